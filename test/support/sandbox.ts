@@ -1,0 +1,105 @@
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs/promises';
+import os from 'node:os';
+import path from 'node:path';
+import { openCodeBinary } from '../../scripts/install/opencode.mjs';
+import { repository, tools } from '../../scripts/paths.mjs';
+import { type Config, sandboxConfig } from './sandbox-config';
+
+export interface SandboxOptions {
+  /** The scripted model's address, ending in /v1. */
+  modelUrl: string;
+  generation?: 1 | 2;
+  /** OpenCode config with generation 1's keys, merged deeply over the sandbox's own. */
+  config?: Config;
+  folderName?: string;
+}
+
+export interface Sandbox {
+  root: string;
+  /** A committed copy of the sample project. */
+  folder: string;
+  /** A whole environment: pass it as it is, not on top of `process.env`. */
+  env: Record<string, string>;
+  binary: string;
+  dispose(): Promise<void>;
+}
+
+// An allow-list, because a provider's key can have any name.
+const inherited =
+  /^(LANG|LC_\w+|TZ|TERM|SHELL|USER|USERNAME|LOGNAME|TMPDIR|TEMP|TMP|PATHEXT|COMSPEC|SYSTEMROOT|SYSTEMDRIVE|WINDIR|PROGRAMFILES)$/i;
+
+/** A place where the real OpenCode runs without the user's config, data, keys or network. */
+export async function createSandbox({
+  modelUrl,
+  generation = 1,
+  config = {},
+  folderName = 'shopping cart 购物车 100%',
+}: SandboxOptions): Promise<Sandbox> {
+  // The real path, because macOS reaches its temporary folder through a link.
+  const root = await fs.realpath(await fs.mkdtemp(path.join(os.tmpdir(), 'taskwright-')));
+  const home = path.join(root, 'home');
+  const folder = path.join(root, folderName);
+  const env = {
+    ...environment(home),
+    OPENCODE_CONFIG_CONTENT: JSON.stringify(sandboxConfig(modelUrl, generation, config)),
+  };
+  await seedHome(home);
+  await copySample(folder, env);
+  return {
+    root,
+    folder,
+    env,
+    binary: openCodeBinary(generation),
+    dispose: () => fs.rm(root, { recursive: true, force: true, maxRetries: 10 }),
+  };
+}
+
+function environment(home: string): Record<string, string> {
+  const kept = Object.entries(process.env).filter(([name]) => inherited.test(name));
+  return {
+    ...Object.fromEntries(kept.map(([name, value]) => [name, value ?? ''])),
+    // Node comes first: a version manager's shim would not find it from the scratch home.
+    PATH: [path.dirname(process.execPath), process.env.PATH, path.join(tools, 'bin')].join(
+      path.delimiter,
+    ),
+    HOME: home,
+    USERPROFILE: home,
+    XDG_CONFIG_HOME: path.join(home, '.config'),
+    XDG_CACHE_HOME: path.join(home, '.cache'),
+    XDG_DATA_HOME: path.join(home, '.local', 'share'),
+    XDG_STATE_HOME: path.join(home, '.local', 'state'),
+    GIT_CONFIG_NOSYSTEM: '1',
+    // A project's own .opencode folder is not seeded, and would start an install.
+    npm_config_offline: 'true',
+    npm_config_update_notifier: 'false',
+    OPENCODE_DISABLE_AUTOUPDATE: '1',
+    OPENCODE_DISABLE_CLAUDE_CODE: '1',
+    OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
+    OPENCODE_DISABLE_EXTERNAL_SKILLS: '1',
+    OPENCODE_DISABLE_FREE_MODELS: '1',
+    OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
+    OPENCODE_DISABLE_MODELS_FETCH: '1',
+  };
+}
+
+async function seedHome(home: string) {
+  // OpenCode 1 installs its plugin package here unless a lock file says that it already has.
+  const config = path.join(home, '.config', 'opencode');
+  await fs.mkdir(path.join(config, 'node_modules'), { recursive: true });
+  await fs.writeFile(
+    path.join(config, 'package-lock.json'),
+    JSON.stringify({ packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } } }),
+  );
+  await fs.writeFile(
+    path.join(home, '.gitconfig'),
+    '[user]\nname = Sample\nemail = sample@example.invalid\n[init]\ndefaultBranch = main\n',
+  );
+}
+
+async function copySample(folder: string, env: Record<string, string>) {
+  await fs.cp(path.join(repository, 'examples', 'shopping-cart'), folder, { recursive: true });
+  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Add the shopping cart']]) {
+    execFileSync('git', args, { cwd: folder, env, stdio: 'pipe' });
+  }
+}
