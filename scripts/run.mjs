@@ -2,6 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { repository } from './paths.mjs';
 
 /** Runs a program to its end, and throws unless it exits 0. */
 export function run(command, args, options = {}) {
@@ -11,10 +12,14 @@ export function run(command, args, options = {}) {
     throw new Error(`${[command, ...args].join(' ')} ended with ${status ?? signal}.`);
 }
 
-export function npm(args, cwd, options = {}) {
+export function runScript(name, ...args) {
+  run(process.execPath, [path.join(repository, 'scripts', name), ...args]);
+}
+
+export function npm(args, cwd) {
   const flags = ['--no-audit', '--no-fund', '--loglevel=error'];
   // On Windows npm is a .cmd shim, which only a shell can start.
-  run('npm', [...args, ...flags], { cwd, shell: process.platform === 'win32', ...options });
+  run('npm', [...args, ...flags], { cwd, shell: process.platform === 'win32' });
 }
 
 /** Installs a manifest's packages into a folder of their own, running none of their scripts. */

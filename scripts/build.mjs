@@ -1,0 +1,63 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { parseArgs } from 'node:util';
+import { installDependencies } from './install/dependencies.mjs';
+import { thirdPartyNotices } from './notices.mjs';
+import { repository } from './paths.mjs';
+
+// jsonc-parser's `main` is a UMD file whose requires a bundler cannot follow.
+const node = { platform: 'node', target: 'node20', mainFields: ['module', 'main'] };
+
+const runtime = [
+  {
+    ...node,
+    entryPoints: { supervisor: 'src/engine/runtime/supervisor/main.ts' },
+    format: 'cjs',
+  },
+  {
+    ...node,
+    entryPoints: { 'plugin/index': 'src/engine/runtime/plugin/index.ts' },
+    format: 'esm',
+  },
+];
+
+const editor = [
+  { ...node, entryPoints: { extension: 'src/extension.ts' }, format: 'cjs', external: ['vscode'] },
+  {
+    entryPoints: { pages: 'src/webviews/pages/main.tsx' },
+    format: 'iife',
+    target: 'es2022',
+    loader: { '.ttf': 'file' },
+    assetNames: '[name]',
+  },
+];
+
+const { values } = parseArgs({ options: { runtime: { type: 'boolean' } } });
+const dist = path.join(repository, 'dist');
+
+installDependencies();
+if (values.runtime) {
+  await bundle(runtime);
+} else {
+  // Whatever is in dist gets packaged, so nothing may remain from an earlier build.
+  fs.rmSync(dist, { recursive: true, force: true });
+  const inputs = await bundle([...runtime, ...editor]);
+  fs.writeFileSync(path.join(dist, 'THIRD-PARTY-NOTICES.txt'), thirdPartyNotices(inputs));
+}
+
+/** Returns the files that went into the bundles. */
+async function bundle(targets) {
+  const { build } = await import('esbuild');
+  const common = {
+    absWorkingDir: repository,
+    outdir: dist,
+    bundle: true,
+    minify: true,
+    sourcemap: true,
+    metafile: true,
+  };
+  const results = await Promise.all(targets.map((target) => build({ ...common, ...target })));
+  return results
+    .flatMap(({ metafile }) => Object.values(metafile.outputs))
+    .flatMap(({ inputs }) => Object.keys(inputs));
+}

@@ -1,0 +1,91 @@
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import which from 'which';
+import { displayEnvironment } from '../../test/support/editor/desktop';
+import { Profile, quietSettings, sandboxProfile } from '../../test/support/editor/profile';
+import { cleanUpOnInterrupt } from '../../test/support/interrupt';
+import { sampleScript } from '../../test/support/sample-script';
+import { createSandbox } from '../../test/support/sandbox';
+import { startScriptedModel } from '../../test/support/scripted-model';
+import { installOpenCode, openCodeBinary } from '../install/opencode.mjs';
+import { installRipgrep } from '../install/ripgrep.mjs';
+import { tools } from '../paths.mjs';
+
+export interface Project {
+  kind: 'sample' | 'own';
+  folder: string;
+  env: NodeJS.ProcessEnv;
+  profile: Profile;
+  /** What to tell the user once the editor is up. */
+  introduction: string;
+  dispose?: () => Promise<void>;
+}
+
+export async function sampleProject(): Promise<Project> {
+  installOpenCode(1);
+  installRipgrep();
+  const model = await startScriptedModel(sampleScript, { latencyMs: 600 });
+  const sandbox = await createSandbox({ modelUrl: model.url, folderName: 'shopping-cart' });
+  return {
+    kind: 'sample',
+    folder: sandbox.folder,
+    env: { ...displayEnvironment(), ...sandbox.env },
+    profile: sandboxProfile(sandbox),
+    introduction: [
+      'This is a scratch copy of the sample project, deleted when you stop. Its model is a script,',
+      'not an AI, and needs no account. Run "Taskwright: Create Task", ask it to fix the failing',
+      'test, then press ▶ on the task.',
+    ].join('\n'),
+    dispose: cleanUpOnInterrupt(async () => {
+      await model.close();
+      await sandbox.dispose();
+    }),
+  };
+}
+
+export function ownProject(given: string): Project {
+  const folder = fs.realpathSync(given);
+  // Kept, so that tasks are there next time; one a folder, so that two can be open at once.
+  const key = createHash('sha256').update(folder).digest('hex').slice(0, 8);
+  const profile = new Profile(path.join(tools, 'profiles', key));
+  if (!fs.existsSync(profile.settingsFile)) {
+    fs.mkdirSync(path.dirname(profile.settingsFile), { recursive: true });
+    fs.writeFileSync(profile.settingsFile, JSON.stringify(quietSettings, null, 2));
+  }
+
+  const searchPath = (process.env.PATH ?? '').split(path.delimiter);
+  const binary = findOpenCode() ?? installedOpenCode();
+  if (!searchPath.includes(path.dirname(binary))) searchPath.push(path.dirname(binary));
+  // `npm start` exports this repository's npm settings, which must not reach the user's commands.
+  const fromNpm = /^(npm_.*|INIT_CWD)$/;
+  const own = Object.entries(process.env).filter(
+    ([name]) => !fromNpm.test(name) && !/^path$/i.test(name),
+  );
+  const PATH = searchPath.filter((entry) => !isAddedByNpm(entry)).join(path.delimiter);
+  return {
+    kind: 'own',
+    folder,
+    env: { ...Object.fromEntries(own), PATH },
+    profile,
+    introduction: `Tasks in ${folder} use your own models, through\n${binary}.\nThey are kept in ${profile.root}.`,
+  };
+}
+
+function findOpenCode() {
+  const usual = ['.opencode/bin', '.local/bin', '.bun/bin', 'bin'].map((folder) =>
+    path.join(os.homedir(), folder),
+  );
+  const folders = [process.env.PATH, ...usual, '/opt/homebrew/bin', '/usr/local/bin'];
+  return which.sync('opencode', { path: folders.join(path.delimiter), nothrow: true });
+}
+
+function installedOpenCode() {
+  installOpenCode(1);
+  return openCodeBinary(1);
+}
+
+function isAddedByNpm(entry: string) {
+  return path.isAbsolute(entry) && /node_modules[\\/]\.bin$|node-gyp-bin$/.test(entry);
+}

@@ -1,0 +1,113 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { parseArgs } from 'node:util';
+import { installDependencies } from './install/dependencies.mjs';
+import { installOpenCode } from './install/opencode.mjs';
+import { repository } from './paths.mjs';
+import { runScript } from './run.mjs';
+
+const suites = {
+  unit: { folder: 'test/unit', recursive: true, timeoutMs: 20_000 },
+  simulation: { folder: 'test/simulation', timeoutMs: 120_000 },
+  opencode: { folder: 'test/opencode', timeoutMs: 120_000 },
+  host: { folder: 'test/editor/host', timeoutMs: 120_000 },
+  editor: { folder: 'test/editor', timeoutMs: 240_000 },
+};
+
+const { values: options, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { grep: { type: 'string', short: 'g' }, desktop: { type: 'boolean' } },
+});
+const unknown = positionals.find((name) => !Object.hasOwn(suites, name));
+if (unknown) {
+  console.error(`There is no suite "${unknown}". Choose from: ${Object.keys(suites).join(', ')}.`);
+  process.exit(2);
+}
+const everything = options.desktop ? ['host'] : Object.keys(suites);
+const chosen = positionals.length > 0 ? positionals : everything;
+
+await prepare();
+const total = { passed: 0, failed: 0 };
+for (const name of chosen) {
+  console.log(`\n── ${name} ──`);
+  const { passed, failed } = await runSuite(name);
+  total.passed += passed;
+  total.failed += failed;
+}
+if (total.passed + total.failed === 0) total.failed = failure('No test ran.').failed;
+console.log(`${total.passed} passed, ${total.failed} failed`);
+process.exitCode = total.failed > 0 ? 1 : 0;
+
+/** Installs and builds only what the chosen suites need. */
+async function prepare() {
+  installDependencies();
+  const needs = (...names) => names.some((name) => chosen.includes(name));
+  if (!needs('opencode', 'host', 'editor')) return;
+  installOpenCode(1);
+  installOpenCode(2);
+  (await import('./install/ripgrep.mjs')).installRipgrep();
+  if (needs('editor') || (needs('host') && !options.desktop)) {
+    (await import('./install/code-server.mjs')).installCodeServer();
+    await (await import('./install/browser.mjs')).installBrowser();
+  }
+  if (needs('editor')) runScript('package.mjs');
+  else if (needs('host')) runScript('build.mjs');
+  else runScript('build.mjs', '--runtime');
+}
+
+async function runSuite(name) {
+  const files = testFiles(suites[name]);
+  const empty = () => (options.grep ? { passed: 0, failed: 0 } : failure(`${name} has no tests.`));
+  if (files.length === 0) return empty();
+
+  const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'taskwright-results-'));
+  const resultFile = path.join(scratch, 'result.json');
+  const { code, signal } = await runProcess({
+    files,
+    timeoutMs: suites[name].timeoutMs,
+    grep: options.grep,
+    resultFile,
+    reportFile: path.join(scratch, 'report.txt'),
+    launcher: name !== 'host' ? 'node' : options.desktop ? 'desktop' : 'code-server',
+  });
+  const counts = fs.existsSync(resultFile) && JSON.parse(fs.readFileSync(resultFile, 'utf8'));
+  fs.rmSync(scratch, { recursive: true });
+  if (signal) process.exit(128 + Number(os.constants.signals[signal]));
+  if (!counts || code !== 0) return failure(`${name} did not run to its end.`);
+  return counts.passed + counts.failed === 0 ? empty() : counts;
+}
+
+function testFiles({ folder, recursive = false }) {
+  const root = path.join(repository, folder);
+  if (!fs.existsSync(root)) return [];
+  return fs
+    .readdirSync(root, { recursive, encoding: 'utf8' })
+    .filter((file) => file.endsWith('.test.ts'))
+    .sort()
+    .map((file) => path.join(root, file));
+}
+
+/** Gives a suite a process of its own. On Ctrl+C, waits for it to end what it started. */
+async function runProcess(run) {
+  const args = ['--enable-source-maps', '--require', './scripts/typescript.mjs'];
+  const child = spawn(process.execPath, [...args, 'test/support/suites/main.ts'], {
+    cwd: repository,
+    env: { ...process.env, TASKWRIGHT_SUITE: JSON.stringify(run) },
+    stdio: 'inherit',
+  });
+  let signal;
+  const forward = (received) => child.kill((signal = received));
+  const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'];
+  for (const name of signals) process.on(name, forward);
+  const [code] = await once(child, 'exit');
+  for (const name of signals) process.off(name, forward);
+  return { code, signal };
+}
+
+function failure(message) {
+  console.error(message);
+  return { passed: 0, failed: 1 };
+}
