@@ -5,7 +5,6 @@ import path from 'node:path';
 import which from 'which';
 import { displayEnvironment } from '../../test/support/editor/desktop';
 import { Profile, quietSettings, sandboxProfile } from '../../test/support/editor/profile';
-import { cleanUpOnInterrupt } from '../../test/support/interrupt';
 import { sampleScript } from '../../test/support/sample-script';
 import { createSandbox } from '../../test/support/sandbox';
 import { startScriptedModel } from '../../test/support/scripted-model';
@@ -38,10 +37,10 @@ export async function sampleProject(): Promise<Project> {
       'not an AI, and needs no account. Run "Taskwright: Create Task", ask it to fix the failing',
       'test, then press ▶ on the task.',
     ].join('\n'),
-    dispose: cleanUpOnInterrupt(async () => {
-      await model.close();
+    dispose: async () => {
       await sandbox.dispose();
-    }),
+      await model.close();
+    },
   };
 }
 

@@ -4,6 +4,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { openCodeBinary } from '../../scripts/install/opencode.mjs';
 import { repository, tools } from '../../scripts/paths.mjs';
+import { cleanUpOnInterrupt } from './interrupt';
 import { type Config, sandboxConfig } from './sandbox-config';
 
 export interface SandboxOptions {
@@ -51,7 +52,9 @@ export async function createSandbox({
     folder,
     env,
     binary: openCodeBinary(generation),
-    dispose: () => fs.rm(root, { recursive: true, force: true, maxRetries: 10 }),
+    dispose: cleanUpOnInterrupt(() =>
+      fs.rm(root, { recursive: true, force: true, maxRetries: 10 }),
+    ),
   };
 }
 

@@ -28,7 +28,6 @@ const deadlineMs = 10 * 60_000;
 export async function runInExtensionHost(run: SuiteRun) {
   const model = await startScriptedModel(sampleScript);
   const sandbox = await createSandbox({ modelUrl: model.url });
-  const dispose = cleanUpOnInterrupt(() => sandbox.dispose());
   const env = {
     ...sandbox.env,
     TASKWRIGHT_MODEL_URL: model.url,
@@ -39,7 +38,7 @@ export async function runInExtensionHost(run: SuiteRun) {
     await launch({ profile: sandboxProfile(sandbox), folder: sandbox.folder, env });
   } finally {
     if (fs.existsSync(run.reportFile)) console.log(fs.readFileSync(run.reportFile, 'utf8'));
-    await dispose();
+    await sandbox.dispose();
     await model.close();
   }
 }

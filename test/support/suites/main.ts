@@ -14,6 +14,11 @@ async function main() {
 const exit = (code: number) =>
   interrupted.aborted || process.stdout.write('', () => process.exit(code));
 
+// Mocha's API only prints these. Thrown, they fail the test that is running.
+process.on('unhandledRejection', (reason) => {
+  if (!interrupted.aborted) throw reason;
+});
+
 main().then(
   () => exit(0),
   (error: unknown) => {
