@@ -61,6 +61,7 @@ export default defineConfig(
     ignores: ['src/**'],
     languageOptions: { globals: { console: 'readonly', process: 'readonly' } },
     rules: {
+      '@typescript-eslint/no-explicit-any': 'off',
       '@typescript-eslint/no-unsafe-argument': 'off',
       '@typescript-eslint/no-unsafe-assignment': 'off',
       '@typescript-eslint/no-unsafe-call': 'off',

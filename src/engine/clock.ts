@@ -1,0 +1,21 @@
+export type Cancel = () => void;
+
+export interface Clock {
+  now(): number;
+  after(ms: number, action: () => void): Cancel;
+}
+
+export const systemClock: Clock = {
+  now: () => Date.now(),
+  after(ms, action) {
+    const timer = setTimeout(action, ms);
+    return () => clearTimeout(timer);
+  },
+};
+
+export const second = 1000;
+export const minute = 60 * second;
+
+export function sleep(clock: Clock, ms: number): Promise<void> {
+  return new Promise((resolve) => clock.after(ms, resolve));
+}

@@ -1,0 +1,117 @@
+import { listed, shorten } from '../prose';
+import type { NamedCheck, Task } from '../tasks/task';
+import { type CheckName, Dossier, sameCheck } from './dossier';
+import type { Check, CheckStatus, Command, Proof } from './records';
+import { maskIn, plainForm } from './shell-syntax';
+
+export const statusLabels: Record<CheckStatus, string> = {
+  failed: 'failed',
+  skipped: 'skipped',
+  pending: 'pending',
+  stale: 'stale',
+  'not-run': 'not run',
+  passed: 'passed',
+};
+
+export const historyLabels: Record<NonNullable<Check['history']>, string> = {
+  'red-then-green': 'RED observed, then GREEN',
+  'failed-at-start': 'already failed before the task changed anything',
+};
+
+export function checkText({ command, folder }: CheckName): string {
+  return folder ? `${command} (in ${folder})` : command;
+}
+
+export function checkLine(check: Check): string {
+  return `${checkText(check)}: ${statusLabels[check.status]}${check.detail ? ` (${check.detail})` : ''}`;
+}
+
+export function maskedProblems(named: NamedCheck[]): string[] {
+  return named.flatMap(({ command, skipped }) => {
+    const mask = skipped ? undefined : maskIn(command);
+    return mask
+      ? [
+          `\`${shorten(command, 200)}\` is not evidence: ${mask}. Run the check bare, and name that command.`,
+        ]
+      : [];
+  });
+}
+
+export function assessChecks(
+  task: Task,
+  named: NamedCheck[],
+  proof: Proof,
+  directory: string,
+): Check[] {
+  if (named.length === 0) return [];
+  const dossier = new Dossier(task, directory, named);
+  return named.map(({ command, skipped }) =>
+    assessCheck(dossier, dossier.resolve(command), proof, skipped),
+  );
+}
+
+/** The one place that gives a check its status. */
+export function assessCheck(
+  dossier: Dossier,
+  name: CheckName,
+  proof: Proof,
+  skipped?: string,
+): Check {
+  const required = dossier.required.some((each) => sameCheck(each, name));
+  const runs = dossier.runsOf(name).filter(({ exit }) => exit !== 'denied');
+  const last = runs.at(-1);
+  const check = (status: CheckStatus, detail?: string): Check => {
+    const { command, folder } = name;
+    return { command, folder, status, detail, required, history: historyOf(dossier, runs, status) };
+  };
+
+  if (proof.running.some(({ command }) => plainForm(command).command === name.command)) {
+    return check('pending', 'it is still running');
+  }
+  if (last && last.exit !== 0) return check('failed', exitText(last));
+  if (skipped && !required) return check('skipped', skipped);
+  if (!last && required) return check('pending', 'Taskwright runs it at closing');
+  if (!last) return check('not-run', whyUnseen(dossier, name));
+  if (/^\.\.(\/|$)/.test(name.folder)) return check('not-run', "it ran outside the task's folder");
+  if (!last.snapshots)
+    return check('not-run', 'it ran while Taskwright was not watching the files');
+  const changed = changedSince(dossier, last.snapshots.before, proof);
+  return changed.length
+    ? check('stale', `${listed(changed, 3)} changed since it began`)
+    : check('passed');
+}
+
+/** The files that differ between a snapshot and now, by-products aside. */
+export function changedSince(dossier: Dossier, snapshot: string, proof: Proof): string[] {
+  if (snapshot === proof.snapshot) return [];
+  return (proof.differences[snapshot] ?? ['files']).filter((file) => !dossier.volatile.has(file));
+}
+
+export function exitText({ exit }: Command): string {
+  return typeof exit === 'number' ? `exit ${exit}` : exit.replace('-', ' ');
+}
+
+function whyUnseen(dossier: Dossier, name: CheckName): string {
+  if (dossier.runsOf(name).length) return 'it was denied';
+  const wrapped = dossier.commands.findLast(({ command }) => command.includes(name.command));
+  return wrapped
+    ? `claimed, but seen only in another form or folder: ${shorten(wrapped.command, 120)}`
+    : 'claimed, never seen';
+}
+
+function historyOf(dossier: Dossier, runs: Command[], status: CheckStatus): Check['history'] {
+  const failures = runs.filter(
+    ({ exit, snapshots }) => snapshots && typeof exit === 'number' && exit !== 0,
+  );
+  if (status === 'passed') {
+    const lastRun = runs.at(-1)?.startedAt;
+    const fixed = failures.some(
+      ({ startedAt }) => dossier.changedBetween(startedAt, lastRun).length > 0,
+    );
+    return fixed ? 'red-then-green' : undefined;
+  }
+  const atStart = failures.some(
+    ({ startedAt }) => dossier.changedBetween(0, startedAt).length === 0,
+  );
+  return status === 'failed' && atStart ? 'failed-at-start' : undefined;
+}

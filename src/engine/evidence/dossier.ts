@@ -1,0 +1,93 @@
+import path from 'node:path';
+import type { NamedCheck, Task } from '../tasks/task';
+import { byproducts, netChanges } from './changes';
+import type { Change, Check, Command, Edit } from './records';
+import { plainForm } from './shell-syntax';
+
+export type CheckName = Pick<Check, 'command' | 'folder'>;
+
+export function sameCheck(a: CheckName, b: CheckName): boolean {
+  return a.command === b.command && a.folder === b.folder;
+}
+
+const names = new WeakMap<Command, CheckName>();
+
+function nameOf(run: Command): CheckName {
+  let name = names.get(run);
+  if (!name) {
+    const { command, cd = '.' } = plainForm(run.command);
+    name = { command, folder: relativeFolder(run.directory, path.resolve(run.folder, cd)) };
+    names.set(run, name);
+  }
+  return name;
+}
+
+function relativeFolder(directory: string, folder: string): string {
+  return path.relative(directory, path.resolve(directory, folder)).replaceAll(path.sep, '/');
+}
+
+/** What a task did in one working folder, sorted into checks, changes and by-products. */
+export class Dossier {
+  /** Oldest first. */
+  readonly commands: Command[];
+  /** The checks that steps have reported, with the latest report of each last. */
+  readonly reported: Check[];
+  readonly required: CheckName[];
+  readonly changes: Change[];
+  readonly leftBehind: string[];
+  readonly volatile: Set<string>;
+  private readonly deeds: Edit[];
+
+  constructor(
+    task: Task,
+    readonly directory = task.directory,
+    named: NamedCheck[] = [],
+  ) {
+    const here = (deed: { directory: string }): boolean => deed.directory === directory;
+    this.commands = task.commands.filter(here).sort((a, b) => a.startedAt - b.startedAt);
+    this.deeds = [...this.commands, ...task.edits.filter(here)];
+    const workers = new Set(task.conversations.filter(here).map(({ ref }) => ref));
+    this.reported = task.steps
+      .filter(({ conversation }) => workers.has(conversation ?? ''))
+      .flatMap(({ results }) => results.flatMap(({ checks }) => checks));
+    this.required = task.setup.requiredChecks.map((text) => {
+      const { command, cd = '.' } = plainForm(text);
+      return { command, folder: relativeFolder(directory, cd) };
+    });
+
+    const checks = [...this.reported, ...this.required, ...(task.closing?.checks ?? [])];
+    const commands = new Set(
+      [...checks, ...named.map((each) => this.resolve(each.command))].map((each) => each.command),
+    );
+    const isCheck = (run: Command): boolean => commands.has(nameOf(run).command);
+    const { leftBehind, volatile } = byproducts(this.commands, task.edits.filter(here), isCheck);
+    const all = netChanges(this.deeds);
+    this.volatile = volatile;
+    this.changes = all.filter((change) => !leftBehind.has(change.path));
+    this.leftBehind = all.map((change) => change.path).filter((file) => leftBehind.has(file));
+  }
+
+  /** A command that names no folder means the one where it last ran. */
+  resolve(text: string): CheckName {
+    const { command, cd } = plainForm(text);
+    const lastRun = this.commands.map(nameOf).findLast((name) => {
+      const inside = !/^\.\.(\/|$)/.test(name.folder) && !path.isAbsolute(name.folder);
+      return inside && name.command === command;
+    });
+    if (cd === undefined) return lastRun ?? { command, folder: '' };
+    const verbatim = this.commands.findLast((run) => run.command.trim() === text.trim());
+    return verbatim ? nameOf(verbatim) : { command, folder: relativeFolder(this.directory, cd) };
+  }
+
+  runsOf(name: CheckName): Command[] {
+    return this.commands.filter((run) => sameCheck(nameOf(run), name));
+  }
+
+  /** The files that the task itself changed in a stretch of time, by-products aside. */
+  changedBetween(from: number, to = Infinity): string[] {
+    return this.deeds
+      .filter(({ startedAt }) => startedAt >= from && startedAt < to)
+      .flatMap(({ changes }) => changes.map((change) => change.path))
+      .filter((file) => !this.volatile.has(file));
+  }
+}

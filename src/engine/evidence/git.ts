@@ -1,0 +1,45 @@
+import { execFile } from 'node:child_process';
+
+export interface GitOptions {
+  cwd: string;
+  env?: Record<string, string>;
+  input?: string | Buffer;
+}
+
+/** A hook or a terminal that started the editor may have left these pointing at some repository. */
+const redirections = /^GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|COMMON_DIR|PREFIX)$/;
+
+export function gitBytes(args: string[], { cwd, env, input }: GitOptions): Promise<Buffer> {
+  const inherited = Object.entries(process.env).filter(([name]) => !redirections.test(name));
+  const environment = {
+    ...Object.fromEntries(inherited),
+    GIT_OPTIONAL_LOCKS: '0',
+    LC_ALL: 'C',
+    ...env,
+  };
+  return new Promise((resolve, reject) => {
+    const child = execFile(
+      'git',
+      ['-c', 'core.fsmonitor=false', ...args],
+      { cwd, env: environment, encoding: 'buffer', maxBuffer: Infinity, windowsHide: true },
+      (error, stdout, stderr) => {
+        if (!error) return resolve(stdout);
+        const cause =
+          error.code === 'ENOENT'
+            ? `git is not installed, or ${cwd} is gone.`
+            : stderr.toString().trim();
+        reject(new Error(`git ${args[0] ?? ''} failed: ${cause}`, { cause: error }));
+      },
+    );
+    // A git that fails early closes its input, and its own message is the better one.
+    child.stdin?.on('error', () => {}).end(input);
+  });
+}
+
+export async function git(args: string[], options: GitOptions): Promise<string> {
+  return (await gitBytes(args, options)).toString();
+}
+
+export function splitOnNul(output: string): string[] {
+  return output.split('\0').slice(0, -1);
+}

@@ -1,0 +1,89 @@
+import path from 'node:path';
+import { type Command, parse, type PipelineNode, type Statement } from 'unbash';
+
+const doesNothing = new Set(['true', ':', 'echo', 'printf', 'exit', 'cd', 'pwd', 'sleep']);
+const shells = new Set(['sh', 'bash', 'zsh', 'dash']);
+/** A statement of these may come before the check: it has no verdict to hide. */
+const preparations = new Set(['cd', 'export', 'set', 'unset', 'source', '.']);
+
+/** Why a command's exit status says nothing about the check in it, if that is so. */
+export function maskIn(command: string): string | undefined {
+  const statements = parse(command).commands;
+  const mask = maskInList(statements);
+  if (mask) return mask;
+  const parts = statements.flatMap(({ command: node }) =>
+    node.type === 'AndOr' ? node.commands : [node],
+  );
+  const empty = parts.every(
+    (part) => part.type === 'Command' && doesNothing.has(nameOf(part) ?? ':'),
+  );
+  return empty ? 'it checks nothing' : undefined;
+}
+
+function maskInList(statements: readonly Statement[]): string | undefined {
+  if (statements.some(({ background }) => background))
+    return '"&" does not wait for its exit status';
+  const hidden = statements.slice(0, -1).some(({ command }) => {
+    return command.type !== 'Command' || !preparations.has(nameOf(command) ?? 'export');
+  });
+  if (hidden) return 'after ";" or a new line only the last exit status is left';
+  const last = statements.at(-1)?.command;
+  if (last?.type !== 'AndOr') return last && maskInNode(last);
+  if (last.operators.includes('||')) return '"||" hides its exit status';
+  return last.commands.map(maskInNode).find(Boolean);
+}
+
+function maskInNode(node: PipelineNode): string | undefined {
+  switch (node.type) {
+    case 'Pipeline':
+      if (node.commands.length > 1) return '"|" hides its exit status';
+      if (node.prefixes.some(({ type }) => type === 'Negation'))
+        return '"!" inverts its exit status';
+      return node.commands.map(maskInNode).find(Boolean);
+    case 'Redirected':
+      return maskInNode(node.command);
+    case 'Subshell':
+    case 'BraceGroup':
+      return maskInList(node.body.commands);
+    case 'Command': {
+      const script = scriptIn(node);
+      return script === undefined ? undefined : maskInList(parse(script).commands);
+    }
+    case 'TestCommand':
+    case 'ArithmeticCommand':
+      return undefined;
+    default:
+      return 'a loop or condition hides its exit status';
+  }
+}
+
+function nameOf(command: Command): string | undefined {
+  return command.name?.value;
+}
+
+function wordsOf(command: Command): string[] {
+  return command.args.map((word) => (word.type === 'Word' ? word.value : word.text));
+}
+
+/** The script that `bash -c` or `eval` would run, also behind `env` or `timeout`. */
+function scriptIn(command: Command): string | undefined {
+  const words = [nameOf(command) ?? '', ...wordsOf(command)];
+  if (words[0] === 'eval') return words.slice(1).join(' ');
+  const shell = words.findIndex((word) => shells.has(path.basename(word)));
+  const flag = words.findIndex((word, index) => index > shell && /^-[a-z]*c$/.test(word));
+  return shell >= 0 && flag >= 0 ? words[flag + 1] : undefined;
+}
+
+/** Takes a leading `cd x &&` and a trailing `2>&1` off, so that one check has one spelling. */
+export function plainForm(text: string): { command: string; cd?: string } {
+  const command = text.trim().replace(/\s+2>&1$/, '');
+  const [only, ...others] = parse(command).commands;
+  if (only?.command.type !== 'AndOr' || others.length || only.command.operators[0] !== '&&')
+    return { command };
+  const [first, second] = only.command.commands;
+  if (first?.type !== 'Command' || nameOf(first) !== 'cd' || !second) return { command };
+  const [cd, ...more] = wordsOf(first);
+  return cd && !more.length && !/^[-~]|[$`]/.test(cd)
+    ? { command: command.slice(second.pos), cd }
+    : { command };
+}

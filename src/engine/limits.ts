@@ -1,0 +1,7 @@
+export const limits = {
+  titleLength: 60,
+  textLength: 50_000,
+  steps: 1_000,
+  toolCallBytes: 1024 * 1024,
+  commandOutputBytes: 16 * 1024,
+} as const;

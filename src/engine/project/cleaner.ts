@@ -1,0 +1,85 @@
+import { messageOf } from '../refusal';
+import { requireAllowed } from '../tasks/controls';
+import { addressOf, conversationOf, findStep } from '../tasks/queries';
+import type { CleanupItem, Conversation, Task } from '../tasks/task';
+import type { Ports } from './ports';
+import type { TaskBook } from './task-book';
+
+/** Deletes tasks and, on request, the conversations that were made for their workers. */
+export class Cleaner {
+  constructor(
+    private readonly ports: Ports,
+    private readonly tasks: TaskBook,
+  ) {}
+
+  /** With a clean-up that is still pending, the task stays listed so that it can be retried. */
+  async delete(id: string, withConversations: boolean): Promise<CleanupItem[]> {
+    requireAllowed(this.tasks.get(id), 'delete');
+    const items = withConversations ? await this.cleanUp(id) : [];
+    if (items.some(({ outcome }) => outcome === 'pending'))
+      this.tasks.emit(id, { type: 'deleted' });
+    else this.tasks.remove(id);
+    return items;
+  }
+
+  /** Covers the workers that no earlier clean-up has removed or kept. */
+  async cleanUp(id: string): Promise<CleanupItem[]> {
+    const task = this.tasks.get(id);
+    requireAllowed(task, 'delete');
+    const items = uncleanedWorkers(task).map((worker): CleanupItem => {
+      return {
+        conversation: worker.ref,
+        title: findStep(task, worker.step)?.title ?? 'Worker',
+        outcome: 'pending',
+      };
+    });
+    if (items.length === 0) return [];
+    this.tasks.emit(id, { type: 'cleanup-begun', items });
+    for (const item of items) {
+      const result = await this.remove(task, conversationOf(task, item.conversation)).catch(
+        (error: unknown) => {
+          return { outcome: 'pending', reason: messageOf(error) } as const;
+        },
+      );
+      this.tasks.emit(id, { type: 'cleanup-advanced', item: { ...item, ...result } });
+    }
+    return this.tasks.get(id).cleanups.at(-1)?.items ?? [];
+  }
+
+  private async remove(
+    task: Task,
+    worker: Conversation,
+  ): Promise<Pick<CleanupItem, 'outcome' | 'reason'>> {
+    const { runtime } = this.ports;
+    const address = addressOf(worker);
+    const info = address && (await runtime.describe(address));
+    if (!address || !info) return { outcome: 'removed' };
+    const keep = (reason: string): Pick<CleanupItem, 'outcome' | 'reason'> => ({
+      outcome: 'kept',
+      reason,
+    });
+    if (info.ref !== worker.ref) return keep('it cannot be proven to be ours');
+    if (info.directory !== worker.directory) return keep('it was moved');
+    if (info.children.length) return keep('it has conversations of its own');
+    const sight = await runtime.look(address);
+    const sent = new Set(task.messages.map((message) => message.id));
+    if (
+      sight.kind === 'seen' &&
+      (!sight.ending || sight.received.some((each) => !sent.has(each)))
+    ) {
+      return keep('it was used outside this task');
+    }
+    await runtime.remove(address);
+    return { outcome: 'removed' };
+  }
+}
+
+export function uncleanedWorkers(task: Task): Conversation[] {
+  const settled = task.cleanups
+    .flatMap(({ items }) => items)
+    .filter(({ outcome }) => outcome !== 'pending');
+  return task.conversations.filter(
+    ({ kind, id, ref }) =>
+      kind === 'worker' && id !== undefined && !settled.some((item) => item.conversation === ref),
+  );
+}

@@ -1,0 +1,178 @@
+import { type Cancel, minute, second } from '../clock';
+import { messageOf } from '../refusal';
+import { WriteFailed } from '../store/ledger';
+import { advance, busyWorkers } from '../tasks/advance';
+import { isSpending } from '../tasks/queries';
+import { type Effect, reconcile } from '../tasks/reconcile';
+import { type Courier, type Standing, standingsIn } from './courier';
+import type { Halter } from './halter';
+import type { Observer } from './observer';
+import type { Ports } from './ports';
+import type { TaskBook } from './task-book';
+import type { Verifier } from './verifier';
+
+const retryDelayMs = 2 * second;
+
+export interface Crew {
+  observer: Observer;
+  courier: Courier;
+  halter: Halter;
+  verifier: Verifier;
+}
+
+interface Flight {
+  task: string;
+  kind: Effect['kind'];
+  done: Promise<void>;
+  abort: AbortController;
+}
+
+/** The engine's loop: after each change it lets every live task advance, and starts its effects. */
+export class Driver {
+  private readonly flights = new Map<string, Flight>();
+  private readonly standings = new Map<string, Standing>();
+  /** Effects that failed and wait for their next try. */
+  private readonly resting = new Set<string>();
+  private cancelRetry?: Cancel;
+  private cancelTick?: Cancel;
+  private readonly unsubscribe: Cancel;
+  private state: 'held' | 'idle' | 'due' | 'closed' = 'held';
+
+  constructor(
+    private readonly ports: Ports,
+    private readonly tasks: TaskBook,
+    private readonly crew: Crew,
+  ) {
+    this.unsubscribe = tasks.changed.on(({ events }) => {
+      for (const [id, standing] of events.flatMap(standingsIn)) this.standings.set(id, standing);
+      this.runSoon();
+    });
+  }
+
+  /** Nothing moves until this is called, so that recovery can look first. */
+  begin(): void {
+    if (this.state === 'held') this.state = 'idle';
+    this.runSoon();
+  }
+
+  close(): void {
+    this.state = 'closed';
+    this.unsubscribe();
+    this.cancelRetry?.();
+    this.cancelTick?.();
+    for (const { abort } of this.flights.values()) abort.abort();
+  }
+
+  /** Resolves when what has just been committed for a task has been tried. */
+  async tried(task: string): Promise<void> {
+    if (this.state === 'due') this.run();
+    await this.landed(task, ['send', 'answer', 'halt']);
+  }
+
+  private async landed(task: string, kinds: Effect['kind'][]): Promise<void> {
+    const flights = [...this.flights.values()].filter(
+      (each) => each.task === task && kinds.includes(each.kind),
+    );
+    await Promise.all(flights.map(({ done }) => done));
+  }
+
+  private runSoon(): void {
+    if (this.state !== 'idle') return;
+    this.state = 'due';
+    queueMicrotask(() => this.state === 'due' && this.run());
+  }
+
+  private run(): void {
+    this.state = 'idle';
+    for (const { id } of this.tasks.live()) {
+      try {
+        const others = this.tasks.live().filter((task) => task.id !== id);
+        const room = {
+          mostWorkers: this.ports.settings.mostWorkers(),
+          otherWorkers: others.flatMap(busyWorkers),
+        };
+        this.tasks.commit(id, (tx) => advance(tx, room));
+      } catch (error) {
+        this.failed(error);
+      }
+    }
+    const wanted = new Set<string>();
+    for (const task of this.tasks.live()) {
+      for (const effect of reconcile(task)) {
+        wanted.add(effect.id);
+        if (!this.flights.has(effect.id) && !this.resting.has(effect.id))
+          this.launch(task.id, effect);
+      }
+    }
+    for (const [id, { abort }] of this.flights) if (!wanted.has(id)) abort.abort();
+    this.keepTime();
+  }
+
+  private launch(task: string, effect: Effect): void {
+    const { id, kind } = effect;
+    const standing = this.standings.get(id) ?? 'doubtful';
+    this.standings.delete(id);
+    const abort = new AbortController();
+    const done = this.perform(task, effect, standing, abort.signal)
+      .catch((error: unknown) => {
+        this.resting.add(id);
+        this.failed(error);
+      })
+      .finally(() => {
+        this.flights.delete(id);
+        this.runSoon();
+      });
+    this.flights.set(id, { task, kind, done, abort });
+  }
+
+  private async perform(
+    task: string,
+    { kind, id }: Effect,
+    standing: Standing,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { courier, halter, verifier } = this.crew;
+    switch (kind) {
+      case 'send':
+        return courier.send(task, id, standing);
+      case 'answer':
+        return courier.answer(task, id, standing);
+      case 'verify':
+        return verifier.verify(task, id, signal);
+      case 'halt':
+        // A message that is on its way would start a turn behind the halt's back.
+        await this.landed(task, ['send']);
+        return halter.halt(task, id, standing);
+    }
+  }
+
+  private failed(error: unknown): void {
+    if (this.state === 'closed') return;
+    if (error instanceof WriteFailed) this.ports.report(error);
+    else this.ports.log.warn(`Will try again: ${messageOf(error)}`);
+    this.cancelRetry ??= this.ports.clock.after(retryDelayMs, () => {
+      this.cancelRetry = undefined;
+      this.resting.clear();
+      this.runSoon();
+    });
+  }
+
+  /** Once a minute while anything is in a turn: counts working time, and catches lost notices. */
+  private keepTime(): void {
+    const busy = this.tasks
+      .live()
+      .filter((task) => task.conversations.some(({ inTurn }) => inTurn));
+    if (busy.length === 0 || this.cancelTick) return;
+    this.cancelTick = this.ports.clock.after(minute, () => {
+      this.cancelTick = undefined;
+      for (const task of this.tasks.live())
+        this.tick(task.id).catch((error: unknown) => this.failed(error));
+      this.runSoon();
+    });
+  }
+
+  private async tick(id: string): Promise<void> {
+    if (isSpending(this.tasks.get(id))) this.tasks.emit(id, { type: 'time-passed' });
+    await this.crew.observer.lookOver(id);
+  }
+}

@@ -1,0 +1,97 @@
+import { type Cancel, second, sleep } from '../clock';
+import { messageOf } from '../refusal';
+import type { Notice } from '../runtime/runtime';
+import { WriteFailed } from '../store/ledger';
+import { serverLost } from '../tasks/observations';
+import { Courier } from './courier';
+import { Driver } from './driver';
+import { Halter } from './halter';
+import { Observer } from './observer';
+import type { Ports } from './ports';
+import { Recorder } from './recorder';
+import type { TaskBook } from './task-book';
+import { ToolHost } from './tool-host';
+import { Verifier } from './verifier';
+
+/** The moving parts of a project. They exist only in the window that owns it. */
+export class Engine {
+  readonly recorder: Recorder;
+  readonly observer: Observer;
+  readonly courier: Courier;
+  readonly halter: Halter;
+  readonly driver: Driver;
+  /** Resolves once the record has caught up with what happened while no window was there. */
+  recovered: Promise<void>;
+  private readonly unsubscribe: Cancel;
+  private closed = false;
+
+  constructor(
+    private readonly ports: Ports,
+    private readonly tasks: TaskBook,
+  ) {
+    this.recorder = new Recorder(ports, tasks);
+    this.observer = new Observer(ports, tasks, this.recorder);
+    this.courier = new Courier(ports, tasks, this.observer);
+    this.halter = new Halter(ports, tasks, this.observer);
+    const { observer, courier, halter, recorder } = this;
+    this.driver = new Driver(ports, tasks, {
+      observer,
+      courier,
+      halter,
+      verifier: new Verifier(ports, tasks, recorder),
+    });
+    ports.runtime.serve(new ToolHost(ports, tasks, observer, recorder, () => this.recovered));
+    this.unsubscribe = ports.runtime.notices.on((notice) => {
+      this.notice(notice).catch((error: unknown) => this.failed(error));
+    });
+    this.recovered = this.persist(() => this.recover()).then(() => this.driver.begin());
+  }
+
+  close(): void {
+    this.closed = true;
+    this.unsubscribe();
+    this.driver.close();
+    this.observer.close();
+  }
+
+  private async recover(): Promise<void> {
+    if (this.tasks.live().length === 0) return;
+    if (await this.ports.runtime.attach()) await this.lookOverAll();
+    else this.markServerLost();
+  }
+
+  private async notice(notice: Notice): Promise<void> {
+    if (notice.kind === 'reconnected') return this.lookOverAll();
+    if (notice.kind !== 'server-lost') return this.observer.notice(notice);
+    await this.persist(() => this.markServerLost());
+    await this.recorder.abandon();
+  }
+
+  private markServerLost(): void {
+    for (const { id } of this.tasks.live()) this.tasks.commit(id, serverLost);
+  }
+
+  /** A task that cannot be read now is looked at again on the next tick. */
+  private async lookOverAll(): Promise<void> {
+    const looks = this.tasks.live().map(({ id }) => this.observer.lookOver(id));
+    await Promise.all(looks.map((look) => look.catch((error: unknown) => this.failed(error))));
+  }
+
+  /** Keeps at work that must not be skipped, such as while the disk is full. */
+  private async persist(work: () => Promise<void> | void): Promise<void> {
+    while (!this.closed) {
+      try {
+        return await work();
+      } catch (error) {
+        this.failed(error);
+        await sleep(this.ports.clock, 2 * second);
+      }
+    }
+  }
+
+  private failed(error: unknown): void {
+    if (this.closed) return;
+    if (error instanceof WriteFailed) this.ports.report(error);
+    else this.ports.log.warn(messageOf(error));
+  }
+}

@@ -1,0 +1,121 @@
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { customAlphabet } from 'nanoid';
+import { type Cancel, systemClock } from '../clock';
+import { GitSnapshots } from '../evidence/snapshots';
+import { userCommandRunner } from '../evidence/user-commands';
+import { OpenCode } from '../runtime/opencode';
+import type { LifetimeOptions } from '../runtime/server';
+import { diskAt } from '../store/disk';
+import { Ownership } from '../store/ownership';
+import type { Ports, Settings } from './ports';
+import { Project } from './project';
+
+export const newId = customAlphabet('0123456789abcdefghijklmnopqrstuvwxyz', 12);
+
+export interface LocalOptions
+  extends
+    Pick<Ports, 'checkpoint' | 'log' | 'report'>,
+    Pick<LifetimeOptions, 'dist' | 'env' | 'idleMs' | 'silenceMs'> {
+  folder: string;
+  /** The extension's global storage. */
+  storage: string;
+  settings: Settings & Pick<LifetimeOptions, 'binarySetting' | 'graceMs'>;
+}
+
+/** A project on this machine: the engine with a real disk, git and OpenCode, under the window lock. */
+export class LocalProject {
+  readonly project: Project;
+  readonly openCode: OpenCode;
+  readonly snapshots: GitSnapshots;
+  /** Where its journals are. */
+  readonly root: string;
+  /** Resolves once it is known whether this window owns it. */
+  readonly opened: Promise<void>;
+  private readonly ownership: Ownership;
+  private readonly holds = new Set<object>();
+  private watcher?: fs.FSWatcher;
+  private cancelRefresh?: Cancel;
+
+  constructor({ folder, storage, settings, ...options }: LocalOptions) {
+    const directory = fs.realpathSync.native(folder);
+    const root = path.join(
+      storage,
+      'projects',
+      createHash('sha256').update(directory).digest('hex').slice(0, 16),
+    );
+    this.root = root;
+    this.ownership = new Ownership(root, options.report);
+    this.snapshots = new GitSnapshots(path.join(root, 'snapshots'));
+    this.openCode = new OpenCode({
+      ...options,
+      ...settings,
+      directory,
+      root,
+      needed: () => this.needsServer(),
+    });
+    this.project = new Project({
+      ...options,
+      directory,
+      settings,
+      newId,
+      clock: systemClock,
+      disk: diskAt(root, () => this.ownership.guard()),
+      runtime: this.openCode,
+      snapshots: this.snapshots,
+      runUserCommand: userCommandRunner(options.env),
+    });
+    this.ownership.changed.on(() => this.followOwnership());
+    this.opened = this.ownership.acquire().then(() => {
+      if (!this.ownership.owned) this.followOwnership();
+    });
+  }
+
+  takeOver(): Promise<void> {
+    return this.ownership.takeOver();
+  }
+
+  /** Keeps an idle server up, such as for a terminal that is attached to it. */
+  holdServer(): Cancel {
+    const hold = {};
+    this.holds.add(hold);
+    return () => this.holds.delete(hold);
+  }
+
+  async close(): Promise<void> {
+    this.stopWatching();
+    this.holds.clear();
+    this.project.disown();
+    await this.openCode.leave();
+    this.ownership.close();
+  }
+
+  private needsServer(): boolean {
+    const working = this.project.tasks
+      .live()
+      .some(({ conversations }) => conversations.some(({ inTurn }) => inTurn));
+    return working || this.holds.size > 0;
+  }
+
+  private followOwnership(): void {
+    this.stopWatching();
+    if (this.ownership.owned) return this.project.own();
+    this.project.disown();
+    this.openCode.leave().catch(this.project.ports.report);
+    if (this.project.access.kind === 'newer-format') return;
+    this.watcher = fs.watch(path.join(this.root, 'tasks'), () => {
+      this.cancelRefresh ??= systemClock.after(300, () => {
+        this.cancelRefresh = undefined;
+        this.project.refresh();
+      });
+    });
+    this.project.refresh();
+  }
+
+  private stopWatching(): void {
+    this.watcher?.close();
+    this.cancelRefresh?.();
+    this.cancelRefresh = undefined;
+  }
+}

@@ -1,0 +1,89 @@
+import { type Cancel, second } from '../clock';
+import { Refusal } from '../refusal';
+import { Signal } from '../signal';
+import { readCheckpoint, writeCheckpoint } from '../store/checkpoint';
+import { NewerFormat } from '../store/journal';
+import { Engine } from './engine';
+import type { Ports } from './ports';
+import { TaskActions } from './task-actions';
+import { TaskBook } from './task-book';
+
+export type Access = { kind: 'owner' | 'reader' } | { kind: 'newer-format'; message: string };
+
+/** One workspace folder's tasks: readable in any window, and run by the one that owns them. */
+export class Project {
+  readonly tasks: TaskBook;
+  readonly actions: TaskActions;
+  /** Fires when everything may have changed. Single tasks are announced by `tasks.changed`. */
+  readonly reloaded = new Signal();
+  access: Access = { kind: 'reader' };
+  private running?: Engine;
+  private cancelSave?: Cancel;
+
+  constructor(readonly ports: Ports) {
+    this.tasks = new TaskBook(ports);
+    this.actions = new TaskActions(ports, this.tasks, () => this.engine);
+    this.tasks.changed.on(({ summaryChanged }) => summaryChanged && this.saveSoon());
+    this.load(() => this.tasks.load(readCheckpoint(ports.checkpoint).tasks ?? {}));
+  }
+
+  /** Throws unless this window may act. */
+  get engine(): Engine {
+    if (this.running) return this.running;
+    throw new Refusal(
+      this.access.kind === 'newer-format'
+        ? this.access.message
+        : "Another window owns this folder's tasks, so they are read-only here. Use Take Over to work on them in this window.",
+    );
+  }
+
+  /** Starts the engine. The caller holds the project's lock. */
+  own(): void {
+    this.load(() => {
+      this.tasks.load();
+      this.running = new Engine(this.ports, this.tasks);
+      this.access = { kind: 'owner' };
+      this.saveSoon();
+    });
+  }
+
+  /** Stops the engine, and leaves whatever OpenCode is doing to the next owner. */
+  disown(): void {
+    if (!this.running) return;
+    this.running.close();
+    this.running = undefined;
+    this.access = { kind: 'reader' };
+    this.save();
+    this.reloaded.fire();
+  }
+
+  /** Picks up what the owning window has written. */
+  refresh(): void {
+    if (!this.running) this.load(() => this.tasks.load());
+  }
+
+  userWrote(file: string): void {
+    this.running?.recorder.userWrote(file);
+  }
+
+  private load(read: () => void): void {
+    if (this.access.kind === 'newer-format') return;
+    try {
+      read();
+    } catch (error) {
+      if (!(error instanceof NewerFormat)) throw error;
+      this.access = { kind: 'newer-format', message: error.message };
+    }
+    this.reloaded.fire();
+  }
+
+  private saveSoon(): void {
+    if (this.running) this.cancelSave ??= this.ports.clock.after(second, () => this.save());
+  }
+
+  private save(): void {
+    this.cancelSave?.();
+    this.cancelSave = undefined;
+    writeCheckpoint(this.ports.checkpoint, { tasks: this.tasks.checkpoint() });
+  }
+}

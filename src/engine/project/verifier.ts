@@ -1,0 +1,75 @@
+import { checkText } from '../evidence/checks';
+import { assessClosing } from '../evidence/closing';
+import { Dossier } from '../evidence/dossier';
+import type { Proof } from '../evidence/records';
+import { messageOf } from '../refusal';
+import { WriteFailed } from '../store/ledger';
+import type { Claim } from '../tasks/task';
+import { conclude, concludeWithoutProof } from '../tasks/tools/finish';
+import type { Ports } from './ports';
+import type { Recorder } from './recorder';
+import type { TaskBook } from './task-book';
+
+const snapshotsCompared = 50;
+
+/** Does the looking and running that Checking needs, and hands the facts to the closing rules. */
+export class Verifier {
+  constructor(
+    private readonly ports: Ports,
+    private readonly tasks: TaskBook,
+    private readonly recorder: Recorder,
+  ) {}
+
+  async verify(taskId: string, call: string, signal: AbortSignal): Promise<void> {
+    const { phase } = this.tasks.get(taskId);
+    if (phase.kind !== 'checking') return;
+    let proof: Proof;
+    try {
+      proof = await this.proof(taskId);
+      if (this.onlyRequiredChecksAreLeft(taskId, phase.claim, proof)) {
+        await this.runRequiredChecks(taskId, signal);
+        proof = await this.proof(taskId);
+      }
+    } catch (error) {
+      if (error instanceof WriteFailed) throw error;
+      return this.tasks.commit(taskId, (tx) => concludeWithoutProof(tx, call, messageOf(error)));
+    }
+    this.tasks.commit(taskId, (tx) => conclude(tx, call, proof));
+  }
+
+  private proof(taskId: string): Promise<Proof> {
+    const task = this.tasks.get(taskId);
+    return this.recorder.proof(task, task.directory, snapshotsCompared);
+  }
+
+  private onlyRequiredChecksAreLeft(taskId: string, claim: Claim, proof: Proof): boolean {
+    const task = this.tasks.get(taskId);
+    const required = new Dossier(task).required.map(checkText);
+    return (
+      required.length > 0 &&
+      assessClosing(task, claim, proof).gaps.every(({ subject }) => required.includes(subject))
+    );
+  }
+
+  private async runRequiredChecks(taskId: string, signal: AbortSignal): Promise<void> {
+    const { settings, runUserCommand } = this.ports;
+    if (!settings.trusted()) throw new Error('required checks run only in a trusted workspace.');
+    const { directory, setup } = this.tasks.get(taskId);
+    for (const command of setup.requiredChecks) {
+      if (signal.aborted) return;
+      const action = {
+        kind: 'command',
+        call: this.ports.newId(),
+        command,
+        folder: directory,
+      } as const;
+      await this.recorder.started({ task: taskId }, action);
+      const outcome = await runUserCommand(command, {
+        directory,
+        timeoutMs: settings.checkTimeoutMs(),
+        signal,
+      });
+      await this.recorder.ended({ task: taskId }, { ...action, ...outcome });
+    }
+  }
+}

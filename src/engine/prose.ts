@@ -1,0 +1,59 @@
+const graphemes = new Intl.Segmenter(undefined, { granularity: 'grapheme' });
+
+/** The first `most` characters as a reader counts them: an emoji or an accented letter is one. */
+function firstCharacters(text: string, most: number): string[] {
+  const characters: string[] = [];
+  for (const { segment } of graphemes.segment(text)) {
+    if (characters.push(segment) === most) break;
+  }
+  return characters;
+}
+
+export function fits(text: string, most: number): boolean {
+  return text.length <= most || firstCharacters(text, most + 1).length <= most;
+}
+
+export function oneLine(text: string): string {
+  return text.replace(/[\s\p{Cc}]+/gu, ' ').trim();
+}
+
+/** One line of at most `most` characters, cut between words where the text has them. */
+export function shorten(text: string, most: number): string {
+  const line = oneLine(text);
+  if (fits(line, most)) return line;
+  const head = firstCharacters(line, most);
+  const space = head.lastIndexOf(' ');
+  return `${head.slice(0, space > most / 2 ? space : most - 1).join('')}…`;
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
+}
+
+export function bullets(lines: string[]): string {
+  return lines.map((line) => `- ${line}`).join('\n');
+}
+
+/** Joins the parts that apply, so that a part can be written as `condition && text`. */
+export function paragraphs(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join('\n\n');
+}
+
+export function listed(items: string[], most = 10): string {
+  const rest = items.length - most;
+  return items.slice(0, most).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}
+
+export function duration(ms: number): string {
+  if (ms < 1000) return `${Math.round(ms)} ms`;
+  const seconds = Math.round(ms / 1000);
+  if (seconds < 60) return `${seconds} s`;
+  const minutes = Math.floor(seconds / 60);
+  return minutes < 60
+    ? `${minutes} min ${seconds % 60} s`
+    : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+export function dollars(amount: number): string {
+  return `$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`;
+}

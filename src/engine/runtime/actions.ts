@@ -1,0 +1,73 @@
+// Shared by the plugin and the adapters, so that a tool call reads the same live and read back.
+import fs from 'node:fs';
+import path from 'node:path';
+import { limits } from '../limits';
+import type { Action } from './runtime';
+
+const shellTools = new Set(['bash', 'shell']);
+const neverWrite =
+  /^(taskwright_\w+|read|grep|glob|list|lsp|skill|question|task|subagent|todo\w+|web\w+|codesearch|invalid)$/;
+const editTools = new Set(['edit', 'multiedit', 'write', 'patch', 'apply_patch']);
+const patchedFile = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$/gm;
+
+/** What one of OpenCode's tool calls can do to the folder, if anything. */
+export function actionOf(
+  tool: string,
+  call: string,
+  input: unknown,
+  directory: string,
+): Action | undefined {
+  if (neverWrite.test(tool)) return undefined;
+  const field = (name: string): string | undefined => {
+    const value = (input as Record<string, unknown> | undefined)?.[name];
+    return typeof value === 'string' ? value : undefined;
+  };
+  const resolve = (file: string): string => realPath(path.resolve(directory, file));
+  if (shellTools.has(tool)) {
+    return {
+      kind: 'command',
+      call,
+      command: field('command') ?? '',
+      folder: resolve(field('workdir') ?? '.'),
+    };
+  }
+  const patched = [...(field('patchText') ?? '').matchAll(patchedFile)].map((match) => match[1]);
+  const paths = [field('filePath'), field('path'), ...patched].flatMap((file) =>
+    file ? resolve(file) : [],
+  );
+  return { kind: 'edit', call, paths: editTools.has(tool) && paths.length ? paths : undefined };
+}
+
+/** Snapshots know real paths. A file that does not exist yet has one through its folder. */
+function realPath(file: string): string {
+  if (fs.existsSync(file)) return fs.realpathSync.native(file);
+  const folder = path.dirname(file);
+  return folder === file ? file : path.join(realPath(folder), path.basename(file));
+}
+
+/** OpenCode gives a command that was cut no exit status, and says why at the end of its output. */
+export function commandOutcome(
+  exit: unknown,
+  output: string,
+): { exit: number | 'timed-out' | 'interrupted'; output: string } {
+  const cut = /time(d )?out/i.test(output.slice(-500)) ? 'timed-out' : 'interrupted';
+  return {
+    exit: typeof exit === 'number' ? exit : cut,
+    output: output.slice(-limits.commandOutputBytes),
+  };
+}
+
+/** For a command that ended in a tool error. */
+export function errorOutcome(message: string): { exit: 'denied' | 'interrupted'; output: string } {
+  return {
+    exit: /abort|interrupt|cancel/i.test(message.slice(0, 60)) ? 'interrupted' : 'denied',
+    output: message.slice(0, 500),
+  };
+}
+
+/** Not a boundary, since the same user can read the server's environment, but it prevents accidents. */
+export const hiddenFromShells = [
+  'OPENCODE_SERVER_PASSWORD',
+  'OPENCODE_PASSWORD',
+  'OPENCODE_CONFIG_CONTENT',
+];

@@ -1,0 +1,33 @@
+import { shorten } from '../prose';
+
+export interface Fault {
+  message: string;
+  status?: number;
+  /** OpenCode's name for the kind of error. */
+  type: string;
+}
+
+/** Names the cause of a failed turn, and what to do about it. */
+export function describeFault({ message, status, type }: Fault): string {
+  const said = `The message was: ${redact(shorten(message, 400))}`;
+  if (status === 401 || status === 403 || /auth/i.test(type)) {
+    return `The provider rejected the key or login. Fix it in OpenCode. ${said}`;
+  }
+  if (status === 402 || /quota|credit|billing|balance/i.test(message)) {
+    return `The provider's quota is exhausted. ${said}`;
+  }
+  if (status === 429) return `The provider kept refusing for its rate limit. ${said}`;
+  if (/overflow/i.test(type))
+    return `The conversation no longer fits the model's context window. ${said}`;
+  if (/model.*not found|unknown model|no such model/i.test(message))
+    return `The model is unknown. ${said}`;
+  return `The model request failed${status ? ` with status ${status}` : ''}. ${said}`;
+}
+
+/** Providers sometimes quote the key that they reject. */
+export function redact(text: string): string {
+  return text.replace(
+    /\b(sk-[\w*-]{6,}|(?=[\w-]*\d)[\w-]{32,})|(?<=(key( provided)?:|Bearer) )\S+/gi,
+    '[hidden]',
+  );
+}

@@ -1,0 +1,44 @@
+import type { Address, Notice, Runtime } from './runtime';
+
+export interface Endpoint {
+  url: string;
+  password: string;
+}
+
+/** Everything that differs between major versions of OpenCode. */
+export interface Generation {
+  major: number;
+  /** The oldest minor version whose API the adapter relies on. */
+  oldestMinor: number;
+  serveArgs: string[];
+  /** Added to the environment of the server and of OpenCode's terminal UI. */
+  env(password: string): Record<string, string>;
+  attachArgs(url: string, at: Address): string[];
+  loginArgs: string[];
+  /** The request that ends a conversation's turn. The supervisor makes it when no window returns. */
+  interruptPath(at: Address): string;
+  connect(endpoint: Endpoint, directory: string): Adapter;
+}
+
+export type AdapterCall = Exclude<keyof Runtime, 'notices' | 'serve' | 'attach' | 'refresh'>;
+
+/** A client of one running server. */
+export interface Adapter extends Pick<Runtime, AdapterCall> {
+  pluginLoaded(): Promise<boolean>;
+  /** Ends the turn that is waiting in the plugin for leave to ask the model. */
+  endTurn(at: Address): Promise<void>;
+  /** One connection to the event stream. It begins with `reconnected`. */
+  listen(fetch: typeof globalThis.fetch, signal: AbortSignal): AsyncIterable<Notice>;
+}
+
+export function authorization({ password }: Pick<Endpoint, 'password'>): { Authorization: string } {
+  return { Authorization: `Basic ${Buffer.from(`opencode:${password}`).toString('base64')}` };
+}
+
+/** The first request in a folder can wait minutes while OpenCode installs its plugin package. */
+export const firstRequestMs = 5 * 60_000;
+export const requestMs = 30_000;
+
+export function fetchWithin(ms: number): typeof fetch {
+  return (input, init) => fetch(input, { ...init, signal: AbortSignal.timeout(ms) });
+}

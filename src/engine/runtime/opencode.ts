@@ -1,0 +1,138 @@
+import path from 'node:path';
+import { messageOf } from '../refusal';
+import { findBinary } from './binary';
+import { Bridge } from './bridge';
+import { missingFrom } from './catalog';
+import type { Adapter, AdapterCall } from './generation';
+import type { BridgeMessage } from './plugin/protocol';
+import {
+  type Address,
+  type Catalog,
+  Rejected,
+  type Runtime,
+  type RuntimeHost,
+  type ToolReply,
+} from './runtime';
+import { type LifetimeOptions, Server } from './server';
+import { clientEnv } from './server-env';
+import { bridgeFile } from './supervisor/protocol';
+
+/** A program to run in a terminal. No shell reads it. */
+export interface TerminalProgram {
+  binary: string;
+  args: string[];
+  env: NodeJS.ProcessEnv;
+}
+
+/** The Runtime over a real OpenCode of any supported generation. */
+export class OpenCode implements Runtime {
+  readonly server: Server;
+  readonly notices: Runtime['notices'];
+  private host?: RuntimeHost;
+  private bridge?: Bridge;
+  /** Turns that are being ended. A message sent meanwhile would be ended with them. */
+  private readonly ending = new Map<string, Promise<void>>();
+
+  constructor(private readonly options: Omit<LifetimeOptions, 'prepare'>) {
+    const prepare = async (): Promise<void> => {
+      this.bridge ??= await Bridge.open(path.join(options.root, bridgeFile), (message) =>
+        this.handle(message),
+      );
+    };
+    this.server = new Server({ ...options, prepare });
+    this.notices = this.server.notices;
+  }
+
+  readonly open = this.forward('open');
+  readonly find = this.forward('find');
+  readonly look = this.forward('look');
+  readonly answer = this.forward('answer');
+  readonly interrupt = this.forward('interrupt');
+  readonly active = this.forward('active');
+  readonly describe = this.forward('describe');
+  readonly transcript = this.forward('transcript');
+  readonly remove = this.forward('remove');
+
+  serve(host: RuntimeHost): void {
+    this.host = host;
+    this.server.rejoin();
+  }
+
+  attach(): Promise<boolean> {
+    return this.server.attach();
+  }
+
+  refresh(): Promise<boolean> {
+    return this.server.stopUnlessNeeded();
+  }
+
+  async catalog(): Promise<Catalog> {
+    return (await this.server.connection()).catalog;
+  }
+
+  async send(...[to, message]: Parameters<Runtime['send']>): Promise<void> {
+    const { adapter, catalog, generation, link } = await this.server.connection();
+    // OpenCode would accept the message, and then fail in a way that is hard to tell from a crash.
+    const missing = missingFrom(catalog, message.profile);
+    if (missing) throw new Rejected('invalid', missing);
+    link.interruptOnExit(generation.interruptPath(to));
+    await this.ending.get(to.id);
+    await adapter.send(to, message);
+  }
+
+  async terminalFor(at: Address): Promise<TerminalProgram> {
+    const { generation, endpoint, link } = await this.server.connection();
+    const env = { ...clientEnv(this.options.env), ...generation.env(endpoint.password) };
+    return { binary: link.record.binary, args: generation.attachArgs(endpoint.url, at), env };
+  }
+
+  async terminalForLogin(): Promise<TerminalProgram> {
+    const { path: binary, generation } = await findBinary(
+      this.options.binarySetting(),
+      this.options.env,
+    );
+    return {
+      binary,
+      args: generation.loginArgs,
+      env: { ...clientEnv(this.options.env), ...generation.env('') },
+    };
+  }
+
+  async leave(): Promise<void> {
+    this.host = undefined;
+    this.bridge?.close();
+    this.bridge = undefined;
+    await this.server.leave();
+  }
+
+  private forward<Name extends AdapterCall>(name: Name): Adapter[Name] {
+    const call = async (...args: unknown[]): Promise<unknown> => {
+      const { adapter } = await this.server.connection();
+      return Reflect.apply(adapter[name], adapter, args) as unknown;
+    };
+    return call as Adapter[Name];
+  }
+
+  private async handle(message: BridgeMessage): Promise<ToolReply> {
+    const { host } = this;
+    if (!host) throw new Error('Taskwright is not ready.');
+    if (message.kind === 'tool') return host.callTool({ ...message, caller: message.at });
+    try {
+      if (message.kind === 'started') await host.actionStarted(message.at, message.action);
+      else if (message.kind === 'ended') await host.actionEnded(message.at, message.action);
+      else if (!(await host.mayAskModel(message.at))) await this.endTurn(message.at);
+    } catch (error) {
+      this.options.log.warn(`A ${message.kind} hook failed: ${messageOf(error)}`);
+    }
+    return { ok: true, text: '' };
+  }
+
+  private async endTurn(at: Address): Promise<void> {
+    const ended = this.server.connection().then(({ adapter }) => adapter.endTurn(at));
+    this.ending.set(
+      at.id,
+      ended.catch(() => {}),
+    );
+    await ended.finally(() => this.ending.delete(at.id));
+  }
+}

@@ -1,0 +1,4 @@
+// Runs inside OpenCode, and has no dependencies. It forwards and decides nothing.
+import { server } from './opencode-1';
+
+export default { id: 'taskwright', server };

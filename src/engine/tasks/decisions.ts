@@ -1,0 +1,89 @@
+import { bullets, oneLine } from '../prose';
+import { Refusal } from '../refusal';
+import type { Option } from '../runtime/runtime';
+import { coordinatorOf, engineDecision, openDecisions } from './queries';
+import type { Asker, Decision, DecisionOption } from './task';
+import type { Transaction } from './transaction';
+
+const leaveToGoOn =
+  /^\W*(ok(ay)?\W+)?((shall|should|may|can) (i|we)|(do you want|would you like)( me| us)? to|(is it )?(ok|okay|ready) to)?\s*(continue|proceed|go on|go ahead|keep going|carry on)( (with|to) (the )?(next steps?|plan|task|work|rest|implementation))?( now)?\W*$/i;
+
+export function raiseModelDecision(
+  tx: Transaction,
+  asker: Asker,
+  why: string,
+  decision: { question: string; options: Option[] } | undefined,
+): void {
+  if (!decision) {
+    throw new Refusal(
+      'With "needs-decision", pass decision: {question, options: [{label, description}]}. Name the blocker and offer at least two options.',
+    );
+  }
+  if (leaveToGoOn.test(oneLine(decision.question).slice(0, 200))) {
+    throw new Refusal(
+      'That only asks for leave to go on, and you already have it. Do the next thing. If something ' +
+        'really blocks you, name it and ask for the exact choice that only the user can make.',
+    );
+  }
+  if (new Set(decision.options.map(({ label }) => label)).size < decision.options.length) {
+    throw new Refusal('Two options have the same label. Give each its own.');
+  }
+  tx.emit({ type: 'decision-raised', decision: { id: tx.newId(), asker, why, ...decision } });
+}
+
+const tryAgain: DecisionOption = {
+  label: 'Try again',
+  description: 'The coordinator gets another go.',
+  effect: 'try-again',
+};
+const accept: DecisionOption = {
+  label: 'Accept as it is',
+  description: 'Close the task. It will say that you accepted it with these points open.',
+  effect: 'accept',
+};
+const stop: DecisionOption = {
+  label: 'Stop the task',
+  description: 'End it for good. Changes to your files stay.',
+  effect: 'stop',
+};
+const extend: DecisionOption = {
+  label: 'Extend the budget',
+  description: 'Allow as much again as the task began with, and go on.',
+  effect: 'extend',
+};
+
+const engineQuestions = {
+  blockers: {
+    question: 'The result could not be verified. How should the task go on?',
+    options: [tryAgain, accept, stop],
+  },
+  stall: {
+    question: 'The coordinator keeps stopping without a result. How should the task go on?',
+    options: [tryAgain, accept, stop],
+  },
+  fault: {
+    question: 'The coordinator cannot work. Try again once the cause is fixed?',
+    options: [tryAgain, stop],
+  },
+  budget: { question: 'The task has reached its budget. Extend it?', options: [extend, stop] },
+};
+
+/** The engine asks one question at a time, and the coordinator is silent until it is answered. */
+export function raiseEngineDecision(
+  tx: Transaction,
+  cause: keyof typeof engineQuestions,
+  blockers: string[],
+): void {
+  if (engineDecision(tx.task)) return;
+  const asker: Asker = { kind: 'engine', cause, blockers };
+  const decision = { id: tx.newId(), asker, why: bullets(blockers), ...engineQuestions[cause] };
+  tx.emit({ type: 'decision-raised', decision });
+  const coordinator = coordinatorOf(tx.task);
+  if (coordinator?.inTurn) tx.emit({ type: 'conversation-finished', ref: coordinator.ref });
+}
+
+export function withdrawDecisions(tx: Transaction, which: (decision: Decision) => boolean): void {
+  for (const { id } of openDecisions(tx.task).filter(which)) {
+    tx.emit({ type: 'decision-closed', id, standing: { kind: 'withdrawn' } });
+  }
+}

@@ -1,0 +1,92 @@
+import * as z from 'zod';
+import { limits } from '../limits';
+import { fits, oneLine } from '../prose';
+import { Refusal } from '../refusal';
+import type { Setup, Wording } from './task';
+import { titleFrom } from './title';
+
+export function longText(name: string): z.ZodString {
+  const limit = limits.textLength.toLocaleString('en');
+  return z
+    .string(`${name} must be text.`)
+    .max(limits.textLength, `${name} can have at most ${limit} characters.`);
+}
+
+/** An empty field means that nothing was chosen. */
+const choice = z
+  .string()
+  .trim()
+  .max(300)
+  .transform((value) => value || undefined);
+
+export const profileSchema = z.strictObject({
+  agent: choice.optional(),
+  model: choice
+    .refine((model) => !model || /^[^/\s]+\/\S/.test(model), 'Write a model as "provider/id".')
+    .optional(),
+  variant: choice.optional(),
+});
+
+const limit = z.number('A limit must be a number.').min(0, 'A limit cannot be negative.');
+export const budgetSchema = z.object({ cost: limit, requests: limit, minutes: limit });
+
+export const requiredChecksSchema = z
+  .array(z.string().trim().max(2000, 'A required check can have at most 2,000 characters.'))
+  .max(50, 'A task can have at most 50 required checks.')
+  .transform((commands) => [...new Set(commands.filter(Boolean))]);
+
+const wordingSchema = z.object({
+  goal: longText('The goal').refine((goal) => goal.trim() !== '', 'Say what the task should do.'),
+  title: longText('The title')
+    .transform(oneLine)
+    .refine(
+      (title) => fits(title, limits.titleLength),
+      `The title can have at most ${limits.titleLength} characters.`,
+    )
+    .optional(),
+  notes: longText('The notes').optional(),
+});
+
+export const draftSchema = wordingSchema.extend({
+  requiredChecks: requiredChecksSchema.optional(),
+  profiles: z.record(z.string(), profileSchema).optional(),
+  delegation: z.enum(['subagents', 'independent']).optional(),
+  budget: budgetSchema.partial().optional(),
+});
+
+export type Draft = z.input<typeof draftSchema>;
+
+export function parseWording(input: unknown): Wording {
+  const { goal, title, notes = '' } = parseFields(wordingSchema, input);
+  return { goal, title: title || titleFrom(goal), notes };
+}
+
+/** Settles everything that a draft leaves open, so that later changes to defaults do not reach it. */
+export function freeze(input: unknown, defaults: Setup): Wording & { setup: Setup } {
+  const draft = parseFields(draftSchema, input);
+  return {
+    ...parseWording(draft),
+    setup: {
+      profiles: { coordinator: {}, ...defaults.profiles, ...draft.profiles },
+      delegation: draft.delegation ?? defaults.delegation,
+      requiredChecks: [...new Set([...defaults.requiredChecks, ...(draft.requiredChecks ?? [])])],
+      budget: {
+        cost: draft.budget?.cost ?? defaults.budget.cost,
+        requests: draft.budget?.requests ?? defaults.budget.requests,
+        minutes: draft.budget?.minutes ?? defaults.budget.minutes,
+      },
+    },
+  };
+}
+
+export function parseFields<T>(schema: z.ZodType<T>, input: unknown): T {
+  const parsed = schema.safeParse(input);
+  if (parsed.success) return parsed.data;
+  const fields: Record<string, string> = {};
+  for (const { path, message } of parsed.error.issues) {
+    // Zod's own messages do not say which value they are about.
+    const named = message.endsWith('.') ? message : `${path.join('.') || 'The draft'}: ${message}.`;
+    fields[String(path[0] ?? 'goal')] ??= named;
+  }
+  throw new Refusal(Object.values(fields).join(' '), fields);
+}

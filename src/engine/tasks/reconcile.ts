@@ -1,0 +1,32 @@
+import { covers } from './halts';
+import { conversationOf, isUnderway } from './queries';
+import type { Task } from './task';
+
+/** Something that the record says should happen and has not been seen to. `id` names it. */
+export interface Effect {
+  kind: 'send' | 'answer' | 'halt' | 'verify';
+  id: string;
+}
+
+/** The same list drives ordinary running and recovery after a crash. */
+export function reconcile(task: Task): Effect[] {
+  const halts = task.halts.filter(({ delivery }) => delivery === 'pending');
+  const effects: Effect[] = halts.map(({ id }) => ({ kind: 'halt', id }));
+  if (!isUnderway(task)) return effects;
+
+  // A conversation gets its messages in order, so only the first that it lacks can go.
+  const waiting = new Set<string>();
+  for (const { id, conversation, delivery } of task.messages) {
+    if (delivery === 'accepted' || delivery === 'cancelled' || waiting.has(conversation)) continue;
+    waiting.add(conversation);
+    const halting = halts.some((halt) => covers(task, halt, conversationOf(task, conversation)));
+    if (delivery === 'pending' && !halting) effects.push({ kind: 'send', id });
+  }
+  for (const { request, standing } of task.requests) {
+    if (standing.kind === 'answered' && standing.delivery === 'pending') {
+      effects.push({ kind: 'answer', id: request.id });
+    }
+  }
+  if (task.phase.kind === 'checking') effects.push({ kind: 'verify', id: task.phase.call });
+  return effects;
+}

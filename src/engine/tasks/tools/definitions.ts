@@ -1,0 +1,59 @@
+import * as z from 'zod';
+import type { Conversation, Task } from '../task';
+import { type ToolName, toolSchemas } from './schemas';
+
+export interface ToolDefinition {
+  name: string;
+  description: string;
+  schema: z.core.JSONSchema.JSONSchema;
+}
+
+const descriptions: Record<ToolName, string> = {
+  taskwright_plan:
+    'Create or change the plan: add, retire, rewire or retry steps. The whole call is applied or ' +
+    'none of it. Each step starts by itself once its dependencies have completed.',
+  taskwright_report:
+    'End your step by reporting its outcome. Call it once, on its own, after all your work and ' +
+    'checks have finished. It is your last action.',
+  taskwright_finish:
+    'Close the task as "ready", or ask the user one concrete question with "needs-decision". ' +
+    'Ready is granted only on checks that were seen to pass on the final files.',
+  taskwright_inspect: 'Read the plan with the state of every step, or one step in full.',
+  taskwright_briefing: 'Tell the user where the task stands. It asks nothing and stops nothing.',
+  taskwright_interrupt: 'Stop the worker of a step that you have retired, if it is still running.',
+  taskwright_prepare:
+    'Write down follow-up work outside this goal as a separate task. Only the user can start it.',
+};
+
+export const toolNames = Object.keys(toolSchemas) as ToolName[];
+
+export function toolDefinitions(): ToolDefinition[] {
+  return toolNames.map((name) => ({
+    name,
+    description: descriptions[name],
+    schema: jsonSchemaOf(toolSchemas[name]),
+  }));
+}
+
+export function jsonSchemaOf(schema: z.ZodType): z.core.JSONSchema.JSONSchema {
+  const json = z.toJSONSchema(schema, {
+    io: 'input',
+    override({ jsonSchema }) {
+      // OpenCode 2 drops forbidden keys in silence, and some providers reject these keywords.
+      // The engine checks them all, and can say what is wrong.
+      delete jsonSchema.additionalProperties;
+      delete jsonSchema.propertyNames;
+      delete jsonSchema.pattern;
+      delete jsonSchema.maxLength;
+      delete jsonSchema.maxItems;
+    },
+  });
+  delete json.$schema;
+  return json;
+}
+
+export function toolsFor(_task: Task, { kind }: Conversation): ToolName[] {
+  if (kind === 'helper') return [];
+  if (kind === 'worker') return ['taskwright_report', 'taskwright_inspect'];
+  return toolNames.filter((name) => name !== 'taskwright_report');
+}

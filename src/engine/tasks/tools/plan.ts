@@ -1,0 +1,190 @@
+import { admitCorrection } from '../../evidence/corrections';
+import { limits } from '../../limits';
+import { bullets, listed, shorten } from '../../prose';
+import { Refusal } from '../../refusal';
+import { withdrawDecisions } from '../decisions';
+import { findCycle } from '../graph';
+import { planAccepted } from '../prompts/coordinator';
+import { retryNote } from '../prompts/worker';
+import { findStep, openDecisions, stepOf } from '../queries';
+import type { Step, StepSpec, Task } from '../task';
+import type { Transaction } from '../transaction';
+import type { ToolReply } from '../../runtime/runtime';
+import type { ToolArguments } from './schemas';
+
+type Change = ToolArguments<'taskwright_plan'>;
+
+export function changePlan(tx: Transaction, change: Change): ToolReply {
+  const { add = [], retire = [], rewire = [], retry = [] } = change;
+  if (add.length + retire.length + rewire.length + retry.length === 0 && !change.briefing) {
+    throw new Refusal(
+      'The call changes nothing. Pass steps in "add", or use "retire", "rewire" or "retry".',
+    );
+  }
+  const before = tx.task;
+  const steps = add.map((step) => specOf(before, step));
+  refuseIfAny(namingProblems(before, change));
+
+  const writesAgain = [...steps, ...retry.map(({ key }) => stepOf(before, key))].some(
+    (step) => step.writes,
+  );
+  const exhausted = writesAgain ? admitCorrection(tx) : undefined;
+  if (exhausted) return exhausted;
+
+  if (steps.length) tx.emit({ type: 'steps-added', steps });
+  for (const { key, dependsOn } of rewire) {
+    const { continues } = stepOf(tx.task, key);
+    tx.emit({ type: 'step-rewired', key, dependsOn: dependencies(dependsOn, continues) });
+  }
+  for (const { key, replacedBy } of retire) retireStep(tx, key, replacedBy);
+  for (const { key, note } of retry) {
+    tx.emit({ type: 'step-reopened', key, followUp: { text: retryNote(note), byUser: false } });
+  }
+  refuseIfAny(graphProblems(tx.task));
+
+  if (change.briefing) tx.emit({ type: 'briefed', briefing: change.briefing });
+  if (tx.task.steps !== before.steps) tx.noteProgress();
+  return { ok: true, text: planAccepted(tx.task) };
+}
+
+function specOf(task: Task, step: NonNullable<Change['add']>[number]): StepSpec {
+  const role = step.role || 'worker';
+  return {
+    key: step.key,
+    title: shorten(step.title, limits.titleLength),
+    instructions: step.instructions,
+    role,
+    dependsOn: dependencies(step.dependsOn ?? [], step.continues),
+    writes: step.writes ?? findStep(task, step.continues)?.writes ?? role !== 'verifier',
+    checkpoint: step.checkpoint ?? false,
+    continues: step.continues,
+  };
+}
+
+function dependencies(named: string[], continues: string | undefined): string[] {
+  return [...new Set(continues ? [...named, continues] : named)];
+}
+
+function retireStep(tx: Transaction, key: string, replacedBy: string | undefined): void {
+  tx.emit({ type: 'step-retired', key, replacedBy });
+  withdrawDecisions(tx, ({ asker }) => asker.kind === 'step' && asker.key === key);
+  if (!replacedBy) return;
+  for (const step of tx.task.steps) {
+    if (step.key === replacedBy || !isUnstarted(step) || !step.dependsOn.includes(key)) continue;
+    const dependsOn = [
+      ...new Set(step.dependsOn.map((each) => (each === key ? replacedBy : each))),
+    ];
+    tx.emit({ type: 'step-rewired', key: step.key, dependsOn });
+  }
+}
+
+function isUnstarted(step: Step): boolean {
+  return step.status === 'pending' && step.startedAt === undefined;
+}
+
+function namingProblems(
+  task: Task,
+  { add = [], retire = [], rewire = [], retry = [] }: Change,
+): string[] {
+  const problems: string[] = [];
+  const keys = new Set(task.steps.map(({ key }) => key));
+  for (const { key } of add) {
+    if (findStep(task, key)) {
+      problems.push(
+        `The plan already has a step "${key}". If you sent it before, leave it out; otherwise choose a new key.`,
+      );
+    } else if (keys.has(key)) {
+      problems.push(`The key "${key}" is used twice. Give each step its own.`);
+    }
+    keys.add(key);
+  }
+  if (keys.size > limits.steps) {
+    problems.push(`A task can have at most ${limits.steps} steps, retired ones included.`);
+  }
+  const named = [
+    ...add.flatMap(({ dependsOn = [], continues }) => [...dependsOn, continues]),
+    ...retire.flatMap(({ key, replacedBy }) => [key, replacedBy]),
+    ...rewire.flatMap(({ key, dependsOn }) => [key, ...dependsOn]),
+    ...retry.map(({ key }) => key),
+  ];
+  for (const key of new Set(named)) {
+    if (key === undefined || keys.has(key)) continue;
+    problems.push(
+      `There is no step "${key}". The keys are: ${listed([...keys], 40) || 'none yet'}.`,
+    );
+  }
+  for (const { key, replacedBy } of retire) {
+    if (findStep(task, key)?.status === 'completed') {
+      problems.push(
+        `"${key}" has completed and stays in the record. Add a new step to redo or undo it.`,
+      );
+    }
+    if (replacedBy === key)
+      problems.push(`"${key}" cannot replace itself. Use "retry" to run it again.`);
+  }
+  for (const { key } of rewire) {
+    const step = findStep(task, key);
+    if (step && !isUnstarted(step)) {
+      problems.push(
+        `"${key}" has already started or is retired, so it cannot be rewired. Replace it instead.`,
+      );
+    }
+  }
+  for (const { key } of retry.filter((each) => keys.has(each.key))) {
+    const status = retire.some((each) => each.key === key)
+      ? 'retired'
+      : findStep(task, key)?.status;
+    if (status !== 'failed' && status !== 'blocked') {
+      problems.push(
+        `"${key}" is ${status ?? 'new'}. Only a failed, blocked or interrupted step can be retried.`,
+      );
+    } else if (
+      openDecisions(task).some(({ asker }) => asker.kind === 'step' && asker.key === key)
+    ) {
+      problems.push(
+        `"${key}" waits for the user's decision, and goes on by itself once they answer.`,
+      );
+    }
+  }
+  return problems;
+}
+
+function graphProblems(task: Task): string[] {
+  const problems: string[] = [];
+  const live = task.steps.filter((step) => step.status !== 'retired');
+  const retired = new Set(
+    task.steps.filter((step) => step.status === 'retired').map(({ key }) => key),
+  );
+  for (const step of live) {
+    for (const dependency of step.dependsOn.filter((key) => retired.has(key))) {
+      problems.push(
+        `"${step.key}" would depend on the retired step "${dependency}" and never start. ` +
+          `Retire "${dependency}" with replacedBy, or rewire or retire "${step.key}" in the same call.`,
+      );
+    }
+    if (step.role === 'verifier' && (step.writes || step.continues)) {
+      problems.push(
+        `The verifier "${step.key}" must be fresh and read-only: set writes to false and omit continues.`,
+      );
+    }
+    const earlier = step.continues === undefined ? undefined : stepOf(task, step.continues);
+    if (earlier && earlier.writes !== step.writes) {
+      problems.push(
+        `"${step.key}" continues "${earlier.key}", so its "writes" must also be ${earlier.writes}.`,
+      );
+    }
+  }
+  const cycle = findCycle(live);
+  if (cycle)
+    problems.push(
+      `These steps wait for each other: ${cycle.join(' → ')}. Remove one of the dependencies.`,
+    );
+  return problems;
+}
+
+function refuseIfAny(problems: string[]): void {
+  if (problems.length === 0) return;
+  throw new Refusal(
+    `The plan was not changed. Fix this and send the whole call again:\n${bullets(problems.slice(0, 20))}`,
+  );
+}

@@ -1,0 +1,130 @@
+import * as z from 'zod';
+import { limits } from '../../limits';
+import { oneLine } from '../../prose';
+import { longText } from '../draft';
+
+const text = (name: string): z.ZodString =>
+  longText(name).regex(/\S/, `${name} must not be empty.`);
+const line = z.string().trim().min(1).max(2000);
+
+const key = z
+  .string()
+  .trim()
+  .regex(
+    /^[^\s"`]{1,64}$/u,
+    'A key is 1 to 64 characters without spaces or quotes, such as "fix-total".',
+  );
+const keys = z.array(key).max(limits.steps);
+
+const checks = z
+  .array(
+    z.object({
+      command: z.string().trim().min(1).max(10_000).describe('The exact command that was run.'),
+      skipped: z.string().trim().max(2000).optional().describe('Only if it does not apply: why.'),
+    }),
+  )
+  .max(100);
+
+const risk = z
+  .array(z.object({ item: z.int().min(1).max(6), reason: line }))
+  .max(50)
+  .describe(
+    'Each item that applies, or [] for none. 1 irreversible effects or stored data; 2 security; ' +
+      '3 a contract that others consume; 4 concurrency or ordering; 5 install, release, CI or ' +
+      'dependencies; 6 no test would catch a regression.',
+  );
+
+const decision = z
+  .object({
+    question: text('The question').describe('The concrete blocker and exactly what to decide.'),
+    options: z
+      .array(z.object({ label: line, description: longText('A description').optional() }))
+      .min(2, 'Offer at least two options.')
+      .max(20)
+      .describe('The possible answers. Describe the consequence of each.'),
+  })
+  .describe('Required with outcome "needs-decision".');
+
+const points = z.array(line).max(50).optional();
+const briefing = z.object({
+  summary: text('The summary').describe('Where the task stands, in two or three sentences.'),
+  achieved: points,
+  ongoing: points,
+  obstacles: points,
+  next: points,
+});
+
+const newStep = z.strictObject({
+  key: key.describe('A short name that no step of this task has had, such as "fix-total".'),
+  title: text('A title').overwrite(oneLine).describe('A few words for the user.'),
+  instructions: text('The instructions').describe(
+    'Everything the worker needs: what to do, where, and how to know that it is done.',
+  ),
+  role: z.string().trim().toLowerCase().max(40).optional().describe('Defaults to "worker".'),
+  dependsOn: keys.optional().describe('Steps that must complete first. It gets their summaries.'),
+  writes: z.boolean().optional().describe('False if it changes no files. Defaults to true.'),
+  checkpoint: z.boolean().optional().describe('True to be woken as soon as it settles.'),
+  continues: key.optional().describe("An earlier step whose worker's conversation it goes on in."),
+});
+
+export const toolSchemas = {
+  taskwright_plan: z.strictObject({
+    add: z
+      .array(newStep)
+      .max(limits.steps, `A task can have at most ${limits.steps} steps.`)
+      .optional(),
+    retire: z
+      .array(z.strictObject({ key, replacedBy: key.optional() }))
+      .max(limits.steps)
+      .optional()
+      .describe('Steps that are no longer wanted. With replacedBy, their dependents move over.'),
+    rewire: z
+      .array(z.strictObject({ key, dependsOn: keys }))
+      .max(limits.steps)
+      .optional()
+      .describe('The whole new dependency list of steps that have not started.'),
+    retry: z
+      .array(z.strictObject({ key, note: longText('A note').optional() }))
+      .max(limits.steps)
+      .optional()
+      .describe('Failed, blocked or interrupted steps whose worker should go on where it was.'),
+    reason: longText('The reason').optional().describe('Why the plan changes.'),
+    briefing: briefing.optional(),
+  }),
+  taskwright_report: z.object({
+    outcome: z.enum(['completed', 'failed', 'blocked', 'needs-decision']),
+    summary: text('The summary').describe('What you did or found. Later steps see only this.'),
+    checks: checks.optional().describe('The tests, builds or linters that you ran.'),
+    risk: risk.optional(),
+    decision: decision.optional(),
+    artifact: z
+      .record(z.string(), z.unknown())
+      .optional()
+      .describe('Only when your assignment describes one.'),
+  }),
+  taskwright_finish: z.object({
+    outcome: z.enum(['ready', 'needs-decision']),
+    summary: text('The summary').describe(
+      'The result, short, for someone who saw none of the work.',
+    ),
+    checks: checks.optional().describe('The commands that prove the result.'),
+    risk: risk.optional(),
+    next: longText('The next step').describe('What the user should do next.'),
+    decision: decision.optional(),
+    briefing: briefing.optional(),
+  }),
+  taskwright_inspect: z.object({
+    key: z.string().trim().optional().describe('A step to read in full. Omit it for the plan.'),
+  }),
+  taskwright_briefing: briefing,
+  taskwright_interrupt: z.object({ key }),
+  taskwright_prepare: z.object({
+    goal: text('The goal'),
+    title: z.string().optional(),
+    notes: longText('The notes').optional(),
+    playbook: z.string().optional(),
+  }),
+};
+
+export type ToolName = keyof typeof toolSchemas;
+export type ToolArguments<Name extends ToolName> = z.output<(typeof toolSchemas)[Name]>;

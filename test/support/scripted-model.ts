@@ -1,0 +1,142 @@
+import { once } from 'node:events';
+import http from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+export interface ToolUse {
+  tool: string;
+  args: any;
+}
+
+/** What the model does with one request: say something, call tools, or fail as a provider would. */
+export type Move =
+  | string
+  | ToolUse
+  | ToolUse[]
+  | { status: number; message: string; code?: string; headers?: Record<string, string> };
+
+export interface ModelRequest {
+  model: string;
+  effort?: string;
+  /** The names of the tools on offer. */
+  tools: string[];
+  /** The text of each user message, oldest first. */
+  prompts: string[];
+  /** The results of all tool calls so far. */
+  results: string[];
+  /** How many replies the model has given in this conversation, and since the last user message. */
+  replies: number;
+  repliesThisTurn: number;
+  role: 'coordinator' | 'worker' | 'other';
+  /** The key of the step that a worker was last assigned. */
+  step?: string;
+  /** The whole request, as JSON. */
+  body: string;
+}
+
+export type Script = (request: ModelRequest) => Move | Promise<Move>;
+
+/** A local OpenAI-compatible server that follows a script. It has no intelligence. */
+export async function startScriptedModel(script: Script, { latencyMs = 0 } = {}) {
+  const model = {
+    url: '',
+    script,
+    requests: [] as ModelRequest[],
+    async close() {
+      server.close().closeAllConnections();
+      await once(server, 'close');
+    },
+  };
+  let calls = 0;
+  const server = http.createServer((incoming, response) => {
+    const respond = async () => {
+      const request = readRequest(await json(incoming));
+      model.requests.push(request);
+      const [move] = await Promise.all([model.script(request), sleep(latencyMs)]);
+      if (typeof move === 'object' && 'status' in move) {
+        response.writeHead(move.status, { 'Content-Type': 'application/json', ...move.headers });
+        response.end(JSON.stringify({ error: { message: move.message, code: move.code } }));
+        return;
+      }
+      response.writeHead(200, { 'Content-Type': 'text/event-stream' });
+      for (const chunk of chunksOf(move, request, () => `call_${++calls}`)) {
+        response.write(
+          `data: ${JSON.stringify({ id: 'scripted', model: request.model, ...chunk })}\n\n`,
+        );
+      }
+      response.end('data: [DONE]\n\n');
+    };
+    respond().catch((error) => {
+      response
+        .writeHead(400)
+        .end(JSON.stringify({ error: { message: `The script failed: ${error}` } }));
+    });
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  model.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
+  return model;
+}
+
+export type ScriptedModel = Awaited<ReturnType<typeof startScriptedModel>>;
+
+function readRequest(body: any): ModelRequest {
+  const messages: any[] = body.messages;
+  const textOf = ({ content }) =>
+    Array.isArray(content) ? content.map((part) => part.text ?? '').join('') : (content ?? '');
+  const from = (role: string, list = messages) => list.filter((message) => message.role === role);
+  const tools: string[] = (body.tools ?? []).map((tool) => tool.function.name);
+  const prompts = from('user').map(textOf);
+  const turn = messages.slice(messages.findLastIndex(({ role }) => role === 'user'));
+  return {
+    model: body.model,
+    effort: body.reasoning_effort,
+    tools,
+    prompts,
+    results: from('tool').map(textOf),
+    replies: from('assistant').length,
+    repliesThisTurn: from('assistant', turn).length,
+    role: tools.includes('taskwright_plan')
+      ? 'coordinator'
+      : tools.includes('taskwright_report')
+        ? 'worker'
+        : 'other',
+    step: prompts.map((prompt) => /Your step is "([^"]+)"/.exec(prompt)?.[1]).findLast(Boolean),
+    body: JSON.stringify(body),
+  };
+}
+
+function chunksOf(
+  move: string | ToolUse | ToolUse[],
+  request: ModelRequest,
+  newCallId: () => string,
+) {
+  const deltas =
+    typeof move === 'string'
+      ? move.split(/(?<= )/).map((content) => ({ content }))
+      : [move].flat().map((use, index) => {
+          const { tool, args } = inDialect(use, request.tools);
+          const call = { name: tool, arguments: JSON.stringify(args) };
+          return { tool_calls: [{ index, id: newCallId(), type: 'function', function: call }] };
+        });
+  const usage = { prompt_tokens: Math.ceil(request.body.length / 4), completion_tokens: 50 };
+  return [
+    ...deltas.map((delta) => ({ choices: [{ index: 0, delta: { role: 'assistant', ...delta } }] })),
+    {
+      choices: [
+        { index: 0, delta: {}, finish_reason: typeof move === 'string' ? 'stop' : 'tool_calls' },
+      ],
+      usage,
+    },
+  ];
+}
+
+/** Scripts use OpenCode 1's tools. Like a real model, this one adapts to those that it is offered. */
+function inDialect({ tool, args }: ToolUse, offered: string[]): ToolUse {
+  if (offered.includes('bash') || offered.includes('task')) return { tool, args };
+  const { filePath, subagent_type, description, ...rest } = args ?? {};
+  if (tool === 'bash') return { tool: 'shell', args: rest };
+  if (tool === 'task')
+    return { tool: 'subagent', args: { ...rest, description, agent: subagent_type } };
+  return { tool, args: filePath ? { ...rest, path: filePath } : args };
+}

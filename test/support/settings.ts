@@ -1,0 +1,15 @@
+import type { Settings } from '../../src/engine/project/ports';
+
+export function testSettings(): Settings {
+  return {
+    defaults: () => ({
+      profiles: {},
+      delegation: 'subagents',
+      requiredChecks: [],
+      budget: { cost: 0, requests: 0, minutes: 0 },
+    }),
+    mostWorkers: () => 4,
+    checkTimeoutMs: () => 30_000,
+    trusted: () => true,
+  };
+}
