@@ -54,7 +54,19 @@ export default defineConfig(
   {
     files: ['src/**'],
     rules: {
-      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/explicit-function-return-type': [
+        'error', // A page's side of its calls is inferred from the function that defines them.
+        {
+          allowExpressions: true,
+          allowedNames: [
+            'answerCalls',
+            'defaultsCalls',
+            'documentCalls',
+            'formCalls',
+            'overviewCalls',
+          ],
+        },
+      ],
     },
   },
   {

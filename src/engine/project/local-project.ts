@@ -6,6 +6,7 @@ import { type Cancel, systemClock } from '../clock';
 import { GitSnapshots } from '../evidence/snapshots';
 import { userCommandRunner } from '../evidence/user-commands';
 import { OpenCode } from '../runtime/opencode';
+import type { Catalog } from '../runtime/runtime';
 import type { LifetimeOptions } from '../runtime/server';
 import { diskAt } from '../store/disk';
 import { Ownership } from '../store/ownership';
@@ -72,6 +73,16 @@ export class LocalProject {
     });
   }
 
+  /** Whether another window is known to own it. */
+  get shared(): boolean {
+    return this.watcher !== undefined;
+  }
+
+  get catalogIfRunning(): Catalog | undefined {
+    const { status, lastCatalog } = this.openCode.server;
+    return status.kind === 'running' ? lastCatalog : undefined;
+  }
+
   takeOver(): Promise<void> {
     return this.ownership.takeOver();
   }
@@ -115,6 +126,7 @@ export class LocalProject {
 
   private stopWatching(): void {
     this.watcher?.close();
+    this.watcher = undefined;
     this.cancelRefresh?.();
     this.cancelRefresh = undefined;
   }

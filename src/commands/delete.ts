@@ -1,0 +1,60 @@
+import * as vscode from 'vscode';
+import { uncleanedWorkers } from '../engine/project/cleaner';
+import { count } from '../engine/prose';
+import { Refusal } from '../engine/refusal';
+import { requireAllowed } from '../engine/tasks/controls';
+import type { CleanupItem } from '../engine/tasks/task';
+import { offer } from '../providers/attention';
+import { confirm } from '../providers/messages';
+import { type Commands, onTask, type Services } from './registry';
+
+const whatIsKept =
+  "The coordinator's conversation stays, and so does any that was reused, was moved, has conversations of its own or cannot be proven to be this task's.";
+
+export function deleteCommands({ workspace }: Services): Commands {
+  return {
+    deleteTask: onTask(workspace, 'delete', async (id) => {
+      const task = workspace.task(id);
+      requireAllowed(task, 'delete');
+      const workers = uncleanedWorkers(task).length;
+      const withWorkers = `Delete with ${count(workers, 'Worker Conversation')}`;
+      const detail = `Its goal, ${count(task.steps.length, 'step')}, recorded commands and report are removed. Changes to your files stay. ${workers ? whatIsKept : ''}`;
+      const choice = await confirm(
+        `Delete “${task.title}”?`,
+        detail,
+        'Delete',
+        ...(workers ? [withWorkers] : []),
+      );
+      if (!choice) return;
+      const { cleaner } = await workspace.actionsFor(id);
+      await showCleanup(id, () => cleaner.delete(id, choice === withWorkers));
+    }),
+
+    cleanUp: onTask(workspace, 'clean-up', async (id) => {
+      const task = workspace.task(id);
+      const workers = uncleanedWorkers(task).length;
+      if (workers === 0) throw new Refusal('This task has no worker conversations left to remove.');
+      const { cleaner } = await workspace.actionsFor(id);
+      const question = `Remove ${count(workers, 'worker conversation')} of “${task.title}”?`;
+      if (
+        task.cleanups.length === 0 &&
+        !(await confirm(question, `The task and its report stay. ${whatIsKept}`, 'Remove'))
+      )
+        return;
+      await showCleanup(id, () => (task.deleted ? cleaner.delete(id, true) : cleaner.cleanUp(id)));
+    }),
+  };
+}
+
+async function showCleanup(task: string, work: () => Promise<CleanupItem[]>): Promise<void> {
+  const items = await vscode.window.withProgress(
+    { location: { viewId: 'taskwright.tasks' } },
+    work,
+  );
+  if (items.length === 0) return;
+  const counted = (outcome: CleanupItem['outcome']): number =>
+    items.filter((item) => item.outcome === outcome).length;
+  const message = `Worker conversations: ${counted('removed')} removed, ${counted('kept')} kept, ${counted('pending')} pending.`;
+  if (counted('pending')) void offer(message, 'Retry', 'taskwright.cleanUp', { task });
+  else void vscode.window.showInformationMessage(message);
+}

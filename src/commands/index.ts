@@ -1,0 +1,21 @@
+import type * as vscode from 'vscode';
+import { browseCommands } from './browse';
+import { controlCommands } from './control';
+import { createCommands } from './create';
+import { deleteCommands } from './delete';
+import { inboxCommands } from './inbox';
+import { registerCommands, type Services } from './registry';
+import { setupCommands } from './setup';
+
+const groups = [
+  browseCommands,
+  controlCommands,
+  createCommands,
+  deleteCommands,
+  inboxCommands,
+  setupCommands,
+];
+
+export function registerAllCommands(services: Services): vscode.Disposable[] {
+  return groups.flatMap((group) => registerCommands(group(services), services.workspace.log));
+}

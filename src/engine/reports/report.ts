@@ -1,0 +1,122 @@
+import { historyLabels, statusLabels } from '../evidence/checks';
+import { Dossier } from '../evidence/dossier';
+import type { Change, Check } from '../evidence/records';
+import { bullets, count, dollars, duration, listed, paragraphs } from '../prose';
+import { usageOf } from '../tasks/budget';
+import { isDone, openDecisions, resultOf } from '../tasks/queries';
+import { stateOf, stepStates } from '../tasks/state';
+import { summarize } from '../tasks/summary';
+import type { Decision, Risk, Task } from '../tasks/task';
+import { stepStateLabels, taskStateLabels } from './labels';
+import { code, plain, quoted } from './markdown';
+
+const mostFilesListed = 50;
+
+/** The engine writes all of this from its own records. Only the quotes are a model's. */
+export function reportOf(task: Task): string {
+  return `${paragraphs(`# ${plain(task.title)}`, verdict(task), ...openDecisions(task).map(question), outcomeOf(task), usageLine(task))}\n`;
+}
+
+/** The part of the report that the overview also shows. */
+export function outcomeOf(task: Task): string {
+  const { closing, phase } = task;
+  const { changes, leftBehind } = new Dossier(task);
+  const verified = phase.kind === 'ready' && phase.accepted.length === 0;
+  const asked = openDecisions(task).some(({ why }) => why === closing?.summary);
+  return paragraphs(
+    phase.kind === 'ready' &&
+      !verified &&
+      section('Open blockers', bullets(phase.accepted.map(plain))),
+    closing &&
+      !asked &&
+      (verified
+        ? quoted(closing.summary)
+        : section("The coordinator's account, not verified", quoted(closing.summary))),
+    !verified && section('Steps', stepList(task)),
+    closing &&
+      section(
+        verified ? 'Checks' : 'Checks when it last tried to close',
+        checkList(closing.checks) || 'None.',
+      ),
+    (changes.length > 0 || closing) && section('Files changed', changeList(changes) || 'None.'),
+    leftBehind.length > 0 && `Left behind by checks: ${listed(leftBehind.map(code), 5)}`,
+    closing?.risk && (changes.length > 0 || closing.risk.length > 0) && riskLines(closing.risk),
+    closing?.next.trim() && section('Next', quoted(closing.next)),
+  );
+}
+
+export function section(title: string, body: string): string {
+  return body && `## ${title}\n\n${body}`;
+}
+
+function verdict(task: Task): string {
+  const { remark } = summarize(task);
+  const label = `**${taskStateLabels[stateOf(task)]}**`;
+  if (remark) return `${label} · ${remark.text}`;
+  if (task.phase.kind === 'prepared') return `${label} · Nothing has been started.`;
+  if (task.phase.kind !== 'ready') return label;
+  const passed = task.closing?.checks.filter(({ status }) => status === 'passed').length ?? 0;
+  return `${label} · ${passed ? `${count(passed, 'check')} seen to pass on the final files.` : 'No check was needed.'}`;
+}
+
+function question({ question: text, why, options }: Decision): string {
+  const offered = options.map(
+    ({ label, description }) =>
+      `**${plain(label)}**${description ? `: ${plain(description)}` : ''}`,
+  );
+  return section('Your decision', paragraphs(plain(text), quoted(why), bullets(offered)));
+}
+
+function stepList(task: Task): string {
+  const states = stepStates(task);
+  return bullets(
+    task.steps.map((step) => {
+      const why = isDone(step) || step.status === 'running' ? undefined : resultOf(step)?.summary;
+      return `${stepStateLabels[states.get(step.key) ?? 'waiting']}: ${plain(step.title)}${why ? ` (${plain(why.slice(0, 400))})` : ''}`;
+    }),
+  );
+}
+
+export function checkList(checks: Check[]): string {
+  return bullets(
+    checks.map(({ command, folder, status, detail, required, history }) => {
+      const notes = [
+        required && 'required',
+        detail && plain(detail),
+        history && historyLabels[history],
+      ];
+      const head = `**${statusLabels[status]}** ${code(command)}${folder ? ` in ${code(folder)}` : ''}`;
+      return [head, ...notes].filter(Boolean).join(' · ');
+    }),
+  );
+}
+
+export function changeList(changes: Change[]): string {
+  const lines = changes.slice(0, mostFilesListed).map(({ path, from, to }) => {
+    return code(path) + (from === null ? ' (new)' : to === null ? ' (deleted)' : '');
+  });
+  const rest = changes.length - lines.length;
+  return bullets(rest > 0 ? [...lines, `and ${rest} more`] : lines);
+}
+
+export function riskLines(risk: Risk[]): string {
+  return (
+    paragraphs(...risk.map(({ item, reason }) => `Risk: item ${item} (${plain(reason)})`)) ||
+    'Risk: none'
+  );
+}
+
+function usageLine(task: Task): string | undefined {
+  if (task.phase.kind === 'prepared') return undefined;
+  return `---\n\n${usageText(task)}`;
+}
+
+export function usageText(task: Task): string {
+  const { cost, tokens, requests } = usageOf(task.conversations);
+  return [
+    `Cost (estimate): ${dollars(cost)}`,
+    count(tokens, 'token'),
+    count(requests, 'model request'),
+    `${duration(task.workedMs)} of work`,
+  ].join(' · ');
+}

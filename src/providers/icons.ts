@@ -1,0 +1,40 @@
+import type { StepState, TaskState } from '../engine/tasks/state';
+
+export type Tone = 'neutral' | 'active' | 'good' | 'attention' | 'bad';
+
+/** A codicon and a colour. Each state has a shape of its own, so colour is never the only sign. */
+export interface Look {
+  icon: string;
+  tone: Tone;
+}
+
+export const taskLooks: Record<TaskState, Look> = {
+  prepared: { icon: 'circle-large-outline', tone: 'neutral' },
+  working: { icon: 'sync~spin', tone: 'active' },
+  checking: { icon: 'beaker', tone: 'active' },
+  'needs-decision': { icon: 'question', tone: 'attention' },
+  ready: { icon: 'pass-filled', tone: 'good' },
+  paused: { icon: 'debug-pause', tone: 'neutral' },
+  interrupted: { icon: 'debug-disconnect', tone: 'attention' },
+  stopped: { icon: 'stop-circle', tone: 'neutral' },
+};
+
+export const warningLook: Look = { icon: 'warning', tone: 'attention' };
+
+export const stepLooks: Record<StepState, Look> = {
+  waiting: { icon: 'circle-large-outline', tone: 'neutral' },
+  queued: { icon: 'watch', tone: 'neutral' },
+  running: { icon: 'sync~spin', tone: 'active' },
+  completed: { icon: 'check', tone: 'good' },
+  failed: { icon: 'error', tone: 'bad' },
+  blocked: { icon: 'warning', tone: 'attention' },
+  retired: { icon: 'circle-slash', tone: 'neutral' },
+};
+
+export const toneColors: Record<Tone, string> = {
+  neutral: 'descriptionForeground',
+  active: 'charts.blue',
+  good: 'charts.green',
+  attention: 'list.warningForeground',
+  bad: 'list.errorForeground',
+};

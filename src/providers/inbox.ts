@@ -1,0 +1,76 @@
+import * as vscode from 'vscode';
+import { count, shorten } from '../engine/prose';
+import { type Ask, inboxOf } from '../engine/tasks/inbox';
+import { type Row, dotted, themeIcon } from './rows';
+import type { Workspace } from './workspace';
+
+export interface InboxEntry {
+  task: string;
+  title: string;
+  ask: Ask;
+}
+
+export function inboxEntries(workspace: Workspace): InboxEntry[] {
+  const waiting = workspace.summaries().filter(({ asks, remark }) => asks ?? remark?.warning);
+  return waiting.flatMap(({ id, title }) => {
+    const task = workspace.findFolderOf(id)?.local.project.tasks.find(id);
+    return (task ? inboxOf(task) : []).map((ask) => ({ task: id, title, ask }));
+  });
+}
+
+const icons: Record<Ask['kind'], string> = {
+  permission: 'shield',
+  question: 'comment-discussion',
+  decision: 'question',
+};
+
+/** The Needs you view: everything that any task is waiting for the user to answer. */
+export class InboxView implements vscode.TreeDataProvider<Row>, vscode.Disposable {
+  private readonly changes = new vscode.EventEmitter<undefined>();
+  readonly onDidChangeTreeData = this.changes.event;
+  private readonly view = vscode.window.createTreeView('taskwright.inbox', {
+    treeDataProvider: this,
+  });
+  private entries: InboxEntry[] = [];
+
+  dispose(): void {
+    this.view.dispose();
+    this.changes.dispose();
+  }
+
+  show(entries: InboxEntry[]): void {
+    if (JSON.stringify(entries) === JSON.stringify(this.entries)) return;
+    this.entries = entries;
+    const value = entries.filter(({ ask }) => ask.standing === 'open').length;
+    this.view.badge = { value, tooltip: `${count(value, 'answer')} needed` };
+    this.changes.fire(undefined);
+  }
+
+  getTreeItem(row: Row): vscode.TreeItem {
+    return { ...row.item(), id: row.id };
+  }
+
+  getChildren(): Row[] {
+    return this.entries.map(({ task, title, ask }) => {
+      const open = ask.standing === 'open';
+      const standing = ask.standing === 'expired' ? 'Expired' : !open && 'Unconfirmed answer';
+      const item: vscode.TreeItem = {
+        label: shorten(ask.headline, 80),
+        description: dotted(standing, title),
+        tooltip: `${shorten(ask.headline, 500)}\nAsked by ${ask.asker}, in “${title}”`,
+        iconPath: themeIcon(
+          open
+            ? { icon: icons[ask.kind], tone: 'attention' }
+            : { icon: 'circle-slash', tone: 'neutral' },
+        ),
+        contextValue: open ? ` ask ${ask.kind} ` : ' closed ',
+        command: {
+          command: 'taskwright.answer',
+          title: 'Answer',
+          arguments: [{ task, ask: ask.id }],
+        },
+      };
+      return { id: `${task} ${ask.id}`, task, ask: ask.id, item: () => item };
+    });
+  }
+}

@@ -1,0 +1,90 @@
+import path from 'node:path';
+import * as vscode from 'vscode';
+import type { Look } from './icons';
+import { causes } from './messages';
+import { type Row, themeIcon } from './rows';
+import type { Folder, Workspace } from './workspace';
+
+interface Problem {
+  /** Menus choose the remedy buttons by this. */
+  code: string;
+  title: string;
+  detail: string;
+  look?: Look;
+  file?: string;
+}
+
+/** Rows above the tasks that say what stands in the way. */
+export function problemRows(workspace: Workspace): Row[] {
+  return workspace.folders.flatMap((folder) =>
+    problemsOf(folder).map(
+      ({ code, title, detail, file, look = { icon: 'error', tone: 'bad' } }) => ({
+        id: `problem ${folder.key} ${code} ${file ?? ''}`,
+        folder: folder.key,
+        item: () => ({
+          label: title,
+          description: workspace.folders.length > 1 ? folder.name : undefined,
+          tooltip: detail,
+          iconPath: themeIcon(look),
+          contextValue: ` problem ${code} `,
+          command: {
+            command: 'taskwright.explainProblem',
+            title: 'Explain',
+            arguments: [{ code, title, detail, folder: folder.key }],
+          },
+        }),
+      }),
+    ),
+  );
+}
+
+function problemsOf({ local }: Folder): Problem[] {
+  const { access, tasks } = local.project;
+  const { status } = local.openCode.server;
+  if (access.kind === 'newer-format')
+    return [{ code: access.kind, title: 'Saved by a newer Taskwright', detail: access.message }];
+  const problems: Problem[] = [];
+  if (local.shared) {
+    const detail =
+      'Another window has this folder open and runs its tasks, so they are read-only here. Taking over moves them to this window without interrupting them.';
+    problems.push({
+      code: 'read-only',
+      title: 'Read-only: open in another window',
+      detail,
+      look: { icon: 'lock', tone: 'attention' },
+    });
+  }
+  if (!vscode.workspace.isTrusted) {
+    // An empty view has a welcome text that says the same.
+    if (tasks.summaries().length)
+      problems.push({
+        code: 'untrusted',
+        title: causes.untrusted.title,
+        detail: 'Tasks can be created and read, but not started.',
+      });
+  } else if (status.kind === 'unavailable' && status.error.code !== 'untrusted') {
+    problems.push({
+      code: status.error.code,
+      title: causes[status.error.code].title,
+      detail: status.error.message,
+    });
+  } else if (status.kind === 'starting') {
+    const detail =
+      'The first start can take a minute or two, while OpenCode installs its plugin package.';
+    problems.push({
+      code: 'starting',
+      title: 'Starting OpenCode…',
+      detail,
+      look: { icon: 'loading~spin', tone: 'active' },
+    });
+  }
+  for (const { file, cause } of tasks.unreadable.values()) {
+    problems.push({
+      code: 'unreadable',
+      title: 'Unreadable task',
+      file,
+      detail: `${cause} Its file is kept at ${path.join(local.root, file)}`,
+    });
+  }
+  return problems;
+}

@@ -1,0 +1,71 @@
+import * as vscode from 'vscode';
+import * as z from 'zod';
+import { minute, second } from '../engine/clock';
+import type { LocalOptions } from '../engine/project/local-project';
+import { Refusal } from '../engine/refusal';
+import { profileSchema, requiredChecksSchema } from '../engine/tasks/draft';
+
+const limit = z.number().min(0);
+
+/** The keys below `taskwright.`. Their defaults are in the manifest. */
+const schemas = {
+  'opencode.path': z.string(),
+  gracePeriodSeconds: limit.max(86_400),
+  maxWorkers: z.int().min(1),
+  requiredChecks: requiredChecksSchema,
+  checkTimeoutMinutes: z.number().positive().max(1440),
+  'budget.cost': limit,
+  'budget.requests': limit,
+  'budget.minutes': limit,
+  delegation: z.enum(['subagents', 'independent']),
+  profiles: z.record(z.string(), profileSchema),
+  'notifications.ready': z.boolean(),
+  'notifications.needsYou': z.boolean(),
+};
+
+export type SettingKey = keyof typeof schemas;
+type Setting<Key extends SettingKey> = z.output<(typeof schemas)[Key]>;
+
+/** Refuses a hand-edited value that makes no sense, naming its key. */
+export function readSetting<Key extends SettingKey>(key: Key, scope?: vscode.Uri): Setting<Key> {
+  return parseSetting(key, vscode.workspace.getConfiguration('taskwright', scope).get(key));
+}
+
+export function parseSetting<Key extends SettingKey>(key: Key, value: unknown): Setting<Key> {
+  const parsed = schemas[key].safeParse(value);
+  if (parsed.success) return parsed.data as Setting<Key>;
+  const [issue] = parsed.error.issues;
+  const name = ['taskwright', key, ...(issue?.path ?? [])].join('.');
+  throw new Refusal(`The setting ${name} is not valid. ${issue?.message ?? ''}`);
+}
+
+/** For work that is under way, which a typo in the settings must not bring to a halt. */
+export function settingOrDefault<Key extends SettingKey>(
+  key: Key,
+  scope?: vscode.Uri,
+): Setting<Key> {
+  const configuration = vscode.workspace.getConfiguration('taskwright', scope);
+  const value =
+    schemas[key].safeParse(configuration.get(key)).data ?? configuration.inspect(key)?.defaultValue;
+  return value as Setting<Key>;
+}
+
+export function settingsFor(folder: vscode.Uri): LocalOptions['settings'] {
+  return {
+    binarySetting: () => readSetting('opencode.path', folder),
+    graceMs: () => settingOrDefault('gracePeriodSeconds', folder) * second,
+    mostWorkers: () => settingOrDefault('maxWorkers', folder),
+    checkTimeoutMs: () => settingOrDefault('checkTimeoutMinutes', folder) * minute,
+    trusted: () => vscode.workspace.isTrusted,
+    defaults: () => ({
+      profiles: readSetting('profiles', folder),
+      delegation: readSetting('delegation', folder),
+      requiredChecks: readSetting('requiredChecks', folder),
+      budget: {
+        cost: readSetting('budget.cost', folder),
+        requests: readSetting('budget.requests', folder),
+        minutes: readSetting('budget.minutes', folder),
+      },
+    }),
+  };
+}

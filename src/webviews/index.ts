@@ -1,0 +1,28 @@
+import type * as vscode from 'vscode';
+import type { Workspace } from '../providers/workspace';
+import { answerPage, type AnswerParams } from './answer';
+import { documentPage, type DocumentParams } from './document';
+import { formPage, type FormParams } from './form';
+import { overviewPage, type OverviewParams } from './overview';
+import { Panels } from './panels';
+
+export interface Pages {
+  answer: Panels<AnswerParams>;
+  document: Panels<DocumentParams>;
+  form: Panels<FormParams>;
+  overview: Panels<OverviewParams>;
+}
+
+export function registerPages(
+  { extensionUri, subscriptions }: vscode.ExtensionContext,
+  workspace: Workspace,
+): Pages {
+  const pages = {
+    answer: new Panels(extensionUri, answerPage(workspace)),
+    document: new Panels(extensionUri, documentPage(workspace)),
+    form: new Panels(extensionUri, formPage(workspace)),
+    overview: new Panels(extensionUri, overviewPage(workspace)),
+  };
+  subscriptions.push(...Object.values(pages));
+  return pages;
+}

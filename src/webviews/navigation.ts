@@ -1,0 +1,30 @@
+import * as vscode from 'vscode';
+import { Refusal } from '../engine/refusal';
+import { findFile } from './html';
+
+export async function openFile(directory: string, reference: string): Promise<void> {
+  const found = findFile(directory, reference);
+  if (!found) throw new Refusal(`There is no file ${reference} in the task's folder.`);
+  const start = new vscode.Position(Math.max(0, found.line - 1), 0);
+  await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(found.file), {
+    selection: new vscode.Range(start, start),
+  });
+}
+
+/** A button on a page that runs one of the extension's commands on what the page shows. */
+export interface PageAction {
+  command: string;
+  label: string;
+  icon: string;
+}
+
+/** Only a command that the page was offered can be run from it. */
+export async function runOffered(
+  offered: PageAction[],
+  command: string,
+  target: object,
+): Promise<void> {
+  if (!offered.some((action) => action.command === command))
+    throw new Refusal('That is not possible any more.');
+  await vscode.commands.executeCommand(`taskwright.${command}`, target);
+}

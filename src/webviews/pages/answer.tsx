@@ -1,0 +1,176 @@
+import type { VNode } from 'preact';
+import type { PermissionRequest, Question } from '../../engine/runtime/runtime';
+import { alwaysMeans, type Ask } from '../../engine/tasks/inbox';
+import type { AnswerCalls, AnswerModel } from '../answer';
+import { Link, Markdown, Notice } from './content';
+import { Button, Problem, TextField, Tick } from './controls';
+import { type Host, useDraft, useHost } from './host';
+
+const headings = {
+  permission: 'Permission needed',
+  question: 'A question for you',
+  decision: 'Needs your decision',
+};
+
+const standings: Record<Exclude<Ask['standing'], 'open'>, string> = {
+  sending: 'Sending your answer…',
+  unconfirmed:
+    'OpenCode has not confirmed your answer. Use Check Status or Refresh and Resend on the task.',
+  answered: 'Answered.',
+  expired: 'Expired. Nobody is waiting for this answer any more.',
+};
+
+export function AnswerPage({ model: { ask, taskTitle, why } }: { model: AnswerModel }): VNode {
+  const host = useHost<AnswerCalls>();
+  const open = ask.standing === 'open';
+  return (
+    <>
+      <h1>{headings[ask.kind]}</h1>
+      <p class="hint">
+        Asked by {ask.asker}, in “{taskTitle}”.{' '}
+        {ask.conversation && (
+          <Link onClick={() => host.call('openConversation')}>Open the conversation</Link>
+        )}
+      </p>
+      {ask.standing !== 'open' && (
+        <Notice icon={ask.standing === 'answered' ? 'check' : 'info'}>
+          <span>
+            {standings[ask.standing]} {ask.given && `You chose: ${ask.given}`}
+          </span>
+        </Notice>
+      )}
+      <h2>Why</h2>
+      <Markdown content={why} onFile={(file) => host.call('openFile', file)} />
+      {ask.kind === 'permission' ? (
+        <Permission request={ask.request} open={open} host={host} />
+      ) : (
+        <Questions questions={ask.questions} open={open} host={host} />
+      )}
+      {Object.keys(host.failure?.fields ?? {}).length === 0 && (
+        <Problem text={host.failure?.message} />
+      )}
+    </>
+  );
+}
+
+interface Answerable {
+  open: boolean;
+  host: Host<AnswerCalls>;
+}
+
+function Permission({ request, open, host }: Answerable & { request: PermissionRequest }): VNode {
+  const button = (choice: 'once' | 'always' | 'reject', label: string): VNode => (
+    <Button disabled={host.busy} onClick={() => host.call('permit', choice)}>
+      {label}
+    </Button>
+  );
+  return (
+    <>
+      <h2>What it wants: {request.action}</h2>
+      <pre>{request.targets.join('\n')}</pre>
+      {request.detail && request.detail !== request.targets.join('\n') && (
+        <pre>{request.detail}</pre>
+      )}
+      {open && (
+        <>
+          <div class="actions">
+            {button('once', 'Allow once')}
+            {button('always', 'Always')}
+            {button('reject', 'Reject')}
+          </div>
+          <p class="hint">{alwaysMeans(request)}</p>
+        </>
+      )}
+    </>
+  );
+}
+
+interface Reply {
+  picked: number[];
+  own: string;
+}
+
+function Questions({ questions, open, host }: Answerable & { questions: Question[] }): VNode {
+  const [{ replies }, update] = useDraft(() => ({
+    replies: questions.map((): Reply => ({ picked: [], own: '' })),
+  }));
+  const send = (): unknown =>
+    host.call(
+      'answer',
+      questions.map(({ options }, index) => {
+        const { picked = [], own = '' } = replies[index] ?? {};
+        const labels = options
+          .filter((_, option) => picked.includes(option))
+          .map(({ label }) => label);
+        return own.trim() ? [...labels, own] : labels;
+      }),
+    );
+  return (
+    <>
+      {questions.map((question, index) => (
+        <fieldset key={index} class="question" disabled={!open}>
+          <QuestionFields
+            question={question}
+            group={`question-${index}`}
+            open={open}
+            reply={replies[index] ?? { picked: [], own: '' }}
+            onChange={(reply) => update({ replies: replies.with(index, reply) })}
+          />
+          <Problem text={host.failure?.fields[index]} />
+        </fieldset>
+      ))}
+      {open && (
+        <Button primary disabled={host.busy} onClick={send}>
+          Send Answer
+        </Button>
+      )}
+    </>
+  );
+}
+
+function QuestionFields(props: {
+  question: Question;
+  group: string;
+  open: boolean;
+  reply: Reply;
+  onChange: (reply: Reply) => void;
+}): VNode {
+  const { question, group, open, reply, onChange } = props;
+  const { header, text, options, multiple, freeText } = question;
+  const pick = (option: number, checked: boolean): void => {
+    const others = reply.picked.filter((each) => each !== option);
+    onChange(
+      multiple
+        ? { ...reply, picked: checked ? [...others, option] : others }
+        : { picked: [option], own: '' },
+    );
+  };
+  return (
+    <>
+      <legend class="text">
+        {header && <span class="hint">{header} · </span>}
+        {text}
+      </legend>
+      {multiple && <p class="hint">Choose all that apply.</p>}
+      {options.map(({ label, description }, option) => (
+        <Tick
+          key={option}
+          kind={multiple ? 'checkbox' : 'radio'}
+          group={group}
+          label={label}
+          description={description}
+          checked={reply.picked.includes(option)}
+          onChange={(checked) => pick(option, checked)}
+        />
+      ))}
+      {freeText && (
+        <TextField
+          label={multiple ? 'Something else as well' : 'Or your own answer'}
+          value={reply.own}
+          disabled={!open}
+          onChange={(own) => onChange({ own, picked: multiple || !own ? reply.picked : [] })}
+        />
+      )}
+    </>
+  );
+}

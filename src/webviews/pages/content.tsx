@@ -1,0 +1,85 @@
+import type { ComponentChildren, VNode } from 'preact';
+import type { Look } from '../../providers/icons';
+import type { Html } from '../html';
+import type { PageAction } from '../navigation';
+import { Button, Icon } from './controls';
+
+export function Markdown({
+  content,
+  onFile,
+}: {
+  content: Html;
+  onFile: (file: string) => unknown;
+}): VNode {
+  const onClick = (event: MouseEvent): void => {
+    const file = (event.target as Element).closest('a')?.dataset.file;
+    if (file === undefined) return;
+    event.preventDefault();
+    event.stopPropagation();
+    onFile(file);
+  };
+  return (
+    <div class="markdown" onClick={onClick} dangerouslySetInnerHTML={{ __html: content.html }} />
+  );
+}
+
+export function Status({ look, children }: { look: Look; children: ComponentChildren }): VNode {
+  return (
+    <span class={`status tone-${look.tone}`}>
+      <Icon name={look.icon} />
+      {children}
+    </span>
+  );
+}
+
+export function Notice({
+  icon = 'warning',
+  children,
+}: {
+  icon?: string;
+  children: ComponentChildren;
+}): VNode {
+  return (
+    <div class="notice" role="status">
+      <Icon name={icon} />
+      {children}
+    </div>
+  );
+}
+
+/** The first action is the one that the user most likely wants. */
+export function ActionButtons({
+  actions,
+  onRun,
+}: {
+  actions: PageAction[];
+  onRun: (command: string) => unknown;
+}): VNode {
+  return (
+    <>
+      {actions.map(({ command, label, icon }, index) => (
+        <Button key={command} icon={icon} primary={index === 0} onClick={() => onRun(command)}>
+          {label}
+        </Button>
+      ))}
+    </>
+  );
+}
+
+export function Link({
+  onClick,
+  children,
+}: {
+  onClick: () => unknown;
+  children: ComponentChildren;
+}): VNode {
+  return (
+    <button type="button" class="link" onClick={onClick}>
+      {children}
+    </button>
+  );
+}
+
+export function when(at: number): string {
+  return new Date(at).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+}

@@ -1,0 +1,83 @@
+import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { Catalog } from '../../engine/runtime/runtime';
+import type { Budget } from '../../engine/tasks/task';
+import type { FormCalls } from '../form';
+import { Link } from './content';
+import { Problem, TextField } from './controls';
+import type { FormProps } from './form-state';
+import { useHost } from './host';
+import { DelegationField, ProfileRow } from './profile-row';
+
+const limitLabels: Record<keyof Budget, string> = {
+  cost: 'Cost limit ($)',
+  requests: 'Model requests',
+  minutes: 'Working minutes',
+};
+
+/** Shown only once Options is opened, because reading the catalog starts OpenCode. */
+export function FormOptions({ model, state, update, errors }: FormProps): VNode | null {
+  const { call, busy, failure } = useHost<FormCalls>();
+  const [catalog, setCatalog] = useState<Catalog>();
+  const { folder } = state;
+  useEffect(() => void call('catalog', folder).then(setCatalog), [folder]);
+  const defaults = model.folders.find(({ key }) => key === folder)?.defaults;
+  if (!defaults) return null;
+  const delegation = state.delegation ?? defaults.delegation;
+  return (
+    <>
+      <h2>Agents and models</h2>
+      {busy && !catalog && (
+        <p class="hint" role="status">
+          Reading OpenCode’s catalog…
+        </p>
+      )}
+      <Problem text={failure && `${failure.message}\nThe task can still be created.`} />
+      {['coordinator', 'worker'].map((role) => (
+        <ProfileRow
+          key={role}
+          role={role}
+          profile={state.profiles[role] ?? defaults.profiles[role] ?? {}}
+          catalog={catalog}
+          delegation={delegation}
+          pickModel={(title) => call('pickModel', { folder, title })}
+          onChange={(profile) => update({ profiles: { ...state.profiles, [role]: profile } })}
+        />
+      ))}
+      <Problem text={errors.profiles} />
+      {Object.keys(state.profiles).length > 0 && (
+        <p>
+          <Link onClick={() => update({ profiles: {} })}>Use saved defaults</Link>
+        </p>
+      )}
+      <DelegationField value={delegation} onChange={(value) => update({ delegation: value })} />
+
+      <h2>Proof and limits</h2>
+      <TextField
+        label="Required checks"
+        rows={2}
+        placeholder="npm test"
+        value={state.requiredChecks}
+        hint={`One command a line. Taskwright runs them itself before the task can be Ready.${defaults.requiredChecks.length ? ` Your settings add: ${defaults.requiredChecks.join(', ')}` : ''}`}
+        error={errors.requiredChecks}
+        onChange={(requiredChecks) => update({ requiredChecks })}
+      />
+      <div class="columns">
+        {(['cost', 'requests', 'minutes'] as const).map((kind) => (
+          <TextField
+            key={kind}
+            label={limitLabels[kind]}
+            placeholder={String(defaults.budget[kind])}
+            value={state.budget[kind]}
+            onChange={(value) => update({ budget: { ...state.budget, [kind]: value } })}
+          />
+        ))}
+      </div>
+      {errors.budget ? (
+        <Problem text={errors.budget} />
+      ) : (
+        <p class="hint">At a limit the task stops and asks you. 0 means no limit.</p>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,114 @@
+import type { VNode } from 'preact';
+import { useEffect } from 'preact/hooks';
+import type { FormCalls, FormModel } from '../form';
+import { Link, Notice } from './content';
+import { Button, Problem, Select, TextField } from './controls';
+import { FormOptions } from './form-options';
+import { draftOf, type FormProps, initialState, shownTitle } from './form-state';
+import { useDraft, useHost } from './host';
+
+const fieldsUnderOptions = ['notes', 'profiles', 'requiredChecks', 'budget'];
+
+export function FormPage({ model }: { model: FormModel }): VNode {
+  const [state, update] = useDraft(() => initialState(model));
+  const { call, busy, failure } = useHost<FormCalls>();
+  const errors = failure?.fields ?? {};
+  const props: FormProps = { model, state, update, errors };
+  const { revision, folder } = state;
+  const editing = revision !== undefined;
+
+  const submit = (): unknown => {
+    const draft = draftOf(state);
+    return (
+      busy ||
+      (editing ? call('save', { wording: draft, revision }) : call('create', { folder, draft }))
+    );
+  };
+  useEffect(() => {
+    if (fieldsUnderOptions.some((field) => field in errors)) update({ optionsOpen: true });
+  }, [failure]);
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (event.key !== 'Enter' || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    event.stopPropagation();
+    submit();
+  };
+
+  const notes = (
+    <TextField
+      label="Notes"
+      rows={3}
+      placeholder="Context, constraints, where to look"
+      value={state.notes}
+      error={errors.notes}
+      onChange={(text) => update({ notes: text })}
+    />
+  );
+  return (
+    <div class="form" onKeyDown={onKeyDown}>
+      <h1>{model.title}</h1>
+      {editing && revision !== model.revision && <Conflict {...props} />}
+      <TextField
+        label="What should the task do?"
+        rows={5}
+        autofocus
+        placeholder="The cart total is wrong when a quantity is above one. Find out why and fix it."
+        value={state.goal}
+        error={errors.goal}
+        onChange={(goal) => update({ goal })}
+      />
+      <TextField
+        label="Title"
+        value={shownTitle(state)}
+        error={errors.title}
+        onChange={(title) => update({ title })}
+      />
+      {!editing && model.folders.length > 1 && (
+        <Select
+          label="Folder"
+          value={folder}
+          choices={model.folders.map(({ key, name }) => ({ value: key, label: name }))}
+          onChange={(key) => update({ folder: key })}
+        />
+      )}
+      {editing ? (
+        notes
+      ) : (
+        <details
+          open={state.optionsOpen}
+          onToggle={(event) => update({ optionsOpen: event.currentTarget.open })}
+        >
+          <summary>Options</summary>
+          {notes}
+          {state.optionsOpen && <FormOptions {...props} />}
+        </details>
+      )}
+      {Object.keys(errors).length === 0 && <Problem text={failure?.message} />}
+      <div class="actions">
+        <Button primary disabled={busy} onClick={submit}>
+          {editing ? 'Save' : 'Create'}
+        </Button>
+        <span class="hint">
+          {navigator.userAgent.includes('Mac') ? '⌘' : 'Ctrl'}+Enter ·{' '}
+          {editing ? 'A running coordinator is told.' : 'Nothing starts until you press ▶.'}
+        </span>
+      </div>
+    </div>
+  );
+}
+
+function Conflict({ model, update }: FormProps): VNode {
+  return (
+    <Notice>
+      <div>
+        <p>This was edited elsewhere after you opened it. It now says:</p>
+        <pre>
+          {[model.initial.title, model.initial.goal, model.initial.notes].join('\n\n').trim()}
+        </pre>
+        <Link onClick={() => update({ revision: model.revision })}>
+          Let my text replace that when I save
+        </Link>
+      </div>
+    </Notice>
+  );
+}

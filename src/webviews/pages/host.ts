@@ -1,0 +1,73 @@
+import { useState } from 'preact/hooks';
+import type { Call, Failure, ToPage } from '../protocol';
+
+interface SavedState {
+  params?: unknown;
+  draft?: unknown;
+}
+
+declare function acquireVsCodeApi(): {
+  postMessage(message: unknown): void;
+  getState(): SavedState | undefined;
+  setState(state: SavedState): void;
+};
+
+const editor = acquireVsCodeApi();
+const waiting = new Map<number, (reply: Extract<ToPage, { kind: 'reply' }>) => void>();
+let lastId = 0;
+
+export function connect(show: (message: Exclude<ToPage, { kind: 'reply' }>) => void): void {
+  window.addEventListener('message', ({ data, origin }: MessageEvent<ToPage>) => {
+    if (origin !== window.origin) return;
+    if (data.kind === 'model') editor.setState({ ...editor.getState(), params: data.params });
+    if (data.kind === 'reply') waiting.get(data.id)?.(data);
+    else show(data);
+  });
+  editor.postMessage('ready');
+}
+
+/** Page state that survives a hidden tab and a reload. */
+export function useDraft<T extends object>(initial: () => T): [T, (change: Partial<T>) => void] {
+  const [draft, setDraft] = useState<T>(() => ({
+    ...initial(),
+    ...(editor.getState()?.draft as T | undefined),
+  }));
+  const update = (change: Partial<T>): void =>
+    setDraft((current) => {
+      const next = { ...current, ...change };
+      editor.setState({ ...editor.getState(), draft: next });
+      return next;
+    });
+  return [draft, update];
+}
+
+type ArgsOf<C> = C extends Call<infer Args, unknown, never> ? Args : never;
+type ResultOf<C> = C extends Call<unknown, infer Result, never> ? Result : never;
+
+export interface Host<Calls> {
+  /** Resolves with nothing when the call fails, and `failure` then says why. */
+  call: <Name extends keyof Calls & string>(
+    name: Name,
+    ...args: undefined extends ArgsOf<Calls[Name]> ? [ArgsOf<Calls[Name]>?] : [ArgsOf<Calls[Name]>]
+  ) => Promise<ResultOf<Calls[Name]> | undefined>;
+  busy: boolean;
+  failure?: Failure;
+}
+
+export function useHost<Calls>(): Host<Calls> {
+  const [underway, setUnderway] = useState(0);
+  const [failure, setFailure] = useState<Failure>();
+  const call: Host<Calls>['call'] = (name, ...[args]) =>
+    new Promise((resolve) => {
+      const id = ++lastId;
+      waiting.set(id, (reply) => {
+        waiting.delete(id);
+        setUnderway((count) => count - 1);
+        setFailure(reply.failure);
+        resolve(reply.value as never);
+      });
+      setUnderway((count) => count + 1);
+      editor.postMessage({ id, name, args });
+    });
+  return { call, busy: underway > 0, failure };
+}

@@ -1,0 +1,35 @@
+import '@vscode/codicons/dist/codicon.css';
+import '../../../media/styles/base.css';
+import '../../../media/styles/forms.css';
+import '../../../media/styles/overview.css';
+import { type FunctionComponent, render } from 'preact';
+import { AnswerPage } from './answer';
+import { Problem } from './controls';
+import { DocumentPage } from './document';
+import { FormPage } from './form';
+import { connect } from './host';
+import { OverviewPage } from './overview';
+
+const pages: Record<string, FunctionComponent<{ model: never }>> = {
+  answer: AnswerPage,
+  document: DocumentPage,
+  form: FormPage,
+  overview: OverviewPage,
+};
+
+const root = document.querySelector('main');
+const Page = pages[root?.dataset.page ?? ''];
+
+if (root && Page) {
+  render(<p class="hint">Loading…</p>, root);
+  connect((message) => {
+    if (message.kind === 'model') return render(<Page model={message.model as never} />, root);
+    render(
+      <>
+        <h1>This page cannot be shown</h1>
+        <Problem text={message.message} />
+      </>,
+      root,
+    );
+  });
+}

@@ -1,0 +1,107 @@
+import type { ComponentChildren, VNode } from 'preact';
+import type { Catalog, Profile } from '../../engine/runtime/runtime';
+import type { Setup } from '../../engine/tasks/task';
+import { Picker, Select } from './controls';
+
+const openCodeDefault = { value: '', label: 'OpenCode default' };
+
+interface Props {
+  role: string;
+  profile: Profile;
+  catalog: Catalog | undefined;
+  delegation: Setup['delegation'];
+  onChange: (profile: Profile) => unknown;
+  pickModel: (title: string) => Promise<string | undefined>;
+  /** Shown beside the role's name. */
+  children?: ComponentChildren;
+}
+
+export function roleName(role: string): string {
+  return role === 'qa'
+    ? 'QA'
+    : role
+        .replace(/^./, (first) => first.toUpperCase())
+        .replace(/-([ab])$/, (_, side: string) => ` ${side.toUpperCase()}`);
+}
+
+export function ProfileRow({
+  role,
+  profile,
+  catalog,
+  delegation,
+  onChange,
+  pickModel,
+  children,
+}: Props): VNode {
+  const name = roleName(role);
+  const unsuited = role === 'coordinator' || delegation === 'independent' ? 'subagent' : 'primary';
+  const agents =
+    catalog?.agents.filter(({ mode }) => mode !== unsuited).map((agent) => agent.name) ?? [];
+  const variantsOf = (model?: string): string[] =>
+    catalog?.models.find(({ id }) => id === model)?.variants ?? [];
+  const choices = (values: string[]): { value: string; label: string }[] => [
+    openCodeDefault,
+    ...values.map((value) => ({ value, label: value })),
+  ];
+  const chooseModel = async (): Promise<void> => {
+    const model = await pickModel(`${name} model`);
+    if (model === undefined) return;
+    const variant = variantsOf(model).find((each) => each === profile.variant);
+    onChange({ ...profile, model: model || undefined, variant });
+  };
+  return (
+    <div class="profile" role="group" aria-label={name}>
+      <div class="profile-name">
+        <strong>{name}</strong>
+        {children}
+      </div>
+      <div class="columns">
+        <Select
+          label="Agent"
+          name={`${name} agent`}
+          value={profile.agent ?? ''}
+          choices={choices(agents)}
+          onChange={(agent) => onChange({ ...profile, agent: agent || undefined })}
+        />
+        <Picker
+          label="Model"
+          name={`${name} model`}
+          text={profile.model ?? openCodeDefault.label}
+          onOpen={chooseModel}
+        />
+        <Select
+          label="Thinking level"
+          name={`${name} thinking level`}
+          value={profile.variant ?? ''}
+          choices={choices(variantsOf(profile.model))}
+          onChange={(variant) => onChange({ ...profile, variant: variant || undefined })}
+        />
+      </div>
+    </div>
+  );
+}
+
+export function DelegationField({
+  value,
+  onChange,
+}: {
+  value: Setup['delegation'];
+  onChange: (value: Setup['delegation']) => unknown;
+}): VNode {
+  return (
+    <Select
+      label="Task conversations"
+      value={value}
+      choices={[
+        { value: 'subagents', label: 'Subagents' },
+        { value: 'independent', label: 'Independent' },
+      ]}
+      hint={
+        value === 'subagents'
+          ? 'Each worker is a child of the coordinator’s conversation.'
+          : 'Each worker has a conversation of its own, which you can type into.'
+      }
+      onChange={(chosen) => onChange(chosen as Setup['delegation'])}
+    />
+  );
+}

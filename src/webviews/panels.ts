@@ -1,0 +1,150 @@
+import { nanoid } from 'nanoid';
+import * as vscode from 'vscode';
+import * as z from 'zod';
+import { messageOf } from '../engine/refusal';
+import { replyTo, type Calls, type ToPage } from './protocol';
+
+export interface PageContext<Params> {
+  params: Params;
+  /** Shows something else in the same tab. */
+  navigate(params: Params): void;
+  refresh(): Promise<void>;
+  close(): void;
+}
+
+/** The host's half of a page. The other half is the Preact component of the same name. */
+export interface Page<
+  Params,
+  Model extends { title: string },
+  PageCalls = Calls<PageContext<Params>>,
+> {
+  name: string;
+  /** What the tab shows. It is kept in the page's state, to restore the tab after a reload. */
+  params: z.ZodType<Params>;
+  /** Params with the same key share a tab. */
+  key(params: Params): string;
+  model(params: Params): Model | Promise<Model>;
+  watch?(params: Params, refresh: () => void): vscode.Disposable;
+  calls: PageCalls;
+}
+
+const refreshMs = 80;
+
+/** The open tabs of one kind of page. */
+export class Panels<Params> implements vscode.Disposable {
+  private readonly tabs = new Map<
+    string,
+    { panel: vscode.WebviewPanel; context: PageContext<Params> }
+  >();
+  private readonly serializer: vscode.Disposable;
+  private readonly viewType: string;
+
+  constructor(
+    private readonly extensionUri: vscode.Uri,
+    private readonly page: Page<Params, { title: string }>,
+  ) {
+    this.viewType = `taskwright.${page.name}`;
+    this.serializer = vscode.window.registerWebviewPanelSerializer(this.viewType, {
+      deserializeWebviewPanel: (panel, state) => {
+        const saved = z.object({ params: page.params }).safeParse(state).data;
+        if (saved) this.adopt(panel, saved.params);
+        else panel.dispose();
+        return Promise.resolve();
+      },
+    });
+  }
+
+  dispose(): void {
+    this.serializer.dispose();
+  }
+
+  open(params: Params, preserveFocus = false): void {
+    const tab = this.tabs.get(this.page.key(params));
+    tab?.context.navigate(params);
+    if (tab) return tab.panel.reveal(undefined, preserveFocus);
+    const place = { viewColumn: vscode.ViewColumn.Active, preserveFocus };
+    this.adopt(
+      vscode.window.createWebviewPanel(this.viewType, 'Taskwright', place, {
+        enableFindWidget: true,
+      }),
+      params,
+    );
+  }
+
+  private adopt(panel: vscode.WebviewPanel, initial: Params): void {
+    const { page } = this;
+    const key = page.key(initial);
+    let timer: NodeJS.Timeout | undefined;
+    let latest = 0;
+    let open = true;
+    const post = (message: ToPage | undefined): void =>
+      void (open && message && panel.webview.postMessage(message));
+    const context: PageContext<Params> = {
+      params: initial,
+      close: () => void panel.dispose(),
+      navigate(params) {
+        context.params = params;
+        void context.refresh();
+      },
+      async refresh() {
+        const turn = ++latest;
+        const { params } = context;
+        try {
+          const model = await page.model(params);
+          if (turn !== latest || !open) return;
+          panel.title = model.title;
+          post({ kind: 'model', params, model });
+        } catch (error) {
+          if (turn === latest) post({ kind: 'broken', message: messageOf(error) });
+        }
+      },
+    };
+    const refreshSoon = (): void => {
+      timer ??= setTimeout(() => {
+        timer = undefined;
+        if (panel.visible) void context.refresh();
+      }, refreshMs);
+    };
+    const subscriptions = [
+      page.watch?.(initial, refreshSoon),
+      panel.onDidChangeViewState(refreshSoon),
+      panel.webview.onDidReceiveMessage(async (message: unknown) => {
+        if (message === 'ready') await context.refresh();
+        else post(await replyTo(page.calls, message, context));
+      }),
+    ];
+    panel.onDidDispose(() => {
+      open = false;
+      clearTimeout(timer);
+      for (const subscription of subscriptions) subscription?.dispose();
+      if (this.tabs.get(key)?.panel === panel) this.tabs.delete(key);
+    });
+    this.tabs.set(key, { panel, context });
+    const dist = vscode.Uri.joinPath(this.extensionUri, 'dist');
+    panel.iconPath = vscode.Uri.joinPath(this.extensionUri, 'media', 'icon.png');
+    panel.webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [dist] };
+    panel.webview.html = shell(panel.webview, dist, page.name);
+  }
+}
+
+function shell(webview: vscode.Webview, dist: vscode.Uri, name: string): string {
+  const nonce = nanoid();
+  const source = (file: string): string =>
+    webview.asWebviewUri(vscode.Uri.joinPath(dist, file)).toString();
+  const policy = `default-src 'none'; script-src 'nonce-${nonce}'; style-src ${webview.cspSource} 'nonce-${nonce}'; font-src ${webview.cspSource}; base-uri 'none'; form-action 'none'`;
+  return `<!doctype html>
+<html lang="en">
+  <head>
+    <meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy" content="${policy}">
+    <meta property="csp-nonce" content="${nonce}">
+    <meta name="viewport" content="width=device-width, initial-scale=1">
+    <title>Taskwright</title>
+    <link rel="stylesheet" href="${source('pages.css')}">
+  </head>
+  <body>
+    <main data-page="${name}"></main>
+    <script nonce="${nonce}" src="${source('pages.js')}"></script>
+  </body>
+</html>`;
+}

@@ -1,0 +1,57 @@
+import * as z from 'zod';
+import { messageOf, Refusal } from '../engine/refusal';
+
+/** Something that a page can ask its host to do. */
+export interface Call<Args, Result, Context> {
+  args: z.ZodType<unknown, Args>;
+  run(args: never, context: Context): Result | Promise<Result>;
+}
+
+export type Calls<Context> = Record<string, Call<unknown, unknown, Context>>;
+
+export interface Failure {
+  message: string;
+  fields: Record<string, string>;
+}
+
+export type ToPage =
+  | { kind: 'model'; params: unknown; model: unknown }
+  | { kind: 'broken'; message: string }
+  | { kind: 'reply'; id: number; value?: unknown; failure?: Failure };
+
+const callSchema = z.object({ id: z.number(), name: z.string(), args: z.unknown().optional() });
+
+/** Gives the calls of one page their context type. */
+export function callsWith<Context>() {
+  return <Schema extends z.ZodType, Result>(
+    args: Schema,
+    run: (args: z.output<Schema>, context: Context) => Result | Promise<Result>,
+  ): Call<z.input<Schema>, Result, Context> => ({
+    args: args as z.ZodType<unknown, z.input<Schema>>,
+    run,
+  });
+}
+
+/** A page's message is outside data. One that does not fit runs nothing. */
+export async function replyTo<Context>(
+  calls: Calls<Context>,
+  message: unknown,
+  context: Context,
+): Promise<ToPage | undefined> {
+  const envelope = callSchema.safeParse(message).data;
+  if (!envelope) return undefined;
+  const { id, name } = envelope;
+  try {
+    const call = Object.hasOwn(calls, name) ? calls[name] : undefined;
+    const args = call?.args.safeParse(envelope.args);
+    if (!call || !args?.success)
+      throw new Refusal('The page sent something unexpected, and nothing was done.');
+    return { kind: 'reply', id, value: await call.run(args.data as never, context) };
+  } catch (error) {
+    return {
+      kind: 'reply',
+      id,
+      failure: { message: messageOf(error), fields: error instanceof Refusal ? error.fields : {} },
+    };
+  }
+}

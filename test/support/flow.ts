@@ -1,0 +1,65 @@
+import { type EditorOptions, startEditor } from './editor';
+import { createSandbox, type SandboxOptions } from './sandbox';
+import { type Script, startScriptedModel } from './scripted-model';
+
+export type Flow = Awaited<ReturnType<typeof startFlow>>;
+
+/** The installed .vsix in a real editor, with the real OpenCode and a scripted model. */
+export async function startFlow(
+  script: Script,
+  options: EditorOptions & Omit<SandboxOptions, 'modelUrl'> = {},
+) {
+  const model = await startScriptedModel(script);
+  const sandbox = await createSandbox({ ...options, modelUrl: model.url });
+  const editor = await startEditor(sandbox, options);
+  const { window } = editor;
+  await window.openView();
+  const page = window.webview();
+  return {
+    model,
+    sandbox,
+    editor,
+    window,
+    /** The visible page, whichever that is. */
+    page,
+    button: (name: string | RegExp) => page.getByRole('button', { name, exact: true }),
+    textbox: (name: string) => page.getByRole('textbox', { name, exact: true }),
+    rowSays: (label: string | RegExp, text: string | RegExp) =>
+      window.row(label).filter({ hasText: text }).waitFor({ timeout: 60_000 }),
+
+    async choose(name: string, option: string) {
+      const dropdown = page.getByRole('combobox', { name, exact: true });
+      await dropdown.click();
+      await dropdown.getByRole('option', { name: option, exact: true }).click();
+    },
+
+    async openForm(goal: string) {
+      await window.command('Taskwright: Create Task');
+      await this.textbox('What should the task do?').fill(goal);
+    },
+
+    async startTask(title: string) {
+      await this.openForm(title);
+      await this.button('Create').click();
+      await window.inlineAction(title, 'Start');
+    },
+
+    async dispose() {
+      await editor.stop();
+      await model.close();
+      await sandbox.dispose();
+    },
+  };
+}
+
+/** Runs a flow for the tests of one `describe`, and keeps a picture of any that fails. */
+export function useFlow(...args: Parameters<typeof startFlow>) {
+  const flow = {} as Flow;
+  before(async () => Object.assign(flow, await startFlow(...args)));
+  afterEach(async function () {
+    if (this.currentTest?.state === 'failed')
+      await flow.window.screenshot(`failed ${this.currentTest.title.replace(/\W+/g, ' ')}`);
+  });
+  after(() => flow.dispose?.());
+  return flow;
+}
