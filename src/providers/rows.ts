@@ -76,7 +76,7 @@ export function taskItem(
 ): vscode.TreeItem {
   const { id, title, steps } = summary;
   const { None, Collapsed } = vscode.TreeItemCollapsibleState;
-  const status = dotted(statusOf(summary), progressOf(summary), folderName);
+  const status = dotted(progressOf(summary), statusOf(summary), folderName);
   return {
     label: title,
     description: status,
@@ -95,7 +95,7 @@ export function taskItem(
 export function stepItem(task: string, step: Step, state: StepState): vscode.TreeItem {
   return {
     label: step.title,
-    description: stepStateLabels[state],
+    description: state === 'completed' ? undefined : stepStateLabels[state],
     tooltip: `${step.title}\n${dotted(stepStateLabels[state], step.role, !step.writes && 'read-only')}`,
     iconPath: themeIcon(stepLooks[state]),
     contextValue: step.conversation ? ' step conversation ' : ' step ',

@@ -50,8 +50,8 @@ describe('the main job in the editor', () => {
     await window.inlineAction(title, 'Start');
     await flow.rowSays(title, /\d\/4/);
     await window.expand(title);
-    await flow.rowSays(title, 'Ready · 4/4');
-    await flow.rowSays('Review the change', 'Completed');
+    await flow.rowSays(title, '4/4 · Ready');
+    await window.row('Review the change').locator('.codicon-check').waitFor();
     assert.match(
       fs.readFileSync(path.join(flow.sandbox.folder, 'src/cart.js'), 'utf8'),
       /item\.price \* item\.quantity/,
@@ -91,7 +91,7 @@ describe('the main job in the editor', () => {
   it('finds everything there after a reload', async () => {
     const { window, page } = flow;
     await window.reload();
-    await flow.rowSays(title, 'Ready · 4/4');
+    await flow.rowSays(title, '4/4 · Ready');
     await page
       .getByRole('region', { name: 'Selected step' })
       .getByText('now multiplies each price')

@@ -42,9 +42,9 @@ export function Button({
   icon,
   label,
   children,
-}: ButtonProps): VNode<object> {
+}: ButtonProps): VNode<Record<string, unknown>> {
   const appearance = children === undefined ? 'icon' : primary ? 'primary' : 'secondary';
-  return h(
+  return h<Record<string, unknown>>(
     'vscode-button',
     {
       appearance,
@@ -53,10 +53,10 @@ export function Button({
       'aria-label': label,
       onClick: () => disabled || onClick(),
     },
-    <span class="button-content">
+    <div class="button-content">
       {icon && <Icon name={icon} />}
       {children}
-    </span>,
+    </div>,
   );
 }
 

@@ -1,0 +1,64 @@
+import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as vscode from 'vscode';
+import type { TaskwrightApi } from '../../../src/api';
+
+describe('the extension in its host', () => {
+  const extension = vscode.extensions.getExtension<TaskwrightApi>('taskwright.taskwright')!;
+  let api: TaskwrightApi;
+  before(async () => (api = await extension.activate()));
+
+  it('registers exactly the commands that its manifest declares', async () => {
+    const declared = extension.packageJSON.contributes.commands.map(({ command }) => command);
+    const registered = (await vscode.commands.getCommands()).filter((id) =>
+      /^taskwright\.\w+$/.test(id),
+    );
+    assert.deepEqual(registered.sort(), declared.sort());
+  });
+
+  it('rejects what it refuses, with the reason', async () => {
+    await assert.rejects(api.createTask({ goal: ' ' }), /Say what the task should do/);
+    await assert.rejects(api.getTask('nothing'), /no task with the id "nothing"/);
+    const { id } = await api.createTask({ goal: 'Wait.' });
+    await assert.rejects(api.pauseTask(id), /not started/);
+  });
+
+  it('names a setting that was edited into nonsense', async () => {
+    const configuration = vscode.workspace.getConfiguration('taskwright');
+    await configuration.update('budget.cost', 'plenty', true);
+    await assert.rejects(
+      api.createTask({ goal: 'Wait.' }),
+      /taskwright\.budget\.cost is not valid/,
+    );
+    await configuration.update('budget.cost', undefined, true);
+  });
+
+  it('runs a task to Ready through the API, with a required check', async () => {
+    let changes = 0;
+    const subscription = api.onDidChange(() => changes++);
+    const task = await api.createTask({
+      goal: 'Fix the total. Quickly.',
+      requiredChecks: ['node --check src/cart.js'],
+    });
+    assert.deepEqual(task, { id: task.id, title: 'Fix the total', state: 'prepared', steps: [] });
+    await api.startTask(task.id);
+    while (['working', 'checking'].includes((await api.getTask(task.id)).state)) await sleep(50);
+    subscription.dispose();
+
+    const { steps } = await api.getTask(task.id);
+    assert.deepEqual(
+      steps.map(({ key, state }) => `${key} ${state}`),
+      ['reproduce completed', 'fix completed', 'callers completed', 'review completed'],
+    );
+    assert.deepEqual((await api.listTasks()).at(-1), {
+      id: task.id,
+      title: 'Fix the total',
+      state: 'ready',
+    });
+    assert.match(
+      await api.getReport(task.id),
+      /\*\*passed\*\* `node --check src\/cart\.js` · required[^]*Risk: none/,
+    );
+    assert.ok(changes > 0);
+  });
+});

@@ -1,0 +1,90 @@
+import assert from 'node:assert/strict';
+import { waitFor } from '../support/editor';
+import { useFlow } from '../support/flow';
+import { gatedCommand, isAlive } from '../support/harness';
+import { cast, finish, plan, replan, report, shell, step } from '../support/moves';
+
+describe('control and recovery in the editor', () => {
+  const flow = useFlow(() => '', { settings: { 'taskwright.gracePeriodSeconds': 90 } });
+
+  it('keeps a shell command running across a reload and a killed host, and runs it once', async () => {
+    const { window, model, editor } = flow;
+    const gate = gatedCommand(flow);
+    model.script = cast({
+      coordinator: [plan(step('slow')), 'Waiting.', finish()],
+      worker: [shell(gate.command), report()],
+    });
+    await flow.startTask('Wait it out');
+    await gate.begun();
+    await window.reload();
+    await flow.rowSays('Wait it out', '0/1 · Working');
+    assert.ok(isAlive(gate.pids()[0]));
+    await editor.killExtensionHost();
+    gate.open();
+    await flow.rowSays('Wait it out', '1/1 · Ready');
+    assert.equal(gate.pids().length, 1);
+    assert.equal(
+      model.requests.filter(({ role, replies }) => role === 'worker' && replies === 0).length,
+      1,
+    );
+  });
+
+  it('pauses, resumes, edits, stops and deletes a task', async () => {
+    const { window, model } = flow;
+    const gate = gatedCommand(flow);
+    model.script = cast({
+      coordinator: [
+        plan(step('slow')),
+        'Waiting.',
+        replan({ retry: [{ key: 'slow' }] }),
+        'Waiting.',
+      ],
+      worker: [shell(gate.command), shell(gate.command)],
+    });
+    await flow.startTask('Take long');
+    await gate.begun();
+    await window.inlineAction('Take long', 'Pause');
+    await flow.rowSays('Take long', 'Paused');
+    await waitFor('the command to end', () => !isAlive(gate.pids()[0]));
+    await window.inlineAction('Take long', 'Resume');
+    await gate.begun(2);
+
+    await window.contextMenu('Take long', 'Edit Task');
+    await flow.textbox('What should the task do?').fill('Take long, but mind the tax.');
+    await flow.button('Save').click();
+    await waitFor('the coordinator to hear', () =>
+      model.requests.at(-1)?.prompts.at(-1)?.includes('mind the tax'),
+    );
+
+    await window.inlineAction('Take long', 'Stop');
+    assert.match(await window.answerModal('Stop'), /Stop “Take long”\?[^]*cannot be resumed/);
+    await flow.rowSays('Take long', 'Stopped');
+    await waitFor('the command to end', () => !isAlive(gate.pids()[1]));
+    await window.contextMenu('Take long', 'Delete Task…');
+    await window.answerModal('Delete with 1 Worker Conversation');
+    await window.notification('1 removed, 0 kept, 0 pending').waitFor();
+    await window.row('Take long').waitFor({ state: 'detached' });
+  });
+
+  it('names a missing OpenCode with its remedy, and still creates', async () => {
+    const { window, editor } = flow;
+    await editor.profile.updateSettings({ 'taskwright.opencode.path': '/nowhere/opencode' });
+    await flow.openForm('Later');
+    await flow.button('Create').click();
+    await flow.rowSays('Later', 'Prepared');
+    await window.command('Taskwright: Restart OpenCode');
+    await window.row('OpenCode is not installed').click();
+    assert.match(await window.answerModal('Set the Path'), /\/nowhere\/opencode/);
+    await window.tab('Settings').waitFor();
+  });
+
+  it('is read-only in a second window until that takes over', async () => {
+    const second = await flow.editor.openWindow();
+    await second.openView();
+    await second.row('Wait it out').waitFor();
+    await second.inlineAction('Read-only: open in another window', 'Take Over');
+    await second.row('Read-only: open in another window').waitFor({ state: 'detached' });
+    await flow.window.page.bringToFront();
+    await flow.window.row('Read-only: open in another window').waitFor();
+  });
+});
