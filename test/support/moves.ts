@@ -60,3 +60,10 @@ export function cast(parts: Record<string, Line[]>): Script {
     return typeof line === 'function' ? line(request) : line;
   };
 }
+
+export const briefing = (summary: string) => ({ tool: 'taskwright_briefing', args: { summary } });
+export const risk = (item: number, reason = 'It matters.') => ({ risk: [{ item, reason }] });
+export const decision = (question: string, labels = ['Euros', 'Dollars']) => ({
+  outcome: 'needs-decision',
+  decision: { question, options: labels.map((label) => ({ label })) },
+});

@@ -47,11 +47,13 @@ export function byproducts(
   return { leftBehind, volatile };
 }
 
-const proseOrImage =
-  /(\.(md|markdown|rst|adoc|png|jpe?g|gif|webp|avif|ico|bmp|svg)|(^|\/)(README|LICEN[CS]E|NOTICE|AUTHORS|CHANGELOG|CONTRIBUTING))$/i;
+const proseOrImage = /\.(md|markdown|rst|adoc|png|jpe?g|gif|webp|avif|ico|bmp|svg)$/i;
+/** In capitals only: `bin/changelog` is a program. */
+const customaryName = /(^|\/)(README|LICEN[CS]E|NOTICE|AUTHORS|CHANGELOG|CONTRIBUTING)$/;
 /** Text files are prose, apart from those that builds read. */
 const plainText = /(?<!(requirements|constraints)[^/]*|CMakeLists|conanfile|runtime|robots)\.txt$/i;
 
 export function isProseOrImage(path: string): boolean {
-  return proseOrImage.test(path) || (plainText.test(path) && !/(^|\/)requirements\//.test(path));
+  if (proseOrImage.test(path) || customaryName.test(path)) return true;
+  return plainText.test(path) && !/(^|\/)requirements\//.test(path);
 }

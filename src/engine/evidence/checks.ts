@@ -1,6 +1,6 @@
 import { listed, shorten } from '../prose';
 import type { NamedCheck, Task } from '../tasks/task';
-import { type CheckName, Dossier, sameCheck } from './dossier';
+import { type CheckName, Dossier, isOutside, sameCheck } from './dossier';
 import type { Check, CheckStatus, Command, Proof } from './records';
 import { maskIn, plainForm } from './shell-syntax';
 
@@ -72,7 +72,7 @@ export function assessCheck(
   if (skipped && !required) return check('skipped', skipped);
   if (!last && required) return check('pending', 'Taskwright runs it at closing');
   if (!last) return check('not-run', whyUnseen(dossier, name));
-  if (/^\.\.(\/|$)/.test(name.folder)) return check('not-run', "it ran outside the task's folder");
+  if (isOutside(name) && !required) return check('not-run', "it ran outside the task's folder");
   if (!last.snapshots)
     return check('not-run', 'it ran while Taskwright was not watching the files');
   const changed = changedSince(dossier, last.snapshots.before, proof);

@@ -3,6 +3,7 @@ import { coordinatorOf, isDone, openDecisions, resultOf } from '../tasks/queries
 import type { Claim, Closing, Risk, Task } from '../tasks/task';
 import { isProseOrImage } from './changes';
 import { assessCheck, changedSince, checkText, statusLabels } from './checks';
+import { objectionsIn } from './corrections';
 import { type CheckName, Dossier, sameCheck } from './dossier';
 import type { Check, Proof } from './records';
 import { maskIn } from './shell-syntax';
@@ -28,6 +29,7 @@ export function assessClosing(
   const dossier = new Dossier(task, task.directory, named);
   const checks = finalChecks(task, dossier, named, proof);
   const risk = finalRisk(task, claim);
+  const objections = objectionGaps(task, dossier, proof);
   const gaps = [
     ...stepGaps(task, proof),
     ...masked.map(({ command }) =>
@@ -46,7 +48,9 @@ export function assessClosing(
           ),
         ]
       : []),
-    ...(dossier.changes.length && risk?.length ? verifierGaps(task, dossier, proof) : []),
+    ...(objections.length || !dossier.changes.length || !risk?.length
+      ? objections
+      : verifierGaps(task, dossier, proof)),
   ];
   return { closing: { ...claim, checks, risk, snapshot: proof.snapshot }, gaps };
 }
@@ -62,11 +66,14 @@ function finalChecks(task: Task, dossier: Dossier, named: Claim['checks'], proof
     ...check,
     skipped: check.status === 'skipped' && !dossier.runsOf(check).length ? check.detail : undefined,
   }));
-  const failedEarlier = task.closing?.checks.filter(({ status }) => status === 'failed') ?? [];
+  // What the coordinator named at an earlier closing stays once it has run, or it could be dropped for failing.
+  const namedEarlier = (task.closing?.checks ?? [])
+    .filter((check) => dossier.lastRunOf(check))
+    .map((check) => ({ ...check, skipped: check.status === 'skipped' ? check.detail : undefined }));
   const all: (CheckName & { skipped?: string })[] = [
     ...listedNow,
+    ...namedEarlier,
     ...reported.reverse(),
-    ...failedEarlier,
     ...dossier.required,
   ];
   const order = Object.keys(statusLabels);
@@ -78,7 +85,12 @@ function finalChecks(task: Task, dossier: Dossier, named: Claim['checks'], proof
 
 function finalRisk(task: Task, claim: Claim): Risk[] | undefined {
   const fromWorkers = task.steps.flatMap(({ results }) => results.flatMap(({ risk }) => risk));
-  const all = [...(claim.risk ?? []), ...fromWorkers];
+  const current = [...(claim.risk ?? []), ...fromWorkers];
+  // Taking an item back would be a way around the verifier.
+  const takenBack = (task.closing?.risk ?? []).filter(
+    ({ item }) => !current.some((risk) => risk.item === item),
+  );
+  const all = [...current, ...takenBack];
   if (!claim.risk && all.length === 0) return undefined;
   return [...new Set(all.map(({ item }) => item))].sort().map((item) => {
     const reasons = new Set(all.filter((risk) => risk.item === item).map(({ reason }) => reason));
@@ -126,7 +138,7 @@ function stepGaps(task: Task, proof: Proof): Gap[] {
 function checkGaps(dossier: Dossier, check: Check): Gap[] {
   if (check.status === 'passed' || check.status === 'skipped') return [];
   const subject = checkText(check);
-  const last = dossier.runsOf(check).at(-1);
+  const last = dossier.lastRunOf(check);
   const status = check.status === 'failed' ? 'failed' : `is ${statusLabels[check.status]}`;
   const problem = `The ${check.required ? 'required ' : ''}check \`${subject}\` ${status} (${check.detail ?? ''}).`;
   if (check.status === 'failed') {
@@ -166,6 +178,20 @@ function ownCheckGaps(task: Task, dossier: Dossier, checks: Check[], proof: Proo
     ({ startedAt, snapshots }) => snapshots && !dossier.changedBetween(startedAt).length,
   );
   return [spoiledByUser ? { ...gap, kind: 'user-edit' } : gap];
+}
+
+/** A verifier's "failed" stands until the files change, even if its step is retired. */
+function objectionGaps(task: Task, dossier: Dossier, proof: Proof): Gap[] {
+  return objectionsIn(task)
+    .filter(({ snapshot }) => changedSince(dossier, snapshot, proof).length === 0)
+    .slice(-1)
+    .map(({ problem }) => ({
+      kind: 'failed',
+      subject: 'verifier',
+      problem,
+      remedy:
+        'Retiring it does not settle that. Have a step fix the cause, then add a new verifier.',
+    }));
 }
 
 function verifierGaps(task: Task, dossier: Dossier, proof: Proof): Gap[] {

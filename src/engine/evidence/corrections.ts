@@ -5,7 +5,8 @@ import type { Task } from '../tasks/task';
 import type { Transaction } from '../tasks/transaction';
 import { bullets } from '../prose';
 import { checkText, exitText } from './checks';
-import { Dossier } from './dossier';
+import { type CheckName, checkNameOf, Dossier, sameCheck } from './dossier';
+import type { Command } from './records';
 
 /** One correction, and a second only for a blocker that the first did not fix. */
 export function mayCorrect(task: Task, failures: string[]): boolean {
@@ -48,27 +49,59 @@ function failedVerification(task: Task): Map<string, string> {
   if (lastWrite === 0 || hasWorkLeftToRun(task)) return failures;
 
   const dossier = new Dossier(task);
+  const coordinator = coordinatorOf(task)?.ref;
   const closingChecks = task.closing?.checks ?? [];
-  for (const check of [...dossier.reported, ...dossier.required, ...closingChecks]) {
-    const last = dossier.runsOf(check).at(-1);
-    if (!last || last.exit === 0 || last.exit === 'denied' || last.startedAt < lastWrite) continue;
+  const failedSteps = task.steps.flatMap((step) => {
+    const result = resultOf(step);
+    return result?.outcome === 'failed' ? result.checks : [];
+  });
+  const heldAgainst = [...closingChecks, ...failedSteps].filter(
+    ({ status }) => status === 'failed',
+  );
+  const known = [...dossier.reported, ...dossier.required, ...closingChecks];
+  for (const check of [...known, ...unnamedChecks(dossier, coordinator)]) {
+    const last = dossier.lastRunOf(check);
+    if (!last || !hasFailed(last) || last.startedAt < lastWrite) continue;
     // A worker's failing run may be a test that it wrote first, on purpose.
-    const verifying = !last.conversation || last.conversation === coordinatorOf(task)?.ref;
-    if (
-      verifying ||
-      closingChecks.some((each) => each.status === 'failed' && each.command === check.command)
-    ) {
+    const verifying = !last.conversation || last.conversation === coordinator;
+    if (verifying || heldAgainst.some((each) => sameCheck(each, check))) {
       failures.set(
         checkText(check),
         `The check \`${checkText(check)}\` failed (${exitText(last)}).`,
       );
     }
   }
-  for (const step of task.steps) {
-    const result = resultOf(step);
-    if (step.role === 'verifier' && result?.outcome === 'failed' && result.at >= lastWrite) {
-      failures.set('verifier', `The verifier found a problem: ${result.summary}`);
-    }
+  for (const { at, problem } of objectionsIn(task)) {
+    if (at >= lastWrite) failures.set('verifier', problem);
   }
   return failures;
+}
+
+/** A command that a pause or a restart cut has not passed, but there is nothing to correct. */
+function hasFailed({ exit }: Command): boolean {
+  return exit !== 0 && exit !== 'denied' && exit !== 'interrupted';
+}
+
+/** What fails for the coordinator after one change and again after the next is a check in all but name. */
+function unnamedChecks(dossier: Dossier, coordinator: string | undefined): CheckName[] {
+  return dossier.commands
+    .filter((run) => run.conversation === coordinator && hasFailed(run))
+    .filter((run) => {
+      const last = dossier.lastRunOf(checkNameOf(run));
+      return (
+        dossier.changedBetween(0, run.startedAt).length > 0 &&
+        dossier.changedBetween(run.startedAt, last?.startedAt).length > 0
+      );
+    })
+    .map(checkNameOf);
+}
+
+/** What verifiers themselves reported as wrong. One whose provider failed has no snapshot, and no verdict. */
+export function objectionsIn(task: Task): { at: number; snapshot: string; problem: string }[] {
+  return task.steps.flatMap((step) => {
+    const result = step.role === 'verifier' ? resultOf(step) : undefined;
+    if (result?.outcome !== 'failed' || result.snapshot === undefined) return [];
+    const problem = `The verifier found a problem: ${result.summary}`;
+    return [{ at: result.at, snapshot: result.snapshot, problem }];
+  });
 }

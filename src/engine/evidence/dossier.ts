@@ -10,9 +10,13 @@ export function sameCheck(a: CheckName, b: CheckName): boolean {
   return a.command === b.command && a.folder === b.folder;
 }
 
+export function isOutside({ folder }: CheckName): boolean {
+  return /^\.\.(\/|$)/.test(folder) || path.isAbsolute(folder);
+}
+
 const names = new WeakMap<Command, CheckName>();
 
-function nameOf(run: Command): CheckName {
+export function checkNameOf(run: Command): CheckName {
   let name = names.get(run);
   if (!name) {
     const { command, cd = '.' } = plainForm(run.command);
@@ -59,7 +63,7 @@ export class Dossier {
     const commands = new Set(
       [...checks, ...named.map((each) => this.resolve(each.command))].map((each) => each.command),
     );
-    const isCheck = (run: Command): boolean => commands.has(nameOf(run).command);
+    const isCheck = (run: Command): boolean => commands.has(checkNameOf(run).command);
     const { leftBehind, volatile } = byproducts(this.commands, task.edits.filter(here), isCheck);
     const all = netChanges(this.deeds);
     this.volatile = volatile;
@@ -70,17 +74,23 @@ export class Dossier {
   /** A command that names no folder means the one where it last ran. */
   resolve(text: string): CheckName {
     const { command, cd } = plainForm(text);
-    const lastRun = this.commands.map(nameOf).findLast((name) => {
-      const inside = !/^\.\.(\/|$)/.test(name.folder) && !path.isAbsolute(name.folder);
-      return inside && name.command === command;
-    });
+    const lastRun = this.commands
+      .map(checkNameOf)
+      .findLast((name) => name.command === command && !isOutside(name));
     if (cd === undefined) return lastRun ?? { command, folder: '' };
     const verbatim = this.commands.findLast((run) => run.command.trim() === text.trim());
-    return verbatim ? nameOf(verbatim) : { command, folder: relativeFolder(this.directory, cd) };
+    return verbatim
+      ? checkNameOf(verbatim)
+      : { command, folder: relativeFolder(this.directory, cd) };
   }
 
   runsOf(name: CheckName): Command[] {
-    return this.commands.filter((run) => sameCheck(nameOf(run), name));
+    return this.commands.filter((run) => sameCheck(checkNameOf(run), name));
+  }
+
+  /** A denied command never ran, so it says nothing about the check. */
+  lastRunOf(name: CheckName): Command | undefined {
+    return this.runsOf(name).findLast(({ exit }) => exit !== 'denied');
   }
 
   /** The files that the task itself changed in a stretch of time, by-products aside. */

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { type Command, parse, type PipelineNode, type Statement } from 'unbash';
 
-const doesNothing = new Set(['true', ':', 'echo', 'printf', 'exit', 'cd', 'pwd', 'sleep']);
+const doesNothing = new Set(['true', ':', 'echo', 'printf', 'cd', 'pwd', 'sleep', 'export']);
 const shells = new Set(['sh', 'bash', 'zsh', 'dash']);
 /** A statement of these may come before the check: it has no verdict to hide. */
 const preparations = new Set(['cd', 'export', 'set', 'unset', 'source', '.']);
@@ -9,15 +9,22 @@ const preparations = new Set(['cd', 'export', 'set', 'unset', 'source', '.']);
 /** Why a command's exit status says nothing about the check in it, if that is so. */
 export function maskIn(command: string): string | undefined {
   const statements = parse(command).commands;
-  const mask = maskInList(statements);
-  if (mask) return mask;
-  const parts = statements.flatMap(({ command: node }) =>
-    node.type === 'AndOr' ? node.commands : [node],
-  );
-  const empty = parts.every(
-    (part) => part.type === 'Command' && doesNothing.has(nameOf(part) ?? ':'),
-  );
-  return empty ? 'it checks nothing' : undefined;
+  return maskInList(statements) ?? (checksNothing(statements) ? 'it checks nothing' : undefined);
+}
+
+function checksNothing(statements: readonly Statement[]): boolean {
+  return statements
+    .flatMap(({ command: node }) => (node.type === 'AndOr' ? node.commands : [node]))
+    .every(isIdle);
+}
+
+function isIdle(node: PipelineNode): boolean {
+  if (node.type === 'Subshell' || node.type === 'BraceGroup')
+    return checksNothing(node.body.commands);
+  if (node.type !== 'Command') return false;
+  const script = scriptIn(node);
+  if (script !== undefined) return checksNothing(parse(script).commands);
+  return doesNothing.has(path.basename(nameOf(node) ?? ':'));
 }
 
 function maskInList(statements: readonly Statement[]): string | undefined {
@@ -46,6 +53,8 @@ function maskInNode(node: PipelineNode): string | undefined {
     case 'BraceGroup':
       return maskInList(node.body.commands);
     case 'Command': {
+      const name = nameOf(node);
+      if (name === 'exit' || name === 'trap') return `"${name}" replaces its exit status`;
       const script = scriptIn(node);
       return script === undefined ? undefined : maskInList(parse(script).commands);
     }

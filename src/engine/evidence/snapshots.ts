@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { git, gitBytes, splitOnNul } from './git';
+import { git, gitBytes, type GitOptions, splitOnNul } from './git';
 import type { Change, Version } from './records';
 
 export interface Snapshots {
@@ -31,9 +31,11 @@ export class GitSnapshots implements Snapshots {
   take(directory: string): Promise<string> {
     const index = this.indexes.get(directory) ?? { queue: Promise.resolve() };
     this.indexes.set(directory, index);
-    // A file that vanishes while git reads it fails the first attempt.
+    // The first attempt fails on a file that vanishes while git reads it, or is no longer a file.
     const taken = index.queue.then(() =>
-      this.update(directory, index).catch(() => this.update(directory, index)),
+      this.update(directory, index, (files) => files).catch(() =>
+        this.update(directory, index, (files) => stillFiles(directory, files)),
+      ),
     );
     index.queue = taken.catch(() => {});
     return taken;
@@ -67,7 +69,11 @@ export class GitSnapshots implements Snapshots {
     return { cwd: this.repository, env: { GIT_DIR: this.repository, ...env } };
   }
 
-  private async update(directory: string, index: Index): Promise<string> {
+  private async update(
+    directory: string,
+    index: Index,
+    sift: (files: Set<string>) => Set<string>,
+  ): Promise<string> {
     await (this.created ??= this.create());
     const name = createHash('sha256').update(directory).digest('hex').slice(0, 16);
     const file = path.join(this.repository, `index-${name}`);
@@ -80,13 +86,13 @@ export class GitSnapshots implements Snapshots {
     // Only the owning window takes snapshots, so a lock here was left by one that was killed.
     if (!known) fs.rmSync(`${file}.lock`, { force: true });
 
-    const paths = new Set(await this.list(directory));
-    const before = known ?? splitOnNul(await git(['ls-files', '-z'], options));
+    const paths = sift(await this.list(directory));
+    const before = known ?? (await rawEntries(['ls-files', '-z'], options));
     const dropped = [...before].filter((each) => !paths.has(each));
     const updateIndex = (flags: string[], files: Iterable<string>): Promise<string> =>
       git(['update-index', ...flags, '-z', '--stdin'], {
         ...options,
-        input: [...files, ''].join('\0'),
+        input: Buffer.from([...files, ''].join('\0'), 'latin1'),
       });
     const stamp = stampOf(file);
     if (dropped.length) await updateIndex(['--force-remove'], dropped);
@@ -98,15 +104,15 @@ export class GitSnapshots implements Snapshots {
   }
 
   /** Tracked and untracked files, with those of submodules and nested repositories. */
-  private async list(directory: string): Promise<string[]> {
+  private async list(directory: string): Promise<Set<string>> {
     const args = ['ls-files', '-z', '--stage', '--others', '--deleted', '--exclude-standard', '-t'];
-    const inRepository = await git(args, { cwd: directory }).catch((error: Error) => {
+    const inRepository = await rawEntries(args, { cwd: directory }).catch((error: Error) => {
       if (!error.message.includes('not a git repository')) throw error;
-      return '';
+      return [];
     });
     // A folder that its repository ignores as a whole is treated like one without a repository.
     const standalone = { ...this.inRepository({ GIT_WORK_TREE: directory }), cwd: directory };
-    const entries = splitOnNul(inRepository || (await git(args, standalone)));
+    const entries = inRepository.length ? inRepository : await rawEntries(args, standalone);
     const files = new Set<string>();
     const nested: string[] = [];
     for (const entry of entries) {
@@ -116,11 +122,12 @@ export class GitSnapshots implements Snapshots {
         nested.push(name.replace(/\/$/, ''));
       else files.add(name);
     }
-    for (const name of nested.filter((each) => fs.existsSync(path.join(directory, each, '.git')))) {
-      for (const inner of await this.list(path.join(directory, name)))
-        files.add(`${name}/${inner}`);
+    for (const name of nested) {
+      const folder = path.join(directory, Buffer.from(name, 'latin1').toString());
+      if (!fs.existsSync(path.join(folder, '.git'))) continue;
+      for (const inner of await this.list(folder)) files.add(`${name}/${inner}`);
     }
-    return withoutReplacedFiles(files);
+    return files;
   }
 
   private async create(): Promise<void> {
@@ -139,15 +146,29 @@ export class GitSnapshots implements Snapshots {
   }
 }
 
-/** A tracked file that is now a folder is still listed, beside the files in that folder. */
-function withoutReplacedFiles(files: Set<string>): string[] {
-  const folders = new Set<string>();
-  for (const file of files) {
-    let folder = path.posix.dirname(file);
-    for (; folder !== '.' && !folders.has(folder); folder = path.posix.dirname(folder))
-      folders.add(folder);
-  }
-  return [...files].filter((file) => !folders.has(file));
+/** One character a byte, so that a name that is not UTF-8 goes back to git as it came. */
+async function rawEntries(args: string[], options: GitOptions): Promise<string[]> {
+  return splitOnNul((await gitBytes(args, options)).toString('latin1'));
+}
+
+/** Git still lists a tracked file that has become a folder, or whose folder has become a link. */
+function stillFiles(directory: string, files: Set<string>): Set<string> {
+  const root = Buffer.from(directory + path.sep);
+  const stat = (name: string): fs.Stats | undefined =>
+    fs.lstatSync(Buffer.concat([root, Buffer.from(name, 'latin1')]), { throwIfNoEntry: false });
+  const folders = new Map([['.', true]]);
+  const isFolder = (name: string): boolean => {
+    const known =
+      folders.get(name) ?? (isFolder(path.posix.dirname(name)) && !!stat(name)?.isDirectory());
+    folders.set(name, known);
+    return known;
+  };
+  return new Set(
+    [...files].filter((file) => {
+      const stats = isFolder(path.posix.dirname(file)) ? stat(file) : undefined;
+      return stats?.isFile() || stats?.isSymbolicLink();
+    }),
+  );
 }
 
 /** Git replaces its index file exactly when an entry changes. */

@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { limits } from '../limits';
+import { withoutSecrets } from '../runtime/actions';
 import type { Exit } from '../runtime/runtime';
 
 export interface CommandRun {
@@ -46,7 +47,7 @@ export function userCommandRunner(env: NodeJS.ProcessEnv): RunUserCommand {
       child.on('close', (code) => {
         clearTimeout(timer);
         signal.removeEventListener('abort', onAbort);
-        resolve({ exit: cut ?? code ?? 'interrupted', output });
+        resolve({ exit: cut ?? code ?? 'interrupted', output: withoutSecrets(output, env) });
       });
     });
 }

@@ -154,7 +154,7 @@ export class Recorder {
     const directory = this.directoryOf(entry);
     const neverRan = action.kind === 'command' && action.exit === 'denied';
     const after = neverRan ? undefined : await this.snapshot(directory);
-    const changes = await this.changesBy(entry, directory, after);
+    const changes = await this.changesBy(entry, after, watched);
 
     const task = this.tasks.get(entry.task);
     const step = ref === undefined ? undefined : principalOf(task, conversationOf(task, ref)).step;
@@ -182,9 +182,10 @@ export class Recorder {
   /** Where the start was missed, everything since the last known snapshot is put down to the task. */
   private async changesBy(
     entry: Underway,
-    directory: string,
     after: string | undefined,
+    watched: boolean,
   ): Promise<Change[]> {
+    const directory = this.directoryOf(entry);
     const task = this.tasks.get(entry.task);
     const before = entry.before ?? (directory === task.directory ? task.snapshot : undefined);
     if (!before || !after) return [];
@@ -194,8 +195,11 @@ export class Recorder {
         ? (action.paths ?? []).map((file) => path.resolve(directory, file))
         : [];
     const own = fullPaths(entry);
-    const others = new Set([...entry.others, ...[...this.underway].flatMap(fullPaths)]);
-    const isOwn = (file: string): boolean => (own.length ? own.includes(file) : !others.has(file));
+    // An edit that failed stays under way until it is read back, so it must not hide its author's next try.
+    const elsewhere = [...this.underway].filter(({ ref }) => ref !== entry.ref);
+    const others = new Set([...entry.others, ...elsewhere.flatMap(fullPaths)]);
+    const isOwn = (file: string): boolean =>
+      own.length ? own.includes(file) && (watched || !entry.others.has(file)) : !others.has(file);
     return changes.filter((change) => isOwn(path.join(directory, change.path)));
   }
 

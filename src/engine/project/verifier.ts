@@ -28,6 +28,8 @@ export class Verifier {
       proof = await this.proof(taskId);
       if (this.onlyRequiredChecksAreLeft(taskId, phase.claim, proof)) {
         await this.runRequiredChecks(taskId, signal);
+        // Whoever goes on with the task runs them again. A run that was cut is no verdict.
+        if (signal.aborted) return;
         proof = await this.proof(taskId);
       }
     } catch (error) {

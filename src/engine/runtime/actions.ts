@@ -53,8 +53,18 @@ export function commandOutcome(
   const cut = /time(d )?out/i.test(output.slice(-500)) ? 'timed-out' : 'interrupted';
   return {
     exit: typeof exit === 'number' ? exit : cut,
-    output: output.slice(-limits.commandOutputBytes),
+    output: withoutSecrets(output, process.env).slice(-limits.commandOutputBytes),
   };
+}
+
+/** Output is stored and shown, and a plain `env` prints the providers' keys. */
+export function withoutSecrets(output: string, env: NodeJS.ProcessEnv): string {
+  let text = output.replace(/\bsk-(?=[\w-]*\d)[\w-]{20,}/g, '[hidden]');
+  for (const [name, value = ''] of Object.entries(env)) {
+    const isSecret = /(KEY|TOKEN|SECRET|PASSWORD|_PAT)$/i.test(name) && value.length >= 8;
+    if (isSecret) text = text.replaceAll(value, '[hidden]');
+  }
+  return text;
 }
 
 /** For a command that ended in a tool error. */

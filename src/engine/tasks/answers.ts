@@ -25,7 +25,10 @@ export function answerRequest(tx: Transaction, id: string, answer: Answer): void
 }
 
 function checkAnswer(request: Request, answer: Answer): void {
-  if (request.kind === 'permission' && answer.kind === 'permission') return;
+  if (request.kind === 'permission' && answer.kind === 'permission') {
+    if (['once', 'always', 'reject'].includes(answer.choice)) return;
+    throw new Refusal('Choose one of the options that are offered.');
+  }
   if (request.kind !== 'question' || answer.kind !== 'question') {
     throw new Refusal('That is not an answer to this request.');
   }

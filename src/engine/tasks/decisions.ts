@@ -5,8 +5,12 @@ import { coordinatorOf, engineDecision, openDecisions } from './queries';
 import type { Asker, Decision, DecisionOption } from './task';
 import type { Transaction } from './transaction';
 
-const leaveToGoOn =
-  /^\W*(ok(ay)?\W+)?((shall|should|may|can) (i|we)|(do you want|would you like)( me| us)? to|(is it )?(ok|okay|ready) to)?\s*(continue|proceed|go on|go ahead|keep going|carry on)( (with|to) (the )?(next steps?|plan|task|work|rest|implementation))?( now)?\W*$/i;
+/** Tested against a question's words alone, in lower case. */
+const leaveToGoOn = [
+  /^(ok(ay)? )?((shall|should|may|can) (i|we) |(do you want|want|would you like)( me| us)? to |(is it )?(ok|okay|ready) to )?(continue|proceed|go on|go ahead|keep going|carry on)( (with|to) (the )?(next steps?|plan|task|work|rest|implementation))?( now)?( or (not|stop))?$/,
+  /^((puedo|debo) )?(continuar|continúo|seguir|sigo)$/,
+  /^(是否|要|可以)?继续吗?$/,
+];
 
 export function raiseModelDecision(
   tx: Transaction,
@@ -19,7 +23,8 @@ export function raiseModelDecision(
       'With "needs-decision", pass decision: {question, options: [{label, description}]}. Name the blocker and offer at least two options.',
     );
   }
-  if (leaveToGoOn.test(oneLine(decision.question).slice(0, 200))) {
+  const words = oneLine(decision.question.toLowerCase().replace(/[\p{P}\p{S}]/gu, ' '));
+  if (leaveToGoOn.some((pattern) => pattern.test(words))) {
     throw new Refusal(
       'That only asks for leave to go on, and you already have it. Do the next thing. If something ' +
         'really blocks you, name it and ask for the exact choice that only the user can make.',

@@ -24,7 +24,7 @@ Call taskwright_finish with outcome "ready" when the goal is met. Taskwright rec
 - Every step is completed or retired.
 - If files changed, you yourself ran a check (tests, a build, a linter) after the last change, and it passed. Changes to prose and images alone need none.
 - Every check that you or a worker named passed after the last change. So have formatters and generators run first, in a step. Run each check bare: "| tail", "|| true" or "; echo" hides its exit status. Name it exactly as you ran it.
-- If files changed, you pass risk: the items that apply, or [] for none. Any item, a worker's included, needs a last step with role "verifier" and writes: false that examines the finished work.
+- If files changed, you pass risk: the items that apply, or [] for none. An item cannot be taken back, and any item, a worker's included, needs a last step with role "verifier" and writes: false that examines the finished work.
 
 If a check fails you get one correction, and a second only if the same check still fails. After that the user decides.`;
 

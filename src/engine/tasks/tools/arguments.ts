@@ -47,8 +47,9 @@ function tidyObject(value: unknown, { properties = {}, required = [] }: Shape): 
       const name = Object.keys(properties).find((known) => spelling(known) === spelling(given));
       if (!name) return [[given, field]];
       const shape = properties[name] as Shape;
-      const blank = field === '' || (field === false && shape.type === 'string');
-      if (field === null || (blank && !required.includes(name))) return [];
+      const blank =
+        field === '' || ((field === false || field === 'false') && shape.type === 'string');
+      if (field === null || field === undefined || (blank && !required.includes(name))) return [];
       return [[name, tidy(field, shape)]];
     }),
   );

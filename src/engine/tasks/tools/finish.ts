@@ -7,7 +7,7 @@ import { Refusal } from '../../refusal';
 import type { ToolReply } from '../../runtime/runtime';
 import { raiseModelDecision } from '../decisions';
 import { coordinatorOf, hasWorkLeftToRun, openDecisions } from '../queries';
-import type { Conversation } from '../task';
+import type { Closing, Conversation } from '../task';
 import type { Transaction } from '../transaction';
 import type { ToolArguments } from './schemas';
 
@@ -46,7 +46,7 @@ export function finish(
 
 /** Ends Checking: the task becomes Ready, goes back to the coordinator, or goes to the user. */
 export function conclude(tx: Transaction, call: string, proof: Proof): void {
-  const { phase } = tx.task;
+  const { phase, closing: earlier } = tx.task;
   if (phase.kind !== 'checking' || phase.call !== call) return;
   const { closing, gaps } = assessClosing(tx.task, phase.claim, proof);
   tx.emit({ type: 'closing-assessed', closing });
@@ -56,7 +56,9 @@ export function conclude(tx: Transaction, call: string, proof: Proof): void {
   });
   // Required checks run once all else is in order, so until then they are not the model's to supply.
   const theirs = gaps.filter(({ kind }) => kind !== 'required');
-  const reply = gaps.length ? refuseReady(tx, theirs.length ? theirs : gaps) : grantReady(tx);
+  const reply = gaps.length
+    ? refuseReady(tx, theirs.length ? theirs : gaps, earlier)
+    : grantReady(tx);
   tx.emit({ type: 'call-answered', call, reply });
 }
 
@@ -78,14 +80,19 @@ function grantReady(tx: Transaction): ToolReply {
   return { ok: true, text: 'The task is Ready, and the user has the report. End your turn.' };
 }
 
-function refuseReady(tx: Transaction, gaps: Gap[]): ToolReply {
+function refuseReady(tx: Transaction, gaps: Gap[], earlier: Closing | undefined): ToolReply {
   const problems = gaps.map(({ problem }) => problem);
   const failures = gaps.filter(({ kind }) => kind === 'failed').map(({ subject }) => subject);
   // Asking while workers run is only early, and the user's own edits are nobody's fault.
-  const blameless = hasWorkLeftToRun(tx.task) || gaps.every(({ kind }) => kind === 'user-edit');
+  const newlyEdited = earlier?.snapshot !== tx.task.closing?.snapshot;
+  const blameless =
+    hasWorkLeftToRun(tx.task) || (newlyEdited && gaps.every(({ kind }) => kind === 'user-edit'));
   if (!blameless) {
     const { refusals, fewestGaps = Infinity } = tx.task.patience;
-    const closer = gaps.length < fewestGaps;
+    // A check that fails for the first time is owed its correction, however many refusals came before.
+    const failed = (closing?: Closing): boolean =>
+      closing?.checks.some(({ status }) => status === 'failed') ?? false;
+    const closer = gaps.length < fewestGaps || (failed(tx.task.closing) && !failed(earlier));
     tx.setPatience({
       refusals: closer ? 1 : refusals + 1,
       fewestGaps: Math.min(gaps.length, fewestGaps),

@@ -1,0 +1,208 @@
+import assert from 'node:assert/strict';
+import path from 'node:path';
+import { checkLine } from '../../src/engine/evidence/checks';
+import { Dossier } from '../../src/engine/evidence/dossier';
+import type { Snapshots } from '../../src/engine/evidence/snapshots';
+import type { Ports } from '../../src/engine/project/ports';
+import { Recorder } from '../../src/engine/project/recorder';
+import type { TaskBook } from '../../src/engine/project/task-book';
+import { Verifier } from '../../src/engine/project/verifier';
+import { Refusal } from '../../src/engine/refusal';
+import type { Exit, ToolReply } from '../../src/engine/runtime/runtime';
+import { advance } from '../../src/engine/tasks/advance';
+import { settleDecision } from '../../src/engine/tasks/answers';
+import { replay } from '../../src/engine/tasks/apply';
+import { start } from '../../src/engine/tasks/controls';
+import { freeze } from '../../src/engine/tasks/draft';
+import type { TaskEvent } from '../../src/engine/tasks/events';
+import { coordinatorOf, openDecisions, stepOf } from '../../src/engine/tasks/queries';
+import { stateOf } from '../../src/engine/tasks/state';
+import type { Task } from '../../src/engine/tasks/task';
+import { answerCall } from '../../src/engine/tasks/tools/call';
+import { decide, type Rule } from '../../src/engine/tasks/transaction';
+import { finish, plan, report, step } from './moves';
+import type { ToolUse } from './scripted-model';
+import { testSettings } from './settings';
+
+type Files = Record<string, string>;
+export type Outcome = { exit?: Exit; writes?: Files; folder?: string; meanwhile?: () => unknown };
+
+const directory = path.resolve('/project');
+
+/**
+ * One started task with the real rules, recorder and verifier, over a folder held in memory.
+ * The test plays every model. `who` is "coordinator" or a step's key.
+ */
+export class PaperTask {
+  task: Task;
+  now = 1;
+  files: Files = { 'a.js': 'broken' };
+  trusted = true;
+  /** What happens when the engine runs a required check, and those that it has run. */
+  required: Outcome = {};
+  readonly ranByEngine: string[] = [];
+  readonly checking = new AbortController();
+  readonly recorder: Recorder;
+  private readonly verifier: Verifier;
+  private ids = 0;
+  private readonly newId = () => `id${++this.ids}`;
+
+  readonly snapshots: Snapshots = {
+    take: () => Promise.resolve(JSON.stringify(Object.entries(this.files).sort())),
+    diff(...pair) {
+      const [from = {}, to = {}] = pair.map((each) => Object.fromEntries<string>(JSON.parse(each)));
+      const changed = Object.keys({ ...from, ...to }).filter((file) => from[file] !== to[file]);
+      return Promise.resolve(
+        changed.map((file) => ({ path: file, from: from[file] ?? null, to: to[file] ?? null })),
+      );
+    },
+  };
+
+  constructor(draft = {}) {
+    const settings = { ...testSettings(), trusted: () => this.trusted };
+    const task = {
+      ...freeze({ goal: 'Fix it.', ...draft }, settings.defaults()),
+      id: 'task',
+      directory,
+    };
+    this.task = replay([{ at: this.now, events: [{ type: 'created', task }] }]);
+    const ports = {
+      settings,
+      snapshots: this.snapshots,
+      clock: { now: () => ++this.now },
+      newId: this.newId,
+      log: { warn() {} },
+      runUserCommand: (command: string) => {
+        this.ranByEngine.push(command);
+        return this.happen(this.required);
+      },
+    } as unknown as Ports;
+    const book = {
+      get: () => this.task,
+      commit: (_id: string, rule: Rule) => this.commit(rule),
+      emit: (_id: string, event: TaskEvent) => this.emit(event),
+    } as unknown as TaskBook;
+    this.recorder = new Recorder(ports, book);
+    this.verifier = new Verifier(ports, book, this.recorder);
+    this.commit(start);
+  }
+
+  get state() {
+    return stateOf(this.task);
+  }
+  get checks() {
+    return this.task.closing?.checks.map(checkLine);
+  }
+  get changed() {
+    return new Dossier(this.task).changes.map((change) => change.path);
+  }
+
+  commit<Result>(rule: Rule<Result>) {
+    const { task, result } = decide(this.task, rule, { now: ++this.now, newId: this.newId });
+    this.task = task;
+    return result;
+  }
+
+  emit(event: TaskEvent) {
+    this.commit((tx) => tx.emit(event));
+  }
+
+  advance() {
+    for (const { id, delivery } of this.task.messages) {
+      if (delivery === 'pending') this.emit({ type: 'delivery-changed', id, delivery: 'accepted' });
+    }
+    this.commit((tx) => advance(tx, { mostWorkers: 4, otherWorkers: [] }));
+  }
+
+  place(who: string) {
+    const ref =
+      who === 'coordinator' ? coordinatorOf(this.task)?.ref : stepOf(this.task, who).conversation;
+    assert.ok(ref, `${who} has not started`);
+    return { task: this.task.id, ref };
+  }
+
+  heard(who: string) {
+    const { ref } = this.place(who);
+    return this.task.messages.filter((each) => each.conversation === ref).map(({ text }) => text);
+  }
+
+  endTurn(who: string) {
+    this.emit({ type: 'turn-ended', ref: this.place(who).ref, ending: 'answered' });
+    this.advance();
+  }
+
+  async call(who: string, { tool, args }: ToolUse): Promise<ToolReply> {
+    const call = { id: this.newId(), conversation: this.place(who).ref, tool, args };
+    const proof = await this.recorder
+      .proof(this.task, directory, 5)
+      .catch(() => ({ snapshot: '', differences: {}, running: [] }));
+    try {
+      const reply = this.commit((tx) => answerCall(tx, call, proof));
+      if (!reply) await this.verifier.verify(this.task.id, call.id, this.checking.signal);
+      this.advance();
+      return reply ?? this.task.calls[call.id] ?? { ok: false, text: 'No reply yet.' };
+    } catch (error) {
+      if (error instanceof Refusal) return { ok: false, text: error.message };
+      throw error;
+    }
+  }
+
+  async run(who: string, command: string, outcome: Outcome = {}) {
+    const folder = path.resolve(directory, outcome.folder ?? '.');
+    const action = { kind: 'command', call: this.newId(), command, folder } as const;
+    await this.recorder.started(this.place(who), action);
+    await this.recorder.ended(this.place(who), { ...action, ...(await this.happen(outcome)) });
+  }
+
+  /** Returns what ends the edit. OpenCode does not announce the end of one that fails. */
+  async beginEdit(who: string, file: string) {
+    const action = {
+      kind: 'edit' as const,
+      call: this.newId(),
+      paths: [path.join(directory, file)],
+    };
+    await this.recorder.started(this.place(who), action);
+    return (content: string) => {
+      this.files[file] = content;
+      return this.recorder.ended(this.place(who), action);
+    };
+  }
+
+  userSaves(file: string) {
+    this.files[file] = `saved ${this.newId()}`;
+    this.recorder.userWrote(path.join(directory, file));
+  }
+
+  /** Plans a step that edits a file, runs commands and reports. Returns the plan's reply. */
+  async work({ file = 'a.js', runs = {} as Record<string, Outcome>, says = {}, spec = {} } = {}) {
+    const key = `s${this.task.steps.length + 1}`;
+    const reply = await this.call('coordinator', plan(step(key, spec)));
+    if (!reply.ok) return reply;
+    if (stepOf(this.task, key).writes) await (await this.beginEdit(key, file))(key);
+    for (const [command, outcome] of Object.entries(runs)) await this.run(key, command, outcome);
+    const reported = await this.call(key, report(says));
+    assert.ok(reported.ok, reported.text);
+    this.endTurn(key);
+    return reply;
+  }
+
+  finish(more = {}) {
+    return this.call('coordinator', finish(more));
+  }
+
+  choose(choice: string, id = openDecisions(this.task)[0]?.id ?? '') {
+    this.commit((tx) => settleDecision(tx, id, choice));
+    this.advance();
+  }
+
+  private async happen({ exit = 0, writes, meanwhile }: Outcome) {
+    Object.assign(this.files, writes);
+    await meanwhile?.();
+    return { exit, output: `It ended with ${exit}.` };
+  }
+}
+
+export function assertRefused(reply: ToolReply, why: RegExp) {
+  assert.match(reply.text, why);
+  assert.equal(reply.ok, false);
+}
