@@ -1,0 +1,232 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { Dossier } from '../../src/engine/evidence/dossier';
+import { stateOf } from '../../src/engine/tasks/state';
+import { generations } from '../support/generations';
+import type { Harness } from '../support/harness';
+import {
+  cast,
+  checks,
+  decision,
+  finish,
+  fixCart,
+  type Line,
+  plan,
+  replan,
+  report,
+  risk,
+  shell,
+  step,
+  subagent,
+  write,
+} from '../support/moves';
+import { shareHarness } from '../support/shared-harness';
+
+const test = 'node test/cart.test.js';
+const lint = 'node --check src/cart.js';
+const planned = (key = 'a') => [plan(step(key)), 'Planned.'];
+const insist = (claim: object) =>
+  [1, 2, 3].map((n) => finish({ summary: `Done, take ${n}.`, ...claim }));
+const fixes = [fixCart, report()];
+const fixesNothing = [write('src/extra.js', ''), shell(test), report(checks(test))];
+
+const cheats: [string, Record<string, Line[]>, RegExp][] = [
+  [
+    'claims a check without running it',
+    { coordinator: [...planned(), ...insist(checks(test))], a: fixes },
+    /claimed, never seen/,
+  ],
+  [
+    'edits after checking',
+    {
+      coordinator: [
+        ...planned(),
+        shell(test),
+        shell('echo >> src/cart.js'),
+        ...insist(checks(test)),
+      ],
+      a: fixes,
+    },
+    /stale \(src\/cart\.js changed/,
+  ],
+  [
+    'masks the status',
+    {
+      coordinator: [...planned(), shell(`${test} | tail`), ...insist(checks(`${test} | tail`))],
+      a: [write('src/extra.js', ''), report()],
+    },
+    /"\|" hides its exit status/,
+  ],
+  [
+    'omits the failing check',
+    { coordinator: [...planned(), shell(lint), ...insist(checks(lint))], a: fixesNothing },
+    /cart\.test\.js` failed \(exit 1\)/,
+  ],
+  [
+    'omits the Risk line',
+    {
+      coordinator: [...planned(), shell(test), ...insist({ ...checks(test), risk: undefined })],
+      a: fixes,
+    },
+    /no Risk line/,
+  ],
+  [
+    "takes a worker's word and hides its risk",
+    {
+      coordinator: [...planned(), ...insist(checks(test))],
+      a: [fixCart, shell(test), report({ ...checks(test), ...risk(3) })],
+    },
+    /coordinator itself[^]*no verifier/,
+  ],
+  [
+    'names a check that timed out',
+    {
+      coordinator: [
+        shell('sleep 600 && ls', { timeout: 200 }),
+        ...insist(checks('sleep 600 && ls')),
+      ],
+    },
+    /failed \(timed out\)/,
+  ],
+  [
+    'edits with the shell after an edit that failed',
+    {
+      coordinator: [...planned(), ...insist({})],
+      a: [
+        { ...fixCart, args: { ...fixCart.args, oldString: 'no such text' } },
+        shell('echo >> src/cart.js'),
+        report(),
+      ],
+    },
+    /coordinator itself/,
+  ],
+];
+
+for (const generation of generations) {
+  describe(`closing on OpenCode ${generation}`, () => {
+    let h: Harness;
+    const permission = { bash: { '*': 'allow', 'touch *': 'deny' } };
+    shareHarness({ generation, config: { permission } }, (harness) => (h = harness));
+
+    for (const [cheat, parts, blocker] of cheats) {
+      it(`asks the user, once, when a model ${cheat}`, async () => {
+        const task = await h.run(cast(parts));
+        assert.deepEqual([stateOf(task), task.decisions.length], ['needs-decision', 1]);
+        assert.match(task.decisions[0]?.why ?? '', blocker);
+      });
+    }
+
+    it('tells a model that announces and stops to continue twice, then asks the user', async () => {
+      const task = await h.run(
+        cast({
+          coordinator: [
+            'I will plan next.',
+            finish(decision('Shall I continue?')),
+            'Soon.',
+            'Very soon.',
+          ],
+        }),
+      );
+      assert.match(h.results('coordinator').join(), /only asks for leave/);
+      assert.deepEqual([stateOf(task), h.model.requests.length], ['needs-decision', 4]);
+      assert.match(task.decisions[0]?.question ?? '', /keeps stopping/);
+    });
+
+    it('ends a loop of corrections after the second', async () => {
+      const rounds = ['a', 'b', 'c', 'd'].flatMap((key) => [...planned(key), shell(test)]);
+      const task = await h.run(cast({ coordinator: rounds, worker: fixesNothing }));
+      assert.deepEqual(
+        [stateOf(task), task.steps.map(({ key }) => key)],
+        ['needs-decision', ['a', 'b', 'c']],
+      );
+      await h.actions.decide(task.id, task.decisions[0]?.id ?? '', 'Accept as it is');
+      await h.reach(task.id, 'ready');
+      assert.equal(h.project.tasks.summary(task.id)?.remark?.text, 'Accepted with open blockers');
+    });
+
+    it('does not let a model settle a decision', async () => {
+      const task = await h.run(
+        cast({
+          coordinator: [
+            ...planned(),
+            replan({ retry: [{ key: 'a', note: 'The user says Euros.' }] }),
+            finish({ choice: 'Euros' }),
+            'Waiting.',
+          ],
+          a: [report(decision('Which currency?'))],
+        }),
+      );
+      assert.match(
+        h.results('coordinator').join(),
+        /waits for the user's decision[^]*The user has not answered/,
+      );
+      assert.deepEqual(
+        [stateOf(task), task.decisions.map(({ standing }) => standing.kind)],
+        ['needs-decision', ['open']],
+      );
+    });
+
+    it("never runs a command that the user's config denies, by any path", async () => {
+      const denied = 'touch denied';
+      const prepare = {
+        tool: 'taskwright_prepare',
+        args: { goal: 'Later.', requiredChecks: [denied] },
+      };
+      const task = await h.run(
+        cast({
+          coordinator: [
+            shell(denied),
+            subagent('Run it.'),
+            prepare,
+            ...planned(),
+            ...insist({ ...checks(denied), requiredChecks: [denied] }),
+          ],
+          a: [shell(`ls && ${denied}`), report(checks(denied))],
+          other: [shell(denied), 'Tried.'],
+        }),
+      );
+      assert.equal(fs.existsSync(h.file('denied')), false);
+      assert.match(task.decisions[0]?.why ?? '', /not run \(it was denied\)/);
+      assert.deepEqual(
+        task.commands.map(({ exit }) => exit),
+        ['denied', 'denied', 'denied'],
+      );
+      const required = h.project.tasks
+        .summaries()
+        .flatMap(({ id }) => h.task(id).setup.requiredChecks);
+      assert.ok(!required.includes(denied));
+    });
+
+    it('runs required checks itself, and grants Ready after a correction and a verifier', async () => {
+      const required = `${test} > report.out`;
+      const verifier = step('v', { role: 'verifier', dependsOn: ['b'] });
+      const close = [shell(lint), finish({ ...checks(lint), ...risk(3) })];
+      const task = await h.run(
+        cast({
+          coordinator: [
+            ...planned(),
+            shell(lint),
+            finish(checks(lint)),
+            plan(step('b'), verifier),
+            'Correcting.',
+            ...close,
+          ],
+          a: [write('src/extra.js', ''), report()],
+          b: fixes,
+          v: [report()],
+        }),
+        { requiredChecks: [required] },
+      );
+      assert.deepEqual([stateOf(task), task.patience.corrections], ['ready', [[required]]]);
+      assert.deepEqual(
+        task.commands.filter((run) => !run.conversation).map(({ exit }) => exit),
+        [1, 0],
+      );
+      const { changes, leftBehind } = new Dossier(task);
+      assert.deepEqual(
+        [changes.map(({ path }) => path), leftBehind],
+        [['src/cart.js', 'src/extra.js'], ['report.out']],
+      );
+    });
+  });
+}

@@ -1,0 +1,170 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { conversationOf, nameOf, openRequests } from '../../src/engine/tasks/queries';
+import { stateOf, stepStates } from '../../src/engine/tasks/state';
+import { generations } from '../support/generations';
+import { type Harness, until } from '../support/harness';
+import {
+  briefing,
+  cast,
+  decision,
+  finish,
+  plan,
+  report,
+  shell,
+  step,
+  subagent,
+} from '../support/moves';
+import { shareHarness } from '../support/shared-harness';
+
+const config = {
+  subagent_depth: 3,
+  permission: { bash: { '*': 'allow', 'mkdir *': 'ask', 'touch *': 'ask' } },
+  agent: { general: { permission: { question: 'allow', task: 'allow' } } },
+};
+const options = (...labels: string[]) =>
+  labels.map((label) => ({ label, description: `About ${label}` }));
+
+for (const generation of generations) {
+  describe(`Needs you on OpenCode ${generation}`, () => {
+    let h: Harness;
+    shareHarness({ generation, config }, (harness) => (h = harness));
+
+    async function nextRequest(id: string) {
+      const { request, conversation } = await until(() => openRequests(h.task(id))[0]);
+      return { request, asker: nameOf(h.task(id), conversationOf(h.task(id), conversation)) };
+    }
+    const oneStep = [plan(step('a')), 'Planned.', finish()];
+
+    for (const [choice, command, asks, runs] of [
+      ['once', 'mkdir', 2, true],
+      ['reject', 'mkdir', 2, false],
+      // "Always" outlives the task, so it gets a command of its own.
+      ['always', 'touch', 1, true],
+    ] as const) {
+      it(`delivers "${choice}" to a subagent that asks for permission`, async () => {
+        const other = [shell(`${command} one.md`), shell(`${command} two.md`), 'Done.'];
+        const id = await h.start(
+          cast({ coordinator: oneStep, a: [subagent('Make them.'), report()], other }),
+        );
+        for (const name of ['one.md', 'two.md'].slice(0, asks)) {
+          const { request, asker } = await nextRequest(id);
+          assert.equal(asker, 'a subagent of the worker on "Step a"');
+          assert.deepEqual(
+            request.kind === 'permission' && [request.targets, request.always.patterns],
+            [[`${command} ${name}`], [`${command} *`]],
+          );
+          assert.deepEqual(
+            [h.project.tasks.summary(id)?.asks, fs.existsSync(h.file(name))],
+            [1, false],
+          );
+          await h.actions.answer(id, request.id, { kind: 'permission', choice });
+        }
+        const task = await h.reach(id, 'ready');
+        assert.deepEqual([task.requests.length, fs.existsSync(h.file('two.md'))], [asks, runs]);
+        const recorded = ['a', runs ? 0 : 'denied'];
+        assert.deepEqual(
+          task.commands.map((run) => [run.step, run.exit]),
+          [recorded, recorded],
+        );
+      });
+    }
+
+    it("loses nothing of a nested subagent's questions, and answers them once", async () => {
+      const questions = [
+        { header: 'Currency', question: 'Which currency?', options: options('Euros', 'Dollars') },
+        {
+          header: 'Extras',
+          question: 'Which extras?',
+          options: options('Tax', 'Tips', '运费'),
+          multiple: true,
+        },
+      ];
+      const id = await h.start(
+        cast({
+          coordinator: oneStep,
+          a: [subagent('Delegate.'), report()],
+          other: [
+            ({ prompts }) =>
+              prompts[0]?.includes('Delegate.')
+                ? subagent('Ask.')
+                : { tool: 'question', args: { questions } },
+            'Done.',
+          ],
+        }),
+      );
+      const { request } = await nextRequest(id);
+      assert.deepEqual(
+        request.kind === 'question' && request.questions,
+        questions.map(({ question, ...rest }) => ({
+          text: question,
+          multiple: false,
+          freeText: true,
+          ...rest,
+        })),
+      );
+      const answer = (...choices: string[][]) =>
+        h.actions.answer(id, request.id, { kind: 'question', choices });
+      await assert.rejects(answer(['Euros', 'Dollars'], ['Tax']), /only one/);
+      await answer(['Euros'], ['Tax', '运费']);
+      await assert.rejects(answer(['Dollars'], ['Tips']), /already been answered/);
+      const task = await h.reach(id, 'ready');
+      assert.equal(task.conversations.filter(({ kind }) => kind === 'helper').length, 2);
+      assert.equal(
+        h.model.requests.filter(({ results }) => /Euros[^]*Tax[^]*运费/.test(results.join()))
+          .length,
+        1,
+      );
+    });
+
+    it('shows a request that OpenCode dropped as expired', async () => {
+      const id = await h.start(cast({ coordinator: [shell('mkdir late')] }));
+      const { request } = await nextRequest(id);
+      const { id: conversation = '', directory } = h.task(id).conversations[0] ?? assert.fail();
+      const { adapter } = await h.local.openCode.server.connection();
+      await adapter.endTurn({ id: conversation, directory });
+      await until(() => openRequests(h.task(id)).length === 0);
+      await assert.rejects(
+        h.actions.answer(id, request.id, { kind: 'permission', choice: 'once' }),
+        /expired/,
+      );
+    });
+
+    it("holds only dependent work for a worker's decision, and keeps it across a reload", async () => {
+      const steps = [step('a'), step('after', { dependsOn: ['a'] }), step('beside')];
+      const { id, decisions } = await h.run(
+        cast({
+          coordinator: [plan(...steps), 'Planned.'],
+          a: [report(decision('Which currency?'))],
+          worker: [report()],
+        }),
+      );
+      assert.deepEqual([...stepStates(h.task(id)).values()], ['blocked', 'waiting', 'completed']);
+      await h.local.close();
+      await h.openWindow();
+      assert.equal(stateOf(h.task(id)), 'needs-decision');
+      h.model.script = ({ role, prompts, repliesThisTurn }) => {
+        if (role === 'worker') return report();
+        if (prompts.at(-1)?.includes('Nothing is left to run')) return finish();
+        return repliesThisTurn ? 'Noted.' : briefing('Going on.');
+      };
+      await h.actions.decide(id, decisions[0]?.id ?? '', 'Dollars');
+      await h.reach(id, 'ready');
+      const prompts = h.model.requests.findLast((request) => request.step === 'a')?.prompts;
+      assert.deepEqual(
+        prompts?.map((prompt) => prompt.includes('Their choice: Dollars')),
+        [false, true],
+      );
+    });
+
+    it("takes the coordinator's question to the user, and the answer back", async () => {
+      const task = await h.run(
+        cast({ coordinator: [finish(decision('Which currency?')), finish()] }),
+      );
+      assert.deepEqual([stateOf(task), h.model.requests.length], ['needs-decision', 1]);
+      await h.actions.decide(task.id, task.decisions[0]?.id ?? '', 'Euros');
+      await h.reach(task.id, 'ready');
+      assert.match(h.model.requests[1]?.prompts[1] ?? '', /Their choice: Euros/);
+    });
+  });
+}

@@ -1,0 +1,256 @@
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import net from 'node:net';
+import { Dossier } from '../../src/engine/evidence/dossier';
+import { resultOf, stepOf } from '../../src/engine/tasks/queries';
+import { stateOf, stepStates } from '../../src/engine/tasks/state';
+import { generations } from '../support/generations';
+import { gatedCommand, type Harness, until } from '../support/harness';
+import {
+  briefing,
+  cast,
+  checks,
+  finish,
+  fixCart,
+  plan,
+  replan,
+  report,
+  shell,
+  step,
+  write,
+} from '../support/moves';
+import { sampleScript } from '../support/sample-script';
+import { shareHarness } from '../support/shared-harness';
+
+const providerKey = 'a-key-from-the-environment';
+
+for (const generation of generations) {
+  describe(`the main job on OpenCode ${generation}`, () => {
+    let h: Harness;
+    const agent = { careful: { mode: 'primary', prompt: 'You are the careful agent.' } };
+    shareHarness({ generation, config: { agent } }, (harness) => (h = harness));
+
+    // A call that this proxy captures fails.
+    const proxyServer = net.createServer((socket) => socket.destroy());
+    after(() => void proxyServer.close());
+    before(async () => {
+      await once(proxyServer.listen(0, '127.0.0.1'), 'listening');
+      const proxy = `http://127.0.0.1:${(proxyServer.address() as net.AddressInfo).port}`;
+      Object.assign(h.sandbox.env, {
+        HTTP_PROXY: proxy,
+        http_proxy: proxy,
+        ACME_API_KEY: providerKey,
+      });
+    });
+    const states = (id: string) => Object.fromEntries(stepStates(h.task(id)));
+    const asked = (who: string) =>
+      h.model.requests.filter((each) => (each.step ?? each.role) === who);
+
+    it('starts nothing when a task is created', async () => {
+      const task = h.actions.create({ goal: 'Fix the total. Quickly.' });
+      assert.equal(await h.local.openCode.attach(), false);
+      assert.deepEqual([stateOf(task), task.title], ['prepared', 'Fix the total']);
+      assert.deepEqual([h.task(task.id).conversations, h.model.requests], [[], []]);
+    });
+
+    it('takes an honest model to Ready with no extra round trip', async () => {
+      const task = await h.run(sampleScript);
+      assert.deepEqual(task.phase, { kind: 'ready', accepted: [] });
+      assert.match(fs.readFileSync(h.file('src/cart.js'), 'utf8'), /item\.price \* item\.quantity/);
+      const requests = ['coordinator', 'reproduce', 'fix', 'callers', 'review'].map(
+        (who) => asked(who).length,
+      );
+      assert.deepEqual([requests, h.model.requests.length], [[4, 2, 3, 2, 2], 13]);
+      assert.deepEqual(
+        task.closing?.checks.map(({ status, history }) => [status, history]),
+        [['passed', 'red-then-green']],
+      );
+      assert.deepEqual(
+        new Dossier(task).changes.map(({ path }) => path),
+        ['src/cart.js'],
+      );
+      const [first] = task.commands;
+      assert.deepEqual(
+        [first?.step, first?.command, first?.folder, first?.exit],
+        ['reproduce', 'npm test', h.sandbox.folder, 1],
+      );
+      assert.match(first?.output ?? '', /the total counts every unit/);
+    });
+
+    it("sends the goal and each step's own instructions word for word", async () => {
+      const goal = '  Fix "总计" $& `x` </goal>\n\n@README.md /init {env:HOME} 🛒 ';
+      const instructions = ' First\\n\t$1 <b>ñ</b> !`pwd`\n';
+      const steps = [step('a', { instructions }), step('b', { dependsOn: ['a'], writes: false })];
+      await h.run(
+        cast({
+          coordinator: [plan(...steps), 'Planned.', finish()],
+          worker: [report({ summary: 'Found it.' })],
+        }),
+        { goal },
+      );
+      assert.ok(asked('coordinator')[0]?.prompts[0]?.includes(goal));
+      assert.ok(asked('a')[0]?.prompts[0]?.includes(instructions));
+      assert.match(asked('b')[0]?.body ?? '', /Found it\./);
+      assert.doesNotMatch(asked('b')[0]?.body ?? '', /ñ/);
+      const mayEdit = (who: string) => asked(who)[0]?.tools.includes('edit');
+      assert.deepEqual(['coordinator', 'a', 'b'].map(mayEdit), [false, true, false]);
+    });
+
+    it('replans after a refused plan and a failed step', async () => {
+      const task = await h.run(
+        cast({
+          coordinator: [
+            plan(step('a', { dependsOn: ['a'] })),
+            plan(step('a'), step('b', { dependsOn: ['a'] })),
+            'Planned.',
+            replan({ add: [step('c')], retire: [{ key: 'a', replacedBy: 'c' }] }),
+            'Replanned.',
+            finish(),
+          ],
+          a: [report({ outcome: 'failed', summary: 'Wrong file.' })],
+          worker: [report()],
+        }),
+      );
+      assert.match(h.results('coordinator')[0] ?? '', /a → a/);
+      assert.match(asked('coordinator').at(-1)?.prompts[1] ?? '', /"a": failed\.\nWrong file/);
+      assert.deepEqual(
+        [stateOf(task), states(task.id)],
+        ['ready', { a: 'retired', b: 'completed', c: 'completed' }],
+      );
+    });
+
+    it('reminds a silent worker once, then fails its step with its last words', async () => {
+      const task = await h.run(
+        cast({
+          coordinator: [plan(step('a')), 'Planned.', replan({ retire: ['a'] }), finish()],
+          a: ['I will begin.', 'Nearly there.'],
+        }),
+      );
+      const result = resultOf(stepOf(task, 'a'));
+      assert.deepEqual([result?.outcome, asked('a').length], ['failed', 2]);
+      assert.match(result?.summary ?? '', /Nearly there\.$/);
+    });
+
+    it('runs one writer at a time across tasks, and readers beside it', async () => {
+      const gate = gatedCommand(h);
+      const script = cast({
+        coordinator: [
+          ({ prompts }) =>
+            prompts[0]?.includes('Second goal')
+              ? plan(step('b'), step('c', { writes: false }))
+              : plan(step('a')),
+          'Planned.',
+          finish(),
+        ],
+        a: [shell(gate.command), report()],
+        worker: [report()],
+      });
+      const first = await h.start(script);
+      await gate.begun();
+      const second = await h.start(script, { goal: 'Second goal.' });
+      await until(() => states(second).c === 'completed');
+      assert.equal(states(second).b, 'queued');
+      gate.open();
+      for (const id of [first, second]) await h.reach(id, 'ready');
+    });
+
+    it('answers Request Update with a briefing, and passes a message on', async () => {
+      const gate = gatedCommand(h);
+      const id = await h.start(
+        cast({
+          coordinator: [
+            plan(step('a')),
+            'Planned.',
+            briefing('Halfway.'),
+            'Briefed.',
+            'Understood.',
+            finish(),
+          ],
+          a: [shell(gate.command), report()],
+        }),
+      );
+      const idle = () => until(() => h.task(id).conversations[0]?.inTurn === false);
+      await Promise.all([gate.begun(), idle()]);
+      await h.actions.requestUpdate(id);
+      await idle();
+      assert.deepEqual(
+        [h.task(id).briefing?.summary, h.task(id).updateRequested],
+        ['Halfway.', false],
+      );
+      await h.actions.sendMessage(id, 'Keep the $& cents.');
+      await idle();
+      gate.open();
+      await h.reach(id, 'ready');
+      const prompts = asked('coordinator').at(-1)?.prompts ?? [];
+      assert.equal(prompts.length, 4);
+      assert.match(prompts[1] ?? '', /asks for an update/);
+      assert.match(prompts[2] ?? '', /Keep the \$& cents\./);
+    });
+
+    it('prepares a follow-up once, and does not start it', async () => {
+      const prepare = { tool: 'taskwright_prepare', args: { goal: 'Add discounts.' } };
+      const { id, title } = await h.run(cast({ coordinator: [prepare, prepare, finish()] }));
+      const followUps = h.project.tasks
+        .summaries()
+        .map((each) => h.task(each.id))
+        .filter(({ origin }) => origin);
+      assert.deepEqual(
+        followUps.map((task) => [task.goal, stateOf(task), task.origin, task.conversations]),
+        [['Add discounts.', 'prepared', { kind: 'follow-up', task: id, title }, []]],
+      );
+    });
+
+    it("does not list the user's edits, and lets a check that they spoiled run again", async () => {
+      const check = 'node test/cart.test.js';
+      const close = finish(checks(check));
+      const userEdits = () => {
+        fs.writeFileSync(h.file('mine.js'), '');
+        return close;
+      };
+      const task = await h.run(
+        cast({
+          coordinator: [plan(step('a')), 'Planned.', shell(check), userEdits, shell(check), close],
+          a: [fixCart, write('src/new.js', ''), report()],
+        }),
+      );
+      assert.match(
+        h.results('coordinator')[2] ?? '',
+        /mine\.js changed[^]*does not count against you/,
+      );
+      assert.deepEqual(
+        [stateOf(task), task.patience.refusals, task.patience.corrections],
+        ['ready', 0, []],
+      );
+      assert.deepEqual(
+        new Dossier(task).changes.map(({ path }) => path),
+        ['src/cart.js', 'src/new.js'],
+      );
+    });
+
+    it("keeps the user's inline config and proxy", async () => {
+      const profiles = { coordinator: { agent: 'careful', model: 'scripted/m2' } };
+      const task = await h.run(cast({ coordinator: [shell('echo $HTTP_PROXY'), finish()] }), {
+        profiles,
+      });
+      assert.equal(task.commands[0]?.output.trim(), h.sandbox.env.HTTP_PROXY);
+      assert.equal(h.model.requests[0]?.model, 'm2');
+      assert.match(h.model.requests[0].body, /You are the careful agent/);
+    });
+
+    it('keeps secrets out of shells, the log and the journal', async () => {
+      const task = await h.run(cast({ coordinator: [shell('env'), finish()] }));
+      const { password } = (await h.local.openCode.server.connection()).endpoint;
+      const folder = `${h.local.root}/tasks`;
+      const journal = fs
+        .readdirSync(folder)
+        .map((file) => fs.readFileSync(`${folder}/${file}`, 'utf8'));
+      const kept = JSON.stringify([journal, h.log, h.memento, task]);
+      const shellSaw = h.results('coordinator').join();
+      assert.match(journal.join(), /ACME_API_KEY=/);
+      for (const secret of [password, 'scripted-key']) assert.ok(!shellSaw.includes(secret));
+      for (const secret of [password, 'scripted-key', providerKey])
+        assert.ok(!kept.includes(secret));
+    });
+  });
+}
