@@ -174,7 +174,7 @@ export class PaperTask {
   }
 
   /** Plans a step that edits a file, runs commands and reports. Returns the plan's reply. */
-  async work({ file = 'a.js', runs = {} as Record<string, Outcome>, says = {}, spec = {} } = {}) {
+  async work({ file = 'a.js', runs = {}, says = {}, spec = {} } = {}) {
     const key = `s${this.task.steps.length + 1}`;
     const reply = await this.call('coordinator', plan(step(key, spec)));
     if (!reply.ok) return reply;

@@ -122,6 +122,22 @@ describe('Ready', () => {
     });
   }
 
+  for (const command of ['cp draft b.js && test', 'echo code > b.js && test']) {
+    it(`is refused when a new file is passed off as a by-product of ${command}`, async () => {
+      await t.run('coordinator', command, { writes: { 'b.js': 'code' } });
+      assertRefused(await t.finish({ ...checks(command), risk: undefined }), /no Risk line/);
+    });
+  }
+
+  it('does not offer the user a pass that later edits have outdated', async () => {
+    await play([work, test, () => close({ risk: undefined }), work]);
+    for (let n = 0; n < 4; n++) t.endTurn('coordinator');
+    assert.deepEqual(
+      [t.state, t.checks],
+      ['needs-decision', ['test: stale (files changed since it began)']],
+    );
+  });
+
   it("carries every worker's risk into the final line", async () => {
     await play([() => t.work({ says: risk(4, 'Locks') }), verify, test]);
     await close(risk(2, 'Auth'));
@@ -201,6 +217,12 @@ describe('a correction', () => {
       assert.deepEqual(t.task.patience.corrections, []);
     });
   }
+
+  it('shows the latest result of each check when none is left', async () => {
+    await play([work, test, () => close({ risk: undefined })]);
+    for (let n = 0; n < 4; n++) await play([work, () => fail()]);
+    assert.deepEqual([t.state, t.checks], ['needs-decision', ['test: failed (exit 1)']]);
+  });
 
   it('starts afresh when the user says to try again', async () => {
     for (let n = 0; n < 3; n++) await play([work, ...failedClose]);

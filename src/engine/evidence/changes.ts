@@ -1,4 +1,5 @@
 import type { Change, Command, Edit } from './records';
+import { writesByName } from './shell-syntax';
 
 /** Each file's change from the first deed that touched it to the last, without those undone. */
 export function netChanges(deeds: Edit[]): Change[] {
@@ -31,8 +32,9 @@ export function byproducts(
   const leftBehind = new Set<string>();
   const volatile = new Set<string>();
   for (const run of commands) {
-    const writer = isCheck(run) ? 'check' : 'other';
+    const check = isCheck(run);
     for (const { path, from } of run.changes.filter((change) => !edited.has(change.path))) {
+      const writer = check && !writesByName(run.command, path) ? 'check' : 'other';
       const created = from === null && !lastWriter.has(path);
       if (writer === 'other') {
         leftBehind.delete(path);

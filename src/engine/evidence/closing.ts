@@ -3,8 +3,8 @@ import { coordinatorOf, isDone, openDecisions, resultOf } from '../tasks/queries
 import type { Claim, Closing, Risk, Task } from '../tasks/task';
 import { isProseOrImage } from './changes';
 import { assessCheck, changedSince, checkText, statusLabels } from './checks';
-import { objectionsIn } from './corrections';
 import { type CheckName, Dossier, sameCheck } from './dossier';
+import { objectionsIn } from './objections';
 import type { Check, Proof } from './records';
 import { maskIn } from './shell-syntax';
 
@@ -53,6 +53,22 @@ export function assessClosing(
       : verifierGaps(task, dossier, proof)),
   ];
   return { closing: { ...claim, checks, risk, snapshot: proof.snapshot }, gaps };
+}
+
+/**
+ * An earlier closing, brought up to date from the record alone, for a task that goes to the user
+ * without a new one. Only what ended on the latest known snapshot still counts as passed.
+ */
+export function revisedClosing(task: Task): Closing | undefined {
+  const { closing, snapshot = '' } = task;
+  if (!closing) return undefined;
+  const differences: Proof['differences'] = {};
+  for (const { snapshots, changes } of task.commands) {
+    if (snapshots?.after === snapshot)
+      differences[snapshots.before] = changes.map(({ path }) => path);
+  }
+  const proof = { snapshot, differences, running: [] };
+  return assessClosing(task, { ...closing, checks: [] }, proof).closing;
 }
 
 function missing(problem: string, remedy: string): Gap {

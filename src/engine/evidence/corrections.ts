@@ -1,11 +1,12 @@
 import type { ToolReply } from '../runtime/runtime';
-import { raiseEngineDecision } from '../tasks/decisions';
+import { raiseEngineDecision, reviseClosing } from '../tasks/decisions';
 import { coordinatorOf, hasWorkLeftToRun, resultOf } from '../tasks/queries';
 import type { Task } from '../tasks/task';
 import type { Transaction } from '../tasks/transaction';
 import { bullets } from '../prose';
 import { checkText, exitText } from './checks';
 import { type CheckName, checkNameOf, Dossier, sameCheck } from './dossier';
+import { objectionsIn } from './objections';
 import type { Command } from './records';
 
 /** One correction, and a second only for a blocker that the first did not fix. */
@@ -22,7 +23,10 @@ export function admitCorrection(tx: Transaction): ToolReply | undefined {
   const failures = failedVerification(tx.task);
   if (failures.size === 0) return undefined;
   const subjects = [...failures.keys()];
-  if (!mayCorrect(tx.task, subjects)) return handOver(tx, [...failures.values()]);
+  if (!mayCorrect(tx.task, subjects)) {
+    reviseClosing(tx);
+    return handOver(tx, [...failures.values()]);
+  }
   tx.setPatience({
     corrections: [...tx.task.patience.corrections, subjects],
     refusals: 0,
@@ -94,14 +98,4 @@ function unnamedChecks(dossier: Dossier, coordinator: string | undefined): Check
       );
     })
     .map(checkNameOf);
-}
-
-/** What verifiers themselves reported as wrong. One whose provider failed has no snapshot, and no verdict. */
-export function objectionsIn(task: Task): { at: number; snapshot: string; problem: string }[] {
-  return task.steps.flatMap((step) => {
-    const result = step.role === 'verifier' ? resultOf(step) : undefined;
-    if (result?.outcome !== 'failed' || result.snapshot === undefined) return [];
-    const problem = `The verifier found a problem: ${result.summary}`;
-    return [{ at: result.at, snapshot: result.snapshot, problem }];
-  });
 }

@@ -12,10 +12,14 @@ export function maskIn(command: string): string | undefined {
   return maskInList(statements) ?? (checksNothing(statements) ? 'it checks nothing' : undefined);
 }
 
+function partsOf(statements: readonly Statement[]): PipelineNode[] {
+  return statements.flatMap(({ command: node }) =>
+    node.type === 'AndOr' ? node.commands : [node],
+  );
+}
+
 function checksNothing(statements: readonly Statement[]): boolean {
-  return statements
-    .flatMap(({ command: node }) => (node.type === 'AndOr' ? node.commands : [node]))
-    .every(isIdle);
+  return partsOf(statements).every(isIdle);
 }
 
 function isIdle(node: PipelineNode): boolean {
@@ -81,6 +85,17 @@ function scriptIn(command: Command): string | undefined {
   const shell = words.findIndex((word) => shells.has(path.basename(word)));
   const flag = words.findIndex((word, index) => index > shell && /^-[a-z]*c$/.test(word));
   return shell >= 0 && flag >= 0 ? words[flag + 1] : undefined;
+}
+
+const writer = /^(cp|mv|ln|sed|tee|touch|patch)\s|^(echo|printf|cat)\s[^]*>/;
+
+/** Whether a command sets out to write a file, as `cp x a.js && npm test` does. */
+export function writesByName(command: string, file: string): boolean {
+  const name = path.posix.basename(file);
+  if (!command.includes(name)) return false;
+  return partsOf(parse(command).commands)
+    .map(({ pos, end }) => command.slice(pos, end))
+    .some((part) => writer.test(part) && part.includes(name));
 }
 
 /** Takes a leading `cd x &&` and a trailing `2>&1` off, so that one check has one spelling. */

@@ -98,14 +98,14 @@ export class GitSnapshots implements Snapshots {
     if (dropped.length) await updateIndex(['--force-remove'], dropped);
     await updateIndex(['--add', '--remove', '--replace'], paths);
     if (!known || !index.last || stamp !== stampOf(file))
-      index.last = (await git(['write-tree'], options)).trim();
+      index.last = (await git(['write-tree', '--missing-ok'], options)).trim();
     index.paths = paths;
     return index.last;
   }
 
-  /** Tracked and untracked files, with those of submodules and nested repositories. */
+  /** Tracked and untracked files, with those of submodules and nested repositories. Some may be deleted. */
   private async list(directory: string): Promise<Set<string>> {
-    const args = ['ls-files', '-z', '--stage', '--others', '--deleted', '--exclude-standard', '-t'];
+    const args = ['ls-files', '-z', '--stage', '--others', '--exclude-standard', '-t'];
     const inRepository = await rawEntries(args, { cwd: directory }).catch((error: Error) => {
       if (!error.message.includes('not a git repository')) throw error;
       return [];
@@ -117,8 +117,7 @@ export class GitSnapshots implements Snapshots {
     const nested: string[] = [];
     for (const entry of entries) {
       const name = entry.startsWith('?') ? entry.slice(2) : entry.slice(entry.indexOf('\t') + 1);
-      if (entry.startsWith('R')) files.delete(name);
-      else if (name.endsWith('/') || entry.startsWith('160000 ', 2))
+      if (name.endsWith('/') || entry.startsWith('160000 ', 2))
         nested.push(name.replace(/\/$/, ''));
       else files.add(name);
     }

@@ -1,3 +1,4 @@
+import { revisedClosing } from '../evidence/closing';
 import { bullets, oneLine } from '../prose';
 import { Refusal } from '../refusal';
 import type { Option } from '../runtime/runtime';
@@ -80,11 +81,18 @@ export function raiseEngineDecision(
   blockers: string[],
 ): void {
   if (engineDecision(tx.task)) return;
+  if (cause === 'stall') reviseClosing(tx);
   const asker: Asker = { kind: 'engine', cause, blockers };
   const decision = { id: tx.newId(), asker, why: bullets(blockers), ...engineQuestions[cause] };
   tx.emit({ type: 'decision-raised', decision });
   const coordinator = coordinatorOf(tx.task);
   if (coordinator?.inTurn) tx.emit({ type: 'conversation-finished', ref: coordinator.ref });
+}
+
+/** The user may accept the result as it is, so its checks must not be those of older files. */
+export function reviseClosing(tx: Transaction): void {
+  const closing = revisedClosing(tx.task);
+  if (closing) tx.emit({ type: 'closing-assessed', closing });
 }
 
 export function withdrawDecisions(tx: Transaction, which: (decision: Decision) => boolean): void {
