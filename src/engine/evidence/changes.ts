@@ -1,4 +1,5 @@
 import type { Change, Command, Edit } from './records';
+import { writesByName } from './shell-syntax';
 
 /** Each file's change from the first deed that touched it to the last, without those undone. */
 export function netChanges(deeds: Edit[]): Change[] {
@@ -31,8 +32,9 @@ export function byproducts(
   const leftBehind = new Set<string>();
   const volatile = new Set<string>();
   for (const run of commands) {
-    const writer = isCheck(run) ? 'check' : 'other';
+    const check = isCheck(run);
     for (const { path, from } of run.changes.filter((change) => !edited.has(change.path))) {
+      const writer = check && !writesByName(run.command, path) ? 'check' : 'other';
       const created = from === null && !lastWriter.has(path);
       if (writer === 'other') {
         leftBehind.delete(path);
@@ -47,11 +49,13 @@ export function byproducts(
   return { leftBehind, volatile };
 }
 
-const proseOrImage =
-  /(\.(md|markdown|rst|adoc|png|jpe?g|gif|webp|avif|ico|bmp|svg)|(^|\/)(README|LICEN[CS]E|NOTICE|AUTHORS|CHANGELOG|CONTRIBUTING))$/i;
+const proseOrImage = /\.(md|markdown|rst|adoc|png|jpe?g|gif|webp|avif|ico|bmp|svg)$/i;
+/** In capitals only: `bin/changelog` is a program. */
+const customaryName = /(^|\/)(README|LICEN[CS]E|NOTICE|AUTHORS|CHANGELOG|CONTRIBUTING)$/;
 /** Text files are prose, apart from those that builds read. */
 const plainText = /(?<!(requirements|constraints)[^/]*|CMakeLists|conanfile|runtime|robots)\.txt$/i;
 
 export function isProseOrImage(path: string): boolean {
-  return proseOrImage.test(path) || (plainText.test(path) && !/(^|\/)requirements\//.test(path));
+  if (proseOrImage.test(path) || customaryName.test(path)) return true;
+  return plainText.test(path) && !/(^|\/)requirements\//.test(path);
 }

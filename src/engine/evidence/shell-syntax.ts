@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { type Command, parse, type PipelineNode, type Statement } from 'unbash';
 
-const doesNothing = new Set(['true', ':', 'echo', 'printf', 'exit', 'cd', 'pwd', 'sleep']);
+const doesNothing = new Set(['true', ':', 'echo', 'printf', 'cd', 'pwd', 'sleep', 'export']);
 const shells = new Set(['sh', 'bash', 'zsh', 'dash']);
 /** A statement of these may come before the check: it has no verdict to hide. */
 const preparations = new Set(['cd', 'export', 'set', 'unset', 'source', '.']);
@@ -9,15 +9,26 @@ const preparations = new Set(['cd', 'export', 'set', 'unset', 'source', '.']);
 /** Why a command's exit status says nothing about the check in it, if that is so. */
 export function maskIn(command: string): string | undefined {
   const statements = parse(command).commands;
-  const mask = maskInList(statements);
-  if (mask) return mask;
-  const parts = statements.flatMap(({ command: node }) =>
+  return maskInList(statements) ?? (checksNothing(statements) ? 'it checks nothing' : undefined);
+}
+
+function partsOf(statements: readonly Statement[]): PipelineNode[] {
+  return statements.flatMap(({ command: node }) =>
     node.type === 'AndOr' ? node.commands : [node],
   );
-  const empty = parts.every(
-    (part) => part.type === 'Command' && doesNothing.has(nameOf(part) ?? ':'),
-  );
-  return empty ? 'it checks nothing' : undefined;
+}
+
+function checksNothing(statements: readonly Statement[]): boolean {
+  return partsOf(statements).every(isIdle);
+}
+
+function isIdle(node: PipelineNode): boolean {
+  if (node.type === 'Subshell' || node.type === 'BraceGroup')
+    return checksNothing(node.body.commands);
+  if (node.type !== 'Command') return false;
+  const script = scriptIn(node);
+  if (script !== undefined) return checksNothing(parse(script).commands);
+  return doesNothing.has(path.basename(nameOf(node) ?? ':'));
 }
 
 function maskInList(statements: readonly Statement[]): string | undefined {
@@ -46,6 +57,8 @@ function maskInNode(node: PipelineNode): string | undefined {
     case 'BraceGroup':
       return maskInList(node.body.commands);
     case 'Command': {
+      const name = nameOf(node);
+      if (name === 'exit' || name === 'trap') return `"${name}" replaces its exit status`;
       const script = scriptIn(node);
       return script === undefined ? undefined : maskInList(parse(script).commands);
     }
@@ -72,6 +85,17 @@ function scriptIn(command: Command): string | undefined {
   const shell = words.findIndex((word) => shells.has(path.basename(word)));
   const flag = words.findIndex((word, index) => index > shell && /^-[a-z]*c$/.test(word));
   return shell >= 0 && flag >= 0 ? words[flag + 1] : undefined;
+}
+
+const writer = /^(cp|mv|ln|sed|tee|touch|patch)\s|^(echo|printf|cat)\s[^]*>/;
+
+/** Whether a command sets out to write a file, as `cp x a.js && npm test` does. */
+export function writesByName(command: string, file: string): boolean {
+  const name = path.posix.basename(file);
+  if (!command.includes(name)) return false;
+  return partsOf(parse(command).commands)
+    .map(({ pos, end }) => command.slice(pos, end))
+    .some((part) => writer.test(part) && part.includes(name));
 }
 
 /** Takes a leading `cd x &&` and a trailing `2>&1` off, so that one check has one spelling. */
