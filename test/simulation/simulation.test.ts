@@ -1,0 +1,13 @@
+import assert from 'node:assert/strict';
+import { runSeed } from './simulation';
+
+describe('The engine under random plans, actions and faults', () => {
+  for (let first = 1; first <= 500; first += 100) {
+    it(`keeps its invariants and settles, for seeds ${first} to ${first + 99}`, async () => {
+      for (let seed = first; seed < first + 100; seed++) {
+        const failure = await runSeed(seed);
+        assert.ok(!failure, `${failure}\nSee it with: npm run simulate -- --seed ${seed}`);
+      }
+    });
+  }
+});
