@@ -1,23 +1,30 @@
-// Runs the seeded simulation. `--seed N` shrinks one seed's failure and prints its story.
+// Runs the seeded simulation. `--seed N` prints one seed's story, and `--shrink` shortens it.
 import { createRequire } from 'node:module';
 import { parseArgs } from 'node:util';
 import './typescript.mjs';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { seed: { type: 'string' }, from: { type: 'string', default: '1' } },
+  options: {
+    seed: { type: 'string' },
+    shrink: { type: 'boolean' },
+    from: { type: 'string', default: '1' },
+  },
 });
 const first = Number(values.seed ?? values.from);
 const count = values.seed ? 1 : Number(positionals[0] ?? 20_000);
 if (!Number.isInteger(first) || !Number.isInteger(count) || count < 1) {
-  console.error('Usage: npm run simulate -- [count] [--from first-seed] [--seed seed]');
+  console.error('Usage: npm run simulate -- [count] [--from first-seed] [--seed seed [--shrink]]');
   process.exit(2);
 }
 
 const { runSeed } = createRequire(import.meta.url)('../test/simulation/simulation.ts');
 let failed = 0;
 for (let seed = first; seed < first + count; seed++) {
-  const failure = await runSeed(seed, values.seed ? console.log : undefined);
+  const failure = await runSeed(
+    seed,
+    values.seed ? { trace: console.log, shrink: values.shrink } : {},
+  );
   if (failure) {
     failed += 1;
     console.log(`Seed ${seed} failed. ${failure}`);

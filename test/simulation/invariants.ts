@@ -134,7 +134,7 @@ export const invariants: { name: string; watch: (sim: Simulation) => Watch }[] =
       const told = new Map<string, number>();
       const note = () => {
         for (const { action, task } of sim.clicks) {
-          if (['start', 'resume', 'decide', 'message'].includes(action))
+          if (['start', 'resume', 'decide', 'message', 'edit'].includes(action))
             told.set(task, server.life);
         }
       };

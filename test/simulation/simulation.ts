@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { minute, second } from '../../src/engine/clock';
 import { messageOf } from '../../src/engine/refusal';
+import { isOver } from '../../src/engine/tasks/queries';
 import { isLive } from '../../src/engine/tasks/summary';
 import { World } from '../support/fake/world';
 import { actions, attendTo, createTask } from './actions';
@@ -15,25 +16,30 @@ const scenarios = fc.record({
       action: fc.constantFrom(
         ...actions.flatMap(({ name, weight }) => Array<string>(weight).fill(name)),
       ),
-      waitMs: fc.constantFrom(0, 10, 40, 150, 400, second, 3 * second, 10 * second),
+      waitMs: fc.constantFrom(0, 10, 40, 100, 200, 400, second, 6 * second),
     }),
-    { maxLength: 40, size: 'max' },
+    { minLength: 1, maxLength: 30, size: 'max' },
   ),
 });
 
 type Scenario = typeof scenarios extends fc.Arbitrary<infer Value> ? Value : never;
 
-/** Says what went wrong with a seed, if anything. With `trace`, tells the shortest such story. */
-export async function runSeed(seed: number, trace?: (line: string) => void) {
-  const property = fc.asyncProperty(scenarios, (scenario) => new Simulation(scenario).run());
+/** Says what went wrong with a seed, if anything. `trace` hears its story, shortened by `shrink`. */
+export async function runSeed(
+  seed: number,
+  { trace, shrink = false }: { trace?: (line: string) => void; shrink?: boolean } = {},
+) {
+  const property = fc.asyncProperty(scenarios, (scenario) =>
+    new Simulation(scenario, shrink ? undefined : trace).run(),
+  );
   const result = await fc.check(property, {
     seed,
     numRuns: 1,
     unbiased: true,
-    endOnFailure: !trace,
+    endOnFailure: !shrink,
   });
   if (!result.counterexample) return undefined;
-  if (trace) await new Simulation(result.counterexample[0], trace).run().catch(() => {});
+  if (shrink) await new Simulation(result.counterexample[0], trace).run().catch(() => {});
   return messageOf(result.errorInstance);
 }
 
@@ -81,8 +87,12 @@ export class Simulation {
 
   async run() {
     this.world.openWindow();
-    createTask(this, true);
     for (const { action, waitMs } of this.scenario.moves) {
+      // Faults find little in a project that is at rest.
+      if (this.tasks().every(isOver)) {
+        createTask(this, true);
+        await this.pass(this.pick([0, 100, 300, 600]));
+      }
       this.note(() => `ACTION ${action}`);
       if (this.world.isOpen) actions.find(({ name }) => name === action)?.run(this);
       await this.pass(waitMs);

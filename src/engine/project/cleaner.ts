@@ -10,10 +10,13 @@ export class Cleaner {
   constructor(
     private readonly ports: Ports,
     private readonly tasks: TaskBook,
+    /** Throws unless this window may act. */
+    private readonly requireOwner: () => unknown,
   ) {}
 
   /** With a clean-up that is still pending, the task stays listed so that it can be retried. */
   async delete(id: string, withConversations: boolean): Promise<CleanupItem[]> {
+    this.requireOwner();
     requireAllowed(this.tasks.get(id), 'delete');
     const items = withConversations ? await this.cleanUp(id) : [];
     if (items.some(({ outcome }) => outcome === 'pending'))
@@ -24,6 +27,7 @@ export class Cleaner {
 
   /** Covers the workers that no earlier clean-up has removed or kept. */
   async cleanUp(id: string): Promise<CleanupItem[]> {
+    this.requireOwner();
     const task = this.tasks.get(id);
     requireAllowed(task, 'delete');
     const items = uncleanedWorkers(task).map((worker): CleanupItem => {

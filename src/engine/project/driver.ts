@@ -37,6 +37,7 @@ export class Driver {
   private cancelTick?: Cancel;
   private readonly unsubscribe: Cancel;
   private state: 'held' | 'idle' | 'due' | 'closed' = 'held';
+  private holds = 1;
 
   constructor(
     private readonly ports: Ports,
@@ -51,8 +52,15 @@ export class Driver {
 
   /** Nothing moves until this is called, so that recovery can look first. */
   begin(): void {
-    if (this.state === 'held') this.state = 'idle';
+    this.holds -= 1;
+    if (this.holds === 0 && this.state === 'held') this.state = 'idle';
     this.runSoon();
+  }
+
+  /** Starts nothing more until a matching `begin`. */
+  hold(): void {
+    this.holds += 1;
+    if (this.state !== 'closed') this.state = 'held';
   }
 
   close(): void {

@@ -2,6 +2,7 @@ import { type Cancel, second, sleep } from '../clock';
 import { messageOf } from '../refusal';
 import type { Notice } from '../runtime/runtime';
 import { WriteFailed } from '../store/ledger';
+import { haltOverrunners } from '../tasks/halts';
 import { serverLost } from '../tasks/observations';
 import { Courier } from './courier';
 import { Driver } from './driver';
@@ -56,14 +57,19 @@ export class Engine {
 
   private async recover(): Promise<void> {
     if (this.tasks.live().length === 0) return;
-    if (await this.ports.runtime.attach()) await this.lookOverAll();
-    else this.markServerLost();
+    if (!(await this.ports.runtime.attach())) return this.markServerLost();
+    await this.lookOverAll();
+    for (const { id } of this.tasks.live()) this.tasks.commit(id, haltOverrunners);
   }
 
   private async notice(notice: Notice): Promise<void> {
     if (notice.kind === 'reconnected') return this.lookOverAll();
     if (notice.kind !== 'server-lost') return this.observer.notice(notice);
-    await this.persist(() => this.markServerLost());
+    // Until the loss is on record, its tasks look as if they could go on, on a new server.
+    this.driver.hold();
+    const recorded = this.persist(() => this.markServerLost());
+    this.recovered = Promise.all([this.recovered, recorded]).then(() => this.driver.begin());
+    await this.recovered;
     await this.recorder.abandon();
   }
 

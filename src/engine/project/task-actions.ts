@@ -21,7 +21,7 @@ export class TaskActions {
     private readonly tasks: TaskBook,
     private readonly engine: () => Engine,
   ) {
-    this.cleaner = new Cleaner(ports, tasks);
+    this.cleaner = new Cleaner(ports, tasks, engine);
   }
 
   /** Local and idempotent: the same `id` gives the same task, and OpenCode is never started. */

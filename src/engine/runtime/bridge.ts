@@ -90,9 +90,17 @@ export class Bridge {
         text: 'A tool call can be at most 1 MB, and nothing was done. Send less at a time.',
       };
     }
-    const message = messageSchema.safeParse(JSON.parse(Buffer.concat(chunks).toString()));
+    const message = messageSchema.safeParse(parseJson(Buffer.concat(chunks).toString()));
     return message.success
       ? this.handle(message.data)
       : { ok: false, text: 'The call was malformed, and nothing was done.' };
+  }
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
   }
 }

@@ -29,7 +29,13 @@ export function diskAt(root: string, guard: () => void): Disk {
       guard();
       const target = path.join(root, file);
       if (offset > 0) fs.truncateSync(target, offset);
-      fs.writeFileSync(target, data, { flag: offset > 0 ? 'a' : 'w', flush: true, mode: 0o600 });
+      try {
+        fs.writeFileSync(target, data, { flag: offset > 0 ? 'a' : 'w', flush: true, mode: 0o600 });
+      } catch (error) {
+        // When only the flush failed the whole line is there, and a restart would take it as saved.
+        if (fs.existsSync(target)) fs.truncateSync(target, offset);
+        throw error;
+      }
     },
     remove(file) {
       guard();

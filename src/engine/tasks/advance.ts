@@ -2,7 +2,7 @@ import { minute } from '../clock';
 import { limitsReached } from './budget';
 import { tellCoordinator } from './controls';
 import { raiseEngineDecision } from './decisions';
-import { cutSteps, requestHalt } from './halts';
+import { cancelMessages, cutSteps, requestHalt } from './halts';
 import * as prompts from './prompts/coordinator';
 import { assignment } from './prompts/worker';
 import {
@@ -33,6 +33,8 @@ export interface Room {
 /** The moves that the engine makes by itself. Running it again with nothing new does nothing. */
 export function advance(tx: Transaction, room: Room): void {
   const { task } = tx;
+  // Nothing is sent to a task that is Ready, so a message still queued would hold its turn open.
+  if (task.phase.kind === 'ready') cancelMessages(tx, () => true);
   if (task.phase.kind !== 'working' || engineDecision(task)) return;
   const reached = limitsReached(task);
   if (reached.length) {
@@ -47,10 +49,17 @@ export function advance(tx: Transaction, room: Room): void {
   wakeCoordinator(tx);
 }
 
-/** A retired step's worker keeps its place until it stops; one that has reported gives it up. */
+/**
+ * A retired step's worker keeps its place until it stops. One that has reported gives it up,
+ * unless it ran on and has to be halted.
+ */
 export function busyWorkers(task: Task): Conversation[] {
+  const halting = task.halts
+    .filter((halt) => isUndelivered(halt) || halt.survivors.length)
+    .flatMap(({ only = [] }) => only);
   return task.conversations.filter(
-    ({ kind, inTurn, finished }) => kind === 'worker' && inTurn && !finished,
+    ({ ref, kind, inTurn, finished }) =>
+      kind === 'worker' && inTurn && (!finished || halting.includes(ref)),
   );
 }
 

@@ -1,4 +1,4 @@
-import { conversationOf, isUndelivered, principalOf } from './queries';
+import { conversationOf, isUndelivered, isUnderway, principalOf } from './queries';
 import { endStep } from './steps';
 import type { Conversation, Halt, Phase, Survivor, Task } from './task';
 import type { Transaction } from './transaction';
@@ -6,6 +6,16 @@ import type { Transaction } from './transaction';
 export function requestHalt(tx: Transaction, cause: Halt['cause'], only?: string[]): void {
   if (only) cancelMessages(tx, ({ ref }) => only.includes(ref));
   tx.emit({ type: 'halt-requested', halt: { id: tx.newId(), cause, only } });
+}
+
+/** Without a window, nothing ends the turn of a conversation that has had its say. */
+export function haltOverrunners(tx: Transaction): void {
+  const { conversations, messages } = tx.task;
+  const awaited = messages.filter(isUndelivered).map(({ conversation }) => conversation);
+  const refs = conversations
+    .filter(({ ref, inTurn, finished }) => inTurn && finished && !awaited.includes(ref))
+    .map(({ ref }) => ref);
+  if (refs.length) requestHalt(tx, 'engine', refs);
 }
 
 export function covers(task: Task, halt: Halt, conversation: Conversation): boolean {
@@ -61,8 +71,11 @@ export function cancelMessages(tx: Transaction, to: (conversation: Conversation)
 }
 
 export function endTurns(tx: Transaction, which: (conversation: Conversation) => boolean): void {
+  // A message that waited behind a halt is about to start a turn, whose end must still be seen.
+  const queued = isUnderway(tx.task) ? tx.task.messages.filter(isUndelivered) : [];
   for (const { ref, inTurn } of tx.task.conversations.filter(which)) {
-    if (inTurn) tx.emit({ type: 'turn-ended', ref, ending: 'aborted' });
+    if (inTurn && !queued.some(({ conversation }) => conversation === ref))
+      tx.emit({ type: 'turn-ended', ref, ending: 'aborted' });
   }
   for (const { request, conversation, standing } of tx.task.requests) {
     const unsettled =

@@ -109,6 +109,11 @@ function endTurn(tx: Transaction, conversation: Conversation, ending: Ending): v
   const { ref, finished } = conversation;
   tx.emit({ type: 'turn-ended', ref, ending: finished ? 'answered' : ending.kind });
   if (finished || !isUnderway(tx.task)) return;
+  // Its subagents can outlive an abort, with nobody left to read what they do.
+  const delegated = tx.task.conversations.some(
+    ({ kind, parent }) => kind === 'helper' && parent === ref,
+  );
+  if (ending.kind === 'aborted' && delegated) requestHalt(tx, 'engine', [ref]);
   if (ending.kind === 'failed') return fail(tx, conversation, ending.cause);
   if (ending.kind === 'cut') return interruptTask(tx, restart);
   const step = findStep(tx.task, conversation.step);
@@ -167,7 +172,9 @@ export function interruptTask(tx: Transaction, reason: string): void {
 /** The server is gone, and with it every turn, request and survivor. */
 export function serverLost(tx: Transaction, reason = restart): void {
   const { task } = tx;
-  const inTurn = task.conversations.some((each) => each.inTurn && !each.finished);
+  const inTurn =
+    task.conversations.some((each) => each.inTurn && !each.finished) ||
+    task.messages.some(isUndelivered);
   const onlyWaitsForUser = stateOf(task) === 'needs-decision' && !inTurn && !hasWorkLeftToRun(task);
   if (isUnderway(task) && !onlyWaitsForUser) {
     enterPhase(tx, { kind: 'interrupted', reason });

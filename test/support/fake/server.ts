@@ -29,6 +29,7 @@ export interface FakeConversation extends Omit<ConversationSpec, 'ref'> {
 }
 
 interface Turn {
+  ended(): void;
   command?: string;
   asked?: { request: Request; answer: (answer: Answer) => void };
 }
@@ -74,13 +75,16 @@ export class FakeServer {
   async prompt(conversation: FakeConversation, message: { id: string; text: string }) {
     conversation.messages.push(message);
     if (conversation.turn) return;
-    conversation.turn = {};
     conversation.ending = { kind: 'cut' };
-    await this.play(conversation, conversation.turn);
+    await new Promise<void>((ended) => {
+      conversation.turn = { ended };
+      void this.play(conversation, conversation.turn);
+    });
   }
 
   end(conversation: FakeConversation, ending: Ending) {
     if (!conversation.turn) return;
+    conversation.turn.ended();
     conversation.turn = undefined;
     conversation.ending = ending;
     this.changed(conversation);

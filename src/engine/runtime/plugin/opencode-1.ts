@@ -1,5 +1,6 @@
 import { actionOf, commandOutcome, hiddenFromShells } from '../actions';
 import type { Action, Address } from '../runtime';
+import { endOrphans, markVariable } from '../supervisor/orphans';
 import { BridgeClient } from './bridge-client';
 import type { PluginOptions } from './protocol';
 
@@ -19,8 +20,7 @@ export function server(
   /** Commands that may still be waiting for a permission. */
   const requested = new Map<string, Action>();
   // The supervisor holds this pipe open. If it is killed, nothing else would ever stop the server.
-  if (process.stdin.listenerCount('end') === 0)
-    process.stdin.on('end', () => process.exit(0)).resume();
+  if (process.stdin.listenerCount('end') === 0) process.stdin.on('end', exit).resume();
 
   const tools = options.tools.map(({ name, description, schema }) => {
     const execute = (
@@ -80,4 +80,9 @@ export function server(
       await bridge.tell({ kind: 'ended', at: at(sessionID), action });
     },
   });
+}
+
+function exit(): void {
+  endOrphans(process.env[markVariable]);
+  process.exit(0);
 }

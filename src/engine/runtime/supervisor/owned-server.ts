@@ -1,12 +1,12 @@
 import type { ChildProcess } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import fs from 'node:fs';
 import net from 'node:net';
 import { createInterface } from 'node:readline';
 import { stripVTControlCharacters } from 'node:util';
 import spawn from 'cross-spawn';
 import { authorization } from '../generation';
+import { endOrphans, markVariable } from './orphans';
 import type { FromSupervisor, Launch } from './protocol';
 
 const patienceMs = 5000;
@@ -39,7 +39,7 @@ export class OwnedServer {
       [...launch.args, '--hostname', '127.0.0.1', '--port', String(port)],
       {
         cwd: launch.cwd,
-        env: { ...launch.env, TASKWRIGHT_SERVER: this.mark },
+        env: { ...launch.env, [markVariable]: this.mark },
         windowsHide: true,
       },
     );
@@ -57,7 +57,7 @@ export class OwnedServer {
         }
       });
     }
-    this.child.once('exit', () => this.endOrphans());
+    this.child.once('exit', () => endOrphans(this.mark));
     const closed = new Promise((resolve) => {
       this.child.once('close', resolve).once('exit', () => setTimeout(resolve, 500));
       this.child.once('error', (error) => resolve(lastLines.push(error.message)));
@@ -90,23 +90,6 @@ export class OwnedServer {
       spawn('taskkill', ['/pid', String(this.child.pid), '/t', '/f']);
     else this.child.kill('SIGTERM');
     setTimeout(() => this.child.kill('SIGKILL'), patienceMs);
-  }
-
-  /**
-   * Shell commands run in process groups of their own and survive a crash of the server. Linux
-   * shows each process's environment, where our random mark proves that a process is ours.
-   */
-  private endOrphans(): void {
-    if (process.platform !== 'linux') return;
-    for (const pid of fs.readdirSync('/proc').filter((name) => /^\d+$/.test(name))) {
-      try {
-        if (fs.readFileSync(`/proc/${pid}/environ`).includes(`TASKWRIGHT_SERVER=${this.mark}\0`)) {
-          process.kill(Number(pid), 'SIGKILL');
-        }
-      } catch {
-        // It has ended, or belongs to another user.
-      }
-    }
   }
 }
 

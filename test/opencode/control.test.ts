@@ -1,0 +1,250 @@
+import assert from 'node:assert/strict';
+import { usageOf } from '../../src/engine/tasks/budget';
+import {
+  addressOf,
+  coordinatorOf,
+  openDecisions,
+  resultOf,
+  stepOf,
+} from '../../src/engine/tasks/queries';
+import { gatedCommand, type Harness, isAlive, startHarness, until } from '../support/harness';
+import { cast, finish, plan, replan, report, shell, step, subagent } from '../support/moves';
+import type { Script } from '../support/scripted-model';
+
+describe('Controlling a task on OpenCode', () => {
+  let harness: Harness;
+  before(async () => {
+    const config = { subagent_depth: 4, agent: { general: { permission: { task: 'allow' } } } };
+    harness = await startHarness({ config });
+  });
+  after(() => harness.dispose());
+
+  const active = () => harness.local.openCode.active(harness.sandbox.folder);
+  const row = (id: string) => harness.project.tasks.summary(id);
+  const question = (id: string) => openDecisions(harness.task(id))[0];
+  const lastPrompt = () =>
+    harness.model.requests.findLast(({ role }) => role === 'coordinator')?.prompts.at(-1) ?? '';
+
+  /** A worker whose subagent's subagent is in the middle of a command. */
+  async function startNested() {
+    const gate = gatedCommand(harness);
+    const id = await harness.start(
+      cast({
+        coordinator: [
+          plan(step('a'), step('b', { dependsOn: ['a'] })),
+          'Planned.',
+          replan({ retry: [{ key: 'a' }] }),
+          'Retried.',
+          finish(),
+        ],
+        a: [subagent('Outer.'), report()],
+        b: [report()],
+        other: [
+          ({ prompts }) =>
+            prompts[0].includes('Outer.') ? subagent('Inner.') : shell(gate.command),
+        ],
+      }),
+    );
+    await gate.begun();
+    await until(() => !coordinatorOf(harness.task(id))?.inTurn);
+    assert.equal((await active()).length, 3);
+    return { id, gate };
+  }
+
+  describe('Pause, Resume and Stop', () => {
+    it('pauses nested subagents and their shell, and on Resume names the interrupted step', async () => {
+      const { id, gate } = await startNested();
+      await harness.actions.pause(id);
+      assert.deepEqual(
+        [row(id)?.state, row(id)?.remark, await active()],
+        ['paused', undefined, []],
+      );
+      await until(() => !gate.pids().some(isAlive));
+      assert.deepEqual(
+        harness.task(id).steps.map(({ status }) => status),
+        ['blocked', 'pending'],
+      );
+
+      await harness.actions.resume(id);
+      await harness.reach(id, 'ready');
+      assert.ok(
+        harness.model.requests.some(({ prompts }) =>
+          /interrupted part-way.*\n- a\n/.test(prompts.at(-1) ?? ''),
+        ),
+      );
+      assert.equal(gate.pids().length, 1);
+    });
+
+    it('stops nested subagents and their shell, retires the steps, and is final', async () => {
+      const { id, gate } = await startNested();
+      await harness.actions.stop(id);
+      assert.deepEqual(
+        [row(id)?.state, row(id)?.remark, await active()],
+        ['stopped', undefined, []],
+      );
+      await until(() => !gate.pids().some(isAlive));
+      assert.deepEqual(
+        harness.task(id).steps.map(({ status }) => status),
+        ['retired', 'retired'],
+      );
+      await assert.rejects(harness.actions.resume(id), /The task is stopped/);
+      await assert.rejects(harness.actions.start(id), /The task is stopped/);
+    });
+
+    it("interrupts only the named retired step, and keeps another's late report as history", async () => {
+      const [cut, late] = [gatedCommand(harness, 'cut'), gatedCommand(harness, 'late')];
+      const id = await harness.start(
+        cast({
+          coordinator: [
+            plan(step('cut', { writes: false }), step('late', { writes: false })),
+            async () => {
+              await Promise.all([cut.begun(), late.begun()]);
+              return replan({ retire: [{ key: 'cut' }, { key: 'late' }] });
+            },
+            { tool: 'taskwright_interrupt', args: { key: 'cut' } },
+            async () => {
+              await until(() => stepOf(harness.task(id), 'late').results.length);
+              return finish();
+            },
+          ],
+          cut: [shell(cut.command), report()],
+          late: [shell(late.command), report({ summary: 'Too late.' })],
+        }),
+      );
+      await cut.begun();
+      await until(() => !cut.pids().some(isAlive));
+      assert.deepEqual(late.pids().map(isAlive), [true]);
+      late.open();
+      const { steps } = await harness.reach(id, 'ready');
+      assert.deepEqual(
+        steps.map(({ status, results }) => [
+          status,
+          results.map((each) => [each.summary, each.late]),
+        ]),
+        [
+          ['retired', []],
+          ['retired', [['Too late.', true]]],
+        ],
+      );
+    });
+  });
+
+  describe('Budgets', () => {
+    for (const [limit, budget, why] of [
+      ['requests', { requests: 6 }, /model requests; the limit is 6/],
+      ['cost', { cost: 0.1 }, /has cost an estimated .* the limit is \$0\.10/],
+    ] as const) {
+      it(`counts a subagent's ${limit}, interrupts it at the limit, and goes on when extended`, async () => {
+        const endless: Script = ({ role, replies }) => {
+          if (role === 'other') return shell(`echo ${replies}`);
+          return role === 'worker' ? subagent('Loop.') : ([plan(step('a'))][replies] ?? 'Planned.');
+        };
+        const { id, conversations } = await harness.run(endless, { budget });
+        assert.match(question(id).why, why);
+        assert.ok(usageOf(conversations.filter(({ kind }) => kind === 'helper')).requests > 0);
+        await until(() => harness.task(id).halts.every(({ delivery }) => delivery === 'accepted'));
+        assert.deepEqual(await active(), []);
+
+        harness.model.script = ({ repliesThisTurn }) =>
+          repliesThisTurn ? finish() : replan({ retire: [{ key: 'a' }] });
+        await harness.actions.decide(id, question(id).id, 'Extend the budget');
+        await harness.reach(id, 'ready');
+      });
+    }
+  });
+
+  describe('Provider faults', () => {
+    it('shows a retry with its reason and its next attempt', async () => {
+      const id = await harness.start(() => ({
+        status: 429,
+        message: 'Slow down',
+        headers: { 'Retry-After': '3600' },
+      }));
+      const retry = await until(() => coordinatorOf(harness.task(id))?.retry);
+      assert.match(retry.reason, /Slow down/);
+      assert.deepEqual([retry.attempt, retry.nextAt > Date.now()], [1, true]);
+      assert.equal(row(id)?.remark?.text, 'Provider retrying');
+      await harness.actions.stop(id);
+      assert.deepEqual(await active(), []);
+    });
+
+    it('names a bad key without quoting it', async () => {
+      const task = await harness.run(() => ({
+        status: 401,
+        message: 'Incorrect API key provided: sk-secret123456',
+      }));
+      assert.match(question(task.id).why, /rejected the key/);
+      assert.doesNotMatch(JSON.stringify([task, harness.log]), /secret123456/);
+    });
+
+    it("fails a worker's step on an exhausted quota, and tells the coordinator", async () => {
+      const id = await harness.start(
+        cast({
+          coordinator: [plan(step('a')), 'Planned.'],
+          a: [{ status: 402, message: 'Out of credit' }],
+        }),
+      );
+      await until(() =>
+        harness.model.requests.some(({ prompts }) => /quota is exhausted/.test(prompts.join())),
+      );
+      assert.equal(resultOf(stepOf(harness.task(id), 'a'))?.outcome, 'failed');
+      await harness.actions.stop(id);
+    });
+
+    it('ends an endless compaction loop, and names it', async () => {
+      const overflow = {
+        status: 400,
+        code: 'context_length_exceeded',
+        message: "This model's maximum context length is 200000 tokens.",
+      };
+      const { id } = await harness.run(({ tools }) => (tools.length ? overflow : 'A summary.'));
+      assert.match(question(id).why, /compacting it again and again/);
+      await until(async () => (await active()).length === 0);
+    });
+  });
+
+  describe('Edit and delete', () => {
+    it('tells a running coordinator of an edit, and refuses one of an older revision', async () => {
+      const gate = gatedCommand(harness);
+      const id = await harness.start(
+        cast({ coordinator: [plan(step('a'))], a: [shell(gate.command)] }),
+      );
+      await gate.begun();
+      await harness.actions.edit(id, { goal: 'Fix the tax too.' }, 1);
+      await until(() => lastPrompt().includes('Fix the tax too.'));
+      await assert.rejects(harness.actions.edit(id, { goal: 'Stale.' }, 1), /edited elsewhere/);
+      assert.equal(harness.task(id).goal, 'Fix the tax too.');
+      await assert.rejects(harness.actions.cleaner.delete(id, true), /Stop the task before/);
+      await harness.actions.stop(id);
+    });
+
+    it("deletes only the workers' conversations that nothing else has used", async () => {
+      const { openCode } = harness.local;
+      const { id, conversations } = await harness.run(
+        cast({
+          coordinator: [plan(step('plain'), step('reused'), step('parent')), 'Planned.', finish()],
+          parent: [subagent('Help.'), report()],
+          worker: [report()],
+        }),
+      );
+      const addresses = conversations
+        .filter(({ kind }) => kind !== 'helper')
+        .map((each) => addressOf(each)!);
+      await openCode.send(addresses[2], { id: 'typed', text: 'One more thing.', profile: {} });
+      await until(async () => JSON.stringify(await openCode.look(addresses[2])).includes('typed'));
+
+      const items = await harness.actions.cleaner.delete(id, true);
+      assert.deepEqual(
+        items.map(({ title, outcome, reason }) => [title, outcome, reason]),
+        [
+          ['Step plain', 'removed', undefined],
+          ['Step reused', 'kept', 'it was used outside this task'],
+          ['Step parent', 'kept', 'it has conversations of its own'],
+        ],
+      );
+      const left = await Promise.all(addresses.map((at) => openCode.describe(at)));
+      assert.deepEqual(left.map(Boolean), [true, false, true, true]);
+      assert.equal(row(id), undefined);
+    });
+  });
+});

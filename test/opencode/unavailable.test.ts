@@ -1,0 +1,59 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { recordFile } from '../../src/engine/runtime/supervisor/protocol';
+import { type Harness, startHarness } from '../support/harness';
+
+describe('Starting a task when OpenCode cannot run it', () => {
+  let harness: Harness;
+  beforeEach(async () => (harness = await startHarness()));
+  afterEach(() => harness.dispose());
+
+  /** Puts a shell script in the place of OpenCode. */
+  function install(script: string) {
+    fs.writeFileSync(program(), `#!/bin/sh\n${script}\n`, { mode: 0o700 });
+    return { settings: { ...harness.settings, binarySetting: program } };
+  }
+  const program = () => path.join(harness.sandbox.root, 'program');
+  const withEnv = (more: object) => ({ env: { ...harness.sandbox.env, ...more } });
+
+  const causes: [code: string, message: RegExp, window: () => object][] = [
+    [
+      'not-installed',
+      /there is no program there/,
+      () => ({ settings: { ...harness.settings, binarySetting: program } }),
+    ],
+    [
+      'unsupported-version',
+      /is OpenCode 0\.9\.1\. Taskwright supports/,
+      () => install('echo 0.9.1'),
+    ],
+    [
+      'failed-to-start',
+      /exit code 7[^]*Broken config/,
+      () => install('[ "$1" = --version ] && exec echo 1.19.5\necho Broken config >&2; exit 7'),
+    ],
+    ['plugin-not-loaded', /without Taskwright's plugin/, () => withEnv({ OPENCODE_PURE: '1' })],
+    [
+      'no-model',
+      /no model to use/,
+      () => withEnv({ OPENCODE_CONFIG_CONTENT: '{"enabled_providers":[]}' }),
+    ],
+    [
+      'untrusted',
+      /not trusted/,
+      () => ({ settings: { ...harness.settings, trusted: () => false } }),
+    ],
+  ];
+
+  for (const [code, message, window] of causes) {
+    it(`names the cause ${code}, leaves the task prepared and no server running`, async () => {
+      await harness.local.close();
+      await harness.openWindow(window());
+      const { id } = harness.actions.create({ goal: 'Fix it.' });
+      await assert.rejects(harness.actions.start(id), { name: 'Unavailable', code, message });
+      assert.equal(harness.task(id).phase.kind, 'prepared');
+      assert.equal(fs.existsSync(path.join(harness.local.root, recordFile)), false);
+    });
+  }
+});

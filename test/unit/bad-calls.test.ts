@@ -1,0 +1,246 @@
+import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import fc from 'fast-check';
+import { second } from '../../src/engine/clock';
+import { limits } from '../../src/engine/limits';
+import { Bridge } from '../../src/engine/runtime/bridge';
+import type { BridgeAddress } from '../../src/engine/runtime/plugin/protocol';
+import { World } from '../support/fake/world';
+import { cast, finish, plan, replan, report, shell, step } from '../support/moves';
+
+const tooLong = fc
+  .integer({ min: 1, max: 5000 })
+  .map((more) => 'x'.repeat(limits.textLength + more));
+const notText = fc.oneof(
+  fc.constantFrom(null, undefined, '', ' \n', true),
+  fc.array(fc.jsonValue()),
+  fc.object(),
+);
+const badText = fc.oneof(notText, tooLong);
+const unknownWord = fc.string().map((text) => `no-such-${text}`);
+const call = (tool: string, args: unknown) => ({ tool: `taskwright_${tool}`, args });
+
+describe('A bad tool call', () => {
+  const world = new World();
+  const callers = { coordinator: '', worker: '', stranger: 'ses_unknown' };
+
+  before(async () => {
+    const wait = shell('sleep 86400');
+    await world.openWindow().start(cast({ coordinator: [plan(step('a')), wait], a: [wait] }));
+    await world.until(() => world.server.busy().filter(({ turn }) => turn?.command).length === 2);
+    // Lets the notices that are on their way be recorded.
+    await world.clock.pass(10 * second);
+    [callers.coordinator, callers.worker] = world.server.busy().map(({ id }) => id);
+  });
+
+  const cases: [
+    what: string,
+    caller: keyof typeof callers,
+    why: RegExp,
+    calls: fc.Arbitrary<{ tool: string; args: unknown }>,
+  ][] = [
+    [
+      'arguments that are not an object',
+      'coordinator',
+      /did not fit/,
+      fc
+        .tuple(
+          fc.constantFrom('plan', 'finish', 'briefing', 'interrupt', 'prepare'),
+          fc.oneof(fc.integer(), fc.boolean(), fc.array(fc.jsonValue())),
+        )
+        .map(([tool, args]) => call(tool, args)),
+    ],
+    [
+      'a missing, mistyped or oversized text',
+      'coordinator',
+      /did not fit/,
+      badText.chain((text) =>
+        fc.constantFrom(
+          plan(step('fine'), step('b', { instructions: text })),
+          plan(step('b', { title: text })),
+          plan(step('b', { key: text })),
+          finish({ summary: text }),
+          call('briefing', { summary: text }),
+          call('prepare', { goal: text }),
+        ),
+      ),
+    ],
+    [
+      'a malformed report',
+      'worker',
+      /did not fit/,
+      fc.oneof(
+        badText.map((summary) => report({ summary })),
+        unknownWord.map((outcome) => report({ outcome })),
+        fc.integer({ min: 7 }).map((item) => report({ risk: [{ item, reason: 'Why.' }] })),
+      ),
+    ],
+    [
+      'too many steps',
+      'coordinator',
+      /at most 1000 steps/,
+      fc
+        .nat(3)
+        .map((more) =>
+          plan(...Array.from({ length: limits.steps + more }, (_, index) => step(`s${index}`))),
+        ),
+    ],
+    [
+      'a cycle',
+      'coordinator',
+      /wait for each other/,
+      fc
+        .integer({ min: 1, max: 20 })
+        .map((length) =>
+          plan(
+            ...Array.from({ length }, (_, index) =>
+              step(`s${index}`, { dependsOn: [`s${(index + 1) % length}`] }),
+            ),
+          ),
+        ),
+    ],
+    [
+      'a step that does not exist',
+      'coordinator',
+      /There is no step/,
+      fc
+        .oneof(fc.constantFrom('__proto__', 'constructor'), fc.stringMatching(/^b\w{0,20}$/))
+        .chain((key) =>
+          fc.constantFrom(
+            plan(step('c', { dependsOn: [key] })),
+            replan({ retire: [{ key }] }),
+            replan({ retry: [{ key }] }),
+            call('interrupt', { key }),
+          ),
+        ),
+    ],
+    [
+      "another role's tool, or an unknown one",
+      'worker',
+      /not yours to call/,
+      fc.oneof(
+        fc.constantFrom(plan(step('b')), finish(), call('prepare', { goal: 'More.' })),
+        fc.tuple(unknownWord, fc.jsonValue()).map(([tool, args]) => call(tool, args)),
+      ),
+    ],
+    [
+      'a caller outside any task',
+      'stranger',
+      /not part of a Taskwright task/,
+      fc.constantFrom(report(), finish(), plan(step('b'))),
+    ],
+  ];
+
+  for (const [what, caller, why, calls] of cases) {
+    it(`is refused, and changes nothing, for ${what}`, () =>
+      fc.assert(
+        fc.asyncProperty(calls, async (bad) => {
+          const before = new Map(world.disk.files);
+          const at = { id: callers[caller], directory: '/project' };
+          const reply = await world.finish(
+            world.server.listener!.host.callTool({ ...bad, id: randomUUID(), caller: at }),
+          );
+          assert.equal(reply.ok, false);
+          assert.match(reply.text, why);
+          assert.deepEqual(world.disk.files, before);
+        }),
+        { numRuns: 60 },
+      ));
+  }
+});
+
+describe('The bridge', () => {
+  const good = {
+    kind: 'tool',
+    id: randomUUID(),
+    at: { id: 'ses_1', directory: '/project' },
+    ...report(),
+  };
+  let folder: string;
+  let bridge: Bridge;
+  let address: BridgeAddress;
+  let handled: unknown[];
+
+  before(async () => {
+    folder = fs.mkdtempSync(path.join(os.tmpdir(), 'taskwright-'));
+    const file = path.join(folder, 'bridge.json');
+    bridge = await Bridge.open(file, (message) => {
+      handled.push(message);
+      return Promise.resolve({ ok: true, text: '' });
+    });
+    address = JSON.parse(fs.readFileSync(file, 'utf8'));
+  });
+  beforeEach(() => (handled = []));
+  after(() => {
+    bridge.close();
+    fs.rmSync(folder, { recursive: true });
+  });
+
+  const post = (
+    body: string,
+    headers: Record<string, string> = { Authorization: `Bearer ${address.token}` },
+  ) => fetch(address.url, { method: 'POST', body, headers });
+
+  it('passes on a call that has the token', async () => {
+    assert.deepEqual(await (await post(JSON.stringify(good))).json(), { ok: true, text: '' });
+    assert.deepEqual(handled, [good]);
+  });
+
+  it('refuses a call without the token', () => {
+    const { token } = address;
+    const nearMisses = fc.constantFrom(
+      token,
+      `Basic ${token}`,
+      `Bearer ${token}0`,
+      `Bearer ${token.slice(0, -1)}`,
+    );
+    const headers = fc.record(
+      {
+        Authorization: fc.oneof(
+          nearMisses,
+          fc.string(),
+          fc.uuid().map((other) => `Bearer ${other}`),
+        ),
+      },
+      { requiredKeys: [] },
+    );
+    return fc.assert(
+      fc.asyncProperty(headers, async (sent) => {
+        const response = await post(JSON.stringify(good), { ...sent });
+        assert.deepEqual([response.status, await response.text(), handled], [401, '', []]);
+      }),
+    );
+  });
+
+  it('refuses a malformed call', () => {
+    const broken = fc.tuple(
+      fc.constantFrom('kind', 'id', 'at', 'tool'),
+      fc.constantFrom(null, 7, [], {}),
+    );
+    const bodies = fc.oneof(
+      fc.string(),
+      fc.json(),
+      broken.map(([field, value]) => JSON.stringify({ ...good, [field]: value })),
+    );
+    return fc.assert(
+      fc.asyncProperty(bodies, async (body) => {
+        const reply = await (await post(body)).json();
+        assert.deepEqual(
+          [reply, handled],
+          [{ ok: false, text: 'The call was malformed, and nothing was done.' }, []],
+        );
+      }),
+    );
+  });
+
+  it('refuses a call of more than 1 MB, and names the limit', async () => {
+    const response = await post(
+      JSON.stringify({ ...good, args: 'x'.repeat(limits.toolCallBytes) }),
+    );
+    assert.match((await response.json()).text, /at most 1 MB/);
+    assert.deepEqual(handled, []);
+  });
+});
