@@ -1,5 +1,6 @@
 import type * as vscode from 'vscode';
 import { reportOf } from './engine/reports/report';
+import { previewSchedule, type RuleInput } from './engine/schedules/rule';
 import type { Draft } from './engine/tasks/draft';
 import { stateOf, type StepState, stepStates, type TaskState } from './engine/tasks/state';
 import type { Task as TaskRecord } from './engine/tasks/task';
@@ -28,6 +29,8 @@ export interface TaskwrightApi {
   getTask(id: string): Promise<Task>;
   listTasks(): Promise<TaskSummary[]>;
   getReport(id: string): Promise<string>;
+  /** ISO instants, strictly after `after`. Monday is weekday 1. */
+  previewSchedule(rule: RuleInput, after: string, count: number): string[];
   onDidChange: vscode.Event<void>;
 }
 
@@ -55,6 +58,7 @@ export function createApi(workspace: Workspace): TaskwrightApi {
         ...acceptance(state === 'ready' && remark !== undefined),
       }));
     },
+    previewSchedule,
     onDidChange: workspace.onDidChange,
   };
 }

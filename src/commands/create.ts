@@ -39,7 +39,7 @@ export function createCommands({ workspace, pages }: Services): Commands {
 
     editTask: onTask(workspace, 'edit', (id) => {
       requireAllowed(workspace.task(id), 'edit');
-      pages.form.open({ id, editing: true });
+      pages.form.open({ id, editing: 'task' });
     }),
   };
 }

@@ -5,6 +5,7 @@ import { createCommands } from './create';
 import { deleteCommands } from './delete';
 import { inboxCommands } from './inbox';
 import { registerCommands, type Services } from './registry';
+import { scheduleCommands } from './schedules';
 import { setupCommands } from './setup';
 
 const groups = [
@@ -13,6 +14,7 @@ const groups = [
   createCommands,
   deleteCommands,
   inboxCommands,
+  scheduleCommands,
   setupCommands,
 ];
 

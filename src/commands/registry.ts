@@ -4,7 +4,8 @@ import { showError, withoutIcons } from '../providers/messages';
 import {
   abilitiesOf,
   dotted,
-  inOrder,
+  byUrgency,
+  rankOf,
   lookOf,
   progressOf,
   statusOf,
@@ -56,14 +57,20 @@ async function pickTask(workspace: Workspace, ability: string): Promise<string |
     .summaries()
     .filter((summary) => abilitiesOf(summary, true).includes(ability));
   if (able.length === 0) throw new Refusal('There is no task that this applies to.');
-  const items = inOrder(able).map((summary) => ({
+  const items = able.map((summary) => ({
+    rank: rankOf(summary),
+    createdAt: summary.createdAt,
     id: summary.id,
     label: withoutIcons(summary.title),
-    description: dotted(statusOf(summary), progressOf(summary)),
+    description: dotted(
+      statusOf(summary),
+      progressOf(summary),
+      summary.schedule && `run of ${new Date(summary.createdAt).toLocaleString()}`,
+    ),
     iconPath: new vscode.ThemeIcon(lookOf(summary).icon),
   }));
   return (
-    await vscode.window.showQuickPick(items, {
+    await vscode.window.showQuickPick(items.sort(byUrgency), {
       placeHolder: 'Choose a task',
       matchOnDescription: true,
     })

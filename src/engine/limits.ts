@@ -4,4 +4,7 @@ export const limits = {
   steps: 1_000,
   toolCallBytes: 1024 * 1024,
   commandOutputBytes: 16 * 1024,
+  scheduleResults: 30,
+  followedConversations: 32,
+  followedCharacters: 64_000,
 } as const;

@@ -1,11 +1,13 @@
 import * as vscode from 'vscode';
 import { count, shorten } from '../engine/prose';
+import { describeDay } from '../engine/schedules/calendar';
 import type { TaskSummary } from '../engine/tasks/summary';
 import { type InboxEntry, inboxEntries, InboxView } from './inbox';
 import { unlinked } from './messages';
 import { abilitiesOf, type Target } from './rows';
+import { scheduleStatus } from './schedule-rows';
 import { settingOrDefault } from './settings';
-import type { TaskChange, Workspace } from './workspace';
+import type { ScheduleChange, TaskChange, Workspace } from './workspace';
 
 const settleMs = 50;
 
@@ -31,6 +33,7 @@ export class Attention implements vscode.Disposable {
       this.waiting,
       workspace.onDidChangeBroadly(() => this.updateSoon()),
       workspace.onDidChangeTask((change) => this.follow(change)),
+      workspace.onDidChangeSchedule((change) => this.followSchedule(change)),
     ];
     this.updateSoon();
   }
@@ -60,6 +63,16 @@ export class Attention implements vscode.Disposable {
     }
   }
 
+  private followSchedule({ id, events }: ScheduleChange): void {
+    this.updateSoon();
+    for (const event of events) {
+      if (event.type !== 'entry-added' || event.entry.kind !== 'skipped') continue;
+      const { day, reason } = event.entry;
+      const message = `“${this.workspace.schedule(id).title}” skipped its run for ${describeDay(day)}. ${reason}`;
+      void offer(message, 'End the Pending Run', 'taskwright.endRun', { schedule: id });
+    }
+  }
+
   private updateSoon(): void {
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
@@ -82,7 +95,10 @@ export class Attention implements vscode.Disposable {
 
   private updatePalette(open: InboxEntry[]): void {
     const can = new Set<string>(open.map(({ ask }) => ask.kind));
-    for (const { local } of this.workspace.folders) {
+    for (const folder of this.workspace.folders) {
+      const { local } = folder;
+      for (const schedule of local.project.schedules.summaries())
+        scheduleStatus(folder, schedule).abilities.forEach((each) => can.add(each));
       if (local.shared) can.add('take-over');
       for (const summary of local.project.tasks.summaries())
         abilitiesOf(summary, !local.shared).forEach((each) => can.add(each));

@@ -1,14 +1,13 @@
 import * as vscode from 'vscode';
-import { stepStateLabels, taskStateLabels } from '../engine/reports/labels';
-import type { StepState } from '../engine/tasks/state';
+import { taskStateLabels } from '../engine/reports/labels';
 import type { TaskSummary } from '../engine/tasks/summary';
-import type { Step } from '../engine/tasks/task';
-import { type Look, stepLooks, taskLooks, toneColors, warningLook } from './icons';
+import { type Look, taskLooks, toneColors, warningLook } from './icons';
 
 /** What a command acts on. Rows, pages and other extensions all pass this shape. */
 export interface Target {
   task?: string;
   step?: string;
+  schedule?: string;
   ask?: string;
   conversation?: string;
   folder?: string;
@@ -52,57 +51,28 @@ export function rankOf(summary: TaskSummary): number {
   return state === 'ready' || state === 'stopped' ? 3 : 2;
 }
 
-export function inOrder(summaries: TaskSummary[]): TaskSummary[] {
-  return summaries.toSorted((a, b) => rankOf(a) - rankOf(b) || b.createdAt - a.createdAt);
+interface Ranked {
+  rank: number;
+  createdAt: number;
+}
+
+export function byUrgency(a: Ranked, b: Ranked): number {
+  return a.rank - b.rank || b.createdAt - a.createdAt;
 }
 
 /** The words that menus test a task's row for, and that the palette tests all tasks for. */
-export function abilitiesOf({ state, actions, asks }: TaskSummary, owned: boolean): string[] {
+export function abilitiesOf(
+  { state, actions, asks, schedule }: TaskSummary,
+  owned: boolean,
+): string[] {
   const started = state !== 'prepared';
   const over = state === 'ready' || state === 'stopped';
   const changing = [
-    ...actions,
+    // A run is deleted with its schedule, or by falling out of its history.
+    ...actions.filter((action) => !schedule || action !== 'delete'),
     asks && 'answer',
     over && 'follow-up',
     over && actions.includes('delete') && 'clean-up',
   ];
   return ['view', started && 'read', ...(owned ? changing : [])].flatMap((each) => each || []);
-}
-
-export function taskItem(
-  summary: TaskSummary,
-  owned: boolean,
-  folderName?: string,
-): vscode.TreeItem {
-  const { id, title, steps } = summary;
-  const { None, Collapsed } = vscode.TreeItemCollapsibleState;
-  const status = dotted(progressOf(summary), statusOf(summary), folderName);
-  return {
-    label: title,
-    description: status,
-    tooltip: `${title}\n${status}`,
-    iconPath: themeIcon(lookOf(summary)),
-    collapsibleState: steps[2] ? Collapsed : None,
-    contextValue: ` task ${abilitiesOf(summary, owned).join(' ')} `,
-    command: {
-      command: 'taskwright.openOverview',
-      title: 'Open Overview',
-      arguments: [{ task: id }],
-    },
-  };
-}
-
-export function stepItem(task: string, step: Step, state: StepState): vscode.TreeItem {
-  return {
-    label: step.title,
-    description: state === 'completed' ? undefined : stepStateLabels[state],
-    tooltip: `${step.title}\n${dotted(stepStateLabels[state], step.role, !step.writes && 'read-only')}`,
-    iconPath: themeIcon(stepLooks[state]),
-    contextValue: step.conversation ? ' step conversation ' : ' step ',
-    command: {
-      command: 'taskwright.openOverview',
-      title: 'Open Step',
-      arguments: [{ task, step: step.key }],
-    },
-  };
 }

@@ -1,18 +1,26 @@
 import * as vscode from 'vscode';
-import { stepStates } from '../engine/tasks/state';
-import type { TaskSummary } from '../engine/tasks/summary';
 import { problemRows } from './problem-rows';
-import { inOrder, rankOf, type Row, statusOf, stepItem, taskItem } from './rows';
-import type { TaskChange, Workspace } from './workspace';
+import { byUrgency, rankOf, type Row, statusOf } from './rows';
+import { scheduleRow, scheduleStatus } from './schedule-rows';
+import { taskRow } from './task-rows';
+import type { Folder, TaskChange, Workspace } from './workspace';
 
-/** Tasks and their steps. Rows have stable ids, so selection and expansion survive a refresh. */
+interface Listing {
+  row: Row;
+  rank: number;
+  createdAt: number;
+  /** What the filter searches. */
+  text: string;
+}
+
+/** Tasks, schedules and their steps. Rows have stable ids, so selection and expansion survive a refresh. */
 export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
   private readonly changes = new vscode.EventEmitter<Row | undefined>();
   readonly onDidChangeTreeData = this.changes.event;
   private readonly view: vscode.TreeView<Row>;
   private readonly subscriptions: vscode.Disposable[];
-  /** The task rows that are shown, so that a change refreshes one row unless it moves. */
-  private readonly shown = new Map<string, { row: Row; rank: number }>();
+  /** The top rows, so that a change refreshes one row unless it moves. */
+  private shown = new Map<string, Listing>();
   private words: string[] = [];
 
   constructor(private readonly workspace: Workspace) {
@@ -24,6 +32,7 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
       this.view,
       this.changes,
       workspace.onDidChangeBroadly(() => this.changes.fire(undefined)),
+      workspace.onDidChangeSchedule(() => this.changes.fire(undefined)),
       workspace.onDidChangeTask((change) => this.follow(change)),
     ];
   }
@@ -49,53 +58,48 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
 
   getChildren(parent?: Row): Row[] {
     if (parent) return parent.children?.() ?? [];
-    this.shown.clear();
-    const tasks = inOrder(
-      this.workspace
+    const listed = this.workspace.folders
+      .flatMap((folder) => this.listingsIn(folder))
+      .filter(({ text }) => this.words.every((word) => text.toLowerCase().includes(word)))
+      .sort(byUrgency);
+    this.shown = new Map(listed.map((listing) => [listing.row.id, listing]));
+    return [...problemRows(this.workspace), ...listed.map(({ row }) => row)];
+  }
+
+  private listingsIn(folder: Folder): Listing[] {
+    const { tasks, schedules } = folder.local.project;
+    const name = this.workspace.folders.length > 1 ? folder.name : undefined;
+    return [
+      ...tasks
         .summaries()
-        .filter((summary) => this.matches(`${summary.title} ${statusOf(summary)}`)),
-    );
-    return [...problemRows(this.workspace), ...tasks.map((summary) => this.taskRow(summary))];
-  }
-
-  private matches(text: string): boolean {
-    return this.words.every((word) => text.toLowerCase().includes(word));
-  }
-
-  private taskRow(summary: TaskSummary): Row {
-    const { id } = summary;
-    const { local, name } = this.workspace.folderOf(id);
-    const { tasks } = local.project;
-    const row: Row = {
-      id,
-      task: id,
-      item: () =>
-        taskItem(
-          tasks.summary(id) ?? summary,
-          !local.shared,
-          this.workspace.folders.length > 1 ? name : undefined,
-        ),
-      children: () => {
-        const task = tasks.find(id);
-        if (!task) return [];
-        const states = stepStates(task);
-        return task.steps.map((step) => ({
-          id: `${id} ${step.key}`,
-          task: id,
-          step: step.key,
-          item: () => stepItem(id, step, states.get(step.key) ?? 'waiting'),
-        }));
-      },
-    };
-    this.shown.set(id, { row, rank: rankOf(summary) });
-    return row;
+        .filter(({ schedule }) => !schedule)
+        .map((task) => ({
+          row: taskRow(folder, task, name),
+          rank: rankOf(task),
+          createdAt: task.createdAt,
+          text: `${task.title} ${statusOf(task)}`,
+        })),
+      ...schedules.summaries().map((schedule) => {
+        const { rank, text } = scheduleStatus(folder, schedule);
+        const { title, createdAt } = schedule;
+        return {
+          row: scheduleRow(folder, schedule, name),
+          rank,
+          createdAt,
+          text: `${title} ${text} schedule`,
+        };
+      }),
+    ];
   }
 
   private follow({ id, events, summaryChanged }: TaskChange): void {
     if (!summaryChanged && !events.some(({ type }) => type.startsWith('step'))) return;
-    const summary = this.workspace.findFolderOf(id)?.local.project.tasks.summary(id);
-    const shown = this.shown.get(id);
-    const staysInPlace = summary && shown?.rank === rankOf(summary) && this.words.length === 0;
+    const folder = this.workspace.findFolderOf(id);
+    const task = folder?.local.project.tasks.summary(id);
+    const schedule = folder?.local.project.schedules.summary(task?.schedule ?? '');
+    const rank = folder && schedule ? scheduleStatus(folder, schedule).rank : task && rankOf(task);
+    const shown = this.shown.get(schedule?.id ?? id);
+    const staysInPlace = shown && shown.rank === rank && this.words.length === 0;
     this.changes.fire(staysInPlace ? shown.row : undefined);
   }
 }

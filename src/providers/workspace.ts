@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import * as vscode from 'vscode';
 import { LocalProject } from '../engine/project/local-project';
 import { messageOf, Refusal } from '../engine/refusal';
+import type { Schedule, ScheduleEvent, ScheduleSummary } from '../engine/schedules/schedule';
 import type { TaskEvent } from '../engine/tasks/events';
 import type { TaskSummary } from '../engine/tasks/summary';
 import type { Origin, Task } from '../engine/tasks/task';
@@ -22,16 +23,23 @@ export interface TaskChange {
   summaryChanged: boolean;
 }
 
+export interface ScheduleChange {
+  id: string;
+  events: ScheduleEvent[];
+}
+
 /** The projects of this window, one for each workspace folder. */
 export class Workspace {
   private readonly open = new Map<string, Folder>();
   private readonly taskChanges = new vscode.EventEmitter<TaskChange>();
+  private readonly scheduleChanges = new vscode.EventEmitter<ScheduleChange>();
   private readonly broadChanges = new vscode.EventEmitter<void>();
   private readonly reloads = new vscode.EventEmitter<void>();
   private readonly subscriptions: vscode.Disposable[];
   private lastReport = { message: '', at: 0 };
 
   readonly onDidChangeTask = this.taskChanges.event;
+  readonly onDidChangeSchedule = this.scheduleChanges.event;
   /** Folders, ownership, trust, OpenCode's status, or many tasks at once. */
   readonly onDidChangeBroadly = this.broadChanges.event;
   readonly onDidChange: vscode.Event<void> = (listener) =>
@@ -93,6 +101,20 @@ export class Workspace {
     const { local } = this.folderOf(id);
     await local.opened;
     return local.project.actions;
+  }
+
+  schedules(): ScheduleSummary[] {
+    return this.folders.flatMap(({ local }) => local.project.schedules.summaries());
+  }
+
+  folderOfSchedule(id: string): Folder {
+    const folder = this.folders.find(({ local }) => local.project.schedules.summary(id));
+    if (!folder) throw new Refusal('There is no such schedule. It may have been deleted.');
+    return folder;
+  }
+
+  schedule(id: string): Schedule {
+    return this.folderOfSchedule(id).local.project.schedules.get(id);
   }
 
   /** The catalog is consulted only when OpenCode is already up, since creating starts nothing. */
@@ -158,6 +180,7 @@ export class Workspace {
     this.open.set(key, { key, name, uri, local });
     local.opened.catch(report);
     local.project.tasks.changed.on((change) => this.taskChanges.fire(change));
+    local.project.schedules.changed.on((change) => this.scheduleChanges.fire(change));
     local.project.reloaded.on(() => this.reloads.fire());
     local.openCode.server.statusChanged.on(() => this.broadChanges.fire());
   }

@@ -1,16 +1,20 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
+import { systemZone } from '../engine/schedules/calendar';
+import type { Terms } from '../engine/schedules/schedule';
+import { onlyWhileOpen } from '../engine/schedules/terms';
 import type { Setup, Wording } from '../engine/tasks/task';
 import type { Workspace } from '../providers/workspace';
 import { catalogOf, pickModel } from './catalog-calls';
 import type { Page, PageContext } from './panels';
 import { callsWith } from './protocol';
+import { nextRuns, pickSources, pickZone } from './schedule-calls';
 
 const params = z.object({
-  /** The id that the new task will have, which makes creating twice harmless. */
+  /** The id that the new task or schedule will have, which makes creating twice harmless. */
   id: z.string().regex(/^[0-9a-z]{12}$/),
-  /** With this, `id` is a task that exists. */
-  editing: z.boolean().optional(),
+  /** With this, `id` is one that exists. */
+  editing: z.enum(['task', 'schedule']).optional(),
   folder: z.string().optional(),
   notes: z.string().optional(),
   followsUp: z.string().optional(),
@@ -21,9 +25,11 @@ export interface FormModel {
   title: string;
   folders: { key: string; name: string; defaults: Setup }[];
   folder: string;
-  initial: Wording;
-  /** When editing: the task's revision now. */
-  revision?: number;
+  initial: Wording & Partial<Terms>;
+  /** `revision` is the one that is stored now. */
+  editing?: { kind: 'task' | 'schedule'; revision: number };
+  viewerZone: string;
+  scheduleHint: string;
 }
 
 const call = callsWith<PageContext<FormParams>>();
@@ -35,62 +41,112 @@ export function formPage(workspace: Workspace): Page<FormParams, FormModel, Form
     name: 'form',
     params,
     key: ({ id }) => id,
-    model({ id, editing, folder, notes = '', followsUp }) {
-      const task = editing ? workspace.task(id) : undefined;
-      return {
-        title: task ? 'Edit Task' : followsUp ? 'Create Follow-up' : 'Create Task',
-        folders: workspace.folders.map(({ key, name, local }) => ({
-          key,
-          name,
-          defaults: local.project.ports.settings.defaults(),
-        })),
-        folder: workspace.folder(folder).key,
-        initial: task
-          ? { title: task.title, goal: task.goal, notes: task.notes }
-          : { title: '', goal: '', notes },
-        revision: task?.revision,
-      };
-    },
+    model: (shown) => ({
+      ...subjectOf(workspace, shown),
+      folders: workspace.folders.map(({ key, name, local }) => ({
+        key,
+        name,
+        defaults: local.project.ports.settings.defaults(),
+      })),
+      viewerZone: systemZone(),
+      scheduleHint: onlyWhileOpen,
+    }),
     watch: ({ id }, refresh) =>
       vscode.Disposable.from(
         workspace.watchTask(id, refresh),
+        workspace.onDidChangeSchedule(refresh),
         vscode.workspace.onDidChangeConfiguration(refresh),
       ),
     calls: formCalls(workspace),
   };
 }
 
+function subjectOf(
+  workspace: Workspace,
+  { id, editing: kind, folder, notes = '', followsUp }: FormParams,
+): Pick<FormModel, 'title' | 'folder' | 'initial' | 'editing'> {
+  if (kind === 'task') {
+    const { title, goal, notes, revision } = workspace.task(id);
+    return {
+      title: 'Edit Task',
+      folder: workspace.folderOf(id).key,
+      initial: { title, goal, notes },
+      editing: { kind, revision },
+    };
+  }
+  if (kind === 'schedule') {
+    const { title, goal, notes, rule, sources, setup, revision } = workspace.schedule(id);
+    return {
+      title: 'Edit Schedule',
+      folder: workspace.folderOfSchedule(id).key,
+      initial: { title, goal, notes, rule, sources, setup },
+      editing: { kind, revision },
+    };
+  }
+  return {
+    title: followsUp ? 'Create Follow-up' : 'Create Task',
+    folder: workspace.folder(folder).key,
+    initial: { title: '', goal: '', notes },
+  };
+}
+
 function formCalls(workspace: Workspace) {
+  const inFolder = z.object({ folder: z.string(), draft: z.unknown() });
   return {
     catalog: call(z.string(), (folder) => catalogOf(workspace.folder(folder))),
     pickModel: call(z.object({ folder: z.string(), title: z.string() }), ({ folder, title }) =>
       pickModel(workspace.folder(folder), title),
     ),
-
-    create: call(
-      z.object({ folder: z.string(), draft: z.unknown() }),
-      async ({ folder, draft }, page) => {
-        const { id, followsUp } = page.params;
-        const earlier =
-          followsUp !== undefined && workspace.findFolderOf(followsUp)
-            ? workspace.task(followsUp)
-            : undefined;
-        await workspace.create(draft, {
-          id,
-          folder,
-          origin: earlier && { kind: 'follow-up', task: earlier.id, title: earlier.title },
-        });
-        page.close();
-        await vscode.commands.executeCommand('taskwright.tasks.focus');
-        await vscode.commands.executeCommand('taskwright.openOverview', { task: id });
-      },
+    nextRuns: call(z.unknown(), nextRuns),
+    pickZone: call(z.undefined(), pickZone),
+    pickSources: call(
+      z.object({
+        folder: z.string(),
+        chosen: z.array(z.object({ id: z.string(), title: z.string() })),
+      }),
+      ({ folder, chosen }) => pickSources(workspace.folder(folder), chosen),
     ),
 
+    create: call(inFolder, async ({ folder, draft }, page) => {
+      const { id, followsUp } = page.params;
+      const earlier =
+        followsUp !== undefined && workspace.findFolderOf(followsUp)
+          ? workspace.task(followsUp)
+          : undefined;
+      await workspace.create(draft, {
+        id,
+        folder,
+        origin: earlier && { kind: 'follow-up', task: earlier.id, title: earlier.title },
+      });
+      page.close();
+      await vscode.commands.executeCommand('taskwright.tasks.focus');
+      await vscode.commands.executeCommand('taskwright.openOverview', { task: id });
+    }),
+
+    createSchedule: call(inFolder, async ({ folder, draft }, page) => {
+      const { local } = workspace.folder(folder);
+      await local.opened;
+      local.project.scheduleActions.create(draft, {
+        id: page.params.id,
+        catalog: local.catalogIfRunning,
+      });
+      page.close();
+      await vscode.commands.executeCommand('taskwright.tasks.focus');
+    }),
+
     save: call(
-      z.object({ wording: z.unknown(), revision: z.number() }),
-      async ({ wording, revision }, page) => {
-        const { id } = page.params;
-        await (await workspace.actionsFor(id)).edit(id, wording, revision);
+      z.object({ draft: z.unknown(), revision: z.number() }),
+      async ({ draft, revision }, page) => {
+        const { id, editing } = page.params;
+        if (editing === 'schedule') {
+          const { local } = workspace.folderOfSchedule(id);
+          local.project.scheduleActions.edit(id, draft, {
+            revision,
+            catalog: local.catalogIfRunning,
+          });
+        } else {
+          await (await workspace.actionsFor(id)).edit(id, draft, revision);
+        }
         page.close();
       },
     ),

@@ -10,6 +10,7 @@ import { Halter } from './halter';
 import { Observer } from './observer';
 import type { Ports } from './ports';
 import { Recorder } from './recorder';
+import { type Books, Scheduler } from './scheduler';
 import type { TaskBook } from './task-book';
 import { ToolHost } from './tool-host';
 import { Verifier } from './verifier';
@@ -21,6 +22,8 @@ export class Engine {
   readonly courier: Courier;
   readonly halter: Halter;
   readonly driver: Driver;
+  readonly scheduler: Scheduler;
+  private readonly tasks: TaskBook;
   /** Resolves once the record has caught up with what happened while no window was there. */
   recovered: Promise<void>;
   private readonly unsubscribe: Cancel;
@@ -28,8 +31,10 @@ export class Engine {
 
   constructor(
     private readonly ports: Ports,
-    private readonly tasks: TaskBook,
+    books: Books,
   ) {
+    const tasks = (this.tasks = books.tasks);
+    this.scheduler = new Scheduler(ports, books);
     this.recorder = new Recorder(ports, tasks);
     this.observer = new Observer(ports, tasks, this.recorder);
     this.courier = new Courier(ports, tasks, this.observer);
@@ -45,12 +50,16 @@ export class Engine {
     this.unsubscribe = ports.runtime.notices.on((notice) => {
       this.notice(notice).catch((error: unknown) => this.failed(error));
     });
-    this.recovered = this.persist(() => this.recover()).then(() => this.driver.begin());
+    this.recovered = this.persist(() => this.recover()).then(() => {
+      this.driver.begin();
+      this.scheduler.begin();
+    });
   }
 
   close(): void {
     this.closed = true;
     this.unsubscribe();
+    this.scheduler.close();
     this.driver.close();
     this.observer.close();
   }

@@ -36,7 +36,7 @@ export class LocalProject {
   readonly opened: Promise<void>;
   private readonly ownership: Ownership;
   private readonly holds = new Set<object>();
-  private watcher?: fs.FSWatcher;
+  private watchers: fs.FSWatcher[] = [];
   private cancelRefresh?: Cancel;
 
   constructor({ folder, storage, settings, ...options }: LocalOptions) {
@@ -75,7 +75,7 @@ export class LocalProject {
 
   /** Whether another window is known to own it. */
   get shared(): boolean {
-    return this.watcher !== undefined;
+    return this.watchers.length > 0;
   }
 
   get catalogIfRunning(): Catalog | undefined {
@@ -115,18 +115,20 @@ export class LocalProject {
     this.project.disown();
     this.openCode.leave().catch(this.project.ports.report);
     if (this.project.access.kind === 'newer-format') return;
-    this.watcher = fs.watch(path.join(this.root, 'tasks'), () => {
+    const refreshSoon = (): void => {
       this.cancelRefresh ??= systemClock.after(300, () => {
         this.cancelRefresh = undefined;
         this.project.refresh();
       });
-    });
+    };
+    this.watchers = ['tasks', 'schedules'].map((folder) =>
+      fs.watch(path.join(this.root, folder), refreshSoon),
+    );
     this.project.refresh();
   }
 
   private stopWatching(): void {
-    this.watcher?.close();
-    this.watcher = undefined;
+    for (const watcher of this.watchers.splice(0)) watcher.close();
     this.cancelRefresh?.();
     this.cancelRefresh = undefined;
   }

@@ -5,15 +5,19 @@ import { readCheckpoint, writeCheckpoint } from '../store/checkpoint';
 import { NewerFormat } from '../store/journal';
 import { Engine } from './engine';
 import type { Ports } from './ports';
+import { ScheduleActions } from './schedule-actions';
+import { ScheduleBook } from './schedule-book';
 import { TaskActions } from './task-actions';
 import { TaskBook } from './task-book';
 
 export type Access = { kind: 'owner' | 'reader' } | { kind: 'newer-format'; message: string };
 
-/** One workspace folder's tasks: readable in any window, and run by the one that owns them. */
+/** One workspace folder's tasks and schedules: readable in any window, and run by the one that owns them. */
 export class Project {
   readonly tasks: TaskBook;
   readonly actions: TaskActions;
+  readonly schedules: ScheduleBook;
+  readonly scheduleActions: ScheduleActions;
   /** Fires when everything may have changed. Single tasks are announced by `tasks.changed`. */
   readonly reloaded = new Signal();
   access: Access = { kind: 'reader' };
@@ -23,8 +27,15 @@ export class Project {
   constructor(readonly ports: Ports) {
     this.tasks = new TaskBook(ports);
     this.actions = new TaskActions(ports, this.tasks, () => this.engine);
-    this.tasks.changed.on(({ summaryChanged }) => summaryChanged && this.saveSoon());
-    this.load(() => this.tasks.load(readCheckpoint(ports.checkpoint).tasks ?? {}));
+    this.schedules = new ScheduleBook(ports);
+    this.scheduleActions = new ScheduleActions(ports, this, () => this.engine);
+    for (const book of [this.tasks, this.schedules])
+      book.changed.on(({ summaryChanged }) => summaryChanged && this.saveSoon());
+    this.load(() => {
+      const { tasks = {}, schedules = {} } = readCheckpoint(ports.checkpoint);
+      this.tasks.load(tasks);
+      this.schedules.load(schedules);
+    });
   }
 
   /** Throws unless this window may act. */
@@ -40,8 +51,8 @@ export class Project {
   /** Starts the engine. The caller holds the project's lock. */
   own(): void {
     this.load(() => {
-      this.tasks.load();
-      this.running = new Engine(this.ports, this.tasks);
+      this.catchUp();
+      this.running = new Engine(this.ports, this);
       this.access = { kind: 'owner' };
       this.saveSoon();
     });
@@ -59,11 +70,16 @@ export class Project {
 
   /** Picks up what the owning window has written. */
   refresh(): void {
-    if (!this.running) this.load(() => this.tasks.load());
+    if (!this.running) this.load(() => this.catchUp());
   }
 
   userWrote(file: string): void {
     this.running?.recorder.userWrote(file);
+  }
+
+  private catchUp(): void {
+    this.tasks.load();
+    this.schedules.load();
   }
 
   private load(read: () => void): void {
@@ -84,6 +100,9 @@ export class Project {
   private save(): void {
     this.cancelSave?.();
     this.cancelSave = undefined;
-    writeCheckpoint(this.ports.checkpoint, { tasks: this.tasks.checkpoint() });
+    writeCheckpoint(this.ports.checkpoint, {
+      tasks: this.tasks.checkpoint(),
+      schedules: this.schedules.checkpoint(),
+    });
   }
 }

@@ -33,12 +33,13 @@ export class TaskActions {
     return this.tasks.create({ ...frozen, id, origin, directory: this.ports.directory });
   }
 
-  async start(id: string): Promise<void> {
+  /** `wanted` is asked at the last moment, because OpenCode can take minutes to start. */
+  async start(id: string, { byTimer = false, wanted = (): boolean => true } = {}): Promise<void> {
     const engine = await this.prepareToRun(id, 'start');
     const task = this.tasks.get(id);
     if (task.phase.kind === 'prepared') await engine.recorder.noteBaseline(task);
     else await this.requireQuiet(task);
-    await this.act(id, controls.start);
+    await this.act(id, (tx) => wanted() && controls.start(tx, byTimer));
   }
 
   async resume(id: string): Promise<void> {

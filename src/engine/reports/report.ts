@@ -2,6 +2,7 @@ import { historyLabels, statusLabels } from '../evidence/checks';
 import { Dossier } from '../evidence/dossier';
 import type { Change, Check } from '../evidence/records';
 import { bullets, count, dollars, duration, listed, paragraphs } from '../prose';
+import { describeDay } from '../schedules/calendar';
 import { usageOf } from '../tasks/budget';
 import { isDone, openDecisions, resultOf } from '../tasks/queries';
 import { stateOf, stepStates } from '../tasks/state';
@@ -14,7 +15,7 @@ const mostFilesListed = 50;
 
 /** The engine writes all of this from its own records. Only the quotes are a model's. */
 export function reportOf(task: Task): string {
-  return `${paragraphs(`# ${plain(task.title)}`, verdict(task), ...openDecisions(task).map(question), outcomeOf(task), usageLine(task))}\n`;
+  return `${paragraphs(`# ${plain(task.title)}`, verdict(task), runLine(task), ...openDecisions(task).map(question), outcomeOf(task), usageLine(task))}\n`;
 }
 
 /** The part of the report that the overview also shows. */
@@ -57,6 +58,14 @@ function verdict(task: Task): string {
   if (task.phase.kind !== 'ready') return label;
   const passed = task.closing?.checks.filter(({ status }) => status === 'passed').length ?? 0;
   return `${label} · ${passed ? `${count(passed, 'check')} seen to pass on the final files.` : 'No check was needed.'}`;
+}
+
+function runLine({ origin }: Task): string | undefined {
+  if (origin?.kind !== 'run') return undefined;
+  const which = origin.day
+    ? `The scheduled run for ${describeDay(origin.day)}.`
+    : 'A manual run of a schedule.';
+  return [which, ...origin.notices.map(plain)].join(' ');
 }
 
 function question({ question: text, why, options }: Decision): string {

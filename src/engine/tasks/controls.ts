@@ -19,11 +19,12 @@ export function requireAllowed(task: Task, action: TaskAction): void {
   if (obstacle) throw new Refusal(`Nothing was done to "${task.title}". ${obstacle}`);
 }
 
-export function start(tx: Transaction): void {
+/** A timer's start is nobody's click, so the engine may send it again by itself. */
+export function start(tx: Transaction, byTimer = false): void {
   requireAllowed(tx.task, 'start');
   const recovering = tx.task.phase.kind !== 'prepared';
   tx.emit({ type: 'phase-changed', phase: { kind: 'working' } });
-  tellCoordinator(tx, recovering ? prompts.resumed(tx.task) : '', 'start');
+  tellCoordinator(tx, recovering ? prompts.resumed(tx.task) : '', byTimer ? undefined : 'start');
 }
 
 export function pause(tx: Transaction): void {

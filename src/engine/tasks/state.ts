@@ -102,7 +102,9 @@ export function obstacleTo(task: Task, action: TaskAction): string | undefined {
       if (!coordinatorOf(task)) return 'The task has no coordinator yet.';
       return engineDecision(task) ? 'Answer its open decision first.' : unless(isUnderway(task));
     case 'edit':
-      return unless(!isOver(task));
+      return task.origin?.kind === 'run'
+        ? 'It is a run. Pause its schedule and edit that.'
+        : unless(!isOver(task));
     case 'delete':
       if (halting || hasSurvivors) return 'Some of its work may still be running.';
       return isOver(task) || kind === 'prepared' ? undefined : 'Stop the task before deleting it.';

@@ -22,6 +22,8 @@ export interface TaskSummary {
   /** What to say in place of the state's name. */
   remark?: Remark;
   asks?: number;
+  /** The schedule that it is a run of. */
+  schedule?: string;
   /** The engine has work to do for it, so it is loaded at start. */
   live?: true;
   deleted?: true;
@@ -45,6 +47,7 @@ export function summarize(task: Task): TaskSummary {
     actions: allowedActions(task),
     remark: remarkOn(task),
     asks: openDecisions(task).length + openRequests(task).length || undefined,
+    schedule: task.origin?.kind === 'run' ? task.origin.schedule : undefined,
     live: isLive(task) || undefined,
     deleted: task.deleted || undefined,
   };

@@ -9,6 +9,7 @@ import type {
   Retry,
   ToolReply,
 } from '../runtime/runtime';
+import type { Digest } from '../schedules/followed';
 
 /** Everything known about a task. Only `apply` makes one. */
 export interface Task extends Wording {
@@ -75,7 +76,14 @@ export interface Budget {
   minutes: number;
 }
 
-export type Origin = { kind: 'follow-up'; task: string; title: string };
+export type Origin =
+  | { kind: 'follow-up'; task: string; title: string }
+  | ({
+      kind: 'run';
+      schedule: string;
+      /** Absent for a manual run. */
+      day?: string;
+    } & Digest);
 
 export type Phase =
   | { kind: 'prepared' | 'working' | 'paused' | 'stopped' }

@@ -1,4 +1,6 @@
 import type { Profile } from '../../engine/runtime/runtime';
+import type { DailyRule } from '../../engine/schedules/calendar';
+import type { Source } from '../../engine/schedules/followed';
 import type { Draft } from '../../engine/tasks/draft';
 import type { Budget, Setup } from '../../engine/tasks/task';
 import { titleFrom } from '../../engine/tasks/title';
@@ -11,6 +13,9 @@ export interface FormState {
   /** Absent until the user edits the title. */
   title?: string;
   notes: string;
+  daily: boolean;
+  rule: DailyRule;
+  sources: Source[];
   optionsOpen: boolean;
   profiles: Record<string, Profile>;
   delegation?: Setup['delegation'];
@@ -27,17 +32,32 @@ export interface FormProps {
   errors: Record<string, string>;
 }
 
-export function initialState({ folder, initial, revision }: FormModel): FormState {
+export function initialState({ folder, initial, editing, viewerZone }: FormModel): FormState {
+  const { goal, title, notes, rule, sources = [], setup } = initial;
   return {
     folder,
-    goal: initial.goal,
-    title: initial.title || undefined,
-    notes: initial.notes,
-    optionsOpen: initial.notes !== '',
-    profiles: {},
-    requiredChecks: '',
-    budget: { cost: '', requests: '', minutes: '' },
-    revision,
+    goal,
+    title: title || undefined,
+    notes,
+    daily: rule !== undefined,
+    rule: rule ?? { time: '9:00', zone: viewerZone, weekdays: [] },
+    sources,
+    optionsOpen: notes !== '',
+    ...setupFields(setup),
+    revision: editing?.revision,
+  };
+}
+
+export function setupFields(
+  setup: Partial<Setup> = {},
+): Pick<FormState, 'profiles' | 'delegation' | 'requiredChecks' | 'budget'> {
+  const { profiles = {}, delegation, requiredChecks = [], budget } = setup;
+  const typed = (kind: keyof Budget): string => String(budget?.[kind] ?? '');
+  return {
+    profiles,
+    delegation,
+    requiredChecks: requiredChecks.join('\n'),
+    budget: { cost: typed('cost'), requests: typed('requests'), minutes: typed('minutes') },
   };
 }
 

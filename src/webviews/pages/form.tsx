@@ -4,25 +4,25 @@ import type { FormCalls, FormModel } from '../form';
 import { Link, Notice } from './content';
 import { Button, Problem, Select, TextField } from './controls';
 import { FormOptions } from './form-options';
+import { RuleFields, SourceFields, WhenField } from './form-schedule';
 import { draftOf, type FormProps, initialState, shownTitle } from './form-state';
 import { useDraft, useHost } from './host';
 
-const fieldsUnderOptions = ['notes', 'profiles', 'requiredChecks', 'budget'];
+const fieldsUnderOptions = ['notes', 'profiles', 'requiredChecks', 'budget', 'sources'];
 
 export function FormPage({ model }: { model: FormModel }): VNode {
   const [state, update] = useDraft(() => initialState(model));
   const { call, busy, failure } = useHost<FormCalls>();
   const errors = failure?.fields ?? {};
   const props: FormProps = { model, state, update, errors };
-  const { revision, folder } = state;
-  const editing = revision !== undefined;
+  const { revision, folder, daily, rule, sources } = state;
+  const { editing } = model;
 
   const submit = (): unknown => {
-    const draft = draftOf(state);
-    return (
-      busy ||
-      (editing ? call('save', { wording: draft, revision }) : call('create', { folder, draft }))
-    );
+    if (busy) return undefined;
+    const draft = { ...draftOf(state), ...(daily && { rule, sources }) };
+    if (revision !== undefined) return call('save', { draft, revision });
+    return call(daily ? 'createSchedule' : 'create', { folder, draft });
   };
   useEffect(() => {
     if (fieldsUnderOptions.some((field) => field in errors)) update({ optionsOpen: true });
@@ -47,7 +47,7 @@ export function FormPage({ model }: { model: FormModel }): VNode {
   return (
     <div class="form" onKeyDown={onKeyDown}>
       <h1>{model.title}</h1>
-      {editing && revision !== model.revision && <Conflict {...props} />}
+      {editing && revision !== editing.revision && <Conflict {...props} />}
       <TextField
         label="What should the task do?"
         rows={5}
@@ -71,7 +71,9 @@ export function FormPage({ model }: { model: FormModel }): VNode {
           onChange={(key) => update({ folder: key })}
         />
       )}
-      {editing ? (
+      {!editing && <WhenField {...props} />}
+      {daily && <RuleFields {...props} />}
+      {editing?.kind === 'task' ? (
         notes
       ) : (
         <details
@@ -80,6 +82,7 @@ export function FormPage({ model }: { model: FormModel }): VNode {
         >
           <summary>Options</summary>
           {notes}
+          {daily && <SourceFields {...props} />}
           {state.optionsOpen && <FormOptions {...props} />}
         </details>
       )}
@@ -90,7 +93,9 @@ export function FormPage({ model }: { model: FormModel }): VNode {
         </Button>
         <span class="hint">
           {navigator.userAgent.includes('Mac') ? '⌘' : 'Ctrl'}+Enter ·{' '}
-          {editing ? 'A running coordinator is told.' : 'Nothing starts until you press ▶.'}
+          {editing?.kind === 'task'
+            ? 'A running coordinator is told.'
+            : 'Nothing starts until you press ▶.'}
         </span>
       </div>
     </div>
@@ -105,7 +110,7 @@ function Conflict({ model, update }: FormProps): VNode {
         <pre>
           {[model.initial.title, model.initial.goal, model.initial.notes].join('\n\n').trim()}
         </pre>
-        <Link onClick={() => update({ revision: model.revision })}>
+        <Link onClick={() => update({ revision: model.editing?.revision })}>
           Let my text replace that when I save
         </Link>
       </div>

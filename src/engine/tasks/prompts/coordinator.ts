@@ -41,6 +41,7 @@ export function kickoff(task: Task, message: string): string {
   return paragraphs(
     'You are the coordinator of a Taskwright task. You plan the goal below as steps, workers carry them out, and you verify and close the result.',
     goalSection(task),
+    task.origin?.kind === 'run' && task.origin.text,
     planning,
     closing,
     requiredChecks.length > 0 &&

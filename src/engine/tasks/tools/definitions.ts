@@ -52,8 +52,10 @@ export function jsonSchemaOf(schema: z.ZodType): z.core.JSONSchema.JSONSchema {
   return json;
 }
 
-export function toolsFor(_task: Task, { kind }: Conversation): ToolName[] {
+export function toolsFor({ origin }: Task, { kind }: Conversation): ToolName[] {
   if (kind === 'helper') return [];
   if (kind === 'worker') return ['taskwright_report', 'taskwright_inspect'];
-  return toolNames.filter((name) => name !== 'taskwright_report');
+  // A run would prepare the same follow-up every day.
+  const withheld = ['taskwright_report', origin?.kind === 'run' && 'taskwright_prepare'];
+  return toolNames.filter((name) => !withheld.includes(name));
 }

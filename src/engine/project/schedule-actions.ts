@@ -1,0 +1,137 @@
+import { Refusal } from '../refusal';
+import type { Catalog } from '../runtime/runtime';
+import { requireAllowedOnSchedule, type ScheduleAction } from '../schedules/runs';
+import { pendingRun, runsOf, type Schedule, type Terms } from '../schedules/schedule';
+import { parseTerms } from '../schedules/terms';
+import * as controls from '../tasks/controls';
+import { isOver, isUnderway } from '../tasks/queries';
+import type { Task } from '../tasks/task';
+import type { Engine } from './engine';
+import type { Ports } from './ports';
+import type { Books } from './scheduler';
+import { requireInCatalog } from './task-actions';
+
+/** What a user can do to a schedule. None of it is ever retried for them. */
+export class ScheduleActions {
+  constructor(
+    private readonly ports: Ports,
+    private readonly books: Books,
+    /** Throws unless this window may act. */
+    private readonly engine: () => Engine,
+  ) {}
+
+  /** A new schedule is paused. */
+  create(
+    draft: unknown,
+    { id = this.ports.newId(), catalog }: { id?: string; catalog?: Catalog } = {},
+  ): Schedule {
+    this.engine();
+    return this.books.schedules.create(id, this.termsOf(draft, catalog));
+  }
+
+  edit(
+    id: string,
+    draft: unknown,
+    { revision, catalog }: { revision: number; catalog?: Catalog },
+  ): void {
+    if (this.allowed(id, 'edit').revision !== revision) {
+      throw new Refusal(
+        'The schedule was edited elsewhere after you opened it, so nothing was saved. Your text is still here.',
+      );
+    }
+    const terms = this.termsOf(draft, catalog);
+    // A due run that could not start is made again, since the edit may be what it was waiting for.
+    const waiting = this.pendingTask(this.books.schedules.get(id));
+    if (waiting?.phase.kind === 'prepared') this.books.tasks.remove(waiting.id);
+    this.books.schedules.emit(id, { type: 'edited', terms });
+  }
+
+  /** Also resumes a run that was paused with it. */
+  async start(id: string): Promise<void> {
+    const task = this.pendingTask(this.allowed(id, 'start'));
+    this.books.schedules.emit(id, { type: 'phase-changed', phase: 'active' });
+    if (task?.phase.kind === 'paused') await this.books.actions.resume(task.id);
+  }
+
+  async pause(id: string): Promise<void> {
+    await this.engine().recovered;
+    const task = this.pendingTask(this.allowed(id, 'pause'));
+    // The run goes first, so that a crash cannot leave it working under a schedule that is paused.
+    try {
+      if (task && isUnderway(task)) this.books.tasks.commit(task.id, controls.pause);
+    } finally {
+      this.books.schedules.emit(id, { type: 'phase-changed', phase: 'paused' });
+    }
+    if (task) await this.engine().driver.tried(task.id);
+  }
+
+  async stop(id: string): Promise<void> {
+    await this.engine().recovered;
+    const task = this.end(this.allowed(id, 'stop'));
+    this.books.schedules.emit(id, { type: 'phase-changed', phase: 'stopped' });
+    if (task) await this.engine().driver.tried(task);
+  }
+
+  async runNow(id: string): Promise<void> {
+    await this.engine().recovered;
+    // OpenCode comes first, so that a run which cannot start leaves nothing pending.
+    requireInCatalog(this.allowed(id, 'run-now').setup, await this.ports.runtime.catalog());
+    this.allowed(id, 'run-now');
+    const run = { kind: 'run', task: this.ports.newId(), at: this.ports.clock.now() } as const;
+    this.books.schedules.emit(id, { type: 'entry-added', entry: run });
+    await this.engine().scheduler.launch(id, run);
+  }
+
+  /** Only reads. */
+  async checkRun(id: string): Promise<void> {
+    const task = this.pendingTask(this.allowed(id, 'check-run'));
+    if (task) await this.books.actions.checkStatus(task.id);
+  }
+
+  async endRun(id: string): Promise<void> {
+    await this.engine().recovered;
+    const task = this.end(this.allowed(id, 'end-run'));
+    if (task) await this.engine().driver.tried(task);
+  }
+
+  /** Takes its runs with it, and refuses if any of them could not be deleted on its own. */
+  async delete(id: string): Promise<void> {
+    const { schedules, tasks } = this.books;
+    if (pendingRun(this.allowed(id, 'delete'))) await this.endRun(id);
+    const runs = runsOf(this.allowed(id, 'delete')).flatMap(({ task }) => tasks.find(task) ?? []);
+    for (const run of runs) controls.requireAllowed(run, 'delete');
+    for (const run of runs) tasks.remove(run.id);
+    schedules.remove(id);
+  }
+
+  /** Ends the pending run, if any. Returns its task when that has work to interrupt. */
+  private end(schedule: Schedule): string | undefined {
+    const { schedules, tasks } = this.books;
+    const task = this.pendingTask(schedule);
+    if (task && task.phase.kind !== 'prepared') {
+      if (!isOver(task)) tasks.commit(task.id, controls.stop);
+      return task.id;
+    }
+    if (task) tasks.remove(task.id);
+    if (pendingRun(schedule))
+      schedules.emit(schedule.id, { type: 'run-ended', result: 'stopped', cursors: {} });
+    return undefined;
+  }
+
+  private termsOf(draft: unknown, catalog: Catalog | undefined): Terms {
+    const terms = parseTerms(draft, this.ports.settings.defaults());
+    if (catalog) requireInCatalog(terms.setup, catalog);
+    return terms;
+  }
+
+  private pendingTask(schedule: Schedule): Task | undefined {
+    return this.books.tasks.find(pendingRun(schedule)?.task ?? '');
+  }
+
+  private allowed(id: string, action: ScheduleAction): Schedule {
+    this.engine();
+    const schedule = this.books.schedules.get(id);
+    requireAllowedOnSchedule(schedule, action);
+    return schedule;
+  }
+}

@@ -1,0 +1,194 @@
+import * as vscode from 'vscode';
+import { count, shorten } from '../engine/prose';
+import {
+  describeDay,
+  describeInstant,
+  describeRule,
+  systemZone,
+} from '../engine/schedules/calendar';
+import { retryDelay, scheduleActions } from '../engine/schedules/runs';
+import {
+  type Entry,
+  type Run,
+  type Schedule,
+  type ScheduleSummary,
+  unhandled,
+} from '../engine/schedules/schedule';
+import { onlyWhileOpen } from '../engine/schedules/terms';
+import type { TaskSummary } from '../engine/tasks/summary';
+import { type Look, taskLooks, warningLook } from './icons';
+import { abilitiesOf, dotted, lookOf, rankOf, type Row, statusOf, themeIcon } from './rows';
+import { taskRow } from './task-rows';
+import type { Folder } from './workspace';
+
+/** A schedule as its row, the palette and the order of the tree see it. */
+export interface ScheduleStatus {
+  text: string;
+  look: Look;
+  rank: number;
+  abilities: string[];
+}
+
+const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+
+export function scheduleStatus({ local }: Folder, schedule: ScheduleSummary): ScheduleStatus {
+  const { phase, pending, failure } = schedule;
+  const run = local.project.tasks.summary(pending ?? '');
+  const abilities = local.shared ? [] : scheduleAbilities(schedule, run);
+  const paused = phase === 'paused' && run?.state !== 'paused' && 'Paused';
+  const next = phase !== 'stopped' && nextTime(schedule);
+  if (run && run.state !== 'prepared') {
+    return {
+      text: dotted(statusOf(run), paused && 'schedule paused', next),
+      look: lookOf(run),
+      rank: rankOf(run),
+      abilities,
+    };
+  }
+  if (failure)
+    return { text: dotted('Could not start', next), look: warningLook, rank: 0, abilities };
+  if (phase === 'stopped') return { text: 'Stopped', look: taskLooks.stopped, rank: 3, abilities };
+  const look: Look = {
+    icon: paused ? 'debug-pause' : 'calendar',
+    tone: paused ? 'neutral' : 'active',
+  };
+  return { text: dotted(paused, pending && 'Run queued', next), look, rank: 2, abilities };
+}
+
+function scheduleAbilities(schedule: ScheduleSummary, run: TaskSummary | undefined): string[] {
+  const ofRun = run ? abilitiesOf(run, true) : [];
+  const { phase } = schedule;
+  return [
+    ...scheduleActions(schedule)
+      .filter((action) => action !== 'pause' || phase === 'active' || ofRun.includes('pause'))
+      .map((action) => `schedule-${action}`),
+    // The schedule's own ▶ resumes a run that was paused with it.
+    ...ofRun.filter(
+      (ability) =>
+        ability === 'answer' ||
+        (ability === 'resume' && (phase === 'active' || run?.state !== 'paused')),
+    ),
+  ];
+}
+
+function nextTime(schedule: ScheduleSummary): string {
+  const { at } = unhandled(schedule).next().value;
+  return at <= Date.now()
+    ? 'due now'
+    : `next ${describeInstant(at, schedule.rule.zone, systemZone())}`;
+}
+
+export function scheduleRow(folder: Folder, summary: ScheduleSummary, folderName?: string): Row {
+  const { id } = summary;
+  const { schedules } = folder.local.project;
+  return {
+    id,
+    schedule: id,
+    task: summary.pending,
+    item() {
+      const { text, look, abilities } = scheduleStatus(folder, summary);
+      return {
+        label: summary.title,
+        description: dotted(text, folderName),
+        tooltip: tooltipOf(summary, text, schedules.find(id)?.goal ?? ''),
+        iconPath: themeIcon(look),
+        collapsibleState: summary.entries ? Collapsed : None,
+        contextValue: ` schedule ${abilities.join(' ')} `,
+      };
+    },
+    children() {
+      const schedule = schedules.find(id);
+      return schedule?.history.map((entry) => entryRow(folder, schedule, entry)).reverse() ?? [];
+    },
+  };
+}
+
+function tooltipOf(
+  { title, rule, failure }: ScheduleSummary,
+  status: string,
+  goal: string,
+): string {
+  const retry =
+    failure && describeInstant(failure.at + retryDelay(failure), rule.zone, systemZone());
+  return [
+    `Schedule: ${title}`,
+    shorten(goal, 300),
+    describeRule(rule),
+    status,
+    failure && `${failure.message}\nIt tries again ${retry ?? ''}.`,
+    `The next time is a projection. ${onlyWhileOpen}`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+function entryRow(folder: Folder, schedule: Schedule, entry: Entry): Row {
+  if (entry.kind === 'run') return runRow(folder, schedule, entry);
+  if (entry.kind === 'skipped') {
+    return noteRow(schedule, {
+      id: `${schedule.id} ${entry.day}`,
+      label: describeDay(entry.day),
+      result: 'Skipped',
+      why: entry.reason,
+    });
+  }
+  const { from, to, days } = entry;
+  return noteRow(schedule, {
+    id: `${schedule.id} ${from}`,
+    label: days > 1 ? `${describeDay(from)} to ${describeDay(to)}` : describeDay(from),
+    result: `Missed ${count(days, 'day')}`,
+    why: 'No window had the folder open, the machine was asleep, or the schedule was paused.',
+  });
+}
+
+function runRow(folder: Folder, schedule: Schedule, run: Run): Row {
+  const label = run.day
+    ? describeDay(run.day)
+    : `Manual run, ${describeInstant(run.at, schedule.rule.zone, systemZone())}`;
+  const { tasks } = folder.local.project;
+  const summary = tasks.summary(run.task);
+  const { failure } = schedule;
+  if (failure && !run.result && (summary?.state ?? 'prepared') === 'prepared') {
+    return noteRow(schedule, {
+      id: run.task,
+      label,
+      result: 'Could not start',
+      why: failure.message,
+      look: warningLook,
+    });
+  }
+  if (!summary) {
+    const result = tasks.unreadable.has(run.task)
+      ? 'Unreadable'
+      : run.result
+        ? 'Ended before it started'
+        : 'Queued';
+    return noteRow(schedule, { id: run.task, label, result });
+  }
+  const row = taskRow(folder, summary);
+  const pastRun = {
+    command: {
+      command: 'taskwright.openReport',
+      title: 'Open Report',
+      arguments: [{ task: run.task }],
+    },
+  };
+  const currentRun = { collapsibleState: summary.steps[2] ? Expanded : None };
+  return { ...row, item: () => ({ ...row.item(), label, ...(run.result ? pastRun : currentRun) }) };
+}
+
+function noteRow(
+  { title }: Schedule,
+  note: { id: string; label: string; result: string; why?: string; look?: Look },
+): Row {
+  const { id, label, result, why, look = { icon: 'dash', tone: 'neutral' } } = note;
+  return {
+    id,
+    item: () => ({
+      label,
+      description: dotted(result, why && shorten(why, 100)),
+      tooltip: [`${title}, ${label}: ${result}`, why].filter(Boolean).join('\n'),
+      iconPath: themeIcon(look),
+    }),
+  };
+}
