@@ -2,10 +2,10 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import * as z from 'zod';
 import { callsWith, replyTo } from '../../src/webviews/protocol';
-import { memoryProject } from '../support/memory-project';
+import { World } from '../support/fake/world';
 
 describe("a page's messages", () => {
-  const { project, files } = memoryProject();
+  const { project, disk } = new World().openWindow();
   const { id } = project.actions.create({ goal: 'Stay as you are.' });
   const call = callsWith<undefined>();
   const calls = {
@@ -34,7 +34,7 @@ describe("a page's messages", () => {
   );
 
   it('are refused when malformed or oversized, and change nothing', async () => {
-    const before = new Map(files);
+    const before = new Map(disk.files);
     await fc.assert(
       fc.asyncProperty(message, async (sent) => {
         const reply = await replyTo(calls, sent, undefined);
@@ -42,7 +42,7 @@ describe("a page's messages", () => {
       }),
       { numRuns: 500 },
     );
-    assert.deepEqual(files, before);
+    assert.deepEqual(disk.files, before);
   });
 
   it('are carried out when well formed', async () => {
