@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
 import { usageOf } from '../../src/engine/tasks/budget';
 import {
   addressOf,
@@ -12,10 +14,12 @@ import { cast, finish, plan, replan, report, shell, step, subagent } from '../su
 import type { Script } from '../support/scripted-model';
 
 describe('Controlling a task on OpenCode', () => {
+  const token = 'made-up"token';
   let harness: Harness;
   before(async () => {
     const config = { subagent_depth: 4, agent: { general: { permission: { task: 'allow' } } } };
     harness = await startHarness({ config });
+    harness.sandbox.env.ACME_TOKEN = token;
   });
   after(() => harness.dispose());
 
@@ -151,6 +155,14 @@ describe('Controlling a task on OpenCode', () => {
         await harness.reach(id, 'ready');
       });
     }
+
+    it('interrupts work at the limit on working time', async () => {
+      const { id } = await harness.run(({ replies }) => shell(`sleep 0.2; echo ${replies}`), {
+        budget: { minutes: 0.02 },
+      });
+      assert.match(question(id).why, /has worked for .* the limit is 0\.02/);
+      await until(async () => (await active()).length === 0);
+    });
   });
 
   describe('Provider faults', () => {
@@ -191,6 +203,14 @@ describe('Controlling a task on OpenCode', () => {
       await harness.actions.stop(id);
     });
 
+    for (const profile of [{ model: 'scripted/none' }, { agent: 'none' }]) {
+      it(`refuses to start with an unknown ${Object.keys(profile)[0]}, and names it`, async () => {
+        const started = harness.start(() => 'Hello.', { profiles: { worker: profile } });
+        await assert.rejects(started, /OpenCode has no (model|agent) named ".*none"/);
+        assert.deepEqual(harness.model.requests, []);
+      });
+    }
+
     it('ends an endless compaction loop, and names it', async () => {
       const overflow = {
         status: 400,
@@ -201,6 +221,40 @@ describe('Controlling a task on OpenCode', () => {
       assert.match(question(id).why, /compacting it again and again/);
       await until(async () => (await active()).length === 0);
     });
+  });
+
+  it('hides secrets in a transcript, wherever they are said', async () => {
+    const key = `sk-${'a1'.repeat(12)}`;
+    const { password } = (await harness.local.openCode.server.connection()).endpoint;
+    const secrets = `${token} ${password}\n${key}`;
+    const task = await harness.run(
+      cast({ coordinator: [shell(`echo '${secrets}'`), `I saw ${secrets}`, finish()] }),
+      { goal: `Use ${secrets}` },
+    );
+    const entries = await harness.local.openCode.transcript(addressOf(coordinatorOf(task)!)!);
+    const hidden = '[hidden] [hidden]';
+    assert.deepEqual(
+      entries.filter((each) => JSON.stringify(each).includes(hidden)).map(({ kind }) => kind),
+      ['user', 'tool', 'assistant'],
+    );
+    for (const secret of ['made-up', key, password])
+      assert.ok(!JSON.stringify(entries).includes(secret));
+  });
+
+  it('sends no message that it could not save, and says so', async () => {
+    const gate = gatedCommand(harness);
+    const id = await harness.start(
+      cast({ coordinator: [plan(step('a'))], a: [shell(gate.command)] }),
+    );
+    await gate.begun();
+    const journal = path.join(harness.local.root, 'tasks', `${id}.journal`);
+    fs.renameSync(journal, `${journal}.away`);
+    await assert.rejects(harness.actions.sendMessage(id, 'Unsaved.'), /could not save/);
+    fs.renameSync(`${journal}.away`, journal);
+    await harness.actions.sendMessage(id, 'Saved.');
+    await until(() => lastPrompt().includes('Saved.'));
+    assert.ok(!harness.model.requests.some(({ body }) => body.includes('Unsaved.')));
+    await harness.actions.stop(id);
   });
 
   describe('Edit and delete', () => {

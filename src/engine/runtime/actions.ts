@@ -57,12 +57,13 @@ export function commandOutcome(
   };
 }
 
-/** Output is stored and shown, and a plain `env` prints the providers' keys. */
+/** Output is stored and shown, and a plain `env` prints the providers' keys. It may be JSON. */
 export function withoutSecrets(output: string, env: NodeJS.ProcessEnv): string {
-  let text = output.replace(/\bsk-(?=[\w-]*\d)[\w-]{20,}/g, '[hidden]');
+  let text = output.replace(/(?:\b|(?<=\\[nrt]))sk-(?=[\w-]*\d)[\w-]{20,}/g, '[hidden]');
   for (const [name, value = ''] of Object.entries(env)) {
     const isSecret = /(KEY|TOKEN|SECRET|PASSWORD|_PAT)$/i.test(name) && value.length >= 8;
-    if (isSecret) text = text.replaceAll(value, '[hidden]');
+    const spellings = isSecret ? [value, JSON.stringify(value).slice(1, -1)] : [];
+    for (const spelling of spellings) text = text.replaceAll(spelling, '[hidden]');
   }
   return text;
 }

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { messageOf } from '../refusal';
+import { withoutSecrets } from './actions';
 import { findBinary } from './binary';
 import { Bridge } from './bridge';
 import { missingFrom } from './catalog';
@@ -12,6 +13,7 @@ import {
   type Runtime,
   type RuntimeHost,
   type ToolReply,
+  type TranscriptEntry,
 } from './runtime';
 import { type LifetimeOptions, Server } from './server';
 import { clientEnv } from './server-env';
@@ -50,7 +52,6 @@ export class OpenCode implements Runtime {
   readonly interrupt = this.forward('interrupt');
   readonly active = this.forward('active');
   readonly describe = this.forward('describe');
-  readonly transcript = this.forward('transcript');
   readonly remove = this.forward('remove');
 
   serve(host: RuntimeHost): void {
@@ -78,6 +79,17 @@ export class OpenCode implements Runtime {
     link.interruptOnExit(generation.interruptPath(to));
     await this.ending.get(to.id);
     await adapter.send(to, message);
+  }
+
+  async transcript(at: Address): Promise<TranscriptEntry[]> {
+    const { adapter, endpoint } = await this.server.connection();
+    const env = { ...this.options.env, TASKWRIGHT_SERVER_PASSWORD: endpoint.password };
+    const hide = (text: string): string => withoutSecrets(text, env);
+    return (await adapter.transcript(at)).map((entry) =>
+      entry.kind === 'tool'
+        ? { ...entry, input: hide(entry.input), output: hide(entry.output) }
+        : { ...entry, text: hide(entry.text) },
+    );
   }
 
   async terminalFor(at: Address): Promise<TerminalProgram> {
