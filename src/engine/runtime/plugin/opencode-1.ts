@@ -20,7 +20,7 @@ export function server(
   /** Commands that may still be waiting for a permission. */
   const requested = new Map<string, Action>();
   // The supervisor holds this pipe open. If it is killed, nothing else would ever stop the server.
-  if (process.stdin.listenerCount('end') === 0) process.stdin.on('end', exit).resume();
+  if (!process.stdin.listeners('end').includes(exit)) process.stdin.on('end', exit).resume();
 
   const tools = options.tools.map(({ name, description, schema }) => {
     const execute = (
