@@ -29,9 +29,15 @@ export function controlCommands({ workspace }: Services): Commands {
     });
     if (!text?.trim()) return;
     const actions = await workspace.actionsFor(id);
-    await actions
-      .sendMessage(id, text)
-      .catch((error: unknown) => sendMessage(id, text, messageOf(error)));
+    try {
+      await actions.sendMessage(id, text);
+    } catch (error) {
+      return sendMessage(id, text, messageOf(error));
+    }
+    vscode.window.setStatusBarMessage(
+      '$(comment) Your message is on its way to the coordinator.',
+      5000,
+    );
   }
 
   return {

@@ -83,7 +83,7 @@ async function read(
   if (!address || conversation.gone) throw new Refusal('OpenCode does not have this conversation.');
   const { local } = workspace.folderOf(task.id);
   await local.opened;
-  const title = `Conversation with ${nameOf(task, conversation)}`;
+  const title = `Conversation with ${nameOf(task, conversation)}${conversation.kind === 'coordinator' ? ` of “${task.title}”` : ''}`;
   return { title, markdown: transcriptMarkdown(title, await local.openCode.transcript(address)) };
 }
 

@@ -20,6 +20,10 @@ renderer.renderer.rules.code_inline = (tokens, index, _options, env) => {
   return linkable ? `<a href="#" data-file="${escapeHtml(text)}">${code}</a>` : code;
 };
 
+// A long block scrolls, so the keyboard must be able to reach it.
+renderer.renderer.rules.fence = (tokens, index) =>
+  `<pre tabindex="0"><code>${escapeHtml(tokens[index]?.content ?? '')}</code></pre>\n`;
+
 renderer.renderer.rules.link_open = (tokens, index) => {
   const href = String(tokens[index]?.attrGet('href'));
   if (/^https?:/i.test(href)) return `<a href="${escapeHtml(href)}">`;

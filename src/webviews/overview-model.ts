@@ -74,6 +74,8 @@ export interface OverviewModel {
   briefing?: Task['briefing'] & { outdated: boolean };
   updateRequested: boolean;
   steps: StepNode[];
+  /** What stands in for an empty plan. */
+  withoutSteps: string;
   selected?: StepView;
   result?: Html;
   commands: CommandView[];
@@ -94,7 +96,7 @@ export function overviewOf(task: Task, owned: boolean, selected?: string): Overv
     goal: task.goal,
     notes: task.notes,
     origin: task.origin?.kind === 'follow-up' ? task.origin.title : undefined,
-    warnings: warningsOf(task),
+    warnings: warningsOf(task, owned),
     asks: asksOf(task).map(({ id, headline, asker, standing, given }) => ({
       id,
       headline,
@@ -119,6 +121,7 @@ export function overviewOf(task: Task, owned: boolean, selected?: string): Overv
         look: stepLooks[state],
       };
     }),
+    withoutSteps: withoutSteps(task),
     selected: step && stepView(task, step),
     result: result ? toHtml(result, task.directory, 2) : undefined,
     commands: task.commands.filter((command) => command.step === undefined).map(commandView),
@@ -152,6 +155,12 @@ export function actionsOf(task: Task, owned: boolean): PageAction[] {
   return offers.filter(([ability]) => can.includes(ability)).map(([, action]) => action);
 }
 
+function withoutSteps(task: Task): string {
+  if (task.phase.kind === 'prepared')
+    return 'The coordinator plans the steps once you start the task.';
+  return isOver(task) ? 'This task had no steps.' : 'No steps yet.';
+}
+
 function countsOf(task: Task, states: StepState[]): string {
   const counts = Object.keys(stepStateLabels).map((state) => {
     const amount = states.filter((each) => each === state).length;
@@ -161,7 +170,7 @@ function countsOf(task: Task, states: StepState[]): string {
   return dotted(...counts, stateOf(task) === 'working' && activity);
 }
 
-function warningsOf(task: Task): string[] {
+function warningsOf(task: Task, owned: boolean): string[] {
   const unconfirmed = unconfirmedOperation(task);
   const survivors = survivorsOf(task).map(({ title }) => title);
   const retries = task.conversations.flatMap((each) => {
@@ -170,6 +179,8 @@ function warningsOf(task: Task): string[] {
     return `The provider failed for ${nameOf(task, each)}: ${reason}. Retry ${attempt} is at ${new Date(nextAt).toLocaleTimeString()}.`;
   });
   return [
+    !owned &&
+      'Read-only: another window runs the tasks of this folder. Use Take Over in the Tasks view to control them here.',
     unconfirmed &&
       `OpenCode did not confirm the last ${unconfirmed.name}, so it may or may not have arrived. Check Status only looks. Refresh and Resend looks, and sends it again if it is missing.`,
     survivors.length > 0 && `Some subagents may still be running: ${survivors.join(', ')}.`,

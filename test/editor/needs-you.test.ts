@@ -53,6 +53,7 @@ describe('Needs you in the editor', () => {
     await page.getByRole('alert').getByText('Choose an answer.').waitFor();
     await page.getByRole('checkbox', { name: 'Discounts' }).check();
     await page.getByRole('checkbox', { name: 'Tax' }).check();
+    await page.getByText('Choose an answer.').waitFor({ state: 'detached' });
     await window.screenshot('answer');
     assert.deepEqual(await accessibilityViolations(page), []);
     await flow.button('Send Answer').click();

@@ -1,11 +1,33 @@
 import assert from 'node:assert/strict';
+import { EventEmitter, once } from 'node:events';
+import fs from 'node:fs';
+import path from 'node:path';
 import { waitFor } from '../support/editor';
 import { useFlow } from '../support/flow';
 import { gatedCommand, isAlive } from '../support/harness';
-import { cast, finish, plan, replan, report, shell, step } from '../support/moves';
+import { briefing, cast, finish, plan, replan, report, shell, step } from '../support/moves';
 
 describe('control and recovery in the editor', () => {
-  const flow = useFlow(() => '', { settings: { 'taskwright.gracePeriodSeconds': 90 } });
+  const flow = useFlow(() => '', {
+    settings: { 'taskwright.gracePeriodSeconds': 90, 'taskwright.opencode.path': '~/opencode' },
+  });
+
+  it('creates without OpenCode, names it as missing, and recovers once it is there', async () => {
+    const { window, sandbox } = flow;
+    const missing = 'OpenCode is not installed';
+    await flow.openForm('Later');
+    await flow.button('Create').click();
+    await window.inlineAction('Later', 'Start');
+    await window.row(missing).click();
+    const program = path.join(sandbox.env.HOME, 'opencode');
+    assert.ok((await window.answerModal('Set the Path')).includes(program));
+    await window.tab('Settings').waitFor();
+    await flow.rowSays('Later', 'Prepared');
+    fs.symlinkSync(sandbox.binary, program);
+    await window.inlineAction(missing, 'Restart OpenCode');
+    await window.row(missing).waitFor({ state: 'detached' });
+    await window.command('Notifications: Clear All Notifications');
+  });
 
   it('keeps a shell command running across a reload and a killed host, and runs it once', async () => {
     const { window, model, editor } = flow;
@@ -29,9 +51,9 @@ describe('control and recovery in the editor', () => {
     );
   });
 
-  it('pauses, resumes, edits, stops and deletes a task', async () => {
+  it('pauses, resumes, edits, steers, stops and deletes a task', async () => {
     const { window, model } = flow;
-    const gate = gatedCommand(flow);
+    const gate = gatedCommand(flow, 'long');
     model.script = cast({
       coordinator: [
         plan(step('slow')),
@@ -56,6 +78,25 @@ describe('control and recovery in the editor', () => {
       model.requests.at(-1)?.prompts.at(-1)?.includes('mind the tax'),
     );
 
+    await window.row('Take long').click();
+    await flow.button('Send Message').click();
+    await window.quickInput().fill('Round down.');
+    await window.quickInput().press('Enter');
+    await waitFor('the message to arrive', () =>
+      model.requests.at(-1)?.prompts.at(-1)?.includes('Round down.'),
+    );
+    const asked = new EventEmitter();
+    const answer = once(asked, 'seen');
+    model.script = async ({ repliesThisTurn }) => {
+      await answer;
+      return repliesThisTurn === 0 ? briefing('Half-way there.') : 'Waiting.';
+    };
+    await flow.button('Request Update').click();
+    await flow.page.getByText('Update requested…').waitFor();
+    asked.emit('seen');
+    await flow.page.getByText('Half-way there.').waitFor();
+    await flow.page.getByText('Update requested…').waitFor({ state: 'detached' });
+
     await window.inlineAction('Take long', 'Stop');
     assert.match(await window.answerModal('Stop'), /Stop “Take long”\?[^]*cannot be resumed/);
     await flow.rowSays('Take long', 'Stopped');
@@ -66,24 +107,14 @@ describe('control and recovery in the editor', () => {
     await window.row('Take long').waitFor({ state: 'detached' });
   });
 
-  it('names a missing OpenCode with its remedy, and still creates', async () => {
-    const { window, editor } = flow;
-    await editor.profile.updateSettings({ 'taskwright.opencode.path': '/nowhere/opencode' });
-    await flow.openForm('Later');
-    await flow.button('Create').click();
-    await flow.rowSays('Later', 'Prepared');
-    await window.command('Taskwright: Restart OpenCode');
-    await window.row('OpenCode is not installed').click();
-    assert.match(await window.answerModal('Set the Path'), /\/nowhere\/opencode/);
-    await window.tab('Settings').waitFor();
-  });
-
   it('is read-only in a second window until that takes over', async () => {
     const second = await flow.editor.openWindow();
     await second.openView();
-    await second.row('Wait it out').waitFor();
+    await second.row('Later').click();
+    await second.webview().getByText('Read-only: another window').waitFor();
     await second.inlineAction('Read-only: open in another window', 'Take Over');
     await second.row('Read-only: open in another window').waitFor({ state: 'detached' });
+    await second.webview().getByRole('button', { name: 'Start' }).waitFor();
     await flow.window.page.bringToFront();
     await flow.window.row('Read-only: open in another window').waitFor();
   });

@@ -1,4 +1,4 @@
-import { type EditorOptions, startEditor } from './editor';
+import { type EditorOptions, startEditor, waitFor } from './editor';
 import { createSandbox, type SandboxOptions } from './sandbox';
 import { type Script, startScriptedModel } from './scripted-model';
 
@@ -38,10 +38,16 @@ export async function startFlow(
       await this.textbox('What should the task do?').fill(goal);
     },
 
+    /** Returns once the model has been asked, since OpenCode's first start is the slow part. */
     async startTask(title: string) {
       await this.openForm(title);
       await this.button('Create').click();
       await window.inlineAction(title, 'Start');
+      await waitFor(
+        `"${title}" to reach the model`,
+        () => model.requests.some(({ prompts }) => prompts[0]?.includes(`<goal>\n${title}\n`)),
+        120_000,
+      );
     },
 
     async dispose() {

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
 import type { PermissionRequest, Question } from '../../engine/runtime/runtime';
 import { alwaysMeans, type Ask } from '../../engine/tasks/inbox';
 import type { AnswerCalls, AnswerModel } from '../answer';
@@ -94,8 +95,11 @@ function Questions({ questions, open, host }: Answerable & { questions: Question
   const [{ replies }, update] = useDraft(() => ({
     replies: questions.map((): Reply => ({ picked: [], own: '' })),
   }));
-  const send = (): unknown =>
-    host.call(
+  // An error is about the reply that was sent, and goes when that reply is changed.
+  const [sent, setSent] = useState<Reply[]>([]);
+  const send = (): unknown => {
+    setSent(replies);
+    return host.call(
       'answer',
       questions.map(({ options }, index) => {
         const { picked = [], own = '' } = replies[index] ?? {};
@@ -105,6 +109,7 @@ function Questions({ questions, open, host }: Answerable & { questions: Question
         return own.trim() ? [...labels, own] : labels;
       }),
     );
+  };
   return (
     <>
       {questions.map((question, index) => (
@@ -116,7 +121,7 @@ function Questions({ questions, open, host }: Answerable & { questions: Question
             reply={replies[index] ?? { picked: [], own: '' }}
             onChange={(reply) => update({ replies: replies.with(index, reply) })}
           />
-          <Problem text={host.failure?.fields[index]} />
+          {sent[index] === replies[index] && <Problem text={host.failure?.fields[index]} />}
         </fieldset>
       ))}
       {open && (

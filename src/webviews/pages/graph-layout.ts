@@ -1,6 +1,6 @@
 import { depths } from '../../engine/tasks/graph';
 
-export const node = { width: 188, height: 62 };
+export const node = { width: 188, height: 68 };
 const gap = { x: 16, y: 30 };
 
 export interface Layout {

@@ -58,7 +58,7 @@ export function OverviewPage({ model }: { model: OverviewModel }): VNode {
 
       <h2>Plan</h2>
       {model.steps.length === 0 ? (
-        <p class="hint">No steps. The coordinator plans them once the task has started.</p>
+        <p class="hint">{model.withoutSteps}</p>
       ) : (
         <div class="plan">
           <Graph
@@ -83,8 +83,9 @@ export function OverviewPage({ model }: { model: OverviewModel }): VNode {
           <ul>
             {answered.map(({ id, headline, asker, given }) => (
               <li key={id}>
-                {headline} <span class="hint">Asked by {asker}. You chose:</span>{' '}
-                <strong>{given}</strong>
+                {headline}
+                <br />
+                <span class="hint">Asked by {asker}. You chose:</span> <strong>{given}</strong>
               </li>
             ))}
           </ul>

@@ -36,7 +36,12 @@ export interface Editor {
 export async function startEditor(sandbox: Sandbox, options: EditorOptions = {}): Promise<Editor> {
   const { open = sandbox.folder, settings, workspaceTrust } = options;
   const target = Array.isArray(open) ? await writeWorkspace(sandbox, open) : open;
-  const profile = sandboxProfile(sandbox, { 'workbench.reduceMotion': 'on', ...settings });
+  const profile = sandboxProfile(sandbox, {
+    'workbench.reduceMotion': 'on',
+    // Otherwise opening a .js file has a whole core analyse the project.
+    'typescript.tsserver.useSyntaxServer': 'always',
+    ...settings,
+  });
   const server = await startCodeServer({ profile, env: sandbox.env, vsix, workspaceTrust });
   const browser = await launchBrowser(profile).catch(async (error: unknown) => {
     await server.stop();
@@ -46,7 +51,7 @@ export async function startEditor(sandbox: Sandbox, options: EditorOptions = {})
 
   async function openWindow() {
     const window = new EditorWindow(await browser.context.newPage());
-    await window.page.goto(server.url(target));
+    await window.page.goto(server.url(target), { waitUntil: 'commit' });
     await window.ready();
     return window;
   }

@@ -97,14 +97,16 @@ export class EditorWindow {
     }
   }
 
-  async inlineAction(label: Label, action: Label) {
+  async inlineAction(label: Label, action: string) {
     const row = this.row(label);
+    const button = row.getByRole('button', { name: action, exact: true });
     // A live row can move from under the pointer, which hides its actions.
     await retry(`the action "${action}" of "${label}"`, async () => {
       await row.hover({ timeout: 3_000 });
-      await row.getByRole('button', { name: action, exact: true }).waitFor({ timeout: 1_000 });
+      await button.hover({ timeout: 3_000 });
     });
-    await row.getByRole('button', { name: action, exact: true }).click();
+    // The row may be redrawn or moved between a press and its release, which loses the click.
+    await row.locator(`.action-label[aria-label="${action}"]`).dispatchEvent('click');
   }
 
   /** Chooses from the context menu of a tree row, or of any element. */
