@@ -11,7 +11,14 @@ import { type Commands, onTask, type Services } from './registry';
 const whatIsKept =
   "The coordinator's conversation stays, and so does any that was reused, was moved, has conversations of its own or cannot be proven to be this task's.";
 
-export function deleteCommands({ workspace }: Services): Commands {
+export function deleteCommands({ workspace, pages }: Services): Commands {
+  /** A task whose clean-up is pending still exists, and its overview says what is left. */
+  function closeTabsIfGone(id: string): void {
+    if (workspace.findFolderOf(id)) return;
+    for (const panels of [pages.overview, pages.document, pages.answer])
+      panels.close(({ task }) => task === id);
+  }
+
   return {
     deleteTask: onTask(workspace, 'delete', async (id) => {
       const task = workspace.task(id);
@@ -28,6 +35,7 @@ export function deleteCommands({ workspace }: Services): Commands {
       if (!choice) return;
       const { cleaner } = await workspace.actionsFor(id);
       await showCleanup(id, () => cleaner.delete(id, choice === withWorkers));
+      closeTabsIfGone(id);
     }),
 
     cleanUp: onTask(workspace, 'clean-up', async (id) => {
@@ -42,6 +50,7 @@ export function deleteCommands({ workspace }: Services): Commands {
       )
         return;
       await showCleanup(id, () => (task.deleted ? cleaner.delete(id, true) : cleaner.cleanUp(id)));
+      closeTabsIfGone(id);
     }),
   };
 }

@@ -71,6 +71,10 @@ export class Panels<Params> implements vscode.Disposable {
     );
   }
 
+  close(matches: (params: Params) => boolean): void {
+    for (const { context } of [...this.tabs.values()]) if (matches(context.params)) context.close();
+  }
+
   private adopt(panel: vscode.WebviewPanel, initial: Params): void {
     const { page } = this;
     const key = page.key(initial);

@@ -105,6 +105,7 @@ describe('control and recovery in the editor', () => {
     await window.answerModal('Delete with 1 Worker Conversation');
     await window.notification('1 removed, 0 kept, 0 pending').waitFor();
     await window.row('Take long').waitFor({ state: 'detached' });
+    await window.tab('Take long').waitFor({ state: 'detached' });
   });
 
   it('is read-only in a second window until that takes over', async () => {

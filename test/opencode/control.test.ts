@@ -203,13 +203,19 @@ describe('Controlling a task on OpenCode', () => {
       await harness.actions.stop(id);
     });
 
-    for (const profile of [{ model: 'scripted/none' }, { agent: 'none' }]) {
-      it(`refuses to start with an unknown ${Object.keys(profile)[0]}, and names it`, async () => {
-        const started = harness.start(() => 'Hello.', { profiles: { worker: profile } });
-        await assert.rejects(started, /OpenCode has no (model|agent) named ".*none"/);
+    it('refuses to start with an unknown model or agent, and names it', async () => {
+      // A refusal otherwise restarts the server, to read its config again.
+      const release = harness.local.holdServer();
+      for (const worker of [{ model: 'scripted/none' }, { agent: 'none' }]) {
+        const started = harness.start(() => 'Hello.', { profiles: { worker } });
+        await assert.rejects(
+          started,
+          new RegExp(`has no ${Object.keys(worker)[0]} named ".*none"`),
+        );
         assert.deepEqual(harness.model.requests, []);
-      });
-    }
+      }
+      release();
+    });
 
     it('ends an endless compaction loop, and names it', async () => {
       const overflow = {

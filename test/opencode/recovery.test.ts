@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { generations } from '../../src/engine/runtime/generations';
 import { recordFile } from '../../src/engine/runtime/supervisor/protocol';
 import { coordinatorOf, stepOf } from '../../src/engine/tasks/queries';
 import { gatedCommand, type Harness, isAlive, startHarness, until } from '../support/harness';
-import { cast, finish, plan, replan, report, shell, step } from '../support/moves';
+import { cast, decision, finish, plan, replan, report, shell, step } from '../support/moves';
 
 for (const { major } of generations) {
   describe(`Reloads and crashes, on OpenCode ${major}`, () => {
@@ -125,6 +126,42 @@ for (const { major } of generations) {
         await assertResumes(run);
       });
     }
+
+    it("resumes after the machine restarts, and spares the process that has the supervisor's id", async () => {
+      const run = await startCommand();
+      await harness.local.close();
+      process.kill(run.supervisor, 'SIGKILL');
+      await until(() => ![run.server, run.supervisor, ...run.gate.pids()].some(isAlive));
+      const bystander = spawn('sleep', ['600']);
+      try {
+        const file = path.join(harness.local.root, recordFile);
+        const record = JSON.parse(fs.readFileSync(file, 'utf8'));
+        fs.writeFileSync(file, JSON.stringify({ ...record, pid: bystander.pid }));
+        await harness.openWindow();
+        await assertResumes(run);
+        assert.ok(isAlive(bystander.pid!));
+      } finally {
+        bystander.kill();
+      }
+    });
+
+    it('keeps a decision open when the server dies, and takes its answer to the next one', async () => {
+      const { id, decisions } = await harness.run(
+        cast({ coordinator: [finish(decision('Which currency?')), finish()] }),
+      );
+      const { server, supervisor } = pids();
+      process.kill(server, 'SIGKILL');
+      await until(
+        () => !isAlive(supervisor) && harness.local.openCode.server.status.kind !== 'running',
+      );
+      assert.equal(harness.project.tasks.summary(id)?.state, 'needs-decision');
+      await harness.actions.decide(id, decisions[0].id, 'Euros');
+      await harness.reach(id, 'ready');
+      assert.deepEqual(
+        harness.model.requests.at(-1)?.prompts.map((each) => each.includes('Their choice: Euros')),
+        [false, true],
+      );
+    });
 
     it('leaves no process when no window returns in time, and resumes in a later one', async () => {
       const run = await startCommand();

@@ -25,7 +25,7 @@ export type Ledgers = Partial<Record<string, Rows<never>>>;
 export function readCheckpoint(slot: CheckpointSlot): Ledgers {
   const stored = envelope.safeParse(slot.get()).data;
   if (stored && stored.format > formatVersion) throw new NewerFormat(stored.format);
-  return stored?.summaries === summaryVersion ? ((stored.ledgers ?? {}) as Ledgers) : {};
+  return stored?.summaries === summaryVersion ? (stored.ledgers ?? {}) : {};
 }
 
 export function writeCheckpoint(
