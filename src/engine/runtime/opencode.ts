@@ -4,7 +4,7 @@ import { withoutSecrets } from './actions';
 import { findBinary } from './binary';
 import { Bridge } from './bridge';
 import { missingFrom } from './catalog';
-import type { Adapter, AdapterCall } from './generation';
+import type { Adapter, AdapterCall, Endpoint } from './generation';
 import type { BridgeMessage } from './plugin/protocol';
 import {
   type Address,
@@ -53,6 +53,7 @@ export class OpenCode implements Runtime {
   readonly active = this.forward('active');
   readonly describe = this.forward('describe');
   readonly remove = this.forward('remove');
+  readonly followable = this.forward('followable');
 
   serve(host: RuntimeHost): void {
     this.host = host;
@@ -83,13 +84,13 @@ export class OpenCode implements Runtime {
 
   async transcript(at: Address): Promise<TranscriptEntry[]> {
     const { adapter, endpoint } = await this.server.connection();
-    const env = { ...this.options.env, TASKWRIGHT_SERVER_PASSWORD: endpoint.password };
-    const hide = (text: string): string => withoutSecrets(text, env);
-    return (await adapter.transcript(at)).map((entry) =>
-      entry.kind === 'tool'
-        ? { ...entry, input: hide(entry.input), output: hide(entry.output) }
-        : { ...entry, text: hide(entry.text) },
-    );
+    return this.hideSecrets(await adapter.transcript(at), endpoint);
+  }
+
+  async followed(id: string): Promise<TranscriptEntry[] | undefined> {
+    const { adapter, endpoint } = await this.server.connection();
+    const entries = await adapter.followed(id);
+    return entries && this.hideSecrets(entries, endpoint);
   }
 
   async terminalFor(at: Address): Promise<TerminalProgram> {
@@ -115,6 +116,16 @@ export class OpenCode implements Runtime {
     this.bridge?.close();
     this.bridge = undefined;
     await this.server.leave();
+  }
+
+  private hideSecrets(entries: TranscriptEntry[], { password }: Endpoint): TranscriptEntry[] {
+    const env = { ...this.options.env, TASKWRIGHT_SERVER_PASSWORD: password };
+    const hide = (text: string): string => withoutSecrets(text, env);
+    return entries.map((entry) =>
+      entry.kind === 'tool'
+        ? { ...entry, input: hide(entry.input), output: hide(entry.output) }
+        : { ...entry, text: hide(entry.text) },
+    );
   }
 
   private forward<Name extends AdapterCall>(name: Name): Adapter[Name] {

@@ -32,6 +32,11 @@ export interface Runtime {
   describe(at: Address): Promise<ConversationInfo | undefined>;
   transcript(at: Address): Promise<TranscriptEntry[]>;
   remove(at: Address): Promise<void>;
+
+  /** The user's own conversations in this project, latest first. Both of these only read. */
+  followable(): Promise<Followable[]>;
+  /** Nothing, if it has been deleted. */
+  followed(id: string): Promise<TranscriptEntry[] | undefined>;
 }
 
 export interface RuntimeHost {
@@ -74,6 +79,12 @@ export interface ConversationInfo {
   /** Set when Taskwright opened it. */
   ref?: string;
   children: string[];
+}
+
+export interface Followable {
+  id: string;
+  title: string;
+  updatedAt: number;
 }
 
 export interface ToolCall {

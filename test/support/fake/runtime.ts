@@ -155,6 +155,16 @@ export class FakeRuntime implements Runtime {
     return this.call({ name: 'remove', id }, () => void this.server.conversations.delete(id));
   }
 
+  followable() {
+    return this.call({ name: 'followable' }, () =>
+      [...this.server.usersOwn.keys()].map((id) => ({ id, title: id, updatedAt: 0 })),
+    );
+  }
+
+  followed(id: string) {
+    return this.call({ name: 'followed', id }, () => structuredClone(this.server.usersOwn.get(id)));
+  }
+
   private async call<T>(call: Call, work: () => T): Promise<T> {
     const { server, clock } = this;
     if (this.closed) return new Promise(() => {});

@@ -12,6 +12,7 @@ import type {
   Request,
   RuntimeHost,
   ToolReply,
+  TranscriptEntry,
 } from '../../../src/engine/runtime/runtime';
 import type { ModelRequest, Move, ToolUse } from '../scripted-model';
 
@@ -47,6 +48,8 @@ export interface Listener {
  */
 export class FakeServer {
   readonly conversations = new Map<string, FakeConversation>();
+  /** Conversations that the user had in their own terminal. */
+  readonly usersOwn = new Map<string, TranscriptEntry[]>();
   script: (request: ModelRequest, conversation: FakeConversation) => Move | Promise<Move> = () =>
     'No script is set.';
   running = false;

@@ -3,6 +3,7 @@ import {
   type OpencodeClient,
   type PermissionRule,
 } from '@opencode-ai/sdk/v2/client';
+import path from 'node:path';
 import { splitModel } from '../catalog';
 import { redact } from '../faults';
 import {
@@ -19,6 +20,7 @@ import {
   type Catalog,
   type ConversationInfo,
   type ConversationSpec,
+  type Followable,
   type Notice,
   Rejected,
   type Request,
@@ -207,6 +209,22 @@ export class OpenCode1 implements Adapter {
 
   async remove({ id, directory }: Address): Promise<void> {
     await orGone(data(this.client(directory).session.delete({ sessionID: id })));
+  }
+
+  async followable(): Promise<Followable[]> {
+    const query = { roots: true, scope: 'project', limit: 1000 } as const;
+    const sessions = await data(this.client(this.directory).session.list(query));
+    // All folders without git share the project "global".
+    const isHere = (directory: string): boolean =>
+      `${directory}${path.sep}`.startsWith(`${this.directory}${path.sep}`);
+    return sessions
+      .filter(({ projectID, directory }) => projectID !== 'global' || isHere(directory))
+      .filter(({ metadata }) => !metadata?.taskwright)
+      .map(({ id, title, time }) => ({ id, title, updatedAt: time.updated }));
+  }
+
+  followed(id: string): Promise<TranscriptEntry[] | undefined> {
+    return orGone(this.transcript({ id, directory: this.directory }));
   }
 
   async *listen(fetch: typeof globalThis.fetch, signal: AbortSignal): AsyncIterable<Notice> {
