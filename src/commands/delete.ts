@@ -23,6 +23,7 @@ export function deleteCommands({ workspace, pages }: Services): Commands {
     deleteTask: onTask(workspace, 'delete', async (id) => {
       const task = workspace.task(id);
       requireAllowed(task, 'delete');
+      if (task.origin?.kind === 'run') throw new Refusal('A run is deleted with its schedule.');
       const workers = uncleanedWorkers(task).length;
       const withWorkers = `Delete with ${count(workers, 'Worker Conversation')}`;
       const detail = `Its goal, ${count(task.steps.length, 'step')}, recorded commands and report are removed. Changes to your files stay. ${workers ? whatIsKept : ''}`;

@@ -1,0 +1,53 @@
+import assert from 'node:assert/strict';
+import { accessibilityViolations } from '../support/editor';
+import { useFlow } from '../support/flow';
+import { cast, finish } from '../support/moves';
+
+const title = "Review yesterday's commits";
+
+describe('a schedule in the editor', () => {
+  const flow = useFlow(
+    cast({ coordinator: [finish({ summary: 'One commit, and it is sound.' })] }),
+  );
+
+  it('previews its runs, and says why a time or a zone will not do', async () => {
+    const { window, page } = flow;
+    await flow.openForm(title);
+    await page.getByLabel('Daily').check();
+    await flow.textbox('Time').fill('25:00');
+    await page.getByRole('alert').getByText('"25:00" is not a time.').waitFor();
+    await flow.textbox('Time').fill('9:30 pm');
+    await flow.button('Change').click();
+    await window.quickInput().fill('CST');
+    await window.quickPickItem(/is ambiguous: it can mean Chicago, China or Cuba/).waitFor();
+    await window.quickInput().fill('asia/tok');
+    await window.pick('Asia/Tokyo');
+    await page.getByRole('listitem').filter({ hasText: '21:30 Asia/Tokyo' }).nth(2).waitFor();
+    await window.screenshot('schedule-form');
+    assert.deepEqual(await accessibilityViolations(page), []);
+  });
+
+  it('is Paused until it is started', async () => {
+    await flow.button('Create').click();
+    await flow.rowSays(title, /Paused · next .*21:30 Asia\/Tokyo/);
+    await flow.window.inlineAction(title, 'Start Schedule');
+    await flow.window.row(title).filter({ hasNotText: 'Paused' }).waitFor();
+  });
+
+  it('runs now, and opens the result from its history', async () => {
+    const { window, page } = flow;
+    await window.contextMenu(title, 'Run Now');
+    await window.notification(`Ready: ${title}`).waitFor({ timeout: 120_000 });
+    await window.expand(title);
+    await flow.rowSays(/^Manual run/, 'Ready');
+    await window.row(/^Manual run/).click();
+    await page.getByText('One commit, and it is sound.').waitFor();
+    await window.screenshot('schedule-history');
+  });
+
+  it('is stopped for good, after a question that names it', async () => {
+    await flow.window.contextMenu(title, 'Stop Schedule…');
+    assert.match(await flow.window.answerModal('Stop'), new RegExp(title));
+    await flow.rowSays(title, 'Stopped');
+  });
+});
