@@ -2,6 +2,7 @@ import type { TaskActions } from '../../src/engine/project/task-actions';
 import { openDecisions, openRequests } from '../../src/engine/tasks/queries';
 import { allowedActions, type TaskAction } from '../../src/engine/tasks/state';
 import type { Task } from '../../src/engine/tasks/task';
+import { scheduleMoves } from './schedules';
 import type { Simulation } from './simulation';
 
 export interface Action {
@@ -97,7 +98,7 @@ const faults: Action[] = [
   },
 ];
 
-export const actions = [...userActions, ...faults];
+export const actions = [...userActions, ...faults, ...scheduleMoves];
 
 export function createTask(sim: Simulation, start: boolean) {
   const draft = {
@@ -117,6 +118,7 @@ export function attendTo(sim: Simulation, task: Task) {
   const { actions } = sim.world;
   const { id } = task;
   for (const name of ['resend', 'retry-halt', 'resume', 'start'] as const) {
+    if (name === 'start' && task.origin?.kind === 'run' && task.phase.kind === 'prepared') continue;
     if (allowedActions(task).includes(name)) press(sim, name, task);
   }
   for (const { request } of openRequests(task)) {
@@ -130,6 +132,8 @@ export function attendTo(sim: Simulation, task: Task) {
 }
 
 function press(sim: Simulation, name: Button, task: Task) {
+  // The commands refuse this: a run goes only with its schedule.
+  if (name === 'delete' && task.origin?.kind === 'run') return;
   sim.click(name, task.id, () => buttons[name](sim.world.actions, task));
 }
 

@@ -6,6 +6,7 @@ import { summarize } from '../../src/engine/tasks/summary';
 import type { Task } from '../../src/engine/tasks/task';
 import type { Call } from '../support/fake/runtime';
 import type { FakeConversation } from '../support/fake/server';
+import { scheduleInvariants } from './schedules';
 import type { Simulation } from './simulation';
 
 /** The moments at which an invariant can be asserted. */
@@ -20,16 +21,27 @@ export interface Watch {
   onOpen?(): void;
   /** A timer has fired, and all that follows from it has happened. */
   afterStep?(): void;
+  /** The faults have stopped, and everything has come to rest. */
+  onSettled?(): void;
 }
 
-export const invariants: { name: string; watch: (sim: Simulation) => Watch }[] = [
+export interface Invariant {
+  name: string;
+  watch: (sim: Simulation) => Watch;
+}
+
+export const invariants: Invariant[] = [
+  ...scheduleInvariants,
   {
     name: 'Creating starts nothing',
     watch: (sim) => ({
       onEvent(event, task) {
         if (task.phase.kind === 'prepared') assert.deepEqual(task.conversations, []);
         if (event.type === 'message-queued' && task.messages.length === 1) {
-          assert.ok(isClicking(sim, task.id, 'start'), 'nobody pressed start');
+          assert.ok(
+            isClicking(sim, task.id, 'start') || isCalledFor(sim, task),
+            'nobody pressed start',
+          );
         }
       },
     }),
@@ -140,7 +152,11 @@ export const invariants: { name: string; watch: (sim: Simulation) => Watch }[] =
       };
       return {
         afterStep: note,
-        onEvent: note,
+        onEvent(event, task) {
+          note();
+          const isKickoff = event.type === 'message-queued' && task.messages.length === 1;
+          if (isKickoff && isCalledFor(sim, task)) told.set(task.id, server.life);
+        },
         onCall({ name, id }) {
           if (name === 'send') assert.equal(told.get(taskIdIn(id)), server.life, id);
         },
@@ -228,7 +244,10 @@ export const invariants: { name: string; watch: (sim: Simulation) => Watch }[] =
     name: 'An action fails only for a cause that can be told to the user',
     watch: () => ({
       onError(error) {
-        assert.match(String(error), /^(Refusal|WriteFailed)|No answer came|The window has died/);
+        assert.match(
+          String(error),
+          /^(Refusal|WriteFailed)|No answer came|The window has died|could not start/,
+        );
       },
     }),
   },
@@ -240,6 +259,14 @@ function taskIdIn(madeId = '') {
 
 function isClicking({ clicks }: Simulation, id: string, ...actions: string[]) {
   return [...clicks].some(({ action, task }) => task === id && actions.includes(action));
+}
+
+/** A run starts by Run Now, or by the timer of a schedule that is active. */
+function isCalledFor(sim: Simulation, { origin }: Task) {
+  if (origin?.kind !== 'run') return false;
+  return origin.day
+    ? sim.world.storedSchedule(origin.schedule)?.phase === 'active'
+    : isClicking(sim, origin.schedule, 'run-now');
 }
 
 function principal(sim: Simulation, conversation: FakeConversation): FakeConversation {

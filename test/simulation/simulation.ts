@@ -7,10 +7,12 @@ import { World } from '../support/fake/world';
 import { actions, attendTo, createTask } from './actions';
 import { invariants, type Watch } from './invariants';
 import { randomModel } from './model';
+import { createSchedule } from './schedules';
 
 /** Everything else that is random, such as plans and delays, is drawn from `dice`. */
 const scenarios = fc.record({
   dice: fc.noShrink(fc.integer()),
+  withSchedule: fc.boolean(),
   moves: fc.array(
     fc.record({
       action: fc.constantFrom(
@@ -87,6 +89,7 @@ export class Simulation {
 
   async run() {
     this.world.openWindow();
+    if (this.scenario.withSchedule) createSchedule(this);
     for (const { action, waitMs } of this.scenario.moves) {
       // Faults find little in a project that is at rest.
       if (this.tasks().every(isOver)) {
@@ -133,17 +136,30 @@ export class Simulation {
     this.loss = 0;
     world.doom = undefined;
     world.disk.full = false;
+    world.server.startFailure = undefined;
     for (const each of world.server.conversations.values()) each.stubborn = false;
     const unsettled = () =>
       this.tasks().filter(
         (task) => isLive(task) || ['paused', 'interrupted'].includes(task.phase.kind),
       );
+    const hasPendingRun = () =>
+      world.project.schedules
+        .summaries()
+        .some(({ phase, pending }) => phase === 'active' && pending);
+    // A scheduler takes up to a minute to notice that the clock has moved.
+    if (world.project.schedules.summaries().length) await this.pass(minute);
     const deadline = world.clock.now() + 60 * minute;
-    while (unsettled().length || world.server.busy().length || this.clicks.size) {
+    while (
+      unsettled().length ||
+      hasPendingRun() ||
+      world.server.busy().length ||
+      this.clicks.size
+    ) {
       if (world.clock.now() > deadline) {
         const rows = unsettled().map(({ id }) => world.project.tasks.summary(id));
         const left = {
           rows,
+          schedules: world.project.schedules.summaries(),
           busy: world.server.busy().map(({ id }) => id),
           clicks: [...this.clicks],
         };
@@ -152,6 +168,8 @@ export class Simulation {
       for (const task of this.tasks()) attendTo(this, task);
       await this.pass(10 * second);
     }
+    this.check((watch) => watch.onSettled?.());
+    if (this.broken) throw this.broken;
   }
 
   private async reopen() {
@@ -185,7 +203,7 @@ export class Simulation {
   }
 
   private note(line: () => string) {
-    this.trace?.(`${new Date(this.world.clock.now()).toISOString().slice(11, 23)} ${line()}`);
+    this.trace?.(`${new Date(this.world.clock.now()).toISOString().slice(5, 23)} ${line()}`);
   }
 
   /** Mulberry32. */

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { minute } from '../../src/engine/clock';
 import { reportOf } from '../../src/engine/reports/report';
 import { World } from '../support/fake/world';
 import { finish, replan } from '../support/moves';
@@ -11,10 +12,14 @@ const list = (folder: string) => fs.readdirSync(path.join(fixture, folder)).sort
 
 describe('A store of format 1', () => {
   const expected = list('expected').map((name) => JSON.parse(read('expected', name).toString()));
+  const schedule = JSON.parse(read('expected-schedules', 'schedule0001.json').toString());
 
   function open(checkpoint: unknown) {
     const world = new World();
-    for (const name of list('tasks')) world.disk.files.set(`tasks/${name}`, read('tasks', name));
+    for (const folder of ['tasks', 'schedules']) {
+      for (const name of list(folder))
+        world.disk.files.set(`${folder}/${name}`, read(folder, name));
+    }
     world.checkpoint = checkpoint;
     return world.openWindow();
   }
@@ -24,7 +29,8 @@ describe('A store of format 1', () => {
     ['from its journals alone', undefined],
   ]) {
     it(`opens whole ${how}`, () => {
-      const { tasks } = open(checkpoint).project;
+      const { tasks, schedules } = open(checkpoint).project;
+      assert.deepEqual(shapedLike(schedule, schedules.get(schedule.id)), schedule);
       assert.deepEqual([...tasks.unreadable.values()], []);
       assert.equal(tasks.summaries().length, list('tasks').length);
       assert.equal(expected.length, list('tasks').length);
@@ -43,6 +49,19 @@ describe('A store of format 1', () => {
       repliesThisTurn ? finish() : replan({ retire: [{ key: 'a' }] });
     await world.finish(world.actions.resume(id));
     await world.reach(id, 'ready');
+  });
+
+  it('carries its schedule on from the last day that was handled', async () => {
+    const world = open(undefined);
+    const { scheduleActions, schedules } = world.project;
+    world.clock.jump(schedule.handled.at + 24 * 60 * minute - world.clock.now());
+    await scheduleActions.start(schedule.id);
+    await world.until(() => schedules.summary(schedule.id)?.pending);
+    const added = schedules.get(schedule.id).history.slice(schedule.history.length);
+    assert.deepEqual(
+      added.map(({ kind }) => kind),
+      ['run'],
+    );
   });
 });
 

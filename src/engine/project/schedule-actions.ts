@@ -5,6 +5,7 @@ import { pendingRun, runsOf, type Schedule, type Terms } from '../schedules/sche
 import { parseTerms } from '../schedules/terms';
 import * as controls from '../tasks/controls';
 import { isOver, isUnderway } from '../tasks/queries';
+import { obstacleTo } from '../tasks/state';
 import type { Task } from '../tasks/task';
 import type { Engine } from './engine';
 import type { Ports } from './ports';
@@ -46,22 +47,33 @@ export class ScheduleActions {
     this.books.schedules.emit(id, { type: 'edited', terms });
   }
 
-  /** Also resumes a run that was paused with it. */
+  /** Also resumes a run that was paused with it, or cut by a restart. */
   async start(id: string): Promise<void> {
     const task = this.pendingTask(this.allowed(id, 'start'));
+    const isHeld = task?.phase.kind === 'paused' || task?.phase.kind === 'interrupted';
+    if (isHeld) controls.requireAllowed(task, 'resume');
     this.books.schedules.emit(id, { type: 'phase-changed', phase: 'active' });
-    if (task?.phase.kind === 'paused') await this.books.actions.resume(task.id);
+    if (!isHeld) return;
+    await this.books.actions.resume(task.id);
+    // A Pause that came while OpenCode was starting found nothing to interrupt.
+    const now = this.books.schedules.summary(id);
+    if (now?.phase === 'paused' && now.pending === task.id) await this.pause(id);
   }
 
   async pause(id: string): Promise<void> {
     await this.engine().recovered;
-    const task = this.pendingTask(this.allowed(id, 'pause'));
+    const schedule = this.allowed(id, 'pause');
+    const task = this.pendingTask(schedule);
+    const isWorking = task !== undefined && isUnderway(task);
+    const obstacle = isWorking ? obstacleTo(task, 'pause') : undefined;
     // The run goes first, so that a crash cannot leave it working under a schedule that is paused.
-    try {
-      if (task && isUnderway(task)) this.books.tasks.commit(task.id, controls.pause);
-    } finally {
-      this.books.schedules.emit(id, { type: 'phase-changed', phase: 'paused' });
-    }
+    if (isWorking && !obstacle) this.books.tasks.commit(task.id, controls.pause);
+    this.engine().scheduler.cancelLaunch(id);
+    this.books.schedules.emit(id, { type: 'phase-changed', phase: 'paused' });
+    if (obstacle)
+      throw new Refusal(
+        `The schedule "${schedule.title}" is paused, but its run is not. ${obstacle}`,
+      );
     if (task) await this.engine().driver.tried(task.id);
   }
 
@@ -75,8 +87,10 @@ export class ScheduleActions {
   async runNow(id: string): Promise<void> {
     await this.engine().recovered;
     // OpenCode comes first, so that a run which cannot start leaves nothing pending.
-    requireInCatalog(this.allowed(id, 'run-now').setup, await this.ports.runtime.catalog());
-    this.allowed(id, 'run-now');
+    const { setup, phase } = this.allowed(id, 'run-now');
+    requireInCatalog(setup, await this.ports.runtime.catalog());
+    if (this.allowed(id, 'run-now').phase === 'paused' && phase === 'active')
+      throw new Refusal('Nothing was run, because the schedule was paused meanwhile.');
     const run = { kind: 'run', task: this.ports.newId(), at: this.ports.clock.now() } as const;
     this.books.schedules.emit(id, { type: 'entry-added', entry: run });
     await this.engine().scheduler.launch(id, run);

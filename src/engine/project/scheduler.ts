@@ -22,8 +22,8 @@ export class Scheduler {
   private readonly schedules: ScheduleBook;
   private readonly tasks: TaskBook;
   private readonly actions: TaskActions;
-  /** Schedules whose run is being made and started. */
-  private readonly launching = new Set<string>();
+  /** By task: the runs that are being made and started. */
+  private readonly launching = new Map<string, AbortController>();
   private readonly subscriptions: Cancel[];
   private cancelTimer?: Cancel;
   private begun = false;
@@ -59,26 +59,26 @@ export class Scheduler {
 
   /** Makes the pending run's task if there is none yet, and starts it. */
   async launch(id: string, run: Run): Promise<void> {
-    const { phase } = this.schedules.get(id);
-    const stillWanted = (): boolean => {
-      const schedule = this.schedules.find(id);
-      return !this.closed && schedule?.phase === phase && pendingRun(schedule)?.task === run.task;
-    };
-    this.launching.add(id);
+    const abort = new AbortController();
+    const wanted = (): boolean =>
+      !this.closed && !abort.signal.aborted && this.schedules.summary(id)?.pending === run.task;
+    this.launching.set(run.task, abort);
     try {
-      if (!this.tasks.summary(run.task))
-        await this.makeTask(this.schedules.get(id), run, stillWanted);
-      if (stillWanted())
-        await this.actions.start(run.task, { byTimer: run.day !== undefined, wanted: stillWanted });
-      if (stillWanted() && this.schedules.get(id).failure)
-        this.schedules.emit(id, { type: 'run-started' });
+      if (!this.tasks.summary(run.task)) await this.makeTask(this.schedules.get(id), run, wanted);
+      if (wanted()) await this.actions.start(run.task, { byTimer: run.day !== undefined, wanted });
     } catch (error) {
+      if (!wanted()) return;
       if (run.day === undefined) throw error;
-      if (stillWanted()) await this.recordFailure(id, error);
+      await this.recordFailure(id, error);
     } finally {
-      this.launching.delete(id);
+      this.launching.delete(run.task);
       this.runSoon();
     }
+  }
+
+  /** Keeps a run that is still waiting for OpenCode from starting. */
+  cancelLaunch(id: string): void {
+    this.launching.get(this.schedules.summary(id)?.pending ?? '')?.abort();
   }
 
   private runSoon(): void {
@@ -111,25 +111,46 @@ export class Scheduler {
   /** Returns how long until it needs attention again. */
   private tend(id: string, now: number): number[] {
     this.recordResult(this.schedules.get(id));
-    this.schedules.emit(id, ...claimDueDay(this.schedules.get(id), now, () => this.ports.newId()));
+    this.claim(this.schedules.get(id), now);
     const schedule = this.schedules.get(id);
-    if (schedule.phase !== 'active') return [];
     const { failure } = schedule;
+    const run = this.waitingRun(schedule);
+    if (failure && !run) this.schedules.emit(id, { type: 'run-started' });
+    if (schedule.phase !== 'active') return [];
     const waits = [unhandled(schedule).next().value.at - now];
-    const run = pendingRun(schedule);
-    const unstarted =
-      run?.day !== undefined && (this.tasks.summary(run.task)?.state ?? 'prepared') === 'prepared';
-    if (!unstarted || this.launching.has(id)) return waits;
+    if (!run || this.launching.has(run.task)) return waits;
     if (failure && !mayRetry(failure, now))
       return [...waits, failure.at + retryDelay(failure) - now];
     if (this.hasRoom()) this.launch(id, run).catch((error: unknown) => this.ports.report(error));
     return waits;
   }
 
+  private claim(schedule: Schedule, now: number): void {
+    const waiting = this.waitingRun(schedule);
+    const events = claimDueDay(schedule, { now, waiting, newId: () => this.ports.newId() });
+    if (events.length && waiting) this.discard(waiting.task);
+    this.schedules.emit(schedule.id, ...events);
+  }
+
+  /** The daily run that is claimed and has not started. */
+  private waitingRun(schedule: Schedule): Run | undefined {
+    const run = pendingRun(schedule);
+    return run?.day !== undefined && this.isUnstarted(run) ? run : undefined;
+  }
+
+  private isUnstarted({ task }: Run): boolean {
+    const state = this.tasks.summary(task)?.state ?? 'prepared';
+    return state === 'prepared' && !this.tasks.unreadable.has(task);
+  }
+
+  private discard(task: string): void {
+    if (this.tasks.summary(task)) this.tasks.remove(task);
+  }
+
   private hasRoom(): boolean {
-    const busy = this.schedules.summaries().filter(({ id, pending = '' }) => {
+    const busy = this.schedules.summaries().filter(({ pending = '' }) => {
       const state = this.tasks.summary(pending)?.state;
-      return this.launching.has(id) || state === 'working' || state === 'checking';
+      return this.launching.has(pending) || state === 'working' || state === 'checking';
     });
     return busy.length < this.ports.settings.mostWorkers();
   }
@@ -152,11 +173,14 @@ export class Scheduler {
   private recordResult(schedule: Schedule): void {
     const { id } = schedule;
     const run = pendingRun(schedule);
-    if (!run || this.launching.has(id)) return;
+    if (!run || this.launching.has(run.task)) return;
+    if (this.isUnstarted(run)) {
+      if (run.day !== undefined) return;
+      // A manual run that did not start is not tried again: it was the user's own control.
+      this.discard(run.task);
+    }
     const task = this.tasks.find(run.task);
-    // A manual run that never got its task is not tried again: it was the user's own control.
-    if (task ? !isOver(task) : run.day !== undefined && !this.tasks.unreadable.has(run.task))
-      return;
+    if (task && !isOver(task)) return;
     const result =
       task?.phase.kind !== 'ready' ? 'stopped' : task.phase.accepted.length ? 'accepted' : 'ready';
     const cursors = result === 'ready' && task?.origin?.kind === 'run' ? task.origin.cursors : {};
@@ -171,17 +195,17 @@ export class Scheduler {
     });
     if (positions.length === 0) return;
     for (const entry of positions.map((position) => schedule.history[position])) {
-      if (entry?.kind === 'run' && this.tasks.summary(entry.task)) this.tasks.remove(entry.task);
+      if (entry?.kind === 'run') this.discard(entry.task);
     }
     this.schedules.emit(schedule.id, { type: 'history-trimmed', positions });
   }
 
-  private async makeTask(schedule: Schedule, run: Run, stillWanted: () => boolean): Promise<void> {
+  private async makeTask(schedule: Schedule, run: Run, wanted: () => boolean): Promise<void> {
     const { runtime, directory, clock } = this.ports;
     const sources = [];
     for (const source of schedule.sources)
       sources.push({ ...source, entries: await runtime.followed(source.id) });
-    if (!stillWanted()) return;
+    if (!wanted()) return;
     const followed = digest(sources, schedule.cursors, roomFor(schedule));
     const previous = runsOf(schedule)
       .flatMap(({ task, at, result }) =>

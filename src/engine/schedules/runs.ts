@@ -5,6 +5,7 @@ import type { Occurrence } from './calendar';
 import {
   type Failure,
   pendingRun,
+  type Run,
   runsOf,
   type Schedule,
   type ScheduleEvent,
@@ -13,8 +14,14 @@ import {
   unhandled,
 } from './schedule';
 
-/** Claims the latest due day. All of this is one commit, made before anything is sent. */
-export function claimDueDay(schedule: Schedule, now: number, newId: () => string): ScheduleEvent[] {
+/**
+ * Claims the latest due day. All of this is one commit, made before anything is sent.
+ * `waiting` is a daily run that has not been able to start. It gives way, and counts as missed.
+ */
+export function claimDueDay(
+  schedule: Schedule,
+  { now, waiting, newId }: { now: number; waiting?: Run; newId: () => string },
+): ScheduleEvent[] {
   if (schedule.phase !== 'active') return [];
   const due: Occurrence[] = [];
   for (const occurrence of unhandled(schedule)) {
@@ -23,21 +30,37 @@ export function claimDueDay(schedule: Schedule, now: number, newId: () => string
   }
   const latest = due.pop();
   if (!latest) return [];
-  const events: ScheduleEvent[] = [{ type: 'day-handled', occurrence: latest }];
-  const [first, last] = [due[0], due.at(-1)];
-  if (first && last)
-    events.push({
-      type: 'entry-added',
-      entry: { kind: 'missed', from: first.day, to: last.day, days: due.length },
-    });
   const { day } = latest;
-  events.push({
-    type: 'entry-added',
-    entry: pendingRun(schedule)
-      ? { kind: 'skipped', day, reason: 'The previous run was still pending.' }
-      : { kind: 'run', task: newId(), at: now, day },
-  });
-  return events;
+  return [
+    { type: 'day-handled', occurrence: latest },
+    ...recordMissed(schedule, due, waiting),
+    {
+      type: 'entry-added',
+      entry:
+        pendingRun(schedule) && !waiting
+          ? { kind: 'skipped', day, reason: 'The previous run was still pending.' }
+          : { kind: 'run', task: newId(), at: now, day },
+    },
+  ];
+}
+
+/** Days that were missed in a row make one entry, however many claims it took. */
+function recordMissed({ history }: Schedule, due: Occurrence[], waiting?: Run): ScheduleEvent[] {
+  const days = [waiting, ...due].flatMap((each) => each?.day ?? []);
+  const [from, to] = [days[0], days.at(-1)];
+  if (!from || !to) return [];
+  const entry = { kind: 'missed', from, to, days: days.length } as const;
+  if (!waiting) return [{ type: 'entry-added', entry }];
+  const position = history.indexOf(waiting);
+  const before = history[position - 1];
+  const joins = before?.kind === 'missed';
+  return [
+    { type: 'history-trimmed', positions: joins ? [position - 1, position] : [position] },
+    {
+      type: 'entry-added',
+      entry: joins ? { ...before, to, days: before.days + entry.days } : entry,
+    },
+  ];
 }
 
 export function retryDelay({ attempts }: Failure): number {

@@ -4,10 +4,26 @@ import type { Clock } from '../../../src/engine/clock';
 /** Time that passes only when it is told to. */
 export class FakeClock implements Clock {
   private time = Date.UTC(2030, 0, 1);
+  /** How far the wall clock is from the time that timers go by. */
+  private offset = 0;
+  /** Counts the timers that have fired. */
+  wakeUps = 0;
   private timers: { at: number; action: () => void }[] = [];
 
   now() {
-    return this.time;
+    return this.time + this.offset;
+  }
+
+  /** The wall clock is set, forward or back. Timers know nothing of it. */
+  jump(ms: number) {
+    this.offset += ms;
+  }
+
+  /** The machine sleeps. Its timers stand still or, on some systems, are overdue when it wakes. */
+  sleep(ms: number, timers: 'stand-still' | 'overdue' = 'stand-still') {
+    this.jump(ms);
+    if (timers === 'overdue')
+      for (const timer of this.timers) timer.at = Math.max(this.time, timer.at - ms);
   }
 
   after(ms: number, action: () => void) {
@@ -24,6 +40,7 @@ export class FakeClock implements Clock {
       this.time = Math.min(next?.at ?? end, end);
       if (!next || next.at > end) return false;
       this.timers.shift();
+      this.wakeUps += 1;
       next.action();
     }
     return true;

@@ -10,6 +10,7 @@ import {
   type Runtime,
   type RuntimeHost,
   type Sight,
+  Unavailable,
 } from '../../../src/engine/runtime/runtime';
 import { Signal } from '../../../src/engine/signal';
 import type { FakeServer, Listener } from './server';
@@ -168,6 +169,8 @@ export class FakeRuntime implements Runtime {
   private async call<T>(call: Call, work: () => T): Promise<T> {
     const { server, clock } = this;
     if (this.closed) return new Promise(() => {});
+    if (!server.running && server.startFailure)
+      throw new Unavailable('failed-to-start', server.startFailure);
     server.running = true;
     void this.attach();
     const { life } = server;

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { minute } from '../../../src/engine/clock';
 import { Project } from '../../../src/engine/project/project';
+import { replaySchedule, type ScheduleEvent } from '../../../src/engine/schedules/schedule';
 import { Signal } from '../../../src/engine/signal';
 import { decodeJournal } from '../../../src/engine/store/journal';
 import { replay } from '../../../src/engine/tasks/apply';
@@ -52,6 +53,12 @@ export class World {
     return commits.length > omitted
       ? replay(commits.slice(0, commits.length - omitted))
       : undefined;
+  }
+
+  storedSchedule(id: string) {
+    const data = this.disk.files.get(`schedules/${id}.journal`) ?? Buffer.alloc(0);
+    const { commits } = decodeJournal<ScheduleEvent>(data);
+    return commits.length ? replaySchedule(commits) : undefined;
   }
 
   crash() {
