@@ -149,14 +149,14 @@ export const invariants: Invariant[] = [
           if (['start', 'resume', 'decide', 'message', 'edit'].includes(action))
             told.set(task, server.life);
         }
+        // A run that has not started yet needs nobody's word.
+        for (const { id, schedule, state } of sim.world.project.tasks.summaries()) {
+          if (schedule && state === 'prepared') told.set(id, server.life);
+        }
       };
       return {
         afterStep: note,
-        onEvent(event, task) {
-          note();
-          const isKickoff = event.type === 'message-queued' && task.messages.length === 1;
-          if (isKickoff && isCalledFor(sim, task)) told.set(task.id, server.life);
-        },
+        onEvent: note,
         onCall({ name, id }) {
           if (name === 'send') assert.equal(told.get(taskIdIn(id)), server.life, id);
         },
