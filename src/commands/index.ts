@@ -2,6 +2,7 @@ import type * as vscode from 'vscode';
 import { browseCommands } from './browse';
 import { controlCommands } from './control';
 import { createCommands } from './create';
+import { defaultsCommands } from './defaults';
 import { deleteCommands } from './delete';
 import { inboxCommands } from './inbox';
 import { registerCommands, type Services } from './registry';
@@ -12,6 +13,7 @@ const groups = [
   browseCommands,
   controlCommands,
   createCommands,
+  defaultsCommands,
   deleteCommands,
   inboxCommands,
   scheduleCommands,

@@ -74,5 +74,7 @@ export function abilitiesOf(
     over && 'follow-up',
     over && actions.includes('delete') && 'clean-up',
   ];
-  return ['view', started && 'read', ...(owned ? changing : [])].flatMap((each) => each || []);
+  return ['view', started && 'read', !schedule && 'brief', ...(owned ? changing : [])].flatMap(
+    (each) => each || [],
+  );
 }

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { minute, second } from '../engine/clock';
 import type { LocalOptions } from '../engine/project/local-project';
 import { Refusal } from '../engine/refusal';
-import { profileSchema, requiredChecksSchema } from '../engine/tasks/draft';
+import { profilesSchema, requiredChecksSchema } from '../engine/tasks/draft';
 
 const limit = z.number().min(0);
 
@@ -18,7 +18,8 @@ const schemas = {
   'budget.requests': limit,
   'budget.minutes': limit,
   delegation: z.enum(['subagents', 'independent']),
-  profiles: z.record(z.string(), profileSchema),
+  profiles: profilesSchema,
+  playbookProfiles: z.record(z.string(), profilesSchema),
   'notifications.ready': z.boolean(),
   'notifications.needsYou': z.boolean(),
 };
@@ -59,6 +60,7 @@ export function settingsFor(folder: vscode.Uri): LocalOptions['settings'] {
     trusted: () => vscode.workspace.isTrusted,
     defaults: () => ({
       profiles: readSetting('profiles', folder),
+      playbookProfiles: readSetting('playbookProfiles', folder),
       delegation: readSetting('delegation', folder),
       requiredChecks: readSetting('requiredChecks', folder),
       budget: {

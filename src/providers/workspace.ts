@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import * as vscode from 'vscode';
+import { BriefLibrary } from '../engine/briefs/library';
 import { LocalProject } from '../engine/project/local-project';
 import { messageOf, Refusal } from '../engine/refusal';
 import type { Schedule, ScheduleEvent, ScheduleSummary } from '../engine/schedules/schedule';
@@ -30,6 +31,7 @@ export interface ScheduleChange {
 
 /** The projects of this window, one for each workspace folder. */
 export class Workspace {
+  readonly briefs: BriefLibrary;
   private readonly open = new Map<string, Folder>();
   private readonly taskChanges = new vscode.EventEmitter<TaskChange>();
   private readonly scheduleChanges = new vscode.EventEmitter<ScheduleChange>();
@@ -52,6 +54,7 @@ export class Workspace {
     private readonly context: vscode.ExtensionContext,
     readonly log: vscode.LogOutputChannel,
   ) {
+    this.briefs = new BriefLibrary(context.globalStorageUri.fsPath);
     this.followFolders();
     this.subscriptions = [
       this.reloads.event(() => this.broadChanges.fire()),

@@ -1,9 +1,13 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
+import { playbooks } from '../engine/playbooks';
 import { systemZone } from '../engine/schedules/calendar';
 import type { Terms } from '../engine/schedules/schedule';
 import { onlyWhileOpen } from '../engine/schedules/terms';
-import type { Setup, Wording } from '../engine/tasks/task';
+import { type Defaults, freeze } from '../engine/tasks/draft';
+import { type Casting, withCoordinator } from '../engine/tasks/profiles';
+import type { Wording } from '../engine/tasks/task';
+import { pickBrief, saveAsBrief } from '../providers/brief-dialogs';
 import type { Workspace } from '../providers/workspace';
 import { catalogOf, pickModel } from './catalog-calls';
 import type { Page, PageContext } from './panels';
@@ -23,7 +27,8 @@ export type FormParams = z.infer<typeof params>;
 
 export interface FormModel {
   title: string;
-  folders: { key: string; name: string; defaults: Setup }[];
+  folders: { key: string; name: string; defaults: Defaults }[];
+  playbooks: { id: string; name: string; purpose: string; roles: Casting[] }[];
   folder: string;
   initial: Wording & Partial<Terms>;
   /** `revision` is the one that is stored now. */
@@ -47,6 +52,12 @@ export function formPage(workspace: Workspace): Page<FormParams, FormModel, Form
         key,
         name,
         defaults: local.project.ports.settings.defaults(),
+      })),
+      playbooks: playbooks.map(({ id, name, purpose, roles }) => ({
+        id,
+        name,
+        purpose,
+        roles: withCoordinator(roles),
       })),
       viewerZone: systemZone(),
       scheduleHint: onlyWhileOpen,
@@ -97,6 +108,11 @@ function formCalls(workspace: Workspace) {
     pickModel: call(z.object({ folder: z.string(), title: z.string() }), ({ folder, title }) =>
       pickModel(workspace.folder(folder), title),
     ),
+    pickBrief: call(z.undefined(), () => pickBrief(workspace.briefs)),
+    saveAsBrief: call(inFolder, ({ folder, draft }) => {
+      const { settings } = workspace.folder(folder).local.project.ports;
+      return saveAsBrief(workspace.briefs, freeze(draft, settings.defaults()));
+    }),
     nextRuns: call(z.unknown(), nextRuns),
     pickZone: call(z.undefined(), pickZone),
     pickSources: call(

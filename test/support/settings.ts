@@ -4,6 +4,7 @@ export function testSettings(): Settings {
   return {
     defaults: () => ({
       profiles: {},
+      playbookProfiles: {},
       delegation: 'subagents',
       requiredChecks: [],
       budget: { cost: 0, requests: 0, minutes: 0 },

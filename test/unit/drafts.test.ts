@@ -66,7 +66,11 @@ describe('a draft', () => {
       { ...defaults, requiredChecks: ['test'], profiles: { worker: { model: 'a/b' } } },
     );
     assert.deepEqual(setup.requiredChecks, ['test', 'lint']);
-    assert.deepEqual(setup.profiles, { coordinator: {}, worker: { model: 'a/b' } });
+    assert.deepEqual(setup.profiles, {
+      coordinator: {},
+      worker: { model: 'a/b' },
+      verifier: { model: 'a/b' },
+    });
     assert.deepEqual(setup.budget, { ...defaults.budget, cost: 2 });
   });
 });

@@ -5,6 +5,7 @@ import { customAlphabet } from 'nanoid';
 import { type Cancel, systemClock } from '../clock';
 import { GitSnapshots } from '../evidence/snapshots';
 import { userCommandRunner } from '../evidence/user-commands';
+import { saveDepth } from '../runtime/depth';
 import { OpenCode } from '../runtime/opencode';
 import type { Catalog } from '../runtime/runtime';
 import type { LifetimeOptions } from '../runtime/server';
@@ -81,6 +82,10 @@ export class LocalProject {
   get catalogIfRunning(): Catalog | undefined {
     const { status, lastCatalog } = this.openCode.server;
     return status.kind === 'running' ? lastCatalog : undefined;
+  }
+
+  async saveDepth(typed: string): Promise<void> {
+    for (const file of await saveDepth(this.openCode, typed)) this.project.userWrote(file);
   }
 
   takeOver(): Promise<void> {

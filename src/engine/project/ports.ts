@@ -5,7 +5,7 @@ import type { Log } from '../log';
 import type { Runtime } from '../runtime/runtime';
 import type { CheckpointSlot } from '../store/checkpoint';
 import type { Disk } from '../store/disk';
-import type { Setup } from '../tasks/task';
+import type { Defaults } from '../tasks/draft';
 
 /** Everything that the engine takes from outside. The simulation replaces all of it. */
 export interface Ports {
@@ -27,7 +27,7 @@ export interface Ports {
 
 /** Read when needed, so that a change applies at once. */
 export interface Settings {
-  defaults(): Setup;
+  defaults(): Defaults;
   mostWorkers(): number;
   checkTimeoutMs(): number;
   trusted(): boolean;

@@ -15,6 +15,8 @@ export interface Generation {
   env(password: string): Record<string, string>;
   attachArgs(url: string, at: Address): string[];
   loginArgs: string[];
+  /** Where its config keeps the limit on nested subagents. */
+  depthKey: string[];
   /** The request that ends a conversation's turn. The supervisor makes it when no window returns. */
   interruptPath(at: Address): string;
   connect(endpoint: Endpoint, directory: string): Adapter;
@@ -25,6 +27,8 @@ export type AdapterCall = Exclude<keyof Runtime, 'notices' | 'serve' | 'attach' 
 /** A client of one running server. */
 export interface Adapter extends Pick<Runtime, AdapterCall> {
   pluginLoaded(): Promise<boolean>;
+  /** The limit on nested subagents that the server works with. */
+  depth(): Promise<number>;
   /** Ends the turn that is waiting in the plugin for leave to ask the model. */
   endTurn(at: Address): Promise<void>;
   /** One connection to the event stream. It begins with `reconnected`. */

@@ -6,6 +6,7 @@ import { Bridge } from './bridge';
 import { missingFrom } from './catalog';
 import type { Adapter, AdapterCall, Endpoint } from './generation';
 import type { BridgeMessage } from './plugin/protocol';
+import { ProjectSetting } from './project-config';
 import {
   type Address,
   type Catalog,
@@ -32,6 +33,8 @@ export class OpenCode implements Runtime {
   readonly notices: Runtime['notices'];
   private host?: RuntimeHost;
   private bridge?: Bridge;
+  /** The config was changed after the running server read it. */
+  private outdated = false;
   /** Turns that are being ended. A message sent meanwhile would be ended with them. */
   private readonly ending = new Map<string, Promise<void>>();
 
@@ -43,6 +46,7 @@ export class OpenCode implements Runtime {
     };
     this.server = new Server({ ...options, prepare });
     this.notices = this.server.notices;
+    this.server.statusChanged.on(() => (this.outdated &&= this.server.status.kind === 'running'));
   }
 
   readonly open = this.forward('open');
@@ -69,7 +73,25 @@ export class OpenCode implements Runtime {
   }
 
   async catalog(): Promise<Catalog> {
+    if (this.outdated) await this.refresh();
     return (await this.server.connection()).catalog;
+  }
+
+  /** The server is restarted when it is next asked for its catalog with no work running. */
+  noteConfigChange(): void {
+    this.outdated = true;
+  }
+
+  async depthSetting(): Promise<ProjectSetting> {
+    const { directory, env } = this.options;
+    const { generation } = await findBinary(this.options.binarySetting(), env);
+    return new ProjectSetting(directory, generation.depthKey);
+  }
+
+  async effectiveDepth(): Promise<{ depth: number; outdated: boolean }> {
+    await this.catalog();
+    const { adapter } = await this.server.connection();
+    return { depth: await adapter.depth(), outdated: this.outdated };
   }
 
   async send(...[to, message]: Parameters<Runtime['send']>): Promise<void> {

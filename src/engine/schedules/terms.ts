@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import { limits } from '../limits';
 import { refuseField } from '../refusal';
-import { freeze, parseFields } from '../tasks/draft';
-import type { Setup } from '../tasks/task';
+import { type Defaults, freeze, parseFields } from '../tasks/draft';
 import { leastRoom, roomFor } from './followed';
 import { parseRule } from './rule';
 import type { Terms } from './schedule';
@@ -20,7 +19,7 @@ const schema = z.object({
     .default([]),
 });
 
-export function parseTerms(draft: unknown, defaults: Setup): Terms {
+export function parseTerms(draft: unknown, defaults: Defaults): Terms {
   const frozen = freeze(draft, defaults);
   const { rule, sources } = parseFields(schema, draft);
   const lacking = leastRoom - roomFor(frozen);

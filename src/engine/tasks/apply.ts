@@ -2,7 +2,7 @@ import { produce } from 'immer';
 import { minute } from '../clock';
 import type { Commit } from '../store/journal';
 import type { Creation, TaskEvent } from './events';
-import { conversationOf, isSpending, stepOf } from './queries';
+import { conversationOf, isSpending, profileFor, stepOf } from './queries';
 import type { Task } from './task';
 
 /** A working task records something every minute, so a longer gap is sleep or a closed editor. */
@@ -92,7 +92,9 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   'step-started'(task, { key, conversation }, at) {
     const step = stepOf(task, key);
     Object.assign(step, { status: 'running', conversation, followUp: undefined, startedAt: at });
-    conversationOf(task, conversation).step = key;
+    // A conversation that goes on in another role takes that role's agent and model.
+    const profile = { ...profileFor(task, step.role) };
+    Object.assign(conversationOf(task, conversation), { step: key, profile });
   },
   'step-reminded'(task, { key }) {
     stepOf(task, key).reminded = true;

@@ -1,7 +1,9 @@
 import * as z from 'zod';
 import { limits } from '../limits';
+import { playbookNamed } from '../playbooks';
 import { fits, oneLine } from '../prose';
 import { Refusal } from '../refusal';
+import { type Profiles, resolveProfiles, withCoordinator } from './profiles';
 import type { Setup, Wording } from './task';
 import { titleFrom } from './title';
 
@@ -27,6 +29,8 @@ export const profileSchema = z.strictObject({
   variant: choice.optional(),
 });
 
+export const profilesSchema = z.record(z.string().trim().toLowerCase().max(40), profileSchema);
+
 const limit = z.number('A limit must be a number.').min(0, 'A limit cannot be negative.');
 export const budgetSchema = z.object({ cost: limit, requests: limit, minutes: limit });
 
@@ -48,13 +52,19 @@ const wordingSchema = z.object({
 });
 
 export const draftSchema = wordingSchema.extend({
+  playbook: z.string().optional(),
   requiredChecks: requiredChecksSchema.optional(),
-  profiles: z.record(z.string(), profileSchema).optional(),
+  profiles: profilesSchema.optional(),
   delegation: z.enum(['subagents', 'independent']).optional(),
   budget: budgetSchema.partial().optional(),
 });
 
 export type Draft = z.input<typeof draftSchema>;
+
+/** What the user's settings say. `profiles` are those for all tasks. */
+export interface Defaults extends Omit<Setup, 'playbook'> {
+  playbookProfiles: Record<string, Profiles>;
+}
 
 export function parseWording(input: unknown): Wording {
   const { goal, title, notes = '' } = parseFields(wordingSchema, input);
@@ -62,12 +72,19 @@ export function parseWording(input: unknown): Wording {
 }
 
 /** Settles everything that a draft leaves open, so that later changes to defaults do not reach it. */
-export function freeze(input: unknown, defaults: Setup): Wording & { setup: Setup } {
+export function freeze(input: unknown, defaults: Defaults): Wording & { setup: Setup } {
   const draft = parseFields(draftSchema, input);
+  const playbook = playbookNamed(draft.playbook);
+  const layers = [draft.profiles, defaults.playbookProfiles[playbook.id], defaults.profiles];
+  const roles = withCoordinator(playbook.roles);
+  for (const name of playbook.freeRoles ? layers.flatMap((layer = {}) => Object.keys(layer)) : []) {
+    if (!roles.some((role) => role.name === name)) roles.push({ name });
+  }
   return {
     ...parseWording(draft),
     setup: {
-      profiles: { coordinator: {}, ...defaults.profiles, ...draft.profiles },
+      playbook: playbook.id,
+      profiles: resolveProfiles(roles, layers),
       delegation: draft.delegation ?? defaults.delegation,
       requiredChecks: [...new Set([...defaults.requiredChecks, ...(draft.requiredChecks ?? [])])],
       budget: {

@@ -62,6 +62,7 @@ export interface Wording {
 
 /** Frozen at creation. */
 export interface Setup {
+  playbook: string;
   /** By role, with `coordinator`, and `worker` for any role without an entry. */
   profiles: Record<string, Profile>;
   delegation: 'subagents' | 'independent';

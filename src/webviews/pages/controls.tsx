@@ -83,6 +83,7 @@ interface TextProps extends FieldProps {
   placeholder?: string;
   autofocus?: boolean;
   disabled?: boolean;
+  readOnly?: boolean;
   onKeyDown?: (event: KeyboardEvent) => void;
   onBlur?: () => void;
 }

@@ -5,7 +5,7 @@ import type { Budget } from '../../engine/tasks/task';
 import type { FormCalls } from '../form';
 import { Link } from './content';
 import { Problem, TextField } from './controls';
-import type { FormProps } from './form-state';
+import { type FormProps, shownProfiles } from './form-state';
 import { useHost } from './host';
 import { DelegationField, ProfileRow } from './profile-row';
 
@@ -16,7 +16,8 @@ const limitLabels: Record<keyof Budget, string> = {
 };
 
 /** Shown only once Options is opened, because reading the catalog starts OpenCode. */
-export function FormOptions({ model, state, update, errors }: FormProps): VNode | null {
+export function FormOptions(props: FormProps): VNode | null {
+  const { model, state, update, errors } = props;
   const { call, busy, failure } = useHost<FormCalls>();
   const [catalog, setCatalog] = useState<Catalog>();
   const { folder } = state;
@@ -33,15 +34,17 @@ export function FormOptions({ model, state, update, errors }: FormProps): VNode 
         </p>
       )}
       <Problem text={failure && `${failure.message}\nThe task can still be created.`} />
-      {['coordinator', 'worker'].map((role) => (
+      {Object.entries(shownProfiles(props)).map(([role, profile]) => (
         <ProfileRow
           key={role}
           role={role}
-          profile={state.profiles[role] ?? defaults.profiles[role] ?? {}}
+          profile={profile}
           catalog={catalog}
           delegation={delegation}
           pickModel={(title) => call('pickModel', { folder, title })}
-          onChange={(profile) => update({ profiles: { ...state.profiles, [role]: profile } })}
+          onChange={(change) =>
+            update({ profiles: { ...state.profiles, [role]: { ...profile, ...change } } })
+          }
         />
       ))}
       <Problem text={errors.profiles} />

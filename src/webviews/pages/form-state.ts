@@ -1,7 +1,8 @@
-import type { Profile } from '../../engine/runtime/runtime';
+import type { Brief } from '../../engine/briefs/brief';
 import type { DailyRule } from '../../engine/schedules/calendar';
 import type { Source } from '../../engine/schedules/followed';
 import type { Draft } from '../../engine/tasks/draft';
+import { type Profiles, resolveProfiles } from '../../engine/tasks/profiles';
 import type { Budget, Setup } from '../../engine/tasks/task';
 import { titleFrom } from '../../engine/tasks/title';
 import type { FormModel } from '../form';
@@ -17,9 +18,12 @@ export interface FormState {
   rule: DailyRule;
   sources: Source[];
   optionsOpen: boolean;
-  profiles: Record<string, Profile>;
+  playbook?: string;
+  profiles: Profiles;
   delegation?: Setup['delegation'];
   requiredChecks: string;
+  /** The required checks came from an imported brief. */
+  importedChecks?: boolean;
   budget: Record<keyof Budget, string>;
   /** When editing: the revision that the text is based on. */
   revision?: number;
@@ -48,17 +52,42 @@ export function initialState({ folder, initial, editing, viewerZone }: FormModel
   };
 }
 
-export function setupFields(
-  setup: Partial<Setup> = {},
-): Pick<FormState, 'profiles' | 'delegation' | 'requiredChecks' | 'budget'> {
-  const { profiles = {}, delegation, requiredChecks = [], budget } = setup;
+export function filledFrom(brief: Brief): Partial<FormState> {
+  const { goal, notes = '', imported } = brief;
+  return { goal, title: undefined, notes, ...setupFields(brief), importedChecks: imported };
+}
+
+function setupFields(
+  setup: Partial<Brief> = {},
+): Pick<FormState, 'playbook' | 'profiles' | 'delegation' | 'requiredChecks' | 'budget'> {
+  const { playbook, profiles = {}, delegation, requiredChecks = [], budget } = setup;
   const typed = (kind: keyof Budget): string => String(budget?.[kind] ?? '');
   return {
+    playbook,
     profiles,
     delegation,
     requiredChecks: requiredChecks.join('\n'),
     budget: { cost: typed('cost'), requests: typed('requests'), minutes: typed('minutes') },
   };
+}
+
+export function playbookIn({
+  model,
+  state,
+}: FormProps): FormModel['playbooks'][number] | undefined {
+  return model.playbooks.find(({ id }) => id === state.playbook) ?? model.playbooks[0];
+}
+
+/** Each role as the task would have it, the coordinator first. */
+export function shownProfiles(props: FormProps): Profiles {
+  const { model, state } = props;
+  const { id = '', roles = [] } = playbookIn(props) ?? {};
+  const defaults = model.folders.find(({ key }) => key === state.folder)?.defaults;
+  return resolveProfiles(roles, [
+    state.profiles,
+    defaults?.playbookProfiles[id],
+    defaults?.profiles,
+  ]);
 }
 
 export function shownTitle({ title, goal }: FormState): string {
@@ -69,6 +98,7 @@ export function draftOf({
   goal,
   title,
   notes,
+  playbook,
   profiles,
   delegation,
   requiredChecks,
@@ -78,6 +108,7 @@ export function draftOf({
     goal,
     title,
     notes,
+    playbook,
     profiles,
     delegation,
     requiredChecks: requiredChecks.split('\n'),

@@ -3,6 +3,7 @@ import { useEffect } from 'preact/hooks';
 import type { FormCalls, FormModel } from '../form';
 import { Link, Notice } from './content';
 import { Button, Problem, Select, TextField } from './controls';
+import { ImportedChecks, StartFromBrief } from './form-briefs';
 import { FormOptions } from './form-options';
 import { RuleFields, SourceFields, WhenField } from './form-schedule';
 import { draftOf, type FormProps, initialState, shownTitle } from './form-state';
@@ -81,16 +82,23 @@ export function FormPage({ model }: { model: FormModel }): VNode {
           onToggle={(event) => update({ optionsOpen: event.currentTarget.open })}
         >
           <summary>Options</summary>
+          <StartFromBrief {...props} />
           {notes}
           {daily && <SourceFields {...props} />}
           {state.optionsOpen && <FormOptions {...props} />}
         </details>
       )}
+      <ImportedChecks {...props} />
       {Object.keys(errors).length === 0 && <Problem text={failure?.message} />}
       <div class="actions">
         <Button primary disabled={busy} onClick={submit}>
           {editing ? 'Save' : 'Create'}
         </Button>
+        {!editing && !daily && (
+          <Button onClick={() => call('saveAsBrief', { folder, draft: draftOf(state) })}>
+            Save as Brief
+          </Button>
+        )}
         <span class="hint">
           {navigator.userAgent.includes('Mac') ? '⌘' : 'Ctrl'}+Enter ·{' '}
           {editing?.kind === 'task'

@@ -6,6 +6,7 @@ import '../../../media/styles/overview.css';
 import { type FunctionComponent, render } from 'preact';
 import { AnswerPage } from './answer';
 import { Problem } from './controls';
+import { DefaultsPage } from './defaults';
 import { DocumentPage } from './document';
 import { FormPage } from './form';
 import { connect } from './host';
@@ -13,6 +14,7 @@ import { OverviewPage } from './overview';
 
 const pages: Record<string, FunctionComponent<{ model: never }>> = {
   answer: AnswerPage,
+  defaults: DefaultsPage,
   document: DocumentPage,
   form: FormPage,
   overview: OverviewPage,

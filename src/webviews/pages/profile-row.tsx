@@ -10,7 +10,8 @@ interface Props {
   profile: Profile;
   catalog: Catalog | undefined;
   delegation: Setup['delegation'];
-  onChange: (profile: Profile) => unknown;
+  /** Gets the fields that changed. An empty one means OpenCode's default. */
+  onChange: (change: Profile) => unknown;
   pickModel: (title: string) => Promise<string | undefined>;
   /** Shown beside the role's name. */
   children?: ComponentChildren;
@@ -21,7 +22,8 @@ export function roleName(role: string): string {
     ? 'QA'
     : role
         .replace(/^./, (first) => first.toUpperCase())
-        .replace(/-([ab])$/, (_, side: string) => ` ${side.toUpperCase()}`);
+        .replace(/-([ab])$/, (_, side: string) => ` ${side.toUpperCase()}`)
+        .replaceAll('-', ' ');
 }
 
 export function ProfileRow({
@@ -47,7 +49,7 @@ export function ProfileRow({
     const model = await pickModel(`${name} model`);
     if (model === undefined) return;
     const variant = variantsOf(model).find((each) => each === profile.variant);
-    onChange({ ...profile, model: model || undefined, variant });
+    onChange({ model, variant: variant ?? '' });
   };
   return (
     <div class="profile" role="group" aria-label={name}>
@@ -61,12 +63,12 @@ export function ProfileRow({
           name={`${name} agent`}
           value={profile.agent ?? ''}
           choices={choices(agents)}
-          onChange={(agent) => onChange({ ...profile, agent: agent || undefined })}
+          onChange={(agent) => onChange({ agent })}
         />
         <Picker
           label="Model"
           name={`${name} model`}
-          text={profile.model ?? openCodeDefault.label}
+          text={profile.model || openCodeDefault.label}
           onOpen={chooseModel}
         />
         <Select
@@ -74,7 +76,7 @@ export function ProfileRow({
           name={`${name} thinking level`}
           value={profile.variant ?? ''}
           choices={choices(variantsOf(profile.model))}
-          onChange={(variant) => onChange({ ...profile, variant: variant || undefined })}
+          onChange={(variant) => onChange({ variant })}
         />
       </div>
     </div>

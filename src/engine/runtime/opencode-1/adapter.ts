@@ -79,6 +79,10 @@ export class OpenCode1 implements Adapter {
     };
   }
 
+  async depth(): Promise<number> {
+    return (await data(this.client(this.directory).config.get())).subagent_depth ?? 1;
+  }
+
   async open({
     ref,
     title,

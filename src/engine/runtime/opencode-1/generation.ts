@@ -8,6 +8,7 @@ export const openCode1: Generation = {
   env: (password) => ({ OPENCODE_SERVER_USERNAME: 'opencode', OPENCODE_SERVER_PASSWORD: password }),
   attachArgs: (url, { id, directory }) => ['attach', url, '--session', id, '--dir', directory],
   loginArgs: ['auth', 'login'],
+  depthKey: ['subagent_depth'],
   interruptPath: ({ id }) => `/session/${id}/abort`,
   connect: (endpoint, directory) => new OpenCode1(endpoint, directory),
 };

@@ -1,0 +1,66 @@
+import * as z from 'zod';
+import { readJsonc } from '../jsonc';
+import { limits } from '../limits';
+import { playbooks } from '../playbooks';
+import { fits, oneLine } from '../prose';
+import { draftSchema } from '../tasks/draft';
+import type { Setup, Wording } from '../tasks/task';
+
+const format = 1;
+
+export const briefName = z
+  .string('A brief needs a name.')
+  .transform(oneLine)
+  .refine(Boolean, 'A brief needs a name.')
+  .refine(
+    (name) => fits(name, limits.titleLength),
+    `A name can have at most ${limits.titleLength} characters.`,
+  );
+
+const { goal, notes, profiles, delegation, requiredChecks, budget } = draftSchema.shape;
+
+const briefSchema = z.strictObject({
+  name: briefName,
+  goal,
+  notes,
+  playbook: z
+    .string()
+    .trim()
+    .toLowerCase()
+    .pipe(z.enum(playbooks.map(({ id }) => id)))
+    .optional(),
+  profiles,
+  delegation,
+  requiredChecks,
+  budget,
+  /** It came from a file, so its commands are somebody else's. */
+  imported: z.boolean().optional(),
+});
+
+/** A reusable draft. What it leaves out follows the defaults. */
+export type Brief = z.output<typeof briefSchema>;
+
+const fileSchema = z.object(
+  {
+    format: z
+      .literal(format, `This Taskwright reads format ${format}. A later one may read this file.`)
+      .optional(),
+    briefs: z
+      .array(briefSchema, 'A list of briefs is expected.')
+      .max(limits.briefs, `At most ${limits.briefs} briefs can be kept.`),
+  },
+  'An object with a list of "briefs" is expected.',
+);
+
+export function briefOf(name: string, { goal, notes, setup }: Wording & { setup: Setup }): Brief {
+  const { playbook, profiles, delegation, requiredChecks, budget } = setup;
+  return { name, goal, notes, playbook, profiles, delegation, requiredChecks, budget };
+}
+
+export function parseBriefs(text: string, fileName: string): Brief[] {
+  return readJsonc(text, fileSchema, fileName).briefs;
+}
+
+export function serializeBriefs(briefs: Brief[]): string {
+  return `${JSON.stringify({ format, briefs }, null, 2)}\n`;
+}

@@ -1,0 +1,40 @@
+import type { VNode } from 'preact';
+import type { FormCalls } from '../form';
+import { Link, Notice } from './content';
+import { Problem } from './controls';
+import { filledFrom, type FormProps } from './form-state';
+import { useHost } from './host';
+
+export function StartFromBrief({ update }: FormProps): VNode {
+  const { call, failure } = useHost<FormCalls>();
+  const fill = async (): Promise<void> => {
+    const brief = await call('pickBrief');
+    if (brief) update(filledFrom(brief));
+  };
+  return (
+    <>
+      <p>
+        <Link onClick={fill}>Start from a saved brief</Link>
+      </p>
+      <Problem text={failure?.message} />
+    </>
+  );
+}
+
+/** Stays in sight, beside Create, even when Options is closed. */
+export function ImportedChecks({ state }: FormProps): VNode | null {
+  if (!state.importedChecks || !state.requiredChecks.trim()) return null;
+  return (
+    <Notice>
+      <div>
+        <p>
+          This brief was imported. Taskwright will run its required checks on your machine without
+          asking, so read them first:
+        </p>
+        <p class="text">
+          <code>{state.requiredChecks}</code>
+        </p>
+      </div>
+    </Notice>
+  );
+}
