@@ -1,9 +1,8 @@
+import fs from 'node:fs';
 import * as vscode from 'vscode';
-import { Dossier } from '../engine/evidence/dossier';
 import { Refusal } from '../engine/refusal';
 import { addressOf, coordinatorOf, findStep } from '../engine/tasks/queries';
 import type { Conversation, Task } from '../engine/tasks/task';
-import { showChanges } from '../providers/changes';
 import type { Target } from '../providers/rows';
 import { runInTerminal } from '../providers/terminals';
 import { type Commands, onTask, type Services } from './registry';
@@ -28,15 +27,11 @@ export function browseCommands({ workspace, pages, tree }: Services): Commands {
       const address = addressOf(conversationFor(workspace.task(id), target));
       if (!address) return;
       const { local } = workspace.folderOf(id);
-      const program = await local.openCode.terminalFor(address);
-      void runInTerminal('OpenCode', address.directory, program).finally(local.holdServer());
-    }),
-
-    reviewChanges: onTask(workspace, 'read', async (id) => {
-      const task = workspace.task(id);
-      const { changes } = new Dossier(task);
-      if (changes.length === 0) throw new Refusal(`“${task.title}” has changed no files.`);
-      await showChanges(workspace.folderOf(id), `Changes: ${task.title}`, changes);
+      const directory = fs.existsSync(address.directory)
+        ? address.directory
+        : workspace.filesOf(id);
+      const program = await local.openCode.terminalFor({ ...address, directory });
+      void runInTerminal('OpenCode', directory, program).finally(local.holdServer());
     }),
 
     async filterTasks() {

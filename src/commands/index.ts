@@ -1,5 +1,6 @@
 import type * as vscode from 'vscode';
 import { browseCommands } from './browse';
+import { changeCommands } from './changes';
 import { controlCommands } from './control';
 import { createCommands } from './create';
 import { defaultsCommands } from './defaults';
@@ -11,6 +12,7 @@ import { setupCommands } from './setup';
 
 const groups = [
   browseCommands,
+  changeCommands,
   controlCommands,
   createCommands,
   defaultsCommands,

@@ -7,6 +7,7 @@ export const limits = {
   scheduleResults: 30,
   followedConversations: 32,
   followedCharacters: 64_000,
+  patchCharacters: 100_000,
   briefs: 200,
   briefFileBytes: 100 * 1024 * 1024,
 } as const;

@@ -34,6 +34,10 @@ export function bullets(lines: string[]): string {
   return lines.map((line) => `- ${line}`).join('\n');
 }
 
+export function numbered(lines: string[]): string {
+  return lines.map((line, index) => `${index + 1}. ${line}`).join('\n');
+}
+
 /** Joins the parts that apply, so that a part can be written as `condition && text`. */
 export function paragraphs(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join('\n\n');

@@ -10,6 +10,7 @@ export interface Target {
   schedule?: string;
   ask?: string;
   conversation?: string;
+  worktree?: string;
   folder?: string;
 }
 
@@ -23,8 +24,8 @@ export function themeIcon({ icon, tone }: Look): vscode.ThemeIcon {
   return new vscode.ThemeIcon(icon, new vscode.ThemeColor(toneColors[tone]));
 }
 
-export function statusOf({ state, remark }: TaskSummary): string {
-  return remark?.text ?? taskStateLabels[state];
+export function statusOf({ state, remark, actions }: TaskSummary): string {
+  return dotted(remark?.text ?? taskStateLabels[state], actions.includes('apply') && 'not applied');
 }
 
 export function lookOf({ state, remark }: TaskSummary): Look {
@@ -48,7 +49,7 @@ export function rankOf(summary: TaskSummary): number {
   const { state } = summary;
   if (needsUser(summary)) return 0;
   if (state === 'working' || state === 'checking') return 1;
-  return state === 'ready' || state === 'stopped' ? 3 : 2;
+  return (state === 'ready' || state === 'stopped') && !summary.actions.includes('apply') ? 3 : 2;
 }
 
 interface Ranked {

@@ -14,6 +14,8 @@ const schemas = {
   maxWorkers: z.int().min(1),
   requiredChecks: requiredChecksSchema,
   checkTimeoutMinutes: z.number().positive().max(1440),
+  'worktree.copyFiles': z.array(z.string().trim().min(1)),
+  'worktree.setUpCommand': z.string(),
   'budget.cost': limit,
   'budget.requests': limit,
   'budget.minutes': limit,
@@ -57,6 +59,10 @@ export function settingsFor(folder: vscode.Uri): LocalOptions['settings'] {
     graceMs: () => settingOrDefault('gracePeriodSeconds', folder) * second,
     mostWorkers: () => settingOrDefault('maxWorkers', folder),
     checkTimeoutMs: () => settingOrDefault('checkTimeoutMinutes', folder) * minute,
+    worktreeSetUp: () => ({
+      copy: readSetting('worktree.copyFiles', folder),
+      command: readSetting('worktree.setUpCommand', folder),
+    }),
     trusted: () => vscode.workspace.isTrusted,
     defaults: () => ({
       profiles: readSetting('profiles', folder),

@@ -100,6 +100,12 @@ export class Workspace {
     return this.folderOf(id).local.project.tasks.get(id);
   }
 
+  /** Where the files that a task speaks of can be opened. Its worktree may be gone. */
+  filesOf(id: string): string {
+    const { directory } = this.task(id);
+    return fs.existsSync(directory) ? directory : this.folderOf(id).local.project.ports.directory;
+  }
+
   async actionsFor(id: string): Promise<LocalProject['project']['actions']> {
     const { local } = this.folderOf(id);
     await local.opened;

@@ -9,9 +9,15 @@ export async function catalogOf({ local }: Folder): Promise<Catalog> {
 }
 
 /** The editor's own picker searches hundreds of models better than a drop-down. Empty means the default. */
-export async function pickModel(folder: Folder, title: string): Promise<string | undefined> {
+export async function pickModel(
+  folder: Folder,
+  title: string,
+  required = false,
+): Promise<string | undefined> {
   const items = catalogOf(folder).then(({ models }) => [
-    { label: 'OpenCode default', description: 'Whatever OpenCode is set to use', id: '' },
+    ...(required
+      ? []
+      : [{ label: 'OpenCode default', description: 'Whatever OpenCode is set to use', id: '' }]),
     ...models.map(({ id, name }) => ({
       label: withoutIcons(id),
       description: withoutIcons(name),

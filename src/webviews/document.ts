@@ -5,6 +5,7 @@ import { Refusal } from '../engine/refusal';
 import { reportOf } from '../engine/reports/report';
 import { transcriptMarkdown } from '../engine/reports/transcript';
 import { addressOf, conversationOf, isOver, nameOf, openDecisions } from '../engine/tasks/queries';
+import { unapplied } from '../engine/worktrees/worktree';
 import type { Workspace } from '../providers/workspace';
 import { type Html, toHtml } from './html';
 import { openFile, type PageAction, runOffered } from './navigation';
@@ -36,7 +37,7 @@ export function documentPage(
       const { title, markdown } = await read(workspace, shown);
       return {
         title,
-        body: toHtml(markdown, workspace.task(shown.task).directory),
+        body: toHtml(markdown, workspace.filesOf(shown.task)),
         actions: actionsFor(workspace, shown),
       };
     },
@@ -66,7 +67,7 @@ function documentCalls(workspace: Workspace) {
       runOffered(actionsFor(workspace, shown), command, shown),
     ),
     openFile: call(z.string(), (file, { params: shown }) =>
-      openFile(workspace.task(shown.task).directory, file),
+      openFile(workspace.filesOf(shown.task), file),
     ),
   };
 }
@@ -91,13 +92,15 @@ function actionsFor(workspace: Workspace, shown: DocumentParams): PageAction[] {
   if (shown.conversation)
     return [{ command: 'openInTerminal', label: 'Open in OpenCode', icon: 'terminal' }];
   const task = workspace.task(shown.task);
+  const waiting = unapplied(task).length > 0;
   return [
     openDecisions(task).length > 0 && { command: 'answer', label: 'Answer', icon: 'question' },
-    new Dossier(task).changes.length > 0 && {
+    (new Dossier(task).changes.length > 0 || waiting) && {
       command: 'reviewChanges',
       label: 'Review Changes',
       icon: 'diff-multiple',
     },
+    waiting && { command: 'applyChanges', label: 'Apply…', icon: 'git-merge' },
     isOver(task) && { command: 'createFollowUp', label: 'Create Follow-up', icon: 'add' },
   ].flatMap((action) => action || []);
 }

@@ -1,10 +1,11 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import { playbooks } from '../engine/playbooks';
+import { needsGit } from '../engine/project/feasibility';
+import { playbookNamed, playbooks } from '../engine/playbooks';
 import { systemZone } from '../engine/schedules/calendar';
 import type { Terms } from '../engine/schedules/schedule';
 import { onlyWhileOpen } from '../engine/schedules/terms';
-import { type Defaults, freeze } from '../engine/tasks/draft';
+import { type Defaults, freeze, profilesSchema } from '../engine/tasks/draft';
 import { type Casting, withCoordinator } from '../engine/tasks/profiles';
 import type { Wording } from '../engine/tasks/task';
 import { pickBrief, saveAsBrief } from '../providers/brief-dialogs';
@@ -28,7 +29,7 @@ export type FormParams = z.infer<typeof params>;
 export interface FormModel {
   title: string;
   folders: { key: string; name: string; defaults: Defaults }[];
-  playbooks: { id: string; name: string; purpose: string; roles: Casting[] }[];
+  playbooks: { id: string; name: string; purpose: string; roles: Casting[]; prominent: string[] }[];
   folder: string;
   initial: Wording & Partial<Terms>;
   /** `revision` is the one that is stored now. */
@@ -58,6 +59,7 @@ export function formPage(workspace: Workspace): Page<FormParams, FormModel, Form
         name,
         purpose,
         roles: withCoordinator(roles),
+        prominent: roles.filter((role) => role.prominent).map((role) => role.name),
       })),
       viewerZone: systemZone(),
       scheduleHint: onlyWhileOpen,
@@ -105,8 +107,16 @@ function formCalls(workspace: Workspace) {
   const inFolder = z.object({ folder: z.string(), draft: z.unknown() });
   return {
     catalog: call(z.string(), (folder) => catalogOf(workspace.folder(folder))),
-    pickModel: call(z.object({ folder: z.string(), title: z.string() }), ({ folder, title }) =>
-      pickModel(workspace.folder(folder), title),
+    pickModel: call(
+      z.object({ folder: z.string(), title: z.string(), required: z.boolean().optional() }),
+      ({ folder, title, required }) => pickModel(workspace.folder(folder), title, required),
+    ),
+    advice: call(
+      z.object({ playbook: z.string(), profiles: profilesSchema }),
+      ({ playbook, profiles }) => playbookNamed(playbook).advice?.(profiles),
+    ),
+    worktreeObstacle: call(z.string(), (folder) =>
+      workspace.folder(folder).local.project.ports.worktrees.hasGit() ? undefined : needsGit,
     ),
     pickBrief: call(z.undefined(), () => pickBrief(workspace.briefs)),
     saveAsBrief: call(inFolder, ({ folder, draft }) => {

@@ -1,20 +1,10 @@
-import { netChanges } from '../engine/evidence/changes';
-import { exitText } from '../engine/evidence/checks';
 import { Dossier } from '../engine/evidence/dossier';
-import type { Command } from '../engine/evidence/records';
+import { playbookOf } from '../engine/playbooks';
+import type { Score } from '../engine/playbooks/playbook';
 import { uncleanedWorkers } from '../engine/project/cleaner';
-import { count, duration, paragraphs } from '../engine/prose';
 import { stepStateLabels } from '../engine/reports/labels';
 import { quoted } from '../engine/reports/markdown';
-import {
-  changeList,
-  checkList,
-  outcomeOf,
-  riskLines,
-  section,
-  usageText,
-} from '../engine/reports/report';
-import type { Profile } from '../engine/runtime/runtime';
+import { outcomeOf } from '../engine/reports/report';
 import { survivorsOf } from '../engine/tasks/halts';
 import { type Ask, asksOf } from '../engine/tasks/inbox';
 import {
@@ -22,17 +12,19 @@ import {
   findStep,
   isOver,
   nameOf,
-  profileFor,
   resultOf,
   unconfirmedOperation,
 } from '../engine/tasks/queries';
 import { type StepState, stateOf, stepStates } from '../engine/tasks/state';
 import { summarize } from '../engine/tasks/summary';
-import type { Cleanup, Conversation, Step, Task } from '../engine/tasks/task';
+import type { Cleanup, Task } from '../engine/tasks/task';
+import { worktreeName, worktreeStatus } from '../engine/worktrees/worktree';
 import { type Look, stepLooks } from '../providers/icons';
 import { abilitiesOf, dotted, lookOf, statusOf } from '../providers/rows';
 import { type Html, toHtml } from './html';
 import type { PageAction } from './navigation';
+import { commandView, type CommandView, stepView, type StepView } from './step-model';
+import { technicalOf } from './technical-details';
 
 export interface StepNode {
   key: string;
@@ -41,23 +33,6 @@ export interface StepNode {
   label: string;
   look: Look;
   dependsOn: string[];
-}
-
-export interface CommandView {
-  command: string;
-  passed: boolean;
-  facts: string;
-  output: string;
-}
-
-export interface StepView {
-  key: string;
-  facts: string;
-  instructions: string;
-  result: Html;
-  replacedBy?: string;
-  commands: CommandView[];
-  hasConversation: boolean;
 }
 
 export interface OverviewModel {
@@ -77,13 +52,22 @@ export interface OverviewModel {
   /** What stands in for an empty plan. */
   withoutSteps: string;
   selected?: StepView;
+  /** What the playbook has to show, by section. */
+  outcome?: Html;
+  scores: Score[];
+  worktrees: { id: string; name: string; status: string; reviewable: boolean; waiting: boolean }[];
   result?: Html;
   commands: CommandView[];
   cleanups: Cleanup[];
   technical: [name: string, value: string][];
 }
 
-export function overviewOf(task: Task, owned: boolean, selected?: string): OverviewModel {
+export function overviewOf(
+  task: Task,
+  { owned, files, selected }: { owned: boolean; files: string; selected?: string },
+): OverviewModel {
+  const playbook = playbookOf(task);
+  const outcome = playbook.outcome?.(task);
   const summary = summarize(task);
   const states = stepStates(task);
   const step = findStep(task, selected);
@@ -122,8 +106,19 @@ export function overviewOf(task: Task, owned: boolean, selected?: string): Overv
       };
     }),
     withoutSteps: withoutSteps(task),
-    selected: step && stepView(task, step),
-    result: result ? toHtml(result, task.directory, 2) : undefined,
+    selected: step && stepView(task, step, files),
+    outcome: outcome ? toHtml(outcome, files) : undefined,
+    scores: playbook.scores?.(task) ?? [],
+    worktrees: task.worktrees
+      .filter(({ made, throwaway }) => made && !throwaway)
+      .map((worktree) => ({
+        id: worktree.id,
+        name: worktreeName(task, worktree),
+        status: worktreeStatus(worktree),
+        reviewable: worktree.fate?.kind !== 'unneeded',
+        waiting: owned && worktree.fate?.kind === 'kept',
+      })),
+    result: result ? toHtml(result, files, 2) : undefined,
     commands: task.commands.filter((command) => command.step === undefined).map(commandView),
     cleanups: task.cleanups,
     technical: technicalOf(task, step),
@@ -150,7 +145,7 @@ const offers: [ability: string, action: PageAction][] = [
 
 export function actionsOf(task: Task, owned: boolean): PageAction[] {
   const can = abilitiesOf(summarize(task), owned);
-  if (new Dossier(task).changes.length) can.push('changed');
+  if (task.worktrees.length === 0 && new Dossier(task).changes.length) can.push('changed');
   if (owned && task.cleanups.length && uncleanedWorkers(task).length) can.push('pending-clean-up');
   return offers.filter(([ability]) => can.includes(ability)).map(([, action]) => action);
 }
@@ -195,107 +190,4 @@ function latestResult(task: Task): string | undefined {
   const settled = task.steps.flatMap((step) => resultOf(step) ?? []);
   const latest = settled.sort((a, b) => a.at - b.at).at(-1);
   return latest && quoted(latest.summary);
-}
-
-function stepView(task: Task, step: Step): StepView {
-  const deeds = [...task.commands, ...task.edits].filter((deed) => deed.step === step.key);
-  const results = step.results.toReversed().map((result, index) => {
-    const title = result.late
-      ? 'Late report, after it was retired'
-      : index > 0
-        ? 'Earlier result'
-        : 'Result';
-    return section(
-      `${title}: ${result.outcome.replace('-', ' ')}`,
-      paragraphs(
-        quoted(result.summary),
-        result.checks.length > 0 && `Checks when it reported:\n\n${checkList(result.checks)}`,
-        result.risk.length > 0 && riskLines(result.risk),
-      ),
-    );
-  });
-  return {
-    key: step.key,
-    facts: dotted(
-      step.role,
-      step.writes ? 'may change files' : 'read-only',
-      step.checkpoint && 'checkpoint',
-    ),
-    instructions: step.instructions,
-    result: toHtml(
-      paragraphs(...results, section('Files changed', changeList(netChanges(deeds)))),
-      task.directory,
-      3,
-    ),
-    replacedBy: step.replacedBy,
-    commands: task.commands.filter((command) => command.step === step.key).map(commandView),
-    hasConversation: step.conversation !== undefined,
-  };
-}
-
-function commandView(run: Command): CommandView {
-  const { command, folder, directory, snapshots, output, durationMs, conversation } = run;
-  const snapshot = snapshots ? `snapshot ${snapshots.after.slice(0, 7)}` : 'snapshot unknown';
-  return {
-    command,
-    output,
-    passed: run.exit === 0,
-    facts: dotted(
-      exitText(run),
-      duration(durationMs),
-      folder !== directory && `in ${folder}`,
-      snapshot,
-      !conversation && 'run by Taskwright',
-    ),
-  };
-}
-
-function technicalOf(task: Task, step: Step | undefined): OverviewModel['technical'] {
-  const { budget, setup } = task;
-  const limits = [
-    budget.cost && `$${budget.cost.toFixed(2)}`,
-    budget.requests && count(budget.requests, 'request'),
-    budget.minutes && count(budget.minutes, 'minute'),
-  ];
-  const roles = new Set([
-    'coordinator',
-    ...Object.keys(setup.profiles),
-    ...task.steps.map(({ role }) => role),
-  ]);
-  const conversationsOf = (role: string): Conversation[] =>
-    task.conversations.filter(
-      (each) => (each.kind === 'worker' ? findStep(task, each.step)?.role : each.kind) === role,
-    );
-  const rows: [string, string | undefined][] = [
-    ['Task id', task.id],
-    ['Folder', task.directory],
-    ['Task conversations', setup.delegation],
-    ['Required checks', setup.requiredChecks.join('\n')],
-    ['Budget', dotted(...limits.map((limit) => limit || undefined)) || 'no limit'],
-    ['Used so far', usageText(task)],
-    ["Coordinator's conversation", coordinatorOf(task)?.id],
-    ['Selected step', step?.key],
-    [
-      "Its worker's conversation",
-      task.conversations.find(({ ref }) => ref === step?.conversation)?.id,
-    ],
-    ...[...roles].map((role): [string, string] => {
-      const used = new Set(
-        conversationsOf(role).flatMap(({ replies }) =>
-          Object.values(replies)
-            .filter((reply) => !reply.compaction)
-            .map((reply) => profileText(reply.profile)),
-        ),
-      );
-      return [
-        `Role: ${role}`,
-        `Requested: ${profileText(profileFor(task, role))}\nUsed: ${[...used].join('; ') || 'nothing yet'}`,
-      ];
-    }),
-  ];
-  return rows.flatMap(([name, value]) => (value ? [[name, value]] : []));
-}
-
-function profileText({ agent, model, variant }: Profile): string {
-  return dotted(agent ?? 'default agent', model ?? 'default model', variant);
 }

@@ -21,7 +21,11 @@ export function overviewPage(
     params,
     key: ({ task }) => task,
     model: ({ task, step }) =>
-      overviewOf(workspace.task(task), !workspace.folderOf(task).local.shared, step),
+      overviewOf(workspace.task(task), {
+        owned: !workspace.folderOf(task).local.shared,
+        files: workspace.filesOf(task),
+        selected: step,
+      }),
     watch: ({ task }, refresh) => workspace.watchTask(task, refresh),
     calls: overviewCalls(workspace),
   };
@@ -42,6 +46,13 @@ function overviewCalls(workspace: Workspace) {
         { task },
       );
     }),
+    worktree: call(
+      z.object({
+        command: z.enum(['reviewChanges', 'applyChanges', 'discardChanges']),
+        worktree: z.string(),
+      }),
+      ({ command, worktree }, { params: { task } }) => run(command, { task, worktree }),
+    ),
     answer: call(z.string(), (ask, { params: { task } }) => run('answer', { task, ask })),
     openStepConversation: call(z.undefined(), (_, page) => run('openConversation', page.params)),
     openOrigin: call(z.undefined(), async (_, { params: { task } }) => {
@@ -49,7 +60,7 @@ function overviewCalls(workspace: Workspace) {
       if (origin?.kind === 'follow-up') await run('openOverview', { task: origin.task });
     }),
     openFile: call(z.string(), (file, { params: { task } }) =>
-      openFile(workspace.task(task).directory, file),
+      openFile(workspace.filesOf(task), file),
     ),
   };
 }

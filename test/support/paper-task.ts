@@ -111,7 +111,13 @@ export class PaperTask {
     for (const { id, delivery } of this.task.messages) {
       if (delivery === 'pending') this.emit({ type: 'delivery-changed', id, delivery: 'accepted' });
     }
-    this.commit((tx) => advance(tx, { mostWorkers: 4, otherWorkers: [] }));
+    this.commit((tx) =>
+      advance(tx, {
+        mostWorkers: 4,
+        otherWorkers: [],
+        worktreeFolder: (id) => path.resolve('/worktrees', id),
+      }),
+    );
   }
 
   place(who: string) {

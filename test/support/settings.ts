@@ -11,6 +11,7 @@ export function testSettings(): Settings {
     }),
     mostWorkers: () => 4,
     checkTimeoutMs: () => 30_000,
+    worktreeSetUp: () => ({ copy: [], command: '' }),
     trusted: () => true,
   };
 }

@@ -45,9 +45,9 @@ export function assessChecks(
 ): Check[] {
   if (named.length === 0) return [];
   const dossier = new Dossier(task, directory, named);
-  return named.map(({ command, skipped }) =>
-    assessCheck(dossier, dossier.resolve(command), proof, skipped),
-  );
+  return named
+    .map(({ command, skipped }) => assessCheck(dossier, dossier.resolve(command), proof, skipped))
+    .filter((check, index, all) => all.findIndex((other) => sameCheck(check, other)) === index);
 }
 
 /** The one place that gives a check its status. */
@@ -87,7 +87,7 @@ export function changedSince(dossier: Dossier, snapshot: string, proof: Proof): 
   return (proof.differences[snapshot] ?? ['files']).filter((file) => !dossier.volatile.has(file));
 }
 
-export function exitText({ exit }: Command): string {
+export function exitText({ exit }: Pick<Command, 'exit'>): string {
   return typeof exit === 'number' ? `exit ${exit}` : exit.replace('-', ' ');
 }
 

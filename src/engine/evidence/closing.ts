@@ -1,3 +1,4 @@
+import { playbookOf, roleOf } from '../playbooks';
 import { count, listed } from '../prose';
 import { coordinatorOf, isDone, openDecisions, resultOf } from '../tasks/queries';
 import type { Claim, Closing, Risk, Task } from '../tasks/task';
@@ -32,6 +33,9 @@ export function assessClosing(
   const objections = objectionGaps(task, dossier, proof);
   const gaps = [
     ...stepGaps(task, proof),
+    ...(playbookOf(task).closingProblems?.({ task, dossier, proof }) ?? []).map((problem) =>
+      missing(problem, 'The playbook requires this.'),
+    ),
     ...masked.map(({ command }) =>
       missing(
         `\`${command}\` is not evidence: ${maskIn(command) ?? ''}.`,
@@ -213,7 +217,7 @@ function objectionGaps(task: Task, dossier: Dossier, proof: Proof): Gap[] {
 function verifierGaps(task: Task, dossier: Dossier, proof: Proof): Gap[] {
   const afterLastChange = task.steps.filter(
     ({ role, status, startedAt = 0 }) =>
-      role === 'verifier' &&
+      roleOf(task, { role })?.verifies &&
       status === 'completed' &&
       dossier.changedBetween(startedAt).length === 0,
   );
@@ -224,7 +228,7 @@ function verifierGaps(task: Task, dossier: Dossier, proof: Proof): Gap[] {
   if (sawFinalFiles) return [];
   const gap = missing(
     'A risk was named, and no verifier has examined the final files.',
-    'Add a step with role "verifier" and writes: false that depends on the last writing step.',
+    `Add a step with role "${playbookOf(task).roles.find(({ verifies }) => verifies)?.name ?? 'verifier'}" and writes: false that depends on the last writing step.`,
   );
   return [afterLastChange.length ? { ...gap, kind: 'user-edit' } : gap];
 }

@@ -30,6 +30,13 @@ function relativeFolder(directory: string, folder: string): string {
   return path.relative(directory, path.resolve(directory, folder)).replaceAll(path.sep, '/');
 }
 
+/** Where steps have worktrees that the user may apply, the results to check are in those. */
+function requiredIn({ setup, worktrees, directory }: Task, here: string): string[] {
+  const ofSteps = worktrees.filter(({ step, throwaway }) => step && !throwaway);
+  const places = ofSteps.length ? ofSteps.map((each) => each.directory) : [directory];
+  return places.includes(here) ? setup.requiredChecks : [];
+}
+
 /** What a task did in one working folder, sorted into checks, changes and by-products. */
 export class Dossier {
   /** Oldest first. */
@@ -54,7 +61,7 @@ export class Dossier {
     this.reported = task.steps
       .filter(({ conversation }) => workers.has(conversation ?? ''))
       .flatMap(({ results }) => results.flatMap(({ checks }) => checks));
-    this.required = task.setup.requiredChecks.map((text) => {
+    this.required = requiredIn(task, directory).map((text) => {
       const { command, cd = '.' } = plainForm(text);
       return { command, folder: relativeFolder(directory, cd) };
     });

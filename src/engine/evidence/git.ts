@@ -9,14 +9,25 @@ export interface GitOptions {
 /** A hook or a terminal that started the editor may have left these pointing at some repository. */
 const redirections = /^GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|COMMON_DIR|PREFIX)$/;
 
-export function gitBytes(args: string[], { cwd, env, input }: GitOptions): Promise<Buffer> {
+export class GitFailed extends Error {
+  override readonly name = 'GitFailed';
+
+  constructor(
+    message: string,
+    readonly status: unknown,
+    readonly output: string,
+  ) {
+    super(message);
+  }
+}
+
+export function gitEnvironment(): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(([name]) => !redirections.test(name));
-  const environment = {
-    ...Object.fromEntries(inherited),
-    GIT_OPTIONAL_LOCKS: '0',
-    LC_ALL: 'C',
-    ...env,
-  };
+  return { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: '0', LC_ALL: 'C' };
+}
+
+export function gitBytes(args: string[], { cwd, env, input }: GitOptions): Promise<Buffer> {
+  const environment = { ...gitEnvironment(), ...env };
   return new Promise((resolve, reject) => {
     const child = execFile(
       'git',
@@ -28,7 +39,9 @@ export function gitBytes(args: string[], { cwd, env, input }: GitOptions): Promi
           error.code === 'ENOENT'
             ? `git is not installed, or ${cwd} is gone.`
             : stderr.toString().trim();
-        reject(new Error(`git ${args[0] ?? ''} failed: ${cause}`, { cause: error }));
+        reject(
+          new GitFailed(`git ${args[0] ?? ''} failed: ${cause}`, error.code, stdout.toString()),
+        );
       },
     );
     // A git that fails early closes its input, and its own message is the better one.

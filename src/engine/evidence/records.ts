@@ -54,4 +54,6 @@ export interface Proof {
   /** For earlier snapshots, the paths that differ now. */
   differences: Record<string, string[]>;
   running: { conversation: string; command: string }[];
+  /** For a step's own worktree: how it differs from how it began. */
+  patch?: string;
 }

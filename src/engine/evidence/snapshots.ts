@@ -69,14 +69,24 @@ export class GitSnapshots implements Snapshots {
     return { cwd: this.repository, env: { GIT_DIR: this.repository, ...env } };
   }
 
+  /** For a folder that is gone. Its snapshots stay. */
+  forget(directory: string): void {
+    this.indexes.delete(directory);
+    fs.rmSync(this.indexFile(directory), { force: true });
+  }
+
+  private indexFile(directory: string): string {
+    const name = createHash('sha256').update(directory).digest('hex').slice(0, 16);
+    return path.join(this.repository, `index-${name}`);
+  }
+
   private async update(
     directory: string,
     index: Index,
     sift: (files: Set<string>) => Set<string>,
   ): Promise<string> {
     await (this.created ??= this.create());
-    const name = createHash('sha256').update(directory).digest('hex').slice(0, 16);
-    const file = path.join(this.repository, `index-${name}`);
+    const file = this.indexFile(directory);
     const options = {
       ...this.inRepository({ GIT_WORK_TREE: directory, GIT_INDEX_FILE: file }),
       cwd: directory,

@@ -1,10 +1,15 @@
 import { shorten } from '../prose';
 import { refuseField } from '../refusal';
+import type { StepSpec, Task } from '../tasks/task';
+import { compare } from './compare';
+import { debug } from './debug';
+import { deliver } from './deliver';
+import { explore } from './explore';
 import { flexible } from './flexible';
-import type { Playbook } from './playbook';
+import type { Playbook, Role } from './playbook';
 
 /** The first is the default. */
-export const playbooks: [Playbook, ...Playbook[]] = [flexible];
+export const playbooks: [Playbook, ...Playbook[]] = [flexible, debug, explore, deliver, compare];
 
 export function playbookNamed(name = ''): Playbook {
   const wanted = name.trim().toLowerCase();
@@ -14,4 +19,12 @@ export function playbookNamed(name = ''): Playbook {
     found ??
     refuseField('playbook', `There is no playbook "${shorten(name, 40)}". Choose from: ${known}.`)
   );
+}
+
+export function playbookOf({ setup }: Task): Playbook {
+  return playbookNamed(setup.playbook);
+}
+
+export function roleOf(task: Task, step: Pick<StepSpec, 'role'> | undefined): Role | undefined {
+  return playbookOf(task).roles.find(({ name }) => name === step?.role);
 }

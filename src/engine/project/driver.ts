@@ -10,6 +10,7 @@ import type { Observer } from './observer';
 import type { Ports } from './ports';
 import type { TaskBook } from './task-book';
 import type { Verifier } from './verifier';
+import type { Workshop } from './workshop';
 
 const retryDelayMs = 2 * second;
 
@@ -18,6 +19,7 @@ export interface Crew {
   courier: Courier;
   halter: Halter;
   verifier: Verifier;
+  workshop: Workshop;
 }
 
 interface Flight {
@@ -74,7 +76,7 @@ export class Driver {
   /** Resolves when what has just been committed for a task has been tried. */
   async tried(task: string): Promise<void> {
     if (this.state === 'due') this.run();
-    await this.landed(task, ['send', 'answer', 'halt']);
+    await this.landed(task, ['send', 'answer', 'halt', 'tidy']);
   }
 
   private async landed(task: string, kinds: Effect['kind'][]): Promise<void> {
@@ -98,6 +100,7 @@ export class Driver {
         const room = {
           mostWorkers: this.ports.settings.mostWorkers(),
           otherWorkers: others.flatMap(busyWorkers),
+          worktreeFolder: (worktree: string) => this.ports.worktrees.folderOf(worktree),
         };
         this.tasks.commit(id, (tx) => advance(tx, room));
       } catch (error) {
@@ -135,12 +138,18 @@ export class Driver {
 
   private async perform(
     task: string,
-    { kind, id }: Effect,
+    effect: Effect,
     standing: Standing,
     signal: AbortSignal,
   ): Promise<void> {
-    const { courier, halter, verifier } = this.crew;
-    switch (kind) {
+    const { courier, halter, verifier, workshop } = this.crew;
+    const { id } = effect;
+    switch (effect.kind) {
+      case 'make':
+        return workshop.make(task, effect.worktree, signal);
+      case 'tidy':
+        await this.landed(task, ['make']);
+        return workshop.tidy(task, effect.worktree.id);
       case 'send':
         return courier.send(task, id, standing);
       case 'answer':

@@ -14,6 +14,7 @@ import { type Books, Scheduler } from './scheduler';
 import type { TaskBook } from './task-book';
 import { ToolHost } from './tool-host';
 import { Verifier } from './verifier';
+import { Workshop } from './workshop';
 
 /** The moving parts of a project. They exist only in the window that owns it. */
 export class Engine {
@@ -21,6 +22,7 @@ export class Engine {
   readonly observer: Observer;
   readonly courier: Courier;
   readonly halter: Halter;
+  readonly workshop: Workshop;
   readonly driver: Driver;
   readonly scheduler: Scheduler;
   private readonly tasks: TaskBook;
@@ -39,14 +41,12 @@ export class Engine {
     this.observer = new Observer(ports, tasks, this.recorder);
     this.courier = new Courier(ports, tasks, this.observer);
     this.halter = new Halter(ports, tasks, this.observer);
-    const { observer, courier, halter, recorder } = this;
-    this.driver = new Driver(ports, tasks, {
-      observer,
-      courier,
-      halter,
-      verifier: new Verifier(ports, tasks, recorder),
-    });
-    ports.runtime.serve(new ToolHost(ports, tasks, observer, recorder, () => this.recovered));
+    this.workshop = new Workshop(ports, tasks, this.recorder);
+    const { observer, courier, halter, recorder, workshop } = this;
+    const verifier = new Verifier(ports, tasks, recorder);
+    const crew = { observer, courier, halter, recorder, verifier, workshop };
+    this.driver = new Driver(ports, tasks, crew);
+    ports.runtime.serve(new ToolHost(ports, tasks, crew, () => this.recovered));
     this.unsubscribe = ports.runtime.notices.on((notice) => {
       this.notice(notice).catch((error: unknown) => this.failed(error));
     });

@@ -5,12 +5,14 @@ import { customAlphabet } from 'nanoid';
 import { type Cancel, systemClock } from '../clock';
 import { GitSnapshots } from '../evidence/snapshots';
 import { userCommandRunner } from '../evidence/user-commands';
+import { realPath } from '../runtime/actions';
 import { saveDepth } from '../runtime/depth';
 import { OpenCode } from '../runtime/opencode';
 import type { Catalog } from '../runtime/runtime';
 import type { LifetimeOptions } from '../runtime/server';
 import { diskAt } from '../store/disk';
 import { Ownership } from '../store/ownership';
+import { GitWorktrees } from '../worktrees/git-worktrees';
 import type { Ports, Settings } from './ports';
 import { Project } from './project';
 
@@ -66,6 +68,11 @@ export class LocalProject {
       disk: diskAt(root, () => this.ownership.guard()),
       runtime: this.openCode,
       snapshots: this.snapshots,
+      worktrees: new GitWorktrees(
+        directory,
+        path.join(realPath(root), 'worktrees'),
+        this.snapshots,
+      ),
       runUserCommand: userCommandRunner(options.env),
     });
     this.ownership.changed.on(() => this.followOwnership());

@@ -6,6 +6,7 @@ import type { Runtime } from '../runtime/runtime';
 import type { CheckpointSlot } from '../store/checkpoint';
 import type { Disk } from '../store/disk';
 import type { Defaults } from '../tasks/draft';
+import type { Worktrees } from '../worktrees/git-worktrees';
 
 /** Everything that the engine takes from outside. The simulation replaces all of it. */
 export interface Ports {
@@ -18,6 +19,7 @@ export interface Ports {
   checkpoint: CheckpointSlot;
   runtime: Runtime;
   snapshots: Snapshots;
+  worktrees: Worktrees;
   runUserCommand: RunUserCommand;
   settings: Settings;
   log: Log;
@@ -30,5 +32,7 @@ export interface Settings {
   defaults(): Defaults;
   mostWorkers(): number;
   checkTimeoutMs(): number;
+  /** The ignored files to copy into a new worktree, and the command that then sets it up. */
+  worktreeSetUp(): { copy: string[]; command: string };
   trusted(): boolean;
 }

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { Change, Proof } from '../evidence/records';
 import { tail } from '../evidence/user-commands';
+import { roleOf } from '../playbooks';
 import { messageOf } from '../refusal';
 import type { Action, EndedAction, PastAction } from '../runtime/runtime';
 import { conversationOf, principalOf, resultOf } from '../tasks/queries';
@@ -14,8 +15,8 @@ export interface Place {
   ref: string;
 }
 
-/** Who acts: a conversation, or without `ref` the engine itself. */
-type Actor = { task: string; ref?: string };
+/** Who acts: a conversation, or without `ref` the engine itself, perhaps in a step's worktree. */
+export type Actor = { task: string; ref?: string; step?: string; directory?: string };
 
 interface Underway extends Actor {
   action: Action;
@@ -112,7 +113,7 @@ export class Recorder {
       (run) => (run.exit === 0 && run.directory === directory && run.snapshots?.before) || [],
     );
     const verifiedOn = task.steps.flatMap(
-      (step) => (step.role === 'verifier' && resultOf(step)?.snapshot) || [],
+      (step) => (roleOf(task, step)?.verifies && resultOf(step)?.snapshot) || [],
     );
     const differences: Proof['differences'] = {};
     for (const earlier of [...new Set(passedOn.reverse())].slice(0, depth).concat(verifiedOn)) {
@@ -157,7 +158,7 @@ export class Recorder {
     const changes = await this.changesBy(entry, after, watched);
 
     const task = this.tasks.get(entry.task);
-    const step = ref === undefined ? undefined : principalOf(task, conversationOf(task, ref)).step;
+    const step = ref === undefined ? entry.step : principalOf(task, conversationOf(task, ref)).step;
     const deed = { call: action.call, conversation: ref, step, directory, startedAt, changes };
     if (action.kind === 'edit') {
       for (const change of changes) this.userWrote(path.join(directory, change.path));
@@ -214,9 +215,11 @@ export class Recorder {
     }
   }
 
-  private directoryOf({ task, ref }: Actor): string {
+  private directoryOf({ task, ref, directory }: Actor): string {
     const state = this.tasks.get(task);
-    return ref === undefined ? state.directory : conversationOf(state, ref).directory;
+    return ref === undefined
+      ? (directory ?? state.directory)
+      : conversationOf(state, ref).directory;
   }
 
   private async snapshot(directory: string): Promise<string | undefined> {

@@ -10,7 +10,7 @@ import type { Task } from '../tasks/task';
 import type { Engine } from './engine';
 import type { Ports } from './ports';
 import type { Books } from './scheduler';
-import { requireInCatalog } from './task-actions';
+import { requireInCatalog, requirePossible } from './feasibility';
 
 /** What a user can do to a schedule. None of it is ever retried for them. */
 export class ScheduleActions {
@@ -134,7 +134,7 @@ export class ScheduleActions {
 
   private termsOf(draft: unknown, catalog: Catalog | undefined): Terms {
     const terms = parseTerms(draft, this.ports.settings.defaults());
-    if (catalog) requireInCatalog(terms.setup, catalog);
+    requirePossible(terms.setup, this.ports, catalog);
     return terms;
   }
 

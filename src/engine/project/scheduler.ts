@@ -201,7 +201,7 @@ export class Scheduler {
   }
 
   private async makeTask(schedule: Schedule, run: Run, wanted: () => boolean): Promise<void> {
-    const { runtime, directory, clock } = this.ports;
+    const { runtime, clock } = this.ports;
     const sources = [];
     for (const source of schedule.sources)
       sources.push({ ...source, entries: await runtime.followed(source.id) });
@@ -220,6 +220,6 @@ export class Scheduler {
     });
     const { id, title, goal, notes, setup } = schedule;
     const origin = { kind: 'run', schedule: id, day: run.day, ...followed, text } as const;
-    this.tasks.create({ id: run.task, title, goal, notes, setup, directory, origin });
+    this.tasks.create({ id: run.task, title, goal, notes, setup, origin });
   }
 }

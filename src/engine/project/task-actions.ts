@@ -1,16 +1,18 @@
-import { messageOf, Refusal, refuseField } from '../refusal';
-import { missingFrom } from '../runtime/catalog';
+import { messageOf, Refusal } from '../refusal';
 import type { Answer, Catalog } from '../runtime/runtime';
 import { answerRequest, settleDecision } from '../tasks/answers';
 import * as controls from '../tasks/controls';
-import { freeze, longText, parseFields, parseWording } from '../tasks/draft';
+import { freeze, parseFields, parseWording } from '../tasks/draft';
+import { longText } from '../tasks/text';
 import { coordinatorOf, isUndelivered, openRequests } from '../tasks/queries';
-import type { Origin, Setup, Task } from '../tasks/task';
+import type { Origin, Task } from '../tasks/task';
 import type { Rule } from '../tasks/transaction';
 import { Cleaner } from './cleaner';
 import type { Engine } from './engine';
+import { catalogProblem, requireInCatalog, requirePossible } from './feasibility';
 import type { Ports } from './ports';
 import type { TaskBook } from './task-book';
+import type { Prospect } from './workshop';
 
 /** What a user can do to a task. Commands, pages and the API all come through here. */
 export class TaskActions {
@@ -29,16 +31,16 @@ export class TaskActions {
     this.engine();
     const { id = this.ports.newId(), origin, catalog } = options;
     const frozen = freeze(draft, this.ports.settings.defaults());
-    if (catalog) requireInCatalog(frozen.setup, catalog);
-    return this.tasks.create({ ...frozen, id, origin, directory: this.ports.directory });
+    requirePossible(frozen.setup, this.ports, catalog);
+    return this.tasks.create({ ...frozen, id, origin });
   }
 
   /** `wanted` is asked at the last moment, because OpenCode can take minutes to start. */
   async start(id: string, { byTimer = false, wanted = (): boolean => true } = {}): Promise<void> {
     const engine = await this.prepareToRun(id, 'start');
     const task = this.tasks.get(id);
-    if (task.phase.kind === 'prepared') await engine.recorder.noteBaseline(task);
-    else await this.requireQuiet(task);
+    if (task.phase.kind !== 'prepared') await this.requireQuiet(task);
+    else if (task.worktrees.length === 0) await engine.recorder.noteBaseline(task);
     await this.act(id, (tx) => wanted() && controls.start(tx, byTimer));
   }
 
@@ -90,6 +92,22 @@ export class TaskActions {
     // A key that the user has just fixed is read only when OpenCode starts.
     if (asker?.kind === 'engine' && asker.cause === 'fault') await this.ports.runtime.refresh();
     await this.act(id, (tx) => settleDecision(tx, decision, choice));
+  }
+
+  previewApply(id: string, worktree: string): Promise<Prospect> {
+    return this.engine().workshop.prospect(id, worktree);
+  }
+
+  async apply(id: string, worktree: string): Promise<void> {
+    const { workshop, driver } = this.engine();
+    await workshop.apply(id, worktree);
+    await driver.tried(id);
+  }
+
+  async discard(id: string, worktree: string): Promise<void> {
+    const { workshop, driver } = this.engine();
+    workshop.discard(id, worktree);
+    await driver.tried(id);
   }
 
   /** Only reads. What OpenCode turns out to have is confirmed. */
@@ -149,18 +167,4 @@ export class TaskActions {
       );
     }
   }
-}
-
-export function requireInCatalog(setup: Setup, catalog: Catalog): void {
-  const problem = catalogProblem(setup, catalog);
-  if (problem) refuseField('profiles', problem);
-}
-
-function catalogProblem({ profiles }: Setup, catalog: Catalog): string | undefined {
-  for (const [role, profile] of Object.entries(profiles)) {
-    const missing = missingFrom(catalog, profile);
-    if (missing)
-      return `${missing} It was chosen for the ${role}, and Taskwright never swaps it for another.`;
-  }
-  return undefined;
 }

@@ -36,8 +36,14 @@ export class TaskBook extends Ledger<Task, TaskEvent, TaskSummary> {
   }
 
   /** Creating the same id again returns the task that is there. */
-  create(task: Creation): Task {
-    if (this.summary(task.id) || this.unreadable.has(task.id)) return this.get(task.id);
+  create(wanted: Omit<Creation, 'directory'>): Task {
+    const { id, setup } = wanted;
+    if (this.summary(id) || this.unreadable.has(id)) return this.get(id);
+    const { directory, worktrees } = this.ports;
+    const task = {
+      ...wanted,
+      directory: setup.workIn === 'worktree' ? worktrees.folderOf(id) : directory,
+    };
     const commit = { at: this.ports.clock.now(), events: [{ type: 'created' as const, task }] };
     this.append(task.id, commit, replay([commit]));
     return this.get(task.id);

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Proof } from '../evidence/records';
+import { roleOf } from '../playbooks';
 import { messageOf, Refusal } from '../refusal';
 import type {
   Action,
@@ -16,7 +17,7 @@ import { conversationOf, findStep, principalOf } from '../tasks/queries';
 import { parseArguments } from '../tasks/tools/arguments';
 import { answerCall, authorise } from '../tasks/tools/call';
 import { toolSchemas } from '../tasks/tools/schemas';
-import type { Observer } from './observer';
+import type { Crew } from './driver';
 import type { Ports } from './ports';
 import type { Place, Recorder } from './recorder';
 import type { TaskBook } from './task-book';
@@ -29,15 +30,14 @@ export class ToolHost implements RuntimeHost {
   constructor(
     private readonly ports: Ports,
     private readonly tasks: TaskBook,
-    private readonly observer: Observer,
-    private readonly recorder: Recorder,
+    private readonly crew: Crew & { recorder: Recorder },
     /** Resolves once what was missed has been read back. */
     private readonly recovered: () => Promise<void>,
   ) {}
 
   async callTool(call: ToolCall): Promise<ToolReply> {
     await this.recovered();
-    const place = await this.observer.locate(call.caller);
+    const place = await this.crew.observer.locate(call.caller);
     if (!place) return { ok: false, text: 'This conversation is not part of a Taskwright task.' };
     try {
       if (call.tool === 'taskwright_prepare') return this.prepare(place, call);
@@ -54,7 +54,7 @@ export class ToolHost implements RuntimeHost {
   }
 
   async mayAskModel(at: Address): Promise<boolean> {
-    const place = await this.observer.locate(at);
+    const place = await this.crew.observer.locate(at);
     if (!place) return true;
     const task = this.tasks.get(place.task);
     if (task.phase.kind === 'working' && limitsReached(task).length) return false;
@@ -63,30 +63,46 @@ export class ToolHost implements RuntimeHost {
 
   async actionStarted(at: Address, action: Action): Promise<void> {
     await this.recovered();
-    const place = await this.observer.locate(at);
-    if (place) await this.recorder.started(place, action);
+    const place = await this.crew.observer.locate(at);
+    if (place) await this.crew.recorder.started(place, action);
   }
 
   async actionEnded(at: Address, action: EndedAction): Promise<void> {
-    const place = await this.observer.locate(at);
-    if (place) await this.recorder.ended(place, action);
+    const place = await this.crew.observer.locate(at);
+    if (place) await this.crew.recorder.ended(place, action);
   }
 
   private async proofFor({ task: id, ref }: Place, { tool, args }: ToolCall): Promise<Proof> {
     const task = this.tasks.get(id);
     const { step, directory } = conversationOf(task, ref);
     const namesChecks = typeof args === 'object' && args !== null && 'checks' in args;
-    const verifies = tool === 'taskwright_report' && findStep(task, step)?.role === 'verifier';
+    const role = tool === 'taskwright_report' ? roleOf(task, findStep(task, step)) : undefined;
+    const worktree = role?.worktree && task.worktrees.find((each) => each.directory === directory);
+    if (step && role?.worktree === 'kept') await this.crew.verifier.checkStep(id, step, directory);
     const blind = (): Proof => ({
       snapshot: '',
       differences: {},
-      running: this.recorder.running(id),
+      running: this.crew.recorder.running(id),
     });
-    if (!namesChecks && !verifies && tool !== 'taskwright_finish') return blind();
-    return this.recorder.proof(task, directory, snapshotsCompared).catch((error: unknown) => {
+    if (
+      !namesChecks &&
+      !role?.verifies &&
+      !role?.artifact &&
+      !worktree &&
+      tool !== 'taskwright_finish'
+    )
+      return blind();
+    try {
+      const proof = await this.crew.recorder.proof(
+        this.tasks.get(id),
+        directory,
+        snapshotsCompared,
+      );
+      return { ...proof, patch: worktree && (await this.crew.workshop.patchOf(worktree)) };
+    } catch (error) {
       this.ports.log.warn(`Could not take a snapshot: ${messageOf(error)}`);
       return blind();
-    });
+    }
   }
 
   private laterReply(task: string, call: string): Promise<ToolReply> {
@@ -109,7 +125,6 @@ export class ToolHost implements RuntimeHost {
       // Made from the goal, so that a call or a model that repeats itself prepares one task.
       id: createHash('sha256').update(origin.id).update(draft.goal).digest('hex').slice(0, 12),
       origin: { kind: 'follow-up', task: origin.id, title: origin.title },
-      directory: this.ports.directory,
     });
     return {
       ok: true,

@@ -4,10 +4,11 @@ import { Dossier } from '../evidence/dossier';
 import type { Proof } from '../evidence/records';
 import { messageOf } from '../refusal';
 import { WriteFailed } from '../store/ledger';
+import { findStep } from '../tasks/queries';
 import type { Claim } from '../tasks/task';
 import { conclude, concludeWithoutProof } from '../tasks/tools/finish';
 import type { Ports } from './ports';
-import type { Recorder } from './recorder';
+import type { Actor, Recorder } from './recorder';
 import type { TaskBook } from './task-book';
 
 const snapshotsCompared = 50;
@@ -27,7 +28,7 @@ export class Verifier {
     try {
       proof = await this.proof(taskId);
       if (this.onlyRequiredChecksAreLeft(taskId, phase.claim, proof)) {
-        await this.runRequiredChecks(taskId, signal);
+        await this.runRequiredChecks({ task: taskId }, this.tasks.get(taskId).directory, signal);
         // Whoever goes on with the task runs them again. A run that was cut is no verdict.
         if (signal.aborted) return;
         proof = await this.proof(taskId);
@@ -37,6 +38,19 @@ export class Verifier {
       return this.tasks.commit(taskId, (tx) => concludeWithoutProof(tx, call, messageOf(error)));
     }
     this.tasks.commit(taskId, (tx) => conclude(tx, call, proof));
+  }
+
+  /** Runs the required checks in a step's own worktree, for as long as the step runs. */
+  async checkStep(task: string, step: string, directory: string): Promise<void> {
+    const abort = new AbortController();
+    const follow = (): void => {
+      if (findStep(this.tasks.get(task), step)?.status !== 'running') abort.abort();
+    };
+    follow();
+    const unsubscribe = this.tasks.changed.on(follow);
+    await this.runRequiredChecks({ task, step, directory }, directory, abort.signal).finally(
+      unsubscribe,
+    );
   }
 
   private proof(taskId: string): Promise<Proof> {
@@ -53,11 +67,14 @@ export class Verifier {
     );
   }
 
-  private async runRequiredChecks(taskId: string, signal: AbortSignal): Promise<void> {
+  private async runRequiredChecks(
+    actor: Actor,
+    directory: string,
+    signal: AbortSignal,
+  ): Promise<void> {
     const { settings, runUserCommand } = this.ports;
     if (!settings.trusted()) throw new Error('required checks run only in a trusted workspace.');
-    const { directory, setup } = this.tasks.get(taskId);
-    for (const command of setup.requiredChecks) {
+    for (const command of this.tasks.get(actor.task).setup.requiredChecks) {
       if (signal.aborted) return;
       const action = {
         kind: 'command',
@@ -65,13 +82,13 @@ export class Verifier {
         command,
         folder: directory,
       } as const;
-      await this.recorder.started({ task: taskId }, action);
+      await this.recorder.started(actor, action);
       const outcome = await runUserCommand(command, {
         directory,
         timeoutMs: settings.checkTimeoutMs(),
         signal,
       });
-      await this.recorder.ended({ task: taskId }, { ...action, ...outcome });
+      await this.recorder.ended(actor, { ...action, ...outcome });
     }
   }
 }

@@ -1,25 +1,24 @@
-import { historyLabels, statusLabels } from '../evidence/checks';
 import { Dossier } from '../evidence/dossier';
-import type { Change, Check } from '../evidence/records';
+import { playbookOf } from '../playbooks';
 import { bullets, count, dollars, duration, listed, paragraphs } from '../prose';
 import { describeDay } from '../schedules/calendar';
 import { usageOf } from '../tasks/budget';
 import { isDone, openDecisions, resultOf } from '../tasks/queries';
 import { stateOf, stepStates } from '../tasks/state';
 import { summarize } from '../tasks/summary';
-import type { Decision, Risk, Task } from '../tasks/task';
+import type { Decision, Task } from '../tasks/task';
 import { stepStateLabels, taskStateLabels } from './labels';
+import { changeList, checkList, riskLines, section } from './lists';
 import { code, plain, quoted } from './markdown';
-
-const mostFilesListed = 50;
+import { worktreeName, worktreeStatus } from '../worktrees/worktree';
 
 /** The engine writes all of this from its own records. Only the quotes are a model's. */
 export function reportOf(task: Task): string {
-  return `${paragraphs(`# ${plain(task.title)}`, verdict(task), runLine(task), ...openDecisions(task).map(question), outcomeOf(task), usageLine(task))}\n`;
+  return `${paragraphs(`# ${plain(task.title)}`, verdict(task), runLine(task), ...openDecisions(task).map(question), outcomeOf(task, playbookOf(task).outcome?.(task)), worktreeLines(task), usageLine(task))}\n`;
 }
 
 /** The part of the report that the overview also shows. */
-export function outcomeOf(task: Task): string {
+export function outcomeOf(task: Task, ofPlaybook?: string): string {
   const { closing, phase } = task;
   const { changes, leftBehind } = new Dossier(task);
   const verified = phase.kind === 'ready' && phase.accepted.length === 0;
@@ -33,6 +32,7 @@ export function outcomeOf(task: Task): string {
       (verified
         ? quoted(closing.summary)
         : section("The coordinator's account, not verified", quoted(closing.summary))),
+    ofPlaybook,
     !verified && section('Steps', stepList(task)),
     closing &&
       section(
@@ -44,10 +44,6 @@ export function outcomeOf(task: Task): string {
     closing?.risk && (changes.length > 0 || closing.risk.length > 0) && riskLines(closing.risk),
     closing?.next.trim() && section('Next', quoted(closing.next)),
   );
-}
-
-export function section(title: string, body: string): string {
-  return body && `## ${title}\n\n${body}`;
 }
 
 function verdict(task: Task): string {
@@ -68,6 +64,13 @@ function runLine({ origin }: Task): string | undefined {
   return [which, ...origin.notices.map(plain)].join(' ');
 }
 
+function worktreeLines(task: Task): string {
+  const lines = task.worktrees
+    .filter(({ made, throwaway }) => made && !throwaway)
+    .map((worktree) => `${plain(worktreeName(task, worktree))}: ${worktreeStatus(worktree)}`);
+  return section('Worktrees', bullets(lines));
+}
+
 function question({ question: text, why, options }: Decision): string {
   const offered = options.map(
     ({ label, description }) =>
@@ -83,35 +86,6 @@ function stepList(task: Task): string {
       const why = isDone(step) || step.status === 'running' ? undefined : resultOf(step)?.summary;
       return `${stepStateLabels[states.get(step.key) ?? 'waiting']}: ${plain(step.title)}${why ? ` (${plain(why.slice(0, 400))})` : ''}`;
     }),
-  );
-}
-
-export function checkList(checks: Check[]): string {
-  return bullets(
-    checks.map(({ command, folder, status, detail, required, history }) => {
-      const notes = [
-        required && 'required',
-        detail && plain(detail),
-        history && historyLabels[history],
-      ];
-      const head = `**${statusLabels[status]}** ${code(command)}${folder ? ` in ${code(folder)}` : ''}`;
-      return [head, ...notes].filter(Boolean).join(' · ');
-    }),
-  );
-}
-
-export function changeList(changes: Change[]): string {
-  const lines = changes.slice(0, mostFilesListed).map(({ path, from, to }) => {
-    return code(path) + (from === null ? ' (new)' : to === null ? ' (deleted)' : '');
-  });
-  const rest = changes.length - lines.length;
-  return bullets(rest > 0 ? [...lines, `and ${rest} more`] : lines);
-}
-
-export function riskLines(risk: Risk[]): string {
-  return (
-    paragraphs(...risk.map(({ item, reason }) => `Risk: item ${item} (${plain(reason)})`)) ||
-    'Risk: none'
   );
 }
 

@@ -39,7 +39,7 @@ export function actionOf(
 }
 
 /** Snapshots know real paths. A file that does not exist yet has one through its folder. */
-function realPath(file: string): string {
+export function realPath(file: string): string {
   if (fs.existsSync(file)) return fs.realpathSync.native(file);
   const folder = path.dirname(file);
   return folder === file ? file : path.join(realPath(folder), path.basename(file));

@@ -1,4 +1,5 @@
 import { minute } from '../clock';
+import { roleOf } from '../playbooks';
 import { limitsReached } from './budget';
 import { tellCoordinator } from './controls';
 import { raiseEngineDecision } from './decisions';
@@ -18,6 +19,7 @@ import {
   queuedSteps,
   unconfirmedOperation,
 } from './queries';
+import { endStep } from './steps';
 import type { Conversation, Step, Task } from './task';
 import type { Transaction } from './transaction';
 
@@ -28,6 +30,8 @@ const mostNudges = 2;
 export interface Room {
   mostWorkers: number;
   otherWorkers: Conversation[];
+  /** The working folder that a worktree with this id has. */
+  worktreeFolder(id: string): string;
 }
 
 /** The moves that the engine makes by itself. Running it again with nothing new does nothing. */
@@ -63,16 +67,32 @@ export function busyWorkers(task: Task): Conversation[] {
   );
 }
 
-function dispatch(tx: Transaction, { mostWorkers, otherWorkers }: Room): void {
+function dispatch(tx: Transaction, room: Room): void {
+  const { mostWorkers, otherWorkers } = room;
+  for (const step of queuedSteps(tx.task)) {
+    const reason = roleOf(tx.task, step)?.skip?.(tx.task);
+    if (reason) endStep(tx, step, 'completed', `Skipped: ${reason}.`);
+  }
   for (const step of queuedSteps(tx.task)) {
     const busy = [...otherWorkers, ...busyWorkers(tx.task)];
     if (busy.length >= mostWorkers) return;
     const earlier = conversationToContinue(tx.task, step);
-    const directory = earlier?.directory ?? tx.task.directory;
+    const directory = earlier?.directory ?? folderFor(tx, step, room);
     const folderTaken = busy.some((worker) => !worker.readOnly && worker.directory === directory);
     if (earlier?.inTurn || (step.writes && folderTaken)) continue;
     startStep(tx, step, earlier?.ref ?? planWorker(tx, step, directory));
   }
+}
+
+function folderFor(tx: Transaction, step: Step, room: Room): string {
+  const kind = roleOf(tx.task, step)?.worktree;
+  const known = tx.task.worktrees.find((each) => each.step === step.key);
+  if (!kind || known) return (known ?? tx.task).directory;
+  const id = tx.newId();
+  const directory = room.worktreeFolder(id);
+  const worktree = { id, directory, step: step.key, throwaway: kind === 'throwaway' };
+  tx.emit({ type: 'worktree-changed', worktree });
+  return directory;
 }
 
 function conversationToContinue(task: Task, step: Step): Conversation | undefined {

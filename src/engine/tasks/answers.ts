@@ -1,4 +1,5 @@
 import { limits } from '../limits';
+import { roleOf } from '../playbooks';
 import { Refusal } from '../refusal';
 import type { Answer, Question, Request } from '../runtime/runtime';
 import { freshPatience } from './apply';
@@ -6,7 +7,8 @@ import { extendedBudget } from './budget';
 import { close, requireAllowed, tellCoordinator } from './controls';
 import * as prompts from './prompts/coordinator';
 import { decisionAnswer } from './prompts/worker';
-import { engineDecision, isUndelivered, isUnderway } from './queries';
+import { engineDecision, findStep, isUndelivered, isUnderway, resultOf } from './queries';
+import { settleStep } from './steps';
 import type { Decision } from './task';
 import type { Transaction } from './transaction';
 
@@ -93,7 +95,12 @@ function passOn(tx: Transaction, decision: Decision, choice: string): void {
   const { asker } = decision;
   tx.noteProgress();
   tx.addNews(prompts.decided(decision, choice), true);
-  if (asker.kind === 'step') {
+  const step = asker.kind === 'step' ? findStep(tx.task, asker.key) : undefined;
+  const prepared = step && roleOf(tx.task, step)?.artifact?.decision && resultOf(step);
+  if (step && prepared) {
+    const summary = `The user decided "${decision.question}" and chose: ${choice}`;
+    settleStep(tx, step, { ...prepared, outcome: 'completed', summary });
+  } else if (asker.kind === 'step') {
     const followUp = { text: decisionAnswer(decision, choice), byUser: true };
     tx.emit({ type: 'step-reopened', key: asker.key, followUp });
   } else if (!engineDecision(tx.task)) {

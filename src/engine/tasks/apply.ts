@@ -24,11 +24,13 @@ export function replay(commits: Commit<TaskEvent>[]): Task {
 export const freshPatience: Task['patience'] = { corrections: [], refusals: 0, nudges: 0 };
 
 function newTask(creation: Creation, at: number): Task {
+  const { id, directory, setup } = creation;
   return {
     ...creation,
     createdAt: at,
     revision: 1,
     phase: { kind: 'prepared' },
+    worktrees: setup.workIn === 'worktree' ? [{ id, directory, throwaway: false }] : [],
     steps: [],
     conversations: [],
     messages: [],
@@ -42,7 +44,7 @@ function newTask(creation: Creation, at: number): Task {
     commands: [],
     edits: [],
     patience: freshPatience,
-    budget: creation.setup.budget,
+    budget: setup.budget,
     workedMs: 0,
     updatedAt: at,
     cleanups: [],
@@ -70,6 +72,14 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   },
   'phase-changed'(task, { phase }) {
     task.phase = phase;
+  },
+
+  'charter-set'(task, { charter }) {
+    task.charter = charter;
+  },
+  'worktree-changed'(task, { worktree }) {
+    const index = task.worktrees.findIndex(({ id }) => id === worktree.id);
+    task.worktrees[index < 0 ? task.worktrees.length : index] = worktree;
   },
 
   'steps-added'(task, { steps }, at) {

@@ -1,5 +1,5 @@
 import { revisedClosing } from '../evidence/closing';
-import { bullets, oneLine } from '../prose';
+import { bullets, oneLine, paragraphs } from '../prose';
 import { Refusal } from '../refusal';
 import type { Option } from '../runtime/runtime';
 import { coordinatorOf, engineDecision, openDecisions } from './queries';
@@ -17,7 +17,7 @@ export function raiseModelDecision(
   tx: Transaction,
   asker: Asker,
   why: string,
-  decision: { question: string; options: Option[] } | undefined,
+  decision: { question: string; options: Option[]; why?: string } | undefined,
 ): void {
   if (!decision) {
     throw new Refusal(
@@ -34,7 +34,10 @@ export function raiseModelDecision(
   if (new Set(decision.options.map(({ label }) => label)).size < decision.options.length) {
     throw new Refusal('Two options have the same label. Give each its own.');
   }
-  tx.emit({ type: 'decision-raised', decision: { id: tx.newId(), asker, why, ...decision } });
+  tx.emit({
+    type: 'decision-raised',
+    decision: { id: tx.newId(), asker, ...decision, why: paragraphs(why, decision.why) },
+  });
 }
 
 const tryAgain: DecisionOption = {
@@ -69,6 +72,10 @@ const engineQuestions = {
   },
   fault: {
     question: 'The coordinator cannot work. Try again once the cause is fixed?',
+    options: [tryAgain, stop],
+  },
+  worktree: {
+    question: 'The worktree could not be set up. Try again once the cause is fixed?',
     options: [tryAgain, stop],
   },
   budget: { question: 'The task has reached its budget. Extend it?', options: [extend, stop] },

@@ -2,17 +2,11 @@ import * as z from 'zod';
 import { limits } from '../limits';
 import { playbookNamed } from '../playbooks';
 import { fits, oneLine } from '../prose';
-import { Refusal } from '../refusal';
+import { Refusal, refuseField } from '../refusal';
 import { type Profiles, resolveProfiles, withCoordinator } from './profiles';
 import type { Setup, Wording } from './task';
 import { titleFrom } from './title';
-
-export function longText(name: string): z.ZodString {
-  const limit = limits.textLength.toLocaleString('en');
-  return z
-    .string(`${name} must be text.`)
-    .max(limits.textLength, `${name} can have at most ${limit} characters.`);
-}
+import { longText } from './text';
 
 /** An empty field means that nothing was chosen. */
 const choice = z
@@ -56,13 +50,14 @@ export const draftSchema = wordingSchema.extend({
   requiredChecks: requiredChecksSchema.optional(),
   profiles: profilesSchema.optional(),
   delegation: z.enum(['subagents', 'independent']).optional(),
+  workIn: z.enum(['folder', 'worktree']).optional(),
   budget: budgetSchema.partial().optional(),
 });
 
 export type Draft = z.input<typeof draftSchema>;
 
 /** What the user's settings say. `profiles` are those for all tasks. */
-export interface Defaults extends Omit<Setup, 'playbook'> {
+export interface Defaults extends Omit<Setup, 'playbook' | 'workIn'> {
   playbookProfiles: Record<string, Profiles>;
 }
 
@@ -80,11 +75,15 @@ export function freeze(input: unknown, defaults: Defaults): Wording & { setup: S
   for (const name of playbook.freeRoles ? layers.flatMap((layer = {}) => Object.keys(layer)) : []) {
     if (!roles.some((role) => role.name === name)) roles.push({ name });
   }
+  const profiles = resolveProfiles(roles, layers);
+  const { error } = playbook.advice?.(profiles) ?? {};
+  if (error) refuseField('playbook', error);
   return {
     ...parseWording(draft),
     setup: {
       playbook: playbook.id,
-      profiles: resolveProfiles(roles, layers),
+      profiles,
+      workIn: draft.workIn ?? 'folder',
       delegation: draft.delegation ?? defaults.delegation,
       requiredChecks: [...new Set([...defaults.requiredChecks, ...(draft.requiredChecks ?? [])])],
       budget: {

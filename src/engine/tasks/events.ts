@@ -21,8 +21,10 @@ import type {
   StepResult,
   StepSpec,
   Survivor,
+  Task,
   Wording,
 } from './task';
+import type { Worktree } from '../worktrees/worktree';
 
 export interface Creation extends Wording {
   id: string;
@@ -36,6 +38,8 @@ export type TaskEvent =
   | { type: 'created'; task: Creation }
   | { type: 'edited'; wording: Wording }
   | { type: 'phase-changed'; phase: Phase }
+  | { type: 'charter-set'; charter: NonNullable<Task['charter']> }
+  | { type: 'worktree-changed'; worktree: Worktree }
   | { type: 'steps-added'; steps: StepSpec[] }
   | { type: 'step-retired'; key: string; replacedBy?: string }
   | { type: 'step-rewired'; key: string; dependsOn: string[] }

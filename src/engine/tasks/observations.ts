@@ -14,6 +14,7 @@ import { stateOf } from './state';
 import { endStep } from './steps';
 import type { Conversation } from './task';
 import type { Transaction } from './transaction';
+import type { Worktree } from '../worktrees/worktree';
 
 const mostCompactionsInARow = 3;
 const restart = 'Interrupted by restart';
@@ -146,6 +147,20 @@ export function conversationRejected(tx: Transaction, ref: string, cause: string
   );
   if (!everHeard) tx.emit({ type: 'conversation-lost', ref });
   fail(tx, conversation, cause);
+}
+
+export function worktreeFailed(
+  tx: Transaction,
+  { directory, step }: Worktree,
+  cause: string,
+): void {
+  if (!isUnderway(tx.task)) return;
+  if (!step) raiseEngineDecision(tx, 'worktree', [cause]);
+  for (const { ref } of tx.task.conversations.filter(
+    (each) => each.directory === directory && each.inTurn,
+  )) {
+    conversationRejected(tx, ref, cause);
+  }
 }
 
 export function conversationGone(tx: Transaction, ref: string): void {

@@ -1,17 +1,22 @@
+import { type Worktree, worktreesToMake, worktreesToTidy } from '../worktrees/worktree';
 import { covers } from './halts';
 import { conversationOf, isUnderway } from './queries';
 import type { Task } from './task';
 
 /** Something that the record says should happen and has not been seen to. `id` names it. */
-export interface Effect {
-  kind: 'send' | 'answer' | 'halt' | 'verify';
-  id: string;
-}
+export type Effect =
+  | { kind: 'send' | 'answer' | 'halt' | 'verify'; id: string }
+  | { kind: 'make' | 'tidy'; id: string; worktree: Worktree };
 
 /** The same list drives ordinary running and recovery after a crash. */
 export function reconcile(task: Task): Effect[] {
   const halts = task.halts.filter(({ delivery }) => delivery === 'pending');
   const effects: Effect[] = halts.map(({ id }) => ({ kind: 'halt', id }));
+  const unmade = worktreesToMake(task);
+  for (const worktree of unmade)
+    effects.push({ kind: 'make', id: `make ${worktree.id}`, worktree });
+  for (const worktree of worktreesToTidy(task))
+    effects.push({ kind: 'tidy', id: `tidy ${worktree.id}`, worktree });
   if (!isUnderway(task)) return effects;
 
   // A conversation gets its messages in order, so only the first that it lacks can go.
@@ -19,8 +24,11 @@ export function reconcile(task: Task): Effect[] {
   for (const { id, conversation, delivery } of task.messages) {
     if (delivery === 'accepted' || delivery === 'cancelled' || waiting.has(conversation)) continue;
     waiting.add(conversation);
-    const halting = halts.some((halt) => covers(task, halt, conversationOf(task, conversation)));
-    if (delivery === 'pending' && !halting) effects.push({ kind: 'send', id });
+    const to = conversationOf(task, conversation);
+    const held =
+      halts.some((halt) => covers(task, halt, to)) ||
+      unmade.some(({ directory }) => directory === to.directory);
+    if (delivery === 'pending' && !held) effects.push({ kind: 'send', id });
   }
   for (const { request, standing } of task.requests) {
     if (standing.kind === 'answered' && standing.delivery === 'pending') {

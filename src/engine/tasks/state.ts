@@ -1,3 +1,4 @@
+import { unapplied } from '../worktrees/worktree';
 import { survivorsOf } from './halts';
 import {
   coordinatorOf,
@@ -67,6 +68,7 @@ export type TaskAction =
   | 'answer'
   | 'edit'
   | 'delete'
+  | 'apply'
   | 'resend'
   | 'retry-halt';
 
@@ -107,7 +109,14 @@ export function obstacleTo(task: Task, action: TaskAction): string | undefined {
         : unless(!isOver(task));
     case 'delete':
       if (halting || hasSurvivors) return 'Some of its work may still be running.';
-      return isOver(task) || kind === 'prepared' ? undefined : 'Stop the task before deleting it.';
+      if (!isOver(task))
+        return kind === 'prepared' ? undefined : 'Stop the task before deleting it.';
+      if (unapplied(task).length) return 'Its worktree has changes. Apply or discard them first.';
+      return task.worktrees.some(({ removed }) => !removed)
+        ? 'Its worktree is being put away. Try again in a moment.'
+        : undefined;
+    case 'apply':
+      return unapplied(task).length ? undefined : 'It has no changes waiting to be applied.';
     case 'retry-halt':
       return hasSurvivors && !halting ? undefined : 'Nothing is left running.';
   }
@@ -122,6 +131,7 @@ export function allowedActions(task: Task): TaskAction[] {
     'message',
     'edit',
     'delete',
+    'apply',
     'resend',
     'retry-halt',
   ];

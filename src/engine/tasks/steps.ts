@@ -11,11 +11,11 @@ export function settleStep(tx: Transaction, step: Step, result: Omit<StepResult,
   tx.noteProgress();
 }
 
-/** Ends a step for a worker that could not speak for itself. */
+/** Ends a step without a worker's report. */
 export function endStep(
   tx: Transaction,
   step: Step,
-  outcome: 'failed' | 'blocked' | 'interrupted',
+  outcome: Exclude<StepResult['outcome'], 'needs-decision'>,
   summary: string,
 ): void {
   settleStep(tx, step, { outcome, summary, checks: [], risk: [], late: false });

@@ -1,3 +1,4 @@
+import { worktreesToMake, worktreesToTidy } from '../worktrees/worktree';
 import { survivorsOf } from './halts';
 import {
   coordinatorOf,
@@ -57,6 +58,7 @@ export function isLive(task: Task): boolean {
   return (
     isUnderway(task) ||
     task.halts.some(isUndelivered) ||
+    worktreesToTidy(task).length > 0 ||
     task.conversations.some(({ inTurn }) => inTurn)
   );
 }
@@ -75,6 +77,7 @@ function remarkOn(task: Task): Remark | undefined {
   if (task.halts.some(isUndelivered) && phase.kind === 'stopped') return say('Stopping…');
   if (stateOf(task) !== 'working') return undefined;
   if (openRequests(task).length || openDecisions(task).length) return warn('Needs you');
+  if (worktreesToMake(task).length) return say('Setting up a worktree');
   if (isStranded(task)) return warn('Coordinator idle');
   if (task.conversations.some(({ retry }) => retry)) return warn('Provider retrying');
   return task.steps.length === 0 && coordinatorOf(task)?.inTurn ? say('Planning') : undefined;

@@ -9,6 +9,7 @@ import type {
   Retry,
   ToolReply,
 } from '../runtime/runtime';
+import type { Worktree } from '../worktrees/worktree';
 import type { Digest } from '../schedules/followed';
 
 /** Everything known about a task. Only `apply` makes one. */
@@ -23,6 +24,9 @@ export interface Task extends Wording {
   directory: string;
   phase: Phase;
 
+  /** What its playbook had the coordinator fix before the work, and the decision to approve that. */
+  charter?: { value: unknown; approval?: string };
+  worktrees: Worktree[];
   steps: Step[];
   planChangedAt?: number;
   conversations: Conversation[];
@@ -66,6 +70,7 @@ export interface Setup {
   /** By role, with `coordinator`, and `worker` for any role without an entry. */
   profiles: Record<string, Profile>;
   delegation: 'subagents' | 'independent';
+  workIn: 'folder' | 'worktree';
   requiredChecks: string[];
   budget: Budget;
 }
@@ -124,6 +129,8 @@ export interface StepResult {
   checks: Check[];
   risk: Risk[];
   artifact?: unknown;
+  /** What it changed in a worktree of its own, as a diff that may be cut short. */
+  patch?: string;
   snapshot?: string;
   /** It arrived after the step was retired, and is only history. */
   late: boolean;
@@ -205,7 +212,11 @@ export interface DecisionSpec {
 export type Asker =
   | { kind: 'coordinator' }
   | { kind: 'step'; key: string }
-  | { kind: 'engine'; cause: 'blockers' | 'stall' | 'fault' | 'budget'; blockers: string[] };
+  | {
+      kind: 'engine';
+      cause: 'blockers' | 'stall' | 'fault' | 'worktree' | 'budget';
+      blockers: string[];
+    };
 
 export interface DecisionOption extends Option {
   /** What the engine does. Without one, the choice is passed to whoever asked. */

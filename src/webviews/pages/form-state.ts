@@ -19,6 +19,7 @@ export interface FormState {
   sources: Source[];
   optionsOpen: boolean;
   playbook?: string;
+  workIn: Setup['workIn'];
   profiles: Profiles;
   delegation?: Setup['delegation'];
   requiredChecks: string;
@@ -46,6 +47,7 @@ export function initialState({ folder, initial, editing, viewerZone }: FormModel
     daily: rule !== undefined,
     rule: rule ?? { time: '9:00', zone: viewerZone, weekdays: [] },
     sources,
+    workIn: setup?.workIn ?? 'folder',
     optionsOpen: notes !== '',
     ...setupFields(setup),
     revision: editing?.revision,
@@ -99,6 +101,7 @@ export function draftOf({
   title,
   notes,
   playbook,
+  workIn,
   profiles,
   delegation,
   requiredChecks,
@@ -109,6 +112,7 @@ export function draftOf({
     title,
     notes,
     playbook,
+    workIn,
     profiles,
     delegation,
     requiredChecks: requiredChecks.split('\n'),

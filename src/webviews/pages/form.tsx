@@ -5,6 +5,7 @@ import { Link, Notice } from './content';
 import { Button, Problem, Select, TextField } from './controls';
 import { ImportedChecks, StartFromBrief } from './form-briefs';
 import { FormOptions } from './form-options';
+import { PlaybookFields } from './form-playbook';
 import { RuleFields, SourceFields, WhenField } from './form-schedule';
 import { draftOf, type FormProps, initialState, shownTitle } from './form-state';
 import { useDraft, useHost } from './host';
@@ -72,6 +73,7 @@ export function FormPage({ model }: { model: FormModel }): VNode {
           onChange={(key) => update({ folder: key })}
         />
       )}
+      {editing?.kind !== 'task' && <PlaybookFields {...props} />}
       {!editing && <WhenField {...props} />}
       {daily && <RuleFields {...props} />}
       {editing?.kind === 'task' ? (

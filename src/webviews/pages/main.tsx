@@ -2,6 +2,7 @@ import '@vscode/codicons/dist/codicon.css';
 import '../../../media/styles/base.css';
 import '../../../media/styles/forms.css';
 import '../../../media/styles/groups.css';
+import '../../../media/styles/outcome.css';
 import '../../../media/styles/overview.css';
 import { type FunctionComponent, render } from 'preact';
 import { AnswerPage } from './answer';

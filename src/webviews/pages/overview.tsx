@@ -6,6 +6,7 @@ import { ActionButtons, Link, Markdown, Notice, Status, when } from './content';
 import { Button, Problem } from './controls';
 import { Graph } from './graph';
 import { useHost } from './host';
+import { Scores, Worktrees } from './outcome';
 import { Commands, StepDetails } from './step-details';
 
 export function OverviewPage({ model }: { model: OverviewModel }): VNode {
@@ -39,6 +40,7 @@ export function OverviewPage({ model }: { model: OverviewModel }): VNode {
             </Button>
           </Notice>
         ))}
+      <Worktrees worktrees={model.worktrees} call={call} />
 
       <h2>Goal</h2>
       <p class="text">{model.goal}</p>
@@ -54,6 +56,10 @@ export function OverviewPage({ model }: { model: OverviewModel }): VNode {
         </details>
       )}
 
+      {model.outcome && (
+        <Markdown content={model.outcome} onFile={(file) => call('openFile', file)} />
+      )}
+      <Scores scores={model.scores} />
       <Briefing model={model} />
 
       <h2>Plan</h2>

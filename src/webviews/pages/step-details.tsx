@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import type { OverviewCalls } from '../overview';
-import type { CommandView, StepNode, StepView } from '../overview-model';
+import type { StepNode } from '../overview-model';
+import type { CommandView, StepView } from '../step-model';
 import { Link, Markdown, Status } from './content';
 import { Button, Icon } from './controls';
 import type { Host } from './host';

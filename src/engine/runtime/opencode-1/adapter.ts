@@ -3,6 +3,7 @@ import {
   type OpencodeClient,
   type PermissionRule,
 } from '@opencode-ai/sdk/v2/client';
+import fs from 'node:fs';
 import path from 'node:path';
 import { splitModel } from '../catalog';
 import { redact } from '../faults';
@@ -286,7 +287,9 @@ export class OpenCode1 implements Adapter {
     ];
   }
 
-  private client(directory: string): OpencodeClient {
+  private client(folder: string): OpencodeClient {
+    // The conversations of a worktree that is gone are reached through the project's folder.
+    const directory = fs.existsSync(folder) ? folder : this.directory;
     const { url: baseUrl } = this.endpoint;
     const client =
       this.clients.get(directory) ??

@@ -1,9 +1,10 @@
 import { checkLine } from '../../evidence/checks';
+import { playbookOf } from '../../playbooks';
 import { bullets, count, listed, paragraphs } from '../../prose';
 import { hasWorkLeftToRun, isDone, openDecisions, resultOf } from '../queries';
 import type { Decision, Step, Task } from '../task';
 import { planOutline } from '../tools/inspect';
-import { excerpt, goalSection } from './sections';
+import { artifactFormat, artifactText, excerpt, goalSection } from './sections';
 
 const planning = `## Planning
 
@@ -36,6 +37,9 @@ Ask only when a scope or product decision is open, a consent is needed, an actio
 
 None of this authorises publishing, destructive actions, work outside the goal, or answering a consent prompt for the user.`;
 
+const inWorktree =
+  "Your folder is a separate worktree with a copy of the user's files. They review and apply its changes afterwards. Work only there, and make no branches or stashes: those are shared with their repository.";
+
 export function kickoff(task: Task, message: string): string {
   const { requiredChecks } = task.setup;
   return paragraphs(
@@ -46,9 +50,24 @@ export function kickoff(task: Task, message: string): string {
     closing,
     requiredChecks.length > 0 &&
       `When you close, Taskwright itself runs the user's required checks, and they must pass:\n${bullets(requiredChecks)}`,
+    playbookSection(task),
+    task.setup.workIn === 'worktree' && inWorktree,
     keepGoing,
     task.steps.length + task.decisions.length > 0 && handover(task),
     message,
+  );
+}
+
+function playbookSection(task: Task): string | undefined {
+  const { name, guidance, charter } = playbookOf(task);
+  return (
+    guidance &&
+    paragraphs(
+      `## The ${name} playbook`,
+      'Taskwright enforces this playbook. Where it differs from the above, it holds.',
+      guidance,
+      charter && artifactFormat('taskwright_plan', charter.schema),
+    )
   );
 }
 
@@ -56,6 +75,7 @@ function handover(task: Task): string {
   return paragraphs(
     '## The work so far',
     'You take over from an earlier coordinator. Keep its plan and go on from here.',
+    playbookOf(task).outcome?.(task),
     planOutline(task),
     ...task.steps.filter(resultOf).slice(-40).map(stepNews),
     ...task.decisions.map(
@@ -82,6 +102,7 @@ export function stepNews(step: Step): string {
   return [
     `Step "${step.key}": ${outcome ?? step.status}.`,
     excerpt(result?.summary ?? '', 2000, step.key),
+    excerpt(artifactText(result?.artifact), 4000, step.key),
     bullets(result?.checks.map(checkLine) ?? []),
     bullets(result?.risk.map(({ item, reason }) => `Risk: item ${item} (${reason})`) ?? []),
   ]
@@ -120,9 +141,13 @@ export function whatNow(task: Task): string {
   if (hasWorkLeftToRun(task)) {
     return 'Other steps are still under way. Change the plan if this news calls for it, call taskwright_briefing, and end your turn.';
   }
-  return task.steps.length
-    ? 'Nothing is left to run. If the goal needs more, add steps. Otherwise run the checks yourself now and call taskwright_finish, with a final briefing.'
-    : 'There is no plan yet. Call taskwright_plan, or taskwright_finish if the goal needs no worker.';
+  if (task.steps.length === 0)
+    return 'There is no plan yet. Call taskwright_plan, or taskwright_finish if the goal needs no worker.';
+  const outcome = playbookOf(task).outcome?.(task);
+  return paragraphs(
+    outcome && `<taskwright-record>\n${outcome}\n</taskwright-record>`,
+    'Nothing is left to run. If the goal needs more, add steps. Otherwise run the checks yourself now and call taskwright_finish, with a final briefing.',
+  );
 }
 
 export function nudge(task: Task): string {
@@ -150,7 +175,7 @@ export function tryAgain(task: Task, blockers: string[]): string {
 
 export function decided({ asker, question }: Decision, choice: string): string {
   const passedOn =
-    asker.kind === 'step' ? `\nThe worker on "${asker.key}" gets this answer from Taskwright.` : '';
+    asker.kind === 'step' ? `\nTaskwright passes this on to the step "${asker.key}".` : '';
   return `The user has decided.\nQuestion: ${question}\nTheir choice: ${choice}${passedOn}`;
 }
 

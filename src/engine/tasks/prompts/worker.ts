@@ -1,7 +1,8 @@
+import { roleOf } from '../../playbooks';
 import { paragraphs } from '../../prose';
 import { resultOf, stepOf } from '../queries';
 import type { Decision, Step, Task } from '../task';
-import { excerpt, goalSection } from './sections';
+import { artifactFormat, artifactText, excerpt, goalSection } from './sections';
 
 const reporting = `## Reporting
 
@@ -18,23 +19,33 @@ Do the work instead of announcing it. Stay within your step. Do not publish, pus
 const roomForSummaries = 100_000;
 
 export function assignment(task: Task, step: Step): string {
+  const role = roleOf(task, step);
+  return paragraphs(
+    role?.sealed ? step.instructions : placeInTask(task, step, role?.duty),
+    role?.context?.(task, step),
+    reporting,
+    role?.artifact &&
+      `"completed" needs an artifact. ${artifactFormat('taskwright_report', role.artifact.schema)}`,
+    step.followUp?.text,
+  );
+}
+
+function placeInTask(task: Task, step: Step, duty: string | undefined): string {
   const roomForEach = Math.max(200, Math.floor(roomForSummaries / step.dependsOn.length));
   const results = step.dependsOn.map((key) => {
-    const summary = resultOf(stepOf(task, key))?.summary ?? '';
-    return `<result step="${key}">\n${excerpt(summary, roomForEach, key)}\n</result>`;
+    const { summary, artifact } = resultOf(stepOf(task, key)) ?? {};
+    const text = paragraphs(summary, artifactText(artifact));
+    return `<result step="${key}">\n${excerpt(text, roomForEach, key)}\n</result>`;
   });
   return paragraphs(
     `You are a worker on one step of a Taskwright task. Your step is "${step.key}" (${step.title}), and your role is ${step.role}.`,
     `<instructions>\n${step.instructions}\n</instructions>`,
     !step.writes &&
       'This step is read-only. Do not change files, with the shell or in any other way.',
-    step.role === 'verifier' &&
-      'You verify the work of others. Trust nothing that you have not seen for yourself. Report "completed" only if it holds, and otherwise "failed" with what is wrong.',
+    duty,
     'For context, this is the goal of the whole task. Other steps take care of the rest of it.',
     goalSection(task),
     results.length > 0 && paragraphs('The steps that yours depends on reported:', ...results),
-    reporting,
-    step.followUp?.text,
   );
 }
 

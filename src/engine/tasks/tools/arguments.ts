@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { bullets } from '../../prose';
 import { Refusal } from '../../refusal';
-import { jsonSchemaOf } from './definitions';
+import { jsonSchemaOf } from './json-schema';
 
 type Shape = z.core.JSONSchema.JSONSchema;
 

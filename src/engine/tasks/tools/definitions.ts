@@ -1,5 +1,8 @@
-import * as z from 'zod';
+import type * as z from 'zod';
+import { roleOf } from '../../playbooks';
+import { findStep } from '../queries';
 import type { Conversation, Task } from '../task';
+import { jsonSchemaOf } from './json-schema';
 import { type ToolName, toolSchemas } from './schemas';
 
 export interface ToolDefinition {
@@ -35,27 +38,11 @@ export function toolDefinitions(): ToolDefinition[] {
   }));
 }
 
-export function jsonSchemaOf(schema: z.ZodType): z.core.JSONSchema.JSONSchema {
-  const json = z.toJSONSchema(schema, {
-    io: 'input',
-    override({ jsonSchema }) {
-      // OpenCode 2 drops forbidden keys in silence, and some providers reject these keywords.
-      // The engine checks them all, and can say what is wrong.
-      delete jsonSchema.additionalProperties;
-      delete jsonSchema.propertyNames;
-      delete jsonSchema.pattern;
-      delete jsonSchema.maxLength;
-      delete jsonSchema.maxItems;
-    },
-  });
-  delete json.$schema;
-  return json;
-}
-
-export function toolsFor({ origin }: Task, { kind }: Conversation): ToolName[] {
+export function toolsFor(task: Task, { kind, step }: Conversation): ToolName[] {
   if (kind === 'helper') return [];
+  if (roleOf(task, findStep(task, step))?.sealed) return ['taskwright_report'];
   if (kind === 'worker') return ['taskwright_report', 'taskwright_inspect'];
   // A run would prepare the same follow-up every day.
-  const withheld = ['taskwright_report', origin?.kind === 'run' && 'taskwright_prepare'];
+  const withheld = ['taskwright_report', task.origin?.kind === 'run' && 'taskwright_prepare'];
   return toolNames.filter((name) => !withheld.includes(name));
 }

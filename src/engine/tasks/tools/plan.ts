@@ -1,5 +1,6 @@
 import { admitCorrection } from '../../evidence/corrections';
 import { limits } from '../../limits';
+import { playbookOf, roleOf } from '../../playbooks';
 import { bullets, listed, shorten } from '../../prose';
 import { Refusal } from '../../refusal';
 import { withdrawDecisions } from '../decisions';
@@ -10,19 +11,29 @@ import { findStep, openDecisions, stepOf } from '../queries';
 import type { Step, StepSpec, Task } from '../task';
 import type { Transaction } from '../transaction';
 import type { ToolReply } from '../../runtime/runtime';
+import { castingProblems } from './casting';
+import { adoptCharter } from './charter';
 import type { ToolArguments } from './schemas';
 
 type Change = ToolArguments<'taskwright_plan'>;
 
 export function changePlan(tx: Transaction, change: Change): ToolReply {
   const { add = [], retire = [], rewire = [], retry = [] } = change;
-  if (add.length + retire.length + rewire.length + retry.length === 0 && !change.briefing) {
+  // Some models fill every field, with an empty object if need be.
+  const charter = Object.keys(change.artifact ?? {}).length > 0 && playbookOf(tx.task).charter;
+  if (
+    add.length + retire.length + rewire.length + retry.length === 0 &&
+    !change.briefing &&
+    !charter
+  ) {
     throw new Refusal(
       'The call changes nothing. Pass steps in "add", or use "retire", "rewire" or "retry".',
     );
   }
+  if (charter) adoptCharter(tx, charter, change.artifact);
   const before = tx.task;
-  const steps = add.map((step) => specOf(before, step));
+  const steps: StepSpec[] = [];
+  for (const step of add) steps.push(specOf(before, step, steps));
   refuseIfAny(namingProblems(before, change));
 
   const writesAgain = [...steps, ...retry.map(({ key }) => stepOf(before, key))].some(
@@ -38,26 +49,39 @@ export function changePlan(tx: Transaction, change: Change): ToolReply {
   }
   for (const { key, replacedBy } of retire) retireStep(tx, key, replacedBy);
   for (const { key, note } of retry) {
-    tx.emit({ type: 'step-reopened', key, followUp: { text: retryNote(note), byUser: false } });
+    const text = retryNote(roleOf(before, stepOf(before, key))?.sealed ? undefined : note);
+    tx.emit({ type: 'step-reopened', key, followUp: { text, byUser: false } });
   }
-  refuseIfAny(graphProblems(tx.task));
+  refuseIfAny(playbookOf(before).planProblems?.(tx.task, before) ?? []);
+  refuseIfAny([...castingProblems(tx.task), ...graphProblems(tx.task)]);
 
   if (change.briefing) tx.emit({ type: 'briefed', briefing: change.briefing });
   if (tx.task.steps !== before.steps) tx.noteProgress();
   return { ok: true, text: planAccepted(tx.task) };
 }
 
-function specOf(task: Task, step: NonNullable<Change['add']>[number]): StepSpec {
+function specOf(
+  task: Task,
+  step: NonNullable<Change['add']>[number],
+  addedBefore: StepSpec[],
+): StepSpec {
   const role = step.role || 'worker';
+  const { writes, conversation } = roleOf(task, { role }) ?? {};
+  const continues =
+    step.continues ??
+    (typeof conversation === 'object'
+      ? [...task.steps, ...addedBefore].findLast((each) => each.role === conversation.continues)
+          ?.key
+      : undefined);
   return {
     key: step.key,
     title: shorten(step.title, limits.titleLength),
     instructions: step.instructions,
     role,
-    dependsOn: dependencies(step.dependsOn ?? [], step.continues),
-    writes: step.writes ?? findStep(task, step.continues)?.writes ?? role !== 'verifier',
+    dependsOn: dependencies(step.dependsOn ?? [], continues),
+    writes: step.writes ?? writes ?? findStep(task, continues)?.writes ?? true,
     checkpoint: step.checkpoint ?? false,
-    continues: step.continues,
+    continues,
   };
 }
 
@@ -160,11 +184,6 @@ function graphProblems(task: Task): string[] {
       problems.push(
         `"${step.key}" would depend on the retired step "${dependency}" and never start. ` +
           `Retire "${dependency}" with replacedBy, or rewire or retire "${step.key}" in the same call.`,
-      );
-    }
-    if (step.role === 'verifier' && (step.writes || step.continues)) {
-      problems.push(
-        `The verifier "${step.key}" must be fresh and read-only: set writes to false and omit continues.`,
       );
     }
     const earlier = step.continues === undefined ? undefined : stepOf(task, step.continues);

@@ -1,11 +1,7 @@
 import * as z from 'zod';
 import { limits } from '../../limits';
 import { oneLine } from '../../prose';
-import { longText } from '../draft';
-
-const text = (name: string): z.ZodString =>
-  longText(name).regex(/\S/, `${name} must not be empty.`);
-const line = z.string().trim().min(1).max(2000);
+import { commandText, filledText, longText, shortText } from '../text';
 
 const key = z
   .string()
@@ -19,14 +15,14 @@ const keys = z.array(key).max(limits.steps);
 const checks = z
   .array(
     z.object({
-      command: z.string().trim().min(1).max(10_000).describe('The exact command that was run.'),
+      command: commandText.describe('The exact command that was run.'),
       skipped: z.string().trim().max(2000).optional().describe('Only if it does not apply: why.'),
     }),
   )
   .max(100);
 
 const risk = z
-  .array(z.object({ item: z.int().min(1).max(6), reason: line }))
+  .array(z.object({ item: z.int().min(1).max(6), reason: shortText }))
   .max(50)
   .describe(
     'Each item that applies, or [] for none. 1 irreversible effects or stored data; 2 security; ' +
@@ -36,18 +32,20 @@ const risk = z
 
 const decision = z
   .object({
-    question: text('The question').describe('The concrete blocker and exactly what to decide.'),
+    question: filledText('The question').describe(
+      'The concrete blocker and exactly what to decide.',
+    ),
     options: z
-      .array(z.object({ label: line, description: longText('A description').optional() }))
+      .array(z.object({ label: shortText, description: longText('A description').optional() }))
       .min(2, 'Offer at least two options.')
       .max(20)
       .describe('The possible answers. Describe the consequence of each.'),
   })
   .describe('Required with outcome "needs-decision".');
 
-const points = z.array(line).max(50).optional();
+const points = z.array(shortText).max(50).optional();
 const briefing = z.object({
-  summary: text('The summary').describe('Where the task stands, in two or three sentences.'),
+  summary: filledText('The summary').describe('Where the task stands, in two or three sentences.'),
   achieved: points,
   ongoing: points,
   obstacles: points,
@@ -56,11 +54,18 @@ const briefing = z.object({
 
 const newStep = z.strictObject({
   key: key.describe('A short name that no step of this task has had, such as "fix-total".'),
-  title: text('A title').overwrite(oneLine).describe('A few words for the user.'),
-  instructions: text('The instructions').describe(
+  title: filledText('A title').overwrite(oneLine).describe('A few words for the user.'),
+  instructions: filledText('The instructions').describe(
     'Everything the worker needs: what to do, where, and how to know that it is done.',
   ),
-  role: z.string().trim().toLowerCase().max(40).optional().describe('Defaults to "worker".'),
+  role: z
+    .string()
+    .trim()
+    .toLowerCase()
+    .overwrite((role) => role.replace(/[\s_]+/g, '-'))
+    .max(40)
+    .optional()
+    .describe('Defaults to "worker".'),
   dependsOn: keys.optional().describe('Steps that must complete first. It gets their summaries.'),
   writes: z.boolean().optional().describe('False if it changes no files. Defaults to true.'),
   checkpoint: z.boolean().optional().describe('True to be woken as soon as it settles.'),
@@ -88,12 +93,18 @@ export const toolSchemas = {
       .max(limits.steps)
       .optional()
       .describe('Failed, blocked or interrupted steps whose worker should go on where it was.'),
+    artifact: z
+      .record(z.string(), z.unknown())
+      .optional()
+      .describe('Only when your playbook describes one.'),
     reason: longText('The reason').optional().describe('Why the plan changes.'),
     briefing: briefing.optional(),
   }),
   taskwright_report: z.object({
     outcome: z.enum(['completed', 'failed', 'blocked', 'needs-decision']),
-    summary: text('The summary').describe('What you did or found. Later steps see only this.'),
+    summary: filledText('The summary').describe(
+      'What you did or found. Later steps see only this.',
+    ),
     checks: checks.optional().describe('The tests, builds or linters that you ran.'),
     risk: risk.optional(),
     decision: decision.optional(),
@@ -104,7 +115,7 @@ export const toolSchemas = {
   }),
   taskwright_finish: z.object({
     outcome: z.enum(['ready', 'needs-decision']),
-    summary: text('The summary').describe(
+    summary: filledText('The summary').describe(
       'The result, short, for someone who saw none of the work.',
     ),
     checks: checks.optional().describe('The commands that prove the result.'),
@@ -119,10 +130,10 @@ export const toolSchemas = {
   taskwright_briefing: briefing,
   taskwright_interrupt: z.object({ key }),
   taskwright_prepare: z.object({
-    goal: text('The goal'),
+    goal: filledText('The goal'),
     title: z.string().optional(),
     notes: longText('The notes').optional(),
-    playbook: z.string().optional(),
+    playbook: z.string().optional().describe('Omit it unless the user named one.'),
   }),
 };
 

@@ -1,0 +1,100 @@
+import * as vscode from 'vscode';
+import { Dossier } from '../engine/evidence/dossier';
+import { count } from '../engine/prose';
+import { Refusal } from '../engine/refusal';
+import { requireAllowed } from '../engine/tasks/controls';
+import type { Task } from '../engine/tasks/task';
+import {
+  unapplied,
+  type Worktree,
+  worktreeName,
+  worktreeStatus,
+} from '../engine/worktrees/worktree';
+import { showChanges } from '../providers/changes';
+import { confirm, withoutIcons } from '../providers/messages';
+import type { Target } from '../providers/rows';
+import { type Commands, onTask, type Services } from './registry';
+
+export function changeCommands({ workspace }: Services): Commands {
+  const onUnapplied = (run: (task: Task, worktree: Worktree) => Promise<void>): Commands[string] =>
+    onTask(workspace, 'apply', async (id, target) => {
+      const task = workspace.task(id);
+      requireAllowed(task, 'apply');
+      const worktree = await choose(task, unapplied(task), target);
+      if (worktree) await run(task, worktree);
+    });
+
+  return {
+    reviewChanges: onTask(workspace, 'read', async (id, target) => {
+      const task = workspace.task(id);
+      const folder = workspace.folderOf(id);
+      const offered = task.worktrees.filter(({ made, throwaway }) => made && !throwaway);
+      const worktree = await choose(task, offered, target);
+      if (offered.length && !worktree) return;
+      const { worktrees, snapshots } = folder.local.project.ports;
+      // What Apply would bring includes edits that the user has made in the worktree since.
+      const now = worktree && !folder.local.shared && (await worktrees.snapshot(worktree.id));
+      const changes =
+        now && worktree.made
+          ? await snapshots.diff(worktree.made.base, now)
+          : new Dossier(task, worktree?.directory).changes;
+      if (changes.length === 0)
+        throw new Refusal(`${subject(task, worktree)} has changed no files.`);
+      await showChanges(
+        folder,
+        `Changes: ${worktree?.step ? worktreeName(task, worktree) : task.title}`,
+        changes,
+      );
+    }),
+
+    applyChanges: onUnapplied(async (task, worktree) => {
+      const actions = await workspace.actionsFor(task.id);
+      const { files, folderMoved, worktreeMoved } = await actions.previewApply(
+        task.id,
+        worktree.id,
+      );
+      const verified = task.phase.kind === 'ready' && task.phase.accepted.length === 0;
+      const detail = [
+        `${count(files, 'file')} will change in your folder. Nothing is staged or committed, and the worktree is then removed.`,
+        !verified && 'This work was not verified.',
+        folderMoved &&
+          'Your folder has moved on since the worktree was made, so its checks did not see the merged files. Run them again afterwards.',
+        worktreeMoved && 'The worktree was edited after its checks ran.',
+      ];
+      const question = `Apply the changes of ${subject(task, worktree)}?`;
+      if (await confirm(question, detail.filter(Boolean).join('\n\n'), 'Apply'))
+        await actions.apply(task.id, worktree.id);
+    }),
+
+    discardChanges: onUnapplied(async (task, worktree) => {
+      const question = `Discard the changes of ${subject(task, worktree)}?`;
+      if (
+        await confirm(
+          question,
+          'Its worktree is removed for good. Your folder stays as it is.',
+          'Discard',
+        )
+      )
+        await (await workspace.actionsFor(task.id)).discard(task.id, worktree.id);
+    }),
+  };
+}
+
+function subject(task: Task, worktree: Worktree | undefined): string {
+  return worktree?.step ? `${worktreeName(task, worktree)} in “${task.title}”` : `“${task.title}”`;
+}
+
+async function choose(
+  task: Task,
+  offered: Worktree[],
+  target: Target,
+): Promise<Worktree | undefined> {
+  if (target.worktree) return offered.find(({ id }) => id === target.worktree);
+  if (offered.length < 2) return offered[0];
+  const items = offered.map((worktree) => ({
+    worktree,
+    label: withoutIcons(worktreeName(task, worktree)),
+    description: worktreeStatus(worktree),
+  }));
+  return (await vscode.window.showQuickPick(items, { placeHolder: 'Whose changes?' }))?.worktree;
+}

@@ -1,0 +1,51 @@
+import { count, paragraphs } from '../../prose';
+import { section } from '../../reports/lists';
+import { ancestors } from '../../tasks/graph';
+import type { Task } from '../../tasks/task';
+import { mustHaveCompleted, mustHaveSeenLastChange } from '../gates';
+import { latestRendered, type Playbook } from '../playbook';
+import { diagnostician, implementer, reproductionProblems } from './fixing';
+import { guidance } from './prompts';
+import { findingList, findingsOf, openFindings, resolver, reviewers } from './reviewing';
+import { validator } from './validating';
+
+const roles = [diagnostician, implementer, ...reviewers, resolver, validator];
+
+export const debug: Playbook = {
+  id: 'debug',
+  name: 'Debug',
+  purpose: 'Reproduce a bug, fix it with a regression test, review the fix twice and validate it.',
+  roles,
+  guidance,
+  planProblems: reviewsInSequence,
+  closingProblems(scene) {
+    const open = openFindings(scene.task).length;
+    return [
+      ...mustHaveCompleted(roles, scene),
+      ...mustHaveSeenLastChange(validator, scene),
+      ...reproductionProblems(scene),
+      ...(open ? [`No resolver has addressed or deferred ${count(open, 'finding')}.`] : []),
+    ];
+  },
+  outcome: (task) =>
+    paragraphs(
+      section(
+        'Diagnosis and fix',
+        paragraphs(latestRendered(task, diagnostician), latestRendered(task, implementer)),
+      ),
+      section('Review findings', findingList(findingsOf(task))),
+      section('Validation', latestRendered(task, validator)),
+    ),
+};
+
+function reviewsInSequence({ steps }: Task): string[] {
+  const waiting = steps.filter(
+    ({ role, status }) => status === 'pending' && reviewers.some(({ name }) => name === role),
+  );
+  return waiting.flatMap(({ key, role }) => {
+    const earlier = ancestors(steps, key);
+    return waiting
+      .filter((other) => other.role !== role && earlier.has(other.key))
+      .map((other) => `The reviews run in parallel, so "${key}" cannot depend on "${other.key}".`);
+  });
+}

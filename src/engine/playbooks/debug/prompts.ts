@@ -1,0 +1,28 @@
+export const guidance = `Fix a bug on evidence. Plan these six steps in one call, with these roles:
+
+1. "diagnostician": reproduces the bug and confirms its cause.
+2. "implementer", after it: adds a regression test, then fixes the bug.
+3. "standards-reviewer" and "request-reviewer", both after the implementer and not after each other.
+4. "resolver", after both reviewers: deals with their findings in the implementer's conversation. Taskwright skips it when there are none.
+5. "validator", after the resolver: runs the project's own checks. It counts as the verifier.
+
+Each worker is told its duty, so your instructions need only what is particular to this bug. If the validator fails, retire it and add another implementer and another validator. If the bug cannot be reproduced, ask the user for what is missing.`;
+
+export const diagnose =
+  'Find the cause and fix nothing. Run one bare command that shows the bug by exiting with an error, and that will exit 0 once it is fixed: an existing test, or a one-line script. Confirm the cause by observation, and say which other explanations you ruled out. If you cannot reproduce it, report "failed".';
+
+export const implement =
+  'First add a regression test, run it bare and see it fail. Then fix the cause, with the smallest change that does so. Then run the same test command and the reproducing command again, exactly as before: both must pass. If there can be no test, say why.';
+
+const review =
+  'Report only what you can point to. Findings do not fail your step: report "completed", with an empty list if there are none.';
+
+export const reviewStandards = `Review the change against this project's own standards: its conventions, clarity, error handling and tests. Somebody else checks whether it does what was asked. ${review}`;
+
+export const reviewRequest = `Review whether the change does what the goal asks: all of it, at the cause, and nothing more. Somebody else checks its style. ${review}`;
+
+export const resolve =
+  'Address each finding below, or defer it, and give your reason either way. After any edit, run the regression test and the reproducing command again.';
+
+export const validate =
+  'Find out how this project runs its type check, lint, tests and build, and run each bare. For one that it does not have, say where you looked. If any fails, report "failed" with what went wrong.';

@@ -1,0 +1,121 @@
+import * as z from 'zod';
+import { Dossier } from '../../evidence/dossier';
+import { bullets, listed } from '../../prose';
+import { code, plain } from '../../reports/markdown';
+import { resultOf } from '../../tasks/queries';
+import type { Task } from '../../tasks/task';
+import { shortText } from '../../tasks/text';
+import { mustCover } from '../gates';
+import { artifactsOf, type Role } from '../playbook';
+import { implementer } from './fixing';
+import * as prompts from './prompts';
+
+const finding = z.object({
+  severity: z.enum(['high', 'medium', 'low']),
+  file: shortText.describe("Relative to the project's folder."),
+  line: z.int().min(1).optional(),
+  problem: shortText,
+});
+const review = z.object({ findings: z.array(finding).max(100) });
+type Finding = z.output<typeof finding>;
+
+function reviewer(name: string, duty: string): Role<z.output<typeof review>> {
+  return {
+    name,
+    duty,
+    writes: false,
+    conversation: 'fresh',
+    after: [implementer.name],
+    context: (task) =>
+      `The files that the fix changed: ${listed(
+        new Dossier(task).changes.map(({ path }) => path),
+        100,
+      )}`,
+    artifact: {
+      schema: review,
+      render: ({ findings }) => bullets(findings.map(findingLine)) || 'No findings.',
+    },
+  };
+}
+
+export const reviewers = [
+  reviewer('standards-reviewer', prompts.reviewStandards),
+  reviewer('request-reviewer', prompts.reviewRequest),
+];
+
+const resolutions = z.object({
+  resolutions: z.array(
+    z.object({
+      finding: z.int().describe('Its number.'),
+      action: z.enum(['addressed', 'deferred']),
+      reason: shortText,
+    }),
+  ),
+});
+type Resolution = z.output<typeof resolutions>['resolutions'][number];
+
+export const resolver: Role<z.output<typeof resolutions>> = {
+  name: 'resolver',
+  duty: prompts.resolve,
+  standIn: implementer.name,
+  writes: true,
+  conversation: { continues: implementer.name },
+  after: reviewers.map(({ name }) => name),
+  skip: (task) => (openFindings(task).length ? undefined : 'the reviews found nothing to resolve'),
+  context: (task) =>
+    openFindings(task)
+      .map((each) => `Finding ${each.number} (${each.severity}, ${placeOf(each)}): ${each.problem}`)
+      .join('\n'),
+  artifact: {
+    schema: resolutions,
+    problems: (value, { task }) =>
+      mustCover(
+        'finding',
+        openFindings(task).map(({ number }) => number),
+        value.resolutions.map((each) => each.finding),
+      ),
+    render: (value, task) =>
+      findingList(
+        findingsOf(task).filter(({ number }) =>
+          value.resolutions.some((each) => each.finding === number),
+        ),
+      ),
+  },
+};
+
+type Tracked = Finding & { number: number; resolution?: Resolution };
+
+/** Numbered in the order in which they were reported, so that a later review renumbers none. */
+export function findingsOf(task: Task): Tracked[] {
+  const settled = artifactsOf(task, resolver).flatMap(({ value }) => value.resolutions);
+  return reviewers
+    .flatMap((role) => artifactsOf(task, role))
+    .sort((a, b) => (resultOf(a.step)?.at ?? 0) - (resultOf(b.step)?.at ?? 0))
+    .flatMap(({ value }) => value.findings)
+    .map((each, index) => ({
+      ...each,
+      number: index + 1,
+      resolution: settled.find((resolution) => resolution.finding === index + 1),
+    }));
+}
+
+export function openFindings(task: Task): Tracked[] {
+  return findingsOf(task).filter(({ resolution }) => !resolution);
+}
+
+export function findingList(findings: Tracked[]): string {
+  return bullets(
+    findings.map((each) => {
+      const { action = 'open', reason = '' } = each.resolution ?? {};
+      return `${findingLine(each)} · **${action}** ${plain(reason)}`;
+    }),
+  );
+}
+
+function findingLine(each: Finding): string {
+  return `**${each.severity}** ${code(placeOf(each))} ${plain(each.problem)}`;
+}
+
+function placeOf({ file, line }: Finding): string {
+  return line ? `${file}:${line}` : file;
+}

@@ -1,0 +1,50 @@
+import { paragraphs } from '../../prose';
+import { section } from '../../reports/lists';
+import { isDone } from '../../tasks/queries';
+import type { Task } from '../../tasks/task';
+import { mustHaveSeenLastChange } from '../gates';
+import { artifactsOf, latestRendered, type Playbook } from '../playbook';
+import { guidance } from './prompts';
+import { approvedAt, changeRequest, renderRequest, requestOf } from './request';
+import { analyst, architect, developer, qa } from './roles';
+
+const unapproved = 'The user has not approved a change request under Needs you.';
+
+export const deliver: Playbook = {
+  id: 'deliver',
+  name: 'Deliver',
+  purpose:
+    'You approve a change request; it is then built, and QA shows that each criterion is met.',
+  roles: [analyst, architect, developer, qa],
+  guidance,
+  charter: changeRequest,
+  planProblems: (task) =>
+    approvedAt(task) === undefined && task.steps.some((step) => step.writes && !isDone(step))
+      ? [
+          `${unapproved} Send it as the artifact, without writing steps, and add those once it is approved.`,
+        ]
+      : [],
+  closingProblems(scene) {
+    if (approvedAt(scene.task) === undefined) return [unapproved];
+    return isAssessed(scene.task)
+      ? mustHaveSeenLastChange(qa, scene)
+      : ['No qa step has given its verdict on the approved criteria.'];
+  },
+  outcome(task) {
+    const request = requestOf(task);
+    if (!request) return '';
+    const assessed = isAssessed(task);
+    return section(
+      `Change request, ${approvedAt(task) === undefined ? 'not approved' : 'approved by you'}`,
+      paragraphs(
+        renderRequest(assessed ? { ...request, criteria: [] } : request),
+        assessed && latestRendered(task, qa),
+      ),
+    );
+  },
+};
+
+function isAssessed(task: Task): boolean {
+  const since = approvedAt(task) ?? Infinity;
+  return artifactsOf(task, qa).some(({ step }) => (step.startedAt ?? 0) >= since);
+}

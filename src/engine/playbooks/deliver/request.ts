@@ -1,0 +1,65 @@
+import * as z from 'zod';
+import { numbered, paragraphs } from '../../prose';
+import { Refusal } from '../../refusal';
+import { plain } from '../../reports/markdown';
+import { isDone } from '../../tasks/queries';
+import type { Task } from '../../tasks/task';
+import { shortText } from '../../tasks/text';
+import type { Charter } from '../playbook';
+
+const schema = z.object({
+  problem: shortText,
+  approach: shortText,
+  criteria: z.array(shortText).min(1).max(30).describe('Acceptance criteria that can be observed.'),
+});
+type ChangeRequest = z.output<typeof schema>;
+
+const approve = { label: 'Approve', description: 'The developers start on it.' };
+const askForChanges = {
+  label: 'Ask for changes',
+  description: 'Nothing is built. The coordinator asks you what to change.',
+};
+
+export const changeRequest: Charter<ChangeRequest> = {
+  schema,
+  adopt(request, task) {
+    if (task.steps.some((step) => step.writes && !isDone(step))) {
+      throw new Refusal(
+        'Writing steps are under way for the approved change request. Retire them before you replace it.',
+      );
+    }
+    const why = renderRequest(request);
+    return {
+      approval: {
+        question: 'Approve this change request?',
+        why,
+        options: [approve, askForChanges],
+      },
+    };
+  },
+};
+
+export function requestOf({ charter }: Task): ChangeRequest | undefined {
+  return charter?.value as ChangeRequest | undefined;
+}
+
+/** Only the decision that the engine raised for the latest request counts. */
+export function approvedAt({ charter, decisions }: Task): number | undefined {
+  const standing = decisions.find(({ id }) => id === charter?.approval)?.standing;
+  return standing?.kind === 'settled' && standing.choice === approve.label
+    ? standing.at
+    : undefined;
+}
+
+export function renderRequest({ problem, approach, criteria }: ChangeRequest): string {
+  return paragraphs(
+    `**Problem:** ${plain(problem)}`,
+    `**Approach:** ${plain(approach)}`,
+    criteria.length > 0 && `**Acceptance criteria**\n\n${numbered(criteria.map(plain))}`,
+  );
+}
+
+export function requestForWorkers(task: Task): string {
+  const { problem = '', approach = '', criteria = [] } = requestOf(task) ?? {};
+  return `<change-request>\nProblem: ${problem}\nApproach: ${approach}\nAcceptance criteria:\n${numbered(criteria)}\n</change-request>`;
+}

@@ -1,0 +1,56 @@
+import { bullets, listed, paragraphs } from '../../prose';
+import { section } from '../../reports/lists';
+import { plain } from '../../reports/markdown';
+import { findStep, openDecisions } from '../../tasks/queries';
+import type { Task } from '../../tasks/task';
+import { mustHaveCompleted } from '../gates';
+import { artifactsOf, latestRendered, type Playbook } from '../playbook';
+import { guidance } from './prompts';
+import { decider, mapper, prototyper, researcher } from './roles';
+
+export const explore: Playbook = {
+  id: 'explore',
+  name: 'Explore',
+  purpose:
+    'Find the route to a goal without building it. You make the decisions; your files stay as they are.',
+  roles: [mapper, researcher, prototyper, decider],
+  guidance,
+  planProblems: (after, before) =>
+    openDecisions(before).flatMap(({ asker }) => {
+      const step = asker.kind === 'step' ? findStep(after, asker.key) : undefined;
+      return step?.role === decider.name && step.status === 'retired'
+        ? `"${step.key}" has put its question to the user, so it cannot be retired. Wait for their answer.`
+        : [];
+    }),
+  closingProblems(scene) {
+    const { task, dossier } = scene;
+    const changed = [...dossier.changes.map(({ path }) => path), ...dossier.leftBehind];
+    const open = artifactsOf(task, mapper).at(-1)?.value.open ?? [];
+    return [
+      ...mustHaveCompleted(open.length ? [mapper, decider] : [mapper], scene),
+      ...(changed.length
+        ? [
+            `The user's files must stay unchanged, and the task has changed ${listed(changed)}. Put them back.`,
+          ]
+        : []),
+    ];
+  },
+  outcome: (task) =>
+    paragraphs(
+      section('Map', latestRendered(task, mapper)),
+      section('Decisions', decisionList(task)),
+    ),
+};
+
+function decisionList({ decisions }: Task): string {
+  return bullets(
+    decisions.flatMap(({ asker, question, standing }) => {
+      if (asker.kind === 'engine' || standing.kind === 'withdrawn') return [];
+      const answer =
+        standing.kind === 'settled'
+          ? `You chose **${plain(standing.choice)}**.`
+          : 'It waits for you.';
+      return `${plain(question)} ${answer}`;
+    }),
+  );
+}

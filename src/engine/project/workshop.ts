@@ -1,0 +1,171 @@
+import { exitText } from '../evidence/checks';
+import { limits } from '../limits';
+import { listed } from '../prose';
+import { messageOf, Refusal } from '../refusal';
+import { WriteFailed } from '../store/ledger';
+import { busyWorkers } from '../tasks/advance';
+import { worktreeFailed } from '../tasks/observations';
+import type { Task } from '../tasks/task';
+import type { Merge } from '../worktrees/merge';
+import { unapplied, type Worktree } from '../worktrees/worktree';
+import type { Ports } from './ports';
+import type { Recorder } from './recorder';
+import type { TaskBook } from './task-book';
+
+/** What the user should know before they apply a worktree. */
+export interface Prospect {
+  files: number;
+  /** The user's folder is no longer the one that the checks ran on a copy of. */
+  folderMoved: boolean;
+  /** The worktree itself was edited after the task ended. */
+  worktreeMoved: boolean;
+}
+
+/** Makes worktrees, settles their fate when their task is over, and applies them. */
+export class Workshop {
+  /** By task, while its worktrees are being made, so that they all start from the same files. */
+  private readonly starts = new Map<string, Promise<string>>();
+  private applying: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly ports: Ports,
+    private readonly tasks: TaskBook,
+    private readonly recorder: Recorder,
+  ) {}
+
+  async make(taskId: string, worktree: Worktree, signal: AbortSignal): Promise<void> {
+    const { worktrees, settings, clock } = this.ports;
+    try {
+      const start = await this.startOf(this.tasks.get(taskId));
+      const { copy, command } = settings.worktreeSetUp();
+      await worktrees.create(worktree.id, start, copy);
+      if (command.trim()) await this.setUp(command, worktree.directory, signal);
+      const base = (await worktrees.snapshot(worktree.id)) ?? start;
+      if (!worktree.step) await this.recorder.noteBaseline(this.tasks.get(taskId));
+      this.record(taskId, { ...worktree, made: { start, base, at: clock.now() } });
+    } catch (error) {
+      if (error instanceof WriteFailed) throw error;
+      if (!signal.aborted)
+        this.tasks.commit(taskId, (tx) => worktreeFailed(tx, worktree, messageOf(error)));
+    } finally {
+      this.starts.delete(taskId);
+    }
+  }
+
+  /** Removes a worktree, unless it holds work that the user has not decided on. */
+  async tidy(taskId: string, id: string): Promise<void> {
+    const worktree = this.tasks.get(taskId).worktrees.find((each) => each.id === id);
+    if (!worktree) return;
+    const fate = worktree.fate ?? (await this.fateOf(worktree));
+    if (!worktree.fate) this.record(taskId, { ...worktree, fate });
+    if (fate.kind === 'kept') return;
+    await this.ports.worktrees.remove(id).catch((error: unknown) => {
+      this.ports.report(`${worktree.directory} could not be removed. ${messageOf(error)}`);
+    });
+    this.record(taskId, { ...worktree, fate, removed: true });
+  }
+
+  async patchOf({ id, made }: Worktree): Promise<string> {
+    const { worktrees } = this.ports;
+    const now = await worktrees.snapshot(id);
+    const patch = made && now ? await worktrees.patch(made.base, now) : '';
+    const rest = patch.length - limits.patchCharacters;
+    return rest > 0 ? `${patch.slice(0, -rest)}\n[${rest} more characters are not shown]` : patch;
+  }
+
+  /** Changes nothing, and refuses as `apply` would. */
+  async prospect(taskId: string, id: string): Promise<Prospect> {
+    return (await this.plan(taskId, id)).prospect;
+  }
+
+  /** One at a time, since each merges with what the last one wrote. */
+  apply(taskId: string, id: string): Promise<void> {
+    const applied = this.applying.then(async () => {
+      const { worktree, merge } = await this.plan(taskId, id);
+      for (const file of await this.ports.worktrees.write(merge)) this.recorder.userWrote(file);
+      this.record(taskId, { ...worktree, fate: { kind: 'applied' } });
+    });
+    this.applying = applied.catch(() => {});
+    return applied;
+  }
+
+  discard(taskId: string, id: string): void {
+    this.record(taskId, { ...this.kept(taskId, id), fate: { kind: 'discarded' } });
+  }
+
+  private async plan(
+    taskId: string,
+    id: string,
+  ): Promise<{ worktree: Worktree; merge: Merge; prospect: Prospect }> {
+    const { worktrees, snapshots, directory } = this.ports;
+    const worktree = this.kept(taskId, id);
+    const writer = this.tasks
+      .live()
+      .find((task) =>
+        busyWorkers(task).some((each) => !each.readOnly && each.directory === directory),
+      );
+    if (writer)
+      throw new Refusal(
+        `Nothing was applied: "${writer.title}" is writing in your folder. Wait, or pause it.`,
+      );
+    const { start = '', base = '' } = worktree.made ?? {};
+    const recorded = worktree.fate?.kind === 'kept' ? worktree.fate.result : '';
+    const result = (await worktrees.snapshot(id)) ?? recorded;
+    const merge = await worktrees.merge(base, result);
+    if (merge.conflicts.length) {
+      throw new Refusal(
+        `Nothing was applied. Your folder and the worktree conflict in: ${listed(merge.conflicts, 30)}. Settle those in either place and apply again. The worktree is at ${worktree.directory}`,
+      );
+    }
+    const files = (await snapshots.diff(merge.current, merge.merged)).length;
+    const prospect = {
+      files,
+      folderMoved: merge.current !== start,
+      worktreeMoved: result !== recorded,
+    };
+    return { worktree, merge, prospect };
+  }
+
+  private kept(taskId: string, id: string): Worktree {
+    const worktree = unapplied(this.tasks.get(taskId)).find((each) => each.id === id);
+    if (!worktree) throw new Refusal('That worktree has no changes waiting to be applied.');
+    return worktree;
+  }
+
+  private async fateOf({ id, made, throwaway }: Worktree): Promise<NonNullable<Worktree['fate']>> {
+    const result = made && !throwaway && (await this.ports.worktrees.snapshot(id));
+    if (!result || result === made.base) return { kind: 'unneeded' };
+    return {
+      kind: 'kept',
+      result,
+      files: (await this.ports.snapshots.diff(made.base, result)).length,
+    };
+  }
+
+  private startOf({ id, worktrees }: Task): Promise<string> {
+    const known = worktrees.find(({ made }) => made)?.made?.start;
+    if (known) return Promise.resolve(known);
+    const start = this.starts.get(id) ?? this.ports.worktrees.snapshotOriginal();
+    this.starts.set(id, start);
+    return start;
+  }
+
+  private async setUp(command: string, directory: string, signal: AbortSignal): Promise<void> {
+    const { settings, runUserCommand } = this.ports;
+    if (!settings.trusted())
+      throw new Error('The set-up command runs only in a trusted workspace.');
+    const run = await runUserCommand(command, {
+      directory,
+      timeoutMs: settings.checkTimeoutMs(),
+      signal,
+    });
+    if (run.exit === 0) return;
+    throw new Error(
+      `The worktree's set-up command \`${command}\` failed (${exitText(run)}). It is the setting taskwright.worktree.setUpCommand. ${run.output.slice(-1500)}`.trim(),
+    );
+  }
+
+  private record(taskId: string, worktree: Worktree): void {
+    this.tasks.emit(taskId, { type: 'worktree-changed', worktree });
+  }
+}

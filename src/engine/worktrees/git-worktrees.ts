@@ -1,0 +1,152 @@
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { git, gitEnvironment, splitOnNul } from '../evidence/git';
+import type { GitSnapshots } from '../evidence/snapshots';
+import { type Merge, mergeTrees, writeMerge } from './merge';
+
+/** Snapshots here cover the whole repository, of which the project may be one folder. */
+export interface Worktrees {
+  hasGit(): boolean;
+  folderOf(id: string): string;
+  snapshotOriginal(): Promise<string>;
+  /** Replaces whatever an earlier attempt left. `ignored` are pathspecs of ignored files to copy. */
+  create(id: string, start: string, ignored: string[]): Promise<void>;
+  /** Nothing, if it is gone. */
+  snapshot(id: string): Promise<string | undefined>;
+  patch(from: string, to: string): Promise<string>;
+  /** Changes nothing. */
+  merge(base: string, result: string): Promise<Merge>;
+  /** Returns the files that it wrote, as full paths. */
+  write(merge: Merge): Promise<string[]>;
+  remove(id: string): Promise<void>;
+}
+
+/** Without its OpenCode config, a worktree would escape the project's permission rules. */
+const alwaysCopied = [':(top,glob)**/opencode.json*', ':(top,glob)**/.opencode/**'];
+
+/** Detached git worktrees, filled from a snapshot so that they hold uncommitted work too. */
+export class GitWorktrees implements Worktrees {
+  constructor(
+    private readonly directory: string,
+    private readonly store: string,
+    private readonly snapshots: GitSnapshots,
+  ) {}
+
+  hasGit(): boolean {
+    return this.repository() !== undefined;
+  }
+
+  folderOf(id: string): string {
+    return path.join(this.rootOf(id), path.relative(this.original(), this.directory));
+  }
+
+  snapshotOriginal(): Promise<string> {
+    return this.snapshots.take(this.original());
+  }
+
+  async create(id: string, start: string, ignored: string[]): Promise<void> {
+    await this.remove(id);
+    const root = this.rootOf(id);
+    fs.mkdirSync(root, { recursive: true });
+    const here = { cwd: this.directory };
+    const linked =
+      this.hasGit() && (await git(['rev-parse', '--verify', 'HEAD'], here).catch(() => false));
+    if (linked) {
+      await git(['worktree', 'add', '--detach', '--no-checkout', root], here);
+      await git(['read-tree', 'HEAD'], { cwd: root });
+    } else {
+      await git(['init', '--quiet'], { cwd: root });
+    }
+    const env = { GIT_WORK_TREE: root, GIT_INDEX_FILE: path.join(this.store, id, 'index') };
+    await git(['read-tree', start], this.snapshots.inRepository(env));
+    await git(['checkout-index', '--all'], { ...this.snapshots.inRepository(env), cwd: root });
+    fs.mkdirSync(this.folderOf(id), { recursive: true });
+    await this.reviveSubmodules(root);
+    await this.copyIgnored(id, ignored);
+  }
+
+  async snapshot(id: string): Promise<string | undefined> {
+    return fs.existsSync(this.rootOf(id)) ? this.snapshots.take(this.rootOf(id)) : undefined;
+  }
+
+  patch(from: string, to: string): Promise<string> {
+    return git(['diff-tree', '--patch', '--find-renames', from, to], this.snapshots.inRepository());
+  }
+
+  async merge(base: string, result: string): Promise<Merge> {
+    const current = await this.snapshotOriginal();
+    return mergeTrees(this.snapshots, this.original(), { base, current, result });
+  }
+
+  write(merge: Merge): Promise<string[]> {
+    return writeMerge(this.snapshots, this.original(), merge);
+  }
+
+  async remove(id: string): Promise<void> {
+    const root = this.rootOf(id);
+    await fs.promises.rm(path.join(this.store, id), {
+      recursive: true,
+      force: true,
+      maxRetries: 5,
+    });
+    for (const folder of [root, this.folderOf(id)]) this.snapshots.forget(folder);
+    // It fails for one that was never linked. `worktree prune` would also touch the user's own.
+    await git(['worktree', 'remove', '--force', root], { cwd: this.directory }).catch(() => {});
+  }
+
+  /** Git does not look into a submodule's folder that is no repository, so edits there would be lost. */
+  private async reviveSubmodules(root: string): Promise<void> {
+    for (const entry of splitOnNul(await git(['ls-files', '--stage', '-z'], { cwd: root }))) {
+      const folder = path.join(root, entry.slice(entry.indexOf('\t') + 1));
+      if (entry.startsWith('160000') && fs.existsSync(folder))
+        await git(['init', '--quiet'], { cwd: folder });
+    }
+  }
+
+  private async copyIgnored(id: string, ignored: string[]): Promise<void> {
+    const options = this.hasGit()
+      ? { cwd: this.directory }
+      : { ...this.snapshots.inRepository({ GIT_WORK_TREE: this.directory }), cwd: this.directory };
+    const list = async (...pathspecs: string[]): Promise<string[]> =>
+      splitOnNul(
+        await git(
+          ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--', ...pathspecs],
+          options,
+        ),
+      );
+    const files = [
+      ...(await list(...alwaysCopied, ':(top,glob,exclude)**/node_modules/**')),
+      ...(ignored.length ? await list(...ignored) : []),
+    ];
+    for (const file of new Set(files)) {
+      await fs.promises.cp(path.join(this.directory, file), path.join(this.folderOf(id), file), {
+        recursive: true,
+        verbatimSymlinks: true,
+      });
+    }
+  }
+
+  private rootOf(id: string): string {
+    return path.join(this.store, id, 'files', path.basename(this.original()));
+  }
+
+  private original(): string {
+    return this.repository() ?? this.directory;
+  }
+
+  /** A folder that its repository ignores as a whole is not part of it. */
+  private repository(): string | undefined {
+    const ask = (...args: string[]): string | undefined => {
+      try {
+        const options = { cwd: this.directory, env: gitEnvironment(), windowsHide: true };
+        return execFileSync('git', args, { ...options, stdio: 'pipe' }).toString();
+      } catch {
+        return undefined;
+      }
+    };
+    const up = ask('rev-parse', '--show-cdup')?.trim();
+    if (up === undefined || (up && ask('check-ignore', '.') !== undefined)) return undefined;
+    return path.resolve(this.directory, up);
+  }
+}

@@ -1,0 +1,65 @@
+import { count } from '../prose';
+import { conversationOf, findStep, isOver, isUndelivered, isUnderway } from '../tasks/queries';
+import type { Task } from '../tasks/task';
+
+/** A separate copy of the user's files, for a whole task or for one step. */
+export interface Worktree {
+  id: string;
+  /** The working folder inside it. */
+  directory: string;
+  step?: string;
+  throwaway: boolean;
+  /** Snapshots of the user's files that it began with, and of itself once it was set up. */
+  made?: { start: string; base: string; at: number };
+  /** Absent until the task is over. */
+  fate?:
+    | { kind: 'kept'; result: string; files: number }
+    | { kind: 'applied' | 'discarded' | 'unneeded' };
+  removed?: true;
+}
+
+export function unapplied({ worktrees }: Task): Worktree[] {
+  return worktrees.filter(({ fate }) => fate?.kind === 'kept');
+}
+
+/** Those that a message is waiting for. */
+export function worktreesToMake(task: Task): Worktree[] {
+  const unmade = isUnderway(task) ? task.worktrees.filter(({ made }) => !made) : [];
+  return unmade.filter(({ directory }) =>
+    task.messages.some(
+      (message) =>
+        isUndelivered(message) &&
+        conversationOf(task, message.conversation).directory === directory,
+    ),
+  );
+}
+
+/** Those whose fate is to be settled, or carried out, now that nothing works in them. */
+export function worktreesToTidy(task: Task): Worktree[] {
+  const quiet =
+    isOver(task) &&
+    task.conversations.every(({ inTurn }) => !inTurn) &&
+    task.halts.every((halt) => !isUndelivered(halt) && halt.survivors.length === 0);
+  return quiet
+    ? task.worktrees.filter(({ fate, removed }) => fate?.kind !== 'kept' && !removed)
+    : [];
+}
+
+export function worktreeName(task: Task, { step }: Worktree): string {
+  return findStep(task, step)?.title ?? 'Separate worktree';
+}
+
+export function worktreeStatus({ fate }: Worktree): string {
+  switch (fate?.kind) {
+    case undefined:
+      return 'in use';
+    case 'kept':
+      return `${count(fate.files, 'changed file')}, not applied to your folder`;
+    case 'applied':
+      return 'applied to your folder';
+    case 'discarded':
+      return 'discarded';
+    case 'unneeded':
+      return 'nothing changed';
+  }
+}

@@ -1,0 +1,89 @@
+import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { FormCalls } from '../form';
+import { Notice } from './content';
+import { Picker, Problem, Select } from './controls';
+import { type FormProps, playbookIn, shownProfiles } from './form-state';
+import { useHost } from './host';
+import { roleName } from './profile-row';
+
+export function PlaybookFields(props: FormProps): VNode {
+  const { model, state, update, errors } = props;
+  const { folder, workIn } = state;
+  const { id = '', purpose, prominent = [] } = playbookIn(props) ?? {};
+  const profiles = shownProfiles(props);
+  const { call } = useHost<FormCalls>();
+  const picker = useHost<FormCalls>();
+  const [advice, setAdvice] = useState<{ error?: string; warning?: string }>();
+  const [obstacle, setObstacle] = useState<string>();
+  useEffect(
+    () => void call('advice', { playbook: id, profiles }).then(setAdvice),
+    [id, JSON.stringify(profiles)],
+  );
+  useEffect(() => {
+    if (workIn === 'worktree') void call('worktreeObstacle', folder).then(setObstacle);
+  }, [folder, workIn]);
+
+  const choosePlaybook = (playbook: string): void => {
+    // The other roles belong to the playbook that is left.
+    const { coordinator } = state.profiles;
+    update({ playbook, profiles: coordinator ? { coordinator } : {} });
+  };
+  const chooseModel = async (role: string): Promise<void> => {
+    const chosen = await picker.call('pickModel', {
+      folder,
+      title: roleName(role),
+      required: true,
+    });
+    if (chosen)
+      update({
+        profiles: { ...state.profiles, [role]: { agent: profiles[role]?.agent, model: chosen } },
+      });
+  };
+  const allChosen = prominent.every((role) => profiles[role]?.model);
+  return (
+    <>
+      <div class="columns">
+        <Select
+          label="Playbook"
+          value={id}
+          choices={model.playbooks.map((each) => ({ value: each.id, label: each.name }))}
+          hint={purpose}
+          onChange={choosePlaybook}
+        />
+        <Select
+          label="Work in"
+          value={workIn}
+          choices={[
+            { value: 'folder', label: 'This folder' },
+            { value: 'worktree', label: 'A separate worktree' },
+          ]}
+          hint={
+            workIn === 'worktree'
+              ? 'A copy of your current files. You review and apply the result.'
+              : undefined
+          }
+          error={workIn === 'worktree' ? obstacle : undefined}
+          onChange={(value) => update({ workIn: value as typeof workIn })}
+        />
+      </div>
+      <div class="columns">
+        {prominent.map((role) => (
+          <Picker
+            key={role}
+            label={roleName(role)}
+            text={profiles[role]?.model || 'Choose a model'}
+            onOpen={() => chooseModel(role)}
+          />
+        ))}
+      </div>
+      <Problem text={allChosen || errors.playbook ? advice?.error : undefined} />
+      <Problem text={picker.failure?.message} />
+      {advice?.warning && (
+        <Notice>
+          <span>{advice.warning}</span>
+        </Notice>
+      )}
+    </>
+  );
+}
