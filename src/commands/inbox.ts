@@ -1,11 +1,14 @@
 import * as vscode from 'vscode';
-import { shorten } from '../engine/prose';
+import { fits, paragraphs, shorten } from '../engine/prose';
 import { Refusal } from '../engine/refusal';
 import { alwaysMeans, asksOf } from '../engine/tasks/inbox';
 import { inboxEntries } from '../providers/inbox';
 import { confirm, withoutIcons } from '../providers/messages';
 import type { Target } from '../providers/rows';
 import type { Commands, Services } from './registry';
+
+/** About how many characters can be read in a row of the side bar, and in a dialog. */
+const readable = { row: 40, dialog: 1000 };
 
 export function inboxCommands({ workspace, pages }: Services): Commands {
   /** A consent is never given to something that the user has not just seen, so it always asks. */
@@ -40,11 +43,17 @@ export function inboxCommands({ workspace, pages }: Services): Commands {
       const chosen = await choose(target, true);
       const ask = chosen && asksOf(workspace.task(chosen.task)).find(({ id }) => id === chosen.ask);
       if (!chosen || ask?.kind !== 'permission') return;
-      if (
-        choice === 'always' &&
-        !(await confirm('Always allow this?', alwaysMeans(ask.request), 'Always Allow'))
-      )
-        return;
+      if (choice !== 'reject' && !fits(ask.headline, readable.dialog))
+        return pages.answer.open(chosen);
+      const wanted = `${ask.request.action}:\n${ask.request.targets.join('\n')}`;
+      if (choice === 'always') {
+        const detail = paragraphs(wanted, alwaysMeans(ask.request));
+        if (!(await confirm('Always allow this?', detail, 'Always Allow'))) return;
+      }
+      // The row cuts off the end of a long command, which may be the part that does harm.
+      if (choice === 'once' && !fits(ask.headline, readable.row)) {
+        if (!(await confirm('Allow this once?', wanted, 'Allow Once'))) return;
+      }
       await (
         await workspace.actionsFor(chosen.task)
       ).answer(chosen.task, chosen.ask, { kind: 'permission', choice });

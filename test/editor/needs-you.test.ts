@@ -64,11 +64,15 @@ describe('Needs you in the editor', () => {
     assert.match(answers[0].results[0], /"Yen".*"Tax, Discounts"/);
   });
 
-  it('says how far Always reaches, and runs the command once allowed', async () => {
+  it('says how far Always reaches, and shows all of a long command before it is allowed', async () => {
     const { window, model } = flow;
     model.script = cast({
       coordinator: [plan(step('note')), 'Waiting.', finish()],
-      worker: [shell('touch NOTES.md'), report()],
+      worker: [
+        shell('touch NOTES.md'),
+        shell('touch CHANGES.md CONTRIBUTING.md && rm README.md'),
+        report(),
+      ],
     });
     await flow.startTask('Add notes');
     await flow.rowSays('Add notes', 'Needs you');
@@ -76,6 +80,8 @@ describe('Needs you in the editor', () => {
     assert.match(await window.answerModal('Cancel'), /touch \*.*every task in this folder/);
     assert.equal(fs.existsSync(path.join(flow.sandbox.folder, 'NOTES.md')), false);
     await window.inlineAction('bash: touch NOTES.md', 'Allow Once');
+    await window.inlineAction(/^bash: touch CHANGES/, 'Allow Once');
+    assert.match(await window.answerModal('Allow Once'), /rm README\.md/);
     await flow.rowSays('Add notes', 'Ready');
     assert.equal(fs.existsSync(path.join(flow.sandbox.folder, 'NOTES.md')), true);
   });

@@ -40,8 +40,13 @@ export function AnswerPage({ model: { ask, taskTitle, why } }: { model: AnswerMo
           </span>
         </Notice>
       )}
-      <h2>Why</h2>
-      <Markdown content={why} onFile={(file) => host.call('openFile', file)} />
+      {/* A request's reason says that its work waits, which is only true while it is open. */}
+      {(open || ask.kind === 'decision') && (
+        <>
+          <h2>Why</h2>
+          <Markdown content={why} onFile={(file) => host.call('openFile', file)} />
+        </>
+      )}
       {ask.kind === 'permission' ? (
         <Permission request={ask.request} open={open} host={host} />
       ) : (
@@ -70,7 +75,10 @@ function Permission({ request, open, host }: Answerable & { request: PermissionR
       <h2>What it wants: {request.action}</h2>
       <pre>{request.targets.join('\n')}</pre>
       {request.detail && request.detail !== request.targets.join('\n') && (
-        <pre>{request.detail}</pre>
+        <>
+          <p class="hint">In full</p>
+          <pre>{request.detail}</pre>
+        </>
       )}
       {open && (
         <>
