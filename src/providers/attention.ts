@@ -47,25 +47,34 @@ export class Attention implements vscode.Disposable {
     if (summaryChanged || events.some(({ type }) => /^(request|decision)-/.test(type)))
       this.updateSoon();
     for (const event of events) {
+      if (event.type !== 'phase-changed') continue;
+      const { phase } = event;
+      const { title } = this.workspace.task(id);
       if (
-        event.type !== 'phase-changed' ||
-        event.phase.kind !== 'ready' ||
-        event.phase.accepted.length
+        phase.kind === 'ready' &&
+        !phase.accepted.length &&
+        settingOrDefault('notifications.ready')
       )
-        continue;
-      if (!settingOrDefault('notifications.ready')) continue;
-      void offer(
-        `Ready: ${this.workspace.task(id).title}`,
-        'Open Report',
-        'taskwright.openReport',
-        { task: id },
-      );
+        void offer(`Ready: ${title}`, 'Open Report', 'taskwright.openReport', { task: id });
+      // It waits for Resume, and the view that says so may be closed.
+      if (phase.kind === 'interrupted' && settingOrDefault('notifications.needsYou'))
+        void offer(
+          `“${title}” waits for Resume: ${shorten(phase.reason, 160)}`,
+          'Open Overview',
+          'taskwright.openOverview',
+          { task: id },
+        );
     }
   }
 
   private followSchedule({ id, events }: ScheduleChange): void {
     this.updateSoon();
     for (const event of events) {
+      // Only the first failure, since it is retried for as long as it takes.
+      if (event.type === 'start-failed' && event.failure.attempts === 1) {
+        const message = `“${this.workspace.schedule(id).title}” could not start, and will try again. ${shorten(event.failure.message, 200)}`;
+        void offer(message, 'Show Schedule', 'taskwright.tasks.focus', {});
+      }
       if (event.type !== 'entry-added' || event.entry.kind !== 'skipped') continue;
       const { day, reason } = event.entry;
       const message = `“${this.workspace.schedule(id).title}” skipped its run for ${describeDay(day)}. ${reason}`;

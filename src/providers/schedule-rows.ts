@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { count, shorten } from '../engine/prose';
+import { count, listed, shorten } from '../engine/prose';
 import {
   describeDay,
   describeInstant,
@@ -17,7 +17,16 @@ import {
 import { onlyWhileOpen } from '../engine/schedules/terms';
 import type { TaskSummary } from '../engine/tasks/summary';
 import { type Look, taskLooks, warningLook } from './icons';
-import { abilitiesOf, dotted, lookOf, rankOf, type Row, statusOf, themeIcon } from './rows';
+import {
+  abilitiesOf,
+  dotted,
+  lookOf,
+  progressOf,
+  rankOf,
+  type Row,
+  statusOf,
+  themeIcon,
+} from './rows';
 import { taskRow } from './task-rows';
 import type { Folder } from './workspace';
 
@@ -73,9 +82,8 @@ function scheduleAbilities(schedule: ScheduleSummary, run: TaskSummary | undefin
 
 function nextTime(schedule: ScheduleSummary): string {
   const { at } = unhandled(schedule).next().value;
-  return at <= Date.now()
-    ? 'due now'
-    : `next ${describeInstant(at, schedule.rule.zone, systemZone())}`;
+  if (at > Date.now()) return `next ${describeInstant(at, schedule.rule.zone, systemZone())}`;
+  return schedule.phase === 'paused' ? 'runs as soon as it is started' : 'due now';
 }
 
 export function scheduleRow(folder: Folder, summary: ScheduleSummary, folderName?: string): Row {
@@ -90,7 +98,7 @@ export function scheduleRow(folder: Folder, summary: ScheduleSummary, folderName
       return {
         label: summary.title,
         description: dotted(text, folderName),
-        tooltip: tooltipOf(summary, text, schedules.find(id)?.goal ?? ''),
+        tooltip: tooltipOf(summary, text, schedules.find(id)),
         iconPath: themeIcon(look),
         collapsibleState: summary.entries ? Collapsed : None,
         contextValue: ` schedule ${abilities.join(' ')} `,
@@ -104,9 +112,9 @@ export function scheduleRow(folder: Folder, summary: ScheduleSummary, folderName
 }
 
 function tooltipOf(
-  { title, rule, failure }: ScheduleSummary,
+  { title, rule, phase, failure }: ScheduleSummary,
   status: string,
-  goal: string,
+  { goal, sources }: Pick<Schedule, 'goal' | 'sources'> = { goal: '', sources: [] },
 ): string {
   const retry =
     failure && describeInstant(failure.at + retryDelay(failure), rule.zone, systemZone());
@@ -114,9 +122,14 @@ function tooltipOf(
     `Schedule: ${title}`,
     shorten(goal, 300),
     describeRule(rule),
+    sources.length > 0 &&
+      `Follows: ${listed(
+        sources.map((source) => source.title),
+        5,
+      )}`,
     status,
     failure && `${failure.message}\nIt tries again ${retry ?? ''}.`,
-    `The next time is a projection. ${onlyWhileOpen}`,
+    phase !== 'stopped' && `The next time is a projection. ${onlyWhileOpen}`,
   ]
     .filter(Boolean)
     .join('\n');
@@ -144,7 +157,7 @@ function entryRow(folder: Folder, schedule: Schedule, entry: Entry): Row {
 function runRow(folder: Folder, schedule: Schedule, run: Run): Row {
   const label = run.day
     ? describeDay(run.day)
-    : `Manual run, ${describeInstant(run.at, schedule.rule.zone, systemZone())}`;
+    : describeInstant(run.at, schedule.rule.zone, systemZone());
   const { tasks } = folder.local.project;
   const summary = tasks.summary(run.task);
   const { failure } = schedule;
@@ -173,8 +186,13 @@ function runRow(folder: Folder, schedule: Schedule, run: Run): Row {
       arguments: [{ task: run.task }],
     },
   };
-  const currentRun = { collapsibleState: summary.steps[2] ? Expanded : None };
-  return { ...row, item: () => ({ ...row.item(), label, ...(run.result ? pastRun : currentRun) }) };
+  // Even before it has steps: VS Code keeps a row collapsed that it first drew without children.
+  const currentRun = { collapsibleState: Expanded };
+  const description = dotted(statusOf(summary), progressOf(summary), !run.day && 'manual run');
+  return {
+    ...row,
+    item: () => ({ ...row.item(), label, description, ...(run.result ? pastRun : currentRun) }),
+  };
 }
 
 function noteRow(
@@ -183,7 +201,7 @@ function noteRow(
 ): Row {
   const { id, label, result, why, look = { icon: 'dash', tone: 'neutral' } } = note;
   return {
-    id,
+    id: `note ${id}`,
     item: () => ({
       label,
       description: dotted(result, why && shorten(why, 100)),

@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
 import { accessibilityViolations } from '../support/editor';
 import { useFlow } from '../support/flow';
-import { cast, finish } from '../support/moves';
+import { gatedCommand } from '../support/harness';
+import { cast, finish, plan, shell, step } from '../support/moves';
 
 const title = "Review yesterday's commits";
+const run = /\d\d:\d\d Asia\/Tokyo$/;
 
 describe('a schedule in the editor', () => {
   const flow = useFlow(
@@ -39,10 +41,22 @@ describe('a schedule in the editor', () => {
     await window.contextMenu(title, 'Run Now');
     await window.notification(`Ready: ${title}`).waitFor({ timeout: 120_000 });
     await window.expand(title);
-    await flow.rowSays(/^Manual run/, 'Ready');
-    await window.row(/^Manual run/).click();
+    await flow.rowSays(run, 'Ready · manual run');
+    await window.row(run).click();
     await page.getByText('One commit, and it is sound.').waitFor();
     await window.screenshot('schedule-history');
+  });
+
+  it("shows its current run's steps as they are planned", async () => {
+    const gate = gatedCommand(flow);
+    flow.model.script = cast({
+      coordinator: [shell(gate.command), plan(step('read')), 'Waiting.'],
+      worker: [shell(gatedCommand(flow, 'read').command)],
+    });
+    await flow.window.contextMenu(title, 'Run Now');
+    await flow.rowSays(run, 'Planning');
+    gate.open();
+    await flow.rowSays('Step read', 'Running');
   });
 
   it('is stopped for good, after a question that names it', async () => {

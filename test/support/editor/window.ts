@@ -92,9 +92,12 @@ export class EditorWindow {
 
   async expand(label: Label) {
     const row = this.row(label);
-    if ((await row.getAttribute('aria-expanded')) === 'false') {
-      await row.locator('.monaco-tl-twistie').click();
-    }
+    // A live row may have no children yet, or be redrawn under the click.
+    await retry(`"${label}" to expand`, async () => {
+      if ((await row.getAttribute('aria-expanded')) === 'false')
+        await row.locator('.monaco-tl-twistie').click({ timeout: 3_000 });
+      await row.and(this.page.locator('[aria-expanded="true"]')).waitFor({ timeout: 3_000 });
+    });
   }
 
   async inlineAction(label: Label, action: string) {
