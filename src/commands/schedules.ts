@@ -35,6 +35,10 @@ export function scheduleCommands({ workspace, pages }: Services): Commands {
     startSchedule: on('start', ({ id }, actions) => actions.start(id)),
     pauseSchedule: on('pause', ({ id }, actions) => actions.pause(id)),
     runNow: on('run-now', ({ id }, actions) => actions.runNow(id)),
+    async openSchedule({ schedule }) {
+      const id = schedule ?? (await pickSchedule(workspace, 'open'));
+      if (id !== undefined) pages.form.open({ id, editing: 'schedule' });
+    },
     editSchedule: on('edit', ({ id }) => pages.form.open({ id, editing: 'schedule' })),
 
     stopSchedule: on('stop', async (schedule, actions) => {
@@ -74,7 +78,7 @@ export function scheduleCommands({ workspace, pages }: Services): Commands {
 
 async function pickSchedule(
   workspace: Workspace,
-  action: ScheduleAction,
+  action: ScheduleAction | 'open',
 ): Promise<string | undefined> {
   const items = workspace.schedules().flatMap((schedule) => {
     const { id, title } = schedule;

@@ -1,4 +1,4 @@
-import type { StepState, TaskState } from '../engine/tasks/state';
+import type { StepStanding, TaskState } from '../engine/tasks/state';
 
 export type Tone = 'neutral' | 'active' | 'good' | 'attention' | 'bad';
 
@@ -21,13 +21,15 @@ export const taskLooks: Record<TaskState, Look> = {
 
 export const warningLook: Look = { icon: 'warning', tone: 'attention' };
 
-export const stepLooks: Record<StepState, Look> = {
+export const stepLooks: Record<StepStanding, Look> = {
   waiting: { icon: 'circle-large-outline', tone: 'neutral' },
   queued: { icon: 'watch', tone: 'neutral' },
   running: { icon: 'sync~spin', tone: 'active' },
   completed: { icon: 'check', tone: 'good' },
   failed: { icon: 'error', tone: 'bad' },
   blocked: { icon: 'warning', tone: 'attention' },
+  interrupted: { icon: 'debug-pause', tone: 'neutral' },
+  'needs-you': { icon: 'question', tone: 'attention' },
   retired: { icon: 'circle-slash', tone: 'neutral' },
 };
 

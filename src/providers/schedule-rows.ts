@@ -38,12 +38,12 @@ export interface ScheduleStatus {
   abilities: string[];
 }
 
-const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 
 export function scheduleStatus({ local }: Folder, schedule: ScheduleSummary): ScheduleStatus {
   const { phase, pending, failure } = schedule;
   const run = local.project.tasks.summary(pending ?? '');
-  const abilities = local.shared ? [] : scheduleAbilities(schedule, run);
+  const abilities = ['schedule-open', ...(local.shared ? [] : scheduleAbilities(schedule, run))];
   const paused = phase === 'paused' && run?.state !== 'paused' && 'Paused';
   const next = phase !== 'stopped' && nextTime(schedule);
   if (run && run.state !== 'prepared') {
@@ -100,14 +100,32 @@ export function scheduleRow(folder: Folder, summary: ScheduleSummary, folderName
         description: dotted(text, folderName),
         tooltip: tooltipOf(summary, text, schedules.find(id)),
         iconPath: themeIcon(look),
-        collapsibleState: summary.entries ? Collapsed : None,
+        collapsibleState: Collapsed,
         contextValue: ` schedule ${abilities.join(' ')} `,
       };
     },
     children() {
       const schedule = schedules.find(id);
-      return schedule?.history.map((entry) => entryRow(folder, schedule, entry)).reverse() ?? [];
+      if (!schedule) return [];
+      const history = schedule.history.map((entry) => entryRow(folder, schedule, entry));
+      return [termsRow(summary), ...history.reverse()];
     },
+  };
+}
+
+/** Repeats the next time, for which a narrow side bar has no room beside the title. */
+function termsRow(summary: ScheduleSummary): Row {
+  const { id, phase, rule } = summary;
+  const next = phase !== 'stopped' && nextTime(summary);
+  return {
+    id: `terms ${id}`,
+    item: () => ({
+      label: next ? next.replace(/^./, (first) => first.toUpperCase()) : 'Goal and time',
+      description: describeRule(rule),
+      tooltip: 'Show the goal and the time',
+      iconPath: themeIcon({ icon: 'info', tone: 'neutral' }),
+      command: { command: 'taskwright.openSchedule', title: 'Open', arguments: [{ schedule: id }] },
+    }),
   };
 }
 

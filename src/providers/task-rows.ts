@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { stepStateLabels } from '../engine/reports/labels';
-import { type StepState, stepStates } from '../engine/tasks/state';
+import { stepLabels } from '../engine/reports/labels';
+import { type StepStanding, stepStandings } from '../engine/tasks/state';
 import type { TaskSummary } from '../engine/tasks/summary';
 import type { Step } from '../engine/tasks/task';
 import { stepLooks } from './icons';
@@ -17,7 +17,7 @@ export function taskRow({ local }: Folder, summary: TaskSummary, folderName?: st
     children() {
       const task = tasks.find(id);
       if (!task) return [];
-      const states = stepStates(task);
+      const states = stepStandings(task);
       return task.steps.map((step) => ({
         id: `${id} ${step.key}`,
         task: id,
@@ -47,11 +47,11 @@ function taskItem(summary: TaskSummary, owned: boolean, folderName?: string): vs
   };
 }
 
-function stepItem(task: string, step: Step, state: StepState): vscode.TreeItem {
+function stepItem(task: string, step: Step, state: StepStanding): vscode.TreeItem {
   return {
     label: step.title,
-    description: state === 'completed' ? undefined : stepStateLabels[state],
-    tooltip: `${step.title}\n${dotted(stepStateLabels[state], step.role, !step.writes && 'read-only')}`,
+    description: state === 'completed' ? undefined : stepLabels[state],
+    tooltip: `${step.title}\n${dotted(stepLabels[state], step.role, !step.writes && 'read-only')}`,
     iconPath: themeIcon(stepLooks[state]),
     contextValue: step.conversation ? ' step conversation ' : ' step ',
     command: {

@@ -32,8 +32,8 @@ export interface FormModel {
   playbooks: { id: string; name: string; purpose: string; roles: Casting[]; prominent: string[] }[];
   folder: string;
   initial: Wording & Partial<Terms>;
-  /** `revision` is the one that is stored now. */
-  editing?: { kind: 'task' | 'schedule'; revision: number };
+  /** `revision` is the one that is stored now, and `obstacle` says why it can only be read. */
+  editing?: { kind: 'task' | 'schedule'; revision: number; obstacle?: string };
   viewerZone: string;
   scheduleHint: string;
 }
@@ -74,6 +74,12 @@ export function formPage(workspace: Workspace): Page<FormParams, FormModel, Form
   };
 }
 
+const readOnlyBecause = {
+  paused: undefined,
+  active: 'This schedule is active. Pause it to save changes.',
+  stopped: 'This schedule is stopped, and cannot be changed.',
+};
+
 function subjectOf(
   workspace: Workspace,
   { id, editing: kind, folder, notes = '', followsUp }: FormParams,
@@ -88,12 +94,13 @@ function subjectOf(
     };
   }
   if (kind === 'schedule') {
-    const { title, goal, notes, rule, sources, setup, revision } = workspace.schedule(id);
+    const { title, goal, notes, rule, sources, setup, revision, phase } = workspace.schedule(id);
+    const obstacle = readOnlyBecause[phase];
     return {
-      title: 'Edit Schedule',
+      title: obstacle ? 'Schedule' : 'Edit Schedule',
       folder: workspace.folderOfSchedule(id).key,
       initial: { title, goal, notes, rule, sources, setup },
-      editing: { kind, revision },
+      editing: { kind, revision, obstacle },
     };
   }
   return {

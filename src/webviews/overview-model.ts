@@ -2,7 +2,7 @@ import { Dossier } from '../engine/evidence/dossier';
 import { playbookOf } from '../engine/playbooks';
 import type { Score } from '../engine/playbooks/playbook';
 import { uncleanedWorkers } from '../engine/project/cleaner';
-import { stepStateLabels } from '../engine/reports/labels';
+import { stepLabels } from '../engine/reports/labels';
 import { quoted } from '../engine/reports/markdown';
 import { outcomeOf } from '../engine/reports/report';
 import { survivorsOf } from '../engine/tasks/halts';
@@ -15,7 +15,7 @@ import {
   resultOf,
   unconfirmedOperation,
 } from '../engine/tasks/queries';
-import { type StepState, stateOf, stepStates } from '../engine/tasks/state';
+import { type StepStanding, stateOf, stepStandings } from '../engine/tasks/state';
 import { summarize } from '../engine/tasks/summary';
 import type { Cleanup, Task } from '../engine/tasks/task';
 import { worktreeName, worktreeStatus } from '../engine/worktrees/worktree';
@@ -29,7 +29,7 @@ import { technicalOf } from './technical-details';
 export interface StepNode {
   key: string;
   title: string;
-  state: StepState;
+  state: StepStanding;
   label: string;
   look: Look;
   dependsOn: string[];
@@ -69,7 +69,7 @@ export function overviewOf(
   const playbook = playbookOf(task);
   const outcome = playbook.outcome?.(task);
   const summary = summarize(task);
-  const states = stepStates(task);
+  const states = stepStandings(task);
   const step = findStep(task, selected);
   const result = latestResult(task);
   return {
@@ -101,7 +101,7 @@ export function overviewOf(
         title,
         dependsOn,
         state,
-        label: stepStateLabels[state],
+        label: stepLabels[state],
         look: stepLooks[state],
       };
     }),
@@ -156,10 +156,10 @@ function withoutSteps(task: Task): string {
   return isOver(task) ? 'This task had no steps.' : 'No steps yet.';
 }
 
-function countsOf(task: Task, states: StepState[]): string {
-  const counts = Object.keys(stepStateLabels).map((state) => {
+function countsOf(task: Task, states: StepStanding[]): string {
+  const counts = Object.entries(stepLabels).map(([state, label]) => {
     const amount = states.filter((each) => each === state).length;
-    return amount > 0 && `${amount} ${state}`;
+    return amount > 0 && `${amount} ${label.toLowerCase()}`;
   });
   const activity = coordinatorOf(task)?.inTurn ? 'coordinator working' : 'coordinator idle';
   return dotted(...counts, stateOf(task) === 'working' && activity);

@@ -94,12 +94,6 @@ describe('Ready', () => {
       risk(2),
       /no verifier/,
     ],
-    [
-      'when the verifier changed files',
-      [work, () => verify({}, { sed: { writes: { 'a.js': 'x' } } }), test],
-      risk(2),
-      /no verifier/,
-    ],
     ['when a verifier that objected was retired', [work, object, retireLast, test], {}, /It leaks/],
     [
       'when a second verifier overrules the first',

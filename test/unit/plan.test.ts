@@ -44,7 +44,7 @@ describe('a plan', () => {
     [
       'a verifier that writes',
       { add: [step('x', { role: 'Verifier', writes: true })] },
-      /fresh and read-only/,
+      /is read-only: set writes to false/,
     ],
     [
       'more steps than the limit',

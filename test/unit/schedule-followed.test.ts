@@ -66,6 +66,18 @@ describe('The conversations that a schedule follows', () => {
     });
   }
 
+  it('counts a run that the user accepted as completed', async () => {
+    const { world } = daily;
+    say('ses_a', 'one');
+    world.server.script = () => 'I will do it soon.';
+    await run();
+    const { id, decisions } = await world.reach(daily.lastRun.id, 'needs-decision');
+    await world.finish(world.actions.decide(id, decisions[0].id, 'Accept as it is'));
+    assert.match(reportOf(daily.lastRun), /\n\*\*Accepted with open blockers\*\*\n/);
+    world.server.script = quick;
+    assert.deepEqual(await run(), []);
+  });
+
   it('keeps what did not fit for the next run, and says so in the report', async () => {
     const texts = ['a', 'b', 'c'].map((letter) => letter.repeat(30_000));
     for (const text of texts) say('ses_a', text);

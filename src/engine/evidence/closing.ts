@@ -155,11 +155,18 @@ function stepGaps(task: Task, proof: Proof): Gap[] {
   return gaps;
 }
 
+const predicates = {
+  failed: 'failed',
+  pending: 'is pending',
+  stale: 'is stale',
+  'not-run': 'was not run',
+};
+
 function checkGaps(dossier: Dossier, check: Check): Gap[] {
   if (check.status === 'passed' || check.status === 'skipped') return [];
   const subject = checkText(check);
   const last = dossier.lastRunOf(check);
-  const status = check.status === 'failed' ? 'failed' : `is ${statusLabels[check.status]}`;
+  const status = predicates[check.status];
   const problem = `The ${check.required ? 'required ' : ''}check \`${subject}\` ${status} (${check.detail ?? ''}).`;
   if (check.status === 'failed') {
     const output = check.required && last ? `\nIts output ended:\n${last.output.slice(-2000)}` : '';

@@ -183,7 +183,7 @@ export class Scheduler {
     if (task && !isOver(task)) return;
     const result =
       task?.phase.kind !== 'ready' ? 'stopped' : task.phase.accepted.length ? 'accepted' : 'ready';
-    const cursors = result === 'ready' && task?.origin?.kind === 'run' ? task.origin.cursors : {};
+    const cursors = result !== 'stopped' && task?.origin?.kind === 'run' ? task.origin.cursors : {};
     this.schedules.emit(id, { type: 'run-ended', result, cursors });
     this.trim(this.schedules.get(id));
   }

@@ -1,4 +1,4 @@
-import type { StepState, TaskState } from '../tasks/state';
+import type { StepStanding, TaskState } from '../tasks/state';
 
 export const taskStateLabels: Record<TaskState, string> = {
   prepared: 'Prepared',
@@ -11,12 +11,14 @@ export const taskStateLabels: Record<TaskState, string> = {
   stopped: 'Stopped',
 };
 
-export const stepStateLabels: Record<StepState, string> = {
+export const stepLabels: Record<StepStanding, string> = {
   waiting: 'Waiting',
   queued: 'Queued',
   running: 'Running',
   completed: 'Completed',
   failed: 'Failed',
   blocked: 'Blocked',
+  interrupted: 'Interrupted',
+  'needs-you': 'Needs you',
   retired: 'Retired',
 };

@@ -20,6 +20,12 @@ export function code(text: string): string {
   return ticks.length > 1 ? `${ticks} ${line} ${ticks}` : `${ticks}${line}${ticks}`;
 }
 
+/** The same for a line in which backticks mark commands. */
+export function withCodeSpans(text: string): string {
+  const parts = text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? code : plain)(part));
+  return parts.filter(Boolean).join(' ');
+}
+
 export function fence(text: string): string {
   const ticks = backticksAround(text, 3);
   return `${ticks}\n${text.trimEnd()}\n${ticks}`;

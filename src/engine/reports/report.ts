@@ -4,12 +4,12 @@ import { bullets, count, dollars, duration, listed, paragraphs } from '../prose'
 import { describeDay } from '../schedules/calendar';
 import { usageOf } from '../tasks/budget';
 import { isDone, openDecisions, resultOf } from '../tasks/queries';
-import { stateOf, stepStates } from '../tasks/state';
+import { stateOf, stepStandings } from '../tasks/state';
 import { summarize } from '../tasks/summary';
 import type { Decision, Task } from '../tasks/task';
-import { stepStateLabels, taskStateLabels } from './labels';
+import { stepLabels, taskStateLabels } from './labels';
 import { changeList, checkList, riskLines, section } from './lists';
-import { code, plain, quoted } from './markdown';
+import { code, plain, quoted, withCodeSpans } from './markdown';
 import { worktreeName, worktreeStatus } from '../worktrees/worktree';
 
 /** The engine writes all of this from its own records. Only the quotes are a model's. */
@@ -26,7 +26,7 @@ export function outcomeOf(task: Task, ofPlaybook?: string): string {
   return paragraphs(
     phase.kind === 'ready' &&
       !verified &&
-      section('Open blockers', bullets(phase.accepted.map(plain))),
+      section('Open blockers', bullets(phase.accepted.map(withCodeSpans))),
     closing &&
       !asked &&
       (verified
@@ -49,6 +49,7 @@ export function outcomeOf(task: Task, ofPlaybook?: string): string {
 function verdict(task: Task): string {
   const { remark } = summarize(task);
   const label = `**${taskStateLabels[stateOf(task)]}**`;
+  if (remark && task.phase.kind === 'ready' && task.phase.accepted.length) return `**${remark.text}**`;
   if (remark) return `${label} · ${remark.text}`;
   if (task.phase.kind === 'prepared') return `${label} · Nothing has been started.`;
   if (task.phase.kind !== 'ready') return label;
@@ -80,11 +81,11 @@ function question({ question: text, why, options }: Decision): string {
 }
 
 function stepList(task: Task): string {
-  const states = stepStates(task);
+  const states = stepStandings(task);
   return bullets(
     task.steps.map((step) => {
       const why = isDone(step) || step.status === 'running' ? undefined : resultOf(step)?.summary;
-      return `${stepStateLabels[states.get(step.key) ?? 'waiting']}: ${plain(step.title)}${why ? ` (${plain(why.slice(0, 400))})` : ''}`;
+      return `${stepLabels[states.get(step.key) ?? 'waiting']}: ${plain(step.title)}${why ? ` (${plain(why.slice(0, 400))})` : ''}`;
     }),
   );
 }

@@ -130,9 +130,9 @@ function wakeCoordinator(tx: Transaction): void {
   const workLeft = hasWorkLeftToRun(task);
   const waitsForUser = openDecisions(task).length > 0;
   if (task.news.length) {
-    const due =
-      task.news.some(({ urgent }) => urgent) || tx.now - task.wokenAt >= routineWakeInterval;
-    if (due || (!workLeft && !waitsForUser)) tellCoordinator(tx, prompts.whatNow(task));
+    const routineIsDue = workLeft ? tx.now - task.wokenAt >= routineWakeInterval : !waitsForUser;
+    if (routineIsDue || task.news.some(({ urgent }) => urgent))
+      tellCoordinator(tx, prompts.whatNow(task));
     return;
   }
   if (workLeft || waitsForUser || coordinator.ending !== 'answered') return;

@@ -42,6 +42,11 @@ export function haltVerified(tx: Transaction, id: string, survivors: Survivor[])
     tx,
     (each) => covers(tx.task, halt, each) && !survivors.some((one) => one.id === each.id),
   );
+  // A halt that is tried again can meet a worker that has been given a step since.
+  for (const step of tx.task.steps.filter(({ status }) => status === 'running')) {
+    if (!conversationOf(tx.task, step.conversation ?? '').inTurn)
+      endStep(tx, step, 'blocked', 'Its worker was interrupted along with its earlier subagents.');
+  }
 }
 
 /** Leaves the current phase. A `taskwright_finish` that was waiting gets its reply. */

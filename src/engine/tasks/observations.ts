@@ -4,6 +4,7 @@ import { cancelMessages, cutSteps, endTurns, enterPhase, haltVerified, requestHa
 import { reminder } from './prompts/worker';
 import {
   conversationOf,
+  engineDecision,
   findStep,
   hasWorkLeftToRun,
   isUndelivered,
@@ -190,7 +191,9 @@ export function serverLost(tx: Transaction, reason = restart): void {
   const inTurn =
     task.conversations.some((each) => each.inTurn && !each.finished) ||
     task.messages.some(isUndelivered);
-  const onlyWaitsForUser = stateOf(task) === 'needs-decision' && !inTurn && !hasWorkLeftToRun(task);
+  const wouldWake = !engineDecision(task) && task.news.some(({ urgent }) => urgent);
+  const onlyWaitsForUser =
+    stateOf(task) === 'needs-decision' && !inTurn && !wouldWake && !hasWorkLeftToRun(task);
   if (isUnderway(task) && !onlyWaitsForUser) {
     enterPhase(tx, { kind: 'interrupted', reason });
     cutSteps(tx, `${reason}.`);

@@ -1,7 +1,11 @@
 import { unapplied } from '../worktrees/worktree';
 import { survivorsOf } from './halts';
 import {
+  conversationOf,
   coordinatorOf,
+  openRequests,
+  principalOf,
+  resultOf,
   hasWorkLeftToRun,
   isOver,
   isUnderway,
@@ -44,6 +48,25 @@ export function stepStates(task: Task): Map<string, StepState> {
       step.status === 'pending' ? (queued.has(step) ? 'queued' : 'waiting') : step.status,
     ]),
   );
+}
+
+/** A step's state as the user is shown it, which tells the reasons for standing still apart. */
+export type StepStanding = StepState | 'interrupted' | 'needs-you';
+
+export function stepStandings(task: Task): Map<string, StepStanding> {
+  const standings = new Map<string, StepStanding>(stepStates(task));
+  for (const step of task.steps) {
+    if (step.status === 'blocked' && resultOf(step)?.outcome === 'interrupted')
+      standings.set(step.key, 'interrupted');
+  }
+  for (const { asker } of openDecisions(task)) {
+    if (asker.kind === 'step') standings.set(asker.key, 'needs-you');
+  }
+  for (const { conversation } of openRequests(task)) {
+    const { step = '' } = principalOf(task, conversationOf(task, conversation));
+    if (standings.get(step) === 'running') standings.set(step, 'needs-you');
+  }
+  return standings;
 }
 
 /** The coordinator was stopped from outside, and nothing will wake it unless the user does. */

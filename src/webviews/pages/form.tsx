@@ -49,6 +49,11 @@ export function FormPage({ model }: { model: FormModel }): VNode {
   return (
     <div class="form" onKeyDown={onKeyDown}>
       <h1>{model.title}</h1>
+      {editing?.obstacle && (
+        <Notice icon="lock">
+          <span>{editing.obstacle}</span>
+        </Notice>
+      )}
       {editing && revision !== editing.revision && <Conflict {...props} />}
       <TextField
         label="What should the task do?"
@@ -93,7 +98,7 @@ export function FormPage({ model }: { model: FormModel }): VNode {
       <ImportedChecks {...props} />
       {Object.keys(errors).length === 0 && <Problem text={failure?.message} />}
       <div class="actions">
-        <Button primary disabled={busy} onClick={submit}>
+        <Button primary disabled={busy || editing?.obstacle !== undefined} onClick={submit}>
           {editing ? 'Save' : 'Create'}
         </Button>
         {!editing && !daily && (

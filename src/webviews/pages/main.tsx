@@ -25,6 +25,7 @@ const root = document.querySelector('main');
 const Page = pages[root?.dataset.page ?? ''];
 
 if (root && Page) {
+  // Preact takes over the shell's line only if it first renders the same.
   render(<p class="hint">Loading…</p>, root);
   connect((message) => {
     if (message.kind === 'model') return render(<Page model={message.model as never} />, root);
