@@ -2,7 +2,7 @@ import { playbookOf } from '../engine/playbooks';
 import { count } from '../engine/prose';
 import { usageText } from '../engine/reports/report';
 import type { Profile } from '../engine/runtime/runtime';
-import { coordinatorOf, findStep, profileFor } from '../engine/tasks/queries';
+import { coordinatorOf, profileFor } from '../engine/tasks/queries';
 import type { Step, Task } from '../engine/tasks/task';
 import { dotted } from '../providers/rows';
 

@@ -1,95 +1,47 @@
-import { checks, finish, fixCart, replan, report, shell } from './moves';
-import type { Move, Script } from './scripted-model';
+import { briefing, replan, report } from './moves';
+import { compare } from './samples/compare';
+import { debug } from './samples/debug';
+import { deliver } from './samples/deliver';
+import { explore } from './samples/explore';
+import { flexible } from './samples/flexible';
+import type { Sample } from './samples/sample';
+import type { ModelRequest, Move, Script } from './scripted-model';
 
-const diamond = replan({
-  add: [
-    {
-      key: 'reproduce',
-      title: 'Reproduce the wrong total',
-      instructions: 'Run `npm test` and say which test fails and why.',
-      writes: false,
-    },
-    {
-      key: 'fix',
-      title: 'Count quantities in the total',
-      instructions:
-        'In src/cart.js, multiply each price by its quantity. Run the tests afterwards.',
-      dependsOn: ['reproduce'],
-    },
-    {
-      key: 'callers',
-      title: 'Look for other uses of price',
-      instructions: 'Search the project for other code that reads a price without its quantity.',
-      dependsOn: ['reproduce'],
-      writes: false,
-    },
-    {
-      key: 'review',
-      title: 'Review the change',
-      instructions: 'Read the diff, and confirm that it changes only the total.',
-      dependsOn: ['fix', 'callers'],
-      writes: false,
-    },
-  ],
-  briefing: {
-    summary:
-      'The plan reproduces the wrong total, fixes it while looking for similar code, and reviews the change.',
-  },
-});
-
-const closing: Move[] = [
-  shell('npm test'),
-  finish({
-    summary:
-      'The cart total now counts quantities: `src/cart.js` added each price once, however many were ordered.\n\nThis run came from the scripted model, which fixes this one bug whatever the goal says.',
-    ...checks('npm test'),
-    next: 'Review the change and commit it.',
-    briefing: {
-      summary: 'The total is fixed and the tests pass.',
-      achieved: ['Reproduced, fixed and reviewed the bug'],
-    },
-  }),
-];
-
-const workers: Record<string, Move[]> = {
-  reproduce: [
-    shell('npm test'),
-    report({
-      summary: 'The quantity test covers the total in `src/cart.js`.',
-      ...checks('npm test'),
-    }),
-  ],
-  fix: [
-    fixCart,
-    shell('npm test'),
-    report({
-      summary: '`src/cart.js` now multiplies each price by its quantity.',
-      ...checks('npm test'),
-    }),
-  ],
-  callers: [
-    shell('git grep -n price -- src'),
-    report({ summary: 'Only the total adds prices up.' }),
-  ],
-  review: [shell('git diff'), report({ summary: 'The diff changes one line, in the total.' })],
+const samples: Record<string, Sample> = {
+  Flexible: flexible,
+  Debug: debug,
+  Explore: explore,
+  Deliver: deliver,
+  Compare: compare,
 };
 
-/** Fixes the sample project's bug with a diamond-shaped plan. */
-export const sampleScript: Script = ({ role, step, prompts, results, repliesThisTurn }) => {
-  if (role === 'worker') return workers[step ?? '']?.[repliesThisTurn] ?? report();
-  if (role === 'other') return 'This is the scripted model. It only follows its script.';
+/** Deals with the sample project's one bug, as the task's playbook has it. */
+export const sampleScript: Script = (request) => {
+  if (request.role === 'other') return 'This is the scripted model. It only follows its script.';
+  if (request.role === 'worker') return work(request);
+  const [, name = 'Flexible'] = /^## The (\w+).* playbook$/m.exec(request.prompts[0]) ?? [];
+  return coordinate(samples[name], request);
+};
+
+function work(request: ModelRequest): Move {
+  const moves = Object.values(samples)
+    .map(({ workers, sealed }) => (request.step ? workers[request.step] : sealed?.(request)))
+    .find(Boolean);
+  return (
+    moves?.[request.repliesThisTurn] ??
+    report({ outcome: 'failed', summary: 'The script has run out.' })
+  );
+}
+
+function coordinate(sample: Sample, { prompts, results, repliesThisTurn }: ModelRequest): Move {
   const prompt = prompts.at(-1) ?? '';
-  if (!results.some((result) => result.includes('The plan is accepted'))) return diamond;
+  if (!results.some((result) => result.includes('The plan is accepted'))) return sample.plan;
   if (prompt.includes('Nothing is left to run'))
-    return closing[repliesThisTurn] ?? 'That is all that I can do.';
+    return sample.closing[repliesThisTurn] ?? 'That is all that I can do.';
   if (prompts.length === 1 || repliesThisTurn > 0) return 'The steps are under way.';
   const interrupted = /interrupted part-way.*\n((?:- .*\n?)+)/
     .exec(prompt)?.[1]
     ?.match(/(?<=- ).*/g);
-  return interrupted
-    ? replan({ retry: interrupted.map((key) => ({ key })) })
-    : {
-        tool: 'taskwright_briefing',
-        args: { summary: 'The scripted plan is going on as written.' },
-      };
-};
+  if (interrupted) return replan({ retry: interrupted.map((key) => ({ key })) });
+  return sample.replan?.(prompt) ?? briefing('The scripted plan is going on as written.');
+}

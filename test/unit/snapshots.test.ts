@@ -1,35 +1,15 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
 import { GitSnapshots } from '../../src/engine/evidence/snapshots';
+import { useScratchFolder } from '../support/scratch-folder';
 
 describe('a snapshot', () => {
-  let root: string;
-  let folder: string;
+  const scratch = useScratchFolder();
+  const { sh } = scratch;
   let snapshots: GitSnapshots;
-  const open = () => new GitSnapshots(path.join(root, 'snapshots'));
-  const sh = (script: string) =>
-    execFileSync('sh', ['-ec', script], {
-      cwd: folder,
-      env: { PATH: process.env.PATH, HOME: root, GIT_CONFIG_NOSYSTEM: '1' },
-      stdio: 'pipe',
-    }).toString();
+  const open = () => new GitSnapshots(path.join(scratch.root, 'snapshots'));
   const commit = 'git init; git add .; git commit -m x';
-
-  beforeEach(() => {
-    root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'taskwright-')));
-    folder = path.join(root, '购物 100%');
-    fs.mkdirSync(folder);
-    fs.writeFileSync(
-      path.join(root, '.gitconfig'),
-      '[user]\nname = A\nemail = a@example.invalid\n',
-    );
-    sh('mkdir src; echo 1 > a; echo 1 > src/b; echo "*.log" > .gitignore');
-    snapshots = open();
-  });
-  afterEach(() => fs.rmSync(root, { recursive: true }));
+  beforeEach(() => (snapshots = open()));
 
   const edits = 'echo 2 > a; echo 2 > new; echo 2 > out.log; rm src/b';
   const edited = ['a', 'new', 'src/b'];
@@ -109,7 +89,7 @@ describe('a snapshot', () => {
   }
   for (const [behaviour, setUp, change, changed, within = '.'] of cases) {
     it(behaviour, async () => {
-      const directory = path.join(folder, within);
+      const directory = path.join(scratch.folder, within);
       sh(setUp);
       const before = await snapshots.take(directory);
       sh(change);
@@ -127,21 +107,21 @@ describe('a snapshot', () => {
     sh(`${commit}; echo 2 > a; git stash; echo 3 > a; git add a; echo 4 > a; touch new src/b`);
     const repository = () => sh('find .git -type f -exec cksum {} + | sort');
     const before = repository();
-    await snapshots.take(folder);
+    await snapshots.take(scratch.folder);
     assert.equal(repository(), before);
   });
 
   it('keeps both versions of a file for review', async () => {
-    const before = await snapshots.take(folder);
+    const before = await snapshots.take(scratch.folder);
     sh("printf '2\\r\\n' > a");
-    const [change] = await snapshots.diff(before, await snapshots.take(folder));
+    const [change] = await snapshots.diff(before, await snapshots.take(scratch.folder));
     assert.ok(change);
     const versions = await Promise.all([snapshots.read(change.from), snapshots.read(change.to)]);
     assert.deepEqual(versions.map(String), ['1\n', '2\r\n']);
   });
 
   it('can be asked for several times at once', async () => {
-    const taken = await Promise.all([1, 2, 3].map(() => snapshots.take(folder)));
+    const taken = await Promise.all([1, 2, 3].map(() => snapshots.take(scratch.folder)));
     assert.equal(new Set(taken).size, 1);
   });
 });

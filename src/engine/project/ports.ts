@@ -24,7 +24,7 @@ export interface Ports {
   settings: Settings;
   log: Log;
   /** Tells the user of a failure that no action of theirs is waiting on. */
-  report(error: unknown): void;
+  report: (error: unknown) => void;
 }
 
 /** Read when needed, so that a change applies at once. */

@@ -49,7 +49,8 @@ export function outcomeOf(task: Task, ofPlaybook?: string): string {
 function verdict(task: Task): string {
   const { remark } = summarize(task);
   const label = `**${taskStateLabels[stateOf(task)]}**`;
-  if (remark && task.phase.kind === 'ready' && task.phase.accepted.length) return `**${remark.text}**`;
+  if (remark && task.phase.kind === 'ready' && task.phase.accepted.length)
+    return `**${remark.text}**`;
   if (remark) return `${label} · ${remark.text}`;
   if (task.phase.kind === 'prepared') return `${label} · Nothing has been started.`;
   if (task.phase.kind !== 'ready') return label;

@@ -19,14 +19,14 @@ export function DefaultsPage({ model }: { model: DefaultsModel }): VNode {
           label="Folder"
           value={folder}
           choices={model.folders}
-          onChange={(key) => call('show', { folder: key, playbook })}
+          onChange={(key) => void call('show', { folder: key, playbook })}
         />
       )}
       <Select
         label="Applies to"
         value={playbook ?? ''}
         choices={[{ value: '', label: 'All tasks' }, ...model.playbooks]}
-        onChange={(id) => call('show', { folder, playbook: id || undefined })}
+        onChange={(id) => void call('show', { folder, playbook: id || undefined })}
       />
       <Settings model={model} />
       <DepthField key={folder} />

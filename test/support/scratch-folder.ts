@@ -1,0 +1,30 @@
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+
+/** Gives each test of a `describe` a new folder with three files, and a shell that has its own git config. */
+export function useScratchFolder() {
+  const scratch = {
+    root: '',
+    folder: '',
+    sh: (script: string, cwd?: string): string =>
+      execFileSync('sh', ['-ec', script], {
+        cwd: cwd ?? scratch.folder,
+        env: { PATH: process.env.PATH, HOME: scratch.root, GIT_CONFIG_NOSYSTEM: '1' },
+        stdio: 'pipe',
+      }).toString(),
+  };
+  beforeEach(() => {
+    scratch.root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'taskwright-')));
+    scratch.folder = path.join(scratch.root, '购物 100%');
+    fs.mkdirSync(scratch.folder);
+    fs.writeFileSync(
+      path.join(scratch.root, '.gitconfig'),
+      '[user]\nname = A\nemail = a@example.invalid\n',
+    );
+    scratch.sh('mkdir src; echo 1 > a; echo 1 > src/b; echo "*.log" > .gitignore');
+  });
+  afterEach(() => fs.rmSync(scratch.root, { recursive: true }));
+  return scratch;
+}
