@@ -1,0 +1,86 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { accessibilityViolations, waitFor } from '../support/editor';
+import { useFlow } from '../support/flow';
+import { sampleScript } from '../support/sample-script';
+
+describe('playbooks in the editor', () => {
+  const flow = useFlow(sampleScript);
+  const cart = () => fs.readFileSync(path.join(flow.sandbox.folder, 'src/cart.js'), 'utf8');
+  const fill = async (title: string, playbook: string, workIn?: string) => {
+    await flow.openForm(title);
+    await flow.choose('Playbook', playbook);
+    if (workIn) await flow.choose('Work in', workIn);
+  };
+  const start = async (title: string) => {
+    await flow.button('Create').click();
+    await flow.window.inlineAction(title, 'Start');
+    await flow.window.row(title).click();
+  };
+  const answer = async (title: string, question: RegExp, choice: RegExp) => {
+    await flow.window.row(question).click({ timeout: 90_000 });
+    await flow.page.getByRole('radio', { name: choice }).check();
+    await flow.window.screenshot(`${title} question`);
+    await flow.button('Send Answer').click();
+    await flow.window.row(title).click();
+  };
+  const look = async (title: string, text: string) => {
+    await flow.window.notification(`Ready: ${title}`).waitFor({ timeout: 120_000 });
+    await flow.window.command('Notifications: Clear All Notifications');
+    await flow.page.getByText(text).first().scrollIntoViewIfNeeded();
+    await flow.window.screenshot(title);
+    assert.deepEqual(await accessibilityViolations(flow.page), []);
+    assert.doesNotMatch(await flow.page.locator('body').innerText(), /[{}]/);
+  };
+
+  it("shows Explore's map, and who decided what", async () => {
+    await fill('Explore totals', 'Explore');
+    await flow.page.getByText('Find the route to a goal without building it.').waitFor();
+    await start('Explore totals');
+    await answer('Explore totals', /Where should quantities/, /In the total/);
+    await look('Explore totals', 'You chose In the total');
+  });
+
+  it("shows Debug's findings, and discards its worktree after a question", async () => {
+    await fill('Debug totals', 'Debug', 'A separate worktree');
+    await start('Debug totals');
+    await look('Debug totals', 'The other tests have names.');
+    await flow.button('Discard…').click();
+    assert.match(await flow.window.answerModal('Discard'), /removed for good/);
+    await flow.page.getByText('Separate worktree: discarded').waitFor();
+  });
+
+  it("asks for Deliver's approval, and lists the evidence for each criterion", async () => {
+    await fill('Deliver totals', 'Deliver', 'A separate worktree');
+    await start('Deliver totals');
+    await answer('Deliver totals', /Approve this change request/, /^Approve/);
+    await look('Deliver totals', 'The total is 2550 cents.');
+  });
+
+  it('compares two models, and applies the better result', async () => {
+    const { page, window } = flow;
+    const pickModel = async (side: string, model: string) => {
+      await flow.button(new RegExp(`^${side}`)).click();
+      await window.pick(model);
+    };
+    await fill('Compare totals', 'Compare two models');
+    await pickModel('Model A', 'scripted/m1');
+    await pickModel('Model B', 'scripted/m1');
+    await page.getByRole('alert').getByText('must differ').waitFor();
+    await pickModel('Model B', 'scripted/m2');
+    await page.getByText('may favour its own work').waitFor();
+    await window.screenshot('Compare form');
+    await start('Compare totals');
+    await look('Compare totals', 'did better, in both orders');
+    assert.equal(await page.getByRole('meter').count(), 4);
+
+    assert.doesNotMatch(cart(), /price \* item/);
+    await page
+      .getByRole('group', { name: 'Model A' })
+      .getByRole('button', { name: 'Apply…' })
+      .click();
+    assert.match(await window.answerModal('Apply'), /1 file will change/);
+    await waitFor('the fix in the folder', () => cart().includes('price * item'));
+  });
+});
