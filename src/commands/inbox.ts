@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { fits, paragraphs, shorten } from '../engine/prose';
 import { Refusal } from '../engine/refusal';
-import { alwaysMeans, asksOf } from '../engine/tasks/inbox';
+import { alwaysLabel, alwaysMeans, asksOf } from '../engine/tasks/inbox';
 import { inboxEntries } from '../providers/inbox';
 import { confirm, withoutIcons } from '../providers/messages';
 import type { Target } from '../providers/rows';
@@ -48,7 +48,7 @@ export function inboxCommands({ workspace, pages }: Services): Commands {
       const wanted = `${ask.request.action}:\n${ask.request.targets.join('\n')}`;
       if (choice === 'always') {
         const detail = paragraphs(wanted, alwaysMeans(ask.request));
-        if (!(await confirm('Always allow this?', detail, 'Always Allow'))) return;
+        if (!(await confirm('Always allow this?', detail, alwaysLabel(ask.request)))) return;
       }
       // The row cuts off the end of a long command, which may be the part that does harm.
       if (choice === 'once' && !fits(ask.headline, readable.row)) {

@@ -5,7 +5,7 @@ import { gatedCommand } from '../support/harness';
 import { cast, finish, plan, shell, step } from '../support/moves';
 
 const title = "Review yesterday's commits";
-const run = /\d\d:\d\d Asia\/Tokyo$/;
+const run = /^(?!Next).*\d\d:\d\d Asia\/Tokyo$/;
 
 describe('a schedule in the editor', () => {
   const flow = useFlow(

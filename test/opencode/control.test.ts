@@ -9,16 +9,20 @@ import {
   resultOf,
   stepOf,
 } from '../../src/engine/tasks/queries';
+import { generations } from '../support/generations';
 import { gatedCommand, type Harness, isAlive, startHarness, until } from '../support/harness';
 import { cast, finish, plan, replan, report, shell, step, subagent } from '../support/moves';
 import type { Script } from '../support/scripted-model';
 
-describe('Controlling a task on OpenCode', () => {
+for (const generation of generations)
+  describe(`Controlling a task on OpenCode ${generation}`, () => control(generation));
+
+function control(generation: 1 | 2) {
   const token = 'made-up"token';
   let harness: Harness;
   before(async () => {
     const config = { subagent_depth: 4, agent: { general: { permission: { task: 'allow' } } } };
-    harness = await startHarness({ config });
+    harness = await startHarness({ generation, config });
     harness.sandbox.env.ACME_TOKEN = token;
   });
   after(() => harness.dispose());
@@ -217,14 +221,14 @@ describe('Controlling a task on OpenCode', () => {
       release();
     });
 
-    it('ends an endless compaction loop, and names it', async () => {
+    it('ends a conversation that compacting cannot make fit, and names the cause', async () => {
       const overflow = {
         status: 400,
         code: 'context_length_exceeded',
         message: "This model's maximum context length is 200000 tokens.",
       };
       const { id } = await harness.run(({ tools }) => (tools.length ? overflow : 'A summary.'));
-      assert.match(question(id).why, /compacting it again and again/);
+      assert.match(question(id).why, /no longer fits the model's context window/);
       await until(async () => (await active()).length === 0);
     });
   });
@@ -307,4 +311,4 @@ describe('Controlling a task on OpenCode', () => {
       assert.equal(row(id), undefined);
     });
   });
-});
+}

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
+import { isDeepStrictEqual } from 'node:util';
 import { readDepth } from '../../src/engine/runtime/depth';
 import { addressOf, coordinatorOf } from '../../src/engine/tasks/queries';
 import { generations } from '../support/generations';
-import { gatedCommand, type Harness, startHarness } from '../support/harness';
+import { gatedCommand, type Harness, startHarness, until } from '../support/harness';
 import { cast, finish, plan, report, shell, step, subagent } from '../support/moves';
 
 for (const generation of generations) {
@@ -59,10 +60,11 @@ for (const generation of generations) {
       const id = await harness.start(script);
       await gate.begun();
       await harness.local.saveDepth('2');
-      assert.deepEqual(await readDepth(openCode), {
-        saved: '2',
-        effective: { kind: 'waiting', depth: 1 },
-      });
+      const effective =
+        generation === 1 ? { kind: 'waiting', depth: 1 } : { kind: 'known', depth: 2 };
+      await until(async () =>
+        isDeepStrictEqual(await readDepth(openCode), { saved: '2', effective }),
+      );
       gate.open();
       assert.equal((await harness.reach(id, 'ready')).commands[0].exit, 0);
 

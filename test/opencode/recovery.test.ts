@@ -2,19 +2,19 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { generations } from '../../src/engine/runtime/generations';
 import { recordFile } from '../../src/engine/runtime/supervisor/protocol';
 import { coordinatorOf, stepOf } from '../../src/engine/tasks/queries';
+import { generations } from '../support/generations';
 import { gatedCommand, type Harness, isAlive, startHarness, until } from '../support/harness';
 import { cast, decision, finish, plan, replan, report, shell, step } from '../support/moves';
 
-for (const { major } of generations) {
-  describe(`Reloads and crashes, on OpenCode ${major}`, () => {
+for (const generation of generations) {
+  describe(`Reloads and crashes, on OpenCode ${generation}`, () => {
     let harness: Harness;
     let serverPidFile: string;
 
     before(async () => {
-      harness = await startHarness({ generation: major as 1 | 2 });
+      harness = await startHarness({ generation });
       const { root, binary } = harness.sandbox;
       // The server names itself, so that a test kills no process but that one.
       serverPidFile = path.join(root, 'server.pid');

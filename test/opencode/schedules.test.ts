@@ -16,10 +16,14 @@ for (const generation of generations) {
     it("fires its timer, and gives the run what was said in the user's own terminal", async () => {
       const { binary, folder: cwd, env } = harness.sandbox;
       harness.model.script = () => 'Round half to even.';
-      const terminal = promisify(execFile)(binary, ['run', 'How should totals round?'], {
-        cwd,
-        env,
-      });
+      const terminal = promisify(execFile)(
+        binary,
+        ['run', ...(generation === 2 ? ['--standalone'] : []), 'How should totals round?'],
+        {
+          cwd,
+          env,
+        },
+      );
       terminal.child.stdin?.end();
       await terminal;
       const sources = await harness.local.openCode.followable();

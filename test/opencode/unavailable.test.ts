@@ -29,6 +29,11 @@ describe('Starting a task when OpenCode cannot run it', () => {
       () => install('echo 0.9.1'),
     ],
     [
+      'unsupported-version',
+      /is OpenCode 3\.0\.0\. Taskwright supports OpenCode 1\.19 or a later 1\.x, and 2\.2 or/,
+      () => install('echo opencode v3.0.0'),
+    ],
+    [
       'failed-to-start',
       /exit code 7[^]*Broken config/,
       () => install('[ "$1" = --version ] && exec echo 1.19.5\necho Broken config >&2; exit 7'),

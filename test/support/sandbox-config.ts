@@ -24,7 +24,9 @@ export function sandboxConfig(modelUrl: string, generation: 1 | 2, overrides: Co
     },
     ...(generation === 2 && { plugins: localProviders.map((id) => `-opencode.provider.${id}`) }),
   };
-  return merge(config, overrides);
+  const { subagent_depth } = overrides;
+  const renamed = generation === 2 && subagent_depth ? { experimental: { subagent_depth } } : {};
+  return merge(config, { ...overrides, ...renamed });
 }
 
 function model(name: string) {

@@ -4,6 +4,7 @@ import type { Notice } from '../runtime/runtime';
 import { WriteFailed } from '../store/ledger';
 import { haltOverrunners } from '../tasks/halts';
 import { serverLost } from '../tasks/observations';
+import { coordinatorOf } from '../tasks/queries';
 import { Courier } from './courier';
 import { Driver } from './driver';
 import { Halter } from './halter';
@@ -72,7 +73,7 @@ export class Engine {
   }
 
   private async notice(notice: Notice): Promise<void> {
-    if (notice.kind === 'reconnected') return this.lookOverAll();
+    if (notice.kind === 'reconnected') return this.lookOverAll().then(() => this.lookForLost());
     if (notice.kind !== 'server-lost') return this.observer.notice(notice);
     // Until the loss is on record, its tasks look as if they could go on, on a new server.
     this.driver.hold();
@@ -90,6 +91,17 @@ export class Engine {
   private async lookOverAll(): Promise<void> {
     const looks = this.tasks.live().map(({ id }) => this.observer.lookOver(id));
     await Promise.all(looks.map((look) => look.catch((error: unknown) => this.failed(error))));
+  }
+
+  /** A new server may lack the conversations of a task that waits for Resume, as after an upgrade. */
+  private async lookForLost(): Promise<void> {
+    for (const { id } of this.tasks
+      .summaries()
+      .filter(({ actions }) => actions.includes('resume'))) {
+      const coordinator = coordinatorOf(this.tasks.get(id));
+      if (coordinator && !coordinator.gone && (await this.ports.runtime.attach()))
+        await this.observer.look({ task: id, ref: coordinator.ref });
+    }
   }
 
   /** Keeps at work that must not be skipped, such as while the disk is full. */

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { Change, Proof } from '../evidence/records';
 import { tail } from '../evidence/user-commands';
 import { roleOf } from '../playbooks';
@@ -42,6 +43,8 @@ export class Recorder {
   }
 
   async started(actor: Actor, action: Action): Promise<void> {
+    const announced = this.entryFor(actor, action);
+    if (announced && isDeepStrictEqual(announced.action, action)) this.underway.delete(announced);
     const entry: Underway = {
       ...actor,
       action,

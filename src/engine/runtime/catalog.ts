@@ -9,7 +9,7 @@ export function missingFrom(catalog: Catalog, profile: Profile): string | undefi
   }
   if (!model) return undefined;
   const found = catalog.models.find(({ id }) => id === model);
-  if (!found) return `OpenCode has no model named "${model}".`;
+  if (!found) return `OpenCode has no model named "${model}". ${catalog.loginNote ?? ''}`.trim();
   if (variant && !found.variants.includes(variant)) {
     const offered = found.variants.length ? `It has ${listed(found.variants)}.` : 'It has none.';
     return `The model "${model}" has no thinking level "${variant}". ${offered}`;

@@ -7,7 +7,7 @@ import { findBinary } from './binary';
 import type { Adapter, Endpoint, Generation } from './generation';
 import { generations } from './generations';
 import { type Catalog, Unavailable } from './runtime';
-import { serverEnv } from './server-env';
+import { clientEnv, serverEnv } from './server-env';
 import { SupervisorLink } from './supervisor/link';
 import { bridgeFile } from './supervisor/protocol';
 
@@ -70,7 +70,10 @@ export async function launchServer(options: ServerOptions): Promise<Connection> 
   );
 }
 
-async function connect(link: SupervisorLink, { directory }: ServerOptions): Promise<Connection> {
+async function connect(
+  link: SupervisorLink,
+  { directory, env }: ServerOptions,
+): Promise<Connection> {
   const deadline = setTimeout(() => void link.stop(), listenMs);
   try {
     const endpoint = { url: await link.ready, password: link.record.password };
@@ -78,7 +81,11 @@ async function connect(link: SupervisorLink, { directory }: ServerOptions): Prom
     const generation = generations.find(({ major }) => major === link.record.major);
     if (!generation)
       throw new Error('The running server is of a version that this Taskwright does not know.');
-    const adapter = generation.connect(endpoint, directory);
+    const adapter = generation.connect(endpoint, {
+      directory,
+      binary: link.record.binary,
+      env: clientEnv(env),
+    });
     if (!(await adapter.pluginLoaded())) {
       throw new Unavailable(
         'plugin-not-loaded',
@@ -89,7 +96,7 @@ async function connect(link: SupervisorLink, { directory }: ServerOptions): Prom
     if (catalog.models.length === 0) {
       throw new Unavailable(
         'no-model',
-        'OpenCode has no model to use. Sign in to a provider, or add one to its config.',
+        `OpenCode has no model to use. ${catalog.loginNote ?? 'Sign in to a provider, or add one to its config.'}`,
       );
     }
     return { link, generation, endpoint, adapter, catalog };

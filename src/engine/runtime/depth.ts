@@ -19,7 +19,9 @@ export async function readDepth(openCode: OpenCode): Promise<Depth> {
   const saved = value === undefined ? '' : JSON.stringify(value);
   try {
     const { depth, outdated } = await openCode.effectiveDepth();
-    return { saved, effective: { kind: outdated ? 'waiting' : 'known', depth } };
+    // OpenCode 2 reads a changed file by itself.
+    const waiting = outdated && String(depth) !== saved;
+    return { saved, effective: { kind: waiting ? 'waiting' : 'known', depth } };
   } catch (error) {
     return { saved, effective: { kind: 'unknown', cause: messageOf(error) } };
   }

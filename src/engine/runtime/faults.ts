@@ -10,6 +10,8 @@ export interface Fault {
 /** Names the cause of a failed turn, and what to do about it. */
 export function describeFault({ message, status, type }: Fault): string {
   const said = `The message was: ${redact(shorten(message, 400))}`;
+  if (type === 'provider.no-route')
+    return `The model is not available. If its provider needs a login, run "Taskwright: Sign In". ${said}`;
   if (status === 401 || status === 403 || /auth/i.test(type)) {
     return `The provider rejected the key or login. Fix it in OpenCode. ${said}`;
   }
@@ -17,7 +19,7 @@ export function describeFault({ message, status, type }: Fault): string {
     return `The provider's quota is exhausted. ${said}`;
   }
   if (status === 429) return `The provider kept refusing for its rate limit. ${said}`;
-  if (/overflow/i.test(type))
+  if (/overflow/i.test(type) || /context (length|window)/i.test(message))
     return `The conversation no longer fits the model's context window. ${said}`;
   if (/model.*not found|unknown model|no such model/i.test(message))
     return `The model is unknown. ${said}`;

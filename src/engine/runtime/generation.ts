@@ -1,4 +1,4 @@
-import type { Address, Notice, Runtime } from './runtime';
+import type { Action, Address, Notice, Runtime } from './runtime';
 
 export interface Endpoint {
   url: string;
@@ -19,7 +19,14 @@ export interface Generation {
   depthKey: string[];
   /** The request that ends a conversation's turn. The supervisor makes it when no window returns. */
   interruptPath(at: Address): string;
-  connect(endpoint: Endpoint, directory: string): Adapter;
+  connect(endpoint: Endpoint, site: Site): Adapter;
+}
+
+/** The project's folder, and OpenCode as the user would run it there. */
+export interface Site {
+  directory: string;
+  binary: string;
+  env: NodeJS.ProcessEnv;
 }
 
 export type AdapterCall = Exclude<keyof Runtime, 'notices' | 'serve' | 'attach' | 'refresh'>;
@@ -31,6 +38,8 @@ export interface Adapter extends Pick<Runtime, AdapterCall> {
   depth(): Promise<number>;
   /** Ends the turn that is waiting in the plugin for leave to ask the model. */
   endTurn(at: Address): Promise<void>;
+  /** The command that waits for this permission, where the plugin cannot see its real start. */
+  commandBehind?(at: Address, request: string): Promise<Action | undefined>;
   /** One connection to the event stream. It begins with `reconnected`. */
   listen(fetch: typeof globalThis.fetch, signal: AbortSignal): AsyncIterable<Notice>;
 }

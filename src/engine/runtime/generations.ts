@@ -1,4 +1,5 @@
 import type { Generation } from './generation';
 import { openCode1 } from './opencode-1/generation';
+import { openCode2 } from './opencode-2/generation';
 
-export const generations: Generation[] = [openCode1];
+export const generations: Generation[] = [openCode1, openCode2];

@@ -9,6 +9,7 @@ import type { BridgeMessage } from './plugin/protocol';
 import { ProjectSetting } from './project-config';
 import {
   type Address,
+  type Answer,
   type Catalog,
   Rejected,
   type Runtime,
@@ -52,7 +53,6 @@ export class OpenCode implements Runtime {
   readonly open = this.forward('open');
   readonly find = this.forward('find');
   readonly look = this.forward('look');
-  readonly answer = this.forward('answer');
   readonly interrupt = this.forward('interrupt');
   readonly active = this.forward('active');
   readonly describe = this.forward('describe');
@@ -102,6 +102,15 @@ export class OpenCode implements Runtime {
     link.interruptOnExit(generation.interruptPath(to));
     await this.ending.get(to.id);
     await adapter.send(to, message);
+  }
+
+  async answer(at: Address, request: string, answer: Answer): Promise<void> {
+    const { adapter } = await this.server.connection();
+    const allows = answer.kind === 'permission' && answer.choice !== 'reject';
+    const command = allows && (await adapter.commandBehind?.(at, request));
+    // What the user edited while it waited is not the command's doing.
+    if (command) await this.host?.actionStarted(at, command);
+    await adapter.answer(at, request, answer);
   }
 
   async transcript(at: Address): Promise<TranscriptEntry[]> {

@@ -43,7 +43,10 @@ export interface RuntimeHost {
   callTool(call: ToolCall): Promise<ToolReply>;
   /** Asked before each model request. "No" ends the turn. */
   mayAskModel(at: Address): Promise<boolean>;
-  /** The action waits for both of these, so the folder holds still while it is fingerprinted. */
+  /**
+   * The action waits for both of these, so the folder holds still while it is fingerprinted.
+   * A command may be announced before its permission, and is then announced again after it.
+   */
   actionStarted(at: Address, action: Action): Promise<void>;
   actionEnded(at: Address, action: EndedAction): Promise<void>;
 }
@@ -164,7 +167,7 @@ export interface PermissionRequest {
   /** The diff of an edit, or what else helps to judge it. */
   detail?: string;
   /** What "Always" would allow, and how far and how long that reaches. */
-  always: { patterns: string[]; reach: string };
+  always: { patterns: string[]; reach: string; stored?: true };
 }
 
 export interface Question {
@@ -192,6 +195,8 @@ export type Notice =
   | { kind: 'server-lost' };
 
 export interface Catalog {
+  /** Why a provider that the user has signed in to may be missing. */
+  loginNote?: string;
   models: { id: string; name: string; variants: string[] }[];
   agents: { name: string; description: string; mode: 'primary' | 'subagent' | 'all' }[];
 }

@@ -39,7 +39,8 @@ export function observe(tx: Transaction, ref: string, sight: Sight, lasting: boo
   if (sight.retry?.nextAt !== conversation.retry?.nextAt) {
     tx.emit({ type: 'retry-seen', ref, retry: sight.retry });
   }
-  if (!conversation.inTurn || !sight.ending) return;
+  if (!sight.ending) return;
+  if (!conversation.inTurn) return noticeEmptied(tx, ref, sight.received);
   const sent = tx.task.messages.filter(
     (each) => each.conversation === ref && each.delivery !== 'cancelled',
   );
@@ -47,6 +48,15 @@ export function observe(tx: Transaction, ref: string, sight: Sight, lasting: boo
   const last = sent.at(-1);
   const ending: Ending = !last || sight.received.includes(last.id) ? sight.ending : { kind: 'cut' };
   if (ending.kind !== 'cut' || lasting || conversation.finished) endTurn(tx, conversation, ending);
+}
+
+/** An interrupt clears input that OpenCode had accepted and not yet shown to the model. */
+function noticeEmptied(tx: Transaction, ref: string, received: string[]): void {
+  const sent = tx.task.messages.filter((each) => each.conversation === ref);
+  if (tx.task.phase.kind !== 'paused' && tx.task.phase.kind !== 'interrupted') return;
+  // Without its first message a conversation is of no use, and Resume opens another.
+  if (received.length === 0 && sent.length > 0 && !sent.some(isUndelivered))
+    tx.emit({ type: 'conversation-lost', ref });
 }
 
 export function adoptHelper(tx: Transaction, parent: string, id: string): void {

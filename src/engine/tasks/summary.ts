@@ -71,6 +71,8 @@ function remarkOn(task: Task): Remark | undefined {
   if (task.deleted) return warn('Deleted, clean-up pending');
   if (unconfirmed) return warn(`Unconfirmed ${unconfirmed.name}`);
   if (survivorsOf(task).length) return warn('Some subagents may still be running');
+  if (allowedActions(task).includes('resume') && coordinatorOf(task)?.gone)
+    return warn('OpenCode no longer has its conversations');
   if (phase.kind === 'interrupted') return warn(phase.reason);
   if (phase.kind === 'ready' && phase.accepted.length) return warn('Accepted with open blockers');
   if (task.halts.some(isUndelivered) && phase.kind === 'paused') return say('Pausing…');

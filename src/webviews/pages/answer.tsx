@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { PermissionRequest, Question } from '../../engine/runtime/runtime';
-import { alwaysMeans, type Ask } from '../../engine/tasks/inbox';
+import { alwaysLabel, alwaysMeans, type Ask } from '../../engine/tasks/inbox';
 import type { AnswerCalls, AnswerModel } from '../answer';
 import { Link, Markdown, Notice } from './content';
 import { Button, Problem, TextField, Tick } from './controls';
@@ -84,7 +84,7 @@ function Permission({ request, open, host }: Answerable & { request: PermissionR
         <>
           <div class="actions">
             {button('once', 'Allow once')}
-            {button('always', 'Always')}
+            {button('always', alwaysLabel(request))}
             {button('reject', 'Reject')}
           </div>
           <p class="hint">{alwaysMeans(request)}</p>

@@ -6,6 +6,7 @@ import {
 import fs from 'node:fs';
 import path from 'node:path';
 import { splitModel } from '../catalog';
+import { failure, orGone } from '../failures';
 import { redact } from '../faults';
 import {
   type Adapter,
@@ -23,7 +24,6 @@ import {
   type ConversationSpec,
   type Followable,
   type Notice,
-  Rejected,
   type Request,
   type Runtime,
   type Sight,
@@ -304,21 +304,10 @@ export class OpenCode1 implements Adapter {
   }
 }
 
-/** Sorts the SDK's results into the port's: a value, a certain no, or an unknown outcome. */
 async function data<T>(
   call: Promise<{ data?: T; error?: unknown; response?: Response }>,
 ): Promise<T> {
   const { data: value, error, response } = await call;
   if (response?.ok) return value as T;
-  const detail = error instanceof Error ? error.message : JSON.stringify(error);
-  const message = `OpenCode ${response ? `answered ${response.status}` : 'did not answer'}: ${redact(detail.slice(0, 600))}`;
-  if (response?.status === 404) throw new Rejected('gone', message);
-  throw response?.status === 400 ? new Rejected('invalid', message) : new Error(message);
-}
-
-function orGone<T>(call: Promise<T>): Promise<T | undefined> {
-  return call.catch((error: unknown) => {
-    if (error instanceof Rejected && error.code === 'gone') return undefined;
-    throw error;
-  });
+  throw failure(response?.status, error instanceof Error ? error.message : JSON.stringify(error));
 }

@@ -10,5 +10,5 @@ export const openCode1: Generation = {
   loginArgs: ['auth', 'login'],
   depthKey: ['subagent_depth'],
   interruptPath: ({ id }) => `/session/${id}/abort`,
-  connect: (endpoint, directory) => new OpenCode1(endpoint, directory),
+  connect: (endpoint, { directory }) => new OpenCode1(endpoint, directory),
 };
