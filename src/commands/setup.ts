@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { count } from '../engine/prose';
 import { Refusal } from '../engine/refusal';
 import { causes, type Remedy } from '../providers/messages';
 import type { Target } from '../providers/rows';
@@ -26,6 +27,22 @@ export function setupCommands({ workspace }: Services): Commands {
     installOpenCode: () => vscode.env.openExternal(vscode.Uri.parse('https://opencode.ai/docs/')),
     setOpenCodePath: () =>
       vscode.commands.executeCommand('workbench.action.openSettings', 'taskwright.opencode.path'),
+    getStarted: () =>
+      vscode.commands.executeCommand(
+        'workbench.action.openWalkthrough',
+        'taskwright.taskwright#start',
+      ),
+    checkOpenCode: onFolder(workspace, async ({ local }) => {
+      await local.opened;
+      const { models } = await vscode.window.withProgress(
+        { location: vscode.ProgressLocation.Notification, title: 'Starting OpenCode…' },
+        () => local.openCode.refresh().then(() => local.openCode.catalog()),
+      );
+      await vscode.commands.executeCommand('setContext', 'taskwright.openCodeWorks', true);
+      void vscode.window.showInformationMessage(
+        `OpenCode works, and has ${count(models.length, 'model')}.`,
+      );
+    }),
     restartOpenCode: onFolder(workspace, restart),
     takeOver: onFolder(workspace, ({ local }) => local.takeOver()),
 

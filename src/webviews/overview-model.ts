@@ -181,6 +181,9 @@ function warningsOf(task: Task, owned: boolean): string[] {
     survivors.length > 0 && `Some subagents may still be running: ${survivors.join(', ')}.`,
     task.phase.kind === 'interrupted' &&
       `${task.phase.reason}. Nothing goes on until you resume it.`,
+    !isOver(task) &&
+      task.conversations.some(({ kind, gone }) => kind === 'coordinator' && gone) &&
+      "OpenCode no longer has this task's earlier conversations, as after an upgrade. The work goes on with a fresh coordinator, which is given the plan and the results so far.",
     ...retries,
   ].flatMap((warning) => warning || []);
 }

@@ -238,6 +238,17 @@ for (const generation of generations) {
       assert.match(h.model.requests[0].body, /You are the careful agent/);
     });
 
+    it('writes no more for a long streamed reply than for a single word', async () => {
+      const commitsFor = async (words: number) => {
+        const { id } = await h.run(cast({ coordinator: ['word '.repeat(words), finish()] }));
+        return fs
+          .readFileSync(path.join(h.local.root, 'tasks', `${id}.journal`), 'utf8')
+          .split('\n').length;
+      };
+      // Observations that happen to come together share a commit, so the counts can differ a little.
+      assert.ok((await commitsFor(2000)) < (await commitsFor(1)) + 5);
+    });
+
     it('keeps secrets out of shells, the log and the journal', async () => {
       const task = await h.run(cast({ coordinator: [shell('env'), finish()] }));
       const { password } = (await h.local.openCode.server.connection()).endpoint;

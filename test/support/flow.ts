@@ -1,5 +1,5 @@
 import { type EditorOptions, startEditor, waitFor } from './editor';
-import { createSandbox, type SandboxOptions } from './sandbox';
+import { createSandbox, type Sandbox, type SandboxOptions } from './sandbox';
 import { type Script, startScriptedModel } from './scripted-model';
 
 export type Flow = Awaited<ReturnType<typeof startFlow>>;
@@ -7,11 +7,12 @@ export type Flow = Awaited<ReturnType<typeof startFlow>>;
 /** The installed .vsix in a real editor, with the real OpenCode and a scripted model. */
 export async function startFlow(
   script: Script,
-  options: EditorOptions & Omit<SandboxOptions, 'modelUrl'> = {},
+  options: EditorOptions &
+    Omit<SandboxOptions, 'modelUrl'> & { prepare?(sandbox: Sandbox): EditorOptions } = {},
 ) {
   const model = await startScriptedModel(script);
   const sandbox = await createSandbox({ ...options, modelUrl: model.url });
-  const editor = await startEditor(sandbox, options);
+  const editor = await startEditor(sandbox, { ...options, ...options.prepare?.(sandbox) });
   const { window } = editor;
   await window.openView();
   const page = window.webview();

@@ -109,8 +109,9 @@ export async function startHarness(
 export async function until<T>(
   probe: () => T | Promise<T>,
   what: string | (() => string) = String(probe),
+  patienceMs = 45_000,
 ) {
-  for (const deadline = Date.now() + 45_000; Date.now() < deadline; await sleep(15)) {
+  for (const deadline = Date.now() + patienceMs; Date.now() < deadline; await sleep(15)) {
     const value = await probe();
     if (value) return value;
   }

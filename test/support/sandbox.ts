@@ -100,9 +100,20 @@ async function seedHome(home: string) {
   );
 }
 
-async function copySample(folder: string, env: Record<string, string>) {
-  await fs.cp(path.join(repository, 'examples', 'shopping-cart'), folder, { recursive: true });
-  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Add the shopping cart']]) {
+export const sample = path.join(repository, 'examples', 'shopping-cart');
+
+export async function copySample(folder: string, env: NodeJS.ProcessEnv) {
+  await fs.cp(sample, folder, { recursive: true });
+  const author = ['-c', 'user.name=Sample', '-c', 'user.email=sample@example.invalid'];
+  const commit = [
+    ...author,
+    'commit',
+    '--no-gpg-sign',
+    '--no-verify',
+    '-m',
+    'Add the shopping cart',
+  ];
+  for (const args of [['init'], ['add', '.'], commit]) {
     execFileSync('git', args, { cwd: folder, env, stdio: 'pipe' });
   }
 }

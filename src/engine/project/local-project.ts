@@ -18,6 +18,15 @@ import { Project } from './project';
 
 export const newId = customAlphabet('0123456789abcdefghijklmnopqrstuvwxyz', 12);
 
+/** `directory` is a real path. */
+export function storeFolder(storage: string, directory: string): string {
+  return path.join(
+    storage,
+    'projects',
+    createHash('sha256').update(directory).digest('hex').slice(0, 16),
+  );
+}
+
 export interface LocalOptions
   extends
     Pick<Ports, 'checkpoint' | 'log' | 'report'>,
@@ -44,11 +53,7 @@ export class LocalProject {
 
   constructor({ folder, storage, settings, ...options }: LocalOptions) {
     const directory = fs.realpathSync.native(folder);
-    const root = path.join(
-      storage,
-      'projects',
-      createHash('sha256').update(directory).digest('hex').slice(0, 16),
-    );
+    const root = storeFolder(storage, directory);
     this.root = root;
     this.ownership = new Ownership(root, options.report);
     this.snapshots = new GitSnapshots(path.join(root, 'snapshots'));

@@ -27,13 +27,19 @@ const Page = pages[root?.dataset.page ?? ''];
 if (root && Page) {
   // Preact takes over the shell's line only if it first renders the same.
   render(<p class="hint">Loading…</p>, root);
+  // The benchmark reads these marks.
+  performance.mark('asked');
   connect((message) => {
-    if (message.kind === 'model') return render(<Page model={message.model as never} />, root);
+    requestAnimationFrame(() => setTimeout(() => performance.mark('drawn')));
     render(
-      <>
-        <h1>This page cannot be shown</h1>
-        <Problem text={message.message} />
-      </>,
+      message.kind === 'model' ? (
+        <Page model={message.model as never} />
+      ) : (
+        <>
+          <h1>This page cannot be shown</h1>
+          <Problem text={message.message} />
+        </>
+      ),
       root,
     );
   });

@@ -179,6 +179,22 @@ export class EditorWindow {
     await this.page.locator(`.monaco-workbench.${className}`).waitFor();
   }
 
+  /** Narrows the window until the visible page is this wide. */
+  async withEditorWidth(width: number, work: () => Promise<void>) {
+    const size = this.page.viewportSize()!;
+    const inner = () =>
+      this.webview()
+        .locator('body')
+        .evaluate(() => innerWidth);
+    await this.page.setViewportSize({ ...size, width: size.width - (await inner()) + width });
+    try {
+      await waitFor(`a page of ${width} px`, async () => (await inner()) === width);
+      await work();
+    } finally {
+      await this.page.setViewportSize(size);
+    }
+  }
+
   /** Writes .tools/screenshots/NAME.png and returns its path. */
   async screenshot(name: string) {
     const file = path.join(tools, 'screenshots', `${name}.png`);

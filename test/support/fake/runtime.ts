@@ -30,7 +30,7 @@ export interface Network {
 }
 
 const catalog: Catalog = {
-  models: [{ id: 'scripted/m1', name: 'Scripted 1', variants: [] }],
+  models: [1, 2].map((n) => ({ id: `scripted/m${n}`, name: `Scripted ${n}`, variants: [] })),
   agents: [{ name: 'build', description: '', mode: 'primary' }],
 };
 

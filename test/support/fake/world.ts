@@ -116,6 +116,17 @@ export class World {
         take: () => Promise.resolve(`files-${server.files}`),
         diff: (from, to) => Promise.resolve(from === to ? [] : [{ path: 'code.js', from, to }]),
       },
+      worktrees: {
+        hasGit: () => true,
+        folderOf: (id) => `/worktrees/${id}`,
+        snapshotOriginal: () => Promise.resolve(`files-${server.files}`),
+        create: () => Promise.resolve(),
+        snapshot: () => Promise.resolve(`files-${server.files}`),
+        patch: () => Promise.resolve('+fixed'),
+        merge: (current, merged) => Promise.resolve({ current, merged, conflicts: [] }),
+        write: () => Promise.resolve([]),
+        remove: () => Promise.resolve(),
+      },
       runUserCommand: (command) =>
         new Promise((resolve) => {
           server.commands.push({ command, exit: 0, files: server.files });

@@ -1,0 +1,128 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { vsix } from '../scripts/paths.mjs';
+import { storeFolder } from '../src/engine/project/local-project';
+import { recordFile } from '../src/engine/runtime/supervisor/protocol';
+import { type EditorWindow, startEditor } from '../test/support/editor';
+import { sandboxProfile } from '../test/support/editor/profile';
+import { createSandbox } from '../test/support/sandbox';
+import { type Figure, type Options, repeat, spread } from './figure';
+import { finishedTask, storeTasks } from './stored-tasks';
+
+/** Lets the workbench finish what it does after a start, which competes for the same cores. */
+const settle = () => sleep(4000);
+
+export async function editor({ runs }: Options): Promise<Figure[]> {
+  const sandbox = await createSandbox({ modelUrl: 'http://127.0.0.1:9/v1' });
+  const root = storeFolder(sandboxProfile(sandbox).globalStorage, sandbox.folder);
+  await storeTasks(root, 1000);
+  for (const steps of [100, 1000]) (await finishedTask(steps))(root, `A plan of ${steps} steps`);
+  const { window, ...running } = await startEditor(sandbox);
+  try {
+    // The first start builds the checkpoint that later ones read.
+    await window.openView();
+    await window
+      .row(/plan of|^Task/)
+      .first()
+      .waitFor({ timeout: 120_000 });
+    await settle();
+    const starts = await repeat(runs, () => startUp(window));
+    const overviews = async (steps: number) => {
+      await overview(window, steps);
+      return repeat(runs, () => overview(window, steps));
+    };
+    const [hundred, thousand] = [await overviews(100), await overviews(1000)];
+    assert.equal(fs.existsSync(path.join(root, recordFile)), false, 'OpenCode was started');
+    const ms = <T>(
+      measure: string,
+      results: T[],
+      pick: (result: T) => number,
+      atMost?: number,
+    ) => ({
+      measure,
+      unit: 'ms',
+      value: spread(...results.map(pick)),
+      atMost,
+    });
+    return [
+      ms(
+        'Activation to a drawn tree, 1,000 tasks',
+        starts,
+        (each) => each.activation + each.drawing,
+        150,
+      ),
+      ms('  of which activation, with loading the code', starts, (each) => each.activation),
+      ms('Overview of 100 steps', hundred, (each) => each.drawing, 200),
+      ms('  from the click, with a new webview', hundred, (each) => each.total),
+      ms('Overview of 1,000 steps', thousand, (each) => each.drawing, 1000),
+      ms('  from the click, with a new webview', thousand, (each) => each.total),
+      ms('  selecting another step', thousand, (each) => each.selecting),
+      {
+        measure: 'The .vsix',
+        unit: 'MB',
+        value: spread(fs.statSync(vsix).size / 1e6),
+        atMost: 1.5,
+      },
+    ];
+  } finally {
+    await running.stop();
+    await sandbox.dispose();
+  }
+}
+
+/** VS Code's own figure for the activation, and the time from showing the view to its rows' frame. */
+async function startUp(window: EditorWindow) {
+  await window.openView('Explorer');
+  await window.reload();
+  await settle();
+  await window.command('Developer: Show Running Extensions');
+  const entry = window.page.locator('.runtime-extensions-editor .monaco-list-row', {
+    hasText: 'Taskwright',
+  });
+  const activation = Number(
+    /(\d+)ms/.exec(await entry.locator('.activation-time').innerText())?.[1],
+  );
+  await window.command('View: Close All Editors');
+  await sleep(500);
+  const drawing = await window.page.locator('body').evaluate(timeClick, {
+    target: '.activitybar .action-label[aria-label^="Taskwright"]',
+    result: '.part.sidebar .monaco-list-row[aria-label*="Ready"]',
+  });
+  return { activation, drawing };
+}
+
+async function overview(window: EditorWindow, steps: number) {
+  await window.command('Taskwright: Go to Task…');
+  await window.quickInput().fill(`A plan of ${steps} steps`);
+  await window.quickPickItem(new RegExp(`A plan of ${steps} steps`)).waitFor();
+  await sleep(500);
+  const clicked = Date.now();
+  await window.page.keyboard.press('Enter');
+  // Looking for an element would take time from the page that is being measured.
+  await sleep(3000);
+  const main = window.webview().locator('main');
+  assert.equal(await main.locator('button.step').count(), steps);
+  const [asked, drawn] = await main.evaluate(() =>
+    ['asked', 'drawn'].map(
+      (name) => performance.timeOrigin + performance.getEntriesByName(name)[0].startTime,
+    ),
+  );
+  const selecting = await main.evaluate(timeClick, {
+    target: 'button.step:last-of-type',
+    result: 'button.step:last-of-type[aria-pressed="true"]',
+  });
+  await window.command('View: Close All Editors');
+  return { drawing: drawn - asked, total: drawn - clicked, selecting };
+}
+
+/** Runs in a page: from a click until the first frame that shows its result is done. */
+async function timeClick(root: Element, { target, result }: { target: string; result: string }) {
+  const began = performance.now();
+  root.querySelector<HTMLElement>(target)!.click();
+  do await new Promise(requestAnimationFrame);
+  while (!root.querySelector(result));
+  await new Promise((resolve) => setTimeout(resolve));
+  return performance.now() - began;
+}

@@ -1,0 +1,59 @@
+import os from 'node:os';
+import { editor } from './editor';
+import type { Figure, Options, Spread } from './figure';
+import { idle } from './idle';
+import { races } from './races';
+import { store } from './store';
+
+const parts: Record<string, (options: Options) => Promise<Figure[]>> = {
+  races,
+  store,
+  editor,
+  idle,
+};
+
+export async function measure(
+  chosen: string[],
+  { json, ...options }: Options & { json?: boolean },
+) {
+  const figures: Figure[] = [];
+  for (const name of chosen) {
+    console.error(`Measuring: ${name}…`);
+    figures.push(...(await parts[name](options)));
+  }
+  const results = figures.map((figure) => {
+    const { value, against, atMost } = figure;
+    const ratio = against && value.median / against.median;
+    return {
+      ...figure,
+      ratio,
+      met: atMost === undefined ? undefined : (ratio ?? value.median) <= atMost,
+    };
+  });
+  const machine = `${os.availableParallelism()} cores, ${os.platform()}, Node ${process.versions.node}`;
+  if (json) return JSON.stringify({ ...options, machine, results }, null, 2);
+
+  const rows = results.map(({ measure, unit, value, against, ratio, atMost, met }) => [
+    measure,
+    described(value, unit),
+    against ? described(against, unit) : '',
+    ratio?.toFixed(2) ?? '',
+    atMost === undefined ? '' : `≤ ${atMost} ${met ? 'met' : 'MISSED'}`,
+  ]);
+  const table = [['Measure', 'Median (min–max)', 'Against', 'Ratio', 'Target'], ...rows];
+  const widths = table[0].map((_, column) => Math.max(...table.map((row) => row[column].length)));
+  return [
+    `OpenCode ${options.generation}, ${options.runs} runs, ${machine}`,
+    ...table.map((row) =>
+      row
+        .map((cell, column) => cell.padEnd(widths[column]))
+        .join('  ')
+        .trimEnd(),
+    ),
+  ].join('\n');
+}
+
+function described({ median, min, max }: Spread, unit: string) {
+  const short = (value: number) => Number(value.toPrecision(3));
+  return `${short(median)} ${unit}${min === max ? '' : ` (${short(min)}–${short(max)})`}`;
+}

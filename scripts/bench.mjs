@@ -1,0 +1,43 @@
+import { createRequire } from 'node:module';
+import { parseArgs } from 'node:util';
+import { installDependencies } from './install/dependencies.mjs';
+
+const parts = ['races', 'store', 'editor', 'idle'];
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    json: { type: 'boolean' },
+    runs: { type: 'string', default: '5' },
+    opencode: { type: 'string', default: '1' },
+  },
+});
+const [runs, generation] = [Number(values.runs), Number(values.opencode)];
+if (
+  !Number.isInteger(runs) ||
+  runs < 1 ||
+  ![1, 2].includes(generation) ||
+  positionals.some((each) => !parts.includes(each))
+) {
+  console.error(
+    `Usage: npm run bench -- [${parts.join('] [')}] [--runs 5] [--opencode 1|2] [--json]`,
+  );
+  process.exit(2);
+}
+
+// Only the result goes to the standard output, so that it can be piped.
+const print = console.log;
+console.log = console.error;
+installDependencies();
+const chosen = positionals.length ? positionals : parts;
+(await import('./install/opencode.mjs')).installOpenCode(generation);
+(await import('./install/ripgrep.mjs')).installRipgrep();
+if (chosen.includes('editor')) {
+  (await import('./install/code-server.mjs')).installCodeServer();
+  await (await import('./install/browser.mjs')).installBrowser();
+}
+(await import('./run.mjs')).runScript('package.mjs');
+
+await import('./typescript.mjs');
+const { measure } = createRequire(import.meta.url)('../bench/main.ts');
+print(await measure(chosen, { runs, generation, json: values.json }));
+process.exit(0);

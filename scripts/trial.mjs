@@ -1,0 +1,20 @@
+import { createRequire } from 'node:module';
+import { installDependencies } from './install/dependencies.mjs';
+import { runScript } from './run.mjs';
+
+const [model = '', ...extra] = process.argv.slice(2).map((each) => each.trim());
+if (!/^[^/]+\/./.test(model) || extra.length > 0) {
+  console.error('Usage: npm run trial -- <provider/model>, as `opencode models` lists it.');
+  process.exit(2);
+}
+
+installDependencies();
+runScript('build.mjs', '--runtime');
+await import('./typescript.mjs');
+const { trial } = createRequire(import.meta.url)('./trial/main.ts');
+try {
+  process.exit((await trial(model)) ? 0 : 1);
+} catch (error) {
+  console.error(error.message);
+  process.exit(2);
+}

@@ -1,0 +1,34 @@
+import { bullets, dollars, duration, shorten } from '../../src/engine/prose';
+import { usageOf } from '../../src/engine/tasks/budget';
+import { asksOf } from '../../src/engine/tasks/inbox';
+import { stateOf } from '../../src/engine/tasks/state';
+import { attempt, budget } from './attempt';
+
+/** Runs the sample's bug through two playbooks on the user's own model. Says whether both fixed it. */
+export async function trial(model: string) {
+  console.log(
+    `${model} works on scratch copies of the sample, with your OpenCode config and permissions.\nEach playbook stops at about ${dollars(budget.cost)}, ${budget.requests} requests or ${budget.minutes} minutes.`,
+  );
+  let passed = true;
+  for (const playbook of ['Flexible', 'Debug']) {
+    console.log(`\n${playbook}`);
+    const { task, fixed, refusals, ms } = await attempt(model, playbook);
+    const { cost, requests } = usageOf(task.conversations);
+    const ready = stateOf(task) === 'ready';
+    const waitsFor = asksOf(task)
+      .map(({ headline }) => headline)
+      .join('; ');
+    console.log(
+      `Outcome: ${ready ? 'Ready' : waitsFor ? `Needs you: ${waitsFor}` : stateOf(task)}`,
+    );
+    for (const { why, standing } of task.decisions) if (standing.kind === 'open') console.log(why);
+    console.log(`The sample's original tests: ${fixed ? 'pass' : 'fail'}`);
+    console.log(
+      `Cost (estimate): ${dollars(cost)}, in ${requests} requests\nTime: ${duration(ms)}`,
+    );
+    console.log(`Refused tool calls: ${refusals.length}`);
+    if (refusals.length) console.log(bullets(refusals.map((each) => shorten(each, 300))));
+    passed &&= ready && fixed;
+  }
+  return passed;
+}
