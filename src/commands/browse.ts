@@ -41,6 +41,7 @@ export function browseCommands({ workspace, pages, tree }: Services): Commands {
       });
       if (text !== undefined) tree.filter = text;
     },
+    showMoreTasks: () => tree.showMore(),
     clearFilter: () => (tree.filter = ''),
   };
 }

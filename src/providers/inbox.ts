@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { count, shorten } from '../engine/prose';
 import { type Ask, inboxOf } from '../engine/tasks/inbox';
+import { RowItems } from './row-items';
 import { type Row, dotted, themeIcon } from './rows';
 import type { Workspace } from './workspace';
 
@@ -31,11 +32,13 @@ export class InboxView implements vscode.TreeDataProvider<Row>, vscode.Disposabl
   private readonly view = vscode.window.createTreeView('taskwright.inbox', {
     treeDataProvider: this,
   });
+  private readonly items = new RowItems('taskwright.inbox');
   private entries: InboxEntry[] = [];
 
   dispose(): void {
     this.view.dispose();
     this.changes.dispose();
+    this.items.dispose();
   }
 
   show(entries: InboxEntry[]): void {
@@ -47,7 +50,7 @@ export class InboxView implements vscode.TreeDataProvider<Row>, vscode.Disposabl
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
-    return { ...row.item(), id: row.id };
+    return this.items.of(row);
   }
 
   getChildren(): Row[] {

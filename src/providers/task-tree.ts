@@ -1,9 +1,13 @@
 import * as vscode from 'vscode';
 import { problemRows } from './problem-rows';
+import { RowItems } from './row-items';
 import { byUrgency, rankOf, type Row, statusOf } from './rows';
 import { scheduleRow, scheduleStatus } from './schedule-rows';
 import { taskRow } from './task-rows';
 import type { Folder, TaskChange, Workspace } from './workspace';
+
+/** VS Code takes time for each row, seen or not. */
+const page = 100;
 
 interface Listing {
   row: Row;
@@ -21,6 +25,8 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
   private readonly subscriptions: vscode.Disposable[];
   /** The top rows, so that a change refreshes one row unless it moves. */
   private shown = new Map<string, Listing>();
+  private readonly items = new RowItems('taskwright.tasks');
+  private room = page;
   private words: string[] = [];
 
   constructor(private readonly workspace: Workspace) {
@@ -31,6 +37,7 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
     this.subscriptions = [
       this.view,
       this.changes,
+      this.items,
       workspace.onDidChangeBroadly(() => this.changes.fire(undefined)),
       workspace.onDidChangeSchedule(() => this.changes.fire(undefined)),
       workspace.onDidChangeTask((change) => this.follow(change)),
@@ -52,8 +59,13 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
     this.changes.fire(undefined);
   }
 
+  showMore(): void {
+    this.room *= 4;
+    this.changes.fire(undefined);
+  }
+
   getTreeItem(row: Row): vscode.TreeItem {
-    return { ...row.item(), id: row.id };
+    return this.items.of(row);
   }
 
   getChildren(parent?: Row): Row[] {
@@ -62,8 +74,14 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
       .flatMap((folder) => this.listingsIn(folder))
       .filter(({ text }) => this.words.every((word) => text.toLowerCase().includes(word)))
       .sort(byUrgency);
-    this.shown = new Map(listed.map((listing) => [listing.row.id, listing]));
-    return [...problemRows(this.workspace), ...listed.map(({ row }) => row)];
+    const shown = listed.slice(0, this.room);
+    this.shown = new Map(shown.map((listing) => [listing.row.id, listing]));
+    const hidden = listed.length - shown.length;
+    return [
+      ...problemRows(this.workspace),
+      ...shown.map(({ row }) => row),
+      ...(hidden ? [moreRow(hidden)] : []),
+    ];
   }
 
   private listingsIn(folder: Folder): Listing[] {
@@ -102,4 +120,16 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
     const staysInPlace = shown && shown.rank === rank && this.words.length === 0;
     this.changes.fire(staysInPlace ? shown.row : undefined);
   }
+}
+
+function moreRow(hidden: number): Row {
+  return {
+    id: 'more',
+    item: () => ({
+      label: 'Show more',
+      description: `${hidden.toLocaleString('en')} not shown`,
+      iconPath: new vscode.ThemeIcon('ellipsis'),
+      command: { command: 'taskwright.showMoreTasks', title: 'Show More' },
+    }),
+  };
 }

@@ -72,7 +72,9 @@ describe('every page, with hostile text from a model', () => {
     await tabTo('Create');
     await keyboard.press('Enter');
     await flow.rowSays(title, 'Prepared');
-    await flow.window.command('Taskwright: Start');
+    await flow.button('Start').waitFor();
+    await tabTo('Start');
+    await keyboard.press('Enter');
     await flow.window.row(ask).waitFor({ timeout: 90_000 });
     await flow.window.command('Notifications: Clear All Notifications');
     await flow.window.expand(title);

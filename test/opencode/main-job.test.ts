@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
+import path from 'node:path';
 import { Dossier } from '../../src/engine/evidence/dossier';
 import { resultOf, stepOf } from '../../src/engine/tasks/queries';
 import { stateOf, stepStates } from '../../src/engine/tasks/state';

@@ -81,6 +81,10 @@ for (const generation of generations) {
         outcomeOf(task),
         /\*\*Model B\*\* \(`scripted\/m1`\) did better, in both orders/,
       );
+      assert.match(
+        outcomeOf(task),
+        /Model A: [^]*failed.*npm test[^]*Model B: [^]*passed.*npm test/,
+      );
       assert.equal(status(a.directory), '?? NOTES.md\n?? draft.txt\n');
       assert.equal(status(b.directory), ' M src/cart.js\n?? draft.txt\n');
       assert.equal(status(), '?? draft.txt\n');

@@ -100,10 +100,13 @@ export class Recorder {
     }
   }
 
-  running(task: string): Proof['running'] {
-    return [...this.underway].flatMap(({ action, ref, ...entry }) =>
-      entry.task === task && ref && action.kind === 'command'
-        ? [{ conversation: ref, command: action.command }]
+  running(task: string, directory: string): Proof['running'] {
+    return [...this.underway].flatMap(({ action, ...actor }) =>
+      actor.task === task &&
+      actor.ref &&
+      action.kind === 'command' &&
+      this.directoryOf(actor) === directory
+        ? [{ conversation: actor.ref, command: action.command }]
         : [],
     );
   }
@@ -122,7 +125,7 @@ export class Recorder {
     for (const earlier of [...new Set(passedOn.reverse())].slice(0, depth).concat(verifiedOn)) {
       differences[earlier] = (await snapshots.diff(earlier, snapshot)).map((change) => change.path);
     }
-    return { snapshot, differences, running: this.running(task.id) };
+    return { snapshot, differences, running: this.running(task.id, directory) };
   }
 
   private entryFor({ task, ref }: Actor, { call }: Action): Underway | undefined {

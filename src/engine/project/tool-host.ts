@@ -82,7 +82,7 @@ export class ToolHost implements RuntimeHost {
     const blind = (): Proof => ({
       snapshot: '',
       differences: {},
-      running: this.crew.recorder.running(id),
+      running: this.crew.recorder.running(id, directory),
     });
     if (
       !namesChecks &&

@@ -32,6 +32,10 @@ export const compare: Sample = {
     ];
   },
   closing: [
-    finish({ summary: 'Both results are judged.', next: 'Apply the one that you prefer.' }),
+    finish({
+      summary: 'Both results are judged.',
+      briefing: { summary: 'The judge has compared the two results.' },
+      next: 'Apply the one that you prefer.',
+    }),
   ],
 };

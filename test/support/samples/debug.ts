@@ -92,6 +92,7 @@ export const debug: Sample = {
     shell('npm test'),
     finish({
       summary: 'The total counts quantities, and a new test guards it.',
+      briefing: { summary: 'The total is fixed, reviewed and validated.' },
       ...checks('npm test'),
     }),
   ],

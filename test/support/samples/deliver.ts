@@ -45,6 +45,10 @@ export const deliver: Sample = {
   },
   closing: [
     shell('npm test'),
-    finish({ summary: 'The approved change is built.', ...checks('npm test') }),
+    finish({
+      summary: 'The approved change is built.',
+      briefing: { summary: 'The change is built, and meets each criterion.' },
+      ...checks('npm test'),
+    }),
   ],
 };

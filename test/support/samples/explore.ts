@@ -64,6 +64,7 @@ export const explore: Sample = {
   closing: [
     finish({
       summary: 'The route is mapped, and nothing was built.',
+      briefing: { summary: 'Your choice settles the route.' },
       next: 'Start a task that builds it.',
     }),
   ],
