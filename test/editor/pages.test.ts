@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import type { Locator } from 'playwright-core';
 import { accessibilityViolations, waitFor } from '../support/editor';
 import { useFlow } from '../support/flow';
 import { cast, decision, finish, replan, report, step } from '../support/moves';
@@ -41,7 +42,7 @@ describe('every page, with hostile text from a model', () => {
     },
     async report() {
       await flow.window.contextMenu(title, 'Open Report');
-      await flow.button('Copy').waitFor();
+      await flow.button('Copy Markdown').waitFor();
     },
     async form() {
       await flow.window.command('Taskwright: Create Task');
@@ -55,13 +56,10 @@ describe('every page, with hostile text from a model', () => {
     },
   };
 
-  /** Presses Tab until the page's focus is on the control with this text. */
-  const tabTo = (text: string) =>
-    waitFor(`the focus to reach "${text}"`, async () => {
+  const tabTo = (control: Locator) =>
+    waitFor(`the focus to reach ${String(control)}`, async () => {
       await flow.window.page.keyboard.press('Tab');
-      return (await flow.page.locator('main :focus').allInnerTexts()).some(
-        (each) => each.trim() === text,
-      );
+      return control.evaluate((element) => element.matches(':focus'));
     });
 
   it('creates and starts a task by keyboard alone', async () => {
@@ -69,11 +67,10 @@ describe('every page, with hostile text from a model', () => {
     await flow.window.command('Taskwright: Create Task');
     await flow.page.locator('textarea:focus').waitFor();
     await keyboard.type(title);
-    await tabTo('Create');
+    await tabTo(flow.button('Create'));
     await keyboard.press('Enter');
     await flow.rowSays(title, 'Prepared');
-    await flow.button('Start').waitFor();
-    await tabTo('Start');
+    await tabTo(flow.button('Start'));
     await keyboard.press('Enter');
     await flow.window.row(ask).waitFor({ timeout: 90_000 });
     await flow.window.command('Notifications: Clear All Notifications');
@@ -123,9 +120,9 @@ describe('every page, with hostile text from a model', () => {
     const { keyboard } = flow.window.page;
     await pages.answer();
     await flow.window.command('View: Focus Active Editor Group');
-    await tabTo('Euros');
+    await tabTo(flow.page.getByRole('radio', { name: 'Euros' }));
     await keyboard.press('Space');
-    await tabTo('Send Answer');
+    await tabTo(flow.button('Send Answer'));
     await keyboard.press('Enter');
     await flow.rowSays(title, 'Ready');
   });

@@ -31,19 +31,19 @@ export class EditorWindow {
   /** Runs a command by its label in the palette, such as "Taskwright: Create Task". */
   async command(label: string) {
     // The palette lists what exists as it opens, and the extension may still be loading.
+    // It also closes when a page that has just loaded takes the focus.
     await retry(`the command "${label}"`, async () => {
       await this.page.locator('.command-center-center').click({ timeout: 3_000 });
       await this.quickInput().fill(`>${label}`, { timeout: 3_000 });
+      // Enter could run a "similar command" instead.
       await this.quickPickItem(label)
         .first()
-        .waitFor({ timeout: 3_000 })
+        .click({ timeout: 3_000 })
         .catch(async (error: unknown) => {
           await this.page.keyboard.press('Escape');
           throw error;
         });
     });
-    // Enter could run a "similar command" instead.
-    await this.pick(label);
   }
 
   quickInput() {
