@@ -25,7 +25,7 @@ export const sampleScript: Script = (request) => {
 
 function work(request: ModelRequest): Move {
   const moves = Object.values(samples)
-    .map(({ workers, sealed }) => (request.step ? workers[request.step] : sealed?.(request)))
+    .map((each) => (request.step ? each.workers[request.step] : each.sealed?.(request)))
     .find(Boolean);
   return (
     moves?.[request.repliesThisTurn] ??
