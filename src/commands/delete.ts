@@ -4,8 +4,7 @@ import { count } from '../engine/prose';
 import { Refusal } from '../engine/refusal';
 import { requireAllowed } from '../engine/tasks/controls';
 import type { CleanupItem } from '../engine/tasks/task';
-import { offer } from '../providers/attention';
-import { confirm } from '../providers/messages';
+import { confirm, offer } from '../providers/messages';
 import { type Commands, onTask, type Services } from './registry';
 
 const whatIsKept =

@@ -1,13 +1,11 @@
 import * as vscode from 'vscode';
-import { count, shorten } from '../engine/prose';
-import { describeDay } from '../engine/schedules/calendar';
+import { count } from '../engine/prose';
 import type { TaskSummary } from '../engine/tasks/summary';
 import { type InboxEntry, inboxEntries, InboxView } from './inbox';
-import { unlinked } from './messages';
-import { abilitiesOf, type Target } from './rows';
+import { Notifications } from './notifications';
+import { abilitiesOf } from './rows';
 import { scheduleStatus } from './schedule-rows';
-import { settingOrDefault } from './settings';
-import type { ScheduleChange, TaskChange, Workspace } from './workspace';
+import type { Workspace } from './workspace';
 
 const settleMs = 50;
 
@@ -21,19 +19,25 @@ export class Attention implements vscode.Disposable {
   );
   private readonly waiting = statusItem('waiting', 'Taskwright: Needs You', 'taskwright.answer');
   private readonly subscriptions: vscode.Disposable[];
-  private announced = new Set<string>();
+  private readonly notifications: Notifications;
   private abilities = '';
   private timer?: NodeJS.Timeout;
 
   constructor(private readonly workspace: Workspace) {
+    this.notifications = new Notifications(workspace);
     this.waiting.backgroundColor = new vscode.ThemeColor('statusBarItem.warningBackground');
     this.subscriptions = [
       this.inbox,
       this.running,
       this.waiting,
       workspace.onDidChangeBroadly(() => this.updateSoon()),
-      workspace.onDidChangeTask((change) => this.follow(change)),
-      workspace.onDidChangeSchedule((change) => this.followSchedule(change)),
+      workspace.onDidChangeTask(({ events, summaryChanged }) => {
+        if (summaryChanged || events.some(({ type }) => /^(request|decision)-/.test(type)))
+          this.updateSoon();
+      }),
+      workspace.onDidChangeSchedule(() => this.updateSoon()),
+      workspace.onDidChangeTask((change) => this.notifications.aboutTask(change)),
+      workspace.onDidChangeSchedule((change) => this.notifications.aboutSchedule(change)),
     ];
     this.updateSoon();
   }
@@ -41,45 +45,6 @@ export class Attention implements vscode.Disposable {
   dispose(): void {
     clearTimeout(this.timer);
     for (const subscription of this.subscriptions) subscription.dispose();
-  }
-
-  private follow({ id, events, summaryChanged }: TaskChange): void {
-    if (summaryChanged || events.some(({ type }) => /^(request|decision)-/.test(type)))
-      this.updateSoon();
-    for (const event of events) {
-      if (event.type !== 'phase-changed') continue;
-      const { phase } = event;
-      const { title } = this.workspace.task(id);
-      if (
-        phase.kind === 'ready' &&
-        !phase.accepted.length &&
-        settingOrDefault('notifications.ready')
-      )
-        void offer(`Ready: ${title}`, 'Open Report', 'taskwright.openReport', { task: id });
-      // It waits for Resume, and the view that says so may be closed.
-      if (phase.kind === 'interrupted' && settingOrDefault('notifications.needsYou'))
-        void offer(
-          `“${title}” waits for Resume: ${shorten(phase.reason, 160)}`,
-          'Open Overview',
-          'taskwright.openOverview',
-          { task: id },
-        );
-    }
-  }
-
-  private followSchedule({ id, events }: ScheduleChange): void {
-    this.updateSoon();
-    for (const event of events) {
-      // Only the first failure, since it is retried for as long as it takes.
-      if (event.type === 'start-failed' && event.failure.attempts === 1) {
-        const message = `“${this.workspace.schedule(id).title}” could not start, and will try again. ${shorten(event.failure.message, 200)}`;
-        void offer(message, 'Show Schedule', 'taskwright.tasks.focus', {});
-      }
-      if (event.type !== 'entry-added' || event.entry.kind !== 'skipped') continue;
-      const { day, reason } = event.entry;
-      const message = `“${this.workspace.schedule(id).title}” skipped its run for ${describeDay(day)}. ${reason}`;
-      void offer(message, 'End the Pending Run', 'taskwright.endRun', { schedule: id });
-    }
   }
 
   private updateSoon(): void {
@@ -90,7 +55,7 @@ export class Attention implements vscode.Disposable {
       this.inbox.show(entries);
       this.updateStatusBar(this.workspace.summaries(), open.length);
       this.updatePalette(open);
-      this.announce(open);
+      this.notifications.aboutAsks(open);
     }, settleMs);
   }
 
@@ -116,35 +81,6 @@ export class Attention implements vscode.Disposable {
     if (abilities !== this.abilities)
       void vscode.commands.executeCommand('setContext', 'taskwright.can', abilities);
     this.abilities = abilities;
-  }
-
-  private announce(open: InboxEntry[]): void {
-    const ours = open.filter(
-      ({ task }) => this.workspace.folderOf(task).local.project.access.kind === 'owner',
-    );
-    const [first, ...others] = ours.filter(({ ask }) => !this.announced.has(ask.id));
-    this.announced = new Set(ours.map(({ ask }) => ask.id));
-    if (!first || !settingOrDefault('notifications.needsYou')) return;
-    if (others.length)
-      void offer(`${others.length + 1} questions need you.`, 'Answer', 'taskwright.answer', {});
-    else
-      void offer(
-        `“${first.title}” needs you: ${shorten(first.ask.headline, 160)}`,
-        'Answer',
-        'taskwright.answer',
-        { task: first.task, ask: first.ask.id },
-      );
-  }
-}
-
-export async function offer(
-  message: string,
-  button: string,
-  command: string,
-  target: Target,
-): Promise<void> {
-  if (await vscode.window.showInformationMessage(unlinked(message), button)) {
-    await vscode.commands.executeCommand(command, target);
   }
 }
 

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../engine/refusal';
 import { Unavailable, type UnavailableCause } from '../engine/runtime/runtime';
+import type { Target } from './rows';
 
 export interface Remedy {
   label: string;
@@ -52,6 +53,17 @@ export async function showError(error: unknown): Promise<void> {
   );
   const remedy = remedies.find(({ label }) => label === chosen);
   if (remedy) await vscode.commands.executeCommand(remedy.command);
+}
+
+export async function offer(
+  message: string,
+  button: string,
+  command: string,
+  target: Target,
+): Promise<void> {
+  if (await vscode.window.showInformationMessage(unlinked(message), button)) {
+    await vscode.commands.executeCommand(command, target);
+  }
 }
 
 export async function confirm(

@@ -40,7 +40,7 @@ export function dotted(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join(' · ');
 }
 
-export function needsUser({ asks, remark, state }: TaskSummary): boolean {
+function needsUser({ asks, remark, state }: TaskSummary): boolean {
   return asks !== undefined || (remark?.warning === true && state !== 'ready');
 }
 

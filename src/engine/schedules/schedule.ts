@@ -123,11 +123,10 @@ export interface ScheduleSummary extends Pick<
   'id' | 'title' | 'phase' | 'rule' | 'createdAt' | 'handled' | 'failure'
 > {
   pending?: string;
-  entries: number;
 }
 
 export function summarizeSchedule(schedule: Schedule): ScheduleSummary {
-  const { id, title, phase, rule, createdAt, handled, failure, history } = schedule;
+  const { id, title, phase, rule, createdAt, handled, failure } = schedule;
   return {
     id,
     title,
@@ -137,7 +136,6 @@ export function summarizeSchedule(schedule: Schedule): ScheduleSummary {
     handled,
     failure,
     pending: pendingRun(schedule)?.task,
-    entries: history.length,
   };
 }
 

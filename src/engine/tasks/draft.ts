@@ -15,7 +15,7 @@ const choice = z
   .max(300)
   .transform((value) => value || undefined);
 
-export const profileSchema = z.strictObject({
+const profileSchema = z.strictObject({
   agent: choice.optional(),
   model: choice
     .refine((model) => !model || /^[^/\s]+\/\S/.test(model), 'Write a model as "provider/id".')
@@ -26,7 +26,7 @@ export const profileSchema = z.strictObject({
 export const profilesSchema = z.record(z.string().trim().toLowerCase().max(40), profileSchema);
 
 const limit = z.number('A limit must be a number.').min(0, 'A limit cannot be negative.');
-export const budgetSchema = z.object({ cost: limit, requests: limit, minutes: limit });
+const budgetSchema = z.object({ cost: limit, requests: limit, minutes: limit });
 
 export const requiredChecksSchema = z
   .array(z.string().trim().max(2000, 'A required check can have at most 2,000 characters.'))

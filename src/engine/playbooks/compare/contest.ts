@@ -13,8 +13,8 @@ export interface Side {
   name: string;
 }
 
-export const sideA: Side = { key: 'model-a', name: 'Model A' };
-export const sideB: Side = { key: 'model-b', name: 'Model B' };
+const sideA: Side = { key: 'model-a', name: 'Model A' };
+const sideB: Side = { key: 'model-b', name: 'Model B' };
 export const sides = [sideA, sideB];
 
 /** Judges favour a position, so each side is X once. */

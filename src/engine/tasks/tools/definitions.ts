@@ -28,7 +28,7 @@ const descriptions: Record<ToolName, string> = {
     'Write down follow-up work outside this goal as a separate task. Only the user can start it.',
 };
 
-export const toolNames = Object.keys(toolSchemas) as ToolName[];
+const toolNames = Object.keys(toolSchemas) as ToolName[];
 
 export function toolDefinitions(): ToolDefinition[] {
   return toolNames.map((name) => ({
