@@ -31,12 +31,11 @@ const chosen = positionals.length > 0 ? positionals : everything;
 
 await prepare();
 const total = { passed: 0, failed: 0 };
-for (const name of chosen) {
-  console.log(`\n── ${name} ──`);
-  const { passed, failed } = await runSuite(name);
-  total.passed += passed;
-  total.failed += failed;
-}
+// The editor suite takes as long as the others together, so it runs beside them.
+const inTurn = chosen.filter((name) => name !== 'editor' || chosen.length === 1);
+const beside = inTurn.length < chosen.length && runSuite('editor', 'pipe');
+for (const name of inTurn) await report(name, () => runSuite(name, 'inherit'));
+if (beside) await report('editor', () => beside);
 if (total.passed + total.failed === 0) total.failed = failure('No test ran.').failed;
 console.log(`${total.passed} passed, ${total.failed} failed`);
 process.exitCode = total.failed > 0 ? 1 : 0;
@@ -58,14 +57,26 @@ async function prepare() {
   else runScript('build.mjs', '--runtime');
 }
 
-async function runSuite(name) {
+async function report(name, outcome) {
+  console.log(`\n── ${name} ──`);
+  const { passed, failed, output, signal } = await outcome();
+  if (output) console.log(output);
+  if (signal) {
+    await beside;
+    process.exit(128 + Number(os.constants.signals[signal]));
+  }
+  total.passed += passed;
+  total.failed += failed;
+}
+
+async function runSuite(name, stdio) {
   const files = testFiles(suites[name]);
   const empty = () => (options.grep ? { passed: 0, failed: 0 } : failure(`${name} has no tests.`));
   if (files.length === 0) return empty();
 
   const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'taskwright-results-'));
   const resultFile = path.join(scratch, 'result.json');
-  const { code, signal } = await runProcess({
+  const { code, ...rest } = await runProcess(stdio, {
     files,
     timeoutMs: suites[name].timeoutMs,
     grep: options.grep,
@@ -75,9 +86,8 @@ async function runSuite(name) {
   });
   const counts = fs.existsSync(resultFile) && JSON.parse(fs.readFileSync(resultFile, 'utf8'));
   fs.rmSync(scratch, { recursive: true });
-  if (signal) process.exit(128 + Number(os.constants.signals[signal]));
-  if (!counts || code !== 0) return failure(`${name} did not run to its end.`);
-  return counts.passed + counts.failed === 0 ? empty() : counts;
+  if (!counts || code !== 0) return { ...rest, ...failure(`${name} did not run to its end.`) };
+  return { ...rest, ...(counts.passed + counts.failed === 0 ? empty() : counts) };
 }
 
 function testFiles({ folder, recursive = false }) {
@@ -91,20 +101,23 @@ function testFiles({ folder, recursive = false }) {
 }
 
 /** Gives a suite a process of its own. On Ctrl+C, waits for it to end what it started. */
-async function runProcess(run) {
+async function runProcess(stdio, run) {
   const args = ['--enable-source-maps', '--require', './scripts/typescript.mjs'];
   const child = spawn(process.execPath, [...args, 'test/support/suites/main.ts'], {
     cwd: repository,
     env: { ...process.env, TASKWRIGHT_SUITE: JSON.stringify(run) },
-    stdio: 'inherit',
+    stdio,
   });
+  let output = '';
+  for (const stream of [child.stdout, child.stderr])
+    stream?.setEncoding('utf8').on('data', (text) => (output += text));
   let signal;
   const forward = (received) => child.kill((signal = received));
   const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'];
   for (const name of signals) process.on(name, forward);
-  const [code] = await once(child, 'exit');
+  const [code] = await once(child, 'close');
   for (const name of signals) process.off(name, forward);
-  return { code, signal };
+  return { code, signal, output };
 }
 
 function failure(message) {

@@ -5,7 +5,7 @@ import { accessibilityViolations, waitFor } from '../support/editor';
 import { useFlow } from '../support/flow';
 
 describe('defaults and briefs in the editor', () => {
-  const flow = useFlow(() => 'Nothing should ask a model.');
+  const flow = useFlow(() => 'Nothing should ask a model.', { generation: 2 });
   const file = (name: string) => path.join(flow.sandbox.folder, name);
   const role = (name: string) => flow.page.getByRole('group', { name, exact: true });
   const stored = (key: string) =>

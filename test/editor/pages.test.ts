@@ -125,5 +125,8 @@ describe('every page, with hostile text from a model', () => {
     await tabTo(flow.button('Send Answer'));
     await keyboard.press('Enter');
     await flow.rowSays(title, 'Ready');
+    await flow.window.inlineAction(title, 'Open Overview');
+    await flow.page.getByRole('heading', { name: 'Your answers' }).waitFor();
+    assert.equal(await flow.page.locator('main').locator(live).count(), 0);
   });
 });

@@ -6,7 +6,7 @@ import { useFlow } from '../support/flow';
 import { sampleScript } from '../support/sample-script';
 
 describe('playbooks in the editor', () => {
-  const flow = useFlow(sampleScript);
+  const flow = useFlow(sampleScript, { generation: 2 });
   const cart = () => fs.readFileSync(path.join(flow.sandbox.folder, 'src/cart.js'), 'utf8');
   const fill = async (title: string, playbook: string, workIn?: string) => {
     await flow.openForm(title);

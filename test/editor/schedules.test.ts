@@ -10,6 +10,7 @@ const run = /^(?!Next).*\d\d:\d\d Asia\/Tokyo$/;
 describe('a schedule in the editor', () => {
   const flow = useFlow(
     cast({ coordinator: [finish({ summary: 'One commit, and it is sound.' })] }),
+    { generation: 2 },
   );
 
   it('previews its runs, and says why a time or a zone will not do', async () => {

@@ -38,6 +38,7 @@ export async function startEditor(sandbox: Sandbox, options: EditorOptions = {})
   const target = Array.isArray(open) ? await writeWorkspace(sandbox, open) : open;
   const profile = sandboxProfile(sandbox, {
     'workbench.reduceMotion': 'on',
+    'editor.cursorBlinking': 'solid',
     // Otherwise opening a .js file has a whole core analyse the project.
     'typescript.tsserver.useSyntaxServer': 'always',
     ...settings,

@@ -26,6 +26,8 @@ export class EditorWindow {
       undefined,
       { timeout: 90_000 },
     );
+    // Without a GPU, one spinning icon keeps a core busy.
+    await this.page.addStyleTag({ content: '*, ::before { animation: none !important }' });
   }
 
   /** Runs a command by its label in the palette, such as "Taskwright: Create Task". */
