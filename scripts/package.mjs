@@ -12,4 +12,4 @@ run(process.execPath, [vsce, 'package', ...flags, '--out', vsix], {
   cwd: repository,
   stdio: ['ignore', 'ignore', 'inherit'],
 });
-console.log(`Packaged ${vsix}`);
+console.error(`Packaged ${vsix}`);
