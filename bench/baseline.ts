@@ -51,7 +51,6 @@ export async function startBaseline({ sandbox, model }: Harness) {
         ref: newId(),
         title: 'Baseline',
         directory,
-        profile: {},
         tools: [],
         readOnly: false,
       };

@@ -1,15 +1,16 @@
 import * as vscode from 'vscode';
 import { Dossier } from '../engine/evidence/dossier';
-import { count } from '../engine/prose';
+import { count, listed } from '../engine/prose';
 import { Refusal } from '../engine/refusal';
 import { requireAllowed } from '../engine/tasks/controls';
 import type { Task } from '../engine/tasks/task';
 import {
+  isVerified,
   unapplied,
   type Worktree,
   worktreeName,
   worktreeStatus,
-} from '../engine/worktrees/worktree';
+} from '../engine/tasks/worktree';
 import { showChanges } from '../providers/changes';
 import { confirm, withoutIcons } from '../providers/messages';
 import type { Target } from '../providers/rows';
@@ -33,11 +34,11 @@ export function changeCommands({ workspace }: Services): Commands {
       if (offered.length && !worktree) return;
       const { worktrees, snapshots } = folder.local.project.ports;
       // What Apply would bring includes edits that the user has made in the worktree since.
-      const now = worktree && !folder.local.shared && (await worktrees.snapshot(worktree.id));
-      const changes =
-        now && worktree.made
-          ? await snapshots.diff(worktree.made.base, now)
-          : new Dossier(task, worktree?.directory).changes;
+      const base = worktree?.made?.base;
+      const now = base && !folder.local.shared && (await worktrees.snapshot(worktree.id, base));
+      const changes = now
+        ? await snapshots.diff(base, now)
+        : new Dossier(task, worktree?.directory).changes;
       if (changes.length === 0)
         throw new Refusal(`${subject(task, worktree)} has changed no files.`);
       await showChanges(
@@ -49,17 +50,18 @@ export function changeCommands({ workspace }: Services): Commands {
 
     applyChanges: onUnapplied(async (task, worktree) => {
       const actions = await workspace.actionsFor(task.id);
-      const { files, folderMoved, worktreeMoved } = await actions.previewApply(
+      const { files, folderMoved, worktreeMoved, ignored } = await actions.previewApply(
         task.id,
         worktree.id,
       );
-      const verified = task.phase.kind === 'ready' && task.phase.accepted.length === 0;
       const detail = [
         `${count(files, 'file')} will change in your folder. Nothing is staged or committed, and the worktree is then removed.`,
-        !verified && 'This work was not verified.',
+        !isVerified(task, worktree) && 'This work was not verified.',
         folderMoved &&
           'Your folder has moved on since the worktree was made, so its checks did not see the merged files. Run them again afterwards.',
         worktreeMoved && 'The worktree was edited after its checks ran.',
+        ignored.length > 0 &&
+          `Files that git ignores are not applied. Copy any that you need from ${worktree.directory} first: ${listed(ignored)}.`,
       ];
       const question = `Apply the changes of ${subject(task, worktree)}?`;
       if (await confirm(question, detail.filter(Boolean).join('\n\n'), 'Apply'))

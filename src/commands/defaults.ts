@@ -10,7 +10,7 @@ export function defaultsCommands({ workspace, pages }: Services): Commands {
     saveAsBrief: onTask(workspace, 'brief', (id) => {
       const task = workspace.task(id);
       if (task.origin?.kind === 'run') throw new Refusal('A schedule cannot be saved as a brief.');
-      return saveAsBrief(workspace.briefs, task);
+      return saveAsBrief(workspace.briefs, task.title, { ...task, ...task.setup });
     }),
   };
 }

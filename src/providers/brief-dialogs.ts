@@ -12,16 +12,16 @@ import { limits } from '../engine/limits';
 import { playbookNamed } from '../engine/playbooks';
 import { count, shorten } from '../engine/prose';
 import { Refusal } from '../engine/refusal';
-import type { Setup, Wording } from '../engine/tasks/task';
 import { confirm, unlinked, withoutIcons } from './messages';
 
 const filters = { Briefs: ['json', 'jsonc'] };
 
 export async function saveAsBrief(
   library: BriefLibrary,
-  source: Wording & { setup: Setup },
+  title: string,
+  source: Omit<Brief, 'name'>,
 ): Promise<void> {
-  const name = await askName('Save as Brief', source.title);
+  const name = await askName('Save as Brief', title);
   if (name === undefined) return;
   const brief = briefOf(name, source);
   if (!(await library.save(brief))) {

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import { minute, second } from '../engine/clock';
+import { playbooks } from '../engine/playbooks';
 import type { LocalOptions } from '../engine/project/local-project';
 import { Refusal } from '../engine/refusal';
 import { profilesSchema, requiredChecksSchema } from '../engine/tasks/draft';
@@ -21,7 +22,7 @@ const schemas = {
   'budget.minutes': limit,
   delegation: z.enum(['subagents', 'independent']),
   profiles: profilesSchema,
-  playbookProfiles: z.record(z.string(), profilesSchema),
+  playbookProfiles: z.partialRecord(z.enum(playbooks.map(({ id }) => id)), profilesSchema),
   'notifications.ready': z.boolean(),
   'notifications.needsYou': z.boolean(),
 };

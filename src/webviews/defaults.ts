@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import { libraryFile } from '../engine/briefs/library';
@@ -104,13 +105,11 @@ function rowsOf(folder: vscode.Uri, playbook: string | undefined): RoleRow[] {
 function defaultsCalls(workspace: Workspace) {
   type Context = PageContext<DefaultsParams>;
   const folderOf = (page: Context): Folder => workspace.folder(page.params.folder);
-  let saving: Promise<unknown> = Promise.resolve();
+  const inTurn = pLimit(1);
   /** One at a time, since each starts from what is stored. Whatever happens, that is then shown. */
   const save = (page: Context, write: (saved: SavedProfiles) => Promise<void>): Promise<void> => {
     const saved = new SavedProfiles(folderOf(page).uri, page.params.playbook);
-    const done = saving.then(() => write(saved)).finally(() => page.refresh());
-    saving = done.catch(() => {});
-    return done;
+    return inTurn(() => write(saved).finally(() => page.refresh()));
   };
   const change = z.object({ agent: z.string(), model: z.string(), variant: z.string() }).partial();
   const { briefs } = workspace;

@@ -5,7 +5,7 @@ import { Refusal } from '../engine/refusal';
 import { reportOf } from '../engine/reports/report';
 import { transcriptMarkdown } from '../engine/reports/transcript';
 import { addressOf, conversationOf, isOver, nameOf, openDecisions } from '../engine/tasks/queries';
-import { unapplied } from '../engine/worktrees/worktree';
+import { unapplied } from '../engine/tasks/worktree';
 import type { Workspace } from '../providers/workspace';
 import { type Html, toHtml } from './html';
 import { openFile, type PageAction, runOffered } from './navigation';

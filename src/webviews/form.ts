@@ -5,7 +5,13 @@ import { playbookNamed, playbooks } from '../engine/playbooks';
 import { systemZone } from '../engine/schedules/calendar';
 import type { Terms } from '../engine/schedules/schedule';
 import { onlyWhileOpen } from '../engine/schedules/terms';
-import { type Defaults, freeze, profilesSchema } from '../engine/tasks/draft';
+import {
+  type Defaults,
+  draftSchema,
+  parseFields,
+  parseWording,
+  profilesSchema,
+} from '../engine/tasks/draft';
 import { type Casting, withCoordinator } from '../engine/tasks/profiles';
 import type { Wording } from '../engine/tasks/task';
 import { pickBrief, saveAsBrief } from '../providers/brief-dialogs';
@@ -126,10 +132,13 @@ function formCalls(workspace: Workspace) {
       workspace.folder(folder).local.project.ports.worktrees.hasGit() ? undefined : needsGit,
     ),
     pickBrief: call(z.undefined(), () => pickBrief(workspace.briefs)),
-    saveAsBrief: call(inFolder, ({ folder, draft }) => {
-      const { settings } = workspace.folder(folder).local.project.ports;
-      return saveAsBrief(workspace.briefs, freeze(draft, settings.defaults()));
-    }),
+    saveAsBrief: call(
+      z.object({ draft: z.unknown(), imported: z.boolean().optional() }),
+      ({ draft, imported }) => {
+        const chosen = parseFields(draftSchema, draft);
+        return saveAsBrief(workspace.briefs, parseWording(draft).title, { ...chosen, imported });
+      },
+    ),
     nextRuns: call(z.unknown(), nextRuns),
     pickZone: call(z.undefined(), pickZone),
     pickSources: call(

@@ -18,7 +18,7 @@ import {
 import { type StepStanding, stateOf, stepStandings } from '../engine/tasks/state';
 import { summarize } from '../engine/tasks/summary';
 import type { Cleanup, Task } from '../engine/tasks/task';
-import { worktreeName, worktreeStatus } from '../engine/worktrees/worktree';
+import { worktreeName, worktreeStatus } from '../engine/tasks/worktree';
 import { type Look, stepLooks } from '../providers/icons';
 import { abilitiesOf, dotted, lookOf, statusOf } from '../providers/rows';
 import { type Html, toHtml } from './html';

@@ -75,7 +75,7 @@ function contract(name: string, create: () => Subject | Promise<Subject>) {
 
     async function open(more: Partial<ConversationSpec> = {}): Promise<Address> {
       const { directory } = subject;
-      const spec = { ref: newId(), title: 'A step', profile: {}, readOnly: false, directory };
+      const spec = { ref: newId(), title: 'A step', readOnly: false, directory };
       return {
         id: await runtime.open({ ...spec, tools: ['taskwright_report'], ...more }),
         directory,

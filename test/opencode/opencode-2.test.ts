@@ -135,7 +135,6 @@ describe('What is particular to OpenCode 2', () => {
       ref: 'unanswered',
       title: 'A step',
       directory,
-      profile: {},
       tools: [],
       readOnly: false,
     };

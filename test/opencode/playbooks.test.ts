@@ -5,7 +5,7 @@ import path from 'node:path';
 import { playbookOf } from '../../src/engine/playbooks';
 import { openDecisions, stepOf } from '../../src/engine/tasks/queries';
 import type { Task } from '../../src/engine/tasks/task';
-import { unapplied } from '../../src/engine/worktrees/worktree';
+import { unapplied } from '../../src/engine/tasks/worktree';
 import { type Harness, until } from '../support/harness';
 import { sampleScript } from '../support/sample-script';
 import { judgement } from '../support/samples/compare';

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { runsOf } from '../../src/engine/schedules/schedule';
 import { openDecisions } from '../../src/engine/tasks/queries';
-import { unapplied } from '../../src/engine/worktrees/worktree';
+import { unapplied } from '../../src/engine/tasks/worktree';
 import { generations } from '../support/generations';
 import { gatedCommand, type Harness, until } from '../support/harness';
 import { cast, finish, plan, report, shell, step, write } from '../support/moves';
@@ -48,6 +48,7 @@ for (const generation of generations) {
         await assert.rejects(harness.actions.cleaner.delete(id, false), /Apply or discard/i);
         assert.deepEqual(await harness.actions.previewApply(id, worktree.id), {
           files: 1,
+          ignored: [],
           folderMoved: true,
           worktreeMoved: false,
         });
@@ -74,6 +75,13 @@ for (const generation of generations) {
       await assert.rejects(harness.actions.apply(id, worktree.id), /conflict in: one\.md\./);
       assert.equal(git('status', '--porcelain') + read('one.md'), '?? one.md\nMine.\n');
       assert.ok(fs.existsSync(path.join(worktree.directory, 'two.md')));
+    });
+
+    it('keeps work that is all in ignored files, and names them before Apply', async () => {
+      fs.appendFileSync(harness.file('.gitignore'), '\n*.csv\n');
+      const { id } = await harness.run(writing(write('totals.csv', '1\n')), apart);
+      const { files, ignored } = await harness.actions.previewApply(id, (await kept(id)).id);
+      assert.deepEqual([files, ignored], [0, ['totals.csv']]);
     });
 
     it('reports a failed set-up as the cause, asks no model, and can try again', async () => {

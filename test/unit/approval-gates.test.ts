@@ -114,6 +114,13 @@ describe("Deliver's gates", () => {
     assertRefused(await coordinate(build), /has not approved a change request/);
   });
 
+  it('ask again for the same request after it was turned down', async () => {
+    paper.choose('Ask for changes');
+    await coordinate(replan({ artifact }));
+    paper.choose('Approve');
+    assert.ok((await coordinate(build)).ok);
+  });
+
   it('refuse Ready without QA', async () => {
     await built();
     assertRefused(await paper.finish(checks('test')), /No qa step has given its verdict/);

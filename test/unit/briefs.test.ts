@@ -15,10 +15,17 @@ describe('Saved briefs', () => {
   const brief = (name: string, goal = 'Go.') => ({ name, goal });
   const names = () => library.list().map(({ name }) => name);
 
+  it('hold only what was chosen in a form, so that the rest follows the defaults', () => {
+    assert.deepEqual(
+      briefOf('Fix', { goal: 'Go.', title: 'Go', workIn: 'folder' } as never),
+      brief('Fix'),
+    );
+  });
+
   it("hold a task's wording and set-up, and nothing of its work", async () => {
     const paper = new PaperTask({ notes: 'Gently.', requiredChecks: ['npm test'] });
     await paper.work();
-    await library.save(briefOf('Fix', paper.task));
+    await library.save(briefOf('Fix', { ...paper.task, ...paper.task.setup }));
     assert.deepEqual(library.list(), [
       {
         name: 'Fix',

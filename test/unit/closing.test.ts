@@ -96,6 +96,12 @@ describe('Ready', () => {
     ],
     ['when a verifier that objected was retired', [work, object, retireLast, test], {}, /It leaks/],
     [
+      "when only an edit of the user's followed an objection",
+      [work, object, retireLast, () => t.userSaves('notes.md'), test],
+      {},
+      /It leaks/,
+    ],
+    [
       'when a second verifier overrules the first',
       [work, object, retireLast, verify, test],
       risk(2),

@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { compare } from '../../src/engine/playbooks/compare';
 import { blind } from '../../src/engine/playbooks/compare/blinding';
+import { worktreeFailed } from '../../src/engine/tasks/observations';
+import { isVerified } from '../../src/engine/tasks/worktree';
 import { plan, replan, report, step } from '../support/moves';
 import { assertRefused, PaperTask } from '../support/paper-task';
 
@@ -89,6 +91,30 @@ describe('a comparison', () => {
       assert.match(compare.outcome!(paper.task), verdict);
     });
   }
+
+  it('asks the user when a worktree cannot be set up, and counts no model as failed', async () => {
+    await coordinate(replan({ artifact }));
+    paper.commit((tx) => worktreeFailed(tx, paper.task.worktrees[0], 'npm ci failed.'));
+    paper.choose('Try again');
+    assert.ok((await coordinate(replan({ retry: [{ key: 'model-a' }] }))).ok);
+    assert.ok((await end('model-a')).ok);
+  });
+
+  it('calls only a result verified whose own checks passed', async () => {
+    paper = new PaperTask({ playbook: 'compare', profiles, requiredChecks: ['test'] });
+    await coordinate(replan({ artifact }));
+    for (const [exit, { step, directory }] of paper.task.worktrees.entries()) {
+      await paper.run(step!, 'test', { exit, folder: directory });
+      await end(step!);
+    }
+    for (const round of ['judge-1', 'judge-2']) await judge(round, 'equivalent', 5, 5);
+    await paper.finish({ checks: [] });
+    const { task } = paper;
+    assert.deepEqual(
+      task.worktrees.map((each) => isVerified(task, each)),
+      [true, false],
+    );
+  });
 
   it('reports a contestant that failed, and gives it no second try', async () => {
     await contest({ outcome: 'failed', summary: 'I got lost.' });

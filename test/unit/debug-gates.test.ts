@@ -117,6 +117,42 @@ describe("Debug's gates", () => {
     await complete('implement', { noTestBecause: 'It is a colour.' });
   });
 
+  it("take neither a missing script nor the diagnostician's run for a red test", async () => {
+    await stages.diagnosed();
+    await paper.run('implement', './new.sh', { exit: 127 });
+    await edit('implement');
+    for (const regressionTest of ['repro', './new.sh']) {
+      await paper.run('implement', regressionTest);
+      assertRefused(
+        await hand('implement', { regressionTest }),
+        /never saw .* fail before the fix/,
+      );
+    }
+  });
+
+  it('have the resolver continue the implementer that replaced a failed one', async () => {
+    await stages.diagnosed();
+    await paper.call('implement', report({ outcome: 'failed' }));
+    const add = [step('again', { role: 'implementer', dependsOn: ['diagnose'] })];
+    await paper.call(
+      'coordinator',
+      replan({ add, retire: [{ key: 'implement', replacedBy: 'again' }] }),
+    );
+    assert.equal(stepOf(paper.task, 'resolve').continues, 'again');
+  });
+
+  it('refuse Ready for a second fix that nobody reviewed', async () => {
+    await stages.reviewed();
+    await paper.call(
+      'coordinator',
+      plan(step('again', { role: 'implementer', dependsOn: ['diagnose'] })),
+    );
+    await edit('again');
+    await paper.run('again', 'repro');
+    await complete('again', { noTestBecause: 'It has one.' });
+    assertRefused(await close(), /latest fix has not had both reviews/);
+  });
+
   it('refuse a resolver that leaves a finding out, or gives no reason', async () => {
     await stages.reviewed(finding, { ...finding, problem: 'It is slow.' });
     assert.match(paper.heard('resolve').at(-1)!, /Finding 2 \(high, a\.js\): It is slow/);

@@ -24,7 +24,10 @@ describe('a worktree', () => {
     const { worktrees, there, base } = await make([], within);
     sh(theirs, there);
     sh(mine);
-    return { worktrees, merge: await worktrees.merge(base, (await worktrees.snapshot('w'))!) };
+    return {
+      worktrees,
+      merge: await worktrees.merge(base, (await worktrees.snapshot('w', base))!),
+    };
   };
   const everything = 'find . -name .git -prune -o -type f -exec cksum {} + | sort';
 
@@ -44,6 +47,27 @@ describe('a worktree', () => {
     await worktrees.remove('w');
     assert.equal(sh(traces), before);
     assert.equal(await worktrees.snapshot('w'), undefined);
+  });
+
+  it('is still found after its folder has become a repository of its own', async () => {
+    sh(commit);
+    const { worktrees, base } = await make([], 'src');
+    sh('cd src; git init');
+    assert.equal(await worktrees.snapshot('w'), base);
+  });
+
+  it('names the ignored files that were written after it was made', async () => {
+    sh(`${commit}; echo 1 > a.log; echo 2 > b.log`);
+    const { worktrees, there } = await make(['*.log']);
+    sh('touch -t 200001010000 a.log; echo 3 > b.log; echo 4 > c.log; echo 5 > new', there);
+    assert.deepEqual(await worktrees.ignoredSince('w', Date.UTC(2020, 0)), ['b.log', 'c.log']);
+  });
+
+  it("leaves the user's untracked file in place when the task has git ignore it", async () => {
+    sh(`${commit}; echo mine > notes.db`);
+    const planned = await merge('echo notes.db >> .gitignore', 'true');
+    await planned.worktrees.write(planned.merge);
+    assert.equal(sh('cat notes.db; tail -1 .gitignore'), 'mine\nnotes.db\n');
   });
 
   it('knows a folder without git, and one that its repository ignores', () => {
@@ -80,6 +104,13 @@ describe('a worktree', () => {
       'true',
       'od -An -tx1 image | tr -d " "',
       '00ff0d0a\n',
+    ],
+    [
+      'an edit to a private file',
+      'echo x > a; chmod +x a',
+      'chmod 600 a',
+      'ls -l a | cut -c1-10; cat a',
+      '-rwx------\nx\n',
     ],
     ['a mode change, beside an edit', 'chmod +x a', 'echo 2 > a', 'test -x a; cat a', '2\n'],
     [

@@ -4,7 +4,6 @@ import { limits } from '../limits';
 import { playbooks } from '../playbooks';
 import { fits, oneLine } from '../prose';
 import { draftSchema } from '../tasks/draft';
-import type { Setup, Wording } from '../tasks/task';
 
 const format = 1;
 
@@ -52,9 +51,9 @@ const fileSchema = z.object(
   'An object with a list of "briefs" is expected.',
 );
 
-export function briefOf(name: string, { goal, notes, setup }: Wording & { setup: Setup }): Brief {
-  const { playbook, profiles, delegation, requiredChecks, budget } = setup;
-  return { name, goal, notes, playbook, profiles, delegation, requiredChecks, budget };
+/** From a draft, it holds only what the user chose. From a task, it holds the whole set-up. */
+export function briefOf(name: string, source: Omit<Brief, 'name'>): Brief {
+  return briefSchema.strip().parse({ ...source, name });
 }
 
 export function parseBriefs(text: string, fileName: string): Brief[] {

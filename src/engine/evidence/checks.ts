@@ -91,6 +91,11 @@ export function exitText({ exit }: Pick<Command, 'exit'>): string {
   return typeof exit === 'number' ? `exit ${exit}` : exit.replace('-', ' ');
 }
 
+/** 126 and 127 are the shell's own statuses for a command that it could not run. */
+export function ranAndFailed({ exit }: Command): boolean {
+  return typeof exit === 'number' && ![0, 126, 127].includes(exit);
+}
+
 function whyUnseen(dossier: Dossier, name: CheckName): string {
   if (dossier.runsOf(name).length) return 'it was denied';
   const wrapped = dossier.commands.findLast(({ command }) => command.includes(name.command));
@@ -100,9 +105,7 @@ function whyUnseen(dossier: Dossier, name: CheckName): string {
 }
 
 function historyOf(dossier: Dossier, runs: Command[], status: CheckStatus): Check['history'] {
-  const failures = runs.filter(
-    ({ exit, snapshots }) => snapshots && typeof exit === 'number' && exit !== 0,
-  );
+  const failures = runs.filter((run) => run.snapshots && ranAndFailed(run));
   if (status === 'passed') {
     const lastRun = runs.at(-1)?.startedAt;
     const fixed = failures.some(

@@ -5,7 +5,7 @@ import type { Claim, Closing, Risk, Task } from '../tasks/task';
 import { isProseOrImage } from './changes';
 import { assessCheck, changedSince, checkText, statusLabels } from './checks';
 import { type CheckName, Dossier, sameCheck } from './dossier';
-import { objectionsIn } from './objections';
+import { type Objection, objectionsIn } from './objections';
 import type { Check, Proof } from './records';
 import { maskIn } from './shell-syntax';
 
@@ -207,10 +207,17 @@ function ownCheckGaps(task: Task, dossier: Dossier, checks: Check[], proof: Proo
   return [spoiledByUser ? { ...gap, kind: 'user-edit' } : gap];
 }
 
-/** A verifier's "failed" stands until the files change, even if its step is retired. */
+/**
+ * A verifier's "failed" stands until the task changes the files, even if its step is retired.
+ * An edit of the user's may be the fix or something else, so it counts once a verifier has passed it.
+ */
 function objectionGaps(task: Task, dossier: Dossier, proof: Proof): Gap[] {
+  const verified = verifierGaps(task, dossier, proof).length === 0;
+  const isAnswered = ({ at, snapshot }: Objection): boolean =>
+    changedSince(dossier, snapshot, proof).length > 0 &&
+    (verified || dossier.changedBetween(at).length > 0);
   return objectionsIn(task)
-    .filter(({ snapshot }) => changedSince(dossier, snapshot, proof).length === 0)
+    .filter((objection) => !isAnswered(objection))
     .slice(-1)
     .map(({ problem }) => ({
       kind: 'failed',

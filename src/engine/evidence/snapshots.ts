@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { git, gitBytes, type GitOptions, splitOnNul } from './git';
 import type { Change, Version } from './records';
 
@@ -12,7 +13,7 @@ export interface Snapshots {
 
 /** What is known about one working folder between snapshots. */
 interface Index {
-  queue: Promise<unknown>;
+  inTurn: LimitFunction;
   /** The paths in its index file. */
   paths?: Set<string>;
   last?: string;
@@ -28,17 +29,21 @@ export class GitSnapshots implements Snapshots {
 
   constructor(readonly repository: string) {}
 
-  take(directory: string): Promise<string> {
-    const index = this.indexes.get(directory) ?? { queue: Promise.resolve() };
+  /** The files of the snapshot `keeping` count even if git has been told to ignore them since. */
+  take(directory: string, keeping?: string): Promise<string> {
+    const index = this.indexes.get(directory) ?? { inTurn: pLimit(1) };
     this.indexes.set(directory, index);
-    // The first attempt fails on a file that vanishes while git reads it, or is no longer a file.
-    const taken = index.queue.then(() =>
-      this.update(directory, index, (files) => files).catch(() =>
-        this.update(directory, index, (files) => stillFiles(directory, files)),
-      ),
-    );
-    index.queue = taken.catch(() => {});
-    return taken;
+    return index.inTurn(async () => {
+      const kept = keeping
+        ? await rawEntries(['ls-tree', '-r', '-z', '--name-only', keeping], this.inRepository())
+        : [];
+      const withKept = (files: Set<string>): Set<string> =>
+        keeping ? new Set([...files, ...kept]) : files;
+      // The first attempt fails on a file that vanishes while git reads it, or is no longer a file.
+      return this.update(directory, index, withKept).catch(() =>
+        this.update(directory, index, (files) => stillFiles(directory, withKept(files))),
+      );
+    });
   }
 
   async diff(from: string, to: string): Promise<Change[]> {

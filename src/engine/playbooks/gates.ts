@@ -35,3 +35,7 @@ export function mustCover(noun: string, wanted: number[], given: number[]): stri
 export function numbersOf(items: unknown[]): number[] {
   return items.map((_, index) => index + 1);
 }
+
+/** The user may have made a change from a terminal while a command of the task's ran. */
+export const undoOwnChanges =
+  "Undo only what this task itself did, and never with git checkout or restore, which would wipe the user's uncommitted work.";

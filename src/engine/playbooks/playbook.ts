@@ -71,7 +71,7 @@ export interface Artifact<Value> {
 /** What the coordinator must fix before the work, as the `artifact` of `taskwright_plan`. */
 export interface Charter<Value> {
   schema: z.ZodType<Value>;
-  /** Refuses by throwing. `approval` is put to the user, and `steps` join the plan. */
+  /** Refuses by throwing. `approval` is put to the user, with its yes first, and `steps` join the plan. */
   adopt(
     value: Value,
     task: Task,

@@ -100,7 +100,7 @@ export class Courier {
   private async open(taskId: string, ref: string): Promise<Address> {
     const task = this.tasks.get(taskId);
     const conversation = conversationOf(task, ref);
-    const { directory, profile, readOnly } = conversation;
+    const { directory, readOnly } = conversation;
     if (conversation.id !== undefined) return { id: conversation.id, directory };
     const parent =
       conversation.parent === undefined ? undefined : conversationOf(task, conversation.parent).id;
@@ -111,7 +111,6 @@ export class Courier {
       title,
       directory,
       parent,
-      profile,
       readOnly,
       tools,
     });

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { exitText } from '../evidence/checks';
 import { limits } from '../limits';
 import { listed } from '../prose';
@@ -7,7 +8,7 @@ import { busyWorkers } from '../tasks/advance';
 import { worktreeFailed } from '../tasks/observations';
 import type { Task } from '../tasks/task';
 import type { Merge } from '../worktrees/merge';
-import { unapplied, type Worktree } from '../worktrees/worktree';
+import { unapplied, type Worktree } from '../tasks/worktree';
 import type { Ports } from './ports';
 import type { Recorder } from './recorder';
 import type { TaskBook } from './task-book';
@@ -19,13 +20,15 @@ export interface Prospect {
   folderMoved: boolean;
   /** The worktree itself was edited after the task ended. */
   worktreeMoved: boolean;
+  /** New or changed files that git ignores. They are not applied, and go with the worktree. */
+  ignored: string[];
 }
 
 /** Makes worktrees, settles their fate when their task is over, and applies them. */
 export class Workshop {
   /** By task, while its worktrees are being made, so that they all start from the same files. */
   private readonly starts = new Map<string, Promise<string>>();
-  private applying: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = pLimit(1);
 
   constructor(
     private readonly ports: Ports,
@@ -56,7 +59,7 @@ export class Workshop {
   async tidy(taskId: string, id: string): Promise<void> {
     const worktree = this.tasks.get(taskId).worktrees.find((each) => each.id === id);
     if (!worktree) return;
-    const fate = worktree.fate ?? (await this.fateOf(worktree));
+    const fate = worktree.fate ?? (await this.fateOf(this.tasks.get(taskId), worktree));
     if (!worktree.fate) this.record(taskId, { ...worktree, fate });
     if (fate.kind === 'kept') return;
     await this.ports.worktrees.remove(id).catch((error: unknown) => {
@@ -67,7 +70,7 @@ export class Workshop {
 
   async patchOf({ id, made }: Worktree): Promise<string> {
     const { worktrees } = this.ports;
-    const now = await worktrees.snapshot(id);
+    const now = await worktrees.snapshot(id, made?.base);
     const patch = made && now ? await worktrees.patch(made.base, now) : '';
     const rest = patch.length - limits.patchCharacters;
     return rest > 0 ? `${patch.slice(0, -rest)}\n[${rest} more characters are not shown]` : patch;
@@ -80,13 +83,11 @@ export class Workshop {
 
   /** One at a time, since each merges with what the last one wrote. */
   apply(taskId: string, id: string): Promise<void> {
-    const applied = this.applying.then(async () => {
+    return this.inTurn(async () => {
       const { worktree, merge } = await this.plan(taskId, id);
       for (const file of await this.ports.worktrees.write(merge)) this.recorder.userWrote(file);
       this.record(taskId, { ...worktree, fate: { kind: 'applied' } });
     });
-    this.applying = applied.catch(() => {});
-    return applied;
   }
 
   discard(taskId: string, id: string): void {
@@ -108,9 +109,9 @@ export class Workshop {
       throw new Refusal(
         `Nothing was applied: "${writer.title}" is writing in your folder. Wait, or pause it.`,
       );
-    const { start = '', base = '' } = worktree.made ?? {};
+    const { start = '', base = '', at = 0 } = worktree.made ?? {};
     const recorded = worktree.fate?.kind === 'kept' ? worktree.fate.result : '';
-    const result = (await worktrees.snapshot(id)) ?? recorded;
+    const result = (await worktrees.snapshot(id, base)) ?? recorded;
     const merge = await worktrees.merge(base, result);
     if (merge.conflicts.length) {
       throw new Refusal(
@@ -122,6 +123,7 @@ export class Workshop {
       files,
       folderMoved: merge.current !== start,
       worktreeMoved: result !== recorded,
+      ignored: await worktrees.ignoredSince(id, at),
     };
     return { worktree, merge, prospect };
   }
@@ -132,14 +134,18 @@ export class Workshop {
     return worktree;
   }
 
-  private async fateOf({ id, made, throwaway }: Worktree): Promise<NonNullable<Worktree['fate']>> {
-    const result = made && !throwaway && (await this.ports.worktrees.snapshot(id));
-    if (!result || result === made.base) return { kind: 'unneeded' };
-    return {
-      kind: 'kept',
-      result,
-      files: (await this.ports.snapshots.diff(made.base, result)).length,
-    };
+  private async fateOf(
+    { steps }: Task,
+    { id, made, throwaway }: Worktree,
+  ): Promise<NonNullable<Worktree['fate']>> {
+    const { worktrees, snapshots } = this.ports;
+    const result = made && !throwaway && (await worktrees.snapshot(id, made.base));
+    if (!result) return { kind: 'unneeded' };
+    const files = (await snapshots.diff(made.base, result)).length;
+    // What a writing step made may be all in ignored files. Those of a reader are only caches.
+    const wrote = steps.some(({ writes, startedAt }) => writes && startedAt !== undefined);
+    const holdsWork = files || (wrote && (await worktrees.ignoredSince(id, made.at)).length);
+    return holdsWork ? { kind: 'kept', result, files } : { kind: 'unneeded' };
   }
 
   private startOf({ id, worktrees }: Task): Promise<string> {

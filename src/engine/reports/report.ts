@@ -10,7 +10,7 @@ import type { Decision, Task } from '../tasks/task';
 import { stepLabels, taskStateLabels } from './labels';
 import { changeList, checkList, riskLines, section } from './lists';
 import { code, plain, quoted, withCodeSpans } from './markdown';
-import { worktreeName, worktreeStatus } from '../worktrees/worktree';
+import { worktreeName, worktreeStatus } from '../tasks/worktree';
 
 /** The engine writes all of this from its own records. Only the quotes are a model's. */
 export function reportOf(task: Task): string {

@@ -69,7 +69,6 @@ export interface ConversationSpec {
   title: string;
   directory: string;
   parent?: string;
-  profile: Profile;
   /** The Taskwright tools that it is shown. */
   tools: string[];
   readOnly: boolean;

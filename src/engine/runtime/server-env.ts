@@ -1,6 +1,7 @@
 import { pathToFileURL } from 'node:url';
-import { parse, type ParseError, printParseErrorCode } from 'jsonc-parser';
 import * as z from 'zod';
+import { readJsonc } from '../jsonc';
+import { messageOf } from '../refusal';
 import type { PluginOptions } from './plugin/protocol';
 import { Unavailable } from './runtime';
 
@@ -18,20 +19,15 @@ export function serverEnv(
   pluginFolder: string,
   options: PluginOptions,
 ): NodeJS.ProcessEnv {
-  const errors: ParseError[] = [];
-  const own: unknown = parse(env.OPENCODE_CONFIG_CONTENT?.trim() || '{}', errors, {
-    allowTrailingComma: true,
-  });
-  const config = inlineConfig.safeParse(own).data;
-  if (errors[0] || !config) {
-    const cause = errors[0]
-      ? `${printParseErrorCode(errors[0].error)} at character ${errors[0].offset + 1}`
-      : 'it is not a config object';
-    throw new Unavailable(
-      'failed-to-start',
-      `The variable OPENCODE_CONFIG_CONTENT cannot be read: ${cause}.`,
-    );
-  }
+  const config = ownConfig(env.OPENCODE_CONFIG_CONTENT?.trim() || '{}');
   const plugin = [...(config.plugin ?? []), [pathToFileURL(pluginFolder).href, options]];
   return { ...clientEnv(env), OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...config, plugin }) };
+}
+
+function ownConfig(text: string): z.output<typeof inlineConfig> {
+  try {
+    return readJsonc(text, inlineConfig, 'The variable OPENCODE_CONFIG_CONTENT');
+  } catch (error) {
+    throw new Unavailable('failed-to-start', messageOf(error));
+  }
 }

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { minute, second } from '../clock';
 import { messageOf } from '../refusal';
 import { Signal } from '../signal';
@@ -27,7 +28,7 @@ export class Server {
   lastCatalog?: Catalog;
   private current?: { connection: Connection; events: AbortController; idle: NodeJS.Timeout };
   /** Starting, attaching and stopping happen one after another. */
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = pLimit(1);
   private starting?: Promise<Connection>;
   private wanted = true;
 
@@ -124,12 +125,6 @@ export class Server {
     clearTimeout(current?.idle);
     this.setStatus({ kind: 'stopped' });
     return current?.connection;
-  }
-
-  private inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.queue.then(work);
-    this.queue = result.catch(() => {});
-    return result;
   }
 
   private setStatus(status: ServerStatus): void {

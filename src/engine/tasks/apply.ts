@@ -92,8 +92,10 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
     Object.assign(stepOf(task, key), { status: 'retired', replacedBy });
     task.planChangedAt = at;
   },
-  'step-rewired'(task, { key, dependsOn }, at) {
-    stepOf(task, key).dependsOn = dependsOn;
+  'step-rewired'(task, { key, dependsOn, continues }, at) {
+    const step = stepOf(task, key);
+    step.dependsOn = dependsOn;
+    if (continues) step.continues = continues;
     task.planChangedAt = at;
   },
   'step-reopened'(task, { key, followUp }) {

@@ -58,7 +58,7 @@ export type Draft = z.input<typeof draftSchema>;
 
 /** What the user's settings say. `profiles` are those for all tasks. */
 export interface Defaults extends Omit<Setup, 'playbook' | 'workIn'> {
-  playbookProfiles: Record<string, Profiles>;
+  playbookProfiles: Partial<Record<string, Profiles>>;
 }
 
 export function parseWording(input: unknown): Wording {

@@ -24,7 +24,7 @@ import type {
   Task,
   Wording,
 } from './task';
-import type { Worktree } from '../worktrees/worktree';
+import type { Worktree } from './worktree';
 
 export interface Creation extends Wording {
   id: string;
@@ -42,7 +42,7 @@ export type TaskEvent =
   | { type: 'worktree-changed'; worktree: Worktree }
   | { type: 'steps-added'; steps: StepSpec[] }
   | { type: 'step-retired'; key: string; replacedBy?: string }
-  | { type: 'step-rewired'; key: string; dependsOn: string[] }
+  | { type: 'step-rewired'; key: string; dependsOn: string[]; continues?: string }
   | { type: 'step-reopened'; key: string; followUp: NonNullable<Step['followUp']> }
   | { type: 'step-started'; key: string; conversation: string }
   | { type: 'step-reminded'; key: string }

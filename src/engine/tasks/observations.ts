@@ -15,7 +15,7 @@ import { stateOf } from './state';
 import { endStep } from './steps';
 import type { Conversation } from './task';
 import type { Transaction } from './transaction';
-import type { Worktree } from '../worktrees/worktree';
+import type { Worktree } from './worktree';
 
 const mostCompactionsInARow = 3;
 const restart = 'Interrupted by restart';
@@ -160,17 +160,14 @@ export function conversationRejected(tx: Transaction, ref: string, cause: string
   fail(tx, conversation, cause);
 }
 
-export function worktreeFailed(
-  tx: Transaction,
-  { directory, step }: Worktree,
-  cause: string,
-): void {
+export function worktreeFailed(tx: Transaction, worktree: Worktree, cause: string): void {
   if (!isUnderway(tx.task)) return;
-  if (!step) raiseEngineDecision(tx, 'worktree', [cause]);
-  for (const { ref } of tx.task.conversations.filter(
-    (each) => each.directory === directory && each.inTurn,
-  )) {
-    conversationRejected(tx, ref, cause);
+  raiseEngineDecision(tx, 'worktree', [cause]);
+  // No model was asked, so none has failed.
+  const step = findStep(tx.task, worktree.step);
+  if (step?.status === 'running') endStep(tx, step, 'interrupted', cause);
+  for (const { ref, directory, inTurn } of tx.task.conversations) {
+    if (directory === worktree.directory && inTurn) conversationRejected(tx, ref, cause);
   }
 }
 
@@ -196,7 +193,7 @@ export function interruptTask(tx: Transaction, reason: string): void {
 }
 
 /** The server is gone, and with it every turn, request and survivor. */
-export function serverLost(tx: Transaction, reason = restart): void {
+export function serverLost(tx: Transaction): void {
   const { task } = tx;
   const inTurn =
     task.conversations.some((each) => each.inTurn && !each.finished) ||
@@ -205,8 +202,8 @@ export function serverLost(tx: Transaction, reason = restart): void {
   const onlyWaitsForUser =
     stateOf(task) === 'needs-decision' && !inTurn && !wouldWake && !hasWorkLeftToRun(task);
   if (isUnderway(task) && !onlyWaitsForUser) {
-    enterPhase(tx, { kind: 'interrupted', reason });
-    cutSteps(tx, `${reason}.`);
+    enterPhase(tx, { kind: 'interrupted', reason: restart });
+    cutSteps(tx, `${restart}.`);
   }
   // Resume looks these up before it sends them, so they are no longer the user's to resolve.
   for (const { id, delivery } of tx.task.messages) {

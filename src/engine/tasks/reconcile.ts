@@ -1,4 +1,4 @@
-import { type Worktree, worktreesToMake, worktreesToTidy } from '../worktrees/worktree';
+import { type Worktree, worktreesToMake, worktreesToTidy } from './worktree';
 import { covers } from './halts';
 import { conversationOf, isUnderway } from './queries';
 import type { Task } from './task';

@@ -1,4 +1,4 @@
-import { unapplied } from '../worktrees/worktree';
+import { unapplied } from './worktree';
 import { survivorsOf } from './halts';
 import {
   conversationOf,

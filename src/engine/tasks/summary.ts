@@ -1,4 +1,4 @@
-import { worktreesToMake, worktreesToTidy } from '../worktrees/worktree';
+import { worktreesToMake, worktreesToTidy } from './worktree';
 import { survivorsOf } from './halts';
 import {
   coordinatorOf,

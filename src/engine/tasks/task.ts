@@ -9,7 +9,7 @@ import type {
   Retry,
   ToolReply,
 } from '../runtime/runtime';
-import type { Worktree } from '../worktrees/worktree';
+import type { Worktree } from './worktree';
 import type { Digest } from '../schedules/followed';
 
 /** Everything known about a task. Only `apply` makes one. */

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { git, gitEnvironment, splitOnNul } from '../evidence/git';
+import { git, gitEnvironment, type GitOptions, splitOnNul } from '../evidence/git';
 import type { GitSnapshots } from '../evidence/snapshots';
 import { type Merge, mergeTrees, writeMerge } from './merge';
 
@@ -12,8 +12,10 @@ export interface Worktrees {
   snapshotOriginal(): Promise<string>;
   /** Replaces whatever an earlier attempt left. `ignored` are pathspecs of ignored files to copy. */
   create(id: string, start: string, ignored: string[]): Promise<void>;
-  /** Nothing, if it is gone. */
-  snapshot(id: string): Promise<string | undefined>;
+  /** Nothing, if it is gone. A file of `base` that is now ignored does not count as deleted. */
+  snapshot(id: string, base?: string): Promise<string | undefined>;
+  /** The ignored files that were written after a time. No snapshot holds them. */
+  ignoredSince(id: string, time: number): Promise<string[]>;
   patch(from: string, to: string): Promise<string>;
   /** Changes nothing. */
   merge(base: string, result: string): Promise<Merge>;
@@ -66,8 +68,20 @@ export class GitWorktrees implements Worktrees {
     await this.copyIgnored(id, ignored);
   }
 
-  async snapshot(id: string): Promise<string | undefined> {
-    return fs.existsSync(this.rootOf(id)) ? this.snapshots.take(this.rootOf(id)) : undefined;
+  async snapshot(id: string, base?: string): Promise<string | undefined> {
+    const root = this.rootOf(id);
+    return fs.existsSync(root) ? this.snapshots.take(root, base) : undefined;
+  }
+
+  async ignoredSince(id: string, time: number): Promise<string[]> {
+    const root = this.rootOf(id);
+    if (!fs.existsSync(root)) return [];
+    const written: string[] = [];
+    for (const file of await listIgnored({ cwd: root })) {
+      const stats = await fs.promises.lstat(path.join(root, file)).catch(() => undefined);
+      if (stats && stats.mtimeMs > time) written.push(file);
+    }
+    return written;
   }
 
   patch(from: string, to: string): Promise<string> {
@@ -108,27 +122,25 @@ export class GitWorktrees implements Worktrees {
     const options = this.hasGit()
       ? { cwd: this.directory }
       : { ...this.snapshots.inRepository({ GIT_WORK_TREE: this.directory }), cwd: this.directory };
-    const list = async (...pathspecs: string[]): Promise<string[]> =>
-      splitOnNul(
-        await git(
-          ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--', ...pathspecs],
-          options,
-        ),
-      );
     const files = [
-      ...(await list(...alwaysCopied, ':(top,glob,exclude)**/node_modules/**')),
-      ...(ignored.length ? await list(...ignored) : []),
+      ...(await listIgnored(options, ...alwaysCopied, ':(top,glob,exclude)**/node_modules/**')),
+      ...(ignored.length ? await listIgnored(options, ...ignored) : []),
     ];
+    const folder = this.folderOf(id);
     for (const file of new Set(files)) {
-      await fs.promises.cp(path.join(this.directory, file), path.join(this.folderOf(id), file), {
+      await fs.promises.cp(path.join(this.directory, file), path.join(folder, file), {
         recursive: true,
         verbatimSymlinks: true,
       });
     }
   }
 
+  /** Named after the repository, which may since have been renamed, split or removed. */
   private rootOf(id: string): string {
-    return path.join(this.store, id, 'files', path.basename(this.original()));
+    const parent = path.join(this.store, id, 'files');
+    const entries = fs.existsSync(parent) ? fs.readdirSync(parent) : [];
+    const made = entries.find((name) => fs.existsSync(path.join(parent, name, '.git')));
+    return path.join(parent, made ?? path.basename(this.original()));
   }
 
   private original(): string {
@@ -149,4 +161,9 @@ export class GitWorktrees implements Worktrees {
     if (up === undefined || (up && ask('check-ignore', '.') !== undefined)) return undefined;
     return path.resolve(this.directory, up);
   }
+}
+
+async function listIgnored(options: GitOptions, ...pathspecs: string[]): Promise<string[]> {
+  const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--'];
+  return splitOnNul(await git([...args, ...pathspecs], options));
 }

@@ -78,6 +78,8 @@ export async function writeMerge(
     ...snapshots.inRepository({ GIT_WORK_TREE: folder, GIT_INDEX_FILE: index }),
     cwd: folder,
   };
+  const files = (await snapshots.diff(current, merged)).map((each) => path.join(folder, each.path));
+  const modes = files.map(modeOf);
   try {
     await git(['read-tree', current], options);
     await git(['update-index', '-q', '--refresh'], options);
@@ -85,5 +87,21 @@ export async function writeMerge(
   } finally {
     fs.rmSync(index, { force: true });
   }
-  return (await snapshots.diff(current, merged)).map((change) => path.join(folder, change.path));
+  for (const [index, file] of files.entries()) {
+    const [before, after] = [modes[index], modeOf(file)];
+    if (before === undefined || after === undefined) continue;
+    // Git knows only whether a file can be run, and would let everyone read a private one.
+    const readers = before & 0o444;
+    fs.chmodSync(file, (before & ~0o111) | (after & (readers >> 2)));
+  }
+  return files;
+}
+
+function modeOf(file: string): number | undefined {
+  try {
+    const stats = fs.lstatSync(file);
+    return stats.isFile() ? stats.mode & 0o777 : undefined;
+  } catch {
+    return undefined;
+  }
 }

@@ -102,7 +102,11 @@ export function FormPage({ model }: { model: FormModel }): VNode {
           {editing ? 'Save' : 'Create'}
         </Button>
         {!editing && !daily && (
-          <Button onClick={() => call('saveAsBrief', { folder, draft: draftOf(state) })}>
+          <Button
+            onClick={() =>
+              call('saveAsBrief', { draft: draftOf(state), imported: state.importedChecks })
+            }
+          >
             Save as Brief
           </Button>
         )}

@@ -151,7 +151,7 @@ export class FakeServer {
     const call = this.newId('call');
     if (tool === 'task') {
       const { directory, readOnly } = conversation;
-      const spec = { title: 'Helper', parent: at.id, directory, readOnly, profile: {}, tools: [] };
+      const spec = { title: 'Helper', parent: at.id, directory, readOnly, tools: [] };
       await this.prompt(this.open(spec), { id: call, text: args.prompt });
       return 'The subagent has ended.';
     }

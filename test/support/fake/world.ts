@@ -122,6 +122,7 @@ export class World {
         snapshotOriginal: () => Promise.resolve(`files-${server.files}`),
         create: () => Promise.resolve(),
         snapshot: () => Promise.resolve(`files-${server.files}`),
+        ignoredSince: () => Promise.resolve([]),
         patch: () => Promise.resolve('+fixed'),
         merge: (current, merged) => Promise.resolve({ current, merged, conflicts: [] }),
         write: () => Promise.resolve([]),

@@ -1,6 +1,7 @@
 import { listed } from '../../prose';
 import { findStep, resultOf } from '../../tasks/queries';
 import type { Step, Task } from '../../tasks/task';
+import { undoOwnChanges } from '../gates';
 import type { Playbook } from '../playbook';
 import { contest, contestants, rounds, sides } from './contest';
 import { judge } from './judging';
@@ -45,7 +46,7 @@ export const compare: Playbook = {
         : ['Nothing has been compared. Pass the criteria as the artifact of taskwright_plan.']),
       ...(changed.length
         ? [
-            `Only the user applies a result, and the task has changed ${listed(changed)}. Put them back.`,
+            `Only the user applies a result, and the task has changed ${listed(changed)}. ${undoOwnChanges} If a change is not the task's, leave it and ask the user.`,
           ]
         : []),
     ];

@@ -1,16 +1,14 @@
 import * as z from 'zod';
-import { assessCheck, maskedProblems } from '../../evidence/checks';
+import { assessCheck, maskedProblems, ranAndFailed } from '../../evidence/checks';
 import { paragraphs } from '../../prose';
 import { labelled } from '../../reports/lists';
 import { code, plain } from '../../reports/markdown';
+import { findStep } from '../../tasks/queries';
 import type { Task } from '../../tasks/task';
 import { commandText, shortText } from '../../tasks/text';
 import { mustPass } from '../gates';
 import { artifactsOf, type Role, type Scene } from '../playbook';
 import * as prompts from './prompts';
-
-/** The shell's own statuses for a command that it could not run. */
-const neverRan = [126, 127];
 
 const diagnosis = z.object({
   reproduction: commandText.describe('The command that you saw fail, exactly as you ran it.'),
@@ -26,9 +24,8 @@ export const diagnostician: Role<z.output<typeof diagnosis>> = {
     schema: diagnosis,
     problems({ reproduction }, { dossier }) {
       const masked = maskedProblems([{ command: reproduction }]);
-      const exit = dossier.lastRunOf(dossier.resolve(reproduction))?.exit;
-      const failed = typeof exit === 'number' && exit !== 0 && !neverRan.includes(exit);
-      if (masked.length || failed) return masked;
+      const run = dossier.lastRunOf(dossier.resolve(reproduction));
+      if (masked.length || (run && ranAndFailed(run))) return masked;
       return [
         `Taskwright has not seen \`${reproduction}\` run and fail. Run exactly that command. It must exit with an error because of the bug.`,
       ];
@@ -87,11 +84,16 @@ export const implementer: Role<z.output<typeof fix>> = {
 };
 
 function redThenGreen(command: string, scene: Scene): string[] {
-  const { dossier, proof } = scene;
+  const { task, dossier, proof } = scene;
   const failing = mustPass(command, scene);
-  const { history } = assessCheck(dossier, dossier.resolve(command), proof);
-  if (failing.length || history === 'red-then-green') return failing;
+  const name = dossier.resolve(command);
+  // The diagnostician's failing run came before the new test existed.
+  const sawRed = dossier
+    .runsOf(name)
+    .some((run) => ranAndFailed(run) && findStep(task, run.step)?.role === implementer.name);
+  const { history } = assessCheck(dossier, name, proof);
+  if (failing.length || (sawRed && history === 'red-then-green')) return failing;
   return [
-    `Taskwright never saw \`${command}\` fail before the fix, so it proves nothing. Undo the fix, run it and see it fail, then restore the fix and run it again.`,
+    `Taskwright never saw \`${command}\` fail before the fix in your step, so it proves nothing. Undo the fix, run it and see it fail, then restore the fix and run it again.`,
   ];
 }

@@ -3,7 +3,7 @@ import { section } from '../../reports/lists';
 import { ancestors } from '../../tasks/graph';
 import type { Task } from '../../tasks/task';
 import { mustHaveCompleted, mustHaveSeenLastChange } from '../gates';
-import { latestRendered, type Playbook } from '../playbook';
+import { latestRendered, type Playbook, type Role } from '../playbook';
 import { diagnostician, implementer, reproductionProblems } from './fixing';
 import { guidance } from './prompts';
 import { findingList, findingsOf, openFindings, resolver, reviewers } from './reviewing';
@@ -22,6 +22,7 @@ export const debug: Playbook = {
     const open = openFindings(scene.task).length;
     return [
       ...mustHaveCompleted(roles, scene),
+      ...unreviewedFix(scene.task),
       ...mustHaveSeenLastChange(validator, scene),
       ...reproductionProblems(scene),
       ...(open ? [`No resolver has addressed or deferred ${count(open, 'finding')}.`] : []),
@@ -48,4 +49,18 @@ function reviewsInSequence({ steps }: Task): string[] {
       .filter((other) => other.role !== role && earlier.has(other.key))
       .map((other) => `The reviews run in parallel, so "${key}" cannot depend on "${other.key}".`);
   });
+}
+
+function unreviewedFix(task: Task): string[] {
+  const lastStart = ({ name }: Role): number =>
+    Math.max(
+      ...task.steps
+        .filter(({ role, status }) => role === name && status === 'completed')
+        .map(({ startedAt = 0 }) => startedAt),
+    );
+  const outdated = reviewers.some((reviewer) => {
+    const reviewed = lastStart(reviewer);
+    return Number.isFinite(reviewed) && reviewed < lastStart(implementer);
+  });
+  return outdated ? ['The latest fix has not had both reviews. Add new reviewers after it.'] : [];
 }

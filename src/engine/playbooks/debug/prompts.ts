@@ -6,7 +6,7 @@ export const guidance = `Fix a bug on evidence. Plan these six steps in one call
 4. "resolver", after both reviewers: deals with their findings in the implementer's conversation. Taskwright skips it when there are none.
 5. "validator", after the resolver: runs the project's own checks. It counts as the verifier.
 
-Each worker is told its duty, so your instructions need only what is particular to this bug. If the validator fails, retire it and add another implementer and another validator. If the bug cannot be reproduced, ask the user for what is missing.`;
+Each worker is told its duty, so your instructions need only what is particular to this bug. If the validator fails, retire it and add steps 2 to 5 again, under new keys. If the bug cannot be reproduced, ask the user for what is missing.`;
 
 export const diagnose =
   'Find the cause and fix nothing. Run one bare command that shows the bug by exiting with an error, and that will exit 0 once it is fixed: an existing test, or a one-line script. Confirm the cause by observation, and say which other explanations you ruled out. If you cannot reproduce it, report "failed".';

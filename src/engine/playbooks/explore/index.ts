@@ -3,7 +3,7 @@ import { section } from '../../reports/lists';
 import { plain } from '../../reports/markdown';
 import { findStep, openDecisions } from '../../tasks/queries';
 import type { Task } from '../../tasks/task';
-import { mustHaveCompleted } from '../gates';
+import { mustHaveCompleted, undoOwnChanges } from '../gates';
 import { artifactsOf, latestRendered, type Playbook } from '../playbook';
 import { guidance } from './prompts';
 import { decider, mapper, prototyper, researcher } from './roles';
@@ -30,7 +30,7 @@ export const explore: Playbook = {
       ...mustHaveCompleted(open.length ? [mapper, decider] : [mapper], scene),
       ...(changed.length
         ? [
-            `The user's files must stay unchanged, and the task has changed ${listed(changed)}. Put them back.`,
+            `The user's files must stay unchanged, and the task has changed ${listed(changed)}. ${undoOwnChanges} If a change is not the task's, leave it and ask the user.`,
           ]
         : []),
     ];

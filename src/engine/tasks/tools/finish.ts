@@ -1,6 +1,6 @@
 import { maskedProblems } from '../../evidence/checks';
 import { assessClosing, type Gap } from '../../evidence/closing';
-import { handOver, mayCorrect } from '../../evidence/corrections';
+import { handOver, mayCorrect } from '../corrections';
 import type { Proof } from '../../evidence/records';
 import { bullets } from '../../prose';
 import { Refusal } from '../../refusal';

@@ -1,4 +1,4 @@
-import { admitCorrection } from '../../evidence/corrections';
+import { admitCorrection } from '../corrections';
 import { limits } from '../../limits';
 import { playbookOf, roleOf } from '../../playbooks';
 import { bullets, listed, shorten } from '../../prose';
@@ -98,7 +98,8 @@ function retireStep(tx: Transaction, key: string, replacedBy: string | undefined
     const dependsOn = [
       ...new Set(step.dependsOn.map((each) => (each === key ? replacedBy : each))),
     ];
-    tx.emit({ type: 'step-rewired', key: step.key, dependsOn });
+    const continues = step.continues === key ? replacedBy : undefined;
+    tx.emit({ type: 'step-rewired', key: step.key, dependsOn, continues });
   }
 }
 

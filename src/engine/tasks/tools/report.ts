@@ -3,6 +3,7 @@ import { assessChecks, maskedProblems } from '../../evidence/checks';
 import { Dossier } from '../../evidence/dossier';
 import type { Proof } from '../../evidence/records';
 import { roleOf } from '../../playbooks';
+import { undoOwnChanges } from '../../playbooks/gates';
 import type { Artifact, Role, Scene } from '../../playbooks/playbook';
 import { bullets, listed } from '../../prose';
 import { Refusal } from '../../refusal';
@@ -98,7 +99,7 @@ function gateProblems(role: Role, artifact: unknown, scene: Scene & { step: Step
   return [
     ...(changed.length
       ? [
-          `Your step is read-only, and it has changed ${listed(changed)}. Put those back as they were.`,
+          `Your step is read-only, and it has changed ${listed(changed)}. ${undoOwnChanges} If a change is not yours, leave it and report "blocked".`,
         ]
       : []),
     ...(role.artifact?.problems?.(artifact, scene) ?? []),

@@ -1,13 +1,13 @@
 import type { ToolReply } from '../runtime/runtime';
-import { raiseEngineDecision, reviseClosing } from '../tasks/decisions';
-import { coordinatorOf, hasWorkLeftToRun, resultOf } from '../tasks/queries';
-import type { Task } from '../tasks/task';
-import type { Transaction } from '../tasks/transaction';
+import { raiseEngineDecision, reviseClosing } from './decisions';
+import { coordinatorOf, hasWorkLeftToRun, resultOf } from './queries';
+import type { Task } from './task';
+import type { Transaction } from './transaction';
 import { bullets } from '../prose';
-import { checkText, exitText } from './checks';
-import { type CheckName, checkNameOf, Dossier, sameCheck } from './dossier';
-import { objectionsIn } from './objections';
-import type { Command } from './records';
+import { checkText, exitText } from '../evidence/checks';
+import { type CheckName, checkNameOf, Dossier, sameCheck } from '../evidence/dossier';
+import { objectionsIn } from '../evidence/objections';
+import type { Command } from '../evidence/records';
 
 /** One correction, and a second only for a blocker that the first did not fix. */
 export function mayCorrect(task: Task, failures: string[]): boolean {

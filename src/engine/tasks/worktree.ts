@@ -1,6 +1,6 @@
 import { count } from '../prose';
-import { conversationOf, findStep, isOver, isUndelivered, isUnderway } from '../tasks/queries';
-import type { Task } from '../tasks/task';
+import { conversationOf, findStep, isOver, isUndelivered, isUnderway, resultOf } from './queries';
+import type { Task } from './task';
 
 /** A separate copy of the user's files, for a whole task or for one step. */
 export interface Worktree {
@@ -45,6 +45,19 @@ export function worktreesToTidy(task: Task): Worktree[] {
     : [];
 }
 
+/** A step's worktree is judged by that step's own result, since a Ready task may offer a loser's. */
+export function isVerified(task: Task, worktree: Worktree): boolean {
+  if (task.phase.kind !== 'ready' || task.phase.accepted.length) return false;
+  const step = findStep(task, worktree.step);
+  if (!step) return true;
+  const { outcome, checks = [] } = resultOf(step) ?? {};
+  return (
+    outcome === 'completed' &&
+    checks.some(({ status }) => status === 'passed') &&
+    checks.every(({ status }) => status === 'passed' || status === 'skipped')
+  );
+}
+
 export function worktreeName(task: Task, { step }: Worktree): string {
   return findStep(task, step)?.title ?? 'Separate worktree';
 }
@@ -54,7 +67,9 @@ export function worktreeStatus({ fate }: Worktree): string {
     case undefined:
       return 'in use';
     case 'kept':
-      return `${count(fate.files, 'changed file')}, not applied to your folder`;
+      return fate.files
+        ? `${count(fate.files, 'changed file')}, not applied to your folder`
+        : 'only files that git ignores have changed';
     case 'applied':
       return 'applied to your folder';
     case 'discarded':
