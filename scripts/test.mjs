@@ -19,13 +19,18 @@ const suites = {
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
-  options: { grep: { type: 'string', short: 'g' }, desktop: { type: 'boolean' } },
+  options: {
+    grep: { type: 'string', short: 'g' },
+    desktop: { type: 'boolean' },
+    thorough: { type: 'boolean' },
+  },
 });
 const unknown = positionals.find((name) => !Object.hasOwn(suites, name));
 if (unknown) {
   console.error(`There is no suite "${unknown}". Choose from: ${Object.keys(suites).join(', ')}.`);
   process.exit(2);
 }
+if (options.thorough) process.env.TASKWRIGHT_THOROUGH = '1';
 const everything = options.desktop ? ['host'] : Object.keys(suites);
 const chosen = positionals.length > 0 ? positionals : everything;
 

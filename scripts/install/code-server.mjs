@@ -61,7 +61,8 @@ function compile(name, addon, feature) {
     console.log(`Compiling ${name} for code-server's ${feature}…`);
     const { stdout, stderr } = spawnSync('npm', ['rebuild', name, '--ignore-scripts=false'], {
       cwd: vscode,
-      env: { ...process.env, JOBS: 'max' },
+      // Optimising would take longer than it ever saves.
+      env: { ...process.env, JOBS: 'max', CXXFLAGS: '-O0' },
       encoding: 'utf8',
     });
     // node-pty fails in a later step that is not needed, so the addon itself is the test.

@@ -2,10 +2,10 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { accessibilityViolations, waitFor } from '../support/editor';
-import { useFlow } from '../support/flow';
+import { useSharedFlow } from '../support/use-flow';
 
 describe('defaults and briefs in the editor', () => {
-  const flow = useFlow(() => 'Nothing should ask a model.', { generation: 2 });
+  const flow = useSharedFlow(2);
   const file = (name: string) => path.join(flow.sandbox.folder, name);
   const role = (name: string) => flow.page.getByRole('group', { name, exact: true });
   const stored = (key: string) =>

@@ -2,14 +2,14 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { accessibilityViolations, waitFor } from '../support/editor';
-import { useFlow } from '../support/flow';
 import { sampleScript } from '../support/sample-script';
+import { useSharedFlow } from '../support/use-flow';
 
 const title = 'Fix the total in src/cart.js';
 const goal = `${title}. It ignores quantities, and one test fails.`;
 
 describe('the main job in the editor', () => {
-  const flow = useFlow(sampleScript);
+  const flow = useSharedFlow(1, sampleScript);
 
   it('shows an error beside its field, and keeps the draft across a reload', async () => {
     const { window, page } = flow;

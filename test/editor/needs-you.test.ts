@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { accessibilityViolations } from '../support/editor';
-import { useFlow } from '../support/flow';
 import { cast, finish, plan, report, shell, step, subagent } from '../support/moves';
+import { useSharedFlow } from '../support/use-flow';
 
 const option = (label: string) => ({ label, description: `What ${label} means.` });
 const questions = [
@@ -17,14 +17,7 @@ const questions = [
 ];
 
 describe('Needs you in the editor', () => {
-  const flow = useFlow(() => '', {
-    generation: 2,
-    config: {
-      subagent_depth: 3,
-      permission: { bash: { 'touch *': 'ask' } },
-      agent: { general: { permission: { question: 'allow', task: 'allow' } } },
-    },
-  });
+  const flow = useSharedFlow(1);
 
   it('answers a two-question form from a nested subagent', async () => {
     const { window, page, model } = flow;

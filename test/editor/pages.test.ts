@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import type { Locator } from 'playwright-core';
 import { accessibilityViolations, waitFor } from '../support/editor';
-import { useFlow } from '../support/flow';
 import { cast, decision, finish, replan, report, step } from '../support/moves';
+import { useSharedFlow } from '../support/use-flow';
 
 const title = 'Show hostile text';
 const hostile = [
@@ -14,7 +14,8 @@ const hostile = [
 const short = '![p](https://tracker.invalid/p) [q](command:x) <b>b</b>';
 
 describe('every page, with hostile text from a model', () => {
-  const flow = useFlow(
+  const flow = useSharedFlow(
+    2,
     cast({
       coordinator: [
         replan({
@@ -27,7 +28,6 @@ describe('every page, with hostile text from a model', () => {
       ],
       a: [report({ summary: hostile })],
     }),
-    { generation: 2 },
   );
   const live = 'img, script, a[href^="command:"], a[data-href^="command:"], a[href^="javascript:"]';
   const ask = /Which currency/;

@@ -2,11 +2,11 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { accessibilityViolations, waitFor } from '../support/editor';
-import { useFlow } from '../support/flow';
 import { sampleScript } from '../support/sample-script';
+import { useSharedFlow } from '../support/use-flow';
 
 describe('playbooks in the editor', () => {
-  const flow = useFlow(sampleScript, { generation: 2 });
+  const flow = useSharedFlow(2, sampleScript);
   const cart = () => fs.readFileSync(path.join(flow.sandbox.folder, 'src/cart.js'), 'utf8');
   const fill = async (title: string, playbook: string, workIn?: string) => {
     await flow.openForm(title);

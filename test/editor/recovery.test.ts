@@ -3,9 +3,9 @@ import { EventEmitter, once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { waitFor } from '../support/editor';
-import { useFlow } from '../support/flow';
 import { gatedCommand, isAlive } from '../support/harness';
 import { briefing, cast, finish, plan, replan, report, shell, step } from '../support/moves';
+import { useFlow } from '../support/use-flow';
 
 describe('control and recovery in the editor', () => {
   const flow = useFlow(() => '', {
@@ -111,6 +111,7 @@ describe('control and recovery in the editor', () => {
   it('is read-only in a second window until that takes over', async () => {
     const second = await flow.editor.openWindow();
     await second.openView();
+    await second.row('Read-only: open in another window').waitFor();
     await second.row('Later').click();
     await second.webview().getByText('Read-only: another window').waitFor();
     await second.inlineAction('Read-only: open in another window', 'Take Over');

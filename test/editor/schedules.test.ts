@@ -1,16 +1,16 @@
 import assert from 'node:assert/strict';
 import { accessibilityViolations } from '../support/editor';
-import { useFlow } from '../support/flow';
 import { gatedCommand } from '../support/harness';
 import { cast, finish, plan, shell, step } from '../support/moves';
+import { useSharedFlow } from '../support/use-flow';
 
 const title = "Review yesterday's commits";
 const run = /^(?!Next).*\d\d:\d\d Asia\/Tokyo$/;
 
 describe('a schedule in the editor', () => {
-  const flow = useFlow(
+  const flow = useSharedFlow(
+    2,
     cast({ coordinator: [finish({ summary: 'One commit, and it is sound.' })] }),
-    { generation: 2 },
   );
 
   it('previews its runs, and says why a time or a zone will not do', async () => {

@@ -9,12 +9,12 @@ import {
   resultOf,
   stepOf,
 } from '../../src/engine/tasks/queries';
-import { generations } from '../support/generations';
+import { mainlyOn } from '../support/generations';
 import { gatedCommand, type Harness, isAlive, startHarness, until } from '../support/harness';
 import { cast, finish, plan, replan, report, shell, step, subagent } from '../support/moves';
 import type { Script } from '../support/scripted-model';
 
-for (const generation of generations)
+for (const generation of mainlyOn(2))
   describe(`Controlling a task on OpenCode ${generation}`, () => control(generation));
 
 function control(generation: 1 | 2) {

@@ -2,11 +2,11 @@ import assert from 'node:assert/strict';
 import { isDeepStrictEqual } from 'node:util';
 import { readDepth } from '../../src/engine/runtime/depth';
 import { addressOf, coordinatorOf } from '../../src/engine/tasks/queries';
-import { generations } from '../support/generations';
+import { mainlyOn } from '../support/generations';
 import { gatedCommand, type Harness, startHarness, until } from '../support/harness';
 import { cast, finish, plan, report, shell, step, subagent } from '../support/moves';
 
-for (const generation of generations) {
+for (const generation of mainlyOn(1)) {
   describe(`Roles and delegation, on OpenCode ${generation}`, () => {
     let harness: Harness;
     before(async () => (harness = await startHarness({ generation })));

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { conversationOf, nameOf, openRequests } from '../../src/engine/tasks/queries';
 import { stateOf, stepStates } from '../../src/engine/tasks/state';
-import { generations } from '../support/generations';
+import { mainlyOn } from '../support/generations';
 import { type Harness, until } from '../support/harness';
 import {
   briefing,
@@ -25,7 +25,7 @@ const config = {
 const options = (...labels: string[]) =>
   labels.map((label) => ({ label, description: `About ${label}` }));
 
-for (const generation of generations) {
+for (const generation of mainlyOn(2)) {
   describe(`Needs you on OpenCode ${generation}`, () => {
     let h: Harness;
     shareHarness({ generation, config }, (harness) => (h = harness));

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { runsOf } from '../../src/engine/schedules/schedule';
 import { openDecisions } from '../../src/engine/tasks/queries';
 import { unapplied } from '../../src/engine/tasks/worktree';
-import { generations } from '../support/generations';
+import { mainlyOn } from '../support/generations';
 import { gatedCommand, type Harness, until } from '../support/harness';
 import { cast, finish, plan, report, shell, step, write } from '../support/moves';
 import { shareHarness } from '../support/shared-harness';
@@ -14,7 +14,7 @@ const apart = { workIn: 'worktree' };
 const writing = (...moves) =>
   cast({ coordinator: [plan(step('write')), 'Waiting.', finish()], write: [...moves, report()] });
 
-for (const generation of generations) {
+for (const generation of mainlyOn(1)) {
   describe(`Worktrees, on OpenCode ${generation}`, () => {
     let harness: Harness;
     shareHarness({ generation }, (shared) => (harness = shared));

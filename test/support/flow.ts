@@ -58,15 +58,3 @@ export async function startFlow(
     },
   };
 }
-
-/** Runs a flow for the tests of one `describe`, and keeps a picture of any that fails. */
-export function useFlow(...args: Parameters<typeof startFlow>) {
-  const flow = {} as Flow;
-  before(async () => Object.assign(flow, await startFlow(...args)));
-  afterEach(async function () {
-    if (this.currentTest?.state === 'failed')
-      await flow.window.screenshot(`failed ${this.currentTest.title.replace(/\W+/g, ' ')}`);
-  });
-  after(() => flow.dispose?.());
-  return flow;
-}

@@ -117,3 +117,9 @@ export async function copySample(folder: string, env: NodeJS.ProcessEnv) {
     execFileSync('git', args, { cwd: folder, env, stdio: 'pipe' });
   }
 }
+
+/** Puts the sample back as it was committed. */
+export function resetSample({ folder: cwd, env }: Sandbox) {
+  execFileSync('git', ['reset', '--hard'], { cwd, env, stdio: 'pipe' });
+  execFileSync('git', ['clean', '-fdx'], { cwd, env, stdio: 'pipe' });
+}

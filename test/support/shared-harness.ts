@@ -1,6 +1,6 @@
-import { execFileSync } from 'node:child_process';
 import { isUnderway } from '../../src/engine/tasks/queries';
 import { type Harness, startHarness, until } from './harness';
+import { resetSample } from './sandbox';
 
 /** One harness for a whole `describe`. Each test finds no task running, and the sample as committed. */
 export function shareHarness(
@@ -16,13 +16,7 @@ export function shareHarness(
     const { tasks } = harness.project;
     for (const { id } of tasks.live().filter(isUnderway)) await harness.actions.stop(id);
     await until(() => tasks.live().length === 0);
-    const { folder: cwd, env } = harness.sandbox;
-    for (const args of [
-      ['reset', '--hard'],
-      ['clean', '-fdx'],
-    ]) {
-      execFileSync('git', args, { cwd, env, stdio: 'pipe' });
-    }
+    resetSample(harness.sandbox);
   });
   after(() => harness.dispose());
 }

@@ -22,6 +22,8 @@ export interface EditorOptions {
 
 export interface Editor {
   window: EditorWindow;
+  /** That one, and those opened since. */
+  windows: EditorWindow[];
   profile: Profile;
   server: CodeServer;
   /** Another window on the same workspace, with an extension host of its own. */
@@ -41,6 +43,7 @@ export async function startEditor(sandbox: Sandbox, options: EditorOptions = {})
     'editor.cursorBlinking': 'solid',
     // Otherwise opening a .js file has a whole core analyse the project.
     'typescript.tsserver.useSyntaxServer': 'always',
+    'git.enabled': false,
     ...settings,
   });
   const server = await startCodeServer({ profile, env: sandbox.env, vsix, workspaceTrust });
@@ -50,8 +53,10 @@ export async function startEditor(sandbox: Sandbox, options: EditorOptions = {})
   });
   const stop = () => browser.close().finally(() => server.stop());
 
+  const windows: EditorWindow[] = [];
   async function openWindow() {
     const window = new EditorWindow(await browser.context.newPage());
+    windows.push(window);
     await window.page.goto(server.url(target), { waitUntil: 'commit' });
     await window.ready();
     return window;
@@ -66,7 +71,15 @@ export async function startEditor(sandbox: Sandbox, options: EditorOptions = {})
   }
 
   try {
-    return { window: await openWindow(), profile, server, openWindow, killExtensionHost, stop };
+    return {
+      window: await openWindow(),
+      windows,
+      profile,
+      server,
+      openWindow,
+      killExtensionHost,
+      stop,
+    };
   } catch (error) {
     await stop();
     throw error;

@@ -27,7 +27,7 @@ const deadlineMs = 10 * 60_000;
 /** Runs a suite inside a real extension host, on a sandbox whose model follows the sample script. */
 export async function runInExtensionHost(run: SuiteRun) {
   const model = await startScriptedModel(sampleScript);
-  const sandbox = await createSandbox({ modelUrl: model.url });
+  const sandbox = await createSandbox({ modelUrl: model.url, generation: 2 });
   const env = {
     ...sandbox.env,
     TASKWRIGHT_MODEL_URL: model.url,
