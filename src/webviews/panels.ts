@@ -147,7 +147,7 @@ function shell(webview: vscode.Webview, dist: vscode.Uri, name: string): string 
     <link rel="stylesheet" href="${source('pages.css')}">
   </head>
   <body>
-    <main data-page="${name}"><p class="hint">Loading…</p></main>
+    <main data-page="${name}"><p class="hint loading">Loading…</p></main>
     <script nonce="${nonce}" src="${source('pages.js')}"></script>
   </body>
 </html>`;

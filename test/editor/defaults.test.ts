@@ -15,6 +15,7 @@ describe('defaults and briefs in the editor', () => {
     await flow.window.pick(model);
     await flow.button(`${name} model: ${model}`).waitFor({ timeout: 60_000 });
   };
+  after(() => flow.editor.profile.updateSettings({ 'taskwright.profiles': undefined }));
 
   it('saves each choice at once, and a playbook inherits, customises and reverts', async () => {
     await flow.window.command('Taskwright: Edit Defaults');

@@ -26,7 +26,7 @@ const Page = pages[root?.dataset.page ?? ''];
 
 if (root && Page) {
   // Preact takes over the shell's line only if it first renders the same.
-  render(<p class="hint">Loading…</p>, root);
+  render(<p class="hint loading">Loading…</p>, root);
   // The benchmark reads these marks.
   performance.mark('asked');
   connect((message) => {
