@@ -27,8 +27,7 @@ const editor = [
     entryPoints: { pages: 'src/webviews/pages/main.tsx' },
     format: 'iife',
     target: 'es2022',
-    loader: { '.ttf': 'file' },
-    assetNames: '[name]',
+    loader: { '.ttf': 'dataurl' },
   },
 ];
 

@@ -1,8 +1,8 @@
-import { nanoid } from 'nanoid';
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import { messageOf } from '../engine/refusal';
 import { replyTo, type Calls, type ToPage } from './protocol';
+import { shell } from './shell';
 
 export interface PageContext<Params> {
   params: Params;
@@ -124,31 +124,8 @@ export class Panels<Params> implements vscode.Disposable {
       if (this.tabs.get(key)?.panel === panel) this.tabs.delete(key);
     });
     this.tabs.set(key, { panel, context });
-    const dist = vscode.Uri.joinPath(this.extensionUri, 'dist');
     panel.iconPath = vscode.Uri.joinPath(this.extensionUri, 'media', 'icon.png');
-    panel.webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [dist] };
-    panel.webview.html = shell(panel.webview, dist, page.name);
+    panel.webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [] };
+    panel.webview.html = shell(vscode.Uri.joinPath(this.extensionUri, 'dist').fsPath, page.name);
   }
-}
-
-function shell(webview: vscode.Webview, dist: vscode.Uri, name: string): string {
-  const nonce = nanoid();
-  const source = (file: string): string =>
-    webview.asWebviewUri(vscode.Uri.joinPath(dist, file)).toString();
-  const policy = `default-src 'none'; script-src 'nonce-${nonce}'; style-src ${webview.cspSource} 'nonce-${nonce}'; font-src ${webview.cspSource}; base-uri 'none'; form-action 'none'`;
-  return `<!doctype html>
-<html lang="en">
-  <head>
-    <meta charset="utf-8">
-    <meta http-equiv="Content-Security-Policy" content="${policy}">
-    <meta property="csp-nonce" content="${nonce}">
-    <meta name="viewport" content="width=device-width, initial-scale=1">
-    <title>Taskwright</title>
-    <link rel="stylesheet" href="${source('pages.css')}">
-  </head>
-  <body>
-    <main data-page="${name}"><p class="hint loading">Loading…</p></main>
-    <script nonce="${nonce}" src="${source('pages.js')}"></script>
-  </body>
-</html>`;
 }
