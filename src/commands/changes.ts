@@ -26,7 +26,7 @@ export function changeCommands({ workspace }: Services): Commands {
     });
 
   return {
-    reviewChanges: onTask(workspace, 'read', async (id, target) => {
+    reviewChanges: onTask(workspace, 'review', async (id, target) => {
       const task = workspace.task(id);
       const folder = workspace.folderOf(id);
       const offered = task.worktrees.filter(({ made, throwaway }) => made && !throwaway);

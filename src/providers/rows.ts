@@ -63,7 +63,7 @@ export function byUrgency(a: Ranked, b: Ranked): number {
 
 /** The words that menus test a task's row for, and that the palette tests all tasks for. */
 export function abilitiesOf(
-  { state, actions, asks, schedule }: TaskSummary,
+  { state, actions, asks, changed, schedule }: TaskSummary,
   owned: boolean,
 ): string[] {
   const started = state !== 'prepared';
@@ -75,7 +75,11 @@ export function abilitiesOf(
     over && 'follow-up',
     over && actions.includes('delete') && 'clean-up',
   ];
-  return ['view', started && 'read', !schedule && 'brief', ...(owned ? changing : [])].flatMap(
-    (each) => each || [],
-  );
+  return [
+    'view',
+    started && 'read',
+    changed && 'review',
+    !schedule && 'brief',
+    ...(owned ? changing : []),
+  ].flatMap((each) => each || []);
 }

@@ -23,6 +23,8 @@ export interface TaskSummary {
   /** What to say in place of the state's name. */
   remark?: Remark;
   asks?: number;
+  /** It has changed files, or has a worktree in which the user may have. */
+  changed?: true;
   /** The schedule that it is a run of. */
   schedule?: string;
   /** The engine has work to do for it, so it is loaded at start. */
@@ -48,6 +50,7 @@ export function summarize(task: Task): TaskSummary {
     actions: allowedActions(task),
     remark: remarkOn(task),
     asks: openDecisions(task).length + openRequests(task).length || undefined,
+    changed: hasChanges(task) || undefined,
     schedule: task.origin?.kind === 'run' ? task.origin.schedule : undefined,
     live: isLive(task) || undefined,
     deleted: task.deleted || undefined,
@@ -60,6 +63,13 @@ export function isLive(task: Task): boolean {
     task.halts.some(isUndelivered) ||
     worktreesToTidy(task).length > 0 ||
     task.conversations.some(({ inTurn }) => inTurn)
+  );
+}
+
+function hasChanges({ commands, edits, worktrees }: Task): boolean {
+  return (
+    [edits, commands].some((deeds) => deeds.some(({ changes }) => changes.length)) ||
+    worktrees.some(({ made, throwaway, removed }) => made && !throwaway && !removed)
   );
 }
 

@@ -17,13 +17,9 @@ interface Props {
   children?: ComponentChildren;
 }
 
+/** A name of two letters is an abbreviation. A letter on its own is a label. */
 export function roleName(role: string): string {
-  return role === 'qa'
-    ? 'QA'
-    : role
-        .replace(/^./, (first) => first.toUpperCase())
-        .replace(/-([ab])$/, (_, side: string) => ` ${side.toUpperCase()}`)
-        .replaceAll('-', ' ');
+  return role.replace(/^..$|^.|\b.$/g, (letters) => letters.toUpperCase()).replaceAll('-', ' ');
 }
 
 export function ProfileRow({
