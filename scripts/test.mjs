@@ -35,12 +35,16 @@ const everything = options.desktop ? ['host'] : Object.keys(suites);
 const chosen = positionals.length > 0 ? positionals : everything;
 
 await prepare();
-const total = { passed: 0, failed: 0 };
-// The editor suite takes as long as the others together, so it runs beside them.
-const inTurn = chosen.filter((name) => name !== 'editor' || chosen.length === 1);
-const beside = inTurn.length < chosen.length && runSuite('editor', 'pipe');
-for (const name of inTurn) await report(name, () => runSuite(name, 'inherit'));
-if (beside) await report('editor', () => beside);
+const total = { passed: 0, failed: 0, signal: undefined };
+const lanes = [
+  ['unit', 'opencode'],
+  ['host', 'editor', 'simulation'],
+].map((lane) => lane.filter((name) => chosen.includes(name)));
+// Two lanes of about the same length run side by side. Only the first prints as it goes.
+const [first, second = []] = lanes.filter((lane) => lane.length > 0);
+const [, held] = await Promise.all([runLane(first, 'inherit'), runLane(second, 'pipe')]);
+process.stdout.write(held);
+if (total.signal) process.exit(128 + Number(os.constants.signals[total.signal]));
 if (total.passed + total.failed === 0) total.failed = failure('No test ran.').failed;
 console.log(`${total.passed} passed, ${total.failed} failed`);
 process.exitCode = total.failed > 0 ? 1 : 0;
@@ -62,16 +66,20 @@ async function prepare() {
   else runScript('build.mjs', '--runtime');
 }
 
-async function report(name, outcome) {
-  console.log(`\n── ${name} ──`);
-  const { passed, failed, output, signal } = await outcome();
-  if (output) console.log(output);
-  if (signal) {
-    await beside;
-    process.exit(128 + Number(os.constants.signals[signal]));
+/** Returns the output that it has held back. */
+async function runLane(names, stdio) {
+  let held = '';
+  for (const name of names) {
+    if (total.signal) break;
+    const heading = `\n── ${name} ──\n`;
+    if (stdio === 'inherit') process.stdout.write(heading);
+    const { passed, failed, output, signal } = await runSuite(name, stdio);
+    if (output) held += heading + output;
+    total.passed += passed;
+    total.failed += failed;
+    total.signal ??= signal;
   }
-  total.passed += passed;
-  total.failed += failed;
+  return held;
 }
 
 async function runSuite(name, stdio) {
