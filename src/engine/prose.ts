@@ -1,8 +1,10 @@
-const graphemes = new Intl.Segmenter(undefined, { granularity: 'grapheme' });
+/** Made on first use, since loading its data would slow the extension's activation. */
+let graphemes: Intl.Segmenter | undefined;
 
 /** The first `most` characters as a reader counts them: an emoji or an accented letter is one. */
 function firstCharacters(text: string, most: number): string[] {
   const characters: string[] = [];
+  graphemes ??= new Intl.Segmenter(undefined, { granularity: 'grapheme' });
   for (const { segment } of graphemes.segment(text)) {
     if (characters.push(segment) === most) break;
   }

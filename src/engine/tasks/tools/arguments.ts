@@ -1,4 +1,5 @@
-import * as z from 'zod';
+import type * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { bullets } from '../../prose';
 import { Refusal } from '../../refusal';
 import { jsonSchemaOf } from './json-schema';
@@ -16,7 +17,7 @@ export function parseArguments<T>(schema: z.ZodType<T>, input: unknown, name = '
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues
     .slice(0, mostProblems)
-    .map(({ path, message }) => (path.length ? `${z.core.toDotPath(path)}: ${message}` : message));
+    .map(({ path, message }) => (path.length ? `${toDotPath(path)}: ${message}` : message));
   throw new Refusal(
     `${name} did not fit, and nothing was done. Fix this and call again:\n${bullets(problems)}`,
   );
