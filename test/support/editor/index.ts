@@ -44,6 +44,8 @@ export async function startEditor(sandbox: Sandbox, options: EditorOptions = {})
     // Otherwise opening a .js file has a whole core analyse the project.
     'typescript.tsserver.useSyntaxServer': 'always',
     'git.enabled': false,
+    // Newer versions would put Settings and Workspace Trust in front of the whole window.
+    'workbench.editor.useModal': 'off',
     ...settings,
   });
   const server = await startCodeServer({ profile, env: sandbox.env, vsix, workspaceTrust });
