@@ -18,6 +18,8 @@ export async function idle(): Promise<Figure[]> {
   }).enable();
   const harness = await startHarness();
   try {
+    // The scripted model's server has a timer of its own.
+    await harness.model.close();
     const { scheduleActions } = harness.project;
     const time = `${(new Date().getUTCHours() + 12) % 24}:00`;
     await scheduleActions.start(
