@@ -5,16 +5,24 @@ import { addressOf, coordinatorOf, findStep } from '../engine/tasks/queries';
 import type { Conversation, Task } from '../engine/tasks/task';
 import type { Target } from '../providers/rows';
 import { runInTerminal } from '../providers/terminals';
+import { pickTaskOrSchedule } from './pickers';
 import { type Commands, onTask, type Services } from './registry';
 
 export function browseCommands({ workspace, pages, tree }: Services): Commands {
   return {
-    goToTask: onTask(workspace, 'view', (task) => pages.overview.open({ task })),
+    async goToTask(target) {
+      const { task, schedule } = target.task ? target : await pickTaskOrSchedule(workspace);
+      if (task) pages.overview.open({ task });
+      else if (schedule) pages.form.open({ id: schedule, editing: 'schedule' });
+    },
     // A step is chosen in the tree, which keeps the keyboard so that the next one can be.
     openOverview: onTask(workspace, 'view', (task, { step }) =>
       pages.overview.open({ task, step }, step !== undefined),
     ),
-    openReport: onTask(workspace, 'read', (task) => pages.document.open({ task })),
+    openReport: onTask(workspace, 'read', async (task) => {
+      pages.document.open({ task });
+      await vscode.commands.executeCommand('setContext', 'taskwright.reportOpened', true);
+    }),
 
     openConversation: onTask(workspace, 'read', (task, target) => {
       pages.document.open({

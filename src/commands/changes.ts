@@ -55,9 +55,12 @@ export function changeCommands({ workspace }: Services): Commands {
         worktree.id,
       );
       const detail = [
-        `${count(files, 'file')} will change in your folder. Nothing is staged or committed, and the worktree is then removed.`,
+        files
+          ? `${count(files, 'file')} will change in your folder. Nothing is staged or committed, and the worktree is then removed.`
+          : 'No file will change: your folder already has all that can be applied. The worktree is then removed.',
         !isVerified(task, worktree) && 'This work was not verified.',
-        folderMoved &&
+        files > 0 &&
+          folderMoved &&
           'Your folder has moved on since the worktree was made, so its checks did not see the merged files. Run them again afterwards.',
         worktreeMoved && 'The worktree was edited after its checks ran.',
         ignored.length > 0 &&

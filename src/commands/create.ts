@@ -4,6 +4,7 @@ import { paragraphs } from '../engine/prose';
 import { Refusal } from '../engine/refusal';
 import { fence } from '../engine/reports/markdown';
 import { requireAllowed } from '../engine/tasks/controls';
+import { worktreeLines } from '../engine/tasks/worktree';
 import { type Commands, onTask, type Services } from './registry';
 
 export function createCommands({ workspace, pages }: Services): Commands {
@@ -28,11 +29,15 @@ export function createCommands({ workspace, pages }: Services): Commands {
     },
 
     createFollowUp: onTask(workspace, 'follow-up', (id) => {
-      const { title, closing } = workspace.task(id);
+      const task = workspace.task(id);
+      const { title, goal, closing, phase } = task;
       const notes = paragraphs(
         `This follows the task "${title}".`,
-        closing?.summary,
-        closing?.next && `Its suggested next step: ${closing.next}`,
+        phase.kind === 'ready'
+          ? closing?.summary
+          : `It was stopped unfinished. Its goal was: ${goal}`,
+        ...worktreeLines(task),
+        phase.kind === 'ready' && closing?.next && `Its suggested next step: ${closing.next}`,
       );
       pages.form.open({ id: newId(), folder: workspace.folderOf(id).key, followsUp: id, notes });
     }),

@@ -1,19 +1,11 @@
 import * as vscode from 'vscode';
 import { messageOf, Refusal } from '../engine/refusal';
-import { showError, withoutIcons } from '../providers/messages';
-import {
-  abilitiesOf,
-  dotted,
-  byUrgency,
-  rankOf,
-  lookOf,
-  progressOf,
-  statusOf,
-  type Target,
-} from '../providers/rows';
+import { showError } from '../providers/messages';
+import type { Target } from '../providers/rows';
 import type { TaskTree } from '../providers/task-tree';
 import type { Folder, Workspace } from '../providers/workspace';
 import type { Pages } from '../webviews';
+import { pickTask } from './pickers';
 
 export interface Services {
   workspace: Workspace;
@@ -50,31 +42,6 @@ export function onTask(
     const id = target.task ?? (await pickTask(workspace, ability));
     if (id !== undefined) await run(id, target);
   };
-}
-
-async function pickTask(workspace: Workspace, ability: string): Promise<string | undefined> {
-  const able = workspace
-    .summaries()
-    .filter((summary) => abilitiesOf(summary, true).includes(ability));
-  if (able.length === 0) throw new Refusal('There is no task that this applies to.');
-  const items = able.map((summary) => ({
-    rank: rankOf(summary),
-    createdAt: summary.createdAt,
-    id: summary.id,
-    label: withoutIcons(summary.title),
-    description: dotted(
-      statusOf(summary),
-      progressOf(summary),
-      summary.schedule && `run of ${new Date(summary.createdAt).toLocaleString()}`,
-    ),
-    iconPath: new vscode.ThemeIcon(lookOf(summary).icon),
-  }));
-  return (
-    await vscode.window.showQuickPick(items.sort(byUrgency), {
-      placeHolder: 'Choose a task',
-      matchOnDescription: true,
-    })
-  )?.id;
 }
 
 export function onFolder(workspace: Workspace, run: (folder: Folder) => unknown): Commands[string] {

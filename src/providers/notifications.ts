@@ -15,13 +15,16 @@ export class Notifications {
     for (const event of events) {
       if (event.type !== 'phase-changed') continue;
       const { phase } = event;
-      const { title } = this.workspace.task(id);
+      const { title, worktrees } = this.workspace.task(id);
+      const apart = worktrees.some(({ throwaway }) => !throwaway)
+        ? ' (in a worktree, not applied)'
+        : '';
       if (
         phase.kind === 'ready' &&
         !phase.accepted.length &&
         settingOrDefault('notifications.ready')
       )
-        void offer(`Ready: ${title}`, 'Open Report', 'taskwright.openReport', { task: id });
+        void offer(`Ready: ${title}${apart}`, 'Open Report', 'taskwright.openReport', { task: id });
       // It waits for Resume, and the view that says so may be closed.
       if (phase.kind === 'interrupted' && settingOrDefault('notifications.needsYou'))
         void offer(

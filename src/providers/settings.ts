@@ -3,9 +3,10 @@ import * as z from 'zod';
 import { minute, second } from '../engine/clock';
 import { playbooks } from '../engine/playbooks';
 import type { LocalOptions } from '../engine/project/local-project';
-import { Refusal } from '../engine/refusal';
+import { messageOf, Refusal } from '../engine/refusal';
 import { profilesSchema, requiredChecksSchema } from '../engine/tasks/draft';
 
+const playbookIds = playbooks.map(({ id }) => id);
 const limit = z.number().min(0);
 
 /** The keys below `taskwright.`. Their defaults are in the manifest. */
@@ -22,7 +23,11 @@ const schemas = {
   'budget.minutes': limit,
   delegation: z.enum(['subagents', 'independent']),
   profiles: profilesSchema,
-  playbookProfiles: z.partialRecord(z.enum(playbooks.map(({ id }) => id)), profilesSchema),
+  playbookProfiles: z.partialRecord(
+    z.enum(playbookIds),
+    profilesSchema,
+    `Its keys are: ${playbookIds.join(', ')}.`,
+  ),
   'notifications.ready': z.boolean(),
   'notifications.needsYou': z.boolean(),
 };
@@ -43,15 +48,22 @@ export function parseSetting<Key extends SettingKey>(key: Key, value: unknown): 
   throw new Refusal(`The setting ${name} is not valid. ${issue?.message ?? ''}`);
 }
 
+const warned = new Set<string>();
+
 /** For work that is under way, which a typo in the settings must not bring to a halt. */
 export function settingOrDefault<Key extends SettingKey>(
   key: Key,
   scope?: vscode.Uri,
 ): Setting<Key> {
-  const configuration = vscode.workspace.getConfiguration('taskwright', scope);
-  const value =
-    schemas[key].safeParse(configuration.get(key)).data ?? configuration.inspect(key)?.defaultValue;
-  return value as Setting<Key>;
+  try {
+    return readSetting(key, scope);
+  } catch (error) {
+    const message = `${messageOf(error).replace(/\.?$/, '.')} Its default is used.`;
+    if (!warned.has(message)) void vscode.window.showWarningMessage(message);
+    warned.add(message);
+    return vscode.workspace.getConfiguration('taskwright').inspect(key)
+      ?.defaultValue as Setting<Key>;
+  }
 }
 
 export function settingsFor(folder: vscode.Uri): LocalOptions['settings'] {

@@ -31,7 +31,9 @@ export function taskRow({ local }: Folder, summary: TaskSummary, folderName?: st
 function taskItem(summary: TaskSummary, owned: boolean, folderName?: string): vscode.TreeItem {
   const { id, title, steps } = summary;
   const { None, Collapsed } = vscode.TreeItemCollapsibleState;
-  const status = dotted(progressOf(summary), statusOf(summary), folderName);
+  // A narrow side bar must still have room for "not applied".
+  const progress = !summary.actions.includes('apply') && progressOf(summary);
+  const status = dotted(progress, statusOf(summary), folderName);
   return {
     label: title,
     description: status,

@@ -53,6 +53,7 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
   }
 
   set filter(text: string) {
+    if (text === this.filter) return;
     this.words = text.toLowerCase().split(/\s+/).filter(Boolean);
     this.view.description = this.filter && `matching “${this.filter}”`;
     void vscode.commands.executeCommand('setContext', 'taskwright.filtered', this.words.length > 0);

@@ -39,7 +39,7 @@ export interface FormModel {
   folder: string;
   initial: Wording & Partial<Terms>;
   /** `revision` is the one that is stored now, and `obstacle` says why it can only be read. */
-  editing?: { kind: 'task' | 'schedule'; revision: number; obstacle?: string };
+  editing?: { kind: 'task' | 'schedule'; revision: number; obstacle?: string; active?: boolean };
   viewerZone: string;
   scheduleHint: string;
 }
@@ -106,7 +106,7 @@ function subjectOf(
       title: obstacle ? 'Schedule' : 'Edit Schedule',
       folder: workspace.folderOfSchedule(id).key,
       initial: { title, goal, notes, rule, sources, setup },
-      editing: { kind, revision, obstacle },
+      editing: { kind, revision, obstacle, active: phase === 'active' },
     };
   }
   return {
@@ -160,8 +160,7 @@ function formCalls(workspace: Workspace) {
         folder,
         origin: earlier && { kind: 'follow-up', task: earlier.id, title: earlier.title },
       });
-      page.close();
-      await vscode.commands.executeCommand('taskwright.tasks.focus');
+      await leaveForTree(page);
       await vscode.commands.executeCommand('taskwright.openOverview', { task: id });
     }),
 
@@ -172,8 +171,13 @@ function formCalls(workspace: Workspace) {
         id: page.params.id,
         catalog: local.catalogIfRunning,
       });
-      page.close();
-      await vscode.commands.executeCommand('taskwright.tasks.focus');
+      await leaveForTree(page);
+    }),
+
+    pauseSchedule: call(z.undefined(), async (_, page) => {
+      await vscode.commands.executeCommand('taskwright.pauseSchedule', {
+        schedule: page.params.id,
+      });
     }),
 
     save: call(
@@ -193,4 +197,11 @@ function formCalls(workspace: Workspace) {
       },
     ),
   };
+}
+
+/** A filter could hide what was just created. */
+async function leaveForTree(page: { close(): void }): Promise<void> {
+  page.close();
+  await vscode.commands.executeCommand('taskwright.clearFilter');
+  await vscode.commands.executeCommand('taskwright.tasks.focus');
 }

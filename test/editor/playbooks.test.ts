@@ -49,6 +49,7 @@ describe('playbooks in the editor', () => {
     await flow.button('Discard…').click();
     assert.match(await flow.window.answerModal('Discard'), /removed for good/);
     await flow.page.getByText('Separate worktree: discarded').waitFor();
+    await flow.rowSays('Debug totals', 'Changes discarded');
   });
 
   it("asks for Deliver's approval, and lists the evidence for each criterion", async () => {

@@ -37,6 +37,15 @@ describe('a schedule in the editor', () => {
     await flow.window.row(title).filter({ hasNotText: 'Paused' }).waitFor();
   });
 
+  it('is found by Go to Task, and can be paused from its form', async () => {
+    await flow.window.command('Taskwright: Go to Task…');
+    await flow.window.pick(title);
+    await flow.button('Pause Schedule').click();
+    await flow.rowSays(title, 'Paused');
+    await flow.window.inlineAction(title, 'Start Schedule');
+    await flow.window.row(title).filter({ hasNotText: 'Paused' }).waitFor();
+  });
+
   it('runs now, and opens the result from its history', async () => {
     const { window, page } = flow;
     await window.contextMenu(title, 'Run Now');

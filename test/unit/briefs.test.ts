@@ -16,10 +16,7 @@ describe('Saved briefs', () => {
   const names = () => library.list().map(({ name }) => name);
 
   it('hold only what was chosen in a form, so that the rest follows the defaults', () => {
-    assert.deepEqual(
-      briefOf('Fix', { goal: 'Go.', title: 'Go', workIn: 'folder' } as never),
-      brief('Fix'),
-    );
+    assert.deepEqual(briefOf('Fix', { goal: 'Go.', title: 'Go' } as never), brief('Fix'));
   });
 
   it("hold a task's wording and set-up, and nothing of its work", async () => {
@@ -32,6 +29,7 @@ describe('Saved briefs', () => {
         goal: 'Fix it.',
         notes: 'Gently.',
         playbook: 'flexible',
+        workIn: 'folder',
         profiles: { coordinator: {}, worker: {}, verifier: {} },
         delegation: 'subagents',
         requiredChecks: ['npm test'],

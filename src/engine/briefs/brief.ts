@@ -16,7 +16,7 @@ export const briefName = z
     `A name can have at most ${limits.titleLength} characters.`,
   );
 
-const { goal, notes, profiles, delegation, requiredChecks, budget } = draftSchema.shape;
+const { goal, notes, workIn, profiles, delegation, requiredChecks, budget } = draftSchema.shape;
 
 const briefSchema = z.strictObject({
   name: briefName,
@@ -28,6 +28,7 @@ const briefSchema = z.strictObject({
     .toLowerCase()
     .pipe(z.enum(playbooks.map(({ id }) => id)))
     .optional(),
+  workIn,
   profiles,
   delegation,
   requiredChecks,

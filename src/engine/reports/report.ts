@@ -10,11 +10,11 @@ import type { Decision, Task } from '../tasks/task';
 import { stepLabels, taskStateLabels } from './labels';
 import { changeList, checkList, riskLines, section } from './lists';
 import { code, plain, quoted, withCodeSpans } from './markdown';
-import { worktreeName, worktreeStatus } from '../tasks/worktree';
+import { unapplied, worktreeLines } from '../tasks/worktree';
 
 /** The engine writes all of this from its own records. Only the quotes are a model's. */
 export function reportOf(task: Task): string {
-  return `${paragraphs(`# ${plain(task.title)}`, verdict(task), runLine(task), ...openDecisions(task).map(question), outcomeOf(task, playbookOf(task).outcome?.(task)), worktreeLines(task), usageLine(task))}\n`;
+  return `${paragraphs(`# ${plain(task.title)}`, verdict(task), runLine(task), ...openDecisions(task).map(question), outcomeOf(task, playbookOf(task).outcome?.(task)), section('Worktrees', bullets(worktreeLines(task).map(plain))), usageLine(task))}\n`;
 }
 
 /** The part of the report that the overview also shows. */
@@ -55,7 +55,10 @@ function verdict(task: Task): string {
   if (task.phase.kind === 'prepared') return `${label} · Nothing has been started.`;
   if (task.phase.kind !== 'ready') return label;
   const passed = task.closing?.checks.filter(({ status }) => status === 'passed').length ?? 0;
-  return `${label} · ${passed ? `${count(passed, 'check')} seen to pass on the final files.` : 'No check was needed.'}`;
+  const checks = passed
+    ? `${count(passed, 'check')} seen to pass on the final files.`
+    : 'No check was needed.';
+  return `${label} · ${checks}${unapplied(task).length ? ' The work is not applied to your folder yet.' : ''}`;
 }
 
 function runLine({ origin }: Task): string | undefined {
@@ -64,13 +67,6 @@ function runLine({ origin }: Task): string | undefined {
     ? `The scheduled run for ${describeDay(origin.day)}.`
     : 'A manual run of a schedule.';
   return [which, ...origin.notices.map(plain)].join(' ');
-}
-
-function worktreeLines(task: Task): string {
-  const lines = task.worktrees
-    .filter(({ made, throwaway }) => made && !throwaway)
-    .map((worktree) => `${plain(worktreeName(task, worktree))}: ${worktreeStatus(worktree)}`);
-  return section('Worktrees', bullets(lines));
 }
 
 function question({ question: text, why, options }: Decision): string {

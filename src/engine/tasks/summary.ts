@@ -1,4 +1,4 @@
-import { worktreesToMake, worktreesToTidy } from './worktree';
+import { wasDiscarded, worktreesToMake, worktreesToTidy } from './worktree';
 import { survivorsOf } from './halts';
 import {
   coordinatorOf,
@@ -87,6 +87,7 @@ function remarkOn(task: Task): Remark | undefined {
   if (phase.kind === 'ready' && phase.accepted.length) return warn('Accepted with open blockers');
   if (task.halts.some(isUndelivered) && phase.kind === 'paused') return say('Pausing…');
   if (task.halts.some(isUndelivered) && phase.kind === 'stopped') return say('Stopping…');
+  if (wasDiscarded(task)) return say('Changes discarded');
   if (stateOf(task) !== 'working') return undefined;
   if (openRequests(task).length || openDecisions(task).length) return warn('Needs you');
   if (worktreesToMake(task).length) return say('Setting up a worktree');

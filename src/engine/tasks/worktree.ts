@@ -78,3 +78,16 @@ export function worktreeStatus({ fate }: Worktree): string {
       return 'nothing changed';
   }
 }
+
+/** What became of each worktree that the user could apply. */
+export function worktreeLines(task: Task): string[] {
+  return task.worktrees
+    .filter(({ made, throwaway }) => made && !throwaway)
+    .map((worktree) => `${worktreeName(task, worktree)}: ${worktreeStatus(worktree)}`);
+}
+
+/** The user threw its work away, and applied none. */
+export function wasDiscarded({ worktrees }: Task): boolean {
+  const fates = worktrees.map(({ fate }) => fate?.kind);
+  return fates.includes('discarded') && !fates.includes('applied') && !fates.includes('kept');
+}

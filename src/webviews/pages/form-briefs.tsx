@@ -5,11 +5,11 @@ import { Problem } from './controls';
 import { filledFrom, type FormProps } from './form-state';
 import { useHost } from './host';
 
-export function StartFromBrief({ update }: FormProps): VNode {
+export function StartFromBrief({ state, update }: FormProps): VNode {
   const { call, failure } = useHost<FormCalls>();
   const fill = async (): Promise<void> => {
     const brief = await call('pickBrief');
-    if (brief) update(filledFrom(brief));
+    if (brief) update(filledFrom(brief, state));
   };
   return (
     <>

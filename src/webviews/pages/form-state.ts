@@ -47,25 +47,39 @@ export function initialState({ folder, initial, editing, viewerZone }: FormModel
     daily: rule !== undefined,
     rule: rule ?? { time: '9:00', zone: viewerZone, weekdays: [] },
     sources,
-    workIn: setup?.workIn ?? 'folder',
     optionsOpen: notes !== '',
     ...setupFields(setup),
     revision: editing?.revision,
   };
 }
 
-export function filledFrom(brief: Brief): Partial<FormState> {
-  const { goal, notes = '', imported } = brief;
+/** Notes that the form already has, such as a selection, stay. */
+export function filledFrom(brief: Brief, state: FormState): Partial<FormState> {
+  const { goal, notes: own = '', imported } = brief;
+  const notes = state.notes.includes(own)
+    ? state.notes
+    : [state.notes, own].filter(Boolean).join('\n\n');
   return { goal, title: undefined, notes, ...setupFields(brief), importedChecks: imported };
 }
 
 function setupFields(
   setup: Partial<Brief> = {},
-): Pick<FormState, 'playbook' | 'profiles' | 'delegation' | 'requiredChecks' | 'budget'> {
-  const { playbook, profiles = {}, delegation, requiredChecks = [], budget } = setup;
+): Pick<
+  FormState,
+  'playbook' | 'workIn' | 'profiles' | 'delegation' | 'requiredChecks' | 'budget'
+> {
+  const {
+    playbook,
+    workIn = 'folder',
+    profiles = {},
+    delegation,
+    requiredChecks = [],
+    budget,
+  } = setup;
   const typed = (kind: keyof Budget): string => String(budget?.[kind] ?? '');
   return {
     playbook,
+    workIn,
     profiles,
     delegation,
     requiredChecks: requiredChecks.join('\n'),

@@ -52,6 +52,7 @@ export function FormPage({ model }: { model: FormModel }): VNode {
       {editing?.obstacle && (
         <Notice icon="lock">
           <span>{editing.obstacle}</span>
+          {editing.active && <Button onClick={() => call('pauseSchedule')}>Pause Schedule</Button>}
         </Notice>
       )}
       {editing && revision !== editing.revision && <Conflict {...props} />}
@@ -110,7 +111,7 @@ export function FormPage({ model }: { model: FormModel }): VNode {
             Save as Brief
           </Button>
         )}
-        <span class="hint">
+        <span class="hint" hidden={editing?.obstacle !== undefined}>
           {navigator.userAgent.includes('Mac') ? '⌘' : 'Ctrl'}+Enter ·{' '}
           {editing?.kind === 'task'
             ? 'A running coordinator is told.'
