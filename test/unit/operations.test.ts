@@ -116,6 +116,23 @@ describe('Operations on a task', () => {
     await world.until(() => !helper.turn);
   });
 
+  it('ends a subagent that still waits for a permission when the task is Ready', async () => {
+    const id = await world.start(
+      cast({
+        coordinator: [plan(step('a')), 'Waiting.', finish()],
+        a: [subagent('Ask.'), report()],
+        other: [
+          ({ prompts }) => (prompts[0] === 'Ask.' ? subagent('Touch.') : shell('touch file')),
+        ],
+      }),
+    );
+    await world.until(() => openRequests(world.task(id)).length);
+    const [, , middle, asker] = conversations();
+    world.server.end(middle, { kind: 'aborted' });
+    await world.reach(id, 'ready');
+    await world.until(() => !asker.turn && openRequests(world.task(id)).length === 0);
+  });
+
   it('ends a worker that ran on after its report while no window was there', async () => {
     const id = await world.start(
       cast({ coordinator: [plan(step('a'), step('b'))], a: [report(), long], b: [long] }),

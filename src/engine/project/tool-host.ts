@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import { sleep } from '../clock';
 import type { Proof } from '../evidence/records';
 import { roleOf } from '../playbooks';
 import { messageOf, Refusal } from '../refusal';
@@ -26,9 +25,6 @@ import type { TaskBook } from './task-book';
 /** A report is on the way to the next step, so it compares few snapshots. Closing compares more. */
 const snapshotsCompared = 5;
 
-/** OpenCode has one thread. The next step gets it before the worker that has reported winds down. */
-const headStartMs = 120;
-
 /** Answers what the plugin asks from inside OpenCode. */
 export class ToolHost implements RuntimeHost {
   constructor(
@@ -50,7 +46,6 @@ export class ToolHost implements RuntimeHost {
       const reply = this.tasks.commit(place.task, (tx) =>
         answerCall(tx, { id, tool, args, conversation: place.ref }, proof),
       );
-      if (reply?.ok && tool === 'taskwright_report') await sleep(this.ports.clock, headStartMs);
       return reply ?? (await this.laterReply(place.task, id));
     } catch (error) {
       if (error instanceof Refusal) return { ok: false, text: error.message };

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../refusal';
 import { withoutSecrets } from './actions';
 import { findBinary } from './binary';
@@ -20,6 +21,9 @@ import {
 import { type LifetimeOptions, Server } from './server';
 import { clientEnv } from './server-env';
 import { bridgeFile } from './supervisor/protocol';
+
+/** OpenCode has one thread. The next step gets it before the worker that has reported winds down. */
+const headStartMs = 120;
 
 /** A program to run in a terminal. No shell reads it. */
 export interface TerminalProgram {
@@ -170,7 +174,11 @@ export class OpenCode implements Runtime {
   private async handle(message: BridgeMessage): Promise<ToolReply> {
     const { host } = this;
     if (!host) throw new Error('Taskwright is not ready.');
-    if (message.kind === 'tool') return host.callTool({ ...message, caller: message.at });
+    if (message.kind === 'tool') {
+      const reply = await host.callTool({ ...message, caller: message.at });
+      if (reply.ok && message.tool === 'taskwright_report') await sleep(headStartMs);
+      return reply;
+    }
     try {
       if (message.kind === 'started') await host.actionStarted(message.at, message.action);
       else if (message.kind === 'ended') await host.actionEnded(message.at, message.action);

@@ -3,7 +3,7 @@ import { roleOf } from '../playbooks';
 import { limitsReached } from './budget';
 import { tellCoordinator } from './controls';
 import { raiseEngineDecision } from './decisions';
-import { cancelMessages, cutSteps, requestHalt } from './halts';
+import { cancelMessages, cutSteps, haltAskers, requestHalt } from './halts';
 import * as prompts from './prompts/coordinator';
 import { assignment } from './prompts/worker';
 import {
@@ -37,8 +37,11 @@ export interface Room {
 /** The moves that the engine makes by itself. Running it again with nothing new does nothing. */
 export function advance(tx: Transaction, room: Room): void {
   const { task } = tx;
-  // Nothing is sent to a task that is Ready, so a message still queued would hold its turn open.
-  if (task.phase.kind === 'ready') cancelMessages(tx, () => true);
+  if (task.phase.kind === 'ready') {
+    // Nothing is sent to a task that is Ready, so a message still queued would hold its turn open.
+    cancelMessages(tx, () => true);
+    haltAskers(tx);
+  }
   if (task.phase.kind !== 'working' || engineDecision(task)) return;
   const reached = limitsReached(task);
   if (reached.length) {

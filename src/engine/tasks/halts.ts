@@ -1,4 +1,4 @@
-import { conversationOf, isUndelivered, isUnderway, principalOf } from './queries';
+import { conversationOf, isUndelivered, isUnderway, openRequests, principalOf } from './queries';
 import { endStep } from './steps';
 import type { Conversation, Halt, Phase, Survivor, Task } from './task';
 import type { Transaction } from './transaction';
@@ -15,6 +15,15 @@ export function haltOverrunners(tx: Transaction): void {
   const refs = conversations
     .filter(({ ref, inTurn, finished }) => inTurn && finished && !awaited.includes(ref))
     .map(({ ref }) => ref);
+  if (refs.length) requestHalt(tx, 'engine', refs);
+}
+
+/** A subagent whose parent was aborted can outlive the task, and wait for an answer for ever. */
+export function haltAskers(tx: Transaction): void {
+  const halted = tx.task.halts.flatMap(({ only = [] }) => only);
+  const refs = openRequests(tx.task)
+    .map(({ conversation }) => conversation)
+    .filter((ref) => !halted.includes(ref));
   if (refs.length) requestHalt(tx, 'engine', refs);
 }
 
