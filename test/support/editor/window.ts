@@ -118,12 +118,18 @@ export class EditorWindow {
   async contextMenu(target: Label | Locator, item: Label) {
     const element =
       typeof target === 'string' || target instanceof RegExp ? this.row(target) : target;
-    await element.click({ button: 'right' });
-    // A menu ignores a button that is released just after it opens.
-    await this.page
+    const entry = this.page
       .getByRole('menuitem')
-      .filter({ has: this.page.locator('.action-label', { hasText: whole(item) }) })
-      .click({ delay: 200 });
+      .filter({ has: this.page.locator('.action-label', { hasText: whole(item) }) });
+    // A live row can be redrawn under the click, and then no menu opens.
+    await retry(`the menu item "${item}"`, async () => {
+      await element.click({ button: 'right', timeout: 5_000 });
+      // A menu ignores a button that is released just after it opens.
+      await entry.click({ delay: 200, timeout: 5_000 }).catch(async (error: unknown) => {
+        await this.page.keyboard.press('Escape');
+        throw error;
+      });
+    });
   }
 
   modal() {
