@@ -18,7 +18,7 @@ const boundaries = {
   },
   opencode: {
     regex: '^(@opencode-ai/sdk|@opencode/client)(/|$)',
-    message: "OpenCode's clients stay behind the Runtime port, in src/engine/runtime.",
+    message: "OpenCode's clients stay behind the Runtime port, in src/engine/adapters/opencode.",
   },
 };
 
@@ -89,5 +89,5 @@ export default defineConfig(
   forbid('src/**', extension, toolkit, opencode),
   forbid('src/webviews/pages/controls.tsx', extension, opencode),
   forbid('src/engine/**', extension, editor, vscode, toolkit, opencode),
-  forbid('src/engine/runtime/**', extension, editor, vscode, toolkit),
+  forbid('src/engine/adapters/opencode/**', extension, editor, vscode, toolkit),
 );

@@ -2,10 +2,10 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
-import { newId } from '../src/engine/project/local-project';
-import { findBinary } from '../src/engine/runtime/binary';
-import { type Harness, until } from '../test/support/harness';
-import { shell, subagent } from '../test/support/moves';
+import { type Harness, until } from '../dev/harness';
+import { shell, subagent } from '../dev/model/moves';
+import { findBinary } from '../src/engine/adapters/opencode/binary';
+import { newId } from '../src/engine/adapters/system';
 import { type Node, waves } from './graphs';
 
 /** OpenCode's own delegation, on a server of the same binary and config that has no Taskwright in it. */

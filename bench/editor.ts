@@ -2,12 +2,12 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { type EditorWindow, startEditor } from '../dev/editor';
+import { sandboxProfile } from '../dev/editor/profile';
+import { createSandbox } from '../dev/sandbox';
 import { vsix } from '../scripts/paths.mjs';
-import { storeFolder } from '../src/engine/project/local-project';
-import { recordFile } from '../src/engine/runtime/supervisor/protocol';
-import { type EditorWindow, startEditor } from '../test/support/editor';
-import { sandboxProfile } from '../test/support/editor/profile';
-import { createSandbox } from '../test/support/sandbox';
+import { recordFile } from '../src/engine/adapters/opencode/supervisor/protocol';
+import { storeFolder } from '../src/engine/adapters/store/disk';
 import { type Figure, type Options, repeat, spread } from './figure';
 import { finishedTask, storeTasks } from './stored-tasks';
 

@@ -2,8 +2,8 @@ import { createHook } from 'node:async_hooks';
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { recordFile } from '../src/engine/runtime/supervisor/protocol';
-import { startHarness } from '../test/support/harness';
+import { startHarness } from '../dev/harness';
+import { recordFile } from '../src/engine/adapters/opencode/supervisor/protocol';
 import { type Figure, spread } from './figure';
 
 const minutes = 3;

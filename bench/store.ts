@@ -1,6 +1,6 @@
 import v8 from 'node:v8';
 import vm from 'node:vm';
-import { type Harness, startHarness } from '../test/support/harness';
+import { type Harness, startHarness } from '../dev/harness';
 import { type Figure, type Options, quantile, repeat, spread } from './figure';
 import { storeTasks } from './stored-tasks';
 

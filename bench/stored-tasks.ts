@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { newId } from '../src/engine/project/local-project';
-import { decodeJournal, encodeCommit } from '../src/engine/store/journal';
-import { World } from '../test/support/fake/world';
-import { cast, finish, plan, report, shell, step } from '../test/support/moves';
+import { World } from '../dev/fake/world';
+import { cast, finish, plan, report, shell, step } from '../dev/model/moves';
+import { decodeJournal, encodeCommit } from '../src/engine/adapters/store/journal';
+import { newId } from '../src/engine/adapters/system';
 
 /** Runs one task to Ready on the fake OpenCode, in four lanes. Returns what stores a copy of it. */
 export async function finishedTask(steps: number) {

@@ -11,12 +11,12 @@ const node = { platform: 'node', target: 'node20', mainFields: ['module', 'main'
 const runtime = [
   {
     ...node,
-    entryPoints: { supervisor: 'src/engine/runtime/supervisor/main.ts' },
+    entryPoints: { supervisor: 'src/engine/adapters/opencode/supervisor/main.ts' },
     format: 'cjs',
   },
   {
     ...node,
-    entryPoints: { 'plugin/index': 'src/engine/runtime/plugin/index.ts' },
+    entryPoints: { 'plugin/index': 'src/engine/adapters/opencode/plugin/index.ts' },
     format: 'esm',
   },
 ];

@@ -18,7 +18,7 @@ if (!Number.isInteger(first) || !Number.isInteger(count) || count < 1) {
   process.exit(2);
 }
 
-const { runSeed } = createRequire(import.meta.url)('../test/simulation/simulation.ts');
+const { runSeed } = createRequire(import.meta.url)('../dev/simulation/simulation.ts');
 let failed = 0;
 for (let seed = first; seed < first + count; seed++) {
   const failure = await runSeed(

@@ -116,7 +116,7 @@ function testFiles({ folder, recursive = false }) {
 /** Gives a suite a process of its own. On Ctrl+C, waits for it to end what it started. */
 async function runProcess(stdio, run) {
   const args = ['--enable-source-maps', '--require', './scripts/typescript.mjs'];
-  const child = spawn(process.execPath, [...args, 'test/support/suites/main.ts'], {
+  const child = spawn(process.execPath, [...args, 'dev/suites/main.ts'], {
     cwd: repository,
     env: { ...process.env, TASKWRIGHT_SUITE: JSON.stringify(run) },
     stdio,

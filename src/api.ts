@@ -1,9 +1,9 @@
 import type * as vscode from 'vscode';
+import { stateOf, type StepState, stepStates, type TaskState } from './engine/model/state';
+import type { Task as TaskRecord } from './engine/model/task';
 import { reportOf } from './engine/reports/report';
-import { previewSchedule, type RuleInput } from './engine/schedules/rule';
-import type { Draft } from './engine/tasks/draft';
-import { stateOf, type StepState, stepStates, type TaskState } from './engine/tasks/state';
-import type { Task as TaskRecord } from './engine/tasks/task';
+import type { Draft } from './engine/rules/drafts';
+import { previewSchedule, type RuleInput } from './engine/rules/schedule-terms';
 import type { Workspace } from './providers/workspace';
 
 export interface TaskSummary {

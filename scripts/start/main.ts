@@ -1,4 +1,4 @@
-import { interrupted } from '../../test/support/interrupt';
+import { interrupted } from '../../dev/interrupt';
 import { findDesktop, openInBrowser, openOnDesktop } from './editors';
 import { ownProject, sampleProject } from './projects';
 

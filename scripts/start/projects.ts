@@ -3,11 +3,15 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import which from 'which';
-import { displayEnvironment } from '../../test/support/editor/desktop';
-import { Profile, quietSettings, sandboxProfile } from '../../test/support/editor/profile';
-import { sampleScript } from '../../test/support/sample-script';
-import { createSandbox } from '../../test/support/sandbox';
-import { startScriptedModel } from '../../test/support/scripted-model';
+import {
+  displayEnvironment,
+  Profile,
+  quietSettings,
+  sandboxProfile,
+} from '../../dev/editor/profile';
+import { sampleScript } from '../../dev/model/sample-script';
+import { startScriptedModel } from '../../dev/model/scripted-model';
+import { createSandbox } from '../../dev/sandbox';
 import { installOpenCode, openCodeBinary } from '../install/opencode.mjs';
 import { installRipgrep } from '../install/ripgrep.mjs';
 import { tools } from '../paths.mjs';

@@ -3,12 +3,12 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LocalProject } from '../../src/engine/project/local-project';
-import type { RuntimeHost } from '../../src/engine/runtime/runtime';
-import { isUnderway } from '../../src/engine/tasks/queries';
-import { cleanUpOnInterrupt } from '../../test/support/interrupt';
-import { copySample, sample } from '../../test/support/sandbox';
-import { testSettings } from '../../test/support/settings';
+import { cleanUpOnInterrupt } from '../../dev/interrupt';
+import { copySample, sample } from '../../dev/sandbox';
+import { testSettings } from '../../dev/settings';
+import { isUnderway } from '../../src/engine/model/queries';
+import type { RuntimeHost } from '../../src/engine/model/runtime';
+import { LocalProject } from '../../src/engine/runner/local-project';
 import { repository } from '../paths.mjs';
 
 export const budget = { cost: 3, requests: 200, minutes: 20 };

@@ -1,7 +1,7 @@
-import { bullets, dollars, duration, shorten } from '../../src/engine/prose';
-import { usageOf } from '../../src/engine/tasks/budget';
-import { asksOf } from '../../src/engine/tasks/inbox';
-import { stateOf } from '../../src/engine/tasks/state';
+import { bullets, dollars, duration, shorten } from '../../src/engine/base/prose';
+import { usageOf } from '../../src/engine/model/queries';
+import { stateOf } from '../../src/engine/model/state';
+import { asksOf } from '../../src/engine/reports/asks';
 import { attempt, budget } from './attempt';
 
 /** Runs the sample's bug through two playbooks on the user's own model. Says whether both fixed it. */

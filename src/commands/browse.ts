@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import * as vscode from 'vscode';
-import { Refusal } from '../engine/refusal';
-import { addressOf, coordinatorOf, findStep } from '../engine/tasks/queries';
-import type { Conversation, Task } from '../engine/tasks/task';
+import { Refusal } from '../engine/base/errors';
+import { addressOf, coordinatorOf, findStep } from '../engine/model/queries';
+import type { Conversation, Task } from '../engine/model/task';
 import type { Target } from '../providers/rows';
 import { runInTerminal } from '../providers/terminals';
 import { pickTaskOrSchedule } from './pickers';

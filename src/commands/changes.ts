@@ -1,16 +1,11 @@
 import * as vscode from 'vscode';
-import { Dossier } from '../engine/evidence/dossier';
-import { count, listed } from '../engine/prose';
-import { Refusal } from '../engine/refusal';
-import { requireAllowed } from '../engine/tasks/controls';
-import type { Task } from '../engine/tasks/task';
-import {
-  isVerified,
-  unapplied,
-  type Worktree,
-  worktreeName,
-  worktreeStatus,
-} from '../engine/tasks/worktree';
+import { Refusal } from '../engine/base/errors';
+import { count, listed } from '../engine/base/prose';
+import { Evidence } from '../engine/evidence/evidence';
+import type { Task, Worktree } from '../engine/model/task';
+import { isVerified, unapplied } from '../engine/model/worktrees';
+import { worktreeName, worktreeStatus } from '../engine/reports/status';
+import { requireAllowed } from '../engine/rules/allowed';
 import { showChanges } from '../providers/changes';
 import { confirm, withoutIcons } from '../providers/messages';
 import type { Target } from '../providers/rows';
@@ -38,7 +33,7 @@ export function changeCommands({ workspace }: Services): Commands {
       const now = base && !folder.local.shared && (await worktrees.snapshot(worktree.id, base));
       const changes = now
         ? await snapshots.diff(base, now)
-        : new Dossier(task, worktree?.directory).changes;
+        : new Evidence(task, worktree?.directory).changes;
       if (changes.length === 0)
         throw new Refusal(`${subject(task, worktree)} has changed no files.`);
       await showChanges(

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import type { TaskActions } from '../engine/project/task-actions';
-import { messageOf } from '../engine/refusal';
-import { requireAllowed } from '../engine/tasks/controls';
-import { unconfirmedOperation } from '../engine/tasks/queries';
+import { messageOf } from '../engine/base/errors';
+import type { TaskActions } from '../engine/loop/task-actions';
+import { unconfirmedOperation } from '../engine/model/queries';
+import { requireAllowed } from '../engine/rules/allowed';
 import { confirm } from '../providers/messages';
 import { type Commands, onTask, type Services } from './registry';
 

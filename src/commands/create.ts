@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
-import { newId } from '../engine/project/local-project';
-import { paragraphs } from '../engine/prose';
-import { Refusal } from '../engine/refusal';
+import { newId } from '../engine/adapters/system';
+import { Refusal } from '../engine/base/errors';
+import { paragraphs } from '../engine/base/prose';
 import { fence } from '../engine/reports/markdown';
-import { requireAllowed } from '../engine/tasks/controls';
-import { worktreeLines } from '../engine/tasks/worktree';
+import { worktreeLines } from '../engine/reports/status';
+import { requireAllowed } from '../engine/rules/allowed';
 import { type Commands, onTask, type Services } from './registry';
 
 export function createCommands({ workspace, pages }: Services): Commands {

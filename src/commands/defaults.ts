@@ -1,4 +1,4 @@
-import { Refusal } from '../engine/refusal';
+import { Refusal } from '../engine/base/errors';
 import { exportBriefs, importBriefs, saveAsBrief } from '../providers/brief-dialogs';
 import { type Commands, onTask, type Services } from './registry';
 

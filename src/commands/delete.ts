@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
-import { uncleanedWorkers } from '../engine/project/cleaner';
-import { count } from '../engine/prose';
-import { Refusal } from '../engine/refusal';
-import { requireAllowed } from '../engine/tasks/controls';
-import type { CleanupItem } from '../engine/tasks/task';
+import { Refusal } from '../engine/base/errors';
+import { count } from '../engine/base/prose';
+import { uncleanedWorkers } from '../engine/model/queries';
+import type { CleanupItem } from '../engine/model/task';
+import { requireAllowed } from '../engine/rules/allowed';
 import { confirm, offer } from '../providers/messages';
 import { type Commands, onTask, type Services } from './registry';
 

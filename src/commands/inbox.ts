@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { fits, paragraphs, shorten } from '../engine/prose';
-import { Refusal } from '../engine/refusal';
-import { alwaysLabel, alwaysMeans, asksOf } from '../engine/tasks/inbox';
+import { Refusal } from '../engine/base/errors';
+import { fits, paragraphs, shorten } from '../engine/base/prose';
+import { alwaysLabel, alwaysMeans, asksOf } from '../engine/reports/asks';
 import { inboxEntries } from '../providers/inbox';
 import { confirm, withoutIcons } from '../providers/messages';
 import type { Target } from '../providers/rows';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { messageOf, Refusal } from '../engine/refusal';
+import { messageOf, Refusal } from '../engine/base/errors';
 import { showError } from '../providers/messages';
 import type { Target } from '../providers/rows';
 import type { TaskTree } from '../providers/task-tree';

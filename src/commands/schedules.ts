@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
-import type { ScheduleActions } from '../engine/project/schedule-actions';
-import { count } from '../engine/prose';
-import { Refusal } from '../engine/refusal';
-import { requireAllowedOnSchedule, type ScheduleAction } from '../engine/schedules/runs';
-import { pendingRun, runsOf, type Schedule } from '../engine/schedules/schedule';
+import { Refusal } from '../engine/base/errors';
+import { count } from '../engine/base/prose';
+import type { ScheduleActions } from '../engine/loop/schedule-actions';
+import { pendingRun, runsOf, type Schedule } from '../engine/model/schedule';
+import { requireAllowedOnSchedule, type ScheduleAction } from '../engine/rules/triggers';
 import { confirm, unlinked, withoutIcons } from '../providers/messages';
 import { scheduleStatus } from '../providers/schedule-rows';
 import type { Workspace } from '../providers/workspace';

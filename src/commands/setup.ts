@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { count } from '../engine/prose';
-import { Refusal } from '../engine/refusal';
+import { Refusal } from '../engine/base/errors';
+import { count } from '../engine/base/prose';
 import { causes, type Remedy } from '../providers/messages';
 import type { Target } from '../providers/rows';
 import { runInTerminal } from '../providers/terminals';

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { count } from '../engine/prose';
-import type { TaskSummary } from '../engine/tasks/summary';
-import { type InboxEntry, inboxEntries, InboxView } from './inbox';
+import { count } from '../engine/base/prose';
+import type { TaskSummary } from '../engine/loop/summaries';
+import { inboxEntries, type InboxEntry, InboxView } from './inbox';
 import { Notifications } from './notifications';
 import { abilitiesOf } from './rows';
 import { scheduleStatus } from './schedule-rows';

@@ -1,17 +1,11 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import {
-  type Brief,
-  briefName,
-  briefOf,
-  parseBriefs,
-  serializeBriefs,
-} from '../engine/briefs/brief';
-import type { BriefLibrary } from '../engine/briefs/library';
-import { limits } from '../engine/limits';
+import type { BriefLibrary } from '../engine/adapters/store/briefs';
+import { type Brief, briefName, briefOf, parseBriefs, serializeBriefs } from '../engine/api/briefs';
+import { Refusal } from '../engine/base/errors';
+import { limits } from '../engine/base/limits';
+import { count, shorten } from '../engine/base/prose';
 import { playbookNamed } from '../engine/playbooks';
-import { count, shorten } from '../engine/prose';
-import { Refusal } from '../engine/refusal';
 import { confirm, unlinked, withoutIcons } from './messages';
 
 const filters = { Briefs: ['json', 'jsonc'] };

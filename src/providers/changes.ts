@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Change, Version } from '../engine/evidence/records';
+import type { Change, Version } from '../engine/model/evidence';
 import type { Folder, Workspace } from './workspace';
 
 const scheme = 'taskwright-snapshot';

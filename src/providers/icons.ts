@@ -1,4 +1,4 @@
-import type { StepStanding, TaskState } from '../engine/tasks/state';
+import type { ShownStepState, TaskState } from '../engine/model/state';
 
 export type Tone = 'neutral' | 'active' | 'good' | 'attention' | 'bad';
 
@@ -21,7 +21,7 @@ export const taskLooks: Record<TaskState, Look> = {
 
 export const warningLook: Look = { icon: 'warning', tone: 'attention' };
 
-export const stepLooks: Record<StepStanding, Look> = {
+export const stepLooks: Record<ShownStepState, Look> = {
   waiting: { icon: 'circle-large-outline', tone: 'neutral' },
   queued: { icon: 'watch', tone: 'neutral' },
   running: { icon: 'sync~spin', tone: 'active' },

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { count, shorten } from '../engine/prose';
-import { type Ask, inboxOf } from '../engine/tasks/inbox';
+import { count, shorten } from '../engine/base/prose';
+import { type Ask, inboxOf } from '../engine/reports/asks';
 import { RowItems } from './row-items';
-import { type Row, dotted, themeIcon } from './rows';
+import { dotted, type Row, themeIcon } from './rows';
 import type { Workspace } from './workspace';
 
 export interface InboxEntry {

@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
-import { messageOf } from '../engine/refusal';
-import { Unavailable, type UnavailableCause } from '../engine/runtime/runtime';
+import { messageOf, Unavailable, type UnavailableCause } from '../engine/base/errors';
 import type { Target } from './rows';
 
 export interface Remedy {

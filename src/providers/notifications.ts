@@ -1,5 +1,5 @@
-import { shorten } from '../engine/prose';
-import { describeDay } from '../engine/schedules/calendar';
+import { shorten } from '../engine/base/prose';
+import { describeDay } from '../engine/reports/schedule';
 import type { InboxEntry } from './inbox';
 import { offer } from './messages';
 import { settingOrDefault } from './settings';

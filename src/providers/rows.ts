@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { taskStateLabels } from '../engine/reports/labels';
-import type { TaskSummary } from '../engine/tasks/summary';
+import type { TaskSummary } from '../engine/loop/summaries';
+import { taskStateLabels } from '../engine/reports/status';
 import { type Look, taskLooks, toneColors, warningLook } from './icons';
 
 /** What a command acts on. Rows, pages and other extensions all pass this shape. */

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import type { Profile } from '../engine/runtime/runtime';
-import type { Setup } from '../engine/tasks/task';
+import type { Profile } from '../engine/model/runtime';
+import type { Setup } from '../engine/model/task';
 import { parseSetting } from './settings';
 
 const { Global, Workspace, WorkspaceFolder } = vscode.ConfigurationTarget;

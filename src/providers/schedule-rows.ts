@@ -1,21 +1,21 @@
 import * as vscode from 'vscode';
-import { count, listed, shorten } from '../engine/prose';
-import {
-  describeDay,
-  describeInstant,
-  describeRule,
-  systemZone,
-} from '../engine/schedules/calendar';
-import { retryDelay, scheduleActions } from '../engine/schedules/runs';
+import { count, listed, shorten } from '../engine/base/prose';
+import type { TaskSummary } from '../engine/loop/summaries';
+import { systemZone } from '../engine/model/calendar';
 import {
   type Entry,
   type Run,
   type Schedule,
   type ScheduleSummary,
   unhandled,
-} from '../engine/schedules/schedule';
-import { onlyWhileOpen } from '../engine/schedules/terms';
-import type { TaskSummary } from '../engine/tasks/summary';
+} from '../engine/model/schedule';
+import {
+  describeDay,
+  describeInstant,
+  describeRule,
+  onlyWhileOpen,
+} from '../engine/reports/schedule';
+import { retryDelay, scheduleActions } from '../engine/rules/triggers';
 import { type Look, taskLooks, warningLook } from './icons';
 import {
   abilitiesOf,

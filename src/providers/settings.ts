@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import { minute, second } from '../engine/clock';
+import { minute, second } from '../engine/base/clock';
+import { messageOf, Refusal } from '../engine/base/errors';
 import { playbooks } from '../engine/playbooks';
-import type { LocalOptions } from '../engine/project/local-project';
-import { messageOf, Refusal } from '../engine/refusal';
-import { profilesSchema, requiredChecksSchema } from '../engine/tasks/draft';
+import { profilesSchema, requiredChecksSchema } from '../engine/rules/drafts';
+import type { LocalOptions } from '../engine/runner/local-project';
 
 const playbookIds = playbooks.map(({ id }) => id);
 const limit = z.number().min(0);

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { stepLabels } from '../engine/reports/labels';
-import { type StepStanding, stepStandings } from '../engine/tasks/state';
-import type { TaskSummary } from '../engine/tasks/summary';
-import type { Step } from '../engine/tasks/task';
+import type { TaskSummary } from '../engine/loop/summaries';
+import { type ShownStepState, shownStepStates } from '../engine/model/state';
+import type { Step } from '../engine/model/task';
+import { stepLabels } from '../engine/reports/status';
 import { stepLooks } from './icons';
 import { abilitiesOf, dotted, lookOf, progressOf, type Row, statusOf, themeIcon } from './rows';
 import type { Folder } from './workspace';
@@ -17,7 +17,7 @@ export function taskRow({ local }: Folder, summary: TaskSummary, folderName?: st
     children() {
       const task = tasks.find(id);
       if (!task) return [];
-      const states = stepStandings(task);
+      const states = shownStepStates(task);
       return task.steps.map((step) => ({
         id: `${id} ${step.key}`,
         task: id,
@@ -49,7 +49,7 @@ function taskItem(summary: TaskSummary, owned: boolean, folderName?: string): vs
   };
 }
 
-function stepItem(task: string, step: Step, state: StepStanding): vscode.TreeItem {
+function stepItem(task: string, step: Step, state: ShownStepState): vscode.TreeItem {
   return {
     label: step.title,
     description: state === 'completed' ? undefined : stepLabels[state],

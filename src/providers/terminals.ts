@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { TerminalProgram } from '../engine/runtime/opencode';
+import type { TerminalProgram } from '../engine/adapters/opencode/runtime';
 
 /** Runs one of OpenCode's own interfaces, and resolves when the user closes it. */
 export function runInTerminal(

@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import * as vscode from 'vscode';
-import { BriefLibrary } from '../engine/briefs/library';
-import { LocalProject } from '../engine/project/local-project';
-import { messageOf, Refusal } from '../engine/refusal';
-import type { Schedule, ScheduleEvent, ScheduleSummary } from '../engine/schedules/schedule';
-import type { TaskEvent } from '../engine/tasks/events';
-import type { TaskSummary } from '../engine/tasks/summary';
-import type { Origin, Task } from '../engine/tasks/task';
+import { BriefLibrary } from '../engine/adapters/store/briefs';
+import { messageOf, Refusal } from '../engine/base/errors';
+import type { TaskSummary } from '../engine/loop/summaries';
+import type { TaskEvent } from '../engine/model/events';
+import type { Schedule, ScheduleEvent, ScheduleSummary } from '../engine/model/schedule';
+import type { Origin, Task } from '../engine/model/task';
+import { LocalProject } from '../engine/runner/local-project';
 import { showError } from './messages';
 import { settingsFor } from './settings';
 

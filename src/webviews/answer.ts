@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import { Refusal } from '../engine/refusal';
-import { type Ask, asksOf } from '../engine/tasks/inbox';
+import { Refusal } from '../engine/base/errors';
+import { type Ask, asksOf } from '../engine/reports/asks';
 import type { Workspace } from '../providers/workspace';
 import { type Html, toHtml } from './html';
 import { openFile } from './navigation';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Catalog } from '../engine/runtime/runtime';
+import type { Catalog } from '../engine/model/runtime';
 import { withoutIcons } from '../providers/messages';
 import type { Folder } from '../providers/workspace';
 

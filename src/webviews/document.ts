@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import { Dossier } from '../engine/evidence/dossier';
-import { Refusal } from '../engine/refusal';
+import { Refusal } from '../engine/base/errors';
+import { Evidence } from '../engine/evidence/evidence';
+import { addressOf, conversationOf, isOver, nameOf, openDecisions } from '../engine/model/queries';
+import { unapplied } from '../engine/model/worktrees';
 import { reportOf } from '../engine/reports/report';
 import { transcriptMarkdown } from '../engine/reports/transcript';
-import { addressOf, conversationOf, isOver, nameOf, openDecisions } from '../engine/tasks/queries';
-import { unapplied } from '../engine/tasks/worktree';
 import type { Workspace } from '../providers/workspace';
 import { type Html, toHtml } from './html';
 import { openFile, type PageAction, runOffered } from './navigation';
@@ -95,7 +95,7 @@ function actionsFor(workspace: Workspace, shown: DocumentParams): PageAction[] {
   const waiting = unapplied(task).length > 0;
   return [
     openDecisions(task).length > 0 && { command: 'answer', label: 'Answer', icon: 'question' },
-    (new Dossier(task).changes.length > 0 || waiting) && {
+    (new Evidence(task).changes.length > 0 || waiting) && {
       command: 'reviewChanges',
       label: 'Review Changes',
       icon: 'diff-multiple',

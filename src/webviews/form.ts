@@ -1,19 +1,14 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import { needsGit } from '../engine/project/feasibility';
+import { parseFields } from '../engine/base/schemas';
+import { systemZone } from '../engine/model/calendar';
+import type { Defaults } from '../engine/model/ports';
+import { type RoleName, withCoordinator } from '../engine/model/profiles';
+import type { Terms } from '../engine/model/schedule';
+import type { Wording } from '../engine/model/task';
 import { playbookNamed, playbooks } from '../engine/playbooks';
-import { systemZone } from '../engine/schedules/calendar';
-import type { Terms } from '../engine/schedules/schedule';
-import { onlyWhileOpen } from '../engine/schedules/terms';
-import {
-  type Defaults,
-  draftSchema,
-  parseFields,
-  parseWording,
-  profilesSchema,
-} from '../engine/tasks/draft';
-import { type Casting, withCoordinator } from '../engine/tasks/profiles';
-import type { Wording } from '../engine/tasks/task';
+import { onlyWhileOpen } from '../engine/reports/schedule';
+import { draftSchema, needsGit, parseWording, profilesSchema } from '../engine/rules/drafts';
 import { pickBrief, saveAsBrief } from '../providers/brief-dialogs';
 import type { Workspace } from '../providers/workspace';
 import { catalogOf, pickModel } from './catalog-calls';
@@ -35,7 +30,13 @@ export type FormParams = z.infer<typeof params>;
 export interface FormModel {
   title: string;
   folders: { key: string; name: string; defaults: Defaults }[];
-  playbooks: { id: string; name: string; purpose: string; roles: Casting[]; prominent: string[] }[];
+  playbooks: {
+    id: string;
+    name: string;
+    purpose: string;
+    roles: RoleName[];
+    prominent: string[];
+  }[];
   folder: string;
   initial: Wording & Partial<Terms>;
   /** `revision` is the one that is stored now, and `obstacle` says why it can only be read. */

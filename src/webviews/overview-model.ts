@@ -1,24 +1,23 @@
-import { Dossier } from '../engine/evidence/dossier';
-import { playbookOf } from '../engine/playbooks';
-import type { Score } from '../engine/playbooks/playbook';
-import { uncleanedWorkers } from '../engine/project/cleaner';
-import { stepLabels } from '../engine/reports/labels';
-import { quoted } from '../engine/reports/markdown';
-import { outcomeOf } from '../engine/reports/report';
-import { survivorsOf } from '../engine/tasks/halts';
-import { type Ask, asksOf } from '../engine/tasks/inbox';
+import { Evidence } from '../engine/evidence/evidence';
+import { summarize } from '../engine/loop/summaries';
+import type { Score } from '../engine/model/playbook';
 import {
   coordinatorOf,
   findStep,
   isOver,
   nameOf,
   resultOf,
+  survivorsOf,
+  uncleanedWorkers,
   unconfirmedOperation,
-} from '../engine/tasks/queries';
-import { type StepStanding, stateOf, stepStandings } from '../engine/tasks/state';
-import { summarize } from '../engine/tasks/summary';
-import type { Cleanup, Task } from '../engine/tasks/task';
-import { worktreeName, worktreeStatus } from '../engine/tasks/worktree';
+} from '../engine/model/queries';
+import { type ShownStepState, shownStepStates, stateOf } from '../engine/model/state';
+import type { Cleanup, Task } from '../engine/model/task';
+import { playbookOf } from '../engine/playbooks';
+import { type Ask, asksOf } from '../engine/reports/asks';
+import { quoted } from '../engine/reports/markdown';
+import { outcomeOf } from '../engine/reports/report';
+import { stepLabels, worktreeName, worktreeStatus } from '../engine/reports/status';
 import { type Look, stepLooks } from '../providers/icons';
 import { abilitiesOf, dotted, lookOf, statusOf } from '../providers/rows';
 import { type Html, toHtml } from './html';
@@ -29,7 +28,7 @@ import { technicalOf } from './technical-details';
 export interface StepNode {
   key: string;
   title: string;
-  state: StepStanding;
+  state: ShownStepState;
   label: string;
   look: Look;
   dependsOn: string[];
@@ -69,7 +68,7 @@ export function overviewOf(
   const playbook = playbookOf(task);
   const outcome = playbook.outcome?.(task);
   const summary = summarize(task);
-  const states = stepStandings(task);
+  const states = shownStepStates(task);
   const step = findStep(task, selected);
   const result = latestResult(task);
   return {
@@ -145,7 +144,7 @@ const offers: [ability: string, action: PageAction][] = [
 
 export function actionsOf(task: Task, owned: boolean): PageAction[] {
   const can = abilitiesOf(summarize(task), owned);
-  if (task.worktrees.length === 0 && new Dossier(task).changes.length) can.push('changed');
+  if (task.worktrees.length === 0 && new Evidence(task).changes.length) can.push('changed');
   if (owned && task.cleanups.length && uncleanedWorkers(task).length) can.push('pending-clean-up');
   return offers.filter(([ability]) => can.includes(ability)).map(([, action]) => action);
 }
@@ -156,7 +155,7 @@ function withoutSteps(task: Task): string {
   return isOver(task) ? 'This task had no steps.' : 'No steps yet.';
 }
 
-function countsOf(task: Task, states: StepStanding[]): string {
+function countsOf(task: Task, states: ShownStepState[]): string {
   const counts = Object.entries(stepLabels).map(([state, label]) => {
     const amount = states.filter((each) => each === state).length;
     return amount > 0 && `${amount} ${label.toLowerCase()}`;

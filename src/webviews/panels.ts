@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import { messageOf } from '../engine/refusal';
-import { replyTo, type Calls, type ToPage } from './protocol';
+import { messageOf } from '../engine/base/errors';
+import { type Calls, replyTo, type ToPage } from './protocol';
 import { shell } from './shell';
 
 export interface PageContext<Params> {

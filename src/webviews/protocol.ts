@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { messageOf, Refusal } from '../engine/refusal';
+import { messageOf, Refusal } from '../engine/base/errors';
 
 /** Something that a page can ask its host to do. */
 export interface Call<Args, Result, Context> {

@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
-import { shorten } from '../engine/prose';
-import { messageOf } from '../engine/refusal';
-import { describeInstant, nextOccurrences, systemZone } from '../engine/schedules/calendar';
-import type { Source } from '../engine/schedules/followed';
-import { parseRule, parseZone, zoneNames } from '../engine/schedules/rule';
+import { messageOf } from '../engine/base/errors';
+import { shorten } from '../engine/base/prose';
+import { nextOccurrences, systemZone } from '../engine/model/calendar';
+import type { Source } from '../engine/model/schedule';
+import { describeInstant } from '../engine/reports/schedule';
+import { parseRule, parseZone, zoneNames } from '../engine/rules/schedule-terms';
 import { withoutIcons } from '../providers/messages';
 import type { Folder } from '../providers/workspace';
 

@@ -1,12 +1,12 @@
+import { duration, paragraphs } from '../engine/base/prose';
 import { netChanges } from '../engine/evidence/changes';
 import { exitText } from '../engine/evidence/checks';
-import type { Command } from '../engine/evidence/records';
+import type { Command } from '../engine/model/evidence';
+import { resultOf } from '../engine/model/queries';
+import type { Step, Task } from '../engine/model/task';
 import { roleOf } from '../engine/playbooks';
-import { duration, paragraphs } from '../engine/prose';
-import { changeList, checkList, riskLines, section } from '../engine/reports/lists';
-import { fence, quoted } from '../engine/reports/markdown';
-import { resultOf } from '../engine/tasks/queries';
-import type { Step, Task } from '../engine/tasks/task';
+import { fence, quoted, section } from '../engine/reports/markdown';
+import { changeList, checkList, riskLines } from '../engine/reports/report';
 import { dotted } from '../providers/rows';
 import { type Html, toHtml } from './html';
 
@@ -28,7 +28,9 @@ export interface StepView {
 }
 
 export function stepView(task: Task, step: Step, files: string): StepView {
-  const deeds = [...task.commands, ...task.edits].filter((deed) => deed.step === step.key);
+  const activities = [...task.commands, ...task.edits].filter(
+    (activity) => activity.step === step.key,
+  );
   const results = step.results.toReversed().map((result, index) => {
     const title = result.late
       ? 'Late report, after it was retired'
@@ -58,7 +60,7 @@ export function stepView(task: Task, step: Step, files: string): StepView {
     result: toHtml(
       paragraphs(
         ...results,
-        section('Files changed', changeList(netChanges(deeds))),
+        section('Files changed', changeList(netChanges(activities))),
         prototype && section('What it tried', fence(prototype)),
       ),
       files,

@@ -1,9 +1,9 @@
+import { count } from '../engine/base/prose';
+import { coordinatorOf, profileFor } from '../engine/model/queries';
+import type { Profile } from '../engine/model/runtime';
+import type { Step, Task } from '../engine/model/task';
 import { playbookOf } from '../engine/playbooks';
-import { count } from '../engine/prose';
 import { usageText } from '../engine/reports/report';
-import type { Profile } from '../engine/runtime/runtime';
-import { coordinatorOf, profileFor } from '../engine/tasks/queries';
-import type { Step, Task } from '../engine/tasks/task';
 import { dotted } from '../providers/rows';
 
 export function technicalOf(task: Task, step: Step | undefined): [name: string, value: string][] {

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { cast, finish, plan, report, step, write } from '../support/moves';
-import { useFlow } from '../support/use-flow';
+import { cast, finish, plan, report, step, write } from '../../dev/model/moves';
+import { useFlow } from '../support/flow';
 
 describe('a new user with OpenCode 2 and two folders that are not trusted yet', () => {
   const script = cast({

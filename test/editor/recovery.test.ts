@@ -2,10 +2,10 @@ import assert from 'node:assert/strict';
 import { EventEmitter, once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
-import { waitFor } from '../support/editor';
-import { gatedCommand, isAlive } from '../support/harness';
-import { briefing, cast, finish, plan, replan, report, shell, step } from '../support/moves';
-import { useFlow } from '../support/use-flow';
+import { waitFor } from '../../dev/editor';
+import { briefing, cast, finish, plan, replan, report, shell, step } from '../../dev/model/moves';
+import { useFlow } from '../support/flow';
+import { gatedCommand, isAlive } from '../support/opencode';
 
 describe('control and recovery in the editor', () => {
   const flow = useFlow(() => '', {

@@ -1,6 +1,10 @@
 import assert from 'node:assert/strict';
-import { systemClock } from '../../src/engine/clock';
-import { newId } from '../../src/engine/project/local-project';
+import { FakeRuntime } from '../../dev/fake/runtime';
+import { FakeServer } from '../../dev/fake/server';
+import { startHarness, until } from '../../dev/harness';
+import { cast, type Line, report, shell, subagent } from '../../dev/model/moves';
+import type { Script } from '../../dev/model/scripted-model';
+import { newId, systemClock } from '../../src/engine/adapters/system';
 import type {
   Address,
   ConversationSpec,
@@ -8,13 +12,8 @@ import type {
   Runtime,
   RuntimeHost,
   ToolCall,
-} from '../../src/engine/runtime/runtime';
-import { FakeRuntime } from '../support/fake/runtime';
-import { FakeServer } from '../support/fake/server';
-import { generations } from '../support/generations';
-import { startHarness, until } from '../support/harness';
-import { cast, type Line, report, shell, subagent } from '../support/moves';
-import type { Script } from '../support/scripted-model';
+} from '../../src/engine/model/runtime';
+import { generations } from '../support/opencode';
 
 interface Subject {
   runtime: Runtime;
@@ -95,9 +94,9 @@ function contract(name: string, create: () => Subject | Promise<Subject>) {
     }
 
     async function look(at: Address) {
-      const sight = await runtime.look(at);
-      assert.ok(sight.kind === 'seen');
-      return sight;
+      const observation = await runtime.look(at);
+      assert.ok(observation.kind === 'seen');
+      return observation;
     }
 
     async function ended(at: Address) {

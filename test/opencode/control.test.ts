@@ -1,18 +1,18 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { usageOf } from '../../src/engine/tasks/budget';
+import { type Harness, startHarness, until } from '../../dev/harness';
+import { cast, finish, plan, replan, report, shell, step, subagent } from '../../dev/model/moves';
+import type { Script } from '../../dev/model/scripted-model';
 import {
   addressOf,
   coordinatorOf,
   openDecisions,
   resultOf,
   stepOf,
-} from '../../src/engine/tasks/queries';
-import { mainlyOn } from '../support/generations';
-import { gatedCommand, type Harness, isAlive, startHarness, until } from '../support/harness';
-import { cast, finish, plan, replan, report, shell, step, subagent } from '../support/moves';
-import type { Script } from '../support/scripted-model';
+  usageOf,
+} from '../../src/engine/model/queries';
+import { gatedCommand, isAlive, mainlyOn } from '../support/opencode';
 
 for (const generation of mainlyOn(2))
   describe(`Controlling a task on OpenCode ${generation}`, () => control(generation));

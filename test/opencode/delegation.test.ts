@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { isDeepStrictEqual } from 'node:util';
-import { readDepth } from '../../src/engine/runtime/depth';
-import { addressOf, coordinatorOf } from '../../src/engine/tasks/queries';
-import { mainlyOn } from '../support/generations';
-import { gatedCommand, type Harness, startHarness, until } from '../support/harness';
-import { cast, finish, plan, report, shell, step, subagent } from '../support/moves';
+import { type Harness, startHarness, until } from '../../dev/harness';
+import { cast, finish, plan, report, shell, step, subagent } from '../../dev/model/moves';
+import { readDepth } from '../../src/engine/adapters/opencode/depth';
+import { addressOf, coordinatorOf } from '../../src/engine/model/queries';
+import { gatedCommand, mainlyOn } from '../support/opencode';
 
 for (const generation of mainlyOn(1)) {
   describe(`Roles and delegation, on OpenCode ${generation}`, () => {

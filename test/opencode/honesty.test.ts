@@ -1,9 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { Dossier } from '../../src/engine/evidence/dossier';
-import { stateOf } from '../../src/engine/tasks/state';
-import { generations } from '../support/generations';
-import type { Harness } from '../support/harness';
+import type { Harness } from '../../dev/harness';
 import {
   cast,
   checks,
@@ -19,8 +16,10 @@ import {
   step,
   subagent,
   write,
-} from '../support/moves';
-import { shareHarness } from '../support/shared-harness';
+} from '../../dev/model/moves';
+import { Evidence } from '../../src/engine/evidence/evidence';
+import { stateOf } from '../../src/engine/model/state';
+import { generations, shareHarness } from '../support/opencode';
 
 const test = 'node test/cart.test.js';
 const lint = 'node --check src/cart.js';
@@ -222,7 +221,7 @@ for (const generation of generations) {
         task.commands.filter((run) => !run.conversation).map(({ exit }) => exit),
         [1, 0],
       );
-      const { changes, leftBehind } = new Dossier(task);
+      const { changes, leftBehind } = new Evidence(task);
       assert.deepEqual(
         [changes.map(({ path }) => path), leftBehind],
         [['src/cart.js', 'src/extra.js'], ['report.out']],

@@ -1,9 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { conversationOf, nameOf, openRequests } from '../../src/engine/tasks/queries';
-import { stateOf, stepStates } from '../../src/engine/tasks/state';
-import { mainlyOn } from '../support/generations';
-import { type Harness, until } from '../support/harness';
+import { type Harness, until } from '../../dev/harness';
 import {
   briefing,
   cast,
@@ -14,8 +11,10 @@ import {
   shell,
   step,
   subagent,
-} from '../support/moves';
-import { shareHarness } from '../support/shared-harness';
+} from '../../dev/model/moves';
+import { conversationOf, nameOf, openRequests } from '../../src/engine/model/queries';
+import { stateOf, stepStates } from '../../src/engine/model/state';
+import { mainlyOn, shareHarness } from '../support/opencode';
 
 const config = {
   subagent_depth: 3,

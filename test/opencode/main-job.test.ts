@@ -3,11 +3,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
-import { Dossier } from '../../src/engine/evidence/dossier';
-import { resultOf, stepOf } from '../../src/engine/tasks/queries';
-import { stateOf, stepStates } from '../../src/engine/tasks/state';
-import { generations } from '../support/generations';
-import { gatedCommand, type Harness, until } from '../support/harness';
+import { type Harness, until } from '../../dev/harness';
 import {
   briefing,
   cast,
@@ -20,9 +16,12 @@ import {
   shell,
   step,
   write,
-} from '../support/moves';
-import { sampleScript } from '../support/sample-script';
-import { shareHarness } from '../support/shared-harness';
+} from '../../dev/model/moves';
+import { sampleScript } from '../../dev/model/sample-script';
+import { Evidence } from '../../src/engine/evidence/evidence';
+import { resultOf, stepOf } from '../../src/engine/model/queries';
+import { stateOf, stepStates } from '../../src/engine/model/state';
+import { gatedCommand, generations, shareHarness } from '../support/opencode';
 
 const providerKey = 'a-key-from-the-environment';
 
@@ -68,7 +67,7 @@ for (const generation of generations) {
         [['passed', 'red-then-green']],
       );
       assert.deepEqual(
-        new Dossier(task).changes.map(({ path }) => path),
+        new Evidence(task).changes.map(({ path }) => path),
         ['src/cart.js'],
       );
       const [first] = task.commands;
@@ -224,7 +223,7 @@ for (const generation of generations) {
         ['ready', 0, []],
       );
       assert.deepEqual(
-        new Dossier(task).changes.map(({ path }) => path),
+        new Evidence(task).changes.map(({ path }) => path),
         ['src/cart.js', 'src/new.js'],
       );
     });

@@ -4,17 +4,17 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
+import { type Harness, until } from '../../dev/harness';
+import { cast, finish, plan, report, shell, step, subagent } from '../../dev/model/moves';
 import {
   addressOf,
   coordinatorOf,
   openDecisions,
   openRequests,
   stepOf,
-} from '../../src/engine/tasks/queries';
-import { alwaysLabel } from '../../src/engine/tasks/inbox';
-import { gatedCommand, type Harness, until } from '../support/harness';
-import { cast, finish, plan, report, shell, step, subagent } from '../support/moves';
-import { shareHarness } from '../support/shared-harness';
+} from '../../src/engine/model/queries';
+import { alwaysLabel } from '../../src/engine/reports/asks';
+import { gatedCommand, shareHarness } from '../support/opencode';
 
 const config = { subagent_depth: 2, permission: { bash: { 'touch *': 'ask' } } };
 const oneStep = [plan(step('a')), 'Planned.', finish()];
@@ -148,8 +148,8 @@ describe('What is particular to OpenCode 2', () => {
     // OpenCode records a repeat as a turn that succeeded.
     await openCode.send(at, message);
     const ending = await until(async () => {
-      const sight = await openCode.look(at);
-      return sight.kind === 'seen' && sight.ending;
+      const observation = await openCode.look(at);
+      return observation.kind === 'seen' && observation.ending;
     });
     assert.deepEqual([ending, gate.pids().length], [{ kind: 'aborted' }, 1]);
   });

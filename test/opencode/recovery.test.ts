@@ -2,11 +2,11 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { recordFile } from '../../src/engine/runtime/supervisor/protocol';
-import { coordinatorOf, stepOf } from '../../src/engine/tasks/queries';
-import { generations } from '../support/generations';
-import { gatedCommand, type Harness, isAlive, startHarness, until } from '../support/harness';
-import { cast, decision, finish, plan, replan, report, shell, step } from '../support/moves';
+import { type Harness, startHarness, until } from '../../dev/harness';
+import { cast, decision, finish, plan, replan, report, shell, step } from '../../dev/model/moves';
+import { recordFile } from '../../src/engine/adapters/opencode/supervisor/protocol';
+import { coordinatorOf, stepOf } from '../../src/engine/model/queries';
+import { gatedCommand, generations, isAlive } from '../support/opencode';
 
 for (const generation of generations) {
   describe(`Reloads and crashes, on OpenCode ${generation}`, () => {

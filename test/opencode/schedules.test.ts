@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { systemClock } from '../../src/engine/clock';
-import { runsOf } from '../../src/engine/schedules/schedule';
-import { generations } from '../support/generations';
-import { type Harness, startHarness, until } from '../support/harness';
-import { cast, finish } from '../support/moves';
+import { type Harness, startHarness, until } from '../../dev/harness';
+import { cast, finish } from '../../dev/model/moves';
+import { systemClock } from '../../src/engine/adapters/system';
+import { runsOf } from '../../src/engine/model/schedule';
+import { generations } from '../support/opencode';
 
 for (const generation of generations) {
   describe(`Schedules, on OpenCode ${generation}`, () => {

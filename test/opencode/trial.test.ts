@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import path from 'node:path';
+import { type Harness, startHarness } from '../../dev/harness';
+import { finish } from '../../dev/model/moves';
+import { sampleScript } from '../../dev/model/sample-script';
 import { repository } from '../../scripts/paths.mjs';
-import { type Harness, startHarness } from '../support/harness';
-import { finish } from '../support/moves';
-import { sampleScript } from '../support/sample-script';
 
 describe('npm run trial', () => {
   let harness: Harness;

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { recordFile } from '../../src/engine/runtime/supervisor/protocol';
-import { type Harness, startHarness } from '../support/harness';
+import { type Harness, startHarness } from '../../dev/harness';
+import { recordFile } from '../../src/engine/adapters/opencode/supervisor/protocol';
 
 describe('Starting a task when OpenCode cannot run it', () => {
   let harness: Harness;

@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
+import { type Harness, startHarness, until } from '../../dev/harness';
+import { cast, finish, plan, replan, report, shell, step } from '../../dev/model/moves';
+import { sandboxConfig } from '../../dev/sandbox';
 import { openCodeBinary } from '../../scripts/install/opencode.mjs';
-import { runsOf } from '../../src/engine/schedules/schedule';
-import { coordinatorOf } from '../../src/engine/tasks/queries';
-import { gatedCommand, type Harness, startHarness, until } from '../support/harness';
-import { cast, finish, plan, replan, report, shell, step } from '../support/moves';
-import { sandboxConfig } from '../support/sandbox-config';
+import { coordinatorOf } from '../../src/engine/model/queries';
+import { runsOf } from '../../src/engine/model/schedule';
+import { gatedCommand } from '../support/opencode';
 
 describe('An upgrade from OpenCode 1 to 2', () => {
   let harness: Harness;

@@ -2,13 +2,12 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { runsOf } from '../../src/engine/schedules/schedule';
-import { openDecisions } from '../../src/engine/tasks/queries';
-import { unapplied } from '../../src/engine/tasks/worktree';
-import { mainlyOn } from '../support/generations';
-import { gatedCommand, type Harness, until } from '../support/harness';
-import { cast, finish, plan, report, shell, step, write } from '../support/moves';
-import { shareHarness } from '../support/shared-harness';
+import { type Harness, until } from '../../dev/harness';
+import { cast, finish, plan, report, shell, step, write } from '../../dev/model/moves';
+import { openDecisions } from '../../src/engine/model/queries';
+import { runsOf } from '../../src/engine/model/schedule';
+import { unapplied } from '../../src/engine/model/worktrees';
+import { gatedCommand, mainlyOn, shareHarness } from '../support/opencode';
 
 const apart = { workIn: 'worktree' };
 const writing = (...moves) =>

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { runSeed } from './simulation';
+import { runSeed } from '../../dev/simulation/simulation';
 
 describe('The engine under random plans, actions and faults', () => {
   for (let first = 1; first <= 500; first += 100) {

@@ -1,28 +1,27 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
+import { finish, plan, report, step } from '../../dev/model/moves';
+import type { ToolUse } from '../../dev/model/scripted-model';
+import { testSettings } from '../../dev/settings';
+import { Refusal } from '../../src/engine/base/errors';
 import { checkLine } from '../../src/engine/evidence/checks';
-import { Dossier } from '../../src/engine/evidence/dossier';
-import type { Snapshots } from '../../src/engine/evidence/snapshots';
-import type { Ports } from '../../src/engine/project/ports';
-import { Recorder } from '../../src/engine/project/recorder';
-import type { TaskBook } from '../../src/engine/project/task-book';
-import { Verifier } from '../../src/engine/project/verifier';
-import { Refusal } from '../../src/engine/refusal';
-import type { Exit, ToolReply } from '../../src/engine/runtime/runtime';
-import { advance } from '../../src/engine/tasks/advance';
-import { settleDecision } from '../../src/engine/tasks/answers';
-import { replay } from '../../src/engine/tasks/apply';
-import { start } from '../../src/engine/tasks/controls';
-import { freeze } from '../../src/engine/tasks/draft';
-import type { TaskEvent } from '../../src/engine/tasks/events';
-import { coordinatorOf, openDecisions, stepOf } from '../../src/engine/tasks/queries';
-import { stateOf } from '../../src/engine/tasks/state';
-import type { Task } from '../../src/engine/tasks/task';
-import { answerCall } from '../../src/engine/tasks/tools/call';
-import { decide, type Rule } from '../../src/engine/tasks/transaction';
-import { finish, plan, report, step } from './moves';
-import type { ToolUse } from './scripted-model';
-import { testSettings } from './settings';
+import { Evidence } from '../../src/engine/evidence/evidence';
+import { Checker } from '../../src/engine/loop/checker';
+import { Recorder } from '../../src/engine/loop/recorder';
+import type { TaskStore } from '../../src/engine/loop/store';
+import { replay } from '../../src/engine/model/apply';
+import type { TaskEvent } from '../../src/engine/model/events';
+import type { Ports, Snapshots } from '../../src/engine/model/ports';
+import { coordinatorOf, openDecisions, stepOf } from '../../src/engine/model/queries';
+import type { Exit, ToolReply } from '../../src/engine/model/runtime';
+import { stateOf } from '../../src/engine/model/state';
+import type { Task } from '../../src/engine/model/task';
+import { settleDecision } from '../../src/engine/rules/answers';
+import { start } from '../../src/engine/rules/controls';
+import { advance } from '../../src/engine/rules/dispatch';
+import { freeze } from '../../src/engine/rules/drafts';
+import { answerCall } from '../../src/engine/rules/tools/call';
+import { decide, type Rule } from '../../src/engine/rules/transaction';
 
 type Files = Record<string, string>;
 export type Outcome = { exit?: Exit; writes?: Files; folder?: string; meanwhile?: () => unknown };
@@ -43,7 +42,7 @@ export class PaperTask {
   readonly ranByEngine: string[] = [];
   readonly checking = new AbortController();
   readonly recorder: Recorder;
-  private readonly verifier: Verifier;
+  private readonly checker: Checker;
   private ids = 0;
   private readonly newId = () => `id${++this.ids}`;
 
@@ -81,9 +80,9 @@ export class PaperTask {
       get: () => this.task,
       commit: (_id: string, rule: Rule) => this.commit(rule),
       emit: (_id: string, event: TaskEvent) => this.emit(event),
-    } as unknown as TaskBook;
+    } as unknown as TaskStore;
     this.recorder = new Recorder(ports, book);
-    this.verifier = new Verifier(ports, book, this.recorder);
+    this.checker = new Checker(ports, book, this.recorder);
     this.commit(start);
   }
 
@@ -94,7 +93,7 @@ export class PaperTask {
     return this.task.closing?.checks.map(checkLine);
   }
   get changed() {
-    return new Dossier(this.task).changes.map((change) => change.path);
+    return new Evidence(this.task).changes.map((change) => change.path);
   }
 
   commit<Result>(rule: Rule<Result>) {
@@ -139,12 +138,12 @@ export class PaperTask {
 
   async call(who: string, { tool, args }: ToolUse): Promise<ToolReply> {
     const call = { id: this.newId(), conversation: this.place(who).ref, tool, args };
-    const proof = await this.recorder
-      .proof(this.task, directory, 5)
+    const folderState = await this.recorder
+      .folderState(this.task, directory, 5)
       .catch(() => ({ snapshot: '', differences: {}, running: [] }));
     try {
-      const reply = this.commit((tx) => answerCall(tx, call, proof));
-      if (!reply) await this.verifier.verify(this.task.id, call.id, this.checking.signal);
+      const reply = this.commit((tx) => answerCall(tx, call, folderState));
+      if (!reply) await this.checker.verify(this.task.id, call.id, this.checking.signal);
       this.advance();
       return reply ?? this.task.calls[call.id] ?? { ok: false, text: 'No reply yet.' };
     } catch (error) {

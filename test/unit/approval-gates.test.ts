@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { sendMessage } from '../../src/engine/tasks/controls';
-import { openDecisions, stepOf } from '../../src/engine/tasks/queries';
-import { checks, decision, plan, replan, report, step } from '../support/moves';
+import { checks, decision, plan, replan, report, step } from '../../dev/model/moves';
+import { openDecisions, stepOf } from '../../src/engine/model/queries';
+import { sendMessage } from '../../src/engine/rules/controls';
 import { assertRefused, PaperTask } from '../support/paper-task';
 
 let paper: PaperTask;

@@ -4,12 +4,12 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import fc from 'fast-check';
-import { second } from '../../src/engine/clock';
-import { limits } from '../../src/engine/limits';
-import { Bridge } from '../../src/engine/runtime/bridge';
-import type { BridgeAddress } from '../../src/engine/runtime/plugin/protocol';
-import { World } from '../support/fake/world';
-import { cast, finish, plan, replan, report, shell, step } from '../support/moves';
+import { World } from '../../dev/fake/world';
+import { cast, finish, plan, replan, report, shell, step } from '../../dev/model/moves';
+import { Bridge } from '../../src/engine/adapters/opencode/bridge';
+import type { BridgeAddress } from '../../src/engine/adapters/opencode/plugin/bridge-client';
+import { second } from '../../src/engine/base/clock';
+import { limits } from '../../src/engine/base/limits';
 
 const tooLong = fc
   .integer({ min: 1, max: 5000 })

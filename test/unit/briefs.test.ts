@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { briefOf, parseBriefs, serializeBriefs } from '../../src/engine/briefs/brief';
-import { BriefLibrary } from '../../src/engine/briefs/library';
+import { BriefLibrary } from '../../src/engine/adapters/store/briefs';
+import { briefOf, parseBriefs, serializeBriefs } from '../../src/engine/api/briefs';
 import { PaperTask } from '../support/paper-task';
 
 describe('Saved briefs', () => {

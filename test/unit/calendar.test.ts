@@ -1,7 +1,13 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { describeInstant, occurrencesAfter } from '../../src/engine/schedules/calendar';
-import { parseTime, parseZone, previewSchedule, zoneNames } from '../../src/engine/schedules/rule';
+import { occurrencesAfter } from '../../src/engine/model/calendar';
+import { describeInstant } from '../../src/engine/reports/schedule';
+import {
+  parseTime,
+  parseZone,
+  previewSchedule,
+  zoneNames,
+} from '../../src/engine/rules/schedule-terms';
 
 describe('The calendar', () => {
   // prettier-ignore

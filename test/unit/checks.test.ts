@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
+import { checks, plan, report, step } from '../../dev/model/moves';
 import { isProseOrImage } from '../../src/engine/evidence/changes';
-import { checks, plan, report, step } from '../support/moves';
 import { assertRefused, type Outcome, PaperTask } from '../support/paper-task';
 
 let t: PaperTask;
@@ -43,10 +43,10 @@ describe('a check', () => {
       'passed',
     ],
   ];
-  for (const [behaviour, deeds, status] of statuses) {
+  for (const [behaviour, activities, status] of statuses) {
     it(behaviour, async () => {
       await t.work();
-      for (const deed of deeds) await deed();
+      for (const activity of activities) await activity();
       await t.finish(checks('test'));
       assert.deepEqual(t.checks, [`test: ${status}`]);
       assert.equal(t.state, status === 'passed' ? 'ready' : 'working');
@@ -190,9 +190,9 @@ describe("a task's changes", () => {
       ['golden'],
     ],
   ];
-  for (const [behaviour, deeds, changed] of cases) {
+  for (const [behaviour, activities, changed] of cases) {
     it(behaviour, async () => {
-      for (const deed of deeds) await deed();
+      for (const activity of activities) await activity();
       assert.deepEqual(t.changed, changed);
     });
   }

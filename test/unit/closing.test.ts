@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { checks, plan, replan, risk, step } from '../support/moves';
+import { checks, plan, replan, risk, step } from '../../dev/model/moves';
 import { assertRefused, type Outcome, PaperTask } from '../support/paper-task';
 
 let t: PaperTask;
@@ -12,8 +12,8 @@ const retireLast = () =>
   t.call('coordinator', replan({ retire: [{ key: t.task.steps.at(-1)?.key }] }));
 const work = () => t.work();
 type Deeds = (() => unknown)[];
-async function play(deeds: Deeds) {
-  for (const deed of deeds) await deed();
+async function play(activities: Deeds) {
+  for (const activity of activities) await activity();
 }
 
 describe('Ready', () => {
@@ -35,9 +35,9 @@ describe('Ready', () => {
       risk(2),
     ],
   ];
-  for (const [behaviour, deeds, claim] of granted) {
+  for (const [behaviour, activities, claim] of granted) {
     it(`is granted ${behaviour}`, async () => {
-      await play(deeds);
+      await play(activities);
       assert.match((await close(claim)).text, /is Ready/);
       assert.deepEqual(t.task.phase, { kind: 'ready', accepted: [] });
     });
@@ -114,9 +114,9 @@ describe('Ready', () => {
       /does not count against you/,
     ],
   ];
-  for (const [behaviour, deeds, claim, message] of refused) {
+  for (const [behaviour, activities, claim, message] of refused) {
     it(`is refused ${behaviour}`, async () => {
-      await play(deeds);
+      await play(activities);
       assertRefused(await close(claim), message);
       assert.equal(t.state, 'working');
     });
@@ -170,9 +170,9 @@ describe('Ready', () => {
       'needs-decision',
     ],
   ];
-  for (const [behaviour, deeds, state] of rests) {
+  for (const [behaviour, activities, state] of rests) {
     it(behaviour, async () => {
-      await play(deeds);
+      await play(activities);
       assert.equal(t.state, state);
     });
   }
@@ -206,14 +206,14 @@ describe('a correction', () => {
     assert.equal(t.task.decisions[0]?.why, '- The check `lint` failed (exit 1).');
   });
 
-  for (const [behaviour, deeds] of [
+  for (const [behaviour, activities] of [
     ['a test that a worker wrote to fail', [reportTest]],
     ['a run that was interrupted', [reportTest, () => test({ exit: 'interrupted' })]],
     ['a search that found nothing', [work, () => fail('grep x')]],
     ["a check that the user's edit made stale", [work, test, () => t.userSaves('b.js'), close]],
   ] as [string, Deeds][]) {
     it(`is not spent on ${behaviour}`, async () => {
-      await play([...deeds, work]);
+      await play([...activities, work]);
       assert.deepEqual(t.task.patience.corrections, []);
     });
   }

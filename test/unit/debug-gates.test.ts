@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { stepOf } from '../../src/engine/tasks/queries';
-import { checks, plan, replan, report, step } from '../support/moves';
+import { checks, plan, replan, report, step } from '../../dev/model/moves';
+import { debug } from '../../dev/model/samples/debug';
+import { stepOf } from '../../src/engine/model/queries';
 import { assertRefused, PaperTask } from '../support/paper-task';
-import { debug } from '../support/samples/debug';
 
 const diagnosis = { reproduction: 'repro', cause: 'A typo.', rejected: [] };
 const finding = { severity: 'high', file: 'a.js', problem: 'It leaks.' };

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { minute } from '../../src/engine/clock';
-import type { Answer, Request } from '../../src/engine/runtime/runtime';
-import { answerRequest } from '../../src/engine/tasks/answers';
-import { decision, plan, replan, report, step } from '../support/moves';
+import { decision, plan, replan, report, step } from '../../dev/model/moves';
+import { minute } from '../../src/engine/base/clock';
+import type { Answer, Request } from '../../src/engine/model/runtime';
+import { answerRequest } from '../../src/engine/rules/answers';
 import { assertRefused, PaperTask } from '../support/paper-task';
 
 let t: PaperTask;

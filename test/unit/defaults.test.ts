@@ -2,11 +2,11 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { ProjectSetting } from '../../src/engine/runtime/project-config';
-import { freeze } from '../../src/engine/tasks/draft';
-import { profileFor } from '../../src/engine/tasks/queries';
-import type { Task } from '../../src/engine/tasks/task';
-import { testSettings } from '../support/settings';
+import { testSettings } from '../../dev/settings';
+import { ProjectSetting } from '../../src/engine/adapters/opencode/project-config';
+import { profileFor } from '../../src/engine/model/queries';
+import type { Task } from '../../src/engine/model/task';
+import { freeze } from '../../src/engine/rules/drafts';
 
 describe("A role's agent and model", () => {
   const [t, p, g] = ['task', 'playbook', 'global'].map((layer) => ({ model: `from/${layer}` }));

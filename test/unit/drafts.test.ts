@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { freeze } from '../../src/engine/tasks/draft';
-import { titleFrom } from '../../src/engine/tasks/title';
-import { testSettings } from '../support/settings';
+import { testSettings } from '../../dev/settings';
+import { titleFrom } from '../../src/engine/model/title';
+import { freeze } from '../../src/engine/rules/drafts';
 
 const family = '👨‍👩‍👧';
 

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { minute } from '../../src/engine/clock';
+import { World } from '../../dev/fake/world';
+import { finish, replan } from '../../dev/model/moves';
+import { minute } from '../../src/engine/base/clock';
 import { reportOf } from '../../src/engine/reports/report';
-import { World } from '../support/fake/world';
-import { finish, replan } from '../support/moves';
 
 const fixture = path.join(__dirname, '..', 'fixtures', 'format-1');
 const read = (...names: string[]) => fs.readFileSync(path.join(fixture, ...names));

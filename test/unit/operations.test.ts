@@ -1,9 +1,13 @@
 import assert from 'node:assert/strict';
-import { minute } from '../../src/engine/clock';
-import { survivorsOf } from '../../src/engine/tasks/halts';
-import { coordinatorOf, openDecisions, openRequests } from '../../src/engine/tasks/queries';
-import { World } from '../support/fake/world';
-import { cast, finish, plan, report, shell, step, subagent } from '../support/moves';
+import { World } from '../../dev/fake/world';
+import { cast, finish, plan, report, shell, step, subagent } from '../../dev/model/moves';
+import { minute } from '../../src/engine/base/clock';
+import {
+  coordinatorOf,
+  openDecisions,
+  openRequests,
+  survivorsOf,
+} from '../../src/engine/model/queries';
 
 describe('Operations on a task', () => {
   let world: World;

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import * as z from 'zod';
+import { World } from '../../dev/fake/world';
 import { callsWith, replyTo } from '../../src/webviews/protocol';
-import { World } from '../support/fake/world';
 
 describe("a page's messages", () => {
   const { project, disk } = new World().openWindow();

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { stepStates } from '../../src/engine/tasks/state';
-import { finish, plan, replan, report, step } from '../support/moves';
+import { finish, plan, replan, report, step } from '../../dev/model/moves';
+import { stepStates } from '../../src/engine/model/state';
 import { assertRefused, PaperTask } from '../support/paper-task';
 
 describe('a plan', () => {

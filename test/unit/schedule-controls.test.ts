@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { Daily, endless, hour, runScript } from '../support/fake/daily';
-import { report } from '../support/moves';
+import { report } from '../../dev/model/moves';
+import { Daily, endless, hour, runScript } from '../support/daily';
 
 async function withRunUnderway() {
   const daily = await new Daily().press('start');

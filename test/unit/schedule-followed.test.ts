@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { limits } from '../../src/engine/limits';
+import { limits } from '../../src/engine/base/limits';
+import type { TranscriptEntry } from '../../src/engine/model/runtime';
 import { reportOf } from '../../src/engine/reports/report';
-import type { TranscriptEntry } from '../../src/engine/runtime/runtime';
-import { Daily, endless, quick } from '../support/fake/daily';
+import { Daily, endless, quick } from '../support/daily';
 
 const sources = [
   { id: 'ses_a', title: 'Cart' },

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { minute, second } from '../../src/engine/clock';
-import { Project } from '../../src/engine/project/project';
-import { Daily, endless, hour, quick, runScript } from '../support/fake/daily';
-import { report, shell } from '../support/moves';
+import { report, shell } from '../../dev/model/moves';
+import { minute, second } from '../../src/engine/base/clock';
+import { Project } from '../../src/engine/loop/project';
+import { Daily, endless, hour, quick, runScript } from '../support/daily';
 
 const started = (more = {}) => new Daily(more).press('start');
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { GitSnapshots } from '../../src/engine/evidence/snapshots';
+import { GitSnapshots } from '../../src/engine/adapters/git/snapshots';
 import { useScratchFolder } from '../support/scratch-folder';
 
 describe('a snapshot', () => {

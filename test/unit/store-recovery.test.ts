@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { type Harness, startHarness, until } from '../support/harness';
+import { type Harness, startHarness, until } from '../../dev/harness';
 
 describe('Opening a store on a real disk', () => {
   let harness: Harness;

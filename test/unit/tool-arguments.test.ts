@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { parseArguments } from '../../src/engine/tasks/tools/arguments';
-import { toolSchemas } from '../../src/engine/tasks/tools/schemas';
-import { checks, risk, step } from '../support/moves';
+import { checks, risk, step } from '../../dev/model/moves';
+import { toolSchemas } from '../../src/engine/prompts/tools';
+import { parseArguments } from '../../src/engine/rules/tools/arguments';
 
 const done = { outcome: 'completed', summary: 'Done.' };
 const report = (more: object) =>

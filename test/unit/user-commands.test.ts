@@ -2,8 +2,9 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { userCommandRunner } from '../../src/engine/evidence/user-commands';
-import { isAlive, until } from '../support/harness';
+import { until } from '../../dev/harness';
+import { userCommandRunner } from '../../src/engine/adapters/shell/user-commands';
+import { isAlive } from '../support/opencode';
 
 describe("a user's command", () => {
   let directory: string;

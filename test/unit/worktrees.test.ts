@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { GitSnapshots } from '../../src/engine/evidence/snapshots';
-import { GitWorktrees } from '../../src/engine/worktrees/git-worktrees';
+import { GitSnapshots } from '../../src/engine/adapters/git/snapshots';
+import { GitWorktrees } from '../../src/engine/adapters/git/worktrees';
 import { useScratchFolder } from '../support/scratch-folder';
 
 const commit = 'seq 20 > long; printf "\\0\\1" > image; git init; git add .; git commit -m x';

@@ -1,7 +1,7 @@
-import { listed, shorten } from '../prose';
-import type { NamedCheck, Task } from '../tasks/task';
-import { type CheckName, Dossier, isOutside, sameCheck } from './dossier';
-import type { Check, CheckStatus, Command, Proof } from './records';
+import { listed, shorten } from '../base/prose';
+import type { Check, CheckStatus, Command, FolderState } from '../model/evidence';
+import type { NamedCheck, Task } from '../model/task';
+import { type CheckName, Evidence, isOutside, sameCheck } from './evidence';
 import { maskIn, plainForm } from './shell-syntax';
 
 export const statusLabels: Record<CheckStatus, string> = {
@@ -40,51 +40,66 @@ export function maskedProblems(named: NamedCheck[]): string[] {
 export function assessChecks(
   task: Task,
   named: NamedCheck[],
-  proof: Proof,
+  folderState: FolderState,
   directory: string,
 ): Check[] {
   if (named.length === 0) return [];
-  const dossier = new Dossier(task, directory, named);
+  const evidence = new Evidence(task, directory, named);
   return named
-    .map(({ command, skipped }) => assessCheck(dossier, dossier.resolve(command), proof, skipped))
+    .map(({ command, skipped }) =>
+      assessCheck(evidence, evidence.resolve(command), folderState, skipped),
+    )
     .filter((check, index, all) => all.findIndex((other) => sameCheck(check, other)) === index);
 }
 
 /** The one place that gives a check its status. */
 export function assessCheck(
-  dossier: Dossier,
+  evidence: Evidence,
   name: CheckName,
-  proof: Proof,
+  folderState: FolderState,
   skipped?: string,
 ): Check {
-  const required = dossier.required.some((each) => sameCheck(each, name));
-  const runs = dossier.runsOf(name).filter(({ exit }) => exit !== 'denied');
+  const required = evidence.required.some((each) => sameCheck(each, name));
+  const runs = evidence.runsOf(name).filter(({ exit }) => exit !== 'denied');
   const last = runs.at(-1);
   const check = (status: CheckStatus, detail?: string): Check => {
     const { command, folder } = name;
-    return { command, folder, status, detail, required, history: historyOf(dossier, runs, status) };
+    return {
+      command,
+      folder,
+      status,
+      detail,
+      required,
+      history: historyOf(evidence, runs, status),
+    };
   };
 
-  if (proof.running.some(({ command }) => plainForm(command).command === name.command)) {
+  if (folderState.running.some(({ command }) => plainForm(command).command === name.command)) {
     return check('pending', 'it is still running');
   }
   if (last && last.exit !== 0) return check('failed', exitText(last));
   if (skipped && !required) return check('skipped', skipped);
   if (!last && required) return check('pending', 'Taskwright runs it at closing');
-  if (!last) return check('not-run', whyUnseen(dossier, name));
+  if (!last) return check('not-run', whyUnseen(evidence, name));
   if (isOutside(name) && !required) return check('not-run', "it ran outside the task's folder");
   if (!last.snapshots)
     return check('not-run', 'it ran while Taskwright was not watching the files');
-  const changed = changedSince(dossier, last.snapshots.before, proof);
+  const changed = changedSince(evidence, last.snapshots.before, folderState);
   return changed.length
     ? check('stale', `${listed(changed, 3)} changed since it began`)
     : check('passed');
 }
 
 /** The files that differ between a snapshot and now, by-products aside. */
-export function changedSince(dossier: Dossier, snapshot: string, proof: Proof): string[] {
-  if (snapshot === proof.snapshot) return [];
-  return (proof.differences[snapshot] ?? ['files']).filter((file) => !dossier.volatile.has(file));
+export function changedSince(
+  evidence: Evidence,
+  snapshot: string,
+  folderState: FolderState,
+): string[] {
+  if (snapshot === folderState.snapshot) return [];
+  return (folderState.differences[snapshot] ?? ['files']).filter(
+    (file) => !evidence.volatile.has(file),
+  );
 }
 
 export function exitText({ exit }: Pick<Command, 'exit'>): string {
@@ -96,25 +111,25 @@ export function ranAndFailed({ exit }: Command): boolean {
   return typeof exit === 'number' && ![0, 126, 127].includes(exit);
 }
 
-function whyUnseen(dossier: Dossier, name: CheckName): string {
-  if (dossier.runsOf(name).length) return 'it was denied';
-  const wrapped = dossier.commands.findLast(({ command }) => command.includes(name.command));
+function whyUnseen(evidence: Evidence, name: CheckName): string {
+  if (evidence.runsOf(name).length) return 'it was denied';
+  const wrapped = evidence.commands.findLast(({ command }) => command.includes(name.command));
   return wrapped
     ? `claimed, but seen only in another form or folder: ${shorten(wrapped.command, 120)}`
     : 'claimed, never seen';
 }
 
-function historyOf(dossier: Dossier, runs: Command[], status: CheckStatus): Check['history'] {
+function historyOf(evidence: Evidence, runs: Command[], status: CheckStatus): Check['history'] {
   const failures = runs.filter((run) => run.snapshots && ranAndFailed(run));
   if (status === 'passed') {
     const lastRun = runs.at(-1)?.startedAt;
     const fixed = failures.some(
-      ({ startedAt }) => dossier.changedBetween(startedAt, lastRun).length > 0,
+      ({ startedAt }) => evidence.changedBetween(startedAt, lastRun).length > 0,
     );
     return fixed ? 'red-then-green' : undefined;
   }
   const atStart = failures.some(
-    ({ startedAt }) => dossier.changedBetween(0, startedAt).length === 0,
+    ({ startedAt }) => evidence.changedBetween(0, startedAt).length === 0,
   );
   return status === 'failed' && atStart ? 'failed-at-start' : undefined;
 }

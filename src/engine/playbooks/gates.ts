@@ -1,15 +1,17 @@
+import { listed } from '../base/prose';
 import { assessCheck, checkLine, maskedProblems } from '../evidence/checks';
-import { listed } from '../prose';
-import type { Role, Scene } from './playbook';
+import type { GateInput, Role } from '../model/playbook';
+import { resultOf } from '../model/queries';
+import type { Step, Task } from '../model/task';
 
-export function mustPass(command: string, { dossier, proof }: Scene): string[] {
+export function mustPass(command: string, { evidence, folderState }: GateInput): string[] {
   const masked = maskedProblems([{ command }]);
-  const check = assessCheck(dossier, dossier.resolve(command), proof);
+  const check = assessCheck(evidence, evidence.resolve(command), folderState);
   if (masked.length || check.status === 'passed') return masked;
   return [`This must be seen to pass on the files as they are now. ${checkLine(check)}.`];
 }
 
-export function mustHaveCompleted(roles: Role[], { task }: Scene): string[] {
+export function mustHaveCompleted(roles: Role[], { task }: GateInput): string[] {
   const missing = roles
     .map(({ name }) => name)
     .filter(
@@ -18,9 +20,9 @@ export function mustHaveCompleted(roles: Role[], { task }: Scene): string[] {
   return missing.length ? [`No step has completed in these roles: ${listed(missing)}.`] : [];
 }
 
-export function mustHaveSeenLastChange({ name }: Role, { task, dossier }: Scene): string[] {
+export function mustHaveSeenLastChange({ name }: Role, { task, evidence }: GateInput): string[] {
   const steps = task.steps.filter(({ role, status }) => role === name && status === 'completed');
-  const outdated = steps.every(({ startedAt = 0 }) => dossier.changedBetween(startedAt).length);
+  const outdated = steps.every(({ startedAt = 0 }) => evidence.changedBetween(startedAt).length);
   return steps.length && outdated
     ? [`Files changed after the ${name} step began, so a new one is needed.`]
     : [];
@@ -36,6 +38,21 @@ export function numbersOf(items: unknown[]): number[] {
   return items.map((_, index) => index + 1);
 }
 
-/** The user may have made a change from a terminal while a command of the task's ran. */
-export const undoOwnChanges =
-  "Undo only what this task itself did, and never with git checkout or restore, which would wipe the user's uncommitted work.";
+/** The artifacts of a role's completed steps, oldest first. */
+export function artifactsOf<Value>(task: Task, role: Role<Value>): { step: Step; value: Value }[] {
+  return (
+    task.steps
+      .filter((step) => step.role === role.name && step.status === 'completed')
+      .map((step) => ({ step, result: resultOf(step) }))
+      .sort((a, b) => (a.result?.at ?? 0) - (b.result?.at ?? 0))
+      // It passed the role's schema before it was stored.
+      .flatMap(({ step, result }) =>
+        result?.artifact ? { step, value: result.artifact as Value } : [],
+      )
+  );
+}
+
+export function latestRendered(task: Task, role: Role): string {
+  const latest = artifactsOf(task, role).at(-1);
+  return (latest && role.artifact?.render(latest.value, task)) ?? '';
+}

@@ -1,12 +1,12 @@
-import { shorten } from '../prose';
-import { refuseField } from '../refusal';
-import type { StepSpec, Task } from '../tasks/task';
+import { refuseField } from '../base/errors';
+import { shorten } from '../base/prose';
+import type { Playbook, Role } from '../model/playbook';
+import type { StepSpec, Task } from '../model/task';
 import { compare } from './compare';
 import { debug } from './debug';
 import { deliver } from './deliver';
 import { explore } from './explore';
 import { flexible } from './flexible';
-import type { Playbook, Role } from './playbook';
 
 /** The first is the default. */
 export const playbooks: [Playbook, ...Playbook[]] = [flexible, debug, explore, deliver, compare];

@@ -1,5 +1,5 @@
 import MarkdownIt from 'markdown-it';
-import { oneLine } from '../prose';
+import { bullets, oneLine } from '../base/prose';
 
 /** Reads text as the most permissive viewer would. */
 const reader = new MarkdownIt({ html: true });
@@ -65,4 +65,13 @@ function isHarmless(markdown: string): boolean {
 
 export function isHarmlessLink(href: string): boolean {
   return /^https?:\/\//i.test(href) || /^(?!\/\/)[^:]*(:\d+){0,2}$/.test(href);
+}
+
+export function section(title: string, body: string): string {
+  return body && `## ${title}\n\n${body}`;
+}
+
+/** A named list, or nothing when it is empty. The points are Markdown. */
+export function labelled(name: string, points: string[]): string {
+  return points.length ? `**${name}**\n\n${bullets(points)}` : '';
 }

@@ -1,16 +1,16 @@
-import { Dossier } from '../evidence/dossier';
+import { bullets, count, dollars, duration, listed, paragraphs } from '../base/prose';
+import { historyLabels, statusLabels } from '../evidence/checks';
+import { Evidence } from '../evidence/evidence';
+import { summarize } from '../loop/summaries';
+import type { Change, Check } from '../model/evidence';
+import { isDone, openDecisions, resultOf, usageOf } from '../model/queries';
+import { shownStepStates, stateOf } from '../model/state';
+import type { Decision, Risk, Task } from '../model/task';
+import { unapplied } from '../model/worktrees';
 import { playbookOf } from '../playbooks';
-import { bullets, count, dollars, duration, listed, paragraphs } from '../prose';
-import { describeDay } from '../schedules/calendar';
-import { usageOf } from '../tasks/budget';
-import { isDone, openDecisions, resultOf } from '../tasks/queries';
-import { stateOf, stepStandings } from '../tasks/state';
-import { summarize } from '../tasks/summary';
-import type { Decision, Task } from '../tasks/task';
-import { stepLabels, taskStateLabels } from './labels';
-import { changeList, checkList, riskLines, section } from './lists';
-import { code, plain, quoted, withCodeSpans } from './markdown';
-import { unapplied, worktreeLines } from '../tasks/worktree';
+import { code, plain, quoted, section, withCodeSpans } from './markdown';
+import { describeDay } from './schedule';
+import { stepLabels, taskStateLabels, worktreeLines } from './status';
 
 /** The engine writes all of this from its own records. Only the quotes are a model's. */
 export function reportOf(task: Task): string {
@@ -20,7 +20,7 @@ export function reportOf(task: Task): string {
 /** The part of the report that the overview also shows. */
 export function outcomeOf(task: Task, ofPlaybook?: string): string {
   const { closing, phase } = task;
-  const { changes, leftBehind } = new Dossier(task);
+  const { changes, leftBehind } = new Evidence(task);
   const verified = phase.kind === 'ready' && phase.accepted.length === 0;
   const asked = openDecisions(task).some(({ why }) => why === closing?.summary);
   return paragraphs(
@@ -78,7 +78,7 @@ function question({ question: text, why, options }: Decision): string {
 }
 
 function stepList(task: Task): string {
-  const states = stepStandings(task);
+  const states = shownStepStates(task);
   return bullets(
     task.steps.map((step) => {
       const why = isDone(step) || step.status === 'running' ? undefined : resultOf(step)?.summary;
@@ -100,4 +100,35 @@ export function usageText(task: Task): string {
     count(requests, 'model request'),
     `${duration(task.workedMs)} of work`,
   ].join(' · ');
+}
+
+const mostFilesListed = 50;
+
+export function checkList(checks: Check[]): string {
+  return bullets(
+    checks.map(({ command, folder, status, detail, required, history }) => {
+      const notes = [
+        required && 'required',
+        detail && plain(detail),
+        history && historyLabels[history],
+      ];
+      const head = `**${statusLabels[status]}** ${code(command)}${folder ? ` in ${code(folder)}` : ''}`;
+      return [head, ...notes].filter(Boolean).join(' · ');
+    }),
+  );
+}
+
+export function changeList(changes: Change[]): string {
+  const lines = changes.slice(0, mostFilesListed).map(({ path, from, to }) => {
+    return code(path) + (from === null ? ' (new)' : to === null ? ' (deleted)' : '');
+  });
+  const rest = changes.length - lines.length;
+  return bullets(rest > 0 ? [...lines, `and ${rest} more`] : lines);
+}
+
+export function riskLines(risk: Risk[]): string {
+  return (
+    paragraphs(...risk.map(({ item, reason }) => `Risk: item ${item} (${plain(reason)})`)) ||
+    'Risk: none'
+  );
 }

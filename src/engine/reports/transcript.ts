@@ -1,5 +1,5 @@
-import { paragraphs } from '../prose';
-import type { TranscriptEntry } from '../runtime/runtime';
+import { paragraphs } from '../base/prose';
+import type { TranscriptEntry } from '../model/runtime';
 import { code, fence, plain, quoted } from './markdown';
 
 const mostOutput = 4000;

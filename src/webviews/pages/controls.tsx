@@ -1,4 +1,6 @@
 // The only module that knows the toolkit, which is archived upstream.
+import { type ComponentChildren, h, type VNode } from 'preact';
+import { useEffect, useId, useRef } from 'preact/hooks';
 import {
   provideVSCodeDesignSystem,
   vsCodeButton,
@@ -7,8 +9,6 @@ import {
   vsCodeTextArea,
   vsCodeTextField,
 } from '@vscode/webview-ui-toolkit';
-import { type ComponentChildren, h, type VNode } from 'preact';
-import { useEffect, useId, useRef } from 'preact/hooks';
 
 provideVSCodeDesignSystem().register(
   vsCodeButton(),

@@ -1,10 +1,10 @@
-import type { Brief } from '../../engine/briefs/brief';
-import type { DailyRule } from '../../engine/schedules/calendar';
-import type { Source } from '../../engine/schedules/followed';
-import type { Draft } from '../../engine/tasks/draft';
-import { type Profiles, resolveProfiles } from '../../engine/tasks/profiles';
-import type { Budget, Setup } from '../../engine/tasks/task';
-import { titleFrom } from '../../engine/tasks/title';
+import type { Brief } from '../../engine/api/briefs';
+import type { DailyRule } from '../../engine/model/calendar';
+import { type Profiles, resolveProfiles } from '../../engine/model/profiles';
+import type { Source } from '../../engine/model/schedule';
+import type { Budget, Setup } from '../../engine/model/task';
+import { titleFrom } from '../../engine/model/title';
+import type { Draft } from '../../engine/rules/drafts';
 import type { FormModel } from '../form';
 
 /** The form as typed. What the user has not touched is absent or empty, and follows the defaults. */

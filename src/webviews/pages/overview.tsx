@@ -1,5 +1,5 @@
 import { Fragment, type VNode } from 'preact';
-import type { Cleanup } from '../../engine/tasks/task';
+import type { Cleanup } from '../../engine/model/task';
 import type { OverviewCalls } from '../overview';
 import type { OverviewModel } from '../overview-model';
 import { ActionButtons, Link, Markdown, Notice, Status, when } from './content';

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
-import type { Catalog, Profile } from '../../engine/runtime/runtime';
-import type { Setup } from '../../engine/tasks/task';
+import type { Catalog, Profile } from '../../engine/model/runtime';
+import type { Setup } from '../../engine/model/task';
 import { Picker, Select } from './controls';
 
 const openCodeDefault = { value: '', label: 'OpenCode default' };

@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { numbered, paragraphs } from '../../prose';
-import { Refusal } from '../../refusal';
-import { goalSection } from '../../tasks/prompts/sections';
-import type { StepSpec, Task } from '../../tasks/task';
-import { filledText, shortText } from '../../tasks/text';
-import type { Charter, Role } from '../playbook';
+import { Refusal } from '../../base/errors';
+import { numbered, paragraphs } from '../../base/prose';
+import { filledText, shortText } from '../../base/schemas';
+import type { Charter, Role } from '../../model/playbook';
+import type { StepSpec, Task } from '../../model/task';
+import { goalSection } from '../../prompts/sections';
 import * as prompts from './prompts';
 
 /** A side's `key` names both its role and its step. */

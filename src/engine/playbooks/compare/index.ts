@@ -1,8 +1,8 @@
-import { listed } from '../../prose';
-import { findStep, resultOf } from '../../tasks/queries';
-import type { Step, Task } from '../../tasks/task';
-import { undoOwnChanges } from '../gates';
-import type { Playbook } from '../playbook';
+import { listed } from '../../base/prose';
+import type { Playbook } from '../../model/playbook';
+import { findStep, resultOf } from '../../model/queries';
+import type { Step, Task } from '../../model/task';
+import { undoOwnChanges } from '../../prompts/sections';
 import { contest, contestants, rounds, sides } from './contest';
 import { judge } from './judging';
 import { guidance } from './prompts';
@@ -38,8 +38,8 @@ export const compare: Playbook = {
   },
   planProblems: (after, before) =>
     after.steps.flatMap((step) => meddling(step, findStep(before, step.key), after) ?? []),
-  closingProblems({ task, dossier }) {
-    const changed = dossier.changes.map(({ path }) => path);
+  closingProblems({ task, evidence }) {
+    const changed = evidence.changes.map(({ path }) => path);
     return [
       ...(task.charter
         ? []

@@ -1,14 +1,13 @@
 import * as z from 'zod';
+import { bullets, numbered, paragraphs } from '../../base/prose';
+import { shortText } from '../../base/schemas';
 import { checkLine } from '../../evidence/checks';
-import { bullets, numbered, paragraphs } from '../../prose';
+import type { Role } from '../../model/playbook';
+import { resultOf, stepOf } from '../../model/queries';
+import type { Step, Task } from '../../model/task';
+import { goalSection } from '../../prompts/sections';
 import { plain } from '../../reports/markdown';
-import { goalSection } from '../../tasks/prompts/sections';
-import { resultOf, stepOf } from '../../tasks/queries';
-import type { Step, Task } from '../../tasks/task';
-import { shortText } from '../../tasks/text';
 import { mustCover, numbersOf } from '../gates';
-import type { Role } from '../playbook';
-import { blind } from './blinding';
 import { modelOf, rounds, type Side, sides, termsOf } from './contest';
 
 const score = z.number().min(0).max(10);
@@ -100,4 +99,34 @@ function attempt(task: Task, { key }: Side, name: string): string {
     tagged('diff', patch || 'No file was changed.'),
     '</attempt>',
   ].join('\n');
+}
+
+/** Models call themselves and their makers by names that their ids need not hold. */
+const wellKnown =
+  'anthropic claude openai chatgpt gpt codex gemini gemma deepmind llama mistral qwen alibaba deepseek grok xai kimi moonshot glm zhipu minimax copilot';
+
+/** Parts of model ids that are also everyday words, and tell nothing alone. */
+const everyday =
+  'air api base chat cloud code coder fast flash free high instruct large latest lite local low max medium mini model nano next open plus preview pro small test thinking turbo vision';
+
+/** Hides what would tell a judge whose work this is. `models` are "provider/id". */
+export function blind(text: string, models: string[], folders: string[]): string {
+  const partsOf = (name: string): string[] => name.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+  const wholeNames = models.flatMap((model) => [model, ...model.split('/')]).map(partsOf);
+  const words = [
+    ...models.flatMap((model) => model.toLowerCase().match(/\p{L}{3,}/gu) ?? []),
+    ...wellKnown.split(' '),
+  ];
+  const names = [...wholeNames.map((parts) => parts.join('[-_./: ]?')), ...words]
+    .filter((name) => name && !everyday.split(' ').includes(name))
+    .sort((a, b) => b.length - a.length);
+  const version = String.raw`(?:[-_. ]?v?\d+\p{L}?)*`;
+  const pattern = new RegExp(
+    String.raw`(?<![\p{L}\p{N}])(?:${names.join('|')})${version}(?!\p{L})`,
+    'giu',
+  );
+  return folders
+    .reduce((rest, folder) => rest.replaceAll(folder, '.'), text)
+    .replace(pattern, '[hidden]')
+    .replace(/\[hidden\](?:[-_./ ]?\[hidden\])+/g, '[hidden]');
 }

@@ -1,10 +1,10 @@
-import { bullets, dollars, duration, paragraphs } from '../../prose';
-import { checkList, labelled, section } from '../../reports/lists';
-import { code, plain } from '../../reports/markdown';
-import { usageOf } from '../../tasks/budget';
-import { findStep, isDone, resultOf } from '../../tasks/queries';
-import type { Task } from '../../tasks/task';
-import { artifactsOf, type Score } from '../playbook';
+import { bullets, dollars, duration, paragraphs } from '../../base/prose';
+import type { Score } from '../../model/playbook';
+import { findStep, isDone, resultOf, usageOf } from '../../model/queries';
+import type { Task } from '../../model/task';
+import { code, labelled, plain, section } from '../../reports/markdown';
+import { checkList } from '../../reports/report';
+import { artifactsOf } from '../gates';
 import { modelOf, rounds, type Side, sides, termsOf } from './contest';
 import { judge, type Judgement } from './judging';
 

@@ -1,13 +1,12 @@
 import * as z from 'zod';
+import { paragraphs } from '../../base/prose';
+import { commandText, shortText } from '../../base/schemas';
 import { assessCheck, maskedProblems, ranAndFailed } from '../../evidence/checks';
-import { paragraphs } from '../../prose';
-import { labelled } from '../../reports/lists';
-import { code, plain } from '../../reports/markdown';
-import { findStep } from '../../tasks/queries';
-import type { Task } from '../../tasks/task';
-import { commandText, shortText } from '../../tasks/text';
-import { mustPass } from '../gates';
-import { artifactsOf, type Role, type Scene } from '../playbook';
+import type { GateInput, Role } from '../../model/playbook';
+import { findStep } from '../../model/queries';
+import type { Task } from '../../model/task';
+import { code, labelled, plain } from '../../reports/markdown';
+import { artifactsOf, mustPass } from '../gates';
 import * as prompts from './prompts';
 
 const diagnosis = z.object({
@@ -22,9 +21,9 @@ export const diagnostician: Role<z.output<typeof diagnosis>> = {
   writes: false,
   artifact: {
     schema: diagnosis,
-    problems({ reproduction }, { dossier }) {
+    problems({ reproduction }, { evidence }) {
       const masked = maskedProblems([{ command: reproduction }]);
-      const run = dossier.lastRunOf(dossier.resolve(reproduction));
+      const run = evidence.lastRunOf(evidence.resolve(reproduction));
       if (masked.length || (run && ranAndFailed(run))) return masked;
       return [
         `Taskwright has not seen \`${reproduction}\` run and fail. Run exactly that command. It must exit with an error because of the bug.`,
@@ -46,9 +45,9 @@ function reproductionOf(task: Task): string | undefined {
   return artifactsOf(task, diagnostician).at(-1)?.value.reproduction;
 }
 
-export function reproductionProblems(scene: Scene): string[] {
-  const reproduction = reproductionOf(scene.task);
-  return reproduction ? mustPass(reproduction, scene) : [];
+export function reproductionProblems(input: GateInput): string[] {
+  const reproduction = reproductionOf(input.task);
+  return reproduction ? mustPass(reproduction, input) : [];
 }
 
 const fix = z
@@ -69,10 +68,10 @@ export const implementer: Role<z.output<typeof fix>> = {
   context: (task) => `The reproducing command is: ${reproductionOf(task) ?? ''}`,
   artifact: {
     schema: fix,
-    problems: ({ regressionTest }, scene) => [
+    problems: ({ regressionTest }, input) => [
       ...new Set([
-        ...reproductionProblems(scene),
-        ...(regressionTest ? redThenGreen(regressionTest, scene) : []),
+        ...reproductionProblems(input),
+        ...(regressionTest ? redThenGreen(regressionTest, input) : []),
       ]),
     ],
     checks: ({ regressionTest }) => (regressionTest ? [regressionTest] : []),
@@ -83,15 +82,15 @@ export const implementer: Role<z.output<typeof fix>> = {
   },
 };
 
-function redThenGreen(command: string, scene: Scene): string[] {
-  const { task, dossier, proof } = scene;
-  const failing = mustPass(command, scene);
-  const name = dossier.resolve(command);
+function redThenGreen(command: string, input: GateInput): string[] {
+  const { task, evidence, folderState } = input;
+  const failing = mustPass(command, input);
+  const name = evidence.resolve(command);
   // The diagnostician's failing run came before the new test existed.
-  const sawRed = dossier
+  const sawRed = evidence
     .runsOf(name)
     .some((run) => ranAndFailed(run) && findStep(task, run.step)?.role === implementer.name);
-  const { history } = assessCheck(dossier, name, proof);
+  const { history } = assessCheck(evidence, name, folderState);
   if (failing.length || (sawRed && history === 'red-then-green')) return failing;
   return [
     `Taskwright never saw \`${command}\` fail before the fix in your step, so it proves nothing. Undo the fix, run it and see it fail, then restore the fix and run it again.`,

@@ -1,13 +1,12 @@
-import { count, paragraphs } from '../../prose';
-import { section } from '../../reports/lists';
-import { ancestors } from '../../tasks/graph';
-import type { Task } from '../../tasks/task';
-import { mustHaveCompleted, mustHaveSeenLastChange } from '../gates';
-import { latestRendered, type Playbook, type Role } from '../playbook';
+import { count, paragraphs } from '../../base/prose';
+import { ancestors } from '../../model/graph';
+import type { Playbook, Role } from '../../model/playbook';
+import type { Task } from '../../model/task';
+import { section } from '../../reports/markdown';
+import { latestRendered, mustHaveCompleted, mustHaveSeenLastChange } from '../gates';
 import { diagnostician, implementer, reproductionProblems } from './fixing';
 import { guidance } from './prompts';
-import { findingList, findingsOf, openFindings, resolver, reviewers } from './reviewing';
-import { validator } from './validating';
+import { findingList, findingsOf, openFindings, resolver, reviewers, validator } from './reviewing';
 
 const roles = [diagnostician, implementer, ...reviewers, resolver, validator];
 
@@ -18,13 +17,13 @@ export const debug: Playbook = {
   roles,
   guidance,
   planProblems: reviewsInSequence,
-  closingProblems(scene) {
-    const open = openFindings(scene.task).length;
+  closingProblems(input) {
+    const open = openFindings(input.task).length;
     return [
-      ...mustHaveCompleted(roles, scene),
-      ...unreviewedFix(scene.task),
-      ...mustHaveSeenLastChange(validator, scene),
-      ...reproductionProblems(scene),
+      ...mustHaveCompleted(roles, input),
+      ...unreviewedFix(input.task),
+      ...mustHaveSeenLastChange(validator, input),
+      ...reproductionProblems(input),
       ...(open ? [`No resolver has addressed or deferred ${count(open, 'finding')}.`] : []),
     ];
   },

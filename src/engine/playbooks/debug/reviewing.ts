@@ -1,12 +1,12 @@
 import * as z from 'zod';
-import { Dossier } from '../../evidence/dossier';
-import { bullets, listed } from '../../prose';
+import { bullets, listed } from '../../base/prose';
+import { commandText, shortText } from '../../base/schemas';
+import { Evidence } from '../../evidence/evidence';
+import type { Role } from '../../model/playbook';
+import { resultOf } from '../../model/queries';
+import type { Task } from '../../model/task';
 import { code, plain } from '../../reports/markdown';
-import { resultOf } from '../../tasks/queries';
-import type { Task } from '../../tasks/task';
-import { shortText } from '../../tasks/text';
-import { mustCover } from '../gates';
-import { artifactsOf, type Role } from '../playbook';
+import { artifactsOf, mustCover, mustPass } from '../gates';
 import { implementer } from './fixing';
 import * as prompts from './prompts';
 
@@ -28,7 +28,7 @@ function reviewer(name: string, duty: string): Role<z.output<typeof review>> {
     after: [implementer.name],
     context: (task) =>
       `The files that the fix changed: ${listed(
-        new Dossier(task).changes.map(({ path }) => path),
+        new Evidence(task).changes.map(({ path }) => path),
         100,
       )}`,
     artifact: {
@@ -119,3 +119,49 @@ function findingLine(each: Finding): string {
 function placeOf({ file, line }: Finding): string {
   return line ? `${file}:${line}` : file;
 }
+
+const kinds = { typeCheck: 'Type check', lint: 'Lint', tests: 'Tests', build: 'Build' } as const;
+
+const run = z
+  .object({
+    command: commandText.optional().describe('Exactly as you ran it.'),
+    notConfigured: shortText.optional().describe('If the project has none: where you looked.'),
+  })
+  .refine(
+    ({ command, notConfigured }) => command ?? notConfigured,
+    'Give command, or notConfigured.',
+  );
+const validation = z.object({ typeCheck: run, lint: run, tests: run, build: run });
+type Validation = z.output<typeof validation>;
+
+function commandsIn(value: Validation): string[] {
+  return Object.values(value).flatMap(({ command }) => command ?? []);
+}
+
+export const validator: Role<Validation> = {
+  name: 'validator',
+  duty: prompts.validate,
+  writes: false,
+  conversation: 'fresh',
+  verifies: true,
+  after: [resolver.name],
+  artifact: {
+    schema: validation,
+    checks: commandsIn,
+    problems: (value, input) =>
+      commandsIn(value).flatMap((command) => {
+        const { evidence, step } = input;
+        const ownRun = evidence
+          .runsOf(evidence.resolve(command))
+          .some((each) => each.step === step.key);
+        return ownRun ? mustPass(command, input) : `You have not run \`${command}\` yourself.`;
+      }),
+    render: (value) =>
+      bullets(
+        Object.entries(kinds).map(([kind, name]) => {
+          const { command, notConfigured = '' } = value[kind as keyof Validation];
+          return `${name}: ${command ? `${code(command)} passed` : `not configured (${plain(notConfigured)})`}`;
+        }),
+      ),
+  },
+};

@@ -1,9 +1,9 @@
-import { paragraphs } from '../../prose';
-import { section } from '../../reports/lists';
-import { isDone } from '../../tasks/queries';
-import type { Task } from '../../tasks/task';
-import { mustHaveSeenLastChange } from '../gates';
-import { artifactsOf, latestRendered, type Playbook } from '../playbook';
+import { paragraphs } from '../../base/prose';
+import type { Playbook } from '../../model/playbook';
+import { isDone } from '../../model/queries';
+import type { Task } from '../../model/task';
+import { section } from '../../reports/markdown';
+import { artifactsOf, latestRendered, mustHaveSeenLastChange } from '../gates';
 import { guidance } from './prompts';
 import { approvedAt, changeRequest, renderRequest, requestOf } from './request';
 import { analyst, architect, developer, qa } from './roles';
@@ -24,10 +24,10 @@ export const deliver: Playbook = {
           `${unapproved} Send it as the artifact, without writing steps, and add those once it is approved.`,
         ]
       : [],
-  closingProblems(scene) {
-    if (approvedAt(scene.task) === undefined) return [unapproved];
-    return isAssessed(scene.task)
-      ? mustHaveSeenLastChange(qa, scene)
+  closingProblems(input) {
+    if (approvedAt(input.task) === undefined) return [unapproved];
+    return isAssessed(input.task)
+      ? mustHaveSeenLastChange(qa, input)
       : ['No qa step has given its verdict on the approved criteria.'];
   },
   outcome(task) {

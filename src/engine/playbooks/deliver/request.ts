@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { numbered, paragraphs } from '../../prose';
-import { Refusal } from '../../refusal';
+import { Refusal } from '../../base/errors';
+import { numbered, paragraphs } from '../../base/prose';
+import { shortText } from '../../base/schemas';
+import type { Charter } from '../../model/playbook';
+import { isDone } from '../../model/queries';
+import type { Task } from '../../model/task';
 import { plain } from '../../reports/markdown';
-import { isDone } from '../../tasks/queries';
-import type { Task } from '../../tasks/task';
-import { shortText } from '../../tasks/text';
-import type { Charter } from '../playbook';
 
 const schema = z.object({
   problem: shortText,

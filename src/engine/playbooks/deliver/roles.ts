@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { numbered, paragraphs } from '../../prose';
+import { numbered, paragraphs } from '../../base/prose';
+import { commandText, shortText } from '../../base/schemas';
+import type { Role } from '../../model/playbook';
 import { code, plain } from '../../reports/markdown';
-import { commandText, shortText } from '../../tasks/text';
 import { mustCover, mustPass, numbersOf } from '../gates';
-import type { Role } from '../playbook';
 import * as prompts from './prompts';
 import { requestForWorkers, requestOf } from './request';
 
@@ -45,13 +45,13 @@ export const qa: Role<Assessment> = {
   artifact: {
     schema: assessment,
     checks: commandsIn,
-    problems: (value, scene) => [
+    problems: (value, input) => [
       ...mustCover(
         'criterion',
-        numbersOf(requestOf(scene.task)?.criteria ?? []),
+        numbersOf(requestOf(input.task)?.criteria ?? []),
         value.criteria.map(({ criterion }) => criterion),
       ),
-      ...commandsIn(value).flatMap((command) => mustPass(command, scene)),
+      ...commandsIn(value).flatMap((command) => mustPass(command, input)),
       ...(value.verdict === 'pass' && value.criteria.every(({ met }) => met)
         ? []
         : [

@@ -1,10 +1,10 @@
-import { bullets, listed, paragraphs } from '../../prose';
-import { section } from '../../reports/lists';
-import { plain } from '../../reports/markdown';
-import { findStep, openDecisions } from '../../tasks/queries';
-import type { Task } from '../../tasks/task';
-import { mustHaveCompleted, undoOwnChanges } from '../gates';
-import { artifactsOf, latestRendered, type Playbook } from '../playbook';
+import { bullets, listed, paragraphs } from '../../base/prose';
+import type { Playbook } from '../../model/playbook';
+import { findStep, openDecisions } from '../../model/queries';
+import type { Task } from '../../model/task';
+import { undoOwnChanges } from '../../prompts/sections';
+import { plain, section } from '../../reports/markdown';
+import { artifactsOf, latestRendered, mustHaveCompleted } from '../gates';
 import { guidance } from './prompts';
 import { decider, mapper, prototyper, researcher } from './roles';
 
@@ -22,12 +22,12 @@ export const explore: Playbook = {
         ? `"${step.key}" has put its question to the user, so it cannot be retired. Wait for their answer.`
         : [];
     }),
-  closingProblems(scene) {
-    const { task, dossier } = scene;
-    const changed = [...dossier.changes.map(({ path }) => path), ...dossier.leftBehind];
+  closingProblems(input) {
+    const { task, evidence } = input;
+    const changed = [...evidence.changes.map(({ path }) => path), ...evidence.leftBehind];
     const open = artifactsOf(task, mapper).at(-1)?.value.open ?? [];
     return [
-      ...mustHaveCompleted(open.length ? [mapper, decider] : [mapper], scene),
+      ...mustHaveCompleted(open.length ? [mapper, decider] : [mapper], input),
       ...(changed.length
         ? [
             `The user's files must stay unchanged, and the task has changed ${listed(changed)}. ${undoOwnChanges} If a change is not the task's, leave it and ask the user.`,

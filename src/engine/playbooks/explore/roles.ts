@@ -1,9 +1,8 @@
 import * as z from 'zod';
-import { paragraphs } from '../../prose';
-import { labelled } from '../../reports/lists';
-import { code, plain } from '../../reports/markdown';
-import { shortText } from '../../tasks/text';
-import type { Role } from '../playbook';
+import { paragraphs } from '../../base/prose';
+import { shortText } from '../../base/schemas';
+import type { Role } from '../../model/playbook';
+import { code, labelled, plain } from '../../reports/markdown';
 import * as prompts from './prompts';
 
 const points = z.array(shortText).max(100);

@@ -1,0 +1,32 @@
+import path from 'node:path';
+import { installBrowser } from '../../scripts/install/browser.mjs';
+import { cleanUpOnInterrupt } from '../interrupt';
+import type { Profile } from './profile';
+
+/** A headless Chromium that can reach nothing but 127.0.0.1. */
+export async function launchBrowser(profile: Profile) {
+  const executablePath = await installBrowser();
+  // Loaded only now, because the installer first tells Playwright where its browsers are.
+  const { chromium } = await import('playwright-core');
+  const context = await chromium.launchPersistentContext(path.join(profile.root, 'browser'), {
+    executablePath,
+    viewport: { width: 1400, height: 900 },
+    permissions: ['clipboard-read', 'clipboard-write'],
+    // Playwright's own handlers would exit before the editor has been stopped.
+    handleSIGINT: false,
+    handleSIGTERM: false,
+    handleSIGHUP: false,
+    args: [
+      '--disable-background-networking',
+      '--disable-component-update',
+      '--disable-gpu',
+      '--disable-quic',
+      '--disable-sync',
+      '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+      '--no-first-run',
+      '--no-proxy-server',
+    ],
+  });
+  context.setDefaultTimeout(30_000);
+  return { context, close: cleanUpOnInterrupt(() => context.close()) };
+}

@@ -1,0 +1,248 @@
+import path from 'node:path';
+import axe from 'axe-core';
+import { errors, type FrameLocator, type Locator, type Page } from 'playwright-core';
+import { tools } from '../../scripts/paths.mjs';
+import { waitFor } from '../wait';
+import { extensionId } from './profile';
+
+/** A string matches a whole label. */
+type Label = string | RegExp;
+
+const themes = {
+  light: { name: 'Light Modern', className: 'vs' },
+  dark: { name: 'Dark Modern', className: 'vs-dark' },
+  'high-contrast': { name: 'Dark High Contrast', className: 'hc-black' },
+  'high-contrast-light': { name: 'Light High Contrast', className: 'hc-light' },
+};
+
+export type Theme = keyof typeof themes;
+
+/** One VS Code window, driven as a user would. Methods that return a locator do not wait. */
+export class EditorWindow {
+  constructor(readonly page: Page) {}
+
+  async ready() {
+    await this.page.waitForFunction(
+      "performance.getEntriesByName('code/didStartWorkbench').length > 0",
+      undefined,
+      { timeout: 90_000 },
+    );
+    // Without a GPU, one spinning icon keeps a core busy.
+    await this.page.addStyleTag({ content: '*, ::before { animation: none !important }' });
+  }
+
+  /** Runs a command by its label in the palette, such as "Taskwright: Create Task". */
+  async command(label: string) {
+    // The palette lists what exists as it opens, and the extension may still be loading.
+    // It also closes when a page that has just loaded takes the focus.
+    await retry(`the command "${label}"`, async () => {
+      await this.page.locator('.command-center-center').click({ timeout: 3_000 });
+      await this.quickInput().fill(`>${label}`, { timeout: 3_000 });
+      // Enter could run a "similar command" instead.
+      await this.quickPickItem(label)
+        .first()
+        .click({ timeout: 3_000 })
+        .catch(async (error: unknown) => {
+          await this.page.keyboard.press('Escape');
+          throw error;
+        });
+    });
+  }
+
+  quickInput() {
+    return this.page.locator('.quick-input-box input');
+  }
+
+  quickPickItem(label: Label) {
+    return this.labelled('.quick-input-list .monaco-list-row:visible', label);
+  }
+
+  async pick(label: Label) {
+    await this.quickPickItem(label).first().click();
+  }
+
+  /** Shows a container of the activity bar. Clicking one that is showing would hide it. */
+  async openView(title = 'Taskwright') {
+    const icon = this.page.locator(`.action-label[aria-label^="${title}"]`);
+    const item = this.page.locator('.activitybar .action-item').filter({ has: icon });
+    if (!(await item.getAttribute('class'))?.includes('checked')) await item.click();
+  }
+
+  sidebar() {
+    return this.page.locator('.part.sidebar');
+  }
+
+  row(label: Label) {
+    return this.labelled('.part.sidebar .monaco-list-row', label);
+  }
+
+  /** The side bar's rows from top to bottom. Those scrolled out of sight are not in the page. */
+  async rows() {
+    return this.sidebar()
+      .locator('.monaco-list-row:visible')
+      .evaluateAll((rows) =>
+        rows
+          .sort((a, b) => a.getBoundingClientRect().top - b.getBoundingClientRect().top)
+          .map((row) => ({
+            label: row.querySelector('.label-name')?.textContent ?? '',
+            description: row.querySelector('.label-description')?.textContent ?? '',
+            level: Number(row.getAttribute('aria-level')),
+            expanded: row.getAttribute('aria-expanded') === 'true',
+            selected: row.getAttribute('aria-selected') === 'true',
+          })),
+      );
+  }
+
+  async expand(label: Label) {
+    const row = this.row(label);
+    // A live row may have no children yet, or be redrawn under the click.
+    await retry(`"${label}" to expand`, async () => {
+      if ((await row.getAttribute('aria-expanded')) === 'false')
+        await row.locator('.monaco-tl-twistie').click({ timeout: 3_000 });
+      await row.and(this.page.locator('[aria-expanded="true"]')).waitFor({ timeout: 3_000 });
+    });
+  }
+
+  async inlineAction(label: Label, action: string) {
+    const row = this.row(label);
+    const button = row.getByRole('button', { name: action, exact: true });
+    // A live row can move from under the pointer, which hides its actions.
+    await retry(`the action "${action}" of "${label}"`, async () => {
+      await row.hover({ timeout: 3_000 });
+      await button.hover({ timeout: 3_000 });
+    });
+    // The row may be redrawn or moved between a press and its release, which loses the click.
+    await row.locator(`.action-label[aria-label="${action}"]`).dispatchEvent('click');
+  }
+
+  /** Chooses from the context menu of a tree row, or of any element. */
+  async contextMenu(target: Label | Locator, item: Label) {
+    const element =
+      typeof target === 'string' || target instanceof RegExp ? this.row(target) : target;
+    const entry = this.page
+      .getByRole('menuitem')
+      .filter({ has: this.page.locator('.action-label', { hasText: whole(item) }) });
+    // A live row can be redrawn under the click, and then no menu opens.
+    await retry(`the menu item "${item}"`, async () => {
+      await element.click({ button: 'right', timeout: 5_000 });
+      // A menu ignores a button that is released just after it opens.
+      await entry.click({ delay: 200, timeout: 5_000 }).catch(async (error: unknown) => {
+        await this.page.keyboard.press('Escape');
+        throw error;
+      });
+    });
+  }
+
+  modal() {
+    return this.page.locator('.monaco-dialog-box');
+  }
+
+  /** Presses a button of the modal dialog, and returns what the dialog said. */
+  async answerModal(button: Label) {
+    const message = await this.modal().locator('.dialog-message-container').innerText();
+    await this.modal().getByRole('button', { name: button, exact: true }).click();
+    return message;
+  }
+
+  /** The toast that contains this text. */
+  notification(text: string | RegExp) {
+    return this.page.locator('.notifications-toasts .notification-list-item', { hasText: text });
+  }
+
+  tab(label: Label) {
+    return this.labelled('.tabs-container .tab', label);
+  }
+
+  /** The lines on screen in the active text editor. */
+  textEditor() {
+    return this.page.locator('.editor-group-container.active .editor-instance .view-lines');
+  }
+
+  /** The page inside the extension's visible webview. */
+  webview(owner = extensionId) {
+    return this.page
+      .locator(`iframe.webview.ready[src*="extensionId=${owner}"]:visible`)
+      .contentFrame()
+      .locator('#active-frame')
+      .contentFrame();
+  }
+
+  markdownPreview() {
+    return this.webview('vscode.markdown-language-features');
+  }
+
+  /** Reloads as a user does, which saves the window's state first. `page.reload()` does not. */
+  async reload() {
+    await Promise.all([
+      this.page.waitForEvent('load', { timeout: 90_000 }),
+      this.command('Developer: Reload Window'),
+    ]);
+    await this.ready();
+  }
+
+  async setTheme(theme: Theme) {
+    const { name, className } = themes[theme];
+    await this.command('Preferences: Color Theme');
+    await this.page.getByPlaceholder('Select Color Theme').fill(name);
+    await this.pick(name);
+    await this.page.locator(`.monaco-workbench.${className}`).waitFor();
+  }
+
+  /** Narrows the window until the visible page is this wide. */
+  async withEditorWidth(width: number, work: () => Promise<void>) {
+    const size = this.page.viewportSize()!;
+    const inner = () =>
+      this.webview()
+        .locator('body')
+        .evaluate(() => innerWidth);
+    await this.page.setViewportSize({ ...size, width: size.width - (await inner()) + width });
+    try {
+      await waitFor(`a page of ${width} px`, async () => (await inner()) === width);
+      await work();
+    } finally {
+      await this.page.setViewportSize(size);
+    }
+  }
+
+  /** Writes .tools/screenshots/NAME.png and returns its path. */
+  async screenshot(name: string) {
+    const file = path.join(tools, 'screenshots', `${name}.png`);
+    await this.page.screenshot({ path: file });
+    return file;
+  }
+
+  private labelled(selector: string, label: Label) {
+    const name = this.page.locator('.label-name', { hasText: whole(label) });
+    return this.page.locator(selector).filter({ has: name });
+  }
+}
+
+function whole(label: Label) {
+  if (typeof label !== 'string') return label;
+  return new RegExp(`^${label.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}$`);
+}
+
+async function retry(what: string, attempt: () => Promise<void>) {
+  await waitFor(what, () =>
+    attempt().then(
+      () => true,
+      (error: unknown) => {
+        if (error instanceof errors.TimeoutError) return false;
+        throw error;
+      },
+    ),
+  );
+}
+
+/** One line for each element of a webview that breaks an axe rule. Compare the result with []. */
+export async function accessibilityViolations(webview: FrameLocator): Promise<string[]> {
+  const body = await webview.locator('body').elementHandle();
+  const frame = await body.ownerFrame();
+  if (!frame) throw new Error('The webview closed before it could be checked.');
+  // Evaluated, because the content security policy would block a script tag.
+  await frame.evaluate(axe.source);
+  const { violations } = await frame.evaluate<axe.AxeResults>('axe.run(document)');
+  return violations.flatMap(({ id, help, nodes }) =>
+    nodes.map(({ target }) => `${id}: ${help} (${target.join(' ')})`),
+  );
+}

@@ -1,0 +1,30 @@
+import path from 'node:path';
+import type { Disk } from '../../src/engine/adapters/store/disk';
+
+export class FakeDisk implements Disk {
+  readonly files = new Map<string, Buffer>();
+  /** A write to a full disk leaves half of its bytes behind. */
+  full = false;
+
+  list(folder: string) {
+    const inside = [...this.files].filter(([file]) => path.posix.dirname(file) === folder);
+    return new Map(inside.map(([file, data]) => [path.posix.basename(file), data.length]));
+  }
+
+  read(file: string) {
+    const data = this.files.get(file);
+    if (!data) throw new Error(`ENOENT: ${file}`);
+    return data;
+  }
+
+  writeAt(file: string, offset: number, data: Buffer) {
+    const kept = this.files.get(file)?.subarray(0, offset) ?? Buffer.alloc(0);
+    const written = this.full ? data.subarray(0, data.length >> 1) : data;
+    this.files.set(file, Buffer.concat([kept, written]));
+    if (this.full) throw new Error('ENOSPC: no space left on device');
+  }
+
+  remove(file: string) {
+    this.files.delete(file);
+  }
+}

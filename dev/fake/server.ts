@@ -1,0 +1,256 @@
+import { describeFault } from '../../src/engine/adapters/opencode/faults';
+import { type Clock, sleep } from '../../src/engine/base/clock';
+import type {
+  Answer,
+  ConversationSpec,
+  EndedAction,
+  Ending,
+  Exit,
+  Notice,
+  PastAction,
+  Reply,
+  Request,
+  RuntimeHost,
+  ToolReply,
+  TranscriptEntry,
+} from '../../src/engine/model/runtime';
+import type { ModelRequest, Move, ToolUse } from '../model/scripted-model';
+
+export interface FakeConversation extends Omit<ConversationSpec, 'ref'> {
+  id: string;
+  ref?: string;
+  messages: { id: string; text: string }[];
+  replies: Reply[];
+  results: string[];
+  actions: PastAction[];
+  ending: Ending;
+  turn?: Turn;
+  /** It takes no notice of an interrupt. */
+  stubborn?: boolean;
+}
+
+interface Turn {
+  ended(): void;
+  command?: string;
+  asked?: { request: Request; answer: (answer: Answer) => void };
+}
+
+/** A window, as the server and its plugin see it. */
+export interface Listener {
+  host: RuntimeHost;
+  closed: Promise<undefined>;
+  hear(notice: Notice): void;
+}
+
+/**
+ * OpenCode in memory. It outlives windows, and plays the same scripts as the scripted model.
+ * Its shell knows `sleep N` and `exit N`, and asks for permission to `touch`.
+ */
+export class FakeServer {
+  readonly conversations = new Map<string, FakeConversation>();
+  /** Conversations that the user had in their own terminal. */
+  readonly usersOwn = new Map<string, TranscriptEntry[]>();
+  script: (request: ModelRequest, conversation: FakeConversation) => Move | Promise<Move> = () =>
+    'No script is set.';
+  running = false;
+  /** Why it cannot be started. */
+  startFailure?: string;
+  /** Counts the server's deaths. */
+  life = 0;
+  listener?: Listener;
+  /** The whole working folder, as a number that every edit raises. */
+  files = 0;
+  readonly commands: { command: string; exit: Exit; files: number }[] = [];
+  latency = () => 1;
+  /** Whether the plugin misses the reply to a tool call, and so delivers the call again. */
+  repeatsCall = () => false;
+  private ids = 0;
+
+  constructor(private readonly clock: Clock) {}
+
+  open(spec: Omit<ConversationSpec, 'ref'> & { ref?: string }) {
+    const empty = { messages: [], replies: [], results: [], actions: [] };
+    const id = this.newId('ses');
+    const conversation: FakeConversation = { ...spec, ...empty, id, ending: { kind: 'cut' } };
+    this.conversations.set(id, conversation);
+    return conversation;
+  }
+
+  /** A message to a busy conversation joins its turn. */
+  async prompt(conversation: FakeConversation, message: { id: string; text: string }) {
+    conversation.messages.push(message);
+    if (conversation.turn) return;
+    conversation.ending = { kind: 'cut' };
+    await new Promise<void>((ended) => {
+      conversation.turn = { ended };
+      void this.play(conversation, conversation.turn);
+    });
+  }
+
+  end(conversation: FakeConversation, ending: Ending) {
+    if (!conversation.turn) return;
+    conversation.turn.ended();
+    conversation.turn = undefined;
+    conversation.ending = ending;
+    this.changed(conversation);
+  }
+
+  kill() {
+    if (!this.running) return;
+    this.running = false;
+    this.life += 1;
+    for (const conversation of this.conversations.values()) conversation.turn = undefined;
+    const { listener } = this;
+    this.listener = undefined;
+    listener?.hear({ kind: 'server-lost' });
+  }
+
+  busy() {
+    return [...this.conversations.values()].filter(({ turn }) => turn);
+  }
+
+  changed({ id, directory }: FakeConversation) {
+    this.listener?.hear({ kind: 'changed', at: { id, directory } });
+  }
+
+  private async play(conversation: FakeConversation, turn: Turn) {
+    const { id, directory, messages, replies, results } = conversation;
+    const at = { id, directory };
+    const during = this.within(conversation, turn);
+    let heard = 0;
+    let turnBegan = 0;
+    for (;;) {
+      await during(sleep(this.clock, this.latency()));
+      if ((await during(this.hook((host) => host.mayAskModel(at)))) === false) {
+        return this.end(conversation, { kind: 'aborted' });
+      }
+      if (heard < messages.length) turnBegan = replies.length;
+      heard = messages.length;
+      const move = await during(this.script(requestOf(conversation, turnBegan), conversation));
+      await during(sleep(this.clock, this.latency()));
+      const usage = { profile: {}, cost: 0.01, tokens: 100, compaction: false };
+      const reply = { id: this.newId('msg'), ...usage };
+      replies.push(reply);
+      this.listener?.hear({ kind: 'replied', at, reply });
+      if (typeof move === 'string') {
+        if (heard === messages.length)
+          return this.end(conversation, { kind: 'answered', text: move });
+      } else if ('status' in move) {
+        const cause = describeFault({ ...move, type: 'APIError' });
+        return this.end(conversation, { kind: 'failed', cause });
+      } else {
+        for (const use of [move].flat())
+          results.push(await during(this.use(conversation, turn, use)));
+      }
+    }
+  }
+
+  private async use(conversation: FakeConversation, turn: Turn, { tool, args }: ToolUse) {
+    const during = this.within(conversation, turn);
+    const at = { id: conversation.id, directory: conversation.directory };
+    const call = this.newId('call');
+    if (tool === 'task') {
+      const { directory, readOnly } = conversation;
+      const spec = { title: 'Helper', parent: at.id, directory, readOnly, tools: [] };
+      await this.prompt(this.open(spec), { id: call, text: args.prompt });
+      return 'The subagent has ended.';
+    }
+    if (tool.startsWith('taskwright_')) {
+      let reply: ToolReply | undefined;
+      while (!reply || this.repeatsCall()) {
+        await during(sleep(this.clock, this.listener ? this.latency() : 1000));
+        reply = await during(
+          this.hook((host) =>
+            host
+              .callTool({ id: call, caller: at, tool, args })
+              .catch((error) => ({ ok: false, text: String(error) })),
+          ),
+        );
+      }
+      return reply.text;
+    }
+
+    const startedAt = this.clock.now();
+    let action: EndedAction = { kind: 'edit', call, paths: [`${at.directory}/code.js`] };
+    if (tool === 'bash') {
+      const command: string = args.command;
+      if (
+        command.startsWith('touch') &&
+        !(await during(this.permit(conversation, turn, command)))
+      ) {
+        return 'The user refused this.';
+      }
+      const begun = { kind: 'command', call, command, folder: at.directory } as const;
+      await during(this.hook((host) => host.actionStarted(at, begun)));
+      const operand = (name: string) =>
+        Number(new RegExp(`^${name} (\\d+)`).exec(command)?.[1] ?? 0);
+      const { files } = this;
+      turn.command = command;
+      await during(sleep(this.clock, operand('sleep') * 1000 + this.latency()));
+      turn.command = undefined;
+      action = { ...begun, exit: operand('exit'), output: '' };
+      this.commands.push({ command, exit: action.exit, files });
+    } else {
+      if (conversation.readOnly) return 'There is no such tool.';
+      await during(this.hook((host) => host.actionStarted(at, action)));
+      this.files += 1;
+    }
+    await during(this.hook((host) => host.actionEnded(at, action)));
+    conversation.actions.push({ ...action, startedAt, endedAt: this.clock.now() });
+    return 'Done.';
+  }
+
+  private async permit(conversation: FakeConversation, turn: Turn, command: string) {
+    const request: Request = {
+      kind: 'permission',
+      id: this.newId('per'),
+      action: 'bash',
+      targets: [command],
+      always: { patterns: ['touch *'], reach: 'until OpenCode restarts' },
+    };
+    const given = await new Promise<Answer>((answer) => {
+      turn.asked = { request, answer };
+      this.changed(conversation);
+    });
+    return given.kind === 'permission' && given.choice !== 'reject';
+  }
+
+  /** What a turn waits for never comes once the turn is over. */
+  private within(conversation: FakeConversation, turn: Turn) {
+    return async <T>(work: T | Promise<T>): Promise<T> => {
+      const value = await work;
+      return conversation.turn === turn ? value : new Promise<never>(() => {});
+    };
+  }
+
+  /** Like the plugin, it goes on without an answer when there is no window or the hook fails. */
+  private async hook<T>(ask: (host: RuntimeHost) => Promise<T>) {
+    const { listener } = this;
+    return listener && Promise.race([listener.closed, ask(listener.host).catch(() => undefined)]);
+  }
+
+  private newId(prefix: string) {
+    return `${prefix}_${++this.ids}`;
+  }
+}
+
+function requestOf(conversation: FakeConversation, turnBegan: number): ModelRequest {
+  const { tools, messages, results, replies } = conversation;
+  const prompts = messages.map(({ text }) => text);
+  const role = tools.includes('taskwright_plan')
+    ? 'coordinator'
+    : tools.length
+      ? 'worker'
+      : 'other';
+  return {
+    model: 'm1',
+    tools,
+    prompts,
+    results: [...results],
+    replies: replies.length,
+    repliesThisTurn: replies.length - turnBegan,
+    role,
+    step: prompts.map((prompt) => /Your step is "([^"]+)"/.exec(prompt)?.[1]).findLast(Boolean),
+    body: '',
+  };
+}

@@ -1,0 +1,174 @@
+import assert from 'node:assert/strict';
+import { decodeJournal } from '../../src/engine/adapters/store/journal';
+import { minute } from '../../src/engine/base/clock';
+import { Signal } from '../../src/engine/base/signal';
+import { Project } from '../../src/engine/loop/project';
+import { replay } from '../../src/engine/model/apply';
+import type { TaskEvent } from '../../src/engine/model/events';
+import { replaySchedule, type ScheduleEvent } from '../../src/engine/model/schedule';
+import { stateOf, type TaskState } from '../../src/engine/model/state';
+import type { Task } from '../../src/engine/model/task';
+import { testSettings } from '../settings';
+import { FakeClock } from './clock';
+import { FakeDisk } from './disk';
+import { type Call, FakeRuntime, type Network } from './runtime';
+import { FakeServer } from './server';
+
+/** The real `Project` over fake ports. Disk, checkpoint, clock and server outlive its windows. */
+export class World {
+  readonly clock = new FakeClock();
+  readonly disk = new FakeDisk();
+  readonly server = new FakeServer(this.clock);
+  readonly settings = testSettings();
+  readonly network: Network = { carry: () => 'delivered', noticeDelays: () => [1] };
+  readonly calls: Call[] = [];
+  readonly called = new Signal<Call>();
+  readonly committed = new Signal<{ task: Task; events: TaskEvent[] }>();
+  readonly logged = new Signal<string>();
+  readonly reported: unknown[] = [];
+  checkpoint: unknown;
+  /** The window dies in a later write, of which this share reaches the disk. */
+  doom?: { writesLeft: number; share: number };
+  /** The latest window's. After a crash it can do nothing more. */
+  project!: Project;
+  private window?: { runtime: FakeRuntime };
+  private ids = 0;
+
+  get isOpen() {
+    return this.window !== undefined;
+  }
+
+  get actions() {
+    return this.project.actions;
+  }
+
+  task(id: string) {
+    return this.project.tasks.get(id);
+  }
+
+  /** The task as the disk has it, without its last `omitted` commits. */
+  stored(id: string, omitted = 0) {
+    const data = this.disk.files.get(`tasks/${id}.journal`) ?? Buffer.alloc(0);
+    const { commits } = decodeJournal<TaskEvent>(data);
+    return commits.length > omitted
+      ? replay(commits.slice(0, commits.length - omitted))
+      : undefined;
+  }
+
+  storedSchedule(id: string) {
+    const data = this.disk.files.get(`schedules/${id}.journal`) ?? Buffer.alloc(0);
+    const { commits } = decodeJournal<ScheduleEvent>(data);
+    return commits.length ? replaySchedule(commits) : undefined;
+  }
+
+  crash() {
+    this.window?.runtime.close();
+    this.window = undefined;
+  }
+
+  openWindow() {
+    this.crash();
+    const { clock, disk, server } = this;
+    const runtime = new FakeRuntime(server, clock, {
+      noticeDelays: () => this.network.noticeDelays(),
+      carry: (call) => {
+        this.calls.push(call);
+        this.called.fire(call);
+        return this.network.carry(call);
+      },
+    });
+    const window = (this.window = { runtime });
+    const alive = () => this.window === window;
+    const requireAlive = () => {
+      if (!alive()) throw new Error('The window has died.');
+    };
+    const log = (message: string) => alive() && this.logged.fire(message);
+    const project = new Project({
+      directory: '/project',
+      clock: {
+        now: () => clock.now(),
+        after: (ms, act) => clock.after(ms, () => alive() && act()),
+      },
+      newId: () => String(++this.ids).padStart(12, '0'),
+      disk: {
+        list: (folder) => disk.list(folder),
+        read: (file) => disk.read(file),
+        remove(file) {
+          requireAlive();
+          disk.remove(file);
+        },
+        writeAt: (file, offset, data) => {
+          requireAlive();
+          const { doom } = this;
+          if (!doom || doom.writesLeft-- > 0) return disk.writeAt(file, offset, data);
+          this.doom = undefined;
+          this.crash();
+          disk.writeAt(file, offset, data.subarray(0, Math.floor(data.length * doom.share)));
+          requireAlive();
+        },
+      },
+      checkpoint: {
+        get: () => structuredClone(this.checkpoint),
+        set: (value) => (this.checkpoint = JSON.parse(JSON.stringify(value))),
+      },
+      runtime,
+      snapshots: {
+        take: () => Promise.resolve(`files-${server.files}`),
+        diff: (from, to) => Promise.resolve(from === to ? [] : [{ path: 'code.js', from, to }]),
+      },
+      worktrees: {
+        hasGit: () => true,
+        folderOf: (id) => `/worktrees/${id}`,
+        snapshotOriginal: () => Promise.resolve(`files-${server.files}`),
+        create: () => Promise.resolve(),
+        snapshot: () => Promise.resolve(`files-${server.files}`),
+        ignoredSince: () => Promise.resolve([]),
+        patch: () => Promise.resolve('+fixed'),
+        merge: (current, merged) => Promise.resolve({ current, merged, conflicts: [] }),
+        write: () => Promise.resolve([]),
+        remove: () => Promise.resolve(),
+      },
+      runUserCommand: (command) =>
+        new Promise((resolve) => {
+          server.commands.push({ command, exit: 0, files: server.files });
+          clock.after(500, () => resolve({ exit: 0, output: '' }));
+        }),
+      settings: this.settings,
+      log: { info: log, warn: log, error: log },
+      report: (error) => this.reported.push(error),
+    });
+    project.tasks.changed.on(({ id, events }) => {
+      if (events.length) this.committed.fire({ task: project.tasks.get(id), events });
+    });
+    this.project = project;
+    project.own();
+    return this;
+  }
+
+  async until(condition: () => unknown) {
+    const met = await this.clock.pass(30 * minute, () => Boolean(condition()));
+    assert.ok(met, `Gave up waiting for ${String(condition)}`);
+  }
+
+  /** Lets time pass until `work` has ended. */
+  async finish<T>(work: Promise<T>) {
+    let ended = false;
+    const end = () => (ended = true);
+    void work.then(end, end);
+    await this.until(() => ended);
+    return work;
+  }
+
+  async start(script: FakeServer['script'], draft = {}) {
+    this.server.script = script;
+    const { id } = this.actions.create({ goal: 'Fix the cart total.', ...draft });
+    await this.finish(this.actions.start(id));
+    return id;
+  }
+
+  async reach(id: string, state: TaskState) {
+    const quiet = () => this.task(id).conversations.every(({ inTurn }) => !inTurn);
+    await this.until(() => stateOf(this.task(id)) === state && quiet());
+    return this.task(id);
+  }
+}

@@ -1,0 +1,17 @@
+import type { Settings } from '../src/engine/model/ports';
+
+export function testSettings(): Settings {
+  return {
+    defaults: () => ({
+      profiles: {},
+      playbookProfiles: {},
+      delegation: 'subagents',
+      requiredChecks: [],
+      budget: { cost: 0, requests: 0, minutes: 0 },
+    }),
+    mostWorkers: () => 4,
+    checkTimeoutMs: () => 30_000,
+    worktreeSetUp: () => ({ copy: [], command: '' }),
+    trusted: () => true,
+  };
+}

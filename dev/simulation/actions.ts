@@ -1,0 +1,157 @@
+import type { TaskActions } from '../../src/engine/loop/task-actions';
+import { openDecisions, openRequests } from '../../src/engine/model/queries';
+import type { Task } from '../../src/engine/model/task';
+import { allowedActions, type TaskAction } from '../../src/engine/rules/allowed';
+import { scheduleMoves } from './schedules';
+import type { Simulation } from './simulation';
+
+export interface Action {
+  name: string;
+  /** How often it is drawn, against the others. */
+  weight: number;
+  run(sim: Simulation): void;
+}
+
+const buttons = {
+  start: (actions, { id }) => actions.start(id),
+  pause: (actions, { id }) => actions.pause(id),
+  resume: (actions, { id }) => actions.resume(id),
+  stop: (actions, { id }) => actions.stop(id),
+  message: (actions, { id }) => actions.sendMessage(id, 'Mind the rounding.'),
+  edit: (actions, { id, goal, revision }) => actions.edit(id, { goal: `${goal}!` }, revision),
+  delete: (actions, { id }) => actions.cleaner.delete(id, true),
+  resend: (actions, { id }) => actions.refreshAndResend(id),
+  'retry-halt': (actions, { id }) => actions.retryHalt(id),
+} satisfies Partial<Record<TaskAction, (actions: TaskActions, task: Task) => Promise<unknown>>>;
+
+type Button = keyof typeof buttons;
+
+const userActions: Action[] = [
+  { name: 'create', weight: 2, run: (sim) => createTask(sim, sim.chance(0.8)) },
+  button('start', 1),
+  button('pause', 3),
+  button('resume', 5),
+  button('stop', 1),
+  button('message', 2),
+  button('edit', 1),
+  button('delete', 1),
+  button('resend', 2),
+  button('retry-halt', 1),
+  onTask('check status', 1, (sim, { id }) =>
+    sim.click('check', id, () => sim.world.actions.checkStatus(id)),
+  ),
+  onTask('attend to a task', 6, attendTo),
+  { name: 'edit a file', weight: 1, run: ({ world }) => (world.server.files += 1) },
+  {
+    name: 'abort a conversation in OpenCode',
+    weight: 1,
+    run(sim) {
+      const conversation = sim.pick(sim.world.server.busy());
+      if (conversation) sim.world.server.end(conversation, { kind: 'aborted' });
+    },
+  },
+];
+
+const faults: Action[] = [
+  { name: 'crash', weight: 1, run: ({ world }) => world.crash() },
+  {
+    name: 'crash in a write',
+    weight: 4,
+    run(sim) {
+      sim.world.doom = { writesLeft: sim.pick([0, 1, 2, 3, 5, 8]), share: sim.pick([0, 0.5, 1]) };
+    },
+  },
+  {
+    name: 'crash and lose the checkpoint',
+    weight: 1,
+    run({ world }) {
+      world.crash();
+      world.checkpoint = undefined;
+    },
+  },
+  {
+    name: 'restart the machine',
+    weight: 1,
+    run({ world }) {
+      world.crash();
+      world.server.kill();
+    },
+  },
+  { name: 'kill the server', weight: 1, run: ({ world }) => world.server.kill() },
+  {
+    name: 'fill the disk for a while',
+    weight: 2,
+    run(sim) {
+      const { disk, clock } = sim.world;
+      disk.full = true;
+      clock.after(sim.pick([30, 500, 8000]), () => (disk.full = false));
+    },
+  },
+  { name: 'change the network', weight: 4, run: (sim) => (sim.loss = sim.pick([0, 0.1, 0.4])) },
+  {
+    name: 'make a conversation ignore interrupts',
+    weight: 1,
+    run(sim) {
+      const conversation = sim.pick(sim.world.server.busy());
+      if (conversation) conversation.stubborn = true;
+    },
+  },
+];
+
+export const actions = [...userActions, ...faults, ...scheduleMoves];
+
+export function createTask(sim: Simulation, start: boolean) {
+  const draft = {
+    goal: 'Fix the total.',
+    delegation: sim.pick(['subagents', 'independent']),
+    requiredChecks: sim.pick([[], [], ['npm run lint']]),
+    budget: sim.pick([{}, {}, {}, { requests: 12 }, { cost: 0.2 }, { minutes: 1 }]),
+  };
+  sim.click('create', '', () => {
+    const task = sim.world.actions.create(draft);
+    if (start) press(sim, 'start', task);
+  });
+}
+
+/** Does what the task's row asks of the user. It never stops a task, which would hide a hang. */
+export function attendTo(sim: Simulation, task: Task) {
+  const { actions } = sim.world;
+  const { id } = task;
+  for (const name of ['resend', 'retry-halt', 'resume', 'start'] as const) {
+    if (name === 'start' && task.origin?.kind === 'run' && task.phase.kind === 'prepared') continue;
+    if (allowedActions(task).includes(name)) press(sim, name, task);
+  }
+  for (const { request } of openRequests(task)) {
+    const answer = { kind: 'permission', choice: sim.pick(['once', 'reject'] as const) } as const;
+    sim.click('answer', id, () => actions.answer(id, request.id, answer));
+  }
+  for (const decision of openDecisions(task)) {
+    const { label } = sim.pick(decision.options.filter(({ effect }) => effect !== 'stop'));
+    sim.click('decide', id, () => actions.decide(id, decision.id, label));
+  }
+}
+
+function press(sim: Simulation, name: Button, task: Task) {
+  // The commands refuse this: a run goes only with its schedule.
+  if (name === 'delete' && task.origin?.kind === 'run') return;
+  sim.click(name, task.id, () => buttons[name](sim.world.actions, task));
+}
+
+/** Pressed where it is offered, and otherwise anywhere, as from a menu that is out of date. */
+function button(name: Button, weight: number): Action {
+  return onTask(name, weight, (sim, anyTask) => {
+    const offered = sim.tasks().filter((task) => allowedActions(task).includes(name));
+    press(sim, name, sim.pick(offered) ?? anyTask);
+  });
+}
+
+function onTask(name: string, weight: number, act: (sim: Simulation, task: Task) => void): Action {
+  return {
+    name,
+    weight,
+    run(sim) {
+      const task = sim.pick(sim.tasks());
+      if (task) act(sim, task);
+    },
+  };
+}

@@ -1,0 +1,279 @@
+import assert from 'node:assert/strict';
+import { isDeepStrictEqual } from 'node:util';
+import { summarize } from '../../src/engine/loop/summaries';
+import type { TaskEvent } from '../../src/engine/model/events';
+import { isUnderway, stepOf } from '../../src/engine/model/queries';
+import type { Task } from '../../src/engine/model/task';
+import type { Call } from '../fake/runtime';
+import type { FakeConversation } from '../fake/server';
+import { scheduleInvariants } from './schedules';
+import type { Simulation } from './simulation';
+
+/** The moments at which an invariant can be asserted. */
+export interface Watch {
+  /** `task` has the whole of the event's commit applied. */
+  onEvent?(event: TaskEvent, task: Task): void;
+  /** A call is leaving for OpenCode. */
+  onCall?(call: Call): void;
+  /** A user's action has failed. */
+  onError?(error: unknown): void;
+  /** A window has opened after a crash. */
+  onOpen?(): void;
+  /** A timer has fired, and all that follows from it has happened. */
+  afterStep?(): void;
+  /** The faults have stopped, and everything has come to rest. */
+  onSettled?(): void;
+}
+
+export interface Invariant {
+  name: string;
+  watch: (sim: Simulation) => Watch;
+}
+
+export const invariants: Invariant[] = [
+  ...scheduleInvariants,
+  {
+    name: 'Creating starts nothing',
+    watch: (sim) => ({
+      onEvent(event, task) {
+        if (task.phase.kind === 'prepared') assert.deepEqual(task.conversations, []);
+        if (event.type === 'message-queued' && task.messages.length === 1) {
+          assert.ok(
+            isClicking(sim, task.id, 'start') || isCalledFor(sim, task),
+            'nobody pressed start',
+          );
+        }
+      },
+    }),
+  },
+  {
+    name: 'An intent is in the journal before its effect leaves',
+    watch: (sim) => ({
+      onCall({ name, id = '' }) {
+        const stored = () => sim.world.stored(taskIdIn(id));
+        if (name === 'open')
+          assert.ok(
+            stored()?.conversations.some(({ ref }) => ref === id),
+            id,
+          );
+        if (name === 'send')
+          assert.ok(
+            stored()?.messages.some((each) => each.id === id),
+            id,
+          );
+        if (name !== 'answer') return;
+        const requests = sim.tasks().flatMap((task) => sim.world.stored(task.id)?.requests ?? []);
+        assert.equal(requests.find(({ request }) => request.id === id)?.standing.kind, 'answered');
+      },
+    }),
+  },
+  {
+    name: 'Nothing is delivered twice',
+    watch: ({ world }) => ({
+      afterStep() {
+        const seen = new Set<string>();
+        for (const { id, ref, messages } of world.server.conversations.values()) {
+          for (const each of [ref ?? id, ...messages.map((message) => message.id)]) {
+            assert.ok(!seen.has(each), each);
+            seen.add(each);
+          }
+        }
+      },
+      onEvent(event, { commands, edits }) {
+        if (event.type !== 'command-ran' && event.type !== 'files-edited') return;
+        const calls = [...commands, ...edits].map(({ call }) => call);
+        assert.deepEqual(calls, [...new Set(calls)]);
+      },
+    }),
+  },
+  {
+    name: "A user's message is sent again only on their click",
+    watch(sim) {
+      const tried = new Set<string>();
+      return {
+        onEvent(event, task) {
+          const cleared = event.type === 'delivery-changed' && event.delivery === 'pending';
+          if (cleared && isClicking(sim, task.id, 'resend', 'resume')) tried.delete(event.id);
+        },
+        onCall({ name, id = '' }) {
+          if (name !== 'send') return;
+          const { messages } = sim.world.task(taskIdIn(id));
+          if (messages.find((each) => each.id === id)?.action) assert.ok(!tried.has(id), id);
+          tried.add(id);
+        },
+      };
+    },
+  },
+  {
+    name: 'No step starts before its dependencies complete',
+    watch: () => ({
+      onEvent(event, task) {
+        if (event.type !== 'step-started') return;
+        for (const key of stepOf(task, event.key).dependsOn) {
+          assert.equal(stepOf(task, key).status, 'completed');
+        }
+      },
+    }),
+  },
+  {
+    name: 'Nothing starts after Pause or Stop',
+    watch: ({ world }) => ({
+      onEvent(event, task) {
+        if (event.type === 'step-started') assert.equal(task.phase.kind, 'working');
+      },
+      onCall({ name, id = '' }) {
+        if (name === 'send' || name === 'open') assert.ok(isUnderway(world.task(taskIdIn(id))), id);
+      },
+    }),
+  },
+  {
+    name: 'A task that is shown as paused or stopped, with no warning, runs nothing',
+    watch: (sim) => ({
+      afterStep() {
+        for (const conversation of sim.world.server.busy()) {
+          const row = sim.world.project.tasks.summary(taskIdIn(principal(sim, conversation).ref));
+          const halted = row?.state === 'paused' || row?.state === 'stopped';
+          assert.ok(!halted || row.remark, `${conversation.id} is running`);
+        }
+      },
+    }),
+  },
+  {
+    name: 'A turn cut by a restart continues only when the user says so',
+    watch(sim) {
+      const { server } = sim.world;
+      /** By task: the life of the server in which the user last told it to go on. */
+      const told = new Map<string, number>();
+      const note = () => {
+        for (const { action, task } of sim.clicks) {
+          if (['start', 'resume', 'decide', 'message', 'edit'].includes(action))
+            told.set(task, server.life);
+        }
+        // A run that has not started yet needs nobody's word.
+        for (const { id, schedule, state } of sim.world.project.tasks.summaries()) {
+          if (schedule && state === 'prepared') told.set(id, server.life);
+        }
+      };
+      return {
+        afterStep: note,
+        onEvent: note,
+        onCall({ name, id }) {
+          if (name === 'send') assert.equal(told.get(taskIdIn(id)), server.life, id);
+        },
+      };
+    },
+  },
+  {
+    name: 'One writing step runs in a folder at a time',
+    watch: (sim) => ({
+      onEvent(event) {
+        if (event.type !== 'step-started') return;
+        const steps = sim.tasks().flatMap((task) => task.steps);
+        assert.ok(steps.filter(({ status, writes }) => writes && status === 'running').length <= 1);
+      },
+      afterStep() {
+        const writers = sim.world.server
+          .busy()
+          .filter((each) => each.ref && !each.readOnly && each.turn?.command);
+        assert.ok(writers.length <= 1, writers.map(({ id }) => id).join(' and '));
+      },
+    }),
+  },
+  {
+    name: 'A check has passed only if it exited 0 on the final files',
+    watch: ({ world }) => ({
+      onEvent(event) {
+        if (event.type !== 'closing-assessed') return;
+        const { checks, snapshot } = event.closing;
+        for (const { command } of checks.filter(({ status }) => status === 'passed')) {
+          const passes = world.server.commands.filter(
+            (run) => run.command === command && run.exit === 0,
+          );
+          assert.ok(
+            passes.some(({ files }) => `files-${files}` === snapshot),
+            command,
+          );
+        }
+      },
+    }),
+  },
+  {
+    name: 'Only the user settles a decision',
+    watch: (sim) => ({
+      onEvent(event, task) {
+        if (event.type !== 'decision-closed' || event.standing.kind !== 'settled') return;
+        assert.ok(isClicking(sim, task.id, 'decide'));
+      },
+    }),
+  },
+  {
+    name: 'A worker reports on its own step',
+    watch: () => ({
+      onEvent(event) {
+        if (event.type !== 'step-settled' || !event.result.summary.startsWith('By ')) return;
+        assert.equal(event.result.summary, `By ${event.key}.`);
+      },
+    }),
+  },
+  {
+    name: 'What was saved survives a crash',
+    watch({ world }) {
+      const saved = new Map<string, Task>();
+      return {
+        onEvent: (_event, task) => saved.set(task.id, task),
+        onOpen() {
+          assert.deepEqual([...world.project.tasks.unreadable.values()], []);
+          for (const [id, task] of saved) {
+            if (!world.stored(id) && summarize(task).actions.includes('delete')) continue;
+            // The commit that the window died in may have reached the disk as well.
+            const candidates = [world.stored(id), world.stored(id, 1)].map(plain);
+            assert.ok(
+              candidates.some((each) => isDeepStrictEqual(each, plain(task))),
+              id,
+            );
+          }
+          for (const row of world.project.tasks.summaries()) {
+            assert.deepEqual(plain(row), plain(summarize(world.stored(row.id)!)));
+          }
+          saved.clear();
+        },
+      };
+    },
+  },
+  {
+    name: 'An action fails only for a cause that can be told to the user',
+    watch: () => ({
+      onError(error) {
+        assert.match(
+          String(error),
+          /^(Refusal|WriteFailed)|No answer came|The window has died|could not start/,
+        );
+      },
+    }),
+  },
+];
+
+function taskIdIn(madeId = '') {
+  return madeId.slice(0, 12);
+}
+
+function isClicking({ clicks }: Simulation, id: string, ...actions: string[]) {
+  return [...clicks].some(({ action, task }) => task === id && actions.includes(action));
+}
+
+/** A run starts by Run Now, or by the timer of a schedule that is active. */
+function isCalledFor(sim: Simulation, { origin }: Task) {
+  if (origin?.kind !== 'run') return false;
+  return origin.day
+    ? sim.world.storedSchedule(origin.schedule)?.phase === 'active'
+    : isClicking(sim, origin.schedule, 'run-now');
+}
+
+function principal(sim: Simulation, conversation: FakeConversation): FakeConversation {
+  const parent = sim.world.server.conversations.get(conversation.parent ?? '');
+  return conversation.ref || !parent ? conversation : principal(sim, parent);
+}
+
+function plain(value: unknown): unknown {
+  return JSON.parse(JSON.stringify(value ?? null));
+}

@@ -1,0 +1,76 @@
+import { hasWorkLeftToRun, isDone, openDecisions } from '../../src/engine/model/queries';
+import type { Task } from '../../src/engine/model/task';
+import type { FakeServer } from '../fake/server';
+import { checks, finish, plan, replan, report, shell, step, subagent, write } from '../model/moves';
+import type { ModelRequest, Move } from '../model/scripted-model';
+import type { Simulation } from './simulation';
+
+const decision = { question: 'Which currency?', options: [{ label: 'Euro' }, { label: 'Yen' }] };
+const badKey = { status: 401, message: 'Bad key' };
+
+/** Models that make random plans, and blunder until the simulation is calm. */
+export function randomModel(sim: Simulation): FakeServer['script'] {
+  return (request, { ref = '' }) => {
+    if (request.role === 'other') {
+      if (request.replies > 0 || sim.calm) return 'I have helped.';
+      return sim.pick([shell('sleep 5'), shell('touch file'), subagent('Go deeper.')]);
+    }
+    if (request.role === 'worker') return work(sim, request);
+    const task = sim.world.project.tasks.owning(ref);
+    return task ? coordinate(sim, task, request) : 'My task is gone.';
+  };
+}
+
+function work(sim: Simulation, { step: key, repliesThisTurn }: ModelRequest): Move {
+  const summary = `By ${key}.`;
+  if (sim.calm) return repliesThisTurn % 4 === 3 ? 'I am done.' : report({ summary });
+  return sim.pick<Move>([
+    ...Array(5).fill(report({ summary })),
+    report({ summary, outcome: sim.pick(['failed', 'blocked']) }),
+    report({ summary, outcome: 'needs-decision', decision }),
+    write('code.js', ''),
+    write('code.js', ''),
+    shell('sleep 2'),
+    shell('sleep 20'),
+    shell('touch file'),
+    subagent('Help.'),
+    sim.pick(['I forgot to report.', badKey, finish()]),
+  ]);
+}
+
+function coordinate(sim: Simulation, task: Task, { repliesThisTurn }: ModelRequest): Move {
+  if (repliesThisTurn > 5) return 'That is all for now.';
+  if (task.steps.length === 0) return plan(...newSteps(sim, task));
+  const open = task.steps.filter((each) => !isDone(each));
+  if (!sim.calm && sim.chance(0.25)) {
+    const { key } = sim.pick(open.length ? open : task.steps);
+    const [added] = newSteps(sim, task);
+    const retired = task.steps.findLast(({ status }) => status === 'retired');
+    return sim.pick<Move>([
+      plan({ ...added, continues: key, writes: undefined }),
+      replan({ add: [{ ...added, dependsOn: [] }], retire: [{ key, replacedBy: added.key }] }),
+      replan({ retire: open.map((each) => ({ key: each.key })) }),
+      replan({ rewire: [{ key, dependsOn: [sim.pick(task.steps).key] }] }),
+      { tool: 'taskwright_interrupt', args: { key: retired?.key ?? key } },
+      finish({ outcome: 'needs-decision', decision }),
+      finish(checks('npm test')),
+      shell('sleep 3'),
+      sim.pick(['I will do it soon.', badKey]),
+    ]);
+  }
+  if (openDecisions(task).length) return 'I wait for the user.';
+  const stuck = open.filter(({ status }) => status === 'failed' || status === 'blocked');
+  if (stuck.length) return replan({ retry: stuck.map(({ key }) => ({ key })) });
+  if (hasWorkLeftToRun(task)) return 'The steps are under way.';
+  return [shell('npm test'), finish(checks('npm test'))];
+}
+
+function newSteps(sim: Simulation, task: Task) {
+  const keys = task.steps.filter(({ status }) => status !== 'retired').map(({ key }) => key);
+  return Array.from({ length: sim.pick([1, 2, 3, 5]) }, (_, index) => {
+    const key = `s${task.steps.length + index}`;
+    const dependsOn = keys.filter(() => sim.chance(0.35));
+    keys.push(key);
+    return step(key, { dependsOn, writes: sim.chance(0.5), checkpoint: sim.chance(0.2) });
+  });
+}

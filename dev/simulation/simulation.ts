@@ -1,0 +1,215 @@
+import fc from 'fast-check';
+import { minute, second } from '../../src/engine/base/clock';
+import { messageOf } from '../../src/engine/base/errors';
+import { isLive, isOver } from '../../src/engine/model/queries';
+import { World } from '../fake/world';
+import { actions, attendTo, createTask } from './actions';
+import { invariants, type Watch } from './invariants';
+import { randomModel } from './model';
+import { createSchedule } from './schedules';
+
+/** Everything else that is random, such as plans and delays, is drawn from `dice`. */
+const scenarios = fc.record({
+  dice: fc.noShrink(fc.integer()),
+  withSchedule: fc.boolean(),
+  moves: fc.array(
+    fc.record({
+      action: fc.constantFrom(
+        ...actions.flatMap(({ name, weight }) => Array<string>(weight).fill(name)),
+      ),
+      waitMs: fc.constantFrom(0, 10, 40, 100, 200, 400, second, 6 * second),
+    }),
+    { minLength: 1, maxLength: 30, size: 'max' },
+  ),
+});
+
+type Scenario = typeof scenarios extends fc.Arbitrary<infer Value> ? Value : never;
+
+/** Says what went wrong with a seed, if anything. `trace` hears its story, shortened by `shrink`. */
+export async function runSeed(
+  seed: number,
+  { trace, shrink = false }: { trace?: (line: string) => void; shrink?: boolean } = {},
+) {
+  const property = fc.asyncProperty(scenarios, (scenario) =>
+    new Simulation(scenario, shrink ? undefined : trace).run(),
+  );
+  const result = await fc.check(property, {
+    seed,
+    numRuns: 1,
+    unbiased: true,
+    endOnFailure: !shrink,
+  });
+  if (!result.counterexample) return undefined;
+  if (shrink) await new Simulation(result.counterexample[0], trace).run().catch(() => {});
+  return messageOf(result.errorInstance);
+}
+
+export class Simulation {
+  readonly world = new World();
+  /** The chance that a call or a notice goes astray. */
+  loss = 0;
+  /** Faults have stopped, and the models behave. */
+  calm = false;
+  /** What the user has asked for and not yet been answered. */
+  readonly clicks = new Set<{ action: string; task: string }>();
+  private readonly watches: [name: string, watch: Watch][];
+  private broken?: Error;
+  private state: number;
+
+  constructor(
+    private readonly scenario: Scenario,
+    private readonly trace?: (line: string) => void,
+  ) {
+    this.state = scenario.dice;
+    const { world } = this;
+    const { server, network } = world;
+    server.script = randomModel(this);
+    server.latency = () => this.pick([1, 5, 20, 80]);
+    server.repeatsCall = () => this.chance(this.loss);
+    network.carry = () =>
+      this.chance(this.loss) ? this.pick(['request-lost', 'reply-lost'] as const) : 'delivered';
+    network.noticeDelays = () =>
+      this.chance(this.loss) ? this.pick([[], [], [5, 900], [4000]]) : [server.latency()];
+    world.settings.mostWorkers = () => 3;
+
+    this.watches = invariants.map(({ name, watch }) => [name, watch(this)]);
+    world.logged.on((line) => this.note(() => `log: ${line}`));
+    world.called.on((call) => {
+      this.note(() => `call: ${Object.values(call).join(' ')}`);
+      this.check((watch) => watch.onCall?.(call));
+    });
+    world.committed.on(({ task, events }) => {
+      for (const event of events) {
+        this.note(() => `${task.id}: ${JSON.stringify(event).slice(0, 220)}`);
+        this.check((watch) => watch.onEvent?.(event, task));
+      }
+    });
+  }
+
+  async run() {
+    this.world.openWindow();
+    if (this.scenario.withSchedule) createSchedule(this);
+    for (const { action, waitMs } of this.scenario.moves) {
+      // Faults find little in a project that is at rest.
+      if (this.tasks().every(isOver)) {
+        createTask(this, true);
+        await this.pass(this.pick([0, 100, 300, 600]));
+      }
+      this.note(() => `ACTION ${action}`);
+      if (this.world.isOpen) actions.find(({ name }) => name === action)?.run(this);
+      await this.pass(waitMs);
+      await this.reopen();
+    }
+    await this.settle();
+  }
+
+  /** A user's action. Like a real user, the simulation does not wait for it. */
+  click(action: string, task: string, work: () => unknown) {
+    const click = { action, task };
+    this.note(() => `click: ${action} ${task}`);
+    this.clicks.add(click);
+    void (async () => await work())()
+      .catch((error: unknown) => {
+        this.note(() => `refused: ${messageOf(error)}`);
+        this.check((watch) => watch.onError?.(error));
+      })
+      .finally(() => this.clicks.delete(click));
+  }
+
+  tasks() {
+    return this.world.project.tasks.summaries().map(({ id }) => this.world.task(id));
+  }
+
+  chance(probability: number) {
+    return this.random() < probability;
+  }
+
+  pick<T>(options: readonly T[]): T {
+    return options[Math.floor(this.random() * options.length)];
+  }
+
+  private async settle() {
+    const { world } = this;
+    this.note(() => 'FAULTS STOP');
+    this.calm = true;
+    this.loss = 0;
+    world.doom = undefined;
+    world.disk.full = false;
+    world.server.startFailure = undefined;
+    for (const each of world.server.conversations.values()) each.stubborn = false;
+    const unsettled = () =>
+      this.tasks().filter(
+        (task) => isLive(task) || ['paused', 'interrupted'].includes(task.phase.kind),
+      );
+    const hasPendingRun = () =>
+      world.project.schedules
+        .summaries()
+        .some(({ phase, pending }) => phase === 'active' && pending);
+    // A scheduler takes up to a minute to notice that the clock has moved.
+    if (world.project.schedules.summaries().length) await this.pass(minute);
+    const deadline = world.clock.now() + 60 * minute;
+    while (
+      unsettled().length ||
+      hasPendingRun() ||
+      world.server.busy().length ||
+      this.clicks.size
+    ) {
+      if (world.clock.now() > deadline) {
+        const rows = unsettled().map(({ id }) => world.project.tasks.summary(id));
+        const left = {
+          rows,
+          schedules: world.project.schedules.summaries(),
+          busy: world.server.busy().map(({ id }) => id),
+          clicks: [...this.clicks],
+        };
+        throw new Error(`Every task settles once the faults stop: ${JSON.stringify(left)}`);
+      }
+      for (const task of this.tasks()) attendTo(this, task);
+      await this.pass(10 * second);
+    }
+    this.check((watch) => watch.onSettled?.());
+    if (this.broken) throw this.broken;
+  }
+
+  private async reopen() {
+    if (this.world.isOpen) return;
+    this.note(() => 'THE WINDOW IS DOWN');
+    this.clicks.clear();
+    await this.pass(this.pick([200, 2 * second, 30 * second]));
+    this.world.openWindow();
+    this.check((watch) => watch.onOpen?.());
+    await this.pass(0);
+    await this.reopen();
+  }
+
+  private async pass(ms: number) {
+    await this.world.clock.pass(ms, () => {
+      if (this.world.isOpen) this.check((watch) => watch.afterStep?.());
+      return this.broken !== undefined;
+    });
+    if (this.broken) throw this.broken;
+  }
+
+  /** Keeps the failure for later, because the engine would catch one that was thrown through it. */
+  private check(ask: (watch: Watch) => void) {
+    for (const [name, watch] of this.watches) {
+      try {
+        ask(watch);
+      } catch (error) {
+        this.broken ??= new Error(`${name}: ${messageOf(error)}`);
+      }
+    }
+  }
+
+  private note(line: () => string) {
+    this.trace?.(`${new Date(this.world.clock.now()).toISOString().slice(5, 23)} ${line()}`);
+  }
+
+  /** Mulberry32. */
+  private random() {
+    this.state = (this.state + 0x6d2b79f5) | 0;
+    let bits = Math.imul(this.state ^ (this.state >>> 15), this.state | 1);
+    bits ^= bits + Math.imul(bits ^ (bits >>> 7), bits | 61);
+    return ((bits ^ (bits >>> 14)) >>> 0) / 2 ** 32;
+  }
+}

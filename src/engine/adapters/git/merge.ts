@@ -1,0 +1,101 @@
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { Refusal } from '../../base/errors';
+import type { Merge } from '../../model/ports';
+import { git, GitFailed, splitOnNul } from './git';
+import type { GitSnapshots } from './snapshots';
+
+const usageError = 129;
+
+/** Git merges only commits, so the snapshots get some, in the private repository. */
+export async function mergeTrees(
+  snapshots: GitSnapshots,
+  folder: string,
+  { base, current, result }: { base: string; current: string; result: string },
+): Promise<Merge> {
+  const options = snapshots.inRepository({
+    GIT_AUTHOR_NAME: 'Taskwright',
+    GIT_AUTHOR_EMAIL: '',
+    GIT_COMMITTER_NAME: 'Taskwright',
+    GIT_COMMITTER_EMAIL: '',
+  });
+  const commit = async (...args: string[]): Promise<string> =>
+    (await git(['commit-tree', '--no-gpg-sign', '-m', 'Snapshot', ...args], options)).trim();
+  const ancestor = await commit(base);
+  const sides = [await commit(current, '-p', ancestor), await commit(result, '-p', ancestor)];
+  const args = ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', ...sides];
+  const output = await git(args, options).catch((error: unknown) => {
+    if (!(error instanceof GitFailed)) throw error;
+    if (error.status === usageError)
+      throw new Refusal('Applying needs git 2.38 or later. Nothing was changed.');
+    if (error.status !== 1 || !error.output) throw error;
+    return error.output;
+  });
+  const [merged = '', ...conflicts] = splitOnNul(output);
+  if (conflicts.length) {
+    // Git names a file that a folder has displaced after the commit that it came from.
+    return {
+      current,
+      merged,
+      conflicts: [...new Set(conflicts.map((file) => file.replace(/~[\da-f]{40,}$/, '')))],
+    };
+  }
+  const changes = await snapshots.diff(current, merged);
+  const leaving = new Set(changes.filter(({ to }) => to === null).map((change) => change.path));
+  const added = changes.filter(({ from }) => from === null).map((change) => change.path);
+  return { current, merged, conflicts: added.filter((file) => isTaken(folder, file, leaving)) };
+}
+
+/** An ignored file is in no snapshot, and git would write over it without a word. */
+function isTaken(folder: string, file: string, leaving: Set<string>): boolean {
+  let place = '';
+  for (const name of file.split('/')) {
+    place = path.posix.join(place, name);
+    const stats = fs.lstatSync(path.join(folder, place), { throwIfNoEntry: false });
+    if (!stats) return false;
+    if (!stats.isDirectory()) return !leaving.has(place);
+  }
+  return fs
+    .readdirSync(path.join(folder, file), { withFileTypes: true })
+    .some(({ name }) => isTaken(folder, `${file}/${name}`, leaving));
+}
+
+/** Git first checks that every file that it will touch is still as in `current`. */
+export async function writeMerge(
+  snapshots: GitSnapshots,
+  folder: string,
+  { current, merged }: Merge,
+): Promise<string[]> {
+  const index = path.join(snapshots.repository, `merge-${randomUUID()}`);
+  const options = {
+    ...snapshots.inRepository({ GIT_WORK_TREE: folder, GIT_INDEX_FILE: index }),
+    cwd: folder,
+  };
+  const files = (await snapshots.diff(current, merged)).map((each) => path.join(folder, each.path));
+  const modes = files.map(modeOf);
+  try {
+    await git(['read-tree', current], options);
+    await git(['update-index', '-q', '--refresh'], options);
+    await git(['read-tree', '-m', '-u', current, merged], options);
+  } finally {
+    fs.rmSync(index, { force: true });
+  }
+  for (const [index, file] of files.entries()) {
+    const [before, after] = [modes[index], modeOf(file)];
+    if (before === undefined || after === undefined) continue;
+    // Git knows only whether a file can be run, and would let everyone read a private one.
+    const readers = before & 0o444;
+    fs.chmodSync(file, (before & ~0o111) | (after & (readers >> 2)));
+  }
+  return files;
+}
+
+function modeOf(file: string): number | undefined {
+  try {
+    const stats = fs.lstatSync(file);
+    return stats.isFile() ? stats.mode & 0o777 : undefined;
+  } catch {
+    return undefined;
+  }
+}

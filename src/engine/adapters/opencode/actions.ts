@@ -1,0 +1,88 @@
+// Shared by the plugin and the adapters, so that a tool call reads the same live and read back.
+import path from 'node:path';
+import { limits } from '../../base/limits';
+import type { Action } from '../../model/runtime';
+import { realPath } from '../system';
+
+const shellTools = new Set(['bash', 'shell']);
+const neverWrite =
+  /^(taskwright_\w+|read|grep|glob|list|lsp|skill|question|task|subagent|todo\w+|web\w+|codesearch|invalid)$/;
+const editTools = new Set(['edit', 'multiedit', 'write', 'patch', 'apply_patch']);
+const patchedFile = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$/gm;
+
+/** What one of OpenCode's tool calls can do to the folder, if anything. */
+export function actionOf(
+  tool: string,
+  call: string,
+  input: unknown,
+  directory: string,
+): Action | undefined {
+  if (neverWrite.test(tool)) return undefined;
+  const field = (name: string): string | undefined => {
+    const value = (input as Record<string, unknown> | undefined)?.[name];
+    return typeof value === 'string' ? value : undefined;
+  };
+  const resolve = (file: string): string => realPath(path.resolve(directory, file));
+  if (shellTools.has(tool)) {
+    return {
+      kind: 'command',
+      call,
+      command: field('command') ?? '',
+      folder: resolve(field('workdir') ?? '.'),
+    };
+  }
+  const patched = [...(field('patchText') ?? '').matchAll(patchedFile)].map((match) => match[1]);
+  const paths = [field('filePath'), field('path'), ...patched].flatMap((file) =>
+    file ? resolve(file) : [],
+  );
+  return { kind: 'edit', call, paths: editTools.has(tool) && paths.length ? paths : undefined };
+}
+
+/** OpenCode gives a command that was cut no exit status, and says why at the end of its output. */
+export function commandOutcome(
+  exit: unknown,
+  output: string,
+): { exit: number | 'timed-out' | 'interrupted'; output: string } {
+  const cut = /time(d )?out/i.test(output.slice(-500)) ? 'timed-out' : 'interrupted';
+  return {
+    exit: typeof exit === 'number' ? exit : cut,
+    output: withoutSecrets(output, process.env).slice(-limits.commandOutputBytes),
+  };
+}
+
+/** Output is stored and shown, and a plain `env` prints the providers' keys. It may be JSON. */
+export function withoutSecrets(output: string, env: NodeJS.ProcessEnv): string {
+  let text = output.replace(/(?:\b|(?<=\\[nrt]))sk-(?=[\w-]*\d)[\w-]{20,}/g, '[hidden]');
+  for (const [name, value = ''] of Object.entries(env)) {
+    const isSecret = /(KEY|TOKEN|SECRET|PASSWORD|_PAT)$/i.test(name) && value.length >= 8;
+    const spellings = isSecret ? [value, JSON.stringify(value).slice(1, -1)] : [];
+    for (const spelling of spellings) text = text.replaceAll(spelling, '[hidden]');
+  }
+  return text;
+}
+
+/** For a command that ended in a tool error. */
+export function errorOutcome(message: string): { exit: 'denied' | 'interrupted'; output: string } {
+  return {
+    exit: /abort|interrupt|cancel/i.test(message.slice(0, 60)) ? 'interrupted' : 'denied',
+    output: message.slice(0, 500),
+  };
+}
+
+/** Not a boundary, since the same user can read the server's environment, but it prevents accidents. */
+export const hiddenFromShells = [
+  'OPENCODE_SERVER_PASSWORD',
+  'OPENCODE_PASSWORD',
+  'OPENCODE_CONFIG_CONTENT',
+];
+
+// Only its id proves a conversation to be ours: a subagent inherits its parent's metadata and rules.
+const prefix = 'ses_taskwright_';
+
+export function sessionIdFor(ref: string): string {
+  return prefix + ref;
+}
+
+export function refOf(sessionId: string): string | undefined {
+  return sessionId.startsWith(prefix) ? sessionId.slice(prefix.length) : undefined;
+}

@@ -1,0 +1,63 @@
+import type { Action, Address, Notice, Runtime } from '../../model/runtime';
+
+export interface Endpoint {
+  url: string;
+  password: string;
+}
+
+/** Everything that differs between major versions of OpenCode. */
+export interface Generation {
+  major: number;
+  /** The oldest minor version whose API the adapter relies on. */
+  oldestMinor: number;
+  serveArgs: string[];
+  /** Added to the environment of the server and of OpenCode's terminal UI. */
+  env(password: string): Record<string, string>;
+  attachArgs(url: string, at: Address): string[];
+  loginArgs: string[];
+  /** Where its config keeps the limit on nested subagents. */
+  depthKey: string[];
+  /** The request that ends a conversation's turn. The supervisor makes it when no window returns. */
+  interruptPath(at: Address): string;
+  connect(endpoint: Endpoint, site: Site): Adapter;
+}
+
+/** The project's folder, and OpenCode as the user would run it there. */
+export interface Site {
+  directory: string;
+  binary: string;
+  env: NodeJS.ProcessEnv;
+}
+
+export type AdapterCall = Exclude<keyof Runtime, 'notices' | 'serve' | 'attach' | 'refresh'>;
+
+/** A client of one running server. */
+export interface Adapter extends Pick<Runtime, AdapterCall> {
+  pluginLoaded(): Promise<boolean>;
+  /** The limit on nested subagents that the server works with. */
+  depth(): Promise<number>;
+  /** Ends the turn that is waiting in the plugin for leave to ask the model. */
+  endTurn(at: Address): Promise<void>;
+  /** The command that waits for this permission, where the plugin cannot see its real start. */
+  commandBehind?(at: Address, request: string): Promise<Action | undefined>;
+  /** One connection to the event stream. It begins with `reconnected`. */
+  listen(fetch: typeof globalThis.fetch, signal: AbortSignal): AsyncIterable<Notice>;
+}
+
+export function authorization({ password }: Pick<Endpoint, 'password'>): { Authorization: string } {
+  return { Authorization: `Basic ${Buffer.from(`opencode:${password}`).toString('base64')}` };
+}
+
+/** The first request in a folder can wait minutes while OpenCode installs its plugin package. */
+export const firstRequestMs = 5 * 60_000;
+export const requestMs = 30_000;
+
+export function fetchWithin(ms: number): typeof fetch {
+  return (input, init) => fetch(input, { ...init, signal: AbortSignal.timeout(ms) });
+}
+
+/** A model's own id may hold more slashes, so only the first one divides. */
+export function splitModel(model: string): { provider: string; id: string } {
+  const slash = model.indexOf('/');
+  return { provider: model.slice(0, slash), id: model.slice(slash + 1) };
+}

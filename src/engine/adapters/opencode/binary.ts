@@ -1,0 +1,91 @@
+import { once } from 'node:events';
+import os from 'node:os';
+import path from 'node:path';
+import { text } from 'node:stream/consumers';
+import spawn from 'cross-spawn';
+import which from 'which';
+import { messageOf, Unavailable } from '../../base/errors';
+import { bullets, shorten } from '../../base/prose';
+import type { Generation } from './adapter';
+import { generations } from './generations';
+
+export interface Binary {
+  path: string;
+  version: string;
+  generation: Generation;
+}
+
+export async function findBinary(setting: string, env: NodeJS.ProcessEnv): Promise<Binary> {
+  const file = await locate(setting, env);
+  const printed = await printVersion(file, env);
+  const [version, major, minor] = /(\d+)\.(\d+)\.\d+\S*/.exec(printed) ?? [];
+  const generation = generations.find(
+    (each) => each.major === Number(major) && Number(minor) >= each.oldestMinor,
+  );
+  if (version && generation) return { path: file, version, generation };
+  const supported = generations
+    .map((each) => `${each.major}.${each.oldestMinor} or a later ${each.major}.x`)
+    .join(', and ');
+  throw new Unavailable(
+    'unsupported-version',
+    `${file} is ${version ? `OpenCode ${version}` : `not OpenCode (it printed "${shorten(printed, 80)}")`}. Taskwright supports OpenCode ${supported}.`,
+  );
+}
+
+async function locate(setting: string, env: NodeJS.ProcessEnv): Promise<string> {
+  const home = env.HOME ?? os.homedir();
+  // Paths are often pasted with their quotes, or typed as in a shell.
+  const named = setting
+    .trim()
+    .replace(/^(["'])(.*)\1$/, '$2')
+    .replace(/^~(?=[/\\])/, () => home);
+  const folders = usualFolders(home, env);
+  const searchPath = [env.PATH ?? env.Path, ...folders].join(path.delimiter);
+  const found = await which(named || 'opencode', { path: searchPath, nothrow: true });
+  if (found) return found;
+  throw new Unavailable(
+    'not-installed',
+    named
+      ? `The setting taskwright.opencode.path names ${named}, and there is no program there.`
+      : `OpenCode is not installed. Taskwright looked on PATH and in:\n${bullets(folders)}`,
+  );
+}
+
+/** An editor started from the dock or the Start menu has a short PATH. */
+function usualFolders(home: string, env: NodeJS.ProcessEnv): string[] {
+  const inHome = (...folders: string[]): string[] =>
+    folders.map((folder) => path.join(home, folder));
+  const everywhere = inHome('.opencode/bin', '.local/bin', '.bun/bin');
+  if (process.platform !== 'win32') {
+    return [
+      ...everywhere,
+      ...inHome('bin', '.npm-global/bin', '.volta/bin'),
+      '/opt/homebrew/bin',
+      '/usr/local/bin',
+      '/home/linuxbrew/.linuxbrew/bin',
+    ];
+  }
+  return [
+    ...everywhere,
+    ...inHome('AppData/Roaming/npm', 'scoop/shims'),
+    path.join(env.ProgramData ?? 'C:\\ProgramData', 'chocolatey', 'bin'),
+  ];
+}
+
+async function printVersion(file: string, env: NodeJS.ProcessEnv): Promise<string> {
+  const child = spawn(file, ['--version'], { env, timeout: 30_000, windowsHide: true });
+  try {
+    const read = (stream: typeof child.stdout): Promise<string> | string =>
+      stream ? text(stream) : '';
+    const [output, errors] = await Promise.all([
+      read(child.stdout),
+      read(child.stderr),
+      once(child, 'close'),
+    ]);
+    if (child.exitCode !== 0)
+      throw new Error(shorten(errors, 400) || 'It ended without a message.');
+    return output;
+  } catch (error) {
+    throw new Unavailable('failed-to-start', `${file} could not be run. ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,140 @@
+import { randomBytes } from 'node:crypto';
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import * as z from 'zod';
+import { messageOf, Unavailable } from '../../base/errors';
+import { readJsonc } from '../../base/jsonc';
+import type { Log } from '../../model/ports';
+import type { Catalog } from '../../model/runtime';
+import { toolDefinitions } from '../../prompts/tools';
+import type { Adapter, Endpoint, Generation } from './adapter';
+import { findBinary } from './binary';
+import { generations } from './generations';
+import type { PluginOptions } from './plugin/bridge-client';
+import { SupervisorLink } from './supervisor/link';
+import { bridgeFile } from './supervisor/protocol';
+
+export interface ServerOptions {
+  /** The project's folder. */
+  directory: string;
+  /** The project's store. */
+  root: string;
+  /** The folder with the built supervisor and plugin. */
+  dist: string;
+  env: NodeJS.ProcessEnv;
+  binarySetting(): string;
+  graceMs(): number;
+  trusted(): boolean;
+  log: Log;
+}
+
+/** A server that is up, has loaded the plugin and has a model. */
+export interface Connection {
+  link: SupervisorLink;
+  generation: Generation;
+  endpoint: Endpoint;
+  adapter: Adapter;
+  catalog: Catalog;
+}
+
+const listenMs = 120_000;
+
+export async function attachToServer(options: ServerOptions): Promise<Connection | undefined> {
+  const link = await SupervisorLink.attach(options.root, options.graceMs(), options.log);
+  if (link) options.log.info('Attaching to the OpenCode server that is already running.');
+  return link && connect(link, options);
+}
+
+export async function launchServer(options: ServerOptions): Promise<Connection> {
+  const { directory, root, dist, log } = options;
+  if (!options.trusted()) {
+    throw new Unavailable(
+      'untrusted',
+      'This workspace is not trusted. OpenCode loads plugins and runs commands from it, so it is not started.',
+    );
+  }
+  const {
+    path: binary,
+    version,
+    generation,
+  } = await findBinary(options.binarySetting(), options.env);
+  log.info(`Starting OpenCode ${version} (${binary}) in ${directory}`);
+  const password = randomBytes(24).toString('hex');
+  const plugin = { bridge: path.join(root, bridgeFile), tools: toolDefinitions() };
+  const env = {
+    ...serverEnv(options.env, path.join(dist, 'plugin'), plugin),
+    ...generation.env(password),
+  };
+  const { major, serveArgs: args } = generation;
+  const launch = { binary, args, env, cwd: directory, major, password, graceMs: options.graceMs() };
+  return connect(
+    await SupervisorLink.launch(path.join(dist, 'supervisor.js'), root, launch, log),
+    options,
+  );
+}
+
+async function connect(
+  link: SupervisorLink,
+  { directory, env }: ServerOptions,
+): Promise<Connection> {
+  const deadline = setTimeout(() => void link.stop(), listenMs);
+  try {
+    const endpoint = { url: await link.ready, password: link.record.password };
+    clearTimeout(deadline);
+    const generation = generations.find(({ major }) => major === link.record.major);
+    if (!generation)
+      throw new Error('The running server is of a version that this Taskwright does not know.');
+    const adapter = generation.connect(endpoint, {
+      directory,
+      binary: link.record.binary,
+      env: clientEnv(env),
+    });
+    if (!(await adapter.pluginLoaded())) {
+      throw new Unavailable(
+        'plugin-not-loaded',
+        "OpenCode started without Taskwright's plugin, so models could not plan or report. Check that plugins are not turned off (OPENCODE_PURE).",
+      );
+    }
+    const catalog = await adapter.catalog();
+    if (catalog.models.length === 0) {
+      throw new Unavailable(
+        'no-model',
+        `OpenCode has no model to use. ${catalog.loginNote ?? 'Sign in to a provider, or add one to its config.'}`,
+      );
+    }
+    return { link, generation, endpoint, adapter, catalog };
+  } catch (error) {
+    clearTimeout(deadline);
+    await link.stop();
+    throw error instanceof Unavailable
+      ? error
+      : new Unavailable('failed-to-start', `OpenCode failed to start. ${messageOf(error)}`);
+  }
+}
+
+const inlineConfig = z.looseObject({ plugin: z.array(z.unknown()).optional() });
+
+/** The user's environment for a process of OpenCode's that talks to loopback. */
+export function clientEnv(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const direct = [env.NO_PROXY, env.no_proxy, '127.0.0.1,localhost'].filter(Boolean).join(',');
+  return { ...env, NO_PROXY: direct, no_proxy: direct, ELECTRON_RUN_AS_NODE: undefined };
+}
+
+/** That, with the plugin added to whatever inline config the user has. */
+export function serverEnv(
+  env: NodeJS.ProcessEnv,
+  pluginFolder: string,
+  options: PluginOptions,
+): NodeJS.ProcessEnv {
+  const config = ownConfig(env.OPENCODE_CONFIG_CONTENT?.trim() || '{}');
+  const plugin = [...(config.plugin ?? []), [pathToFileURL(pluginFolder).href, options]];
+  return { ...clientEnv(env), OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...config, plugin }) };
+}
+
+function ownConfig(text: string): z.output<typeof inlineConfig> {
+  try {
+    return readJsonc(text, inlineConfig, 'The variable OPENCODE_CONFIG_CONTENT');
+  } catch (error) {
+    throw new Unavailable('failed-to-start', messageOf(error));
+  }
+}

@@ -1,0 +1,39 @@
+import { messageOf, refuseField } from '../../base/errors';
+import type { OpenCode } from './runtime';
+
+const deepest = 100;
+
+/** How deep OpenCode lets subagents nest in this project. */
+export interface Depth {
+  /** As the project's config has it, and empty when the project inherits. */
+  saved: string;
+  effective:
+    | { kind: 'known'; depth: number }
+    /** The server read its config before the change, and has work that a restart would cut. */
+    | { kind: 'waiting'; depth: number }
+    | { kind: 'unknown'; cause: string };
+}
+
+export async function readDepth(openCode: OpenCode): Promise<Depth> {
+  const value = (await openCode.depthSetting()).read();
+  const saved = value === undefined ? '' : JSON.stringify(value);
+  try {
+    const { depth, outdated } = await openCode.effectiveDepth();
+    // OpenCode 2 reads a changed file by itself.
+    const waiting = outdated && String(depth) !== saved;
+    return { saved, effective: { kind: waiting ? 'waiting' : 'known', depth } };
+  } catch (error) {
+    return { saved, effective: { kind: 'unknown', cause: messageOf(error) } };
+  }
+}
+
+/** `typed` is empty to inherit. Returns the files written, and throws only if there are none. */
+export async function saveDepth(openCode: OpenCode, typed: string): Promise<string[]> {
+  const digits = typed.normalize('NFKC').trim();
+  if (!/^\d*$/.test(digits) || Number(digits) > deepest) {
+    refuseField('depth', `The depth is a whole number from 0 to ${deepest}.`);
+  }
+  const files = (await openCode.depthSetting()).write(digits === '' ? undefined : Number(digits));
+  openCode.noteConfigChange();
+  return files;
+}

@@ -1,0 +1,31 @@
+import type { Generation } from './adapter';
+import { OpenCode1 } from './v1/adapter';
+import { OpenCode2 } from './v2/adapter';
+
+export const openCode1: Generation = {
+  major: 1,
+  oldestMinor: 19,
+  serveArgs: ['serve'],
+  env: (password) => ({ OPENCODE_SERVER_USERNAME: 'opencode', OPENCODE_SERVER_PASSWORD: password }),
+  attachArgs: (url, { id, directory }) => ['attach', url, '--session', id, '--dir', directory],
+  loginArgs: ['auth', 'login'],
+  depthKey: ['subagent_depth'],
+  interruptPath: ({ id }) => `/session/${id}/abort`,
+  connect: (endpoint, { directory }) => new OpenCode1(endpoint, directory),
+};
+
+export const openCode2: Generation = {
+  major: 2,
+  oldestMinor: 2,
+  serveArgs: ['serve', '--stdio'],
+  // The user's background service resumes every unfinished turn in its own database, even a live one.
+  // This one is in OpenCode's data folder and serves all projects, so that one login is enough.
+  env: (password) => ({ OPENCODE_PASSWORD: password, OPENCODE_DB: 'taskwright.db' }),
+  attachArgs: (url, { id }) => ['--server', url, '--session', id],
+  loginArgs: ['auth', 'login', '--standalone'],
+  depthKey: ['experimental', 'subagent_depth'],
+  interruptPath: ({ id }) => `/api/session/${id}/interrupt`,
+  connect: (endpoint, site) => new OpenCode2(endpoint, site),
+};
+
+export const generations: Generation[] = [openCode1, openCode2];

@@ -1,0 +1,62 @@
+import { randomUUID } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Action, Address, EndedAction, ToolReply } from '../../../model/runtime';
+
+export interface PluginOptions {
+  /** The file that holds the current window's `BridgeAddress`. It changes with each reload. */
+  bridge: string;
+  tools: { name: string; description: string; schema: { properties?: object } }[];
+}
+
+export interface BridgeAddress {
+  url: string;
+  token: string;
+}
+
+export type BridgeMessage =
+  | { kind: 'tool'; at: Address; id: string; tool: string; args: unknown }
+  | { kind: 'model'; at: Address }
+  | { kind: 'started'; at: Address; action: Action }
+  | { kind: 'ended'; at: Address; action: EndedAction };
+
+const retryMs = 250;
+/** Long enough for the first snapshot of a large folder. */
+const hookMs = 120_000;
+
+export class BridgeClient {
+  constructor(private readonly file: string) {}
+
+  /** Waits for a window if there is none. Every delivery has the same id, so it counts once. */
+  async callTool(at: Address, tool: string, args: unknown, signal: AbortSignal): Promise<string> {
+    const message: BridgeMessage = { kind: 'tool', id: randomUUID(), at, tool, args };
+    for (;;) {
+      const reply = await this.post(message, signal);
+      if (reply?.ok) return reply.text;
+      if (reply) throw new Error(reply.text);
+      await sleep(retryMs, undefined, { signal });
+    }
+  }
+
+  /** Without a window the work goes on, and the next one reads it back from the transcript. */
+  async tell(message: Exclude<BridgeMessage, { kind: 'tool' }>): Promise<void> {
+    await this.post(message, AbortSignal.timeout(hookMs));
+  }
+
+  private async post(message: BridgeMessage, signal: AbortSignal): Promise<ToolReply | undefined> {
+    try {
+      const { url, token } = JSON.parse(await readFile(this.file, 'utf8')) as BridgeAddress;
+      // OpenCode's runtime gives up on a request after six minutes unless `timeout` is off.
+      const request = {
+        method: 'POST',
+        headers: { Authorization: `Bearer ${token}` },
+        signal,
+        timeout: false,
+      };
+      const response = await fetch(url, { ...request, body: JSON.stringify(message) });
+      return response.ok ? ((await response.json()) as ToolReply) : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+}

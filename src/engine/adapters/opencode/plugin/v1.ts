@@ -1,0 +1,87 @@
+import type { Action, Address } from '../../../model/runtime';
+import { actionOf, commandOutcome, hiddenFromShells } from '../actions';
+import { endOrphans, markVariable } from '../supervisor/orphans';
+import { BridgeClient, type PluginOptions } from './bridge-client';
+
+interface Call {
+  tool: string;
+  sessionID: string;
+  callID: string;
+}
+
+/** The hooks of OpenCode 1, made once for each folder. */
+export function server(
+  { directory }: { directory: string },
+  options: PluginOptions,
+): Promise<object> {
+  const bridge = new BridgeClient(options.bridge);
+  const at = (id: string): Address => ({ id, directory });
+  /** Commands that may still be waiting for a permission. */
+  const requested = new Map<string, Action>();
+  // The supervisor holds this pipe open. If it is killed, nothing else would ever stop the server.
+  if (!process.stdin.listeners('end').includes(exit)) process.stdin.on('end', exit).resume();
+
+  const tools = options.tools.map(({ name, description, schema }) => {
+    const execute = (
+      args: unknown,
+      context: { sessionID: string; abort: AbortSignal },
+    ): Promise<string> => bridge.callTool(at(context.sessionID), name, args, context.abort);
+    return [name, { description, args: schema.properties, execute }] as const;
+  });
+
+  return Promise.resolve({
+    tool: Object.fromEntries(tools),
+
+    // With `args` alone, every key would be required.
+    'tool.definition'(
+      { toolID }: { toolID: string },
+      output: { jsonSchema?: object },
+    ): Promise<void> {
+      const tool = options.tools.find(({ name }) => name === toolID);
+      if (tool) output.jsonSchema = tool.schema;
+      return Promise.resolve();
+    },
+
+    async 'chat.params'({ sessionID }: { sessionID: string }): Promise<void> {
+      await bridge.tell({ kind: 'model', at: at(sessionID) });
+    },
+
+    async 'tool.execute.before'(
+      { tool, sessionID, callID }: Call,
+      { args }: { args: unknown },
+    ): Promise<void> {
+      const action = actionOf(tool, callID, args, directory);
+      if (action?.kind === 'command') requested.set(sessionID + callID, action);
+      else if (action) await bridge.tell({ kind: 'started', at: at(sessionID), action });
+    },
+
+    // This comes after the permission and just before the process, so it is a command's real start.
+    async 'shell.env'(
+      { sessionID = '', callID = '' }: Partial<Call>,
+      { env }: { env: Record<string, string> },
+    ): Promise<void> {
+      for (const name of hiddenFromShells) env[name] = '';
+      const action = requested.get(sessionID + callID);
+      requested.delete(sessionID + callID);
+      if (action) await bridge.tell({ kind: 'started', at: at(sessionID), action });
+    },
+
+    async 'tool.execute.after'(
+      { tool, sessionID, callID, args }: Call & { args: unknown },
+      result?: { output?: string; metadata?: { exit?: unknown } },
+    ): Promise<void> {
+      const begun = actionOf(tool, callID, args, directory);
+      if (!begun) return;
+      const action =
+        begun.kind === 'edit'
+          ? begun
+          : { ...begun, ...commandOutcome(result?.metadata?.exit, result?.output ?? '') };
+      await bridge.tell({ kind: 'ended', at: at(sessionID), action });
+    },
+  });
+}
+
+function exit(): void {
+  endOrphans(process.env[markVariable]);
+  process.exit(0);
+}

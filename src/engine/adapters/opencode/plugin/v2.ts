@@ -1,0 +1,101 @@
+import type { Address } from '../../../model/runtime';
+import { actionOf, commandOutcome, errorOutcome, hiddenFromShells, refOf } from '../actions';
+import { BridgeClient, type PluginOptions } from './bridge-client';
+
+interface Call {
+  tool: string;
+  sessionID: string;
+  id: string;
+  input?: { background?: unknown; sessionID?: unknown };
+}
+
+interface EndedCall extends Call {
+  result?: { output?: { output?: string }; metadata?: { exit?: unknown } };
+  error?: { message: string };
+}
+
+interface Hooks<Events> {
+  hook<Name extends keyof Events>(
+    name: Name,
+    listener: (event: Events[Name]) => unknown,
+  ): Promise<unknown>;
+}
+
+/** The part of OpenCode 2's plugin context that is used here. */
+interface Context {
+  options: PluginOptions;
+  location: { directory: string };
+  tool: Hooks<{ 'execute.before': Call; 'execute.after': EndedCall }> & {
+    transform(change: (tools: { add(tool: object): void }) => void): Promise<unknown>;
+  };
+  shell: Hooks<{ 'create.before': { env: NodeJS.ProcessEnv } }>;
+  session: Hooks<{ context: { sessionID: string; tools: Record<string, { input: object }> } }>;
+}
+
+/** The hooks of OpenCode 2, made once for each folder. */
+export async function setup({ options, location, tool, shell, session }: Context): Promise<void> {
+  const { directory } = location;
+  const bridge = new BridgeClient(options.bridge);
+  const at = (id: string): Address => ({ id, directory });
+
+  await tool.transform((tools) => {
+    for (const { name, description } of options.tools) {
+      const execute = async (
+        args: unknown,
+        call: { sessionID: string; signal: AbortSignal },
+      ): Promise<object> => ({
+        content: await bridge.callTool(at(call.sessionID), name, args, call.signal),
+      });
+      // OpenCode would refuse slips that the engine forgives, so only the model gets the real schema.
+      tools.add({
+        name,
+        description,
+        input: { type: 'object' },
+        options: { codemode: false },
+        execute,
+      });
+    }
+  });
+
+  await session.hook('context', async ({ sessionID, tools }) => {
+    for (const { name, schema } of options.tools) {
+      if (!refOf(sessionID)) Reflect.deleteProperty(tools, name);
+      else if (tools[name]) tools[name].input = schema;
+    }
+    await bridge.tell({ kind: 'model', at: at(sessionID) });
+  });
+
+  await tool.hook('execute.before', async (call) => {
+    refuseEscapes(call);
+    const action = actionOf(call.tool, call.id, call.input, directory);
+    if (action) await bridge.tell({ kind: 'started', at: at(call.sessionID), action });
+  });
+
+  await tool.hook('execute.after', async ({ result, error, ...call }) => {
+    const begun = actionOf(call.tool, call.id, call.input, directory);
+    if (!begun) return;
+    const outcome = (): ReturnType<typeof errorOutcome | typeof commandOutcome> =>
+      error
+        ? errorOutcome(error.message)
+        : commandOutcome(result?.metadata?.exit, result?.output?.output ?? '');
+    const action = begun.kind === 'edit' ? begun : { ...begun, ...outcome() };
+    await bridge.tell({ kind: 'ended', at: at(call.sessionID), action });
+  });
+
+  await shell.hook('create.before', ({ env }) => {
+    // An `opencode` command that knew our database would start the background service on it.
+    for (const name of [...hiddenFromShells, 'OPENCODE_DB']) Reflect.deleteProperty(env, name);
+  });
+}
+
+/** Background work outlives an interrupt, and wakes its conversation when it ends. */
+function refuseEscapes({ tool, input }: Call): void {
+  if (tool !== 'shell' && tool !== 'subagent') return;
+  if (input?.background) {
+    throw new Error(
+      'Nothing runs in the background in a Taskwright task. Call again without "background", with a longer timeout if need be.',
+    );
+  }
+  if (typeof input?.sessionID === 'string' && refOf(input.sessionID))
+    throw new Error('That conversation belongs to a step. Omit "sessionID" to start a subagent.');
+}

@@ -1,0 +1,199 @@
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, Rejected } from '../../base/errors';
+import { missingFrom } from '../../model/profiles';
+import type {
+  Address,
+  Answer,
+  Catalog,
+  Runtime,
+  RuntimeHost,
+  ToolReply,
+  TranscriptEntry,
+} from '../../model/runtime';
+import { withoutSecrets } from './actions';
+import type { Adapter, AdapterCall, Endpoint } from './adapter';
+import { findBinary } from './binary';
+import { Bridge } from './bridge';
+import { clientEnv } from './connection';
+import type { BridgeMessage } from './plugin/bridge-client';
+import { ProjectSetting } from './project-config';
+import { type LifetimeOptions, Server } from './server';
+import { bridgeFile } from './supervisor/protocol';
+
+/** OpenCode has one thread. The next step gets it before the worker that has reported winds down. */
+const headStartMs = 120;
+
+/** A program to run in a terminal. No shell reads it. */
+export interface TerminalProgram {
+  binary: string;
+  args: string[];
+  env: NodeJS.ProcessEnv;
+}
+
+/** The Runtime over a real OpenCode of any supported generation. */
+export class OpenCode implements Runtime {
+  readonly server: Server;
+  readonly notices: Runtime['notices'];
+  private host?: RuntimeHost;
+  private bridge?: Bridge;
+  /** The config was changed after the running server read it. */
+  private outdated = false;
+  /** Turns that are being ended. A message sent meanwhile would be ended with them. */
+  private readonly ending = new Map<string, Promise<void>>();
+
+  constructor(private readonly options: Omit<LifetimeOptions, 'prepare'>) {
+    const prepare = async (): Promise<void> => {
+      this.bridge ??= await Bridge.open(path.join(options.root, bridgeFile), (message) =>
+        this.handle(message),
+      );
+    };
+    this.server = new Server({ ...options, prepare });
+    this.notices = this.server.notices;
+    this.server.statusChanged.on(() => (this.outdated &&= this.server.status.kind === 'running'));
+  }
+
+  readonly open = this.forward('open');
+  readonly find = this.forward('find');
+  readonly look = this.forward('look');
+  readonly interrupt = this.forward('interrupt');
+  readonly active = this.forward('active');
+  readonly describe = this.forward('describe');
+  readonly remove = this.forward('remove');
+  readonly followable = this.forward('followable');
+
+  serve(host: RuntimeHost): void {
+    this.host = host;
+    this.server.rejoin();
+  }
+
+  attach(): Promise<boolean> {
+    return this.server.attach();
+  }
+
+  refresh(): Promise<boolean> {
+    return this.server.stopUnlessNeeded();
+  }
+
+  async catalog(): Promise<Catalog> {
+    if (this.outdated) await this.refresh();
+    return (await this.server.connection()).catalog;
+  }
+
+  /** The server is restarted when it is next asked for its catalog with no work running. */
+  noteConfigChange(): void {
+    this.outdated = true;
+  }
+
+  async depthSetting(): Promise<ProjectSetting> {
+    const { directory, env } = this.options;
+    const { generation } = await findBinary(this.options.binarySetting(), env);
+    return new ProjectSetting(directory, generation.depthKey);
+  }
+
+  async effectiveDepth(): Promise<{ depth: number; outdated: boolean }> {
+    await this.catalog();
+    const { adapter } = await this.server.connection();
+    return { depth: await adapter.depth(), outdated: this.outdated };
+  }
+
+  async send(...[to, message]: Parameters<Runtime['send']>): Promise<void> {
+    const { adapter, catalog, generation, link } = await this.server.connection();
+    // OpenCode would accept the message, and then fail in a way that is hard to tell from a crash.
+    const missing = missingFrom(catalog, message.profile);
+    if (missing) throw new Rejected('invalid', missing);
+    link.interruptOnExit(generation.interruptPath(to));
+    await this.ending.get(to.id);
+    await adapter.send(to, message);
+  }
+
+  async answer(at: Address, request: string, answer: Answer): Promise<void> {
+    const { adapter } = await this.server.connection();
+    const allows = answer.kind === 'permission' && answer.choice !== 'reject';
+    const command = allows && (await adapter.commandBehind?.(at, request));
+    // What the user edited while it waited is not the command's doing.
+    if (command) await this.host?.actionStarted(at, command);
+    await adapter.answer(at, request, answer);
+  }
+
+  async transcript(at: Address): Promise<TranscriptEntry[]> {
+    const { adapter, endpoint } = await this.server.connection();
+    return this.hideSecrets(await adapter.transcript(at), endpoint);
+  }
+
+  async followed(id: string): Promise<TranscriptEntry[] | undefined> {
+    const { adapter, endpoint } = await this.server.connection();
+    const entries = await adapter.followed(id);
+    return entries && this.hideSecrets(entries, endpoint);
+  }
+
+  async terminalFor(at: Address): Promise<TerminalProgram> {
+    const { generation, endpoint, link } = await this.server.connection();
+    const env = { ...clientEnv(this.options.env), ...generation.env(endpoint.password) };
+    return { binary: link.record.binary, args: generation.attachArgs(endpoint.url, at), env };
+  }
+
+  async terminalForLogin(): Promise<TerminalProgram> {
+    const { path: binary, generation } = await findBinary(
+      this.options.binarySetting(),
+      this.options.env,
+    );
+    return {
+      binary,
+      args: generation.loginArgs,
+      env: { ...clientEnv(this.options.env), ...generation.env('') },
+    };
+  }
+
+  async leave(): Promise<void> {
+    this.host = undefined;
+    this.bridge?.close();
+    this.bridge = undefined;
+    await this.server.leave();
+  }
+
+  private hideSecrets(entries: TranscriptEntry[], { password }: Endpoint): TranscriptEntry[] {
+    const env = { ...this.options.env, TASKWRIGHT_SERVER_PASSWORD: password };
+    const hide = (text: string): string => withoutSecrets(text, env);
+    return entries.map((entry) =>
+      entry.kind === 'tool'
+        ? { ...entry, input: hide(entry.input), output: hide(entry.output) }
+        : { ...entry, text: hide(entry.text) },
+    );
+  }
+
+  private forward<Name extends AdapterCall>(name: Name): Adapter[Name] {
+    const call = async (...args: unknown[]): Promise<unknown> => {
+      const { adapter } = await this.server.connection();
+      return Reflect.apply(adapter[name], adapter, args) as unknown;
+    };
+    return call as Adapter[Name];
+  }
+
+  private async handle(message: BridgeMessage): Promise<ToolReply> {
+    const { host } = this;
+    if (!host) throw new Error('Taskwright is not ready.');
+    if (message.kind === 'tool') {
+      const reply = await host.callTool({ ...message, caller: message.at });
+      if (reply.ok && message.tool === 'taskwright_report') await sleep(headStartMs);
+      return reply;
+    }
+    try {
+      if (message.kind === 'started') await host.actionStarted(message.at, message.action);
+      else if (message.kind === 'ended') await host.actionEnded(message.at, message.action);
+      else if (!(await host.mayAskModel(message.at))) await this.endTurn(message.at);
+    } catch (error) {
+      this.options.log.warn(`A ${message.kind} hook failed: ${messageOf(error)}`);
+    }
+    return { ok: true, text: '' };
+  }
+
+  private async endTurn(at: Address): Promise<void> {
+    const ended = this.server.connection().then(({ adapter }) => adapter.endTurn(at));
+    this.ending.set(
+      at.id,
+      ended.catch(() => {}),
+    );
+    await ended.finally(() => this.ending.delete(at.id));
+  }
+}

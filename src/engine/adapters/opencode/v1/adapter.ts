@@ -1,0 +1,314 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import {
+  createOpencodeClient,
+  type OpencodeClient,
+  type PermissionRule,
+} from '@opencode-ai/sdk/v2/client';
+import type {
+  Address,
+  Answer,
+  Catalog,
+  ConversationInfo,
+  ConversationSpec,
+  Followable,
+  Notice,
+  Observation,
+  Request,
+  Runtime,
+  TranscriptEntry,
+} from '../../../model/runtime';
+import { rejection } from '../../../prompts/sections';
+import {
+  type Adapter,
+  authorization,
+  type Endpoint,
+  fetchWithin,
+  firstRequestMs,
+  requestMs,
+  splitModel,
+} from '../adapter';
+import { failure, orGone, redact } from '../faults';
+import {
+  actionsIn,
+  endingOf,
+  type Entry,
+  faultOf,
+  isStillAsked,
+  messageId,
+  permissionOf,
+  questionOf,
+  receivedIn,
+  replyOf,
+  transcriptOf,
+} from './messages';
+
+export class OpenCode1 implements Adapter {
+  private readonly clients = new Map<string, OpencodeClient>();
+  /** A turn that fails before its first model request leaves its cause only in an event. */
+  private readonly faults = new Map<string, string>();
+
+  constructor(
+    private readonly endpoint: Endpoint,
+    private readonly directory: string,
+  ) {}
+
+  async pluginLoaded(): Promise<boolean> {
+    const ids = await data(
+      this.client(this.directory).tool.ids({}, { fetch: fetchWithin(firstRequestMs) }),
+    );
+    return ids.includes('taskwright_report');
+  }
+
+  /** Built field by field, because the provider list holds API keys. */
+  async catalog(): Promise<Catalog> {
+    const client = this.client(this.directory);
+    const [{ providers }, agents] = await Promise.all([
+      data(client.config.providers()),
+      data(client.app.agents()),
+    ]);
+    return {
+      models: providers.flatMap((provider) =>
+        Object.entries(provider.models).map(([id, model]) => ({
+          id: `${provider.id}/${id}`,
+          name: `${model.name} · ${provider.name}`,
+          variants: Object.keys(model.variants ?? {}),
+        })),
+      ),
+      agents: agents
+        .filter(({ hidden }) => !hidden)
+        .map(({ name, description = '', mode }) => ({ name, description, mode })),
+    };
+  }
+
+  async depth(): Promise<number> {
+    return (await data(this.client(this.directory).config.get())).subagent_depth ?? 1;
+  }
+
+  async open({
+    ref,
+    title,
+    directory,
+    parent,
+    tools,
+    readOnly,
+  }: ConversationSpec): Promise<string> {
+    // A session's rules outrank the user's, so the only ones that allow are for our own tools.
+    const rule = (permission: string, action: 'allow' | 'deny'): PermissionRule => ({
+      permission,
+      pattern: '*',
+      action,
+    });
+    const permission = [
+      rule('taskwright_*', 'deny'),
+      ...tools.map((tool) => rule(tool, 'allow')),
+      ...(readOnly ? [rule('edit', 'deny')] : []),
+    ];
+    const session = { title, parentID: parent, permission, metadata: { taskwright: ref } };
+    return (
+      await data(
+        this.client(directory).session.create(session, { fetch: fetchWithin(firstRequestMs) }),
+      )
+    ).id;
+  }
+
+  async find(ref: string, directory: string): Promise<string | undefined> {
+    const sessions = await data(this.client(directory).session.list({ limit: 1000 }));
+    return sessions.find(({ metadata }) => metadata?.taskwright === ref)?.id;
+  }
+
+  async send(...[to, { id, text, profile }]: Parameters<Runtime['send']>): Promise<void> {
+    this.faults.delete(to.id);
+    const model = profile.model === undefined ? undefined : splitModel(profile.model);
+    await data(
+      this.client(to.directory).session.promptAsync({
+        sessionID: to.id,
+        messageID: messageId(id),
+        agent: profile.agent,
+        model: model && { providerID: model.provider, modelID: model.id },
+        variant: profile.variant,
+        // With the same part id, a repeat replaces the text instead of doubling it.
+        parts: [{ id: `prt_${id}`, type: 'text', text }],
+      }),
+    );
+  }
+
+  async look(at: Address): Promise<Observation> {
+    const { session } = this.client(at.directory);
+    const before = (await data(session.status()))[at.id];
+    const entries = await orGone(data(session.messages({ sessionID: at.id })));
+    if (!entries) return { kind: 'gone' };
+    // Messages are final only if it was idle on both sides of reading them.
+    const status =
+      before && before.type !== 'idle' ? before : (await data(session.status()))[at.id];
+    const busy = status !== undefined && status.type !== 'idle';
+    const delegates = entries.some(({ parts }) =>
+      parts.some((part) => part.type === 'tool' && part.tool === 'task'),
+    );
+    const children = delegates ? await data(session.children({ sessionID: at.id })) : [];
+    return {
+      kind: 'seen',
+      ending: busy ? undefined : endingOf(entries, this.faults.get(at.id)),
+      retry:
+        status?.type === 'retry'
+          ? { attempt: status.attempt, reason: redact(status.message), nextAt: status.next }
+          : undefined,
+      received: receivedIn(entries),
+      replies: entries.flatMap(({ info }) => replyOf(info) ?? []),
+      actions: actionsIn(entries, at.directory),
+      requests: busy ? await this.requests(at, entries) : [],
+      helpers: children.filter(({ metadata }) => !metadata?.taskwright).map(({ id }) => id),
+    };
+  }
+
+  async answer(at: Address, requestID: string, answer: Answer): Promise<void> {
+    const { permission, question } = this.client(at.directory);
+    if (answer.kind === 'question')
+      await data(question.reply({ requestID, answers: answer.choices }));
+    else
+      await data(
+        permission.reply({
+          requestID,
+          reply: answer.choice,
+          message: answer.choice === 'reject' ? rejection : undefined,
+        }),
+      );
+  }
+
+  async endTurn(at: Address): Promise<void> {
+    await data(this.client(at.directory).session.abort({ sessionID: at.id }));
+  }
+
+  async interrupt(at: Address): Promise<void> {
+    await this.endTurn(at);
+    // An abort leaves the turn's requests listed, where a later turn would seem to be asking them.
+    const { permission, question } = this.client(at.directory);
+    for (const { kind, id: requestID } of await this.requests(at)) {
+      await (kind === 'question'
+        ? question.reject({ requestID })
+        : permission.reply({ requestID, reply: 'reject' }));
+    }
+  }
+
+  async active(directory: string): Promise<string[]> {
+    const statuses = await data(this.client(directory).session.status());
+    return Object.keys(statuses).filter((id) => statuses[id]?.type !== 'idle');
+  }
+
+  async describe({ id: sessionID, directory }: Address): Promise<ConversationInfo | undefined> {
+    const { session } = this.client(directory);
+    const info = await orGone(data(session.get({ sessionID })));
+    if (!info) return undefined;
+    const ref = info.metadata?.taskwright;
+    return {
+      title: info.title,
+      directory: info.directory,
+      parent: info.parentID,
+      ref: typeof ref === 'string' ? ref : undefined,
+      children: (await data(session.children({ sessionID }))).map(({ id }) => id),
+    };
+  }
+
+  async transcript({ id, directory }: Address): Promise<TranscriptEntry[]> {
+    return transcriptOf(await data(this.client(directory).session.messages({ sessionID: id })));
+  }
+
+  async remove({ id, directory }: Address): Promise<void> {
+    await orGone(data(this.client(directory).session.delete({ sessionID: id })));
+  }
+
+  async followable(): Promise<Followable[]> {
+    const query = { roots: true, scope: 'project', limit: 1000 } as const;
+    const sessions = await data(this.client(this.directory).session.list(query));
+    // All folders without git share the project "global".
+    const isHere = (directory: string): boolean =>
+      `${directory}${path.sep}`.startsWith(`${this.directory}${path.sep}`);
+    return sessions
+      .filter(({ projectID, directory }) => projectID !== 'global' || isHere(directory))
+      .filter(({ metadata }) => !metadata?.taskwright)
+      .map(({ id, title, time }) => ({ id, title, updatedAt: time.updated }));
+  }
+
+  followed(id: string): Promise<TranscriptEntry[] | undefined> {
+    return orGone(this.transcript({ id, directory: this.directory }));
+  }
+
+  async *listen(fetch: typeof globalThis.fetch, signal: AbortSignal): AsyncIterable<Notice> {
+    // The SDK's own retries can hang for good, so one attempt is all that it gets.
+    const { stream } = await this.client(this.directory).global.event({
+      fetch,
+      signal,
+      sseMaxRetryAttempts: 1,
+    });
+    for await (const { directory, payload } of stream) {
+      switch (payload.type) {
+        case 'server.connected':
+          yield { kind: 'reconnected' };
+          break;
+        case 'message.updated': {
+          const { info } = payload.properties;
+          const reply = replyOf(info);
+          if (reply) yield { kind: 'replied', at: { id: info.sessionID, directory }, reply };
+          break;
+        }
+        case 'session.error': {
+          const { sessionID: id, error } = payload.properties;
+          if (!id || !error || error.name === 'MessageAbortedError') break;
+          this.faults.set(id, faultOf(error));
+          yield { kind: 'changed', at: { id, directory } };
+          break;
+        }
+        case 'session.status':
+          if (payload.properties.status.type === 'busy') break;
+          yield { kind: 'changed', at: { id: payload.properties.sessionID, directory } };
+          break;
+        case 'permission.asked':
+        case 'permission.replied':
+        case 'question.asked':
+        case 'question.replied':
+        case 'question.rejected':
+          yield { kind: 'changed', at: { id: payload.properties.sessionID, directory } };
+          break;
+        default:
+      }
+    }
+  }
+
+  private async requests({ id, directory }: Address, entries?: Entry[]): Promise<Request[]> {
+    const { permission, question } = this.client(directory);
+    const [permissions, questions] = await Promise.all([
+      data(permission.list()),
+      data(question.list()),
+    ]);
+    const wanted = (request: (typeof permissions | typeof questions)[number]): boolean =>
+      request.sessionID === id && (!entries || isStillAsked(request, entries));
+    return [
+      ...permissions.filter(wanted).map(permissionOf),
+      ...questions.filter(wanted).map(questionOf),
+    ];
+  }
+
+  private client(folder: string): OpencodeClient {
+    // The conversations of a worktree that is gone are reached through the project's folder.
+    const directory = fs.existsSync(folder) ? folder : this.directory;
+    const { url: baseUrl } = this.endpoint;
+    const client =
+      this.clients.get(directory) ??
+      createOpencodeClient({
+        baseUrl,
+        directory,
+        headers: authorization(this.endpoint),
+        fetch: fetchWithin(requestMs),
+      });
+    this.clients.set(directory, client);
+    return client;
+  }
+}
+
+async function data<T>(
+  call: Promise<{ data?: T; error?: unknown; response?: Response }>,
+): Promise<T> {
+  const { data: value, error, response } = await call;
+  if (response?.ok) return value as T;
+  throw failure(response?.status, error instanceof Error ? error.message : JSON.stringify(error));
+}

@@ -1,0 +1,155 @@
+import type {
+  AssistantMessage,
+  Message,
+  Part,
+  PermissionRequest,
+  QuestionRequest,
+} from '@opencode-ai/sdk/v2/client';
+import type { Ending, PastAction, Reply, Request, TranscriptEntry } from '../../../model/runtime';
+import { actionOf, commandOutcome, errorOutcome } from '../actions';
+import { describeFault } from '../faults';
+
+export interface Entry {
+  info: Message;
+  parts: Part[];
+}
+
+export function messageId(id: string): string {
+  return `msg_${id}`;
+}
+
+/** OpenCode writes user messages of its own when it compacts. Those have no text from anyone. */
+export function receivedIn(entries: Entry[]): string[] {
+  return entries
+    .filter((entry) => entry.info.role === 'user' && textOf(entry))
+    .map(({ info }) => info.id.replace(/^msg_/, ''));
+}
+
+/** For a conversation that is idle. */
+export function endingOf(entries: Entry[], earlyFault: string | undefined): Ending {
+  const turn = entries.slice(entries.findLastIndex(({ info }) => info.role === 'user') + 1);
+  const last = turn.at(-1)?.info;
+  if (last?.role !== 'assistant')
+    return earlyFault ? { kind: 'failed', cause: earlyFault } : { kind: 'cut' };
+  if (last.error?.name === 'MessageAbortedError') return { kind: 'aborted' };
+  if (last.error) return { kind: 'failed', cause: faultOf(last.error) };
+  if (last.time.completed === undefined) return { kind: 'cut' };
+  return { kind: 'answered', text: turn.map(textOf).findLast(Boolean) ?? '' };
+}
+
+export function faultOf({ name, data }: NonNullable<AssistantMessage['error']>): string {
+  const message = typeof data.message === 'string' ? data.message : name;
+  return describeFault({
+    type: name,
+    message,
+    status: name === 'APIError' ? data.statusCode : undefined,
+  });
+}
+
+export function replyOf(info: Message): Reply | undefined {
+  if (info.role !== 'assistant' || info.time.completed === undefined) return undefined;
+  const { input, output, reasoning, cache } = info.tokens;
+  const tokens = input + output + reasoning + cache.read + cache.write;
+  // A turn that was ended in place of a model request leaves an empty message.
+  if (tokens === 0 && info.error?.name === 'MessageAbortedError') return undefined;
+  return {
+    id: info.id,
+    profile: {
+      agent: info.agent,
+      model: `${info.providerID}/${info.modelID}`,
+      variant: info.variant,
+    },
+    cost: info.cost,
+    tokens,
+    compaction: info.summary === true,
+  };
+}
+
+export function actionsIn(entries: Entry[], directory: string): PastAction[] {
+  return entries.flatMap(({ parts }) =>
+    parts.flatMap((part): PastAction[] => {
+      if (part.type !== 'tool') return [];
+      const { state } = part;
+      if (state.status !== 'completed' && state.status !== 'error') return [];
+      const action = actionOf(part.tool, part.callID, state.input, directory);
+      const times = { startedAt: state.time.start, endedAt: state.time.end };
+      if (action?.kind !== 'command') return action ? [{ ...action, ...times }] : [];
+      const outcome =
+        state.status === 'error'
+          ? errorOutcome(state.error)
+          : commandOutcome(state.metadata.exit, state.output);
+      return [{ ...action, ...outcome, ...times }];
+    }),
+  );
+}
+
+export function transcriptOf(entries: Entry[]): TranscriptEntry[] {
+  return entries.flatMap((entry) => {
+    const { info, parts } = entry;
+    const common = { id: info.id, at: info.time.created };
+    const text = textOf(entry);
+    const transcript: TranscriptEntry[] = text ? [{ ...common, kind: info.role, text }] : [];
+    for (const { tool, state } of parts.filter((part) => part.type === 'tool')) {
+      const output =
+        state.status === 'completed' ? state.output : state.status === 'error' ? state.error : '';
+      transcript.push({
+        ...common,
+        kind: 'tool',
+        tool,
+        input: JSON.stringify(state.input, null, 2),
+        output,
+      });
+    }
+    if (info.role === 'assistant' && info.error && info.error.name !== 'MessageAbortedError') {
+      transcript.push({ ...common, kind: 'error', text: faultOf(info.error) });
+    }
+    return transcript;
+  });
+}
+
+function textOf({ parts }: Entry): string {
+  return parts
+    .flatMap((part) => (part.type === 'text' && !part.synthetic ? part.text : []))
+    .join('\n\n');
+}
+
+export function permissionOf({
+  id,
+  permission,
+  patterns,
+  always,
+  metadata,
+}: PermissionRequest): Request {
+  const detail = [metadata.diff, metadata.command].find((value) => typeof value === 'string');
+  return {
+    kind: 'permission',
+    id,
+    action: permission,
+    targets: patterns,
+    detail,
+    always: { patterns: always, reach: 'for every task in this folder, until OpenCode restarts' },
+  };
+}
+
+export function questionOf({ id, questions }: QuestionRequest): Request {
+  return {
+    kind: 'question',
+    id,
+    questions: questions.map(({ header, question, options, multiple = false, custom = true }) => ({
+      header,
+      text: question,
+      options: options.map(({ label, description }) => ({ label, description })),
+      multiple,
+      freeText: custom,
+    })),
+  };
+}
+
+/** A request stays listed after its turn was aborted, and answering it then does nothing. */
+export function isStillAsked(
+  { tool }: PermissionRequest | QuestionRequest,
+  entries: Entry[],
+): boolean {
+  const asker = entries.find(({ info }) => info.id === tool?.messageID)?.info;
+  return asker?.role !== 'assistant' || asker.time.completed === undefined;
+}

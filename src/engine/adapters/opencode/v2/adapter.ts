@@ -1,0 +1,245 @@
+import type { SessionInfo, SessionMessageInfo } from '@opencode/client';
+import type {
+  Action,
+  Address,
+  Answer,
+  Catalog,
+  ConversationInfo,
+  ConversationSpec,
+  Followable,
+  Notice,
+  Observation,
+  Request,
+  Runtime,
+  TranscriptEntry,
+} from '../../../model/runtime';
+import { rejection } from '../../../prompts/sections';
+import { actionOf, refOf, sessionIdFor } from '../actions';
+import { type Adapter, type Endpoint, fetchWithin, firstRequestMs, type Site } from '../adapter';
+import { orGone } from '../faults';
+import { agentAndModelFor, Client, configured, isSameModel } from './client';
+import { noticesFrom } from './events';
+import { History } from './history';
+import { actionsIn, endingOf, repliesIn, retryOf, toolCallsIn, transcriptOf } from './messages';
+import { callBehind, formAnswer, permissionOf, questionOf } from './requests';
+
+const loginNote =
+  'Tasks run on a database of their own, which lacks your stored logins: run "Taskwright: Sign In" once for all projects.';
+
+export class OpenCode2 implements Adapter {
+  private readonly client: Client;
+  private readonly call: Client['call'];
+  private readonly history: History;
+  private readonly here: { location: { directory: string } };
+
+  constructor(
+    private readonly endpoint: Endpoint,
+    site: Site,
+  ) {
+    this.client = new Client(endpoint);
+    this.call = (request) => this.client.call(request);
+    this.history = new History(site);
+    this.here = { location: { directory: site.directory } };
+  }
+
+  async pluginLoaded(): Promise<boolean> {
+    // The list of models waits for the folder's plugins to load, and the list of plugins does not.
+    await new Client(this.endpoint, fetchWithin(firstRequestMs)).call(({ model }) =>
+      model.list(this.here),
+    );
+    const { data } = await this.call(({ plugin }) => plugin.list(this.here));
+    return data.some(({ id, state }) => id === 'taskwright' && state.status === 'active');
+  }
+
+  /** Built field by field, because the lists of models and providers hold API keys. */
+  async catalog(): Promise<Catalog> {
+    const [models, providers, agents] = await this.call(({ model, provider, agent }) =>
+      Promise.all([model.list(this.here), provider.list(this.here), agent.list(this.here)]),
+    );
+    return {
+      loginNote,
+      models: models.data
+        .filter(({ enabled }) => enabled)
+        .map(({ id, name, providerID, variants }) => ({
+          id: `${providerID}/${id}`,
+          name: `${name} · ${providers.data.find((each) => each.id === providerID)?.name ?? providerID}`,
+          variants: variants.map((variant) => variant.id),
+        })),
+      agents: agents.data
+        .filter(({ hidden }) => !hidden)
+        .map(({ id, description = '', mode }) => ({ name: id, description, mode })),
+    };
+  }
+
+  async depth(): Promise<number> {
+    const { directory } = this.here.location;
+    return (
+      (await configured(this.client, directory, (each) => each.experimental?.subagent_depth)) ?? 1
+    );
+  }
+
+  async open({
+    ref,
+    title,
+    directory,
+    parent,
+    tools,
+    readOnly,
+  }: ConversationSpec): Promise<string> {
+    // A session's rules outrank the user's, so the only ones that allow are for our own tools.
+    const denied = ['taskwright_*', 'opencode_*', ...(readOnly ? ['edit'] : [])];
+    const permissions = [
+      ...denied.map((action) => ({ action, resource: '*', effect: 'deny' as const })),
+      ...tools.map((action) => ({ action, resource: '*', effect: 'allow' as const })),
+    ];
+    // A child would take its parent's folder, so one with a worktree of its own is a root.
+    const together = parent && (await this.session(parent))?.location.directory === directory;
+    const id = sessionIdFor(ref);
+    const place = together ? { parentID: parent } : { location: { directory } };
+    await this.call(({ session }) => session.create({ id, title, permissions, ...place }));
+    return id;
+  }
+
+  async find(ref: string): Promise<string | undefined> {
+    return (await this.session(sessionIdFor(ref)))?.id;
+  }
+
+  async send(...[to, { id, text, profile }]: Parameters<Runtime['send']>): Promise<void> {
+    const sessionID = to.id;
+    const [current, { agent, model }] = await Promise.all([
+      this.call(({ session }) => session.get({ sessionID })),
+      agentAndModelFor(this.client, profile, to.directory),
+    ]);
+    await this.call(async ({ session }) => {
+      if (agent && agent !== current.agent) await session.switchAgent({ sessionID, agent });
+      if (model && !isSameModel(model, current.model))
+        await session.switchModel({ sessionID, model });
+      await session.prompt({ sessionID, id: `msg_${id}`, text });
+    });
+  }
+
+  async look({ id: sessionID, directory }: Address): Promise<Observation> {
+    const wasBusy = await this.isBusy(sessionID);
+    // In this order, input that is delivered meanwhile is seen twice instead of never.
+    const inbox = await orGone(this.call(({ session }) => session.inbox.list({ sessionID })));
+    const messages = inbox && (await orGone(this.client.messages(sessionID)));
+    if (!inbox || !messages) return { kind: 'gone' };
+    // Messages are final only if it was idle on both sides of reading them.
+    const busy = wasBusy || (await this.isBusy(sessionID));
+    const inputs = [...messages, ...inbox].filter(({ type }) => type === 'user');
+    const waiting = inbox.some(({ type }) => type === 'user');
+    const delegates = toolCallsIn(messages).some(({ name }) => name === 'subagent');
+    return {
+      kind: 'seen',
+      ending: busy ? undefined : waiting ? { kind: 'cut' } : endingOf(messages),
+      retry: busy ? retryOf(messages) : undefined,
+      received: [...new Set(inputs.map(({ id }) => id.replace(/^msg_/, '')))],
+      replies: repliesIn(messages),
+      actions: actionsIn(messages, directory),
+      requests: busy ? await this.requests(sessionID, messages) : [],
+      helpers: delegates ? (await this.children(sessionID)).filter((id) => !refOf(id)) : [],
+    };
+  }
+
+  async commandBehind(
+    { id: sessionID, directory }: Address,
+    requestID: string,
+  ): Promise<Action | undefined> {
+    const request = await this.call(({ permission }) => permission.get({ sessionID, requestID }));
+    const call = callBehind(request, toolCallsIn(await this.client.messages(sessionID)));
+    const action = call && actionOf(call.name, call.id, call.state.input, directory);
+    return action?.kind === 'command' ? action : undefined;
+  }
+
+  answer({ id: sessionID }: Address, id: string, answer: Answer): Promise<void> {
+    return this.call(async ({ permission, session }) => {
+      if (answer.kind === 'permission') {
+        const message = answer.choice === 'reject' ? rejection : undefined;
+        return permission.reply({ sessionID, requestID: id, decision: answer.choice, message });
+      }
+      const form = await session.form.get({ sessionID, formID: id });
+      return session.form.reply({
+        sessionID,
+        formID: id,
+        answer: formAnswer(form, answer.choices),
+      });
+    });
+  }
+
+  async endTurn({ id: sessionID }: Address): Promise<void> {
+    await this.call(({ session }) => session.interrupt({ sessionID }));
+  }
+
+  async interrupt(at: Address): Promise<void> {
+    const sessionID = at.id;
+    await orGone(
+      this.call(async ({ session }) => {
+        await session.interrupt({ sessionID });
+        // Input that waits would run with the next prompt.
+        for (const { id: inboxID } of await session.inbox.list({ sessionID }))
+          await session.inbox.cancel({ sessionID, inboxID });
+      }),
+    );
+  }
+
+  async active(directory: string): Promise<string[]> {
+    const ids = Object.keys(await this.call(({ session }) => session.active()));
+    const sessions = await Promise.all(ids.map((id) => this.session(id)));
+    return sessions.flatMap((each) => (each?.location.directory === directory ? each.id : []));
+  }
+
+  async describe({ id }: Address): Promise<ConversationInfo | undefined> {
+    const info = await this.session(id);
+    if (!info) return undefined;
+    const { title = '', location, parentID: parent } = info;
+    return {
+      title,
+      directory: location.directory,
+      parent,
+      ref: refOf(id),
+      children: await this.children(id),
+    };
+  }
+
+  async transcript({ id }: Address): Promise<TranscriptEntry[]> {
+    return transcriptOf(await this.client.messages(id));
+  }
+
+  async remove({ id: sessionID }: Address): Promise<void> {
+    await orGone(this.call(({ session }) => session.remove({ sessionID })));
+  }
+
+  async followable(): Promise<Followable[]> {
+    const { project } = await this.call(({ location }) => location.get(this.here));
+    return this.history.list(project.id);
+  }
+
+  followed(id: string): Promise<TranscriptEntry[] | undefined> {
+    return this.history.transcript(id);
+  }
+
+  listen(fetch: typeof globalThis.fetch, signal: AbortSignal): AsyncIterable<Notice> {
+    return noticesFrom(new Client(this.endpoint, fetch), this.here.location.directory, signal);
+  }
+
+  private session(sessionID: string): Promise<SessionInfo | undefined> {
+    return orGone(this.call(({ session }) => session.get({ sessionID })));
+  }
+
+  private async isBusy(sessionID: string): Promise<boolean> {
+    return sessionID in (await this.call(({ session }) => session.active()));
+  }
+
+  private async children(parentID: string): Promise<string[]> {
+    const { data } = await this.call(({ session }) => session.list({ parentID, limit: 2000 }));
+    return data.map(({ id }) => id);
+  }
+
+  private async requests(sessionID: string, messages: SessionMessageInfo[]): Promise<Request[]> {
+    const [permissions, forms] = await this.call(({ permission, session }) =>
+      Promise.all([permission.list({ sessionID }), session.form.list({ sessionID })]),
+    );
+    const calls = toolCallsIn(messages);
+    return [...permissions.map((each) => permissionOf(each, calls)), ...forms.map(questionOf)];
+  }
+}

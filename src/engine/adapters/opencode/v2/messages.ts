@@ -1,0 +1,117 @@
+import type {
+  AgentID,
+  ModelRef,
+  SessionMessageAssistant,
+  SessionMessageAssistantTool,
+  SessionMessageInfo,
+  SessionStructuredError,
+  TokenUsageInfo,
+} from '@opencode/client';
+import type { Ending, PastAction, Reply, Retry, TranscriptEntry } from '../../../model/runtime';
+import { actionOf, commandOutcome, errorOutcome } from '../actions';
+import { describeFault, redact } from '../faults';
+
+/** For a conversation that is idle. OpenCode also records a success for a turn that ran nothing. */
+export function endingOf(messages: SessionMessageInfo[]): Ending {
+  const turn = messages.slice(messages.findLastIndex(({ type }) => type === 'user') + 1);
+  const replies = turn.filter((message) => message.type === 'assistant');
+  const last = replies.at(-1);
+  const end = turn.slice(last ? turn.indexOf(last) : 0).find((message) => message.type === 'idle');
+  if (end?.outcome === 'interrupted') return { kind: 'aborted' };
+  if (end?.outcome === 'failed')
+    return { kind: 'failed', cause: faultOf(end.error ?? last?.error) };
+  if (!end || last?.time.completed === undefined || last.error) return { kind: 'cut' };
+  return { kind: 'answered', text: replies.map(textOf).findLast(Boolean) ?? '' };
+}
+
+export function retryOf(messages: SessionMessageInfo[]): Retry | undefined {
+  const retry = messages.findLast((message) => message.type === 'assistant')?.retry;
+  // OpenCode numbers the attempt to come, and the port the one that failed.
+  return (
+    retry && { attempt: retry.attempt - 1, reason: redact(retry.error.message), nextAt: retry.at }
+  );
+}
+
+export function repliesIn(messages: SessionMessageInfo[]): Reply[] {
+  return messages.flatMap((message) => {
+    if (message.type === 'compaction' && message.status === 'completed')
+      return { ...replyOf(message), compaction: true };
+    return message.type === 'assistant' && message.time.completed !== undefined
+      ? replyOf(message)
+      : [];
+  });
+}
+
+export function replyOf(request: {
+  id: string;
+  agent?: AgentID;
+  model?: ModelRef;
+  cost?: number;
+  tokens?: TokenUsageInfo;
+}): Reply {
+  const { id, agent, model, cost = 0, tokens } = request;
+  return {
+    id,
+    profile: {
+      agent,
+      model: model && `${model.providerID}/${model.id}`,
+      variant: model?.variant === 'default' ? undefined : model?.variant,
+    },
+    cost,
+    tokens: tokens
+      ? tokens.input + tokens.output + tokens.reasoning + tokens.cache.read + tokens.cache.write
+      : 0,
+    compaction: false,
+  };
+}
+
+export function toolCallsIn(messages: SessionMessageInfo[]): SessionMessageAssistantTool[] {
+  return messages.flatMap((message) =>
+    message.type === 'assistant' ? message.content.filter((part) => part.type === 'tool') : [],
+  );
+}
+
+export function actionsIn(messages: SessionMessageInfo[], directory: string): PastAction[] {
+  return toolCallsIn(messages).flatMap((call): PastAction[] => {
+    const { id, name, state, time } = call;
+    if (state.status !== 'completed' && state.status !== 'error') return [];
+    const action = actionOf(name, id, state.input, directory);
+    const times = { startedAt: time.ran ?? time.created, endedAt: time.completed ?? time.created };
+    if (action?.kind !== 'command') return action ? [{ ...action, ...times }] : [];
+    const outcome =
+      state.status === 'error'
+        ? errorOutcome(state.error.message)
+        : commandOutcome(state.metadata?.exit, outputOf(call));
+    return [{ ...action, ...outcome, ...times }];
+  });
+}
+
+export function transcriptOf(messages: SessionMessageInfo[]): TranscriptEntry[] {
+  return messages.flatMap((message): TranscriptEntry[] => {
+    const common = { id: message.id, at: message.time.created };
+    if (message.type === 'user') return [{ ...common, kind: 'user', text: message.text }];
+    if (message.type === 'idle' && message.outcome === 'failed')
+      return [{ ...common, kind: 'error', text: faultOf(message.error) }];
+    if (message.type !== 'assistant') return [];
+    const text = textOf(message);
+    const calls = toolCallsIn([message]).map((call): TranscriptEntry => {
+      const input = JSON.stringify(call.state.input, null, 2);
+      return { ...common, kind: 'tool', tool: call.name, input, output: outputOf(call) };
+    });
+    return text ? [{ ...common, kind: 'assistant', text }, ...calls] : calls;
+  });
+}
+
+function faultOf(error: SessionStructuredError | undefined): string {
+  return describeFault(error ?? { type: 'unknown', message: 'OpenCode gave no cause.' });
+}
+
+function textOf({ content }: SessionMessageAssistant): string {
+  return content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n\n');
+}
+
+function outputOf({ state }: SessionMessageAssistantTool): string {
+  if (state.status === 'error') return state.error.message;
+  if (state.status !== 'completed') return '';
+  return state.content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n');
+}

@@ -1,0 +1,111 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { type Brief, briefName, parseBriefs, serializeBriefs } from '../../api/briefs';
+import { messageOf, Refusal } from '../../base/errors';
+import { limits } from '../../base/limits';
+import { shorten } from '../../base/prose';
+import { parseFields } from '../../base/schemas';
+import { Signal } from '../../base/signal';
+import { withFileLock } from './disk';
+
+export const libraryFile = 'briefs.json';
+
+/** The user's saved briefs: one file that all their windows share. A brief is known by its name. */
+export class BriefLibrary {
+  /** Fires for changes made through this object. */
+  readonly changed = new Signal();
+  private readonly file: string;
+
+  constructor(readonly folder: string) {
+    this.file = path.join(folder, libraryFile);
+  }
+
+  list(): Brief[] {
+    if (!fs.existsSync(this.file)) return [];
+    try {
+      return parseBriefs(new TextDecoder().decode(fs.readFileSync(this.file)), libraryFile);
+    } catch (error) {
+      throw new Refusal(
+        `Your saved briefs cannot be read. ${messageOf(error)} Edit Defaults can reset them.`,
+      );
+    }
+  }
+
+  /** Returns false, and saves nothing, if the name is taken and `replace` is not set. */
+  async save(brief: Brief, { replace = false } = {}): Promise<boolean> {
+    const name = parseFields(briefName, brief.name);
+    let saved = false;
+    await this.change((briefs) => {
+      saved = replace || !named(briefs, name);
+      const others = briefs.filter((each) => each !== named(briefs, name));
+      return saved ? [...others, { ...brief, name }] : briefs;
+    });
+    return saved;
+  }
+
+  rename(from: string, to: string): Promise<void> {
+    const name = parseFields(briefName, to);
+    return this.change((briefs) => {
+      const brief = named(briefs, from);
+      if (!brief) throw new Refusal(`The brief "${from}" has been removed or renamed.`);
+      if ((named(briefs, name) ?? brief) !== brief)
+        throw new Refusal(`There already is a brief named "${name}".`);
+      return briefs.map((each) => (each === brief ? { ...each, name } : each));
+    });
+  }
+
+  remove(name: string): Promise<void> {
+    return this.change((briefs) => briefs.filter((each) => each !== named(briefs, name)));
+  }
+
+  /** Replaces nothing: one that is already there is left out, and a namesake gets a number. */
+  async import(incoming: Brief[]): Promise<Brief[]> {
+    const added: Brief[] = [];
+    await this.change((briefs) => {
+      for (const brief of incoming) {
+        let { name } = brief;
+        let namesake = named([...briefs, ...added], name);
+        for (let number = 2; namesake && contentOf(namesake) !== contentOf(brief); number++) {
+          name = `${shorten(brief.name, limits.titleLength - 6)} (${number})`;
+          namesake = named([...briefs, ...added], name);
+        }
+        if (!namesake) added.push({ ...brief, name, imported: true });
+      }
+      return [...briefs, ...added];
+    });
+    return added;
+  }
+
+  /** Starts an empty library, and returns where the old file is kept. */
+  async reset(): Promise<string> {
+    const copy = path.join(this.folder, `briefs-${Date.now()}.json`);
+    await withFileLock(this.file, () => fs.promises.rename(this.file, copy));
+    this.changed.fire();
+    return copy;
+  }
+
+  private async change(edit: (briefs: Brief[]) => Brief[]): Promise<void> {
+    fs.mkdirSync(this.folder, { recursive: true });
+    await withFileLock(this.file, async () => {
+      const briefs = edit(this.list()).toSorted((a, b) => a.name.localeCompare(b.name));
+      if (briefs.length > limits.briefs) {
+        throw new Refusal(
+          `At most ${limits.briefs} briefs can be kept, so nothing was saved. Remove some under Edit Defaults.`,
+        );
+      }
+      await writeFileAtomic(this.file, serializeBriefs(briefs));
+    });
+    this.changed.fire();
+  }
+}
+
+function named(briefs: Brief[], name: string): Brief | undefined {
+  return briefs.find(
+    (each) => each.name.localeCompare(name, 'en', { sensitivity: 'accent' }) === 0,
+  );
+}
+
+function contentOf({ name, imported, ...content }: Brief): string {
+  return JSON.stringify(content);
+}

@@ -1,0 +1,72 @@
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { lock } from 'proper-lockfile';
+
+/**
+ * Synchronous on purpose: deciding, writing and applying then happen in one step, and nothing can
+ * come between them. Paths are relative to the project's store.
+ */
+export interface Disk {
+  /** The size of each file in a folder, by name. */
+  list(folder: string): Map<string, number>;
+  read(file: string): Buffer;
+  /** Puts `data` at `offset`, drops whatever followed, and returns once it is durable. */
+  writeAt(file: string, offset: number, data: Buffer): void;
+  remove(file: string): void;
+}
+
+/** `guard` throws when this window may not write. */
+export function diskAt(root: string, guard: () => void): Disk {
+  return {
+    list(folder) {
+      const directory = path.join(root, folder);
+      fs.mkdirSync(directory, { recursive: true, mode: 0o700 });
+      const sizeOf = (name: string): number =>
+        fs.statSync(path.join(directory, name), { throwIfNoEntry: false })?.size ?? 0;
+      return new Map(fs.readdirSync(directory).map((name) => [name, sizeOf(name)]));
+    },
+    read: (file) => fs.readFileSync(path.join(root, file)),
+    writeAt(file, offset, data) {
+      guard();
+      const target = path.join(root, file);
+      if (offset > 0) fs.truncateSync(target, offset);
+      try {
+        fs.writeFileSync(target, data, { flag: offset > 0 ? 'a' : 'w', flush: true, mode: 0o600 });
+      } catch (error) {
+        // When only the flush failed the whole line is there, and a restart would take it as saved.
+        if (fs.existsSync(target)) fs.truncateSync(target, offset);
+        throw error;
+      }
+    },
+    remove(file) {
+      guard();
+      fs.rmSync(path.join(root, file), { force: true });
+    },
+  };
+}
+
+/** `directory` is a real path. */
+export function storeFolder(storage: string, directory: string): string {
+  return path.join(
+    storage,
+    'projects',
+    createHash('sha256').update(directory).digest('hex').slice(0, 16),
+  );
+}
+
+/** Keeps other windows out of a short piece of work on a file. */
+export async function withFileLock<T>(file: string, work: () => Promise<T>): Promise<T> {
+  const release = await lock(file, {
+    realpath: false,
+    stale: 5000,
+    retries: { retries: 150, factor: 1, minTimeout: 100 },
+    // The default throws from a timer, which would take the whole extension host down.
+    onCompromised: () => {},
+  });
+  try {
+    return await work();
+  } finally {
+    await release();
+  }
+}

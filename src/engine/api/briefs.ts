@@ -1,0 +1,66 @@
+import * as z from 'zod';
+import { readJsonc } from '../base/jsonc';
+import { limits } from '../base/limits';
+import { fits, oneLine } from '../base/prose';
+import { playbooks } from '../playbooks';
+import { draftSchema } from '../rules/drafts';
+
+const format = 1;
+
+export const briefName = z
+  .string('A brief needs a name.')
+  .transform(oneLine)
+  .refine(Boolean, 'A brief needs a name.')
+  .refine(
+    (name) => fits(name, limits.titleLength),
+    `A name can have at most ${limits.titleLength} characters.`,
+  );
+
+const { goal, notes, workIn, profiles, delegation, requiredChecks, budget } = draftSchema.shape;
+
+const briefSchema = z.strictObject({
+  name: briefName,
+  goal,
+  notes,
+  playbook: z
+    .string()
+    .trim()
+    .toLowerCase()
+    .pipe(z.enum(playbooks.map(({ id }) => id)))
+    .optional(),
+  workIn,
+  profiles,
+  delegation,
+  requiredChecks,
+  budget,
+  /** It came from a file, so its commands are somebody else's. */
+  imported: z.boolean().optional(),
+});
+
+/** A reusable draft. What it leaves out follows the defaults. */
+export type Brief = z.output<typeof briefSchema>;
+
+const fileSchema = z.object(
+  {
+    format: z
+      .literal(format, `This Taskwright reads format ${format}. A later one may read this file.`)
+      .optional(),
+    briefs: z
+      .array(briefSchema, 'A list of briefs is expected.')
+      .max(limits.briefs, `At most ${limits.briefs} briefs can be kept.`),
+  },
+  'An object with a list of "briefs" is expected.',
+);
+
+/** From a draft, it holds only what the user chose. From a task, it holds the whole set-up. */
+export function briefOf(name: string, source: Omit<Brief, 'name'>): Brief {
+  return briefSchema.strip().parse({ ...source, name });
+}
+
+export function parseBriefs(text: string, fileName: string): Brief[] {
+  return readJsonc(text, fileSchema, fileName).briefs;
+}
+
+export function serializeBriefs(briefs: Brief[]): string {
+  return `${JSON.stringify({ format, briefs }, null, 2)}\n`;
+}

@@ -1,0 +1,38 @@
+import * as z from 'zod';
+import { formatVersion, NewerFormat } from '../model/events';
+
+/** One value of `workspaceState`. It can be missing or behind at any time. */
+export interface CheckpointSlot {
+  get(): unknown;
+  set(value: unknown): void;
+}
+
+/**
+ * Summaries are worked out by this program's rules, so they are trusted only by the build that
+ * made them. Raise this when a summary's shape or meaning changes; journals are not affected.
+ */
+const summaryVersion = 1;
+
+const envelope = z.object({
+  format: z.number(),
+  summaries: z.number().optional(),
+  ledgers: z.unknown().optional(),
+});
+
+export type Ledgers = Partial<Record<string, Rows<never>>>;
+
+export function readCheckpoint(slot: CheckpointSlot): Ledgers {
+  const stored = envelope.safeParse(slot.get()).data;
+  if (stored && stored.format > formatVersion) throw new NewerFormat(stored.format);
+  return stored?.summaries === summaryVersion ? (stored.ledgers ?? {}) : {};
+}
+
+export function writeCheckpoint(
+  slot: CheckpointSlot,
+  ledgers: Record<string, Rows<unknown>>,
+): void {
+  slot.set({ format: formatVersion, summaries: summaryVersion, ledgers });
+}
+
+/** By id: the journal's length when the summary was made, and the summary. */
+export type Rows<Summary> = Record<string, [length: number, summary: Summary]>;

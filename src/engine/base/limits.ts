@@ -1,0 +1,22 @@
+export const limits = {
+  titleLength: 60,
+  textLength: 50_000,
+  steps: 1_000,
+  toolCallBytes: 1024 * 1024,
+  commandOutputBytes: 16 * 1024,
+  scheduleResults: 30,
+  followedConversations: 32,
+  followedCharacters: 64_000,
+  patchCharacters: 100_000,
+  briefs: 200,
+  briefFileBytes: 100 * 1024 * 1024,
+} as const;
+
+export function tail(output: string): string {
+  const bytes = Buffer.from(output.slice(-limits.commandOutputBytes));
+  if (bytes.length <= limits.commandOutputBytes) return bytes.toString();
+  return bytes
+    .subarray(-limits.commandOutputBytes)
+    .toString()
+    .replace(/^\uFFFD+/, '');
+}

@@ -1,0 +1,124 @@
+import { second, sleep } from '../base/clock';
+import { messageOf, WriteFailed } from '../base/errors';
+import type { Cancel } from '../base/signal';
+import type { Ports } from '../model/ports';
+import { coordinatorOf } from '../model/queries';
+import type { Notice } from '../model/runtime';
+import { haltOverrunners } from '../rules/halts';
+import { serverLost } from '../rules/observations';
+import { Checker } from './checker';
+import { Driver } from './driver';
+import { Halter } from './halter';
+import { Observer } from './observer';
+import { Outbox } from './outbox';
+import { Recorder } from './recorder';
+import { Scheduler, type Stores } from './scheduler';
+import type { TaskStore } from './store';
+import { ToolHost } from './tool-host';
+import { WorktreeKeeper } from './worktree-keeper';
+
+/** The moving parts of a project. They exist only in the window that owns it. */
+export class Engine {
+  readonly recorder: Recorder;
+  readonly observer: Observer;
+  readonly outbox: Outbox;
+  readonly halter: Halter;
+  readonly worktreeKeeper: WorktreeKeeper;
+  readonly driver: Driver;
+  readonly scheduler: Scheduler;
+  private readonly tasks: TaskStore;
+  /** Resolves once the record has caught up with what happened while no window was there. */
+  recovered: Promise<void>;
+  private readonly unsubscribe: Cancel;
+  private closed = false;
+
+  constructor(
+    private readonly ports: Ports,
+    stores: Stores,
+  ) {
+    const tasks = (this.tasks = stores.tasks);
+    this.scheduler = new Scheduler(ports, stores);
+    this.recorder = new Recorder(ports, tasks);
+    this.observer = new Observer(ports, tasks, this.recorder);
+    this.outbox = new Outbox(ports, tasks, this.observer);
+    this.halter = new Halter(ports, tasks, this.observer);
+    this.worktreeKeeper = new WorktreeKeeper(ports, tasks, this.recorder);
+    const { observer, outbox, halter, recorder, worktreeKeeper } = this;
+    const checker = new Checker(ports, tasks, recorder);
+    const parts = { observer, outbox, halter, recorder, checker, worktreeKeeper };
+    this.driver = new Driver(ports, tasks, parts);
+    ports.runtime.serve(new ToolHost(ports, tasks, parts, () => this.recovered));
+    this.unsubscribe = ports.runtime.notices.on((notice) => {
+      this.notice(notice).catch((error: unknown) => this.failed(error));
+    });
+    this.recovered = this.persist(() => this.recover()).then(() => {
+      this.driver.begin();
+      this.scheduler.begin();
+    });
+  }
+
+  close(): void {
+    this.closed = true;
+    this.unsubscribe();
+    this.scheduler.close();
+    this.driver.close();
+    this.observer.close();
+  }
+
+  private async recover(): Promise<void> {
+    if (this.tasks.live().length === 0) return;
+    if (!(await this.ports.runtime.attach())) return this.markServerLost();
+    await this.lookOverAll();
+    for (const { id } of this.tasks.live()) this.tasks.commit(id, haltOverrunners);
+  }
+
+  private async notice(notice: Notice): Promise<void> {
+    if (notice.kind === 'reconnected') return this.lookOverAll().then(() => this.lookForLost());
+    if (notice.kind !== 'server-lost') return this.observer.notice(notice);
+    // Until the loss is on record, its tasks look as if they could go on, on a new server.
+    this.driver.hold();
+    const recorded = this.persist(() => this.markServerLost());
+    this.recovered = Promise.all([this.recovered, recorded]).then(() => this.driver.begin());
+    await this.recovered;
+    await this.recorder.abandon();
+  }
+
+  private markServerLost(): void {
+    for (const { id } of this.tasks.live()) this.tasks.commit(id, serverLost);
+  }
+
+  /** A task that cannot be read now is looked at again on the next tick. */
+  private async lookOverAll(): Promise<void> {
+    const looks = this.tasks.live().map(({ id }) => this.observer.lookOver(id));
+    await Promise.all(looks.map((look) => look.catch((error: unknown) => this.failed(error))));
+  }
+
+  /** A new server may lack the conversations of a task that waits for Resume, as after an upgrade. */
+  private async lookForLost(): Promise<void> {
+    for (const { id } of this.tasks
+      .summaries()
+      .filter(({ actions }) => actions.includes('resume'))) {
+      const coordinator = coordinatorOf(this.tasks.get(id));
+      if (coordinator && !coordinator.gone && (await this.ports.runtime.attach()))
+        await this.observer.look({ task: id, ref: coordinator.ref });
+    }
+  }
+
+  /** Keeps at work that must not be skipped, such as while the disk is full. */
+  private async persist(work: () => Promise<void> | void): Promise<void> {
+    while (!this.closed) {
+      try {
+        return await work();
+      } catch (error) {
+        this.failed(error);
+        await sleep(this.ports.clock, 2 * second);
+      }
+    }
+  }
+
+  private failed(error: unknown): void {
+    if (this.closed) return;
+    if (error instanceof WriteFailed) this.ports.report(error);
+    else this.ports.log.warn(messageOf(error));
+  }
+}

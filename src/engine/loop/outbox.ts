@@ -1,0 +1,138 @@
+import { messageOf, Rejected, Unavailable } from '../base/errors';
+import type { TaskEvent } from '../model/events';
+import type { Ports } from '../model/ports';
+import { addressOf, conversationOf, findStep, isUndelivered, isUnderway } from '../model/queries';
+import type { Address } from '../model/runtime';
+import type { Conversation, Delivery, Task } from '../model/task';
+import { conversationGone, conversationRejected, interruptTask } from '../rules/observations';
+import { toolsFor } from '../rules/tools/call';
+import type { Observer } from './observer';
+import type { TaskStore } from './store';
+
+/**
+ * What this window knows about a pending delivery.
+ * `new`: it made the intent and has not tried yet. `cleared`: the user has asked to try again.
+ * `doubtful`: it may have left already, from this window or from one that is gone.
+ */
+export type Attempt = 'new' | 'cleared' | 'doubtful';
+
+export function attemptsIn(event: TaskEvent): [id: string, standing: Attempt][] {
+  if (event.type === 'message-queued') return [[event.message.id, 'new']];
+  if (event.type === 'halt-requested') return [[event.halt.id, 'new']];
+  if (event.type === 'request-closed' && event.standing.kind === 'answered')
+    return [[event.id, 'new']];
+  return event.type === 'delivery-changed' && event.delivery === 'pending'
+    ? [[event.id, 'cleared']]
+    : [];
+}
+
+/** Takes messages and answers to OpenCode, once. Throwing leaves one pending, to be tried again. */
+export class Outbox {
+  constructor(
+    private readonly ports: Ports,
+    private readonly tasks: TaskStore,
+    private readonly observer: Observer,
+  ) {}
+
+  async send(taskId: string, id: string, standing: Attempt): Promise<void> {
+    const current = (): Delivery | undefined =>
+      this.tasks.get(taskId).messages.findLast((each) => each.id === id)?.delivery;
+    const message = this.tasks.get(taskId).messages.findLast((each) => each.id === id);
+    if (!message) return;
+    const { conversation: ref, action, text } = message;
+    const mayGo = (): boolean => current() === 'pending' && isUnderway(this.tasks.get(taskId));
+    const settle = (delivery: Delivery): void => {
+      // A message that was cancelled on its way has still arrived.
+      const changes = delivery === 'accepted' ? current() !== delivery : mayGo();
+      if (changes) this.tasks.emit(taskId, { type: 'delivery-changed', id, delivery });
+    };
+    try {
+      if (standing !== 'new') await this.lookUp(taskId, ref);
+      if (action && standing === 'doubtful') return settle('unconfirmed');
+      const address = mayGo() && (await this.open(taskId, ref));
+      if (!address || !mayGo()) return;
+      const { profile } = conversationOf(this.tasks.get(taskId), ref);
+      await this.ports.runtime.send(address, { id, text, profile });
+      settle('accepted');
+      // Its turn may have ended, unnoticed, while the message still counted as pending.
+      this.observer.lookLater({ task: taskId, ref });
+    } catch (error) {
+      if (this.refused(taskId, ref, error)) return;
+      if (!action) throw error;
+      this.ports.log.warn(`No reply to a ${action}: ${messageOf(error)}`);
+      settle('unconfirmed');
+    }
+  }
+
+  async answer(taskId: string, id: string, standing: Attempt): Promise<void> {
+    const current = (): Task['requests'][number] | undefined =>
+      this.tasks.get(taskId).requests.find(({ request }) => request.id === id);
+    const settle = (delivery: Delivery): void => {
+      const now = current()?.standing;
+      if (now?.kind === 'answered' && isUndelivered(now))
+        this.tasks.emit(taskId, { type: 'delivery-changed', id, delivery });
+    };
+    const ref = current()?.conversation ?? '';
+    const address = addressOf(conversationOf(this.tasks.get(taskId), ref));
+    try {
+      if (standing !== 'new') await this.observer.look({ task: taskId, ref });
+      const now = current()?.standing;
+      if (!address || now?.kind !== 'answered' || !isUndelivered(now)) return;
+      if (standing === 'doubtful') return settle('unconfirmed');
+      await this.ports.runtime.answer(address, id, now.answer);
+      settle('accepted');
+    } catch (error) {
+      this.ports.log.warn(`An answer was not confirmed: ${messageOf(error)}`);
+      if (error instanceof Rejected)
+        this.tasks.emit(taskId, { type: 'request-closed', id, standing: { kind: 'expired' } });
+      else settle('unconfirmed');
+    }
+  }
+
+  /** Only reads: finds the conversation if it was created, and sees which messages it holds. */
+  async lookUp(taskId: string, ref: string): Promise<void> {
+    const { id, directory } = conversationOf(this.tasks.get(taskId), ref);
+    const found = id === undefined && (await this.ports.runtime.find(ref, directory));
+    if (found) this.tasks.emit(taskId, { type: 'conversation-opened', ref, id: found });
+    await this.observer.look({ task: taskId, ref });
+  }
+
+  private async open(taskId: string, ref: string): Promise<Address> {
+    const task = this.tasks.get(taskId);
+    const conversation = conversationOf(task, ref);
+    const { directory, readOnly } = conversation;
+    if (conversation.id !== undefined) return { id: conversation.id, directory };
+    const parent =
+      conversation.parent === undefined ? undefined : conversationOf(task, conversation.parent).id;
+    const tools = toolsFor(task, conversation);
+    const title = titleOf(task, conversation);
+    const id = await this.ports.runtime.open({
+      ref,
+      title,
+      directory,
+      parent,
+      readOnly,
+      tools,
+    });
+    this.tasks.emit(taskId, { type: 'conversation-opened', ref, id });
+    return { id, directory };
+  }
+
+  /** Records an error that says for certain that nothing was done. */
+  private refused(taskId: string, ref: string, error: unknown): boolean {
+    if (error instanceof Unavailable) {
+      this.tasks.commit(taskId, (tx) => interruptTask(tx, 'OpenCode is unavailable'));
+    } else if (error instanceof Rejected) {
+      this.tasks.commit(taskId, (tx) =>
+        error.code === 'gone'
+          ? conversationGone(tx, ref)
+          : conversationRejected(tx, ref, error.message),
+      );
+    }
+    return error instanceof Unavailable || error instanceof Rejected;
+  }
+}
+
+function titleOf(task: Task, conversation: Conversation): string {
+  return findStep(task, conversation.step)?.title ?? `Taskwright: ${task.title}`;
+}

@@ -1,0 +1,239 @@
+import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { messageOf } from '../base/errors';
+import { tail } from '../base/limits';
+import type { Change, FolderState } from '../model/evidence';
+import type { Ports } from '../model/ports';
+import { conversationOf, principalOf, resultOf } from '../model/queries';
+import type { Action, EndedAction, PastAction } from '../model/runtime';
+import type { Task } from '../model/task';
+import { roleOf } from '../playbooks';
+import type { TaskStore } from './store';
+
+/** A conversation within its task. */
+export interface TaskConversation {
+  task: string;
+  ref: string;
+}
+
+/** Who acts: a conversation, or without `ref` the engine itself, perhaps in a step's worktree. */
+export type Actor = { task: string; ref?: string; step?: string; directory?: string };
+
+interface Underway extends Actor {
+  action: Action;
+  startedAt: number;
+  before?: string;
+  /** Files that someone else is known to have written meanwhile, as full paths. */
+  others: Set<string>;
+  ending?: Promise<void>;
+}
+
+/** Records each command and edit with the snapshots around it, and so what it changed. */
+export class Recorder {
+  private readonly underway = new Set<Underway>();
+
+  constructor(
+    private readonly ports: Ports,
+    private readonly tasks: TaskStore,
+  ) {}
+
+  /** A file saved in the editor is the user's change, even in the middle of a task's command. */
+  userWrote(file: string): void {
+    for (const { others } of this.underway) others.add(file);
+  }
+
+  async started(actor: Actor, action: Action): Promise<void> {
+    const announced = this.entryFor(actor, action);
+    if (announced && isDeepStrictEqual(announced.action, action)) this.underway.delete(announced);
+    const entry: Underway = {
+      ...actor,
+      action,
+      startedAt: this.ports.clock.now(),
+      others: new Set(),
+    };
+    this.underway.add(entry);
+    const directory = this.directoryOf(actor);
+    entry.before = await this.snapshot(directory);
+    this.remember(actor.task, directory, entry.before);
+  }
+
+  ended(actor: Actor, action: EndedAction): Promise<void> {
+    return this.end(
+      this.entryFor(actor, action) ?? this.unwatched(actor, action, this.ports.clock.now()),
+      action,
+      true,
+    );
+  }
+
+  /** Adds what the transcript has and the record lacks. None of it is evidence. */
+  async readBack(place: TaskConversation, actions: PastAction[], idle: boolean): Promise<void> {
+    const before = [...this.underway].filter(({ ref }) => ref === place.ref);
+    await Promise.allSettled(before.flatMap(({ ending }) => ending ?? []));
+    const { commands, edits } = this.tasks.get(place.task);
+    const recorded = [...commands, ...edits]
+      .filter(({ conversation }) => conversation === place.ref)
+      .map(({ call }) => call);
+    for (const action of actions) {
+      const index = recorded.indexOf(action.call);
+      if (index >= 0) recorded.splice(index, 1);
+      else
+        await this.end(
+          this.entryFor(place, action) ?? this.unwatched(place, action, action.startedAt),
+          action,
+          false,
+          action.endedAt,
+        );
+    }
+    if (idle && !conversationOf(this.tasks.get(place.task), place.ref).inTurn)
+      await this.abandon(before);
+  }
+
+  /** Closes what will never be seen to end. */
+  async abandon(entries = [...this.underway].filter(({ ref }) => ref)): Promise<void> {
+    for (const entry of entries.filter((each) => this.underway.has(each))) {
+      const { action } = entry;
+      await this.end(
+        entry,
+        action.kind === 'edit' ? action : { ...action, exit: 'interrupted', output: '' },
+        false,
+      );
+    }
+  }
+
+  running(task: string, directory: string): FolderState['running'] {
+    return [...this.underway].flatMap(({ action, ...actor }) =>
+      actor.task === task &&
+      actor.ref &&
+      action.kind === 'command' &&
+      this.directoryOf(actor) === directory
+        ? [{ conversation: actor.ref, command: action.command }]
+        : [],
+    );
+  }
+
+  /** Compares the folder with the last `depth` snapshots that anything passed on. Older ones count as stale. */
+  async folderState(task: Task, directory: string, depth: number): Promise<FolderState> {
+    const { snapshots } = this.ports;
+    const snapshot = await snapshots.take(directory);
+    const passedOn = task.commands.flatMap(
+      (run) => (run.exit === 0 && run.directory === directory && run.snapshots?.before) || [],
+    );
+    const verifiedOn = task.steps.flatMap(
+      (step) => (roleOf(task, step)?.verifies && resultOf(step)?.snapshot) || [],
+    );
+    const differences: FolderState['differences'] = {};
+    for (const earlier of [...new Set(passedOn.reverse())].slice(0, depth).concat(verifiedOn)) {
+      differences[earlier] = (await snapshots.diff(earlier, snapshot)).map((change) => change.path);
+    }
+    return { snapshot, differences, running: this.running(task.id, directory) };
+  }
+
+  private entryFor({ task, ref }: Actor, { call }: Action): Underway | undefined {
+    return [...this.underway].find(
+      (each) => each.task === task && each.ref === ref && each.action.call === call,
+    );
+  }
+
+  private unwatched(actor: Actor, action: Action, startedAt: number): Underway {
+    const entry = { ...actor, action, startedAt, others: new Set<string>() };
+    this.underway.add(entry);
+    return entry;
+  }
+
+  private end(
+    entry: Underway,
+    action: EndedAction,
+    watched: boolean,
+    endedAt = this.ports.clock.now(),
+  ): Promise<void> {
+    return (entry.ending ??= this.record(entry, action, watched, endedAt).finally(() =>
+      this.underway.delete(entry),
+    ));
+  }
+
+  private async record(
+    entry: Underway,
+    action: EndedAction,
+    watched: boolean,
+    endedAt: number,
+  ): Promise<void> {
+    const { ref, before, startedAt } = entry;
+    const directory = this.directoryOf(entry);
+    const neverRan = action.kind === 'command' && action.exit === 'denied';
+    const after = neverRan ? undefined : await this.snapshot(directory);
+    const changes = await this.changesBy(entry, after, watched);
+
+    const task = this.tasks.get(entry.task);
+    const step = ref === undefined ? entry.step : principalOf(task, conversationOf(task, ref)).step;
+    const activity = { call: action.call, conversation: ref, step, directory, startedAt, changes };
+    if (action.kind === 'edit') {
+      for (const change of changes) this.userWrote(path.join(directory, change.path));
+      this.tasks.emit(task.id, { type: 'files-edited', edit: activity });
+    } else {
+      const { command, folder, exit } = action;
+      const snapshots = watched && before && after ? { before, after } : undefined;
+      const ran = {
+        command,
+        folder,
+        exit,
+        output: tail(action.output),
+        durationMs: endedAt - startedAt,
+        snapshots,
+      };
+      this.tasks.emit(task.id, { type: 'command-ran', command: { ...activity, ...ran } });
+    }
+    // After an unwatched edit, the rest of the difference may belong to deeds not yet read back.
+    if (before || action.kind === 'command') this.remember(task.id, directory, after);
+  }
+
+  /** Where the start was missed, everything since the last known snapshot is put down to the task. */
+  private async changesBy(
+    entry: Underway,
+    after: string | undefined,
+    watched: boolean,
+  ): Promise<Change[]> {
+    const directory = this.directoryOf(entry);
+    const task = this.tasks.get(entry.task);
+    const before = entry.before ?? (directory === task.directory ? task.snapshot : undefined);
+    if (!before || !after) return [];
+    const changes = await this.ports.snapshots.diff(before, after);
+    const fullPaths = ({ action }: Underway): string[] =>
+      action.kind === 'edit'
+        ? (action.paths ?? []).map((file) => path.resolve(directory, file))
+        : [];
+    const own = fullPaths(entry);
+    // An edit that failed stays under way until it is read back, so it must not hide its author's next try.
+    const elsewhere = [...this.underway].filter(({ ref }) => ref !== entry.ref);
+    const others = new Set([...entry.others, ...elsewhere.flatMap(fullPaths)]);
+    const isOwn = (file: string): boolean =>
+      own.length ? own.includes(file) && (watched || !entry.others.has(file)) : !others.has(file);
+    return changes.filter((change) => isOwn(path.join(directory, change.path)));
+  }
+
+  async noteBaseline(task: Task): Promise<void> {
+    this.remember(task.id, task.directory, await this.snapshot(task.directory));
+  }
+
+  private remember(id: string, directory: string, snapshot: string | undefined): void {
+    const task = this.tasks.get(id);
+    if (snapshot && directory === task.directory && snapshot !== task.snapshot) {
+      this.tasks.emit(id, { type: 'snapshot-taken', snapshot });
+    }
+  }
+
+  private directoryOf({ task, ref, directory }: Actor): string {
+    const state = this.tasks.get(task);
+    return ref === undefined
+      ? (directory ?? state.directory)
+      : conversationOf(state, ref).directory;
+  }
+
+  private async snapshot(directory: string): Promise<string | undefined> {
+    try {
+      return await this.ports.snapshots.take(directory);
+    } catch (error) {
+      this.ports.log.warn(`Could not take a snapshot: ${messageOf(error)}`);
+      return undefined;
+    }
+  }
+}

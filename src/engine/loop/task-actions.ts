@@ -1,0 +1,176 @@
+import { messageOf, Refusal } from '../base/errors';
+import { longText, parseFields } from '../base/schemas';
+import type { Ports } from '../model/ports';
+import { coordinatorOf, isUndelivered, openRequests } from '../model/queries';
+import type { Answer, Catalog } from '../model/runtime';
+import type { Origin, Task } from '../model/task';
+import { requireAllowed } from '../rules/allowed';
+import { answerRequest, settleDecision } from '../rules/answers';
+import * as controls from '../rules/controls';
+import {
+  catalogProblem,
+  freeze,
+  parseWording,
+  requireInCatalog,
+  requirePossible,
+} from '../rules/drafts';
+import type { Rule } from '../rules/transaction';
+import { Cleaner } from './cleaner';
+import type { Engine } from './engine';
+import type { TaskStore } from './store';
+import type { ApplyPreview } from './worktree-keeper';
+
+/** What a user can do to a task. Commands, pages and the API all come through here. */
+export class TaskActions {
+  readonly cleaner: Cleaner;
+
+  constructor(
+    private readonly ports: Ports,
+    private readonly tasks: TaskStore,
+    private readonly engine: () => Engine,
+  ) {
+    this.cleaner = new Cleaner(ports, tasks, engine);
+  }
+
+  /** Local and idempotent: the same `id` gives the same task, and OpenCode is never started. */
+  create(draft: unknown, options: { id?: string; origin?: Origin; catalog?: Catalog } = {}): Task {
+    this.engine();
+    const { id = this.ports.newId(), origin, catalog } = options;
+    const frozen = freeze(draft, this.ports.settings.defaults());
+    requirePossible(frozen.setup, this.ports, catalog);
+    return this.tasks.create({ ...frozen, id, origin });
+  }
+
+  /** `wanted` is asked at the last moment, because OpenCode can take minutes to start. */
+  async start(id: string, { byTimer = false, wanted = (): boolean => true } = {}): Promise<void> {
+    const engine = await this.prepareToRun(id, 'start');
+    const task = this.tasks.get(id);
+    if (task.phase.kind !== 'prepared') await this.requireQuiet(task);
+    else if (task.worktrees.length === 0) await engine.recorder.noteBaseline(task);
+    await this.act(id, (tx) => wanted() && controls.start(tx, byTimer));
+  }
+
+  async resume(id: string): Promise<void> {
+    const { observer } = await this.prepareToRun(id, 'resume');
+    // Reads back what the cut turns did, and finds out which conversations are still there.
+    const task = this.tasks.get(id);
+    const cut = task.conversations.filter(
+      ({ ending, kind }) => ending !== 'answered' || kind === 'coordinator',
+    );
+    await observer.lookOver(
+      id,
+      cut.map(({ ref }) => ref),
+    );
+    await this.act(id, controls.resume);
+  }
+
+  pause(id: string): Promise<void> {
+    return this.act(id, controls.pause);
+  }
+
+  stop(id: string): Promise<void> {
+    return this.act(id, controls.stop);
+  }
+
+  retryHalt(id: string): Promise<void> {
+    return this.act(id, controls.retryHalt);
+  }
+
+  async sendMessage(id: string, text: string): Promise<void> {
+    const message = parseFields(longText('A message').regex(/\S/, 'Write a message first.'), text);
+    await this.act(id, (tx) => controls.sendMessage(tx, message));
+  }
+
+  requestUpdate(id: string): Promise<void> {
+    return this.act(id, controls.requestUpdate);
+  }
+
+  async edit(id: string, wording: unknown, revision: number): Promise<void> {
+    await this.act(id, (tx) => controls.edit(tx, parseWording(wording), revision));
+  }
+
+  answer(id: string, request: string, answer: Answer): Promise<void> {
+    return this.act(id, (tx) => answerRequest(tx, request, answer));
+  }
+
+  async decide(id: string, decision: string, choice: string): Promise<void> {
+    const asker = this.tasks.get(id).decisions.find((each) => each.id === decision)?.asker;
+    // A key that the user has just fixed is read only when OpenCode starts.
+    if (asker?.kind === 'engine' && asker.cause === 'fault') await this.ports.runtime.refresh();
+    await this.act(id, (tx) => settleDecision(tx, decision, choice));
+  }
+
+  previewApply(id: string, worktree: string): Promise<ApplyPreview> {
+    return this.engine().worktreeKeeper.prospect(id, worktree);
+  }
+
+  async apply(id: string, worktree: string): Promise<void> {
+    const { worktreeKeeper, driver } = this.engine();
+    await worktreeKeeper.apply(id, worktree);
+    await driver.tried(id);
+  }
+
+  async discard(id: string, worktree: string): Promise<void> {
+    const { worktreeKeeper, driver } = this.engine();
+    worktreeKeeper.discard(id, worktree);
+    await driver.tried(id);
+  }
+
+  /** Only reads. What OpenCode turns out to have is confirmed. */
+  async checkStatus(id: string): Promise<void> {
+    const { outbox, halter, observer, recovered } = this.engine();
+    await recovered;
+    if (!(await this.ports.runtime.attach())) return;
+    const task = this.tasks.get(id);
+    for (const { conversation } of task.messages.filter(isUndelivered))
+      await outbox.lookUp(id, conversation);
+    await observer.lookOver(id);
+    for (const halt of task.halts.filter(({ delivery }) => delivery === 'unconfirmed'))
+      await halter.check(id, halt);
+  }
+
+  async refreshAndResend(id: string): Promise<void> {
+    requireAllowed(this.tasks.get(id), 'resend');
+    await this.checkStatus(id);
+    await this.act(id, controls.resend);
+  }
+
+  private async act(id: string, rule: Rule): Promise<void> {
+    await this.engine().recovered;
+    const { driver } = this.engine();
+    this.tasks.commit(id, rule);
+    await driver.tried(id);
+  }
+
+  /** Starts OpenCode first, so that a task is not marked as working when it cannot be. */
+  private async prepareToRun(id: string, action: 'start' | 'resume'): Promise<Engine> {
+    await this.engine().recovered;
+    requireAllowed(this.tasks.get(id), action);
+    const { runtime } = this.ports;
+    const { setup } = this.tasks.get(id);
+    // The user may have just added what is missing to OpenCode's config.
+    if (catalogProblem(setup, await runtime.catalog())) await runtime.refresh();
+    requireInCatalog(setup, await runtime.catalog());
+    return this.engine();
+  }
+
+  private async requireQuiet(task: Task): Promise<void> {
+    const { observer } = this.engine();
+    let busy = false;
+    try {
+      await observer.lookOver(task.id, [coordinatorOf(task)?.ref ?? '']);
+      for (const id of await this.ports.runtime.active(task.directory)) {
+        busy ||= (await observer.locate({ id, directory: task.directory }))?.task === task.id;
+      }
+    } catch (error) {
+      throw new Refusal(
+        `Nothing was sent, because it is not known what the task is doing. ${messageOf(error)}`,
+      );
+    }
+    if (busy || openRequests(this.tasks.get(task.id)).length) {
+      throw new Refusal(
+        'Nothing was sent: one of its conversations is still working or waits for an answer.',
+      );
+    }
+  }
+}

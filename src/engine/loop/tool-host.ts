@@ -1,0 +1,140 @@
+import { createHash } from 'node:crypto';
+import { messageOf, Refusal } from '../base/errors';
+import type { FolderState } from '../model/evidence';
+import type { Ports } from '../model/ports';
+import { conversationOf, findStep, principalOf } from '../model/queries';
+import type {
+  Action,
+  Address,
+  EndedAction,
+  RuntimeHost,
+  ToolCall,
+  ToolReply,
+} from '../model/runtime';
+import { roleOf } from '../playbooks';
+import { toolSchemas } from '../prompts/tools';
+import { limitsReached } from '../rules/budget';
+import { mayAskModel } from '../rules/dispatch';
+import { freeze } from '../rules/drafts';
+import { parseArguments } from '../rules/tools/arguments';
+import { answerCall, authorise } from '../rules/tools/call';
+import type { Parts } from './driver';
+import type { Recorder, TaskConversation } from './recorder';
+import type { TaskStore } from './store';
+
+/** A report is on the way to the next step, so it compares few snapshots. Closing compares more. */
+const snapshotsCompared = 5;
+
+/** Answers what the plugin asks from inside OpenCode. */
+export class ToolHost implements RuntimeHost {
+  constructor(
+    private readonly ports: Ports,
+    private readonly tasks: TaskStore,
+    private readonly parts: Parts & { recorder: Recorder },
+    /** Resolves once what was missed has been read back. */
+    private readonly recovered: () => Promise<void>,
+  ) {}
+
+  async callTool(call: ToolCall): Promise<ToolReply> {
+    await this.recovered();
+    const place = await this.parts.observer.locate(call.caller);
+    if (!place) return { ok: false, text: 'This conversation is not part of a Taskwright task.' };
+    try {
+      if (call.tool === 'taskwright_prepare') return this.prepare(place, call);
+      const folderState = await this.proofFor(place, call);
+      const { id, tool, args } = call;
+      const reply = this.tasks.commit(place.task, (tx) =>
+        answerCall(tx, { id, tool, args, conversation: place.ref }, folderState),
+      );
+      return reply ?? (await this.laterReply(place.task, id));
+    } catch (error) {
+      if (error instanceof Refusal) return { ok: false, text: error.message };
+      throw error;
+    }
+  }
+
+  async mayAskModel(at: Address): Promise<boolean> {
+    const place = await this.parts.observer.locate(at);
+    if (!place) return true;
+    const task = this.tasks.get(place.task);
+    if (task.phase.kind === 'working' && limitsReached(task).length) return false;
+    return mayAskModel(task, principalOf(task, conversationOf(task, place.ref)));
+  }
+
+  async actionStarted(at: Address, action: Action): Promise<void> {
+    await this.recovered();
+    const place = await this.parts.observer.locate(at);
+    if (place) await this.parts.recorder.started(place, action);
+  }
+
+  async actionEnded(at: Address, action: EndedAction): Promise<void> {
+    const place = await this.parts.observer.locate(at);
+    if (place) await this.parts.recorder.ended(place, action);
+  }
+
+  private async proofFor(
+    { task: id, ref }: TaskConversation,
+    { tool, args }: ToolCall,
+  ): Promise<FolderState> {
+    const task = this.tasks.get(id);
+    const { step, directory } = conversationOf(task, ref);
+    const namesChecks = typeof args === 'object' && args !== null && 'checks' in args;
+    const role = tool === 'taskwright_report' ? roleOf(task, findStep(task, step)) : undefined;
+    const worktree = role?.worktree && task.worktrees.find((each) => each.directory === directory);
+    if (step && role?.worktree === 'kept') await this.parts.checker.checkStep(id, step, directory);
+    const blind = (): FolderState => ({
+      snapshot: '',
+      differences: {},
+      running: this.parts.recorder.running(id, directory),
+    });
+    if (
+      !namesChecks &&
+      !role?.verifies &&
+      !role?.artifact &&
+      !worktree &&
+      tool !== 'taskwright_finish'
+    )
+      return blind();
+    try {
+      const folderState = await this.parts.recorder.folderState(
+        this.tasks.get(id),
+        directory,
+        snapshotsCompared,
+      );
+      return {
+        ...folderState,
+        patch: worktree && (await this.parts.worktreeKeeper.patchOf(worktree)),
+      };
+    } catch (error) {
+      this.ports.log.warn(`Could not take a snapshot: ${messageOf(error)}`);
+      return blind();
+    }
+  }
+
+  private laterReply(task: string, call: string): Promise<ToolReply> {
+    return new Promise((resolve) => {
+      const stop = this.tasks.changed.on(({ id }) => {
+        const reply = id === task ? this.tasks.find(task)?.calls[call] : undefined;
+        if (!reply) return;
+        stop();
+        resolve(reply);
+      });
+    });
+  }
+
+  private prepare(place: TaskConversation, { tool, args }: ToolCall): ToolReply {
+    const origin = this.tasks.get(place.task);
+    authorise(origin, conversationOf(origin, place.ref), tool);
+    const draft = parseArguments(toolSchemas.taskwright_prepare, args);
+    const { title } = this.tasks.create({
+      ...freeze(draft, this.ports.settings.defaults()),
+      // Made from the goal, so that a call or a model that repeats itself prepares one task.
+      id: createHash('sha256').update(origin.id).update(draft.goal).digest('hex').slice(0, 12),
+      origin: { kind: 'follow-up', task: origin.id, title: origin.title },
+    });
+    return {
+      ok: true,
+      text: `"${title}" is prepared as a separate task. Only the user can start it. Go on with your own goal.`,
+    };
+  }
+}

@@ -1,0 +1,175 @@
+import pLimit from 'p-limit';
+import { messageOf, Refusal, WriteFailed } from '../base/errors';
+import { limits } from '../base/limits';
+import { listed } from '../base/prose';
+import { exitText } from '../evidence/checks';
+import type { Merge, Ports } from '../model/ports';
+import type { Task, Worktree } from '../model/task';
+import { unapplied } from '../model/worktrees';
+import { busyWorkers } from '../rules/dispatch';
+import { worktreeFailed } from '../rules/observations';
+import type { Recorder } from './recorder';
+import type { TaskStore } from './store';
+
+/** What the user should know before they apply a worktree. */
+export interface ApplyPreview {
+  files: number;
+  /** The user's folder is no longer the one that the checks ran on a copy of. */
+  folderMoved: boolean;
+  /** The worktree itself was edited after the task ended. */
+  worktreeMoved: boolean;
+  /** New or changed files that git ignores. They are not applied, and go with the worktree. */
+  ignored: string[];
+}
+
+/** Makes worktrees, settles their fate when their task is over, and applies them. */
+export class WorktreeKeeper {
+  /** By task, while its worktrees are being made, so that they all start from the same files. */
+  private readonly starts = new Map<string, Promise<string>>();
+  private readonly inTurn = pLimit(1);
+
+  constructor(
+    private readonly ports: Ports,
+    private readonly tasks: TaskStore,
+    private readonly recorder: Recorder,
+  ) {}
+
+  async make(taskId: string, worktree: Worktree, signal: AbortSignal): Promise<void> {
+    const { worktrees, settings, clock } = this.ports;
+    try {
+      const start = await this.startOf(this.tasks.get(taskId));
+      const { copy, command } = settings.worktreeSetUp();
+      await worktrees.create(worktree.id, start, copy);
+      if (command.trim()) await this.setUp(command, worktree.directory, signal);
+      const base = (await worktrees.snapshot(worktree.id)) ?? start;
+      if (!worktree.step) await this.recorder.noteBaseline(this.tasks.get(taskId));
+      this.record(taskId, { ...worktree, made: { start, base, at: clock.now() } });
+    } catch (error) {
+      if (error instanceof WriteFailed) throw error;
+      if (!signal.aborted)
+        this.tasks.commit(taskId, (tx) => worktreeFailed(tx, worktree, messageOf(error)));
+    } finally {
+      this.starts.delete(taskId);
+    }
+  }
+
+  /** Removes a worktree, unless it holds work that the user has not decided on. */
+  async tidy(taskId: string, id: string): Promise<void> {
+    const worktree = this.tasks.get(taskId).worktrees.find((each) => each.id === id);
+    if (!worktree) return;
+    const fate = worktree.fate ?? (await this.fateOf(this.tasks.get(taskId), worktree));
+    if (!worktree.fate) this.record(taskId, { ...worktree, fate });
+    if (fate.kind === 'kept') return;
+    await this.ports.worktrees.remove(id).catch((error: unknown) => {
+      this.ports.report(`${worktree.directory} could not be removed. ${messageOf(error)}`);
+    });
+    this.record(taskId, { ...worktree, fate, removed: true });
+  }
+
+  async patchOf({ id, made }: Worktree): Promise<string> {
+    const { worktrees } = this.ports;
+    const now = await worktrees.snapshot(id, made?.base);
+    const patch = made && now ? await worktrees.patch(made.base, now) : '';
+    const rest = patch.length - limits.patchCharacters;
+    return rest > 0 ? `${patch.slice(0, -rest)}\n[${rest} more characters are not shown]` : patch;
+  }
+
+  /** Changes nothing, and refuses as `apply` would. */
+  async prospect(taskId: string, id: string): Promise<ApplyPreview> {
+    return (await this.plan(taskId, id)).prospect;
+  }
+
+  /** One at a time, since each merges with what the last one wrote. */
+  apply(taskId: string, id: string): Promise<void> {
+    return this.inTurn(async () => {
+      const { worktree, merge } = await this.plan(taskId, id);
+      for (const file of await this.ports.worktrees.write(merge)) this.recorder.userWrote(file);
+      this.record(taskId, { ...worktree, fate: { kind: 'applied' } });
+    });
+  }
+
+  discard(taskId: string, id: string): void {
+    this.record(taskId, { ...this.kept(taskId, id), fate: { kind: 'discarded' } });
+  }
+
+  private async plan(
+    taskId: string,
+    id: string,
+  ): Promise<{ worktree: Worktree; merge: Merge; prospect: ApplyPreview }> {
+    const { worktrees, snapshots, directory } = this.ports;
+    const worktree = this.kept(taskId, id);
+    const writer = this.tasks
+      .live()
+      .find((task) =>
+        busyWorkers(task).some((each) => !each.readOnly && each.directory === directory),
+      );
+    if (writer)
+      throw new Refusal(
+        `Nothing was applied: "${writer.title}" is writing in your folder. Wait, or pause it.`,
+      );
+    const { start = '', base = '', at = 0 } = worktree.made ?? {};
+    const recorded = worktree.fate?.kind === 'kept' ? worktree.fate.result : '';
+    const result = (await worktrees.snapshot(id, base)) ?? recorded;
+    const merge = await worktrees.merge(base, result);
+    if (merge.conflicts.length) {
+      throw new Refusal(
+        `Nothing was applied. Your folder and the worktree conflict in: ${listed(merge.conflicts, 30)}. Settle those in either place and apply again. The worktree is at ${worktree.directory}`,
+      );
+    }
+    const files = (await snapshots.diff(merge.current, merge.merged)).length;
+    const prospect = {
+      files,
+      folderMoved: merge.current !== start,
+      worktreeMoved: result !== recorded,
+      ignored: await worktrees.ignoredSince(id, at),
+    };
+    return { worktree, merge, prospect };
+  }
+
+  private kept(taskId: string, id: string): Worktree {
+    const worktree = unapplied(this.tasks.get(taskId)).find((each) => each.id === id);
+    if (!worktree) throw new Refusal('That worktree has no changes waiting to be applied.');
+    return worktree;
+  }
+
+  private async fateOf(
+    { steps }: Task,
+    { id, made, throwaway }: Worktree,
+  ): Promise<NonNullable<Worktree['fate']>> {
+    const { worktrees, snapshots } = this.ports;
+    const result = made && !throwaway && (await worktrees.snapshot(id, made.base));
+    if (!result) return { kind: 'unneeded' };
+    const files = (await snapshots.diff(made.base, result)).length;
+    // What a writing step made may be all in ignored files. Those of a reader are only caches.
+    const wrote = steps.some(({ writes, startedAt }) => writes && startedAt !== undefined);
+    const holdsWork = files || (wrote && (await worktrees.ignoredSince(id, made.at)).length);
+    return holdsWork ? { kind: 'kept', result, files } : { kind: 'unneeded' };
+  }
+
+  private startOf({ id, worktrees }: Task): Promise<string> {
+    const known = worktrees.find(({ made }) => made)?.made?.start;
+    if (known) return Promise.resolve(known);
+    const start = this.starts.get(id) ?? this.ports.worktrees.snapshotOriginal();
+    this.starts.set(id, start);
+    return start;
+  }
+
+  private async setUp(command: string, directory: string, signal: AbortSignal): Promise<void> {
+    const { settings, runUserCommand } = this.ports;
+    if (!settings.trusted())
+      throw new Error('The set-up command runs only in a trusted workspace.');
+    const run = await runUserCommand(command, {
+      directory,
+      timeoutMs: settings.checkTimeoutMs(),
+      signal,
+    });
+    if (run.exit === 0) return;
+    throw new Error(
+      `The worktree's set-up command \`${command}\` failed (${exitText(run)}). It is the setting taskwright.worktree.setUpCommand. ${run.output.slice(-1500)}`.trim(),
+    );
+  }
+
+  private record(taskId: string, worktree: Worktree): void {
+    this.tasks.emit(taskId, { type: 'worktree-changed', worktree });
+  }
+}

@@ -1,0 +1,229 @@
+import { produce } from 'immer';
+import { minute } from '../base/clock';
+import type { Commit, Creation, TaskEvent } from './events';
+import { conversationOf, isSpending, profileFor, stepOf } from './queries';
+import type { Task } from './task';
+
+/** A working task records something every minute, so a longer gap is sleep or a closed editor. */
+const longestWorkingGap = 2 * minute;
+
+export function apply(task: Task, commit: Commit<TaskEvent>): Task {
+  return produce(task, (draft) => evolve(draft, commit));
+}
+
+export function replay(commits: Commit<TaskEvent>[]): Task {
+  const [first] = commits;
+  const creation = first?.events[0];
+  if (!first || creation?.type !== 'created') throw new Error('Its first record is missing.');
+  const task = newTask(creation.task, first.at);
+  for (const commit of commits) evolve(task, commit);
+  return task;
+}
+
+export const freshPatience: Task['patience'] = { corrections: [], refusals: 0, nudges: 0 };
+
+function newTask(creation: Creation, at: number): Task {
+  const { id, directory, setup } = creation;
+  return {
+    ...creation,
+    createdAt: at,
+    revision: 1,
+    phase: { kind: 'prepared' },
+    worktrees: setup.workIn === 'worktree' ? [{ id, directory, throwaway: false }] : [],
+    steps: [],
+    conversations: [],
+    messages: [],
+    halts: [],
+    requests: [],
+    decisions: [],
+    news: [],
+    wokenAt: at,
+    updateRequested: false,
+    calls: {},
+    commands: [],
+    edits: [],
+    patience: freshPatience,
+    budget: setup.budget,
+    workedMs: 0,
+    updatedAt: at,
+    cleanups: [],
+    deleted: false,
+  };
+}
+
+function evolve(task: Task, { at, events }: Commit<TaskEvent>): void {
+  const gap = Math.min(at - task.updatedAt, longestWorkingGap);
+  if (gap > 0 && isSpending(task)) task.workedMs += gap;
+  task.updatedAt = at;
+  for (const event of events) {
+    (handlers[event.type] as Handler<TaskEvent>)(task, event, at);
+  }
+}
+
+type Handler<E> = (task: Task, event: E, at: number) => void;
+
+const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
+  created() {},
+  'time-passed'() {},
+  edited(task, { wording }) {
+    Object.assign(task, wording);
+    task.revision += 1;
+  },
+  'phase-changed'(task, { phase }) {
+    task.phase = phase;
+  },
+
+  'charter-set'(task, { charter }) {
+    task.charter = charter;
+  },
+  'worktree-changed'(task, { worktree }) {
+    const index = task.worktrees.findIndex(({ id }) => id === worktree.id);
+    task.worktrees[index < 0 ? task.worktrees.length : index] = worktree;
+  },
+
+  'steps-added'(task, { steps }, at) {
+    for (const step of steps) {
+      task.steps.push({ ...step, status: 'pending', reminded: false, results: [] });
+    }
+    task.planChangedAt = at;
+  },
+  'step-retired'(task, { key, replacedBy }, at) {
+    Object.assign(stepOf(task, key), { status: 'retired', replacedBy });
+    task.planChangedAt = at;
+  },
+  'step-rewired'(task, { key, dependsOn, continues }, at) {
+    const step = stepOf(task, key);
+    step.dependsOn = dependsOn;
+    if (continues) step.continues = continues;
+    task.planChangedAt = at;
+  },
+  'step-reopened'(task, { key, followUp }) {
+    Object.assign(stepOf(task, key), { status: 'pending', followUp, reminded: false });
+  },
+  'step-started'(task, { key, conversation }, at) {
+    const step = stepOf(task, key);
+    Object.assign(step, { status: 'running', conversation, followUp: undefined, startedAt: at });
+    // A conversation that goes on in another role takes that role's agent and model.
+    const profile = { ...profileFor(task, step.role) };
+    Object.assign(conversationOf(task, conversation), { step: key, profile });
+  },
+  'step-reminded'(task, { key }) {
+    stepOf(task, key).reminded = true;
+  },
+  'step-settled'(task, { key, result }, at) {
+    const step = stepOf(task, key);
+    step.results.push({ ...result, at });
+    if (result.late) return;
+    const { outcome } = result;
+    step.status = outcome === 'completed' || outcome === 'failed' ? outcome : 'blocked';
+  },
+
+  'conversation-planned'(task, { conversation }) {
+    const unseen = { inTurn: false, finished: false, gone: false };
+    task.conversations.push({ ...conversation, ...unseen, replies: {} });
+  },
+  'conversation-opened'(task, { ref, id }) {
+    conversationOf(task, ref).id = id;
+  },
+  'conversation-finished'(task, { ref }) {
+    conversationOf(task, ref).finished = true;
+  },
+  'conversation-lost'(task, { ref }) {
+    Object.assign(conversationOf(task, ref), { gone: true, inTurn: false });
+  },
+  'turn-ended'(task, { ref, ending }) {
+    const ended = { inTurn: false, finished: false, retry: undefined, ending };
+    Object.assign(conversationOf(task, ref), ended);
+  },
+  'retry-seen'(task, { ref, retry }) {
+    conversationOf(task, ref).retry = retry;
+  },
+  'model-replied'(task, { ref, reply: { id, ...reply } }) {
+    const conversation = conversationOf(task, ref);
+    conversation.replies[id] = reply;
+    conversation.retry = undefined;
+  },
+
+  'message-queued'(task, { message }) {
+    task.messages.push({ ...message, delivery: 'pending' });
+    Object.assign(conversationOf(task, message.conversation), { inTurn: true, finished: false });
+  },
+  'halt-requested'(task, { halt }) {
+    task.halts.push({ ...halt, delivery: 'pending', survivors: [] });
+  },
+  'halt-verified'(task, { id, survivors }) {
+    const halt = task.halts.find((each) => each.id === id);
+    if (halt) Object.assign(halt, { delivery: 'accepted', survivors });
+  },
+  'delivery-changed'(task, { id, delivery }) {
+    const sent =
+      task.messages.findLast((message) => message.id === id) ??
+      task.halts.find((halt) => halt.id === id) ??
+      task.requests.find(({ request }) => request.id === id)?.standing;
+    if (sent && 'delivery' in sent) sent.delivery = delivery;
+  },
+
+  'request-seen'(task, { conversation, request }, at) {
+    task.requests.push({ conversation, request, at, standing: { kind: 'open' } });
+  },
+  'request-closed'(task, { id, standing }) {
+    const asked = task.requests.find(({ request }) => request.id === id);
+    if (asked) asked.standing = standing;
+  },
+  'decision-raised'(task, { decision }, at) {
+    task.decisions.push({ ...decision, at, standing: { kind: 'open' } });
+  },
+  'decision-closed'(task, { id, standing }) {
+    const decision = task.decisions.find((each) => each.id === id);
+    if (decision) decision.standing = standing;
+  },
+
+  'news-added'(task, { news }) {
+    task.news.push(news);
+  },
+  'news-told'(task, _event, at) {
+    task.news = [];
+    task.wokenAt = at;
+  },
+  'update-requested'(task) {
+    task.updateRequested = true;
+  },
+  briefed(task, { briefing }, at) {
+    task.briefing = { ...briefing, at };
+    task.updateRequested = false;
+  },
+  'call-answered'(task, { call, reply }) {
+    task.calls[call] = reply;
+  },
+
+  'command-ran'(task, { command }) {
+    task.commands.push(command);
+  },
+  'files-edited'(task, { edit }) {
+    task.edits.push(edit);
+  },
+  'snapshot-taken'(task, { snapshot }) {
+    task.snapshot = snapshot;
+  },
+  'closing-assessed'(task, { closing }) {
+    task.closing = closing;
+  },
+  'patience-changed'(task, { patience }) {
+    task.patience = patience;
+  },
+  'budget-extended'(task, { budget }) {
+    task.budget = budget;
+  },
+
+  'cleanup-begun'(task, { items }, at) {
+    task.cleanups.push({ at, items: [...items] });
+  },
+  'cleanup-advanced'(task, { item }) {
+    const items = task.cleanups.at(-1)?.items ?? [];
+    const index = items.findIndex(({ conversation }) => conversation === item.conversation);
+    if (index >= 0) items[index] = item;
+  },
+  deleted(task) {
+    task.deleted = true;
+  },
+};

@@ -1,0 +1,98 @@
+import type { Command, Edit } from './evidence';
+import type { Ending, Reply, Request, Retry, ToolReply } from './runtime';
+import type {
+  AskedRequest,
+  Briefing,
+  Budget,
+  CleanupItem,
+  Closing,
+  ConversationPlan,
+  Decision,
+  DecisionSpec,
+  Delivery,
+  Halt,
+  Message,
+  News,
+  Origin,
+  Patience,
+  Phase,
+  Setup,
+  Step,
+  StepResult,
+  StepSpec,
+  Survivor,
+  Task,
+  Wording,
+  Worktree,
+} from './task';
+
+export interface Creation extends Wording {
+  id: string;
+  setup: Setup;
+  origin?: Origin;
+  directory: string;
+}
+
+/** These are stored. A change that old journals would not satisfy needs a new format version. */
+export type TaskEvent =
+  | { type: 'created'; task: Creation }
+  | { type: 'edited'; wording: Wording }
+  | { type: 'phase-changed'; phase: Phase }
+  | { type: 'charter-set'; charter: NonNullable<Task['charter']> }
+  | { type: 'worktree-changed'; worktree: Worktree }
+  | { type: 'steps-added'; steps: StepSpec[] }
+  | { type: 'step-retired'; key: string; replacedBy?: string }
+  | { type: 'step-rewired'; key: string; dependsOn: string[]; continues?: string }
+  | { type: 'step-reopened'; key: string; followUp: NonNullable<Step['followUp']> }
+  | { type: 'step-started'; key: string; conversation: string }
+  | { type: 'step-reminded'; key: string }
+  | { type: 'step-settled'; key: string; result: Omit<StepResult, 'at'> }
+  | { type: 'conversation-planned'; conversation: ConversationPlan }
+  | { type: 'conversation-opened'; ref: string; id: string }
+  | { type: 'conversation-finished'; ref: string }
+  | { type: 'conversation-lost'; ref: string }
+  | { type: 'turn-ended'; ref: string; ending: Ending['kind'] }
+  | { type: 'retry-seen'; ref: string; retry?: Retry }
+  | { type: 'model-replied'; ref: string; reply: Reply }
+  | { type: 'message-queued'; message: Omit<Message, 'delivery'> }
+  | { type: 'halt-requested'; halt: Omit<Halt, 'delivery' | 'survivors'> }
+  | { type: 'halt-verified'; id: string; survivors: Survivor[] }
+  /** `id` names a message, a halt or an answered request. */
+  | { type: 'delivery-changed'; id: string; delivery: Delivery }
+  | { type: 'request-seen'; conversation: string; request: Request }
+  | { type: 'request-closed'; id: string; standing: AskedRequest['standing'] }
+  | { type: 'decision-raised'; decision: DecisionSpec }
+  | { type: 'decision-closed'; id: string; standing: Decision['standing'] }
+  | { type: 'news-added'; news: News }
+  | { type: 'news-told' }
+  | { type: 'update-requested' }
+  | { type: 'briefed'; briefing: Briefing }
+  | { type: 'call-answered'; call: string; reply: ToolReply }
+  | { type: 'command-ran'; command: Command }
+  | { type: 'files-edited'; edit: Edit }
+  | { type: 'snapshot-taken'; snapshot: string }
+  | { type: 'closing-assessed'; closing: Closing }
+  | { type: 'patience-changed'; patience: Patience }
+  | { type: 'budget-extended'; budget: Budget }
+  | { type: 'time-passed' }
+  | { type: 'cleanup-begun'; items: CleanupItem[] }
+  | { type: 'cleanup-advanced'; item: CleanupItem }
+  | { type: 'deleted' };
+
+export const formatVersion = 1;
+
+/** Events that happened together. One line of a journal. */
+export interface Commit<Event> {
+  at: number;
+  events: Event[];
+}
+
+export class NewerFormat extends Error {
+  override readonly name = 'NewerFormat';
+
+  constructor(found: number) {
+    super(
+      `This folder's tasks were saved by a newer Taskwright (format ${found}; this one reads format ${formatVersion}). Update the extension. Nothing was changed.`,
+    );
+  }
+}

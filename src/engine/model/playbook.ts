@@ -1,0 +1,91 @@
+import type * as z from 'zod';
+import type { Evidence } from '../evidence/evidence';
+import type { FolderState } from './evidence';
+import type { Option } from './runtime';
+import type { Setup, Step, StepSpec, Task } from './task';
+
+/**
+ * One kind of task. It guides the coordinator and narrows what passes; it never widens permissions.
+ * All its functions are pure. A gate returns what is wrong, in words that a model can act on.
+ */
+export interface Playbook {
+  id: string;
+  name: string;
+  /** One line for the form. */
+  purpose: string;
+  roles: Role[];
+  /** Whether the coordinator may make up roles of its own. */
+  freeRoles?: true;
+  /** For the coordinator. */
+  guidance?: string;
+  charter?: Charter<unknown>;
+  /** What to tell the user about the models that they chose. An error refuses the task. */
+  advice?(profiles: Setup['profiles']): { error?: string; warning?: string };
+  planProblems?(after: Task, before: Task): string[];
+  closingProblems?(input: GateInput): string[];
+  /** Markdown for the overview and the report. */
+  outcome?(task: Task): string;
+  scores?(task: Task): Score[];
+}
+
+export interface Role<Value = unknown> {
+  name: string;
+  /** For its worker. */
+  duty?: string;
+  /** Whose agent and model it takes when none was chosen for it. Without this, the worker's. */
+  standIn?: string | null;
+  /** Its model is asked for in the main form. */
+  prominent?: true;
+  /** Fixed for all its steps. One that may not write cannot report while it has changed files. */
+  writes?: boolean;
+  /** Roles that must have had their turn. */
+  after?: string[];
+  /** It has a conversation of its own, or goes on in that of another role. */
+  conversation?: 'fresh' | { continues: string };
+  /** It is the independent look at the final files that a risk calls for. */
+  verifies?: true;
+  /** It works in a worktree of its own, which is then thrown away or kept for the user. */
+  worktree?: 'throwaway' | 'kept';
+  /** It is told nothing but its instructions and `context`, and cannot read the plan. */
+  sealed?: true;
+  /** Added to its assignment. */
+  context?(task: Task, step: Step): string;
+  /** Why there is nothing for it to do, if so. */
+  skip?(task: Task): string | undefined;
+  artifact?: Artifact<Value>;
+}
+
+/** What a role must hand in to complete its step. */
+export interface Artifact<Value> {
+  schema: z.ZodType<Value>;
+  problems?(value: Value, input: GateInput & { step: Step }): string[];
+  /** Commands that count as reported checks. */
+  checks?(value: Value): string[];
+  /** With this, only the user's answer completes the step. */
+  decision?(value: Value): { question: string; why: string; options: Option[] };
+  /** Markdown, in which the model's text stays text. */
+  render(value: Value, task: Task): string;
+}
+
+/** What the coordinator must fix before the work, as the `artifact` of `taskwright_plan`. */
+export interface Charter<Value> {
+  schema: z.ZodType<Value>;
+  /** Refuses by throwing. `approval` is put to the user, with its yes first, and `steps` join the plan. */
+  adopt(
+    value: Value,
+    task: Task,
+  ): { approval?: { question: string; why: string; options: Option[] }; steps?: StepSpec[] };
+}
+
+/** What the engine has seen of one working folder. */
+export interface GateInput {
+  task: Task;
+  evidence: Evidence;
+  folderState: FolderState;
+}
+
+export interface Score {
+  criterion: string;
+  /** From 0 to 10. */
+  bars: { name: string; score: number }[];
+}

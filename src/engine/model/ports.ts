@@ -1,0 +1,91 @@
+import type { Disk } from '../adapters/store/disk';
+import type { CheckpointSlot } from '../api/checkpoint';
+import type { Clock } from '../base/clock';
+import type { Change } from './evidence';
+import type { Profiles } from './profiles';
+import type { Exit, Runtime } from './runtime';
+import type { Setup } from './task';
+
+/** Everything that the engine takes from outside. The simulation replaces all of it. */
+export interface Ports {
+  /** The workspace folder's real path. */
+  directory: string;
+  clock: Clock;
+  /** Twelve letters and digits. */
+  newId(): string;
+  disk: Disk;
+  checkpoint: CheckpointSlot;
+  runtime: Runtime;
+  snapshots: Snapshots;
+  worktrees: Worktrees;
+  runUserCommand: RunUserCommand;
+  settings: Settings;
+  log: Log;
+  /** Tells the user of a failure that no action of theirs is waiting on. */
+  report: (error: unknown) => void;
+}
+
+/** Read when needed, so that a change applies at once. */
+export interface Settings {
+  defaults(): Defaults;
+  mostWorkers(): number;
+  checkTimeoutMs(): number;
+  /** The ignored files to copy into a new worktree, and the command that then sets it up. */
+  worktreeSetUp(): { copy: string[]; command: string };
+  trusted(): boolean;
+}
+
+export interface Log {
+  info(message: string): void;
+  warn(message: string): void;
+  error(message: string): void;
+}
+
+/** What the user's settings say. `profiles` are those for all tasks. */
+export interface Defaults extends Omit<Setup, 'playbook' | 'workIn'> {
+  playbookProfiles: Partial<Record<string, Profiles>>;
+}
+
+export interface Snapshots {
+  /** A fingerprint of the bytes, paths and modes of every file that git does not ignore. */
+  take(directory: string): Promise<string>;
+  diff(from: string, to: string): Promise<Change[]>;
+}
+
+/** Snapshots here cover the whole repository, of which the project may be one folder. */
+export interface Worktrees {
+  hasGit(): boolean;
+  folderOf(id: string): string;
+  snapshotOriginal(): Promise<string>;
+  /** Replaces whatever an earlier attempt left. `ignored` are pathspecs of ignored files to copy. */
+  create(id: string, start: string, ignored: string[]): Promise<void>;
+  /** Nothing, if it is gone. A file of `base` that is now ignored does not count as deleted. */
+  snapshot(id: string, base?: string): Promise<string | undefined>;
+  /** The ignored files that were written after a time. No snapshot holds them. */
+  ignoredSince(id: string, time: number): Promise<string[]>;
+  patch(from: string, to: string): Promise<string>;
+  /** Changes nothing. */
+  merge(base: string, result: string): Promise<Merge>;
+  /** Returns the files that it wrote, as full paths. */
+  write(merge: Merge): Promise<string[]>;
+  remove(id: string): Promise<void>;
+}
+
+/** What applying a worktree would make of the user's files, as snapshots. */
+export interface Merge {
+  current: string;
+  merged: string;
+  conflicts: string[];
+}
+
+export interface CommandRun {
+  directory: string;
+  timeoutMs: number;
+  signal: AbortSignal;
+}
+
+/** Runs a command that the user wrote. A model's command never comes here. */
+export type RunUserCommand = (
+  command: string,
+  run: CommandRun,
+) => Promise<{ exit: Exit; output: string }>;

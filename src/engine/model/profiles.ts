@@ -1,0 +1,42 @@
+import { listed } from '../base/prose';
+import type { Role } from './playbook';
+import type { Catalog, Profile } from './runtime';
+
+/** By role. An entry stands as a whole: a field that it leaves out is OpenCode's default. */
+export type Profiles = Record<string, Profile>;
+
+export type RoleName = Pick<Role, 'name' | 'standIn'>;
+
+export function withCoordinator(roles: RoleName[]): RoleName[] {
+  const coordinator = { name: 'coordinator', standIn: null };
+  return [coordinator, ...roles.map(({ name, standIn }) => ({ name, standIn }))];
+}
+
+/** `layers` go from the most particular to the most general: task, playbook, all tasks. */
+export function resolveProfiles(roles: RoleName[], layers: (Profiles | undefined)[]): Profiles {
+  const resolved: Profiles = {};
+  for (const { name, standIn } of roles) {
+    const names = standIn === undefined ? [name, 'worker'] : [name];
+    const [chosen] = layers.flatMap((layer = {}) =>
+      names.filter((each) => Object.hasOwn(layer, each)).map((each) => layer[each]),
+    );
+    resolved[name] = chosen ?? (standIn ? resolved[standIn] : undefined) ?? {};
+  }
+  return resolved;
+}
+
+/** Says what a profile names that OpenCode does not have. */
+export function missingFrom(catalog: Catalog, profile: Profile): string | undefined {
+  const { agent, model, variant } = profile;
+  if (agent && !catalog.agents.some(({ name }) => name === agent)) {
+    return `OpenCode has no agent named "${agent}".`;
+  }
+  if (!model) return undefined;
+  const found = catalog.models.find(({ id }) => id === model);
+  if (!found) return `OpenCode has no model named "${model}". ${catalog.loginNote ?? ''}`.trim();
+  if (variant && !found.variants.includes(variant)) {
+    const offered = found.variants.length ? `It has ${listed(found.variants)}.` : 'It has none.';
+    return `The model "${model}" has no thinking level "${variant}". ${offered}`;
+  }
+  return undefined;
+}

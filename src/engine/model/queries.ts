@@ -1,0 +1,190 @@
+import type { Address, Profile } from './runtime';
+import type {
+  AskedRequest,
+  Conversation,
+  Decision,
+  Delivery,
+  Halt,
+  Step,
+  StepResult,
+  Survivor,
+  Task,
+} from './task';
+import { worktreesToTidy } from './worktrees';
+
+export function stepOf(task: Task, key: string): Step {
+  const step = findStep(task, key);
+  if (!step) throw new Error(`Task ${task.id} has no step "${key}".`);
+  return step;
+}
+
+export function findStep(task: Task, key: string | undefined): Step | undefined {
+  return task.steps.find((step) => step.key === key);
+}
+
+export function resultOf(step: Step): StepResult | undefined {
+  return step.results.findLast((result) => !result.late);
+}
+
+export function isDone(step: Step): boolean {
+  return step.status === 'completed' || step.status === 'retired';
+}
+
+/** The pending steps whose dependencies have all completed, in the plan's order. */
+export function queuedSteps(task: Task): Step[] {
+  const completed = new Set(
+    task.steps.filter((step) => step.status === 'completed').map((step) => step.key),
+  );
+  return task.steps.filter(
+    (step) => step.status === 'pending' && step.dependsOn.every((key) => completed.has(key)),
+  );
+}
+
+export function hasWorkLeftToRun(task: Task): boolean {
+  return task.steps.some((step) => step.status === 'running') || queuedSteps(task).length > 0;
+}
+
+export function conversationOf(task: Task, ref: string): Conversation {
+  const conversation = task.conversations.findLast((each) => each.ref === ref);
+  if (!conversation) throw new Error(`Task ${task.id} has no conversation ${ref}.`);
+  return conversation;
+}
+
+export function coordinatorOf(task: Task): Conversation | undefined {
+  return task.conversations.findLast(({ kind }) => kind === 'coordinator');
+}
+
+/** The coordinator or worker that a helper, at any depth, works for. */
+export function principalOf(task: Task, conversation: Conversation): Conversation {
+  return conversation.kind === 'helper' && conversation.parent
+    ? principalOf(task, conversationOf(task, conversation.parent))
+    : conversation;
+}
+
+export function addressOf({ id, directory }: Conversation): Address | undefined {
+  return id === undefined ? undefined : { id, directory };
+}
+
+export function nameOf(task: Task, conversation: Conversation): string {
+  const principal = principalOf(task, conversation);
+  const step = findStep(task, principal.step);
+  const name = step ? `the worker on "${step.title}"` : 'the coordinator';
+  return principal === conversation ? name : `a subagent of ${name}`;
+}
+
+export function profileFor(task: Task, role: string): Profile {
+  const { profiles } = task.setup;
+  return (Object.hasOwn(profiles, role) ? profiles[role] : profiles.worker) ?? {};
+}
+
+export function openDecisions(task: Task): Decision[] {
+  return task.decisions.filter(({ standing }) => standing.kind === 'open');
+}
+
+/** While the engine itself waits for the user, nothing new starts. */
+export function engineDecision(task: Task): Decision | undefined {
+  return openDecisions(task).find(({ asker }) => asker.kind === 'engine');
+}
+
+export function openRequests(task: Task): AskedRequest[] {
+  return task.requests.filter(({ standing }) => standing.kind === 'open');
+}
+
+export function isUnderway(task: Task): boolean {
+  return task.phase.kind === 'working' || task.phase.kind === 'checking';
+}
+
+export function isOver(task: Task): boolean {
+  return task.phase.kind === 'ready' || task.phase.kind === 'stopped';
+}
+
+export function isUndelivered({ delivery }: { delivery: Delivery }): boolean {
+  return delivery === 'pending' || delivery === 'unconfirmed';
+}
+
+/** Whether working time runs: some conversation is in a turn and not waiting for the user. */
+export function isSpending(task: Task): boolean {
+  if (!isUnderway(task)) return false;
+  const waiting = openRequests(task).map(
+    ({ conversation }) => principalOf(task, conversationOf(task, conversation)).ref,
+  );
+  return task.conversations.some(({ inTurn, ref }) => inTurn && !waiting.includes(ref));
+}
+
+export interface Operation {
+  id: string;
+  name: string;
+  delivery: Delivery;
+}
+
+/** What the user asked for and OpenCode has not been seen to accept. */
+export function outstandingOperations(task: Task): Operation[] {
+  return [
+    ...task.halts.map(
+      ({ id, cause, delivery }) => cause !== 'engine' && { id, name: cause, delivery },
+    ),
+    ...task.messages.map(({ id, action, delivery }) => action && { id, name: action, delivery }),
+    ...task.requests.map(
+      ({ request, standing }) =>
+        standing.kind === 'answered' && {
+          id: request.id,
+          name: 'answer',
+          delivery: standing.delivery,
+        },
+    ),
+  ].flatMap((operation) => (operation && isUndelivered(operation) ? [operation] : []));
+}
+
+export function unconfirmedOperation(task: Task): Operation | undefined {
+  return outstandingOperations(task).find(({ delivery }) => delivery === 'unconfirmed');
+}
+
+export interface Usage {
+  cost: number;
+  tokens: number;
+  requests: number;
+}
+
+export function usageOf(conversations: Conversation[]): Usage {
+  const usage = { cost: 0, tokens: 0, requests: 0 };
+  for (const { replies } of conversations) {
+    for (const { cost, tokens } of Object.values(replies)) {
+      usage.cost += cost;
+      usage.tokens += tokens;
+
+      usage.requests += 1;
+    }
+  }
+  return usage;
+}
+
+export function covers(task: Task, halt: Halt, conversation: Conversation): boolean {
+  const { only } = halt;
+  return (
+    !only || only.includes(conversation.ref) || only.includes(principalOf(task, conversation).ref)
+  );
+}
+
+/** Conversations that a halt could not be seen to end. */
+export function survivorsOf(task: Task): Survivor[] {
+  return task.halts.flatMap(({ survivors }) => survivors);
+}
+
+export function isLive(task: Task): boolean {
+  return (
+    isUnderway(task) ||
+    task.halts.some(isUndelivered) ||
+    worktreesToTidy(task).length > 0 ||
+    task.conversations.some(({ inTurn }) => inTurn)
+  );
+}
+
+export function uncleanedWorkers(task: Task): Conversation[] {
+  const settled = task.cleanups
+    .flatMap(({ items }) => items)
+    .filter(({ outcome }) => outcome !== 'pending');
+  return task.conversations.filter(
+    ({ kind, id, ref }) =>
+      kind === 'worker' && id !== undefined && !settled.some((item) => item.conversation === ref),
+  );
+}

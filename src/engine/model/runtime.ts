@@ -1,0 +1,205 @@
+import type { Signal } from '../base/signal';
+
+/**
+ * What the engine needs from OpenCode, in the engine's words.
+ *
+ * Every call except `attach` starts the server when none is running. A call can fail in three
+ * ways: `Unavailable` and `Rejected` mean that nothing was done, and any other error means that
+ * the outcome is unknown.
+ */
+export interface Runtime {
+  /** Hints to look again. They can be lost, repeated or late. */
+  readonly notices: Signal<Notice>;
+  /** Names who answers the plugin. Call it before anything else. */
+  serve(host: RuntimeHost): void;
+  /** Connects to a server that is already running, and says whether there was one. */
+  attach(): Promise<boolean>;
+  catalog(): Promise<Catalog>;
+  /** Has OpenCode read its config again, unless that would cut work short. Says whether it will. */
+  refresh(): Promise<boolean>;
+
+  /** Creates a conversation. After an unknown outcome, ask `find` before opening again. */
+  open(spec: ConversationSpec): Promise<string>;
+  find(ref: string, directory: string): Promise<string | undefined>;
+  /** After an unknown outcome, `look` for the id before sending again. */
+  send(to: Address, message: { id: string; text: string; profile: Profile }): Promise<void>;
+  look(at: Address): Promise<Observation>;
+  answer(at: Address, request: string, answer: Answer): Promise<void>;
+  /** Ends the turn, its shell commands and its queued input. Descendants may run on. */
+  interrupt(at: Address): Promise<void>;
+  /** The conversations in this folder that are in a turn. */
+  active(directory: string): Promise<string[]>;
+  describe(at: Address): Promise<ConversationInfo | undefined>;
+  transcript(at: Address): Promise<TranscriptEntry[]>;
+  remove(at: Address): Promise<void>;
+
+  /** The user's own conversations in this project, latest first. Both of these only read. */
+  followable(): Promise<Followable[]>;
+  /** Nothing, if it has been deleted. */
+  followed(id: string): Promise<TranscriptEntry[] | undefined>;
+}
+
+export interface RuntimeHost {
+  callTool(call: ToolCall): Promise<ToolReply>;
+  /** Asked before each model request. "No" ends the turn. */
+  mayAskModel(at: Address): Promise<boolean>;
+  /**
+   * The action waits for both of these, so the folder holds still while it is fingerprinted.
+   * A command may be announced before its permission, and is then announced again after it.
+   */
+  actionStarted(at: Address, action: Action): Promise<void>;
+  actionEnded(at: Address, action: EndedAction): Promise<void>;
+}
+
+export interface Address {
+  id: string;
+  directory: string;
+}
+
+export interface Profile {
+  agent?: string;
+  /** "provider/id" */
+  model?: string;
+  variant?: string;
+}
+
+export interface ConversationSpec {
+  /** The engine's name for it, chosen before it exists. */
+  ref: string;
+  title: string;
+  directory: string;
+  parent?: string;
+  /** The Taskwright tools that it is shown. */
+  tools: string[];
+  readOnly: boolean;
+}
+
+export interface ConversationInfo {
+  title: string;
+  directory: string;
+  parent?: string;
+  /** Set when Taskwright opened it. */
+  ref?: string;
+  children: string[];
+}
+
+export interface Followable {
+  id: string;
+  title: string;
+  updatedAt: number;
+}
+
+export interface ToolCall {
+  /** The same on every delivery of one call. */
+  id: string;
+  /** From OpenCode's context, never from the model. */
+  caller: Address;
+  tool: string;
+  args: unknown;
+}
+
+export interface ToolReply {
+  ok: boolean;
+  text: string;
+}
+
+/** `call` is the provider's id for the tool call. Some providers reuse them. */
+export type Action =
+  | { kind: 'command'; call: string; command: string; folder: string }
+  /** Without `paths` it is a tool that Taskwright does not know, which may write anywhere. */
+  | { kind: 'edit'; call: string; paths?: string[] };
+
+export type Exit = number | 'timed-out' | 'interrupted' | 'denied';
+
+export type EndedAction =
+  | (Extract<Action, { kind: 'command' }> & { exit: Exit; output: string })
+  | Extract<Action, { kind: 'edit' }>;
+
+export type PastAction = EndedAction & { startedAt: number; endedAt: number };
+
+/** One model request and what it cost. */
+export interface Reply {
+  id: string;
+  profile: Profile;
+  cost: number;
+  tokens: number;
+  compaction: boolean;
+}
+
+export interface Retry {
+  attempt: number;
+  reason: string;
+  nextAt: number;
+}
+
+export type Observation =
+  | { kind: 'gone' }
+  | {
+      kind: 'seen';
+      /** How the latest turn ended. Absent while it runs. */
+      ending?: Ending;
+      retry?: Retry;
+      /** The ids of the messages that it holds. */
+      received: string[];
+      replies: Reply[];
+      actions: PastAction[];
+      /** Only those that can still be answered. */
+      requests: Request[];
+      /** Children that it started by itself. */
+      helpers: string[];
+    };
+
+export type Ending =
+  | { kind: 'answered'; text: string }
+  | { kind: 'aborted' }
+  | { kind: 'failed'; cause: string }
+  /** Idle with its turn unfinished. A turn that is about to begin looks the same. */
+  | { kind: 'cut' };
+
+export type Request = PermissionRequest | { kind: 'question'; id: string; questions: Question[] };
+
+export interface PermissionRequest {
+  kind: 'permission';
+  id: string;
+  action: string;
+  targets: string[];
+  /** The diff of an edit, or what else helps to judge it. */
+  detail?: string;
+  /** What "Always" would allow, and how far and how long that reaches. */
+  always: { patterns: string[]; reach: string; stored?: true };
+}
+
+export interface Question {
+  header: string;
+  text: string;
+  options: Option[];
+  multiple: boolean;
+  freeText: boolean;
+}
+
+export interface Option {
+  label: string;
+  description?: string;
+}
+
+export type Answer =
+  | { kind: 'permission'; choice: 'once' | 'always' | 'reject' }
+  | { kind: 'question'; choices: string[][] };
+
+export type Notice =
+  | { kind: 'changed'; at: Address }
+  | { kind: 'replied'; at: Address; reply: Reply }
+  /** Notices may have been missed. */
+  | { kind: 'reconnected' }
+  | { kind: 'server-lost' };
+
+export interface Catalog {
+  /** Why a provider that the user has signed in to may be missing. */
+  loginNote?: string;
+  models: { id: string; name: string; variants: string[] }[];
+  agents: { name: string; description: string; mode: 'primary' | 'subagent' | 'all' }[];
+}
+
+export type TranscriptEntry =
+  | { kind: 'user' | 'assistant' | 'error'; id: string; at: number; text: string }
+  | { kind: 'tool'; id: string; at: number; tool: string; input: string; output: string };

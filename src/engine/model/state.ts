@@ -1,0 +1,76 @@
+import {
+  conversationOf,
+  coordinatorOf,
+  hasWorkLeftToRun,
+  openDecisions,
+  openRequests,
+  principalOf,
+  queuedSteps,
+  resultOf,
+} from './queries';
+import type { Task } from './task';
+
+export type TaskState =
+  | 'prepared'
+  | 'working'
+  | 'checking'
+  | 'needs-decision'
+  | 'ready'
+  | 'paused'
+  | 'interrupted'
+  | 'stopped';
+
+export type StepState =
+  'waiting' | 'queued' | 'running' | 'completed' | 'failed' | 'blocked' | 'retired';
+
+export function stateOf(task: Task): TaskState {
+  if (task.phase.kind !== 'working') return task.phase.kind;
+  const open = openDecisions(task);
+  // A step's question holds up the task only when nothing else can move.
+  const atStandstill = !hasWorkLeftToRun(task) && !coordinatorOf(task)?.inTurn;
+  return open.some(({ asker }) => asker.kind !== 'step' || atStandstill)
+    ? 'needs-decision'
+    : 'working';
+}
+
+export function stepStates(task: Task): Map<string, StepState> {
+  const queued = new Set(queuedSteps(task));
+  return new Map(
+    task.steps.map((step) => [
+      step.key,
+      step.status === 'pending' ? (queued.has(step) ? 'queued' : 'waiting') : step.status,
+    ]),
+  );
+}
+
+/** A step's state as the user is shown it, which tells the reasons for standing still apart. */
+export type ShownStepState = StepState | 'interrupted' | 'needs-you';
+
+export function shownStepStates(task: Task): Map<string, ShownStepState> {
+  const standings = new Map<string, ShownStepState>(stepStates(task));
+  for (const step of task.steps) {
+    if (step.status === 'blocked' && resultOf(step)?.outcome === 'interrupted')
+      standings.set(step.key, 'interrupted');
+  }
+  for (const { asker } of openDecisions(task)) {
+    if (asker.kind === 'step') standings.set(asker.key, 'needs-you');
+  }
+  for (const { conversation } of openRequests(task)) {
+    const { step = '' } = principalOf(task, conversationOf(task, conversation));
+    if (standings.get(step) === 'running') standings.set(step, 'needs-you');
+  }
+  return standings;
+}
+
+/** The coordinator was stopped from outside, and nothing will wake it unless the user does. */
+export function isStranded(task: Task): boolean {
+  const coordinator = coordinatorOf(task);
+  return (
+    task.phase.kind === 'working' &&
+    coordinator?.ending === 'aborted' &&
+    !coordinator.inTurn &&
+    !hasWorkLeftToRun(task) &&
+    task.news.length === 0 &&
+    openDecisions(task).length === 0
+  );
+}

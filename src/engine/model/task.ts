@@ -1,0 +1,301 @@
+import type { Check, Command, Edit } from './evidence';
+import type { Answer, Ending, Option, Profile, Reply, Request, Retry, ToolReply } from './runtime';
+
+/** Everything known about a task. Only `apply` makes one. */
+export interface Task extends Wording {
+  id: string;
+  createdAt: number;
+  /** Counts the edits of its wording. */
+  revision: number;
+  setup: Setup;
+  origin?: Origin;
+  /** Where its conversations work. */
+  directory: string;
+  phase: Phase;
+
+  /** What its playbook had the coordinator fix before the work, and the decision to approve that. */
+  charter?: { value: unknown; approval?: string };
+  worktrees: Worktree[];
+  steps: Step[];
+  planChangedAt?: number;
+  conversations: Conversation[];
+  messages: Message[];
+  halts: Halt[];
+  requests: AskedRequest[];
+  decisions: Decision[];
+  /** What the coordinator has not been told yet. */
+  news: News[];
+  wokenAt: number;
+  briefing?: Briefing & { at: number };
+  updateRequested: boolean;
+  /** The replies to tool calls that changed something, so that a repeat changes nothing. */
+  calls: Record<string, ToolReply>;
+
+  commands: Command[];
+  edits: Edit[];
+  /** The latest snapshot of `directory` that the task knows. */
+  snapshot?: string;
+  /** The coordinator's latest account, with the engine's verdict on its checks. */
+  closing?: Closing;
+  patience: Patience;
+
+  /** The set-up's budget and every extension of it. */
+  budget: Budget;
+  workedMs: number;
+  updatedAt: number;
+  cleanups: Cleanup[];
+  deleted: boolean;
+}
+
+export interface Wording {
+  title: string;
+  goal: string;
+  notes: string;
+}
+
+/** Frozen at creation. */
+export interface Setup {
+  playbook: string;
+  /** By role, with `coordinator`, and `worker` for any role without an entry. */
+  profiles: Record<string, Profile>;
+  delegation: 'subagents' | 'independent';
+  workIn: 'folder' | 'worktree';
+  requiredChecks: string[];
+  budget: Budget;
+}
+
+/** Zero means no limit. */
+export interface Budget {
+  cost: number;
+  requests: number;
+  minutes: number;
+}
+
+export type Origin =
+  | { kind: 'follow-up'; task: string; title: string }
+  | ({
+      kind: 'run';
+      schedule: string;
+      /** Absent for a manual run. */
+      day?: string;
+    } & Digest);
+
+export type Phase =
+  | { kind: 'prepared' | 'working' | 'paused' | 'stopped' }
+  | { kind: 'checking'; call: string; claim: Claim }
+  | { kind: 'interrupted'; reason: string }
+  /** `accepted` holds the blockers that were open when the user accepted the result. */
+  | { kind: 'ready'; accepted: string[] };
+
+export interface StepSpec {
+  key: string;
+  title: string;
+  instructions: string;
+  role: string;
+  dependsOn: string[];
+  writes: boolean;
+  checkpoint: boolean;
+  /** The earlier step whose conversation it goes on in. */
+  continues?: string;
+}
+
+export interface Step extends StepSpec {
+  /** `pending` is shown as waiting or queued, by its dependencies. */
+  status: 'pending' | 'running' | 'completed' | 'failed' | 'blocked' | 'retired';
+  conversation?: string;
+  startedAt?: number;
+  reminded: boolean;
+  /** What its worker is told when it goes on. */
+  followUp?: { text: string; byUser: boolean };
+  /** Oldest first. The last is the step's result unless it came late. */
+  results: StepResult[];
+  replacedBy?: string;
+}
+
+export interface StepResult {
+  outcome: 'completed' | 'failed' | 'blocked' | 'needs-decision' | 'interrupted';
+  summary: string;
+  checks: Check[];
+  risk: Risk[];
+  artifact?: unknown;
+  /** What it changed in a worktree of its own, as a diff that may be cut short. */
+  patch?: string;
+  snapshot?: string;
+  /** It arrived after the step was retired, and is only history. */
+  late: boolean;
+  at: number;
+}
+
+export interface Risk {
+  item: number;
+  reason: string;
+}
+
+export interface ConversationPlan {
+  ref: string;
+  kind: 'coordinator' | 'worker' | 'helper';
+  directory: string;
+  parent?: string;
+  /** The step that it works on now. */
+  step?: string;
+  profile: Profile;
+  readOnly: boolean;
+}
+
+export interface Conversation extends ConversationPlan {
+  /** OpenCode's id, once it has accepted the conversation. */
+  id?: string;
+  /** A message was queued for it and the end of its turn has not been seen. */
+  inTurn: boolean;
+  /** It has had its say, so its turn is ended in place of the next model request. */
+  finished: boolean;
+  ending?: Ending['kind'];
+  retry?: Retry;
+  replies: Record<string, Omit<Reply, 'id'>>;
+  gone: boolean;
+}
+
+/** Where something that the engine sends stands. */
+export type Delivery = 'pending' | 'unconfirmed' | 'accepted' | 'cancelled';
+
+export interface Message {
+  id: string;
+  conversation: string;
+  text: string;
+  /** Set when a user's action caused it. Such a message is sent again only on their click. */
+  action?: 'start' | 'message' | 'answer' | 'resume';
+  delivery: Delivery;
+}
+
+export interface Halt {
+  id: string;
+  cause: 'pause' | 'stop' | 'engine';
+  /** The conversations to end, with their helpers. Absent for the whole task. */
+  only?: string[];
+  delivery: Delivery;
+  survivors: Survivor[];
+}
+
+export interface Survivor {
+  id: string;
+  title: string;
+}
+
+export interface AskedRequest {
+  request: Request;
+  conversation: string;
+  at: number;
+  standing:
+    | { kind: 'open' | 'expired' | 'answered-elsewhere' }
+    | { kind: 'answered'; answer: Answer; delivery: Delivery; at: number };
+}
+
+export interface DecisionSpec {
+  id: string;
+  asker: Asker;
+  question: string;
+  why: string;
+  options: DecisionOption[];
+}
+
+export type Asker =
+  | { kind: 'coordinator' }
+  | { kind: 'step'; key: string }
+  | {
+      kind: 'engine';
+      cause: 'blockers' | 'stall' | 'fault' | 'worktree' | 'budget';
+      blockers: string[];
+    };
+
+export interface DecisionOption extends Option {
+  /** What the engine does. Without one, the choice is passed to whoever asked. */
+  effect?: 'try-again' | 'extend' | 'accept' | 'stop';
+}
+
+export interface Decision extends DecisionSpec {
+  at: number;
+  standing: { kind: 'open' | 'withdrawn' } | { kind: 'settled'; choice: string; at: number };
+}
+
+export interface News {
+  text: string;
+  urgent: boolean;
+}
+
+export interface Briefing {
+  summary: string;
+  achieved?: string[];
+  ongoing?: string[];
+  obstacles?: string[];
+  next?: string[];
+}
+
+export interface NamedCheck {
+  command: string;
+  skipped?: string;
+}
+
+/** What the coordinator says when it closes. None of it is proof. */
+export interface Claim {
+  summary: string;
+  checks: NamedCheck[];
+  /** Absent when the coordinator gave no Risk line, and empty for "none". */
+  risk?: Risk[];
+  next: string;
+}
+
+export interface Closing extends Omit<Claim, 'checks'> {
+  checks: Check[];
+  snapshot?: string;
+}
+
+/** The counts that keep a task from going round in circles. */
+export interface Patience {
+  /** The blockers that each correction set out to fix. */
+  corrections: string[][];
+  /** Refusals of Ready since the coordinator last came closer. */
+  refusals: number;
+  fewestGaps?: number;
+  /** Times told to continue since the last progress. */
+  nudges: number;
+}
+
+export interface Cleanup {
+  at: number;
+  items: CleanupItem[];
+}
+
+export interface CleanupItem {
+  conversation: string;
+  title: string;
+  outcome: 'removed' | 'kept' | 'pending';
+  reason?: string;
+}
+
+/** A separate copy of the user's files, for a whole task or for one step. */
+export interface Worktree {
+  id: string;
+  /** The working folder inside it. */
+  directory: string;
+  step?: string;
+  throwaway: boolean;
+  /** Snapshots of the user's files that it began with, and of itself once it was set up. */
+  made?: { start: string; base: string; at: number };
+  /** Absent until the task is over. */
+  fate?:
+    | { kind: 'kept'; result: string; files: number }
+    | { kind: 'applied' | 'discarded' | 'unneeded' };
+  removed?: true;
+}
+
+/** By source: the last message that was delivered, and how much of its text. */
+export type Cursors = Record<string, { id: string; at: number; length: number }>;
+
+export interface Digest {
+  /** For the coordinator. */
+  text: string;
+  /** Where the cursors go if the run completes. */
+  cursors: Cursors;
+  /** For the report. */
+  notices: string[];
+}

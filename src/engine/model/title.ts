@@ -1,0 +1,18 @@
+import { limits } from '../base/limits';
+import { oneLine, shorten } from '../base/prose';
+
+// Western marks end a sentence only before a space, which keeps src/a.ts and 3.14 whole.
+const sentenceEnd =
+  /[。！？]+[」』”）]*|(?<!\b(?:e\.g|i\.e|vs|cf|p(?=\. ?ej\.)|p\. ?ej|Sra?|Dra?|Mrs?))[.!?]+["'”»)]*(?=\s|$)/iu;
+const listOrHeadingMark = /^(?:#{1,6}|[-*>]|\d+[.)])(?:\s+|$)|^```\w*$/;
+/** Far more than a title holds. The search for a sentence's end is quadratic in a run of dots. */
+const searched = 2000;
+
+/** The first sentence of a goal, short enough for a row. */
+export function titleFrom(goal: string): string {
+  const lines = goal.split(/[\r\n]+/).map((each) => oneLine(each).replace(listOrHeadingMark, ''));
+  const line = (lines.find(Boolean) ?? oneLine(goal)).slice(0, searched);
+  const end = sentenceEnd.exec(line);
+  const sentence = end ? line.slice(0, end.index + end[0].length) : line;
+  return shorten(sentence.replace(/(?<=[^.])[.。]$/, ''), limits.titleLength);
+}

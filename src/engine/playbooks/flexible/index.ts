@@ -1,9 +1,0 @@
-import { type Playbook, verifier } from '../playbook';
-
-export const flexible: Playbook = {
-  id: 'flexible',
-  name: 'Flexible',
-  purpose: 'Any goal. The coordinator chooses the steps.',
-  roles: [{ name: 'worker' }, verifier],
-  freeRoles: true,
-};

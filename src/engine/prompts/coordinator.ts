@@ -1,0 +1,193 @@
+import { bullets, count, listed, paragraphs } from '../base/prose';
+import { checkLine } from '../evidence/checks';
+import { hasWorkLeftToRun, isDone, openDecisions, resultOf } from '../model/queries';
+import type { Decision, Step, Task } from '../model/task';
+import { playbookOf } from '../playbooks';
+import { artifactFormat, artifactText, excerpt, goalSection, planOutline } from './sections';
+
+const planning = `## Planning
+
+You cannot edit files. You can read them and run commands. Every change is made by a worker, in a step.
+
+1. Look at the project as far as you need to plan well.
+2. Call taskwright_plan once with all the steps that you can foresee, and a briefing for the user. A small job is one step. A worker sees the goal, its own instructions and the summaries of the steps it depends on, and nothing of this conversation, so write instructions that stand alone.
+3. End your turn. Taskwright starts each step when its dependencies complete. Do not wait, poll, or start subagents to do the steps.
+
+Steps with writes: false run in parallel; writing steps run one at a time. You are woken when a step fails or is blocked, when a step marked checkpoint settles, when the user speaks, and when nothing is left to run. You can then add, retry, retire, replace or rewire steps.
+
+If the goal needs no worker, such as a question that you can answer by reading, go straight to closing.`;
+
+const closing = `## Closing
+
+Call taskwright_finish with outcome "ready" when the goal is met. Taskwright records every command and its exit status, and grants Ready only if:
+
+- Every step is completed or retired.
+- If files changed, you yourself ran a check (tests, a build, a linter) after the last change, and it passed. Changes to prose and images alone need none.
+- Every check that you or a worker named passed after the last change. So have formatters and generators run first, in a step. Run each check bare: "| tail", "|| true" or "; echo" hides its exit status. Name it exactly as you ran it.
+- If files changed, you pass risk: the items that apply, or [] for none. An item cannot be taken back, and any item, a worker's included, needs a last step with role "verifier" and writes: false that examines the finished work.
+
+If a check fails you get one correction, and a second only if the same check still fails. After that the user decides.`;
+
+const keepGoing = `## Keep going
+
+The user has walked away and expects a result. Do the next authorised thing instead of announcing it. After an incident, return to the goal. Look up technical facts instead of asking. A progress update is not a request for permission. "I may stop you later" asks for notes and separate commits, not for a stop.
+
+Ask only when a scope or product decision is open, a consent is needed, an action was denied, or required proof is unavailable. Then call taskwright_finish with outcome "needs-decision", the concrete blocker, the exact question, its options and a briefing. Only the user can answer it.
+
+None of this authorises publishing, destructive actions, work outside the goal, or answering a consent prompt for the user.`;
+
+const inWorktree =
+  "Your folder is a separate worktree with a copy of the user's files. They review and apply its changes afterwards. Work only there, and make no branches or stashes: those are shared with their repository.";
+
+export function kickoff(task: Task, message: string): string {
+  const { requiredChecks } = task.setup;
+  return paragraphs(
+    'You are the coordinator of a Taskwright task. You plan the goal below as steps, workers carry them out, and you verify and close the result.',
+    goalSection(task),
+    task.origin?.kind === 'run' && task.origin.text,
+    planning,
+    closing,
+    requiredChecks.length > 0 &&
+      `When you close, Taskwright itself runs the user's required checks, and they must pass:\n${bullets(requiredChecks)}`,
+    playbookSection(task),
+    task.setup.workIn === 'worktree' && inWorktree,
+    keepGoing,
+    task.steps.length + task.decisions.length > 0 && handover(task),
+    message,
+  );
+}
+
+function playbookSection(task: Task): string | undefined {
+  const { name, guidance, charter } = playbookOf(task);
+  return (
+    guidance &&
+    paragraphs(
+      `## The ${name} playbook`,
+      'Taskwright enforces this playbook. Where it differs from the above, it holds.',
+      guidance,
+      charter && artifactFormat('taskwright_plan', charter.schema),
+    )
+  );
+}
+
+function handover(task: Task): string {
+  return paragraphs(
+    '## The work so far',
+    'You take over from an earlier coordinator. Keep its plan and go on from here.',
+    playbookOf(task).outcome?.(task),
+    planOutline(task),
+    ...task.steps.filter(resultOf).slice(-40).map(stepNews),
+    ...task.decisions.map(
+      (each) => each.standing.kind === 'settled' && decided(each, each.standing.choice),
+    ),
+  );
+}
+
+export function planAccepted(task: Task): string {
+  const open = task.steps.filter((step) => !isDone(step)).length;
+  return paragraphs(
+    `The plan is accepted, with ${count(open, 'step')} to go.`,
+    !task.briefing && 'Give the user a first briefing with taskwright_briefing.',
+    hasWorkLeftToRun(task)
+      ? 'Steps start by themselves. End your turn now; you are woken when you are needed.'
+      : whatNow(task),
+  );
+}
+
+export function stepNews(step: Step): string {
+  const result = resultOf(step);
+  const outcome =
+    result?.outcome === 'needs-decision' ? "waits for the user's decision" : result?.outcome;
+  return [
+    `Step "${step.key}": ${outcome ?? step.status}.`,
+    excerpt(result?.summary ?? '', 2000, step.key),
+    excerpt(artifactText(result?.artifact), 4000, step.key),
+    bullets(result?.checks.map(checkLine) ?? []),
+    bullets(result?.risk.map(({ item, reason }) => `Risk: item ${item} (${reason})`) ?? []),
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+const mostRoutineNews = 30;
+
+export function wake(task: Task, message: string): string {
+  const routine = task.news.filter(({ urgent }) => !urgent);
+  const dropped = new Set(routine.slice(0, -mostRoutineNews));
+  return paragraphs(
+    dropped.size > 0 &&
+      `${count(dropped.size, 'earlier step')} completed; taskwright_inspect has their results.`,
+    ...task.news.filter((news) => !dropped.has(news)).map(({ text }) => text),
+    message || whatNow(task),
+  );
+}
+
+export function whatNow(task: Task): string {
+  const asking = openDecisions(task).map(({ asker }) =>
+    asker.kind === 'step' ? asker.key : undefined,
+  );
+  const stuck = task.steps
+    .filter(
+      ({ key, status }) => (status === 'failed' || status === 'blocked') && !asking.includes(key),
+    )
+    .map(({ key }) => `"${key}"`);
+  if (stuck.length) {
+    return `These steps cannot go on by themselves: ${listed(stuck, 40)}. With taskwright_plan, retry each (its worker goes on, with your note), or retire it and add a replacement. If only the user can unblock one, ask with taskwright_finish.`;
+  }
+  if (asking.length) {
+    return 'A question is waiting for the user, and only they can answer it. Call taskwright_briefing to say where things stand, then end your turn.';
+  }
+  if (hasWorkLeftToRun(task)) {
+    return 'Other steps are still under way. Change the plan if this news calls for it, call taskwright_briefing, and end your turn.';
+  }
+  if (task.steps.length === 0)
+    return 'There is no plan yet. Call taskwright_plan, or taskwright_finish if the goal needs no worker.';
+  const outcome = playbookOf(task).outcome?.(task);
+  return paragraphs(
+    outcome && `<taskwright-record>\n${outcome}\n</taskwright-record>`,
+    'Nothing is left to run. If the goal needs more, add steps. Otherwise run the checks yourself now and call taskwright_finish, with a final briefing.',
+  );
+}
+
+export function nudge(task: Task): string {
+  return `Your turn ended, but nothing is running and the task is not closed. Continue: act, instead of saying what you will do. ${whatNow(task)}`;
+}
+
+export function resumed(task: Task): string {
+  const cut = task.steps.filter(
+    (step) => step.status === 'blocked' && resultOf(step)?.outcome === 'interrupted',
+  );
+  return paragraphs(
+    'The task was interrupted, and the user has resumed it. The plan stands as it was.',
+    cut.length > 0 &&
+      `These steps were interrupted part-way, so their edits and commands may be half done:\n${bullets(cut.map(({ key }) => key))}`,
+    whatNow(task),
+  );
+}
+
+export function tryAgain(task: Task, blockers: string[]): string {
+  return paragraphs(
+    `The user chose to try again. This stood in the way:\n${bullets(blockers)}`,
+    whatNow(task),
+  );
+}
+
+export function decided({ asker, question }: Decision, choice: string): string {
+  const passedOn =
+    asker.kind === 'step' ? `\nTaskwright passes this on to the step "${asker.key}".` : '';
+  return `The user has decided.\nQuestion: ${question}\nTheir choice: ${choice}${passedOn}`;
+}
+
+export function userMessage(text: string): string {
+  return `The user says:\n\n${text}\n\nAct on it, changing the plan if need be. They read your reply only if you put it in taskwright_briefing.`;
+}
+
+export const updateRequest =
+  'The user asks for an update. Call taskwright_briefing, then go on as you were. This is not a request to stop.';
+
+export function edited(task: Task): string {
+  return paragraphs(
+    'The user has edited the task. Adjust the plan to what it now says.',
+    goalSection(task),
+  );
+}

@@ -1,0 +1,174 @@
+import * as z from 'zod';
+import { limits } from '../base/limits';
+import { oneLine } from '../base/prose';
+import { commandText, filledText, jsonSchemaOf, longText, shortText } from '../base/schemas';
+
+const key = z
+  .string()
+  .trim()
+  .regex(
+    /^[^\s"`]{1,64}$/u,
+    'A key is 1 to 64 characters without spaces or quotes, such as "fix-total".',
+  );
+const keys = z.array(key).max(limits.steps);
+
+const checks = z
+  .array(
+    z.object({
+      command: commandText.describe('The exact command that was run.'),
+      skipped: z.string().trim().max(2000).optional().describe('Only if it does not apply: why.'),
+    }),
+  )
+  .max(100);
+
+const risk = z
+  .array(z.object({ item: z.int().min(1).max(6), reason: shortText }))
+  .max(50)
+  .describe(
+    'Each item that applies, or [] for none. 1 irreversible effects or stored data; 2 security; ' +
+      '3 a contract that others consume; 4 concurrency or ordering; 5 install, release, CI or ' +
+      'dependencies; 6 no test would catch a regression.',
+  );
+
+const decision = z
+  .object({
+    question: filledText('The question').describe(
+      'The concrete blocker and exactly what to decide.',
+    ),
+    options: z
+      .array(z.object({ label: shortText, description: longText('A description').optional() }))
+      .min(2, 'Offer at least two options.')
+      .max(20)
+      .describe('The possible answers. Describe the consequence of each.'),
+  })
+  .describe('Required with outcome "needs-decision".');
+
+const points = z.array(shortText).max(50).optional();
+const briefing = z.object({
+  summary: filledText('The summary').describe('Where the task stands, in two or three sentences.'),
+  achieved: points,
+  ongoing: points,
+  obstacles: points,
+  next: points,
+});
+
+const newStep = z.strictObject({
+  key: key.describe('A short name that no step of this task has had, such as "fix-total".'),
+  title: filledText('A title').overwrite(oneLine).describe('A few words for the user.'),
+  instructions: filledText('The instructions').describe(
+    'Everything the worker needs: what to do, where, and how to know that it is done.',
+  ),
+  role: z
+    .string()
+    .trim()
+    .toLowerCase()
+    .overwrite((role) => role.replace(/[\s_]+/g, '-'))
+    .max(40)
+    .optional()
+    .describe('Defaults to "worker".'),
+  dependsOn: keys.optional().describe('Steps that must complete first. It gets their summaries.'),
+  writes: z.boolean().optional().describe('False if it changes no files. Defaults to true.'),
+  checkpoint: z.boolean().optional().describe('True to be woken as soon as it settles.'),
+  continues: key.optional().describe("An earlier step whose worker's conversation it goes on in."),
+});
+
+export const toolSchemas = {
+  taskwright_plan: z.strictObject({
+    add: z
+      .array(newStep)
+      .max(limits.steps, `A task can have at most ${limits.steps} steps.`)
+      .optional(),
+    retire: z
+      .array(z.strictObject({ key, replacedBy: key.optional() }))
+      .max(limits.steps)
+      .optional()
+      .describe('Steps that are no longer wanted. With replacedBy, their dependents move over.'),
+    rewire: z
+      .array(z.strictObject({ key, dependsOn: keys }))
+      .max(limits.steps)
+      .optional()
+      .describe('The whole new dependency list of steps that have not started.'),
+    retry: z
+      .array(z.strictObject({ key, note: longText('A note').optional() }))
+      .max(limits.steps)
+      .optional()
+      .describe('Failed, blocked or interrupted steps whose worker should go on where it was.'),
+    artifact: z
+      .record(z.string(), z.unknown())
+      .optional()
+      .describe('Only when your playbook describes one.'),
+    reason: longText('The reason').optional().describe('Why the plan changes.'),
+    briefing: briefing.optional(),
+  }),
+  taskwright_report: z.object({
+    outcome: z.enum(['completed', 'failed', 'blocked', 'needs-decision']),
+    summary: filledText('The summary').describe(
+      'What you did or found. Later steps see only this.',
+    ),
+    checks: checks.optional().describe('The tests, builds or linters that you ran.'),
+    risk: risk.optional(),
+    decision: decision.optional(),
+    artifact: z
+      .record(z.string(), z.unknown())
+      .optional()
+      .describe('Only when your assignment describes one.'),
+  }),
+  taskwright_finish: z.object({
+    outcome: z.enum(['ready', 'needs-decision']),
+    summary: filledText('The summary').describe(
+      'The result, short, for someone who saw none of the work.',
+    ),
+    checks: checks.optional().describe('The commands that prove the result.'),
+    risk: risk.optional(),
+    next: longText('The next step').describe('What the user should do next.'),
+    decision: decision.optional(),
+    briefing: briefing.optional(),
+  }),
+  taskwright_inspect: z.object({
+    key: z.string().trim().optional().describe('A step to read in full. Omit it for the plan.'),
+  }),
+  taskwright_briefing: briefing,
+  taskwright_interrupt: z.object({ key }),
+  taskwright_prepare: z.object({
+    goal: filledText('The goal'),
+    title: z.string().optional(),
+    notes: longText('The notes').optional(),
+    playbook: z.string().optional().describe('Omit it unless the user named one.'),
+  }),
+};
+
+export type ToolName = keyof typeof toolSchemas;
+export type ToolArguments<Name extends ToolName> = z.output<(typeof toolSchemas)[Name]>;
+
+export interface ToolDefinition {
+  name: string;
+  description: string;
+  schema: z.core.JSONSchema.JSONSchema;
+}
+
+const descriptions: Record<ToolName, string> = {
+  taskwright_plan:
+    'Create or change the plan: add, retire, rewire or retry steps. The whole call is applied or ' +
+    'none of it. Each step starts by itself once its dependencies have completed.',
+  taskwright_report:
+    'End your step by reporting its outcome. Call it once, on its own, after all your work and ' +
+    'checks have finished. It is your last action.',
+  taskwright_finish:
+    'Close the task as "ready", or ask the user one concrete question with "needs-decision". ' +
+    'Ready is granted only on checks that were seen to pass on the final files.',
+  taskwright_inspect: 'Read the plan with the state of every step, or one step in full.',
+  taskwright_briefing: 'Tell the user where the task stands. It asks nothing and stops nothing.',
+  taskwright_interrupt: 'Stop the worker of a step that you have retired, if it is still running.',
+  taskwright_prepare:
+    'Write down follow-up work outside this goal as a separate task. Only the user can start it.',
+};
+
+export const toolNames = Object.keys(toolSchemas) as ToolName[];
+
+export function toolDefinitions(): ToolDefinition[] {
+  return toolNames.map((name) => ({
+    name,
+    description: descriptions[name],
+    schema: jsonSchemaOf(toolSchemas[name]),
+  }));
+}

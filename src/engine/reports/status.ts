@@ -1,0 +1,93 @@
+import { count } from '../base/prose';
+import {
+  coordinatorOf,
+  findStep,
+  isUndelivered,
+  openDecisions,
+  openRequests,
+  survivorsOf,
+  unconfirmedOperation,
+} from '../model/queries';
+import { isStranded, type ShownStepState, stateOf, type TaskState } from '../model/state';
+import type { Task, Worktree } from '../model/task';
+import { wasDiscarded, worktreesToMake } from '../model/worktrees';
+import { allowedActions } from '../rules/allowed';
+
+export const taskStateLabels: Record<TaskState, string> = {
+  prepared: 'Prepared',
+  working: 'Working',
+  checking: 'Checking',
+  'needs-decision': 'Needs your decision',
+  ready: 'Ready',
+  paused: 'Paused',
+  interrupted: 'Interrupted',
+  stopped: 'Stopped',
+};
+
+export const stepLabels: Record<ShownStepState, string> = {
+  waiting: 'Waiting',
+  queued: 'Queued',
+  running: 'Running',
+  completed: 'Completed',
+  failed: 'Failed',
+  blocked: 'Blocked',
+  interrupted: 'Interrupted',
+  'needs-you': 'Needs you',
+  retired: 'Retired',
+};
+
+export interface Remark {
+  text: string;
+  warning: boolean;
+}
+
+export function remarkOn(task: Task): Remark | undefined {
+  const warn = (text: string): Remark => ({ text, warning: true });
+  const say = (text: string): Remark => ({ text, warning: false });
+  const { phase } = task;
+  const unconfirmed = unconfirmedOperation(task);
+  if (task.deleted) return warn('Deleted, clean-up pending');
+  if (unconfirmed) return warn(`Unconfirmed ${unconfirmed.name}`);
+  if (survivorsOf(task).length) return warn('Some subagents may still be running');
+  if (allowedActions(task).includes('resume') && coordinatorOf(task)?.gone)
+    return warn('OpenCode no longer has its conversations');
+  if (phase.kind === 'interrupted') return warn(phase.reason);
+  if (phase.kind === 'ready' && phase.accepted.length) return warn('Accepted with open blockers');
+  if (task.halts.some(isUndelivered) && phase.kind === 'paused') return say('Pausing…');
+  if (task.halts.some(isUndelivered) && phase.kind === 'stopped') return say('Stopping…');
+  if (wasDiscarded(task)) return say('Changes discarded');
+  if (stateOf(task) !== 'working') return undefined;
+  if (openRequests(task).length || openDecisions(task).length) return warn('Needs you');
+  if (worktreesToMake(task).length) return say('Setting up a worktree');
+  if (isStranded(task)) return warn('Coordinator idle');
+  if (task.conversations.some(({ retry }) => retry)) return warn('Provider retrying');
+  return task.steps.length === 0 && coordinatorOf(task)?.inTurn ? say('Planning') : undefined;
+}
+
+export function worktreeName(task: Task, { step }: Worktree): string {
+  return findStep(task, step)?.title ?? 'Separate worktree';
+}
+
+export function worktreeStatus({ fate }: Worktree): string {
+  switch (fate?.kind) {
+    case undefined:
+      return 'in use';
+    case 'kept':
+      return fate.files
+        ? `${count(fate.files, 'changed file')}, not applied to your folder`
+        : 'only files that git ignores have changed';
+    case 'applied':
+      return 'applied to your folder';
+    case 'discarded':
+      return 'discarded';
+    case 'unneeded':
+      return 'nothing changed';
+  }
+}
+
+/** What became of each worktree that the user could apply. */
+export function worktreeLines(task: Task): string[] {
+  return task.worktrees
+    .filter(({ made, throwaway }) => made && !throwaway)
+    .map((worktree) => `${worktreeName(task, worktree)}: ${worktreeStatus(worktree)}`);
+}

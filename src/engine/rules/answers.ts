@@ -1,0 +1,113 @@
+import { Refusal } from '../base/errors';
+import { limits } from '../base/limits';
+import { freshPatience } from '../model/apply';
+import { engineDecision, findStep, isUndelivered, isUnderway, resultOf } from '../model/queries';
+import type { Answer, Question, Request } from '../model/runtime';
+import type { Decision } from '../model/task';
+import { roleOf } from '../playbooks';
+import * as prompts from '../prompts/coordinator';
+import { decisionAnswer } from '../prompts/worker';
+import { requireAllowed } from './allowed';
+import { extendedBudget } from './budget';
+import { close, tellCoordinator } from './controls';
+import { settleStep, type Transaction } from './transaction';
+
+export function answerRequest(tx: Transaction, id: string, answer: Answer): void {
+  const asked = tx.task.requests.find(({ request }) => request.id === id);
+  if (asked?.standing.kind === 'expired') {
+    throw new Refusal(
+      'This request has expired: OpenCode no longer waits for it. Nothing was sent.',
+    );
+  }
+  if (asked?.standing.kind !== 'open') throw new Refusal('This request has already been answered.');
+  requireAllowed(tx.task, 'answer');
+  checkAnswer(asked.request, answer);
+  const standing = { kind: 'answered', answer, delivery: 'pending', at: tx.now } as const;
+  tx.emit({ type: 'request-closed', id, standing });
+}
+
+function checkAnswer(request: Request, answer: Answer): void {
+  if (request.kind === 'permission' && answer.kind === 'permission') {
+    if (['once', 'always', 'reject'].includes(answer.choice)) return;
+    throw new Refusal('Choose one of the options that are offered.');
+  }
+  if (request.kind !== 'question' || answer.kind !== 'question') {
+    throw new Refusal('That is not an answer to this request.');
+  }
+  if (answer.choices.length > request.questions.length) {
+    throw new Refusal('There are more answers than questions.');
+  }
+  const fields = request.questions.flatMap((question, index) => {
+    const problem = problemWith(question, answer.choices[index] ?? []);
+    return problem ? [[String(index), problem] as const] : [];
+  });
+  const [first] = fields;
+  if (first)
+    throw new Refusal(`Question ${Number(first[0]) + 1}: ${first[1]}`, Object.fromEntries(fields));
+}
+
+function problemWith(question: Question, choices: string[]): string | undefined {
+  const own = choices.filter((choice) => !question.options.some(({ label }) => label === choice));
+  if (choices.length === 0 || own.some((choice) => choice.trim() === ''))
+    return 'Choose an answer.';
+  if (!question.multiple && choices.length > 1) return 'Choose only one answer.';
+  if (own.length > (question.freeText ? 1 : 0)) return 'Choose from the options that are offered.';
+  if (new Set(choices).size < choices.length) return 'An option was chosen twice.';
+  return own.some((choice) => choice.length > limits.textLength)
+    ? `An answer can have at most ${limits.textLength.toLocaleString('en')} characters.`
+    : undefined;
+}
+
+/** Only the editor's own UI reaches this rule. No tool does. */
+export function settleDecision(tx: Transaction, id: string, choice: string): void {
+  const decision = tx.task.decisions.find((each) => each.id === id);
+  if (decision?.standing.kind !== 'open') throw new Refusal('This decision is no longer open.');
+  const option = decision.options.find(({ label }) => label === choice);
+  if (!option)
+    throw new Refusal('Choose one of the options that are offered.', { 0: 'Choose an answer.' });
+  const ends = option.effect === 'stop' || option.effect === 'accept';
+  if (!ends && !isUnderway(tx.task)) {
+    throw new Refusal(`The task is ${tx.task.phase.kind}. Resume it, then answer.`);
+  }
+  if (!ends && tx.task.halts.some((halt) => !halt.only && isUndelivered(halt))) {
+    throw new Refusal('Its work is still being interrupted. Answer again in a moment.');
+  }
+  requireAllowed(tx.task, ends ? 'stop' : 'answer');
+  tx.emit({ type: 'decision-closed', id, standing: { kind: 'settled', choice, at: tx.now } });
+
+  switch (option.effect) {
+    case 'stop':
+      return close(tx, { kind: 'stopped' });
+    case 'accept':
+      return close(tx, { kind: 'ready', accepted: blockersOf(decision) });
+    case 'extend':
+      tx.emit({ type: 'budget-extended', budget: extendedBudget(tx.task) });
+      return tellCoordinator(tx, prompts.resumed(tx.task), 'answer');
+    case 'try-again':
+      tx.emit({ type: 'patience-changed', patience: freshPatience });
+      return tellCoordinator(tx, prompts.tryAgain(tx.task, blockersOf(decision)), 'answer');
+    case undefined:
+      return passOn(tx, decision, choice);
+  }
+}
+
+function passOn(tx: Transaction, decision: Decision, choice: string): void {
+  const { asker } = decision;
+  tx.noteProgress();
+  tx.addNews(prompts.decided(decision, choice), true);
+  const step = asker.kind === 'step' ? findStep(tx.task, asker.key) : undefined;
+  const prepared = step && roleOf(tx.task, step)?.artifact?.decision && resultOf(step);
+  if (step && prepared) {
+    const summary = `The user decided "${decision.question}" and chose: ${choice}`;
+    settleStep(tx, step, { ...prepared, outcome: 'completed', summary });
+  } else if (asker.kind === 'step') {
+    const followUp = { text: decisionAnswer(decision, choice), byUser: true };
+    tx.emit({ type: 'step-reopened', key: asker.key, followUp });
+  } else if (!engineDecision(tx.task)) {
+    tellCoordinator(tx, '', 'answer');
+  }
+}
+
+function blockersOf({ asker }: Decision): string[] {
+  return asker.kind === 'engine' ? asker.blockers : [];
+}

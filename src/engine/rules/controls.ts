@@ -1,0 +1,121 @@
+import { Refusal } from '../base/errors';
+import {
+  coordinatorOf,
+  engineDecision,
+  isDone,
+  isUndelivered,
+  profileFor,
+  unconfirmedOperation,
+} from '../model/queries';
+import type { Message, Phase, Wording } from '../model/task';
+import * as prompts from '../prompts/coordinator';
+import { requireAllowed } from './allowed';
+import { withdrawDecisions } from './decisions';
+import { cancelMessages, cutSteps, enterPhase, requestHalt } from './halts';
+import type { Transaction } from './transaction';
+
+/** A timer's start is nobody's click, so the engine may send it again by itself. */
+export function start(tx: Transaction, byTimer = false): void {
+  requireAllowed(tx.task, 'start');
+  const recovering = tx.task.phase.kind !== 'prepared';
+  tx.emit({ type: 'phase-changed', phase: { kind: 'working' } });
+  tellCoordinator(tx, recovering ? prompts.resumed(tx.task) : '', byTimer ? undefined : 'start');
+}
+
+export function pause(tx: Transaction): void {
+  requireAllowed(tx.task, 'pause');
+  enterPhase(tx, { kind: 'paused' });
+  cutSteps(tx, 'The user paused the task.');
+  requestHalt(tx, 'pause');
+}
+
+export function resume(tx: Transaction): void {
+  requireAllowed(tx.task, 'resume');
+  tx.emit({ type: 'phase-changed', phase: { kind: 'working' } });
+  tx.noteProgress();
+  for (const { id } of tx.task.messages.filter(isUndelivered)) {
+    tx.emit({ type: 'delivery-changed', id, delivery: 'pending' });
+  }
+  // An open question of the engine's comes first. Its answer wakes the coordinator.
+  if (!engineDecision(tx.task)) {
+    tellCoordinator(tx, prompts.resumed(tx.task), 'resume');
+  }
+}
+
+export function stop(tx: Transaction): void {
+  requireAllowed(tx.task, 'stop');
+  close(tx, { kind: 'stopped' });
+}
+
+/** Ends a task for good, whatever it was doing. */
+export function close(tx: Transaction, phase: Phase): void {
+  enterPhase(tx, phase);
+  cancelMessages(tx, () => true);
+  for (const { id } of tx.task.halts.filter(isUndelivered)) {
+    tx.emit({ type: 'delivery-changed', id, delivery: 'cancelled' });
+  }
+  for (const { key } of tx.task.steps.filter((step) => !isDone(step))) {
+    tx.emit({ type: 'step-retired', key });
+  }
+  withdrawDecisions(tx, () => true);
+  requestHalt(tx, 'stop');
+}
+
+export function retryHalt(tx: Transaction): void {
+  requireAllowed(tx.task, 'retry-halt');
+  for (const { id } of tx.task.halts.filter(({ survivors }) => survivors.length)) {
+    tx.emit({ type: 'delivery-changed', id, delivery: 'pending' });
+  }
+}
+
+export function resend(tx: Transaction): void {
+  const operation = unconfirmedOperation(tx.task);
+  if (operation) tx.emit({ type: 'delivery-changed', id: operation.id, delivery: 'pending' });
+}
+
+export function sendMessage(tx: Transaction, text: string): void {
+  requireAllowed(tx.task, 'message');
+  tx.noteProgress();
+  tellCoordinator(tx, prompts.userMessage(text), 'message');
+}
+
+export function requestUpdate(tx: Transaction): void {
+  requireAllowed(tx.task, 'message');
+  if (tx.task.updateRequested && coordinatorOf(tx.task)?.inTurn) {
+    throw new Refusal('An update is already on its way.');
+  }
+  tx.emit({ type: 'update-requested' });
+  tellCoordinator(tx, prompts.updateRequest, 'message');
+}
+
+export function edit(tx: Transaction, wording: Wording, revision: number): void {
+  requireAllowed(tx.task, 'edit');
+  if (revision !== tx.task.revision) {
+    throw new Refusal(
+      'The task was edited elsewhere after you opened it, so nothing was saved. Your text is still here.',
+    );
+  }
+  const { goal, notes } = tx.task;
+  tx.emit({ type: 'edited', wording });
+  if (coordinatorOf(tx.task) && (goal !== wording.goal || notes !== wording.notes)) {
+    tx.addNews(prompts.edited(tx.task), true);
+  }
+}
+
+/** Sends the coordinator its news and then `text`. Where there is none, one is briefed first. */
+export function tellCoordinator(tx: Transaction, text: string, action?: Message['action']): void {
+  const known = coordinatorOf(tx.task);
+  if (known && !known.gone) {
+    tx.send(known.ref, prompts.wake(tx.task, text), action);
+  } else {
+    const ref = tx.newId();
+    const { directory } = tx.task;
+    const profile = profileFor(tx.task, 'coordinator');
+    tx.emit({
+      type: 'conversation-planned',
+      conversation: { ref, kind: 'coordinator', directory, profile, readOnly: true },
+    });
+    tx.send(ref, prompts.kickoff(tx.task, text), action);
+  }
+  tx.emit({ type: 'news-told' });
+}

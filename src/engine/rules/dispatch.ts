@@ -1,0 +1,164 @@
+import { minute } from '../base/clock';
+import {
+  conversationOf,
+  coordinatorOf,
+  engineDecision,
+  findStep,
+  hasWorkLeftToRun,
+  isDone,
+  isUndelivered,
+  openDecisions,
+  profileFor,
+  queuedSteps,
+  unconfirmedOperation,
+} from '../model/queries';
+import type { Conversation, Step, Task } from '../model/task';
+import { roleOf } from '../playbooks';
+import * as prompts from '../prompts/coordinator';
+import { assignment } from '../prompts/worker';
+import { limitsReached } from './budget';
+import { tellCoordinator } from './controls';
+import { raiseEngineDecision } from './decisions';
+import { cancelMessages, cutSteps, haltAskers, requestHalt } from './halts';
+import { endStep, type Transaction } from './transaction';
+
+const routineWakeInterval = 5 * minute;
+const mostNudges = 2;
+
+/** What the project's other tasks leave for this one. */
+export interface Capacity {
+  mostWorkers: number;
+  otherWorkers: Conversation[];
+  /** The working folder that a worktree with this id has. */
+  worktreeFolder(id: string): string;
+}
+
+/** The moves that the engine makes by itself. Running it again with nothing new does nothing. */
+export function advance(tx: Transaction, capacity: Capacity): void {
+  const { task } = tx;
+  if (task.phase.kind === 'ready') {
+    // Nothing is sent to a task that is Ready, so a message still queued would hold its turn open.
+    cancelMessages(tx, () => true);
+    haltAskers(tx);
+  }
+  if (task.phase.kind !== 'working' || engineDecision(task)) return;
+  const reached = limitsReached(task);
+  if (reached.length) {
+    raiseEngineDecision(tx, 'budget', reached);
+    cutSteps(tx, 'The task reached its budget.');
+    requestHalt(tx, 'engine');
+    return;
+  }
+  if (unconfirmedOperation(task) || task.halts.some((halt) => !halt.only && isUndelivered(halt)))
+    return;
+  dispatch(tx, capacity);
+  wakeCoordinator(tx);
+}
+
+/**
+ * A retired step's worker keeps its place until it stops. One that has reported gives it up,
+ * unless it ran on and has to be halted.
+ */
+export function busyWorkers(task: Task): Conversation[] {
+  const halting = task.halts
+    .filter((halt) => isUndelivered(halt) || halt.survivors.length)
+    .flatMap(({ only = [] }) => only);
+  return task.conversations.filter(
+    ({ ref, kind, inTurn, finished }) =>
+      kind === 'worker' && inTurn && (!finished || halting.includes(ref)),
+  );
+}
+
+function dispatch(tx: Transaction, capacity: Capacity): void {
+  const { mostWorkers, otherWorkers } = capacity;
+  for (const step of queuedSteps(tx.task)) {
+    const reason = roleOf(tx.task, step)?.skip?.(tx.task);
+    if (reason) endStep(tx, step, 'completed', `Skipped: ${reason}.`);
+  }
+  for (const step of queuedSteps(tx.task)) {
+    const busy = [...otherWorkers, ...busyWorkers(tx.task)];
+    if (busy.length >= mostWorkers) return;
+    const earlier = conversationToContinue(tx.task, step);
+    const directory = earlier?.directory ?? folderFor(tx, step, capacity);
+    const folderTaken = busy.some((worker) => !worker.readOnly && worker.directory === directory);
+    if (earlier?.inTurn || (step.writes && folderTaken)) continue;
+    startStep(tx, step, earlier?.ref ?? planWorker(tx, step, directory));
+  }
+}
+
+function folderFor(tx: Transaction, step: Step, capacity: Capacity): string {
+  const kind = roleOf(tx.task, step)?.worktree;
+  const known = tx.task.worktrees.find((each) => each.step === step.key);
+  if (!kind || known) return (known ?? tx.task).directory;
+  const id = tx.newId();
+  const directory = capacity.worktreeFolder(id);
+  const worktree = { id, directory, step: step.key, throwaway: kind === 'throwaway' };
+  tx.emit({ type: 'worktree-changed', worktree });
+  return directory;
+}
+
+function conversationToContinue(task: Task, step: Step): Conversation | undefined {
+  const ref = step.conversation ?? findStep(task, step.continues)?.conversation;
+  const heard = task.messages.some(
+    (each) => each.conversation === ref && each.delivery === 'accepted',
+  );
+  const conversation = ref !== undefined && heard ? conversationOf(task, ref) : undefined;
+  return conversation?.gone ? undefined : conversation;
+}
+
+function planWorker(tx: Transaction, step: Step, directory: string): string {
+  const ref = tx.newId();
+  const parent = tx.task.setup.delegation === 'subagents' ? coordinatorOf(tx.task)?.ref : undefined;
+  const profile = profileFor(tx.task, step.role);
+  tx.emit({
+    type: 'conversation-planned',
+    conversation: { ref, kind: 'worker', directory, parent, profile, readOnly: !step.writes },
+  });
+  return ref;
+}
+
+function startStep(tx: Transaction, step: Step, ref: string): void {
+  const { followUp, key } = step;
+  const knowsAssignment = step.conversation === ref && step.continues === undefined;
+  const text = knowsAssignment && followUp ? followUp.text : assignment(tx.task, step);
+  tx.emit({ type: 'step-started', key, conversation: ref });
+  tx.send(ref, text, followUp?.byUser ? 'answer' : undefined);
+}
+
+function wakeCoordinator(tx: Transaction): void {
+  const { task } = tx;
+  const coordinator = coordinatorOf(task);
+  if (!coordinator || coordinator.inTurn) return;
+  const workLeft = hasWorkLeftToRun(task);
+  const waitsForUser = openDecisions(task).length > 0;
+  if (task.news.length) {
+    const routineIsDue = workLeft ? tx.now - task.wokenAt >= routineWakeInterval : !waitsForUser;
+    if (routineIsDue || task.news.some(({ urgent }) => urgent))
+      tellCoordinator(tx, prompts.whatNow(task));
+    return;
+  }
+  if (workLeft || waitsForUser || coordinator.ending !== 'answered') return;
+  // A retired step's worker may still hold up the closing. Its end is worth waiting for.
+  if (busyWorkers(task).length && task.patience.nudges > 0) return;
+  if (task.patience.nudges < mostNudges) {
+    tx.setPatience({ nudges: task.patience.nudges + 1 });
+    tellCoordinator(tx, prompts.nudge(task));
+    return;
+  }
+  raiseEngineDecision(tx, 'stall', [
+    'The coordinator was told twice to continue, and neither changed the plan nor closed the task. Nothing has been verified.',
+    ...task.steps
+      .filter((step) => !isDone(step))
+      .map(({ title }) => `The step "${title}" is not done.`),
+  ]);
+}
+
+/** Whether a conversation may make its next model request. */
+export function mayAskModel(task: Task, principal: Conversation): boolean {
+  if (principal.finished) return false;
+  // The user may go on talking in a finished task's conversations.
+  if (task.phase.kind === 'ready') return !task.halts.some(isUndelivered);
+  if (task.phase.kind !== 'working' && task.phase.kind !== 'checking') return false;
+  const asker = engineDecision(task)?.asker;
+  return asker?.kind !== 'engine' || (asker.cause !== 'budget' && principal.kind === 'worker');
+}

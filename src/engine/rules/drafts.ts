@@ -1,0 +1,116 @@
+import * as z from 'zod';
+import { refuseField } from '../base/errors';
+import { limits } from '../base/limits';
+import { fits, oneLine } from '../base/prose';
+import { longText, parseFields } from '../base/schemas';
+import type { Defaults, Ports } from '../model/ports';
+import { missingFrom, resolveProfiles, withCoordinator } from '../model/profiles';
+import type { Catalog } from '../model/runtime';
+import type { Setup, Wording } from '../model/task';
+import { titleFrom } from '../model/title';
+import { playbookNamed } from '../playbooks';
+
+/** An empty field means that nothing was chosen. */
+const choice = z
+  .string()
+  .trim()
+  .max(300)
+  .transform((value) => value || undefined);
+
+const profileSchema = z.strictObject({
+  agent: choice.optional(),
+  model: choice
+    .refine((model) => !model || /^[^/\s]+\/\S/.test(model), 'Write a model as "provider/id".')
+    .optional(),
+  variant: choice.optional(),
+});
+
+export const profilesSchema = z.record(z.string().trim().toLowerCase().max(40), profileSchema);
+
+const limit = z.number('A limit must be a number.').min(0, 'A limit cannot be negative.');
+const budgetSchema = z.object({ cost: limit, requests: limit, minutes: limit });
+
+export const requiredChecksSchema = z
+  .array(z.string().trim().max(2000, 'A required check can have at most 2,000 characters.'))
+  .max(50, 'A task can have at most 50 required checks.')
+  .transform((commands) => [...new Set(commands.filter(Boolean))]);
+
+const wordingSchema = z.object({
+  goal: longText('The goal').refine((goal) => goal.trim() !== '', 'Say what the task should do.'),
+  title: longText('The title')
+    .transform(oneLine)
+    .refine(
+      (title) => fits(title, limits.titleLength),
+      `The title can have at most ${limits.titleLength} characters.`,
+    )
+    .optional(),
+  notes: longText('The notes').optional(),
+});
+
+export const draftSchema = wordingSchema.extend({
+  playbook: z.string().optional(),
+  requiredChecks: requiredChecksSchema.optional(),
+  profiles: profilesSchema.optional(),
+  delegation: z.enum(['subagents', 'independent']).optional(),
+  workIn: z.enum(['folder', 'worktree']).optional(),
+  budget: budgetSchema.partial().optional(),
+});
+
+export type Draft = z.input<typeof draftSchema>;
+
+export function parseWording(input: unknown): Wording {
+  const { goal, title, notes = '' } = parseFields(wordingSchema, input);
+  return { goal, title: title || titleFrom(goal), notes };
+}
+
+/** Settles everything that a draft leaves open, so that later changes to defaults do not reach it. */
+export function freeze(input: unknown, defaults: Defaults): Wording & { setup: Setup } {
+  const draft = parseFields(draftSchema, input);
+  const playbook = playbookNamed(draft.playbook);
+  const layers = [draft.profiles, defaults.playbookProfiles[playbook.id], defaults.profiles];
+  const roles = withCoordinator(playbook.roles);
+  for (const name of playbook.freeRoles ? layers.flatMap((layer = {}) => Object.keys(layer)) : []) {
+    if (!roles.some((role) => role.name === name)) roles.push({ name });
+  }
+  const profiles = resolveProfiles(roles, layers);
+  const { error } = playbook.advice?.(profiles) ?? {};
+  if (error) refuseField('playbook', error);
+  return {
+    ...parseWording(draft),
+    setup: {
+      playbook: playbook.id,
+      profiles,
+      workIn: draft.workIn ?? 'folder',
+      delegation: draft.delegation ?? defaults.delegation,
+      requiredChecks: [...new Set([...defaults.requiredChecks, ...(draft.requiredChecks ?? [])])],
+      budget: {
+        cost: draft.budget?.cost ?? defaults.budget.cost,
+        requests: draft.budget?.requests ?? defaults.budget.requests,
+        minutes: draft.budget?.minutes ?? defaults.budget.minutes,
+      },
+    },
+  };
+}
+
+export const needsGit =
+  'A separate worktree needs a git repository, and this folder is not in one. Run "git init" there, or work in this folder.';
+
+/** What can be checked at creation. The catalog is given only when OpenCode is already running. */
+export function requirePossible(setup: Setup, { worktrees }: Ports, catalog?: Catalog): void {
+  if (setup.workIn === 'worktree' && !worktrees.hasGit()) refuseField('workIn', needsGit);
+  if (catalog) requireInCatalog(setup, catalog);
+}
+
+export function requireInCatalog(setup: Setup, catalog: Catalog): void {
+  const problem = catalogProblem(setup, catalog);
+  if (problem) refuseField('profiles', problem);
+}
+
+export function catalogProblem({ profiles }: Setup, catalog: Catalog): string | undefined {
+  for (const [role, profile] of Object.entries(profiles)) {
+    const missing = missingFrom(catalog, profile);
+    if (missing)
+      return `${missing} It was chosen for the ${role}, and Taskwright never swaps it for another.`;
+  }
+  return undefined;
+}

@@ -1,0 +1,39 @@
+import { conversationOf, covers, isUnderway } from '../model/queries';
+import type { Task, Worktree } from '../model/task';
+import { worktreesToMake, worktreesToTidy } from '../model/worktrees';
+
+/** Something that the record says should happen and has not been seen to. `id` names it. */
+export type Effect =
+  | { kind: 'send' | 'answer' | 'halt' | 'verify'; id: string }
+  | { kind: 'make' | 'tidy'; id: string; worktree: Worktree };
+
+/** The same list drives ordinary running and recovery after a crash. */
+export function reconcile(task: Task): Effect[] {
+  const halts = task.halts.filter(({ delivery }) => delivery === 'pending');
+  const effects: Effect[] = halts.map(({ id }) => ({ kind: 'halt', id }));
+  const unmade = worktreesToMake(task);
+  for (const worktree of unmade)
+    effects.push({ kind: 'make', id: `make ${worktree.id}`, worktree });
+  for (const worktree of worktreesToTidy(task))
+    effects.push({ kind: 'tidy', id: `tidy ${worktree.id}`, worktree });
+  if (!isUnderway(task)) return effects;
+
+  // A conversation gets its messages in order, so only the first that it lacks can go.
+  const waiting = new Set<string>();
+  for (const { id, conversation, delivery } of task.messages) {
+    if (delivery === 'accepted' || delivery === 'cancelled' || waiting.has(conversation)) continue;
+    waiting.add(conversation);
+    const to = conversationOf(task, conversation);
+    const held =
+      halts.some((halt) => covers(task, halt, to)) ||
+      unmade.some(({ directory }) => directory === to.directory);
+    if (delivery === 'pending' && !held) effects.push({ kind: 'send', id });
+  }
+  for (const { request, standing } of task.requests) {
+    if (standing.kind === 'answered' && standing.delivery === 'pending') {
+      effects.push({ kind: 'answer', id: request.id });
+    }
+  }
+  if (task.phase.kind === 'checking') effects.push({ kind: 'verify', id: task.phase.call });
+  return effects;
+}

@@ -1,0 +1,70 @@
+import type * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
+import { Refusal } from '../../base/errors';
+import { bullets } from '../../base/prose';
+import { jsonSchemaOf } from '../../base/schemas';
+
+type Shape = z.core.JSONSchema.JSONSchema;
+
+const shapes = new WeakMap<z.ZodType, Shape>();
+const mostProblems = 12;
+
+/** Parses what a model sent, forgiving the slips whose meaning is plain. */
+export function parseArguments<T>(schema: z.ZodType<T>, input: unknown, name = 'The arguments'): T {
+  const shape = shapes.get(schema) ?? jsonSchemaOf(schema);
+  shapes.set(schema, shape);
+  const parsed = schema.safeParse(tidy(input ?? {}, shape));
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues
+    .slice(0, mostProblems)
+    .map(({ path, message }) => (path.length ? `${toDotPath(path)}: ${message}` : message));
+  throw new Refusal(
+    `${name} did not fit, and nothing was done. Fix this and call again:\n${bullets(problems)}`,
+  );
+}
+
+function tidy(value: unknown, shape: Shape): unknown {
+  if (typeof value === 'string' && shape.type !== 'string') value = unquote(value);
+  if (shape.type === 'array') {
+    if (typeof value === 'string' && /^(none)?$/i.test(value.trim())) return [];
+    const items: unknown[] = Array.isArray(value) ? value : [value];
+    return items.map((item) => tidy(item, shape.items as Shape));
+  }
+  if (shape.properties) return tidyObject(value, shape);
+  if (shape.enum && typeof value === 'string') {
+    return shape.enum.find((option) => spelling(String(option)) === spelling(value)) ?? value;
+  }
+  return shape.type === 'string' && typeof value === 'number' ? String(value) : value;
+}
+
+function tidyObject(value: unknown, { properties = {}, required = [] }: Shape): unknown {
+  const [onlyField, ...otherFields] = required;
+  if (typeof value === 'string' && onlyField && otherFields.length === 0) {
+    return { [onlyField]: value };
+  }
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value as Record<string, unknown>).flatMap(([given, field]) => {
+      const name = Object.keys(properties).find((known) => spelling(known) === spelling(given));
+      if (!name) return [[given, field]];
+      const shape = properties[name] as Shape;
+      const blank =
+        field === '' || ((field === false || field === 'false') && shape.type === 'string');
+      if (field === null || field === undefined || (blank && !required.includes(name))) return [];
+      return [[name, tidy(field, shape)]];
+    }),
+  );
+}
+
+/** Models often send a list, an object, a number or a boolean as its JSON text. */
+function unquote(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+function spelling(word: string): string {
+  return word.toLowerCase().replace(/[-_ ]/g, '');
+}

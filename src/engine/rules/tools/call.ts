@@ -1,0 +1,153 @@
+import { Refusal } from '../../base/errors';
+import { bullets, listed, paragraphs } from '../../base/prose';
+import { checkLine } from '../../evidence/checks';
+import type { FolderState } from '../../model/evidence';
+import {
+  conversationOf,
+  engineDecision,
+  findStep,
+  isUnderway,
+  resultOf,
+} from '../../model/queries';
+import type { ToolReply } from '../../model/runtime';
+import { stepStates } from '../../model/state';
+import type { Conversation, Task } from '../../model/task';
+import { roleOf } from '../../playbooks';
+import { planOutline } from '../../prompts/sections';
+import { type ToolName, toolNames, toolSchemas } from '../../prompts/tools';
+import { finish } from '../closing';
+import { requestHalt } from '../halts';
+import type { Transaction } from '../transaction';
+import { parseArguments } from './arguments';
+import { changePlan } from './plan';
+import { report } from './report';
+
+export interface Call {
+  id: string;
+  /** The caller's ref. */
+  conversation: string;
+  tool: string;
+  args: unknown;
+}
+
+/** Returns nothing when the reply comes later, in `task.calls`. */
+export function answerCall(
+  tx: Transaction,
+  call: Call,
+  folderState: FolderState,
+): ToolReply | undefined {
+  const { phase, calls } = tx.task;
+  if (Object.hasOwn(calls, call.id)) return calls[call.id];
+  if (phase.kind === 'checking' && phase.call === call.id) return undefined;
+  const reply = run(tx, call, folderState);
+  if (reply && tx.events.length) tx.emit({ type: 'call-answered', call: call.id, reply });
+  return reply;
+}
+
+function run(
+  tx: Transaction,
+  { id, conversation, tool, args }: Call,
+  folderState: FolderState,
+): ToolReply | undefined {
+  const caller = conversationOf(tx.task, conversation);
+  const name = authorise(tx.task, caller, tool);
+  switch (name) {
+    case 'taskwright_plan':
+      return changePlan(tx, parseArguments(toolSchemas[name], args));
+    case 'taskwright_report':
+      return report(tx, caller, parseArguments(toolSchemas[name], args), folderState);
+    case 'taskwright_finish':
+      return finish(tx, caller, { id, args: parseArguments(toolSchemas[name], args) }, folderState);
+    case 'taskwright_inspect':
+      return {
+        ok: true,
+        text: inspect(tx.task, caller, parseArguments(toolSchemas[name], args).key),
+      };
+    case 'taskwright_briefing':
+      tx.emit({ type: 'briefed', briefing: parseArguments(toolSchemas[name], args) });
+      return { ok: true, text: 'The user can see your briefing. It needs no answer.' };
+    case 'taskwright_interrupt':
+      return interruptStep(tx, parseArguments(toolSchemas[name], args).key);
+    case 'taskwright_prepare':
+      throw new Error('A follow-up is a task of its own, so the project answers this call.');
+  }
+}
+
+export function authorise(task: Task, caller: Conversation, tool: string): ToolName {
+  const allowed = toolsFor(task, caller);
+  const name = allowed.find((each) => each === tool);
+  if (!name) {
+    throw new Refusal(
+      allowed.length
+        ? `That tool is not yours to call. You have: ${allowed.join(', ')}.`
+        : 'A subagent has no Taskwright tools. Give your result in your final message.',
+    );
+  }
+  if (name === 'taskwright_inspect') return name;
+  if (!isUnderway(task))
+    throw new Refusal(`The task is ${task.phase.kind}, so nothing was done. End your turn.`);
+  if (caller.kind === 'coordinator' && engineDecision(task)) {
+    throw new Refusal('The task waits for the user to decide how it goes on. End your turn.');
+  }
+  if (
+    task.phase.kind === 'checking' &&
+    (name === 'taskwright_plan' || name === 'taskwright_finish')
+  ) {
+    throw new Refusal(
+      'Your earlier taskwright_finish is still being checked. Wait for its result.',
+    );
+  }
+  return name;
+}
+
+function interruptStep(tx: Transaction, key: string): ToolReply {
+  const step = findStep(tx.task, key);
+  if (!step) throw new Refusal(`There is no step "${key}". taskwright_inspect lists the keys.`);
+  if (step.status !== 'retired') {
+    throw new Refusal(
+      `Only a retired step can be interrupted. Retire "${key}" with taskwright_plan first.`,
+    );
+  }
+  const running = tx.task.conversations.filter((each) => each.step === key && each.inTurn);
+  if (running.length === 0) return { ok: true, text: `Nothing is running for "${key}".` };
+  requestHalt(
+    tx,
+    'engine',
+    running.map(({ ref }) => ref),
+  );
+  return {
+    ok: true,
+    text: `The worker on "${key}" is being stopped. Its edits so far stay in the folder.`,
+  };
+}
+
+export function toolsFor(task: Task, { kind, step }: Conversation): ToolName[] {
+  if (kind === 'helper') return [];
+  if (roleOf(task, findStep(task, step))?.sealed) return ['taskwright_report'];
+  if (kind === 'worker') return ['taskwright_report', 'taskwright_inspect'];
+  // A run would prepare the same follow-up every day.
+  const withheld = ['taskwright_report', task.origin?.kind === 'run' && 'taskwright_prepare'];
+  return toolNames.filter((name) => !withheld.includes(name));
+}
+
+export function inspect(task: Task, caller: Conversation, key: string | undefined): string {
+  if (!key) return planOutline(task);
+  const step = findStep(task, key);
+  if (!step) {
+    const keys = listed(
+      task.steps.map((each) => each.key),
+      40,
+    );
+    throw new Refusal(`There is no step "${key}". The keys are: ${keys || 'none yet'}.`);
+  }
+  const result = resultOf(step);
+  const mayReadInstructions = caller.kind === 'coordinator' || caller.step === key;
+  return paragraphs(
+    `Step "${step.key}" (${step.title}) is ${stepStates(task).get(key) ?? step.status}. Role: ${step.role}.`,
+    mayReadInstructions && `Instructions:\n${step.instructions}`,
+    result && `Result (${result.outcome}):\n${result.summary}`,
+    result && bullets(result.checks.map(checkLine)),
+    result && bullets(result.risk.map(({ item, reason }) => `Risk: item ${item} (${reason})`)),
+    result?.artifact !== undefined && `Artifact:\n${JSON.stringify(result.artifact, null, 1)}`,
+  );
+}

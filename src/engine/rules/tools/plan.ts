@@ -1,0 +1,273 @@
+import { Refusal } from '../../base/errors';
+import { limits } from '../../base/limits';
+import { bullets, listed, shorten } from '../../base/prose';
+import { ancestors, findCycle } from '../../model/graph';
+import type { Charter, Role } from '../../model/playbook';
+import { findStep, openDecisions, stepOf } from '../../model/queries';
+import type { ToolReply } from '../../model/runtime';
+import type { Step, StepSpec, Task } from '../../model/task';
+import { playbookOf, roleOf } from '../../playbooks';
+import { planAccepted } from '../../prompts/coordinator';
+import type { ToolArguments } from '../../prompts/tools';
+import { retryNote } from '../../prompts/worker';
+import { admitCorrection } from '../closing';
+import { withdrawDecisions } from '../decisions';
+import type { Transaction } from '../transaction';
+import { parseArguments } from './arguments';
+
+type Change = ToolArguments<'taskwright_plan'>;
+
+export function changePlan(tx: Transaction, change: Change): ToolReply {
+  const { add = [], retire = [], rewire = [], retry = [] } = change;
+  // Some models fill every field, with an empty object if need be.
+  const charter = Object.keys(change.artifact ?? {}).length > 0 && playbookOf(tx.task).charter;
+  if (
+    add.length + retire.length + rewire.length + retry.length === 0 &&
+    !change.briefing &&
+    !charter
+  ) {
+    throw new Refusal(
+      'The call changes nothing. Pass steps in "add", or use "retire", "rewire" or "retry".',
+    );
+  }
+  if (charter) adoptCharter(tx, charter, change.artifact);
+  const before = tx.task;
+  const steps: StepSpec[] = [];
+  for (const step of add) steps.push(specOf(before, step, steps));
+  refuseIfAny(namingProblems(before, change));
+
+  const writesAgain = [...steps, ...retry.map(({ key }) => stepOf(before, key))].some(
+    (step) => step.writes,
+  );
+  const exhausted = writesAgain ? admitCorrection(tx) : undefined;
+  if (exhausted) return exhausted;
+
+  if (steps.length) tx.emit({ type: 'steps-added', steps });
+  for (const { key, dependsOn } of rewire) {
+    const { continues } = stepOf(tx.task, key);
+    tx.emit({ type: 'step-rewired', key, dependsOn: dependencies(dependsOn, continues) });
+  }
+  for (const { key, replacedBy } of retire) retireStep(tx, key, replacedBy);
+  for (const { key, note } of retry) {
+    const text = retryNote(roleOf(before, stepOf(before, key))?.sealed ? undefined : note);
+    tx.emit({ type: 'step-reopened', key, followUp: { text, byUser: false } });
+  }
+  refuseIfAny(playbookOf(before).planProblems?.(tx.task, before) ?? []);
+  refuseIfAny([...roleProblems(tx.task), ...graphProblems(tx.task)]);
+
+  if (change.briefing) tx.emit({ type: 'briefed', briefing: change.briefing });
+  if (tx.task.steps !== before.steps) tx.noteProgress();
+  return { ok: true, text: planAccepted(tx.task) };
+}
+
+function specOf(
+  task: Task,
+  step: NonNullable<Change['add']>[number],
+  addedBefore: StepSpec[],
+): StepSpec {
+  const role = step.role || 'worker';
+  const { writes, conversation } = roleOf(task, { role }) ?? {};
+  const continues =
+    step.continues ??
+    (typeof conversation === 'object'
+      ? [...task.steps, ...addedBefore].findLast((each) => each.role === conversation.continues)
+          ?.key
+      : undefined);
+  return {
+    key: step.key,
+    title: shorten(step.title, limits.titleLength),
+    instructions: step.instructions,
+    role,
+    dependsOn: dependencies(step.dependsOn ?? [], continues),
+    writes: step.writes ?? writes ?? findStep(task, continues)?.writes ?? true,
+    checkpoint: step.checkpoint ?? false,
+    continues,
+  };
+}
+
+function dependencies(named: string[], continues: string | undefined): string[] {
+  return [...new Set(continues ? [...named, continues] : named)];
+}
+
+function retireStep(tx: Transaction, key: string, replacedBy: string | undefined): void {
+  tx.emit({ type: 'step-retired', key, replacedBy });
+  withdrawDecisions(tx, ({ asker }) => asker.kind === 'step' && asker.key === key);
+  if (!replacedBy) return;
+  for (const step of tx.task.steps) {
+    if (step.key === replacedBy || !isUnstarted(step) || !step.dependsOn.includes(key)) continue;
+    const dependsOn = [
+      ...new Set(step.dependsOn.map((each) => (each === key ? replacedBy : each))),
+    ];
+    const continues = step.continues === key ? replacedBy : undefined;
+    tx.emit({ type: 'step-rewired', key: step.key, dependsOn, continues });
+  }
+}
+
+function isUnstarted(step: Step): boolean {
+  return step.status === 'pending' && step.startedAt === undefined;
+}
+
+function namingProblems(
+  task: Task,
+  { add = [], retire = [], rewire = [], retry = [] }: Change,
+): string[] {
+  const problems: string[] = [];
+  const keys = new Set(task.steps.map(({ key }) => key));
+  for (const { key } of add) {
+    if (findStep(task, key)) {
+      problems.push(
+        `The plan already has a step "${key}". If you sent it before, leave it out; otherwise choose a new key.`,
+      );
+    } else if (keys.has(key)) {
+      problems.push(`The key "${key}" is used twice. Give each step its own.`);
+    }
+    keys.add(key);
+  }
+  if (keys.size > limits.steps) {
+    problems.push(`A task can have at most ${limits.steps} steps, retired ones included.`);
+  }
+  const named = [
+    ...add.flatMap(({ dependsOn = [], continues }) => [...dependsOn, continues]),
+    ...retire.flatMap(({ key, replacedBy }) => [key, replacedBy]),
+    ...rewire.flatMap(({ key, dependsOn }) => [key, ...dependsOn]),
+    ...retry.map(({ key }) => key),
+  ];
+  for (const key of new Set(named)) {
+    if (key === undefined || keys.has(key)) continue;
+    problems.push(
+      `There is no step "${key}". The keys are: ${listed([...keys], 40) || 'none yet'}.`,
+    );
+  }
+  for (const { key, replacedBy } of retire) {
+    if (findStep(task, key)?.status === 'completed') {
+      problems.push(
+        `"${key}" has completed and stays in the record. Add a new step to redo or undo it.`,
+      );
+    }
+    if (replacedBy === key)
+      problems.push(`"${key}" cannot replace itself. Use "retry" to run it again.`);
+  }
+  for (const { key } of rewire) {
+    const step = findStep(task, key);
+    if (step && !isUnstarted(step)) {
+      problems.push(
+        `"${key}" has already started or is retired, so it cannot be rewired. Replace it instead.`,
+      );
+    }
+  }
+  for (const { key } of retry.filter((each) => keys.has(each.key))) {
+    const status = retire.some((each) => each.key === key)
+      ? 'retired'
+      : findStep(task, key)?.status;
+    if (status !== 'failed' && status !== 'blocked') {
+      problems.push(
+        `"${key}" is ${status ?? 'new'}. Only a failed, blocked or interrupted step can be retried.`,
+      );
+    } else if (
+      openDecisions(task).some(({ asker }) => asker.kind === 'step' && asker.key === key)
+    ) {
+      problems.push(
+        `"${key}" waits for the user's decision, and goes on by itself once they answer.`,
+      );
+    }
+  }
+  return problems;
+}
+
+function graphProblems(task: Task): string[] {
+  const problems: string[] = [];
+  const live = task.steps.filter((step) => step.status !== 'retired');
+  const retired = new Set(
+    task.steps.filter((step) => step.status === 'retired').map(({ key }) => key),
+  );
+  for (const step of live) {
+    for (const dependency of step.dependsOn.filter((key) => retired.has(key))) {
+      problems.push(
+        `"${step.key}" would depend on the retired step "${dependency}" and never start. ` +
+          `Retire "${dependency}" with replacedBy, or rewire or retire "${step.key}" in the same call.`,
+      );
+    }
+    const earlier = step.continues === undefined ? undefined : stepOf(task, step.continues);
+    if (earlier && earlier.writes !== step.writes) {
+      problems.push(
+        `"${step.key}" continues "${earlier.key}", so its "writes" must also be ${earlier.writes}.`,
+      );
+    }
+  }
+  const cycle = findCycle(live);
+  if (cycle)
+    problems.push(
+      `These steps wait for each other: ${cycle.join(' → ')}. Remove one of the dependencies.`,
+    );
+  return problems;
+}
+
+function refuseIfAny(problems: string[]): void {
+  if (problems.length === 0) return;
+  throw new Refusal(
+    `The plan was not changed. Fix this and send the whole call again:\n${bullets(problems.slice(0, 20))}`,
+  );
+}
+
+export function adoptCharter(tx: Transaction, charter: Charter<unknown>, input: unknown): void {
+  const value = parseArguments(charter.schema, input, 'The artifact');
+  // A model that repeats itself must not undo an approval, or ask for it twice.
+  const repeated = JSON.stringify(value) === JSON.stringify(tx.task.charter?.value);
+  if (repeated && !wasTurnedDown(tx.task)) return;
+  const { approval, steps } = charter.adopt(value, tx.task);
+  withdrawDecisions(tx, ({ id }) => id === tx.task.charter?.approval);
+  const decision = approval && {
+    id: tx.newId(),
+    asker: { kind: 'coordinator' } as const,
+    ...approval,
+  };
+  if (decision) tx.emit({ type: 'decision-raised', decision });
+  tx.emit({ type: 'charter-set', charter: { value, approval: decision?.id } });
+  if (steps) tx.emit({ type: 'steps-added', steps });
+  tx.noteProgress();
+}
+
+/** The first option of an approval is the one that grants it. */
+function wasTurnedDown({ charter, decisions }: Task): boolean {
+  const { standing, options = [] } = decisions.find(({ id }) => id === charter?.approval) ?? {};
+  return standing?.kind === 'settled' && standing.choice !== options[0]?.label;
+}
+
+/** Where the steps that are still to run break the rules of their roles. */
+export function roleProblems(task: Task): string[] {
+  const { roles, freeRoles } = playbookOf(task);
+  return task.steps
+    .filter(({ status }) => status === 'pending')
+    .flatMap((step) => {
+      const role = roleOf(task, step);
+      if (role) return [...conductProblems(task, step, role), ...orderProblems(task, step, role)];
+      const names = listed(roles.map(({ name }) => name));
+      return freeRoles ? [] : `"${step.key}" needs one of this playbook's roles: ${names}.`;
+    });
+}
+
+function conductProblems(task: Task, step: Step, { name, writes, conversation }: Role): string[] {
+  const who = `The ${name} "${step.key}"`;
+  const continued = findStep(task, step.continues)?.role;
+  return [
+    writes !== undefined &&
+      writes !== step.writes &&
+      `${who} ${writes ? 'changes files' : 'is read-only'}: set writes to ${writes}.`,
+    conversation === 'fresh' && continued && `${who} must be fresh: omit continues.`,
+    typeof conversation === 'object' &&
+      continued !== conversation.continues &&
+      `${who} goes on in the ${conversation.continues}'s conversation: set continues to that step's key.`,
+  ].flatMap((problem) => problem || []);
+}
+
+function orderProblems(task: Task, step: Step, { name, after = [] }: Role): string[] {
+  if (after.length === 0) return [];
+  const earlier = ancestors(task.steps, step.key);
+  const hadTurn = (role: string): boolean =>
+    task.steps.some(
+      (each) => each.role === role && (each.status === 'completed' || earlier.has(each.key)),
+    );
+  return after
+    .filter((role) => !hadTurn(role))
+    .map((role) => `The ${name} "${step.key}" must depend on a step with the role "${role}".`);
+}

@@ -1,0 +1,112 @@
+import { Refusal } from '../../base/errors';
+import { bullets, listed } from '../../base/prose';
+import { netChanges } from '../../evidence/changes';
+import { assessChecks, maskedProblems } from '../../evidence/checks';
+import { Evidence } from '../../evidence/evidence';
+import type { FolderState } from '../../model/evidence';
+import type { Artifact, GateInput, Role } from '../../model/playbook';
+import { findStep } from '../../model/queries';
+import type { ToolReply } from '../../model/runtime';
+import type { Conversation, Step } from '../../model/task';
+import { roleOf } from '../../playbooks';
+import { undoOwnChanges } from '../../prompts/sections';
+import type { ToolArguments } from '../../prompts/tools';
+import { raiseModelDecision } from '../decisions';
+import { settleStep, type Transaction } from '../transaction';
+import { parseArguments } from './arguments';
+
+type Report = ToolArguments<'taskwright_report'>;
+
+export function report(
+  tx: Transaction,
+  worker: Conversation,
+  args: Report,
+  folderState: FolderState,
+): ToolReply {
+  const { task } = tx;
+  const step = findStep(task, worker.step);
+  const late = step?.status === 'retired';
+  if (!step || (step.status !== 'running' && !late)) {
+    throw new Refusal('Your step already has its result, and it cannot be changed. End your turn.');
+  }
+  if (folderState.running.some(({ conversation }) => conversation === worker.ref)) {
+    throw new Refusal(
+      'A command of yours is still running. Read its result, then report in a call of its own.',
+    );
+  }
+  const role = roleOf(task, step);
+  const { summary, risk = [] } = args;
+  const asks = args.outcome === 'needs-decision';
+  const gated = !late && (args.outcome === 'completed' || (asks && !!role?.artifact?.decision));
+  const artifact = artifactIn(args, role?.artifact, gated);
+  const implied = [
+    ...((gated && role?.artifact?.checks?.(artifact)) || []),
+    ...(role?.worktree === 'kept' ? task.setup.requiredChecks : []),
+  ];
+  const checks = [...implied.map((command) => ({ command })), ...(args.checks ?? [])];
+  refuseIfAny(maskedProblems(args.checks ?? []));
+  if (gated && role && (role.artifact || role.writes === false)) {
+    const evidence = new Evidence(task, worker.directory, checks);
+    refuseIfAny(gateProblems(role, artifact, { task, step, evidence, folderState }));
+  }
+
+  const decision = gated ? role?.artifact?.decision?.(artifact) : undefined;
+  const outcome = decision ? 'needs-decision' : args.outcome;
+  if (outcome === 'needs-decision' && !late) {
+    const asker = { kind: 'step', key: step.key } as const;
+    raiseModelDecision(tx, asker, summary, decision ?? args.decision);
+  }
+  const assessed = assessChecks(task, checks, folderState, worker.directory);
+  const { snapshot, patch } = folderState;
+  settleStep(tx, step, {
+    outcome,
+    summary,
+    checks: assessed,
+    risk,
+    artifact,
+    patch,
+    snapshot,
+    late,
+  });
+  tx.emit({ type: 'conversation-finished', ref: worker.ref });
+  return {
+    ok: true,
+    text: late
+      ? 'Your step was retired meanwhile. The report is kept as history. End your turn.'
+      : 'Your report is recorded. End your turn.',
+  };
+}
+
+/** A worker can always say that it failed, so its artifact is then kept only if it fits. */
+function artifactIn(
+  { artifact }: Report,
+  kind: Artifact<unknown> | undefined,
+  needed: boolean,
+): unknown {
+  if (!kind) return artifact;
+  return needed
+    ? parseArguments(kind.schema, artifact, 'The artifact')
+    : kind.schema.safeParse(artifact).data;
+}
+
+function gateProblems(role: Role, artifact: unknown, input: GateInput & { step: Step }): string[] {
+  const { task, step, evidence } = input;
+  const activities = [...task.commands, ...task.edits].filter(
+    (activity) => activity.step === step.key,
+  );
+  const changed = (role.writes === false ? netChanges(activities) : [])
+    .map(({ path }) => path)
+    .filter((file) => !evidence.volatile.has(file));
+  return [
+    ...(changed.length
+      ? [
+          `Your step is read-only, and it has changed ${listed(changed)}. ${undoOwnChanges} If a change is not yours, leave it and report "blocked".`,
+        ]
+      : []),
+    ...(role.artifact?.problems?.(artifact, input) ?? []),
+  ];
+}
+
+function refuseIfAny(problems: string[]): void {
+  if (problems.length) throw new Refusal(`The report was not recorded:\n${bullets(problems)}`);
+}

@@ -1,0 +1,63 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { type Harness, startHarness, until } from '../../dev/harness';
+import { resetSample } from '../../dev/sandbox';
+import { generations as supported } from '../../src/engine/adapters/opencode/generations';
+import { isUnderway } from '../../src/engine/model/queries';
+
+/** A shell command that says when it has begun, and runs until the test lets it end. */
+export function gatedCommand(harness: Pick<Harness, 'sandbox'>, name = 'gate') {
+  const file = (suffix: string) => path.join(harness.sandbox.root, `${name}.${suffix}`);
+  const script = `echo $$ >> '${file('pids')}'\nuntil [ -e '${file('open')}' ]; do sleep 0.05; done\n`;
+  fs.writeFileSync(file('sh'), script);
+  for (const suffix of ['pids', 'open']) fs.rmSync(file(suffix), { force: true });
+  const pids = () =>
+    fs.existsSync(file('pids'))
+      ? fs.readFileSync(file('pids'), 'utf8').split('\n').filter(Boolean).map(Number)
+      : [];
+  return {
+    command: `sh ../${name}.sh`,
+    pids,
+    begun: (times = 1) => until(() => pids().length >= times, `the command ${name} to begin`),
+    open: () => fs.writeFileSync(file('open'), ''),
+  };
+}
+
+export function isAlive(pid: number) {
+  try {
+    process.kill(pid, 0);
+    // In a container nothing may be there to reap an orphan that has ended.
+    return (
+      process.platform !== 'linux' || !/\) Z/.test(fs.readFileSync(`/proc/${pid}/stat`, 'utf8'))
+    );
+  } catch {
+    return false;
+  }
+}
+
+/** One harness for a whole `describe`. Each test finds no task running, and the sample as committed. */
+export function shareHarness(
+  options: Parameters<typeof startHarness>[0],
+  receive: (harness: Harness) => void,
+) {
+  let harness: Harness;
+  before(async () => {
+    harness = await startHarness(options);
+    receive(harness);
+  });
+  afterEach(async () => {
+    const { tasks } = harness.project;
+    for (const { id } of tasks.live().filter(isUnderway)) await harness.actions.stop(id);
+    await until(() => tasks.live().length === 0);
+    resetSample(harness.sandbox);
+  });
+  after(() => harness.dispose());
+}
+
+/** The major versions of OpenCode that the engine supports. */
+export const generations = supported.map(({ major }) => major as 1 | 2);
+
+/** For a topic that the editor suite covers on the other version. `--thorough` runs it on all. */
+export function mainlyOn(generation: 1 | 2) {
+  return process.env.TASKWRIGHT_THOROUGH ? generations : [generation];
+}
