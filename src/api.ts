@@ -1,6 +1,7 @@
 import type * as vscode from 'vscode';
 import { stateOf, type StepState, stepStates, type TaskState } from './engine/model/state';
 import type { Task as TaskRecord } from './engine/model/task';
+import { withPlaybook } from './engine/playbooks';
 import { reportOf } from './engine/reports/report';
 import type { Draft } from './engine/rules/drafts';
 import { previewSchedule, type RuleInput } from './engine/rules/schedule-terms';
@@ -47,7 +48,7 @@ export function createApi(workspace: Workspace): TaskwrightApi {
     resumeTask: async (id) => (await workspace.actionsFor(id)).resume(id),
     stopTask: async (id) => (await workspace.actionsFor(id)).stop(id),
     getTask: async (id) => publicTask(await read(id)),
-    getReport: async (id) => reportOf(await read(id)),
+    getReport: async (id) => reportOf(withPlaybook(await read(id))),
     async listTasks() {
       await Promise.all(workspace.folders.map(({ local }) => local.opened));
       const summaries = workspace.summaries().sort((a, b) => a.createdAt - b.createdAt);

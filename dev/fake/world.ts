@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
-import { decodeJournal } from '../../src/engine/adapters/store/journal';
+import { journalsOn } from '../../src/engine/adapters/store/journal';
 import { minute } from '../../src/engine/base/clock';
 import { Signal } from '../../src/engine/base/signal';
 import { Project } from '../../src/engine/loop/project';
 import { replay } from '../../src/engine/model/apply';
 import type { TaskEvent } from '../../src/engine/model/events';
-import { replaySchedule, type ScheduleEvent } from '../../src/engine/model/schedule';
+import type { Journals } from '../../src/engine/model/ports';
+import { replaySchedule } from '../../src/engine/model/schedule';
 import { stateOf, type TaskState } from '../../src/engine/model/state';
 import type { Task } from '../../src/engine/model/task';
 import { testSettings } from '../settings';
@@ -48,16 +49,14 @@ export class World {
 
   /** The task as the disk has it, without its last `omitted` commits. */
   stored(id: string, omitted = 0) {
-    const data = this.disk.files.get(`tasks/${id}.journal`) ?? Buffer.alloc(0);
-    const { commits } = decodeJournal<TaskEvent>(data);
+    const commits = commitsIn(journalsOn(this.disk).tasks, id);
     return commits.length > omitted
       ? replay(commits.slice(0, commits.length - omitted))
       : undefined;
   }
 
   storedSchedule(id: string) {
-    const data = this.disk.files.get(`schedules/${id}.journal`) ?? Buffer.alloc(0);
-    const { commits } = decodeJournal<ScheduleEvent>(data);
+    const commits = commitsIn(journalsOn(this.disk).schedules, id);
     return commits.length ? replaySchedule(commits) : undefined;
   }
 
@@ -90,7 +89,7 @@ export class World {
         after: (ms, act) => clock.after(ms, () => alive() && act()),
       },
       newId: () => String(++this.ids).padStart(12, '0'),
-      disk: {
+      journals: journalsOn({
         list: (folder) => disk.list(folder),
         read: (file) => disk.read(file),
         remove(file) {
@@ -106,7 +105,7 @@ export class World {
           disk.writeAt(file, offset, data.subarray(0, Math.floor(data.length * doom.share)));
           requireAlive();
         },
-      },
+      }),
       checkpoint: {
         get: () => structuredClone(this.checkpoint),
         set: (value) => (this.checkpoint = JSON.parse(JSON.stringify(value))),
@@ -171,4 +170,8 @@ export class World {
     await this.until(() => stateOf(this.task(id)) === state && quiet());
     return this.task(id);
   }
+}
+
+function commitsIn<Event>(journals: Journals<Event>, id: string) {
+  return journals.list().has(id) ? journals.read(id).commits : [];
 }

@@ -126,8 +126,8 @@ export function attendTo(sim: Simulation, task: Task) {
     sim.click('answer', id, () => actions.answer(id, request.id, answer));
   }
   for (const decision of openDecisions(task)) {
-    const { label } = sim.pick(decision.options.filter(({ effect }) => effect !== 'stop'));
-    sim.click('decide', id, () => actions.decide(id, decision.id, label));
+    const option = sim.pick(decision.options.filter(({ effect }) => effect !== 'stop'));
+    sim.click('decide', id, () => actions.decide(id, decision.id, option.id));
   }
 }
 

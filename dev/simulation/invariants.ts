@@ -63,7 +63,7 @@ export const invariants: Invariant[] = [
           );
         if (name !== 'answer') return;
         const requests = sim.tasks().flatMap((task) => sim.world.stored(task.id)?.requests ?? []);
-        assert.equal(requests.find(({ request }) => request.id === id)?.standing.kind, 'answered');
+        assert.equal(requests.find(({ request }) => request.id === id)?.status.kind, 'answered');
       },
     }),
   },
@@ -201,7 +201,7 @@ export const invariants: Invariant[] = [
     name: 'Only the user settles a decision',
     watch: (sim) => ({
       onEvent(event, task) {
-        if (event.type !== 'decision-closed' || event.standing.kind !== 'settled') return;
+        if (event.type !== 'decision-closed' || event.status.kind !== 'settled') return;
         assert.ok(isClicking(sim, task.id, 'decide'));
       },
     }),

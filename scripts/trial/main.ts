@@ -21,7 +21,7 @@ export async function trial(model: string) {
     console.log(
       `Outcome: ${ready ? 'Ready' : waitsFor ? `Needs you: ${waitsFor}` : stateOf(task)}`,
     );
-    for (const { why, standing } of task.decisions) if (standing.kind === 'open') console.log(why);
+    for (const { why, status } of task.decisions) if (status.kind === 'open') console.log(why);
     console.log(`The sample's original tests: ${fixed ? 'pass' : 'fail'}`);
     console.log(
       `Cost (estimate): ${dollars(cost)}, in ${requests} requests\nTime: ${duration(ms)}`,

@@ -59,6 +59,7 @@ function conversationFor(task: Task, { conversation, step }: Target): Conversati
     conversation ??
     (step === undefined ? coordinatorOf(task)?.ref : findStep(task, step)?.conversation);
   const found = task.conversations.find((each) => each.ref === ref);
-  if (found?.id === undefined) throw new Refusal('That conversation has not begun yet.');
+  if (found?.id === undefined)
+    throw new Refusal('not-found', 'That conversation has not begun yet.');
   return found;
 }

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { Refusal } from '../engine/base/errors';
 import { count, listed } from '../engine/base/prose';
-import { Evidence } from '../engine/evidence/evidence';
+import { evidenceOf } from '../engine/evidence/evidence';
 import type { Task, Worktree } from '../engine/model/task';
 import { isVerified, unapplied } from '../engine/model/worktrees';
 import { worktreeName, worktreeStatus } from '../engine/reports/status';
@@ -33,9 +33,9 @@ export function changeCommands({ workspace }: Services): Commands {
       const now = base && !folder.local.shared && (await worktrees.snapshot(worktree.id, base));
       const changes = now
         ? await snapshots.diff(base, now)
-        : new Evidence(task, worktree?.directory).changes;
+        : evidenceOf(task, worktree?.directory).changes;
       if (changes.length === 0)
-        throw new Refusal(`${subject(task, worktree)} has changed no files.`);
+        throw new Refusal('not-allowed', `${subject(task, worktree)} has changed no files.`);
       await showChanges(
         folder,
         `Changes: ${worktree?.step ? worktreeName(task, worktree) : task.title}`,

@@ -18,7 +18,8 @@ export function createCommands({ workspace, pages }: Services): Commands {
 
     createTaskFromSelection() {
       const editor = vscode.window.activeTextEditor;
-      if (!editor || editor.selection.isEmpty) throw new Refusal('Select some text first.');
+      if (!editor || editor.selection.isEmpty)
+        throw new Refusal('invalid', 'Select some text first.');
       const { document, selection } = editor;
       const place = `${vscode.workspace.asRelativePath(document.uri, false)}:${selection.start.line + 1}`;
       pages.form.open({

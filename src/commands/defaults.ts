@@ -9,7 +9,8 @@ export function defaultsCommands({ workspace, pages }: Services): Commands {
     exportBriefs: () => exportBriefs(workspace.briefs),
     saveAsBrief: onTask(workspace, 'brief', (id) => {
       const task = workspace.task(id);
-      if (task.origin?.kind === 'run') throw new Refusal('A schedule cannot be saved as a brief.');
+      if (task.origin?.kind === 'run')
+        throw new Refusal('not-allowed', 'A schedule cannot be saved as a brief.');
       return saveAsBrief(workspace.briefs, task.title, { ...task, ...task.setup });
     }),
   };

@@ -22,7 +22,8 @@ export function deleteCommands({ workspace, pages }: Services): Commands {
     deleteTask: onTask(workspace, 'delete', async (id) => {
       const task = workspace.task(id);
       requireAllowed(task, 'delete');
-      if (task.origin?.kind === 'run') throw new Refusal('A run is deleted with its schedule.');
+      if (task.origin?.kind === 'run')
+        throw new Refusal('not-allowed', 'A run is deleted with its schedule.');
       const workers = uncleanedWorkers(task).length;
       const withWorkers = `Delete with ${count(workers, 'Worker Conversation')}`;
       const detail = `Its goal, ${count(task.steps.length, 'step')}, recorded commands and report are removed. Changes to your files stay. ${workers ? whatIsKept : ''}`;
@@ -41,7 +42,8 @@ export function deleteCommands({ workspace, pages }: Services): Commands {
     cleanUp: onTask(workspace, 'clean-up', async (id) => {
       const task = workspace.task(id);
       const workers = uncleanedWorkers(task).length;
-      if (workers === 0) throw new Refusal('This task has no worker conversations left to remove.');
+      if (workers === 0)
+        throw new Refusal('not-allowed', 'This task has no worker conversations left to remove.');
       const { cleaner } = await workspace.actionsFor(id);
       const question = `Remove ${count(workers, 'worker conversation')} of “${task.title}”?`;
       if (

@@ -20,7 +20,7 @@ export function inboxCommands({ workspace, pages }: Services): Commands {
     const items = inboxEntries(workspace)
       .filter(
         (entry) =>
-          entry.ask.standing === 'open' &&
+          entry.ask.status === 'open' &&
           (task ?? entry.task) === entry.task &&
           (!consent || entry.ask.kind === 'permission'),
       )
@@ -29,7 +29,7 @@ export function inboxCommands({ workspace, pages }: Services): Commands {
         description: withoutIcons(entry.title),
         target: { task: entry.task, ask: entry.ask.id },
       }));
-    if (items.length === 0) throw new Refusal('Nothing needs you.');
+    if (items.length === 0) throw new Refusal('not-allowed', 'Nothing needs you.');
     return (
       items.length === 1 && !consent
         ? items[0]

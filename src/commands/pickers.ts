@@ -58,7 +58,7 @@ function taskItems(workspace: Workspace, ability: string): Item[] {
 }
 
 async function pick(items: Item[], none: string): Promise<Target> {
-  if (items.length === 0) throw new Refusal(none);
+  if (items.length === 0) throw new Refusal('not-allowed', none);
   const options = { placeHolder: 'Choose a task', matchOnDescription: true };
   return (await vscode.window.showQuickPick(items.sort(byUrgency), options))?.target ?? {};
 }

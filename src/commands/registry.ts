@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { messageOf, Refusal } from '../engine/base/errors';
+import { failureOf, isRefusal, messageOf } from '../engine/base/errors';
 import { showError } from '../providers/messages';
 import type { Target } from '../providers/rows';
 import type { TaskTree } from '../providers/task-tree';
@@ -25,7 +25,7 @@ export function registerCommands(
       try {
         await run(typeof target === 'string' ? { task: target } : (target ?? {}));
       } catch (error) {
-        if (!(error instanceof Refusal)) log.error(`${id}: ${messageOf(error)}`);
+        if (!isRefusal(failureOf(error))) log.error(`${id}: ${messageOf(error)}`);
         void showError(error);
       }
     }),

@@ -87,6 +87,7 @@ async function pickSchedule(
       ? { id, label: withoutIcons(title), description: text }
       : [];
   });
-  if (items.length === 0) throw new Refusal('There is no schedule that this applies to.');
+  if (items.length === 0)
+    throw new Refusal('not-allowed', 'There is no schedule that this applies to.');
   return (await vscode.window.showQuickPick(items, { placeHolder: 'Choose a schedule' }))?.id;
 }

@@ -17,6 +17,7 @@ export function setupCommands({ workspace }: Services): Commands {
     await local.opened;
     if (!(await local.openCode.refresh()))
       throw new Refusal(
+        'not-allowed',
         'OpenCode is in use. Pause the running tasks and close its terminals first.',
       );
     await local.openCode.catalog();
@@ -48,7 +49,10 @@ export function setupCommands({ workspace }: Services): Commands {
 
     signIn: onFolder(workspace, async (folder) => {
       if (!vscode.workspace.isTrusted)
-        throw new Refusal('Trust this workspace first: OpenCode loads plugins from it.');
+        throw new Refusal(
+          'not-allowed',
+          'Trust this workspace first: OpenCode loads plugins from it.',
+        );
       await runInTerminal(
         'OpenCode Sign In',
         folder.uri.fsPath,

@@ -51,7 +51,7 @@ export class Attention implements vscode.Disposable {
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
       const entries = inboxEntries(this.workspace);
-      const open = entries.filter(({ ask }) => ask.standing === 'open');
+      const open = entries.filter(({ ask }) => ask.status === 'open');
       this.inbox.show(entries);
       this.updateStatusBar(this.workspace.summaries(), open.length);
       this.updatePalette(open);

@@ -55,7 +55,10 @@ export async function importBriefs(library: BriefLibrary): Promise<void> {
   const { workspace } = vscode;
   const name = path.posix.basename(uri.path);
   if ((await workspace.fs.stat(uri)).size > limits.briefFileBytes)
-    throw new Refusal(`${name} is over ${limits.briefFileBytes / 2 ** 20} MB, so it was not read.`);
+    throw new Refusal(
+      'invalid',
+      `${name} is over ${limits.briefFileBytes / 2 ** 20} MB, so it was not read.`,
+    );
   const briefs = parseBriefs(await workspace.decode(await workspace.fs.readFile(uri)), name);
   const added = await library.import(briefs);
   const known = briefs.length - added.length;
@@ -80,7 +83,10 @@ export async function exportBriefs(library: BriefLibrary): Promise<void> {
 function itemsOf(library: BriefLibrary): (vscode.QuickPickItem & { brief: Brief })[] {
   const briefs = library.list();
   if (briefs.length === 0)
-    throw new Refusal('You have no briefs yet. Use Save as Brief in the form or on a task.');
+    throw new Refusal(
+      'not-found',
+      'You have no briefs yet. Use Save as Brief in the form or on a task.',
+    );
   return briefs.map((brief) => ({
     brief,
     label: withoutIcons(brief.name),

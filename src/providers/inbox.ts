@@ -44,7 +44,7 @@ export class InboxView implements vscode.TreeDataProvider<Row>, vscode.Disposabl
   show(entries: InboxEntry[]): void {
     if (JSON.stringify(entries) === JSON.stringify(this.entries)) return;
     this.entries = entries;
-    const value = entries.filter(({ ask }) => ask.standing === 'open').length;
+    const value = entries.filter(({ ask }) => ask.status === 'open').length;
     this.view.badge = { value, tooltip: `${count(value, 'answer')} needed` };
     this.changes.fire(undefined);
   }
@@ -55,11 +55,11 @@ export class InboxView implements vscode.TreeDataProvider<Row>, vscode.Disposabl
 
   getChildren(): Row[] {
     return this.entries.map(({ task, title, ask }) => {
-      const open = ask.standing === 'open';
-      const standing = ask.standing === 'expired' ? 'Expired' : !open && 'Unconfirmed answer';
+      const open = ask.status === 'open';
+      const closed = ask.status === 'expired' ? 'Expired' : !open && 'Unconfirmed answer';
       const item: vscode.TreeItem = {
         label: shorten(ask.headline, 80),
-        description: dotted(standing, title),
+        description: dotted(closed, title),
         tooltip: `${shorten(ask.headline, 500)}\nAsked by ${ask.asker}, in “${title}”`,
         iconPath: themeIcon(
           open

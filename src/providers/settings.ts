@@ -45,7 +45,7 @@ export function parseSetting<Key extends SettingKey>(key: Key, value: unknown): 
   if (parsed.success) return parsed.data as Setting<Key>;
   const [issue] = parsed.error.issues;
   const name = ['taskwright', key, ...(issue?.path ?? [])].join('.');
-  throw new Refusal(`The setting ${name} is not valid. ${issue?.message ?? ''}`);
+  throw new Refusal('invalid', `The setting ${name} is not valid. ${issue?.message ?? ''}`);
 }
 
 const warned = new Set<string>();

@@ -73,6 +73,7 @@ export class Workspace {
     const folder = key === undefined ? this.folders[0] : this.open.get(key);
     if (folder) return folder;
     throw new Refusal(
+      'not-found',
       key === undefined
         ? 'No folder is open. A task works in a folder, so open one first.'
         : 'That folder is no longer open.',
@@ -92,7 +93,10 @@ export class Workspace {
   folderOf(id: string): Folder {
     const folder = this.findFolderOf(id);
     if (!folder)
-      throw new Refusal(`There is no task with the id "${id}". It may have been deleted.`);
+      throw new Refusal(
+        'not-found',
+        `There is no task with the id "${id}". It may have been deleted.`,
+      );
     return folder;
   }
 
@@ -118,7 +122,8 @@ export class Workspace {
 
   folderOfSchedule(id: string): Folder {
     const folder = this.folders.find(({ local }) => local.project.schedules.summary(id));
-    if (!folder) throw new Refusal('There is no such schedule. It may have been deleted.');
+    if (!folder)
+      throw new Refusal('not-found', 'There is no such schedule. It may have been deleted.');
     return folder;
   }
 

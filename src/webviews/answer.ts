@@ -50,12 +50,11 @@ function answerCalls(workspace: Workspace) {
         await (await workspace.actionsFor(task)).answer(task, ask, { kind: 'permission', choice });
       },
     ),
-    answer: call(z.array(z.array(z.string())), async (choices, { params: shown }) => {
-      const actions = await workspace.actionsFor(shown.task);
-      if (findAsk(workspace, shown).kind !== 'decision')
-        return actions.answer(shown.task, shown.ask, { kind: 'question', choices });
-      const [choice = '', ...others] = choices.flat();
-      await actions.decide(shown.task, shown.ask, others.length ? '' : choice);
+    answer: call(z.array(z.array(z.string())), async (choices, { params: { task, ask } }) => {
+      await (await workspace.actionsFor(task)).answer(task, ask, { kind: 'question', choices });
+    }),
+    decide: call(z.string(), async (option, { params: { task, ask } }) => {
+      await (await workspace.actionsFor(task)).decide(task, ask, option);
     }),
     openConversation: call(z.undefined(), async (_, { params: shown }) => {
       const { conversation } = findAsk(workspace, shown);
@@ -72,6 +71,6 @@ function answerCalls(workspace: Workspace) {
 
 function findAsk(workspace: Workspace, { task, ask }: AnswerParams): Ask {
   const found = asksOf(workspace.task(task)).find(({ id }) => id === ask);
-  if (!found) throw new Refusal('This task has no such question.');
+  if (!found) throw new Refusal('not-found', 'This task has no such question.');
   return found;
 }

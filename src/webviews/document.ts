@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import { Refusal } from '../engine/base/errors';
-import { Evidence } from '../engine/evidence/evidence';
+import { evidenceOf } from '../engine/evidence/evidence';
 import { addressOf, conversationOf, isOver, nameOf, openDecisions } from '../engine/model/queries';
 import { unapplied } from '../engine/model/worktrees';
+import { withPlaybook } from '../engine/playbooks';
 import { reportOf } from '../engine/reports/report';
 import { transcriptMarkdown } from '../engine/reports/transcript';
 import type { Workspace } from '../providers/workspace';
@@ -78,10 +79,11 @@ async function read(
 ): Promise<{ title: string; markdown: string }> {
   const task = workspace.task(shown.task);
   if (shown.conversation === undefined)
-    return { title: `Report: ${task.title}`, markdown: reportOf(task) };
+    return { title: `Report: ${task.title}`, markdown: reportOf(withPlaybook(task)) };
   const conversation = conversationOf(task, shown.conversation);
   const address = addressOf(conversation);
-  if (!address || conversation.gone) throw new Refusal('OpenCode does not have this conversation.');
+  if (!address || conversation.gone)
+    throw new Refusal('not-found', 'OpenCode does not have this conversation.');
   const { local } = workspace.folderOf(task.id);
   await local.opened;
   const title = `Conversation with ${nameOf(task, conversation)}${conversation.kind === 'coordinator' ? ` of “${task.title}”` : ''}`;
@@ -95,7 +97,7 @@ function actionsFor(workspace: Workspace, shown: DocumentParams): PageAction[] {
   const waiting = unapplied(task).length > 0;
   return [
     openDecisions(task).length > 0 && { command: 'answer', label: 'Answer', icon: 'question' },
-    (new Evidence(task).changes.length > 0 || waiting) && {
+    (evidenceOf(task).changes.length > 0 || waiting) && {
       command: 'reviewChanges',
       label: 'Review Changes',
       icon: 'diff-multiple',

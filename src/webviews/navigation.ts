@@ -4,7 +4,7 @@ import { findFile } from './html';
 
 export async function openFile(directory: string, reference: string): Promise<void> {
   const found = findFile(directory, reference);
-  if (!found) throw new Refusal(`There is no file ${reference} in the task's folder.`);
+  if (!found) throw new Refusal('not-found', `There is no file ${reference} in the task's folder.`);
   const start = new vscode.Position(Math.max(0, found.line - 1), 0);
   await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(found.file), {
     selection: new vscode.Range(start, start),
@@ -25,6 +25,6 @@ export async function runOffered(
   target: object,
 ): Promise<void> {
   if (!offered.some((action) => action.command === command))
-    throw new Refusal('That is not possible any more.');
+    throw new Refusal('not-allowed', 'That is not possible any more.');
   await vscode.commands.executeCommand(`taskwright.${command}`, target);
 }

@@ -1,4 +1,4 @@
-import { Evidence } from '../engine/evidence/evidence';
+import { evidenceOf } from '../engine/evidence/evidence';
 import { summarize } from '../engine/loop/summaries';
 import type { Score } from '../engine/model/playbook';
 import {
@@ -22,7 +22,7 @@ import { type Look, stepLooks } from '../providers/icons';
 import { abilitiesOf, dotted, lookOf, statusOf } from '../providers/rows';
 import { type Html, toHtml } from './html';
 import type { PageAction } from './navigation';
-import { commandView, type CommandView, stepView, type StepView } from './step-model';
+import { type CommandView, commandView, type StepView, stepView } from './step-model';
 import { technicalOf } from './technical-details';
 
 export interface StepNode {
@@ -43,7 +43,7 @@ export interface OverviewModel {
   notes: string;
   origin?: string;
   warnings: string[];
-  asks: Pick<Ask, 'id' | 'headline' | 'asker' | 'standing' | 'given'>[];
+  asks: Pick<Ask, 'id' | 'headline' | 'asker' | 'status' | 'given'>[];
   actions: PageAction[];
   briefing?: Task['briefing'] & { outdated: boolean };
   updateRequested: boolean;
@@ -80,11 +80,11 @@ export function overviewOf(
     notes: task.notes,
     origin: task.origin?.kind === 'follow-up' ? task.origin.title : undefined,
     warnings: warningsOf(task, owned),
-    asks: asksOf(task).map(({ id, headline, asker, standing, given }) => ({
+    asks: asksOf(task).map(({ id, headline, asker, status, given }) => ({
       id,
       headline,
       asker,
-      standing,
+      status,
       given,
     })),
     actions: actionsOf(task, owned),
@@ -144,7 +144,7 @@ const offers: [ability: string, action: PageAction][] = [
 
 export function actionsOf(task: Task, owned: boolean): PageAction[] {
   const can = abilitiesOf(summarize(task), owned);
-  if (task.worktrees.length === 0 && new Evidence(task).changes.length) can.push('changed');
+  if (task.worktrees.length === 0 && evidenceOf(task).changes.length) can.push('changed');
   if (owned && task.cleanups.length && uncleanedWorkers(task).length) can.push('pending-clean-up');
   return offers.filter(([ability]) => can.includes(ability)).map(([, action]) => action);
 }

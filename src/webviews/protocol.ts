@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { messageOf, Refusal } from '../engine/base/errors';
+import { type Failure, failureOf, Refusal } from '../engine/base/errors';
 
 /** Something that a page can ask its host to do. */
 export interface Call<Args, Result, Context> {
@@ -8,11 +8,6 @@ export interface Call<Args, Result, Context> {
 }
 
 export type Calls<Context> = Record<string, Call<unknown, unknown, Context>>;
-
-export interface Failure {
-  message: string;
-  fields: Record<string, string>;
-}
 
 export type ToPage =
   | { kind: 'model'; params: unknown; model: unknown }
@@ -45,13 +40,9 @@ export async function replyTo<Context>(
     const call = Object.hasOwn(calls, name) ? calls[name] : undefined;
     const args = call?.args.safeParse(envelope.args);
     if (!call || !args?.success)
-      throw new Refusal('The page sent something unexpected, and nothing was done.');
+      throw new Refusal('invalid', 'The page sent something unexpected, and nothing was done.');
     return { kind: 'reply', id, value: await call.run(args.data as never, context) };
   } catch (error) {
-    return {
-      kind: 'reply',
-      id,
-      failure: { message: messageOf(error), fields: error instanceof Refusal ? error.fields : {} },
-    };
+    return { kind: 'reply', id, failure: failureOf(error) };
   }
 }

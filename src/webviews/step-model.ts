@@ -2,9 +2,10 @@ import { duration, paragraphs } from '../engine/base/prose';
 import { netChanges } from '../engine/evidence/changes';
 import { exitText } from '../engine/evidence/checks';
 import type { Command } from '../engine/model/evidence';
+import { roleOf } from '../engine/model/playbook';
 import { resultOf } from '../engine/model/queries';
 import type { Step, Task } from '../engine/model/task';
-import { roleOf } from '../engine/playbooks';
+import { playbookOf } from '../engine/playbooks';
 import { fence, quoted, section } from '../engine/reports/markdown';
 import { changeList, checkList, riskLines } from '../engine/reports/report';
 import { dotted } from '../providers/rows';
@@ -42,13 +43,14 @@ export function stepView(task: Task, step: Step, files: string): StepView {
       paragraphs(
         quoted(result.summary),
         result.artifact !== undefined &&
-          roleOf(task, step)?.artifact?.render(result.artifact, task),
+          roleOf(playbookOf(task), step)?.artifact?.render(result.artifact, task),
         result.checks.length > 0 && `Checks when it reported:\n\n${checkList(result.checks)}`,
         result.risk.length > 0 && riskLines(result.risk),
       ),
     );
   });
-  const prototype = roleOf(task, step)?.worktree === 'throwaway' && resultOf(step)?.patch;
+  const prototype =
+    roleOf(playbookOf(task), step)?.worktree === 'throwaway' && resultOf(step)?.patch;
   return {
     key: step.key,
     facts: dotted(

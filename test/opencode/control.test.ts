@@ -155,7 +155,7 @@ function control(generation: 1 | 2) {
 
         harness.model.script = ({ repliesThisTurn }) =>
           repliesThisTurn ? finish() : replan({ retire: [{ key: 'a' }] });
-        await harness.actions.decide(id, question(id).id, 'Extend the budget');
+        await harness.actions.decide(id, question(id).id, 'extend');
         await harness.reach(id, 'ready');
       });
     }

@@ -17,7 +17,7 @@ import {
   subagent,
   write,
 } from '../../dev/model/moves';
-import { Evidence } from '../../src/engine/evidence/evidence';
+import { evidenceOf } from '../../src/engine/evidence/evidence';
 import { stateOf } from '../../src/engine/model/state';
 import { generations, shareHarness } from '../support/opencode';
 
@@ -138,7 +138,7 @@ for (const generation of generations) {
         [stateOf(task), task.steps.map(({ key }) => key)],
         ['needs-decision', ['a', 'b', 'c']],
       );
-      await h.actions.decide(task.id, task.decisions[0]?.id ?? '', 'Accept as it is');
+      await h.actions.decide(task.id, task.decisions[0]?.id ?? '', 'accept');
       await h.reach(task.id, 'ready');
       assert.equal(h.project.tasks.summary(task.id)?.remark?.text, 'Accepted with open blockers');
     });
@@ -160,7 +160,7 @@ for (const generation of generations) {
         /waits for the user's decision[^]*The user has not answered/,
       );
       assert.deepEqual(
-        [stateOf(task), task.decisions.map(({ standing }) => standing.kind)],
+        [stateOf(task), task.decisions.map(({ status }) => status.kind)],
         ['needs-decision', ['open']],
       );
     });
@@ -216,12 +216,12 @@ for (const generation of generations) {
         }),
         { requiredChecks: [required] },
       );
-      assert.deepEqual([stateOf(task), task.patience.corrections], ['ready', [[required]]]);
+      assert.deepEqual([stateOf(task), task.retryCounts.corrections], ['ready', [[required]]]);
       assert.deepEqual(
         task.commands.filter((run) => !run.conversation).map(({ exit }) => exit),
         [1, 0],
       );
-      const { changes, leftBehind } = new Evidence(task);
+      const { changes, leftBehind } = evidenceOf(task);
       assert.deepEqual(
         [changes.map(({ path }) => path), leftBehind],
         [['src/cart.js', 'src/extra.js'], ['report.out']],

@@ -15,6 +15,7 @@ import {
 import { conversationOf, nameOf, openRequests } from '../../src/engine/model/queries';
 import { stateOf, stepStates } from '../../src/engine/model/state';
 import { mainlyOn, shareHarness } from '../support/opencode';
+import { optionLabelled } from '../support/tasks';
 
 const config = {
   subagent_depth: 3,
@@ -147,7 +148,7 @@ for (const generation of mainlyOn(2)) {
         if (prompts.at(-1)?.includes('Nothing is left to run')) return finish();
         return repliesThisTurn ? 'Noted.' : briefing('Going on.');
       };
-      await h.actions.decide(id, decisions[0]?.id ?? '', 'Dollars');
+      await h.actions.decide(id, decisions[0]?.id ?? '', optionLabelled(decisions[0], 'Dollars'));
       await h.reach(id, 'ready');
       const prompts = h.model.requests.findLast((request) => request.step === 'a')?.prompts;
       assert.deepEqual(
@@ -161,7 +162,11 @@ for (const generation of mainlyOn(2)) {
         cast({ coordinator: [finish(decision('Which currency?')), finish()] }),
       );
       assert.deepEqual([stateOf(task), h.model.requests.length], ['needs-decision', 1]);
-      await h.actions.decide(task.id, task.decisions[0]?.id ?? '', 'Euros');
+      await h.actions.decide(
+        task.id,
+        task.decisions[0]?.id ?? '',
+        optionLabelled(task.decisions[0], 'Euros'),
+      );
       await h.reach(task.id, 'ready');
       assert.match(h.model.requests[1]?.prompts[1] ?? '', /Their choice: Euros/);
     });

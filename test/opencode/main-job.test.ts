@@ -18,7 +18,7 @@ import {
   write,
 } from '../../dev/model/moves';
 import { sampleScript } from '../../dev/model/sample-script';
-import { Evidence } from '../../src/engine/evidence/evidence';
+import { evidenceOf } from '../../src/engine/evidence/evidence';
 import { resultOf, stepOf } from '../../src/engine/model/queries';
 import { stateOf, stepStates } from '../../src/engine/model/state';
 import { gatedCommand, generations, shareHarness } from '../support/opencode';
@@ -67,7 +67,7 @@ for (const generation of generations) {
         [['passed', 'red-then-green']],
       );
       assert.deepEqual(
-        new Evidence(task).changes.map(({ path }) => path),
+        evidenceOf(task).changes.map(({ path }) => path),
         ['src/cart.js'],
       );
       const [first] = task.commands;
@@ -219,11 +219,11 @@ for (const generation of generations) {
         /mine\.js changed[^]*does not count against you/,
       );
       assert.deepEqual(
-        [stateOf(task), task.patience.refusals, task.patience.corrections],
+        [stateOf(task), task.retryCounts.refusals, task.retryCounts.corrections],
         ['ready', 0, []],
       );
       assert.deepEqual(
-        new Evidence(task).changes.map(({ path }) => path),
+        evidenceOf(task).changes.map(({ path }) => path),
         ['src/cart.js', 'src/new.js'],
       );
     });

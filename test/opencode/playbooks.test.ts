@@ -11,6 +11,7 @@ import type { Task } from '../../src/engine/model/task';
 import { unapplied } from '../../src/engine/model/worktrees';
 import { playbookOf } from '../../src/engine/playbooks';
 import { mainlyOn, shareHarness } from '../support/opencode';
+import { optionLabelled } from '../support/tasks';
 
 const outcomeOf = (task: Task) => playbookOf(task).outcome?.(task) ?? '';
 const isJudge = ({ prompts }: ModelRequest) => prompts[0].startsWith('Two anonymous attempts');
@@ -30,7 +31,8 @@ for (const generation of mainlyOn(1)) {
     const status = (cwd = harness.sandbox.folder) =>
       execFileSync('git', ['status', '--porcelain'], { cwd, env: harness.sandbox.env }).toString();
     const choose = async (id: string, choice: string) => {
-      await harness.actions.decide(id, openDecisions(harness.task(id))[0].id, choice);
+      const [open] = openDecisions(harness.task(id));
+      await harness.actions.decide(id, open.id, optionLabelled(open, choice));
       return harness.reach(id, 'ready');
     };
 

@@ -7,6 +7,7 @@ import { cast, decision, finish, plan, replan, report, shell, step } from '../..
 import { recordFile } from '../../src/engine/adapters/opencode/supervisor/protocol';
 import { coordinatorOf, stepOf } from '../../src/engine/model/queries';
 import { gatedCommand, generations, isAlive } from '../support/opencode';
+import { optionLabelled } from '../support/tasks';
 
 for (const generation of generations) {
   describe(`Reloads and crashes, on OpenCode ${generation}`, () => {
@@ -155,7 +156,7 @@ for (const generation of generations) {
         () => !isAlive(supervisor) && harness.local.openCode.server.status.kind !== 'running',
       );
       assert.equal(harness.project.tasks.summary(id)?.state, 'needs-decision');
-      await harness.actions.decide(id, decisions[0].id, 'Euros');
+      await harness.actions.decide(id, decisions[0].id, optionLabelled(decisions[0], 'Euros'));
       await harness.reach(id, 'ready');
       assert.deepEqual(
         harness.model.requests.at(-1)?.prompts.map((each) => each.includes('Their choice: Euros')),

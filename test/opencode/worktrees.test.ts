@@ -91,7 +91,7 @@ for (const generation of mainlyOn(1)) {
       assert.equal(harness.model.requests.length, 0);
 
       harness.settings.worktreeSetUp = () => ({ copy: [], command: 'echo made > generated.txt' });
-      await harness.actions.decide(task.id, decision.id, decision.options[0].label);
+      await harness.actions.decide(task.id, decision.id, decision.options[0].id);
       await harness.reach(task.id, 'ready');
       await harness.actions.apply(task.id, (await kept(task.id)).id);
       assert.equal(git('status', '--porcelain'), '?? one.md\n');

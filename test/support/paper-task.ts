@@ -5,7 +5,7 @@ import type { ToolUse } from '../../dev/model/scripted-model';
 import { testSettings } from '../../dev/settings';
 import { Refusal } from '../../src/engine/base/errors';
 import { checkLine } from '../../src/engine/evidence/checks';
-import { Evidence } from '../../src/engine/evidence/evidence';
+import { evidenceOf } from '../../src/engine/evidence/evidence';
 import { Checker } from '../../src/engine/loop/checker';
 import { Recorder } from '../../src/engine/loop/recorder';
 import type { TaskStore } from '../../src/engine/loop/store';
@@ -16,12 +16,14 @@ import { coordinatorOf, openDecisions, stepOf } from '../../src/engine/model/que
 import type { Exit, ToolReply } from '../../src/engine/model/runtime';
 import { stateOf } from '../../src/engine/model/state';
 import type { Task } from '../../src/engine/model/task';
+import { playbooks, withPlaybook } from '../../src/engine/playbooks';
 import { settleDecision } from '../../src/engine/rules/answers';
 import { start } from '../../src/engine/rules/controls';
 import { advance } from '../../src/engine/rules/dispatch';
 import { freeze } from '../../src/engine/rules/drafts';
 import { answerCall } from '../../src/engine/rules/tools/call';
 import { decide, type Rule } from '../../src/engine/rules/transaction';
+import { optionLabelled } from './tasks';
 
 type Files = Record<string, string>;
 export type Outcome = { exit?: Exit; writes?: Files; folder?: string; meanwhile?: () => unknown };
@@ -60,7 +62,7 @@ export class PaperTask {
   constructor(draft = {}) {
     const settings = { ...testSettings(), trusted: () => this.trusted };
     const task = {
-      ...freeze({ goal: 'Fix it.', ...draft }, settings.defaults()),
+      ...freeze({ goal: 'Fix it.', ...draft }, settings.defaults(), playbooks),
       id: 'task',
       directory,
     };
@@ -93,11 +95,14 @@ export class PaperTask {
     return this.task.closing?.checks.map(checkLine);
   }
   get changed() {
-    return new Evidence(this.task).changes.map((change) => change.path);
+    return evidenceOf(this.task).changes.map((change) => change.path);
   }
 
   commit<Result>(rule: Rule<Result>) {
-    const { task, result } = decide(this.task, rule, { now: ++this.now, newId: this.newId });
+    const { task, result } = decide(withPlaybook(this.task), rule, {
+      now: ++this.now,
+      newId: this.newId,
+    });
     this.task = task;
     return result;
   }
@@ -195,8 +200,9 @@ export class PaperTask {
     return this.call('coordinator', finish(more));
   }
 
-  choose(choice: string, id = openDecisions(this.task)[0]?.id ?? '') {
-    this.commit((tx) => settleDecision(tx, id, choice));
+  choose(label: string, id = openDecisions(this.task)[0]?.id ?? '') {
+    const decision = this.task.decisions.find((each) => each.id === id);
+    this.commit((tx) => settleDecision(tx, id, optionLabelled(decision, label)));
     this.advance();
   }
 

@@ -214,7 +214,7 @@ describe('a correction', () => {
   ] as [string, Deeds][]) {
     it(`is not spent on ${behaviour}`, async () => {
       await play([...activities, work]);
-      assert.deepEqual(t.task.patience.corrections, []);
+      assert.deepEqual(t.task.retryCounts.corrections, []);
     });
   }
 

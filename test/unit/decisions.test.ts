@@ -62,7 +62,7 @@ describe('a decision', () => {
       /waits for the user/,
     );
     await t.call('coordinator', replan({ retire: [{ key: 's1' }] }));
-    assert.deepEqual(t.task.decisions[0]?.standing, { kind: 'withdrawn' });
+    assert.deepEqual(t.task.decisions[0]?.status, { kind: 'withdrawn' });
   });
 });
 
@@ -117,7 +117,7 @@ describe('an answer', () => {
   });
 
   it('is refused once the request has expired', () => {
-    t.emit({ type: 'request-closed', id: 'question', standing: { kind: 'expired' } });
+    t.emit({ type: 'request-closed', id: 'question', status: { kind: 'expired' } });
     assert.throws(() => choose([['A'], ['A']]), /expired/);
   });
 });

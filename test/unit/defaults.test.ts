@@ -6,6 +6,7 @@ import { testSettings } from '../../dev/settings';
 import { ProjectSetting } from '../../src/engine/adapters/opencode/project-config';
 import { profileFor } from '../../src/engine/model/queries';
 import type { Task } from '../../src/engine/model/task';
+import { playbooks } from '../../src/engine/playbooks';
 import { freeze } from '../../src/engine/rules/drafts';
 
 describe("A role's agent and model", () => {
@@ -29,7 +30,7 @@ describe("A role's agent and model", () => {
     it(behaviour, () => {
       const playbookProfiles = { flexible, debug: { [role]: { model: 'another/playbook' } } };
       const defaults = { ...testSettings().defaults(), profiles: global, playbookProfiles };
-      const frozen = freeze({ goal: 'Go.', profiles }, defaults as never);
+      const frozen = freeze({ goal: 'Go.', profiles }, defaults as never, playbooks);
       assert.deepEqual(profileFor(frozen as Task, role), expected);
     });
   }

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { testSettings } from '../../dev/settings';
 import { titleFrom } from '../../src/engine/model/title';
+import { playbooks } from '../../src/engine/playbooks';
 import { freeze } from '../../src/engine/rules/drafts';
 
 const family = '👨‍👩‍👧';
@@ -48,7 +49,7 @@ describe('a draft', () => {
   ] as const) {
     it(`is refused beside the field for ${behaviour}`, () => {
       assert.throws(
-        () => freeze({ goal: 'Fix it.', ...draft }, defaults),
+        () => freeze({ goal: 'Fix it.', ...draft }, defaults, playbooks),
         (error: any) => message.test(error.fields[field]),
       );
     });
@@ -56,7 +57,7 @@ describe('a draft', () => {
 
   it('is accepted at the limits, with its goal untouched', () => {
     const wording = { goal: ' x\n '.repeat(12_500), title: family.repeat(60), notes: '' };
-    const { setup, ...frozen } = freeze(wording, defaults);
+    const { setup, ...frozen } = freeze(wording, defaults, playbooks);
     assert.deepEqual(frozen, wording);
   });
 
@@ -64,6 +65,7 @@ describe('a draft', () => {
     const { setup } = freeze(
       { goal: 'Fix it.', requiredChecks: [' lint ', '', 'test'], budget: { cost: 2 } },
       { ...defaults, requiredChecks: ['test'], profiles: { worker: { model: 'a/b' } } },
+      playbooks,
     );
     assert.deepEqual(setup.requiredChecks, ['test', 'lint']);
     assert.deepEqual(setup.profiles, {

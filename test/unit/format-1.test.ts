@@ -1,17 +1,21 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { FakeDisk } from '../../dev/fake/disk';
 import { World } from '../../dev/fake/world';
 import { finish, replan } from '../../dev/model/moves';
+import { journalsOn } from '../../src/engine/adapters/store/journal';
 import { minute } from '../../src/engine/base/clock';
-import { reportOf } from '../../src/engine/reports/report';
+import { reportFor } from '../support/tasks';
 
 const fixture = path.join(__dirname, '..', 'fixtures', 'format-1');
 const read = (...names: string[]) => fs.readFileSync(path.join(fixture, ...names));
 const list = (folder: string) => fs.readdirSync(path.join(fixture, folder)).sort();
 
 describe('A store of format 1', () => {
-  const expected = list('expected').map((name) => JSON.parse(read('expected', name).toString()));
+  const expected = list('expected').map((name) =>
+    JSON.parse(inTodaysWords(read('expected', name).toString())),
+  );
   const schedule = JSON.parse(read('expected-schedules', 'schedule0001.json').toString());
 
   function open(checkpoint: unknown) {
@@ -37,10 +41,39 @@ describe('A store of format 1', () => {
       for (const { state, task } of expected) {
         assert.equal(tasks.summary(task.id)?.state, state);
         assert.deepEqual(shapedLike(task, tasks.get(task.id)), task);
-        assert.match(reportOf(tasks.get(task.id)), /^# Fix the/);
+        assert.match(reportFor(tasks.get(task.id)), /^# Fix the/);
       }
     });
   }
+
+  it('knows each option and each answer by an id, though it stored labels', () => {
+    const { tasks } = open(undefined).project;
+    const idsIn = (id: string) =>
+      tasks
+        .get(id)
+        .decisions.map(({ options, status }) => [
+          options.map((option) => option.id),
+          status.kind === 'settled' ? status.option : status.kind,
+        ]);
+    assert.deepEqual(idsIn('decision0001'), [
+      [['1', '2'], '1'],
+      [['1', '2'], 'open'],
+    ]);
+    assert.deepEqual(idsIn('stopped00001'), [[['extend', 'stop'], 'extend']]);
+    assert.deepEqual(idsIn('deliver00001'), [[['approve', 'decline'], 'approve']]);
+  });
+
+  it('writes what it has read back to the same bytes', () => {
+    const from = journalsOn(open(undefined).disk).tasks;
+    const disk = new FakeDisk();
+    const to = journalsOn(disk).tasks;
+    for (const name of list('tasks')) {
+      const id = path.basename(name, '.journal');
+      from.read(id).commits.reduce((length, commit) => to.append(id, length, commit), 0);
+      const frozen = read('tasks', name);
+      assert.deepEqual(disk.read(`tasks/${name}`).subarray(0, frozen.length), frozen);
+    }
+  });
 
   it('takes a task that was paused in it to Ready', async () => {
     const world = open(undefined);
@@ -72,4 +105,12 @@ function shapedLike(model: any, value: any): unknown {
   return Object.fromEntries(
     Object.keys(model).map((key) => [key, shapedLike(model[key], value[key])]),
   );
+}
+
+/** The expected tasks are frozen as format 1's own build held them in memory. */
+function inTodaysWords(json: string) {
+  return json
+    .replaceAll('"standing":', '"status":')
+    .replaceAll('"patience":', '"retryCounts":')
+    .replace(/(?<="settled",\s+)"choice":/g, '"label":');
 }

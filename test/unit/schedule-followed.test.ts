@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { limits } from '../../src/engine/base/limits';
 import type { TranscriptEntry } from '../../src/engine/model/runtime';
-import { reportOf } from '../../src/engine/reports/report';
 import { Daily, endless, quick } from '../support/daily';
+import { reportFor } from '../support/tasks';
 
 const sources = [
   { id: 'ses_a', title: 'Cart' },
@@ -72,8 +72,8 @@ describe('The conversations that a schedule follows', () => {
     world.server.script = () => 'I will do it soon.';
     await run();
     const { id, decisions } = await world.reach(daily.lastRun.id, 'needs-decision');
-    await world.finish(world.actions.decide(id, decisions[0].id, 'Accept as it is'));
-    assert.match(reportOf(daily.lastRun), /\n\*\*Accepted with open blockers\*\*\n/);
+    await world.finish(world.actions.decide(id, decisions[0].id, 'accept'));
+    assert.match(reportFor(daily.lastRun), /\n\*\*Accepted with open blockers\*\*\n/);
     world.server.script = quick;
     assert.deepEqual(await run(), []);
   });
@@ -83,9 +83,9 @@ describe('The conversations that a schedule follows', () => {
     for (const text of texts) say('ses_a', text);
     say('ses_b', 'last');
     assert.deepEqual(await run(), texts.slice(0, 2));
-    assert.match(reportOf(daily.lastRun), /2 followed messages did not fit/);
+    assert.match(reportFor(daily.lastRun), /2 followed messages did not fit/);
     assert.deepEqual(await run(), [texts[2], 'last']);
-    assert.doesNotMatch(reportOf(daily.lastRun), /did not fit/);
+    assert.doesNotMatch(reportFor(daily.lastRun), /did not fit/);
   });
 
   it('delivers an oversized message in parts, and splits no character', async () => {
@@ -104,7 +104,7 @@ describe('The conversations that a schedule follows', () => {
     daily.world.server.usersOwn.delete('ses_a');
     say('ses_b', 'one');
     assert.deepEqual(await run(), ['one']);
-    assert.match(reportOf(daily.lastRun), /conversation .*Cart.* has been deleted/);
+    assert.match(reportFor(daily.lastRun), /conversation .*Cart.* has been deleted/);
   });
 
   it('refuses instructions that leave no room, with the remedy', () => {

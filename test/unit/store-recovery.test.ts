@@ -34,7 +34,7 @@ describe('Opening a store on a real disk', () => {
   for (const [name, value] of [
     ['empty', undefined],
     ['not a checkpoint', 'junk'],
-    ['damaged', { format: 1, summaries: 1, ledgers: { tasks: 7 } }],
+    ['damaged', { format: 1, summaries: 2, ledgers: { tasks: 7 } }],
   ]) {
     it(`rebuilds from the journals when the checkpoint is ${name as string}`, async () => {
       await reopen(() => (harness.memento.value = value));

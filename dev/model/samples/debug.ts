@@ -3,7 +3,7 @@ import { checks, finish, fixCart, replan, report, type Sample, shell, step, writ
 const reproduction = 'node test/cart.test.js';
 const regressionTest = 'node test/quantity.test.js';
 const test = `import assert from 'node:assert/strict';
-import { total } from '../../../test/support/src/cart.js';
+import { total } from '../src/cart.js';
 
 assert.equal(total([{ price: 450, quantity: 2 }]), 900);
 `;

@@ -1,17 +1,12 @@
 import * as z from 'zod';
 import { formatVersion, NewerFormat } from '../model/events';
-
-/** One value of `workspaceState`. It can be missing or behind at any time. */
-export interface CheckpointSlot {
-  get(): unknown;
-  set(value: unknown): void;
-}
+import type { CheckpointSlot } from '../model/ports';
 
 /**
  * Summaries are worked out by this program's rules, so they are trusted only by the build that
  * made them. Raise this when a summary's shape or meaning changes; journals are not affected.
  */
-const summaryVersion = 1;
+const summaryVersion = 2;
 
 const envelope = z.object({
   format: z.number(),
@@ -19,9 +14,12 @@ const envelope = z.object({
   ledgers: z.unknown().optional(),
 });
 
-export type Ledgers = Partial<Record<string, Rows<never>>>;
+/** By id: the journal's length when the summary was made, and the summary. */
+export type Rows<Summary> = Record<string, [length: number, summary: Summary]>;
 
-export function readCheckpoint(slot: CheckpointSlot): Ledgers {
+export type Checkpoint = Partial<Record<string, Rows<never>>>;
+
+export function readCheckpoint(slot: CheckpointSlot): Checkpoint {
   const stored = envelope.safeParse(slot.get()).data;
   if (stored && stored.format > formatVersion) throw new NewerFormat(stored.format);
   return stored?.summaries === summaryVersion ? (stored.ledgers ?? {}) : {};
@@ -33,6 +31,3 @@ export function writeCheckpoint(
 ): void {
   slot.set({ format: formatVersion, summaries: summaryVersion, ledgers });
 }
-
-/** By id: the journal's length when the summary was made, and the summary. */
-export type Rows<Summary> = Record<string, [length: number, summary: Summary]>;

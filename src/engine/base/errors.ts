@@ -1,32 +1,57 @@
+const refusalCodes = [
+  /** What was typed, sent or saved makes no sense, or is past a limit. */
+  'invalid',
+  /** It makes sense, but not in the state that things are in. */
+  'not-allowed',
+  'not-found',
+  /** Someone else changed or took it first. */
+  'conflict',
+  'merge-conflict',
+  /** Another window owns the project. */
+  'read-only',
+  'newer-format',
+  'unreadable',
+] as const;
+
+const unavailableCauses = [
+  'not-installed',
+  'unsupported-version',
+  'failed-to-start',
+  'plugin-not-loaded',
+  'no-model',
+  'untrusted',
+] as const;
+
+const codes = [...refusalCodes, ...unavailableCauses, 'gone', 'write-failed', 'internal'] as const;
+
+export type RefusalCode = (typeof refusalCodes)[number];
+export type UnavailableCause = (typeof unavailableCauses)[number];
+
+/** Stable, so programs may act on a code. The prose beside it is for people, and may change. */
+export type ErrorCode = (typeof codes)[number];
+
+/** An error as plain data. */
+export interface Failure {
+  code: ErrorCode;
+  message: string;
+  /** The cause by form field, when a form can show it in place. */
+  fields: Record<string, string>;
+}
+
 /** An expected "no". Nothing was changed, and the message says what to do instead. */
-export class Refusal extends Error {
+export class Refusal extends Error implements Failure {
   override readonly name = 'Refusal';
 
   constructor(
+    readonly code: RefusalCode,
     message: string,
-    /** The cause by form field, when a form can show it in place. */
-    readonly fields: Record<string, string> = {},
+    readonly fields: Failure['fields'] = {},
   ) {
     super(message);
   }
 }
 
-export function refuseField(field: string, message: string): never {
-  throw new Refusal(message, { [field]: message });
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
-export type UnavailableCause =
-  | 'not-installed'
-  | 'unsupported-version'
-  | 'failed-to-start'
-  | 'plugin-not-loaded'
-  | 'no-model'
-  | 'untrusted';
-
+/** OpenCode cannot be used, and nothing was sent to it. */
 export class Unavailable extends Error {
   override readonly name = 'Unavailable';
 
@@ -52,10 +77,36 @@ export class Rejected extends Error {
 
 export class WriteFailed extends Error {
   override readonly name = 'WriteFailed';
+  readonly code = 'write-failed';
 
   constructor(cause: unknown) {
     super(`Taskwright could not save, so nothing was changed or sent. ${messageOf(cause)}`, {
       cause,
     });
   }
+}
+
+export function refuseField(field: string, message: string): never {
+  throw new Refusal('invalid', message, { [field]: message });
+}
+
+export function refuseReadOnly(): never {
+  throw new Refusal(
+    'read-only',
+    "Another window owns this folder's tasks, so they are read-only here. Use Take Over to work on them in this window.",
+  );
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Goes by shape and not by class, since an error loses its class on the way to a client. */
+export function failureOf(error: unknown): Failure {
+  const { code, message = String(error), fields = {} } = Object(error) as Partial<Failure>;
+  return { code: codes.find((known) => known === code) ?? 'internal', message, fields };
+}
+
+export function isRefusal({ code }: Failure): boolean {
+  return refusalCodes.some((each) => each === code);
 }

@@ -17,7 +17,7 @@ import { Refusal } from './errors';
 export function readJsonc<T>(text: string, schema: z.ZodType<T>, fileName: string): T {
   const refuse = (offset: number, cause: string): never => {
     const line = text.slice(0, offset).split(/\r\n?|\n/).length;
-    throw new Refusal(`${fileName}, line ${line}: ${cause.replace(/\.?$/, '.')}`);
+    throw new Refusal('invalid', `${fileName}, line ${line}: ${cause.replace(/\.?$/, '.')}`);
   };
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });

@@ -1,6 +1,6 @@
 import type { Change, Edit } from '../model/evidence';
 
-/** Each file's change from the first deed that touched it to the last, without those undone. */
+/** Each file's change from the first activity that touched it to the last, without those undone. */
 export function netChanges(activities: Edit[]): Change[] {
   const net = new Map<string, Change>();
   for (const { changes } of activities.toSorted((a, b) => a.startedAt - b.startedAt)) {

@@ -1,7 +1,14 @@
 import { listed, shorten } from '../base/prose';
-import type { Check, CheckStatus, Command, FolderState } from '../model/evidence';
+import type {
+  Check,
+  CheckName,
+  CheckStatus,
+  Command,
+  Evidence,
+  FolderState,
+} from '../model/evidence';
 import type { NamedCheck, Task } from '../model/task';
-import { type CheckName, Evidence, isOutside, sameCheck } from './evidence';
+import { evidenceOf, isOutside, sameCheck } from './evidence';
 import { maskIn, plainForm } from './shell-syntax';
 
 export const statusLabels: Record<CheckStatus, string> = {
@@ -44,7 +51,7 @@ export function assessChecks(
   directory: string,
 ): Check[] {
   if (named.length === 0) return [];
-  const evidence = new Evidence(task, directory, named);
+  const evidence = evidenceOf(task, directory, named);
   return named
     .map(({ command, skipped }) =>
       assessCheck(evidence, evidence.resolve(command), folderState, skipped),

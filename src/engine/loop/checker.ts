@@ -1,10 +1,10 @@
 import { messageOf, WriteFailed } from '../base/errors';
-import { checkText } from '../evidence/checks';
-import { Evidence } from '../evidence/evidence';
+import { evidenceOf } from '../evidence/evidence';
 import type { FolderState } from '../model/evidence';
 import type { Ports } from '../model/ports';
 import { findStep } from '../model/queries';
 import type { Claim } from '../model/task';
+import { withPlaybook } from '../playbooks';
 import { conclude, concludeWithoutProof } from '../rules/closing';
 import { assessClosing } from '../rules/ready';
 import type { Actor, Recorder } from './recorder';
@@ -63,12 +63,9 @@ export class Checker {
     folderState: FolderState,
   ): boolean {
     const task = this.tasks.get(taskId);
-    const required = new Evidence(task).required.map(checkText);
     return (
-      required.length > 0 &&
-      assessClosing(task, claim, folderState).gaps.every(({ subject }) =>
-        required.includes(subject),
-      )
+      evidenceOf(task).required.length > 0 &&
+      assessClosing(withPlaybook(task), claim, folderState).gaps.every(({ required }) => required)
     );
   }
 

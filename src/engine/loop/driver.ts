@@ -47,7 +47,7 @@ export class Driver {
     private readonly parts: Parts,
   ) {
     this.unsubscribe = tasks.changed.on(({ events }) => {
-      for (const [id, standing] of events.flatMap(attemptsIn)) this.attempts.set(id, standing);
+      for (const [id, attempt] of events.flatMap(attemptsIn)) this.attempts.set(id, attempt);
       this.runSoon();
     });
   }
@@ -121,10 +121,10 @@ export class Driver {
 
   private launch(task: string, effect: Effect): void {
     const { id, kind } = effect;
-    const standing = this.attempts.get(id) ?? 'doubtful';
+    const attempt = this.attempts.get(id) ?? 'doubtful';
     this.attempts.delete(id);
     const abort = new AbortController();
-    const done = this.perform(task, effect, standing, abort.signal)
+    const done = this.perform(task, effect, attempt, abort.signal)
       .catch((error: unknown) => {
         this.resting.add(id);
         this.failed(error);
@@ -139,7 +139,7 @@ export class Driver {
   private async perform(
     task: string,
     effect: Effect,
-    standing: Attempt,
+    attempt: Attempt,
     signal: AbortSignal,
   ): Promise<void> {
     const { outbox, halter, checker, worktreeKeeper } = this.parts;
@@ -151,15 +151,15 @@ export class Driver {
         await this.landed(task, ['make']);
         return worktreeKeeper.tidy(task, effect.worktree.id);
       case 'send':
-        return outbox.send(task, id, standing);
+        return outbox.send(task, id, attempt);
       case 'answer':
-        return outbox.answer(task, id, standing);
+        return outbox.answer(task, id, attempt);
       case 'verify':
         return checker.verify(task, id, signal);
       case 'halt':
         // A message that is on its way would start a turn behind the halt's back.
         await this.landed(task, ['send']);
-        return halter.halt(task, id, standing);
+        return halter.halt(task, id, attempt);
     }
   }
 

@@ -20,12 +20,12 @@ export class Halter {
     private readonly observer: Observer,
   ) {}
 
-  async halt(taskId: string, id: string, standing: Attempt): Promise<void> {
+  async halt(taskId: string, id: string, attempt: Attempt): Promise<void> {
     const halt = this.tasks.get(taskId).halts.find((each) => each.id === id);
     if (!halt) return;
     const byUser = halt.cause !== 'engine';
     try {
-      if (byUser && standing === 'doubtful') await this.check(taskId, halt);
+      if (byUser && attempt === 'doubtful') await this.check(taskId, halt);
       else await this.enforce(taskId, halt);
     } catch (error) {
       if (!byUser) throw error;

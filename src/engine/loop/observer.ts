@@ -89,7 +89,7 @@ export class Observer {
     });
   }
 
-  /** Resolves with a sight that was taken after this call. Looks at one conversation never overlap. */
+  /** Resolves with an observation that was taken after this call. Looks at one conversation never overlap. */
   look(place: TaskConversation): Promise<Observation | undefined> {
     const current = this.looks.get(place.ref);
     if (current) {

@@ -4,6 +4,7 @@ import type { Ports } from '../model/ports';
 import { addressOf, conversationOf, findStep, isUndelivered, isUnderway } from '../model/queries';
 import type { Address } from '../model/runtime';
 import type { Conversation, Delivery, Task } from '../model/task';
+import { withPlaybook } from '../playbooks';
 import { conversationGone, conversationRejected, interruptTask } from '../rules/observations';
 import { toolsFor } from '../rules/tools/call';
 import type { Observer } from './observer';
@@ -16,10 +17,10 @@ import type { TaskStore } from './store';
  */
 export type Attempt = 'new' | 'cleared' | 'doubtful';
 
-export function attemptsIn(event: TaskEvent): [id: string, standing: Attempt][] {
+export function attemptsIn(event: TaskEvent): [id: string, attempt: Attempt][] {
   if (event.type === 'message-queued') return [[event.message.id, 'new']];
   if (event.type === 'halt-requested') return [[event.halt.id, 'new']];
-  if (event.type === 'request-closed' && event.standing.kind === 'answered')
+  if (event.type === 'request-closed' && event.status.kind === 'answered')
     return [[event.id, 'new']];
   return event.type === 'delivery-changed' && event.delivery === 'pending'
     ? [[event.id, 'cleared']]
@@ -34,7 +35,7 @@ export class Outbox {
     private readonly observer: Observer,
   ) {}
 
-  async send(taskId: string, id: string, standing: Attempt): Promise<void> {
+  async send(taskId: string, id: string, attempt: Attempt): Promise<void> {
     const current = (): Delivery | undefined =>
       this.tasks.get(taskId).messages.findLast((each) => each.id === id)?.delivery;
     const message = this.tasks.get(taskId).messages.findLast((each) => each.id === id);
@@ -47,8 +48,8 @@ export class Outbox {
       if (changes) this.tasks.emit(taskId, { type: 'delivery-changed', id, delivery });
     };
     try {
-      if (standing !== 'new') await this.lookUp(taskId, ref);
-      if (action && standing === 'doubtful') return settle('unconfirmed');
+      if (attempt !== 'new') await this.lookUp(taskId, ref);
+      if (action && attempt === 'doubtful') return settle('unconfirmed');
       const address = mayGo() && (await this.open(taskId, ref));
       if (!address || !mayGo()) return;
       const { profile } = conversationOf(this.tasks.get(taskId), ref);
@@ -64,27 +65,27 @@ export class Outbox {
     }
   }
 
-  async answer(taskId: string, id: string, standing: Attempt): Promise<void> {
+  async answer(taskId: string, id: string, attempt: Attempt): Promise<void> {
     const current = (): Task['requests'][number] | undefined =>
       this.tasks.get(taskId).requests.find(({ request }) => request.id === id);
     const settle = (delivery: Delivery): void => {
-      const now = current()?.standing;
+      const now = current()?.status;
       if (now?.kind === 'answered' && isUndelivered(now))
         this.tasks.emit(taskId, { type: 'delivery-changed', id, delivery });
     };
     const ref = current()?.conversation ?? '';
     const address = addressOf(conversationOf(this.tasks.get(taskId), ref));
     try {
-      if (standing !== 'new') await this.observer.look({ task: taskId, ref });
-      const now = current()?.standing;
+      if (attempt !== 'new') await this.observer.look({ task: taskId, ref });
+      const now = current()?.status;
       if (!address || now?.kind !== 'answered' || !isUndelivered(now)) return;
-      if (standing === 'doubtful') return settle('unconfirmed');
+      if (attempt === 'doubtful') return settle('unconfirmed');
       await this.ports.runtime.answer(address, id, now.answer);
       settle('accepted');
     } catch (error) {
       this.ports.log.warn(`An answer was not confirmed: ${messageOf(error)}`);
       if (error instanceof Rejected)
-        this.tasks.emit(taskId, { type: 'request-closed', id, standing: { kind: 'expired' } });
+        this.tasks.emit(taskId, { type: 'request-closed', id, status: { kind: 'expired' } });
       else settle('unconfirmed');
     }
   }
@@ -104,7 +105,7 @@ export class Outbox {
     if (conversation.id !== undefined) return { id: conversation.id, directory };
     const parent =
       conversation.parent === undefined ? undefined : conversationOf(task, conversation.parent).id;
-    const tools = toolsFor(task, conversation);
+    const tools = toolsFor(withPlaybook(task), conversation);
     const title = titleOf(task, conversation);
     const id = await this.ports.runtime.open({
       ref,

@@ -1,6 +1,6 @@
 import { readCheckpoint, writeCheckpoint } from '../api/checkpoint';
 import { second } from '../base/clock';
-import { Refusal } from '../base/errors';
+import { Refusal, refuseReadOnly } from '../base/errors';
 import { type Cancel, Signal } from '../base/signal';
 import { NewerFormat } from '../model/events';
 import type { Ports } from '../model/ports';
@@ -40,11 +40,8 @@ export class Project {
   /** Throws unless this window may act. */
   get engine(): Engine {
     if (this.running) return this.running;
-    throw new Refusal(
-      this.access.kind === 'newer-format'
-        ? this.access.message
-        : "Another window owns this folder's tasks, so they are read-only here. Use Take Over to work on them in this window.",
-    );
+    if (this.access.kind === 'newer-format') throw new Refusal('newer-format', this.access.message);
+    return refuseReadOnly();
   }
 
   /** Starts the engine. The caller holds the project's lock. */

@@ -3,11 +3,12 @@ import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../base/errors';
 import { tail } from '../base/limits';
 import type { Change, FolderState } from '../model/evidence';
+import { roleOf } from '../model/playbook';
 import type { Ports } from '../model/ports';
 import { conversationOf, principalOf, resultOf } from '../model/queries';
 import type { Action, EndedAction, PastAction } from '../model/runtime';
 import type { Task } from '../model/task';
-import { roleOf } from '../playbooks';
+import { playbookOf } from '../playbooks';
 import type { TaskStore } from './store';
 
 /** A conversation within its task. */
@@ -119,7 +120,7 @@ export class Recorder {
       (run) => (run.exit === 0 && run.directory === directory && run.snapshots?.before) || [],
     );
     const verifiedOn = task.steps.flatMap(
-      (step) => (roleOf(task, step)?.verifies && resultOf(step)?.snapshot) || [],
+      (step) => (roleOf(playbookOf(task), step)?.verifies && resultOf(step)?.snapshot) || [],
     );
     const differences: FolderState['differences'] = {};
     for (const earlier of [...new Set(passedOn.reverse())].slice(0, depth).concat(verifiedOn)) {
@@ -182,7 +183,7 @@ export class Recorder {
       };
       this.tasks.emit(task.id, { type: 'command-ran', command: { ...activity, ...ran } });
     }
-    // After an unwatched edit, the rest of the difference may belong to deeds not yet read back.
+    // After an unwatched edit, the rest of the difference may belong to actions not yet read back.
     if (before || action.kind === 'command') this.remember(task.id, directory, after);
   }
 
@@ -210,7 +211,7 @@ export class Recorder {
     return changes.filter((change) => isOwn(path.join(directory, change.path)));
   }
 
-  async noteBaseline(task: Task): Promise<void> {
+  async noteFirstSnapshot(task: Task): Promise<void> {
     this.remember(task.id, task.directory, await this.snapshot(task.directory));
   }
 

@@ -1,11 +1,12 @@
+import * as controls from '../rules/controls';
 import { Refusal } from '../base/errors';
 import type { Ports } from '../model/ports';
-import { isOver, isUnderway } from '../model/queries';
+import { isHeld, isOver, isUnderway } from '../model/queries';
 import type { Catalog } from '../model/runtime';
 import { pendingRun, runsOf, type Schedule, type Terms } from '../model/schedule';
 import type { Task } from '../model/task';
+import { playbooks } from '../playbooks';
 import { obstacleTo, requireAllowed } from '../rules/allowed';
-import * as controls from '../rules/controls';
 import { requireInCatalog, requirePossible } from '../rules/drafts';
 import { parseTerms } from '../rules/schedule-terms';
 import { requireAllowedOnSchedule, type ScheduleAction } from '../rules/triggers';
@@ -37,6 +38,7 @@ export class ScheduleActions {
   ): void {
     if (this.allowed(id, 'edit').revision !== revision) {
       throw new Refusal(
+        'conflict',
         'The schedule was edited elsewhere after you opened it, so nothing was saved. Your text is still here.',
       );
     }
@@ -50,10 +52,10 @@ export class ScheduleActions {
   /** Also resumes a run that was paused with it, or cut by a restart. */
   async start(id: string): Promise<void> {
     const task = this.pendingTask(this.allowed(id, 'start'));
-    const isHeld = task?.phase.kind === 'paused' || task?.phase.kind === 'interrupted';
-    if (isHeld) requireAllowed(task, 'resume');
+    const resumes = task !== undefined && isHeld(task);
+    if (resumes) requireAllowed(task, 'resume');
     this.stores.schedules.emit(id, { type: 'phase-changed', phase: 'active' });
-    if (!isHeld) return;
+    if (!resumes) return;
     await this.stores.actions.resume(task.id);
     // A Pause that came while OpenCode was starting found nothing to interrupt.
     const now = this.stores.schedules.summary(id);
@@ -72,6 +74,7 @@ export class ScheduleActions {
     this.stores.schedules.emit(id, { type: 'phase-changed', phase: 'paused' });
     if (obstacle)
       throw new Refusal(
+        'not-allowed',
         `The schedule "${schedule.title}" is paused, but its run is not. ${obstacle}`,
       );
     if (task) await this.engine().driver.tried(task.id);
@@ -90,7 +93,10 @@ export class ScheduleActions {
     const { setup, phase } = this.allowed(id, 'run-now');
     requireInCatalog(setup, await this.ports.runtime.catalog());
     if (this.allowed(id, 'run-now').phase === 'paused' && phase === 'active')
-      throw new Refusal('Nothing was run, because the schedule was paused meanwhile.');
+      throw new Refusal(
+        'not-allowed',
+        'Nothing was run, because the schedule was paused meanwhile.',
+      );
     const run = { kind: 'run', task: this.ports.newId(), at: this.ports.clock.now() } as const;
     this.stores.schedules.emit(id, { type: 'entry-added', entry: run });
     await this.engine().scheduler.launch(id, run);
@@ -133,7 +139,7 @@ export class ScheduleActions {
   }
 
   private termsOf(draft: unknown, catalog: Catalog | undefined): Terms {
-    const terms = parseTerms(draft, this.ports.settings.defaults());
+    const terms = parseTerms(draft, this.ports.settings.defaults(), playbooks);
     requirePossible(terms.setup, this.ports, catalog);
     return terms;
   }

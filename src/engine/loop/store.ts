@@ -1,11 +1,9 @@
-import type { Disk } from '../adapters/store/disk';
-import { decodeJournal, encodeCommit } from '../adapters/store/journal';
 import type { Rows } from '../api/checkpoint';
-import { messageOf, Refusal, WriteFailed } from '../base/errors';
+import { messageOf, Refusal } from '../base/errors';
 import { Signal } from '../base/signal';
 import { replay } from '../model/apply';
 import { type Commit, type Creation, NewerFormat, type TaskEvent } from '../model/events';
-import type { Ports } from '../model/ports';
+import type { Journals, Ports } from '../model/ports';
 import {
   applyToSchedule,
   replaySchedule,
@@ -16,11 +14,11 @@ import {
   type Terms,
 } from '../model/schedule';
 import type { Task } from '../model/task';
+import { withPlaybook } from '../playbooks';
 import { decide, type Rule } from '../rules/transaction';
 import { summarize, type TaskSummary } from './summaries';
 
-export interface Kind<State, Event, Summary> {
-  folder: string;
+interface Kind<State, Event, Summary> {
   noun: string;
   replay(commits: Commit<Event>[]): State;
   summarize(state: State): Summary;
@@ -33,7 +31,6 @@ export interface Unreadable {
 }
 
 const mostCached = 20;
-const extension = '.journal';
 
 /** A folder of journals, one for each task or schedule. Summaries stay in memory; states are read on demand. */
 export class Store<State, Event, Summary> {
@@ -43,7 +40,7 @@ export class Store<State, Event, Summary> {
   private readonly cache = new Map<string, State>();
 
   constructor(
-    private readonly disk: Disk,
+    private readonly journals: Journals<Event>,
     private readonly kind: Kind<State, Event, Summary>,
     /** States that are in use are never dropped from memory. */
     private readonly isPinned: (summary: Summary) => boolean,
@@ -55,9 +52,7 @@ export class Store<State, Event, Summary> {
     this.rows.clear();
     this.cache.clear();
     this.unreadable.clear();
-    for (const [name, size] of this.disk.list(this.kind.folder)) {
-      if (!name.endsWith(extension)) continue;
-      const id = name.slice(0, -extension.length);
+    for (const [id, size] of this.journals.list()) {
       const row = known.get(id);
       if (row?.[0] === size) this.rows.set(id, row);
       else this.read(id);
@@ -88,27 +83,21 @@ export class Store<State, Event, Summary> {
     if (state) return state;
     const cause = this.unreadable.get(id)?.cause;
     const { noun } = this.kind;
-    throw new Refusal(
-      cause ? `This ${noun} is unreadable. ${cause}` : `There is no ${noun} with the id "${id}".`,
-    );
+    throw cause
+      ? new Refusal('unreadable', `This ${noun} is unreadable. ${cause}`)
+      : new Refusal('not-found', `There is no ${noun} with the id "${id}".`);
   }
 
   /** `state` is what the commit leads to. It takes effect only once the commit is on disk. */
   append(id: string, commit: Commit<Event>, state: State): void {
     const [length = 0, before] = this.rows.get(id) ?? [];
-    const data = encodeCommit(commit, length === 0);
-    try {
-      this.disk.writeAt(this.fileOf(id), length, data);
-    } catch (error) {
-      throw error instanceof Refusal ? error : new WriteFailed(error);
-    }
-    const summary = this.keep(id, length + data.length, state);
+    const summary = this.keep(id, this.journals.append(id, length, commit), state);
     const summaryChanged = JSON.stringify(summary) !== JSON.stringify(before);
     this.changed.fire({ id, events: commit.events, summaryChanged });
   }
 
   remove(id: string): void {
-    this.disk.remove(this.fileOf(id));
+    this.journals.remove(id);
     this.rows.delete(id);
     this.cache.delete(id);
     this.changed.fire({ id, events: [], summaryChanged: true });
@@ -116,7 +105,7 @@ export class Store<State, Event, Summary> {
 
   private read(id: string): State | undefined {
     try {
-      const { commits, length } = decodeJournal<Event>(this.disk.read(this.fileOf(id)));
+      const { commits, length } = this.journals.read(id);
       if (commits.length === 0) return undefined;
       const state = this.kind.replay(commits);
       this.keep(id, length, state);
@@ -124,7 +113,7 @@ export class Store<State, Event, Summary> {
     } catch (error) {
       if (error instanceof NewerFormat) throw error;
       this.rows.delete(id);
-      this.unreadable.set(id, { id, file: this.fileOf(id), cause: messageOf(error) });
+      this.unreadable.set(id, { id, file: this.journals.fileOf(id), cause: messageOf(error) });
       return undefined;
     }
   }
@@ -141,10 +130,6 @@ export class Store<State, Event, Summary> {
     for (const oldest of droppable.slice(0, -mostCached)) this.cache.delete(oldest);
     return summary;
   }
-
-  private fileOf(id: string): string {
-    return `${this.kind.folder}/${id}${extension}`;
-  }
 }
 
 const idLength = 12;
@@ -154,11 +139,7 @@ export class TaskStore extends Store<Task, TaskEvent, TaskSummary> {
   private liveIds = new Set<string>();
 
   constructor(private readonly ports: Ports) {
-    super(
-      ports.disk,
-      { folder: 'tasks', noun: 'task', replay, summarize },
-      ({ live }) => live === true,
-    );
+    super(ports.journals.tasks, { noun: 'task', replay, summarize }, ({ live }) => live === true);
     this.changed.on(({ id }) => {
       if (this.summary(id)?.live) this.liveIds.add(id);
       else this.liveIds.delete(id);
@@ -193,7 +174,7 @@ export class TaskStore extends Store<Task, TaskEvent, TaskSummary> {
   commit<Result>(id: string, rule: Rule<Result>): Result {
     const now = this.ports.clock.now();
     const newId = (): string => id + this.ports.newId();
-    const { events, task, result } = decide(this.get(id), rule, { now, newId });
+    const { events, task, result } = decide(withPlaybook(this.get(id)), rule, { now, newId });
     if (events.length) this.append(id, { at: now, events }, task);
     return result;
   }
@@ -212,12 +193,11 @@ export class TaskStore extends Store<Task, TaskEvent, TaskSummary> {
 export class ScheduleStore extends Store<Schedule, ScheduleEvent, ScheduleSummary> {
   constructor(private readonly ports: Ports) {
     const kind = {
-      folder: 'schedules',
       noun: 'schedule',
       replay: replaySchedule,
       summarize: summarizeSchedule,
     };
-    super(ports.disk, kind, ({ phase }) => phase === 'active');
+    super(ports.journals.schedules, kind, ({ phase }) => phase === 'active');
   }
 
   /** Creating the same id again returns the schedule that is there. */

@@ -1,12 +1,13 @@
+import * as controls from '../rules/controls';
 import { messageOf, Refusal } from '../base/errors';
 import { longText, parseFields } from '../base/schemas';
 import type { Ports } from '../model/ports';
 import { coordinatorOf, isUndelivered, openRequests } from '../model/queries';
 import type { Answer, Catalog } from '../model/runtime';
 import type { Origin, Task } from '../model/task';
+import { playbooks } from '../playbooks';
 import { requireAllowed } from '../rules/allowed';
 import { answerRequest, settleDecision } from '../rules/answers';
-import * as controls from '../rules/controls';
 import {
   catalogProblem,
   freeze,
@@ -36,7 +37,7 @@ export class TaskActions {
   create(draft: unknown, options: { id?: string; origin?: Origin; catalog?: Catalog } = {}): Task {
     this.engine();
     const { id = this.ports.newId(), origin, catalog } = options;
-    const frozen = freeze(draft, this.ports.settings.defaults());
+    const frozen = freeze(draft, this.ports.settings.defaults(), playbooks);
     requirePossible(frozen.setup, this.ports, catalog);
     return this.tasks.create({ ...frozen, id, origin });
   }
@@ -46,7 +47,7 @@ export class TaskActions {
     const engine = await this.prepareToRun(id, 'start');
     const task = this.tasks.get(id);
     if (task.phase.kind !== 'prepared') await this.requireQuiet(task);
-    else if (task.worktrees.length === 0) await engine.recorder.noteBaseline(task);
+    else if (task.worktrees.length === 0) await engine.recorder.noteFirstSnapshot(task);
     await this.act(id, (tx) => wanted() && controls.start(tx, byTimer));
   }
 
@@ -93,11 +94,11 @@ export class TaskActions {
     return this.act(id, (tx) => answerRequest(tx, request, answer));
   }
 
-  async decide(id: string, decision: string, choice: string): Promise<void> {
+  async decide(id: string, decision: string, option: string): Promise<void> {
     const asker = this.tasks.get(id).decisions.find((each) => each.id === decision)?.asker;
     // A key that the user has just fixed is read only when OpenCode starts.
     if (asker?.kind === 'engine' && asker.cause === 'fault') await this.ports.runtime.refresh();
-    await this.act(id, (tx) => settleDecision(tx, decision, choice));
+    await this.act(id, (tx) => settleDecision(tx, decision, option));
   }
 
   previewApply(id: string, worktree: string): Promise<ApplyPreview> {
@@ -164,11 +165,13 @@ export class TaskActions {
       }
     } catch (error) {
       throw new Refusal(
+        'not-allowed',
         `Nothing was sent, because it is not known what the task is doing. ${messageOf(error)}`,
       );
     }
     if (busy || openRequests(this.tasks.get(task.id)).length) {
       throw new Refusal(
+        'not-allowed',
         'Nothing was sent: one of its conversations is still working or waits for an answer.',
       );
     }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { messageOf, Refusal } from '../base/errors';
 import type { FolderState } from '../model/evidence';
+import { roleOf } from '../model/playbook';
 import type { Ports } from '../model/ports';
 import { conversationOf, findStep, principalOf } from '../model/queries';
 import type {
@@ -11,7 +12,7 @@ import type {
   ToolCall,
   ToolReply,
 } from '../model/runtime';
-import { roleOf } from '../playbooks';
+import { playbookOf, playbooks, withPlaybook } from '../playbooks';
 import { toolSchemas } from '../prompts/tools';
 import { limitsReached } from '../rules/budget';
 import { mayAskModel } from '../rules/dispatch';
@@ -41,7 +42,7 @@ export class ToolHost implements RuntimeHost {
     if (!place) return { ok: false, text: 'This conversation is not part of a Taskwright task.' };
     try {
       if (call.tool === 'taskwright_prepare') return this.prepare(place, call);
-      const folderState = await this.proofFor(place, call);
+      const folderState = await this.folderStateFor(place, call);
       const { id, tool, args } = call;
       const reply = this.tasks.commit(place.task, (tx) =>
         answerCall(tx, { id, tool, args, conversation: place.ref }, folderState),
@@ -72,14 +73,15 @@ export class ToolHost implements RuntimeHost {
     if (place) await this.parts.recorder.ended(place, action);
   }
 
-  private async proofFor(
+  private async folderStateFor(
     { task: id, ref }: TaskConversation,
     { tool, args }: ToolCall,
   ): Promise<FolderState> {
     const task = this.tasks.get(id);
     const { step, directory } = conversationOf(task, ref);
     const namesChecks = typeof args === 'object' && args !== null && 'checks' in args;
-    const role = tool === 'taskwright_report' ? roleOf(task, findStep(task, step)) : undefined;
+    const role =
+      tool === 'taskwright_report' ? roleOf(playbookOf(task), findStep(task, step)) : undefined;
     const worktree = role?.worktree && task.worktrees.find((each) => each.directory === directory);
     if (step && role?.worktree === 'kept') await this.parts.checker.checkStep(id, step, directory);
     const blind = (): FolderState => ({
@@ -124,10 +126,10 @@ export class ToolHost implements RuntimeHost {
 
   private prepare(place: TaskConversation, { tool, args }: ToolCall): ToolReply {
     const origin = this.tasks.get(place.task);
-    authorise(origin, conversationOf(origin, place.ref), tool);
+    authorise(withPlaybook(origin), conversationOf(origin, place.ref), tool);
     const draft = parseArguments(toolSchemas.taskwright_prepare, args);
     const { title } = this.tasks.create({
-      ...freeze(draft, this.ports.settings.defaults()),
+      ...freeze(draft, this.ports.settings.defaults(), playbooks),
       // Made from the goal, so that a call or a model that repeats itself prepares one task.
       id: createHash('sha256').update(origin.id).update(draft.goal).digest('hex').slice(0, 12),
       origin: { kind: 'follow-up', task: origin.id, title: origin.title },

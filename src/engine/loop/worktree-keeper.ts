@@ -42,7 +42,7 @@ export class WorktreeKeeper {
       await worktrees.create(worktree.id, start, copy);
       if (command.trim()) await this.setUp(command, worktree.directory, signal);
       const base = (await worktrees.snapshot(worktree.id)) ?? start;
-      if (!worktree.step) await this.recorder.noteBaseline(this.tasks.get(taskId));
+      if (!worktree.step) await this.recorder.noteFirstSnapshot(this.tasks.get(taskId));
       this.record(taskId, { ...worktree, made: { start, base, at: clock.now() } });
     } catch (error) {
       if (error instanceof WriteFailed) throw error;
@@ -105,6 +105,7 @@ export class WorktreeKeeper {
       );
     if (writer)
       throw new Refusal(
+        'not-allowed',
         `Nothing was applied: "${writer.title}" is writing in your folder. Wait, or pause it.`,
       );
     const { start = '', base = '', at = 0 } = worktree.made ?? {};
@@ -113,6 +114,7 @@ export class WorktreeKeeper {
     const merge = await worktrees.merge(base, result);
     if (merge.conflicts.length) {
       throw new Refusal(
+        'merge-conflict',
         `Nothing was applied. Your folder and the worktree conflict in: ${listed(merge.conflicts, 30)}. Settle those in either place and apply again. The worktree is at ${worktree.directory}`,
       );
     }
@@ -128,7 +130,8 @@ export class WorktreeKeeper {
 
   private kept(taskId: string, id: string): Worktree {
     const worktree = unapplied(this.tasks.get(taskId)).find((each) => each.id === id);
-    if (!worktree) throw new Refusal('That worktree has no changes waiting to be applied.');
+    if (!worktree)
+      throw new Refusal('not-allowed', 'That worktree has no changes waiting to be applied.');
     return worktree;
   }
 

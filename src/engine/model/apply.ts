@@ -2,7 +2,7 @@ import { produce } from 'immer';
 import { minute } from '../base/clock';
 import type { Commit, Creation, TaskEvent } from './events';
 import { conversationOf, isSpending, profileFor, stepOf } from './queries';
-import type { Task } from './task';
+import type { RetryCounts, Task } from './task';
 
 /** A working task records something every minute, so a longer gap is sleep or a closed editor. */
 const longestWorkingGap = 2 * minute;
@@ -20,7 +20,7 @@ export function replay(commits: Commit<TaskEvent>[]): Task {
   return task;
 }
 
-export const freshPatience: Task['patience'] = { corrections: [], refusals: 0, nudges: 0 };
+export const noRetries: RetryCounts = { corrections: [], refusals: 0, nudges: 0 };
 
 function newTask(creation: Creation, at: number): Task {
   const { id, directory, setup } = creation;
@@ -42,7 +42,7 @@ function newTask(creation: Creation, at: number): Task {
     calls: {},
     commands: [],
     edits: [],
-    patience: freshPatience,
+    retryCounts: noRetries,
     budget: setup.budget,
     workedMs: 0,
     updatedAt: at,
@@ -159,23 +159,23 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
     const sent =
       task.messages.findLast((message) => message.id === id) ??
       task.halts.find((halt) => halt.id === id) ??
-      task.requests.find(({ request }) => request.id === id)?.standing;
+      task.requests.find(({ request }) => request.id === id)?.status;
     if (sent && 'delivery' in sent) sent.delivery = delivery;
   },
 
   'request-seen'(task, { conversation, request }, at) {
-    task.requests.push({ conversation, request, at, standing: { kind: 'open' } });
+    task.requests.push({ conversation, request, at, status: { kind: 'open' } });
   },
-  'request-closed'(task, { id, standing }) {
+  'request-closed'(task, { id, status }) {
     const asked = task.requests.find(({ request }) => request.id === id);
-    if (asked) asked.standing = standing;
+    if (asked) asked.status = status;
   },
   'decision-raised'(task, { decision }, at) {
-    task.decisions.push({ ...decision, at, standing: { kind: 'open' } });
+    task.decisions.push({ ...decision, at, status: { kind: 'open' } });
   },
-  'decision-closed'(task, { id, standing }) {
+  'decision-closed'(task, { id, status }) {
     const decision = task.decisions.find((each) => each.id === id);
-    if (decision) decision.standing = standing;
+    if (decision) decision.status = status;
   },
 
   'news-added'(task, { news }) {
@@ -208,8 +208,8 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   'closing-assessed'(task, { closing }) {
     task.closing = closing;
   },
-  'patience-changed'(task, { patience }) {
-    task.patience = patience;
+  'retries-counted'(task, { retryCounts }) {
+    task.retryCounts = retryCounts;
   },
   'budget-extended'(task, { budget }) {
     task.budget = budget;

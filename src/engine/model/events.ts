@@ -1,3 +1,4 @@
+import { Refusal } from '../base/errors';
 import type { Command, Edit } from './evidence';
 import type { Ending, Reply, Request, Retry, ToolReply } from './runtime';
 import type {
@@ -14,8 +15,8 @@ import type {
   Message,
   News,
   Origin,
-  Patience,
   Phase,
+  RetryCounts,
   Setup,
   Step,
   StepResult,
@@ -60,9 +61,9 @@ export type TaskEvent =
   /** `id` names a message, a halt or an answered request. */
   | { type: 'delivery-changed'; id: string; delivery: Delivery }
   | { type: 'request-seen'; conversation: string; request: Request }
-  | { type: 'request-closed'; id: string; standing: AskedRequest['standing'] }
+  | { type: 'request-closed'; id: string; status: AskedRequest['status'] }
   | { type: 'decision-raised'; decision: DecisionSpec }
-  | { type: 'decision-closed'; id: string; standing: Decision['standing'] }
+  | { type: 'decision-closed'; id: string; status: Decision['status'] }
   | { type: 'news-added'; news: News }
   | { type: 'news-told' }
   | { type: 'update-requested' }
@@ -72,7 +73,7 @@ export type TaskEvent =
   | { type: 'files-edited'; edit: Edit }
   | { type: 'snapshot-taken'; snapshot: string }
   | { type: 'closing-assessed'; closing: Closing }
-  | { type: 'patience-changed'; patience: Patience }
+  | { type: 'retries-counted'; retryCounts: RetryCounts }
   | { type: 'budget-extended'; budget: Budget }
   | { type: 'time-passed' }
   | { type: 'cleanup-begun'; items: CleanupItem[] }
@@ -87,11 +88,10 @@ export interface Commit<Event> {
   events: Event[];
 }
 
-export class NewerFormat extends Error {
-  override readonly name = 'NewerFormat';
-
+export class NewerFormat extends Refusal {
   constructor(found: number) {
     super(
+      'newer-format',
       `This folder's tasks were saved by a newer Taskwright (format ${found}; this one reads format ${formatVersion}). Update the extension. Nothing was changed.`,
     );
   }

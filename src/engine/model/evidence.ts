@@ -57,3 +57,26 @@ export interface FolderState {
   /** For a step's own worktree: how it differs from how it began. */
   patch?: string;
 }
+
+export type CheckName = Pick<Check, 'command' | 'folder'>;
+
+/** What a task did in one working folder, sorted into checks, changes and by-products. */
+export interface Evidence {
+  /** Oldest first. */
+  commands: Command[];
+  /** The checks that steps have reported, with the latest report of each last. */
+  reported: Check[];
+  required: CheckName[];
+  changes: Change[];
+  /** Files that a check created and nothing but checks has written, such as coverage. */
+  leftBehind: string[];
+  /** Those, and older files that checks rewrite on every run. A formatter settles after one. */
+  volatile: Set<string>;
+  /** A command that names no folder means the one where it last ran. */
+  resolve(text: string): CheckName;
+  runsOf(name: CheckName): Command[];
+  /** A denied command never ran, so it says nothing about the check. */
+  lastRunOf(name: CheckName): Command | undefined;
+  /** The files that the task itself changed in a stretch of time, by-products aside. */
+  changedBetween(from: number, to?: number): string[];
+}

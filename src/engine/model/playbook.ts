@@ -1,6 +1,7 @@
 import type * as z from 'zod';
-import type { Evidence } from '../evidence/evidence';
-import type { FolderState } from './evidence';
+import { refuseField } from '../base/errors';
+import { shorten } from '../base/prose';
+import type { Evidence, FolderState } from './evidence';
 import type { Option } from './runtime';
 import type { Setup, Step, StepSpec, Task } from './task';
 
@@ -70,11 +71,15 @@ export interface Artifact<Value> {
 /** What the coordinator must fix before the work, as the `artifact` of `taskwright_plan`. */
 export interface Charter<Value> {
   schema: z.ZodType<Value>;
-  /** Refuses by throwing. `approval` is put to the user, with its yes first, and `steps` join the plan. */
-  adopt(
-    value: Value,
-    task: Task,
-  ): { approval?: { question: string; why: string; options: Option[] }; steps?: StepSpec[] };
+  /** Refuses by throwing. `approval` is put to the user, and `steps` join the plan. */
+  adopt(value: Value, task: Task): { approval?: Approval; steps?: StepSpec[] };
+}
+
+export interface Approval {
+  question: string;
+  why: string;
+  approve: Option;
+  decline: Option;
 }
 
 /** What the engine has seen of one working folder. */
@@ -88,4 +93,28 @@ export interface Score {
   criterion: string;
   /** From 0 to 10. */
   bars: { name: string; score: number }[];
+}
+
+/** The rules know no playbook by name. Whoever calls them hands in the task's own. */
+export interface TaskWithPlaybook {
+  task: Task;
+  playbook: Playbook;
+}
+
+export function roleOf(
+  { roles }: Playbook,
+  step: Pick<StepSpec, 'role'> | undefined,
+): Role | undefined {
+  return roles.find(({ name }) => name === step?.role);
+}
+
+/** Without a name, the first. */
+export function choosePlaybook(playbooks: Playbook[], name = ''): Playbook {
+  const wanted = name.trim().toLowerCase();
+  const found = wanted ? playbooks.find(({ id }) => id === wanted) : playbooks[0];
+  const known = playbooks.map(({ id }) => id).join(', ');
+  return (
+    found ??
+    refuseField('playbook', `There is no playbook "${shorten(name, 40)}". Choose from: ${known}.`)
+  );
 }

@@ -1,9 +1,9 @@
-import type { Disk } from '../adapters/store/disk';
-import type { CheckpointSlot } from '../api/checkpoint';
 import type { Clock } from '../base/clock';
+import type { Commit, TaskEvent } from './events';
 import type { Change } from './evidence';
 import type { Profiles } from './profiles';
 import type { Exit, Runtime } from './runtime';
+import type { ScheduleEvent } from './schedule';
 import type { Setup } from './task';
 
 /** Everything that the engine takes from outside. The simulation replaces all of it. */
@@ -13,7 +13,7 @@ export interface Ports {
   clock: Clock;
   /** Twelve letters and digits. */
   newId(): string;
-  disk: Disk;
+  journals: { tasks: Journals<TaskEvent>; schedules: Journals<ScheduleEvent> };
   checkpoint: CheckpointSlot;
   runtime: Runtime;
   snapshots: Snapshots;
@@ -44,6 +44,28 @@ export interface Log {
 /** What the user's settings say. `profiles` are those for all tasks. */
 export interface Defaults extends Omit<Setup, 'playbook' | 'workIn'> {
   playbookProfiles: Partial<Record<string, Profiles>>;
+}
+
+/**
+ * The append-only journals of all tasks, or of all schedules. Synchronous on purpose: deciding,
+ * writing and applying then happen in one step, and nothing can come between them.
+ */
+export interface Journals<Event> {
+  /** The length of each, by id. */
+  list(): Map<string, number>;
+  /** Its whole commits, and their length. Throws if it is damaged or of a newer format. */
+  read(id: string): { commits: Commit<Event>[]; length: number };
+  /** Drops whatever follows `length`, and returns the new length once the commit is durable. */
+  append(id: string, length: number, commit: Commit<Event>): number;
+  remove(id: string): void;
+  /** Relative to the project's store. */
+  fileOf(id: string): string;
+}
+
+/** Holds a copy of what the journals say, for a quick start. It can be missing or behind at any time. */
+export interface CheckpointSlot {
+  get(): unknown;
+  set(value: unknown): void;
 }
 
 export interface Snapshots {

@@ -78,7 +78,7 @@ export function profileFor(task: Task, role: string): Profile {
 }
 
 export function openDecisions(task: Task): Decision[] {
-  return task.decisions.filter(({ standing }) => standing.kind === 'open');
+  return task.decisions.filter(({ status }) => status.kind === 'open');
 }
 
 /** While the engine itself waits for the user, nothing new starts. */
@@ -87,11 +87,25 @@ export function engineDecision(task: Task): Decision | undefined {
 }
 
 export function openRequests(task: Task): AskedRequest[] {
-  return task.requests.filter(({ standing }) => standing.kind === 'open');
+  return task.requests.filter(({ status }) => status.kind === 'open');
 }
 
 export function isUnderway(task: Task): boolean {
   return task.phase.kind === 'working' || task.phase.kind === 'checking';
+}
+
+/** It waits for Resume. */
+export function isHeld({ phase }: Task): boolean {
+  return phase.kind === 'paused' || phase.kind === 'interrupted';
+}
+
+/** The user has paused or stopped it, and its work has not been seen to end. */
+export function isHalting({ halts }: Task): boolean {
+  return halts.some((halt) => halt.cause !== 'engine' && isUndelivered(halt));
+}
+
+export function isAcceptedWithBlockers({ phase }: Task): boolean {
+  return phase.kind === 'ready' && phase.accepted.length > 0;
 }
 
 export function isOver(task: Task): boolean {
@@ -118,18 +132,18 @@ export interface Operation {
 }
 
 /** What the user asked for and OpenCode has not been seen to accept. */
-export function outstandingOperations(task: Task): Operation[] {
+function outstandingOperations(task: Task): Operation[] {
   return [
     ...task.halts.map(
       ({ id, cause, delivery }) => cause !== 'engine' && { id, name: cause, delivery },
     ),
     ...task.messages.map(({ id, action, delivery }) => action && { id, name: action, delivery }),
     ...task.requests.map(
-      ({ request, standing }) =>
-        standing.kind === 'answered' && {
+      ({ request, status }) =>
+        status.kind === 'answered' && {
           id: request.id,
           name: 'answer',
-          delivery: standing.delivery,
+          delivery: status.delivery,
         },
     ),
   ].flatMap((operation) => (operation && isUndelivered(operation) ? [operation] : []));
@@ -187,4 +201,15 @@ export function uncleanedWorkers(task: Task): Conversation[] {
     ({ kind, id, ref }) =>
       kind === 'worker' && id !== undefined && !settled.some((item) => item.conversation === ref),
   );
+}
+
+/** The user's answer to the latest charter. Nothing that was asked or said elsewhere counts. */
+export function approvalOf({
+  charter,
+  decisions,
+}: Task): { granted: boolean; at: number } | undefined {
+  const status = decisions.find(({ id }) => id === charter?.approval)?.status;
+  return status?.kind === 'settled'
+    ? { granted: status.option === 'approve', at: status.at }
+    : undefined;
 }

@@ -21,10 +21,10 @@ export interface Schedule extends Terms {
   history: Entry[];
   cursors: Cursors;
   /** Why the pending run has not been able to start. */
-  failure?: Failure;
+  failure?: StartFailure;
 }
 
-export interface Failure {
+export interface StartFailure {
   message: string;
   attempts: number;
   at: number;
@@ -52,7 +52,7 @@ export type ScheduleEvent =
   | { type: 'phase-changed'; phase: Schedule['phase'] }
   | { type: 'day-handled'; occurrence: Occurrence }
   | { type: 'entry-added'; entry: Entry }
-  | { type: 'start-failed'; failure: Failure }
+  | { type: 'start-failed'; failure: StartFailure }
   | { type: 'run-started' }
   | { type: 'run-ended'; result: NonNullable<Run['result']>; cursors: Cursors }
   | { type: 'history-trimmed'; positions: number[] };

@@ -47,19 +47,19 @@ export function stepStates(task: Task): Map<string, StepState> {
 export type ShownStepState = StepState | 'interrupted' | 'needs-you';
 
 export function shownStepStates(task: Task): Map<string, ShownStepState> {
-  const standings = new Map<string, ShownStepState>(stepStates(task));
+  const states = new Map<string, ShownStepState>(stepStates(task));
   for (const step of task.steps) {
     if (step.status === 'blocked' && resultOf(step)?.outcome === 'interrupted')
-      standings.set(step.key, 'interrupted');
+      states.set(step.key, 'interrupted');
   }
   for (const { asker } of openDecisions(task)) {
-    if (asker.kind === 'step') standings.set(asker.key, 'needs-you');
+    if (asker.kind === 'step') states.set(asker.key, 'needs-you');
   }
   for (const { conversation } of openRequests(task)) {
     const { step = '' } = principalOf(task, conversationOf(task, conversation));
-    if (standings.get(step) === 'running') standings.set(step, 'needs-you');
+    if (states.get(step) === 'running') states.set(step, 'needs-you');
   }
-  return standings;
+  return states;
 }
 
 /** The coordinator was stopped from outside, and nothing will wake it unless the user does. */

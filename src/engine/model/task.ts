@@ -37,7 +37,7 @@ export interface Task extends Wording {
   snapshot?: string;
   /** The coordinator's latest account, with the engine's verdict on its checks. */
   closing?: Closing;
-  patience: Patience;
+  retryCounts: RetryCounts;
 
   /** The set-up's budget and every extension of it. */
   budget: Budget;
@@ -185,7 +185,7 @@ export interface AskedRequest {
   request: Request;
   conversation: string;
   at: number;
-  standing:
+  status:
     | { kind: 'open' | 'expired' | 'answered-elsewhere' }
     | { kind: 'answered'; answer: Answer; delivery: Delivery; at: number };
 }
@@ -208,13 +208,16 @@ export type Asker =
     };
 
 export interface DecisionOption extends Option {
+  /** Its effect, `approve` or `decline` for a charter, and otherwise its number from 1. */
+  id: string;
   /** What the engine does. Without one, the choice is passed to whoever asked. */
   effect?: 'try-again' | 'extend' | 'accept' | 'stop';
 }
 
 export interface Decision extends DecisionSpec {
   at: number;
-  standing: { kind: 'open' | 'withdrawn' } | { kind: 'settled'; choice: string; at: number };
+  status:
+    { kind: 'open' | 'withdrawn' } | { kind: 'settled'; option: string; label: string; at: number };
 }
 
 export interface News {
@@ -250,7 +253,7 @@ export interface Closing extends Omit<Claim, 'checks'> {
 }
 
 /** The counts that keep a task from going round in circles. */
-export interface Patience {
+export interface RetryCounts {
   /** The blockers that each correction set out to fix. */
   corrections: string[][];
   /** Refusals of Ready since the coordinator last came closer. */

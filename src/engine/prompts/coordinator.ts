@@ -1,8 +1,8 @@
 import { bullets, count, listed, paragraphs } from '../base/prose';
 import { checkLine } from '../evidence/checks';
+import type { Playbook, TaskWithPlaybook } from '../model/playbook';
 import { hasWorkLeftToRun, isDone, openDecisions, resultOf } from '../model/queries';
 import type { Decision, Step, Task } from '../model/task';
-import { playbookOf } from '../playbooks';
 import { artifactFormat, artifactText, excerpt, goalSection, planOutline } from './sections';
 
 const planning = `## Planning
@@ -39,7 +39,8 @@ None of this authorises publishing, destructive actions, work outside the goal, 
 const inWorktree =
   "Your folder is a separate worktree with a copy of the user's files. They review and apply its changes afterwards. Work only there, and make no branches or stashes: those are shared with their repository.";
 
-export function kickoff(task: Task, message: string): string {
+export function kickoff(subject: TaskWithPlaybook, message: string): string {
+  const { task } = subject;
   const { requiredChecks } = task.setup;
   return paragraphs(
     'You are the coordinator of a Taskwright task. You plan the goal below as steps, workers carry them out, and you verify and close the result.',
@@ -49,16 +50,15 @@ export function kickoff(task: Task, message: string): string {
     closing,
     requiredChecks.length > 0 &&
       `When you close, Taskwright itself runs the user's required checks, and they must pass:\n${bullets(requiredChecks)}`,
-    playbookSection(task),
+    playbookSection(subject.playbook),
     task.setup.workIn === 'worktree' && inWorktree,
     keepGoing,
-    task.steps.length + task.decisions.length > 0 && handover(task),
+    task.steps.length + task.decisions.length > 0 && handover(subject),
     message,
   );
 }
 
-function playbookSection(task: Task): string | undefined {
-  const { name, guidance, charter } = playbookOf(task);
+function playbookSection({ name, guidance, charter }: Playbook): string | undefined {
   return (
     guidance &&
     paragraphs(
@@ -70,27 +70,28 @@ function playbookSection(task: Task): string | undefined {
   );
 }
 
-function handover(task: Task): string {
+function handover({ task, playbook }: TaskWithPlaybook): string {
   return paragraphs(
     '## The work so far',
     'You take over from an earlier coordinator. Keep its plan and go on from here.',
-    playbookOf(task).outcome?.(task),
+    playbook.outcome?.(task),
     planOutline(task),
     ...task.steps.filter(resultOf).slice(-40).map(stepNews),
     ...task.decisions.map(
-      (each) => each.standing.kind === 'settled' && decided(each, each.standing.choice),
+      (each) => each.status.kind === 'settled' && decided(each, each.status.label),
     ),
   );
 }
 
-export function planAccepted(task: Task): string {
+export function planAccepted(subject: TaskWithPlaybook): string {
+  const { task } = subject;
   const open = task.steps.filter((step) => !isDone(step)).length;
   return paragraphs(
     `The plan is accepted, with ${count(open, 'step')} to go.`,
     !task.briefing && 'Give the user a first briefing with taskwright_briefing.',
     hasWorkLeftToRun(task)
       ? 'Steps start by themselves. End your turn now; you are woken when you are needed.'
-      : whatNow(task),
+      : whatNow(subject),
   );
 }
 
@@ -111,18 +112,19 @@ export function stepNews(step: Step): string {
 
 const mostRoutineNews = 30;
 
-export function wake(task: Task, message: string): string {
+export function wake(subject: TaskWithPlaybook, message: string): string {
+  const { task } = subject;
   const routine = task.news.filter(({ urgent }) => !urgent);
   const dropped = new Set(routine.slice(0, -mostRoutineNews));
   return paragraphs(
     dropped.size > 0 &&
       `${count(dropped.size, 'earlier step')} completed; taskwright_inspect has their results.`,
     ...task.news.filter((news) => !dropped.has(news)).map(({ text }) => text),
-    message || whatNow(task),
+    message || whatNow(subject),
   );
 }
 
-export function whatNow(task: Task): string {
+export function whatNow({ task, playbook }: TaskWithPlaybook): string {
   const asking = openDecisions(task).map(({ asker }) =>
     asker.kind === 'step' ? asker.key : undefined,
   );
@@ -142,18 +144,19 @@ export function whatNow(task: Task): string {
   }
   if (task.steps.length === 0)
     return 'There is no plan yet. Call taskwright_plan, or taskwright_finish if the goal needs no worker.';
-  const outcome = playbookOf(task).outcome?.(task);
+  const outcome = playbook.outcome?.(task);
   return paragraphs(
     outcome && `<taskwright-record>\n${outcome}\n</taskwright-record>`,
     'Nothing is left to run. If the goal needs more, add steps. Otherwise run the checks yourself now and call taskwright_finish, with a final briefing.',
   );
 }
 
-export function nudge(task: Task): string {
-  return `Your turn ended, but nothing is running and the task is not closed. Continue: act, instead of saying what you will do. ${whatNow(task)}`;
+export function nudge(subject: TaskWithPlaybook): string {
+  return `Your turn ended, but nothing is running and the task is not closed. Continue: act, instead of saying what you will do. ${whatNow(subject)}`;
 }
 
-export function resumed(task: Task): string {
+export function resumed(subject: TaskWithPlaybook): string {
+  const { task } = subject;
   const cut = task.steps.filter(
     (step) => step.status === 'blocked' && resultOf(step)?.outcome === 'interrupted',
   );
@@ -161,14 +164,14 @@ export function resumed(task: Task): string {
     'The task was interrupted, and the user has resumed it. The plan stands as it was.',
     cut.length > 0 &&
       `These steps were interrupted part-way, so their edits and commands may be half done:\n${bullets(cut.map(({ key }) => key))}`,
-    whatNow(task),
+    whatNow(subject),
   );
 }
 
-export function tryAgain(task: Task, blockers: string[]): string {
+export function tryAgain(subject: TaskWithPlaybook, blockers: string[]): string {
   return paragraphs(
     `The user chose to try again. This stood in the way:\n${bullets(blockers)}`,
-    whatNow(task),
+    whatNow(subject),
   );
 }
 

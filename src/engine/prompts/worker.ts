@@ -1,7 +1,7 @@
 import { paragraphs } from '../base/prose';
+import { roleOf, type TaskWithPlaybook } from '../model/playbook';
 import { resultOf, stepOf } from '../model/queries';
 import type { Decision, Step, Task } from '../model/task';
-import { roleOf } from '../playbooks';
 import { artifactFormat, artifactText, excerpt, goalSection } from './sections';
 
 const reporting = `## Reporting
@@ -18,8 +18,8 @@ Do the work instead of announcing it. Stay within your step. Do not publish, pus
 
 const roomForSummaries = 100_000;
 
-export function assignment(task: Task, step: Step): string {
-  const role = roleOf(task, step);
+export function assignment({ task, playbook }: TaskWithPlaybook, step: Step): string {
+  const role = roleOf(playbook, step);
   return paragraphs(
     role?.sealed ? step.instructions : placeInTask(task, step, role?.duty),
     role?.context?.(task, step),

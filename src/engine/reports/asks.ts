@@ -1,6 +1,6 @@
 import { conversationOf, coordinatorOf, findStep, nameOf } from '../model/queries';
 import type { PermissionRequest, Question } from '../model/runtime';
-import type { AskedRequest, Decision, Task } from '../model/task';
+import type { AskedRequest, Decision, DecisionOption, Task } from '../model/task';
 
 /** A permission, an OpenCode question or a decision, as the user meets it. */
 export type Ask = {
@@ -12,12 +12,13 @@ export type Ask = {
   conversation?: string;
   /** Markdown. */
   why: string;
-  standing: 'open' | 'sending' | 'unconfirmed' | 'answered' | 'expired';
+  status: 'open' | 'sending' | 'unconfirmed' | 'answered' | 'expired';
   /** What the user answered, once they have. */
   given?: string;
 } & (
   | { kind: 'permission'; request: PermissionRequest }
-  | { kind: 'question' | 'decision'; questions: Question[] }
+  | { kind: 'question'; questions: Question[] }
+  | { kind: 'decision'; options: DecisionOption[] }
 );
 
 export function asksOf(task: Task): Ask[] {
@@ -32,24 +33,22 @@ export function asksOf(task: Task): Ask[] {
 export function inboxOf(task: Task): Ask[] {
   const resumedAt = task.phase.kind === 'interrupted' ? task.wokenAt : Infinity;
   return asksOf(task).filter(
-    ({ standing, at }) =>
-      standing === 'open' ||
-      standing === 'unconfirmed' ||
-      (standing === 'expired' && at >= resumedAt),
+    ({ status, at }) =>
+      status === 'open' || status === 'unconfirmed' || (status === 'expired' && at >= resumedAt),
   );
 }
 
 const choiceLabels = { once: 'Allow once', always: 'Always', reject: 'Reject' };
-const deliveryStandings = {
+const deliveryStatuses = {
   pending: 'sending',
   unconfirmed: 'unconfirmed',
   accepted: 'answered',
   cancelled: 'expired',
 } as const;
 
-function fromRequest(task: Task, { request, conversation, at, standing }: AskedRequest): Ask {
+function fromRequest(task: Task, { request, conversation, at, status }: AskedRequest): Ask {
   const asker = nameOf(task, conversationOf(task, conversation));
-  const common = { id: request.id, at, asker, conversation, ...requestStanding(standing) };
+  const common = { id: request.id, at, asker, conversation, ...requestStatus(status) };
   if (request.kind === 'permission') {
     const headline = `${request.action}: ${request.targets.join(', ')}`;
     return {
@@ -70,20 +69,20 @@ function fromRequest(task: Task, { request, conversation, at, standing }: AskedR
   };
 }
 
-function requestStanding(standing: AskedRequest['standing']): Pick<Ask, 'standing' | 'given'> {
-  if (standing.kind !== 'answered')
-    return { standing: standing.kind === 'answered-elsewhere' ? 'answered' : standing.kind };
-  const { answer } = standing;
+function requestStatus(status: AskedRequest['status']): Pick<Ask, 'status' | 'given'> {
+  if (status.kind !== 'answered')
+    return { status: status.kind === 'answered-elsewhere' ? 'answered' : status.kind };
+  const { answer } = status;
   const given =
     answer.kind === 'permission'
       ? choiceLabels[answer.choice]
       : answer.choices.map((each) => each.join(', ')).join('; ');
-  return { standing: deliveryStandings[standing.delivery], given };
+  return { status: deliveryStatuses[status.delivery], given };
 }
 
 function fromDecision(
   task: Task,
-  { id, at, asker, question, why, options, standing }: Decision,
+  { id, at, asker, question, why, options, status }: Decision,
 ): Ask {
   const ref =
     asker.kind === 'step' ? findStep(task, asker.key)?.conversation : coordinatorOf(task)?.ref;
@@ -98,10 +97,9 @@ function fromDecision(
         ? 'Taskwright'
         : nameOf(task, conversationOf(task, ref)),
     conversation: ref,
-    questions: [{ header: '', text: question, options, multiple: false, freeText: false }],
-    standing:
-      standing.kind === 'settled' ? 'answered' : standing.kind === 'open' ? 'open' : 'expired',
-    given: standing.kind === 'settled' ? standing.choice : undefined,
+    options,
+    status: status.kind === 'settled' ? 'answered' : status.kind === 'open' ? 'open' : 'expired',
+    given: status.kind === 'settled' ? status.label : undefined,
   };
 }
 

@@ -1,28 +1,39 @@
 import { bullets, count, dollars, duration, listed, paragraphs } from '../base/prose';
 import { historyLabels, statusLabels } from '../evidence/checks';
-import { Evidence } from '../evidence/evidence';
-import { summarize } from '../loop/summaries';
+import { evidenceOf } from '../evidence/evidence';
 import type { Change, Check } from '../model/evidence';
-import { isDone, openDecisions, resultOf, usageOf } from '../model/queries';
+import type { TaskWithPlaybook } from '../model/playbook';
+import { isAcceptedWithBlockers, isDone, openDecisions, resultOf, usageOf } from '../model/queries';
 import { shownStepStates, stateOf } from '../model/state';
 import type { Decision, Risk, Task } from '../model/task';
 import { unapplied } from '../model/worktrees';
-import { playbookOf } from '../playbooks';
 import { code, plain, quoted, section, withCodeSpans } from './markdown';
 import { describeDay } from './schedule';
-import { stepLabels, taskStateLabels, worktreeLines } from './status';
+import { remarkOn, stepLabels, taskStateLabels, worktreeLines } from './status';
 
 /** The engine writes all of this from its own records. Only the quotes are a model's. */
-export function reportOf(task: Task): string {
-  return `${paragraphs(`# ${plain(task.title)}`, verdict(task), runLine(task), ...openDecisions(task).map(question), outcomeOf(task, playbookOf(task).outcome?.(task)), section('Worktrees', bullets(worktreeLines(task).map(plain))), usageLine(task))}\n`;
+export function reportOf({ task, playbook }: TaskWithPlaybook): string {
+  const report = paragraphs(
+    `# ${plain(task.title)}`,
+    verdict(task),
+    runLine(task),
+    ...openDecisions(task).map(question),
+    outcomeOf(task, playbook.outcome?.(task)),
+    section('Worktrees', bullets(worktreeLines(task).map(plain))),
+    usageLine(task),
+  );
+  return `${report}\n`;
 }
 
 /** The part of the report that the overview also shows. */
 export function outcomeOf(task: Task, ofPlaybook?: string): string {
   const { closing, phase } = task;
-  const { changes, leftBehind } = new Evidence(task);
+  const { changes, leftBehind } = evidenceOf(task);
   const verified = phase.kind === 'ready' && phase.accepted.length === 0;
-  const asked = openDecisions(task).some(({ why }) => why === closing?.summary);
+  // A coordinator that asks gives its account with the question, where it is already shown.
+  const asked = openDecisions(task).some(
+    ({ id, asker }) => asker.kind === 'coordinator' && id !== task.charter?.approval,
+  );
   return paragraphs(
     phase.kind === 'ready' &&
       !verified &&
@@ -47,10 +58,9 @@ export function outcomeOf(task: Task, ofPlaybook?: string): string {
 }
 
 function verdict(task: Task): string {
-  const { remark } = summarize(task);
+  const remark = remarkOn(task);
   const label = `**${taskStateLabels[stateOf(task)]}**`;
-  if (remark && task.phase.kind === 'ready' && task.phase.accepted.length)
-    return `**${remark.text}**`;
+  if (remark && isAcceptedWithBlockers(task)) return `**${remark.text}**`;
   if (remark) return `${label} · ${remark.text}`;
   if (task.phase.kind === 'prepared') return `${label} · Nothing has been started.`;
   if (task.phase.kind !== 'ready') return label;

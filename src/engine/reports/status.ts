@@ -2,6 +2,9 @@ import { count } from '../base/prose';
 import {
   coordinatorOf,
   findStep,
+  isAcceptedWithBlockers,
+  isHalting,
+  isHeld,
   isUndelivered,
   openDecisions,
   openRequests,
@@ -11,7 +14,6 @@ import {
 import { isStranded, type ShownStepState, stateOf, type TaskState } from '../model/state';
 import type { Task, Worktree } from '../model/task';
 import { wasDiscarded, worktreesToMake } from '../model/worktrees';
-import { allowedActions } from '../rules/allowed';
 
 export const taskStateLabels: Record<TaskState, string> = {
   prepared: 'Prepared',
@@ -49,10 +51,10 @@ export function remarkOn(task: Task): Remark | undefined {
   if (task.deleted) return warn('Deleted, clean-up pending');
   if (unconfirmed) return warn(`Unconfirmed ${unconfirmed.name}`);
   if (survivorsOf(task).length) return warn('Some subagents may still be running');
-  if (allowedActions(task).includes('resume') && coordinatorOf(task)?.gone)
+  if (isHeld(task) && !isHalting(task) && coordinatorOf(task)?.gone)
     return warn('OpenCode no longer has its conversations');
   if (phase.kind === 'interrupted') return warn(phase.reason);
-  if (phase.kind === 'ready' && phase.accepted.length) return warn('Accepted with open blockers');
+  if (isAcceptedWithBlockers(task)) return warn('Accepted with open blockers');
   if (task.halts.some(isUndelivered) && phase.kind === 'paused') return say('Pausing…');
   if (task.halts.some(isUndelivered) && phase.kind === 'stopped') return say('Stopping…');
   if (wasDiscarded(task)) return say('Changes discarded');

@@ -2,9 +2,10 @@ import { Refusal } from '../base/errors';
 import {
   coordinatorOf,
   engineDecision,
+  isHalting,
+  isHeld,
   isOver,
   isUnderway,
-  outstandingOperations,
   survivorsOf,
   unconfirmedOperation,
 } from '../model/queries';
@@ -33,12 +34,10 @@ export function obstacleTo(task: Task, action: TaskAction): string | undefined {
   if (unconfirmed && (action !== 'stop' || isOver(task))) {
     return `The last ${unconfirmed.name} is unconfirmed. Use Check Status or Refresh and Resend first.`;
   }
-  const halting = outstandingOperations(task).some(
-    ({ name }) => name === 'pause' || name === 'stop',
-  );
+  const halting = isHalting(task);
   const hasSurvivors = survivorsOf(task).length > 0;
   const { kind } = task.phase;
-  const isHeld = kind === 'paused' || kind === 'interrupted';
+
   const unless = (allowed: boolean): string | undefined =>
     allowed ? undefined : `The task is ${kind === 'prepared' ? 'not started' : kind}.`;
   switch (action) {
@@ -48,11 +47,11 @@ export function obstacleTo(task: Task, action: TaskAction): string | undefined {
     case 'answer':
       return unless(isUnderway(task));
     case 'resume':
-      if (isHeld && (halting || hasSurvivors))
+      if (isHeld(task) && (halting || hasSurvivors))
         return 'Some of its work may still be running. Wait, or retry the pause.';
-      return unless(isHeld);
+      return unless(isHeld(task));
     case 'stop':
-      return unless(isUnderway(task) || isHeld);
+      return unless(isUnderway(task) || isHeld(task));
     case 'message':
       if (!coordinatorOf(task)) return 'The task has no coordinator yet.';
       return engineDecision(task) ? 'Answer its open decision first.' : unless(isUnderway(task));
@@ -93,5 +92,6 @@ export function allowedActions(task: Task): TaskAction[] {
 
 export function requireAllowed(task: Task, action: TaskAction): void {
   const obstacle = obstacleTo(task, action);
-  if (obstacle) throw new Refusal(`Nothing was done to "${task.title}". ${obstacle}`);
+  if (obstacle)
+    throw new Refusal('not-allowed', `Nothing was done to "${task.title}". ${obstacle}`);
 }

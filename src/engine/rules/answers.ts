@@ -1,11 +1,11 @@
+import * as prompts from '../prompts/coordinator';
 import { Refusal } from '../base/errors';
 import { limits } from '../base/limits';
-import { freshPatience } from '../model/apply';
+import { noRetries } from '../model/apply';
+import { roleOf } from '../model/playbook';
 import { engineDecision, findStep, isUndelivered, isUnderway, resultOf } from '../model/queries';
 import type { Answer, Question, Request } from '../model/runtime';
 import type { Decision } from '../model/task';
-import { roleOf } from '../playbooks';
-import * as prompts from '../prompts/coordinator';
 import { decisionAnswer } from '../prompts/worker';
 import { requireAllowed } from './allowed';
 import { extendedBudget } from './budget';
@@ -14,28 +14,30 @@ import { settleStep, type Transaction } from './transaction';
 
 export function answerRequest(tx: Transaction, id: string, answer: Answer): void {
   const asked = tx.task.requests.find(({ request }) => request.id === id);
-  if (asked?.standing.kind === 'expired') {
+  if (asked?.status.kind === 'expired') {
     throw new Refusal(
+      'conflict',
       'This request has expired: OpenCode no longer waits for it. Nothing was sent.',
     );
   }
-  if (asked?.standing.kind !== 'open') throw new Refusal('This request has already been answered.');
+  if (asked?.status.kind !== 'open')
+    throw new Refusal('conflict', 'This request has already been answered.');
   requireAllowed(tx.task, 'answer');
   checkAnswer(asked.request, answer);
-  const standing = { kind: 'answered', answer, delivery: 'pending', at: tx.now } as const;
-  tx.emit({ type: 'request-closed', id, standing });
+  const status = { kind: 'answered', answer, delivery: 'pending', at: tx.now } as const;
+  tx.emit({ type: 'request-closed', id, status });
 }
 
 function checkAnswer(request: Request, answer: Answer): void {
   if (request.kind === 'permission' && answer.kind === 'permission') {
     if (['once', 'always', 'reject'].includes(answer.choice)) return;
-    throw new Refusal('Choose one of the options that are offered.');
+    throw new Refusal('invalid', 'Choose one of the options that are offered.');
   }
   if (request.kind !== 'question' || answer.kind !== 'question') {
-    throw new Refusal('That is not an answer to this request.');
+    throw new Refusal('invalid', 'That is not an answer to this request.');
   }
   if (answer.choices.length > request.questions.length) {
-    throw new Refusal('There are more answers than questions.');
+    throw new Refusal('invalid', 'There are more answers than questions.');
   }
   const fields = request.questions.flatMap((question, index) => {
     const problem = problemWith(question, answer.choices[index] ?? []);
@@ -43,7 +45,11 @@ function checkAnswer(request: Request, answer: Answer): void {
   });
   const [first] = fields;
   if (first)
-    throw new Refusal(`Question ${Number(first[0]) + 1}: ${first[1]}`, Object.fromEntries(fields));
+    throw new Refusal(
+      'invalid',
+      `Question ${Number(first[0]) + 1}: ${first[1]}`,
+      Object.fromEntries(fields),
+    );
 }
 
 function problemWith(question: Question, choices: string[]): string | undefined {
@@ -59,21 +65,31 @@ function problemWith(question: Question, choices: string[]): string | undefined 
 }
 
 /** Only the editor's own UI reaches this rule. No tool does. */
-export function settleDecision(tx: Transaction, id: string, choice: string): void {
+export function settleDecision(tx: Transaction, id: string, optionId: string): void {
   const decision = tx.task.decisions.find((each) => each.id === id);
-  if (decision?.standing.kind !== 'open') throw new Refusal('This decision is no longer open.');
-  const option = decision.options.find(({ label }) => label === choice);
+  if (decision?.status.kind !== 'open')
+    throw new Refusal('conflict', 'This decision is no longer open.');
+  const option = decision.options.find((each) => each.id === optionId);
   if (!option)
-    throw new Refusal('Choose one of the options that are offered.', { 0: 'Choose an answer.' });
+    throw new Refusal('invalid', 'Choose one of the options that are offered.', {
+      0: 'Choose an answer.',
+    });
   const ends = option.effect === 'stop' || option.effect === 'accept';
   if (!ends && !isUnderway(tx.task)) {
-    throw new Refusal(`The task is ${tx.task.phase.kind}. Resume it, then answer.`);
+    throw new Refusal('not-allowed', `The task is ${tx.task.phase.kind}. Resume it, then answer.`);
   }
   if (!ends && tx.task.halts.some((halt) => !halt.only && isUndelivered(halt))) {
-    throw new Refusal('Its work is still being interrupted. Answer again in a moment.');
+    throw new Refusal(
+      'not-allowed',
+      'Its work is still being interrupted. Answer again in a moment.',
+    );
   }
   requireAllowed(tx.task, ends ? 'stop' : 'answer');
-  tx.emit({ type: 'decision-closed', id, standing: { kind: 'settled', choice, at: tx.now } });
+  tx.emit({
+    type: 'decision-closed',
+    id,
+    status: { kind: 'settled', option: option.id, label: option.label, at: tx.now },
+  });
 
   switch (option.effect) {
     case 'stop':
@@ -82,12 +98,12 @@ export function settleDecision(tx: Transaction, id: string, choice: string): voi
       return close(tx, { kind: 'ready', accepted: blockersOf(decision) });
     case 'extend':
       tx.emit({ type: 'budget-extended', budget: extendedBudget(tx.task) });
-      return tellCoordinator(tx, prompts.resumed(tx.task), 'answer');
+      return tellCoordinator(tx, prompts.resumed(tx), 'answer');
     case 'try-again':
-      tx.emit({ type: 'patience-changed', patience: freshPatience });
-      return tellCoordinator(tx, prompts.tryAgain(tx.task, blockersOf(decision)), 'answer');
+      tx.emit({ type: 'retries-counted', retryCounts: noRetries });
+      return tellCoordinator(tx, prompts.tryAgain(tx, blockersOf(decision)), 'answer');
     case undefined:
-      return passOn(tx, decision, choice);
+      return passOn(tx, decision, option.label);
   }
 }
 
@@ -96,7 +112,7 @@ function passOn(tx: Transaction, decision: Decision, choice: string): void {
   tx.noteProgress();
   tx.addNews(prompts.decided(decision, choice), true);
   const step = asker.kind === 'step' ? findStep(tx.task, asker.key) : undefined;
-  const prepared = step && roleOf(tx.task, step)?.artifact?.decision && resultOf(step);
+  const prepared = step && roleOf(tx.playbook, step)?.artifact?.decision && resultOf(step);
   if (step && prepared) {
     const summary = `The user decided "${decision.question}" and chose: ${choice}`;
     settleStep(tx, step, { ...prepared, outcome: 'completed', summary });

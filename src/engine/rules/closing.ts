@@ -1,8 +1,9 @@
 import { Refusal } from '../base/errors';
 import { bullets } from '../base/prose';
 import { checkText, exitText, maskedProblems } from '../evidence/checks';
-import { type CheckName, checkNameOf, Evidence, sameCheck } from '../evidence/evidence';
-import type { Command, FolderState } from '../model/evidence';
+import { checkNameOf, evidenceOf, sameCheck } from '../evidence/evidence';
+import type { CheckName, Command, Evidence, FolderState } from '../model/evidence';
+import type { TaskWithPlaybook } from '../model/playbook';
 import { coordinatorOf, hasWorkLeftToRun, openDecisions, resultOf } from '../model/queries';
 import type { ToolReply } from '../model/runtime';
 import type { Closing, Conversation, Task } from '../model/task';
@@ -25,6 +26,7 @@ export function finish(
   const waiting = openDecisions(tx.task).find(({ asker }) => asker.kind === 'coordinator');
   if (waiting) {
     throw new Refusal(
+      'not-allowed',
       `The user has not answered "${waiting.question}". Only they can, in the editor. End your turn; you are woken with the answer.`,
     );
   }
@@ -34,11 +36,11 @@ export function finish(
     return undefined;
   }
   const masked = maskedProblems(checks);
-  if (masked.length) throw new Refusal(`The question was not sent:\n${bullets(masked)}`);
+  if (masked.length) throw new Refusal('invalid', `The question was not sent:\n${bullets(masked)}`);
   raiseModelDecision(tx, { kind: 'coordinator' }, summary, args.decision);
   tx.emit({
     type: 'closing-assessed',
-    closing: assessClosing(tx.task, claim, folderState).closing,
+    closing: assessClosing(tx, claim, folderState).closing,
   });
   tx.emit({ type: 'conversation-finished', ref: coordinator.ref });
   return {
@@ -51,7 +53,7 @@ export function finish(
 export function conclude(tx: Transaction, call: string, folderState: FolderState): void {
   const { phase, closing: earlier } = tx.task;
   if (phase.kind !== 'checking' || phase.call !== call) return;
-  const { closing, gaps } = assessClosing(tx.task, phase.claim, folderState);
+  const { closing, gaps } = assessClosing(tx, phase.claim, folderState);
   tx.emit({ type: 'closing-assessed', closing });
   tx.emit({
     type: 'phase-changed',
@@ -85,23 +87,25 @@ function grantReady(tx: Transaction): ToolReply {
 
 function refuseReady(tx: Transaction, gaps: Gap[], earlier: Closing | undefined): ToolReply {
   const problems = gaps.map(({ problem }) => problem);
-  const failures = gaps.filter(({ kind }) => kind === 'failed').map(({ subject }) => subject);
+  const failures = gaps
+    .filter(({ kind }) => kind === 'failed')
+    .flatMap(({ subject }) => subject ?? []);
   // Asking while workers run is only early, and the user's own edits are nobody's fault.
   const newlyEdited = earlier?.snapshot !== tx.task.closing?.snapshot;
   const blameless =
     hasWorkLeftToRun(tx.task) || (newlyEdited && gaps.every(({ kind }) => kind === 'user-edit'));
   if (!blameless) {
-    const { refusals, fewestGaps = Infinity } = tx.task.patience;
+    const { refusals, fewestGaps = Infinity } = tx.task.retryCounts;
     // A check that fails for the first time is owed its correction, however many refusals came before.
     const failed = (closing?: Closing): boolean =>
       closing?.checks.some(({ status }) => status === 'failed') ?? false;
     const closer = gaps.length < fewestGaps || (failed(tx.task.closing) && !failed(earlier));
-    tx.setPatience({
+    tx.setRetryCounts({
       refusals: closer ? 1 : refusals + 1,
       fewestGaps: Math.min(gaps.length, fewestGaps),
     });
     const spent = failures.length > 0 && !mayCorrect(tx.task, failures);
-    if (spent || tx.task.patience.refusals >= mostRefusals) return handOver(tx, problems);
+    if (spent || tx.task.retryCounts.refusals >= mostRefusals) return handOver(tx, problems);
   }
   const missing = gaps.map(({ problem, remedy }) => `${problem} ${remedy}`);
   return {
@@ -114,8 +118,8 @@ function refuseReady(tx: Transaction, gaps: Gap[], earlier: Closing | undefined)
 }
 
 /** One correction, and a second only for a blocker that the first did not fix. */
-export function mayCorrect(task: Task, failures: string[]): boolean {
-  const [first, second] = task.patience.corrections;
+function mayCorrect(task: Task, failures: string[]): boolean {
+  const [first, second] = task.retryCounts.corrections;
   return !first || (!second && failures.some((failure) => first.includes(failure)));
 }
 
@@ -124,22 +128,22 @@ export function mayCorrect(task: Task, failures: string[]): boolean {
  * failed, whether or not it asked for Ready. Returns the refusal when no correction is left.
  */
 export function admitCorrection(tx: Transaction): ToolReply | undefined {
-  const failures = failedVerification(tx.task);
+  const failures = failedVerification(tx);
   if (failures.size === 0) return undefined;
   const subjects = [...failures.keys()];
   if (!mayCorrect(tx.task, subjects)) {
     reviseClosing(tx);
     return handOver(tx, [...failures.values()]);
   }
-  tx.setPatience({
-    corrections: [...tx.task.patience.corrections, subjects],
+  tx.setRetryCounts({
+    corrections: [...tx.task.retryCounts.corrections, subjects],
     refusals: 0,
     fewestGaps: undefined,
   });
   return undefined;
 }
 
-export function handOver(tx: Transaction, blockers: string[]): ToolReply {
+function handOver(tx: Transaction, blockers: string[]): ToolReply {
   raiseEngineDecision(tx, 'blockers', blockers);
   return {
     ok: false,
@@ -148,7 +152,7 @@ export function handOver(tx: Transaction, blockers: string[]): ToolReply {
 }
 
 /** What has failed since the last writing step began, as a sentence by subject. */
-function failedVerification(task: Task): Map<string, string> {
+function failedVerification({ task, playbook }: TaskWithPlaybook): Map<string, string> {
   const failures = new Map<string, string>();
   const lastWrite = Math.max(
     0,
@@ -156,7 +160,7 @@ function failedVerification(task: Task): Map<string, string> {
   );
   if (lastWrite === 0 || hasWorkLeftToRun(task)) return failures;
 
-  const evidence = new Evidence(task);
+  const evidence = evidenceOf(task);
   const coordinator = coordinatorOf(task)?.ref;
   const closingChecks = task.closing?.checks ?? [];
   const failedSteps = task.steps.flatMap((step) => {
@@ -179,7 +183,7 @@ function failedVerification(task: Task): Map<string, string> {
       );
     }
   }
-  for (const { at, problem } of objectionsIn(task)) {
+  for (const { at, problem } of objectionsIn({ task, playbook })) {
     if (at >= lastWrite) failures.set('verifier', problem);
   }
   return failures;

@@ -19,7 +19,7 @@ export function start(tx: Transaction, byTimer = false): void {
   requireAllowed(tx.task, 'start');
   const recovering = tx.task.phase.kind !== 'prepared';
   tx.emit({ type: 'phase-changed', phase: { kind: 'working' } });
-  tellCoordinator(tx, recovering ? prompts.resumed(tx.task) : '', byTimer ? undefined : 'start');
+  tellCoordinator(tx, recovering ? prompts.resumed(tx) : '', byTimer ? undefined : 'start');
 }
 
 export function pause(tx: Transaction): void {
@@ -38,7 +38,7 @@ export function resume(tx: Transaction): void {
   }
   // An open question of the engine's comes first. Its answer wakes the coordinator.
   if (!engineDecision(tx.task)) {
-    tellCoordinator(tx, prompts.resumed(tx.task), 'resume');
+    tellCoordinator(tx, prompts.resumed(tx), 'resume');
   }
 }
 
@@ -82,7 +82,7 @@ export function sendMessage(tx: Transaction, text: string): void {
 export function requestUpdate(tx: Transaction): void {
   requireAllowed(tx.task, 'message');
   if (tx.task.updateRequested && coordinatorOf(tx.task)?.inTurn) {
-    throw new Refusal('An update is already on its way.');
+    throw new Refusal('not-allowed', 'An update is already on its way.');
   }
   tx.emit({ type: 'update-requested' });
   tellCoordinator(tx, prompts.updateRequest, 'message');
@@ -92,6 +92,7 @@ export function edit(tx: Transaction, wording: Wording, revision: number): void 
   requireAllowed(tx.task, 'edit');
   if (revision !== tx.task.revision) {
     throw new Refusal(
+      'conflict',
       'The task was edited elsewhere after you opened it, so nothing was saved. Your text is still here.',
     );
   }
@@ -106,7 +107,7 @@ export function edit(tx: Transaction, wording: Wording, revision: number): void 
 export function tellCoordinator(tx: Transaction, text: string, action?: Message['action']): void {
   const known = coordinatorOf(tx.task);
   if (known && !known.gone) {
-    tx.send(known.ref, prompts.wake(tx.task, text), action);
+    tx.send(known.ref, prompts.wake(tx, text), action);
   } else {
     const ref = tx.newId();
     const { directory } = tx.task;
@@ -115,7 +116,7 @@ export function tellCoordinator(tx: Transaction, text: string, action?: Message[
       type: 'conversation-planned',
       conversation: { ref, kind: 'coordinator', directory, profile, readOnly: true },
     });
-    tx.send(ref, prompts.kickoff(tx.task, text), action);
+    tx.send(ref, prompts.kickoff(tx, text), action);
   }
   tx.emit({ type: 'news-told' });
 }

@@ -21,41 +21,48 @@ export function raiseModelDecision(
 ): void {
   if (!decision) {
     throw new Refusal(
+      'invalid',
       'With "needs-decision", pass decision: {question, options: [{label, description}]}. Name the blocker and offer at least two options.',
     );
   }
   const words = oneLine(decision.question.toLowerCase().replace(/[\p{P}\p{S}]/gu, ' '));
   if (leaveToGoOn.some((pattern) => pattern.test(words))) {
     throw new Refusal(
+      'invalid',
       'That only asks for leave to go on, and you already have it. Do the next thing. If something ' +
         'really blocks you, name it and ask for the exact choice that only the user can make.',
     );
   }
   if (new Set(decision.options.map(({ label }) => label)).size < decision.options.length) {
-    throw new Refusal('Two options have the same label. Give each its own.');
+    throw new Refusal('invalid', 'Two options have the same label. Give each its own.');
   }
+  const options = decision.options.map((option, index) => ({ ...option, id: String(index + 1) }));
   tx.emit({
     type: 'decision-raised',
-    decision: { id: tx.newId(), asker, ...decision, why: paragraphs(why, decision.why) },
+    decision: { id: tx.newId(), asker, ...decision, options, why: paragraphs(why, decision.why) },
   });
 }
 
 const tryAgain: DecisionOption = {
+  id: 'try-again',
   label: 'Try again',
   description: 'The coordinator gets another go.',
   effect: 'try-again',
 };
 const accept: DecisionOption = {
+  id: 'accept',
   label: 'Accept as it is',
   description: 'Close the task. It will say that you accepted it with these points open.',
   effect: 'accept',
 };
 const stop: DecisionOption = {
+  id: 'stop',
   label: 'Stop the task',
   description: 'End it for good. Changes to your files stay.',
   effect: 'stop',
 };
 const extend: DecisionOption = {
+  id: 'extend',
   label: 'Extend the budget',
   description: 'Allow as much again as the task began with, and go on.',
   effect: 'extend',
@@ -98,12 +105,12 @@ export function raiseEngineDecision(
 
 /** The user may accept the result as it is, so its checks must not be those of older files. */
 export function reviseClosing(tx: Transaction): void {
-  const closing = revisedClosing(tx.task);
+  const closing = revisedClosing(tx);
   if (closing) tx.emit({ type: 'closing-assessed', closing });
 }
 
 export function withdrawDecisions(tx: Transaction, which: (decision: Decision) => boolean): void {
   for (const { id } of openDecisions(tx.task).filter(which)) {
-    tx.emit({ type: 'decision-closed', id, standing: { kind: 'withdrawn' } });
+    tx.emit({ type: 'decision-closed', id, status: { kind: 'withdrawn' } });
   }
 }

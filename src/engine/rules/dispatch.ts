@@ -1,4 +1,6 @@
+import * as prompts from '../prompts/coordinator';
 import { minute } from '../base/clock';
+import { roleOf } from '../model/playbook';
 import {
   conversationOf,
   coordinatorOf,
@@ -7,14 +9,13 @@ import {
   hasWorkLeftToRun,
   isDone,
   isUndelivered,
+  isUnderway,
   openDecisions,
   profileFor,
   queuedSteps,
   unconfirmedOperation,
 } from '../model/queries';
 import type { Conversation, Step, Task } from '../model/task';
-import { roleOf } from '../playbooks';
-import * as prompts from '../prompts/coordinator';
 import { assignment } from '../prompts/worker';
 import { limitsReached } from './budget';
 import { tellCoordinator } from './controls';
@@ -72,7 +73,7 @@ export function busyWorkers(task: Task): Conversation[] {
 function dispatch(tx: Transaction, capacity: Capacity): void {
   const { mostWorkers, otherWorkers } = capacity;
   for (const step of queuedSteps(tx.task)) {
-    const reason = roleOf(tx.task, step)?.skip?.(tx.task);
+    const reason = roleOf(tx.playbook, step)?.skip?.(tx.task);
     if (reason) endStep(tx, step, 'completed', `Skipped: ${reason}.`);
   }
   for (const step of queuedSteps(tx.task)) {
@@ -87,7 +88,7 @@ function dispatch(tx: Transaction, capacity: Capacity): void {
 }
 
 function folderFor(tx: Transaction, step: Step, capacity: Capacity): string {
-  const kind = roleOf(tx.task, step)?.worktree;
+  const kind = roleOf(tx.playbook, step)?.worktree;
   const known = tx.task.worktrees.find((each) => each.step === step.key);
   if (!kind || known) return (known ?? tx.task).directory;
   const id = tx.newId();
@@ -120,7 +121,7 @@ function planWorker(tx: Transaction, step: Step, directory: string): string {
 function startStep(tx: Transaction, step: Step, ref: string): void {
   const { followUp, key } = step;
   const knowsAssignment = step.conversation === ref && step.continues === undefined;
-  const text = knowsAssignment && followUp ? followUp.text : assignment(tx.task, step);
+  const text = knowsAssignment && followUp ? followUp.text : assignment(tx, step);
   tx.emit({ type: 'step-started', key, conversation: ref });
   tx.send(ref, text, followUp?.byUser ? 'answer' : undefined);
 }
@@ -134,15 +135,15 @@ function wakeCoordinator(tx: Transaction): void {
   if (task.news.length) {
     const routineIsDue = workLeft ? tx.now - task.wokenAt >= routineWakeInterval : !waitsForUser;
     if (routineIsDue || task.news.some(({ urgent }) => urgent))
-      tellCoordinator(tx, prompts.whatNow(task));
+      tellCoordinator(tx, prompts.whatNow(tx));
     return;
   }
   if (workLeft || waitsForUser || coordinator.ending !== 'answered') return;
   // A retired step's worker may still hold up the closing. Its end is worth waiting for.
-  if (busyWorkers(task).length && task.patience.nudges > 0) return;
-  if (task.patience.nudges < mostNudges) {
-    tx.setPatience({ nudges: task.patience.nudges + 1 });
-    tellCoordinator(tx, prompts.nudge(task));
+  if (busyWorkers(task).length && task.retryCounts.nudges > 0) return;
+  if (task.retryCounts.nudges < mostNudges) {
+    tx.setRetryCounts({ nudges: task.retryCounts.nudges + 1 });
+    tellCoordinator(tx, prompts.nudge(tx));
     return;
   }
   raiseEngineDecision(tx, 'stall', [
@@ -158,7 +159,7 @@ export function mayAskModel(task: Task, principal: Conversation): boolean {
   if (principal.finished) return false;
   // The user may go on talking in a finished task's conversations.
   if (task.phase.kind === 'ready') return !task.halts.some(isUndelivered);
-  if (task.phase.kind !== 'working' && task.phase.kind !== 'checking') return false;
+  if (!isUnderway(task)) return false;
   const asker = engineDecision(task)?.asker;
   return asker?.kind !== 'engine' || (asker.cause !== 'budget' && principal.kind === 'worker');
 }

@@ -3,12 +3,12 @@ import { refuseField } from '../base/errors';
 import { limits } from '../base/limits';
 import { fits, oneLine } from '../base/prose';
 import { longText, parseFields } from '../base/schemas';
+import { choosePlaybook, type Playbook } from '../model/playbook';
 import type { Defaults, Ports } from '../model/ports';
 import { missingFrom, resolveProfiles, withCoordinator } from '../model/profiles';
 import type { Catalog } from '../model/runtime';
 import type { Setup, Wording } from '../model/task';
 import { titleFrom } from '../model/title';
-import { playbookNamed } from '../playbooks';
 
 /** An empty field means that nothing was chosen. */
 const choice = z
@@ -64,9 +64,13 @@ export function parseWording(input: unknown): Wording {
 }
 
 /** Settles everything that a draft leaves open, so that later changes to defaults do not reach it. */
-export function freeze(input: unknown, defaults: Defaults): Wording & { setup: Setup } {
+export function freeze(
+  input: unknown,
+  defaults: Defaults,
+  playbooks: Playbook[],
+): Wording & { setup: Setup } {
   const draft = parseFields(draftSchema, input);
-  const playbook = playbookNamed(draft.playbook);
+  const playbook = choosePlaybook(playbooks, draft.playbook);
   const layers = [draft.profiles, defaults.playbookProfiles[playbook.id], defaults.profiles];
   const roles = withCoordinator(playbook.roles);
   for (const name of playbook.freeRoles ? layers.flatMap((layer = {}) => Object.keys(layer)) : []) {

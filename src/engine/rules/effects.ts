@@ -29,8 +29,8 @@ export function reconcile(task: Task): Effect[] {
       unmade.some(({ directory }) => directory === to.directory);
     if (delivery === 'pending' && !held) effects.push({ kind: 'send', id });
   }
-  for (const { request, standing } of task.requests) {
-    if (standing.kind === 'answered' && standing.delivery === 'pending') {
+  for (const { request, status } of task.requests) {
+    if (status.kind === 'answered' && status.delivery === 'pending') {
       effects.push({ kind: 'answer', id: request.id });
     }
   }

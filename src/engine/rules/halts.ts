@@ -78,11 +78,11 @@ export function endTurns(tx: Transaction, which: (conversation: Conversation) =>
     if (inTurn && !queued.some(({ conversation }) => conversation === ref))
       tx.emit({ type: 'turn-ended', ref, ending: 'aborted' });
   }
-  for (const { request, conversation, standing } of tx.task.requests) {
+  for (const { request, conversation, status } of tx.task.requests) {
     const unsettled =
-      standing.kind === 'open' || (standing.kind === 'answered' && isUndelivered(standing));
+      status.kind === 'open' || (status.kind === 'answered' && isUndelivered(status));
     if (unsettled && which(conversationOf(tx.task, conversation))) {
-      tx.emit({ type: 'request-closed', id: request.id, standing: { kind: 'expired' } });
+      tx.emit({ type: 'request-closed', id: request.id, status: { kind: 'expired' } });
     }
   }
 }

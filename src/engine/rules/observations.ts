@@ -3,6 +3,7 @@ import {
   engineDecision,
   findStep,
   hasWorkLeftToRun,
+  isHeld,
   isUndelivered,
   isUnderway,
   principalOf,
@@ -57,7 +58,7 @@ export function observe(
 /** An interrupt clears input that OpenCode had accepted and not yet shown to the model. */
 function noticeEmptied(tx: Transaction, ref: string, received: string[]): void {
   const sent = tx.task.messages.filter((each) => each.conversation === ref);
-  if (tx.task.phase.kind !== 'paused' && tx.task.phase.kind !== 'interrupted') return;
+  if (!isHeld(tx.task)) return;
   // Without its first message a conversation is of no use, and Resume opens another.
   if (received.length === 0 && sent.length > 0 && !sent.some(isUndelivered))
     tx.emit({ type: 'conversation-lost', ref });
@@ -100,17 +101,17 @@ function syncRequests(
   waiting: Request[],
   ending: Ending | undefined,
 ): void {
-  for (const { request, conversation, standing } of tx.task.requests) {
+  for (const { request, conversation, status } of tx.task.requests) {
     const { id } = request;
     if (conversation !== ref || waiting.some((each) => each.id === id)) continue;
     const dropped = ending?.kind === 'aborted' || ending?.kind === 'cut';
-    if (standing.kind === 'open') {
+    if (status.kind === 'open') {
       tx.emit({
         type: 'request-closed',
         id,
-        standing: { kind: dropped ? 'expired' : 'answered-elsewhere' },
+        status: { kind: dropped ? 'expired' : 'answered-elsewhere' },
       });
-    } else if (standing.kind === 'answered' && isUndelivered(standing)) {
+    } else if (status.kind === 'answered' && isUndelivered(status)) {
       tx.emit({ type: 'delivery-changed', id, delivery: 'accepted' });
     }
   }

@@ -1,59 +1,51 @@
 import { count, listed } from '../base/prose';
 import { isProseOrImage } from '../evidence/changes';
 import { assessCheck, changedSince, checkText, statusLabels } from '../evidence/checks';
-import { type CheckName, Evidence, sameCheck } from '../evidence/evidence';
+import { evidenceOf, sameCheck } from '../evidence/evidence';
 import { maskIn } from '../evidence/shell-syntax';
-import type { Check, FolderState } from '../model/evidence';
+import type { Check, CheckName, Evidence, FolderState } from '../model/evidence';
+import { type GateInput, type Playbook, roleOf, type TaskWithPlaybook } from '../model/playbook';
 import { coordinatorOf, isDone, openDecisions, resultOf } from '../model/queries';
-import type { Claim, Closing, Risk, Task } from '../model/task';
-import { playbookOf, roleOf } from '../playbooks';
+import type { Claim, Closing, NamedCheck, Risk, Task } from '../model/task';
 
 /** One thing that stands between a task and Ready. */
 export interface Gap {
   /** `failed` calls for a correction, `user-edit` for a rerun, and `required` for the engine. */
   kind: 'failed' | 'user-edit' | 'required' | 'missing';
-  subject: string;
+  /** What a correction would set out to fix: a check, or the verifier's objection. */
+  subject?: string;
+  /** It is about a required check, which the engine can run. */
+  required?: boolean;
   /** Written for the user and the model alike. */
   problem: string;
   /** Written for the model. */
   remedy: string;
 }
 
+/** The one place that says what stands between a task and Ready. With no gaps, it is Ready. */
 export function assessClosing(
-  task: Task,
+  { task, playbook }: TaskWithPlaybook,
   claim: Claim,
   folderState: FolderState,
 ): { closing: Closing; gaps: Gap[] } {
   const masked = claim.checks.filter(({ command, skipped }) => !skipped && maskIn(command));
   const named = claim.checks.filter((check) => !masked.includes(check));
-  const evidence = new Evidence(task, task.directory, named);
-  const checks = finalChecks(task, evidence, named, folderState);
+  const evidence = evidenceOf(task, task.directory, named);
+  const input = { task, evidence, folderState };
+  const checks = finalChecks(input, named);
   const risk = finalRisk(task, claim);
-  const objections = objectionGaps(task, evidence, folderState);
+  const changedFiles = evidence.changes.length > 0;
+
   const gaps = [
-    ...stepGaps(task, folderState),
-    ...(playbookOf(task).closingProblems?.({ task, evidence, folderState }) ?? []).map((problem) =>
+    ...stepGaps(input),
+    ...(playbook.closingProblems?.(input) ?? []).map((problem) =>
       missing(problem, 'The playbook requires this.'),
     ),
-    ...masked.map(({ command }) =>
-      missing(
-        `\`${command}\` is not evidence: ${maskIn(command) ?? ''}.`,
-        'Run the check bare, and name that command.',
-      ),
-    ),
+    ...masked.map(maskGap),
     ...checks.flatMap((check) => checkGaps(evidence, check)),
-    ...ownCheckGaps(task, evidence, checks, folderState),
-    ...(evidence.changes.length && !claim.risk
-      ? [
-          missing(
-            'Files changed, and there is no Risk line.',
-            'Pass risk: the items that apply, or [] for none.',
-          ),
-        ]
-      : []),
-    ...(objections.length || !evidence.changes.length || !risk?.length
-      ? objections
-      : verifierGaps(task, evidence, folderState)),
+    ...ownCheckGaps(input, checks),
+    ...(changedFiles && !claim.risk ? [noRiskLine] : []),
+    ...verificationGaps(input, playbook, changedFiles && Boolean(risk?.length)),
   ];
   return { closing: { ...claim, checks, risk, snapshot: folderState.snapshot }, gaps };
 }
@@ -62,7 +54,8 @@ export function assessClosing(
  * An earlier closing, brought up to date from the record alone, for a task that goes to the user
  * without a new one. Only what ended on the latest known snapshot still counts as passed.
  */
-export function revisedClosing(task: Task): Closing | undefined {
+export function revisedClosing(subject: TaskWithPlaybook): Closing | undefined {
+  const { task } = subject;
   const { closing, snapshot = '' } = task;
   if (!closing) return undefined;
   const differences: FolderState['differences'] = {};
@@ -71,20 +64,27 @@ export function revisedClosing(task: Task): Closing | undefined {
       differences[snapshots.before] = changes.map(({ path }) => path);
   }
   const folderState = { snapshot, differences, running: [] };
-  return assessClosing(task, { ...closing, checks: [] }, folderState).closing;
+  return assessClosing(subject, { ...closing, checks: [] }, folderState).closing;
 }
 
 function missing(problem: string, remedy: string): Gap {
-  return { kind: 'missing', subject: problem, problem, remedy };
+  return { kind: 'missing', problem, remedy };
+}
+
+const noRiskLine = missing(
+  'Files changed, and there is no Risk line.',
+  'Pass risk: the items that apply, or [] for none.',
+);
+
+function maskGap({ command }: NamedCheck): Gap {
+  return missing(
+    `\`${command}\` is not evidence: ${maskIn(command) ?? ''}.`,
+    'Run the check bare, and name that command.',
+  );
 }
 
 /** The coordinator's checks, and all those that it may not leave out. */
-function finalChecks(
-  task: Task,
-  evidence: Evidence,
-  named: Claim['checks'],
-  folderState: FolderState,
-): Check[] {
+function finalChecks({ task, evidence, folderState }: GateInput, named: NamedCheck[]): Check[] {
   const listedNow = named.map(({ command, skipped }) => ({
     ...evidence.resolve(command),
     skipped,
@@ -126,7 +126,7 @@ function finalRisk(task: Task, claim: Claim): Risk[] | undefined {
   });
 }
 
-function stepGaps(task: Task, folderState: FolderState): Gap[] {
+function stepGaps({ task, folderState }: GateInput): Gap[] {
   const gaps: Gap[] = [];
   const open = task.steps.filter((step) => !isDone(step));
   if (open.length) {
@@ -173,31 +173,37 @@ const predicates = {
 function checkGaps(evidence: Evidence, check: Check): Gap[] {
   if (check.status === 'passed' || check.status === 'skipped') return [];
   const subject = checkText(check);
+  const { required } = check;
   const last = evidence.lastRunOf(check);
   const status = predicates[check.status];
-  const problem = `The ${check.required ? 'required ' : ''}check \`${subject}\` ${status} (${check.detail ?? ''}).`;
+  const problem = `The ${required ? 'required ' : ''}check \`${subject}\` ${status} (${check.detail ?? ''}).`;
   if (check.status === 'failed') {
-    const output = check.required && last ? `\nIts output ended:\n${last.output.slice(-2000)}` : '';
+    const output = required && last ? `\nIts output ended:\n${last.output.slice(-2000)}` : '';
     const remedy = `It cannot be dropped or skipped. Have a step fix the cause, then run it again.${output}`;
-    return [{ kind: 'failed', subject, problem, remedy }];
+    return [{ kind: 'failed', subject, required, problem, remedy }];
   }
   if (check.status === 'stale' && last && evidence.changedBetween(last.startedAt).length === 0) {
-    const remedy = `Those edits came from outside this task. ${check.required ? 'Close' : 'Run it'} again; this does not count against you.`;
-    return evidence.changes.length ? [{ kind: 'user-edit', subject, problem, remedy }] : [];
+    const remedy = `Those edits came from outside this task. ${required ? 'Close' : 'Run it'} again; this does not count against you.`;
+    return evidence.changes.length
+      ? [{ kind: 'user-edit', subject, required, problem, remedy }]
+      : [];
   }
-  if (check.required)
-    return [{ kind: 'required', subject, problem, remedy: 'Taskwright runs it when you close.' }];
+  if (required)
+    return [
+      {
+        kind: 'required',
+        subject,
+        required,
+        problem,
+        remedy: 'Taskwright runs it when you close.',
+      },
+    ];
   const remedy =
     'Run exactly that command now, bare. If it no longer applies, list it with skipped and the reason.';
-  return [{ kind: 'missing', subject, problem, remedy }];
+  return [{ kind: 'missing', subject, required, problem, remedy }];
 }
 
-function ownCheckGaps(
-  task: Task,
-  evidence: Evidence,
-  checks: Check[],
-  folderState: FolderState,
-): Gap[] {
+function ownCheckGaps({ task, evidence, folderState }: GateInput, checks: Check[]): Gap[] {
   if (evidence.changes.every(({ path }) => isProseOrImage(path))) return [];
   const coordinator = coordinatorOf(task)?.ref;
   const ownPasses = checks
@@ -224,27 +230,23 @@ function ownCheckGaps(
  * A verifier's "failed" stands until the task changes the files, even if its step is retired.
  * An edit of the user's may be the fix or something else, so it counts once a verifier has passed it.
  */
-function objectionGaps(task: Task, evidence: Evidence, folderState: FolderState): Gap[] {
-  const verified = verifierGaps(task, evidence, folderState).length === 0;
+function verificationGaps(input: GateInput, playbook: Playbook, risky: boolean): Gap[] {
+  const { task, evidence, folderState } = input;
+  const unverified = verifierGaps(input, playbook);
   const isAnswered = ({ at, snapshot }: Objection): boolean =>
     changedSince(evidence, snapshot, folderState).length > 0 &&
-    (verified || evidence.changedBetween(at).length > 0);
-  return objectionsIn(task)
-    .filter((objection) => !isAnswered(objection))
-    .slice(-1)
-    .map(({ problem }) => ({
-      kind: 'failed',
-      subject: 'verifier',
-      problem,
-      remedy:
-        'Retiring it does not settle that. Have a step fix the cause, then add a new verifier.',
-    }));
+    (unverified.length === 0 || evidence.changedBetween(at).length > 0);
+  const objection = objectionsIn({ task, playbook }).findLast((each) => !isAnswered(each));
+  if (!objection) return risky ? unverified : [];
+  const remedy =
+    'Retiring it does not settle that. Have a step fix the cause, then add a new verifier.';
+  return [{ kind: 'failed', subject: 'verifier', problem: objection.problem, remedy }];
 }
 
-function verifierGaps(task: Task, evidence: Evidence, folderState: FolderState): Gap[] {
+function verifierGaps({ task, evidence, folderState }: GateInput, playbook: Playbook): Gap[] {
   const afterLastChange = task.steps.filter(
     ({ role, status, startedAt = 0 }) =>
-      roleOf(task, { role })?.verifies &&
+      roleOf(playbook, { role })?.verifies &&
       status === 'completed' &&
       evidence.changedBetween(startedAt).length === 0,
   );
@@ -255,21 +257,21 @@ function verifierGaps(task: Task, evidence: Evidence, folderState: FolderState):
   if (sawFinalFiles) return [];
   const gap = missing(
     'A risk was named, and no verifier has examined the final files.',
-    `Add a step with role "${playbookOf(task).roles.find(({ verifies }) => verifies)?.name ?? 'verifier'}" and writes: false that depends on the last writing step.`,
+    `Add a step with role "${playbook.roles.find(({ verifies }) => verifies)?.name ?? 'verifier'}" and writes: false that depends on the last writing step.`,
   );
   return [afterLastChange.length ? { ...gap, kind: 'user-edit' } : gap];
 }
 
-export interface Objection {
+interface Objection {
   at: number;
   snapshot: string;
   problem: string;
 }
 
 /** What verifiers themselves reported as wrong. One whose provider failed has no snapshot, and no verdict. */
-export function objectionsIn(task: Task): Objection[] {
+export function objectionsIn({ task, playbook }: TaskWithPlaybook): Objection[] {
   return task.steps.flatMap((step) => {
-    const result = roleOf(task, step)?.verifies ? resultOf(step) : undefined;
+    const result = roleOf(playbook, step)?.verifies ? resultOf(step) : undefined;
     if (result?.outcome !== 'failed' || result.snapshot === undefined) return [];
     const problem = `The ${step.role} found a problem: ${result.summary}`;
     return [{ at: result.at, snapshot: result.snapshot, problem }];

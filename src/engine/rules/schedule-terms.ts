@@ -5,6 +5,7 @@ import { limits } from '../base/limits';
 import { shorten } from '../base/prose';
 import { parseFields } from '../base/schemas';
 import { type DailyRule, nextOccurrences } from '../model/calendar';
+import type { Playbook } from '../model/playbook';
 import type { Defaults } from '../model/ports';
 import type { Terms } from '../model/schedule';
 import { leastRoom, roomFor } from '../prompts/run';
@@ -21,8 +22,8 @@ const schema = z.object({
     .default([]),
 });
 
-export function parseTerms(draft: unknown, defaults: Defaults): Terms {
-  const frozen = freeze(draft, defaults);
+export function parseTerms(draft: unknown, defaults: Defaults, playbooks: Playbook[]): Terms {
+  const frozen = freeze(draft, defaults, playbooks);
   const { rule, sources } = parseFields(schema, draft);
   const lacking = leastRoom - roomFor(frozen);
   if (sources.length > 0 && lacking > 0) {
@@ -125,9 +126,9 @@ const mostPreviewed = 10_000;
 export function previewSchedule(input: RuleInput, after: string, count: number): string[] {
   const rule = parseRule(input);
   const start = DateTime.fromISO(after, { zone: rule.zone });
-  if (!start.isValid) throw new Refusal(`"${after}" is not an ISO date and time.`);
+  if (!start.isValid) throw new Refusal('invalid', `"${after}" is not an ISO date and time.`);
   if (!Number.isInteger(count) || count < 0 || count > mostPreviewed) {
-    throw new Refusal('The count must be a whole number from 0 to 10,000.');
+    throw new Refusal('invalid', 'The count must be a whole number from 0 to 10,000.');
   }
   return nextOccurrences(rule, start.toMillis(), count).map(({ at }) => new Date(at).toISOString());
 }

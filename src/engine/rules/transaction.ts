@@ -1,7 +1,8 @@
 import { apply } from '../model/apply';
 import type { TaskEvent } from '../model/events';
+import type { Playbook, TaskWithPlaybook } from '../model/playbook';
 import { stepOf } from '../model/queries';
-import type { Message, Patience, Step, StepResult, Task } from '../model/task';
+import type { Message, RetryCounts, Step, StepResult, Task } from '../model/task';
 import { stepNews } from '../prompts/coordinator';
 
 export interface Moment {
@@ -14,21 +15,22 @@ export type Rule<Result = void> = (tx: Transaction) => Result;
 
 /** Runs a rule. Its events happen together or not at all. */
 export function decide<Result>(
-  task: Task,
+  subject: TaskWithPlaybook,
   rule: Rule<Result>,
   moment: Moment,
 ): { events: TaskEvent[]; task: Task; result: Result } {
-  const tx = new Transaction(task, moment.now, moment.newId);
+  const tx = new Transaction(subject.task, subject.playbook, moment.now, moment.newId);
   const result = rule(tx);
   return { events: tx.events, task: tx.task, result };
 }
 
-export class Transaction {
+export class Transaction implements TaskWithPlaybook {
   readonly events: TaskEvent[] = [];
 
   constructor(
     /** The task with this transaction's events applied. */
     public task: Task,
+    readonly playbook: Playbook,
     readonly now: number,
     readonly newId: () => string,
   ) {}
@@ -47,12 +49,12 @@ export class Transaction {
     this.emit({ type: 'news-added', news: { text, urgent } });
   }
 
-  setPatience(change: Partial<Patience>): void {
-    this.emit({ type: 'patience-changed', patience: { ...this.task.patience, ...change } });
+  setRetryCounts(change: Partial<RetryCounts>): void {
+    this.emit({ type: 'retries-counted', retryCounts: { ...this.task.retryCounts, ...change } });
   }
 
   noteProgress(): void {
-    if (this.task.patience.nudges > 0) this.setPatience({ nudges: 0 });
+    if (this.task.retryCounts.nudges > 0) this.setRetryCounts({ nudges: 0 });
   }
 }
 

@@ -3,7 +3,7 @@ import { Refusal } from '../base/errors';
 import { limits } from '../base/limits';
 import type { Occurrence } from '../model/calendar';
 import {
-  type Failure,
+  type StartFailure,
   pendingRun,
   type Run,
   runsOf,
@@ -63,12 +63,12 @@ function recordMissed({ history }: Schedule, due: Occurrence[], waiting?: Run): 
   ];
 }
 
-export function retryDelay({ attempts }: Failure): number {
+export function retryDelay({ attempts }: StartFailure): number {
   return Math.min(30 * second * 2 ** (attempts - 1), 30 * minute);
 }
 
 /** A failure that lies in the future means that the clock was set back, and must not hold a run up. */
-export function mayRetry(failure: Failure | undefined, now: number): boolean {
+export function mayRetry(failure: StartFailure | undefined, now: number): boolean {
   return !failure || now < failure.at || now >= failure.at + retryDelay(failure);
 }
 
@@ -131,5 +131,8 @@ export function scheduleActions(summary: ScheduleSummary): ScheduleAction[] {
 export function requireAllowedOnSchedule(schedule: Schedule, action: ScheduleAction): void {
   const obstacle = scheduleObstacle(summarizeSchedule(schedule), action);
   if (obstacle)
-    throw new Refusal(`Nothing was done to the schedule "${schedule.title}". ${obstacle}`);
+    throw new Refusal(
+      'not-allowed',
+      `Nothing was done to the schedule "${schedule.title}". ${obstacle}`,
+    );
 }

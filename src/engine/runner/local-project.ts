@@ -7,6 +7,7 @@ import { OpenCode } from '../adapters/opencode/runtime';
 import type { LifetimeOptions } from '../adapters/opencode/server';
 import { userCommandRunner } from '../adapters/shell/user-commands';
 import { diskAt, storeFolder } from '../adapters/store/disk';
+import { journalsOn } from '../adapters/store/journal';
 import { Ownership } from '../adapters/store/ownership';
 import { newId, realPath, systemClock } from '../adapters/system';
 import type { Cancel } from '../base/signal';
@@ -57,7 +58,7 @@ export class LocalProject {
       settings,
       newId,
       clock: systemClock,
-      disk: diskAt(root, () => this.ownership.guard()),
+      journals: journalsOn(diskAt(root, () => this.ownership.guard())),
       runtime: this.openCode,
       snapshots: this.snapshots,
       worktrees: new GitWorktrees(

@@ -13,7 +13,7 @@ const headings = {
   decision: 'Needs your decision',
 };
 
-const standings: Record<Exclude<Ask['standing'], 'open'>, string> = {
+const statusNotes: Record<Exclude<Ask['status'], 'open'>, string> = {
   sending: 'Sending your answer…',
   unconfirmed:
     'OpenCode has not confirmed your answer. Use Check Status or Refresh and Resend on the task.',
@@ -23,7 +23,7 @@ const standings: Record<Exclude<Ask['standing'], 'open'>, string> = {
 
 export function AnswerPage({ model: { ask, taskTitle, why } }: { model: AnswerModel }): VNode {
   const host = useHost<AnswerCalls>();
-  const open = ask.standing === 'open';
+  const open = ask.status === 'open';
   return (
     <>
       <h1>{headings[ask.kind]}</h1>
@@ -33,10 +33,10 @@ export function AnswerPage({ model: { ask, taskTitle, why } }: { model: AnswerMo
           <Link onClick={() => host.call('openConversation')}>Open the conversation</Link>
         )}
       </p>
-      {ask.standing !== 'open' && (
-        <Notice icon={ask.standing === 'answered' ? 'check' : 'info'}>
+      {ask.status !== 'open' && (
+        <Notice icon={ask.status === 'answered' ? 'check' : 'info'}>
           <span>
-            {standings[ask.standing]} {ask.given && `You chose: ${ask.given}`}
+            {statusNotes[ask.status]} {ask.given && `You chose: ${ask.given}`}
           </span>
         </Notice>
       )}
@@ -50,7 +50,7 @@ export function AnswerPage({ model: { ask, taskTitle, why } }: { model: AnswerMo
       {ask.kind === 'permission' ? (
         <Permission request={ask.request} open={open} host={host} />
       ) : (
-        <Questions questions={ask.questions} open={open} host={host} />
+        <Questions ask={ask} open={open} host={host} />
       )}
       {Object.keys(host.failure?.fields ?? {}).length === 0 && (
         <Problem text={host.failure?.message} />
@@ -99,7 +99,23 @@ interface Reply {
   own: string;
 }
 
-function Questions({ questions, open, host }: Answerable & { questions: Question[] }): VNode {
+function Questions({
+  ask,
+  open,
+  host,
+}: Answerable & { ask: Exclude<Ask, { kind: 'permission' }> }): VNode {
+  const questions =
+    ask.kind === 'question'
+      ? ask.questions
+      : [
+          {
+            header: '',
+            text: ask.headline,
+            options: ask.options,
+            multiple: false,
+            freeText: false,
+          },
+        ];
   const [{ replies }, update] = useDraft(() => ({
     replies: questions.map((): Reply => ({ picked: [], own: '' })),
   }));
@@ -107,6 +123,9 @@ function Questions({ questions, open, host }: Answerable & { questions: Question
   const [sent, setSent] = useState<Reply[]>([]);
   const send = (): unknown => {
     setSent(replies);
+    if (ask.kind === 'decision')
+      return host.call('decide', ask.options[replies[0]?.picked[0] ?? -1]?.id ?? '');
+    // OpenCode knows the options of its own questions only by their labels.
     return host.call(
       'answer',
       questions.map(({ options }, index) => {

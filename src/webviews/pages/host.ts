@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
-import type { Call, Failure, ToPage } from '../protocol';
+import type { Failure } from '../../engine/base/errors';
+import type { Call, ToPage } from '../protocol';
 
 interface SavedState {
   params?: unknown;

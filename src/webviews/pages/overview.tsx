@@ -31,7 +31,7 @@ export function OverviewPage({ model }: { model: OverviewModel }): VNode {
         </Notice>
       ))}
       {model.asks
-        .filter(({ standing }) => standing === 'open')
+        .filter(({ status }) => status === 'open')
         .map(({ id, headline }) => (
           <Notice key={id} icon="question">
             <span>{headline}</span>

@@ -28,7 +28,7 @@ export async function mergeTrees(
   const output = await git(args, options).catch((error: unknown) => {
     if (!(error instanceof GitFailed)) throw error;
     if (error.status === usageError)
-      throw new Refusal('Applying needs git 2.38 or later. Nothing was changed.');
+      throw new Refusal('not-allowed', 'Applying needs git 2.38 or later. Nothing was changed.');
     if (error.status !== 1 || !error.output) throw error;
     return error.output;
   });

@@ -27,6 +27,7 @@ export class BriefLibrary {
       return parseBriefs(new TextDecoder().decode(fs.readFileSync(this.file)), libraryFile);
     } catch (error) {
       throw new Refusal(
+        'unreadable',
         `Your saved briefs cannot be read. ${messageOf(error)} Edit Defaults can reset them.`,
       );
     }
@@ -48,9 +49,10 @@ export class BriefLibrary {
     const name = parseFields(briefName, to);
     return this.change((briefs) => {
       const brief = named(briefs, from);
-      if (!brief) throw new Refusal(`The brief "${from}" has been removed or renamed.`);
+      if (!brief)
+        throw new Refusal('not-found', `The brief "${from}" has been removed or renamed.`);
       if ((named(briefs, name) ?? brief) !== brief)
-        throw new Refusal(`There already is a brief named "${name}".`);
+        throw new Refusal('conflict', `There already is a brief named "${name}".`);
       return briefs.map((each) => (each === brief ? { ...each, name } : each));
     });
   }
@@ -91,6 +93,7 @@ export class BriefLibrary {
       const briefs = edit(this.list()).toSorted((a, b) => a.name.localeCompare(b.name));
       if (briefs.length > limits.briefs) {
         throw new Refusal(
+          'invalid',
           `At most ${limits.briefs} briefs can be kept, so nothing was saved. Remove some under Edit Defaults.`,
         );
       }

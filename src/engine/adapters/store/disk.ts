@@ -3,10 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { lock } from 'proper-lockfile';
 
-/**
- * Synchronous on purpose: deciding, writing and applying then happen in one step, and nothing can
- * come between them. Paths are relative to the project's store.
- */
+/** Paths are relative to the project's store. */
 export interface Disk {
   /** The size of each file in a folder, by name. */
   list(folder: string): Map<string, number>;

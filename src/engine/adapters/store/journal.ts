@@ -1,7 +1,61 @@
 import { createHash } from 'node:crypto';
+import { Refusal, WriteFailed } from '../../base/errors';
 import { type Commit, formatVersion, NewerFormat } from '../../model/events';
+import type { Journals, Ports } from '../../model/ports';
+import type { ScheduleEvent } from '../../model/schedule';
+import type { Disk } from './disk';
+import { fromFormat1, toFormat1 } from './format-1';
 
 const header = `taskwright journal ${formatVersion}\n`;
+const extension = '.journal';
+
+/** How the events of one kind are spelled on disk. */
+interface Spelling<Event, Stored> {
+  read(commits: Commit<Stored>[]): Commit<Event>[];
+  write(event: Event): Stored;
+}
+
+export function journalsOn(disk: Disk): Ports['journals'] {
+  return {
+    tasks: journalsIn(disk, 'tasks', { read: fromFormat1, write: toFormat1 }),
+    schedules: journalsIn<ScheduleEvent, ScheduleEvent>(disk, 'schedules', {
+      read: (commits) => commits,
+      write: (event) => event,
+    }),
+  };
+}
+
+function journalsIn<Event, Stored>(
+  disk: Disk,
+  folder: string,
+  spelling: Spelling<Event, Stored>,
+): Journals<Event> {
+  const fileOf = (id: string): string => `${folder}/${id}${extension}`;
+  return {
+    fileOf,
+    list() {
+      const files = [...disk.list(folder)].filter(([name]) => name.endsWith(extension));
+      return new Map(files.map(([name, size]) => [name.slice(0, -extension.length), size]));
+    },
+    read(id) {
+      const { commits, length } = decodeJournal<Stored>(disk.read(fileOf(id)));
+      return { commits: spelling.read(commits), length };
+    },
+    append(id, length, { at, events }) {
+      const data = encodeCommit(
+        { at, events: events.map((event) => spelling.write(event)) },
+        length === 0,
+      );
+      try {
+        disk.writeAt(fileOf(id), length, data);
+      } catch (error) {
+        throw error instanceof Refusal ? error : new WriteFailed(error);
+      }
+      return length + data.length;
+    },
+    remove: (id) => disk.remove(fileOf(id)),
+  };
+}
 
 export function encodeCommit(commit: Commit<unknown>, isFirst: boolean): Buffer {
   const json = JSON.stringify(commit);

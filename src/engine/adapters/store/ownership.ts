@@ -4,7 +4,7 @@ import net from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
 import { nanoid } from 'nanoid';
-import { Refusal } from '../../base/errors';
+import { refuseReadOnly } from '../../base/errors';
 import { Signal } from '../../base/signal';
 import { withFileLock } from './disk';
 
@@ -62,9 +62,7 @@ export class Ownership {
   guard(): void {
     if (this.listener && this.listener.name === this.ownerOnRecord()) return;
     if (this.listener) setImmediate(() => this.release());
-    throw new Refusal(
-      "Another window owns this folder's tasks, so they are read-only here. Use Take Over to work on them in this window.",
-    );
+    refuseReadOnly();
   }
 
   close(): void {

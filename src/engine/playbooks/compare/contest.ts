@@ -41,7 +41,8 @@ type Terms = z.output<typeof schema>;
 export const contest: Charter<Terms> = {
   schema,
   adopt({ criteria, instructions }, task) {
-    if (task.charter) throw new Refusal('The criteria are already fixed, and cannot be changed.');
+    if (task.charter)
+      throw new Refusal('not-allowed', 'The criteria are already fixed, and cannot be changed.');
     const work = paragraphs(
       prompts.compete,
       goalSection(task),

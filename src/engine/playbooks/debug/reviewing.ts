@@ -1,14 +1,14 @@
 import * as z from 'zod';
+import * as prompts from './prompts';
 import { bullets, listed } from '../../base/prose';
 import { commandText, shortText } from '../../base/schemas';
-import { Evidence } from '../../evidence/evidence';
+import { evidenceOf } from '../../evidence/evidence';
 import type { Role } from '../../model/playbook';
 import { resultOf } from '../../model/queries';
 import type { Task } from '../../model/task';
 import { code, plain } from '../../reports/markdown';
 import { artifactsOf, mustCover, mustPass } from '../gates';
 import { implementer } from './fixing';
-import * as prompts from './prompts';
 
 const finding = z.object({
   severity: z.enum(['high', 'medium', 'low']),
@@ -28,7 +28,7 @@ function reviewer(name: string, duty: string): Role<z.output<typeof review>> {
     after: [implementer.name],
     context: (task) =>
       `The files that the fix changed: ${listed(
-        new Evidence(task).changes.map(({ path }) => path),
+        evidenceOf(task).changes.map(({ path }) => path),
         100,
       )}`,
     artifact: {

@@ -3,7 +3,7 @@ import { Refusal } from '../../base/errors';
 import { numbered, paragraphs } from '../../base/prose';
 import { shortText } from '../../base/schemas';
 import type { Charter } from '../../model/playbook';
-import { isDone } from '../../model/queries';
+import { approvalOf, isDone } from '../../model/queries';
 import type { Task } from '../../model/task';
 import { plain } from '../../reports/markdown';
 
@@ -15,7 +15,7 @@ const schema = z.object({
 type ChangeRequest = z.output<typeof schema>;
 
 const approve = { label: 'Approve', description: 'The developers start on it.' };
-const askForChanges = {
+const decline = {
   label: 'Ask for changes',
   description: 'Nothing is built. The coordinator asks you what to change.',
 };
@@ -25,17 +25,12 @@ export const changeRequest: Charter<ChangeRequest> = {
   adopt(request, task) {
     if (task.steps.some((step) => step.writes && !isDone(step))) {
       throw new Refusal(
+        'not-allowed',
         'Writing steps are under way for the approved change request. Retire them before you replace it.',
       );
     }
     const why = renderRequest(request);
-    return {
-      approval: {
-        question: 'Approve this change request?',
-        why,
-        options: [approve, askForChanges],
-      },
-    };
+    return { approval: { question: 'Approve this change request?', why, approve, decline } };
   },
 };
 
@@ -43,12 +38,9 @@ export function requestOf({ charter }: Task): ChangeRequest | undefined {
   return charter?.value as ChangeRequest | undefined;
 }
 
-/** Only the decision that the engine raised for the latest request counts. */
-export function approvedAt({ charter, decisions }: Task): number | undefined {
-  const standing = decisions.find(({ id }) => id === charter?.approval)?.standing;
-  return standing?.kind === 'settled' && standing.choice === approve.label
-    ? standing.at
-    : undefined;
+export function approvedAt(task: Task): number | undefined {
+  const approval = approvalOf(task);
+  return approval?.granted ? approval.at : undefined;
 }
 
 export function renderRequest({ problem, approach, criteria }: ChangeRequest): string {

@@ -44,12 +44,10 @@ export const explore: Playbook = {
 
 function decisionList({ decisions }: Task): string {
   return bullets(
-    decisions.flatMap(({ asker, question, standing }) => {
-      if (asker.kind === 'engine' || standing.kind === 'withdrawn') return [];
+    decisions.flatMap(({ asker, question, status }) => {
+      if (asker.kind === 'engine' || status.kind === 'withdrawn') return [];
       const answer =
-        standing.kind === 'settled'
-          ? `You chose **${plain(standing.choice)}**.`
-          : 'It waits for you.';
+        status.kind === 'settled' ? `You chose **${plain(status.label)}**.` : 'It waits for you.';
       return `${plain(question)} ${answer}`;
     }),
   );

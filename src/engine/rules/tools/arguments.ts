@@ -19,6 +19,7 @@ export function parseArguments<T>(schema: z.ZodType<T>, input: unknown, name = '
     .slice(0, mostProblems)
     .map(({ path, message }) => (path.length ? `${toDotPath(path)}: ${message}` : message));
   throw new Refusal(
+    'invalid',
     `${name} did not fit, and nothing was done. Fix this and call again:\n${bullets(problems)}`,
   );
 }

@@ -2,6 +2,7 @@ import { Refusal } from '../../base/errors';
 import { bullets, listed, paragraphs } from '../../base/prose';
 import { checkLine } from '../../evidence/checks';
 import type { FolderState } from '../../model/evidence';
+import { roleOf, type TaskWithPlaybook } from '../../model/playbook';
 import {
   conversationOf,
   engineDecision,
@@ -12,7 +13,6 @@ import {
 import type { ToolReply } from '../../model/runtime';
 import { stepStates } from '../../model/state';
 import type { Conversation, Task } from '../../model/task';
-import { roleOf } from '../../playbooks';
 import { planOutline } from '../../prompts/sections';
 import { type ToolName, toolNames, toolSchemas } from '../../prompts/tools';
 import { finish } from '../closing';
@@ -50,7 +50,7 @@ function run(
   folderState: FolderState,
 ): ToolReply | undefined {
   const caller = conversationOf(tx.task, conversation);
-  const name = authorise(tx.task, caller, tool);
+  const name = authorise(tx, caller, tool);
   switch (name) {
     case 'taskwright_plan':
       return changePlan(tx, parseArguments(toolSchemas[name], args));
@@ -73,11 +73,13 @@ function run(
   }
 }
 
-export function authorise(task: Task, caller: Conversation, tool: string): ToolName {
-  const allowed = toolsFor(task, caller);
+export function authorise(subject: TaskWithPlaybook, caller: Conversation, tool: string): ToolName {
+  const { task } = subject;
+  const allowed = toolsFor(subject, caller);
   const name = allowed.find((each) => each === tool);
   if (!name) {
     throw new Refusal(
+      'not-allowed',
       allowed.length
         ? `That tool is not yours to call. You have: ${allowed.join(', ')}.`
         : 'A subagent has no Taskwright tools. Give your result in your final message.',
@@ -85,26 +87,47 @@ export function authorise(task: Task, caller: Conversation, tool: string): ToolN
   }
   if (name === 'taskwright_inspect') return name;
   if (!isUnderway(task))
-    throw new Refusal(`The task is ${task.phase.kind}, so nothing was done. End your turn.`);
+    throw new Refusal(
+      'not-allowed',
+      `The task is ${task.phase.kind}, so nothing was done. End your turn.`,
+    );
   if (caller.kind === 'coordinator' && engineDecision(task)) {
-    throw new Refusal('The task waits for the user to decide how it goes on. End your turn.');
+    throw new Refusal(
+      'not-allowed',
+      'The task waits for the user to decide how it goes on. End your turn.',
+    );
   }
   if (
     task.phase.kind === 'checking' &&
     (name === 'taskwright_plan' || name === 'taskwright_finish')
   ) {
     throw new Refusal(
+      'not-allowed',
       'Your earlier taskwright_finish is still being checked. Wait for its result.',
     );
   }
   return name;
 }
 
+export function toolsFor(
+  { task, playbook }: TaskWithPlaybook,
+  { kind, step }: Conversation,
+): ToolName[] {
+  if (kind === 'helper') return [];
+  if (roleOf(playbook, findStep(task, step))?.sealed) return ['taskwright_report'];
+  if (kind === 'worker') return ['taskwright_report', 'taskwright_inspect'];
+  // A run would prepare the same follow-up every day.
+  const withheld = ['taskwright_report', task.origin?.kind === 'run' && 'taskwright_prepare'];
+  return toolNames.filter((name) => !withheld.includes(name));
+}
+
 function interruptStep(tx: Transaction, key: string): ToolReply {
   const step = findStep(tx.task, key);
-  if (!step) throw new Refusal(`There is no step "${key}". taskwright_inspect lists the keys.`);
+  if (!step)
+    throw new Refusal('not-found', `There is no step "${key}". taskwright_inspect lists the keys.`);
   if (step.status !== 'retired') {
     throw new Refusal(
+      'not-allowed',
       `Only a retired step can be interrupted. Retire "${key}" with taskwright_plan first.`,
     );
   }
@@ -121,16 +144,7 @@ function interruptStep(tx: Transaction, key: string): ToolReply {
   };
 }
 
-export function toolsFor(task: Task, { kind, step }: Conversation): ToolName[] {
-  if (kind === 'helper') return [];
-  if (roleOf(task, findStep(task, step))?.sealed) return ['taskwright_report'];
-  if (kind === 'worker') return ['taskwright_report', 'taskwright_inspect'];
-  // A run would prepare the same follow-up every day.
-  const withheld = ['taskwright_report', task.origin?.kind === 'run' && 'taskwright_prepare'];
-  return toolNames.filter((name) => !withheld.includes(name));
-}
-
-export function inspect(task: Task, caller: Conversation, key: string | undefined): string {
+function inspect(task: Task, caller: Conversation, key: string | undefined): string {
   if (!key) return planOutline(task);
   const step = findStep(task, key);
   if (!step) {
@@ -138,7 +152,10 @@ export function inspect(task: Task, caller: Conversation, key: string | undefine
       task.steps.map((each) => each.key),
       40,
     );
-    throw new Refusal(`There is no step "${key}". The keys are: ${keys || 'none yet'}.`);
+    throw new Refusal(
+      'not-found',
+      `There is no step "${key}". The keys are: ${keys || 'none yet'}.`,
+    );
   }
   const result = resultOf(step);
   const mayReadInstructions = caller.kind === 'coordinator' || caller.step === key;

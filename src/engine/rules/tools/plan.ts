@@ -2,11 +2,16 @@ import { Refusal } from '../../base/errors';
 import { limits } from '../../base/limits';
 import { bullets, listed, shorten } from '../../base/prose';
 import { ancestors, findCycle } from '../../model/graph';
-import type { Charter, Role } from '../../model/playbook';
-import { findStep, openDecisions, stepOf } from '../../model/queries';
+import {
+  type Approval,
+  type Charter,
+  type Role,
+  roleOf,
+  type TaskWithPlaybook,
+} from '../../model/playbook';
+import { approvalOf, findStep, openDecisions, stepOf } from '../../model/queries';
 import type { ToolReply } from '../../model/runtime';
-import type { Step, StepSpec, Task } from '../../model/task';
-import { playbookOf, roleOf } from '../../playbooks';
+import type { DecisionSpec, Step, StepSpec, Task } from '../../model/task';
 import { planAccepted } from '../../prompts/coordinator';
 import type { ToolArguments } from '../../prompts/tools';
 import { retryNote } from '../../prompts/worker';
@@ -20,20 +25,21 @@ type Change = ToolArguments<'taskwright_plan'>;
 export function changePlan(tx: Transaction, change: Change): ToolReply {
   const { add = [], retire = [], rewire = [], retry = [] } = change;
   // Some models fill every field, with an empty object if need be.
-  const charter = Object.keys(change.artifact ?? {}).length > 0 && playbookOf(tx.task).charter;
+  const charter = Object.keys(change.artifact ?? {}).length > 0 && tx.playbook.charter;
   if (
     add.length + retire.length + rewire.length + retry.length === 0 &&
     !change.briefing &&
     !charter
   ) {
     throw new Refusal(
+      'invalid',
       'The call changes nothing. Pass steps in "add", or use "retire", "rewire" or "retry".',
     );
   }
   if (charter) adoptCharter(tx, charter, change.artifact);
   const before = tx.task;
   const steps: StepSpec[] = [];
-  for (const step of add) steps.push(specOf(before, step, steps));
+  for (const step of add) steps.push(specOf(tx, step, steps));
   refuseIfAny(namingProblems(before, change));
 
   const writesAgain = [...steps, ...retry.map(({ key }) => stepOf(before, key))].some(
@@ -49,24 +55,24 @@ export function changePlan(tx: Transaction, change: Change): ToolReply {
   }
   for (const { key, replacedBy } of retire) retireStep(tx, key, replacedBy);
   for (const { key, note } of retry) {
-    const text = retryNote(roleOf(before, stepOf(before, key))?.sealed ? undefined : note);
+    const text = retryNote(roleOf(tx.playbook, stepOf(before, key))?.sealed ? undefined : note);
     tx.emit({ type: 'step-reopened', key, followUp: { text, byUser: false } });
   }
-  refuseIfAny(playbookOf(before).planProblems?.(tx.task, before) ?? []);
-  refuseIfAny([...roleProblems(tx.task), ...graphProblems(tx.task)]);
+  refuseIfAny(tx.playbook.planProblems?.(tx.task, before) ?? []);
+  refuseIfAny([...roleProblems(tx), ...graphProblems(tx.task)]);
 
   if (change.briefing) tx.emit({ type: 'briefed', briefing: change.briefing });
   if (tx.task.steps !== before.steps) tx.noteProgress();
-  return { ok: true, text: planAccepted(tx.task) };
+  return { ok: true, text: planAccepted(tx) };
 }
 
 function specOf(
-  task: Task,
+  { task, playbook }: TaskWithPlaybook,
   step: NonNullable<Change['add']>[number],
   addedBefore: StepSpec[],
 ): StepSpec {
   const role = step.role || 'worker';
-  const { writes, conversation } = roleOf(task, { role }) ?? {};
+  const { writes, conversation } = roleOf(playbook, { role }) ?? {};
   const continues =
     step.continues ??
     (typeof conversation === 'object'
@@ -205,41 +211,40 @@ function graphProblems(task: Task): string[] {
 function refuseIfAny(problems: string[]): void {
   if (problems.length === 0) return;
   throw new Refusal(
+    'invalid',
     `The plan was not changed. Fix this and send the whole call again:\n${bullets(problems.slice(0, 20))}`,
   );
 }
 
-export function adoptCharter(tx: Transaction, charter: Charter<unknown>, input: unknown): void {
+function adoptCharter(tx: Transaction, charter: Charter<unknown>, input: unknown): void {
   const value = parseArguments(charter.schema, input, 'The artifact');
   // A model that repeats itself must not undo an approval, or ask for it twice.
   const repeated = JSON.stringify(value) === JSON.stringify(tx.task.charter?.value);
-  if (repeated && !wasTurnedDown(tx.task)) return;
+  if (repeated && approvalOf(tx.task)?.granted !== false) return;
   const { approval, steps } = charter.adopt(value, tx.task);
   withdrawDecisions(tx, ({ id }) => id === tx.task.charter?.approval);
-  const decision = approval && {
-    id: tx.newId(),
-    asker: { kind: 'coordinator' } as const,
-    ...approval,
-  };
+  const decision = approval && approvalDecision(tx.newId(), approval);
   if (decision) tx.emit({ type: 'decision-raised', decision });
   tx.emit({ type: 'charter-set', charter: { value, approval: decision?.id } });
   if (steps) tx.emit({ type: 'steps-added', steps });
   tx.noteProgress();
 }
 
-/** The first option of an approval is the one that grants it. */
-function wasTurnedDown({ charter, decisions }: Task): boolean {
-  const { standing, options = [] } = decisions.find(({ id }) => id === charter?.approval) ?? {};
-  return standing?.kind === 'settled' && standing.choice !== options[0]?.label;
+function approvalDecision(id: string, { question, why, approve, decline }: Approval): DecisionSpec {
+  const options = [
+    { ...approve, id: 'approve' },
+    { ...decline, id: 'decline' },
+  ];
+  return { id, asker: { kind: 'coordinator' }, question, why, options };
 }
 
 /** Where the steps that are still to run break the rules of their roles. */
-export function roleProblems(task: Task): string[] {
-  const { roles, freeRoles } = playbookOf(task);
+function roleProblems({ task, playbook }: TaskWithPlaybook): string[] {
+  const { roles, freeRoles } = playbook;
   return task.steps
     .filter(({ status }) => status === 'pending')
     .flatMap((step) => {
-      const role = roleOf(task, step);
+      const role = roleOf(playbook, step);
       if (role) return [...conductProblems(task, step, role), ...orderProblems(task, step, role)];
       const names = listed(roles.map(({ name }) => name));
       return freeRoles ? [] : `"${step.key}" needs one of this playbook's roles: ${names}.`;

@@ -2,13 +2,12 @@ import { Refusal } from '../../base/errors';
 import { bullets, listed } from '../../base/prose';
 import { netChanges } from '../../evidence/changes';
 import { assessChecks, maskedProblems } from '../../evidence/checks';
-import { Evidence } from '../../evidence/evidence';
+import { evidenceOf } from '../../evidence/evidence';
 import type { FolderState } from '../../model/evidence';
-import type { Artifact, GateInput, Role } from '../../model/playbook';
+import { type Artifact, type GateInput, type Role, roleOf } from '../../model/playbook';
 import { findStep } from '../../model/queries';
 import type { ToolReply } from '../../model/runtime';
 import type { Conversation, Step } from '../../model/task';
-import { roleOf } from '../../playbooks';
 import { undoOwnChanges } from '../../prompts/sections';
 import type { ToolArguments } from '../../prompts/tools';
 import { raiseModelDecision } from '../decisions';
@@ -27,14 +26,18 @@ export function report(
   const step = findStep(task, worker.step);
   const late = step?.status === 'retired';
   if (!step || (step.status !== 'running' && !late)) {
-    throw new Refusal('Your step already has its result, and it cannot be changed. End your turn.');
+    throw new Refusal(
+      'not-allowed',
+      'Your step already has its result, and it cannot be changed. End your turn.',
+    );
   }
   if (folderState.running.some(({ conversation }) => conversation === worker.ref)) {
     throw new Refusal(
+      'not-allowed',
       'A command of yours is still running. Read its result, then report in a call of its own.',
     );
   }
-  const role = roleOf(task, step);
+  const role = roleOf(tx.playbook, step);
   const { summary, risk = [] } = args;
   const asks = args.outcome === 'needs-decision';
   const gated = !late && (args.outcome === 'completed' || (asks && !!role?.artifact?.decision));
@@ -46,7 +49,7 @@ export function report(
   const checks = [...implied.map((command) => ({ command })), ...(args.checks ?? [])];
   refuseIfAny(maskedProblems(args.checks ?? []));
   if (gated && role && (role.artifact || role.writes === false)) {
-    const evidence = new Evidence(task, worker.directory, checks);
+    const evidence = evidenceOf(task, worker.directory, checks);
     refuseIfAny(gateProblems(role, artifact, { task, step, evidence, folderState }));
   }
 
@@ -108,5 +111,6 @@ function gateProblems(role: Role, artifact: unknown, input: GateInput & { step: 
 }
 
 function refuseIfAny(problems: string[]): void {
-  if (problems.length) throw new Refusal(`The report was not recorded:\n${bullets(problems)}`);
+  if (problems.length)
+    throw new Refusal('invalid', `The report was not recorded:\n${bullets(problems)}`);
 }

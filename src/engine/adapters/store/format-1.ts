@@ -1,0 +1,86 @@
+import type { Commit, TaskEvent } from '../../model/events';
+import type { AskedRequest, DecisionOption, DecisionSpec, RetryCounts } from '../../model/task';
+
+// Format 1 knows a decision's options only by their labels, and has older names for a few fields.
+// This is the only file that knows so.
+
+type Event<Type extends TaskEvent['type']> = Extract<TaskEvent, { type: Type }>;
+type Respelled = 'request-closed' | 'decision-raised' | 'decision-closed' | 'retries-counted';
+type StoredOption = Omit<DecisionOption, 'id'>;
+
+type Stored =
+  | Exclude<TaskEvent, Event<Respelled>>
+  | { type: 'request-closed'; id: string; standing: AskedRequest['status'] }
+  | {
+      type: 'decision-raised';
+      decision: Omit<DecisionSpec, 'options'> & { options: StoredOption[] };
+    }
+  | {
+      type: 'decision-closed';
+      id: string;
+      standing: { kind: 'open' | 'withdrawn' } | { kind: 'settled'; choice: string; at: number };
+    }
+  | { type: 'patience-changed'; patience: RetryCounts };
+
+export function fromFormat1(commits: Commit<Stored>[]): Commit<TaskEvent>[] {
+  const offered = new Map<string, DecisionOption[]>();
+
+  function read(event: Stored, commit: Stored[]): TaskEvent {
+    switch (event.type) {
+      case 'request-closed':
+        return { type: event.type, id: event.id, status: event.standing };
+      case 'patience-changed':
+        return { type: 'retries-counted', retryCounts: event.patience };
+      case 'decision-raised': {
+        const { decision } = event;
+        const isApproval = commit.some(
+          (each) => each.type === 'charter-set' && each.charter.approval === decision.id,
+        );
+        const options = withIds(decision.options, isApproval);
+        offered.set(decision.id, options);
+        return { type: event.type, decision: { ...decision, options } };
+      }
+      case 'decision-closed': {
+        const { type, id, standing } = event;
+        if (standing.kind !== 'settled') return { type, id, status: standing };
+        const { kind, choice: label, at } = standing;
+        const option = offered.get(id)?.find((each) => each.label === label)?.id ?? '';
+        return { type, id, status: { kind, option, label, at } };
+      }
+      default:
+        return event;
+    }
+  }
+
+  return commits.map(({ at, events }) => ({
+    at,
+    events: events.map((each) => read(each, events)),
+  }));
+}
+
+/** An approval has its yes first. */
+function withIds(options: StoredOption[], isApproval: boolean): DecisionOption[] {
+  if (isApproval)
+    return options.map((option, index) => ({ ...option, id: index === 0 ? 'approve' : 'decline' }));
+  return options.map((option, index) => ({ ...option, id: option.effect ?? String(index + 1) }));
+}
+
+export function toFormat1(event: TaskEvent): Stored {
+  switch (event.type) {
+    case 'request-closed':
+      return { type: event.type, id: event.id, standing: event.status };
+    case 'retries-counted':
+      return { type: 'patience-changed', patience: event.retryCounts };
+    case 'decision-raised': {
+      const options = event.decision.options.map(({ id, ...option }) => option);
+      return { type: event.type, decision: { ...event.decision, options } };
+    }
+    case 'decision-closed': {
+      const { type, id, status } = event;
+      if (status.kind !== 'settled') return { type, id, standing: status };
+      return { type, id, standing: { kind: status.kind, choice: status.label, at: status.at } };
+    }
+    default:
+      return event;
+  }
+}
