@@ -2,10 +2,11 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
-import { type Harness, until } from '../dev/harness';
+import type { Harness } from '../dev/harness';
 import { shell, subagent } from '../dev/model/moves';
+import { until } from '../dev/wait';
 import { findBinary } from '../src/engine/adapters/opencode/binary';
-import { newId } from '../src/engine/adapters/system';
+import { newId } from '../src/engine/api/project';
 import { type Node, waves } from './graphs';
 
 /** OpenCode's own delegation, on a server of the same binary and config that has no Taskwright in it. */

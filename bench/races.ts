@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
-import { type Harness, startHarness, until } from '../dev/harness';
+import { type Harness, startHarness } from '../dev/harness';
 import { cast, finish, replan, report, shell, step } from '../dev/model/moves';
 import type { ModelRequest } from '../dev/model/scripted-model';
+import { until } from '../dev/wait';
 import { Request } from '../src/engine/model/runtime';
 import { startBaseline } from './baseline';
 import { type Figure, type Options, quantile, repeat, spread } from './figure';

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { World } from '../dev/fake/world';
 import { cast, finish, plan, report, shell, step } from '../dev/model/moves';
 import { decodeJournal, encodeCommit } from '../src/engine/adapters/store/journal';
-import { newId } from '../src/engine/adapters/system';
+import { newId } from '../src/engine/api/project';
 
 /** Runs one task to Ready on the fake OpenCode, in four lanes. Returns what stores a copy of it. */
 export async function finishedTask(steps: number) {

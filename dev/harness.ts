@@ -1,11 +1,12 @@
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+
 import { repository } from '../scripts/paths.mjs';
 import { stateOf, type TaskState } from '../src/engine/model/state';
 import { LocalProject } from '../src/engine/runner/local-project';
 import { type Script, startScriptedModel } from './model/scripted-model';
 import { createSandbox, type SandboxOptions } from './sandbox';
 import { testSettings } from './settings';
+import { until } from './wait';
 
 export type Harness = Awaited<ReturnType<typeof startHarness>>;
 
@@ -28,7 +29,22 @@ export async function startHarness(
   const windows: LocalProject[] = [];
   const memento = { value: undefined as unknown };
 
+  const projectOptions = {
+    folder: sandbox.folder,
+    storage: path.join(sandbox.root, 'storage'),
+    dist: path.join(repository, 'dist'),
+    env: sandbox.env,
+    settings,
+    checkpoint: {
+      get: () => memento.value,
+      set: (value: unknown) => (memento.value = JSON.parse(JSON.stringify(value))),
+    },
+    log: { info: record, warn: record, error: record },
+    report: record,
+  };
+
   const harness = {
+    projectOptions,
     model,
     sandbox,
     log,
@@ -46,20 +62,7 @@ export async function startHarness(
 
     /** Opens the project as one more window would, and makes that the current one. */
     async openWindow(more = {}) {
-      harness.local = new LocalProject({
-        folder: sandbox.folder,
-        storage: path.join(sandbox.root, 'storage'),
-        dist: path.join(repository, 'dist'),
-        env: sandbox.env,
-        settings,
-        checkpoint: {
-          get: () => memento.value,
-          set: (value) => (memento.value = JSON.parse(JSON.stringify(value))),
-        },
-        log: { info: record, warn: record, error: record },
-        report: record,
-        ...more,
-      });
+      harness.local = new LocalProject({ ...projectOptions, ...more });
       windows.push(harness.local);
       await harness.local.opened;
       return harness.local;
@@ -103,16 +106,4 @@ export async function startHarness(
   };
   await harness.openWindow();
   return harness;
-}
-
-export async function until<T>(
-  probe: () => T | Promise<T>,
-  what: string | (() => string) = String(probe),
-  waitMs = 45_000,
-) {
-  for (const deadline = Date.now() + waitMs; Date.now() < deadline; await sleep(15)) {
-    const value = await probe();
-    if (value) return value;
-  }
-  throw new Error(`Gave up waiting for ${typeof what === 'string' ? what : what()}`);
 }

@@ -9,6 +9,7 @@ import { repository } from './paths.mjs';
 const node = { platform: 'node', target: 'node20', mainFields: ['module', 'main'] };
 
 const runtime = [
+  { ...node, entryPoints: { engine: 'src/engine/runner/main.ts' }, format: 'cjs' },
   {
     ...node,
     entryPoints: { supervisor: 'src/engine/adapters/opencode/supervisor/main.ts' },

@@ -1,10 +1,6 @@
 import type * as vscode from 'vscode';
-import { stateOf, type StepState, stepStates, type TaskState } from './engine/model/state';
-import type { Task as TaskRecord } from './engine/model/task';
-import { withPlaybook } from './engine/playbooks';
-import { reportOf } from './engine/reports/report';
-import type { Draft } from './engine/rules/drafts';
-import { previewSchedule, type RuleInput } from './engine/rules/schedule-terms';
+import { type Draft, previewSchedule, type RuleInput } from './engine/api/drafts';
+import type { StepState, TaskRow, TaskState } from './engine/api/views';
 import type { Workspace } from './providers/workspace';
 
 export interface TaskSummary {
@@ -36,49 +32,37 @@ export interface TaskwrightApi {
 }
 
 export function createApi(workspace: Workspace): TaskwrightApi {
-  const read = async (id: string): Promise<TaskRecord> => {
-    await workspace.folderOf(id).local.opened;
-    return workspace.task(id);
+  const getTask = async (id: string): Promise<Task> => {
+    const task = await workspace.task(id);
+    return {
+      ...summaryOf(task),
+      steps: task.steps.map(({ key, title, state }) => ({ key, title, state })),
+    };
   };
   return {
     createTask: async (draft) =>
-      publicTask(await workspace.create(draft, { folder: draft?.folder })),
-    startTask: async (id) => (await workspace.actionsFor(id)).start(id),
-    pauseTask: async (id) => (await workspace.actionsFor(id)).pause(id),
-    resumeTask: async (id) => (await workspace.actionsFor(id)).resume(id),
-    stopTask: async (id) => (await workspace.actionsFor(id)).stop(id),
-    getTask: async (id) => publicTask(await read(id)),
-    getReport: async (id) => reportOf(withPlaybook(await read(id))),
+      getTask(await workspace.folder(draft?.folder).project.act({ kind: 'create-task', draft })),
+    startTask: (task) => workspace.act({ kind: 'start', task }),
+    pauseTask: (task) => workspace.act({ kind: 'pause', task }),
+    resumeTask: (task) => workspace.act({ kind: 'resume', task }),
+    stopTask: (task) => workspace.act({ kind: 'stop', task }),
+    getTask,
+    getReport: async (id) => (await workspace.folderOf(id).project.document(id)).markdown,
     async listTasks() {
-      await Promise.all(workspace.folders.map(({ local }) => local.opened));
-      const summaries = workspace.summaries().sort((a, b) => a.createdAt - b.createdAt);
-      return summaries.map(({ id, title, state, remark }) => ({
-        id,
-        title,
-        state,
-        ...acceptance(state === 'ready' && remark !== undefined),
-      }));
+      const listings = await Promise.all(workspace.folders.map(({ project }) => project.list()));
+      return listings
+        .flatMap(({ tasks }) => tasks)
+        .sort((a, b) => a.createdAt - b.createdAt)
+        .map(summaryOf);
     },
     previewSchedule,
-    onDidChange: workspace.onDidChange,
+    onDidChange: (listener) =>
+      workspace.onDidChange(({ kind }) => {
+        if (kind !== 'schedule' && kind !== 'announcement') listener();
+      }),
   };
 }
 
-function publicTask(task: TaskRecord): Task {
-  const states = stepStates(task);
-  return {
-    id: task.id,
-    title: task.title,
-    state: stateOf(task),
-    ...acceptance(task.phase.kind === 'ready' && task.phase.accepted.length > 0),
-    steps: task.steps.map(({ key, title }) => ({
-      key,
-      title,
-      state: states.get(key) ?? 'waiting',
-    })),
-  };
-}
-
-function acceptance(withBlockers: boolean): Pick<TaskSummary, 'acceptedWithBlockers'> {
-  return withBlockers ? { acceptedWithBlockers: true } : {};
+function summaryOf({ id, title, state, acceptedWithBlockers }: TaskRow): TaskSummary {
+  return { id, title, state, ...(acceptedWithBlockers && { acceptedWithBlockers }) };
 }

@@ -2,15 +2,8 @@ import type { TaskActions } from '../../src/engine/loop/task-actions';
 import { openDecisions, openRequests } from '../../src/engine/model/queries';
 import type { Task } from '../../src/engine/model/task';
 import { allowedActions, type TaskAction } from '../../src/engine/rules/allowed';
+import type { Action, Sim } from './parts';
 import { scheduleMoves } from './schedules';
-import type { Simulation } from './simulation';
-
-export interface Action {
-  name: string;
-  /** How often it is drawn, against the others. */
-  weight: number;
-  run(sim: Simulation): void;
-}
 
 const buttons = {
   start: (actions, { id }) => actions.start(id),
@@ -100,7 +93,7 @@ const faults: Action[] = [
 
 export const actions = [...userActions, ...faults, ...scheduleMoves];
 
-export function createTask(sim: Simulation, start: boolean) {
+export function createTask(sim: Sim, start: boolean) {
   const draft = {
     goal: 'Fix the total.',
     delegation: sim.pick(['subagents', 'independent']),
@@ -114,7 +107,7 @@ export function createTask(sim: Simulation, start: boolean) {
 }
 
 /** Does what the task's row asks of the user. It never stops a task, which would hide a hang. */
-export function attendTo(sim: Simulation, task: Task) {
+export function attendTo(sim: Sim, task: Task) {
   const { actions } = sim.world;
   const { id } = task;
   for (const name of ['resend', 'retry-halt', 'resume', 'start'] as const) {
@@ -131,7 +124,7 @@ export function attendTo(sim: Simulation, task: Task) {
   }
 }
 
-function press(sim: Simulation, name: Button, task: Task) {
+function press(sim: Sim, name: Button, task: Task) {
   // The commands refuse this: a run goes only with its schedule.
   if (name === 'delete' && task.origin?.kind === 'run') return;
   sim.click(name, task.id, () => buttons[name](sim.world.actions, task));
@@ -145,7 +138,7 @@ function button(name: Button, weight: number): Action {
   });
 }
 
-function onTask(name: string, weight: number, act: (sim: Simulation, task: Task) => void): Action {
+function onTask(name: string, weight: number, act: (sim: Sim, task: Task) => void): Action {
   return {
     name,
     weight,

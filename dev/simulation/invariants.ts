@@ -1,34 +1,11 @@
 import assert from 'node:assert/strict';
 import { isDeepStrictEqual } from 'node:util';
-import { summarize } from '../../src/engine/loop/summaries';
-import type { TaskEvent } from '../../src/engine/model/events';
 import { isUnderway, stepOf } from '../../src/engine/model/queries';
 import type { Task } from '../../src/engine/model/task';
-import type { Call } from '../fake/runtime';
+import { summarize } from '../../src/engine/rules/summaries';
 import type { FakeConversation } from '../fake/server';
+import type { Invariant, Sim } from './parts';
 import { scheduleInvariants } from './schedules';
-import type { Simulation } from './simulation';
-
-/** The moments at which an invariant can be asserted. */
-export interface Watch {
-  /** `task` has the whole of the event's commit applied. */
-  onEvent?(event: TaskEvent, task: Task): void;
-  /** A call is leaving for OpenCode. */
-  onCall?(call: Call): void;
-  /** A user's action has failed. */
-  onError?(error: unknown): void;
-  /** A window has opened after a crash. */
-  onOpen?(): void;
-  /** A timer has fired, and all that follows from it has happened. */
-  afterStep?(): void;
-  /** The faults have stopped, and everything has come to rest. */
-  onSettled?(): void;
-}
-
-export interface Invariant {
-  name: string;
-  watch: (sim: Simulation) => Watch;
-}
 
 export const invariants: Invariant[] = [
   ...scheduleInvariants,
@@ -257,19 +234,19 @@ function taskIdIn(madeId = '') {
   return madeId.slice(0, 12);
 }
 
-function isClicking({ clicks }: Simulation, id: string, ...actions: string[]) {
+function isClicking({ clicks }: Sim, id: string, ...actions: string[]) {
   return [...clicks].some(({ action, task }) => task === id && actions.includes(action));
 }
 
 /** A run starts by Run Now, or by the timer of a schedule that is active. */
-function isCalledFor(sim: Simulation, { origin }: Task) {
+function isCalledFor(sim: Sim, { origin }: Task) {
   if (origin?.kind !== 'run') return false;
   return origin.day
     ? sim.world.storedSchedule(origin.schedule)?.phase === 'active'
     : isClicking(sim, origin.schedule, 'run-now');
 }
 
-function principal(sim: Simulation, conversation: FakeConversation): FakeConversation {
+function principal(sim: Sim, conversation: FakeConversation): FakeConversation {
   const parent = sim.world.server.conversations.get(conversation.parent ?? '');
   return conversation.ref || !parent ? conversation : principal(sim, parent);
 }

@@ -3,13 +3,13 @@ import type { Task } from '../../src/engine/model/task';
 import type { FakeServer } from '../fake/server';
 import { checks, finish, plan, replan, report, shell, step, subagent, write } from '../model/moves';
 import type { ModelRequest, Move } from '../model/scripted-model';
-import type { Simulation } from './simulation';
+import type { Sim } from './parts';
 
 const decision = { question: 'Which currency?', options: [{ label: 'Euro' }, { label: 'Yen' }] };
 const badKey = { status: 401, message: 'Bad key' };
 
 /** Models that make random plans, and blunder until the simulation is calm. */
-export function randomModel(sim: Simulation): FakeServer['script'] {
+export function randomModel(sim: Sim): FakeServer['script'] {
   return (request, { ref = '' }) => {
     if (request.role === 'other') {
       if (request.replies > 0 || sim.calm) return 'I have helped.';
@@ -21,7 +21,7 @@ export function randomModel(sim: Simulation): FakeServer['script'] {
   };
 }
 
-function work(sim: Simulation, { step: key, repliesThisTurn }: ModelRequest): Move {
+function work(sim: Sim, { step: key, repliesThisTurn }: ModelRequest): Move {
   const summary = `By ${key}.`;
   if (sim.calm) return repliesThisTurn % 4 === 3 ? 'I am done.' : report({ summary });
   return sim.pick<Move>([
@@ -38,7 +38,7 @@ function work(sim: Simulation, { step: key, repliesThisTurn }: ModelRequest): Mo
   ]);
 }
 
-function coordinate(sim: Simulation, task: Task, { repliesThisTurn }: ModelRequest): Move {
+function coordinate(sim: Sim, task: Task, { repliesThisTurn }: ModelRequest): Move {
   if (repliesThisTurn > 5) return 'That is all for now.';
   if (task.steps.length === 0) return plan(...newSteps(sim, task));
   const open = task.steps.filter((each) => !isDone(each));
@@ -65,7 +65,7 @@ function coordinate(sim: Simulation, task: Task, { repliesThisTurn }: ModelReque
   return [shell('npm test'), finish(checks('npm test'))];
 }
 
-function newSteps(sim: Simulation, task: Task) {
+function newSteps(sim: Sim, task: Task) {
   const keys = task.steps.filter(({ status }) => status !== 'retired').map(({ key }) => key);
   return Array.from({ length: sim.pick([1, 2, 3, 5]) }, (_, index) => {
     const key = `s${task.steps.length + index}`;

@@ -2,10 +2,8 @@ import assert from 'node:assert/strict';
 import { minute } from '../../src/engine/base/clock';
 import type { ScheduleActions } from '../../src/engine/loop/schedule-actions';
 import { runsOf, type Schedule } from '../../src/engine/model/schedule';
-import { type ScheduleAction, scheduleActions } from '../../src/engine/rules/triggers';
-import type { Action } from './actions';
-import type { Invariant } from './invariants';
-import type { Simulation } from './simulation';
+import { allowedScheduleActions, type ScheduleAction } from '../../src/engine/rules/allowed';
+import type { Action, Invariant, Sim } from './parts';
 
 const hour = 60 * minute;
 const day = 24 * hour;
@@ -17,7 +15,7 @@ const offsets: Record<string, number> = {
   'Pacific/Honolulu': -10 * hour,
 };
 
-type Press = (actions: ScheduleActions, schedule: Schedule, sim: Simulation) => unknown;
+type Press = (actions: ScheduleActions, schedule: Schedule, sim: Sim) => unknown;
 
 export const scheduleMoves: Action[] = [
   { name: 'create a schedule', weight: 1, run: createSchedule },
@@ -98,7 +96,7 @@ export const scheduleInvariants: Invariant[] = [
   },
 ];
 
-export function createSchedule(sim: Simulation) {
+export function createSchedule(sim: Sim) {
   const { scheduleActions } = sim.world.project;
   sim.click('create', '', () => {
     const { id } = scheduleActions.create(draft(sim, sim.pick(Object.keys(offsets))));
@@ -106,7 +104,7 @@ export function createSchedule(sim: Simulation) {
   });
 }
 
-function draft(sim: Simulation, zone: string) {
+function draft(sim: Sim, zone: string) {
   const time = sim.pick(['00:01', '09:00', '23:30']);
   return { goal: 'Review the commits.', rule: { time, zone } };
 }
@@ -119,7 +117,7 @@ function button(name: ScheduleAction, weight: number, press: Press): Action {
     run(sim) {
       const { schedules, scheduleActions: actions } = sim.world.project;
       const rows = schedules.summaries();
-      const offered = rows.filter((each) => scheduleActions(each).includes(name));
+      const offered = rows.filter((each) => allowedScheduleActions(each).includes(name));
       const row = sim.pick(offered) ?? sim.pick(rows);
       if (!row) return;
       const work = () => press(actions, schedules.get(row.id), sim);

@@ -1,11 +1,13 @@
 import fc from 'fast-check';
 import { minute, second } from '../../src/engine/base/clock';
 import { messageOf } from '../../src/engine/base/errors';
-import { isLive, isOver } from '../../src/engine/model/queries';
+import { isOver } from '../../src/engine/model/queries';
+import { isLive } from '../../src/engine/model/state';
 import { World } from '../fake/world';
 import { actions, attendTo, createTask } from './actions';
-import { invariants, type Watch } from './invariants';
+import { invariants } from './invariants';
 import { randomModel } from './model';
+import type { Sim, Watch } from './parts';
 import { createSchedule } from './schedules';
 
 /** Everything else that is random, such as plans and delays, is drawn from `dice`. */
@@ -44,13 +46,10 @@ export async function runSeed(
   return messageOf(result.errorInstance);
 }
 
-export class Simulation {
+export class Simulation implements Sim {
   readonly world = new World();
-  /** The chance that a call or a notice goes astray. */
   loss = 0;
-  /** Faults have stopped, and the models behave. */
   calm = false;
-  /** What the user has asked for and not yet been answered. */
   readonly clicks = new Set<{ action: string; task: string }>();
   private readonly watches: [name: string, watch: Watch][];
   private broken?: Error;
@@ -103,7 +102,6 @@ export class Simulation {
     await this.settle();
   }
 
-  /** A user's action. Like a real user, the simulation does not wait for it. */
   click(action: string, task: string, work: () => unknown) {
     const click = { action, task };
     this.note(() => `click: ${action} ${task}`);

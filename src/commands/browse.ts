@@ -1,8 +1,6 @@
-import fs from 'node:fs';
 import * as vscode from 'vscode';
-import { Refusal } from '../engine/base/errors';
-import { addressOf, coordinatorOf, findStep } from '../engine/model/queries';
-import type { Conversation, Task } from '../engine/model/task';
+import { Refusal } from '../engine/api/errors';
+import type { TaskView } from '../engine/api/views';
 import type { Target } from '../providers/rows';
 import { runInTerminal } from '../providers/terminals';
 import { pickTaskOrSchedule } from './pickers';
@@ -24,22 +22,20 @@ export function browseCommands({ workspace, pages, tree }: Services): Commands {
       await vscode.commands.executeCommand('setContext', 'taskwright.reportOpened', true);
     }),
 
-    openConversation: onTask(workspace, 'read', (task, target) => {
+    openConversation: onTask(workspace, 'read', async (task, target) => {
       pages.document.open({
         task,
-        conversation: conversationFor(workspace.task(task), target).ref,
+        conversation: conversationFor(await workspace.task(task), target),
       });
     }),
-
-    openInTerminal: onTask(workspace, 'read', async (id, target) => {
-      const address = addressOf(conversationFor(workspace.task(id), target));
-      if (!address) return;
-      const { local } = workspace.folderOf(id);
-      const directory = fs.existsSync(address.directory)
-        ? address.directory
-        : workspace.filesOf(id);
-      const program = await local.openCode.terminalFor({ ...address, directory });
-      void runInTerminal('OpenCode', directory, program).finally(local.holdServer());
+    openInTerminal: onTask(workspace, 'read', async (task, target) => {
+      const conversation = conversationFor(await workspace.task(task), target);
+      const { project } = workspace.folderOf(task);
+      void runInTerminal(
+        'OpenCode',
+        project,
+        await project.act({ kind: 'open-terminal', task, conversation }),
+      );
     }),
 
     async filterTasks() {
@@ -54,12 +50,12 @@ export function browseCommands({ workspace, pages, tree }: Services): Commands {
   };
 }
 
-function conversationFor(task: Task, { conversation, step }: Target): Conversation {
+function conversationFor(task: TaskView, { conversation, step }: Target): string {
   const ref =
     conversation ??
-    (step === undefined ? coordinatorOf(task)?.ref : findStep(task, step)?.conversation);
-  const found = task.conversations.find((each) => each.ref === ref);
-  if (found?.id === undefined)
-    throw new Refusal('not-found', 'That conversation has not begun yet.');
-  return found;
+    (step === undefined
+      ? task.coordinator
+      : task.steps.find(({ key }) => key === step)?.conversation);
+  if (ref !== undefined && task.conversations.includes(ref)) return ref;
+  throw new Refusal('not-found', 'That conversation has not begun yet.');
 }

@@ -1,51 +1,41 @@
 import * as vscode from 'vscode';
-import { Refusal } from '../engine/base/errors';
-import { count, listed } from '../engine/base/prose';
-import { evidenceOf } from '../engine/evidence/evidence';
-import type { Task, Worktree } from '../engine/model/task';
-import { isVerified, unapplied } from '../engine/model/worktrees';
-import { worktreeName, worktreeStatus } from '../engine/reports/status';
-import { requireAllowed } from '../engine/rules/allowed';
+import { Refusal, refuseWith } from '../engine/api/errors';
+import { count, listed, paragraphs } from '../engine/api/text';
+import type { TaskView, WorktreeView } from '../engine/api/views';
 import { showChanges } from '../providers/changes';
 import { confirm, withoutIcons } from '../providers/messages';
 import type { Target } from '../providers/rows';
 import { type Commands, onTask, type Services } from './registry';
 
 export function changeCommands({ workspace }: Services): Commands {
-  const onUnapplied = (run: (task: Task, worktree: Worktree) => Promise<void>): Commands[string] =>
+  const onUnapplied = (
+    run: (task: TaskView, worktree: WorktreeView) => Promise<void>,
+  ): Commands[string] =>
     onTask(workspace, 'apply', async (id, target) => {
-      const task = workspace.task(id);
-      requireAllowed(task, 'apply');
-      const worktree = await choose(task, unapplied(task), target);
+      const task = await workspace.task(id);
+      refuseWith(task.refusals.apply);
+      const worktree = await choose(
+        task.worktrees.filter(({ unapplied }) => unapplied),
+        target,
+      );
       if (worktree) await run(task, worktree);
     });
 
   return {
     reviewChanges: onTask(workspace, 'review', async (id, target) => {
-      const task = workspace.task(id);
+      const task = await workspace.task(id);
       const folder = workspace.folderOf(id);
-      const offered = task.worktrees.filter(({ made, throwaway }) => made && !throwaway);
-      const worktree = await choose(task, offered, target);
-      if (offered.length && !worktree) return;
-      const { worktrees, snapshots } = folder.local.project.ports;
-      // What Apply would bring includes edits that the user has made in the worktree since.
-      const base = worktree?.made?.base;
-      const now = base && !folder.local.shared && (await worktrees.snapshot(worktree.id, base));
-      const changes = now
-        ? await snapshots.diff(base, now)
-        : evidenceOf(task, worktree?.directory).changes;
+      const worktree = await choose(task.worktrees, target);
+      if (task.worktrees.length && !worktree) return;
+      const changes = await folder.project.changes(id, worktree?.id);
       if (changes.length === 0)
         throw new Refusal('not-allowed', `${subject(task, worktree)} has changed no files.`);
-      await showChanges(
-        folder,
-        `Changes: ${worktree?.step ? worktreeName(task, worktree) : task.title}`,
-        changes,
-      );
+      await showChanges(folder, `Changes: ${worktree?.step ? worktree.name : task.title}`, changes);
     }),
 
     applyChanges: onUnapplied(async (task, worktree) => {
-      const actions = await workspace.actionsFor(task.id);
-      const { files, folderMoved, worktreeMoved, ignored } = await actions.previewApply(
+      const { project } = workspace.folderOf(task.id);
+      const { files, folderMoved, worktreeMoved, ignored } = await project.previewApply(
         task.id,
         worktree.id,
       );
@@ -53,7 +43,7 @@ export function changeCommands({ workspace }: Services): Commands {
         files
           ? `${count(files, 'file')} will change in your folder. Nothing is staged or committed, and the worktree is then removed.`
           : 'No file will change: your folder already has all that can be applied. The worktree is then removed.',
-        !isVerified(task, worktree) && 'This work was not verified.',
+        !worktree.verified && 'This work was not verified.',
         files > 0 &&
           folderMoved &&
           'Your folder has moved on since the worktree was made, so its checks did not see the merged files. Run them again afterwards.',
@@ -62,8 +52,8 @@ export function changeCommands({ workspace }: Services): Commands {
           `Files that git ignores are not applied. Copy any that you need from ${worktree.directory} first: ${listed(ignored)}.`,
       ];
       const question = `Apply the changes of ${subject(task, worktree)}?`;
-      if (await confirm(question, detail.filter(Boolean).join('\n\n'), 'Apply'))
-        await actions.apply(task.id, worktree.id);
+      if (await confirm(question, paragraphs(...detail), 'Apply'))
+        await project.act({ kind: 'apply', task: task.id, worktree: worktree.id });
     }),
 
     discardChanges: onUnapplied(async (task, worktree) => {
@@ -75,26 +65,22 @@ export function changeCommands({ workspace }: Services): Commands {
           'Discard',
         )
       )
-        await (await workspace.actionsFor(task.id)).discard(task.id, worktree.id);
+        await workspace.act({ kind: 'discard', task: task.id, worktree: worktree.id });
     }),
   };
 }
 
-function subject(task: Task, worktree: Worktree | undefined): string {
-  return worktree?.step ? `${worktreeName(task, worktree)} in “${task.title}”` : `“${task.title}”`;
+function subject(task: TaskView, worktree: WorktreeView | undefined): string {
+  return worktree?.step ? `${worktree.name} in “${task.title}”` : `“${task.title}”`;
 }
 
-async function choose(
-  task: Task,
-  offered: Worktree[],
-  target: Target,
-): Promise<Worktree | undefined> {
+async function choose(offered: WorktreeView[], target: Target): Promise<WorktreeView | undefined> {
   if (target.worktree) return offered.find(({ id }) => id === target.worktree);
   if (offered.length < 2) return offered[0];
   const items = offered.map((worktree) => ({
     worktree,
-    label: withoutIcons(worktreeName(task, worktree)),
-    description: worktreeStatus(worktree),
+    label: withoutIcons(worktree.name),
+    description: worktree.status,
   }));
   return (await vscode.window.showQuickPick(items, { placeHolder: 'Whose changes?' }))?.worktree;
 }

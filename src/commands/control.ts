@@ -1,26 +1,17 @@
 import * as vscode from 'vscode';
-import { messageOf } from '../engine/base/errors';
-import type { TaskActions } from '../engine/loop/task-actions';
-import { unconfirmedOperation } from '../engine/model/queries';
-import { requireAllowed } from '../engine/rules/allowed';
+import { messageOf, refuseWith } from '../engine/api/errors';
+import type { TaskControl } from '../engine/api/project';
+import type { Ability } from '../engine/api/views';
 import { confirm } from '../providers/messages';
-import { type Commands, onTask, type Services } from './registry';
+import { type Commands, onTask, type Services, withProgress } from './registry';
 
 export function controlCommands({ workspace }: Services): Commands {
-  const control = (
-    ability: string,
-    run: (actions: TaskActions, id: string) => Promise<unknown>,
-  ): Commands[string] =>
-    onTask(workspace, ability, async (id) => {
-      const actions = await workspace.actionsFor(id);
-      await vscode.window.withProgress({ location: { viewId: 'taskwright.tasks' } }, () =>
-        run(actions, id),
-      );
-    });
+  const control = (ability: Ability, kind: TaskControl): Commands[string] =>
+    onTask(workspace, ability, (task) => withProgress(() => workspace.act({ kind, task })));
 
   /** Asks again with the same text when it is refused, so that nothing typed is lost. */
   async function sendMessage(id: string, value = '', refusal?: string): Promise<void> {
-    const { title } = workspace.task(id);
+    const { title } = await workspace.task(id);
     const text = await vscode.window.showInputBox({
       title: refusal ?? `Message to the coordinator of “${title}”`,
       placeHolder: 'Steer it in your own words',
@@ -28,9 +19,8 @@ export function controlCommands({ workspace }: Services): Commands {
       ignoreFocusOut: true,
     });
     if (!text?.trim()) return;
-    const actions = await workspace.actionsFor(id);
     try {
-      await actions.sendMessage(id, text);
+      await workspace.act({ kind: 'message', task: id, text });
     } catch (error) {
       return sendMessage(id, text, messageOf(error));
     }
@@ -41,29 +31,29 @@ export function controlCommands({ workspace }: Services): Commands {
   }
 
   return {
-    startTask: control('start', (actions, id) => actions.start(id)),
-    pauseTask: control('pause', (actions, id) => actions.pause(id)),
-    resumeTask: control('resume', (actions, id) => actions.resume(id)),
-    retryStop: control('retry-halt', (actions, id) => actions.retryHalt(id)),
-    requestUpdate: control('message', (actions, id) => actions.requestUpdate(id)),
-    refreshAndResend: control('resend', (actions, id) => actions.refreshAndResend(id)),
+    startTask: control('start', 'start'),
+    pauseTask: control('pause', 'pause'),
+    resumeTask: control('resume', 'resume'),
+    retryStop: control('retry-halt', 'retry-halt'),
+    requestUpdate: control('message', 'request-update'),
+    refreshAndResend: control('resend', 'resend'),
     sendMessage: onTask(workspace, 'message', (id) => sendMessage(id)),
 
     stopTask: onTask(workspace, 'stop', async (id) => {
-      const task = workspace.task(id);
-      requireAllowed(task, 'stop');
+      const task = await workspace.task(id);
+      refuseWith(task.refusals.stop);
       const detail =
         'Its conversations and commands are interrupted and its unfinished steps retired. Changes to your files stay. A stopped task cannot be resumed.';
       if (await confirm(`Stop “${task.title}”?`, detail, 'Stop'))
-        await (await workspace.actionsFor(id)).stop(id);
+        await workspace.act({ kind: 'stop', task: id });
     }),
 
-    checkStatus: control('resend', async (actions, id) => {
-      await actions.checkStatus(id);
-      const left = unconfirmedOperation(workspace.task(id));
+    checkStatus: onTask(workspace, 'resend', async (task) => {
+      await withProgress(() => workspace.act({ kind: 'check-status', task }));
+      const { unconfirmed } = await workspace.task(task);
       void vscode.window.showInformationMessage(
-        left
-          ? `OpenCode shows no sign of the ${left.name}. Nothing was sent; Refresh and Resend sends it again.`
+        unconfirmed
+          ? `OpenCode shows no sign of the ${unconfirmed}. Nothing was sent; Refresh and Resend sends it again.`
           : 'Nothing is unconfirmed any more.',
       );
     }),

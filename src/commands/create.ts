@@ -1,10 +1,7 @@
 import * as vscode from 'vscode';
-import { newId } from '../engine/adapters/system';
-import { Refusal } from '../engine/base/errors';
-import { paragraphs } from '../engine/base/prose';
-import { fence } from '../engine/reports/markdown';
-import { worktreeLines } from '../engine/reports/status';
-import { requireAllowed } from '../engine/rules/allowed';
+import { Refusal, refuseWith } from '../engine/api/errors';
+import { newId } from '../engine/api/project';
+import { fence } from '../engine/api/text';
 import { type Commands, onTask, type Services } from './registry';
 
 export function createCommands({ workspace, pages }: Services): Commands {
@@ -19,7 +16,7 @@ export function createCommands({ workspace, pages }: Services): Commands {
     createTaskFromSelection() {
       const editor = vscode.window.activeTextEditor;
       if (!editor || editor.selection.isEmpty)
-        throw new Refusal('invalid', 'Select some text first.');
+        throw new Refusal('not-allowed', 'Select some text first.');
       const { document, selection } = editor;
       const place = `${vscode.workspace.asRelativePath(document.uri, false)}:${selection.start.line + 1}`;
       pages.form.open({
@@ -29,22 +26,13 @@ export function createCommands({ workspace, pages }: Services): Commands {
       });
     },
 
-    createFollowUp: onTask(workspace, 'follow-up', (id) => {
-      const task = workspace.task(id);
-      const { title, goal, closing, phase } = task;
-      const notes = paragraphs(
-        `This follows the task "${title}".`,
-        phase.kind === 'ready'
-          ? closing?.summary
-          : `It was stopped unfinished. Its goal was: ${goal}`,
-        ...worktreeLines(task),
-        phase.kind === 'ready' && closing?.next && `Its suggested next step: ${closing.next}`,
-      );
+    createFollowUp: onTask(workspace, 'follow-up', async (id) => {
+      const { followUpNotes: notes } = await workspace.task(id);
       pages.form.open({ id: newId(), folder: workspace.folderOf(id).key, followsUp: id, notes });
     }),
 
-    editTask: onTask(workspace, 'edit', (id) => {
-      requireAllowed(workspace.task(id), 'edit');
+    editTask: onTask(workspace, 'edit', async (id) => {
+      refuseWith((await workspace.task(id)).refusals.edit);
       pages.form.open({ id, editing: 'task' });
     }),
   };

@@ -1,4 +1,4 @@
-import { Refusal } from '../engine/base/errors';
+import { Refusal } from '../engine/api/errors';
 import { exportBriefs, importBriefs, saveAsBrief } from '../providers/brief-dialogs';
 import { type Commands, onTask, type Services } from './registry';
 
@@ -7,11 +7,11 @@ export function defaultsCommands({ workspace, pages }: Services): Commands {
     editDefaults: ({ folder }) => pages.defaults.open({ folder: workspace.folder(folder).key }),
     importBriefs: () => importBriefs(workspace.briefs),
     exportBriefs: () => exportBriefs(workspace.briefs),
-    saveAsBrief: onTask(workspace, 'brief', (id) => {
-      const task = workspace.task(id);
-      if (task.origin?.kind === 'run')
+    saveAsBrief: onTask(workspace, 'brief', async (id) => {
+      const { title, goal, notes, setup, can } = await workspace.task(id);
+      if (!can.includes('brief'))
         throw new Refusal('not-allowed', 'A schedule cannot be saved as a brief.');
-      return saveAsBrief(workspace.briefs, task.title, { ...task, ...task.setup });
+      return saveAsBrief(workspace.briefs, title, { goal, notes, ...setup });
     }),
   };
 }

@@ -1,11 +1,9 @@
 import * as vscode from 'vscode';
-import { Refusal } from '../engine/base/errors';
-import { count } from '../engine/base/prose';
-import { uncleanedWorkers } from '../engine/model/queries';
-import type { CleanupItem } from '../engine/model/task';
-import { requireAllowed } from '../engine/rules/allowed';
+import { Refusal, refuseWith } from '../engine/api/errors';
+import { count } from '../engine/api/text';
+import type { CleanupItem } from '../engine/api/views';
 import { confirm, offer } from '../providers/messages';
-import { type Commands, onTask, type Services } from './registry';
+import { type Commands, onTask, type Services, withProgress } from './registry';
 
 const whatIsKept =
   "The coordinator's conversation stays, and so does any that was reused, was moved, has conversations of its own or cannot be proven to be this task's.";
@@ -20,48 +18,47 @@ export function deleteCommands({ workspace, pages }: Services): Commands {
 
   return {
     deleteTask: onTask(workspace, 'delete', async (id) => {
-      const task = workspace.task(id);
-      requireAllowed(task, 'delete');
-      if (task.origin?.kind === 'run')
-        throw new Refusal('not-allowed', 'A run is deleted with its schedule.');
-      const workers = uncleanedWorkers(task).length;
-      const withWorkers = `Delete with ${count(workers, 'Worker Conversation')}`;
+      const task = await workspace.task(id);
+      refuseWith(task.refusals.delete);
+      const workers = task.uncleanedWorkers;
       const detail = `Its goal, ${count(task.steps.length, 'step')}, recorded commands and report are removed. Changes to your files stay. ${workers ? whatIsKept : ''}`;
-      const choice = await confirm(
+      const choices = [{ title: 'Delete', withConversations: false }];
+      if (workers)
+        choices.push({
+          title: `Delete with ${count(workers, 'Worker Conversation')}`,
+          withConversations: true,
+        });
+      const choice = await vscode.window.showWarningMessage(
         `Delete “${task.title}”?`,
-        detail,
-        'Delete',
-        ...(workers ? [withWorkers] : []),
+        { modal: true, detail },
+        ...choices,
       );
       if (!choice) return;
-      const { cleaner } = await workspace.actionsFor(id);
-      await showCleanup(id, () => cleaner.delete(id, choice === withWorkers));
+      const { withConversations } = choice;
+      await showCleanup(id, () => workspace.act({ kind: 'delete', task: id, withConversations }));
       closeTabsIfGone(id);
     }),
 
     cleanUp: onTask(workspace, 'clean-up', async (id) => {
-      const task = workspace.task(id);
-      const workers = uncleanedWorkers(task).length;
+      const task = await workspace.task(id);
+      const workers = task.uncleanedWorkers;
       if (workers === 0)
         throw new Refusal('not-allowed', 'This task has no worker conversations left to remove.');
-      const { cleaner } = await workspace.actionsFor(id);
+
       const question = `Remove ${count(workers, 'worker conversation')} of “${task.title}”?`;
       if (
         task.cleanups.length === 0 &&
         !(await confirm(question, `The task and its report stay. ${whatIsKept}`, 'Remove'))
       )
         return;
-      await showCleanup(id, () => (task.deleted ? cleaner.delete(id, true) : cleaner.cleanUp(id)));
+      await showCleanup(id, () => workspace.act({ kind: 'clean-up', task: id }));
       closeTabsIfGone(id);
     }),
   };
 }
 
 async function showCleanup(task: string, work: () => Promise<CleanupItem[]>): Promise<void> {
-  const items = await vscode.window.withProgress(
-    { location: { viewId: 'taskwright.tasks' } },
-    work,
-  );
+  const items = await withProgress(work);
   if (items.length === 0) return;
   const counted = (outcome: CleanupItem['outcome']): number =>
     items.filter((item) => item.outcome === outcome).length;

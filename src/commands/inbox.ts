@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
-import { Refusal } from '../engine/base/errors';
-import { fits, paragraphs, shorten } from '../engine/base/prose';
-import { alwaysLabel, alwaysMeans, asksOf } from '../engine/reports/asks';
+import { Refusal } from '../engine/api/errors';
+import { alwaysLabel, alwaysMeans, fits, paragraphs, shorten } from '../engine/api/text';
 import { inboxEntries } from '../providers/inbox';
 import { confirm, withoutIcons } from '../providers/messages';
 import type { Target } from '../providers/rows';
@@ -17,7 +16,7 @@ export function inboxCommands({ workspace, pages }: Services): Commands {
     consent: boolean,
   ): Promise<{ task: string; ask: string } | undefined> {
     if (task !== undefined && ask !== undefined) return { task, ask };
-    const items = inboxEntries(workspace)
+    const items = (await inboxEntries(workspace))
       .filter(
         (entry) =>
           entry.ask.status === 'open' &&
@@ -41,7 +40,8 @@ export function inboxCommands({ workspace, pages }: Services): Commands {
     (choice: 'once' | 'always' | 'reject'): Commands[string] =>
     async (target) => {
       const chosen = await choose(target, true);
-      const ask = chosen && asksOf(workspace.task(chosen.task)).find(({ id }) => id === chosen.ask);
+      const ask =
+        chosen && (await workspace.task(chosen.task)).asks.find(({ id }) => id === chosen.ask);
       if (!chosen || ask?.kind !== 'permission') return;
       if (choice !== 'reject' && !fits(ask.headline, readable.dialog))
         return pages.answer.open(chosen);
@@ -54,9 +54,7 @@ export function inboxCommands({ workspace, pages }: Services): Commands {
       if (choice === 'once' && !fits(ask.headline, readable.row)) {
         if (!(await confirm('Allow this once?', wanted, 'Allow Once'))) return;
       }
-      await (
-        await workspace.actionsFor(chosen.task)
-      ).answer(chosen.task, chosen.ask, { kind: 'permission', choice });
+      await workspace.act({ kind: 'answer', ...chosen, answer: { kind: 'permission', choice } });
     };
 
   return {

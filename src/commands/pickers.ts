@@ -1,22 +1,18 @@
 import * as vscode from 'vscode';
-import { Refusal } from '../engine/base/errors';
+import { Refusal } from '../engine/api/errors';
+import { dotted } from '../engine/api/text';
+import type { Ability, ScheduleAction } from '../engine/api/views';
 import { withoutIcons } from '../providers/messages';
-import {
-  abilitiesOf,
-  byUrgency,
-  dotted,
-  lookOf,
-  progressOf,
-  rankOf,
-  statusOf,
-  type Target,
-} from '../providers/rows';
+import { byUrgency, lookOf, progressOf, rankOf, type Target } from '../providers/rows';
 import { scheduleStatus } from '../providers/schedule-rows';
 import type { Workspace } from '../providers/workspace';
 
 type Item = vscode.QuickPickItem & { target: Target; rank: number; createdAt: number };
 
-export async function pickTask(workspace: Workspace, ability: string): Promise<string | undefined> {
+export async function pickTask(
+  workspace: Workspace,
+  ability: Ability,
+): Promise<string | undefined> {
   const none =
     ability === 'read' ? 'No task has been started yet.' : 'There is no task that this applies to.';
   return (await pick(taskItems(workspace, ability), none)).task;
@@ -24,13 +20,13 @@ export async function pickTask(workspace: Workspace, ability: string): Promise<s
 
 export function pickTaskOrSchedule(workspace: Workspace): Promise<Target> {
   const schedules = workspace.folders.flatMap((folder) =>
-    folder.local.project.schedules.summaries().map((summary) => {
-      const { text, look, rank } = scheduleStatus(folder, summary);
+    [...folder.schedules.values()].map((row) => {
+      const { text, look, rank } = scheduleStatus(folder, row);
       return {
-        target: { schedule: summary.id },
+        target: { schedule: row.id },
         rank,
-        createdAt: summary.createdAt,
-        label: withoutIcons(summary.title),
+        createdAt: row.createdAt,
+        label: withoutIcons(row.title),
         description: dotted('Schedule', text),
         iconPath: new vscode.ThemeIcon(look.icon),
       };
@@ -39,26 +35,45 @@ export function pickTaskOrSchedule(workspace: Workspace): Promise<Target> {
   return pick([...taskItems(workspace, 'view'), ...schedules], 'There are no tasks yet.');
 }
 
-function taskItems(workspace: Workspace, ability: string): Item[] {
+/** Without an action, any schedule. */
+export async function pickSchedule(
+  workspace: Workspace,
+  action?: ScheduleAction,
+): Promise<string | undefined> {
+  const items = workspace.folders.flatMap((folder) =>
+    [...folder.schedules.values()]
+      .filter(({ can }) => !action || can.includes(action))
+      .map((row) => ({
+        id: row.id,
+        label: withoutIcons(row.title),
+        description: scheduleStatus(folder, row).text,
+      })),
+  );
+  if (items.length === 0)
+    throw new Refusal('not-found', 'There is no schedule that this applies to.');
+  return (await vscode.window.showQuickPick(items, { placeHolder: 'Choose a schedule' }))?.id;
+}
+
+function taskItems(workspace: Workspace, ability: Ability): Item[] {
   return workspace
-    .summaries()
-    .filter((summary) => abilitiesOf(summary, true).includes(ability))
-    .map((summary) => ({
-      target: { task: summary.id },
-      rank: rankOf(summary),
-      createdAt: summary.createdAt,
-      label: withoutIcons(summary.title),
+    .taskRows()
+    .filter(({ can }) => can.includes(ability))
+    .map((row) => ({
+      target: { task: row.id },
+      rank: rankOf(row),
+      createdAt: row.createdAt,
+      label: withoutIcons(row.title),
       description: dotted(
-        statusOf(summary),
-        progressOf(summary),
-        summary.schedule && `run of ${new Date(summary.createdAt).toLocaleString()}`,
+        row.status,
+        progressOf(row),
+        row.schedule && `run of ${new Date(row.createdAt).toLocaleString()}`,
       ),
-      iconPath: new vscode.ThemeIcon(lookOf(summary).icon),
+      iconPath: new vscode.ThemeIcon(lookOf(row).icon),
     }));
 }
 
 async function pick(items: Item[], none: string): Promise<Target> {
-  if (items.length === 0) throw new Refusal('not-allowed', none);
+  if (items.length === 0) throw new Refusal('not-found', none);
   const options = { placeHolder: 'Choose a task', matchOnDescription: true };
   return (await vscode.window.showQuickPick(items.sort(byUrgency), options))?.target ?? {};
 }

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
-import { failureOf, isRefusal, messageOf } from '../engine/base/errors';
+import { failureOf, isRefusal, messageOf } from '../engine/api/errors';
+import type { Ability } from '../engine/api/views';
 import { showError } from '../providers/messages';
 import type { Target } from '../providers/rows';
 import type { TaskTree } from '../providers/task-tree';
@@ -35,7 +36,7 @@ export function registerCommands(
 /** Makes a command that acts on a task. Without one it asks which, among those with the ability. */
 export function onTask(
   workspace: Workspace,
-  ability: string,
+  ability: Ability,
   run: (id: string, target: Target) => unknown,
 ): Commands[string] {
   return async (target) => {
@@ -50,4 +51,9 @@ export function onFolder(workspace: Workspace, run: (folder: Folder) => unknown)
     const key = asks ? (await vscode.window.showWorkspaceFolderPick())?.uri.toString() : folder;
     if (!asks || key !== undefined) await run(workspace.folder(key));
   };
+}
+
+/** Shows the Tasks view as busy meanwhile. */
+export async function withProgress<T>(work: () => Promise<T>): Promise<T> {
+  return vscode.window.withProgress({ location: { viewId: 'taskwright.tasks' } }, work);
 }

@@ -1,26 +1,22 @@
 import * as vscode from 'vscode';
-import { Refusal } from '../engine/base/errors';
-import { count } from '../engine/base/prose';
-import { causes, type Remedy } from '../providers/messages';
+import { Refusal } from '../engine/api/errors';
+import { count } from '../engine/api/text';
+import { remediesFor, type Remedy } from '../providers/messages';
 import type { Target } from '../providers/rows';
 import { runInTerminal } from '../providers/terminals';
 import type { Folder } from '../providers/workspace';
 import { type Commands, onFolder, type Services } from './registry';
 
-const remedies: Record<string, { remedies: Remedy[] } | undefined> = {
-  ...causes,
-  'read-only': { remedies: [{ label: 'Take Over', command: 'taskwright.takeOver' }] },
-};
+const takeOver: Remedy = { title: 'Take Over', command: 'taskwright.takeOver' };
 
 export function setupCommands({ workspace }: Services): Commands {
-  async function restart({ local }: Folder): Promise<void> {
-    await local.opened;
-    if (!(await local.openCode.refresh()))
+  async function restart({ project }: Folder): Promise<void> {
+    if (!(await project.act({ kind: 'refresh-opencode' })))
       throw new Refusal(
         'not-allowed',
         'OpenCode is in use. Pause the running tasks and close its terminals first.',
       );
-    await local.openCode.catalog();
+    await project.openCode('catalog');
   }
 
   return {
@@ -33,11 +29,10 @@ export function setupCommands({ workspace }: Services): Commands {
         'workbench.action.openWalkthrough',
         'taskwright.taskwright#start',
       ),
-    checkOpenCode: onFolder(workspace, async ({ local }) => {
-      await local.opened;
+    checkOpenCode: onFolder(workspace, async ({ project }) => {
       const { models } = await vscode.window.withProgress(
         { location: vscode.ProgressLocation.Notification, title: 'Starting OpenCode…' },
-        () => local.openCode.refresh().then(() => local.openCode.catalog()),
+        () => project.act({ kind: 'refresh-opencode' }).then(() => project.openCode('catalog')),
       );
       await vscode.commands.executeCommand('setContext', 'taskwright.openCodeWorks', true);
       void vscode.window.showInformationMessage(
@@ -45,7 +40,7 @@ export function setupCommands({ workspace }: Services): Commands {
       );
     }),
     restartOpenCode: onFolder(workspace, restart),
-    takeOver: onFolder(workspace, ({ local }) => local.takeOver()),
+    takeOver: onFolder(workspace, ({ project }) => project.act({ kind: 'take-over' })),
 
     signIn: onFolder(workspace, async (folder) => {
       if (!vscode.workspace.isTrusted)
@@ -53,11 +48,8 @@ export function setupCommands({ workspace }: Services): Commands {
           'not-allowed',
           'Trust this workspace first: OpenCode loads plugins from it.',
         );
-      await runInTerminal(
-        'OpenCode Sign In',
-        folder.uri.fsPath,
-        await folder.local.openCode.terminalForLogin(),
-      );
+      const { project } = folder;
+      await runInTerminal('OpenCode Sign In', project, await project.act({ kind: 'sign-in' }));
       await restart(folder);
     }),
 
@@ -67,13 +59,11 @@ export function setupCommands({ workspace }: Services): Commands {
       detail,
       folder,
     }: Target & { code?: string; title?: string; detail?: string }) {
-      const offered = remedies[code]?.remedies ?? [];
-      const chosen = await vscode.window.showInformationMessage(
+      const remedy = await vscode.window.showInformationMessage(
         title,
         { modal: true, detail },
-        ...offered.map(({ label }) => label),
+        ...(code === 'read-only' ? [takeOver] : remediesFor(code)),
       );
-      const remedy = offered.find(({ label }) => label === chosen);
       if (remedy) await vscode.commands.executeCommand(remedy.command, { folder });
     },
   };

@@ -1,10 +1,11 @@
+import { throttle } from 'lodash-es';
 import * as vscode from 'vscode';
-import { count } from '../engine/base/prose';
-import type { TaskSummary } from '../engine/loop/summaries';
+import { messageOf } from '../engine/api/errors';
+import { count } from '../engine/api/text';
+import type { TaskRow } from '../engine/api/views';
 import { inboxEntries, type InboxEntry, InboxView } from './inbox';
-import { Notifications } from './notifications';
-import { abilitiesOf } from './rows';
-import { scheduleStatus } from './schedule-rows';
+import { announce, AskNotifications } from './notifications';
+import { menuWordsOf } from './schedule-rows';
 import type { Workspace } from './workspace';
 
 const settleMs = 50;
@@ -19,64 +20,61 @@ export class Attention implements vscode.Disposable {
   );
   private readonly waiting = statusItem('waiting', 'Taskwright: Needs You', 'taskwright.answer');
   private readonly subscriptions: vscode.Disposable[];
-  private readonly notifications: Notifications;
+  private readonly notifications: AskNotifications;
   private abilities = '';
-  private timer?: NodeJS.Timeout;
+  private latest = 0;
+  private readonly updateSoon = throttle(
+    () => void this.update().catch((error: unknown) => this.workspace.log.error(messageOf(error))),
+    settleMs,
+    { leading: false },
+  );
 
   constructor(private readonly workspace: Workspace) {
-    this.notifications = new Notifications(workspace);
+    this.notifications = new AskNotifications(workspace);
     this.waiting.backgroundColor = new vscode.ThemeColor('statusBarItem.warningBackground');
     this.subscriptions = [
       this.inbox,
       this.running,
       this.waiting,
-      workspace.onDidChangeBroadly(() => this.updateSoon()),
-      workspace.onDidChangeTask(({ events, summaryChanged }) => {
-        if (summaryChanged || events.some(({ type }) => /^(request|decision)-/.test(type)))
-          this.updateSoon();
+      workspace.onDidChange((change) => {
+        if (change.kind === 'announcement') announce(change.announcement);
+        else if (change.kind !== 'task' || change.parts.row || change.parts.asks) this.updateSoon();
       }),
-      workspace.onDidChangeSchedule(() => this.updateSoon()),
-      workspace.onDidChangeTask((change) => this.notifications.aboutTask(change)),
-      workspace.onDidChangeSchedule((change) => this.notifications.aboutSchedule(change)),
     ];
     this.updateSoon();
   }
 
   dispose(): void {
-    clearTimeout(this.timer);
+    this.updateSoon.cancel();
     for (const subscription of this.subscriptions) subscription.dispose();
   }
 
-  private updateSoon(): void {
-    this.timer ??= setTimeout(() => {
-      this.timer = undefined;
-      const entries = inboxEntries(this.workspace);
-      const open = entries.filter(({ ask }) => ask.status === 'open');
-      this.inbox.show(entries);
-      this.updateStatusBar(this.workspace.summaries(), open.length);
-      this.updatePalette(open);
-      this.notifications.aboutAsks(open);
-    }, settleMs);
+  private async update(): Promise<void> {
+    const turn = ++this.latest;
+    const entries = await inboxEntries(this.workspace);
+    if (turn !== this.latest) return;
+    const open = entries.filter(({ ask }) => ask.status === 'open');
+    this.inbox.show(entries);
+    this.updateStatusBar(this.workspace.taskRows(), open.length);
+    this.updatePalette(open);
+    this.notifications.about(open);
   }
 
-  private updateStatusBar(summaries: TaskSummary[], asks: number): void {
-    const running = summaries.filter(
-      ({ state }) => state === 'working' || state === 'checking',
-    ).length;
+  private updateStatusBar(rows: TaskRow[], asks: number): void {
+    const running = rows.filter(({ state }) => state === 'working' || state === 'checking').length;
     setStatus(this.running, running, `$(sync~spin) ${count(running, 'task')} working`);
     setStatus(this.waiting, asks, `$(bell-dot) ${asks} ${asks === 1 ? 'needs' : 'need'} you`);
   }
 
   private updatePalette(open: InboxEntry[]): void {
-    const can = new Set<string>(open.map(({ ask }) => ask.kind));
-    for (const folder of this.workspace.folders) {
-      const { local } = folder;
-      for (const schedule of local.project.schedules.summaries())
-        scheduleStatus(folder, schedule).abilities.forEach((each) => can.add(each));
-      if (local.shared) can.add('take-over');
-      for (const summary of local.project.tasks.summaries())
-        abilitiesOf(summary, !local.shared).forEach((each) => can.add(each));
-    }
+    const can = new Set([
+      ...open.map(({ ask }) => ask.kind),
+      ...this.workspace.folders.flatMap(({ status, tasks, schedules }) => [
+        ...[...tasks.values()].flatMap((row) => row.can),
+        ...[...schedules.values()].flatMap(menuWordsOf),
+        ...(status.access.kind === 'read-only' ? ['take-over'] : []),
+      ]),
+    ]);
     const abilities = ` ${[...can].sort().join(' ')} `;
     if (abilities !== this.abilities)
       void vscode.commands.executeCommand('setContext', 'taskwright.can', abilities);

@@ -1,17 +1,23 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import type { BriefLibrary } from '../engine/adapters/store/briefs';
-import { type Brief, briefName, briefOf, parseBriefs, serializeBriefs } from '../engine/api/briefs';
-import { Refusal } from '../engine/base/errors';
-import { limits } from '../engine/base/limits';
-import { count, shorten } from '../engine/base/prose';
-import { playbookNamed } from '../engine/playbooks';
+import {
+  type Brief,
+  briefName,
+  briefOf,
+  type Briefs,
+  limits,
+  parseBriefs,
+  playbookNamed,
+  serializeBriefs,
+} from '../engine/api/drafts';
+import { Refusal } from '../engine/api/errors';
+import { count, shorten } from '../engine/api/text';
 import { confirm, unlinked, withoutIcons } from './messages';
 
 const filters = { Briefs: ['json', 'jsonc'] };
 
 export async function saveAsBrief(
-  library: BriefLibrary,
+  library: Briefs,
   title: string,
   source: Omit<Brief, 'name'>,
 ): Promise<void> {
@@ -26,22 +32,22 @@ export async function saveAsBrief(
   void vscode.window.showInformationMessage(unlinked(`Saved the brief “${name}”.`));
 }
 
-export async function pickBrief(library: BriefLibrary): Promise<Brief | undefined> {
+export async function pickBrief(library: Briefs): Promise<Brief | undefined> {
   const options = { title: 'Start from a saved brief', matchOnDetail: true };
   return (await vscode.window.showQuickPick(itemsOf(library), options))?.brief;
 }
 
-export async function renameBrief(library: BriefLibrary, from: string): Promise<void> {
+export async function renameBrief(library: Briefs, from: string): Promise<void> {
   const to = await askName('Rename the brief', from);
   if (to !== undefined) await library.rename(from, to);
 }
 
-export async function removeBrief(library: BriefLibrary, name: string): Promise<void> {
+export async function removeBrief(library: Briefs, name: string): Promise<void> {
   if (await confirm(`Remove the brief “${name}”?`, 'Tasks made from it stay.', 'Remove'))
     await library.remove(name);
 }
 
-export async function resetBriefs(library: BriefLibrary): Promise<void> {
+export async function resetBriefs(library: Briefs): Promise<void> {
   const detail = 'The list starts empty. A copy of the old file is kept, and no task is touched.';
   if (!(await confirm('Reset your saved briefs?', detail, 'Reset'))) return;
   void vscode.window.showInformationMessage(
@@ -49,7 +55,7 @@ export async function resetBriefs(library: BriefLibrary): Promise<void> {
   );
 }
 
-export async function importBriefs(library: BriefLibrary): Promise<void> {
+export async function importBriefs(library: Briefs): Promise<void> {
   const [uri] = (await vscode.window.showOpenDialog({ title: 'Import Briefs', filters })) ?? [];
   if (!uri) return;
   const { workspace } = vscode;
@@ -67,7 +73,7 @@ export async function importBriefs(library: BriefLibrary): Promise<void> {
   );
 }
 
-export async function exportBriefs(library: BriefLibrary): Promise<void> {
+export async function exportBriefs(library: Briefs): Promise<void> {
   const chosen = await vscode.window.showQuickPick(
     itemsOf(library).map((item) => ({ ...item, picked: true })),
     { title: 'Export Briefs', canPickMany: true },
@@ -80,7 +86,7 @@ export async function exportBriefs(library: BriefLibrary): Promise<void> {
   if (target) await vscode.workspace.fs.writeFile(target, Buffer.from(text));
 }
 
-function itemsOf(library: BriefLibrary): (vscode.QuickPickItem & { brief: Brief })[] {
+function itemsOf(library: Briefs): (vscode.QuickPickItem & { brief: Brief })[] {
   const briefs = library.list();
   if (briefs.length === 0)
     throw new Refusal(

@@ -1,15 +1,17 @@
 import * as vscode from 'vscode';
-import type { Change, Version } from '../engine/model/evidence';
+import { unlessGone } from '../engine/api/errors';
+import type { Change, Version } from '../engine/api/views';
 import type { Folder, Workspace } from './workspace';
 
 const scheme = 'taskwright-snapshot';
 
 /** Serves files as snapshots hold them, as bytes, so that images and other encodings show properly. */
 export function registerSnapshotFiles(workspace: Workspace): vscode.Disposable {
-  const readFile = (uri: vscode.Uri): Promise<Uint8Array> => {
+  const readFile = async (uri: vscode.Uri): Promise<Uint8Array> => {
     const [folder = '', version = ''] = uri.query.split(' ');
-    if (!/^\d+:[0-9a-f]+$/.test(version)) throw vscode.FileSystemError.FileNotFound(uri);
-    return workspace.folder(folder).local.snapshots.read(version);
+    const content = await unlessGone(workspace.folder(folder).project.file(version));
+    if (content === undefined) throw vscode.FileSystemError.FileNotFound(uri);
+    return Buffer.from(content, 'base64');
   };
   const refuse = (): never => {
     throw vscode.FileSystemError.NoPermissions('A snapshot cannot be changed.');

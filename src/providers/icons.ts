@@ -1,4 +1,4 @@
-import type { ShownStepState, TaskState } from '../engine/model/state';
+import type { ShownStepState, TaskState } from '../engine/api/views';
 
 export type Tone = 'neutral' | 'active' | 'good' | 'attention' | 'bad';
 

@@ -1,8 +1,9 @@
 import * as vscode from 'vscode';
-import { count, shorten } from '../engine/base/prose';
-import { type Ask, inboxOf } from '../engine/reports/asks';
+import { unlessGone } from '../engine/api/errors';
+import { count, dotted, shorten } from '../engine/api/text';
+import type { Ask } from '../engine/api/views';
 import { RowItems } from './row-items';
-import { dotted, type Row, themeIcon } from './rows';
+import { type Row, themeIcon } from './rows';
 import type { Workspace } from './workspace';
 
 export interface InboxEntry {
@@ -11,12 +12,12 @@ export interface InboxEntry {
   ask: Ask;
 }
 
-export function inboxEntries(workspace: Workspace): InboxEntry[] {
-  const waiting = workspace.summaries().filter(({ asks, remark }) => asks ?? remark?.warning);
-  return waiting.flatMap(({ id, title }) => {
-    const task = workspace.findFolderOf(id)?.local.project.tasks.find(id);
-    return (task ? inboxOf(task) : []).map((ask) => ({ task: id, title, ask }));
-  });
+export async function inboxEntries(workspace: Workspace): Promise<InboxEntry[]> {
+  const waiting = workspace.taskRows().filter(({ openAsks, warning }) => openAsks > 0 || warning);
+  const tasks = await Promise.all(waiting.map(({ id }) => unlessGone(workspace.task(id))));
+  return tasks.flatMap(
+    (task) => task?.inbox.map((ask) => ({ task: task.id, title: task.title, ask })) ?? [],
+  );
 }
 
 const icons: Record<Ask['kind'], string> = {
@@ -49,7 +50,7 @@ export class InboxView implements vscode.TreeDataProvider<Row>, vscode.Disposabl
     this.changes.fire(undefined);
   }
 
-  getTreeItem(row: Row): vscode.TreeItem {
+  getTreeItem(row: Row): Promise<vscode.TreeItem> {
     return this.items.of(row);
   }
 

@@ -1,16 +1,15 @@
 import * as vscode from 'vscode';
-import { messageOf, Unavailable, type UnavailableCause } from '../engine/base/errors';
+import { failureOf, type UnavailableCause } from '../engine/api/errors';
 import type { Target } from './rows';
 
-export interface Remedy {
-  label: string;
+export interface Remedy extends vscode.MessageItem {
   command: string;
 }
 
-const install = { label: 'How to Install', command: 'taskwright.installOpenCode' };
-const choosePath = { label: 'Set the Path', command: 'taskwright.setOpenCodePath' };
-const tryAgain = { label: 'Try Again', command: 'taskwright.restartOpenCode' };
-const showLog = { label: 'Show Log', command: 'taskwright.showLog' };
+const install = { title: 'How to Install', command: 'taskwright.installOpenCode' };
+const choosePath = { title: 'Set the Path', command: 'taskwright.setOpenCodePath' };
+const tryAgain = { title: 'Try Again', command: 'taskwright.restartOpenCode' };
+const showLog = { title: 'Show Log', command: 'taskwright.showLog' };
 
 export const causes: Record<UnavailableCause, { title: string; remedies: Remedy[] }> = {
   'not-installed': {
@@ -25,13 +24,17 @@ export const causes: Record<UnavailableCause, { title: string; remedies: Remedy[
   'plugin-not-loaded': { title: 'The plugin did not load', remedies: [showLog, tryAgain] },
   'no-model': {
     title: 'No model is configured',
-    remedies: [{ label: 'Sign In', command: 'taskwright.signIn' }, tryAgain],
+    remedies: [{ title: 'Sign In', command: 'taskwright.signIn' }, tryAgain],
   },
   untrusted: {
     title: 'This workspace is not trusted',
-    remedies: [{ label: 'Manage Trust', command: 'workbench.trust.manage' }],
+    remedies: [{ title: 'Manage Trust', command: 'workbench.trust.manage' }],
   },
 };
+
+export function remediesFor(code: string): Remedy[] {
+  return Object.entries(causes).find(([cause]) => cause === code)?.[1].remedies ?? [];
+}
 
 /** Notifications and progress titles turn `[text](command:…)` into a link that runs the command. */
 export function unlinked(text: string): string {
@@ -44,13 +47,11 @@ export function withoutIcons(text: string): string {
 }
 
 export async function showError(error: unknown): Promise<void> {
-  const remedies = error instanceof Unavailable ? causes[error.code].remedies : [];
-  const message = unlinked(messageOf(error).replaceAll('\n- ', ' '));
-  const chosen = await vscode.window.showErrorMessage(
-    message,
-    ...remedies.map(({ label }) => label),
+  const { code, message } = failureOf(error);
+  const remedy = await vscode.window.showErrorMessage(
+    unlinked(message.replaceAll('\n- ', ' ')),
+    ...remediesFor(code),
   );
-  const remedy = remedies.find(({ label }) => label === chosen);
   if (remedy) await vscode.commands.executeCommand(remedy.command);
 }
 
@@ -65,10 +66,9 @@ export async function offer(
   }
 }
 
-export async function confirm(
-  question: string,
-  detail: string,
-  ...buttons: string[]
-): Promise<string | undefined> {
-  return vscode.window.showWarningMessage(question, { modal: true, detail }, ...buttons);
+export async function confirm(question: string, detail: string, button: string): Promise<boolean> {
+  return (
+    (await vscode.window.showWarningMessage(question, { modal: true, detail }, button)) !==
+    undefined
+  );
 }

@@ -1,4 +1,3 @@
-import path from 'node:path';
 import * as vscode from 'vscode';
 import type { Look } from './icons';
 import { causes } from './messages';
@@ -38,13 +37,12 @@ export function problemRows(workspace: Workspace): Row[] {
   );
 }
 
-function problemsOf({ local }: Folder): Problem[] {
-  const { access, tasks } = local.project;
-  const { status } = local.openCode.server;
+function problemsOf({ status, tasks }: Folder): Problem[] {
+  const { access, openCode, unreadable } = status;
   if (access.kind === 'newer-format')
     return [{ code: access.kind, title: 'Saved by a newer Taskwright', detail: access.message }];
   const problems: Problem[] = [];
-  if (local.shared) {
+  if (access.kind === 'read-only') {
     const detail =
       'Another window has this folder open and runs its tasks, so they are read-only here. Taking over moves them to this window without interrupting them.';
     problems.push({
@@ -56,19 +54,19 @@ function problemsOf({ local }: Folder): Problem[] {
   }
   if (!vscode.workspace.isTrusted) {
     // An empty view has a welcome text that says the same.
-    if (tasks.summaries().length)
+    if (tasks.size > 0)
       problems.push({
         code: 'untrusted',
         title: causes.untrusted.title,
         detail: 'Tasks can be created and read, but not started.',
       });
-  } else if (status.kind === 'unavailable' && status.error.code !== 'untrusted') {
+  } else if (openCode.kind === 'unavailable' && openCode.code !== 'untrusted') {
     problems.push({
-      code: status.error.code,
-      title: causes[status.error.code].title,
-      detail: status.error.message,
+      code: openCode.code,
+      title: causes[openCode.code].title,
+      detail: openCode.message,
     });
-  } else if (status.kind === 'starting') {
+  } else if (openCode.kind === 'starting') {
     const detail =
       'The first start can take a minute or two, while OpenCode installs its plugin package.';
     problems.push({
@@ -78,12 +76,12 @@ function problemsOf({ local }: Folder): Problem[] {
       look: { icon: 'loading~spin', tone: 'active' },
     });
   }
-  for (const { file, cause } of tasks.unreadable.values()) {
+  for (const { file, cause } of unreadable) {
     problems.push({
       code: 'unreadable',
       title: 'Unreadable task',
       file,
-      detail: `${cause} Its file is kept at ${path.join(local.root, file)}`,
+      detail: `${cause} Its file is kept at ${file}`,
     });
   }
   return problems;

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import * as vscode from 'vscode';
 import type { Row } from './rows';
 
@@ -8,20 +9,24 @@ const mostCommands = 5000;
  * refreshed, so a click on a running task could fail. Each row gets a command that needs none.
  */
 export class RowItems implements vscode.Disposable {
-  /** By row, the least recently shown first. */
-  private readonly commands = new Map<
+  /** By row. The one that was shown least recently gives way. */
+  private readonly commands = new LRUCache<
     string,
     { registration: vscode.Disposable; target: vscode.Command }
-  >();
+  >({
+    max: mostCommands,
+    dispose: ({ registration }) => void registration.dispose(),
+    noDisposeOnSet: true,
+  });
 
   constructor(private readonly view: string) {}
 
   dispose(): void {
-    for (const { registration } of this.commands.values()) registration.dispose();
+    this.commands.clear();
   }
 
-  of(row: Row): vscode.TreeItem {
-    const { command, ...item } = row.item();
+  async of(row: Row): Promise<vscode.TreeItem> {
+    const { command, ...item } = await row.item();
     return { ...item, id: row.id, command: command && this.withoutArguments(row.id, command) };
   }
 
@@ -30,18 +35,14 @@ export class RowItems implements vscode.Disposable {
     const registration =
       this.commands.get(row)?.registration ??
       vscode.commands.registerCommand(command, () => this.run(row));
-    this.commands.delete(row);
+
     this.commands.set(row, { registration, target });
-    for (const [oldest, entry] of this.commands) {
-      if (this.commands.size <= mostCommands) break;
-      entry.registration.dispose();
-      this.commands.delete(oldest);
-    }
+
     return { title: target.title, command };
   }
 
   private run(row: string): unknown {
-    const target = this.commands.get(row)?.target;
+    const target = this.commands.peek(row)?.target;
     return (
       target &&
       vscode.commands.executeCommand(target.command, ...((target.arguments ?? []) as unknown[]))

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import type { Profile } from '../engine/model/runtime';
-import type { Setup } from '../engine/model/task';
+import type { Setup } from '../engine/api/drafts';
+import type { Profile } from '../engine/api/views';
 import { parseSetting } from './settings';
 
 const { Global, Workspace, WorkspaceFolder } = vscode.ConfigurationTarget;

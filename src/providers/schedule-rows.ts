@@ -1,32 +1,19 @@
 import * as vscode from 'vscode';
-import { count, listed, shorten } from '../engine/base/prose';
-import type { TaskSummary } from '../engine/loop/summaries';
-import { systemZone } from '../engine/model/calendar';
+import { systemZone } from '../engine/api/drafts';
+import { unlessGone } from '../engine/api/errors';
 import {
-  type Entry,
-  type Run,
-  type Schedule,
-  type ScheduleSummary,
-  unhandled,
-} from '../engine/model/schedule';
-import {
+  count,
   describeDay,
   describeInstant,
   describeRule,
-  onlyWhileOpen,
-} from '../engine/reports/schedule';
-import { retryDelay, scheduleActions } from '../engine/rules/triggers';
-import { type Look, taskLooks, warningLook } from './icons';
-import {
-  abilitiesOf,
   dotted,
-  lookOf,
-  progressOf,
-  rankOf,
-  type Row,
-  statusOf,
-  themeIcon,
-} from './rows';
+  listed,
+  onlyWhileOpen,
+  shorten,
+} from '../engine/api/text';
+import type { Entry, Run, ScheduleRow, ScheduleView } from '../engine/api/views';
+import { type Look, taskLooks, warningLook } from './icons';
+import { lookOf, progressOf, rankOf, type Row, themeIcon } from './rows';
 import { taskRow } from './task-rows';
 import type { Folder } from './workspace';
 
@@ -35,88 +22,74 @@ export interface ScheduleStatus {
   text: string;
   look: Look;
   rank: number;
-  abilities: string[];
 }
 
 const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 
-export function scheduleStatus({ local }: Folder, schedule: ScheduleSummary): ScheduleStatus {
+export function scheduleStatus({ tasks }: Folder, schedule: ScheduleRow): ScheduleStatus {
   const { phase, pending, failure } = schedule;
-  const run = local.project.tasks.summary(pending ?? '');
-  const abilities = ['schedule-open', ...(local.shared ? [] : scheduleAbilities(schedule, run))];
+  const run = tasks.get(pending ?? '');
   const paused = phase === 'paused' && run?.state !== 'paused' && 'Paused';
   const next = phase !== 'stopped' && nextTime(schedule);
   if (run && run.state !== 'prepared') {
     return {
-      text: dotted(statusOf(run), paused && 'schedule paused', next),
+      text: dotted(run.status, paused && 'schedule paused', next),
       look: lookOf(run),
       rank: rankOf(run),
-      abilities,
     };
   }
-  if (failure)
-    return { text: dotted('Could not start', next), look: warningLook, rank: 0, abilities };
-  if (phase === 'stopped') return { text: 'Stopped', look: taskLooks.stopped, rank: 3, abilities };
+  if (failure) return { text: dotted('Could not start', next), look: warningLook, rank: 0 };
+  if (phase === 'stopped') return { text: 'Stopped', look: taskLooks.stopped, rank: 3 };
   const look: Look = {
     icon: paused ? 'debug-pause' : 'calendar',
     tone: paused ? 'neutral' : 'active',
   };
-  return { text: dotted(paused, pending && 'Run queued', next), look, rank: 2, abilities };
+  return { text: dotted(paused, pending && 'Run queued', next), look, rank: 2 };
 }
 
-function scheduleAbilities(schedule: ScheduleSummary, run: TaskSummary | undefined): string[] {
-  const ofRun = run ? abilitiesOf(run, true) : [];
-  const { phase } = schedule;
-  return [
-    ...scheduleActions(schedule)
-      .filter((action) => action !== 'pause' || phase === 'active' || ofRun.includes('pause'))
-      .map((action) => `schedule-${action}`),
-    // The schedule's own ▶ resumes a run that was paused with it.
-    ...ofRun.filter(
-      (ability) =>
-        ability === 'answer' ||
-        (ability === 'resume' && (phase === 'active' || run?.state !== 'paused')),
-    ),
-  ];
+/** The words that menus test a schedule's row for, and that the palette tests all schedules for. */
+export function menuWordsOf({ can, runCan }: ScheduleRow): string[] {
+  return [...['open', ...can].map((action) => `schedule-${action}`), ...runCan];
 }
 
-function nextTime(schedule: ScheduleSummary): string {
-  const { at } = unhandled(schedule).next().value;
+function nextTime(schedule: ScheduleRow): string {
+  const at = schedule.nextAt;
   if (at > Date.now()) return `next ${describeInstant(at, schedule.rule.zone, systemZone())}`;
   return schedule.phase === 'paused' ? 'runs as soon as it is started' : 'due now';
 }
 
-export function scheduleRow(folder: Folder, summary: ScheduleSummary, folderName?: string): Row {
-  const { id } = summary;
-  const { schedules } = folder.local.project;
+export function scheduleRow(folder: Folder, row: ScheduleRow, folderName?: string): Row {
+  const { id } = row;
+  const read = (): Promise<ScheduleView | undefined> => unlessGone(folder.project.schedule(id));
   return {
     id,
     schedule: id,
-    task: summary.pending,
-    item() {
-      const { text, look, abilities } = scheduleStatus(folder, summary);
+    task: row.pending,
+    async item() {
+      const schedule = await read();
+      const { text, look } = scheduleStatus(folder, schedule ?? row);
       return {
-        label: summary.title,
+        label: row.title,
         description: dotted(text, folderName),
-        tooltip: tooltipOf(summary, text, schedules.find(id)),
+        tooltip: schedule && tooltipOf(schedule, text),
         iconPath: themeIcon(look),
         collapsibleState: Collapsed,
-        contextValue: ` schedule ${abilities.join(' ')} `,
+        contextValue: ` schedule ${menuWordsOf(schedule ?? row).join(' ')} `,
       };
     },
-    children() {
-      const schedule = schedules.find(id);
+    async children() {
+      const schedule = await read();
       if (!schedule) return [];
       const history = schedule.history.map((entry) => entryRow(folder, schedule, entry));
-      return [termsRow(summary), ...history.reverse()];
+      return [termsRow(schedule), ...history.reverse()];
     },
   };
 }
 
 /** Repeats the next time, for which a narrow side bar has no room beside the title. */
-function termsRow(summary: ScheduleSummary): Row {
-  const { id, phase, rule } = summary;
-  const next = phase !== 'stopped' && nextTime(summary);
+function termsRow(schedule: ScheduleRow): Row {
+  const { id, phase, rule } = schedule;
+  const next = phase !== 'stopped' && nextTime(schedule);
   return {
     id: `terms ${id}`,
     item: () => ({
@@ -130,12 +103,10 @@ function termsRow(summary: ScheduleSummary): Row {
 }
 
 function tooltipOf(
-  { title, rule, phase, failure }: ScheduleSummary,
+  { title, goal, rule, sources, phase, failure }: ScheduleView,
   status: string,
-  { goal, sources }: Pick<Schedule, 'goal' | 'sources'> = { goal: '', sources: [] },
 ): string {
-  const retry =
-    failure && describeInstant(failure.at + retryDelay(failure), rule.zone, systemZone());
+  const retry = failure && describeInstant(failure.retryAt, rule.zone, systemZone());
   return [
     `Schedule: ${title}`,
     shorten(goal, 300),
@@ -153,7 +124,7 @@ function tooltipOf(
     .join('\n');
 }
 
-function entryRow(folder: Folder, schedule: Schedule, entry: Entry): Row {
+function entryRow(folder: Folder, schedule: ScheduleView, entry: Entry): Row {
   if (entry.kind === 'run') return runRow(folder, schedule, entry);
   if (entry.kind === 'skipped') {
     return noteRow(schedule, {
@@ -172,14 +143,13 @@ function entryRow(folder: Folder, schedule: Schedule, entry: Entry): Row {
   });
 }
 
-function runRow(folder: Folder, schedule: Schedule, run: Run): Row {
+function runRow(folder: Folder, schedule: ScheduleView, run: Run): Row {
   const label = run.day
     ? describeDay(run.day)
     : describeInstant(run.at, schedule.rule.zone, systemZone());
-  const { tasks } = folder.local.project;
-  const summary = tasks.summary(run.task);
+  const task = folder.tasks.get(run.task);
   const { failure } = schedule;
-  if (failure && !run.result && (summary?.state ?? 'prepared') === 'prepared') {
+  if (failure && !run.result && (task?.state ?? 'prepared') === 'prepared') {
     return noteRow(schedule, {
       id: run.task,
       label,
@@ -188,15 +158,15 @@ function runRow(folder: Folder, schedule: Schedule, run: Run): Row {
       look: warningLook,
     });
   }
-  if (!summary) {
-    const result = tasks.unreadable.has(run.task)
+  if (!task) {
+    const result = folder.isUnreadable(run.task)
       ? 'Unreadable'
       : run.result
         ? 'Ended before it started'
         : 'Queued';
     return noteRow(schedule, { id: run.task, label, result });
   }
-  const row = taskRow(folder, summary);
+  const row = taskRow(folder, task);
   const pastRun = {
     command: {
       command: 'taskwright.openReport',
@@ -206,15 +176,20 @@ function runRow(folder: Folder, schedule: Schedule, run: Run): Row {
   };
   // Even before it has steps: VS Code keeps a row collapsed that it first drew without children.
   const currentRun = { collapsibleState: Expanded };
-  const description = dotted(statusOf(summary), progressOf(summary), !run.day && 'manual run');
+  const description = dotted(task.status, progressOf(task), !run.day && 'manual run');
   return {
     ...row,
-    item: () => ({ ...row.item(), label, description, ...(run.result ? pastRun : currentRun) }),
+    item: async () => ({
+      ...(await row.item()),
+      label,
+      description,
+      ...(run.result ? pastRun : currentRun),
+    }),
   };
 }
 
 function noteRow(
-  { title }: Schedule,
+  { title }: ScheduleView,
   note: { id: string; label: string; result: string; why?: string; look?: Look },
 ): Row {
   const { id, label, result, why, look = { icon: 'dash', tone: 'neutral' } } = note;

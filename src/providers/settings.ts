@@ -1,10 +1,8 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import { minute, second } from '../engine/base/clock';
-import { messageOf, Refusal } from '../engine/base/errors';
-import { playbooks } from '../engine/playbooks';
-import { profilesSchema, requiredChecksSchema } from '../engine/rules/drafts';
-import type { LocalOptions } from '../engine/runner/local-project';
+import { minute, type ProjectOptions, second } from '../engine/api/client';
+import { playbooks, profilesSchema, requiredChecksSchema } from '../engine/api/drafts';
+import { messageOf, Refusal } from '../engine/api/errors';
 
 const playbookIds = playbooks.map(({ id }) => id);
 const limit = z.number().min(0);
@@ -66,7 +64,7 @@ export function settingOrDefault<Key extends SettingKey>(
   }
 }
 
-export function settingsFor(folder: vscode.Uri): LocalOptions['settings'] {
+export function settingsFor(folder: vscode.Uri): ProjectOptions['settings'] {
   return {
     binarySetting: () => readSetting('opencode.path', folder),
     graceMs: () => settingOrDefault('gracePeriodSeconds', folder) * second,

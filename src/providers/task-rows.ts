@@ -1,46 +1,42 @@
 import * as vscode from 'vscode';
-import type { TaskSummary } from '../engine/loop/summaries';
-import { type ShownStepState, shownStepStates } from '../engine/model/state';
-import type { Step } from '../engine/model/task';
-import { stepLabels } from '../engine/reports/status';
+import { unlessGone } from '../engine/api/errors';
+import { dotted, stepLabels } from '../engine/api/text';
+import type { StepView, TaskRow } from '../engine/api/views';
 import { stepLooks } from './icons';
-import { abilitiesOf, dotted, lookOf, progressOf, type Row, statusOf, themeIcon } from './rows';
+import { lookOf, progressOf, type Row, themeIcon } from './rows';
 import type { Folder } from './workspace';
 
-export function taskRow({ local }: Folder, summary: TaskSummary, folderName?: string): Row {
-  const { id } = summary;
-  const { tasks } = local.project;
+export function taskRow(folder: Folder, task: TaskRow, folderName?: string): Row {
+  const { id } = task;
   return {
     id,
     task: id,
-    item: () => taskItem(tasks.summary(id) ?? summary, !local.shared, folderName),
-    children() {
-      const task = tasks.find(id);
-      if (!task) return [];
-      const states = shownStepStates(task);
-      return task.steps.map((step) => ({
+    item: () => taskItem(folder.tasks.get(id) ?? task, folderName),
+    async children() {
+      const { steps = [] } = (await unlessGone(folder.project.task(id))) ?? {};
+      return steps.map((step) => ({
         id: `${id} ${step.key}`,
         task: id,
         step: step.key,
-        item: () => stepItem(id, step, states.get(step.key) ?? 'waiting'),
+        item: () => stepItem(id, step),
       }));
     },
   };
 }
 
-function taskItem(summary: TaskSummary, owned: boolean, folderName?: string): vscode.TreeItem {
-  const { id, title, steps } = summary;
+function taskItem(task: TaskRow, folderName?: string): vscode.TreeItem {
+  const { id, title, stepCounts } = task;
   const { None, Collapsed } = vscode.TreeItemCollapsibleState;
   // A narrow side bar must still have room for "not applied".
-  const progress = !summary.actions.includes('apply') && progressOf(summary);
-  const status = dotted(progress, statusOf(summary), folderName);
+  const progress = !task.unapplied && progressOf(task);
+  const status = dotted(progress, task.status, folderName);
   return {
     label: title,
     description: status,
     tooltip: `${title}\n${status}`,
-    iconPath: themeIcon(lookOf(summary)),
-    collapsibleState: steps[2] ? Collapsed : None,
-    contextValue: ` task ${abilitiesOf(summary, owned).join(' ')} `,
+    iconPath: themeIcon(lookOf(task)),
+    collapsibleState: stepCounts.all ? Collapsed : None,
+    contextValue: ` task ${task.can.join(' ')} `,
     command: {
       command: 'taskwright.openOverview',
       title: 'Open Overview',
@@ -49,7 +45,8 @@ function taskItem(summary: TaskSummary, owned: boolean, folderName?: string): vs
   };
 }
 
-function stepItem(task: string, step: Step, state: ShownStepState): vscode.TreeItem {
+function stepItem(task: string, step: StepView): vscode.TreeItem {
+  const state = step.shownState;
   return {
     label: step.title,
     description: state === 'completed' ? undefined : stepLabels[state],

@@ -1,15 +1,16 @@
 import * as vscode from 'vscode';
+import type { TaskChange } from '../engine/api/project';
 import { problemRows } from './problem-rows';
 import { RowItems } from './row-items';
-import { byUrgency, rankOf, type Row, statusOf } from './rows';
+import { byUrgency, rankOf, type Row } from './rows';
 import { scheduleRow, scheduleStatus } from './schedule-rows';
 import { taskRow } from './task-rows';
-import type { Folder, TaskChange, Workspace } from './workspace';
+import type { Folder, Workspace } from './workspace';
 
 /** VS Code takes time for each row, seen or not. */
 const page = 100;
 
-interface Listing {
+interface Listed {
   row: Row;
   rank: number;
   createdAt: number;
@@ -24,7 +25,7 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
   private readonly view: vscode.TreeView<Row>;
   private readonly subscriptions: vscode.Disposable[];
   /** The top rows, so that a change refreshes one row unless it moves. */
-  private shown = new Map<string, Listing>();
+  private shown = new Map<string, Listed>();
   private readonly items = new RowItems('taskwright.tasks');
   private room = page;
   private words: string[] = [];
@@ -38,9 +39,10 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
       this.view,
       this.changes,
       this.items,
-      workspace.onDidChangeBroadly(() => this.changes.fire(undefined)),
-      workspace.onDidChangeSchedule(() => this.changes.fire(undefined)),
-      workspace.onDidChangeTask((change) => this.follow(change)),
+      workspace.onDidChange((change) => {
+        if (change.kind === 'task') this.follow(change);
+        else if (change.kind !== 'announcement') this.changes.fire(undefined);
+      }),
     ];
   }
 
@@ -65,18 +67,18 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
     this.changes.fire(undefined);
   }
 
-  getTreeItem(row: Row): vscode.TreeItem {
+  getTreeItem(row: Row): Promise<vscode.TreeItem> {
     return this.items.of(row);
   }
 
-  getChildren(parent?: Row): Row[] {
+  getChildren(parent?: Row): Row[] | Promise<Row[]> {
     if (parent) return parent.children?.() ?? [];
     const listed = this.workspace.folders
-      .flatMap((folder) => this.listingsIn(folder))
+      .flatMap((folder) => this.listedIn(folder))
       .filter(({ text }) => this.words.every((word) => text.toLowerCase().includes(word)))
       .sort(byUrgency);
     const shown = listed.slice(0, this.room);
-    this.shown = new Map(shown.map((listing) => [listing.row.id, listing]));
+    this.shown = new Map(shown.map((each) => [each.row.id, each]));
     const hidden = listed.length - shown.length;
     return [
       ...problemRows(this.workspace),
@@ -85,20 +87,19 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
     ];
   }
 
-  private listingsIn(folder: Folder): Listing[] {
-    const { tasks, schedules } = folder.local.project;
+  private listedIn(folder: Folder): Listed[] {
+    const { tasks, schedules } = folder;
     const name = this.workspace.folders.length > 1 ? folder.name : undefined;
     return [
-      ...tasks
-        .summaries()
+      ...[...tasks.values()]
         .filter(({ schedule }) => !schedule)
         .map((task) => ({
           row: taskRow(folder, task, name),
           rank: rankOf(task),
           createdAt: task.createdAt,
-          text: `${task.title} ${statusOf(task)}`,
+          text: `${task.title} ${task.status}`,
         })),
-      ...schedules.summaries().map((schedule) => {
+      ...[...schedules.values()].map((schedule) => {
         const { rank, text } = scheduleStatus(folder, schedule);
         const { title, createdAt } = schedule;
         return {
@@ -111,11 +112,10 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
     ];
   }
 
-  private follow({ id, events, summaryChanged }: TaskChange): void {
-    if (!summaryChanged && !events.some(({ type }) => type.startsWith('step'))) return;
+  private follow({ id, row: task, parts }: TaskChange): void {
+    if (!parts.row && !parts.steps) return;
     const folder = this.workspace.findFolderOf(id);
-    const task = folder?.local.project.tasks.summary(id);
-    const schedule = folder?.local.project.schedules.summary(task?.schedule ?? '');
+    const schedule = folder?.schedules.get(task?.schedule ?? '');
     const rank = folder && schedule ? scheduleStatus(folder, schedule).rank : task && rankOf(task);
     const shown = this.shown.get(schedule?.id ?? id);
     const staysInPlace = shown && shown.rank === rank && this.words.length === 0;

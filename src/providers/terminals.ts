@@ -1,28 +1,30 @@
 import * as vscode from 'vscode';
-import type { TerminalProgram } from '../engine/adapters/opencode/runtime';
+import type { ProjectApi } from '../engine/api/project';
+import type { Terminal } from '../engine/api/views';
 
-/** Runs one of OpenCode's own interfaces, and resolves when the user closes it. */
-export function runInTerminal(
+/** Runs one of OpenCode's own interfaces, and resolves when the user has closed it. */
+export async function runInTerminal(
   name: string,
-  cwd: string,
-  { binary, args, env }: TerminalProgram,
+  project: ProjectApi,
+  { id, directory, binary, args, env }: Terminal,
 ): Promise<void> {
   const terminal = vscode.window.createTerminal({
     name,
-    cwd,
+    cwd: directory,
     shellPath: binary,
     shellArgs: args,
-    env: Object.fromEntries(Object.entries(env).map(([key, value]) => [key, value ?? null])),
+    env,
     // A restored terminal would have its environment, with the server's password, saved to disk.
     isTransient: true,
     location: vscode.TerminalLocation.Editor,
   });
   terminal.show();
-  return new Promise((resolve) => {
+  await new Promise<void>((resolve) => {
     const subscription = vscode.window.onDidCloseTerminal((closed) => {
       if (closed !== terminal) return;
       subscription.dispose();
       resolve();
     });
   });
+  await project.act({ kind: 'close-terminal', id });
 }

@@ -1,65 +1,68 @@
 import fs from 'node:fs';
 import * as vscode from 'vscode';
-import { BriefLibrary } from '../engine/adapters/store/briefs';
-import { messageOf, Refusal } from '../engine/base/errors';
-import type { TaskSummary } from '../engine/loop/summaries';
-import type { TaskEvent } from '../engine/model/events';
-import type { Schedule, ScheduleEvent, ScheduleSummary } from '../engine/model/schedule';
-import type { Origin, Task } from '../engine/model/task';
-import { LocalProject } from '../engine/runner/local-project';
+import {
+  checkpointIn,
+  type EngineEntry,
+  ListingCopy,
+  loadEngine,
+  minute,
+} from '../engine/api/client';
+import type { Briefs } from '../engine/api/drafts';
+import { messageOf, Refusal } from '../engine/api/errors';
+import type {
+  OnSchedule,
+  OnTask,
+  ProjectApi,
+  ProjectChange,
+  ResultOf,
+} from '../engine/api/project';
+import type { ScheduleView, TaskRow, TaskView } from '../engine/api/views';
 import { showError } from './messages';
 import { settingsFor } from './settings';
 
-export interface Folder {
+/** A workspace folder's project, and its listing as the latest change left it. */
+export class Folder extends ListingCopy {
   /** The workspace folder's URI, as text. */
-  key: string;
-  name: string;
-  uri: vscode.Uri;
-  local: LocalProject;
+  readonly key: string;
+  readonly name: string;
+  readonly uri: vscode.Uri;
+
+  constructor(
+    { uri, name }: vscode.WorkspaceFolder,
+    readonly project: ProjectApi,
+  ) {
+    super();
+    this.key = uri.toString();
+    this.name = name;
+    this.uri = uri;
+  }
 }
 
-export interface TaskChange {
-  id: string;
-  events: TaskEvent[];
-  summaryChanged: boolean;
-}
-
-export interface ScheduleChange {
-  id: string;
-  events: ScheduleEvent[];
-}
+/** `workspace` is for the folders themselves, and for their trust. */
+export type WorkspaceChange = ProjectChange | { kind: 'workspace' };
 
 /** The projects of this window, one for each workspace folder. */
 export class Workspace {
-  readonly briefs: BriefLibrary;
+  readonly briefs: Briefs;
+  private readonly engine: EngineEntry;
   private readonly open = new Map<string, Folder>();
-  private readonly taskChanges = new vscode.EventEmitter<TaskChange>();
-  private readonly scheduleChanges = new vscode.EventEmitter<ScheduleChange>();
-  private readonly broadChanges = new vscode.EventEmitter<void>();
-  private readonly reloads = new vscode.EventEmitter<void>();
+  private readonly changes = new vscode.EventEmitter<WorkspaceChange>();
   private readonly subscriptions: vscode.Disposable[];
   private lastReport = { message: '', at: 0 };
 
-  readonly onDidChangeTask = this.taskChanges.event;
-  readonly onDidChangeSchedule = this.scheduleChanges.event;
-  /** Folders, ownership, trust, OpenCode's status, or many tasks at once. */
-  readonly onDidChangeBroadly = this.broadChanges.event;
-  readonly onDidChange: vscode.Event<void> = (listener) =>
-    vscode.Disposable.from(
-      this.onDidChangeTask(() => void listener()),
-      this.onDidChangeBroadly(() => void listener()),
-    );
+  /** Fires once the folders' listings have taken the change in. */
+  readonly onDidChange = this.changes.event;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
     readonly log: vscode.LogOutputChannel,
   ) {
-    this.briefs = new BriefLibrary(context.globalStorageUri.fsPath);
+    this.engine = loadEngine(context.asAbsolutePath('dist'));
+    this.briefs = this.engine.openBriefs(context.globalStorageUri.fsPath);
     this.followFolders();
     this.subscriptions = [
-      this.reloads.event(() => this.broadChanges.fire()),
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.followFolders()),
-      vscode.workspace.onDidGrantWorkspaceTrust(() => this.broadChanges.fire()),
+      vscode.workspace.onDidGrantWorkspaceTrust(() => this.changes.fire({ kind: 'workspace' })),
       vscode.workspace.onDidSaveTextDocument(({ uri }) => this.noteSave(uri)),
     ];
   }
@@ -80,87 +83,73 @@ export class Workspace {
     );
   }
 
-  summaries(): TaskSummary[] {
-    return this.folders.flatMap(({ local }) => local.project.tasks.summaries());
+  taskRows(): TaskRow[] {
+    return this.folders.flatMap(({ tasks }) => [...tasks.values()]);
   }
 
-  findFolderOf(id: string): Folder | undefined {
-    return this.folders.find(
-      ({ local }) => local.project.tasks.summary(id) ?? local.project.tasks.unreadable.has(id),
+  findFolderOf(task: string): Folder | undefined {
+    return this.folders.find((folder) => folder.tasks.has(task) || folder.isUnreadable(task));
+  }
+
+  folderOf(task: string): Folder {
+    const folder = this.findFolderOf(task);
+    if (folder) return folder;
+    throw new Refusal(
+      'not-found',
+      `There is no task with the id "${task}". It may have been deleted.`,
     );
-  }
-
-  folderOf(id: string): Folder {
-    const folder = this.findFolderOf(id);
-    if (!folder)
-      throw new Refusal(
-        'not-found',
-        `There is no task with the id "${id}". It may have been deleted.`,
-      );
-    return folder;
-  }
-
-  task(id: string): Task {
-    return this.folderOf(id).local.project.tasks.get(id);
-  }
-
-  /** Where the files that a task speaks of can be opened. Its worktree may be gone. */
-  filesOf(id: string): string {
-    const { directory } = this.task(id);
-    return fs.existsSync(directory) ? directory : this.folderOf(id).local.project.ports.directory;
-  }
-
-  async actionsFor(id: string): Promise<LocalProject['project']['actions']> {
-    const { local } = this.folderOf(id);
-    await local.opened;
-    return local.project.actions;
-  }
-
-  schedules(): ScheduleSummary[] {
-    return this.folders.flatMap(({ local }) => local.project.schedules.summaries());
   }
 
   folderOfSchedule(id: string): Folder {
-    const folder = this.folders.find(({ local }) => local.project.schedules.summary(id));
-    if (!folder)
-      throw new Refusal('not-found', 'There is no such schedule. It may have been deleted.');
-    return folder;
+    const folder = this.folders.find(({ schedules }) => schedules.has(id));
+    if (folder) return folder;
+    throw new Refusal('not-found', 'There is no such schedule. It may have been deleted.');
   }
 
-  schedule(id: string): Schedule {
-    return this.folderOfSchedule(id).local.project.schedules.get(id);
+  async task(id: string): Promise<TaskView> {
+    return this.folderOf(id).project.task(id);
   }
 
-  /** The catalog is consulted only when OpenCode is already up, since creating starts nothing. */
-  async create(
-    draft: unknown,
-    { folder, ...options }: { folder?: string; id?: string; origin?: Origin },
-  ): Promise<Task> {
-    const { local } = this.folder(folder);
-    await local.opened;
-    return local.project.actions.create(draft, { ...options, catalog: local.catalogIfRunning });
+  async schedule(id: string): Promise<ScheduleView> {
+    return this.folderOfSchedule(id).project.schedule(id);
   }
 
-  watchTask(task: string, listener: () => void): vscode.Disposable {
-    return vscode.Disposable.from(
-      this.onDidChangeTask(({ id }) => id === task && listener()),
-      this.reloads.event(listener),
-    );
+  /** Takes an action to the project that has its task or schedule. */
+  async act<A extends OnTask | OnSchedule>(action: A): Promise<ResultOf<A>> {
+    const target: OnTask | OnSchedule = action;
+    const { project } =
+      'task' in target ? this.folderOf(target.task) : this.folderOfSchedule(target.schedule);
+    return project.act(action);
+  }
+
+  /** Where the files that a task speaks of can be opened. Its worktree may be gone. */
+  filesOf({ id, directory }: TaskView): string {
+    return fs.existsSync(directory) ? directory : this.folderOf(id).status.directory;
+  }
+
+  /** Calls back when a task or a schedule may have changed. */
+  watch(id: string, listener: () => void): vscode.Disposable {
+    return this.onDidChange((change) => {
+      if (
+        'id' in change ? change.id === id : change.kind === 'listing' || change.kind === 'workspace'
+      )
+        listener();
+    });
   }
 
   async close(): Promise<void> {
     for (const subscription of this.subscriptions) subscription.dispose();
-    await Promise.all(this.folders.map(({ local }) => local.close()));
+    await Promise.all(this.folders.map(({ project }) => project.close()));
   }
 
   private followFolders(): void {
     const wanted = (vscode.workspace.workspaceFolders ?? []).filter(
       ({ uri }) => uri.scheme === 'file',
     );
-    for (const { key, local } of this.folders) {
+    for (const { key, project } of this.folders) {
       if (wanted.some(({ uri }) => uri.toString() === key)) continue;
       this.open.delete(key);
-      local.close().catch((error: unknown) => this.report(error));
+      project.close().catch(this.report);
     }
     for (const folder of wanted.filter(({ uri }) => !this.open.has(uri.toString()))) {
       try {
@@ -169,47 +158,42 @@ export class Workspace {
         this.report(`Taskwright cannot open ${folder.name}. ${messageOf(error)}`);
       }
     }
-    this.reloads.fire();
+    this.changes.fire({ kind: 'workspace' });
   }
 
-  private openFolder({ uri, name }: vscode.WorkspaceFolder): void {
-    const { workspaceState, globalStorageUri } = this.context;
-    const key = uri.toString();
-    const stateKey = `checkpoint:${uri.fsPath}`;
-    const report = (error: unknown): void => this.report(error);
-    const local = new LocalProject({
+  private openFolder(workspaceFolder: vscode.WorkspaceFolder): void {
+    const { uri } = workspaceFolder;
+    const project = this.engine.openProject({
       folder: uri.fsPath,
-      storage: globalStorageUri.fsPath,
+      storage: this.context.globalStorageUri.fsPath,
       dist: this.context.asAbsolutePath('dist'),
       env: process.env,
       settings: settingsFor(uri),
+      checkpoint: checkpointIn(this.context.workspaceState, uri.fsPath),
       log: this.log,
-      report,
-      checkpoint: {
-        get: () => workspaceState.get(stateKey),
-        // This fails while the window closes, and the journal makes up for it.
-        set: (value) => void workspaceState.update(stateKey, value).then(undefined, () => {}),
-      },
+      report: this.report,
     });
-    this.open.set(key, { key, name, uri, local });
-    local.opened.catch(report);
-    local.project.tasks.changed.on((change) => this.taskChanges.fire(change));
-    local.project.schedules.changed.on((change) => this.scheduleChanges.fire(change));
-    local.project.reloaded.on(() => this.reloads.fire());
-    local.openCode.server.statusChanged.on(() => this.broadChanges.fire());
+    const folder = new Folder(workspaceFolder, project);
+    this.open.set(folder.key, folder);
+    project.subscribe((change) => {
+      folder.follow(change);
+      this.changes.fire(change);
+    });
   }
 
   private noteSave({ scheme, fsPath }: vscode.Uri): void {
     if (scheme !== 'file' || !fs.existsSync(fsPath)) return;
-    for (const { local } of this.folders) local.project.userWrote(fs.realpathSync.native(fsPath));
+    const file = fs.realpathSync.native(fsPath);
+    for (const { project } of this.folders)
+      project.act({ kind: 'note-save', file }).catch(this.report);
   }
 
   /** A failure that repeats, such as a full disk, is shown once a minute. */
-  private report(error: unknown): void {
+  private readonly report = (error: unknown): void => {
     const message = messageOf(error);
-    if (message === this.lastReport.message && Date.now() - this.lastReport.at < 60_000) return;
+    if (message === this.lastReport.message && Date.now() - this.lastReport.at < minute) return;
     this.lastReport = { message, at: Date.now() };
     this.log.error(message);
     void showError(error);
-  }
+  };
 }

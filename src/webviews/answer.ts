@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import { Refusal } from '../engine/base/errors';
-import { type Ask, asksOf } from '../engine/reports/asks';
+import { Refusal } from '../engine/api/errors';
+import type { Ask, TaskView } from '../engine/api/views';
 import type { Workspace } from '../providers/workspace';
 import { type Html, toHtml } from './html';
 import { openFile } from './navigation';
@@ -27,9 +27,10 @@ export function answerPage(workspace: Workspace): Page<AnswerParams, AnswerModel
     name: 'answer',
     params,
     key: ({ task, ask }) => `${task} ${ask}`,
-    model(shown) {
-      const { title, directory } = workspace.task(shown.task);
-      const ask = findAsk(workspace, shown);
+    async model(shown) {
+      const task = await workspace.task(shown.task);
+      const { title, directory } = task;
+      const ask = askIn(task, shown.ask);
       return {
         title: `Answer: ${title}`,
         taskTitle: title,
@@ -37,40 +38,37 @@ export function answerPage(workspace: Workspace): Page<AnswerParams, AnswerModel
         why: toHtml(ask.why, directory, 3),
       };
     },
-    watch: ({ task }, refresh) => workspace.watchTask(task, refresh),
+    watch: ({ task }, refresh) => workspace.watch(task, refresh),
     calls: answerCalls(workspace),
   };
 }
 
 function answerCalls(workspace: Workspace) {
   return {
-    permit: call(
-      z.enum(['once', 'always', 'reject']),
-      async (choice, { params: { task, ask } }) => {
-        await (await workspace.actionsFor(task)).answer(task, ask, { kind: 'permission', choice });
-      },
+    permit: call(z.enum(['once', 'always', 'reject']), (choice, { params: shown }) =>
+      workspace.act({ kind: 'answer', ...shown, answer: { kind: 'permission', choice } }),
     ),
-    answer: call(z.array(z.array(z.string())), async (choices, { params: { task, ask } }) => {
-      await (await workspace.actionsFor(task)).answer(task, ask, { kind: 'question', choices });
-    }),
-    decide: call(z.string(), async (option, { params: { task, ask } }) => {
-      await (await workspace.actionsFor(task)).decide(task, ask, option);
-    }),
+    answer: call(z.array(z.array(z.string())), (choices, { params: shown }) =>
+      workspace.act({ kind: 'answer', ...shown, answer: { kind: 'question', choices } }),
+    ),
+    decide: call(z.string(), (option, { params: shown }) =>
+      workspace.act({ kind: 'decide', ...shown, option }),
+    ),
     openConversation: call(z.undefined(), async (_, { params: shown }) => {
-      const { conversation } = findAsk(workspace, shown);
+      const { conversation } = askIn(await workspace.task(shown.task), shown.ask);
       await vscode.commands.executeCommand('taskwright.openConversation', {
         task: shown.task,
         conversation,
       });
     }),
-    openFile: call(z.string(), (file, { params: { task } }) =>
-      openFile(workspace.task(task).directory, file),
+    openFile: call(z.string(), async (file, { params: { task } }) =>
+      openFile((await workspace.task(task)).directory, file),
     ),
   };
 }
 
-function findAsk(workspace: Workspace, { task, ask }: AnswerParams): Ask {
-  const found = asksOf(workspace.task(task)).find(({ id }) => id === ask);
+function askIn({ asks }: TaskView, ask: string): Ask {
+  const found = asks.find(({ id }) => id === ask);
   if (!found) throw new Refusal('not-found', 'This task has no such question.');
   return found;
 }

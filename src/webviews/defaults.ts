@@ -1,21 +1,24 @@
+import path from 'node:path';
 import pLimit from 'p-limit';
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import { readDepth } from '../engine/adapters/opencode/depth';
-import { libraryFile } from '../engine/adapters/store/briefs';
-import { messageOf } from '../engine/base/errors';
-import { shorten } from '../engine/base/prose';
-import { resolveProfiles, withCoordinator } from '../engine/model/profiles';
-import type { Profile } from '../engine/model/runtime';
-import type { Setup } from '../engine/model/task';
-import { playbookNamed, playbooks } from '../engine/playbooks';
 import * as dialogs from '../providers/brief-dialogs';
+import {
+  playbookNamed,
+  playbooks,
+  resolveProfiles,
+  type Setup,
+  withCoordinator,
+} from '../engine/api/drafts';
+import { messageOf } from '../engine/api/errors';
+import { shorten } from '../engine/api/text';
+import type { Profile } from '../engine/api/views';
 import { confirm } from '../providers/messages';
 import { saveDelegation, SavedProfiles } from '../providers/saved-defaults';
 import { readSetting } from '../providers/settings';
 import type { Folder, Workspace } from '../providers/workspace';
-import { catalogOf, pickModel } from './catalog-calls';
 import type { Page, PageContext } from './panels';
+import { pickModel } from './pickers';
 import { callsWith } from './protocol';
 
 /** Without `playbook` it shows the defaults for all tasks. */
@@ -71,7 +74,8 @@ export function defaultsPage(
       };
     },
     watch(_, refresh) {
-      const pattern = new vscode.RelativePattern(vscode.Uri.file(briefs.folder), libraryFile);
+      const { dir, base } = path.parse(briefs.file);
+      const pattern = new vscode.RelativePattern(vscode.Uri.file(dir), base);
       const watcher = vscode.workspace.createFileSystemWatcher(pattern);
       return vscode.Disposable.from(
         watcher,
@@ -116,7 +120,7 @@ function defaultsCalls(workspace: Workspace) {
   return {
     show: call(params, (shown, page) => page.navigate(shown)),
     reload: call(z.undefined(), (_, page) => page.refresh()),
-    catalog: call(z.undefined(), (_, page) => catalogOf(folderOf(page))),
+    catalog: call(z.undefined(), (_, page) => folderOf(page).project.openCode('catalog')),
     pickModel: call(z.string(), (title, page) => pickModel(folderOf(page), title)),
 
     setProfile: call(z.object({ role: z.string(), change }), ({ role, change }, page) => {
@@ -139,13 +143,9 @@ function defaultsCalls(workspace: Workspace) {
       save(page, () => saveDelegation(folderOf(page).uri, mode)),
     ),
 
-    readDepth: call(z.undefined(), async (_, page) => {
-      const { local } = folderOf(page);
-      await local.opened;
-      return readDepth(local.openCode);
-    }),
+    readDepth: call(z.undefined(), (_, page) => folderOf(page).project.openCode('depth')),
     saveDepth: call(z.string(), async (typed, page) => {
-      await folderOf(page).local.saveDepth(typed);
+      await folderOf(page).project.act({ kind: 'save-depth', typed });
       return true;
     }),
 

@@ -1,12 +1,6 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import { Refusal } from '../engine/base/errors';
-import { evidenceOf } from '../engine/evidence/evidence';
-import { addressOf, conversationOf, isOver, nameOf, openDecisions } from '../engine/model/queries';
-import { unapplied } from '../engine/model/worktrees';
-import { withPlaybook } from '../engine/playbooks';
-import { reportOf } from '../engine/reports/report';
-import { transcriptMarkdown } from '../engine/reports/transcript';
+import type { MarkdownDocument, TaskView } from '../engine/api/views';
 import type { Workspace } from '../providers/workspace';
 import { type Html, toHtml } from './html';
 import { openFile, type PageAction, runOffered } from './navigation';
@@ -36,13 +30,14 @@ export function documentPage(
     key: ({ task, conversation }) => conversation ?? task,
     async model(shown) {
       const { title, markdown } = await read(workspace, shown);
+      const task = await workspace.task(shown.task);
       return {
         title,
-        body: toHtml(markdown, workspace.filesOf(shown.task)),
-        actions: actionsFor(workspace, shown),
+        body: toHtml(markdown, workspace.filesOf(task)),
+        actions: actionsFor(task, shown),
       };
     },
-    watch: ({ task }, refresh) => workspace.watchTask(task, refresh),
+    watch: ({ task }, refresh) => workspace.watch(task, refresh),
     calls: documentCalls(workspace),
   };
 }
@@ -64,45 +59,39 @@ function documentCalls(workspace: Workspace) {
       });
       if (target) await vscode.workspace.fs.writeFile(target, Buffer.from(markdown));
     }),
-    run: call(z.string(), (command, { params: shown }) =>
-      runOffered(actionsFor(workspace, shown), command, shown),
+    run: call(z.string(), async (command, { params: shown }) =>
+      runOffered(actionsFor(await workspace.task(shown.task), shown), command, shown),
     ),
-    openFile: call(z.string(), (file, { params: shown }) =>
-      openFile(workspace.filesOf(shown.task), file),
+    openFile: call(z.string(), async (file, { params: { task } }) =>
+      openFile(workspace.filesOf(await workspace.task(task)), file),
     ),
   };
 }
 
-async function read(
+function read(
   workspace: Workspace,
-  shown: DocumentParams,
-): Promise<{ title: string; markdown: string }> {
-  const task = workspace.task(shown.task);
-  if (shown.conversation === undefined)
-    return { title: `Report: ${task.title}`, markdown: reportOf(withPlaybook(task)) };
-  const conversation = conversationOf(task, shown.conversation);
-  const address = addressOf(conversation);
-  if (!address || conversation.gone)
-    throw new Refusal('not-found', 'OpenCode does not have this conversation.');
-  const { local } = workspace.folderOf(task.id);
-  await local.opened;
-  const title = `Conversation with ${nameOf(task, conversation)}${conversation.kind === 'coordinator' ? ` of “${task.title}”` : ''}`;
-  return { title, markdown: transcriptMarkdown(title, await local.openCode.transcript(address)) };
+  { task, conversation }: DocumentParams,
+): Promise<MarkdownDocument> {
+  return workspace.folderOf(task).project.document(task, conversation);
 }
 
-function actionsFor(workspace: Workspace, shown: DocumentParams): PageAction[] {
-  if (shown.conversation)
+function actionsFor(task: TaskView, { conversation }: DocumentParams): PageAction[] {
+  if (conversation)
     return [{ command: 'openInTerminal', label: 'Open in OpenCode', icon: 'terminal' }];
-  const task = workspace.task(shown.task);
-  const waiting = unapplied(task).length > 0;
+  const { can, asks, changedFiles, unapplied } = task;
+  const decisionOpen = asks.some(({ kind, status }) => kind === 'decision' && status === 'open');
   return [
-    openDecisions(task).length > 0 && { command: 'answer', label: 'Answer', icon: 'question' },
-    (evidenceOf(task).changes.length > 0 || waiting) && {
+    decisionOpen && { command: 'answer', label: 'Answer', icon: 'question' },
+    (changedFiles > 0 || unapplied) && {
       command: 'reviewChanges',
       label: 'Review Changes',
       icon: 'diff-multiple',
     },
-    waiting && { command: 'applyChanges', label: 'Apply…', icon: 'git-merge' },
-    isOver(task) && { command: 'createFollowUp', label: 'Create Follow-up', icon: 'add' },
-  ].flatMap((action) => action || []);
+    can.includes('apply') && { command: 'applyChanges', label: 'Apply…', icon: 'git-merge' },
+    can.includes('follow-up') && {
+      command: 'createFollowUp',
+      label: 'Create Follow-up',
+      icon: 'add',
+    },
+  ].filter((action) => action !== false);
 }

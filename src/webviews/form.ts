@@ -1,20 +1,29 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import { parseFields } from '../engine/base/schemas';
-import { systemZone } from '../engine/model/calendar';
-import type { Defaults } from '../engine/model/ports';
-import { type RoleName, withCoordinator } from '../engine/model/profiles';
-import type { Terms } from '../engine/model/schedule';
-import type { Wording } from '../engine/model/task';
-import { playbookNamed, playbooks } from '../engine/playbooks';
-import { onlyWhileOpen } from '../engine/reports/schedule';
-import { draftSchema, needsGit, parseWording, profilesSchema } from '../engine/rules/drafts';
+import {
+  type Defaults,
+  draftSchema,
+  needsGit,
+  nextOccurrences,
+  parseFields,
+  parseRule,
+  parseWording,
+  playbookNamed,
+  playbooks,
+  profilesSchema,
+  type RoleName,
+  systemZone,
+  type Terms,
+  withCoordinator,
+  type Wording,
+} from '../engine/api/drafts';
+import { describeInstant, onlyWhileOpen } from '../engine/api/text';
 import { pickBrief, saveAsBrief } from '../providers/brief-dialogs';
+import { settingsFor } from '../providers/settings';
 import type { Workspace } from '../providers/workspace';
-import { catalogOf, pickModel } from './catalog-calls';
 import type { Page, PageContext } from './panels';
+import { pickModel, pickSources, pickZone } from './pickers';
 import { callsWith } from './protocol';
-import { nextRuns, pickSources, pickZone } from './schedule-calls';
 
 const params = z.object({
   /** The id that the new task or schedule will have, which makes creating twice harmless. */
@@ -54,12 +63,12 @@ export function formPage(workspace: Workspace): Page<FormParams, FormModel, Form
     name: 'form',
     params,
     key: ({ id }) => id,
-    model: (shown) => ({
-      ...subjectOf(workspace, shown),
-      folders: workspace.folders.map(({ key, name, local }) => ({
+    model: async (shown) => ({
+      ...(await subjectOf(workspace, shown)),
+      folders: workspace.folders.map(({ key, name, uri }) => ({
         key,
         name,
-        defaults: local.project.ports.settings.defaults(),
+        defaults: settingsFor(uri).defaults(),
       })),
       playbooks: playbooks.map(({ id, name, purpose, roles }) => ({
         id,
@@ -73,8 +82,8 @@ export function formPage(workspace: Workspace): Page<FormParams, FormModel, Form
     }),
     watch: ({ id }, refresh) =>
       vscode.Disposable.from(
-        workspace.watchTask(id, refresh),
-        workspace.onDidChangeSchedule(refresh),
+        workspace.watch(id, refresh),
+
         vscode.workspace.onDidChangeConfiguration(refresh),
       ),
     calls: formCalls(workspace),
@@ -87,12 +96,12 @@ const readOnlyBecause = {
   stopped: 'This schedule is stopped, and cannot be changed.',
 };
 
-function subjectOf(
+async function subjectOf(
   workspace: Workspace,
   { id, editing: kind, folder, notes = '', followsUp }: FormParams,
-): Pick<FormModel, 'title' | 'folder' | 'initial' | 'editing'> {
+): Promise<Pick<FormModel, 'title' | 'folder' | 'initial' | 'editing'>> {
   if (kind === 'task') {
-    const { title, goal, notes, revision } = workspace.task(id);
+    const { title, goal, notes, revision } = await workspace.task(id);
     return {
       title: 'Edit Task',
       folder: workspace.folderOf(id).key,
@@ -101,7 +110,8 @@ function subjectOf(
     };
   }
   if (kind === 'schedule') {
-    const { title, goal, notes, rule, sources, setup, revision, phase } = workspace.schedule(id);
+    const { title, goal, notes, rule, sources, setup, revision, phase } =
+      await workspace.schedule(id);
     const obstacle = readOnlyBecause[phase];
     return {
       title: obstacle ? 'Schedule' : 'Edit Schedule',
@@ -120,7 +130,7 @@ function subjectOf(
 function formCalls(workspace: Workspace) {
   const inFolder = z.object({ folder: z.string(), draft: z.unknown() });
   return {
-    catalog: call(z.string(), (folder) => catalogOf(workspace.folder(folder))),
+    catalog: call(z.string(), (folder) => workspace.folder(folder).project.openCode('catalog')),
     pickModel: call(
       z.object({ folder: z.string(), title: z.string(), required: z.boolean().optional() }),
       ({ folder, title, required }) => pickModel(workspace.folder(folder), title, required),
@@ -129,8 +139,8 @@ function formCalls(workspace: Workspace) {
       z.object({ playbook: z.string(), profiles: profilesSchema }),
       ({ playbook, profiles }) => playbookNamed(playbook).advice?.(profiles),
     ),
-    worktreeObstacle: call(z.string(), (folder) =>
-      workspace.folder(folder).local.project.ports.worktrees.hasGit() ? undefined : needsGit,
+    worktreeObstacle: call(z.string(), async (folder) =>
+      (await workspace.folder(folder).project.canUseWorktrees()) ? undefined : needsGit,
     ),
     pickBrief: call(z.undefined(), () => pickBrief(workspace.briefs)),
     saveAsBrief: call(
@@ -152,26 +162,17 @@ function formCalls(workspace: Workspace) {
 
     create: call(inFolder, async ({ folder, draft }, page) => {
       const { id, followsUp } = page.params;
-      const earlier =
-        followsUp !== undefined && workspace.findFolderOf(followsUp)
-          ? workspace.task(followsUp)
-          : undefined;
-      await workspace.create(draft, {
-        id,
-        folder,
-        origin: earlier && { kind: 'follow-up', task: earlier.id, title: earlier.title },
-      });
+      const earlier = workspace.taskRows().find((row) => row.id === followsUp);
+      const follows = earlier && { task: earlier.id, title: earlier.title };
+      await workspace.folder(folder).project.act({ kind: 'create-task', draft, id, follows });
       await leaveForTree(page);
       await vscode.commands.executeCommand('taskwright.openOverview', { task: id });
     }),
 
     createSchedule: call(inFolder, async ({ folder, draft }, page) => {
-      const { local } = workspace.folder(folder);
-      await local.opened;
-      local.project.scheduleActions.create(draft, {
-        id: page.params.id,
-        catalog: local.catalogIfRunning,
-      });
+      await workspace
+        .folder(folder)
+        .project.act({ kind: 'create-schedule', draft, id: page.params.id });
       await leaveForTree(page);
     }),
 
@@ -185,15 +186,8 @@ function formCalls(workspace: Workspace) {
       z.object({ draft: z.unknown(), revision: z.number() }),
       async ({ draft, revision }, page) => {
         const { id, editing } = page.params;
-        if (editing === 'schedule') {
-          const { local } = workspace.folderOfSchedule(id);
-          local.project.scheduleActions.edit(id, draft, {
-            revision,
-            catalog: local.catalogIfRunning,
-          });
-        } else {
-          await (await workspace.actionsFor(id)).edit(id, draft, revision);
-        }
+        const subject = editing === 'schedule' ? { schedule: id } : { task: id };
+        await workspace.act({ kind: 'edit', ...subject, draft, revision });
         page.close();
       },
     ),
@@ -205,4 +199,11 @@ async function leaveForTree(page: { close(): void }): Promise<void> {
   page.close();
   await vscode.commands.executeCommand('taskwright.clearFilter');
   await vscode.commands.executeCommand('taskwright.tasks.focus');
+}
+
+function nextRuns(input: unknown): string[] {
+  const rule = parseRule(input);
+  return nextOccurrences(rule, Date.now(), 3).map(({ at }) =>
+    describeInstant(at, rule.zone, systemZone()),
+  );
 }

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import MarkdownIt from 'markdown-it';
-import { isHarmlessLink } from '../engine/reports/markdown';
+import { isHarmlessLink } from '../engine/api/text';
 
 /** Markup that this module made, and that a page may therefore insert. */
 export interface Html {

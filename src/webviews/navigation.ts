@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { Refusal } from '../engine/base/errors';
+import { Refusal } from '../engine/api/errors';
 import { findFile } from './html';
 
 export async function openFile(directory: string, reference: string): Promise<void> {

@@ -1,13 +1,49 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
+import { stepLabels } from '../engine/api/text';
+import type {
+  Ability,
+  Ask,
+  Overview,
+  ShownStepState,
+  StepDetails,
+  TaskView,
+} from '../engine/api/views';
+import { type Look, stepLooks } from '../providers/icons';
+import { lookOf } from '../providers/rows';
 import type { Workspace } from '../providers/workspace';
-import { openFile, runOffered } from './navigation';
-import { actionsOf, type OverviewModel, overviewOf } from './overview-model';
+import { type Html, toHtml } from './html';
+import { openFile, type PageAction, runOffered } from './navigation';
 import type { Page, PageContext } from './panels';
 import { callsWith } from './protocol';
 
 const params = z.object({ task: z.string(), step: z.string().optional() });
 export type OverviewParams = z.infer<typeof params>;
+
+export interface StepNode {
+  key: string;
+  title: string;
+  state: ShownStepState;
+  label: string;
+  look: Look;
+  dependsOn: string[];
+}
+
+export type SelectedStep = Omit<StepDetails, 'result'> & { result: Html };
+
+export interface OverviewModel
+  extends
+    Omit<Overview, 'selected' | 'outcome' | 'result'>,
+    Pick<TaskView, 'title' | 'status' | 'goal' | 'notes' | 'follows' | 'worktrees' | 'cleanups'> {
+  look: Look;
+  asks: Pick<Ask, 'id' | 'headline' | 'asker' | 'status' | 'given'>[];
+  actions: PageAction[];
+  canApply: boolean;
+  steps: StepNode[];
+  selected?: SelectedStep;
+  outcome?: Html;
+  result?: Html;
+}
 
 const call = callsWith<PageContext<OverviewParams>>();
 
@@ -20,13 +56,12 @@ export function overviewPage(
     name: 'overview',
     params,
     key: ({ task }) => task,
-    model: ({ task, step }) =>
-      overviewOf(workspace.task(task), {
-        owned: !workspace.folderOf(task).local.shared,
-        files: workspace.filesOf(task),
-        selected: step,
-      }),
-    watch: ({ task }, refresh) => workspace.watchTask(task, refresh),
+    async model({ task: id, step }) {
+      const { project } = workspace.folderOf(id);
+      const [task, overview] = await Promise.all([project.task(id), project.overview(id, step)]);
+      return modelOf(task, overview, workspace.filesOf(task));
+    },
+    watch: ({ task }, refresh) => workspace.watch(task, refresh),
     calls: overviewCalls(workspace),
   };
 }
@@ -39,13 +74,9 @@ function overviewCalls(workspace: Workspace) {
     select: call(z.string().optional(), (step, page) =>
       page.navigate({ task: page.params.task, step }),
     ),
-    run: call(z.string(), (command, { params: { task } }) => {
-      return runOffered(
-        actionsOf(workspace.task(task), !workspace.folderOf(task).local.shared),
-        command,
-        { task },
-      );
-    }),
+    run: call(z.string(), async (command, { params: { task } }) =>
+      runOffered(actionsOf(await workspace.task(task)), command, { task }),
+    ),
     worktree: call(
       z.object({
         command: z.enum(['reviewChanges', 'applyChanges', 'discardChanges']),
@@ -56,11 +87,76 @@ function overviewCalls(workspace: Workspace) {
     answer: call(z.string(), (ask, { params: { task } }) => run('answer', { task, ask })),
     openStepConversation: call(z.undefined(), (_, page) => run('openConversation', page.params)),
     openOrigin: call(z.undefined(), async (_, { params: { task } }) => {
-      const { origin } = workspace.task(task);
-      if (origin?.kind === 'follow-up') await run('openOverview', { task: origin.task });
+      const { follows } = await workspace.task(task);
+      if (follows) await run('openOverview', { task: follows.task });
     }),
-    openFile: call(z.string(), (file, { params: { task } }) =>
-      openFile(workspace.filesOf(task), file),
+    openFile: call(z.string(), async (file, { params: { task } }) =>
+      openFile(workspace.filesOf(await workspace.task(task)), file),
     ),
   };
+}
+
+function modelOf(task: TaskView, overview: Overview, files: string): OverviewModel {
+  const { title, status, goal, notes, follows, worktrees, cleanups } = task;
+  const { selected, outcome, result } = overview;
+  return {
+    ...overview,
+    title,
+    status,
+    goal,
+    notes,
+    follows,
+    worktrees,
+    cleanups,
+    look: lookOf(task),
+    asks: task.asks.map(({ id, headline, asker, status, given }) => ({
+      id,
+      headline,
+      asker,
+      status,
+      given,
+    })),
+    actions: actionsOf(task),
+    canApply: task.can.includes('apply'),
+    steps: task.steps.map(({ key, title, dependsOn, shownState: state }) => ({
+      key,
+      title,
+      dependsOn,
+      state,
+      label: stepLabels[state],
+      look: stepLooks[state],
+    })),
+    selected: selected && { ...selected, result: toHtml(selected.result, files, 3) },
+    outcome: outcome ? toHtml(outcome, files) : undefined,
+    result: result ? toHtml(result, files, 2) : undefined,
+  };
+}
+
+const offers: [ability: Ability, action: PageAction][] = [
+  ['start', { command: 'startTask', label: 'Start', icon: 'play' }],
+  ['resume', { command: 'resumeTask', label: 'Resume', icon: 'debug-continue' }],
+  ['resend', { command: 'checkStatus', label: 'Check Status', icon: 'search' }],
+  ['resend', { command: 'refreshAndResend', label: 'Refresh and Resend', icon: 'refresh' }],
+  ['retry-halt', { command: 'retryStop', label: 'Retry', icon: 'refresh' }],
+  ['read', { command: 'openReport', label: 'Report', icon: 'output' }],
+  ['review', { command: 'reviewChanges', label: 'Review Changes', icon: 'diff-multiple' }],
+  ['pause', { command: 'pauseTask', label: 'Pause', icon: 'debug-pause' }],
+  ['stop', { command: 'stopTask', label: 'Stop', icon: 'debug-stop' }],
+  ['message', { command: 'sendMessage', label: 'Send Message', icon: 'comment' }],
+  ['message', { command: 'requestUpdate', label: 'Request Update', icon: 'megaphone' }],
+  ['edit', { command: 'editTask', label: 'Edit', icon: 'edit' }],
+  ['follow-up', { command: 'createFollowUp', label: 'Create Follow-up', icon: 'add' }],
+  ['clean-up', { command: 'cleanUp', label: 'Retry Clean-up', icon: 'refresh' }],
+  ['read', { command: 'openConversation', label: 'Conversation', icon: 'comment-discussion' }],
+];
+
+function actionsOf(task: TaskView): PageAction[] {
+  const worthShowing: Partial<Record<Ability, boolean>> = {
+    // A worktree has buttons of its own.
+    review: task.worktrees.length === 0 && task.changedFiles > 0,
+    'clean-up': task.cleanups.length > 0 && task.uncleanedWorkers > 0,
+  };
+  return offers
+    .filter(([ability]) => task.can.includes(ability) && worthShowing[ability] !== false)
+    .map(([, action]) => action);
 }

@@ -1,6 +1,7 @@
+import { throttle } from 'lodash-es';
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import { messageOf } from '../engine/base/errors';
+import { messageOf } from '../engine/api/errors';
 import { type Calls, replyTo, type ToPage } from './protocol';
 import { shell } from './shell';
 
@@ -78,7 +79,7 @@ export class Panels<Params> implements vscode.Disposable {
   private adopt(panel: vscode.WebviewPanel, initial: Params): void {
     const { page } = this;
     const key = page.key(initial);
-    let timer: NodeJS.Timeout | undefined;
+
     let latest = 0;
     let open = true;
     const post = (message: ToPage | undefined): void =>
@@ -103,12 +104,9 @@ export class Panels<Params> implements vscode.Disposable {
         }
       },
     };
-    const refreshSoon = (): void => {
-      timer ??= setTimeout(() => {
-        timer = undefined;
-        if (panel.visible) void context.refresh();
-      }, refreshMs);
-    };
+    const refreshSoon = throttle(() => void (panel.visible && context.refresh()), refreshMs, {
+      leading: false,
+    });
     const subscriptions = [
       page.watch?.(initial, refreshSoon),
       panel.onDidChangeViewState(refreshSoon),
@@ -119,7 +117,7 @@ export class Panels<Params> implements vscode.Disposable {
     ];
     panel.onDidDispose(() => {
       open = false;
-      clearTimeout(timer);
+      refreshSoon.cancel();
       for (const subscription of subscriptions) subscription?.dispose();
       if (this.tabs.get(key)?.panel === panel) this.tabs.delete(key);
     });

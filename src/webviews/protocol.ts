@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { type Failure, failureOf, Refusal } from '../engine/base/errors';
+import { type Failure, failureOf, Refusal } from '../engine/api/errors';
 
 /** Something that a page can ask its host to do. */
 export interface Call<Args, Result, Context> {

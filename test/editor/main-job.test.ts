@@ -73,16 +73,19 @@ describe('the main job in the editor', () => {
     await step.getByText('exit 0').waitFor();
   });
 
-  it('has an accessible report and overview', async () => {
+  it('has an accessible overview and report in every theme', async () => {
     const { window, page } = flow;
-    await window.inlineAction(title, 'Open Report');
-    await page.getByText('1 check seen to pass on the final files').waitFor();
-    await window.screenshot('report');
-    assert.deepEqual(await accessibilityViolations(page), []);
-    await window.tab(title).click();
-    await page.getByRole('region', { name: 'Selected step' }).waitFor();
-    await window.screenshot('overview');
-    assert.deepEqual(await accessibilityViolations(page), []);
+    for (const theme of ['high-contrast', 'high-contrast-light', 'dark', 'light'] as const) {
+      await window.setTheme(theme);
+      await window.inlineAction(title, 'Open Report');
+      await page.getByText('1 check seen to pass on the final files').waitFor();
+      await window.screenshot(`report-${theme}`);
+      assert.deepEqual(await accessibilityViolations(page), [], `report, ${theme}`);
+      await window.tab(title).click();
+      await page.getByRole('region', { name: 'Selected step' }).waitFor();
+      await window.screenshot(`overview-${theme}`);
+      assert.deepEqual(await accessibilityViolations(page), [], `overview, ${theme}`);
+    }
   });
 
   it('finds everything there after a reload', async () => {

@@ -16,6 +16,9 @@ const questions = [
   },
 ];
 
+const hostile =
+  '<img src="http://127.0.0.1:9/a.png" onerror="document.title=1"> ![b](http://127.0.0.1:9/b.png) [c](command:workbench.action.files.newUntitledFile) <script>document.title=1</script>';
+
 describe('Needs you in the editor', () => {
   const flow = useSharedFlow(1);
 
@@ -76,5 +79,54 @@ describe('Needs you in the editor', () => {
     assert.match(await window.answerModal('Allow Once'), /rm README\.md/);
     await flow.rowSays('Add notes', 'Ready');
     assert.equal(fs.existsSync(path.join(flow.sandbox.folder, 'NOTES.md')), true);
+  });
+
+  it("keeps a model's markup inert in a decision, the overview and the report", async () => {
+    const { window, page, model } = flow;
+    const decision = {
+      question: `Which one? ${hostile}`,
+      options: [{ label: 'First', description: hostile }, { label: 'Second' }],
+    };
+    model.script = cast({
+      coordinator: [
+        finish({ outcome: 'needs-decision', summary: hostile, decision }),
+        finish({ summary: hostile, next: hostile, briefing: { summary: hostile } }),
+      ],
+    });
+    const assertInert = async () => {
+      await page.getByText('<script>').first().waitFor();
+      assert.equal(await page.locator('main :is(img, script, a[href^="command"])').count(), 0);
+    };
+    await flow.startTask('Choose');
+    await flow.rowSays('Choose', 'Needs your decision');
+    await window.inlineAction('Choose', 'Answer');
+    await page.getByRole('radio', { name: 'Second' }).check();
+    await assertInert();
+    await flow.button('Send Answer').click();
+    await flow.rowSays('Choose', 'Ready');
+    await window.inlineAction('Choose', 'Open Overview');
+    await page.getByRole('heading', { name: 'Your answers' }).waitFor();
+    await assertInert();
+    await flow.button('Report').click();
+    await flow.button('Copy Markdown').waitFor();
+    await assertInert();
+  });
+
+  it('fits 400 pixels without scrolling sideways', async () => {
+    const { window, page } = flow;
+    await window.command('Notifications: Clear All Notifications');
+    await window.row('Price the cart').click();
+    await flow.button(/^Step ask/).click();
+    await page.getByRole('region', { name: 'Selected step' }).waitFor();
+    await window.withEditorWidth(400, async () => {
+      await window.screenshot('narrow');
+      const { scrollWidth, clientWidth } = await page
+        .locator('html')
+        .evaluate(({ scrollWidth, clientWidth }) => ({ scrollWidth, clientWidth }));
+      assert.ok(
+        clientWidth <= 410 && scrollWidth <= clientWidth,
+        `${scrollWidth} in ${clientWidth}`,
+      );
+    });
   });
 });

@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
 import { FakeRuntime } from '../../dev/fake/runtime';
 import { FakeServer } from '../../dev/fake/server';
-import { startHarness, until } from '../../dev/harness';
+import { startHarness } from '../../dev/harness';
 import { cast, type Line, report, shell, subagent } from '../../dev/model/moves';
 import type { Script } from '../../dev/model/scripted-model';
-import { newId, systemClock } from '../../src/engine/adapters/system';
+import { until } from '../../dev/wait';
+import { systemClock } from '../../src/engine/adapters/system';
+import { newId } from '../../src/engine/api/project';
 import type {
   Address,
   ConversationSpec,

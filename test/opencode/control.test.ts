@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { type Harness, startHarness, until } from '../../dev/harness';
+import { type Harness, startHarness } from '../../dev/harness';
 import { cast, finish, plan, replan, report, shell, step, subagent } from '../../dev/model/moves';
 import type { Script } from '../../dev/model/scripted-model';
+import { until } from '../../dev/wait';
 import {
   addressOf,
   coordinatorOf,

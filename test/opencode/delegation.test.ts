@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { isDeepStrictEqual } from 'node:util';
-import { type Harness, startHarness, until } from '../../dev/harness';
+import { type Harness, startHarness } from '../../dev/harness';
 import { cast, finish, plan, report, shell, step, subagent } from '../../dev/model/moves';
+import { until } from '../../dev/wait';
 import { readDepth } from '../../src/engine/adapters/opencode/depth';
 import { addressOf, coordinatorOf } from '../../src/engine/model/queries';
 import { gatedCommand, mainlyOn } from '../support/opencode';

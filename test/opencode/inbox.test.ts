@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { type Harness, until } from '../../dev/harness';
+import type { Harness } from '../../dev/harness';
 import {
   briefing,
   cast,
@@ -12,6 +12,7 @@ import {
   step,
   subagent,
 } from '../../dev/model/moves';
+import { until } from '../../dev/wait';
 import { conversationOf, nameOf, openRequests } from '../../src/engine/model/queries';
 import { stateOf, stepStates } from '../../src/engine/model/state';
 import { mainlyOn, shareHarness } from '../support/opencode';

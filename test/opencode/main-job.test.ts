@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
-import { type Harness, until } from '../../dev/harness';
+import type { Harness } from '../../dev/harness';
 import {
   briefing,
   cast,
@@ -18,6 +18,7 @@ import {
   write,
 } from '../../dev/model/moves';
 import { sampleScript } from '../../dev/model/sample-script';
+import { until } from '../../dev/wait';
 import { evidenceOf } from '../../src/engine/evidence/evidence';
 import { resultOf, stepOf } from '../../src/engine/model/queries';
 import { stateOf, stepStates } from '../../src/engine/model/state';

@@ -4,8 +4,9 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { type Harness, until } from '../../dev/harness';
+import type { Harness } from '../../dev/harness';
 import { cast, finish, plan, report, shell, step, subagent } from '../../dev/model/moves';
+import { until } from '../../dev/wait';
 import {
   addressOf,
   coordinatorOf,

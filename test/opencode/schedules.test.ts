@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { type Harness, startHarness, until } from '../../dev/harness';
+import { type Harness, startHarness } from '../../dev/harness';
 import { cast, finish } from '../../dev/model/moves';
+import { until } from '../../dev/wait';
 import { systemClock } from '../../src/engine/adapters/system';
 import { runsOf } from '../../src/engine/model/schedule';
 import { generations } from '../support/opencode';

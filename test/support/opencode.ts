@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { type Harness, startHarness, until } from '../../dev/harness';
+import { type Harness, startHarness } from '../../dev/harness';
 import { resetSample } from '../../dev/sandbox';
+import { until } from '../../dev/wait';
 import { generations as supported } from '../../src/engine/adapters/opencode/generations';
 import { isUnderway } from '../../src/engine/model/queries';
 

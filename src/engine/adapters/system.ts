@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { customAlphabet } from 'nanoid';
+
 import type { Clock } from '../base/clock';
 
 export const systemClock: Clock = {
@@ -11,11 +11,19 @@ export const systemClock: Clock = {
   },
 };
 
-export const newId = customAlphabet('0123456789abcdefghijklmnopqrstuvwxyz', 12);
-
 /** Snapshots know real paths. A file that does not exist yet has one through its folder. */
 export function realPath(file: string): string {
   if (fs.existsSync(file)) return fs.realpathSync.native(file);
   const folder = path.dirname(file);
   return folder === file ? file : path.join(realPath(folder), path.basename(file));
+}
+
+/** Throws if it is not there. */
+export function realFolder(folder: string): string {
+  return fs.realpathSync.native(folder);
+}
+
+/** The last, if none is there. */
+export function firstExisting(folders: string[]): string {
+  return folders.find((folder) => fs.existsSync(folder)) ?? folders.at(-1) ?? '';
 }

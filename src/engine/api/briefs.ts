@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { readJsonc } from '../base/jsonc';
 import { limits } from '../base/limits';
 import { fits, oneLine } from '../base/prose';
+import type { Signal } from '../base/signal';
 import { playbooks } from '../playbooks';
 import { draftSchema } from '../rules/drafts';
 
@@ -39,6 +40,23 @@ const briefSchema = z.strictObject({
 
 /** A reusable draft. What it leaves out follows the defaults. */
 export type Brief = z.output<typeof briefSchema>;
+
+/** The user's saved briefs, which all their projects and windows share. A brief is known by its name. */
+export interface Briefs {
+  /** Where they are kept, for watching what other windows do. */
+  readonly file: string;
+  /** Fires for changes made through this object. */
+  readonly changed: Pick<Signal, 'on'>;
+  list(): Brief[];
+  /** Returns false, and saves nothing, if the name is taken and `replace` is not set. */
+  save(brief: Brief, options?: { replace?: boolean }): Promise<boolean>;
+  rename(from: string, to: string): Promise<void>;
+  remove(name: string): Promise<void>;
+  /** Replaces nothing: one that is already there is left out, and a namesake gets a number. */
+  import(briefs: Brief[]): Promise<Brief[]>;
+  /** Starts an empty library, and returns where the old file is kept. */
+  reset(): Promise<string>;
+}
 
 const fileSchema = z.object(
   {

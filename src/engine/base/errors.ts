@@ -90,6 +90,11 @@ export function refuseField(field: string, message: string): never {
   throw new Refusal('invalid', message, { [field]: message });
 }
 
+/** Refuses if there is a reason why something is not allowed. */
+export function refuseWith(reason: string | undefined): void {
+  if (reason !== undefined) throw new Refusal('not-allowed', reason);
+}
+
 export function refuseReadOnly(): never {
   throw new Refusal(
     'read-only',

@@ -63,3 +63,7 @@ export function duration(ms: number): string {
 export function dollars(amount: number): string {
   return `$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`;
 }
+
+export function dotted(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join(' · ');
+}

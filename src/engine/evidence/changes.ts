@@ -1,4 +1,5 @@
 import type { Change, Edit } from '../model/evidence';
+import type { Step, Task } from '../model/task';
 
 /** Each file's change from the first activity that touched it to the last, without those undone. */
 export function netChanges(activities: Edit[]): Change[] {
@@ -12,6 +13,10 @@ export function netChanges(activities: Edit[]): Change[] {
   return [...net.values()]
     .filter(({ from, to }) => from !== to)
     .sort((a, b) => a.path.localeCompare(b.path));
+}
+
+export function changesBy({ commands, edits }: Task, { key }: Step): Change[] {
+  return netChanges([...commands, ...edits].filter(({ step }) => step === key));
 }
 
 const proseOrImage = /\.(md|markdown|rst|adoc|png|jpe?g|gif|webp|avif|ico|bmp|svg)$/i;

@@ -2,7 +2,7 @@ import { messageOf } from '../base/errors';
 import type { Ports } from '../model/ports';
 import { addressOf, conversationOf, findStep, uncleanedWorkers } from '../model/queries';
 import type { CleanupItem, Conversation, Task } from '../model/task';
-import { requireAllowed } from '../rules/allowed';
+import { requireAllowed, requireDeletable } from '../rules/allowed';
 import type { TaskStore } from './store';
 
 /** Deletes tasks and, on request, the conversations that were made for their workers. */
@@ -17,7 +17,7 @@ export class Cleaner {
   /** With a clean-up that is still pending, the task stays listed so that it can be retried. */
   async delete(id: string, withConversations: boolean): Promise<CleanupItem[]> {
     this.requireOwner();
-    requireAllowed(this.tasks.get(id), 'delete');
+    requireDeletable(this.tasks.get(id));
     const items = withConversations ? await this.cleanUp(id) : [];
     if (items.some(({ outcome }) => outcome === 'pending'))
       this.tasks.emit(id, { type: 'deleted' });

@@ -1,9 +1,9 @@
-import { readCheckpoint, writeCheckpoint } from '../api/checkpoint';
 import { second } from '../base/clock';
 import { Refusal, refuseReadOnly } from '../base/errors';
 import { type Cancel, Signal } from '../base/signal';
 import { NewerFormat } from '../model/events';
 import type { Ports } from '../model/ports';
+import { readCheckpoint, writeCheckpoint } from './checkpoint';
 import { Engine } from './engine';
 import { ScheduleActions } from './schedule-actions';
 import { ScheduleStore, TaskStore } from './store';

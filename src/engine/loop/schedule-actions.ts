@@ -6,18 +6,23 @@ import type { Catalog } from '../model/runtime';
 import { pendingRun, runsOf, type Schedule, type Terms } from '../model/schedule';
 import type { Task } from '../model/task';
 import { playbooks } from '../playbooks';
-import { obstacleTo, requireAllowed } from '../rules/allowed';
+import {
+  obstacleTo,
+  requireAllowed,
+  requireAllowedOnSchedule,
+  type ScheduleAction,
+} from '../rules/allowed';
 import { requireInCatalog, requirePossible } from '../rules/drafts';
 import { parseTerms } from '../rules/schedule-terms';
-import { requireAllowedOnSchedule, type ScheduleAction } from '../rules/triggers';
 import type { Engine } from './engine';
 import type { Stores } from './scheduler';
+import type { TaskActions } from './task-actions';
 
 /** What a user can do to a schedule. None of it is ever retried for them. */
 export class ScheduleActions {
   constructor(
     private readonly ports: Ports,
-    private readonly stores: Stores,
+    private readonly stores: Stores & { actions: TaskActions },
     /** Throws unless this window may act. */
     private readonly engine: () => Engine,
   ) {}

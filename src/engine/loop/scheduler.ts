@@ -8,19 +8,20 @@ import { digest, roomFor, runContext } from '../prompts/run';
 import { obstacleTo } from '../rules/allowed';
 import { claimDueDay, expiredEntries, mayRetry, retryDelay } from '../rules/triggers';
 import type { ScheduleStore, TaskStore } from './store';
-import type { TaskActions } from './task-actions';
 
 export interface Stores {
   schedules: ScheduleStore;
   tasks: TaskStore;
-  actions: TaskActions;
+  actions: {
+    start(task: string, options: { byTimer: boolean; wanted: () => boolean }): Promise<void>;
+  };
 }
 
 /** Turns due days into runs, and ended runs into history. It runs in the window that owns the project. */
 export class Scheduler {
   private readonly schedules: ScheduleStore;
   private readonly tasks: TaskStore;
-  private readonly actions: TaskActions;
+  private readonly actions: Stores['actions'];
   /** By task: the runs that are being made and started. */
   private readonly launching = new Map<string, AbortController>();
   private readonly subscriptions: Cancel[];

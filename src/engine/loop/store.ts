@@ -1,4 +1,3 @@
-import type { Rows } from '../api/checkpoint';
 import { messageOf, Refusal } from '../base/errors';
 import { Signal } from '../base/signal';
 import { replay } from '../model/apply';
@@ -15,8 +14,9 @@ import {
 } from '../model/schedule';
 import type { Task } from '../model/task';
 import { withPlaybook } from '../playbooks';
+import { summarize, type TaskSummary } from '../rules/summaries';
 import { decide, type Rule } from '../rules/transaction';
-import { summarize, type TaskSummary } from './summaries';
+import type { Rows } from './checkpoint';
 
 interface Kind<State, Event, Summary> {
   noun: string;

@@ -1,4 +1,5 @@
 import * as controls from '../rules/controls';
+import type { ApplyPreview } from '../api/views';
 import { messageOf, Refusal } from '../base/errors';
 import { longText, parseFields } from '../base/schemas';
 import type { Ports } from '../model/ports';
@@ -19,7 +20,6 @@ import type { Rule } from '../rules/transaction';
 import { Cleaner } from './cleaner';
 import type { Engine } from './engine';
 import type { TaskStore } from './store';
-import type { ApplyPreview } from './worktree-keeper';
 
 /** What a user can do to a task. Commands, pages and the API all come through here. */
 export class TaskActions {
@@ -102,7 +102,7 @@ export class TaskActions {
   }
 
   previewApply(id: string, worktree: string): Promise<ApplyPreview> {
-    return this.engine().worktreeKeeper.prospect(id, worktree);
+    return this.engine().worktreeKeeper.preview(id, worktree);
   }
 
   async apply(id: string, worktree: string): Promise<void> {

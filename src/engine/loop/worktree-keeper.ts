@@ -1,26 +1,16 @@
 import pLimit from 'p-limit';
+import type { ApplyPreview } from '../api/views';
 import { messageOf, Refusal, WriteFailed } from '../base/errors';
 import { limits } from '../base/limits';
 import { listed } from '../base/prose';
 import { exitText } from '../evidence/checks';
 import type { Merge, Ports } from '../model/ports';
 import type { Task, Worktree } from '../model/task';
-import { unapplied } from '../model/worktrees';
+import { isOffered, unapplied } from '../model/worktrees';
 import { busyWorkers } from '../rules/dispatch';
 import { worktreeFailed } from '../rules/observations';
 import type { Recorder } from './recorder';
 import type { TaskStore } from './store';
-
-/** What the user should know before they apply a worktree. */
-export interface ApplyPreview {
-  files: number;
-  /** The user's folder is no longer the one that the checks ran on a copy of. */
-  folderMoved: boolean;
-  /** The worktree itself was edited after the task ended. */
-  worktreeMoved: boolean;
-  /** New or changed files that git ignores. They are not applied, and go with the worktree. */
-  ignored: string[];
-}
 
 /** Makes worktrees, settles their fate when their task is over, and applies them. */
 export class WorktreeKeeper {
@@ -75,14 +65,22 @@ export class WorktreeKeeper {
   }
 
   /** Changes nothing, and refuses as `apply` would. */
-  async prospect(taskId: string, id: string): Promise<ApplyPreview> {
-    return (await this.plan(taskId, id)).prospect;
+  async preview(taskId: string, id: string): Promise<ApplyPreview> {
+    const { worktrees, snapshots } = this.ports;
+    const { worktree, merge, edited } = await this.merge(taskId, id);
+    return {
+      files: (await snapshots.diff(merge.current, merge.merged)).length,
+
+      folderMoved: merge.current !== worktree.made?.start,
+      worktreeMoved: edited,
+      ignored: await worktrees.ignoredSince(id, worktree.made?.at ?? 0),
+    };
   }
 
   /** One at a time, since each merges with what the last one wrote. */
   apply(taskId: string, id: string): Promise<void> {
     return this.inTurn(async () => {
-      const { worktree, merge } = await this.plan(taskId, id);
+      const { worktree, merge } = await this.merge(taskId, id);
       for (const file of await this.ports.worktrees.write(merge)) this.recorder.userWrote(file);
       this.record(taskId, { ...worktree, fate: { kind: 'applied' } });
     });
@@ -92,11 +90,11 @@ export class WorktreeKeeper {
     this.record(taskId, { ...this.kept(taskId, id), fate: { kind: 'discarded' } });
   }
 
-  private async plan(
+  private async merge(
     taskId: string,
     id: string,
-  ): Promise<{ worktree: Worktree; merge: Merge; prospect: ApplyPreview }> {
-    const { worktrees, snapshots, directory } = this.ports;
+  ): Promise<{ worktree: Worktree; merge: Merge; edited: boolean }> {
+    const { worktrees, directory } = this.ports;
     const worktree = this.kept(taskId, id);
     const writer = this.tasks
       .live()
@@ -108,7 +106,7 @@ export class WorktreeKeeper {
         'not-allowed',
         `Nothing was applied: "${writer.title}" is writing in your folder. Wait, or pause it.`,
       );
-    const { start = '', base = '', at = 0 } = worktree.made ?? {};
+    const base = worktree.made?.base ?? '';
     const recorded = worktree.fate?.kind === 'kept' ? worktree.fate.result : '';
     const result = (await worktrees.snapshot(id, base)) ?? recorded;
     const merge = await worktrees.merge(base, result);
@@ -118,14 +116,7 @@ export class WorktreeKeeper {
         `Nothing was applied. Your folder and the worktree conflict in: ${listed(merge.conflicts, 30)}. Settle those in either place and apply again. The worktree is at ${worktree.directory}`,
       );
     }
-    const files = (await snapshots.diff(merge.current, merge.merged)).length;
-    const prospect = {
-      files,
-      folderMoved: merge.current !== start,
-      worktreeMoved: result !== recorded,
-      ignored: await worktrees.ignoredSince(id, at),
-    };
-    return { worktree, merge, prospect };
+    return { worktree, merge, edited: result !== recorded };
   }
 
   private kept(taskId: string, id: string): Worktree {
@@ -137,11 +128,12 @@ export class WorktreeKeeper {
 
   private async fateOf(
     { steps }: Task,
-    { id, made, throwaway }: Worktree,
+    worktree: Worktree,
   ): Promise<NonNullable<Worktree['fate']>> {
     const { worktrees, snapshots } = this.ports;
-    const result = made && !throwaway && (await worktrees.snapshot(id, made.base));
-    if (!result) return { kind: 'unneeded' };
+    const { id, made } = worktree;
+    const result = isOffered(worktree) && (await worktrees.snapshot(id, made?.base));
+    if (!made || !result) return { kind: 'unneeded' };
     const files = (await snapshots.diff(made.base, result)).length;
     // What a writing step made may be all in ignored files. Those of a reader are only caches.
     const wrote = steps.some(({ writes, startedAt }) => writes && startedAt !== undefined);

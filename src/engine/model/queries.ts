@@ -10,7 +10,6 @@ import type {
   Survivor,
   Task,
 } from './task';
-import { worktreesToTidy } from './worktrees';
 
 export function stepOf(task: Task, key: string): Step {
   const step = findStep(task, key);
@@ -182,15 +181,6 @@ export function covers(task: Task, halt: Halt, conversation: Conversation): bool
 /** Conversations that a halt could not be seen to end. */
 export function survivorsOf(task: Task): Survivor[] {
   return task.halts.flatMap(({ survivors }) => survivors);
-}
-
-export function isLive(task: Task): boolean {
-  return (
-    isUnderway(task) ||
-    task.halts.some(isUndelivered) ||
-    worktreesToTidy(task).length > 0 ||
-    task.conversations.some(({ inTurn }) => inTurn)
-  );
 }
 
 export function uncleanedWorkers(task: Task): Conversation[] {

@@ -2,6 +2,8 @@ import {
   conversationOf,
   coordinatorOf,
   hasWorkLeftToRun,
+  isUndelivered,
+  isUnderway,
   openDecisions,
   openRequests,
   principalOf,
@@ -9,6 +11,7 @@ import {
   resultOf,
 } from './queries';
 import type { Task } from './task';
+import { worktreesToTidy } from './worktrees';
 
 export type TaskState =
   | 'prepared'
@@ -72,5 +75,14 @@ export function isStranded(task: Task): boolean {
     !hasWorkLeftToRun(task) &&
     task.news.length === 0 &&
     openDecisions(task).length === 0
+  );
+}
+
+export function isLive(task: Task): boolean {
+  return (
+    isUnderway(task) ||
+    task.halts.some(isUndelivered) ||
+    worktreesToTidy(task).length > 0 ||
+    task.conversations.some(({ inTurn }) => inTurn)
   );
 }

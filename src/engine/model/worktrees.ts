@@ -1,6 +1,15 @@
 import { conversationOf, findStep, isOver, isUndelivered, isUnderway, resultOf } from './queries';
 import type { Task, Worktree } from './task';
 
+/** Those whose work is the user's to review and apply. */
+export function offeredWorktrees({ worktrees }: Task): Worktree[] {
+  return worktrees.filter(isOffered);
+}
+
+export function isOffered({ made, throwaway }: Worktree): boolean {
+  return made !== undefined && !throwaway;
+}
+
 export function unapplied({ worktrees }: Task): Worktree[] {
   return worktrees.filter(({ fate }) => fate?.kind === 'kept');
 }

@@ -57,6 +57,17 @@ export function outcomeOf(task: Task, ofPlaybook?: string): string {
   );
 }
 
+/** What a task that follows this one should know of it. */
+export function followUpNotes(task: Task): string {
+  const { title, goal, closing, phase } = task;
+  return paragraphs(
+    `This follows the task "${title}".`,
+    phase.kind === 'ready' ? closing?.summary : `It was stopped unfinished. Its goal was: ${goal}`,
+    ...worktreeLines(task),
+    phase.kind === 'ready' && closing?.next && `Its suggested next step: ${closing.next}`,
+  );
+}
+
 function verdict(task: Task): string {
   const remark = remarkOn(task);
   const label = `**${taskStateLabels[stateOf(task)]}**`;

@@ -13,7 +13,7 @@ import {
 } from '../model/queries';
 import { isStranded, type ShownStepState, stateOf, type TaskState } from '../model/state';
 import type { Task, Worktree } from '../model/task';
-import { wasDiscarded, worktreesToMake } from '../model/worktrees';
+import { offeredWorktrees, wasDiscarded, worktreesToMake } from '../model/worktrees';
 
 export const taskStateLabels: Record<TaskState, string> = {
   prepared: 'Prepared',
@@ -89,7 +89,7 @@ export function worktreeStatus({ fate }: Worktree): string {
 
 /** What became of each worktree that the user could apply. */
 export function worktreeLines(task: Task): string[] {
-  return task.worktrees
-    .filter(({ made, throwaway }) => made && !throwaway)
-    .map((worktree) => `${worktreeName(task, worktree)}: ${worktreeStatus(worktree)}`);
+  return offeredWorktrees(task).map(
+    (worktree) => `${worktreeName(task, worktree)}: ${worktreeStatus(worktree)}`,
+  );
 }

@@ -1,4 +1,4 @@
-import { Refusal } from '../base/errors';
+import { refuseWith } from '../base/errors';
 import {
   coordinatorOf,
   engineDecision,
@@ -9,22 +9,36 @@ import {
   survivorsOf,
   unconfirmedOperation,
 } from '../model/queries';
+import { type Schedule, type ScheduleSummary, summarizeSchedule } from '../model/schedule';
 import { isStranded } from '../model/state';
 import type { Task } from '../model/task';
 import { unapplied } from '../model/worktrees';
 
-export type TaskAction =
-  | 'start'
-  | 'pause'
-  | 'resume'
-  | 'stop'
-  | 'message'
-  | 'answer'
-  | 'edit'
-  | 'delete'
-  | 'apply'
-  | 'resend'
-  | 'retry-halt';
+const offeredActions = [
+  'start',
+  'pause',
+  'resume',
+  'stop',
+  'message',
+  'edit',
+  'delete',
+  'apply',
+  'resend',
+  'retry-halt',
+] as const;
+const scheduleActions = [
+  'start',
+  'pause',
+  'stop',
+  'run-now',
+  'check-run',
+  'end-run',
+  'edit',
+  'delete',
+] as const;
+
+export type TaskAction = (typeof offeredActions)[number] | 'answer';
+export type ScheduleAction = (typeof scheduleActions)[number];
 
 /** Why the user cannot do this now, or nothing if they can. Menus and rules both ask here. */
 export function obstacleTo(task: Task, action: TaskAction): string | undefined {
@@ -75,23 +89,77 @@ export function obstacleTo(task: Task, action: TaskAction): string | undefined {
 }
 
 export function allowedActions(task: Task): TaskAction[] {
-  const all: TaskAction[] = [
-    'start',
-    'pause',
-    'resume',
-    'stop',
-    'message',
-    'edit',
-    'delete',
-    'apply',
-    'resend',
-    'retry-halt',
-  ];
-  return all.filter((action) => !obstacleTo(task, action));
+  return offeredActions.filter((action) => !obstacleTo(task, action));
 }
 
 export function requireAllowed(task: Task, action: TaskAction): void {
+  refuseWith(refusalOf(task, action));
+}
+
+/** A run goes with its schedule, or by falling out of its history, but never by itself. */
+export function requireDeletable(task: Task): void {
+  refuseWith(refusalsOf(task).delete);
+}
+
+/** What the user would be told, for each action that is not allowed now. */
+export function refusalsOf(task: Task): Partial<Record<TaskAction, string>> {
+  const refusals = Object.fromEntries(
+    offeredActions.map((action) => [action, refusalOf(task, action)]),
+  );
+  if (task.origin?.kind === 'run') refusals.delete ??= 'A run is deleted with its schedule.';
+  return refusals;
+}
+
+function refusalOf(task: Task, action: TaskAction): string | undefined {
   const obstacle = obstacleTo(task, action);
-  if (obstacle)
-    throw new Refusal('not-allowed', `Nothing was done to "${task.title}". ${obstacle}`);
+  return obstacle && `Nothing was done to "${task.title}". ${obstacle}`;
+}
+
+/** Why the user cannot do this now, or nothing if they can. */
+function scheduleObstacle(
+  { phase, pending }: ScheduleSummary,
+  action: ScheduleAction,
+): string | undefined {
+  const unless = (allowed: boolean): string | undefined =>
+    allowed ? undefined : `It is ${phase}.`;
+  switch (action) {
+    case 'start':
+    case 'edit':
+      return unless(phase === 'paused');
+    case 'pause':
+      return unless(phase === 'active' || (phase === 'paused' && pending !== undefined));
+    case 'stop':
+      return unless(phase !== 'stopped');
+    case 'run-now':
+      return (
+        unless(phase !== 'stopped') ??
+        (pending && 'A run is still pending. Let it finish, or end it.')
+      );
+    case 'check-run':
+    case 'end-run':
+      return pending ? undefined : 'No run is pending.';
+    case 'delete':
+      return phase === 'active' ? 'Pause or stop it first.' : undefined;
+  }
+}
+
+export function allowedScheduleActions(summary: ScheduleSummary): ScheduleAction[] {
+  return scheduleActions.filter((action) => !scheduleObstacle(summary, action));
+}
+
+export function requireAllowedOnSchedule(schedule: Schedule, action: ScheduleAction): void {
+  refuseWith(scheduleRefusalsOf(schedule)[action]);
+}
+
+export function scheduleRefusalsOf(schedule: Schedule): Partial<Record<ScheduleAction, string>> {
+  const summary = summarizeSchedule(schedule);
+  return Object.fromEntries(
+    scheduleActions.map((action) => {
+      const obstacle = scheduleObstacle(summary, action);
+      return [
+        action,
+        obstacle && `Nothing was done to the schedule "${schedule.title}". ${obstacle}`,
+      ];
+    }),
+  );
 }

@@ -99,26 +99,32 @@ const meanings: Record<string, string> = {
   PST: 'the Pacific coast or the Philippines',
 };
 
+export const zoneAdvice = 'Use the name of a place, such as America/Chicago.';
+
 export function parseZone(text: string): string {
+  const found = findZone(text);
+  return 'zone' in found ? found.zone : refuseField('zone', `${found.problem} ${zoneAdvice}`);
+}
+
+export function findZone(text: string): { zone: string } | { problem: string } {
   const name = text
     .normalize('NFKC')
     .trim()
     .replace(/\s*\/\s*/g, '/')
     .replace(/\s+/g, '_');
   const known = zoneNames().find((zone) => zone.toLowerCase() === name.toLowerCase());
-  if (known) return known;
+  if (known) return { zone: known };
+
   const upper = name.toUpperCase();
-  const example = 'Use the name of a place, such as America/Chicago.';
   if (/^[A-Z]{1,3}T$/.test(upper) && !/^(GMT|UCT)$/.test(upper)) {
     const why = meanings[upper]
       ? `it can mean ${meanings[upper]}`
       : 'it does not say where, or whether the clocks change in summer';
-    refuseField('zone', `"${upper}" is ambiguous: ${why}. ${example}`);
+    return { problem: `"${upper}" is ambiguous: ${why}.` };
   }
-  if (/^[+-]/.test(name) || !IANAZone.isValidZone(name)) {
-    refuseField('zone', `"${shorten(text, 40)}" is not an IANA time zone. ${example}`);
-  }
-  return new Intl.DateTimeFormat('en', { timeZone: name }).resolvedOptions().timeZone;
+  if (/^[+-]/.test(name) || !IANAZone.isValidZone(name))
+    return { problem: `"${shorten(text, 40)}" is not an IANA time zone.` };
+  return { zone: new Intl.DateTimeFormat('en', { timeZone: name }).resolvedOptions().timeZone };
 }
 
 const mostPreviewed = 10_000;

@@ -1,16 +1,13 @@
 import { minute, second } from '../base/clock';
-import { Refusal } from '../base/errors';
 import { limits } from '../base/limits';
 import type { Occurrence } from '../model/calendar';
 import {
-  type StartFailure,
   pendingRun,
   type Run,
   runsOf,
   type Schedule,
   type ScheduleEvent,
-  type ScheduleSummary,
-  summarizeSchedule,
+  type StartFailure,
   unhandled,
 } from '../model/schedule';
 
@@ -81,58 +78,4 @@ export function expiredEntries(schedule: Schedule, mustKeep: (task: string) => b
   return schedule.history
     .slice(0, end)
     .flatMap((entry, position) => (entry.kind === 'run' && mustKeep(entry.task) ? [] : position));
-}
-
-export type ScheduleAction =
-  'start' | 'pause' | 'stop' | 'run-now' | 'check-run' | 'end-run' | 'edit' | 'delete';
-
-/** Why the user cannot do this now, or nothing if they can. */
-function scheduleObstacle(
-  { phase, pending }: ScheduleSummary,
-  action: ScheduleAction,
-): string | undefined {
-  const unless = (allowed: boolean): string | undefined =>
-    allowed ? undefined : `It is ${phase}.`;
-  switch (action) {
-    case 'start':
-    case 'edit':
-      return unless(phase === 'paused');
-    case 'pause':
-      return unless(phase === 'active' || (phase === 'paused' && pending !== undefined));
-    case 'stop':
-      return unless(phase !== 'stopped');
-    case 'run-now':
-      return (
-        unless(phase !== 'stopped') ??
-        (pending && 'A run is still pending. Let it finish, or end it.')
-      );
-    case 'check-run':
-    case 'end-run':
-      return pending ? undefined : 'No run is pending.';
-    case 'delete':
-      return phase === 'active' ? 'Pause or stop it first.' : undefined;
-  }
-}
-
-export function scheduleActions(summary: ScheduleSummary): ScheduleAction[] {
-  const all: ScheduleAction[] = [
-    'start',
-    'pause',
-    'stop',
-    'run-now',
-    'check-run',
-    'end-run',
-    'edit',
-    'delete',
-  ];
-  return all.filter((action) => !scheduleObstacle(summary, action));
-}
-
-export function requireAllowedOnSchedule(schedule: Schedule, action: ScheduleAction): void {
-  const obstacle = scheduleObstacle(summarizeSchedule(schedule), action);
-  if (obstacle)
-    throw new Refusal(
-      'not-allowed',
-      `Nothing was done to the schedule "${schedule.title}". ${obstacle}`,
-    );
 }

@@ -1,46 +1,38 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import { GitSnapshots } from '../adapters/git/snapshots';
 import { GitWorktrees } from '../adapters/git/worktrees';
-import { saveDepth } from '../adapters/opencode/depth';
-import { OpenCode } from '../adapters/opencode/runtime';
+import { readDepth, saveDepth } from '../adapters/opencode/depth';
+import { OpenCode, type TerminalProgram } from '../adapters/opencode/runtime';
 import type { LifetimeOptions } from '../adapters/opencode/server';
 import { userCommandRunner } from '../adapters/shell/user-commands';
-import { diskAt, storeFolder } from '../adapters/store/disk';
+import { diskAt, storeFolder, watchJournals } from '../adapters/store/disk';
 import { journalsOn } from '../adapters/store/journal';
 import { Ownership } from '../adapters/store/ownership';
-import { newId, realPath, systemClock } from '../adapters/system';
-import type { Cancel } from '../base/signal';
+import { firstExisting, realFolder, realPath, systemClock } from '../adapters/system';
+import type { ProjectOptions } from '../api/client';
+import { newId } from '../api/project';
+import type { Depth, OpenCodeStatus, Terminal } from '../api/views';
+import type { Cancel, Signal } from '../base/signal';
 import { Project } from '../loop/project';
-import type { Ports, Settings } from '../model/ports';
+import type { ProjectHost } from '../loop/project-api';
 import type { Catalog } from '../model/runtime';
 
-export interface LocalOptions
-  extends
-    Pick<Ports, 'checkpoint' | 'log' | 'report'>,
-    Pick<LifetimeOptions, 'dist' | 'env' | 'idleMs' | 'silenceMs'> {
-  folder: string;
-  /** The extension's global storage. */
-  storage: string;
-  settings: Settings & Pick<LifetimeOptions, 'binarySetting' | 'graceMs'>;
-}
+export type LocalOptions = ProjectOptions & Pick<LifetimeOptions, 'idleMs' | 'silenceMs'>;
 
 /** A project on this machine: the engine with a real disk, git and OpenCode, under the window lock. */
-export class LocalProject {
+export class LocalProject implements ProjectHost {
   readonly project: Project;
   readonly openCode: OpenCode;
-  readonly snapshots: GitSnapshots;
-  /** Where its journals are. */
+  private readonly snapshots: GitSnapshots;
   readonly root: string;
-  /** Resolves once it is known whether this window owns it. */
   readonly opened: Promise<void>;
   private readonly ownership: Ownership;
-  private readonly holds = new Set<object>();
-  private watchers: fs.FSWatcher[] = [];
-  private cancelRefresh?: Cancel;
+  private readonly holds = new Set<string>();
+  /** Set while another window owns the project. */
+  private stopWatching?: Cancel;
 
   constructor({ folder, storage, settings, ...options }: LocalOptions) {
-    const directory = fs.realpathSync.native(folder);
+    const directory = realFolder(folder);
     const root = storeFolder(storage, directory);
     this.root = root;
     this.ownership = new Ownership(root, options.report);
@@ -72,16 +64,34 @@ export class LocalProject {
     this.opened = this.ownership.acquire().then(() => {
       if (!this.ownership.owned) this.followOwnership();
     });
+    this.opened.catch(options.report);
   }
 
-  /** Whether another window is known to own it. */
   get shared(): boolean {
-    return this.watchers.length > 0;
+    return this.stopWatching !== undefined;
+  }
+
+  get openCodeStatus(): OpenCodeStatus {
+    const { status } = this.openCode.server;
+    if (status.kind !== 'unavailable') return status;
+    return { kind: status.kind, code: status.error.code, message: status.error.message };
+  }
+
+  get openCodeStatusChanged(): Signal {
+    return this.openCode.server.statusChanged;
   }
 
   get catalogIfRunning(): Catalog | undefined {
     const { status, lastCatalog } = this.openCode.server;
     return status.kind === 'running' ? lastCatalog : undefined;
+  }
+
+  readFile(version: string): Promise<Buffer> {
+    return this.snapshots.read(version);
+  }
+
+  readDepth(): Promise<Depth> {
+    return readDepth(this.openCode);
   }
 
   async saveDepth(typed: string): Promise<void> {
@@ -92,15 +102,32 @@ export class LocalProject {
     return this.ownership.takeOver();
   }
 
+  async openTerminal(conversation: string, directories: string[]): Promise<Terminal> {
+    const directory = firstExisting(directories);
+    const terminal = terminalOf(
+      await this.openCode.terminalFor({ id: conversation, directory }),
+      directory,
+    );
+    this.holdServer(terminal.id);
+    return terminal;
+  }
+
+  async signInTerminal(): Promise<Terminal> {
+    return terminalOf(await this.openCode.terminalForLogin(), this.project.ports.directory);
+  }
+
+  closeTerminal(id: string): void {
+    this.holds.delete(id);
+  }
+
   /** Keeps an idle server up, such as for a terminal that is attached to it. */
-  holdServer(): Cancel {
-    const hold = {};
-    this.holds.add(hold);
-    return () => this.holds.delete(hold);
+  holdServer(id = newId()): Cancel {
+    this.holds.add(id);
+    return () => this.holds.delete(id);
   }
 
   async close(): Promise<void> {
-    this.stopWatching();
+    this.unwatch();
     this.holds.clear();
     this.project.disown();
     await this.openCode.leave();
@@ -115,26 +142,22 @@ export class LocalProject {
   }
 
   private followOwnership(): void {
-    this.stopWatching();
+    this.unwatch();
     if (this.ownership.owned) return this.project.own();
     this.project.disown();
     this.openCode.leave().catch(this.project.ports.report);
     if (this.project.access.kind === 'newer-format') return;
-    const refreshSoon = (): void => {
-      this.cancelRefresh ??= systemClock.after(300, () => {
-        this.cancelRefresh = undefined;
-        this.project.refresh();
-      });
-    };
-    this.watchers = ['tasks', 'schedules'].map((folder) =>
-      fs.watch(path.join(this.root, folder), refreshSoon),
-    );
+    this.stopWatching = watchJournals(this.root, () => this.project.refresh());
     this.project.refresh();
   }
 
-  private stopWatching(): void {
-    for (const watcher of this.watchers.splice(0)) watcher.close();
-    this.cancelRefresh?.();
-    this.cancelRefresh = undefined;
+  private unwatch(): void {
+    this.stopWatching?.();
+    this.stopWatching = undefined;
   }
+}
+
+function terminalOf({ binary, args, env }: TerminalProgram, directory: string): Terminal {
+  const variables = Object.entries(env).map(([name, value]) => [name, value ?? null] as const);
+  return { id: newId(), directory, binary, args, env: Object.fromEntries(variables) };
 }

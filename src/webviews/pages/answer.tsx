@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { PermissionRequest, Question } from '../../engine/model/runtime';
-import { alwaysLabel, alwaysMeans, type Ask } from '../../engine/reports/asks';
+import { alwaysLabel, alwaysMeans } from '../../engine/api/text';
+import type { Ask, PermissionRequest, Question } from '../../engine/api/views';
 import type { AnswerCalls, AnswerModel } from '../answer';
 import { Link, Markdown, Notice } from './content';
 import { Button, Problem, TextField, Tick } from './controls';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { Catalog } from '../../engine/model/runtime';
+import type { Catalog } from '../../engine/api/views';
 import type { DefaultsCalls, DefaultsModel } from '../defaults';
 import { Button, Problem, Select } from './controls';
 import { DepthField } from './depth-field';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { Depth } from '../../engine/adapters/opencode/depth';
+import type { Depth } from '../../engine/api/views';
 import type { DefaultsCalls } from '../defaults';
 import { Button, Problem, TextField } from './controls';
 import { useHost } from './host';

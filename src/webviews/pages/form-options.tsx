@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { Catalog } from '../../engine/model/runtime';
-import type { Budget } from '../../engine/model/task';
+import type { Budget } from '../../engine/api/drafts';
+import type { Catalog } from '../../engine/api/views';
 import type { FormCalls } from '../form';
 import { Link } from './content';
 import { Problem, TextField } from './controls';

@@ -1,10 +1,13 @@
-import type { Brief } from '../../engine/api/briefs';
-import type { DailyRule } from '../../engine/model/calendar';
-import { type Profiles, resolveProfiles } from '../../engine/model/profiles';
-import type { Source } from '../../engine/model/schedule';
-import type { Budget, Setup } from '../../engine/model/task';
-import { titleFrom } from '../../engine/model/title';
-import type { Draft } from '../../engine/rules/drafts';
+import {
+  type Brief,
+  type Budget,
+  type Draft,
+  type Profiles,
+  resolveProfiles,
+  type Setup,
+  titleFrom,
+} from '../../engine/api/drafts';
+import type { DailyRule, Source } from '../../engine/api/views';
 import type { FormModel } from '../form';
 
 /** The form as typed. What the user has not touched is absent or empty, and follows the defaults. */

@@ -1,4 +1,4 @@
-import { depths } from '../../engine/model/graph';
+import { depths } from '../../engine/api/views';
 
 export const node = { width: 188, height: 68 };
 const gap = { x: 16, y: 30 };

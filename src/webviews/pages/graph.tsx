@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { StepNode } from '../overview-model';
+import type { StepNode } from '../overview';
 import { Status } from './content';
 import { edgePath, layOut, node } from './graph-layout';
 

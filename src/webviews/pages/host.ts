@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { Failure } from '../../engine/base/errors';
+import type { Failure } from '../../engine/api/errors';
 import type { Call, ToPage } from '../protocol';
 
 interface SavedState {

@@ -1,16 +1,16 @@
 import type { VNode } from 'preact';
-import type { OverviewCalls } from '../overview';
-import type { OverviewModel } from '../overview-model';
+import type { OverviewCalls, OverviewModel } from '../overview';
 import { Button, Icon } from './controls';
 import type { Host } from './host';
 
 export function Worktrees({
   worktrees,
+  canApply,
   call,
-}: Pick<OverviewModel, 'worktrees'> & Pick<Host<OverviewCalls>, 'call'>): VNode {
+}: Pick<OverviewModel, 'worktrees' | 'canApply'> & Pick<Host<OverviewCalls>, 'call'>): VNode {
   return (
     <>
-      {worktrees.map(({ id: worktree, name, status, reviewable, waiting }) => (
+      {worktrees.map(({ id: worktree, name, status, reviewable, unapplied }) => (
         <div key={worktree} class="worktree" role="group" aria-label={name}>
           <span>
             <Icon name="git-branch" /> <strong>{name}:</strong> {status}
@@ -20,7 +20,7 @@ export function Worktrees({
               Review Changes
             </Button>
           )}
-          {waiting && (
+          {unapplied && canApply && (
             <>
               <Button
                 primary

@@ -1,13 +1,12 @@
 import { Fragment, type VNode } from 'preact';
-import type { Cleanup } from '../../engine/model/task';
-import type { OverviewCalls } from '../overview';
-import type { OverviewModel } from '../overview-model';
+import type { Cleanup } from '../../engine/api/views';
+import type { OverviewCalls, OverviewModel } from '../overview';
 import { ActionButtons, Link, Markdown, Notice, Status, when } from './content';
 import { Button, Problem } from './controls';
 import { Graph } from './graph';
 import { useHost } from './host';
 import { Scores, Worktrees } from './outcome';
-import { Commands, StepDetails } from './step-details';
+import { Commands, StepCard } from './step-details';
 
 export function OverviewPage({ model }: { model: OverviewModel }): VNode {
   const { call, failure } = useHost<OverviewCalls>();
@@ -40,13 +39,13 @@ export function OverviewPage({ model }: { model: OverviewModel }): VNode {
             </Button>
           </Notice>
         ))}
-      <Worktrees worktrees={model.worktrees} call={call} />
+      <Worktrees worktrees={model.worktrees} canApply={model.canApply} call={call} />
 
       <h2>Goal</h2>
       <p class="text">{model.goal}</p>
-      {model.origin && (
+      {model.follows && (
         <p class="hint">
-          Follows <Link onClick={() => call('openOrigin')}>{model.origin}</Link>
+          Follows <Link onClick={() => call('openOrigin')}>{model.follows.title}</Link>
         </p>
       )}
       {model.notes.trim() && (
@@ -72,7 +71,7 @@ export function OverviewPage({ model }: { model: OverviewModel }): VNode {
             selected={model.selected?.key}
             onSelect={(key) => call('select', key)}
           />
-          {model.selected && <StepDetails step={model.selected} steps={model.steps} call={call} />}
+          {model.selected && <StepCard step={model.selected} steps={model.steps} call={call} />}
         </div>
       )}
 

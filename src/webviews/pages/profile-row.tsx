@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
-import type { Catalog, Profile } from '../../engine/model/runtime';
-import type { Setup } from '../../engine/model/task';
+import type { Setup } from '../../engine/api/drafts';
+import type { Catalog, Profile } from '../../engine/api/views';
 import { Picker, Select } from './controls';
 
 const openCodeDefault = { value: '', label: 'OpenCode default' };

@@ -1,17 +1,16 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { OverviewCalls } from '../overview';
-import type { StepNode } from '../overview-model';
-import type { CommandView, StepView } from '../step-model';
+import type { CommandView } from '../../engine/api/views';
+import type { OverviewCalls, SelectedStep, StepNode } from '../overview';
 import { Link, Markdown, Status } from './content';
 import { Button, Icon } from './controls';
 import type { Host } from './host';
 
-export function StepDetails({
+export function StepCard({
   step,
   steps,
   call,
-}: { step: StepView; steps: StepNode[] } & Pick<Host<OverviewCalls>, 'call'>): VNode {
+}: { step: SelectedStep; steps: StepNode[] } & Pick<Host<OverviewCalls>, 'call'>): VNode {
   const heading = useRef<HTMLElement>(null);
   useEffect(() => heading.current?.scrollIntoView({ block: 'nearest' }), [step.key]);
   const self = steps.find(({ key }) => key === step.key);

@@ -19,6 +19,11 @@ export class GitFailed extends Error {
   ) {
     super(message);
   }
+
+  /** Git gives this the status of any fatal error. Its words are fixed by `LC_ALL`. */
+  get outsideRepository(): boolean {
+    return this.message.includes('not a git repository');
+  }
 }
 
 export function gitEnvironment(): NodeJS.ProcessEnv {

@@ -2,9 +2,10 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
+import { Refusal } from '../../base/errors';
 import type { Change, Version } from '../../model/evidence';
 import type { Snapshots } from '../../model/ports';
-import { git, gitBytes, type GitOptions, splitOnNul } from './git';
+import { git, gitBytes, GitFailed, type GitOptions, splitOnNul } from './git';
 
 /** What is known about one working folder between snapshots. */
 interface Index {
@@ -60,8 +61,9 @@ export class GitSnapshots implements Snapshots {
     return changes;
   }
 
-  async read(file: Version): Promise<Buffer> {
-    if (file === null) return Buffer.alloc(0);
+  async read(file: string): Promise<Buffer> {
+    if (!/^\d+:[0-9a-f]+$/.test(file))
+      throw new Refusal('not-found', 'No snapshot holds such a file.');
     return gitBytes(['cat-file', 'blob', file.slice(file.indexOf(':') + 1)], this.inRepository());
   }
 
@@ -116,9 +118,9 @@ export class GitSnapshots implements Snapshots {
   /** Tracked and untracked files, with those of submodules and nested repositories. Some may be deleted. */
   private async list(directory: string): Promise<Set<string>> {
     const args = ['ls-files', '-z', '--stage', '--others', '--exclude-standard', '-t'];
-    const inRepository = await rawEntries(args, { cwd: directory }).catch((error: Error) => {
-      if (!error.message.includes('not a git repository')) throw error;
-      return [];
+    const inRepository = await rawEntries(args, { cwd: directory }).catch((error: unknown) => {
+      if (error instanceof GitFailed && error.outsideRepository) return [];
+      throw error;
     });
     // A folder that its repository ignores as a whole is treated like one without a repository.
     const standalone = { ...this.inRepository({ GIT_WORK_TREE: directory }), cwd: directory };

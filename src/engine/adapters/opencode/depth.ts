@@ -1,18 +1,8 @@
+import type { Depth } from '../../api/views';
 import { messageOf, refuseField } from '../../base/errors';
 import type { OpenCode } from './runtime';
 
 const deepest = 100;
-
-/** How deep OpenCode lets subagents nest in this project. */
-export interface Depth {
-  /** As the project's config has it, and empty when the project inherits. */
-  saved: string;
-  effective:
-    | { kind: 'known'; depth: number }
-    /** The server read its config before the change, and has work that a restart would cut. */
-    | { kind: 'waiting'; depth: number }
-    | { kind: 'unknown'; cause: string };
-}
 
 export async function readDepth(openCode: OpenCode): Promise<Depth> {
   const value = (await openCode.depthSetting()).read();

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { type Brief, briefName, parseBriefs, serializeBriefs } from '../../api/briefs';
+import { type Brief, briefName, type Briefs, parseBriefs, serializeBriefs } from '../../api/briefs';
 import { messageOf, Refusal } from '../../base/errors';
 import { limits } from '../../base/limits';
 import { shorten } from '../../base/prose';
@@ -9,15 +9,13 @@ import { parseFields } from '../../base/schemas';
 import { Signal } from '../../base/signal';
 import { withFileLock } from './disk';
 
-export const libraryFile = 'briefs.json';
+const libraryFile = 'briefs.json';
 
-/** The user's saved briefs: one file that all their windows share. A brief is known by its name. */
-export class BriefLibrary {
-  /** Fires for changes made through this object. */
+export class BriefLibrary implements Briefs {
   readonly changed = new Signal();
-  private readonly file: string;
+  readonly file: string;
 
-  constructor(readonly folder: string) {
+  constructor(private readonly folder: string) {
     this.file = path.join(folder, libraryFile);
   }
 
@@ -33,7 +31,6 @@ export class BriefLibrary {
     }
   }
 
-  /** Returns false, and saves nothing, if the name is taken and `replace` is not set. */
   async save(brief: Brief, { replace = false } = {}): Promise<boolean> {
     const name = parseFields(briefName, brief.name);
     let saved = false;
@@ -61,7 +58,6 @@ export class BriefLibrary {
     return this.change((briefs) => briefs.filter((each) => each !== named(briefs, name)));
   }
 
-  /** Replaces nothing: one that is already there is left out, and a namesake gets a number. */
   async import(incoming: Brief[]): Promise<Brief[]> {
     const added: Brief[] = [];
     await this.change((briefs) => {
@@ -79,7 +75,6 @@ export class BriefLibrary {
     return added;
   }
 
-  /** Starts an empty library, and returns where the old file is kept. */
   async reset(): Promise<string> {
     const copy = path.join(this.folder, `briefs-${Date.now()}.json`);
     await withFileLock(this.file, () => fs.promises.rename(this.file, copy));

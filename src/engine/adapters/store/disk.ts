@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { throttle } from 'lodash-es';
 import { lock } from 'proper-lockfile';
+import type { Cancel } from '../../base/signal';
 
 /** Paths are relative to the project's store. */
 export interface Disk {
@@ -40,6 +42,16 @@ export function diskAt(root: string, guard: () => void): Disk {
       guard();
       fs.rmSync(path.join(root, file), { force: true });
     },
+  };
+}
+
+/** Calls back a moment after another window has written a journal. */
+export function watchJournals(root: string, changed: () => void): Cancel {
+  const soon = throttle(changed, 300, { leading: false });
+  const watchers = ['tasks', 'schedules'].map((folder) => fs.watch(path.join(root, folder), soon));
+  return () => {
+    soon.cancel();
+    for (const watcher of watchers) watcher.close();
   };
 }
 

@@ -1,6 +1,6 @@
 import { Refusal } from '../../base/errors';
 import { bullets, listed } from '../../base/prose';
-import { netChanges } from '../../evidence/changes';
+import { changesBy } from '../../evidence/changes';
 import { assessChecks, maskedProblems } from '../../evidence/checks';
 import { evidenceOf } from '../../evidence/evidence';
 import type { FolderState } from '../../model/evidence';
@@ -94,10 +94,8 @@ function artifactIn(
 
 function gateProblems(role: Role, artifact: unknown, input: GateInput & { step: Step }): string[] {
   const { task, step, evidence } = input;
-  const activities = [...task.commands, ...task.edits].filter(
-    (activity) => activity.step === step.key,
-  );
-  const changed = (role.writes === false ? netChanges(activities) : [])
+
+  const changed = (role.writes === false ? changesBy(task, step) : [])
     .map(({ path }) => path)
     .filter((file) => !evidence.volatile.has(file));
   return [

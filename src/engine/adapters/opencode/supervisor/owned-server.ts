@@ -1,10 +1,10 @@
 import type { ChildProcess } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import net from 'node:net';
+
 import { createInterface } from 'node:readline';
 import { stripVTControlCharacters } from 'node:util';
 import spawn from 'cross-spawn';
+import getPort from 'get-port';
 import { authorization } from '../adapter';
 import { endOrphans, markVariable } from './orphans';
 import type { FromSupervisor, Launch } from './protocol';
@@ -25,7 +25,7 @@ export class OwnedServer {
     launch: Launch,
     tell: (message: FromSupervisor) => void,
   ): Promise<OwnedServer> {
-    return new OwnedServer(launch, await freePort(), tell);
+    return new OwnedServer(launch, await getPort({ host: '127.0.0.1' }), tell);
   }
 
   private constructor(
@@ -91,12 +91,4 @@ export class OwnedServer {
     else this.child.kill('SIGTERM');
     setTimeout(() => this.child.kill('SIGKILL'), waitMs);
   }
-}
-
-async function freePort(): Promise<number> {
-  const probe = net.createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as net.AddressInfo;
-  await once(probe.close(), 'close');
-  return port;
 }

@@ -1,0 +1,103 @@
+// The layers of docs/architecture.md. `npm run lint` fails on an import against them.
+
+/** From the bottom. Folders on one line do not import each other. */
+const layers = [
+  ['base'],
+  ['model'],
+  ['evidence'],
+  ['reports', 'prompts'],
+  ['rules'],
+  ['playbooks'],
+  ['api'],
+  ['loop'],
+  ['adapters'],
+  ['runner'],
+];
+
+const engine = (folders) => `^src/engine/(${folders.join('|')})/`;
+const packages = (...names) => `(^|node_modules/)(${names.join('|')})(/|$)`;
+const forbid = (name, comment, from, to) => ({ name, comment, severity: 'error', from, to });
+
+const layerRules = layers.flatMap((layer, index) =>
+  layer.map((folder) =>
+    forbid(
+      `${folder}-imports-only-from-below`,
+      'A folder of the engine imports only from those below it.',
+      { path: engine([folder]) },
+      { path: '^src/', pathNot: engine([folder, ...layers.slice(0, index).flat()]) },
+    ),
+  ),
+);
+
+module.exports = {
+  forbidden: [
+    ...layerRules,
+    forbid('no-circles', 'Not even of types.', {}, { circular: true }),
+    forbid(
+      'engine-files-are-in-a-layer',
+      'Add a new folder to the layers in this file.',
+      { path: '^src/engine/', pathNot: engine(layers.flat()) },
+      {},
+    ),
+    forbid(
+      'clients-import-the-api',
+      'A client knows the engine only through these six files.',
+      { path: '^src/', pathNot: '^src/engine/' },
+      {
+        path: '^src/engine/',
+        pathNot: '^src/engine/api/(project|views|client|errors|text|drafts)\\.ts$',
+      },
+    ),
+    forbid(
+      'io-is-in-adapters',
+      "Elsewhere, only those of Node's modules that compute.",
+      { path: '^src/engine/', pathNot: [engine(['adapters']), '^src/engine/api/client\\.ts$'] },
+      { dependencyTypes: ['core'], pathNot: '^(path|crypto|util)$' },
+    ),
+    forbid(
+      'engine-knows-no-editor',
+      'It runs without one.',
+      { path: '^src/engine/' },
+      { path: packages('vscode', '@types/vscode') },
+    ),
+    forbid(
+      'opencode-is-behind-its-adapter',
+      'The rest of the engine knows only the Runtime port.',
+      { path: '^src/', pathNot: '^src/engine/adapters/opencode/' },
+      { path: packages('@opencode-ai/sdk', '@opencode/client') },
+    ),
+    forbid(
+      'toolkit-is-in-one-file',
+      'It is archived upstream.',
+      { pathNot: '^src/webviews/pages/controls\\.tsx$' },
+      { path: packages('@vscode/webview-ui-toolkit') },
+    ),
+    forbid(
+      'nothing-imports-the-entry-point',
+      'It only wires the rest.',
+      {},
+      { path: '^src/extension\\.ts$' },
+    ),
+    forbid(
+      'source-stands-alone',
+      'Nothing of it ships.',
+      { path: '^src/' },
+      { path: '^(dev|scripts|bench)/' },
+    ),
+    forbid(
+      'only-tests-import-tests',
+      'What others share belongs in dev/.',
+      { pathNot: '^test/' },
+      { path: '^test/' },
+    ),
+  ],
+  options: {
+    doNotFollow: { path: 'node_modules' },
+    tsPreCompilationDeps: true,
+    tsConfig: { fileName: 'tsconfig.json' },
+    enhancedResolveOptions: {
+      exportsFields: ['exports'],
+      conditionNames: ['import', 'node', 'default'],
+    },
+  },
+};

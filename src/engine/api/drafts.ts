@@ -1,0 +1,36 @@
+// What a form needs to show a draft as the engine will take it, while it is being typed. All of it
+// is pure, and decides nothing: the engine checks every draft again.
+
+export { limits } from '../base/limits';
+export { parseFields } from '../base/schemas';
+export { nextOccurrences, systemZone } from '../model/calendar';
+export type { Defaults } from '../model/ports';
+export { type Profiles, resolveProfiles, type RoleName, withCoordinator } from '../model/profiles';
+export type { Terms } from '../model/schedule';
+export type { Budget, Setup, Wording } from '../model/task';
+export { titleFrom } from '../model/title';
+export { playbookNamed, playbooks } from '../playbooks';
+export {
+  type Draft,
+  draftSchema,
+  needsGit,
+  parseWording,
+  profilesSchema,
+  requiredChecksSchema,
+} from '../rules/drafts';
+export {
+  findZone,
+  parseRule,
+  previewSchedule,
+  type RuleInput,
+  zoneAdvice,
+  zoneNames,
+} from '../rules/schedule-terms';
+export {
+  type Brief,
+  briefName,
+  briefOf,
+  type Briefs,
+  parseBriefs,
+  serializeBriefs,
+} from './briefs';

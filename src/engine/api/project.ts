@@ -1,0 +1,147 @@
+import { customAlphabet } from 'nanoid';
+import type { Cancel } from '../base/signal';
+import type { Change } from '../model/evidence';
+import type { Answer, Catalog, Followable } from '../model/runtime';
+import type { CleanupItem } from '../model/task';
+import type { Overview } from '../reports/overview';
+import type { ScheduleAction } from '../rules/allowed';
+import type {
+  ApplyPreview,
+  Depth,
+  Listing,
+  MarkdownDocument,
+  ProjectStatus,
+  ScheduleRow,
+  ScheduleView,
+  TaskRow,
+  TaskView,
+  Terminal,
+} from './views';
+
+/**
+ * One folder's tasks and schedules, as every client sees them. Arguments, results and changes are
+ * plain JSON. A call that fails rejects with an error that `failureOf` reads a stable code from.
+ */
+export interface ProjectApi {
+  list(): Promise<Listing>;
+  task(id: string): Promise<TaskView>;
+  /** With `step`, it has that step's details too. */
+  overview(task: string, step?: string): Promise<Overview>;
+  /** The task's report, or with `conversation` that transcript, for which OpenCode is started. */
+  document(task: string, conversation?: string): Promise<MarkdownDocument>;
+  /** What the task changed, or with `worktree` what applying that would bring. */
+  changes(task: string, worktree?: string): Promise<Change[]>;
+  /** One side of a change, in base64. */
+  file(version: string): Promise<string>;
+  /** Changes nothing, and refuses as applying would. */
+  previewApply(task: string, worktree: string): Promise<ApplyPreview>;
+  schedule(id: string): Promise<ScheduleView>;
+  canUseWorktrees(): Promise<boolean>;
+  /** OpenCode is started to answer this. */
+  openCode<Topic extends keyof OpenCodeFacts>(topic: Topic): Promise<OpenCodeFacts[Topic]>;
+
+  /** Resolves once it is saved and has been tried, and the changes that it made have been sent. */
+  act<A extends UserAction>(action: A): Promise<ResultOf<A>>;
+
+  /** The first change is the whole listing, so that a client can keep a copy from changes alone. */
+  subscribe(listener: (change: ProjectChange) => void): Cancel;
+  /** Work that is running is left to the next window. */
+  close(): Promise<void>;
+}
+
+export interface OpenCodeFacts {
+  catalog: Catalog;
+  /** The user's own conversations in this project, latest first. */
+  followable: Followable[];
+  depth: Depth;
+}
+
+/** Drafts are as the user typed them. The engine checks them, and names the field at fault. */
+export type UserAction = OnTask | OnSchedule | OnProject;
+
+export type OnTask = { task: string } & (
+  | { kind: TaskControl }
+  | { kind: 'message'; text: string }
+  | { kind: 'edit'; draft: unknown; revision: number }
+  /** For a permission or a question of OpenCode's. */
+  | { kind: 'answer'; ask: string; answer: Answer }
+  | { kind: 'decide'; ask: string; option: string }
+  | { kind: 'apply' | 'discard'; worktree: string }
+  | { kind: 'delete'; withConversations: boolean }
+  | { kind: 'clean-up' }
+  /** OpenCode is kept running until the terminal is closed. */
+  | { kind: 'open-terminal'; conversation: string }
+);
+
+export type TaskControl =
+  | 'start'
+  | 'pause'
+  | 'resume'
+  | 'stop'
+  | 'retry-halt'
+  | 'request-update'
+  | 'check-status'
+  | 'resend';
+
+export type OnSchedule = { schedule: string } & (
+  { kind: Exclude<ScheduleAction, 'edit'> } | { kind: 'edit'; draft: unknown; revision: number }
+);
+
+export type OnProject =
+  | { kind: 'create-task'; draft: unknown; id?: string; follows?: TaskView['follows'] }
+  | { kind: 'create-schedule'; draft: unknown; id?: string }
+  | { kind: 'take-over' }
+  /** A file that the user saved is their change, even in the middle of a task's command. */
+  | { kind: 'note-save'; file: string }
+  | { kind: 'save-depth'; typed: string }
+  /** Has OpenCode read its config again, unless that would cut work short. */
+  | { kind: 'refresh-opencode' }
+  | { kind: 'sign-in' }
+  | { kind: 'close-terminal'; id: string };
+
+interface Results {
+  /** The id. */
+  'create-task': string;
+  'create-schedule': string;
+  /** What became of the workers' conversations. A schedule has none. */
+  delete: CleanupItem[];
+  'clean-up': CleanupItem[];
+  'open-terminal': Terminal;
+  'sign-in': Terminal;
+  /** False if OpenCode is in use. */
+  'refresh-opencode': boolean;
+}
+
+export type ResultOf<A extends UserAction> = A['kind'] extends keyof Results
+  ? Results[A['kind']]
+  : void;
+
+export type ProjectChange =
+  | { kind: 'listing'; listing: Listing }
+  | { kind: 'status'; status: ProjectStatus }
+  | TaskChange
+  /** Without `row`, it is gone. */
+  | { kind: 'schedule'; id: string; row?: ScheduleRow }
+  | { kind: 'announcement'; announcement: Announcement };
+
+/** Sent for anything that happens to a task. `parts` spares a view that shows only some of it. */
+export interface TaskChange {
+  kind: 'task';
+  id: string;
+  /** Absent when it is gone. */
+  row?: TaskRow;
+  /** For a run, since what its schedule allows depends on it. */
+  schedule?: ScheduleRow;
+  parts: { row: boolean; steps: boolean; asks: boolean };
+}
+
+/** What a user who has walked away would want to hear. */
+export type Announcement = { title: string } & (
+  | { kind: 'ready'; task: string; inWorktree: boolean }
+  | { kind: 'interrupted'; task: string; reason: string }
+  | { kind: 'start-failed'; schedule: string; reason: string }
+  | { kind: 'day-skipped'; schedule: string; day: string; reason: string }
+);
+
+/** A client that chooses the id of what it creates can send that twice without harm. */
+export const newId = customAlphabet('0123456789abcdefghijklmnopqrstuvwxyz', 12);

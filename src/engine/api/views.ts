@@ -1,0 +1,184 @@
+import type { UnavailableCause } from '../base/errors';
+import type { DailyRule } from '../model/calendar';
+import type { Entry, Schedule, Terms } from '../model/schedule';
+import type { ShownStepState, StepState, TaskState } from '../model/state';
+import type { Cleanup, Setup } from '../model/task';
+import type { Ask } from '../reports/asks';
+import type { ScheduleAction, TaskAction } from '../rules/allowed';
+import type { Ability } from '../rules/summaries';
+
+// What `ProjectApi` returns. All of it is plain JSON.
+
+export { depths } from '../model/graph';
+export type { DailyRule } from '../model/calendar';
+export type { Change, Version } from '../model/evidence';
+export type {
+  Answer,
+  Catalog,
+  Followable,
+  PermissionRequest,
+  Profile,
+  Question,
+} from '../model/runtime';
+export type { Entry, Run, Source } from '../model/schedule';
+export type { ShownStepState, StepState, TaskState } from '../model/state';
+export type { Cleanup, CleanupItem } from '../model/task';
+export type { Ask } from '../reports/asks';
+export type { CommandView, Overview, StepDetails } from '../reports/overview';
+export type { ScheduleAction } from '../rules/allowed';
+export type { Ability } from '../rules/summaries';
+
+export interface Listing {
+  status: ProjectStatus;
+  tasks: TaskRow[];
+  schedules: ScheduleRow[];
+}
+
+export interface ProjectStatus {
+  /** The folder's real path. */
+  directory: string;
+  /** `read-only` means that another window runs its tasks. */
+  access: { kind: 'opening' | 'owner' | 'read-only' } | { kind: 'newer-format'; message: string };
+  openCode: OpenCodeStatus;
+  /** Tasks whose journals are damaged. Their files are kept. */
+  unreadable: { id: string; file: string; cause: string }[];
+}
+
+export type OpenCodeStatus =
+  | { kind: 'stopped' | 'starting' | 'running' }
+  | { kind: 'unavailable'; code: UnavailableCause; message: string };
+
+/** A task in a list. It is known without reading the task's journal. */
+export interface TaskRow {
+  id: string;
+  title: string;
+  createdAt: number;
+  state: TaskState;
+  /** The state in words, or what matters more than it. */
+  status: string;
+  /** `status` says that something is amiss. */
+  warning: boolean;
+  acceptedWithBlockers: boolean;
+  /** It has work in a worktree that is neither applied nor discarded. */
+  unapplied: boolean;
+  stepCounts: { completed: number; unretired: number; all: number };
+  openAsks: number;
+  /** The schedule that it is a run of. */
+  schedule?: string;
+  can: Ability[];
+}
+
+export interface TaskView extends TaskRow {
+  goal: string;
+  notes: string;
+  /** To pass back with an edit. */
+  revision: number;
+  setup: Setup;
+  follows?: { task: string; title: string };
+  /** Where it works. A worktree may have been removed since. */
+  directory: string;
+  steps: StepView[];
+  /** Every permission, question and decision, oldest first. */
+  asks: Ask[];
+  /** Those that belong under Needs you. */
+  inbox: Ask[];
+  /** Those whose work is the user's to review. */
+  worktrees: WorktreeView[];
+  changedFiles: number;
+  coordinator?: string;
+  /** The conversations that have begun, and so can be opened. */
+  conversations: string[];
+  /** The name of what the user asked for and OpenCode did not confirm. */
+  unconfirmed?: string;
+  uncleanedWorkers: number;
+  cleanups: Cleanup[];
+  followUpNotes: string;
+  /** What each action that is not allowed would be refused with, to say so before asking to confirm. */
+  refusals: Partial<Record<TaskAction, string>>;
+}
+
+export interface StepView {
+  key: string;
+  title: string;
+  role: string;
+  writes: boolean;
+  dependsOn: string[];
+  state: StepState;
+  shownState: ShownStepState;
+  conversation?: string;
+}
+
+export interface WorktreeView {
+  id: string;
+  name: string;
+  /** What became of it, in words. */
+  status: string;
+  directory: string;
+  /** Set when it is one step's, and not the whole task's. */
+  step?: string;
+  verified: boolean;
+  reviewable: boolean;
+  unapplied: boolean;
+}
+
+/** What the user should know before they apply a worktree. */
+export interface ApplyPreview {
+  files: number;
+  /** The user's folder is no longer the one that the checks ran on a copy of. */
+  folderMoved: boolean;
+  /** The worktree itself was edited after the task ended. */
+  worktreeMoved: boolean;
+  /** New or changed files that git ignores. They are not applied, and go with the worktree. */
+  ignored: string[];
+}
+
+export interface MarkdownDocument {
+  title: string;
+  markdown: string;
+}
+
+export interface ScheduleRow {
+  id: string;
+  title: string;
+  createdAt: number;
+  phase: Schedule['phase'];
+  rule: DailyRule;
+  /** When it is next due, which may be in the past. */
+  nextAt: number;
+  /** The task of the run that has not ended. It may not have been made yet. */
+  pending?: string;
+  /** Why that run has not been able to start. */
+  failure?: { message: string; retryAt: number };
+  can: ScheduleAction[];
+  /** What to offer here for the pending run. */
+  runCan: Ability[];
+}
+
+export interface ScheduleView extends ScheduleRow, Terms {
+  revision: number;
+  /** Oldest first. */
+  history: Entry[];
+  refusals: Partial<Record<ScheduleAction, string>>;
+}
+
+/** How deep OpenCode lets subagents nest in this project. */
+export interface Depth {
+  /** As the project's config has it, and empty when the project inherits. */
+  saved: string;
+  effective:
+    | { kind: 'known'; depth: number }
+    /** The server read its config before the change, and has work that a restart would cut. */
+    | { kind: 'waiting'; depth: number }
+    | { kind: 'unknown'; cause: string };
+}
+
+/** One of OpenCode's own interfaces, for the client to run. No shell reads it. */
+export interface Terminal {
+  /** To pass to `close-terminal`. */
+  id: string;
+  directory: string;
+  binary: string;
+  args: string[];
+  /** Null unsets a variable. */
+  env: Record<string, string | null>;
+}

@@ -1,0 +1,311 @@
+import path from 'node:path';
+import type {
+  Announcement,
+  OnProject,
+  OnSchedule,
+  OnTask,
+  OpenCodeFacts,
+  ProjectApi,
+  ProjectChange,
+  ResultOf,
+  UserAction,
+} from '../api/project';
+import type {
+  Depth,
+  Listing,
+  MarkdownDocument,
+  OpenCodeStatus,
+  ProjectStatus,
+  ScheduleRow,
+  Terminal,
+} from '../api/views';
+import { Refusal } from '../base/errors';
+import type { Cancel, Signal } from '../base/signal';
+import { evidenceOf } from '../evidence/evidence';
+import type { Change } from '../model/evidence';
+import { addressOf, nameOf } from '../model/queries';
+import type { Address, Catalog } from '../model/runtime';
+import { type ScheduleSummary, summarizeSchedule } from '../model/schedule';
+import type { Conversation, Task } from '../model/task';
+import { offeredWorktrees } from '../model/worktrees';
+import { withPlaybook } from '../playbooks';
+import { overviewOf } from '../reports/overview';
+import { reportOf } from '../reports/report';
+import { transcriptMarkdown } from '../reports/transcript';
+import type { Project } from './project';
+import {
+  scheduleAnnouncements,
+  scheduleRowOf,
+  scheduleViewOf,
+  taskAnnouncements,
+  taskRowOf,
+  taskViewOf,
+} from './views';
+
+/** What the API needs of the machine, beyond the ports that the loop itself runs on. */
+export interface ProjectHost {
+  readonly project: Project;
+  /** The project's store. */
+  readonly root: string;
+  /** Resolves once it is known whether this window owns the project. */
+  readonly opened: Promise<void>;
+  /** Whether another window is known to own it. */
+  readonly shared: boolean;
+  readonly openCodeStatus: OpenCodeStatus;
+  readonly openCodeStatusChanged: Signal;
+  /** Creating starts nothing, so a draft is checked against the catalog only if it is at hand. */
+  readonly catalogIfRunning: Catalog | undefined;
+  takeOver(): Promise<void>;
+  readFile(version: string): Promise<Buffer>;
+  readDepth(): Promise<Depth>;
+  saveDepth(typed: string): Promise<void>;
+  /** It opens in the first of `directories` that is still there. */
+  openTerminal(conversation: string, directories: string[]): Promise<Terminal>;
+  signInTerminal(): Promise<Terminal>;
+  closeTerminal(id: string): void;
+  close(): Promise<void>;
+}
+
+export function projectApi(host: ProjectHost): ProjectApi {
+  const { tasks, schedules, actions, ports } = host.project;
+  /** Ownership is settled first, so that no answer is out of date as it is given. */
+  const opened = async <T>(work: () => T | Promise<T>): Promise<T> => {
+    await host.opened;
+    return work();
+  };
+  const facts: { [Topic in keyof OpenCodeFacts]: () => Promise<OpenCodeFacts[Topic]> } = {
+    catalog: () => ports.runtime.catalog(),
+    followable: () => ports.runtime.followable(),
+    depth: () => host.readDepth(),
+  };
+
+  return {
+    list: () => opened(() => listingOf(host)),
+    task: (id) => opened(() => taskViewOf(tasks.get(id), host.shared)),
+    overview: (id, selected) =>
+      opened(() => overviewOf(withPlaybook(tasks.get(id)), { readOnly: host.shared, selected })),
+    document: (id, conversation) => opened(() => documentOf(host, tasks.get(id), conversation)),
+    changes: (id, worktree) => opened(() => changesOf(host, tasks.get(id), worktree)),
+    file: (version) => opened(async () => (await host.readFile(version)).toString('base64')),
+    previewApply: (id, worktree) => opened(() => actions.previewApply(id, worktree)),
+    schedule: (id) =>
+      opened(() => {
+        const schedule = schedules.get(id);
+        return scheduleViewOf(schedule, scheduleRow(host, summarizeSchedule(schedule)));
+      }),
+    canUseWorktrees: () => opened(() => ports.worktrees.hasGit()),
+    openCode: (topic) => opened(facts[topic]),
+    act: (action) => opened(() => act(host, action) as Promise<ResultOf<typeof action>>),
+    subscribe: (listener) => subscribe(host, listener),
+    close: () => host.close(),
+  };
+}
+
+async function act(host: ProjectHost, action: UserAction): Promise<unknown> {
+  if ('task' in action) return actOnTask(host, action);
+  if ('schedule' in action) return actOnSchedule(host, action);
+  return actOnProject(host, action);
+}
+
+function actOnTask(host: ProjectHost, action: OnTask): Promise<unknown> {
+  const { actions, tasks, ports } = host.project;
+  const id = action.task;
+  switch (action.kind) {
+    case 'start':
+      return actions.start(id);
+    case 'pause':
+      return actions.pause(id);
+    case 'resume':
+      return actions.resume(id);
+    case 'stop':
+      return actions.stop(id);
+    case 'retry-halt':
+      return actions.retryHalt(id);
+    case 'request-update':
+      return actions.requestUpdate(id);
+    case 'check-status':
+      return actions.checkStatus(id);
+    case 'resend':
+      return actions.refreshAndResend(id);
+    case 'message':
+      return actions.sendMessage(id, action.text);
+    case 'edit':
+      return actions.edit(id, action.draft, action.revision);
+    case 'answer':
+      return actions.answer(id, action.ask, action.answer);
+    case 'decide':
+      return actions.decide(id, action.ask, action.option);
+    case 'apply':
+      return actions.apply(id, action.worktree);
+    case 'discard':
+      return actions.discard(id, action.worktree);
+    case 'delete':
+      return actions.cleaner.delete(id, action.withConversations);
+    case 'clean-up':
+      // A deleted task is listed only until its clean-up is done.
+      return tasks.get(id).deleted ? actions.cleaner.delete(id, true) : actions.cleaner.cleanUp(id);
+    case 'open-terminal': {
+      const task = tasks.get(id);
+      const { address } = begun(task, action.conversation);
+      return host.openTerminal(address.id, [address.directory, task.directory, ports.directory]);
+    }
+  }
+}
+
+async function actOnSchedule(host: ProjectHost, action: OnSchedule): Promise<unknown> {
+  const { scheduleActions: actions } = host.project;
+  const id = action.schedule;
+  switch (action.kind) {
+    case 'start':
+      return actions.start(id);
+    case 'pause':
+      return actions.pause(id);
+    case 'stop':
+      return actions.stop(id);
+    case 'run-now':
+      return actions.runNow(id);
+    case 'check-run':
+      return actions.checkRun(id);
+    case 'end-run':
+      return actions.endRun(id);
+    case 'delete':
+      return actions.delete(id).then(() => []);
+    case 'edit':
+      return actions.edit(id, action.draft, {
+        revision: action.revision,
+        catalog: host.catalogIfRunning,
+      });
+  }
+}
+
+async function actOnProject(host: ProjectHost, action: OnProject): Promise<unknown> {
+  const { project, catalogIfRunning: catalog } = host;
+  switch (action.kind) {
+    case 'create-task': {
+      const { draft, id, follows } = action;
+      const origin =
+        follows && ({ kind: 'follow-up', task: follows.task, title: follows.title } as const);
+      return project.actions.create(draft, { id, origin, catalog }).id;
+    }
+    case 'create-schedule':
+      return project.scheduleActions.create(action.draft, { id: action.id, catalog }).id;
+    case 'take-over':
+      return host.takeOver();
+    case 'note-save':
+      return project.userWrote(action.file);
+    case 'save-depth':
+      return host.saveDepth(action.typed);
+    case 'refresh-opencode':
+      return project.ports.runtime.refresh();
+    case 'sign-in':
+      return host.signInTerminal();
+    case 'close-terminal':
+      return host.closeTerminal(action.id);
+  }
+}
+
+async function documentOf(
+  host: ProjectHost,
+  task: Task,
+  ref: string | undefined,
+): Promise<MarkdownDocument> {
+  if (ref === undefined)
+    return { title: `Report: ${task.title}`, markdown: reportOf(withPlaybook(task)) };
+  const { conversation, address } = begun(task, ref);
+  if (conversation.gone)
+    throw new Refusal('not-found', 'OpenCode does not have this conversation.');
+  const title = `Conversation with ${nameOf(task, conversation)}${conversation.kind === 'coordinator' ? ` of “${task.title}”` : ''}`;
+  return {
+    title,
+    markdown: transcriptMarkdown(title, await host.project.ports.runtime.transcript(address)),
+  };
+}
+
+function begun(task: Task, ref: string): { conversation: Conversation; address: Address } {
+  const conversation = task.conversations.find((each) => each.ref === ref);
+  const address = conversation && addressOf(conversation);
+  if (!address) throw new Refusal('not-found', 'That conversation has not begun yet.');
+  return { conversation, address };
+}
+
+async function changesOf(
+  { project, shared }: ProjectHost,
+  task: Task,
+  id: string | undefined,
+): Promise<Change[]> {
+  if (id === undefined) return evidenceOf(task).changes;
+  const { made, directory } = offeredWorktrees(task).find((each) => each.id === id) ?? {};
+  if (!made) throw new Refusal('not-found', 'This task has no such worktree.');
+  const { worktrees, snapshots } = project.ports;
+  // What Apply would bring includes the user's own edits there. Only the owner may take a snapshot.
+  const now = !shared && (await worktrees.snapshot(id, made.base));
+  return now ? snapshots.diff(made.base, now) : evidenceOf(task, directory).changes;
+}
+
+function subscribe(host: ProjectHost, send: (change: ProjectChange) => void): Cancel {
+  const { tasks, schedules, reloaded } = host.project;
+  const sendListing = (): void => send({ kind: 'listing', listing: listingOf(host) });
+  const sendStatus = (): void => send({ kind: 'status', status: statusOf(host) });
+  const announce = (announcement: Announcement): void =>
+    send({ kind: 'announcement', announcement });
+
+  const subscriptions = [
+    reloaded.on(sendListing),
+    host.openCodeStatusChanged.on(sendStatus),
+    tasks.changed.on(({ id, events, summaryChanged }) => {
+      if (tasks.unreadable.has(id)) sendStatus();
+      const summary = tasks.summary(id);
+      const schedule = summaryChanged ? schedules.summary(summary?.schedule ?? '') : undefined;
+      const touches = (pattern: RegExp): boolean => events.some(({ type }) => pattern.test(type));
+      send({
+        kind: 'task',
+        id,
+        row: summary && taskRowOf(summary, host.shared),
+        schedule: schedule && scheduleRow(host, schedule),
+        parts: {
+          row: summaryChanged,
+          steps: touches(/^step/),
+          asks: touches(/^(request|decision)-/),
+        },
+      });
+      events.flatMap((event) => taskAnnouncements(tasks.get(id), event)).forEach(announce);
+    }),
+    schedules.changed.on(({ id, events }) => {
+      const summary = schedules.summary(id);
+      const row = summary && scheduleRow(host, summary);
+      send({ kind: 'schedule', id, row });
+      if (row) events.flatMap((event) => scheduleAnnouncements(row, event)).forEach(announce);
+    }),
+  ];
+  sendListing();
+  return () => subscriptions.forEach((cancel) => cancel());
+}
+
+function listingOf(host: ProjectHost): Listing {
+  const { tasks, schedules } = host.project;
+  return {
+    status: statusOf(host),
+    tasks: tasks.summaries().map((summary) => taskRowOf(summary, host.shared)),
+    schedules: schedules.summaries().map((summary) => scheduleRow(host, summary)),
+  };
+}
+
+function statusOf({ project, root, shared, openCodeStatus }: ProjectHost): ProjectStatus {
+  const { access, tasks, ports } = project;
+  return {
+    directory: ports.directory,
+    access:
+      access.kind === 'newer-format'
+        ? access
+        : { kind: access.kind === 'owner' ? 'owner' : shared ? 'read-only' : 'opening' },
+    openCode: openCodeStatus,
+    unreadable: [...tasks.unreadable.values()].map((each) => ({
+      ...each,
+      file: path.join(root, each.file),
+    })),
+  };
+}
+
+function scheduleRow({ project, shared }: ProjectHost, summary: ScheduleSummary): ScheduleRow {
+  return scheduleRowOf(summary, project.tasks.summary(summary.pending ?? ''), shared);
+}

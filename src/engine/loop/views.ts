@@ -1,0 +1,144 @@
+import type { Announcement } from '../api/project';
+import type { ScheduleRow, ScheduleView, TaskRow, TaskView } from '../api/views';
+import { dotted } from '../base/prose';
+import { evidenceOf } from '../evidence/evidence';
+import type { TaskEvent } from '../model/events';
+import { addressOf, coordinatorOf, uncleanedWorkers, unconfirmedOperation } from '../model/queries';
+import {
+  type Schedule,
+  type ScheduleEvent,
+  type ScheduleSummary,
+  unhandled,
+} from '../model/schedule';
+import { shownStepStates, stepStates } from '../model/state';
+import type { Task } from '../model/task';
+import { isVerified, offeredWorktrees } from '../model/worktrees';
+import { asksOf, inboxOf } from '../reports/asks';
+import { followUpNotes } from '../reports/report';
+import { taskStateLabels, worktreeName, worktreeStatus } from '../reports/status';
+import { refusalsOf, scheduleRefusalsOf } from '../rules/allowed';
+import { abilitiesOf, scheduleAbilitiesOf, summarize, type TaskSummary } from '../rules/summaries';
+import { retryDelay } from '../rules/triggers';
+
+// Turns the engine's records into what `ProjectApi` returns.
+
+export function taskRowOf(summary: TaskSummary, readOnly: boolean): TaskRow {
+  const { id, title, createdAt, state, remark, schedule } = summary;
+  const [completed, unretired, all] = summary.steps;
+  const unapplied = summary.actions.includes('apply');
+  return {
+    id,
+    title,
+    createdAt,
+    state,
+    status: dotted(remark?.text ?? taskStateLabels[state], unapplied && 'not applied'),
+    warning: remark?.warning ?? false,
+    acceptedWithBlockers: summary.acceptedWithBlockers ?? false,
+    unapplied,
+    stepCounts: { completed, unretired, all },
+    openAsks: summary.asks ?? 0,
+    schedule,
+    can: abilitiesOf(summary, readOnly),
+  };
+}
+
+export function taskViewOf(task: Task, readOnly: boolean): TaskView {
+  const { goal, notes, revision, setup, origin, directory, cleanups } = task;
+  const states = stepStates(task);
+  const shownStates = shownStepStates(task);
+  return {
+    ...taskRowOf(summarize(task), readOnly),
+    goal,
+    notes,
+    revision,
+    setup,
+    follows: origin?.kind === 'follow-up' ? { task: origin.task, title: origin.title } : undefined,
+    directory,
+    steps: task.steps.map(({ key, title, role, writes, dependsOn, conversation }) => ({
+      key,
+      title,
+      role,
+      writes,
+      dependsOn,
+      conversation,
+      state: states.get(key) ?? 'waiting',
+      shownState: shownStates.get(key) ?? 'waiting',
+    })),
+    asks: asksOf(task),
+    inbox: inboxOf(task),
+    worktrees: offeredWorktrees(task).map((worktree) => ({
+      id: worktree.id,
+      name: worktreeName(task, worktree),
+      status: worktreeStatus(worktree),
+      directory: worktree.directory,
+      step: worktree.step,
+      verified: isVerified(task, worktree),
+      reviewable: worktree.fate?.kind !== 'unneeded',
+      unapplied: worktree.fate?.kind === 'kept',
+    })),
+    changedFiles: evidenceOf(task).changes.length,
+    coordinator: coordinatorOf(task)?.ref,
+    conversations: task.conversations.filter(addressOf).map(({ ref }) => ref),
+    unconfirmed: unconfirmedOperation(task)?.name,
+    uncleanedWorkers: uncleanedWorkers(task).length,
+    cleanups,
+    followUpNotes: followUpNotes(task),
+    refusals: refusalsOf(task),
+  };
+}
+
+export function scheduleRowOf(
+  summary: ScheduleSummary,
+  run: TaskSummary | undefined,
+  readOnly: boolean,
+): ScheduleRow {
+  const { id, title, createdAt, phase, rule, pending, failure } = summary;
+  return {
+    id,
+    title,
+    createdAt,
+    phase,
+    rule,
+    pending,
+    nextAt: unhandled(summary).next().value.at,
+    failure: failure && { message: failure.message, retryAt: failure.at + retryDelay(failure) },
+    ...(readOnly ? { can: [], runCan: [] } : scheduleAbilitiesOf(summary, run)),
+  };
+}
+
+export function scheduleViewOf(schedule: Schedule, row: ScheduleRow): ScheduleView {
+  const { goal, notes, sources, setup, revision, history } = schedule;
+  return {
+    ...row,
+    goal,
+    notes,
+    sources,
+    setup,
+    revision,
+    history,
+    refusals: scheduleRefusalsOf(schedule),
+  };
+}
+
+export function taskAnnouncements(task: Task, event: TaskEvent): Announcement[] {
+  if (event.type !== 'phase-changed') return [];
+  const { phase } = event;
+  const about = { task: task.id, title: task.title };
+  if (phase.kind === 'interrupted')
+    return [{ kind: 'interrupted', ...about, reason: phase.reason }];
+  if (phase.kind !== 'ready' || phase.accepted.length > 0) return [];
+  return [{ kind: 'ready', ...about, inWorktree: offeredWorktrees(task).length > 0 }];
+}
+
+export function scheduleAnnouncements(
+  { id, title }: ScheduleRow,
+  event: ScheduleEvent,
+): Announcement[] {
+  const about = { schedule: id, title };
+  // Only the first failure, since it is retried for as long as it takes.
+  if (event.type === 'start-failed' && event.failure.attempts === 1)
+    return [{ kind: 'start-failed', ...about, reason: event.failure.message }];
+  if (event.type !== 'entry-added' || event.entry.kind !== 'skipped') return [];
+  const { day, reason } = event.entry;
+  return [{ kind: 'day-skipped', ...about, day, reason }];
+}

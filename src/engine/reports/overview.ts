@@ -1,0 +1,239 @@
+import { count, dotted, duration, paragraphs } from '../base/prose';
+import { changesBy } from '../evidence/changes';
+import { exitText } from '../evidence/checks';
+import type { Command } from '../model/evidence';
+import { roleOf, type Score, type TaskWithPlaybook } from '../model/playbook';
+import {
+  coordinatorOf,
+  findStep,
+  isOver,
+  nameOf,
+  profileFor,
+  resultOf,
+  survivorsOf,
+  unconfirmedOperation,
+} from '../model/queries';
+import type { Profile } from '../model/runtime';
+import { type ShownStepState, shownStepStates, stateOf } from '../model/state';
+import type { Briefing, Step, Task } from '../model/task';
+import { fence, quoted, section } from './markdown';
+import { changeList, checkList, outcomeOf, riskLines, usageText } from './report';
+import { stepLabels } from './status';
+
+/** What there is to say about a task beyond its state and its plan. */
+export interface Overview {
+  /** Such as "2 completed · 1 running". */
+  counts: string;
+  warnings: string[];
+  briefing?: Briefing & { at: number; outdated: boolean };
+  updateRequested: boolean;
+  /** What stands in for an empty plan. */
+  withoutSteps: string;
+  selected?: StepDetails;
+  /** Markdown: what the playbook has to show, by section. */
+  outcome?: string;
+  scores: Score[];
+  /** Markdown. */
+  result?: string;
+  /** Those that ran outside the steps. */
+  commands: CommandView[];
+  technical: [name: string, value: string][];
+}
+
+export interface StepDetails {
+  key: string;
+  facts: string;
+  instructions: string;
+  /** Markdown. */
+  result: string;
+  replacedBy?: string;
+  commands: CommandView[];
+  hasConversation: boolean;
+}
+
+export interface CommandView {
+  command: string;
+  passed: boolean;
+  facts: string;
+  output: string;
+}
+
+export function overviewOf(
+  subject: TaskWithPlaybook,
+  { readOnly, selected }: { readOnly: boolean; selected?: string },
+): Overview {
+  const { task, playbook } = subject;
+  const step = findStep(task, selected);
+  return {
+    counts: countsOf(task, [...shownStepStates(task).values()]),
+    warnings: warningsOf(task, readOnly),
+    briefing: task.briefing && {
+      ...task.briefing,
+      outdated: (task.planChangedAt ?? 0) > task.briefing.at,
+    },
+    updateRequested: task.updateRequested && !isOver(task),
+    withoutSteps: withoutSteps(task),
+    selected: step && detailsOf(subject, step),
+    outcome: playbook.outcome?.(task),
+    scores: playbook.scores?.(task) ?? [],
+    result: latestResult(task),
+    commands: task.commands.filter((command) => command.step === undefined).map(commandView),
+    technical: technicalOf(subject, step),
+  };
+}
+
+function withoutSteps(task: Task): string {
+  if (task.phase.kind === 'prepared')
+    return 'The coordinator plans the steps once you start the task.';
+  return isOver(task) ? 'This task had no steps.' : 'No steps yet.';
+}
+
+function countsOf(task: Task, states: ShownStepState[]): string {
+  const counts = Object.entries(stepLabels).map(([state, label]) => {
+    const amount = states.filter((each) => each === state).length;
+    return amount > 0 && `${amount} ${label.toLowerCase()}`;
+  });
+  const activity = coordinatorOf(task)?.inTurn ? 'coordinator working' : 'coordinator idle';
+  return dotted(...counts, stateOf(task) === 'working' && activity);
+}
+
+function warningsOf(task: Task, readOnly: boolean): string[] {
+  const unconfirmed = unconfirmedOperation(task);
+  const survivors = survivorsOf(task).map(({ title }) => title);
+  const retries = task.conversations.flatMap((each) => {
+    if (!each.retry) return [];
+    const { attempt, reason, nextAt } = each.retry;
+    return `The provider failed for ${nameOf(task, each)}: ${reason}. Retry ${attempt} is at ${new Date(nextAt).toLocaleTimeString()}.`;
+  });
+  return [
+    readOnly &&
+      'Read-only: another window runs the tasks of this folder. Use Take Over in the Tasks view to control them here.',
+    unconfirmed &&
+      `OpenCode did not confirm the last ${unconfirmed.name}, so it may or may not have arrived. Check Status only looks. Refresh and Resend looks, and sends it again if it is missing.`,
+    survivors.length > 0 && `Some subagents may still be running: ${survivors.join(', ')}.`,
+    task.phase.kind === 'interrupted' &&
+      `${task.phase.reason}. Nothing goes on until you resume it.`,
+    !isOver(task) &&
+      task.conversations.some(({ kind, gone }) => kind === 'coordinator' && gone) &&
+      "OpenCode no longer has this task's earlier conversations, as after an upgrade. The work goes on with a fresh coordinator, which is given the plan and the results so far.",
+    ...retries,
+  ].flatMap((warning) => warning || []);
+}
+
+function latestResult(task: Task): string | undefined {
+  if (task.closing || isOver(task)) return outcomeOf(task);
+  const settled = task.steps.flatMap((step) => resultOf(step) ?? []);
+  const latest = settled.sort((a, b) => a.at - b.at).at(-1);
+  return latest && quoted(latest.summary);
+}
+
+function detailsOf({ task, playbook }: TaskWithPlaybook, step: Step): StepDetails {
+  const role = roleOf(playbook, step);
+  const results = step.results.toReversed().map((result, index) => {
+    const title = result.late
+      ? 'Late report, after it was retired'
+      : index > 0
+        ? 'Earlier result'
+        : 'Result';
+    return section(
+      `${title}: ${result.outcome.replace('-', ' ')}`,
+      paragraphs(
+        quoted(result.summary),
+        result.artifact !== undefined && role?.artifact?.render(result.artifact, task),
+        result.checks.length > 0 && `Checks when it reported:\n\n${checkList(result.checks)}`,
+        result.risk.length > 0 && riskLines(result.risk),
+      ),
+    );
+  });
+  const prototype = role?.worktree === 'throwaway' && resultOf(step)?.patch;
+  return {
+    key: step.key,
+    facts: dotted(
+      step.role,
+      step.writes ? 'may change files' : 'read-only',
+      step.checkpoint && 'checkpoint',
+    ),
+    instructions: step.instructions,
+    result: paragraphs(
+      ...results,
+      section('Files changed', changeList(changesBy(task, step))),
+      prototype && section('What it tried', fence(prototype)),
+    ),
+    replacedBy: step.replacedBy,
+    commands: task.commands.filter((command) => command.step === step.key).map(commandView),
+    hasConversation: step.conversation !== undefined,
+  };
+}
+
+function commandView(run: Command): CommandView {
+  const { command, folder, directory, snapshots, output, durationMs, conversation } = run;
+  const snapshot = snapshots ? `snapshot ${snapshots.after.slice(0, 7)}` : 'snapshot unknown';
+  return {
+    command,
+    output,
+    passed: run.exit === 0,
+    facts: dotted(
+      exitText(run),
+      duration(durationMs),
+      folder !== directory && `in ${folder}`,
+      snapshot,
+      !conversation && 'run by Taskwright',
+    ),
+  };
+}
+
+function technicalOf(
+  { task, playbook }: TaskWithPlaybook,
+  step: Step | undefined,
+): [name: string, value: string][] {
+  const { budget, setup } = task;
+  const limits = [
+    budget.cost && `$${budget.cost.toFixed(2)}`,
+    budget.requests && count(budget.requests, 'request'),
+    budget.minutes && count(budget.minutes, 'minute'),
+  ];
+  const roles = new Set([
+    'coordinator',
+    ...Object.keys(setup.profiles),
+    ...task.steps.map(({ role }) => role),
+  ]);
+  const conversationsOf = (role: string): Task['conversations'] =>
+    task.conversations.filter(
+      (each) =>
+        each.kind === role ||
+        task.steps.some((one) => one.role === role && one.conversation === each.ref),
+    );
+  const rows: [string, string | undefined][] = [
+    ['Task id', task.id],
+    ['Playbook', playbook.name],
+    ['Folder', task.directory],
+    ['Task conversations', setup.delegation],
+    ['Required checks', setup.requiredChecks.join('\n')],
+    ['Budget', dotted(...limits.map((limit) => limit || undefined)) || 'no limit'],
+    ['Used so far', usageText(task)],
+    ["Coordinator's conversation", coordinatorOf(task)?.id],
+    ['Selected step', step?.key],
+    [
+      "Its worker's conversation",
+      task.conversations.find(({ ref }) => ref === step?.conversation)?.id,
+    ],
+    ...[...roles].map((role): [string, string] => {
+      const used = new Set(
+        conversationsOf(role).flatMap(({ replies }) =>
+          Object.values(replies)
+            .filter((reply) => !reply.compaction)
+            .map((reply) => profileText(reply.profile)),
+        ),
+      );
+      return [
+        `Role: ${role}`,
+        `Requested: ${profileText(profileFor(task, role))}\nUsed: ${[...used].join('; ') || 'nothing yet'}`,
+      ];
+    }),
+  ];
+  return rows.flatMap(([name, value]) => (value ? [[name, value]] : []));
+}
+
+function profileText({ agent, model, variant }: Profile): string {
+  return dotted(agent ?? 'default agent', model ?? 'default model', variant);
+}

@@ -1,0 +1,104 @@
+import { isAcceptedWithBlockers, openDecisions, openRequests } from '../model/queries';
+import type { ScheduleSummary } from '../model/schedule';
+import { isLive, stateOf, type TaskState } from '../model/state';
+import type { Task } from '../model/task';
+import { offeredWorktrees } from '../model/worktrees';
+import { type Remark, remarkOn } from '../reports/status';
+import {
+  allowedActions,
+  allowedScheduleActions,
+  type ScheduleAction,
+  type TaskAction,
+} from './allowed';
+
+/** All that a task's row needs. A thousand of these live in `workspaceState`, so it stays small. */
+export interface TaskSummary {
+  id: string;
+  title: string;
+  state: TaskState;
+  createdAt: number;
+  /** Completed steps, steps that are not retired, and all steps. */
+  steps: [done: number, live: number, all: number];
+  actions: TaskAction[];
+  /** What to say in place of the state's name. */
+  remark?: Remark;
+  asks?: number;
+  acceptedWithBlockers?: true;
+  /** It has changed files, or has a worktree in which the user may have. */
+  changed?: true;
+  /** The schedule that it is a run of. */
+  schedule?: string;
+  /** The engine has work to do for it, so it is loaded at start. */
+  live?: true;
+  deleted?: true;
+}
+
+export function summarize(task: Task): TaskSummary {
+  const { id, title, createdAt, steps } = task;
+  const live = steps.filter(({ status }) => status !== 'retired');
+  const done = live.filter(({ status }) => status === 'completed');
+  return {
+    id,
+    title,
+    createdAt,
+    state: stateOf(task),
+    steps: [done.length, live.length, steps.length],
+    actions: allowedActions(task),
+    remark: remarkOn(task),
+    asks: openDecisions(task).length + openRequests(task).length || undefined,
+    acceptedWithBlockers: isAcceptedWithBlockers(task) || undefined,
+    changed: hasChanges(task) || undefined,
+    schedule: task.origin?.kind === 'run' ? task.origin.schedule : undefined,
+    live: isLive(task) || undefined,
+    deleted: task.deleted || undefined,
+  };
+}
+
+function hasChanges(task: Task): boolean {
+  const { commands, edits } = task;
+  return (
+    [edits, commands].some((activities) => activities.some(({ changes }) => changes.length)) ||
+    offeredWorktrees(task).some(({ removed }) => !removed)
+  );
+}
+
+/** What a client may offer for a task: the actions that it allows, and what there is to look at. */
+export type Ability = TaskAction | 'view' | 'read' | 'review' | 'brief' | 'follow-up' | 'clean-up';
+
+export function abilitiesOf(
+  { state, actions, asks, changed, schedule }: TaskSummary,
+  readOnly: boolean,
+): Ability[] {
+  const over = state === 'ready' || state === 'stopped';
+  const looking: Ability[] = ['view'];
+  if (state !== 'prepared') looking.push('read');
+  if (changed) looking.push('review');
+  if (!schedule) looking.push('brief');
+  if (readOnly) return looking;
+
+  // A run is deleted with its schedule, or by falling out of its history.
+  const acting: Ability[] = actions.filter((action) => !schedule || action !== 'delete');
+  if (asks) acting.push('answer');
+  if (over) acting.push('follow-up');
+  if (over && actions.includes('delete')) acting.push('clean-up');
+  return [...looking, ...acting];
+}
+
+/** What a client may offer for a schedule, and on the same row for its pending run. */
+export function scheduleAbilitiesOf(
+  schedule: ScheduleSummary,
+  run: TaskSummary | undefined,
+): { can: ScheduleAction[]; runCan: Ability[] } {
+  const ofRun = run ? abilitiesOf(run, false) : [];
+  const active = schedule.phase === 'active';
+  // Starting the schedule resumes a run that was paused with it.
+  const resumesAlone = active || run?.state !== 'paused';
+  return {
+    can: allowedScheduleActions(schedule).filter(
+      (action) => action !== 'pause' || active || ofRun.includes('pause'),
+    ),
+    runCan: ofRun.filter(
+      (ability) => ability === 'answer' || (ability === 'resume' && resumesAlone),
+    ),
+  };
+}

@@ -1,0 +1,277 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import ts from 'typescript';
+import { repository } from '../../scripts/paths.mjs';
+import { type Harness, startHarness } from '../../dev/harness';
+import {
+  cast,
+  checks,
+  decision,
+  finish,
+  fixCart,
+  type Line,
+  plan,
+  report,
+  shell,
+  step,
+  write,
+} from '../../dev/model/moves';
+import { until } from '../../dev/wait';
+import { ListingCopy, loadEngine } from '../../src/engine/api/client';
+import type { Announcement, ProjectApi, ProjectChange } from '../../src/engine/api/project';
+import type { TaskView } from '../../src/engine/api/views';
+import { overJson } from '../support/json-client';
+
+describe('ProjectApi, with every call and change sent through JSON', () => {
+  let harness: Harness;
+  let engine: ProjectApi;
+  let api: ProjectApi;
+  let used: ReturnType<typeof overJson>['used'];
+  const heard: ProjectChange[] = [];
+  const daily = { goal: 'Read the log.', rule: { time: '9:00', zone: 'UTC' } };
+
+  before(async () => {
+    harness = await startHarness({ config: { permission: { bash: { 'touch *': 'ask' } } } });
+    engine = loadEngine(harness.projectOptions.dist).openProject(harness.projectOptions);
+    ({ api, used } = overJson(engine));
+    api.subscribe((change) => heard.push(change));
+  });
+  after(async () => {
+    await engine.close();
+    await harness.dispose();
+  });
+
+  async function begin(parts: Record<string, Line[]>, draft = {}) {
+    harness.model.script = cast(parts);
+    const task = await api.act({
+      kind: 'create-task',
+      draft: { goal: 'Fix the total.', ...draft },
+    });
+    await api.act({ kind: 'start', task });
+    return task;
+  }
+  const once = (id: string, holds: (task: TaskView) => unknown) =>
+    until(async () => {
+      const task = await api.task(id);
+      return holds(task) ? task : undefined;
+    }, String(holds));
+  const announced = (kind: Announcement['kind']) =>
+    until(() =>
+      heard
+        .flatMap((change) => (change.kind === 'announcement' ? change.announcement : []))
+        .findLast((each) => each.kind === kind),
+    );
+
+  it('only reads while another window owns the project, until it takes over', async () => {
+    const task = harness.actions.create({ goal: 'Wait.' }).id;
+    const row = await until(async () => (await api.list()).tasks[0]);
+    assert.deepEqual([heard[0].kind, row.can], ['listing', ['view', 'brief']]);
+    await assert.rejects(api.act({ kind: 'start', task }), { code: 'read-only' });
+
+    await api.act({ kind: 'take-over' });
+    const { status, tasks } = await api.list();
+    assert.deepEqual(
+      [status.access.kind, tasks[0].can],
+      ['owner', ['view', 'brief', 'start', 'edit', 'delete']],
+    );
+  });
+
+  it('gives each refusal a code, and the field at fault', async () => {
+    await assert.rejects(api.act({ kind: 'create-task', draft: { goal: ' ' } }), {
+      code: 'invalid',
+      fields: { goal: 'Say what the task should do.' },
+    });
+    await assert.rejects(api.task('nothing'), { code: 'not-found' });
+    await assert.rejects(api.file('--help'), { code: 'not-found' });
+
+    const task = await api.act({ kind: 'create-task', draft: { goal: 'One.' } });
+    await api.act({ kind: 'edit', task, draft: { goal: 'Two.' }, revision: 1 });
+    await assert.rejects(api.act({ kind: 'edit', task, draft: { goal: 'Three.' }, revision: 1 }), {
+      code: 'conflict',
+    });
+    const { goal, refusals } = await api.task(task);
+    assert.equal(goal, 'Two.');
+    for (const kind of ['pause', 'resend', 'retry-halt'] as const) {
+      assert.match(refusals[kind] ?? '', /^Nothing was done/);
+      await assert.rejects(api.act({ kind, task }), {
+        code: 'not-allowed',
+        message: refusals[kind],
+      });
+    }
+  });
+
+  it('takes a task through a permission and a decision to Ready, and shows what it did', async () => {
+    const task = await begin({
+      coordinator: [
+        plan(step('a')),
+        'Planned.',
+        finish(decision('Which currency?')),
+        shell('npm test'),
+        finish(checks('npm test')),
+      ],
+      a: [shell('touch NOTES.md'), fixCart, report()],
+    });
+    const [permission] = (await once(task, ({ inbox }) => inbox[0]?.kind === 'permission')).inbox;
+    await api.act({
+      kind: 'answer',
+      task,
+      ask: permission.id,
+      answer: { kind: 'permission', choice: 'once' },
+    });
+    const [{ id: ask }] = (await once(task, ({ state }) => state === 'needs-decision')).inbox;
+    await assert.rejects(api.act({ kind: 'decide', task, ask, option: 'Dollars' }), {
+      code: 'invalid',
+    });
+    await api.act({ kind: 'decide', task, ask, option: '2' });
+    assert.deepEqual(await announced('ready'), {
+      kind: 'ready',
+      task,
+      title: 'Fix the total',
+      inWorktree: false,
+    });
+
+    const { asks, coordinator = '' } = await api.task(task);
+    assert.deepEqual(
+      asks.map(({ given }) => given),
+      ['Allow once', 'Dollars'],
+    );
+    assert.match((await api.overview(task, 'a')).selected?.result ?? '', /src\/cart\.js/);
+    assert.match((await api.document(task)).markdown, /\*\*passed\*\* `npm test`/);
+    assert.match((await api.document(task, coordinator)).markdown, /taskwright_plan/);
+    const changes = await api.changes(task);
+    assert.deepEqual(
+      changes.map((change) => change.path),
+      ['NOTES.md', 'src/cart.js'],
+    );
+    assert.deepEqual(
+      Buffer.from(await api.file(changes[1].to!), 'base64'),
+      fs.readFileSync(harness.file('src/cart.js')),
+    );
+
+    const terminal = await api.act({ kind: 'open-terminal', task, conversation: coordinator });
+    assert.equal(terminal.env.ELECTRON_RUN_AS_NODE, null);
+    assert.equal(await api.act({ kind: 'refresh-opencode' }), false);
+    await api.act({ kind: 'close-terminal', id: terminal.id });
+    await until(() => api.act({ kind: 'refresh-opencode' }));
+
+    assert.deepEqual(
+      (await api.act({ kind: 'clean-up', task })).map(({ outcome }) => outcome),
+      ['removed'],
+    );
+    await api.act({ kind: 'delete', task, withConversations: false });
+    await assert.rejects(api.task(task), { code: 'not-found' });
+  });
+
+  it('steers, pauses, resumes and stops a task', async () => {
+    const task = await begin({ coordinator: Array(5).fill(shell('sleep 60')) });
+    await api.act({ kind: 'message', task, text: 'Mind the rounding.' });
+    await api.act({ kind: 'request-update', task });
+    await api.act({ kind: 'note-save', file: harness.file('README.md') });
+    await api.act({ kind: 'check-status', task });
+    assert.equal((await api.overview(task)).updateRequested, true);
+    for (const [kind, state] of [
+      ['pause', 'paused'],
+      ['resume', 'working'],
+      ['stop', 'stopped'],
+    ] as const) {
+      await api.act({ kind, task });
+      assert.equal((await api.task(task)).state, state);
+    }
+  });
+
+  it('applies one worktree and discards another, which does not count as accepting blockers', async () => {
+    assert.equal(await api.canUseWorktrees(), true);
+    for (const kind of ['apply', 'discard'] as const) {
+      const name = `${kind}.md`;
+      const task = await begin(
+        {
+          coordinator: [plan(step('a')), 'Planned.', finish()],
+          a: [write(name, 'New.'), report()],
+        },
+        { workIn: 'worktree' },
+      );
+      const [{ id: worktree }] = (await once(task, ({ can }) => can.includes('apply'))).worktrees;
+      assert.deepEqual(
+        (await api.changes(task, worktree)).map((change) => change.path),
+        [name],
+      );
+      assert.equal((await api.previewApply(task, worktree)).files, 1);
+      await api.act({ kind, task, worktree });
+      assert.equal(fs.existsSync(harness.file(name)), kind === 'apply');
+      assert.equal((await api.task(task)).acceptedWithBlockers, false);
+    }
+  });
+
+  it("works a schedule's controls, and deletes a run only with it", async () => {
+    harness.model.script = () => shell('sleep 60');
+    const schedule = await api.act({ kind: 'create-schedule', draft: daily });
+    await api.act({ kind: 'edit', schedule, draft: { ...daily, title: 'Log' }, revision: 1 });
+    await api.act({ kind: 'run-now', schedule });
+    await api.act({ kind: 'check-run', schedule });
+    const { title, pending: task = '', can } = await api.schedule(schedule);
+    assert.deepEqual(
+      [title, can],
+      ['Log', ['start', 'pause', 'stop', 'check-run', 'end-run', 'edit', 'delete']],
+    );
+    await api.act({ kind: 'end-run', schedule });
+    await assert.rejects(
+      api.act({ kind: 'delete', task, withConversations: false }),
+      /deleted with its schedule/,
+    );
+    for (const [kind, phase] of [
+      ['start', 'active'],
+      ['pause', 'paused'],
+      ['stop', 'stopped'],
+    ] as const) {
+      await api.act({ kind, schedule });
+      assert.equal((await api.schedule(schedule)).phase, phase);
+    }
+    await api.act({ kind: 'delete', schedule });
+    await assert.rejects(api.task(task), { code: 'not-found' });
+  });
+
+  it('says what OpenCode has, and sets its depth', async () => {
+    assert.ok((await api.openCode('catalog')).models.some(({ id }) => id === 'scripted/m1'));
+    assert.deepEqual(await api.openCode('followable'), []);
+    await api.act({ kind: 'save-depth', typed: '2' });
+    assert.equal((await api.openCode('depth')).saved, '2');
+    assert.ok((await api.act({ kind: 'sign-in' })).args.includes('login'));
+  });
+
+  it('has sent changes from which a client can keep the whole listing', async () => {
+    const copy = new ListingCopy();
+    heard.forEach((change) => copy.follow(change));
+    const { status, tasks, schedules } = await api.list();
+    assert.deepEqual(
+      [copy.status, [...copy.tasks.values()], [...copy.schedules.values()]],
+      [status, tasks, schedules],
+    );
+  });
+
+  it('has been tried in every call, action and change that its types declare', async () => {
+    await api.close();
+    const kindsOf = declaredKinds();
+    const actions = ['OnTask', 'OnSchedule', 'OnProject'].flatMap((type) =>
+      kindsOf(type).map((kind) => `${type} ${kind}`),
+    );
+    assert.deepEqual(used.calls, new Set(Object.keys(engine)));
+    assert.deepEqual(used.actions, new Set(actions));
+    assert.deepEqual(used.changes, new Set(kindsOf('ProjectChange')));
+  });
+});
+
+/** Asks the compiler for the values of `kind` in a union of api/project.ts. */
+function declaredKinds() {
+  const file = path.join(repository, 'src/engine/api/project.ts');
+  const program = ts.createProgram([file], { strict: true, types: [] });
+  const checker = program.getTypeChecker();
+  const exported = checker.getExportsOfModule(
+    checker.getSymbolAtLocation(program.getSourceFile(file)!)!,
+  );
+  return (name: string) => {
+    const union = checker.getDeclaredTypeOfSymbol(exported.find((each) => each.name === name)!);
+    const kind = checker.getTypeOfSymbol(union.getProperty('kind')!) as ts.UnionType;
+    return kind.types.map((each) => (each as ts.StringLiteralType).value);
+  };
+}

@@ -1,0 +1,183 @@
+import assert from 'node:assert/strict';
+import path from 'node:path';
+import { GitSnapshots } from '../../../../src/engine/adapters/git/snapshots';
+import { GitWorktrees } from '../../../../src/engine/adapters/git/worktrees';
+import { useScratchFolder } from '../../../support/scratch-folder';
+
+const commit = 'seq 20 > long; printf "\\0\\1" > image; git init; git add .; git commit -m x';
+
+describe('a worktree', () => {
+  const scratch = useScratchFolder();
+  const { sh } = scratch;
+  const open = (within = '') =>
+    new GitWorktrees(
+      path.join(scratch.folder, within),
+      path.join(scratch.root, 'worktrees'),
+      new GitSnapshots(path.join(scratch.root, 'snapshots')),
+    );
+  const make = async (ignored: string[] = [], within = '') => {
+    const worktrees = open(within);
+    await worktrees.create('w', await worktrees.snapshotOriginal(), ignored);
+    return { worktrees, there: worktrees.folderOf('w'), base: (await worktrees.snapshot('w'))! };
+  };
+  const merge = async (theirs: string, mine: string, within = '') => {
+    const { worktrees, there, base } = await make([], within);
+    sh(theirs, there);
+    sh(mine);
+    return {
+      worktrees,
+      merge: await worktrees.merge(base, (await worktrees.snapshot('w', base))!),
+    };
+  };
+  const everything = 'find . -name .git -prune -o -type f -exec cksum {} + | sort';
+
+  it('starts from the current files, with only the ignored ones that were asked for', async () => {
+    sh(
+      `${commit}; echo 2 > a; git add a; echo 3 > a; echo 4 > new; rm src/b; echo 5 > a.log; echo 6 > b.log`,
+    );
+    const { there } = await make(['a.log', 'absent.log']);
+    assert.equal(sh(everything, there), sh(`rm b.log; ${everything}`));
+  });
+
+  it('is removed without a trace in the repository', async () => {
+    sh(commit);
+    const traces = 'git worktree list; git for-each-ref; git status --porcelain; git count-objects';
+    const before = sh(traces);
+    const { worktrees } = await make();
+    await worktrees.remove('w');
+    assert.equal(sh(traces), before);
+    assert.equal(await worktrees.snapshot('w'), undefined);
+  });
+
+  it('is still found after its folder has become a repository of its own', async () => {
+    sh(commit);
+    const { worktrees, base } = await make([], 'src');
+    sh('cd src; git init');
+    assert.equal(await worktrees.snapshot('w'), base);
+  });
+
+  it('names the ignored files that were written after it was made', async () => {
+    sh(`${commit}; echo 1 > a.log; echo 2 > b.log`);
+    const { worktrees, there } = await make(['*.log']);
+    sh('touch -t 200001010000 a.log; echo 3 > b.log; echo 4 > c.log; echo 5 > new', there);
+    assert.deepEqual(await worktrees.ignoredSince('w', Date.UTC(2020, 0)), ['b.log', 'c.log']);
+  });
+
+  it("leaves the user's untracked file in place when the task has git ignore it", async () => {
+    sh(`${commit}; echo mine > notes.db`);
+    const planned = await merge('echo notes.db >> .gitignore', 'true');
+    await planned.worktrees.write(planned.merge);
+    assert.equal(sh('cat notes.db; tail -1 .gitignore'), 'mine\nnotes.db\n');
+  });
+
+  it('knows a folder without git, and one that its repository ignores', () => {
+    assert.equal(open().hasGit(), false);
+    sh('git init; mkdir out.log');
+    assert.deepEqual([open('src').hasGit(), open('out.log').hasGit()], [true, false]);
+  });
+
+  const applies = [
+    [
+      'edits to different lines of one file',
+      'sed s/^2$/x/ long > t; mv t long',
+      'echo y >> long',
+      "sed -n '2p;$p' long",
+      'x\ny\n',
+    ],
+    [
+      'a rename, with the edit that the user made meanwhile',
+      'mv long moved',
+      'echo y >> long',
+      'test ! -e long; tail -1 moved',
+      'y\n',
+    ],
+    [
+      'an edit to a file that the user has renamed',
+      'echo x >> long',
+      'mv long moved',
+      'test ! -e long; tail -1 moved',
+      'x\n',
+    ],
+    [
+      'a binary file',
+      'printf "\\0\\377\\r\\n" > image',
+      'true',
+      'od -An -tx1 image | tr -d " "',
+      '00ff0d0a\n',
+    ],
+    [
+      'an edit to a private file',
+      'echo x > a; chmod +x a',
+      'chmod 600 a',
+      'ls -l a | cut -c1-10; cat a',
+      '-rwx------\nx\n',
+    ],
+    ['a mode change, beside an edit', 'chmod +x a', 'echo 2 > a', 'test -x a; cat a', '2\n'],
+    [
+      'a deletion and a link',
+      'rm a; ln -s long link',
+      'true',
+      'test ! -e a; readlink link',
+      'long\n',
+    ],
+    ['a file that became a folder', 'rm a; mkdir a; echo x > a/c', 'true', 'cat a/c', 'x\n'],
+    [
+      'what the task committed',
+      'echo x > a; git commit -am y',
+      'true',
+      'cat a; git rev-list --count HEAD',
+      'x\n1\n',
+    ],
+    [
+      'without touching what is staged',
+      'echo x > a',
+      'echo y > new; git add new',
+      'git status --porcelain',
+      ' M a\nA  new\n',
+    ],
+  ];
+  for (const [what, theirs, mine, look, seen] of applies) {
+    it(`applies ${what}`, async () => {
+      sh(commit);
+      const planned = await merge(theirs, mine);
+      assert.deepEqual(planned.merge.conflicts, []);
+      await planned.worktrees.write(planned.merge);
+      assert.equal(sh(look), seen);
+    });
+  }
+
+  const conflicts = [
+    ['the same line', 'echo x > a; echo x > new', 'echo y > a', ['a']],
+    ['a binary file', 'printf "\\0x" > image', 'printf "\\0y" > image', ['image']],
+    ['an edit to a deleted file', 'echo x > a', 'rm a', ['a']],
+    ['two renames', 'mv long theirs', 'mv long mine', ['long', 'mine', 'theirs']],
+    ['a file where the user made a folder', 'echo x > c', 'mkdir c; echo y > c/d', ['c']],
+    ['an ignored file in the way', ': > .gitignore; echo x > a.log', 'echo y > a.log', ['a.log']],
+  ] as const;
+  for (const [what, theirs, mine, files] of conflicts) {
+    it(`names a conflict over ${what}`, async () => {
+      sh(commit);
+      assert.deepEqual((await merge(theirs, mine)).merge.conflicts, files);
+    });
+  }
+
+  it('writes nothing if a file was saved after the merge was worked out', async () => {
+    sh(commit);
+    const planned = await merge('echo x > a; echo x > src/b', 'true');
+    const before = sh(`echo saved > src/b; ${everything}`);
+    await assert.rejects(planned.worktrees.write(planned.merge), /src\/b/);
+    assert.equal(sh(everything), before);
+  });
+
+  for (const [where, setUp, within] of [
+    ['one folder of a repository', commit, 'src'],
+    ['a repository without commits', 'git init', 'src'],
+  ]) {
+    it(`works for ${where}`, async () => {
+      sh(setUp);
+      const planned = await merge('cat ../a b > c', 'true', within);
+      await planned.worktrees.write(planned.merge);
+      assert.equal(sh('cat src/c'), '1\n1\n');
+    });
+  }
+});

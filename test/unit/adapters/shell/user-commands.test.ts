@@ -1,0 +1,70 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { until } from '../../../../dev/wait';
+import { userCommandRunner } from '../../../../src/engine/adapters/shell/user-commands';
+import { isAlive } from '../../../support/opencode';
+
+describe("a user's command", () => {
+  let directory: string;
+  const run = (command: string, more = {}) =>
+    userCommandRunner({
+      PATH: process.env.PATH,
+      GREETING: 'hello',
+      ACME_API_KEY: 'a-provider-key',
+    })(command, {
+      directory,
+      timeoutMs: 15_000,
+      signal: new AbortController().signal,
+      ...more,
+    });
+  const child = () =>
+    Number(fs.readFileSync(path.join(directory, 'pid'), { encoding: 'utf8', flag: 'a+' }));
+  const withChild = 'sleep 600 & echo $! > pid';
+  beforeEach(() => void (directory = fs.mkdtempSync(path.join(os.tmpdir(), 'taskwright-'))));
+  afterEach(() => fs.rmSync(directory, { recursive: true }));
+
+  for (const [behaviour, command, outcome] of [
+    ["runs in the user's environment", 'echo $GREETING', { exit: 0, output: 'hello\n' }],
+    ['gives its exit status and its errors', 'echo no >&2; exit 3', { exit: 3, output: 'no\n' }],
+    [
+      "has the providers' keys taken out of its output",
+      'echo $ACME_API_KEY',
+      { exit: 0, output: '[hidden]\n' },
+    ],
+    ['does not wait for input', 'cat', { exit: 0, output: '' }],
+    [
+      'keeps the last 16 KB, in whole characters',
+      `node -e "process.stdout.write('车'.repeat(20000))"`,
+      { exit: 0, output: '车'.repeat(5461) },
+    ],
+  ] as const) {
+    it(behaviour, async () => assert.deepEqual(await run(command), outcome));
+  }
+
+  it('is ended at its time limit, even if it ignores signals', async () => {
+    const { exit } = await run('trap "" TERM INT; sleep 600', { timeoutMs: 100 });
+    assert.equal(exit, 'timed-out');
+  });
+
+  it('is ended with its children when the task is', async () => {
+    const abort = new AbortController();
+    const running = run(`${withChild}; wait`, { signal: abort.signal });
+    await until(child);
+    abort.abort();
+    assert.equal((await running).exit, 'interrupted');
+    await until(() => !isAlive(child()));
+  });
+
+  it('leaves no child behind when it passes', async () => {
+    assert.equal((await run(withChild)).exit, 0);
+    await until(() => !isAlive(child()));
+  });
+
+  it('does not pass when its folder is gone', async () => {
+    const { exit, output } = await run('true', { directory: path.join(directory, 'gone') });
+    assert.notEqual(exit, 0);
+    assert.match(output, /ENOENT/);
+  });
+});

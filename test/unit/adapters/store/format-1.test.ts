@@ -1,0 +1,116 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { FakeDisk } from '../../../../dev/fake/disk';
+import { World } from '../../../../dev/fake/world';
+import { finish, replan } from '../../../../dev/model/moves';
+import { journalsOn } from '../../../../src/engine/adapters/store/journal';
+import { minute } from '../../../../src/engine/base/clock';
+import { reportFor } from '../../../support/tasks';
+
+const fixture = path.join(__dirname, '..', '..', '..', 'fixtures', 'format-1');
+const read = (...names: string[]) => fs.readFileSync(path.join(fixture, ...names));
+const list = (folder: string) => fs.readdirSync(path.join(fixture, folder)).sort();
+
+describe('A store of format 1', () => {
+  const expected = list('expected').map((name) =>
+    JSON.parse(inTodaysWords(read('expected', name).toString())),
+  );
+  const schedule = JSON.parse(read('expected-schedules', 'schedule0001.json').toString());
+
+  function open(checkpoint: unknown) {
+    const world = new World();
+    for (const folder of ['tasks', 'schedules']) {
+      for (const name of list(folder))
+        world.disk.files.set(`${folder}/${name}`, read(folder, name));
+    }
+    world.checkpoint = checkpoint;
+    return world.openWindow();
+  }
+
+  for (const [how, checkpoint] of [
+    ['with its checkpoint', JSON.parse(read('checkpoint.json').toString())],
+    ['from its journals alone', undefined],
+  ]) {
+    it(`opens whole ${how}`, () => {
+      const { tasks, schedules } = open(checkpoint).project;
+      assert.deepEqual(shapedLike(schedule, schedules.get(schedule.id)), schedule);
+      assert.deepEqual([...tasks.unreadable.values()], []);
+      assert.equal(tasks.summaries().length, list('tasks').length);
+      assert.equal(expected.length, list('tasks').length);
+      for (const { state, task } of expected) {
+        assert.equal(tasks.summary(task.id)?.state, state);
+        assert.deepEqual(shapedLike(task, tasks.get(task.id)), task);
+        assert.match(reportFor(tasks.get(task.id)), /^# Fix the/);
+      }
+    });
+  }
+
+  it('knows each option and each answer by an id, though it stored labels', () => {
+    const { tasks } = open(undefined).project;
+    const idsIn = (id: string) =>
+      tasks
+        .get(id)
+        .decisions.map(({ options, status }) => [
+          options.map((option) => option.id),
+          status.kind === 'settled' ? status.option : status.kind,
+        ]);
+    assert.deepEqual(idsIn('decision0001'), [
+      [['1', '2'], '1'],
+      [['1', '2'], 'open'],
+    ]);
+    assert.deepEqual(idsIn('stopped00001'), [[['extend', 'stop'], 'extend']]);
+    assert.deepEqual(idsIn('deliver00001'), [[['approve', 'decline'], 'approve']]);
+  });
+
+  it('writes what it has read back to the same bytes', () => {
+    const from = journalsOn(open(undefined).disk).tasks;
+    const disk = new FakeDisk();
+    const to = journalsOn(disk).tasks;
+    for (const name of list('tasks')) {
+      const id = path.basename(name, '.journal');
+      from.read(id).commits.reduce((length, commit) => to.append(id, length, commit), 0);
+      const frozen = read('tasks', name);
+      assert.deepEqual(disk.read(`tasks/${name}`).subarray(0, frozen.length), frozen);
+    }
+  });
+
+  it('takes a task that was paused in it to Ready', async () => {
+    const world = open(undefined);
+    const id = 'paused000001';
+    world.server.script = ({ repliesThisTurn }) =>
+      repliesThisTurn ? finish() : replan({ retire: [{ key: 'a' }] });
+    await world.finish(world.actions.resume(id));
+    await world.reach(id, 'ready');
+  });
+
+  it('carries its schedule on from the last day that was handled', async () => {
+    const world = open(undefined);
+    const { scheduleActions, schedules } = world.project;
+    world.clock.jump(schedule.handled.at + 24 * 60 * minute - world.clock.now());
+    await scheduleActions.start(schedule.id);
+    await world.until(() => schedules.summary(schedule.id)?.pending);
+    const added = schedules.get(schedule.id).history.slice(schedule.history.length);
+    assert.deepEqual(
+      added.map(({ kind }) => kind),
+      ['run'],
+    );
+  });
+});
+
+/** `value` without the fields that `model` lacks, since a later build may add some. */
+function shapedLike(model: any, value: any): unknown {
+  if (!model || !value || typeof model !== 'object') return value;
+  if (Array.isArray(value)) return value.map((each, index) => shapedLike(model[index], each));
+  return Object.fromEntries(
+    Object.keys(model).map((key) => [key, shapedLike(model[key], value[key])]),
+  );
+}
+
+/** The expected tasks are frozen as format 1's own build held them in memory. */
+function inTodaysWords(json: string) {
+  return json
+    .replaceAll('"standing":', '"status":')
+    .replaceAll('"patience":', '"retryCounts":')
+    .replace(/(?<="settled",\s+)"choice":/g, '"label":');
+}

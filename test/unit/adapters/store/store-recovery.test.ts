@@ -1,0 +1,124 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { type Harness, startHarness } from '../../../../dev/harness';
+import { until } from '../../../../dev/wait';
+
+describe('Opening a store on a real disk', () => {
+  let harness: Harness;
+  let first: string;
+  let second: string;
+
+  beforeEach(async () => {
+    harness = await startHarness();
+    [first, second] = ['First', 'Second'].map((goal) => harness.actions.create({ goal }).id);
+  });
+  afterEach(() => harness.dispose());
+
+  const journal = (id: string) => path.join(harness.local.root, 'tasks', `${id}.journal`);
+  const titles = ({ project } = harness.local) =>
+    project.tasks
+      .summaries()
+      .map(({ title }) => title)
+      .sort();
+  const rename = (id: string, goal: string) =>
+    harness.actions.edit(id, { goal }, harness.task(id).revision);
+  const rewrite = (id: string, from: string, to: string) =>
+    fs.writeFileSync(journal(id), fs.readFileSync(journal(id), 'utf8').replace(from, to));
+
+  async function reopen(meanwhile = () => {}) {
+    await harness.local.close();
+    meanwhile();
+    await harness.openWindow();
+  }
+
+  for (const [name, value] of [
+    ['empty', undefined],
+    ['not a checkpoint', 'junk'],
+    ['damaged', { format: 1, summaries: 2, ledgers: { tasks: 7 } }],
+  ]) {
+    it(`rebuilds from the journals when the checkpoint is ${name as string}`, async () => {
+      await reopen(() => (harness.memento.value = value));
+      assert.deepEqual(titles(), ['First', 'Second']);
+    });
+  }
+
+  it('catches up with edits, deletions and new tasks when the checkpoint is behind', async () => {
+    await reopen();
+    const old = harness.memento.value;
+    await rename(first, 'Renamed');
+    await harness.actions.cleaner.delete(second, false);
+    harness.actions.create({ goal: 'Third' });
+    await reopen(() => (harness.memento.value = old));
+    assert.deepEqual(titles(), ['Renamed', 'Third']);
+  });
+
+  it('drops a torn tail, and writes on from the last whole record', async () => {
+    await rename(first, 'Torn');
+    await reopen(() => fs.truncateSync(journal(first), fs.statSync(journal(first)).size - 9));
+    assert.deepEqual(titles(), ['First', 'Second']);
+    await rename(first, 'Whole');
+    await reopen(() => (harness.memento.value = undefined));
+    assert.deepEqual(titles(), ['Second', 'Whole']);
+  });
+
+  for (const [how, damage] of [
+    ['changes its size', 'Fi'],
+    ['keeps its size', 'Fxrst'],
+  ]) {
+    it(`marks one task unreadable, and keeps its file, after damage that ${how}`, async () => {
+      await reopen(() => rewrite(first, 'First', damage));
+      const damaged = fs.readFileSync(journal(first));
+      assert.throws(() => harness.task(first), /unreadable\. Line 2 is damaged/);
+      assert.throws(() => harness.actions.create({ goal: 'Again' }, { id: first }), /unreadable/);
+      assert.deepEqual(
+        [titles(), [...harness.project.tasks.unreadable.keys()]],
+        [['Second'], [first]],
+      );
+      assert.deepEqual(fs.readFileSync(journal(first)), damaged);
+    });
+  }
+
+  it('reports a write that fails, and keeps nothing of it', async () => {
+    fs.renameSync(journal(first), `${journal(first)}.away`);
+    await assert.rejects(rename(first, 'Lost'), { name: 'WriteFailed' });
+    fs.renameSync(`${journal(first)}.away`, journal(first));
+    assert.equal(harness.task(first).title, 'First');
+    await reopen();
+    assert.deepEqual(titles(), ['First', 'Second']);
+  });
+
+  const newer = {
+    journal: () => rewrite(second, 'journal 1', 'journal 20'),
+    checkpoint: () => (harness.memento.value = { format: 20 }),
+  };
+  for (const [part, upgrade] of Object.entries(newer)) {
+    it(`says that a ${part} is of a newer format, and leaves everything untouched`, async () => {
+      const stored = () => [
+        harness.memento.value,
+        ...[first, second].map((id) => fs.readFileSync(journal(id))),
+      ];
+      await reopen(upgrade);
+      const before = stored();
+      const refusal = /newer Taskwright \(format 20/;
+      assert.throws(() => harness.actions.create({ goal: 'Third' }), refusal);
+      await assert.rejects(harness.actions.cleaner.delete(first, false), refusal);
+      await reopen();
+      assert.deepEqual(stored(), before);
+    });
+  }
+
+  it("shows a second window the owner's changes, and hands over when the owner closes", async () => {
+    const owner = harness.local;
+    const reader = await harness.openWindow();
+    await assert.rejects(
+      reader.project.actions.cleaner.delete(first, false),
+      /Another window owns/,
+    );
+    owner.project.actions.create({ goal: 'Third' });
+    await until(() => titles(reader).includes('Third'));
+    await owner.close();
+    await until(() => reader.project.access.kind === 'owner');
+    await rename(first, 'Mine');
+  });
+});

@@ -1,0 +1,237 @@
+import assert from 'node:assert/strict';
+import { World } from '../../../dev/fake/world';
+import { cast, finish, plan, report, shell, step, subagent } from '../../../dev/model/moves';
+import { minute } from '../../../src/engine/base/clock';
+import {
+  coordinatorOf,
+  openDecisions,
+  openRequests,
+  survivorsOf,
+} from '../../../src/engine/model/queries';
+
+describe('Operations on a task', () => {
+  let world: World;
+  beforeEach(() => (world = new World().openWindow()));
+
+  const long = shell('sleep 86400');
+  const oneStep = (...worker: Parameters<typeof cast>[0][string]) =>
+    cast({ coordinator: [plan(step('a')), 'Planned.'], worker, other: [long] });
+  const remark = (id: string) => world.project.tasks.summary(id)?.remark?.text;
+  const made = (name: string) =>
+    world.calls.filter((call) => call.name === name).map(({ id }) => id);
+  const conversations = () => [...world.server.conversations.values()];
+  const heal = () => (world.network.carry = () => 'delivered');
+  const lose = (fate: 'request-lost' | 'reply-lost', ...names: string[]) =>
+    (world.network.carry = ({ name }) => (names.includes(name) ? fate : 'delivered'));
+
+  async function startWorking(script = oneStep(long), draft = {}) {
+    const id = await world.start(script, draft);
+    await world.until(() => world.server.busy().some(({ turn }) => turn?.command ?? turn?.asked));
+    await world.until(() => !coordinatorOf(world.task(id))?.inTurn);
+    return id;
+  }
+
+  describe('whose reply is lost', () => {
+    it('sends a start again only on a click, with the same id, and allows nothing around it', async () => {
+      lose('request-lost', 'send');
+      const id = await world.start(cast({ coordinator: [finish()] }));
+      heal();
+      await world.clock.pass(10 * minute);
+      await world.openWindow().finish(world.actions.checkStatus(id));
+      assert.deepEqual([remark(id), made('send').length], ['Unconfirmed start', 1]);
+      await assert.rejects(world.actions.sendMessage(id, 'Hello.'), /start is unconfirmed/);
+      await assert.rejects(world.actions.pause(id), /start is unconfirmed/);
+
+      await world.finish(world.actions.refreshAndResend(id));
+      const { messages } = await world.reach(id, 'ready');
+      assert.deepEqual(made('send'), [messages[0].id, messages[0].id]);
+    });
+
+    it('finds the conversation that it had opened, and opens no second one', async () => {
+      lose('reply-lost', 'open');
+      const id = await world.start(cast({ coordinator: [finish()] }));
+      heal();
+      await world.finish(world.actions.refreshAndResend(id));
+      await world.reach(id, 'ready');
+      assert.equal(conversations().length, 1);
+    });
+
+    it('confirms a message that had arrived, in place of resending it', async () => {
+      const id = await startWorking();
+      lose('reply-lost', 'send', 'look');
+      await world.finish(world.actions.sendMessage(id, 'Hello.'));
+      assert.equal(remark(id), 'Unconfirmed message');
+      heal();
+      const sent = made('send');
+      await world.finish(world.actions.refreshAndResend(id));
+      assert.deepEqual([remark(id), made('send')], [undefined, sent]);
+    });
+
+    it('resends an answer that had not arrived', async () => {
+      const id = await startWorking(oneStep(shell('touch a'), long));
+      await world.until(() => openRequests(world.task(id)).length);
+      const [{ request }] = openRequests(world.task(id));
+      lose('request-lost', 'answer');
+      await world.finish(
+        world.actions.answer(id, request.id, { kind: 'permission', choice: 'once' }),
+      );
+      assert.equal(remark(id), 'Unconfirmed answer');
+      heal();
+      await world.finish(world.actions.refreshAndResend(id));
+      await world.until(() => world.server.commands.length === 1);
+      assert.deepEqual(made('answer'), [request.id, request.id]);
+    });
+
+    for (const control of ['pause', 'stop'] as const) {
+      it(`only reads on Check Status after a ${control}, and interrupts on Resend`, async () => {
+        const id = await startWorking();
+        lose('request-lost', 'interrupt', 'active');
+        await world.finish(world.actions[control](id));
+        heal();
+        await world.finish(world.actions.checkStatus(id));
+        assert.deepEqual([remark(id), world.server.busy().length], [`Unconfirmed ${control}`, 1]);
+        await world.finish(world.actions.refreshAndResend(id));
+        assert.deepEqual([remark(id), world.server.busy()], [undefined, []]);
+      });
+    }
+  });
+
+  it('lists the subagents that survive Stop, and retries just those', async () => {
+    const id = await startWorking(oneStep(subagent('Help.')));
+    const helper = conversations()[2];
+    helper.stubborn = true;
+    await world.finish(world.actions.stop(id));
+    assert.equal(remark(id), 'Some subagents may still be running');
+    assert.deepEqual(survivorsOf(world.task(id)), [
+      { id: helper.id, title: 'a subagent of the worker on "Step a"' },
+    ]);
+    await assert.rejects(world.actions.cleaner.delete(id, false), /may still be running/);
+
+    helper.stubborn = false;
+    world.calls.length = 0;
+    await world.finish(world.actions.retryHalt(id));
+    assert.deepEqual([remark(id), made('interrupt')], [undefined, [helper.id]]);
+  });
+
+  it('ends the subagents of a worker that was aborted from outside', async () => {
+    await startWorking(oneStep(subagent('Help.')));
+    const [, worker, helper] = conversations();
+    world.server.end(worker, { kind: 'aborted' });
+    await world.until(() => !helper.turn);
+  });
+
+  it('ends a subagent that still waits for a permission when the task is Ready', async () => {
+    const id = await world.start(
+      cast({
+        coordinator: [plan(step('a')), 'Waiting.', finish()],
+        a: [subagent('Ask.'), report()],
+        other: [
+          ({ prompts }) => (prompts[0] === 'Ask.' ? subagent('Touch.') : shell('touch file')),
+        ],
+      }),
+    );
+    await world.until(() => openRequests(world.task(id)).length);
+    const [, , middle, asker] = conversations();
+    world.server.end(middle, { kind: 'aborted' });
+    await world.reach(id, 'ready');
+    await world.until(() => !asker.turn && openRequests(world.task(id)).length === 0);
+  });
+
+  it('ends a worker that ran on after its report while no window was there', async () => {
+    const id = await world.start(
+      cast({ coordinator: [plan(step('a'), step('b'))], a: [report(), long], b: [long] }),
+    );
+    await world.until(() => world.task(id).steps[0]?.status === 'completed');
+    world.crash();
+    const overrunner = conversations()[1];
+    await world.until(() => overrunner.turn?.command);
+    await world.openWindow().until(() => !overrunner.turn);
+  });
+
+  it('starts no step on a new server while a full disk hides the loss of the old one', async () => {
+    world.settings.mostWorkers = () => 0;
+    const id = await world.start(oneStep(long));
+    await world.until(() => !coordinatorOf(world.task(id))?.inTurn);
+    const sent = made('send');
+    world.disk.full = true;
+    world.server.kill();
+    world.disk.full = false;
+    world.settings.mostWorkers = () => 4;
+    world.actions.create({ goal: 'Any change makes the engine look for work.' });
+    await world.reach(id, 'interrupted');
+    assert.deepEqual(made('send'), sent);
+  });
+
+  it('recovers an idle coordinator on ▶, but not while its activity is unknown', async () => {
+    const id = await world.start(
+      cast({ coordinator: [[plan(step('a')), long], finish()], a: [report()] }),
+    );
+    await world.until(() => world.task(id).steps[0]?.status === 'completed');
+    const [coordinator] = conversations();
+    await world.finish(world.actions.sendMessage(id, 'Hello.'));
+    world.server.end(coordinator, { kind: 'aborted' });
+    await world.until(() => remark(id) === 'Coordinator idle');
+    const sent = made('send').length;
+
+    lose('reply-lost', 'active');
+    await assert.rejects(world.finish(world.actions.start(id)), /not known what the task is doing/);
+    heal();
+    await world.finish(world.actions.start(id));
+    const { steps } = await world.reach(id, 'ready');
+    assert.deepEqual(
+      [made('send').length - sent, steps.length, steps[0].results.length],
+      [1, 1, 1],
+    );
+  });
+
+  it('sends nothing that a full disk could not record, and goes on when there is room', async () => {
+    const id = await startWorking(
+      cast({
+        coordinator: [plan(step('a')), 'Planned.', finish()],
+        a: [shell('sleep 5'), 'Done.', report()],
+      }),
+    );
+    const sent = made('send');
+    world.disk.full = true;
+    await assert.rejects(world.actions.sendMessage(id, 'Hello.'), { name: 'WriteFailed' });
+    await world.clock.pass(3 * minute);
+    assert.deepEqual(made('send'), sent);
+    assert.match(String(world.reported[0]), /could not save/);
+    world.disk.full = false;
+    await world.reach(id, 'ready');
+  });
+
+  it('interrupts a long command at the limit on working time', async () => {
+    const id = await startWorking(oneStep(long), { budget: { minutes: 5 } });
+    const task = await world.reach(id, 'needs-decision');
+    assert.match(openDecisions(task)[0].why, /worked for 5 minutes/);
+    assert.deepEqual(world.server.busy(), []);
+  });
+
+  for (const profile of [{ model: 'scripted/none' }, { agent: 'none' }]) {
+    it(`refuses to start with an unknown ${Object.keys(profile)[0]}, and names it`, async () => {
+      const started = world.start(oneStep(), { profiles: { worker: profile } });
+      await assert.rejects(started, /OpenCode has no (model|agent) named ".*none"/);
+      assert.deepEqual(conversations(), []);
+    });
+  }
+
+  it('keeps a deleted task listed until its clean-up is done, and retries only what is pending', async () => {
+    const id = await world.start(
+      cast({ coordinator: [plan(step('a'), step('b')), 'Planned.', finish()], worker: [report()] }),
+    );
+    await world.reach(id, 'ready');
+    const stuck = conversations()[2].id;
+    world.network.carry = (call) =>
+      call.name === 'remove' && call.id === stuck ? 'request-lost' : 'delivered';
+    const outcomes = async () =>
+      (await world.finish(world.actions.cleaner.delete(id, true))).map(({ outcome }) => outcome);
+    assert.deepEqual(await outcomes(), ['removed', 'pending']);
+
+    heal();
+    await world.openWindow().clock.pass(10 * minute);
+    assert.deepEqual([remark(id), conversations().length], ['Deleted, clean-up pending', 2]);
+    assert.deepEqual(await outcomes(), ['removed']);
+    assert.deepEqual([world.project.tasks.summaries(), conversations().length], [[], 1]);
+  });
+});

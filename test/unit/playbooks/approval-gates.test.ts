@@ -1,0 +1,143 @@
+import assert from 'node:assert/strict';
+import { checks, decision, plan, replan, report, step } from '../../../dev/model/moves';
+import { openDecisions, stepOf } from '../../../src/engine/model/queries';
+import { sendMessage } from '../../../src/engine/rules/controls';
+import { assertRefused, PaperTask } from '../../support/paper-task';
+
+let paper: PaperTask;
+const hand = (who: string, artifact?: object) => paper.call(who, report({ artifact }));
+const coordinate = (move) => paper.call('coordinator', move);
+
+describe("Explore's gates", () => {
+  const map = { settled: [], open: ['Which store?'], vague: [], outOfScope: [] };
+  const option = (label: string) => ({ label, consequences: 'Some.', reversibility: 'easy' });
+  const choice = { question: 'Which store?', options: [option('Files'), option('SQLite')] };
+  const ask = async () => {
+    await coordinate(plan(step('decide', { role: 'decider' })));
+    await hand('decide', choice);
+    paper.endTurn('decide');
+  };
+  beforeEach(async () => {
+    paper = new PaperTask({ playbook: 'explore' });
+    await coordinate(plan(step('map', { role: 'mapper' })));
+    await hand('map', map);
+    paper.endTurn('map');
+  });
+
+  it('refuse a step that would write in the folder', async () => {
+    assertRefused(
+      await coordinate(plan(step('x', { role: 'researcher', writes: true }))),
+      /is read-only/,
+    );
+  });
+
+  it('refuse Ready while the map has an open choice that nobody was asked', async () => {
+    assertRefused(await paper.finish(), /No step has completed in these roles: decider/);
+  });
+
+  it('refuse options without their reversibility', async () => {
+    await coordinate(plan(step('decide', { role: 'decider' })));
+    const options = choice.options.map(({ label, consequences }) => ({ label, consequences }));
+    assertRefused(await hand('decide', { ...choice, options }), /reversibility/);
+  });
+
+  it('let no claim, message, retry or retirement stand for the answer', async () => {
+    await ask();
+    paper.commit((tx) => sendMessage(tx, 'Files, please.'));
+    assertRefused(
+      await coordinate(replan({ retry: [{ key: 'decide' }] })),
+      /waits for the user's decision/,
+    );
+    assertRefused(await coordinate(replan({ retire: [{ key: 'decide' }] })), /cannot be retired/);
+    assertRefused(await paper.finish({ summary: 'The user chose Files.' }), /decide/);
+    paper.choose('SQLite');
+    assert.equal(stepOf(paper.task, 'decide').status, 'completed');
+    await paper.finish();
+    assert.equal(paper.state, 'ready');
+  });
+
+  it("refuse Ready when the user's files have changed", async () => {
+    await ask();
+    paper.choose('Files');
+    await paper.run('coordinator', 'touch', { writes: { 'notes.md': 'Mine.' } });
+    assertRefused(await paper.finish(), /must stay unchanged, and the task has changed notes\.md/);
+  });
+});
+
+describe("Deliver's gates", () => {
+  const artifact = {
+    problem: 'Slow.',
+    approach: 'Cache.',
+    criteria: ['It is fast', 'It is right'],
+  };
+  const build = plan(step('build', { role: 'developer' }));
+  const met = (criterion: number) => ({ criterion, met: true, evidence: 'Seen.', command: 'test' });
+  const built = async () => {
+    paper.choose('Approve');
+    await coordinate(build);
+    await (
+      await paper.beginEdit('build', 'a.js')
+    )('cached');
+    await hand('build');
+    paper.endTurn('build');
+    await paper.run('coordinator', 'test');
+  };
+  beforeEach(async () => {
+    paper = new PaperTask({ playbook: 'deliver' });
+    await coordinate(replan({ artifact }));
+  });
+
+  it('refuse a writing step until the user approves, whatever else was said', async () => {
+    paper.commit((tx) => sendMessage(tx, 'Approved, go ahead.'));
+    assertRefused(await coordinate(build), /has not approved a change request/);
+    paper.choose('Ask for changes');
+    assertRefused(await coordinate(build), /has not approved a change request/);
+    assertRefused(await paper.finish(), /has not approved a change request/);
+  });
+
+  it("take no approval from a question of the model's own", async () => {
+    paper.choose('Ask for changes');
+    await paper.finish({
+      ...decision('Approve this change request?', ['Approve', 'No']),
+      briefing: { summary: 'Asked.' },
+    });
+    paper.choose('Approve');
+    assertRefused(await coordinate(build), /has not approved a change request/);
+  });
+
+  it('ask again for a request that has changed, but not for one that is repeated', async () => {
+    paper.choose('Approve');
+    await coordinate(replan({ artifact }));
+    assert.equal(openDecisions(paper.task).length, 0);
+    await coordinate(replan({ artifact: { ...artifact, criteria: ['It runs'] } }));
+    assert.equal(openDecisions(paper.task).length, 1);
+    assertRefused(await coordinate(build), /has not approved a change request/);
+  });
+
+  it('ask again for the same request after it was turned down', async () => {
+    paper.choose('Ask for changes');
+    await coordinate(replan({ artifact }));
+    paper.choose('Approve');
+    assert.ok((await coordinate(build)).ok);
+  });
+
+  it('refuse Ready without QA', async () => {
+    await built();
+    assertRefused(await paper.finish(checks('test')), /No qa step has given its verdict/);
+  });
+
+  it('refuse QA that skips a criterion, passes an unmet one or names a command not seen to pass', async () => {
+    await built();
+    await coordinate(plan(step('qa', { role: 'qa' })));
+    const assess = (second?: object) =>
+      hand('qa', { verdict: 'pass', criteria: [met(1), second].filter(Boolean) });
+    assertRefused(await assess(), /exactly one entry for each criterion/);
+    assertRefused(await assess({ ...met(2), met: false }), /every criterion met/);
+    assertRefused(await assess({ ...met(2), command: 'bench' }), /must be seen to pass.*bench/);
+    await paper.run('qa', 'test');
+    await assess(met(2));
+    paper.endTurn('qa');
+    await paper.finish(checks('test'));
+    assert.equal(paper.state, 'ready');
+  });
+});
