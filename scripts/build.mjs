@@ -28,6 +28,8 @@ const editor = [
     entryPoints: { pages: 'src/webviews/pages/main.tsx' },
     format: 'iife',
     target: 'es2022',
+    // The API's files also lead to code for Node, which no page uses and which is shaken out.
+    external: ['node:path'],
     loader: { '.ttf': 'dataurl' },
   },
 ];

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { Refusal } from '../engine/api/errors';
 import type { TaskView } from '../engine/api/views';
+import { showError } from '../providers/messages';
 import type { Target } from '../providers/rows';
 import { runInTerminal } from '../providers/terminals';
 import { pickTaskOrSchedule } from './pickers';
@@ -31,11 +32,8 @@ export function browseCommands({ workspace, pages, tree }: Services): Commands {
     openInTerminal: onTask(workspace, 'read', async (task, target) => {
       const conversation = conversationFor(await workspace.task(task), target);
       const { project } = workspace.folderOf(task);
-      void runInTerminal(
-        'OpenCode',
-        project,
-        await project.act({ kind: 'open-terminal', task, conversation }),
-      );
+      const terminal = await project.act({ kind: 'open-terminal', task, conversation });
+      runInTerminal('OpenCode', project, terminal).catch(showError);
     }),
 
     async filterTasks() {

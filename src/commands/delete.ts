@@ -44,7 +44,6 @@ export function deleteCommands({ workspace, pages }: Services): Commands {
       const workers = task.uncleanedWorkers;
       if (workers === 0)
         throw new Refusal('not-allowed', 'This task has no worker conversations left to remove.');
-
       const question = `Remove ${count(workers, 'worker conversation')} of “${task.title}”?`;
       if (
         task.cleanups.length === 0 &&

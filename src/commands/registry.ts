@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { failureOf, isRefusal, messageOf } from '../engine/api/errors';
+import { isRefusal, messageOf } from '../engine/api/errors';
 import type { Ability } from '../engine/api/views';
 import { showError } from '../providers/messages';
 import type { Target } from '../providers/rows';
@@ -26,7 +26,7 @@ export function registerCommands(
       try {
         await run(typeof target === 'string' ? { task: target } : (target ?? {}));
       } catch (error) {
-        if (!isRefusal(failureOf(error))) log.error(`${id}: ${messageOf(error)}`);
+        if (!isRefusal(error)) log.error(`${id}: ${messageOf(error)}`);
         void showError(error);
       }
     }),

@@ -1,11 +1,11 @@
+// What a user who has walked away is told.
+
 import type { Announcement } from '../engine/api/project';
 import { describeDay, shorten } from '../engine/api/text';
 import type { InboxEntry } from './inbox';
 import { offer } from './messages';
 import { settingOrDefault } from './settings';
 import type { Workspace } from './workspace';
-
-// What a user who has walked away is told.
 
 export function announce(news: Announcement): void {
   const { title } = news;

@@ -35,9 +35,7 @@ export class RowItems implements vscode.Disposable {
     const registration =
       this.commands.get(row)?.registration ??
       vscode.commands.registerCommand(command, () => this.run(row));
-
     this.commands.set(row, { registration, target });
-
     return { title: target.title, command };
   }
 

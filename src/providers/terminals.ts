@@ -6,8 +6,16 @@ import type { Terminal } from '../engine/api/views';
 export async function runInTerminal(
   name: string,
   project: ProjectApi,
-  { id, directory, binary, args, env }: Terminal,
+  terminal: Terminal,
 ): Promise<void> {
+  try {
+    await run(name, terminal);
+  } finally {
+    await project.act({ kind: 'close-terminal', id: terminal.id });
+  }
+}
+
+async function run(name: string, { directory, binary, args, env }: Terminal): Promise<void> {
   const terminal = vscode.window.createTerminal({
     name,
     cwd: directory,
@@ -26,5 +34,4 @@ export async function runInTerminal(
       resolve();
     });
   });
-  await project.act({ kind: 'close-terminal', id });
 }

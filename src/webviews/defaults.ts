@@ -2,7 +2,6 @@ import path from 'node:path';
 import pLimit from 'p-limit';
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import * as dialogs from '../providers/brief-dialogs';
 import {
   playbookNamed,
   playbooks,
@@ -13,6 +12,7 @@ import {
 import { messageOf } from '../engine/api/errors';
 import { shorten } from '../engine/api/text';
 import type { Profile } from '../engine/api/views';
+import * as dialogs from '../providers/brief-dialogs';
 import { confirm } from '../providers/messages';
 import { saveDelegation, SavedProfiles } from '../providers/saved-defaults';
 import { readSetting } from '../providers/settings';

@@ -110,9 +110,9 @@ async function subjectOf(
     };
   }
   if (kind === 'schedule') {
-    const { title, goal, notes, rule, sources, setup, revision, phase } =
+    const { title, goal, notes, rule, sources, setup, revision, phase, refusals } =
       await workspace.schedule(id);
-    const obstacle = readOnlyBecause[phase];
+    const obstacle = refusals.edit && readOnlyBecause[phase];
     return {
       title: obstacle ? 'Schedule' : 'Edit Schedule',
       folder: workspace.folderOfSchedule(id).key,

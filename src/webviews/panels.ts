@@ -79,7 +79,6 @@ export class Panels<Params> implements vscode.Disposable {
   private adopt(panel: vscode.WebviewPanel, initial: Params): void {
     const { page } = this;
     const key = page.key(initial);
-
     let latest = 0;
     let open = true;
     const post = (message: ToPage | undefined): void =>

@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import ts from 'typescript';
-import { repository } from '../../scripts/paths.mjs';
 import { type Harness, startHarness } from '../../dev/harness';
 import {
   cast,
@@ -18,6 +17,7 @@ import {
   write,
 } from '../../dev/model/moves';
 import { until } from '../../dev/wait';
+import { repository } from '../../scripts/paths.mjs';
 import { ListingCopy, loadEngine } from '../../src/engine/api/client';
 import type { Announcement, ProjectApi, ProjectChange } from '../../src/engine/api/project';
 import type { TaskView } from '../../src/engine/api/views';
@@ -82,6 +82,7 @@ describe('ProjectApi, with every call and change sent through JSON', () => {
       code: 'invalid',
       fields: { goal: 'Say what the task should do.' },
     });
+    await assert.rejects(engine.act({ kind: 'fly' } as never), { code: 'invalid' });
     await assert.rejects(api.task('nothing'), { code: 'not-found' });
     await assert.rejects(api.file('--help'), { code: 'not-found' });
 

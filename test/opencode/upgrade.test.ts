@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { openCodeBinary } from '../../scripts/install/opencode.mjs';
 import { type Harness, startHarness } from '../../dev/harness';
 import { cast, finish, plan, replan, report, shell, step } from '../../dev/model/moves';
 import { sandboxConfig } from '../../dev/sandbox';
 import { until } from '../../dev/wait';
+import { openCodeBinary } from '../../scripts/install/opencode.mjs';
 import { coordinatorOf } from '../../src/engine/model/queries';
 import { runsOf } from '../../src/engine/model/schedule';
 import { gatedCommand } from '../support/opencode';

@@ -78,13 +78,13 @@ export class PaperTask {
         return this.happen(this.required);
       },
     } as unknown as Ports;
-    const book = {
+    const store = {
       get: () => this.task,
       commit: (_id: string, rule: Rule) => this.commit(rule),
       emit: (_id: string, event: TaskEvent) => this.emit(event),
     } as unknown as TaskStore;
-    this.recorder = new Recorder(ports, book);
-    this.checker = new Checker(ports, book, this.recorder);
+    this.recorder = new Recorder(ports, store);
+    this.checker = new Checker(ports, store, this.recorder);
     this.commit(start);
   }
 
@@ -148,7 +148,7 @@ export class PaperTask {
       .catch(() => ({ snapshot: '', differences: {}, running: [] }));
     try {
       const reply = this.commit((tx) => answerCall(tx, call, folderState));
-      if (!reply) await this.checker.verify(this.task.id, call.id, this.checking.signal);
+      if (!reply) await this.checker.check(this.task.id, call.id, this.checking.signal);
       this.advance();
       return reply ?? this.task.calls[call.id] ?? { ok: false, text: 'No reply yet.' };
     } catch (error) {

@@ -28,7 +28,7 @@ export interface ProjectOptions {
   report: (error: unknown) => void;
 }
 
-/** The engine is built apart from its clients, so that none can reach past its interface. */
+/** The engine is a bundle of its own, so a client needs no import of what runs it. */
 export function loadEngine(dist: string): EngineEntry {
   const file = path.join(dist, 'engine.js');
   return createRequire(file)(file) as EngineEntry;

@@ -1,9 +1,8 @@
-import { failureOf } from '../base/errors';
-
 // How a client reads the engine's errors, and refuses in the same way itself.
 
+import { failureOf } from '../base/errors';
+
 export {
-  type ErrorCode,
   type Failure,
   failureOf,
   isRefusal,

@@ -1,3 +1,5 @@
+// What `ProjectApi` returns. All of it is plain JSON.
+
 import type { UnavailableCause } from '../base/errors';
 import type { DailyRule } from '../model/calendar';
 import type { Entry, Schedule, Terms } from '../model/schedule';
@@ -7,19 +9,10 @@ import type { Ask } from '../reports/asks';
 import type { ScheduleAction, TaskAction } from '../rules/allowed';
 import type { Ability } from '../rules/summaries';
 
-// What `ProjectApi` returns. All of it is plain JSON.
-
 export { depths } from '../model/graph';
 export type { DailyRule } from '../model/calendar';
 export type { Change, Version } from '../model/evidence';
-export type {
-  Answer,
-  Catalog,
-  Followable,
-  PermissionRequest,
-  Profile,
-  Question,
-} from '../model/runtime';
+export type { Catalog, PermissionRequest, Profile, Question } from '../model/runtime';
 export type { Entry, Run, Source } from '../model/schedule';
 export type { ShownStepState, StepState, TaskState } from '../model/state';
 export type { Cleanup, CleanupItem } from '../model/task';

@@ -112,6 +112,6 @@ export function failureOf(error: unknown): Failure {
   return { code: codes.find((known) => known === code) ?? 'internal', message, fields };
 }
 
-export function isRefusal({ code }: Failure): boolean {
-  return refusalCodes.some((each) => each === code);
+export function isRefusal(error: unknown): boolean {
+  return error instanceof Error && error.name === 'Refusal';
 }

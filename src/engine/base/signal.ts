@@ -1,3 +1,5 @@
+export type Cancel = () => void;
+
 /** One typed event. Listeners run synchronously, in the order they were added. */
 export class Signal<T = void> {
   private readonly listeners = new Set<(value: T) => void>();
@@ -11,5 +13,3 @@ export class Signal<T = void> {
     for (const listener of [...this.listeners]) listener(value);
   }
 }
-
-export type Cancel = () => void;

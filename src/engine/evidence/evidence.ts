@@ -4,12 +4,22 @@ import type { NamedCheck, Task } from '../model/task';
 import { netChanges } from './changes';
 import { plainForm, writesByName } from './shell-syntax';
 
+/** Every view of a task asks for this, and a task never changes in place. */
+const known = new WeakMap<Task, Evidence>();
+
 /** `named` are checks that a model names now, and that the record does not hold yet. */
 export function evidenceOf(
   task: Task,
   directory = task.directory,
   named: NamedCheck[] = [],
 ): Evidence {
+  if (directory !== task.directory || named.length > 0) return gather(task, directory, named);
+  const evidence = known.get(task) ?? gather(task, directory, named);
+  known.set(task, evidence);
+  return evidence;
+}
+
+function gather(task: Task, directory: string, named: NamedCheck[]): Evidence {
   const here = (activity: { directory: string }): boolean => activity.directory === directory;
   const commands = task.commands.filter(here).sort((a, b) => a.startedAt - b.startedAt);
   const edits = task.edits.filter(here);

@@ -20,7 +20,7 @@ export class Checker {
     private readonly recorder: Recorder,
   ) {}
 
-  async verify(taskId: string, call: string, signal: AbortSignal): Promise<void> {
+  async check(taskId: string, call: string, signal: AbortSignal): Promise<void> {
     const { phase } = this.tasks.get(taskId);
     if (phase.kind !== 'checking') return;
     let folderState: FolderState;

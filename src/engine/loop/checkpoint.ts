@@ -1,12 +1,14 @@
 import * as z from 'zod';
 import { formatVersion, NewerFormat } from '../model/events';
 import type { CheckpointSlot } from '../model/ports';
+import type { ScheduleSummary } from '../model/schedule';
+import type { TaskSummary } from '../rules/summaries';
 
 /**
  * Summaries are worked out by this program's rules, so they are trusted only by the build that
  * made them. Raise this when a summary's shape or meaning changes; journals are not affected.
  */
-const summaryVersion = 2;
+const summaryVersion = 1;
 
 const envelope = z.object({
   format: z.number(),
@@ -17,17 +19,30 @@ const envelope = z.object({
 /** By id: the journal's length when the summary was made, and the summary. */
 export type Rows<Summary> = Record<string, [length: number, summary: Summary]>;
 
-export type Checkpoint = Partial<Record<string, Rows<never>>>;
+interface Checkpoint {
+  tasks: Rows<TaskSummary>;
+  schedules: Rows<ScheduleSummary>;
+}
 
 export function readCheckpoint(slot: CheckpointSlot): Checkpoint {
   const stored = envelope.safeParse(slot.get()).data;
   if (stored && stored.format > formatVersion) throw new NewerFormat(stored.format);
-  return stored?.summaries === summaryVersion ? (stored.ledgers ?? {}) : {};
+  const { tasks, schedules } = (
+    stored?.summaries === summaryVersion ? (stored.ledgers ?? {}) : {}
+  ) as Partial<Checkpoint>;
+  return { tasks: withoutDoubtful(tasks ?? {}), schedules: schedules ?? {} };
 }
 
-export function writeCheckpoint(
-  slot: CheckpointSlot,
-  ledgers: Record<string, Rows<unknown>>,
-): void {
-  slot.set({ format: formatVersion, summaries: summaryVersion, ledgers });
+/** An older row says only in its remark that blockers were accepted, so it is made again from its journal. */
+function withoutDoubtful(rows: Rows<TaskSummary>): Rows<TaskSummary> {
+  return Object.fromEntries(
+    Object.entries(rows).filter(([, row]) => {
+      const summary = row?.[1];
+      return summary?.state !== 'ready' || !summary.remark?.warning || summary.acceptedWithBlockers;
+    }),
+  );
+}
+
+export function writeCheckpoint(slot: CheckpointSlot, checkpoint: Checkpoint): void {
+  slot.set({ format: formatVersion, summaries: summaryVersion, ledgers: checkpoint });
 }

@@ -155,7 +155,7 @@ export class Driver {
       case 'answer':
         return outbox.answer(task, id, attempt);
       case 'verify':
-        return checker.verify(task, id, signal);
+        return checker.check(task, id, signal);
       case 'halt':
         // A message that is on its way would start a turn behind the halt's back.
         await this.landed(task, ['send']);

@@ -1,74 +1,34 @@
-import path from 'node:path';
 import type {
-  Announcement,
   OnProject,
   OnSchedule,
   OnTask,
   OpenCodeFacts,
   ProjectApi,
-  ProjectChange,
   ResultOf,
   UserAction,
 } from '../api/project';
-import type {
-  Depth,
-  Listing,
-  MarkdownDocument,
-  OpenCodeStatus,
-  ProjectStatus,
-  ScheduleRow,
-  Terminal,
-} from '../api/views';
+import type { MarkdownDocument } from '../api/views';
 import { Refusal } from '../base/errors';
-import type { Cancel, Signal } from '../base/signal';
 import { evidenceOf } from '../evidence/evidence';
 import type { Change } from '../model/evidence';
 import { addressOf, nameOf } from '../model/queries';
-import type { Address, Catalog } from '../model/runtime';
-import { type ScheduleSummary, summarizeSchedule } from '../model/schedule';
+import type { Address } from '../model/runtime';
+import { summarizeSchedule } from '../model/schedule';
 import type { Conversation, Task } from '../model/task';
 import { offeredWorktrees } from '../model/worktrees';
 import { withPlaybook } from '../playbooks';
 import { overviewOf } from '../reports/overview';
 import { reportOf } from '../reports/report';
 import { transcriptMarkdown } from '../reports/transcript';
-import type { Project } from './project';
-import {
-  scheduleAnnouncements,
-  scheduleRowOf,
-  scheduleViewOf,
-  taskAnnouncements,
-  taskRowOf,
-  taskViewOf,
-} from './views';
-
-/** What the API needs of the machine, beyond the ports that the loop itself runs on. */
-export interface ProjectHost {
-  readonly project: Project;
-  /** The project's store. */
-  readonly root: string;
-  /** Resolves once it is known whether this window owns the project. */
-  readonly opened: Promise<void>;
-  /** Whether another window is known to own it. */
-  readonly shared: boolean;
-  readonly openCodeStatus: OpenCodeStatus;
-  readonly openCodeStatusChanged: Signal;
-  /** Creating starts nothing, so a draft is checked against the catalog only if it is at hand. */
-  readonly catalogIfRunning: Catalog | undefined;
-  takeOver(): Promise<void>;
-  readFile(version: string): Promise<Buffer>;
-  readDepth(): Promise<Depth>;
-  saveDepth(typed: string): Promise<void>;
-  /** It opens in the first of `directories` that is still there. */
-  openTerminal(conversation: string, directories: string[]): Promise<Terminal>;
-  signInTerminal(): Promise<Terminal>;
-  closeTerminal(id: string): void;
-  close(): Promise<void>;
-}
+import { listingOf, scheduleRow, subscribe } from './listing';
+import type { ProjectHost } from './project';
+import { scheduleViewOf, taskViewOf } from './views';
 
 export function projectApi(host: ProjectHost): ProjectApi {
   const { tasks, schedules, actions, ports } = host.project;
-  /** Ownership is settled first, so that no answer is out of date as it is given. */
+  /** The record can be read at once, in any window. */
+  const read = <T>(work: () => T | Promise<T>): Promise<T> => Promise.resolve().then(work);
+  /** The rest waits until it is known which window owns the project. */
   const opened = async <T>(work: () => T | Promise<T>): Promise<T> => {
     await host.opened;
     return work();
@@ -81,19 +41,19 @@ export function projectApi(host: ProjectHost): ProjectApi {
 
   return {
     list: () => opened(() => listingOf(host)),
-    task: (id) => opened(() => taskViewOf(tasks.get(id), host.shared)),
+    task: (id) => read(() => taskViewOf(tasks.get(id), host.shared)),
     overview: (id, selected) =>
-      opened(() => overviewOf(withPlaybook(tasks.get(id)), { readOnly: host.shared, selected })),
-    document: (id, conversation) => opened(() => documentOf(host, tasks.get(id), conversation)),
+      read(() => overviewOf(withPlaybook(tasks.get(id)), { readOnly: host.shared, selected })),
+    document: (id, conversation) => read(() => documentOf(host, tasks.get(id), conversation)),
     changes: (id, worktree) => opened(() => changesOf(host, tasks.get(id), worktree)),
-    file: (version) => opened(async () => (await host.readFile(version)).toString('base64')),
+    file: (version) => read(async () => (await host.readFile(version)).toString('base64')),
     previewApply: (id, worktree) => opened(() => actions.previewApply(id, worktree)),
     schedule: (id) =>
-      opened(() => {
+      read(() => {
         const schedule = schedules.get(id);
         return scheduleViewOf(schedule, scheduleRow(host, summarizeSchedule(schedule)));
       }),
-    canUseWorktrees: () => opened(() => ports.worktrees.hasGit()),
+    canUseWorktrees: () => read(() => ports.worktrees.hasGit()),
     openCode: (topic) => opened(facts[topic]),
     act: (action) => opened(() => act(host, action) as Promise<ResultOf<typeof action>>),
     subscribe: (listener) => subscribe(host, listener),
@@ -149,6 +109,8 @@ function actOnTask(host: ProjectHost, action: OnTask): Promise<unknown> {
       const { address } = begun(task, action.conversation);
       return host.openTerminal(address.id, [address.directory, task.directory, ports.directory]);
     }
+    default:
+      return refuseUnknown(action);
   }
 }
 
@@ -175,6 +137,8 @@ async function actOnSchedule(host: ProjectHost, action: OnSchedule): Promise<unk
         revision: action.revision,
         catalog: host.catalogIfRunning,
       });
+    default:
+      return refuseUnknown(action);
   }
 }
 
@@ -201,7 +165,13 @@ async function actOnProject(host: ProjectHost, action: OnProject): Promise<unkno
       return host.signInTerminal();
     case 'close-terminal':
       return host.closeTerminal(action.id);
+    default:
+      return refuseUnknown(action);
   }
+}
+
+function refuseUnknown(action: never): never {
+  throw new Refusal('invalid', `There is no action "${(action as UserAction).kind}".`);
 }
 
 async function documentOf(
@@ -214,6 +184,7 @@ async function documentOf(
   const { conversation, address } = begun(task, ref);
   if (conversation.gone)
     throw new Refusal('not-found', 'OpenCode does not have this conversation.');
+  await host.opened;
   const title = `Conversation with ${nameOf(task, conversation)}${conversation.kind === 'coordinator' ? ` of “${task.title}”` : ''}`;
   return {
     title,
@@ -240,72 +211,4 @@ async function changesOf(
   // What Apply would bring includes the user's own edits there. Only the owner may take a snapshot.
   const now = !shared && (await worktrees.snapshot(id, made.base));
   return now ? snapshots.diff(made.base, now) : evidenceOf(task, directory).changes;
-}
-
-function subscribe(host: ProjectHost, send: (change: ProjectChange) => void): Cancel {
-  const { tasks, schedules, reloaded } = host.project;
-  const sendListing = (): void => send({ kind: 'listing', listing: listingOf(host) });
-  const sendStatus = (): void => send({ kind: 'status', status: statusOf(host) });
-  const announce = (announcement: Announcement): void =>
-    send({ kind: 'announcement', announcement });
-
-  const subscriptions = [
-    reloaded.on(sendListing),
-    host.openCodeStatusChanged.on(sendStatus),
-    tasks.changed.on(({ id, events, summaryChanged }) => {
-      if (tasks.unreadable.has(id)) sendStatus();
-      const summary = tasks.summary(id);
-      const schedule = summaryChanged ? schedules.summary(summary?.schedule ?? '') : undefined;
-      const touches = (pattern: RegExp): boolean => events.some(({ type }) => pattern.test(type));
-      send({
-        kind: 'task',
-        id,
-        row: summary && taskRowOf(summary, host.shared),
-        schedule: schedule && scheduleRow(host, schedule),
-        parts: {
-          row: summaryChanged,
-          steps: touches(/^step/),
-          asks: touches(/^(request|decision)-/),
-        },
-      });
-      events.flatMap((event) => taskAnnouncements(tasks.get(id), event)).forEach(announce);
-    }),
-    schedules.changed.on(({ id, events }) => {
-      const summary = schedules.summary(id);
-      const row = summary && scheduleRow(host, summary);
-      send({ kind: 'schedule', id, row });
-      if (row) events.flatMap((event) => scheduleAnnouncements(row, event)).forEach(announce);
-    }),
-  ];
-  sendListing();
-  return () => subscriptions.forEach((cancel) => cancel());
-}
-
-function listingOf(host: ProjectHost): Listing {
-  const { tasks, schedules } = host.project;
-  return {
-    status: statusOf(host),
-    tasks: tasks.summaries().map((summary) => taskRowOf(summary, host.shared)),
-    schedules: schedules.summaries().map((summary) => scheduleRow(host, summary)),
-  };
-}
-
-function statusOf({ project, root, shared, openCodeStatus }: ProjectHost): ProjectStatus {
-  const { access, tasks, ports } = project;
-  return {
-    directory: ports.directory,
-    access:
-      access.kind === 'newer-format'
-        ? access
-        : { kind: access.kind === 'owner' ? 'owner' : shared ? 'read-only' : 'opening' },
-    openCode: openCodeStatus,
-    unreadable: [...tasks.unreadable.values()].map((each) => ({
-      ...each,
-      file: path.join(root, each.file),
-    })),
-  };
-}
-
-function scheduleRow({ project, shared }: ProjectHost, summary: ScheduleSummary): ScheduleRow {
-  return scheduleRowOf(summary, project.tasks.summary(summary.pending ?? ''), shared);
 }

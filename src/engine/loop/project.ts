@@ -1,8 +1,10 @@
+import type { Depth, OpenCodeStatus, Terminal } from '../api/views';
 import { second } from '../base/clock';
 import { Refusal, refuseReadOnly } from '../base/errors';
 import { type Cancel, Signal } from '../base/signal';
 import { NewerFormat } from '../model/events';
 import type { Ports } from '../model/ports';
+import type { Catalog } from '../model/runtime';
 import { readCheckpoint, writeCheckpoint } from './checkpoint';
 import { Engine } from './engine';
 import { ScheduleActions } from './schedule-actions';
@@ -28,10 +30,10 @@ export class Project {
     this.actions = new TaskActions(ports, this.tasks, () => this.engine);
     this.schedules = new ScheduleStore(ports);
     this.scheduleActions = new ScheduleActions(ports, this, () => this.engine);
-    for (const book of [this.tasks, this.schedules])
-      book.changed.on(({ summaryChanged }) => summaryChanged && this.saveSoon());
+    for (const store of [this.tasks, this.schedules])
+      store.changed.on(({ summaryChanged }) => summaryChanged && this.saveSoon());
     this.load(() => {
-      const { tasks = {}, schedules = {} } = readCheckpoint(ports.checkpoint);
+      const { tasks, schedules } = readCheckpoint(ports.checkpoint);
       this.tasks.load(tasks);
       this.schedules.load(schedules);
     });
@@ -101,4 +103,28 @@ export class Project {
       schedules: this.schedules.checkpoint(),
     });
   }
+}
+
+/** What the API needs of the machine, beyond the ports that the loop itself runs on. */
+export interface ProjectHost {
+  readonly project: Project;
+  /** The project's store. */
+  readonly root: string;
+  /** Resolves once it is known whether this window owns the project. */
+  readonly opened: Promise<void>;
+  /** Whether another window is known to own it. */
+  readonly shared: boolean;
+  readonly openCodeStatus: OpenCodeStatus;
+  readonly openCodeStatusChanged: Signal;
+  /** Creating starts nothing, so a draft is checked against the catalog only if it is at hand. */
+  readonly catalogIfRunning: Catalog | undefined;
+  takeOver(): Promise<void>;
+  readFile(version: string): Promise<Buffer>;
+  readDepth(): Promise<Depth>;
+  saveDepth(typed: string): Promise<void>;
+  /** It opens in the first of `directories` that is still there. */
+  openTerminal(conversation: string, directories: string[]): Promise<Terminal>;
+  signInTerminal(): Promise<Terminal>;
+  closeTerminal(id: string): void;
+  close(): Promise<void>;
 }

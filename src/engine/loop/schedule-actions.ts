@@ -1,4 +1,3 @@
-import * as controls from '../rules/controls';
 import { Refusal } from '../base/errors';
 import type { Ports } from '../model/ports';
 import { isHeld, isOver, isUnderway } from '../model/queries';
@@ -12,6 +11,7 @@ import {
   requireAllowedOnSchedule,
   type ScheduleAction,
 } from '../rules/allowed';
+import * as controls from '../rules/controls';
 import { requireInCatalog, requirePossible } from '../rules/drafts';
 import { parseTerms } from '../rules/schedule-terms';
 import type { Engine } from './engine';

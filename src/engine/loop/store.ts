@@ -33,7 +33,7 @@ export interface Unreadable {
 const mostCached = 20;
 
 /** A folder of journals, one for each task or schedule. Summaries stay in memory; states are read on demand. */
-export class Store<State, Event, Summary> {
+class Store<State, Event, Summary> {
   readonly changed = new Signal<{ id: string; events: Event[]; summaryChanged: boolean }>();
   readonly unreadable = new Map<string, Unreadable>();
   private readonly rows = new Map<string, [number, Summary]>();

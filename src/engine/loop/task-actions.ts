@@ -1,4 +1,3 @@
-import * as controls from '../rules/controls';
 import type { ApplyPreview } from '../api/views';
 import { messageOf, Refusal } from '../base/errors';
 import { longText, parseFields } from '../base/schemas';
@@ -9,6 +8,7 @@ import type { Origin, Task } from '../model/task';
 import { playbooks } from '../playbooks';
 import { requireAllowed } from '../rules/allowed';
 import { answerRequest, settleDecision } from '../rules/answers';
+import * as controls from '../rules/controls';
 import {
   catalogProblem,
   freeze,
@@ -21,7 +21,7 @@ import { Cleaner } from './cleaner';
 import type { Engine } from './engine';
 import type { TaskStore } from './store';
 
-/** What a user can do to a task. Commands, pages and the API all come through here. */
+/** What a user can do to a task.  */
 export class TaskActions {
   readonly cleaner: Cleaner;
 

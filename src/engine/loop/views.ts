@@ -1,3 +1,5 @@
+// Turns the engine's records into what `ProjectApi` returns.
+
 import type { Announcement } from '../api/project';
 import type { ScheduleRow, ScheduleView, TaskRow, TaskView } from '../api/views';
 import { dotted } from '../base/prose';
@@ -19,8 +21,6 @@ import { taskStateLabels, worktreeName, worktreeStatus } from '../reports/status
 import { refusalsOf, scheduleRefusalsOf } from '../rules/allowed';
 import { abilitiesOf, scheduleAbilitiesOf, summarize, type TaskSummary } from '../rules/summaries';
 import { retryDelay } from '../rules/triggers';
-
-// Turns the engine's records into what `ProjectApi` returns.
 
 export function taskRowOf(summary: TaskSummary, readOnly: boolean): TaskRow {
   const { id, title, createdAt, state, remark, schedule } = summary;

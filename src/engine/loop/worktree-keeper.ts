@@ -70,7 +70,6 @@ export class WorktreeKeeper {
     const { worktree, merge, edited } = await this.merge(taskId, id);
     return {
       files: (await snapshots.diff(merge.current, merge.merged)).length,
-
       folderMoved: merge.current !== worktree.made?.start,
       worktreeMoved: edited,
       ignored: await worktrees.ignoredSince(id, worktree.made?.at ?? 0),

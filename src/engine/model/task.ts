@@ -284,7 +284,7 @@ export interface Worktree {
   throwaway: boolean;
   /** Snapshots of the user's files that it began with, and of itself once it was set up. */
   made?: { start: string; base: string; at: number };
-  /** Absent until the task is over. */
+  /** What became of its work. Absent until the task is over. */
   fate?:
     | { kind: 'kept'; result: string; files: number }
     | { kind: 'applied' | 'discarded' | 'unneeded' };

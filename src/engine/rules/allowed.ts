@@ -51,7 +51,6 @@ export function obstacleTo(task: Task, action: TaskAction): string | undefined {
   const halting = isHalting(task);
   const hasSurvivors = survivorsOf(task).length > 0;
   const { kind } = task.phase;
-
   const unless = (allowed: boolean): string | undefined =>
     allowed ? undefined : `The task is ${kind === 'prepared' ? 'not started' : kind}.`;
   switch (action) {

@@ -1,4 +1,3 @@
-import * as prompts from '../prompts/coordinator';
 import { Refusal } from '../base/errors';
 import { limits } from '../base/limits';
 import { noRetries } from '../model/apply';
@@ -6,6 +5,7 @@ import { roleOf } from '../model/playbook';
 import { engineDecision, findStep, isUndelivered, isUnderway, resultOf } from '../model/queries';
 import type { Answer, Question, Request } from '../model/runtime';
 import type { Decision } from '../model/task';
+import * as prompts from '../prompts/coordinator';
 import { decisionAnswer } from '../prompts/worker';
 import { requireAllowed } from './allowed';
 import { extendedBudget } from './budget';

@@ -1,4 +1,3 @@
-import * as prompts from '../prompts/coordinator';
 import { minute } from '../base/clock';
 import { roleOf } from '../model/playbook';
 import {
@@ -16,6 +15,7 @@ import {
   unconfirmedOperation,
 } from '../model/queries';
 import type { Conversation, Step, Task } from '../model/task';
+import * as prompts from '../prompts/coordinator';
 import { assignment } from '../prompts/worker';
 import { limitsReached } from './budget';
 import { tellCoordinator } from './controls';

@@ -13,8 +13,7 @@ import type { ProjectOptions } from '../api/client';
 import { newId } from '../api/project';
 import type { Depth, OpenCodeStatus, Terminal } from '../api/views';
 import type { Cancel, Signal } from '../base/signal';
-import { Project } from '../loop/project';
-import type { ProjectHost } from '../loop/project-api';
+import { Project, type ProjectHost } from '../loop/project';
 import type { Catalog } from '../model/runtime';
 
 export type LocalOptions = ProjectOptions & Pick<LifetimeOptions, 'idleMs' | 'silenceMs'>;

@@ -11,15 +11,15 @@ const object = () => verify({ outcome: 'failed', summary: 'It leaks.' });
 const retireLast = () =>
   t.call('coordinator', replan({ retire: [{ key: t.task.steps.at(-1)?.key }] }));
 const work = () => t.work();
-type Deeds = (() => unknown)[];
-async function play(activities: Deeds) {
-  for (const activity of activities) await activity();
+type Moves = (() => unknown)[];
+async function play(moves: Moves) {
+  for (const move of moves) await move();
 }
 
 describe('Ready', () => {
   beforeEach(() => void (t = new PaperTask()));
 
-  const granted: [string, Deeds, object][] = [
+  const granted: [string, Moves, object][] = [
     ['for a change that the coordinator checked', [work, test], {}],
     ['without check or Risk line when nothing changed', [], { checks: [], risk: undefined }],
     ['without a command for prose', [() => t.work({ file: 'README.md' })], { checks: [] }],
@@ -35,15 +35,15 @@ describe('Ready', () => {
       risk(2),
     ],
   ];
-  for (const [behaviour, activities, claim] of granted) {
+  for (const [behaviour, moves, claim] of granted) {
     it(`is granted ${behaviour}`, async () => {
-      await play(activities);
+      await play(moves);
       assert.match((await close(claim)).text, /is Ready/);
       assert.deepEqual(t.task.phase, { kind: 'ready', accepted: [] });
     });
   }
 
-  const refused: [string, Deeds, object, RegExp][] = [
+  const refused: [string, Moves, object, RegExp][] = [
     [
       'while a step is open',
       [() => t.call('coordinator', plan(step('a'))), test],
@@ -114,9 +114,9 @@ describe('Ready', () => {
       /does not count against you/,
     ],
   ];
-  for (const [behaviour, activities, claim, message] of refused) {
+  for (const [behaviour, moves, claim, message] of refused) {
     it(`is refused ${behaviour}`, async () => {
-      await play(activities);
+      await play(moves);
       assertRefused(await close(claim), message);
       assert.equal(t.state, 'working');
     });
@@ -148,7 +148,7 @@ describe('Ready', () => {
   });
 
   const userEdits = () => t.userSaves('b.js');
-  const rests: [string, Deeds, string][] = [
+  const rests: [string, Moves, string][] = [
     [
       'goes to the user when asked for three times with nothing supplied',
       [work, close, close, close],
@@ -161,7 +161,7 @@ describe('Ready', () => {
     ],
     [
       'stays open however often the user edits',
-      [work, ...Array<Deeds>(5).fill([test, userEdits, close]).flat()],
+      [work, ...Array<Moves>(5).fill([test, userEdits, close]).flat()],
       'working',
     ],
     [
@@ -170,9 +170,9 @@ describe('Ready', () => {
       'needs-decision',
     ],
   ];
-  for (const [behaviour, activities, state] of rests) {
+  for (const [behaviour, moves, state] of rests) {
     it(behaviour, async () => {
-      await play(activities);
+      await play(moves);
       assert.equal(t.state, state);
     });
   }
@@ -191,7 +191,7 @@ describe('a correction', () => {
     ['when workers keep failing a check', [giveUp], 3],
     ['when verifiers keep objecting', [work, object], 3],
     ['once a command that nobody names has failed twice', [work, () => fail()], 4],
-  ] as [string, Deeds, number][]) {
+  ] as [string, Moves, number][]) {
     it(`is allowed twice for the same blocker ${behaviour}`, async () => {
       for (let n = 0; n < 8 && t.state === 'working'; n++) await play(round);
       assert.equal(t.task.steps.filter(({ writes }) => writes).length, allowed);
@@ -206,14 +206,14 @@ describe('a correction', () => {
     assert.equal(t.task.decisions[0]?.why, '- The check `lint` failed (exit 1).');
   });
 
-  for (const [behaviour, activities] of [
+  for (const [behaviour, moves] of [
     ['a test that a worker wrote to fail', [reportTest]],
     ['a run that was interrupted', [reportTest, () => test({ exit: 'interrupted' })]],
     ['a search that found nothing', [work, () => fail('grep x')]],
     ["a check that the user's edit made stale", [work, test, () => t.userSaves('b.js'), close]],
-  ] as [string, Deeds][]) {
+  ] as [string, Moves][]) {
     it(`is not spent on ${behaviour}`, async () => {
-      await play([...activities, work]);
+      await play([...moves, work]);
       assert.deepEqual(t.task.retryCounts.corrections, []);
     });
   }

@@ -121,7 +121,7 @@ export function clientEnv(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
 }
 
 /** That, with the plugin added to whatever inline config the user has. */
-export function serverEnv(
+function serverEnv(
   env: NodeJS.ProcessEnv,
   pluginFolder: string,
   options: PluginOptions,

@@ -2,7 +2,7 @@ import type { Generation } from './adapter';
 import { OpenCode1 } from './v1/adapter';
 import { OpenCode2 } from './v2/adapter';
 
-export const openCode1: Generation = {
+const openCode1: Generation = {
   major: 1,
   oldestMinor: 19,
   serveArgs: ['serve'],
@@ -14,7 +14,7 @@ export const openCode1: Generation = {
   connect: (endpoint, { directory }) => new OpenCode1(endpoint, directory),
 };
 
-export const openCode2: Generation = {
+const openCode2: Generation = {
   major: 2,
   oldestMinor: 2,
   serveArgs: ['serve', '--stdio'],

@@ -138,7 +138,7 @@ export class Server {
 const reconnectMs = 500;
 
 /** Follows the server's events until `signal`, reconnecting when they end or fall silent. */
-export async function followEvents(
+async function followEvents(
   adapter: Adapter,
   onNotice: (notice: Notice) => void,
   { signal, silenceMs, log }: { signal: AbortSignal; silenceMs: number; log: Log },

@@ -1,8 +1,8 @@
-import type { Commit, TaskEvent } from '../../model/events';
-import type { AskedRequest, DecisionOption, DecisionSpec, RetryCounts } from '../../model/task';
-
 // Format 1 knows a decision's options only by their labels, and has older names for a few fields.
 // This is the only file that knows so.
+
+import type { Commit, TaskEvent } from '../../model/events';
+import type { AskedRequest, DecisionOption, DecisionSpec, RetryCounts } from '../../model/task';
 
 type Event<Type extends TaskEvent['type']> = Extract<TaskEvent, { type: Type }>;
 type Respelled = 'request-closed' | 'decision-raised' | 'decision-closed' | 'retries-counted';

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import * as prompts from './prompts';
 import { bullets, listed } from '../../base/prose';
 import { commandText, shortText } from '../../base/schemas';
 import { evidenceOf } from '../../evidence/evidence';
@@ -9,6 +8,7 @@ import type { Task } from '../../model/task';
 import { code, plain } from '../../reports/markdown';
 import { artifactsOf, mustCover, mustPass } from '../gates';
 import { implementer } from './fixing';
+import * as prompts from './prompts';
 
 const finding = z.object({
   severity: z.enum(['high', 'medium', 'low']),

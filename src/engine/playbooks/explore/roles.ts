@@ -111,6 +111,7 @@ export const decider: Role<z.output<typeof choice>> = {
       why: recommendation ? `The decider recommends: ${plain(recommendation)}` : '',
       options: [
         ...options.map((each) => ({ label: each.label, description: describe(each) })),
+        // The decider may have offered it already, and two options must not read the same.
         ...(options.some(({ label }) => label === leaveOpen.label) ? [] : [leaveOpen]),
       ],
     }),

@@ -35,7 +35,7 @@ describe('Opening a store on a real disk', () => {
   for (const [name, value] of [
     ['empty', undefined],
     ['not a checkpoint', 'junk'],
-    ['damaged', { format: 1, summaries: 2, ledgers: { tasks: 7 } }],
+    ['damaged', { format: 1, summaries: 1, ledgers: { tasks: 7 } }],
   ]) {
     it(`rebuilds from the journals when the checkpoint is ${name as string}`, async () => {
       await reopen(() => (harness.memento.value = value));
@@ -51,6 +51,14 @@ describe('Opening a store on a real disk', () => {
     harness.actions.create({ goal: 'Third' });
     await reopen(() => (harness.memento.value = old));
     assert.deepEqual(titles(), ['Renamed', 'Third']);
+  });
+
+  it('does not take an older row at its word on whether blockers were accepted', async () => {
+    await reopen(() => {
+      const [, row] = (harness.memento.value as any).ledgers.tasks[first];
+      Object.assign(row, { state: 'ready', remark: { text: 'Accepted', warning: true } });
+    });
+    assert.equal(harness.project.tasks.summary(first)?.state, 'prepared');
   });
 
   it('drops a torn tail, and writes on from the last whole record', async () => {
