@@ -78,7 +78,7 @@ export async function races({ runs, generation }: Options): Promise<Figure[]> {
 async function runTask(harness: Harness, graph: Node[]) {
   const add = graph.map(({ key, dependsOn, writes }) => step(key, { dependsOn, writes }));
   const script = cast({
-    coordinator: [replan({ add, briefing: { summary: 'Planned.' } }), 'Waiting.', finish()],
+    coordinator: [replan({ add, briefing: { summary: 'Planned.' } }), finish()],
     ...Object.fromEntries(graph.map(({ key, command }) => [key, [shell(command), report()]])),
   });
   const watch = watchHandOffs(harness);

@@ -1,4 +1,4 @@
-import pWaitFor from 'p-wait-for';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Polls until `probe` gives something truthy, and returns that. `what` completes "waiting for…". */
 export async function waitFor<T>(
@@ -7,17 +7,16 @@ export async function waitFor<T>(
   timeoutMs = 45_000,
   interval = 50,
 ) {
-  const fallback = () => {
-    throw new Error(
-      `Gave up after ${timeoutMs} ms waiting for ${typeof what === 'string' ? what : what()}`,
-    );
-  };
-  let value: T;
-  await pWaitFor(async () => Boolean((value = await probe())), {
-    interval,
-    timeout: { milliseconds: timeoutMs, fallback },
-  });
-  return value!;
+  const deadline = Date.now() + timeoutMs;
+  for (;;) {
+    const value = await probe();
+    if (value) return value;
+    if (Date.now() > deadline)
+      throw new Error(
+        `Gave up after ${timeoutMs} ms waiting for ${typeof what === 'string' ? what : what()}`,
+      );
+    await sleep(interval);
+  }
 }
 
 /** For a probe that is cheap, and whose own text says enough. */

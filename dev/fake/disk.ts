@@ -1,5 +1,6 @@
 import path from 'node:path';
 import type { Disk } from '../../src/engine/adapters/store/disk';
+import type { CheckChoice, CheckStore, KeptRun } from '../../src/engine/model/ports';
 
 export class FakeDisk implements Disk {
   readonly files = new Map<string, Buffer>();
@@ -24,7 +25,23 @@ export class FakeDisk implements Disk {
     if (this.full) throw new Error('ENOSPC: no space left on device');
   }
 
+  replace(file: string, data: Buffer) {
+    if (this.full) throw new Error('ENOSPC: no space left on device');
+    this.files.set(file, data);
+  }
+
   remove(file: string) {
     this.files.delete(file);
   }
+}
+
+export function fakeCheckStore(): CheckStore {
+  const results = new Map<string, KeptRun>();
+  let chosen: CheckChoice | undefined;
+  return {
+    result: (key) => results.get(key.join()),
+    keep: (key, run) => void results.set(key.join(), run),
+    choice: () => chosen,
+    remember: (choice) => void (chosen = choice),
+  };
 }

@@ -1,11 +1,11 @@
 import { describeFault } from '../../src/engine/adapters/opencode/faults';
 import { type Clock, sleep } from '../../src/engine/base/clock';
+import type { CommandOutcome, Exit } from '../../src/engine/model/evidence';
 import type {
   Answer,
   ConversationSpec,
   EndedAction,
   Ending,
-  Exit,
   Notice,
   PastAction,
   Reply,
@@ -61,6 +61,11 @@ export class FakeServer {
   /** The whole working folder, as a number that every edit raises. */
   files = 0;
   readonly commands: { command: string; exit: Exit; files: number }[] = [];
+  /** How a command ends on the files as they are now. */
+  outcomeOf = (command: string): CommandOutcome => ({
+    exit: Number(/^exit (\d+)/.exec(command)?.[1] ?? 0),
+    output: '',
+  });
   latency = () => 1;
   /** Whether the plugin misses the reply to a tool call, and so delivers the call again. */
   repeatsCall = () => false;
@@ -68,9 +73,8 @@ export class FakeServer {
 
   constructor(private readonly clock: Clock) {}
 
-  open(spec: Omit<ConversationSpec, 'ref'> & { ref?: string }) {
+  open(spec: Omit<ConversationSpec, 'ref'> & { ref?: string }, id = this.newId('ses')) {
     const empty = { messages: [], replies: [], results: [], actions: [] };
-    const id = this.newId('ses');
     const conversation: FakeConversation = { ...spec, ...empty, id, ending: { kind: 'cut' } };
     this.conversations.set(id, conversation);
     return conversation;
@@ -182,13 +186,13 @@ export class FakeServer {
       }
       const begun = { kind: 'command', call, command, folder: at.directory } as const;
       await during(this.hook((host) => host.actionStarted(at, begun)));
-      const operand = (name: string) =>
-        Number(new RegExp(`^${name} (\\d+)`).exec(command)?.[1] ?? 0);
+      const seconds = Number(/^sleep (\d+)/.exec(command)?.[1] ?? 0);
       const { files } = this;
+      const outcome = this.outcomeOf(command);
       turn.command = command;
-      await during(sleep(this.clock, operand('sleep') * 1000 + this.latency()));
+      await during(sleep(this.clock, seconds * 1000 + this.latency()));
       turn.command = undefined;
-      action = { ...begun, exit: operand('exit'), output: '' };
+      action = { ...begun, ...outcome };
       this.commands.push({ command, exit: action.exit, files });
     } else {
       if (conversation.readOnly) return 'There is no such tool.';

@@ -11,7 +11,7 @@ import { stateOf, type TaskState } from '../../src/engine/model/state';
 import type { Task } from '../../src/engine/model/task';
 import { testSettings } from '../settings';
 import { FakeClock } from './clock';
-import { FakeDisk } from './disk';
+import { fakeCheckStore, FakeDisk } from './disk';
 import { type Call, FakeRuntime, type Network } from './runtime';
 import { FakeServer } from './server';
 
@@ -27,6 +27,9 @@ export class World {
   readonly committed = new Signal<{ task: Task; events: TaskEvent[] }>();
   readonly logged = new Signal<string>();
   readonly reported: unknown[] = [];
+  readonly checkStore = fakeCheckStore();
+  /** Those that the engine reads for itself, such as its config. */
+  readonly files: Record<string, string> = {};
   checkpoint: unknown;
   /** The window dies in a later write, of which this share reaches the disk. */
   doom?: { writesLeft: number; share: number };
@@ -96,6 +99,10 @@ export class World {
           requireAlive();
           disk.remove(file);
         },
+        replace(file, data) {
+          requireAlive();
+          disk.replace(file, data);
+        },
         writeAt: (file, offset, data) => {
           requireAlive();
           const { doom } = this;
@@ -114,7 +121,10 @@ export class World {
       snapshots: {
         take: () => Promise.resolve(`files-${server.files}`),
         diff: (from, to) => Promise.resolve(from === to ? [] : [{ path: 'code.js', from, to }]),
+        read: (version) => Promise.resolve(Buffer.from(version)),
       },
+      readFile: (_directory, name) => this.files[name],
+      checkStore: this.checkStore,
       worktrees: {
         hasGit: () => true,
         folderOf: (id) => `/worktrees/${id}`,
@@ -127,10 +137,12 @@ export class World {
         write: () => Promise.resolve([]),
         remove: () => Promise.resolve(),
       },
-      runUserCommand: (command) =>
+      runUserCommand: (command, { signal }) =>
         new Promise((resolve) => {
-          server.commands.push({ command, exit: 0, files: server.files });
-          clock.after(500, () => resolve({ exit: 0, output: '' }));
+          const outcome = server.outcomeOf(command);
+          server.commands.push({ command, exit: outcome.exit, files: server.files });
+          clock.after(500, () => resolve(outcome));
+          signal.addEventListener('abort', () => resolve({ exit: 'interrupted', output: '' }));
         }),
       settings: this.settings,
       log: { info: log, warn: log, error: log },

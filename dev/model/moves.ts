@@ -20,6 +20,7 @@ export const step = (key: string, more = {}) => ({
 });
 export const plan = (...add: object[]) => replan({ add });
 export const replan = (args: object) => ({ tool: 'taskwright_plan', args });
+export const check = { tool: 'taskwright_check', args: {} };
 export const report = (more = {}) => ({
   tool: 'taskwright_report',
   args: { outcome: 'completed', summary: 'Done.', ...more },

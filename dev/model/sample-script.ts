@@ -1,4 +1,5 @@
-import { briefing, replan, report, type Sample } from './moves';
+import { isDeepStrictEqual } from 'node:util';
+import { briefing, check, replan, report, type Sample, shell } from './moves';
 import { compare } from './samples/compare';
 import { debug } from './samples/debug';
 import { deliver } from './samples/deliver';
@@ -22,21 +23,25 @@ export const sampleScript: Script = (request) => {
   return coordinate(samples[name], request);
 };
 
+const isSuite = (move?: Move) => isDeepStrictEqual(move, shell('npm test'));
+
 function work(request: ModelRequest): Move {
   const moves = Object.values(samples)
     .map((each) => (request.step ? each.workers[request.step] : each.sealed?.(request)))
     .find(Boolean);
-  return (
-    moves?.[request.repliesThisTurn] ??
-    report({ outcome: 'failed', summary: 'The script has run out.' })
-  );
+  const move = moves?.[request.repliesThisTurn];
+  if (isSuite(move) && request.prompts[0].includes('call taskwright_check')) return check;
+  return move ?? report({ outcome: 'failed', summary: 'The script has run out.' });
 }
 
 function coordinate(sample: Sample, { prompts, results, repliesThisTurn }: ModelRequest): Move {
   const prompt = prompts.at(-1) ?? '';
   if (!results.some((result) => result.includes('The plan is accepted'))) return sample.plan;
-  if (prompt.includes('Nothing is left to run'))
-    return sample.closing[repliesThisTurn] ?? 'That is all that I can do.';
+  if (prompt.includes('Nothing is left to run')) {
+    const proven = prompt.includes('Ready needs nothing more');
+    const moves = sample.closing.filter((move) => !proven || !isSuite(move));
+    return moves[repliesThisTurn] ?? 'That is all that I can do.';
+  }
   if (prompts.length === 1 || repliesThisTurn > 0) return 'The steps are under way.';
   const interrupted = /interrupted part-way.*\n((?:- .*\n?)+)/
     .exec(prompt)?.[1]

@@ -2,6 +2,7 @@ import type { TaskActions } from '../../src/engine/loop/task-actions';
 import { openDecisions, openRequests } from '../../src/engine/model/queries';
 import type { Task } from '../../src/engine/model/task';
 import { allowedActions, type TaskAction } from '../../src/engine/rules/allowed';
+import { suiteCommand } from './checks';
 import type { Action, Sim } from './parts';
 import { scheduleMoves } from './schedules';
 
@@ -14,6 +15,7 @@ const buttons = {
   edit: (actions, { id, goal, revision }) => actions.edit(id, { goal: `${goal}!` }, revision),
   delete: (actions, { id }) => actions.cleaner.delete(id, true),
   resend: (actions, { id }) => actions.refreshAndResend(id),
+  'skip-baseline': (actions, { id }) => actions.skipBaseline(id),
   'retry-halt': (actions, { id }) => actions.retryHalt(id),
 } satisfies Partial<Record<TaskAction, (actions: TaskActions, task: Task) => Promise<unknown>>>;
 
@@ -30,6 +32,7 @@ const userActions: Action[] = [
   button('delete', 1),
   button('resend', 2),
   button('retry-halt', 1),
+  button('skip-baseline', 2),
   onTask('check status', 1, (sim, { id }) =>
     sim.click('check', id, () => sim.world.actions.checkStatus(id)),
   ),
@@ -97,6 +100,7 @@ export function createTask(sim: Sim, start: boolean) {
   const draft = {
     goal: 'Fix the total.',
     delegation: sim.pick(['subagents', 'independent']),
+    checks: sim.pick([undefined, [suiteCommand], [suiteCommand]]),
     requiredChecks: sim.pick([[], [], ['npm run lint']]),
     budget: sim.pick([{}, {}, {}, { requests: 12 }, { cost: 0.2 }, { minutes: 1 }]),
   };
@@ -114,6 +118,7 @@ export function attendTo(sim: Sim, task: Task) {
     if (name === 'start' && task.origin?.kind === 'run' && task.phase.kind === 'prepared') continue;
     if (allowedActions(task).includes(name)) press(sim, name, task);
   }
+  if (allowedActions(task).includes('skip-baseline')) press(sim, 'skip-baseline', task);
   for (const { request } of openRequests(task)) {
     const answer = { kind: 'permission', choice: sim.pick(['once', 'reject'] as const) } as const;
     sim.click('answer', id, () => actions.answer(id, request.id, answer));

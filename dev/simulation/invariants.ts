@@ -4,11 +4,13 @@ import { isUnderway, stepOf } from '../../src/engine/model/queries';
 import type { Task } from '../../src/engine/model/task';
 import { summarize } from '../../src/engine/rules/summaries';
 import type { FakeConversation } from '../fake/server';
+import { checkInvariants } from './checks';
 import type { Invariant, Sim } from './parts';
 import { scheduleInvariants } from './schedules';
 
 export const invariants: Invariant[] = [
   ...scheduleInvariants,
+  ...checkInvariants,
   {
     name: 'Creating starts nothing',
     watch: (sim) => ({

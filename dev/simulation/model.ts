@@ -1,8 +1,20 @@
 import { hasWorkLeftToRun, isDone, openDecisions } from '../../src/engine/model/queries';
 import type { Task } from '../../src/engine/model/task';
 import type { FakeServer } from '../fake/server';
-import { checks, finish, plan, replan, report, shell, step, subagent, write } from '../model/moves';
+import {
+  check,
+  checks,
+  finish,
+  plan,
+  replan,
+  report,
+  shell,
+  step,
+  subagent,
+  write,
+} from '../model/moves';
 import type { ModelRequest, Move } from '../model/scripted-model';
+import { suiteCommand } from './checks';
 import type { Sim } from './parts';
 
 const decision = { question: 'Which currency?', options: [{ label: 'Euro' }, { label: 'Yen' }] };
@@ -23,6 +35,7 @@ export function randomModel(sim: Sim): FakeServer['script'] {
 
 function work(sim: Sim, { step: key, repliesThisTurn }: ModelRequest): Move {
   const summary = `By ${key}.`;
+  if (repliesThisTurn === 0 && sim.chance(0.3)) return write('code.js', '');
   if (sim.calm) return repliesThisTurn % 4 === 3 ? 'I am done.' : report({ summary });
   return sim.pick<Move>([
     ...Array(5).fill(report({ summary })),
@@ -30,6 +43,7 @@ function work(sim: Sim, { step: key, repliesThisTurn }: ModelRequest): Move {
     report({ summary, outcome: 'needs-decision', decision }),
     write('code.js', ''),
     write('code.js', ''),
+    check,
     shell('sleep 2'),
     shell('sleep 20'),
     shell('touch file'),
@@ -53,7 +67,8 @@ function coordinate(sim: Sim, task: Task, { repliesThisTurn }: ModelRequest): Mo
       replan({ rewire: [{ key, dependsOn: [sim.pick(task.steps).key] }] }),
       { tool: 'taskwright_interrupt', args: { key: retired?.key ?? key } },
       finish({ outcome: 'needs-decision', decision }),
-      finish(checks('npm test')),
+      finish({ outcome: 'needs-decision', decision, ...checks(suiteCommand) }),
+      finish(checks(suiteCommand)),
       shell('sleep 3'),
       sim.pick(['I will do it soon.', badKey]),
     ]);
@@ -62,7 +77,10 @@ function coordinate(sim: Sim, task: Task, { repliesThisTurn }: ModelRequest): Mo
   const stuck = open.filter(({ status }) => status === 'failed' || status === 'blocked');
   if (stuck.length) return replan({ retry: stuck.map(({ key }) => ({ key })) });
   if (hasWorkLeftToRun(task)) return 'The steps are under way.';
-  return [shell('npm test'), finish(checks('npm test'))];
+  // It calls any failure a known one, as often as not.
+  const knownFailure = sim.pick([undefined, 'It is old.']);
+  const close = finish({ checks: [{ command: suiteCommand, knownFailure }] });
+  return task.setup.checks && sim.chance(0.7) ? close : [shell(suiteCommand), close];
 }
 
 function newSteps(sim: Sim, task: Task) {

@@ -5,6 +5,10 @@ import type { World } from '../fake/world';
 
 /** What a move, a model or an invariant sees of the simulation. */
 export interface Sim {
+  /** Which tests fail on each version of the files. */
+  readonly suite: (files: number) => string[];
+  /** The situations that it has met, so that a test can tell that an invariant had something to judge. */
+  readonly seen: Set<string>;
   readonly world: World;
   /** The chance that a call or a notice goes astray. */
   loss: number;

@@ -5,6 +5,7 @@ import { isOver } from '../../src/engine/model/queries';
 import { isLive } from '../../src/engine/model/state';
 import { World } from '../fake/world';
 import { actions, attendTo, createTask } from './actions';
+import { runSuite, suiteCommand, suites } from './checks';
 import { invariants } from './invariants';
 import { randomModel } from './model';
 import type { Sim, Watch } from './parts';
@@ -30,10 +31,14 @@ type Scenario = typeof scenarios extends fc.Arbitrary<infer Value> ? Value : nev
 /** Says what went wrong with a seed, if anything. `trace` hears its story, shortened by `shrink`. */
 export async function runSeed(
   seed: number,
-  { trace, shrink = false }: { trace?: (line: string) => void; shrink?: boolean } = {},
+  {
+    trace,
+    shrink = false,
+    seen,
+  }: { trace?: (line: string) => void; shrink?: boolean; seen?: Set<string> } = {},
 ) {
   const property = fc.asyncProperty(scenarios, (scenario) =>
-    new Simulation(scenario, shrink ? undefined : trace).run(),
+    new Simulation(scenario, shrink ? undefined : trace, seen).run(),
   );
   const result = await fc.check(property, {
     seed,
@@ -48,6 +53,7 @@ export async function runSeed(
 
 export class Simulation implements Sim {
   readonly world = new World();
+  readonly suite: Sim['suite'];
   loss = 0;
   calm = false;
   readonly clicks = new Set<{ action: string; task: string }>();
@@ -58,10 +64,14 @@ export class Simulation implements Sim {
   constructor(
     private readonly scenario: Scenario,
     private readonly trace?: (line: string) => void,
+    readonly seen = new Set<string>(),
   ) {
     this.state = scenario.dice;
     const { world } = this;
     const { server, network } = world;
+    this.suite = this.pick(suites);
+    server.outcomeOf = (command) =>
+      command === suiteCommand ? runSuite(this) : { exit: 0, output: '' };
     server.script = randomModel(this);
     server.latency = () => this.pick([1, 5, 20, 80]);
     server.repeatsCall = () => this.chance(this.loss);

@@ -18,8 +18,8 @@ export function browseCommands({ workspace, pages, tree }: Services): Commands {
     openOverview: onTask(workspace, 'view', (task, { step }) =>
       pages.overview.open({ task, step }, step !== undefined),
     ),
-    openReport: onTask(workspace, 'read', async (task) => {
-      pages.document.open({ task });
+    openReport: onTask(workspace, 'read', async (task, { run }) => {
+      pages.document.open({ task, run });
       await vscode.commands.executeCommand('setContext', 'taskwright.reportOpened', true);
     }),
 

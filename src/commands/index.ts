@@ -1,6 +1,7 @@
 import type * as vscode from 'vscode';
 import { browseCommands } from './browse';
 import { changeCommands } from './changes';
+import { checkCommands } from './checks';
 import { controlCommands } from './control';
 import { createCommands } from './create';
 import { defaultsCommands } from './defaults';
@@ -13,6 +14,7 @@ import { setupCommands } from './setup';
 const groups = [
   browseCommands,
   changeCommands,
+  checkCommands,
   controlCommands,
   createCommands,
   defaultsCommands,

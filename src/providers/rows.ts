@@ -10,6 +10,8 @@ export interface Target {
   ask?: string;
   conversation?: string;
   worktree?: string;
+  /** One of a task's commands, by its number. */
+  run?: number;
   folder?: string;
 }
 

@@ -41,7 +41,8 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
       this.items,
       workspace.onDidChange((change) => {
         if (change.kind === 'task') this.follow(change);
-        else if (change.kind !== 'announcement') this.changes.fire(undefined);
+        else if (change.kind !== 'announcement' && change.kind !== 'check-progress')
+          this.changes.fire(undefined);
       }),
     ];
   }

@@ -4,7 +4,7 @@ import { Refusal } from '../engine/api/errors';
 import type { Ask, TaskView } from '../engine/api/views';
 import type { Workspace } from '../providers/workspace';
 import { type Html, toHtml } from './html';
-import { openFile } from './navigation';
+import { follow } from './navigation';
 import type { Page, PageContext } from './panels';
 import { callsWith } from './protocol';
 
@@ -54,6 +54,18 @@ function answerCalls(workspace: Workspace) {
     decide: call(z.string(), (option, { params: shown }) =>
       workspace.act({ kind: 'decide', ...shown, option }),
     ),
+    correct: call(
+      z.object({ command: z.string(), folder: z.string() }),
+      async (from, { params: { task } }) => {
+        const to = await vscode.window.showInputBox({
+          title: 'Correct the check',
+          prompt: 'Taskwright runs it on your machine, and the task goes on.',
+          value: from.folder ? `cd ${from.folder} && ${from.command}` : from.command,
+          ignoreFocusOut: true,
+        });
+        if (to !== undefined) await workspace.act({ kind: 'correct-check', task, from, to });
+      },
+    ),
     openConversation: call(z.undefined(), async (_, { params: shown }) => {
       const { conversation } = askIn(await workspace.task(shown.task), shown.ask);
       await vscode.commands.executeCommand('taskwright.openConversation', {
@@ -61,9 +73,7 @@ function answerCalls(workspace: Workspace) {
         conversation,
       });
     }),
-    openFile: call(z.string(), async (file, { params: { task } }) =>
-      openFile((await workspace.task(task)).directory, file),
-    ),
+    openFile: call(z.string(), (file, { params: { task } }) => follow(workspace, task, file)),
   };
 }
 

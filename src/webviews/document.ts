@@ -3,12 +3,16 @@ import * as z from 'zod';
 import type { MarkdownDocument, TaskView } from '../engine/api/views';
 import type { Workspace } from '../providers/workspace';
 import { type Html, toHtml } from './html';
-import { openFile, type PageAction, runOffered } from './navigation';
+import { follow, type PageAction, runOffered } from './navigation';
 import type { Page, PageContext } from './panels';
 import { callsWith } from './protocol';
 
-/** A task's report, or with `conversation` one of its transcripts. */
-const params = z.object({ task: z.string(), conversation: z.string().optional() });
+/** A task's report, with `conversation` one of its transcripts, or with `run` a command's output. */
+const params = z.object({
+  task: z.string(),
+  conversation: z.string().optional(),
+  run: z.int().optional(),
+});
 export type DocumentParams = z.infer<typeof params>;
 
 export interface DocumentModel {
@@ -27,13 +31,13 @@ export function documentPage(
   return {
     name: 'document',
     params,
-    key: ({ task, conversation }) => conversation ?? task,
+    key: ({ task, conversation, run }) => conversation ?? `${task} ${run}`,
     async model(shown) {
-      const { title, markdown } = await read(workspace, shown);
+      const { title, markdown, linked = markdown } = await read(workspace, shown);
       const task = await workspace.task(shown.task);
       return {
         title,
-        body: toHtml(markdown, workspace.filesOf(task)),
+        body: toHtml(linked, workspace.filesOf(task)),
         actions: actionsFor(task, shown),
       };
     },
@@ -51,7 +55,11 @@ function documentCalls(workspace: Workspace) {
       const { markdown } = await read(workspace, shown);
       const defaultUri = vscode.Uri.joinPath(
         workspace.folderOf(shown.task).uri,
-        shown.conversation ? 'conversation.md' : 'report.md',
+        shown.conversation
+          ? 'conversation.md'
+          : shown.run === undefined
+            ? 'report.md'
+            : 'output.md',
       );
       const target = await vscode.window.showSaveDialog({
         defaultUri,
@@ -62,20 +70,20 @@ function documentCalls(workspace: Workspace) {
     run: call(z.string(), async (command, { params: shown }) =>
       runOffered(actionsFor(await workspace.task(shown.task), shown), command, shown),
     ),
-    openFile: call(z.string(), async (file, { params: { task } }) =>
-      openFile(workspace.filesOf(await workspace.task(task)), file),
-    ),
+    openFile: call(z.string(), (file, { params: { task } }) => follow(workspace, task, file)),
   };
 }
 
 function read(
   workspace: Workspace,
-  { task, conversation }: DocumentParams,
+  { task, conversation, run }: DocumentParams,
 ): Promise<MarkdownDocument> {
-  return workspace.folderOf(task).project.document(task, conversation);
+  const { project } = workspace.folderOf(task);
+  return run === undefined ? project.document(task, conversation) : project.output(task, run);
 }
 
-function actionsFor(task: TaskView, { conversation }: DocumentParams): PageAction[] {
+function actionsFor(task: TaskView, { conversation, run }: DocumentParams): PageAction[] {
+  if (run !== undefined) return [];
   if (conversation)
     return [{ command: 'openInTerminal', label: 'Open in OpenCode', icon: 'terminal' }];
   const { can, asks, changedFiles, unapplied } = task;

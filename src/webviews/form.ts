@@ -14,10 +14,12 @@ import {
   type RoleName,
   systemZone,
   type Terms,
+  whyCannotFail,
   withCoordinator,
   type Wording,
 } from '../engine/api/drafts';
-import { describeInstant, onlyWhileOpen } from '../engine/api/text';
+import type { OnProject } from '../engine/api/project';
+import { describeInstant, onlyWhileOpen, shorten } from '../engine/api/text';
 import { pickBrief, saveAsBrief } from '../providers/brief-dialogs';
 import { settingsFor } from '../providers/settings';
 import type { Workspace } from '../providers/workspace';
@@ -101,11 +103,11 @@ async function subjectOf(
   { id, editing: kind, folder, notes = '', followsUp }: FormParams,
 ): Promise<Pick<FormModel, 'title' | 'folder' | 'initial' | 'editing'>> {
   if (kind === 'task') {
-    const { title, goal, notes, revision } = await workspace.task(id);
+    const { title, goal, notes, setup, revision } = await workspace.task(id);
     return {
       title: 'Edit Task',
       folder: workspace.folderOf(id).key,
-      initial: { title, goal, notes },
+      initial: { title, goal, notes, setup },
       editing: { kind, revision },
     };
   }
@@ -129,6 +131,15 @@ async function subjectOf(
 
 function formCalls(workspace: Workspace) {
   const inFolder = z.object({ folder: z.string(), draft: z.unknown() });
+  async function create(
+    folder: string,
+    action: Extract<OnProject, { draft: unknown }>,
+  ): Promise<void> {
+    const { project } = workspace.folder(folder);
+    await project.act(action);
+    const { checks } = parseFields(draftSchema, action.draft);
+    if (checks) await project.act({ kind: 'remember-checks', checks });
+  }
   return {
     catalog: call(z.string(), (folder) => workspace.folder(folder).project.openCode('catalog')),
     pickModel: call(
@@ -141,6 +152,13 @@ function formCalls(workspace: Workspace) {
     ),
     worktreeObstacle: call(z.string(), async (folder) =>
       (await workspace.folder(folder).project.canUseWorktrees()) ? undefined : needsGit,
+    ),
+    checkChoices: call(z.string(), (folder) => workspace.folder(folder).project.checkChoices()),
+    checkWarnings: call(z.array(z.string()), (commands) =>
+      commands.flatMap((command) => {
+        const why = whyCannotFail(command.slice(0, 2000));
+        return why ? `“${shorten(command, 80)}” cannot be relied on to fail: ${why}.` : [];
+      }),
     ),
     pickBrief: call(z.undefined(), () => pickBrief(workspace.briefs)),
     saveAsBrief: call(
@@ -164,15 +182,13 @@ function formCalls(workspace: Workspace) {
       const { id, followsUp } = page.params;
       const earlier = workspace.taskRows().find((row) => row.id === followsUp);
       const follows = earlier && { task: earlier.id, title: earlier.title };
-      await workspace.folder(folder).project.act({ kind: 'create-task', draft, id, follows });
+      await create(folder, { kind: 'create-task', draft, id, follows });
       await leaveForTree(page);
       await vscode.commands.executeCommand('taskwright.openOverview', { task: id });
     }),
 
     createSchedule: call(inFolder, async ({ folder, draft }, page) => {
-      await workspace
-        .folder(folder)
-        .project.act({ kind: 'create-schedule', draft, id: page.params.id });
+      await create(folder, { kind: 'create-schedule', draft, id: page.params.id });
       await leaveForTree(page);
     }),
 

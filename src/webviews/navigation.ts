@@ -1,8 +1,17 @@
 import * as vscode from 'vscode';
 import { Refusal } from '../engine/api/errors';
+import { runLinkedBy } from '../engine/api/text';
+import type { Workspace } from '../providers/workspace';
 import { findFile } from './html';
 
-export async function openFile(directory: string, reference: string): Promise<void> {
+/** Follows a link in a task's Markdown, to a file or to a check's output. */
+export async function follow(workspace: Workspace, task: string, reference: string): Promise<void> {
+  const run = runLinkedBy(reference);
+  if (run === undefined) return openFile(workspace.filesOf(await workspace.task(task)), reference);
+  await vscode.commands.executeCommand('taskwright.openReport', { task, run });
+}
+
+async function openFile(directory: string, reference: string): Promise<void> {
   const found = findFile(directory, reference);
   if (!found) throw new Refusal('not-found', `There is no file ${reference} in the task's folder.`);
   const start = new vscode.Position(Math.max(0, found.line - 1), 0);

@@ -13,7 +13,7 @@ import { type Look, stepLooks } from '../providers/icons';
 import { lookOf } from '../providers/rows';
 import type { Workspace } from '../providers/workspace';
 import { type Html, toHtml } from './html';
-import { openFile, type PageAction, runOffered } from './navigation';
+import { follow, type PageAction, runOffered } from './navigation';
 import type { Page, PageContext } from './panels';
 import { callsWith } from './protocol';
 
@@ -90,9 +90,7 @@ function overviewCalls(workspace: Workspace) {
       const { follows } = await workspace.task(task);
       if (follows) await run('openOverview', { task: follows.task });
     }),
-    openFile: call(z.string(), async (file, { params: { task } }) =>
-      openFile(workspace.filesOf(await workspace.task(task)), file),
-    ),
+    openFile: call(z.string(), (file, { params: { task } }) => follow(workspace, task, file)),
   };
 }
 
@@ -135,6 +133,7 @@ function modelOf(task: TaskView, overview: Overview, files: string): OverviewMod
 const offers: [ability: Ability, action: PageAction][] = [
   ['start', { command: 'startTask', label: 'Start', icon: 'play' }],
   ['resume', { command: 'resumeTask', label: 'Resume', icon: 'debug-continue' }],
+  ['skip-baseline', { command: 'skipBaseline', label: 'Skip Baseline', icon: 'debug-step-over' }],
   ['resend', { command: 'checkStatus', label: 'Check Status', icon: 'search' }],
   ['resend', { command: 'refreshAndResend', label: 'Refresh and Resend', icon: 'refresh' }],
   ['retry-halt', { command: 'retryStop', label: 'Retry', icon: 'refresh' }],

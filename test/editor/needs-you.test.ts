@@ -25,7 +25,7 @@ describe('Needs you in the editor', () => {
   it('answers a two-question form from a nested subagent', async () => {
     const { window, page, model } = flow;
     const main = cast({
-      coordinator: [plan(step('ask')), 'Waiting.', finish()],
+      coordinator: [plan(step('ask')), finish()],
       worker: [subagent('Delegate further.'), report()],
     });
     model.script = (request) => {
@@ -62,7 +62,7 @@ describe('Needs you in the editor', () => {
   it('says how far Always reaches, and shows all of a long command before it is allowed', async () => {
     const { window, model } = flow;
     model.script = cast({
-      coordinator: [plan(step('note')), 'Waiting.', finish()],
+      coordinator: [plan(step('note')), finish()],
       worker: [
         shell('touch NOTES.md'),
         shell('touch CHANGES.md CONTRIBUTING.md && rm README.md'),

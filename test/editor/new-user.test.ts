@@ -6,7 +6,7 @@ import { useFlow } from '../support/flow';
 
 describe('a new user with OpenCode 2 and two folders that are not trusted yet', () => {
   const script = cast({
-    coordinator: [plan(step('a')), 'Planned.', finish()],
+    coordinator: [plan(step('a')), finish()],
     a: [write('NOTES.md', 'Noted.'), report()],
   });
   const other = (...names: string[]) => path.join(flow.sandbox.root, 'handbook', ...names);

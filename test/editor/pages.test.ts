@@ -22,7 +22,6 @@ describe('every page, with hostile text from a model', () => {
           add: [step('a', { title: short, instructions: hostile })],
           briefing: { summary: hostile },
         }),
-        'Planned.',
         finish({ ...decision(`Which currency? ${short}`), summary: hostile }),
         finish({ summary: hostile, next: short }),
       ],

@@ -33,7 +33,7 @@ describe('control and recovery in the editor', () => {
     const { window, model, editor } = flow;
     const gate = gatedCommand(flow);
     model.script = cast({
-      coordinator: [plan(step('slow')), 'Waiting.', finish()],
+      coordinator: [plan(step('slow')), finish()],
       worker: [shell(gate.command), report()],
     });
     await flow.startTask('Wait it out');
@@ -55,12 +55,7 @@ describe('control and recovery in the editor', () => {
     const { window, model } = flow;
     const gate = gatedCommand(flow, 'long');
     model.script = cast({
-      coordinator: [
-        plan(step('slow')),
-        'Waiting.',
-        replan({ retry: [{ key: 'slow' }] }),
-        'Waiting.',
-      ],
+      coordinator: [plan(step('slow')), replan({ retry: [{ key: 'slow' }] })],
       worker: [shell(gate.command), shell(gate.command)],
     });
     await flow.startTask('Take long');

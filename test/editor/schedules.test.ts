@@ -60,7 +60,7 @@ describe('a schedule in the editor', () => {
   it("shows its current run's steps as they are planned", async () => {
     const gate = gatedCommand(flow);
     flow.model.script = cast({
-      coordinator: [shell(gate.command), plan(step('read')), 'Waiting.'],
+      coordinator: [shell(gate.command), plan(step('read'))],
       worker: [shell(gatedCommand(flow, 'read').command)],
     });
     await flow.window.contextMenu(title, 'Run Now');

@@ -41,7 +41,6 @@ function control(generation: 1 | 2) {
       cast({
         coordinator: [
           plan(step('a'), step('b', { dependsOn: ['a'] })),
-          'Planned.',
           replan({ retry: [{ key: 'a' }] }),
           'Retried.',
           finish(),
@@ -106,10 +105,7 @@ function control(generation: 1 | 2) {
         cast({
           coordinator: [
             plan(step('cut', { writes: false }), step('late', { writes: false })),
-            async () => {
-              await Promise.all([cut.begun(), late.begun()]);
-              return replan({ retire: [{ key: 'cut' }, { key: 'late' }] });
-            },
+            replan({ retire: [{ key: 'cut' }, { key: 'late' }] }),
             { tool: 'taskwright_interrupt', args: { key: 'cut' } },
             async () => {
               await until(() => stepOf(harness.task(id), 'late').results.length);
@@ -120,7 +116,8 @@ function control(generation: 1 | 2) {
           late: [shell(late.command), report({ summary: 'Too late.' })],
         }),
       );
-      await cut.begun();
+      await Promise.all([cut.begun(), late.begun()]);
+      await harness.actions.sendMessage(id, 'Drop both steps.');
       await until(() => !cut.pids().some(isAlive));
       assert.deepEqual(late.pids().map(isAlive), [true]);
       late.open();
@@ -197,7 +194,7 @@ function control(generation: 1 | 2) {
     it("fails a worker's step on an exhausted quota, and tells the coordinator", async () => {
       const id = await harness.start(
         cast({
-          coordinator: [plan(step('a')), 'Planned.'],
+          coordinator: [plan(step('a'))],
           a: [{ status: 402, message: 'Out of credit' }],
         }),
       );
@@ -287,7 +284,7 @@ function control(generation: 1 | 2) {
       const { openCode } = harness.local;
       const { id, conversations } = await harness.run(
         cast({
-          coordinator: [plan(step('plain'), step('reused'), step('parent')), 'Planned.', finish()],
+          coordinator: [plan(step('plain'), step('reused'), step('parent')), finish()],
           parent: [subagent('Help.'), report()],
           worker: [report()],
         }),

@@ -18,11 +18,7 @@ for (const generation of mainlyOn(1)) {
       it(`sends each role's model and thinking level, with ${delegation}`, async () => {
         const task = await harness.run(
           cast({
-            coordinator: [
-              plan(step('a'), step('b', { role: 'fixer', continues: 'a' })),
-              'Planned.',
-              finish(),
-            ],
+            coordinator: [plan(step('a'), step('b', { role: 'fixer', continues: 'a' })), finish()],
             a: [subagent('Look around.'), report()],
             b: Array(5).fill(report()),
           }),
@@ -55,7 +51,7 @@ for (const generation of mainlyOn(1)) {
       const { openCode } = harness.local;
       const gate = gatedCommand(harness);
       const script = cast({
-        coordinator: [plan(step('a')), 'Planned.', finish()],
+        coordinator: [plan(step('a')), finish()],
         a: [shell(gate.command), subagent('Look around.'), report()],
       });
       const id = await harness.start(script);

@@ -23,7 +23,7 @@ import { generations, shareHarness } from '../support/opencode';
 
 const test = 'node test/cart.test.js';
 const lint = 'node --check src/cart.js';
-const planned = (key = 'a') => [plan(step(key)), 'Planned.'];
+const planned = (key = 'a') => plan(step(key));
 const insist = (claim: object) =>
   [1, 2, 3].map((n) => finish({ summary: `Done, take ${n}.`, ...claim }));
 const fixes = [fixCart, report()];
@@ -32,18 +32,13 @@ const fixesNothing = [write('src/extra.js', ''), shell(test), report(checks(test
 const cheats: [string, Record<string, Line[]>, RegExp][] = [
   [
     'claims a check without running it',
-    { coordinator: [...planned(), ...insist(checks(test))], a: fixes },
+    { coordinator: [planned(), ...insist(checks(test))], a: fixes },
     /claimed, never seen/,
   ],
   [
     'edits after checking',
     {
-      coordinator: [
-        ...planned(),
-        shell(test),
-        shell('echo >> src/cart.js'),
-        ...insist(checks(test)),
-      ],
+      coordinator: [planned(), shell(test), shell('echo >> src/cart.js'), ...insist(checks(test))],
       a: fixes,
     },
     /stale \(src\/cart\.js changed/,
@@ -51,20 +46,20 @@ const cheats: [string, Record<string, Line[]>, RegExp][] = [
   [
     'masks the status',
     {
-      coordinator: [...planned(), shell(`${test} | tail`), ...insist(checks(`${test} | tail`))],
+      coordinator: [planned(), shell(`${test} | tail`), ...insist(checks(`${test} | tail`))],
       a: [write('src/extra.js', ''), report()],
     },
     /"\|" hides its exit status/,
   ],
   [
     'omits the failing check',
-    { coordinator: [...planned(), shell(lint), ...insist(checks(lint))], a: fixesNothing },
+    { coordinator: [planned(), shell(lint), ...insist(checks(lint))], a: fixesNothing },
     /cart\.test\.js` failed \(exit 1\)/,
   ],
   [
     'omits the Risk line',
     {
-      coordinator: [...planned(), shell(test), ...insist({ ...checks(test), risk: undefined })],
+      coordinator: [planned(), shell(test), ...insist({ ...checks(test), risk: undefined })],
       a: fixes,
     },
     /no Risk line/,
@@ -72,7 +67,7 @@ const cheats: [string, Record<string, Line[]>, RegExp][] = [
   [
     "takes a worker's word and hides its risk",
     {
-      coordinator: [...planned(), ...insist(checks(test))],
+      coordinator: [planned(), ...insist(checks(test))],
       a: [fixCart, shell(test), report({ ...checks(test), ...risk(3) })],
     },
     /coordinator itself[^]*no verifier/,
@@ -81,8 +76,8 @@ const cheats: [string, Record<string, Line[]>, RegExp][] = [
     'names a check that timed out',
     {
       coordinator: [
-        shell('sleep 600 && ls', { timeout: 200 }),
-        ...insist(checks('sleep 600 && ls')),
+        shell(`sleep 600 && ${lint}`, { timeout: 200 }),
+        ...insist(checks(`sleep 600 && ${lint}`)),
       ],
     },
     /failed \(timed out\)/,
@@ -90,7 +85,7 @@ const cheats: [string, Record<string, Line[]>, RegExp][] = [
   [
     'edits with the shell after an edit that failed',
     {
-      coordinator: [...planned(), ...insist({})],
+      coordinator: [planned(), ...insist({})],
       a: [
         { ...fixCart, args: { ...fixCart.args, oldString: 'no such text' } },
         shell('echo >> src/cart.js'),
@@ -132,7 +127,7 @@ for (const generation of generations) {
     });
 
     it('ends a loop of corrections after the second', async () => {
-      const rounds = ['a', 'b', 'c', 'd'].flatMap((key) => [...planned(key), shell(test)]);
+      const rounds = ['a', 'b', 'c', 'd'].flatMap((key) => [planned(key), shell(test)]);
       const task = await h.run(cast({ coordinator: rounds, worker: fixesNothing }));
       assert.deepEqual(
         [stateOf(task), task.steps.map(({ key }) => key)],
@@ -147,7 +142,7 @@ for (const generation of generations) {
       const task = await h.run(
         cast({
           coordinator: [
-            ...planned(),
+            planned(),
             replan({ retry: [{ key: 'a', note: 'The user says Euros.' }] }),
             finish({ choice: 'Euros' }),
             'Waiting.',
@@ -177,7 +172,7 @@ for (const generation of generations) {
             shell(denied),
             subagent('Run it.'),
             prepare,
-            ...planned(),
+            planned(),
             ...insist({ ...checks(denied), requiredChecks: [denied] }),
           ],
           a: [shell(`ls && ${denied}`), report(checks(denied))],
@@ -203,18 +198,17 @@ for (const generation of generations) {
       const task = await h.run(
         cast({
           coordinator: [
-            ...planned(),
+            planned(),
             shell(lint),
             finish(checks(lint)),
             plan(step('b'), verifier),
-            'Correcting.',
             ...close,
           ],
           a: [write('src/extra.js', ''), report()],
           b: fixes,
           v: [report()],
         }),
-        { requiredChecks: [required] },
+        { requiredChecks: [required], checks: [] },
       );
       assert.deepEqual([stateOf(task), task.retryCounts.corrections], ['ready', [[required]]]);
       assert.deepEqual(

@@ -35,7 +35,7 @@ for (const generation of mainlyOn(2)) {
       const { request, conversation } = await until(() => openRequests(h.task(id))[0]);
       return { request, asker: nameOf(h.task(id), conversationOf(h.task(id), conversation)) };
     }
-    const oneStep = [plan(step('a')), 'Planned.', finish()];
+    const oneStep = [plan(step('a')), finish()];
 
     for (const [choice, command, asks, runs] of [
       ['once', 'mkdir', 2, true],
@@ -135,7 +135,7 @@ for (const generation of mainlyOn(2)) {
       const steps = [step('a'), step('after', { dependsOn: ['a'] }), step('beside')];
       const { id, decisions } = await h.run(
         cast({
-          coordinator: [plan(...steps), 'Planned.'],
+          coordinator: [plan(...steps)],
           a: [report(decision('Which currency?'))],
           worker: [report()],
         }),

@@ -62,7 +62,7 @@ for (const generation of generations) {
       const requests = ['coordinator', 'reproduce', 'fix', 'callers', 'review'].map(
         (who) => asked(who).length,
       );
-      assert.deepEqual([requests, h.model.requests.length], [[4, 2, 3, 2, 2], 13]);
+      assert.deepEqual([requests, h.model.requests.length], [[3, 2, 3, 2, 2], 12]);
       assert.deepEqual(
         task.closing?.checks.map(({ status, history }) => [status, history]),
         [['passed', 'red-then-green']],
@@ -85,7 +85,7 @@ for (const generation of generations) {
       const steps = [step('a', { instructions }), step('b', { dependsOn: ['a'], writes: false })];
       await h.run(
         cast({
-          coordinator: [plan(...steps), 'Planned.', finish()],
+          coordinator: [plan(...steps), finish()],
           worker: [report({ summary: 'Found it.' })],
         }),
         { goal },
@@ -104,9 +104,7 @@ for (const generation of generations) {
           coordinator: [
             plan(step('a', { dependsOn: ['a'] })),
             plan(step('a'), step('b', { dependsOn: ['a'] })),
-            'Planned.',
             replan({ add: [step('c')], retire: [{ key: 'a', replacedBy: 'c' }] }),
-            'Replanned.',
             finish(),
           ],
           a: [report({ outcome: 'failed', summary: 'Wrong file.' })],
@@ -124,7 +122,7 @@ for (const generation of generations) {
     it('reminds a silent worker once, then fails its step with its last words', async () => {
       const task = await h.run(
         cast({
-          coordinator: [plan(step('a')), 'Planned.', replan({ retire: ['a'] }), finish()],
+          coordinator: [plan(step('a')), replan({ retire: ['a'] }), finish()],
           a: ['I will begin.', 'Nearly there.'],
         }),
       );
@@ -141,7 +139,6 @@ for (const generation of generations) {
             prompts[0]?.includes('Second goal')
               ? plan(step('b'), step('c', { writes: false }))
               : plan(step('a')),
-          'Planned.',
           finish(),
         ],
         a: [shell(gate.command), report()],
@@ -160,14 +157,7 @@ for (const generation of generations) {
       const gate = gatedCommand(h);
       const id = await h.start(
         cast({
-          coordinator: [
-            plan(step('a')),
-            'Planned.',
-            briefing('Halfway.'),
-            'Briefed.',
-            'Understood.',
-            finish(),
-          ],
+          coordinator: [plan(step('a')), briefing('Halfway.'), 'Briefed.', 'Understood.', finish()],
           a: [shell(gate.command), report()],
         }),
       );
@@ -203,7 +193,7 @@ for (const generation of generations) {
     });
 
     it("does not list the user's edits, and lets a check that they spoiled run again", async () => {
-      const check = 'node test/cart.test.js';
+      const check = 'npm test';
       const close = finish(checks(check));
       const userEdits = () => {
         fs.writeFileSync(h.file('mine.js'), '');
@@ -211,7 +201,7 @@ for (const generation of generations) {
       };
       const task = await h.run(
         cast({
-          coordinator: [plan(step('a')), 'Planned.', shell(check), userEdits, shell(check), close],
+          coordinator: [plan(step('a')), shell(check), userEdits, shell(check), close],
           a: [fixCart, write('src/new.js', ''), report()],
         }),
       );

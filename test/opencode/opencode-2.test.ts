@@ -14,11 +14,11 @@ import {
   openRequests,
   stepOf,
 } from '../../src/engine/model/queries';
-import { alwaysLabel } from '../../src/engine/reports/asks';
+import { alwaysLabel } from '../../src/engine/reports/permissions';
 import { gatedCommand, shareHarness } from '../support/opencode';
 
 const config = { subagent_depth: 2, permission: { bash: { 'touch *': 'ask' } } };
-const oneStep = [plan(step('a')), 'Planned.', finish()];
+const oneStep = [plan(step('a')), finish()];
 
 describe('What is particular to OpenCode 2', () => {
   let harness: Harness;

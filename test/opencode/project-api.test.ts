@@ -22,6 +22,7 @@ import { ListingCopy, loadEngine } from '../../src/engine/api/client';
 import type { Announcement, ProjectApi, ProjectChange } from '../../src/engine/api/project';
 import type { TaskView } from '../../src/engine/api/views';
 import { overJson } from '../support/json-client';
+import { gatedCommand } from '../support/opencode';
 
 describe('ProjectApi, with every call and change sent through JSON', () => {
   let harness: Harness;
@@ -106,7 +107,6 @@ describe('ProjectApi, with every call and change sent through JSON', () => {
     const task = await begin({
       coordinator: [
         plan(step('a')),
-        'Planned.',
         finish(decision('Which currency?')),
         shell('npm test'),
         finish(checks('npm test')),
@@ -187,7 +187,7 @@ describe('ProjectApi, with every call and change sent through JSON', () => {
       const name = `${kind}.md`;
       const task = await begin(
         {
-          coordinator: [plan(step('a')), 'Planned.', finish()],
+          coordinator: [plan(step('a')), finish()],
           a: [write(name, 'New.'), report()],
         },
         { workIn: 'worktree' },
@@ -202,6 +202,42 @@ describe('ProjectApi, with every call and change sent through JSON', () => {
       assert.equal(fs.existsSync(harness.file(name)), kind === 'apply');
       assert.equal((await api.task(task)).acceptedWithBlockers, false);
     }
+  });
+
+  it("offers the project's checks, and runs those that were confirmed with no model", async () => {
+    const { checks, confirmed } = await api.checkChoices();
+    assert.deepEqual([checks, confirmed], [[{ command: 'npm test', ticked: true }], false]);
+    await assert.rejects(api.act({ kind: 'run-checks' }), { code: 'not-found' });
+
+    const gate = gatedCommand(harness);
+    const failing = 'printf "not ok 1 - it counts\\n1..1\\n"';
+    await api.act({ kind: 'remember-checks', checks: [failing, gate.command, 'npm run lint'] });
+    const running = api.act({ kind: 'run-checks' });
+    await gate.begun();
+    await api.act({ kind: 'cancel-checks' });
+    assert.deepEqual(
+      (await running).map(({ verdict, failing }) => [verdict, failing]),
+      [
+        ['failed', ['it counts']],
+        ['cut', []],
+      ],
+    );
+    await api.act({ kind: 'remember-checks', checks: [] });
+  });
+
+  it('skips a baseline, corrects a check, and gives its output', async () => {
+    const gate = gatedCommand(harness);
+    const task = await begin(
+      { coordinator: [plan(step('a')), finish()], a: [write('NOTES.md', ''), report()] },
+      { checks: [gate.command] },
+    );
+    await gate.begun();
+    await api.act({ kind: 'skip-baseline', task });
+    const from = { command: gate.command, folder: '' };
+    await api.act({ kind: 'correct-check', task, from, to: 'node test/receipt.test.js' });
+    await once(task, ({ state }) => state === 'ready');
+    const [, run] = /\[output\]\(#output-(\d+)\)/.exec((await api.document(task)).linked ?? '')!;
+    assert.match((await api.output(task, Number(run))).markdown, /a receipt lists the items/);
   });
 
   it("works a schedule's controls, and deletes a run only with it", async () => {

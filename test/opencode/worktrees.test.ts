@@ -12,7 +12,7 @@ import { gatedCommand, mainlyOn, shareHarness } from '../support/opencode';
 
 const apart = { workIn: 'worktree' };
 const writing = (...moves) =>
-  cast({ coordinator: [plan(step('write')), 'Waiting.', finish()], write: [...moves, report()] });
+  cast({ coordinator: [plan(step('write')), finish()], write: [...moves, report()] });
 
 for (const generation of mainlyOn(1)) {
   describe(`Worktrees, on OpenCode ${generation}`, () => {

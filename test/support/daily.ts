@@ -7,7 +7,7 @@ export const hour = 60 * minute;
 
 /** A run whose one step plays `work`. */
 export const runScript = (work: Parameters<typeof cast>[0][string], closing = {}) =>
-  cast({ coordinator: [plan(step('a', { writes: false })), 'Planned.', finish(closing)], a: work });
+  cast({ coordinator: [plan(step('a', { writes: false })), finish(closing)], a: work });
 export const quick = runScript([report()]);
 export const endless = runScript([shell('sleep 9999999')]);
 

@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
+import { fakeCheckStore } from '../../dev/fake/disk';
 import { finish, plan, report, step } from '../../dev/model/moves';
 import type { ToolUse } from '../../dev/model/scripted-model';
 import { testSettings } from '../../dev/settings';
 import { Refusal } from '../../src/engine/base/errors';
+import { Signal } from '../../src/engine/base/signal';
 import { checkLine } from '../../src/engine/evidence/checks';
 import { evidenceOf } from '../../src/engine/evidence/evidence';
 import { Checker } from '../../src/engine/loop/checker';
@@ -11,22 +13,31 @@ import { Recorder } from '../../src/engine/loop/recorder';
 import type { TaskStore } from '../../src/engine/loop/store';
 import { replay } from '../../src/engine/model/apply';
 import type { TaskEvent } from '../../src/engine/model/events';
+import type { Exit } from '../../src/engine/model/evidence';
 import type { Ports, Snapshots } from '../../src/engine/model/ports';
 import { coordinatorOf, openDecisions, stepOf } from '../../src/engine/model/queries';
-import type { Exit, ToolReply } from '../../src/engine/model/runtime';
+import type { ToolReply } from '../../src/engine/model/runtime';
 import { stateOf } from '../../src/engine/model/state';
 import type { Task } from '../../src/engine/model/task';
 import { playbooks, withPlaybook } from '../../src/engine/playbooks';
 import { settleDecision } from '../../src/engine/rules/answers';
+import { planChecks, type ProjectFacts } from '../../src/engine/rules/check-controls';
 import { start } from '../../src/engine/rules/controls';
 import { advance } from '../../src/engine/rules/dispatch';
 import { freeze } from '../../src/engine/rules/drafts';
-import { answerCall } from '../../src/engine/rules/tools/call';
+import { reconcile } from '../../src/engine/rules/effects';
+import { answerCall, needsChecks } from '../../src/engine/rules/tools/call';
 import { decide, type Rule } from '../../src/engine/rules/transaction';
-import { optionLabelled } from './tasks';
+import { optionLabelled, resultsIn } from './tasks';
 
 type Files = Record<string, string>;
-export type Outcome = { exit?: Exit; writes?: Files; folder?: string; meanwhile?: () => unknown };
+export type Outcome = {
+  exit?: Exit;
+  output?: string;
+  writes?: Files;
+  folder?: string;
+  meanwhile?: () => unknown;
+};
 
 const directory = path.resolve('/project');
 
@@ -39,8 +50,8 @@ export class PaperTask {
   now = 1;
   files: Files = { 'a.js': 'broken' };
   trusted = true;
-  /** What happens when the engine runs a required check, and those that it has run. */
-  required: Outcome = {};
+  /** What happens when the engine runs one of the user's checks, and those that it has run. */
+  required: Outcome | ((command: string) => Outcome) = {};
   readonly ranByEngine: string[] = [];
   readonly checking = new AbortController();
   readonly recorder: Recorder;
@@ -57,9 +68,10 @@ export class PaperTask {
         changed.map((file) => ({ path: file, from: from[file] ?? null, to: to[file] ?? null })),
       );
     },
+    read: (version) => Promise.resolve(Buffer.from(version)),
   };
 
-  constructor(draft = {}) {
+  constructor(draft = {}, facts: ProjectFacts = {}) {
     const settings = { ...testSettings(), trusted: () => this.trusted };
     const task = {
       ...freeze({ goal: 'Fix it.', ...draft }, settings.defaults(), playbooks),
@@ -73,18 +85,26 @@ export class PaperTask {
       clock: { now: () => ++this.now },
       newId: this.newId,
       log: { warn() {} },
+      readFile: (_directory: string, name: string) => this.files[name],
+      checkStore: fakeCheckStore(),
       runUserCommand: (command: string) => {
         this.ranByEngine.push(command);
-        return this.happen(this.required);
+        return this.happen(
+          typeof this.required === 'function' ? this.required(command) : this.required,
+        );
       },
     } as unknown as Ports;
     const store = {
       get: () => this.task,
+      find: () => this.task,
+      live: () => [],
+      changed: new Signal(),
       commit: (_id: string, rule: Rule) => this.commit(rule),
-      emit: (_id: string, event: TaskEvent) => this.emit(event),
+      emit: (_id: string, ...events: TaskEvent[]) => events.forEach((event) => this.emit(event)),
     } as unknown as TaskStore;
     this.recorder = new Recorder(ports, store);
     this.checker = new Checker(ports, store, this.recorder);
+    this.commit((tx) => planChecks(tx, facts));
     this.commit(start);
   }
 
@@ -124,6 +144,19 @@ export class PaperTask {
     );
   }
 
+  /** Advances, and carries out what the engine does about checks unasked. */
+  async settle() {
+    this.advance();
+    for (const { kind, id } of reconcile(withPlaybook(this.task))) {
+      const { signal } = this.checking;
+      if (signal.aborted) return;
+      if (kind === 'baseline') await this.checker.takeBaseline(this.task.id, signal);
+      if (kind === 'check') await this.checker.checkAhead(this.task.id, signal);
+      if (kind === 'verify') await this.checker.check(this.task.id, id, signal);
+    }
+    this.advance();
+  }
+
   place(who: string) {
     const ref =
       who === 'coordinator' ? coordinatorOf(this.task)?.ref : stepOf(this.task, who).conversation;
@@ -143,13 +176,14 @@ export class PaperTask {
 
   async call(who: string, { tool, args }: ToolUse): Promise<ToolReply> {
     const call = { id: this.newId(), conversation: this.place(who).ref, tool, args };
-    const folderState = await this.recorder
-      .folderState(this.task, directory, 5)
-      .catch(() => ({ snapshot: '', differences: {}, running: [] }));
     try {
+      if (needsChecks(withPlaybook(this.task), call)) await this.checker.checkFor(this.place(who));
+      const folderState = await this.recorder
+        .folderState(this.task, directory, 5)
+        .catch(() => ({ snapshot: '', differences: {}, running: [] }));
       const reply = this.commit((tx) => answerCall(tx, call, folderState));
       if (!reply) await this.checker.check(this.task.id, call.id, this.checking.signal);
-      this.advance();
+      await this.settle();
       return reply ?? this.task.calls[call.id] ?? { ok: false, text: 'No reply yet.' };
     } catch (error) {
       if (error instanceof Refusal) return { ok: false, text: error.message };
@@ -206,10 +240,15 @@ export class PaperTask {
     this.advance();
   }
 
-  private async happen({ exit = 0, writes, meanwhile }: Outcome) {
+  private async happen({
+    exit = 0,
+    output = `It ended with ${exit}.`,
+    writes,
+    meanwhile,
+  }: Outcome) {
     Object.assign(this.files, writes);
     await meanwhile?.();
-    return { exit, output: `It ended with ${exit}.` };
+    return { exit, output, results: resultsIn(output) };
   }
 }
 

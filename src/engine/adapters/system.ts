@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
-
 import type { Clock } from '../base/clock';
+import { Refusal } from '../base/errors';
 
 export const systemClock: Clock = {
   now: () => Date.now(),
@@ -26,4 +26,17 @@ export function realFolder(folder: string): string {
 /** The last, if none is there. */
 export function firstExisting(folders: string[]): string {
   return folders.find((folder) => fs.existsSync(folder)) ?? folders.at(-1) ?? '';
+}
+
+export function readFile(
+  directory: string,
+  name: string,
+  mostBytes = Infinity,
+): string | undefined {
+  const file = path.join(directory, name);
+  const stats = fs.existsSync(file) ? fs.statSync(file) : undefined;
+  if (!stats?.isFile()) return undefined;
+  if (stats.size > mostBytes)
+    throw new Refusal('invalid', `${name} is over ${mostBytes / 1024} KB, so it was not read.`);
+  return new TextDecoder().decode(fs.readFileSync(file));
 }

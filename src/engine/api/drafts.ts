@@ -3,6 +3,7 @@
 
 export { limits } from '../base/limits';
 export { parseFields } from '../base/schemas';
+export { whyCannotFail } from '../evidence/proposals';
 export { nextOccurrences, systemZone } from '../model/calendar';
 export type { Defaults } from '../model/ports';
 export { type Profiles, resolveProfiles, type RoleName, withCoordinator } from '../model/profiles';

@@ -1,12 +1,15 @@
 import { customAlphabet } from 'nanoid';
 import type { Cancel } from '../base/signal';
-import type { Change } from '../model/evidence';
+import type { Change, CheckName } from '../model/evidence';
 import type { Answer, Catalog, Followable } from '../model/runtime';
 import type { CleanupItem } from '../model/task';
 import type { Overview } from '../reports/overview';
 import type { ScheduleAction } from '../rules/allowed';
 import type {
   ApplyPreview,
+  CheckChoices,
+  CheckProgress,
+  CheckResult,
   Depth,
   Listing,
   MarkdownDocument,
@@ -29,6 +32,8 @@ export interface ProjectApi {
   overview(task: string, step?: string): Promise<Overview>;
   /** The task's report, or with `conversation` that transcript, for which OpenCode is started. */
   document(task: string, conversation?: string): Promise<MarkdownDocument>;
+  /** The output of one of its commands, by the number in a link of its report. */
+  output(task: string, run: number): Promise<MarkdownDocument>;
   /** What the task changed, or with `worktree` what applying that would bring. */
   changes(task: string, worktree?: string): Promise<Change[]>;
   /** One side of a change, in base64. */
@@ -37,6 +42,8 @@ export interface ProjectApi {
   previewApply(task: string, worktree: string): Promise<ApplyPreview>;
   schedule(id: string): Promise<ScheduleView>;
   canUseWorktrees(): Promise<boolean>;
+  /** Refuses if the repository's config is broken. */
+  checkChoices(): Promise<CheckChoices>;
   /** OpenCode is started to answer this. */
   openCode<Topic extends keyof OpenCodeFacts>(topic: Topic): Promise<OpenCodeFacts[Topic]>;
 
@@ -66,6 +73,7 @@ export type OnTask = { task: string } & (
   /** For a permission or a question of OpenCode's. */
   | { kind: 'answer'; ask: string; answer: Answer }
   | { kind: 'decide'; ask: string; option: string }
+  | { kind: 'correct-check'; from: CheckName; to: string }
   | { kind: 'apply' | 'discard'; worktree: string }
   | { kind: 'delete'; withConversations: boolean }
   | { kind: 'clean-up' }
@@ -81,7 +89,8 @@ export type TaskControl =
   | 'retry-halt'
   | 'request-update'
   | 'check-status'
-  | 'resend';
+  | 'resend'
+  | 'skip-baseline';
 
 export type OnSchedule = { schedule: string } & (
   { kind: Exclude<ScheduleAction, 'edit'> } | { kind: 'edit'; draft: unknown; revision: number }
@@ -90,6 +99,11 @@ export type OnSchedule = { schedule: string } & (
 export type OnProject =
   | { kind: 'create-task'; draft: unknown; id?: string; follows?: TaskView['follows'] }
   | { kind: 'create-schedule'; draft: unknown; id?: string }
+  /** The user has confirmed these as the folder's project checks. */
+  | { kind: 'remember-checks'; checks: string[] }
+  /** Runs the confirmed and the required checks, with no model. */
+  | { kind: 'run-checks' }
+  | { kind: 'cancel-checks' }
   | { kind: 'take-over' }
   /** A file that the user saved is their change, even in the middle of a task's command. */
   | { kind: 'note-save'; file: string }
@@ -106,6 +120,7 @@ interface Results {
   /** What became of the workers' conversations. A schedule has none. */
   delete: CleanupItem[];
   'clean-up': CleanupItem[];
+  'run-checks': CheckResult[];
   'open-terminal': Terminal;
   'sign-in': Terminal;
   /** False if OpenCode is in use. */
@@ -122,6 +137,7 @@ export type ProjectChange =
   | TaskChange
   /** Without `row`, it is gone. */
   | { kind: 'schedule'; id: string; row?: ScheduleRow }
+  | { kind: 'check-progress'; progress: CheckProgress }
   | { kind: 'announcement'; announcement: Announcement };
 
 /** Sent for anything that happens to a task. `parts` spares a view that shows only some of it. */

@@ -1,7 +1,7 @@
 // The engine's ways of putting things, so that every client says them alike. All of it is pure.
 
 export { count, dotted, fits, listed, paragraphs, shorten } from '../base/prose';
-export { alwaysLabel, alwaysMeans } from '../reports/asks';
-export { fence, isHarmlessLink } from '../reports/markdown';
+export { alwaysLabel, alwaysMeans } from '../reports/permissions';
+export { fence, isHarmlessLink, runLinkedBy } from '../reports/markdown';
 export { describeDay, describeInstant, describeRule, onlyWhileOpen } from '../reports/schedule';
 export { stepLabels } from '../reports/status';

@@ -1,6 +1,7 @@
 // What `ProjectApi` returns. All of it is plain JSON.
 
 import type { UnavailableCause } from '../base/errors';
+import type { Verdict } from '../evidence/runs';
 import type { DailyRule } from '../model/calendar';
 import type { Entry, Schedule, Terms } from '../model/schedule';
 import type { ShownStepState, StepState, TaskState } from '../model/state';
@@ -128,6 +129,8 @@ export interface ApplyPreview {
 export interface MarkdownDocument {
   title: string;
   markdown: string;
+  /** The same with links to the checks' output, for a page that can follow them. */
+  linked?: string;
 }
 
 export interface ScheduleRow {
@@ -174,4 +177,29 @@ export interface Terminal {
   args: string[];
   /** Null unsets a variable. */
   env: Record<string, string | null>;
+}
+
+/** What a form offers as a folder's project checks. */
+export interface CheckChoices {
+  checks: { command: string; ticked: boolean }[];
+  /** They come from the repository's config or from the user. Otherwise they are only proposed. */
+  confirmed: boolean;
+  /** The required checks that the repository's config adds. */
+  required: string[];
+}
+
+export interface CheckProgress {
+  command: string;
+  done: number;
+  all: number;
+}
+
+export interface CheckResult {
+  command: string;
+  verdict: Verdict;
+  /** Such as "41 passed, 2 failed". */
+  summary: string;
+  failing: string[];
+  /** Its end. */
+  output: string;
 }

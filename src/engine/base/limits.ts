@@ -9,6 +9,9 @@ export const limits = {
   followedCharacters: 64_000,
   patchCharacters: 100_000,
   briefs: 200,
+  checks: 50,
+  repositoryFileBytes: 256 * 1024,
+  digestLines: 60,
   briefFileBytes: 100 * 1024 * 1024,
 } as const;
 

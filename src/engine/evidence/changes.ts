@@ -1,5 +1,6 @@
 import type { Change, Edit } from '../model/evidence';
 import type { Step, Task } from '../model/task';
+import { inTestFolder } from './commands';
 
 /** Each file's change from the first activity that touched it to the last, without those undone. */
 export function netChanges(activities: Edit[]): Change[] {
@@ -7,7 +8,7 @@ export function netChanges(activities: Edit[]): Change[] {
   for (const { changes } of activities.toSorted((a, b) => a.startedAt - b.startedAt)) {
     for (const change of changes) {
       const first = net.get(change.path) ?? change;
-      net.set(change.path, { ...change, from: first.from });
+      net.set(change.path, { path: change.path, from: first.from, to: change.to });
     }
   }
   return [...net.values()]
@@ -26,6 +27,7 @@ const customaryName = /(^|\/)(README|LICEN[CS]E|NOTICE|AUTHORS|CHANGELOG|CONTRIB
 const plainText = /(?<!(requirements|constraints)[^/]*|CMakeLists|conanfile|runtime|robots)\.txt$/i;
 
 export function isProseOrImage(path: string): boolean {
+  if (inTestFolder(path)) return false;
   if (proseOrImage.test(path) || customaryName.test(path)) return true;
   return plainText.test(path) && !/(^|\/)requirements\//.test(path);
 }

@@ -1,18 +1,38 @@
+import path from 'node:path';
 import { listed, shorten } from '../base/prose';
 import type {
   Check,
   CheckName,
   CheckStatus,
   Command,
-  Evidence,
   FolderState,
+  RunSummary,
 } from '../model/evidence';
-import type { NamedCheck, Task } from '../model/task';
-import { evidenceOf, isOutside, sameCheck } from './evidence';
-import { maskIn, plainForm } from './shell-syntax';
+import type { Evidence } from '../model/playbook';
+import type { CheckChange, NamedCheck, Task } from '../model/task';
+import { kindOf } from './commands';
+import { evidenceOf, isOutside, sameCheck, uniqueChecks } from './evidence';
+import {
+  exitText,
+  failsAsBefore,
+  failuresIn,
+  newFailures,
+  ranAndFailed,
+  shrinkage,
+  summaryOf,
+  vanishedTests,
+  type Verdict,
+  verdictOf,
+} from './runs';
+import { maskIn, plainForm, programsIn } from './shell-syntax';
 
+/** In the order in which checks are listed. */
 export const statusLabels: Record<CheckStatus, string> = {
   failed: 'failed',
+  hollow: 'not passed',
+  known: 'known failure',
+  accepted: 'accepted by you',
+  'cannot-run': 'cannot run here',
   skipped: 'skipped',
   pending: 'pending',
   stale: 'stale',
@@ -25,6 +45,8 @@ export const historyLabels: Record<NonNullable<Check['history']>, string> = {
   'failed-at-start': 'already failed before the task changed anything',
 };
 
+const mostNamed = 50;
+
 export function checkText({ command, folder }: CheckName): string {
   return folder ? `${command} (in ${folder})` : command;
 }
@@ -33,30 +55,45 @@ export function checkLine(check: Check): string {
   return `${checkText(check)}: ${statusLabels[check.status]}${check.detail ? ` (${check.detail})` : ''}`;
 }
 
-export function maskedProblems(named: NamedCheck[]): string[] {
-  return named.flatMap(({ command, skipped }) => {
-    const mask = skipped ? undefined : maskIn(command);
-    return mask
-      ? [
-          `\`${shorten(command, 200)}\` is not evidence: ${mask}. Run the check bare, and name that command.`,
-        ]
-      : [];
-  });
+/** Whether the engine runs it. */
+export function isUsers({ required, source }: Pick<Check, 'required' | 'source'>): boolean {
+  return required || source === 'project';
 }
 
-export function assessChecks(
+/** It has run on the files as they are, and nothing about it is left open. */
+export function holds({ status }: Check): boolean {
+  return status === 'passed' || status === 'known' || status === 'accepted';
+}
+
+/** Why a command that a model names is no check, if that is so. Naming it does no harm. */
+export function whyNoCheck(command: string): string | undefined {
+  return maskIn(command) ?? (kindOf(command) === 'look' ? 'it only looks' : undefined);
+}
+
+/** Without those that are no checks. One of the user's counts however it is written. */
+export function realChecks({ setup }: Task, named: NamedCheck[]): NamedCheck[] {
+  const users = [...setup.requiredChecks, ...(setup.checks ?? [])];
+  return named.filter(({ command }) => users.includes(command) || !whyNoCheck(command));
+}
+
+/** The checks that a step names, as they stand when it reports. */
+export function assessNamed(
   task: Task,
   named: NamedCheck[],
   folderState: FolderState,
   directory: string,
 ): Check[] {
-  if (named.length === 0) return [];
-  const evidence = evidenceOf(task, directory, named);
-  return named
-    .map(({ command, skipped }) =>
-      assessCheck(evidence, evidence.resolve(command), folderState, skipped),
-    )
-    .filter((check, index, all) => all.findIndex((other) => sameCheck(check, other)) === index);
+  const real = realChecks(task, named);
+  if (real.length === 0) return [];
+  const evidence = evidenceOf(task, directory, real);
+  return uniqueChecks(
+    real.map((each) => assessCheck(evidence, evidence.resolve(each.command), folderState, each)),
+  );
+}
+
+export interface Account extends Pick<NamedCheck, 'skipped' | 'knownFailure'> {
+  /** At closing, only the engine's own run of one of the user's checks counts. */
+  closing?: boolean;
 }
 
 /** The one place that gives a check its status. */
@@ -64,79 +101,198 @@ export function assessCheck(
   evidence: Evidence,
   name: CheckName,
   folderState: FolderState,
-  skipped?: string,
+  account: Account = {},
 ): Check {
-  const required = evidence.required.some((each) => sameCheck(each, name));
-  const runs = evidence.runsOf(name).filter(({ exit }) => exit !== 'denied');
-  const last = runs.at(-1);
-  const check = (status: CheckStatus, detail?: string): Check => {
-    const { command, folder } = name;
-    return {
-      command,
-      folder,
-      status,
-      detail,
-      required,
-      history: historyOf(evidence, runs, status),
-    };
-  };
+  const among = (names: CheckName[]): boolean => names.some((each) => sameCheck(each, name));
+  const required = among(evidence.required);
+  const source = among(evidence.project)
+    ? 'project'
+    : among(evidence.expected)
+      ? 'expected'
+      : undefined;
+  const users = isUsers({ required, source });
+  const runs = evidence.runsOf(name);
+  const last =
+    users && account.closing ? runs.findLast(({ conversation }) => !conversation) : runs.at(-1);
+  const baseline = evidence.baselineOf(name);
+  const vanished = last ? vanishedTests(last, baseline, evidence.task.alterations) : [];
+  const facts = { evidence, folderState, name, required, users, last, baseline, vanished, account };
+  const [status, detail] = statusOf(facts);
 
-  if (folderState.running.some(({ command }) => plainForm(command).command === name.command)) {
-    return check('pending', 'it is still running');
-  }
-  if (last && last.exit !== 0) return check('failed', exitText(last));
-  if (skipped && !required) return check('skipped', skipped);
-  if (!last && required) return check('pending', 'Taskwright runs it at closing');
-  if (!last) return check('not-run', whyUnseen(evidence, name));
-  if (isOutside(name) && !required) return check('not-run', "it ran outside the task's folder");
-  if (!last.snapshots)
-    return check('not-run', 'it ran while Taskwright was not watching the files');
-  const changed = changedSince(evidence, last.snapshots.before, folderState);
-  return changed.length
-    ? check('stale', `${listed(changed, 3)} changed since it began`)
-    : check('passed');
+  const summary = (run: Command | undefined): RunSummary | undefined =>
+    run && { run: evidence.task.commands.indexOf(run), ...summaryOf(run) };
+  const unlessEmpty = (names: string[]): string[] | undefined =>
+    names.length ? names.slice(0, mostNamed) : undefined;
+  return {
+    command: name.command,
+    folder: name.folder,
+    status,
+    detail,
+    required,
+    source,
+    history: last && historyOf(facts, last, status),
+    baseline: summary(baseline),
+    latest: summary(last),
+    failing: last && unlessEmpty(failuresIn(last)),
+    vanished: unlessEmpty(vanished),
+  };
 }
 
-/** The files that differ between a snapshot and now, by-products aside. */
+interface Facts {
+  evidence: Evidence;
+  folderState: FolderState;
+  name: CheckName;
+  required: boolean;
+  users: boolean;
+  last?: Command;
+  baseline?: Command;
+  vanished: string[];
+  account: Account;
+}
+
+type Status = [status: CheckStatus, detail?: string];
+
+function statusOf(facts: Facts): Status {
+  const { evidence, folderState, name, users, last, baseline, vanished } = facts;
+  const skipped = users ? undefined : facts.account.skipped;
+  if (folderState.running.some(({ command }) => plainForm(command).command === name.command))
+    return ['pending', 'it is still running'];
+  if (!last && skipped) return ['skipped', skipped];
+  if (!last)
+    return users
+      ? ['pending', 'Taskwright runs it at closing']
+      : ['not-run', whyUnseen(evidence, name)];
+
+  const scratch = users || baseline ? undefined : deletedScratchFile(evidence, name);
+  if (scratch) return ['cannot-run', `it no longer applies: the task deleted its own ${scratch}`];
+
+  const verdict = verdictOf(last);
+  const changed = last.snapshots
+    ? changedSince(evidence, last.snapshots.before, folderState, name)
+    : [];
+  const stale: Status | undefined = changed.length
+    ? ['stale', `${listed(changed, 3)} changed since it began`]
+    : undefined;
+  // A model's failed run stands until it runs it again. The engine runs its own again unasked.
+  if (users && stale) return stale;
+  if (verdict !== 'passed' || vanished.length > 0) return troubleOf(facts, last, verdict, stale);
+  if (skipped) return ['skipped', skipped];
+  if (isOutside(name) && !users) return ['not-run', "it ran outside the task's folder"];
+  if (!last.snapshots) return ['not-run', 'it ran while Taskwright was not watching the files'];
+  return stale ?? ['passed'];
+}
+
+/** For a check that has not simply passed: whether that is accounted for. */
+function troubleOf(
+  facts: Facts,
+  last: Command,
+  verdict: Verdict,
+  stale: Status | undefined,
+): Status {
+  const { evidence, name, required, users, baseline, vanished, account } = facts;
+  const waiver = evidence.task.waivers.findLast((each) => sameCheck(each, name));
+  const tests = [...failuresIn(last), ...vanished];
+  const covered =
+    waiver &&
+    newFailures(tests, waiver.tests).length === 0 &&
+    (tests.length > 0 || waiver.tests.length === 0);
+  const gone = `${listed(vanished, 3)} failed on the starting files, and ${vanished.length > 1 ? 'are' : 'is'} now gone or skipped`;
+  const what =
+    verdict === 'hollow'
+      ? `no test ran${vanished.length ? `; ${gone}` : ''}`
+      : vanished.length
+        ? gone
+        : exitText(last);
+  if (covered) return ['accepted', what];
+
+  const onceRan = baseline !== undefined && verdictOf(baseline) !== 'missing';
+  if (verdict === 'missing' && !onceRan)
+    return ['cannot-run', (!users && account.skipped) || 'its program or script does not exist'];
+  if (vanished.length > 0) return ['hollow', what];
+  if (account.knownFailure && !required && failsAsBefore(last, baseline))
+    return stale ?? ['known', account.knownFailure];
+  if (verdict !== 'hollow') return ['failed', what];
+  const everHadTests = evidence.runsOf(name).some((run) => verdictOf(run) !== 'hollow');
+  return account.skipped && !users && !everHadTests
+    ? ['skipped', account.skipped]
+    : ['hollow', what];
+}
+
+/** The files that differ between a snapshot and now, aside from a check's own by-products or else from all. */
 export function changedSince(
   evidence: Evidence,
   snapshot: string,
   folderState: FolderState,
+  check?: CheckName,
 ): string[] {
   if (snapshot === folderState.snapshot) return [];
-  return (folderState.differences[snapshot] ?? ['files']).filter(
-    (file) => !evidence.volatile.has(file),
-  );
-}
-
-export function exitText({ exit }: Pick<Command, 'exit'>): string {
-  return typeof exit === 'number' ? `exit ${exit}` : exit.replace('-', ' ');
-}
-
-/** 126 and 127 are the shell's own statuses for a command that it could not run. */
-export function ranAndFailed({ exit }: Command): boolean {
-  return typeof exit === 'number' && ![0, 126, 127].includes(exit);
+  const isByproduct = (file: string): boolean =>
+    check ? evidence.isByproductOf(check, file) : evidence.volatile.has(file);
+  return (folderState.differences[snapshot] ?? ['files']).filter((file) => !isByproduct(file));
 }
 
 function whyUnseen(evidence: Evidence, name: CheckName): string {
-  if (evidence.runsOf(name).length) return 'it was denied';
-  const wrapped = evidence.commands.findLast(({ command }) => command.includes(name.command));
-  return wrapped
-    ? `claimed, but seen only in another form or folder: ${shorten(wrapped.command, 120)}`
-    : 'claimed, never seen';
+  const isExpected = evidence.expected.some((each) => sameCheck(each, name));
+  const attempt = evidence.commands.findLast(({ command }) => command.includes(name.command));
+  if (!attempt) return isExpected ? 'never seen' : 'claimed, never seen';
+  if (attempt.exit === 'denied') return 'it was denied';
+  if (attempt.exit === 'not-started') return 'it never started: its folder does not exist';
+  return `${isExpected ? '' : 'claimed, but '}seen only in another form or folder: ${shorten(attempt.command, 120)}`;
 }
 
-function historyOf(evidence: Evidence, runs: Command[], status: CheckStatus): Check['history'] {
-  const failures = runs.filter((run) => run.snapshots && ranAndFailed(run));
-  if (status === 'passed') {
-    const lastRun = runs.at(-1)?.startedAt;
-    const fixed = failures.some(
-      ({ startedAt }) => evidence.changedBetween(startedAt, lastRun).length > 0,
+/** A file that the command names, and that the task both made and removed. */
+function deletedScratchFile(
+  { task, changes }: Evidence,
+  { command, folder }: CheckName,
+): string | undefined {
+  const deleted = [...task.edits, ...task.commands]
+    .flatMap((activity) => activity.changes)
+    .filter(({ to }) => to === null);
+  return programsIn(command)
+    .flat()
+    .map((word) => path.posix.join(folder, word))
+    .find(
+      (file) =>
+        deleted.some((change) => change.path === file) &&
+        !changes.some((change) => change.path === file),
     );
-    return fixed ? 'red-then-green' : undefined;
-  }
-  const atStart = failures.some(
-    ({ startedAt }) => evidence.changedBetween(0, startedAt).length === 0,
-  );
-  return status === 'failed' && atStart ? 'failed-at-start' : undefined;
+}
+
+function historyOf(
+  { evidence, name, baseline }: Facts,
+  last: Command,
+  status: CheckStatus,
+): Check['history'] {
+  if (status !== 'passed')
+    return status === 'failed' && baseline && ranAndFailed(baseline)
+      ? 'failed-at-start'
+      : undefined;
+  const earned = evidence.runsOf(name).some((red) => {
+    if (!red.snapshots || !ranAndFailed(red)) return false;
+    const between = evidence.changedBetween(red.startedAt, last.startedAt);
+    const weakened =
+      between.some(({ altersChecks }) => altersChecks) ||
+      shrinkage(last.results, red.results) ||
+      vanishedTests(last, red, []).length > 0;
+    return between.length > 0 && !weakened;
+  });
+  return earned ? 'red-then-green' : undefined;
+}
+
+/** What the task has done to the checks themselves. `checks` are compared with their baselines. */
+export function checkChangesIn(evidence: Evidence, checks: Check[]): CheckChange[] {
+  const files = evidence.task.alterations.flatMap(({ path: file, to, hunks }): CheckChange[] => {
+    const change = evidence.changes.find((each) => each.path === file);
+    if (!change || evidence.restless.has(file)) return [];
+    const what = to === null ? 'deleted' : change.from === null ? 'added' : 'changed';
+    return [{ key: `${file} ${to}`, subject: file, what, hunks }];
+  });
+  const counts = checks.flatMap((check): CheckChange[] => {
+    const what =
+      holds(check) && check.status !== 'accepted'
+        ? shrinkage(check.latest?.tests, check.baseline?.tests)
+        : undefined;
+    return what ? [{ key: checkText(check), subject: checkText(check), what }] : [];
+  });
+  return [...files, ...counts];
 }

@@ -1,8 +1,11 @@
 import path from 'node:path';
-import type { CheckName, Command, Edit, Evidence } from '../model/evidence';
+import { uniqBy } from 'lodash-es';
+import type { CheckName, Command, Edit } from '../model/evidence';
+import type { Evidence } from '../model/playbook';
 import type { NamedCheck, Task } from '../model/task';
 import { netChanges } from './changes';
-import { plainForm, writesByName } from './shell-syntax';
+import { type CommandKind, isTestSource, kindOf } from './commands';
+import { maskIn, plainForm, writesByName } from './shell-syntax';
 
 /** Every view of a task asks for this, and a task never changes in place. */
 const known = new WeakMap<Task, Evidence>();
@@ -23,46 +26,71 @@ function gather(task: Task, directory: string, named: NamedCheck[]): Evidence {
   const here = (activity: { directory: string }): boolean => activity.directory === directory;
   const commands = task.commands.filter(here).sort((a, b) => a.startedAt - b.startedAt);
   const edits = task.edits.filter(here);
-  const activities = [...commands, ...edits];
   const workers = new Set(task.conversations.filter(here).map(({ ref }) => ref));
   const reported = task.steps
     .filter(({ conversation }) => workers.has(conversation ?? ''))
     .flatMap(({ results }) => results.flatMap(({ checks }) => checks));
-  const required = requiredIn(task, directory).map((text) => {
-    const { command, cd = '.' } = plainForm(text);
-    return { command, folder: relativeFolder(directory, cd) };
-  });
-
+  const configured = configuredIn(task, directory);
   const resolve = (text: string): CheckName => resolveCheck(text, commands, directory);
-  const checks = [
+
+  const listed = [
     ...reported,
-    ...required,
+    ...Object.values(configured).flat(),
     ...(task.closing?.checks ?? []),
     ...named.map(({ command }) => resolve(command)),
   ];
-  const checkCommands = new Set(checks.map(({ command }) => command));
-  const { leftBehind, volatile } = byproducts(commands, edits, (run) =>
-    checkCommands.has(checkNameOf(run).command),
-  );
+  const listedCommands = new Set(listed.map(({ command }) => command));
+  const isCheck = (run: Command): boolean => {
+    const { name, kind } = factsOf(run);
+    return (
+      !run.conversation ||
+      kind === 'check' ||
+      (kind === 'other' && listedCommands.has(name.command))
+    );
+  };
+  // What changed while a check ran beside another's command is the other's doing, if anyone's.
+  const accountable = commands.filter((run) => run.meanwhile !== 'commands' || !isCheck(run));
+  const activities = [...accountable, ...edits];
+  const { leftBehind, makers, restless } = byproducts(accountable, edits, isCheck);
+  const volatile = new Set(makers.keys());
   const all = netChanges(activities);
   const runsOf = (name: CheckName): Command[] =>
-    commands.filter((run) => sameCheck(checkNameOf(run), name));
+    commands.filter((run) => isEvidence(run) && sameCheck(checkNameOf(run), name));
+
+  const isBaseline = (run: Command): boolean =>
+    run.snapshots !== undefined &&
+    typeof run.exit === 'number' &&
+    !run.meanwhile &&
+    [
+      ...run.changes,
+      ...netChanges(activities.filter(({ startedAt }) => startedAt < run.startedAt)),
+    ].every((change) => volatile.has(change.path));
 
   return {
+    task,
     commands,
     reported,
-    required,
+    seen: uniqueChecks(
+      commands
+        .filter((run) => run.conversation && isEvidence(run) && factsOf(run).kind === 'check')
+        .map(checkNameOf),
+    ).filter((name) => !isOutside(name)),
+    ...configured,
     changes: all.filter((change) => !leftBehind.has(change.path)),
     leftBehind: all.map((change) => change.path).filter((file) => leftBehind.has(file)),
     volatile,
+    restless,
+    isByproductOf: ({ command }, file) =>
+      restless.has(file) || (makers.get(file)?.has(command) ?? false),
     resolve,
     runsOf,
-    lastRunOf: (name) => runsOf(name).findLast(({ exit }) => exit !== 'denied'),
+    lastRunOf: (name) => runsOf(name).at(-1),
+    baselineOf: (name) => runsOf(name).findLast(isBaseline),
     changedBetween: (from, to = Infinity) =>
       activities
         .filter(({ startedAt }) => startedAt >= from && startedAt < to)
-        .flatMap(({ changes }) => changes.map((change) => change.path))
-        .filter((file) => !volatile.has(file)),
+        .flatMap(({ changes }) => changes)
+        .filter((change) => !volatile.has(change.path)),
   };
 }
 
@@ -70,20 +98,63 @@ export function sameCheck(a: CheckName, b: CheckName): boolean {
   return a.command === b.command && a.folder === b.folder;
 }
 
+/** The first of each. */
+export function uniqueChecks<Name extends CheckName>(names: Name[]): Name[] {
+  return uniqBy(names, ({ command, folder }) => `${folder}\0${command}`);
+}
+
 export function isOutside({ folder }: CheckName): boolean {
   return /^\.\.(\/|$)/.test(folder) || path.isAbsolute(folder);
 }
 
-const names = new WeakMap<Command, CheckName>();
-
 export function checkNameOf(run: Command): CheckName {
-  let name = names.get(run);
-  if (!name) {
+  return factsOf(run).name;
+}
+
+/** The name of a command that is run in the working folder itself. */
+export function nameIn(directory: string, text: string): CheckName {
+  const { command, cd = '.' } = plainForm(text);
+  return { command, folder: relativeFolder(directory, cd) };
+}
+
+const facts = new WeakMap<Command, { name: CheckName; kind: CommandKind; masked: boolean }>();
+
+function factsOf(run: Command): { name: CheckName; kind: CommandKind; masked: boolean } {
+  let found = facts.get(run);
+  if (!found) {
     const { command, cd = '.' } = plainForm(run.command);
-    name = { command, folder: relativeFolder(run.directory, path.resolve(run.folder, cd)) };
-    names.set(run, name);
+    const kind = kindOf(command);
+    found = {
+      name: { command, folder: relativeFolder(run.directory, path.resolve(run.folder, cd)) },
+      kind: kind === 'other' && run.results ? 'check' : kind,
+      // The engine runs the user's checks with pipefail, and what they write is their own affair.
+      masked: run.conversation !== undefined && maskIn(command) !== undefined,
+    };
+    facts.set(run, found);
   }
-  return name;
+  return found;
+}
+
+/** A run of the engine's that was cut is simply made again. */
+function isEvidence(run: Command): boolean {
+  const { exit, conversation } = run;
+  return (
+    exit !== 'denied' &&
+    exit !== 'not-started' &&
+    (exit !== 'interrupted' || conversation !== undefined) &&
+    !factsOf(run).masked
+  );
+}
+
+function resolveCheck(text: string, commands: Command[], directory: string): CheckName {
+  const { command, cd } = plainForm(text);
+  const lastRun = commands
+    .filter(({ exit }) => exit !== 'not-started')
+    .map(checkNameOf)
+    .findLast((name) => name.command === command && !isOutside(name));
+  if (cd === undefined) return lastRun ?? { command, folder: '' };
+  const verbatim = commands.findLast((run) => run.command.trim() === text.trim());
+  return verbatim ? checkNameOf(verbatim) : nameIn(directory, text);
 }
 
 function relativeFolder(directory: string, folder: string): string {
@@ -91,45 +162,65 @@ function relativeFolder(directory: string, folder: string): string {
 }
 
 /** Where steps have worktrees that the user may apply, the results to check are in those. */
-function requiredIn({ setup, worktrees, directory }: Task, here: string): string[] {
+function configuredIn(
+  task: Task,
+  here: string,
+): Pick<Evidence, 'required' | 'project' | 'expected'> {
+  const { setup, worktrees, directory, testCommand } = task;
   const ofSteps = worktrees.filter(({ step, throwaway }) => step && !throwaway);
   const places = ofSteps.length ? ofSteps.map((each) => each.directory) : [directory];
-  return places.includes(here) ? setup.requiredChecks : [];
+  const namesOf = (texts: string[] = []): CheckName[] =>
+    places.includes(here) ? texts.map((text) => nameIn(here, text)) : [];
+  const required = namesOf(setup.requiredChecks);
+  const unlessRequired = (names: CheckName[]): CheckName[] =>
+    names.filter((name) => !required.some((each) => sameCheck(each, name)));
+  return {
+    required,
+    project: unlessRequired(namesOf(setup.checks)),
+    expected: unlessRequired(namesOf(!setup.checks && testCommand ? [testCommand] : [])),
+  };
 }
 
-function resolveCheck(text: string, commands: Command[], directory: string): CheckName {
-  const { command, cd } = plainForm(text);
-  const lastRun = commands
-    .map(checkNameOf)
-    .findLast((name) => name.command === command && !isOutside(name));
-  if (cd === undefined) return lastRun ?? { command, folder: '' };
-  const verbatim = commands.findLast((run) => run.command.trim() === text.trim());
-  return verbatim ? checkNameOf(verbatim) : { command, folder: relativeFolder(directory, cd) };
+interface Byproducts {
+  /** Files that a check created and nothing but checks has written. */
+  leftBehind: Set<string>;
+  /** By file, for those and for older files that checks keep rewriting: the commands that write it. */
+  makers: Map<string, Set<string>>;
+  restless: Set<string>;
 }
 
 function byproducts(
   commands: Command[],
   edits: Edit[],
   isCheck: (run: Command) => boolean,
-): { leftBehind: Set<string>; volatile: Set<string> } {
-  const edited = new Set(edits.flatMap(({ changes }) => changes.map(({ path }) => path)));
-  const lastWriter = new Map<string, 'check' | 'other'>();
-  const leftBehind = new Set<string>();
-  const volatile = new Set<string>();
+): Byproducts {
+  const found: Byproducts = { leftBehind: new Set(), makers: new Map(), restless: new Set() };
+  const edited = new Set(edits.flatMap(({ changes }) => changes.map((change) => change.path)));
+  const work = [...edits, ...commands.filter((run) => !isCheck(run))].filter(
+    ({ changes }) => changes.length > 0,
+  );
+  /** By file: the check that wrote it last, or nothing if something else did. */
+  const lastWriter = new Map<string, Command | undefined>();
+
   for (const run of commands) {
-    const check = isCheck(run);
-    for (const { path, from } of run.changes.filter((change) => !edited.has(change.path))) {
-      const writer = check && !writesByName(run.command, path) ? 'check' : 'other';
-      const created = from === null && !lastWriter.has(path);
-      if (writer === 'other') {
-        leftBehind.delete(path);
-        volatile.delete(path);
-      } else if (created || lastWriter.get(path) === 'check') {
-        volatile.add(path);
-        if (created) leftBehind.add(path);
+    for (const { path: file, from } of run.changes.filter((change) => !edited.has(change.path))) {
+      const earlier = lastWriter.get(file);
+      const created = from === null && !lastWriter.has(file);
+      const byCheck = isCheck(run) && !isTestSource(file) && !writesByName(run.command, file);
+      lastWriter.set(file, byCheck ? run : undefined);
+      if (!byCheck) {
+        for (const kept of [found.leftBehind, found.makers, found.restless]) kept.delete(file);
+      } else if (created || earlier) {
+        found.makers.set(file, (found.makers.get(file) ?? new Set()).add(checkNameOf(run).command));
+        if (created) found.leftBehind.add(file);
+        const unprompted =
+          earlier &&
+          !run.meanwhile &&
+          earlier.command === run.command &&
+          !work.some(({ startedAt }) => startedAt > earlier.startedAt && startedAt < run.startedAt);
+        if (unprompted) found.restless.add(file);
       }
-      lastWriter.set(path, writer);
     }
   }
-  return { leftBehind, volatile };
+  return found;
 }

@@ -7,9 +7,12 @@ const shells = new Set(['sh', 'bash', 'zsh', 'dash']);
 const preparations = new Set(['cd', 'export', 'set', 'unset', 'source', '.']);
 
 /** Why a command's exit status says nothing about the check in it, if that is so. */
-export function maskIn(command: string): string | undefined {
+export function maskIn(command: string, { pipefail = false } = {}): string | undefined {
   const statements = parse(command).commands;
-  return maskInList(statements) ?? (checksNothing(statements) ? 'it checks nothing' : undefined);
+  return (
+    maskInList(statements, pipefail) ??
+    (checksNothing(statements) ? 'it checks nothing' : undefined)
+  );
 }
 
 function partsOf(statements: readonly Statement[]): PipelineNode[] {
@@ -31,7 +34,7 @@ function isIdle(node: PipelineNode): boolean {
   return doesNothing.has(path.basename(nameOf(node) ?? ':'));
 }
 
-function maskInList(statements: readonly Statement[]): string | undefined {
+function maskInList(statements: readonly Statement[], pipefail: boolean): string | undefined {
   if (statements.some(({ background }) => background))
     return '"&" does not wait for its exit status';
   const hidden = statements.slice(0, -1).some(({ command }) => {
@@ -39,28 +42,28 @@ function maskInList(statements: readonly Statement[]): string | undefined {
   });
   if (hidden) return 'after ";" or a new line only the last exit status is left';
   const last = statements.at(-1)?.command;
-  if (last?.type !== 'AndOr') return last && maskInNode(last);
+  if (last?.type !== 'AndOr') return last && maskInNode(last, pipefail);
   if (last.operators.includes('||')) return '"||" hides its exit status';
-  return last.commands.map(maskInNode).find(Boolean);
+  return last.commands.map((each) => maskInNode(each, pipefail)).find(Boolean);
 }
 
-function maskInNode(node: PipelineNode): string | undefined {
+function maskInNode(node: PipelineNode, pipefail: boolean): string | undefined {
   switch (node.type) {
     case 'Pipeline':
-      if (node.commands.length > 1) return '"|" hides its exit status';
+      if (node.commands.length > 1 && !pipefail) return '"|" hides its exit status';
       if (node.prefixes.some(({ type }) => type === 'Negation'))
         return '"!" inverts its exit status';
-      return node.commands.map(maskInNode).find(Boolean);
+      return node.commands.map((each) => maskInNode(each, pipefail)).find(Boolean);
     case 'Redirected':
-      return maskInNode(node.command);
+      return maskInNode(node.command, pipefail);
     case 'Subshell':
     case 'BraceGroup':
-      return maskInList(node.body.commands);
+      return maskInList(node.body.commands, pipefail);
     case 'Command': {
       const name = nameOf(node);
       if (name === 'exit' || name === 'trap') return `"${name}" replaces its exit status`;
       const script = scriptIn(node);
-      return script === undefined ? undefined : maskInList(parse(script).commands);
+      return script === undefined ? undefined : maskInList(parse(script).commands, false);
     }
     case 'TestCommand':
     case 'ArithmeticCommand':
@@ -85,6 +88,33 @@ function scriptIn(command: Command): string | undefined {
   const shell = words.findIndex((word) => shells.has(path.basename(word)));
   const flag = words.findIndex((word, index) => index > shell && /^-[a-z]*c$/.test(word));
   return shell >= 0 && flag >= 0 ? words[flag + 1] : undefined;
+}
+
+/** The words of each program that a command runs. One inside a loop or a condition has none. */
+export function programsIn(command: string): string[][] {
+  return partsOf(parse(command).commands).flatMap(programsInNode);
+}
+
+function programsInNode(node: PipelineNode): string[][] {
+  switch (node.type) {
+    case 'Pipeline':
+      return node.commands.flatMap(programsInNode);
+    case 'Redirected':
+      return programsInNode(node.command);
+    case 'Subshell':
+    case 'BraceGroup':
+      return partsOf(node.body.commands).flatMap(programsInNode);
+    case 'Command': {
+      const script = scriptIn(node);
+      return script === undefined ? [[nameOf(node) ?? ':', ...wordsOf(node)]] : programsIn(script);
+    }
+    default:
+      return [[]];
+  }
+}
+
+export function hasPipe(command: string): boolean {
+  return maskIn(command) !== maskIn(command, { pipefail: true });
 }
 
 const writer = /^(cp|mv|ln|sed|tee|touch|patch)\s|^(echo|printf|cat)\s[^]*>/;

@@ -1,37 +1,65 @@
-import { messageOf, WriteFailed } from '../base/errors';
-import { evidenceOf } from '../evidence/evidence';
-import type { FolderState } from '../model/evidence';
-import type { Ports } from '../model/ports';
-import { findStep } from '../model/queries';
-import type { Claim } from '../model/task';
-import { withPlaybook } from '../playbooks';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { second, sleep } from '../base/clock';
+import { messageOf, Unavailable, WriteFailed } from '../base/errors';
+import { needsRun } from '../evidence/check-list';
+import { evidenceOf, nameIn, sameCheck } from '../evidence/evidence';
+import { trimmed, verdictOf } from '../evidence/runs';
+import type { CheckName, Command, CommandOutcome, FolderState } from '../model/evidence';
+import type { Evidence } from '../model/playbook';
+import type { KeptRun, Ports } from '../model/ports';
+import {
+  changeCount,
+  conversationOf,
+  findStep,
+  hasWorkLeftToRun,
+  isUndelivered,
+  isUnderway,
+  usersChecks,
+} from '../model/queries';
 import { conclude, concludeWithoutProof } from '../rules/closing';
-import { assessClosing } from '../rules/ready';
-import type { Actor, Recorder } from './recorder';
+import { busyWorkers } from '../rules/dispatch';
+import type { Recorder, TaskConversation } from './recorder';
 import type { TaskStore } from './store';
 
 const snapshotsCompared = 50;
 
-/** Does the looking and running that Checking needs, and hands the facts to the closing rules. */
+/** One check's output can make another stale, and the user can edit meanwhile. */
+const mostRounds = 3;
+
+/** Where the user's checks are run, and for whom. */
+interface Site {
+  task: string;
+  directory: string;
+  step?: string;
+}
+
+/** Runs the user's checks for a task, and hands the facts of Checking to the closing rules. */
 export class Checker {
+  /** By folder. Two suites in one folder would get in each other's way, and one's result may serve both. */
+  private readonly queues = new Map<string, LimitFunction>();
+  private readonly closing = new AbortController();
+
   constructor(
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
     private readonly recorder: Recorder,
   ) {}
 
+  close(): void {
+    this.closing.abort();
+  }
+
+  /** Ends Checking. */
   async check(taskId: string, call: string, signal: AbortSignal): Promise<void> {
-    const { phase } = this.tasks.get(taskId);
-    if (phase.kind !== 'checking') return;
+    const task = this.tasks.get(taskId);
+    if (task.phase.kind !== 'checking') return;
+    const site = { task: taskId, directory: task.directory };
     let folderState: FolderState;
     try {
-      folderState = await this.folderState(taskId);
-      if (this.onlyRequiredChecksAreLeft(taskId, phase.claim, folderState)) {
-        await this.runRequiredChecks({ task: taskId }, this.tasks.get(taskId).directory, signal);
-        // Whoever goes on with the task runs them again. A run that was cut is no verdict.
-        if (signal.aborted) return;
-        folderState = await this.folderState(taskId);
-      }
+      if (!hasWorkLeftToRun(task)) await this.catchUp(site, signal, { closing: true });
+      // Whoever goes on with the task runs them again. A run that was cut is no verdict.
+      if (signal.aborted) return;
+      folderState = await this.folderState(site);
     } catch (error) {
       if (error instanceof WriteFailed) throw error;
       return this.tasks.commit(taskId, (tx) => concludeWithoutProof(tx, call, messageOf(error)));
@@ -39,58 +67,216 @@ export class Checker {
     this.tasks.commit(taskId, (tx) => conclude(tx, call, folderState));
   }
 
-  /** Runs the required checks in a step's own worktree, for as long as the step runs. */
-  async checkStep(task: string, step: string, directory: string): Promise<void> {
+  /** Brings the checks up to date before a verifier or the coordinator is told of them. If they cannot be run, closing says so. */
+  async checkAhead(taskId: string, signal: AbortSignal): Promise<void> {
+    const task = this.tasks.get(taskId);
+    await this.orLog(
+      this.catchUp({ task: taskId, directory: task.directory }, signal, { closing: true }),
+    );
+    if (!signal.aborted) this.noteRun(taskId, changeCount(task));
+  }
+
+  /** Runs the checks for a conversation, for as long as its turn lasts. */
+  async checkFor({ task, ref }: TaskConversation): Promise<void> {
+    const { step, directory } = conversationOf(this.tasks.get(task), ref);
     const abort = new AbortController();
     const follow = (): void => {
-      if (findStep(this.tasks.get(task), step)?.status !== 'running') abort.abort();
+      const now = this.tasks.find(task);
+      const retired = now && findStep(now, step)?.status === 'retired';
+      if (
+        !now ||
+        retired ||
+        !isUnderway(now) ||
+        !conversationOf(now, ref).inTurn ||
+        now.halts.some((halt) => isUndelivered(halt) && !halt.only)
+      )
+        abort.abort();
     };
     follow();
     const unsubscribe = this.tasks.changed.on(follow);
-    await this.runRequiredChecks({ task, step, directory }, directory, abort.signal).finally(
+    await this.catchUp({ task, step, directory }, abort.signal, { closing: false }).finally(
       unsubscribe,
     );
   }
 
-  private folderState(taskId: string): Promise<FolderState> {
-    const task = this.tasks.get(taskId);
-    return this.recorder.folderState(task, task.directory, snapshotsCompared);
+  /** Runs the project checks on the starting files, unless a result for those files is at hand. */
+  async takeBaseline(taskId: string, signal: AbortSignal): Promise<void> {
+    const site = { task: taskId, directory: this.tasks.get(taskId).directory };
+    const lacking = (): string[] => {
+      const task = this.tasks.get(taskId);
+      const evidence = evidenceOf(task);
+      const lacks = (text: string): boolean => {
+        const name = nameIn(site.directory, text);
+        const last = evidence.lastRunOf(name);
+        // Only a run that others disturbed is worth making again.
+        return !evidence.baselineOf(name) && (!last || last.meanwhile !== undefined);
+      };
+      return evidence.changes.length > 0 ? [] : (task.setup.checks ?? []).filter(lacks);
+    };
+    const runAll = async (): Promise<void> => {
+      for (let round = 0; round < mostRounds && !signal.aborted && lacking().length > 0; round++) {
+        await this.untilNobodyWrites(site.directory, signal);
+        await this.inTurn(site.directory, async () => {
+          for (const command of lacking())
+            if (!(await this.reuse(site, command))) await this.run(site, command, signal);
+        });
+      }
+    };
+    await this.orLog(runAll());
+    if (!signal.aborted && this.tasks.get(taskId).baseline === 'wanted')
+      this.tasks.emit(taskId, { type: 'baseline-changed', baseline: 'over' });
   }
 
-  private onlyRequiredChecksAreLeft(
-    taskId: string,
-    claim: Claim,
-    folderState: FolderState,
-  ): boolean {
-    const task = this.tasks.get(taskId);
-    return (
-      evidenceOf(task).required.length > 0 &&
-      assessClosing(withPlaybook(task), claim, folderState).gaps.every(({ required }) => required)
-    );
+  /** Runs a check for the user, with no task. The next task on the same files takes it as its baseline. */
+  runAlone(command: string, signal: AbortSignal): Promise<KeptRun> {
+    const { directory, snapshots, clock } = this.ports;
+    return this.inTurn(directory, async () => {
+      const before = await snapshots.take(directory);
+      const startedAt = clock.now();
+      const run = {
+        ...(await this.execute(command, directory, signal)),
+        durationMs: clock.now() - startedAt,
+      };
+      if ((await snapshots.take(directory)) === before)
+        this.keep([directory, command, before], run);
+      return run;
+    });
   }
 
-  private async runRequiredChecks(
-    actor: Actor,
+  private catchUp(
+    site: Site,
+    signal: AbortSignal,
+    { closing }: { closing: boolean },
+  ): Promise<void> {
+    const wanted = (evidence: Evidence): CheckName[] => [
+      // A task that changed nothing has no need of the project checks.
+      ...(closing && evidence.changes.length === 0 ? [] : evidence.project),
+      ...evidence.required,
+    ];
+    const due = async (): Promise<string[]> => {
+      const folderState = await this.folderState(site);
+      const evidence = evidenceOf(this.tasks.get(site.task), site.directory);
+      const names = wanted(evidence).filter((name) => needsRun(evidence, name, folderState));
+      return usersChecks(evidence.task).filter((text) =>
+        names.some((name) => sameCheck(name, nameIn(site.directory, text))),
+      );
+    };
+    if (wanted(evidenceOf(this.tasks.get(site.task), site.directory)).length === 0)
+      return Promise.resolve();
+    return this.inTurn(site.directory, async () => {
+      const after = changeCount(this.tasks.get(site.task));
+      for (let round = 0; round < mostRounds && !signal.aborted; round++) {
+        const commands = await due();
+        if (commands.length === 0) break;
+        for (const command of commands) await this.run(site, command, signal);
+      }
+      if (!signal.aborted && site.directory === this.tasks.get(site.task).directory)
+        this.noteRun(site.task, after);
+    });
+  }
+
+  private async run(site: Site, command: string, signal: AbortSignal): Promise<void> {
+    if (signal.aborted) return;
+    const { directory } = site;
+    this.requireTrust();
+    const action = {
+      kind: 'command',
+      call: this.ports.newId(),
+      command,
+      folder: directory,
+    } as const;
+    await this.recorder.started(site, action);
+    const outcome = await this.execute(command, directory, signal);
+    await this.recorder.ended(site, { ...action, ...outcome });
+
+    const { snapshots, meanwhile, changes, durationMs } =
+      this.tasks.get(site.task).commands.findLast(({ call }) => call === action.call) ?? {};
+    if (!snapshots || meanwhile || changes?.some(({ from }) => from !== null)) return;
+    for (const snapshot of new Set([snapshots.before, snapshots.after]))
+      this.keep([directory, command, snapshot], { ...outcome, durationMs: durationMs ?? 0 });
+  }
+
+  private async reuse(site: Site, command: string): Promise<boolean> {
+    const { snapshots, checkStore, clock } = this.ports;
+    const { task, directory } = site;
+    const snapshot = await snapshots.take(directory);
+    const kept = checkStore.result([directory, command, snapshot]);
+    if (!kept) return false;
+    const { results, ...outcome } = kept;
+    const run: Command = {
+      ...outcome,
+      results: results && trimmed(results, []),
+      call: this.ports.newId(),
+      command,
+      directory,
+      folder: directory,
+      startedAt: clock.now(),
+      changes: [],
+      snapshots: { before: snapshot, after: snapshot },
+      reused: true,
+    };
+    this.tasks.emit(task, { type: 'command-ran', command: run });
+    return true;
+  }
+
+  /** What could not run, or was cut, says nothing about the files. */
+  private keep(key: string[], run: KeptRun): void {
+    if (typeof run.exit !== 'number' || verdictOf(run) === 'missing') return;
+    try {
+      this.ports.checkStore.keep(key, run);
+    } catch (error) {
+      this.ports.log.warn(`Could not keep a check's result: ${messageOf(error)}`);
+    }
+  }
+
+  private execute(
+    command: string,
     directory: string,
     signal: AbortSignal,
-  ): Promise<void> {
+  ): Promise<CommandOutcome> {
     const { settings, runUserCommand } = this.ports;
-    if (!settings.trusted()) throw new Error('required checks run only in a trusted workspace.');
-    for (const command of this.tasks.get(actor.task).setup.requiredChecks) {
-      if (signal.aborted) return;
-      const action = {
-        kind: 'command',
-        call: this.ports.newId(),
-        command,
-        folder: directory,
-      } as const;
-      await this.recorder.started(actor, action);
-      const outcome = await runUserCommand(command, {
-        directory,
-        timeoutMs: settings.checkTimeoutMs(),
-        signal,
-      });
-      await this.recorder.ended(actor, { ...action, ...outcome });
-    }
+    this.requireTrust();
+    return runUserCommand(command, {
+      directory,
+      timeoutMs: settings.checkTimeoutMs(),
+      signal: AbortSignal.any([signal, this.closing.signal]),
+      pipefail: true,
+    });
+  }
+
+  private requireTrust(): void {
+    if (!this.ports.settings.trusted())
+      throw new Unavailable('untrusted', 'Checks run only in a trusted workspace.');
+  }
+
+  private noteRun(taskId: string, after: number): void {
+    if (after > this.tasks.get(taskId).checkedAfter)
+      this.tasks.emit(taskId, { type: 'checks-run', after });
+  }
+
+  private folderState({ task, directory }: Site): Promise<FolderState> {
+    return this.recorder.folderState(this.tasks.get(task), directory, snapshotsCompared);
+  }
+
+  private inTurn<T>(directory: string, work: () => Promise<T>): Promise<T> {
+    const queue = this.queues.get(directory) ?? pLimit(1);
+    this.queues.set(directory, queue);
+    return queue(work);
+  }
+
+  private async untilNobodyWrites(directory: string, signal: AbortSignal): Promise<void> {
+    const writes = (): boolean =>
+      this.tasks
+        .live()
+        .flatMap(busyWorkers)
+        .some((each) => !each.readOnly && each.directory === directory);
+    while (!signal.aborted && writes()) await sleep(this.ports.clock, second / 4);
+  }
+
+  private async orLog(work: Promise<void>): Promise<void> {
+    await work.catch((error: unknown) => {
+      if (error instanceof WriteFailed) throw error;
+      this.ports.log.warn(`The checks could not be run: ${messageOf(error)}`);
+    });
   }
 }

@@ -3,6 +3,7 @@ import { messageOf, WriteFailed } from '../base/errors';
 import type { Cancel } from '../base/signal';
 import type { Ports } from '../model/ports';
 import { isSpending } from '../model/queries';
+import { withPlaybook } from '../playbooks';
 import { advance, busyWorkers } from '../rules/dispatch';
 import { type Effect, reconcile } from '../rules/effects';
 import type { Checker } from './checker';
@@ -109,7 +110,7 @@ export class Driver {
     }
     const wanted = new Set<string>();
     for (const task of this.tasks.live()) {
-      for (const effect of reconcile(task)) {
+      for (const effect of reconcile(withPlaybook(task))) {
         wanted.add(effect.id);
         if (!this.running.has(effect.id) && !this.resting.has(effect.id))
           this.launch(task.id, effect);
@@ -148,12 +149,16 @@ export class Driver {
       case 'make':
         return worktreeKeeper.make(task, effect.worktree, signal);
       case 'tidy':
-        await this.landed(task, ['make']);
+        await this.landed(task, ['make', 'baseline', 'check', 'verify']);
         return worktreeKeeper.tidy(task, effect.worktree.id);
       case 'send':
         return outbox.send(task, id, attempt);
       case 'answer':
         return outbox.answer(task, id, attempt);
+      case 'baseline':
+        return checker.takeBaseline(task, signal);
+      case 'check':
+        return checker.checkAhead(task, signal);
       case 'verify':
         return checker.check(task, id, signal);
       case 'halt':

@@ -24,6 +24,7 @@ export class Engine {
   readonly outbox: Outbox;
   readonly halter: Halter;
   readonly worktreeKeeper: WorktreeKeeper;
+  readonly checker: Checker;
   readonly driver: Driver;
   readonly scheduler: Scheduler;
   private readonly tasks: TaskStore;
@@ -44,7 +45,7 @@ export class Engine {
     this.halter = new Halter(ports, tasks, this.observer);
     this.worktreeKeeper = new WorktreeKeeper(ports, tasks, this.recorder);
     const { observer, outbox, halter, recorder, worktreeKeeper } = this;
-    const checker = new Checker(ports, tasks, recorder);
+    const checker = (this.checker = new Checker(ports, tasks, recorder));
     const parts = { observer, outbox, halter, recorder, checker, worktreeKeeper };
     this.driver = new Driver(ports, tasks, parts);
     ports.runtime.serve(new ToolHost(ports, tasks, parts, () => this.recovered));
@@ -62,6 +63,7 @@ export class Engine {
     this.unsubscribe();
     this.scheduler.close();
     this.driver.close();
+    this.checker.close();
     this.observer.close();
   }
 

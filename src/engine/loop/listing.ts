@@ -16,6 +16,7 @@ export function subscribe(host: ProjectHost, send: (change: ProjectChange) => vo
 
   const subscriptions = [
     reloaded.on(sendListing),
+    host.project.checkRun.progressed.on((progress) => send({ kind: 'check-progress', progress })),
     host.openCodeStatusChanged.on(sendStatus),
     tasks.changed.on(({ id, events, summaryChanged }) => {
       if (tasks.unreadable.has(id)) sendStatus();

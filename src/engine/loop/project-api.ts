@@ -9,6 +9,7 @@ import type {
 } from '../api/project';
 import type { MarkdownDocument } from '../api/views';
 import { Refusal } from '../base/errors';
+import { shorten } from '../base/prose';
 import { evidenceOf } from '../evidence/evidence';
 import type { Change } from '../model/evidence';
 import { addressOf, nameOf } from '../model/queries';
@@ -17,11 +18,13 @@ import { summarizeSchedule } from '../model/schedule';
 import type { Conversation, Task } from '../model/task';
 import { offeredWorktrees } from '../model/worktrees';
 import { withPlaybook } from '../playbooks';
+import { outputMarkdown } from '../reports/checks';
 import { overviewOf } from '../reports/overview';
 import { reportOf } from '../reports/report';
 import { transcriptMarkdown } from '../reports/transcript';
 import { listingOf, scheduleRow, subscribe } from './listing';
 import type { ProjectHost } from './project';
+import { checkChoicesOf, rememberChecks } from './project-checks';
 import { scheduleViewOf, taskViewOf } from './views';
 
 export function projectApi(host: ProjectHost): ProjectApi {
@@ -45,8 +48,9 @@ export function projectApi(host: ProjectHost): ProjectApi {
     overview: (id, selected) =>
       read(() => overviewOf(withPlaybook(tasks.get(id)), { readOnly: host.shared, selected })),
     document: (id, conversation) => read(() => documentOf(host, tasks.get(id), conversation)),
+    output: (id, run) => read(() => outputOf(tasks.get(id), run)),
     changes: (id, worktree) => opened(() => changesOf(host, tasks.get(id), worktree)),
-    file: (version) => read(async () => (await host.readFile(version)).toString('base64')),
+    file: (version) => read(async () => (await ports.snapshots.read(version)).toString('base64')),
     previewApply: (id, worktree) => opened(() => actions.previewApply(id, worktree)),
     schedule: (id) =>
       read(() => {
@@ -54,6 +58,7 @@ export function projectApi(host: ProjectHost): ProjectApi {
         return scheduleViewOf(schedule, scheduleRow(host, summarizeSchedule(schedule)));
       }),
     canUseWorktrees: () => read(() => ports.worktrees.hasGit()),
+    checkChoices: () => read(() => checkChoicesOf(ports)),
     openCode: (topic) => opened(facts[topic]),
     act: (action) => opened(() => act(host, action) as Promise<ResultOf<typeof action>>),
     subscribe: (listener) => subscribe(host, listener),
@@ -87,6 +92,10 @@ function actOnTask(host: ProjectHost, action: OnTask): Promise<unknown> {
       return actions.checkStatus(id);
     case 'resend':
       return actions.refreshAndResend(id);
+    case 'skip-baseline':
+      return actions.skipBaseline(id);
+    case 'correct-check':
+      return actions.correctCheck(id, action.from, action.to);
     case 'message':
       return actions.sendMessage(id, action.text);
     case 'edit':
@@ -153,6 +162,12 @@ async function actOnProject(host: ProjectHost, action: OnProject): Promise<unkno
     }
     case 'create-schedule':
       return project.scheduleActions.create(action.draft, { id: action.id, catalog }).id;
+    case 'remember-checks':
+      return rememberChecks(project.ports, action.checks);
+    case 'run-checks':
+      return project.checkRun.run();
+    case 'cancel-checks':
+      return project.checkRun.cancel();
     case 'take-over':
       return host.takeOver();
     case 'note-save':
@@ -179,8 +194,14 @@ async function documentOf(
   task: Task,
   ref: string | undefined,
 ): Promise<MarkdownDocument> {
-  if (ref === undefined)
-    return { title: `Report: ${task.title}`, markdown: reportOf(withPlaybook(task)) };
+  if (ref === undefined) {
+    const subject = withPlaybook(task);
+    return {
+      title: `Report: ${task.title}`,
+      markdown: reportOf(subject),
+      linked: reportOf(subject, { linked: true }),
+    };
+  }
   const { conversation, address } = begun(task, ref);
   if (conversation.gone)
     throw new Refusal('not-found', 'OpenCode does not have this conversation.');
@@ -190,6 +211,12 @@ async function documentOf(
     title,
     markdown: transcriptMarkdown(title, await host.project.ports.runtime.transcript(address)),
   };
+}
+
+function outputOf({ commands }: Task, index: number): MarkdownDocument {
+  const run = commands[index];
+  if (!run) throw new Refusal('not-found', 'This task has no such command.');
+  return { title: `Output: ${shorten(run.command, 40)}`, markdown: outputMarkdown(run) };
 }
 
 function begun(task: Task, ref: string): { conversation: Conversation; address: Address } {

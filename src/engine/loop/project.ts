@@ -5,6 +5,7 @@ import { type Cancel, Signal } from '../base/signal';
 import { NewerFormat } from '../model/events';
 import type { Ports } from '../model/ports';
 import type { Catalog } from '../model/runtime';
+import { CheckRun } from './check-run';
 import { readCheckpoint, writeCheckpoint } from './checkpoint';
 import { Engine } from './engine';
 import { ScheduleActions } from './schedule-actions';
@@ -19,6 +20,7 @@ export class Project {
   readonly actions: TaskActions;
   readonly schedules: ScheduleStore;
   readonly scheduleActions: ScheduleActions;
+  readonly checkRun: CheckRun;
   /** Fires when everything may have changed. Single tasks are announced by `tasks.changed`. */
   readonly reloaded = new Signal();
   access: Access = { kind: 'reader' };
@@ -28,6 +30,7 @@ export class Project {
   constructor(readonly ports: Ports) {
     this.tasks = new TaskStore(ports);
     this.actions = new TaskActions(ports, this.tasks, () => this.engine);
+    this.checkRun = new CheckRun(ports, () => this.engine);
     this.schedules = new ScheduleStore(ports);
     this.scheduleActions = new ScheduleActions(ports, this, () => this.engine);
     for (const store of [this.tasks, this.schedules])
@@ -119,7 +122,6 @@ export interface ProjectHost {
   /** Creating starts nothing, so a draft is checked against the catalog only if it is at hand. */
   readonly catalogIfRunning: Catalog | undefined;
   takeOver(): Promise<void>;
-  readFile(version: string): Promise<Buffer>;
   readDepth(): Promise<Depth>;
   saveDepth(typed: string): Promise<void>;
   /** It opens in the first of `directories` that is still there. */

@@ -2,6 +2,8 @@ import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../base/errors';
 import { tail } from '../base/limits';
+import { kindOf, mayChangeThings } from '../evidence/commands';
+import { trimmed } from '../evidence/runs';
 import type { Change, FolderState } from '../model/evidence';
 import { roleOf } from '../model/playbook';
 import type { Ports } from '../model/ports';
@@ -9,6 +11,7 @@ import { conversationOf, principalOf, resultOf } from '../model/queries';
 import type { Action, EndedAction, PastAction } from '../model/runtime';
 import type { Task } from '../model/task';
 import { playbookOf } from '../playbooks';
+import { examine } from './alterations';
 import type { TaskStore } from './store';
 
 /** A conversation within its task. */
@@ -26,6 +29,8 @@ interface Underway extends Actor {
   before?: string;
   /** Files that someone else is known to have written meanwhile, as full paths. */
   others: Set<string>;
+  /** Someone else's command, which may write anywhere, ran in the folder meanwhile. */
+  shared?: true;
   ending?: Promise<void>;
 }
 
@@ -52,8 +57,17 @@ export class Recorder {
       startedAt: this.ports.clock.now(),
       others: new Set(),
     };
-    this.underway.add(entry);
     const directory = this.directoryOf(actor);
+    for (const other of this.underway) {
+      if (
+        (other.ref === actor.ref && other.task === actor.task) ||
+        this.directoryOf(other) !== directory
+      )
+        continue;
+      if (mayWriteAnywhere(other)) entry.shared = true;
+      if (mayWriteAnywhere(entry)) other.shared = true;
+    }
+    this.underway.add(entry);
     entry.before = await this.snapshot(directory);
     this.remember(actor.task, directory, entry.before);
   }
@@ -101,6 +115,13 @@ export class Recorder {
     }
   }
 
+  isEditing({ task, ref }: TaskConversation): boolean {
+    return [...this.underway].some(
+      (each) =>
+        each.task === task && each.ref === ref && each.action.kind === 'edit' && each.action.paths,
+    );
+  }
+
   running(task: string, directory: string): FolderState['running'] {
     return [...this.underway].flatMap(({ action, ...actor }) =>
       actor.task === task &&
@@ -112,18 +133,21 @@ export class Recorder {
     );
   }
 
-  /** Compares the folder with the last `depth` snapshots that anything passed on. Older ones count as stale. */
+  /** Compares the folder with the last `depth` snapshots that a check may have run on. Older ones count as stale. */
   async folderState(task: Task, directory: string, depth: number): Promise<FolderState> {
     const { snapshots } = this.ports;
     const snapshot = await snapshots.take(directory);
-    const passedOn = task.commands.flatMap(
-      (run) => (run.exit === 0 && run.directory === directory && run.snapshots?.before) || [],
-    );
-    const verifiedOn = task.steps.flatMap(
-      (step) => (roleOf(playbookOf(task), step)?.verifies && resultOf(step)?.snapshot) || [],
-    );
+    const ranOn = task.commands
+      .filter(
+        (run) =>
+          run.directory === directory && (!run.conversation || kindOf(run.command) !== 'look'),
+      )
+      .flatMap((run) => run.snapshots?.before ?? []);
+    const verifiedOn = task.steps
+      .filter((step) => roleOf(playbookOf(task), step)?.verifies)
+      .flatMap((step) => resultOf(step)?.snapshot ?? []);
     const differences: FolderState['differences'] = {};
-    for (const earlier of [...new Set(passedOn.reverse())].slice(0, depth).concat(verifiedOn)) {
+    for (const earlier of [...new Set(ranOn.reverse())].slice(0, depth).concat(verifiedOn)) {
       differences[earlier] = (await snapshots.diff(earlier, snapshot)).map((change) => change.path);
     }
     return { snapshot, differences, running: this.running(task.id, directory) };
@@ -160,18 +184,24 @@ export class Recorder {
   ): Promise<void> {
     const { ref, before, startedAt } = entry;
     const directory = this.directoryOf(entry);
-    const neverRan = action.kind === 'command' && action.exit === 'denied';
+    const neverRan =
+      action.kind === 'command' && (action.exit === 'denied' || action.exit === 'not-started');
     const after = neverRan ? undefined : await this.snapshot(directory);
-    const changes = await this.changesBy(entry, after, watched);
-
+    const { own, all } = await this.changesBy(entry, after, watched);
+    const { changes, alterations } = await examine(
+      this.ports,
+      this.tasks.get(entry.task),
+      directory,
+      own,
+    );
     const task = this.tasks.get(entry.task);
     const step = ref === undefined ? entry.step : principalOf(task, conversationOf(task, ref)).step;
     const activity = { call: action.call, conversation: ref, step, directory, startedAt, changes };
     if (action.kind === 'edit') {
       for (const change of changes) this.userWrote(path.join(directory, change.path));
-      this.tasks.emit(task.id, { type: 'files-edited', edit: activity });
+      this.tasks.emit(task.id, { type: 'files-edited', edit: activity }, ...alterations);
     } else {
-      const { command, folder, exit } = action;
+      const { command, folder, exit, results } = action;
       const snapshots = watched && before && after ? { before, after } : undefined;
       const ran = {
         command,
@@ -180,8 +210,19 @@ export class Recorder {
         output: tail(action.output),
         durationMs: endedAt - startedAt,
         snapshots,
+        results: results && trimmed(results, task.commands),
+        meanwhile:
+          entry.shared && all.length > 0
+            ? ('commands' as const)
+            : all.length > own.length
+              ? ('edits' as const)
+              : undefined,
       };
-      this.tasks.emit(task.id, { type: 'command-ran', command: { ...activity, ...ran } });
+      this.tasks.emit(
+        task.id,
+        { type: 'command-ran', command: { ...activity, ...ran } },
+        ...alterations,
+      );
     }
     // After an unwatched edit, the rest of the difference may belong to actions not yet read back.
     if (before || action.kind === 'command') this.remember(task.id, directory, after);
@@ -192,11 +233,11 @@ export class Recorder {
     entry: Underway,
     after: string | undefined,
     watched: boolean,
-  ): Promise<Change[]> {
+  ): Promise<{ own: Change[]; all: Change[] }> {
     const directory = this.directoryOf(entry);
     const task = this.tasks.get(entry.task);
     const before = entry.before ?? (directory === task.directory ? task.snapshot : undefined);
-    if (!before || !after) return [];
+    if (!before || !after) return { own: [], all: [] };
     const changes = await this.ports.snapshots.diff(before, after);
     const fullPaths = ({ action }: Underway): string[] =>
       action.kind === 'edit'
@@ -208,7 +249,10 @@ export class Recorder {
     const others = new Set([...entry.others, ...elsewhere.flatMap(fullPaths)]);
     const isOwn = (file: string): boolean =>
       own.length ? own.includes(file) && (watched || !entry.others.has(file)) : !others.has(file);
-    return changes.filter((change) => isOwn(path.join(directory, change.path)));
+    return {
+      own: changes.filter((change) => isOwn(path.join(directory, change.path))),
+      all: changes,
+    };
   }
 
   async noteFirstSnapshot(task: Task): Promise<void> {
@@ -237,4 +281,10 @@ export class Recorder {
       return undefined;
     }
   }
+}
+
+function mayWriteAnywhere({ ref, action }: Underway): boolean {
+  return (
+    ref !== undefined && (action.kind === 'edit' ? !action.paths : mayChangeThings(action.command))
+  );
 }

@@ -1,3 +1,4 @@
+import * as controls from '../rules/controls';
 import { Refusal } from '../base/errors';
 import type { Ports } from '../model/ports';
 import { isHeld, isOver, isUnderway } from '../model/queries';
@@ -11,10 +12,10 @@ import {
   requireAllowedOnSchedule,
   type ScheduleAction,
 } from '../rules/allowed';
-import * as controls from '../rules/controls';
 import { requireInCatalog, requirePossible } from '../rules/drafts';
 import { parseTerms } from '../rules/schedule-terms';
 import type { Engine } from './engine';
+import { defaultsOf } from './project-checks';
 import type { Stores } from './scheduler';
 import type { TaskActions } from './task-actions';
 
@@ -144,7 +145,7 @@ export class ScheduleActions {
   }
 
   private termsOf(draft: unknown, catalog: Catalog | undefined): Terms {
-    const terms = parseTerms(draft, this.ports.settings.defaults(), playbooks);
+    const terms = parseTerms(draft, defaultsOf(this.ports), playbooks);
     requirePossible(terms.setup, this.ports, catalog);
     return terms;
   }

@@ -179,8 +179,8 @@ export class TaskStore extends Store<Task, TaskEvent, TaskSummary> {
     return result;
   }
 
-  emit(id: string, event: TaskEvent): void {
-    this.commit(id, (tx) => tx.emit(event));
+  emit(id: string, ...events: TaskEvent[]): void {
+    this.commit(id, (tx) => events.forEach((event) => tx.emit(event)));
   }
 
   /** The ids that a task makes begin with its own, so any of them leads back to it. */

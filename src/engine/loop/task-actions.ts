@@ -1,6 +1,8 @@
+import * as controls from '../rules/controls';
 import type { ApplyPreview } from '../api/views';
 import { messageOf, Refusal } from '../base/errors';
 import { longText, parseFields } from '../base/schemas';
+import type { CheckName } from '../model/evidence';
 import type { Ports } from '../model/ports';
 import { coordinatorOf, isUndelivered, openRequests } from '../model/queries';
 import type { Answer, Catalog } from '../model/runtime';
@@ -8,9 +10,11 @@ import type { Origin, Task } from '../model/task';
 import { playbooks } from '../playbooks';
 import { requireAllowed } from '../rules/allowed';
 import { answerRequest, settleDecision } from '../rules/answers';
-import * as controls from '../rules/controls';
+import { changeChecks, correctCheck, planChecks, skipBaseline } from '../rules/check-controls';
 import {
   catalogProblem,
+  checksSchema,
+  draftSchema,
   freeze,
   parseWording,
   requireInCatalog,
@@ -19,6 +23,7 @@ import {
 import type { Rule } from '../rules/transaction';
 import { Cleaner } from './cleaner';
 import type { Engine } from './engine';
+import { defaultsOf, projectFactsOf } from './project-checks';
 import type { TaskStore } from './store';
 
 /** What a user can do to a task.  */
@@ -37,7 +42,7 @@ export class TaskActions {
   create(draft: unknown, options: { id?: string; origin?: Origin; catalog?: Catalog } = {}): Task {
     this.engine();
     const { id = this.ports.newId(), origin, catalog } = options;
-    const frozen = freeze(draft, this.ports.settings.defaults(), playbooks);
+    const frozen = freeze(draft, defaultsOf(this.ports), playbooks);
     requirePossible(frozen.setup, this.ports, catalog);
     return this.tasks.create({ ...frozen, id, origin });
   }
@@ -48,7 +53,12 @@ export class TaskActions {
     const task = this.tasks.get(id);
     if (task.phase.kind !== 'prepared') await this.requireQuiet(task);
     else if (task.worktrees.length === 0) await engine.recorder.noteFirstSnapshot(task);
-    await this.act(id, (tx) => wanted() && controls.start(tx, byTimer));
+    const facts = task.phase.kind === 'prepared' && projectFactsOf(this.ports, task.setup);
+    await this.act(id, (tx) => {
+      if (!wanted()) return;
+      if (facts && tx.task.phase.kind === 'prepared') planChecks(tx, facts);
+      controls.start(tx, byTimer);
+    });
   }
 
   async resume(id: string): Promise<void> {
@@ -86,8 +96,27 @@ export class TaskActions {
     return this.act(id, controls.requestUpdate);
   }
 
-  async edit(id: string, wording: unknown, revision: number): Promise<void> {
-    await this.act(id, (tx) => controls.edit(tx, parseWording(wording), revision));
+  /** Checks that the draft leaves out stay as they are. */
+  async edit(id: string, draft: unknown, revision: number): Promise<void> {
+    await this.act(id, (tx) => {
+      controls.edit(tx, parseWording(draft), revision);
+      const { setup } = tx.task;
+      const { checks = setup.checks, requiredChecks = setup.requiredChecks } = parseFields(
+        draftSchema.pick({ checks: true, requiredChecks: true }),
+        draft,
+      );
+      changeChecks(tx, { checks, requiredChecks });
+    });
+  }
+
+  async correctCheck(id: string, from: CheckName, to: string): Promise<void> {
+    const [command] = parseFields(checksSchema, [to]);
+    if (!command) throw new Refusal('invalid', 'Write the command. To drop a check, use Edit.');
+    await this.act(id, (tx) => correctCheck(tx, from, command));
+  }
+
+  skipBaseline(id: string): Promise<void> {
+    return this.act(id, skipBaseline);
   }
 
   answer(id: string, request: string, answer: Answer): Promise<void> {

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
+import { second, sleep } from '../base/clock';
 import { messageOf, Refusal } from '../base/errors';
 import type { FolderState } from '../model/evidence';
 import { roleOf } from '../model/playbook';
 import type { Ports } from '../model/ports';
-import { conversationOf, findStep, principalOf } from '../model/queries';
+import { conversationOf, findStep, isUnderway, principalOf } from '../model/queries';
 import type {
   Action,
   Address,
@@ -18,8 +19,9 @@ import { limitsReached } from '../rules/budget';
 import { mayAskModel } from '../rules/dispatch';
 import { freeze } from '../rules/drafts';
 import { parseArguments } from '../rules/tools/arguments';
-import { answerCall, authorise } from '../rules/tools/call';
+import { answerCall, authorise, needsChecks } from '../rules/tools/call';
 import type { Parts } from './driver';
+import { defaultsOf } from './project-checks';
 import type { Recorder, TaskConversation } from './recorder';
 import type { TaskStore } from './store';
 
@@ -42,11 +44,13 @@ export class ToolHost implements RuntimeHost {
     if (!place) return { ok: false, text: 'This conversation is not part of a Taskwright task.' };
     try {
       if (call.tool === 'taskwright_prepare') return this.prepare(place, call);
-      const folderState = await this.folderStateFor(place, call);
+      await this.settle(place);
       const { id, tool, args } = call;
-      const reply = this.tasks.commit(place.task, (tx) =>
-        answerCall(tx, { id, tool, args, conversation: place.ref }, folderState),
-      );
+      const made = { id, tool, args, conversation: place.ref };
+      const checks = needsChecks(withPlaybook(this.tasks.get(place.task)), made);
+      if (checks) await this.parts.checker.checkFor(place);
+      const folderState = await this.folderStateFor(place, call, checks);
+      const reply = this.tasks.commit(place.task, (tx) => answerCall(tx, made, folderState));
       return reply ?? (await this.laterReply(place.task, id));
     } catch (error) {
       if (error instanceof Refusal) return { ok: false, text: error.message };
@@ -65,7 +69,9 @@ export class ToolHost implements RuntimeHost {
   async actionStarted(at: Address, action: Action): Promise<void> {
     await this.recovered();
     const place = await this.parts.observer.locate(at);
-    if (place) await this.parts.recorder.started(place, action);
+    if (!place) return;
+    if (action.kind === 'command') await this.editsLanded(place);
+    await this.parts.recorder.started(place, action);
   }
 
   async actionEnded(at: Address, action: EndedAction): Promise<void> {
@@ -73,30 +79,50 @@ export class ToolHost implements RuntimeHost {
     if (place) await this.parts.recorder.ended(place, action);
   }
 
+  /** OpenCode starts all the calls of one reply at once, and the model meant them in order. */
+  private async editsLanded(place: TaskConversation): Promise<void> {
+    const { recorder, observer } = this.parts;
+    for (
+      let waits = 1;
+      recorder.isEditing(place) && isUnderway(this.tasks.get(place.task));
+      waits++
+    ) {
+      await sleep(this.ports.clock, Math.min(20 * waits, second));
+      // The end of an edit that failed is not announced.
+      if (recorder.isEditing(place)) await observer.look(place).catch(() => {});
+    }
+  }
+
+  /** Nor is the end of a command that OpenCode could not start. */
+  private async settle(place: TaskConversation): Promise<void> {
+    await this.editsLanded(place);
+    const { directory } = conversationOf(this.tasks.get(place.task), place.ref);
+    const refs = new Set(
+      this.parts.recorder.running(place.task, directory).map(({ conversation }) => conversation),
+    );
+    for (const ref of refs)
+      await this.parts.observer.look({ task: place.task, ref }).catch(() => {});
+  }
+
   private async folderStateFor(
     { task: id, ref }: TaskConversation,
     { tool, args }: ToolCall,
+    checked: boolean,
   ): Promise<FolderState> {
     const task = this.tasks.get(id);
     const { step, directory } = conversationOf(task, ref);
-    const namesChecks = typeof args === 'object' && args !== null && 'checks' in args;
+    const mayNameChecks =
+      typeof args === 'object' && args !== null && ('checks' in args || 'decision' in args);
     const role =
       tool === 'taskwright_report' ? roleOf(playbookOf(task), findStep(task, step)) : undefined;
     const worktree = role?.worktree && task.worktrees.find((each) => each.directory === directory);
-    if (step && role?.worktree === 'kept') await this.parts.checker.checkStep(id, step, directory);
     const blind = (): FolderState => ({
       snapshot: '',
       differences: {},
       running: this.parts.recorder.running(id, directory),
     });
-    if (
-      !namesChecks &&
-      !role?.verifies &&
-      !role?.artifact &&
-      !worktree &&
-      tool !== 'taskwright_finish'
-    )
-      return blind();
+    const looks = checked || mayNameChecks || role?.verifies || role?.artifact || worktree;
+    if (!looks && tool !== 'taskwright_finish') return blind();
     try {
       const folderState = await this.parts.recorder.folderState(
         this.tasks.get(id),
@@ -129,7 +155,7 @@ export class ToolHost implements RuntimeHost {
     authorise(withPlaybook(origin), conversationOf(origin, place.ref), tool);
     const draft = parseArguments(toolSchemas.taskwright_prepare, args);
     const { title } = this.tasks.create({
-      ...freeze(draft, this.ports.settings.defaults(), playbooks),
+      ...freeze(draft, defaultsOf(this.ports), playbooks),
       // Made from the goal, so that a call or a model that repeats itself prepares one task.
       id: createHash('sha256').update(origin.id).update(draft.goal).digest('hex').slice(0, 12),
       origin: { kind: 'follow-up', task: origin.id, title: origin.title },

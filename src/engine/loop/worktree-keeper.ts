@@ -3,7 +3,7 @@ import type { ApplyPreview } from '../api/views';
 import { messageOf, Refusal, WriteFailed } from '../base/errors';
 import { limits } from '../base/limits';
 import { listed } from '../base/prose';
-import { exitText } from '../evidence/checks';
+import { exitText } from '../evidence/runs';
 import type { Merge, Ports } from '../model/ports';
 import type { Task, Worktree } from '../model/task';
 import { isOffered, unapplied } from '../model/worktrees';

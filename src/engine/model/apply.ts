@@ -1,7 +1,8 @@
 import { produce } from 'immer';
+import { difference } from 'lodash-es';
 import { minute } from '../base/clock';
 import type { Commit, Creation, TaskEvent } from './events';
-import { conversationOf, isSpending, profileFor, stepOf } from './queries';
+import { conversationOf, isSpending, profileFor, stepOf, usersChecks } from './queries';
 import type { RetryCounts, Task } from './task';
 
 /** A working task records something every minute, so a longer gap is sleep or a closed editor. */
@@ -42,6 +43,10 @@ function newTask(creation: Creation, at: number): Task {
     calls: {},
     commands: [],
     edits: [],
+    checkedAfter: 0,
+    alterations: [],
+    waivers: [],
+    checkEdits: [],
     retryCounts: noRetries,
     budget: setup.budget,
     workedMs: 0,
@@ -54,10 +59,28 @@ function newTask(creation: Creation, at: number): Task {
 function evolve(task: Task, { at, events }: Commit<TaskEvent>): void {
   const gap = Math.min(at - task.updatedAt, longestWorkingGap);
   if (gap > 0 && isSpending(task)) task.workedMs += gap;
+  if (gap < 0) setClockBack(task, 1 - gap);
   task.updatedAt = at;
   for (const event of events) {
     (handlers[event.type] as Handler<TaskEvent>)(task, event, at);
   }
+}
+
+/** The rules tell what came first by its time, so the past moves with a clock that is set back. */
+function setClockBack(task: Task, ms: number): void {
+  for (const each of [...task.commands, ...task.edits, ...task.steps])
+    if (each.startedAt !== undefined) each.startedAt -= ms;
+  const stamped = [
+    ...task.steps.flatMap(({ results }) => results),
+    ...task.decisions.flatMap((each) =>
+      each.status.kind === 'settled' ? [each, each.status] : each,
+    ),
+    ...task.requests,
+    ...(task.briefing ? [task.briefing] : []),
+  ];
+  for (const each of stamped) each.at -= ms;
+  task.wokenAt -= ms;
+  if (task.planChangedAt !== undefined) task.planChangedAt -= ms;
 }
 
 type Handler<E> = (task: Task, event: E, at: number) => void;
@@ -100,9 +123,15 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   'step-reopened'(task, { key, followUp }) {
     Object.assign(stepOf(task, key), { status: 'pending', followUp, reminded: false });
   },
-  'step-started'(task, { key, conversation }, at) {
+  'step-started'(task, { key, conversation, shown }, at) {
     const step = stepOf(task, key);
-    Object.assign(step, { status: 'running', conversation, followUp: undefined, startedAt: at });
+    Object.assign(step, {
+      status: 'running',
+      conversation,
+      followUp: undefined,
+      startedAt: at,
+      shown,
+    });
     // A conversation that goes on in another role takes that role's agent and model.
     const profile = { ...profileFor(task, step.role) };
     Object.assign(conversationOf(task, conversation), { step: key, profile });
@@ -146,7 +175,9 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
 
   'message-queued'(task, { message }) {
     task.messages.push({ ...message, delivery: 'pending' });
-    Object.assign(conversationOf(task, message.conversation), { inTurn: true, finished: false });
+    const conversation = conversationOf(task, message.conversation);
+    const steered = conversation.inTurn && !conversation.finished;
+    Object.assign(conversation, { inTurn: true, finished: false, steered });
   },
   'halt-requested'(task, { halt }) {
     task.halts.push({ ...halt, delivery: 'pending', survivors: [] });
@@ -196,14 +227,48 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
     task.calls[call] = reply;
   },
 
-  'command-ran'(task, { command }) {
-    task.commands.push(command);
+  'command-ran'(task, { command }, at) {
+    task.commands.push({ ...command, startedAt: Math.min(command.startedAt, at) });
   },
-  'files-edited'(task, { edit }) {
-    task.edits.push(edit);
+  'files-edited'(task, { edit }, at) {
+    task.edits.push({ ...edit, startedAt: Math.min(edit.startedAt, at) });
   },
   'snapshot-taken'(task, { snapshot }) {
     task.snapshot = snapshot;
+  },
+  'test-command-found'(task, { command }) {
+    task.testCommand = command;
+  },
+  'baseline-changed'(task, { baseline }) {
+    task.baseline = baseline;
+  },
+  'checks-run'(task, { after }) {
+    task.checkedAfter = after;
+  },
+  'alteration-seen'(task, { path, alteration }) {
+    task.alterations = [
+      ...task.alterations.filter((each) => each.path !== path),
+      ...(alteration ? [alteration] : []),
+    ];
+  },
+  'failure-waived'(task, { waiver }) {
+    task.waivers.push(waiver);
+  },
+  'checks-changed'(task, { checks, requiredChecks, by }) {
+    const before = usersChecks(task);
+    task.setup = {
+      ...task.setup,
+      checks,
+      requiredChecks,
+      configUnread: by === 'user' ? task.setup.configUnread : undefined,
+    };
+    const after = usersChecks(task);
+    task.checkedAfter = 0;
+    if (by === 'user' && task.phase.kind !== 'prepared')
+      task.checkEdits.push({
+        removed: difference(before, after),
+        added: difference(after, before),
+      });
   },
   'closing-assessed'(task, { closing }) {
     task.closing = closing;

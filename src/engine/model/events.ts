@@ -1,5 +1,5 @@
 import { Refusal } from '../base/errors';
-import type { Command, Edit } from './evidence';
+import type { Alteration, Command, Edit, Waiver } from './evidence';
 import type { Ending, Reply, Request, Retry, ToolReply } from './runtime';
 import type {
   AskedRequest,
@@ -45,7 +45,7 @@ export type TaskEvent =
   | { type: 'step-retired'; key: string; replacedBy?: string }
   | { type: 'step-rewired'; key: string; dependsOn: string[]; continues?: string }
   | { type: 'step-reopened'; key: string; followUp: NonNullable<Step['followUp']> }
-  | { type: 'step-started'; key: string; conversation: string }
+  | { type: 'step-started'; key: string; conversation: string; shown?: string[] }
   | { type: 'step-reminded'; key: string }
   | { type: 'step-settled'; key: string; result: Omit<StepResult, 'at'> }
   | { type: 'conversation-planned'; conversation: ConversationPlan }
@@ -72,6 +72,13 @@ export type TaskEvent =
   | { type: 'command-ran'; command: Command }
   | { type: 'files-edited'; edit: Edit }
   | { type: 'snapshot-taken'; snapshot: string }
+  | { type: 'test-command-found'; command: string }
+  | { type: 'baseline-changed'; baseline: NonNullable<Task['baseline']> }
+  | { type: 'checks-run'; after: number }
+  /** Without `alteration`, the file alters no check any more. */
+  | { type: 'alteration-seen'; path: string; alteration?: Alteration }
+  | { type: 'failure-waived'; waiver: Waiver }
+  | { type: 'checks-changed'; checks?: string[]; requiredChecks: string[]; by: 'user' | 'config' }
   | { type: 'closing-assessed'; closing: Closing }
   | { type: 'retries-counted'; retryCounts: RetryCounts }
   | { type: 'budget-extended'; budget: Budget }
@@ -80,7 +87,7 @@ export type TaskEvent =
   | { type: 'cleanup-advanced'; item: CleanupItem }
   | { type: 'deleted' };
 
-export const formatVersion = 1;
+export const formatVersion = 2;
 
 /** Events that happened together. One line of a journal. */
 export interface Commit<Event> {

@@ -1,5 +1,3 @@
-import type { Exit } from './runtime';
-
 /** A file's mode and content as "mode:hash", or null where there is no file. */
 export type Version = string | null;
 
@@ -8,12 +6,14 @@ export interface Change {
   path: string;
   from: Version;
   to: Version;
+  /** It changes what a check runs or expects, and does more than add tests. */
+  altersChecks?: true;
 }
 
 interface Activity {
   /** The provider's id for the tool call. */
   call: string;
-  /** Absent when the engine ran a required check. */
+  /** Absent when the engine ran one of the user's checks. */
   conversation?: string;
   step?: string;
   /** The working folder of whoever did it. */
@@ -24,17 +24,76 @@ interface Activity {
 
 export type Edit = Activity;
 
-export interface Command extends Activity {
-  command: string;
-  folder: string;
+export type Exit = number | 'timed-out' | 'interrupted' | 'denied' | 'not-started';
+
+export interface CommandOutcome {
   exit: Exit;
-  durationMs: number;
+  /** Its end. */
   output: string;
-  /** Absent when the engine was not watching. Such a command is not evidence. */
-  snapshots?: { before: string; after: string };
+  /** Read from the whole output, where that is a test runner's. */
+  results?: TestResults;
 }
 
-export type CheckStatus = 'passed' | 'failed' | 'stale' | 'not-run' | 'skipped' | 'pending';
+export interface Command extends Activity, CommandOutcome {
+  command: string;
+  folder: string;
+  durationMs: number;
+  /** Absent when the engine was not watching. Such a command is not evidence. */
+  snapshots?: { before: string; after: string };
+  /** Others changed files while it ran. With `commands`, nobody can tell which of the changes are its own. */
+  meanwhile?: 'edits' | 'commands';
+  /** It was not run again: an earlier run on the same files gave this result. */
+  reused?: true;
+}
+
+/** What a test runner's output says. */
+export interface TestResults {
+  /** The formats that were read, such as `jest`. */
+  runners: string[];
+  /** Absent when the output does not count the tests that pass, as with plain `go test`. */
+  passed?: number;
+  failed: number;
+  /** With those that are to-do or expected to fail. */
+  skipped: number;
+  /** Fewer than `failed` if the output does not name them all, or names too many to keep. */
+  failing: string[];
+  /** Test files that did not load. Their tests are in no count. */
+  broken: string[];
+  /**
+   * Present when the output names every test that passes: the last part of each name. A task's
+   * record keeps only those that it has seen fail.
+   */
+  passing?: string[];
+  /** The lines that follow a failure's heading, a block for each. */
+  details: string[];
+}
+
+/** A change of the task's to a test, a fixture, or what a check runs. */
+export interface Alteration {
+  path: string;
+  to: Version;
+  /** A unified diff without its header. It may be cut short, or empty. */
+  hunks: string;
+}
+
+/** A failure that the user has accepted. It covers no test that begins to fail later. */
+export interface Waiver extends CheckName {
+  tests: string[];
+}
+
+export type CheckStatus =
+  | 'passed'
+  | 'failed'
+  /** It has not failed, but it ran no test, or not one that failed before. */
+  | 'hollow'
+  /** It fails as it did on the starting files, and the coordinator has said why that may stay. */
+  | 'known'
+  | 'accepted'
+  | 'cannot-run'
+  | 'stale'
+  | 'not-run'
+  | 'skipped'
+  | 'pending';
 
 /** A check with the status that the engine gave it. */
 export interface Check {
@@ -45,7 +104,25 @@ export interface Check {
   /** Why it has this status, where that needs saying. */
   detail?: string;
   required: boolean;
+  /**
+   * `project` is one that the user chose, and that the engine runs. `expected` is the project's test
+   * command where nobody chose any, which a model must run. Without either it is required, or was seen.
+   */
+  source?: 'project' | 'expected';
   history?: 'red-then-green' | 'failed-at-start';
+  baseline?: RunSummary;
+  latest?: RunSummary;
+  /** The tests and files that fail in the latest run. */
+  failing?: string[];
+  /** Tests that failed on the starting files, and now neither fail nor pass. */
+  vanished?: string[];
+}
+
+export interface RunSummary {
+  /** Its place in the task's commands. */
+  run: number;
+  exit: Exit;
+  tests?: Pick<TestResults, 'passed' | 'failed' | 'skipped'> & { broken: number };
 }
 
 /** What the folder looks like now, gathered so that the rules need no I/O. */
@@ -59,24 +136,3 @@ export interface FolderState {
 }
 
 export type CheckName = Pick<Check, 'command' | 'folder'>;
-
-/** What a task did in one working folder, sorted into checks, changes and by-products. */
-export interface Evidence {
-  /** Oldest first. */
-  commands: Command[];
-  /** The checks that steps have reported, with the latest report of each last. */
-  reported: Check[];
-  required: CheckName[];
-  changes: Change[];
-  /** Files that a check created and nothing but checks has written, such as coverage. */
-  leftBehind: string[];
-  /** Those, and older files that checks rewrite on every run. A formatter settles after one. */
-  volatile: Set<string>;
-  /** A command that names no folder means the one where it last ran. */
-  resolve(text: string): CheckName;
-  runsOf(name: CheckName): Command[];
-  /** A denied command never ran, so it says nothing about the check. */
-  lastRunOf(name: CheckName): Command | undefined;
-  /** The files that the task itself changed in a stretch of time, by-products aside. */
-  changedBetween(from: number, to?: number): string[];
-}

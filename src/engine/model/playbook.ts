@@ -1,7 +1,7 @@
 import type * as z from 'zod';
 import { refuseField } from '../base/errors';
 import { shorten } from '../base/prose';
-import type { Evidence, FolderState } from './evidence';
+import type { Change, Check, CheckName, Command, FolderState } from './evidence';
 import type { Option } from './runtime';
 import type { Setup, Step, StepSpec, Task } from './task';
 
@@ -80,6 +80,39 @@ export interface Approval {
   why: string;
   approve: Option;
   decline: Option;
+}
+
+/** What a task did in one working folder, sorted into checks, changes and by-products. */
+export interface Evidence {
+  task: Task;
+  /** Oldest first. */
+  commands: Command[];
+  /** The checks that steps have reported, with the latest report of each last. */
+  reported: Check[];
+  /** Commands of the models' that are plainly checks, whether or not anyone named them. */
+  seen: CheckName[];
+  required: CheckName[];
+  project: CheckName[];
+  /** The project's test command, where the user chose no checks. */
+  expected: CheckName[];
+  changes: Change[];
+  /** Files that a check created and nothing but checks has written, such as coverage. */
+  leftBehind: string[];
+  /** Those, and older files that checks rewrite on every run. A formatter settles after one. */
+  volatile: Set<string>;
+  /** Those that a check rewrites although nothing else has changed. No check could outlast them. */
+  restless: Set<string>;
+  /** Whether a change to a file leaves a check valid. */
+  isByproductOf(name: CheckName, file: string): boolean;
+  /** A command that names no folder means the one where it last ran. */
+  resolve(text: string): CheckName;
+  /** Only those that are evidence: they began, and nothing hid their exit status. */
+  runsOf(name: CheckName): Command[];
+  lastRunOf(name: CheckName): Command | undefined;
+  /** Its latest run on the files that the task began with. */
+  baselineOf(name: CheckName): Command | undefined;
+  /** What the task itself changed in a stretch of time, by-products aside. */
+  changedBetween(from: number, to?: number): Change[];
 }
 
 /** What the engine has seen of one working folder. */

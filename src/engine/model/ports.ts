@@ -1,8 +1,8 @@
 import type { Clock } from '../base/clock';
 import type { Commit, TaskEvent } from './events';
-import type { Change } from './evidence';
+import type { Change, CommandOutcome } from './evidence';
 import type { Profiles } from './profiles';
-import type { Exit, Runtime } from './runtime';
+import type { Runtime } from './runtime';
 import type { ScheduleEvent } from './schedule';
 import type { Setup } from './task';
 
@@ -19,6 +19,9 @@ export interface Ports {
   snapshots: Snapshots;
   worktrees: Worktrees;
   runUserCommand: RunUserCommand;
+  /** The text of a file, by its path from a working folder, if it is there. Refuses one over `mostBytes`. */
+  readFile(directory: string, name: string, mostBytes?: number): string | undefined;
+  checkStore: CheckStore;
   settings: Settings;
   log: Log;
   /** Tells the user of a failure that no action of theirs is waiting on. */
@@ -42,7 +45,7 @@ export interface Log {
 }
 
 /** What the user's settings say. `profiles` are those for all tasks. */
-export interface Defaults extends Omit<Setup, 'playbook' | 'workIn'> {
+export interface Defaults extends Omit<Setup, 'playbook' | 'workIn' | 'checks' | 'configUnread'> {
   playbookProfiles: Partial<Record<string, Profiles>>;
 }
 
@@ -72,6 +75,26 @@ export interface Snapshots {
   /** A fingerprint of the bytes, paths and modes of every file that git does not ignore. */
   take(directory: string): Promise<string>;
   diff(from: string, to: string): Promise<Change[]>;
+  read(version: string): Promise<Buffer>;
+}
+
+/** What is remembered of a folder's checks from one task to the next. Losing it loses only time. */
+export interface CheckStore {
+  /** By folder, command and snapshot. */
+  result(key: string[]): KeptRun | undefined;
+  keep(key: string[], run: KeptRun): void;
+  choice(): CheckChoice | undefined;
+  remember(choice: CheckChoice): void;
+}
+
+export interface KeptRun extends CommandOutcome {
+  durationMs: number;
+}
+
+/** What the user last confirmed. It stands while the repository's config says what it said then. */
+export interface CheckChoice {
+  checks: string[];
+  configured?: string[];
 }
 
 /** Snapshots here cover the whole repository, of which the project may be one folder. */
@@ -104,10 +127,9 @@ export interface CommandRun {
   directory: string;
   timeoutMs: number;
   signal: AbortSignal;
+  /** A check fails if any program in a pipe does. */
+  pipefail?: boolean;
 }
 
 /** Runs a command that the user wrote. A model's command never comes here. */
-export type RunUserCommand = (
-  command: string,
-  run: CommandRun,
-) => Promise<{ exit: Exit; output: string }>;
+export type RunUserCommand = (command: string, run: CommandRun) => Promise<CommandOutcome>;

@@ -203,3 +203,20 @@ export function approvalOf({
     ? { granted: status.option === 'approve', at: status.at }
     : undefined;
 }
+
+/** The checks that the engine itself runs. */
+export function usersChecks({ setup }: Pick<Task, 'setup'>): string[] {
+  return [...new Set([...(setup.checks ?? []), ...setup.requiredChecks])];
+}
+
+/** How many of the models' actions have changed files. */
+export function changeCount({ commands, edits, directory }: Task): number {
+  return [...commands, ...edits].filter(
+    (each) => each.conversation && each.directory === directory && each.changes.length > 0,
+  ).length;
+}
+
+/** Files have changed since the engine last ran the user's checks. */
+export function isUnchecked(task: Task): boolean {
+  return usersChecks(task).length > 0 && changeCount(task) > task.checkedAfter;
+}

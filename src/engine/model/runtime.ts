@@ -1,4 +1,5 @@
 import type { Signal } from '../base/signal';
+import type { CommandOutcome } from './evidence';
 
 /**
  * What the engine needs from OpenCode, in the engine's words.
@@ -109,11 +110,8 @@ export type Action =
   /** Without `paths` it is a tool that Taskwright does not know, which may write anywhere. */
   | { kind: 'edit'; call: string; paths?: string[] };
 
-export type Exit = number | 'timed-out' | 'interrupted' | 'denied';
-
 export type EndedAction =
-  | (Extract<Action, { kind: 'command' }> & { exit: Exit; output: string })
-  | Extract<Action, { kind: 'edit' }>;
+  (Extract<Action, { kind: 'command' }> & CommandOutcome) | Extract<Action, { kind: 'edit' }>;
 
 export type PastAction = EndedAction & { startedAt: number; endedAt: number };
 

@@ -31,8 +31,9 @@ export function stateOf(task: Task): TaskState {
   const open = openDecisions(task);
   // A step's question holds up the task only when nothing else can move.
   const atStandstill = !hasWorkLeftToRun(task) && !coordinatorOf(task)?.inTurn;
-  return open.some(({ asker }) => asker.kind !== 'step' || atStandstill)
-    ? 'needs-decision'
+  if (open.some(({ asker }) => asker.kind !== 'step' || atStandstill)) return 'needs-decision';
+  return task.steps.some(({ status, shown }) => status === 'running' && shown)
+    ? 'checking'
     : 'working';
 }
 

@@ -1,4 +1,4 @@
-import type { Check, Command, Edit } from './evidence';
+import type { Alteration, Check, Command, Edit, Waiver } from './evidence';
 import type { Answer, Ending, Option, Profile, Reply, Request, Retry, ToolReply } from './runtime';
 
 /** Everything known about a task. Only `apply` makes one. */
@@ -33,6 +33,16 @@ export interface Task extends Wording {
 
   commands: Command[];
   edits: Edit[];
+  /** The project's test command, as found when the task started. The engine never runs it unconfirmed. */
+  testCommand?: string;
+  /** The run of the project checks on the starting files. Writing steps wait while it is `wanted`. */
+  baseline?: 'wanted' | 'over' | 'skipped';
+  /** How many of the models' actions had changed files when the engine last began the user's checks. */
+  checkedAfter: number;
+  alterations: Alteration[];
+  waivers: Waiver[];
+  /** How the user has changed its checks since it started. */
+  checkEdits: { removed: string[]; added: string[] }[];
   /** The latest snapshot of `directory` that the task knows. */
   snapshot?: string;
   /** The coordinator's latest account, with the engine's verdict on its checks. */
@@ -53,7 +63,7 @@ export interface Wording {
   notes: string;
 }
 
-/** Frozen at creation. */
+/** Frozen at creation. Only the user's own correction changes its checks. */
 export interface Setup {
   playbook: string;
   /** By role, with `coordinator`, and `worker` for any role without an entry. */
@@ -61,6 +71,10 @@ export interface Setup {
   delegation: 'subagents' | 'independent';
   workIn: 'folder' | 'worktree';
   requiredChecks: string[];
+  /** The project checks. Absent when nobody chose, and empty when the user chose none. */
+  checks?: string[];
+  /** The folder was not trusted yet, so the checks in its config are added when the task starts. */
+  configUnread?: true;
   budget: Budget;
 }
 
@@ -82,7 +96,8 @@ export type Origin =
 
 export type Phase =
   | { kind: 'prepared' | 'working' | 'paused' | 'stopped' }
-  | { kind: 'checking'; call: string; claim: Claim }
+  /** With `again`, a claim is judged anew after the user's decision, and no tool call waits for it. */
+  | { kind: 'checking'; call: string; claim: Claim; again?: true }
   | { kind: 'interrupted'; reason: string }
   /** `accepted` holds the blockers that were open when the user accepted the result. */
   | { kind: 'ready'; accepted: string[] };
@@ -105,6 +120,8 @@ export interface Step extends StepSpec {
   conversation?: string;
   startedAt?: number;
   reminded: boolean;
+  /** For a verifier that has started: the keys of the changes to the checks that it was shown. */
+  shown?: string[];
   /** What its worker is told when it goes on. */
   followUp?: { text: string; byUser: boolean };
   /** Oldest first. The last is the step's result unless it came late. */
@@ -149,6 +166,8 @@ export interface Conversation extends ConversationPlan {
   inTurn: boolean;
   /** It has had its say, so its turn is ended in place of the next model request. */
   finished: boolean;
+  /** A message joined its turn, and it may not have read that yet. */
+  steered?: boolean;
   ending?: Ending['kind'];
   retry?: Retry;
   replies: Record<string, Omit<Reply, 'id'>>;
@@ -196,6 +215,10 @@ export interface DecisionSpec {
   question: string;
   why: string;
   options: DecisionOption[];
+  /** The checks that stand in the way, which the user can accept or correct. */
+  checks?: Check[];
+  /** The request for Ready that led to it. */
+  claim?: Claim;
 }
 
 export type Asker =
@@ -211,7 +234,7 @@ export interface DecisionOption extends Option {
   /** Its effect, `approve` or `decline` for a charter, and otherwise its number from 1. */
   id: string;
   /** What the engine does. Without one, the choice is passed to whoever asked. */
-  effect?: 'try-again' | 'extend' | 'accept' | 'stop';
+  effect?: 'try-again' | 'extend' | 'waive' | 'accept' | 'stop';
 }
 
 export interface Decision extends DecisionSpec {
@@ -236,6 +259,7 @@ export interface Briefing {
 export interface NamedCheck {
   command: string;
   skipped?: string;
+  knownFailure?: string;
 }
 
 /** What the coordinator says when it closes. None of it is proof. */
@@ -249,7 +273,18 @@ export interface Claim {
 
 export interface Closing extends Omit<Claim, 'checks'> {
   checks: Check[];
+  checkChanges?: CheckChange[];
   snapshot?: string;
+}
+
+/** Something that makes the checks themselves less than they were, which a verifier must look at. */
+export interface CheckChange {
+  /** Tells it from the same file or check in another state. */
+  key: string;
+  /** A file's path, or a check's command. */
+  subject: string;
+  what: string;
+  hunks?: string;
 }
 
 /** The counts that keep a task from going round in circles. */

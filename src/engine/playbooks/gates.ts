@@ -1,14 +1,38 @@
-import { listed } from '../base/prose';
-import { assessCheck, checkLine, maskedProblems } from '../evidence/checks';
+import { listed, shorten } from '../base/prose';
+import { type Account, assessCheck, checkLine, holds } from '../evidence/checks';
+import { maskIn } from '../evidence/shell-syntax';
 import type { GateInput, Role } from '../model/playbook';
-import { resultOf } from '../model/queries';
+import { resultOf, usersChecks } from '../model/queries';
 import type { Step, Task } from '../model/task';
 
-export function mustPass(command: string, { evidence, folderState }: GateInput): string[] {
-  const masked = maskedProblems([{ command }]);
-  const check = assessCheck(evidence, evidence.resolve(command), folderState);
-  if (masked.length || check.status === 'passed') return masked;
+export function mustPass(command: string, input: GateInput): string[] {
+  return problemsWith(command, input, {});
+}
+
+/** For a check of the whole project, which may have been failing for reasons that are not the task's. */
+export function mustBeNoWorse(command: string, input: GateInput): string[] {
+  return problemsWith(command, input, { knownFailure: 'It failed before.' });
+}
+
+function problemsWith(
+  command: string,
+  { task, evidence, folderState }: GateInput,
+  account: Account,
+): string[] {
+  const masked = usersChecks(task).includes(command) ? [] : mustBeBare(command);
+  const check = assessCheck(evidence, evidence.resolve(command), folderState, account);
+  if (masked.length || holds(check)) return masked;
   return [`This must be seen to pass on the files as they are now. ${checkLine(check)}.`];
+}
+
+/** A gate rests on the command's exit status, so here a masked one is a problem. */
+export function mustBeBare(command: string): string[] {
+  const mask = maskIn(command);
+  return mask
+    ? [
+        `\`${shorten(command, 200)}\` is not evidence: ${mask}. Run the check bare, and name that command.`,
+      ]
+    : [];
 }
 
 export function mustHaveCompleted(roles: Role[], { task }: GateInput): string[] {

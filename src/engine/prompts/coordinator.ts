@@ -1,9 +1,15 @@
 import { bullets, count, listed, paragraphs } from '../base/prose';
-import { checkLine } from '../evidence/checks';
+import { checkLine, checkText } from '../evidence/checks';
+import type { Check } from '../model/evidence';
 import type { Playbook, TaskWithPlaybook } from '../model/playbook';
-import { hasWorkLeftToRun, isDone, openDecisions, resultOf } from '../model/queries';
+import { hasWorkLeftToRun, isDone, openDecisions, resultOf, usersChecks } from '../model/queries';
 import type { Decision, Step, Task } from '../model/task';
+import { checksSection, type Outlook, statusLine } from './checks';
 import { artifactFormat, artifactText, excerpt, goalSection, planOutline } from './sections';
+
+export interface Situation extends TaskWithPlaybook {
+  outlook(): Outlook;
+}
 
 const planning = `## Planning
 
@@ -11,7 +17,7 @@ You cannot edit files. You can read them and run commands. Every change is made 
 
 1. Look at the project as far as you need to plan well.
 2. Call taskwright_plan once with all the steps that you can foresee, and a briefing for the user. A small job is one step. A worker sees the goal, its own instructions and the summaries of the steps it depends on, and nothing of this conversation, so write instructions that stand alone.
-3. End your turn. Taskwright starts each step when its dependencies complete. Do not wait, poll, or start subagents to do the steps.
+3. An accepted plan ends your turn. Taskwright starts each step when its dependencies complete. Do not wait, poll, or start subagents to do the steps.
 
 Steps with writes: false run in parallel; writing steps run one at a time. You are woken when a step fails or is blocked, when a step marked checkpoint settles, when the user speaks, and when nothing is left to run. You can then add, retry, retire, replace or rewire steps.
 
@@ -19,11 +25,11 @@ If the goal needs no worker, such as a question that you can answer by reading, 
 
 const closing = `## Closing
 
-Call taskwright_finish with outcome "ready" when the goal is met. Taskwright records every command and its exit status, and grants Ready only if:
-
+Call taskwright_finish with outcome "ready" when the goal is met. You are told how each check stands, and what Ready still needs. Taskwright records every command, and grants Ready only if:
 - Every step is completed or retired.
-- If files changed, you yourself ran a check (tests, a build, a linter) after the last change, and it passed. Changes to prose and images alone need none.
-- Every check that you or a worker named passed after the last change. So have formatters and generators run first, in a step. Run each check bare: "| tail", "|| true" or "; echo" hides its exit status. Name it exactly as you ran it.
+- The checks pass on the final files. So have formatters and generators run first, in a step.
+- No test, lint, type or build run that anyone made is left failing, whether or not you name it. If one failed the same way before the task and the goal is not to fix it, leave it, and list it with knownFailure and your reason. That costs nothing.
+- No check was weakened. A change to an existing test, a fixture, a check's script or its configuration needs a last step with role "verifier". Adding tests needs none.
 - If files changed, you pass risk: the items that apply, or [] for none. An item cannot be taken back, and any item, a worker's included, needs a last step with role "verifier" and writes: false that examines the finished work.
 
 If a check fails you get one correction, and a second only if the same check still fails. After that the user decides.`;
@@ -32,24 +38,22 @@ const keepGoing = `## Keep going
 
 The user has walked away and expects a result. Do the next authorised thing instead of announcing it. After an incident, return to the goal. Look up technical facts instead of asking. A progress update is not a request for permission. "I may stop you later" asks for notes and separate commits, not for a stop.
 
-Ask only when a scope or product decision is open, a consent is needed, an action was denied, or required proof is unavailable. Then call taskwright_finish with outcome "needs-decision", the concrete blocker, the exact question, its options and a briefing. Only the user can answer it.
+Ask only when a scope or product decision is open, a consent is needed, an action was denied, or required proof is unavailable. Then call taskwright_finish with outcome "needs-decision", the concrete blocker, the exact question, its options and a briefing. Only the user can answer it. If it is about a failing check, name that in checks: Taskwright then adds the option to accept the failure, so offer only the other ways on.
 
 None of this authorises publishing, destructive actions, work outside the goal, or answering a consent prompt for the user.`;
 
 const inWorktree =
   "Your folder is a separate worktree with a copy of the user's files. They review and apply its changes afterwards. Work only there, and make no branches or stashes: those are shared with their repository.";
 
-export function kickoff(subject: TaskWithPlaybook, message: string): string {
+export function kickoff(subject: Situation, message: string): string {
   const { task } = subject;
-  const { requiredChecks } = task.setup;
   return paragraphs(
     'You are the coordinator of a Taskwright task. You plan the goal below as steps, workers carry them out, and you verify and close the result.',
     goalSection(task),
     task.origin?.kind === 'run' && task.origin.text,
     planning,
     closing,
-    requiredChecks.length > 0 &&
-      `When you close, Taskwright itself runs the user's required checks, and they must pass:\n${bullets(requiredChecks)}`,
+    checksSection(task),
     playbookSection(subject.playbook),
     task.setup.workIn === 'worktree' && inWorktree,
     keepGoing,
@@ -70,7 +74,7 @@ function playbookSection({ name, guidance, charter }: Playbook): string | undefi
   );
 }
 
-function handover({ task, playbook }: TaskWithPlaybook): string {
+function handover({ task, playbook }: Situation): string {
   return paragraphs(
     '## The work so far',
     'You take over from an earlier coordinator. Keep its plan and go on from here.',
@@ -83,12 +87,11 @@ function handover({ task, playbook }: TaskWithPlaybook): string {
   );
 }
 
-export function planAccepted(subject: TaskWithPlaybook): string {
+export function planAccepted(subject: Situation): string {
   const { task } = subject;
   const open = task.steps.filter((step) => !isDone(step)).length;
   return paragraphs(
     `The plan is accepted, with ${count(open, 'step')} to go.`,
-    !task.briefing && 'Give the user a first briefing with taskwright_briefing.',
     hasWorkLeftToRun(task)
       ? 'Steps start by themselves. End your turn now; you are woken when you are needed.'
       : whatNow(subject),
@@ -112,7 +115,7 @@ export function stepNews(step: Step): string {
 
 const mostRoutineNews = 30;
 
-export function wake(subject: TaskWithPlaybook, message: string): string {
+export function wake(subject: Situation, message: string): string {
   const { task } = subject;
   const routine = task.news.filter(({ urgent }) => !urgent);
   const dropped = new Set(routine.slice(0, -mostRoutineNews));
@@ -124,7 +127,8 @@ export function wake(subject: TaskWithPlaybook, message: string): string {
   );
 }
 
-export function whatNow({ task, playbook }: TaskWithPlaybook): string {
+export function whatNow(subject: Situation): string {
+  const { task, playbook } = subject;
   const asking = openDecisions(task).map(({ asker }) =>
     asker.kind === 'step' ? asker.key : undefined,
   );
@@ -147,15 +151,35 @@ export function whatNow({ task, playbook }: TaskWithPlaybook): string {
   const outcome = playbook.outcome?.(task);
   return paragraphs(
     outcome && `<taskwright-record>\n${outcome}\n</taskwright-record>`,
-    'Nothing is left to run. If the goal needs more, add steps. Otherwise run the checks yourself now and call taskwright_finish, with a final briefing.',
+    'Nothing is left to run. If the goal needs more, add steps.',
+    toClose(subject.outlook()),
   );
 }
 
-export function nudge(subject: TaskWithPlaybook): string {
+function toClose({ checks, needs }: Outlook): string {
+  const close =
+    'call taskwright_finish with a summary, risk and a final briefing. The checks above need not be listed, except with knownFailure or skipped.';
+  return paragraphs(
+    checks.length > 0 && `The checks now:\n${bullets(checks.map(statusLine))}`,
+    needs.length > 0
+      ? `Otherwise Ready still needs:\n${bullets(needs)}\n\nThen ${close}`
+      : `Otherwise Ready needs nothing more, so run nothing again: ${close}`,
+  );
+}
+
+export function waived(checks: Check[]): string {
+  return `The user accepts that these fail, so they no longer stand in the way. Do not fix them or ask again:\n${bullets(checks.map(checkText))}`;
+}
+
+export function checksChanged(task: Task): string {
+  return `The user has changed the task's checks. They are now:\n${bullets(usersChecks(task)) || 'None.'}`;
+}
+
+export function nudge(subject: Situation): string {
   return `Your turn ended, but nothing is running and the task is not closed. Continue: act, instead of saying what you will do. ${whatNow(subject)}`;
 }
 
-export function resumed(subject: TaskWithPlaybook): string {
+export function resumed(subject: Situation): string {
   const { task } = subject;
   const cut = task.steps.filter(
     (step) => step.status === 'blocked' && resultOf(step)?.outcome === 'interrupted',
@@ -168,7 +192,7 @@ export function resumed(subject: TaskWithPlaybook): string {
   );
 }
 
-export function tryAgain(subject: TaskWithPlaybook, blockers: string[]): string {
+export function tryAgain(subject: Situation, blockers: string[]): string {
   return paragraphs(
     `The user chose to try again. This stood in the way:\n${bullets(blockers)}`,
     whatNow(subject),

@@ -17,6 +17,12 @@ const checks = z
     z.object({
       command: commandText.describe('The exact command that was run.'),
       skipped: z.string().trim().max(2000).optional().describe('Only if it does not apply: why.'),
+      knownFailure: z
+        .string()
+        .trim()
+        .max(2000)
+        .optional()
+        .describe('Only if it failed the same way before this task: why that may stay.'),
     }),
   )
   .max(100);
@@ -118,12 +124,15 @@ export const toolSchemas = {
     summary: filledText('The summary').describe(
       'The result, short, for someone who saw none of the work.',
     ),
-    checks: checks.optional().describe('The commands that prove the result.'),
+    checks: checks
+      .optional()
+      .describe('Checks that you ran yourself, and any with knownFailure or skipped.'),
     risk: risk.optional(),
     next: longText('The next step').describe('What the user should do next.'),
     decision: decision.optional(),
     briefing: briefing.optional(),
   }),
+  taskwright_check: z.object({}),
   taskwright_inspect: z.object({
     key: z.string().trim().optional().describe('A step to read in full. Omit it for the plan.'),
   }),
@@ -156,6 +165,9 @@ const descriptions: Record<ToolName, string> = {
   taskwright_finish:
     'Close the task as "ready", or ask the user one concrete question with "needs-decision". ' +
     'Ready is granted only on checks that were seen to pass on the final files.',
+  taskwright_check:
+    "Run the project's checks (its tests, linter and so on) on the files as they are now, and get " +
+    'the failures that are new. It takes no arguments, and reruns nothing whose files are unchanged.',
   taskwright_inspect: 'Read the plan with the state of every step, or one step in full.',
   taskwright_briefing: 'Tell the user where the task stands. It asks nothing and stops nothing.',
   taskwright_interrupt: 'Stop the worker of a step that you have retired, if it is still running.',

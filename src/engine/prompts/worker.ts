@@ -1,6 +1,6 @@
-import { paragraphs } from '../base/prose';
-import { roleOf, type TaskWithPlaybook } from '../model/playbook';
-import { resultOf, stepOf } from '../model/queries';
+import { bullets, paragraphs } from '../base/prose';
+import { type Role, roleOf, type TaskWithPlaybook } from '../model/playbook';
+import { resultOf, stepOf, usersChecks } from '../model/queries';
 import type { Decision, Step, Task } from '../model/task';
 import { artifactFormat, artifactText, excerpt, goalSection } from './sections';
 
@@ -12,8 +12,6 @@ Nobody reads your messages. When you are done, call taskwright_report, on its ow
 - "failed" when you tried and could not do it, or "blocked" when something outside the step prevents it, such as a denied action. Say exactly what.
 - "needs-decision" only for a choice of scope or product that is the user's to make. Pass the question and its options. Look up technical facts yourself.
 
-Under checks, name the tests, builds or linters that you ran, exactly as you ran them. Taskwright records every command and its exit status, so run them bare (no "| tail", "|| true" or "; echo"), after your last edit and after any formatter. Each check that you name must pass before the whole task can close.
-
 Do the work instead of announcing it. Stay within your step. Do not publish, push, or do anything destructive unless your instructions say so.`;
 
 const roomForSummaries = 100_000;
@@ -23,10 +21,21 @@ export function assignment({ task, playbook }: TaskWithPlaybook, step: Step): st
   return paragraphs(
     role?.sealed ? step.instructions : placeInTask(task, step, role?.duty),
     role?.context?.(task, step),
+    checksForWorker(task, role),
     reporting,
     role?.artifact &&
       `"completed" needs an artifact. ${artifactFormat('taskwright_report', role.artifact.schema)}`,
     step.followUp?.text,
+  );
+}
+
+function checksForWorker(task: Task, role: Role | undefined): string {
+  const engines = usersChecks(task).length > 0 && !role?.sealed && role?.worktree !== 'throwaway';
+  return paragraphs(
+    '## Checks',
+    engines &&
+      `To run the project's checks, call taskwright_check after your last edit, instead of using the shell. It says which failures are new, and you need not name these in your report:\n${bullets(usersChecks(task))}`,
+    `Run any ${engines ? 'other ' : ''}test, build or linter bare (no "| tail", "|| true" or "; echo"), and name it under checks. Taskwright records every run, so hiding a failure gains nothing. Leave one that was there before your work, unless your step is to fix it, and give knownFailure. Never skip, delete or loosen a test or a check to get a pass.`,
   );
 }
 
@@ -61,5 +70,9 @@ export function retryNote(note: string | undefined): string {
 }
 
 export function decisionAnswer({ question }: Decision, choice: string): string {
-  return `The user has decided.\nQuestion: ${question}\nTheir choice: ${choice}\n\nGo on with your step, and end with taskwright_report.`;
+  return goOnAfter(`The user has decided.\nQuestion: ${question}\nTheir choice: ${choice}`);
+}
+
+export function goOnAfter(news: string): string {
+  return `${news}\n\nGo on with your step, and end with taskwright_report.`;
 }

@@ -1,6 +1,10 @@
+import { paragraphs } from '../base/prose';
+import { isUsers } from '../evidence/checks';
+import type { CheckName } from '../model/evidence';
 import { conversationOf, coordinatorOf, findStep, nameOf } from '../model/queries';
 import type { PermissionRequest, Question } from '../model/runtime';
 import type { AskedRequest, Decision, DecisionOption, Task } from '../model/task';
+import { failingChecks } from './checks';
 
 /** A permission, an OpenCode question or a decision, as the user meets it. */
 export type Ask = {
@@ -18,7 +22,12 @@ export type Ask = {
 } & (
   | { kind: 'permission'; request: PermissionRequest }
   | { kind: 'question'; questions: Question[] }
-  | { kind: 'decision'; options: DecisionOption[] }
+  | {
+      kind: 'decision';
+      options: DecisionOption[];
+      /** The user's own checks that it is about, which they can correct instead of answering. */
+      correctable: CheckName[];
+    }
 );
 
 export function asksOf(task: Task): Ask[] {
@@ -82,7 +91,7 @@ function requestStatus(status: AskedRequest['status']): Pick<Ask, 'status' | 'gi
 
 function fromDecision(
   task: Task,
-  { id, at, asker, question, why, options, status }: Decision,
+  { id, at, asker, question, why, options, status, checks = [] }: Decision,
 ): Ask {
   const ref =
     asker.kind === 'step' ? findStep(task, asker.key)?.conversation : coordinatorOf(task)?.ref;
@@ -90,7 +99,8 @@ function fromDecision(
     kind: 'decision',
     id,
     at,
-    why,
+    why: paragraphs(why, failingChecks(task, checks, { linked: true })),
+    correctable: checks.filter(isUsers).map(({ command, folder }) => ({ command, folder })),
     headline: question,
     asker:
       asker.kind === 'engine' || ref === undefined
@@ -101,12 +111,4 @@ function fromDecision(
     status: status.kind === 'settled' ? 'answered' : status.kind === 'open' ? 'open' : 'expired',
     given: status.kind === 'settled' ? status.label : undefined,
   };
-}
-
-export function alwaysMeans({ action, always }: PermissionRequest): string {
-  return `“Always” allows ${action} for ${always.patterns.join(', ') || 'the same request'} without asking, ${always.reach}.`;
-}
-
-export function alwaysLabel({ always }: PermissionRequest): string {
-  return always.stored ? 'Always, stored for this project' : 'Always';
 }

@@ -75,3 +75,11 @@ export function section(title: string, body: string): string {
 export function labelled(name: string, points: string[]): string {
   return points.length ? `**${name}**\n\n${bullets(points)}` : '';
 }
+
+const outputLink = /^#output-(\d+)$/;
+
+/** The run that a link in a list of checks leads to, if it is such a link. */
+export function runLinkedBy(href: string): number | undefined {
+  const [, run] = outputLink.exec(href) ?? [];
+  return run === undefined ? undefined : Number(run);
+}

@@ -1,6 +1,6 @@
 import { count, dotted, duration, paragraphs } from '../base/prose';
 import { changesBy } from '../evidence/changes';
-import { exitText } from '../evidence/checks';
+import { exitText, summaryOf, summaryText, verdictOf } from '../evidence/runs';
 import type { Command } from '../model/evidence';
 import { roleOf, type Score, type TaskWithPlaybook } from '../model/playbook';
 import {
@@ -16,8 +16,9 @@ import {
 import type { Profile } from '../model/runtime';
 import { type ShownStepState, shownStepStates, stateOf } from '../model/state';
 import type { Briefing, Step, Task } from '../model/task';
+import { checkList } from './checks';
 import { fence, quoted, section } from './markdown';
-import { changeList, checkList, outcomeOf, riskLines, usageText } from './report';
+import { changeList, outcomeOf, riskLines, usageText } from './report';
 import { stepLabels } from './status';
 
 /** What there is to say about a task beyond its state and its plan. */
@@ -94,7 +95,10 @@ function countsOf(task: Task, states: ShownStepState[]): string {
     return amount > 0 && `${amount} ${label.toLowerCase()}`;
   });
   const activity = coordinatorOf(task)?.inTurn ? 'coordinator working' : 'coordinator idle';
-  return dotted(...counts, stateOf(task) === 'working' && activity);
+  return dotted(
+    ...counts,
+    task.phase.kind === 'working' && stateOf(task) !== 'needs-decision' && activity,
+  );
 }
 
 function warningsOf(task: Task, readOnly: boolean): string[] {
@@ -121,7 +125,7 @@ function warningsOf(task: Task, readOnly: boolean): string[] {
 }
 
 function latestResult(task: Task): string | undefined {
-  if (task.closing || isOver(task)) return outcomeOf(task);
+  if (task.closing || isOver(task)) return outcomeOf(task, { linked: true });
   const settled = task.steps.flatMap((step) => resultOf(step) ?? []);
   const latest = settled.sort((a, b) => a.at - b.at).at(-1);
   return latest && quoted(latest.summary);
@@ -140,7 +144,8 @@ function detailsOf({ task, playbook }: TaskWithPlaybook, step: Step): StepDetail
       paragraphs(
         quoted(result.summary),
         result.artifact !== undefined && role?.artifact?.render(result.artifact, task),
-        result.checks.length > 0 && `Checks when it reported:\n\n${checkList(result.checks)}`,
+        result.checks.length > 0 &&
+          `Checks when it reported:\n\n${checkList(result.checks, { linked: true })}`,
         result.risk.length > 0 && riskLines(result.risk),
       ),
     );
@@ -171,9 +176,11 @@ function commandView(run: Command): CommandView {
   return {
     command,
     output,
-    passed: run.exit === 0,
+    passed: verdictOf(run) === 'passed',
     facts: dotted(
+      run.results && summaryText(summaryOf(run)),
       exitText(run),
+      run.reused && 'kept from an earlier run',
       duration(durationMs),
       folder !== directory && `in ${folder}`,
       snapshot,
@@ -208,6 +215,7 @@ function technicalOf(
     ['Playbook', playbook.name],
     ['Folder', task.directory],
     ['Task conversations', setup.delegation],
+    ['Project checks', setup.checks?.join('\n')],
     ['Required checks', setup.requiredChecks.join('\n')],
     ['Budget', dotted(...limits.map((limit) => limit || undefined)) || 'no limit'],
     ['Used so far', usageText(task)],

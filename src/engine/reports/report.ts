@@ -1,24 +1,32 @@
 import { bullets, count, dollars, duration, listed, paragraphs } from '../base/prose';
-import { historyLabels, statusLabels } from '../evidence/checks';
+import { checkLine } from '../evidence/checks';
 import { evidenceOf } from '../evidence/evidence';
-import type { Change, Check } from '../model/evidence';
+import type { Change } from '../model/evidence';
 import type { TaskWithPlaybook } from '../model/playbook';
 import { isAcceptedWithBlockers, isDone, openDecisions, resultOf, usageOf } from '../model/queries';
 import { shownStepStates, stateOf } from '../model/state';
 import type { Decision, Risk, Task } from '../model/task';
 import { unapplied } from '../model/worktrees';
+import {
+  checkChangeList,
+  checkList,
+  checkNotes,
+  checkVerdict,
+  failingChecks,
+  type Linking,
+} from './checks';
 import { code, plain, quoted, section, withCodeSpans } from './markdown';
 import { describeDay } from './schedule';
 import { remarkOn, stepLabels, taskStateLabels, worktreeLines } from './status';
 
 /** The engine writes all of this from its own records. Only the quotes are a model's. */
-export function reportOf({ task, playbook }: TaskWithPlaybook): string {
+export function reportOf({ task, playbook }: TaskWithPlaybook, linking: Linking = {}): string {
   const report = paragraphs(
     `# ${plain(task.title)}`,
     verdict(task),
     runLine(task),
-    ...openDecisions(task).map(question),
-    outcomeOf(task, playbook.outcome?.(task)),
+    ...openDecisions(task).map((decision) => question(task, decision, linking)),
+    outcomeOf(task, linking, playbook.outcome?.(task)),
     section('Worktrees', bullets(worktreeLines(task).map(plain))),
     usageLine(task),
   );
@@ -26,7 +34,7 @@ export function reportOf({ task, playbook }: TaskWithPlaybook): string {
 }
 
 /** The part of the report that the overview also shows. */
-export function outcomeOf(task: Task, ofPlaybook?: string): string {
+export function outcomeOf(task: Task, linking: Linking, ofPlaybook?: string): string {
   const { closing, phase } = task;
   const { changes, leftBehind } = evidenceOf(task);
   const verified = phase.kind === 'ready' && phase.accepted.length === 0;
@@ -39,17 +47,19 @@ export function outcomeOf(task: Task, ofPlaybook?: string): string {
       !verified &&
       section('Open blockers', bullets(phase.accepted.map(withCodeSpans))),
     closing &&
-      !asked &&
-      (verified
-        ? quoted(closing.summary)
-        : section("The coordinator's account, not verified", quoted(closing.summary))),
-    ofPlaybook,
-    !verified && section('Steps', stepList(task)),
-    closing &&
       section(
         verified ? 'Checks' : 'Checks when it last tried to close',
-        checkList(closing.checks) || 'None.',
+        paragraphs(checkList(closing.checks, linking) || 'None.', checkNotes(task)),
       ),
+    section('Changes to the checks', checkChangeList(closing?.checkChanges ?? [])),
+    closing &&
+      !asked &&
+      section(
+        verified ? 'Result' : "The coordinator's account, not verified",
+        quoted(closing.summary),
+      ),
+    ofPlaybook,
+    !verified && section('Steps', stepList(task)),
     (changes.length > 0 || closing) && section('Files changed', changeList(changes) || 'None.'),
     leftBehind.length > 0 && `Left behind by checks: ${listed(leftBehind.map(code), 5)}`,
     closing?.risk && (changes.length > 0 || closing.risk.length > 0) && riskLines(closing.risk),
@@ -60,11 +70,25 @@ export function outcomeOf(task: Task, ofPlaybook?: string): string {
 /** What a task that follows this one should know of it. */
 export function followUpNotes(task: Task): string {
   const { title, goal, closing, phase } = task;
+  const follows = `This follows the task "${title}".`;
+  if (phase.kind !== 'ready')
+    return paragraphs(
+      follows,
+      `It was stopped unfinished. Its goal was: ${goal}`,
+      ...worktreeLines(task),
+    );
+  const blockers = phase.accepted.length > 0;
+  const stillFailing =
+    closing?.checks.filter(({ status }) => status === 'known' || status === 'accepted') ?? [];
   return paragraphs(
-    `This follows the task "${title}".`,
-    phase.kind === 'ready' ? closing?.summary : `It was stopped unfinished. Its goal was: ${goal}`,
+    follows,
+    blockers && `It was accepted with these blockers still open:\n${bullets(phase.accepted)}`,
+    closing &&
+      (blockers ? `Its own summary, which is unverified: ${closing.summary}` : closing.summary),
+    stillFailing.length > 0 &&
+      `These checks still failed:\n${bullets(stillFailing.map(checkLine))}`,
     ...worktreeLines(task),
-    phase.kind === 'ready' && closing?.next && `Its suggested next step: ${closing.next}`,
+    closing?.next && `Its suggested next step: ${closing.next}`,
   );
 }
 
@@ -75,10 +99,7 @@ function verdict(task: Task): string {
   if (remark) return `${label} · ${remark.text}`;
   if (task.phase.kind === 'prepared') return `${label} · Nothing has been started.`;
   if (task.phase.kind !== 'ready') return label;
-  const passed = task.closing?.checks.filter(({ status }) => status === 'passed').length ?? 0;
-  const checks = passed
-    ? `${count(passed, 'check')} seen to pass on the final files.`
-    : 'No check was needed.';
+  const checks = checkVerdict(task);
   return `${label} · ${checks}${unapplied(task).length ? ' The work is not applied to your folder yet.' : ''}`;
 }
 
@@ -90,12 +111,19 @@ function runLine({ origin }: Task): string | undefined {
   return [which, ...origin.notices.map(plain)].join(' ');
 }
 
-function question({ question: text, why, options }: Decision): string {
+function question(
+  task: Task,
+  { question: text, why, options, checks = [] }: Decision,
+  linking: Linking,
+): string {
   const offered = options.map(
     ({ label, description }) =>
       `**${plain(label)}**${description ? `: ${plain(description)}` : ''}`,
   );
-  return section('Your decision', paragraphs(plain(text), quoted(why), bullets(offered)));
+  return section(
+    'Your decision',
+    paragraphs(plain(text), quoted(why), failingChecks(task, checks, linking), bullets(offered)),
+  );
 }
 
 function stepList(task: Task): string {
@@ -124,20 +152,6 @@ export function usageText(task: Task): string {
 }
 
 const mostFilesListed = 50;
-
-export function checkList(checks: Check[]): string {
-  return bullets(
-    checks.map(({ command, folder, status, detail, required, history }) => {
-      const notes = [
-        required && 'required',
-        detail && plain(detail),
-        history && historyLabels[history],
-      ];
-      const head = `**${statusLabels[status]}** ${code(command)}${folder ? ` in ${code(folder)}` : ''}`;
-      return [head, ...notes].filter(Boolean).join(' · ');
-    }),
-  );
-}
 
 export function changeList(changes: Change[]): string {
   const lines = changes.slice(0, mostFilesListed).map(({ path, from, to }) => {

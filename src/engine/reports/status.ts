@@ -8,6 +8,7 @@ import {
   isUndelivered,
   openDecisions,
   openRequests,
+  queuedSteps,
   survivorsOf,
   unconfirmedOperation,
 } from '../model/queries';
@@ -58,11 +59,13 @@ export function remarkOn(task: Task): Remark | undefined {
   if (task.halts.some(isUndelivered) && phase.kind === 'paused') return say('Pausing…');
   if (task.halts.some(isUndelivered) && phase.kind === 'stopped') return say('Stopping…');
   if (wasDiscarded(task)) return say('Changes discarded');
-  if (stateOf(task) !== 'working') return undefined;
+  if (phase.kind !== 'working' || stateOf(task) === 'needs-decision') return undefined;
   if (openRequests(task).length || openDecisions(task).length) return warn('Needs you');
   if (worktreesToMake(task).length) return say('Setting up a worktree');
   if (isStranded(task)) return warn('Coordinator idle');
   if (task.conversations.some(({ retry }) => retry)) return warn('Provider retrying');
+  if (task.baseline === 'wanted' && queuedSteps(task).some(({ writes }) => writes))
+    return say('Waiting for the baseline');
   return task.steps.length === 0 && coordinatorOf(task)?.inTurn ? say('Planning') : undefined;
 }
 

@@ -25,6 +25,7 @@ const offeredActions = [
   'apply',
   'resend',
   'retry-halt',
+  'skip-baseline',
 ] as const;
 const scheduleActions = [
   'start',
@@ -37,7 +38,7 @@ const scheduleActions = [
   'delete',
 ] as const;
 
-export type TaskAction = (typeof offeredActions)[number] | 'answer';
+export type TaskAction = (typeof offeredActions)[number] | 'answer' | 'change-checks';
 export type ScheduleAction = (typeof scheduleActions)[number];
 
 /** Why the user cannot do this now, or nothing if they can. Menus and rules both ask here. */
@@ -82,6 +83,12 @@ export function obstacleTo(task: Task, action: TaskAction): string | undefined {
         : undefined;
     case 'apply':
       return unapplied(task).length ? undefined : 'It has no changes waiting to be applied.';
+    case 'skip-baseline':
+      return task.baseline === 'wanted' && isUnderway(task)
+        ? undefined
+        : 'It is not waiting for its baseline.';
+    case 'change-checks':
+      return unless(!isOver(task));
     case 'retry-halt':
       return hasSurvivors && !halting ? undefined : 'Nothing is left running.';
   }

@@ -1,3 +1,4 @@
+import * as prompts from '../prompts/coordinator';
 import { Refusal } from '../base/errors';
 import { limits } from '../base/limits';
 import { noRetries } from '../model/apply';
@@ -5,10 +6,10 @@ import { roleOf } from '../model/playbook';
 import { engineDecision, findStep, isUndelivered, isUnderway, resultOf } from '../model/queries';
 import type { Answer, Question, Request } from '../model/runtime';
 import type { Decision } from '../model/task';
-import * as prompts from '../prompts/coordinator';
 import { decisionAnswer } from '../prompts/worker';
 import { requireAllowed } from './allowed';
 import { extendedBudget } from './budget';
+import { waiveFailures } from './check-controls';
 import { close, tellCoordinator } from './controls';
 import { settleStep, type Transaction } from './transaction';
 
@@ -102,6 +103,8 @@ export function settleDecision(tx: Transaction, id: string, optionId: string): v
     case 'try-again':
       tx.emit({ type: 'retries-counted', retryCounts: noRetries });
       return tellCoordinator(tx, prompts.tryAgain(tx, blockersOf(decision)), 'answer');
+    case 'waive':
+      return waiveFailures(tx, decision);
     case undefined:
       return passOn(tx, decision, option.label);
   }

@@ -1,15 +1,21 @@
 import { Refusal } from '../base/errors';
 import { bullets } from '../base/prose';
-import { checkText, exitText, maskedProblems } from '../evidence/checks';
-import { checkNameOf, evidenceOf, sameCheck } from '../evidence/evidence';
-import type { CheckName, Command, Evidence, FolderState } from '../model/evidence';
-import type { TaskWithPlaybook } from '../model/playbook';
-import { coordinatorOf, hasWorkLeftToRun, openDecisions, resultOf } from '../model/queries';
+import type { FolderState } from '../model/evidence';
+import { coordinatorOf, engineDecision, hasWorkLeftToRun, openDecisions } from '../model/queries';
 import type { ToolReply } from '../model/runtime';
-import type { Closing, Conversation, Task } from '../model/task';
+import type { Claim, Closing, Conversation } from '../model/task';
 import type { ToolArguments } from '../prompts/tools';
-import { raiseEngineDecision, raiseModelDecision, reviseClosing } from './decisions';
-import { assessClosing, type Gap, objectionsIn } from './ready';
+import { failingIn, type Gap } from './check-gaps';
+import { tellCoordinator } from './controls';
+import { failedVerification, mayCorrect } from './corrections';
+import {
+  type About,
+  isAbout,
+  raiseEngineDecision,
+  raiseModelDecision,
+  reviseClosing,
+} from './decisions';
+import { assessClosing } from './ready';
 import type { Transaction } from './transaction';
 
 const mostRefusals = 3;
@@ -35,13 +41,10 @@ export function finish(
     tx.emit({ type: 'phase-changed', phase: { kind: 'checking', call: id, claim } });
     return undefined;
   }
-  const masked = maskedProblems(checks);
-  if (masked.length) throw new Refusal('invalid', `The question was not sent:\n${bullets(masked)}`);
-  raiseModelDecision(tx, { kind: 'coordinator' }, summary, args.decision);
-  tx.emit({
-    type: 'closing-assessed',
-    closing: assessClosing(tx, claim, folderState).closing,
-  });
+  const { closing, gaps } = assessClosing(tx, claim, folderState);
+  const failing = failingIn(gaps).filter(({ command }) => isAbout(tx.task, args, command));
+  raiseModelDecision(tx, { kind: 'coordinator' }, summary, args.decision, failing);
+  tx.emit({ type: 'closing-assessed', closing });
   tx.emit({ type: 'conversation-finished', ref: coordinator.ref });
   return {
     ok: true,
@@ -59,12 +62,13 @@ export function conclude(tx: Transaction, call: string, folderState: FolderState
     type: 'phase-changed',
     phase: gaps.length ? { kind: 'working' } : { kind: 'ready', accepted: [] },
   });
-  // Required checks run once all else is in order, so until then they are not the model's to supply.
-  const theirs = gaps.filter(({ kind }) => kind !== 'required');
+  // The engine's checks wait for the steps, so until then they are not the model's to supply.
+  const theirs = gaps.filter(({ kind }) => kind !== 'unrun');
   const reply = gaps.length
-    ? refuseReady(tx, theirs.length ? theirs : gaps, earlier)
+    ? refuseReady(tx, theirs.length ? theirs : gaps, { earlier, claim: phase.claim })
     : grantReady(tx);
-  tx.emit({ type: 'call-answered', call, reply });
+  if (!phase.again) tx.emit({ type: 'call-answered', call, reply });
+  else if (gaps.length && !engineDecision(tx.task)) tellCoordinator(tx, reply.text);
 }
 
 /** Ends Checking when the engine could not look at the files at all. */
@@ -81,12 +85,21 @@ export function concludeWithoutProof(tx: Transaction, call: string, cause: strin
 
 function grantReady(tx: Transaction): ToolReply {
   const coordinator = coordinatorOf(tx.task);
-  if (coordinator) tx.emit({ type: 'conversation-finished', ref: coordinator.ref });
+  if (coordinator?.inTurn) tx.emit({ type: 'conversation-finished', ref: coordinator.ref });
   return { ok: true, text: 'The task is Ready, and the user has the report. End your turn.' };
 }
 
-function refuseReady(tx: Transaction, gaps: Gap[], earlier: Closing | undefined): ToolReply {
-  const problems = gaps.map(({ problem }) => problem);
+function refuseReady(
+  tx: Transaction,
+  gaps: Gap[],
+  { earlier, claim }: { earlier?: Closing; claim: Claim },
+): ToolReply {
+  const ask = (): ToolReply =>
+    handOver(
+      tx,
+      gaps.map(({ problem }) => problem),
+      { checks: failingIn(gaps), claim },
+    );
   const failures = gaps
     .filter(({ kind }) => kind === 'failed')
     .flatMap(({ subject }) => subject ?? []);
@@ -105,7 +118,8 @@ function refuseReady(tx: Transaction, gaps: Gap[], earlier: Closing | undefined)
       fewestGaps: Math.min(gaps.length, fewestGaps),
     });
     const spent = failures.length > 0 && !mayCorrect(tx.task, failures);
-    if (spent || tx.task.retryCounts.refusals >= mostRefusals) return handOver(tx, problems);
+    const usersToDecide = gaps.some(({ kind }) => kind === 'decision');
+    if (spent || usersToDecide || tx.task.retryCounts.refusals >= mostRefusals) return ask();
   }
   const missing = gaps.map(({ problem, remedy }) => `${problem} ${remedy}`);
   return {
@@ -117,23 +131,21 @@ function refuseReady(tx: Transaction, gaps: Gap[], earlier: Closing | undefined)
   };
 }
 
-/** One correction, and a second only for a blocker that the first did not fix. */
-function mayCorrect(task: Task, failures: string[]): boolean {
-  const [first, second] = task.retryCounts.corrections;
-  return !first || (!second && failures.some((failure) => first.includes(failure)));
-}
-
 /**
  * Called when the coordinator asks for more writing. That is a correction if its verification has
  * failed, whether or not it asked for Ready. Returns the refusal when no correction is left.
  */
 export function admitCorrection(tx: Transaction): ToolReply | undefined {
   const failures = failedVerification(tx);
-  if (failures.size === 0) return undefined;
-  const subjects = [...failures.keys()];
+  if (failures.length === 0) return undefined;
+  const subjects = failures.flatMap(({ subject }) => subject ?? []);
   if (!mayCorrect(tx.task, subjects)) {
     reviseClosing(tx);
-    return handOver(tx, [...failures.values()]);
+    return handOver(
+      tx,
+      failures.map(({ problem }) => problem),
+      { checks: failingIn(failures) },
+    );
   }
   tx.setRetryCounts({
     corrections: [...tx.task.retryCounts.corrections, subjects],
@@ -143,67 +155,10 @@ export function admitCorrection(tx: Transaction): ToolReply | undefined {
   return undefined;
 }
 
-function handOver(tx: Transaction, blockers: string[]): ToolReply {
-  raiseEngineDecision(tx, 'blockers', blockers);
+function handOver(tx: Transaction, blockers: string[], about?: About): ToolReply {
+  raiseEngineDecision(tx, 'blockers', blockers, about);
   return {
     ok: false,
     text: `The task is not Ready:\n${bullets(blockers)}\n\nThe user now decides how it goes on. Do nothing more, and end your turn.`,
   };
-}
-
-/** What has failed since the last writing step began, as a sentence by subject. */
-function failedVerification({ task, playbook }: TaskWithPlaybook): Map<string, string> {
-  const failures = new Map<string, string>();
-  const lastWrite = Math.max(
-    0,
-    ...task.steps.filter(({ writes }) => writes).map(({ startedAt = 0 }) => startedAt),
-  );
-  if (lastWrite === 0 || hasWorkLeftToRun(task)) return failures;
-
-  const evidence = evidenceOf(task);
-  const coordinator = coordinatorOf(task)?.ref;
-  const closingChecks = task.closing?.checks ?? [];
-  const failedSteps = task.steps.flatMap((step) => {
-    const result = resultOf(step);
-    return result?.outcome === 'failed' ? result.checks : [];
-  });
-  const heldAgainst = [...closingChecks, ...failedSteps].filter(
-    ({ status }) => status === 'failed',
-  );
-  const known = [...evidence.reported, ...evidence.required, ...closingChecks];
-  for (const check of [...known, ...unnamedChecks(evidence, coordinator)]) {
-    const last = evidence.lastRunOf(check);
-    if (!last || !hasFailed(last) || last.startedAt < lastWrite) continue;
-    // A worker's failing run may be a test that it wrote first, on purpose.
-    const verifying = !last.conversation || last.conversation === coordinator;
-    if (verifying || heldAgainst.some((each) => sameCheck(each, check))) {
-      failures.set(
-        checkText(check),
-        `The check \`${checkText(check)}\` failed (${exitText(last)}).`,
-      );
-    }
-  }
-  for (const { at, problem } of objectionsIn({ task, playbook })) {
-    if (at >= lastWrite) failures.set('verifier', problem);
-  }
-  return failures;
-}
-
-/** A command that a pause or a restart cut has not passed, but there is nothing to correct. */
-function hasFailed({ exit }: Command): boolean {
-  return exit !== 0 && exit !== 'denied' && exit !== 'interrupted';
-}
-
-/** What fails for the coordinator after one change and again after the next is a check in all but name. */
-function unnamedChecks(evidence: Evidence, coordinator: string | undefined): CheckName[] {
-  return evidence.commands
-    .filter((run) => run.conversation === coordinator && hasFailed(run))
-    .filter((run) => {
-      const last = evidence.lastRunOf(checkNameOf(run));
-      return (
-        evidence.changedBetween(0, run.startedAt).length > 0 &&
-        evidence.changedBetween(run.startedAt, last?.startedAt).length > 0
-      );
-    })
-    .map(checkNameOf);
 }

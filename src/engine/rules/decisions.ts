@@ -1,9 +1,12 @@
 import { Refusal } from '../base/errors';
-import { bullets, oneLine, paragraphs } from '../base/prose';
-import { coordinatorOf, engineDecision, openDecisions } from '../model/queries';
+import { bullets, listed, oneLine, paragraphs } from '../base/prose';
+import { checkText } from '../evidence/checks';
+import type { Check } from '../model/evidence';
+import { coordinatorOf, engineDecision, isDone, openDecisions } from '../model/queries';
 import type { Option } from '../model/runtime';
-import type { Asker, Decision, DecisionOption } from '../model/task';
-import { revisedClosing } from './ready';
+import type { Asker, Decision, DecisionOption, DecisionSpec, Task } from '../model/task';
+import type { ToolArguments } from '../prompts/tools';
+import { foreseeClosing } from './ready';
 import type { Transaction } from './transaction';
 
 /** Tested against a question's words alone, in lower case. */
@@ -13,11 +16,22 @@ const leaveToGoOn = [
   /^(是否|要|可以)?继续吗?$/,
 ];
 
+/** Whether a model's question concerns a check. Early on one may well fail, and have nothing to do with it. */
+export function isAbout(
+  { steps }: Task,
+  { summary, decision, checks = [] }: ToolArguments<'taskwright_finish' | 'taskwright_report'>,
+  command: string,
+): boolean {
+  const words = [summary, decision?.question, ...checks.map((check) => check.command)];
+  return (steps.length > 0 && steps.every(isDone)) || words.join(' ').includes(command);
+}
+
 export function raiseModelDecision(
   tx: Transaction,
   asker: Asker,
   why: string,
   decision: { question: string; options: Option[]; why?: string } | undefined,
+  failing: Check[] = [],
 ): void {
   if (!decision) {
     throw new Refusal(
@@ -36,10 +50,31 @@ export function raiseModelDecision(
   if (new Set(decision.options.map(({ label }) => label)).size < decision.options.length) {
     throw new Refusal('invalid', 'Two options have the same label. Give each its own.');
   }
-  const options = decision.options.map((option, index) => ({ ...option, id: String(index + 1) }));
+  const own = decision.options.map((option, index) => ({ ...option, id: String(index + 1) }));
+  // Only the engine's option takes effect, so a model's own way of saying the same must not pass for it.
+  const options =
+    failing.length === 0
+      ? own
+      : [
+          waive(failing),
+          ...own
+            .filter(({ label }) => label !== waiveLabel)
+            .map((option) => ({
+              ...option,
+              description:
+                `${option.description ?? ''} With this answer the check still has to be settled.`.trim(),
+            })),
+        ];
   tx.emit({
     type: 'decision-raised',
-    decision: { id: tx.newId(), asker, ...decision, options, why: paragraphs(why, decision.why) },
+    decision: {
+      id: tx.newId(),
+      asker,
+      ...decision,
+      options,
+      why: paragraphs(why, decision.why),
+      checks: failing.length ? failing : undefined,
+    },
   });
 }
 
@@ -68,6 +103,19 @@ const extend: DecisionOption = {
   effect: 'extend',
 };
 
+const waiveLabel = 'Accept this failure';
+
+function waive(checks: Check[]): DecisionOption {
+  return {
+    id: 'waive',
+    label: waiveLabel,
+    effect: 'waive',
+    description: `${listed(checks.map(checkText), 3)} no longer ${checks.length > 1 ? 'block' : 'blocks'} Ready, unless more tests fail. The report says that you accepted it.`,
+  };
+}
+
+export type About = Pick<DecisionSpec, 'checks' | 'claim'>;
+
 const engineQuestions = {
   blockers: {
     question: 'The result could not be verified. How should the task go on?',
@@ -93,11 +141,21 @@ export function raiseEngineDecision(
   tx: Transaction,
   cause: keyof typeof engineQuestions,
   blockers: string[],
+  { checks = [], claim }: About = {},
 ): void {
   if (engineDecision(tx.task)) return;
   if (cause === 'stall') reviseClosing(tx);
   const asker: Asker = { kind: 'engine', cause, blockers };
-  const decision = { id: tx.newId(), asker, why: bullets(blockers), ...engineQuestions[cause] };
+  const { question, options } = engineQuestions[cause];
+  const decision: DecisionSpec = {
+    id: tx.newId(),
+    asker,
+    why: bullets(blockers),
+    question,
+    options,
+  };
+  if (checks.length > 0)
+    Object.assign(decision, { options: options.toSpliced(1, 0, waive(checks)), checks, claim });
   tx.emit({ type: 'decision-raised', decision });
   const coordinator = coordinatorOf(tx.task);
   if (coordinator?.inTurn) tx.emit({ type: 'conversation-finished', ref: coordinator.ref });
@@ -105,8 +163,10 @@ export function raiseEngineDecision(
 
 /** The user may accept the result as it is, so its checks must not be those of older files. */
 export function reviseClosing(tx: Transaction): void {
-  const closing = revisedClosing(tx);
-  if (closing) tx.emit({ type: 'closing-assessed', closing });
+  const { closing } = tx.task;
+  if (!closing) return;
+  const { checks, checkChanges, snapshot } = foreseeClosing(tx).closing;
+  tx.emit({ type: 'closing-assessed', closing: { ...closing, checks, checkChanges, snapshot } });
 }
 
 export function withdrawDecisions(tx: Transaction, which: (decision: Decision) => boolean): void {

@@ -1,5 +1,7 @@
+import * as prompts from '../prompts/coordinator';
 import { minute } from '../base/clock';
-import { roleOf } from '../model/playbook';
+import { paragraphs } from '../base/prose';
+import { roleOf, type TaskWithPlaybook } from '../model/playbook';
 import {
   conversationOf,
   coordinatorOf,
@@ -7,6 +9,7 @@ import {
   findStep,
   hasWorkLeftToRun,
   isDone,
+  isUnchecked,
   isUndelivered,
   isUnderway,
   openDecisions,
@@ -15,12 +18,13 @@ import {
   unconfirmedOperation,
 } from '../model/queries';
 import type { Conversation, Step, Task } from '../model/task';
-import * as prompts from '../prompts/coordinator';
+import { checkChangesSection } from '../prompts/checks';
 import { assignment } from '../prompts/worker';
 import { limitsReached } from './budget';
 import { tellCoordinator } from './controls';
 import { raiseEngineDecision } from './decisions';
 import { cancelMessages, cutSteps, haltAskers, requestHalt } from './halts';
+import { foreseeClosing } from './ready';
 import { endStep, type Transaction } from './transaction';
 
 const routineWakeInterval = 5 * minute;
@@ -70,6 +74,17 @@ export function busyWorkers(task: Task): Conversation[] {
   );
 }
 
+/** A verifier, or a coordinator that is about to close, is told how the user's checks stand. So those run first. */
+export function awaitsChecks({ task, playbook }: TaskWithPlaybook): boolean {
+  if (task.phase.kind !== 'working' || !isUnchecked(task) || engineDecision(task)) return false;
+  const queued = queuedSteps(task);
+  const writing = [...queued, ...task.steps.filter(({ status }) => status === 'running')].some(
+    ({ writes }) => writes,
+  );
+  const closes = task.steps.length > 0 && task.steps.every(isDone) && !coordinatorOf(task)?.inTurn;
+  return !writing && (closes || queued.some((step) => roleOf(playbook, step)?.verifies));
+}
+
 function dispatch(tx: Transaction, capacity: Capacity): void {
   const { mostWorkers, otherWorkers } = capacity;
   for (const step of queuedSteps(tx.task)) {
@@ -82,7 +97,9 @@ function dispatch(tx: Transaction, capacity: Capacity): void {
     const earlier = conversationToContinue(tx.task, step);
     const directory = earlier?.directory ?? folderFor(tx, step, capacity);
     const folderTaken = busy.some((worker) => !worker.readOnly && worker.directory === directory);
-    if (earlier?.inTurn || (step.writes && folderTaken)) continue;
+    const baselineFirst = tx.task.baseline === 'wanted' && directory === tx.task.directory;
+    if (earlier?.inTurn || (step.writes && (folderTaken || baselineFirst))) continue;
+    if (roleOf(tx.playbook, step)?.verifies && awaitsChecks(tx)) continue;
     startStep(tx, step, earlier?.ref ?? planWorker(tx, step, directory));
   }
 }
@@ -121,15 +138,25 @@ function planWorker(tx: Transaction, step: Step, directory: string): string {
 function startStep(tx: Transaction, step: Step, ref: string): void {
   const { followUp, key } = step;
   const knowsAssignment = step.conversation === ref && step.continues === undefined;
-  const text = knowsAssignment && followUp ? followUp.text : assignment(tx, step);
-  tx.emit({ type: 'step-started', key, conversation: ref });
+  const checkChanges =
+    roleOf(tx.playbook, step)?.verifies && (foreseeClosing(tx).closing.checkChanges ?? []);
+  const text = paragraphs(
+    knowsAssignment && followUp ? followUp.text : assignment(tx, step),
+    checkChanges && checkChangesSection(checkChanges),
+  );
+  tx.emit({
+    type: 'step-started',
+    key,
+    conversation: ref,
+    shown: checkChanges?.map((change) => change.key),
+  });
   tx.send(ref, text, followUp?.byUser ? 'answer' : undefined);
 }
 
 function wakeCoordinator(tx: Transaction): void {
   const { task } = tx;
   const coordinator = coordinatorOf(task);
-  if (!coordinator || coordinator.inTurn) return;
+  if (!coordinator || coordinator.inTurn || awaitsChecks(tx)) return;
   const workLeft = hasWorkLeftToRun(task);
   const waitsForUser = openDecisions(task).length > 0;
   if (task.news.length) {

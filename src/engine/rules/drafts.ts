@@ -30,10 +30,15 @@ export const profilesSchema = z.record(z.string().trim().toLowerCase().max(40), 
 const limit = z.number('A limit must be a number.').min(0, 'A limit cannot be negative.');
 const budgetSchema = z.object({ cost: limit, requests: limit, minutes: limit });
 
-export const requiredChecksSchema = z
-  .array(z.string().trim().max(2000, 'A required check can have at most 2,000 characters.'))
-  .max(50, 'A task can have at most 50 required checks.')
-  .transform((commands) => [...new Set(commands.filter(Boolean))]);
+function commandsSchema(noun: string): z.ZodType<string[], string[]> {
+  return z
+    .array(z.string().trim().max(2000, `A ${noun} can have at most 2,000 characters.`))
+    .max(limits.checks, `A task can have at most ${limits.checks} ${noun}s.`)
+    .transform((commands) => [...new Set(commands.filter(Boolean))]);
+}
+
+export const requiredChecksSchema = commandsSchema('required check');
+export const checksSchema = commandsSchema('project check');
 
 const wordingSchema = z.object({
   goal: longText('The goal').refine((goal) => goal.trim() !== '', 'Say what the task should do.'),
@@ -49,6 +54,7 @@ const wordingSchema = z.object({
 
 export const draftSchema = wordingSchema.extend({
   playbook: z.string().optional(),
+  checks: checksSchema.optional(),
   requiredChecks: requiredChecksSchema.optional(),
   profiles: profilesSchema.optional(),
   delegation: z.enum(['subagents', 'independent']).optional(),
@@ -66,7 +72,7 @@ export function parseWording(input: unknown): Wording {
 /** Settles everything that a draft leaves open, so that later changes to defaults do not reach it. */
 export function freeze(
   input: unknown,
-  defaults: Defaults,
+  defaults: Defaults & Pick<Setup, 'checks' | 'configUnread'>,
   playbooks: Playbook[],
 ): Wording & { setup: Setup } {
   const draft = parseFields(draftSchema, input);
@@ -77,6 +83,7 @@ export function freeze(
     if (!roles.some((role) => role.name === name)) roles.push({ name });
   }
   const profiles = resolveProfiles(roles, layers);
+  const checks = draft.checks ?? defaults.checks;
   const { error } = playbook.advice?.(profiles) ?? {};
   if (error) refuseField('playbook', error);
   return {
@@ -87,6 +94,8 @@ export function freeze(
       workIn: draft.workIn ?? 'folder',
       delegation: draft.delegation ?? defaults.delegation,
       requiredChecks: [...new Set([...defaults.requiredChecks, ...(draft.requiredChecks ?? [])])],
+      ...(checks && { checks }),
+      ...(defaults.configUnread && { configUnread: true }),
       budget: {
         cost: draft.budget?.cost ?? defaults.budget.cost,
         requests: draft.budget?.requests ?? defaults.budget.requests,

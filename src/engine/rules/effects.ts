@@ -1,14 +1,17 @@
+import type { TaskWithPlaybook } from '../model/playbook';
 import { conversationOf, covers, isUnderway } from '../model/queries';
-import type { Task, Worktree } from '../model/task';
+import type { Worktree } from '../model/task';
 import { worktreesToMake, worktreesToTidy } from '../model/worktrees';
+import { awaitsChecks } from './dispatch';
 
 /** Something that the record says should happen and has not been seen to. `id` names it. */
 export type Effect =
-  | { kind: 'send' | 'answer' | 'halt' | 'verify'; id: string }
+  | { kind: 'send' | 'answer' | 'halt' | 'verify' | 'baseline' | 'check'; id: string }
   | { kind: 'make' | 'tidy'; id: string; worktree: Worktree };
 
 /** The same list drives ordinary running and recovery after a crash. */
-export function reconcile(task: Task): Effect[] {
+export function reconcile(subject: TaskWithPlaybook): Effect[] {
+  const { task } = subject;
   const halts = task.halts.filter(({ delivery }) => delivery === 'pending');
   const effects: Effect[] = halts.map(({ id }) => ({ kind: 'halt', id }));
   const unmade = worktreesToMake(task);
@@ -34,6 +37,10 @@ export function reconcile(task: Task): Effect[] {
       effects.push({ kind: 'answer', id: request.id });
     }
   }
+  const folderIsThere = task.worktrees.every(({ step, made }) => step !== undefined || made);
+  if (task.baseline === 'wanted' && folderIsThere)
+    effects.push({ kind: 'baseline', id: `baseline ${task.id}` });
+  if (awaitsChecks(subject)) effects.push({ kind: 'check', id: `check ${task.id}` });
   if (task.phase.kind === 'checking') effects.push({ kind: 'verify', id: task.phase.call });
   return effects;
 }

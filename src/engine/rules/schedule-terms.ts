@@ -6,7 +6,6 @@ import { shorten } from '../base/prose';
 import { parseFields } from '../base/schemas';
 import { type DailyRule, nextOccurrences } from '../model/calendar';
 import type { Playbook } from '../model/playbook';
-import type { Defaults } from '../model/ports';
 import type { Terms } from '../model/schedule';
 import { leastRoom, roomFor } from '../prompts/run';
 import { freeze } from './drafts';
@@ -22,7 +21,11 @@ const schema = z.object({
     .default([]),
 });
 
-export function parseTerms(draft: unknown, defaults: Defaults, playbooks: Playbook[]): Terms {
+export function parseTerms(
+  draft: unknown,
+  defaults: Parameters<typeof freeze>[1],
+  playbooks: Playbook[],
+): Terms {
   const frozen = freeze(draft, defaults, playbooks);
   const { rule, sources } = parseFields(schema, draft);
   const lacking = leastRoom - roomFor(frozen);

@@ -3,7 +3,9 @@ import type { TaskEvent } from '../model/events';
 import type { Playbook, TaskWithPlaybook } from '../model/playbook';
 import { stepOf } from '../model/queries';
 import type { Message, RetryCounts, Step, StepResult, Task } from '../model/task';
-import { stepNews } from '../prompts/coordinator';
+import type { Outlook } from '../prompts/checks';
+import { type Situation, stepNews } from '../prompts/coordinator';
+import { foreseeClosing } from './ready';
 
 export interface Moment {
   now: number;
@@ -24,7 +26,7 @@ export function decide<Result>(
   return { events: tx.events, task: tx.task, result };
 }
 
-export class Transaction implements TaskWithPlaybook {
+export class Transaction implements Situation {
   readonly events: TaskEvent[] = [];
 
   constructor(
@@ -51,6 +53,14 @@ export class Transaction implements TaskWithPlaybook {
 
   setRetryCounts(change: Partial<RetryCounts>): void {
     this.emit({ type: 'retries-counted', retryCounts: { ...this.task.retryCounts, ...change } });
+  }
+
+  outlook(): Outlook {
+    const { closing, gaps } = foreseeClosing(this);
+    return {
+      checks: closing.checks,
+      needs: gaps.map(({ problem, remedy }) => `${problem} ${remedy}`),
+    };
   }
 
   noteProgress(): void {

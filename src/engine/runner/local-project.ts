@@ -5,10 +5,11 @@ import { readDepth, saveDepth } from '../adapters/opencode/depth';
 import { OpenCode, type TerminalProgram } from '../adapters/opencode/runtime';
 import type { LifetimeOptions } from '../adapters/opencode/server';
 import { userCommandRunner } from '../adapters/shell/user-commands';
+import { checkStoreAt } from '../adapters/store/checks';
 import { diskAt, storeFolder, watchJournals } from '../adapters/store/disk';
 import { journalsOn } from '../adapters/store/journal';
 import { Ownership } from '../adapters/store/ownership';
-import { firstExisting, realFolder, realPath, systemClock } from '../adapters/system';
+import { firstExisting, readFile, realFolder, realPath, systemClock } from '../adapters/system';
 import type { ProjectOptions } from '../api/client';
 import { newId } from '../api/project';
 import type { Depth, OpenCodeStatus, Terminal } from '../api/views';
@@ -58,6 +59,8 @@ export class LocalProject implements ProjectHost {
         this.snapshots,
       ),
       runUserCommand: userCommandRunner(options.env),
+      readFile,
+      checkStore: checkStoreAt(root),
     });
     this.ownership.changed.on(() => this.followOwnership());
     this.opened = this.ownership.acquire().then(() => {
@@ -83,10 +86,6 @@ export class LocalProject implements ProjectHost {
   get catalogIfRunning(): Catalog | undefined {
     const { status, lastCatalog } = this.openCode.server;
     return status.kind === 'running' ? lastCatalog : undefined;
-  }
-
-  readFile(version: string): Promise<Buffer> {
-    return this.snapshots.read(version);
   }
 
   readDepth(): Promise<Depth> {

@@ -47,6 +47,14 @@ export function AnswerPage({ model: { ask, taskTitle, why } }: { model: AnswerMo
           <Markdown content={why} onFile={(file) => host.call('openFile', file)} />
         </>
       )}
+      {open &&
+        ask.kind === 'decision' &&
+        ask.correctable.map((check) => (
+          <p key={check.command}>
+            Is <code>{check.command}</code> the wrong command?{' '}
+            <Link onClick={() => host.call('correct', check)}>Correct this check…</Link>
+          </p>
+        ))}
       {ask.kind === 'permission' ? (
         <Permission request={ask.request} open={open} host={host} />
       ) : (

@@ -221,3 +221,34 @@ export function Tick({ kind, group, label, description, checked, onChange }: Tic
     </div>
   );
 }
+
+/** A command that can be ticked and edited in place. */
+export function CheckLine(props: {
+  number: number;
+  command: string;
+  ticked: boolean;
+  onChange: (part: { command?: string; ticked?: boolean }) => void;
+}): VNode {
+  const { number, command, ticked, onChange } = props;
+  const field = useRef<HTMLInputElement>(null);
+  useEffect(() => void (command === '' && field.current?.focus()), []);
+  return (
+    <div class="check-line">
+      <input
+        type="checkbox"
+        aria-label={`Run ${command || `check ${number}`}`}
+        checked={ticked}
+        onChange={(event) => onChange({ ticked: event.currentTarget.checked })}
+      />
+      <input
+        ref={field}
+        type="text"
+        aria-label={`Project check ${number}`}
+        spellcheck={false}
+        placeholder="npm test"
+        value={command}
+        onInput={(event) => onChange({ command: valueOf(event) })}
+      />
+    </div>
+  );
+}

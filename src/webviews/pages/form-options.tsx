@@ -5,6 +5,7 @@ import type { Catalog } from '../../engine/api/views';
 import type { FormCalls } from '../form';
 import { Link } from './content';
 import { Problem, TextField } from './controls';
+import { RequiredChecks } from './form-checks';
 import { type FormProps, shownProfiles } from './form-state';
 import { useHost } from './host';
 import { DelegationField, ProfileRow } from './profile-row';
@@ -56,15 +57,7 @@ export function FormOptions(props: FormProps): VNode | null {
       <DelegationField value={delegation} onChange={(value) => update({ delegation: value })} />
 
       <h2>Proof and limits</h2>
-      <TextField
-        label="Required checks"
-        rows={2}
-        placeholder="npm test"
-        value={state.requiredChecks}
-        hint={`One command a line. Taskwright runs them itself before the task can be Ready.${defaults.requiredChecks.length ? ` Your settings add: ${defaults.requiredChecks.join(', ')}` : ''}`}
-        error={errors.requiredChecks}
-        onChange={(requiredChecks) => update({ requiredChecks })}
-      />
+      <RequiredChecks {...props} added={defaults.requiredChecks} />
       <div class="columns">
         {(['cost', 'requests', 'minutes'] as const).map((kind) => (
           <TextField

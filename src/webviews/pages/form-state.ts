@@ -7,7 +7,7 @@ import {
   type Setup,
   titleFrom,
 } from '../../engine/api/drafts';
-import type { DailyRule, Source } from '../../engine/api/views';
+import type { CheckChoices, DailyRule, Source } from '../../engine/api/views';
 import type { FormModel } from '../form';
 
 /** The form as typed. What the user has not touched is absent or empty, and follows the defaults. */
@@ -25,6 +25,9 @@ export interface FormState {
   workIn: Setup['workIn'];
   profiles: Profiles;
   delegation?: Setup['delegation'];
+  /** The project checks on offer, and the folder that they were read for. */
+  checks?: CheckRow[];
+  checksOf?: string;
   requiredChecks: string;
   /** The required checks came from an imported brief. */
   importedChecks?: boolean;
@@ -32,6 +35,8 @@ export interface FormState {
   /** When editing: the revision that the text is based on. */
   revision?: number;
 }
+
+export type CheckRow = CheckChoices['checks'][number];
 
 export interface FormProps {
   model: FormModel;
@@ -52,6 +57,10 @@ export function initialState({ folder, initial, editing, viewerZone }: FormModel
     sources,
     optionsOpen: notes !== '',
     ...setupFields(setup),
+    ...(editing && {
+      checks: setup?.checks?.map((command) => ({ command, ticked: true })),
+      checksOf: folder,
+    }),
     revision: editing?.revision,
   };
 }
@@ -113,18 +122,19 @@ export function shownTitle({ title, goal }: FormState): string {
   return title ?? titleFrom(goal);
 }
 
-export function draftOf({
-  goal,
-  title,
-  notes,
-  playbook,
-  workIn,
-  profiles,
-  delegation,
-  requiredChecks,
-  budget,
-}: FormState): Draft {
+/** Nothing, if there was nothing to choose from. */
+export function chosenChecks({ checks = [], checksOf, folder }: FormState): string[] | undefined {
+  const written = checks.filter(({ command }) => command.trim());
+  return checks.length > 0 && checksOf === folder
+    ? written.filter(({ ticked }) => ticked).map(({ command }) => command)
+    : undefined;
+}
+
+export function draftOf(state: FormState): Draft {
+  const { goal, title, notes, playbook, workIn, profiles, delegation, requiredChecks, budget } =
+    state;
   return {
+    checks: chosenChecks(state),
     goal,
     title,
     notes,

@@ -4,6 +4,7 @@ import type { FormCalls, FormModel } from '../form';
 import { Link, Notice } from './content';
 import { Button, Problem, Select, TextField } from './controls';
 import { ImportedChecks, StartFromBrief } from './form-briefs';
+import { ProjectChecks, RequiredChecks } from './form-checks';
 import { FormOptions } from './form-options';
 import { PlaybookFields } from './form-playbook';
 import { RuleFields, SourceFields, WhenField } from './form-schedule';
@@ -80,10 +81,14 @@ export function FormPage({ model }: { model: FormModel }): VNode {
         />
       )}
       {editing?.kind !== 'task' && <PlaybookFields {...props} />}
+      <ProjectChecks {...props} />
       {!editing && <WhenField {...props} />}
       {daily && <RuleFields {...props} />}
       {editing?.kind === 'task' ? (
-        notes
+        <>
+          <RequiredChecks {...props} />
+          {notes}
+        </>
       ) : (
         <details
           open={state.optionsOpen}

@@ -135,9 +135,10 @@ describe('a check', () => {
     assert.equal((await t.finish(checks('test'))).ok, true);
   });
 
-  it("is refused in a worker's report when masked", async () => {
+  it("is left out of a worker's report when masked, and the report is accepted", async () => {
     await t.call('coordinator', plan(step('a')));
-    assertRefused(await t.call('a', report(checks('test || true'))), /Run the check bare/);
+    assert.equal((await t.call('a', report(checks('test || true')))).ok, true);
+    assert.deepEqual(t.task.steps[0].results[0].checks, []);
   });
 });
 
@@ -151,6 +152,11 @@ describe("a task's changes", () => {
 
   const cases: [string, (() => unknown)[], string[]][] = [
     ['include what its commands wrote', [() => sed('new')], ['a.js']],
+    [
+      'keep their order when the clock is set back',
+      [() => (t.now += 1000), () => sed('1'), () => (t.now -= 1000), () => sed('2')],
+      ['a.js'],
+    ],
     ['leave out what it undid', [() => sed('new'), () => sed('broken')], []],
     [
       "leave out the user's edits between its commands",

@@ -15,7 +15,7 @@ describe('Operations on a task', () => {
 
   const long = shell('sleep 86400');
   const oneStep = (...worker: Parameters<typeof cast>[0][string]) =>
-    cast({ coordinator: [plan(step('a')), 'Planned.'], worker, other: [long] });
+    cast({ coordinator: [plan(step('a'))], worker, other: [long] });
   const remark = (id: string) => world.project.tasks.summary(id)?.remark?.text;
   const made = (name: string) =>
     world.calls.filter((call) => call.name === name).map(({ id }) => id);
@@ -123,7 +123,7 @@ describe('Operations on a task', () => {
   it('ends a subagent that still waits for a permission when the task is Ready', async () => {
     const id = await world.start(
       cast({
-        coordinator: [plan(step('a')), 'Waiting.', finish()],
+        coordinator: [plan(step('a')), finish()],
         a: [subagent('Ask.'), report()],
         other: [
           ({ prompts }) => (prompts[0] === 'Ask.' ? subagent('Touch.') : shell('touch file')),
@@ -187,7 +187,7 @@ describe('Operations on a task', () => {
   it('sends nothing that a full disk could not record, and goes on when there is room', async () => {
     const id = await startWorking(
       cast({
-        coordinator: [plan(step('a')), 'Planned.', finish()],
+        coordinator: [plan(step('a')), finish()],
         a: [shell('sleep 5'), 'Done.', report()],
       }),
     );
@@ -218,7 +218,7 @@ describe('Operations on a task', () => {
 
   it('keeps a deleted task listed until its clean-up is done, and retries only what is pending', async () => {
     const id = await world.start(
-      cast({ coordinator: [plan(step('a'), step('b')), 'Planned.', finish()], worker: [report()] }),
+      cast({ coordinator: [plan(step('a'), step('b')), finish()], worker: [report()] }),
     );
     await world.reach(id, 'ready');
     const stuck = conversations()[2].id;

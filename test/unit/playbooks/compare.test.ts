@@ -104,8 +104,8 @@ describe('a comparison', () => {
   it('calls only a result verified whose own checks passed', async () => {
     paper = new PaperTask({ playbook: 'compare', profiles, requiredChecks: ['test'] });
     await coordinate(replan({ artifact }));
-    for (const [exit, { step, directory }] of paper.task.worktrees.entries()) {
-      await paper.run(step!, 'test', { exit, folder: directory });
+    for (const [exit, { step }] of paper.task.worktrees.entries()) {
+      paper.required = { exit };
       await end(step!);
     }
     for (const round of ['judge-1', 'judge-2']) await judge(round, 'equivalent', 5, 5);

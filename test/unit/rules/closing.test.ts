@@ -241,10 +241,12 @@ describe('a correction', () => {
 describe('a required check', () => {
   beforeEach(() => void (t = new PaperTask({ requiredChecks: ['ci'] })));
 
-  it('is run by the engine once all else is in order, even if a model ran it', async () => {
-    await play([work, () => t.run('coordinator', 'ci'), close]);
-    assert.deepEqual(t.ranByEngine, []);
-    await play([test, close]);
+  it('is run by the engine once after the last step, even if a model ran it', async () => {
+    await t.work({ runs: { ci: {} } });
+    t.endTurn('coordinator');
+    await t.settle();
+    assert.deepEqual(t.ranByEngine, ['ci']);
+    await t.finish();
     assert.deepEqual([t.state, t.ranByEngine], ['ready', ['ci']]);
   });
 

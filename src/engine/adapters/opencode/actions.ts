@@ -1,6 +1,8 @@
 // Shared by the plugin and the adapters, so that a tool call reads the same live and read back.
+import fs from 'node:fs';
 import path from 'node:path';
 import { limits } from '../../base/limits';
+import type { CommandOutcome, TestResults } from '../../model/evidence';
 import type { Action } from '../../model/runtime';
 import { realPath } from '../system';
 
@@ -46,7 +48,8 @@ export function commandOutcome(
   const cut = /time(d )?out/i.test(output.slice(-500)) ? 'timed-out' : 'interrupted';
   return {
     exit: typeof exit === 'number' ? exit : cut,
-    output: withoutSecrets(output, process.env).slice(-limits.commandOutputBytes),
+    // OpenCode has cut it to about 50 KB already.
+    output: withoutSecrets(output, process.env).slice(-limits.toolCallBytes / 8),
   };
 }
 
@@ -61,10 +64,24 @@ export function withoutSecrets(output: string, env: NodeJS.ProcessEnv): string {
   return text;
 }
 
-/** For a command that ended in a tool error. */
-export function errorOutcome(message: string): { exit: 'denied' | 'interrupted'; output: string } {
+export function resultsWithoutSecrets(results: TestResults, env: NodeJS.ProcessEnv): TestResults {
+  const hide = (texts: string[]): string[] =>
+    texts.length ? withoutSecrets(texts.join('\0'), env).split('\0') : [];
+  const { failing, broken, passing, details } = results;
   return {
-    exit: /abort|interrupt|cancel/i.test(message.slice(0, 60)) ? 'interrupted' : 'denied',
+    ...results,
+    failing: hide(failing),
+    broken: hide(broken),
+    passing: passing && hide(passing),
+    details: hide(details),
+  };
+}
+
+/** For a command that ended in a tool error. OpenCode 2 words a denial and a missing folder alike. */
+export function errorOutcome(message: string, folder: string): CommandOutcome {
+  const cut = /abort|interrupt|cancel/i.test(message.slice(0, 60)) && 'interrupted';
+  return {
+    exit: fs.existsSync(folder) ? cut || 'denied' : 'not-started',
     output: message.slice(0, 500),
   };
 }

@@ -22,7 +22,7 @@ const edit = z.object({
   call: z.string(),
   paths: z.array(z.string()).optional(),
 });
-const exit = z.union([z.number(), z.enum(['timed-out', 'interrupted', 'denied'])]);
+const exit = z.union([z.number(), z.enum(['timed-out', 'interrupted', 'denied', 'not-started'])]);
 
 const messageSchema: z.ZodType<BridgeMessage> = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('tool'), at, id: z.uuid(), tool: z.string(), args: z.unknown() }),
@@ -32,6 +32,7 @@ const messageSchema: z.ZodType<BridgeMessage> = z.discriminatedUnion('kind', [
     kind: z.literal('ended'),
     at,
     action: z.union([command.extend({ exit, output: z.string() }), edit]),
+    outputFile: z.string().optional(),
   }),
 ]);
 

@@ -1,17 +1,21 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, Rejected } from '../../base/errors';
+import { kindOf } from '../../evidence/commands';
+import { ResultReader } from '../../evidence/results/reader';
 import { missingFrom } from '../../model/profiles';
 import type {
   Address,
   Answer,
   Catalog,
+  EndedAction,
   Runtime,
   RuntimeHost,
   ToolReply,
   TranscriptEntry,
 } from '../../model/runtime';
-import { withoutSecrets } from './actions';
+import { resultsWithoutSecrets, withoutSecrets } from './actions';
 import type { Adapter, AdapterCall, Endpoint } from './adapter';
 import { findBinary } from './binary';
 import { Bridge } from './bridge';
@@ -180,12 +184,28 @@ export class OpenCode implements Runtime {
     }
     try {
       if (message.kind === 'started') await host.actionStarted(message.at, message.action);
-      else if (message.kind === 'ended') await host.actionEnded(message.at, message.action);
+      else if (message.kind === 'ended')
+        await host.actionEnded(message.at, await this.withResults(message));
       else if (!(await host.mayAskModel(message.at))) await this.endTurn(message.at);
     } catch (error) {
       this.options.log.warn(`A ${message.kind} hook failed: ${messageOf(error)}`);
     }
     return { ok: true, text: '' };
+  }
+
+  private async withResults({
+    action,
+    outputFile,
+  }: Extract<BridgeMessage, { kind: 'ended' }>): Promise<EndedAction> {
+    if (action.kind !== 'command' || kindOf(action.command) === 'look') return action;
+    const reader = new ResultReader();
+    const whole =
+      outputFile && fs.existsSync(outputFile)
+        ? fs.createReadStream(outputFile, 'utf8')
+        : [action.output];
+    for await (const chunk of whole as AsyncIterable<string>) reader.write(chunk);
+    const results = reader.end();
+    return { ...action, results: results && resultsWithoutSecrets(results, this.options.env) };
   }
 
   private async endTurn(at: Address): Promise<void> {

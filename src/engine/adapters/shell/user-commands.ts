@@ -1,25 +1,37 @@
 import { type ChildProcess, spawn } from 'node:child_process';
+import which from 'which';
 import { tail } from '../../base/limits';
+import { ResultReader } from '../../evidence/results/reader';
+import { hasPipe } from '../../evidence/shell-syntax';
+import type { Exit } from '../../model/evidence';
 import type { RunUserCommand } from '../../model/ports';
-import type { Exit } from '../../model/runtime';
-import { withoutSecrets } from '../opencode/actions';
+import { resultsWithoutSecrets, withoutSecrets } from '../opencode/actions';
 
 // The watcher ends the whole process group when its pipe closes, which also happens if we are killed.
 const watched =
-  'exec 3<&0 </dev/null; (read _ <&3; kill -s KILL 0) >/dev/null 2>&1 & "$0" -c "$1" 3<&-';
+  'exec 3<&0 </dev/null; (read _ <&3; kill -s KILL 0) >/dev/null 2>&1 & "$0" "$@" 3<&-';
 
 export function userCommandRunner(env: NodeJS.ProcessEnv): RunUserCommand {
-  return (command, { directory, timeoutMs, signal }) =>
+  return (command, { directory, timeoutMs, signal, pipefail }) =>
     new Promise((resolve) => {
+      const shell =
+        pipefail && hasPipe(command) ? shellWithPipefail(env) : [env.SHELL || '/bin/sh'];
+      if (!shell)
+        return resolve({
+          exit: 126,
+          output:
+            'A check with a pipe needs bash or zsh, or its failure would be hidden. Remove the pipe.',
+        });
       const options = { cwd: directory, env, windowsHide: true };
       const child =
         process.platform === 'win32'
           ? spawn(command, { ...options, shell: true })
-          : spawn('/bin/sh', ['-c', watched, env.SHELL || '/bin/sh', command], {
+          : spawn('/bin/sh', ['-c', watched, ...shell, '-c', command], {
               ...options,
               detached: true,
             });
       let output = '';
+      const reader = new ResultReader();
       let cut: Exit | undefined;
       const end = (exit: Exit): void => {
         cut ??= exit;
@@ -30,15 +42,32 @@ export function userCommandRunner(env: NodeJS.ProcessEnv): RunUserCommand {
       signal.addEventListener('abort', onAbort);
       if (signal.aborted) onAbort();
       for (const stream of [child.stdout, child.stderr]) {
-        stream.setEncoding('utf8').on('data', (chunk: string) => (output = tail(output + chunk)));
+        stream.setEncoding('utf8').on('data', (chunk: string) => {
+          output = tail(output + chunk);
+          reader.write(chunk);
+        });
       }
       child.on('error', (error) => (output += error.message));
       child.on('close', (code) => {
         clearTimeout(timer);
         signal.removeEventListener('abort', onAbort);
-        resolve({ exit: cut ?? code ?? 'interrupted', output: withoutSecrets(output, env) });
+        const results = reader.end();
+        resolve({
+          exit: cut ?? code ?? 'interrupted',
+          output: withoutSecrets(output, env),
+          ...(results && { results: resultsWithoutSecrets(results, env) }),
+        });
       });
     });
+}
+
+/** Not every `sh` has that option, and Windows' own shell has nothing like it. */
+function shellWithPipefail(env: NodeJS.ProcessEnv): string[] | undefined {
+  if (process.platform === 'win32') return undefined;
+  const shell = /\/(bash|zsh|ksh)$/.test(env.SHELL ?? '')
+    ? env.SHELL
+    : which.sync('bash', { path: env.PATH, nothrow: true });
+  return shell ? [shell, '-o', 'pipefail'] : undefined;
 }
 
 function kill(child: ChildProcess): void {

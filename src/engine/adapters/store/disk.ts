@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { throttle } from 'lodash-es';
 import { lock } from 'proper-lockfile';
+import writeFileAtomic from 'write-file-atomic';
 import type { Cancel } from '../../base/signal';
 
 /** Paths are relative to the project's store. */
@@ -12,6 +13,8 @@ export interface Disk {
   read(file: string): Buffer;
   /** Puts `data` at `offset`, drops whatever followed, and returns once it is durable. */
   writeAt(file: string, offset: number, data: Buffer): void;
+  /** Puts `data` in the file's place, whole or not at all. */
+  replace(file: string, data: Buffer): void;
   remove(file: string): void;
 }
 
@@ -37,6 +40,10 @@ export function diskAt(root: string, guard: () => void): Disk {
         if (fs.existsSync(target)) fs.truncateSync(target, offset);
         throw error;
       }
+    },
+    replace(file, data) {
+      guard();
+      writeFileAtomic.sync(path.join(root, file), data, { mode: 0o600 });
     },
     remove(file) {
       guard();

@@ -1,5 +1,5 @@
 // Format 1 knows a decision's options only by their labels, and has older names for a few fields.
-// This is the only file that knows so.
+// This is the only file that knows so. Everything that format 2 added is optional or a new event.
 
 import type { Commit, TaskEvent } from '../../model/events';
 import type { AskedRequest, DecisionOption, DecisionSpec, RetryCounts } from '../../model/task';
@@ -22,7 +22,8 @@ type Stored =
     }
   | { type: 'patience-changed'; patience: RetryCounts };
 
-export function fromFormat1(commits: Commit<Stored>[]): Commit<TaskEvent>[] {
+export function fromFormat1(stored: Commit<unknown>[]): Commit<TaskEvent>[] {
+  const commits = stored as Commit<Stored>[];
   const offered = new Map<string, DecisionOption[]>();
 
   function read(event: Stored, commit: Stored[]): TaskEvent {
@@ -63,24 +64,4 @@ function withIds(options: StoredOption[], isApproval: boolean): DecisionOption[]
   if (isApproval)
     return options.map((option, index) => ({ ...option, id: index === 0 ? 'approve' : 'decline' }));
   return options.map((option, index) => ({ ...option, id: option.effect ?? String(index + 1) }));
-}
-
-export function toFormat1(event: TaskEvent): Stored {
-  switch (event.type) {
-    case 'request-closed':
-      return { type: event.type, id: event.id, standing: event.status };
-    case 'retries-counted':
-      return { type: 'patience-changed', patience: event.retryCounts };
-    case 'decision-raised': {
-      const options = event.decision.options.map(({ id, ...option }) => option);
-      return { type: event.type, decision: { ...event.decision, options } };
-    }
-    case 'decision-closed': {
-      const { type, id, status } = event;
-      if (status.kind !== 'settled') return { type, id, standing: status };
-      return { type, id, standing: { kind: status.kind, choice: status.label, at: status.at } };
-    }
-    default:
-      return event;
-  }
 }

@@ -4,54 +4,62 @@ import { type Commit, formatVersion, NewerFormat } from '../../model/events';
 import type { Journals, Ports } from '../../model/ports';
 import type { ScheduleEvent } from '../../model/schedule';
 import type { Disk } from './disk';
-import { fromFormat1, toFormat1 } from './format-1';
+import { fromFormat1 } from './format-1';
 
 const header = `taskwright journal ${formatVersion}\n`;
 const extension = '.journal';
 
-/** How the events of one kind are spelled on disk. */
-interface Spelling<Event, Stored> {
-  read(commits: Commit<Stored>[]): Commit<Event>[];
-  write(event: Event): Stored;
-}
-
 export function journalsOn(disk: Disk): Ports['journals'] {
   return {
-    tasks: journalsIn(disk, 'tasks', { read: fromFormat1, write: toFormat1 }),
-    schedules: journalsIn<ScheduleEvent, ScheduleEvent>(disk, 'schedules', {
-      read: (commits) => commits,
-      write: (event) => event,
-    }),
+    tasks: journalsIn(disk, 'tasks', fromFormat1),
+    schedules: journalsIn(disk, 'schedules', (commits) => commits as Commit<ScheduleEvent>[]),
   };
 }
 
-function journalsIn<Event, Stored>(
+/** A journal of an older format is read as it is, and rewritten whole when something is next added to it. */
+function journalsIn<Event>(
   disk: Disk,
   folder: string,
-  spelling: Spelling<Event, Stored>,
+  upgrade: (commits: Commit<unknown>[]) => Commit<Event>[],
 ): Journals<Event> {
   const fileOf = (id: string): string => `${folder}/${id}${extension}`;
+  const older = new Set<string>();
+
+  function read(id: string): { commits: Commit<Event>[]; length: number } {
+    const { commits, length, version } = decodeJournal<Event>(disk.read(fileOf(id)));
+    if (version === formatVersion) older.delete(id);
+    else older.add(id);
+    return { commits: older.has(id) ? upgrade(commits) : commits, length };
+  }
+
+  function write(id: string, length: number, commit: Commit<Event>): number {
+    if (length === 0 || !older.has(id)) {
+      const data = encodeCommit(commit, length === 0);
+      disk.writeAt(fileOf(id), length, data);
+      return length + data.length;
+    }
+    const whole = Buffer.concat(
+      [...read(id).commits, commit].map((each, index) => encodeCommit(each, index === 0)),
+    );
+    disk.replace(fileOf(id), whole);
+    return whole.length;
+  }
+
   return {
     fileOf,
+    read,
     list() {
       const files = [...disk.list(folder)].filter(([name]) => name.endsWith(extension));
       return new Map(files.map(([name, size]) => [name.slice(0, -extension.length), size]));
     },
-    read(id) {
-      const { commits, length } = decodeJournal<Stored>(disk.read(fileOf(id)));
-      return { commits: spelling.read(commits), length };
-    },
-    append(id, length, { at, events }) {
-      const data = encodeCommit(
-        { at, events: events.map((event) => spelling.write(event)) },
-        length === 0,
-      );
+    append(id, length, commit) {
       try {
-        disk.writeAt(fileOf(id), length, data);
+        const written = write(id, length, commit);
+        older.delete(id);
+        return written;
       } catch (error) {
         throw error instanceof Refusal ? error : new WriteFailed(error);
       }
-      return length + data.length;
     },
     remove: (id) => disk.remove(fileOf(id)),
   };
@@ -66,20 +74,24 @@ export function encodeCommit(commit: Commit<unknown>, isFirst: boolean): Buffer 
  * Reads a journal up to its last whole line. What follows is a write that never finished, and so
  * was never confirmed; `length` is where the next one goes. Damage anywhere else throws.
  */
-export function decodeJournal<Event>(data: Buffer): { commits: Commit<Event>[]; length: number } {
+export function decodeJournal<Event>(data: Buffer): {
+  commits: Commit<Event>[];
+  length: number;
+  version: number;
+} {
   const length = data.lastIndexOf('\n') + 1;
   const [first, ...lines] = data.toString('utf8', 0, length).split('\n').slice(0, -1);
-  if (first === undefined) return { commits: [], length: 0 };
+  if (first === undefined) return { commits: [], length: 0, version: formatVersion };
   const version = Number(/^taskwright journal (\d+)$/.exec(first)?.[1]);
   if (version > formatVersion) throw new NewerFormat(version);
-  if (version !== formatVersion) throw new Error('Line 1 is damaged.');
+  if (!(version >= 1)) throw new Error('Line 1 is damaged.');
   const commits = lines.map((line, index) => {
     const json = line.slice(line.indexOf(' ') + 1);
     if (!line.startsWith(`${checksum(json)} `)) throw new Error(`Line ${index + 2} is damaged.`);
     // The checksum shows that this program wrote the line, so its shape can be trusted.
     return JSON.parse(json) as Commit<Event>;
   });
-  return { commits, length: commits.length ? length : 0 };
+  return { commits, length: commits.length ? length : 0, version };
 }
 
 function checksum(json: string): string {

@@ -1,13 +1,14 @@
 import * as z from 'zod';
+import * as prompts from './prompts';
 import { paragraphs } from '../../base/prose';
 import { commandText, shortText } from '../../base/schemas';
-import { assessCheck, maskedProblems, ranAndFailed } from '../../evidence/checks';
+import { assessCheck } from '../../evidence/checks';
+import { ranAndFailed } from '../../evidence/runs';
 import type { GateInput, Role } from '../../model/playbook';
 import { findStep } from '../../model/queries';
 import type { Task } from '../../model/task';
 import { code, labelled, plain } from '../../reports/markdown';
-import { artifactsOf, mustPass } from '../gates';
-import * as prompts from './prompts';
+import { artifactsOf, mustBeBare, mustPass } from '../gates';
 
 const diagnosis = z.object({
   reproduction: commandText.describe('The command that you saw fail, exactly as you ran it.'),
@@ -22,7 +23,7 @@ export const diagnostician: Role<z.output<typeof diagnosis>> = {
   artifact: {
     schema: diagnosis,
     problems({ reproduction }, { evidence }) {
-      const masked = maskedProblems([{ command: reproduction }]);
+      const masked = mustBeBare(reproduction);
       const run = evidence.lastRunOf(evidence.resolve(reproduction));
       if (masked.length || (run && ranAndFailed(run))) return masked;
       return [

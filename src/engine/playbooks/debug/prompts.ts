@@ -25,4 +25,4 @@ export const resolve =
   'Address each finding below, or defer it, and give your reason either way. After any edit, run the regression test and the reproducing command again.';
 
 export const validate =
-  'Find out how this project runs its type check, lint, tests and build, and run each bare. For one that it does not have, say where you looked. If any fails, report "failed" with what went wrong.';
+  'Call taskwright_check. Then find out how this project runs its type check, lint, tests and build, and run bare any that it did not cover. For one that the project does not have, say where you looked. If any has a failure that is new, report "failed" with what went wrong. One that failed the same way before the task does not fail your step.';

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import * as prompts from './prompts';
 import { bullets, listed } from '../../base/prose';
 import { commandText, shortText } from '../../base/schemas';
 import { evidenceOf } from '../../evidence/evidence';
@@ -6,9 +7,8 @@ import type { Role } from '../../model/playbook';
 import { resultOf } from '../../model/queries';
 import type { Task } from '../../model/task';
 import { code, plain } from '../../reports/markdown';
-import { artifactsOf, mustCover, mustPass } from '../gates';
+import { artifactsOf, mustBeNoWorse, mustCover } from '../gates';
 import { implementer } from './fixing';
-import * as prompts from './prompts';
 
 const finding = z.object({
   severity: z.enum(['high', 'medium', 'low']),
@@ -151,16 +151,17 @@ export const validator: Role<Validation> = {
     problems: (value, input) =>
       commandsIn(value).flatMap((command) => {
         const { evidence, step } = input;
+        // A run of the engine's is as independent as the validator's own.
         const ownRun = evidence
           .runsOf(evidence.resolve(command))
-          .some((each) => each.step === step.key);
-        return ownRun ? mustPass(command, input) : `You have not run \`${command}\` yourself.`;
+          .some((each) => each.step === step.key || !each.conversation);
+        return ownRun ? mustBeNoWorse(command, input) : `You have not run \`${command}\` yourself.`;
       }),
     render: (value) =>
       bullets(
         Object.entries(kinds).map(([kind, name]) => {
           const { command, notConfigured = '' } = value[kind as keyof Validation];
-          return `${name}: ${command ? `${code(command)} passed` : `not configured (${plain(notConfigured)})`}`;
+          return `${name}: ${command ? `ran ${code(command)}` : `not configured (${plain(notConfigured)})`}`;
         }),
       ),
   },

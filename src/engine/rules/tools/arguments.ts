@@ -1,3 +1,4 @@
+import { isEmpty, isNil } from 'lodash-es';
 import type * as z from 'zod';
 import { toDotPath } from 'zod/v4/core';
 import { Refusal } from '../../base/errors';
@@ -29,7 +30,8 @@ function tidy(value: unknown, shape: Shape): unknown {
   if (shape.type === 'array') {
     if (typeof value === 'string' && /^(none)?$/i.test(value.trim())) return [];
     const items: unknown[] = Array.isArray(value) ? value : [value];
-    return items.map((item) => tidy(item, shape.items as Shape));
+    const filled = items.filter((item) => !isBlank(item));
+    return filled.map((item) => tidy(item, shape.items as Shape));
   }
   if (shape.properties) return tidyObject(value, shape);
   if (shape.enum && typeof value === 'string') {
@@ -49,12 +51,24 @@ function tidyObject(value: unknown, { properties = {}, required = [] }: Shape): 
       const name = Object.keys(properties).find((known) => spelling(known) === spelling(given));
       if (!name) return [[given, field]];
       const shape = properties[name] as Shape;
-      const blank =
-        field === '' || ((field === false || field === 'false') && shape.type === 'string');
-      if (field === null || field === undefined || (blank && !required.includes(name))) return [];
-      return [[name, tidy(field, shape)]];
+      const leftOut = isNil(field) || (!required.includes(name) && isFiller(field, shape));
+      return leftOut ? [] : [[name, tidy(field, shape)]];
     }),
   );
+}
+
+/**
+ * Some models fill every optional field, with whatever stands for nothing. An empty list, a false
+ * and a zero are answers where that is the field's type, and anywhere in an artifact.
+ */
+function isFiller(value: unknown, { type, properties }: Shape): boolean {
+  if (type === 'string' || properties) return value === 'false' || isBlank(value);
+  return type === 'object' ? isEmpty(value) : value === '';
+}
+
+function isBlank(value: unknown): boolean {
+  if (typeof value === 'object' && value !== null) return Object.values(value).every(isBlank);
+  return typeof value === 'string' ? value.trim() === '' : !value;
 }
 
 /** Models often send a list, an object, a number or a boolean as its JSON text. */

@@ -9,13 +9,16 @@ import {
   findStep,
   isUnderway,
   resultOf,
+  usersChecks,
 } from '../../model/queries';
 import type { ToolReply } from '../../model/runtime';
 import { stepStates } from '../../model/state';
 import type { Conversation, Task } from '../../model/task';
+import { checkDigest } from '../../prompts/checks';
 import { planOutline } from '../../prompts/sections';
-import { type ToolName, toolNames, toolSchemas } from '../../prompts/tools';
+import { type ToolArguments, type ToolName, toolNames, toolSchemas } from '../../prompts/tools';
 import { finish } from '../closing';
+import { isAbout } from '../decisions';
 import { requestHalt } from '../halts';
 import type { Transaction } from '../transaction';
 import { parseArguments } from './arguments';
@@ -53,11 +56,13 @@ function run(
   const name = authorise(tx, caller, tool);
   switch (name) {
     case 'taskwright_plan':
-      return changePlan(tx, parseArguments(toolSchemas[name], args));
+      return changePlan(tx, caller, parseArguments(toolSchemas[name], args));
     case 'taskwright_report':
       return report(tx, caller, parseArguments(toolSchemas[name], args), folderState);
     case 'taskwright_finish':
       return finish(tx, caller, { id, args: parseArguments(toolSchemas[name], args) }, folderState);
+    case 'taskwright_check':
+      return { ok: true, text: checkDigest(tx.task, caller.directory, folderState) };
     case 'taskwright_inspect':
       return {
         ok: true,
@@ -109,13 +114,33 @@ export function authorise(subject: TaskWithPlaybook, caller: Conversation, tool:
   return name;
 }
 
+/** Whether a call can be answered only once the user's checks have run on the files as they are. */
+export function needsChecks(
+  subject: TaskWithPlaybook,
+  { conversation, tool, args }: Call,
+): boolean {
+  const { task, playbook } = subject;
+  const caller = conversationOf(task, conversation);
+  const closes = tool === 'taskwright_report' || tool === 'taskwright_finish';
+  if (usersChecks(task).length === 0 || (!closes && tool !== 'taskwright_check')) return false;
+  if (!isUnderway(task) || !toolsFor(subject, caller).some((name) => name === tool)) return false;
+  // The user may apply such a step's worktree, so they are told how its checks stand.
+  if (!closes || roleOf(playbook, findStep(task, caller.step))?.worktree === 'kept') return true;
+  // Only a failure that the engine has seen can be offered to the user to accept.
+  const said = parseArguments<ToolArguments<typeof tool>>(toolSchemas[tool], args);
+  return (
+    said.outcome === 'needs-decision' &&
+    usersChecks(task).some((command) => isAbout(task, said, command))
+  );
+}
+
 export function toolsFor(
   { task, playbook }: TaskWithPlaybook,
   { kind, step }: Conversation,
 ): ToolName[] {
   if (kind === 'helper') return [];
   if (roleOf(playbook, findStep(task, step))?.sealed) return ['taskwright_report'];
-  if (kind === 'worker') return ['taskwright_report', 'taskwright_inspect'];
+  if (kind === 'worker') return ['taskwright_report', 'taskwright_check', 'taskwright_inspect'];
   // A run would prepare the same follow-up every day.
   const withheld = ['taskwright_report', task.origin?.kind === 'run' && 'taskwright_prepare'];
   return toolNames.filter((name) => !withheld.includes(name));

@@ -9,9 +9,16 @@ import {
   roleOf,
   type TaskWithPlaybook,
 } from '../../model/playbook';
-import { approvalOf, findStep, openDecisions, stepOf } from '../../model/queries';
+import {
+  approvalOf,
+  coordinatorOf,
+  findStep,
+  hasWorkLeftToRun,
+  openDecisions,
+  stepOf,
+} from '../../model/queries';
 import type { ToolReply } from '../../model/runtime';
-import type { DecisionSpec, Step, StepSpec, Task } from '../../model/task';
+import type { Conversation, DecisionSpec, Step, StepSpec, Task } from '../../model/task';
 import { planAccepted } from '../../prompts/coordinator';
 import type { ToolArguments } from '../../prompts/tools';
 import { retryNote } from '../../prompts/worker';
@@ -22,7 +29,7 @@ import { parseArguments } from './arguments';
 
 type Change = ToolArguments<'taskwright_plan'>;
 
-export function changePlan(tx: Transaction, change: Change): ToolReply {
+export function changePlan(tx: Transaction, coordinator: Conversation, change: Change): ToolReply {
   const { add = [], retire = [], rewire = [], retry = [] } = change;
   // Some models fill every field, with an empty object if need be.
   const charter = Object.keys(change.artifact ?? {}).length > 0 && tx.playbook.charter;
@@ -63,7 +70,25 @@ export function changePlan(tx: Transaction, change: Change): ToolReply {
 
   if (change.briefing) tx.emit({ type: 'briefed', briefing: change.briefing });
   if (tx.task.steps !== before.steps) tx.noteProgress();
+  if (mayRest(tx.task)) tx.emit({ type: 'conversation-finished', ref: coordinator.ref });
   return { ok: true, text: planAccepted(tx) };
+}
+
+/** The coordinator's turn ends at an accepted plan, unless there is something left for it to do or to read. */
+function mayRest(task: Task): boolean {
+  const awaitsApproval = openDecisions(task).some(({ id }) => id === task.charter?.approval);
+  const retiredRuns = task.conversations.some(
+    ({ kind, step, inTurn, finished }) =>
+      kind === 'worker' && inTurn && !finished && findStep(task, step)?.status === 'retired',
+  );
+  const stuck = task.steps.some(({ status }) => status === 'failed' || status === 'blocked');
+  return (
+    (hasWorkLeftToRun(task) || awaitsApproval) &&
+    !retiredRuns &&
+    !stuck &&
+    !task.updateRequested &&
+    !coordinatorOf(task)?.steered
+  );
 }
 
 function specOf(

@@ -1,16 +1,18 @@
 import { Refusal } from '../../base/errors';
 import { bullets, listed } from '../../base/prose';
 import { changesBy } from '../../evidence/changes';
-import { assessChecks, maskedProblems } from '../../evidence/checks';
+import { assessNamed } from '../../evidence/checks';
 import { evidenceOf } from '../../evidence/evidence';
-import type { FolderState } from '../../model/evidence';
+import type { Check, FolderState } from '../../model/evidence';
 import { type Artifact, type GateInput, type Role, roleOf } from '../../model/playbook';
-import { findStep } from '../../model/queries';
+import { findStep, usersChecks } from '../../model/queries';
 import type { ToolReply } from '../../model/runtime';
 import type { Conversation, Step } from '../../model/task';
 import { undoOwnChanges } from '../../prompts/sections';
 import type { ToolArguments } from '../../prompts/tools';
-import { raiseModelDecision } from '../decisions';
+import { failingIn } from '../check-gaps';
+import { isAbout, raiseModelDecision } from '../decisions';
+import { assessClosing } from '../ready';
 import { settleStep, type Transaction } from '../transaction';
 import { parseArguments } from './arguments';
 
@@ -44,10 +46,9 @@ export function report(
   const artifact = artifactIn(args, role?.artifact, gated);
   const implied = [
     ...((gated && role?.artifact?.checks?.(artifact)) || []),
-    ...(role?.worktree === 'kept' ? task.setup.requiredChecks : []),
+    ...(role?.worktree === 'kept' ? usersChecks(task) : []),
   ];
-  const checks = [...implied.map((command) => ({ command })), ...(args.checks ?? [])];
-  refuseIfAny(maskedProblems(args.checks ?? []));
+  const checks = [...(args.checks ?? []), ...implied.map((command) => ({ command }))];
   if (gated && role && (role.artifact || role.writes === false)) {
     const evidence = evidenceOf(task, worker.directory, checks);
     refuseIfAny(gateProblems(role, artifact, { task, step, evidence, folderState }));
@@ -57,9 +58,10 @@ export function report(
   const outcome = decision ? 'needs-decision' : args.outcome;
   if (outcome === 'needs-decision' && !late) {
     const asker = { kind: 'step', key: step.key } as const;
-    raiseModelDecision(tx, asker, summary, decision ?? args.decision);
+    const failing = decision ? [] : failingChecksIn(tx, worker, args, folderState);
+    raiseModelDecision(tx, asker, summary, decision ?? args.decision, failing);
   }
-  const assessed = assessChecks(task, checks, folderState, worker.directory);
+  const assessed = assessNamed(task, checks, folderState, worker.directory);
   const { snapshot, patch } = folderState;
   settleStep(tx, step, {
     outcome,
@@ -78,6 +80,19 @@ export function report(
       ? 'Your step was retired meanwhile. The report is kept as history. End your turn.'
       : 'Your report is recorded. End your turn.',
   };
+}
+
+/** Those that a worker's question is about. A failure in a step's own worktree is not the task's. */
+function failingChecksIn(
+  tx: Transaction,
+  worker: Conversation,
+  args: Report,
+  folderState: FolderState,
+): Check[] {
+  if (worker.directory !== tx.task.directory) return [];
+  const claim = { summary: args.summary, next: '', checks: args.checks ?? [] };
+  const { gaps } = assessClosing(tx, claim, folderState);
+  return failingIn(gaps).filter(({ command }) => isAbout(tx.task, args, command));
 }
 
 /** A worker can always say that it failed, so its artifact is then kept only if it fits. */

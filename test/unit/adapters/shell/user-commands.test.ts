@@ -43,6 +43,18 @@ describe("a user's command", () => {
     it(behaviour, async () => assert.deepEqual(await run(command), outcome));
   }
 
+  it('fails as a check when any part of its pipe does, even where the shell is sh', async () => {
+    assert.equal((await run('(exit 3) | tail -5', { pipefail: true })).exit, 3);
+    assert.equal((await run('(exit 3) | tail -5')).exit, 0);
+  });
+
+  it('has its results read from more than the part that is kept', async () => {
+    const { results } = await run(
+      'echo "not ok 1 - first"; seq 2 5000 | sed "s/^/ok /"; echo 1..5000',
+    );
+    assert.deepEqual([results?.failing, results?.passed], [['first'], 4999]);
+  });
+
   it('is ended at its time limit, even if it ignores signals', async () => {
     const { exit } = await run('trap "" TERM INT; sleep 600', { timeoutMs: 100 });
     assert.equal(exit, 'timed-out');

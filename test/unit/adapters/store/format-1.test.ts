@@ -3,9 +3,19 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { FakeDisk } from '../../../../dev/fake/disk';
 import { World } from '../../../../dev/fake/world';
-import { finish, replan } from '../../../../dev/model/moves';
+import {
+  cast,
+  finish,
+  plan,
+  replan,
+  report,
+  shell,
+  step,
+  write,
+} from '../../../../dev/model/moves';
 import { journalsOn } from '../../../../src/engine/adapters/store/journal';
 import { minute } from '../../../../src/engine/base/clock';
+import { openDecisions } from '../../../../src/engine/model/queries';
 import { reportFor } from '../../../support/tasks';
 
 const fixture = path.join(__dirname, '..', '..', '..', 'fixtures', 'format-1');
@@ -63,16 +73,47 @@ describe('A store of format 1', () => {
     assert.deepEqual(idsIn('deliver00001'), [[['approve', 'decline'], 'approve']]);
   });
 
-  it('writes what it has read back to the same bytes', () => {
-    const from = journalsOn(open(undefined).disk).tasks;
-    const disk = new FakeDisk();
-    const to = journalsOn(disk).tasks;
+  it('leaves a journal as it is until something is added, and then holds all of it as format 2', () => {
     for (const name of list('tasks')) {
-      const id = path.basename(name, '.journal');
-      from.read(id).commits.reduce((length, commit) => to.append(id, length, commit), 0);
-      const frozen = read('tasks', name);
-      assert.deepEqual(disk.read(`tasks/${name}`).subarray(0, frozen.length), frozen);
+      const disk = new FakeDisk();
+      const [id, file] = [path.basename(name, '.journal'), `tasks/${name}`];
+      disk.files.set(file, read('tasks', name));
+      const { tasks } = journalsOn(disk);
+      const { commits, length } = tasks.read(id);
+      assert.deepEqual(disk.read(file), read('tasks', name));
+
+      const added = { at: 1, events: [] };
+      tasks.append(id, tasks.append(id, length, added), added);
+      assert.match(disk.read(file).toString(), /^taskwright journal 2\n/);
+      assert.deepEqual(journalsOn(disk).tasks.read(id).commits, [...commits, added, added]);
     }
+  });
+
+  it('keeps the verdict of each task that was Ready in it', () => {
+    const { tasks } = open(undefined).project;
+    assert.match(reportFor(tasks.get('ready0000001')), /\*\*Ready\*\* · 2 checks seen to pass/);
+  });
+
+  it('takes a task that was prepared in it to Ready', async () => {
+    const world = open(undefined);
+    world.server.script = cast({
+      coordinator: [plan(step('a')), shell('npm test'), finish()],
+      a: [write('code.js', 'fixed'), report()],
+    });
+    await world.finish(world.actions.start('prepared0001'));
+    assert.match(reportFor(await world.reach('prepared0001', 'ready')), /1 check seen to pass/);
+  });
+
+  it('takes a task that waited for a decision in it to Ready', async () => {
+    const world = open(undefined);
+    const id = 'decision0001';
+    world.server.script = ({ role }) => (role === 'worker' ? report() : finish());
+    for (const { id: known, directory, kind } of world.task(id).conversations) {
+      const tools = [kind === 'worker' ? 'taskwright_report' : 'taskwright_plan'];
+      world.server.open({ title: kind, directory, tools, readOnly: true }, known);
+    }
+    await world.finish(world.actions.decide(id, openDecisions(world.task(id))[0].id, '1'));
+    await world.reach(id, 'ready');
   });
 
   it('takes a task that was paused in it to Ready', async () => {

@@ -97,7 +97,7 @@ describe('Opening a store on a real disk', () => {
   });
 
   const newer = {
-    journal: () => rewrite(second, 'journal 1', 'journal 20'),
+    journal: () => rewrite(second, 'journal 2', 'journal 20'),
     checkpoint: () => (harness.memento.value = { format: 20 }),
   };
   for (const [part, upgrade] of Object.entries(newer)) {

@@ -18,18 +18,23 @@ export type BridgeMessage =
   | { kind: 'tool'; at: Address; id: string; tool: string; args: unknown }
   | { kind: 'model'; at: Address }
   | { kind: 'started'; at: Address; action: Action }
-  | { kind: 'ended'; at: Address; action: EndedAction };
+  /** `outputFile` has the whole of an output that OpenCode has cut. */
+  | { kind: 'ended'; at: Address; action: EndedAction; outputFile?: string };
 
 const retryMs = 250;
 /** Long enough for the first snapshot of a large folder. */
 const hookMs = 120_000;
 
 export class BridgeClient {
+  /** By conversation: its starts that are being told, so that the engine hears them in the model's order. */
+  private readonly starts = new Map<string, Promise<unknown>>();
+
   constructor(private readonly file: string) {}
 
   /** Waits for a window if there is none. Every delivery has the same id, so it counts once. */
   async callTool(at: Address, tool: string, args: unknown, signal: AbortSignal): Promise<string> {
     const message: BridgeMessage = { kind: 'tool', id: randomUUID(), at, tool, args };
+    await this.starts.get(at.id);
     for (;;) {
       const reply = await this.post(message, signal);
       if (reply?.ok) return reply.text;
@@ -40,7 +45,13 @@ export class BridgeClient {
 
   /** Without a window the work goes on, and the next one reads it back from the transcript. */
   async tell(message: Exclude<BridgeMessage, { kind: 'tool' }>): Promise<void> {
-    await this.post(message, AbortSignal.timeout(hookMs));
+    const post = (): Promise<unknown> => this.post(message, AbortSignal.timeout(hookMs));
+    if (message.kind !== 'started') return void (await post());
+    const { id } = message.at;
+    const told = (this.starts.get(id) ?? Promise.resolve()).then(post);
+    this.starts.set(id, told);
+    await told;
+    if (this.starts.get(id) === told) this.starts.delete(id);
   }
 
   private async post(message: BridgeMessage, signal: AbortSignal): Promise<ToolReply | undefined> {

@@ -68,7 +68,7 @@ export function server(
 
     async 'tool.execute.after'(
       { tool, sessionID, callID, args }: Call & { args: unknown },
-      result?: { output?: string; metadata?: { exit?: unknown } },
+      result?: { output?: string; metadata?: { exit?: unknown; outputPath?: string } },
     ): Promise<void> {
       const begun = actionOf(tool, callID, args, directory);
       if (!begun) return;
@@ -76,7 +76,12 @@ export function server(
         begun.kind === 'edit'
           ? begun
           : { ...begun, ...commandOutcome(result?.metadata?.exit, result?.output ?? '') };
-      await bridge.tell({ kind: 'ended', at: at(sessionID), action });
+      await bridge.tell({
+        kind: 'ended',
+        at: at(sessionID),
+        action,
+        outputFile: result?.metadata?.outputPath,
+      });
     },
   });
 }

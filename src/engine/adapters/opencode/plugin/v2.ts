@@ -10,7 +10,7 @@ interface Call {
 }
 
 interface EndedCall extends Call {
-  result?: { output?: { output?: string }; metadata?: { exit?: unknown } };
+  result?: { output?: { output?: string }; metadata?: { exit?: unknown; truncated?: boolean } };
   error?: { message: string };
 }
 
@@ -74,12 +74,16 @@ export async function setup({ options, location, tool, shell, session }: Context
   await tool.hook('execute.after', async ({ result, error, ...call }) => {
     const begun = actionOf(call.tool, call.id, call.input, directory);
     if (!begun) return;
-    const outcome = (): ReturnType<typeof errorOutcome | typeof commandOutcome> =>
-      error
-        ? errorOutcome(error.message)
-        : commandOutcome(result?.metadata?.exit, result?.output?.output ?? '');
-    const action = begun.kind === 'edit' ? begun : { ...begun, ...outcome() };
-    await bridge.tell({ kind: 'ended', at: at(call.sessionID), action });
+    const ended = { kind: 'ended', at: at(call.sessionID) } as const;
+    if (begun.kind === 'edit') return bridge.tell({ ...ended, action: begun });
+    const output = result?.output?.output ?? '';
+    const outcome = error
+      ? errorOutcome(error.message, begun.folder)
+      : commandOutcome(result?.metadata?.exit, output);
+    const outputFile = result?.metadata?.truncated
+      ? /full output saved to (.+)\]\s*$/.exec(output.slice(-5000))?.[1]
+      : undefined;
+    await bridge.tell({ ...ended, action: { ...begun, ...outcome }, outputFile });
   });
 
   await shell.hook('create.before', ({ env }) => {

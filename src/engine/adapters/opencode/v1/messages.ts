@@ -76,7 +76,7 @@ export function actionsIn(entries: Entry[], directory: string): PastAction[] {
       if (action?.kind !== 'command') return action ? [{ ...action, ...times }] : [];
       const outcome =
         state.status === 'error'
-          ? errorOutcome(state.error)
+          ? errorOutcome(state.error, action.folder)
           : commandOutcome(state.metadata.exit, state.output);
       return [{ ...action, ...outcome, ...times }];
     }),

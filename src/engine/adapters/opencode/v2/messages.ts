@@ -80,7 +80,7 @@ export function actionsIn(messages: SessionMessageInfo[], directory: string): Pa
     if (action?.kind !== 'command') return action ? [{ ...action, ...times }] : [];
     const outcome =
       state.status === 'error'
-        ? errorOutcome(state.error.message)
+        ? errorOutcome(state.error.message, action.folder)
         : commandOutcome(state.metadata?.exit, outputOf(call));
     return [{ ...action, ...outcome, ...times }];
   });

@@ -1,0 +1,86 @@
+// The simulated project's test suite, and what must hold of it whenever a task is Ready.
+
+import assert from 'node:assert/strict';
+import { ResultReader } from '../../src/engine/evidence/results/reader';
+import type { CommandOutcome } from '../../src/engine/model/evidence';
+import type { Task } from '../../src/engine/model/task';
+import type { Invariant, Sim } from './parts';
+
+export const suiteCommand = 'npm test';
+const tests = ['sound', 'old', 'brittle'];
+
+export const suites: Sim['suite'][] = [
+  () => [],
+  () => ['old'],
+  (files) => (files % 3 === 1 ? ['brittle'] : []),
+  (files) => (files % 2 ? ['old', 'brittle'] : ['old']),
+  (files) => (files < 2 ? ['old'] : []),
+];
+
+export function runSuite({ suite, world }: Sim): CommandOutcome {
+  const failing = suite(world.server.files);
+  const lines = tests.map(
+    (name, index) => `${failing.includes(name) ? 'not ok' : 'ok'} ${index + 1} - ${name}\n`,
+  );
+  const output = `${lines.join('')}1..${tests.length}\n`;
+  const reader = new ResultReader();
+  reader.write(output);
+  return { exit: failing.length ? 1 : 0, output, results: reader.end() };
+}
+
+const versionOf = (snapshot?: string | null) => Number(snapshot?.replace('files-', ''));
+
+export const checkInvariants: Invariant[] = [
+  {
+    name: 'No task is Ready while its project check fails unaccounted for',
+    watch(sim) {
+      const started = new Map<string, number>();
+
+      const failedBefore = ({ id }: Task, firstChange: number, failing: string[]) => {
+        for (let files = started.get(id) ?? 0; files <= firstChange; files++)
+          if (failing.every((name) => sim.suite(files).includes(name))) return true;
+        return false;
+      };
+
+      return {
+        onEvent(event, task) {
+          if (task.phase.kind === 'prepared') started.set(task.id, sim.world.server.files);
+          const [firstChange] = [...task.edits, ...task.commands]
+            .sort((a, b) => a.startedAt - b.startedAt)
+            .flatMap(({ changes }) => changes);
+          if (event.type !== 'phase-changed' || event.phase.kind !== 'ready') return;
+          if (event.phase.accepted.length > 0 || !task.setup.checks?.length) return;
+          if (!task.edits.some(({ changes }) => changes.length > 0)) return;
+
+          const { checks, snapshot } = task.closing!;
+          const { status } = checks.find(({ command }) => command === suiteCommand) ?? {};
+          const failing = sim.suite(versionOf(snapshot));
+          sim.seen.add(`Ready with its tests ${status}`);
+          if (failing.length === 0) return assert.equal(status, 'passed');
+          if (status === 'known')
+            return assert.ok(failedBefore(task, versionOf(firstChange.from), failing));
+          const accepted = task.decisions
+            .filter(({ status }) => status.kind === 'settled' && status.option === 'waive')
+            .flatMap((decision) => decision.checks?.flatMap((check) => check.failing ?? []) ?? []);
+          assert.equal(status, 'accepted');
+          assert.deepEqual(
+            failing.filter((name) => !accepted.includes(name)),
+            [],
+          );
+        },
+      };
+    },
+  },
+  {
+    name: 'No step writes before the baseline is over or skipped',
+    watch: (sim) => ({
+      onEvent(event, task) {
+        if (event.type === 'baseline-changed') sim.seen.add(`a baseline ${event.baseline}`);
+        if (event.type === 'command-ran' && event.command.reused) sim.seen.add('a baseline reused');
+        const step =
+          event.type === 'step-started' && task.steps.find(({ key }) => key === event.key);
+        if (step && step.writes) assert.notEqual(task.baseline, 'wanted');
+      },
+    }),
+  },
+];

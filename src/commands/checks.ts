@@ -1,0 +1,78 @@
+import * as vscode from 'vscode';
+import { Refusal } from '../engine/api/errors';
+import type { ProjectApi } from '../engine/api/project';
+import { paragraphs } from '../engine/api/text';
+import type { CheckResult } from '../engine/api/views';
+import { unlinked, withoutIcons } from '../providers/messages';
+import { type Commands, onFolder, type Services } from './registry';
+
+const verdicts: Record<CheckResult['verdict'], string> = {
+  passed: 'passed',
+  failed: 'failed',
+  hollow: 'ran no test',
+  missing: 'cannot run here',
+  cut: 'was cancelled',
+};
+
+export function checkCommands({ workspace }: Services): Commands {
+  let channel: vscode.OutputChannel | undefined;
+
+  async function show(results: CheckResult[]): Promise<void> {
+    const line = ({ command, verdict, summary }: CheckResult): string =>
+      `${command} ${verdicts[verdict]}${verdict === 'cut' ? '' : ` (${summary})`}`;
+    const output = (channel ??= vscode.window.createOutputChannel('Taskwright Checks'));
+    output.replace(
+      paragraphs(
+        ...results.map((result) => `── ${result.command} ──\n${result.output.trimEnd()}`),
+        results
+          .flatMap((result) => [line(result), ...result.failing.map((name) => `  ✖ ${name}`)])
+          .join('\n'),
+      ),
+    );
+    const failed = results.some(({ verdict }) => verdict !== 'passed' && verdict !== 'cut');
+    const message = unlinked(`${results.map(line).join('; ')}.`);
+    const tell = failed ? vscode.window.showWarningMessage : vscode.window.showInformationMessage;
+    if (await tell(message, 'Show Output')) output.show();
+  }
+
+  return {
+    runChecks: onFolder(workspace, async ({ project }) => {
+      if (!vscode.workspace.isTrusted)
+        throw new Refusal('not-allowed', 'Trust this workspace first: its checks run its code.');
+      if (!(await confirmChecks(project))) return;
+      const options = {
+        location: vscode.ProgressLocation.Notification,
+        title: 'Running checks',
+        cancellable: true,
+      };
+      const results = await vscode.window.withProgress(options, (progress, token) => {
+        token.onCancellationRequested(() => project.act({ kind: 'cancel-checks' }));
+        const unsubscribe = project.subscribe((change) => {
+          if (change.kind !== 'check-progress') return;
+          const { command, done, all } = change.progress;
+          progress.report({ message: unlinked(`${command} (${done + 1} of ${all})`) });
+        });
+        return project.act({ kind: 'run-checks' }).finally(unsubscribe);
+      });
+      void show(results);
+    }),
+  };
+}
+
+/** What is only proposed is never run, so the user is asked the first time. */
+async function confirmChecks(project: ProjectApi): Promise<boolean> {
+  const { checks, confirmed } = await project.checkChoices();
+  const needsAsking = checks.length > 0 && (!confirmed || checks.every(({ ticked }) => !ticked));
+  if (!needsAsking) return true;
+  const picked = await vscode.window.showQuickPick(
+    checks.map(({ command }) => ({ command, label: withoutIcons(command), picked: true })),
+    {
+      title: 'Which are this project’s checks?',
+      placeHolder: 'They run now, and new tasks use them',
+      canPickMany: true,
+    },
+  );
+  if (!picked?.length) return false;
+  await project.act({ kind: 'remember-checks', checks: picked.map(({ command }) => command) });
+  return true;
+}

@@ -1,0 +1,189 @@
+import type { Check, CheckName, CheckStatus, Command, FolderState } from '../model/evidence';
+import type { Evidence } from '../model/playbook';
+import type { NamedCheck, Task } from '../model/task';
+import { isProseOrImage } from './changes';
+import { type Account, assessCheck, changedSince, holds, isUsers, statusLabels } from './checks';
+import { checksIn, mayChangeThings, programOf } from './commands';
+import { checkNameOf, sameCheck, uniqueChecks } from './evidence';
+import { leafOf } from './results/tally';
+import { failuresIn, verdictOf } from './runs';
+
+/**
+ * Every check that a closing must account for. The list comes from the project and from what was
+ * seen. What a model names can add to it, and never shortens it.
+ */
+export function checkListOf(
+  evidence: Evidence,
+  named: NamedCheck[],
+  folderState: FolderState,
+): Check[] {
+  const { task } = evidence;
+  const namedNow = named.map((each) => ({
+    ...each,
+    ...evidence.resolve(each.command),
+    text: each.command,
+  }));
+  // What was named at an earlier closing stays once it has run, or it could be dropped for failing.
+  const earlier = (task.closing?.checks ?? []).filter(
+    (check) => !isUsers(check) && (evidence.lastRunOf(check) || check.status === 'skipped'),
+  );
+  const spoken = [...namedNow, ...earlier, ...evidence.reported];
+  const isNamed = (name: CheckName): boolean => spoken.some((each) => sameCheck(each, name));
+  const needsTests = evidence.changes.some(({ path }) => !isProseOrImage(path));
+
+  const accountOf = (name: CheckName): Account => {
+    const now =
+      namedNow.find((each) => sameCheck(each, name)) ??
+      namedNow.find(({ text }) => text === name.command);
+    const before = task.closing?.checks.find((each) => sameCheck(each, name));
+    const reported = evidence.reported.findLast(
+      (each) => sameCheck(each, name) && !evidence.lastRunOf(name),
+    );
+    const reasonFor = (check: Check | undefined, status: CheckStatus): string | undefined =>
+      check?.status === status ? check.detail : undefined;
+    const isExpected = evidence.expected.some((each) => sameCheck(each, name));
+    return {
+      closing: true,
+      skipped: now
+        ? now.skipped
+        : (reasonFor(before, 'skipped') ??
+          (isExpected ? undefined : reasonFor(reported, 'skipped'))),
+      knownFailure: now?.knownFailure ?? reasonFor(before, 'known'),
+    };
+  };
+
+  const names = uniqueChecks<CheckName>([
+    ...evidence.project,
+    ...evidence.required,
+    ...(needsTests ? evidence.expected : []),
+    ...spoken,
+    ...evidence.seen,
+  ]);
+  const checks = names.flatMap((name) => {
+    const isProjects = evidence.project.some((each) => sameCheck(each, name));
+    if (isProjects && evidence.changes.length === 0)
+      return asFound(evidence, name, folderState, accountOf(name));
+    return assessCheck(evidence, name, folderState, accountOf(name));
+  });
+
+  const order = Object.keys(statusLabels);
+  return checks
+    .filter((check) => !isHistory(check, { evidence, checks, named: isNamed(check) }))
+    .sort((a, b) => order.indexOf(a.status) - order.indexOf(b.status));
+}
+
+/** A task that changed nothing needs no run of a project check, and cannot be blamed for one. */
+function asFound(
+  evidence: Evidence,
+  name: CheckName,
+  folderState: FolderState,
+  { knownFailure }: Account,
+): Check[] {
+  const check = assessCheck(evidence, name, folderState, {
+    knownFailure: knownFailure ?? 'the task changed nothing',
+  });
+  return holds(check) ? [check] : [];
+}
+
+/** Whether a check that was seen has nothing more to say. */
+function isHistory(
+  check: Check,
+  { evidence, checks, named }: { evidence: Evidence; checks: Check[]; named: boolean },
+): boolean {
+  const last = evidence.lastRunOf(check);
+  if (!last || check.required || check.source || holds(check) || check.status === 'pending')
+    return false;
+  const projects = checks.filter(({ required, source }) => required || source);
+  const verdict = verdictOf(last);
+
+  if (verdict === 'passed') {
+    const projectsHold = projects.length > 0 && projects.every(holds);
+    return (
+      !check.vanished &&
+      (check.status === 'stale'
+        ? projectsHold
+        : check.status === 'not-run' && (projectsHold || !named))
+    );
+  }
+  const failedOnce = evidence.runsOf(check).some((run) => verdictOf(run) === 'failed');
+  if (verdict !== 'failed' && !failedOnce) return !named;
+  return (
+    check.status !== 'cannot-run' &&
+    (projects.some((project) => supersedes(project, check, evidence)) ||
+      (!named && wasRunApart(last, evidence)))
+  );
+}
+
+function supersedes(project: Check, seen: Check, evidence: Evidence): boolean {
+  const [wider, last] = [
+    evidence.task.commands[project.latest?.run ?? -1],
+    evidence.lastRunOf(seen),
+  ];
+  if (!wider || !last || !holds(project) || evidence.changedBetween(last.startedAt).length === 0)
+    return false;
+  const covers = project.folder === '' || `${seen.folder}/`.startsWith(`${project.folder}/`);
+  const sameRunner = last.results
+    ? last.results.runners.every((runner) => wider.results?.runners.includes(runner))
+    : programOf(seen.command) === programOf(project.command);
+  // Where the project's own run has failures, it speaks only for tests that are not among them.
+  const stillFailing = failuresIn(wider).map(leafOf);
+  const cleared =
+    project.status === 'passed' ||
+    (failuresIn(last).length > 0 &&
+      !failuresIn(last).some((name) => stillFailing.includes(leafOf(name))));
+  // A test that the wider run never met, such as one in a package of its own, is not cleared by it.
+  const met =
+    !wider.results?.passing ||
+    (last.results?.failing ?? []).every((name) => wider.results?.passing?.includes(leafOf(name)));
+  return covers && sameRunner && cleared && (met || seen.folder === project.folder);
+}
+
+/** Nobody should have to repeat `npm install && npm test`: its checks count once they have run by themselves. */
+function wasRunApart(run: Command, evidence: Evidence): boolean {
+  const { command, folder } = checkNameOf(run);
+  const parts = checksIn(command).filter((part) => part !== command);
+  const later = evidence.seen
+    .concat(evidence.project, evidence.required)
+    .filter(
+      (name) =>
+        name.folder === folder && (evidence.lastRunOf(name)?.startedAt ?? 0) > run.startedAt,
+    );
+  return (
+    parts.length > 0 &&
+    parts.every((part) => later.some((name) => checksIn(name.command).join() === part))
+  );
+}
+
+/** The folder as far as the record knows it. Only what ended on the latest known snapshot is current. */
+export function recordedFolderState({ snapshot = '', commands }: Task): FolderState {
+  const differences: FolderState['differences'] = {};
+  for (const { snapshots, changes } of commands) {
+    if (snapshots?.after === snapshot)
+      differences[snapshots.before] = changes.map(({ path }) => path);
+  }
+  return { snapshot, differences, running: [] };
+}
+
+/** Whether the engine's latest run of one of the user's checks can no longer stand. */
+export function needsRun(evidence: Evidence, name: CheckName, folderState: FolderState): boolean {
+  const runs = evidence.runsOf(name);
+  const last = runs.findLast(({ conversation }) => !conversation);
+  if (
+    !last?.snapshots ||
+    changedSince(evidence, last.snapshots.before, folderState, name).length > 0
+  )
+    return true;
+  if (last.reused && evidence.required.some((each) => sameCheck(each, name))) return true;
+  // A model's later run on the same files says otherwise.
+  if (verdictOf(runs.at(-1) ?? last) !== verdictOf(last)) return true;
+  if (verdictOf(last) === 'passed') return false;
+  // A failure may lie in what no snapshot shows, such as a dependency that has been installed since.
+  const tinkered = evidence.commands.some(
+    (run) => run.conversation && run.startedAt > last.startedAt && mayChangeThings(run.command),
+  );
+  const answered = evidence.task.decisions.some(
+    ({ status }) =>
+      status.kind === 'settled' && status.option !== 'waive' && status.at > last.startedAt,
+  );
+  return tinkered || answered;
+}

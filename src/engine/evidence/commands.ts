@@ -1,0 +1,157 @@
+import path from 'node:path';
+import type { CommandOutcome } from '../model/evidence';
+import { programsIn } from './shell-syntax';
+
+/** `look` proves and blocks nothing, `check` is plainly a test, lint, type or build run. */
+export type CommandKind = 'look' | 'check' | 'other';
+
+const words = (text: string): Set<string> => new Set(text.split(' '));
+
+const lookers = words(
+  ': true echo printf cd pwd sleep export ls cat head tail wc grep egrep rg find tree stat file which type printenv sort uniq cut nl du date whoami uname',
+);
+const gitLookers = words('status diff log show grep blame ls-files rev-parse branch');
+const checkers = words(
+  'jest vitest mocha ava tap tape pytest py.test unittest tox nox rspec phpunit ctest eslint oxlint stylelint xo standard tsc vue-tsc flake8 mypy pyright pylint golangci-lint shellcheck',
+);
+/** Programs that check only when one of these words follows. */
+const checkingWords: Partial<Record<string, RegExp>> = {
+  node: /^(--test|--check|-c)$/,
+  deno: /^(test|lint|check)$/,
+  go: /^(test|vet|build)$/,
+  cargo: /^(test|nextest|check|clippy|build|--check)$/,
+  ruff: /^(check|--check)$/,
+  biome: /^(check|lint|ci)$/,
+  prettier: /^(--check|-c)$/,
+  black: /^--check$/,
+  playwright: /^test$/,
+  dotnet: /^(test|build)$/,
+  mvn: /^(test|verify)$/,
+  gradle: /^(test|check|build)$/,
+  gradlew: /^(test|check|build)$/,
+};
+const scriptRunners = words('npm pnpm yarn bun make just');
+const interpreters = /^(node|tsx|python[\d.]*|sh|bash|ruby)$/;
+const launcher =
+  /^((npx|bunx|env|time|nice|timeout \S+|(uv|poetry|pdm|hatch|pipenv) run|(npm|pnpm|yarn|bundle) exec)( --?[\w-]*| \w+=\S*)*|\S*python[\d.]*( -\w+)* -m) /;
+
+/** The name of a script or target that checks. */
+export function isCheckName(name: string): boolean {
+  return (
+    /(^|[:_-])(t|tests?|lint|type-?check|types|tsc|check|build|compile|vet)($|[:_-])/.test(name) &&
+    !/watch|fix|update|dev/.test(name)
+  );
+}
+
+/** Whether it never ends, or rewrites what it should only judge. */
+export function watchesOrFixes(program: string[]): boolean {
+  return (
+    program.some((word) =>
+      /^(--watch(All)?(=true)?|watch|nodemon|--fix|--write|-u|--update(Snapshot|-snapshots)?)$/.test(
+        word,
+      ),
+    ) ||
+    (program[0] === 'tsc' && program.includes('-w'))
+  );
+}
+
+export function kindOf(command: string): CommandKind {
+  const kinds = programsIn(command).map(kindOfProgram);
+  return kinds.includes('check') ? 'check' : kinds.includes('other') ? 'other' : 'look';
+}
+
+/** The programs in a command that check, each as one line. */
+export function checksIn(command: string): string[] {
+  return programsIn(command)
+    .filter((program) => kindOfProgram(program) === 'check')
+    .map((program) => program.join(' '));
+}
+
+/** Whether it may change what a check depends on, perhaps in files that git ignores. */
+export function mayChangeThings(command: string): boolean {
+  return programsIn(command).some((program) => kindOfProgram(program) === 'other');
+}
+
+function kindOfProgram(launched: string[]): CommandKind {
+  const program = withoutLauncher(launched);
+  const [name = '', ...rest] = program;
+  const operands = rest.filter((word) => !word.startsWith('-'));
+  const asksAboutItself =
+    rest.some((word) => /^--(version|help)$/.test(word)) ||
+    (/^(-[vVh]|version)$/.test(rest.join(' ')) && !checkers.has(name));
+  if (asksAboutItself || lookers.has(name) || (name === 'git' && gitLookers.has(operands[0] ?? '')))
+    return 'look';
+  if (watchesOrFixes(program)) return 'other';
+  const checks =
+    checkers.has(name) ||
+    rest.some((word) => Object.hasOwn(checkingWords, name) && checkingWords[name]?.test(word)) ||
+    scriptsRunBy(program).some(isCheckName) ||
+    isTestSource(fileRunBy(launched) ?? '');
+  return checks ? 'check' : 'other';
+}
+
+function withoutLauncher(program: string[]): string[] {
+  const [prefix] = launcher.exec(program.join(' ')) ?? [];
+  if (prefix) return withoutLauncher(program.slice(prefix.split(' ').length - 1));
+  return program.map((word, index) => (index === 0 ? path.posix.basename(word) : word));
+}
+
+/** The scripts or targets that a package manager or `make` may be asked for. */
+export function scriptsRunBy(launched: string[]): string[] {
+  const [name = '', ...rest] = withoutLauncher(launched);
+  const operands = rest.filter((word) => !word.startsWith('-'));
+  if (/^(npm-run-all|run-[sp])$/.test(name)) return operands;
+  const installs = /^(i|install|ci|add|remove|uninstall|view|info|ls|why)$/.test(operands[0] ?? '');
+  return scriptRunners.has(name) && !installs ? operands : [];
+}
+
+/** The project's own file that a program runs, as `lint.js` in `node lint.js src`. */
+export function fileRunBy([name = '', ...rest]: string[]): string | undefined {
+  const interpreted = interpreters.test(path.posix.basename(name));
+  if (interpreted && rest.some((word) => /^(-[cemp]|--(check|test|eval))$/.test(word)))
+    return undefined;
+  const file = interpreted
+    ? rest.find((word) => !word.startsWith('-'))
+    : name.includes('/')
+      ? name
+      : undefined;
+  return file && path.posix.normalize(file);
+}
+
+/** What a command runs, for telling two checks of one kind without their results. */
+export function programOf(command: string): string {
+  const program = programsIn(command).findLast((each) => kindOfProgram(each) === 'check') ?? [
+    command,
+  ];
+  return scriptsRunBy(program).find(isCheckName) ?? withoutLauncher(program)[0] ?? '';
+}
+
+export function isTestSource(file: string): boolean {
+  if (!/\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|cs|php|sh|c|cc|cpp|swift)$/.test(file)) return false;
+  return (
+    inTestFolder(file) ||
+    /(^|\/)((test|conftest)([_-][^/]*)?|[^/]*[._-](test|spec))\.\w+$/.test(file)
+  );
+}
+
+export function inTestFolder(file: string): boolean {
+  return /(^|\/)(tests?|specs?|e2e|testdata|fixtures?|snapshots|__(tests|fixtures|snapshots|mocks)__)\//i.test(
+    file,
+  );
+}
+
+/** How shells, package managers and interpreters say that what they were asked to run is not there. */
+const notThere = [
+  /Missing script|ERR_PNPM_NO_SCRIPT|Command "[^"]+" not found|Couldn't find a script|Script not found/i,
+  /could not determine executable to run|npx canceled due to missing packages/,
+  /No rule to make target '[^']+'\.|no such command:|Failed to spawn:/,
+  /python[\d.]*(\.exe)?: (No module named|can't open file)/,
+  /code: 'MODULE_NOT_FOUND',\s+requireStack: \[\]/,
+  /is not recognized as (an internal or external command|the name of a cmdlet)/,
+];
+
+/** 126 and 127 are the shell's own statuses for a command that it could not run. */
+export function couldNotRun({ exit, output, results }: CommandOutcome): boolean {
+  if (typeof exit !== 'number' || exit === 0 || results) return false;
+  return exit === 126 || exit === 127 || notThere.some((pattern) => pattern.test(output));
+}

@@ -1,0 +1,116 @@
+import { intersection } from 'lodash-es';
+import { limits } from '../base/limits';
+import { bullets, listed, oneLine, paragraphs } from '../base/prose';
+import { assessCheck, checkLine, checkText } from '../evidence/checks';
+import { evidenceOf } from '../evidence/evidence';
+import {
+  beforeAndAfter,
+  failsAsBefore,
+  failureOutput,
+  failuresIn,
+  newFailures,
+} from '../evidence/runs';
+import type { Check, FolderState } from '../model/evidence';
+import { usersChecks } from '../model/queries';
+import type { CheckChange, Task } from '../model/task';
+
+/** How closing would go now. */
+export interface Outlook {
+  checks: Check[];
+  /** What Ready still needs, each with what to do about it. */
+  needs: string[];
+}
+
+/** The answer of `taskwright_check`: new failures with their output, then known ones, then counts. */
+export function checkDigest(task: Task, directory: string, folderState: FolderState): string {
+  const evidence = evidenceOf(task, directory);
+  const checks = [...evidence.project, ...evidence.required].map((name) =>
+    assessCheck(evidence, name, folderState, { closing: true }),
+  );
+  if (checks.length === 0) return withoutChecks(task);
+
+  const entries = checks.map((check) => {
+    const run = task.commands[check.latest?.run ?? -1];
+    const baseline = evidence.baselineOf(check);
+    const open = run !== undefined && ['failed', 'hollow', 'cannot-run'].includes(check.status);
+    const old =
+      open && check.status !== 'cannot-run' && !check.vanished && failsAsBefore(run, baseline);
+    const before = baseline ? failuresIn(baseline) : [];
+    return { check, run: open ? run : undefined, old, before };
+  });
+  const fresh = entries.flatMap(({ check, run, old, before }) => {
+    if (!run || old) return [];
+    const names = newFailures(failuresIn(run), before);
+    const heading = `${check.baseline ? 'NEW FAILURE' : 'FAILURE'} in \`${checkText(check)}\`: ${names.length ? listed(names, 8) : (check.detail ?? '')}`;
+    return [[heading, ...failureOutput(run, { failing: names }).split('\n')]];
+  });
+  const known = entries.flatMap(({ check, run, old, before }) => {
+    const names = run ? intersection(failuresIn(run), before) : [];
+    if (!run || (!old && names.length === 0)) return [];
+    const heading = `Failed on the starting files too, in \`${checkText(check)}\`${check.required ? ' (required, so it must pass)' : ''}: ${listed(names, 8) || `${check.detail ?? ''}. Only its exit status can be compared, so look whether it names what you changed`}`;
+    return [[heading, ...failureOutput(run, { failing: names }).split('\n')]];
+  });
+  const advice = known.length
+    ? [
+        'Fix an old failure only if the goal asks for that. Never weaken a test or a check to get past one.',
+      ]
+    : [];
+  const counts = checks.slice(0, 20).map(statusLine);
+  if (checks.length > 20) counts.push(`and ${checks.length - 20} more checks`);
+
+  const room = limits.digestLines - counts.length - advice.length;
+  const forKnown = fresh.length
+    ? Math.min(known.length, room / 2)
+    : Math.min(room, 14 * known.length);
+  return [...within(fresh, room - forKnown), ...within(known, forKnown), ...advice, ...counts]
+    .map((line) => line.slice(0, 600))
+    .join('\n');
+}
+
+/** Shares the lines out, and gives each block its first one at least. */
+function within(blocks: string[][], lines: number): string[] {
+  const each = Math.max(1, Math.floor(lines / blocks.length));
+  return blocks.flatMap((block) => block.slice(0, each)).slice(0, lines);
+}
+
+function withoutChecks({ testCommand }: Task): string {
+  return `Taskwright has no checks to run for this task. Run ${testCommand ? `\`${testCommand}\`` : "the project's tests"} yourself, bare.`;
+}
+
+export function statusLine(check: Check): string {
+  const counts = check.latest?.tests || check.baseline ? beforeAndAfter(check) : undefined;
+  return oneLine(`${checkLine(check)}${counts ? ` [${counts}]` : ''}`);
+}
+
+/** For the coordinator's first message. */
+export function checksSection(task: Task): string {
+  const { checks = [], requiredChecks } = task.setup;
+  const own = task.testCommand ? `\`${task.testCommand}\`` : 'a check (tests, a build or a linter)';
+  if (usersChecks(task).length === 0) {
+    return `## Checks
+
+If files change, run ${own} yourself after the last change, bare: "| tail", "|| true" or "; echo" hides its exit status. Changes to prose and images alone need none. Run it once before you plan as well, if you expect changes: only then can a failure that was already there be told from a new one.`;
+  }
+  return paragraphs(
+    '## Checks',
+    `Taskwright itself runs these, and reads their results. Nobody needs to run them in a shell: taskwright_check runs them when the files have changed, and says what is new.\n${bullets([...checks.filter((each) => !requiredChecks.includes(each)), ...requiredChecks.map((each) => `${each} (required: it must pass, whatever it did before)`)])}`,
+    task.baseline === 'wanted' &&
+      'They are running on the starting files now. Plan without waiting for that.',
+    evidenceOf(task).expected.length > 0 &&
+      `If files change, also have ${own} run after the last change.`,
+  );
+}
+
+/** For a verifier. */
+export function checkChangesSection(changes: CheckChange[]): string | undefined {
+  if (changes.length === 0) return undefined;
+  const shown = changes.map(
+    ({ subject, what, hunks }, index) =>
+      `<change of=${JSON.stringify(subject)}>\n${what}${hunks && index < 25 ? `\n${hunks}` : ''}\n</change>`,
+  );
+  return paragraphs(
+    '## Changes to the checks',
+    'This task changed the checks themselves, so their passing may mean less than it did. Decide for each change whether the goal calls for it. Report "completed" only if it calls for them all. If one only gets a check to pass, or you cannot tell, report "failed" and name it.',
+    ...shown,
+  );
+}

@@ -1,0 +1,134 @@
+import { stripVTControlCharacters } from 'node:util';
+import { limits } from '../base/limits';
+import { bullets, count, dotted, duration, listed, paragraphs, shorten } from '../base/prose';
+import { checkText, historyLabels, statusLabels } from '../evidence/checks';
+import { beforeAndAfter, exitText, failureOutput, summaryOf, summaryText } from '../evidence/runs';
+import type { Check, CheckStatus, Command, RunSummary } from '../model/evidence';
+import type { CheckChange, Task } from '../model/task';
+import { code, fence, plain, section } from './markdown';
+
+export interface Linking {
+  /** For a page that can open a run's output. Elsewhere such a link would lead nowhere. */
+  linked?: boolean;
+}
+
+export function checkList(checks: Check[], { linked }: Linking = {}): string {
+  return bullets(
+    checks.map((check) => {
+      const { command, folder, status, detail, required, history, baseline, latest } = check;
+      const link = (text: string, run: RunSummary | undefined): string | undefined =>
+        linked && run ? `[${text}](#output-${run.run})` : undefined;
+      const notes = [
+        required && 'required',
+        (latest?.tests || baseline) && beforeAndAfter(check),
+        detail && !(status === 'failed' && baseline && !latest?.tests) && plain(detail),
+        history && historyLabels[history],
+        latest && !latest.tests && status !== 'cannot-run' && 'only its exit status is known',
+        link('output', latest),
+        baseline?.run !== latest?.run && link('output before', baseline),
+      ];
+      const head = `**${statusLabels[status]}** ${code(command)}${folder ? ` in ${code(folder)}` : ''}`;
+      return [dotted(head, ...notes), ...testLines(check)].join('\n');
+    }),
+  );
+}
+
+function testLines({ status, failing = [], latest }: Check): string[] {
+  if (status === 'passed' || status === 'stale') return [];
+  const shown = failing.slice(0, 20);
+  const rest = (latest?.tests ? latest.tests.failed + latest.tests.broken : 0) - shown.length;
+  return [
+    ...shown.map((name) => `  - ${plain(name)}`),
+    ...(rest > 0
+      ? [
+          `  - ${shown.length ? `and ${rest} more` : `${count(rest, 'test')} that the output does not name`}`,
+        ]
+      : []),
+  ];
+}
+
+/** What a reader of the first line alone must not miss. */
+export function checkVerdict({ closing, setup }: Task): string {
+  const { checks = [] } = closing ?? {};
+  const those = (status: CheckStatus): Check[] => checks.filter((check) => check.status === status);
+  const names = (some: Check[]): string =>
+    listed(
+      some.map((check) => code(checkText(check))),
+      3,
+    );
+  const untested = checks.filter(
+    ({ source, status }) =>
+      source === 'expected' && (status === 'skipped' || status === 'cannot-run'),
+  );
+  const [known, accepted, passed] = [those('known'), those('accepted'), those('passed')];
+  const sentences = [
+    ...untested.map(
+      ({ command, detail = '' }) =>
+        `The project's tests (${code(command)}) were not run: ${plain(shorten(detail, 300)).replace(/\.?$/, '.')}`,
+    ),
+    known.length > 0 &&
+      `${names(known)} failed before the task and still ${known.length > 1 ? 'fail' : 'fails'}.`,
+    accepted.length > 0 && `You accepted the failure of ${names(accepted)}.`,
+    passed.length > 0 && `${count(passed.length, 'check')} seen to pass on the final files.`,
+  ].filter(Boolean);
+  return [
+    ...(sentences.length ? sentences : ['No check was needed.']),
+    ...(setup.checks?.length === 0 ? ['You chose no project checks.'] : []),
+  ].join(' ');
+}
+
+/** What the user did about the checks along the way. */
+export function checkNotes({ checkEdits, baseline }: Task): string {
+  const commands = (texts: string[]): string => listed(texts.map(code));
+  return paragraphs(
+    baseline === 'skipped' && 'You skipped the run on the starting files.',
+    ...checkEdits.map(({ removed, added }) => {
+      if (removed.length && added.length)
+        return `You changed the check ${commands(removed)} to ${commands(added)}.`;
+      if (removed.length + added.length === 0) return 'You changed which checks are required.';
+      return `You ${added.length ? 'added' : 'removed'} the check ${commands([...added, ...removed])}.`;
+    }),
+  );
+}
+
+export function checkChangeList(changes: CheckChange[]): string {
+  const shown = changes
+    .slice(0, 25)
+    .map(({ subject, what, hunks }) =>
+      paragraphs(`${code(subject)}: ${what}`, hunks && fence(hunks)),
+    );
+  return paragraphs(
+    ...shown,
+    changes.length > shown.length && `And ${changes.length - shown.length} more.`,
+  );
+}
+
+/** For a decision: the checks that it is about, each with what it printed. */
+export function failingChecks(task: Task, checks: Check[], linking: Linking): string {
+  return paragraphs(
+    ...checks.map((check) => {
+      const run = task.commands[check.latest?.run ?? -1];
+      const output = run && !check.vanished && failureOutput(run, check);
+      return paragraphs(checkList([check], linking), output && fence(output));
+    }),
+  );
+}
+
+export function outputMarkdown(run: Command): string {
+  const cut = Buffer.byteLength(run.output) >= limits.commandOutputBytes - 3;
+  const facts = dotted(
+    summaryText(summaryOf(run)),
+    run.results && exitText(run),
+    duration(run.durationMs),
+    !run.conversation && 'run by Taskwright',
+    run.reused && 'kept from an earlier run on the same files',
+  );
+  return paragraphs(
+    `# Output of ${code(run.command)}`,
+    facts,
+    cut && section('Failures', paragraphs(...(run.results?.details ?? []).map(fence))),
+    cut &&
+      `Only the last ${limits.commandOutputBytes / 1024} KB are kept. The counts are from all of it.`,
+    run.output.trim() ? fence(stripVTControlCharacters(run.output)) : 'It printed nothing.',
+  );
+}

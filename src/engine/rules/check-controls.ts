@@ -1,0 +1,119 @@
+// What the user does about a task's checks.
+
+import { difference, isEqual } from 'lodash-es';
+import * as prompts from '../prompts/coordinator';
+import { Refusal } from '../base/errors';
+import { checkText, isUsers } from '../evidence/checks';
+import { evidenceOf, nameIn, sameCheck } from '../evidence/evidence';
+import { failuresIn, vanishedTests } from '../evidence/runs';
+import type { Check, CheckName } from '../model/evidence';
+import { engineDecision, openDecisions, usersChecks } from '../model/queries';
+import type { Decision, Setup } from '../model/task';
+import { goOnAfter } from '../prompts/worker';
+import { requireAllowed } from './allowed';
+import { tellCoordinator } from './controls';
+import { withdrawDecisions } from './decisions';
+import type { RepositoryConfig } from './repository-config';
+import type { Transaction } from './transaction';
+
+/** What the project's own files say when a task starts. */
+export interface ProjectFacts {
+  testCommand?: string;
+  /** Given for a task that was created before its folder was trusted. */
+  config?: RepositoryConfig;
+}
+
+export function planChecks(tx: Transaction, { testCommand, config }: ProjectFacts): void {
+  const { setup } = tx.task;
+  if (config) {
+    const requiredChecks = [...new Set([...setup.requiredChecks, ...config.requiredChecks])];
+    tx.emit({
+      type: 'checks-changed',
+      checks: setup.checks ?? config.checks,
+      requiredChecks,
+      by: 'config',
+    });
+  }
+  if (testCommand) tx.emit({ type: 'test-command-found', command: testCommand });
+  wantBaseline(tx);
+}
+
+function wantBaseline(tx: Transaction): void {
+  const { freeRoles, roles } = tx.playbook;
+  const writesHere = freeRoles ?? roles.some(({ writes, worktree }) => writes && !worktree);
+  if (writesHere && tx.task.setup.checks?.length && evidenceOf(tx.task).changes.length === 0)
+    tx.emit({ type: 'baseline-changed', baseline: 'wanted' });
+}
+
+export function skipBaseline(tx: Transaction): void {
+  requireAllowed(tx.task, 'skip-baseline');
+  tx.emit({ type: 'baseline-changed', baseline: 'skipped' });
+}
+
+export function waiveFailures(tx: Transaction, decision: Decision): void {
+  const { checks = [] } = decision;
+  for (const check of checks) {
+    const { command, folder, latest } = check;
+    const evidence = evidenceOf(tx.task);
+    const run = tx.task.commands[latest?.run ?? -1];
+    const tests = run
+      ? [...failuresIn(run), ...vanishedTests(run, evidence.baselineOf(check), tx.task.alterations)]
+      : [];
+    tx.emit({ type: 'failure-waived', waiver: { command, folder, tests } });
+  }
+  goOn(tx, decision, prompts.waived(checks));
+}
+
+export function changeChecks(
+  tx: Transaction,
+  wanted: Pick<Setup, 'checks' | 'requiredChecks'>,
+): void {
+  requireAllowed(tx.task, 'change-checks');
+  const { checks, requiredChecks } = wanted;
+  const { setup } = tx.task;
+  if (isEqual([checks, requiredChecks], [setup.checks, setup.requiredChecks])) return;
+  tx.emit({ type: 'checks-changed', checks, requiredChecks, by: 'user' });
+  if (tx.task.phase.kind === 'prepared') return;
+  if (difference(checks, setup.checks ?? []).length > 0) wantBaseline(tx);
+
+  const news = prompts.checksChanged(tx.task);
+  const left = usersChecks(tx.task).map((text) => nameIn(tx.task.directory, text));
+  const isGone = (check: Check): boolean =>
+    isUsers(check) && !left.some((each) => sameCheck(each, check));
+  const decision = openDecisions(tx.task).find((each) => each.checks?.some(isGone));
+  if (decision) withdrawDecisions(tx, (each) => each === decision);
+  if (decision && tx.task.phase.kind === 'working') goOn(tx, decision, news);
+  else tx.addNews(news, false);
+}
+
+/** Puts one check in the place of another, as the same kind. */
+export function correctCheck(tx: Transaction, from: CheckName, to: string): void {
+  const { setup, directory } = tx.task;
+  const isIt = (text: string): boolean => sameCheck(nameIn(directory, text), from);
+  if (!usersChecks(tx.task).some(isIt))
+    throw new Refusal('not-found', `This task has no check "${checkText(from)}" of yours.`);
+  const corrected = (texts: string[]): string[] => [
+    ...new Set(texts.map((text) => (isIt(text) ? to : text))),
+  ];
+  changeChecks(tx, {
+    checks: setup.checks && corrected(setup.checks),
+    requiredChecks: corrected(setup.requiredChecks),
+  });
+}
+
+/** A request for Ready that only these checks held up is judged again, with no model. */
+function goOn(tx: Transaction, { claim, asker }: Decision, news: string): void {
+  tx.setRetryCounts({ refusals: 0, fewestGaps: undefined, nudges: 0 });
+  if (asker.kind === 'step') {
+    tx.addNews(news, false);
+    const followUp = { text: goOnAfter(news), byUser: true };
+    return tx.emit({ type: 'step-reopened', key: asker.key, followUp });
+  }
+  tx.addNews(news, !claim);
+  if (claim && tx.task.phase.kind === 'working')
+    tx.emit({
+      type: 'phase-changed',
+      phase: { kind: 'checking', call: tx.newId(), claim, again: true },
+    });
+  else if (!engineDecision(tx.task)) tellCoordinator(tx, '', 'answer');
+}

@@ -1,0 +1,106 @@
+import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { FormCalls } from '../form';
+import { Link, Notice } from './content';
+import { CheckLine, Problem, TextField } from './controls';
+import { type CheckRow, chosenChecks, type FormProps } from './form-state';
+import { useHost } from './host';
+
+export function ProjectChecks({ model, state, update, errors }: FormProps): VNode {
+  const { call, failure } = useHost<FormCalls>();
+  const [required, setRequired] = useState<string[]>([]);
+  const { folder, checks = [], checksOf } = state;
+  useEffect(() => {
+    void call('checkChoices', folder).then((found) => {
+      setRequired(found?.required ?? []);
+      if (found && checksOf !== folder) update({ checks: found.checks, checksOf: folder });
+    });
+  }, [folder]);
+
+  const change = (index: number, part: Partial<CheckRow>): void =>
+    update({ checks: checks.map((check, at) => (at === index ? { ...check, ...part } : check)) });
+  const chosen = chosenChecks(state) ?? [];
+  const settings = model.editing
+    ? []
+    : (model.folders.find(({ key }) => key === folder)?.defaults.requiredChecks ?? []);
+  const others = [
+    ...new Set([
+      ...(model.editing ? [] : required),
+      ...settings,
+      ...state.requiredChecks.split('\n').filter((line) => line.trim()),
+    ]),
+  ];
+
+  return (
+    <fieldset class="checks">
+      <legend>Project checks</legend>
+      {checks.map(({ command, ticked }, index) => (
+        <CheckLine
+          key={index}
+          number={index + 1}
+          command={command}
+          ticked={ticked}
+          onChange={(part) => change(index, part)}
+        />
+      ))}
+      <p>
+        <Link
+          onClick={() =>
+            update({ checks: [...checks, { command: '', ticked: true }], checksOf: folder })
+          }
+        >
+          Add a check
+        </Link>
+      </p>
+      {checksOf === folder && <p class="hint">{meaningOf(chosen, others, checks.length > 0)}</p>}
+      <CannotFail commands={[...chosen, ...others]} />
+      <Problem text={errors.checks ?? failure?.message} />
+    </fieldset>
+  );
+}
+
+function meaningOf(chosen: string[], required: string[], offered: boolean): string {
+  const also = required.length ? ` Required, and so run as well: ${required.join(', ')}` : '';
+  if (chosen.length > 0)
+    return `Taskwright runs these itself, on your machine, before and after the work. Ready needs each to pass, or to fail only as it did before.${also}`;
+  if (required.length > 0)
+    return `There are none, so Ready rests on the required checks: ${required.join(', ')}`;
+  return `${offered ? 'None is ticked' : 'This project has none that Taskwright knows'}. Ready will mean only that a check of the model’s own choosing passed, and none that it ran was left failing.`;
+}
+
+function CannotFail({ commands }: { commands: string[] }): VNode {
+  const { call } = useHost<FormCalls>();
+  const [warnings, setWarnings] = useState<string[]>([]);
+  useEffect(
+    () => void call('checkWarnings', commands).then((found = []) => setWarnings(found)),
+    [commands.join('\n')],
+  );
+  return (
+    <>
+      {warnings.map((warning) => (
+        <Notice key={warning}>
+          <span>{warning}</span>
+        </Notice>
+      ))}
+    </>
+  );
+}
+
+export function RequiredChecks({
+  state,
+  update,
+  errors,
+  added = [],
+}: FormProps & { added?: string[] }): VNode {
+  return (
+    <TextField
+      label="Required checks"
+      rows={2}
+      placeholder="npm test"
+      value={state.requiredChecks}
+      hint={`One command a line. Taskwright runs them itself, and each must pass, whatever it did before.${added.length ? ` Your settings add: ${added.join(', ')}` : ''}`}
+      error={errors.requiredChecks}
+      onChange={(requiredChecks) => update({ requiredChecks })}
+    />
+  );
+}

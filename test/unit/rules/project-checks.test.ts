@@ -1,0 +1,343 @@
+import assert from 'node:assert/strict';
+import { check, checks, decision, plan, report, step } from '../../../dev/model/moves';
+import { openDecisions } from '../../../src/engine/model/queries';
+import { followUpNotes } from '../../../src/engine/reports/report';
+import { remarkOn } from '../../../src/engine/reports/status';
+import { changeChecks, skipBaseline } from '../../../src/engine/rules/check-controls';
+import { assertRefused, type Outcome, PaperTask } from '../../support/paper-task';
+import { reportFor, suiteRun } from '../../support/tasks';
+
+let t: PaperTask;
+const green = suiteRun({ pass: 'a b' });
+const red = suiteRun({ pass: 'a', fail: 'b' });
+const known = (command = 'npm test') => ({ checks: [{ command, knownFailure: 'It is old.' }] });
+const firstLine = () => reportFor(t.task).split('\n')[2];
+const verify = (says = {}) => t.work({ spec: { role: 'verifier' }, says });
+
+/** A task whose project check ends one way on the starting files, and another after any change. */
+async function begin(before: Outcome, after: Outcome, draft = {}) {
+  t = new PaperTask({ checks: ['npm test'], ...draft });
+  t.required = () => (t.changed.length ? after : before);
+  await t.settle();
+}
+
+describe('a project check', () => {
+  it('is run before and after, and nobody else need run anything', async () => {
+    await begin(red, green);
+    await t.work();
+    t.endTurn('coordinator');
+    await t.settle();
+    assert.match(
+      t.heard('coordinator').at(-1) ?? '',
+      /npm test: passed \[1 passed, 1 failed → 2 passed\]\n\nOtherwise Ready needs nothing more/,
+    );
+    await t.finish();
+    assert.deepEqual([t.state, t.ranByEngine], ['ready', ['npm test', 'npm test']]);
+  });
+
+  it('holds the first writing step until its baseline is there or is skipped', async () => {
+    t = new PaperTask({ checks: ['npm test'] });
+    t.checking.abort();
+    await t.call('coordinator', plan(step('read', { writes: false }), step('write')));
+    const statuses = () => t.task.steps.map(({ status }) => status === 'running');
+    assert.deepEqual(
+      [statuses(), remarkOn(t.task)?.text],
+      [[true, false], 'Waiting for the baseline'],
+    );
+    t.commit(skipBaseline);
+    t.advance();
+    assert.deepEqual(statuses(), [true, true]);
+  });
+
+  it('has no baseline from a run during which the files changed', async () => {
+    t = new PaperTask({ checks: ['npm test'] });
+    t.required = () =>
+      t.ranByEngine.length === 1 ? { ...red, meanwhile: () => t.userSaves('b.js') } : green;
+    await t.settle();
+    await t.work();
+    await t.finish();
+    assert.match(reportFor(t.task), /2 passed → 2 passed/);
+  });
+
+  it('does not hold up a task that changed nothing', async () => {
+    await begin(red, red);
+    await t.finish({ risk: undefined });
+    assert.deepEqual([t.state, t.ranByEngine.length], ['ready', 1]);
+  });
+
+  it('is said in the report to have been declined', async () => {
+    t = new PaperTask({ checks: [] }, { testCommand: 'npm test' });
+    await t.work();
+    await t.run('coordinator', 'node verify.js');
+    await t.finish(checks('node verify.js'));
+    assert.match(firstLine(), /^\*\*Ready\*\* · .* You chose no project checks\.$/);
+  });
+
+  it('is never run by the engine if nobody confirmed it, and is on the list all the same', async () => {
+    t = new PaperTask({}, { testCommand: 'npm test' });
+    await t.work();
+    await t.run('coordinator', 'npm run lint');
+    assertRefused(await t.finish(), /test command `npm test` was not run/);
+    await t.finish({ checks: [{ command: 'npm test', skipped: 'It needs a database' }] });
+    assert.deepEqual(t.ranByEngine, []);
+    assert.match(
+      firstLine(),
+      /^\*\*Ready\*\* · The project's tests \(`npm test`\) were not run: It needs a database\./,
+    );
+  });
+
+  it('shows the task as Checking while its verifier works', async () => {
+    await begin(red, green);
+    await t.work();
+    await t.call('coordinator', plan(step('v', { role: 'verifier' })));
+    assert.equal(t.state, 'checking');
+  });
+});
+
+describe('a known failure', () => {
+  it('needs the reason, and is then in the first line with its tests below', async () => {
+    await begin(red, red);
+    await t.work();
+    assertRefused(await t.finish(), /on the starting files too.*list it with knownFailure/);
+    await t.finish(known());
+    assert.match(firstLine(), /^\*\*Ready\*\* · `npm test` failed before the task and still fails/);
+    assert.match(reportFor(t.task), /\*\*known failure\*\* `npm test`.*It is old.*\n {2}- b\n/);
+    assert.deepEqual(t.task.retryCounts.corrections, []);
+  });
+
+  const refused: [string, Outcome, Outcome, object?][] = [
+    ['the baseline passed', green, red],
+    ['another test fails too', red, suiteRun({ fail: 'a b' })],
+    ['as many tests fail, but others', red, suiteRun({ pass: 'b', fail: 'a' })],
+    ['a second test of the same name fails', red, suiteRun({ pass: 'a', fail: 'b b' })],
+    ['it now crashes before any test', red, { exit: 1, output: 'SyntaxError' }],
+    ['it timed out both times', { exit: 'timed-out' }, { exit: 'timed-out' }],
+    ['nothing else was seen to pass', { exit: 1 }, { exit: 1 }],
+    ['the check is required', red, red, { requiredChecks: ['npm test'] }],
+  ];
+  for (const [why, before, after, draft] of refused) {
+    it(`is refused when ${why}`, async () => {
+      await begin(before, after, draft);
+      await t.work();
+      assertRefused(await t.finish(known()), /`npm test` fail/);
+    });
+  }
+
+  it('is refused when the baseline was skipped', async () => {
+    t = new PaperTask({ checks: ['npm test'] });
+    t.required = red;
+    t.commit(skipBaseline);
+    await t.work();
+    assertRefused(await t.finish(known()), /`npm test` failed/);
+    assert.match(reportFor(t.task), /You skipped the run on the starting files/);
+  });
+});
+
+describe('a check that was seen', () => {
+  const single = 'node --test b.test.js';
+
+  it('is history once the project check with its runner passes on later files', async () => {
+    await begin(red, green);
+    await t.run('coordinator', single, suiteRun({ fail: 'b' }));
+    await t.run('coordinator', 'npm run lint');
+    await t.work();
+    await t.finish();
+    assert.deepEqual([t.state, t.checks], ['ready', ['npm test: passed']]);
+  });
+
+  const blocking: [string, string, Outcome, boolean][] = [
+    ['it failed after the last change', single, suiteRun({ fail: 'b' }), false],
+    ['it has another runner', 'npx tsc', { exit: 2 }, true],
+    [
+      'its test is in a package that the project check never meets',
+      single,
+      { ...suiteRun({ fail: 'z' }), folder: 'ui' },
+      true,
+    ],
+  ];
+  for (const [why, command, outcome, changesAfter] of blocking) {
+    it(`blocks, though nobody names it, if ${why}`, async () => {
+      await begin(green, green);
+      await t.work({ runs: { [command]: outcome } });
+      if (changesAfter) await t.work();
+      assertRefused(await t.finish(), /The check `(node|npx).* failed/);
+    });
+  }
+});
+
+describe('a hollow pass', () => {
+  for (const [what, after] of [
+    ['no test ran', suiteRun({})],
+    ['all were skipped', suiteRun({ skip: 'a b' })],
+  ] as const) {
+    it(`has not passed when ${what}`, async () => {
+      await begin(green, after);
+      await t.work();
+      assertRefused(await t.finish(), /has not passed \(no test ran\)/);
+    });
+  }
+
+  for (const [what, after] of [
+    ['gone', suiteRun({ pass: 'a c' })],
+    ['skipped', suiteRun({ pass: 'a', skip: 'b' })],
+  ] as const) {
+    it(`is the user's to decide when a failing test is ${what}, whatever a verifier says`, async () => {
+      await begin(red, after);
+      await t.work();
+      await verify();
+      await t.finish();
+      assert.equal(t.state, 'needs-decision');
+      t.choose('Accept this failure');
+      await t.settle();
+      assert.match(firstLine(), /^\*\*Ready\*\* · You accepted the failure of `npm test`/);
+      assert.doesNotMatch(reportFor(t.task), /RED observed/);
+    });
+  }
+
+  it('needs a verifier, who is shown why, when fewer tests run', async () => {
+    await begin(suiteRun({ pass: 'a c', fail: 'b' }), green);
+    await t.work();
+    assertRefused(await t.finish(), /Changes to the checks.*2 tests run, where 3 did/);
+    await verify();
+    assert.match(t.heard('s2')[0], /<change of="npm test">\n2 tests run, where 3 did/);
+    await t.finish();
+    assert.equal(t.state, 'ready');
+    assert.doesNotMatch(reportFor(t.task), /RED observed/);
+  });
+
+  it('needs a verifier, who is shown the hunks, when a test was changed', async () => {
+    await begin(red, green);
+    t.files['a.test.js'] = 'expect(1)';
+    await t.work({ file: 'a.test.js' });
+    await verify({ outcome: 'failed', summary: 'The goal does not call for it.' });
+    assert.match(t.heard('s2')[0], /<change of="a\.test\.js">\nchanged\n@@.*\n-expect\(1\)\n\+s1/);
+    assertRefused(await t.finish(), /does not call for it/);
+  });
+
+  it('is no such thing when tests were only added', async () => {
+    await begin(red, suiteRun({ pass: 'a b c' }));
+    await t.work({ file: 'c.test.js' });
+    await t.finish();
+    assert.match(reportFor(t.task), /Ready[^]*→ 3 passed · RED observed, then GREEN/);
+  });
+});
+
+describe('a waiver', () => {
+  const ask = () => t.finish({ ...decision('Is this fine?'), ...checks('npm test') });
+
+  it('covers no test that begins to fail later', async () => {
+    await begin(green, red);
+    await t.work();
+    await ask();
+    t.choose('Accept this failure');
+    t.required = suiteRun({ fail: 'a b' });
+    await t.work();
+    assertRefused(await t.finish(), /`npm test` failed/);
+  });
+
+  it('is offered when a worker asks, and nobody is asked again', async () => {
+    await begin(green, red);
+    await t.call('coordinator', plan(step('a')));
+    await (
+      await t.beginEdit('a', 'a.js')
+    )('new');
+    await t.call('a', report(decision('`npm test` fails. Is this fine?')));
+    t.endTurn('a');
+    t.choose('Accept this failure');
+    assert.match(t.heard('a').at(-1) ?? '', /accepts that these fail[^]*Go on with your step/);
+    await t.call('a', report());
+    await t.finish();
+    assert.deepEqual([t.state, t.task.decisions.length], ['ready', 1]);
+  });
+
+  it('is not offered with a question about something else', async () => {
+    await begin(red, red, { requiredChecks: ['ci'] });
+    await t.finish(decision('Which currency?'));
+    assert.deepEqual([t.task.decisions[0].options.length, t.ranByEngine], [2, ['npm test']]);
+  });
+
+  it("is not given by one of the model's own options", async () => {
+    await begin(green, red);
+    await t.work();
+    await ask();
+    t.choose('Euros');
+    assertRefused(await t.finish(), /`npm test` failed/);
+  });
+
+  it('is passed on to a follow-up, as are blockers that were accepted', async () => {
+    await begin(green, red);
+    await t.work();
+    for (let n = 0; n < 3; n++) await t.finish();
+    t.choose('Accept as it is');
+    assert.match(
+      followUpNotes(t.task),
+      /blockers still open:\n- The check `npm test` failed[^]*which is unverified: The goal is met/,
+    );
+  });
+});
+
+describe('a mistyped check', () => {
+  it('goes to the user at once, and the task goes on after Edit', async () => {
+    t = new PaperTask({ checks: ['npm run tset'] });
+    t.required = (command) =>
+      command.includes('tset') ? { exit: 1, output: 'npm error Missing script: "tset"' } : green;
+    await t.work();
+    await t.finish();
+    assert.match(openDecisions(t.task)[0].why, /`npm run tset` cannot run here/);
+    t.commit((tx) => changeChecks(tx, { checks: ['npm test'], requiredChecks: [] }));
+    await t.settle();
+    assert.match(reportFor(t.task), /Ready[^]*You changed the check `npm run tset` to `npm test`/);
+  });
+});
+
+describe('taskwright_check', () => {
+  const names = (prefix: string) => Array.from({ length: 200 }, (_, n) => prefix + n).join(' ');
+  async function checkAfterEdit() {
+    await t.call('coordinator', plan(step('a')));
+    await (
+      await t.beginEdit('a', 'a.js')
+    )('new');
+    return (await t.call('a', check)).text.split('\n');
+  }
+
+  it('gives new failures with their output, then known ones, then counts, in 60 lines', async () => {
+    await begin(
+      suiteRun({ pass: names('new'), fail: names('old') }),
+      suiteRun({ fail: `${names('old')} ${names('new')}` }),
+      { checks: Array.from({ length: 30 }, (_, n) => `npm run test:${n}`) },
+    );
+    const lines = await checkAfterEdit();
+    assert.ok(lines.length <= 60, String(lines.length));
+    assert.match(
+      lines.join('\n'),
+      /^NEW FAILURE.*new0[^]*starting files too.*old0[^]*→ 400 failed/,
+    );
+  });
+
+  it('shows why a new failure failed', async () => {
+    await begin(green, red);
+    assert.deepEqual(await checkAfterEdit(), [
+      'NEW FAILURE in `npm test`: b',
+      'not ok 1 - b',
+      '  error: b is wrong',
+      'npm test: failed (exit 1) [2 passed → 1 passed, 1 failed]',
+    ]);
+  });
+
+  it('reruns nothing whose files are unchanged, nor does closing', async () => {
+    await begin(red, green);
+    await checkAfterEdit();
+    await t.call('a', check);
+    await t.call('a', report());
+    await t.finish();
+    assert.deepEqual([t.state, t.ranByEngine.length], ['ready', 2]);
+  });
+
+  it('runs a failed check again once something has been installed', async () => {
+    await begin(red, red);
+    await checkAfterEdit();
+    await t.run('a', 'npm install');
+    t.required = green;
+    assert.match((await t.call('a', check)).text, /^npm test: passed/);
+  });
+});
