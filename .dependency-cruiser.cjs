@@ -52,7 +52,7 @@ module.exports = {
       'io-is-in-adapters',
       "Elsewhere, only those of Node's modules that compute.",
       { path: '^src/engine/', pathNot: [engine(['adapters']), '^src/engine/api/client\\.ts$'] },
-      { dependencyTypes: ['core'], pathNot: '^(path|crypto|util)$' },
+      { dependencyTypes: ['core'], pathNot: '^(path|crypto)$' },
     ),
     forbid(
       'engine-knows-no-editor',

@@ -129,14 +129,14 @@ function definesChecks(file: string, { commands, manifest }: CheckScope): boolea
 
 /** A new script alters nothing, unless a check runs it. */
 function checkPartOf(text: string | undefined, original: string, { commands }: CheckScope): string {
-  const manifest = parseManifest(text) ?? { scripts: {} };
+  const manifest: Manifest = parseManifest(text) ?? { scripts: {} };
   const named = commands.flatMap(programsIn).flatMap(scriptsRunBy);
   const roots = [
     ...named,
     ...Object.keys(parseManifest(original)?.scripts ?? {}).filter(isCheckName),
   ];
   const scripts = scriptsBehind(roots, manifest).map((name) => [name, manifest.scripts[name]]);
-  return JSON.stringify([scripts, manifestKeys.map((key) => (manifest as Manifest)[key])]);
+  return JSON.stringify([scripts, manifestKeys.map((key) => manifest[key])]);
 }
 
 function checkSectionsOf(text = ''): string {

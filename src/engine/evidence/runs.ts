@@ -1,6 +1,6 @@
 // What one run of a check says, and how it compares with the same check's baseline.
 
-import { stripVTControlCharacters } from 'node:util';
+import stripAnsi from 'strip-ansi';
 import { count } from '../base/prose';
 import type {
   Alteration,
@@ -155,7 +155,7 @@ export function failureOutput(
   { failing = [] }: Pick<Check, 'failing'>,
 ): string {
   const blocks = results ? failing.flatMap((name) => detailOf(results, name) ?? []) : [];
-  const lines = stripVTControlCharacters(output)
+  const lines = stripAnsi(output)
     .split(/\r?\n/)
     .filter((line) => line.trim());
   return (blocks.length ? [...new Set(blocks)].join('\n') : lines.slice(-12).join('\n')).slice(

@@ -1,4 +1,4 @@
-import { stripVTControlCharacters } from 'node:util';
+import stripAnsi from 'strip-ansi';
 import type { CheckProgress, CheckResult } from '../api/views';
 import { Refusal } from '../base/errors';
 import { Signal } from '../base/signal';
@@ -42,7 +42,7 @@ export class CheckRun {
           verdict: verdictOf(run),
           summary: summaryText(summaryOf(run)),
           failing: failuresIn(run),
-          output: stripVTControlCharacters(run.output),
+          output: stripAnsi(run.output),
         });
       }
     } finally {

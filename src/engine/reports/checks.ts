@@ -1,4 +1,4 @@
-import { stripVTControlCharacters } from 'node:util';
+import stripAnsi from 'strip-ansi';
 import { limits } from '../base/limits';
 import { bullets, count, dotted, duration, listed, paragraphs, shorten } from '../base/prose';
 import { checkText, historyLabels, statusLabels } from '../evidence/checks';
@@ -129,6 +129,6 @@ export function outputMarkdown(run: Command): string {
     cut && section('Failures', paragraphs(...(run.results?.details ?? []).map(fence))),
     cut &&
       `Only the last ${limits.commandOutputBytes / 1024} KB are kept. The counts are from all of it.`,
-    run.output.trim() ? fence(stripVTControlCharacters(run.output)) : 'It printed nothing.',
+    run.output.trim() ? fence(stripAnsi(run.output)) : 'It printed nothing.',
   );
 }

@@ -1,4 +1,4 @@
-import { stripVTControlCharacters } from 'node:util';
+import stripAnsi from 'strip-ansi';
 import type { TestResults } from '../../model/evidence';
 import { lineFormats } from './formats';
 import { JUnitFormat } from './junit';
@@ -50,7 +50,7 @@ export class ResultReader {
 
   private endLine(): void {
     if (this.junit.isOpen) return this.junit.write('\n');
-    const line = stripVTControlCharacters(this.line).trimEnd();
+    const line = stripAnsi(this.line).trimEnd();
     this.line = '';
     for (const format of this.lineFormats) format.read(line);
     this.keepDetail(line);

@@ -2,7 +2,7 @@ import type { ChildProcess } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 
 import { createInterface } from 'node:readline';
-import { stripVTControlCharacters } from 'node:util';
+import stripAnsi from 'strip-ansi';
 import spawn from 'cross-spawn';
 import getPort from 'get-port';
 import { authorization } from '../adapter';
@@ -47,7 +47,7 @@ export class OwnedServer {
     let lastLines: string[] = [];
     for (const input of [this.child.stdout, this.child.stderr].flatMap((stream) => stream ?? [])) {
       createInterface({ input }).on('line', (raw) => {
-        const line = stripVTControlCharacters(raw).replaceAll(launch.password, '…');
+        const line = stripAnsi(raw).replaceAll(launch.password, '…');
         lastLines = [...lastLines.slice(-9), line];
         tell({ kind: 'output', line });
         // Requests that arrive before this line are never answered.

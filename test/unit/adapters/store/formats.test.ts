@@ -15,14 +15,15 @@ import {
 } from '../../../../dev/model/moves';
 import { journalsOn } from '../../../../src/engine/adapters/store/journal';
 import { minute } from '../../../../src/engine/base/clock';
+import { formatVersion } from '../../../../src/engine/model/events';
 import { openDecisions } from '../../../../src/engine/model/queries';
 import { reportFor } from '../../../support/tasks';
 
-const fixture = path.join(__dirname, '..', '..', '..', 'fixtures', 'format-1');
-const read = (...names: string[]) => fs.readFileSync(path.join(fixture, ...names));
-const list = (folder: string) => fs.readdirSync(path.join(fixture, folder)).sort();
-
-describe('A store of format 1', () => {
+/** A store that the build of a format wrote, with the state that this build held for it. */
+function frozenStore(format: number) {
+  const fixture = path.join(__dirname, '..', '..', '..', 'fixtures', `format-${format}`);
+  const read = (...names: string[]) => fs.readFileSync(path.join(fixture, ...names));
+  const list = (folder: string) => fs.readdirSync(path.join(fixture, folder)).sort();
   const expected = list('expected').map((name) =>
     JSON.parse(inTodaysWords(read('expected', name).toString())),
   );
@@ -37,24 +38,34 @@ describe('A store of format 1', () => {
     world.checkpoint = checkpoint;
     return world.openWindow();
   }
+  return { read, list, expected, schedule, open };
+}
 
-  for (const [how, checkpoint] of [
-    ['with its checkpoint', JSON.parse(read('checkpoint.json').toString())],
-    ['from its journals alone', undefined],
-  ]) {
-    it(`opens whole ${how}`, () => {
-      const { tasks, schedules } = open(checkpoint).project;
-      assert.deepEqual(shapedLike(schedule, schedules.get(schedule.id)), schedule);
-      assert.deepEqual([...tasks.unreadable.values()], []);
-      assert.equal(tasks.summaries().length, list('tasks').length);
-      assert.equal(expected.length, list('tasks').length);
-      for (const { state, task } of expected) {
-        assert.equal(tasks.summary(task.id)?.state, state);
-        assert.deepEqual(shapedLike(task, tasks.get(task.id)), task);
-        assert.match(reportFor(tasks.get(task.id)), /^# Fix the/);
-      }
-    });
+describe('A store', () => {
+  for (let format = 1; format <= formatVersion; format++) {
+    const { read, list, expected, schedule, open } = frozenStore(format);
+    for (const [how, checkpoint] of [
+      ['with its checkpoint', JSON.parse(read('checkpoint.json').toString())],
+      ['from its journals alone', undefined],
+    ]) {
+      it(`of format ${format} opens whole ${how}`, () => {
+        const { tasks, schedules } = open(checkpoint).project;
+        assert.deepEqual(shapedLike(schedule, schedules.get(schedule.id)), schedule);
+        assert.deepEqual([...tasks.unreadable.values()], []);
+        assert.equal(tasks.summaries().length, list('tasks').length);
+        assert.equal(expected.length, list('tasks').length);
+        for (const { state, task } of expected) {
+          assert.equal(tasks.summary(task.id)?.state, state);
+          assert.deepEqual(shapedLike(task, tasks.get(task.id)), task);
+          assert.match(reportFor(tasks.get(task.id)), /^# Fix the/);
+        }
+      });
+    }
   }
+});
+
+describe('A store of format 1', () => {
+  const { read, list, schedule, open } = frozenStore(1);
 
   it('knows each option and each answer by an id, though it stored labels', () => {
     const { tasks } = open(undefined).project;
