@@ -62,7 +62,10 @@ describe('Needs you in the editor', () => {
   it('says how far Always reaches, and shows all of a long command before it is allowed', async () => {
     const { window, model } = flow;
     model.script = cast({
-      coordinator: [plan(step('note')), finish()],
+      coordinator: [
+        plan(step('note')),
+        finish({ checks: [{ command: 'npm test', knownFailure: 'It is about the total.' }] }),
+      ],
       worker: [
         shell('touch NOTES.md'),
         shell('touch CHANGES.md CONTRIBUTING.md && rm README.md'),

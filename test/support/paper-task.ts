@@ -248,7 +248,8 @@ export class PaperTask {
   }: Outcome) {
     Object.assign(this.files, writes);
     await meanwhile?.();
-    return { exit, output, results: resultsIn(output) };
+    const results = resultsIn(output);
+    return { exit, output, results, whole: exit && !results ? output : undefined };
   }
 }
 

@@ -1,7 +1,14 @@
 import path from 'node:path';
 import { structuredPatch } from 'diff';
 import * as z from 'zod';
-import { fileRunBy, inTestFolder, isCheckName, isTestSource, scriptsRunBy } from './commands';
+import {
+  checkerIn,
+  fileRunBy,
+  inTestFolder,
+  isCheckName,
+  isTestSource,
+  scriptsRunBy,
+} from './commands';
 import { programsIn } from './shell-syntax';
 
 // Which changes alter the checks themselves, so that a pass afterwards may mean less.
@@ -112,19 +119,30 @@ function isManifest(file: string): boolean {
   return path.posix.basename(file) === 'package.json';
 }
 
-function definesChecks(file: string, { commands, manifest }: CheckScope): boolean {
-  const direct = commands.flatMap(programsIn);
-  const parsed = parseManifest(manifest) ?? { scripts: {} };
-  const scripts = scriptsBehind(direct.flatMap(scriptsRunBy), parsed);
-  const programs = [
-    ...direct,
-    ...scripts.flatMap((name) => programsIn(parsed.scripts[name] ?? '')),
+/** The names of the programs that do a command's checking. */
+export function checkersBehind(command: string, manifest: string | undefined): string[] {
+  return [
+    ...new Set(programsBehind([command], manifest).flatMap((program) => checkerIn(program) ?? [])),
   ];
+}
+
+/** With a package's script in the place of the program that asks for it. */
+function programsBehind(commands: string[], manifest: string | undefined): string[][] {
+  const parsed = parseManifest(manifest) ?? { scripts: {} };
+  const direct = commands.flatMap(programsIn);
+  const scripts = scriptsBehind(direct.flatMap(scriptsRunBy), parsed);
+  return [...direct, ...scripts.flatMap((name) => programsIn(parsed.scripts[name] ?? ''))].filter(
+    (program) =>
+      program[0] === 'make' || !scriptsRunBy(program).some((name) => scripts.includes(name)),
+  );
+}
+
+function definesChecks(file: string, { commands, manifest }: CheckScope): boolean {
   const runsIt = (program: string[]): boolean =>
     fileRunBy(program) === file ||
     (program[0] === 'make' && /^(GNUm|M|m)akefile$/.test(file)) ||
     (program[0] === 'vitest' && file.startsWith('vite.config.'));
-  return checkConfig.test(file) || programs.some(runsIt);
+  return checkConfig.test(file) || programsBehind(commands, manifest).some(runsIt);
 }
 
 /** A new script alters nothing, unless a check runs it. */

@@ -3,7 +3,7 @@ import type { Evidence } from '../model/playbook';
 import type { NamedCheck, Task } from '../model/task';
 import { isProseOrImage } from './changes';
 import { type Account, assessCheck, changedSince, holds, isUsers, statusLabels } from './checks';
-import { checksIn, mayChangeThings, programOf } from './commands';
+import { checksIn, mayChangeThings } from './commands';
 import { checkNameOf, sameCheck, uniqueChecks } from './evidence';
 import { leafOf } from './results/tally';
 import { failuresIn, verdictOf } from './runs';
@@ -109,33 +109,39 @@ function isHistory(
   if (verdict !== 'failed' && !failedOnce) return !named;
   return (
     check.status !== 'cannot-run' &&
-    (projects.some((project) => supersedes(project, check, evidence)) ||
+    (projects.some((project) => speaksFor(project, check, evidence)) ||
       (!named && wasRunApart(last, evidence)))
   );
 }
 
-function supersedes(project: Check, seen: Check, evidence: Evidence): boolean {
-  const [wider, last] = [
-    evidence.task.commands[project.latest?.run ?? -1],
-    evidence.lastRunOf(seen),
-  ];
-  if (!wider || !last || !holds(project) || evidence.changedBetween(last.startedAt).length === 0)
-    return false;
+/** Whether a project check with the same runner says all that a seen check's failure does. */
+function speaksFor(project: Check, seen: Check, evidence: Evidence): boolean {
+  const wider = evidence.task.commands[project.latest?.run ?? -1];
+  const last = evidence.lastRunOf(seen);
   const covers = project.folder === '' || `${seen.folder}/`.startsWith(`${project.folder}/`);
-  const sameRunner = last.results
-    ? last.results.runners.every((runner) => wider.results?.runners.includes(runner))
-    : programOf(seen.command) === programOf(project.command);
-  // Where the project's own run has failures, it speaks only for tests that are not among them.
+  if (!wider || !last || !covers || !(holds(project) || project.status === 'failed')) return false;
+  const among = (some: string[] = [], all: string[] = []): boolean =>
+    some.length > 0 && some.every((each) => all.includes(each));
+  const outdated = evidence.changedBetween(last.startedAt).length > 0;
+
+  if (!last.results) {
+    // Of several programs in a check that fails, nobody knows which one did.
+    const failsAlike =
+      !wider.results && verdictOf(wider) === 'failed' && wider.programs?.length === 1;
+    return (
+      among(last.programs, wider.programs) &&
+      (failsAlike || (outdated && project.status === 'passed'))
+    );
+  }
   const stillFailing = failuresIn(wider).map(leafOf);
-  const cleared =
-    project.status === 'passed' ||
-    (failuresIn(last).length > 0 &&
-      !failuresIn(last).some((name) => stillFailing.includes(leafOf(name))));
+  const others = failuresIn(last).filter((name) => !stillFailing.includes(leafOf(name)));
+  if (!among(last.results.runners, wider.results?.runners)) return false;
+  if (others.length === 0 && failuresIn(last).length > 0) return true;
   // A test that the wider run never met, such as one in a package of its own, is not cleared by it.
   const met =
-    !wider.results?.passing ||
-    (last.results?.failing ?? []).every((name) => wider.results?.passing?.includes(leafOf(name)));
-  return covers && sameRunner && cleared && (met || seen.folder === project.folder);
+    seen.folder === project.folder ||
+    others.every((name) => wider.results?.passing?.includes(leafOf(name)) ?? true);
+  return outdated && holds(project) && met && (others.length > 0 || project.status === 'passed');
 }
 
 /** Nobody should have to repeat `npm install && npm test`: its checks count once they have run by themselves. */

@@ -118,12 +118,14 @@ export function fileRunBy([name = '', ...rest]: string[]): string | undefined {
   return file && path.posix.normalize(file);
 }
 
-/** What a command runs, for telling two checks of one kind without their results. */
-export function programOf(command: string): string {
-  const program = programsIn(command).findLast((each) => kindOfProgram(each) === 'check') ?? [
-    command,
-  ];
-  return scriptsRunBy(program).find(isCheckName) ?? withoutLauncher(program)[0] ?? '';
+/** What a program is known by, for telling two checks of one kind without their results. */
+export function checkerIn(launched: string[]): string | undefined {
+  if (kindOfProgram(launched) === 'look') return undefined;
+  const [name = '', ...rest] = withoutLauncher(launched);
+  const mode =
+    Object.hasOwn(checkingWords, name) &&
+    rest.find((word) => !word.startsWith('-') || checkingWords[name]?.test(word));
+  return [name, scriptsRunBy(launched).find(isCheckName) ?? mode].filter(Boolean).join(' ');
 }
 
 export function isTestSource(file: string): boolean {

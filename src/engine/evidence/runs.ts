@@ -1,5 +1,6 @@
 // What one run of a check says, and how it compares with the same check's baseline.
 
+import { diffArrays } from 'diff';
 import stripAnsi from 'strip-ansi';
 import { count } from '../base/prose';
 import type {
@@ -12,6 +13,8 @@ import type {
 } from '../model/evidence';
 import { couldNotRun } from './commands';
 import { leafOf } from './results/tally';
+
+const mostNewLines = 50;
 
 /** `hollow` ran no test, `missing` found nothing to run, and `cut` was interrupted. */
 export type Verdict = 'passed' | 'failed' | 'hollow' | 'missing' | 'cut';
@@ -62,6 +65,28 @@ export function failsAsBefore(run: Command, baseline: Command | undefined): bool
   return before.length === 0 && run.exit === baseline.exit && !run.results === !baseline.results;
 }
 
+/**
+ * What a linter or a compiler says now that it did not before, apart from numbers, which move with
+ * every edit. It informs and never decides: a line of quoted source can be new beside an old fault.
+ */
+export function newLinesIn(now: string, before: string): string[] | undefined {
+  const linesOf = (text: string): string[] =>
+    stripAnsi(text)
+      .split(/\r?\n/)
+      .filter((line) => /\p{L}/u.test(line));
+  const shapeOf = (line: string): string => line.replace(/[\d\s]+/g, ' ').trim();
+  const lines = linesOf(now);
+  const parts = diffArrays(linesOf(before).map(shapeOf), lines.map(shapeOf), {
+    maxEditLength: 1000,
+  });
+  return parts
+    ?.flatMap(({ added, removed, count: length }) =>
+      removed ? [] : Array<boolean>(length).fill(added),
+    )
+    .flatMap((added, index) => (added ? (lines[index]?.slice(0, 200) ?? []) : []))
+    .slice(0, mostNewLines);
+}
+
 /** The tests that failed in the baseline, and that the run shows neither to fail nor to pass. */
 export function vanishedTests(
   run: Command,
@@ -99,14 +124,22 @@ export function shrinkage(now: Counts | undefined, before: Counts | undefined): 
 type Counts = Pick<TestResults, 'passed' | 'failed' | 'skipped'>;
 
 export function summaryOf(run: CommandOutcome): Omit<RunSummary, 'run'> {
-  const { exit, results } = run;
+  const { exit, results, newLines } = run;
   const { passed, failed = 0, skipped = 0, broken = [] } = results ?? {};
-  return { exit, tests: results && { passed, failed, skipped, broken: broken.length } };
+  return {
+    exit,
+    tests: results && { passed, failed, skipped, broken: broken.length },
+    newLines: newLines?.length,
+  };
 }
 
 /** Such as "41 passed, 2 failed", or without counts "exit 1". */
-export function summaryText({ exit, tests }: Omit<RunSummary, 'run'>): string {
-  if (!tests) return exitText({ exit });
+export function summaryText({ exit, tests, newLines }: Omit<RunSummary, 'run'>): string {
+  if (!tests)
+    return (
+      exitText({ exit }) +
+      (newLines === undefined ? '' : `, with ${newLines ? 'new' : 'no new'} output`)
+    );
   const { passed, failed, skipped, broken } = tests;
   const counts = [
     passed && `${passed} passed`,
@@ -151,9 +184,10 @@ export function detailOf({ details }: TestResults, name: string): string | undef
 
 /** What the runner said of these tests, or else the end of its output. */
 export function failureOutput(
-  { results, output }: Command,
+  { results, output, newLines }: Command,
   { failing = [] }: Pick<Check, 'failing'>,
 ): string {
+  if (newLines?.length) return newLines.join('\n');
   const blocks = results ? failing.flatMap((name) => detailOf(results, name) ?? []) : [];
   const lines = stripAnsi(output)
     .split(/\r?\n/)

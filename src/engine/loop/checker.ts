@@ -3,10 +3,10 @@ import { second, sleep } from '../base/clock';
 import { messageOf, Unavailable, WriteFailed } from '../base/errors';
 import { needsRun } from '../evidence/check-list';
 import { evidenceOf, nameIn, sameCheck } from '../evidence/evidence';
-import { trimmed, verdictOf } from '../evidence/runs';
-import type { CheckName, Command, CommandOutcome, FolderState } from '../model/evidence';
+import { newLinesIn, trimmed, verdictOf } from '../evidence/runs';
+import type { CheckName, Command, FolderState } from '../model/evidence';
 import type { Evidence } from '../model/playbook';
-import type { KeptRun, Ports } from '../model/ports';
+import type { KeptRun, Ports, UserCommandOutcome } from '../model/ports';
 import {
   changeCount,
   conversationOf,
@@ -187,7 +187,10 @@ export class Checker {
     } as const;
     await this.recorder.started(site, action);
     const outcome = await this.execute(command, directory, signal);
-    await this.recorder.ended(site, { ...action, ...outcome });
+    const { whole, ...recorded } = outcome;
+    const before = this.outputOfBaseline(site, command);
+    const newLines = whole && before ? newLinesIn(whole, before) : undefined;
+    await this.recorder.ended(site, { ...action, ...recorded, newLines });
 
     const { snapshots, meanwhile, changes, durationMs } =
       this.tasks.get(site.task).commands.findLast(({ call }) => call === action.call) ?? {};
@@ -196,15 +199,25 @@ export class Checker {
       this.keep([directory, command, snapshot], { ...outcome, durationMs: durationMs ?? 0 });
   }
 
+  private outputOfBaseline({ task, directory }: Site, command: string): string | undefined {
+    const baseline = evidenceOf(this.tasks.get(task), directory).baselineOf(
+      nameIn(directory, command),
+    );
+    const key = baseline?.snapshots && [directory, command, baseline.snapshots.before];
+    return key && this.ports.checkStore.result(key)?.whole;
+  }
+
   private async reuse(site: Site, command: string): Promise<boolean> {
     const { snapshots, checkStore, clock } = this.ports;
     const { task, directory } = site;
     const snapshot = await snapshots.take(directory);
     const kept = checkStore.result([directory, command, snapshot]);
     if (!kept) return false;
-    const { results, ...outcome } = kept;
+    const { exit, output, durationMs, results } = kept;
     const run: Command = {
-      ...outcome,
+      exit,
+      output,
+      durationMs,
       results: results && trimmed(results, []),
       call: this.ports.newId(),
       command,
@@ -233,7 +246,7 @@ export class Checker {
     command: string,
     directory: string,
     signal: AbortSignal,
-  ): Promise<CommandOutcome> {
+  ): Promise<UserCommandOutcome> {
     const { settings, runUserCommand } = this.ports;
     this.requireTrust();
     return runUserCommand(command, {

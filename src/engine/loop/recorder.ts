@@ -2,6 +2,7 @@ import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../base/errors';
 import { tail } from '../base/limits';
+import { checkersBehind } from '../evidence/alterations';
 import { kindOf, mayChangeThings } from '../evidence/commands';
 import { trimmed } from '../evidence/runs';
 import type { Change, FolderState } from '../model/evidence';
@@ -201,7 +202,7 @@ export class Recorder {
       for (const change of changes) this.userWrote(path.join(directory, change.path));
       this.tasks.emit(task.id, { type: 'files-edited', edit: activity }, ...alterations);
     } else {
-      const { command, folder, exit, results } = action;
+      const { command, folder, exit, results, newLines } = action;
       const snapshots = watched && before && after ? { before, after } : undefined;
       const ran = {
         command,
@@ -211,6 +212,11 @@ export class Recorder {
         durationMs: endedAt - startedAt,
         snapshots,
         results: results && trimmed(results, task.commands),
+        newLines,
+        programs:
+          kindOf(command) === 'check'
+            ? checkersBehind(command, this.ports.readFile(folder, 'package.json'))
+            : undefined,
         meanwhile:
           entry.shared && all.length > 0
             ? ('commands' as const)

@@ -32,6 +32,8 @@ export interface CommandOutcome {
   output: string;
   /** Read from the whole output, where that is a test runner's. */
   results?: TestResults;
+  /** For a check of the user's that failed without results, as it did in its baseline: what it did not print then. */
+  newLines?: string[];
 }
 
 export interface Command extends Activity, CommandOutcome {
@@ -42,6 +44,8 @@ export interface Command extends Activity, CommandOutcome {
   snapshots?: { before: string; after: string };
   /** Others changed files while it ran. With `commands`, nobody can tell which of the changes are its own. */
   meanwhile?: 'edits' | 'commands';
+  /** For a check: the programs that do its checking, with those behind its scripts. */
+  programs?: string[];
   /** It was not run again: an earlier run on the same files gave this result. */
   reused?: true;
 }
@@ -123,6 +127,7 @@ export interface RunSummary {
   run: number;
   exit: Exit;
   tests?: Pick<TestResults, 'passed' | 'failed' | 'skipped'> & { broken: number };
+  newLines?: number;
 }
 
 /** What the folder looks like now, gathered so that the rules need no I/O. */

@@ -87,7 +87,12 @@ export interface CheckStore {
   remember(choice: CheckChoice): void;
 }
 
-export interface KeptRun extends CommandOutcome {
+export interface UserCommandOutcome extends CommandOutcome {
+  /** All of the output, if the command failed, gave no results and printed little enough to compare. */
+  whole?: string;
+}
+
+export interface KeptRun extends UserCommandOutcome {
   durationMs: number;
 }
 
@@ -132,4 +137,4 @@ export interface CommandRun {
 }
 
 /** Runs a command that the user wrote. A model's command never comes here. */
-export type RunUserCommand = (command: string, run: CommandRun) => Promise<CommandOutcome>;
+export type RunUserCommand = (command: string, run: CommandRun) => Promise<UserCommandOutcome>;

@@ -47,8 +47,22 @@ export function checkDigest(task: Task, directory: string, folderState: FolderSt
   const known = entries.flatMap(({ check, run, old, before }) => {
     const names = run ? intersection(failuresIn(run), before) : [];
     if (!run || (!old && names.length === 0)) return [];
-    const heading = `Failed on the starting files too, in \`${checkText(check)}\`${check.required ? ' (required, so it must pass)' : ''}: ${listed(names, 8) || `${check.detail ?? ''}. Only its exit status can be compared, so look whether it names what you changed`}`;
-    return [[heading, ...failureOutput(run, { failing: names }).split('\n')]];
+    const heading = `Failed on the starting files too, in \`${checkText(check)}\`${check.required ? ' (required, so it must pass)' : ''}`;
+    if (names.length > 0)
+      return [
+        [`${heading}: ${listed(names, 8)}`, ...failureOutput(run, { failing: names }).split('\n')],
+      ];
+    if (run.newLines?.length)
+      return [
+        [
+          `${heading}, but these lines of its output are NEW. Mend what your change caused:`,
+          ...run.newLines,
+        ],
+      ];
+    const compared = run.newLines
+      ? 'It printed nothing new.'
+      : 'Only its exit status can be compared.';
+    return [[`${heading}. ${compared} Its output ends:`, ...failureOutput(run, {}).split('\n')]];
   });
   const advice = known.length
     ? [
@@ -61,7 +75,7 @@ export function checkDigest(task: Task, directory: string, folderState: FolderSt
   const room = limits.digestLines - counts.length - advice.length;
   const forKnown = fresh.length
     ? Math.min(known.length, room / 2)
-    : Math.min(room, 14 * known.length);
+    : Math.min(room, 20 * known.length);
   return [...within(fresh, room - forKnown), ...within(known, forKnown), ...advice, ...counts]
     .map((line) => line.slice(0, 600))
     .join('\n');

@@ -2,7 +2,14 @@ import { bullets, count, listed, paragraphs } from '../base/prose';
 import { checkLine, checkText } from '../evidence/checks';
 import type { Check } from '../model/evidence';
 import type { Playbook, TaskWithPlaybook } from '../model/playbook';
-import { hasWorkLeftToRun, isDone, openDecisions, resultOf, usersChecks } from '../model/queries';
+import {
+  coordinatorOf,
+  hasWorkLeftToRun,
+  isDone,
+  openDecisions,
+  resultOf,
+  usersChecks,
+} from '../model/queries';
 import type { Decision, Step, Task } from '../model/task';
 import { checksSection, type Outlook, statusLine } from './checks';
 import { artifactFormat, artifactText, excerpt, goalSection, planOutline } from './sections';
@@ -16,7 +23,7 @@ const planning = `## Planning
 You cannot edit files. You can read them and run commands. Every change is made by a worker, in a step.
 
 1. Look at the project as far as you need to plan well.
-2. Call taskwright_plan once with all the steps that you can foresee, and a briefing for the user. A small job is one step. A worker sees the goal, its own instructions and the summaries of the steps it depends on, and nothing of this conversation, so write instructions that stand alone.
+2. Call taskwright_plan once with all the steps that you can foresee in add, and a briefing for the user. A small job is one step. A worker sees the goal, its own instructions and the summaries of the steps it depends on, and nothing of this conversation, so write instructions that stand alone.
 3. An accepted plan ends your turn. Taskwright starts each step when its dependencies complete. Do not wait, poll, or start subagents to do the steps.
 
 Steps with writes: false run in parallel; writing steps run one at a time. You are woken when a step fails or is blocked, when a step marked checkpoint settles, when the user speaks, and when nothing is left to run. You can then add, retry, retire, replace or rewire steps.
@@ -29,7 +36,7 @@ Call taskwright_finish with outcome "ready" when the goal is met. You are told h
 - Every step is completed or retired.
 - The checks pass on the final files. So have formatters and generators run first, in a step.
 - No test, lint, type or build run that anyone made is left failing, whether or not you name it. If one failed the same way before the task and the goal is not to fix it, leave it, and list it with knownFailure and your reason. That costs nothing.
-- No check was weakened. A change to an existing test, a fixture, a check's script or its configuration needs a last step with role "verifier". Adding tests needs none.
+- No check was weakened. A change to an existing test, a fixture, a check's script or its configuration needs a last step with role "verifier". Adding tests or assertions needs none.
 - If files changed, you pass risk: the items that apply, or [] for none. An item cannot be taken back, and any item, a worker's included, needs a last step with role "verifier" and writes: false that examines the finished work.
 
 If a check fails you get one correction, and a second only if the same check still fails. After that the user decides.`;
@@ -90,8 +97,11 @@ function handover({ task, playbook }: Situation): string {
 export function planAccepted(subject: Situation): string {
   const { task } = subject;
   const open = task.steps.filter((step) => !isDone(step)).length;
+  const accepted = `The plan is accepted, with ${count(open, 'step')} to go.`;
+  // Its turn ends here, so it reads this only when it is next woken.
+  if (coordinatorOf(task)?.finished) return accepted;
   return paragraphs(
-    `The plan is accepted, with ${count(open, 'step')} to go.`,
+    accepted,
     hasWorkLeftToRun(task)
       ? 'Steps start by themselves. End your turn now; you are woken when you are needed.'
       : whatNow(subject),
@@ -151,19 +161,19 @@ export function whatNow(subject: Situation): string {
   const outcome = playbook.outcome?.(task);
   return paragraphs(
     outcome && `<taskwright-record>\n${outcome}\n</taskwright-record>`,
-    'Nothing is left to run. If the goal needs more, add steps.',
+    'Nothing is left to run. If the goal is not met yet, add steps.',
     toClose(subject.outlook()),
   );
 }
 
 function toClose({ checks, needs }: Outlook): string {
   const close =
-    'call taskwright_finish with a summary, risk and a final briefing. The checks above need not be listed, except with knownFailure or skipped.';
+    'call taskwright_finish with outcome, summary, risk, next and a final briefing. The checks above need not be listed, except with knownFailure or skipped.';
   return paragraphs(
     checks.length > 0 && `The checks now:\n${bullets(checks.map(statusLine))}`,
     needs.length > 0
-      ? `Otherwise Ready still needs:\n${bullets(needs)}\n\nThen ${close}`
-      : `Otherwise Ready needs nothing more, so run nothing again: ${close}`,
+      ? `Ready still needs:\n${bullets(needs)}\n\nThen ${close}`
+      : `Ready needs nothing more, so run nothing again. If the goal is met, ${close}`,
   );
 }
 

@@ -128,7 +128,7 @@ export const toolSchemas = {
       .optional()
       .describe('Checks that you ran yourself, and any with knownFailure or skipped.'),
     risk: risk.optional(),
-    next: longText('The next step').describe('What the user should do next.'),
+    next: longText('What comes next').describe('What the user should do next.'),
     decision: decision.optional(),
     briefing: briefing.optional(),
   }),

@@ -52,7 +52,7 @@ function placeInTask(task: Task, step: Step, duty: string | undefined): string {
     !step.writes &&
       'This step is read-only. Do not change files, with the shell or in any other way.',
     duty,
-    'For context, this is the goal of the whole task. Other steps take care of the rest of it.',
+    'For context, this is the goal of the whole task. Do only your own part of it.',
     goalSection(task),
     results.length > 0 && paragraphs('The steps that yours depends on reported:', ...results),
   );

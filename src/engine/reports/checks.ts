@@ -23,7 +23,7 @@ export function checkList(checks: Check[], { linked }: Linking = {}): string {
         (latest?.tests || baseline) && beforeAndAfter(check),
         detail && !(status === 'failed' && baseline && !latest?.tests) && plain(detail),
         history && historyLabels[history],
-        latest && !latest.tests && status !== 'cannot-run' && 'only its exit status is known',
+        latest && !latest.tests && status !== 'cannot-run' && 'judged by its exit status alone',
         link('output', latest),
         baseline?.run !== latest?.run && link('output before', baseline),
       ];
@@ -67,7 +67,7 @@ export function checkVerdict({ closing, setup }: Task): string {
         `The project's tests (${code(command)}) were not run: ${plain(shorten(detail, 300)).replace(/\.?$/, '.')}`,
     ),
     known.length > 0 &&
-      `${names(known)} failed before the task and still ${known.length > 1 ? 'fail' : 'fails'}.`,
+      `${names(known)} failed before the task and still ${known.length > 1 ? 'fail' : 'fails'}${known.some(({ latest }) => latest?.newLines) ? ', with new output' : ''}.`,
     accepted.length > 0 && `You accepted the failure of ${names(accepted)}.`,
     passed.length > 0 && `${count(passed.length, 'check')} seen to pass on the final files.`,
   ].filter(Boolean);
@@ -126,6 +126,10 @@ export function outputMarkdown(run: Command): string {
   return paragraphs(
     `# Output of ${code(run.command)}`,
     facts,
+    section(
+      'New since the starting files',
+      run.newLines?.length ? fence(run.newLines.join('\n')) : '',
+    ),
     cut && section('Failures', paragraphs(...(run.results?.details ?? []).map(fence))),
     cut &&
       `Only the last ${limits.commandOutputBytes / 1024} KB are kept. The counts are from all of it.`,

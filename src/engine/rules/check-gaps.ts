@@ -88,7 +88,17 @@ export function checkGaps(evidence: Evidence, check: Check, all: Check[]): Gap[]
         return [{ ...missing(problem, remedy), subject, failing: check }];
       }
       const output = isUsers(check) && last ? `\n${failureOutput(last, check)}` : '';
-      const remedy = `It cannot be dropped or skipped. Have a step fix the cause${isUsers(check) ? '' : ', then run it again'}. ${asks}${output}`;
+      const unknown =
+        check.baseline || check.required
+          ? ''
+          : ' Nor can it be a known failure, since it did not run on the starting files.';
+      const outdated = last && evidence.changedBetween(last.startedAt).length > 0;
+      const mend = isUsers(check)
+        ? 'Have a step fix the cause.'
+        : outdated
+          ? 'Files have changed since, so run it again. If it still fails, have a step fix the cause.'
+          : 'Have a step fix the cause, then run it again.';
+      const remedy = `It cannot be dropped or skipped.${unknown} ${mend} ${asks}${output}`;
       return [{ kind: 'failed', subject, failing: check, problem, remedy }];
     }
     case 'stale':

@@ -1,6 +1,5 @@
 import { Refusal } from '../base/errors';
-import { bullets, listed, oneLine, paragraphs } from '../base/prose';
-import { checkText } from '../evidence/checks';
+import { bullets, oneLine, paragraphs } from '../base/prose';
 import type { Check } from '../model/evidence';
 import { coordinatorOf, engineDecision, isDone, openDecisions } from '../model/queries';
 import type { Option } from '../model/runtime';
@@ -110,7 +109,7 @@ function waive(checks: Check[]): DecisionOption {
     id: 'waive',
     label: waiveLabel,
     effect: 'waive',
-    description: `${listed(checks.map(checkText), 3)} no longer ${checks.length > 1 ? 'block' : 'blocks'} Ready, unless more tests fail. The report says that you accepted it.`,
+    description: `${checks.length > 1 ? 'These checks no longer block' : 'This check no longer blocks'} Ready, unless more tests fail. The report says that you accepted it.`,
   };
 }
 

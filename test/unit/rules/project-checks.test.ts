@@ -29,7 +29,7 @@ describe('a project check', () => {
     await t.settle();
     assert.match(
       t.heard('coordinator').at(-1) ?? '',
-      /npm test: passed \[1 passed, 1 failed → 2 passed\]\n\nOtherwise Ready needs nothing more/,
+      /npm test: passed \[1 passed, 1 failed → 2 passed\]\n\nReady needs nothing more/,
     );
     await t.finish();
     assert.deepEqual([t.state, t.ranByEngine], ['ready', ['npm test', 'npm test']]);
@@ -144,6 +144,23 @@ describe('a check that was seen', () => {
     await t.finish();
     assert.deepEqual([t.state, t.checks], ['ready', ['npm test: passed']]);
   });
+
+  const linted = { exit: 1, output: 'a.js:1 is too long' };
+  for (const [what, script, narrower, outcome, state] of [
+    ['the same test', 'node --test', single, red, 'ready'],
+    ['the same linter', 'eslint .', 'npx eslint a.js', linted, 'ready'],
+    ['a linter that is one of two', 'tsc && eslint .', 'npx eslint a.js', linted, 'working'],
+    ['another use of the same program', 'ruff check .', 'ruff format --check', linted, 'working'],
+  ] as const) {
+    it(`that fails in ${what} ${state === 'ready' ? 'is' : 'is not'} part of a known failure`, async () => {
+      await begin(outcome, outcome);
+      t.files['package.json'] = JSON.stringify({ scripts: { test: script } });
+      await t.work({ runs: { [narrower]: outcome, 'npm run build': {} } });
+      const { text } = await t.finish(known());
+      assert.equal(t.state, state);
+      if (state === 'working') assert.match(text, /did not run on the starting files/);
+    });
+  }
 
   const blocking: [string, string, Outcome, boolean][] = [
     ['it failed after the last change', single, suiteRun({ fail: 'b' }), false],
@@ -322,6 +339,22 @@ describe('taskwright_check', () => {
       '  error: b is wrong',
       'npm test: failed (exit 1) [2 passed → 1 passed, 1 failed]',
     ]);
+  });
+
+  it('shows what is new in the output of a linter that already failed, and so does the report', async () => {
+    const lint = (...lines: string[]) => ({ exit: 1, output: lines.join('\n') });
+    await begin(
+      lint('a.js:1 unused x', 'b.js:9 too long', '2 problems'),
+      lint('a.js:2 too long', 'a.js:14 unused x', 'b.js:9 too long', '3 problems'),
+    );
+    assert.deepEqual((await checkAfterEdit()).slice(0, 2), [
+      'Failed on the starting files too, in `npm test`, but these lines of its output are NEW. Mend what your change caused:',
+      'a.js:2 too long',
+    ]);
+    await t.run('a', 'npm run build');
+    await t.call('a', report());
+    await t.finish(known());
+    assert.match(firstLine(), /still fails, with new output\./);
   });
 
   it('reruns nothing whose files are unchanged, nor does closing', async () => {

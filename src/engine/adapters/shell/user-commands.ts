@@ -11,6 +11,8 @@ import { resultsWithoutSecrets, withoutSecrets } from '../opencode/actions';
 const watched =
   'exec 3<&0 </dev/null; (read _ <&3; kill -s KILL 0) >/dev/null 2>&1 & "$0" "$@" 3<&-';
 
+const longestCompared = 2 ** 20;
+
 export function userCommandRunner(env: NodeJS.ProcessEnv): RunUserCommand {
   return (command, { directory, timeoutMs, signal, pipefail }) =>
     new Promise((resolve) => {
@@ -31,6 +33,7 @@ export function userCommandRunner(env: NodeJS.ProcessEnv): RunUserCommand {
               detached: true,
             });
       let output = '';
+      let head = '';
       const reader = new ResultReader();
       let cut: Exit | undefined;
       const end = (exit: Exit): void => {
@@ -44,6 +47,7 @@ export function userCommandRunner(env: NodeJS.ProcessEnv): RunUserCommand {
       for (const stream of [child.stdout, child.stderr]) {
         stream.setEncoding('utf8').on('data', (chunk: string) => {
           output = tail(output + chunk);
+          if (head.length <= longestCompared) head += chunk;
           reader.write(chunk);
         });
       }
@@ -52,10 +56,12 @@ export function userCommandRunner(env: NodeJS.ProcessEnv): RunUserCommand {
         clearTimeout(timer);
         signal.removeEventListener('abort', onAbort);
         const results = reader.end();
+        const comparable = code && !results && head.length <= longestCompared;
         resolve({
           exit: cut ?? code ?? 'interrupted',
           output: withoutSecrets(output, env),
           ...(results && { results: resultsWithoutSecrets(results, env) }),
+          ...(comparable && { whole: withoutSecrets(head, env) }),
         });
       });
     });

@@ -14,15 +14,26 @@ const mostProblems = 12;
 export function parseArguments<T>(schema: z.ZodType<T>, input: unknown, name = 'The arguments'): T {
   const shape = shapes.get(schema) ?? jsonSchemaOf(schema);
   shapes.set(schema, shape);
-  const parsed = schema.safeParse(tidy(input ?? {}, shape));
+  const parsed = schema.safeParse(tidy(input ?? {}, shape), { reportInput: true });
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues
     .slice(0, mostProblems)
-    .map(({ path, message }) => (path.length ? `${toDotPath(path)}: ${message}` : message));
+    .map((issue) => [toDotPath(issue.path), explain(issue, shape)].filter(Boolean).join(': '));
   throw new Refusal(
     'invalid',
     `${name} did not fit, and nothing was done. Fix this and call again:\n${bullets(problems)}`,
   );
+}
+
+function explain(issue: z.core.$ZodIssue, shape: Shape): string {
+  if (issue.code === 'invalid_type' && issue.input === undefined) return 'It is missing.';
+  if (issue.code !== 'unrecognized_keys') return issue.message;
+  const { properties = {} } = issue.path.reduce<Shape>(
+    (outer, key) =>
+      ((typeof key === 'number' ? outer.items : outer.properties?.[String(key)]) ?? {}) as Shape,
+    shape,
+  );
+  return `${issue.message}. The keys are: ${Object.keys(properties).join(', ')}.`;
 }
 
 function tidy(value: unknown, shape: Shape): unknown {

@@ -57,4 +57,11 @@ describe('tool arguments', () => {
   ] as const) {
     it(`are refused for ${fault}`, () => assert.throws(parse, { name: 'Refusal', message }));
   }
+
+  it('are refused with what is missing, and with the keys that would fit', () => {
+    assert.throws(
+      () => parseArguments(toolSchemas.taskwright_plan, { steps: [], retire: [{ id: 'a' }] }),
+      /retire\[0\]\.key: It is missing[^]*"id"\. The keys are: key, replacedBy[^]*"steps"\. The keys are: add,/,
+    );
+  });
 });
