@@ -1,14 +1,8 @@
 import path from 'node:path';
 import { structuredPatch } from 'diff';
-import * as z from 'zod';
-import {
-  checkerIn,
-  fileRunBy,
-  inTestFolder,
-  isCheckName,
-  isTestSource,
-  scriptsRunBy,
-} from './commands';
+import { difference } from 'lodash-es';
+import { fileRunBy, inTestFolder, isCheckName, isTestSource, scriptsRunBy } from './commands';
+import { type Manifest, parseManifest, programsBehind, scriptsBehind } from './scripts';
 import { programsIn } from './shell-syntax';
 
 // Which changes alter the checks themselves, so that a pass afterwards may mean less.
@@ -32,12 +26,9 @@ const manifestKeys = [
   'prettier',
 ];
 const turnsTestsOff =
-  /\.(skip|only|todo|failing|fails)\b|\b(skip|todo|only): |@.*(skip|xfail|expectedFailure)|\b(skip|xfail|importorskip)(Test|f|Now)?\(|#\[(ignore|should_panic)|collect_ignore|pytest_collection|go:build|^\s*(return;?|\/\*)\s*$/i;
+  /\.(skip|only|todo|failing|fails)\b|\b(skip|todo|only): |@.*(skip|xfail|expectedFailure)|\b(skip|xfail|importorskip)(Test|f|Now)?\(|#\[(ignore|should_panic)|collect_ignore|pytest_collection|go:build|\breturn;?\s*\}?\s*$|^\s*(\/\*\s*$|exit\b)|\b(process|sys|os)\.exit\(/i;
 const importLine = /^\s*(import\b|from \S+ import\b|use )|\brequire\(/;
 const mostHunkCharacters = 4000;
-
-const manifestSchema = z.looseObject({ scripts: z.record(z.string(), z.string()).catch({}) });
-export type Manifest = z.output<typeof manifestSchema>;
 
 /** What the checks that are the user's or the project's run. */
 export interface CheckScope {
@@ -72,7 +63,8 @@ export function altersChecks(
     );
   if (sectionedFile.test(file)) return checkSectionsOf(before) !== checkSectionsOf(after);
   if (checkConfig.test(file)) return true;
-  if (!isTestSource(file) && !file.endsWith('.snap'))
+  if (file.endsWith('.snap')) return before !== undefined && !keepsSnapshots(before, after ?? '');
+  if (!isTestSource(file) || /(^|\/)(fixtures?|testdata|__(fixtures|mocks)__)\//.test(file))
     return before !== undefined || definesChecks(file, scope);
   if (before === undefined) return file.endsWith('conftest.py') && turnsTestsOff.test(after ?? '');
   return after === undefined || !onlyAdds(before, after);
@@ -87,54 +79,8 @@ export function hunksOf(before = '', after = ''): string {
     : text;
 }
 
-export function parseManifest(text = ''): Manifest | undefined {
-  try {
-    return manifestSchema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
-}
-
-/** The names of the scripts that these run, at any depth, with their own. */
-export function scriptsBehind(names: string[], { scripts }: Manifest): string[] {
-  const found = new Set(names);
-  for (const name of found) {
-    if (!Object.hasOwn(scripts, name)) continue;
-    for (const next of [
-      `pre${name}`,
-      `post${name}`,
-      ...programsIn(scripts[name] ?? '').flatMap(scriptsRunBy),
-    ]) {
-      const prefix = next.includes('*') ? next.slice(0, next.indexOf('*')) : undefined;
-      for (const each of prefix === undefined
-        ? [next]
-        : Object.keys(scripts).filter((key) => key.startsWith(prefix)))
-        found.add(each);
-    }
-  }
-  return [...found].filter((name) => Object.hasOwn(scripts, name));
-}
-
 function isManifest(file: string): boolean {
   return path.posix.basename(file) === 'package.json';
-}
-
-/** The names of the programs that do a command's checking. */
-export function checkersBehind(command: string, manifest: string | undefined): string[] {
-  return [
-    ...new Set(programsBehind([command], manifest).flatMap((program) => checkerIn(program) ?? [])),
-  ];
-}
-
-/** With a package's script in the place of the program that asks for it. */
-function programsBehind(commands: string[], manifest: string | undefined): string[][] {
-  const parsed = parseManifest(manifest) ?? { scripts: {} };
-  const direct = commands.flatMap(programsIn);
-  const scripts = scriptsBehind(direct.flatMap(scriptsRunBy), parsed);
-  return [...direct, ...scripts.flatMap((name) => programsIn(parsed.scripts[name] ?? ''))].filter(
-    (program) =>
-      program[0] === 'make' || !scriptsRunBy(program).some((name) => scripts.includes(name)),
-  );
 }
 
 function definesChecks(file: string, { commands, manifest }: CheckScope): boolean {
@@ -163,6 +109,16 @@ function checkSectionsOf(text = ''): string {
     .filter((section) => checkSection.test(section))
     .map((section) => section.trim())
     .join('\n');
+}
+
+/** A new test brings a new entry, and leaves the others as they were. */
+function keepsSnapshots(before: string, after: string): boolean {
+  const entriesOf = (text: string): string[] =>
+    text
+      .replaceAll('\r\n', '\n')
+      .split(/^(?=exports\[)/m)
+      .map((entry) => entry.trim());
+  return difference(entriesOf(before), entriesOf(after)).length === 0;
 }
 
 /** Importing one more name is part of adding a test. */

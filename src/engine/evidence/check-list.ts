@@ -4,7 +4,7 @@ import type { NamedCheck, Task } from '../model/task';
 import { isProseOrImage } from './changes';
 import { type Account, assessCheck, changedSince, holds, isUsers, statusLabels } from './checks';
 import { checksIn, mayChangeThings } from './commands';
-import { checkNameOf, sameCheck, uniqueChecks } from './evidence';
+import { checkNameOf, hasCheck, latestRunOf, sameCheck, uniqueChecks } from './evidence';
 import { leafOf } from './results/tally';
 import { failuresIn, verdictOf } from './runs';
 
@@ -28,8 +28,8 @@ export function checkListOf(
     (check) => !isUsers(check) && (evidence.lastRunOf(check) || check.status === 'skipped'),
   );
   const spoken = [...namedNow, ...earlier, ...evidence.reported];
-  const isNamed = (name: CheckName): boolean => spoken.some((each) => sameCheck(each, name));
-  const needsTests = evidence.changes.some(({ path }) => !isProseOrImage(path));
+  const isNamed = (name: CheckName): boolean => hasCheck(spoken, name);
+  const needsTests = !evidence.touched.every(isProseOrImage);
 
   const accountOf = (name: CheckName): Account => {
     const now =
@@ -41,7 +41,7 @@ export function checkListOf(
     );
     const reasonFor = (check: Check | undefined, status: CheckStatus): string | undefined =>
       check?.status === status ? check.detail : undefined;
-    const isExpected = evidence.expected.some((each) => sameCheck(each, name));
+    const isExpected = hasCheck(evidence.expected, name);
     return {
       closing: true,
       skipped: now
@@ -60,8 +60,8 @@ export function checkListOf(
     ...evidence.seen,
   ]);
   const checks = names.flatMap((name) => {
-    const isProjects = evidence.project.some((each) => sameCheck(each, name));
-    if (isProjects && evidence.changes.length === 0)
+    const isProjects = hasCheck(evidence.project, name);
+    if (isProjects && evidence.touched.length === 0)
       return asFound(evidence, name, folderState, accountOf(name));
     return assessCheck(evidence, name, folderState, accountOf(name));
   });
@@ -116,32 +116,39 @@ function isHistory(
 
 /** Whether a project check with the same runner says all that a seen check's failure does. */
 function speaksFor(project: Check, seen: Check, evidence: Evidence): boolean {
-  const wider = evidence.task.commands[project.latest?.run ?? -1];
+  const wider = latestRunOf(evidence.task, project);
   const last = evidence.lastRunOf(seen);
   const covers = project.folder === '' || `${seen.folder}/`.startsWith(`${project.folder}/`);
-  if (!wider || !last || !covers || !(holds(project) || project.status === 'failed')) return false;
-  const among = (some: string[] = [], all: string[] = []): boolean =>
-    some.length > 0 && some.every((each) => all.includes(each));
-  const outdated = evidence.changedBetween(last.startedAt).length > 0;
+  if (!wider || !last || !covers || !hasSameRunner(last, wider)) return false;
+  if ((holds(project) || project.status === 'failed') && repeatsFailure(last, wider)) return true;
+  const mended = holds(project) && (project.status === 'passed' || failuresIn(last).length > 0);
+  return (
+    mended &&
+    evidence.changedBetween(last.startedAt).length > 0 &&
+    (seen.folder === project.folder || hasMet(wider, failuresIn(last)))
+  );
+}
 
-  if (!last.results) {
-    // Of several programs in a check that fails, nobody knows which one did.
-    const failsAlike =
-      !wider.results && verdictOf(wider) === 'failed' && wider.programs?.length === 1;
-    return (
-      among(last.programs, wider.programs) &&
-      (failsAlike || (outdated && project.status === 'passed'))
-    );
-  }
-  const stillFailing = failuresIn(wider).map(leafOf);
-  const others = failuresIn(last).filter((name) => !stillFailing.includes(leafOf(name)));
-  if (!among(last.results.runners, wider.results?.runners)) return false;
-  if (others.length === 0 && failuresIn(last).length > 0) return true;
-  // A test that the wider run never met, such as one in a package of its own, is not cleared by it.
-  const met =
-    seen.folder === project.folder ||
-    others.every((name) => wider.results?.passing?.includes(leafOf(name)) ?? true);
-  return outdated && holds(project) && met && (others.length > 0 || project.status === 'passed');
+function hasSameRunner(run: Command, wider: Command): boolean {
+  const [its = [], theirs = []] = run.results
+    ? [run.results.runners, wider.results?.runners]
+    : [run.programs, wider.programs];
+  return its.length > 0 && its.every((each) => theirs.includes(each));
+}
+
+function repeatsFailure(run: Command, wider: Command): boolean {
+  // Of several programs in a check that fails, nobody knows which one did.
+  if (!run.results)
+    return !wider.results && verdictOf(wider) === 'failed' && wider.programs?.length === 1;
+  const [its, theirs] = [failuresIn(run).map(leafOf), failuresIn(wider).map(leafOf)];
+  return its.length > 0 && its.every((name) => theirs.includes(name));
+}
+
+/** A test that a run never met, such as one in a package of its own, is not cleared by it. */
+function hasMet(run: Command, tests: string[]): boolean {
+  const passing = run.results?.passing;
+  const met = [...(passing ?? []), ...failuresIn(run).map(leafOf)];
+  return !passing || tests.every((name) => met.includes(leafOf(name)));
 }
 
 /** Nobody should have to repeat `npm install && npm test`: its checks count once they have run by themselves. */
@@ -179,7 +186,7 @@ export function needsRun(evidence: Evidence, name: CheckName, folderState: Folde
     changedSince(evidence, last.snapshots.before, folderState, name).length > 0
   )
     return true;
-  if (last.reused && evidence.required.some((each) => sameCheck(each, name))) return true;
+  if (last.reused && hasCheck(evidence.required, name)) return true;
   // A model's later run on the same files says otherwise.
   if (verdictOf(runs.at(-1) ?? last) !== verdictOf(last)) return true;
   if (verdictOf(last) === 'passed') return false;

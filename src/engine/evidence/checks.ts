@@ -10,8 +10,8 @@ import type {
 } from '../model/evidence';
 import type { Evidence } from '../model/playbook';
 import type { CheckChange, NamedCheck, Task } from '../model/task';
-import { kindOf } from './commands';
-import { evidenceOf, isOutside, sameCheck, uniqueChecks } from './evidence';
+import { checkerIn, kindOf } from './commands';
+import { evidenceOf, hasCheck, isOutside, sameCheck, uniqueChecks } from './evidence';
 import {
   exitText,
   failsAsBefore,
@@ -67,6 +67,7 @@ export function holds({ status }: Check): boolean {
 
 /** Why a command that a model names is no check, if that is so. Naming it does no harm. */
 export function whyNoCheck(command: string): string | undefined {
+  if (command.startsWith('taskwright_')) return 'it is a tool';
   return maskIn(command) ?? (kindOf(command) === 'look' ? 'it only looks' : undefined);
 }
 
@@ -103,11 +104,10 @@ export function assessCheck(
   folderState: FolderState,
   account: Account = {},
 ): Check {
-  const among = (names: CheckName[]): boolean => names.some((each) => sameCheck(each, name));
-  const required = among(evidence.required);
-  const source = among(evidence.project)
+  const required = hasCheck(evidence.required, name);
+  const source = hasCheck(evidence.project, name)
     ? 'project'
-    : among(evidence.expected)
+    : hasCheck(evidence.expected, name)
       ? 'expected'
       : undefined;
   const users = isUsers({ required, source });
@@ -116,7 +116,23 @@ export function assessCheck(
     users && account.closing ? runs.findLast(({ conversation }) => !conversation) : runs.at(-1);
   const baseline = evidence.baselineOf(name);
   const vanished = last ? vanishedTests(last, baseline, evidence.task.alterations) : [];
-  const facts = { evidence, folderState, name, required, users, last, baseline, vanished, account };
+  const asBefore =
+    last !== undefined &&
+    ['failed', 'hollow'].includes(verdictOf(last)) &&
+    vanished.length === 0 &&
+    failsAsBefore(last, baseline);
+  const facts = {
+    evidence,
+    folderState,
+    name,
+    required,
+    users,
+    last,
+    baseline,
+    vanished,
+    asBefore,
+    account,
+  };
   const [status, detail] = statusOf(facts);
 
   const summary = (run: Command | undefined): RunSummary | undefined =>
@@ -131,6 +147,7 @@ export function assessCheck(
     required,
     source,
     history: last && historyOf(facts, last, status),
+    asBefore: asBefore || undefined,
     baseline: summary(baseline),
     latest: summary(last),
     failing: last && unlessEmpty(failuresIn(last)),
@@ -147,6 +164,7 @@ interface Facts {
   last?: Command;
   baseline?: Command;
   vanished: string[];
+  asBefore: boolean;
   account: Account;
 }
 
@@ -195,7 +213,7 @@ function troubleOf(
   const covered =
     waiver &&
     newFailures(tests, waiver.tests).length === 0 &&
-    (tests.length > 0 || waiver.tests.length === 0);
+    (tests.length > 0 || (waiver.tests.length === 0 && waiver.exit === last.exit));
   const gone = `${listed(vanished, 3)} failed on the starting files, and ${vanished.length > 1 ? 'are' : 'is'} now gone or skipped`;
   const what =
     verdict === 'hollow'
@@ -209,7 +227,7 @@ function troubleOf(
   if (verdict === 'missing' && !onceRan)
     return ['cannot-run', (!users && account.skipped) || 'its program or script does not exist'];
   if (vanished.length > 0) return ['hollow', what];
-  if (account.knownFailure && !required && failsAsBefore(last, baseline))
+  if (account.knownFailure && !required && facts.asBefore)
     return stale ?? ['known', account.knownFailure];
   if (verdict !== 'hollow') return ['failed', what];
   const everHadTests = evidence.runsOf(name).some((run) => verdictOf(run) !== 'hollow');
@@ -232,7 +250,7 @@ export function changedSince(
 }
 
 function whyUnseen(evidence: Evidence, name: CheckName): string {
-  const isExpected = evidence.expected.some((each) => sameCheck(each, name));
+  const isExpected = hasCheck(evidence.expected, name);
   const attempt = evidence.commands.findLast(({ command }) => command.includes(name.command));
   if (!attempt) return isExpected ? 'never seen' : 'claimed, never seen';
   if (attempt.exit === 'denied') return 'it was denied';
@@ -240,22 +258,21 @@ function whyUnseen(evidence: Evidence, name: CheckName): string {
   return `${isExpected ? '' : 'claimed, but '}seen only in another form or folder: ${shorten(attempt.command, 120)}`;
 }
 
-/** A file that the command names, and that the task both made and removed. */
+/** A file that the task both made and removed, if the command checks nothing but such files. */
 function deletedScratchFile(
   { task, changes }: Evidence,
   { command, folder }: CheckName,
 ): string | undefined {
-  const deleted = [...task.edits, ...task.commands]
+  const scratch = [...task.edits, ...task.commands]
     .flatMap((activity) => activity.changes)
-    .filter(({ to }) => to === null);
-  return programsIn(command)
-    .flat()
-    .map((word) => path.posix.join(folder, word))
-    .find(
-      (file) =>
-        deleted.some((change) => change.path === file) &&
-        !changes.some((change) => change.path === file),
+    .filter(({ path: file, to }) => to === null && !changes.some((change) => change.path === file))
+    .map((change) => change.path);
+  const named = programsIn(command)
+    .filter((program) => checkerIn(program))
+    .map((program) =>
+      program.map((word) => path.posix.join(folder, word)).find((file) => scratch.includes(file)),
     );
+  return named.every(Boolean) ? named[0] : undefined;
 }
 
 function historyOf(
@@ -288,10 +305,10 @@ export function checkChangesIn(evidence: Evidence, checks: Check[]): CheckChange
     return [{ key: `${file} ${to}`, subject: file, what, hunks }];
   });
   const counts = checks.flatMap((check): CheckChange[] => {
-    const what =
-      holds(check) && check.status !== 'accepted'
-        ? shrinkage(check.latest?.tests, check.baseline?.tests)
-        : undefined;
+    const stands =
+      check.status === 'passed' ||
+      (check.asBefore && check.status !== 'stale' && check.status !== 'accepted');
+    const what = stands && shrinkage(check.latest?.tests, check.baseline?.tests);
     return what ? [{ key: checkText(check), subject: checkText(check), what }] : [];
   });
   return [...files, ...counts];

@@ -30,6 +30,9 @@ const checkingWords: Partial<Record<string, RegExp>> = {
   gradle: /^(test|check|build)$/,
   gradlew: /^(test|check|build)$/,
 };
+const checkNames = words(
+  't test tests spec e2e lint typecheck types tsc check verify build compile vet',
+);
 const scriptRunners = words('npm pnpm yarn bun make just');
 const interpreters = /^(node|tsx|python[\d.]*|sh|bash|ruby)$/;
 const launcher =
@@ -37,9 +40,10 @@ const launcher =
 
 /** The name of a script or target that checks. */
 export function isCheckName(name: string): boolean {
+  const parts = name.split(/[:_-]/);
   return (
-    /(^|[:_-])(t|tests?|lint|type-?check|types|tsc|check|build|compile|vet)($|[:_-])/.test(name) &&
-    !/watch|fix|update|dev/.test(name)
+    parts.some((part) => checkNames.has(part)) &&
+    !parts.some((part) => /^(watch|fix|update|dev)$/.test(part))
   );
 }
 
@@ -84,6 +88,7 @@ function kindOfProgram(launched: string[]): CommandKind {
   if (watchesOrFixes(program)) return 'other';
   const checks =
     checkers.has(name) ||
+    (name === 'make' && operands.length === 0) ||
     rest.some((word) => Object.hasOwn(checkingWords, name) && checkingWords[name]?.test(word)) ||
     scriptsRunBy(program).some(isCheckName) ||
     isTestSource(fileRunBy(launched) ?? '');
@@ -149,11 +154,14 @@ const notThere = [
   /No rule to make target '[^']+'\.|no such command:|Failed to spawn:/,
   /python[\d.]*(\.exe)?: (No module named|can't open file)/,
   /code: 'MODULE_NOT_FOUND',\s+requireStack: \[\]/,
+  /^Could not find '|Could not read package\.json|could not find `Cargo\.toml`|: directory not found$/m,
+  /^ERROR: (file or directory )?not found: |^No files matching the pattern/m,
   /is not recognized as (an internal or external command|the name of a cmdlet)/,
 ];
 
 /** 126 and 127 are the shell's own statuses for a command that it could not run. */
 export function couldNotRun({ exit, output, results }: CommandOutcome): boolean {
-  if (typeof exit !== 'number' || exit === 0 || results) return false;
+  if (typeof exit !== 'number' || exit === 0) return false;
+  if (results && (results.passed || results.failed || results.skipped)) return false;
   return exit === 126 || exit === 127 || notThere.some((pattern) => pattern.test(output));
 }

@@ -1,6 +1,6 @@
 import path from 'node:path';
-import { uniqBy } from 'lodash-es';
-import type { CheckName, Command, Edit } from '../model/evidence';
+import { difference, partition, uniqBy } from 'lodash-es';
+import type { Change, Check, CheckName, Command, Edit } from '../model/evidence';
 import type { Evidence } from '../model/playbook';
 import type { NamedCheck, Task } from '../model/task';
 import { netChanges } from './changes';
@@ -50,21 +50,34 @@ function gather(task: Task, directory: string, named: NamedCheck[]): Evidence {
   };
   // What changed while a check ran beside another's command is the other's doing, if anyone's.
   const accountable = commands.filter((run) => run.meanwhile !== 'commands' || !isCheck(run));
-  const activities = [...accountable, ...edits];
   const { leftBehind, makers, restless } = byproducts(accountable, edits, isCheck);
   const volatile = new Set(makers.keys());
-  const all = netChanges(activities);
+  const isByproductOf = ({ command }: CheckName, file: string): boolean =>
+    restless.has(file) || (makers.get(file)?.has(command) ?? false);
   const runsOf = (name: CheckName): Command[] =>
     commands.filter((run) => isEvidence(run) && sameCheck(checkNameOf(run), name));
+
+  // What the engine's runs write before any model does, such as a fresh build, belongs to the starting files.
+  const firstWrite = Math.min(
+    ...[...accountable, ...edits]
+      .filter((each) => each.conversation && each.changes.length > 0)
+      .map(({ startedAt }) => startedAt),
+  );
+  const [opening, activities] = partition(
+    [...accountable, ...edits],
+    ({ conversation, startedAt }) => !conversation && startedAt < firstWrite,
+  );
+  const all = netChanges(activities);
+  const changes = all.filter((change) => !leftBehind.has(change.path));
+  const usual = Object.values(configured).flat();
 
   const isBaseline = (run: Command): boolean =>
     run.snapshots !== undefined &&
     typeof run.exit === 'number' &&
     !run.meanwhile &&
-    [
-      ...run.changes,
-      ...netChanges(activities.filter(({ startedAt }) => startedAt < run.startedAt)),
-    ].every((change) => volatile.has(change.path));
+    netChanges(activities.filter((each) => each === run || each.startedAt < run.startedAt)).every(
+      (change) => isByproductOf(checkNameOf(run), change.path),
+    );
 
   return {
     task,
@@ -76,12 +89,14 @@ function gather(task: Task, directory: string, named: NamedCheck[]): Evidence {
         .map(checkNameOf),
     ).filter((name) => !isOutside(name)),
     ...configured,
-    changes: all.filter((change) => !leftBehind.has(change.path)),
-    leftBehind: all.map((change) => change.path).filter((file) => leftBehind.has(file)),
+    changes,
+    leftBehind: difference(pathsOf(netChanges([...opening, ...activities])), pathsOf(changes)),
+    touched: pathsOf(all).filter(
+      (file) => !leftBehind.has(file) || !usual.some((name) => isByproductOf(name, file)),
+    ),
     volatile,
     restless,
-    isByproductOf: ({ command }, file) =>
-      restless.has(file) || (makers.get(file)?.has(command) ?? false),
+    isByproductOf,
     resolve,
     runsOf,
     lastRunOf: (name) => runsOf(name).at(-1),
@@ -94,8 +109,20 @@ function gather(task: Task, directory: string, named: NamedCheck[]): Evidence {
   };
 }
 
+function pathsOf(changes: Change[]): string[] {
+  return changes.map((change) => change.path);
+}
+
 export function sameCheck(a: CheckName, b: CheckName): boolean {
   return a.command === b.command && a.folder === b.folder;
+}
+
+export function hasCheck(names: CheckName[], name: CheckName): boolean {
+  return names.some((each) => sameCheck(each, name));
+}
+
+export function latestRunOf({ commands }: Task, { latest }: Check): Command | undefined {
+  return latest && commands[latest.run];
 }
 
 /** The first of each. */
@@ -173,7 +200,7 @@ function configuredIn(
     places.includes(here) ? texts.map((text) => nameIn(here, text)) : [];
   const required = namesOf(setup.requiredChecks);
   const unlessRequired = (names: CheckName[]): CheckName[] =>
-    names.filter((name) => !required.some((each) => sameCheck(each, name)));
+    names.filter((name) => !hasCheck(required, name));
   return {
     required,
     project: unlessRequired(namesOf(setup.checks)),

@@ -1,5 +1,5 @@
-import { parseManifest, scriptsBehind } from './alterations';
 import { kindOf, watchesOrFixes } from './commands';
+import { parseManifest, scriptsBehind } from './scripts';
 import { maskIn, programsIn } from './shell-syntax';
 
 /** The text of a file at the top of a project, if it is there. */

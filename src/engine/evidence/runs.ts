@@ -1,6 +1,7 @@
 // What one run of a check says, and how it compares with the same check's baseline.
 
 import { diffArrays } from 'diff';
+import { escapeRegExp } from 'lodash-es';
 import stripAnsi from 'strip-ansi';
 import { count } from '../base/prose';
 import type {
@@ -87,7 +88,7 @@ export function newLinesIn(now: string, before: string): string[] | undefined {
     .slice(0, mostNewLines);
 }
 
-/** The tests that failed in the baseline, and that the run shows neither to fail nor to pass. */
+/** The tests and test files that failed in the baseline, and that the run shows neither to fail nor to pass. */
 export function vanishedTests(
   run: Command,
   baseline: Command | undefined,
@@ -96,17 +97,38 @@ export function vanishedTests(
   const [now, before] = [run.results, baseline?.results];
   // A crash says nothing of single tests, and blocks by itself.
   if (!before || (verdictOf(run) === 'failed' && !failsAsBefore(run, baseline))) return [];
-  const quiet = newFailures(before.failing, now?.failing ?? []);
-  if (now?.passing) return quiet.filter((name) => !now.passing?.includes(leafOf(name)));
-  if (!now || shrinkage(now, before)) return quiet;
-
-  const lines = alterations.flatMap(({ hunks }) => hunks.split('\n'));
-  const mentions = (mark: string, name: string): boolean =>
-    lines.some((line) => line.startsWith(mark) && line.includes(leafOf(name)));
-  // Without counts, a test beside which something was altered may have been skipped unseen.
-  return quiet.filter((name) =>
-    now.passed === undefined ? mentions('', name) : mentions('-', name) && !mentions('+', name),
+  const isDeleted = (name: string): boolean =>
+    alterations.some(({ path, to }) => to === null && name.includes(path));
+  // A file that loads at last brings its tests with it.
+  const ran = (results?: TestResults): number =>
+    results ? (results.passed ?? NaN) + results.failed : 0;
+  const files = newFailures(before.broken, now?.broken ?? []).filter(
+    (file) => isDeleted(file) || ran(now) <= ran(before),
   );
+  const quiet = newFailures(before.failing, now?.failing ?? []);
+  if (!now) return [...files, ...quiet];
+  if (now.passing) {
+    const gone = newFailures(quiet.map(leafOf), newFailures(now.passing, before.passing ?? []));
+    return [...files, ...quiet.filter((name) => gone.includes(leafOf(name)))];
+  }
+
+  // The output names no test that passes, so the counts and the task's edits must tell.
+  const lines = alterations.flatMap(({ hunks }) => hunks.split('\n'));
+  const mentions = (mark: string, name: string): boolean => {
+    const word = new RegExp(
+      String.raw`(?<!\w)${escapeRegExp(leafOf(name).replace(/\[.*\]$/, ''))}(?!\w)`,
+    );
+    return lines.some((line) => line.startsWith(mark) && word.test(line));
+  };
+  const shrunk = shrinkage(now, before) !== undefined;
+  const tooFewPass = (now.passed ?? 0) < (before.passed ?? 0) + quiet.length;
+  const isGone = (name: string): boolean => {
+    if (isDeleted(name) || (shrunk && tooFewPass)) return true;
+    return shrunk || now.passed === undefined
+      ? mentions('', name)
+      : mentions('-', name) && !mentions('+', name);
+  };
+  return [...files, ...quiet.filter(isGone)];
 }
 
 /** Says so if fewer tests run, or more are skipped. */
@@ -166,7 +188,7 @@ export function trimmed(results: TestResults, earlier: Command[]): TestResults {
     .slice(0, 5);
   return {
     ...results,
-    passing: results.passing?.filter((name) => failedBefore.has(name)),
+    passing: results.passing?.filter((name) => failedBefore.has(name) || failing.includes(name)),
     details: [...new Set(explained.flatMap((name) => detailOf(results, name) ?? []))],
   };
 }

@@ -37,7 +37,7 @@ interface Site {
 export class Checker {
   /** By folder. Two suites in one folder would get in each other's way, and one's result may serve both. */
   private readonly queues = new Map<string, LimitFunction>();
-  private readonly closing = new AbortController();
+  private readonly lifetime = new AbortController();
 
   constructor(
     private readonly ports: Ports,
@@ -46,7 +46,7 @@ export class Checker {
   ) {}
 
   close(): void {
-    this.closing.abort();
+    this.lifetime.abort();
   }
 
   /** Ends Checking. */
@@ -111,7 +111,7 @@ export class Checker {
         // Only a run that others disturbed is worth making again.
         return !evidence.baselineOf(name) && (!last || last.meanwhile !== undefined);
       };
-      return evidence.changes.length > 0 ? [] : (task.setup.checks ?? []).filter(lacks);
+      return evidence.touched.length > 0 ? [] : (task.setup.checks ?? []).filter(lacks);
     };
     const runAll = async (): Promise<void> => {
       for (let round = 0; round < mostRounds && !signal.aborted && lacking().length > 0; round++) {
@@ -130,7 +130,14 @@ export class Checker {
   /** Runs a check for the user, with no task. The next task on the same files takes it as its baseline. */
   runAlone(command: string, signal: AbortSignal): Promise<KeptRun> {
     const { directory, snapshots, clock } = this.ports;
-    return this.inTurn(directory, async () => {
+    // It may be waiting its turn behind a task's check.
+    const cancelled = new Promise<KeptRun>((resolve) =>
+      signal.addEventListener('abort', () =>
+        resolve({ exit: 'interrupted', output: '', durationMs: 0 }),
+      ),
+    );
+    const ended = this.inTurn(directory, async () => {
+      if (signal.aborted) return cancelled;
       const before = await snapshots.take(directory);
       const startedAt = clock.now();
       const run = {
@@ -141,6 +148,7 @@ export class Checker {
         this.keep([directory, command, before], run);
       return run;
     });
+    return Promise.race([ended, cancelled]);
   }
 
   private catchUp(
@@ -150,7 +158,7 @@ export class Checker {
   ): Promise<void> {
     const wanted = (evidence: Evidence): CheckName[] => [
       // A task that changed nothing has no need of the project checks.
-      ...(closing && evidence.changes.length === 0 ? [] : evidence.project),
+      ...(closing && evidence.touched.length === 0 ? [] : evidence.project),
       ...evidence.required,
     ];
     const due = async (): Promise<string[]> => {
@@ -176,7 +184,8 @@ export class Checker {
   }
 
   private async run(site: Site, command: string, signal: AbortSignal): Promise<void> {
-    if (signal.aborted) return;
+    const isWanted = (): boolean => usersChecks(this.tasks.get(site.task)).includes(command);
+    if (signal.aborted || !isWanted()) return;
     const { directory } = site;
     this.requireTrust();
     const action = {
@@ -186,7 +195,15 @@ export class Checker {
       folder: directory,
     } as const;
     await this.recorder.started(site, action);
-    const outcome = await this.execute(command, directory, signal);
+    const removed = new AbortController();
+    const unsubscribe = this.tasks.changed.on(({ id, events }) => {
+      if (id === site.task && events.length > 0 && !isWanted()) removed.abort();
+    });
+    const outcome = await this.execute(
+      command,
+      directory,
+      AbortSignal.any([signal, removed.signal]),
+    ).finally(unsubscribe);
     const { whole, ...recorded } = outcome;
     const before = this.outputOfBaseline(site, command);
     const newLines = whole && before ? newLinesIn(whole, before) : undefined;
@@ -252,7 +269,7 @@ export class Checker {
     return runUserCommand(command, {
       directory,
       timeoutMs: settings.checkTimeoutMs(),
-      signal: AbortSignal.any([signal, this.closing.signal]),
+      signal: AbortSignal.any([signal, this.lifetime.signal]),
       pipefail: true,
     });
   }

@@ -2,9 +2,9 @@ import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../base/errors';
 import { tail } from '../base/limits';
-import { checkersBehind } from '../evidence/alterations';
 import { kindOf, mayChangeThings } from '../evidence/commands';
 import { trimmed } from '../evidence/runs';
+import { checkersBehind } from '../evidence/scripts';
 import type { Change, FolderState } from '../model/evidence';
 import { roleOf } from '../model/playbook';
 import type { Ports } from '../model/ports';
@@ -30,8 +30,10 @@ interface Underway extends Actor {
   before?: string;
   /** Files that someone else is known to have written meanwhile, as full paths. */
   others: Set<string>;
-  /** Someone else's command, which may write anywhere, ran in the folder meanwhile. */
-  shared?: true;
+  /** What others did in the same folder meanwhile. */
+  beside: Underway[];
+  /** The paths that it changed, once it has ended. */
+  changed?: string[];
   ending?: Promise<void>;
 }
 
@@ -57,6 +59,7 @@ export class Recorder {
       action,
       startedAt: this.ports.clock.now(),
       others: new Set(),
+      beside: [],
     };
     const directory = this.directoryOf(actor);
     for (const other of this.underway) {
@@ -65,8 +68,8 @@ export class Recorder {
         this.directoryOf(other) !== directory
       )
         continue;
-      if (mayWriteAnywhere(other)) entry.shared = true;
-      if (mayWriteAnywhere(entry)) other.shared = true;
+      entry.beside.push(other);
+      other.beside.push(entry);
     }
     this.underway.add(entry);
     entry.before = await this.snapshot(directory);
@@ -161,7 +164,7 @@ export class Recorder {
   }
 
   private unwatched(actor: Actor, action: Action, startedAt: number): Underway {
-    const entry = { ...actor, action, startedAt, others: new Set<string>() };
+    const entry = { ...actor, action, startedAt, others: new Set<string>(), beside: [] };
     this.underway.add(entry);
     return entry;
   }
@@ -189,6 +192,12 @@ export class Recorder {
       action.kind === 'command' && (action.exit === 'denied' || action.exit === 'not-started');
     const after = neverRan ? undefined : await this.snapshot(directory);
     const { own, all } = await this.changesBy(entry, after, watched);
+    const shared = entry.beside.some(
+      (other) =>
+        mayWriteAnywhere(other) &&
+        all.some((change) => ref !== undefined || !this.leavesToCheck(other, change)),
+    );
+    Object.assign(entry, { changed: own.map((change) => change.path), beside: [] });
     const { changes, alterations } = await examine(
       this.ports,
       this.tasks.get(entry.task),
@@ -217,12 +226,11 @@ export class Recorder {
           kindOf(command) === 'check'
             ? checkersBehind(command, this.ports.readFile(folder, 'package.json'))
             : undefined,
-        meanwhile:
-          entry.shared && all.length > 0
-            ? ('commands' as const)
-            : all.length > own.length
-              ? ('edits' as const)
-              : undefined,
+        meanwhile: shared
+          ? ('commands' as const)
+          : all.length > own.length
+            ? ('edits' as const)
+            : undefined,
       };
       this.tasks.emit(
         task.id,
@@ -255,10 +263,27 @@ export class Recorder {
     const others = new Set([...entry.others, ...elsewhere.flatMap(fullPaths)]);
     const isOwn = (file: string): boolean =>
       own.length ? own.includes(file) && (watched || !entry.others.has(file)) : !others.has(file);
+    const isChecks = (change: Change): boolean =>
+      this.leavesToCheck(entry, change) &&
+      entry.beside.some(
+        ({ ref, changed, startedAt }) =>
+          !ref && (changed?.includes(change.path) ?? startedAt <= entry.startedAt),
+      );
     return {
-      own: changes.filter((change) => isOwn(path.join(directory, change.path))),
+      own: changes.filter(
+        (change) => isOwn(path.join(directory, change.path)) && !isChecks(change),
+      ),
       all: changes,
     };
+  }
+
+  /** The coordinator explores while the baseline runs. A new file, or any change beside a mere look, is the check's. */
+  private leavesToCheck({ task, ref, action }: Underway, { from }: Change): boolean {
+    const state = this.tasks.find(task);
+    if (!state || !ref || action.kind === 'edit' || action.command.includes('>')) return false;
+    return (
+      kindOf(action.command) === 'look' || (from === null && conversationOf(state, ref).readOnly)
+    );
   }
 
   async noteFirstSnapshot(task: Task): Promise<void> {

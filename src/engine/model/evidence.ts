@@ -82,6 +82,7 @@ export interface Alteration {
 
 /** A failure that the user has accepted. It covers no test that begins to fail later. */
 export interface Waiver extends CheckName {
+  exit: Exit;
   tests: string[];
 }
 
@@ -114,6 +115,8 @@ export interface Check {
    */
   source?: 'project' | 'expected';
   history?: 'red-then-green' | 'failed-at-start';
+  /** It has not passed, and is no worse than in its baseline. */
+  asBefore?: true;
   baseline?: RunSummary;
   latest?: RunSummary;
   /** The tests and files that fail in the latest run. */

@@ -98,6 +98,8 @@ export interface Evidence {
   changes: Change[];
   /** Files that a check created and nothing but checks has written, such as coverage. */
   leftBehind: string[];
+  /** The files that the project's checks must judge: the changes, and what any other check left behind. */
+  touched: string[];
   /** Those, and older files that checks rewrite on every run. A formatter settles after one. */
   volatile: Set<string>;
   /** Those that a check rewrites although nothing else has changed. No check could outlast them. */

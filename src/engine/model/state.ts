@@ -32,6 +32,7 @@ export function stateOf(task: Task): TaskState {
   // A step's question holds up the task only when nothing else can move.
   const atStandstill = !hasWorkLeftToRun(task) && !coordinatorOf(task)?.inTurn;
   if (open.some(({ asker }) => asker.kind !== 'step' || atStandstill)) return 'needs-decision';
+  // Only a verifier is shown the changes to the checks, even when there are none.
   return task.steps.some(({ status, shown }) => status === 'running' && shown)
     ? 'checking'
     : 'working';

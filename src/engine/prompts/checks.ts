@@ -2,14 +2,8 @@ import { intersection } from 'lodash-es';
 import { limits } from '../base/limits';
 import { bullets, listed, oneLine, paragraphs } from '../base/prose';
 import { assessCheck, checkLine, checkText } from '../evidence/checks';
-import { evidenceOf } from '../evidence/evidence';
-import {
-  beforeAndAfter,
-  failsAsBefore,
-  failureOutput,
-  failuresIn,
-  newFailures,
-} from '../evidence/runs';
+import { evidenceOf, latestRunOf } from '../evidence/evidence';
+import { beforeAndAfter, failureOutput, failuresIn, newFailures } from '../evidence/runs';
 import type { Check, FolderState } from '../model/evidence';
 import { usersChecks } from '../model/queries';
 import type { CheckChange, Task } from '../model/task';
@@ -30,13 +24,11 @@ export function checkDigest(task: Task, directory: string, folderState: FolderSt
   if (checks.length === 0) return withoutChecks(task);
 
   const entries = checks.map((check) => {
-    const run = task.commands[check.latest?.run ?? -1];
+    const run = latestRunOf(task, check);
     const baseline = evidence.baselineOf(check);
     const open = run !== undefined && ['failed', 'hollow', 'cannot-run'].includes(check.status);
-    const old =
-      open && check.status !== 'cannot-run' && !check.vanished && failsAsBefore(run, baseline);
     const before = baseline ? failuresIn(baseline) : [];
-    return { check, run: open ? run : undefined, old, before };
+    return { check, run: open ? run : undefined, old: check.asBefore, before };
   });
   const fresh = entries.flatMap(({ check, run, old, before }) => {
     if (!run || old) return [];

@@ -2,6 +2,7 @@ import stripAnsi from 'strip-ansi';
 import { limits } from '../base/limits';
 import { bullets, count, dotted, duration, listed, paragraphs, shorten } from '../base/prose';
 import { checkText, historyLabels, statusLabels } from '../evidence/checks';
+import { latestRunOf } from '../evidence/evidence';
 import { beforeAndAfter, exitText, failureOutput, summaryOf, summaryText } from '../evidence/runs';
 import type { Check, CheckStatus, Command, RunSummary } from '../model/evidence';
 import type { CheckChange, Task } from '../model/task';
@@ -107,7 +108,7 @@ export function checkChangeList(changes: CheckChange[]): string {
 export function failingChecks(task: Task, checks: Check[], linking: Linking): string {
   return paragraphs(
     ...checks.map((check) => {
-      const run = task.commands[check.latest?.run ?? -1];
+      const run = latestRunOf(task, check);
       const output = run && !check.vanished && failureOutput(run, check);
       return paragraphs(checkList([check], linking), output && fence(output));
     }),

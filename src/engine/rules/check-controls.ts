@@ -4,7 +4,7 @@ import { difference, isEqual } from 'lodash-es';
 import * as prompts from '../prompts/coordinator';
 import { Refusal } from '../base/errors';
 import { checkText, isUsers } from '../evidence/checks';
-import { evidenceOf, nameIn, sameCheck } from '../evidence/evidence';
+import { evidenceOf, hasCheck, latestRunOf, nameIn, sameCheck } from '../evidence/evidence';
 import { failuresIn, vanishedTests } from '../evidence/runs';
 import type { Check, CheckName } from '../model/evidence';
 import { engineDecision, openDecisions, usersChecks } from '../model/queries';
@@ -41,7 +41,7 @@ export function planChecks(tx: Transaction, { testCommand, config }: ProjectFact
 function wantBaseline(tx: Transaction): void {
   const { freeRoles, roles } = tx.playbook;
   const writesHere = freeRoles ?? roles.some(({ writes, worktree }) => writes && !worktree);
-  if (writesHere && tx.task.setup.checks?.length && evidenceOf(tx.task).changes.length === 0)
+  if (writesHere && tx.task.setup.checks?.length && evidenceOf(tx.task).touched.length === 0)
     tx.emit({ type: 'baseline-changed', baseline: 'wanted' });
 }
 
@@ -53,13 +53,12 @@ export function skipBaseline(tx: Transaction): void {
 export function waiveFailures(tx: Transaction, decision: Decision): void {
   const { checks = [] } = decision;
   for (const check of checks) {
-    const { command, folder, latest } = check;
-    const evidence = evidenceOf(tx.task);
-    const run = tx.task.commands[latest?.run ?? -1];
-    const tests = run
-      ? [...failuresIn(run), ...vanishedTests(run, evidence.baselineOf(check), tx.task.alterations)]
-      : [];
-    tx.emit({ type: 'failure-waived', waiver: { command, folder, tests } });
+    const { command, folder } = check;
+    const run = latestRunOf(tx.task, check);
+    if (!run) continue;
+    const vanished = vanishedTests(run, evidenceOf(tx.task).baselineOf(check), tx.task.alterations);
+    const waiver = { command, folder, exit: run.exit, tests: [...failuresIn(run), ...vanished] };
+    tx.emit({ type: 'failure-waived', waiver });
   }
   goOn(tx, decision, prompts.waived(checks));
 }
@@ -78,8 +77,7 @@ export function changeChecks(
 
   const news = prompts.checksChanged(tx.task);
   const left = usersChecks(tx.task).map((text) => nameIn(tx.task.directory, text));
-  const isGone = (check: Check): boolean =>
-    isUsers(check) && !left.some((each) => sameCheck(each, check));
+  const isGone = (check: Check): boolean => isUsers(check) && !hasCheck(left, check);
   const decision = openDecisions(tx.task).find((each) => each.checks?.some(isGone));
   if (decision) withdrawDecisions(tx, (each) => each === decision);
   if (decision && tx.task.phase.kind === 'working') goOn(tx, decision, news);
@@ -109,8 +107,10 @@ function goOn(tx: Transaction, { claim, asker }: Decision, news: string): void {
     const followUp = { text: goOnAfter(news), byUser: true };
     return tx.emit({ type: 'step-reopened', key: asker.key, followUp });
   }
-  tx.addNews(news, !claim);
-  if (claim && tx.task.phase.kind === 'working')
+  // Anything else that is urgent, such as a new goal, has outdated the request.
+  const stands = claim && !tx.task.news.some(({ urgent }) => urgent);
+  tx.addNews(news, !stands);
+  if (stands && tx.task.phase.kind === 'working')
     tx.emit({
       type: 'phase-changed',
       phase: { kind: 'checking', call: tx.newId(), claim, again: true },

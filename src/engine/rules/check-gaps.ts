@@ -1,7 +1,8 @@
 import { listed, shorten } from '../base/prose';
 import { isProseOrImage } from '../evidence/changes';
 import { changedSince, checkText, holds, isUsers, whyNoCheck } from '../evidence/checks';
-import { failsAsBefore, failureOutput, verdictOf } from '../evidence/runs';
+import { latestRunOf } from '../evidence/evidence';
+import { failureOutput, verdictOf } from '../evidence/runs';
 import type { Check } from '../model/evidence';
 import type { Evidence, GateInput } from '../model/playbook';
 import { coordinatorOf, usersChecks } from '../model/queries';
@@ -51,7 +52,7 @@ export function checkGaps(evidence: Evidence, check: Check, all: Check[]): Gap[]
       const somethingPasses = all.some(
         (each) => each.status === 'passed' || (holds(each) && each.latest?.tests?.passed),
       );
-      if (somethingPasses || evidence.changes.length === 0) return [];
+      if (somethingPasses || evidence.touched.length === 0) return [];
       const problem = `The check \`${subject}\` fails as it did before, and nothing else was seen to pass.`;
       return [
         { ...missing(problem, `Run a check that passes, and name it. ${asks}`), failing: check },
@@ -81,24 +82,20 @@ export function checkGaps(evidence: Evidence, check: Check, all: Check[]): Gap[]
               'Have a step restore that and make it pass. If the goal calls for it to go, close all the same: the user decides.',
           },
         ];
-      const last = evidence.task.commands[check.latest?.run ?? -1];
-      if (last && !check.required && failsAsBefore(last, evidence.baselineOf(check))) {
+      const last = latestRunOf(evidence.task, check);
+      if (check.asBefore && !check.required) {
         const remedy =
           'It did so on the starting files too. If the goal is to fix this, have a step do so. Otherwise leave it, and list it with knownFailure and your reason.';
         return [{ ...missing(problem, remedy), subject, failing: check }];
       }
       const output = isUsers(check) && last ? `\n${failureOutput(last, check)}` : '';
-      const unknown =
-        check.baseline || check.required
-          ? ''
-          : ' Nor can it be a known failure, since it did not run on the starting files.';
       const outdated = last && evidence.changedBetween(last.startedAt).length > 0;
       const mend = isUsers(check)
         ? 'Have a step fix the cause.'
         : outdated
           ? 'Files have changed since, so run it again. If it still fails, have a step fix the cause.'
           : 'Have a step fix the cause, then run it again.';
-      const remedy = `It cannot be dropped or skipped.${unknown} ${mend} ${asks}${output}`;
+      const remedy = `It cannot be dropped or skipped.${whyNotKnown(check)} ${mend} ${asks}${output}`;
       return [{ kind: 'failed', subject, failing: check, problem, remedy }];
     }
     case 'stale':
@@ -112,13 +109,18 @@ export function checkGaps(evidence: Evidence, check: Check, all: Check[]): Gap[]
   }
 }
 
+function whyNotKnown({ required, baseline, history }: Check): string {
+  if (required || (baseline && history !== 'failed-at-start')) return '';
+  return ` Nor can it be a known failure, since it ${baseline ? 'failed in another way' : 'did not run'} on the starting files.`;
+}
+
 function unprovenGaps(evidence: Evidence, check: Check, problem: string): Gap[] {
-  const last = evidence.task.commands[check.latest?.run ?? -1];
+  const last = latestRunOf(evidence.task, check);
   const spoiledByOthers =
     check.status === 'stale' && last && evidence.changedBetween(last.startedAt).length === 0;
   if (spoiledByOthers) {
     const remedy = `Those changes are not this task's own work. ${isUsers(check) ? 'Close' : 'Run it'} again; this does not count against you.`;
-    const needed = evidence.changes.length > 0 || check.required || verdictOf(last) !== 'passed';
+    const needed = evidence.touched.length > 0 || check.required || verdictOf(last) !== 'passed';
     return needed ? [{ kind: 'user-edit', problem, remedy }] : [];
   }
   if (isUsers(check))

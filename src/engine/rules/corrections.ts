@@ -1,7 +1,7 @@
 import { recordedFolderState } from '../evidence/check-list';
 import { assessCheck, checkText, whyNoCheck } from '../evidence/checks';
-import { checkNameOf, evidenceOf, sameCheck, uniqueChecks } from '../evidence/evidence';
-import { failsAsBefore, verdictOf } from '../evidence/runs';
+import { checkNameOf, evidenceOf, hasCheck, latestRunOf, uniqueChecks } from '../evidence/evidence';
+import { verdictOf } from '../evidence/runs';
 import type { Check, CheckName, Command } from '../model/evidence';
 import type { Evidence, TaskWithPlaybook } from '../model/playbook';
 import { coordinatorOf, hasWorkLeftToRun, resultOf } from '../model/queries';
@@ -36,15 +36,12 @@ export function failedVerification(
     ({ status }) => status === 'failed',
   );
   const counts = (check: Check): boolean => {
-    const last = task.commands[check.latest?.run ?? -1];
+    const last = latestRunOf(task, check);
     if (check.status !== 'failed' || !last || !hasFailed(last) || last.startedAt < lastWrite)
       return false;
-    if (heldAgainst.some((each) => sameCheck(each, check))) return true;
+    if (hasCheck(heldAgainst, check)) return true;
     // A worker's failing run may be a test that it wrote first, on purpose, and an old failure is no fault of the work.
-    return (
-      (!last.conversation || last.conversation === coordinator) &&
-      !failsAsBefore(last, evidence.baselineOf(check))
-    );
+    return (!last.conversation || last.conversation === coordinator) && !check.asBefore;
   };
   const unnamed = unnamedChecks(evidence, coordinator).map((name) =>
     assessCheck(evidence, name, recordedFolderState(task)),

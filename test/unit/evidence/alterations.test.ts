@@ -6,6 +6,7 @@ const manifest = (scripts = {}, more = {}) =>
 const scope = { commands: ['npm test'], manifest: manifest() };
 const suite = "import { a } from './a.js';\n\ntest('a', () => {\n  equal(a(), 1);\n});\n";
 const added = "test('b', () => equal(b(), 2));\n";
+const snapshot = 'exports[`a`] = `\n1\n`;\n';
 const python = '[project]\nversion = "1"\n\n[tool.ruff]\nselect = ["E"]\n';
 
 type Row = [what: string, file: string, before: string | undefined, after: string | undefined];
@@ -36,6 +37,20 @@ describe('a change to the checks', () => {
       '@pytest.mark.xfail\ndef test_a():\n',
     ],
     ['a new conftest.py that ignores files', 'conftest.py', undefined, 'collect_ignore = ["a"]'],
+    [
+      'a line that leaves early on a condition',
+      'a.test.js',
+      suite,
+      suite.replace('{\n', '{\n  if (!slow) return;\n'),
+    ],
+    ['a line that ends a test script early', 'scripts/test.sh', 'jest\n', 'jest\nexit 0\n'],
+    ['a fixture in code that grows', 'test/fixtures/a.js', 'a\n', 'a\nb\n'],
+    [
+      'a snapshot that grows',
+      '__snapshots__/a.snap',
+      snapshot,
+      snapshot.replace('1', '1\nundefined'),
+    ],
     ['a fixture that grows', 'test/expected.txt', 'a\n', 'a\nb\n'],
     ['a snapshot that is rewritten', 'src/__snapshots__/a.snap', 'a\n', 'b\n'],
     ['a script behind the test script', 'package.json', manifest(), manifest({ unit: 'true' })],
@@ -52,6 +67,12 @@ describe('a change to the checks', () => {
   const harmless: Row[] = [
     ['a change to the source', 'src/a.js', 'a', 'b'],
     ['a new test file', 'test/b.test.js', undefined, added],
+    [
+      "a new test's snapshot",
+      '__snapshots__/a.snap',
+      snapshot,
+      `${snapshot}\n${snapshot.replace('`a`', '`b`')}`,
+    ],
     ['a new fixture', 'test/fixtures/b.json', undefined, '{}'],
     [
       'a test that is added, with its import',

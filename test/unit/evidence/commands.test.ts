@@ -30,6 +30,10 @@ describe('a command', () => {
       'timeout 60 go test ./...',
       'cargo clippy',
       'make check',
+      'make -j4',
+      'npm run test:fixtures',
+      'npm run e2e',
+      'npm run type-check',
       'npm ci && npm test',
       'bash -c "npm test"',
     ],
@@ -65,6 +69,9 @@ describe('a command', () => {
     [2, "make: *** No rule to make target 'a.o', needed by 'test'.  Stop.", false],
     [1, "ModuleNotFoundError: No module named 'cart'", false],
     [1, 'not ok 1 - says Missing script\n1..1\n', false],
+    [1, "Could not find '/project/test/typo.test.js'", true],
+    [254, 'npm error enoent Could not read package.json: Error: ENOENT', true],
+    [4, 'no tests ran in 0.01s\nERROR: file or directory not found: typo.py', true],
     [0, 'Missing script', false],
   ] as const) {
     it(`${missing ? 'could not run' : 'has run'} if it ends with ${exit} and ${JSON.stringify(output)}`, () => {

@@ -4,6 +4,7 @@ import { openDecisions } from '../../../src/engine/model/queries';
 import { followUpNotes } from '../../../src/engine/reports/report';
 import { remarkOn } from '../../../src/engine/reports/status';
 import { changeChecks, skipBaseline } from '../../../src/engine/rules/check-controls';
+import { edit } from '../../../src/engine/rules/controls';
 import { assertRefused, type Outcome, PaperTask } from '../../support/paper-task';
 import { reportFor, suiteRun } from '../../support/tasks';
 
@@ -57,6 +58,53 @@ describe('a project check', () => {
     await t.work();
     await t.finish();
     assert.match(reportFor(t.task), /2 passed → 2 passed/);
+  });
+
+  it('judges a file that only a build created, and takes no baseline from after it', async () => {
+    t = new PaperTask({ checks: ['npm test'] });
+    t.required = () => (t.files['gen.js'] ? red : green);
+    await t.settle();
+    await t.run('coordinator', 'npm run build', { writes: { 'gen.js': 'broken' } });
+    assertRefused(await t.finish(known()), /`npm test` failed/);
+    assert.match(reportFor(t.task), /2 passed → 1 passed, 1 failed/);
+  });
+
+  for (const command of ['cat a.js', 'node -e 1']) {
+    it(`keeps its baseline and its by-products when the coordinator runs ${command} meanwhile`, async () => {
+      t = new PaperTask({ checks: ['npm test'] });
+      const meanwhile = () => t.run('coordinator', command, { writes: { coverage: '1' } });
+      t.required = () => (t.ranByEngine.length === 1 ? { ...red, meanwhile } : red);
+      await t.settle();
+      await t.work();
+      await t.finish(known());
+      assert.deepEqual([t.state, t.changed, t.ranByEngine.length], ['ready', ['a.js'], 2]);
+    });
+  }
+
+  it('keeps its baseline after a build that refreshed a file, which is no change of the task', async () => {
+    t = new PaperTask({ checks: ['npm run build', 'npm test'] });
+    t.files['dist.js'] = 'old';
+    t.required = (command) => (command === 'npm test' ? red : { writes: { 'dist.js': 'fresh' } });
+    await t.settle();
+    await t.work();
+    await t.finish(known());
+    assert.deepEqual([t.state, t.changed], ['ready', ['a.js']]);
+    assert.match(reportFor(t.task), /Left behind by checks: `dist\.js`/);
+  });
+
+  it('is not started once Edit has removed it', async () => {
+    t = new PaperTask({ checks: ['lint', 'e2e'] });
+    t.required = {
+      meanwhile: () => t.commit((tx) => changeChecks(tx, { checks: ['lint'], requiredChecks: [] })),
+    };
+    await t.settle();
+    assert.deepEqual(t.ranByEngine, ['lint']);
+  });
+
+  it('may be named by its tool', async () => {
+    await begin(red, green);
+    await t.work({ says: checks('taskwright_check') });
+    assert.equal((await t.finish(checks('taskwright_check'))).ok, true);
   });
 
   it('does not hold up a task that changed nothing', async () => {
@@ -123,6 +171,13 @@ describe('a known failure', () => {
     });
   }
 
+  it('in which fewer tests run needs only one verifier', async () => {
+    await begin(suiteRun({ pass: 'a c', fail: 'b' }), red);
+    await t.work();
+    await verify();
+    assert.equal((await t.finish(known())).ok, true);
+  });
+
   it('is refused when the baseline was skipped', async () => {
     t = new PaperTask({ checks: ['npm test'] });
     t.required = red;
@@ -161,6 +216,17 @@ describe('a check that was seen', () => {
       if (state === 'working') assert.match(text, /did not run on the starting files/);
     });
   }
+
+  it('is not excused by a scratch file that is only a part of it', async () => {
+    await begin(green, green);
+    const runs = {
+      'touch verify.mjs': { writes: { 'verify.mjs': 'x' } },
+      'node verify.mjs && npx tsc': { exit: 2 },
+      'rm verify.mjs': { meanwhile: () => delete t.files['verify.mjs'] },
+    };
+    await t.work({ runs });
+    assertRefused(await t.finish(), /npx tsc` failed/);
+  });
 
   const blocking: [string, string, Outcome, boolean][] = [
     ['it failed after the last change', single, suiteRun({ fail: 'b' }), false],
@@ -211,6 +277,59 @@ describe('a hollow pass', () => {
     });
   }
 
+  const pytest = (summary: string, failed = '') => ({
+    exit: failed ? 1 : 0,
+    output: `=== short test summary info ===\n${failed && `FAILED a.py::${failed}\n`}${summary} in 0.1s\n`,
+  });
+  const oneFails = pytest('1 failed, 5 passed', 'test_total');
+  for (const [what, before, after, edited, asks] of [
+    [
+      'a file that did not load is no longer run',
+      suiteRun({ pass: 'a', fail: 'b.test.js' }),
+      suiteRun({ pass: 'a' }),
+      '',
+      true,
+    ],
+    ['a file loads at last', suiteRun({ pass: 'a', fail: 'b.test.js' }), green, '', false],
+    [
+      'only a namesake of the failing test passes',
+      suiteRun({ pass: 'b', fail: 'b' }),
+      suiteRun({ pass: 'b', skip: 'b' }),
+      '',
+      true,
+    ],
+    [
+      'the failing test gives way to one with a longer name',
+      oneFails,
+      pytest('6 passed'),
+      'def test_total_is_number():',
+      true,
+    ],
+    [
+      'the failing test is skipped and another is added',
+      oneFails,
+      pytest('6 passed, 1 skipped'),
+      '@skip\ndef test_total():',
+      true,
+    ],
+    [
+      'the failing test is mended, and a new one is skipped',
+      oneFails,
+      pytest('6 passed, 1 skipped'),
+      '',
+      false,
+    ],
+  ] as const) {
+    it(`${asks ? 'is' : 'is not'} the user's to decide when ${what}`, async () => {
+      await begin(before, after);
+      t.files['test_a.py'] = 'def test_total():';
+      await t.work({ runs: edited ? { sed: { writes: { 'test_a.py': edited } } } : {} });
+      await verify();
+      await t.finish();
+      assert.equal(t.state, asks ? 'needs-decision' : 'ready');
+    });
+  }
+
   it('needs a verifier, who is shown why, when fewer tests run', async () => {
     await begin(suiteRun({ pass: 'a c', fail: 'b' }), green);
     await t.work();
@@ -250,6 +369,28 @@ describe('a waiver', () => {
     t.required = suiteRun({ fail: 'a b' });
     await t.work();
     assertRefused(await t.finish(), /`npm test` failed/);
+  });
+
+  it('for a check that could not run does not cover its failing', async () => {
+    await begin({ exit: 127 }, { exit: 127 });
+    await t.work();
+    await ask();
+    t.choose('Accept this failure');
+    t.required = { exit: 2 };
+    await t.work();
+    assertRefused(await t.finish(), /`npm test` failed \(exit 2\)/);
+  });
+
+  it('does not close the task on its old request once the goal has been edited', async () => {
+    await begin({ exit: 127 }, { exit: 127 });
+    await t.work();
+    await t.finish();
+    t.endTurn('coordinator');
+    t.commit((tx) => edit(tx, { title: 'VAT', goal: 'Add VAT too.', notes: '' }, 1));
+    t.choose('Accept this failure');
+    await t.settle();
+    assert.equal(t.state, 'working');
+    assert.match(t.heard('coordinator').at(-1) ?? '', /Add VAT too/);
   });
 
   it('is offered when a worker asks, and nobody is asked again', async () => {
