@@ -35,7 +35,7 @@ describe('checks in the editor', () => {
     await tick.check();
     await flow.button('Add a check').click();
     await flow.textbox('Project check 2').fill('npm run lint || true');
-    await page.getByText(/cannot fail.*hides its exit status/).waitFor();
+    await page.getByText('cannot be relied on to fail').waitFor();
     await window.screenshot('form-checks');
     assert.deepEqual(await accessibilityViolations(page), []);
   });
@@ -81,6 +81,7 @@ describe('checks in the editor', () => {
     const gate = gatedCommand(flow);
     model.script = cast({ coordinator: [plan(step('wait')), finish()], wait: [report()] });
     await flow.openForm('Wait for it');
+    assert.equal(await flow.textbox('Project check 2').inputValue(), 'node --check src/cart.js');
     await flow.textbox('Project check 2').fill(gate.command);
     await flow.button('Create').click();
     await window.inlineAction('Wait for it', 'Start');

@@ -4,7 +4,9 @@ import { isEqual } from 'lodash-es';
 import type { CheckChoices } from '../api/views';
 import { limits } from '../base/limits';
 import { parseFields } from '../base/schemas';
+import { nameIn, sameCheck } from '../evidence/evidence';
 import { type Proposal, proposeChecks } from '../evidence/proposals';
+import type { CheckName } from '../model/evidence';
 import type { Defaults, Ports } from '../model/ports';
 import type { Setup } from '../model/task';
 import type { ProjectFacts } from '../rules/check-controls';
@@ -39,6 +41,15 @@ export function checkChoicesOf(ports: Ports): CheckChoices {
 export function rememberChecks(ports: Ports, typed: unknown): void {
   const checks = parseFields(checksSchema, typed);
   ports.checkStore.remember({ checks, configured: configOf(ports)?.checks });
+}
+
+/** Or the next form would offer the same mistake. */
+export function correctChoice({ checkStore, directory }: Ports, from: CheckName, to: string): void {
+  const choice = checkStore.choice();
+  const checks = choice?.checks.map((text) =>
+    sameCheck(nameIn(directory, text), from) ? to : text,
+  );
+  if (choice && checks) checkStore.remember({ ...choice, checks: [...new Set(checks)] });
 }
 
 export function projectFactsOf(ports: Ports, { configUnread }: Setup): ProjectFacts {

@@ -23,7 +23,7 @@ import {
 import type { Rule } from '../rules/transaction';
 import { Cleaner } from './cleaner';
 import type { Engine } from './engine';
-import { defaultsOf, projectFactsOf } from './project-checks';
+import { correctChoice, defaultsOf, projectFactsOf } from './project-checks';
 import type { TaskStore } from './store';
 
 /** What a user can do to a task.  */
@@ -113,6 +113,7 @@ export class TaskActions {
     const [command] = parseFields(checksSchema, [to]);
     if (!command) throw new Refusal('invalid', 'Write the command. To drop a check, use Edit.');
     await this.act(id, (tx) => correctCheck(tx, from, command));
+    correctChoice(this.ports, from, command);
   }
 
   skipBaseline(id: string): Promise<void> {

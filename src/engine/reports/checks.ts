@@ -13,25 +13,26 @@ export interface Linking {
   linked?: boolean;
 }
 
-export function checkList(checks: Check[], { linked }: Linking = {}): string {
-  return bullets(
-    checks.map((check) => {
-      const { command, folder, status, detail, required, history, baseline, latest } = check;
-      const link = (text: string, run: RunSummary | undefined): string | undefined =>
-        linked && run ? `[${text}](#output-${run.run})` : undefined;
-      const notes = [
-        required && 'required',
-        (latest?.tests || baseline) && beforeAndAfter(check),
-        detail && !(status === 'failed' && baseline && !latest?.tests) && plain(detail),
-        history && historyLabels[history],
-        latest && !latest.tests && status !== 'cannot-run' && 'judged by its exit status alone',
-        link('output', latest),
-        baseline?.run !== latest?.run && link('output before', baseline),
-      ];
-      const head = `**${statusLabels[status]}** ${code(command)}${folder ? ` in ${code(folder)}` : ''}`;
-      return [dotted(head, ...notes), ...testLines(check)].join('\n');
-    }),
-  );
+export function checkList(checks: Check[], linking: Linking = {}): string {
+  return bullets(checks.map((check) => checkItem(check, linking)));
+}
+
+function checkItem(check: Check, { linked }: Linking): string {
+  const { command, folder, status, detail, required, history, latest } = check;
+  const baseline = status === 'cannot-run' ? undefined : check.baseline;
+  const link = (text: string, run: RunSummary | undefined): string | undefined =>
+    linked && run ? `[${text}](#output-${run.run})` : undefined;
+  const notes = [
+    required && 'required',
+    (latest?.tests || baseline) && beforeAndAfter(check),
+    detail && !(status === 'failed' && baseline && !latest?.tests) && plain(detail),
+    history && historyLabels[history],
+    latest && !latest.tests && status !== 'cannot-run' && 'judged by its exit status alone',
+    link('output', latest),
+    baseline?.run !== latest?.run && link('output before', baseline),
+  ];
+  const head = `**${statusLabels[status]}** ${code(command)}${folder ? ` in ${code(folder)}` : ''}`;
+  return [dotted(head, ...notes), ...testLines(check)].join('\n');
 }
 
 function testLines({ status, failing = [], latest }: Check): string[] {
@@ -110,7 +111,7 @@ export function failingChecks(task: Task, checks: Check[], linking: Linking): st
     ...checks.map((check) => {
       const run = latestRunOf(task, check);
       const output = run && !check.vanished && failureOutput(run, check);
-      return paragraphs(checkList([check], linking), output && fence(output));
+      return paragraphs(checkItem(check, linking), output && fence(output));
     }),
   );
 }
