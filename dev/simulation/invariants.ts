@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { isDeepStrictEqual } from 'node:util';
-import { isUnderway, stepOf } from '../../src/engine/model/queries';
+import { coordinatorOf, isUnderway, stepOf } from '../../src/engine/model/queries';
 import type { Task } from '../../src/engine/model/task';
 import { summarize } from '../../src/engine/rules/summaries';
 import type { FakeConversation } from '../fake/server';
@@ -175,6 +175,28 @@ export const invariants: Invariant[] = [
         }
       },
     }),
+  },
+  {
+    name: 'What the user said reaches the model before the task is Ready',
+    watch(sim) {
+      const { server } = sim.world;
+      /** By conversation: all that its latest model request held. */
+      const read = new Map<string, string>();
+      const { script } = server;
+      server.script = (request, conversation) => {
+        read.set(conversation.ref ?? '', [...request.prompts, ...request.results].join('\n'));
+        return script(request, conversation);
+      };
+      return {
+        onEvent(event, task) {
+          if (event.type !== 'phase-changed' || event.phase.kind !== 'ready') return;
+          if (event.phase.accepted.length > 0) return;
+          const said = task.messages.flatMap(({ text }) => /Mind rule \d+\./.exec(text) ?? []);
+          for (const words of [`<goal>\n${task.goal}\n`, ...said])
+            assert.ok(read.get(coordinatorOf(task)!.ref)?.includes(words), words);
+        },
+      };
+    },
   },
   {
     name: 'Only the user settles a decision',

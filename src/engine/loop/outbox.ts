@@ -5,6 +5,7 @@ import { addressOf, conversationOf, findStep, isUndelivered, isUnderway } from '
 import type { Address } from '../model/runtime';
 import type { Conversation, Delivery, Task } from '../model/task';
 import { withPlaybook } from '../playbooks';
+import { lastingFor } from '../prompts/lasting';
 import { conversationGone, conversationRejected, interruptTask } from '../rules/observations';
 import { toolsFor } from '../rules/tools/call';
 import type { Observer } from './observer';
@@ -52,8 +53,10 @@ export class Outbox {
       if (action && attempt === 'doubtful') return settle('unconfirmed');
       const address = mayGo() && (await this.open(taskId, ref));
       if (!address || !mayGo()) return;
-      const { profile } = conversationOf(this.tasks.get(taskId), ref);
-      await this.ports.runtime.send(address, { id, text, profile });
+      const subject = withPlaybook(this.tasks.get(taskId));
+      const to = conversationOf(subject.task, ref);
+      const lasting = lastingFor(subject, to);
+      await this.ports.runtime.send(address, { id, text, profile: to.profile, lasting });
       settle('accepted');
       // Its turn may have ended, unnoticed, while the message still counted as pending.
       this.observer.lookLater({ task: taskId, ref });

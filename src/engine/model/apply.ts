@@ -216,6 +216,9 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
     task.news = [];
     task.wokenAt = at;
   },
+  'steering-repeated'(task, { ref }) {
+    conversationOf(task, ref).steered = false;
+  },
   'update-requested'(task) {
     task.updateRequested = true;
   },

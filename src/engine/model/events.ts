@@ -66,6 +66,8 @@ export type TaskEvent =
   | { type: 'decision-closed'; id: string; status: Decision['status'] }
   | { type: 'news-added'; news: News }
   | { type: 'news-told' }
+  /** What joined the coordinator's turn was repeated in a tool's reply, which it cannot miss. */
+  | { type: 'steering-repeated'; ref: string }
   | { type: 'update-requested' }
   | { type: 'briefed'; briefing: Briefing }
   | { type: 'call-answered'; call: string; reply: ToolReply }

@@ -23,7 +23,7 @@ export interface Runtime {
   open(spec: ConversationSpec): Promise<string>;
   find(ref: string, directory: string): Promise<string | undefined>;
   /** After an unknown outcome, `look` for the id before sending again. */
-  send(to: Address, message: { id: string; text: string; profile: Profile }): Promise<void>;
+  send(to: Address, message: Prompt): Promise<void>;
   look(at: Address): Promise<Observation>;
   answer(at: Address, request: string, answer: Answer): Promise<void>;
   /** Ends the turn, its shell commands and its queued input. Descendants may run on. */
@@ -62,6 +62,14 @@ export interface Profile {
   /** "provider/id" */
   model?: string;
   variant?: string;
+}
+
+export interface Prompt {
+  id: string;
+  text: string;
+  profile: Profile;
+  /** Goes with every model request from here on, where compaction does not reach. */
+  lasting?: string;
 }
 
 export interface ConversationSpec {

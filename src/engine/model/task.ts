@@ -246,6 +246,8 @@ export interface Decision extends DecisionSpec {
 export interface News {
   text: string;
   urgent: boolean;
+  /** The user said it, so the task cannot be Ready before the coordinator has heard it. */
+  byUser?: true;
 }
 
 export interface Briefing {

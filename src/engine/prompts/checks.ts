@@ -47,14 +47,17 @@ export function checkDigest(task: Task, directory: string, folderState: FolderSt
     if (run.newLines?.length)
       return [
         [
-          `${heading}, but these lines of its output are NEW. Mend what your change caused:`,
+          `${heading}, but these lines of its output are NEW. Mend what your change caused. Of several findings of one kind, any may be shown:`,
           ...run.newLines,
         ],
       ];
-    const compared = run.newLines
-      ? 'It printed nothing new.'
-      : 'Only its exit status can be compared.';
-    return [[`${heading}. ${compared} Its output ends:`, ...failureOutput(run, {}).split('\n')]];
+    if (run.newLines) return [[`${heading}. It printed nothing new.`]];
+    return [
+      [
+        `${heading}. Only its exit status can be compared. Its output ends:`,
+        ...failureOutput(run, {}).split('\n'),
+      ],
+    ];
   });
   const advice = known.length
     ? [

@@ -34,7 +34,7 @@ const closing = `## Closing
 
 Call taskwright_finish with outcome "ready" when the goal is met. You are told how each check stands, and what Ready still needs. Taskwright records every command, and grants Ready only if:
 - Every step is completed or retired.
-- The checks pass on the final files. So have formatters and generators run first, in a step.
+- The checks pass on the final files, old failures aside. So have formatters and generators run first, in a step.
 - No test, lint, type or build run that anyone made is left failing, whether or not you name it. If one failed the same way before the task and the goal is not to fix it, leave it, and list it with knownFailure and your reason. That costs nothing.
 - No check was weakened. A change to an existing test, a fixture, a check's script or its configuration needs a last step with role "verifier". Adding tests or assertions needs none.
 - If files changed, you pass risk: the items that apply, or [] for none. An item cannot be taken back, and any item, a worker's included, needs a last step with role "verifier" and writes: false that examines the finished work.
@@ -88,6 +88,10 @@ function handover({ task, playbook }: Situation): string {
     playbook.outcome?.(task),
     planOutline(task),
     ...task.steps.filter(resultOf).slice(-40).map(stepNews),
+    ...task.messages
+      .filter(({ action, text }) => action === 'message' && text !== updateRequest)
+      .slice(-20)
+      .map(({ text }) => text),
     ...task.decisions.map(
       (each) => each.status.kind === 'settled' && decided(each, each.status.label),
     ),
@@ -217,6 +221,14 @@ export function decided({ asker, question }: Decision, choice: string): string {
 
 export function userMessage(text: string): string {
   return `The user says:\n\n${text}\n\nAct on it, changing the plan if need be. They read your reply only if you put it in taskwright_briefing.`;
+}
+
+export function spokenMeanwhile(words: string[]): string {
+  return paragraphs(
+    'The task is not Ready: the user spoke while you were working.',
+    ...words,
+    'If that calls for more work, plan it. If the result already meets it, call taskwright_finish again.',
+  );
 }
 
 export const updateRequest =

@@ -17,7 +17,7 @@ export function excerpt(summary: string, most: number, key: string): string {
 }
 
 export function artifactFormat(tool: string, schema: z.ZodType): string {
-  return `The artifact of ${tool} is an object with this JSON Schema:\n${JSON.stringify(jsonSchemaOf(schema))}`;
+  return `The artifact of ${tool} is the JSON text of an object with this JSON Schema:\n${JSON.stringify(jsonSchemaOf(schema))}`;
 }
 
 export function artifactText(artifact: unknown): string {

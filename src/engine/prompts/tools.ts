@@ -181,6 +181,17 @@ export function toolDefinitions(): ToolDefinition[] {
   return toolNames.map((name) => ({
     name,
     description: descriptions[name],
-    schema: jsonSchemaOf(toolSchemas[name]),
+    schema: withArtifactAsText(jsonSchemaOf(toolSchemas[name])),
   }));
+}
+
+/** Its fields depend on the role, and Gemini leaves an object without declared fields empty. Either form is accepted. */
+function withArtifactAsText(schema: ToolDefinition['schema']): ToolDefinition['schema'] {
+  const artifact = schema.properties?.artifact;
+  if (typeof artifact !== 'object') return schema;
+  const description = `A JSON object, as text. ${artifact.description ?? ''}`;
+  return {
+    ...schema,
+    properties: { ...schema.properties, artifact: { type: 'string', description } },
+  };
 }

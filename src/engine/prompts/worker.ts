@@ -14,6 +14,9 @@ Nobody reads your messages. When you are done, call taskwright_report, on its ow
 
 Do the work instead of announcing it. Stay within your step. Do not publish, push, or do anything destructive unless your instructions say so.`;
 
+export const readOnlyRule =
+  'This step is read-only. Do not change files, with the shell or in any other way.';
+
 const roomForSummaries = 100_000;
 
 export function assignment({ task, playbook }: TaskWithPlaybook, step: Step): string {
@@ -23,9 +26,15 @@ export function assignment({ task, playbook }: TaskWithPlaybook, step: Step): st
     role?.context?.(task, step),
     checksForWorker(task, role),
     reporting,
-    role?.artifact &&
-      `"completed" needs an artifact. ${artifactFormat('taskwright_report', role.artifact.schema)}`,
+    artifactRule(role),
     step.followUp?.text,
+  );
+}
+
+export function artifactRule(role: Role | undefined): string | undefined {
+  return (
+    role?.artifact &&
+    `"completed" needs an artifact. ${artifactFormat('taskwright_report', role.artifact.schema)}`
   );
 }
 
@@ -35,7 +44,7 @@ function checksForWorker(task: Task, role: Role | undefined): string {
     '## Checks',
     engines &&
       `To run the project's checks, call taskwright_check after your last edit, instead of using the shell. It says which failures are new, and you need not name these in your report:\n${bullets(usersChecks(task))}`,
-    `Run any ${engines ? 'other ' : ''}test, build or linter bare (no "| tail", "|| true" or "; echo"), and name it under checks. Taskwright records every run, so hiding a failure gains nothing. Leave one that was there before your work, unless your step is to fix it, and give knownFailure. Never skip, delete or loosen a test or a check to get a pass.`,
+    `Run any ${engines ? 'other ' : ''}test, build or linter bare (no "| tail", "|| true" or "; echo"), and name it under checks. Taskwright records every run, so hiding a failure gains nothing. Leave one that was there before your work, unless your step is to fix it. If you ran that one yourself, give knownFailure. Never skip, delete or loosen a test or a check to get a pass.`,
   );
 }
 
@@ -49,8 +58,7 @@ function placeInTask(task: Task, step: Step, duty: string | undefined): string {
   return paragraphs(
     `You are a worker on one step of a Taskwright task. Your step is "${step.key}" (${step.title}), and your role is ${step.role}.`,
     `<instructions>\n${step.instructions}\n</instructions>`,
-    !step.writes &&
-      'This step is read-only. Do not change files, with the shell or in any other way.',
+    !step.writes && readOnlyRule,
     duty,
     'For context, this is the goal of the whole task. Do only your own part of it.',
     goalSection(task),

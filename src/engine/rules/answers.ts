@@ -5,7 +5,7 @@ import { noRetries } from '../model/apply';
 import { roleOf } from '../model/playbook';
 import { engineDecision, findStep, isUndelivered, isUnderway, resultOf } from '../model/queries';
 import type { Answer, Question, Request } from '../model/runtime';
-import type { Decision } from '../model/task';
+import type { Decision, Task } from '../model/task';
 import { decisionAnswer } from '../prompts/worker';
 import { requireAllowed } from './allowed';
 import { extendedBudget } from './budget';
@@ -96,7 +96,10 @@ export function settleDecision(tx: Transaction, id: string, optionId: string): v
     case 'stop':
       return close(tx, { kind: 'stopped' });
     case 'accept':
-      return close(tx, { kind: 'ready', accepted: blockersOf(decision) });
+      return close(tx, {
+        kind: 'ready',
+        accepted: [...blockersOf(decision), ...unheardBy(tx.task)],
+      });
     case 'extend':
       tx.emit({ type: 'budget-extended', budget: extendedBudget(tx.task) });
       return tellCoordinator(tx, prompts.resumed(tx), 'answer');
@@ -125,6 +128,14 @@ function passOn(tx: Transaction, decision: Decision, choice: string): void {
   } else if (!engineDecision(tx.task)) {
     tellCoordinator(tx, '', 'answer');
   }
+}
+
+function unheardBy({ news }: Task): string[] {
+  return news.some(({ byUser }) => byUser)
+    ? [
+        'Your last edit never reached the coordinator, so the result is for the goal as it was before.',
+      ]
+    : [];
 }
 
 function blockersOf({ asker }: Decision): string[] {

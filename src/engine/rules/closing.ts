@@ -6,7 +6,7 @@ import type { ToolReply } from '../model/runtime';
 import type { Claim, Closing, Conversation } from '../model/task';
 import type { ToolArguments } from '../prompts/tools';
 import { failingIn, type Gap } from './check-gaps';
-import { tellCoordinator } from './controls';
+import { passOnUnheard, tellCoordinator } from './controls';
 import { failedVerification, mayCorrect } from './corrections';
 import {
   type About,
@@ -38,6 +38,8 @@ export function finish(
   }
   if (args.briefing) tx.emit({ type: 'briefed', briefing: args.briefing });
   if (args.outcome === 'ready') {
+    const unheard = passOnUnheard(tx);
+    if (unheard) return { ok: false, text: unheard };
     tx.emit({ type: 'phase-changed', phase: { kind: 'checking', call: id, claim } });
     return undefined;
   }

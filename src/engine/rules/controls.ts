@@ -77,6 +77,7 @@ export function sendMessage(tx: Transaction, text: string): void {
   requireAllowed(tx.task, 'message');
   tx.noteProgress();
   tellCoordinator(tx, prompts.userMessage(text), 'message');
+  reopen(tx);
 }
 
 export function requestUpdate(tx: Transaction): void {
@@ -99,8 +100,36 @@ export function edit(tx: Transaction, wording: Wording, revision: number): void 
   const { goal, notes } = tx.task;
   tx.emit({ type: 'edited', wording });
   if (coordinatorOf(tx.task) && (goal !== wording.goal || notes !== wording.notes)) {
-    tx.addNews(prompts.edited(tx.task), true);
+    tx.emit({
+      type: 'news-added',
+      news: { text: prompts.edited(tx.task), urgent: true, byUser: true },
+    });
+    reopen(tx);
   }
+}
+
+/** A request for Ready was made before the user spoke, so it no longer stands. */
+function reopen(tx: Transaction): void {
+  const { phase } = tx.task;
+  if (phase.kind !== 'checking') return;
+  tx.emit({ type: 'phase-changed', phase: { kind: 'working' } });
+  if (phase.again) return;
+  const text = passOnUnheard(tx) ?? prompts.spokenMeanwhile([]);
+  tx.emit({ type: 'call-answered', call: phase.call, reply: { ok: false, text } });
+}
+
+/** What the user said during the coordinator's turn, if anything, as the reply to its request for Ready. */
+export function passOnUnheard(tx: Transaction): string | undefined {
+  const { news, messages } = tx.task;
+  const { ref = '', steered } = coordinatorOf(tx.task) ?? {};
+  const words = [
+    ...(steered ? messages.filter(({ conversation }) => conversation === ref).slice(-1) : []),
+    ...(news.some(({ byUser }) => byUser) ? news : []),
+  ];
+  if (words.length === 0) return undefined;
+  if (steered) tx.emit({ type: 'steering-repeated', ref });
+  if (news.some(({ byUser }) => byUser)) tx.emit({ type: 'news-told' });
+  return prompts.spokenMeanwhile(words.map(({ text }) => text));
 }
 
 /** Sends the coordinator its news and then `text`. Where there is none, one is briefed first. */

@@ -489,7 +489,7 @@ describe('taskwright_check', () => {
       lint('a.js:2 too long', 'a.js:14 unused x', 'b.js:9 too long', '3 problems'),
     );
     assert.deepEqual((await checkAfterEdit()).slice(0, 2), [
-      'Failed on the starting files too, in `npm test`, but these lines of its output are NEW. Mend what your change caused:',
+      'Failed on the starting files too, in `npm test`, but these lines of its output are NEW. Mend what your change caused. Of several findings of one kind, any may be shown:',
       'a.js:2 too long',
     ]);
     await t.run('a', 'npm run build');

@@ -7,8 +7,9 @@ import type { Action } from '../../model/runtime';
 import { realPath } from '../system';
 
 const shellTools = new Set(['bash', 'shell']);
+/** Exact names only. An MCP server's tools are named after the server, which may be called anything. */
 const neverWrite =
-  /^(taskwright_\w+|read|grep|glob|list|lsp|skill|question|task|subagent|todo\w+|web\w+|codesearch|invalid)$/;
+  /^(taskwright_(plan|report|finish|check|inspect|briefing|interrupt|prepare)|read|grep|glob|list|lsp|skill|question|task|subagent|todo(read|write)|web(fetch|search)|codesearch|invalid)$/;
 const editTools = new Set(['edit', 'multiedit', 'write', 'patch', 'apply_patch']);
 const patchedFile = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$/gm;
 

@@ -13,13 +13,17 @@ export function describeFault({ message, status, type }: Fault): string {
   const said = `The message was: ${redact(shorten(message, 400))}`;
   if (type === 'provider.no-route')
     return `The model is not available. If its provider needs a login, run "Taskwright: Sign In". ${said}`;
-  if (status === 401 || status === 403 || /auth/i.test(type)) {
+  // Some providers call a limit for each minute a quota. One that is spent does not say to come back in a moment.
+  const passes = /(retry|try again)\D{0,20}[\d.]+ ?(ms|s|sec|seconds?|m|min|minutes?)\b/i.test(
+    message,
+  );
+  const spent = status === 402 || (/quota|credit|billing|balance/i.test(message) && !passes);
+  if (spent) return `The provider's quota is exhausted. ${said}`;
+  if (status === 403 && !/\b(invalid|incorrect|expired|revoked|missing)\b/i.test(message))
+    return `The provider does not allow this request, which is often so for one model or region. Choose another model, or ask the provider for access. ${said}`;
+  if (status === 401 || status === 403 || /auth/i.test(type))
     return `The provider rejected the key or login. Fix it in OpenCode. ${said}`;
-  }
-  if (status === 402 || /quota|credit|billing|balance/i.test(message)) {
-    return `The provider's quota is exhausted. ${said}`;
-  }
-  if (status === 429) return `The provider kept refusing for its rate limit. ${said}`;
+  if (status === 429 || passes) return `The provider kept refusing for its rate limit. ${said}`;
   if (/overflow/i.test(type) || /context (length|window)/i.test(message))
     return `The conversation no longer fits the model's context window. ${said}`;
   if (/model.*not found|unknown model|no such model/i.test(message))

@@ -13,7 +13,9 @@ const watched =
 
 const longestCompared = 2 ** 20;
 
-export function userCommandRunner(env: NodeJS.ProcessEnv): RunUserCommand {
+export function userCommandRunner(inherited: NodeJS.ProcessEnv): RunUserCommand {
+  // The extension host has this set, and it would turn any Electron that a check starts into Node.
+  const env: NodeJS.ProcessEnv = { ...inherited, ELECTRON_RUN_AS_NODE: undefined };
   return (command, { directory, timeoutMs, signal, pipefail }) =>
     new Promise((resolve) => {
       const shell =

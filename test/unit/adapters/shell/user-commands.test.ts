@@ -12,6 +12,7 @@ describe("a user's command", () => {
     userCommandRunner({
       PATH: process.env.PATH,
       GREETING: 'hello',
+      ELECTRON_RUN_AS_NODE: '1',
       ACME_API_KEY: 'a-provider-key',
     })(command, {
       directory,
@@ -36,6 +37,11 @@ describe("a user's command", () => {
       "has the providers' keys taken out of its output",
       'echo $ACME_API_KEY',
       { exit: 0, output: '[hidden]\n' },
+    ],
+    [
+      "is spared the editor's own switch",
+      'echo ${ELECTRON_RUN_AS_NODE-unset}',
+      { exit: 0, output: 'unset\n' },
     ],
     ['does not wait for input', 'cat', { exit: 0, output: '' }],
     [

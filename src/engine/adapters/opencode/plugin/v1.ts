@@ -18,6 +18,8 @@ export function server(
   const at = (id: string): Address => ({ id, directory });
   /** Commands that may still be waiting for a permission. */
   const requested = new Map<string, Action>();
+  /** By conversation: the system text of the latest prompt that had any. */
+  const lasting = new Map<string, string>();
   // The supervisor holds this pipe open. If it is killed, nothing else would ever stop the server.
   if (!process.stdin.listeners('end').includes(exit)) process.stdin.on('end', exit).resume();
 
@@ -39,6 +41,24 @@ export function server(
     ): Promise<void> {
       const tool = options.tools.find(({ name }) => name === toolID);
       if (tool) output.jsonSchema = tool.schema;
+      return Promise.resolve();
+    },
+
+    'chat.message'(
+      { sessionID }: { sessionID: string },
+      { message }: { message: { system?: string } },
+    ): Promise<void> {
+      if (message.system) lasting.set(sessionID, message.system);
+      return Promise.resolve();
+    },
+
+    // After a compaction OpenCode goes on with a prompt of its own, which has no system text.
+    'experimental.chat.system.transform'(
+      { sessionID = '' }: { sessionID?: string },
+      { system }: { system: string[] },
+    ): Promise<void> {
+      const text = lasting.get(sessionID);
+      if (text && !system.some((part) => part.includes(text))) system.push(text);
       return Promise.resolve();
     },
 

@@ -29,7 +29,12 @@ interface Context {
     transform(change: (tools: { add(tool: object): void }) => void): Promise<unknown>;
   };
   shell: Hooks<{ 'create.before': { env: NodeJS.ProcessEnv } }>;
-  session: Hooks<{ context: { sessionID: string; tools: Record<string, { input: object }> } }>;
+  session: Hooks<{ context: ModelRequest; compaction: ModelRequest }>;
+}
+
+interface ModelRequest {
+  sessionID: string;
+  tools: Record<string, { input: object }>;
 }
 
 /** The hooks of OpenCode 2, made once for each folder. */
@@ -57,12 +62,16 @@ export async function setup({ options, location, tool, shell, session }: Context
     }
   });
 
-  await session.hook('context', async ({ sessionID, tools }) => {
+  const showTools = ({ sessionID, tools }: ModelRequest): void => {
     for (const { name, schema } of options.tools) {
       if (!refOf(sessionID)) Reflect.deleteProperty(tools, name);
       else if (tools[name]) tools[name].input = schema;
     }
-    await bridge.tell({ kind: 'model', at: at(sessionID) });
+  };
+  await session.hook('compaction', showTools);
+  await session.hook('context', async (request) => {
+    showTools(request);
+    await bridge.tell({ kind: 'model', at: at(request.sessionID) });
   });
 
   await tool.hook('execute.before', async (call) => {

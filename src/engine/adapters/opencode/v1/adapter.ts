@@ -117,7 +117,7 @@ export class OpenCode1 implements Adapter {
     return sessions.find(({ metadata }) => metadata?.taskwright === ref)?.id;
   }
 
-  async send(...[to, { id, text, profile }]: Parameters<Runtime['send']>): Promise<void> {
+  async send(...[to, { id, text, profile, lasting }]: Parameters<Runtime['send']>): Promise<void> {
     this.faults.delete(to.id);
     const model = profile.model === undefined ? undefined : splitModel(profile.model);
     await data(
@@ -127,6 +127,7 @@ export class OpenCode1 implements Adapter {
         agent: profile.agent,
         model: model && { providerID: model.provider, modelID: model.id },
         variant: profile.variant,
+        system: lasting,
         // With the same part id, a repeat replaces the text instead of doubling it.
         parts: [{ id: `prt_${id}`, type: 'text', text }],
       }),

@@ -104,11 +104,19 @@ export class OpenCode2 implements Adapter {
     return (await this.session(sessionIdFor(ref)))?.id;
   }
 
-  async send(...[to, { id, text, profile }]: Parameters<Runtime['send']>): Promise<void> {
+  async send(...[to, { id, text, profile, lasting }]: Parameters<Runtime['send']>): Promise<void> {
     const sessionID = to.id;
     const [current, { agent, model }] = await Promise.all([
       this.call(({ session }) => session.get({ sessionID })),
       agentAndModelFor(this.client, profile, to.directory),
+      lasting &&
+        this.call(({ experimental }) =>
+          experimental.session.instructions.entry.put({
+            sessionID,
+            key: 'taskwright',
+            value: lasting,
+          }),
+        ),
     ]);
     await this.call(async ({ session }) => {
       if (agent && agent !== current.agent) await session.switchAgent({ sessionID, agent });

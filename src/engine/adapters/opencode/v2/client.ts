@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type ConfigEntry,
   type ModelRef,
@@ -7,7 +8,14 @@ import {
 } from '@opencode/client';
 import { messageOf } from '../../../base/errors';
 import type { Profile } from '../../../model/runtime';
-import { authorization, type Endpoint, fetchWithin, requestMs, splitModel } from '../adapter';
+import {
+  authorization,
+  type Endpoint,
+  fetchWithin,
+  firstRequestMs,
+  requestMs,
+  splitModel,
+} from '../adapter';
 import { failure } from '../faults';
 
 const largestPage = 200;
@@ -21,9 +29,17 @@ export class Client {
       baseUrl: endpoint.url,
       headers: authorization(endpoint),
       async fetch(input, init) {
-        const response = await send(input, init).catch((error: unknown) => {
-          throw failure(undefined, messageOf(error));
-        });
+        const attempt = (): Promise<Response> =>
+          send(input, init).catch((error: unknown) => {
+            throw failure(undefined, messageOf(error));
+          });
+        let response = await attempt();
+        // It waits only five seconds for a folder's plugins, and then says 503. Asking again works.
+        const deadline = Date.now() + firstRequestMs;
+        while (response.status === 503 && init?.method === 'GET' && Date.now() < deadline) {
+          await Promise.all([response.body?.cancel(), sleep(200)]);
+          response = await attempt();
+        }
         if (!response.ok) throw failure(response.status, await response.text());
         return response;
       },

@@ -1,0 +1,28 @@
+// Compaction replaces a conversation's first message with a summary. This is what must outlast it.
+
+import { paragraphs } from '../base/prose';
+import { roleOf, type TaskWithPlaybook } from '../model/playbook';
+import { findStep } from '../model/queries';
+import type { Conversation } from '../model/task';
+import { goalSection } from './sections';
+import { artifactRule, readOnlyRule } from './worker';
+
+export function lastingFor({ task, playbook }: TaskWithPlaybook, to: Conversation): string {
+  const step = findStep(task, to.step);
+  if (!step) {
+    return paragraphs(
+      'You coordinate a Taskwright task, and change no files yourself. Workers carry out the steps that you plan with taskwright_plan, and taskwright_inspect shows the plan. Close with taskwright_finish, which is also the way to ask the user.',
+      goalSection(task),
+      playbook.guidance,
+    );
+  }
+  const role = roleOf(playbook, step);
+  return paragraphs(
+    'You work on one step of a Taskwright task. Nobody reads your messages: end the step by calling taskwright_report.',
+    !step.writes && readOnlyRule,
+    role?.duty,
+    `<instructions>\n${step.instructions}\n</instructions>`,
+    !role?.sealed && paragraphs('The goal of the whole task:', goalSection(task)),
+    artifactRule(role),
+  );
+}
