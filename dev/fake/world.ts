@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { range } from 'lodash-es';
 import { journalsOn } from '../../src/engine/adapters/store/journal';
 import { minute } from '../../src/engine/base/clock';
 import { Signal } from '../../src/engine/base/signal';
@@ -121,12 +122,17 @@ export class World {
       snapshots: {
         take: () => Promise.resolve(`files-${server.files}`),
         diff: (from, to) => Promise.resolve(from === to ? [] : [{ path: 'code.js', from, to }]),
-        read: (version) => Promise.resolve(Buffer.from(version)),
+        versionsIn: (snapshot, paths) => Promise.resolve(paths.map(() => snapshot)),
+        unreadableIn: () => Promise.resolve([]),
+        // Each edit adds a line.
+        read: (version) =>
+          Promise.resolve(Buffer.from(range(Number(version.slice(6)) + 1).join('\n'))),
       },
       readFile: (_directory, name) => this.files[name],
       checkStore: this.checkStore,
       worktrees: {
         hasGit: () => true,
+        isInOriginal: () => false,
         folderOf: (id) => `/worktrees/${id}`,
         snapshotOriginal: () => Promise.resolve(`files-${server.files}`),
         create: () => Promise.resolve(),

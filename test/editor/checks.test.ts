@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
 import { accessibilityViolations, waitFor } from '../../dev/editor';
 import { cast, check, finish, fixCart, plan, report, step } from '../../dev/model/moves';
 import { useFlow } from '../support/flow';
@@ -96,5 +98,23 @@ describe('checks in the editor', () => {
     await progress.getByRole('button', { name: 'Cancel' }).click();
     await window.notification(`${gate.command} was cancelled`).waitFor();
     await waitFor('the checks to end', () => !gate.pids().some(isAlive));
+  });
+
+  it("follows the repository's config when it is broken and repaired behind an open form", async () => {
+    const { window, page, sandbox } = flow;
+    const config = path.join(sandbox.folder, '.taskwright', 'config.jsonc');
+    fs.mkdirSync(path.dirname(config));
+    const save = async (text: string) => {
+      await window.sidebar().click();
+      fs.writeFileSync(config, text);
+      await flow.textbox('Title').click();
+    };
+    await window.command('Notifications: Clear All Notifications');
+    await flow.openForm('Follow the config');
+    await save('{ "checks": [');
+    await page.getByRole('alert').getByText('config.jsonc, line 1').waitFor();
+    await save('{ "checks": ["make test"] }');
+    await page.getByRole('checkbox', { name: 'Run make test', checked: true }).waitFor();
+    await page.getByText('config.jsonc, line 1').waitFor({ state: 'detached' });
   });
 });

@@ -68,6 +68,11 @@ export class PaperTask {
         changed.map((file) => ({ path: file, from: from[file] ?? null, to: to[file] ?? null })),
       );
     },
+    versionsIn: (snapshot, paths) =>
+      Promise.resolve(
+        paths.map((file) => Object.fromEntries<string>(JSON.parse(snapshot))[file] ?? null),
+      ),
+    unreadableIn: () => Promise.resolve([]),
     read: (version) => Promise.resolve(Buffer.from(version)),
   };
 
@@ -213,7 +218,7 @@ export class PaperTask {
   }
 
   userSaves(file: string) {
-    this.files[file] = `saved ${this.newId()}`;
+    this.files[file] = `${this.files[file] ?? ''}\nsaved ${this.newId()}`;
     this.recorder.userWrote(path.join(directory, file));
   }
 

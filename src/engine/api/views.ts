@@ -184,6 +184,8 @@ export interface CheckChoices {
   checks: { command: string; ticked: boolean }[];
   /** They come from the repository's config or from the user. Otherwise they are only proposed. */
   confirmed: boolean;
+  /** The config's own list, so that a form can tell when it has changed. */
+  configured?: string[];
   /** The required checks that the repository's config adds. */
   required: string[];
 }

@@ -11,6 +11,7 @@ export const limits = {
   briefs: 200,
   checks: 50,
   repositoryFileBytes: 256 * 1024,
+  storedFileBytes: 20 * 1024 * 1024,
   digestLines: 60,
   briefFileBytes: 100 * 1024 * 1024,
 } as const;

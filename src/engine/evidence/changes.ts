@@ -1,3 +1,4 @@
+import { difference, intersection } from 'lodash-es';
 import type { Change, Edit } from '../model/evidence';
 import type { Step, Task } from '../model/task';
 import { inTestFolder } from './commands';
@@ -8,7 +9,12 @@ export function netChanges(activities: Edit[]): Change[] {
   for (const { changes } of activities.toSorted((a, b) => a.startedAt - b.startedAt)) {
     for (const change of changes) {
       const first = net.get(change.path) ?? change;
-      net.set(change.path, { path: change.path, from: first.from, to: change.to });
+      net.set(change.path, {
+        path: change.path,
+        from: first.from,
+        to: change.to,
+        ...(change.escaped && { escaped: true }),
+      });
     }
   }
   return [...net.values()]
@@ -30,4 +36,24 @@ export function isProseOrImage(path: string): boolean {
   if (inTestFolder(path)) return false;
   if (proseOrImage.test(path) || customaryName.test(path)) return true;
   return plainText.test(path) && !/(^|\/)requirements\//.test(path);
+}
+
+/** Whether a file still has any of a change, judging by its lines. The user may have edited it since. */
+export function stillHolds(now: string, before: string, after: string): boolean {
+  const [lines = [], was = [], became = []] = [now, before, after].map((text) =>
+    text
+      .split('\n')
+      .map((line) => line.trim())
+      .filter(Boolean),
+  );
+  const [added, removed] = [difference(became, was), difference(was, became)];
+  if (added.length > 0) return intersection(added, lines).length > 0;
+  return removed.length > 0 ? difference(removed, lines).length > 0 : now !== before;
+}
+
+/** What went from a worktree into the user's own checkout. */
+export function escapesIn({ edits }: Task): string[] {
+  return netChanges(edits)
+    .filter(({ escaped }) => escaped)
+    .map(({ path }) => path);
 }

@@ -138,7 +138,11 @@ export function assessCheck(
   const summary = (run: Command | undefined): RunSummary | undefined =>
     run && { run: evidence.task.commands.indexOf(run), ...summaryOf(run) };
   const unlessEmpty = (names: string[]): string[] | undefined =>
-    names.length ? names.slice(0, mostNamed) : undefined;
+    names.length
+      ? names
+          .slice(0, mostNamed)
+          .map((each) => each.replace(`${last?.directory ?? ''}${path.sep}`, ''))
+      : undefined;
   return {
     command: name.command,
     folder: name.folder,
@@ -151,6 +155,8 @@ export function assessCheck(
     baseline: summary(baseline),
     latest: summary(last),
     failing: last && unlessEmpty(failuresIn(last)),
+    newlyFailing:
+      last && baseline && unlessEmpty(newFailures(failuresIn(last), failuresIn(baseline))),
     vanished: unlessEmpty(vanished),
   };
 }
@@ -276,14 +282,11 @@ function deletedScratchFile(
 }
 
 function historyOf(
-  { evidence, name, baseline }: Facts,
+  { evidence, name, asBefore }: Facts,
   last: Command,
   status: CheckStatus,
 ): Check['history'] {
-  if (status !== 'passed')
-    return status === 'failed' && baseline && ranAndFailed(baseline)
-      ? 'failed-at-start'
-      : undefined;
+  if (status !== 'passed') return status === 'failed' && asBefore ? 'failed-at-start' : undefined;
   const earned = evidence.runsOf(name).some((red) => {
     if (!red.snapshots || !ranAndFailed(red)) return false;
     const between = evidence.changedBetween(red.startedAt, last.startedAt);

@@ -18,6 +18,7 @@ import {
 } from '../model/queries';
 import { conclude, concludeWithoutProof } from '../rules/closing';
 import { busyWorkers } from '../rules/dispatch';
+import { lostWork } from './lost-work';
 import type { Recorder, TaskConversation } from './recorder';
 import type { TaskStore } from './store';
 
@@ -59,7 +60,13 @@ export class Checker {
       if (!hasWorkLeftToRun(task)) await this.catchUp(site, signal, { closing: true });
       // Whoever goes on with the task runs them again. A run that was cut is no verdict.
       if (signal.aborted) return;
-      folderState = await this.folderState(site);
+      const state = await this.folderState(site);
+      const { snapshots } = this.ports;
+      folderState = {
+        ...state,
+        lost: await lostWork(snapshots, this.tasks.get(taskId), state.snapshot),
+        unreadable: await snapshots.unreadableIn(state.snapshot),
+      };
     } catch (error) {
       if (error instanceof WriteFailed) throw error;
       return this.tasks.commit(taskId, (tx) => concludeWithoutProof(tx, call, messageOf(error)));

@@ -4,9 +4,7 @@ import { isEqual } from 'lodash-es';
 import type { CheckChoices } from '../api/views';
 import { limits } from '../base/limits';
 import { parseFields } from '../base/schemas';
-import { nameIn, sameCheck } from '../evidence/evidence';
 import { type Proposal, proposeChecks } from '../evidence/proposals';
-import type { CheckName } from '../model/evidence';
 import type { Defaults, Ports } from '../model/ports';
 import type { Setup } from '../model/task';
 import type { ProjectFacts } from '../rules/check-controls';
@@ -33,6 +31,7 @@ export function checkChoicesOf(ports: Ports): CheckChoices {
   return {
     checks: offered.map((command) => ({ command, ticked: chosen?.includes(command) ?? true })),
     confirmed: chosen !== undefined,
+    configured: config?.checks,
     required: config?.requiredChecks ?? [],
   };
 }
@@ -43,13 +42,11 @@ export function rememberChecks(ports: Ports, typed: unknown): void {
   ports.checkStore.remember({ checks, configured: configOf(ports)?.checks });
 }
 
-/** Or the next form would offer the same mistake. */
-export function correctChoice({ checkStore, directory }: Ports, from: CheckName, to: string): void {
+/** A task's checks were corrected. If they are the folder's too, the next form must not offer the same mistake. */
+export function correctChoice({ checkStore }: Ports, before: Setup, after: Setup): void {
   const choice = checkStore.choice();
-  const checks = choice?.checks.map((text) =>
-    sameCheck(nameIn(directory, text), from) ? to : text,
-  );
-  if (choice && checks) checkStore.remember({ ...choice, checks: [...new Set(checks)] });
+  if (choice && after.checks && isEqual(choice.checks, before.checks))
+    checkStore.remember({ ...choice, checks: after.checks });
 }
 
 export function projectFactsOf(ports: Ports, { configUnread }: Setup): ProjectFacts {

@@ -28,6 +28,7 @@ interface Underway extends Actor {
   action: Action;
   startedAt: number;
   before?: string;
+  unseen?: string;
   /** Files that someone else is known to have written meanwhile, as full paths. */
   others: Set<string>;
   /** What others did in the same folder meanwhile. */
@@ -72,7 +73,7 @@ export class Recorder {
       other.beside.push(entry);
     }
     this.underway.add(entry);
-    entry.before = await this.snapshot(directory);
+    entry.before = await this.snapshotFor(entry);
     this.remember(actor.task, directory, entry.before);
   }
 
@@ -140,7 +141,7 @@ export class Recorder {
   /** Compares the folder with the last `depth` snapshots that a check may have run on. Older ones count as stale. */
   async folderState(task: Task, directory: string, depth: number): Promise<FolderState> {
     const { snapshots } = this.ports;
-    const snapshot = await snapshots.take(directory);
+    const snapshot = await this.snapshot(task, directory);
     const ranOn = task.commands
       .filter(
         (run) =>
@@ -190,7 +191,7 @@ export class Recorder {
     const directory = this.directoryOf(entry);
     const neverRan =
       action.kind === 'command' && (action.exit === 'denied' || action.exit === 'not-started');
-    const after = neverRan ? undefined : await this.snapshot(directory);
+    const after = neverRan ? undefined : await this.snapshotFor(entry);
     const { own, all } = await this.changesBy(entry, after, watched);
     const shared = entry.beside.some(
       (other) =>
@@ -202,11 +203,19 @@ export class Recorder {
       this.ports,
       this.tasks.get(entry.task),
       directory,
-      own,
+      this.markEscapes(own, directory),
     );
     const task = this.tasks.get(entry.task);
     const step = ref === undefined ? entry.step : principalOf(task, conversationOf(task, ref)).step;
-    const activity = { call: action.call, conversation: ref, step, directory, startedAt, changes };
+    const activity = {
+      call: action.call,
+      conversation: ref,
+      step,
+      directory,
+      startedAt,
+      changes,
+      unseen: neverRan ? undefined : entry.unseen,
+    };
     if (action.kind === 'edit') {
       for (const change of changes) this.userWrote(path.join(directory, change.path));
       this.tasks.emit(task.id, { type: 'files-edited', edit: activity }, ...alterations);
@@ -287,7 +296,10 @@ export class Recorder {
   }
 
   async noteFirstSnapshot(task: Task): Promise<void> {
-    this.remember(task.id, task.directory, await this.snapshot(task.directory));
+    const snapshot = await this.snapshot(task, task.directory).catch((error: unknown) =>
+      this.warn(error),
+    );
+    this.remember(task.id, task.directory, snapshot);
   }
 
   private remember(id: string, directory: string, snapshot: string | undefined): void {
@@ -304,13 +316,41 @@ export class Recorder {
       : conversationOf(state, ref).directory;
   }
 
-  private async snapshot(directory: string): Promise<string | undefined> {
-    try {
-      return await this.ports.snapshots.take(directory);
-    } catch (error) {
-      this.ports.log.warn(`Could not take a snapshot: ${messageOf(error)}`);
-      return undefined;
-    }
+  /** A file that one of the task's tools writes counts from then on, wherever it is. */
+  private snapshot(task: Task, directory: string): Promise<string> {
+    const done = task.edits
+      .filter((edit) => edit.directory === directory)
+      .flatMap(({ changes }) => changes.map((change) => change.path));
+    const begun = [...this.underway]
+      .filter((each) => each.task === task.id && this.directoryOf(each) === directory)
+      .flatMap(({ action }) => (action.kind === 'edit' ? (action.paths ?? []) : []));
+    return this.ports.snapshots.take(
+      directory,
+      [...done, ...begun].map((file) => path.resolve(directory, file)),
+    );
+  }
+
+  private snapshotFor(entry: Underway): Promise<string | undefined> {
+    return this.snapshot(this.tasks.get(entry.task), this.directoryOf(entry)).catch(
+      (error: unknown) => {
+        entry.unseen = messageOf(error);
+        return this.warn(error);
+      },
+    );
+  }
+
+  private warn(error: unknown): undefined {
+    this.ports.log.warn(`Could not take a snapshot: ${messageOf(error)}`);
+    return undefined;
+  }
+
+  private markEscapes(changes: Change[], directory: string): Change[] {
+    const { worktrees, directory: original } = this.ports;
+    const escapes = (change: Change): boolean =>
+      directory !== original &&
+      change.path.startsWith('../') &&
+      worktrees.isInOriginal(path.resolve(directory, change.path));
+    return changes.map((change) => (escapes(change) ? { ...change, escaped: true } : change));
   }
 }
 

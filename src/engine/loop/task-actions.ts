@@ -98,7 +98,7 @@ export class TaskActions {
 
   /** Checks that the draft leaves out stay as they are. */
   async edit(id: string, draft: unknown, revision: number): Promise<void> {
-    await this.act(id, (tx) => {
+    await this.actOnChecks(id, (tx) => {
       controls.edit(tx, parseWording(draft), revision);
       const { setup } = tx.task;
       const { checks = setup.checks, requiredChecks = setup.requiredChecks } = parseFields(
@@ -112,8 +112,7 @@ export class TaskActions {
   async correctCheck(id: string, from: CheckName, to: string): Promise<void> {
     const [command] = parseFields(checksSchema, [to]);
     if (!command) throw new Refusal('invalid', 'Write the command. To drop a check, use Edit.');
-    await this.act(id, (tx) => correctCheck(tx, from, command));
-    correctChoice(this.ports, from, command);
+    await this.actOnChecks(id, (tx) => correctCheck(tx, from, command));
   }
 
   skipBaseline(id: string): Promise<void> {
@@ -164,6 +163,13 @@ export class TaskActions {
     requireAllowed(this.tasks.get(id), 'resend');
     await this.checkStatus(id);
     await this.act(id, controls.resend);
+  }
+
+  private async actOnChecks(id: string, rule: Rule): Promise<void> {
+    const { setup } = this.tasks.get(id);
+    await this.act(id, rule);
+    const now = this.tasks.find(id)?.setup;
+    if (now && now !== setup) correctChoice(this.ports, setup, now);
   }
 
   private async act(id: string, rule: Rule): Promise<void> {

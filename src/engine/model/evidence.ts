@@ -2,12 +2,14 @@
 export type Version = string | null;
 
 export interface Change {
-  /** Relative to the working folder, with forward slashes. */
+  /** Relative to the working folder, with forward slashes. It may lead out of that folder. */
   path: string;
   from: Version;
   to: Version;
   /** It changes what a check runs or expects, and does more than add tests. */
   altersChecks?: true;
+  /** It was made from a worktree, to a file of the user's own checkout. */
+  escaped?: true;
 }
 
 interface Activity {
@@ -20,6 +22,8 @@ interface Activity {
   directory: string;
   startedAt: number;
   changes: Change[];
+  /** Why no snapshot could be taken around it. It may then have changed anything. */
+  unseen?: string;
 }
 
 export type Edit = Activity;
@@ -121,6 +125,8 @@ export interface Check {
   latest?: RunSummary;
   /** The tests and files that fail in the latest run. */
   failing?: string[];
+  /** Those of them that did not fail in the baseline. */
+  newlyFailing?: string[];
   /** Tests that failed on the starting files, and now neither fail nor pass. */
   vanished?: string[];
 }
@@ -139,6 +145,9 @@ export interface FolderState {
   /** For earlier snapshots, the paths that differ now. */
   differences: Record<string, string[]>;
   running: { conversation: string; command: string }[];
+  /** Only when closing: the files whose change by the task is no longer there, and those that cannot be read. */
+  lost?: string[];
+  unreadable?: string[];
   /** For a step's own worktree: how it differs from how it began. */
   patch?: string;
 }

@@ -1,6 +1,6 @@
 import type { Clock } from '../base/clock';
 import type { Commit, TaskEvent } from './events';
-import type { Change, CommandOutcome } from './evidence';
+import type { Change, CommandOutcome, Version } from './evidence';
 import type { Profiles } from './profiles';
 import type { Runtime } from './runtime';
 import type { ScheduleEvent } from './schedule';
@@ -72,9 +72,14 @@ export interface CheckpointSlot {
 }
 
 export interface Snapshots {
-  /** A fingerprint of the bytes, paths and modes of every file that git does not ignore. */
-  take(directory: string): Promise<string>;
+  /**
+   * A fingerprint of the bytes, paths and modes of every file in the folder's repository that git does
+   * not ignore, and of the `written` ones, which are full paths, wherever they are.
+   */
+  take(directory: string, written?: string[]): Promise<string>;
   diff(from: string, to: string): Promise<Change[]>;
+  versionsIn(snapshot: string, paths: string[]): Promise<Version[]>;
+  unreadableIn(snapshot: string): Promise<string[]>;
   read(version: string): Promise<Buffer>;
 }
 
@@ -106,6 +111,8 @@ export interface CheckChoice {
 export interface Worktrees {
   hasGit(): boolean;
   folderOf(id: string): string;
+  /** Whether a full path lies in the user's own checkout. */
+  isInOriginal(file: string): boolean;
   snapshotOriginal(): Promise<string>;
   /** Replaces whatever an earlier attempt left. `ignored` are pathspecs of ignored files to copy. */
   create(id: string, start: string, ignored: string[]): Promise<void>;

@@ -276,6 +276,9 @@ export interface Claim {
 export interface Closing extends Omit<Claim, 'checks'> {
   checks: Check[];
   checkChanges?: CheckChange[];
+  /** Files whose change by the task is no longer in the folder. */
+  lost?: string[];
+  unreadable?: string[];
   snapshot?: string;
 }
 

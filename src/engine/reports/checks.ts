@@ -5,8 +5,9 @@ import { checkText, historyLabels, statusLabels } from '../evidence/checks';
 import { latestRunOf } from '../evidence/evidence';
 import { beforeAndAfter, exitText, failureOutput, summaryOf, summaryText } from '../evidence/runs';
 import type { Check, CheckStatus, Command, RunSummary } from '../model/evidence';
-import type { CheckChange, Task } from '../model/task';
-import { code, fence, plain, section } from './markdown';
+import { resultOf } from '../model/queries';
+import type { Task } from '../model/task';
+import { code, fence, plain, quoted, section } from './markdown';
 
 export interface Linking {
   /** For a page that can open a run's output. Elsewhere such a link would lead nowhere. */
@@ -25,7 +26,9 @@ function checkItem(check: Check, { linked }: Linking): string {
   const notes = [
     required && 'required',
     (latest?.tests || baseline) && beforeAndAfter(check),
-    detail && !(status === 'failed' && baseline && !latest?.tests) && plain(detail),
+    detail &&
+      !(status === 'failed' && baseline) &&
+      `${status === 'known' || status === 'skipped' ? 'reason given: ' : ''}${plain(detail)}`,
     history && historyLabels[history],
     latest && !latest.tests && status !== 'cannot-run' && 'judged by its exit status alone',
     link('output', latest),
@@ -35,12 +38,14 @@ function checkItem(check: Check, { linked }: Linking): string {
   return [dotted(head, ...notes), ...testLines(check)].join('\n');
 }
 
-function testLines({ status, failing = [], latest }: Check): string[] {
+function testLines({ status, failing = [], newlyFailing = [], latest }: Check): string[] {
   if (status === 'passed' || status === 'stale') return [];
   const shown = failing.slice(0, 20);
   const rest = (latest?.tests ? latest.tests.failed + latest.tests.broken : 0) - shown.length;
   return [
-    ...shown.map((name) => `  - ${plain(name)}`),
+    ...shown.map(
+      (name) => `  - ${plain(name)}${newlyFailing.includes(name) ? ' · **new failure**' : ''}`,
+    ),
     ...(rest > 0
       ? [
           `  - ${shown.length ? `and ${rest} more` : `${count(rest, 'test')} that the output does not name`}`,
@@ -51,7 +56,7 @@ function testLines({ status, failing = [], latest }: Check): string[] {
 
 /** What a reader of the first line alone must not miss. */
 export function checkVerdict({ closing, setup }: Task): string {
-  const { checks = [] } = closing ?? {};
+  const { checks = [], checkChanges = [] } = closing ?? {};
   const those = (status: CheckStatus): Check[] => checks.filter((check) => check.status === status);
   const names = (some: Check[]): string =>
     listed(
@@ -72,6 +77,8 @@ export function checkVerdict({ closing, setup }: Task): string {
       `${names(known)} failed before the task and still ${known.length > 1 ? 'fail' : 'fails'}${known.some(({ latest }) => latest?.newLines) ? ', with new output' : ''}.`,
     accepted.length > 0 && `You accepted the failure of ${names(accepted)}.`,
     passed.length > 0 && `${count(passed.length, 'check')} seen to pass on the final files.`,
+    checkChanges.length > 0 &&
+      'The task changed the checks, and a verifier found that the goal calls for it.',
   ].filter(Boolean);
   return [
     ...(sentences.length ? sentences : ['No check was needed.']),
@@ -80,7 +87,7 @@ export function checkVerdict({ closing, setup }: Task): string {
 }
 
 /** What the user did about the checks along the way. */
-export function checkNotes({ checkEdits, baseline }: Task): string {
+export function checkNotes({ checkEdits, baseline, origin }: Task): string {
   const commands = (texts: string[]): string => listed(texts.map(code));
   return paragraphs(
     baseline === 'skipped' && 'You skipped the run on the starting files.',
@@ -90,18 +97,32 @@ export function checkNotes({ checkEdits, baseline }: Task): string {
       if (removed.length + added.length === 0) return 'You changed which checks are required.';
       return `You ${added.length ? 'added' : 'removed'} the check ${commands([...added, ...removed])}.`;
     }),
+    origin?.kind === 'run' &&
+      checkEdits.length > 0 &&
+      'That holds for this run alone. Edit the schedule for later ones.',
   );
 }
 
-export function checkChangeList(changes: CheckChange[]): string {
+export function checkChangeList({ closing, steps }: Task): string {
+  const changes = closing?.checkChanges ?? [];
+  if (changes.length === 0) return '';
+  const verifier = steps.findLast(
+    ({ status, shown }) =>
+      status === 'completed' && changes.every(({ key }) => shown?.includes(key)),
+  );
   const shown = changes
     .slice(0, 25)
     .map(({ subject, what, hunks }) =>
-      paragraphs(`${code(subject)}: ${what}`, hunks && fence(hunks)),
+      paragraphs(`${code(subject)}: ${what}`, hunks && fence(hunks, 'diff')),
     );
   return paragraphs(
     ...shown,
     changes.length > shown.length && `And ${changes.length - shown.length} more.`,
+    verifier &&
+      paragraphs(
+        `The step “${plain(verifier.title)}” examined these:`,
+        quoted(resultOf(verifier)?.summary ?? ''),
+      ),
   );
 }
 
@@ -132,7 +153,8 @@ export function outputMarkdown(run: Command): string {
       'New since the starting files',
       run.newLines?.length ? fence(run.newLines.join('\n')) : '',
     ),
-    cut && section('Failures', paragraphs(...(run.results?.details ?? []).map(fence))),
+    cut &&
+      section('Failures', paragraphs(...(run.results?.details ?? []).map((block) => fence(block)))),
     cut &&
       `Only the last ${limits.commandOutputBytes / 1024} KB are kept. The counts are from all of it.`,
     run.output.trim() ? fence(stripAnsi(run.output)) : 'It printed nothing.',

@@ -26,9 +26,9 @@ export function withCodeSpans(text: string): string {
   return parts.filter(Boolean).join(' ');
 }
 
-export function fence(text: string): string {
+export function fence(text: string, language = ''): string {
   const ticks = backticksAround(text, 3);
-  return `${ticks}\n${text.trimEnd()}\n${ticks}`;
+  return `${ticks}${language}\n${text.trimEnd()}\n${ticks}`;
 }
 
 function backticksAround(text: string, least: number): string {

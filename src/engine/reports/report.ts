@@ -1,9 +1,18 @@
+import path from 'node:path';
 import { bullets, count, dollars, duration, listed, paragraphs } from '../base/prose';
+import { escapesIn, netChanges } from '../evidence/changes';
 import { checkLine } from '../evidence/checks';
 import { evidenceOf } from '../evidence/evidence';
 import type { Change } from '../model/evidence';
 import type { TaskWithPlaybook } from '../model/playbook';
-import { isAcceptedWithBlockers, isDone, openDecisions, resultOf, usageOf } from '../model/queries';
+import {
+  isAcceptedWithBlockers,
+  isDone,
+  openDecisions,
+  principalOf,
+  resultOf,
+  usageOf,
+} from '../model/queries';
 import { shownStepStates, stateOf } from '../model/state';
 import type { Decision, Risk, Task } from '../model/task';
 import { unapplied } from '../model/worktrees';
@@ -17,12 +26,13 @@ import {
 } from './checks';
 import { code, plain, quoted, section, withCodeSpans } from './markdown';
 import { describeDay } from './schedule';
-import { remarkOn, stepLabels, taskStateLabels, worktreeLines } from './status';
+import { remarkOn, stepLabels, taskStateLabels, withFailingCheck, worktreeLines } from './status';
 
 /** The engine writes all of this from its own records. Only the quotes are a model's. */
 export function reportOf({ task, playbook }: TaskWithPlaybook, linking: Linking = {}): string {
   const report = paragraphs(
     `# ${plain(task.title)}`,
+    escapeWarning(task),
     verdict(task),
     runLine(task),
     ...openDecisions(task).map((decision) => question(task, decision, linking)),
@@ -51,7 +61,7 @@ export function outcomeOf(task: Task, linking: Linking, ofPlaybook?: string): st
         verified ? 'Checks' : 'Checks when it last tried to close',
         paragraphs(checkList(closing.checks, linking) || 'None.', checkNotes(task)),
       ),
-    section('Changes to the checks', checkChangeList(closing?.checkChanges ?? [])),
+    section('Changes to the checks', checkChangeList(task)),
     closing &&
       !asked &&
       section(
@@ -60,7 +70,9 @@ export function outcomeOf(task: Task, linking: Linking, ofPlaybook?: string): st
       ),
     ofPlaybook,
     !verified && section('Steps', stepList(task)),
-    (changes.length > 0 || closing) && section('Files changed', changeList(changes) || 'None.'),
+    (changes.length > 0 || closing) &&
+      section('Files changed', changeList(changes) || (isFullySeen(task) ? 'None.' : 'Not known.')),
+    ...fileNotes(task),
     leftBehind.length > 0 && `Left behind by checks: ${listed(leftBehind.map(code), 5)}`,
     closing?.risk && (changes.length > 0 || closing.risk.length > 0) && riskLines(closing.risk),
     closing?.next.trim() && section('Next', quoted(closing.next)),
@@ -92,11 +104,45 @@ export function followUpNotes(task: Task): string {
   );
 }
 
+function escapeWarning(task: Task): string | undefined {
+  const files = escapesIn(task).map((file) => code(path.resolve(task.directory, file)));
+  return files.length
+    ? `**This task changed your own checkout, outside its worktree:** ${listed(files, 5)}`
+    : undefined;
+}
+
+function isFullySeen({ commands, edits }: Task): boolean {
+  return ![...commands, ...edits].some(({ unseen }) => unseen);
+}
+
+function fileNotes(task: Task): string[] {
+  const { lost = [], unreadable = [] } = task.closing ?? {};
+  const { changes } = evidenceOf(task);
+  const readers = task.conversations
+    .filter((each) => principalOf(task, each).kind === 'coordinator')
+    .map(({ ref }) => ref);
+  const byCoordinator = netChanges(
+    [...task.commands, ...task.edits].filter(({ conversation = '' }) =>
+      readers.includes(conversation),
+    ),
+  )
+    .map((change) => change.path)
+    .filter((file) => changes.some((change) => change.path === file));
+  const notes: [string, string[]][] = [
+    ['No longer in your folder', lost],
+    ['Changed by the coordinator, which should only read', byCoordinator],
+    ['Left out, since they cannot be read', unreadable],
+  ];
+  return notes.flatMap(([what, files]) =>
+    files.length ? `${what}: ${listed(files.map(code), 5)}` : [],
+  );
+}
+
 function verdict(task: Task): string {
   const remark = remarkOn(task);
   const label = `**${taskStateLabels[stateOf(task)]}**`;
   if (remark && isAcceptedWithBlockers(task)) return `**${remark.text}**`;
-  if (remark) return `${label} · ${remark.text}`;
+  if (remark && remark !== withFailingCheck) return `${label} · ${remark.text}`;
   if (task.phase.kind === 'prepared') return `${label} · Nothing has been started.`;
   if (task.phase.kind !== 'ready') return label;
   const checks = checkVerdict(task);
@@ -154,8 +200,8 @@ export function usageText(task: Task): string {
 const mostFilesListed = 50;
 
 export function changeList(changes: Change[]): string {
-  const lines = changes.slice(0, mostFilesListed).map(({ path, from, to }) => {
-    return code(path) + (from === null ? ' (new)' : to === null ? ' (deleted)' : '');
+  const lines = changes.slice(0, mostFilesListed).map(({ path: file, from, to }) => {
+    return code(file) + (from === null ? ' (new)' : to === null ? ' (deleted)' : '');
   });
   const rest = changes.length - lines.length;
   return bullets(rest > 0 ? [...lines, `and ${rest} more`] : lines);

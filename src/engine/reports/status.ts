@@ -44,6 +44,8 @@ export interface Remark {
   warning: boolean;
 }
 
+export const withFailingCheck: Remark = { text: 'Ready, with a failing check', warning: false };
+
 export function remarkOn(task: Task): Remark | undefined {
   const warn = (text: string): Remark => ({ text, warning: true });
   const say = (text: string): Remark => ({ text, warning: false });
@@ -59,6 +61,10 @@ export function remarkOn(task: Task): Remark | undefined {
   if (task.halts.some(isUndelivered) && phase.kind === 'paused') return say('Pausing…');
   if (task.halts.some(isUndelivered) && phase.kind === 'stopped') return say('Stopping…');
   if (wasDiscarded(task)) return say('Changes discarded');
+  const stillFails = task.closing?.checks.some(
+    ({ status }) => status === 'known' || status === 'accepted',
+  );
+  if (phase.kind === 'ready' && stillFails) return withFailingCheck;
   if (phase.kind !== 'working' || stateOf(task) === 'needs-decision') return undefined;
   if (openRequests(task).length || openDecisions(task).length) return warn('Needs you');
   if (worktreesToMake(task).length) return say('Setting up a worktree');

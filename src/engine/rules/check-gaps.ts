@@ -49,6 +49,21 @@ export function checkGaps(evidence: Evidence, check: Check, all: Check[]): Gap[]
     case 'skipped':
       return [];
     case 'known': {
+      if (
+        evidence.task.setup.workIn === 'worktree' &&
+        check.latest?.tests?.broken &&
+        evidence.touched.length > 0
+      ) {
+        const problem = `Test files of \`${subject}\` do not load in the worktree: ${listed(check.failing ?? [], 3)}. A worktree has no ignored files, such as installed dependencies, unless taskwright.worktree.setUpCommand makes them.`;
+        return [
+          {
+            kind: 'decision',
+            failing: check,
+            problem,
+            remedy: 'If dependencies are missing, have a step install them.',
+          },
+        ];
+      }
       const somethingPasses = all.some(
         (each) => each.status === 'passed' || (holds(each) && each.latest?.tests?.passed),
       );
@@ -109,8 +124,8 @@ export function checkGaps(evidence: Evidence, check: Check, all: Check[]): Gap[]
   }
 }
 
-function whyNotKnown({ required, baseline, history }: Check): string {
-  if (required || (baseline && history !== 'failed-at-start')) return '';
+function whyNotKnown({ required, baseline }: Check): string {
+  if (required || baseline?.exit === 0) return '';
   return ` Nor can it be a known failure, since it ${baseline ? 'failed in another way' : 'did not run'} on the starting files.`;
 }
 

@@ -1,6 +1,8 @@
 import { count, listed } from '../base/prose';
+import { escapesIn } from '../evidence/changes';
 import { checkListOf, recordedFolderState } from '../evidence/check-list';
 import { changedSince, checkChangesIn, realChecks } from '../evidence/checks';
+import { kindOf } from '../evidence/commands';
 import { evidenceOf } from '../evidence/evidence';
 import type { FolderState } from '../model/evidence';
 import { type GateInput, type Playbook, roleOf, type TaskWithPlaybook } from '../model/playbook';
@@ -20,9 +22,11 @@ export function assessClosing(
   const checks = checkListOf(evidence, named, folderState);
   const checkChanges = checkChangesIn(evidence, checks);
   const risk = finalRisk(task, claim);
+  const { snapshot, lost, unreadable } = folderState;
   const changedFiles = evidence.changes.length > 0;
 
   const gaps = [
+    ...folderGaps(input),
     ...stepGaps(input),
     ...(playbook.closingProblems?.(input) ?? []).map((problem) =>
       missing(problem, 'The playbook requires this.'),
@@ -36,7 +40,7 @@ export function assessClosing(
     }),
   ];
   return {
-    closing: { ...claim, checks, checkChanges, risk, snapshot: folderState.snapshot },
+    closing: { ...claim, checks, checkChanges, risk, snapshot, lost, unreadable },
     gaps,
   };
 }
@@ -69,6 +73,25 @@ function finalRisk(task: Task, claim: Claim): Risk[] | undefined {
     const reasons = new Set(all.filter((risk) => risk.item === item).map(({ reason }) => reason));
     return { item, reason: [...reasons].join('; ') };
   });
+}
+
+/** What makes the record of the task's changes untrue, or incomplete. Only the user can judge it. */
+function folderGaps({ task, folderState: { lost = [] } }: GateInput): Gap[] {
+  const escapes = escapesIn(task);
+  const unseen = [
+    ...task.commands.filter(({ command }) => kindOf(command) !== 'look' || command.includes('>')),
+    ...task.edits,
+  ].find((activity) => activity.conversation && activity.unseen);
+  const problems = [
+    escapes.length > 0 &&
+      `The task changed your own checkout, outside its worktree: ${listed(escapes, 5)}.`,
+    lost.length > 0 &&
+      `The task's work is no longer in the folder, as after a stash or a switch of branch: ${listed(lost, 5)}.`,
+    unseen &&
+      `No snapshot could be taken while the task worked, so not all of its changes are known: ${unseen.unseen ?? ''}`,
+  ];
+  const remedy = 'Close all the same: the user decides.';
+  return problems.flatMap((problem) => (problem ? { kind: 'decision', problem, remedy } : []));
 }
 
 function stepGaps({ task, folderState }: GateInput): Gap[] {

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { GitSnapshots } from '../adapters/git/snapshots';
+import { GitTrees } from '../adapters/git/trees';
 import { GitWorktrees } from '../adapters/git/worktrees';
 import { readDepth, saveDepth } from '../adapters/opencode/depth';
 import { OpenCode, type TerminalProgram } from '../adapters/opencode/runtime';
@@ -23,7 +24,6 @@ export type LocalOptions = ProjectOptions & Pick<LifetimeOptions, 'idleMs' | 'si
 export class LocalProject implements ProjectHost {
   readonly project: Project;
   readonly openCode: OpenCode;
-  private readonly snapshots: GitSnapshots;
   readonly root: string;
   readonly opened: Promise<void>;
   private readonly ownership: Ownership;
@@ -36,7 +36,7 @@ export class LocalProject implements ProjectHost {
     const root = storeFolder(storage, directory);
     this.root = root;
     this.ownership = new Ownership(root, options.report);
-    this.snapshots = new GitSnapshots(path.join(root, 'snapshots'));
+    const trees = new GitTrees(path.join(root, 'snapshots'));
     this.openCode = new OpenCode({
       ...options,
       ...settings,
@@ -52,12 +52,8 @@ export class LocalProject implements ProjectHost {
       clock: systemClock,
       journals: journalsOn(diskAt(root, () => this.ownership.guard())),
       runtime: this.openCode,
-      snapshots: this.snapshots,
-      worktrees: new GitWorktrees(
-        directory,
-        path.join(realPath(root), 'worktrees'),
-        this.snapshots,
-      ),
+      snapshots: new GitSnapshots(trees),
+      worktrees: new GitWorktrees(directory, path.join(realPath(root), 'worktrees'), trees),
       runUserCommand: userCommandRunner(options.env),
       readFile,
       checkStore: checkStoreAt(root),

@@ -245,7 +245,7 @@ export function CheckLine(props: {
         type="text"
         aria-label={`Project check ${number}`}
         spellcheck={false}
-        placeholder="npm test"
+        placeholder="Type a command"
         value={command}
         onInput={(event) => onChange({ command: valueOf(event) })}
       />

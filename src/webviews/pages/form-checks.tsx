@@ -9,13 +9,21 @@ import { useHost } from './host';
 export function ProjectChecks({ model, state, update, errors }: FormProps): VNode {
   const { call, failure } = useHost<FormCalls>();
   const [required, setRequired] = useState<string[]>([]);
-  const { folder, checks = [], checksOf } = state;
+  const { folder, checks = [], checksOf, configured } = state;
+  // The config may be edited, or repaired, while the form is open.
   useEffect(() => {
-    void call('checkChoices', folder).then((found) => {
-      setRequired(found?.required ?? []);
-      if (found && checksOf !== folder) update({ checks: found.checks, checksOf: folder });
-    });
-  }, [folder]);
+    const load = (): void =>
+      void call('checkChoices', folder).then((found) => {
+        setRequired(found?.required ?? []);
+        const now = JSON.stringify(found?.configured ?? null);
+        const outdated = configured !== undefined && configured !== now;
+        if (found && (checksOf !== folder || outdated))
+          update({ checks: found.checks, checksOf: folder, configured: now });
+      });
+    load();
+    window.addEventListener('focus', load);
+    return () => window.removeEventListener('focus', load);
+  }, [folder, checksOf, configured]);
 
   const change = (index: number, part: Partial<CheckRow>): void =>
     update({ checks: checks.map((check, at) => (at === index ? { ...check, ...part } : check)) });

@@ -28,6 +28,8 @@ export interface FormState {
   /** The project checks on offer, and the folder that they were read for. */
   checks?: CheckRow[];
   checksOf?: string;
+  /** What the config listed when they were offered, as JSON. */
+  configured?: string;
   requiredChecks: string;
   /** The required checks came from an imported brief. */
   importedChecks?: boolean;

@@ -24,7 +24,7 @@ describe('a check', () => {
     ],
     [
       'is good again when an edit is undone',
-      [test, () => t.work(), () => (t.files['a.js'] = 's1')],
+      [test, () => t.work(), () => t.run('coordinator', 'sed', { writes: { 'a.js': 's1' } })],
       'passed',
     ],
     [

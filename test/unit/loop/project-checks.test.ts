@@ -27,6 +27,13 @@ describe("a folder's checks", () => {
     assert.deepEqual(frozen().checks, ['npm test']);
   });
 
+  it('follow a correction that is made with Edit', async () => {
+    rememberChecks(world.project.ports, ['npm run tset']);
+    const { id, goal } = world.actions.create({ goal: 'Fix it.' });
+    await world.finish(world.actions.edit(id, { goal, checks: ['npm test'] }, 1));
+    assert.deepEqual(frozen().checks, ['npm test']);
+  });
+
   it('come from the config, with its comments and trailing commas, and required ones add up', () => {
     world.files[config] =
       '{\r\n  // Ours\r\n  "checks": [" make test ",],\r\n  "requiredChecks": ["make lint"],\r\n}';

@@ -92,6 +92,7 @@ describe("Deliver's gates", () => {
     assertRefused(await coordinate(build), /has not approved a change request/);
     paper.choose('Ask for changes');
     assertRefused(await coordinate(build), /has not approved a change request/);
+    assertRefused(await paper.finish(), /the user spoke/);
     assertRefused(await paper.finish(), /has not approved a change request/);
   });
 

@@ -151,6 +151,30 @@ describe('a known failure', () => {
     assert.match(firstLine(), /^\*\*Ready\*\* · `npm test` failed before the task and still fails/);
     assert.match(reportFor(t.task), /\*\*known failure\*\* `npm test`.*It is old.*\n {2}- b\n/);
     assert.deepEqual(t.task.retryCounts.corrections, []);
+    assert.equal(remarkOn(t.task)?.text, 'Ready, with a failing check');
+  });
+
+  it('is not hinted at when another test fails in the place of the old one', async () => {
+    await begin(red, suiteRun({ pass: 'b', fail: 'a' }));
+    await t.work();
+    await t.finish();
+    assert.match(reportFor(t.task), /1 passed, 1 failed\n {2}- a · \*\*new failure\*\*/);
+  });
+
+  it("is the user's to decide when test files do not load in a worktree", async () => {
+    const unloaded = suiteRun({ pass: 'a', fail: '/project/b.test.js' });
+    await begin(unloaded, unloaded, { workIn: 'worktree' });
+    t.emit({
+      type: 'worktree-changed',
+      worktree: { ...t.task.worktrees[0], made: { start: '', base: '', at: 0 } },
+    });
+    await t.settle();
+    await t.work();
+    await t.finish(known());
+    assert.match(
+      openDecisions(t.task)[0].why,
+      /do not load in the worktree: b\.test\.js\..*setUpCommand/,
+    );
   });
 
   const refused: [string, Outcome, Outcome, object?][] = [
@@ -337,7 +361,10 @@ describe('a hollow pass', () => {
     await verify();
     assert.match(t.heard('s2')[0], /<change of="npm test">\n2 tests run, where 3 did/);
     await t.finish();
-    assert.equal(t.state, 'ready');
+    assert.match(
+      reportFor(t.task),
+      /Ready.*changed the checks[^]*“Step s2” examined these:\n\n> Done/,
+    );
     assert.doesNotMatch(reportFor(t.task), /RED observed/);
   });
 

@@ -1,4 +1,6 @@
-import { execFile } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
 
 export interface GitOptions {
   cwd: string;
@@ -26,7 +28,7 @@ export class GitFailed extends Error {
   }
 }
 
-export function gitEnvironment(): NodeJS.ProcessEnv {
+function gitEnvironment(): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(([name]) => !redirections.test(name));
   return { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: '0', LC_ALL: 'C' };
 }
@@ -60,4 +62,20 @@ export async function git(args: string[], options: GitOptions): Promise<string> 
 
 export function splitOnNul(output: string): string[] {
   return output.split('\0').slice(0, -1);
+}
+
+/** The top of the repository that a folder is part of. One that ignores it as a whole does not count. */
+export function repositoryOf(directory: string): string | undefined {
+  const ask = (...args: string[]): string | undefined => {
+    try {
+      const options = { cwd: directory, env: gitEnvironment(), windowsHide: true };
+      return execFileSync('git', args, { ...options, stdio: 'pipe' }).toString();
+    } catch {
+      return undefined;
+    }
+  };
+  if (fs.existsSync(path.join(directory, '.git'))) return directory;
+  const up = ask('rev-parse', '--show-cdup')?.trim();
+  if (up === undefined || (up && ask('check-ignore', '.') !== undefined)) return undefined;
+  return path.resolve(directory, up);
 }

@@ -4,17 +4,17 @@ import path from 'node:path';
 import { Refusal } from '../../base/errors';
 import type { Merge } from '../../model/ports';
 import { git, GitFailed, splitOnNul } from './git';
-import type { GitSnapshots } from './snapshots';
+import type { GitTrees } from './trees';
 
 const usageError = 129;
 
 /** Git merges only commits, so the snapshots get some, in the private repository. */
 export async function mergeTrees(
-  snapshots: GitSnapshots,
+  trees: GitTrees,
   folder: string,
   { base, current, result }: { base: string; current: string; result: string },
 ): Promise<Merge> {
-  const options = snapshots.inRepository({
+  const options = trees.inRepository({
     GIT_AUTHOR_NAME: 'Taskwright',
     GIT_AUTHOR_EMAIL: '',
     GIT_COMMITTER_NAME: 'Taskwright',
@@ -41,7 +41,7 @@ export async function mergeTrees(
       conflicts: [...new Set(conflicts.map((file) => file.replace(/~[\da-f]{40,}$/, '')))],
     };
   }
-  const changes = await snapshots.diff(current, merged);
+  const changes = await trees.diff(current, merged);
   const leaving = new Set(changes.filter(({ to }) => to === null).map((change) => change.path));
   const added = changes.filter(({ from }) => from === null).map((change) => change.path);
   return { current, merged, conflicts: added.filter((file) => isTaken(folder, file, leaving)) };
@@ -63,16 +63,16 @@ function isTaken(folder: string, file: string, leaving: Set<string>): boolean {
 
 /** Git first checks that every file that it will touch is still as in `current`. */
 export async function writeMerge(
-  snapshots: GitSnapshots,
+  trees: GitTrees,
   folder: string,
   { current, merged }: Merge,
 ): Promise<string[]> {
-  const index = path.join(snapshots.repository, `merge-${randomUUID()}`);
+  const index = path.join(trees.repository, `merge-${randomUUID()}`);
   const options = {
-    ...snapshots.inRepository({ GIT_WORK_TREE: folder, GIT_INDEX_FILE: index }),
+    ...trees.inRepository({ GIT_WORK_TREE: folder, GIT_INDEX_FILE: index }),
     cwd: folder,
   };
-  const files = (await snapshots.diff(current, merged)).map((each) => path.join(folder, each.path));
+  const files = (await trees.diff(current, merged)).map((each) => path.join(folder, each.path));
   const modes = files.map(modeOf);
   try {
     await git(['read-tree', current], options);

@@ -1,193 +1,155 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
-import pLimit, { type LimitFunction } from 'p-limit';
+import { LRUCache } from 'lru-cache';
 import { Refusal } from '../../base/errors';
+import { limits } from '../../base/limits';
 import type { Change, Version } from '../../model/evidence';
 import type { Snapshots } from '../../model/ports';
-import { git, gitBytes, GitFailed, type GitOptions, splitOnNul } from './git';
+import { repositoryOf } from './git';
+import { fileKinds } from './listing';
+import type { GitTrees } from './trees';
 
-/** What is known about one working folder between snapshots. */
-interface Index {
-  inTurn: LimitFunction;
-  /** The paths in its index file. */
-  paths?: Set<string>;
-  last?: string;
+/** What a snapshot holds besides its tree. Its id is the tree's, and if there is any of this, "+" and this blob's. */
+interface Extras {
+  /** The working folder, within the tree. */
+  prefix: string;
+  /** Files that count and are too large or cannot be read, by their paths from the top of the tree. */
+  unstored: [string, Version][];
+  unreadable: string[];
+  /** Files that count only because a tool wrote them. Other snapshots say nothing of these. */
+  written: [string, Version][];
 }
 
-/**
- * Snapshots are trees in a private repository. The user's repository is only asked which files
- * count, so its index, refs, stash and objects are never written.
- */
+const none: Extras = { prefix: '', unstored: [], unreadable: [], written: [] };
+/** In the place of a version's mode. */
+const unstoredMode = '0';
+
+/** A snapshot covers the whole repository, since OpenCode lets agents write anywhere in it unasked. */
 export class GitSnapshots implements Snapshots {
-  private readonly indexes = new Map<string, Index>();
-  private created?: Promise<void>;
+  private readonly extras = new LRUCache<string, Extras>({
+    max: 100,
+    fetchMethod: async (hash) => JSON.parse((await this.trees.read(hash)).toString()) as Extras,
+  });
 
-  constructor(readonly repository: string) {}
+  constructor(private readonly trees: GitTrees) {}
 
-  /** The files of the snapshot `keeping` count even if git has been told to ignore them since. */
-  take(directory: string, keeping?: string): Promise<string> {
-    const index = this.indexes.get(directory) ?? { inTurn: pLimit(1) };
-    this.indexes.set(directory, index);
-    return index.inTurn(async () => {
-      const kept = keeping
-        ? await rawEntries(['ls-tree', '-r', '-z', '--name-only', keeping], this.inRepository())
-        : [];
-      const withKept = (files: Set<string>): Set<string> =>
-        keeping ? new Set([...files, ...kept]) : files;
-      // The first attempt fails on a file that vanishes while git reads it, or is no longer a file.
-      return this.update(directory, index, withKept).catch(() =>
-        this.update(directory, index, (files) => stillFiles(directory, withKept(files))),
-      );
+  async take(directory: string, written: string[] = []): Promise<string> {
+    const repository = repositoryOf(directory);
+    // A repository of dotfiles would bring in the whole home folder.
+    const top = repository === undefined || repository === os.homedir() ? directory : repository;
+    const { id, names, large, unreadable } = await this.trees.take(top, {
+      mostBytes: limits.storedFileBytes,
     });
+    const unstored = [...large, ...unreadable];
+    const others = [...new Set(written.map((file) => nameOf(top, file)))]
+      .filter(
+        (name) => !names.has(Buffer.from(name).toString('latin1')) && !unstored.includes(name),
+      )
+      .sort();
+    const extras: Extras = {
+      prefix: nameOf(top, directory),
+      unstored: unstored.map((name) => [name, fingerprintOf(path.join(top, name))]),
+      unreadable,
+      written: [],
+    };
+    for (const name of others)
+      extras.written.push([name, await this.versionOf(path.resolve(top, name))]);
+    const json = JSON.stringify(extras);
+    return json === JSON.stringify(none) ? id : `${id}+${await this.trees.store(json)}`;
   }
 
   async diff(from: string, to: string): Promise<Change[]> {
     if (from === to) return [];
-    const output = await git(
-      ['diff-tree', '-r', '-z', '--no-renames', from, to],
-      this.inRepository(),
+    const [before, after] = [await this.open(from), await this.open(to)];
+    // A snapshot of format 1, or from before "git init", has only the working folder.
+    if (before.prefix !== after.prefix) {
+      const [one = '', other = ''] = [before, after].map(({ tree, prefix }) => `${tree}:${prefix}`);
+      return this.trees.diff(one, other);
+    }
+    const inTrees = new Map(
+      (await this.trees.diff(before.tree, after.tree)).map((change) => [change.path, change]),
     );
-    const fields = splitOnNul(output);
-    const changes: Change[] = [];
-    for (let at = 0; at < fields.length; at += 2) {
-      const [fromMode, toMode, fromHash, toHash] = (fields[at] ?? '').slice(1).split(' ');
-      changes.push({
-        path: fields[at + 1] ?? '',
-        from: version(fromMode, fromHash),
-        to: version(toMode, toHash),
-      });
-    }
-    return changes;
+    const [was, is] = [before, after].map(
+      ({ unstored, written }) => new Map([...unstored, ...written]),
+    );
+    const names = new Set([
+      ...inTrees.keys(),
+      ...before.unstored.map(([name]) => name),
+      ...(is?.keys() ?? []),
+    ]);
+    return [...names]
+      .sort()
+      .map((name) => ({
+        path: fromFolder(after, name),
+        from: was?.get(name) ?? inTrees.get(name)?.from ?? null,
+        to: is?.get(name) ?? inTrees.get(name)?.to ?? null,
+      }))
+      .filter((change) => change.from !== change.to);
   }
 
-  async read(file: string): Promise<Buffer> {
-    if (!/^\d+:[0-9a-f]+$/.test(file))
-      throw new Refusal('not-found', 'No snapshot holds such a file.');
-    return gitBytes(['cat-file', 'blob', file.slice(file.indexOf(':') + 1)], this.inRepository());
+  async versionsIn(snapshot: string, paths: string[]): Promise<Version[]> {
+    const { tree, prefix, unstored, written } = await this.open(snapshot);
+    const names = paths.map((file) => path.posix.join(prefix, file));
+    const inside = names.filter((name) => !name.startsWith('../'));
+    const versions = new Map([
+      ...(await this.trees.versionsIn(tree, inside)),
+      ...unstored,
+      ...written,
+    ]);
+    return names.map((name) => versions.get(name) ?? null);
   }
 
-  inRepository(env: Record<string, string> = {}): { cwd: string; env: Record<string, string> } {
-    return { cwd: this.repository, env: { GIT_DIR: this.repository, ...env } };
+  async unreadableIn(snapshot: string): Promise<string[]> {
+    const extras = await this.open(snapshot);
+    return extras.unreadable.map((name) => fromFolder(extras, name));
   }
 
-  /** For a folder that is gone. Its snapshots stay. */
-  forget(directory: string): void {
-    this.indexes.delete(directory);
-    fs.rmSync(this.indexFile(directory), { force: true });
+  async read(version: string): Promise<Buffer> {
+    const [, mode, hash] = /^(\d+):([0-9a-f]+)$/.exec(version) ?? [];
+    if (!hash) throw new Refusal('not-found', 'No snapshot holds such a file.');
+    return mode === unstoredMode
+      ? Buffer.from(
+          `This file was too large to keep, or could not be read. Its fingerprint is ${hash}.\n`,
+        )
+      : this.trees.read(hash);
   }
 
-  private indexFile(directory: string): string {
-    const name = createHash('sha256').update(directory).digest('hex').slice(0, 16);
-    return path.join(this.repository, `index-${name}`);
+  private async open(snapshot: string): Promise<Extras & { tree: string }> {
+    const [tree = '', hash] = snapshot.split('+');
+    return { tree, ...(hash ? await this.extras.forceFetch(hash) : none) };
   }
 
-  private async update(
-    directory: string,
-    index: Index,
-    sift: (files: Set<string>) => Set<string>,
-  ): Promise<string> {
-    await (this.created ??= this.create());
-    const file = this.indexFile(directory);
-    const options = {
-      ...this.inRepository({ GIT_WORK_TREE: directory, GIT_INDEX_FILE: file }),
-      cwd: directory,
-    };
-    const known = index.paths;
-    index.paths = undefined;
-    // Only the owning window takes snapshots, so a lock here was left by one that was killed.
-    if (!known) fs.rmSync(`${file}.lock`, { force: true });
-
-    const paths = sift(await this.list(directory));
-    const before = known ?? (await rawEntries(['ls-files', '-z'], options));
-    const dropped = [...before].filter((each) => !paths.has(each));
-    const updateIndex = (flags: string[], files: Iterable<string>): Promise<string> =>
-      git(['update-index', ...flags, '-z', '--stdin'], {
-        ...options,
-        input: Buffer.from([...files, ''].join('\0'), 'latin1'),
-      });
-    const stamp = stampOf(file);
-    if (dropped.length) await updateIndex(['--force-remove'], dropped);
-    await updateIndex(['--add', '--remove', '--replace'], paths);
-    if (!known || !index.last || stamp !== stampOf(file))
-      index.last = (await git(['write-tree', '--missing-ok'], options)).trim();
-    index.paths = paths;
-    return index.last;
+  private async versionOf(file: string): Promise<Version> {
+    const name = Buffer.from(path.basename(file)).toString('latin1');
+    const kind = fileKinds(path.dirname(file), limits.storedFileBytes)(name);
+    if (kind === 'absent' || !fs.existsSync(file)) return null;
+    return kind === 'plain' && fs.statSync(file).isFile()
+      ? `100644:${await this.trees.store(fs.readFileSync(file))}`
+      : fingerprintOf(file);
   }
+}
 
-  /** Tracked and untracked files, with those of submodules and nested repositories. Some may be deleted. */
-  private async list(directory: string): Promise<Set<string>> {
-    const args = ['ls-files', '-z', '--stage', '--others', '--exclude-standard', '-t'];
-    const inRepository = await rawEntries(args, { cwd: directory }).catch((error: unknown) => {
-      if (error instanceof GitFailed && error.outsideRepository) return [];
-      throw error;
-    });
-    // A folder that its repository ignores as a whole is treated like one without a repository.
-    const standalone = { ...this.inRepository({ GIT_WORK_TREE: directory }), cwd: directory };
-    const entries = inRepository.length ? inRepository : await rawEntries(args, standalone);
-    const files = new Set<string>();
-    const nested: string[] = [];
-    for (const entry of entries) {
-      const name = entry.startsWith('?') ? entry.slice(2) : entry.slice(entry.indexOf('\t') + 1);
-      if (name.endsWith('/') || entry.startsWith('160000 ', 2))
-        nested.push(name.replace(/\/$/, ''));
-      else files.add(name);
-    }
-    for (const name of nested) {
-      const folder = path.join(directory, Buffer.from(name, 'latin1').toString());
-      if (!fs.existsSync(path.join(folder, '.git'))) continue;
-      for (const inner of await this.list(folder)) files.add(`${name}/${inner}`);
-    }
-    return files;
-  }
+function nameOf(top: string, file: string): string {
+  return path.relative(top, file).replaceAll(path.sep, '/');
+}
 
-  private async create(): Promise<void> {
-    const attributes = path.join(this.repository, 'info', 'attributes');
-    if (fs.existsSync(attributes)) return;
+function fromFolder({ prefix }: Extras, name: string): string {
+  // The climb out of the tree must survive, so both paths are given room above them.
+  const room = '/_'.repeat(name.split('/').length);
+  return prefix ? path.posix.relative(`${room}/${prefix}`, `${room}/${name}`) : name;
+}
+
+/** By its size and times, so that it costs nothing. A file that was only touched counts as changed. */
+function fingerprintOf(file: string): Version {
+  const facts = (): unknown[] => {
     try {
-      fs.mkdirSync(path.dirname(attributes), { recursive: true });
-      await git(['init', '--bare', '--quiet', '--template='], { cwd: this.repository });
-      await git(['config', 'core.autocrlf', 'false'], this.inRepository());
-      // This file outranks every .gitattributes, so bytes are stored as they are.
-      fs.writeFileSync(attributes, '* -text -eol -filter -ident -working-tree-encoding\n');
-    } catch (error) {
-      this.created = undefined;
-      throw error;
+      const { size, mtimeMs, ctimeMs } = fs.lstatSync(file);
+      return [size, mtimeMs, ctimeMs];
+    } catch {
+      return [];
     }
-  }
-}
-
-/** One character a byte, so that a name that is not UTF-8 goes back to git as it came. */
-async function rawEntries(args: string[], options: GitOptions): Promise<string[]> {
-  return splitOnNul((await gitBytes(args, options)).toString('latin1'));
-}
-
-/** Git still lists a tracked file that has become a folder, or whose folder has become a link. */
-function stillFiles(directory: string, files: Set<string>): Set<string> {
-  const root = Buffer.from(directory + path.sep);
-  const stat = (name: string): fs.Stats | undefined =>
-    fs.lstatSync(Buffer.concat([root, Buffer.from(name, 'latin1')]), { throwIfNoEntry: false });
-  const folders = new Map([['.', true]]);
-  const isFolder = (name: string): boolean => {
-    const known =
-      folders.get(name) ?? (isFolder(path.posix.dirname(name)) && !!stat(name)?.isDirectory());
-    folders.set(name, known);
-    return known;
   };
-  return new Set(
-    [...files].filter((file) => {
-      const stats = isFolder(path.posix.dirname(file)) ? stat(file) : undefined;
-      return stats?.isFile() || stats?.isSymbolicLink();
-    }),
-  );
-}
-
-/** Git replaces its index file exactly when an entry changes. */
-function stampOf(file: string): string {
-  const stats = fs.statSync(file, { bigint: true, throwIfNoEntry: false });
-  return `${stats?.ino} ${stats?.mtimeNs}`;
-}
-
-function version(mode = '', hash = ''): Version {
-  return /^0+$/.test(mode) ? null : `${mode}:${hash}`;
+  return `${unstoredMode}:${createHash('sha1').update(facts().join()).digest('hex')}`;
 }

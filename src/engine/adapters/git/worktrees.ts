@@ -1,10 +1,12 @@
-import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { escapeRegExp } from 'lodash-es';
+import { listed } from '../../base/prose';
 import type { Merge, Worktrees } from '../../model/ports';
-import { git, gitEnvironment, type GitOptions, splitOnNul } from './git';
+import { git, type GitOptions, repositoryOf, splitOnNul } from './git';
 import { mergeTrees, writeMerge } from './merge';
-import type { GitSnapshots } from './snapshots';
+import type { GitTrees } from './trees';
 
 /** Without its OpenCode config, a worktree would escape the project's permission rules. */
 const alwaysCopied = [':(top,glob)**/opencode.json*', ':(top,glob)**/.opencode/**'];
@@ -14,19 +16,24 @@ export class GitWorktrees implements Worktrees {
   constructor(
     private readonly directory: string,
     private readonly store: string,
-    private readonly snapshots: GitSnapshots,
+    private readonly trees: GitTrees,
   ) {}
 
   hasGit(): boolean {
-    return this.repository() !== undefined;
+    return repositoryOf(this.directory) !== undefined;
   }
 
   folderOf(id: string): string {
     return path.join(this.rootOf(id), path.relative(this.original(), this.directory));
   }
 
-  snapshotOriginal(): Promise<string> {
-    return this.snapshots.take(this.original());
+  isInOriginal(file: string): boolean {
+    const isUnder = (folder: string): boolean => file.startsWith(folder + path.sep);
+    return isUnder(this.original()) && !isUnder(this.store);
+  }
+
+  async snapshotOriginal(): Promise<string> {
+    return (await this.trees.take(this.original())).id;
   }
 
   async create(id: string, start: string, ignored: string[]): Promise<void> {
@@ -43,8 +50,8 @@ export class GitWorktrees implements Worktrees {
       await git(['init', '--quiet'], { cwd: root });
     }
     const env = { GIT_WORK_TREE: root, GIT_INDEX_FILE: path.join(this.store, id, 'index') };
-    await git(['read-tree', start], this.snapshots.inRepository(env));
-    await git(['checkout-index', '--all'], { ...this.snapshots.inRepository(env), cwd: root });
+    await git(['read-tree', start], this.trees.inRepository(env));
+    await git(['checkout-index', '--all'], { ...this.trees.inRepository(env), cwd: root });
     fs.mkdirSync(this.folderOf(id), { recursive: true });
     await this.reviveSubmodules(root);
     await this.copyIgnored(id, ignored);
@@ -52,7 +59,7 @@ export class GitWorktrees implements Worktrees {
 
   async snapshot(id: string, base?: string): Promise<string | undefined> {
     const root = this.rootOf(id);
-    return fs.existsSync(root) ? this.snapshots.take(root, base) : undefined;
+    return fs.existsSync(root) ? (await this.trees.take(root, { keeping: base })).id : undefined;
   }
 
   async ignoredSince(id: string, time: number): Promise<string[]> {
@@ -67,16 +74,16 @@ export class GitWorktrees implements Worktrees {
   }
 
   patch(from: string, to: string): Promise<string> {
-    return git(['diff-tree', '--patch', '--find-renames', from, to], this.snapshots.inRepository());
+    return git(['diff-tree', '--patch', '--find-renames', from, to], this.trees.inRepository());
   }
 
   async merge(base: string, result: string): Promise<Merge> {
     const current = await this.snapshotOriginal();
-    return mergeTrees(this.snapshots, this.original(), { base, current, result });
+    return mergeTrees(this.trees, this.original(), { base, current, result });
   }
 
   write(merge: Merge): Promise<string[]> {
-    return writeMerge(this.snapshots, this.original(), merge);
+    return writeMerge(this.trees, this.original(), merge);
   }
 
   async remove(id: string): Promise<void> {
@@ -86,7 +93,7 @@ export class GitWorktrees implements Worktrees {
       force: true,
       maxRetries: 5,
     });
-    for (const folder of [root, this.folderOf(id)]) this.snapshots.forget(folder);
+    for (const folder of [root, this.folderOf(id)]) this.trees.forget(folder);
     // It fails for one that was never linked. `worktree prune` would also touch the user's own.
     await git(['worktree', 'remove', '--force', root], { cwd: this.directory }).catch(() => {});
   }
@@ -103,10 +110,12 @@ export class GitWorktrees implements Worktrees {
   private async copyIgnored(id: string, ignored: string[]): Promise<void> {
     const options = this.hasGit()
       ? { cwd: this.directory }
-      : { ...this.snapshots.inRepository({ GIT_WORK_TREE: this.directory }), cwd: this.directory };
+      : { ...this.trees.inRepository({ GIT_WORK_TREE: this.directory }), cwd: this.directory };
+    const chosen = ignored.length ? await listIgnored(options, ...ignored) : [];
+    await this.refusePointers(chosen);
     const files = [
       ...(await listIgnored(options, ...alwaysCopied, ':(top,glob,exclude)**/node_modules/**')),
-      ...(ignored.length ? await listIgnored(options, ...ignored) : []),
+      ...chosen,
     ];
     const folder = this.folderOf(id);
     for (const file of new Set(files)) {
@@ -115,6 +124,20 @@ export class GitWorktrees implements Worktrees {
         verbatimSymlinks: true,
       });
     }
+  }
+
+  /** A copied virtual environment would have the worktree's tests import the user's own checkout. */
+  private async refusePointers(files: string[]): Promise<void> {
+    const original = this.original();
+    const spellings = [original, pathToFileURL(original).pathname].map(escapeRegExp);
+    const pointer = new RegExp(String.raw`(${spellings.join('|')})(?![\w.-])`);
+    const pointing: string[] = [];
+    for (const file of files)
+      if (pointer.test(await textOf(path.join(this.directory, file)))) pointing.push(file);
+    if (pointing.length === 0) return;
+    throw new Error(
+      `Files that taskwright.worktree.copyFiles copies point back at ${original}, so the worktree would use that folder and not its own: ${listed(pointing, 5)}. Take them out of that setting, and have taskwright.worktree.setUpCommand make them afresh.`,
+    );
   }
 
   /** Named after the repository, which may since have been renamed, split or removed. */
@@ -126,26 +149,20 @@ export class GitWorktrees implements Worktrees {
   }
 
   private original(): string {
-    return this.repository() ?? this.directory;
-  }
-
-  /** A folder that its repository ignores as a whole is not part of it. */
-  private repository(): string | undefined {
-    const ask = (...args: string[]): string | undefined => {
-      try {
-        const options = { cwd: this.directory, env: gitEnvironment(), windowsHide: true };
-        return execFileSync('git', args, { ...options, stdio: 'pipe' }).toString();
-      } catch {
-        return undefined;
-      }
-    };
-    const up = ask('rev-parse', '--show-cdup')?.trim();
-    if (up === undefined || (up && ask('check-ignore', '.') !== undefined)) return undefined;
-    return path.resolve(this.directory, up);
+    return repositoryOf(this.directory) ?? this.directory;
   }
 }
 
 async function listIgnored(options: GitOptions, ...pathspecs: string[]): Promise<string[]> {
   const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--'];
   return splitOnNul(await git([...args, ...pathspecs], options));
+}
+
+/** A link's target, or the content of a small file that is not binary. */
+async function textOf(file: string): Promise<string> {
+  const stats = await fs.promises.lstat(file);
+  if (stats.isSymbolicLink()) return fs.promises.readlink(file);
+  const text =
+    stats.isFile() && stats.size < 2 ** 20 ? await fs.promises.readFile(file, 'utf8') : '';
+  return text.includes('\0') ? '' : text;
 }

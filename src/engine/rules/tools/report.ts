@@ -49,7 +49,7 @@ export function report(
     ...(role?.worktree === 'kept' ? usersChecks(task) : []),
   ];
   const checks = [...(args.checks ?? []), ...implied.map((command) => ({ command }))];
-  if (gated && role && (role.artifact || role.writes === false)) {
+  if (gated && (role?.artifact || !step.writes)) {
     const evidence = evidenceOf(task, worker.directory, checks);
     refuseIfAny(gateProblems(role, artifact, { task, step, evidence, folderState }));
   }
@@ -107,10 +107,14 @@ function artifactIn(
     : kind.schema.safeParse(artifact).data;
 }
 
-function gateProblems(role: Role, artifact: unknown, input: GateInput & { step: Step }): string[] {
+function gateProblems(
+  role: Role | undefined,
+  artifact: unknown,
+  input: GateInput & { step: Step },
+): string[] {
   const { task, step, evidence } = input;
 
-  const changed = (role.writes === false ? changesBy(task, step) : [])
+  const changed = (step.writes ? [] : changesBy(task, step))
     .map(({ path }) => path)
     .filter((file) => !evidence.volatile.has(file));
   return [
@@ -119,7 +123,7 @@ function gateProblems(role: Role, artifact: unknown, input: GateInput & { step: 
           `Your step is read-only, and it has changed ${listed(changed)}. ${undoOwnChanges} If a change is not yours, leave it and report "blocked".`,
         ]
       : []),
-    ...(role.artifact?.problems?.(artifact, input) ?? []),
+    ...(role?.artifact?.problems?.(artifact, input) ?? []),
   ];
 }
 

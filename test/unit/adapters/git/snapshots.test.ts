@@ -1,13 +1,16 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import path from 'node:path';
 import { GitSnapshots } from '../../../../src/engine/adapters/git/snapshots';
+import { GitTrees } from '../../../../src/engine/adapters/git/trees';
 import { useScratchFolder } from '../../../support/scratch-folder';
 
 describe('a snapshot', () => {
   const scratch = useScratchFolder();
   const { sh } = scratch;
   let snapshots: GitSnapshots;
-  const open = () => new GitSnapshots(path.join(scratch.root, 'snapshots'));
+  const trees = () => new GitTrees(path.join(scratch.root, 'snapshots'));
+  const open = () => new GitSnapshots(trees());
   const commit = 'git init; git add .; git commit -m x';
   beforeEach(() => (snapshots = open()));
 
@@ -29,12 +32,22 @@ describe('a snapshot', () => {
     ],
     ['works without commits', 'git init', edits, edited],
     ['works without git', ':', edits, edited],
+    [
+      'leaves dependencies and caches out where there is no git',
+      ':',
+      'mkdir -p node_modules/x src/__pycache__; touch node_modules/x/a src/__pycache__/b c',
+      ['c'],
+    ],
+    ['sees a large file change', 'truncate -s 1G big', 'echo >> big', ['big']],
+    ['sees a file grow large', commit, 'truncate -s 1G a', ['a']],
+    ['sees a large file go', 'truncate -s 1G big', 'rm big', ['big']],
+    ['sees a deleted file come back', `${commit}; rm a`, 'git checkout a', ['a']],
     ['works in an empty folder', 'rm -r a src .gitignore', 'touch a', ['a']],
     [
-      'covers only its subfolder of a repository',
+      'covers the whole repository of a subfolder',
       commit,
       'echo 2 > a; echo 2 > src/b; touch src/c.log',
-      ['b'],
+      ['../a', 'b'],
       'src',
     ],
     [
@@ -118,6 +131,84 @@ describe('a snapshot', () => {
     assert.ok(change);
     const versions = await Promise.all([snapshots.read(change.from), snapshots.read(change.to)]);
     assert.deepEqual(versions.map(String), ['1\n', '2\r\n']);
+  });
+
+  const changed = async (from: string, to: string) =>
+    (await snapshots.diff(from, to)).map((each) => each.path);
+
+  for (const [where, setUp, file, within = '.'] of [
+    ['that git ignores', `touch out.log; ${commit}`, 'out.log'],
+    ['that is new and ignored', commit, 'out.log'],
+    ['outside the repository', `touch ../far; ${commit}`, '../far'],
+    ['outside the repository of a subfolder', `touch ../far; ${commit}`, '../../far', 'src'],
+    [
+      'that a submodule tracks and ignores',
+      `(cd src; touch x.log; git init; git add -f x.log; cp ../.gitignore .; ${commit}); ${commit}`,
+      'src/x.log',
+    ],
+  ]) {
+    it(`follows a file ${where}, once a tool writes it`, async () => {
+      sh(setUp);
+      const directory = path.join(scratch.folder, within);
+      const written = [path.resolve(directory, file)];
+      const [earlier, before] = [
+        await snapshots.take(directory),
+        await snapshots.take(directory, written),
+      ];
+      fs.writeFileSync(written[0], 'new');
+      const after = await snapshots.take(directory, written);
+      assert.deepEqual(
+        [await changed(before, after), await changed(earlier, after)],
+        [[file], [file]],
+      );
+      const [version] = await snapshots.versionsIn(after, [file]);
+      assert.equal(String(await snapshots.read(version!)), 'new');
+    });
+  }
+
+  it('does not store a large file', async () => {
+    sh('head -c 21000000 /dev/urandom > big');
+    await snapshots.take(scratch.folder);
+    assert.ok(parseInt(sh('du -sk ../snapshots')) < 1000);
+  });
+
+  it('leaves out a file that cannot be read, and names it', async () => {
+    const isRoot = process.getuid?.() === 0;
+    sh(`chmod 0 a; ${isRoot ? 'chown -R 65534 ..' : ''}`);
+    process.env.GIT_CONFIG_GLOBAL = path.join(scratch.root, '.gitconfig');
+    if (isRoot) process.seteuid!(65534);
+    try {
+      const before = await snapshots.take(scratch.folder);
+      fs.writeFileSync(path.join(scratch.folder, 'src/b'), '2');
+      const after = await snapshots.take(scratch.folder);
+      assert.deepEqual(
+        [await changed(before, after), await snapshots.unreadableIn(after)],
+        [['src/b'], ['a']],
+      );
+    } finally {
+      if (isRoot) process.seteuid!(0);
+      delete process.env.GIT_CONFIG_GLOBAL;
+    }
+  });
+
+  it("takes no setting from the user's git config", async () => {
+    sh('git config --global core.ignoreStat true');
+    process.env.GIT_CONFIG_GLOBAL = path.join(scratch.root, '.gitconfig');
+    try {
+      const before = await snapshots.take(scratch.folder);
+      sh('echo 2 > a');
+      assert.deepEqual(await changed(before, await snapshots.take(scratch.folder)), ['a']);
+    } finally {
+      delete process.env.GIT_CONFIG_GLOBAL;
+    }
+  });
+
+  it('compares with one of format 1, which had only the subfolder', async () => {
+    sh(commit);
+    const directory = path.join(scratch.folder, 'src');
+    const { id } = await trees().take(directory);
+    sh('echo 2 > src/b');
+    assert.deepEqual(await changed(id, await snapshots.take(directory)), ['b']);
   });
 
   it('can be asked for several times at once', async () => {

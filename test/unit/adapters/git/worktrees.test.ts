@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { GitSnapshots } from '../../../../src/engine/adapters/git/snapshots';
+import { GitTrees } from '../../../../src/engine/adapters/git/trees';
 import { GitWorktrees } from '../../../../src/engine/adapters/git/worktrees';
 import { useScratchFolder } from '../../../support/scratch-folder';
 
@@ -13,7 +13,7 @@ describe('a worktree', () => {
     new GitWorktrees(
       path.join(scratch.folder, within),
       path.join(scratch.root, 'worktrees'),
-      new GitSnapshots(path.join(scratch.root, 'snapshots')),
+      new GitTrees(path.join(scratch.root, 'snapshots')),
     );
   const make = async (ignored: string[] = [], within = '') => {
     const worktrees = open(within);
@@ -30,6 +30,19 @@ describe('a worktree', () => {
     };
   };
   const everything = 'find . -name .git -prune -o -type f -exec cksum {} + | sort';
+
+  for (const [what, setUp] of [
+    ['a path', 'echo "$PWD/src" > venv/editable.pth'],
+    ['a link', 'ln -s "$PWD/src" venv/editable.pth'],
+  ]) {
+    it(`is refused a copied file that points back at the folder with ${what}`, async () => {
+      sh(`echo venv > .gitignore; mkdir venv; echo "$PWD-other" > venv/fine; ${setUp}; ${commit}`);
+      await assert.rejects(
+        make(['venv']),
+        /point back at .*: venv\/editable\.pth\. .*setUpCommand/,
+      );
+    });
+  }
 
   it('starts from the current files, with only the ignored ones that were asked for', async () => {
     sh(
