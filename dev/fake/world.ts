@@ -123,10 +123,18 @@ export class World {
         take: () => Promise.resolve(`files-${server.files}`),
         diff: (from, to) => Promise.resolve(from === to ? [] : [{ path: 'code.js', from, to }]),
         versionsIn: (snapshot, paths) => Promise.resolve(paths.map(() => snapshot)),
+        merge: (_base, _ours, theirs) => Promise.resolve(theirs),
+        write: () => Promise.resolve(),
         unreadableIn: () => Promise.resolve([]),
         // Each edit adds a line.
         read: (version) =>
           Promise.resolve(Buffer.from(range(Number(version.slice(6)) + 1).join('\n'))),
+      },
+      checkout: {
+        uncommitted: () => Promise.resolve(undefined),
+        committed: () => Promise.resolve(undefined),
+        stashes: () => Promise.resolve([]),
+        putBack: () => Promise.resolve(),
       },
       readFile: (_directory, name) => this.files[name],
       checkStore: this.checkStore,

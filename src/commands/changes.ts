@@ -21,7 +21,26 @@ export function changeCommands({ workspace }: Services): Commands {
       if (worktree) await run(task, worktree);
     });
 
+  const takeBack = (kind: 'undo' | 'redo', verb: string, afterwards: string): Commands[string] =>
+    onTask(workspace, kind, async (id) => {
+      const { title, refusals } = await workspace.task(id);
+      refuseWith(refusals[kind]);
+      const folder = workspace.folderOf(id);
+      const changes = await folder.project.previewUndo(id);
+      await showChanges(folder, `${verb}: ${title}`, changes);
+      const files = listed(
+        changes.map(({ path }) => path),
+        10,
+      );
+      const detail = `${count(changes.length, 'file')} will change as shown: ${files}. Your own edits stay. ${afterwards}`;
+      if (await confirm(`${verb} “${title}”?`, detail, verb))
+        await workspace.act({ kind, task: id });
+    });
+
   return {
+    undoTask: takeBack('undo', 'Undo', 'Redo Task brings its work back.'),
+    redoTask: takeBack('redo', 'Redo', 'You can undo it again.'),
+
     reviewChanges: onTask(workspace, 'review', async (id, target) => {
       const task = await workspace.task(id);
       const folder = workspace.folderOf(id);

@@ -59,7 +59,7 @@ export class PaperTask {
   private ids = 0;
   private readonly newId = () => `id${++this.ids}`;
 
-  readonly snapshots: Snapshots = {
+  readonly snapshots: Omit<Snapshots, 'merge' | 'write'> = {
     take: () => Promise.resolve(JSON.stringify(Object.entries(this.files).sort())),
     diff(...pair) {
       const [from = {}, to = {}] = pair.map((each) => Object.fromEntries<string>(JSON.parse(each)));

@@ -40,6 +40,8 @@ export interface ProjectApi {
   file(version: string): Promise<string>;
   /** Changes nothing, and refuses as applying would. */
   previewApply(task: string, worktree: string): Promise<ApplyPreview>;
+  /** What `undo` would do to the folder, or for a task that was undone, `redo`. It refuses as they would. */
+  previewUndo(task: string): Promise<Change[]>;
   schedule(id: string): Promise<ScheduleView>;
   canUseWorktrees(): Promise<boolean>;
   /** Refuses if the repository's config is broken. */
@@ -75,6 +77,7 @@ export type OnTask = { task: string } & (
   | { kind: 'decide'; ask: string; option: string }
   | { kind: 'correct-check'; from: CheckName; to: string }
   | { kind: 'apply' | 'discard'; worktree: string }
+  | { kind: 'undo' | 'redo' }
   | { kind: 'delete'; withConversations: boolean }
   | { kind: 'clean-up' }
   /** OpenCode is kept running until the terminal is closed. */

@@ -17,7 +17,7 @@ import {
   usersChecks,
 } from '../model/queries';
 import { conclude, concludeWithoutProof } from '../rules/closing';
-import { busyWorkers } from '../rules/dispatch';
+import { writerIn } from '../rules/dispatch';
 import { lostWork } from './lost-work';
 import type { Recorder, TaskConversation } from './recorder';
 import type { TaskStore } from './store';
@@ -302,12 +302,8 @@ export class Checker {
   }
 
   private async untilNobodyWrites(directory: string, signal: AbortSignal): Promise<void> {
-    const writes = (): boolean =>
-      this.tasks
-        .live()
-        .flatMap(busyWorkers)
-        .some((each) => !each.readOnly && each.directory === directory);
-    while (!signal.aborted && writes()) await sleep(this.ports.clock, second / 4);
+    while (!signal.aborted && writerIn(this.tasks.live(), directory))
+      await sleep(this.ports.clock, second / 4);
   }
 
   private async orLog(work: Promise<void>): Promise<void> {

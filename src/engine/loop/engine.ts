@@ -15,6 +15,7 @@ import { Recorder } from './recorder';
 import { Scheduler, type Stores } from './scheduler';
 import type { TaskStore } from './store';
 import { ToolHost } from './tool-host';
+import { Undo } from './undo';
 import { WorktreeKeeper } from './worktree-keeper';
 
 /** The moving parts of a project. They exist only in the window that owns it. */
@@ -24,6 +25,7 @@ export class Engine {
   readonly outbox: Outbox;
   readonly halter: Halter;
   readonly worktreeKeeper: WorktreeKeeper;
+  readonly undo: Undo;
   readonly checker: Checker;
   readonly driver: Driver;
   readonly scheduler: Scheduler;
@@ -44,6 +46,7 @@ export class Engine {
     this.outbox = new Outbox(ports, tasks, this.observer);
     this.halter = new Halter(ports, tasks, this.observer);
     this.worktreeKeeper = new WorktreeKeeper(ports, tasks, this.recorder);
+    this.undo = new Undo(ports, tasks, this.recorder);
     const { observer, outbox, halter, recorder, worktreeKeeper } = this;
     const checker = (this.checker = new Checker(ports, tasks, recorder));
     const parts = { observer, outbox, halter, recorder, checker, worktreeKeeper };

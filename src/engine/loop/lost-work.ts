@@ -19,8 +19,7 @@ export async function lostWork(
     snapshot,
     changes.map(({ path }) => path),
   );
-  const read = async (version: Version): Promise<string> =>
-    version === null ? '' : (await snapshots.read(version)).toString();
+  const read = (version: Version): Promise<string> => textOf(snapshots, version);
 
   const lost: string[] = [];
   for (const [index, { path, from, to }] of changes.entries()) {
@@ -30,4 +29,8 @@ export async function lostWork(
       lost.push(path);
   }
   return lost;
+}
+
+export async function textOf(snapshots: Snapshots, version: Version): Promise<string> {
+  return version === null ? '' : (await snapshots.read(version)).toString();
 }

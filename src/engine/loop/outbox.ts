@@ -18,6 +18,9 @@ import type { TaskStore } from './store';
  */
 export type Attempt = 'new' | 'cleared' | 'doubtful';
 
+/** A worktree shares its stash with the user's repository. */
+const forbiddenInWorktrees = ['git stash*', 'git -* stash*'];
+
 export function attemptsIn(event: TaskEvent): [id: string, attempt: Attempt][] {
   if (event.type === 'message-queued') return [[event.message.id, 'new']];
   if (event.type === 'halt-requested') return [[event.halt.id, 'new']];
@@ -117,6 +120,7 @@ export class Outbox {
       parent,
       readOnly,
       tools,
+      forbidden: directory === this.ports.directory ? [] : forbiddenInWorktrees,
     });
     this.tasks.emit(taskId, { type: 'conversation-opened', ref, id });
     return { id, directory };

@@ -25,6 +25,7 @@ import { transcriptMarkdown } from '../reports/transcript';
 import { listingOf, scheduleRow, subscribe } from './listing';
 import type { ProjectHost } from './project';
 import { checkChoicesOf, rememberChecks } from './project-checks';
+import { ownChanges } from './undo';
 import { scheduleViewOf, taskViewOf } from './views';
 
 export function projectApi(host: ProjectHost): ProjectApi {
@@ -52,6 +53,7 @@ export function projectApi(host: ProjectHost): ProjectApi {
     changes: (id, worktree) => opened(() => changesOf(host, tasks.get(id), worktree)),
     file: (version) => read(async () => (await ports.snapshots.read(version)).toString('base64')),
     previewApply: (id, worktree) => opened(() => actions.previewApply(id, worktree)),
+    previewUndo: (id) => opened(() => actions.previewUndo(id)),
     schedule: (id) =>
       read(() => {
         const schedule = schedules.get(id);
@@ -108,6 +110,9 @@ function actOnTask(host: ProjectHost, action: OnTask): Promise<unknown> {
       return actions.apply(id, action.worktree);
     case 'discard':
       return actions.discard(id, action.worktree);
+    case 'undo':
+    case 'redo':
+      return actions.undo(id, action.kind);
     case 'delete':
       return actions.cleaner.delete(id, action.withConversations);
     case 'clean-up':
@@ -231,7 +236,7 @@ async function changesOf(
   task: Task,
   id: string | undefined,
 ): Promise<Change[]> {
-  if (id === undefined) return evidenceOf(task).changes;
+  if (id === undefined) return ownChanges(project.ports.snapshots, task);
   const { made, directory } = offeredWorktrees(task).find((each) => each.id === id) ?? {};
   if (!made) throw new Refusal('not-found', 'This task has no such worktree.');
   const { worktrees, snapshots } = project.ports;

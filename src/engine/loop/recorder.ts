@@ -14,6 +14,7 @@ import type { Task } from '../model/task';
 import { playbookOf } from '../playbooks';
 import { examine } from './alterations';
 import type { TaskStore } from './store';
+import { destructionBy } from './user-work';
 
 /** A conversation within its task. */
 export interface TaskConversation {
@@ -205,6 +206,13 @@ export class Recorder {
       directory,
       this.markEscapes(own, directory),
     );
+    const destruction =
+      directory === this.tasks.get(entry.task).directory
+        ? await destructionBy(this.ports, this.tasks.get(entry.task), {
+            kind: action.kind,
+            changes: ref ? changes : [],
+          })
+        : [];
     const task = this.tasks.get(entry.task);
     const step = ref === undefined ? entry.step : principalOf(task, conversationOf(task, ref)).step;
     const activity = {
@@ -218,7 +226,12 @@ export class Recorder {
     };
     if (action.kind === 'edit') {
       for (const change of changes) this.userWrote(path.join(directory, change.path));
-      this.tasks.emit(task.id, { type: 'files-edited', edit: activity }, ...alterations);
+      this.tasks.emit(
+        task.id,
+        { type: 'files-edited', edit: activity },
+        ...alterations,
+        ...destruction,
+      );
     } else {
       const { command, folder, exit, results, newLines } = action;
       const snapshots = watched && before && after ? { before, after } : undefined;
@@ -245,6 +258,7 @@ export class Recorder {
         task.id,
         { type: 'command-ran', command: { ...activity, ...ran } },
         ...alterations,
+        ...destruction,
       );
     }
     // After an unwatched edit, the rest of the difference may belong to actions not yet read back.

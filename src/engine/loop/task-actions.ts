@@ -2,9 +2,9 @@ import * as controls from '../rules/controls';
 import type { ApplyPreview } from '../api/views';
 import { messageOf, Refusal } from '../base/errors';
 import { longText, parseFields } from '../base/schemas';
-import type { CheckName } from '../model/evidence';
+import type { Change, CheckName } from '../model/evidence';
 import type { Ports } from '../model/ports';
-import { coordinatorOf, isUndelivered, openRequests } from '../model/queries';
+import { coordinatorOf, isUndelivered, openDecisions, openRequests } from '../model/queries';
 import type { Answer, Catalog } from '../model/runtime';
 import type { Origin, Task } from '../model/task';
 import { playbooks } from '../playbooks';
@@ -54,9 +54,12 @@ export class TaskActions {
     if (task.phase.kind !== 'prepared') await this.requireQuiet(task);
     else if (task.worktrees.length === 0) await engine.recorder.noteFirstSnapshot(task);
     const facts = task.phase.kind === 'prepared' && projectFactsOf(this.ports, task.setup);
+    const uncommitted = facts && (await this.ports.checkout.uncommitted(this.ports.directory));
     await this.act(id, (tx) => {
       if (!wanted()) return;
       if (facts && tx.task.phase.kind === 'prepared') planChecks(tx, facts);
+      if (uncommitted && uncommitted.paths.length > 0)
+        tx.emit({ type: 'uncommitted-found', uncommitted });
       controls.start(tx, byTimer);
     });
   }
@@ -124,7 +127,12 @@ export class TaskActions {
   }
 
   async decide(id: string, decision: string, option: string): Promise<void> {
-    const asker = this.tasks.get(id).decisions.find((each) => each.id === decision)?.asker;
+    const task = this.tasks.get(id);
+    const { asker, options } = openDecisions(task).find((each) => each.id === decision) ?? {};
+    if (options?.find((each) => each.id === option)?.effect === 'restore') {
+      requireAllowed(task, 'answer');
+      await this.engine().undo.restore(id);
+    }
     // A key that the user has just fixed is read only when OpenCode starts.
     if (asker?.kind === 'engine' && asker.cause === 'fault') await this.ports.runtime.refresh();
     await this.act(id, (tx) => settleDecision(tx, decision, option));
@@ -144,6 +152,15 @@ export class TaskActions {
     const { worktreeKeeper, driver } = this.engine();
     worktreeKeeper.discard(id, worktree);
     await driver.tried(id);
+  }
+
+  previewUndo(id: string): Promise<Change[]> {
+    return this.engine().undo.preview(id);
+  }
+
+  async undo(id: string, way: 'undo' | 'redo'): Promise<void> {
+    requireAllowed(this.tasks.get(id), way);
+    await this.engine().undo.undo(id);
   }
 
   /** Only reads. What OpenCode turns out to have is confirmed. */

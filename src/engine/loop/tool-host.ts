@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto';
+import { differenceBy } from 'lodash-es';
 import { second, sleep } from '../base/clock';
 import { messageOf, Refusal } from '../base/errors';
+import { paragraphs } from '../base/prose';
 import type { FolderState } from '../model/evidence';
 import { roleOf } from '../model/playbook';
 import type { Ports } from '../model/ports';
@@ -15,6 +17,7 @@ import type {
 } from '../model/runtime';
 import { playbookOf, playbooks, withPlaybook } from '../playbooks';
 import { toolSchemas } from '../prompts/tools';
+import { destructionWarning, stashWarning } from '../prompts/user-work';
 import { limitsReached } from '../rules/budget';
 import { mayAskModel } from '../rules/dispatch';
 import { freeze } from '../rules/drafts';
@@ -24,19 +27,24 @@ import type { Parts } from './driver';
 import { defaultsOf } from './project-checks';
 import type { Recorder, TaskConversation } from './recorder';
 import type { TaskStore } from './store';
+import { StashKeeper } from './user-work';
 
 /** A report is on the way to the next step, so it compares few snapshots. Closing compares more. */
 const snapshotsCompared = 5;
 
 /** Answers what the plugin asks from inside OpenCode. */
 export class ToolHost implements RuntimeHost {
+  private readonly stashes: StashKeeper;
+
   constructor(
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
     private readonly parts: Parts & { recorder: Recorder },
     /** Resolves once what was missed has been read back. */
     private readonly recovered: () => Promise<void>,
-  ) {}
+  ) {
+    this.stashes = new StashKeeper(ports);
+  }
 
   async callTool(call: ToolCall): Promise<ToolReply> {
     await this.recovered();
@@ -71,12 +79,25 @@ export class ToolHost implements RuntimeHost {
     const place = await this.parts.observer.locate(at);
     if (!place) return;
     if (action.kind === 'command') await this.editsLanded(place);
-    await this.parts.recorder.started(place, action);
+    await Promise.all([
+      this.parts.recorder.started(place, action),
+      this.stashes.started(place.ref, action),
+    ]);
   }
 
-  async actionEnded(at: Address, action: EndedAction): Promise<void> {
+  async actionEnded(at: Address, action: EndedAction): Promise<string> {
     const place = await this.parts.observer.locate(at);
-    if (place) await this.parts.recorder.ended(place, action);
+    if (!place) return '';
+    const before = this.tasks.get(place.task).destroyed;
+    const [stashes] = await Promise.all([
+      this.stashes.ended(place.ref, action),
+      this.parts.recorder.ended(place, action),
+    ]);
+    const destroyed = differenceBy(this.tasks.get(place.task).destroyed, before, 'path');
+    return paragraphs(
+      destroyed.length > 0 && destructionWarning(destroyed),
+      stashes.length > 0 && stashWarning,
+    );
   }
 
   /** OpenCode starts all the calls of one reply at once, and the model meant them in order. */

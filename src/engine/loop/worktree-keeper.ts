@@ -1,3 +1,4 @@
+import path from 'node:path';
 import pLimit from 'p-limit';
 import type { ApplyPreview } from '../api/views';
 import { messageOf, Refusal, WriteFailed } from '../base/errors';
@@ -7,7 +8,7 @@ import { exitText } from '../evidence/runs';
 import type { Merge, Ports } from '../model/ports';
 import type { Task, Worktree } from '../model/task';
 import { isOffered, unapplied } from '../model/worktrees';
-import { busyWorkers } from '../rules/dispatch';
+import { writerIn } from '../rules/dispatch';
 import { worktreeFailed } from '../rules/observations';
 import type { Recorder } from './recorder';
 import type { TaskStore } from './store';
@@ -80,8 +81,10 @@ export class WorktreeKeeper {
   apply(taskId: string, id: string): Promise<void> {
     return this.inTurn(async () => {
       const { worktree, merge } = await this.merge(taskId, id);
-      for (const file of await this.ports.worktrees.write(merge)) this.recorder.userWrote(file);
-      this.record(taskId, { ...worktree, fate: { kind: 'applied' } });
+      const changes = await this.ports.worktrees.write(merge);
+      for (const change of changes)
+        this.recorder.userWrote(path.join(this.ports.directory, change.path));
+      this.record(taskId, { ...worktree, fate: { kind: 'applied', changes } });
     });
   }
 
@@ -95,11 +98,7 @@ export class WorktreeKeeper {
   ): Promise<{ worktree: Worktree; merge: Merge; edited: boolean }> {
     const { worktrees, directory } = this.ports;
     const worktree = this.kept(taskId, id);
-    const writer = this.tasks
-      .live()
-      .find((task) =>
-        busyWorkers(task).some((each) => !each.readOnly && each.directory === directory),
-      );
+    const writer = writerIn(this.tasks.live(), directory);
     if (writer)
       throw new Refusal(
         'not-allowed',

@@ -47,6 +47,7 @@ function newTask(creation: Creation, at: number): Task {
     alterations: [],
     waivers: [],
     checkEdits: [],
+    destroyed: [],
     retryCounts: noRetries,
     budget: setup.budget,
     workedMs: 0,
@@ -238,6 +239,15 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   },
   'snapshot-taken'(task, { snapshot }) {
     task.snapshot = snapshot;
+  },
+  'uncommitted-found'(task, { uncommitted }) {
+    task.uncommitted = uncommitted;
+  },
+  'destruction-changed'(task, { destroyed }) {
+    task.destroyed = destroyed;
+  },
+  undone(task, { changes }) {
+    task.undone = changes;
   },
   'test-command-found'(task, { command }) {
     task.testCommand = command;

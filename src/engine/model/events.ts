@@ -1,5 +1,5 @@
 import { Refusal } from '../base/errors';
-import type { Alteration, Command, Edit, Waiver } from './evidence';
+import type { Alteration, Change, Command, Edit, Waiver } from './evidence';
 import type { Ending, Reply, Request, Retry, ToolReply } from './runtime';
 import type {
   AskedRequest,
@@ -25,6 +25,7 @@ import type {
   Task,
   Wording,
   Worktree,
+  Uncommitted,
 } from './task';
 
 export interface Creation extends Wording {
@@ -74,6 +75,10 @@ export type TaskEvent =
   | { type: 'command-ran'; command: Command }
   | { type: 'files-edited'; edit: Edit }
   | { type: 'snapshot-taken'; snapshot: string }
+  | { type: 'uncommitted-found'; uncommitted: Uncommitted }
+  | { type: 'destruction-changed'; destroyed: Change[] }
+  /** Without `changes`, an undo was itself undone. */
+  | { type: 'undone'; changes?: Change[] }
   | { type: 'test-command-found'; command: string }
   | { type: 'baseline-changed'; baseline: NonNullable<Task['baseline']> }
   | { type: 'checks-run'; after: number }

@@ -4,7 +4,7 @@ import type { Change, CommandOutcome, Version } from './evidence';
 import type { Profiles } from './profiles';
 import type { Runtime } from './runtime';
 import type { ScheduleEvent } from './schedule';
-import type { Setup } from './task';
+import type { Setup, Uncommitted } from './task';
 
 /** Everything that the engine takes from outside. The simulation replaces all of it. */
 export interface Ports {
@@ -17,6 +17,7 @@ export interface Ports {
   checkpoint: CheckpointSlot;
   runtime: Runtime;
   snapshots: Snapshots;
+  checkout: Checkout;
   worktrees: Worktrees;
   runUserCommand: RunUserCommand;
   /** The text of a file, by its path from a working folder, if it is there. Refuses one over `mostBytes`. */
@@ -81,6 +82,25 @@ export interface Snapshots {
   versionsIn(snapshot: string, paths: string[]): Promise<Version[]>;
   unreadableIn(snapshot: string): Promise<string[]>;
   read(version: string): Promise<Buffer>;
+  /** `ours` with what lies between `base` and `theirs`. Nothing, if the two conflict. */
+  merge(base: string, ours: string, theirs: string): Promise<string | undefined>;
+  /** Puts each file in its `to` version, or removes it. */
+  write(directory: string, changes: Change[]): Promise<void>;
+}
+
+/** What the user's own git knows of a working folder. Without git, all of it is empty. */
+export interface Checkout {
+  uncommitted(directory: string): Promise<Uncommitted | undefined>;
+  /** Nothing, if the commit lacks the file. */
+  committed(directory: string, commit: string, path: string): Promise<string | undefined>;
+  /** Latest first. */
+  stashes(directory: string): Promise<Stash[]>;
+  putBack(directory: string, stash: Stash): Promise<void>;
+}
+
+export interface Stash {
+  commit: string;
+  message: string;
 }
 
 /** What is remembered of a folder's checks from one task to the next. Losing it loses only time. */
@@ -123,8 +143,8 @@ export interface Worktrees {
   patch(from: string, to: string): Promise<string>;
   /** Changes nothing. */
   merge(base: string, result: string): Promise<Merge>;
-  /** Returns the files that it wrote, as full paths. */
-  write(merge: Merge): Promise<string[]>;
+  /** Returns what it changed, by paths from the workspace folder. */
+  write(merge: Merge): Promise<Change[]>;
   remove(id: string): Promise<void>;
 }
 

@@ -49,7 +49,8 @@ export interface RuntimeHost {
    * A command may be announced before its permission, and is then announced again after it.
    */
   actionStarted(at: Address, action: Action): Promise<void>;
-  actionEnded(at: Address, action: EndedAction): Promise<void>;
+  /** May give a warning, which the model reads with the action's result. */
+  actionEnded(at: Address, action: EndedAction): Promise<string | void>;
 }
 
 export interface Address {
@@ -81,6 +82,8 @@ export interface ConversationSpec {
   /** The Taskwright tools that it is shown. */
   tools: string[];
   readOnly: boolean;
+  /** Patterns of shell commands that it may not run. */
+  forbidden?: string[];
 }
 
 export interface ConversationInfo {

@@ -1,4 +1,4 @@
-import type { Alteration, Check, Command, Edit, Waiver } from './evidence';
+import type { Alteration, Change, Check, Command, Edit, Waiver } from './evidence';
 import type { Answer, Ending, Option, Profile, Reply, Request, Retry, ToolReply } from './runtime';
 
 /** Everything known about a task. Only `apply` makes one. */
@@ -43,6 +43,11 @@ export interface Task extends Wording {
   waivers: Waiver[];
   /** How the user has changed its checks since it started. */
   checkEdits: { removed: string[]; added: string[] }[];
+  uncommitted?: Uncommitted;
+  /** The changes that wiped out some of that work, until the user has decided or it is back. */
+  destroyed: Change[];
+  /** What Undo Task did to the folder, while that stands. */
+  undone?: Change[];
   /** The latest snapshot of `directory` that the task knows. */
   snapshot?: string;
   /** The coordinator's latest account, with the engine's verdict on its checks. */
@@ -55,6 +60,13 @@ export interface Task extends Wording {
   updatedAt: number;
   cleanups: Cleanup[];
   deleted: boolean;
+}
+
+/** The files that held work of the user's when the task began. */
+export interface Uncommitted {
+  /** Absent in a repository that has none yet. */
+  commit?: string;
+  paths: string[];
 }
 
 export interface Wording {
@@ -226,7 +238,7 @@ export type Asker =
   | { kind: 'step'; key: string }
   | {
       kind: 'engine';
-      cause: 'blockers' | 'stall' | 'fault' | 'worktree' | 'budget';
+      cause: 'blockers' | 'stall' | 'fault' | 'worktree' | 'budget' | 'destroyed';
       blockers: string[];
     };
 
@@ -234,7 +246,7 @@ export interface DecisionOption extends Option {
   /** Its effect, `approve` or `decline` for a charter, and otherwise its number from 1. */
   id: string;
   /** What the engine does. Without one, the choice is passed to whoever asked. */
-  effect?: 'try-again' | 'extend' | 'waive' | 'accept' | 'stop';
+  effect?: 'try-again' | 'extend' | 'waive' | 'restore' | 'leave' | 'accept' | 'stop';
 }
 
 export interface Decision extends DecisionSpec {
@@ -327,7 +339,9 @@ export interface Worktree {
   /** What became of its work. Absent until the task is over. */
   fate?:
     | { kind: 'kept'; result: string; files: number }
-    | { kind: 'applied' | 'discarded' | 'unneeded' };
+    /** Format 1 did not record the changes. */
+    | { kind: 'applied'; changes?: Change[] }
+    | { kind: 'discarded' | 'unneeded' };
   removed?: true;
 }
 

@@ -55,3 +55,14 @@ export function wasDiscarded({ worktrees }: Task): boolean {
   const fates = worktrees.map(({ fate }) => fate?.kind);
   return fates.includes('discarded') && !fates.includes('applied') && !fates.includes('kept');
 }
+
+/** Whether it has written in the user's own folder, by itself or through Apply. */
+export function hasChangedFolder({ setup, directory, commands, edits, worktrees }: Task): boolean {
+  const wrote = [...commands, ...edits].some(
+    (each) => each.directory === directory && each.changes.length > 0,
+  );
+  return (
+    (setup.workIn === 'folder' && wrote) ||
+    worktrees.some(({ fate }) => fate?.kind === 'applied' && fate.changes?.length)
+  );
+}

@@ -13,6 +13,7 @@ import {
 import type { Decision, Step, Task } from '../model/task';
 import { checksSection, type Outlook, statusLine } from './checks';
 import { artifactFormat, artifactText, excerpt, goalSection, planOutline } from './sections';
+import { uncommittedWarning } from './user-work';
 
 export interface Situation extends TaskWithPlaybook {
   outlook(): Outlook;
@@ -63,6 +64,7 @@ export function kickoff(subject: Situation, message: string): string {
     checksSection(task),
     playbookSection(subject.playbook),
     task.setup.workIn === 'worktree' && inWorktree,
+    uncommittedWarning(task),
     keepGoing,
     task.steps.length + task.decisions.length > 0 && handover(subject),
     message,

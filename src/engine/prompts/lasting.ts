@@ -5,6 +5,7 @@ import { roleOf, type TaskWithPlaybook } from '../model/playbook';
 import { findStep } from '../model/queries';
 import type { Conversation } from '../model/task';
 import { goalSection } from './sections';
+import { uncommittedWarning } from './user-work';
 import { artifactRule, readOnlyRule } from './worker';
 
 export function lastingFor({ task, playbook }: TaskWithPlaybook, to: Conversation): string {
@@ -21,6 +22,7 @@ export function lastingFor({ task, playbook }: TaskWithPlaybook, to: Conversatio
     'You work on one step of a Taskwright task. Nobody reads your messages: end the step by calling taskwright_report.',
     !step.writes && readOnlyRule,
     role?.duty,
+    !role?.worktree && uncommittedWarning(task),
     `<instructions>\n${step.instructions}\n</instructions>`,
     !role?.sealed && paragraphs('The goal of the whole task:', goalSection(task)),
     artifactRule(role),

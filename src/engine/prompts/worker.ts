@@ -3,6 +3,7 @@ import { type Role, roleOf, type TaskWithPlaybook } from '../model/playbook';
 import { resultOf, stepOf, usersChecks } from '../model/queries';
 import type { Decision, Step, Task } from '../model/task';
 import { artifactFormat, artifactText, excerpt, goalSection } from './sections';
+import { uncommittedWarning } from './user-work';
 
 const reporting = `## Reporting
 
@@ -24,6 +25,7 @@ export function assignment({ task, playbook }: TaskWithPlaybook, step: Step): st
   return paragraphs(
     role?.sealed ? step.instructions : placeInTask(task, step, role?.duty),
     role?.context?.(task, step),
+    !role?.worktree && uncommittedWarning(task),
     checksForWorker(task, role),
     reporting,
     artifactRule(role),

@@ -129,6 +129,10 @@ function fileNotes(task: Task): string[] {
     .map((change) => change.path)
     .filter((file) => changes.some((change) => change.path === file));
   const notes: [string, string[]][] = [
+    [
+      'Uncommitted work of yours that it removed, and that Undo Task brings back',
+      task.destroyed.map((change) => change.path),
+    ],
     ['No longer in your folder', lost],
     ['Changed by the coordinator, which should only read', byCoordinator],
     ['Left out, since they cannot be read', unreadable],

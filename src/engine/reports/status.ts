@@ -57,6 +57,9 @@ export function remarkOn(task: Task): Remark | undefined {
   if (isHeld(task) && !isHalting(task) && coordinatorOf(task)?.gone)
     return warn('OpenCode no longer has its conversations');
   if (phase.kind === 'interrupted') return warn(phase.reason);
+  if (task.undone) return say('Undone');
+  if (task.destroyed.length > 0 && phase.kind === 'stopped')
+    return warn('Stopped, with work of yours removed');
   if (isAcceptedWithBlockers(task)) return warn('Accepted with open blockers');
   if (task.halts.some(isUndelivered) && phase.kind === 'paused') return say('Pausing…');
   if (task.halts.some(isUndelivered) && phase.kind === 'stopped') return say('Stopping…');

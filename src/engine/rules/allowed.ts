@@ -12,7 +12,7 @@ import {
 import { type Schedule, type ScheduleSummary, summarizeSchedule } from '../model/schedule';
 import { isStranded } from '../model/state';
 import type { Task } from '../model/task';
-import { unapplied } from '../model/worktrees';
+import { hasChangedFolder, unapplied } from '../model/worktrees';
 
 const offeredActions = [
   'start',
@@ -26,6 +26,8 @@ const offeredActions = [
   'resend',
   'retry-halt',
   'skip-baseline',
+  'undo',
+  'redo',
 ] as const;
 const scheduleActions = [
   'start',
@@ -87,6 +89,12 @@ export function obstacleTo(task: Task, action: TaskAction): string | undefined {
       return task.baseline === 'wanted' && isUnderway(task)
         ? undefined
         : 'It is not waiting for its baseline.';
+    case 'undo':
+      if (!isOver(task) || halting || hasSurvivors) return 'Let it finish, or stop it first.';
+      if (task.undone) return 'It has been undone already.';
+      return hasChangedFolder(task) ? undefined : 'It has changed nothing in your folder.';
+    case 'redo':
+      return task.undone ? undefined : 'It has not been undone.';
     case 'change-checks':
       return unless(!isOver(task));
     case 'retry-halt':

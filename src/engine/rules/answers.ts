@@ -6,6 +6,7 @@ import { roleOf } from '../model/playbook';
 import { engineDecision, findStep, isUndelivered, isUnderway, resultOf } from '../model/queries';
 import type { Answer, Question, Request } from '../model/runtime';
 import type { Decision, Task } from '../model/task';
+import { destructionSettled } from '../prompts/user-work';
 import { decisionAnswer } from '../prompts/worker';
 import { requireAllowed } from './allowed';
 import { extendedBudget } from './budget';
@@ -106,6 +107,12 @@ export function settleDecision(tx: Transaction, id: string, optionId: string): v
     case 'try-again':
       tx.emit({ type: 'retries-counted', retryCounts: noRetries });
       return tellCoordinator(tx, prompts.tryAgain(tx, blockersOf(decision)), 'answer');
+    case 'restore':
+    case 'leave': {
+      const news = destructionSettled(tx.task.destroyed, option.effect === 'restore');
+      tx.emit({ type: 'destruction-changed', destroyed: [] });
+      return tx.addNews(news, true);
+    }
     case 'waive':
       return waiveFailures(tx, decision);
     case undefined:

@@ -10,6 +10,7 @@ import { passOnUnheard, tellCoordinator } from './controls';
 import { failedVerification, mayCorrect } from './corrections';
 import {
   type About,
+  askAboutDestruction,
   isAbout,
   raiseEngineDecision,
   raiseModelDecision,
@@ -40,6 +41,13 @@ export function finish(
   if (args.outcome === 'ready') {
     const unheard = passOnUnheard(tx);
     if (unheard) return { ok: false, text: unheard };
+    if (tx.task.destroyed.length > 0) {
+      askAboutDestruction(tx);
+      return {
+        ok: false,
+        text: 'The task removed uncommitted work of the user, who now decides about that. End your turn.',
+      };
+    }
     tx.emit({ type: 'phase-changed', phase: { kind: 'checking', call: id, claim } });
     return undefined;
   }

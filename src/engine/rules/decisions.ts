@@ -102,6 +102,20 @@ const extend: DecisionOption = {
   effect: 'extend',
 };
 
+const restore: DecisionOption = {
+  id: 'restore',
+  label: 'Restore my work',
+  description:
+    'Your files get it back, with any later edit of the task’s that fits beside it. The task goes on.',
+  effect: 'restore',
+};
+const leave: DecisionOption = {
+  id: 'leave',
+  label: 'Leave it removed',
+  description: 'The task goes on with the files as they are.',
+  effect: 'leave',
+};
+
 const waiveLabel = 'Accept this failure';
 
 function waive(checks: Check[]): DecisionOption {
@@ -132,6 +146,10 @@ const engineQuestions = {
     question: 'The worktree could not be set up. Try again once the cause is fixed?',
     options: [tryAgain, stop],
   },
+  destroyed: {
+    question: 'The task removed uncommitted work of yours. Restore it?',
+    options: [restore, leave],
+  },
   budget: { question: 'The task has reached its budget. Extend it?', options: [extend, stop] },
 };
 
@@ -158,6 +176,17 @@ export function raiseEngineDecision(
   tx.emit({ type: 'decision-raised', decision });
   const coordinator = coordinatorOf(tx.task);
   if (coordinator?.inTurn) tx.emit({ type: 'conversation-finished', ref: coordinator.ref });
+}
+
+export function askAboutDestruction(tx: Transaction): void {
+  const files = tx.task.destroyed.map(
+    ({ path, to }) => `${to === null ? 'Deleted' : 'Reverted'}: \`${path}\``,
+  );
+  raiseEngineDecision(
+    tx,
+    'destroyed',
+    files.length > 30 ? [...files.slice(0, 30), `and ${files.length - 30} more`] : files,
+  );
 }
 
 /** The user may accept the result as it is, so its checks must not be those of older files. */

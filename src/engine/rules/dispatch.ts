@@ -22,7 +22,7 @@ import { checkChangesSection } from '../prompts/checks';
 import { assignment } from '../prompts/worker';
 import { limitsReached } from './budget';
 import { tellCoordinator } from './controls';
-import { raiseEngineDecision } from './decisions';
+import { askAboutDestruction, raiseEngineDecision } from './decisions';
 import { cancelMessages, cutSteps, haltAskers, requestHalt } from './halts';
 import { foreseeClosing } from './ready';
 import { endStep, type Transaction } from './transaction';
@@ -56,6 +56,11 @@ export function advance(tx: Transaction, capacity: Capacity): void {
   }
   if (unconfirmedOperation(task) || task.halts.some((halt) => !halt.only && isUndelivered(halt)))
     return;
+  // Whoever did it may be about to bring it back, as from a stash, so the user is asked once all is quiet.
+  if (task.destroyed.length > 0) {
+    if (busyWorkers(task).length === 0 && !coordinatorOf(task)?.inTurn) askAboutDestruction(tx);
+    return;
+  }
   dispatch(tx, capacity);
   wakeCoordinator(tx);
 }
@@ -71,6 +76,12 @@ export function busyWorkers(task: Task): Conversation[] {
   return task.conversations.filter(
     ({ ref, kind, inTurn, finished }) =>
       kind === 'worker' && inTurn && (!finished || halting.includes(ref)),
+  );
+}
+
+export function writerIn(tasks: Task[], directory: string): Task | undefined {
+  return tasks.find((task) =>
+    busyWorkers(task).some((each) => !each.readOnly && each.directory === directory),
   );
 }
 

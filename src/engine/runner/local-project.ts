@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { gitCheckout } from '../adapters/git/checkout';
 import { GitSnapshots } from '../adapters/git/snapshots';
 import { GitTrees } from '../adapters/git/trees';
 import { GitWorktrees } from '../adapters/git/worktrees';
@@ -53,6 +54,7 @@ export class LocalProject implements ProjectHost {
       journals: journalsOn(diskAt(root, () => this.ownership.guard())),
       runtime: this.openCode,
       snapshots: new GitSnapshots(trees),
+      checkout: gitCheckout,
       worktrees: new GitWorktrees(directory, path.join(realPath(root), 'worktrees'), trees),
       runUserCommand: userCommandRunner(options.env),
       readFile,

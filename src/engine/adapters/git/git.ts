@@ -11,6 +11,14 @@ export interface GitOptions {
 /** A hook or a terminal that started the editor may have left these pointing at some repository. */
 const redirections = /^GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|COMMON_DIR|PREFIX)$/;
 
+/** For commits that are Taskwright's own plumbing, and that no branch will hold. */
+export const ownIdentity = {
+  GIT_AUTHOR_NAME: 'Taskwright',
+  GIT_AUTHOR_EMAIL: '',
+  GIT_COMMITTER_NAME: 'Taskwright',
+  GIT_COMMITTER_EMAIL: '',
+};
+
 export class GitFailed extends Error {
   override readonly name = 'GitFailed';
 

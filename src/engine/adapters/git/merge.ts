@@ -2,8 +2,9 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { Refusal } from '../../base/errors';
+import type { Change } from '../../model/evidence';
 import type { Merge } from '../../model/ports';
-import { git, GitFailed, splitOnNul } from './git';
+import { git, GitFailed, ownIdentity, splitOnNul } from './git';
 import type { GitTrees } from './trees';
 
 const usageError = 129;
@@ -14,12 +15,7 @@ export async function mergeTrees(
   folder: string,
   { base, current, result }: { base: string; current: string; result: string },
 ): Promise<Merge> {
-  const options = trees.inRepository({
-    GIT_AUTHOR_NAME: 'Taskwright',
-    GIT_AUTHOR_EMAIL: '',
-    GIT_COMMITTER_NAME: 'Taskwright',
-    GIT_COMMITTER_EMAIL: '',
-  });
+  const options = trees.inRepository(ownIdentity);
   const commit = async (...args: string[]): Promise<string> =>
     (await git(['commit-tree', '--no-gpg-sign', '-m', 'Snapshot', ...args], options)).trim();
   const ancestor = await commit(base);
@@ -66,13 +62,14 @@ export async function writeMerge(
   trees: GitTrees,
   folder: string,
   { current, merged }: Merge,
-): Promise<string[]> {
+): Promise<Change[]> {
   const index = path.join(trees.repository, `merge-${randomUUID()}`);
   const options = {
     ...trees.inRepository({ GIT_WORK_TREE: folder, GIT_INDEX_FILE: index }),
     cwd: folder,
   };
-  const files = (await trees.diff(current, merged)).map((each) => path.join(folder, each.path));
+  const changes = await trees.diff(current, merged);
+  const files = changes.map((each) => path.join(folder, each.path));
   const modes = files.map(modeOf);
   try {
     await git(['read-tree', current], options);
@@ -88,7 +85,7 @@ export async function writeMerge(
     const readers = before & 0o444;
     fs.chmodSync(file, (before & ~0o111) | (after & (readers >> 2)));
   }
-  return files;
+  return changes;
 }
 
 function modeOf(file: string): number | undefined {

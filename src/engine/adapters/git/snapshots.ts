@@ -3,8 +3,10 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { LRUCache } from 'lru-cache';
+import writeFileAtomic from 'write-file-atomic';
 import { Refusal } from '../../base/errors';
 import { limits } from '../../base/limits';
+import { listed } from '../../base/prose';
 import type { Change, Version } from '../../model/evidence';
 import type { Snapshots } from '../../model/ports';
 import { repositoryOf } from './git';
@@ -25,6 +27,7 @@ interface Extras {
 const none: Extras = { prefix: '', unstored: [], unreadable: [], written: [] };
 /** In the place of a version's mode. */
 const unstoredMode = '0';
+const linkMode = '120000';
 
 /** A snapshot covers the whole repository, since OpenCode lets agents write anywhere in it unasked. */
 export class GitSnapshots implements Snapshots {
@@ -107,13 +110,51 @@ export class GitSnapshots implements Snapshots {
   }
 
   async read(version: string): Promise<Buffer> {
-    const [, mode, hash] = /^(\d+):([0-9a-f]+)$/.exec(version) ?? [];
+    const { mode, hash } = partsOf(version);
     if (!hash) throw new Refusal('not-found', 'No snapshot holds such a file.');
     return mode === unstoredMode
       ? Buffer.from(
           `This file was too large to keep, or could not be read. Its fingerprint is ${hash}.\n`,
         )
       : this.trees.read(hash);
+  }
+
+  async merge(base: string, ours: string, theirs: string): Promise<string | undefined> {
+    const [own, common, other] = [partsOf(ours), partsOf(base), partsOf(theirs)];
+    if (![own, common, other].every(({ mode }) => mode.startsWith('100'))) return undefined;
+    const merged = await this.trees.mergeBlobs([own.hash, common.hash, other.hash]);
+    const mode = own.mode === common.mode ? other.mode : own.mode;
+    return merged && `${mode}:${await this.trees.store(merged)}`;
+  }
+
+  async write(directory: string, changes: Change[]): Promise<void> {
+    const unstored = changes.filter(({ from, to }) =>
+      [from, to].some((each) => each && partsOf(each).mode === unstoredMode),
+    );
+    if (unstored.length > 0)
+      throw new Refusal(
+        'not-allowed',
+        `Nothing was changed. No copy is kept of files that are large or unreadable: ${listed(
+          unstored.map((change) => change.path),
+          5,
+        )}.`,
+      );
+    // All is read before anything is written, and a file goes before a folder can take its name.
+    const contents = new Map<Change, Buffer>();
+    for (const change of changes) if (change.to) contents.set(change, await this.read(change.to));
+    for (const change of changes)
+      if (!change.to) remove(path.resolve(directory, change.path), directory);
+    for (const [{ path: name, from, to }, content] of contents) {
+      const file = path.resolve(directory, name);
+      const [was, mode] = [from, to].map((each) => partsOf(each ?? '').mode);
+      fs.mkdirSync(path.dirname(file), { recursive: true });
+      if (was === linkMode || mode === linkMode) fs.rmSync(file, { force: true });
+      if (mode === linkMode) fs.symlinkSync(content, file);
+      else await writeFileAtomic(file, content);
+      if (mode === linkMode || mode === (was ?? '100644')) continue;
+      const bits = fs.statSync(file).mode & 0o666;
+      fs.chmodSync(file, mode === '100755' ? bits | ((bits & 0o444) >> 2) : bits);
+    }
   }
 
   private async open(snapshot: string): Promise<Extras & { tree: string }> {
@@ -129,6 +170,22 @@ export class GitSnapshots implements Snapshots {
       ? `100644:${await this.trees.store(fs.readFileSync(file))}`
       : fingerprintOf(file);
   }
+}
+
+function partsOf(version: string): { mode: string; hash: string } {
+  const [, mode = '', hash = ''] = /^(\d+):([0-9a-f]+)$/.exec(version) ?? [];
+  return { mode, hash };
+}
+
+/** As git does, it takes along the folders that it leaves empty. */
+function remove(file: string, top: string): void {
+  fs.rmSync(file, { force: true });
+  for (
+    let folder = path.dirname(file);
+    folder.startsWith(top + path.sep) && fs.readdirSync(folder).length === 0;
+    folder = path.dirname(folder)
+  )
+    fs.rmdirSync(folder);
 }
 
 function nameOf(top: string, file: string): string {

@@ -68,7 +68,8 @@ export class GitTrees {
 
   /** Those of the names that the tree has. */
   async versionsIn(tree: string, names: string[]): Promise<Map<string, Version>> {
-    const args = ['ls-tree', '-r', '-z', tree, '--', ...names];
+    // A long list would not fit on a command line.
+    const args = ['ls-tree', '-r', '-z', tree, '--', ...(names.length > 100 ? [] : names)];
     const output = names.length
       ? await git(args, this.inRepository({ GIT_LITERAL_PATHSPECS: '1' }))
       : '';
@@ -88,6 +89,23 @@ export class GitTrees {
 
   read(hash: string): Promise<Buffer> {
     return gitBytes(['cat-file', 'blob', hash], this.inRepository());
+  }
+
+  /** The merged content, or nothing for a conflict or a binary file. */
+  async mergeBlobs(
+    hashes: [ours: string, base: string, theirs: string],
+  ): Promise<Buffer | undefined> {
+    const folder = await fs.promises.mkdtemp(path.join(this.repository, 'merge-'));
+    try {
+      const files = hashes.map((_, index) => path.join(folder, String(index)));
+      for (const [index, hash] of hashes.entries())
+        await fs.promises.writeFile(files[index] ?? '', await this.read(hash));
+      return await gitBytes(['merge-file', '--stdout', ...files], this.inRepository()).catch(
+        () => undefined,
+      );
+    } finally {
+      await fs.promises.rm(folder, { recursive: true });
+    }
   }
 
   /** The user's own config is left out, since a setting such as `core.ignoreStat` would hide changes. */

@@ -3,8 +3,9 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { escapeRegExp } from 'lodash-es';
 import { listed } from '../../base/prose';
+import type { Change } from '../../model/evidence';
 import type { Merge, Worktrees } from '../../model/ports';
-import { git, type GitOptions, repositoryOf, splitOnNul } from './git';
+import { git, type GitOptions, ownIdentity, repositoryOf, splitOnNul } from './git';
 import { mergeTrees, writeMerge } from './merge';
 import type { GitTrees } from './trees';
 
@@ -53,6 +54,7 @@ export class GitWorktrees implements Worktrees {
     await git(['read-tree', start], this.trees.inRepository(env));
     await git(['checkout-index', '--all'], { ...this.trees.inRepository(env), cwd: root });
     fs.mkdirSync(this.folderOf(id), { recursive: true });
+    await commitAll(root);
     await this.reviveSubmodules(root);
     await this.copyIgnored(id, ignored);
   }
@@ -82,8 +84,12 @@ export class GitWorktrees implements Worktrees {
     return mergeTrees(this.trees, this.original(), { base, current, result });
   }
 
-  write(merge: Merge): Promise<string[]> {
-    return writeMerge(this.trees, this.original(), merge);
+  async write(merge: Merge): Promise<Change[]> {
+    const top = this.original();
+    return (await writeMerge(this.trees, top, merge)).map((change) => ({
+      ...change,
+      path: path.relative(this.directory, path.join(top, change.path)).replaceAll(path.sep, '/'),
+    }));
   }
 
   async remove(id: string): Promise<void> {
@@ -151,6 +157,28 @@ export class GitWorktrees implements Worktrees {
   private original(): string {
     return repositoryOf(this.directory) ?? this.directory;
   }
+}
+
+/** With a clean `git status` there is nothing for a model to tidy away. No hook of the user's runs. */
+async function commitAll(root: string): Promise<void> {
+  const options = { cwd: root, env: ownIdentity };
+  await git(['-c', 'core.safecrlf=false', 'add', '--all'], options);
+  if (!(await git(['diff', '--cached', '--name-only'], options))) return;
+  const noHooks = ['-c', `core.hooksPath=${path.join(root, '.git', 'none')}`];
+  const message = 'Uncommitted work that the task began with';
+  await git(
+    [
+      ...noHooks,
+      '-c',
+      'maintenance.auto=false',
+      'commit',
+      '--quiet',
+      '--no-gpg-sign',
+      '-m',
+      message,
+    ],
+    options,
+  );
 }
 
 async function listIgnored(options: GitOptions, ...pathspecs: string[]): Promise<string[]> {

@@ -183,9 +183,11 @@ export class OpenCode implements Runtime {
       return reply;
     }
     try {
+      if (message.kind === 'ended') {
+        const warning = await host.actionEnded(message.at, await this.withResults(message));
+        return { ok: true, text: warning ?? '' };
+      }
       if (message.kind === 'started') await host.actionStarted(message.at, message.action);
-      else if (message.kind === 'ended')
-        await host.actionEnded(message.at, await this.withResults(message));
       else if (!(await host.mayAskModel(message.at))) await this.endTurn(message.at);
     } catch (error) {
       this.options.log.warn(`A ${message.kind} hook failed: ${messageOf(error)}`);

@@ -44,7 +44,7 @@ export class BridgeClient {
   }
 
   /** Without a window the work goes on, and the next one reads it back from the transcript. */
-  async tell(message: Exclude<BridgeMessage, { kind: 'tool' }>): Promise<void> {
+  async tell(message: Extract<BridgeMessage, { kind: 'model' | 'started' }>): Promise<void> {
     const post = (): Promise<unknown> => this.post(message, AbortSignal.timeout(hookMs));
     if (message.kind !== 'started') return void (await post());
     const { id } = message.at;
@@ -52,6 +52,12 @@ export class BridgeClient {
     this.starts.set(id, told);
     await told;
     if (this.starts.get(id) === told) this.starts.delete(id);
+  }
+
+  /** Returns what the model must be told with the action's result, or nothing. */
+  async tellEnd(message: Extract<BridgeMessage, { kind: 'ended' }>): Promise<string> {
+    const reply = await this.post(message, AbortSignal.timeout(hookMs));
+    return reply?.ok ? reply.text : '';
   }
 
   private async post(message: BridgeMessage, signal: AbortSignal): Promise<ToolReply | undefined> {

@@ -96,12 +96,13 @@ export function server(
         begun.kind === 'edit'
           ? begun
           : { ...begun, ...commandOutcome(result?.metadata?.exit, result?.output ?? '') };
-      await bridge.tell({
+      const warning = await bridge.tellEnd({
         kind: 'ended',
         at: at(sessionID),
         action,
         outputFile: result?.metadata?.outputPath,
       });
+      if (warning && result) result.output = `${result.output ?? ''}\n\n${warning}`;
     },
   });
 }

@@ -10,7 +10,11 @@ interface Call {
 }
 
 interface EndedCall extends Call {
-  result?: { output?: { output?: string }; metadata?: { exit?: unknown; truncated?: boolean } };
+  result?: {
+    content?: string | object[];
+    output?: { output?: string };
+    metadata?: { exit?: unknown; truncated?: boolean };
+  };
   error?: { message: string };
 }
 
@@ -83,16 +87,29 @@ export async function setup({ options, location, tool, shell, session }: Context
   await tool.hook('execute.after', async ({ result, error, ...call }) => {
     const begun = actionOf(call.tool, call.id, call.input, directory);
     if (!begun) return;
-    const ended = { kind: 'ended', at: at(call.sessionID) } as const;
-    if (begun.kind === 'edit') return bridge.tell({ ...ended, action: begun });
     const output = result?.output?.output ?? '';
-    const outcome = error
-      ? errorOutcome(error.message, begun.folder)
-      : commandOutcome(result?.metadata?.exit, output);
+    const action =
+      begun.kind === 'edit'
+        ? begun
+        : {
+            ...begun,
+            ...(error
+              ? errorOutcome(error.message, begun.folder)
+              : commandOutcome(result?.metadata?.exit, output)),
+          };
     const outputFile = result?.metadata?.truncated
       ? /full output saved to (.+)\]\s*$/.exec(output.slice(-5000))?.[1]
       : undefined;
-    await bridge.tell({ ...ended, action: { ...begun, ...outcome }, outputFile });
+    const text = await bridge.tellEnd({
+      kind: 'ended',
+      at: at(call.sessionID),
+      action,
+      outputFile,
+    });
+    if (!text || !result) return;
+    const { content = [] } = result;
+    result.content =
+      typeof content === 'string' ? `${content}\n\n${text}` : [...content, { type: 'text', text }];
   });
 
   await shell.hook('create.before', ({ env }) => {

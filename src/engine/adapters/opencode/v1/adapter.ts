@@ -92,6 +92,7 @@ export class OpenCode1 implements Adapter {
     parent,
     tools,
     readOnly,
+    forbidden = [],
   }: ConversationSpec): Promise<string> {
     // A session's rules outrank the user's, so the only ones that allow are for our own tools.
     const rule = (permission: string, action: 'allow' | 'deny'): PermissionRule => ({
@@ -103,6 +104,7 @@ export class OpenCode1 implements Adapter {
       rule('taskwright_*', 'deny'),
       ...tools.map((tool) => rule(tool, 'allow')),
       ...(readOnly ? [rule('edit', 'deny')] : []),
+      ...forbidden.map((pattern) => ({ ...rule('bash', 'deny'), pattern })),
     ];
     const session = { title, parentID: parent, permission, metadata: { taskwright: ref } };
     return (

@@ -85,11 +85,13 @@ export class OpenCode2 implements Adapter {
     parent,
     tools,
     readOnly,
+    forbidden = [],
   }: ConversationSpec): Promise<string> {
     // A session's rules outrank the user's, so the only ones that allow are for our own tools.
     const denied = ['taskwright_*', 'opencode_*', ...(readOnly ? ['edit'] : [])];
     const permissions = [
       ...denied.map((action) => ({ action, resource: '*', effect: 'deny' as const })),
+      ...forbidden.map((resource) => ({ action: 'shell', resource, effect: 'deny' as const })),
       ...tools.map((action) => ({ action, resource: '*', effect: 'allow' as const })),
     ];
     // A child would take its parent's folder, so one with a worktree of its own is a root.
