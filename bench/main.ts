@@ -3,11 +3,13 @@ import { editor } from './editor';
 import type { Figure, Options, Spread } from './figure';
 import { idle } from './idle';
 import { races } from './races';
+import { snapshots } from './snapshots';
 import { store } from './store';
 
 const parts: Record<string, (options: Options) => Promise<Figure[]>> = {
   races,
   store,
+  snapshots,
   editor,
   idle,
 };

@@ -75,6 +75,8 @@ function environment(home: string): Record<string, string> {
     // A project's own .opencode folder is not seeded, and would start an install.
     npm_config_offline: 'true',
     npm_config_update_notifier: 'false',
+    POWERSHELL_TELEMETRY_OPTOUT: '1',
+    POWERSHELL_UPDATECHECK: 'Off',
     OPENCODE_DISABLE_AUTOUPDATE: '1',
     OPENCODE_DISABLE_CLAUDE_CODE: '1',
     OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',

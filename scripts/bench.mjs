@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { parseArgs } from 'node:util';
 import { installDependencies } from './install/dependencies.mjs';
 
-const parts = ['races', 'store', 'editor', 'idle'];
+const parts = ['races', 'store', 'snapshots', 'editor', 'idle'];
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {

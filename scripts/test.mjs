@@ -57,6 +57,7 @@ async function prepare() {
   installOpenCode(1);
   installOpenCode(2);
   (await import('./install/ripgrep.mjs')).installRipgrep();
+  if (needs('opencode')) (await import('./install/powershell.mjs')).installPowerShell();
   if (needs('editor') || (needs('host') && !options.desktop)) {
     (await import('./install/code-server.mjs')).installCodeServer();
     await (await import('./install/browser.mjs')).installBrowser();

@@ -30,7 +30,7 @@ export interface Network {
 
 const catalog: Catalog = {
   models: [1, 2].map((n) => ({ id: `scripted/m${n}`, name: `Scripted ${n}`, variants: [] })),
-  agents: [{ name: 'build', description: '', mode: 'primary' }],
+  agents: [{ name: 'build', description: '', mode: 'primary', edits: true }],
 };
 
 /** One window's line to a `FakeServer`. The contract suite holds it to what OpenCode does. */
@@ -153,6 +153,10 @@ export class FakeRuntime implements Runtime {
 
   remove({ id }: Address) {
     return this.call({ name: 'remove', id }, () => void this.server.conversations.delete(id));
+  }
+
+  release() {
+    return Promise.resolve();
   }
 
   followable() {

@@ -130,7 +130,13 @@ export class World {
         read: (version) =>
           Promise.resolve(Buffer.from(range(Number(version.slice(6)) + 1).join('\n'))),
       },
+      storage: {
+        usage: () => Promise.resolve({ tasks: 0, snapshots: 0, worktrees: 0, unneeded: 0 }),
+        prune: () => Promise.resolve(),
+      },
       checkout: {
+        exists: () => true,
+        problemWith: () => Promise.resolve(undefined),
         uncommitted: () => Promise.resolve(undefined),
         committed: () => Promise.resolve(undefined),
         stashes: () => Promise.resolve([]),
@@ -158,6 +164,7 @@ export class World {
           clock.after(500, () => resolve(outcome));
           signal.addEventListener('abort', () => resolve({ exit: 'interrupted', output: '' }));
         }),
+      processes: { of: () => [], end: () => [] },
       settings: this.settings,
       log: { info: log, warn: log, error: log },
       report: (error) => this.reported.push(error),

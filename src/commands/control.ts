@@ -31,7 +31,21 @@ export function controlCommands({ workspace }: Services): Commands {
   }
 
   return {
-    startTask: control('start', 'start'),
+    startTask: onTask(workspace, 'start', async (task) => {
+      const { project } = workspace.folderOf(task);
+      const { warning, agents } = await withProgress(() => project.previewStart(task));
+      const choices = [
+        ...agents.slice(0, 3).map((agent) => ({ title: `Use “${agent}”`, agent })),
+        { title: 'Start Anyway', agent: undefined },
+      ];
+      const detail =
+        'That is fine for a question or a review. To change files it needs another agent.';
+      const choice = warning
+        ? await vscode.window.showWarningMessage(warning, { modal: true, detail }, ...choices)
+        : { agent: undefined };
+      if (choice)
+        await withProgress(() => workspace.act({ kind: 'start', task, agent: choice.agent }));
+    }),
     pauseTask: control('pause', 'pause'),
     resumeTask: control('resume', 'resume'),
     skipBaseline: control('skip-baseline', 'skip-baseline'),

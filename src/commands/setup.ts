@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { Refusal } from '../engine/api/errors';
 import { count } from '../engine/api/text';
-import { remediesFor, type Remedy } from '../providers/messages';
+import { confirm, remediesFor, type Remedy, unlinked } from '../providers/messages';
 import type { Target } from '../providers/rows';
 import { runInTerminal } from '../providers/terminals';
 import type { Folder } from '../providers/workspace';
@@ -40,6 +40,27 @@ export function setupCommands({ workspace }: Services): Commands {
       );
     }),
     restartOpenCode: onFolder(workspace, restart),
+    cleanUpStorage: onFolder(workspace, async ({ name, project }) => {
+      const { tasks, snapshots, worktrees, unneeded } = await vscode.window.withProgress(
+        { location: vscode.ProgressLocation.Notification, title: 'Measuring storage…' },
+        () => project.storage(),
+      );
+      const used = `${name} uses ${size(tasks)} for tasks, ${size(snapshots)} for snapshots and ${size(worktrees)} for worktrees. Deleting tasks and discarding their worktrees frees more.`;
+      if (unneeded === 0)
+        return void vscode.window.showInformationMessage(
+          unlinked(`There is nothing to clean up. ${used}`),
+        );
+      if (
+        !(await confirm(
+          `Remove ${size(unneeded)} of snapshots that no task needs?`,
+          used,
+          'Clean Up',
+        ))
+      )
+        return;
+      await project.act({ kind: 'clean-up-storage' });
+      void vscode.window.showInformationMessage(`Taskwright freed ${size(unneeded)}.`);
+    }),
     takeOver: onFolder(workspace, ({ project }) => project.act({ kind: 'take-over' })),
 
     signIn: onFolder(workspace, async (folder) => {
@@ -67,4 +88,10 @@ export function setupCommands({ workspace }: Services): Commands {
       if (remedy) await vscode.commands.executeCommand(remedy.command, { folder });
     },
   };
+}
+
+function size(bytes: number): string {
+  return bytes < 1e6
+    ? `${Math.ceil(bytes / 1e3)} KB`
+    : `${Math.round(bytes / 1e6).toLocaleString('en')} MB`;
 }

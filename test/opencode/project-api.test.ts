@@ -273,6 +273,14 @@ describe('ProjectApi, with every call and change sent through JSON', () => {
     await assert.rejects(api.task(task), { code: 'not-found' });
   });
 
+  it('previews a start, and cleans up storage', async () => {
+    const task = await api.act({ kind: 'create-task', draft: { goal: 'Wait.' } });
+    assert.deepEqual((await api.previewStart(task)).agents, ['build']);
+    await until(() => harness.project.tasks.live().length === 0);
+    await api.act({ kind: 'clean-up-storage' });
+    assert.equal((await api.storage()).unneeded, 0);
+  });
+
   it('says what OpenCode has, and sets its depth', async () => {
     assert.ok((await api.openCode('catalog')).models.some(({ id }) => id === 'scripted/m1'));
     assert.deepEqual(await api.openCode('followable'), []);

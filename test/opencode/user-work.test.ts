@@ -119,7 +119,7 @@ for (const generation of generations) {
       const { snapshots } = h.project.ports;
       const [{ from }] = await ownChanges(snapshots, task);
       assert.match(
-        String(await snapshots.read(from!)),
+        String(await snapshots.read(from)),
         /^\/\/ Meanwhile\n[^]*in cents[^]*sum \+ item\.price,/,
       );
 

@@ -16,6 +16,8 @@ import type {
   ProjectStatus,
   ScheduleRow,
   ScheduleView,
+  StartPreview,
+  StorageUsage,
   TaskRow,
   TaskView,
   Terminal,
@@ -38,6 +40,9 @@ export interface ProjectApi {
   changes(task: string, worktree?: string): Promise<Change[]>;
   /** One side of a change, in base64. */
   file(version: string): Promise<string>;
+  /** Starts OpenCode, and says if the task's workers could not edit. Starting is allowed all the same. */
+  previewStart(task: string): Promise<StartPreview>;
+  storage(): Promise<StorageUsage>;
   /** Changes nothing, and refuses as applying would. */
   previewApply(task: string, worktree: string): Promise<ApplyPreview>;
   /** What `undo` would do to the folder, or for a task that was undone, `redo`. It refuses as they would. */
@@ -70,6 +75,8 @@ export type UserAction = OnTask | OnSchedule | OnProject;
 
 export type OnTask = { task: string } & (
   | { kind: TaskControl }
+  /** `agent` takes the place of those that `previewStart` warns of. */
+  | { kind: 'start'; agent?: string }
   | { kind: 'message'; text: string }
   | { kind: 'edit'; draft: unknown; revision: number }
   /** For a permission or a question of OpenCode's. */
@@ -85,7 +92,6 @@ export type OnTask = { task: string } & (
 );
 
 export type TaskControl =
-  | 'start'
   | 'pause'
   | 'resume'
   | 'stop'
@@ -107,6 +113,8 @@ export type OnProject =
   /** Runs the confirmed and the required checks, with no model. */
   | { kind: 'run-checks' }
   | { kind: 'cancel-checks' }
+  /** Removes the snapshots that no task needs. */
+  | { kind: 'clean-up-storage' }
   | { kind: 'take-over' }
   /** A file that the user saved is their change, even in the middle of a task's command. */
   | { kind: 'note-save'; file: string }

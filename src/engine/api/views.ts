@@ -13,6 +13,7 @@ import type { Ability } from '../rules/summaries';
 export { depths } from '../model/graph';
 export type { DailyRule } from '../model/calendar';
 export type { Change, Version } from '../model/evidence';
+export type { StorageUsage } from '../model/ports';
 export type { Catalog, PermissionRequest, Profile, Question } from '../model/runtime';
 export type { Entry, Run, Source } from '../model/schedule';
 export type { ShownStepState, StepState, TaskState } from '../model/state';
@@ -116,6 +117,12 @@ export interface WorktreeView {
 }
 
 /** What the user should know before they apply a worktree. */
+export interface StartPreview {
+  warning?: string;
+  /** Those that can edit. */
+  agents: string[];
+}
+
 export interface ApplyPreview {
   files: number;
   /** The user's folder is no longer the one that the checks ran on a copy of. */

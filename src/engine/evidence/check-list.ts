@@ -6,6 +6,7 @@ import { type Account, assessCheck, changedSince, holds, isUsers, statusLabels }
 import { checksIn, mayChangeThings } from './commands';
 import { checkNameOf, hasCheck, latestRunOf, sameCheck, uniqueChecks } from './evidence';
 import { leafOf } from './results/tally';
+import { posixOf } from './powershell';
 import { failuresIn, verdictOf } from './runs';
 
 /**
@@ -192,7 +193,7 @@ export function needsRun(evidence: Evidence, name: CheckName, folderState: Folde
   if (verdictOf(last) === 'passed') return false;
   // A failure may lie in what no snapshot shows, such as a dependency that has been installed since.
   const tinkered = evidence.commands.some(
-    (run) => run.conversation && run.startedAt > last.startedAt && mayChangeThings(run.command),
+    (run) => run.conversation && run.startedAt > last.startedAt && mayChangeThings(posixOf(run)),
   );
   const answered = evidence.task.decisions.some(
     ({ status }) =>

@@ -11,7 +11,8 @@ import type {
 import type { Evidence } from '../model/playbook';
 import type { CheckChange, NamedCheck, Task } from '../model/task';
 import { checkerIn, kindOf } from './commands';
-import { evidenceOf, hasCheck, isOutside, sameCheck, uniqueChecks } from './evidence';
+import { dialectIn, evidenceOf, hasCheck, isOutside, sameCheck, uniqueChecks } from './evidence';
+import { posixOf } from './powershell';
 import {
   exitText,
   failsAsBefore,
@@ -66,15 +67,22 @@ export function holds({ status }: Check): boolean {
 }
 
 /** Why a command that a model names is no check, if that is so. Naming it does no harm. */
-export function whyNoCheck(command: string): string | undefined {
+export function whyNoCheck(task: Task, command: string): string | undefined {
   if (command.startsWith('taskwright_')) return 'it is a tool';
-  return maskIn(command) ?? (kindOf(command) === 'look' ? 'it only looks' : undefined);
+  const posix = asSpokenIn(task, command);
+  return maskIn(posix) ?? (kindOf(posix) === 'look' ? 'it only looks' : undefined);
+}
+
+/** A model's command, in the form that the rules read. */
+export function asSpokenIn({ commands }: Task, command: string): string {
+  return posixOf({ command, shell: dialectIn(commands) });
 }
 
 /** Without those that are no checks. One of the user's counts however it is written. */
-export function realChecks({ setup }: Task, named: NamedCheck[]): NamedCheck[] {
+export function realChecks(task: Task, named: NamedCheck[]): NamedCheck[] {
+  const { setup } = task;
   const users = [...setup.requiredChecks, ...(setup.checks ?? [])];
-  return named.filter(({ command }) => users.includes(command) || !whyNoCheck(command));
+  return named.filter(({ command }) => users.includes(command) || !whyNoCheck(task, command));
 }
 
 /** The checks that a step names, as they stand when it reports. */

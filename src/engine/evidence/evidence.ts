@@ -1,11 +1,12 @@
 import path from 'node:path';
 import { difference, partition, uniqBy } from 'lodash-es';
-import type { Change, Check, CheckName, Command, Edit } from '../model/evidence';
+import type { Change, Check, CheckName, Command, Dialect, Edit } from '../model/evidence';
 import type { Evidence } from '../model/playbook';
 import type { NamedCheck, Task } from '../model/task';
 import { netChanges } from './changes';
 import { type CommandKind, isTestSource, kindOf } from './commands';
-import { maskIn, plainForm, writesByName } from './shell-syntax';
+import { posixOf } from './powershell';
+import { maskIn, plainForm, withoutWrapper, writesByName } from './shell-syntax';
 
 /** Every view of a task asks for this, and a task never changes in place. */
 const known = new WeakMap<Task, Evidence>();
@@ -41,11 +42,11 @@ function gather(task: Task, directory: string, named: NamedCheck[]): Evidence {
   ];
   const listedCommands = new Set(listed.map(({ command }) => command));
   const isCheck = (run: Command): boolean => {
-    const { name, kind } = factsOf(run);
+    const { names, kind } = factsOf(run);
     return (
       !run.conversation ||
       kind === 'check' ||
-      (kind === 'other' && listedCommands.has(name.command))
+      (kind === 'other' && names.some(({ command }) => listedCommands.has(command)))
     );
   };
   // What changed while a check ran beside another's command is the other's doing, if anyone's.
@@ -55,7 +56,7 @@ function gather(task: Task, directory: string, named: NamedCheck[]): Evidence {
   const isByproductOf = ({ command }: CheckName, file: string): boolean =>
     restless.has(file) || (makers.get(file)?.has(command) ?? false);
   const runsOf = (name: CheckName): Command[] =>
-    commands.filter((run) => isEvidence(run) && sameCheck(checkNameOf(run), name));
+    commands.filter((run) => isEvidence(run) && hasCheck(factsOf(run).names, name));
 
   // What the engine's runs write before any model does, such as a fresh build, belongs to the starting files.
   const firstWrite = Math.min(
@@ -86,7 +87,9 @@ function gather(task: Task, directory: string, named: NamedCheck[]): Evidence {
     seen: uniqueChecks(
       commands
         .filter((run) => run.conversation && isEvidence(run) && factsOf(run).kind === 'check')
-        .map(checkNameOf),
+        .map(
+          (run) => factsOf(run).names.find((name) => hasCheck(listed, name)) ?? checkNameOf(run),
+        ),
     ).filter((name) => !isOutside(name)),
     ...configured,
     changes,
@@ -135,30 +138,47 @@ export function isOutside({ folder }: CheckName): boolean {
 }
 
 export function checkNameOf(run: Command): CheckName {
-  return factsOf(run).name;
+  return factsOf(run).names[0];
 }
 
 /** The name of a command that is run in the working folder itself. */
-export function nameIn(directory: string, text: string): CheckName {
-  const { command, cd = '.' } = plainForm(text);
+export function nameIn(directory: string, text: string, shell?: Dialect): CheckName {
+  const { command, cd = '.' } = plainForm(text, shell);
   return { command, folder: relativeFolder(directory, cd) };
 }
 
-const facts = new WeakMap<Command, { name: CheckName; kind: CommandKind; masked: boolean }>();
+/** A command that a model names is in the language of the shell that it works with. */
+export function dialectIn(commands: Command[]): Dialect | undefined {
+  return commands.findLast(({ conversation, snapshots }) => conversation && snapshots)?.shell;
+}
 
-function factsOf(run: Command): { name: CheckName; kind: CommandKind; masked: boolean } {
-  let found = facts.get(run);
-  if (!found) {
-    const { command, cd = '.' } = plainForm(run.command);
-    const kind = kindOf(command);
-    found = {
-      name: { command, folder: relativeFolder(run.directory, path.resolve(run.folder, cd)) },
-      kind: kind === 'other' && run.results ? 'check' : kind,
-      // The engine runs the user's checks with pipefail, and what they write is their own affair.
-      masked: run.conversation !== undefined && maskIn(command) !== undefined,
-    };
-    facts.set(run, found);
-  }
+interface Facts {
+  /** What ran, and what the model asked for if that may differ. */
+  names: [CheckName, ...CheckName[]];
+  kind: CommandKind;
+  masked: boolean;
+}
+
+const facts = new WeakMap<Command, Facts>();
+
+function factsOf(run: Command): Facts {
+  const known = facts.get(run);
+  if (known) return known;
+  const { command, cd = '.' } = plainForm(run.command, run.shell);
+  const folder = relativeFolder(run.directory, path.resolve(run.folder, cd));
+  const posix = posixOf({ command, shell: run.shell });
+  const kind = kindOf(posix);
+  const inner = run.conversation && kind === 'other' ? withoutWrapper(command) : undefined;
+  // One word may be only an argument, as in `man pytest`, unless tests were seen to run.
+  const asked = inner && (run.results || inner.includes(' ')) ? inner : undefined;
+  const wrapsCheck = asked !== undefined && kindOf(asked) === 'check';
+  const found: Facts = {
+    names: [{ command, folder }, ...(asked ? [{ command: asked, folder }] : [])],
+    kind: kind === 'other' && (run.results || wrapsCheck) ? 'check' : kind,
+    // The engine runs the user's checks with pipefail, and what they write is their own affair.
+    masked: run.conversation !== undefined && maskIn(posix) !== undefined,
+  };
+  facts.set(run, found);
   return found;
 }
 
@@ -174,14 +194,15 @@ function isEvidence(run: Command): boolean {
 }
 
 function resolveCheck(text: string, commands: Command[], directory: string): CheckName {
-  const { command, cd } = plainForm(text);
+  const shell = dialectIn(commands);
+  const { command, cd } = plainForm(text, shell);
   const lastRun = commands
     .filter(({ exit }) => exit !== 'not-started')
-    .map(checkNameOf)
+    .flatMap((run) => factsOf(run).names)
     .findLast((name) => name.command === command && !isOutside(name));
   if (cd === undefined) return lastRun ?? { command, folder: '' };
   const verbatim = commands.findLast((run) => run.command.trim() === text.trim());
-  return verbatim ? checkNameOf(verbatim) : nameIn(directory, text);
+  return verbatim ? checkNameOf(verbatim) : nameIn(directory, text, shell);
 }
 
 function relativeFolder(directory: string, folder: string): string {
@@ -238,7 +259,8 @@ function byproducts(
       if (!byCheck) {
         for (const kept of [found.leftBehind, found.makers, found.restless]) kept.delete(file);
       } else if (created || earlier) {
-        found.makers.set(file, (found.makers.get(file) ?? new Set()).add(checkNameOf(run).command));
+        const names = factsOf(run).names.map(({ command }) => command);
+        found.makers.set(file, new Set([...(found.makers.get(file) ?? []), ...names]));
         if (created) found.leftBehind.add(file);
         const unprompted =
           earlier &&

@@ -1,5 +1,7 @@
 import path from 'node:path';
 import { type Command, parse, type PipelineNode, type Statement } from 'unbash';
+import type { Dialect } from '../model/evidence';
+import { fromPowerShell, isPowerShell, leadingFolder } from './powershell';
 
 const doesNothing = new Set(['true', ':', 'echo', 'printf', 'cd', 'pwd', 'sleep', 'export']);
 const shells = new Set(['sh', 'bash', 'zsh', 'dash']);
@@ -81,10 +83,13 @@ function wordsOf(command: Command): string[] {
   return command.args.map((word) => (word.type === 'Word' ? word.value : word.text));
 }
 
-/** The script that `bash -c` or `eval` would run, also behind `env` or `timeout`. */
+/** The script that `bash -c`, `pwsh -c` or `eval` would run, also behind `env` or `timeout`. */
 function scriptIn(command: Command): string | undefined {
   const words = [nameOf(command) ?? '', ...wordsOf(command)];
   if (words[0] === 'eval') return words.slice(1).join(' ');
+  const start = words.findIndex((word) => /^-c(ommand)?$/i.test(word));
+  if (start > 0 && words.slice(0, start).some(isPowerShell))
+    return fromPowerShell(words.slice(start + 1).join(' '));
   const shell = words.findIndex((word) => shells.has(path.basename(word)));
   const flag = words.findIndex((word, index) => index > shell && /^-[a-z]*c$/.test(word));
   return shell >= 0 && flag >= 0 ? words[flag + 1] : undefined;
@@ -129,8 +134,9 @@ export function writesByName(command: string, file: string): boolean {
 }
 
 /** Takes a leading `cd x &&` and a trailing `2>&1` off, so that one check has one spelling. */
-export function plainForm(text: string): { command: string; cd?: string } {
+export function plainForm(text: string, shell?: Dialect): { command: string; cd?: string } {
   const command = text.trim().replace(/\s+2>&1$/, '');
+  if (shell) return leadingFolder(command);
   const [only, ...others] = parse(command).commands;
   if (only?.command.type !== 'AndOr' || others.length || only.command.operators[0] !== '&&')
     return { command };
@@ -140,4 +146,13 @@ export function plainForm(text: string): { command: string; cd?: string } {
   return cd && !more.length && !/^[-~]|[$`]/.test(cd)
     ? { command: command.slice(second.pos), cd }
     : { command };
+}
+
+/**
+ * What a model may have asked for, where a plugin of the user's has put a program such as `rtk` in front
+ * of each part. OpenCode 1 keeps only the rewritten command.
+ */
+export function withoutWrapper(command: string): string | undefined {
+  const [, wrapper, rest] = /^([\w./-]+) +([a-z][\w.-]*(?: .*)?)$/.exec(command) ?? [];
+  return rest?.replaceAll(`&& ${wrapper ?? ''} `, '&& ');
 }

@@ -148,7 +148,7 @@ export class Checker {
       const before = await snapshots.take(directory);
       const startedAt = clock.now();
       const run = {
-        ...(await this.execute(command, directory, signal)),
+        ...(await this.execute(command, { directory }, signal)),
         durationMs: clock.now() - startedAt,
       };
       if ((await snapshots.take(directory)) === before)
@@ -208,7 +208,7 @@ export class Checker {
     });
     const outcome = await this.execute(
       command,
-      directory,
+      site,
       AbortSignal.any([signal, removed.signal]),
     ).finally(unsubscribe);
     const { whole, ...recorded } = outcome;
@@ -268,7 +268,7 @@ export class Checker {
 
   private execute(
     command: string,
-    directory: string,
+    { directory, task }: { directory: string; task?: string },
     signal: AbortSignal,
   ): Promise<UserCommandOutcome> {
     const { settings, runUserCommand } = this.ports;
@@ -278,6 +278,7 @@ export class Checker {
       timeoutMs: settings.checkTimeoutMs(),
       signal: AbortSignal.any([signal, this.lifetime.signal]),
       pipefail: true,
+      task,
     });
   }
 

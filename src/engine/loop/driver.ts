@@ -10,6 +10,7 @@ import type { Checker } from './checker';
 import type { Halter } from './halter';
 import type { Observer } from './observer';
 import { type Attempt, attemptsIn, type Outbox } from './outbox';
+import type { Sweeper } from './sweeper';
 import type { TaskStore } from './store';
 import type { WorktreeKeeper } from './worktree-keeper';
 
@@ -20,6 +21,7 @@ export interface Parts {
   outbox: Outbox;
   halter: Halter;
   checker: Checker;
+  sweeper: Sweeper;
   worktreeKeeper: WorktreeKeeper;
 }
 
@@ -77,7 +79,7 @@ export class Driver {
   /** Resolves when what has just been committed for a task has been tried. */
   async tried(task: string): Promise<void> {
     if (this.state === 'due') this.run();
-    await this.landed(task, ['send', 'answer', 'halt', 'tidy']);
+    await this.landed(task, ['send', 'answer', 'halt', 'sweep', 'tidy']);
   }
 
   private async landed(task: string, kinds: Effect['kind'][]): Promise<void> {
@@ -143,13 +145,16 @@ export class Driver {
     attempt: Attempt,
     signal: AbortSignal,
   ): Promise<void> {
-    const { outbox, halter, checker, worktreeKeeper } = this.parts;
+    const { outbox, halter, checker, sweeper, worktreeKeeper } = this.parts;
     const { id } = effect;
     switch (effect.kind) {
       case 'make':
         return worktreeKeeper.make(task, effect.worktree, signal);
+      case 'sweep':
+        await this.landed(task, ['halt', 'make', 'baseline', 'check', 'verify']);
+        return sweeper.sweep(task);
       case 'tidy':
-        await this.landed(task, ['make', 'baseline', 'check', 'verify']);
+        await this.landed(task, ['make', 'baseline', 'check', 'verify', 'sweep']);
         return worktreeKeeper.tidy(task, effect.worktree.id);
       case 'send':
         return outbox.send(task, id, attempt);

@@ -11,9 +11,11 @@ import { Driver } from './driver';
 import { Halter } from './halter';
 import { Observer } from './observer';
 import { Outbox } from './outbox';
+import { Pruner } from './pruner';
 import { Recorder } from './recorder';
 import { Scheduler, type Stores } from './scheduler';
 import type { TaskStore } from './store';
+import { Sweeper } from './sweeper';
 import { ToolHost } from './tool-host';
 import { Undo } from './undo';
 import { WorktreeKeeper } from './worktree-keeper';
@@ -26,9 +28,11 @@ export class Engine {
   readonly halter: Halter;
   readonly worktreeKeeper: WorktreeKeeper;
   readonly undo: Undo;
+  readonly pruner: Pruner;
   readonly checker: Checker;
   readonly driver: Driver;
   readonly scheduler: Scheduler;
+  private readonly sweeper: Sweeper;
   private readonly tasks: TaskStore;
   /** Resolves once the record has caught up with what happened while no window was there. */
   recovered: Promise<void>;
@@ -47,9 +51,11 @@ export class Engine {
     this.halter = new Halter(ports, tasks, this.observer);
     this.worktreeKeeper = new WorktreeKeeper(ports, tasks, this.recorder);
     this.undo = new Undo(ports, tasks, this.recorder);
+    this.pruner = new Pruner(ports, tasks);
     const { observer, outbox, halter, recorder, worktreeKeeper } = this;
     const checker = (this.checker = new Checker(ports, tasks, recorder));
-    const parts = { observer, outbox, halter, recorder, checker, worktreeKeeper };
+    const sweeper = (this.sweeper = new Sweeper(ports, tasks, recorder, observer));
+    const parts = { observer, outbox, halter, recorder, checker, sweeper, worktreeKeeper };
     this.driver = new Driver(ports, tasks, parts);
     ports.runtime.serve(new ToolHost(ports, tasks, parts, () => this.recovered));
     this.unsubscribe = ports.runtime.notices.on((notice) => {
@@ -67,6 +73,8 @@ export class Engine {
     this.scheduler.close();
     this.driver.close();
     this.checker.close();
+    this.sweeper.close();
+    this.pruner.close();
     this.observer.close();
   }
 

@@ -26,7 +26,7 @@ export function subscribe(host: ProjectHost, send: (change: ProjectChange) => vo
       send({
         kind: 'task',
         id,
-        row: summary && taskRowOf(summary, host.shared),
+        row: summary && taskRowOf(tasks.shown(summary), host.shared),
         schedule: schedule && scheduleRow(host, schedule),
         parts: {
           row: summaryChanged,
@@ -51,7 +51,7 @@ export function listingOf(host: ProjectHost): Listing {
   const { tasks, schedules } = host.project;
   return {
     status: statusOf(host),
-    tasks: tasks.summaries().map((summary) => taskRowOf(summary, host.shared)),
+    tasks: tasks.summaries().map((summary) => taskRowOf(tasks.shown(summary), host.shared)),
     schedules: schedules.summaries().map((summary) => scheduleRow(host, summary)),
   };
 }

@@ -22,11 +22,12 @@ import { outputMarkdown } from '../reports/checks';
 import { overviewOf } from '../reports/overview';
 import { reportOf } from '../reports/report';
 import { transcriptMarkdown } from '../reports/transcript';
+import { summarize } from '../rules/summaries';
 import { listingOf, scheduleRow, subscribe } from './listing';
 import type { ProjectHost } from './project';
 import { checkChoicesOf, rememberChecks } from './project-checks';
 import { ownChanges } from './undo';
-import { scheduleViewOf, taskViewOf } from './views';
+import { scheduleViewOf, taskRowOf, taskViewOf } from './views';
 
 export function projectApi(host: ProjectHost): ProjectApi {
   const { tasks, schedules, actions, ports } = host.project;
@@ -45,13 +46,19 @@ export function projectApi(host: ProjectHost): ProjectApi {
 
   return {
     list: () => opened(() => listingOf(host)),
-    task: (id) => read(() => taskViewOf(tasks.get(id), host.shared)),
+    task: (id) =>
+      read(() => {
+        const task = tasks.get(id);
+        return taskViewOf(task, taskRowOf(tasks.shown(summarize(task)), host.shared));
+      }),
     overview: (id, selected) =>
       read(() => overviewOf(withPlaybook(tasks.get(id)), { readOnly: host.shared, selected })),
     document: (id, conversation) => read(() => documentOf(host, tasks.get(id), conversation)),
     output: (id, run) => read(() => outputOf(tasks.get(id), run)),
     changes: (id, worktree) => opened(() => changesOf(host, tasks.get(id), worktree)),
     file: (version) => read(async () => (await ports.snapshots.read(version)).toString('base64')),
+    previewStart: (id) => opened(() => actions.previewStart(id)),
+    storage: () => opened(() => ports.storage.usage()),
     previewApply: (id, worktree) => opened(() => actions.previewApply(id, worktree)),
     previewUndo: (id) => opened(() => actions.previewUndo(id)),
     schedule: (id) =>
@@ -79,7 +86,7 @@ function actOnTask(host: ProjectHost, action: OnTask): Promise<unknown> {
   const id = action.task;
   switch (action.kind) {
     case 'start':
-      return actions.start(id);
+      return actions.start(id, { agent: action.agent });
     case 'pause':
       return actions.pause(id);
     case 'resume':
@@ -173,6 +180,8 @@ async function actOnProject(host: ProjectHost, action: OnProject): Promise<unkno
       return project.checkRun.run();
     case 'cancel-checks':
       return project.checkRun.cancel();
+    case 'clean-up-storage':
+      return project.engine.pruner.prune();
     case 'take-over':
       return host.takeOver();
     case 'note-save':

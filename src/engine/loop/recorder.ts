@@ -1,8 +1,9 @@
 import path from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
+import { isEqual } from 'lodash-es';
 import { messageOf } from '../base/errors';
 import { tail } from '../base/limits';
 import { kindOf, mayChangeThings } from '../evidence/commands';
+import { posixOf } from '../evidence/powershell';
 import { trimmed } from '../evidence/runs';
 import { checkersBehind } from '../evidence/scripts';
 import type { Change, FolderState } from '../model/evidence';
@@ -55,7 +56,7 @@ export class Recorder {
 
   async started(actor: Actor, action: Action): Promise<void> {
     const announced = this.entryFor(actor, action);
-    if (announced && isDeepStrictEqual(announced.action, action)) this.underway.delete(announced);
+    if (announced && isEqual(announced.action, action)) this.underway.delete(announced);
     const entry: Underway = {
       ...actor,
       action,
@@ -128,6 +129,13 @@ export class Recorder {
     );
   }
 
+  /** The conversations that are running a command for the task, and `undefined` for the engine. */
+  commandRunners(task: string): (string | undefined)[] {
+    return [...this.underway]
+      .filter((each) => each.task === task && each.action.kind === 'command')
+      .map(({ ref }) => ref);
+  }
+
   running(task: string, directory: string): FolderState['running'] {
     return [...this.underway].flatMap(({ action, ...actor }) =>
       actor.task === task &&
@@ -146,7 +154,7 @@ export class Recorder {
     const ranOn = task.commands
       .filter(
         (run) =>
-          run.directory === directory && (!run.conversation || kindOf(run.command) !== 'look'),
+          run.directory === directory && (!run.conversation || kindOf(posixOf(run)) !== 'look'),
       )
       .flatMap((run) => run.snapshots?.before ?? []);
     const verifiedOn = task.steps
@@ -191,7 +199,9 @@ export class Recorder {
     const { ref, before, startedAt } = entry;
     const directory = this.directoryOf(entry);
     const neverRan =
-      action.kind === 'command' && (action.exit === 'denied' || action.exit === 'not-started');
+      action.kind === 'edit'
+        ? action.denied
+        : action.exit === 'denied' || action.exit === 'not-started';
     const after = neverRan ? undefined : await this.snapshotFor(entry);
     const { own, all } = await this.changesBy(entry, after, watched);
     const shared = entry.beside.some(
@@ -228,16 +238,17 @@ export class Recorder {
       for (const change of changes) this.userWrote(path.join(directory, change.path));
       this.tasks.emit(
         task.id,
-        { type: 'files-edited', edit: activity },
+        { type: 'files-edited', edit: { ...activity, denied: action.denied } },
         ...alterations,
         ...destruction,
       );
     } else {
-      const { command, folder, exit, results, newLines } = action;
+      const { command, folder, shell, exit, results, newLines } = action;
       const snapshots = watched && before && after ? { before, after } : undefined;
       const ran = {
         command,
         folder,
+        shell,
         exit,
         output: tail(action.output),
         durationMs: endedAt - startedAt,
@@ -245,8 +256,8 @@ export class Recorder {
         results: results && trimmed(results, task.commands),
         newLines,
         programs:
-          kindOf(command) === 'check'
-            ? checkersBehind(command, this.ports.readFile(folder, 'package.json'))
+          kindOf(posixOf(action)) === 'check'
+            ? checkersBehind(posixOf(action), this.ports.readFile(folder, 'package.json'))
             : undefined,
         meanwhile: shared
           ? ('commands' as const)
@@ -305,7 +316,7 @@ export class Recorder {
     const state = this.tasks.find(task);
     if (!state || !ref || action.kind === 'edit' || action.command.includes('>')) return false;
     return (
-      kindOf(action.command) === 'look' || (from === null && conversationOf(state, ref).readOnly)
+      kindOf(posixOf(action)) === 'look' || (from === null && conversationOf(state, ref).readOnly)
     );
   }
 
@@ -370,6 +381,6 @@ export class Recorder {
 
 function mayWriteAnywhere({ ref, action }: Underway): boolean {
   return (
-    ref !== undefined && (action.kind === 'edit' ? !action.paths : mayChangeThings(action.command))
+    ref !== undefined && (action.kind === 'edit' ? !action.paths : mayChangeThings(posixOf(action)))
   );
 }

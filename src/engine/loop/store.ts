@@ -1,4 +1,4 @@
-import { messageOf, Refusal } from '../base/errors';
+import { messageOf, Refusal, WriteFailed } from '../base/errors';
 import { Signal } from '../base/signal';
 import { replay } from '../model/apply';
 import { type Commit, type Creation, NewerFormat, type TaskEvent } from '../model/events';
@@ -14,6 +14,7 @@ import {
 } from '../model/schedule';
 import type { Task } from '../model/task';
 import { withPlaybook } from '../playbooks';
+import type { Remark } from '../reports/status';
 import { summarize, type TaskSummary } from '../rules/summaries';
 import { decide, type Rule } from '../rules/transaction';
 import type { Rows } from './checkpoint';
@@ -137,6 +138,9 @@ const idLength = 12;
 /** A project's tasks. Every change to one goes through `commit`. */
 export class TaskStore extends Store<Task, TaskEvent, TaskSummary> {
   private liveIds = new Set<string>();
+  /** By task: what is happening to it that its journal does not or cannot say. */
+  private readonly remarks = new Map<string, Remark>();
+  private readonly unwritable = new Set<string>();
 
   constructor(private readonly ports: Ports) {
     super(ports.journals.tasks, { noun: 'task', replay, summarize }, ({ live }) => live === true);
@@ -150,6 +154,39 @@ export class TaskStore extends Store<Task, TaskEvent, TaskSummary> {
     super.load(...checkpoint);
     const live = this.summaries().filter((summary) => summary.live);
     this.liveIds = new Set(live.sort((a, b) => a.createdAt - b.createdAt).map(({ id }) => id));
+  }
+
+  override append(id: string, commit: Commit<TaskEvent>, task: Task): void {
+    try {
+      super.append(id, commit, task);
+    } catch (error) {
+      if (error instanceof WriteFailed && this.liveIds.has(id) && !this.unwritable.has(id)) {
+        this.unwritable.add(id);
+        this.remark(id, {
+          text: `Held until it can be saved. ${messageOf(error.cause)}`,
+          warning: true,
+        });
+      }
+      throw error;
+    }
+    if (this.unwritable.delete(id)) this.remark(id, undefined);
+  }
+
+  /** Throws for as long as a journal that has failed still does. */
+  requireWritable(id: string): void {
+    if (this.unwritable.has(id)) this.emit(id, { type: 'time-passed' });
+  }
+
+  remark(id: string, remark: Remark | undefined): void {
+    if (remark) this.remarks.set(id, remark);
+    else this.remarks.delete(id);
+    this.changed.fire({ id, events: [], summaryChanged: true });
+  }
+
+  /** A summary as the user is shown it. */
+  shown(summary: TaskSummary): TaskSummary {
+    const remark = this.remarks.get(summary.id);
+    return remark ? { ...summary, remark } : summary;
   }
 
   /** The tasks that the engine has work to do for. */

@@ -1,13 +1,16 @@
 import * as controls from '../rules/controls';
-import type { ApplyPreview } from '../api/views';
+import type { ApplyPreview, StartPreview } from '../api/views';
 import { messageOf, Refusal } from '../base/errors';
+import { listed } from '../base/prose';
 import { longText, parseFields } from '../base/schemas';
 import type { Change, CheckName } from '../model/evidence';
 import type { Ports } from '../model/ports';
+import { unableToEdit } from '../model/profiles';
 import { coordinatorOf, isUndelivered, openDecisions, openRequests } from '../model/queries';
 import type { Answer, Catalog } from '../model/runtime';
 import type { Origin, Task } from '../model/task';
-import { playbooks } from '../playbooks';
+import { unapplied } from '../model/worktrees';
+import { playbookOf, playbooks } from '../playbooks';
 import { requireAllowed } from '../rules/allowed';
 import { answerRequest, settleDecision } from '../rules/answers';
 import { changeChecks, correctCheck, planChecks, skipBaseline } from '../rules/check-controls';
@@ -26,7 +29,13 @@ import type { Engine } from './engine';
 import { correctChoice, defaultsOf, projectFactsOf } from './project-checks';
 import type { TaskStore } from './store';
 
-/** What a user can do to a task.  */
+interface StartOptions {
+  byTimer?: boolean;
+  wanted?: () => boolean;
+  agent?: string;
+}
+
+/** What a user can do to a task. */
 export class TaskActions {
   readonly cleaner: Cleaner;
 
@@ -47,20 +56,47 @@ export class TaskActions {
     return this.tasks.create({ ...frozen, id, origin });
   }
 
-  /** `wanted` is asked at the last moment, because OpenCode can take minutes to start. */
-  async start(id: string, { byTimer = false, wanted = (): boolean => true } = {}): Promise<void> {
-    const engine = await this.prepareToRun(id, 'start');
+  async previewStart(id: string): Promise<StartPreview> {
+    await this.remarking(id, 'Starting…', () => this.prepareToRun(id, 'start'));
+    const catalog = await this.ports.runtime.catalog();
     const task = this.tasks.get(id);
-    if (task.phase.kind !== 'prepared') await this.requireQuiet(task);
-    else if (task.worktrees.length === 0) await engine.recorder.noteFirstSnapshot(task);
-    const facts = task.phase.kind === 'prepared' && projectFactsOf(this.ports, task.setup);
-    const uncommitted = facts && (await this.ports.checkout.uncommitted(this.ports.directory));
-    await this.act(id, (tx) => {
-      if (!wanted()) return;
-      if (facts && tx.task.phase.kind === 'prepared') planChecks(tx, facts);
-      if (uncommitted && uncommitted.paths.length > 0)
-        tx.emit({ type: 'uncommitted-found', uncommitted });
-      controls.start(tx, byTimer);
+    const [role, agent] =
+      unableToEdit(catalog, task.setup.profiles, playbookOf(task).roles)[0] ?? [];
+    return {
+      warning:
+        role && task.phase.kind === 'prepared'
+          ? `The ${role} would use OpenCode's agent "${agent ?? ''}", which cannot edit files.`
+          : undefined,
+      agents: catalog.agents
+        .filter(({ edits, mode }) => edits && mode !== 'subagent')
+        .map(({ name }) => name),
+    };
+  }
+
+  /** `wanted` is asked at the last moment, because OpenCode can take minutes to start. */
+  async start(
+    id: string,
+    { byTimer = false, wanted = () => true, agent }: StartOptions = {},
+  ): Promise<void> {
+    const engine = await this.remarking(id, 'Starting…', () => this.prepareToRun(id, 'start'));
+    if (agent) await this.useAgent(id, agent);
+    await engine.pruner.holdDuring(async () => {
+      const task = this.tasks.get(id);
+      if (task.phase.kind !== 'prepared') await this.requireQuiet(task);
+      const facts = task.phase.kind === 'prepared' && projectFactsOf(this.ports, task.setup);
+      const uncommitted =
+        facts &&
+        (await this.remarking(id, 'Reading your files…', async () => {
+          if (task.worktrees.length === 0) await engine.recorder.noteFirstSnapshot(task);
+          return this.ports.checkout.uncommitted(this.ports.directory);
+        }));
+      await this.act(id, (tx) => {
+        if (!wanted()) return;
+        if (facts && tx.task.phase.kind === 'prepared') planChecks(tx, facts);
+        if (uncommitted && uncommitted.paths.length > 0)
+          tx.emit({ type: 'uncommitted-found', uncommitted });
+        controls.start(tx, byTimer);
+      });
     });
   }
 
@@ -138,13 +174,15 @@ export class TaskActions {
     await this.act(id, (tx) => settleDecision(tx, decision, option));
   }
 
-  previewApply(id: string, worktree: string): Promise<ApplyPreview> {
+  async previewApply(id: string, worktree: string): Promise<ApplyPreview> {
+    await this.requireFolder(id);
     return this.engine().worktreeKeeper.preview(id, worktree);
   }
 
   async apply(id: string, worktree: string): Promise<void> {
-    const { worktreeKeeper, driver } = this.engine();
-    await worktreeKeeper.apply(id, worktree);
+    const { worktreeKeeper, driver, pruner } = this.engine();
+    await this.requireFolder(id);
+    await pruner.holdDuring(() => worktreeKeeper.apply(id, worktree));
     await driver.tried(id);
   }
 
@@ -154,13 +192,16 @@ export class TaskActions {
     await driver.tried(id);
   }
 
-  previewUndo(id: string): Promise<Change[]> {
+  async previewUndo(id: string): Promise<Change[]> {
+    await this.requireFolder(id);
     return this.engine().undo.preview(id);
   }
 
   async undo(id: string, way: 'undo' | 'redo'): Promise<void> {
     requireAllowed(this.tasks.get(id), way);
-    await this.engine().undo.undo(id);
+    const { undo, pruner } = this.engine();
+    await this.requireFolder(id);
+    await pruner.holdDuring(() => undo.undo(id));
   }
 
   /** Only reads. What OpenCode turns out to have is confirmed. */
@@ -200,12 +241,41 @@ export class TaskActions {
   private async prepareToRun(id: string, action: 'start' | 'resume'): Promise<Engine> {
     await this.engine().recovered;
     requireAllowed(this.tasks.get(id), action);
+    await this.requireFolder(id);
     const { runtime } = this.ports;
     const { setup } = this.tasks.get(id);
     // The user may have just added what is missing to OpenCode's config.
     if (catalogProblem(setup, await runtime.catalog())) await runtime.refresh();
     requireInCatalog(setup, await runtime.catalog());
     return this.engine();
+  }
+
+  private async requireFolder(id: string): Promise<void> {
+    const problem = await this.ports.checkout.problemWith(this.ports.directory);
+    if (!problem) return;
+    const work = unapplied(this.tasks.get(id)).map(({ directory }) => directory);
+    const where = work.length > 0 ? `The task's work is safe in ${listed(work)}. ` : '';
+    throw new Refusal('not-allowed', `Nothing was done. ${where}${problem}`);
+  }
+
+  private async useAgent(id: string, agent: string): Promise<void> {
+    const catalog = await this.ports.runtime.catalog();
+    const task = this.tasks.get(id);
+    const profiles = { ...task.setup.profiles };
+    for (const [role] of unableToEdit(catalog, profiles, playbookOf(task).roles))
+      profiles[role] = { ...profiles[role], agent };
+    requireInCatalog({ ...task.setup, profiles }, catalog);
+    this.tasks.emit(id, { type: 'profiles-changed', profiles });
+  }
+
+  /** Says in the task's row what takes the time. */
+  private async remarking<T>(id: string, text: string, work: () => Promise<T>): Promise<T> {
+    this.tasks.remark(id, { text, warning: false });
+    try {
+      return await work();
+    } finally {
+      this.tasks.remark(id, undefined);
+    }
   }
 
   private async requireQuiet(task: Task): Promise<void> {

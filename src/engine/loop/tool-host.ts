@@ -21,6 +21,7 @@ import { destructionWarning, stashWarning } from '../prompts/user-work';
 import { limitsReached } from '../rules/budget';
 import { mayAskModel } from '../rules/dispatch';
 import { freeze } from '../rules/drafts';
+import { folderLost } from '../rules/observations';
 import { parseArguments } from '../rules/tools/arguments';
 import { answerCall, authorise, needsChecks } from '../rules/tools/call';
 import type { Parts } from './driver';
@@ -50,6 +51,7 @@ export class ToolHost implements RuntimeHost {
     await this.recovered();
     const place = await this.parts.observer.locate(call.caller);
     if (!place) return { ok: false, text: 'This conversation is not part of a Taskwright task.' };
+    this.tasks.requireWritable(place.task);
     try {
       if (call.tool === 'taskwright_prepare') return this.prepare(place, call);
       await this.settle(place);
@@ -69,6 +71,9 @@ export class ToolHost implements RuntimeHost {
   async mayAskModel(at: Address): Promise<boolean> {
     const place = await this.parts.observer.locate(at);
     if (!place) return true;
+    this.tasks.requireWritable(place.task);
+    if (!this.ports.checkout.exists(this.ports.directory))
+      this.tasks.commit(place.task, folderLost);
     const task = this.tasks.get(place.task);
     if (task.phase.kind === 'working' && limitsReached(task).length) return false;
     return mayAskModel(task, principalOf(task, conversationOf(task, place.ref)));
@@ -78,6 +83,7 @@ export class ToolHost implements RuntimeHost {
     await this.recovered();
     const place = await this.parts.observer.locate(at);
     if (!place) return;
+    this.tasks.requireWritable(place.task);
     if (action.kind === 'command') await this.editsLanded(place);
     await Promise.all([
       this.parts.recorder.started(place, action),
@@ -88,6 +94,7 @@ export class ToolHost implements RuntimeHost {
   async actionEnded(at: Address, action: EndedAction): Promise<string> {
     const place = await this.parts.observer.locate(at);
     if (!place) return '';
+    this.tasks.requireWritable(place.task);
     const before = this.tasks.get(place.task).destroyed;
     const [stashes] = await Promise.all([
       this.stashes.ended(place.ref, action),

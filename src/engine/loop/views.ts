@@ -19,7 +19,7 @@ import { asksOf, inboxOf } from '../reports/asks';
 import { followUpNotes } from '../reports/report';
 import { taskStateLabels, worktreeName, worktreeStatus } from '../reports/status';
 import { refusalsOf, scheduleRefusalsOf } from '../rules/allowed';
-import { abilitiesOf, scheduleAbilitiesOf, summarize, type TaskSummary } from '../rules/summaries';
+import { abilitiesOf, scheduleAbilitiesOf, type TaskSummary } from '../rules/summaries';
 import { retryDelay } from '../rules/triggers';
 
 export function taskRowOf(summary: TaskSummary, readOnly: boolean): TaskRow {
@@ -42,12 +42,12 @@ export function taskRowOf(summary: TaskSummary, readOnly: boolean): TaskRow {
   };
 }
 
-export function taskViewOf(task: Task, readOnly: boolean): TaskView {
+export function taskViewOf(task: Task, row: TaskRow): TaskView {
   const { goal, notes, revision, setup, origin, directory, cleanups } = task;
   const states = stepStates(task);
   const shownStates = shownStepStates(task);
   return {
-    ...taskRowOf(summarize(task), readOnly),
+    ...row,
     goal,
     notes,
     revision,

@@ -5,7 +5,7 @@ import { messageOf, Refusal, WriteFailed } from '../base/errors';
 import { limits } from '../base/limits';
 import { listed } from '../base/prose';
 import { exitText } from '../evidence/runs';
-import type { Merge, Ports } from '../model/ports';
+import type { CommandRun, Merge, Ports } from '../model/ports';
 import type { Task, Worktree } from '../model/task';
 import { isOffered, unapplied } from '../model/worktrees';
 import { writerIn } from '../rules/dispatch';
@@ -31,7 +31,8 @@ export class WorktreeKeeper {
       const start = await this.startOf(this.tasks.get(taskId));
       const { copy, command } = settings.worktreeSetUp();
       await worktrees.create(worktree.id, start, copy);
-      if (command.trim()) await this.setUp(command, worktree.directory, signal);
+      if (command.trim())
+        await this.setUp(command, { task: taskId, directory: worktree.directory, signal });
       const base = (await worktrees.snapshot(worktree.id)) ?? start;
       if (!worktree.step) await this.recorder.noteFirstSnapshot(this.tasks.get(taskId));
       this.record(taskId, { ...worktree, made: { start, base, at: clock.now() } });
@@ -51,6 +52,7 @@ export class WorktreeKeeper {
     const fate = worktree.fate ?? (await this.fateOf(this.tasks.get(taskId), worktree));
     if (!worktree.fate) this.record(taskId, { ...worktree, fate });
     if (fate.kind === 'kept') return;
+    await this.release(worktree);
     await this.ports.worktrees.remove(id).catch((error: unknown) => {
       this.ports.report(`${worktree.directory} could not be removed. ${messageOf(error)}`);
     });
@@ -117,6 +119,15 @@ export class WorktreeKeeper {
     return { worktree, merge, edited: result !== recorded };
   }
 
+  private async release({ directory, made }: Worktree): Promise<void> {
+    const { runtime, log } = this.ports;
+    try {
+      if (made && (await runtime.attach())) await runtime.release(directory);
+    } catch (error) {
+      log.warn(`OpenCode did not let go of ${directory}: ${messageOf(error)}`);
+    }
+  }
+
   private kept(taskId: string, id: string): Worktree {
     const worktree = unapplied(this.tasks.get(taskId)).find((each) => each.id === id);
     if (!worktree)
@@ -147,15 +158,11 @@ export class WorktreeKeeper {
     return start;
   }
 
-  private async setUp(command: string, directory: string, signal: AbortSignal): Promise<void> {
+  private async setUp(command: string, where: Omit<CommandRun, 'timeoutMs'>): Promise<void> {
     const { settings, runUserCommand } = this.ports;
     if (!settings.trusted())
       throw new Error('The set-up command runs only in a trusted workspace.');
-    const run = await runUserCommand(command, {
-      directory,
-      timeoutMs: settings.checkTimeoutMs(),
-      signal,
-    });
+    const run = await runUserCommand(command, { ...where, timeoutMs: settings.checkTimeoutMs() });
     if (run.exit === 0) return;
     throw new Error(
       `The worktree's set-up command \`${command}\` failed (${exitText(run)}). It is the setting taskwright.worktree.setUpCommand. ${run.output.slice(-1500)}`.trim(),

@@ -249,6 +249,16 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   undone(task, { changes }) {
     task.undone = changes;
   },
+  'processes-seen'(task, { processes }) {
+    task.processes = processes;
+  },
+  'leftovers-ended'(task, { leftovers }) {
+    task.processes = undefined;
+    task.leftovers = leftovers;
+  },
+  'profiles-changed'(task, { profiles }) {
+    task.setup.profiles = profiles;
+  },
   'test-command-found'(task, { command }) {
     task.testCommand = command;
   },

@@ -26,6 +26,7 @@ import type {
   Wording,
   Worktree,
   Uncommitted,
+  Process,
 } from './task';
 
 export interface Creation extends Wording {
@@ -79,6 +80,9 @@ export type TaskEvent =
   | { type: 'destruction-changed'; destroyed: Change[] }
   /** Without `changes`, an undo was itself undone. */
   | { type: 'undone'; changes?: Change[] }
+  | { type: 'processes-seen'; processes: Process[] }
+  | { type: 'leftovers-ended'; leftovers: string[] }
+  | { type: 'profiles-changed'; profiles: Setup['profiles'] }
   | { type: 'test-command-found'; command: string }
   | { type: 'baseline-changed'; baseline: NonNullable<Task['baseline']> }
   | { type: 'checks-run'; after: number }

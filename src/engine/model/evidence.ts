@@ -26,7 +26,13 @@ interface Activity {
   unseen?: string;
 }
 
-export type Edit = Activity;
+export interface Edit extends Activity {
+  /** The user's permissions did not allow it. */
+  denied?: true;
+}
+
+/** The language of a command, where that is not a POSIX shell's. */
+export type Dialect = 'powershell';
 
 export type Exit = number | 'timed-out' | 'interrupted' | 'denied' | 'not-started';
 
@@ -43,6 +49,7 @@ export interface CommandOutcome {
 export interface Command extends Activity, CommandOutcome {
   command: string;
   folder: string;
+  shell?: Dialect;
   durationMs: number;
   /** Absent when the engine was not watching. Such a command is not evidence. */
   snapshots?: { before: string; after: string };

@@ -4,7 +4,7 @@ import type { Change, CommandOutcome, Version } from './evidence';
 import type { Profiles } from './profiles';
 import type { Runtime } from './runtime';
 import type { ScheduleEvent } from './schedule';
-import type { Setup, Uncommitted } from './task';
+import type { Process, Setup, Uncommitted } from './task';
 
 /** Everything that the engine takes from outside. The simulation replaces all of it. */
 export interface Ports {
@@ -20,9 +20,11 @@ export interface Ports {
   checkout: Checkout;
   worktrees: Worktrees;
   runUserCommand: RunUserCommand;
+  processes: Processes;
   /** The text of a file, by its path from a working folder, if it is there. Refuses one over `mostBytes`. */
   readFile(directory: string, name: string, mostBytes?: number): string | undefined;
   checkStore: CheckStore;
+  storage: Storage;
   settings: Settings;
   log: Log;
   /** Tells the user of a failure that no action of theirs is waiting on. */
@@ -90,6 +92,9 @@ export interface Snapshots {
 
 /** What the user's own git knows of a working folder. Without git, all of it is empty. */
 export interface Checkout {
+  /** Why no work can be done in the folder, with the remedy. */
+  problemWith(directory: string): Promise<string | undefined>;
+  exists(directory: string): boolean;
   uncommitted(directory: string): Promise<Uncommitted | undefined>;
   /** Nothing, if the commit lacks the file. */
   committed(directory: string, commit: string, path: string): Promise<string | undefined>;
@@ -97,6 +102,14 @@ export interface Checkout {
   stashes(directory: string): Promise<Stash[]>;
   putBack(directory: string, stash: Stash): Promise<void>;
 }
+
+export interface Storage {
+  usage(): Promise<StorageUsage>;
+  prune(): Promise<void>;
+}
+
+/** In bytes. `unneeded` is the part of `snapshots` that no task refers to. */
+export type StorageUsage = Record<'tasks' | 'snapshots' | 'worktrees' | 'unneeded', number>;
 
 export interface Stash {
   commit: string;
@@ -161,6 +174,15 @@ export interface CommandRun {
   signal: AbortSignal;
   /** A check fails if any program in a pipe does. */
   pipefail?: boolean;
+  /** The task that it runs for. */
+  task?: string;
+}
+
+/** What commands have started. An owner is a conversation's id in OpenCode, or a task's id for the engine's runs. */
+export interface Processes {
+  of(owners: string[]): (Process & { owner: string })[];
+  /** Returns those that were still running. */
+  end(owners: string[]): Process[];
 }
 
 /** Runs a command that the user wrote. A model's command never comes here. */

@@ -40,3 +40,16 @@ export function missingFrom(catalog: Catalog, profile: Profile): string | undefi
   }
   return undefined;
 }
+
+/** The roles that may have to write, with the name of their agent, where that agent cannot edit. */
+export function unableToEdit(
+  { agents }: Catalog,
+  profiles: Profiles,
+  roles: Pick<Role, 'name' | 'writes'>[],
+): [role: string, agent: string][] {
+  return roles.flatMap(({ name, writes = true }) => {
+    const chosen = profiles[name]?.agent;
+    const agent = chosen ? agents.find((each) => each.name === chosen) : agents[0];
+    return writes && agent && !agent.edits ? [[name, agent.name]] : [];
+  });
+}

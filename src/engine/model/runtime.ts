@@ -1,5 +1,5 @@
 import type { Signal } from '../base/signal';
-import type { CommandOutcome } from './evidence';
+import type { CommandOutcome, Dialect } from './evidence';
 
 /**
  * What the engine needs from OpenCode, in the engine's words.
@@ -33,6 +33,8 @@ export interface Runtime {
   describe(at: Address): Promise<ConversationInfo | undefined>;
   transcript(at: Address): Promise<TranscriptEntry[]>;
   remove(at: Address): Promise<void>;
+  /** Ends what OpenCode keeps running for a folder, such as MCP and language servers. */
+  release(directory: string): Promise<void>;
 
   /** The user's own conversations in this project, latest first. Both of these only read. */
   followable(): Promise<Followable[]>;
@@ -117,9 +119,9 @@ export interface ToolReply {
 
 /** `call` is the provider's id for the tool call. Some providers reuse them. */
 export type Action =
-  | { kind: 'command'; call: string; command: string; folder: string }
+  | { kind: 'command'; call: string; command: string; folder: string; shell?: Dialect }
   /** Without `paths` it is a tool that Taskwright does not know, which may write anywhere. */
-  | { kind: 'edit'; call: string; paths?: string[] };
+  | { kind: 'edit'; call: string; paths?: string[]; denied?: true };
 
 export type EndedAction =
   (Extract<Action, { kind: 'command' }> & CommandOutcome) | Extract<Action, { kind: 'edit' }>;
@@ -206,7 +208,14 @@ export interface Catalog {
   /** Why a provider that the user has signed in to may be missing. */
   loginNote?: string;
   models: { id: string; name: string; variants: string[] }[];
-  agents: { name: string; description: string; mode: 'primary' | 'subagent' | 'all' }[];
+  /** The default comes first. */
+  agents: {
+    name: string;
+    description: string;
+    mode: 'primary' | 'subagent' | 'all';
+    /** False if its rules deny edits, but for a few named places. */
+    edits: boolean;
+  }[];
 }
 
 export type TranscriptEntry =

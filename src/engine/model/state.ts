@@ -2,6 +2,7 @@ import {
   conversationOf,
   coordinatorOf,
   hasWorkLeftToRun,
+  isOver,
   isUndelivered,
   isUnderway,
   openDecisions,
@@ -85,6 +86,7 @@ export function isLive(task: Task): boolean {
     isUnderway(task) ||
     task.halts.some(isUndelivered) ||
     worktreesToTidy(task).length > 0 ||
+    (task.processes !== undefined && (isOver(task) || task.processes.length > 0)) ||
     task.conversations.some(({ inTurn }) => inTurn)
   );
 }

@@ -48,6 +48,10 @@ export interface Task extends Wording {
   destroyed: Change[];
   /** What Undo Task did to the folder, while that stands. */
   undone?: Change[];
+  /** What its commands have left running. Absent before it starts, and once they have been ended. */
+  processes?: Process[];
+  /** What still ran when it was over. */
+  leftovers?: string[];
   /** The latest snapshot of `directory` that the task knows. */
   snapshot?: string;
   /** The coordinator's latest account, with the engine's verdict on its checks. */
@@ -60,6 +64,11 @@ export interface Task extends Wording {
   updatedAt: number;
   cleanups: Cleanup[];
   deleted: boolean;
+}
+
+export interface Process {
+  pid: number;
+  command: string;
 }
 
 /** The files that held work of the user's when the task began. */

@@ -1,5 +1,5 @@
 import { listed, shorten } from '../base/prose';
-import { type Account, assessCheck, checkLine, holds } from '../evidence/checks';
+import { type Account, asSpokenIn, assessCheck, checkLine, holds } from '../evidence/checks';
 import { maskIn } from '../evidence/shell-syntax';
 import type { GateInput, Role } from '../model/playbook';
 import { resultOf, usersChecks } from '../model/queries';
@@ -19,15 +19,15 @@ function problemsWith(
   { task, evidence, folderState }: GateInput,
   account: Account,
 ): string[] {
-  const masked = usersChecks(task).includes(command) ? [] : mustBeBare(command);
+  const masked = usersChecks(task).includes(command) ? [] : mustBeBare(task, command);
   const check = assessCheck(evidence, evidence.resolve(command), folderState, account);
   if (masked.length || holds(check)) return masked;
   return [`This must be seen to pass on the files as they are now. ${checkLine(check)}.`];
 }
 
 /** A gate rests on the command's exit status, so here a masked one is a problem. */
-export function mustBeBare(command: string): string[] {
-  const mask = maskIn(command);
+export function mustBeBare(task: Task, command: string): string[] {
+  const mask = maskIn(asSpokenIn(task, command));
   return mask
     ? [
         `\`${shorten(command, 200)}\` is not evidence: ${mask}. Run the check bare, and name that command.`,

@@ -1,4 +1,4 @@
-import { count, dotted, duration, paragraphs } from '../base/prose';
+import { count, dotted, duration, listed, paragraphs } from '../base/prose';
 import { changesBy } from '../evidence/changes';
 import { exitText, summaryOf, summaryText, verdictOf } from '../evidence/runs';
 import type { Command } from '../model/evidence';
@@ -104,6 +104,7 @@ function countsOf(task: Task, states: ShownStepState[]): string {
 function warningsOf(task: Task, readOnly: boolean): string[] {
   const unconfirmed = unconfirmedOperation(task);
   const survivors = survivorsOf(task).map(({ title }) => title);
+  const processes = (task.processes ?? []).map(({ pid, command }) => `${command} (process ${pid})`);
   const retries = task.conversations.flatMap((each) => {
     if (!each.retry) return [];
     const { attempt, reason, nextAt } = each.retry;
@@ -115,6 +116,8 @@ function warningsOf(task: Task, readOnly: boolean): string[] {
     unconfirmed &&
       `OpenCode did not confirm the last ${unconfirmed.name}, so it may or may not have arrived. Check Status only looks. Refresh and Resend looks, and sends it again if it is missing.`,
     survivors.length > 0 && `Some subagents may still be running: ${survivors.join(', ')}.`,
+    processes.length > 0 &&
+      `Still running, until the task is Ready or stopped: ${listed(processes)}.`,
     task.phase.kind === 'interrupted' &&
       `${task.phase.reason}. Nothing goes on until you resume it.`,
     !isOver(task) &&

@@ -74,6 +74,7 @@ export function outcomeOf(task: Task, linking: Linking, ofPlaybook?: string): st
       section('Files changed', changeList(changes) || (isFullySeen(task) ? 'None.' : 'Not known.')),
     ...fileNotes(task),
     leftBehind.length > 0 && `Left behind by checks: ${listed(leftBehind.map(code), 5)}`,
+    leftoverLine(task),
     closing?.risk && (changes.length > 0 || closing.risk.length > 0) && riskLines(closing.risk),
     closing?.next.trim() && section('Next', quoted(closing.next)),
   );
@@ -109,6 +110,12 @@ function escapeWarning(task: Task): string | undefined {
   return files.length
     ? `**This task changed your own checkout, outside its worktree:** ${listed(files, 5)}`
     : undefined;
+}
+
+function leftoverLine({ leftovers = [] }: Task): string | false {
+  return (
+    leftovers.length > 0 && `Still running at the end, and ended: ${listed(leftovers.map(code), 5)}`
+  );
 }
 
 function isFullySeen({ commands, edits }: Task): boolean {

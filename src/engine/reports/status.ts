@@ -63,6 +63,8 @@ export function remarkOn(task: Task): Remark | undefined {
   if (isAcceptedWithBlockers(task)) return warn('Accepted with open blockers');
   if (task.halts.some(isUndelivered) && phase.kind === 'paused') return say('Pausing…');
   if (task.halts.some(isUndelivered) && phase.kind === 'stopped') return say('Stopping…');
+  if (phase.kind === 'paused' && task.processes?.length)
+    return warn('Paused, with processes still running');
   if (wasDiscarded(task)) return say('Changes discarded');
   const stillFails = task.closing?.checks.some(
     ({ status }) => status === 'known' || status === 'accepted',

@@ -167,7 +167,7 @@ export function ownCheckGaps(
   if (ownRuns.some(isCurrent) || checks.some(({ status }) => status === 'accepted')) return [];
 
   const ignored = claim.checks.flatMap(({ command, skipped }) => {
-    const why = skipped ? undefined : whyNoCheck(command);
+    const why = skipped ? undefined : whyNoCheck(evidence.task, command);
     return why ? ` \`${shorten(command, 200)}\` is not evidence: ${why}.` : [];
   });
   const [expected] = checks.filter(

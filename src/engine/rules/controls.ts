@@ -19,6 +19,7 @@ export function start(tx: Transaction, byTimer = false): void {
   requireAllowed(tx.task, 'start');
   const recovering = tx.task.phase.kind !== 'prepared';
   tx.emit({ type: 'phase-changed', phase: { kind: 'working' } });
+  if (!tx.task.processes) tx.emit({ type: 'processes-seen', processes: [] });
   tellCoordinator(tx, recovering ? prompts.resumed(tx) : '', byTimer ? undefined : 'start');
 }
 
@@ -32,6 +33,7 @@ export function pause(tx: Transaction): void {
 export function resume(tx: Transaction): void {
   requireAllowed(tx.task, 'resume');
   tx.emit({ type: 'phase-changed', phase: { kind: 'working' } });
+  if (!tx.task.processes) tx.emit({ type: 'processes-seen', processes: [] });
   tx.noteProgress();
   for (const { id } of tx.task.messages.filter(isUndelivered)) {
     tx.emit({ type: 'delivery-changed', id, delivery: 'pending' });

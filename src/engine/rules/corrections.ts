@@ -70,7 +70,12 @@ function hasFailed(run: Command): boolean {
 /** What fails for the coordinator after one change and again after the next is a check in all but name. */
 function unnamedChecks(evidence: Evidence, coordinator: string | undefined): CheckName[] {
   return evidence.commands
-    .filter((run) => run.conversation === coordinator && hasFailed(run) && !whyNoCheck(run.command))
+    .filter(
+      (run) =>
+        run.conversation === coordinator &&
+        hasFailed(run) &&
+        !whyNoCheck(evidence.task, run.command),
+    )
     .filter((run) => {
       const last = evidence.lastRunOf(checkNameOf(run));
       return (

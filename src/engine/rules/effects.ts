@@ -1,12 +1,12 @@
 import type { TaskWithPlaybook } from '../model/playbook';
-import { conversationOf, covers, isUnderway } from '../model/queries';
+import { conversationOf, covers, isOver, isUnderway } from '../model/queries';
 import type { Worktree } from '../model/task';
 import { worktreesToMake, worktreesToTidy } from '../model/worktrees';
 import { awaitsChecks } from './dispatch';
 
 /** Something that the record says should happen and has not been seen to. `id` names it. */
 export type Effect =
-  | { kind: 'send' | 'answer' | 'halt' | 'verify' | 'baseline' | 'check'; id: string }
+  | { kind: 'send' | 'answer' | 'halt' | 'verify' | 'baseline' | 'check' | 'sweep'; id: string }
   | { kind: 'make' | 'tidy'; id: string; worktree: Worktree };
 
 /** The same list drives ordinary running and recovery after a crash. */
@@ -14,6 +14,7 @@ export function reconcile(subject: TaskWithPlaybook): Effect[] {
   const { task } = subject;
   const halts = task.halts.filter(({ delivery }) => delivery === 'pending');
   const effects: Effect[] = halts.map(({ id }) => ({ kind: 'halt', id }));
+  if (isOver(task) && task.processes) effects.push({ kind: 'sweep', id: `sweep ${task.id}` });
   const unmade = worktreesToMake(task);
   for (const worktree of unmade)
     effects.push({ kind: 'make', id: `make ${worktree.id}`, worktree });

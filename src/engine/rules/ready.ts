@@ -3,6 +3,7 @@ import { escapesIn } from '../evidence/changes';
 import { checkListOf, recordedFolderState } from '../evidence/check-list';
 import { changedSince, checkChangesIn, realChecks } from '../evidence/checks';
 import { kindOf } from '../evidence/commands';
+import { posixOf } from '../evidence/powershell';
 import { evidenceOf } from '../evidence/evidence';
 import type { FolderState } from '../model/evidence';
 import { type GateInput, type Playbook, roleOf, type TaskWithPlaybook } from '../model/playbook';
@@ -79,7 +80,7 @@ function finalRisk(task: Task, claim: Claim): Risk[] | undefined {
 function folderGaps({ task, folderState: { lost = [] } }: GateInput): Gap[] {
   const escapes = escapesIn(task);
   const unseen = [
-    ...task.commands.filter(({ command }) => kindOf(command) !== 'look' || command.includes('>')),
+    ...task.commands.filter((run) => kindOf(posixOf(run)) !== 'look' || run.command.includes('>')),
     ...task.edits,
   ].find((activity) => activity.conversation && activity.unseen);
   const problems = [

@@ -1,20 +1,22 @@
 import path from 'node:path';
-import { gitCheckout } from '../adapters/git/checkout';
+import { gitCheckout, worktreesLeftBehind } from '../adapters/git/checkout';
 import { GitSnapshots } from '../adapters/git/snapshots';
 import { GitTrees } from '../adapters/git/trees';
 import { GitWorktrees } from '../adapters/git/worktrees';
 import { readDepth, saveDepth } from '../adapters/opencode/depth';
 import { OpenCode, type TerminalProgram } from '../adapters/opencode/runtime';
 import type { LifetimeOptions } from '../adapters/opencode/server';
-import { userCommandRunner } from '../adapters/shell/user-commands';
+import { systemProcesses, userCommandRunner } from '../adapters/shell/user-commands';
 import { checkStoreAt } from '../adapters/store/checks';
 import { diskAt, storeFolder, watchJournals } from '../adapters/store/disk';
 import { journalsOn } from '../adapters/store/journal';
 import { Ownership } from '../adapters/store/ownership';
+import { storageAt } from '../adapters/store/storage';
 import { firstExisting, readFile, realFolder, realPath, systemClock } from '../adapters/system';
 import type { ProjectOptions } from '../api/client';
 import { newId } from '../api/project';
 import type { Depth, OpenCodeStatus, Terminal } from '../api/views';
+import { listed } from '../base/prose';
 import type { Cancel, Signal } from '../base/signal';
 import { Project, type ProjectHost } from '../loop/project';
 import type { Catalog } from '../model/runtime';
@@ -38,6 +40,7 @@ export class LocalProject implements ProjectHost {
     this.root = root;
     this.ownership = new Ownership(root, options.report);
     const trees = new GitTrees(path.join(root, 'snapshots'));
+    const snapshots = new GitSnapshots(trees);
     this.openCode = new OpenCode({
       ...options,
       ...settings,
@@ -53,16 +56,23 @@ export class LocalProject implements ProjectHost {
       clock: systemClock,
       journals: journalsOn(diskAt(root, () => this.ownership.guard())),
       runtime: this.openCode,
-      snapshots: new GitSnapshots(trees),
+      snapshots,
+      storage: storageAt(root, trees, snapshots),
       checkout: gitCheckout,
       worktrees: new GitWorktrees(directory, path.join(realPath(root), 'worktrees'), trees),
       runUserCommand: userCommandRunner(options.env),
+      processes: systemProcesses(options.env),
       readFile,
       checkStore: checkStoreAt(root),
     });
     this.ownership.changed.on(() => this.followOwnership());
     this.opened = this.ownership.acquire().then(() => {
       if (!this.ownership.owned) this.followOwnership();
+      const left = worktreesLeftBehind(directory, realPath(storage));
+      if (left.length > 0)
+        options.report(
+          `This folder has been moved, and its tasks stay with its old path. Move it back to apply their work, or take the files from ${listed(left)}.`,
+        );
     });
     this.opened.catch(options.report);
   }

@@ -1,9 +1,28 @@
+import fs from 'node:fs';
 import path from 'node:path';
+import { messageOf } from '../../base/errors';
 import type { Checkout } from '../../model/ports';
+import { readFile } from '../system';
 import { git, repositoryOf, splitOnNul } from './git';
 
 /** It only reads the user's repository, except to put back a stash entry. */
 export const gitCheckout: Checkout = {
+  exists: (directory) => fs.existsSync(directory),
+
+  async problemWith(directory) {
+    if (!fs.existsSync(directory))
+      return `The folder ${directory} has been moved or deleted. Put it back, and try again.`;
+    const failure = await git(['rev-parse', '--git-dir'], { cwd: directory }).then(
+      () => '',
+      messageOf,
+    );
+    const remedy = /git config --global --add safe\.directory .*/.exec(failure)?.[0];
+    return (
+      remedy &&
+      `Git does not trust this repository, because another user owns it. If you trust it, run this and try again: ${remedy}`
+    );
+  },
+
   async uncommitted(directory) {
     const top = repositoryOf(directory);
     if (top === undefined) return undefined;
@@ -34,3 +53,16 @@ export const gitCheckout: Checkout = {
     await git(['stash', 'store', '--message', message, commit], { cwd: directory });
   },
 };
+
+/**
+ * The worktrees under `storage` that were made from this repository before it was moved. Tasks are
+ * stored by their folder's path, so nothing else leads to that work.
+ */
+export function worktreesLeftBehind(directory: string, storage: string): string[] {
+  const list = path.join(directory, '.git', 'worktrees');
+  return (fs.existsSync(list) ? fs.readdirSync(list) : []).flatMap((name) => {
+    const root = path.dirname(readFile(path.join(list, name), 'gitdir')?.trim() ?? '');
+    const back = root.startsWith(storage) && readFile(root, '.git')?.replace('gitdir:', '').trim();
+    return back && !fs.existsSync(path.resolve(root, back)) ? root : [];
+  });
+}

@@ -55,7 +55,11 @@ export function gitBytes(args: string[], { cwd, env, input }: GitOptions): Promi
             ? `git is not installed, or ${cwd} is gone.`
             : stderr.toString().trim();
         reject(
-          new GitFailed(`git ${args[0] ?? ''} failed: ${cause}`, error.code, stdout.toString()),
+          new GitFailed(
+            `git ${args.find((each) => /^[a-z-]{3,}$/.test(each)) ?? ''} failed: ${cause}`,
+            error.code,
+            stdout.toString(),
+          ),
         );
       },
     );

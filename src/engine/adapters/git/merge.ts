@@ -5,7 +5,8 @@ import { Refusal } from '../../base/errors';
 import type { Change } from '../../model/evidence';
 import type { Merge } from '../../model/ports';
 import { git, GitFailed, ownIdentity, splitOnNul } from './git';
-import type { GitTrees } from './trees';
+import { mergeRulesIn, mergeVersions } from './merge-file';
+import { type GitTrees, partsOf } from './trees';
 
 const usageError = 129;
 
@@ -15,7 +16,7 @@ export async function mergeTrees(
   folder: string,
   { base, current, result }: { base: string; current: string; result: string },
 ): Promise<Merge> {
-  const options = trees.inRepository(ownIdentity);
+  const options = trees.objects.withLent(ownIdentity);
   const commit = async (...args: string[]): Promise<string> =>
     (await git(['commit-tree', '--no-gpg-sign', '-m', 'Snapshot', ...args], options)).trim();
   const ancestor = await commit(base);
@@ -28,7 +29,14 @@ export async function mergeTrees(
     if (error.status !== 1 || !error.output) throw error;
     return error.output;
   });
-  const [merged = '', ...conflicts] = splitOnNul(output);
+  const [byBytes = '', ...clashes] = splitOnNul(output);
+  const { merged, settled } = await mergeAsConfigured(trees, folder, {
+    base,
+    current,
+    result,
+    merged: byBytes,
+  });
+  const conflicts = clashes.filter((file) => !settled.includes(file));
   if (conflicts.length) {
     // Git names a file that a folder has displaced after the commit that it came from.
     return {
@@ -41,6 +49,42 @@ export async function mergeTrees(
   const leaving = new Set(changes.filter(({ to }) => to === null).map((change) => change.path));
   const added = changes.filter(({ from }) => from === null).map((change) => change.path);
   return { current, merged, conflicts: added.filter((file) => isTaken(folder, file, leaving)) };
+}
+
+/** Merges again the files for which the user's git has rules. Those that it returns are free of conflict. */
+async function mergeAsConfigured(
+  trees: GitTrees,
+  folder: string,
+  { base, current, result, merged }: Record<'base' | 'current' | 'result' | 'merged', string>,
+): Promise<{ merged: string; settled: string[] }> {
+  const changes = await trees.diff(base, result);
+  const rules = await mergeRulesIn(
+    folder,
+    changes.map((change) => change.path),
+  );
+  const now = await trees.versionsIn(current, [...rules.keys()]);
+  const versions = new Map<string, string>();
+  for (const { path: file, from, to } of changes) {
+    const [rule, ours] = [rules.get(file), now.get(file)];
+    if (!rule || !ours || !from || !to) continue;
+    const version = await mergeVersions(trees.objects, { base: from, ours, theirs: to }, rule);
+    if (version) versions.set(file, version);
+  }
+  if (versions.size === 0) return { merged, settled: [] };
+
+  const index = path.join(trees.repository, `merge-${randomUUID()}`);
+  const options = trees.objects.own({ GIT_INDEX_FILE: index });
+  const input = [...versions]
+    .map(([file, version]) => `${partsOf(version).mode} ${partsOf(version).hash}\t${file}\0`)
+    .join('');
+  try {
+    await git(['read-tree', merged], trees.objects.withLent({ GIT_INDEX_FILE: index }));
+    await git(['update-index', '-z', '--index-info'], { ...options, input });
+    const tree = await git(['write-tree', '--missing-ok'], options);
+    return { merged: tree.trim(), settled: [...versions.keys()] };
+  } finally {
+    fs.rmSync(index, { force: true });
+  }
 }
 
 /** An ignored file is in no snapshot, and git would write over it without a word. */
@@ -65,7 +109,7 @@ export async function writeMerge(
 ): Promise<Change[]> {
   const index = path.join(trees.repository, `merge-${randomUUID()}`);
   const options = {
-    ...trees.inRepository({ GIT_WORK_TREE: folder, GIT_INDEX_FILE: index }),
+    ...trees.objects.withLent({ GIT_WORK_TREE: folder, GIT_INDEX_FILE: index }),
     cwd: folder,
   };
   const changes = await trees.diff(current, merged);

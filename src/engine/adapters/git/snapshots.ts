@@ -11,7 +11,8 @@ import type { Change, Version } from '../../model/evidence';
 import type { Snapshots } from '../../model/ports';
 import { repositoryOf } from './git';
 import { fileKinds } from './listing';
-import type { GitTrees } from './trees';
+import { mergeVersions } from './merge-file';
+import { type GitTrees, partsOf } from './trees';
 
 /** What a snapshot holds besides its tree. Its id is the tree's, and if there is any of this, "+" and this blob's. */
 interface Extras {
@@ -33,7 +34,8 @@ const linkMode = '120000';
 export class GitSnapshots implements Snapshots {
   private readonly extras = new LRUCache<string, Extras>({
     max: 100,
-    fetchMethod: async (hash) => JSON.parse((await this.trees.read(hash)).toString()) as Extras,
+    fetchMethod: async (hash) =>
+      JSON.parse((await this.trees.objects.read(hash)).toString()) as Extras,
   });
 
   constructor(private readonly trees: GitTrees) {}
@@ -60,7 +62,7 @@ export class GitSnapshots implements Snapshots {
     for (const name of others)
       extras.written.push([name, await this.versionOf(path.resolve(top, name))]);
     const json = JSON.stringify(extras);
-    return json === JSON.stringify(none) ? id : `${id}+${await this.trees.store(json)}`;
+    return json === JSON.stringify(none) ? id : `${id}+${await this.trees.objects.store(json)}`;
   }
 
   async diff(from: string, to: string): Promise<Change[]> {
@@ -116,15 +118,15 @@ export class GitSnapshots implements Snapshots {
       ? Buffer.from(
           `This file was too large to keep, or could not be read. Its fingerprint is ${hash}.\n`,
         )
-      : this.trees.read(hash);
+      : this.trees.objects
+          .read(hash)
+          .catch(() =>
+            Buffer.from('This version was only in your repository, which no longer has it.\n'),
+          );
   }
 
-  async merge(base: string, ours: string, theirs: string): Promise<string | undefined> {
-    const [own, common, other] = [partsOf(ours), partsOf(base), partsOf(theirs)];
-    if (![own, common, other].every(({ mode }) => mode.startsWith('100'))) return undefined;
-    const merged = await this.trees.mergeBlobs([own.hash, common.hash, other.hash]);
-    const mode = own.mode === common.mode ? other.mode : own.mode;
-    return merged && `${mode}:${await this.trees.store(merged)}`;
+  merge(base: string, ours: string, theirs: string): Promise<string | undefined> {
+    return mergeVersions(this.trees.objects, { base, ours, theirs }, { anyLineEnding: true });
   }
 
   async write(directory: string, changes: Change[]): Promise<void> {
@@ -141,7 +143,8 @@ export class GitSnapshots implements Snapshots {
       );
     // All is read before anything is written, and a file goes before a folder can take its name.
     const contents = new Map<Change, Buffer>();
-    for (const change of changes) if (change.to) contents.set(change, await this.read(change.to));
+    for (const change of changes)
+      if (change.to) contents.set(change, await this.trees.objects.read(partsOf(change.to).hash));
     for (const change of changes)
       if (!change.to) remove(path.resolve(directory, change.path), directory);
     for (const [{ path: name, from, to }, content] of contents) {
@@ -157,6 +160,17 @@ export class GitSnapshots implements Snapshots {
     }
   }
 
+  /** The hashes of the objects that a text with snapshots and versions in it refers to. */
+  async objectsNamedIn(text: string): Promise<string[]> {
+    const hashesIn = (some: string): string[] => some.match(/[\da-f]{40}/g) ?? [];
+    const hashes = new Set(hashesIn(text));
+    for (const extras of new Set(text.match(/(?<=[\da-f]{40}\+)[\da-f]{40}/g))) {
+      const content = await this.trees.objects.read(extras).catch(() => '');
+      for (const hash of hashesIn(content.toString())) hashes.add(hash);
+    }
+    return [...hashes];
+  }
+
   private async open(snapshot: string): Promise<Extras & { tree: string }> {
     const [tree = '', hash] = snapshot.split('+');
     return { tree, ...(hash ? await this.extras.forceFetch(hash) : none) };
@@ -167,14 +181,9 @@ export class GitSnapshots implements Snapshots {
     const kind = fileKinds(path.dirname(file), limits.storedFileBytes)(name);
     if (kind === 'absent' || !fs.existsSync(file)) return null;
     return kind === 'plain' && fs.statSync(file).isFile()
-      ? `100644:${await this.trees.store(fs.readFileSync(file))}`
+      ? `100644:${await this.trees.objects.store(fs.readFileSync(file))}`
       : fingerprintOf(file);
   }
-}
-
-function partsOf(version: string): { mode: string; hash: string } {
-  const [, mode = '', hash = ''] = /^(\d+):([0-9a-f]+)$/.exec(version) ?? [];
-  return { mode, hash };
 }
 
 /** As git does, it takes along the folders that it leaves empty. */
@@ -199,7 +208,7 @@ function fromFolder({ prefix }: Extras, name: string): string {
 }
 
 /** By its size and times, so that it costs nothing. A file that was only touched counts as changed. */
-function fingerprintOf(file: string): Version {
+export function fingerprintOf(file: string): Version {
   const facts = (): unknown[] => {
     try {
       const { size, mtimeMs, ctimeMs } = fs.lstatSync(file);

@@ -3,8 +3,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Change, Version } from '../../model/evidence';
-import { git, gitBytes, splitOnNul } from './git';
+import { borrowIndex, type Lender, lenderAt } from './borrowing';
+import { git, splitOnNul } from './git';
 import { fileKinds, listFiles, rawEntries } from './listing';
+import { ObjectStore } from './objects';
 
 /** What is known about one index file between trees. */
 interface Index {
@@ -26,19 +28,25 @@ interface Selection {
   /** The files of this tree count even if git has been told to ignore them since. */
   keeping?: string;
   mostBytes?: number;
+  /** Files that do not count. */
+  without?: string[];
 }
 
 /**
- * Stores folders as trees in a private repository. The user's repository is only asked which files
- * count, so its index, refs, stash and objects are never written.
+ * Stores folders as trees in a private repository. The user's repository says which files count and
+ * lends those that are committed. Its index, refs, stash and objects are never written.
  */
 export class GitTrees {
+  readonly objects: ObjectStore;
   private readonly indexes = new Map<string, Index>();
-  private created?: Promise<void>;
+  private pruning?: Promise<unknown>;
 
-  constructor(readonly repository: string) {}
+  constructor(readonly repository: string) {
+    this.objects = new ObjectStore(repository);
+  }
 
-  take(directory: string, selection: Selection = {}): Promise<Tree> {
+  async take(directory: string, selection: Selection = {}): Promise<Tree> {
+    await this.pruning;
     const file = this.indexFile(directory, selection.mostBytes !== undefined);
     const index = this.indexes.get(file) ?? { file, inTurn: pLimit(1) };
     this.indexes.set(file, index);
@@ -47,11 +55,12 @@ export class GitTrees {
     return index.inTurn(() => update().catch(update).catch(update));
   }
 
+  /** From then on, both sides of each change are in the private repository. */
   async diff(from: string, to: string): Promise<Change[]> {
     if (from === to) return [];
     const output = await git(
       ['diff-tree', '-r', '-z', '--no-renames', from, to],
-      this.inRepository(),
+      this.objects.own(),
     );
     const fields = splitOnNul(output);
     const changes: Change[] = [];
@@ -63,6 +72,8 @@ export class GitTrees {
         to: version(toMode, toHash),
       });
     }
+    const versions = changes.flatMap((change) => [change.from ?? [], change.to ?? []].flat());
+    await this.objects.keep(versions.map((each) => partsOf(each).hash));
     return changes;
   }
 
@@ -71,7 +82,7 @@ export class GitTrees {
     // A long list would not fit on a command line.
     const args = ['ls-tree', '-r', '-z', tree, '--', ...(names.length > 100 ? [] : names)];
     const output = names.length
-      ? await git(args, this.inRepository({ GIT_LITERAL_PATHSPECS: '1' }))
+      ? await git(args, this.objects.own({ GIT_LITERAL_PATHSPECS: '1' }))
       : '';
     return new Map(
       splitOnNul(output).map((entry) => {
@@ -81,49 +92,27 @@ export class GitTrees {
     );
   }
 
-  async store(content: string | Buffer): Promise<string> {
-    return (
-      await git(['hash-object', '-w', '--stdin'], { ...this.inRepository(), input: content })
-    ).trim();
-  }
-
-  read(hash: string): Promise<Buffer> {
-    return gitBytes(['cat-file', 'blob', hash], this.inRepository());
-  }
-
-  /** The merged content, or nothing for a conflict or a binary file. */
-  async mergeBlobs(
-    hashes: [ours: string, base: string, theirs: string],
-  ): Promise<Buffer | undefined> {
-    const folder = await fs.promises.mkdtemp(path.join(this.repository, 'merge-'));
-    try {
-      const files = hashes.map((_, index) => path.join(folder, String(index)));
-      for (const [index, hash] of hashes.entries())
-        await fs.promises.writeFile(files[index] ?? '', await this.read(hash));
-      return await gitBytes(['merge-file', '--stdout', ...files], this.inRepository()).catch(
-        () => undefined,
-      );
-    } finally {
-      await fs.promises.rm(folder, { recursive: true });
-    }
-  }
-
-  /** The user's own config is left out, since a setting such as `core.ignoreStat` would hide changes. */
-  inRepository(env: Record<string, string> = {}): { cwd: string; env: Record<string, string> } {
-    const config = {
-      GIT_CONFIG_NOSYSTEM: '1',
-      GIT_CONFIG_GLOBAL: path.join(this.repository, 'no-config'),
-      GIT_CONFIG_PARAMETERS: "'core.longpaths=true'",
-      GIT_CONFIG_COUNT: '0',
+  /** Removes the objects that none of `roots` leads to. No tree may be on its way to a journal meanwhile. */
+  prune(roots: () => Promise<string[]>): Promise<void> {
+    const work = async (): Promise<void> => {
+      const files = await this.objects.unreachable(await roots());
+      if (files.length === 0) return;
+      // An index may name an object that is about to go.
+      this.indexes.clear();
+      for (const name of fs.readdirSync(this.repository).filter((each) => each.includes('index-')))
+        fs.rmSync(path.join(this.repository, name));
+      for (const file of files) await fs.promises.rm(file, { force: true });
     };
-    return { cwd: this.repository, env: { GIT_DIR: this.repository, ...config, ...env } };
+    const done = Promise.resolve(this.pruning).then(work);
+    this.pruning = done.catch(() => {});
+    return done;
   }
 
   /** For a folder that is gone. Its trees stay. */
   forget(directory: string): void {
     for (const file of [true, false].map((limited) => this.indexFile(directory, limited))) {
       this.indexes.delete(file);
-      fs.rmSync(file, { force: true });
+      for (const each of [file, `${file}.head`]) fs.rmSync(each, { force: true });
     }
   }
 
@@ -135,27 +124,30 @@ export class GitTrees {
   private async update(
     directory: string,
     index: Index,
-    { keeping, mostBytes = Infinity }: Selection,
+    { keeping, mostBytes = Infinity, without = [] }: Selection,
   ): Promise<Tree> {
-    await (this.created ??= this.create());
-    const { file, last } = index;
+    await this.objects.ready();
+    const { file } = index;
     const options = {
-      ...this.inRepository({ GIT_WORK_TREE: directory, GIT_INDEX_FILE: file }),
+      ...this.objects.own({ GIT_WORK_TREE: directory, GIT_INDEX_FILE: file }),
       cwd: directory,
     };
-    index.last = undefined;
     // Only the owning window takes trees, so a lock here was left by one that was killed.
-    if (!last) fs.rmSync(`${file}.lock`, { force: true });
+    if (!index.last) fs.rmSync(`${file}.lock`, { force: true });
+    const restarted = await this.borrow(directory, await lenderAt(directory), { file, mostBytes });
+    const last = restarted ? undefined : index.last;
+    index.last = undefined;
 
     const [listed, kept, touched, before] = await Promise.all([
       listFiles(directory, this.repository),
       keeping
-        ? rawEntries(['ls-tree', '-r', '-z', '--name-only', keeping], this.inRepository())
+        ? rawEntries(['ls-tree', '-r', '-z', '--name-only', keeping], this.objects.own())
         : [],
       rawEntries(['diff-files', '-z', '--name-only'], options).then((names) => new Set(names)),
       last?.names ?? rawEntries(['ls-files', '-z'], options).then((names) => new Set(names)),
     ]);
     const names = new Set([...listed, ...kept]);
+    for (const name of without) names.delete(Buffer.from(name).toString('latin1'));
     const kindOf = fileKinds(directory, mostBytes);
     const found = {
       plain: [] as string[],
@@ -190,19 +182,32 @@ export class GitTrees {
     });
   }
 
-  private async create(): Promise<void> {
-    const attributes = path.join(this.repository, 'info', 'attributes');
-    if (fs.existsSync(attributes)) return;
-    try {
-      fs.mkdirSync(path.dirname(attributes), { recursive: true });
-      await git(['init', '--bare', '--quiet', '--template='], this.inRepository());
-      // This file outranks every .gitattributes, so bytes are stored as they are.
-      fs.writeFileSync(attributes, '* -text -eol -filter -ident -working-tree-encoding\n');
-    } catch (error) {
-      this.created = undefined;
-      throw error;
+  /** Starts an index afresh whenever HEAD moves, since what only the old one held may be collected. Says whether it did. */
+  private async borrow(
+    directory: string,
+    lender: Lender | undefined,
+    target: { file: string; mostBytes: number },
+  ): Promise<boolean> {
+    const { file } = target;
+    const note = `${file}.head`;
+    const head = lender?.head ?? '';
+    if (fs.existsSync(note) && fs.readFileSync(note, 'utf8') === head) return false;
+    for (const each of [note, file]) fs.rmSync(each, { force: true });
+    if (lender) {
+      this.objects.addLender(lender.objects);
+      await borrowIndex(directory, lender, { ...target, file: `${file}.new` })
+        .then(() => fs.renameSync(`${file}.new`, file))
+        // Without it the files are read, which only takes longer.
+        .catch(() => {});
     }
+    fs.writeFileSync(note, head);
+    return true;
   }
+}
+
+export function partsOf(version: string): { mode: string; hash: string } {
+  const [, mode = '', hash = ''] = /^(\d+):([0-9a-f]+)$/.exec(version) ?? [];
+  return { mode, hash };
 }
 
 function version(mode = '', hash = ''): Version {

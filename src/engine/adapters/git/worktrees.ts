@@ -1,12 +1,17 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { escapeRegExp } from 'lodash-es';
+import { difference, escapeRegExp } from 'lodash-es';
+import { limits } from '../../base/limits';
 import { listed } from '../../base/prose';
-import type { Change } from '../../model/evidence';
+import type { Change, Version } from '../../model/evidence';
 import type { Merge, Worktrees } from '../../model/ports';
-import { git, type GitOptions, ownIdentity, repositoryOf, splitOnNul } from './git';
+import { readFile } from '../system';
+import { git, type GitOptions, repositoryOf, splitOnNul } from './git';
+import { commitAll, fetchedFiles, link } from './linking';
 import { mergeTrees, writeMerge } from './merge';
+import { mergeRulesIn } from './merge-file';
+import { fingerprintOf } from './snapshots';
 import type { GitTrees } from './trees';
 
 /** Without its OpenCode config, a worktree would escape the project's permission rules. */
@@ -34,34 +39,28 @@ export class GitWorktrees implements Worktrees {
   }
 
   async snapshotOriginal(): Promise<string> {
-    return (await this.trees.take(this.original())).id;
+    return (await this.trees.take(this.original(), { without: await this.largeFiles() })).id;
   }
 
   async create(id: string, start: string, ignored: string[]): Promise<void> {
     await this.remove(id);
     const root = this.rootOf(id);
     fs.mkdirSync(root, { recursive: true });
-    const here = { cwd: this.directory };
-    const linked =
-      this.hasGit() && (await git(['rev-parse', '--verify', 'HEAD'], here).catch(() => false));
-    if (linked) {
-      await git(['worktree', 'add', '--detach', '--no-checkout', root], here);
-      await git(['read-tree', 'HEAD'], { cwd: root });
-    } else {
-      await git(['init', '--quiet'], { cwd: root });
-    }
+    await link(this.original(), root);
     const env = { GIT_WORK_TREE: root, GIT_INDEX_FILE: path.join(this.store, id, 'index') };
-    await git(['read-tree', start], this.trees.inRepository(env));
-    await git(['checkout-index', '--all'], { ...this.trees.inRepository(env), cwd: root });
+    await git(['read-tree', start], this.trees.objects.withLent(env));
+    await git(['checkout-index', '--all'], { ...this.trees.objects.withLent(env), cwd: root });
     fs.mkdirSync(this.folderOf(id), { recursive: true });
     await commitAll(root);
-    await this.reviveSubmodules(root);
+    await this.copyLarge(id);
     await this.copyIgnored(id, ignored);
   }
 
   async snapshot(id: string, base?: string): Promise<string | undefined> {
     const root = this.rootOf(id);
-    return fs.existsSync(root) ? (await this.trees.take(root, { keeping: base })).id : undefined;
+    if (!fs.existsSync(root)) return undefined;
+    const without = [...this.untouchedCopies(id), ...(await fetchedFiles(this.original(), root))];
+    return (await this.trees.take(root, { keeping: base, without })).id;
   }
 
   async ignoredSince(id: string, time: number): Promise<string[]> {
@@ -75,8 +74,12 @@ export class GitWorktrees implements Worktrees {
     return written;
   }
 
-  patch(from: string, to: string): Promise<string> {
-    return git(['diff-tree', '--patch', '--find-renames', from, to], this.trees.inRepository());
+  async patch(from: string, to: string): Promise<string> {
+    const files = (await this.trees.diff(from, to)).map((change) => change.path);
+    const rules = [...(await mergeRulesIn(this.original(), files)).values()];
+    const endings = rules.some((rule) => rule.anyLineEnding) ? ['--ignore-cr-at-eol'] : [];
+    const args = ['diff-tree', '--patch', '--find-renames', ...endings, from, to];
+    return git(args, this.trees.objects.withLent());
   }
 
   async merge(base: string, result: string): Promise<Merge> {
@@ -104,19 +107,45 @@ export class GitWorktrees implements Worktrees {
     await git(['worktree', 'remove', '--force', root], { cwd: this.directory }).catch(() => {});
   }
 
-  /** Git does not look into a submodule's folder that is no repository, so edits there would be lost. */
-  private async reviveSubmodules(root: string): Promise<void> {
-    for (const entry of splitOnNul(await git(['ls-files', '--stage', '-z'], { cwd: root }))) {
-      const folder = path.join(root, entry.slice(entry.indexOf('\t') + 1));
-      if (entry.startsWith('160000') && fs.existsSync(folder))
-        await git(['init', '--quiet'], { cwd: folder });
+  /** Untracked files that are too large to store. They go into a worktree as plain copies. */
+  private async largeFiles(): Promise<string[]> {
+    const cwd = this.original();
+    const { large } = await this.trees.take(cwd, { mostBytes: limits.storedFileBytes });
+    if (large.length === 0 || !this.hasGit()) return large;
+    const env = { GIT_LITERAL_PATHSPECS: '1' };
+    return difference(
+      large,
+      splitOnNul(await git(['ls-files', '-z', '--', ...large], { cwd, env })),
+    );
+  }
+
+  private async copyLarge(id: string): Promise<void> {
+    const copies: [string, Version][] = [];
+    for (const name of await this.largeFiles()) {
+      const copy = path.join(this.rootOf(id), name);
+      await fs.promises.cp(path.join(this.original(), name), copy, {
+        mode: fs.constants.COPYFILE_FICLONE,
+      });
+      copies.push([name, fingerprintOf(copy)]);
     }
+    fs.writeFileSync(path.join(this.store, id, 'large.json'), JSON.stringify(copies));
+  }
+
+  /** A copy that has been changed is work, and is stored like any other. */
+  private untouchedCopies(id: string): string[] {
+    const copies = JSON.parse(readFile(path.join(this.store, id), 'large.json') ?? '[]') as [
+      string,
+      Version,
+    ][];
+    return copies
+      .filter(([name, version]) => fingerprintOf(path.join(this.rootOf(id), name)) === version)
+      .map(([name]) => name);
   }
 
   private async copyIgnored(id: string, ignored: string[]): Promise<void> {
     const options = this.hasGit()
       ? { cwd: this.directory }
-      : { ...this.trees.inRepository({ GIT_WORK_TREE: this.directory }), cwd: this.directory };
+      : { ...this.trees.objects.withLent({ GIT_WORK_TREE: this.directory }), cwd: this.directory };
     const chosen = ignored.length ? await listIgnored(options, ...ignored) : [];
     await this.refusePointers(chosen);
     const files = [
@@ -157,28 +186,6 @@ export class GitWorktrees implements Worktrees {
   private original(): string {
     return repositoryOf(this.directory) ?? this.directory;
   }
-}
-
-/** With a clean `git status` there is nothing for a model to tidy away. No hook of the user's runs. */
-async function commitAll(root: string): Promise<void> {
-  const options = { cwd: root, env: ownIdentity };
-  await git(['-c', 'core.safecrlf=false', 'add', '--all'], options);
-  if (!(await git(['diff', '--cached', '--name-only'], options))) return;
-  const noHooks = ['-c', `core.hooksPath=${path.join(root, '.git', 'none')}`];
-  const message = 'Uncommitted work that the task began with';
-  await git(
-    [
-      ...noHooks,
-      '-c',
-      'maintenance.auto=false',
-      'commit',
-      '--quiet',
-      '--no-gpg-sign',
-      '-m',
-      message,
-    ],
-    options,
-  );
 }
 
 async function listIgnored(options: GitOptions, ...pathspecs: string[]): Promise<string[]> {

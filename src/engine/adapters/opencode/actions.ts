@@ -2,8 +2,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { limits } from '../../base/limits';
-import type { CommandOutcome, TestResults } from '../../model/evidence';
-import type { Action } from '../../model/runtime';
+import { isPowerShell } from '../../evidence/powershell';
+import type { Dialect, TestResults } from '../../model/evidence';
+import type { Action, EndedAction } from '../../model/runtime';
 import { realPath } from '../system';
 
 const shellTools = new Set(['bash', 'shell']);
@@ -11,6 +12,8 @@ const shellTools = new Set(['bash', 'shell']);
 const neverWrite =
   /^(taskwright_(plan|report|finish|check|inspect|briefing|interrupt|prepare)|read|grep|glob|list|lsp|skill|question|task|subagent|todo(read|write)|web(fetch|search)|codesearch|invalid)$/;
 const editTools = new Set(['edit', 'multiedit', 'write', 'patch', 'apply_patch']);
+const denial =
+  /^(The user (has specified a rule|rejected)|Permission denied|Cannot use \w+ to modify|No tool named|Model tried to call unavailable tool)/;
 const patchedFile = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$/gm;
 
 /** What one of OpenCode's tool calls can do to the folder, if anything. */
@@ -19,12 +22,16 @@ export function actionOf(
   call: string,
   input: unknown,
   directory: string,
+  shell?: Dialect,
 ): Action | undefined {
-  if (neverWrite.test(tool)) return undefined;
   const field = (name: string): string | undefined => {
     const value = (input as Record<string, unknown> | undefined)?.[name];
     return typeof value === 'string' ? value : undefined;
   };
+  // OpenCode 1 hides a tool that is denied outright, and turns a call of it into one of "invalid".
+  if (tool === 'invalid' && editTools.has(field('tool') ?? '') && denial.test(field('error') ?? ''))
+    return { kind: 'edit', call, denied: true };
+  if (neverWrite.test(tool)) return undefined;
   const resolve = (file: string): string => realPath(path.resolve(directory, file));
   if (shellTools.has(tool)) {
     return {
@@ -32,6 +39,7 @@ export function actionOf(
       call,
       command: field('command') ?? '',
       folder: resolve(field('workdir') ?? '.'),
+      ...(shell && { shell }),
     };
   }
   const patched = [...(field('patchText') ?? '').matchAll(patchedFile)].map((match) => match[1]);
@@ -78,13 +86,21 @@ export function resultsWithoutSecrets(results: TestResults, env: NodeJS.ProcessE
   };
 }
 
-/** For a command that ended in a tool error. OpenCode 2 words a denial and a missing folder alike. */
-export function errorOutcome(message: string, folder: string): CommandOutcome {
+/** For an action that ended in a tool error. OpenCode 2 words a denied command and a missing folder alike. */
+export function endedInError(action: Action, message: string): EndedAction {
+  if (action.kind === 'edit') return denial.test(message) ? { ...action, denied: true } : action;
   const cut = /abort|interrupt|cancel/i.test(message.slice(0, 60)) && 'interrupted';
   return {
-    exit: fs.existsSync(folder) ? cut || 'denied' : 'not-started',
+    ...action,
+    exit: fs.existsSync(action.folder) ? cut || 'denied' : 'not-started',
     output: message.slice(0, 500),
   };
+}
+
+/** Without a configured shell OpenCode takes the user's, and on Windows PowerShell. */
+export function dialectOf(configured?: string): Dialect | undefined {
+  const shell = configured || process.env.SHELL || (process.platform === 'win32' ? 'pwsh' : 'sh');
+  return isPowerShell(shell) ? 'powershell' : undefined;
 }
 
 /** Not a boundary, since the same user can read the server's environment, but it prevents accidents. */

@@ -5,10 +5,10 @@ import http from 'node:http';
 import type { AddressInfo } from 'node:net';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
-import { messageOf } from '../../base/errors';
+import { messageOf, WriteFailed } from '../../base/errors';
 import { limits } from '../../base/limits';
 import type { ToolReply } from '../../model/runtime';
-import type { BridgeAddress, BridgeMessage } from './plugin/bridge-client';
+import { type BridgeAddress, type BridgeMessage, holdStatus } from './plugin/bridge-client';
 
 const at = z.object({ id: z.string().max(200), directory: z.string() });
 const command = z.object({
@@ -16,11 +16,13 @@ const command = z.object({
   call: z.string(),
   command: z.string(),
   folder: z.string(),
+  shell: z.literal('powershell').optional(),
 });
 const edit = z.object({
   kind: z.literal('edit'),
   call: z.string(),
   paths: z.array(z.string()).optional(),
+  denied: z.literal(true).optional(),
 });
 const exit = z.union([z.number(), z.enum(['timed-out', 'interrupted', 'denied', 'not-started'])]);
 
@@ -45,7 +47,9 @@ export class Bridge {
     this.answer(request).then(
       (reply) => response.end(JSON.stringify(reply)),
       (error: unknown) =>
-        response.end(JSON.stringify({ ok: false, text: `${messageOf(error)} Call again.` })),
+        error instanceof WriteFailed
+          ? response.writeHead(holdStatus).end()
+          : response.end(JSON.stringify({ ok: false, text: `${messageOf(error)} Call again.` })),
     );
   });
 

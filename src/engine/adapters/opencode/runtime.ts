@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf, Rejected } from '../../base/errors';
+import { messageOf, Rejected, WriteFailed } from '../../base/errors';
 import { kindOf } from '../../evidence/commands';
 import { ResultReader } from '../../evidence/results/reader';
 import { missingFrom } from '../../model/profiles';
@@ -64,6 +64,7 @@ export class OpenCode implements Runtime {
   readonly active = this.forward('active');
   readonly describe = this.forward('describe');
   readonly remove = this.forward('remove');
+  readonly release = this.forward('release');
   readonly followable = this.forward('followable');
 
   serve(host: RuntimeHost): void {
@@ -190,6 +191,7 @@ export class OpenCode implements Runtime {
       if (message.kind === 'started') await host.actionStarted(message.at, message.action);
       else if (!(await host.mayAskModel(message.at))) await this.endTurn(message.at);
     } catch (error) {
+      if (error instanceof WriteFailed) throw error;
       this.options.log.warn(`A ${message.kind} hook failed: ${messageOf(error)}`);
     }
     return { ok: true, text: '' };

@@ -1,22 +1,43 @@
 import { type ChildProcess, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import which from 'which';
 import { tail } from '../../base/limits';
+import { shorten } from '../../base/prose';
 import { ResultReader } from '../../evidence/results/reader';
 import { hasPipe } from '../../evidence/shell-syntax';
 import type { Exit } from '../../model/evidence';
-import type { RunUserCommand } from '../../model/ports';
+import type { Processes, RunUserCommand } from '../../model/ports';
+import type { Process } from '../../model/task';
 import { resultsWithoutSecrets, withoutSecrets } from '../opencode/actions';
+import { endMarked, findMarked, type Marked, ownerVariable, topmost } from './processes';
 
 // The watcher ends the whole process group when its pipe closes, which also happens if we are killed.
 const watched =
   'exec 3<&0 </dev/null; (read _ <&3; kill -s KILL 0) >/dev/null 2>&1 & "$0" "$@" 3<&-';
 
 const longestCompared = 2 ** 20;
+/** Marks one run, so that a child that has left its process group ends with a run that is cut. */
+const runVariable = 'TASKWRIGHT_RUN';
+
+export function systemProcesses(env: NodeJS.ProcessEnv): Processes {
+  const shown = ({ pid, command }: Marked): Process => ({
+    pid,
+    command: shorten(withoutSecrets(command, env), 200),
+  });
+  return {
+    of: (owners) =>
+      topmost(findMarked(ownerVariable, owners)).map((each) => ({
+        ...shown(each),
+        owner: each.mark,
+      })),
+    end: (owners) => topmost(endMarked(ownerVariable, owners)).map(shown),
+  };
+}
 
 export function userCommandRunner(inherited: NodeJS.ProcessEnv): RunUserCommand {
   // The extension host has this set, and it would turn any Electron that a check starts into Node.
   const env: NodeJS.ProcessEnv = { ...inherited, ELECTRON_RUN_AS_NODE: undefined };
-  return (command, { directory, timeoutMs, signal, pipefail }) =>
+  return (command, { directory, timeoutMs, signal, pipefail, task }) =>
     new Promise((resolve) => {
       const shell =
         pipefail && hasPipe(command) ? shellWithPipefail(env) : [env.SHELL || '/bin/sh'];
@@ -26,7 +47,8 @@ export function userCommandRunner(inherited: NodeJS.ProcessEnv): RunUserCommand 
           output:
             'A check with a pipe needs bash or zsh, or its failure would be hidden. Remove the pipe.',
         });
-      const options = { cwd: directory, env, windowsHide: true };
+      const marks = { [ownerVariable]: task, [runVariable]: randomUUID() };
+      const options = { cwd: directory, env: { ...env, ...marks }, windowsHide: true };
       const child =
         process.platform === 'win32'
           ? spawn(command, { ...options, shell: true })
@@ -41,6 +63,7 @@ export function userCommandRunner(inherited: NodeJS.ProcessEnv): RunUserCommand 
       const end = (exit: Exit): void => {
         cut ??= exit;
         kill(child);
+        endMarked(runVariable, [marks[runVariable]]);
       };
       const onAbort = (): void => end('interrupted');
       const timer = setTimeout(end, timeoutMs, 'timed-out');

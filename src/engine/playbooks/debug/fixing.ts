@@ -23,7 +23,7 @@ export const diagnostician: Role<z.output<typeof diagnosis>> = {
   artifact: {
     schema: diagnosis,
     problems({ reproduction }, { evidence }) {
-      const masked = mustBeBare(reproduction);
+      const masked = mustBeBare(evidence.task, reproduction);
       const run = evidence.lastRunOf(evidence.resolve(reproduction));
       if (masked.length || (run && ranAndFailed(run))) return masked;
       return [

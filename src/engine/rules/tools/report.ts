@@ -7,13 +7,13 @@ import type { Check, FolderState } from '../../model/evidence';
 import { type Artifact, type GateInput, type Role, roleOf } from '../../model/playbook';
 import { findStep, usersChecks } from '../../model/queries';
 import type { ToolReply } from '../../model/runtime';
-import type { Conversation, Step } from '../../model/task';
+import type { Conversation, Step, Task } from '../../model/task';
 import { undoOwnChanges } from '../../prompts/sections';
 import type { ToolArguments } from '../../prompts/tools';
 import { failingIn } from '../check-gaps';
 import { isAbout, raiseModelDecision } from '../decisions';
 import { assessClosing } from '../ready';
-import { settleStep, type Transaction } from '../transaction';
+import { endStep, settleStep, type Transaction } from '../transaction';
 import { parseArguments } from './arguments';
 
 type Report = ToolArguments<'taskwright_report'>;
@@ -41,6 +41,15 @@ export function report(
   }
   const role = roleOf(tx.playbook, step);
   const { summary, risk = [] } = args;
+  if (args.outcome === 'completed' && !late && wasDeniedEveryEdit(task, step)) {
+    const why = `All of its edits were denied by the user's OpenCode permissions, so it changed nothing. Only the user can allow them, or choose another agent. Its own account: ${summary}`;
+    endStep(tx, step, 'blocked', why);
+    tx.emit({ type: 'conversation-finished', ref: worker.ref });
+    return {
+      ok: true,
+      text: 'All of your edits were denied, so the step is recorded as blocked. End your turn.',
+    };
+  }
   const asks = args.outcome === 'needs-decision';
   const gated = !late && (args.outcome === 'completed' || (asks && !!role?.artifact?.decision));
   const artifact = artifactIn(args, role?.artifact, gated);
@@ -80,6 +89,13 @@ export function report(
       ? 'Your step was retired meanwhile. The report is kept as history. End your turn.'
       : 'Your report is recorded. End your turn.',
   };
+}
+
+function wasDeniedEveryEdit(task: Task, step: Step): boolean {
+  const edits = task.edits.filter(
+    (edit) => edit.step === step.key && edit.startedAt >= (step.startedAt ?? 0),
+  );
+  return step.writes && edits.some(({ denied }) => denied) && changesBy(task, step).length === 0;
 }
 
 /** Those that a worker's question is about. A failure in a step's own worktree is not the task's. */

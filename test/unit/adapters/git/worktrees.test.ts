@@ -193,4 +193,73 @@ describe('a worktree', () => {
       assert.equal(sh('cat src/c'), '1\n1\n');
     });
   }
+
+  it('has working submodules, with what the user has changed in them', async () => {
+    const allow = 'git -c protocol.file.allow=always';
+    sh('mkdir ../lib; cd ../lib; echo 1 > c; git init; git add .; git commit -m x');
+    sh(
+      `git init; ${allow} submodule add ${scratch.root}/lib lib; ${allow} submodule add ${scratch.root}/lib unused; ${commit}`,
+    );
+    sh('git submodule deinit unused; echo mine > lib/d');
+    const { worktrees, there, base } = await make();
+    assert.equal(sh('git status --short', there), '');
+    sh(`${allow} submodule update --init; echo 2 > lib/c`, there);
+    assert.equal(sh('cat unused/c lib/d', there), '1\nmine\n');
+    await worktrees.write(await worktrees.merge(base, (await worktrees.snapshot('w', base))!));
+    assert.equal(sh('cat lib/c lib/d; ls unused'), '2\nmine\n');
+  });
+
+  for (const flag of ['--no-sparse-index', '--sparse-index']) {
+    it(`is as sparse as the checkout, with ${flag}`, async () => {
+      sh(
+        `mkdir other; echo 1 > other/c; ${commit}; git sparse-checkout set ${flag} src; echo 2 > a`,
+      );
+      const { there } = await make();
+      assert.equal(
+        sh('git status --short; git diff --name-only HEAD~; ls', there),
+        'a\na\nimage\nlong\nsrc\n',
+      );
+    });
+  }
+
+  it('gets a large untracked file without storing it, and never overwrites it unasked', async () => {
+    sh(`${commit}; head -c 30000000 /dev/urandom > data`);
+    const { worktrees, there, base } = await make();
+    assert.equal(sh('cksum data', there), sh('cksum data'));
+    assert.ok(parseInt(sh('du -sk ../snapshots .git | sort -rn')) < 5000);
+    const conflicts = async () =>
+      (await worktrees.merge(base, (await worktrees.snapshot('w', base))!)).conflicts;
+    assert.deepEqual(await conflicts(), []);
+    sh('echo small > data', there);
+    assert.deepEqual(await conflicts(), ['data']);
+  });
+
+  for (const [how, setUp] of [
+    ['core.autocrlf', 'git config core.autocrlf true'],
+    ['an attribute', 'echo "long text eol=crlf" > .gitattributes'],
+  ]) {
+    it(`compares and merges lines whatever their endings, under ${how}`, async () => {
+      sh(`${commit}; ${setUp}; rm long; git checkout long`);
+      const { worktrees, there, base } = await make();
+      sh('seq 20 | sed "s/^2$/two/" > long', there);
+      sh('sed "s/^19/nineteen/" long > new; mv new long');
+      const result = (await worktrees.snapshot('w', base))!;
+      assert.deepEqual((await worktrees.patch(base, result)).match(/^[-+]\w+/gm), ['-2', '+two']);
+      const planned = await worktrees.merge(base, result);
+      assert.deepEqual(planned.conflicts, []);
+      await worktrees.write(planned);
+      assert.equal(
+        sh('cat long'),
+        sh('seq 20 | sed "s/^2$/two/; s/^19/nineteen/"').replaceAll('\n', '\r\n'),
+      );
+    });
+  }
+
+  it('keeps both sides of a file that has merge=union', async () => {
+    sh(`echo "a merge=union" > .gitattributes; ${commit}`);
+    const planned = await merge('echo theirs >> a', 'echo mine >> a');
+    assert.deepEqual(planned.merge.conflicts, []);
+    await planned.worktrees.write(planned.merge);
+    assert.equal(sh('cat a'), '1\nmine\ntheirs\n');
+  });
 });

@@ -89,4 +89,13 @@ describe("a user's command", () => {
     assert.notEqual(exit, 0);
     assert.match(output, /ENOENT/);
   });
+
+  it('takes a child that left its process group with it when it is cut', async () => {
+    const abort = new AbortController();
+    const ended = run('setsid sleep 600 & echo $! > pid; wait', { signal: abort.signal });
+    await until(child);
+    abort.abort();
+    await ended;
+    await until(() => !isAlive(child()));
+  });
 });

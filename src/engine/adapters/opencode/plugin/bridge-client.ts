@@ -21,6 +21,10 @@ export type BridgeMessage =
   /** `outputFile` has the whole of an output that OpenCode has cut. */
   | { kind: 'ended'; at: Address; action: EndedAction; outputFile?: string };
 
+/** The engine cannot save. The conversation stands still, and asks again until it can. */
+export const holdStatus = 503;
+
+const holdMs = 1000;
 const retryMs = 250;
 /** Long enough for the first snapshot of a large folder. */
 const hookMs = 120_000;
@@ -45,7 +49,7 @@ export class BridgeClient {
 
   /** Without a window the work goes on, and the next one reads it back from the transcript. */
   async tell(message: Extract<BridgeMessage, { kind: 'model' | 'started' }>): Promise<void> {
-    const post = (): Promise<unknown> => this.post(message, AbortSignal.timeout(hookMs));
+    const post = (): Promise<unknown> => this.post(message);
     if (message.kind !== 'started') return void (await post());
     const { id } = message.at;
     const told = (this.starts.get(id) ?? Promise.resolve()).then(post);
@@ -56,11 +60,22 @@ export class BridgeClient {
 
   /** Returns what the model must be told with the action's result, or nothing. */
   async tellEnd(message: Extract<BridgeMessage, { kind: 'ended' }>): Promise<string> {
-    const reply = await this.post(message, AbortSignal.timeout(hookMs));
+    const reply = await this.post(message);
     return reply?.ok ? reply.text : '';
   }
 
-  private async post(message: BridgeMessage, signal: AbortSignal): Promise<ToolReply | undefined> {
+  private async post(message: BridgeMessage, signal?: AbortSignal): Promise<ToolReply | undefined> {
+    for (;;) {
+      const reply = await this.postOnce(message, signal ?? AbortSignal.timeout(hookMs));
+      if (reply !== 'hold') return reply;
+      await sleep(holdMs, undefined, { signal });
+    }
+  }
+
+  private async postOnce(
+    message: BridgeMessage,
+    signal: AbortSignal,
+  ): Promise<ToolReply | 'hold' | undefined> {
     try {
       const { url, token } = JSON.parse(await readFile(this.file, 'utf8')) as BridgeAddress;
       // OpenCode's runtime gives up on a request after six minutes unless `timeout` is off.
@@ -71,6 +86,7 @@ export class BridgeClient {
         timeout: false,
       };
       const response = await fetch(url, { ...request, body: JSON.stringify(message) });
+      if (response.status === holdStatus) return 'hold';
       return response.ok ? ((await response.json()) as ToolReply) : undefined;
     } catch {
       return undefined;

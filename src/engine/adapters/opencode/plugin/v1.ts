@@ -1,6 +1,6 @@
 import type { Action, Address } from '../../../model/runtime';
-import { actionOf, commandOutcome, hiddenFromShells } from '../actions';
-import { endOrphans, markVariable } from '../supervisor/orphans';
+import { endMarked, ownerVariable, serverVariable } from '../../shell/processes';
+import { actionOf, commandOutcome, dialectOf, hiddenFromShells } from '../actions';
 import { BridgeClient, type PluginOptions } from './bridge-client';
 
 interface Call {
@@ -20,6 +20,7 @@ export function server(
   const requested = new Map<string, Action>();
   /** By conversation: the system text of the latest prompt that had any. */
   const lasting = new Map<string, string>();
+  let shell = dialectOf();
   // The supervisor holds this pipe open. If it is killed, nothing else would ever stop the server.
   if (!process.stdin.listeners('end').includes(exit)) process.stdin.on('end', exit).resume();
 
@@ -33,6 +34,11 @@ export function server(
 
   return Promise.resolve({
     tool: Object.fromEntries(tools),
+
+    config(config: { shell?: string }): Promise<void> {
+      shell = dialectOf(config.shell);
+      return Promise.resolve();
+    },
 
     // With `args` alone, every key would be required.
     'tool.definition'(
@@ -70,7 +76,7 @@ export function server(
       { tool, sessionID, callID }: Call,
       { args }: { args: unknown },
     ): Promise<void> {
-      const action = actionOf(tool, callID, args, directory);
+      const action = actionOf(tool, callID, args, directory, shell);
       if (action?.kind === 'command') requested.set(sessionID + callID, action);
       else if (action) await bridge.tell({ kind: 'started', at: at(sessionID), action });
     },
@@ -81,6 +87,7 @@ export function server(
       { env }: { env: Record<string, string> },
     ): Promise<void> {
       for (const name of hiddenFromShells) env[name] = '';
+      env[ownerVariable] = sessionID;
       const action = requested.get(sessionID + callID);
       requested.delete(sessionID + callID);
       if (action) await bridge.tell({ kind: 'started', at: at(sessionID), action });
@@ -90,7 +97,7 @@ export function server(
       { tool, sessionID, callID, args }: Call & { args: unknown },
       result?: { output?: string; metadata?: { exit?: unknown; outputPath?: string } },
     ): Promise<void> {
-      const begun = actionOf(tool, callID, args, directory);
+      const begun = actionOf(tool, callID, args, directory, shell);
       if (!begun) return;
       const action =
         begun.kind === 'edit'
@@ -108,6 +115,6 @@ export function server(
 }
 
 function exit(): void {
-  endOrphans(process.env[markVariable]);
+  endMarked(serverVariable, [process.env[serverVariable] ?? '']);
   process.exit(0);
 }

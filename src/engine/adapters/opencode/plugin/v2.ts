@@ -1,12 +1,20 @@
 import type { Address } from '../../../model/runtime';
-import { actionOf, commandOutcome, errorOutcome, hiddenFromShells, refOf } from '../actions';
+import { ownerVariable } from '../../shell/processes';
+import {
+  actionOf,
+  commandOutcome,
+  dialectOf,
+  endedInError,
+  hiddenFromShells,
+  refOf,
+} from '../actions';
 import { BridgeClient, type PluginOptions } from './bridge-client';
 
 interface Call {
   tool: string;
   sessionID: string;
   id: string;
-  input?: { background?: unknown; sessionID?: unknown };
+  input?: { command?: unknown; background?: unknown; sessionID?: unknown };
 }
 
 interface EndedCall extends Call {
@@ -32,7 +40,7 @@ interface Context {
   tool: Hooks<{ 'execute.before': Call; 'execute.after': EndedCall }> & {
     transform(change: (tools: { add(tool: object): void }) => void): Promise<unknown>;
   };
-  shell: Hooks<{ 'create.before': { env: NodeJS.ProcessEnv } }>;
+  shell: Hooks<{ 'create.before': { command: string; shell?: string; env: NodeJS.ProcessEnv } }>;
   session: Hooks<{ context: ModelRequest; compaction: ModelRequest }>;
 }
 
@@ -46,6 +54,9 @@ export async function setup({ options, location, tool, shell, session }: Context
   const { directory } = location;
   const bridge = new BridgeClient(options.bridge);
   const at = (id: string): Address => ({ id, directory });
+  /** Shell calls whose process is still to come. Its hook is told the command, and not whose it is. */
+  const requested = new Set<Call>();
+  let dialect = dialectOf();
 
   await tool.transform((tools) => {
     for (const { name, description } of options.tools) {
@@ -75,28 +86,26 @@ export async function setup({ options, location, tool, shell, session }: Context
   await session.hook('compaction', showTools);
   await session.hook('context', async (request) => {
     showTools(request);
+    for (const call of requested) if (call.sessionID === request.sessionID) requested.delete(call);
     await bridge.tell({ kind: 'model', at: at(request.sessionID) });
   });
 
   await tool.hook('execute.before', async (call) => {
     refuseEscapes(call);
-    const action = actionOf(call.tool, call.id, call.input, directory);
+    const action = actionOf(call.tool, call.id, call.input, directory, dialect);
     if (action) await bridge.tell({ kind: 'started', at: at(call.sessionID), action });
+    if (action?.kind === 'command') requested.add(call);
   });
 
   await tool.hook('execute.after', async ({ result, error, ...call }) => {
-    const begun = actionOf(call.tool, call.id, call.input, directory);
+    const begun = actionOf(call.tool, call.id, call.input, directory, dialect);
     if (!begun) return;
     const output = result?.output?.output ?? '';
-    const action =
-      begun.kind === 'edit'
+    const action = error
+      ? endedInError(begun, error.message)
+      : begun.kind === 'edit'
         ? begun
-        : {
-            ...begun,
-            ...(error
-              ? errorOutcome(error.message, begun.folder)
-              : commandOutcome(result?.metadata?.exit, output)),
-          };
+        : { ...begun, ...commandOutcome(result?.metadata?.exit, output) };
     const outputFile = result?.metadata?.truncated
       ? /full output saved to (.+)\]\s*$/.exec(output.slice(-5000))?.[1]
       : undefined;
@@ -112,7 +121,10 @@ export async function setup({ options, location, tool, shell, session }: Context
       typeof content === 'string' ? `${content}\n\n${text}` : [...content, { type: 'text', text }];
   });
 
-  await shell.hook('create.before', ({ env }) => {
+  await shell.hook('create.before', ({ command, shell: program, env }) => {
+    dialect = dialectOf(program);
+    const call = [...requested].findLast(({ input }) => input?.command === command);
+    if (call && requested.delete(call)) env[ownerVariable] = call.sessionID;
     // An `opencode` command that knew our database would start the background service on it.
     for (const name of [...hiddenFromShells, 'OPENCODE_DB']) Reflect.deleteProperty(env, name);
   });

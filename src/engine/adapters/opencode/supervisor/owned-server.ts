@@ -5,8 +5,8 @@ import { createInterface } from 'node:readline';
 import stripAnsi from 'strip-ansi';
 import spawn from 'cross-spawn';
 import getPort from 'get-port';
+import { endMarked, serverVariable } from '../../shell/processes';
 import { authorization } from '../adapter';
-import { endOrphans, markVariable } from './orphans';
 import type { FromSupervisor, Launch } from './protocol';
 
 const waitMs = 5000;
@@ -39,7 +39,7 @@ export class OwnedServer {
       [...launch.args, '--hostname', '127.0.0.1', '--port', String(port)],
       {
         cwd: launch.cwd,
-        env: { ...launch.env, [markVariable]: this.mark },
+        env: { ...launch.env, [serverVariable]: this.mark },
         windowsHide: true,
       },
     );
@@ -57,7 +57,8 @@ export class OwnedServer {
         }
       });
     }
-    this.child.once('exit', () => endOrphans(this.mark));
+    // Shell commands run in process groups of their own, and would survive the server.
+    this.child.once('exit', () => endMarked(serverVariable, [this.mark]));
     const closed = new Promise((resolve) => {
       this.child.once('close', resolve).once('exit', () => setTimeout(resolve, 500));
       this.child.once('error', (error) => resolve(lastLines.push(error.message)));

@@ -77,7 +77,12 @@ export class OpenCode1 implements Adapter {
       ),
       agents: agents
         .filter(({ hidden }) => !hidden)
-        .map(({ name, description = '', mode }) => ({ name, description, mode })),
+        .map(({ name, description = '', mode, permission: rules }) => {
+          const rule = rules.findLast(
+            ({ permission, pattern }) => ['edit', '*'].includes(permission) && pattern === '*',
+          );
+          return { name, description, mode, edits: rule?.action !== 'deny' };
+        }),
     };
   }
 
@@ -218,6 +223,11 @@ export class OpenCode1 implements Adapter {
 
   async remove({ id, directory }: Address): Promise<void> {
     await orGone(data(this.client(directory).session.delete({ sessionID: id })));
+  }
+
+  async release(directory: string): Promise<void> {
+    await data(this.client(this.directory).instance.dispose({ directory }));
+    this.clients.delete(directory);
   }
 
   async followable(): Promise<Followable[]> {

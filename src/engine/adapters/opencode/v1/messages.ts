@@ -6,7 +6,7 @@ import type {
   QuestionRequest,
 } from '@opencode-ai/sdk/v2/client';
 import type { Ending, PastAction, Reply, Request, TranscriptEntry } from '../../../model/runtime';
-import { actionOf, commandOutcome, errorOutcome } from '../actions';
+import { actionOf, commandOutcome, endedInError } from '../actions';
 import { describeFault } from '../faults';
 
 export interface Entry {
@@ -73,12 +73,10 @@ export function actionsIn(entries: Entry[], directory: string): PastAction[] {
       if (state.status !== 'completed' && state.status !== 'error') return [];
       const action = actionOf(part.tool, part.callID, state.input, directory);
       const times = { startedAt: state.time.start, endedAt: state.time.end };
-      if (action?.kind !== 'command') return action ? [{ ...action, ...times }] : [];
-      const outcome =
-        state.status === 'error'
-          ? errorOutcome(state.error, action.folder)
-          : commandOutcome(state.metadata.exit, state.output);
-      return [{ ...action, ...outcome, ...times }];
+      if (!action) return [];
+      if (state.status === 'error') return [{ ...endedInError(action, state.error), ...times }];
+      if (action.kind === 'edit') return [{ ...action, ...times }];
+      return [{ ...action, ...commandOutcome(state.metadata.exit, state.output), ...times }];
     }),
   );
 }

@@ -67,7 +67,12 @@ export class OpenCode2 implements Adapter {
         })),
       agents: agents.data
         .filter(({ hidden }) => !hidden)
-        .map(({ id, description = '', mode }) => ({ name: id, description, mode })),
+        .map(({ id, description = '', mode, permissions }) => {
+          const rule = permissions.findLast(
+            ({ action, resource }) => ['edit', '*'].includes(action) && resource === '*',
+          );
+          return { name: id, description, mode, edits: rule?.effect !== 'deny' };
+        }),
     };
   }
 
@@ -217,6 +222,10 @@ export class OpenCode2 implements Adapter {
 
   async remove({ id: sessionID }: Address): Promise<void> {
     await orGone(this.call(({ session }) => session.remove({ sessionID })));
+  }
+
+  async release(directory: string): Promise<void> {
+    await this.call(({ debug }) => debug.location.evict({ location: { directory } }));
   }
 
   async followable(): Promise<Followable[]> {

@@ -8,7 +8,7 @@ import type {
   TokenUsageInfo,
 } from '@opencode/client';
 import type { Ending, PastAction, Reply, Retry, TranscriptEntry } from '../../../model/runtime';
-import { actionOf, commandOutcome, errorOutcome } from '../actions';
+import { actionOf, commandOutcome, endedInError } from '../actions';
 import { describeFault, redact } from '../faults';
 
 /** For a conversation that is idle. OpenCode also records a success for a turn that ran nothing. */
@@ -77,12 +77,11 @@ export function actionsIn(messages: SessionMessageInfo[], directory: string): Pa
     if (state.status !== 'completed' && state.status !== 'error') return [];
     const action = actionOf(name, id, state.input, directory);
     const times = { startedAt: time.ran ?? time.created, endedAt: time.completed ?? time.created };
-    if (action?.kind !== 'command') return action ? [{ ...action, ...times }] : [];
-    const outcome =
-      state.status === 'error'
-        ? errorOutcome(state.error.message, action.folder)
-        : commandOutcome(state.metadata?.exit, outputOf(call));
-    return [{ ...action, ...outcome, ...times }];
+    if (!action) return [];
+    if (state.status === 'error')
+      return [{ ...endedInError(action, state.error.message), ...times }];
+    if (action.kind === 'edit') return [{ ...action, ...times }];
+    return [{ ...action, ...commandOutcome(state.metadata?.exit, outputOf(call)), ...times }];
   });
 }
 

@@ -1,0 +1,75 @@
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { GitSnapshots } from '../src/engine/adapters/git/snapshots';
+import { GitTrees } from '../src/engine/adapters/git/trees';
+import { type Figure, type Options, repeat, spread } from './figure';
+
+export async function snapshots({ runs }: Options): Promise<Figure[]> {
+  return [...(await measureAt(10_000, runs)), ...(await measureAt(100_000, runs))];
+}
+
+async function measureAt(files: number, runs: number): Promise<Figure[]> {
+  const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'taskwright-')));
+  const folder = path.join(root, 'project');
+  const git = (...args: string[]) => execFileSync('git', args, { cwd: folder, stdio: 'ignore' });
+  try {
+    for (let index = 0; index < files; index++) {
+      const place = path.join(folder, `package-${index % 40}`, `part-${index % (files / 20)}`);
+      fs.mkdirSync(place, { recursive: true });
+      fs.writeFileSync(
+        path.join(place, `file-${index}.js`),
+        `export const n = ${index};\n`.repeat(40),
+      );
+    }
+    // Git distrusts the times of files that are as new as its index.
+    await sleep(1100);
+    git('init');
+    git('add', '.');
+    git(
+      '-c',
+      'user.name=Bench',
+      '-c',
+      'user.email=bench@example.invalid',
+      '-c',
+      'gc.auto=0',
+      'commit',
+      '-m',
+      'Files',
+    );
+    git('gc');
+
+    const samples = await repeat(runs, async (run) => {
+      const store = path.join(root, `store-${run}`);
+      const taker = new GitSnapshots(new GitTrees(store));
+      const status = await timed(() => git('status'));
+      const first = await timed(() => taker.take(folder));
+      const later = await timed(() => taker.take(folder));
+      const size = parseInt(execFileSync('du', ['-sk', store]).toString()) / 1000;
+      return { status, first, later, size };
+    });
+    const of = (name: keyof (typeof samples)[0]) => spread(...samples.map((each) => each[name]));
+    const at = `${files.toLocaleString('en')} files`;
+    return [
+      {
+        measure: `First snapshot of ${at}, against git status`,
+        unit: 'ms',
+        value: of('first'),
+        against: of('status'),
+        atMost: 10,
+      },
+      { measure: `Later snapshot of ${at}`, unit: 'ms', value: of('later') },
+      { measure: `Store for ${at}, on disk`, unit: 'MB', value: of('size'), atMost: 50 },
+    ];
+  } finally {
+    fs.rmSync(root, { recursive: true, force: true });
+  }
+}
+
+async function timed(work: () => unknown) {
+  const began = performance.now();
+  await work();
+  return performance.now() - began;
+}

@@ -1,0 +1,42 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import type { Storage } from '../../model/ports';
+import type { GitSnapshots } from '../git/snapshots';
+import type { GitTrees } from '../git/trees';
+
+/** A task needs whatever its journal names. That is read as text, so a damaged one keeps its snapshots too. */
+export function storageAt(root: string, trees: GitTrees, snapshots: GitSnapshots): Storage {
+  const needed = async (): Promise<string[]> => {
+    const hashes = new Set<string>();
+    for (const file of await filesIn(path.join(root, 'tasks')))
+      for (const hash of await snapshots.objectsNamedIn(await fs.promises.readFile(file, 'utf8')))
+        hashes.add(hash);
+    return [...hashes];
+  };
+  const sizeOf = async (folder: string): Promise<number> =>
+    bytesIn(await filesIn(path.join(root, folder)));
+  return {
+    usage: async () => ({
+      tasks: await sizeOf('tasks'),
+      snapshots: await sizeOf('snapshots'),
+      worktrees: await sizeOf('worktrees'),
+      unneeded: await bytesIn(await trees.objects.unreachable(await needed())),
+    }),
+    prune: () => trees.prune(needed),
+  };
+}
+
+async function filesIn(folder: string): Promise<string[]> {
+  if (!fs.existsSync(folder)) return [];
+  const entries = await fs.promises.readdir(folder, { recursive: true, withFileTypes: true });
+  return entries
+    .filter((each) => each.isFile())
+    .map((each) => path.join(each.parentPath, each.name));
+}
+
+async function bytesIn(files: string[]): Promise<number> {
+  let total = 0;
+  for (const file of files)
+    total += (await fs.promises.lstat(file).catch(() => undefined))?.size ?? 0;
+  return total;
+}

@@ -1,0 +1,81 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { waitFor } from '../../dev/editor';
+import { cast, finish, fixCart, plan, report, shell, step } from '../../dev/model/moves';
+import { useFlow } from '../support/flow';
+import { gatedCommand, isAlive } from '../support/opencode';
+
+const title = 'Fix the total';
+
+describe("the user's work and machine, in the editor", () => {
+  const flow = useFlow(() => 'No script is set.', { config: { default_agent: 'plan' } });
+  const file = (name: string) => path.join(flow.sandbox.folder, name);
+  const isFixed = () => fs.readFileSync(file('src/cart.js'), 'utf8').includes('price * item');
+  let server: ReturnType<typeof gatedCommand>;
+
+  it('offers an agent that can edit before it starts', async () => {
+    const { window } = flow;
+    server = gatedCommand(flow, 'server');
+    fs.writeFileSync(file('idea.txt'), 'Mine');
+    flow.model.script = cast({
+      coordinator: [plan(step('fix')), finish()],
+      fix: [
+        shell(`${server.command} >/dev/null 2>&1 &`),
+        shell('git clean -fd'),
+        fixCart,
+        report(),
+      ],
+    });
+    await flow.openForm(title);
+    await flow.button('Create').click();
+    await window.inlineAction(title, 'Start');
+    await window.page.getByText('which cannot edit files').waitFor({ timeout: 120_000 });
+    await window.screenshot('agent-cannot-edit');
+    assert.equal(flow.model.requests.length, 0);
+    await window.answerModal('Use “build”');
+  });
+
+  it('lists what still runs, and restores what the task removed', async () => {
+    const { window, page } = flow;
+    await flow.rowSays(title, 'Needs your decision');
+    await window.command('Notifications: Clear All Notifications');
+    await window.inlineAction(title, 'Open Overview');
+    await page.getByText(/Still running.*server\.sh/).waitFor();
+    await window.screenshot('still-running');
+    await window.inlineAction(/removed uncommitted work/, 'Answer');
+    await page.getByText('idea.txt').waitFor();
+    await window.screenshot('decision-restore');
+    await page.getByRole('radio', { name: /^Restore my work/ }).check();
+    await flow.button('Send Answer').click();
+    await flow.rowSays(title, 'Ready');
+    assert.equal(fs.readFileSync(file('idea.txt'), 'utf8'), 'Mine');
+    await waitFor('the server to end', () => !server.pids().some(isAlive));
+  });
+
+  it('previews Undo Task, and undoes that too', async () => {
+    const { window } = flow;
+    for (const verb of ['Undo', 'Redo']) {
+      await window.command('Notifications: Clear All Notifications');
+      await window.contextMenu(title, `${verb} Task…`);
+      await window.page.getByText('1 file will change as shown: src/cart.js').waitFor();
+      await window.screenshot(verb.toLowerCase());
+      assert.equal(isFixed(), verb === 'Undo');
+      await window.answerModal(verb);
+      await flow.rowSays(title, verb === 'Undo' ? 'Undone' : 'Ready');
+      assert.equal(isFixed(), verb === 'Redo');
+    }
+  });
+
+  it('shows and frees the space of a deleted task', async () => {
+    const { window } = flow;
+    await window.contextMenu(title, /^Delete/);
+    await window.answerModal(/^Delete( Task)?$/);
+    await window.row(title).waitFor({ state: 'detached' });
+    await window.command('Taskwright: Clean Up Storage…');
+    await window.page.getByText(/Remove \d+ KB of snapshots that no task needs/).waitFor();
+    await window.screenshot('clean-up-storage');
+    await window.answerModal('Clean Up');
+    await window.notification(/Taskwright freed \d+ KB/).waitFor();
+  });
+});

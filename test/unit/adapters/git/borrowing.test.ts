@@ -1,0 +1,70 @@
+import assert from 'node:assert/strict';
+import path from 'node:path';
+import { GitSnapshots } from '../../../../src/engine/adapters/git/snapshots';
+import { GitTrees } from '../../../../src/engine/adapters/git/trees';
+import { useScratchFolder } from '../../../support/scratch-folder';
+
+const commit = 'git init; git add .; git commit -m x';
+const collect = 'git reflog expire --expire=now --all; git gc --quiet --prune=now';
+
+describe("a snapshot that builds on the user's repository", () => {
+  const scratch = useScratchFolder();
+  const { sh } = scratch;
+  const store = () => path.join(scratch.root, 'snapshots');
+  let snapshots: GitSnapshots;
+  beforeEach(() => (snapshots = new GitSnapshots(new GitTrees(store()))));
+  const take = () => snapshots.take(scratch.folder);
+  const textIn = async (snapshot: string, name: string) =>
+    String(await snapshots.read((await snapshots.versionsIn(snapshot, [name]))[0]!));
+  const storedBlobs = () =>
+    sh('git cat-file --batch-all-objects --batch-check', store()).match(/blob/g)?.length ?? 0;
+
+  for (const [how, setUp] of [
+    ['a plain index', ':'],
+    ['a split index', 'git update-index --split-index'],
+    ['an index of version 4', 'git update-index --index-version 4'],
+  ]) {
+    it(`stores only what is not committed, with ${how}`, async () => {
+      sh(
+        `touch -t 200001010000 a src/b .gitignore; ${commit}; echo staged > a; git add a; echo new > new; ${setUp}`,
+      );
+      const snapshot = await take();
+      assert.deepEqual([storedBlobs(), await textIn(snapshot, 'src/b')], [2, '1\n']);
+    });
+  }
+
+  for (const [what, setUp, bytes] of [
+    ['line endings', 'echo "* text=auto" > .gitattributes; printf "1\\r\\n" > a', '1\r\n'],
+    [
+      'a filter',
+      'git init; git config filter.x.clean "tr 1 2"; echo "a filter=x" > .gitattributes',
+      '1\n',
+    ],
+  ]) {
+    it(`holds the file's own bytes where git converts ${what}`, async () => {
+      sh(`${setUp}; touch -t 200001010000 a; ${commit}`);
+      assert.equal(await textIn(await take(), 'a'), bytes);
+    });
+  }
+
+  it('keeps both sides of a change when git collects its history', async () => {
+    sh(`echo old > a; touch -t 200001010000 a; ${commit}`);
+    const before = await take();
+    sh('echo new > a');
+    const [{ from }] = await snapshots.diff(before, await take());
+    sh(`git commit --amend -am y; ${collect}`);
+    assert.equal(String(await snapshots.read(from)), 'old\n');
+  });
+
+  for (const [how, loss] of [
+    ['is no longer tracked', `git rm --cached a; git commit --amend -m y; ${collect}`],
+    ['has lost its repository', 'rm -rf .git'],
+  ]) {
+    it(`stores a file once it ${how}`, async () => {
+      sh(`echo mine > a; touch -t 200001010000 a; ${commit}`);
+      const before = await take();
+      sh(loss);
+      assert.deepEqual([await take(), await textIn(before, 'a')], [before, 'mine\n']);
+    });
+  }
+});

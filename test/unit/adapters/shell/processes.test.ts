@@ -1,0 +1,31 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { findMarked } from '../../../../src/engine/adapters/shell/processes';
+
+describe('a marked process', () => {
+  for (const platform of new Set([process.platform, 'darwin'] as const)) {
+    it(`is found by its environment and not by its words, as on ${platform}`, async () => {
+      const mark = randomUUID();
+      const wait = ['-e', 'setTimeout(() => {}, 60000)'];
+      const children = [
+        spawn(process.execPath, wait, { env: { MARK: mark } }),
+        spawn(process.execPath, [...wait, `MARK=${mark}`], { env: { MARK: 'another' } }),
+      ];
+      try {
+        await Promise.all(children.map((child) => once(child, 'spawn')));
+        assert.deepEqual(findMarked('MARK', [mark], platform), [
+          {
+            pid: children[0].pid,
+            parent: process.pid,
+            mark,
+            command: [process.execPath, ...wait].join(' '),
+          },
+        ]);
+      } finally {
+        for (const child of children) child.kill();
+      }
+    });
+  }
+});
