@@ -125,6 +125,8 @@ export class World {
         versionsIn: (snapshot, paths) => Promise.resolve(paths.map(() => snapshot)),
         merge: (_base, _ours, theirs) => Promise.resolve(theirs),
         write: () => Promise.resolve(),
+        store: (text) => Promise.resolve(text),
+        isOlder: () => false,
         unreadableIn: () => Promise.resolve([]),
         // Each edit adds a line.
         read: (version) =>
@@ -164,7 +166,7 @@ export class World {
           clock.after(500, () => resolve(outcome));
           signal.addEventListener('abort', () => resolve({ exit: 'interrupted', output: '' }));
         }),
-      processes: { of: () => [], end: () => [] },
+      processes: { of: () => [], end: () => Promise.resolve([]) },
       settings: this.settings,
       log: { info: log, warn: log, error: log },
       report: (error) => this.reported.push(error),

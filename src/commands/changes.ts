@@ -26,14 +26,16 @@ export function changeCommands({ workspace }: Services): Commands {
       const { title, refusals } = await workspace.task(id);
       refuseWith(refusals[kind]);
       const folder = workspace.folderOf(id);
-      const changes = await folder.project.previewUndo(id);
+      const { changes, left } = await folder.project.previewUndo(id);
       await showChanges(folder, `${verb}: ${title}`, changes);
       const files = listed(
         changes.map(({ path }) => path),
         10,
       );
       const detail = `${count(changes.length, 'file')} will change as shown: ${files}. Your own edits stay. ${afterwards}`;
-      if (await confirm(`${verb} “${title}”?`, detail, verb))
+      const warning =
+        left.length > 0 && `These stay as they are, since no copy was kept: ${listed(left)}.`;
+      if (await confirm(`${verb} “${title}”?`, paragraphs(detail, warning), verb))
         await workspace.act({ kind, task: id });
     });
 

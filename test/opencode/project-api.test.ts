@@ -202,7 +202,7 @@ describe('ProjectApi, with every call and change sent through JSON', () => {
       assert.equal(fs.existsSync(harness.file(name)), kind === 'apply');
       assert.equal((await api.task(task)).acceptedWithBlockers, false);
       for (const way of kind === 'apply' ? (['undo', 'redo'] as const) : []) {
-        assert.equal((await api.previewUndo(task)).length, 1);
+        assert.equal((await api.previewUndo(task)).changes.length, 1);
         await api.act({ kind: way, task });
         assert.equal(fs.existsSync(harness.file(name)), way === 'redo');
       }

@@ -70,6 +70,79 @@ for (const generation of generations) {
       assert.deepEqual([cart(), sh('cat notes/idea.txt')], [before, 'draft\n']);
     });
 
+    it('is restored as far as there are copies, and never over what the user has written since', async () => {
+      sh('head -c 25000000 /dev/zero > large');
+      const { id, decisions } = await run([tidyUp, fixCart]);
+      assert.match(decisions[0].why, /`large` \(too large to have a copy/);
+      sh('mkdir notes; echo newer > notes/idea.txt');
+      await h.actions.decide(id, decisions[0].id, 'restore');
+      assert.equal(sh('cat notes/idea.txt notes/idea.txt.restored-*'), 'newer\ndraft\n');
+      assert.match(cart(), /^\/\/ Mine\n/);
+    });
+
+    it('is missed in a repository within the repository too', async () => {
+      sh('git init -q lib; cd lib; seq 9 > a; git add a; git commit -m x; echo mine >> a');
+      const { destroyed } = await run([shell('git -C lib checkout -- .')]);
+      sh('rm -rf lib');
+      assert.deepEqual(
+        destroyed.map(({ path }) => path),
+        ['lib/a'],
+      );
+    });
+
+    it('is neither made nor removed by a change to what git ignores', async () => {
+      sh('echo .env > .gitignore; echo secret > .env');
+      const { id, destroyed } = await run([shell('echo notes > .gitignore')]);
+      assert.deepEqual(
+        destroyed.map(({ path }) => path),
+        ['.gitignore'],
+      );
+      await h.actions.stop(id);
+      await h.actions.undo(id, 'undo');
+      assert.equal(sh('cat .gitignore .env notes/idea.txt'), '.env\nsecret\ndraft\n');
+    });
+
+    for (const [how, move] of [
+      [
+        'a tool writes the whole file',
+        () => write('src/cart.js', sh('git show HEAD:src/cart.js').replace('in cents', 'in pence')),
+      ],
+      [
+        'one command reverts and edits',
+        shell('git show HEAD:src/cart.js | sed "s/in cents/in pence/" > new; mv new src/cart.js'),
+      ],
+    ] as const) {
+      it(`is restored beside the task's edit when ${how}`, async () => {
+        fs.writeFileSync(h.file('src/cart.js'), `${sh('git show HEAD:src/cart.js')}// Mine\n`);
+        const { id, decisions } = await run([
+          { tool: 'read', args: { filePath: 'src/cart.js' } },
+          move,
+        ]);
+        await h.actions.decide(id, decisions[0].id, 'restore');
+        assert.match(cart(), /in pence[^]*\/\/ Mine\n$/);
+      });
+    }
+
+    it('is missed when it was written after the start', async () => {
+      const { destroyed } = await run([
+        shell('ls'),
+        () => (sh('echo new > later.txt'), shell('rm later.txt')),
+      ]);
+      assert.deepEqual(
+        destroyed.map(({ path }) => path),
+        ['later.txt'],
+      );
+    });
+
+    it('keeps through Undo Task the files of which there is no copy, and names them', async () => {
+      const task = await run([
+        shell('head -c 25000000 /dev/zero > large; echo 1 > run.sh; chmod +x run.sh'),
+      ]);
+      sh('chmod -x run.sh');
+      const { changes, left } = await h.actions.previewUndo(task.id);
+      assert.deepEqual([changes.map(({ path }) => path), left], [['run.sh'], ['large']]);
+    });
+
     it('raises no question when it is only stashed for a moment, or mended', async () => {
       const task = await run([
         shell('git stash -u'),
@@ -126,7 +199,7 @@ for (const generation of generations) {
       prepend('// Later');
       const done = cart();
       assert.deepEqual(
-        (await h.actions.previewUndo(task.id)).map(({ path }) => path),
+        (await h.actions.previewUndo(task.id)).changes.map(({ path }) => path),
         ['src/cart.js', 'src/new/a.js'],
       );
       assert.equal(cart(), done);

@@ -59,7 +59,8 @@ export class PaperTask {
   private ids = 0;
   private readonly newId = () => `id${++this.ids}`;
 
-  readonly snapshots: Omit<Snapshots, 'merge' | 'write'> = {
+  readonly snapshots: Omit<Snapshots, 'merge' | 'write' | 'store'> = {
+    isOlder: () => false,
     take: () => Promise.resolve(JSON.stringify(Object.entries(this.files).sort())),
     diff(...pair) {
       const [from = {}, to = {}] = pair.map((each) => Object.fromEntries<string>(JSON.parse(each)));

@@ -21,6 +21,7 @@ import type {
   TaskRow,
   TaskView,
   Terminal,
+  UndoPreview,
 } from './views';
 
 /**
@@ -46,7 +47,7 @@ export interface ProjectApi {
   /** Changes nothing, and refuses as applying would. */
   previewApply(task: string, worktree: string): Promise<ApplyPreview>;
   /** What `undo` would do to the folder, or for a task that was undone, `redo`. It refuses as they would. */
-  previewUndo(task: string): Promise<Change[]>;
+  previewUndo(task: string): Promise<UndoPreview>;
   schedule(id: string): Promise<ScheduleView>;
   canUseWorktrees(): Promise<boolean>;
   /** Refuses if the repository's config is broken. */

@@ -3,6 +3,7 @@
 import type { UnavailableCause } from '../base/errors';
 import type { Verdict } from '../evidence/runs';
 import type { DailyRule } from '../model/calendar';
+import type { Change } from '../model/evidence';
 import type { Entry, Schedule, Terms } from '../model/schedule';
 import type { ShownStepState, StepState, TaskState } from '../model/state';
 import type { Cleanup, Setup } from '../model/task';
@@ -117,6 +118,12 @@ export interface WorktreeView {
 }
 
 /** What the user should know before they apply a worktree. */
+export interface UndoPreview {
+  changes: Change[];
+  /** Files that stay as they are, since there is no copy to go back to. */
+  left: string[];
+}
+
 export interface StartPreview {
   warning?: string;
   /** Those that can edit. */

@@ -1,5 +1,6 @@
+import { diffArrays } from 'diff';
 import { difference, intersection } from 'lodash-es';
-import type { Change, Edit } from '../model/evidence';
+import type { Change, Edit, Version } from '../model/evidence';
 import type { Step, Task } from '../model/task';
 import { inTestFolder } from './commands';
 
@@ -40,15 +41,28 @@ export function isProseOrImage(path: string): boolean {
 
 /** Whether a file still has any of a change, judging by its lines. The user may have edited it since. */
 export function stillHolds(now: string, before: string, after: string): boolean {
-  const [lines = [], was = [], became = []] = [now, before, after].map((text) =>
-    text
-      .split('\n')
-      .map((line) => line.trim())
-      .filter(Boolean),
-  );
+  const [lines, was, became] = [linesOf(now), linesOf(before), linesOf(after)];
   const [added, removed] = [difference(became, was), difference(was, became)];
   if (added.length > 0) return intersection(added, lines).length > 0;
   return removed.length > 0 ? difference(removed, lines).length > 0 : now !== before;
+}
+
+/** Whether an edit put new lines in the place of some that are not in `base`, and did not just drop or revert them. */
+export function rewrites(before: string, after: string, base: string): boolean {
+  const known = new Set(linesOf(base));
+  const parts = diffArrays(linesOf(before), linesOf(after), { maxEditLength: 2000 }) ?? [];
+  const isNew = (lines: string[]): boolean => lines.some((line) => !known.has(line));
+  return parts.some((part, index) => {
+    const next = parts[index + 1];
+    return part.removed && isNew(part.value) && next?.added && isNew(next.value);
+  });
+}
+
+function linesOf(text: string): string[] {
+  return text
+    .split('\n')
+    .map((line) => line.trim())
+    .filter(Boolean);
 }
 
 /** What went from a worktree into the user's own checkout. */
@@ -56,4 +70,9 @@ export function escapesIn({ edits }: Task): string[] {
   return netChanges(edits)
     .filter(({ escaped }) => escaped)
     .map(({ path }) => path);
+}
+
+/** Of a file that is large or cannot be read, a snapshot has only a fingerprint. */
+export function isStored(version: Version): boolean {
+  return !version?.startsWith('0:');
 }

@@ -168,9 +168,8 @@ function factsOf(run: Command): Facts {
   const folder = relativeFolder(run.directory, path.resolve(run.folder, cd));
   const posix = posixOf({ command, shell: run.shell });
   const kind = kindOf(posix);
-  const inner = run.conversation && kind === 'other' ? withoutWrapper(command) : undefined;
-  // One word may be only an argument, as in `man pytest`, unless tests were seen to run.
-  const asked = inner && (run.results || inner.includes(' ')) ? inner : undefined;
+  const asked =
+    run.conversation && kind === 'other' ? withoutWrapper(command, !!run.results) : undefined;
   const wrapsCheck = asked !== undefined && kindOf(asked) === 'check';
   const found: Facts = {
     names: [{ command, folder }, ...(asked ? [{ command: asked, folder }] : [])],

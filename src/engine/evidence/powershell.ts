@@ -5,7 +5,7 @@ import type { Dialect } from '../model/evidence';
 
 const unknown = 'if unknown; then :; fi';
 const token =
-  /\d?>>?(?:&\d)?|&&|\|\||[;\n|&(){}]|(?:'(?:[^']|'')*'|"(?:[^"`]|`[^]|"")*"|`[^]|[^\s;|&(){}>'"`])+|\S/g;
+  /#.*|\d?>>?(?:&\d)?|&&|\|\||[;\n|&(){}]|(?:'(?:[^']|'')*'|"(?:[^"`]|`[^]|"")*"|`[^]|[^\s;|&(){}>'"`])+|\S/g;
 const assignment = /^\s*\$(?:env:)?\w+\s*=\s*(?:'[^']*'|"[^"$]*"|\d+|\$\w+)\s*(?=[;\n])/i;
 /** Runs its body only after a success, and otherwise leaves the failure as the exit status. */
 const onSuccess = /[;\n]\s*if\s*\(\s*\$\?\s*\)\s*\{([^{};\n]*)\}(?!\s*else)/gi;
@@ -31,7 +31,7 @@ export function fromPowerShell(script: string): string {
   const tokens = script.replace(onSuccess, ' && $1').match(token) ?? [];
   const words: string[] = [];
   let program: string | undefined;
-  for (const each of tokens) {
+  for (const each of tokens.filter((text) => !text.startsWith('#'))) {
     if (/^[(){}'"`]$/.test(each) || (program === undefined && each.startsWith('$'))) return unknown;
     if (each === '&' && program === undefined) continue;
     if (/^(&&?|\|\|?|;|\n)$/.test(each)) {
@@ -42,10 +42,30 @@ export function fromPowerShell(script: string): string {
     } else {
       const isFirst = program === undefined;
       program ??= programOf(unquoted(each));
+      if (/^(iex|invoke-\w+|start(-process|-job)?)$/i.test(program)) return unknown;
       words.push(quoted(isFirst ? program : unquoted(each)));
     }
   }
   return words.join(' ');
+}
+
+/** The script that a program's words hand to PowerShell or `cmd`, as a POSIX command. */
+export function windowsScriptIn(words: string[]): string | undefined {
+  const at = words.findIndex((word) => isPowerShell(word) || /^cmd(\.exe)?$/i.test(word));
+  if (at < 0) return undefined;
+  const rest = words.slice(at + 1);
+  if (!isPowerShell(words[at] ?? '')) {
+    const script = /^(?:\/\w )*\/+c (.*)/is.exec(rest.join(' '))?.[1];
+    return (
+      script && (/[&|]/.test(script.replace(/&&|>&\d/g, '')) ? unknown : fromPowerShell(script))
+    );
+  }
+  // A flag may be cut short, and Windows PowerShell needs none.
+  const flag = rest.findIndex(
+    (word) => word.length > 1 && '-command'.startsWith(word.toLowerCase()),
+  );
+  const start = flag >= 0 ? flag + 1 : rest.findIndex((word) => /[\s|;]/.test(word));
+  return start < 0 ? undefined : fromPowerShell(rest.slice(start).join(' '));
 }
 
 /** Takes a leading change of folder off, in the spellings that stop when it fails. */

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { type Command, parse, type PipelineNode, type Statement } from 'unbash';
 import type { Dialect } from '../model/evidence';
-import { fromPowerShell, isPowerShell, leadingFolder } from './powershell';
+import { leadingFolder, windowsScriptIn } from './powershell';
 
 const doesNothing = new Set(['true', ':', 'echo', 'printf', 'cd', 'pwd', 'sleep', 'export']);
 const shells = new Set(['sh', 'bash', 'zsh', 'dash']);
@@ -87,9 +87,8 @@ function wordsOf(command: Command): string[] {
 function scriptIn(command: Command): string | undefined {
   const words = [nameOf(command) ?? '', ...wordsOf(command)];
   if (words[0] === 'eval') return words.slice(1).join(' ');
-  const start = words.findIndex((word) => /^-c(ommand)?$/i.test(word));
-  if (start > 0 && words.slice(0, start).some(isPowerShell))
-    return fromPowerShell(words.slice(start + 1).join(' '));
+  const ofWindows = windowsScriptIn(words);
+  if (ofWindows !== undefined) return ofWindows;
   const shell = words.findIndex((word) => shells.has(path.basename(word)));
   const flag = words.findIndex((word, index) => index > shell && /^-[a-z]*c$/.test(word));
   return shell >= 0 && flag >= 0 ? words[flag + 1] : undefined;
@@ -150,9 +149,12 @@ export function plainForm(text: string, shell?: Dialect): { command: string; cd?
 
 /**
  * What a model may have asked for, where a plugin of the user's has put a program such as `rtk` in front
- * of each part. OpenCode 1 keeps only the rewritten command.
+ * of each part. OpenCode 1 keeps only the rewritten command. Any other first word may not even wait for
+ * the rest, as `setsid` need not, so it counts only where tests were seen to run.
  */
-export function withoutWrapper(command: string): string | undefined {
+export function withoutWrapper(command: string, ranTests: boolean): string | undefined {
   const [, wrapper, rest] = /^([\w./-]+) +([a-z][\w.-]*(?: .*)?)$/.exec(command) ?? [];
-  return rest?.replaceAll(`&& ${wrapper ?? ''} `, '&& ');
+  return wrapper === 'rtk' || ranTests
+    ? rest?.replaceAll(`&& ${wrapper ?? ''} `, '&& ')
+    : undefined;
 }

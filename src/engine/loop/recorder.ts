@@ -15,7 +15,7 @@ import type { Task } from '../model/task';
 import { playbookOf } from '../playbooks';
 import { examine } from './alterations';
 import type { TaskStore } from './store';
-import { destructionBy } from './user-work';
+import { destructionBy, laterWork } from './user-work';
 
 /** A conversation within its task. */
 export interface TaskConversation {
@@ -74,8 +74,12 @@ export class Recorder {
       entry.beside.push(other);
       other.beside.push(entry);
     }
+    const alone = ![...this.underway].some((other) => other.task === actor.task);
     this.underway.add(entry);
     entry.before = await this.snapshotFor(entry);
+    const task = this.tasks.get(actor.task);
+    if (alone && directory === this.ports.directory && entry.before !== task.snapshot)
+      this.tasks.emit(task.id, ...(await laterWork(this.ports, task)));
     this.remember(actor.task, directory, entry.before);
   }
 
@@ -214,12 +218,12 @@ export class Recorder {
       this.ports,
       this.tasks.get(entry.task),
       directory,
-      this.markEscapes(own, directory),
+      own.map((change) => this.marked(change, directory, startedAt)),
     );
     const destruction =
       directory === this.tasks.get(entry.task).directory
         ? await destructionBy(this.ports, this.tasks.get(entry.task), {
-            kind: action.kind,
+            action,
             changes: ref ? changes : [],
           })
         : [];
@@ -369,13 +373,13 @@ export class Recorder {
     return undefined;
   }
 
-  private markEscapes(changes: Change[], directory: string): Change[] {
-    const { worktrees, directory: original } = this.ports;
-    const escapes = (change: Change): boolean =>
-      directory !== original &&
-      change.path.startsWith('../') &&
-      worktrees.isInOriginal(path.resolve(directory, change.path));
-    return changes.map((change) => (escapes(change) ? { ...change, escaped: true } : change));
+  private marked(change: Change, directory: string, startedAt: number): Change {
+    const { worktrees, snapshots, directory: original } = this.ports;
+    const file = path.resolve(directory, change.path);
+    const escaped =
+      directory !== original && change.path.startsWith('../') && worktrees.isInOriginal(file);
+    const untouched = !(change.from && change.to) && snapshots.isOlder(file, startedAt);
+    return { ...change, ...(escaped && { escaped }), ...(untouched && { untouched }) };
   }
 }
 

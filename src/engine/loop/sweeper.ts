@@ -42,7 +42,7 @@ export class Sweeper {
       this.ports.log.warn(`Could not look for subagents: ${messageOf(error)}`);
       return [];
     });
-    const ended = this.ports.processes.end(ownersOf(task)).map(({ command }) => command);
+    const ended = (await this.ports.processes.end(ownersOf(task))).map(({ command }) => command);
     if (this.tasks.find(id))
       this.tasks.emit(id, { type: 'leftovers-ended', leftovers: [...helpers, ...new Set(ended)] });
   }

@@ -1,9 +1,9 @@
 import * as controls from '../rules/controls';
-import type { ApplyPreview, StartPreview } from '../api/views';
+import type { ApplyPreview, StartPreview, UndoPreview } from '../api/views';
 import { messageOf, Refusal } from '../base/errors';
 import { listed } from '../base/prose';
 import { longText, parseFields } from '../base/schemas';
-import type { Change, CheckName } from '../model/evidence';
+import type { CheckName } from '../model/evidence';
 import type { Ports } from '../model/ports';
 import { unableToEdit } from '../model/profiles';
 import { coordinatorOf, isUndelivered, openDecisions, openRequests } from '../model/queries';
@@ -93,8 +93,7 @@ export class TaskActions {
       await this.act(id, (tx) => {
         if (!wanted()) return;
         if (facts && tx.task.phase.kind === 'prepared') planChecks(tx, facts);
-        if (uncommitted && uncommitted.paths.length > 0)
-          tx.emit({ type: 'uncommitted-found', uncommitted });
+        if (uncommitted) tx.emit({ type: 'uncommitted-found', uncommitted });
         controls.start(tx, byTimer);
       });
     });
@@ -192,7 +191,7 @@ export class TaskActions {
     await driver.tried(id);
   }
 
-  async previewUndo(id: string): Promise<Change[]> {
+  async previewUndo(id: string): Promise<UndoPreview> {
     await this.requireFolder(id);
     return this.engine().undo.preview(id);
   }

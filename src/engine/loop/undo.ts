@@ -2,8 +2,10 @@
 
 import path from 'node:path';
 import { groupBy } from 'lodash-es';
+import type { UndoPreview } from '../api/views';
 import { Refusal } from '../base/errors';
 import { listed } from '../base/prose';
+import { isStored } from '../evidence/changes';
 import { evidenceOf } from '../evidence/evidence';
 import type { Change, Version } from '../model/evidence';
 import type { Ports, Snapshots } from '../model/ports';
@@ -21,7 +23,7 @@ export class Undo {
   ) {}
 
   /** What `undo` would do to the folder. It changes nothing, and refuses as that would. */
-  async preview(id: string): Promise<Change[]> {
+  async preview(id: string): Promise<UndoPreview> {
     const { directory } = this.ports;
     const task = this.tasks.get(id);
     requireAllowed(task, task.undone ? 'redo' : 'undo');
@@ -36,21 +38,29 @@ export class Undo {
     );
     const history =
       task.undone ?? (task.directory === directory ? [...historyOf(task), ...applied] : applied);
-    const { changes, conflicts } = await this.takeBack(directory, history);
+    const { changes, conflicts, left } = await this.takeBack(task, directory, history);
     if (conflicts.length > 0)
       throw new Refusal(
         'merge-conflict',
-        `Nothing was changed. The same lines have been edited since in: ${listed(conflicts, 30)}. Settle those by hand, with Review Changes.`,
+        `Nothing was changed. The same lines have been edited since in: ${listed(
+          conflicts.map((each) => each.path),
+          30,
+        )}. Settle those by hand, with Review Changes.`,
       );
     if (changes.length === 0)
-      throw new Refusal('not-allowed', 'Your folder has nothing of it to take back.');
-    return changes;
+      throw new Refusal(
+        'not-allowed',
+        left.length > 0
+          ? `Nothing was changed, since no copy was kept of ${listed(left)}.`
+          : 'Your folder has nothing of it to take back.',
+      );
+    return { changes, left };
   }
 
   /** For a task that has been undone, it undoes that. */
   async undo(id: string): Promise<void> {
     const { snapshots, directory } = this.ports;
-    const changes = await this.preview(id);
+    const { changes } = await this.preview(id);
     for (const change of changes) this.recorder.userWrote(path.resolve(directory, change.path));
     await snapshots.write(directory, changes);
     this.tasks.emit(id, {
@@ -59,10 +69,29 @@ export class Undo {
     });
   }
 
-  /** Brings back the user's work that a task wiped out. Where its later edits conflict, the user's version wins. */
+  /**
+   * Brings back the user's work that a task wiped out. It wins over the task's conflicting edits, and
+   * goes beside a file that the user has written since.
+   */
   async restore(id: string): Promise<void> {
-    const { directory, destroyed } = this.tasks.get(id);
-    const { changes } = await this.takeBack(directory, destroyed, { force: true });
+    const task = this.tasks.get(id);
+    const { directory } = task;
+    // Only the way back to the commit is taken out, since the same action may have made the task's own edit.
+    const reversions: Change[] = [];
+    for (const change of task.destroyed) {
+      const committed = change.to && (await this.committed(task, change.path));
+      reversions.push(
+        committed ? { ...change, to: await this.ports.snapshots.store(committed) } : change,
+      );
+    }
+    const { changes, conflicts } = await this.takeBack(task, directory, reversions);
+    for (const conflict of conflicts) {
+      const isTasks = historyOf(task).some(
+        (change) => change.path === conflict.path && change.to === conflict.from,
+      );
+      const beside = { ...conflict, path: `${conflict.path}.restored-${id}`, from: null };
+      changes.push(isTasks || conflict.from === null ? conflict : beside);
+    }
     const paths = changes.map((change) => path.resolve(directory, change.path));
     const action = { kind: 'edit', call: this.ports.newId(), paths } as const;
     await this.recorder.started({ task: id }, action);
@@ -71,11 +100,17 @@ export class Undo {
       .finally(() => this.recorder.ended({ task: id }, action));
   }
 
+  private async committed({ uncommitted }: Task, file: string): Promise<string | undefined> {
+    const { checkout, directory } = this.ports;
+    return uncommitted?.commit && checkout.committed(directory, uncommitted.commit, file);
+  }
+
+  /** A conflict is the change that would take its file all the way back. Files without a copy are left alone. */
   private async takeBack(
+    task: Task,
     directory: string,
     history: Change[],
-    { force = false } = {},
-  ): Promise<{ changes: Change[]; conflicts: string[] }> {
+  ): Promise<UndoPreview & { conflicts: Change[] }> {
     const { snapshots } = this.ports;
     const byFile = groupBy(history, 'path');
     const files = [...new Set(history.map((change) => change.path))].sort();
@@ -85,15 +120,26 @@ export class Undo {
     );
     const versions = await snapshots.versionsIn(snapshot, files);
     const changes: Change[] = [];
-    const conflicts: string[] = [];
+    const conflicts: Change[] = [];
+    const left: string[] = [];
     for (const [index, file] of files.entries()) {
       const [now = null, own = []] = [versions[index], byFile[file]];
-      const merged = await without(snapshots, now, own);
-      const to = merged === undefined && force ? own[0]?.from : merged;
-      if (to === undefined) conflicts.push(file);
+      const first = own[0]?.from ?? null;
+      // A committed file only seems new when a sparse checkout is widened.
+      const wasHidden =
+        first === null &&
+        !task.undone &&
+        !task.uncommitted?.paths.includes(file) &&
+        (await this.committed(task, file)) !== undefined;
+      if (!isStored(now) || !isStored(first) || wasHidden) {
+        left.push(file);
+        continue;
+      }
+      const to = await without(snapshots, now, own);
+      if (to === undefined) conflicts.push({ path: file, from: now, to: first });
       else if (to !== now) changes.push({ path: file, from: now, to });
     }
-    return { changes, conflicts };
+    return { changes, conflicts, left };
   }
 }
 
@@ -114,7 +160,9 @@ function historyOf(task: Task): Change[] {
   return [...task.commands, ...task.edits]
     .filter(({ directory }) => directory === task.directory)
     .sort((a, b) => a.startedAt - b.startedAt)
-    .flatMap(({ changes }) => changes.filter((change) => changed.has(change.path)));
+    .flatMap(({ changes }) =>
+      changes.filter((change) => changed.has(change.path) && !change.untouched),
+    );
 }
 
 /** A file's version with some of its earlier changes taken out. Nothing, if that conflicts. */
@@ -126,7 +174,8 @@ async function without(
   if (now === history[0]?.from) return now;
   let version: Version | undefined = now;
   for (const { from, to } of history.toReversed()) {
-    if (version === to || version === from) version = from;
+    const madeIt = from === null && version?.split(':')[1] === to?.split(':')[1];
+    if (version === to || version === from || madeIt) version = from;
     else version = version && from && to ? await snapshots.merge(to, version, from) : undefined;
     if (version === undefined) return undefined;
   }

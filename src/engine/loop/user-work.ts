@@ -1,7 +1,7 @@
 // Keeps a task from destroying work of the user's that git has no other copy of.
 
-import { differenceBy, isEqual } from 'lodash-es';
-import { netChanges, stillHolds } from '../evidence/changes';
+import { difference, differenceBy, isEqual } from 'lodash-es';
+import { netChanges, rewrites, stillHolds } from '../evidence/changes';
 import { kindOf } from '../evidence/commands';
 import type { TaskEvent } from '../model/events';
 import type { Change } from '../model/evidence';
@@ -14,11 +14,11 @@ import { textOf } from './lost-work';
 export async function destructionBy(
   { snapshots, checkout, directory }: Ports,
   task: Task,
-  { kind, changes }: { kind: Action['kind']; changes: Change[] },
+  { action, changes }: { action: Action; changes: Change[] },
 ): Promise<TaskEvent[]> {
   const { commit, paths = [] } = task.uncommitted ?? {};
   const uncommitted = new Set(paths);
-  const touched = changes.filter(({ path }) => uncommitted.has(path));
+  const touched = changes.filter(({ path, untouched }) => uncommitted.has(path) && !untouched);
   if (touched.length === 0) return [];
   const earlier = netChanges(
     [...task.commands, ...task.edits].filter((each) => each.directory === task.directory),
@@ -38,15 +38,30 @@ export async function destructionBy(
       await textOf(snapshots, change.from),
       await textOf(snapshots, users),
     ];
-    // To mend what the user has half written is often the very goal.
-    const mends =
-      kind === 'edit' && to !== null && committed !== undefined && stillHolds(now, committed, now);
+    // To mend what the user has half written is often the very goal, and a check may renew its own output.
+    const isMeant =
+      committed === undefined
+        ? action.kind === 'command' && kindOf(action.command) === 'check'
+        : action.kind === 'edit' && rewrites(before, now, committed);
+    const mends = to !== null && isMeant;
     const holds = (text: string): boolean => stillHolds(text, committed ?? '', work);
     if (holds(now)) destroyed.delete(path);
     else if (holds(before) && !mends) destroyed.set(path, { path, from: users, to });
   }
   const all = [...destroyed.values()];
   return isEqual(all, task.destroyed) ? [] : [{ type: 'destruction-changed', destroyed: all }];
+}
+
+/** Adds the files that the user has begun to work on since the task last looked. */
+export async function laterWork({ checkout, directory }: Ports, task: Task): Promise<TaskEvent[]> {
+  const now = await checkout.uncommitted(directory).catch(() => undefined);
+  const own = [...task.commands, ...task.edits].flatMap(({ changes }) =>
+    changes.map(({ path }) => path),
+  );
+  const { commit = now?.commit, paths = [] } = task.uncommitted ?? {};
+  const added = difference(now?.paths, own, paths);
+  if (added.length === 0) return [];
+  return [{ type: 'uncommitted-found', uncommitted: { commit, paths: [...paths, ...added] } }];
 }
 
 /** Puts back the stash entries that a task's command removes, unless a task made them. */

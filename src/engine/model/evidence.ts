@@ -10,6 +10,8 @@ export interface Change {
   altersChecks?: true;
   /** It was made from a worktree, to a file of the user's own checkout. */
   escaped?: true;
+  /** Only whether git ignores it has changed. The file was there before, and still is. */
+  untouched?: true;
 }
 
 interface Activity {

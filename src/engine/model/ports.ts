@@ -82,8 +82,12 @@ export interface Snapshots {
   take(directory: string, written?: string[]): Promise<string>;
   diff(from: string, to: string): Promise<Change[]>;
   versionsIn(snapshot: string, paths: string[]): Promise<Version[]>;
+  /** Whether a file is there, and has not been written or moved since a time. */
+  isOlder(file: string, time: number): boolean;
   unreadableIn(snapshot: string): Promise<string[]>;
   read(version: string): Promise<Buffer>;
+  /** Makes a version of a text. */
+  store(text: string): Promise<string>;
   /** `ours` with what lies between `base` and `theirs`. Nothing, if the two conflict. */
   merge(base: string, ours: string, theirs: string): Promise<string | undefined>;
   /** Puts each file in its `to` version, or removes it. */
@@ -182,7 +186,7 @@ export interface CommandRun {
 export interface Processes {
   of(owners: string[]): (Process & { owner: string })[];
   /** Returns those that were still running. */
-  end(owners: string[]): Process[];
+  end(owners: string[]): Promise<Process[]>;
 }
 
 /** Runs a command that the user wrote. A model's command never comes here. */

@@ -9,8 +9,12 @@ export function mustPass(command: string, input: GateInput): string[] {
   return problemsWith(command, input, {});
 }
 
-/** For a check of the whole project, which may have been failing for reasons that are not the task's. */
+/** For a check of the whole project, which may have been failing or missing for reasons that are not the task's. */
 export function mustBeNoWorse(command: string, input: GateInput): string[] {
+  const { evidence, folderState } = input;
+  // The report says so, and the closing rules do not let one of the user's go.
+  if (assessCheck(evidence, evidence.resolve(command), folderState).status === 'cannot-run')
+    return [];
   return problemsWith(command, input, { knownFailure: 'It failed before.' });
 }
 

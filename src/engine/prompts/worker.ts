@@ -45,7 +45,7 @@ function checksForWorker(task: Task, role: Role | undefined): string {
   return paragraphs(
     '## Checks',
     engines &&
-      `To run the project's checks, call taskwright_check after your last edit, instead of using the shell. It says which failures are new, and you need not name these in your report:\n${bullets(usersChecks(task))}`,
+      `To run the project's checks, call taskwright_check, after any edits, instead of using the shell. It says which failures are new, and you need not name these in your report:\n${bullets(usersChecks(task))}`,
     `Run any ${engines ? 'other ' : ''}test, build or linter bare (no "| tail", "|| true" or "; echo"), and name it under checks. Taskwright records every run, so hiding a failure gains nothing. Leave one that was there before your work, unless your step is to fix it. If you ran that one yourself, give knownFailure. Never skip, delete or loosen a test or a check to get a pass.`,
   );
 }

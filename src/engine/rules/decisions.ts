@@ -1,5 +1,6 @@
 import { Refusal } from '../base/errors';
 import { bullets, oneLine, paragraphs } from '../base/prose';
+import { isStored } from '../evidence/changes';
 import type { Check } from '../model/evidence';
 import { coordinatorOf, engineDecision, isDone, openDecisions } from '../model/queries';
 import type { Option } from '../model/runtime';
@@ -180,7 +181,8 @@ export function raiseEngineDecision(
 
 export function askAboutDestruction(tx: Transaction): void {
   const files = tx.task.destroyed.map(
-    ({ path, to }) => `${to === null ? 'Deleted' : 'Reverted'}: \`${path}\``,
+    ({ path, from, to }) =>
+      `${to === null ? 'Deleted' : 'Reverted'}: \`${path}\`${isStored(from) ? '' : ' (too large to have a copy, so it cannot be restored)'}`,
   );
   raiseEngineDecision(
     tx,

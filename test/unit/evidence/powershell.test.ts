@@ -10,6 +10,7 @@ describe('a PowerShell command', () => {
     'cd app; if ($?) { npm test }',
     'Set-Location app && npm.cmd test 2>&1',
     '.\\gradlew.bat test',
+    'cmd /c npm test',
     'npm run lint; if ($?) { npm test }',
     'pytest -k "a; b | c"',
   ]) {
@@ -29,6 +30,12 @@ describe('a PowerShell command', () => {
     'npm test; exit 0',
     '$out = npm test',
     'npm test &',
+    'powershell "npm test | select -last 5"',
+    'pwsh -Com "npm test; echo done"',
+    'cmd /c "npm test & echo done"',
+    'iex "npm test; echo done"',
+    'Start-Process npm test',
+    'echo hi #&& npm test',
     'Write-Output "npm test"',
     'npm test "',
   ]) {

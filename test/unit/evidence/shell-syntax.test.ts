@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { maskIn, plainForm } from '../../../src/engine/evidence/shell-syntax';
+import { maskIn, plainForm, withoutWrapper } from '../../../src/engine/evidence/shell-syntax';
 
 describe('a masked exit status', () => {
   for (const [command, why] of [
@@ -54,4 +54,17 @@ describe('the plain form of a check', () => {
   ] as const) {
     it(`of ${text.trim()} is ${form.command}`, () => assert.deepEqual(plainForm(text), form));
   }
+});
+
+describe('a program in front of a command', () => {
+  it('is taken off only if it is known to pass the command on, or tests ran', () => {
+    assert.deepEqual(
+      [
+        withoutWrapper('rtk npm run lint && rtk tsc', false),
+        withoutWrapper('quiet npm test', true),
+        withoutWrapper('setsid npm test', false),
+      ],
+      ['npm run lint && tsc', 'npm test', undefined],
+    );
+  });
 });

@@ -184,6 +184,15 @@ describe("Debug's gates", () => {
     assert.equal(paper.state, 'ready');
   });
 
+  it('let the validator complete when a linter is not installed', async () => {
+    await stages.reviewed();
+    await paper.run('validate', 'test');
+    await paper.run('validate', 'npm run lint', { exit: 127 });
+    await complete('validate', { ...validation, lint: { command: 'npm run lint' } });
+    await close();
+    assert.equal(paper.state, 'ready');
+  });
+
   it('refuse Ready when steps were retired instead of run', async () => {
     await stages.fixed();
     const retire = ['standards', 'request', 'resolve', 'validate'].map((key) => ({ key }));

@@ -26,18 +26,25 @@ export const gitCheckout: Checkout = {
   async uncommitted(directory) {
     const top = repositoryOf(directory);
     if (top === undefined) return undefined;
-    const [status, head] = await Promise.all([
-      git(['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all'], { cwd: top }),
+    const [files, head] = await Promise.all([
+      uncommittedIn(top),
       git(['rev-parse', '--verify', 'HEAD'], { cwd: top }).catch(() => undefined),
     ]);
-    const paths = splitOnNul(status).map((entry) =>
-      path.relative(directory, path.join(top, entry.slice(3))).replaceAll(path.sep, '/'),
-    );
+    const paths = files.map((file) => path.relative(directory, file).replaceAll(path.sep, '/'));
     return { commit: head?.trim(), paths: [...new Set(paths)] };
   },
 
-  committed: (directory, commit, file) =>
-    git(['cat-file', 'blob', `${commit}:./${file}`], { cwd: directory }).catch(() => undefined),
+  committed(directory, commit, name) {
+    const blob = (revision: string, file: string, cwd: string): Promise<string> =>
+      git(['cat-file', 'blob', `${revision}:./${file}`], { cwd });
+    const { dir, base } = path.parse(path.resolve(directory, name));
+    // A submodule has commits of its own.
+    return blob(commit, name, directory).catch(() =>
+      repositoryOf(dir) === repositoryOf(directory)
+        ? undefined
+        : blob('HEAD', base, dir).catch(() => undefined),
+    );
+  },
 
   async stashes(directory) {
     const list = await git(['stash', 'list', '-z', '--format=%H %gs'], { cwd: directory }).catch(
@@ -53,6 +60,24 @@ export const gitCheckout: Checkout = {
     await git(['stash', 'store', '--message', message, commit], { cwd: directory });
   },
 };
+
+/** Full paths, with those in submodules and nested repositories. */
+async function uncommittedIn(top: string): Promise<string[]> {
+  const args = [
+    'status',
+    '--porcelain',
+    '-z',
+    '--no-renames',
+    '--untracked-files=all',
+    '--ignore-submodules=none',
+  ];
+  const files: string[][] = [];
+  for (const entry of splitOnNul(await git(args, { cwd: top }))) {
+    const file = path.join(top, entry.slice(3));
+    files.push(fs.existsSync(path.join(file, '.git')) ? await uncommittedIn(file) : [file]);
+  }
+  return files.flat();
+}
 
 /**
  * The worktrees under `storage` that were made from this repository before it was moved. Tasks are

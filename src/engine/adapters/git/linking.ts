@@ -43,6 +43,10 @@ export async function fetchedFiles(original: string, root: string): Promise<stri
       fs.existsSync(path.join(original, name)) &&
       !fs.existsSync(path.join(original, name, '.git'));
     if (!isHereOnly || (await git(['status', '--porcelain'], { cwd }))) continue;
+    const pinned = await git(['ls-files', '--stage', '--', name], { cwd: original }).catch(
+      () => '',
+    );
+    if (!pinned.includes(await headOf(cwd))) continue;
     const names = splitOnNul(await git(['ls-files', '-z', '--recurse-submodules'], { cwd }));
     for (const file of names) files.push(`${name}/${file}`);
   }

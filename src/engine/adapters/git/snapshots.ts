@@ -3,16 +3,15 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { LRUCache } from 'lru-cache';
-import writeFileAtomic from 'write-file-atomic';
 import { Refusal } from '../../base/errors';
 import { limits } from '../../base/limits';
-import { listed } from '../../base/prose';
 import type { Change, Version } from '../../model/evidence';
 import type { Snapshots } from '../../model/ports';
 import { repositoryOf } from './git';
 import { fileKinds } from './listing';
 import { mergeVersions } from './merge-file';
 import { type GitTrees, partsOf } from './trees';
+import { writeChanges } from './writing';
 
 /** What a snapshot holds besides its tree. Its id is the tree's, and if there is any of this, "+" and this blob's. */
 interface Extras {
@@ -28,7 +27,6 @@ interface Extras {
 const none: Extras = { prefix: '', unstored: [], unreadable: [], written: [] };
 /** In the place of a version's mode. */
 const unstoredMode = '0';
-const linkMode = '120000';
 
 /** A snapshot covers the whole repository, since OpenCode lets agents write anywhere in it unasked. */
 export class GitSnapshots implements Snapshots {
@@ -125,39 +123,20 @@ export class GitSnapshots implements Snapshots {
           );
   }
 
+  async store(text: string): Promise<string> {
+    return `100644:${await this.trees.objects.store(text)}`;
+  }
+
   merge(base: string, ours: string, theirs: string): Promise<string | undefined> {
     return mergeVersions(this.trees.objects, { base, ours, theirs }, { anyLineEnding: true });
   }
 
-  async write(directory: string, changes: Change[]): Promise<void> {
-    const unstored = changes.filter(({ from, to }) =>
-      [from, to].some((each) => each && partsOf(each).mode === unstoredMode),
-    );
-    if (unstored.length > 0)
-      throw new Refusal(
-        'not-allowed',
-        `Nothing was changed. No copy is kept of files that are large or unreadable: ${listed(
-          unstored.map((change) => change.path),
-          5,
-        )}.`,
-      );
-    // All is read before anything is written, and a file goes before a folder can take its name.
-    const contents = new Map<Change, Buffer>();
-    for (const change of changes)
-      if (change.to) contents.set(change, await this.trees.objects.read(partsOf(change.to).hash));
-    for (const change of changes)
-      if (!change.to) remove(path.resolve(directory, change.path), directory);
-    for (const [{ path: name, from, to }, content] of contents) {
-      const file = path.resolve(directory, name);
-      const [was, mode] = [from, to].map((each) => partsOf(each ?? '').mode);
-      fs.mkdirSync(path.dirname(file), { recursive: true });
-      if (was === linkMode || mode === linkMode) fs.rmSync(file, { force: true });
-      if (mode === linkMode) fs.symlinkSync(content, file);
-      else await writeFileAtomic(file, content);
-      if (mode === linkMode || mode === (was ?? '100644')) continue;
-      const bits = fs.statSync(file).mode & 0o666;
-      fs.chmodSync(file, mode === '100755' ? bits | ((bits & 0o444) >> 2) : bits);
-    }
+  write(directory: string, changes: Change[]): Promise<void> {
+    return writeChanges(this.trees.objects, directory, changes);
+  }
+
+  isOlder(file: string, time: number): boolean {
+    return fs.existsSync(file) && fs.lstatSync(file).ctimeMs < time;
   }
 
   /** The hashes of the objects that a text with snapshots and versions in it refers to. */
@@ -184,17 +163,6 @@ export class GitSnapshots implements Snapshots {
       ? `100644:${await this.trees.objects.store(fs.readFileSync(file))}`
       : fingerprintOf(file);
   }
-}
-
-/** As git does, it takes along the folders that it leaves empty. */
-function remove(file: string, top: string): void {
-  fs.rmSync(file, { force: true });
-  for (
-    let folder = path.dirname(file);
-    folder.startsWith(top + path.sep) && fs.readdirSync(folder).length === 0;
-    folder = path.dirname(folder)
-  )
-    fs.rmdirSync(folder);
 }
 
 function nameOf(top: string, file: string): string {

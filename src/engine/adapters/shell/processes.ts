@@ -2,11 +2,16 @@
 
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Holds a random mark in the environment of the OpenCode server, and so of all that it starts. */
 export const serverVariable = 'TASKWRIGHT_SERVER';
-/** Says who ran a command: a conversation, or the engine for a task. */
+/** Says who ran a command: a conversation, or the engine for a task. Where that is in doubt, it lists all who may have. */
 export const ownerVariable = 'TASKWRIGHT_OWNER';
+
+/** A task may be the first to start one of these, and all that the user then opens in it has the mark. */
+const sharedHosts =
+  /^(\S*\/)?(tmux|screen|ssh:|ssh-agent|gpg-agent|code|firefox|chrome|chromium|msedge)([\s:-]|$)/i;
 
 export interface Marked {
   pid: number;
@@ -23,17 +28,38 @@ export function findMarked(
 ): Marked[] {
   if (platform === 'win32' || marks.length === 0) return [];
   const found = platform === 'linux' ? fromProc(variable) : fromPs(variable);
-  return found.filter(({ pid, mark }) => pid !== process.pid && marks.includes(mark));
+  return found.filter(
+    ({ pid, mark }) => pid !== process.pid && mark.split(',').every((each) => marks.includes(each)),
+  );
 }
 
-/** Returns those that it found at first. It looks again, since one may have forked meanwhile. */
-export function endMarked(variable: string, marks: string[]): Marked[] {
-  const first = findMarked(variable, marks);
-  for (let left = first, round = 0; left.length > 0 && round < 5; round++) {
-    for (const { pid } of left) orGone(() => process.kill(pid, 'SIGKILL'));
-    left = findMarked(variable, marks);
-  }
-  return first;
+/** It looks again, since one may have forked meanwhile. */
+export function endMarked(variable: string, marks: string[]): void {
+  for (let round = 0; round < 5; round++)
+    if (signal(variable, marks, 'SIGKILL').length === 0) return;
+}
+
+/** Gives them two seconds to clean up first. Returns those that were running. */
+export async function endMarkedGently(variable: string, marks: string[]): Promise<Marked[]> {
+  const found = signal(variable, marks, 'SIGTERM');
+  if (found.length === 0) return found;
+  for (let waits = 0; waits < 20 && endable(variable, marks).length > 0; waits++) await sleep(100);
+  endMarked(variable, marks);
+  return found;
+}
+
+function signal(variable: string, marks: string[], name: NodeJS.Signals): Marked[] {
+  const found = endable(variable, marks);
+  for (const { pid } of found) orGone(() => process.kill(pid, name));
+  return found;
+}
+
+function endable(variable: string, marks: string[]): Marked[] {
+  const found = findMarked(variable, marks);
+  const isShared = ({ command, parent }: Marked): boolean =>
+    (sharedHosts.test(command) && !command.includes('headless')) ||
+    found.some((each) => each.pid === parent && isShared(each));
+  return found.filter((each) => !isShared(each));
 }
 
 /** Without those that another of them started, which may come and go many times a second. */

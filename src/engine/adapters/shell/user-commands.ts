@@ -9,7 +9,14 @@ import type { Exit } from '../../model/evidence';
 import type { Processes, RunUserCommand } from '../../model/ports';
 import type { Process } from '../../model/task';
 import { resultsWithoutSecrets, withoutSecrets } from '../opencode/actions';
-import { endMarked, findMarked, type Marked, ownerVariable, topmost } from './processes';
+import {
+  endMarked,
+  endMarkedGently,
+  findMarked,
+  type Marked,
+  ownerVariable,
+  topmost,
+} from './processes';
 
 // The watcher ends the whole process group when its pipe closes, which also happens if we are killed.
 const watched =
@@ -30,7 +37,7 @@ export function systemProcesses(env: NodeJS.ProcessEnv): Processes {
         ...shown(each),
         owner: each.mark,
       })),
-    end: (owners) => topmost(endMarked(ownerVariable, owners)).map(shown),
+    end: async (owners) => topmost(await endMarkedGently(ownerVariable, owners)).map(shown),
   };
 }
 

@@ -125,7 +125,9 @@ const kinds = { typeCheck: 'Type check', lint: 'Lint', tests: 'Tests', build: 'B
 const run = z
   .object({
     command: commandText.optional().describe('Exactly as you ran it.'),
-    notConfigured: shortText.optional().describe('If the project has none: where you looked.'),
+    notConfigured: shortText
+      .optional()
+      .describe('If the project has none: where you looked. Or why it is unsafe to run.'),
   })
   .refine(
     ({ command, notConfigured }) => command ?? notConfigured,
@@ -161,7 +163,7 @@ export const validator: Role<Validation> = {
       bullets(
         Object.entries(kinds).map(([kind, name]) => {
           const { command, notConfigured = '' } = value[kind as keyof Validation];
-          return `${name}: ${command ? `ran ${code(command)}` : `not configured (${plain(notConfigured)})`}`;
+          return `${name}: ${command ? `ran ${code(command)}` : `not run (${plain(notConfigured)})`}`;
         }),
       ),
   },

@@ -95,7 +95,9 @@ function wasDeniedEveryEdit(task: Task, step: Step): boolean {
   const edits = task.edits.filter(
     (edit) => edit.step === step.key && edit.startedAt >= (step.startedAt ?? 0),
   );
-  return step.writes && edits.some(({ denied }) => denied) && changesBy(task, step).length === 0;
+  if (!step.writes || !edits.some(({ denied }) => denied)) return false;
+  const { volatile } = evidenceOf(task, edits[0]?.directory);
+  return changesBy(task, step).every(({ path }) => volatile.has(path));
 }
 
 /** Those that a worker's question is about. A failure in a step's own worktree is not the task's. */

@@ -215,4 +215,16 @@ describe('a snapshot', () => {
     const taken = await Promise.all([1, 2, 3].map(() => snapshots.take(scratch.folder)));
     assert.equal(new Set(taken).size, 1);
   });
+
+  it('is written back whole or not at all', async () => {
+    sh(`echo 1 > z; ${commit}`);
+    const before = await snapshots.take(scratch.folder);
+    sh('echo 2 > a; rm z; mkdir z; echo 2 > z/new; echo 2 > z/out.log');
+    const back = await snapshots.diff(await snapshots.take(scratch.folder), before);
+    await assert.rejects(
+      snapshots.write(scratch.folder, back),
+      /Nothing was changed, because z could not/,
+    );
+    assert.equal(sh('cat a z/new z/out.log'), '2\n2\n2\n');
+  });
 });

@@ -207,6 +207,9 @@ describe('a worktree', () => {
     assert.equal(sh('cat unused/c lib/d', there), '1\nmine\n');
     await worktrees.write(await worktrees.merge(base, (await worktrees.snapshot('w', base))!));
     assert.equal(sh('cat lib/c lib/d; ls unused'), '2\nmine\n');
+
+    sh('cd unused; echo 3 > c; git commit -am y', there);
+    assert.match(await worktrees.patch(base, (await worktrees.snapshot('w', base))!), /unused\/c/);
   });
 
   for (const flag of ['--no-sparse-index', '--sparse-index']) {

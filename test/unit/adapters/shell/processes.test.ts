@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { findMarked } from '../../../../src/engine/adapters/shell/processes';
+import { endMarkedGently, findMarked } from '../../../../src/engine/adapters/shell/processes';
 
 describe('a marked process', () => {
   for (const platform of new Set([process.platform, 'darwin'] as const)) {
@@ -28,4 +28,26 @@ describe('a marked process', () => {
       }
     });
   }
+
+  it('may clean up before it ends, and is spared if the user may share it', async () => {
+    const env = { MARK: randomUUID() };
+    const code =
+      'process.on("SIGTERM", () => process.exit(7)); console.log(); setTimeout(() => {}, 60000)';
+    const [own, shared] = ['node', 'tmux'].map((argv0) =>
+      spawn(process.execPath, ['-e', code], { env, argv0 }),
+    );
+    try {
+      await Promise.all([own, shared].map(({ stdout }) => once(stdout, 'data')));
+      const [[status]] = await Promise.all([
+        once(own, 'exit'),
+        endMarkedGently('MARK', [env.MARK]),
+      ]);
+      assert.deepEqual(
+        [status, findMarked('MARK', [env.MARK]).map(({ pid }) => pid)],
+        [7, [shared.pid]],
+      );
+    } finally {
+      for (const child of [own, shared]) child.kill();
+    }
+  });
 });

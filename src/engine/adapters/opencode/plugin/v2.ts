@@ -123,8 +123,9 @@ export async function setup({ options, location, tool, shell, session }: Context
 
   await shell.hook('create.before', ({ command, shell: program, env }) => {
     dialect = dialectOf(program);
-    const call = [...requested].findLast(({ input }) => input?.command === command);
-    if (call && requested.delete(call)) env[ownerVariable] = call.sessionID;
+    const askers = [...requested].filter(({ input }) => input?.command === command);
+    env[ownerVariable] = [...new Set(askers.map(({ sessionID }) => sessionID))].join();
+    if (askers.length === 1 && askers[0]) requested.delete(askers[0]);
     // An `opencode` command that knew our database would start the background service on it.
     for (const name of [...hiddenFromShells, 'OPENCODE_DB']) Reflect.deleteProperty(env, name);
   });
