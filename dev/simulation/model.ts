@@ -75,6 +75,9 @@ function coordinate(sim: Sim, task: Task, { repliesThisTurn }: ModelRequest): Mo
   }
   if (openDecisions(task).length) return 'I wait for the user.';
   const stuck = open.filter(({ status }) => status === 'failed' || status === 'blocked');
+  // A read-only step that has changed a file can never complete, since this worker undoes nothing.
+  if (stuck.some(({ results }) => results.length > 4))
+    return replan({ retire: open.map(({ key }) => ({ key })) });
   if (stuck.length) return replan({ retry: stuck.map(({ key }) => ({ key })) });
   if (hasWorkLeftToRun(task)) return 'The steps are under way.';
   // It calls any failure a known one, as often as not.

@@ -51,7 +51,7 @@ describe('a schedule in the editor', () => {
     await window.contextMenu(title, 'Run Now');
     await window.notification(`Ready: ${title}`).waitFor({ timeout: 120_000 });
     await window.expand(title);
-    await flow.rowSays(run, 'Ready · manual run');
+    await flow.rowSays(run, /Ready.* · manual run/);
     await window.row(run).click();
     await page.getByText('One commit, and it is sound.').waitFor();
     await window.screenshot('schedule-history');

@@ -87,8 +87,9 @@ for (const generation of mainlyOn(1)) {
         outcomeOf(task),
         /Model A: [^]*failed.*npm test[^]*Model B: [^]*passed.*npm test/,
       );
-      assert.equal(status(a.directory), '?? NOTES.md\n?? draft.txt\n');
-      assert.equal(status(b.directory), ' M src/cart.js\n?? draft.txt\n');
+      assert.equal(status(a.directory), '?? NOTES.md\n');
+      assert.equal(status(b.directory), ' M src/cart.js\n');
+      assert.ok([a, b].every(({ directory }) => fs.existsSync(`${directory}/draft.txt`)));
       assert.equal(status(), '?? draft.txt\n');
 
       const { requests } = harness.model;

@@ -79,7 +79,10 @@ for (const generation of mainlyOn(1)) {
 
     it('keeps work that is all in ignored files, and names them before Apply', async () => {
       fs.appendFileSync(harness.file('.gitignore'), '\n*.csv\n');
-      const { id } = await harness.run(writing(write('totals.csv', '1\n')), apart);
+      const { id } = await harness.run(writing(write('totals.csv', '1\n')), {
+        ...apart,
+        checks: ['test -s totals.csv'],
+      });
       const { files, ignored } = await harness.actions.previewApply(id, (await kept(id)).id);
       assert.deepEqual([files, ignored], [0, ['totals.csv']]);
     });

@@ -38,11 +38,14 @@ export async function destructionBy(
       await textOf(snapshots, change.from),
       await textOf(snapshots, users),
     ];
-    // To mend what the user has half written is often the very goal, and a check may renew its own output.
+    // To mend what the user has half written is often the very goal, and a check may renew its own
+    // output. A new file of one line cannot be edited without losing every line.
     const isMeant =
-      committed === undefined
-        ? action.kind === 'command' && kindOf(action.command) === 'check'
-        : action.kind === 'edit' && rewrites(before, now, committed);
+      action.kind === 'command'
+        ? committed === undefined && kindOf(action.command) === 'check'
+        : committed === undefined
+          ? !before.trim().includes('\n')
+          : rewrites(before, now, committed);
     const mends = to !== null && isMeant;
     const holds = (text: string): boolean => stillHolds(text, committed ?? '', work);
     if (holds(now)) destroyed.delete(path);
