@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { Harness } from '../dev/harness';
 import { shell, subagent } from '../dev/model/moves';
-import { until } from '../dev/wait';
+import { waitFor } from '../dev/wait';
 import { findBinary } from '../src/engine/adapters/opencode/binary';
 import { newId } from '../src/engine/api/project';
 import { type Node, waves } from './graphs';
@@ -57,11 +57,8 @@ export async function startBaseline({ sandbox, model }: Harness) {
       };
       const at = { id: await adapter.open(spec), directory };
       await adapter.send(at, { id: newId(), text: 'Carry out the graph.', profile: {} });
-      await until(
-        async () => closed && (await adapter.active(directory)).length === 0,
-        'the baseline',
-        600_000,
-      );
+      const isOver = async () => closed && (await adapter.active(directory)).length === 0;
+      await waitFor('the baseline', isOver, 600_000, 15);
       assert.equal(ran.size, graph.length);
       return { seconds: (performance.now() - began) / 1000, requests: [...model.requests] };
     },

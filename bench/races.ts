@@ -2,8 +2,7 @@ import assert from 'node:assert/strict';
 import { type Harness, startHarness } from '../dev/harness';
 import { cast, finish, replan, report, shell, step } from '../dev/model/moves';
 import type { ModelRequest } from '../dev/model/scripted-model';
-import { until } from '../dev/wait';
-import { Request } from '../src/engine/model/runtime';
+import { waitFor } from '../dev/wait';
 import { startBaseline } from './baseline';
 import { type Figure, type Options, quantile, repeat, spread } from './figure';
 import { chain, lanes, type Node } from './graphs';
@@ -84,7 +83,7 @@ async function runTask(harness: Harness, graph: Node[]) {
   const watch = watchHandOffs(harness);
   const began = performance.now();
   const id = await harness.start(script);
-  await until(() => harness.task(id).phase.kind === 'ready', 'Ready', 600_000);
+  await waitFor('Ready', () => harness.task(id).phase.kind === 'ready', 600_000, 15);
   const seconds = (performance.now() - began) / 1000;
   const { commands } = await harness.reach(id, 'ready');
   assert.deepEqual(
