@@ -117,7 +117,6 @@ export interface WorktreeView {
   unapplied: boolean;
 }
 
-/** What the user should know before they apply a worktree. */
 export interface UndoPreview {
   changes: Change[];
   /** Files that stay as they are, since there is no copy to go back to. */
@@ -130,6 +129,7 @@ export interface StartPreview {
   agents: string[];
 }
 
+/** What the user should know before they apply a worktree. */
 export interface ApplyPreview {
   files: number;
   /** The user's folder is no longer the one that the checks ran on a copy of. */

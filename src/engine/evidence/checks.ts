@@ -9,6 +9,7 @@ import type {
   RunSummary,
 } from '../model/evidence';
 import type { Evidence } from '../model/playbook';
+import { usersChecks } from '../model/queries';
 import type { CheckChange, NamedCheck, Task } from '../model/task';
 import { checkerIn, kindOf } from './commands';
 import { dialectIn, evidenceOf, hasCheck, isOutside, sameCheck, uniqueChecks } from './evidence';
@@ -80,8 +81,7 @@ export function asSpokenIn({ commands }: Task, command: string): string {
 
 /** Without those that are no checks. One of the user's counts however it is written. */
 export function realChecks(task: Task, named: NamedCheck[]): NamedCheck[] {
-  const { setup } = task;
-  const users = [...setup.requiredChecks, ...(setup.checks ?? [])];
+  const users = usersChecks(task);
   return named.filter(({ command }) => users.includes(command) || !whyNoCheck(task, command));
 }
 

@@ -12,6 +12,7 @@ import type { TaskStore } from './store';
 /** Knows what a task's commands have left running, and ends that when the task is over. */
 export class Sweeper {
   private readonly unsubscribe: Cancel;
+  private readonly watched = new Set<string>();
   private cancelLook?: Cancel;
 
   constructor(
@@ -20,14 +21,13 @@ export class Sweeper {
     private readonly recorder: Recorder,
     private readonly observer: Observer,
   ) {
-    const watched = new Set<string>();
     this.unsubscribe = tasks.changed.on(({ id, events }) => {
       if (!events.some(({ type }) => /^(command-ran|turn-ended|halt-verified)$/.test(type))) return;
-      watched.add(id);
-      this.lookSoon(watched, second);
+      this.watched.add(id);
+      this.lookSoon(second);
     });
-    for (const { id, processes } of tasks.live()) if (processes?.length) watched.add(id);
-    this.lookSoon(watched, second);
+    for (const { id, processes } of tasks.live()) if (processes?.length) this.watched.add(id);
+    this.lookSoon(second);
   }
 
   close(): void {
@@ -67,16 +67,16 @@ export class Sweeper {
   }
 
   /** A task stays watched for as long as something of it runs, since that may end by itself. */
-  private lookSoon(watched: Set<string>, delayMs: number): void {
-    if (watched.size === 0) return;
+  private lookSoon(delayMs: number): void {
+    if (this.watched.size === 0) return;
     this.cancelLook ??= this.ports.clock.after(delayMs, () => {
       this.cancelLook = undefined;
       try {
-        for (const id of watched) if (!this.look(id)) watched.delete(id);
+        for (const id of this.watched) if (!this.look(id)) this.watched.delete(id);
       } catch (error) {
         this.ports.log.warn(`Could not note what still runs: ${messageOf(error)}`);
       }
-      this.lookSoon(watched, 3 * second);
+      this.lookSoon(3 * second);
     });
   }
 

@@ -21,7 +21,7 @@ import { destructionWarning, stashWarning } from '../prompts/user-work';
 import { limitsReached } from '../rules/budget';
 import { mayAskModel } from '../rules/dispatch';
 import { freeze } from '../rules/drafts';
-import { folderLost } from '../rules/observations';
+import { interruptTask } from '../rules/observations';
 import { parseArguments } from '../rules/tools/arguments';
 import { answerCall, authorise, needsChecks } from '../rules/tools/call';
 import type { Parts } from './driver';
@@ -73,7 +73,9 @@ export class ToolHost implements RuntimeHost {
     if (!place) return true;
     this.tasks.requireWritable(place.task);
     if (!this.ports.checkout.exists(this.ports.directory))
-      this.tasks.commit(place.task, folderLost);
+      this.tasks.commit(place.task, (tx) =>
+        interruptTask(tx, 'Its folder has been moved or deleted'),
+      );
     const task = this.tasks.get(place.task);
     if (task.phase.kind === 'working' && limitsReached(task).length) return false;
     return mayAskModel(task, principalOf(task, conversationOf(task, place.ref)));

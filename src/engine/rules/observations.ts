@@ -219,11 +219,3 @@ export function serverLost(tx: Transaction): void {
   }
   endTurns(tx, () => true);
 }
-
-export function folderLost(tx: Transaction): void {
-  if (!isUnderway(tx.task)) return;
-  const reason = 'Its folder has been moved or deleted';
-  enterPhase(tx, { kind: 'interrupted', reason });
-  cutSteps(tx, `${reason}.`);
-  requestHalt(tx, 'engine');
-}

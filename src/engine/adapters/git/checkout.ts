@@ -3,7 +3,7 @@ import path from 'node:path';
 import { messageOf } from '../../base/errors';
 import type { Checkout } from '../../model/ports';
 import { readFile } from '../system';
-import { git, repositoryOf, splitOnNul } from './git';
+import { git, headOf, nameOf, repositoryOf, splitOnNul } from './git';
 
 /** It only reads the user's repository, except to put back a stash entry. */
 export const gitCheckout: Checkout = {
@@ -26,12 +26,9 @@ export const gitCheckout: Checkout = {
   async uncommitted(directory) {
     const top = repositoryOf(directory);
     if (top === undefined) return undefined;
-    const [files, head] = await Promise.all([
-      uncommittedIn(top),
-      git(['rev-parse', '--verify', 'HEAD'], { cwd: top }).catch(() => undefined),
-    ]);
-    const paths = files.map((file) => path.relative(directory, file).replaceAll(path.sep, '/'));
-    return { commit: head?.trim(), paths: [...new Set(paths)] };
+    const [files, head] = await Promise.all([uncommittedIn(top), headOf(top)]);
+    const paths = files.map((file) => nameOf(directory, file));
+    return { commit: head, paths: [...new Set(paths)] };
   },
 
   committed(directory, commit, name) {

@@ -91,3 +91,13 @@ export function repositoryOf(directory: string): string | undefined {
   if (up === undefined || (up && ask('check-ignore', '.') !== undefined)) return undefined;
   return path.resolve(directory, up);
 }
+
+/** Nothing, where there is no commit. */
+export async function headOf(cwd: string): Promise<string | undefined> {
+  return (await git(['rev-parse', '--verify', 'HEAD'], { cwd }).catch(() => undefined))?.trim();
+}
+
+/** A file's path from a folder, as git writes it. */
+export function nameOf(folder: string, file: string): string {
+  return path.relative(folder, file).replaceAll(path.sep, '/');
+}

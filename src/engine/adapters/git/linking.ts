@@ -2,7 +2,7 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
-import { git, ownIdentity, splitOnNul } from './git';
+import { git, headOf, ownIdentity, splitOnNul } from './git';
 import { rawEntries } from './listing';
 
 /** Makes `root` a worktree of `original` with no files yet, or a new repository where there is no commit. */
@@ -46,7 +46,7 @@ export async function fetchedFiles(original: string, root: string): Promise<stri
     const pinned = await git(['ls-files', '--stage', '--', name], { cwd: original }).catch(
       () => '',
     );
-    if (!pinned.includes(await headOf(cwd))) continue;
+    if (!pinned.includes((await headOf(cwd)) ?? '')) continue;
     const names = splitOnNul(await git(['ls-files', '-z', '--recurse-submodules'], { cwd }));
     for (const file of names) files.push(`${name}/${file}`);
   }
@@ -77,10 +77,6 @@ async function mirror(original: string, root: string): Promise<void> {
     if (url) await git(['remote', 'set-url', '--', 'origin', url.trim()], inside);
     await mirror(source, folder);
   }
-}
-
-async function headOf(cwd: string): Promise<string> {
-  return (await git(['rev-parse', '--verify', 'HEAD'], { cwd }).catch(() => '')).trim();
 }
 
 async function submodulesOf(cwd: string): Promise<string[]> {

@@ -7,7 +7,7 @@ import { Refusal } from '../../base/errors';
 import { limits } from '../../base/limits';
 import type { Change, Version } from '../../model/evidence';
 import type { Snapshots } from '../../model/ports';
-import { repositoryOf } from './git';
+import { nameOf, repositoryOf } from './git';
 import { fileKinds } from './listing';
 import { mergeVersions } from './merge-file';
 import { type GitTrees, partsOf } from './trees';
@@ -123,8 +123,8 @@ export class GitSnapshots implements Snapshots {
           );
   }
 
-  async store(text: string): Promise<string> {
-    return `100644:${await this.trees.objects.store(text)}`;
+  async store(content: string | Buffer): Promise<string> {
+    return `100644:${await this.trees.objects.store(content)}`;
   }
 
   merge(base: string, ours: string, theirs: string): Promise<string | undefined> {
@@ -160,13 +160,9 @@ export class GitSnapshots implements Snapshots {
     const kind = fileKinds(path.dirname(file), limits.storedFileBytes)(name);
     if (kind === 'absent' || !fs.existsSync(file)) return null;
     return kind === 'plain' && fs.statSync(file).isFile()
-      ? `100644:${await this.trees.objects.store(fs.readFileSync(file))}`
+      ? this.store(fs.readFileSync(file))
       : fingerprintOf(file);
   }
-}
-
-function nameOf(top: string, file: string): string {
-  return path.relative(top, file).replaceAll(path.sep, '/');
 }
 
 function fromFolder({ prefix }: Extras, name: string): string {

@@ -7,7 +7,7 @@ import { listed } from '../../base/prose';
 import type { Change, Version } from '../../model/evidence';
 import type { Merge, Worktrees } from '../../model/ports';
 import { readFile } from '../system';
-import { git, type GitOptions, repositoryOf, splitOnNul } from './git';
+import { git, type GitOptions, nameOf, repositoryOf, splitOnNul } from './git';
 import { commitAll, fetchedFiles, link } from './linking';
 import { mergeTrees, writeMerge } from './merge';
 import { mergeRulesIn } from './merge-file';
@@ -91,7 +91,7 @@ export class GitWorktrees implements Worktrees {
     const top = this.original();
     return (await writeMerge(this.trees, top, merge)).map((change) => ({
       ...change,
-      path: path.relative(this.directory, path.join(top, change.path)).replaceAll(path.sep, '/'),
+      path: nameOf(this.directory, path.join(top, change.path)),
     }));
   }
 
