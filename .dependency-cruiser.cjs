@@ -51,7 +51,10 @@ module.exports = {
     forbid(
       'io-is-in-adapters',
       "Elsewhere, only those of Node's modules that compute.",
-      { path: '^src/engine/', pathNot: [engine(['adapters']), '^src/engine/api/client\\.ts$'] },
+      {
+        path: '^src/engine/',
+        pathNot: [engine(['adapters', 'runner']), '^src/engine/api/client\\.ts$'],
+      },
       { dependencyTypes: ['core'], pathNot: '^(path|crypto)$' },
     ),
     forbid(

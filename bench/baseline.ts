@@ -30,7 +30,7 @@ export async function startBaseline({ sandbox, model }: Harness) {
       if (found) resolve(found);
     });
   });
-  const adapter = generation.connect({ url, password }, { binary, env, directory });
+  const adapter = await generation.connect({ url, password }, { binary, env, directory });
   assert.equal(await adapter.pluginLoaded(), false);
 
   return {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { type Harness, startHarness } from '../dev/harness';
 import { cast, finish, replan, report, shell, step } from '../dev/model/moves';
-import type { ModelRequest } from '../dev/model/scripted-model';
+import type { ModelRequest } from '../src/demo/scripted-model';
 import { waitFor } from '../dev/wait';
 import { startBaseline } from './baseline';
 import { type Figure, type Options, quantile, repeat, spread } from './figure';

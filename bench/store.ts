@@ -38,8 +38,8 @@ async function filled(count: number) {
   const harness = await startHarness();
   await harness.local.close();
   await storeTasks(harness.local.root, count);
-  await (await harness.openWindow()).close();
-  await harness.openWindow();
+  await (await harness.open()).close();
+  await harness.open();
   return harness;
 }
 
@@ -65,7 +65,7 @@ async function heapOf(harness: Harness) {
   await harness.local.close();
   harness.memento.value = undefined;
   const before = used();
-  const { tasks } = (await harness.openWindow()).project;
+  const { tasks } = (await harness.open()).project;
   for (const { id } of tasks.summaries()) tasks.get(id);
   return (used() - before) / 1e6;
 }

@@ -7,7 +7,7 @@ import { newId } from '../src/engine/api/project';
 
 /** Runs one task to Ready on the fake OpenCode, in four lanes. Returns what stores a copy of it. */
 export async function finishedTask(steps: number) {
-  const world = new World().openWindow();
+  const world = new World().open();
   const add = Array.from({ length: steps }, (_, index) =>
     step(`s${index}`, { writes: false, dependsOn: index < 4 ? [] : [`s${index - 4}`] }),
   );

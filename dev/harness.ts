@@ -3,7 +3,7 @@ import path from 'node:path';
 import { repository } from '../scripts/paths.mjs';
 import { stateOf, type TaskState } from '../src/engine/model/state';
 import { LocalProject } from '../src/engine/runner/local-project';
-import { type Script, startScriptedModel } from './model/scripted-model';
+import { type Script, startScriptedModel } from '../src/demo/scripted-model';
 import { createSandbox, type SandboxOptions } from './sandbox';
 import { testSettings } from './settings';
 import { until } from './wait';
@@ -24,21 +24,15 @@ export async function startHarness(
   const settings = {
     ...testSettings(),
     binarySetting: () => sandbox.binary,
-    graceMs: () => 60_000,
   };
-  const windows: LocalProject[] = [];
-  const memento = { value: undefined as unknown };
+  const opened: LocalProject[] = [];
 
   const projectOptions = {
     folder: sandbox.folder,
-    storage: path.join(sandbox.root, 'storage'),
+    home: sandbox.home,
     dist: path.join(repository, 'dist'),
     env: sandbox.env,
     settings,
-    checkpoint: {
-      get: () => memento.value,
-      set: (value: unknown) => (memento.value = JSON.parse(JSON.stringify(value))),
-    },
     log: { info: record, warn: record, error: record },
     report: record,
   };
@@ -49,10 +43,12 @@ export async function startHarness(
     sandbox,
     log,
     settings,
-    memento,
     local: undefined as unknown as LocalProject,
     get project() {
       return harness.local.project;
+    },
+    get checkpointFile() {
+      return path.join(harness.local.root, 'checkpoint.json');
     },
     get actions() {
       return harness.local.project.actions;
@@ -60,11 +56,12 @@ export async function startHarness(
     task: (id: string) => harness.project.tasks.get(id),
     file: (name: string) => path.join(sandbox.folder, name),
 
-    /** Opens the project as one more window would, and makes that the current one. */
-    async openWindow(more = {}) {
+    /** Opens the project as a new runner would, and makes that the current one. Close the last one first. */
+    async open(more = {}) {
       harness.local = new LocalProject({ ...projectOptions, ...more });
-      windows.push(harness.local);
-      await harness.local.opened;
+      opened.push(harness.local);
+      harness.project.start();
+      if (!harness.project.newerFormat) await harness.project.engine.recovered;
       return harness.local;
     },
 
@@ -96,14 +93,11 @@ export async function startHarness(
       model.requests.findLast((each) => each.role === role || each.step === role)?.results ?? [],
 
     async dispose() {
-      for (const window of windows) await window.close();
-      const last = await harness.openWindow();
-      if (await last.openCode.attach()) await last.openCode.server.stop();
-      await last.close();
+      for (const local of opened) await local.close();
       await model.close();
       await sandbox.dispose();
     },
   };
-  await harness.openWindow();
+  await harness.open();
   return harness;
 }

@@ -4,7 +4,10 @@ import os from 'node:os';
 import path from 'node:path';
 import { openCodeBinary } from '../scripts/install/opencode.mjs';
 import { repository, tools } from '../scripts/paths.mjs';
+import { commitCopy, scratchEnvironment, scriptedConfig, seedHome } from '../src/demo/scratch';
+import { homeOf } from '../src/engine/api/client';
 import { cleanUpOnInterrupt } from './interrupt';
+import { endRunners } from './runners';
 
 export interface SandboxOptions {
   /** The scripted model's address, ending in /v1. */
@@ -22,12 +25,10 @@ export interface Sandbox {
   /** A whole environment: pass it as it is, not on top of `process.env`. */
   env: Record<string, string>;
   binary: string;
+  /** Taskwright's own, as that environment has it. */
+  home: string;
   dispose(): Promise<void>;
 }
-
-// An allow-list, because a provider's key can have any name.
-const inherited =
-  /^(LANG|LC_\w+|TZ|TERM|SHELL|USER|USERNAME|LOGNAME|TMPDIR|TEMP|TMP|PATHEXT|COMSPEC|SYSTEMROOT|SYSTEMDRIVE|WINDIR|PROGRAMFILES)$/i;
 
 /** A place where the real OpenCode runs without the user's config, data, keys or network. */
 export async function createSandbox({
@@ -40,8 +41,10 @@ export async function createSandbox({
   const root = await fs.realpath(await fs.mkdtemp(path.join(os.tmpdir(), 'taskwright-')));
   const home = path.join(root, 'home');
   const folder = path.join(root, folderName);
+  const scratch = scratchEnvironment(home);
   const env = {
-    ...environment(home),
+    ...scratch,
+    PATH: [scratch.PATH, path.join(tools, 'bin')].join(path.delimiter),
     OPENCODE_CONFIG_CONTENT: JSON.stringify(sandboxConfig(modelUrl, generation, config)),
   };
   await seedHome(home);
@@ -51,72 +54,18 @@ export async function createSandbox({
     folder,
     env,
     binary: openCodeBinary(generation),
-    dispose: cleanUpOnInterrupt(() =>
-      fs.rm(root, { recursive: true, force: true, maxRetries: 10 }),
-    ),
+    home: homeOf(env),
+    dispose: cleanUpOnInterrupt(async () => {
+      await endRunners(homeOf(env));
+      await fs.rm(root, { recursive: true, force: true, maxRetries: 10 });
+    }),
   };
-}
-
-function environment(home: string): Record<string, string> {
-  const kept = Object.entries(process.env).filter(([name]) => inherited.test(name));
-  return {
-    ...Object.fromEntries(kept.map(([name, value]) => [name, value ?? ''])),
-    // Node comes first: a version manager's shim would not find it from the scratch home.
-    PATH: [path.dirname(process.execPath), process.env.PATH, path.join(tools, 'bin')].join(
-      path.delimiter,
-    ),
-    HOME: home,
-    USERPROFILE: home,
-    XDG_CONFIG_HOME: path.join(home, '.config'),
-    XDG_CACHE_HOME: path.join(home, '.cache'),
-    XDG_DATA_HOME: path.join(home, '.local', 'share'),
-    XDG_STATE_HOME: path.join(home, '.local', 'state'),
-    GIT_CONFIG_NOSYSTEM: '1',
-    // A project's own .opencode folder is not seeded, and would start an install.
-    npm_config_offline: 'true',
-    npm_config_update_notifier: 'false',
-    POWERSHELL_TELEMETRY_OPTOUT: '1',
-    POWERSHELL_UPDATECHECK: 'Off',
-    OPENCODE_DISABLE_AUTOUPDATE: '1',
-    OPENCODE_DISABLE_CLAUDE_CODE: '1',
-    OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
-    OPENCODE_DISABLE_EXTERNAL_SKILLS: '1',
-    OPENCODE_DISABLE_FREE_MODELS: '1',
-    OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
-    OPENCODE_DISABLE_MODELS_FETCH: '1',
-  };
-}
-
-async function seedHome(home: string) {
-  // OpenCode 1 installs its plugin package here unless a lock file says that it already has.
-  const config = path.join(home, '.config', 'opencode');
-  await fs.mkdir(path.join(config, 'node_modules'), { recursive: true });
-  await fs.writeFile(
-    path.join(config, 'package-lock.json'),
-    JSON.stringify({ packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } } }),
-  );
-  await fs.writeFile(
-    path.join(home, '.gitconfig'),
-    '[user]\nname = Sample\nemail = sample@example.invalid\n[init]\ndefaultBranch = main\n',
-  );
 }
 
 export const sample = path.join(repository, 'examples', 'shopping-cart');
 
-export async function copySample(folder: string, env: NodeJS.ProcessEnv) {
-  await fs.cp(sample, folder, { recursive: true });
-  const author = ['-c', 'user.name=Sample', '-c', 'user.email=sample@example.invalid'];
-  const commit = [
-    ...author,
-    'commit',
-    '--no-gpg-sign',
-    '--no-verify',
-    '-m',
-    'Add the shopping cart',
-  ];
-  for (const args of [['init'], ['add', '.'], commit]) {
-    execFileSync('git', args, { cwd: folder, env, stdio: 'pipe' });
-  }
+export function copySample(folder: string, env: NodeJS.ProcessEnv) {
+  return commitCopy(sample, folder, env);
 }
 
 /** Puts the sample back as it was committed. */
@@ -127,43 +76,11 @@ export function resetSample({ folder: cwd, env }: Sandbox) {
 
 export type Config = Record<string, unknown>;
 
-// OpenCode 2 probes the ports of these local model servers unless they are unloaded.
-const localProviders = ['ollama', 'lmstudio', 'vllm'];
-
 /** OpenCode config in which the scripted model is the only provider. Overridden arrays are replaced. */
 export function sandboxConfig(modelUrl: string, generation: 1 | 2, overrides: Config): Config {
-  const config = {
-    enabled_providers: ['scripted'],
-    model: 'scripted/m1',
-    small_model: 'scripted/m1',
-    share: 'disabled',
-    autoupdate: false,
-    lsp: false,
-    formatter: false,
-    snapshot: false,
-    provider: {
-      scripted: {
-        name: 'Scripted model (no AI)',
-        npm: '@ai-sdk/openai-compatible',
-        options: { baseURL: modelUrl, apiKey: 'scripted-key' },
-        models: { m1: model('Scripted 1'), m2: model('Scripted 2'), m3: model('Scripted 3') },
-      },
-    },
-    ...(generation === 2 && { plugins: localProviders.map((id) => `-opencode.provider.${id}`) }),
-  };
   const { subagent_depth } = overrides;
   const renamed = generation === 2 && subagent_depth ? { experimental: { subagent_depth } } : {};
-  return merge(config, { ...overrides, ...renamed });
-}
-
-function model(name: string) {
-  return {
-    name,
-    tool_call: true,
-    reasoning: true,
-    cost: { input: 3, output: 15 },
-    limit: { context: 200_000, output: 8_000 },
-  };
+  return merge(scriptedConfig(modelUrl, generation), { ...overrides, ...renamed });
 }
 
 function merge(base: Config, overrides: Config): Config {

@@ -13,5 +13,6 @@ export function testSettings(): Settings {
     checkTimeoutMs: () => 30_000,
     worktreeSetUp: () => ({ copy: [], command: '' }),
     trusted: () => true,
+    trustsConfig: () => true,
   };
 }

@@ -9,11 +9,20 @@ import { repository } from './paths.mjs';
 const node = { platform: 'node', target: 'node20', mainFields: ['module', 'main'] };
 
 const runtime = [
-  { ...node, entryPoints: { engine: 'src/engine/runner/main.ts' }, format: 'cjs' },
   {
     ...node,
-    entryPoints: { supervisor: 'src/engine/adapters/opencode/supervisor/main.ts' },
+    entryPoints: {
+      runner: 'src/engine/runner/main.ts',
+      client: 'src/engine/runner/client.ts',
+      machine: 'src/engine/runner/machine.ts',
+    },
     format: 'cjs',
+  },
+  {
+    ...node,
+    entryPoints: { cli: 'src/cli/main.ts' },
+    format: 'cjs',
+    banner: { js: '#!/usr/bin/env node' },
   },
   {
     ...node,
@@ -23,7 +32,12 @@ const runtime = [
 ];
 
 const editor = [
-  { ...node, entryPoints: { extension: 'src/extension.ts' }, format: 'cjs', external: ['vscode'] },
+  {
+    ...node,
+    entryPoints: { extension: 'src/extension.ts', features: 'src/features.ts' },
+    format: 'cjs',
+    external: ['vscode'],
+  },
   {
     entryPoints: { pages: 'src/webviews/pages/main.tsx' },
     format: 'iife',
@@ -46,6 +60,14 @@ if (values.runtime) {
   const inputs = await bundle([...runtime, ...editor]);
   fs.writeFileSync(path.join(dist, 'THIRD-PARTY-NOTICES.txt'), thirdPartyNotices(inputs));
 }
+fs.cpSync(path.join(repository, 'examples', 'shopping-cart'), path.join(dist, 'sample'), {
+  recursive: true,
+});
+// Of two builds of one version, the later replaces the other's runner.
+const { version } = JSON.parse(fs.readFileSync(path.join(repository, 'package.json'), 'utf8'));
+fs.writeFileSync(path.join(dist, 'build.json'), JSON.stringify({ version, builtAt: Date.now() }));
+// A copy of this folder is run from the user's home, where another package.json may be above it.
+fs.writeFileSync(path.join(dist, 'package.json'), JSON.stringify({ type: 'commonjs' }));
 
 /** Returns the files that went into the bundles. */
 async function bundle(targets) {

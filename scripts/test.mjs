@@ -13,6 +13,7 @@ const suites = {
   unit: { folder: 'test/unit', recursive: true, timeoutMs: 20_000 },
   simulation: { folder: 'test/simulation', timeoutMs: 120_000 },
   opencode: { folder: 'test/opencode', timeoutMs: 120_000 },
+  runner: { folder: 'test/runner', timeoutMs: 180_000 },
   host: { folder: 'test/editor/host', timeoutMs: 120_000 },
   editor: { folder: 'test/editor', timeoutMs: 240_000 },
 };
@@ -35,15 +36,20 @@ const everything = options.desktop ? ['host'] : Object.keys(suites);
 const chosen = positionals.length > 0 ? positionals : everything;
 
 await prepare();
+// Every sandbox has a home of its own. This one catches whatever would fall back on the user's.
+const strayHome = fs.mkdtempSync(path.join(os.tmpdir(), 'taskwright-stray-'));
+process.env.TASKWRIGHT_HOME = strayHome;
 const total = { passed: 0, failed: 0, signal: undefined };
 const lanes = [
   ['unit', 'opencode'],
-  ['host', 'editor', 'simulation'],
+  ['host', 'editor', 'runner', 'simulation'],
 ].map((lane) => lane.filter((name) => chosen.includes(name)));
 // Two lanes of about the same length run side by side. Only the first prints as it goes.
 const [first, second = []] = lanes.filter((lane) => lane.length > 0);
 const [, held] = await Promise.all([runLane(first, 'inherit'), runLane(second, 'pipe')]);
 process.stdout.write(held);
+if (fs.readdirSync(strayHome).length === 0) fs.rmdirSync(strayHome);
+else total.failed += failure(`A test used the real TASKWRIGHT_HOME. See ${strayHome}.`).failed;
 if (total.signal) process.exit(128 + Number(os.constants.signals[total.signal]));
 if (total.passed + total.failed === 0) total.failed = failure('No test ran.').failed;
 console.log(`${total.passed} passed, ${total.failed} failed`);
@@ -53,11 +59,12 @@ process.exitCode = total.failed > 0 ? 1 : 0;
 async function prepare() {
   installDependencies();
   const needs = (...names) => names.some((name) => chosen.includes(name));
-  if (!needs('opencode', 'host', 'editor')) return;
+  if (!needs('opencode', 'runner', 'host', 'editor')) return;
   installOpenCode(1);
   installOpenCode(2);
   (await import('./install/ripgrep.mjs')).installRipgrep();
-  if (needs('opencode')) (await import('./install/powershell.mjs')).installPowerShell();
+  if (needs('opencode')) (await import('./install/conda.mjs')).installPowerShell();
+  if (needs('runner')) (await import('./install/conda.mjs')).installActionlint();
   if (needs('editor') || (needs('host') && !options.desktop)) {
     (await import('./install/code-server.mjs')).installCodeServer();
     await (await import('./install/browser.mjs')).installBrowser();

@@ -1,5 +1,5 @@
 import type * as vscode from 'vscode';
-import { type Draft, previewSchedule, type RuleInput } from './engine/api/drafts';
+import type { Draft, RuleInput } from './engine/api/drafts';
 import type { StepState, TaskRow, TaskState } from './engine/api/views';
 import type { Workspace } from './providers/workspace';
 
@@ -31,8 +31,16 @@ export interface TaskwrightApi {
   onDidChange: vscode.Event<void>;
 }
 
-export function createApi(workspace: Workspace): TaskwrightApi {
+export function createApi(
+  workspace: Workspace,
+  previewSchedule: TaskwrightApi['previewSchedule'],
+): TaskwrightApi {
+  const control = (kind: 'start' | 'pause' | 'resume' | 'stop') => async (task: string) => {
+    await workspace.caughtUp();
+    await workspace.act({ kind, task });
+  };
   const getTask = async (id: string): Promise<Task> => {
+    await workspace.caughtUp();
     const task = await workspace.task(id);
     return {
       ...summaryOf(task),
@@ -42,16 +50,19 @@ export function createApi(workspace: Workspace): TaskwrightApi {
   return {
     createTask: async (draft) =>
       getTask(await workspace.folder(draft?.folder).project.act({ kind: 'create-task', draft })),
-    startTask: (task) => workspace.act({ kind: 'start', task }),
-    pauseTask: (task) => workspace.act({ kind: 'pause', task }),
-    resumeTask: (task) => workspace.act({ kind: 'resume', task }),
-    stopTask: (task) => workspace.act({ kind: 'stop', task }),
+    startTask: control('start'),
+    pauseTask: control('pause'),
+    resumeTask: control('resume'),
+    stopTask: control('stop'),
     getTask,
-    getReport: async (id) => (await workspace.folderOf(id).project.document(id)).markdown,
+    async getReport(id) {
+      await workspace.caughtUp();
+      return (await workspace.folderOf(id).project.document(id)).markdown;
+    },
     async listTasks() {
-      const listings = await Promise.all(workspace.folders.map(({ project }) => project.list()));
-      return listings
-        .flatMap(({ tasks }) => tasks)
+      await workspace.caughtUp();
+      return workspace
+        .taskRows()
         .sort((a, b) => a.createdAt - b.createdAt)
         .map(summaryOf);
     },

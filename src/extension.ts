@@ -1,28 +1,47 @@
+// Activation draws the tree and little else. The rest is in features.ts, a bundle that is loaded on first use.
+
 import * as vscode from 'vscode';
 import { createApi, type TaskwrightApi } from './api';
-import { registerAllCommands } from './commands';
+import { loadBundle } from './engine/api/client';
+import type * as featuresBundle from './features';
 import { Attention } from './providers/attention';
 import { registerSnapshotFiles } from './providers/changes';
 import { TaskTree } from './providers/task-tree';
 import { Workspace } from './providers/workspace';
-import { registerPages } from './webviews';
 
-let opened: Workspace | undefined;
-
-export function activate(context: vscode.ExtensionContext): TaskwrightApi {
-  const log = vscode.window.createOutputChannel('Taskwright', { log: true });
-  const workspace = (opened = new Workspace(context, log));
-  const tree = new TaskTree(workspace);
-  const pages = registerPages(context, workspace);
-  context.subscriptions.push(
-    tree,
-    new Attention(workspace),
-    registerSnapshotFiles(workspace),
-    ...registerAllCommands({ workspace, pages, tree }),
-  );
-  return createApi(workspace);
+interface Manifest {
+  activationEvents: string[];
+  contributes: { commands: { command: string }[] };
 }
 
-export async function deactivate(): Promise<void> {
-  await opened?.close();
+export function activate(context: vscode.ExtensionContext): TaskwrightApi {
+  const workspace = new Workspace(context);
+  const tree = new TaskTree(workspace);
+  let loaded: featuresBundle.Features | undefined;
+  const features = (): featuresBundle.Features =>
+    (loaded ??= loadBundle<typeof featuresBundle>(workspace.installation.dist, 'features').load({
+      context,
+      workspace,
+      tree,
+    }));
+
+  const { activationEvents, contributes } = context.extension.packageJSON as Manifest;
+  const viewTypes = activationEvents.flatMap(
+    (each) => /^onWebviewPanel:(.*)/.exec(each)?.[1] ?? [],
+  );
+  context.subscriptions.push(
+    workspace,
+    tree,
+    new Attention(workspace, context.globalState),
+    registerSnapshotFiles(workspace),
+    ...contributes.commands.map(({ command }) =>
+      vscode.commands.registerCommand(command, (target) => features().run(command, target)),
+    ),
+    ...viewTypes.map((viewType) =>
+      vscode.window.registerWebviewPanelSerializer(viewType, {
+        deserializeWebviewPanel: (panel, state) => features().restore(panel, state),
+      }),
+    ),
+  );
+  return createApi(workspace, (...args) => features().previewSchedule(...args));
 }

@@ -30,7 +30,7 @@ export interface CodeServer {
   /** The pids of the extension hosts that are running, oldest first. */
   extensionHosts(): number[];
   exited: Promise<void>;
-  /** Ends the server, its extension hosts and the profile's supervisors. */
+  /** Ends the server and its extension hosts. Runners go on. */
   stop(): Promise<void>;
 }
 
@@ -67,8 +67,6 @@ export async function startCodeServer(options: CodeServerOptions): Promise<CodeS
     if (child.pid === undefined) return;
     await endProcess(child.pid, [config]);
     if (process.platform !== 'win32') sendSignal(-child.pid, 'SIGKILL');
-    // Last, or an extension host could start another.
-    await profile.endSupervisors();
   });
 
   try {

@@ -30,7 +30,7 @@ export interface Editor {
   openWindow(): Promise<EditorWindow>;
   /** Sends SIGKILL to a host, by default the newest. VS Code then starts another. */
   killExtensionHost(pid?: number): Promise<void>;
-  /** Ends every process. The profile stays in the sandbox for the next `startEditor`. */
+  /** Ends the editor's processes, and leaves its runners. The profile stays in the sandbox for the next `startEditor`. */
   stop(): Promise<void>;
 }
 

@@ -50,18 +50,6 @@ export class Profile {
       fs.writeFileSync(file, JSON.stringify({ ...readJson(file), ...settings }, null, 2));
     }
   }
-
-  /** Supervisors are detached, so they outlive the editor. Each ends its own OpenCode. */
-  async endSupervisors() {
-    const projects = path.join(this.globalStorage, 'projects');
-    if (!fs.existsSync(projects)) return;
-    await Promise.all(
-      fs.readdirSync(projects).map(async (project) => {
-        const { pid } = readJson(path.join(projects, project, 'server.json'));
-        if (typeof pid === 'number') await endProcess(pid, ['supervisor.js', this.globalStorage]);
-      }),
-    );
-  }
 }
 
 /** A profile that lives and dies with a sandbox, and uses its OpenCode. */
@@ -74,7 +62,6 @@ export function sandboxProfile(sandbox: Sandbox, settings: Settings = {}) {
     'typescript.disableAutomaticTypeAcquisition': true,
     'update.mode': 'none',
     'taskwright.opencode.path': sandbox.binary,
-    'taskwright.gracePeriodSeconds': 15,
     ...settings,
   });
   return profile;
@@ -99,11 +86,10 @@ export function displayEnvironment(): NodeJS.ProcessEnv {
   };
 }
 
-/** Ends the desktop VS Code that uses this profile, and no other, then its supervisors. */
+/** Ends the desktop VS Code that uses this profile, and no other. */
 export async function stopDesktop(profile: Profile) {
   // `code` is only a launcher. The editor itself writes its pid here.
   const lock = path.join(profile.userData, 'code.lock');
   if (fs.existsSync(lock))
     await endProcess(Number(fs.readFileSync(lock, 'utf8')), [profile.userData]);
-  await profile.endSupervisors();
 }

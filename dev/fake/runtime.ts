@@ -21,7 +21,7 @@ export interface Call {
   to?: string;
 }
 
-/** What happens between a window and the server. */
+/** What happens between a runner and the server. */
 export interface Network {
   carry(call: Call): 'delivered' | 'request-lost' | 'reply-lost';
   /** The delay of each copy of a notice that arrives. */
@@ -33,7 +33,7 @@ const catalog: Catalog = {
   agents: [{ name: 'build', description: '', mode: 'primary', edits: true }],
 };
 
-/** One window's line to a `FakeServer`. The contract suite holds it to what OpenCode does. */
+/** One runner's line to a `FakeServer`. The contract suite holds it to what OpenCode does. */
 export class FakeRuntime implements Runtime {
   readonly notices = new Signal<Notice>();
   private listener?: Listener;
@@ -49,7 +49,7 @@ export class FakeRuntime implements Runtime {
   serve(host: RuntimeHost) {
     const closed = new Promise<undefined>((resolve) => (this.hangUp = () => resolve(undefined)));
     const hear = (notice: Notice) => {
-      // This one comes from the supervisor's socket closing, so it cannot be lost.
+      // This one comes from the process ending, so it cannot be lost.
       if (notice.kind === 'server-lost') return this.notices.fire(notice);
       for (const ms of this.network.noticeDelays()) {
         this.clock.after(ms, () => this.closed || this.notices.fire(notice));
@@ -58,19 +58,22 @@ export class FakeRuntime implements Runtime {
     this.listener = { host, closed, hear };
   }
 
-  /** The window is gone. What it has sent still arrives, and no reply comes back. */
+  /** The runner is gone, and no reply comes back. */
   close() {
     this.closed = true;
     if (this.server.listener === this.listener) this.server.listener = undefined;
     this.hangUp();
   }
 
-  attach() {
+  isRunning() {
+    return this.server.running;
+  }
+
+  private listen() {
     if (this.server.running && !this.closed && this.server.listener !== this.listener) {
       this.server.listener = this.listener;
       this.listener?.hear({ kind: 'reconnected' });
     }
-    return Promise.resolve(this.server.running);
   }
 
   catalog() {
@@ -175,7 +178,7 @@ export class FakeRuntime implements Runtime {
     if (!server.running && server.startFailure)
       throw new Unavailable('failed-to-start', server.startFailure);
     server.running = true;
-    void this.attach();
+    this.listen();
     const { life } = server;
     const fate = this.network.carry(call);
     await sleep(clock, server.latency());

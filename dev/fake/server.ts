@@ -14,7 +14,7 @@ import type {
   ToolReply,
   TranscriptEntry,
 } from '../../src/engine/model/runtime';
-import type { ModelRequest, Move, ToolUse } from '../model/scripted-model';
+import type { ModelRequest, Move, ToolUse } from '../../src/demo/scripted-model';
 
 export interface FakeConversation extends Omit<ConversationSpec, 'ref'> {
   id: string;
@@ -35,7 +35,7 @@ interface Turn {
   asked?: { request: Request; answer: (answer: Answer) => void };
 }
 
-/** A window, as the server and its plugin see it. */
+/** A runner, as the server and its plugin see it. */
 export interface Listener {
   host: RuntimeHost;
   closed: Promise<undefined>;
@@ -43,7 +43,7 @@ export interface Listener {
 }
 
 /**
- * OpenCode in memory. It outlives windows, and plays the same scripts as the scripted model.
+ * OpenCode in memory. It plays the same scripts as the scripted model.
  * Its shell knows `sleep N` and `exit N`, and asks for permission to `touch`.
  */
 export class FakeServer {
@@ -227,7 +227,7 @@ export class FakeServer {
     };
   }
 
-  /** Like the plugin, it goes on without an answer when there is no window or the hook fails. */
+  /** Like the plugin, it goes on without an answer when the hook fails. */
   private async hook<T>(ask: (host: RuntimeHost) => Promise<T>) {
     const { listener } = this;
     return listener && Promise.race([listener.closed, ask(listener.host).catch(() => undefined)]);

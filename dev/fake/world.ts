@@ -16,7 +16,7 @@ import { fakeCheckStore, FakeDisk } from './disk';
 import { type Call, FakeRuntime, type Network } from './runtime';
 import { FakeServer } from './server';
 
-/** The real `Project` over fake ports. Disk, checkpoint, clock and server outlive its windows. */
+/** The real `Project` over fake ports. Disk, checkpoint, clock and OpenCode's conversations outlive its runners. */
 export class World {
   readonly clock = new FakeClock();
   readonly disk = new FakeDisk();
@@ -32,15 +32,15 @@ export class World {
   /** Those that the engine reads for itself, such as its config. */
   readonly files: Record<string, string> = {};
   checkpoint: unknown;
-  /** The window dies in a later write, of which this share reaches the disk. */
+  /** The runner dies in a later write, of which this share reaches the disk. */
   doom?: { writesLeft: number; share: number };
-  /** The latest window's. After a crash it can do nothing more. */
+  /** The latest runner's. After a crash it can do nothing more. */
   project!: Project;
-  private window?: { runtime: FakeRuntime };
+  private runner?: { runtime: FakeRuntime };
   private ids = 0;
 
   get isOpen() {
-    return this.window !== undefined;
+    return this.runner !== undefined;
   }
 
   get actions() {
@@ -65,11 +65,12 @@ export class World {
   }
 
   crash() {
-    this.window?.runtime.close();
-    this.window = undefined;
+    this.runner?.runtime.close();
+    this.runner = undefined;
+    this.server.kill();
   }
 
-  openWindow() {
+  open() {
     this.crash();
     const { clock, disk, server } = this;
     const runtime = new FakeRuntime(server, clock, {
@@ -80,10 +81,10 @@ export class World {
         return this.network.carry(call);
       },
     });
-    const window = (this.window = { runtime });
-    const alive = () => this.window === window;
+    const runner = (this.runner = { runtime });
+    const alive = () => this.runner === runner;
     const requireAlive = () => {
-      if (!alive()) throw new Error('The window has died.');
+      if (!alive()) throw new Error('The runner has died.');
     };
     const log = (message: string) => alive() && this.logged.fire(message);
     const project = new Project({
@@ -125,6 +126,7 @@ export class World {
         versionsIn: (snapshot, paths) => Promise.resolve(paths.map(() => snapshot)),
         merge: (_base, _ours, theirs) => Promise.resolve(theirs),
         write: () => Promise.resolve(),
+        patch: () => Promise.resolve({ bytes: Buffer.alloc(0), omitted: [] }),
         store: (text) => Promise.resolve(text),
         isOlder: () => false,
         unreadableIn: () => Promise.resolve([]),
@@ -175,7 +177,7 @@ export class World {
       if (events.length) this.committed.fire({ task: project.tasks.get(id), events });
     });
     this.project = project;
-    project.own();
+    project.start();
     return this;
   }
 

@@ -1,9 +1,8 @@
-import type { ModelRequest, Move, Script } from './scripted-model';
+import { replan } from '../../src/demo/moves';
+import type { ModelRequest, Move, Script } from '../../src/demo/scripted-model';
 
-export const shell = (command: string, more = {}) => ({
-  tool: 'bash',
-  args: { command, description: 'Run a command', ...more },
-});
+export * from '../../src/demo/moves';
+
 export const write = (filePath: string, content: string) => ({
   tool: 'write',
   args: { filePath, content },
@@ -19,34 +18,6 @@ export const step = (key: string, more = {}) => ({
   ...more,
 });
 export const plan = (...add: object[]) => replan({ add });
-export const replan = (args: object) => ({ tool: 'taskwright_plan', args });
-export const check = { tool: 'taskwright_check', args: {} };
-export const report = (more = {}) => ({
-  tool: 'taskwright_report',
-  args: { outcome: 'completed', summary: 'Done.', ...more },
-});
-export const finish = (more = {}) => ({
-  tool: 'taskwright_finish',
-  args: {
-    outcome: 'ready',
-    summary: 'The goal is met.',
-    risk: [],
-    next: 'Review the change.',
-    ...more,
-  },
-});
-export const checks = (...commands: string[]) => ({
-  checks: commands.map((command) => ({ command })),
-});
-
-export const fixCart = {
-  tool: 'edit',
-  args: {
-    filePath: 'src/cart.js',
-    oldString: 'sum + item.price,',
-    newString: 'sum + item.price * item.quantity,',
-  },
-};
 
 export type Line = Move | Script;
 
@@ -62,21 +33,8 @@ export function cast(parts: Record<string, Line[]>): Script {
   };
 }
 
-export const briefing = (summary: string) => ({ tool: 'taskwright_briefing', args: { summary } });
 export const risk = (item: number, reason = 'It matters.') => ({ risk: [{ item, reason }] });
 export const decision = (question: string, labels = ['Euros', 'Dollars']) => ({
   outcome: 'needs-decision',
   decision: { question, options: labels.map((label) => ({ label })) },
 });
-
-/** What the scripted model does with the sample project under one playbook. */
-export interface Sample {
-  plan: Move;
-  /** The coordinator's answer to a prompt, where that calls for more of a plan. */
-  replan?(prompt: string): Move | undefined;
-  /** The moves of one turn, by the step's key. */
-  workers: Record<string, Move[]>;
-  /** The same, for a worker that is not told its key. */
-  sealed?(request: ModelRequest): Move[];
-  closing: Move[];
-}

@@ -49,7 +49,7 @@ const userActions: Action[] = [
 ];
 
 const faults: Action[] = [
-  { name: 'crash', weight: 1, run: ({ world }) => world.crash() },
+  { name: 'crash', weight: 2, run: ({ world }) => world.crash() },
   {
     name: 'crash in a write',
     weight: 4,
@@ -63,14 +63,6 @@ const faults: Action[] = [
     run({ world }) {
       world.crash();
       world.checkpoint = undefined;
-    },
-  },
-  {
-    name: 'restart the machine',
-    weight: 1,
-    run({ world }) {
-      world.crash();
-      world.server.kill();
     },
   },
   { name: 'kill the server', weight: 1, run: ({ world }) => world.server.kill() },

@@ -226,7 +226,7 @@ export const invariants: Invariant[] = [
           assert.deepEqual([...world.project.tasks.unreadable.values()], []);
           for (const [id, task] of saved) {
             if (!world.stored(id) && summarize(task).actions.includes('delete')) continue;
-            // The commit that the window died in may have reached the disk as well.
+            // The commit that the runner died in may have reached the disk as well.
             const candidates = [world.stored(id), world.stored(id, 1)].map(plain);
             assert.ok(
               candidates.some((each) => isDeepStrictEqual(each, plain(task))),
@@ -247,7 +247,7 @@ export const invariants: Invariant[] = [
       onError(error) {
         assert.match(
           String(error),
-          /^(Refusal|WriteFailed)|No answer came|The window has died|could not start/,
+          /^(Refusal|WriteFailed)|No answer came|The runner has died|could not start/,
         );
       },
     }),

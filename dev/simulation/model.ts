@@ -13,7 +13,7 @@ import {
   subagent,
   write,
 } from '../model/moves';
-import type { ModelRequest, Move } from '../model/scripted-model';
+import type { ModelRequest, Move } from '../../src/demo/scripted-model';
 import { suiteCommand } from './checks';
 import type { Sim } from './parts';
 

@@ -38,7 +38,7 @@ export interface Watch {
   onCall?(call: Call): void;
   /** A user's action has failed. */
   onError?(error: unknown): void;
-  /** A window has opened after a crash. */
+  /** A runner has started after a crash. */
   onOpen?(): void;
   /** A timer has fired, and all that follows from it has happened. */
   afterStep?(): void;

@@ -96,7 +96,7 @@ export class Simulation implements Sim {
   }
 
   async run() {
-    this.world.openWindow();
+    this.world.open();
     if (this.scenario.withSchedule) createSchedule(this);
     for (const { action, waitMs } of this.scenario.moves) {
       // Faults find little in a project that is at rest.
@@ -181,10 +181,10 @@ export class Simulation implements Sim {
 
   private async reopen() {
     if (this.world.isOpen) return;
-    this.note(() => 'THE WINDOW IS DOWN');
+    this.note(() => 'THE RUNNER IS DOWN');
     this.clicks.clear();
     await this.pass(this.pick([200, 2 * second, 30 * second]));
-    this.world.openWindow();
+    this.world.open();
     this.check((watch) => watch.onOpen?.());
     await this.pass(0);
     await this.reopen();

@@ -9,7 +9,7 @@ import { startCodeServer } from '../editor/code-server';
 import { displayEnvironment, type Profile, sandboxProfile, stopDesktop } from '../editor/profile';
 import { cleanUpOnInterrupt } from '../interrupt';
 import { sampleScript } from '../model/sample-script';
-import { startScriptedModel } from '../model/scripted-model';
+import { startScriptedModel } from '../../src/demo/scripted-model';
 import { createSandbox } from '../sandbox';
 import { waitFor } from '../wait';
 import type { SuiteRun } from './mocha';

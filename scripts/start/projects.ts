@@ -10,7 +10,9 @@ import {
   sandboxProfile,
 } from '../../dev/editor/profile';
 import { sampleScript } from '../../dev/model/sample-script';
-import { startScriptedModel } from '../../dev/model/scripted-model';
+import { startScriptedModel } from '../../src/demo/scripted-model';
+import { cleanUpOnInterrupt } from '../../dev/interrupt';
+import { endRunners } from '../../dev/runners';
 import { createSandbox } from '../../dev/sandbox';
 import { installOpenCode, openCodeBinary } from '../install/opencode.mjs';
 import { installRipgrep } from '../install/ripgrep.mjs';
@@ -58,6 +60,7 @@ export function ownProject(given: string): Project {
     fs.writeFileSync(profile.settingsFile, JSON.stringify(quietSettings, null, 2));
   }
 
+  const home = path.join(profile.root, 'home');
   const searchPath = (process.env.PATH ?? '').split(path.delimiter);
   const binary = findOpenCode() ?? installedOpenCode();
   if (!searchPath.includes(path.dirname(binary))) searchPath.push(path.dirname(binary));
@@ -70,9 +73,10 @@ export function ownProject(given: string): Project {
   return {
     kind: 'own',
     folder,
-    env: { ...Object.fromEntries(own), PATH },
+    env: { ...Object.fromEntries(own), PATH, TASKWRIGHT_HOME: home },
+    dispose: cleanUpOnInterrupt(() => endRunners(home)),
     profile,
-    introduction: `Tasks in ${folder} use your own models, through\n${binary}.\nThey are kept in ${profile.root}.`,
+    introduction: `Tasks in ${folder} use your own models, through\n${binary}.\nThey are kept in ${home}, and run only until you stop.`,
   };
 }
 

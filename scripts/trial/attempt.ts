@@ -21,11 +21,10 @@ export async function attempt(model: string, playbook: string) {
   await copySample(folder, process.env);
   const local = new LocalProject({
     folder,
-    storage: root,
+    home: root,
     dist: path.join(repository, 'dist'),
     env: process.env,
-    settings: { ...testSettings(), binarySetting: () => '', graceMs: () => 0 },
-    checkpoint: { get: () => undefined, set: () => {} },
+    settings: { ...testSettings(), binarySetting: () => '' },
     log: { info: () => {}, warn: () => {}, error: () => {} },
     report: console.error,
   });
@@ -33,12 +32,11 @@ export async function attempt(model: string, playbook: string) {
   const { actions, tasks } = local.project;
   const dispose = cleanUpOnInterrupt(async () => {
     for (const { id } of tasks.live().filter(isUnderway)) await actions.stop(id);
-    await local.openCode.server.stop();
     await local.close();
     fs.rmSync(root, { recursive: true, force: true, maxRetries: 10 });
   });
   try {
-    await local.opened;
+    local.project.start();
     const { id } = actions.create({
       goal,
       playbook,

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { Refusal, refuseWith } from '../engine/api/errors';
-import { count, listed, paragraphs } from '../engine/api/text';
+import { applyCaveats, count, listed, paragraphs } from '../engine/api/text';
 import type { TaskView, WorktreeView } from '../engine/api/views';
 import { showChanges } from '../providers/changes';
 import { confirm, withoutIcons } from '../providers/messages';
@@ -56,22 +56,7 @@ export function changeCommands({ workspace }: Services): Commands {
 
     applyChanges: onUnapplied(async (task, worktree) => {
       const { project } = workspace.folderOf(task.id);
-      const { files, folderMoved, worktreeMoved, ignored } = await project.previewApply(
-        task.id,
-        worktree.id,
-      );
-      const detail = [
-        files
-          ? `${count(files, 'file')} will change in your folder. Nothing is staged or committed, and the worktree is then removed.`
-          : 'No file will change: your folder already has all that can be applied. The worktree is then removed.',
-        !worktree.verified && 'This work was not verified.',
-        files > 0 &&
-          folderMoved &&
-          'Your folder has moved on since the worktree was made, so its checks did not see the merged files. Run them again afterwards.',
-        worktreeMoved && 'The worktree was edited after its checks ran.',
-        ignored.length > 0 &&
-          `Files that git ignores are not applied. Copy any that you need from ${worktree.directory} first: ${listed(ignored)}.`,
-      ];
+      const detail = applyCaveats(await project.previewApply(task.id, worktree.id), worktree);
       const question = `Apply the changes of ${subject(task, worktree)}?`;
       if (await confirm(question, paragraphs(...detail), 'Apply'))
         await project.act({ kind: 'apply', task: task.id, worktree: worktree.id });

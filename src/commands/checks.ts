@@ -1,36 +1,26 @@
 import * as vscode from 'vscode';
 import { Refusal } from '../engine/api/errors';
 import type { ProjectApi } from '../engine/api/project';
-import { paragraphs } from '../engine/api/text';
+import { checkLine, paragraphs } from '../engine/api/text';
 import type { CheckResult } from '../engine/api/views';
 import { unlinked, withoutIcons } from '../providers/messages';
 import { type Commands, onFolder, type Services } from './registry';
-
-const verdicts: Record<CheckResult['verdict'], string> = {
-  passed: 'passed',
-  failed: 'failed',
-  hollow: 'ran no test',
-  missing: 'cannot run here',
-  cut: 'was cancelled',
-};
 
 export function checkCommands({ workspace }: Services): Commands {
   let channel: vscode.OutputChannel | undefined;
 
   async function show(results: CheckResult[]): Promise<void> {
-    const line = ({ command, verdict, summary }: CheckResult): string =>
-      `${command} ${verdicts[verdict]}${verdict === 'cut' ? '' : ` (${summary})`}`;
     const output = (channel ??= vscode.window.createOutputChannel('Taskwright Checks'));
     output.replace(
       paragraphs(
         ...results.map((result) => `── ${result.command} ──\n${result.output.trimEnd()}`),
         results
-          .flatMap((result) => [line(result), ...result.failing.map((name) => `  ✖ ${name}`)])
+          .flatMap((result) => [checkLine(result), ...result.failing.map((name) => `  ✖ ${name}`)])
           .join('\n'),
       ),
     );
     const failed = results.some(({ verdict }) => verdict !== 'passed' && verdict !== 'cut');
-    const message = unlinked(`${results.map(line).join('; ')}.`);
+    const message = unlinked(`${results.map(checkLine).join('; ')}.`);
     const tell = failed ? vscode.window.showWarningMessage : vscode.window.showInformationMessage;
     if (await tell(message, 'Show Output')) output.show();
   }

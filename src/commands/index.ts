@@ -1,4 +1,3 @@
-import type * as vscode from 'vscode';
 import { browseCommands } from './browse';
 import { changeCommands } from './changes';
 import { checkCommands } from './checks';
@@ -7,7 +6,8 @@ import { createCommands } from './create';
 import { defaultsCommands } from './defaults';
 import { deleteCommands } from './delete';
 import { inboxCommands } from './inbox';
-import { registerCommands, type Services } from './registry';
+import type { Commands, Services } from './registry';
+import { runnerCommands } from './runner';
 import { scheduleCommands } from './schedules';
 import { setupCommands } from './setup';
 
@@ -20,10 +20,11 @@ const groups = [
   defaultsCommands,
   deleteCommands,
   inboxCommands,
+  runnerCommands,
   scheduleCommands,
   setupCommands,
 ];
 
-export function registerAllCommands(services: Services): vscode.Disposable[] {
-  return groups.flatMap((group) => registerCommands(group(services), services.workspace.log));
+export function allCommands(services: Services): Commands {
+  return Object.fromEntries(groups.flatMap((group) => Object.entries(group(services))));
 }

@@ -15,11 +15,7 @@ export async function pickTask(
 ): Promise<string | undefined> {
   const none =
     ability === 'read' ? 'No task has been started yet.' : 'There is no task that this applies to.';
-  const readOnly = workspace.folders.some(({ status }) => status.access.kind === 'read-only');
-  const why = readOnly
-    ? ' Tasks that another window runs are read-only here until you use Take Over.'
-    : '';
-  return (await pick(taskItems(workspace, ability), none + why)).task;
+  return (await pick(taskItems(workspace, ability), none)).task;
 }
 
 export function pickTaskOrSchedule(workspace: Workspace): Promise<Target> {

@@ -4,7 +4,8 @@ import type { Ability } from '../engine/api/views';
 import { showError } from '../providers/messages';
 import type { Target } from '../providers/rows';
 import type { TaskTree } from '../providers/task-tree';
-import type { Folder, Workspace } from '../providers/workspace';
+import type { Folder } from '../providers/folder';
+import type { Workspace } from '../providers/workspace';
 import type { Pages } from '../webviews';
 import { pickTask } from './pickers';
 
@@ -17,20 +18,18 @@ export interface Services {
 /** By id, without `taskwright.`. From the palette a command gets an empty target. */
 export type Commands = Record<string, (target: Target) => unknown>;
 
-export function registerCommands(
+export async function runCommand(
   commands: Commands,
-  log: vscode.LogOutputChannel,
-): vscode.Disposable[] {
-  return Object.entries(commands).map(([id, run]) =>
-    vscode.commands.registerCommand(`taskwright.${id}`, async (target?: Target | string) => {
-      try {
-        await run(typeof target === 'string' ? { task: target } : (target ?? {}));
-      } catch (error) {
-        if (!isRefusal(error)) log.error(`${id}: ${messageOf(error)}`);
-        void showError(error);
-      }
-    }),
-  );
+  id: string,
+  target: unknown,
+  workspace: Workspace,
+): Promise<void> {
+  try {
+    await commands[id]?.(typeof target === 'string' ? { task: target } : (target ?? {}));
+  } catch (error) {
+    if (!isRefusal(error)) workspace.log.error(`${id}: ${messageOf(error)}`);
+    void showError(error);
+  }
 }
 
 /** Makes a command that acts on a task. Without one it asks which, among those with the ability. */

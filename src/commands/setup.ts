@@ -1,13 +1,11 @@
 import * as vscode from 'vscode';
 import { Refusal } from '../engine/api/errors';
 import { count } from '../engine/api/text';
-import { confirm, remediesFor, type Remedy, unlinked } from '../providers/messages';
+import { confirm, remediesFor, unlinked } from '../providers/messages';
 import type { Target } from '../providers/rows';
 import { runInTerminal } from '../providers/terminals';
-import type { Folder } from '../providers/workspace';
+import type { Folder } from '../providers/folder';
 import { type Commands, onFolder, type Services } from './registry';
-
-const takeOver: Remedy = { title: 'Take Over', command: 'taskwright.takeOver' };
 
 export function setupCommands({ workspace }: Services): Commands {
   async function restart({ project }: Folder): Promise<void> {
@@ -61,7 +59,6 @@ export function setupCommands({ workspace }: Services): Commands {
       await project.act({ kind: 'clean-up-storage' });
       void vscode.window.showInformationMessage(`Taskwright freed ${size(unneeded)}.`);
     }),
-    takeOver: onFolder(workspace, ({ project }) => project.act({ kind: 'take-over' })),
 
     signIn: onFolder(workspace, async (folder) => {
       if (!vscode.workspace.isTrusted)
@@ -83,7 +80,7 @@ export function setupCommands({ workspace }: Services): Commands {
       const remedy = await vscode.window.showInformationMessage(
         title,
         { modal: true, detail },
-        ...(code === 'read-only' ? [takeOver] : remediesFor(code)),
+        ...remediesFor(code),
       );
       if (remedy) await vscode.commands.executeCommand(remedy.command, { folder });
     },

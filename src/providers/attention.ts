@@ -1,10 +1,11 @@
 import { throttle } from 'lodash-es';
 import * as vscode from 'vscode';
 import { messageOf } from '../engine/api/errors';
+import type { Announcement } from '../engine/api/project';
 import { count } from '../engine/api/text';
 import type { TaskRow } from '../engine/api/views';
 import { inboxEntries, type InboxEntry, InboxView } from './inbox';
-import { announce, AskNotifications } from './notifications';
+import { announce, announceMissed, AskNotifications, sayOnceThatWorkGoesOn } from './notifications';
 import { menuWordsOf } from './schedule-rows';
 import type { Workspace } from './workspace';
 
@@ -20,7 +21,7 @@ export class Attention implements vscode.Disposable {
   );
   private readonly waiting = statusItem('waiting', 'Taskwright: Needs You', 'taskwright.answer');
   private readonly subscriptions: vscode.Disposable[];
-  private readonly notifications: AskNotifications;
+  private readonly notifications = new AskNotifications();
   private abilities = '';
   private latest = 0;
   private readonly updateSoon = throttle(
@@ -29,15 +30,20 @@ export class Attention implements vscode.Disposable {
     { leading: false },
   );
 
-  constructor(private readonly workspace: Workspace) {
-    this.notifications = new AskNotifications(workspace);
+  constructor(
+    private readonly workspace: Workspace,
+    memory: vscode.Memento,
+  ) {
     this.waiting.backgroundColor = new vscode.ThemeColor('statusBarItem.warningBackground');
     this.subscriptions = [
       this.inbox,
       this.running,
       this.waiting,
       workspace.onDidChange((change) => {
+        if (change.kind === 'task' && change.row?.state === 'working')
+          sayOnceThatWorkGoesOn(memory);
         if (change.kind === 'announcement') announce(change.announcement);
+        else if (change.kind === 'missed') void this.catchUp(change.announcements);
         else if (change.kind !== 'task' || change.parts.row || change.parts.asks) this.updateSoon();
       }),
     ];
@@ -47,6 +53,11 @@ export class Attention implements vscode.Disposable {
   dispose(): void {
     this.updateSoon.cancel();
     for (const subscription of this.subscriptions) subscription.dispose();
+  }
+
+  private async catchUp(missed: Announcement[]): Promise<void> {
+    await this.workspace.caughtUp();
+    await announceMissed(missed);
   }
 
   private async update(): Promise<void> {
@@ -69,10 +80,9 @@ export class Attention implements vscode.Disposable {
   private updatePalette(open: InboxEntry[]): void {
     const can = new Set([
       ...open.map(({ ask }) => ask.kind),
-      ...this.workspace.folders.flatMap(({ status, tasks, schedules }) => [
+      ...this.workspace.folders.flatMap(({ tasks, schedules }) => [
         ...[...tasks.values()].flatMap((row) => row.can),
         ...[...schedules.values()].flatMap(menuWordsOf),
-        ...(status.access.kind === 'read-only' ? ['take-over'] : []),
       ]),
     ]);
     const abilities = ` ${[...can].sort().join(' ')} `;

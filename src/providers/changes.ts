@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
 import { unlessGone } from '../engine/api/errors';
 import type { Change, Version } from '../engine/api/views';
-import type { Folder, Workspace } from './workspace';
+import type { Folder } from './folder';
+import type { Workspace } from './workspace';
 
 const scheme = 'taskwright-snapshot';
 

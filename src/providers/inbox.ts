@@ -13,7 +13,9 @@ export interface InboxEntry {
 }
 
 export async function inboxEntries(workspace: Workspace): Promise<InboxEntry[]> {
-  const waiting = workspace.taskRows().filter(({ openAsks, warning }) => openAsks > 0 || warning);
+  const waiting = workspace
+    .taskRows()
+    .filter(({ openAsks, warning, can }) => openAsks > 0 || (warning && can.includes('stop')));
   const tasks = await Promise.all(waiting.map(({ id }) => unlessGone(workspace.task(id))));
   return tasks.flatMap(
     (task) => task?.inbox.map((ask) => ({ task: task.id, title: task.title, ask })) ?? [],

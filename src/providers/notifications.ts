@@ -1,61 +1,96 @@
 // What a user who has walked away is told.
 
+import * as vscode from 'vscode';
 import type { Announcement } from '../engine/api/project';
-import { describeDay, shorten } from '../engine/api/text';
+import { announcementText, count } from '../engine/api/text';
 import type { InboxEntry } from './inbox';
-import { offer } from './messages';
-import { settingOrDefault } from './settings';
-import type { Workspace } from './workspace';
+import { offer, unlinked, withoutIcons } from './messages';
+import type { Target } from './rows';
+import { settingValues } from './settings';
 
-export function announce(news: Announcement): void {
-  const { title } = news;
+function isWanted({ kind }: Pick<Announcement, 'kind'>): boolean {
+  if (kind === 'start-failed' || kind === 'day-skipped') return true;
+  const key = kind === 'ready' ? 'notifications.ready' : 'notifications.needsYou';
+  return settingValues()[key] !== false;
+}
+
+function nextStep(news: Announcement): [button: string, command: string, target: Target] {
   switch (news.kind) {
-    case 'ready': {
-      if (!settingOrDefault('notifications.ready')) return;
-      const message = `Ready: ${title}${news.inWorktree ? ' (in a worktree, not applied)' : ''}`;
-      return void offer(message, 'Open Report', 'taskwright.openReport', { task: news.task });
-    }
-    // It waits for Resume, and the view that says so may be closed.
-    case 'interrupted': {
-      if (!settingOrDefault('notifications.needsYou')) return;
-      const message = `“${title}” waits for Resume: ${shorten(news.reason, 160)}`;
-      return void offer(message, 'Open Overview', 'taskwright.openOverview', { task: news.task });
-    }
-    case 'start-failed': {
-      const message = `“${title}” could not start, and will try again. ${shorten(news.reason, 200)}`;
-      return void offer(message, 'Show Schedule', 'taskwright.tasks.focus', {});
-    }
-    case 'day-skipped': {
-      const message = `“${title}” skipped its run for ${describeDay(news.day)}. ${news.reason}`;
-      return void offer(message, 'End the Pending Run', 'taskwright.endRun', {
-        schedule: news.schedule,
-      });
-    }
+    case 'ready':
+      return ['Open Report', 'taskwright.openReport', { task: news.task }];
+    case 'needs-you':
+      return ['Answer', 'taskwright.answer', { task: news.task, ask: news.ask }];
+    case 'interrupted':
+      return ['Open Overview', 'taskwright.openOverview', { task: news.task }];
+    case 'start-failed':
+      return ['Show Schedule', 'taskwright.tasks.focus', {}];
+    case 'day-skipped':
+      return ['End the Pending Run', 'taskwright.endRun', { schedule: news.schedule }];
   }
 }
 
-/** Tells of each question once, in the window that can answer it. */
+/** Questions are left to `AskNotifications`, which knows which are still open. */
+function isToBeShown(news: Announcement): boolean {
+  return news.kind !== 'needs-you' && isWanted(news);
+}
+
+export function announce(news: Announcement): void {
+  if (isToBeShown(news)) void offer(announcementText(news), ...nextStep(news));
+}
+
+/** What happened while no window was open, in one notification. */
+export async function announceMissed(all: Announcement[]): Promise<void> {
+  const missed = all.filter(isToBeShown).reverse();
+  const [latest] = missed;
+  if (!latest) return;
+  const away = 'While you were away';
+  if (missed.length === 1)
+    return offer(`${away}. ${announcementText(latest)}`, ...nextStep(latest));
+
+  const ready = missed.filter(({ kind }) => kind === 'ready').length;
+  const others = missed.length - ready;
+  const summary = [
+    ready > 0 && `${count(ready, 'task')} became Ready`,
+    others > 0 && `${others} did not finish or could not start`,
+  ];
+  const message = unlinked(`${away}, ${summary.filter(Boolean).join(', and ')}.`);
+  if (!(await vscode.window.showInformationMessage(message, 'Show'))) return;
+  const chosen = await vscode.window.showQuickPick(
+    missed.map((news) => ({ label: withoutIcons(announcementText(news)), news })),
+    { title: away },
+  );
+  if (!chosen) return;
+  const [, command, target] = nextStep(chosen.news);
+  await vscode.commands.executeCommand(command, target);
+}
+
+export function sayOnceThatWorkGoesOn(memory: vscode.Memento): void {
+  const key = 'saidThatWorkGoesOn';
+  if (memory.get(key) || settingValues().whenEditorCloses === 'pause') return;
+  void memory.update(key, true);
+  const message =
+    'Tasks and schedules keep running when you close the editor, within their budgets. You are notified when one is Ready or needs you.';
+  void vscode.window.showInformationMessage(message, 'Change').then((change) => {
+    if (change)
+      void vscode.commands.executeCommand(
+        'workbench.action.openSettings',
+        'taskwright.whenEditorCloses',
+      );
+  });
+}
+
+/** Tells of each question once. */
 export class AskNotifications {
   private announced = new Set<string>();
 
-  constructor(private readonly workspace: Workspace) {}
-
   about(open: InboxEntry[]): void {
-    const ours = open.filter(
-      ({ task }) => this.workspace.findFolderOf(task)?.status.access.kind === 'owner',
-    );
-    const [first, ...others] = ours.filter(({ ask }) => !this.announced.has(ask.id));
-    this.announced = new Set(ours.map(({ ask }) => ask.id));
-    if (!first || !settingOrDefault('notifications.needsYou')) return;
+    const [first, ...others] = open.filter(({ ask }) => !this.announced.has(ask.id));
+    this.announced = new Set(open.map(({ ask }) => ask.id));
+    if (!first || !isWanted({ kind: 'needs-you' })) return;
     const { task, title, ask } = first;
+    const news = { kind: 'needs-you', task, title, ask: ask.id, question: ask.headline } as const;
     if (others.length)
       void offer(`${others.length + 1} questions need you.`, 'Answer', 'taskwright.answer', {});
-    else
-      void offer(
-        `“${title}” needs you: ${shorten(ask.headline, 160)}`,
-        'Answer',
-        'taskwright.answer',
-        { task, ask: ask.id },
-      );
+    else void offer(announcementText(news), ...nextStep(news));
   }
 }

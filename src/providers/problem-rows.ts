@@ -2,7 +2,8 @@ import * as vscode from 'vscode';
 import type { Look } from './icons';
 import { causes } from './messages';
 import { type Row, themeIcon } from './rows';
-import type { Folder, Workspace } from './workspace';
+import type { Folder } from './folder';
+import type { Workspace } from './workspace';
 
 interface Problem {
   /** Menus choose the remedy buttons by this. */
@@ -37,19 +38,17 @@ export function problemRows(workspace: Workspace): Row[] {
   );
 }
 
-function problemsOf({ status, tasks }: Folder): Problem[] {
-  const { access, openCode, unreadable } = status;
-  if (access.kind === 'newer-format')
-    return [{ code: access.kind, title: 'Saved by a newer Taskwright', detail: access.message }];
+function problemsOf({ status, tasks, schedules, loading }: Folder): Problem[] {
+  const { newerFormat, openCode, unreadable } = status;
+  if (newerFormat)
+    return [{ code: 'newer-format', title: 'Saved by a newer Taskwright', detail: newerFormat }];
   const problems: Problem[] = [];
-  if (access.kind === 'read-only') {
-    const detail =
-      'Another window has this folder open and runs its tasks, so they are read-only here. Taking over moves them to this window without interrupting them.';
+  if (loading && tasks.size + schedules.size === 0) {
     problems.push({
-      code: 'read-only',
-      title: 'Read-only: open in another window',
-      detail,
-      look: { icon: 'lock', tone: 'attention' },
+      code: 'loading',
+      title: 'Loading tasks…',
+      detail: 'This window has no copy of them yet. After an update they are moved first.',
+      look: { icon: 'loading~spin', tone: 'active' },
     });
   }
   if (!vscode.workspace.isTrusted) {

@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
-import type { Setup } from '../engine/api/drafts';
+import { parseSetting, type Setup } from '../engine/api/drafts';
 import type { Profile } from '../engine/api/views';
-import { parseSetting } from './settings';
 
 const { Global, Workspace, WorkspaceFolder } = vscode.ConfigurationTarget;
 

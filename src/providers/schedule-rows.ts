@@ -1,5 +1,4 @@
 import * as vscode from 'vscode';
-import { systemZone } from '../engine/api/drafts';
 import { unlessGone } from '../engine/api/errors';
 import {
   count,
@@ -8,14 +7,15 @@ import {
   describeRule,
   dotted,
   listed,
-  onlyWhileOpen,
+  whenSchedulesFire,
   shorten,
+  systemZone,
 } from '../engine/api/text';
 import type { Entry, Run, ScheduleRow, ScheduleView } from '../engine/api/views';
 import { type Look, taskLooks, warningLook } from './icons';
 import { lookOf, progressOf, rankOf, type Row, themeIcon } from './rows';
 import { taskRow } from './task-rows';
-import type { Folder } from './workspace';
+import type { Folder } from './folder';
 
 /** A schedule as its row, the palette and the order of the tree see it. */
 export interface ScheduleStatus {
@@ -118,7 +118,7 @@ function tooltipOf(
       )}`,
     status,
     failure && `${failure.message}\nIt tries again ${retry ?? ''}.`,
-    phase !== 'stopped' && `The next time is a projection. ${onlyWhileOpen}`,
+    phase !== 'stopped' && `The next time is a projection. ${whenSchedulesFire}`,
   ]
     .filter(Boolean)
     .join('\n');
@@ -139,7 +139,7 @@ function entryRow(folder: Folder, schedule: ScheduleView, entry: Entry): Row {
     id: `${schedule.id} ${from}`,
     label: days > 1 ? `${describeDay(from)} to ${describeDay(to)}` : describeDay(from),
     result: `Missed ${count(days, 'day')}`,
-    why: 'No window had the folder open, the machine was asleep, or the schedule was paused.',
+    why: 'The machine was off or asleep, no runner had been started, or the schedule was paused.',
   });
 }
 

@@ -4,7 +4,7 @@ import { dotted, stepLabels } from '../engine/api/text';
 import type { StepView, TaskRow } from '../engine/api/views';
 import { stepLooks } from './icons';
 import { lookOf, progressOf, type Row, themeIcon } from './rows';
-import type { Folder } from './workspace';
+import type { Folder } from './folder';
 
 export function taskRow(folder: Folder, task: TaskRow, folderName?: string): Row {
   const { id } = task;

@@ -5,7 +5,8 @@ import { RowItems } from './row-items';
 import { byUrgency, rankOf, type Row } from './rows';
 import { scheduleRow, scheduleStatus } from './schedule-rows';
 import { taskRow } from './task-rows';
-import type { Folder, Workspace } from './workspace';
+import type { Folder } from './folder';
+import type { Workspace } from './workspace';
 
 /** VS Code takes time for each row, seen or not. */
 const page = 100;
@@ -41,7 +42,7 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
       this.items,
       workspace.onDidChange((change) => {
         if (change.kind === 'task') this.follow(change);
-        else if (change.kind !== 'announcement' && change.kind !== 'check-progress')
+        else if (!['announcement', 'missed', 'check-progress'].includes(change.kind))
           this.changes.fire(undefined);
       }),
     ];

@@ -1,70 +1,81 @@
 import fs from 'node:fs';
+import path from 'node:path';
 import * as vscode from 'vscode';
 import {
-  checkpointIn,
-  type EngineEntry,
-  ListingCopy,
-  loadEngine,
+  homeOf,
+  type Installation,
+  type Machine,
   minute,
+  openMachine,
+  type RunnerEvent,
 } from '../engine/api/client';
 import type { Briefs } from '../engine/api/drafts';
-import { messageOf, Refusal } from '../engine/api/errors';
+import { failureOf, messageOf, Refusal } from '../engine/api/errors';
 import type {
   OnSchedule,
   OnTask,
-  ProjectApi,
+  Announcement,
   ProjectChange,
   ResultOf,
 } from '../engine/api/project';
 import type { ScheduleView, TaskRow, TaskView } from '../engine/api/views';
+import { Folder } from './folder';
 import { showError } from './messages';
-import { settingsFor } from './settings';
 
-/** A workspace folder's project, and its listing as the latest change left it. */
-export class Folder extends ListingCopy {
-  /** The workspace folder's URI, as text. */
-  readonly key: string;
-  readonly name: string;
-  readonly uri: vscode.Uri;
-
-  constructor(
-    { uri, name }: vscode.WorkspaceFolder,
-    readonly project: ProjectApi,
-  ) {
-    super();
-    this.key = uri.toString();
-    this.name = name;
-    this.uri = uri;
-  }
-}
-
-/** `workspace` is for the folders themselves, and for their trust. */
-export type WorkspaceChange = ProjectChange | { kind: 'workspace' };
+export type WorkspaceChange =
+  | ProjectChange
+  /** The folders themselves, or their trust. */
+  | { kind: 'workspace' }
+  | { kind: 'missed'; announcements: Announcement[] };
 
 /** The projects of this window, one for each workspace folder. */
-export class Workspace {
-  readonly briefs: Briefs;
-  private readonly engine: EngineEntry;
+export class Workspace implements vscode.Disposable {
+  readonly installation: Installation;
   private readonly open = new Map<string, Folder>();
   private readonly changes = new vscode.EventEmitter<WorkspaceChange>();
   private readonly subscriptions: vscode.Disposable[];
   private lastReport = { message: '', at: 0 };
+  private loadedMachine?: Machine;
+  private channel?: vscode.LogOutputChannel;
 
   /** Fires once the folders' listings have taken the change in. */
   readonly onDidChange = this.changes.event;
 
-  constructor(
-    private readonly context: vscode.ExtensionContext,
-    readonly log: vscode.LogOutputChannel,
-  ) {
-    this.engine = loadEngine(context.asAbsolutePath('dist'));
-    this.briefs = this.engine.openBriefs(context.globalStorageUri.fsPath);
+  constructor(private readonly context: vscode.ExtensionContext) {
+    const { env } = process;
+    this.installation = { dist: context.asAbsolutePath('dist'), home: homeOf(env), env };
     this.followFolders();
+    const sendPreferences = (): void => this.folders.forEach((each) => each.sendPreferences());
     this.subscriptions = [
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.followFolders()),
-      vscode.workspace.onDidGrantWorkspaceTrust(() => this.changes.fire({ kind: 'workspace' })),
+      vscode.workspace.onDidChangeConfiguration((change) => {
+        if (change.affectsConfiguration('taskwright')) sendPreferences();
+      }),
+      vscode.workspace.onDidGrantWorkspaceTrust(() => {
+        sendPreferences();
+        this.changes.fire({ kind: 'workspace' });
+      }),
       vscode.workspace.onDidSaveTextDocument(({ uri }) => this.noteSave(uri)),
     ];
+    setTimeout(() => void this.moveBriefs().catch(this.report));
+  }
+
+  get log(): vscode.LogOutputChannel {
+    return (this.channel ??= vscode.window.createOutputChannel('Taskwright', { log: true }));
+  }
+
+  /** Its code is loaded on first use. */
+  get machine(): Machine {
+    return (this.loadedMachine ??= openMachine(this.installation));
+  }
+
+  get briefs(): Briefs {
+    return this.machine.briefs;
+  }
+
+  /** Resolves once every listing is known to be its store's. */
+  async caughtUp(): Promise<void> {
+    await Promise.all(this.folders.map((folder) => folder.caughtUp));
   }
 
   get folders(): Folder[] {
@@ -137,19 +148,18 @@ export class Workspace {
     });
   }
 
-  async close(): Promise<void> {
-    for (const subscription of this.subscriptions) subscription.dispose();
-    await Promise.all(this.folders.map(({ project }) => project.close()));
+  dispose(): void {
+    for (const each of [...this.subscriptions, ...this.folders]) each.dispose();
   }
 
   private followFolders(): void {
     const wanted = (vscode.workspace.workspaceFolders ?? []).filter(
       ({ uri }) => uri.scheme === 'file',
     );
-    for (const { key, project } of this.folders) {
-      if (wanted.some(({ uri }) => uri.toString() === key)) continue;
-      this.open.delete(key);
-      project.close().catch(this.report);
+    for (const folder of this.folders) {
+      if (wanted.some(({ uri }) => uri.toString() === folder.key)) continue;
+      this.open.delete(folder.key);
+      folder.dispose();
     }
     for (const folder of wanted.filter(({ uri }) => !this.open.has(uri.toString()))) {
       try {
@@ -162,38 +172,40 @@ export class Workspace {
   }
 
   private openFolder(workspaceFolder: vscode.WorkspaceFolder): void {
-    const { uri } = workspaceFolder;
-    const project = this.engine.openProject({
-      folder: uri.fsPath,
-      storage: this.context.globalStorageUri.fsPath,
-      dist: this.context.asAbsolutePath('dist'),
-      env: process.env,
-      settings: settingsFor(uri),
-      checkpoint: checkpointIn(this.context.workspaceState, uri.fsPath),
-      log: this.log,
+    const folder = new Folder(workspaceFolder, {
+      installation: this.installation,
+      state: this.context.workspaceState,
+      formerStorage: this.context.globalStorageUri.fsPath,
+      changed: (change) => this.changes.fire(change),
+      heard: (event) => this.hear(event),
       report: this.report,
     });
-    const folder = new Folder(workspaceFolder, project);
     this.open.set(folder.key, folder);
-    project.subscribe((change) => {
-      folder.follow(change);
-      this.changes.fire(change);
-    });
+  }
+
+  private hear(event: RunnerEvent): void {
+    if (event.kind === 'log') this.log[event.level](event.message);
+    else if (event.kind === 'missed') this.changes.fire(event);
+    else this.report(event.failure);
+  }
+
+  private async moveBriefs(): Promise<void> {
+    const former = this.context.globalStorageUri.fsPath;
+    if (fs.existsSync(path.join(former, 'briefs.json'))) await this.briefs.moveIn(former);
   }
 
   private noteSave({ scheme, fsPath }: vscode.Uri): void {
     if (scheme !== 'file' || !fs.existsSync(fsPath)) return;
     const file = fs.realpathSync.native(fsPath);
-    for (const { project } of this.folders)
+    for (const { project } of this.folders.filter((folder) => folder.hasWorkUnderWay))
       project.act({ kind: 'note-save', file }).catch(this.report);
   }
 
   /** A failure that repeats, such as a full disk, is shown once a minute. */
   private readonly report = (error: unknown): void => {
-    const message = messageOf(error);
+    const { message } = failureOf(error);
     if (message === this.lastReport.message && Date.now() - this.lastReport.at < minute) return;
     this.lastReport = { message, at: Date.now() };
-    this.log.error(message);
     void showError(error);
   };
 }

@@ -2,7 +2,10 @@ import path from 'node:path';
 import pLimit from 'p-limit';
 import * as vscode from 'vscode';
 import * as z from 'zod';
+import type { SettingKey } from '../engine/api/client';
 import {
+  parseSetting,
+  type Setting,
   playbookNamed,
   playbooks,
   resolveProfiles,
@@ -15,8 +18,9 @@ import type { Profile } from '../engine/api/views';
 import * as dialogs from '../providers/brief-dialogs';
 import { confirm } from '../providers/messages';
 import { saveDelegation, SavedProfiles } from '../providers/saved-defaults';
-import { readSetting } from '../providers/settings';
-import type { Folder, Workspace } from '../providers/workspace';
+import { settingValues } from '../providers/settings';
+import type { Folder } from '../providers/folder';
+import type { Workspace } from '../providers/workspace';
 import type { Page, PageContext } from './panels';
 import { pickModel } from './pickers';
 import { callsWith } from './protocol';
@@ -163,4 +167,8 @@ function attempt<T>(read: () => T): Readable<T> {
   } catch (error) {
     return { problem: messageOf(error) };
   }
+}
+
+function readSetting<Key extends SettingKey>(key: Key, folder: vscode.Uri): Setting<Key> {
+  return parseSetting(key, settingValues(folder)[key]);
 }

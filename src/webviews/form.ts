@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import * as z from 'zod';
 import {
   type Defaults,
+  defaultsIn,
   draftSchema,
   needsGit,
   nextOccurrences,
@@ -12,16 +13,15 @@ import {
   playbooks,
   profilesSchema,
   type RoleName,
-  systemZone,
   type Terms,
   whyCannotFail,
   withCoordinator,
   type Wording,
 } from '../engine/api/drafts';
 import type { OnProject } from '../engine/api/project';
-import { describeInstant, onlyWhileOpen, shorten } from '../engine/api/text';
+import { describeInstant, whenSchedulesFire, shorten, systemZone } from '../engine/api/text';
 import { pickBrief, saveAsBrief } from '../providers/brief-dialogs';
-import { settingsFor } from '../providers/settings';
+import { settingValues } from '../providers/settings';
 import type { Workspace } from '../providers/workspace';
 import type { Page, PageContext } from './panels';
 import { pickModel, pickSources, pickZone } from './pickers';
@@ -70,7 +70,7 @@ export function formPage(workspace: Workspace): Page<FormParams, FormModel, Form
       folders: workspace.folders.map(({ key, name, uri }) => ({
         key,
         name,
-        defaults: settingsFor(uri).defaults(),
+        defaults: defaultsIn(settingValues(uri)),
       })),
       playbooks: playbooks.map(({ id, name, purpose, roles }) => ({
         id,
@@ -80,7 +80,7 @@ export function formPage(workspace: Workspace): Page<FormParams, FormModel, Form
         prominent: roles.filter((role) => role.prominent).map((role) => role.name),
       })),
       viewerZone: systemZone(),
-      scheduleHint: onlyWhileOpen,
+      scheduleHint: whenSchedulesFire,
     }),
     watch: ({ id }, refresh) =>
       vscode.Disposable.from(

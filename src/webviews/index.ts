@@ -7,25 +7,20 @@ import { formPage, type FormParams } from './form';
 import { overviewPage, type OverviewParams } from './overview';
 import { Panels } from './panels';
 
-export interface Pages {
+export type Pages = {
   answer: Panels<AnswerParams>;
   defaults: Panels<DefaultsParams>;
   document: Panels<DocumentParams>;
   form: Panels<FormParams>;
   overview: Panels<OverviewParams>;
-}
+};
 
-export function registerPages(
-  { extensionUri, subscriptions }: vscode.ExtensionContext,
-  workspace: Workspace,
-): Pages {
-  const pages = {
+export function createPages(extensionUri: vscode.Uri, workspace: Workspace): Pages {
+  return {
     answer: new Panels(extensionUri, answerPage(workspace)),
     defaults: new Panels(extensionUri, defaultsPage(workspace)),
     document: new Panels(extensionUri, documentPage(workspace)),
     form: new Panels(extensionUri, formPage(workspace)),
     overview: new Panels(extensionUri, overviewPage(workspace)),
   };
-  subscriptions.push(...Object.values(pages));
-  return pages;
 }

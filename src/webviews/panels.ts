@@ -32,31 +32,24 @@ export interface Page<
 const refreshMs = 80;
 
 /** The open tabs of one kind of page. */
-export class Panels<Params> implements vscode.Disposable {
+export class Panels<Params> {
   private readonly tabs = new Map<
     string,
     { panel: vscode.WebviewPanel; context: PageContext<Params> }
   >();
-  private readonly serializer: vscode.Disposable;
-  private readonly viewType: string;
+  readonly viewType: string;
 
   constructor(
     private readonly extensionUri: vscode.Uri,
     private readonly page: Page<Params, { title: string }>,
   ) {
     this.viewType = `taskwright.${page.name}`;
-    this.serializer = vscode.window.registerWebviewPanelSerializer(this.viewType, {
-      deserializeWebviewPanel: (panel, state) => {
-        const saved = z.object({ params: page.params }).safeParse(state).data;
-        if (saved) this.adopt(panel, saved.params);
-        else panel.dispose();
-        return Promise.resolve();
-      },
-    });
   }
 
-  dispose(): void {
-    this.serializer.dispose();
+  restore(panel: vscode.WebviewPanel, state: unknown): void {
+    const saved = z.object({ params: this.page.params }).safeParse(state).data;
+    if (saved) this.adopt(panel, saved.params);
+    else panel.dispose();
   }
 
   open(params: Params, preserveFocus = false): void {

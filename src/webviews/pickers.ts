@@ -3,7 +3,7 @@ import { findZone, zoneAdvice, zoneNames } from '../engine/api/drafts';
 import { shorten } from '../engine/api/text';
 import type { Source } from '../engine/api/views';
 import { withoutIcons } from '../providers/messages';
-import type { Folder } from '../providers/workspace';
+import type { Folder } from '../providers/folder';
 
 /** The editor's own picker searches hundreds of models better than a drop-down. Empty means the default. */
 export async function pickModel(

@@ -9,7 +9,7 @@ import { gatedCommand, isAlive } from '../support/opencode';
 
 describe('control and recovery in the editor', () => {
   const flow = useFlow(() => '', {
-    settings: { 'taskwright.gracePeriodSeconds': 90, 'taskwright.opencode.path': '~/opencode' },
+    settings: { 'taskwright.opencode.path': '~/opencode' },
   });
 
   it('creates without OpenCode, names it as missing, and recovers once it is there', async () => {
@@ -101,18 +101,5 @@ describe('control and recovery in the editor', () => {
     await window.notification('1 removed, 0 kept, 0 pending').waitFor();
     await window.row('Take long').waitFor({ state: 'detached' });
     await window.tab('Take long').waitFor({ state: 'detached' });
-  });
-
-  it('is read-only in a second window until that takes over', async () => {
-    const second = await flow.editor.openWindow();
-    await second.openView();
-    await second.row('Read-only: open in another window').waitFor();
-    await second.row('Later').click();
-    await second.webview().getByText('Read-only: another window').waitFor();
-    await second.inlineAction('Read-only: open in another window', 'Take Over');
-    await second.row('Read-only: open in another window').waitFor({ state: 'detached' });
-    await second.webview().getByRole('button', { name: 'Start' }).waitFor();
-    await flow.window.page.bringToFront();
-    await flow.window.row('Read-only: open in another window').waitFor();
   });
 });

@@ -3,7 +3,7 @@ import { FakeRuntime } from '../../dev/fake/runtime';
 import { FakeServer } from '../../dev/fake/server';
 import { startHarness } from '../../dev/harness';
 import { cast, type Line, report, shell, subagent } from '../../dev/model/moves';
-import type { Script } from '../../dev/model/scripted-model';
+import type { Script } from '../../src/demo/scripted-model';
 import { until } from '../../dev/wait';
 import { systemClock } from '../../src/engine/adapters/system';
 import { newId } from '../../src/engine/api/project';
@@ -35,7 +35,7 @@ for (const generation of generations) {
     const config = { permission: { bash: { 'touch *': 'ask' } } };
     const harness = await startHarness({ generation, config });
     const { local, sandbox, model } = harness;
-    local.project.disown();
+    await local.project.close(async () => {});
     return {
       runtime: local.openCode,
       directory: sandbox.folder,
@@ -108,10 +108,10 @@ function contract(name: string, create: () => Subject | Promise<Subject>) {
 
     const asked = (at: Address) => until(async () => (await look(at)).requests.at(0));
 
-    it('starts no server to attach, and starts one for any other call', async () => {
-      assert.equal(await runtime.attach(), false);
+    it('starts no server to say whether one runs, and starts one for any other call', async () => {
+      assert.equal(runtime.isRunning(), false);
       assert.ok((await runtime.catalog()).models.some(({ id }) => id === 'scripted/m1'));
-      assert.equal(await runtime.attach(), true);
+      assert.equal(runtime.isRunning(), true);
     });
 
     it('finds a conversation by its ref, and describes its family', async () => {

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { type Harness, startHarness } from '../../dev/harness';
 import { cast, finish, plan, replan, report, shell, step, subagent } from '../../dev/model/moves';
-import type { Script } from '../../dev/model/scripted-model';
+import type { Script } from '../../src/demo/scripted-model';
 import { until } from '../../dev/wait';
 import {
   addressOf,

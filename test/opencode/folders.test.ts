@@ -83,9 +83,9 @@ for (const generation of generations) {
         const [change] = await api().changes(id, id);
         assert.match(atob(await api().file(change.to!)), /item\.price \* item\.quantity/);
 
-        const window = h.local;
-        await (await h.openWindow({ folder })).close();
-        h.local = window;
+        const { local } = h;
+        await (await h.open({ folder })).close();
+        h.local = local;
         assert.ok(h.log.at(-1)?.endsWith(`take the files from ${directory}.`));
       });
       await h.actions.apply(id, id);

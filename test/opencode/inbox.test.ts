@@ -131,7 +131,7 @@ for (const generation of mainlyOn(2)) {
       );
     });
 
-    it("holds only dependent work for a worker's decision, and keeps it across a reload", async () => {
+    it("holds only dependent work for a worker's decision, and keeps it across a restart", async () => {
       const steps = [step('a'), step('after', { dependsOn: ['a'] }), step('beside')];
       const { id, decisions } = await h.run(
         cast({
@@ -142,7 +142,7 @@ for (const generation of mainlyOn(2)) {
       );
       assert.deepEqual([...stepStates(h.task(id)).values()], ['blocked', 'waiting', 'completed']);
       await h.local.close();
-      await h.openWindow();
+      await h.open();
       assert.equal(stateOf(h.task(id)), 'needs-decision');
       h.model.script = ({ role, prompts, repliesThisTurn }) => {
         if (role === 'worker') return report();

@@ -50,7 +50,7 @@ for (const generation of generations) {
 
     it('starts nothing when a task is created', async () => {
       const task = h.actions.create({ goal: 'Fix the total. Quickly.' });
-      assert.equal(await h.local.openCode.attach(), false);
+      assert.equal(h.local.openCode.isRunning(), false);
       assert.deepEqual([stateOf(task), task.title], ['prepared', 'Fix the total']);
       assert.deepEqual([h.task(task.id).conversations, h.model.requests], [[], []]);
     });
@@ -247,7 +247,12 @@ for (const generation of generations) {
       const journal = fs
         .readdirSync(folder)
         .map((file) => fs.readFileSync(`${folder}/${file}`, 'utf8'));
-      const kept = JSON.stringify([journal, h.log, h.memento, task]);
+      const kept = JSON.stringify([
+        journal,
+        h.log,
+        fs.readFileSync(h.checkpointFile, 'utf8'),
+        task,
+      ]);
       const shellSaw = h.results('coordinator').join();
       assert.match(journal.join(), /ACME_API_KEY=/);
       for (const secret of [password, 'scripted-key']) assert.ok(!shellSaw.includes(secret));

@@ -177,7 +177,7 @@ describe('What is particular to OpenCode 2', () => {
     const { env } = harness.sandbox;
     const missing = { ...JSON.parse(env.OPENCODE_CONFIG_CONTENT), model: 'absent/model' };
     await harness.local.close();
-    await harness.openWindow({ env: { ...env, OPENCODE_CONFIG_CONTENT: JSON.stringify(missing) } });
+    await harness.open({ env: { ...env, OPENCODE_CONFIG_CONTENT: JSON.stringify(missing) } });
     const task = await harness.run(() => 'Hello.');
     assert.match(openDecisions(task)[0].why, /Taskwright: Sign In/);
     assert.deepEqual([harness.model.requests, coordinatorOf(task)?.ending], [[], 'failed']);
@@ -185,7 +185,7 @@ describe('What is particular to OpenCode 2', () => {
 
   it('offers Sign In against the one database when no model is usable', async () => {
     await harness.local.close();
-    await harness.openWindow({
+    await harness.open({
       env: {
         ...harness.sandbox.env,
         OPENCODE_CONFIG_CONTENT: JSON.stringify({

@@ -5,7 +5,7 @@ import path from 'node:path';
 import type { Harness } from '../../dev/harness';
 import { sampleScript } from '../../dev/model/sample-script';
 import { judgement } from '../../dev/model/samples/compare';
-import type { ModelRequest } from '../../dev/model/scripted-model';
+import type { ModelRequest } from '../../src/demo/scripted-model';
 import { until } from '../../dev/wait';
 import { openDecisions, stepOf } from '../../src/engine/model/queries';
 import type { Task } from '../../src/engine/model/task';

@@ -18,13 +18,13 @@ import {
 } from '../../dev/model/moves';
 import { until } from '../../dev/wait';
 import { repository } from '../../scripts/paths.mjs';
-import { ListingCopy, loadEngine } from '../../src/engine/api/client';
+import { ListingCopy, openRunner } from '../../src/engine/api/client';
 import type { Announcement, ProjectApi, ProjectChange } from '../../src/engine/api/project';
 import type { TaskView } from '../../src/engine/api/views';
 import { overJson } from '../support/json-client';
 import { gatedCommand } from '../support/opencode';
 
-describe('ProjectApi, with every call and change sent through JSON', () => {
+describe('ProjectApi, with every call and change sent through a runner's socket', () => {
   let harness: Harness;
   let engine: ProjectApi;
   let api: ProjectApi;
@@ -34,7 +34,10 @@ describe('ProjectApi, with every call and change sent through JSON', () => {
 
   before(async () => {
     harness = await startHarness({ config: { permission: { bash: { 'touch *': 'ask' } } } });
-    engine = loadEngine(harness.projectOptions.dist).openProject(harness.projectOptions);
+    await harness.local.close();
+    const settings = { 'opencode.path': harness.sandbox.binary };
+    const preferences = () => ({ settings, trust: 'trusted' as const });
+    engine = openRunner({ ...harness.projectOptions, kind: 'window', preferences }).project;
     ({ api, used } = overJson(engine));
     api.subscribe((change) => heard.push(change));
   });
@@ -64,17 +67,12 @@ describe('ProjectApi, with every call and change sent through JSON', () => {
         .findLast((each) => each.kind === kind),
     );
 
-  it('only reads while another window owns the project, until it takes over', async () => {
-    const task = harness.actions.create({ goal: 'Wait.' }).id;
-    const row = await until(async () => (await api.list()).tasks[0]);
-    assert.deepEqual([heard[0].kind, row.can], ['listing', ['view', 'brief']]);
-    await assert.rejects(api.act({ kind: 'start', task }), { code: 'read-only' });
-
-    await api.act({ kind: 'take-over' });
-    const { status, tasks } = await api.list();
+  it('begins with the whole listing, and says what each task allows', async () => {
+    await api.act({ kind: 'create-task', draft: { goal: 'Wait.' } });
+    const { tasks } = await api.list();
     assert.deepEqual(
-      [status.access.kind, tasks[0].can],
-      ['owner', ['view', 'brief', 'start', 'edit', 'delete']],
+      [heard[0].kind, tasks[0].can],
+      ['listing', ['view', 'brief', 'start', 'edit', 'delete']],
     );
   });
 
@@ -149,6 +147,7 @@ describe('ProjectApi, with every call and change sent through JSON', () => {
       Buffer.from(await api.file(changes[1].to!), 'base64'),
       fs.readFileSync(harness.file('src/cart.js')),
     );
+    assert.match(atob((await api.patch(task)).base64), /^\+.*item\.quantity/m);
 
     const terminal = await api.act({ kind: 'open-terminal', task, conversation: coordinator });
     assert.equal(terminal.env.ELECTRON_RUN_AS_NODE, null);
@@ -276,7 +275,7 @@ describe('ProjectApi, with every call and change sent through JSON', () => {
   it('previews a start, and cleans up storage', async () => {
     const task = await api.act({ kind: 'create-task', draft: { goal: 'Wait.' } });
     assert.deepEqual((await api.previewStart(task)).agents, ['build']);
-    await until(() => harness.project.tasks.live().length === 0);
+    for (const { id } of (await api.list()).tasks) await once(id, ({ atRest }) => atRest);
     await api.act({ kind: 'clean-up-storage' });
     assert.equal((await api.storage()).unneeded, 0);
   });

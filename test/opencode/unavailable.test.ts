@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { type Harness, startHarness } from '../../dev/harness';
-import { recordFile } from '../../src/engine/adapters/opencode/supervisor/protocol';
+import { storeMark } from '../../src/engine/runner/local-project';
+import { findMarked, storeVariable } from '../../src/engine/adapters/shell/processes';
 
 describe('Starting a task when OpenCode cannot run it', () => {
   let harness: Harness;
@@ -17,7 +18,7 @@ describe('Starting a task when OpenCode cannot run it', () => {
   const program = () => path.join(harness.sandbox.root, 'program');
   const withEnv = (more: object) => ({ env: { ...harness.sandbox.env, ...more } });
 
-  const causes: [code: string, message: RegExp, window: () => object][] = [
+  const causes: [code: string, message: RegExp, options: () => object][] = [
     [
       'not-installed',
       /there is no program there/,
@@ -51,14 +52,14 @@ describe('Starting a task when OpenCode cannot run it', () => {
     ],
   ];
 
-  for (const [code, message, window] of causes) {
+  for (const [code, message, options] of causes) {
     it(`names the cause ${code}, leaves the task prepared and no server running`, async () => {
       await harness.local.close();
-      await harness.openWindow(window());
+      await harness.open(options());
       const { id } = harness.actions.create({ goal: 'Fix it.' });
       await assert.rejects(harness.actions.start(id), { name: 'Unavailable', code, message });
       assert.equal(harness.task(id).phase.kind, 'prepared');
-      assert.equal(fs.existsSync(path.join(harness.local.root, recordFile)), false);
+      assert.deepEqual(findMarked(storeVariable, [storeMark(harness.local.root)]), []);
     });
   }
 });

@@ -132,7 +132,7 @@ for (const generation of generations) {
 
     it('sees a change to another package when a subfolder is open', async () => {
       await h.local.close();
-      await h.openWindow({ folder: h.file('test') });
+      await h.open({ folder: h.file('test') });
       try {
         const task = await run([shell('echo "broken(" > ../src/cart.js')], {
           checks: ['node receipt.test.js'],

@@ -38,7 +38,7 @@ describe('An upgrade from OpenCode 1 to 2', () => {
     harness.sandbox.env.OPENCODE_CONFIG_CONTENT = JSON.stringify(
       sandboxConfig(harness.model.url, 2, {}),
     );
-    await harness.openWindow();
+    await harness.open();
   });
   after(() => harness.dispose());
 

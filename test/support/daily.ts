@@ -18,7 +18,7 @@ export class Daily {
 
   constructor(
     more = {},
-    readonly world = new World().openWindow(),
+    readonly world = new World().open(),
   ) {
     world.server.script = quick;
     this.draft = { goal: 'Review the commits.', rule: { time: '9:00', zone: 'UTC' }, ...more };

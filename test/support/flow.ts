@@ -1,5 +1,5 @@
 import { type EditorOptions, startEditor, waitFor } from '../../dev/editor';
-import { type Script, startScriptedModel } from '../../dev/model/scripted-model';
+import { type Script, startScriptedModel } from '../../src/demo/scripted-model';
 import { createSandbox, resetSample, type Sandbox, type SandboxOptions } from '../../dev/sandbox';
 
 export type Flow = Awaited<ReturnType<typeof startFlow>>;

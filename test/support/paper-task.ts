@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import path from 'node:path';
 import { fakeCheckStore } from '../../dev/fake/disk';
 import { finish, plan, report, step } from '../../dev/model/moves';
-import type { ToolUse } from '../../dev/model/scripted-model';
+import type { ToolUse } from '../../src/demo/scripted-model';
 import { testSettings } from '../../dev/settings';
 import { Refusal } from '../../src/engine/base/errors';
 import { Signal } from '../../src/engine/base/signal';

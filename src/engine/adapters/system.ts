@@ -40,3 +40,8 @@ export function readFile(
     throw new Refusal('invalid', `${name} is over ${mostBytes / 1024} KB, so it was not read.`);
   return new TextDecoder().decode(fs.readFileSync(file));
 }
+
+/** None, if the folder is not there. */
+export function namesIn(folder: string): string[] {
+  return fs.existsSync(folder) ? fs.readdirSync(folder) : [];
+}

@@ -54,6 +54,8 @@ export interface Briefs {
   remove(name: string): Promise<void>;
   /** Replaces nothing: one that is already there is left out, and a namesake gets a number. */
   import(briefs: Brief[]): Promise<Brief[]>;
+  /** Takes over those that an earlier release kept in an editor's own storage. */
+  moveIn(formerStorage: string): Promise<void>;
   /** Starts an empty library, and returns where the old file is kept. */
   reset(): Promise<string>;
 }

@@ -1,59 +1,68 @@
+// How a client finds a folder's store, loads the code that talks to its runner, and keeps its listing.
+
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
 import { createRequire } from 'node:module';
+import os from 'node:os';
 import path from 'node:path';
-import type { CheckpointSlot, Log, Settings } from '../model/ports';
-import type { Briefs } from './briefs';
-import type { ProjectApi, ProjectChange } from './project';
+import type { ProjectChange } from './project';
+import type { ClientOptions, Installation, Machine, RunnerClient } from './runner';
 import type { ProjectStatus, ScheduleRow, TaskRow } from './views';
 
 export { minute, second } from '../base/clock';
+export {
+  settingDefaults,
+  type SettingKey,
+  settingKeys,
+  type SettingValues,
+} from '../model/settings';
+export type * from './runner';
 
-/** What the engine's bundle exports. */
-export interface EngineEntry {
-  /** Opening starts nothing. It throws if the folder is not there. */
-  openProject(options: ProjectOptions): ProjectApi;
-  openBriefs(storage: string): Briefs;
+/** In a folder's store. The first is there while a runner is, or after one was killed. */
+export const runnerFile = 'runner.json';
+export const logFile = 'runner.log';
+
+export function homeOf(env: NodeJS.ProcessEnv): string {
+  const data = env.XDG_DATA_HOME || path.join(env.HOME || os.homedir(), '.local', 'share');
+  return path.resolve(env.TASKWRIGHT_HOME || path.join(data, 'taskwright'));
 }
 
-export interface ProjectOptions {
-  folder: string;
-  /** Where the stores of all projects are kept. */
-  storage: string;
-  /** The folder with the built engine, supervisor and plugin. */
-  dist: string;
-  env: NodeJS.ProcessEnv;
-  settings: Settings & { binarySetting(): string; graceMs(): number };
-  checkpoint: CheckpointSlot;
-  log: Log;
-  /** Tells the user of a failure that no action of theirs is waiting on. */
-  report: (error: unknown) => void;
+/** `directory` is a real path. */
+export function storeFolder(home: string, directory: string): string {
+  const key = createHash('sha256').update(directory).digest('hex').slice(0, 16);
+  return path.join(home, 'projects', key);
 }
 
-/** The engine is a bundle of its own, so a client needs no import of what runs it. */
-export function loadEngine(dist: string): EngineEntry {
-  const file = path.join(dist, 'engine.js');
-  return createRequire(file)(file) as EngineEntry;
+/** Changes whenever a store's journals do, and is empty if it has none. */
+export function stampOf(root: string): string {
+  const journals = ['tasks', 'schedules']
+    .map((name) => path.join(root, name))
+    .filter((folder) => fs.existsSync(folder))
+    .flatMap((folder) => fs.readdirSync(folder).map((name) => path.join(folder, name)))
+    .filter((file) => /\w{12}\.journal$/.test(file))
+    .map((file) => `${file} ${fs.statSync(file, { throwIfNoEntry: false })?.size}`);
+  return journals.length ? createHash('sha256').update(journals.join()).digest('hex') : '';
 }
 
-/** The part of the editor's `workspaceState` that is used. */
-interface Memento {
-  get(key: string): unknown;
-  update(key: string, value: unknown): PromiseLike<void>;
+/** Opening starts nothing. It throws if the folder is not there. */
+export function openRunner(options: ClientOptions): RunnerClient {
+  return loadBundle<{ open: typeof openRunner }>(options.dist, 'client').open(options);
 }
 
-export function checkpointIn(state: Memento, folder: string): CheckpointSlot {
-  const key = `checkpoint:${folder}`;
-  return {
-    get: () => state.get(key),
-    // This fails while the window closes, and the journals make up for it.
-    set: (value) => void state.update(key, value).then(undefined, () => {}),
-  };
+export function openMachine(installation: Installation): Machine {
+  return loadBundle<{ open: typeof openMachine }>(installation.dist, 'machine').open(installation);
+}
+
+/** A bundle of its own costs nothing until it is needed, and needs no import of what is in it. */
+export function loadBundle<Exports>(dist: string, name: string): Exports {
+  const file = path.join(dist, `${name}.js`);
+  return createRequire(file)(file) as Exports;
 }
 
 /** A project's listing, kept up to date from its changes so that a view can draw it without waiting. */
 export class ListingCopy {
   status: ProjectStatus = {
     directory: '',
-    access: { kind: 'opening' },
     openCode: { kind: 'stopped' },
     unreadable: [],
   };

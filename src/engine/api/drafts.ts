@@ -4,7 +4,7 @@
 export { limits } from '../base/limits';
 export { parseFields } from '../base/schemas';
 export { whyCannotFail } from '../evidence/proposals';
-export { nextOccurrences, systemZone } from '../model/calendar';
+export { nextOccurrences } from '../model/calendar';
 export type { Defaults } from '../model/ports';
 export { type Profiles, resolveProfiles, type RoleName, withCoordinator } from '../model/profiles';
 export type { Terms } from '../model/schedule';
@@ -35,3 +35,4 @@ export {
   parseBriefs,
   serializeBriefs,
 } from './briefs';
+export { defaultsIn, parseSetting, type Setting } from './settings';

@@ -3,6 +3,7 @@
 import { failureOf } from '../base/errors';
 
 export {
+  errorOf,
   type Failure,
   failureOf,
   isRefusal,

@@ -13,6 +13,7 @@ import type {
   Depth,
   Listing,
   MarkdownDocument,
+  Patch,
   ProjectStatus,
   ScheduleRow,
   ScheduleView,
@@ -39,6 +40,8 @@ export interface ProjectApi {
   output(task: string, run: number): Promise<MarkdownDocument>;
   /** What the task changed, or with `worktree` what applying that would bring. */
   changes(task: string, worktree?: string): Promise<Change[]>;
+  /** The same as a patch. */
+  patch(task: string, worktree?: string): Promise<Patch>;
   /** One side of a change, in base64. */
   file(version: string): Promise<string>;
   /** Starts OpenCode, and says if the task's workers could not edit. Starting is allowed all the same. */
@@ -60,7 +63,7 @@ export interface ProjectApi {
 
   /** The first change is the whole listing, so that a client can keep a copy from changes alone. */
   subscribe(listener: (change: ProjectChange) => void): Cancel;
-  /** Work that is running is left to the next window. */
+  /** A client only lets go, and the work goes on. */
   close(): Promise<void>;
 }
 
@@ -75,7 +78,7 @@ export interface OpenCodeFacts {
 export type UserAction = OnTask | OnSchedule | OnProject;
 
 export type OnTask = { task: string } & (
-  | { kind: TaskControl }
+  | { kind: TaskControl | 'start' }
   /** `agent` takes the place of those that `previewStart` warns of. */
   | { kind: 'start'; agent?: string }
   | { kind: 'message'; text: string }
@@ -111,12 +114,11 @@ export type OnProject =
   | { kind: 'create-schedule'; draft: unknown; id?: string }
   /** The user has confirmed these as the folder's project checks. */
   | { kind: 'remember-checks'; checks: string[] }
-  /** Runs the confirmed and the required checks, with no model. */
-  | { kind: 'run-checks' }
+  /** Runs these or else the confirmed checks, and the required ones, with no model. */
+  | { kind: 'run-checks'; checks?: string[] }
   | { kind: 'cancel-checks' }
   /** Removes the snapshots that no task needs. */
   | { kind: 'clean-up-storage' }
-  | { kind: 'take-over' }
   /** A file that the user saved is their change, even in the middle of a task's command. */
   | { kind: 'note-save'; file: string }
   | { kind: 'save-depth'; typed: string }
@@ -166,6 +168,7 @@ export interface TaskChange {
 /** What a user who has walked away would want to hear. */
 export type Announcement = { title: string } & (
   | { kind: 'ready'; task: string; inWorktree: boolean }
+  | { kind: 'needs-you'; task: string; ask: string; question: string }
   | { kind: 'interrupted'; task: string; reason: string }
   | { kind: 'start-failed'; schedule: string; reason: string }
   | { kind: 'day-skipped'; schedule: string; day: string; reason: string }

@@ -1,7 +1,14 @@
 // The engine's ways of putting things, so that every client says them alike. All of it is pure.
 
-export { count, dotted, fits, listed, paragraphs, shorten } from '../base/prose';
+export { count, dotted, duration, fits, listed, oneLine, paragraphs, shorten } from '../base/prose';
 export { alwaysLabel, alwaysMeans } from '../reports/permissions';
 export { fence, isHarmlessLink, runLinkedBy } from '../reports/markdown';
-export { describeDay, describeInstant, describeRule, onlyWhileOpen } from '../reports/schedule';
+export {
+  describeDay,
+  describeInstant,
+  describeRule,
+  systemZone,
+  whenSchedulesFire,
+} from '../reports/schedule';
 export { stepLabels } from '../reports/status';
+export { announcementText, applyCaveats, checkLine, runnerFacts } from './wording';

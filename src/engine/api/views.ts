@@ -33,8 +33,8 @@ export interface Listing {
 export interface ProjectStatus {
   /** The folder's real path. */
   directory: string;
-  /** `read-only` means that another window runs its tasks. */
-  access: { kind: 'opening' | 'owner' | 'read-only' } | { kind: 'newer-format'; message: string };
+  /** Says why nothing can be done, if a later release has saved the tasks. */
+  newerFormat?: string;
   openCode: OpenCodeStatus;
   /** Tasks whose journals are damaged. Their files are kept. */
   unreadable: { id: string; file: string; cause: string }[];
@@ -91,6 +91,8 @@ export interface TaskView extends TaskRow {
   followUpNotes: string;
   /** What each action that is not allowed would be refused with, to say so before asking to confirm. */
   refusals: Partial<Record<TaskAction, string>>;
+  /** Nothing more happens to it until the user acts. */
+  atRest: boolean;
 }
 
 export interface StepView {
@@ -121,6 +123,13 @@ export interface UndoPreview {
   changes: Change[];
   /** Files that stay as they are, since there is no copy to go back to. */
   left: string[];
+}
+
+export interface Patch {
+  /** For `git apply`, at the top of the repository. */
+  base64: string;
+  /** Changed files that it cannot hold: those outside the repository, or too large to keep. */
+  omitted: string[];
 }
 
 export interface StartPreview {

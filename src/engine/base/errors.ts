@@ -7,8 +7,10 @@ const refusalCodes = [
   /** Someone else changed or took it first. */
   'conflict',
   'merge-conflict',
-  /** Another window owns the project. */
-  'read-only',
+  /** The runner is of a release that this client cannot talk to. */
+  'incompatible',
+  /** The runner did not start, or ended before it answered. */
+  'runner-lost',
   'newer-format',
   'unreadable',
 ] as const;
@@ -95,13 +97,6 @@ export function refuseWith(reason: string | undefined): void {
   if (reason !== undefined) throw new Refusal('not-allowed', reason);
 }
 
-export function refuseReadOnly(): never {
-  throw new Refusal(
-    'read-only',
-    "Another window owns this folder's tasks, so they are read-only here. Use Take Over to work on them in this window.",
-  );
-}
-
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
@@ -110,6 +105,14 @@ export function messageOf(error: unknown): string {
 export function failureOf(error: unknown): Failure {
   const { code, message = String(error), fields = {} } = Object(error) as Partial<Failure>;
   return { code: codes.find((known) => known === code) ?? 'internal', message, fields };
+}
+
+/** The other way, for a failure that has come from another process. */
+export function errorOf({ code, message, fields }: Failure): Error {
+  const refusal = refusalCodes.find((known) => known === code);
+  return refusal
+    ? new Refusal(refusal, message, fields)
+    : Object.assign(new Error(message), { code });
 }
 
 export function isRefusal(error: unknown): boolean {

@@ -3,6 +3,7 @@ export const limits = {
   textLength: 50_000,
   steps: 1_000,
   toolCallBytes: 1024 * 1024,
+  clientMessageBytes: 4 * 1024 * 1024,
   commandOutputBytes: 16 * 1024,
   scheduleResults: 30,
   followedConversations: 32,

@@ -1,9 +1,11 @@
 import stripAnsi from 'strip-ansi';
 import type { CheckProgress, CheckResult } from '../api/views';
 import { Refusal } from '../base/errors';
+import { parseFields } from '../base/schemas';
 import { Signal } from '../base/signal';
 import { failuresIn, summaryOf, summaryText, verdictOf } from '../evidence/runs';
 import type { Ports } from '../model/ports';
+import { checksSchema } from '../rules/drafts';
 import { configFile } from '../rules/repository-config';
 import type { Engine } from './engine';
 import { checkChoicesOf, defaultsOf } from './project-checks';
@@ -18,11 +20,13 @@ export class CheckRun {
     private readonly engine: () => Engine,
   ) {}
 
-  async run(): Promise<CheckResult[]> {
+  async run(named?: string[]): Promise<CheckResult[]> {
     const { checker } = this.engine();
     if (this.abort) throw new Refusal('not-allowed', 'The checks are already running.');
     const { checks, confirmed } = checkChoicesOf(this.ports);
-    const chosen = checks.filter(({ ticked }) => ticked && confirmed).map(({ command }) => command);
+    const chosen = named
+      ? parseFields(checksSchema, named)
+      : checks.filter(({ ticked }) => ticked && confirmed).map(({ command }) => command);
     const commands = [...new Set([...chosen, ...defaultsOf(this.ports).requiredChecks])];
     if (commands.length === 0)
       throw new Refusal(

@@ -10,7 +10,7 @@ export class Cleaner {
   constructor(
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
-    /** Throws unless this window may act. */
+    /** Throws unless it is running. */
     private readonly requireOwner: () => unknown,
   ) {}
 

@@ -4,7 +4,6 @@ import type { Cancel } from '../base/signal';
 import type { Ports } from '../model/ports';
 import { coordinatorOf } from '../model/queries';
 import type { Notice } from '../model/runtime';
-import { haltOverrunners } from '../rules/halts';
 import { serverLost } from '../rules/observations';
 import { Checker } from './checker';
 import { Driver } from './driver';
@@ -20,7 +19,7 @@ import { ToolHost } from './tool-host';
 import { Undo } from './undo';
 import { WorktreeKeeper } from './worktree-keeper';
 
-/** The moving parts of a project. They exist only in the window that owns it. */
+/** The moving parts of a project. */
 export class Engine {
   readonly recorder: Recorder;
   readonly observer: Observer;
@@ -34,7 +33,7 @@ export class Engine {
   readonly scheduler: Scheduler;
   private readonly sweeper: Sweeper;
   private readonly tasks: TaskStore;
-  /** Resolves once the record has caught up with what happened while no window was there. */
+  /** Resolves once the record has caught up with what happened while no engine ran. */
   recovered: Promise<void>;
   private readonly unsubscribe: Cancel;
   private closed = false;
@@ -61,7 +60,7 @@ export class Engine {
     this.unsubscribe = ports.runtime.notices.on((notice) => {
       this.notice(notice).catch((error: unknown) => this.failed(error));
     });
-    this.recovered = this.persist(() => this.recover()).then(() => {
+    this.recovered = this.persist(() => this.markServerLost()).then(() => {
       this.driver.begin();
       this.scheduler.begin();
     });
@@ -76,13 +75,6 @@ export class Engine {
     this.sweeper.close();
     this.pruner.close();
     this.observer.close();
-  }
-
-  private async recover(): Promise<void> {
-    if (this.tasks.live().length === 0) return;
-    if (!(await this.ports.runtime.attach())) return this.markServerLost();
-    await this.lookOverAll();
-    for (const { id } of this.tasks.live()) this.tasks.commit(id, haltOverrunners);
   }
 
   private async notice(notice: Notice): Promise<void> {
@@ -112,7 +104,7 @@ export class Engine {
       .summaries()
       .filter(({ actions }) => actions.includes('resume'))) {
       const coordinator = coordinatorOf(this.tasks.get(id));
-      if (coordinator && !coordinator.gone && (await this.ports.runtime.attach()))
+      if (coordinator && !coordinator.gone && this.ports.runtime.isRunning())
         await this.observer.look({ task: id, ref: coordinator.ref });
     }
   }

@@ -38,14 +38,14 @@ export class Halter {
 
   /** Only reads. Confirms the halt if nothing that it covers is running. */
   async check(taskId: string, halt: Halt): Promise<void> {
-    const serverRuns = await this.ports.runtime.attach();
+    const serverRuns = this.ports.runtime.isRunning();
     if (!serverRuns || (await this.running(taskId, halt)).length === 0)
       await this.confirm(taskId, halt, [], serverRuns);
   }
 
   private async enforce(taskId: string, halt: Halt): Promise<void> {
     const { runtime, clock, log } = this.ports;
-    if (!(await runtime.attach())) return this.confirm(taskId, halt, [], false);
+    if (!runtime.isRunning()) return this.confirm(taskId, halt, [], false);
     const task = this.tasks.get(taskId);
     // One that only holds queued input is not active yet, and must be cleared all the same.
     const inTurn = task.conversations.filter((each) => each.inTurn && covers(task, halt, each));

@@ -1,18 +1,17 @@
 import path from 'node:path';
-import type { Announcement, ProjectChange } from '../api/project';
+import type { ProjectChange } from '../api/project';
 import type { Listing, ProjectStatus, ScheduleRow } from '../api/views';
 import type { Cancel } from '../base/signal';
 import type { ScheduleSummary } from '../model/schedule';
+import { onAnnouncement } from './announcements';
 import type { ProjectHost } from './project';
-import { scheduleAnnouncements, scheduleRowOf, taskAnnouncements, taskRowOf } from './views';
+import { scheduleRowOf, taskRowOf } from './views';
 
 /** Tells a client the listing, and then each change to it. */
 export function subscribe(host: ProjectHost, send: (change: ProjectChange) => void): Cancel {
   const { tasks, schedules, reloaded } = host.project;
   const sendListing = (): void => send({ kind: 'listing', listing: listingOf(host) });
   const sendStatus = (): void => send({ kind: 'status', status: statusOf(host) });
-  const announce = (announcement: Announcement): void =>
-    send({ kind: 'announcement', announcement });
 
   const subscriptions = [
     reloaded.on(sendListing),
@@ -26,7 +25,7 @@ export function subscribe(host: ProjectHost, send: (change: ProjectChange) => vo
       send({
         kind: 'task',
         id,
-        row: summary && taskRowOf(tasks.shown(summary), host.shared),
+        row: summary && taskRowOf(tasks.shown(summary)),
         schedule: schedule && scheduleRow(host, schedule),
         parts: {
           row: summaryChanged,
@@ -34,14 +33,13 @@ export function subscribe(host: ProjectHost, send: (change: ProjectChange) => vo
           asks: touches(/^(request|decision)-/),
         },
       });
-      events.flatMap((event) => taskAnnouncements(tasks.get(id), event)).forEach(announce);
     }),
-    schedules.changed.on(({ id, events }) => {
+    schedules.changed.on(({ id }) => {
       const summary = schedules.summary(id);
       const row = summary && scheduleRow(host, summary);
       send({ kind: 'schedule', id, row });
-      if (row) events.flatMap((event) => scheduleAnnouncements(row, event)).forEach(announce);
     }),
+    onAnnouncement(host.project, (announcement) => send({ kind: 'announcement', announcement })),
   ];
   sendListing();
   return () => subscriptions.forEach((cancel) => cancel());
@@ -51,19 +49,16 @@ export function listingOf(host: ProjectHost): Listing {
   const { tasks, schedules } = host.project;
   return {
     status: statusOf(host),
-    tasks: tasks.summaries().map((summary) => taskRowOf(tasks.shown(summary), host.shared)),
+    tasks: tasks.summaries().map((summary) => taskRowOf(tasks.shown(summary))),
     schedules: schedules.summaries().map((summary) => scheduleRow(host, summary)),
   };
 }
 
-function statusOf({ project, root, shared, openCodeStatus }: ProjectHost): ProjectStatus {
-  const { access, tasks, ports } = project;
+function statusOf({ project, root, openCodeStatus }: ProjectHost): ProjectStatus {
+  const { newerFormat, tasks, ports } = project;
   return {
     directory: ports.directory,
-    access:
-      access.kind === 'newer-format'
-        ? access
-        : { kind: access.kind === 'owner' ? 'owner' : shared ? 'read-only' : 'opening' },
+    newerFormat,
     openCode: openCodeStatus,
     unreadable: [...tasks.unreadable.values()].map((each) => ({
       ...each,
@@ -72,9 +67,6 @@ function statusOf({ project, root, shared, openCodeStatus }: ProjectHost): Proje
   };
 }
 
-export function scheduleRow(
-  { project, shared }: ProjectHost,
-  summary: ScheduleSummary,
-): ScheduleRow {
-  return scheduleRowOf(summary, project.tasks.summary(summary.pending ?? ''), shared);
+export function scheduleRow({ project }: ProjectHost, summary: ScheduleSummary): ScheduleRow {
+  return scheduleRowOf(summary, project.tasks.summary(summary.pending ?? ''));
 }

@@ -12,9 +12,9 @@ import type { Observer } from './observer';
 import type { TaskStore } from './store';
 
 /**
- * What this window knows about a pending delivery.
+ * What this engine knows about a pending delivery.
  * `new`: it made the intent and has not tried yet. `cleared`: the user has asked to try again.
- * `doubtful`: it may have left already, from this window or from one that is gone.
+ * `doubtful`: it may have left already, from this engine or from one that is gone.
  */
 export type Attempt = 'new' | 'cleared' | 'doubtful';
 

@@ -7,7 +7,7 @@ import type {
   ResultOf,
   UserAction,
 } from '../api/project';
-import type { MarkdownDocument } from '../api/views';
+import type { MarkdownDocument, Patch } from '../api/views';
 import { Refusal } from '../base/errors';
 import { shorten } from '../base/prose';
 import { evidenceOf } from '../evidence/evidence';
@@ -31,13 +31,7 @@ import { scheduleViewOf, taskRowOf, taskViewOf } from './views';
 
 export function projectApi(host: ProjectHost): ProjectApi {
   const { tasks, schedules, actions, ports } = host.project;
-  /** The record can be read at once, in any window. */
   const read = <T>(work: () => T | Promise<T>): Promise<T> => Promise.resolve().then(work);
-  /** The rest waits until it is known which window owns the project. */
-  const opened = async <T>(work: () => T | Promise<T>): Promise<T> => {
-    await host.opened;
-    return work();
-  };
   const facts: { [Topic in keyof OpenCodeFacts]: () => Promise<OpenCodeFacts[Topic]> } = {
     catalog: () => ports.runtime.catalog(),
     followable: () => ports.runtime.followable(),
@@ -45,22 +39,23 @@ export function projectApi(host: ProjectHost): ProjectApi {
   };
 
   return {
-    list: () => opened(() => listingOf(host)),
+    list: () => read(() => listingOf(host)),
     task: (id) =>
       read(() => {
         const task = tasks.get(id);
-        return taskViewOf(task, taskRowOf(tasks.shown(summarize(task)), host.shared));
+        return taskViewOf(task, taskRowOf(tasks.shown(summarize(task))));
       }),
-    overview: (id, selected) =>
-      read(() => overviewOf(withPlaybook(tasks.get(id)), { readOnly: host.shared, selected })),
+    overview: (id, selected) => read(() => overviewOf(withPlaybook(tasks.get(id)), selected)),
     document: (id, conversation) => read(() => documentOf(host, tasks.get(id), conversation)),
     output: (id, run) => read(() => outputOf(tasks.get(id), run)),
-    changes: (id, worktree) => opened(() => changesOf(host, tasks.get(id), worktree)),
+    changes: (id, worktree) =>
+      read(async () => (await changesOf(host, tasks.get(id), worktree)).changes),
+    patch: (id, worktree) => read(() => patchOf(host, tasks.get(id), worktree)),
     file: (version) => read(async () => (await ports.snapshots.read(version)).toString('base64')),
-    previewStart: (id) => opened(() => actions.previewStart(id)),
-    storage: () => opened(() => ports.storage.usage()),
-    previewApply: (id, worktree) => opened(() => actions.previewApply(id, worktree)),
-    previewUndo: (id) => opened(() => actions.previewUndo(id)),
+    previewStart: (id) => read(() => actions.previewStart(id)),
+    storage: () => read(() => ports.storage.usage()),
+    previewApply: (id, worktree) => read(() => actions.previewApply(id, worktree)),
+    previewUndo: (id) => read(() => actions.previewUndo(id)),
     schedule: (id) =>
       read(() => {
         const schedule = schedules.get(id);
@@ -68,8 +63,8 @@ export function projectApi(host: ProjectHost): ProjectApi {
       }),
     canUseWorktrees: () => read(() => ports.worktrees.hasGit()),
     checkChoices: () => read(() => checkChoicesOf(ports)),
-    openCode: (topic) => opened(facts[topic]),
-    act: (action) => opened(() => act(host, action) as Promise<ResultOf<typeof action>>),
+    openCode: (topic) => read(facts[topic]),
+    act: (action) => read(() => act(host, action) as Promise<ResultOf<typeof action>>),
     subscribe: (listener) => subscribe(host, listener),
     close: () => host.close(),
   };
@@ -86,7 +81,7 @@ function actOnTask(host: ProjectHost, action: OnTask): Promise<unknown> {
   const id = action.task;
   switch (action.kind) {
     case 'start':
-      return actions.start(id, { agent: action.agent });
+      return actions.start(id, 'agent' in action ? { agent: action.agent } : {});
     case 'pause':
       return actions.pause(id);
     case 'resume':
@@ -177,13 +172,11 @@ async function actOnProject(host: ProjectHost, action: OnProject): Promise<unkno
     case 'remember-checks':
       return rememberChecks(project.ports, action.checks);
     case 'run-checks':
-      return project.checkRun.run();
+      return project.checkRun.run(action.checks);
     case 'cancel-checks':
       return project.checkRun.cancel();
     case 'clean-up-storage':
       return project.engine.pruner.prune();
-    case 'take-over':
-      return host.takeOver();
     case 'note-save':
       return project.userWrote(action.file);
     case 'save-depth':
@@ -219,7 +212,6 @@ async function documentOf(
   const { conversation, address } = begun(task, ref);
   if (conversation.gone)
     throw new Refusal('not-found', 'OpenCode does not have this conversation.');
-  await host.opened;
   const title = `Conversation with ${nameOf(task, conversation)}${conversation.kind === 'coordinator' ? ` of “${task.title}”` : ''}`;
   return {
     title,
@@ -240,16 +232,25 @@ function begun(task: Task, ref: string): { conversation: Conversation; address: 
   return { conversation, address };
 }
 
+/** The paths are from `folder`, or without one from the top of the repository. */
 async function changesOf(
-  { project, shared }: ProjectHost,
+  { project }: ProjectHost,
   task: Task,
   id: string | undefined,
-): Promise<Change[]> {
-  if (id === undefined) return ownChanges(project.ports.snapshots, task);
+): Promise<{ changes: Change[]; folder?: string }> {
+  const { worktrees, snapshots, directory: folder } = project.ports;
+  if (id === undefined) return { changes: await ownChanges(snapshots, task), folder };
   const { made, directory } = offeredWorktrees(task).find((each) => each.id === id) ?? {};
   if (!made) throw new Refusal('not-found', 'This task has no such worktree.');
-  const { worktrees, snapshots } = project.ports;
-  // What Apply would bring includes the user's own edits there. Only the owner may take a snapshot.
-  const now = !shared && (await worktrees.snapshot(id, made.base));
-  return now ? snapshots.diff(made.base, now) : evidenceOf(task, directory).changes;
+  // What Apply would bring includes the user's own edits there.
+  const now = await worktrees.snapshot(id, made.base);
+  return now
+    ? { changes: await snapshots.diff(made.base, now) }
+    : { changes: evidenceOf(task, directory).changes, folder };
+}
+
+async function patchOf(host: ProjectHost, task: Task, id: string | undefined): Promise<Patch> {
+  const { changes, folder } = await changesOf(host, task, id);
+  const { bytes, omitted } = await host.project.ports.snapshots.patch(changes, folder);
+  return { base64: bytes.toString('base64'), omitted };
 }

@@ -58,7 +58,7 @@ export function projectFactsOf(ports: Ports, { configUnread }: Setup): ProjectFa
 
 /** Nothing, in a folder that is not trusted. */
 function configOf(ports: Ports): RepositoryConfig | undefined {
-  if (!ports.settings.trusted()) return undefined;
+  if (!ports.settings.trusted() || !ports.settings.trustsConfig()) return undefined;
   return parseConfig(ports.readFile(ports.directory, configFile, limits.repositoryFileBytes));
 }
 

@@ -1,10 +1,11 @@
 import type { Depth, OpenCodeStatus, Terminal } from '../api/views';
 import { second } from '../base/clock';
-import { Refusal, refuseReadOnly } from '../base/errors';
+import { Refusal } from '../base/errors';
 import { type Cancel, Signal } from '../base/signal';
 import { NewerFormat } from '../model/events';
 import type { Ports } from '../model/ports';
 import type { Catalog } from '../model/runtime';
+import { isAtRest, serverLost } from '../rules/observations';
 import { CheckRun } from './check-run';
 import { readCheckpoint, writeCheckpoint } from './checkpoint';
 import { Engine } from './engine';
@@ -12,9 +13,7 @@ import { ScheduleActions } from './schedule-actions';
 import { ScheduleStore, TaskStore } from './store';
 import { TaskActions } from './task-actions';
 
-export type Access = { kind: 'owner' | 'reader' } | { kind: 'newer-format'; message: string };
-
-/** One workspace folder's tasks and schedules: readable in any window, and run by the one that owns them. */
+/** One folder's tasks and schedules, and the engine that runs them. */
 export class Project {
   readonly tasks: TaskStore;
   readonly actions: TaskActions;
@@ -23,7 +22,8 @@ export class Project {
   readonly checkRun: CheckRun;
   /** Fires when everything may have changed. Single tasks are announced by `tasks.changed`. */
   readonly reloaded = new Signal();
-  access: Access = { kind: 'reader' };
+  /** Says why nothing can be done, if a later release has written the store. */
+  newerFormat?: string;
   private running?: Engine;
   private cancelSave?: Cancel;
 
@@ -42,54 +42,74 @@ export class Project {
     });
   }
 
-  /** Throws unless this window may act. */
+  /** Throws unless it is running. */
   get engine(): Engine {
     if (this.running) return this.running;
-    if (this.access.kind === 'newer-format') throw new Refusal('newer-format', this.access.message);
-    return refuseReadOnly();
+    throw this.newerFormat
+      ? new Refusal('newer-format', this.newerFormat)
+      : new Refusal('not-allowed', 'The runner is stopping, so nothing was done. Try again.');
   }
 
-  /** Starts the engine. The caller holds the project's lock. */
-  own(): void {
-    this.load(() => {
-      this.catchUp();
-      this.running = new Engine(this.ports, this);
-      this.access = { kind: 'owner' };
-      this.saveSoon();
-    });
+  /** Whether closing now would cut something short. */
+  get isWorking(): boolean {
+    const { running, tasks } = this;
+    return (
+      running !== undefined && (running.scheduler.isLaunching || !tasks.live().every(isAtRest))
+    );
   }
 
-  /** Stops the engine, and leaves whatever OpenCode is doing to the next owner. */
-  disown(): void {
-    if (!this.running) return;
-    this.running.close();
+  get activeSchedules(): number {
+    const summaries = this.running ? this.schedules.summaries() : [];
+    return summaries.filter(({ phase }) => phase === 'active').length;
+  }
+
+  /** The caller must be the store's only writer. */
+  start(): void {
+    if (this.newerFormat) return;
+    this.running = new Engine(this.ports, this);
+    this.saveSoon();
+  }
+
+  /** Stops the engine, and then OpenCode with `stopServer`. What that cuts is put on record. */
+  async close(stopServer: () => Promise<void>): Promise<void> {
+    const { running } = this;
     this.running = undefined;
-    this.access = { kind: 'reader' };
+    running?.close();
+    await stopServer();
+    if (!running) return;
+    for (const { id } of this.tasks.live()) this.tasks.commit(id, serverLost);
     this.save();
-    this.reloaded.fire();
+    await running.pruner.pruneIfDue();
   }
 
-  /** Picks up what the owning window has written. */
-  refresh(): void {
-    if (!this.running) this.load(() => this.catchUp());
+  /** Picks up the journals that `bring` adds from another store, whose server is gone. */
+  async takeIn<T>(bring: () => Promise<T>): Promise<T> {
+    try {
+      return await (this.running?.pruner.holdDuring(bring) ?? bring());
+    } finally {
+      const known = new Set(this.tasks.summaries().map(({ id }) => id));
+      this.load(() => {
+        this.tasks.load();
+        this.schedules.load();
+        for (const { id } of this.tasks.live())
+          if (!known.has(id)) this.tasks.commit(id, serverLost);
+      });
+      this.running?.scheduler.begin();
+      this.saveSoon();
+    }
   }
 
   userWrote(file: string): void {
     this.running?.recorder.userWrote(file);
   }
 
-  private catchUp(): void {
-    this.tasks.load();
-    this.schedules.load();
-  }
-
   private load(read: () => void): void {
-    if (this.access.kind === 'newer-format') return;
+    if (this.newerFormat) return;
     try {
       read();
     } catch (error) {
       if (!(error instanceof NewerFormat)) throw error;
-      this.access = { kind: 'newer-format', message: error.message };
+      this.newerFormat = error.message;
     }
     this.reloaded.fire();
   }
@@ -113,15 +133,10 @@ export interface ProjectHost {
   readonly project: Project;
   /** The project's store. */
   readonly root: string;
-  /** Resolves once it is known whether this window owns the project. */
-  readonly opened: Promise<void>;
-  /** Whether another window is known to own it. */
-  readonly shared: boolean;
   readonly openCodeStatus: OpenCodeStatus;
   readonly openCodeStatusChanged: Signal;
   /** Creating starts nothing, so a draft is checked against the catalog only if it is at hand. */
   readonly catalogIfRunning: Catalog | undefined;
-  takeOver(): Promise<void>;
   readDepth(): Promise<Depth>;
   saveDepth(typed: string): Promise<void>;
   /** It opens in the first of `directories` that is still there. */

@@ -18,10 +18,7 @@ export class Pruner {
     this.unsubscribe = tasks.changed.on(({ id }) => {
       this.due ||= !tasks.summary(id);
       if (!this.due || tasks.live().length > 0) return;
-      this.cancelPrune ??= ports.clock.after(minute, () => {
-        this.cancelPrune = undefined;
-        this.prune().catch((error: unknown) => ports.log.info(messageOf(error)));
-      });
+      this.cancelPrune ??= ports.clock.after(minute, () => void this.pruneIfDue());
     });
   }
 
@@ -38,6 +35,13 @@ export class Pruner {
     } finally {
       this.users -= 1;
     }
+  }
+
+  async pruneIfDue(): Promise<void> {
+    this.cancelPrune?.();
+    this.cancelPrune = undefined;
+    if (this.due)
+      await this.prune().catch((error: unknown) => this.ports.log.info(messageOf(error)));
   }
 
   async prune(): Promise<void> {

@@ -24,7 +24,7 @@ export class ScheduleActions {
   constructor(
     private readonly ports: Ports,
     private readonly stores: Stores & { actions: TaskActions },
-    /** Throws unless this window may act. */
+    /** Throws unless it is running. */
     private readonly engine: () => Engine,
   ) {}
 

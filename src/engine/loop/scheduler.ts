@@ -17,7 +17,7 @@ export interface Stores {
   };
 }
 
-/** Turns due days into runs, and ended runs into history. It runs in the window that owns the project. */
+/** Turns due days into runs, and ended runs into history. */
 export class Scheduler {
   private readonly schedules: ScheduleStore;
   private readonly tasks: TaskStore;
@@ -43,6 +43,10 @@ export class Scheduler {
         ({ id, summaryChanged }) => summaryChanged && tasks.summary(id)?.schedule && this.runSoon(),
       ),
     ];
+  }
+
+  get isLaunching(): boolean {
+    return this.launching.size > 0;
   }
 
   /** Nothing fires until this is called, so that recovery can look first. */

@@ -50,7 +50,7 @@ export class Sweeper {
   /** A subagent can outlive a parent that was aborted. Stop has interrupted them already. */
   private async interruptHelpers({ id, phase, conversations }: Task): Promise<string[]> {
     const { runtime } = this.ports;
-    if (phase.kind !== 'ready' || !(await runtime.attach())) return [];
+    if (phase.kind !== 'ready' || !runtime.isRunning()) return [];
     const names: string[] = [];
     for (const directory of new Set(conversations.map((each) => each.directory))) {
       for (const active of await runtime.active(directory)) {

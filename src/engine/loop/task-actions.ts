@@ -207,7 +207,7 @@ export class TaskActions {
   async checkStatus(id: string): Promise<void> {
     const { outbox, halter, observer, recovered } = this.engine();
     await recovered;
-    if (!(await this.ports.runtime.attach())) return;
+    if (!this.ports.runtime.isRunning()) return;
     const task = this.tasks.get(id);
     for (const { conversation } of task.messages.filter(isUndelivered))
       await outbox.lookUp(id, conversation);

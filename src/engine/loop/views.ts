@@ -1,17 +1,10 @@
 // Turns the engine's records into what `ProjectApi` returns.
 
-import type { Announcement } from '../api/project';
 import type { ScheduleRow, ScheduleView, TaskRow, TaskView } from '../api/views';
 import { dotted } from '../base/prose';
 import { evidenceOf } from '../evidence/evidence';
-import type { TaskEvent } from '../model/events';
 import { addressOf, coordinatorOf, uncleanedWorkers, unconfirmedOperation } from '../model/queries';
-import {
-  type Schedule,
-  type ScheduleEvent,
-  type ScheduleSummary,
-  unhandled,
-} from '../model/schedule';
+import { type Schedule, type ScheduleSummary, unhandled } from '../model/schedule';
 import { shownStepStates, stepStates } from '../model/state';
 import type { Task } from '../model/task';
 import { isVerified, offeredWorktrees } from '../model/worktrees';
@@ -19,10 +12,11 @@ import { asksOf, inboxOf } from '../reports/asks';
 import { followUpNotes } from '../reports/report';
 import { taskStateLabels, worktreeName, worktreeStatus } from '../reports/status';
 import { refusalsOf, scheduleRefusalsOf } from '../rules/allowed';
+import { isAtRest } from '../rules/observations';
 import { abilitiesOf, scheduleAbilitiesOf, type TaskSummary } from '../rules/summaries';
 import { retryDelay } from '../rules/triggers';
 
-export function taskRowOf(summary: TaskSummary, readOnly: boolean): TaskRow {
+export function taskRowOf(summary: TaskSummary): TaskRow {
   const { id, title, createdAt, state, remark, schedule } = summary;
   const [completed, unretired, all] = summary.steps;
   const unapplied = summary.actions.includes('apply');
@@ -38,7 +32,7 @@ export function taskRowOf(summary: TaskSummary, readOnly: boolean): TaskRow {
     stepCounts: { completed, unretired, all },
     openAsks: summary.asks ?? 0,
     schedule,
-    can: abilitiesOf(summary, readOnly),
+    can: abilitiesOf(summary),
   };
 }
 
@@ -84,14 +78,11 @@ export function taskViewOf(task: Task, row: TaskRow): TaskView {
     cleanups,
     followUpNotes: followUpNotes(task),
     refusals: refusalsOf(task),
+    atRest: isAtRest(task),
   };
 }
 
-export function scheduleRowOf(
-  summary: ScheduleSummary,
-  run: TaskSummary | undefined,
-  readOnly: boolean,
-): ScheduleRow {
+export function scheduleRowOf(summary: ScheduleSummary, run: TaskSummary | undefined): ScheduleRow {
   const { id, title, createdAt, phase, rule, pending, failure } = summary;
   return {
     id,
@@ -102,7 +93,7 @@ export function scheduleRowOf(
     pending,
     nextAt: unhandled(summary).next().value.at,
     failure: failure && { message: failure.message, retryAt: failure.at + retryDelay(failure) },
-    ...(readOnly ? { can: [], runCan: [] } : scheduleAbilitiesOf(summary, run)),
+    ...scheduleAbilitiesOf(summary, run),
   };
 }
 
@@ -118,27 +109,4 @@ export function scheduleViewOf(schedule: Schedule, row: ScheduleRow): ScheduleVi
     history,
     refusals: scheduleRefusalsOf(schedule),
   };
-}
-
-export function taskAnnouncements(task: Task, event: TaskEvent): Announcement[] {
-  if (event.type !== 'phase-changed') return [];
-  const { phase } = event;
-  const about = { task: task.id, title: task.title };
-  if (phase.kind === 'interrupted')
-    return [{ kind: 'interrupted', ...about, reason: phase.reason }];
-  if (phase.kind !== 'ready' || phase.accepted.length > 0) return [];
-  return [{ kind: 'ready', ...about, inWorktree: offeredWorktrees(task).length > 0 }];
-}
-
-export function scheduleAnnouncements(
-  { id, title }: ScheduleRow,
-  event: ScheduleEvent,
-): Announcement[] {
-  const about = { schedule: id, title };
-  // Only the first failure, since it is retried for as long as it takes.
-  if (event.type === 'start-failed' && event.failure.attempts === 1)
-    return [{ kind: 'start-failed', ...about, reason: event.failure.message }];
-  if (event.type !== 'entry-added' || event.entry.kind !== 'skipped') return [];
-  const { day, reason } = event.entry;
-  return [{ kind: 'day-skipped', ...about, day, reason }];
 }

@@ -122,7 +122,7 @@ export class WorktreeKeeper {
   private async release({ directory, made }: Worktree): Promise<void> {
     const { runtime, log } = this.ports;
     try {
-      if (made && (await runtime.attach())) await runtime.release(directory);
+      if (made && runtime.isRunning()) await runtime.release(directory);
     } catch (error) {
       log.warn(`OpenCode did not let go of ${directory}: ${messageOf(error)}`);
     }

@@ -61,7 +61,3 @@ function instantOf(zone: IANAZone, midnight: number, wall: number): number | und
     wallClock(zone, before) < midnight && wallClock(zone, after) >= midnight + dayMs;
   return wholeDateSkipped ? undefined : after;
 }
-
-export function systemZone(): string {
-  return new Intl.DateTimeFormat().resolvedOptions().timeZone;
-}

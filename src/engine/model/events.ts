@@ -110,7 +110,7 @@ export class NewerFormat extends Refusal {
   constructor(found: number) {
     super(
       'newer-format',
-      `This folder's tasks were saved by a newer Taskwright (format ${found}; this one reads format ${formatVersion}). Update the extension. Nothing was changed.`,
+      `This folder's tasks were saved by a newer Taskwright (format ${found}; this one reads format ${formatVersion}). Update Taskwright. Nothing was changed.`,
     );
   }
 }

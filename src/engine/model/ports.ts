@@ -38,7 +38,10 @@ export interface Settings {
   checkTimeoutMs(): number;
   /** The ignored files to copy into a new worktree, and the command that then sets it up. */
   worktreeSetUp(): { copy: string[]; command: string };
+  /** Whether anything may be run in the folder. */
   trusted(): boolean;
+  /** Whether the user has also vouched for the commands in its `.taskwright`. */
+  trustsConfig(): boolean;
 }
 
 export interface Log {
@@ -86,6 +89,8 @@ export interface Snapshots {
   isOlder(file: string, time: number): boolean;
   unreadableIn(snapshot: string): Promise<string[]>;
   read(version: string): Promise<Buffer>;
+  /** For `git apply`. The changes' paths are from `folder`, or else from the top of the repository. */
+  patch(changes: Change[], folder?: string): Promise<{ bytes: Buffer; omitted: string[] }>;
   /** Makes a version of a text. */
   store(text: string): Promise<string>;
   /** `ours` with what lies between `base` and `theirs`. Nothing, if the two conflict. */

@@ -4,7 +4,7 @@ import type { CommandOutcome, Dialect } from './evidence';
 /**
  * What the engine needs from OpenCode, in the engine's words.
  *
- * Every call except `attach` starts the server when none is running. A call can fail in three
+ * Every call except `isRunning` starts the server when none is running. A call can fail in three
  * ways: `Unavailable` and `Rejected` mean that nothing was done, and any other error means that
  * the outcome is unknown.
  */
@@ -13,8 +13,8 @@ export interface Runtime {
   readonly notices: Signal<Notice>;
   /** Names who answers the plugin. Call it before anything else. */
   serve(host: RuntimeHost): void;
-  /** Connects to a server that is already running, and says whether there was one. */
-  attach(): Promise<boolean>;
+  /** A server never outlives the engine that started it. */
+  isRunning(): boolean;
   catalog(): Promise<Catalog>;
   /** Has OpenCode read its config again, unless that would cut work short. Says whether it will. */
   refresh(): Promise<boolean>;

@@ -59,15 +59,12 @@ export interface CommandView {
   output: string;
 }
 
-export function overviewOf(
-  subject: TaskWithPlaybook,
-  { readOnly, selected }: { readOnly: boolean; selected?: string },
-): Overview {
+export function overviewOf(subject: TaskWithPlaybook, selected?: string): Overview {
   const { task, playbook } = subject;
   const step = findStep(task, selected);
   return {
     counts: countsOf(task, [...shownStepStates(task).values()]),
-    warnings: warningsOf(task, readOnly),
+    warnings: warningsOf(task),
     briefing: task.briefing && {
       ...task.briefing,
       outdated: (task.planChangedAt ?? 0) > task.briefing.at,
@@ -101,7 +98,7 @@ function countsOf(task: Task, states: ShownStepState[]): string {
   );
 }
 
-function warningsOf(task: Task, readOnly: boolean): string[] {
+function warningsOf(task: Task): string[] {
   const unconfirmed = unconfirmedOperation(task);
   const survivors = survivorsOf(task).map(({ title }) => title);
   const processes = (task.processes ?? []).map(({ pid, command }) => `${command} (process ${pid})`);
@@ -111,8 +108,6 @@ function warningsOf(task: Task, readOnly: boolean): string[] {
     return `The provider failed for ${nameOf(task, each)}: ${reason}. Retry ${attempt} is at ${new Date(nextAt).toLocaleTimeString()}.`;
   });
   return [
-    readOnly &&
-      'Read-only: another window runs the tasks of this folder. Use Take Over in the Tasks view to control them here.',
     unconfirmed &&
       `OpenCode did not confirm the last ${unconfirmed.name}, so it may or may not have arrived. Check Status only looks. Refresh and Resend looks, and sends it again if it is missing.`,
     survivors.length > 0 && `Some subagents may still be running: ${survivors.join(', ')}.`,

@@ -7,16 +7,6 @@ export function requestHalt(tx: Transaction, cause: Halt['cause'], only?: string
   tx.emit({ type: 'halt-requested', halt: { id: tx.newId(), cause, only } });
 }
 
-/** Without a window, nothing ends the turn of a conversation that has had its say. */
-export function haltOverrunners(tx: Transaction): void {
-  const { conversations, messages } = tx.task;
-  const awaited = messages.filter(isUndelivered).map(({ conversation }) => conversation);
-  const refs = conversations
-    .filter(({ ref, inTurn, finished }) => inTurn && finished && !awaited.includes(ref))
-    .map(({ ref }) => ref);
-  if (refs.length) requestHalt(tx, 'engine', refs);
-}
-
 /** A subagent whose parent was aborted can outlive the task, and wait for an answer for ever. */
 export function haltAskers(tx: Transaction): void {
   const halted = tx.task.halts.flatMap(({ only = [] }) => only);

@@ -9,8 +9,8 @@ import {
   principalOf,
 } from '../model/queries';
 import type { Ending, Observation, Reply, Request } from '../model/runtime';
-import { stateOf } from '../model/state';
-import type { Conversation, Worktree } from '../model/task';
+import { isLive, isStranded, stateOf } from '../model/state';
+import type { Conversation, Worktree, Task } from '../model/task';
 import { reminder } from '../prompts/worker';
 import { raiseEngineDecision } from './decisions';
 import { cancelMessages, cutSteps, endTurns, enterPhase, haltVerified, requestHalt } from './halts';
@@ -197,16 +197,24 @@ export function interruptTask(tx: Transaction, reason: string): void {
   requestHalt(tx, 'engine');
 }
 
-/** The server is gone, and with it every turn, request and survivor. */
-export function serverLost(tx: Transaction): void {
-  const { task } = tx;
+function onlyWaitsForUser(task: Task): boolean {
   const inTurn =
     task.conversations.some((each) => each.inTurn && !each.finished) ||
     task.messages.some(isUndelivered);
   const wouldWake = !engineDecision(task) && task.news.some(({ urgent }) => urgent);
-  const onlyWaitsForUser =
-    stateOf(task) === 'needs-decision' && !inTurn && !wouldWake && !hasWorkLeftToRun(task);
-  if (isUnderway(task) && !onlyWaitsForUser) {
+  return stateOf(task) === 'needs-decision' && !inTurn && !wouldWake && !hasWorkLeftToRun(task);
+}
+
+/** Nothing happens to it until the user acts, and it needs no process meanwhile. */
+export function isAtRest(task: Task): boolean {
+  if (task.conversations.some(({ inTurn }) => inTurn) || task.halts.some(isUndelivered))
+    return false;
+  return !isLive(task) || isHeld(task) || isStranded(task) || onlyWaitsForUser(task);
+}
+
+/** The server is gone, and with it every turn, request and survivor. */
+export function serverLost(tx: Transaction): void {
+  if (isUnderway(tx.task) && !onlyWaitsForUser(tx.task)) {
     enterPhase(tx, { kind: 'interrupted', reason: restart });
     cutSteps(tx, `${restart}.`);
   }

@@ -65,16 +65,12 @@ function hasChanges(task: Task): boolean {
 /** What a client may offer for a task: the actions that it allows, and what there is to look at. */
 export type Ability = TaskAction | 'view' | 'read' | 'review' | 'brief' | 'follow-up' | 'clean-up';
 
-export function abilitiesOf(
-  { state, actions, asks, changed, schedule }: TaskSummary,
-  readOnly: boolean,
-): Ability[] {
+export function abilitiesOf({ state, actions, asks, changed, schedule }: TaskSummary): Ability[] {
   const over = state === 'ready' || state === 'stopped';
   const looking: Ability[] = ['view'];
   if (state !== 'prepared') looking.push('read');
   if (changed) looking.push('review');
   if (!schedule) looking.push('brief');
-  if (readOnly) return looking;
 
   // A run is deleted with its schedule, or by falling out of its history.
   const acting: Ability[] = actions.filter((action) => !schedule || action !== 'delete');
@@ -89,7 +85,7 @@ export function scheduleAbilitiesOf(
   schedule: ScheduleSummary,
   run: TaskSummary | undefined,
 ): { can: ScheduleAction[]; runCan: Ability[] } {
-  const ofRun = run ? abilitiesOf(run, false) : [];
+  const ofRun = run ? abilitiesOf(run) : [];
   const active = schedule.phase === 'active';
   // Starting the schedule resumes a run that was paused with it.
   const resumesAlone = active || run?.state !== 'paused';

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import path from 'node:path';
 import { gitCheckout, worktreesLeftBehind } from '../adapters/git/checkout';
 import { GitSnapshots } from '../adapters/git/snapshots';
@@ -6,79 +7,117 @@ import { GitWorktrees } from '../adapters/git/worktrees';
 import { readDepth, saveDepth } from '../adapters/opencode/depth';
 import { OpenCode, type TerminalProgram } from '../adapters/opencode/runtime';
 import type { LifetimeOptions } from '../adapters/opencode/server';
+import { endMarked, storeVariable } from '../adapters/shell/processes';
 import { systemProcesses, userCommandRunner } from '../adapters/shell/user-commands';
 import { checkStoreAt } from '../adapters/store/checks';
-import { diskAt, storeFolder, watchJournals } from '../adapters/store/disk';
+import { diskAt, readJson, writeJson } from '../adapters/store/disk';
 import { journalsOn } from '../adapters/store/journal';
-import { Ownership } from '../adapters/store/ownership';
+import { moveStore, pendingMoves } from '../adapters/store/move';
 import { storageAt } from '../adapters/store/storage';
 import { firstExisting, readFile, realFolder, realPath, systemClock } from '../adapters/system';
-import type { ProjectOptions } from '../api/client';
+import { stampOf, storeFolder } from '../api/client';
 import { newId } from '../api/project';
 import type { Depth, OpenCodeStatus, Terminal } from '../api/views';
+import { messageOf } from '../base/errors';
 import { listed } from '../base/prose';
 import type { Cancel, Signal } from '../base/signal';
 import { Project, type ProjectHost } from '../loop/project';
+import type { Ports } from '../model/ports';
 import type { Catalog } from '../model/runtime';
 
-export type LocalOptions = ProjectOptions & Pick<LifetimeOptions, 'idleMs' | 'silenceMs'>;
+export interface LocalOptions
+  extends
+    Pick<Ports, 'log' | 'report'>,
+    Partial<Pick<Ports, 'clock'>>,
+    Pick<LifetimeOptions, 'dist' | 'env' | 'idleMs' | 'silenceMs'> {
+  folder: string;
+  /** Where the stores of all folders are kept. */
+  home: string;
+  settings: Ports['settings'] & Pick<LifetimeOptions, 'binarySetting'>;
+  /** Asked before each write to a journal. It throws if another process has taken the store. */
+  guard?: () => void;
+}
 
-/** A project on this machine: the engine with a real disk, git and OpenCode, under the window lock. */
+/** A project on this machine: the engine with a real disk, git and OpenCode. Its store must have no other writer. */
 export class LocalProject implements ProjectHost {
   readonly project: Project;
   readonly openCode: OpenCode;
   readonly root: string;
-  readonly opened: Promise<void>;
-  private readonly ownership: Ownership;
+  /** What agents and checks get. The adapters read it each time that they start something. */
+  private readonly env: NodeJS.ProcessEnv = {};
+  private readonly mark: string;
   private readonly holds = new Set<string>();
-  /** Set while another window owns the project. */
-  private stopWatching?: Cancel;
 
-  constructor({ folder, storage, settings, ...options }: LocalOptions) {
+  constructor({ folder, home, settings, guard = () => {}, ...options }: LocalOptions) {
     const directory = realFolder(folder);
-    const root = storeFolder(storage, directory);
-    this.root = root;
-    this.ownership = new Ownership(root, options.report);
+    const root = (this.root = storeFolder(home, directory));
+    const { env } = this;
+    this.mark = storeMark(root);
+    Object.assign(env, options.env, { [storeVariable]: this.mark });
+    endMarked(storeVariable, [this.mark]);
+
     const trees = new GitTrees(path.join(root, 'snapshots'));
     const snapshots = new GitSnapshots(trees);
     this.openCode = new OpenCode({
       ...options,
       ...settings,
+      env,
       directory,
       root,
       needed: () => this.needsServer(),
     });
     this.project = new Project({
+      clock: systemClock,
       ...options,
       directory,
       settings,
       newId,
-      clock: systemClock,
-      journals: journalsOn(diskAt(root, () => this.ownership.guard())),
+      journals: journalsOn(diskAt(root, guard)),
+      checkpoint: checkpointAt(path.join(root, 'checkpoint.json'), options.log),
       runtime: this.openCode,
       snapshots,
       storage: storageAt(root, trees, snapshots),
       checkout: gitCheckout,
       worktrees: new GitWorktrees(directory, path.join(realPath(root), 'worktrees'), trees),
-      runUserCommand: userCommandRunner(options.env),
-      processes: systemProcesses(options.env),
+      runUserCommand: userCommandRunner(env),
+      processes: systemProcesses(env),
       readFile,
       checkStore: checkStoreAt(root),
     });
-    this.ownership.changed.on(() => this.followOwnership());
-    this.opened = this.ownership.acquire().then(() => {
-      if (!this.ownership.owned) this.followOwnership();
-      const left = worktreesLeftBehind(directory, realPath(storage));
-      if (left.length > 0)
-        options.report(
-          `This folder has been moved, and its tasks stay with its old path. Move it back to apply their work, or take the files from ${listed(left)}.`,
-        );
-    });
-    this.opened.catch(options.report);
+    const left = worktreesLeftBehind(directory, realPath(home));
+    if (left.length > 0)
+      options.report(
+        `This folder has been moved, and its tasks stay with its old path. Move it back to apply their work, or take the files from ${listed(left)}.`,
+      );
   }
 
-  get shared(): boolean {
-    return this.stopWatching !== undefined;
+  /** Brings in the tasks that an editor's own storage holds, and finishes any move that was cut short. */
+  async moveIn(formerStorage: string | undefined): Promise<void> {
+    const { project, root } = this;
+    const { directory, report } = project.ports;
+    const former = formerStorage && storeFolder(formerStorage, directory);
+    const sources = [...pendingMoves(root), ...(former && stampOf(former) ? [former] : [])];
+    for (const source of project.newerFormat ? [] : new Set(sources)) {
+      try {
+        const left = await project.takeIn(() => moveStore(source, root));
+        if (left.length > 0)
+          report(
+            `Another editor had other versions of some tasks. They are kept as ${listed(left)}.`,
+          );
+      } catch (error) {
+        report(
+          `Tasks from the earlier release could not all be moved from ${source}. Nothing is lost, and it is tried again when you next open the folder. ${messageOf(error)}`,
+        );
+      }
+    }
+  }
+
+  /** Has what is started from now on take another environment. Returns false while OpenCode is in use. */
+  async useEnvironment(env: NodeJS.ProcessEnv): Promise<boolean> {
+    if (this.needsServer()) return false;
+    for (const name of Object.keys(this.env)) delete this.env[name];
+    Object.assign(this.env, env, { [storeVariable]: this.mark });
+    return this.openCode.refresh();
   }
 
   get openCodeStatus(): OpenCodeStatus {
@@ -102,10 +141,6 @@ export class LocalProject implements ProjectHost {
 
   async saveDepth(typed: string): Promise<void> {
     for (const file of await saveDepth(this.openCode, typed)) this.project.userWrote(file);
-  }
-
-  takeOver(): Promise<void> {
-    return this.ownership.takeOver();
   }
 
   async openTerminal(conversation: string, directories: string[]): Promise<Terminal> {
@@ -132,12 +167,9 @@ export class LocalProject implements ProjectHost {
     return () => this.holds.delete(id);
   }
 
-  async close(): Promise<void> {
-    this.unwatch();
-    this.holds.clear();
-    this.project.disown();
-    await this.openCode.leave();
-    this.ownership.close();
+  /** Running work is interrupted. */
+  close(): Promise<void> {
+    return this.project.close(() => this.openCode.close());
   }
 
   private needsServer(): boolean {
@@ -146,24 +178,29 @@ export class LocalProject implements ProjectHost {
       .some(({ conversations }) => conversations.some(({ inTurn }) => inTurn));
     return working || this.holds.size > 0;
   }
+}
 
-  private followOwnership(): void {
-    this.unwatch();
-    if (this.ownership.owned) return this.project.own();
-    this.project.disown();
-    this.openCode.leave().catch(this.project.ports.report);
-    if (this.project.access.kind === 'newer-format') return;
-    this.stopWatching = watchJournals(this.root, () => this.project.refresh());
-    this.project.refresh();
-  }
+export function storeMark(root: string): string {
+  return createHash('sha256').update(realPath(root)).digest('hex').slice(0, 16);
+}
 
-  private unwatch(): void {
-    this.stopWatching?.();
-    this.stopWatching = undefined;
-  }
+function checkpointAt(file: string, log: Ports['log']): Ports['checkpoint'] {
+  return {
+    get: () => readJson(file),
+    set(value) {
+      try {
+        writeJson(file, value);
+      } catch (error) {
+        log.warn(`The checkpoint was not saved, so the next start is slower. ${messageOf(error)}`);
+      }
+    },
+  };
 }
 
 function terminalOf({ binary, args, env }: TerminalProgram, directory: string): Terminal {
-  const variables = Object.entries(env).map(([name, value]) => [name, value ?? null] as const);
+  // The user's own terminal is no part of any task.
+  const variables = Object.entries({ ...env, [storeVariable]: undefined }).map(
+    ([name, value]) => [name, value ?? null] as const,
+  );
   return { id: newId(), directory, binary, args, env: Object.fromEntries(variables) };
 }

@@ -1,11 +1,32 @@
-// The entry point of the engine's bundle, which `loadEngine` in api/client.ts loads.
+// The runner's process. It says one line once it has the folder, and exits at once if another has.
 
-import { BriefLibrary } from '../adapters/store/briefs';
-import type { EngineEntry } from '../api/client';
-import { projectApi } from '../loop/project-api';
-import { LocalProject } from './local-project';
+import fs from 'node:fs';
+import { json } from 'node:stream/consumers';
+import { storeFolder } from '../api/client';
+import { messageOf } from '../base/errors';
+import { buildIn } from './builds';
+import { Claim } from './claim';
+import type { Launch } from './protocol';
+import { Runner } from './runner';
 
-export const openProject: EngineEntry['openProject'] = (options) =>
-  projectApi(new LocalProject(options));
+async function run(): Promise<void> {
+  const launch = (await json(process.stdin)) as Launch;
+  const root = storeFolder(launch.home, launch.directory);
+  fs.mkdirSync(root, { recursive: true, mode: 0o700 });
+  const claim = await Claim.take(root, buildIn(__dirname));
+  if (!claim) return;
 
-export const openBriefs: EngineEntry['openBriefs'] = (storage) => new BriefLibrary(storage);
+  const runner = new Runner(launch, claim, () => process.exit(0));
+  const log = (error: unknown): void => runner.log.error((error as Error).stack ?? String(error));
+  process.on('unhandledRejection', log).on('uncaughtExceptionMonitor', log);
+  // Whoever started it has stopped reading by now.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  await runner.open();
+  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => runner.stop());
+  process.stdout.write('listening\n');
+}
+
+run().catch((error: unknown) => {
+  console.error(messageOf(error));
+  process.exit(1);
+});

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { TaskwrightApi } from '../../../src/api';
+import { allCommands } from '../../../src/commands';
 
 describe('the extension in its host', () => {
   const extension = vscode.extensions.getExtension<TaskwrightApi>('taskwright.taskwright')!;
@@ -13,7 +14,8 @@ describe('the extension in its host', () => {
     const registered = (await vscode.commands.getCommands()).filter((id) =>
       /^taskwright\.\w+$/.test(id),
     );
-    assert.deepEqual(registered.sort(), declared.sort());
+    const implemented = Object.keys(allCommands({} as never)).map((id) => `taskwright.${id}`);
+    assert.deepEqual([registered.sort(), implemented.sort()], [declared.sort(), declared.sort()]);
   });
 
   it('rejects what it refuses, with the reason', async () => {

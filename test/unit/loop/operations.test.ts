@@ -11,7 +11,7 @@ import {
 
 describe('Operations on a task', () => {
   let world: World;
-  beforeEach(() => (world = new World().openWindow()));
+  beforeEach(() => (world = new World().open()));
 
   const long = shell('sleep 86400');
   const oneStep = (...worker: Parameters<typeof cast>[0][string]) =>
@@ -37,7 +37,7 @@ describe('Operations on a task', () => {
       const id = await world.start(cast({ coordinator: [finish()] }));
       heal();
       await world.clock.pass(10 * minute);
-      await world.openWindow().finish(world.actions.checkStatus(id));
+      await world.finish(world.actions.checkStatus(id));
       assert.deepEqual([remark(id), made('send').length], ['Unconfirmed start', 1]);
       await assert.rejects(world.actions.sendMessage(id, 'Hello.'), /start is unconfirmed/);
       await assert.rejects(world.actions.pause(id), /start is unconfirmed/);
@@ -137,17 +137,6 @@ describe('Operations on a task', () => {
     await world.until(() => !asker.turn && openRequests(world.task(id)).length === 0);
   });
 
-  it('ends a worker that ran on after its report while no window was there', async () => {
-    const id = await world.start(
-      cast({ coordinator: [plan(step('a'), step('b'))], a: [report(), long], b: [long] }),
-    );
-    await world.until(() => world.task(id).steps[0]?.status === 'completed');
-    world.crash();
-    const overrunner = conversations()[1];
-    await world.until(() => overrunner.turn?.command);
-    await world.openWindow().until(() => !overrunner.turn);
-  });
-
   it('starts no step on a new server while a full disk hides the loss of the old one', async () => {
     world.settings.mostWorkers = () => 0;
     const id = await world.start(oneStep(long));
@@ -229,7 +218,7 @@ describe('Operations on a task', () => {
     assert.deepEqual(await outcomes(), ['removed', 'pending']);
 
     heal();
-    await world.openWindow().clock.pass(10 * minute);
+    await world.open().clock.pass(10 * minute);
     assert.deepEqual([remark(id), conversations().length], ['Deleted, clean-up pending', 2]);
     assert.deepEqual(await outcomes(), ['removed']);
     assert.deepEqual([world.project.tasks.summaries(), conversations().length], [[], 1]);

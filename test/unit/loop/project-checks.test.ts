@@ -8,7 +8,7 @@ const config = '.taskwright/config.jsonc';
 describe("a folder's checks", () => {
   let world: World;
   beforeEach(() => {
-    world = new World().openWindow();
+    world = new World().open();
     world.files['package.json'] = JSON.stringify({ scripts: { test: 'jest', lint: 'xo' } });
   });
   const frozen = (draft = {}) => {

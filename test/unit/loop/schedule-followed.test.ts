@@ -41,7 +41,7 @@ describe('The conversations that a schedule follows', () => {
     assert.deepEqual(await run(), ['one', 'two', 'three']);
     growing.text += ' and a half';
     say('ses_a', 'four');
-    daily.world.openWindow();
+    daily.world.open();
     assert.deepEqual(await run(), [' and a half', 'four']);
     assert.deepEqual(await run(), []);
   });

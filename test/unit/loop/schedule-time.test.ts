@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { report, shell } from '../../../dev/model/moves';
 import { minute, second } from '../../../src/engine/base/clock';
-import { Project } from '../../../src/engine/loop/project';
 import { Daily, endless, hour, quick, runScript } from '../../support/daily';
 
 const started = (more = {}) => new Daily(more).press('start');
@@ -125,16 +124,14 @@ describe('A schedule over time', () => {
     assert.equal(most, 2);
   });
 
-  it('runs once with two windows open, and the second one takes over without a repeat', async () => {
+  it('runs once when one runner hands over to the next', async () => {
     const daily = await started();
     const { world } = daily;
-    const other = new Project(world.project.ports);
     const claims = new Set<string | undefined>();
     world.called.on(() => claims.add(world.storedSchedule(daily.id)?.handled?.day));
-    await assert.rejects(other.scheduleActions.runNow(daily.id), /Another window/);
     await daily.at('01-01T09:00');
-    world.project.disown();
-    other.own();
+    await world.project.close(async () => {});
+    const other = world.open().project;
     await daily.at('01-01T09:30');
     assert.deepEqual([...claims], ['2030-01-01']);
     assert.equal(other.tasks.summaries().length, 1);
@@ -158,7 +155,7 @@ describe('A schedule over time', () => {
     daily.world.crash();
     daily.world.server.kill();
     await daily.at('01-04T10:00');
-    await daily.world.openWindow().clock.pass(5 * second);
+    await daily.world.open().clock.pass(5 * second);
     assert.deepEqual(daily.history, ['01-01 ready', '01-02..01-03 missed 2', '01-04 ready']);
   });
 
@@ -170,7 +167,7 @@ describe('A schedule over time', () => {
     world.crash();
     world.server.kill();
     world.calls.length = 0;
-    world.openWindow();
+    world.open();
     await daily.at('01-02T09:00');
     const { id } = daily.lastRun;
     assert.equal(world.project.tasks.summary(id)?.remark?.text, 'Interrupted by restart');
@@ -189,7 +186,7 @@ describe('A schedule over time', () => {
     for (let attempt = 1; attempt <= 9; attempt++) {
       await world.clock.pass(hour, () => daily.schedule.failure?.attempts === attempt);
       times.push(world.clock.now());
-      if (attempt === 3) world.openWindow();
+      if (attempt === 3) world.open();
     }
     const waits = times.slice(1).map((at, index) => (at - times[index]) / minute);
     assert.deepEqual(waits, [0.5, 1, 2, 4, 8, 16, 30, 30]);

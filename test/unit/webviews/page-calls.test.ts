@@ -5,7 +5,7 @@ import { World } from '../../../dev/fake/world';
 import { callsWith, replyTo } from '../../../src/webviews/protocol';
 
 describe("a page's messages", () => {
-  const { project, disk } = new World().openWindow();
+  const { project, disk } = new World().open();
   const { id } = project.actions.create({ goal: 'Stay as you are.' });
   const call = callsWith<undefined>();
   const calls = {

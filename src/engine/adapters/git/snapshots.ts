@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { partition } from 'lodash-es';
 import { LRUCache } from 'lru-cache';
 import { Refusal } from '../../base/errors';
 import { limits } from '../../base/limits';
@@ -10,6 +11,7 @@ import type { Snapshots } from '../../model/ports';
 import { nameOf, repositoryOf } from './git';
 import { fileKinds } from './listing';
 import { mergeVersions } from './merge-file';
+import { patchOf } from './patch';
 import { type GitTrees, partsOf } from './trees';
 import { writeChanges } from './writing';
 
@@ -39,9 +41,7 @@ export class GitSnapshots implements Snapshots {
   constructor(private readonly trees: GitTrees) {}
 
   async take(directory: string, written: string[] = []): Promise<string> {
-    const repository = repositoryOf(directory);
-    // A repository of dotfiles would bring in the whole home folder.
-    const top = repository === undefined || repository === os.homedir() ? directory : repository;
+    const top = topOf(directory);
     const { id, names, large, unreadable } = await this.trees.take(top, {
       mostBytes: limits.storedFileBytes,
     });
@@ -123,6 +123,18 @@ export class GitSnapshots implements Snapshots {
           );
   }
 
+  async patch(changes: Change[], folder?: string): Promise<{ bytes: Buffer; omitted: string[] }> {
+    const prefix = folder === undefined ? '' : nameOf(topOf(folder), folder);
+    const [omitted, stored] = partition(
+      changes.map((change) => ({ ...change, path: path.posix.join(prefix, change.path) })),
+      ({ path: name, from, to }) =>
+        /^\.\.\/|(^|\/)\.git\//.test(name) ||
+        [from, to].some((version) => version && partsOf(version).mode === unstoredMode),
+    );
+    const bytes = await patchOf(this.trees.objects, stored);
+    return { bytes, omitted: omitted.map((change) => change.path) };
+  }
+
   async store(content: string | Buffer): Promise<string> {
     return `100644:${await this.trees.objects.store(content)}`;
   }
@@ -163,6 +175,12 @@ export class GitSnapshots implements Snapshots {
       ? this.store(fs.readFileSync(file))
       : fingerprintOf(file);
   }
+}
+
+function topOf(directory: string): string {
+  const repository = repositoryOf(directory);
+  // A repository of dotfiles would bring in the whole home folder.
+  return repository === undefined || repository === os.homedir() ? directory : repository;
 }
 
 function fromFolder({ prefix }: Extras, name: string): string {

@@ -132,7 +132,7 @@ export class GitTrees {
       ...this.objects.own({ GIT_WORK_TREE: directory, GIT_INDEX_FILE: file }),
       cwd: directory,
     };
-    // Only the owning window takes trees, so a lock here was left by one that was killed.
+    // Only the runner takes trees, so a lock here was left by one that was killed.
     if (!index.last) fs.rmSync(`${file}.lock`, { force: true });
     const restarted = await this.borrow(directory, await lenderAt(directory), { file, mostBytes });
     const last = restarted ? undefined : index.last;

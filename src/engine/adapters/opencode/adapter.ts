@@ -17,9 +17,10 @@ export interface Generation {
   loginArgs: string[];
   /** Where its config keeps the limit on nested subagents. */
   depthKey: string[];
-  /** The request that ends a conversation's turn. The supervisor makes it when no window returns. */
+  /** The request that ends a conversation's turn. It is made before the server is stopped. */
   interruptPath(at: Address): string;
-  connect(endpoint: Endpoint, site: Site): Adapter;
+  /** Loads its client, whose memory an idle runner is spared. */
+  connect(endpoint: Endpoint, site: Site): Promise<Adapter>;
 }
 
 /** The project's folder, and OpenCode as the user would run it there. */
@@ -29,7 +30,7 @@ export interface Site {
   env: NodeJS.ProcessEnv;
 }
 
-export type AdapterCall = Exclude<keyof Runtime, 'notices' | 'serve' | 'attach' | 'refresh'>;
+export type AdapterCall = Exclude<keyof Runtime, 'notices' | 'serve' | 'isRunning' | 'refresh'>;
 
 /** A client of one running server. */
 export interface Adapter extends Pick<Runtime, AdapterCall> {

@@ -10,6 +10,8 @@ import { limits } from '../../base/limits';
 import type { ToolReply } from '../../model/runtime';
 import { type BridgeAddress, type BridgeMessage, holdStatus } from './plugin/bridge-client';
 
+export const bridgeFile = 'bridge.json';
+
 const at = z.object({ id: z.string().max(200), directory: z.string() });
 const command = z.object({
   kind: z.literal('command'),
@@ -70,7 +72,6 @@ export class Bridge {
     this.server.keepAliveTimeout = 0;
   }
 
-  /** Calls that are under way are dropped, and the plugin takes them to the next window. */
   close(): void {
     this.server.close().closeAllConnections();
     if (fs.existsSync(this.file) && fs.readFileSync(this.file, 'utf8').includes(this.token))

@@ -9,28 +9,26 @@ import type { Catalog } from '../../model/runtime';
 import { toolDefinitions } from '../../prompts/tools';
 import type { Adapter, Endpoint, Generation } from './adapter';
 import { findBinary } from './binary';
-import { generations } from './generations';
+import { bridgeFile } from './bridge';
 import type { PluginOptions } from './plugin/bridge-client';
-import { SupervisorLink } from './supervisor/link';
-import { bridgeFile } from './supervisor/protocol';
+import { ServerProcess } from './process';
 
 export interface ServerOptions {
   /** The project's folder. */
   directory: string;
   /** The project's store. */
   root: string;
-  /** The folder with the built supervisor and plugin. */
+  /** The folder with the built plugin. */
   dist: string;
   env: NodeJS.ProcessEnv;
   binarySetting(): string;
-  graceMs(): number;
   trusted(): boolean;
   log: Log;
 }
 
 /** A server that is up, has loaded the plugin and has a model. */
 export interface Connection {
-  link: SupervisorLink;
+  process: ServerProcess;
   generation: Generation;
   endpoint: Endpoint;
   adapter: Adapter;
@@ -39,18 +37,16 @@ export interface Connection {
 
 const listenMs = 120_000;
 
-export async function attachToServer(options: ServerOptions): Promise<Connection | undefined> {
-  const link = await SupervisorLink.attach(options.root, options.graceMs(), options.log);
-  if (link) options.log.info('Attaching to the OpenCode server that is already running.');
-  return link && connect(link, options);
-}
-
-export async function launchServer(options: ServerOptions): Promise<Connection> {
+/** `signal` gives up on a server that is still starting. */
+export async function launchServer(
+  options: ServerOptions,
+  signal: AbortSignal,
+): Promise<Connection> {
   const { directory, root, dist, log } = options;
   if (!options.trusted()) {
     throw new Unavailable(
       'untrusted',
-      'This workspace is not trusted. OpenCode loads plugins and runs commands from it, so it is not started.',
+      'This folder is not trusted. OpenCode loads plugins and runs commands from it, so it is not started.',
     );
   }
   const {
@@ -65,30 +61,27 @@ export async function launchServer(options: ServerOptions): Promise<Connection> 
     ...serverEnv(options.env, path.join(dist, 'plugin'), plugin),
     ...generation.env(password),
   };
-  const { major, serveArgs: args } = generation;
-  const launch = { binary, args, env, cwd: directory, major, password, graceMs: options.graceMs() };
-  return connect(
-    await SupervisorLink.launch(path.join(dist, 'supervisor.js'), root, launch, log),
-    options,
+  const launch = { binary, args: generation.serveArgs, env, cwd: directory, password };
+  const process = await ServerProcess.start(launch, log);
+  const giveUp = (): void => void process.stop();
+  signal.addEventListener('abort', giveUp);
+  if (signal.aborted) giveUp();
+  return connect(process, generation, options).finally(() =>
+    signal.removeEventListener('abort', giveUp),
   );
 }
 
 async function connect(
-  link: SupervisorLink,
+  process: ServerProcess,
+  generation: Generation,
   { directory, env }: ServerOptions,
 ): Promise<Connection> {
-  const deadline = setTimeout(() => void link.stop(), listenMs);
+  const { binary, password } = process.launch;
+  const deadline = setTimeout(() => void process.stop(), listenMs);
   try {
-    const endpoint = { url: await link.ready, password: link.record.password };
+    const endpoint = { url: await process.ready, password };
     clearTimeout(deadline);
-    const generation = generations.find(({ major }) => major === link.record.major);
-    if (!generation)
-      throw new Error('The running server is of a version that this Taskwright does not know.');
-    const adapter = generation.connect(endpoint, {
-      directory,
-      binary: link.record.binary,
-      env: clientEnv(env),
-    });
+    const adapter = await generation.connect(endpoint, { directory, binary, env: clientEnv(env) });
     if (!(await adapter.pluginLoaded())) {
       throw new Unavailable(
         'plugin-not-loaded',
@@ -102,10 +95,10 @@ async function connect(
         `OpenCode has no model to use. ${catalog.loginNote ?? 'Sign in to a provider, or add one to its config.'}`,
       );
     }
-    return { link, generation, endpoint, adapter, catalog };
+    return { process, generation, endpoint, adapter, catalog };
   } catch (error) {
     clearTimeout(deadline);
-    await link.stop();
+    await process.stop();
     throw error instanceof Unavailable
       ? error
       : new Unavailable('failed-to-start', `OpenCode failed to start. ${messageOf(error)}`);

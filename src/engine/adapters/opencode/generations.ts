@@ -1,6 +1,4 @@
 import type { Generation } from './adapter';
-import { OpenCode1 } from './v1/adapter';
-import { OpenCode2 } from './v2/adapter';
 
 const openCode1: Generation = {
   major: 1,
@@ -11,7 +9,8 @@ const openCode1: Generation = {
   loginArgs: ['auth', 'login'],
   depthKey: ['subagent_depth'],
   interruptPath: ({ id }) => `/session/${id}/abort`,
-  connect: (endpoint, { directory }) => new OpenCode1(endpoint, directory),
+  connect: async (endpoint, { directory }) =>
+    new (await import('./v1/adapter')).OpenCode1(endpoint, directory),
 };
 
 const openCode2: Generation = {
@@ -25,7 +24,7 @@ const openCode2: Generation = {
   loginArgs: ['auth', 'login', '--standalone'],
   depthKey: ['experimental', 'subagent_depth'],
   interruptPath: ({ id }) => `/api/session/${id}/interrupt`,
-  connect: (endpoint, site) => new OpenCode2(endpoint, site),
+  connect: async (endpoint, site) => new (await import('./v2/adapter')).OpenCode2(endpoint, site),
 };
 
 export const generations: Generation[] = [openCode1, openCode2];

@@ -18,12 +18,11 @@ import type {
 import { resultsWithoutSecrets, withoutSecrets } from './actions';
 import type { Adapter, AdapterCall, Endpoint } from './adapter';
 import { findBinary } from './binary';
-import { Bridge } from './bridge';
+import { Bridge, bridgeFile } from './bridge';
 import { clientEnv } from './connection';
 import type { BridgeMessage } from './plugin/bridge-client';
 import { ProjectSetting } from './project-config';
 import { type LifetimeOptions, Server } from './server';
-import { bridgeFile } from './supervisor/protocol';
 
 /** OpenCode has one thread. The next step gets it before the worker that has reported winds down. */
 const headStartMs = 120;
@@ -69,11 +68,10 @@ export class OpenCode implements Runtime {
 
   serve(host: RuntimeHost): void {
     this.host = host;
-    this.server.rejoin();
   }
 
-  attach(): Promise<boolean> {
-    return this.server.attach();
+  isRunning(): boolean {
+    return this.server.status.kind === 'running';
   }
 
   refresh(): Promise<boolean> {
@@ -103,11 +101,11 @@ export class OpenCode implements Runtime {
   }
 
   async send(...[to, message]: Parameters<Runtime['send']>): Promise<void> {
-    const { adapter, catalog, generation, link } = await this.server.connection();
+    const { adapter, catalog, generation, process } = await this.server.connection();
     // OpenCode would accept the message, and then fail in a way that is hard to tell from a crash.
     const missing = missingFrom(catalog, message.profile);
     if (missing) throw new Rejected('invalid', missing);
-    link.interruptOnExit(generation.interruptPath(to));
+    process.interruptOnExit(generation.interruptPath(to));
     await this.ending.get(to.id);
     await adapter.send(to, message);
   }
@@ -133,9 +131,9 @@ export class OpenCode implements Runtime {
   }
 
   async terminalFor(at: Address): Promise<TerminalProgram> {
-    const { generation, endpoint, link } = await this.server.connection();
+    const { generation, endpoint, process } = await this.server.connection();
     const env = { ...clientEnv(this.options.env), ...generation.env(endpoint.password) };
-    return { binary: link.record.binary, args: generation.attachArgs(endpoint.url, at), env };
+    return { binary: process.launch.binary, args: generation.attachArgs(endpoint.url, at), env };
   }
 
   async terminalForLogin(): Promise<TerminalProgram> {
@@ -150,11 +148,9 @@ export class OpenCode implements Runtime {
     };
   }
 
-  async leave(): Promise<void> {
-    this.host = undefined;
+  async close(): Promise<void> {
+    await this.server.close();
     this.bridge?.close();
-    this.bridge = undefined;
-    await this.server.leave();
   }
 
   private hideSecrets(entries: TranscriptEntry[], { password }: Endpoint): TranscriptEntry[] {

@@ -6,7 +6,7 @@ import { Signal } from '../../base/signal';
 import type { Log } from '../../model/ports';
 import type { Catalog, Notice } from '../../model/runtime';
 import type { Adapter } from './adapter';
-import { attachToServer, type Connection, launchServer, type ServerOptions } from './connection';
+import { type Connection, launchServer, type ServerOptions } from './connection';
 
 export type ServerStatus =
   { kind: 'stopped' | 'starting' | 'running' } | { kind: 'unavailable'; error: Unavailable };
@@ -14,14 +14,14 @@ export type ServerStatus =
 export interface LifetimeOptions extends ServerOptions {
   /** Whether stopping the server would cut something short. */
   needed(): boolean;
-  /** Runs before a server is started or attached to. */
+  /** Runs before a server is started. */
   prepare(): Promise<void>;
   idleMs?: number;
   /** Heartbeats come every 10 or 15 seconds. */
   silenceMs?: number;
 }
 
-/** A project's OpenCode server as one window sees it: started on first need, stopped when idle. */
+/** A project's OpenCode server: started on first need, stopped when idle. */
 export class Server {
   readonly notices = new Signal<Notice>();
   readonly statusChanged = new Signal();
@@ -29,10 +29,10 @@ export class Server {
   /** Kept after the server stops, for checks that must not start it. */
   lastCatalog?: Catalog;
   private current?: { connection: Connection; events: AbortController; idle: NodeJS.Timeout };
-  /** Starting, attaching and stopping happen one after another. */
+  /** Starting and stopping happen one after another. */
   private readonly inTurn = pLimit(1);
   private starting?: Promise<Connection>;
-  private wanted = true;
+  private readonly closing = new AbortController();
 
   constructor(private readonly options: LifetimeOptions) {}
 
@@ -44,11 +44,6 @@ export class Server {
     ));
   }
 
-  attach(): Promise<boolean> {
-    if (this.current) return Promise.resolve(true);
-    return this.inTurn(async () => (await this.attachNow()) !== undefined);
-  }
-
   async stopUnlessNeeded(): Promise<boolean> {
     if (this.options.needed()) return false;
     await this.stop();
@@ -56,25 +51,22 @@ export class Server {
   }
 
   stop(): Promise<void> {
-    return this.inTurn(async () => this.drop()?.link.stop());
+    return this.inTurn(async () => this.drop()?.process.stop());
   }
 
-  /** Lets go of the server, and leaves it to the supervisor if work is running on it. */
-  async leave(): Promise<void> {
-    this.wanted = false;
-    const link = this.drop()?.link;
-    if (this.options.needed()) link?.detach();
-    else await link?.stop();
-  }
-
-  rejoin(): void {
-    this.wanted = true;
+  /** Stops it for good, whatever it is doing. */
+  close(): Promise<void> {
+    this.closing.abort(new Error('The runner is stopping.'));
+    return this.stop();
   }
 
   private async start(): Promise<Connection> {
+    const { signal } = this.closing;
+    signal.throwIfAborted();
     this.setStatus({ kind: 'starting' });
     try {
-      return (await this.attachNow()) ?? this.adopt(await launchServer(this.options));
+      await this.options.prepare();
+      return this.adopt(await launchServer(this.options, signal));
     } catch (cause) {
       const error =
         cause instanceof Unavailable ? cause : new Unavailable('failed-to-start', messageOf(cause));
@@ -84,19 +76,7 @@ export class Server {
     }
   }
 
-  private async attachNow(): Promise<Connection | undefined> {
-    if (this.current) return this.current.connection;
-    if (!this.wanted) throw new Error("Another window runs this folder's OpenCode server.");
-    await this.options.prepare();
-    const connection = await attachToServer(this.options);
-    return connection && this.adopt(connection);
-  }
-
   private adopt(connection: Connection): Connection {
-    if (!this.wanted) {
-      connection.link.detach();
-      throw new Error('The window is closing.');
-    }
     const { log, idleMs = 5 * minute, silenceMs = 40 * second } = this.options;
     const events = new AbortController();
     const idle = setTimeout(
@@ -110,7 +90,7 @@ export class Server {
       silenceMs,
       log,
     });
-    void connection.link.closed.then(() => {
+    void connection.process.gone.then(() => {
       if (this.current?.connection !== connection) return;
       log.warn('The OpenCode server has ended.');
       this.drop();

@@ -8,6 +8,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 export const serverVariable = 'TASKWRIGHT_SERVER';
 /** Says who ran a command: a conversation, or the engine for a task. Where that is in doubt, it lists all who may have. */
 export const ownerVariable = 'TASKWRIGHT_OWNER';
+/** Names the store whose runner started it, so that the next runner can end what a killed one left. */
+export const storeVariable = 'TASKWRIGHT_STORE';
 
 /** A task may be the first to start one of these, and all that the user then opens in it has the mark. */
 const sharedHosts =
@@ -31,6 +33,17 @@ export function findMarked(
   return found.filter(
     ({ pid, mark }) => pid !== process.pid && mark.split(',').every((each) => marks.includes(each)),
   );
+}
+
+/** Whether a task started this process: an agent's shell, or a check. Clearing the mark does not hide that. */
+export function isInsideTask(): boolean {
+  if (process.env[storeVariable] || process.env[serverVariable]) return true;
+  if (process.platform === 'win32') return false;
+  if (process.platform !== 'linux')
+    return fromPs(storeVariable).some(({ pid }) => pid === process.ppid);
+  for (let pid = process.ppid; pid > 1; pid = parentOf(pid))
+    if (markOf(pid, storeVariable)) return true;
+  return false;
 }
 
 /** It looks again, since one may have forked meanwhile. */
@@ -68,19 +81,33 @@ export function topmost(processes: Marked[]): Marked[] {
 }
 
 function fromProc(variable: string): Marked[] {
-  const fields = (pid: number, file: string): string[] =>
-    orGone(() => fs.readFileSync(`/proc/${pid}/${file}`, 'utf8').split('\0')) ?? [];
   return fs
     .readdirSync('/proc')
     .map(Number)
     .filter(Boolean)
     .flatMap((pid) => {
-      const entry = fields(pid, 'environ').find((each) => each.startsWith(`${variable}=`));
-      if (!entry) return [];
-      const command = fields(pid, 'cmdline').join(' ').trim();
-      const parent = Number(/^PPid:\s*(\d+)/m.exec(fields(pid, 'status').join())?.[1]);
-      return { pid, parent, mark: entry.slice(variable.length + 1), command };
+      const mark = markOf(pid, variable);
+      if (!mark) return [];
+      return {
+        pid,
+        parent: parentOf(pid),
+        mark,
+        command: procFields(pid, 'cmdline').join(' ').trim(),
+      };
     });
+}
+
+function markOf(pid: number, variable: string): string | undefined {
+  const entry = procFields(pid, 'environ').find((each) => each.startsWith(`${variable}=`));
+  return entry?.slice(variable.length + 1);
+}
+
+function parentOf(pid: number): number {
+  return Number(/^PPid:\s*(\d+)/m.exec(procFields(pid, 'status').join())?.[1]);
+}
+
+function procFields(pid: number, file: string): string[] {
+  return orGone(() => fs.readFileSync(`/proc/${pid}/${file}`, 'utf8').split('\0')) ?? [];
 }
 
 /** With `e`, `ps` prints each environment after its command. */

@@ -42,10 +42,10 @@ export function systemProcesses(env: NodeJS.ProcessEnv): Processes {
 }
 
 export function userCommandRunner(inherited: NodeJS.ProcessEnv): RunUserCommand {
-  // The extension host has this set, and it would turn any Electron that a check starts into Node.
-  const env: NodeJS.ProcessEnv = { ...inherited, ELECTRON_RUN_AS_NODE: undefined };
   return (command, { directory, timeoutMs, signal, pipefail, task }) =>
     new Promise((resolve) => {
+      // The extension host has this set, and it would turn any Electron that a check starts into Node.
+      const env: NodeJS.ProcessEnv = { ...inherited, ELECTRON_RUN_AS_NODE: undefined };
       const shell =
         pipefail && hasPipe(command) ? shellWithPipefail(env) : [env.SHELL || '/bin/sh'];
       if (!shell)

@@ -58,7 +58,26 @@ export class BriefLibrary implements Briefs {
     return this.change((briefs) => briefs.filter((each) => each !== named(briefs, name)));
   }
 
-  async import(incoming: Brief[]): Promise<Brief[]> {
+  import(incoming: Brief[]): Promise<Brief[]> {
+    return this.add(incoming.map((brief) => ({ ...brief, imported: true })));
+  }
+
+  /** Adding twice adds nothing, so it can be cut short anywhere. */
+  async moveIn(formerStorage: string): Promise<void> {
+    const former = new BriefLibrary(formerStorage);
+    if (!fs.existsSync(former.file)) return;
+    await withFileLock(former.file, async () => {
+      try {
+        await this.add(former.list());
+      } catch (error) {
+        const message = `The briefs in ${former.file} stay there for now. ${messageOf(error)}`;
+        throw new Refusal('unreadable', message);
+      }
+      fs.rmSync(former.file, { force: true });
+    });
+  }
+
+  private async add(incoming: Brief[]): Promise<Brief[]> {
     const added: Brief[] = [];
     await this.change((briefs) => {
       for (const brief of incoming) {
@@ -68,7 +87,7 @@ export class BriefLibrary implements Briefs {
           name = `${shorten(brief.name, limits.titleLength - 6)} (${number})`;
           namesake = named([...briefs, ...added], name);
         }
-        if (!namesake) added.push({ ...brief, name, imported: true });
+        if (!namesake) added.push({ ...brief, name });
       }
       return [...briefs, ...added];
     });
@@ -83,7 +102,7 @@ export class BriefLibrary implements Briefs {
   }
 
   private async change(edit: (briefs: Brief[]) => Brief[]): Promise<void> {
-    fs.mkdirSync(this.folder, { recursive: true });
+    fs.mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     await withFileLock(this.file, async () => {
       const briefs = edit(this.list()).toSorted((a, b) => a.name.localeCompare(b.name));
       if (briefs.length > limits.briefs) {

@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { sortBy } from 'lodash-es';
-import writeFileAtomic from 'write-file-atomic';
 import { formatVersion } from '../../model/events';
 import type { CheckChoice, CheckStore, KeptRun } from '../../model/ports';
+import { readJson, writeJson } from './disk';
 
 const mostResults = 200;
 
@@ -29,18 +29,10 @@ export function checkStoreAt(root: string): CheckStore {
 }
 
 function read<T>(file: string): T | undefined {
-  try {
-    const { format, value } = JSON.parse(fs.readFileSync(file, 'utf8')) as {
-      format: number;
-      value: T;
-    };
-    return format <= formatVersion ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const stored = readJson<{ format: number; value: T }>(file);
+  return stored && stored.format <= formatVersion ? stored.value : undefined;
 }
 
 function write(file: string, value: unknown): void {
-  fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
-  writeFileAtomic.sync(file, JSON.stringify({ format: formatVersion, value }), { mode: 0o600 });
+  writeJson(file, { format: formatVersion, value });
 }

@@ -1,10 +1,7 @@
-import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { throttle } from 'lodash-es';
 import { lock } from 'proper-lockfile';
 import writeFileAtomic from 'write-file-atomic';
-import type { Cancel } from '../../base/signal';
 
 /** Paths are relative to the project's store. */
 export interface Disk {
@@ -18,7 +15,7 @@ export interface Disk {
   remove(file: string): void;
 }
 
-/** `guard` throws when this window may not write. */
+/** `guard` throws when this process may not write. */
 export function diskAt(root: string, guard: () => void): Disk {
   return {
     list(folder) {
@@ -52,32 +49,27 @@ export function diskAt(root: string, guard: () => void): Disk {
   };
 }
 
-/** Calls back a moment after another window has written a journal. */
-export function watchJournals(root: string, changed: () => void): Cancel {
-  const soon = throttle(changed, 300, { leading: false });
-  const watchers = ['tasks', 'schedules'].map((folder) => fs.watch(path.join(root, folder), soon));
-  return () => {
-    soon.cancel();
-    for (const watcher of watchers) watcher.close();
-  };
+/** Nothing, if it is missing or damaged. Only for files that this program wrote, and can do without. */
+export function readJson<T>(file: string): T | undefined {
+  try {
+    return JSON.parse(fs.readFileSync(file, 'utf8')) as T;
+  } catch {
+    return undefined;
+  }
 }
 
-/** `directory` is a real path. */
-export function storeFolder(storage: string, directory: string): string {
-  return path.join(
-    storage,
-    'projects',
-    createHash('sha256').update(directory).digest('hex').slice(0, 16),
-  );
+export function writeJson(file: string, value: unknown): void {
+  fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+  writeFileAtomic.sync(file, JSON.stringify(value), { mode: 0o600 });
 }
 
-/** Keeps other windows out of a short piece of work on a file. */
+/** Keeps other processes out of a short piece of work on a file. */
 export async function withFileLock<T>(file: string, work: () => Promise<T>): Promise<T> {
   const release = await lock(file, {
     realpath: false,
     stale: 5000,
     retries: { retries: 150, factor: 1, minTimeout: 100 },
-    // The default throws from a timer, which would take the whole extension host down.
+    // The default throws from a timer, which would take the whole process down.
     onCompromised: () => {},
   });
   try {

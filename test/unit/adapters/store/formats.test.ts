@@ -36,7 +36,7 @@ function frozenStore(format: number) {
         world.disk.files.set(`${folder}/${name}`, read(folder, name));
     }
     world.checkpoint = checkpoint;
-    return world.openWindow();
+    return world.open();
   }
   return { read, list, expected, schedule, open };
 }

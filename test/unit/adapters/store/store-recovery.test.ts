@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { type Harness, startHarness } from '../../../../dev/harness';
-import { until } from '../../../../dev/wait';
 
 describe('Opening a store on a real disk', () => {
   let harness: Harness;
@@ -26,10 +25,16 @@ describe('Opening a store on a real disk', () => {
   const rewrite = (id: string, from: string, to: string) =>
     fs.writeFileSync(journal(id), fs.readFileSync(journal(id), 'utf8').replace(from, to));
 
+  const checkpoint = () => JSON.parse(fs.readFileSync(harness.checkpointFile, 'utf8'));
+  const setCheckpoint = (value: unknown) =>
+    value === undefined
+      ? fs.rmSync(harness.checkpointFile)
+      : fs.writeFileSync(harness.checkpointFile, JSON.stringify(value));
+
   async function reopen(meanwhile = () => {}) {
     await harness.local.close();
     meanwhile();
-    await harness.openWindow();
+    await harness.open();
   }
 
   for (const [name, value] of [
@@ -38,25 +43,27 @@ describe('Opening a store on a real disk', () => {
     ['damaged', { format: 1, summaries: 1, ledgers: { tasks: 7 } }],
   ]) {
     it(`rebuilds from the journals when the checkpoint is ${name as string}`, async () => {
-      await reopen(() => (harness.memento.value = value));
+      await reopen(() => setCheckpoint(value));
       assert.deepEqual(titles(), ['First', 'Second']);
     });
   }
 
   it('catches up with edits, deletions and new tasks when the checkpoint is behind', async () => {
     await reopen();
-    const old = harness.memento.value;
+    const old = checkpoint();
     await rename(first, 'Renamed');
     await harness.actions.cleaner.delete(second, false);
     harness.actions.create({ goal: 'Third' });
-    await reopen(() => (harness.memento.value = old));
+    await reopen(() => setCheckpoint(old));
     assert.deepEqual(titles(), ['Renamed', 'Third']);
   });
 
   it('does not take an older row at its word on whether blockers were accepted', async () => {
     await reopen(() => {
-      const [, row] = (harness.memento.value as any).ledgers.tasks[first];
+      const stored = checkpoint();
+      const [, row] = stored.ledgers.tasks[first];
       Object.assign(row, { state: 'ready', remark: { text: 'Accepted', warning: true } });
+      setCheckpoint(stored);
     });
     assert.equal(harness.project.tasks.summary(first)?.state, 'prepared');
   });
@@ -66,7 +73,7 @@ describe('Opening a store on a real disk', () => {
     await reopen(() => fs.truncateSync(journal(first), fs.statSync(journal(first)).size - 9));
     assert.deepEqual(titles(), ['First', 'Second']);
     await rename(first, 'Whole');
-    await reopen(() => (harness.memento.value = undefined));
+    await reopen(() => setCheckpoint(undefined));
     assert.deepEqual(titles(), ['Second', 'Whole']);
   });
 
@@ -98,12 +105,12 @@ describe('Opening a store on a real disk', () => {
 
   const newer = {
     journal: () => rewrite(second, 'journal 2', 'journal 20'),
-    checkpoint: () => (harness.memento.value = { format: 20 }),
+    checkpoint: () => setCheckpoint({ format: 20 }),
   };
   for (const [part, upgrade] of Object.entries(newer)) {
     it(`says that a ${part} is of a newer format, and leaves everything untouched`, async () => {
       const stored = () => [
-        harness.memento.value,
+        checkpoint(),
         ...[first, second].map((id) => fs.readFileSync(journal(id))),
       ];
       await reopen(upgrade);
@@ -115,18 +122,4 @@ describe('Opening a store on a real disk', () => {
       assert.deepEqual(stored(), before);
     });
   }
-
-  it("shows a second window the owner's changes, and hands over when the owner closes", async () => {
-    const owner = harness.local;
-    const reader = await harness.openWindow();
-    await assert.rejects(
-      reader.project.actions.cleaner.delete(first, false),
-      /Another window owns/,
-    );
-    owner.project.actions.create({ goal: 'Third' });
-    await until(() => titles(reader).includes('Third'));
-    await owner.close();
-    await until(() => reader.project.access.kind === 'owner');
-    await rename(first, 'Mine');
-  });
 });

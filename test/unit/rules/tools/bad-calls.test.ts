@@ -24,7 +24,7 @@ describe('A bad tool call', () => {
 
   before(async () => {
     const wait = shell('sleep 86400');
-    await world.openWindow().start(cast({ coordinator: [[plan(step('a')), wait]], a: [wait] }));
+    await world.open().start(cast({ coordinator: [[plan(step('a')), wait]], a: [wait] }));
     await world.until(() => world.server.busy().filter(({ turn }) => turn?.command).length === 2);
     // Lets the notices that are on their way be recorded.
     await world.clock.pass(10 * second);

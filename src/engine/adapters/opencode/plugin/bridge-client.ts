@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Action, Address, EndedAction, ToolReply } from '../../../model/runtime';
 
 export interface PluginOptions {
-  /** The file that holds the current window's `BridgeAddress`. It changes with each reload. */
+  /** The file that holds the `BridgeAddress`, which would be in plain sight in the config. */
   bridge: string;
   tools: { name: string; description: string; schema: { properties?: object } }[];
 }
@@ -35,7 +35,7 @@ export class BridgeClient {
 
   constructor(private readonly file: string) {}
 
-  /** Waits for a window if there is none. Every delivery has the same id, so it counts once. */
+  /** Keeps trying until the engine answers. Every delivery has the same id, so it counts once. */
   async callTool(at: Address, tool: string, args: unknown, signal: AbortSignal): Promise<string> {
     const message: BridgeMessage = { kind: 'tool', id: randomUUID(), at, tool, args };
     await this.starts.get(at.id);
@@ -47,7 +47,7 @@ export class BridgeClient {
     }
   }
 
-  /** Without a window the work goes on, and the next one reads it back from the transcript. */
+  /** If this is lost the work goes on, and the engine reads it back from the transcript. */
   async tell(message: Extract<BridgeMessage, { kind: 'model' | 'started' }>): Promise<void> {
     const post = (): Promise<unknown> => this.post(message);
     if (message.kind !== 'started') return void (await post());

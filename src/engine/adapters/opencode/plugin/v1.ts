@@ -21,7 +21,7 @@ export function server(
   /** By conversation: the system text of the latest prompt that had any. */
   const lasting = new Map<string, string>();
   let shell = dialectOf();
-  // The supervisor holds this pipe open. If it is killed, nothing else would ever stop the server.
+  // The runner holds this pipe open. If it is killed, nothing else would ever stop the server.
   if (!process.stdin.listeners('end').includes(exit)) process.stdin.on('end', exit).resume();
 
   const tools = options.tools.map(({ name, description, schema }) => {

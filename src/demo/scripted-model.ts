@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 export interface ToolUse {
   tool: string;
-  args: any;
+  args?: Record<string, unknown>;
 }
 
 /** What the model does with one request: say something, call tools, or fail as a provider would. */
@@ -37,12 +37,35 @@ export interface ModelRequest {
 
 export type Script = (request: ModelRequest) => Move | Promise<Move>;
 
+export interface ScriptedModel {
+  url: string;
+  script: Script;
+  requests: ModelRequest[];
+  close(): Promise<void>;
+}
+
+/** As much of a chat completion request as is read. */
+interface Body {
+  model: string;
+  reasoning_effort?: string;
+  tools?: { function: { name: string } }[];
+  messages: Message[];
+}
+
+interface Message {
+  role: string;
+  content?: string | { text?: string }[] | null;
+}
+
 /** A local OpenAI-compatible server that follows a script. It has no intelligence. */
-export async function startScriptedModel(script: Script, { latencyMs = 0 } = {}) {
-  const model = {
+export async function startScriptedModel(
+  script: Script,
+  { latencyMs = 0 } = {},
+): Promise<ScriptedModel> {
+  const model: ScriptedModel = {
     url: '',
     script,
-    requests: [] as ModelRequest[],
+    requests: [],
     async close() {
       server.close().closeAllConnections();
       await once(server, 'close');
@@ -50,8 +73,8 @@ export async function startScriptedModel(script: Script, { latencyMs = 0 } = {})
   };
   let calls = 0;
   const server = http.createServer((incoming, response) => {
-    const respond = async () => {
-      const request = readRequest(await json(incoming));
+    const respond = async (): Promise<void> => {
+      const request = readRequest((await json(incoming)) as Body);
       model.requests.push(request);
       const [move] = await Promise.all([model.script(request), sleep(latencyMs)]);
       if (typeof move === 'object' && 'status' in move) {
@@ -67,10 +90,10 @@ export async function startScriptedModel(script: Script, { latencyMs = 0 } = {})
       }
       response.end('data: [DONE]\n\n');
     };
-    respond().catch((error) => {
+    respond().catch((error: unknown) => {
       response
         .writeHead(400)
-        .end(JSON.stringify({ error: { message: `The script failed: ${error}` } }));
+        .end(JSON.stringify({ error: { message: `The script failed: ${String(error)}` } }));
     });
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -78,14 +101,13 @@ export async function startScriptedModel(script: Script, { latencyMs = 0 } = {})
   return model;
 }
 
-export type ScriptedModel = Awaited<ReturnType<typeof startScriptedModel>>;
-
-function readRequest(body: any): ModelRequest {
-  const messages: any[] = body.messages;
-  const textOf = ({ content }) =>
+function readRequest(body: Body): ModelRequest {
+  const { messages } = body;
+  const textOf = ({ content }: Message): string =>
     Array.isArray(content) ? content.map((part) => part.text ?? '').join('') : (content ?? '');
-  const from = (role: string, list = messages) => list.filter((message) => message.role === role);
-  const tools: string[] = (body.tools ?? []).map((tool) => tool.function.name);
+  const from = (role: string, list = messages): Message[] =>
+    list.filter((message) => message.role === role);
+  const tools = (body.tools ?? []).map((tool) => tool.function.name);
   const prompts = from('user').map(textOf);
   const turn = messages.slice(messages.findLastIndex(({ role }) => role === 'user'));
   return {
@@ -110,7 +132,7 @@ function chunksOf(
   move: string | ToolUse | ToolUse[],
   request: ModelRequest,
   newCallId: () => string,
-) {
+): object[] {
   const deltas =
     typeof move === 'string'
       ? move.split(/(?<= )/).map((content) => ({ content }))

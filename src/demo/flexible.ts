@@ -1,5 +1,5 @@
-import { checks, finish, fixCart, replan, report, type Sample, shell } from '../moves';
-import type { Move } from '../scripted-model';
+import { checks, finish, fixCart, replan, report, type Sample, shell } from './moves';
+import type { Move } from './scripted-model';
 
 const diamond = replan({
   add: [

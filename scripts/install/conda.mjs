@@ -1,0 +1,28 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import which from 'which';
+import { tools } from '../paths.mjs';
+import { run } from '../run.mjs';
+
+/** The tests judge PowerShell commands against the real thing. */
+export const installPowerShell = () => install('powershell', 'pwsh');
+
+/** It checks the workflow in the docs. */
+export const installActionlint = () => install('actionlint', 'actionlint');
+
+/** Returns the program's path: the one on PATH, or else conda-forge's. */
+function install(name, program) {
+  const home = path.join(tools, name);
+  const target = path.join(home, 'bin', program);
+  const found = which.sync(program, { nothrow: true }) ?? (fs.existsSync(target) && target);
+  if (found) return found;
+
+  const installer = ['micromamba', 'conda'].find((each) => which.sync(each, { nothrow: true }));
+  if (!installer)
+    throw new Error(
+      `The tests need \`${program}\`. Put it on PATH, or \`micromamba\` to install it.`,
+    );
+  console.log(`Installing ${name}…`);
+  run(installer, ['create', '--quiet', '--yes', '-p', home, '-c', 'conda-forge', name]);
+  return target;
+}

@@ -1,0 +1,192 @@
+// Permissions, questions and decisions: in words, from typed arguments, and at a prompt.
+
+import type { OnTask } from '../engine/api/project';
+import { alwaysLabel, alwaysMeans, oneLine, paragraphs, shorten } from '../engine/api/text';
+import type { Ask, Question, TaskView } from '../engine/api/views';
+import type { Context } from './context';
+import { Exit } from './exit';
+import { renderMarkdown } from './markdown';
+import type { Prompts } from './prompts';
+import { colors, safe, say, spelledOut } from './terminal';
+
+interface Choice {
+  value: string;
+  label: string;
+  hint?: string;
+}
+
+type Closed = Exclude<Ask, { kind: 'question' }>;
+
+const permissionWords: Record<string, string> = {
+  allow: 'once',
+  yes: 'once',
+  deny: 'reject',
+  no: 'reject',
+};
+
+export function openAsks({ inbox }: TaskView): Ask[] {
+  return inbox.filter(({ status }) => status === 'open');
+}
+
+function choicesOf(ask: Closed): Choice[] {
+  if (ask.kind === 'decision')
+    return ask.options.map(({ id, label, description }) => choice(id, label, description));
+  return [
+    choice('once', 'Allow once'),
+    choice('always', alwaysLabel(ask.request), spelledOut(alwaysMeans(ask.request))),
+    choice('reject', 'Reject'),
+  ];
+}
+
+function choicesIn({ options }: Question): Choice[] {
+  return options.map(({ label, description }) => choice(label, label, description));
+}
+
+function choice(value: string, label: string, hint?: string): Choice {
+  return { value, label: oneLine(safe(label)), hint: hint && oneLine(safe(hint)) };
+}
+
+/** Who asks what, and why. */
+function introduce(ask: Ask): string {
+  const asker = safe(ask.asker);
+  if (ask.kind === 'question') return colors.bold(`A question from ${asker}`);
+  if (ask.kind === 'decision')
+    return paragraphs(
+      colors.bold(`Needs your decision: ${safe(ask.headline)}`),
+      renderMarkdown(ask.why, colors),
+    );
+  const { action, targets, detail } = ask.request;
+  return paragraphs(
+    colors.bold(`A permission for ${asker}: ${spelledOut(action)}`),
+    spelledOut(targets.join('\n')).replace(/^/gm, '    '),
+    detail && spelledOut(detail),
+  );
+}
+
+export function askJson(ask: Ask): object {
+  const { id, kind, asker, headline } = ask;
+  const optionOf = ({ value, label, hint }: Choice): object => ({
+    id: value,
+    label,
+    description: hint,
+  });
+  if (ask.kind === 'question')
+    return { id, kind, asker, question: headline, questions: ask.questions };
+  return { id, kind, asker, question: spelledOut(headline), options: choicesOf(ask).map(optionOf) };
+}
+
+/** The whole of a question, with the command that answers it. */
+export function howToAnswer(context: Context, task: TaskView, ask: Ask): string {
+  const list = (choices: Choice[]): string =>
+    choices
+      .map(({ value, label, hint }, index) => {
+        const word = ask.kind === 'permission' ? value.padEnd(6) : String(index + 1);
+        return `  ${word}  ${label}${hint ? colors.dim(` (${hint})`) : ''}`;
+      })
+      .join('\n');
+  const [choices, words] =
+    ask.kind === 'question'
+      ? [
+          ask.questions.map((each) => `${safe(each.text)}\n${list(choicesIn(each))}`),
+          ask.questions.map(
+            ({ multiple, freeText }) =>
+              `<${multiple ? 'numbers' : 'number'}${freeText ? ' or text' : ''}>`,
+          ),
+        ]
+      : [[list(choicesOf(ask))], [ask.kind === 'permission' ? '<once|always|reject>' : '<number>']];
+  const which = openAsks(task).length > 1 ? ` --ask ${ask.id}` : '';
+  const command = context.hint(`answer ${task.id}${which} ${words.join(' ')}`);
+  return paragraphs(introduce(ask), ...choices, `Answer in the editor, or with: ${command}`);
+}
+
+/** By its number, its id, its label, or the start of only one label. */
+function find(choices: Choice[], typed: string): Choice | undefined {
+  const word = typed.trim().toLowerCase();
+  const labelled = choices.find(({ label }) => label.toLowerCase() === word);
+  const numbered = /^\d+$/.test(word) ? choices[Number(word) - 1] : undefined;
+  if (labelled && numbered && labelled !== numbered)
+    throw new Exit(
+      'wrongCall',
+      `"${typed}" is the label of one option and the number of another. Nothing was sent. Write #${choices.indexOf(labelled) + 1} for "${labelled.label}", or #${word} for "${numbered.label}".`,
+    );
+  const begun = choices.filter(({ label }) => word && label.toLowerCase().startsWith(word));
+  return (
+    labelled ??
+    numbered ??
+    choices[Number(/^#(\d+)$/.exec(word)?.[1]) - 1] ??
+    choices.find(({ value }) => value === word) ??
+    (begun.length === 1 && !/^\d+$/.test(word) ? begun[0] : undefined)
+  );
+}
+
+function refuseChoice(choices: Choice[], typed: string): never {
+  const offered = choices.map(({ label }, index) => `${index + 1} (${label})`).join(', ');
+  throw new Exit(
+    'wrongCall',
+    `"${typed}" is not one of the options, so nothing was sent. They are: ${offered}.`,
+  );
+}
+
+function chosen(task: string, ask: Closed, value: string): OnTask {
+  if (ask.kind === 'decision') return { kind: 'decide', task, ask: ask.id, option: value };
+  const answer = { kind: 'permission', choice: value as 'once' | 'always' | 'reject' } as const;
+  return { kind: 'answer', task, ask: ask.id, answer };
+}
+
+export function typedAnswer(task: string, ask: Ask, words: string[]): OnTask {
+  if (ask.kind !== 'question') {
+    const typed = words.join(' ');
+    const meant = (ask.kind === 'permission' && permissionWords[typed.toLowerCase()]) || typed;
+    return chosen(
+      task,
+      ask,
+      (find(choicesOf(ask), meant) ?? refuseChoice(choicesOf(ask), typed)).value,
+    );
+  }
+  const { questions } = ask;
+  const answers = questions.length === 1 ? [words.join(' ')] : words;
+  if (answers.length !== questions.length)
+    throw new Exit(
+      'wrongCall',
+      `It has ${questions.length} questions. Give one argument for each, in quotes if need be.`,
+    );
+  const choices = questions.map((question, index) => {
+    const [offered, typed = ''] = [choicesIn(question), answers[index]];
+    const parts = question.multiple && !find(offered, typed) ? typed.split(',') : [typed];
+    const found = parts.flatMap((part) => find(offered, part)?.value ?? []);
+    if (found.length === parts.length) return found;
+    return question.freeText ? [typed] : refuseChoice(offered, typed);
+  });
+  return { kind: 'answer', task, ask: ask.id, answer: { kind: 'question', choices } };
+}
+
+export async function promptedAnswer(task: string, ask: Ask, prompts: Prompts): Promise<OnTask> {
+  say(`\n${introduce(ask)}`);
+  if (ask.kind === 'question') {
+    const choices: string[][] = [];
+    for (const question of ask.questions) choices.push(await promptFor(question, prompts));
+    return { kind: 'answer', task, ask: ask.id, answer: { kind: 'question', choices } };
+  }
+  const correctable = ask.kind === 'decision' ? ask.correctable : [];
+  const corrections = correctable.map(({ command }, index) =>
+    choice(`correct ${index}`, `Correct the check: ${shorten(command, 50)}`),
+  );
+  const message = ask.kind === 'permission' ? 'Allow it?' : 'What do you choose?';
+  const value = await prompts.select(message, [...choicesOf(ask), ...corrections]);
+  const from = correctable[corrections.findIndex((each) => each.value === value)];
+  if (!from) return chosen(task, ask, value);
+  const typed = from.folder ? `cd ${from.folder} && ${from.command}` : from.command;
+  return { kind: 'correct-check', task, from, to: await prompts.text('The command', safe(typed)) };
+}
+
+async function promptFor(question: Question, prompts: Prompts): Promise<string[]> {
+  const message = safe(question.text);
+  if (question.options.length === 0) return [await prompts.text(message)];
+  const other = choice('\0', 'Something else');
+  const offered = [...choicesIn(question), ...(question.freeText ? [other] : [])];
+  const values = question.multiple
+    ? await prompts.several(message, offered)
+    : [await prompts.select(message, offered)];
+  const own = values.includes(other.value) ? [await prompts.text('Your answer')] : [];
+  return [...values.filter((value) => value !== other.value), ...own];
+}

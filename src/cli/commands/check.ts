@@ -1,0 +1,72 @@
+import type { Command } from 'commander';
+import { checkLine, listed } from '../../engine/api/text';
+import type { CheckResult } from '../../engine/api/views';
+import { type Context, quoted } from '../context';
+import { collect, examples, userAction } from '../define';
+import { Exit, exitStatus, onInterrupt } from '../exit';
+import { Prompts } from '../prompts';
+import { line } from '../task-text';
+import { canAsk, colors, resultColors, safe, say } from '../terminal';
+import { settleTrust } from '../trust';
+
+export function defineCheck(program: Command): void {
+  program
+    .command('check')
+    .description("run the project's checks, with no model")
+    .option('--check <command>', "run this in place of the project's own (repeatable)", collect)
+    .addHelpText('after', examples('taskwright check', 'taskwright check --trust --json'))
+    .action(userAction(check));
+}
+
+async function check(context: Context, { check: checks }: { check?: string[] }): Promise<number> {
+  const { project } = context;
+  await settleTrust(context);
+  if (!checks) await confirmProposed(context);
+  project.subscribe((change) => {
+    if (change.kind !== 'check-progress') return;
+    const { command, done, all } = change.progress;
+    say(colors.dim(`Running ${line(command)} (${done + 1} of ${all})`));
+  });
+  let interrupted = false;
+  onInterrupt(() => {
+    interrupted = true;
+    void project.act({ kind: 'cancel-checks' });
+  });
+  const results = await project.act({ kind: 'run-checks', checks });
+  const failed = results.filter(({ verdict }) => verdict !== 'passed');
+  for (const { output } of failed) say(safe(output).trimEnd());
+  context.result(results, results.flatMap(linesOf).join('\n'));
+  return interrupted
+    ? exitStatus.interrupted
+    : failed.length > 0
+      ? exitStatus.failed
+      : exitStatus.done;
+}
+
+function linesOf(result: CheckResult): string[] {
+  const mark = result.verdict === 'passed' ? resultColors.green('✓') : resultColors.red('✗');
+  return [
+    `${mark} ${line(checkLine(result))}`,
+    ...result.failing.map((name) => `    ${line(name)}`),
+  ];
+}
+
+/** What is only proposed is never run, so the user is asked the first time. */
+async function confirmProposed(context: Context): Promise<void> {
+  const { checks, confirmed, required } = await context.project.checkChoices();
+  const commands = checks.map(({ command }) => command);
+  if (confirmed || commands.length === 0 || (required.length > 0 && !canAsk)) return;
+  if (!canAsk) {
+    const flags = commands.map((command) => `--check ${quoted(command)}`).join(' ');
+    throw new Exit(
+      'needsUser',
+      `Nobody has confirmed this project's checks, so nothing was run. It seems to have ${listed(commands)}. To run that: ${context.hint(`check ${flags}`)}`,
+    );
+  }
+  const chosen = await new Prompts().several(
+    "Which are this project's checks? They run now, and new tasks use them.",
+    commands.map((value) => ({ value, label: line(value) })),
+    commands,
+  );
+  await context.project.act({ kind: 'remember-checks', checks: chosen });
+}

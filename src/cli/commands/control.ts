@@ -1,0 +1,139 @@
+import type { Command } from 'commander';
+import { Refusal, refuseWith } from '../../engine/api/errors';
+import type { OnTask } from '../../engine/api/project';
+import { paragraphs } from '../../engine/api/text';
+import type { Ask, TaskView } from '../../engine/api/views';
+import { howToAnswer, openAsks, promptedAnswer, typedAnswer } from '../asks';
+import type { Context } from '../context';
+import { examples, userAction } from '../define';
+import { textOf } from '../drafts';
+import { Exit, exitStatus } from '../exit';
+import { follow, wayOn } from '../follow';
+import { Prompts } from '../prompts';
+import { headingOf, taskJson } from '../task-text';
+import { canAsk, colors, say } from '../terminal';
+import { settleTrust } from '../trust';
+import { startTask } from './run';
+
+interface Waiting {
+  wait?: boolean;
+}
+
+const waitOption = ['--wait', 'then follow it, as run does'] as const;
+
+export function defineControls(program: Command): void {
+  const onTask = (name: string, description: string): Command =>
+    program
+      .command(name)
+      .description(description)
+      .argument('<id>', 'a task, by any unique start of its id');
+
+  onTask('start', 'start a task that was only created')
+    .option(...waitOption)
+    .action(
+      userAction(async (context, id: string, { wait = false }: Waiting) => {
+        const task = await context.task(id);
+        refuseWith(task.refusals.start);
+        await settleTrust(context);
+        return startTask(context, task.id, wait);
+      }),
+    );
+
+  onTask('pause', "interrupt a task's work until you resume it").action(
+    userAction(async (context, id: string) =>
+      perform(context, { kind: 'pause', task: (await context.task(id)).id }),
+    ),
+  );
+
+  onTask('resume', 'go on with a task that is paused, interrupted or unconfirmed')
+    .option(...waitOption)
+    .action(
+      userAction(async (context, id: string, { wait }: Waiting) => {
+        const task = await context.task(id);
+        const action = task.state !== 'prepared' && wayOn(task);
+        if (!action) return refuseWith(task.refusals.resume);
+        await settleTrust(context);
+        return perform(context, action, wait);
+      }),
+    );
+
+  onTask('stop', 'end a task for good; changes to your files stay').action(
+    userAction(async (context, id: string) =>
+      perform(context, { kind: 'stop', task: (await context.task(id)).id }),
+    ),
+  );
+
+  onTask('message', "tell a task's coordinator something")
+    .argument('[text...]', 'without it, or with -, standard input')
+    .addHelpText('after', examples('taskwright message k3f "Leave the receipt as it is"'))
+    .action(
+      userAction(async (context, id: string, words: string[]) => {
+        const task = (await context.task(id)).id;
+        return perform(context, { kind: 'message', task, text: await textOf(words, 'a message') });
+      }),
+    );
+
+  onTask('answer', "answer a task's decision, permission or question")
+    .argument(
+      '[choice...]',
+      'its number or label; once, always or reject. Without it, you are asked',
+    )
+    .option('--ask <id>', 'which question, if the task has several')
+    .option(...waitOption)
+    .addHelpText(
+      'after',
+      examples(
+        'taskwright answer k3f',
+        'taskwright answer k3f 2 --wait',
+        'taskwright answer k3f once',
+      ),
+    )
+    .action(userAction(answer));
+}
+
+async function answer(
+  context: Context,
+  id: string,
+  words: string[],
+  options: Waiting & { ask?: string },
+): Promise<number | void> {
+  const task = await context.task(id);
+  const asks = asksMeant(task, options.ask);
+  const howTo = paragraphs(...asks.map((ask) => howToAnswer(context, task, ask)));
+  if (words.length > 0 && asks.length > 1) {
+    say(`${howTo}\n`);
+    throw new Exit(
+      'wrongCall',
+      'It has several questions, so nothing was sent. Choose one with --ask.',
+    );
+  }
+  if (words.length === 0 && !canAsk) {
+    context.result(taskJson(task));
+    say(howTo);
+    return exitStatus.needsUser;
+  }
+  const [ask] = asks;
+  const action = words.length
+    ? typedAnswer(task.id, ask, words)
+    : await promptedAnswer(task.id, ask, new Prompts());
+  return perform(context, action, options.wait);
+}
+
+function asksMeant(task: TaskView, typed = ''): [Ask, ...Ask[]] {
+  const [first, ...others] = openAsks(task).filter(({ id }) => id.startsWith(typed));
+  if (first) return [first, ...others];
+  const given = task.asks.findLast(({ id }) => id.startsWith(typed))?.given;
+  throw new Refusal(
+    'not-allowed',
+    `"${task.title}" has no ${typed ? 'such ' : ''}open question, so nothing was sent.${given ? ` The last answer was: ${given}` : ''}`,
+  );
+}
+
+async function perform(context: Context, action: OnTask, wait = false): Promise<number | void> {
+  const acting = context.project.act(action).then(() => {});
+  if (wait) return follow(context, action.task, acting);
+  await acting;
+  const task = await context.project.task(action.task);
+  context.result(taskJson(task));
+  say(`${colors.green('✓')} ${headingOf(task, colors)}`);
+}

@@ -1,0 +1,101 @@
+import type { Command } from 'commander';
+import { failureOf } from '../../engine/api/errors';
+import { count } from '../../engine/api/text';
+import type { Context } from '../context';
+import { userAction } from '../define';
+import { exitStatus } from '../exit';
+import { remedyFor } from '../remedies';
+import { print, resultColors as colors, safe } from '../terminal';
+
+interface Finding {
+  name: string;
+  ok: boolean;
+  detail: string;
+  remedy?: string;
+}
+
+export function defineDoctor(program: Command): void {
+  program
+    .command('doctor')
+    .description('check OpenCode, git and the runner, and say how to mend each')
+    .action(userAction(doctor));
+}
+
+async function doctor(context: Context): Promise<number> {
+  const { machine, runner, project } = context;
+  const findings: Finding[] = [];
+  async function examine(
+    name: string,
+    remedy: string,
+    look: () => Promise<string>,
+  ): Promise<boolean> {
+    const finding = await look().then(
+      (detail): Finding => ({ name, ok: true, detail }),
+      (error: unknown): Finding => {
+        const { code, message } = failureOf(error);
+        return { name, ok: false, detail: message, remedy: remedyFor(code) ?? remedy };
+      },
+    );
+    findings.push(finding);
+    if (!context.options.json) print(textOf(finding));
+    return finding.ok;
+  }
+
+  const hasOpenCode = await examine(
+    'OpenCode',
+    'Reinstall it: https://opencode.ai/docs/',
+    async () => {
+      const setting = runner.keptPreferences().settings?.['opencode.path'];
+      const { version, path } = await machine.findOpenCode(
+        typeof setting === 'string' ? setting : '',
+      );
+      return `${version}, at ${path}`;
+    },
+  );
+  await examine('git', 'Install git 2.38 or later: https://git-scm.com/downloads', async () => {
+    const version = await machine.gitVersion().catch(() => '');
+    if (version.localeCompare('2.38', 'en', { numeric: true }) >= 0) return version;
+    throw new Error(
+      version ? `${version} is too old to apply a task's work.` : 'It is not on PATH.',
+    );
+  });
+  const { home } = context.installation;
+  const hasRunner = await examine(
+    'Runner',
+    `Make ${home} writable, or set TASKWRIGHT_HOME.`,
+    async () => {
+      await runner.connect();
+      await context.listing();
+      const status = await runner.status();
+      return `${status?.version}, as process ${status?.pid}, with its data in ${context.root}`;
+    },
+  );
+  if (hasRunner && hasOpenCode)
+    await examine('Models', `See why with: ${context.hint('runner log')}`, async () => {
+      await project.act({ kind: 'refresh-opencode' });
+      const { models, loginNote } = await project.openCode('catalog');
+      return `OpenCode starts, and has ${count(models.length, 'model')}. ${loginNote ?? ''}`.trim();
+    });
+  if (hasRunner)
+    await examine('Checks', 'Correct .taskwright/config.jsonc.', async () => {
+      const { checks, confirmed, required } = await project.checkChoices();
+      const commands = [
+        ...checks.filter(({ ticked }) => ticked && confirmed).map(({ command }) => command),
+        ...required,
+      ];
+      return (
+        commands.join(', ') ||
+        'None is confirmed. Name one with --check, or choose with: taskwright check'
+      );
+    });
+  context.result(findings);
+  return findings.every(({ ok }) => ok) ? exitStatus.done : exitStatus.failed;
+}
+
+function textOf({ name, ok, detail, remedy }: Finding): string {
+  const text = [safe(detail), remedy]
+    .filter(Boolean)
+    .join('\n')
+    .replaceAll('\n', `\n${' '.repeat(12)}`);
+  return `${ok ? colors.green('✓') : colors.red('✗')} ${colors.bold(name.padEnd(9))} ${text}`;
+}

@@ -1,0 +1,121 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { type Command, InvalidArgumentError } from 'commander';
+import { logFile } from '../../engine/api/client';
+import { runnerFacts } from '../../engine/api/text';
+import type { Context } from '../context';
+import { action, examples, userAction } from '../define';
+import { exitStatus } from '../exit';
+import { colors, safe, say, table, warn } from '../terminal';
+
+export function defineRunner(program: Command): void {
+  const runner = program
+    .command('runner')
+    .description("look at or stop the background process that runs this folder's tasks")
+    .addHelpText('after', examples('taskwright runner status', 'taskwright runner log -n 200'));
+
+  runner
+    .command('status')
+    .description('say whether it runs, and what it is doing')
+    .action(
+      action(async (context) => {
+        const status = await context.runner.status();
+        const afterLogin = context.machine.hasLoginService();
+        context.result(
+          { running: status !== undefined, ...status, afterLogin },
+          status
+            ? table(undefined, runnerFacts(status, afterLogin))
+            : 'No runner is running for this folder. One starts when it is needed.',
+        );
+      }),
+    );
+
+  runner
+    .command('start')
+    .description('start it, so that schedules fire')
+    .option('--scheduled', 'start those of all folders that have active schedules')
+    .action(
+      userAction(async (context, { scheduled }: { scheduled?: boolean }) => {
+        if (scheduled) return startScheduled(context);
+        await context.runner.connect();
+        context.result({ running: true, ...(await context.runner.status()) });
+        confirm('The runner is up. It exits when nothing runs and nothing is scheduled.');
+      }),
+    );
+
+  runner
+    .command('stop')
+    .description('stop it; running tasks are interrupted, and wait for resume')
+    .action(
+      userAction(async (context) => {
+        const status = await context.runner.status();
+        const stopped = await context.runner.stop();
+        context.result({ stopped });
+        confirm(stopped ? 'The runner has stopped.' : 'No runner was running.');
+        if (status?.working) warn('Its tasks were interrupted, and wait for resume.');
+        if (status?.activeSchedules)
+          warn('Schedules do not fire until you next use Taskwright in this folder.');
+      }),
+    );
+
+  runner
+    .command('log')
+    .description('print the end of its log')
+    .option('-n, --lines <count>', 'how many lines', wholeNumber, 100)
+    .action(
+      action((context, { lines: most }: { lines: number }) => {
+        const file = path.join(context.root, logFile);
+        const parts = [`${file}.1`, file].filter((each) => fs.existsSync(each));
+        const text = parts.map((each) => fs.readFileSync(each, 'utf8')).join('');
+        const lines = text.split('\n').slice(-most - 1, -1);
+        context.result({ file, lines }, safe(lines.join('\n')));
+        if (!text) say('No runner has run for this folder yet.');
+      }),
+    );
+
+  runner
+    .command('install')
+    .description('add a service for your user that runs schedules after each login')
+    .action(
+      userAction(async (context) => {
+        const file = await context.machine.installLoginService();
+        context.result({ file });
+        confirm(`Schedules will run after you log in. The service is ${file}`);
+        say(
+          "It gets your PATH but none of your shell's other variables, so sign in to OpenCode or put keys in its config.",
+        );
+      }),
+    );
+
+  runner
+    .command('uninstall')
+    .description('remove that service')
+    .action(
+      userAction(async (context) => {
+        const removed = await context.machine.uninstallLoginService();
+        context.result({ removed });
+        confirm(removed ? 'The service is removed.' : 'There was no service.');
+      }),
+    );
+}
+
+/** A folder that has gone must not fail the service, which would end the other runners. */
+async function startScheduled(context: Context): Promise<number> {
+  const outcomes = await context.machine.startScheduled();
+  context.result(outcomes);
+  for (const { folder, problem } of outcomes) {
+    if (problem) warn(`${folder}: ${problem}`);
+    else confirm(`The runner of ${safe(folder)} is up.`);
+  }
+  if (outcomes.length === 0) say('No folder has an active schedule.');
+  return exitStatus.done;
+}
+
+function confirm(message: string): void {
+  say(`${colors.green('✓')} ${message}`);
+}
+
+function wholeNumber(typed: string): number {
+  if (/^\d+$/.test(typed.trim())) return Number(typed);
+  throw new InvalidArgumentError('Give a whole number.');
+}

@@ -1,0 +1,30 @@
+import { once } from 'node:events';
+import type { Command } from 'commander';
+import spawn from 'cross-spawn';
+import { userAction } from '../define';
+import { exitStatus } from '../exit';
+import { settleTrust } from '../trust';
+
+export function defineSignIn(program: Command): void {
+  program
+    .command('sign-in')
+    .description("sign in to a provider, in OpenCode's own way, for Taskwright's tasks")
+    .action(
+      userAction(async (context) => {
+        await settleTrust(context);
+        const { project } = context;
+        const { binary, args, env, directory } = await project.act({ kind: 'sign-in' });
+        const variables = Object.entries(env).map(
+          ([name, value]) => [name, value ?? undefined] as const,
+        );
+        const child = spawn(binary, args, {
+          cwd: directory,
+          env: Object.fromEntries(variables),
+          stdio: 'inherit',
+        });
+        await once(child, 'exit');
+        await project.act({ kind: 'refresh-opencode' });
+        return child.exitCode === 0 ? exitStatus.done : exitStatus.failed;
+      }),
+    );
+}

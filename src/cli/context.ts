@@ -1,0 +1,138 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import {
+  type Installation,
+  type Machine,
+  openMachine,
+  openRunner,
+  type Preferences,
+  type RunnerClient,
+  stampOf,
+  storeFolder,
+} from '../engine/api/client';
+import { Refusal } from '../engine/api/errors';
+import type { ProjectApi } from '../engine/api/project';
+import { listed } from '../engine/api/text';
+import type { Listing, TaskView } from '../engine/api/views';
+import { Exit } from './exit';
+import { print, printJson, warn } from './terminal';
+
+/** The options that every command takes. */
+export interface GlobalOptions {
+  C?: string;
+  json?: boolean;
+  trust?: boolean;
+}
+
+/** What a command acts on, and how its result is to be given. */
+export class Context {
+  /** The folder's real path. */
+  readonly directory: string;
+  readonly root: string;
+  /** What this call tells the runner. All else stays as the runner has it. */
+  readonly preferences: Preferences;
+  private client?: RunnerClient;
+
+  constructor(
+    readonly installation: Installation,
+    readonly options: GlobalOptions,
+  ) {
+    const folder = path.resolve(options.C ?? '.');
+    if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+      throw new Exit('wrongCall', `${folder} is not a folder.`);
+    this.directory = fs.realpathSync.native(folder);
+    this.root = storeFolder(installation.home, this.directory);
+    this.preferences = options.trust ? { trust: 'trusted' } : {};
+  }
+
+  get runner(): RunnerClient {
+    if (this.client) return this.client;
+    const { installation, directory: folder, preferences } = this;
+    this.client = openRunner({
+      ...installation,
+      kind: 'terminal',
+      folder,
+      preferences: () => preferences,
+    });
+    const told = new Set<string>();
+    this.client.events.on((event) => {
+      if (event.kind !== 'problem' || told.has(event.failure.message)) return;
+      told.add(event.failure.message);
+      warn(event.failure.message);
+    });
+    return this.client;
+  }
+
+  get project(): ProjectApi {
+    return this.runner.project;
+  }
+
+  get machine(): Machine {
+    return openMachine(this.installation);
+  }
+
+  /** A command for the user to run next, on the same folder. */
+  hint(words: string): string {
+    const { C: folder } = this.options;
+    return `taskwright ${folder === undefined ? '' : `-C ${quoted(folder)} `}${words}`;
+  }
+
+  result(json: unknown, text = ''): void {
+    if (this.options.json) printJson(json);
+    else print(text);
+  }
+
+  /** Looking at a folder that has never had a task starts no runner, and leaves nothing behind. */
+  async listing(): Promise<Omit<Listing, 'status'>> {
+    if (!fs.existsSync(this.root) && !this.options.trust) return { tasks: [], schedules: [] };
+    const { status, ...rows } = await this.project.list();
+    if (status.newerFormat) throw new Refusal('newer-format', status.newerFormat);
+    for (const { file, cause } of status.unreadable)
+      warn(`A task is unreadable. ${cause} Its file is kept at ${file}`);
+    return rows;
+  }
+
+  async task(typed: string): Promise<TaskView> {
+    return this.project.task(this.choose('task', typed, (await this.listing()).tasks));
+  }
+
+  async scheduleId(typed: string): Promise<string> {
+    return this.choose('schedule', typed, (await this.listing()).schedules);
+  }
+
+  /** Says where else to look, if a folder above this one has tasks. */
+  elsewhere(): string {
+    for (let at = this.directory; at !== path.dirname(at);) {
+      at = path.dirname(at);
+      if (stampOf(storeFolder(this.installation.home, at)))
+        return ` There are some in ${at}: add -C ${quoted(at)}`;
+    }
+    return '';
+  }
+
+  async close(): Promise<void> {
+    await this.client?.project.close();
+  }
+
+  private choose(noun: string, typed: string, rows: { id: string; title: string }[]): string {
+    const prefix = typed.trim().toLowerCase();
+    if (!prefix) throw new Exit('wrongCall', `Give the id of a ${noun}, or its first characters.`);
+    const matches = rows.filter(({ id }) => id.startsWith(prefix));
+    const [first] = matches;
+    if (first && matches.length === 1) return first.id;
+    if (first) {
+      const all = listed(matches.map(({ id, title }) => `${id} (${title})`));
+      throw new Exit('wrongCall', `"${typed}" begins more than one id: ${all}.`);
+    }
+    const list = this.hint(noun === 'task' ? 'list' : 'schedule list');
+    const advice = this.elsewhere() || ` See them with: ${list}`;
+    throw new Refusal(
+      'not-found',
+      `No ${noun} in this folder has an id that begins with "${typed}".${advice}`,
+    );
+  }
+}
+
+export function quoted(word: string): string {
+  return /^[\w./:@=+-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
+}

@@ -1,0 +1,139 @@
+// Watches a task until it is over or needs the user, and gives its result.
+
+import { isRefusal, messageOf } from '../engine/api/errors';
+import type { OnTask } from '../engine/api/project';
+import type { TaskView } from '../engine/api/views';
+import { howToAnswer, openAsks, promptedAnswer } from './asks';
+import type { Context } from './context';
+import { Exit, exitStatus } from './exit';
+import { renderMarkdown } from './markdown';
+import { type Progress, startProgress } from './progress';
+import { Prompts } from './prompts';
+import { line, taskJson } from './task-text';
+import { canAsk, isForEyes, resultColors, safe, say, warn } from './terminal';
+import { Watch } from './watch';
+
+/** `beginning` is the action that sets it going, if it is still on its way. Returns the exit status. */
+export async function follow(
+  context: Context,
+  id: string,
+  beginning?: Promise<void>,
+): Promise<number> {
+  const { project } = context;
+  const watch = new Watch(context, id);
+  const progress = startProgress();
+  let interrupted = false;
+  try {
+    await watchUntilRest(context, watch, progress, beginning);
+  } catch (error) {
+    if (!(error instanceof Exit && error.status === exitStatus.interrupted)) throw error;
+    interrupted = true;
+    progress.hide();
+    say('Pausing…');
+    await beginning?.catch(() => {});
+    if ((await project.task(id)).can.includes('pause'))
+      await project.act({ kind: 'pause', task: id });
+    progress.show(await project.task(id));
+  } finally {
+    watch.close();
+    progress.end();
+  }
+
+  const task = await project.task(id);
+  const { markdown } = await project.document(id);
+  const json = { ...taskJson(task), report: markdown };
+  context.result(json, isOver(task) && !interrupted ? reportText(markdown) : '');
+  for (const advice of nextSteps(context, task)) say(`\n${advice}`);
+  if (interrupted) return exitStatus.interrupted;
+  if (!isOver(task)) return exitStatus.needsUser;
+  return task.state === 'ready' && !task.acceptedWithBlockers
+    ? exitStatus.done
+    : exitStatus.unproven;
+}
+
+export function reportText(markdown: string): string {
+  return isForEyes ? renderMarkdown(markdown, resultColors) : safe(markdown);
+}
+
+/** What the user can do about a task that waits for them. */
+export function nextSteps(context: Context, task: TaskView): string[] {
+  const asks = openAsks(task);
+  if (asks.length > 0) return asks.map((ask) => howToAnswer(context, task, ask));
+  if (task.unapplied)
+    return [
+      `See its changes with: ${context.hint(`diff ${task.id}`)}\nTake them with: ${context.hint(`apply ${task.id}`)}`,
+    ];
+  if (task.state === 'prepared') return [`Start it with: ${context.hint(`start ${task.id}`)}`];
+  return wayOn(task) ? [`Go on with: ${context.hint(`resume ${task.id}`)}`] : [];
+}
+
+/** The action that sets a task going again, whatever holds it. */
+export function wayOn({ id, can }: TaskView): OnTask | undefined {
+  const kind = (['resend', 'retry-halt', 'resume', 'start'] as const).find((each) =>
+    can.includes(each),
+  );
+  return kind && { kind, task: id };
+}
+
+function isOver({ state }: TaskView): boolean {
+  return state === 'ready' || state === 'stopped';
+}
+
+function waitsForUser(task: TaskView): boolean {
+  return openAsks(task).length > 0 || task.unconfirmed !== undefined || task.atRest;
+}
+
+async function watchUntilRest(
+  context: Context,
+  watch: Watch,
+  progress: Progress,
+  beginning: Promise<void> | undefined,
+): Promise<void> {
+  let begun = beginning === undefined;
+  beginning?.then(
+    () => {
+      begun = true;
+      watch.wake();
+    },
+    (error: unknown) => watch.fail(error),
+  );
+  for (;;) {
+    // Read first, so that a view from before the start is not taken for its outcome.
+    const started = begun;
+    const task = await watch.next();
+    if (started !== begun) watch.wake();
+    progress.show(task);
+    if (!started || !waitsForUser(task)) continue;
+    if (isOver(task) || !canAsk) return;
+    progress.hide();
+    if (!(await consult(context, watch, task))) return;
+    watch.wake();
+  }
+}
+
+/** Asks the user, unless they answer somewhere else first. Returns whether to go on watching. */
+async function consult({ project }: Context, watch: Watch, task: TaskView): Promise<boolean> {
+  const [ask] = openAsks(task);
+  const settled = new AbortController();
+  const prompts = new Prompts(settled.signal);
+  const stillWaits = (now: TaskView): boolean =>
+    ask
+      ? openAsks(now).some(({ id }) => id === ask.id)
+      : now.state === task.state && waitsForUser(now);
+  const unwatch = watch.meanwhile((now) => stillWaits(now) || settled.abort());
+  try {
+    const action = ask
+      ? await promptedAnswer(task.id, ask, prompts)
+      : (await prompts.confirm(`${line(task.status)}. Go on with it?`, true)) && wayOn(task);
+    unwatch();
+    if (action) await project.act(action);
+    return Boolean(action);
+  } catch (error) {
+    if (settled.signal.aborted) say('That has been settled elsewhere.');
+    else if (isRefusal(error)) warn(messageOf(error));
+    else throw error;
+    return true;
+  } finally {
+    unwatch();
+  }
+}

@@ -1,0 +1,74 @@
+// A task as lines at a terminal, and as the JSON that programs may rely on.
+
+import { dotted, oneLine, stepLabels } from '../engine/api/text';
+import type { ShownStepState, StepView, TaskRow, TaskView } from '../engine/api/views';
+import { askJson, openAsks } from './asks';
+import { type Colors, safe } from './terminal';
+
+type Tone = 'dim' | 'cyan' | 'green' | 'red' | 'yellow';
+
+/** Each has a mark of its own, so colour is never the only sign. */
+const stepMarks: Record<ShownStepState, [string, Tone]> = {
+  waiting: ['○', 'dim'],
+  queued: ['○', 'dim'],
+  running: ['●', 'cyan'],
+  completed: ['✓', 'green'],
+  failed: ['✗', 'red'],
+  blocked: ['!', 'yellow'],
+  interrupted: ['-', 'dim'],
+  'needs-you': ['?', 'yellow'],
+  retired: ['-', 'dim'],
+};
+
+export function line(text: string): string {
+  return oneLine(safe(text));
+}
+
+export function stepLine(
+  { title, shownState: state }: StepView,
+  colors: Colors,
+  spinner?: string,
+): string {
+  const [mark, tone] = stepMarks[state];
+  const label = ['completed', 'running', 'waiting'].includes(state)
+    ? ''
+    : ` · ${stepLabels[state]}`;
+  return `${colors[tone]((state === 'running' && spinner) || mark)} ${line(title)}${colors.dim(label)}`;
+}
+
+export function statusOf({ state, status, warning }: TaskRow, colors: Colors): string {
+  const tones: Partial<Record<TaskRow['state'], Tone>> = {
+    ready: 'green',
+    working: 'cyan',
+    checking: 'cyan',
+    'needs-decision': 'yellow',
+  };
+  return colors[warning ? 'yellow' : (tones[state] ?? 'dim')](line(status));
+}
+
+export function headingOf(task: TaskRow, colors: Colors): string {
+  return dotted(colors.bold(line(task.title)), statusOf(task, colors), colors.dim(task.id));
+}
+
+export function rowJson(row: TaskRow): object {
+  const { id, title, state, status, acceptedWithBlockers, unapplied, schedule } = row;
+  const createdAt = new Date(row.createdAt).toISOString();
+  return { id, title, state, status, createdAt, acceptedWithBlockers, unapplied, schedule };
+}
+
+export function taskJson(task: TaskView): object {
+  return {
+    ...rowJson(task),
+    goal: task.goal,
+    playbook: task.setup.playbook,
+    directory: task.directory,
+    steps: task.steps.map(({ key, title, role, state }) => ({ key, title, role, state })),
+    asks: openAsks(task).map(askJson),
+    worktrees: task.worktrees.map(({ id, name, directory, unapplied }) => ({
+      id,
+      name,
+      directory,
+      unapplied,
+    })),
+  };
+}

@@ -1,0 +1,31 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import type { Context } from './context';
+import { Exit } from './exit';
+import { Prompts } from './prompts';
+import { canAsk, safe, warn } from './terminal';
+
+/**
+ * Comes before anything is run. A command that the user types is their own, as `opencode` would be.
+ * The repository's commands need their word, and so does a folder that an editor holds untrusted.
+ */
+export async function settleTrust(context: Context): Promise<void> {
+  const trust = context.preferences.trust ?? context.runner.keptPreferences().trust;
+  const hasConfig = fs.existsSync(path.join(context.directory, '.taskwright'));
+  if (trust === 'trusted' || (trust === undefined && !hasConfig)) return;
+
+  const why = hasConfig
+    ? 'The commands in its .taskwright folder will run on your machine.'
+    : 'Your editor does not. OpenCode loads plugins from it.';
+  if (canAsk && (await new Prompts().confirm(`Do you trust ${safe(context.directory)}? ${why}`)))
+    context.preferences.trust = 'trusted';
+  else if (trust === 'untrusted')
+    throw new Exit(
+      'needsUser',
+      'Nothing was started, because this folder is not trusted. If you trust it, add --trust.',
+    );
+  else
+    warn(
+      'The commands in .taskwright/ are left out, because this folder is not trusted. Add --trust to run them.',
+    );
+}

@@ -1,0 +1,78 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { errorOf } from '../engine/api/errors';
+import type { TaskView } from '../engine/api/views';
+import type { Context } from './context';
+import { Exit, onInterrupt } from './exit';
+
+/** A task's views, one for each burst of changes. */
+export class Watch {
+  private readonly cancels: (() => void)[];
+  private readonly listeners = new Set<() => void>();
+  private changed = true;
+  private failure?: { error: unknown };
+
+  constructor(
+    private readonly context: Context,
+    private readonly id: string,
+  ) {
+    this.cancels = [
+      context.project.subscribe((change) => {
+        if (change.kind === 'listing' || (change.kind === 'task' && change.id === id)) this.wake();
+      }),
+      context.runner.events.on(
+        (event) => event.kind === 'lost' && this.fail(errorOf(event.failure)),
+      ),
+      onInterrupt(() => this.fail(new Exit('interrupted', 'Interrupted.'))),
+    ];
+  }
+
+  wake(): void {
+    this.changed = true;
+    for (const listener of this.listeners) listener();
+  }
+
+  fail(error: unknown): void {
+    this.failure ??= { error };
+    this.wake();
+  }
+
+  /** Rejects on Ctrl+C, and when the runner is lost for good. */
+  async next(): Promise<TaskView> {
+    if (!this.changed)
+      await new Promise<void>((resolve) => {
+        const cancel = this.listen(() => {
+          cancel();
+          resolve();
+        });
+      });
+    await sleep(30);
+    if (this.failure) throw this.failure.error;
+    this.changed = false;
+    return this.context.project.task(this.id);
+  }
+
+  /** Calls back with the task as it is now, and after each change. */
+  meanwhile(look: (task: TaskView) => unknown): () => void {
+    let active = true;
+    const read = (): void =>
+      void this.context.project.task(this.id).then(
+        (task) => active && look(task),
+        () => {},
+      );
+    const cancel = this.listen(read);
+    read();
+    return () => {
+      active = false;
+      cancel();
+    };
+  }
+
+  close(): void {
+    for (const cancel of this.cancels) cancel();
+  }
+
+  private listen(listener: () => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+}

@@ -1,0 +1,77 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
+import { shorten } from '../../base/prose';
+
+const timeout = 30_000;
+
+interface Program {
+  command: string;
+  args: string[];
+  env?: NodeJS.ProcessEnv;
+}
+
+const toast = `
+$manager = [Windows.UI.Notifications.ToastNotificationManager, Windows.UI.Notifications, ContentType = WindowsRuntime]
+$xml = $manager::GetTemplateContent('ToastText02')
+$xml.GetElementsByTagName('text').Item(0).InnerText = $env:TASKWRIGHT_TITLE
+$xml.GetElementsByTagName('text').Item(1).InnerText = $env:TASKWRIGHT_BODY
+$manager::CreateToastNotifier('{1AC14E77-02E7-4E5D-B744-2EB1AE5198B7}\\WindowsPowerShell\\v1.0\\powershell.exe').Show($xml)`;
+
+/** The text is never part of a script. */
+export function desktopProgram(title: string, body: string, platform = process.platform): Program {
+  if (platform === 'win32') {
+    const env = { TASKWRIGHT_TITLE: title, TASKWRIGHT_BODY: body };
+    return { command: 'powershell', args: ['-NoProfile', '-Command', toast], env };
+  }
+  if (platform === 'darwin') {
+    const script = [
+      'on run argv',
+      'display notification (item 2 of argv) with title (item 1 of argv)',
+      'end run',
+    ];
+    return { command: 'osascript', args: [...script.flatMap((line) => ['-e', line]), title, body] };
+  }
+  // Its body is markup, in which a backslash begins an escape.
+  const plain = body.replace(/[&<>\\]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+  return { command: 'notify-send', args: ['--app-name=Taskwright', '--', title, plain] };
+}
+
+/** Rejects where the system has no notifications. */
+export async function notifyDesktop(
+  title: string,
+  body: string,
+  inherited: NodeJS.ProcessEnv,
+): Promise<void> {
+  const { command, args, env } = desktopProgram(title, body);
+  const options = { env: { ...inherited, ...env }, timeout, windowsHide: true };
+  await once(spawn(command, args, { ...options, stdio: 'ignore' }), 'exit');
+}
+
+/** Runs a command that the user wrote, with `input` on its standard input. */
+export async function runNotifyCommand(
+  command: string,
+  input: string,
+  { cwd, env }: { cwd: string; env: NodeJS.ProcessEnv },
+): Promise<void> {
+  const child = spawn(command, {
+    cwd,
+    env: { ...env, ELECTRON_RUN_AS_NODE: undefined },
+    shell: true,
+    stdio: ['pipe', 'ignore', 'pipe'],
+    timeout,
+    killSignal: 'SIGKILL',
+    windowsHide: true,
+  });
+  // A command need not read it.
+  child.stdin.on('error', () => {}).end(input);
+  const said = text(child.stderr).catch(() => '');
+  await once(child, 'exit');
+  // What it left in the background could hold this open for ever.
+  const giveUp = setTimeout(() => child.stderr.destroy(), 1000);
+  const errors = await said;
+  clearTimeout(giveUp);
+  if (child.exitCode === 0) return;
+  const how = child.killed ? 'took over 30 seconds' : `ended with ${child.exitCode}`;
+  throw new Error(`It ${how}. ${shorten(errors, 300)}`.trim());
+}

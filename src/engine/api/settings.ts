@@ -1,0 +1,62 @@
+import * as z from 'zod';
+import { Refusal } from '../base/errors';
+import type { Defaults } from '../model/ports';
+import { settingDefaults, type SettingKey, type SettingValues } from '../model/settings';
+import { playbooks } from '../playbooks';
+import { profilesSchema, requiredChecksSchema } from '../rules/drafts';
+
+const playbookIds = playbooks.map(({ id }) => id);
+const limit = z.number().min(0);
+
+const schemas = {
+  'opencode.path': z.string(),
+  profiles: profilesSchema,
+  playbookProfiles: z.partialRecord(
+    z.enum(playbookIds),
+    profilesSchema,
+    `Its keys are: ${playbookIds.join(', ')}.`,
+  ),
+  delegation: z.enum(['subagents', 'independent']),
+  requiredChecks: requiredChecksSchema,
+  checkTimeoutMinutes: z.number().positive().max(1440),
+  'worktree.copyFiles': z.array(z.string().trim().min(1)),
+  'worktree.setUpCommand': z.string(),
+  'budget.cost': limit,
+  'budget.requests': limit,
+  'budget.minutes': limit,
+  maxWorkers: z.int().min(1),
+  whenEditorCloses: z.enum(['continue', 'pause']),
+  gracePeriodSeconds: limit.max(86_400),
+  'notifications.ready': z.boolean(),
+  'notifications.needsYou': z.boolean(),
+  notifyCommand: z.string(),
+} satisfies Record<SettingKey, z.ZodType>;
+
+export type Setting<Key extends SettingKey> = z.output<(typeof schemas)[Key]>;
+
+/** Refuses a hand-edited value that makes no sense, naming its key. */
+export function parseSetting<Key extends SettingKey>(
+  key: Key,
+  value: unknown = settingDefaults[key],
+): Setting<Key> {
+  const parsed = schemas[key].safeParse(value);
+  if (parsed.success) return parsed.data as Setting<Key>;
+  const [issue] = parsed.error.issues;
+  const name = ['taskwright', key, ...(issue?.path ?? [])].join('.');
+  throw new Refusal('invalid', `The setting ${name} is not valid. ${issue?.message ?? ''}`);
+}
+
+export function defaultsIn(values: SettingValues): Defaults {
+  const read = <Key extends SettingKey>(key: Key): Setting<Key> => parseSetting(key, values[key]);
+  return {
+    profiles: read('profiles'),
+    playbookProfiles: read('playbookProfiles'),
+    delegation: read('delegation'),
+    requiredChecks: read('requiredChecks'),
+    budget: {
+      cost: read('budget.cost'),
+      requests: read('budget.requests'),
+      minutes: read('budget.minutes'),
+    },
+  };
+}

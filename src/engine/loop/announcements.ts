@@ -1,0 +1,52 @@
+// What a user who has walked away would want to hear.
+
+import type { Announcement } from '../api/project';
+import type { Cancel } from '../base/signal';
+import type { TaskEvent } from '../model/events';
+import type { ScheduleEvent, ScheduleSummary } from '../model/schedule';
+import type { Task } from '../model/task';
+import { offeredWorktrees } from '../model/worktrees';
+import { asksOf } from '../reports/asks';
+import type { Project } from './project';
+
+export function onAnnouncement(
+  { tasks, schedules }: Project,
+  announce: (announcement: Announcement) => void,
+): Cancel {
+  const subscriptions = [
+    tasks.changed.on(({ id, events }) =>
+      events.flatMap((event) => ofTask(tasks.get(id), event)).forEach(announce),
+    ),
+    schedules.changed.on(({ id, events }) => {
+      const summary = schedules.summary(id);
+      if (summary) events.flatMap((event) => ofSchedule(summary, event)).forEach(announce);
+    }),
+  ];
+  return () => subscriptions.forEach((cancel) => cancel());
+}
+
+function ofTask(task: Task, event: TaskEvent): Announcement[] {
+  const about = { task: task.id, title: task.title };
+  if (event.type === 'decision-raised' || event.type === 'request-seen') {
+    const asked = event.type === 'decision-raised' ? event.decision : event.request;
+    return asksOf(task)
+      .filter(({ id, status }) => id === asked.id && status === 'open')
+      .map(({ id, headline }) => ({ kind: 'needs-you', ...about, ask: id, question: headline }));
+  }
+  if (event.type !== 'phase-changed') return [];
+  const { phase } = event;
+  if (phase.kind === 'interrupted')
+    return [{ kind: 'interrupted', ...about, reason: phase.reason }];
+  if (phase.kind !== 'ready' || phase.accepted.length > 0) return [];
+  return [{ kind: 'ready', ...about, inWorktree: offeredWorktrees(task).length > 0 }];
+}
+
+function ofSchedule({ id, title }: ScheduleSummary, event: ScheduleEvent): Announcement[] {
+  const about = { schedule: id, title };
+  // Only the first failure, since it is retried for as long as it takes.
+  if (event.type === 'start-failed' && event.failure.attempts === 1)
+    return [{ kind: 'start-failed', ...about, reason: event.failure.message }];
+  if (event.type !== 'entry-added' || event.entry.kind !== 'skipped') return [];
+  const { day, reason } = event.entry;
+  return [{ kind: 'day-skipped', ...about, day, reason }];
+}

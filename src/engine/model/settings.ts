@@ -1,0 +1,27 @@
+/** The user's settings, by their keys below `taskwright.`. The extension's manifest says the same. */
+export const settingDefaults = {
+  'opencode.path': '',
+  profiles: {},
+  playbookProfiles: {},
+  delegation: 'subagents',
+  requiredChecks: [],
+  checkTimeoutMinutes: 10,
+  'worktree.copyFiles': [],
+  'worktree.setUpCommand': '',
+  'budget.cost': 10,
+  'budget.requests': 1000,
+  'budget.minutes': 120,
+  maxWorkers: 4,
+  whenEditorCloses: 'continue',
+  gracePeriodSeconds: 120,
+  'notifications.ready': true,
+  'notifications.needsYou': true,
+  notifyCommand: '',
+};
+
+export type SettingKey = keyof typeof settingDefaults;
+
+/** As the user wrote them, which may make no sense. */
+export type SettingValues = Partial<Record<SettingKey, unknown>>;
+
+export const settingKeys = Object.keys(settingDefaults) as SettingKey[];

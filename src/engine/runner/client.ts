@@ -1,0 +1,281 @@
+// The entry point of the bundle that `openRunner` loads: a client's end of the socket.
+
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  createMessageConnection,
+  type MessageConnection,
+  ResponseError,
+  SocketMessageReader,
+  SocketMessageWriter,
+} from 'vscode-jsonrpc/node';
+import { isInsideTask } from '../adapters/shell/processes';
+import { readJson } from '../adapters/store/disk';
+import { realFolder } from '../adapters/system';
+import { type openRunner, storeFolder } from '../api/client';
+import type { ProjectApi, ProjectChange } from '../api/project';
+import type {
+  ClientOptions,
+  Preferences,
+  RunnerClient,
+  RunnerEvent,
+  RunnerStatus,
+} from '../api/runner';
+import { minute } from '../base/clock';
+import { errorOf, type Failure, failureOf, Refusal } from '../base/errors';
+import { limits } from '../base/limits';
+import { type Cancel, Signal } from '../base/signal';
+import { buildIn, keepBuild, launchRunner } from './builds';
+import {
+  type Build,
+  type CallName,
+  type Goodbye,
+  type Introduction,
+  messages,
+  notForAgents,
+  preferencesFile,
+  protocolVersion,
+  reach,
+  tooLarge,
+} from './protocol';
+
+export const open: typeof openRunner = (options) => new Client(options);
+
+/** A socket to one runner. */
+interface Connection {
+  rpc: MessageConnection;
+  token: string;
+  /** Without a goodbye, the runner has died. */
+  closed: Promise<Goodbye | undefined>;
+  close(): void;
+}
+
+/** The runner went away before it answered. */
+const unanswered = Symbol('unanswered');
+const mostDeaths = 3;
+
+class Client implements RunnerClient {
+  readonly events = new Signal<RunnerEvent>();
+  readonly project: ProjectApi;
+  private readonly changes = new Signal<ProjectChange>();
+  private readonly directory: string;
+  private readonly root: string;
+  private readonly build: Build;
+  private readonly isAgent: boolean;
+  private current?: Connection;
+  private connecting?: Promise<Connection | undefined>;
+  private subscribers = 0;
+  private deaths: number[] = [];
+  private closed = false;
+
+  constructor(private readonly options: ClientOptions) {
+    this.directory = realFolder(options.folder);
+    this.root = storeFolder(options.home, this.directory);
+    this.build = buildIn(options.dist);
+    this.isAgent = options.kind === 'terminal' && isInsideTask();
+    const remote =
+      <Name extends CallName>(name: Name) =>
+      (...args: unknown[]) =>
+        this.call(name, args) as Promise<never>;
+    this.project = {
+      list: remote('list'),
+      task: remote('task'),
+      overview: remote('overview'),
+      document: remote('document'),
+      output: remote('output'),
+      changes: remote('changes'),
+      patch: remote('patch'),
+      file: remote('file'),
+      previewStart: remote('previewStart'),
+      storage: remote('storage'),
+      previewApply: remote('previewApply'),
+      previewUndo: remote('previewUndo'),
+      schedule: remote('schedule'),
+      canUseWorktrees: remote('canUseWorktrees'),
+      checkChoices: remote('checkChoices'),
+      openCode: remote('openCode'),
+      act: remote('act'),
+      subscribe: (listener) => this.subscribe(listener),
+      close: () => {
+        this.closed = true;
+        this.current?.close();
+        return Promise.resolve();
+      },
+    };
+  }
+
+  requireUser(): void {
+    if (this.isAgent) throw new Refusal('not-allowed', notForAgents);
+  }
+
+  async connect(): Promise<void> {
+    await this.connection();
+  }
+
+  async attach(): Promise<void> {
+    await this.join(false);
+  }
+
+  sendPreferences(): void {
+    this.current?.rpc.sendNotification(messages.prefer, this.options.preferences()).catch(() => {});
+  }
+
+  keptPreferences(): Preferences {
+    return readJson<Preferences>(path.join(this.root, preferencesFile)) ?? {};
+  }
+
+  async status(): Promise<RunnerStatus | undefined> {
+    const connection = await dial(this.root);
+    if (!connection) return undefined;
+    const { rpc, token } = connection;
+    const status = await answerOf(() => rpc.sendRequest(messages.status, { token }));
+    connection.close();
+    return status === unanswered ? undefined : status;
+  }
+
+  async stop(): Promise<boolean> {
+    this.requireUser();
+    const connection = await dial(this.root);
+    if (!connection) return false;
+    const { rpc, token, closed } = connection;
+    await answerOf(() => rpc.sendRequest(messages.stop, { token }));
+    // One that was handing over has started its successor.
+    if ((await closed)?.reason === 'replaced') await this.stop();
+    return true;
+  }
+
+  private subscribe(listener: (change: ProjectChange) => void): Cancel {
+    const cancel = this.changes.on(listener);
+    this.subscribers += 1;
+    this.current?.rpc.sendRequest(messages.subscribe, {}).catch(() => {});
+    return () => {
+      this.subscribers -= 1;
+      cancel();
+    };
+  }
+
+  private async call(name: CallName, given: unknown[]): Promise<unknown> {
+    // JSON would turn an argument that is left out into null.
+    const args = given.slice(0, given.findLastIndex((each) => each !== undefined) + 1);
+    const call = { name, args, preferences: this.options.preferences() };
+    if (Buffer.byteLength(JSON.stringify(call)) > limits.clientMessageBytes - 1024)
+      throw new Refusal('invalid', tooLarge);
+    for (let attempt = 0; ; attempt++) {
+      const { rpc, closed } = await this.connection();
+      const answer = await answerOf(() => rpc.sendRequest(messages.call, call));
+      if (answer !== unanswered) return answer.value;
+      const harmless = name !== 'act' && attempt === 0;
+      const goodbye = await closed;
+      if (goodbye ? goodbye.reason === 'stopped' : !harmless)
+        throw new Refusal(
+          'runner-lost',
+          `The runner ${goodbye ? 'was stopped' : 'ended'} before it answered.${name === 'act' ? ' Look whether it was done before you try again.' : ''}`,
+        );
+    }
+  }
+
+  private async connection(): Promise<Connection> {
+    // An attempt that is under way may be one that starts nothing.
+    return (await this.join(true)) ?? this.connection();
+  }
+
+  private async join(mayStart: boolean): Promise<Connection | undefined> {
+    if (this.closed) throw new Refusal('runner-lost', 'This folder has been closed.');
+    return (
+      this.connecting ??
+      this.current ??
+      (this.connecting = this.find(mayStart).finally(() => (this.connecting = undefined)))
+    );
+  }
+
+  /** A runner that is ending lets nobody in, so it may take a few rounds. */
+  private async find(mayStart: boolean): Promise<Connection | undefined> {
+    const { options, build, directory } = this;
+    if (!this.isAgent) keepBuild(options, build);
+    for (let round = 0; round < 10; round++) {
+      const connection = await dial(this.root);
+      if (connection) {
+        if (await this.greet(connection)) return connection;
+        await sleep(50 * round);
+      } else if (mayStart) {
+        this.requireUser();
+        await launchRunner(build, { ...this.introduction(), directory, home: options.home });
+      } else return undefined;
+    }
+    throw new Refusal('runner-lost', "Taskwright's runner does not answer. Its log may say why.");
+  }
+
+  private async greet(connection: Connection): Promise<boolean> {
+    const { rpc, token, closed } = connection;
+    rpc.onNotification(messages.change, (change) => this.changes.fire(change));
+    rpc.onNotification(messages.event, (event) => this.events.fire(event));
+    const kind = this.isAgent ? 'agent' : this.options.kind;
+    const hello = {
+      ...this.introduction(),
+      token,
+      kind,
+      build: this.build,
+      protocol: protocolVersion,
+    } as const;
+    try {
+      if ((await answerOf(() => rpc.sendRequest(messages.hello, hello))) === unanswered)
+        return false;
+    } catch (error) {
+      connection.close();
+      throw error;
+    }
+    this.current = connection;
+    void closed.then((goodbye) => this.lost(goodbye));
+    if (this.closed) connection.close();
+    else if (this.subscribers > 0) await answerOf(() => rpc.sendRequest(messages.subscribe, {}));
+    return true;
+  }
+
+  private introduction(): Introduction {
+    const { env, formerStorage } = this.options;
+    return { env, formerStorage, preferences: this.options.preferences() };
+  }
+
+  /** Whoever is watching gets a new runner, unless the user stopped the last one. */
+  private lost(goodbye: Goodbye | undefined): void {
+    this.current = undefined;
+    if (this.closed || this.subscribers === 0 || goodbye?.reason === 'stopped') return;
+    const giveUp = (error: unknown): void => {
+      if (!this.closed) this.events.fire({ kind: 'lost', failure: failureOf(error) });
+    };
+    if (!goodbye)
+      this.deaths = [...this.deaths.filter((at) => at > Date.now() - minute), Date.now()];
+    if (this.deaths.length > mostDeaths)
+      giveUp(new Refusal('runner-lost', "Taskwright's runner keeps ending. Its log may say why."));
+    else this.connection().catch(giveUp);
+  }
+}
+
+async function dial(root: string): Promise<Connection | undefined> {
+  const reached = await reach(root);
+  if (!reached) return undefined;
+  const { socket, token } = reached;
+  const rpc = createMessageConnection(
+    new SocketMessageReader(socket),
+    new SocketMessageWriter(socket),
+  );
+  const closed = new Promise<Goodbye | undefined>((resolve) => {
+    rpc.onNotification(messages.goodbye, (goodbye) => {
+      resolve(goodbye);
+      socket.destroy();
+    });
+    socket.once('close', () => resolve(undefined));
+  });
+  void closed.then(() => rpc.dispose());
+  rpc.listen();
+  return { rpc, token, closed, close: () => void socket.destroy() };
+}
+
+async function answerOf<T>(ask: () => Promise<T>): Promise<T | typeof unanswered> {
+  try {
+    return await ask();
+  } catch (error) {
+    if (error instanceof ResponseError && error.data) throw errorOf(error.data as Failure);
+    return unanswered;
+  }
+}

@@ -1,0 +1,99 @@
+// The entry point of the bundle that `openMachine` loads.
+
+import fs from 'node:fs';
+import path from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { writeLauncher } from '../adapters/desktop/command-line';
+import { loginService } from '../adapters/desktop/login-service';
+import { git } from '../adapters/git/git';
+import { findBinary } from '../adapters/opencode/binary';
+import { BriefLibrary } from '../adapters/store/briefs';
+import { diskAt, readJson } from '../adapters/store/disk';
+import { journalsOn } from '../adapters/store/journal';
+import type { openMachine } from '../api/client';
+import type { Machine } from '../api/runner';
+import { messageOf } from '../base/errors';
+import { replaySchedule } from '../model/schedule';
+import {
+  buildIn,
+  commandLineIn,
+  isInstalled,
+  keepBuild,
+  launchRunner,
+  nodeProgram,
+  pathsIn,
+} from './builds';
+import { type Kept, preferencesFile } from './protocol';
+
+export const open: typeof openMachine = (installation) => {
+  const { dist, home, env } = installation;
+  const build = buildIn(dist);
+  const service = loginService(home, env);
+
+  const machine: Machine = {
+    briefs: new BriefLibrary(home),
+
+    async findOpenCode(setting) {
+      const { generation, ...found } = await findBinary(setting, env);
+      return { ...found, major: generation.major };
+    },
+
+    gitVersion: async () => /\d\S*/.exec(await git(['--version'], { cwd: dist }))?.[0] ?? '',
+
+    hasLoginService: () => fs.existsSync(service.file),
+
+    async installLoginService() {
+      keepBuild(installation, build);
+      const content = service.content({
+        words: [nodeProgram(), commandLineIn(home), 'runner', 'start', '--scheduled'],
+        // No other variable is written down, since any of them could hold a secret.
+        env: { PATH: env.PATH ?? '', TASKWRIGHT_HOME: home, ELECTRON_RUN_AS_NODE: '1' },
+      });
+      fs.mkdirSync(path.dirname(service.file), { recursive: true });
+      await writeFileAtomic(service.file, content);
+      await service.enable();
+      return service.file;
+    },
+
+    async uninstallLoginService() {
+      if (!machine.hasLoginService()) return false;
+      await service.disable();
+      fs.rmSync(service.file);
+      return true;
+    },
+
+    async startScheduled() {
+      keepBuild(installation, build);
+      if (!isInstalled(home)) return machine.uninstallLoginService().then(() => []);
+      const outcomes = [];
+      for (const folder of pathsIn(home, 'projects').flatMap(scheduledFolderOf)) {
+        const launch = { directory: folder, home, env, preferences: {} };
+        const problem = await launchRunner(build, launch).then(() => undefined, messageOf);
+        outcomes.push({ folder, problem });
+      }
+      return outcomes;
+    },
+
+    installCommandLine() {
+      keepBuild(installation, build);
+      return writeLauncher(nodeProgram(), commandLineIn(home), env);
+    },
+  };
+  return machine;
+};
+
+/** The store's folder, if it has a schedule that may fire with no window. */
+function scheduledFolderOf(root: string): string[] {
+  const kept = readJson<Kept>(path.join(root, preferencesFile));
+  if (!kept || kept.trust === 'untrusted' || kept.settings?.whenEditorCloses === 'pause') return [];
+  const { schedules } = journalsOn(diskAt(root, () => {}));
+  const isActive = (id: string): boolean => {
+    try {
+      return replaySchedule(schedules.read(id).commits).phase === 'active';
+    } catch {
+      // One that is damaged does not fire, and must not keep the others from it.
+      return false;
+    }
+  };
+  return [...schedules.list().keys()].some(isActive) ? [kept.directory] : [];
+}

@@ -1,0 +1,98 @@
+// What a client and a runner say to each other, in JSON-RPC. Every release must be able to send and
+// read `hello`, `status`, `stop` and `goodbye`, so those only ever gain fields.
+
+import { once } from 'node:events';
+import net from 'node:net';
+import path from 'node:path';
+import { NotificationType, RequestType } from 'vscode-jsonrpc/node';
+import { readJson } from '../adapters/store/disk';
+import { runnerFile } from '../api/client';
+import type { ProjectApi, ProjectChange } from '../api/project';
+import type { Preferences, RunnerEvent, RunnerStatus } from '../api/runner';
+import type { Failure } from '../base/errors';
+import { limits } from '../base/limits';
+
+/** Raise it when a client of an earlier release would misread `ProjectApi`. */
+export const protocolVersion = 1;
+
+/** `runner.json`, by which clients find a runner. Only the user can read it. */
+export interface RunnerRecord {
+  pid: number;
+  socket: string;
+  token: string;
+  build: Build;
+}
+
+export const preferencesFile = 'preferences.json';
+
+/** What that holds. The store's name is a hash, so this is the way back to its folder. */
+export type Kept = Preferences & { directory: string };
+
+export interface Build {
+  version: string;
+  builtAt: number;
+}
+
+/** What a runner needs to know before it does anything. */
+export interface Introduction {
+  env: NodeJS.ProcessEnv;
+  preferences: Preferences;
+  formerStorage?: string;
+}
+
+/** A new runner reads this from its standard input, so that no secret is on a command line. */
+export interface Launch extends Introduction {
+  directory: string;
+  home: string;
+}
+
+export interface Hello extends Introduction {
+  token: string;
+  protocol: number;
+  build: Build;
+  /** An `agent` is a terminal that a task started. It may only read. */
+  kind: 'window' | 'terminal' | 'agent';
+}
+
+export type CallName = Exclude<keyof ProjectApi, 'subscribe' | 'close'>;
+
+export interface Call {
+  name: CallName;
+  args: unknown[];
+  preferences?: Preferences;
+}
+
+/** `replaced` means that calls without an answer were not begun, and can go to the next runner. */
+export type Goodbye = { reason: 'replaced' | 'stopped' };
+
+export const messages = {
+  hello: new RequestType<Hello, void, Failure>('hello'),
+  status: new RequestType<{ token: string }, RunnerStatus, Failure>('status'),
+  stop: new RequestType<{ token: string }, void, Failure>('stop'),
+  call: new RequestType<Call, { value?: unknown }, Failure>('call'),
+  /** It is answered after the first listing has been sent. */
+  subscribe: new RequestType<object, void, Failure>('subscribe'),
+  prefer: new NotificationType<Preferences>('prefer'),
+
+  change: new NotificationType<ProjectChange>('change'),
+  event: new NotificationType<RunnerEvent>('event'),
+  goodbye: new NotificationType<Goodbye>('goodbye'),
+};
+
+export const tooLarge = `A message to the runner can have at most ${limits.clientMessageBytes / 2 ** 20} MB, so nothing was done.`;
+
+export const notForAgents =
+  'Nothing was done. This shell was started by a Taskwright task, and only the user may start, answer, accept or change anything. If you are an agent: put your question in taskwright_report or taskwright_finish, with the outcome needs-decision. If you are the user: use a terminal that no task started.';
+
+/** The record can outlive its runner, so only a socket that answers counts. */
+export async function reach(
+  root: string,
+): Promise<{ socket: net.Socket; token: string } | undefined> {
+  const record = readJson<RunnerRecord>(path.join(root, runnerFile));
+  if (!record) return undefined;
+  const socket = net.connect(record.socket).on('error', () => {});
+  return once(socket, 'connect').then(
+    () => ({ socket, token: record.token }),
+    () => undefined,
+  );
+}

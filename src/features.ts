@@ -1,0 +1,42 @@
+// The commands and pages, with all that only they need.
+
+import type * as vscode from 'vscode';
+import { allCommands } from './commands';
+import { runCommand } from './commands/registry';
+import { previewSchedule } from './engine/api/drafts';
+import type { TaskTree } from './providers/task-tree';
+import type { Workspace } from './providers/workspace';
+import { createPages } from './webviews';
+
+export interface Features {
+  run(command: string, target: unknown): Promise<void>;
+  /** Fills a tab that VS Code has brought back after a reload. */
+  restore(panel: vscode.WebviewPanel, state: unknown): Promise<void>;
+  previewSchedule: typeof previewSchedule;
+}
+
+export function load({
+  context,
+  workspace,
+  tree,
+}: {
+  context: vscode.ExtensionContext;
+  workspace: Workspace;
+  tree: TaskTree;
+}): Features {
+  const pages = createPages(context.extensionUri, workspace);
+  const commands = allCommands({ workspace, pages, tree });
+  return {
+    async run(command, target) {
+      await workspace.caughtUp();
+      await runCommand(commands, command.replace('taskwright.', ''), target, workspace);
+    },
+    async restore(panel, state) {
+      await workspace.caughtUp();
+      Object.values(pages)
+        .find(({ viewType }) => viewType === panel.viewType)
+        ?.restore(panel, state);
+    },
+    previewSchedule,
+  };
+}

@@ -1,0 +1,159 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { throttle } from 'lodash-es';
+import * as vscode from 'vscode';
+import {
+  type Installation,
+  ListingCopy,
+  openRunner,
+  type RunnerClient,
+  type RunnerEvent,
+  runnerFile,
+  second,
+  stampOf,
+  storeFolder,
+} from '../engine/api/client';
+import type { ProjectApi, ProjectChange } from '../engine/api/project';
+import type { Listing } from '../engine/api/views';
+import { preferencesFor } from './settings';
+
+/** The rows as `workspaceState` keeps them, and the stamp that the store had then. */
+interface Saved {
+  listing: Listing;
+  stamp: string;
+}
+
+export interface FolderHost {
+  installation: Installation;
+  state: vscode.Memento;
+  formerStorage: string;
+  changed(change: ProjectChange): void;
+  heard(event: RunnerEvent): void;
+  report: (error: unknown) => void;
+}
+
+/** A workspace folder's listing, which is drawn from `workspaceState` until its runner says otherwise. */
+export class Folder extends ListingCopy implements vscode.Disposable {
+  /** The workspace folder's URI, as text. */
+  readonly key: string;
+  readonly name: string;
+  readonly uri: vscode.Uri;
+  /** Its store. */
+  readonly root: string;
+  /** Resolves once the listing is known to be the store's. */
+  readonly caughtUp: Promise<void>;
+  /** It is waiting for its runner's first listing. */
+  loading = false;
+  private readonly stateKey: string;
+  private client?: RunnerClient;
+  private watcher?: fs.FSWatcher;
+  private disposed = false;
+  private readonly saveSoon = throttle(() => this.save(), second, { leading: false });
+
+  constructor(
+    { uri, name }: vscode.WorkspaceFolder,
+    private readonly host: FolderHost,
+  ) {
+    super();
+    this.key = uri.toString();
+    this.name = name;
+    this.uri = uri;
+    this.stateKey = `listing:${uri.fsPath}`;
+    const directory = fs.realpathSync.native(uri.fsPath);
+    this.root = storeFolder(host.installation.home, directory);
+    const saved = host.state.get<Saved>(this.stateKey);
+    if (saved) this.follow({ kind: 'listing', listing: saved.listing });
+    this.status = { ...this.status, directory, openCode: { kind: 'stopped' } };
+    // Looking at the disk can wait until activation is over.
+    this.caughtUp = new Promise((resolve) => setTimeout(resolve))
+      .then(() => this.catchUp(saved?.stamp ?? ''))
+      .catch(host.report);
+  }
+
+  /** Its code is loaded on first use. */
+  get runner(): RunnerClient {
+    return (this.client ??= this.openClient());
+  }
+
+  get project(): ProjectApi {
+    return this.runner.project;
+  }
+
+  /** Whether a task may be at work, so that it matters who changes a file. */
+  get hasWorkUnderWay(): boolean {
+    return [...this.tasks.values()].some(({ can }) => can.includes('stop'));
+  }
+
+  sendPreferences(): void {
+    this.client?.sendPreferences();
+  }
+
+  dispose(): void {
+    this.disposed = true;
+    this.saveSoon.flush();
+    this.watcher?.close();
+    void this.client?.project.close();
+  }
+
+  /** Starts a runner only if the rows are behind, or there is something for it to do. */
+  private async catchUp(savedStamp: string): Promise<void> {
+    if (this.disposed) return;
+    const { root, host, tasks, schedules } = this;
+    const attach = async (): Promise<void> => {
+      if (fs.existsSync(path.join(root, runnerFile))) await this.runner.attach();
+    };
+    // A runner that a terminal starts may bring tasks to show.
+    fs.mkdirSync(root, { recursive: true, mode: 0o700 });
+    this.watcher = fs
+      .watch(root, (_, name) => void (name === runnerFile && attach().catch(host.report)))
+      .on('error', host.report);
+
+    const needed =
+      stampOf(root) !== savedStamp ||
+      stampOf(storeFolder(host.formerStorage, this.status.directory)) !== '' ||
+      [...tasks.values()].some(({ state }) => state === 'working' || state === 'checking') ||
+      [...schedules.values()].some(({ phase }) => phase === 'active');
+    if (!needed) return attach();
+    this.setLoading(true);
+    await this.runner.connect().finally(() => this.setLoading(false));
+  }
+
+  private setLoading(loading: boolean): void {
+    this.loading = loading;
+    this.host.changed({ kind: 'status', status: this.status });
+  }
+
+  private openClient(): RunnerClient {
+    const { host, uri } = this;
+    const client = openRunner({
+      ...host.installation,
+      kind: 'window',
+      folder: uri.fsPath,
+      formerStorage: host.formerStorage,
+      preferences: () => preferencesFor(uri),
+    });
+    client.events.on((event) => host.heard(event));
+    client.project.subscribe((change) => {
+      this.follow(change);
+      this.saveSoon();
+      host.changed(change);
+    });
+    return client;
+  }
+
+  private save(): void {
+    const { state } = this.host;
+    const listing = {
+      status: this.status,
+      tasks: [...this.tasks.values()],
+      schedules: [...this.schedules.values()],
+    };
+    const saved: Saved = { listing, stamp: stampOf(this.root) };
+    // The first is what releases without a runner kept. Both fail while the window closes, and the
+    // stamp makes up for that.
+    Promise.all([
+      state.update(`checkpoint:${this.uri.fsPath}`, undefined),
+      state.update(this.stateKey, saved),
+    ]).catch(() => {});
+  }
+}

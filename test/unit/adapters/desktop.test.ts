@@ -1,0 +1,96 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import sax from 'sax';
+import { contributes } from '../../../package.json';
+import { loginService } from '../../../src/engine/adapters/desktop/login-service';
+import {
+  desktopProgram,
+  runNotifyCommand,
+} from '../../../src/engine/adapters/desktop/notifications';
+import { appendToLog } from '../../../src/engine/adapters/store/log';
+import { settingDefaults } from '../../../src/engine/model/settings';
+
+const awkward = `a "b" & <c> 'd' $(e)`;
+
+/** The texts in a document, which must be well-formed. */
+function textsIn(xml: string) {
+  const texts: string[] = [];
+  const parser = sax.parser(true);
+  parser.ontext = (text) => texts.push(text);
+  parser.onerror = assert.ifError;
+  parser.write(xml).close();
+  return texts;
+}
+
+describe('The login service', () => {
+  const command = { words: ['/bin/node', awkward], env: { TASKWRIGHT_HOME: '/R&D' } };
+
+  it('is a well-formed launchd agent that keeps each word whole', () => {
+    const service = loginService('/home', { HOME: '/Users/me' }, 'darwin');
+    const texts = textsIn(String(service.content(command)));
+    assert.equal(path.dirname(service.file), '/Users/me/Library/LaunchAgents');
+    for (const text of [awkward, '/R&D', 'RunAtLoad', 'AbandonProcessGroup'])
+      assert.ok(texts.includes(text), text);
+  });
+
+  it("is a well-formed scheduled task for the user's own logon", () => {
+    const service = loginService('/home', { USERDOMAIN: 'PC', USERNAME: 'me' }, 'win32');
+    const texts = textsIn(new TextDecoder('utf-16le').decode(service.content(command) as Buffer));
+    assert.ok(texts.includes('PC\\me'));
+    assert.ok(texts.some((text) => text.includes('set "TASKWRIGHT_HOME=/R&D"&& "/bin/node"')));
+  });
+});
+
+describe('A notification', () => {
+  it('is data to the script that shows it on macOS and Windows', () => {
+    const { args } = desktopProgram('Title', awkward, 'darwin');
+    assert.deepEqual(
+      args.filter((each) => each.includes(awkward)),
+      [awkward],
+    );
+    const windows = desktopProgram('Title', awkward, 'win32');
+    assert.deepEqual(
+      [windows.args.join().includes(awkward), windows.env?.TASKWRIGHT_BODY],
+      [false, awkward],
+    );
+  });
+
+  it("says why the user's command failed, and need not be read by it", async () => {
+    const where = { cwd: os.tmpdir(), env: process.env };
+    await runNotifyCommand('true', 'x'.repeat(1e6), where);
+    await assert.rejects(
+      runNotifyCommand('echo No route >&2; exit 6', '', where),
+      /ended with 6\. No route/,
+    );
+  });
+});
+
+describe("The runner's log", () => {
+  it('rotates, and keeps three files with the latest lines', () => {
+    const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'taskwright-'));
+    const file = path.join(folder, 'runner.log');
+    for (let line = 1; line <= 9; line++)
+      appendToLog(file, 'info', `line ${line} ${'x'.repeat(600_000)}`);
+    const kept = fs
+      .readdirSync(folder)
+      .map((name) => [name, fs.readFileSync(path.join(folder, name), 'utf8').match(/line \d/g)]);
+    fs.rmSync(folder, { recursive: true });
+    assert.deepEqual(kept, [
+      ['runner.log', ['line 9']],
+      ['runner.log.1', ['line 7', 'line 8']],
+      ['runner.log.2', ['line 5', 'line 6']],
+    ]);
+  });
+});
+
+describe('The settings', () => {
+  it("have the same keys and defaults for the runner as in the extension's manifest", () => {
+    const declared = Object.entries(contributes.configuration.properties).map(([key, setting]) => [
+      key.replace('taskwright.', ''),
+      setting.default,
+    ]);
+    assert.deepEqual(Object.fromEntries(declared), settingDefaults);
+  });
+});
