@@ -17,7 +17,15 @@ export function runScript(name, ...args) {
 }
 
 export function npm(args, cwd) {
-  const flags = ['--no-audit', '--no-fund', '--loglevel=error'];
+  // While npm installs this package globally, its settings are in the environment.
+  const flags = [
+    '--global=false',
+    '--prefix=.',
+    '--ignore-scripts',
+    '--no-audit',
+    '--no-fund',
+    '--loglevel=error',
+  ];
   // On Windows npm is a .cmd shim, which only a shell can start.
   run('npm', [...args, ...flags], { cwd, shell: process.platform === 'win32' });
 }
@@ -26,7 +34,7 @@ export function npm(args, cwd) {
 export function installPackages(folder, manifest) {
   fs.mkdirSync(folder, { recursive: true });
   fs.writeFileSync(path.join(folder, 'package.json'), JSON.stringify(manifest));
-  npm(['install', '--ignore-scripts'], folder);
+  npm(['install'], folder);
 }
 
 /** The version of the package in a folder, or undefined when there is none. */

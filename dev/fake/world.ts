@@ -70,7 +70,8 @@ export class World {
     this.server.kill();
   }
 
-  open() {
+  /** With `start` off it only reads the store, and records no restart. */
+  open({ start = true } = {}) {
     this.crash();
     const { clock, disk, server } = this;
     const runtime = new FakeRuntime(server, clock, {
@@ -177,7 +178,7 @@ export class World {
       if (events.length) this.committed.fire({ task: project.tasks.get(id), events });
     });
     this.project = project;
-    project.start();
+    if (start) project.start();
     return this;
   }
 

@@ -233,7 +233,8 @@ export const invariants: Invariant[] = [
               id,
             );
           }
-          for (const row of world.project.tasks.summaries()) {
+          // It may have died again, in the writes of its recovery.
+          for (const row of world.isOpen ? world.project.tasks.summaries() : []) {
             assert.deepEqual(plain(row), plain(summarize(world.stored(row.id)!)));
           }
           saved.clear();

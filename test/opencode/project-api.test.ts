@@ -24,7 +24,7 @@ import type { TaskView } from '../../src/engine/api/views';
 import { overJson } from '../support/json-client';
 import { gatedCommand } from '../support/opencode';
 
-describe('ProjectApi, with every call and change sent through a runner's socket', () => {
+describe('ProjectApi, with every call and change sent through the socket of a runner', () => {
   let harness: Harness;
   let engine: ProjectApi;
   let api: ProjectApi;
@@ -118,7 +118,9 @@ describe('ProjectApi, with every call and change sent through a runner's socket'
       ask: permission.id,
       answer: { kind: 'permission', choice: 'once' },
     });
-    const [{ id: ask }] = (await once(task, ({ state }) => state === 'needs-decision')).inbox;
+    const [{ id: ask }] = (
+      await once(task, ({ state, atRest }) => state === 'needs-decision' && atRest)
+    ).inbox;
     await assert.rejects(api.act({ kind: 'decide', task, ask, option: 'Dollars' }), {
       code: 'invalid',
     });

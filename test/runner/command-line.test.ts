@@ -21,7 +21,7 @@ import { useMachine } from '../support/terminal';
 
 const [enter, down, ctrlC, escape] = ['\r', '\x1b[B', '\x03', '\x1b'];
 const config = { permission: { bash: { 'touch *': 'ask' } } };
-const asking = cast({ coordinator: [finish(decision('Which currency?')), finish()] });
+const asking = cast({ coordinator: [finish(decision('Which currency?')), finish(), finish()] });
 
 for (const generation of generations) {
   describe(`taskwright run, on OpenCode ${generation}`, () => {
@@ -46,7 +46,7 @@ for (const generation of generations) {
     it('shows the steps live at a terminal, and asks a permission and a decision there', async () => {
       m.play(
         cast({
-          coordinator: [plan(step('a')), finish(decision('Which currency?')), finish()],
+          coordinator: [plan(step('a')), finish(decision('Which currency?')), finish(), finish()],
           a: [shell('touch NOTES.md'), report()],
         }),
       );
@@ -60,7 +60,7 @@ for (const generation of generations) {
       const { status, stdout } = await run.ended;
       assert.equal(status, 0, stdout);
       assert.ok(fs.existsSync(m.file('NOTES.md')));
-      assert.match(m.model.requests.at(-1)!.prompts.at(-1)!, /Their choice: Dollars/);
+      assert.match(m.model.requests.at(-1)!.body, /Their choice: Dollars/);
       assert.ok(stdout.includes(`${escape}[32m`));
     });
 

@@ -5,6 +5,7 @@ import path from 'node:path';
 import which from 'which';
 import {
   cast,
+  checks,
   decision,
   finish,
   fixCart,
@@ -44,13 +45,19 @@ for (const generation of generations) {
         const { id } = actions.create({ goal, workIn });
         await actions.start(id);
         await until(
-          () => rests(tasks.summary(id)),
-          () => JSON.stringify(tasks.summary(id)),
+          () => rests(tasks.summary(id)) && !tasks.get(id).conversations[0].inTurn,
+          () => JSON.stringify(tasks.get(id).decisions),
         );
         return id as string;
       }
-      const fix = { coordinator: [plan(step('a')), finish()], a: [fixCart, report()] };
-      const asks = { ...fix, coordinator: [plan(step('a')), finish(decision('Which currency?'))] };
+      const fix = {
+        coordinator: [plan(step('a')), 'Waiting.', finish(checks('npm test'))],
+        a: [fixCart, shell('npm test'), report(checks('npm test'))],
+      };
+      const asks = {
+        ...fix,
+        coordinator: [plan(step('a')), 'Waiting.', finish(decision('Which currency?'))],
+      };
       ids.done = await start(
         'In the folder',
         'folder',
@@ -173,7 +180,12 @@ describe('A move that is cut short at any of its writes', () => {
   before(async () => {
     const window = await openReleasedWindow(m.sandbox, former());
     const { actions, tasks } = window.project;
-    m.play(cast({ coordinator: [plan(step('a')), finish()], a: [fixCart, report()] }));
+    m.play(
+      cast({
+        coordinator: [plan(step('a')), 'Waiting.', finish(checks('npm test'))],
+        a: [fixCart, shell('npm test'), report(checks('npm test'))],
+      }),
+    );
     actions.create({ goal: 'Later.' });
     const { id } = actions.create({ goal: 'Fix it.', workIn: 'worktree' });
     await actions.start(id);

@@ -241,6 +241,9 @@ export class PaperTask {
   }
 
   choose(label: string, id = openDecisions(this.task)[0]?.id ?? '') {
+    // A user is slower than the end of the turn that asked.
+    const { ref = '', inTurn, finished } = coordinatorOf(this.task) ?? {};
+    if (inTurn && finished) this.emit({ type: 'turn-ended', ref, ending: 'answered' });
     const decision = this.task.decisions.find((each) => each.id === id);
     this.commit((tx) => settleDecision(tx, id, optionLabelled(decision, label)));
     this.advance();

@@ -177,7 +177,8 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   'message-queued'(task, { message }) {
     task.messages.push({ ...message, delivery: 'pending' });
     const conversation = conversationOf(task, message.conversation);
-    const steered = conversation.inTurn && !conversation.finished;
+    // Even a turn that was about to be ended may make another request, before the message arrives.
+    const steered = conversation.inTurn;
     Object.assign(conversation, { inTurn: true, finished: false, steered });
   },
   'halt-requested'(task, { halt }) {

@@ -1,6 +1,15 @@
 import assert from 'node:assert/strict';
 import { World } from '../../../dev/fake/world';
-import { cast, finish, plan, report, shell, step, subagent } from '../../../dev/model/moves';
+import {
+  cast,
+  decision,
+  finish,
+  plan,
+  report,
+  shell,
+  step,
+  subagent,
+} from '../../../dev/model/moves';
 import { minute } from '../../../src/engine/base/clock';
 import {
   coordinatorOf,
@@ -135,6 +144,21 @@ describe('Operations on a task', () => {
     world.server.end(middle, { kind: 'aborted' });
     await world.reach(id, 'ready');
     await world.until(() => !asker.turn && openRequests(world.task(id)).length === 0);
+  });
+
+  it('is not Ready on a turn that went on before a quick answer had reached it', async () => {
+    const replies: string[][] = [];
+    const ask = finish(decision('Which currency?'));
+    const id = await world.start((request) => {
+      replies.push([...request.results]);
+      return request.replies ? finish() : ask;
+    });
+    world.committed.on(({ task, events }) => {
+      if (events.some(({ type }) => type === 'decision-raised'))
+        queueMicrotask(() => void world.actions.decide(id, task.decisions[0].id, '2'));
+    });
+    await world.reach(id, 'ready');
+    assert.match(replies.flat().join(), /Their choice: Dollars/);
   });
 
   it('starts no step on a new server while a full disk hides the loss of the old one', async () => {

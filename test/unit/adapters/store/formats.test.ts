@@ -29,14 +29,14 @@ function frozenStore(format: number) {
   );
   const schedule = JSON.parse(read('expected-schedules', 'schedule0001.json').toString());
 
-  function open(checkpoint: unknown) {
+  function open(checkpoint: unknown, start = true) {
     const world = new World();
     for (const folder of ['tasks', 'schedules']) {
       for (const name of list(folder))
         world.disk.files.set(`${folder}/${name}`, read(folder, name));
     }
     world.checkpoint = checkpoint;
-    return world.open();
+    return world.open({ start });
   }
   return { read, list, expected, schedule, open };
 }
@@ -49,7 +49,7 @@ describe('A store', () => {
       ['from its journals alone', undefined],
     ]) {
       it(`of format ${format} opens whole ${how}`, () => {
-        const { tasks, schedules } = open(checkpoint).project;
+        const { tasks, schedules } = open(checkpoint, false).project;
         assert.deepEqual(shapedLike(schedule, schedules.get(schedule.id)), schedule);
         assert.deepEqual([...tasks.unreadable.values()], []);
         assert.equal(tasks.summaries().length, list('tasks').length);
