@@ -16,6 +16,7 @@ export function runScript(name, ...args) {
   run(process.execPath, [path.join(repository, 'scripts', name), ...args]);
 }
 
+/** No package's own scripts are run. */
 export function npm(args, cwd) {
   // While npm installs this package globally, its settings are in the environment.
   const flags = [

@@ -26,7 +26,7 @@ export function installCodeServer() {
   for (const folder of [vscode, path.join(vscode, 'extensions')]) {
     // npm writes this file last, so an interrupted install is repeated.
     if (!fs.existsSync(path.join(folder, 'node_modules', '.package-lock.json'))) {
-      npm(['install', '--omit=dev', '--ignore-scripts'], folder);
+      npm(['install', '--omit=dev'], folder);
     }
   }
   const rg = path.join(vscode, 'node_modules', '@vscode', 'ripgrep', 'bin', executable('rg'));

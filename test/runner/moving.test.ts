@@ -46,12 +46,12 @@ for (const generation of generations) {
         await actions.start(id);
         await until(
           () => rests(tasks.summary(id)) && !tasks.get(id).conversations[0].inTurn,
-          () => JSON.stringify(tasks.get(id).decisions),
+          () => JSON.stringify([tasks.summary(id), m.model.requests.at(-1)?.results]),
         );
         return id as string;
       }
       const fix = {
-        coordinator: [plan(step('a')), 'Waiting.', finish(checks('npm test'))],
+        coordinator: [plan(step('a')), 'Waiting.', shell('npm test'), finish(checks('npm test'))],
         a: [fixCart, shell('npm test'), report(checks('npm test'))],
       };
       const asks = {
@@ -182,7 +182,7 @@ describe('A move that is cut short at any of its writes', () => {
     const { actions, tasks } = window.project;
     m.play(
       cast({
-        coordinator: [plan(step('a')), 'Waiting.', finish(checks('npm test'))],
+        coordinator: [plan(step('a')), 'Waiting.', shell('npm test'), finish(checks('npm test'))],
         a: [fixCart, shell('npm test'), report(checks('npm test'))],
       }),
     );
