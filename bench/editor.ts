@@ -1,40 +1,76 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type EditorWindow, startEditor } from '../dev/editor';
 import { sandboxProfile } from '../dev/editor/profile';
+import { releasedVsix } from '../dev/released';
+import { endRunners, runnersIn } from '../dev/runners';
 import { createSandbox } from '../dev/sandbox';
 import { vsix } from '../scripts/paths.mjs';
-import { recordFile } from '../src/engine/adapters/opencode/supervisor/protocol';
-import { storeFolder } from '../src/engine/adapters/store/disk';
+import { storeFolder } from '../src/engine/api/client';
 import { type Figure, type Options, repeat, spread } from './figure';
-import { finishedTask, storeTasks } from './stored-tasks';
+import { finishedTask, storeFormat1Tasks, storeTasks } from './stored-tasks';
 
 /** Lets the workbench finish what it does after a start, which competes for the same cores. */
 const settle = () => sleep(4000);
 
+/** This build against the release without a runner, each installed over the same 1,000 tasks. */
+export async function activation({ runs }: Options): Promise<Figure[]> {
+  const released = await startUps(releasedVsix(), runs);
+  const own = await startUps(vsix, runs);
+  const compared = (measure: string, pick: (each: (typeof own)[0]) => number, atMost?: number) => ({
+    measure,
+    unit: 'ms',
+    value: spread(...own.map(pick)),
+    against: spread(...released.map(pick)),
+    atMost,
+  });
+  return [
+    compared('Activation, against the released build', (each) => each.activation, 0.25),
+    compared('  to a drawn tree of 1,000 tasks', (each) => each.activation + each.drawing),
+  ];
+}
+
+async function startUps(vsix: string, runs: number) {
+  const sandbox = await createSandbox({ modelUrl: 'http://127.0.0.1:9/v1' });
+  storeFormat1Tasks(storeFolder(sandboxProfile(sandbox).globalStorage, sandbox.folder), 1000);
+  const { window, ...running } = await startEditor(sandbox, { vsix });
+  try {
+    // The first start builds what later ones read from workspaceState.
+    await window.openView();
+    await window
+      .row(/^Fix the/)
+      .first()
+      .waitFor({ timeout: 120_000 });
+    await settle();
+    await endRunners(sandbox.home);
+    const times = await repeat(runs, () => startUp(window));
+    assert.deepEqual(runnersIn(sandbox.home), [], 'A runner was started');
+    return times;
+  } finally {
+    await running.stop();
+    await sandbox.dispose();
+  }
+}
+
 export async function editor({ runs }: Options): Promise<Figure[]> {
   const sandbox = await createSandbox({ modelUrl: 'http://127.0.0.1:9/v1' });
-  const root = storeFolder(sandboxProfile(sandbox).globalStorage, sandbox.folder);
+  const root = storeFolder(sandbox.home, sandbox.folder);
   await storeTasks(root, 1000);
   for (const steps of [100, 1000]) (await finishedTask(steps))(root, `A plan of ${steps} steps`);
   const { window, ...running } = await startEditor(sandbox);
   try {
-    // The first start builds the checkpoint that later ones read.
     await window.openView();
     await window
       .row(/plan of|^Task/)
       .first()
       .waitFor({ timeout: 120_000 });
     await settle();
-    const starts = await repeat(runs, () => startUp(window));
     const overviews = async (steps: number) => {
       await overview(window, steps);
       return repeat(runs, () => overview(window, steps));
     };
     const [hundred, thousand] = [await overviews(100), await overviews(1000)];
-    assert.equal(fs.existsSync(path.join(root, recordFile)), false, 'OpenCode was started');
     const ms = <T>(
       measure: string,
       results: T[],
@@ -47,13 +83,6 @@ export async function editor({ runs }: Options): Promise<Figure[]> {
       atMost,
     });
     return [
-      ms(
-        'Activation to a drawn tree, 1,000 tasks',
-        starts,
-        (each) => each.activation + each.drawing,
-        150,
-      ),
-      ms('  of which activation, with loading the code', starts, (each) => each.activation),
       ms('Overview of 100 steps', hundred, (each) => each.drawing, 200),
       ms('  from the click, with a new webview', hundred, (each) => each.total),
       ms('Overview of 1,000 steps', thousand, (each) => each.drawing, 1000),

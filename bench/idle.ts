@@ -1,51 +1,75 @@
-import { createHook } from 'node:async_hooks';
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { startHarness } from '../dev/harness';
-import { recordFile } from '../src/engine/adapters/opencode/supervisor/protocol';
-import { type Figure, spread } from './figure';
+import { finish } from '../dev/model/moves';
+import { runnersIn } from '../dev/runners';
+import { createSandbox } from '../dev/sandbox';
+import { until } from '../dev/wait';
+import { repository } from '../scripts/paths.mjs';
+import { startScriptedModel } from '../src/demo/scripted-model';
+import { findMarked, storeVariable } from '../src/engine/adapters/shell/processes';
+import { openRunner, storeFolder } from '../src/engine/api/client';
+import { storeMark } from '../src/engine/runner/local-project';
+import { type Figure, type Options, spread } from './figure';
 
 const minutes = 3;
 
-/** Counts every timer of this process that fires, in real time, while a schedule waits for its hour. */
-export async function idle(): Promise<Figure[]> {
-  const timers = new Set<number>();
-  let fired = 0;
-  const hook = createHook({
-    init: (id, type) => void (type === 'Timeout' && timers.add(id)),
-    before: (id) => void (timers.has(id) && fired++),
-  }).enable();
-  const harness = await startHarness();
+/** Watches a real runner from outside, through Linux's /proc, while a schedule that has run waits for its hour. */
+export async function idle({ generation }: Options): Promise<Figure[]> {
+  const model = await startScriptedModel(() => finish());
+  const sandbox = await createSandbox({ modelUrl: model.url, generation });
+  const { folder, home, env, binary } = sandbox;
   try {
-    // The scripted model's server has a timer of its own.
-    await harness.model.close();
-    const { scheduleActions } = harness.project;
-    const time = `${(new Date().getUTCHours() + 12) % 24}:00`;
-    await scheduleActions.start(
-      scheduleActions.create({ goal: 'Look.', rule: { time, zone: 'UTC' } }).id,
-    );
-    await sleep(10_000);
-    fired = 0;
-    await sleep(minutes * 60_000);
-    const started = fs.existsSync(path.join(harness.local.root, recordFile));
+    const preferences = () => ({ settings: { 'opencode.path': binary } });
+    const dist = path.join(repository, 'dist');
+    const { project } = openRunner({ kind: 'terminal', dist, folder, home, env, preferences });
+    const rule = { time: `${(new Date().getUTCHours() + 12) % 24}:00`, zone: 'UTC' };
+    const schedule = await project.act({ kind: 'create-schedule', draft: { goal: 'Look.', rule } });
+    await project.act({ kind: 'start', schedule });
+    await project.act({ kind: 'run-now', schedule });
+    await until(async () => !(await project.schedule(schedule)).pending);
+    await project.close();
+    // Node tidies its heap a few times after it has started.
+    await sleep(60_000);
+
+    const [pid] = runnersIn(home);
+    const read = (field: string) =>
+      Number(
+        new RegExp(`^${field}:\\s*(\\d+)`, 'm').exec(
+          fs.readFileSync(`/proc/${pid}/status`, 'utf8'),
+        )?.[1],
+      );
+    let wakeUps = 0;
+    let mostKb = 0;
+    for (
+      let second = 0, switches = read('voluntary_ctxt_switches');
+      second < minutes * 60;
+      second++
+    ) {
+      await sleep(1000);
+      const now = read('voluntary_ctxt_switches');
+      if (now !== switches) wakeUps += 1;
+      switches = now;
+      mostKb = Math.max(mostKb, read('VmRSS'));
+    }
+    const started = findMarked(storeVariable, [storeMark(storeFolder(home, folder))]);
     return [
-      // One of the timers was this wait.
       {
         measure: 'Idle with an active schedule',
         unit: 'wake-ups a minute',
-        value: spread((fired - 1) / minutes),
+        value: spread(wakeUps / minutes),
         atMost: 1,
       },
       {
-        measure: 'OpenCode while idle',
-        unit: 'processes',
-        value: spread(Number(started)),
-        atMost: 0,
+        measure: '  resident memory',
+        unit: 'MB',
+        value: spread((mostKb * 1024) / 1e6),
+        atMost: 80,
       },
+      { measure: '  OpenCode', unit: 'processes', value: spread(started.length), atMost: 0 },
     ];
   } finally {
-    hook.disable();
-    await harness.dispose();
+    await sandbox.dispose();
+    await model.close();
   }
 }

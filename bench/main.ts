@@ -1,5 +1,5 @@
 import os from 'node:os';
-import { editor } from './editor';
+import { activation, editor } from './editor';
 import type { Figure, Options, Spread } from './figure';
 import { idle } from './idle';
 import { races } from './races';
@@ -10,6 +10,7 @@ const parts: Record<string, (options: Options) => Promise<Figure[]>> = {
   races,
   store,
   snapshots,
+  activation,
   editor,
   idle,
 };

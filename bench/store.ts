@@ -1,6 +1,8 @@
+import fs from 'node:fs';
 import v8 from 'node:v8';
 import vm from 'node:vm';
 import { type Harness, startHarness } from '../dev/harness';
+import { listingOf } from '../src/engine/loop/listing';
 import { type Figure, type Options, quantile, repeat, spread } from './figure';
 import { storeTasks } from './stored-tasks';
 
@@ -19,7 +21,7 @@ export async function store({ runs }: Options): Promise<Figure[]> {
       {
         measure: 'workspaceState at 1,000 tasks',
         unit: 'KB',
-        value: spread(Buffer.byteLength(JSON.stringify(large.memento.value)) / 1000),
+        value: spread(Buffer.byteLength(JSON.stringify(listingOf(large.local))) / 1000),
         atMost: 400,
       },
       {
@@ -55,7 +57,7 @@ async function eventCost({ actions }: Harness) {
   return quantile(times, 0.5);
 }
 
-/** What a window holds on to after it has rebuilt every row and opened every task. */
+/** What the engine holds on to after it has rebuilt every row and opened every task. */
 async function heapOf(harness: Harness) {
   v8.setFlagsFromString('--expose-gc');
   const used = () => {
@@ -63,7 +65,7 @@ async function heapOf(harness: Harness) {
     return process.memoryUsage().heapUsed;
   };
   await harness.local.close();
-  harness.memento.value = undefined;
+  fs.rmSync(harness.checkpointFile);
   const before = used();
   const { tasks } = (await harness.open()).project;
   for (const { id } of tasks.summaries()) tasks.get(id);

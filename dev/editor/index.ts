@@ -1,6 +1,6 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { vsix } from '../../scripts/paths.mjs';
+import { vsix as ownVsix } from '../../scripts/paths.mjs';
 import type { Sandbox } from '../sandbox';
 import { waitFor } from '../wait';
 import { launchBrowser } from './browser';
@@ -16,6 +16,8 @@ export interface EditorOptions {
   /** A folder, several for a multi-root workspace, or null for none. By default the sandbox's. */
   open?: string | string[] | null;
   settings?: Settings;
+  /** By default this checkout's. */
+  vsix?: string;
   /** Turns workspace trust on, so that the folder starts untrusted. */
   workspaceTrust?: boolean;
 }
@@ -36,7 +38,7 @@ export interface Editor {
 
 /** Opens a real VS Code in a sandbox, with taskwright.vsix installed. */
 export async function startEditor(sandbox: Sandbox, options: EditorOptions = {}): Promise<Editor> {
-  const { open = sandbox.folder, settings, workspaceTrust } = options;
+  const { open = sandbox.folder, settings, workspaceTrust, vsix = ownVsix } = options;
   const target = Array.isArray(open) ? await writeWorkspace(sandbox, open) : open;
   const profile = sandboxProfile(sandbox, {
     'workbench.reduceMotion': 'on',
