@@ -71,6 +71,11 @@ export class Context {
     return openMachine(this.installation);
   }
 
+  findOpenCode(): ReturnType<Machine['findOpenCode']> {
+    const setting = this.runner.keptPreferences().settings?.['opencode.path'];
+    return this.machine.findOpenCode(typeof setting === 'string' ? setting : '');
+  }
+
   /** A command for the user to run next, on the same folder. */
   hint(words: string): string {
     const { C: folder } = this.options;

@@ -119,7 +119,8 @@ for (const generation of generations) {
       const log = path.join(storeFolder(sandbox.home, sandbox.folder), 'runner.log');
       assert.match(fs.readFileSync(log, 'utf8'), /Ready: Carry on/);
 
-      const { window, stop } = await startEditor(sandbox);
+      const editor = await startEditor(sandbox);
+      const { window } = editor;
       try {
         await window
           .notification('While you were away. Ready: Carry on')
@@ -128,7 +129,7 @@ for (const generation of generations) {
         await window.row('Carry on').filter({ hasText: 'Ready' }).waitFor();
         await window.screenshot('while-away');
       } finally {
-        await stop();
+        await editor.stop();
       }
     });
   });

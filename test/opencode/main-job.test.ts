@@ -48,7 +48,7 @@ for (const generation of generations) {
     const asked = (who: string) =>
       h.model.requests.filter((each) => (each.step ?? each.role) === who);
 
-    it('starts nothing when a task is created', async () => {
+    it('starts nothing when a task is created', () => {
       const task = h.actions.create({ goal: 'Fix the total. Quickly.' });
       assert.equal(h.local.openCode.isRunning(), false);
       assert.deepEqual([stateOf(task), task.title], ['prepared', 'Fix the total']);

@@ -19,13 +19,13 @@ export function defineDemo(program: Command): void {
     .action(userAction(demo));
 }
 
-async function demo({ machine, installation, options, runner }: Context): Promise<number | void> {
+async function demo(outer: Context): Promise<number | void> {
+  const { installation, options } = outer;
   const { commitCopy, scratchEnvironment, scriptedConfig, seedHome } =
     await import('../../demo/scratch');
   const { scriptOf } = await import('../../demo/script');
   const { startScriptedModel } = await import('../../demo/scripted-model');
-  const setting = runner.keptPreferences().settings?.['opencode.path'];
-  const openCode = await machine.findOpenCode(typeof setting === 'string' ? setting : '');
+  const openCode = await outer.findOpenCode();
 
   say(
     colors.bold(

@@ -45,10 +45,7 @@ async function doctor(context: Context): Promise<number> {
     'OpenCode',
     'Reinstall it: https://opencode.ai/docs/',
     async () => {
-      const setting = runner.keptPreferences().settings?.['opencode.path'];
-      const { version, path } = await machine.findOpenCode(
-        typeof setting === 'string' ? setting : '',
-      );
+      const { version, path } = await context.findOpenCode();
       return `${version}, at ${path}`;
     },
   );

@@ -53,7 +53,7 @@ export async function startTask(
     throw error;
   });
   const starting = project.act({ kind: 'start', task, agent });
-  if (wait && !canRedraw) say('It goes on if this command is ended, unless that is with Ctrl+C.');
+  if (wait && !canRedraw) say('Ctrl+C pauses it. If you close the terminal, it goes on.');
   if (wait) return follow(context, task, starting);
   await starting;
   context.result(taskJson(await project.task(task)), task);

@@ -159,7 +159,7 @@ function entryCells(entry: Entry): string[] {
 const dayNames = ['monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday', 'sunday'];
 
 /** Monday is 1. A range may run over the weekend. */
-export function weekdaysOf(typed: string): number[] {
+function weekdaysOf(typed: string): number[] {
   const dayOf = (word = ''): number => {
     const index = dayNames.findIndex((name) => word.length > 1 && name.startsWith(word));
     if (index < 0)

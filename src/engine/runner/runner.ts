@@ -20,7 +20,14 @@ import { type Circumstances, type Ending, Lifetime } from './lifetime';
 import { LocalProject } from './local-project';
 import { Notifier } from './notifier';
 import { KeptPreferences } from './preferences';
-import { type Build, type Call, type Hello, type Launch, protocolVersion } from './protocol';
+import {
+  type Build,
+  type Call,
+  type CallName,
+  type Hello,
+  type Launch,
+  protocolVersion,
+} from './protocol';
 
 const mostIdleBytes = 75e6;
 /** For a call that this runner leaves to the next. */
@@ -148,7 +155,8 @@ export class Runner implements Host {
     const takesEnv = beginsWork(call) && !this.isWorking && !isSameEnvironment(env, this.env);
     return this.counted(async () => {
       if (takesEnv && (await this.local.useEnvironment(env))) this.env = env;
-      return Reflect.apply(this.api[call.name], this.api, call.args) as unknown;
+      const api = this.api as Record<CallName, (...args: unknown[]) => unknown>;
+      return api[call.name](...call.args);
     });
   }
 

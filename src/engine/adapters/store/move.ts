@@ -8,6 +8,7 @@ import { replay } from '../../model/apply';
 import type { Commit, TaskEvent } from '../../model/events';
 import { isOver } from '../../model/queries';
 import { git } from '../git/git';
+import { ObjectStore } from '../git/objects';
 import { namesIn, realPath } from '../system';
 import { diskAt, readJson, writeJson } from './disk';
 import { evictFormerRelease, signpost } from './former-release';
@@ -28,6 +29,7 @@ export async function moveStore(from: string, to: string): Promise<string[]> {
 
   for (const part of ['snapshots/objects', 'snapshots/lent', 'worktrees', 'results', 'checks.json'])
     await merge(path.join(from, part), path.join(to, part));
+  await new ObjectStore(path.join(to, 'snapshots')).ready();
   await relinkWorktrees(path.join(to, 'worktrees'));
   const left = ['tasks', 'schedules'].flatMap((folder) => moveJournals(from, to, folder));
 
@@ -48,14 +50,14 @@ async function merge(from: string, to: string): Promise<void> {
 }
 
 async function moveWhole(from: string, to: string): Promise<void> {
+  // From another disk it arrives under this name first, so that half of it never counts.
+  const arriving = `${to}.arriving`;
+  await fs.promises.rm(arriving, { recursive: true, force: true });
   await fs.promises.mkdir(path.dirname(to), { recursive: true, mode: 0o700 });
   try {
     await fs.promises.rename(from, to);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'EXDEV') throw error;
-    // From another disk it arrives under another name first, so that half of it never counts.
-    const arriving = `${to}.arriving`;
-    await fs.promises.rm(arriving, { recursive: true, force: true });
     const faithfully = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true };
     await fs.promises.cp(from, arriving, faithfully);
     await fs.promises.rename(arriving, to);
