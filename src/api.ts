@@ -35,12 +35,14 @@ export function createApi(
   workspace: Workspace,
   previewSchedule: TaskwrightApi['previewSchedule'],
 ): TaskwrightApi {
+  const listed = (): Promise<unknown> =>
+    Promise.all(workspace.folders.map((folder) => folder.requireListing()));
   const control = (kind: 'start' | 'pause' | 'resume' | 'stop') => async (task: string) => {
-    await workspace.caughtUp();
+    await listed();
     await workspace.act({ kind, task });
   };
   const getTask = async (id: string): Promise<Task> => {
-    await workspace.caughtUp();
+    await listed();
     const task = await workspace.task(id);
     return {
       ...summaryOf(task),
@@ -56,11 +58,11 @@ export function createApi(
     stopTask: control('stop'),
     getTask,
     async getReport(id) {
-      await workspace.caughtUp();
+      await listed();
       return (await workspace.folderOf(id).project.document(id)).markdown;
     },
     async listTasks() {
-      await workspace.caughtUp();
+      await listed();
       return workspace
         .taskRows()
         .sort((a, b) => a.createdAt - b.createdAt)

@@ -28,7 +28,8 @@ export function load({
   const commands = allCommands({ workspace, pages, tree });
   return {
     async run(command, target) {
-      await workspace.caughtUp();
+      // These are the way out when a runner hangs.
+      if (!command.includes('Runner')) await workspace.caughtUp();
       await runCommand(commands, command.replace('taskwright.', ''), target, workspace);
     },
     async restore(panel, state) {

@@ -71,6 +71,18 @@ export class Context {
     return openMachine(this.installation);
   }
 
+  /** Whether work goes on when this command has ended, and no window is open. */
+  get goesOn(): boolean {
+    return this.runner.keptPreferences().settings?.whenEditorCloses !== 'pause';
+  }
+
+  warnUnlessWorkGoesOn(): void {
+    if (!this.goesOn)
+      warn(
+        `It runs only while a window or a command is attached. To change that: ${this.hint('config whenEditorCloses continue')}`,
+      );
+  }
+
   findOpenCode(): ReturnType<Machine['findOpenCode']> {
     const setting = this.runner.keptPreferences().settings?.['opencode.path'];
     return this.machine.findOpenCode(typeof setting === 'string' ? setting : '');

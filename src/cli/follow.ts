@@ -11,6 +11,7 @@ import { type Progress, startProgress } from './progress';
 import { Prompts } from './prompts';
 import { line, taskJson } from './task-text';
 import { canAsk, isForEyes, resultColors, safe, say, warn } from './terminal';
+import { settleTrust } from './trust';
 import { Watch } from './watch';
 
 /** `beginning` is the action that sets it going, if it is still on its way. Returns the exit status. */
@@ -21,7 +22,7 @@ export async function follow(
 ): Promise<number> {
   const { project } = context;
   const watch = new Watch(context, id);
-  const progress = startProgress();
+  const progress = startProgress(context);
   let interrupted = false;
   try {
     await watchUntilRest(context, watch, progress, beginning);
@@ -112,7 +113,7 @@ async function watchUntilRest(
 }
 
 /** Asks the user, unless they answer somewhere else first. Returns whether to go on watching. */
-async function consult({ project }: Context, watch: Watch, task: TaskView): Promise<boolean> {
+async function consult(context: Context, watch: Watch, task: TaskView): Promise<boolean> {
   const [ask] = openAsks(task);
   const settled = new AbortController();
   const prompts = new Prompts(settled.signal);
@@ -126,7 +127,8 @@ async function consult({ project }: Context, watch: Watch, task: TaskView): Prom
       ? await promptedAnswer(task.id, ask, prompts)
       : (await prompts.confirm(`${line(task.status)}. Go on with it?`, true)) && wayOn(task);
     unwatch();
-    if (action) await project.act(action);
+    if (action && !ask) await settleTrust(context);
+    if (action) await context.project.act(action);
     return Boolean(action);
   } catch (error) {
     if (settled.signal.aborted) say('That has been settled elsewhere.');

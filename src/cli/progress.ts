@@ -1,6 +1,7 @@
 import { createLogUpdate } from 'log-update';
 import { count, duration, stepLabels } from '../engine/api/text';
 import type { TaskView } from '../engine/api/views';
+import type { Context } from './context';
 import { headingOf, line, stepLine } from './task-text';
 import { canRedraw, colors, say } from './terminal';
 
@@ -12,8 +13,12 @@ export interface Progress {
   end(): void;
 }
 
-export function startProgress(): Progress {
-  return canRedraw ? liveProgress() : plainProgress();
+export function startProgress(context: Context): Progress {
+  return canRedraw ? liveProgress(waysOut(context)) : plainProgress();
+}
+
+export function waysOut({ goesOn }: Context): string {
+  return `Ctrl+C pauses it.${goesOn ? ' If you close the terminal, it goes on.' : ''}`;
 }
 
 /** One line for each change. */
@@ -42,7 +47,7 @@ function plainProgress(): Progress {
 const spinner = [...'⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏'];
 const frameMs = 125;
 
-function liveProgress(): Progress {
+function liveProgress(hint: string): Progress {
   const draw = createLogUpdate(process.stderr);
   const began = Date.now();
   let latest: TaskView | undefined;
@@ -57,7 +62,7 @@ function liveProgress(): Progress {
     const from = Math.max(0, Math.min(first < 0 ? Infinity : first - 1, task.steps.length - room));
     const steps = task.steps.slice(from, from + room);
     const hidden = task.steps.length - steps.length;
-    const footer = `${duration(Math.max(1000, elapsed))} · Ctrl+C pauses it. If you close the terminal, it goes on.`;
+    const footer = `${duration(Math.max(1000, elapsed))} · ${hint}`;
     return [
       headingOf(task, colors),
       ...steps.map((step) => `  ${stepLine(step, colors, mark)}`),

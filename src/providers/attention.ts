@@ -24,11 +24,7 @@ export class Attention implements vscode.Disposable {
   private readonly notifications = new AskNotifications();
   private abilities = '';
   private latest = 0;
-  private readonly updateSoon = throttle(
-    () => void this.update().catch((error: unknown) => this.workspace.log.error(messageOf(error))),
-    settleMs,
-    { leading: false },
-  );
+  private readonly updateSoon = throttle(() => void this.update(), settleMs, { leading: false });
 
   constructor(
     private readonly workspace: Workspace,
@@ -62,7 +58,10 @@ export class Attention implements vscode.Disposable {
 
   private async update(): Promise<void> {
     const turn = ++this.latest;
-    const entries = await inboxEntries(this.workspace);
+    const entries = await inboxEntries(this.workspace).catch((error: unknown) => {
+      this.workspace.log.error(messageOf(error));
+      return [];
+    });
     if (turn !== this.latest) return;
     const open = entries.filter(({ ask }) => ask.status === 'open');
     this.inbox.show(entries);

@@ -13,6 +13,7 @@ import {
   stampOf,
   storeFolder,
 } from '../engine/api/client';
+import { messageOf } from '../engine/api/errors';
 import type { ProjectApi, ProjectChange } from '../engine/api/project';
 import type { Listing } from '../engine/api/views';
 import { preferencesFor } from './settings';
@@ -40,13 +41,14 @@ export class Folder extends ListingCopy implements vscode.Disposable {
   readonly uri: vscode.Uri;
   /** Its store. */
   readonly root: string;
-  /** Resolves once the listing is known to be the store's. */
+  /** Resolves once the listing is known to be the store's, or the user has been told why not. */
   readonly caughtUp: Promise<void>;
   /** It is waiting for its runner's first listing. */
   loading = false;
   private readonly stateKey: string;
   private client?: RunnerClient;
   private watcher?: fs.FSWatcher;
+  private behind = false;
   private disposed = false;
   private readonly saveSoon = throttle(() => this.save(), second, { leading: false });
 
@@ -81,7 +83,14 @@ export class Folder extends ListingCopy implements vscode.Disposable {
 
   /** Whether a task may be at work, so that it matters who changes a file. */
   get hasWorkUnderWay(): boolean {
-    return [...this.tasks.values()].some(({ can }) => can.includes('stop'));
+    const rows = this.client?.isAttached ? [...this.tasks.values()] : [];
+    return rows.some(({ can }) => can.includes('stop'));
+  }
+
+  /** As `caughtUp`, but it tries again if that failed, and rejects with the reason. */
+  async requireListing(): Promise<void> {
+    await this.caughtUp;
+    if (this.behind) await this.runner.connect();
   }
 
   sendPreferences(): void {
@@ -102,18 +111,22 @@ export class Folder extends ListingCopy implements vscode.Disposable {
     const attach = async (): Promise<void> => {
       if (fs.existsSync(path.join(root, runnerFile))) await this.runner.attach();
     };
-    // A runner that a terminal starts may bring tasks to show.
-    fs.mkdirSync(root, { recursive: true, mode: 0o700 });
-    this.watcher = fs
-      .watch(root, (_, name) => void (name === runnerFile && attach().catch(host.report)))
-      .on('error', host.report);
+    try {
+      // A runner that a terminal starts may bring tasks to show.
+      fs.mkdirSync(root, { recursive: true, mode: 0o700 });
+      this.watcher = fs
+        .watch(root, (_, name) => void (name === runnerFile && attach().catch(host.report)))
+        .on('error', host.report);
+    } catch (error) {
+      host.report(`Tasks that a terminal begins may not show until a reload. ${messageOf(error)}`);
+    }
 
-    const needed =
+    this.behind =
       stampOf(root) !== savedStamp ||
       stampOf(storeFolder(host.formerStorage, this.status.directory)) !== '' ||
       [...tasks.values()].some(({ state }) => state === 'working' || state === 'checking') ||
       [...schedules.values()].some(({ phase }) => phase === 'active');
-    if (!needed) return attach();
+    if (!this.behind) return attach();
     this.setLoading(true);
     await this.runner.connect().finally(() => this.setLoading(false));
   }
@@ -134,6 +147,7 @@ export class Folder extends ListingCopy implements vscode.Disposable {
     });
     client.events.on((event) => host.heard(event));
     client.project.subscribe((change) => {
+      this.behind = false;
       this.follow(change);
       this.saveSoon();
       host.changed(change);

@@ -53,6 +53,8 @@ for (const generation of generations) {
         await terminal.json(['answer', id, 'Euros', '--wait']);
         await second.webview().getByText('The goal is met.').waitFor();
         await second.row('Which currency?').waitFor({ state: 'detached' });
+        // A reload would bring back this window's tab, and with it a runner.
+        await second.command('View: Close All Editors');
         await second.page.close({ runBeforeUnload: true });
         await window.page.bringToFront();
         await flow.rowSays('Price it again', 'Ready');

@@ -207,7 +207,7 @@ function control(generation: 1 | 2) {
 
     it('refuses to start with an unknown model or agent, and names it', async () => {
       // A refusal otherwise restarts the server, to read its config again.
-      const release = harness.local.holdServer();
+      harness.local.holdServer('terminal');
       for (const worker of [{ model: 'scripted/none' }, { agent: 'none' }]) {
         const started = harness.start(() => 'Hello.', { profiles: { worker } });
         await assert.rejects(
@@ -216,7 +216,7 @@ function control(generation: 1 | 2) {
         );
         assert.deepEqual(harness.model.requests, []);
       }
-      release();
+      harness.local.closeTerminal('terminal');
     });
 
     it('ends a conversation that compacting cannot make fit, and names the cause', async () => {

@@ -152,7 +152,7 @@ describe('ProjectApi, with every call and change sent through the socket of a ru
     assert.match(atob((await api.patch(task)).base64), /^\+.*item\.quantity/m);
 
     const terminal = await api.act({ kind: 'open-terminal', task, conversation: coordinator });
-    assert.equal(terminal.env.ELECTRON_RUN_AS_NODE, null);
+    assert.deepEqual([terminal.env.ELECTRON_RUN_AS_NODE, terminal.env.PATH], [null, undefined]);
     assert.equal(await api.act({ kind: 'refresh-opencode' }), false);
     await api.act({ kind: 'close-terminal', id: terminal.id });
     await until(() => api.act({ kind: 'refresh-opencode' }));

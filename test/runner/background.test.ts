@@ -164,6 +164,23 @@ for (const generation of generations) {
       await third.project.act({ kind: 'stop', task });
     });
 
+    it('interrupts its work and starts no more when the trust is withdrawn', async () => {
+      const gate = gatedCommand(m);
+      m.play(oneCommand(gate.command));
+      const { project } = m.client();
+      const task = await project.act({ kind: 'create-task', draft: { goal: 'Wait.' } });
+      await project.act({ kind: 'start', task });
+      await gate.begun();
+
+      const restricted = m.client({ kind: 'window' }, { trust: 'untrusted' });
+      const { status } = await taskOnce(restricted, task, ({ can }) => can.includes('resume'));
+      assert.equal(status, 'The folder is no longer trusted');
+      await until(() => !gate.pids().some(isAlive));
+      await until(async () => (await restricted.status())?.openCode !== 'running');
+      await assert.rejects(project.act({ kind: 'resume', task }), { code: 'untrusted' });
+      await m.json(['stop', task, '--trust']);
+    });
+
     it("refuses an agent's shell, even with a clean environment, and tells it why", async () => {
       m.play(cast({ coordinator: [finish(decision('Which currency?'))] }));
       const { id } = await m.json(['run', 'Ask.'], 3);

@@ -17,7 +17,10 @@ import {
 } from '../../dev/model/moves';
 import { openReleasedWindow } from '../../dev/released';
 import { until } from '../../dev/wait';
+import { GitSnapshots } from '../../src/engine/adapters/git/snapshots';
+import { GitTrees } from '../../src/engine/adapters/git/trees';
 import { moveStore, pendingMoves } from '../../src/engine/adapters/store/move';
+import { storageAt } from '../../src/engine/adapters/store/storage';
 import { openMachine, stampOf, storeFolder } from '../../src/engine/api/client';
 import { gatedCommand, generations, isAlive } from '../support/opencode';
 import { dist, taskOnce, useMachine } from '../support/terminal';
@@ -202,7 +205,7 @@ describe('A move that is cut short at any of its writes', () => {
     let writes = 0;
     const restores = [
       ...['renameSync', 'rmSync', 'writeFileSync', 'mkdirSync'].map((name) => [fs, name] as const),
-      ...['rename', 'rm', 'cp', 'mkdir'].map((name) => [fs.promises, name] as const),
+      ...['rename', 'rm', 'rmdir', 'cp', 'mkdir'].map((name) => [fs.promises, name] as const),
     ].map(([owner, name]: readonly [any, string]) => {
       const real = owner[name];
       owner[name] = (...args: any[]) => {
@@ -244,6 +247,40 @@ describe('A move that is cut short at any of its writes', () => {
       assert.equal(Object.keys(files).filter((file) => file.endsWith('.journal')).length, 2);
     });
   }
+
+  it("leaves what another editor's copy of a worktree has of its own, and mixes nothing in", async () => {
+    const { files } = await move(Infinity, false);
+    fs.rmSync(former(), { recursive: true });
+    fs.cpSync(kept(), former(), { recursive: true });
+    const from = storeFolder(former(), m.sandbox.folder);
+    const filesIn = (folder: string) =>
+      fs
+        .readdirSync(folder, { recursive: true, encoding: 'utf8' })
+        .map((each) => path.join(folder, each));
+    const cart = filesIn(from).find((file) => file.endsWith('src/cart.js'))!;
+    fs.writeFileSync(cart, 'Edited later\n');
+    fs.writeFileSync(`${cart}.new`, 'Added later\n');
+
+    const [left] = await moveStore(from, m.root);
+    assert.deepEqual(
+      filesIn(left)
+        .filter((file) => fs.statSync(file).isFile())
+        .sort(),
+      [cart, `${cart}.new`],
+    );
+    for (const file of filesIn(m.root).filter((each) => each.includes('cart.js')))
+      assert.equal(fs.readFileSync(file, 'base64'), files[file]);
+  });
+
+  it('removes no snapshot while its task has yet to arrive', async () => {
+    await move(Infinity, false);
+    fs.writeFileSync(path.join(m.root, 'moving.json'), JSON.stringify([former()]));
+    const trees = new GitTrees(path.join(m.root, 'snapshots'));
+    await assert.rejects(
+      storageAt(m.root, trees, new GitSnapshots(trees)).prune(),
+      /yet to arrive/,
+    );
+  });
 
   it('keeps both when another editor has another task of the same id', async () => {
     await move(Infinity, false);

@@ -186,12 +186,36 @@ describe("A runner's socket", () => {
     const second = m.client();
     await second.project.act(create('After'));
     await assert.rejects(first.project.act(create('Lost')), { code: 'runner-lost' });
-    await first.project.close();
     await until(() => !isAlive(pid));
+    await first.project.act(create('Moved on'));
     assert.deepEqual((await second.project.list()).tasks.map(({ title }) => title).sort(), [
       'After',
       'Before',
+      'Moved on',
     ]);
+  });
+
+  it('names the process of a runner that hangs, instead of hanging too', async () => {
+    await m.client().connect();
+    const { pid } = record();
+    process.kill(pid, 'SIGSTOP');
+    const results = await Promise.all([
+      m.run(['runner', 'status']),
+      m.run(['runner', 'stop']),
+      m.run(['doctor']),
+    ]).finally(() => process.kill(pid, 'SIGCONT'));
+    for (const { status, stdout, stderr } of results)
+      assert.deepEqual([status, (stdout + stderr).includes(`End its process, ${pid}.`)], [1, true]);
+  });
+
+  it("keeps a client's word against another that only looks", async () => {
+    const restricted = m.client({ kind: 'window' }, { trust: 'untrusted' });
+    await restricted.connect();
+    await m.json(['list', '--trust']);
+    await restricted.project.list();
+    assert.equal(restricted.keptPreferences().trust, 'trusted');
+    await restricted.project.act(create('Mine'));
+    assert.equal(restricted.keptPreferences().trust, 'untrusted');
   });
 
   it("spares the process that has a dead runner's id", async () => {

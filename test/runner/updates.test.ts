@@ -58,6 +58,19 @@ describe('Updating and installing', () => {
       '2.0.0',
       undefined,
     ]);
+    assert.match(fs.readFileSync(path.join(m.sandbox.home, 'taskwright.cjs'), 'utf8'), /2\.0\.0/);
+  });
+
+  it('does not take its own copy for an installation, in a home behind a link', async () => {
+    const home = path.join(m.sandbox.root, 'linked');
+    fs.mkdirSync(m.sandbox.home, { recursive: true });
+    fs.symlinkSync(m.sandbox.home, home);
+    await openMachine({ dist: installed('1.0.0'), home, env: m.env }).installCommandLine();
+    const program = [process.execPath, path.join(home, 'taskwright.cjs')];
+    await m.json(['runner', 'start'], 0, { program, env: { TASKWRIGHT_HOME: home } });
+    await m.json(['runner', 'stop'], 0, { program, env: { TASKWRIGHT_HOME: home } });
+    fs.rmSync(extensions(), { recursive: true });
+    assert.equal(isInstalled(home), false);
   });
 
   it('tells an update from an uninstall', async () => {

@@ -61,6 +61,8 @@ async function doctor(context: Context): Promise<number> {
     'Runner',
     `Make ${home} writable, or set TASKWRIGHT_HOME.`,
     async () => {
+      // Only this gives up on a runner that hangs.
+      await runner.status();
       await runner.connect();
       await context.listing();
       const status = await runner.status();

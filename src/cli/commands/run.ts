@@ -4,6 +4,7 @@ import type { Context } from '../context';
 import { examples, userAction } from '../define';
 import { type DraftOptions, draftOf, withDraftOptions } from '../drafts';
 import { follow } from '../follow';
+import { waysOut } from '../progress';
 import { Prompts } from '../prompts';
 import { line, taskJson } from '../task-text';
 import { canAsk, canRedraw, colors, say, warn } from '../terminal';
@@ -53,11 +54,12 @@ export async function startTask(
     throw error;
   });
   const starting = project.act({ kind: 'start', task, agent });
-  if (wait && !canRedraw) say('Ctrl+C pauses it. If you close the terminal, it goes on.');
+  if (wait && !canRedraw) say(waysOut(context));
   if (wait) return follow(context, task, starting);
   await starting;
   context.result(taskJson(await project.task(task)), task);
   say(`It runs in the background. Follow it with: ${context.hint(`wait ${task}`)}`);
+  context.warnUnlessWorkGoesOn();
 }
 
 /** Another agent, if the task's own could not edit and the user wants one. */

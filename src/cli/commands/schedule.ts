@@ -128,6 +128,7 @@ async function conclude(context: Context, id: string, result?: string): Promise<
   say(`${colors.green('✓')} ${dotted(colors.bold(line(view.title)), summaryOf(view))}`);
   if (view.pending) say(`Follow its run with: ${context.hint(`wait ${view.pending}`)}`);
   else if (view.phase === 'paused') say(`Start it with: ${context.hint(`schedule start ${id}`)}`);
+  else if (view.phase === 'active' && !context.goesOn) context.warnUnlessWorkGoesOn();
   else if (view.phase === 'active' && !context.machine.hasLoginService())
     say('To have it fire after a restart of the machine too: taskwright runner install');
 }

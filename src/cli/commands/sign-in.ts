@@ -19,7 +19,7 @@ export function defineSignIn(program: Command): void {
         );
         const child = spawn(binary, args, {
           cwd: directory,
-          env: Object.fromEntries(variables),
+          env: { ...context.installation.env, ...Object.fromEntries(variables) },
           stdio: 'inherit',
         });
         await once(child, 'exit');

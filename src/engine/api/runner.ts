@@ -25,7 +25,7 @@ export interface Installation {
 export interface ClientOptions extends Installation {
   kind: 'window' | 'terminal';
   folder: string;
-  /** Asked on attaching, and again with each call. */
+  /** Given on attaching, when they have changed, and with each action. */
   preferences(): Preferences;
   /** The editor's own storage, where an earlier release kept tasks. */
   formerStorage?: string;
@@ -35,6 +35,7 @@ export interface RunnerClient {
   /** A call starts the runner if there is none. Subscribing does not, and outlasts any one runner. */
   readonly project: ProjectApi;
   readonly events: Pick<Signal<RunnerEvent>, 'on'>;
+  readonly isAttached: boolean;
   /** Refuses in a shell that a task started, from which the runner takes nothing but questions. */
   requireUser(): void;
   /** Starts the runner if there is none. */

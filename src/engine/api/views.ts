@@ -198,7 +198,7 @@ export interface Terminal {
   directory: string;
   binary: string;
   args: string[];
-  /** Null unsets a variable. */
+  /** To lay over the client's own. Null unsets a variable. */
   env: Record<string, string | null>;
 }
 

@@ -9,7 +9,7 @@ import { text } from 'node:stream/consumers';
 import which from 'which';
 import writeFileAtomic from 'write-file-atomic';
 import { readJson } from '../adapters/store/disk';
-import { namesIn } from '../adapters/system';
+import { namesIn, readFile, realPath } from '../adapters/system';
 import { runnerFile } from '../api/client';
 import type { Installation } from '../api/runner';
 import { Refusal } from '../base/errors';
@@ -30,7 +30,7 @@ export function folderOfBuild(home: string, { version, builtAt }: Build): string
   return path.join(home, 'builds', `${version}-${builtAt}`);
 }
 
-/** The command line of the build that came last. Launchers and the login service name this. */
+/** The command line of the newest build. Launchers and the login service name this. */
 export function commandLineIn(home: string): string {
   return path.join(home, 'taskwright.cjs');
 }
@@ -38,13 +38,17 @@ export function commandLineIn(home: string): string {
 /** Copies the program into the home unless it is there, and notes where it is installed. */
 export function keepBuild({ dist, home }: Installation, build: Build): void {
   const copy = folderOfBuild(home, build);
-  if (path.dirname(dist) === path.dirname(copy)) return;
+  if (realPath(path.dirname(dist)) === realPath(path.dirname(copy))) return;
   const note = path.join(home, 'installations', createHash('sha256').update(dist).digest('hex'));
   if (!fs.existsSync(note)) {
     fs.mkdirSync(path.dirname(note), { recursive: true, mode: 0o700 });
     writeFileAtomic.sync(note, dist);
   }
-  if (fs.existsSync(copy) || !fs.existsSync(dist)) return;
+  if (!fs.existsSync(copy) && fs.existsSync(dist)) copyBuild(dist, copy, home);
+  pointAtNewest(home);
+}
+
+function copyBuild(dist: string, copy: string, home: string): void {
   const arriving = path.join(home, `arriving-${process.pid}`);
   fs.cpSync(dist, arriving, { recursive: true, filter: (file) => !file.endsWith('.map') });
   fs.mkdirSync(path.dirname(copy), { recursive: true });
@@ -55,9 +59,17 @@ export function keepBuild({ dist, home }: Installation, build: Build): void {
     // Another client was quicker.
     if (!fs.existsSync(copy)) throw error;
   }
-  const entry = JSON.stringify(path.join(copy, 'cli.js'));
-  writeFileAtomic.sync(commandLineIn(home), `require(${entry});\n`);
   removeOldBuilds(home);
+}
+
+function pointAtNewest(home: string): void {
+  const [newest] = pathsIn(home, 'builds')
+    .flatMap((folder) => readJson<Build>(path.join(folder, 'build.json')) ?? [])
+    .sort((one, other) => (isNewer(one, other) ? -1 : 1));
+  if (!newest) return;
+  const entry = `require(${JSON.stringify(path.join(folderOfBuild(home, newest), 'cli.js'))});\n`;
+  const file = commandLineIn(home);
+  if (readFile(home, path.basename(file)) !== entry) writeFileAtomic.sync(file, entry);
 }
 
 function removeOldBuilds(home: string): void {

@@ -110,13 +110,13 @@ export function actionOf({ name, args }: Call): UserAction | undefined {
   return name === 'act' ? (args[0] as UserAction) : undefined;
 }
 
-/** Whether it only looks at the record, and so starts nothing and can be repeated. */
+/** Whether it changes nothing, and so is open to an agent's shell. */
 export function onlyReads({ name }: Call): boolean {
   return !['act', 'previewStart', 'openCode'].includes(name);
 }
 
 /** Whether it begins work, which should then have the caller's environment. */
 export function beginsWork(call: Call): boolean {
-  const beginnings = ['start', 'resume', 'run-now', 'run-checks', 'refresh-opencode'];
+  const beginnings = ['start', 'resume', 'run-now', 'run-checks', 'refresh-opencode', 'sign-in'];
   return call.name === 'previewStart' || beginnings.includes(actionOf(call)?.kind ?? '');
 }

@@ -54,8 +54,12 @@ export class ClientLink {
     rpc.listen();
   }
 
+  get isListening(): boolean {
+    return !this.line.socket.destroyed && !this.line.isBehind;
+  }
+
   tell(event: RunnerEvent): void {
-    if (!this.line.isBehind) void this.send(messages.event, event);
+    if (this.isListening) void this.send(messages.event, event);
   }
 
   async sayGoodbye(goodbye: Goodbye): Promise<void> {

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   createMessageConnection,
+  ErrorCodes,
   type MessageConnection,
   ResponseError,
   SocketMessageReader,
@@ -21,7 +22,7 @@ import type {
   RunnerEvent,
   RunnerStatus,
 } from '../api/runner';
-import { minute } from '../base/clock';
+import { minute, second } from '../base/clock';
 import { errorOf, type Failure, failureOf, Refusal } from '../base/errors';
 import { limits } from '../base/limits';
 import { type Cancel, Signal } from '../base/signal';
@@ -45,6 +46,7 @@ export const open: typeof openRunner = (options) => new Client(options);
 interface Connection {
   rpc: MessageConnection;
   token: string;
+  pid: number;
   /** Without a goodbye, the runner has died. */
   closed: Promise<Goodbye | undefined>;
   close(): void;
@@ -53,6 +55,7 @@ interface Connection {
 /** The runner went away before it answered. */
 const unanswered = Symbol('unanswered');
 const mostDeaths = 3;
+const patienceMs = 20 * second;
 
 class Client implements RunnerClient {
   readonly events = new Signal<RunnerEvent>();
@@ -67,6 +70,7 @@ class Client implements RunnerClient {
   private subscribers = 0;
   private deaths: number[] = [];
   private closed = false;
+  private told?: string;
 
   constructor(private readonly options: ClientOptions) {
     this.directory = realFolder(options.folder);
@@ -104,6 +108,10 @@ class Client implements RunnerClient {
     };
   }
 
+  get isAttached(): boolean {
+    return this.current !== undefined;
+  }
+
   requireUser(): void {
     if (this.isAgent) throw new Refusal('not-allowed', notForAgents);
   }
@@ -117,7 +125,7 @@ class Client implements RunnerClient {
   }
 
   sendPreferences(): void {
-    this.current?.rpc.sendNotification(messages.prefer, this.options.preferences()).catch(() => {});
+    this.current?.rpc.sendNotification(messages.prefer, this.preferences()).catch(() => {});
   }
 
   keptPreferences(): Preferences {
@@ -128,7 +136,7 @@ class Client implements RunnerClient {
     const connection = await dial(this.root);
     if (!connection) return undefined;
     const { rpc, token } = connection;
-    const status = await answerOf(() => rpc.sendRequest(messages.status, { token }));
+    const status = await promptly(connection, () => rpc.sendRequest(messages.status, { token }));
     connection.close();
     return status === unanswered ? undefined : status;
   }
@@ -138,7 +146,7 @@ class Client implements RunnerClient {
     const connection = await dial(this.root);
     if (!connection) return false;
     const { rpc, token, closed } = connection;
-    await answerOf(() => rpc.sendRequest(messages.stop, { token }));
+    await promptly(connection, () => rpc.sendRequest(messages.stop, { token }));
     // One that was handing over has started its successor.
     if ((await closed)?.reason === 'replaced') await this.stop();
     return true;
@@ -157,7 +165,9 @@ class Client implements RunnerClient {
   private async call(name: CallName, given: unknown[]): Promise<unknown> {
     // JSON would turn an argument that is left out into null.
     const args = given.slice(0, given.findLastIndex((each) => each !== undefined) + 1);
-    const call = { name, args, preferences: this.options.preferences() };
+    // If merely looking renewed them, two clients that disagree would take turns.
+    const renews = name === 'act' || name === 'previewStart' || this.told !== this.wishes();
+    const call = { name, args, preferences: renews ? this.preferences() : undefined };
     if (Buffer.byteLength(JSON.stringify(call)) > limits.clientMessageBytes - 1024)
       throw new Refusal('invalid', tooLarge);
     for (let attempt = 0; ; attempt++) {
@@ -227,13 +237,23 @@ class Client implements RunnerClient {
     this.current = connection;
     void closed.then((goodbye) => this.lost(goodbye));
     if (this.closed) connection.close();
-    else if (this.subscribers > 0) await answerOf(() => rpc.sendRequest(messages.subscribe, {}));
-    return true;
+    if (this.closed || this.subscribers === 0) return true;
+    return (await answerOf(() => rpc.sendRequest(messages.subscribe, {}))) !== unanswered;
   }
 
   private introduction(): Introduction {
     const { env, formerStorage } = this.options;
-    return { env, formerStorage, preferences: this.options.preferences() };
+    return { env, formerStorage, preferences: this.preferences() };
+  }
+
+  /** For a message that is about to be sent. */
+  private preferences(): Preferences {
+    this.told = this.wishes();
+    return this.options.preferences();
+  }
+
+  private wishes(): string {
+    return JSON.stringify(this.options.preferences());
   }
 
   /** Whoever is watching gets a new runner, unless the user stopped the last one. */
@@ -254,7 +274,7 @@ class Client implements RunnerClient {
 async function dial(root: string): Promise<Connection | undefined> {
   const reached = await reach(root);
   if (!reached) return undefined;
-  const { socket, token } = reached;
+  const { socket, record } = reached;
   const rpc = createMessageConnection(
     new SocketMessageReader(socket),
     new SocketMessageWriter(socket),
@@ -268,14 +288,33 @@ async function dial(root: string): Promise<Connection | undefined> {
   });
   void closed.then(() => rpc.dispose());
   rpc.listen();
-  return { rpc, token, closed, close: () => void socket.destroy() };
+  return { rpc, token: record.token, pid: record.pid, closed, close: () => void socket.destroy() };
 }
 
 async function answerOf<T>(ask: () => Promise<T>): Promise<T | typeof unanswered> {
   try {
     return await ask();
   } catch (error) {
-    if (error instanceof ResponseError && error.data) throw errorOf(error.data as Failure);
-    return unanswered;
+    const cutOff: number[] = [ErrorCodes.PendingResponseRejected, ErrorCodes.MessageWriteError];
+    if (!(error instanceof ResponseError) || cutOff.includes(error.code)) return unanswered;
+    throw error.data ? errorOf(error.data as Failure) : error;
   }
+}
+
+/** For what a runner answers at once, unless it hangs. */
+async function promptly<T>(
+  connection: Connection,
+  ask: () => Promise<T>,
+): Promise<T | typeof unanswered> {
+  let late = false;
+  const timer = setTimeout(() => {
+    late = true;
+    connection.close();
+  }, patienceMs);
+  const answer = await answerOf(ask).finally(() => clearTimeout(timer));
+  if (!late) return answer;
+  throw new Refusal(
+    'runner-lost',
+    `The runner does not answer. End its process, ${connection.pid}. Nothing that it has saved is lost by that.`,
+  );
 }

@@ -6,8 +6,10 @@ export interface Circumstances {
   /** Exiting would cut something short. */
   working: boolean;
   scheduled: boolean;
-  /** Set when the user wants work to end with the editor, and an editor has been there. */
+  /** Set when the user wants work to end with the last client. */
   graceMs?: number;
+  /** It is no longer the store's writer. */
+  displaced: boolean;
   /** A newer build waits to take over. */
   outdated: boolean;
   /** Work has left it with OpenCode, or with memory that Node does not give back. */
@@ -17,7 +19,8 @@ export interface Circumstances {
 }
 
 /** After `outdated` and `grown` another runner takes over. */
-export type Ending = 'outdated' | 'idle' | 'grown' | 'editor-closed' | 'uninstalled' | 'abandoned';
+export type Ending =
+  'displaced' | 'outdated' | 'idle' | 'grown' | 'editor-closed' | 'uninstalled' | 'abandoned';
 
 /** Long enough for the next command of a script to find OpenCode running. */
 const lingerMs = 5 * second;
@@ -25,6 +28,7 @@ const lingerMs = 5 * second;
 /** By each reason to end that holds now: how long it must go on holding. */
 function reasonsIn(now: Circumstances): Map<Ending, number> {
   const reasons = new Map<Ending, number>();
+  if (now.displaced) reasons.set('displaced', 0);
   if (now.outdated && !now.working) reasons.set('outdated', 0);
   if (now.clients > 0) return reasons;
   if (!now.working && !now.scheduled) reasons.set('idle', lingerMs);

@@ -20,10 +20,11 @@ import { newId } from '../api/project';
 import type { Depth, OpenCodeStatus, Terminal } from '../api/views';
 import { messageOf } from '../base/errors';
 import { listed } from '../base/prose';
-import type { Cancel, Signal } from '../base/signal';
+import type { Signal } from '../base/signal';
 import { Project, type ProjectHost } from '../loop/project';
 import type { Ports } from '../model/ports';
 import type { Catalog } from '../model/runtime';
+import { interruptTask, isAtRest } from '../rules/observations';
 
 export interface LocalOptions
   extends
@@ -120,6 +121,19 @@ export class LocalProject implements ProjectHost {
     return this.openCode.refresh();
   }
 
+  /** Running work would go on to start more, so it is interrupted. */
+  async withdrawTrust(): Promise<void> {
+    const { tasks } = this.project;
+    for (const { id } of tasks.live().filter((task) => !isAtRest(task)))
+      tasks.commit(id, (tx) => interruptTask(tx, 'The folder is no longer trusted'));
+    await this.openCode.server.abandon();
+  }
+
+  /** Whether closing now would cut work short, or a terminal that shows a conversation. */
+  get isInUse(): boolean {
+    return this.project.isWorking || this.holds.size > 0;
+  }
+
   get openCodeStatus(): OpenCodeStatus {
     const { status } = this.openCode.server;
     if (status.kind !== 'unavailable') return status;
@@ -145,7 +159,7 @@ export class LocalProject implements ProjectHost {
 
   async openTerminal(conversation: string, directories: string[]): Promise<Terminal> {
     const directory = firstExisting(directories);
-    const terminal = terminalOf(
+    const terminal = this.terminalOf(
       await this.openCode.terminalFor({ id: conversation, directory }),
       directory,
     );
@@ -154,7 +168,7 @@ export class LocalProject implements ProjectHost {
   }
 
   async signInTerminal(): Promise<Terminal> {
-    return terminalOf(await this.openCode.terminalForLogin(), this.project.ports.directory);
+    return this.terminalOf(await this.openCode.terminalForLogin(), this.project.ports.directory);
   }
 
   closeTerminal(id: string): void {
@@ -162,14 +176,22 @@ export class LocalProject implements ProjectHost {
   }
 
   /** Keeps an idle server up, such as for a terminal that is attached to it. */
-  holdServer(id = newId()): Cancel {
+  holdServer(id: string): void {
     this.holds.add(id);
-    return () => this.holds.delete(id);
   }
 
   /** Running work is interrupted. */
   close(): Promise<void> {
     return this.project.close(() => this.openCode.close());
+  }
+
+  /** The client adds its own environment. This one may be another client's, and hold its keys. */
+  private terminalOf({ binary, args, env }: TerminalProgram, directory: string): Terminal {
+    // The user's own terminal is no part of any task.
+    const variables = Object.entries({ ...env, [storeVariable]: undefined })
+      .filter(([name, value]) => value === undefined || value !== this.env[name])
+      .map(([name, value]) => [name, value ?? null] as const);
+    return { id: newId(), directory, binary, args, env: Object.fromEntries(variables) };
   }
 
   private needsServer(): boolean {
@@ -195,12 +217,4 @@ function checkpointAt(file: string, log: Ports['log']): Ports['checkpoint'] {
       }
     },
   };
-}
-
-function terminalOf({ binary, args, env }: TerminalProgram, directory: string): Terminal {
-  // The user's own terminal is no part of any task.
-  const variables = Object.entries({ ...env, [storeVariable]: undefined }).map(
-    ([name, value]) => [name, value ?? null] as const,
-  );
-  return { id: newId(), directory, binary, args, env: Object.fromEntries(variables) };
 }

@@ -45,7 +45,7 @@ export const open: typeof openMachine = (installation) => {
     async installLoginService() {
       keepBuild(installation, build);
       const content = service.content({
-        words: [nodeProgram(), commandLineIn(home), 'runner', 'start', '--scheduled'],
+        words: [...lastingNode(), commandLineIn(home), 'runner', 'start', '--scheduled'],
         // No other variable is written down, since any of them could hold a secret.
         env: { PATH: env.PATH ?? '', TASKWRIGHT_HOME: home, ELECTRON_RUN_AS_NODE: '1' },
       });
@@ -81,6 +81,12 @@ export const open: typeof openMachine = (installation) => {
   };
   return machine;
 };
+
+/** This Node may go with an update of the editor or of a version manager. Then the one on PATH does. */
+function lastingNode(): string[] {
+  const orAnother = ['/bin/sh', '-c', '[ -x "$0" ] && exec "$0" "$@"; exec node "$@"'];
+  return [...(process.platform === 'win32' ? [] : orAnother), nodeProgram()];
+}
 
 /** The store's folder, if it has a schedule that may fire with no window. */
 function scheduledFolderOf(root: string): string[] {

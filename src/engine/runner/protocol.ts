@@ -87,12 +87,12 @@ export const notForAgents =
 /** The record can outlive its runner, so only a socket that answers counts. */
 export async function reach(
   root: string,
-): Promise<{ socket: net.Socket; token: string } | undefined> {
+): Promise<{ socket: net.Socket; record: RunnerRecord } | undefined> {
   const record = readJson<RunnerRecord>(path.join(root, runnerFile));
   if (!record) return undefined;
   const socket = net.connect(record.socket).on('error', () => {});
   return once(socket, 'connect').then(
-    () => ({ socket, token: record.token }),
+    () => ({ socket, record }),
     () => undefined,
   );
 }

@@ -49,7 +49,7 @@ export class Runner implements Host {
   private untold: RunnerEvent[] = [];
   private env: NodeJS.ProcessEnv;
   private calls = 0;
-  private served = { anyone: false, window: false };
+  private hasServed = false;
   private successor?: Build;
   private ending?: Ending | 'stopped';
   private reviewDue = false;
@@ -106,12 +106,15 @@ export class Runner implements Host {
     this.log.info(`Runner ${this.status().version} started, as process ${process.pid}.`);
     await this.local.moveIn(this.launch.formerStorage);
     onAnnouncement(project, (news) =>
-      this.notifier.announce(news, this.clients('window').length > 0),
+      this.notifier.announce(
+        news,
+        this.clients('window').some((link) => link.isListening),
+      ),
     );
     for (const store of [project.tasks, project.schedules])
       store.changed.on(() => this.reviewSoon());
     this.local.openCodeStatusChanged.on(() => {
-      this.served.anyone = true;
+      this.hasServed = true;
       this.reviewSoon();
     });
     project.start();
@@ -141,11 +144,10 @@ export class Runner implements Host {
   }
 
   admitted(link: ClientLink): void {
-    const isWindow = link.client?.kind === 'window';
-    this.served = { anyone: true, window: this.served.window || isWindow };
-    if (link.client?.kind === 'agent') return;
+    this.hasServed = true;
+    if (link.client?.kind === 'agent' || !link.isListening) return;
     for (const event of this.untold.splice(0)) link.tell(event);
-    const announcements = isWindow ? this.notifier.takeMissed() : [];
+    const announcements = link.client?.kind === 'window' ? this.notifier.takeMissed() : [];
     if (announcements.length > 0) link.tell({ kind: 'missed', announcements });
     this.reviewSoon();
   }
@@ -161,7 +163,11 @@ export class Runner implements Host {
   }
 
   prefer(preferences: Preferences): void {
+    const { settings } = this.preferences;
+    const wasTrusted = settings.trusted();
     this.preferences.take(preferences);
+    if (wasTrusted && !settings.trusted())
+      this.local.withdrawTrust().catch((error: unknown) => this.report(error));
   }
 
   status(): RunnerStatus {
@@ -184,7 +190,7 @@ export class Runner implements Host {
   }
 
   private get isWorking(): boolean {
-    return this.calls > 0 || this.local.project.isWorking;
+    return this.calls > 0 || this.local.isInUse;
   }
 
   private clients(kind?: Hello['kind']): ClientLink[] {
@@ -230,18 +236,18 @@ export class Runner implements Host {
   }
 
   private circumstances(): Circumstances {
-    const { preferences, served, local } = this;
+    const { preferences, local } = this;
     const pauses = preferences.orDefault('whenEditorCloses') === 'pause';
     const hasOpenCode = local.openCode.isRunning();
     return {
       clients: this.clients().length,
       working: this.isWorking,
-      scheduled: local.project.activeSchedules > 0 && !pauses && this.claim.isHeld,
-      graceMs:
-        pauses && served.window ? preferences.orDefault('gracePeriodSeconds') * second : undefined,
+      scheduled: local.project.activeSchedules > 0 && !pauses,
+      graceMs: pauses ? preferences.orDefault('gracePeriodSeconds') * second : undefined,
+      displaced: !this.claim.isHeld,
       outdated: this.successor !== undefined,
       // A fresh one never counts as grown, or it would be replaced for ever.
-      grown: served.anyone && (hasOpenCode || process.memoryUsage.rss() > mostIdleBytes),
+      grown: this.hasServed && (hasOpenCode || process.memoryUsage.rss() > mostIdleBytes),
       installed: () => isInstalled(this.launch.home),
     };
   }

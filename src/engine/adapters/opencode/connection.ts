@@ -43,12 +43,7 @@ export async function launchServer(
   signal: AbortSignal,
 ): Promise<Connection> {
   const { directory, root, dist, log } = options;
-  if (!options.trusted()) {
-    throw new Unavailable(
-      'untrusted',
-      'This folder is not trusted. OpenCode loads plugins and runs commands from it, so it is not started.',
-    );
-  }
+  requireTrust(options);
   const {
     path: binary,
     version,
@@ -69,6 +64,14 @@ export async function launchServer(
   return connect(process, generation, options).finally(() =>
     signal.removeEventListener('abort', giveUp),
   );
+}
+
+export function requireTrust(options: ServerOptions): void {
+  if (!options.trusted())
+    throw new Unavailable(
+      'untrusted',
+      'This folder is not trusted. OpenCode loads plugins and runs commands from it, so it is not started.',
+    );
 }
 
 async function connect(

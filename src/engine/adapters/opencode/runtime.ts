@@ -19,7 +19,7 @@ import { resultsWithoutSecrets, withoutSecrets } from './actions';
 import type { Adapter, AdapterCall, Endpoint } from './adapter';
 import { findBinary } from './binary';
 import { Bridge, bridgeFile } from './bridge';
-import { clientEnv } from './connection';
+import { clientEnv, requireTrust } from './connection';
 import type { BridgeMessage } from './plugin/bridge-client';
 import { ProjectSetting } from './project-config';
 import { type LifetimeOptions, Server } from './server';
@@ -102,6 +102,7 @@ export class OpenCode implements Runtime {
 
   async send(...[to, message]: Parameters<Runtime['send']>): Promise<void> {
     const { adapter, catalog, generation, process } = await this.server.connection();
+    requireTrust(this.options);
     // OpenCode would accept the message, and then fail in a way that is hard to tell from a crash.
     const missing = missingFrom(catalog, message.profile);
     if (missing) throw new Rejected('invalid', missing);

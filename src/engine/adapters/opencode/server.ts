@@ -54,6 +54,11 @@ export class Server {
     return this.inTurn(async () => this.drop()?.process.stop());
   }
 
+  /** Ends it as a crash would, so that the engine puts on record what that cuts. */
+  async abandon(): Promise<void> {
+    await this.current?.connection.process.stop();
+  }
+
   /** Stops it for good, whatever it is doing. */
   close(): Promise<void> {
     this.closing.abort(new Error('The runner is stopping.'));

@@ -21,17 +21,19 @@ export function pendingMoves(root: string): string[] {
   return readJson<string[]>(path.join(root, pendingFile)) ?? [];
 }
 
-/** Returns the journals that it left, because another of the same name is there. */
+/** Returns the journals and worktrees that it left, because others of the same names are there. */
 export async function moveStore(from: string, to: string): Promise<string[]> {
   const others = pendingMoves(to).filter((each) => each !== from);
   writeJson(path.join(to, pendingFile), [...others, from]);
   await evictFormerRelease(from);
 
-  for (const part of ['snapshots/objects', 'snapshots/lent', 'worktrees', 'results', 'checks.json'])
+  for (const part of ['snapshots/objects', 'snapshots/lent', 'results', 'checks.json'])
     await merge(path.join(from, part), path.join(to, part));
   await new ObjectStore(path.join(to, 'snapshots')).ready();
-  await relinkWorktrees(path.join(to, 'worktrees'));
-  const left = ['tasks', 'schedules'].flatMap((folder) => moveJournals(from, to, folder));
+  const left = [
+    ...(await moveWorktrees(path.join(from, 'worktrees'), path.join(to, 'worktrees'))),
+    ...['tasks', 'schedules'].flatMap((folder) => moveJournals(from, to, folder)),
+  ];
 
   await fs.promises.rm(path.join(from, 'snapshots'), { recursive: true, force: true });
   writeJson(path.join(to, pendingFile), others);
@@ -47,6 +49,31 @@ async function merge(from: string, to: string): Promise<void> {
     for (const name of await fs.promises.readdir(from))
       await merge(path.join(from, name), path.join(to, name));
   await fs.promises.rm(from, { recursive: true, force: true });
+}
+
+/** Two of one name are never mixed. What the second has that the first lacks stays where it is. */
+async function moveWorktrees(from: string, to: string): Promise<string[]> {
+  for (const id of namesIn(from)) {
+    const [source, target] = [path.join(from, id), path.join(to, id)];
+    if (!fs.existsSync(target)) await moveWhole(source, target);
+    await removeCopies(source, target);
+  }
+  await relinkWorktrees(to);
+  return namesIn(from).map((id) => path.join(from, id));
+}
+
+async function removeCopies(from: string, to: string): Promise<void> {
+  const [source, target] = [from, to].map((each) => fs.lstatSync(each, { throwIfNoEntry: false }));
+  if (!source || !target) return;
+  if (source.isDirectory() && target.isDirectory()) {
+    for (const name of namesIn(from))
+      await removeCopies(path.join(from, name), path.join(to, name));
+    if (namesIn(from).length === 0) await fs.promises.rmdir(from);
+  } else if (source.mode === target.mode && source.size === target.size) {
+    const read = (file: string): Buffer =>
+      source.isSymbolicLink() ? fs.readlinkSync(file, 'buffer') : fs.readFileSync(file);
+    if (read(from).equals(read(to))) await fs.promises.rm(from);
+  }
 }
 
 async function moveWhole(from: string, to: string): Promise<void> {

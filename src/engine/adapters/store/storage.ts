@@ -1,8 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { Refusal } from '../../base/errors';
 import type { Storage } from '../../model/ports';
 import type { GitSnapshots } from '../git/snapshots';
 import type { GitTrees } from '../git/trees';
+import { pendingMoves } from './move';
 
 /** A task needs whatever its journal names. That is read as text, so a damaged one keeps its snapshots too. */
 export function storageAt(root: string, trees: GitTrees, snapshots: GitSnapshots): Storage {
@@ -22,7 +24,14 @@ export function storageAt(root: string, trees: GitTrees, snapshots: GitSnapshots
       worktrees: await sizeOf('worktrees'),
       unneeded: await bytesIn(await trees.objects.unreachable(await needed())),
     }),
-    prune: () => trees.prune(needed),
+    async prune() {
+      if (pendingMoves(root).length > 0)
+        throw new Refusal(
+          'not-allowed',
+          'Nothing was removed: tasks from the earlier release have yet to arrive, and need their snapshots.',
+        );
+      await trees.prune(needed);
+    },
   };
 }
 
