@@ -52,7 +52,7 @@ export class InboxView implements vscode.TreeDataProvider<Row>, vscode.Disposabl
     this.changes.fire(undefined);
   }
 
-  getTreeItem(row: Row): Promise<vscode.TreeItem> {
+  getTreeItem(row: Row): vscode.TreeItem {
     return this.items.of(row);
   }
 

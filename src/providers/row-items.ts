@@ -19,14 +19,27 @@ export class RowItems implements vscode.Disposable {
     noDisposeOnSet: true,
   });
 
+  private readonly fetches = new Map<string, unknown>();
+
   constructor(private readonly view: string) {}
 
   dispose(): void {
     this.commands.clear();
   }
 
-  async of(row: Row): Promise<vscode.TreeItem> {
-    const { command, ...item } = await row.item();
+  /** A fetch that a redraw has overtaken would claim its rows' ids for good, so it returns none. Another follows. */
+  async childrenOf(row: Row): Promise<Row[]> {
+    const fetch = row.children?.();
+    this.fetches.set(row.id, fetch);
+    const children = await fetch;
+    if (this.fetches.get(row.id) !== fetch) return [];
+    this.fetches.delete(row.id);
+    return children ?? [];
+  }
+
+  of(row: Row): vscode.TreeItem {
+    this.fetches.delete(row.id);
+    const { command, ...item } = row.item();
     return { ...item, id: row.id, command: command && this.withoutArguments(row.id, command) };
   }
 

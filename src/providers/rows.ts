@@ -17,7 +17,10 @@ export interface Target {
 
 export interface Row extends Target {
   id: string;
-  item: () => vscode.TreeItem | Promise<vscode.TreeItem>;
+  /** Never asynchronous: VS Code loses the children of a row that is fetched while it is redrawn. */
+  item: () => vscode.TreeItem;
+  /** For one that must be read first. */
+  tooltip?: () => Promise<string | undefined>;
   children?: () => Promise<Row[]>;
 }
 

@@ -65,17 +65,20 @@ export function scheduleRow(folder: Folder, row: ScheduleRow, folderName?: strin
     id,
     schedule: id,
     task: row.pending,
-    async item() {
-      const schedule = await read();
-      const { text, look } = scheduleStatus(folder, schedule ?? row);
+    item() {
+      const schedule = folder.schedules.get(id) ?? row;
+      const { text, look } = scheduleStatus(folder, schedule);
       return {
-        label: row.title,
+        label: schedule.title,
         description: dotted(text, folderName),
-        tooltip: schedule && tooltipOf(schedule, text),
         iconPath: themeIcon(look),
         collapsibleState: Collapsed,
-        contextValue: ` schedule ${menuWordsOf(schedule ?? row).join(' ')} `,
+        contextValue: ` schedule ${menuWordsOf(schedule).join(' ')} `,
       };
+    },
+    async tooltip() {
+      const schedule = await read();
+      return schedule && tooltipOf(schedule, scheduleStatus(folder, schedule).text);
     },
     async children() {
       const schedule = await read();
@@ -179,8 +182,8 @@ function runRow(folder: Folder, schedule: ScheduleView, run: Run): Row {
   const description = dotted(task.status, progressOf(task), !run.day && 'manual run');
   return {
     ...row,
-    item: async () => ({
-      ...(await row.item()),
+    item: () => ({
+      ...row.item(),
       label,
       description,
       ...(run.result ? pastRun : currentRun),

@@ -69,12 +69,16 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
     this.changes.fire(undefined);
   }
 
-  getTreeItem(row: Row): Promise<vscode.TreeItem> {
+  getTreeItem(row: Row): vscode.TreeItem {
     return this.items.of(row);
   }
 
+  async resolveTreeItem(item: vscode.TreeItem, row: Row): Promise<vscode.TreeItem> {
+    return { ...item, tooltip: item.tooltip ?? (await row.tooltip?.()) };
+  }
+
   getChildren(parent?: Row): Row[] | Promise<Row[]> {
-    if (parent) return parent.children?.() ?? [];
+    if (parent) return this.items.childrenOf(parent);
     const listed = this.workspace.folders
       .flatMap((folder) => this.listedIn(folder))
       .filter(({ text }) => this.words.every((word) => text.toLowerCase().includes(word)))

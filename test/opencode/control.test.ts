@@ -24,7 +24,7 @@ function control(generation: 1 | 2) {
   before(async () => {
     const config = { subagent_depth: 4, agent: { general: { permission: { task: 'allow' } } } };
     harness = await startHarness({ generation, config });
-    harness.sandbox.env.ACME_TOKEN = token;
+    await harness.local.useEnvironment({ ...harness.sandbox.env, ACME_TOKEN: token });
   });
   after(() => harness.dispose());
 

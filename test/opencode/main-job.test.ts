@@ -43,6 +43,7 @@ for (const generation of generations) {
         http_proxy: proxy,
         ACME_API_KEY: providerKey,
       });
+      await h.local.useEnvironment(h.sandbox.env);
     });
     const states = (id: string) => Object.fromEntries(stepStates(h.task(id)));
     const asked = (who: string) =>

@@ -242,7 +242,8 @@ describe('ProjectApi, with every call and change sent through the socket of a ru
     const from = { command: gate.command, folder: '' };
     await api.act({ kind: 'correct-check', task, from, to: 'node test/receipt.test.js' });
     await once(task, ({ state }) => state === 'ready');
-    const [, run] = /\[output\]\(#output-(\d+)\)/.exec((await api.document(task)).linked ?? '')!;
+    const { linked = '' } = await api.document(task);
+    const [, run] = /\[output\]\(#output-(\d+)\)/.exec(linked) ?? assert.fail(linked);
     assert.match((await api.output(task, Number(run))).markdown, /a receipt lists the items/);
   });
 

@@ -133,7 +133,10 @@ describe("a user's slow plugin on OpenCode 2", () => {
       );
       const config = JSON.parse(h.sandbox.env.OPENCODE_CONFIG_CONTENT);
       config.plugins.push(folder);
-      h.sandbox.env.OPENCODE_CONFIG_CONTENT = JSON.stringify(config);
+      await h.local.useEnvironment({
+        ...h.sandbox.env,
+        OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
+      });
       const began = Date.now();
       const task = await h.run(cast({ coordinator: [finish()] }), { workIn: 'worktree' });
       assert.equal(stateOf(task), 'ready');

@@ -36,7 +36,7 @@ for (const generation of generations) {
       h = harness;
       const { env, root } = h.sandbox;
       fs.writeFileSync(path.join(root, 'rtk'), '#!/bin/sh\nexec "$@"\n', { mode: 0o755 });
-      env.PATH += path.delimiter + root;
+      void h.local.useEnvironment({ ...env, PATH: env.PATH + path.delimiter + root });
       const plugins = path.join(env.XDG_CONFIG_HOME, 'opencode', 'plugins');
       fs.mkdirSync(plugins);
       fs.writeFileSync(path.join(plugins, 'rtk.js'), rewriter);

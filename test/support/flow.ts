@@ -105,7 +105,7 @@ function photographed() {
     if (this.currentTest?.state !== 'failed') return;
     const title = this.currentTest.title.replace(/\W+/g, ' ');
     for (const [index, window] of flow.editor.windows.entries())
-      await window.screenshot(`failed ${title} ${index + 1}`);
+      if (!window.page.isClosed()) await window.screenshot(`failed ${title} ${index + 1}`);
   });
   return flow;
 }
