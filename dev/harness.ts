@@ -1,6 +1,7 @@
 import path from 'node:path';
 
 import { repository } from '../scripts/paths.mjs';
+import { projectApi } from '../src/engine/loop/project-api';
 import { stateOf, type TaskState } from '../src/engine/model/state';
 import { LocalProject } from '../src/engine/runner/local-project';
 import { type Script, startScriptedModel } from '../src/demo/scripted-model';
@@ -52,6 +53,9 @@ export async function startHarness(
     },
     get actions() {
       return harness.local.project.actions;
+    },
+    get api() {
+      return projectApi(harness.local);
     },
     task: (id: string) => harness.project.tasks.get(id),
     file: (name: string) => path.join(sandbox.folder, name),

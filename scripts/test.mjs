@@ -65,6 +65,7 @@ async function prepare() {
   (await import('./install/ripgrep.mjs')).installRipgrep();
   if (needs('opencode')) (await import('./install/conda.mjs')).installPowerShell();
   if (needs('runner')) (await import('./install/conda.mjs')).installActionlint();
+  if (needs('runner', 'editor')) (await import('./install/conda.mjs')).installGh();
   if (needs('editor') || (needs('host') && !options.desktop)) {
     (await import('./install/code-server.mjs')).installCodeServer();
     await (await import('./install/browser.mjs')).installBrowser();

@@ -33,7 +33,8 @@ export function activate(context: vscode.ExtensionContext): TaskwrightApi {
     workspace,
     tree,
     new Attention(workspace, context.globalState),
-    registerSnapshotFiles(workspace),
+    // A diff that VS Code has brought back needs its comments.
+    registerSnapshotFiles(workspace, features),
     ...contributes.commands.map(({ command }) =>
       vscode.commands.registerCommand(command, (target) => features().run(command, target)),
     ),

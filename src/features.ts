@@ -4,6 +4,7 @@ import type * as vscode from 'vscode';
 import { allCommands } from './commands';
 import { runCommand } from './commands/registry';
 import { previewSchedule } from './engine/api/drafts';
+import { ReviewComments } from './providers/comments';
 import type { TaskTree } from './providers/task-tree';
 import type { Workspace } from './providers/workspace';
 import { createPages } from './webviews';
@@ -25,7 +26,9 @@ export function load({
   tree: TaskTree;
 }): Features {
   const pages = createPages(context.extensionUri, workspace);
-  const commands = allCommands({ workspace, pages, tree });
+  const comments = new ReviewComments(workspace);
+  context.subscriptions.push(comments);
+  const commands = allCommands({ workspace, pages, tree, comments });
   return {
     async run(command, target) {
       // These are the way out when a runner hangs.

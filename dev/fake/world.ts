@@ -128,6 +128,7 @@ export class World {
         merge: (_base, _ours, theirs) => Promise.resolve(theirs),
         write: () => Promise.resolve(),
         patch: () => Promise.resolve({ bytes: Buffer.alloc(0), omitted: [] }),
+        sizeOf: ({ length }) => Promise.resolve({ files: length, added: length, removed: 0 }),
         store: (text) => Promise.resolve(text),
         isOlder: () => false,
         unreadableIn: () => Promise.resolve([]),
@@ -154,14 +155,22 @@ export class World {
         isInOriginal: () => false,
         folderOf: (id) => `/worktrees/${id}`,
         snapshotOriginal: () => Promise.resolve(`files-${server.files}`),
-        create: () => Promise.resolve(),
+        commitOf: () => undefined,
+        create: () => Promise.resolve(`files-${server.files}`),
+        reset: () => Promise.resolve(),
+        commits: () => Promise.resolve([]),
+        changes: (from, to) => Promise.resolve(from === to ? [] : [{ path: 'code.js', from, to }]),
         snapshot: () => Promise.resolve(`files-${server.files}`),
         ignoredSince: () => Promise.resolve([]),
         patch: () => Promise.resolve('+fixed'),
-        merge: (current, merged) => Promise.resolve({ current, merged, conflicts: [] }),
+        merge: ({ base, result }) =>
+          Promise.resolve({ current: base, merged: result, conflicts: [] }),
         write: () => Promise.resolve([]),
         remove: () => Promise.resolve(),
       },
+      // Only real git is asked for a branch.
+      branches: {} as never,
+      remotes: {} as never,
       runUserCommand: (command, { signal }) =>
         new Promise((resolve) => {
           const outcome = server.outcomeOf(command);

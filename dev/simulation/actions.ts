@@ -33,6 +33,12 @@ const userActions: Action[] = [
   button('resend', 2),
   button('retry-halt', 1),
   button('skip-baseline', 2),
+  onTask('request changes', 3, (sim, anyTask) => {
+    const { id } =
+      sim.pick(sim.tasks().filter((task) => allowedActions(task).includes('revise'))) ?? anyTask;
+    const note = `Mind rule ${sim.world.task(id).messages.length}.`;
+    sim.click('message', id, () => sim.world.project.results.revise(id, note, undefined));
+  }),
   onTask('check status', 1, (sim, { id }) =>
     sim.click('check', id, () => sim.world.actions.checkStatus(id)),
   ),

@@ -52,9 +52,10 @@ function work(sim: Sim, { step: key, repliesThisTurn }: ModelRequest): Move {
   ]);
 }
 
-function coordinate(sim: Sim, task: Task, { repliesThisTurn }: ModelRequest): Move {
+function coordinate(sim: Sim, task: Task, { prompts, repliesThisTurn }: ModelRequest): Move {
   if (repliesThisTurn > 5) return 'That is all for now.';
-  if (task.steps.length === 0) return plan(...newSteps(sim, task));
+  if (task.steps.length === 0 || (prompts.at(-1)?.includes('asks for changes') && !repliesThisTurn))
+    return plan(...newSteps(sim, task));
   const open = task.steps.filter((each) => !isDone(each));
   if (!sim.calm && sim.chance(0.25)) {
     const { key } = sim.pick(open.length ? open : task.steps);
@@ -82,7 +83,8 @@ function coordinate(sim: Sim, task: Task, { repliesThisTurn }: ModelRequest): Mo
   if (hasWorkLeftToRun(task)) return 'The steps are under way.';
   // It calls any failure a known one, as often as not.
   const knownFailure = sim.pick([undefined, 'It is old.']);
-  const close = finish({ checks: [{ command: suiteCommand, knownFailure }] });
+  const comments = [{ comment: 1, outcome: sim.pick(['done', 'answered']), reply: 'Yes.' }];
+  const close = finish({ checks: [{ command: suiteCommand, knownFailure }], comments });
   return task.setup.checks && sim.chance(0.7) ? close : [shell(suiteCommand), close];
 }
 

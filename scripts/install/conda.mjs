@@ -10,6 +10,9 @@ export const installPowerShell = () => install('powershell', 'pwsh');
 /** It checks the workflow in the docs. */
 export const installActionlint = () => install('actionlint', 'actionlint');
 
+/** The tests open pull requests with it, on a stand-in for the host. */
+export const installGh = () => install('gh', 'gh');
+
 /** Returns the program's path: the one on PATH, or else conda-forge's. */
 function install(name, program) {
   const home = path.join(tools, name);

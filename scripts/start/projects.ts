@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import os from 'node:os';
@@ -33,6 +34,14 @@ export async function sampleProject(): Promise<Project> {
   installRipgrep();
   const model = await startScriptedModel(sampleScript, { latencyMs: 600 });
   const sandbox = await createSandbox({ modelUrl: model.url, folderName: 'shopping-cart' });
+  // Somewhere to push to, so that the sample goes all the way.
+  const origin = path.join(sandbox.root, 'origin.git');
+  for (const args of [
+    ['clone', '--bare', '.', origin],
+    ['remote', 'add', 'origin', origin],
+    ['fetch', 'origin'],
+  ])
+    execFileSync('git', args, { cwd: sandbox.folder, env: sandbox.env, stdio: 'pipe' });
   return {
     kind: 'sample',
     folder: sandbox.folder,
@@ -41,7 +50,8 @@ export async function sampleProject(): Promise<Project> {
     introduction: [
       'This is a scratch copy of the sample project, deleted when you stop. Its model is a script,',
       'not an AI, and needs no account. Run "Taskwright: Create Task", ask it to fix the failing',
-      'test, then press ▶ on the task.',
+      'test, then press ▶ on the task. In a separate worktree you can then comment on its diff, request',
+      'changes, edit the same line yourself for a conflict, and commit it to a branch and push that.',
     ].join('\n'),
     dispose: async () => {
       await sandbox.dispose();

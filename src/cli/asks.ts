@@ -95,7 +95,8 @@ export function howToAnswer(context: Context, task: TaskView, ask: Ask): string 
         ]
       : [[list(choicesOf(ask))], [ask.kind === 'permission' ? '<once|always|reject>' : '<number>']];
   const which = openAsks(task).length > 1 ? ` --ask ${ask.id}` : '';
-  const command = context.hint(`answer ${task.id}${which} ${words.join(' ')}`);
+  const note = ask.kind === 'decision' && ask.needsWords ? ' [--note "<what to change>"]' : '';
+  const command = context.hint(`answer ${task.id}${which} ${words.join(' ')}${note}`);
   return paragraphs(introduce(ask), ...choices, `Answer in the editor, or with: ${command}`);
 }
 
@@ -174,6 +175,14 @@ export async function promptedAnswer(task: string, ask: Ask, prompts: Prompts): 
   const message = ask.kind === 'permission' ? 'Allow it?' : 'What do you choose?';
   const value = await prompts.select(message, [...choicesOf(ask), ...corrections]);
   const from = correctable[corrections.findIndex((each) => each.value === value)];
+  if (ask.kind === 'decision' && value === ask.needsWords)
+    return {
+      kind: 'decide',
+      task,
+      ask: ask.id,
+      option: value,
+      note: await prompts.text('What should change?'),
+    };
   if (!from) return chosen(task, ask, value);
   const typed = from.folder ? `cd ${from.folder} && ${from.command}` : from.command;
   return { kind: 'correct-check', task, from, to: await prompts.text('The command', safe(typed)) };

@@ -16,6 +16,7 @@ export interface DraftOptions {
   playbook?: string;
   model?: string[];
   worktree?: boolean;
+  startFrom?: string;
   brief?: string;
   title?: string;
   notes?: string;
@@ -41,6 +42,10 @@ export function withDraftOptions(command: Command): Command {
       collect,
     )
     .option('--worktree', 'work in a separate git worktree, and leave this folder alone')
+    .option(
+      '--start-from <what>',
+      'for a worktree: files (the default), head, or a branch or commit',
+    )
     .option('--brief <name|file>', 'start from a saved brief, or from a file with an exported one')
     .option('--title <text>', "by default the goal's first sentence")
     .option('--notes <text>', 'background for the coordinator')
@@ -66,7 +71,8 @@ export async function draftOf(
     title: options.title,
     notes: options.notes ?? brief?.notes,
     playbook: options.playbook ?? brief?.playbook,
-    workIn: options.worktree ? 'worktree' : brief?.workIn,
+    workIn: options.worktree || options.startFrom ? 'worktree' : brief?.workIn,
+    startFrom: options.startFrom ?? brief?.startFrom,
     checks: options.check,
     requiredChecks: [...(brief?.requiredChecks ?? []), ...(options.require ?? [])],
     profiles: profilesOf(options.model ?? [], brief?.profiles),

@@ -14,12 +14,21 @@ import { canAsk, isForEyes, resultColors, safe, say, warn } from './terminal';
 import { settleTrust } from './trust';
 import { Watch } from './watch';
 
-/** `beginning` is the action that sets it going, if it is still on its way. Returns the exit status. */
+/** Gives the result of a task that is, or is about to be, at work. Returns the exit status. */
 export async function follow(
   context: Context,
   id: string,
   beginning?: Promise<void>,
 ): Promise<number> {
+  return conclude(context, id, { interrupted: !(await watchToEnd(context, id, beginning)) });
+}
+
+/** `beginning` is the action that sets it going, if it is still on its way. Nothing, if Ctrl+C has paused it. */
+export async function watchToEnd(
+  context: Context,
+  id: string,
+  beginning?: Promise<void>,
+): Promise<TaskView | undefined> {
   const { project } = context;
   const watch = new Watch(context, id);
   const progress = startProgress(context);
@@ -39,9 +48,16 @@ export async function follow(
     watch.close();
     progress.end();
   }
+  return interrupted ? undefined : project.task(id);
+}
 
-  const task = await project.task(id);
-  const { markdown } = await project.document(id);
+export async function conclude(
+  context: Context,
+  id: string,
+  { interrupted }: { interrupted: boolean },
+): Promise<number> {
+  const task = await context.project.task(id);
+  const { markdown } = await context.project.document(id);
   const json = { ...taskJson(task), report: markdown };
   context.result(json, isOver(task) && !interrupted ? reportText(markdown) : '');
   for (const advice of nextSteps(context, task)) say(`\n${advice}`);
@@ -60,10 +76,25 @@ export function reportText(markdown: string): string {
 export function nextSteps(context: Context, task: TaskView): string[] {
   const asks = openAsks(task);
   if (asks.length > 0) return asks.map((ask) => howToAnswer(context, task, ask));
-  if (task.unapplied)
+  const hint = (purpose: string, command: string, more = ''): string =>
+    `${purpose.padEnd(16)} ${context.hint(`${command} ${task.id}${more}`)}`;
+  if (task.merging)
     return [
-      `See its changes with: ${context.hint(`diff ${task.id}`)}\nTake them with: ${context.hint(`apply ${task.id}`)}`,
+      [
+        hint('Finish merging:', 'apply', ' --continue'),
+        hint('Or cancel:', 'apply', ' --abort'),
+      ].join('\n'),
     ];
+  const isCommitted = task.branch && !task.branch.isBehind;
+  const ways = [
+    hint('See its changes:', 'diff', task.wasRevised ? ' --since-review' : ''),
+    task.can.includes('revise') && hint('Ask for changes:', 'revise', ' "<what>"'),
+    task.unapplied && hint('Apply them:', 'apply'),
+    isCommitted
+      ? hint('Pull request:', 'pr')
+      : task.can.includes('commit') && hint('Make a branch:', 'commit'),
+  ];
+  if (task.unapplied || task.can.includes('commit')) return [ways.filter(Boolean).join('\n')];
   if (task.state === 'prepared') return [`Start it with: ${context.hint(`start ${task.id}`)}`];
   return wayOn(task) ? [`Go on with: ${context.hint(`resume ${task.id}`)}`] : [];
 }

@@ -3,13 +3,15 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { failureOf } from '../engine/api/errors';
-import { defineChanges } from './commands/changes';
+import { defineApply } from './commands/apply';
+import { defineBranch } from './commands/branch';
 import { defineCheck } from './commands/check';
 import { defineConfig } from './commands/config';
 import { defineControls } from './commands/control';
 import { defineDemo } from './commands/demo';
 import { defineDoctor } from './commands/doctor';
 import { defineReading } from './commands/read';
+import { defineReview } from './commands/review';
 import { defineRun } from './commands/run';
 import { defineRunner } from './commands/runner';
 import { defineSchedule } from './commands/schedule';
@@ -21,7 +23,7 @@ import { colors, printJson, safe, say } from './terminal';
 
 const groups = {
   'Tasks:': [defineRun, defineReading, defineControls],
-  'Results:': [defineChanges, defineCheck],
+  'Results:': [defineReview, defineApply, defineBranch, defineCheck],
   'In the background:': [defineSchedule, defineRunner],
   'Setting up:': [defineDemo, defineDoctor, defineSignIn, defineConfig],
 };
@@ -53,6 +55,7 @@ const program = new Command('taskwright')
       'taskwright run "Fix the cart total" --check "npm test"',
       'taskwright list',
       'taskwright answer k3f 2 --wait',
+      'taskwright commit k3f --branch fix/cart-total',
     )}\n${statuses}`,
   );
 for (const [heading, definitions] of Object.entries(groups)) {

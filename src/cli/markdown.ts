@@ -1,5 +1,5 @@
 import MarkdownIt from 'markdown-it';
-import { type Colors, safe } from './terminal';
+import { aligned, type Colors, safe } from './terminal';
 
 type Token = ReturnType<InstanceType<typeof MarkdownIt>['parse']>[number];
 
@@ -18,14 +18,14 @@ export function renderMarkdown(markdown: string, colors: Colors): string {
   const gap = (): void => {
     if (lines.at(-1) !== margin()) lines.push(margin());
   };
-  let cells: string[] | undefined;
+  let rows: string[][] | undefined;
 
   const tokens = new MarkdownIt().parse(safe(markdown), {});
   for (const [index, token] of tokens.entries()) {
     switch (token.type) {
       case 'inline': {
         const text = inline(token.children ?? [], colors);
-        if (cells) cells.push(text);
+        if (rows) rows.at(-1)?.push(text);
         else write(tokens[index - 1]?.type === 'heading_open' ? colors.bold(text) : text);
         break;
       }
@@ -52,14 +52,15 @@ export function renderMarkdown(markdown: string, colors: Colors): string {
         margins.pop();
         break;
       case 'tr_open':
-        cells = [];
+        (rows ??= []).push([]);
         break;
-      case 'tr_close':
-        write(cells?.join(colors.dim(' | ')) ?? '');
-        cells = undefined;
+      case 'table_close':
+        write(aligned(rows ?? []));
+        rows = undefined;
+        gap();
         break;
       default:
-        if (/^(paragraph|heading|table|\w+_list)_close$/.test(token.type) && !token.hidden) gap();
+        if (/^(paragraph|heading|\w+_list)_close$/.test(token.type) && !token.hidden) gap();
     }
   }
   return lines

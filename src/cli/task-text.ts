@@ -53,7 +53,18 @@ export function headingOf(task: TaskRow, colors: Colors): string {
 export function rowJson(row: TaskRow): object {
   const { id, title, state, status, acceptedWithBlockers, unapplied, schedule } = row;
   const createdAt = new Date(row.createdAt).toISOString();
-  return { id, title, state, status, createdAt, acceptedWithBlockers, unapplied, schedule };
+  const review = { toReview: row.can.includes('mark-reviewed'), size: row.size };
+  return {
+    id,
+    title,
+    state,
+    status,
+    createdAt,
+    acceptedWithBlockers,
+    unapplied,
+    schedule,
+    ...review,
+  };
 }
 
 export function taskJson(task: TaskView): object {
@@ -64,6 +75,17 @@ export function taskJson(task: TaskView): object {
     directory: task.directory,
     steps: task.steps.map(({ key, title, role, state }) => ({ key, title, role, state })),
     asks: openAsks(task).map(askJson),
+    comments: task.comments.map(({ text, place }) => ({
+      text,
+      path: place?.path,
+      lines: place?.lines,
+    })),
+    branch: task.branch && {
+      name: task.branch.name,
+      unchecked: task.branch.unchecked,
+      checks: task.branch.checks,
+    },
+    pullRequest: task.branch?.pullRequest,
     worktrees: task.worktrees.map(({ id, name, directory, unapplied }) => ({
       id,
       name,

@@ -53,7 +53,10 @@ export function printJson(value: unknown): void {
 /** Aligned under a heading for a person, and separated by tabs for a program. */
 export function table(heading: string[] | undefined, rows: string[][]): string {
   if (!isForEyes) return rows.map((row) => row.join('\t')).join('\n');
-  const all = heading ? [heading.map((each) => resultColors.dim(each)), ...rows] : rows;
+  return aligned(heading ? [heading.map((each) => resultColors.dim(each)), ...rows] : rows);
+}
+
+export function aligned(all: string[][]): string {
   const lengthOf = (cell = ''): number => stripAnsi(cell).length;
   const widths = all[0]?.map((_, column) =>
     all.reduce((most, row) => Math.max(most, lengthOf(row[column])), 0),

@@ -3,6 +3,7 @@ import { Refusal, refuseWith } from '../engine/api/errors';
 import { newId } from '../engine/api/project';
 import { fence } from '../engine/api/text';
 import { type Commands, onTask, type Services } from './registry';
+import { chooseWorktree } from './results';
 
 export function createCommands({ workspace, pages }: Services): Commands {
   /** In a multi-root workspace, the form starts on the folder of the file being edited. */
@@ -26,9 +27,18 @@ export function createCommands({ workspace, pages }: Services): Commands {
       });
     },
 
-    createFollowUp: onTask(workspace, 'follow-up', async (id) => {
-      const { followUpNotes: notes } = await workspace.task(id);
-      pages.form.open({ id: newId(), folder: workspace.folderOf(id).key, followsUp: id, notes });
+    createFollowUp: onTask(workspace, 'follow-up', async (id, target) => {
+      const { followUpNotes: notes, worktrees } = await workspace.task(id);
+      const waiting = worktrees.filter(({ applicable }) => applicable);
+      const worktree = (await chooseWorktree(waiting, target))?.id;
+      if (waiting.length === 0 || worktree)
+        pages.form.open({
+          id: newId(),
+          folder: workspace.folderOf(id).key,
+          followsUp: id,
+          worktree,
+          notes,
+        });
     }),
 
     editTask: onTask(workspace, 'edit', async (id) => {

@@ -12,7 +12,7 @@ export function deleteCommands({ workspace, pages }: Services): Commands {
   /** A task whose clean-up is pending still exists, and its overview says what is left. */
   function closeTabsIfGone(id: string): void {
     if (workspace.findFolderOf(id)) return;
-    for (const panels of [pages.overview, pages.document, pages.answer])
+    for (const panels of [pages.overview, pages.document, pages.answer, pages.commit, pages.pull])
       panels.close(({ task }) => task === id);
   }
 

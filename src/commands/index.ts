@@ -1,5 +1,6 @@
+import { applyCommands } from './apply';
+import { branchCommands } from './branch';
 import { browseCommands } from './browse';
-import { changeCommands } from './changes';
 import { checkCommands } from './checks';
 import { controlCommands } from './control';
 import { createCommands } from './create';
@@ -7,22 +8,29 @@ import { defaultsCommands } from './defaults';
 import { deleteCommands } from './delete';
 import { inboxCommands } from './inbox';
 import type { Commands, Services } from './registry';
+import { mergeCommands } from './merge';
+import { reviewCommands } from './review';
 import { runnerCommands } from './runner';
 import { scheduleCommands } from './schedules';
 import { setupCommands } from './setup';
+import { undoCommands } from './undo';
 
 const groups = [
+  applyCommands,
+  branchCommands,
   browseCommands,
-  changeCommands,
   checkCommands,
   controlCommands,
   createCommands,
   defaultsCommands,
   deleteCommands,
   inboxCommands,
+  mergeCommands,
+  reviewCommands,
   runnerCommands,
   scheduleCommands,
   setupCommands,
+  undoCommands,
 ];
 
 export function allCommands(services: Services): Commands {

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { Refusal } from '../engine/api/errors';
-import { dotted } from '../engine/api/text';
-import type { Ability, ScheduleAction } from '../engine/api/views';
+import { conflictText, dotted } from '../engine/api/text';
+import type { Ability, Conflict, ScheduleAction } from '../engine/api/views';
 import { withoutIcons } from '../providers/messages';
 import { byUrgency, lookOf, progressOf, rankOf, type Target } from '../providers/rows';
 import { scheduleStatus } from '../providers/schedule-rows';
@@ -76,4 +76,14 @@ async function pick(items: Item[], none: string): Promise<Target> {
   if (items.length === 0) throw new Refusal('not-found', none);
   const options = { placeHolder: 'Choose a task', matchOnDescription: true };
   return (await vscode.window.showQuickPick(items.sort(byUrgency), options))?.target ?? {};
+}
+
+export async function chooseConflict(conflicts: Conflict[]): Promise<Conflict | undefined> {
+  if (conflicts.length < 2) return conflicts[0];
+  const items = conflicts.map((conflict) => ({
+    conflict,
+    label: withoutIcons(conflict.path),
+    description: conflictText(conflict),
+  }));
+  return (await vscode.window.showQuickPick(items, { placeHolder: 'Choose a conflict' }))?.conflict;
 }

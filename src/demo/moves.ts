@@ -51,4 +51,6 @@ export interface Sample {
   /** The same, for a worker that is not told its key. */
   sealed?(request: ModelRequest): Move[];
   closing: Move[];
+  /** After the step that a later round needs: the role that must look again, and the step whose moves it repeats. */
+  verifier?: { role: string; like: string };
 }

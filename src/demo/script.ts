@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { flexible } from './flexible';
 import { briefing, check, replan, report, type Sample, shell } from './moves';
+import { planRound, withReplies, workInRound } from './rounds';
 import type { ModelRequest, Move, Script } from './scripted-model';
 
 /** Deals with the sample project's one bug. `others` has its ways under other playbooks, by their names. */
@@ -16,21 +17,27 @@ export function scriptOf(others: Record<string, Sample> = {}): Script {
 const isSuite = (move?: Move): boolean => isDeepStrictEqual(move, shell('npm test'));
 
 function work(samples: Sample[], request: ModelRequest): Move {
-  const moves = samples
-    .map((each) => (request.step ? each.workers[request.step] : each.sealed?.(request)))
-    .find(Boolean);
+  // A step that looks again has the first one's key, and a number.
+  const key = request.step?.replace(/-\d+$/, '');
+  const moves =
+    workInRound(request) ??
+    samples.map((each) => (key ? each.workers[key] : each.sealed?.(request))).find(Boolean);
   const move = moves?.[request.repliesThisTurn];
   if (isSuite(move) && request.prompts[0]?.includes('call taskwright_check')) return check;
   return move ?? report({ outcome: 'failed', summary: 'The script has run out.' });
 }
 
-function coordinate(sample: Sample, { prompts, results, repliesThisTurn }: ModelRequest): Move {
+function coordinate(sample: Sample, request: ModelRequest): Move {
+  const { prompts, results, repliesThisTurn } = request;
   const prompt = prompts.at(-1) ?? '';
   if (!results.some((result) => result.includes('The plan is accepted'))) return sample.plan;
-  if (prompt.includes('Nothing is left to run')) {
-    const proven = prompt.includes('Ready needs nothing more');
+  const round = repliesThisTurn === 0 && planRound(sample, request);
+  if (round) return round;
+  if (/Nothing is left to run|The task is not Ready/.test(prompt)) {
+    const proven =
+      /Ready needs nothing more|Ready still needs:\n- The user has no reply[^\n]*\n\n/.test(prompt);
     const moves = sample.closing.filter((move) => !proven || !isSuite(move));
-    return moves[repliesThisTurn] ?? 'That is all that I can do.';
+    return withReplies(moves[repliesThisTurn], request) ?? 'That is all that I can do.';
   }
   if (prompts.length === 1 || repliesThisTurn > 0) return 'The steps are under way.';
   const interrupted = /interrupted part-way.*\n((?:- .*\n?)+)/

@@ -6,10 +6,43 @@ import type { Workspace } from './workspace';
 
 const scheme = 'taskwright-snapshot';
 
+/** A file as a snapshot holds it. With `review`, it is one side of a result that can be commented on. */
+export interface SnapshotFile {
+  folder: string;
+  path: string;
+  version: string;
+  review?: { task: string; side: 'before' | 'after'; worktree?: string };
+}
+
+export function uriOf({ folder, path, version, review }: SnapshotFile): vscode.Uri {
+  const query = [folder, version, review?.task, review?.side, review?.worktree].join(' ').trim();
+  // Its name must not climb, so the path that counts is in the fragment.
+  return vscode.Uri.from({
+    scheme,
+    path: `/${path.replaceAll('../', '')}`,
+    query,
+    fragment: path.startsWith('../') ? path : '',
+  });
+}
+
+export function snapshotFileOf(uri: vscode.Uri): SnapshotFile | undefined {
+  if (uri.scheme !== scheme) return undefined;
+  const [folder = '', version = '', task, side, worktree] = uri.query.split(' ');
+  const review: SnapshotFile['review'] = task
+    ? { task, worktree, side: side === 'before' ? 'before' : 'after' }
+    : undefined;
+  return { folder, version, review, path: uri.fragment || uri.path.slice(1) };
+}
+
 /** Serves files as snapshots hold them, as bytes, so that images and other encodings show properly. */
-export function registerSnapshotFiles(workspace: Workspace): vscode.Disposable {
+export function registerSnapshotFiles(
+  workspace: Workspace,
+  onRead: () => unknown,
+): vscode.Disposable {
   const readFile = async (uri: vscode.Uri): Promise<Uint8Array> => {
-    const [folder = '', version = ''] = uri.query.split(' ');
+    const { folder, version = '' } = snapshotFileOf(uri) ?? {};
+    onRead();
+    if (!version) return new Uint8Array();
     const content = await unlessGone(workspace.folder(folder).project.file(version));
     if (content === undefined) throw vscode.FileSystemError.FileNotFound(uri);
     return Buffer.from(content, 'base64');
@@ -39,15 +72,21 @@ export function registerSnapshotFiles(workspace: Workspace): vscode.Disposable {
   });
 }
 
-export async function showChanges(folder: Folder, title: string, changes: Change[]): Promise<void> {
-  const side = (path: string, version: Version): vscode.Uri | undefined =>
+/** With `subject`, the user can comment on the lines. */
+export async function showChanges(
+  folder: Folder,
+  title: string,
+  changes: Change[],
+  subject?: { task: string; worktree?: string },
+): Promise<void> {
+  const at = (path: string, version: Version, side: 'before' | 'after'): vscode.Uri | undefined =>
     version === null
       ? undefined
-      : vscode.Uri.from({ scheme, path: `/${path}`, query: `${folder.key} ${version}` });
+      : uriOf({ folder: folder.key, path, version, review: subject && { ...subject, side } });
   const resources = changes.map(({ path, from, to }) => [
     vscode.Uri.joinPath(folder.uri, path),
-    side(path, from),
-    side(path, to),
+    at(path, from, 'before'),
+    at(path, to, 'after'),
   ]);
   await vscode.commands.executeCommand('vscode.changes', title, resources);
 }

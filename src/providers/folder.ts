@@ -6,6 +6,8 @@ import {
   type Installation,
   ListingCopy,
   openRunner,
+  packed,
+  unpacked,
   type RunnerClient,
   type RunnerEvent,
   runnerFile,
@@ -15,12 +17,11 @@ import {
 } from '../engine/api/client';
 import { messageOf } from '../engine/api/errors';
 import type { ProjectApi, ProjectChange } from '../engine/api/project';
-import type { Listing } from '../engine/api/views';
 import { preferencesFor } from './settings';
 
 /** The rows as `workspaceState` keeps them, and the stamp that the store had then. */
 interface Saved {
-  listing: Listing;
+  listing: unknown;
   stamp: string;
 }
 
@@ -64,7 +65,7 @@ export class Folder extends ListingCopy implements vscode.Disposable {
     const directory = fs.realpathSync.native(uri.fsPath);
     this.root = storeFolder(host.installation.home, directory);
     const saved = host.state.get<Saved>(this.stateKey);
-    if (saved) this.follow({ kind: 'listing', listing: saved.listing });
+    if (saved) this.follow({ kind: 'listing', listing: unpacked(saved.listing) });
     this.status = { ...this.status, directory, openCode: { kind: 'stopped' } };
     // Looking at the disk can wait until activation is over.
     this.caughtUp = new Promise((resolve) => setTimeout(resolve))
@@ -162,7 +163,7 @@ export class Folder extends ListingCopy implements vscode.Disposable {
       tasks: [...this.tasks.values()],
       schedules: [...this.schedules.values()],
     };
-    const saved: Saved = { listing, stamp: stampOf(this.root) };
+    const saved: Saved = { listing: packed(listing), stamp: stampOf(this.root) };
     // The first is what releases without a runner kept. Both fail while the window closes, and the
     // stamp makes up for that.
     Promise.all([

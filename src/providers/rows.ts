@@ -10,6 +10,8 @@ export interface Target {
   ask?: string;
   conversation?: string;
   worktree?: string;
+  /** From the task's folder. */
+  file?: string;
   /** One of a task's commands, by its number. */
   run?: number;
   folder?: string;
@@ -30,6 +32,10 @@ export function themeIcon({ icon, tone }: Look): vscode.ThemeIcon {
 
 export function lookOf({ state, warning }: TaskRow): Look {
   return warning && state !== 'interrupted' ? warningLook : taskLooks[state];
+}
+
+export function isToReview({ can }: TaskRow): boolean {
+  return can.includes('mark-reviewed');
 }
 
 export function progressOf({ stepCounts: { completed, unretired } }: TaskRow): string | undefined {

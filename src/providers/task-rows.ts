@@ -1,21 +1,25 @@
 import * as vscode from 'vscode';
 import { unlessGone } from '../engine/api/errors';
-import { dotted, stepLabels } from '../engine/api/text';
+import { dotted, sizeText, stepLabels } from '../engine/api/text';
 import type { StepView, TaskRow } from '../engine/api/views';
 import { stepLooks } from './icons';
-import { lookOf, progressOf, type Row, themeIcon } from './rows';
+import { isToReview, lookOf, progressOf, type Row, themeIcon } from './rows';
 import type { Folder } from './folder';
 
-export function taskRow(folder: Folder, task: TaskRow, folderName?: string): Row {
+export function taskRow(
+  folder: Folder,
+  task: TaskRow,
+  { folderName, id: rowId = task.id }: { folderName?: string; id?: string } = {},
+): Row {
   const { id } = task;
   return {
-    id,
+    id: rowId,
     task: id,
     item: () => taskItem(folder.tasks.get(id) ?? task, folderName),
     async children() {
       const { steps = [] } = (await unlessGone(folder.project.task(id))) ?? {};
       return steps.map((step) => ({
-        id: `${id} ${step.key}`,
+        id: `${rowId} ${step.key}`,
         task: id,
         step: step.key,
         item: () => stepItem(id, step),
@@ -24,12 +28,27 @@ export function taskRow(folder: Folder, task: TaskRow, folderName?: string): Row
   };
 }
 
+export function reviewGroup(rows: Row[], all: number): Row {
+  return {
+    id: 'to-review',
+    item: () => ({
+      label: 'To review',
+      description: String(all),
+      iconPath: new vscode.ThemeIcon('checklist'),
+      collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
+      contextValue: ' to-review ',
+    }),
+    children: () => Promise.resolve(rows),
+  };
+}
+
 function taskItem(task: TaskRow, folderName?: string): vscode.TreeItem {
   const { id, title, stepCounts } = task;
   const { None, Collapsed } = vscode.TreeItemCollapsibleState;
   // A narrow side bar must still have room for "not applied".
   const progress = !task.unapplied && progressOf(task);
-  const status = dotted(progress, task.status, folderName);
+  const size = task.size && sizeText(task.size);
+  const status = dotted(isToReview(task) ? size : progress, task.status, folderName);
   return {
     label: title,
     description: status,

@@ -1,15 +1,19 @@
+import { partition } from 'lodash-es';
 import * as vscode from 'vscode';
 import type { TaskChange } from '../engine/api/project';
+import type { TaskRow } from '../engine/api/views';
 import { problemRows } from './problem-rows';
 import { RowItems } from './row-items';
-import { byUrgency, rankOf, type Row } from './rows';
+import { byUrgency, isToReview, rankOf, type Row } from './rows';
 import { scheduleRow, scheduleStatus } from './schedule-rows';
-import { taskRow } from './task-rows';
+import { reviewGroup, taskRow } from './task-rows';
 import type { Folder } from './folder';
 import type { Workspace } from './workspace';
 
 /** VS Code takes time for each row, seen or not. */
 const page = 100;
+/** The rank of those in the group at the top. */
+const toReview = -1;
 
 interface Listed {
   row: Row;
@@ -83,11 +87,20 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
       .flatMap((folder) => this.listedIn(folder))
       .filter(({ text }) => this.words.every((word) => text.toLowerCase().includes(word)))
       .sort(byUrgency);
-    const shown = listed.slice(0, this.room);
-    this.shown = new Map(shown.map((each) => [each.row.id, each]));
-    const hidden = listed.length - shown.length;
+    const [due, others] = partition(listed, ({ rank }) => rank === toReview);
+    const [grouped, shown] = [due.slice(0, this.room), others.slice(0, this.room)];
+    this.shown = new Map([...grouped, ...shown].map((each) => [each.row.id, each]));
+    const hidden = listed.length - this.shown.size;
     return [
       ...problemRows(this.workspace),
+      ...(due.length > 0
+        ? [
+            reviewGroup(
+              grouped.map(({ row }) => row),
+              due.length,
+            ),
+          ]
+        : []),
       ...shown.map(({ row }) => row),
       ...(hidden ? [moreRow(hidden)] : []),
     ];
@@ -98,10 +111,14 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
     const name = this.workspace.folders.length > 1 ? folder.name : undefined;
     return [
       ...[...tasks.values()]
-        .filter(({ schedule }) => !schedule)
+        .filter((task) => !task.schedule || isToReview(task))
         .map((task) => ({
-          row: taskRow(folder, task, name),
-          rank: rankOf(task),
+          // A run is in its schedule's history too, under its own id.
+          row: taskRow(folder, task, {
+            folderName: name,
+            id: task.schedule ? `review ${task.id}` : task.id,
+          }),
+          rank: placeOf(task),
           createdAt: task.createdAt,
           text: `${task.title} ${task.status}`,
         })),
@@ -122,11 +139,17 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
     if (!parts.row && !parts.steps) return;
     const folder = this.workspace.findFolderOf(id);
     const schedule = folder?.schedules.get(task?.schedule ?? '');
-    const rank = folder && schedule ? scheduleStatus(folder, schedule).rank : task && rankOf(task);
+    const rank = folder && schedule ? scheduleStatus(folder, schedule).rank : task && placeOf(task);
     const shown = this.shown.get(schedule?.id ?? id);
-    const staysInPlace = shown && shown.rank === rank && this.words.length === 0;
+    const isInTwoPlaces =
+      schedule && (this.shown.has(`review ${id}`) || (task && isToReview(task)));
+    const staysInPlace = shown && shown.rank === rank && this.words.length === 0 && !isInTwoPlaces;
     this.changes.fire(staysInPlace ? shown.row : undefined);
   }
+}
+
+function placeOf(task: TaskRow): number {
+  return isToReview(task) ? toReview : rankOf(task);
 }
 
 function moreRow(hidden: number): Row {

@@ -121,6 +121,17 @@ export class Workspace implements vscode.Disposable {
     return this.folderOf(id).project.task(id);
   }
 
+  /** Waits until something holds of a task. Rejects if it is deleted. */
+  taskOnce(id: string, holds: (task: TaskView) => boolean): Promise<TaskView> {
+    let subscription: vscode.Disposable | undefined;
+    return new Promise<TaskView>((resolve, reject) => {
+      const look = (): void =>
+        void this.task(id).then((task) => holds(task) && resolve(task), reject);
+      subscription = this.watch(id, look);
+      look();
+    }).finally(() => void subscription?.dispose());
+  }
+
   async schedule(id: string): Promise<ScheduleView> {
     return this.folderOfSchedule(id).project.schedule(id);
   }

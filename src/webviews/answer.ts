@@ -51,8 +51,9 @@ function answerCalls(workspace: Workspace) {
     answer: call(z.array(z.array(z.string())), (choices, { params: shown }) =>
       workspace.act({ kind: 'answer', ...shown, answer: { kind: 'question', choices } }),
     ),
-    decide: call(z.string(), (option, { params: shown }) =>
-      workspace.act({ kind: 'decide', ...shown, option }),
+    decide: call(
+      z.object({ option: z.string(), note: z.string().optional() }),
+      (choice, { params: shown }) => workspace.act({ kind: 'decide', ...shown, ...choice }),
     ),
     correct: call(
       z.object({ command: z.string(), folder: z.string() }),

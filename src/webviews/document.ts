@@ -90,10 +90,20 @@ function actionsFor(task: TaskView, { conversation, run }: DocumentParams): Page
   const decisionOpen = asks.some(({ kind, status }) => kind === 'decision' && status === 'open');
   return [
     decisionOpen && { command: 'answer', label: 'Answer', icon: 'question' },
-    (changedFiles > 0 || unapplied) && {
+    (changedFiles > 0 || unapplied || can.includes('commit')) && {
       command: 'reviewChanges',
       label: 'Review Changes',
       icon: 'diff-multiple',
+    },
+    can.includes('revise') && {
+      command: 'requestChanges',
+      label: 'Request Changes…',
+      icon: 'comment-discussion',
+    },
+    can.includes('commit') && {
+      command: 'commitToBranch',
+      label: 'Commit to Branch…',
+      icon: 'git-commit',
     },
     can.includes('apply') && { command: 'applyChanges', label: 'Apply…', icon: 'git-merge' },
     can.includes('follow-up') && {

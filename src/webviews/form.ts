@@ -16,6 +16,7 @@ import {
   type Terms,
   whyCannotFail,
   withCoordinator,
+  worksApart,
   type Wording,
 } from '../engine/api/drafts';
 import type { OnProject } from '../engine/api/project';
@@ -35,6 +36,8 @@ const params = z.object({
   folder: z.string().optional(),
   notes: z.string().optional(),
   followsUp: z.string().optional(),
+  /** Which of that task's results, if it has several. */
+  worktree: z.string().optional(),
 });
 export type FormParams = z.infer<typeof params>;
 
@@ -47,11 +50,15 @@ export interface FormModel {
     purpose: string;
     roles: RoleName[];
     prominent: string[];
+    /** Its steps have worktrees of their own, so there is no choice of where to work. */
+    worksApart: boolean;
   }[];
   folder: string;
   initial: Wording & Partial<Terms>;
   /** `revision` is the one that is stored now, and `obstacle` says why it can only be read. */
   editing?: { kind: 'task' | 'schedule'; revision: number; obstacle?: string; active?: boolean };
+  /** For a follow-up: the title of the task whose unapplied work it can start from. */
+  unappliedOf?: string;
   viewerZone: string;
   scheduleHint: string;
 }
@@ -72,12 +79,13 @@ export function formPage(workspace: Workspace): Page<FormParams, FormModel, Form
         name,
         defaults: defaultsIn(settingValues(uri)),
       })),
-      playbooks: playbooks.map(({ id, name, purpose, roles }) => ({
-        id,
-        name,
-        purpose,
-        roles: withCoordinator(roles),
-        prominent: roles.filter((role) => role.prominent).map((role) => role.name),
+      playbooks: playbooks.map((playbook) => ({
+        id: playbook.id,
+        name: playbook.name,
+        purpose: playbook.purpose,
+        worksApart: worksApart(playbook),
+        roles: withCoordinator(playbook.roles),
+        prominent: playbook.roles.filter((role) => role.prominent).map((role) => role.name),
       })),
       viewerZone: systemZone(),
       scheduleHint: whenSchedulesFire,
@@ -101,7 +109,7 @@ const readOnlyBecause = {
 async function subjectOf(
   workspace: Workspace,
   { id, editing: kind, folder, notes = '', followsUp }: FormParams,
-): Promise<Pick<FormModel, 'title' | 'folder' | 'initial' | 'editing'>> {
+): Promise<Pick<FormModel, 'title' | 'folder' | 'initial' | 'editing' | 'unappliedOf'>> {
   if (kind === 'task') {
     const { title, goal, notes, setup, revision } = await workspace.task(id);
     return {
@@ -124,6 +132,7 @@ async function subjectOf(
   }
   return {
     title: followsUp ? 'Create Follow-up' : 'Create Task',
+    unappliedOf: workspace.taskRows().find((row) => row.id === followsUp && row.unapplied)?.title,
     folder: workspace.folder(folder).key,
     initial: { title: '', goal: '', notes },
   };
@@ -179,9 +188,9 @@ function formCalls(workspace: Workspace) {
     ),
 
     create: call(inFolder, async ({ folder, draft }, page) => {
-      const { id, followsUp } = page.params;
+      const { id, followsUp, worktree } = page.params;
       const earlier = workspace.taskRows().find((row) => row.id === followsUp);
-      const follows = earlier && { task: earlier.id, title: earlier.title };
+      const follows = earlier && { task: earlier.id, title: earlier.title, worktree };
       await create(folder, { kind: 'create-task', draft, id, follows });
       await leaveForTree(page);
       await vscode.commands.executeCommand('taskwright.openOverview', { task: id });

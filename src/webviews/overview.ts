@@ -16,6 +16,14 @@ import { type Html, toHtml } from './html';
 import { follow, type PageAction, runOffered } from './navigation';
 import type { Page, PageContext } from './panels';
 import { callsWith } from './protocol';
+import {
+  branchCard,
+  type BranchCard,
+  fitOf,
+  type ResultCard,
+  resultCards,
+  resultCommands,
+} from './result-cards';
 
 const params = z.object({ task: z.string(), step: z.string().optional() });
 export type OverviewParams = z.infer<typeof params>;
@@ -34,11 +42,12 @@ export type SelectedStep = Omit<StepDetails, 'result'> & { result: Html };
 export interface OverviewModel
   extends
     Omit<Overview, 'selected' | 'outcome' | 'result'>,
-    Pick<TaskView, 'title' | 'status' | 'goal' | 'notes' | 'follows' | 'worktrees' | 'cleanups'> {
+    Pick<TaskView, 'title' | 'status' | 'goal' | 'notes' | 'follows' | 'cleanups'> {
   look: Look;
   asks: Pick<Ask, 'id' | 'headline' | 'asker' | 'status' | 'given'>[];
   actions: PageAction[];
-  canApply: boolean;
+  results: ResultCard[];
+  branch?: BranchCard;
   steps: StepNode[];
   selected?: SelectedStep;
   outcome?: Html;
@@ -77,13 +86,19 @@ function overviewCalls(workspace: Workspace) {
     run: call(z.string(), async (command, { params: { task } }) =>
       runOffered(actionsOf(await workspace.task(task)), command, { task }),
     ),
-    worktree: call(
+    onResult: call(
       z.object({
-        command: z.enum(['reviewChanges', 'applyChanges', 'discardChanges']),
-        worktree: z.string(),
+        command: z.enum(resultCommands),
+        worktree: z.string().optional(),
+        file: z.string().optional(),
       }),
-      ({ command, worktree }, { params: { task } }) => run(command, { task, worktree }),
+      ({ command, ...target }, { params: { task } }) => run(command, { ...target, task }),
     ),
+    // It reads the whole folder, so the page is drawn first.
+    fit: call(z.string(), async (worktree, { params: { task } }) => {
+      const preview = await workspace.folderOf(task).project.previewApply(task, worktree);
+      return fitOf(await workspace.task(task), preview);
+    }),
     answer: call(z.string(), (ask, { params: { task } }) => run('answer', { task, ask })),
     openStepConversation: call(z.undefined(), (_, page) => run('openConversation', page.params)),
     openOrigin: call(z.undefined(), async (_, { params: { task } }) => {
@@ -95,7 +110,7 @@ function overviewCalls(workspace: Workspace) {
 }
 
 function modelOf(task: TaskView, overview: Overview, files: string): OverviewModel {
-  const { title, status, goal, notes, follows, worktrees, cleanups } = task;
+  const { title, status, goal, notes, follows, cleanups } = task;
   const { selected, outcome, result } = overview;
   return {
     ...overview,
@@ -104,7 +119,6 @@ function modelOf(task: TaskView, overview: Overview, files: string): OverviewMod
     goal,
     notes,
     follows,
-    worktrees,
     cleanups,
     look: lookOf(task),
     asks: task.asks.map(({ id, headline, asker, status, given }) => ({
@@ -115,7 +129,8 @@ function modelOf(task: TaskView, overview: Overview, files: string): OverviewMod
       given,
     })),
     actions: actionsOf(task),
-    canApply: task.can.includes('apply'),
+    results: resultCards(task),
+    branch: branchCard(task),
     steps: task.steps.map(({ key, title, dependsOn, shownState: state }) => ({
       key,
       title,
@@ -139,6 +154,7 @@ const offers: [ability: Ability, action: PageAction][] = [
   ['retry-halt', { command: 'retryStop', label: 'Retry', icon: 'refresh' }],
   ['read', { command: 'openReport', label: 'Report', icon: 'output' }],
   ['review', { command: 'reviewChanges', label: 'Review Changes', icon: 'diff-multiple' }],
+  ['mark-reviewed', { command: 'markReviewed', label: 'Mark as Reviewed', icon: 'check' }],
   ['pause', { command: 'pauseTask', label: 'Pause', icon: 'debug-pause' }],
   ['stop', { command: 'stopTask', label: 'Stop', icon: 'debug-stop' }],
   ['message', { command: 'sendMessage', label: 'Send Message', icon: 'comment' }],
@@ -151,8 +167,8 @@ const offers: [ability: Ability, action: PageAction][] = [
 
 function actionsOf(task: TaskView): PageAction[] {
   const worthShowing: Partial<Record<Ability, boolean>> = {
-    // A worktree has buttons of its own.
-    review: task.worktrees.length === 0 && task.changedFiles > 0,
+    // A result has buttons of its own.
+    review: resultCards(task).length === 0 && task.changedFiles > 0,
     'clean-up': task.cleanups.length > 0 && task.uncleanedWorkers > 0,
   };
   return offers

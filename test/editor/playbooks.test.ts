@@ -40,6 +40,8 @@ describe('playbooks in the editor', () => {
     await start('Explore totals');
     await answer('Explore totals', /Where should quantities/, /In the total/);
     await look('Explore totals', 'You chose In the total');
+    for (const name of ['Facts', 'Prototypes'])
+      await flow.page.getByRole('heading', { name }).waitFor();
   });
 
   it("shows Debug's findings, and discards its worktree after a question", async () => {
@@ -55,6 +57,13 @@ describe('playbooks in the editor', () => {
   it("asks for Deliver's approval, and lists the evidence for each criterion", async () => {
     await fill('Deliver totals', 'Deliver', 'A separate worktree');
     await start('Deliver totals');
+    await flow.window.row(/Approve this change request/).click({ timeout: 90_000 });
+    await flow.page.getByRole('radio', { name: 'Ask for changes' }).check();
+    await flow.textbox('What should change?').fill('Mind the cents.');
+    await flow.button('Send Answer').click();
+    await flow.page.getByText('You chose: Ask for changes: Mind the cents.').waitFor();
+    await flow.window.row('Deliver totals').click();
+    await flow.page.getByText('You asked: Mind the cents.').waitFor();
     await answer('Deliver totals', /Approve this change request/, /^Approve/);
     await look('Deliver totals', 'The total is 2550 cents.');
   });
@@ -66,6 +75,7 @@ describe('playbooks in the editor', () => {
       await window.pick(model);
     };
     await fill('Compare totals', 'Compare two models');
+    assert.equal(await page.getByRole('combobox', { name: 'Work in' }).count(), 0);
     await pickModel('Model A', 'scripted/m1');
     await pickModel('Model B', 'scripted/m1');
     await page.getByRole('alert').getByText('must differ').waitFor();
@@ -83,5 +93,12 @@ describe('playbooks in the editor', () => {
       .click();
     assert.match(await window.answerModal('Apply'), /1 file will change/);
     await waitFor('the fix in the folder', () => cart().includes('price * item'));
+    await flow.rowSays('Compare totals', 'Model A applied');
+    await window
+      .notification('Model A applied')
+      .getByRole('button', { name: 'Discard Model B…' })
+      .click();
+    await window.answerModal('Discard');
+    await page.getByText('Model B: discarded').waitFor();
   });
 });

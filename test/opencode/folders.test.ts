@@ -77,10 +77,10 @@ for (const generation of generations) {
       await whileMoved(h.sandbox.folder, async (folder) => {
         await assert.rejects(h.start(script(fix)), /has been moved or deleted\. Put it back/);
         assert.deepEqual(h.model.requests, []);
-        await assert.rejects(h.actions.apply(id, id), (error: Error) =>
+        await assert.rejects(h.api.act({ kind: 'apply', task: id, worktree: id }), (error: Error) =>
           error.message.includes(`safe in ${directory}`),
         );
-        const [change] = await api().changes(id, id);
+        const [change] = await api().changes(id);
         assert.match(atob(await api().file(change.to!)), /item\.price \* item\.quantity/);
 
         const { local } = h;
@@ -88,7 +88,7 @@ for (const generation of generations) {
         h.local = local;
         assert.ok(h.log.at(-1)?.endsWith(`take the files from ${directory}.`));
       });
-      await h.actions.apply(id, id);
+      await h.api.act({ kind: 'apply', task: id, worktree: id });
       execSync('npm test', { cwd: h.sandbox.folder, env: h.sandbox.env });
     });
 

@@ -85,7 +85,7 @@ for (const generation of mainlyOn(1)) {
       );
       assert.match(
         outcomeOf(task),
-        /Model A: [^]*failed.*npm test[^]*Model B: [^]*passed.*npm test/,
+        /Model A: `scripted\/m2` \| Model B[^]*Checks\*\* \| failed: `npm test`.* \| passed: `npm test`[^]*`NOTES.md` \| `src\/cart.js`/i,
       );
       assert.equal(status(a.directory), '?? NOTES.md\n');
       assert.equal(status(b.directory), ' M src/cart.js\n');
@@ -103,8 +103,8 @@ for (const generation of mainlyOn(1)) {
         assert.doesNotMatch(prompts.join(), /scripted/i);
       }
 
-      await harness.actions.apply(id, b.id);
-      await harness.actions.discard(id, a.id);
+      await harness.api.act({ kind: 'apply', task: id, worktree: b.id });
+      await harness.api.act({ kind: 'discard', task: id, worktree: a.id });
       assert.equal(status(), ' M src/cart.js\n?? draft.txt\n');
       for (const { directory } of [a, b])
         await until(() => !fs.existsSync(path.dirname(directory)));

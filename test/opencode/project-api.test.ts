@@ -23,6 +23,7 @@ import type { Announcement, ProjectApi, ProjectChange } from '../../src/engine/a
 import type { TaskView } from '../../src/engine/api/views';
 import { overJson } from '../support/json-client';
 import { gatedCommand } from '../support/opencode';
+import { nextRound, shellIn } from '../support/results';
 
 describe('ProjectApi, with every call and change sent through the socket of a runner', () => {
   let harness: Harness;
@@ -195,10 +196,10 @@ describe('ProjectApi, with every call and change sent through the socket of a ru
       );
       const [{ id: worktree }] = (await once(task, ({ can }) => can.includes('apply'))).worktrees;
       assert.deepEqual(
-        (await api.changes(task, worktree)).map((change) => change.path),
+        (await api.changes(task, { worktree })).map((change) => change.path),
         [name],
       );
-      assert.equal((await api.previewApply(task, worktree)).files, 1);
+      assert.deepEqual((await api.previewApply(task, worktree)).paths, [name]);
       await api.act({ kind, task, worktree });
       assert.equal(fs.existsSync(harness.file(name)), kind === 'apply');
       assert.equal((await api.task(task)).acceptedWithBlockers, false);
@@ -207,6 +208,45 @@ describe('ProjectApi, with every call and change sent through the socket of a ru
         await api.act({ kind: way, task });
         assert.equal(fs.existsSync(harness.file(name)), way === 'redo');
       }
+    }
+  });
+
+  it('takes a result through a review, a merge by hand and an update to a pushed branch', async () => {
+    const sh = shellIn(harness.sandbox);
+    sh('git stash -uq; git clone -q --bare . ../bare.git; git remote add origin ../bare.git');
+    const task = await begin(
+      { coordinator: [plan(step('a')), finish()], a: [write('a.md', 'One.\n'), report()] },
+      { workIn: 'worktree', checks: ['test -d src'] },
+    );
+    const isReady = () => once(task, ({ state, atRest }) => state === 'ready' && atRest);
+    await isReady();
+    await api.act({ kind: 'mark-reviewed', task });
+    const comment = await api.act({
+      kind: 'comment',
+      task,
+      comment: { path: 'a.md', lines: [1, 1], text: 'No.' },
+    });
+    await api.act({ kind: 'delete-comment', task, comment });
+    harness.model.script = nextRound(write('a.md', 'Two.\n'));
+    await api.act({ kind: 'revise', task, note: 'Two.' });
+    await isReady();
+    await api.act({ kind: 'update', task });
+    await isReady();
+
+    const { name, message } = await api.previewCommit(task);
+    await api.act({ kind: 'commit', task, name, message });
+    await api.act({ kind: 'check-branch', task });
+    const { tip, title } = await api.previewPullRequest(task);
+    await assert.rejects(api.act({ kind: 'pull-request', task, tip: 'older', title }), {
+      code: 'conflict',
+    });
+    assert.equal((await api.act({ kind: 'pull-request', task, tip, title })).kind, 'pushed');
+    assert.equal(sh(`git -C ../bare.git show ${name}:a.md; echo Mine. > a.md`), 'Two.\n');
+    for (const kind of ['cancel-merge', 'finish-merge'] as const) {
+      await api.act({ kind: 'merge-by-hand', task, worktree: task });
+      await api.act({ kind: 'take-side', task, path: 'a.md', side: 'theirs' });
+      await api.act({ kind, task });
+      assert.equal(sh('cat a.md'), kind === 'cancel-merge' ? 'Mine.\n' : 'Two.\n');
     }
   });
 

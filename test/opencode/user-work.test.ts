@@ -158,7 +158,7 @@ for (const generation of generations) {
       });
       assert.match(h.results('a')[0], /^end/);
       await until(() => unapplied(h.task(id)).length);
-      await h.actions.apply(id, id);
+      await h.api.act({ kind: 'apply', task: id, worktree: id });
       assert.match(cart(), /^\/\/ Mine\n[^]*item\.price \* item\.quantity/);
       assert.equal(
         sh('git status --short; git log --format=%s'),

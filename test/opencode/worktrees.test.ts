@@ -46,13 +46,14 @@ for (const generation of mainlyOn(1)) {
       for (const id of ids) {
         const worktree = await kept(id);
         await assert.rejects(harness.actions.cleaner.delete(id, false), /Apply or discard/i);
-        assert.deepEqual(await harness.actions.previewApply(id, worktree.id), {
-          files: 1,
+        assert.deepEqual(await harness.api.previewApply(id, worktree.id), {
+          paths: [`${id === ids[0] ? 'one' : 'two'}.md`],
+          conflicts: [],
           ignored: [],
           folderMoved: true,
           worktreeMoved: false,
         });
-        await harness.actions.apply(id, worktree.id);
+        await harness.api.act({ kind: 'apply', task: id, worktree: worktree.id });
         await until(() => harness.task(id).worktrees[0].removed);
       }
       assert.equal(git('status', '--porcelain'), '?? mine.md\n?? one.md\n?? two.md\n');
@@ -72,7 +73,10 @@ for (const generation of mainlyOn(1)) {
       );
       const worktree = await kept(id);
       fs.writeFileSync(harness.file('one.md'), 'Mine.\n');
-      await assert.rejects(harness.actions.apply(id, worktree.id), /conflict in: one\.md\./);
+      await assert.rejects(
+        harness.api.act({ kind: 'apply', task: id, worktree: worktree.id }),
+        /conflict in one\.md\./,
+      );
       assert.equal(git('status', '--porcelain') + read('one.md'), '?? one.md\nMine.\n');
       assert.ok(fs.existsSync(path.join(worktree.directory, 'two.md')));
     });
@@ -83,8 +87,8 @@ for (const generation of mainlyOn(1)) {
         ...apart,
         checks: ['test -s totals.csv'],
       });
-      const { files, ignored } = await harness.actions.previewApply(id, (await kept(id)).id);
-      assert.deepEqual([files, ignored], [0, ['totals.csv']]);
+      const { paths, ignored } = await harness.api.previewApply(id, (await kept(id)).id);
+      assert.deepEqual([paths, ignored], [[], ['totals.csv']]);
     });
 
     it('reports a failed set-up as the cause, asks no model, and can try again', async () => {
@@ -97,7 +101,7 @@ for (const generation of mainlyOn(1)) {
       harness.settings.worktreeSetUp = () => ({ copy: [], command: 'echo made > generated.txt' });
       await harness.actions.decide(task.id, decision.id, decision.options[0].id);
       await harness.reach(task.id, 'ready');
-      await harness.actions.apply(task.id, (await kept(task.id)).id);
+      await harness.api.act({ kind: 'apply', task: task.id, worktree: (await kept(task.id)).id });
       assert.equal(git('status', '--porcelain'), '?? one.md\n');
     });
 

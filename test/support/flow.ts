@@ -8,11 +8,13 @@ export type Flow = Awaited<ReturnType<typeof startFlow>>;
 export async function startFlow(
   script: Script,
   options: EditorOptions &
-    Omit<SandboxOptions, 'modelUrl'> & { prepare?(sandbox: Sandbox): EditorOptions } = {},
+    Omit<SandboxOptions, 'modelUrl'> & {
+      prepare?(sandbox: Sandbox): EditorOptions | Promise<EditorOptions>;
+    } = {},
 ) {
   const model = await startScriptedModel(script);
   const sandbox = await createSandbox({ ...options, modelUrl: model.url });
-  const editor = await startEditor(sandbox, { ...options, ...options.prepare?.(sandbox) });
+  const editor = await startEditor(sandbox, { ...options, ...(await options.prepare?.(sandbox)) });
   const { window } = editor;
   await window.openView();
   const page = window.webview();

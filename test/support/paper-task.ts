@@ -59,7 +59,7 @@ export class PaperTask {
   private ids = 0;
   private readonly newId = () => `id${++this.ids}`;
 
-  readonly snapshots: Omit<Snapshots, 'merge' | 'write' | 'store' | 'patch'> = {
+  readonly snapshots: Omit<Snapshots, 'merge' | 'write' | 'store' | 'patch' | 'sizeOf'> = {
     isOlder: () => false,
     take: () => Promise.resolve(JSON.stringify(Object.entries(this.files).sort())),
     diff(...pair) {

@@ -33,6 +33,7 @@ export const debug: Sample = {
     ],
     briefing: { summary: 'The bug will be reproduced, fixed, reviewed twice and validated.' },
   }),
+  verifier: { role: 'validator', like: 'validate' },
   workers: {
     diagnose: [
       shell(reproduction),

@@ -79,6 +79,7 @@ export function defineControls(program: Command): void {
       'its number or label; once, always or reject. Without it, you are asked',
     )
     .option('--ask <id>', 'which question, if the task has several')
+    .option('--note <text>', 'with a decision: your own words, such as what to change')
     .option(...waitOption)
     .addHelpText(
       'after',
@@ -95,7 +96,7 @@ async function answer(
   context: Context,
   id: string,
   words: string[],
-  options: Waiting & { ask?: string },
+  options: Waiting & { ask?: string; note?: string },
 ): Promise<number | void> {
   const task = await context.task(id);
   const asks = asksMeant(task, options.ask);
@@ -116,7 +117,11 @@ async function answer(
   const action = words.length
     ? typedAnswer(task.id, ask, words)
     : await promptedAnswer(task.id, ask, new Prompts());
-  return perform(context, action, options.wait);
+  if (options.note && action.kind !== 'decide')
+    throw new Exit('wrongCall', 'Only a decision takes a note, so nothing was sent.');
+  const noted =
+    action.kind === 'decide' ? { ...action, note: options.note ?? action.note } : action;
+  return perform(context, noted, options.wait);
 }
 
 function asksMeant(task: TaskView, typed = ''): [Ask, ...Ask[]] {

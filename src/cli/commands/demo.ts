@@ -7,7 +7,7 @@ import { Context } from '../context';
 import { userAction } from '../define';
 import { onInterrupt } from '../exit';
 import { colors, say } from '../terminal';
-import { printDiff } from './changes';
+import { printDiff } from './review';
 import { runTask } from './run';
 
 const draft = { goal: 'Fix the cart total', checks: ['npm test'] };

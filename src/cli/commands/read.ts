@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { describeInstant, paragraphs, shorten, systemZone } from '../../engine/api/text';
+import { describeInstant, paragraphs, shorten, sizeText, systemZone } from '../../engine/api/text';
 import type { TaskRow } from '../../engine/api/views';
 import { action, examples } from '../define';
 import { follow, nextSteps, reportText } from '../follow';
@@ -11,13 +11,16 @@ export function defineReading(program: Command): void {
     .command('list')
     .alias('ls')
     .description("list this folder's tasks, latest first")
+    .option('--to-review', 'only the results that wait for your review')
     .addHelpText(
       'after',
       examples(`taskwright list --json | jq -r '.[] | select(.state == "ready") | .id'`),
     )
     .action(
-      action(async (context) => {
-        const tasks = (await context.listing()).tasks.sort((a, b) => b.createdAt - a.createdAt);
+      action(async (context, { toReview }: { toReview?: boolean }) => {
+        const tasks = (await context.listing()).tasks
+          .filter(({ can }) => !toReview || can.includes('mark-reviewed'))
+          .sort((a, b) => b.createdAt - a.createdAt);
         const json = tasks.map(rowJson);
         if (tasks.length > 0 && !context.options.json)
           return context.result(
@@ -25,7 +28,12 @@ export function defineReading(program: Command): void {
             table(['ID', 'STATE', 'STEPS', 'CREATED', 'TITLE'], tasks.map(cellsOf)),
           );
         context.result(json);
-        if (tasks.length === 0) say(`This folder has no tasks.${context.elsewhere()}`);
+        if (tasks.length === 0)
+          say(
+            toReview
+              ? 'Nothing waits for your review.'
+              : `This folder has no tasks.${context.elsewhere()}`,
+          );
       }),
     );
 
@@ -41,6 +49,10 @@ export function defineReading(program: Command): void {
           task.goal.trim() !== task.title && safe(task.goal),
           task.steps.map((step) => `  ${stepLine(step, colors)}`).join('\n'),
           task.worktrees.map(({ name, status }) => line(`${name}: ${status}`)).join('\n'),
+          task.branch?.pullRequest && `Pull request: ${line(task.branch.pullRequest)}`,
+          task.comments
+            .map(({ place, text }) => line(`Unsent, on ${place?.path}:${place?.lines[0]}: ${text}`))
+            .join('\n'),
           ...nextSteps(context, task),
         );
         context.result(taskJson(task), text);
@@ -73,5 +85,12 @@ function cellsOf(row: TaskRow): string[] {
   if (!isForEyes) return [id, state, steps, new Date(createdAt).toISOString(), line(title)];
   const zone = systemZone();
   const status = statusOf({ ...row, status: shorten(row.status, 32) }, colors);
-  return [id, status, steps, colors.dim(describeInstant(createdAt, zone, zone)), line(title)];
+  const size = row.size && sizeText(row.size);
+  return [
+    id,
+    status,
+    steps,
+    colors.dim(describeInstant(createdAt, zone, zone)),
+    line(title) + (size ? colors.dim(` · to review: ${size}`) : ''),
+  ];
 }

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { Draft } from '../../engine/api/drafts';
+import { paragraphs } from '../../engine/api/text';
 import type { Context } from '../context';
 import { examples, userAction } from '../define';
 import { type DraftOptions, draftOf, withDraftOptions } from '../drafts';
@@ -10,10 +11,16 @@ import { line, taskJson } from '../task-text';
 import { canAsk, canRedraw, colors, say, warn } from '../terminal';
 import { settleTrust } from '../trust';
 
+type RunOptions = DraftOptions & { detach?: boolean; followUp?: string };
+
 export function defineRun(program: Command): void {
   withDraftOptions(program.command('run'))
     .description('create a task, start it, and wait for its result')
     .argument('[goal...]', 'what to do; without it, or with -, standard input')
+    .option(
+      '--follow-up <id>',
+      "go on from that task's result, and from its work if that is not applied",
+    )
     .option('--detach', 'print its id once it has started, and do not wait')
     .addHelpText(
       'after',
@@ -24,10 +31,18 @@ export function defineRun(program: Command): void {
       ),
     )
     .action(
-      userAction(async (context, words: string[], options: DraftOptions & { detach?: boolean }) => {
+      userAction(async (context, words: string[], options: RunOptions) => {
         const draft = await draftOf(context, words, options);
         await settleTrust(context);
-        return runTask(context, draft, !options.detach);
+        if (options.followUp === undefined) return runTask(context, draft, !options.detach);
+        const { id: task, title, followUpNotes } = await context.task(options.followUp);
+        const notes = paragraphs(followUpNotes, draft.notes);
+        const id = await context.project.act({
+          kind: 'create-task',
+          draft: { ...draft, notes },
+          follows: { task, title },
+        });
+        return startTask(context, id, !options.detach);
       }),
     );
 }

@@ -17,7 +17,8 @@ export const briefName = z
     `A name can have at most ${limits.titleLength} characters.`,
   );
 
-const { goal, notes, workIn, profiles, delegation, requiredChecks, budget } = draftSchema.shape;
+const { goal, notes, workIn, startFrom, profiles, delegation, requiredChecks, budget } =
+  draftSchema.shape;
 
 const briefSchema = z.strictObject({
   name: briefName,
@@ -30,6 +31,7 @@ const briefSchema = z.strictObject({
     .pipe(z.enum(playbooks.map(({ id }) => id)))
     .optional(),
   workIn,
+  startFrom,
   profiles,
   delegation,
   requiredChecks,

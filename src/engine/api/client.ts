@@ -7,7 +7,7 @@ import os from 'node:os';
 import path from 'node:path';
 import type { ProjectChange } from './project';
 import type { ClientOptions, Installation, Machine, RunnerClient } from './runner';
-import type { ProjectStatus, ScheduleRow, TaskRow } from './views';
+import type { Listing, ProjectStatus, ScheduleRow, TaskRow } from './views';
 
 export { minute, second } from '../base/clock';
 export {
@@ -57,6 +57,23 @@ export function openMachine(installation: Installation): Machine {
 export function loadBundle<Exports>(dist: string, name: string): Exports {
   const file = path.join(dist, `${name}.js`);
   return createRequire(file)(file) as Exports;
+}
+
+/** What most rows say. A thousand are kept in `workspaceState`, so this is left out there. */
+const usual = { warning: false, acceptedWithBlockers: false, unapplied: false, openAsks: 0 };
+
+export function packed(listing: Listing): unknown {
+  const isUsual = ([name, value]: [string, unknown]): boolean =>
+    name in usual && usual[name as 'warning'] === value;
+  const tasks = listing.tasks.map((row) =>
+    Object.fromEntries(Object.entries(row).filter((field) => !isUsual(field))),
+  );
+  return { ...listing, tasks };
+}
+
+export function unpacked(stored: unknown): Listing {
+  const listing = stored as Listing;
+  return { ...listing, tasks: listing.tasks.map((row) => ({ ...usual, ...row })) };
 }
 
 /** A project's listing, kept up to date from its changes so that a view can draw it without waiting. */

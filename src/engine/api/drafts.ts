@@ -5,6 +5,7 @@ export { limits } from '../base/limits';
 export { parseFields } from '../base/schemas';
 export { whyCannotFail } from '../evidence/proposals';
 export { nextOccurrences } from '../model/calendar';
+export { worksApart } from '../model/playbook';
 export type { Defaults } from '../model/ports';
 export { type Profiles, resolveProfiles, type RoleName, withCoordinator } from '../model/profiles';
 export type { Terms } from '../model/schedule';

@@ -7,6 +7,12 @@ import type { Overview } from '../reports/overview';
 import type { ScheduleAction } from '../rules/allowed';
 import type {
   ApplyPreview,
+  CommentDraft,
+  CommitPreview,
+  CommitRequest,
+  PullRequestOutcome,
+  PullRequestPreview,
+  Scope,
   CheckChoices,
   CheckProgress,
   CheckResult,
@@ -38,17 +44,23 @@ export interface ProjectApi {
   document(task: string, conversation?: string): Promise<MarkdownDocument>;
   /** The output of one of its commands, by the number in a link of its report. */
   output(task: string, run: number): Promise<MarkdownDocument>;
-  /** What the task changed, or with `worktree` what applying that would bring. */
-  changes(task: string, worktree?: string): Promise<Change[]>;
+  /** What the task changed, in the order in which to review it. */
+  changes(task: string, scope?: Scope): Promise<Change[]>;
   /** The same as a patch. */
-  patch(task: string, worktree?: string): Promise<Patch>;
+  patch(task: string, scope?: Scope): Promise<Patch>;
   /** One side of a change, in base64. */
   file(version: string): Promise<string>;
   /** Starts OpenCode, and says if the task's workers could not edit. Starting is allowed all the same. */
   previewStart(task: string): Promise<StartPreview>;
   storage(): Promise<StorageUsage>;
-  /** Changes nothing, and refuses as applying would. */
+  /** These three change nothing. */
   previewApply(task: string, worktree: string): Promise<ApplyPreview>;
+  /** For the task's own branch if it has one, unless `name` is another. */
+  previewCommit(
+    task: string,
+    request?: { worktree?: string; name?: string },
+  ): Promise<CommitPreview>;
+  previewPullRequest(task: string): Promise<PullRequestPreview>;
   /** What `undo` would do to the folder, or for a task that was undone, `redo`. It refuses as they would. */
   previewUndo(task: string): Promise<UndoPreview>;
   schedule(id: string): Promise<ScheduleView>;
@@ -85,15 +97,33 @@ export type OnTask = { task: string } & (
   | { kind: 'edit'; draft: unknown; revision: number }
   /** For a permission or a question of OpenCode's. */
   | { kind: 'answer'; ask: string; answer: Answer }
-  | { kind: 'decide'; ask: string; option: string }
+  | { kind: 'decide'; ask: string; option: string; note?: string }
   | { kind: 'correct-check'; from: CheckName; to: string }
-  | { kind: 'apply' | 'discard'; worktree: string }
+  | OnResult
   | { kind: 'undo' | 'redo' }
   | { kind: 'delete'; withConversations: boolean }
   | { kind: 'clean-up' }
   /** OpenCode is kept running until the terminal is closed. */
   | { kind: 'open-terminal'; conversation: string }
 );
+
+/** `worktree` may be left out where the task has only one result. */
+export type OnResult =
+  | { kind: 'mark-reviewed' }
+  | { kind: 'comment'; comment: CommentDraft }
+  | { kind: 'delete-comment'; comment: string }
+  /** Sends the unsent comments with the note, and opens the task again. */
+  | { kind: 'revise'; note: string; worktree?: string }
+  /** Merges the folder into the worktree and checks that. A step settles any conflict. */
+  | { kind: 'update'; worktree?: string }
+  | { kind: 'apply' | 'discard' | 'merge-by-hand'; worktree: string }
+  /** During a merge by hand, `ours` is the user's. */
+  | { kind: 'take-side'; path: string; side: 'ours' | 'theirs' }
+  | { kind: 'finish-merge' | 'cancel-merge' }
+  | ({ kind: 'commit' } & CommitRequest)
+  | { kind: 'check-branch' }
+  /** Pushes, if the branch is still at the `tip` that was previewed. */
+  | { kind: 'pull-request'; tip: string; title: string };
 
 export type TaskControl =
   | 'pause'
@@ -131,6 +161,8 @@ interface Results {
   /** The id. */
   'create-task': string;
   'create-schedule': string;
+  comment: string;
+  'pull-request': PullRequestOutcome;
   /** What became of the workers' conversations. A schedule has none. */
   delete: CleanupItem[];
   'clean-up': CleanupItem[];

@@ -81,6 +81,9 @@ export interface Machine {
   findOpenCode(setting: string): Promise<{ path: string; version: string; major: number }>;
   /** Refuses if git is missing. */
   gitVersion(): Promise<string>;
+  openInBrowser(address: string): Promise<void>;
+  /** To the clipboard. Returns false where there is none. */
+  copy(text: string): Promise<boolean>;
   /** Whether a service starts the runners that have active schedules after each login. */
   hasLoginService(): boolean;
   /** Returns the service's file. */

@@ -11,4 +11,5 @@ export {
   whenSchedulesFire,
 } from '../reports/schedule';
 export { stepLabels } from '../reports/status';
-export { announcementText, applyCaveats, checkLine, runnerFacts } from './wording';
+export { branchCheckLine } from '../reports/rounds';
+export * from './wording';

@@ -3,14 +3,15 @@
 import type { UnavailableCause } from '../base/errors';
 import type { Verdict } from '../evidence/runs';
 import type { DailyRule } from '../model/calendar';
-import type { Change } from '../model/evidence';
 import type { Entry, Schedule, Terms } from '../model/schedule';
 import type { ShownStepState, StepState, TaskState } from '../model/state';
 import type { Cleanup, Setup } from '../model/task';
 import type { Ask } from '../reports/asks';
 import type { ScheduleAction, TaskAction } from '../rules/allowed';
 import type { Ability } from '../rules/summaries';
+import type { BranchView, Comment, Conflict, Size, WorktreeView } from './result-views';
 
+export type * from './result-views';
 export { depths } from '../model/graph';
 export type { DailyRule } from '../model/calendar';
 export type { Change, Version } from '../model/evidence';
@@ -55,8 +56,10 @@ export interface TaskRow {
   /** `status` says that something is amiss. */
   warning: boolean;
   acceptedWithBlockers: boolean;
-  /** It has work in a worktree that is neither applied nor discarded. */
+  /** It has work in a worktree that waits to be applied. */
   unapplied: boolean;
+  /** Of a result that waits for the user's review, which it does while it can be marked as reviewed. */
+  size?: Size;
   stepCounts: { completed: number; unretired: number; all: number };
   openAsks: number;
   /** The schedule that it is a run of. */
@@ -70,7 +73,7 @@ export interface TaskView extends TaskRow {
   /** To pass back with an edit. */
   revision: number;
   setup: Setup;
-  follows?: { task: string; title: string };
+  follows?: { task: string; title: string; worktree?: string };
   /** Where it works. A worktree may have been removed since. */
   directory: string;
   steps: StepView[];
@@ -81,6 +84,15 @@ export interface TaskView extends TaskRow {
   /** Those whose work is the user's to review. */
   worktrees: WorktreeView[];
   changedFiles: number;
+  /** Those that have not been sent. */
+  comments: Comment[];
+  /** The user has asked for changes before, so there is an earlier result to compare with. */
+  wasRevised: boolean;
+  /** It has only been merged onto newer files since the user last saw it, and no model has changed it. */
+  isOnlyUpdated: boolean;
+  /** What the user is settling by hand. */
+  merging?: Conflict[];
+  branch?: BranchView;
   coordinator?: string;
   /** The conversations that have begun, and so can be opened. */
   conversations: string[];
@@ -106,47 +118,10 @@ export interface StepView {
   conversation?: string;
 }
 
-export interface WorktreeView {
-  id: string;
-  name: string;
-  /** What became of it, in words. */
-  status: string;
-  directory: string;
-  /** Set when it is one step's, and not the whole task's. */
-  step?: string;
-  verified: boolean;
-  reviewable: boolean;
-  unapplied: boolean;
-}
-
-export interface UndoPreview {
-  changes: Change[];
-  /** Files that stay as they are, since there is no copy to go back to. */
-  left: string[];
-}
-
-export interface Patch {
-  /** For `git apply`, at the top of the repository. */
-  base64: string;
-  /** Changed files that it cannot hold: those outside the repository, or too large to keep. */
-  omitted: string[];
-}
-
 export interface StartPreview {
   warning?: string;
   /** Those that can edit. */
   agents: string[];
-}
-
-/** What the user should know before they apply a worktree. */
-export interface ApplyPreview {
-  files: number;
-  /** The user's folder is no longer the one that the checks ran on a copy of. */
-  folderMoved: boolean;
-  /** The worktree itself was edited after the task ended. */
-  worktreeMoved: boolean;
-  /** New or changed files that git ignores. They are not applied, and go with the worktree. */
-  ignored: string[];
 }
 
 export interface MarkdownDocument {

@@ -4,7 +4,16 @@ import { count, duration, listed, shorten } from '../base/prose';
 import { describeDay } from '../reports/schedule';
 import type { Announcement } from './project';
 import type { RunnerStatus } from './runner';
-import type { ApplyPreview, CheckResult, WorktreeView } from './views';
+import type {
+  ApplyPreview,
+  CommitPreview,
+  Conflict,
+  Inclusion,
+  PullRequestPreview,
+  Size,
+  CheckResult,
+  WorktreeView,
+} from './views';
 
 export function announcementText(news: Announcement): string {
   const { title } = news;
@@ -36,7 +45,7 @@ export function checkLine({ command, verdict, summary }: CheckResult): string {
 
 /** What applying will do, and then what the user should know of it. */
 export function applyCaveats(
-  { files, folderMoved, worktreeMoved, ignored }: ApplyPreview,
+  { paths: { length: files }, folderMoved, worktreeMoved, ignored }: ApplyPreview,
   { verified, directory }: WorktreeView,
 ): string[] {
   return [
@@ -46,10 +55,71 @@ export function applyCaveats(
     !verified && 'This work was not verified.',
     files > 0 &&
       folderMoved &&
-      'Your folder has moved on since the worktree was made, so its checks did not see the merged files. Run them again afterwards.',
+      'Your folder has moved on since the worktree was made, so its checks did not see the merged files.',
     worktreeMoved && 'The worktree was edited after its checks ran.',
     ignored.length > 0 &&
       `Files that git ignores are not applied. Copy any that you need from ${directory} first: ${listed(ignored)}.`,
+  ].filter((line) => line !== false);
+}
+
+/** Such as "+12 −3 · 2 files". */
+export function sizeText({ files, added, removed }: Size): string | undefined {
+  if (!files) return files === 0 ? 'no changes' : undefined;
+  return `+${added} −${removed} · ${count(files, 'file')}`;
+}
+
+export function conflictText({ kind, ours, theirs }: Conflict): string {
+  if (kind === 'lines') return 'you and the task changed the same lines';
+  if (kind === 'in-the-way') return 'a file that git ignores is in its place';
+  if (ours === null) return 'you deleted or moved it, and the task changed it';
+  return theirs === null
+    ? 'you changed it, and the task deleted or moved it'
+    : 'you and the task both changed it';
+}
+
+export function inclusionText(
+  inclusion: Inclusion,
+  { shared, otherUncommitted }: CommitPreview,
+): [label: string, detail: string] {
+  if (inclusion === 'none')
+    return ["Only the task's changes", 'Your own work stays out of the branch.'];
+  return inclusion === 'shared'
+    ? ['Also my edits to those files', listed(shared, 5)]
+    : [
+        'Also all my uncommitted work',
+        `As the task saw it: ${listed([...shared, ...otherUncommitted], 5)}`,
+      ];
+}
+
+/** What the user should know before they commit, whatever they include. */
+export function commitCaveats({
+  verified,
+  shared,
+  inseparable,
+  omitted,
+  merges,
+  start,
+}: CommitPreview): string[] {
+  return [
+    !verified && 'This work was not verified.',
+    shared.length > 0 &&
+      `The task's change rests on uncommitted work of yours in ${listed(shared, 5)}.${inseparable.length > 0 ? ' The two cannot be parted.' : ''}`,
+    merges &&
+      `The task now rests on newer commits, so the branch takes those in too, up to ${start.slice(0, 7)}.`,
+    omitted.length > 0 &&
+      `These changed too, and are left out as ignored, too large, or not of this repository: ${listed(omitted, 5)}.`,
+  ].filter((line) => line !== false);
+}
+
+export function uncheckedText(files: string[]): string {
+  return `The branch's files are not the ones that were checked. They differ in ${listed(files, 5)}.`;
+}
+
+export function pushCaveats({ olderCommits, isBehind, remote }: PullRequestPreview): string[] {
+  return [
+    olderCommits > 0 &&
+      `The first ${olderCommits === 1 ? 'commit is' : `${olderCommits} commits are`} your own, which ${remote} does not have yet. The branch rests on that, so it is pushed too.`,
+    isBehind && "The branch lacks the task's latest round. Commit that first, if you want it.",
   ].filter((line) => line !== false);
 }
 

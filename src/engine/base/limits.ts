@@ -11,6 +11,8 @@ export const limits = {
   patchCharacters: 100_000,
   briefs: 200,
   checks: 50,
+  comments: 200,
+  commentedLines: 200,
   repositoryFileBytes: 256 * 1024,
   storedFileBytes: 20 * 1024 * 1024,
   digestLines: 60,

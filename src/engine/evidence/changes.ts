@@ -5,7 +5,7 @@ import type { Step, Task } from '../model/task';
 import { inTestFolder } from './commands';
 
 /** Each file's change from the first activity that touched it to the last, without those undone. */
-export function netChanges(activities: Edit[]): Change[] {
+export function netChanges(activities: Pick<Edit, 'startedAt' | 'changes'>[]): Change[] {
   const net = new Map<string, Change>();
   for (const { changes } of activities.toSorted((a, b) => a.startedAt - b.startedAt)) {
     for (const change of changes) {

@@ -2,6 +2,7 @@ import path from 'node:path';
 import { difference, partition, uniqBy } from 'lodash-es';
 import type { Change, Check, CheckName, Command, Dialect, Edit } from '../model/evidence';
 import type { Evidence } from '../model/playbook';
+import { activitiesIn, isWork } from '../model/rounds';
 import type { NamedCheck, Task } from '../model/task';
 import { netChanges } from './changes';
 import { type CommandKind, isTestSource, kindOf } from './commands';
@@ -58,21 +59,24 @@ function gather(task: Task, directory: string, named: NamedCheck[]): Evidence {
   const runsOf = (name: CheckName): Command[] =>
     commands.filter((run) => isEvidence(run) && hasCheck(factsOf(run).names, name));
 
+  const sinceLaid = new Set(Object.values(activitiesIn(task, directory)).flat());
+  const current = [...accountable, ...edits].filter((each) => sinceLaid.has(each));
   // What the engine's runs write before any model does, such as a fresh build, belongs to the starting files.
   const firstWrite = Math.min(
-    ...[...accountable, ...edits]
-      .filter((each) => each.conversation && each.changes.length > 0)
+    ...current
+      .filter((each) => isWork(each) && each.changes.length > 0)
       .map(({ startedAt }) => startedAt),
   );
   const [opening, activities] = partition(
-    [...accountable, ...edits],
-    ({ conversation, startedAt }) => !conversation && startedAt < firstWrite,
+    current,
+    (each) => !isWork(each) && each.startedAt < firstWrite,
   );
   const all = netChanges(activities);
   const changes = all.filter((change) => !leftBehind.has(change.path));
   const usual = Object.values(configured).flat();
 
   const isBaseline = (run: Command): boolean =>
+    sinceLaid.has(run) &&
     run.snapshots !== undefined &&
     typeof run.exit === 'number' &&
     !run.meanwhile &&

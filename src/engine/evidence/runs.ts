@@ -55,7 +55,7 @@ export function newFailures(now: string[], before: string[]): string[] {
 }
 
 /** Whether a run that has not passed is no worse than the baseline, as far as its output can show. */
-export function failsAsBefore(run: Command, baseline: Command | undefined): boolean {
+export function failsAsBefore(run: CommandOutcome, baseline: CommandOutcome | undefined): boolean {
   if (!baseline || verdictOf(run) !== verdictOf(baseline) || typeof run.exit !== 'number')
     return false;
   const [now, before] = [failuresIn(run), failuresIn(baseline)];

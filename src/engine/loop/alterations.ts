@@ -5,6 +5,7 @@ import type { TaskEvent } from '../model/events';
 import type { Alteration, Change, Version } from '../model/evidence';
 import type { Ports } from '../model/ports';
 import { usersChecks } from '../model/queries';
+import { activitiesIn } from '../model/rounds';
 import type { Task } from '../model/task';
 
 /** Past this many in one action, a changed file of the checks is taken to alter them unread. */
@@ -22,9 +23,7 @@ export async function examine(
   const scope = { commands, manifest: ports.readFile(directory, 'package.json') };
   const suspects = changes.filter(({ path }) => mayAlterChecks(path, scope));
   const originals = new Map(
-    netChanges(
-      [...task.commands, ...task.edits].filter((each) => each.directory === directory),
-    ).map(({ path, from }) => [path, from]),
+    netChanges(Object.values(activitiesIn(task)).flat()).map(({ path, from }) => [path, from]),
   );
   const read = memoize(async (version: Version) =>
     version === null ? undefined : (await ports.snapshots.read(version)).toString(),

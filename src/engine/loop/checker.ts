@@ -7,6 +7,9 @@ import { newLinesIn, trimmed, verdictOf } from '../evidence/runs';
 import type { CheckName, Command, FolderState } from '../model/evidence';
 import type { Evidence } from '../model/playbook';
 import type { KeptRun, Ports, UserCommandOutcome } from '../model/ports';
+import { hasConflictMarkers } from '../model/result';
+import { activitiesIn } from '../model/rounds';
+import type { Task } from '../model/task';
 import {
   changeCount,
   conversationOf,
@@ -18,6 +21,7 @@ import {
 } from '../model/queries';
 import { conclude, concludeWithoutProof } from '../rules/closing';
 import { writerIn } from '../rules/dispatch';
+import { restateResult } from '../rules/update';
 import { lostWork } from './lost-work';
 import type { Recorder, TaskConversation } from './recorder';
 import type { TaskStore } from './store';
@@ -58,6 +62,7 @@ export class Checker {
     let folderState: FolderState;
     try {
       if (!hasWorkLeftToRun(task)) await this.catchUp(site, signal, { closing: true });
+      await this.recheckApart(task, signal);
       // Whoever goes on with the task runs them again. A run that was cut is no verdict.
       if (signal.aborted) return;
       const state = await this.folderState(site);
@@ -66,6 +71,7 @@ export class Checker {
         ...state,
         lost: await lostWork(snapshots, this.tasks.get(taskId), state.snapshot),
         unreadable: await snapshots.unreadableIn(state.snapshot),
+        unresolved: this.unresolvedIn(task),
       };
     } catch (error) {
       if (error instanceof WriteFailed) throw error;
@@ -116,7 +122,8 @@ export class Checker {
         const name = nameIn(site.directory, text);
         const last = evidence.lastRunOf(name);
         // Only a run that others disturbed is worth making again.
-        return !evidence.baselineOf(name) && (!last || last.meanwhile !== undefined);
+        const isUntried = !last || !activitiesIn(task).commands.includes(last);
+        return !evidence.baselineOf(name) && (isUntried || last.meanwhile !== undefined);
       };
       return evidence.touched.length > 0 ? [] : (task.setup.checks ?? []).filter(lacks);
     };
@@ -280,6 +287,28 @@ export class Checker {
       pipefail: true,
       task,
     });
+  }
+
+  /** No model reports on a step's own worktree that was merged cleanly, so its checks are run here. */
+  private async recheckApart(task: Task, signal: AbortSignal): Promise<void> {
+    const round = task.rounds.at(-1);
+    const worktree = task.worktrees.find(({ id, step }) => step && id === round?.worktree);
+    if (!worktree || round?.kind !== 'update' || round.conflicts?.length) return;
+    const site = { task: task.id, directory: worktree.directory, step: worktree.step };
+    await this.catchUp(site, signal, { closing: false });
+    const folderState = await this.folderState(site);
+    if (!signal.aborted)
+      this.tasks.commit(task.id, (tx) => restateResult(tx, worktree, folderState));
+  }
+
+  private unresolvedIn({ rounds, worktrees }: Task): string[] {
+    const round = rounds.at(-1);
+    const directory = worktrees.find(({ id }) => id === round?.worktree)?.directory;
+    if (round?.kind !== 'update' || !directory) return [];
+    return (round.conflicts ?? [])
+      .filter(({ kind }) => kind === 'lines')
+      .map(({ path }) => path)
+      .filter((file) => hasConflictMarkers(this.ports.readFile(directory, file) ?? ''));
   }
 
   private requireTrust(): void {

@@ -8,7 +8,7 @@ import type { TaskSummary } from '../rules/summaries';
  * Summaries are worked out by this program's rules, so they are trusted only by the build that
  * made them. Raise this when a summary's shape or meaning changes; journals are not affected.
  */
-const summaryVersion = 1;
+const summaryVersion = 2;
 
 const envelope = z.object({
   format: z.number(),
@@ -30,17 +30,7 @@ export function readCheckpoint(slot: CheckpointSlot): Checkpoint {
   const { tasks, schedules } = (
     stored?.summaries === summaryVersion ? (stored.ledgers ?? {}) : {}
   ) as Partial<Checkpoint>;
-  return { tasks: withoutDoubtful(tasks ?? {}), schedules: schedules ?? {} };
-}
-
-/** An older row says only in its remark that blockers were accepted, so it is made again from its journal. */
-function withoutDoubtful(rows: Rows<TaskSummary>): Rows<TaskSummary> {
-  return Object.fromEntries(
-    Object.entries(rows).filter(([, row]) => {
-      const summary = row?.[1];
-      return summary?.state !== 'ready' || !summary.remark?.warning || summary.acceptedWithBlockers;
-    }),
-  );
+  return { tasks: tasks ?? {}, schedules: schedules ?? {} };
 }
 
 export function writeCheckpoint(slot: CheckpointSlot, checkpoint: Checkpoint): void {

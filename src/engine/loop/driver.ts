@@ -150,11 +150,17 @@ export class Driver {
     switch (effect.kind) {
       case 'make':
         return worktreeKeeper.make(task, effect.worktree, signal);
+      case 'carry':
+        await this.landed(task, ['baseline']);
+        return worktreeKeeper.carry(task, effect.worktree);
+      case 'measure':
+        await this.landed(task, ['sweep', 'tidy']);
+        return worktreeKeeper.measure(task);
       case 'sweep':
         await this.landed(task, ['halt', 'make', 'baseline', 'check', 'verify']);
         return sweeper.sweep(task);
       case 'tidy':
-        await this.landed(task, ['make', 'baseline', 'check', 'verify', 'sweep']);
+        await this.landed(task, ['make', 'carry', 'baseline', 'check', 'verify', 'sweep']);
         return worktreeKeeper.tidy(task, effect.worktree.id);
       case 'send':
         return outbox.send(task, id, attempt);

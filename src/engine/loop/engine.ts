@@ -5,6 +5,8 @@ import type { Ports } from '../model/ports';
 import { coordinatorOf } from '../model/queries';
 import type { Notice } from '../model/runtime';
 import { serverLost } from '../rules/observations';
+import { Applier } from './applier';
+import { BranchMaker } from './branch-maker';
 import { Checker } from './checker';
 import { Driver } from './driver';
 import { Halter } from './halter';
@@ -26,6 +28,8 @@ export class Engine {
   readonly outbox: Outbox;
   readonly halter: Halter;
   readonly worktreeKeeper: WorktreeKeeper;
+  readonly applier: Applier;
+  readonly branchMaker: BranchMaker;
   readonly undo: Undo;
   readonly pruner: Pruner;
   readonly checker: Checker;
@@ -49,6 +53,8 @@ export class Engine {
     this.outbox = new Outbox(ports, tasks, this.observer);
     this.halter = new Halter(ports, tasks, this.observer);
     this.worktreeKeeper = new WorktreeKeeper(ports, tasks, this.recorder);
+    this.applier = new Applier(ports, tasks, this.recorder);
+    this.branchMaker = new BranchMaker(ports, tasks, this.worktreeKeeper);
     this.undo = new Undo(ports, tasks, this.recorder);
     this.pruner = new Pruner(ports, tasks);
     const { observer, outbox, halter, recorder, worktreeKeeper } = this;
@@ -72,6 +78,7 @@ export class Engine {
     this.scheduler.close();
     this.driver.close();
     this.checker.close();
+    this.branchMaker.close();
     this.sweeper.close();
     this.pruner.close();
     this.observer.close();

@@ -1,5 +1,6 @@
 import type {
   OnProject,
+  OnResult,
   OnSchedule,
   OnTask,
   OpenCodeFacts,
@@ -7,16 +8,15 @@ import type {
   ResultOf,
   UserAction,
 } from '../api/project';
-import type { MarkdownDocument, Patch } from '../api/views';
+import type { MarkdownDocument, Scope } from '../api/views';
 import { Refusal } from '../base/errors';
 import { shorten } from '../base/prose';
-import { evidenceOf } from '../evidence/evidence';
 import type { Change } from '../model/evidence';
+import type { Ports } from '../model/ports';
 import { addressOf, nameOf } from '../model/queries';
 import type { Address } from '../model/runtime';
 import { summarizeSchedule } from '../model/schedule';
 import type { Conversation, Task } from '../model/task';
-import { offeredWorktrees } from '../model/worktrees';
 import { withPlaybook } from '../playbooks';
 import { outputMarkdown } from '../reports/checks';
 import { overviewOf } from '../reports/overview';
@@ -26,11 +26,11 @@ import { summarize } from '../rules/summaries';
 import { listingOf, scheduleRow, subscribe } from './listing';
 import type { ProjectHost } from './project';
 import { checkChoicesOf, rememberChecks } from './project-checks';
-import { ownChanges } from './undo';
+import { changesOf, sinceReview, worktreeMeant } from './results';
 import { scheduleViewOf, taskRowOf, taskViewOf } from './views';
 
 export function projectApi(host: ProjectHost): ProjectApi {
-  const { tasks, schedules, actions, ports } = host.project;
+  const { tasks, schedules, actions, results, ports } = host.project;
   const read = <T>(work: () => T | Promise<T>): Promise<T> => Promise.resolve().then(work);
   const facts: { [Topic in keyof OpenCodeFacts]: () => Promise<OpenCodeFacts[Topic]> } = {
     catalog: () => ports.runtime.catalog(),
@@ -48,13 +48,21 @@ export function projectApi(host: ProjectHost): ProjectApi {
     overview: (id, selected) => read(() => overviewOf(withPlaybook(tasks.get(id)), selected)),
     document: (id, conversation) => read(() => documentOf(host, tasks.get(id), conversation)),
     output: (id, run) => read(() => outputOf(tasks.get(id), run)),
-    changes: (id, worktree) =>
-      read(async () => (await changesOf(host, tasks.get(id), worktree)).changes),
-    patch: (id, worktree) => read(() => patchOf(host, tasks.get(id), worktree)),
+    changes: (id, scope) => read(() => changesIn(ports, tasks.get(id), scope)),
+    patch: (id, scope) =>
+      read(async () => {
+        const changes = await changesIn(ports, tasks.get(id), scope);
+        const { bytes, omitted } = await ports.snapshots.patch(changes, ports.directory);
+        return { base64: bytes.toString('base64'), omitted };
+      }),
     file: (version) => read(async () => (await ports.snapshots.read(version)).toString('base64')),
     previewStart: (id) => read(() => actions.previewStart(id)),
     storage: () => read(() => ports.storage.usage()),
-    previewApply: (id, worktree) => read(() => actions.previewApply(id, worktree)),
+    previewApply: (id, worktree) => results.use(id, ({ applier }) => applier.preview(id, worktree)),
+    previewCommit: (id, request = {}) =>
+      results.use(id, ({ branchMaker }) => branchMaker.preview(id, request)),
+    previewPullRequest: (id) =>
+      results.use(id, ({ branchMaker }) => branchMaker.previewPullRequest(id)),
     previewUndo: (id) => read(() => actions.previewUndo(id)),
     schedule: (id) =>
       read(() => {
@@ -107,11 +115,7 @@ function actOnTask(host: ProjectHost, action: OnTask): Promise<unknown> {
     case 'answer':
       return actions.answer(id, action.ask, action.answer);
     case 'decide':
-      return actions.decide(id, action.ask, action.option);
-    case 'apply':
-      return actions.apply(id, action.worktree);
-    case 'discard':
-      return actions.discard(id, action.worktree);
+      return actions.decide(id, action.ask, action.option, action.note);
     case 'undo':
     case 'redo':
       return actions.undo(id, action.kind);
@@ -125,6 +129,45 @@ function actOnTask(host: ProjectHost, action: OnTask): Promise<unknown> {
       const { address } = begun(task, action.conversation);
       return host.openTerminal(address.id, [address.directory, task.directory, ports.directory]);
     }
+    default:
+      return actOnResult(host, action);
+  }
+}
+
+async function actOnResult(
+  { project: { results } }: ProjectHost,
+  action: OnResult & { task: string },
+): Promise<unknown> {
+  const id = action.task;
+  switch (action.kind) {
+    case 'mark-reviewed':
+      return results.markReviewed(id);
+    case 'comment':
+      return results.comment(id, action.comment);
+    case 'delete-comment':
+      return results.deleteComment(id, action.comment);
+    case 'revise':
+      return results.revise(id, action.note, action.worktree);
+    case 'update':
+      return results.update(id, action.worktree);
+    case 'apply':
+      return results.use(id, ({ applier }) => applier.apply(id, action.worktree));
+    case 'discard':
+      return results.discard(id, action.worktree);
+    case 'merge-by-hand':
+      return results.use(id, ({ applier }) => applier.beginByHand(id, action.worktree));
+    case 'take-side':
+      return results.use(id, ({ applier }) => applier.takeSide(id, action.path, action.side));
+    case 'finish-merge':
+      return results.use(id, ({ applier }) => applier.finishByHand(id));
+    case 'cancel-merge':
+      return results.use(id, ({ applier }) => applier.cancelByHand(id));
+    case 'commit':
+      return results.use(id, ({ branchMaker }) => branchMaker.commit(id, action));
+    case 'check-branch':
+      return results.use(id, ({ branchMaker }) => branchMaker.check(id));
+    case 'pull-request':
+      return results.use(id, ({ branchMaker }) => branchMaker.openPullRequest(id, action));
     default:
       return refuseUnknown(action);
   }
@@ -163,8 +206,7 @@ async function actOnProject(host: ProjectHost, action: OnProject): Promise<unkno
   switch (action.kind) {
     case 'create-task': {
       const { draft, id, follows } = action;
-      const origin =
-        follows && ({ kind: 'follow-up', task: follows.task, title: follows.title } as const);
+      const origin = follows && ({ kind: 'follow-up', ...follows } as const);
       return project.actions.create(draft, { id, origin, catalog }).id;
     }
     case 'create-schedule':
@@ -232,25 +274,8 @@ function begun(task: Task, ref: string): { conversation: Conversation; address: 
   return { conversation, address };
 }
 
-/** The paths are from `folder`, or without one from the top of the repository. */
-async function changesOf(
-  { project }: ProjectHost,
-  task: Task,
-  id: string | undefined,
-): Promise<{ changes: Change[]; folder?: string }> {
-  const { worktrees, snapshots, directory: folder } = project.ports;
-  if (id === undefined) return { changes: await ownChanges(snapshots, task), folder };
-  const { made, directory } = offeredWorktrees(task).find((each) => each.id === id) ?? {};
-  if (!made) throw new Refusal('not-found', 'This task has no such worktree.');
-  // What Apply would bring includes the user's own edits there.
-  const now = await worktrees.snapshot(id, made.base);
-  return now
-    ? { changes: await snapshots.diff(made.base, now) }
-    : { changes: evidenceOf(task, directory).changes, folder };
-}
-
-async function patchOf(host: ProjectHost, task: Task, id: string | undefined): Promise<Patch> {
-  const { changes, folder } = await changesOf(host, task, id);
-  const { bytes, omitted } = await host.project.ports.snapshots.patch(changes, folder);
-  return { base64: bytes.toString('base64'), omitted };
+async function changesIn(ports: Ports, task: Task, scope: Scope = {}): Promise<Change[]> {
+  const worktree = worktreeMeant(task, scope.worktree);
+  const changes = await changesOf(ports, task, worktree);
+  return scope.sinceReview ? sinceReview(task, worktree, changes) : changes;
 }

@@ -9,6 +9,7 @@ import { isAtRest, serverLost } from '../rules/observations';
 import { CheckRun } from './check-run';
 import { readCheckpoint, writeCheckpoint } from './checkpoint';
 import { Engine } from './engine';
+import { ResultActions } from './result-actions';
 import { ScheduleActions } from './schedule-actions';
 import { ScheduleStore, TaskStore } from './store';
 import { TaskActions } from './task-actions';
@@ -17,6 +18,7 @@ import { TaskActions } from './task-actions';
 export class Project {
   readonly tasks: TaskStore;
   readonly actions: TaskActions;
+  readonly results: ResultActions;
   readonly schedules: ScheduleStore;
   readonly scheduleActions: ScheduleActions;
   readonly checkRun: CheckRun;
@@ -30,6 +32,7 @@ export class Project {
   constructor(readonly ports: Ports) {
     this.tasks = new TaskStore(ports);
     this.actions = new TaskActions(ports, this.tasks, () => this.engine);
+    this.results = new ResultActions(ports, this.tasks, () => this.engine, this.actions);
     this.checkRun = new CheckRun(ports, () => this.engine);
     this.schedules = new ScheduleStore(ports);
     this.scheduleActions = new ScheduleActions(ports, this, () => this.engine);

@@ -1,5 +1,5 @@
 import * as controls from '../rules/controls';
-import type { ApplyPreview, StartPreview, UndoPreview } from '../api/views';
+import type { StartPreview, UndoPreview } from '../api/views';
 import { messageOf, Refusal } from '../base/errors';
 import { listed } from '../base/prose';
 import { longText, parseFields } from '../base/schemas';
@@ -9,7 +9,7 @@ import { unableToEdit } from '../model/profiles';
 import { coordinatorOf, isUndelivered, openDecisions, openRequests } from '../model/queries';
 import type { Answer, Catalog } from '../model/runtime';
 import type { Origin, Task } from '../model/task';
-import { unapplied } from '../model/worktrees';
+import { applicable, unapplied } from '../model/worktrees';
 import { playbookOf, playbooks } from '../playbooks';
 import { requireAllowed } from '../rules/allowed';
 import { answerRequest, settleDecision } from '../rules/answers';
@@ -51,7 +51,9 @@ export class TaskActions {
   create(draft: unknown, options: { id?: string; origin?: Origin; catalog?: Catalog } = {}): Task {
     this.engine();
     const { id = this.ports.newId(), origin, catalog } = options;
-    const frozen = freeze(draft, defaultsOf(this.ports), playbooks);
+    const earlier = origin?.kind === 'follow-up' ? this.tasks.find(origin.task) : undefined;
+    const workIn = earlier && applicable(earlier).length > 0 ? 'worktree' : undefined;
+    const frozen = freeze(draft, { ...defaultsOf(this.ports), workIn }, playbooks);
     requirePossible(frozen.setup, this.ports, catalog);
     return this.tasks.create({ ...frozen, id, origin });
   }
@@ -161,7 +163,8 @@ export class TaskActions {
     return this.act(id, (tx) => answerRequest(tx, request, answer));
   }
 
-  async decide(id: string, decision: string, option: string): Promise<void> {
+  async decide(id: string, decision: string, option: string, typed = ''): Promise<void> {
+    const note = parseFields(longText('A note'), typed).trim() || undefined;
     const task = this.tasks.get(id);
     const { asker, options } = openDecisions(task).find((each) => each.id === decision) ?? {};
     if (options?.find((each) => each.id === option)?.effect === 'restore') {
@@ -170,25 +173,7 @@ export class TaskActions {
     }
     // A key that the user has just fixed is read only when OpenCode starts.
     if (asker?.kind === 'engine' && asker.cause === 'fault') await this.ports.runtime.refresh();
-    await this.act(id, (tx) => settleDecision(tx, decision, option));
-  }
-
-  async previewApply(id: string, worktree: string): Promise<ApplyPreview> {
-    await this.requireFolder(id);
-    return this.engine().worktreeKeeper.preview(id, worktree);
-  }
-
-  async apply(id: string, worktree: string): Promise<void> {
-    const { worktreeKeeper, driver, pruner } = this.engine();
-    await this.requireFolder(id);
-    await pruner.holdDuring(() => worktreeKeeper.apply(id, worktree));
-    await driver.tried(id);
-  }
-
-  async discard(id: string, worktree: string): Promise<void> {
-    const { worktreeKeeper, driver } = this.engine();
-    worktreeKeeper.discard(id, worktree);
-    await driver.tried(id);
+    await this.act(id, (tx) => settleDecision(tx, decision, option, note));
   }
 
   async previewUndo(id: string): Promise<UndoPreview> {
@@ -237,7 +222,7 @@ export class TaskActions {
   }
 
   /** Starts OpenCode first, so that a task is not marked as working when it cannot be. */
-  private async prepareToRun(id: string, action: 'start' | 'resume'): Promise<Engine> {
+  async prepareToRun(id: string, action: 'start' | 'resume' | 'revise'): Promise<Engine> {
     await this.engine().recovered;
     requireAllowed(this.tasks.get(id), action);
     await this.requireFolder(id);
@@ -249,7 +234,7 @@ export class TaskActions {
     return this.engine();
   }
 
-  private async requireFolder(id: string): Promise<void> {
+  async requireFolder(id: string): Promise<void> {
     const problem = await this.ports.checkout.problemWith(this.ports.directory);
     if (!problem) return;
     const work = unapplied(this.tasks.get(id)).map(({ directory }) => directory);

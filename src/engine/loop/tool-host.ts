@@ -185,7 +185,7 @@ export class ToolHost implements RuntimeHost {
     authorise(withPlaybook(origin), conversationOf(origin, place.ref), tool);
     const draft = parseArguments(toolSchemas.taskwright_prepare, args);
     const { title } = this.tasks.create({
-      ...freeze(draft, defaultsOf(this.ports), playbooks),
+      ...freeze(draft, { ...defaultsOf(this.ports), workIn: origin.setup.workIn }, playbooks),
       // Made from the goal, so that a call or a model that repeats itself prepares one task.
       id: createHash('sha256').update(origin.id).update(draft.goal).digest('hex').slice(0, 12),
       origin: { kind: 'follow-up', task: origin.id, title: origin.title },

@@ -10,8 +10,10 @@ import { evidenceOf } from '../evidence/evidence';
 import type { Change, Version } from '../model/evidence';
 import type { Ports, Snapshots } from '../model/ports';
 import type { Task } from '../model/task';
+import { appliedChanges } from '../model/worktrees';
 import { requireAllowed } from '../rules/allowed';
 import { writerIn } from '../rules/dispatch';
+import { markReviewed } from '../rules/review';
 import type { Recorder } from './recorder';
 import type { TaskStore } from './store';
 
@@ -27,15 +29,8 @@ export class Undo {
     const { directory } = this.ports;
     const task = this.tasks.get(id);
     requireAllowed(task, task.undone ? 'redo' : 'undo');
-    const writer = writerIn(this.tasks.live(), directory);
-    if (writer)
-      throw new Refusal(
-        'not-allowed',
-        `Nothing was changed: "${writer.title}" is writing in your folder. Wait, or pause it.`,
-      );
-    const applied = task.worktrees.flatMap(
-      ({ fate }) => (fate?.kind === 'applied' && fate.changes) || [],
-    );
+    requireNoWriter(this.tasks, directory);
+    const applied = appliedChanges(task);
     const history =
       task.undone ?? (task.directory === directory ? [...historyOf(task), ...applied] : applied);
     const { changes, conflicts, left } = await this.takeBack(task, directory, history);
@@ -63,9 +58,9 @@ export class Undo {
     const { changes } = await this.preview(id);
     for (const change of changes) this.recorder.userWrote(path.resolve(directory, change.path));
     await snapshots.write(directory, changes);
-    this.tasks.emit(id, {
-      type: 'undone',
-      changes: this.tasks.get(id).undone ? undefined : changes,
+    this.tasks.commit(id, (tx) => {
+      tx.emit({ type: 'undone', changes: tx.task.undone ? undefined : changes });
+      markReviewed(tx);
     });
   }
 
@@ -143,6 +138,15 @@ export class Undo {
   }
 }
 
+export function requireNoWriter(tasks: TaskStore, directory: string): void {
+  const writer = writerIn(tasks.live(), directory);
+  if (writer)
+    throw new Refusal(
+      'not-allowed',
+      `Nothing was changed: "${writer.title}" is writing in your folder. Wait, or pause it.`,
+    );
+}
+
 /** The task's changes, without what the user did to the same files between two of its edits. */
 export async function ownChanges(snapshots: Snapshots, task: Task): Promise<Change[]> {
   const byFile = groupBy(historyOf(task), 'path');
@@ -166,7 +170,7 @@ function historyOf(task: Task): Change[] {
 }
 
 /** A file's version with some of its earlier changes taken out. Nothing, if that conflicts. */
-async function without(
+export async function without(
   snapshots: Snapshots,
   now: Version,
   history: Change[],

@@ -6,6 +6,7 @@ import { kindOf } from '../evidence/commands';
 import type { TaskEvent } from '../model/events';
 import type { Change } from '../model/evidence';
 import type { Ports, Stash } from '../model/ports';
+import { activitiesIn } from '../model/rounds';
 import type { Action } from '../model/runtime';
 import type { Task } from '../model/task';
 import { textOf } from './lost-work';
@@ -20,9 +21,7 @@ export async function destructionBy(
   const uncommitted = new Set(paths);
   const touched = changes.filter(({ path, untouched }) => uncommitted.has(path) && !untouched);
   if (touched.length === 0) return [];
-  const earlier = netChanges(
-    [...task.commands, ...task.edits].filter((each) => each.directory === task.directory),
-  );
+  const earlier = netChanges(Object.values(activitiesIn(task)).flat());
   const destroyed = new Map(task.destroyed.map((change) => [change.path, change]));
 
   for (const change of touched) {
@@ -64,7 +63,12 @@ export async function laterWork({ checkout, directory }: Ports, task: Task): Pro
   const { commit = now?.commit, paths = [] } = task.uncommitted ?? {};
   const added = difference(now?.paths, own, paths);
   if (added.length === 0) return [];
-  return [{ type: 'uncommitted-found', uncommitted: { commit, paths: [...paths, ...added] } }];
+  return [
+    {
+      type: 'uncommitted-found',
+      uncommitted: { ...task.uncommitted, commit, paths: [...paths, ...added] },
+    },
+  ];
 }
 
 /** Puts back the stash entries that a task's command removes, unless a task made them. */

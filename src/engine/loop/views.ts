@@ -1,13 +1,26 @@
 // Turns the engine's records into what `ProjectApi` returns.
 
-import type { ScheduleRow, ScheduleView, TaskRow, TaskView } from '../api/views';
+import type { BranchView, ScheduleRow, ScheduleView, TaskRow, TaskView } from '../api/views';
 import { dotted } from '../base/prose';
 import { evidenceOf } from '../evidence/evidence';
-import { addressOf, coordinatorOf, uncleanedWorkers, unconfirmedOperation } from '../model/queries';
+import {
+  addressOf,
+  coordinatorOf,
+  uncleanedWorkers,
+  unconfirmedOperation,
+  usersChecks,
+} from '../model/queries';
+import { currentBranch, isOnlyUpdated } from '../model/rounds';
 import { type Schedule, type ScheduleSummary, unhandled } from '../model/schedule';
 import { shownStepStates, stepStates } from '../model/state';
 import type { Task } from '../model/task';
-import { isVerified, offeredWorktrees } from '../model/worktrees';
+import {
+  applicable,
+  isVerified,
+  offeredWorktrees,
+  withResult,
+  worktreeInMerge,
+} from '../model/worktrees';
 import { asksOf, inboxOf } from '../reports/asks';
 import { followUpNotes } from '../reports/report';
 import { taskStateLabels, worktreeName, worktreeStatus } from '../reports/status';
@@ -17,7 +30,7 @@ import { abilitiesOf, scheduleAbilitiesOf, type TaskSummary } from '../rules/sum
 import { retryDelay } from '../rules/triggers';
 
 export function taskRowOf(summary: TaskSummary): TaskRow {
-  const { id, title, createdAt, state, remark, schedule } = summary;
+  const { id, title, createdAt, state, remark, schedule, size, branch } = summary;
   const [completed, unretired, all] = summary.steps;
   const unapplied = summary.actions.includes('apply');
   return {
@@ -25,10 +38,14 @@ export function taskRowOf(summary: TaskSummary): TaskRow {
     title,
     createdAt,
     state,
-    status: dotted(remark?.text ?? taskStateLabels[state], unapplied && 'not applied'),
+    status: dotted(
+      remark?.text ?? taskStateLabels[state],
+      branch ? `on ${branch}` : unapplied && 'not applied',
+    ),
     warning: remark?.warning ?? false,
     acceptedWithBlockers: summary.acceptedWithBlockers ?? false,
     unapplied,
+    size,
     stepCounts: { completed, unretired, all },
     openAsks: summary.asks ?? 0,
     schedule,
@@ -67,10 +84,17 @@ export function taskViewOf(task: Task, row: TaskRow): TaskView {
       directory: worktree.directory,
       step: worktree.step,
       verified: isVerified(task, worktree),
-      reviewable: worktree.fate?.kind !== 'unneeded',
+      reviewable: worktree.fate?.kind !== 'unneeded' || worktree.earlier !== undefined,
       unapplied: worktree.fate?.kind === 'kept',
+      applicable: applicable(task).includes(worktree),
+      hasResult: withResult(task).includes(worktree),
     })),
     changedFiles: evidenceOf(task).changes.length,
+    comments: task.comments,
+    wasRevised: task.rounds.some(({ kind }) => kind === 'changes'),
+    isOnlyUpdated: isOnlyUpdated(task),
+    merging: worktreeInMerge(task)?.merging?.conflicts,
+    branch: branchViewOf(task),
     coordinator: coordinatorOf(task)?.ref,
     conversations: task.conversations.filter(addressOf).map(({ ref }) => ref),
     unconfirmed: unconfirmedOperation(task)?.name,
@@ -80,6 +104,13 @@ export function taskViewOf(task: Task, row: TaskRow): TaskView {
     refusals: refusalsOf(task),
     atRest: isAtRest(task),
   };
+}
+
+function branchViewOf(task: Task): BranchView | undefined {
+  if (!task.branch) return undefined;
+  const { name, unchecked, checks, pullRequest } = task.branch;
+  const wantsCheck = unchecked.length > 0 && !checks && usersChecks(task).length > 0;
+  return { name, unchecked, checks, pullRequest, wantsCheck, isBehind: !currentBranch(task) };
 }
 
 export function scheduleRowOf(summary: ScheduleSummary, run: TaskSummary | undefined): ScheduleRow {

@@ -1,23 +1,30 @@
-import path from 'node:path';
-import pLimit from 'p-limit';
-import type { ApplyPreview } from '../api/views';
-import { messageOf, Refusal, WriteFailed } from '../base/errors';
+import { difference, uniqBy } from 'lodash-es';
+import { messageOf, WriteFailed } from '../base/errors';
 import { limits } from '../base/limits';
-import { listed } from '../base/prose';
 import { exitText } from '../evidence/runs';
-import type { CommandRun, Merge, Ports } from '../model/ports';
-import type { Task, Worktree } from '../model/task';
-import { isOffered, unapplied } from '../model/worktrees';
-import { writerIn } from '../rules/dispatch';
+import type { CommandRun, Ports, Start, Work } from '../model/ports';
+import type { AgentCommit } from '../model/result';
+import type { Making, Task, Uncommitted, Worktree } from '../model/task';
+import { applicable, isOffered, isUnmeasured } from '../model/worktrees';
+import { startCommitOf } from '../rules/drafts';
 import { worktreeFailed } from '../rules/observations';
+import { filesLaid, workCarried } from '../rules/update';
 import type { Recorder } from './recorder';
+import { changesOf, firstResult } from './results';
 import type { TaskStore } from './store';
 
-/** Makes worktrees, settles their fate when their task is over, and applies them. */
+/** What a worktree is made from. */
+interface Source extends Start {
+  /** The user's own work among those files. */
+  uncommitted?: Uncommitted;
+  /** For a follow-up, the earlier task's worktree with its result. */
+  follows?: { task: string; worktree: Worktree; made: Making; result: string };
+}
+
+/** Makes worktrees, brings them up to date, and settles their fate when their task is over. */
 export class WorktreeKeeper {
   /** By task, while its worktrees are being made, so that they all start from the same files. */
-  private readonly starts = new Map<string, Promise<string>>();
-  private readonly inTurn = pLimit(1);
+  private readonly sources = new Map<string, Promise<Source>>();
 
   constructor(
     private readonly ports: Ports,
@@ -25,38 +32,82 @@ export class WorktreeKeeper {
     private readonly recorder: Recorder,
   ) {}
 
+  /** Gives a worktree its starting files. For an update those are the user's, without the task's work. */
   async make(taskId: string, worktree: Worktree, signal: AbortSignal): Promise<void> {
     const { worktrees, settings, clock } = this.ports;
+    const { id, directory, carrying } = worktree;
     try {
-      const start = await this.startOf(this.tasks.get(taskId));
-      const { copy, command } = settings.worktreeSetUp();
-      await worktrees.create(worktree.id, start, copy);
-      if (command.trim())
-        await this.setUp(command, { task: taskId, directory: worktree.directory, signal });
-      const base = (await worktrees.snapshot(worktree.id)) ?? start;
+      const source = await this.sourceOf(this.tasks.get(taskId), worktree);
+      const { files, commit, follows, uncommitted } = source;
+      const { copy } = settings.worktreeSetUp();
+      if (carrying && files) await worktrees.reset(id, { files, commit });
+      const start = carrying && files ? files : await worktrees.create(id, source, copy);
+      await setUp(this.ports, { task: taskId, directory, signal });
+      const base = (await worktrees.snapshot(id)) ?? start;
       if (!worktree.step) await this.recorder.noteFirstSnapshot(this.tasks.get(taskId));
-      this.record(taskId, { ...worktree, made: { start, base, at: clock.now() } });
+      const made = {
+        start,
+        base,
+        commit,
+        at: carrying?.made.at ?? clock.now(),
+        ...inherited(follows),
+      };
+      const commits = worktree.commits ?? follows?.worktree.commits;
+      this.tasks.commit(taskId, (tx) => {
+        if (uncommitted) tx.emit({ type: 'uncommitted-found', uncommitted });
+        filesLaid(tx, { ...worktree, commits }, made);
+      });
     } catch (error) {
       if (error instanceof WriteFailed) throw error;
       if (!signal.aborted)
         this.tasks.commit(taskId, (tx) => worktreeFailed(tx, worktree, messageOf(error)));
     } finally {
-      this.starts.delete(taskId);
+      this.sources.delete(taskId);
     }
+  }
+
+  /** Merges the task's work onto the newer files. It can be done twice. */
+  async carry(taskId: string, worktree: Worktree): Promise<void> {
+    const { worktrees, snapshots } = this.ports;
+    const { carrying, made, directory, step } = worktree;
+    if (!carrying || !made) return;
+    const work = stillToMerge(this.tasks, carrying.made, carrying.result);
+    const merge = await worktrees.merge(work, made.base);
+    const isWork = ({ path }: { path: string }): boolean => !carrying.byproducts.includes(path);
+    const changes = (await worktrees.changes(made.base, merge.merged)).filter(isWork);
+    await snapshots.write(directory, changes);
+    if (!step) await this.recorder.noteFirstSnapshot(this.tasks.get(taskId));
+    this.tasks.commit(taskId, (tx) =>
+      workCarried(tx, worktree, { changes, conflicts: merge.conflicts.filter(isWork) }),
+    );
   }
 
   /** Removes a worktree, unless it holds work that the user has not decided on. */
   async tidy(taskId: string, id: string): Promise<void> {
-    const worktree = this.tasks.get(taskId).worktrees.find((each) => each.id === id);
-    if (!worktree) return;
+    const found = this.tasks.get(taskId).worktrees.find((each) => each.id === id);
+    if (!found) return;
+    const worktree = await this.withCommits(await this.withoutUpdate(found));
     const fate = worktree.fate ?? (await this.fateOf(this.tasks.get(taskId), worktree));
-    if (!worktree.fate) this.record(taskId, { ...worktree, fate });
+    this.record(taskId, { ...worktree, fate });
     if (fate.kind === 'kept') return;
     await this.release(worktree);
     await this.ports.worktrees.remove(id).catch((error: unknown) => {
       this.ports.report(`${worktree.directory} could not be removed. ${messageOf(error)}`);
     });
     this.record(taskId, { ...worktree, fate, removed: true });
+  }
+
+  async measure(taskId: string): Promise<void> {
+    const task = this.tasks.get(taskId);
+    const size = await changesOf(this.ports, task, firstResult(task))
+      .then((changes) => this.ports.snapshots.sizeOf(changes))
+      .catch((error: unknown) => {
+        this.ports.log.warn(`A result could not be measured: ${messageOf(error)}`);
+        return { added: 0, removed: 0 };
+      });
+    const now = this.tasks.find(taskId);
+    if (now && isUnmeasured(now) && now.rounds.length === task.rounds.length)
+      this.tasks.emit(taskId, { type: 'size-measured', size });
   }
 
   async patchOf({ id, made }: Worktree): Promise<string> {
@@ -67,56 +118,22 @@ export class WorktreeKeeper {
     return rest > 0 ? `${patch.slice(0, -rest)}\n[${rest} more characters are not shown]` : patch;
   }
 
-  /** Changes nothing, and refuses as `apply` would. */
-  async preview(taskId: string, id: string): Promise<ApplyPreview> {
-    const { worktrees, snapshots } = this.ports;
-    const { worktree, merge, edited } = await this.merge(taskId, id);
-    return {
-      files: (await snapshots.diff(merge.current, merge.merged)).length,
-      folderMoved: merge.current !== worktree.made?.start,
-      worktreeMoved: edited,
-      ignored: await worktrees.ignoredSince(id, worktree.made?.at ?? 0),
-    };
+  /** With the agents' commits that are only in its own history so far. */
+  async withCommits(worktree: Worktree): Promise<Worktree> {
+    const { id, made, commits = [] } = worktree;
+    const found: AgentCommit[] =
+      made && isOffered(worktree) ? await this.ports.worktrees.commits(id, made.commit) : [];
+    return found.length > 0
+      ? { ...worktree, commits: uniqBy([...commits, ...found], 'id') }
+      : worktree;
   }
 
-  /** One at a time, since each merges with what the last one wrote. */
-  apply(taskId: string, id: string): Promise<void> {
-    return this.inTurn(async () => {
-      const { worktree, merge } = await this.merge(taskId, id);
-      const changes = await this.ports.worktrees.write(merge);
-      for (const change of changes)
-        this.recorder.userWrote(path.join(this.ports.directory, change.path));
-      this.record(taskId, { ...worktree, fate: { kind: 'applied', changes } });
-    });
-  }
-
-  discard(taskId: string, id: string): void {
-    this.record(taskId, { ...this.kept(taskId, id), fate: { kind: 'discarded' } });
-  }
-
-  private async merge(
-    taskId: string,
-    id: string,
-  ): Promise<{ worktree: Worktree; merge: Merge; edited: boolean }> {
-    const { worktrees, directory } = this.ports;
-    const worktree = this.kept(taskId, id);
-    const writer = writerIn(this.tasks.live(), directory);
-    if (writer)
-      throw new Refusal(
-        'not-allowed',
-        `Nothing was applied: "${writer.title}" is writing in your folder. Wait, or pause it.`,
-      );
-    const base = worktree.made?.base ?? '';
-    const recorded = worktree.fate?.kind === 'kept' ? worktree.fate.result : '';
-    const result = (await worktrees.snapshot(id, base)) ?? recorded;
-    const merge = await worktrees.merge(base, result);
-    if (merge.conflicts.length) {
-      throw new Refusal(
-        'merge-conflict',
-        `Nothing was applied. Your folder and the worktree conflict in: ${listed(merge.conflicts, 30)}. Settle those in either place and apply again. The worktree is at ${worktree.directory}`,
-      );
-    }
-    return { worktree, merge, edited: result !== recorded };
+  /** An update that was stopped on its way leaves the worktree as it found it. */
+  private async withoutUpdate(worktree: Worktree): Promise<Worktree> {
+    const { id, carrying } = worktree;
+    if (!carrying) return worktree;
+    await this.ports.worktrees.reset(id, { files: carrying.result, commit: carrying.made.commit });
+    return { ...worktree, made: carrying.made, carrying: undefined };
   }
 
   private async release({ directory, made }: Worktree): Promise<void> {
@@ -126,13 +143,6 @@ export class WorktreeKeeper {
     } catch (error) {
       log.warn(`OpenCode did not let go of ${directory}: ${messageOf(error)}`);
     }
-  }
-
-  private kept(taskId: string, id: string): Worktree {
-    const worktree = unapplied(this.tasks.get(taskId)).find((each) => each.id === id);
-    if (!worktree)
-      throw new Refusal('not-allowed', 'That worktree has no changes waiting to be applied.');
-    return worktree;
   }
 
   private async fateOf(
@@ -150,26 +160,94 @@ export class WorktreeKeeper {
     return holdsWork ? { kind: 'kept', result, files } : { kind: 'unneeded' };
   }
 
-  private startOf({ id, worktrees }: Task): Promise<string> {
-    const known = worktrees.find(({ made }) => made)?.made?.start;
-    if (known) return Promise.resolve(known);
-    const start = this.starts.get(id) ?? this.ports.worktrees.snapshotOriginal();
-    this.starts.set(id, start);
-    return start;
+  private sourceOf(task: Task, worktree: Worktree): Promise<Source> {
+    if (task.rounds.length > 0) return this.usersFiles(task);
+    const own = task.worktrees.find(({ made }) => made)?.made;
+    if (own && !own.includes) return Promise.resolve({ files: own.start, commit: own.commit });
+    const source = this.sources.get(task.id) ?? this.firstSource(task);
+    if (worktree.step) this.sources.set(task.id, source);
+    return source;
   }
 
-  private async setUp(command: string, where: Omit<CommandRun, 'timeoutMs'>): Promise<void> {
-    const { settings, runUserCommand } = this.ports;
-    if (!settings.trusted())
-      throw new Error('The set-up command runs only in a trusted workspace.');
-    const run = await runUserCommand(command, { ...where, timeoutMs: settings.checkTimeoutMs() });
-    if (run.exit === 0) return;
-    throw new Error(
-      `The worktree's set-up command \`${command}\` failed (${exitText(run)}). It is the setting taskwright.worktree.setUpCommand. ${run.output.slice(-1500)}`.trim(),
+  private async firstSource(task: Task): Promise<Source> {
+    const { origin, setup } = task;
+    const commit = startCommitOf(setup, this.ports.worktrees);
+    if (commit) {
+      const branch = setup.startFrom === 'head' ? task.uncommitted?.branch : setup.startFrom;
+      return { commit, uncommitted: { commit, branch, paths: [] } };
+    }
+    const earlier =
+      origin?.kind === 'follow-up' &&
+      !setup.startFrom &&
+      setup.workIn === 'worktree' &&
+      this.tasks.find(origin.task);
+    const worktree =
+      earlier && applicable(earlier).find(({ id }) => id === (origin.worktree ?? id));
+    if (!earlier || !worktree || !worktree.made || worktree.fate?.kind !== 'kept')
+      return this.usersFiles(task);
+    const { made } = worktree;
+    const result =
+      (await this.ports.worktrees.snapshot(worktree.id, made.base)) ?? worktree.fate.result;
+    const follows = { task: earlier.id, worktree, made, result };
+    return { files: result, commit: made.commit, uncommitted: earlier.uncommitted, follows };
+  }
+
+  private async usersFiles(task: Task): Promise<Source> {
+    const { worktrees, checkout, directory } = this.ports;
+    const files = await worktrees.snapshotOriginal();
+    const now = task.rounds.length > 0 ? await checkout.uncommitted(directory) : task.uncommitted;
+    // What the task itself has brought into the folder is not the user's.
+    const applied = task.worktrees.flatMap(({ earlier = [] }) =>
+      earlier.flatMap((each) => each.applied),
     );
+    const own = difference(
+      applied.map(({ path }) => path),
+      task.uncommitted?.paths ?? [],
+    );
+    return {
+      files,
+      commit: now?.commit,
+      uncommitted: now && { ...now, paths: difference(now.paths, own) },
+    };
   }
 
   private record(taskId: string, worktree: Worktree): void {
     this.tasks.emit(taskId, { type: 'worktree-changed', worktree });
   }
+}
+
+/** A follow-up's result has the earlier work in it, so it counts from where that began. */
+function inherited(follows: Source['follows']): Partial<Making> {
+  if (!follows) return {};
+  const { task, worktree, made, result } = follows;
+  return { start: made.start, base: made.base, includes: { task, worktree: worktree.id, result } };
+}
+
+/** Once the user has taken the earlier work that a follow-up holds, only the rest is to be merged. */
+export function stillToMerge(
+  tasks: TaskStore,
+  { start, base, includes }: Making,
+  result: string,
+): Work {
+  const earlier = includes && tasks.find(includes.task);
+  const fate = earlier?.worktrees.find(({ id }) => id === includes?.worktree)?.fate;
+  const isTaken = includes && fate?.kind === 'applied' && !earlier?.undone;
+  return isTaken
+    ? { start: includes.result, base: includes.result, result }
+    : { start, base, result };
+}
+
+/** Runs the user's command that makes a fresh checkout fit to work in. */
+export async function setUp(
+  { settings, runUserCommand }: Ports,
+  where: Omit<CommandRun, 'timeoutMs'>,
+): Promise<void> {
+  const { command } = settings.worktreeSetUp();
+  if (!command.trim()) return;
+  if (!settings.trusted()) throw new Error('The set-up command runs only in a trusted workspace.');
+  const run = await runUserCommand(command, { ...where, timeoutMs: settings.checkTimeoutMs() });
+  if (run.exit === 0) return;
+  throw new Error(
+    `The worktree's set-up command \`${command}\` failed (${exitText(run)}). It is the setting taskwright.worktree.setUpCommand. ${run.output.slice(-1500)}`.trim(),
+  );
 }

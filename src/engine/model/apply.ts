@@ -3,6 +3,7 @@ import { difference } from 'lodash-es';
 import { minute } from '../base/clock';
 import type { Commit, Creation, TaskEvent } from './events';
 import { conversationOf, isSpending, profileFor, stepOf, usersChecks } from './queries';
+import { markOf } from './rounds';
 import type { RetryCounts, Task } from './task';
 
 /** A working task records something every minute, so a longer gap is sleep or a closed editor. */
@@ -48,6 +49,8 @@ function newTask(creation: Creation, at: number): Task {
     waivers: [],
     checkEdits: [],
     destroyed: [],
+    rounds: [],
+    comments: [],
     retryCounts: noRetries,
     budget: setup.budget,
     workedMs: 0,
@@ -296,6 +299,31 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   },
   'closing-assessed'(task, { closing }) {
     task.closing = closing;
+  },
+  'review-changed'(task, { review }) {
+    task.review = review;
+  },
+  'size-measured'(task, { size }) {
+    task.size = size;
+  },
+  'comment-changed'(task, { id, comment }) {
+    const index = task.comments.findIndex((each) => each.id === id);
+    task.comments.splice(
+      index < 0 ? task.comments.length : index,
+      1,
+      ...(comment ? [comment] : []),
+    );
+  },
+  'round-begun'(task, { round }) {
+    task.rounds.push({ ...round, after: markOf(task), previous: task.closing });
+    Object.assign(task, { size: undefined, leftovers: undefined, retryCounts: noRetries });
+  },
+  'update-merged'(task, { conflicts }) {
+    const round = task.rounds.at(-1);
+    if (round?.kind === 'update') round.conflicts = conflicts;
+  },
+  'branch-changed'(task, { branch }) {
+    task.branch = branch;
   },
   'retries-counted'(task, { retryCounts }) {
     task.retryCounts = retryCounts;

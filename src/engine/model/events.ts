@@ -1,5 +1,6 @@
 import { Refusal } from '../base/errors';
 import type { Alteration, Change, Command, Edit, Waiver } from './evidence';
+import type { Branch, Comment, Conflict, Reopening, Size } from './result';
 import type { Ending, Reply, Request, Retry, ToolReply } from './runtime';
 import type {
   AskedRequest,
@@ -91,6 +92,13 @@ export type TaskEvent =
   | { type: 'failure-waived'; waiver: Waiver }
   | { type: 'checks-changed'; checks?: string[]; requiredChecks: string[]; by: 'user' | 'config' }
   | { type: 'closing-assessed'; closing: Closing }
+  | { type: 'review-changed'; review: NonNullable<Task['review']> }
+  | { type: 'size-measured'; size: Size }
+  /** Without `comment`, it is deleted. */
+  | { type: 'comment-changed'; id: string; comment?: Comment }
+  | { type: 'round-begun'; round: Reopening }
+  | { type: 'update-merged'; conflicts: Conflict[] }
+  | { type: 'branch-changed'; branch: Branch }
   | { type: 'retries-counted'; retryCounts: RetryCounts }
   | { type: 'budget-extended'; budget: Budget }
   | { type: 'time-passed' }

@@ -31,6 +31,8 @@ interface Activity {
 export interface Edit extends Activity {
   /** The user's permissions did not allow it. */
   denied?: true;
+  /** The engine wrote it: the task's earlier work, merged onto newer files. */
+  carried?: true;
 }
 
 /** The language of a command, where that is not a POSIX shell's. */
@@ -157,6 +159,8 @@ export interface FolderState {
   /** Only when closing: the files whose change by the task is no longer there, and those that cannot be read. */
   lost?: string[];
   unreadable?: string[];
+  /** Likewise, those in which an update's conflict markers still stand. */
+  unresolved?: string[];
   /** For a step's own worktree: how it differs from how it began. */
   patch?: string;
 }

@@ -22,11 +22,17 @@ export interface Playbook {
   charter?: Charter<unknown>;
   /** What to tell the user about the models that they chose. An error refuses the task. */
   advice?(profiles: Setup['profiles']): { error?: string; warning?: string };
+  /** Who changes a result once it has been Ready, where its own roles do not fit, and how the coordinator goes on. */
+  revision?: { role: Role; guidance: string };
+  /** Whether the task's own folder should be as it was. */
+  changesNothing?(task: Task): boolean;
   planProblems?(after: Task, before: Task): string[];
   closingProblems?(input: GateInput): string[];
   /** Markdown for the overview and the report. */
   outcome?(task: Task): string;
   scores?(task: Task): Score[];
+  /** What a reader of the result must not miss. Backticks mark code. */
+  caveats?(task: Task): string[];
 }
 
 export interface Role<Value = unknown> {
@@ -137,10 +143,15 @@ export interface TaskWithPlaybook {
 }
 
 export function roleOf(
-  { roles }: Playbook,
+  { roles, revision }: Playbook,
   step: Pick<StepSpec, 'role'> | undefined,
 ): Role | undefined {
-  return roles.find(({ name }) => name === step?.role);
+  return [...roles, ...(revision ? [revision.role] : [])].find(({ name }) => name === step?.role);
+}
+
+/** Its results are those of steps with worktrees of their own. */
+export function worksApart({ roles }: Playbook): boolean {
+  return roles.some(({ worktree }) => worktree === 'kept');
 }
 
 /** Without a name, the first. */

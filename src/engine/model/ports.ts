@@ -2,6 +2,8 @@ import type { Clock } from '../base/clock';
 import type { Commit, TaskEvent } from './events';
 import type { Change, CommandOutcome, Version } from './evidence';
 import type { Profiles } from './profiles';
+import type { AgentCommit, Conflict, Size } from './result';
+import type { Branches, Remotes } from './repository';
 import type { Runtime } from './runtime';
 import type { ScheduleEvent } from './schedule';
 import type { Process, Setup, Uncommitted } from './task';
@@ -19,6 +21,8 @@ export interface Ports {
   snapshots: Snapshots;
   checkout: Checkout;
   worktrees: Worktrees;
+  branches: Branches;
+  remotes: Remotes;
   runUserCommand: RunUserCommand;
   processes: Processes;
   /** The text of a file, by its path from a working folder, if it is there. Refuses one over `mostBytes`. */
@@ -51,7 +55,10 @@ export interface Log {
 }
 
 /** What the user's settings say. `profiles` are those for all tasks. */
-export interface Defaults extends Omit<Setup, 'playbook' | 'workIn' | 'checks' | 'configUnread'> {
+export interface Defaults extends Omit<
+  Setup,
+  'playbook' | 'workIn' | 'startFrom' | 'checks' | 'configUnread'
+> {
   playbookProfiles: Partial<Record<string, Profiles>>;
 }
 
@@ -89,8 +96,9 @@ export interface Snapshots {
   isOlder(file: string, time: number): boolean;
   unreadableIn(snapshot: string): Promise<string[]>;
   read(version: string): Promise<Buffer>;
-  /** For `git apply`. The changes' paths are from `folder`, or else from the top of the repository. */
-  patch(changes: Change[], folder?: string): Promise<{ bytes: Buffer; omitted: string[] }>;
+  /** For `git apply`. The changes' paths are from `folder`. */
+  patch(changes: Change[], folder: string): Promise<{ bytes: Buffer; omitted: string[] }>;
+  sizeOf(changes: Change[]): Promise<Size>;
   /** Makes a version of a text. */
   store(text: string): Promise<string>;
   /** `ours` with what lies between `base` and `theirs`. Nothing, if the two conflict. */
@@ -149,32 +157,54 @@ export interface CheckChoice {
   configured?: string[];
 }
 
-/** Snapshots here cover the whole repository, of which the project may be one folder. */
+/**
+ * Snapshots here cover the whole repository, of which the project may be one folder. Paths are from
+ * the project's folder, or from its counterpart in a worktree.
+ */
 export interface Worktrees {
   hasGit(): boolean;
+  /** Nothing, if the user's repository has no such commit. */
+  commitOf(revision: string): string | undefined;
   folderOf(id: string): string;
   /** Whether a full path lies in the user's own checkout. */
   isInOriginal(file: string): boolean;
   snapshotOriginal(): Promise<string>;
-  /** Replaces whatever an earlier attempt left. `ignored` are pathspecs of ignored files to copy. */
-  create(id: string, start: string, ignored: string[]): Promise<void>;
+  /**
+   * Replaces whatever an earlier attempt left, and returns the snapshot that it began with. `ignored`
+   * are pathspecs of ignored files to copy.
+   */
+  create(id: string, start: Start, ignored: string[]): Promise<string>;
+  /** Gives it other files and another commit. Ignored files stay. */
+  reset(id: string, start: Start & { files: string }): Promise<void>;
   /** Nothing, if it is gone. A file of `base` that is now ignored does not count as deleted. */
   snapshot(id: string, base?: string): Promise<string | undefined>;
   /** The ignored files that were written after a time. No snapshot holds them. */
   ignoredSince(id: string, time: number): Promise<string[]>;
+  /** Those that agents have made in it since it began on `start`, oldest first. */
+  commits(id: string, start: string | undefined): Promise<AgentCommit[]>;
+  changes(from: string, to: string): Promise<Change[]>;
   patch(from: string, to: string): Promise<string>;
-  /** Changes nothing. */
-  merge(base: string, result: string): Promise<Merge>;
-  /** Returns what it changed, by paths from the workspace folder. */
+  /** With the user's files, or with the snapshot `onto`. It changes nothing. */
+  merge(work: Work, onto?: string): Promise<Merge>;
+  /** Into the user's folder. Returns what it changed. */
   write(merge: Merge): Promise<Change[]>;
   remove(id: string): Promise<void>;
 }
+
+/** Without `files`, a snapshot, it has those of the commit. Without `commit` it lies on HEAD. */
+export interface Start {
+  files?: string;
+  commit?: string;
+}
+
+/** What lies between `base` and `result`. What lies between `start` and `base` is the set-up's doing. */
+export type Work = Record<'start' | 'base' | 'result', string>;
 
 /** What applying a worktree would make of the user's files, as snapshots. */
 export interface Merge {
   current: string;
   merged: string;
-  conflicts: string[];
+  conflicts: Conflict[];
 }
 
 export interface CommandRun {

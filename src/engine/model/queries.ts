@@ -1,3 +1,4 @@
+import { isWork } from './rounds';
 import type { Address, Profile } from './runtime';
 import type {
   AskedRequest,
@@ -212,7 +213,7 @@ export function usersChecks({ setup }: Pick<Task, 'setup'>): string[] {
 /** How many of the models' actions have changed files. */
 export function changeCount({ commands, edits, directory }: Task): number {
   return [...commands, ...edits].filter(
-    (each) => each.conversation && each.directory === directory && each.changes.length > 0,
+    (each) => isWork(each) && each.directory === directory && each.changes.length > 0,
   ).length;
 }
 

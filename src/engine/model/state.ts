@@ -12,7 +12,7 @@ import {
   resultOf,
 } from './queries';
 import type { Task } from './task';
-import { worktreesToTidy } from './worktrees';
+import { isUnmeasured, worktreesToTidy } from './worktrees';
 
 export type TaskState =
   | 'prepared'
@@ -86,6 +86,7 @@ export function isLive(task: Task): boolean {
     isUnderway(task) ||
     task.halts.some(isUndelivered) ||
     worktreesToTidy(task).length > 0 ||
+    isUnmeasured(task) ||
     (task.processes !== undefined && (isOver(task) || task.processes.length > 0)) ||
     task.conversations.some(({ inTurn }) => inTurn)
   );

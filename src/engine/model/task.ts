@@ -1,4 +1,14 @@
 import type { Alteration, Change, Check, Command, Edit, Waiver } from './evidence';
+import type {
+  AgentCommit,
+  Branch,
+  Comment,
+  CommentReply,
+  Conflict,
+  Mark,
+  Reopening,
+  Size,
+} from './result';
 import type { Answer, Ending, Option, Profile, Reply, Request, Retry, ToolReply } from './runtime';
 
 /** Everything known about a task. Only `apply` makes one. */
@@ -56,6 +66,15 @@ export interface Task extends Wording {
   snapshot?: string;
   /** The coordinator's latest account, with the engine's verdict on its checks. */
   closing?: Closing;
+  /** Each time that it was opened again after Ready. */
+  rounds: Round[];
+  /** Absent for a task that became Ready before reviews were kept track of. */
+  review?: 'due' | 'done';
+  /** Of the result, once it has been measured. */
+  size?: Size;
+  /** Those that have not been sent yet. */
+  comments: Comment[];
+  branch?: Branch;
   retryCounts: RetryCounts;
 
   /** The set-up's budget and every extension of it. */
@@ -66,6 +85,9 @@ export interface Task extends Wording {
   deleted: boolean;
 }
 
+/** `previous` is the closing that made the task Ready before it. */
+export type Round = Reopening & { after: Mark; previous?: Closing };
+
 export interface Process {
   pid: number;
   command: string;
@@ -75,6 +97,8 @@ export interface Process {
 export interface Uncommitted {
   /** Absent in a repository that has none yet. */
   commit?: string;
+  /** The one that was checked out. */
+  branch?: string;
   paths: string[];
 }
 
@@ -91,6 +115,8 @@ export interface Setup {
   profiles: Record<string, Profile>;
   delegation: 'subagents' | 'independent';
   workIn: 'folder' | 'worktree';
+  /** `files`, `head` or a git revision. Without it, a follow-up starts from unapplied work, and else from the files. */
+  startFrom?: string;
   requiredChecks: string[];
   /** The project checks. Absent when nobody chose, and empty when the user chose none. */
   checks?: string[];
@@ -107,7 +133,7 @@ export interface Budget {
 }
 
 export type Origin =
-  | { kind: 'follow-up'; task: string; title: string }
+  | { kind: 'follow-up'; task: string; title: string; worktree?: string }
   | ({
       kind: 'run';
       schedule: string;
@@ -238,6 +264,8 @@ export interface DecisionSpec {
   options: DecisionOption[];
   /** The checks that stand in the way, which the user can accept or correct. */
   checks?: Check[];
+  /** The files that the task has changed although it should not have. */
+  strayChanges?: string[];
   /** The request for Ready that led to it. */
   claim?: Claim;
 }
@@ -261,7 +289,8 @@ export interface DecisionOption extends Option {
 export interface Decision extends DecisionSpec {
   at: number;
   status:
-    { kind: 'open' | 'withdrawn' } | { kind: 'settled'; option: string; label: string; at: number };
+    | { kind: 'open' | 'withdrawn' }
+    | { kind: 'settled'; option: string; label: string; note?: string; at: number };
 }
 
 export interface News {
@@ -292,10 +321,15 @@ export interface Claim {
   /** Absent when the coordinator gave no Risk line, and empty for "none". */
   risk?: Risk[];
   next: string;
+  comments?: CommentReply[];
 }
 
 export interface Closing extends Omit<Claim, 'checks'> {
   checks: Check[];
+  /** How many rounds the task had had, if any. */
+  round?: number;
+  /** What its playbook says that a reader must not miss. */
+  caveats?: string[];
   checkChanges?: CheckChange[];
   /** Files whose change by the task is no longer in the folder. */
   lost?: string[];
@@ -343,15 +377,38 @@ export interface Worktree {
   directory: string;
   step?: string;
   throwaway: boolean;
-  /** Snapshots of the user's files that it began with, and of itself once it was set up. */
-  made?: { start: string; base: string; at: number };
+  made?: Making;
   /** What became of its work. Absent until the task is over. */
   fate?:
     | { kind: 'kept'; result: string; files: number }
-    /** Format 1 did not record the changes. */
-    | { kind: 'applied'; changes?: Change[] }
+    /** `changes` are those to the user's folder. Format 1 recorded neither field. */
+    | { kind: 'applied'; changes?: Change[]; result?: string }
     | { kind: 'discarded' | 'unneeded' };
   removed?: true;
+  /** Its rounds that were applied before it was made again: their own changes, and those to the folder. */
+  earlier?: { work: Change[]; applied: Change[] }[];
+  /** Those that are no longer in its own history. */
+  commits?: AgentCommit[];
+  /**
+   * The work that an update is taking over to newer files. With `laid`, the worktree holds only those
+   * files, for their baseline, and the work is in this snapshot alone.
+   */
+  carrying?: { made: Making; result: string; byproducts: string[]; laid?: true };
+  /** The user is settling conflicts in their folder, which `changes` have been made to. */
+  merging?: { result: string; changes: Change[]; conflicts: Conflict[] };
+}
+
+export interface Making {
+  /** Snapshots of the files that it began with, and of itself once it was set up. */
+  start: string;
+  base: string;
+  at: number;
+  /** The user's commit that it lies on. */
+  commit?: string;
+  /** What the task did before this belongs to other starting files. */
+  after?: Mark;
+  /** It holds an earlier task's unapplied work, whose `start` and `base` it shares. */
+  includes?: { task: string; worktree: string; result: string };
 }
 
 /** By source: the last message that was delivered, and how much of its text. */

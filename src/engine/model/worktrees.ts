@@ -1,4 +1,13 @@
-import { conversationOf, findStep, isOver, isUndelivered, isUnderway, resultOf } from './queries';
+import type { Change } from './evidence';
+import {
+  conversationOf,
+  engineDecision,
+  findStep,
+  isOver,
+  isUndelivered,
+  isUnderway,
+  resultOf,
+} from './queries';
 import type { Task, Worktree } from './task';
 
 /** Those whose work is the user's to review and apply. */
@@ -6,23 +15,24 @@ export function offeredWorktrees({ worktrees }: Task): Worktree[] {
   return worktrees.filter(isOffered);
 }
 
-export function isOffered({ made, throwaway }: Worktree): boolean {
-  return made !== undefined && !throwaway;
+export function isOffered({ made, earlier, throwaway }: Worktree): boolean {
+  return (made ?? earlier) !== undefined && !throwaway;
 }
 
 export function unapplied({ worktrees }: Task): Worktree[] {
   return worktrees.filter(({ fate }) => fate?.kind === 'kept');
 }
 
-/** Those that a message is waiting for. */
+/** Those that need their starting files: for an update, or for a message that is waiting. */
 export function worktreesToMake(task: Task): Worktree[] {
-  const unmade = isUnderway(task) ? task.worktrees.filter(({ made }) => !made) : [];
-  return unmade.filter(({ directory }) =>
+  const isAwaited = ({ directory }: Worktree): boolean =>
     task.messages.some(
       (message) =>
         isUndelivered(message) &&
         conversationOf(task, message.conversation).directory === directory,
-    ),
+    );
+  return (isUnderway(task) ? task.worktrees : []).filter((each) =>
+    each.carrying ? !each.carrying.laid && !engineDecision(task) : !each.made && isAwaited(each),
   );
 }
 
@@ -50,19 +60,60 @@ export function isVerified(task: Task, worktree: Worktree): boolean {
   );
 }
 
-/** The user threw its work away, and applied none. */
-export function wasDiscarded({ worktrees }: Task): boolean {
-  const fates = worktrees.map(({ fate }) => fate?.kind);
-  return fates.includes('discarded') && !fates.includes('applied') && !fates.includes('kept');
+/** The user threw its work away, and took none. */
+export function wasDiscarded(task: Task): boolean {
+  const discarded = task.worktrees.some(({ fate }) => fate?.kind === 'discarded');
+  return discarded && withResult(task).length === 0 && !task.branch;
+}
+
+/** The one whose work, or some of it, is in the user's folder. */
+export function appliedWorktree({ worktrees, undone }: Task): Worktree | undefined {
+  return undone
+    ? undefined
+    : worktrees.find(({ fate, earlier }) => fate?.kind === 'applied' || earlier);
+}
+
+/** Those that Apply offers. Of several results, the user takes one. */
+export function applicable(task: Task): Worktree[] {
+  const taken = appliedWorktree(task);
+  return isOver(task) ? unapplied(task).filter((each) => !taken || each === taken) : [];
+}
+
+/** What Apply has done to the user's folder, oldest first. */
+export function appliedChanges({ worktrees }: Task): Change[] {
+  return worktrees.flatMap(({ earlier = [], fate }) => [
+    ...earlier.flatMap(({ applied }) => applied),
+    ...((fate?.kind === 'applied' && fate.changes) || []),
+  ]);
+}
+
+/** Those whose work the user has not thrown away. */
+export function withResult(task: Task): Worktree[] {
+  return offeredWorktrees(task).filter(
+    ({ fate, earlier }) => fate?.kind === 'kept' || fate?.kind === 'applied' || earlier,
+  );
+}
+
+/** The one that the user is merging by hand. */
+export function worktreeInMerge({ worktrees }: Task): Worktree | undefined {
+  return worktrees.find(({ merging }) => merging);
+}
+
+/** It is Ready, and the user has not yet taken, dismissed or marked its result. */
+export function isToReview(task: Task): boolean {
+  const { phase, review } = task;
+  return phase.kind === 'ready' && (review ? review === 'due' : applicable(task).length > 0);
+}
+
+export function isUnmeasured(task: Task): boolean {
+  return isToReview(task) && !task.size;
 }
 
 /** Whether it has written in the user's own folder, by itself or through Apply. */
-export function hasChangedFolder({ setup, directory, commands, edits, worktrees }: Task): boolean {
+export function hasChangedFolder(task: Task): boolean {
+  const { setup, directory, commands, edits } = task;
   const wrote = [...commands, ...edits].some(
     (each) => each.directory === directory && each.changes.length > 0,
   );
-  return (
-    (setup.workIn === 'folder' && wrote) ||
-    worktrees.some(({ fate }) => fate?.kind === 'applied' && fate.changes?.length)
-  );
+  return (setup.workIn === 'folder' && wrote) || appliedChanges(task).length > 0;
 }

@@ -3,6 +3,7 @@ import { checkLine, checkText } from '../evidence/checks';
 import type { Check } from '../model/evidence';
 import type { Playbook, TaskWithPlaybook } from '../model/playbook';
 import {
+  approvalOf,
   coordinatorOf,
   hasWorkLeftToRun,
   isDone,
@@ -95,7 +96,7 @@ function handover({ task, playbook }: Situation): string {
       .slice(-20)
       .map(({ text }) => text),
     ...task.decisions.map(
-      (each) => each.status.kind === 'settled' && decided(each, each.status.label),
+      (each) => each.status.kind === 'settled' && decided(each, choiceText(each.status)),
     ),
   );
 }
@@ -162,6 +163,8 @@ export function whatNow(subject: Situation): string {
   if (hasWorkLeftToRun(task)) {
     return 'Other steps are still under way. Change the plan if this news calls for it, call taskwright_briefing, and end your turn.';
   }
+  if (approvalOf(task)?.granted === false)
+    return 'The user has turned down your request. Send a new one that meets what they said, as the artifact of taskwright_plan. If they have not said what to change, ask them first.';
   if (task.steps.length === 0)
     return 'There is no plan yet. Call taskwright_plan, or taskwright_finish if the goal needs no worker.';
   const outcome = playbook.outcome?.(task);
@@ -213,6 +216,10 @@ export function tryAgain(subject: Situation, blockers: string[]): string {
     `The user chose to try again. This stood in the way:\n${bullets(blockers)}`,
     whatNow(subject),
   );
+}
+
+export function choiceText({ label, note }: { label: string; note?: string }): string {
+  return note ? `${label}\nThey add:\n${note}` : label;
 }
 
 export function decided({ asker, question }: Decision, choice: string): string {

@@ -4,6 +4,7 @@ import { paragraphs } from '../base/prose';
 import { roleOf, type TaskWithPlaybook } from '../model/playbook';
 import { findStep } from '../model/queries';
 import type { Conversation } from '../model/task';
+import { reviewSection } from './rounds';
 import { goalSection } from './sections';
 import { uncommittedWarning } from './user-work';
 import { artifactRule, readOnlyRule } from './worker';
@@ -15,6 +16,7 @@ export function lastingFor({ task, playbook }: TaskWithPlaybook, to: Conversatio
       'You coordinate a Taskwright task, and change no files yourself. Workers carry out the steps that you plan with taskwright_plan, and taskwright_inspect shows the plan. Close with taskwright_finish, which is also the way to ask the user.',
       goalSection(task),
       playbook.guidance,
+      reviewSection(task),
     );
   }
   const role = roleOf(playbook, step);
@@ -25,6 +27,7 @@ export function lastingFor({ task, playbook }: TaskWithPlaybook, to: Conversatio
     !role?.worktree && uncommittedWarning(task),
     `<instructions>\n${step.instructions}\n</instructions>`,
     !role?.sealed && paragraphs('The goal of the whole task:', goalSection(task)),
+    reviewSection(task),
     artifactRule(role),
   );
 }

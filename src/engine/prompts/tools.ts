@@ -129,6 +129,17 @@ export const toolSchemas = {
       .describe('Checks that you ran yourself, and any with knownFailure or skipped.'),
     risk: risk.optional(),
     next: longText('What comes next').describe('What the user should do next.'),
+    comments: z
+      .array(
+        z.object({
+          comment: z.int(),
+          outcome: z.enum(['done', 'answered', 'declined']),
+          reply: shortText,
+        }),
+      )
+      .max(limits.comments + 1)
+      .optional()
+      .describe("Only after the user's review: what became of each comment, by its number."),
     decision: decision.optional(),
     briefing: briefing.optional(),
   }),

@@ -2,6 +2,7 @@ import { bullets, paragraphs } from '../base/prose';
 import { type Role, roleOf, type TaskWithPlaybook } from '../model/playbook';
 import { resultOf, stepOf, usersChecks } from '../model/queries';
 import type { Decision, Step, Task } from '../model/task';
+import { reviewSection } from './rounds';
 import { artifactFormat, artifactText, excerpt, goalSection } from './sections';
 import { uncommittedWarning } from './user-work';
 
@@ -25,6 +26,7 @@ export function assignment({ task, playbook }: TaskWithPlaybook, step: Step): st
   return paragraphs(
     role?.sealed ? step.instructions : placeInTask(task, step, role?.duty),
     role?.context?.(task, step),
+    !role?.sealed && reviewSection(task),
     !role?.worktree && uncommittedWarning(task),
     checksForWorker(task, role),
     reporting,

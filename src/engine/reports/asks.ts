@@ -1,10 +1,11 @@
-import { paragraphs } from '../base/prose';
+import { listed, paragraphs } from '../base/prose';
 import { isUsers } from '../evidence/checks';
 import type { CheckName } from '../model/evidence';
 import { conversationOf, coordinatorOf, findStep, nameOf } from '../model/queries';
 import type { PermissionRequest, Question } from '../model/runtime';
 import type { AskedRequest, Decision, DecisionOption, Task } from '../model/task';
 import { failingChecks } from './checks';
+import { code } from './markdown';
 
 /** A permission, an OpenCode question or a decision, as the user meets it. */
 export type Ask = {
@@ -27,6 +28,8 @@ export type Ask = {
       options: DecisionOption[];
       /** The user's own checks that it is about, which they can correct instead of answering. */
       correctable: CheckName[];
+      /** The option that says little without the user's own words. */
+      needsWords?: string;
     }
 );
 
@@ -91,7 +94,7 @@ function requestStatus(status: AskedRequest['status']): Pick<Ask, 'status' | 'gi
 
 function fromDecision(
   task: Task,
-  { id, at, asker, question, why, options, status, checks = [] }: Decision,
+  { id, at, asker, question, why, options, status, checks = [], strayChanges }: Decision,
 ): Ask {
   const ref =
     asker.kind === 'step' ? findStep(task, asker.key)?.conversation : coordinatorOf(task)?.ref;
@@ -99,7 +102,7 @@ function fromDecision(
     kind: 'decision',
     id,
     at,
-    why: paragraphs(why, failingChecks(task, checks, { linked: true })),
+    why: paragraphs(strayLine(strayChanges), why, failingChecks(task, checks, { linked: true })),
     correctable: checks.filter(isUsers).map(({ command, folder }) => ({ command, folder })),
     headline: question,
     asker:
@@ -109,6 +112,17 @@ function fromDecision(
     conversation: ref,
     options,
     status: status.kind === 'settled' ? 'answered' : status.kind === 'open' ? 'open' : 'expired',
-    given: status.kind === 'settled' ? status.label : undefined,
+    given:
+      status.kind === 'settled'
+        ? [status.label, status.note].filter(Boolean).join(': ')
+        : undefined,
+    needsWords: options.some((each) => each.id === 'decline') ? 'decline' : undefined,
   };
+}
+
+export function strayLine(files: string[] = []): string | false {
+  return (
+    files.length > 0 &&
+    `**The task has changed files, although it should not have:** ${listed(files.map(code))}. Review Changes shows how, and once the task is over Undo Task takes that back.`
+  );
 }

@@ -7,11 +7,11 @@ reader.validateLink = () => true;
 
 const marks = /[\\`*_[\]<>&|~#$]/g;
 
+const blockStart = /^[-+=]|(?<=^\d+)[.)]/;
+
 /** Someone's text as part of a line of Markdown, where it stays text. */
 export function plain(text: string): string {
-  return oneLine(text)
-    .replace(marks, '\\$&')
-    .replace(/^[-+=]|(?<=^\d+)[.)]/, '\\$&');
+  return oneLine(text).replace(marks, '\\$&').replace(blockStart, '\\$&');
 }
 
 export function code(text: string): string {
@@ -22,8 +22,15 @@ export function code(text: string): string {
 
 /** The same for a line in which backticks mark commands. */
 export function withCodeSpans(text: string): string {
-  const parts = text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? code : plain)(part));
-  return parts.filter(Boolean).join(' ');
+  const inline = (part: string): string => part.replace(marks, '\\$&');
+  const parts = oneLine(text).split(/`([^`]+)`/);
+  // Two spans that touch would run into one.
+  return parts
+    .map((part, index) =>
+      index % 2 ? code(part) : inline(part) || (index && parts[index + 1] ? ' ' : ''),
+    )
+    .join('')
+    .replace(blockStart, '\\$&');
 }
 
 export function fence(text: string, language = ''): string {
@@ -69,6 +76,14 @@ export function isHarmlessLink(href: string): boolean {
 
 export function section(title: string, body: string): string {
   return body && `## ${title}\n\n${body}`;
+}
+
+/** The cells are Markdown, each on one line. */
+export function table(heading: string[], rows: string[][]): string {
+  // A bar ends a cell even inside a code span.
+  const line = (cells: string[]): string =>
+    `| ${cells.map((cell) => cell.replace(/(?<!\\)\|/g, '\\|')).join(' | ')} |`;
+  return [heading, heading.map(() => '---'), ...rows].map(line).join('\n');
 }
 
 /** A named list, or nothing when it is empty. The points are Markdown. */

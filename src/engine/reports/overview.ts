@@ -64,7 +64,10 @@ export function overviewOf(subject: TaskWithPlaybook, selected?: string): Overvi
   const step = findStep(task, selected);
   return {
     counts: countsOf(task, [...shownStepStates(task).values()]),
-    warnings: warningsOf(task),
+    warnings: [
+      ...(playbook.caveats?.(task) ?? []).map((each) => each.replaceAll('`', '')),
+      ...warningsOf(task),
+    ],
     briefing: task.briefing && {
       ...task.briefing,
       outdated: (task.planChangedAt ?? 0) > task.briefing.at,
@@ -74,7 +77,7 @@ export function overviewOf(subject: TaskWithPlaybook, selected?: string): Overvi
     selected: step && detailsOf(subject, step),
     outcome: playbook.outcome?.(task),
     scores: playbook.scores?.(task) ?? [],
-    result: latestResult(task),
+    result: latestResult(subject),
     commands: task.commands.filter((command) => command.step === undefined).map(commandView),
     technical: technicalOf(subject, step),
   };
@@ -122,8 +125,9 @@ function warningsOf(task: Task): string[] {
   ].flatMap((warning) => warning || []);
 }
 
-function latestResult(task: Task): string | undefined {
-  if (task.closing || isOver(task)) return outcomeOf(task, { linked: true });
+function latestResult(subject: TaskWithPlaybook): string | undefined {
+  const { task } = subject;
+  if (task.closing || isOver(task)) return outcomeOf(subject, { linked: true });
   const settled = task.steps.flatMap((step) => resultOf(step) ?? []);
   const latest = settled.sort((a, b) => a.at - b.at).at(-1);
   return latest && quoted(latest.summary);

@@ -4,7 +4,8 @@ import { escapesIn, netChanges } from '../evidence/changes';
 import { checkLine } from '../evidence/checks';
 import { evidenceOf } from '../evidence/evidence';
 import type { Change } from '../model/evidence';
-import type { TaskWithPlaybook } from '../model/playbook';
+import { type TaskWithPlaybook, worksApart } from '../model/playbook';
+import { closingOf } from '../model/rounds';
 import {
   isAcceptedWithBlockers,
   isDone,
@@ -15,7 +16,8 @@ import {
 } from '../model/queries';
 import { shownStepStates, stateOf } from '../model/state';
 import type { Decision, Risk, Task } from '../model/task';
-import { unapplied } from '../model/worktrees';
+import { applicable } from '../model/worktrees';
+import { strayLine } from './asks';
 import {
   checkChangeList,
   checkList,
@@ -26,7 +28,15 @@ import {
 } from './checks';
 import { code, plain, quoted, section, withCodeSpans } from './markdown';
 import { describeDay } from './schedule';
-import { remarkOn, stepLabels, taskStateLabels, withFailingCheck, worktreeLines } from './status';
+import { branchSection, roundSections } from './rounds';
+import {
+  remarkOn,
+  stepLabels,
+  taskStateLabels,
+  withCaveat,
+  withFailingCheck,
+  worktreeLines,
+} from './status';
 
 /** The engine writes all of this from its own records. Only the quotes are a model's. */
 export function reportOf({ task, playbook }: TaskWithPlaybook, linking: Linking = {}): string {
@@ -34,9 +44,10 @@ export function reportOf({ task, playbook }: TaskWithPlaybook, linking: Linking 
     `# ${plain(task.title)}`,
     escapeWarning(task),
     verdict(task),
+    ...(playbook.caveats?.(task) ?? []).map((caveat) => `**Note:** ${withCodeSpans(caveat)}`),
     runLine(task),
     ...openDecisions(task).map((decision) => question(task, decision, linking)),
-    outcomeOf(task, linking, playbook.outcome?.(task)),
+    outcomeOf({ task, playbook }, linking, playbook.outcome?.(task)),
     section('Worktrees', bullets(worktreeLines(task).map(plain))),
     usageLine(task),
   );
@@ -44,9 +55,20 @@ export function reportOf({ task, playbook }: TaskWithPlaybook, linking: Linking 
 }
 
 /** The part of the report that the overview also shows. */
-export function outcomeOf(task: Task, linking: Linking, ofPlaybook?: string): string {
-  const { closing, phase } = task;
-  const { changes, leftBehind } = evidenceOf(task);
+export function outcomeOf(
+  { task, playbook }: TaskWithPlaybook,
+  linking: Linking,
+  ofPlaybook?: string,
+): string {
+  const { phase } = task;
+  const closing = closingOf(task);
+  const { changes: own, leftBehind } = evidenceOf(task);
+  const applied = task.worktrees.flatMap(({ step, earlier = [] }) =>
+    step ? [] : earlier.flatMap(({ work }) => work),
+  );
+  const changes = netChanges([{ startedAt: 0, changes: [...applied, ...own] }]);
+  // Results that lie apart have their own checks and files, and "None" would belie those.
+  const saysNone = closing && !worksApart(playbook);
   const verified = phase.kind === 'ready' && phase.accepted.length === 0;
   // A coordinator that asks gives its account with the question, where it is already shown.
   const asked = openDecisions(task).some(
@@ -57,6 +79,7 @@ export function outcomeOf(task: Task, linking: Linking, ofPlaybook?: string): st
       !verified &&
       section('Open blockers', bullets(phase.accepted.map(withCodeSpans))),
     closing &&
+      (saysNone || closing.checks.length > 0) &&
       section(
         verified ? 'Checks' : 'Checks when it last tried to close',
         paragraphs(checkList(closing.checks, linking) || 'None.', checkNotes(task)),
@@ -70,13 +93,15 @@ export function outcomeOf(task: Task, linking: Linking, ofPlaybook?: string): st
       ),
     ofPlaybook,
     !verified && section('Steps', stepList(task)),
-    (changes.length > 0 || closing) &&
+    (changes.length > 0 || saysNone) &&
       section('Files changed', changeList(changes) || (isFullySeen(task) ? 'None.' : 'Not known.')),
     ...fileNotes(task),
     leftBehind.length > 0 && `Left behind by checks: ${listed(leftBehind.map(code), 5)}`,
     leftoverLine(task),
     closing?.risk && (changes.length > 0 || closing.risk.length > 0) && riskLines(closing.risk),
     closing?.next.trim() && section('Next', quoted(closing.next)),
+    branchSection(task),
+    roundSections(task),
   );
 }
 
@@ -153,11 +178,14 @@ function verdict(task: Task): string {
   const remark = remarkOn(task);
   const label = `**${taskStateLabels[stateOf(task)]}**`;
   if (remark && isAcceptedWithBlockers(task)) return `**${remark.text}**`;
-  if (remark && remark !== withFailingCheck) return `${label} · ${remark.text}`;
+  if (remark && remark !== withFailingCheck && remark !== withCaveat)
+    return `${label} · ${plain(remark.text)}`;
   if (task.phase.kind === 'prepared') return `${label} · Nothing has been started.`;
   if (task.phase.kind !== 'ready') return label;
-  const checks = checkVerdict(task);
-  return `${label} · ${checks}${unapplied(task).length ? ' The work is not applied to your folder yet.' : ''}`;
+  const checks = task.worktrees.some(({ step, throwaway }) => step && !throwaway)
+    ? 'Each result has its own checks.'
+    : checkVerdict(task);
+  return `${label} · ${checks}${applicable(task).length ? ' The work is not applied to your folder yet.' : ''}`;
 }
 
 function runLine({ origin }: Task): string | undefined {
@@ -170,7 +198,7 @@ function runLine({ origin }: Task): string | undefined {
 
 function question(
   task: Task,
-  { question: text, why, options, checks = [] }: Decision,
+  { question: text, why, options, checks = [], strayChanges }: Decision,
   linking: Linking,
 ): string {
   const offered = options.map(
@@ -179,7 +207,13 @@ function question(
   );
   return section(
     'Your decision',
-    paragraphs(plain(text), quoted(why), failingChecks(task, checks, linking), bullets(offered)),
+    paragraphs(
+      plain(text),
+      strayLine(strayChanges),
+      quoted(why),
+      failingChecks(task, checks, linking),
+      bullets(offered),
+    ),
   );
 }
 

@@ -1,5 +1,6 @@
 import { count } from '../base/prose';
 import {
+  isOver,
   coordinatorOf,
   findStep,
   isAcceptedWithBlockers,
@@ -12,9 +13,17 @@ import {
   survivorsOf,
   unconfirmedOperation,
 } from '../model/queries';
+import { worktreeInUpdate } from '../model/rounds';
 import { isStranded, type ShownStepState, stateOf, type TaskState } from '../model/state';
 import type { Task, Worktree } from '../model/task';
-import { offeredWorktrees, wasDiscarded, worktreesToMake } from '../model/worktrees';
+import {
+  applicable,
+  appliedWorktree,
+  worktreeInMerge,
+  offeredWorktrees,
+  wasDiscarded,
+  worktreesToMake,
+} from '../model/worktrees';
 
 export const taskStateLabels: Record<TaskState, string> = {
   prepared: 'Prepared',
@@ -46,6 +55,8 @@ export interface Remark {
 
 export const withFailingCheck: Remark = { text: 'Ready, with a failing check', warning: false };
 
+export const withCaveat: Remark = { text: 'Ready, with a serious finding left', warning: true };
+
 export function remarkOn(task: Task): Remark | undefined {
   const warn = (text: string): Remark => ({ text, warning: true });
   const say = (text: string): Remark => ({ text, warning: false });
@@ -57,6 +68,7 @@ export function remarkOn(task: Task): Remark | undefined {
   if (isHeld(task) && !isHalting(task) && coordinatorOf(task)?.gone)
     return warn('OpenCode no longer has its conversations');
   if (phase.kind === 'interrupted') return warn(phase.reason);
+  if (worktreeInMerge(task)) return warn('Merging by hand');
   if (task.undone) return say('Undone');
   if (task.destroyed.length > 0 && phase.kind === 'stopped')
     return warn('Stopped, with work of yours removed');
@@ -66,12 +78,16 @@ export function remarkOn(task: Task): Remark | undefined {
   if (phase.kind === 'paused' && task.processes?.length)
     return warn('Paused, with processes still running');
   if (wasDiscarded(task)) return say('Changes discarded');
+  const taken = isOver(task) && findStep(task, appliedWorktree(task)?.step);
+  if (taken && applicable(task).length === 0) return say(`${taken.title} applied`);
+  if (phase.kind === 'ready' && task.closing?.caveats?.length) return withCaveat;
   const stillFails = task.closing?.checks.some(
     ({ status }) => status === 'known' || status === 'accepted',
   );
   if (phase.kind === 'ready' && stillFails) return withFailingCheck;
   if (phase.kind !== 'working' || stateOf(task) === 'needs-decision') return undefined;
   if (openRequests(task).length || openDecisions(task).length) return warn('Needs you');
+  if (worktreeInUpdate(task)) return say('Updating from your folder');
   if (worktreesToMake(task).length) return say('Setting up a worktree');
   if (isStranded(task)) return warn('Coordinator idle');
   if (task.conversations.some(({ retry }) => retry)) return warn('Provider retrying');
@@ -84,7 +100,11 @@ export function worktreeName(task: Task, { step }: Worktree): string {
   return findStep(task, step)?.title ?? 'Separate worktree';
 }
 
-export function worktreeStatus({ fate }: Worktree): string {
+export function worktreeStatus({ fate, earlier, merging }: Worktree): string {
+  if (merging) return 'being merged by hand';
+  if (earlier && fate?.kind === 'unneeded') return 'applied to your folder';
+  if (earlier && fate?.kind === 'discarded')
+    return 'applied to your folder, without its last round';
   switch (fate?.kind) {
     case undefined:
       return 'in use';

@@ -12,7 +12,8 @@ import {
 import { type Schedule, type ScheduleSummary, summarizeSchedule } from '../model/schedule';
 import { isStranded } from '../model/state';
 import type { Task } from '../model/task';
-import { hasChangedFolder, unapplied } from '../model/worktrees';
+import { hasChangedFolder, unapplied, worktreeInMerge } from '../model/worktrees';
+import { mergeFirst, obstacleToResult } from './allowed-results';
 
 const offeredActions = [
   'start',
@@ -23,6 +24,13 @@ const offeredActions = [
   'edit',
   'delete',
   'apply',
+  'discard',
+  'finish-merge',
+  'update',
+  'revise',
+  'commit',
+  'pull-request',
+  'mark-reviewed',
   'resend',
   'retry-halt',
   'skip-baseline',
@@ -84,16 +92,25 @@ export function obstacleTo(task: Task, action: TaskAction): string | undefined {
         ? 'Its worktree is being put away. Try again in a moment.'
         : undefined;
     case 'apply':
-      return unapplied(task).length ? undefined : 'It has no changes waiting to be applied.';
+    case 'discard':
+    case 'finish-merge':
+    case 'update':
+    case 'revise':
+    case 'commit':
+    case 'pull-request':
+    case 'mark-reviewed':
+      return obstacleToResult(task, action);
     case 'skip-baseline':
       return task.baseline === 'wanted' && isUnderway(task)
         ? undefined
         : 'It is not waiting for its baseline.';
     case 'undo':
       if (!isOver(task) || halting || hasSurvivors) return 'Let it finish, or stop it first.';
+      if (worktreeInMerge(task)) return mergeFirst;
       if (task.undone) return 'It has been undone already.';
       return hasChangedFolder(task) ? undefined : 'It has changed nothing in your folder.';
     case 'redo':
+      if (worktreeInMerge(task)) return mergeFirst;
       return task.undone ? undefined : 'It has not been undone.';
     case 'change-checks':
       return unless(!isOver(task));

@@ -66,8 +66,8 @@ function problemWith(question: Question, choices: string[]): string | undefined 
     : undefined;
 }
 
-/** Only the editor's own UI reaches this rule. No tool does. */
-export function settleDecision(tx: Transaction, id: string, optionId: string): void {
+/** Only the user reaches this rule. No tool does. `note` has their own words for whoever asked. */
+export function settleDecision(tx: Transaction, id: string, optionId: string, note?: string): void {
   const decision = tx.task.decisions.find((each) => each.id === id);
   if (decision?.status.kind !== 'open')
     throw new Refusal('conflict', 'This decision is no longer open.');
@@ -90,8 +90,13 @@ export function settleDecision(tx: Transaction, id: string, optionId: string): v
   tx.emit({
     type: 'decision-closed',
     id,
-    status: { kind: 'settled', option: option.id, label: option.label, at: tx.now },
+    status: { kind: 'settled', option: option.id, label: option.label, note, at: tx.now },
   });
+  if (note && option.effect && !ends)
+    tx.emit({
+      type: 'news-added',
+      news: { text: prompts.userMessage(note), urgent: true, byUser: true },
+    });
 
   switch (option.effect) {
     case 'stop':
@@ -116,7 +121,7 @@ export function settleDecision(tx: Transaction, id: string, optionId: string): v
     case 'waive':
       return waiveFailures(tx, decision);
     case undefined:
-      return passOn(tx, decision, option.label);
+      return passOn(tx, decision, prompts.choiceText({ label: option.label, note }));
   }
 }
 

@@ -38,7 +38,7 @@ export function planChecks(tx: Transaction, { testCommand, config }: ProjectFact
   wantBaseline(tx);
 }
 
-function wantBaseline(tx: Transaction): void {
+export function wantBaseline(tx: Transaction): void {
   const { freeRoles, roles } = tx.playbook;
   const writesHere = freeRoles ?? roles.some(({ writes, worktree }) => writes && !worktree);
   if (writesHere && tx.task.setup.checks?.length && evidenceOf(tx.task).touched.length === 0)

@@ -7,6 +7,7 @@ import {
   profileFor,
   unconfirmedOperation,
 } from '../model/queries';
+import { worktreeInUpdate } from '../model/rounds';
 import type { Message, Phase, Wording } from '../model/task';
 import * as prompts from '../prompts/coordinator';
 import { requireAllowed } from './allowed';
@@ -39,7 +40,8 @@ export function resume(tx: Transaction): void {
     tx.emit({ type: 'delivery-changed', id, delivery: 'pending' });
   }
   // An open question of the engine's comes first. Its answer wakes the coordinator.
-  if (!engineDecision(tx.task)) {
+  // An update goes on by itself.
+  if (!engineDecision(tx.task) && !worktreeInUpdate(tx.task)) {
     tellCoordinator(tx, prompts.resumed(tx), 'resume');
   }
 }
@@ -52,6 +54,7 @@ export function stop(tx: Transaction): void {
 /** Ends a task for good, whatever it was doing. */
 export function close(tx: Transaction, phase: Phase): void {
   enterPhase(tx, phase);
+  if (phase.kind === 'ready') tx.emit({ type: 'review-changed', review: 'due' });
   cancelMessages(tx, () => true);
   for (const { id } of tx.task.halts.filter(isUndelivered)) {
     tx.emit({ type: 'delivery-changed', id, delivery: 'cancelled' });

@@ -1,7 +1,9 @@
 import { Refusal } from '../base/errors';
 import { bullets, oneLine, paragraphs } from '../base/prose';
 import { isStored } from '../evidence/changes';
+import { evidenceOf } from '../evidence/evidence';
 import type { Check } from '../model/evidence';
+import type { TaskWithPlaybook } from '../model/playbook';
 import { coordinatorOf, engineDecision, isDone, openDecisions } from '../model/queries';
 import type { Option } from '../model/runtime';
 import type { Asker, Decision, DecisionOption, DecisionSpec, Task } from '../model/task';
@@ -65,17 +67,27 @@ export function raiseModelDecision(
                 `${option.description ?? ''} With this answer the check still has to be settled.`.trim(),
             })),
         ];
+  raise(tx, {
+    id: tx.newId(),
+    asker,
+    ...decision,
+    options,
+    why: paragraphs(why, decision.why),
+    checks: failing.length ? failing : undefined,
+  });
+}
+
+/** Whatever is asked, the user is first shown what the task should not have changed. */
+export function raise(tx: Transaction, decision: DecisionSpec): void {
+  const stray = strayChanges(tx);
   tx.emit({
     type: 'decision-raised',
-    decision: {
-      id: tx.newId(),
-      asker,
-      ...decision,
-      options,
-      why: paragraphs(why, decision.why),
-      checks: failing.length ? failing : undefined,
-    },
+    decision: stray.length ? { ...decision, strayChanges: stray } : decision,
   });
+}
+
+export function strayChanges({ task, playbook }: TaskWithPlaybook): string[] {
+  return playbook.changesNothing?.(task) ? evidenceOf(task).changes.map(({ path }) => path) : [];
 }
 
 const tryAgain: DecisionOption = {
@@ -174,7 +186,7 @@ export function raiseEngineDecision(
   };
   if (checks.length > 0)
     Object.assign(decision, { options: options.toSpliced(1, 0, waive(checks)), checks, claim });
-  tx.emit({ type: 'decision-raised', decision });
+  raise(tx, decision);
   const coordinator = coordinatorOf(tx.task);
   if (coordinator?.inTurn) tx.emit({ type: 'conversation-finished', ref: coordinator.ref });
 }

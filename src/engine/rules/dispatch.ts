@@ -17,6 +17,7 @@ import {
   queuedSteps,
   unconfirmedOperation,
 } from '../model/queries';
+import { worktreeInUpdate } from '../model/rounds';
 import type { Conversation, Step, Task } from '../model/task';
 import { checkChangesSection } from '../prompts/checks';
 import { assignment } from '../prompts/worker';
@@ -46,7 +47,7 @@ export function advance(tx: Transaction, capacity: Capacity): void {
     cancelMessages(tx, () => true);
     haltAskers(tx);
   }
-  if (task.phase.kind !== 'working' || engineDecision(task)) return;
+  if (task.phase.kind !== 'working' || engineDecision(task) || worktreeInUpdate(task)) return;
   const reached = limitsReached(task);
   if (reached.length) {
     raiseEngineDecision(tx, 'budget', reached);
@@ -88,6 +89,7 @@ export function writerIn(tasks: Task[], directory: string): Task | undefined {
 /** A verifier, or a coordinator that is about to close, is told how the user's checks stand. So those run first. */
 export function awaitsChecks({ task, playbook }: TaskWithPlaybook): boolean {
   if (task.phase.kind !== 'working' || !isUnchecked(task) || engineDecision(task)) return false;
+  if (worktreeInUpdate(task)) return false;
   const queued = queuedSteps(task);
   const writing = [...queued, ...task.steps.filter(({ status }) => status === 'running')].some(
     ({ writes }) => writes,

@@ -59,6 +59,9 @@ export const draftSchema = wordingSchema.extend({
   profiles: profilesSchema.optional(),
   delegation: z.enum(['subagents', 'independent']).optional(),
   workIn: z.enum(['folder', 'worktree']).optional(),
+  startFrom: choice
+    .transform((value) => (value && /^(files|head)$/i.test(value) ? value.toLowerCase() : value))
+    .optional(),
   budget: budgetSchema.partial().optional(),
 });
 
@@ -72,7 +75,7 @@ export function parseWording(input: unknown): Wording {
 /** Settles everything that a draft leaves open, so that later changes to defaults do not reach it. */
 export function freeze(
   input: unknown,
-  defaults: Defaults & Pick<Setup, 'checks' | 'configUnread'>,
+  defaults: Defaults & Partial<Pick<Setup, 'checks' | 'configUnread' | 'workIn'>>,
   playbooks: Playbook[],
 ): Wording & { setup: Setup } {
   const draft = parseFields(draftSchema, input);
@@ -86,12 +89,17 @@ export function freeze(
   const checks = draft.checks ?? defaults.checks;
   const { error } = playbook.advice?.(profiles) ?? {};
   if (error) refuseField('playbook', error);
+  const { startFrom } = draft;
+  const workIn = draft.workIn ?? (revisionOf(draft) ? 'worktree' : (defaults.workIn ?? 'folder'));
+  if (workIn === 'folder' && revisionOf(draft))
+    refuseField('startFrom', 'Only a task in a separate worktree can start from a commit.');
   return {
     ...parseWording(draft),
     setup: {
       playbook: playbook.id,
       profiles,
-      workIn: draft.workIn ?? 'folder',
+      workIn,
+      ...(startFrom && { startFrom }),
       delegation: draft.delegation ?? defaults.delegation,
       requiredChecks: [...new Set([...defaults.requiredChecks, ...(draft.requiredChecks ?? [])])],
       ...(checks && { checks }),
@@ -111,7 +119,25 @@ export const needsGit =
 /** What can be checked at creation. The catalog is given only when OpenCode is already running. */
 export function requirePossible(setup: Setup, { worktrees }: Ports, catalog?: Catalog): void {
   if (setup.workIn === 'worktree' && !worktrees.hasGit()) refuseField('workIn', needsGit);
+  startCommitOf(setup, worktrees);
   if (catalog) requireInCatalog(setup, catalog);
+}
+
+/** Nothing, for a task that starts from files. */
+export function startCommitOf(setup: Setup, worktrees: Ports['worktrees']): string | undefined {
+  const revision = revisionOf(setup);
+  return (
+    revision &&
+    (worktrees.commitOf(revision) ??
+      refuseField(
+        'startFrom',
+        `This repository has no branch or commit "${revision}" to start from.`,
+      ))
+  );
+}
+
+function revisionOf({ startFrom }: Pick<Setup, 'startFrom'>): string | undefined {
+  return startFrom === 'files' ? undefined : startFrom === 'head' ? 'HEAD' : startFrom;
 }
 
 export function requireInCatalog(setup: Setup, catalog: Catalog): void {

@@ -1,13 +1,17 @@
 import type { TaskWithPlaybook } from '../model/playbook';
 import { conversationOf, covers, isOver, isUnderway } from '../model/queries';
 import type { Worktree } from '../model/task';
-import { worktreesToMake, worktreesToTidy } from '../model/worktrees';
+import { worktreeInUpdate } from '../model/rounds';
+import { isUnmeasured, worktreesToMake, worktreesToTidy } from '../model/worktrees';
 import { awaitsChecks } from './dispatch';
 
 /** Something that the record says should happen and has not been seen to. `id` names it. */
 export type Effect =
-  | { kind: 'send' | 'answer' | 'halt' | 'verify' | 'baseline' | 'check' | 'sweep'; id: string }
-  | { kind: 'make' | 'tidy'; id: string; worktree: Worktree };
+  | {
+      kind: 'send' | 'answer' | 'halt' | 'verify' | 'baseline' | 'check' | 'sweep' | 'measure';
+      id: string;
+    }
+  | { kind: 'make' | 'tidy' | 'carry'; id: string; worktree: Worktree };
 
 /** The same list drives ordinary running and recovery after a crash. */
 export function reconcile(subject: TaskWithPlaybook): Effect[] {
@@ -20,7 +24,12 @@ export function reconcile(subject: TaskWithPlaybook): Effect[] {
     effects.push({ kind: 'make', id: `make ${worktree.id}`, worktree });
   for (const worktree of worktreesToTidy(task))
     effects.push({ kind: 'tidy', id: `tidy ${worktree.id}`, worktree });
+  if (isUnmeasured(task)) effects.push({ kind: 'measure', id: `measure ${task.id}` });
   if (!isUnderway(task)) return effects;
+
+  const updating = worktreeInUpdate(task);
+  if (updating?.carrying?.laid && task.baseline !== 'wanted')
+    effects.push({ kind: 'carry', id: `carry ${updating.id}`, worktree: updating });
 
   // A conversation gets its messages in order, so only the first that it lacks can go.
   const waiting = new Set<string>();
@@ -29,6 +38,7 @@ export function reconcile(subject: TaskWithPlaybook): Effect[] {
     waiting.add(conversation);
     const to = conversationOf(task, conversation);
     const held =
+      updating !== undefined ||
       halts.some((halt) => covers(task, halt, to)) ||
       unmade.some(({ directory }) => directory === to.directory);
     if (delivery === 'pending' && !held) effects.push({ kind: 'send', id });
@@ -38,7 +48,9 @@ export function reconcile(subject: TaskWithPlaybook): Effect[] {
       effects.push({ kind: 'answer', id: request.id });
     }
   }
-  const folderIsThere = task.worktrees.every(({ step, made }) => step !== undefined || made);
+  const folderIsThere = task.worktrees.every(
+    ({ step, made, carrying }) => step !== undefined || (carrying ? carrying.laid : made),
+  );
   if (task.baseline === 'wanted' && folderIsThere)
     effects.push({ kind: 'baseline', id: `baseline ${task.id}` });
   if (awaitsChecks(subject)) effects.push({ kind: 'check', id: `check ${task.id}` });

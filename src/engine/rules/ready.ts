@@ -8,8 +8,10 @@ import { evidenceOf } from '../evidence/evidence';
 import type { FolderState } from '../model/evidence';
 import { type GateInput, type Playbook, roleOf, type TaskWithPlaybook } from '../model/playbook';
 import { isDone, openDecisions, resultOf } from '../model/queries';
+import { isOnlyUpdated } from '../model/rounds';
 import type { CheckChange, Claim, Closing, Risk, Task } from '../model/task';
 import { checkGaps, type Gap, missing, ownCheckGaps } from './check-gaps';
+import { roundGaps } from './round-gaps';
 
 /** The one place that says what stands between a task and Ready. With no gaps, it is Ready. */
 export function assessClosing(
@@ -26,22 +28,29 @@ export function assessClosing(
   const { snapshot, lost, unreadable } = folderState;
   const changedFiles = evidence.changes.length > 0;
 
+  // The work that its reviewers saw has only been moved, so the checks alone judge it again.
+  const wasExamined = isOnlyUpdated(task);
+  const caveats = playbook.caveats?.(task);
+  const round = task.rounds.length || undefined;
   const gaps = [
     ...folderGaps(input),
     ...stepGaps(input),
-    ...(playbook.closingProblems?.(input) ?? []).map((problem) =>
+    ...roundGaps(input, claim),
+    ...((!wasExamined && playbook.closingProblems?.(input)) || []).map((problem) =>
       missing(problem, 'The playbook requires this.'),
     ),
     ...checks.flatMap((check) => checkGaps(evidence, check, checks)),
     ...ownCheckGaps(input, checks, claim),
     ...(changedFiles && !claim.risk ? [noRiskLine] : []),
-    ...verificationGaps(input, playbook, {
-      risky: changedFiles && Boolean(risk?.length),
-      checkChanges,
-    }),
+    ...(wasExamined
+      ? []
+      : verificationGaps(input, playbook, {
+          risky: changedFiles && Boolean(risk?.length),
+          checkChanges,
+        })),
   ];
   return {
-    closing: { ...claim, checks, checkChanges, risk, snapshot, lost, unreadable },
+    closing: { ...claim, checks, checkChanges, risk, snapshot, lost, unreadable, caveats, round },
     gaps,
   };
 }

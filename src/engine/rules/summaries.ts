@@ -1,8 +1,10 @@
 import { isAcceptedWithBlockers, openDecisions, openRequests } from '../model/queries';
+import type { Size } from '../model/result';
+import { currentBranch } from '../model/rounds';
 import type { ScheduleSummary } from '../model/schedule';
 import { isLive, stateOf, type TaskState } from '../model/state';
 import type { Task } from '../model/task';
-import { offeredWorktrees } from '../model/worktrees';
+import { isToReview, offeredWorktrees } from '../model/worktrees';
 import { type Remark, remarkOn } from '../reports/status';
 import {
   allowedActions,
@@ -26,6 +28,9 @@ export interface TaskSummary {
   acceptedWithBlockers?: true;
   /** It has changed files, or has a worktree in which the user may have. */
   changed?: true;
+  size?: Size;
+  /** The branch that has its latest result. */
+  branch?: string;
   /** The schedule that it is a run of. */
   schedule?: string;
   /** The engine has work to do for it, so it is loaded at start. */
@@ -48,6 +53,8 @@ export function summarize(task: Task): TaskSummary {
     asks: openDecisions(task).length + openRequests(task).length || undefined,
     acceptedWithBlockers: isAcceptedWithBlockers(task) || undefined,
     changed: hasChanges(task) || undefined,
+    size: isToReview(task) ? task.size : undefined,
+    branch: currentBranch(task)?.name,
     schedule: task.origin?.kind === 'run' ? task.origin.schedule : undefined,
     live: isLive(task) || undefined,
     deleted: task.deleted || undefined,

@@ -23,6 +23,18 @@ const answer = z.union([
   z.object({ kind: z.literal('question'), choices: z.array(z.array(text)) }),
 ]);
 
+const worktree = text.optional();
+const scope = z.object({ worktree, sinceReview: z.boolean().optional() }).optional();
+const comment = z.object({
+  id: text.optional(),
+  text,
+  worktree,
+  path: text,
+  version: text.optional(),
+  side: z.enum(['before', 'after']).optional(),
+  lines: z.tuple([z.int(), z.int()]),
+});
+
 const action: z.ZodType<UserAction> = z.union([
   onTask(['pause', 'resume', 'stop', 'retry-halt', 'request-update', 'check-status'], {}),
   onTask(['resend', 'skip-baseline', 'undo', 'redo', 'clean-up'], {}),
@@ -30,9 +42,22 @@ const action: z.ZodType<UserAction> = z.union([
   onTask(['message'], { text }),
   onTask(['edit'], { draft, revision }),
   onTask(['answer'], { ask: text, answer }),
-  onTask(['decide'], { ask: text, option: text }),
+  onTask(['decide'], { ask: text, option: text, note: text.optional() }),
   onTask(['correct-check'], { from: z.object({ command: text, folder: text }), to: text }),
-  onTask(['apply', 'discard'], { worktree: text }),
+  onTask(['apply', 'discard', 'merge-by-hand'], { worktree: text }),
+  onTask(['mark-reviewed', 'finish-merge', 'cancel-merge', 'check-branch'], {}),
+  onTask(['comment'], { comment }),
+  onTask(['delete-comment'], { comment: text }),
+  onTask(['revise'], { note: text, worktree }),
+  onTask(['update'], { worktree }),
+  onTask(['take-side'], { path: text, side: z.enum(['ours', 'theirs']) }),
+  onTask(['commit'], {
+    worktree,
+    name: text,
+    message: text,
+    inclusion: z.enum(['none', 'shared', 'all']).optional(),
+  }),
+  onTask(['pull-request'], { tip: text, title: text }),
   onTask(['delete'], { withConversations: z.boolean() }),
   onTask(['open-terminal'], { conversation: text }),
   onSchedule(['start', 'pause', 'stop', 'run-now', 'check-run', 'end-run', 'delete'], {}),
@@ -40,7 +65,7 @@ const action: z.ZodType<UserAction> = z.union([
   onProject(['create-task'], {
     draft,
     id: newId,
-    follows: z.object({ task: text, title: text }).optional(),
+    follows: z.object({ task: text, title: text, worktree }).optional(),
   }),
   onProject(['create-schedule'], { draft, id: newId }),
   onProject(['remember-checks'], { checks: z.array(text) }),
@@ -59,12 +84,14 @@ const argsOf: { [Name in CallName]: z.ZodType<Parameters<ProjectApi[Name]>> } = 
   overview: two,
   document: two,
   output: z.tuple([text, z.int()]),
-  changes: two,
-  patch: two,
+  changes: z.tuple([text, scope]),
+  patch: z.tuple([text, scope]),
   file: one,
   previewStart: one,
   storage: none,
   previewApply: z.tuple([text, text]),
+  previewCommit: z.tuple([text, z.object({ worktree, name: text.optional() }).optional()]),
+  previewPullRequest: one,
   previewUndo: one,
   schedule: one,
   canUseWorktrees: none,
@@ -112,11 +139,20 @@ export function actionOf({ name, args }: Call): UserAction | undefined {
 
 /** Whether it changes nothing, and so is open to an agent's shell. */
 export function onlyReads({ name }: Call): boolean {
-  return !['act', 'previewStart', 'openCode'].includes(name);
+  return !['act', 'previewStart', 'previewCommit', 'openCode'].includes(name);
 }
 
 /** Whether it begins work, which should then have the caller's environment. */
 export function beginsWork(call: Call): boolean {
-  const beginnings = ['start', 'resume', 'run-now', 'run-checks', 'refresh-opencode', 'sign-in'];
+  const beginnings = [
+    'start',
+    'resume',
+    'revise',
+    'update',
+    'run-now',
+    'run-checks',
+    'refresh-opencode',
+    'sign-in',
+  ];
   return call.name === 'previewStart' || beginnings.includes(actionOf(call)?.kind ?? '');
 }

@@ -93,6 +93,8 @@ class Client implements RunnerClient {
       previewStart: remote('previewStart'),
       storage: remote('storage'),
       previewApply: remote('previewApply'),
+      previewCommit: remote('previewCommit'),
+      previewPullRequest: remote('previewPullRequest'),
       previewUndo: remote('previewUndo'),
       schedule: remote('schedule'),
       canUseWorktrees: remote('canUseWorktrees'),

@@ -1,6 +1,9 @@
 import { createHash } from 'node:crypto';
 import path from 'node:path';
+import { GitBranches } from '../adapters/git/branches';
 import { gitCheckout, worktreesLeftBehind } from '../adapters/git/checkout';
+import type { User } from '../adapters/git/git';
+import { GitRemotes } from '../adapters/git/remotes';
 import { GitSnapshots } from '../adapters/git/snapshots';
 import { GitTrees } from '../adapters/git/trees';
 import { GitWorktrees } from '../adapters/git/worktrees';
@@ -37,6 +40,8 @@ export interface LocalOptions
   settings: Ports['settings'] & Pick<LifetimeOptions, 'binarySetting'>;
   /** Asked before each write to a journal. It throws if another process has taken the store. */
   guard?: () => void;
+  /** Commits and pushes are made with the identity and the keys of the client that asks for them. */
+  callersEnv?: () => NodeJS.ProcessEnv | undefined;
 }
 
 /** A project on this machine: the engine with a real disk, git and OpenCode. Its store must have no other writer. */
@@ -59,6 +64,11 @@ export class LocalProject implements ProjectHost {
 
     const trees = new GitTrees(path.join(root, 'snapshots'));
     const snapshots = new GitSnapshots(trees);
+    const worktrees = new GitWorktrees(directory, path.join(realPath(root), 'worktrees'), trees);
+    const user = (): User => ({
+      env: options.callersEnv?.() ?? options.env,
+      timeoutMs: settings.checkTimeoutMs(),
+    });
     this.openCode = new OpenCode({
       ...options,
       ...settings,
@@ -79,7 +89,9 @@ export class LocalProject implements ProjectHost {
       snapshots,
       storage: storageAt(root, trees, snapshots),
       checkout: gitCheckout,
-      worktrees: new GitWorktrees(directory, path.join(realPath(root), 'worktrees'), trees),
+      worktrees,
+      branches: new GitBranches(directory, { worktrees, objects: trees.objects, user }),
+      remotes: new GitRemotes(directory, user),
       runUserCommand: userCommandRunner(env),
       processes: systemProcesses(env),
       readFile,

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { writeLauncher } from '../adapters/desktop/command-line';
+import { copy, openInBrowser } from '../adapters/desktop/handing-over';
 import { loginService } from '../adapters/desktop/login-service';
 import { git } from '../adapters/git/git';
 import { findBinary } from '../adapters/opencode/binary';
@@ -39,6 +40,9 @@ export const open: typeof openMachine = (installation) => {
     },
 
     gitVersion: async () => /\d\S*/.exec(await git(['--version'], { cwd: dist }))?.[0] ?? '',
+
+    openInBrowser: (address) => openInBrowser(address, env),
+    copy: (text) => copy(text, env),
 
     hasLoginService: () => fs.existsSync(service.file),
 

@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Socket } from 'node:net';
 import path from 'node:path';
 import { isEqual, omit } from 'lodash-es';
@@ -45,6 +46,7 @@ export class Runner implements Host {
   private readonly links = new Set<ClientLink>();
   private readonly startedAt = Date.now();
   private readonly inTurn = pLimit(1);
+  private readonly callersEnv = new AsyncLocalStorage<NodeJS.ProcessEnv>();
   /** Problems that no client was there to hear of. */
   private untold: RunnerEvent[] = [];
   private env: NodeJS.ProcessEnv;
@@ -92,6 +94,7 @@ export class Runner implements Host {
       dist: folderOfBuild(home, claim.record.build),
       settings: preferences.settings,
       guard: () => claim.guard(),
+      callersEnv: () => this.callersEnv.getStore(),
       home,
       env,
       clock,
@@ -158,7 +161,7 @@ export class Runner implements Host {
     return this.counted(async () => {
       if (takesEnv && (await this.local.useEnvironment(env))) this.env = env;
       const api = this.api as Record<CallName, (...args: unknown[]) => unknown>;
-      return api[call.name](...call.args);
+      return this.callersEnv.run(env, () => api[call.name](...call.args));
     });
   }
 

@@ -124,22 +124,26 @@ function Questions({
             freeText: false,
           },
         ];
-  const [{ replies }, update] = useDraft(() => ({
+  const [{ replies, note }, update] = useDraft(() => ({
+    note: '',
     replies: questions.map((): Reply => ({ picked: [], own: '' })),
   }));
   // An error is about the reply that was sent, and goes when that reply is changed.
   const [sent, setSent] = useState<Reply[]>([]);
+  const option =
+    ask.kind === 'decision' ? (ask.options[replies[0]?.picked[0] ?? -1]?.id ?? '') : '';
+  const needsWords = ask.kind === 'decision' && option === ask.needsWords;
   const send = (): unknown => {
     setSent(replies);
     if (ask.kind === 'decision')
-      return host.call('decide', ask.options[replies[0]?.picked[0] ?? -1]?.id ?? '');
+      return host.call('decide', { option, note: needsWords ? note : undefined });
     // OpenCode knows the options of its own questions only by their labels.
     return host.call(
       'answer',
       questions.map(({ options }, index) => {
         const { picked = [], own = '' } = replies[index] ?? {};
         const labels = options
-          .filter((_, option) => picked.includes(option))
+          .filter((_, place) => picked.includes(place))
           .map(({ label }) => label);
         return own.trim() ? [...labels, own] : labels;
       }),
@@ -159,6 +163,14 @@ function Questions({
           {sent[index] === replies[index] && <Problem text={host.failure?.fields[index]} />}
         </fieldset>
       ))}
+      {open && needsWords && (
+        <TextField
+          label="What should change?"
+          rows={4}
+          value={note}
+          onChange={(text) => update({ note: text })}
+        />
+      )}
       {open && (
         <Button primary disabled={host.busy} onClick={send}>
           Send Answer

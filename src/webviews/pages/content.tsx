@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import type { Look } from '../../providers/icons';
 import type { Html } from '../html';
 import type { PageAction } from '../navigation';
-import { Button, Icon } from './controls';
+import { Button, Icon, Problem } from './controls';
 
 export function Markdown({
   content,
@@ -44,6 +44,17 @@ export function Notice({
       <Icon name={icon} />
       {children}
     </div>
+  );
+}
+
+/** A failure whose first paragraph may be followed by what a program printed. */
+export function Failed({ text = '' }: { text?: string }): VNode {
+  const [message, ...output] = text.split('\n\n');
+  return (
+    <>
+      <Problem text={message} />
+      {output.length > 0 && <pre tabIndex={0}>{output.join('\n\n')}</pre>}
+    </>
   );
 }
 

@@ -3,31 +3,33 @@ import { useEffect, useState } from 'preact/hooks';
 import type { FormCalls } from '../form';
 import { Notice } from './content';
 import { Picker, Problem, Select } from './controls';
+import { StartFrom, WorkIn } from './form-place';
 import { type FormProps, playbookIn, shownProfiles } from './form-state';
 import { useHost } from './host';
 import { roleName } from './profile-row';
 
 export function PlaybookFields(props: FormProps): VNode {
   const { model, state, update, errors } = props;
-  const { folder, workIn } = state;
-  const { id = '', purpose, prominent = [] } = playbookIn(props) ?? {};
+  const { folder } = state;
+  const { id = '', purpose, prominent = [], worksApart } = playbookIn(props) ?? {};
   const profiles = shownProfiles(props);
   const { call } = useHost<FormCalls>();
   const picker = useHost<FormCalls>();
   const [advice, setAdvice] = useState<{ error?: string; warning?: string }>();
-  const [obstacle, setObstacle] = useState<string>();
   useEffect(
     () => void call('advice', { playbook: id, profiles }).then(setAdvice),
     [id, JSON.stringify(profiles)],
   );
-  useEffect(() => {
-    if (workIn === 'worktree') void call('worktreeObstacle', folder).then(setObstacle);
-  }, [folder, workIn]);
 
   const choosePlaybook = (playbook: string): void => {
     // The other roles belong to the playbook that is left.
     const { coordinator } = state.profiles;
-    update({ playbook, profiles: coordinator ? { coordinator } : {} });
+    const apart = model.playbooks.find((each) => each.id === playbook)?.worksApart;
+    update({
+      playbook,
+      profiles: coordinator ? { coordinator } : {},
+      ...(apart && { workIn: 'folder' }),
+    });
   };
   const chooseModel = async (role: string): Promise<void> => {
     const chosen = await picker.call('pickModel', {
@@ -51,22 +53,9 @@ export function PlaybookFields(props: FormProps): VNode {
           hint={purpose}
           onChange={choosePlaybook}
         />
-        <Select
-          label="Work in"
-          value={workIn}
-          choices={[
-            { value: 'folder', label: 'This folder' },
-            { value: 'worktree', label: 'A separate worktree' },
-          ]}
-          hint={
-            workIn === 'worktree'
-              ? 'A copy of your current files. You review and apply the result.'
-              : undefined
-          }
-          error={workIn === 'worktree' ? obstacle : undefined}
-          onChange={(value) => update({ workIn: value as typeof workIn })}
-        />
+        {!worksApart && <WorkIn {...props} />}
       </div>
+      {!worksApart && state.workIn === 'worktree' && <StartFrom {...props} />}
       <div class="columns">
         {prominent.map((role) => (
           <Picker

@@ -23,6 +23,8 @@ export interface FormState {
   optionsOpen: boolean;
   playbook?: string;
   workIn: Setup['workIn'];
+  /** As in a draft. An empty field for a revision means HEAD. */
+  startFrom?: string;
   profiles: Profiles;
   delegation?: Setup['delegation'];
   /** The project checks on offer, and the folder that they were read for. */
@@ -47,7 +49,13 @@ export interface FormProps {
   errors: Record<string, string>;
 }
 
-export function initialState({ folder, initial, editing, viewerZone }: FormModel): FormState {
+export function initialState({
+  folder,
+  initial,
+  editing,
+  viewerZone,
+  unappliedOf,
+}: FormModel): FormState {
   const { goal, title, notes, rule, sources = [], setup } = initial;
   return {
     folder,
@@ -59,6 +67,7 @@ export function initialState({ folder, initial, editing, viewerZone }: FormModel
     sources,
     optionsOpen: notes !== '',
     ...setupFields(setup),
+    ...(unappliedOf !== undefined && { workIn: 'worktree' }),
     ...(editing && {
       checks: setup?.checks?.map((command) => ({ command, ticked: true })),
       checksOf: folder,
@@ -80,11 +89,12 @@ function setupFields(
   setup: Partial<Brief> = {},
 ): Pick<
   FormState,
-  'playbook' | 'workIn' | 'profiles' | 'delegation' | 'requiredChecks' | 'budget'
+  'playbook' | 'workIn' | 'startFrom' | 'profiles' | 'delegation' | 'requiredChecks' | 'budget'
 > {
   const {
     playbook,
     workIn = 'folder',
+    startFrom,
     profiles = {},
     delegation,
     requiredChecks = [],
@@ -94,6 +104,7 @@ function setupFields(
   return {
     playbook,
     workIn,
+    startFrom,
     profiles,
     delegation,
     requiredChecks: requiredChecks.join('\n'),
@@ -142,6 +153,7 @@ export function draftOf(state: FormState): Draft {
     notes,
     playbook,
     workIn,
+    startFrom: workIn === 'worktree' ? state.startFrom?.replace(/^\s*$/, 'head') : undefined,
     profiles,
     delegation,
     requiredChecks: requiredChecks.split('\n'),

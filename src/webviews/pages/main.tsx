@@ -6,19 +6,23 @@ import '../../../media/styles/outcome.css';
 import '../../../media/styles/overview.css';
 import { type FunctionComponent, render } from 'preact';
 import { AnswerPage } from './answer';
+import { CommitPage } from './commit';
 import { Problem } from './controls';
 import { DefaultsPage } from './defaults';
 import { DocumentPage } from './document';
 import { FormPage } from './form';
 import { connect } from './host';
 import { OverviewPage } from './overview';
+import { PullPage } from './pull';
 
 const pages: Record<string, FunctionComponent<{ model: never }>> = {
   answer: AnswerPage,
+  commit: CommitPage,
   defaults: DefaultsPage,
   document: DocumentPage,
   form: FormPage,
   overview: OverviewPage,
+  pull: PullPage,
 };
 
 const root = document.querySelector('main');

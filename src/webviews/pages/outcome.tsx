@@ -1,43 +1,5 @@
 import type { VNode } from 'preact';
-import type { OverviewCalls, OverviewModel } from '../overview';
-import { Button, Icon } from './controls';
-import type { Host } from './host';
-
-export function Worktrees({
-  worktrees,
-  canApply,
-  call,
-}: Pick<OverviewModel, 'worktrees' | 'canApply'> & Pick<Host<OverviewCalls>, 'call'>): VNode {
-  return (
-    <>
-      {worktrees.map(({ id: worktree, name, status, reviewable, unapplied }) => (
-        <div key={worktree} class="worktree" role="group" aria-label={name}>
-          <span>
-            <Icon name="git-branch" /> <strong>{name}:</strong> {status}
-          </span>
-          {reviewable && (
-            <Button onClick={() => call('worktree', { command: 'reviewChanges', worktree })}>
-              Review Changes
-            </Button>
-          )}
-          {unapplied && canApply && (
-            <>
-              <Button
-                primary
-                onClick={() => call('worktree', { command: 'applyChanges', worktree })}
-              >
-                Apply…
-              </Button>
-              <Button onClick={() => call('worktree', { command: 'discardChanges', worktree })}>
-                Discard…
-              </Button>
-            </>
-          )}
-        </div>
-      ))}
-    </>
-  );
-}
+import type { OverviewModel } from '../overview';
 
 export function Scores({ scores }: Pick<OverviewModel, 'scores'>): VNode | null {
   if (scores.length === 0) return null;

@@ -5,7 +5,8 @@ import { ActionButtons, Link, Markdown, Notice, Status, when } from './content';
 import { Button, Problem } from './controls';
 import { Graph } from './graph';
 import { useHost } from './host';
-import { Scores, Worktrees } from './outcome';
+import { Scores } from './outcome';
+import { Branch, Result } from './results';
 import { Commands, StepCard } from './step-details';
 
 export function OverviewPage({ model }: { model: OverviewModel }): VNode {
@@ -39,7 +40,10 @@ export function OverviewPage({ model }: { model: OverviewModel }): VNode {
             </Button>
           </Notice>
         ))}
-      <Worktrees worktrees={model.worktrees} canApply={model.canApply} call={call} />
+      {model.results.map((card) => (
+        <Result key={card.worktree} card={card} call={call} />
+      ))}
+      {model.branch && <Branch card={model.branch} call={call} />}
 
       <h2>Goal</h2>
       <p class="text">{model.goal}</p>

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { checks, decision, plan, replan, report, step } from '../../../dev/model/moves';
 import { openDecisions, stepOf } from '../../../src/engine/model/queries';
+import { asksOf } from '../../../src/engine/reports/asks';
 import { sendMessage } from '../../../src/engine/rules/controls';
 import { assertRefused, PaperTask } from '../../support/paper-task';
 
@@ -54,6 +55,12 @@ describe("Explore's gates", () => {
     assert.equal(stepOf(paper.task, 'decide').status, 'completed');
     await paper.finish();
     assert.equal(paper.state, 'ready');
+  });
+
+  it('list the files that were changed with any decision', async () => {
+    await paper.run('coordinator', 'touch', { writes: { 'notes.md': 'Mine.' } });
+    await ask();
+    assert.match(asksOf(paper.task)[0].why, /although it should not have:\*\* `notes.md`/);
   });
 
   it("refuse Ready when the user's files have changed", async () => {

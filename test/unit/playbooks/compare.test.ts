@@ -123,7 +123,7 @@ describe('a comparison', () => {
     await coordinate(replan({ retire: ['model-b', 'judge-1', 'judge-2'].map((key) => ({ key })) }));
     await paper.finish();
     assert.equal(paper.state, 'ready');
-    assert.match(compare.outcome!(paper.task), /Model B failed[^]*Failed:\*\* I got lost/);
+    assert.match(compare.outcome!(paper.task), /Model B failed[^]*Model B failed:\*\* I got lost/);
   });
 
   for (const [text, seen] of [

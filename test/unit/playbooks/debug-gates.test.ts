@@ -2,7 +2,9 @@ import assert from 'node:assert/strict';
 import { checks, plan, replan, report, step } from '../../../dev/model/moves';
 import { debug } from '../../../dev/model/samples/debug';
 import { stepOf } from '../../../src/engine/model/queries';
+import { remarkOn } from '../../../src/engine/reports/status';
 import { assertRefused, PaperTask } from '../../support/paper-task';
+import { reportFor } from '../../support/tasks';
 
 const diagnosis = { reproduction: 'repro', cause: 'A typo.', rejected: [] };
 const finding = { severity: 'high', file: 'a.js', problem: 'It leaks.' };
@@ -182,6 +184,33 @@ describe("Debug's gates", () => {
     await complete('validate', validation);
     await close();
     assert.equal(paper.state, 'ready');
+  });
+
+  it('lead the report with a high finding that was deferred, and list every review', async () => {
+    await stages.reviewed({ ...finding, problem: 'It leaks in `open()`.' });
+    await complete('resolve', {
+      resolutions: [{ finding: 1, action: 'deferred', reason: 'Later.' }],
+    });
+    await paper.run('validate', 'test');
+    await complete('validate', validation);
+    await close();
+    assert.deepEqual(remarkOn(paper.task), {
+      text: 'Ready, with a serious finding left',
+      warning: true,
+    });
+    const text = reportFor(paper.task);
+    assert.match(
+      text.split('##')[0],
+      /A high finding was deferred, in `a.js`: It leaks in `open\(\)`\. /,
+    );
+    assert.match(text, /\(standards-reviewer\)\n\n- \*\*high[^]*\(request-reviewer\): no findings/);
+  });
+
+  it('keep the reviser for a result that has been Ready', async () => {
+    assertRefused(
+      await paper.call('coordinator', plan(step('x', { role: 'reviser' }))),
+      /needs one of this playbook's roles/,
+    );
   });
 
   it('let the validator complete when a linter is not installed', async () => {

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { messageOf } from '../../base/errors';
 import type { Checkout } from '../../model/ports';
 import { readFile } from '../system';
-import { git, headOf, nameOf, repositoryOf, splitOnNul } from './git';
+import { askGit, git, headOf, nameOf, repositoryOf, splitOnNul } from './git';
 
 /** It only reads the user's repository, except to put back a stash entry. */
 export const gitCheckout: Checkout = {
@@ -26,9 +26,13 @@ export const gitCheckout: Checkout = {
   async uncommitted(directory) {
     const top = repositoryOf(directory);
     if (top === undefined) return undefined;
-    const [files, head] = await Promise.all([uncommittedIn(top), headOf(top)]);
+    const [files, head, branch] = await Promise.all([
+      uncommittedIn(top),
+      headOf(top),
+      askGit(['symbolic-ref', '--short', 'HEAD'], top),
+    ]);
     const paths = files.map((file) => nameOf(directory, file));
-    return { commit: head, paths: [...new Set(paths)] };
+    return { commit: head, branch, paths: [...new Set(paths)] };
   },
 
   committed(directory, commit, name) {

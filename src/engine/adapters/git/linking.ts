@@ -2,15 +2,17 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
-import { git, headOf, ownIdentity, splitOnNul } from './git';
+import type { Start } from '../../model/ports';
+import { askGit, git, headOf, ownIdentity, splitOnNul } from './git';
 import { rawEntries } from './listing';
 
-/** Makes `root` a worktree of `original` with no files yet, or a new repository where there is no commit. */
-export async function link(original: string, root: string): Promise<void> {
+/** Makes `root` a worktree of `original`, or a new repository where there is no commit. The files of a snapshot are the caller's to write. */
+export async function link(original: string, root: string, start: Start): Promise<void> {
   const head = fs.existsSync(path.join(original, '.git')) && (await headOf(original));
   if (!head) return void (await git(['init', '--quiet'], { cwd: root }));
-  await git(['worktree', 'add', '--detach', '--no-checkout', root], { cwd: original });
-  await mirror(original, root);
+  const args = ['worktree', 'add', '--detach', '--no-checkout', root, start.commit ?? head];
+  await git(args, { cwd: original });
+  await mirror(original, root, start.files === undefined);
 }
 
 /** With a clean `git status` there is nothing for a model to tidy away. No hook of the user's runs. */
@@ -54,7 +56,7 @@ export async function fetchedFiles(original: string, root: string): Promise<stri
 }
 
 /** Fills the index, leaves out what a sparse checkout does, and clones each submodule that is checked out. */
-async function mirror(original: string, root: string): Promise<void> {
+async function mirror(original: string, root: string, asCommitted: boolean): Promise<void> {
   await git(['read-tree', 'HEAD'], { cwd: root });
   const tracked = new Set(await rawEntries(['ls-files', '-z'], { cwd: root }));
   const skipped = (await rawEntries(['ls-files', '-z', '-t'], { cwd: original }))
@@ -65,6 +67,7 @@ async function mirror(original: string, root: string): Promise<void> {
     await git(['update-index', '--skip-worktree', '-z', '--stdin'], { cwd: root, input });
   }
 
+  if (asCommitted) await git(['checkout-index', '--all', '--index'], { cwd: root });
   for (const name of await submodulesOf(root)) {
     const [source, folder] = [path.join(original, name), path.join(root, name)];
     if (fs.existsSync(source)) fs.mkdirSync(folder, { recursive: true });
@@ -72,14 +75,16 @@ async function mirror(original: string, root: string): Promise<void> {
     if (!head) continue;
     const inside = { cwd: folder };
     await git(['clone', '--quiet', '--no-checkout', '--origin=origin', '--', source, '.'], inside);
-    await git(['update-ref', '--no-deref', 'HEAD', head], inside);
+    const pinned = asCommitted && (await askGit(['rev-parse', `HEAD:${name}`], root));
+    const there = pinned && (await askGit(['rev-parse', '--verify', `${pinned}^{commit}`], folder));
+    await git(['update-ref', '--no-deref', 'HEAD', there || head], inside);
     const url = await git(['remote', 'get-url', 'origin'], { cwd: source }).catch(() => '');
     if (url) await git(['remote', 'set-url', '--', 'origin', url.trim()], inside);
-    await mirror(source, folder);
+    await mirror(source, folder, asCommitted);
   }
 }
 
-async function submodulesOf(cwd: string): Promise<string[]> {
+export async function submodulesOf(cwd: string): Promise<string[]> {
   return splitOnNul(await git(['ls-files', '--stage', '-z'], { cwd }))
     .filter((entry) => entry.startsWith('160000'))
     .map((entry) => entry.slice(entry.indexOf('\t') + 1));

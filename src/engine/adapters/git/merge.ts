@@ -1,20 +1,24 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { uniq } from 'lodash-es';
 import { Refusal } from '../../base/errors';
-import type { Change } from '../../model/evidence';
+import type { Change, Version } from '../../model/evidence';
 import type { Merge } from '../../model/ports';
+import type { Conflict } from '../../model/result';
 import { git, GitFailed, ownIdentity, splitOnNul } from './git';
 import { mergeRulesIn, mergeVersions } from './merge-file';
-import { type GitTrees, partsOf } from './trees';
+import type { GitTrees } from './trees';
 
 const usageError = 129;
 
-/** Git merges only commits, so the snapshots get some, in the private repository. */
+type Sides = Record<'base' | 'current' | 'result', string>;
+
+/** Git merges only commits, so the snapshots get some, in the private repository. `folder` has the user's rules for merging. */
 export async function mergeTrees(
   trees: GitTrees,
   folder: string,
-  { base, current, result }: { base: string; current: string; result: string },
+  { base, current, result }: Sides,
 ): Promise<Merge> {
   const options = trees.objects.withLent(ownIdentity);
   const commit = async (...args: string[]): Promise<string> =>
@@ -29,62 +33,64 @@ export async function mergeTrees(
     if (error.status !== 1 || !error.output) throw error;
     return error.output;
   });
-  const [byBytes = '', ...clashes] = splitOnNul(output);
-  const { merged, settled } = await mergeAsConfigured(trees, folder, {
-    base,
-    current,
-    result,
-    merged: byBytes,
-  });
-  const conflicts = clashes.filter((file) => !settled.includes(file));
-  if (conflicts.length) {
-    // Git names a file that a folder has displaced after the commit that it came from.
-    return {
-      current,
-      merged,
-      conflicts: [...new Set(conflicts.map((file) => file.replace(/~[\da-f]{40,}$/, '')))],
-    };
-  }
-  const changes = await trees.diff(current, merged);
-  const leaving = new Set(changes.filter(({ to }) => to === null).map((change) => change.path));
-  const added = changes.filter(({ from }) => from === null).map((change) => change.path);
-  return { current, merged, conflicts: added.filter((file) => isTaken(folder, file, leaving)) };
+  const [merged = '', ...clashes] = splitOnNul(output);
+  // Git names a file that a folder has displaced after the commit that it came from.
+  const names = uniq(clashes.map((file) => file.replace(/~[\da-f]{40,}$/, '')));
+  return mergeAgain(trees, folder, { base, current, result }, { merged, clashes: names });
 }
 
-/** Merges again the files for which the user's git has rules. Those that it returns are free of conflict. */
-async function mergeAsConfigured(
+/** Goes over the files that git could not merge, and those for which the user's git has rules. */
+async function mergeAgain(
   trees: GitTrees,
   folder: string,
-  { base, current, result, merged }: Record<'base' | 'current' | 'result' | 'merged', string>,
-): Promise<{ merged: string; settled: string[] }> {
+  { base, current, result }: Sides,
+  { merged, clashes }: { merged: string; clashes: string[] },
+): Promise<Merge> {
   const changes = await trees.diff(base, result);
   const rules = await mergeRulesIn(
     folder,
     changes.map((change) => change.path),
   );
-  const now = await trees.versionsIn(current, [...rules.keys()]);
-  const versions = new Map<string, string>();
-  for (const { path: file, from, to } of changes) {
-    const [rule, ours] = [rules.get(file), now.get(file)];
-    if (!rule || !ours || !from || !to) continue;
-    const version = await mergeVersions(trees.objects, { base: from, ours, theirs: to }, rule);
-    if (version) versions.set(file, version);
+  const files = uniq([...clashes, ...rules.keys()]);
+  const [was, now, wanted] = await Promise.all(
+    [base, current, result].map((tree) => trees.versionsIn(tree, files)),
+  );
+  const versions: [string, Version][] = [];
+  const conflicts: Conflict[] = [];
+  for (const file of files) {
+    const [from = null, ours = null, theirs = null] = [was, now, wanted].map((all) =>
+      all?.get(file),
+    );
+    const rule = rules.get(file) ?? { anyLineEnding: false };
+    const sides = ours &&
+      theirs && { base: from ?? `100644:${await trees.objects.store('')}`, ours, theirs };
+    const clean = sides && (await mergeVersions(trees.objects, sides, rule));
+    if (clean) versions.push([file, clean]);
+    if (clean || !clashes.includes(file)) continue;
+    const marked = sides && (await mergeVersions(trees.objects, sides, { ...rule, markers: true }));
+    if (marked) versions.push([file, marked]);
+    conflicts.push({ path: file, kind: marked ? 'lines' : 'whole', base: from, ours, theirs });
   }
-  if (versions.size === 0) return { merged, settled: [] };
+  return { current, merged: await trees.withVersions(merged, versions), conflicts };
+}
 
-  const index = path.join(trees.repository, `merge-${randomUUID()}`);
-  const options = trees.objects.own({ GIT_INDEX_FILE: index });
-  const input = [...versions]
-    .map(([file, version]) => `${partsOf(version).mode} ${partsOf(version).hash}\t${file}\0`)
-    .join('');
-  try {
-    await git(['read-tree', merged], trees.objects.withLent({ GIT_INDEX_FILE: index }));
-    await git(['update-index', '-z', '--index-info'], { ...options, input });
-    const tree = await git(['write-tree', '--missing-ok'], options);
-    return { merged: tree.trim(), settled: [...versions.keys()] };
-  } finally {
-    fs.rmSync(index, { force: true });
-  }
+/** The new files of a merge whose places are not free in `folder`. */
+export async function obstaclesIn(
+  trees: GitTrees,
+  folder: string,
+  { current, merged }: Merge,
+): Promise<Conflict[]> {
+  const changes = await trees.diff(current, merged);
+  const leaving = new Set(changes.filter(({ to }) => to === null).map((change) => change.path));
+  return changes
+    .filter((change) => change.from === null && isTaken(folder, change.path, leaving))
+    .map(({ path: file, to }) => ({
+      path: file,
+      kind: 'in-the-way',
+      base: null,
+      ours: null,
+      theirs: to,
+    }));
 }
 
 /** An ignored file is in no snapshot, and git would write over it without a word. */
@@ -105,7 +111,7 @@ function isTaken(folder: string, file: string, leaving: Set<string>): boolean {
 export async function writeMerge(
   trees: GitTrees,
   folder: string,
-  { current, merged }: Merge,
+  { current, merged }: Omit<Merge, 'conflicts'>,
 ): Promise<Change[]> {
   const index = path.join(trees.repository, `merge-${randomUUID()}`);
   const options = {

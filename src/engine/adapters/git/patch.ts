@@ -1,31 +1,34 @@
-import { randomUUID } from 'node:crypto';
-import fs from 'node:fs';
-import path from 'node:path';
+import { sum } from 'lodash-es';
 import type { Change } from '../../model/evidence';
-import { git, gitBytes } from './git';
-import type { ObjectStore } from './objects';
-import { partsOf } from './trees';
+import { gitBytes } from './git';
+import type { GitTrees } from './trees';
 
-/** Git's own patch between two trees that hold only the changed files, so modes and binaries carry. */
-export async function patchOf(objects: ObjectStore, changes: Change[]): Promise<Buffer> {
+export function patchOf(trees: GitTrees, changes: Change[]): Promise<Buffer> {
+  return compare(trees, changes, ['--patch', '--binary']);
+}
+
+/** A binary file has no lines. */
+export async function linesIn(
+  trees: GitTrees,
+  changes: Change[],
+): Promise<{ added: number; removed: number }> {
+  const rows = (await compare(trees, changes, ['--numstat'])).toString().split('\n');
+  const total = (column: number): number =>
+    sum(rows.map((row) => Number(row.split('\t')[column]) || 0));
+  return { added: total(0), removed: total(1) };
+}
+
+/** Git's own account of two trees that hold only the changed files, so modes, renames and binaries carry. */
+async function compare(trees: GitTrees, changes: Change[], form: string[]): Promise<Buffer> {
   if (changes.length === 0) return Buffer.alloc(0);
-  const treeOf = async (side: 'from' | 'to'): Promise<string> => {
-    const index = path.join(objects.repository, `patch-${randomUUID()}`);
-    const options = objects.withLent({ GIT_INDEX_FILE: index });
-    const entries = changes.map((change) => {
-      const { mode, hash } = partsOf(change[side] ?? '');
-      return hash ? `${mode} ${hash}\t${change.path}\0` : '';
-    });
-    try {
-      await git(['update-index', '-z', '--index-info'], { ...options, input: entries.join('') });
-      return (await git(['write-tree'], options)).trim();
-    } finally {
-      fs.rmSync(index, { force: true });
-    }
-  };
-  const trees = [await treeOf('from'), await treeOf('to')];
+  const treeOf = (side: 'from' | 'to'): Promise<string> =>
+    trees.withVersions(
+      undefined,
+      changes.map((change) => [change.path, change[side]]),
+    );
+  const sides = [await treeOf('from'), await treeOf('to')];
   return gitBytes(
-    ['diff-tree', '--patch', '--binary', '--find-renames', ...trees],
-    objects.withLent(),
+    ['diff-tree', '-r', ...form, '--find-renames', ...sides],
+    trees.objects.withLent(),
   );
 }

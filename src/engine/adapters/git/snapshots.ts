@@ -8,10 +8,11 @@ import { Refusal } from '../../base/errors';
 import { limits } from '../../base/limits';
 import type { Change, Version } from '../../model/evidence';
 import type { Snapshots } from '../../model/ports';
+import type { Size } from '../../model/result';
 import { nameOf, repositoryOf } from './git';
 import { fileKinds } from './listing';
 import { mergeVersions } from './merge-file';
-import { patchOf } from './patch';
+import { linesIn, patchOf } from './patch';
 import { type GitTrees, partsOf } from './trees';
 import { writeChanges } from './writing';
 
@@ -123,16 +124,22 @@ export class GitSnapshots implements Snapshots {
           );
   }
 
-  async patch(changes: Change[], folder?: string): Promise<{ bytes: Buffer; omitted: string[] }> {
-    const prefix = folder === undefined ? '' : nameOf(topOf(folder), folder);
-    const [omitted, stored] = partition(
+  async patch(changes: Change[], folder: string): Promise<{ bytes: Buffer; omitted: string[] }> {
+    const prefix = nameOf(topOf(folder), folder);
+    const [stored, omitted] = partition(
       changes.map((change) => ({ ...change, path: path.posix.join(prefix, change.path) })),
-      ({ path: name, from, to }) =>
-        /^\.\.\/|(^|\/)\.git\//.test(name) ||
-        [from, to].some((version) => version && partsOf(version).mode === unstoredMode),
+      (change) => isKept(change) && !/^\.\.\/|(^|\/)\.git\//.test(change.path),
     );
-    const bytes = await patchOf(this.trees.objects, stored);
+    const bytes = await patchOf(this.trees, stored);
     return { bytes, omitted: omitted.map((change) => change.path) };
+  }
+
+  async sizeOf(changes: Change[]): Promise<Size> {
+    // A tree cannot hold every path, and only the contents matter here.
+    const numbered = changes
+      .filter(isKept)
+      .map((change, index) => ({ ...change, path: String(index) }));
+    return { files: changes.length, ...(await linesIn(this.trees, numbered)) };
   }
 
   async store(content: string | Buffer): Promise<string> {
@@ -175,6 +182,10 @@ export class GitSnapshots implements Snapshots {
       ? this.store(fs.readFileSync(file))
       : fingerprintOf(file);
   }
+}
+
+function isKept({ from, to }: Change): boolean {
+  return ![from, to].some((version) => version && partsOf(version).mode === unstoredMode);
 }
 
 function topOf(directory: string): string {

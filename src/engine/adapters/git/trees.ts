@@ -1,6 +1,7 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { chunk } from 'lodash-es';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Change, Version } from '../../model/evidence';
 import { borrowIndex, type Lender, lenderAt } from './borrowing';
@@ -62,16 +63,7 @@ export class GitTrees {
       ['diff-tree', '-r', '-z', '--no-renames', from, to],
       this.objects.own(),
     );
-    const fields = splitOnNul(output);
-    const changes: Change[] = [];
-    for (let at = 0; at < fields.length; at += 2) {
-      const [fromMode, toMode, fromHash, toHash] = (fields[at] ?? '').slice(1).split(' ');
-      changes.push({
-        path: fields[at + 1] ?? '',
-        from: version(fromMode, fromHash),
-        to: version(toMode, toHash),
-      });
-    }
+    const changes = changesIn(output);
     const versions = changes.flatMap((change) => [change.from ?? [], change.to ?? []].flat());
     await this.objects.keep(versions.map((each) => partsOf(each).hash));
     return changes;
@@ -90,6 +82,25 @@ export class GitTrees {
         return [entry.slice(entry.indexOf('\t') + 1), version(mode, hash)];
       }),
     );
+  }
+
+  /** A tree with some files in other versions. Without `tree`, it has only those. */
+  async withVersions(tree: string | undefined, versions: [string, Version][]): Promise<string> {
+    if (tree && versions.length === 0) return tree;
+    const index = path.join(this.repository, `scratch-${randomUUID()}`);
+    const env = { GIT_INDEX_FILE: index };
+    const entries = versions.map(([file, each]) => {
+      const { mode, hash } = each ? partsOf(each) : { mode: '0', hash: '0'.repeat(40) };
+      return `${mode} ${hash}\t${file}\0`;
+    });
+    try {
+      if (tree) await git(['read-tree', tree], this.objects.withLent(env));
+      const options = this.objects.own(env);
+      await git(['update-index', '-z', '--index-info'], { ...options, input: entries.join('') });
+      return (await git(['write-tree', '--missing-ok'], options)).trim();
+    } finally {
+      fs.rmSync(index, { force: true });
+    }
   }
 
   /** Removes the objects that none of `roots` leads to. No tree may be on its way to a journal meanwhile. */
@@ -203,6 +214,14 @@ export class GitTrees {
     fs.writeFileSync(note, head);
     return true;
   }
+}
+
+/** Reads the output of `diff-tree -r -z --no-renames`. */
+export function changesIn(output: string): Change[] {
+  return chunk(splitOnNul(output), 2).map(([sides = '', file = '']) => {
+    const [fromMode, toMode, fromHash, toHash] = sides.slice(1).split(' ');
+    return { path: file, from: version(fromMode, fromHash), to: version(toMode, toHash) };
+  });
 }
 
 export function partsOf(version: string): { mode: string; hash: string } {

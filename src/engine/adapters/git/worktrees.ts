@@ -5,11 +5,13 @@ import { difference, escapeRegExp } from 'lodash-es';
 import { limits } from '../../base/limits';
 import { listed } from '../../base/prose';
 import type { Change, Version } from '../../model/evidence';
-import type { Merge, Worktrees } from '../../model/ports';
+import type { Merge, Start, Work, Worktrees } from '../../model/ports';
+import type { AgentCommit } from '../../model/result';
+import { agentCommitsIn } from './agent-commits';
 import { readFile } from '../system';
-import { git, type GitOptions, nameOf, repositoryOf, splitOnNul } from './git';
+import { askGitNow, git, type GitOptions, nameOf, repositoryOf, splitOnNul } from './git';
 import { commitAll, fetchedFiles, link } from './linking';
-import { mergeTrees, writeMerge } from './merge';
+import { mergeTrees, obstaclesIn, writeMerge } from './merge';
 import { mergeRulesIn } from './merge-file';
 import { fingerprintOf } from './snapshots';
 import type { GitTrees } from './trees';
@@ -29,6 +31,11 @@ export class GitWorktrees implements Worktrees {
     return repositoryOf(this.directory) !== undefined;
   }
 
+  commitOf(revision: string): string | undefined {
+    const args = ['rev-parse', '--verify', '--end-of-options', `${revision}^{commit}`];
+    return this.hasGit() ? askGitNow(args, this.directory) : undefined;
+  }
+
   folderOf(id: string): string {
     return path.join(this.rootOf(id), path.relative(this.original(), this.directory));
   }
@@ -42,18 +49,30 @@ export class GitWorktrees implements Worktrees {
     return (await this.trees.take(this.original(), { without: await this.largeFiles() })).id;
   }
 
-  async create(id: string, start: string, ignored: string[]): Promise<void> {
+  async create(id: string, start: Start, ignored: string[]): Promise<string> {
     await this.remove(id);
     const root = this.rootOf(id);
     fs.mkdirSync(root, { recursive: true });
-    await link(this.original(), root);
-    const env = { GIT_WORK_TREE: root, GIT_INDEX_FILE: path.join(this.store, id, 'index') };
-    await git(['read-tree', start], this.trees.objects.withLent(env));
-    await git(['checkout-index', '--all'], { ...this.trees.objects.withLent(env), cwd: root });
+    await link(this.original(), root, start);
+    if (start.files) {
+      const env = { GIT_WORK_TREE: root, GIT_INDEX_FILE: path.join(this.store, id, 'index') };
+      await git(['read-tree', start.files], this.trees.objects.withLent(env));
+      await git(['checkout-index', '--all'], { ...this.trees.objects.withLent(env), cwd: root });
+      await commitAll(root);
+      await this.copyLarge(id);
+    }
     fs.mkdirSync(this.folderOf(id), { recursive: true });
-    await commitAll(root);
-    await this.copyLarge(id);
     await this.copyIgnored(id, ignored);
+    return start.files ?? (await this.trees.take(root)).id;
+  }
+
+  async reset(id: string, start: Start & { files: string }): Promise<void> {
+    const current = await this.snapshot(id, start.files);
+    if (!current) return void (await this.create(id, start, []));
+    const cwd = this.rootOf(id);
+    await writeMerge(this.trees, cwd, { current, merged: start.files });
+    if (start.commit) await git(['update-ref', '--no-deref', 'HEAD', start.commit], { cwd });
+    await commitAll(cwd);
   }
 
   async snapshot(id: string, base?: string): Promise<string | undefined> {
@@ -74,6 +93,18 @@ export class GitWorktrees implements Worktrees {
     return written;
   }
 
+  async commits(id: string, start: string | undefined): Promise<AgentCommit[]> {
+    const root = this.rootOf(id);
+    const commits = fs.existsSync(root)
+      ? await agentCommitsIn(root, start, this.trees.objects)
+      : [];
+    return commits.map((each) => ({ ...each, changes: this.fromFolder(each.changes) }));
+  }
+
+  async changes(from: string, to: string): Promise<Change[]> {
+    return this.fromFolder(await this.trees.diff(from, to));
+  }
+
   async patch(from: string, to: string): Promise<string> {
     const files = (await this.trees.diff(from, to)).map((change) => change.path);
     const rules = [...(await mergeRulesIn(this.original(), files)).values()];
@@ -82,17 +113,17 @@ export class GitWorktrees implements Worktrees {
     return git(args, this.trees.objects.withLent());
   }
 
-  async merge(base: string, result: string): Promise<Merge> {
-    const current = await this.snapshotOriginal();
-    return mergeTrees(this.trees, this.original(), { base, current, result });
+  async merge(work: Work, onto?: string): Promise<Merge> {
+    const top = this.original();
+    const current = onto ?? (await this.snapshotOriginal());
+    const base = await this.baseFor(work, current);
+    const merge = await mergeTrees(this.trees, top, { base, current, result: work.result });
+    const obstacles = onto ? [] : await obstaclesIn(this.trees, top, merge);
+    return { ...merge, conflicts: this.fromFolder([...merge.conflicts, ...obstacles]) };
   }
 
   async write(merge: Merge): Promise<Change[]> {
-    const top = this.original();
-    return (await writeMerge(this.trees, top, merge)).map((change) => ({
-      ...change,
-      path: nameOf(this.directory, path.join(top, change.path)),
-    }));
+    return this.fromFolder(await writeMerge(this.trees, this.original(), merge));
   }
 
   async remove(id: string): Promise<void> {
@@ -105,6 +136,29 @@ export class GitWorktrees implements Worktrees {
     for (const folder of [root, this.folderOf(id)]) this.trees.forget(folder);
     // It fails for one that was never linked. `worktree prune` would also touch the user's own.
     await git(['worktree', 'remove', '--force', root], { cwd: this.directory }).catch(() => {});
+  }
+
+  /** What the set-up wrote is no change of the task's, unless the task changed it further. Then all of it is. */
+  private async baseFor({ start, base, result }: Work, current: string): Promise<string> {
+    const worked = new Set((await this.trees.diff(base, result)).map((change) => change.path));
+    const setUp = (await this.trees.diff(start, base)).filter((change) => worked.has(change.path));
+    const now = await this.trees.versionsIn(
+      current,
+      setUp.map((change) => change.path),
+    );
+    const lacking = setUp.filter((change) => (now.get(change.path) ?? null) === change.from);
+    return this.trees.withVersions(
+      base,
+      lacking.map((change) => [change.path, change.from]),
+    );
+  }
+
+  private fromFolder<Item extends { path: string }>(items: Item[]): Item[] {
+    const top = this.original();
+    return items.map((item) => ({
+      ...item,
+      path: nameOf(this.directory, path.join(top, item.path)),
+    }));
   }
 
   /** Untracked files that are too large to store. They go into a worktree as plain copies. */

@@ -16,6 +16,7 @@ export const compare: Playbook = {
   roles: [...contestants, judge],
   guidance,
   charter: contest,
+  changesNothing: () => true,
   advice(profiles) {
     const [a, b] = sides.map(({ key }) => profiles[key]?.model);
     if (!a || !b) return { error: 'Choose both Model A and Model B.' };

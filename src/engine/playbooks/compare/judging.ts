@@ -6,7 +6,7 @@ import type { Role } from '../../model/playbook';
 import { resultOf, stepOf } from '../../model/queries';
 import type { Step, Task } from '../../model/task';
 import { goalSection } from '../../prompts/sections';
-import { plain } from '../../reports/markdown';
+import { withCodeSpans } from '../../reports/markdown';
 import { mustCover, numbersOf } from '../gates';
 import { modelOf, rounds, type Side, sides, termsOf } from './contest';
 
@@ -46,7 +46,9 @@ export const judge: Role<Judgement> = {
         `**Verdict: ${verdict}.** X is the model that was shown first.`,
         bullets(
           scores.map(({ criterion, x, y, observation }) =>
-            plain(`${termsOf(task).criteria[criterion - 1] ?? ''}: X ${x}, Y ${y}. ${observation}`),
+            withCodeSpans(
+              `${termsOf(task).criteria[criterion - 1] ?? ''}: X ${x}, Y ${y}. ${observation}`,
+            ),
           ),
         ),
       ),

@@ -1,9 +1,11 @@
-import { bullets, dollars, duration, paragraphs } from '../../base/prose';
+import { bullets, dollars, duration, listed, paragraphs } from '../../base/prose';
+import { statusLabels } from '../../evidence/checks';
+import { evidenceOf } from '../../evidence/evidence';
+import { summaryText } from '../../evidence/runs';
 import type { Score } from '../../model/playbook';
-import { findStep, isDone, resultOf, usageOf } from '../../model/queries';
+import { findStep, isDone, resultOf, stepOf, usageOf } from '../../model/queries';
 import type { Task } from '../../model/task';
-import { checkList } from '../../reports/checks';
-import { code, labelled, plain, section } from '../../reports/markdown';
+import { code, labelled, plain, section, table, withCodeSpans } from '../../reports/markdown';
 import { artifactsOf } from '../gates';
 import { modelOf, rounds, type Side, sides, termsOf } from './contest';
 import { judge, type Judgement } from './judging';
@@ -17,17 +19,51 @@ export function comparisonOf(task: Task): string {
       plain(criterion),
       judged(task).flatMap((round) => {
         const found = round.scores.find((each) => each.criterion === index + 1);
-        if (!found) return [];
-        return `${round.x.name} as X: ${found.x}, ${round.y.name} as Y: ${found.y}. ${plain(found.observation)}`;
+        return found ? withCodeSpans(withNames(found.observation, round)) : [];
       }),
     ),
   );
+  const failures = sides
+    .filter(({ key }) => hasFailed(task, key))
+    .map(
+      ({ key, name }) =>
+        `**${name} failed:** ${plain(resultOf(stepOf(task, key))?.summary.slice(0, 600) ?? '')}`,
+    );
+  const isStale = task.rounds.some(({ kind }) => kind === 'changes');
   return paragraphs(
-    section('Verdict', verdictOf(task)),
-    ...sides.map((side) =>
-      section(`${side.name}: ${code(modelOf(task, side))}`, factsOf(task, side)),
+    section(
+      'Verdict',
+      paragraphs(
+        verdictOf(task),
+        isStale && 'The verdict and the scores are for the results before your review.',
+      ),
     ),
-    section('Criteria', paragraphs(...observations) || bullets(criteria.map(plain))),
+    section('The two models', paragraphs(tableOf(task), ...failures)),
+    section("The judge's observations", paragraphs(...observations)),
+    judged(task).length === 0 && section('Criteria', bullets(criteria.map(plain))),
+  );
+}
+
+/** The judge knew them only by their places. */
+function withNames(text: string, { x, y }: Round): string {
+  return text.replace(/`[^`]*`|\b(?:[Aa]ttempt )?([XY])\b/g, (whole, letter) =>
+    letter ? (letter === 'X' ? x : y).name : whole,
+  );
+}
+
+function tableOf(task: Task): string {
+  const facts = sides.map((side) => factsOf(task, side));
+  const scores = scoresOf(task).map(({ criterion, bars }) => [
+    plain(criterion),
+    ...bars.map(({ score }) => `${Math.round(score * 10) / 10} / 10`),
+  ]);
+  const rows = (['Checks', 'Files', 'Cost (estimate)', 'Time'] as const).map((name) => [
+    `**${name}**`,
+    ...facts.map((each) => each?.[name] ?? 'No result yet'),
+  ]);
+  return table(
+    ['Model', ...sides.map((side) => `${side.name}: ${code(modelOf(task, side))}`)],
+    [...scores, ...rows],
   );
 }
 
@@ -84,19 +120,29 @@ function judged(task: Task): Round[] {
   });
 }
 
-function factsOf(task: Task, { key }: Side): string {
+function factsOf(task: Task, { key }: Side): Record<string, string> | undefined {
   const step = findStep(task, key);
   const result = step && resultOf(step);
   const worktree = task.worktrees.find((each) => each.step === key);
-  if (!result) return 'No result yet.';
+  if (!result) return undefined;
   const { cost } = usageOf(
     task.conversations.filter(({ directory }) => directory === worktree?.directory),
   );
   const began = Math.max(step.startedAt ?? 0, worktree?.made?.at ?? 0);
-  const lastTurn = step.results.length > 1 ? ' since it last went on' : '';
-  return paragraphs(
-    hasFailed(task, key) && `**Failed:** ${plain(result.summary.slice(0, 600))}`,
-    `Cost (estimate): ${dollars(cost)} · Time: ${duration(result.at - began)}${lastTurn}`,
-    checkList(result.checks) || 'It named no checks.',
+  const [first = result] = step.results.filter(({ at }) => at >= began);
+  const files = worktree ? evidenceOf(task, worktree.directory).changes : [];
+  const checks = result.checks.map(
+    ({ status, command, latest }) =>
+      `${statusLabels[status]}: ${code(command)}${latest?.tests ? ` (${summaryText(latest)})` : ''}`,
   );
+  return {
+    Checks: checks.join('; ') || 'It named none',
+    Files:
+      listed(
+        files.map(({ path }) => code(path)),
+        5,
+      ) || 'None changed',
+    'Cost (estimate)': dollars(cost),
+    Time: duration(first.at - began) + (step.results.length > 1 ? ' since it last went on' : ''),
+  };
 }

@@ -7,7 +7,7 @@ import { ranAndFailed } from '../../evidence/runs';
 import type { GateInput, Role } from '../../model/playbook';
 import { findStep } from '../../model/queries';
 import type { Task } from '../../model/task';
-import { code, labelled, plain } from '../../reports/markdown';
+import { code, labelled, withCodeSpans } from '../../reports/markdown';
 import { artifactsOf, mustBeBare, mustPass } from '../gates';
 
 const diagnosis = z.object({
@@ -32,11 +32,11 @@ export const diagnostician: Role<z.output<typeof diagnosis>> = {
     },
     render: ({ reproduction, cause, rejected }) =>
       paragraphs(
-        `**Cause:** ${plain(cause)}`,
+        `**Cause:** ${withCodeSpans(cause)}`,
         `**Reproduced by** ${code(reproduction)}, which Taskwright saw fail.`,
         labelled(
           'Ruled out',
-          rejected.map(({ hypothesis, reason }) => plain(`${hypothesis}: ${reason}`)),
+          rejected.map(({ hypothesis, reason }) => withCodeSpans(`${hypothesis}: ${reason}`)),
         ),
       ),
   },
@@ -44,6 +44,10 @@ export const diagnostician: Role<z.output<typeof diagnosis>> = {
 
 function reproductionOf(task: Task): string | undefined {
   return artifactsOf(task, diagnostician).at(-1)?.value.reproduction;
+}
+
+export function reproduceAgain(task: Task): string {
+  return `${prompts.reproduceAgain} ${reproductionOf(task) ?? ''}`;
 }
 
 export function reproductionProblems(input: GateInput): string[] {
@@ -79,7 +83,7 @@ export const implementer: Role<z.output<typeof fix>> = {
     render: ({ regressionTest, noTestBecause = '' }) =>
       regressionTest
         ? `**Regression test:** ${code(regressionTest)}, which Taskwright saw fail and then pass.`
-        : `**No regression test:** ${plain(noTestBecause)}`,
+        : `**No regression test:** ${withCodeSpans(noTestBecause)}`,
   },
 };
 

@@ -4,9 +4,17 @@ import type { Playbook, Role } from '../../model/playbook';
 import type { Task } from '../../model/task';
 import { section } from '../../reports/markdown';
 import { latestRendered, mustHaveCompleted, mustHaveSeenLastChange } from '../gates';
-import { diagnostician, implementer, reproductionProblems } from './fixing';
+import { revisionBy } from '../reviser';
+import { diagnostician, implementer, reproduceAgain, reproductionProblems } from './fixing';
 import { guidance } from './prompts';
-import { findingList, findingsOf, openFindings, resolver, reviewers, validator } from './reviewing';
+import {
+  reviewList,
+  seriousFindings,
+  openFindings,
+  resolver,
+  reviewers,
+  validator,
+} from './reviewing';
 
 const roles = [diagnostician, implementer, ...reviewers, resolver, validator];
 
@@ -16,6 +24,7 @@ export const debug: Playbook = {
   purpose: 'Reproduce a bug, fix it with a regression test, review the fix twice and validate it.',
   roles,
   guidance,
+  revision: revisionBy(implementer, validator, reproduceAgain),
   planProblems: reviewsInSequence,
   closingProblems(input) {
     const open = openFindings(input.task).length;
@@ -33,9 +42,10 @@ export const debug: Playbook = {
         'Diagnosis and fix',
         paragraphs(latestRendered(task, diagnostician), latestRendered(task, implementer)),
       ),
-      section('Review findings', findingList(findingsOf(task))),
+      section('Reviews', reviewList(task)),
       section('Validation', latestRendered(task, validator)),
     ),
+  caveats: seriousFindings,
 };
 
 function reviewsInSequence({ steps }: Task): string[] {

@@ -26,3 +26,6 @@ export const resolve =
 
 export const validate =
   'Call taskwright_check. Then find out how this project runs its type check, lint, tests and build, and run bare any that it did not cover. For one that the project does not have, say where you looked, and leave out a build that would overwrite tracked files. If any has a failure that is new, report "failed" with what went wrong. One that failed the same way before the task, or whose program is not installed, does not fail your step.';
+
+export const reproduceAgain =
+  'After your last edit, run the command that reproduced the bug, exactly as it is. It must still pass:';

@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import * as prompts from './prompts';
-import { bullets, listed } from '../../base/prose';
+import { bullets, listed, paragraphs } from '../../base/prose';
 import { commandText, shortText } from '../../base/schemas';
 import { evidenceOf } from '../../evidence/evidence';
 import type { Role } from '../../model/playbook';
 import { resultOf } from '../../model/queries';
-import type { Task } from '../../model/task';
-import { code, plain } from '../../reports/markdown';
+import type { Step, Task } from '../../model/task';
+import { code, plain, withCodeSpans } from '../../reports/markdown';
 import { artifactsOf, mustBeNoWorse, mustCover } from '../gates';
 import { implementer } from './fixing';
 
@@ -83,15 +83,13 @@ export const resolver: Role<z.output<typeof resolutions>> = {
   },
 };
 
-type Tracked = Finding & { number: number; resolution?: Resolution };
+type Tracked = Finding & { number: number; review: string; resolution?: Resolution };
 
 /** Numbered in the order in which they were reported, so that a later review renumbers none. */
-export function findingsOf(task: Task): Tracked[] {
+function findingsOf(task: Task): Tracked[] {
   const settled = artifactsOf(task, resolver).flatMap(({ value }) => value.resolutions);
-  return reviewers
-    .flatMap((role) => artifactsOf(task, role))
-    .sort((a, b) => (resultOf(a.step)?.at ?? 0) - (resultOf(b.step)?.at ?? 0))
-    .flatMap(({ value }) => value.findings)
+  return reviewsOf(task)
+    .flatMap(({ step, value }) => value.findings.map((each) => ({ ...each, review: step.key })))
     .map((each, index) => ({
       ...each,
       number: index + 1,
@@ -99,21 +97,46 @@ export function findingsOf(task: Task): Tracked[] {
     }));
 }
 
+function reviewsOf(task: Task): { step: Step; value: z.output<typeof review> }[] {
+  return reviewers
+    .flatMap((role) => artifactsOf(task, role))
+    .sort((a, b) => (resultOf(a.step)?.at ?? 0) - (resultOf(b.step)?.at ?? 0));
+}
+
+/** Every review, also one that found nothing. */
+export function reviewList(task: Task): string {
+  return paragraphs(
+    ...reviewsOf(task).map(({ step }) => {
+      const findings = findingList(findingsOf(task).filter((each) => each.review === step.key));
+      return `**${plain(step.title)}** (${step.role})${findings ? `\n\n${findings}` : ': no findings.'}`;
+    }),
+  );
+}
+
+export function seriousFindings(task: Task): string[] {
+  return findingsOf(task)
+    .filter(({ severity, resolution }) => severity === 'high' && resolution?.action === 'deferred')
+    .map(
+      (each) =>
+        `A high finding was deferred, in \`${placeOf(each)}\`: ${each.problem} The reason given: ${each.resolution?.reason}`,
+    );
+}
+
 export function openFindings(task: Task): Tracked[] {
   return findingsOf(task).filter(({ resolution }) => !resolution);
 }
 
-export function findingList(findings: Tracked[]): string {
+function findingList(findings: Tracked[]): string {
   return bullets(
     findings.map((each) => {
       const { action = 'open', reason = '' } = each.resolution ?? {};
-      return `${findingLine(each)} · **${action}** ${plain(reason)}`;
+      return `${findingLine(each)} · **${action}** ${withCodeSpans(reason)}`;
     }),
   );
 }
 
 function findingLine(each: Finding): string {
-  return `**${each.severity}** ${code(placeOf(each))} ${plain(each.problem)}`;
+  return `**${each.severity}** ${code(placeOf(each))} ${withCodeSpans(each.problem)}`;
 }
 
 function placeOf({ file, line }: Finding): string {
@@ -163,7 +186,7 @@ export const validator: Role<Validation> = {
       bullets(
         Object.entries(kinds).map(([kind, name]) => {
           const { command, notConfigured = '' } = value[kind as keyof Validation];
-          return `${name}: ${command ? `ran ${code(command)}` : `not run (${plain(notConfigured)})`}`;
+          return `${name}: ${command ? `ran ${code(command)}` : `not run (${withCodeSpans(notConfigured)})`}`;
         }),
       ),
   },

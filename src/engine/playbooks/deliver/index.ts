@@ -4,8 +4,9 @@ import { isDone } from '../../model/queries';
 import type { Task } from '../../model/task';
 import { section } from '../../reports/markdown';
 import { artifactsOf, latestRendered, mustHaveSeenLastChange } from '../gates';
+import { revisionBy } from '../reviser';
 import { guidance } from './prompts';
-import { approvedAt, changeRequest, renderRequest, requestOf } from './request';
+import { approvedAt, changeRequest, renderRequest, requestForWorkers, requestOf } from './request';
 import { analyst, architect, developer, qa } from './roles';
 
 const unapproved = 'The user has not approved a change request under Needs you.';
@@ -18,6 +19,9 @@ export const deliver: Playbook = {
   roles: [analyst, architect, developer, qa],
   guidance,
   charter: changeRequest,
+  revision: revisionBy(developer, qa, requestForWorkers),
+  changesNothing: ({ decisions }) =>
+    !decisions.some(({ status }) => status.kind === 'settled' && status.option === 'approve'),
   planProblems: (task) =>
     approvedAt(task) === undefined && task.steps.some((step) => step.writes && !isDone(step))
       ? [

@@ -4,7 +4,7 @@ export const guidance = `Build a change that the user has approved. The roles ar
 2. Write a short change request, and pass it as the artifact of taskwright_plan. Taskwright asks the user to approve it. End your turn.
 3. Once they have approved, add the developer steps, and a last qa step that depends on them. Until then a writing step is refused.
 
-If they ask for changes and have not said which, ask with the question tool, then send a new request. Ready needs QA's evidence for every criterion on the final files. QA counts as the verifier. If it fails, retire it and add another developer and another qa step.`;
+If they ask for changes, send a new request. Ready needs QA's evidence for every criterion on the final files. QA counts as the verifier. If it fails, retire it and add another developer and another qa step.`;
 
 export const analyse =
   'Establish what is needed and why: who is affected, how it works today, and the edge cases. Propose no design.';

@@ -5,7 +5,7 @@ import { shortText } from '../../base/schemas';
 import type { Charter } from '../../model/playbook';
 import { approvalOf, isDone } from '../../model/queries';
 import type { Task } from '../../model/task';
-import { plain } from '../../reports/markdown';
+import { withCodeSpans } from '../../reports/markdown';
 
 const schema = z.object({
   problem: shortText,
@@ -17,7 +17,7 @@ type ChangeRequest = z.output<typeof schema>;
 const approve = { label: 'Approve', description: 'The developers start on it.' };
 const decline = {
   label: 'Ask for changes',
-  description: 'Nothing is built. The coordinator asks you what to change.',
+  description: 'Say what to change, and the coordinator writes a new request.',
 };
 
 export const changeRequest: Charter<ChangeRequest> = {
@@ -45,9 +45,9 @@ export function approvedAt(task: Task): number | undefined {
 
 export function renderRequest({ problem, approach, criteria }: ChangeRequest): string {
   return paragraphs(
-    `**Problem:** ${plain(problem)}`,
-    `**Approach:** ${plain(approach)}`,
-    criteria.length > 0 && `**Acceptance criteria**\n\n${numbered(criteria.map(plain))}`,
+    `**Problem:** ${withCodeSpans(problem)}`,
+    `**Approach:** ${withCodeSpans(approach)}`,
+    criteria.length > 0 && `**Acceptance criteria**\n\n${numbered(criteria.map(withCodeSpans))}`,
   );
 }
 

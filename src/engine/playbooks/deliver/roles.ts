@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { numbered, paragraphs } from '../../base/prose';
 import { commandText, shortText } from '../../base/schemas';
 import type { Role } from '../../model/playbook';
-import { code, plain } from '../../reports/markdown';
+import { code, withCodeSpans } from '../../reports/markdown';
 import { mustCover, mustPass, numbersOf } from '../gates';
 import * as prompts from './prompts';
 import { requestForWorkers, requestOf } from './request';
@@ -64,9 +64,9 @@ export const qa: Role<Assessment> = {
         numbered(
           (requestOf(task)?.criteria ?? []).map((text, index) => {
             const found = criteria.find(({ criterion }) => criterion === index + 1);
-            if (!found) return `${plain(text)} · **not examined**`;
+            if (!found) return `${withCodeSpans(text)} · **not examined**`;
             const shown = found.command ? ` (${code(found.command)})` : '';
-            return `${plain(text)} · **${found.met ? 'met' : 'not met'}:** ${plain(found.evidence)}${shown}`;
+            return `${withCodeSpans(text)} · **${found.met ? 'met' : 'not met'}:** ${withCodeSpans(found.evidence)}${shown}`;
           }),
         ),
       ),

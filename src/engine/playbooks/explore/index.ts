@@ -1,12 +1,14 @@
-import { bullets, listed, paragraphs } from '../../base/prose';
-import type { Playbook } from '../../model/playbook';
-import { findStep, openDecisions } from '../../model/queries';
+import { bullets, count, listed, paragraphs } from '../../base/prose';
+import type { Playbook, Role } from '../../model/playbook';
+import { findStep, openDecisions, resultOf } from '../../model/queries';
 import type { Task } from '../../model/task';
 import { undoOwnChanges } from '../../prompts/sections';
-import { plain, section } from '../../reports/markdown';
+import { fence, plain, section } from '../../reports/markdown';
 import { artifactsOf, latestRendered, mustHaveCompleted } from '../gates';
 import { guidance } from './prompts';
 import { decider, mapper, prototyper, researcher } from './roles';
+
+const mostDiffLines = 60;
 
 export const explore: Playbook = {
   id: 'explore',
@@ -15,6 +17,7 @@ export const explore: Playbook = {
     'Find the route to a goal without building it. You make the decisions; your files stay as they are.',
   roles: [mapper, researcher, prototyper, decider],
   guidance,
+  changesNothing: () => true,
   planProblems: (after, before) =>
     openDecisions(before).flatMap(({ asker }) => {
       const step = asker.kind === 'step' ? findStep(after, asker.key) : undefined;
@@ -38,9 +41,27 @@ export const explore: Playbook = {
   outcome: (task) =>
     paragraphs(
       section('Map', latestRendered(task, mapper)),
+      section('Facts', resultList(task, researcher)),
+      section('Prototypes', resultList(task, prototyper)),
       section('Decisions', decisionList(task)),
     ),
 };
+
+/** A prototype is thrown away, so its diff here is all that is left of it. */
+function resultList(task: Task, role: Role): string {
+  return paragraphs(
+    ...artifactsOf(task, role).map(({ step, value }) => {
+      const lines = (resultOf(step)?.patch ?? '').trimEnd().split('\n');
+      const rest = lines.length - mostDiffLines;
+      return paragraphs(
+        `### ${plain(step.title)}`,
+        role.artifact?.render(value, task),
+        lines.length > 1 && fence(lines.slice(0, mostDiffLines).join('\n'), 'diff'),
+        rest > 0 && `The step in the overview has ${count(rest, 'more line')}.`,
+      );
+    }),
+  );
+}
 
 function decisionList({ decisions }: Task): string {
   return bullets(

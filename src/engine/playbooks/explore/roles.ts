@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { paragraphs } from '../../base/prose';
 import { shortText } from '../../base/schemas';
 import type { Role } from '../../model/playbook';
-import { code, labelled, plain } from '../../reports/markdown';
+import { code, labelled, withCodeSpans } from '../../reports/markdown';
 import * as prompts from './prompts';
 
 const points = z.array(shortText).max(100);
@@ -31,11 +31,13 @@ export const mapper: Role<z.output<typeof map>> = {
       paragraphs(
         labelled(
           'Settled',
-          settled.map(({ point, by }) => plain(`${point} (according to the mapper: ${by})`)),
+          settled.map(({ point, by }) =>
+            withCodeSpans(`${point} (according to the mapper: ${by})`),
+          ),
         ),
-        labelled('Open when mapped', open.map(plain)),
-        labelled('Still vague', vague.map(plain)),
-        labelled('Out of scope', outOfScope.map(plain)),
+        labelled('Open when mapped', open.map(withCodeSpans)),
+        labelled('Still vague', vague.map(withCodeSpans)),
+        labelled('Out of scope', outOfScope.map(withCodeSpans)),
       ),
   },
 };
@@ -55,9 +57,9 @@ export const researcher: Role<z.output<typeof research>> = {
       paragraphs(
         labelled(
           'Found',
-          facts.map(({ fact, source }) => `${plain(fact)} (${code(source)})`),
+          facts.map(({ fact, source }) => `${withCodeSpans(fact)} (${code(source)})`),
         ),
-        labelled('Not found out', unknown.map(plain)),
+        labelled('Not found out', unknown.map(withCodeSpans)),
       ),
   },
 };
@@ -72,7 +74,10 @@ export const prototyper: Role<z.output<typeof prototype>> = {
   artifact: {
     schema: prototype,
     render: ({ tried, learned }) =>
-      paragraphs(`**Tried:** ${plain(tried)}`, labelled('Learned', learned.map(plain))),
+      paragraphs(
+        `**Tried:** ${withCodeSpans(tried)}`,
+        labelled('Learned', learned.map(withCodeSpans)),
+      ),
   },
 };
 
@@ -108,7 +113,7 @@ export const decider: Role<z.output<typeof choice>> = {
     schema: choice,
     decision: ({ question, options, recommendation }) => ({
       question,
-      why: recommendation ? `The decider recommends: ${plain(recommendation)}` : '',
+      why: recommendation ? `The decider recommends: ${withCodeSpans(recommendation)}` : '',
       options: [
         ...options.map((each) => ({ label: each.label, description: describe(each) })),
         // The decider may have offered it already, and two options must not read the same.
@@ -118,10 +123,10 @@ export const decider: Role<z.output<typeof choice>> = {
     render: ({ question, options, recommendation }) =>
       paragraphs(
         labelled(
-          plain(question),
-          options.map((each) => plain(`${each.label}: ${describe(each)}`)),
+          withCodeSpans(question),
+          options.map((each) => withCodeSpans(`${each.label}: ${describe(each)}`)),
         ),
-        recommendation && `**Recommended:** ${plain(recommendation)}`,
+        recommendation && `**Recommended:** ${withCodeSpans(recommendation)}`,
       ),
   },
 };

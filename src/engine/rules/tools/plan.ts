@@ -20,10 +20,11 @@ import {
 import type { ToolReply } from '../../model/runtime';
 import type { Conversation, DecisionSpec, Step, StepSpec, Task } from '../../model/task';
 import { planAccepted } from '../../prompts/coordinator';
+import { undoOwnChanges } from '../../prompts/sections';
 import type { ToolArguments } from '../../prompts/tools';
 import { retryNote } from '../../prompts/worker';
 import { admitCorrection } from '../closing';
-import { withdrawDecisions } from '../decisions';
+import { raise, strayChanges, withdrawDecisions } from '../decisions';
 import type { Transaction } from '../transaction';
 import { parseArguments } from './arguments';
 
@@ -247,12 +248,24 @@ function adoptCharter(tx: Transaction, charter: Charter<unknown>, input: unknown
   const repeated = JSON.stringify(value) === JSON.stringify(tx.task.charter?.value);
   if (repeated && approvalOf(tx.task)?.granted !== false) return;
   const { approval, steps } = charter.adopt(value, tx.task);
+  if (approval) refuseStrayChanges(tx);
   withdrawDecisions(tx, ({ id }) => id === tx.task.charter?.approval);
   const decision = approval && approvalDecision(tx.newId(), approval);
-  if (decision) tx.emit({ type: 'decision-raised', decision });
+  if (decision) raise(tx, decision);
   tx.emit({ type: 'charter-set', charter: { value, approval: decision?.id } });
   if (steps) tx.emit({ type: 'steps-added', steps });
   tx.noteProgress();
+}
+
+/** Those that the user has been shown with an earlier question are theirs to deal with. */
+function refuseStrayChanges(tx: Transaction): void {
+  const shown = tx.task.decisions.flatMap((each) => each.strayChanges ?? []);
+  const files = strayChanges(tx).filter((file) => !shown.includes(file));
+  if (files.length > 0)
+    throw new Refusal(
+      'not-allowed',
+      `Nothing may be built before the user approves, and the task has changed ${listed(files)}. Put that back as it was, and send the request again. ${undoOwnChanges} If you cannot, ask the user with taskwright_finish.`,
+    );
 }
 
 function approvalDecision(id: string, { question, why, approve, decline }: Approval): DecisionSpec {
@@ -270,7 +283,9 @@ function roleProblems({ task, playbook }: TaskWithPlaybook): string[] {
     .filter(({ status }) => status === 'pending')
     .flatMap((step) => {
       const role = roleOf(playbook, step);
-      if (role) return [...conductProblems(task, step, role), ...orderProblems(task, step, role)];
+      const isEarly = role === playbook.revision?.role && task.rounds.length === 0;
+      if (role && !isEarly)
+        return [...conductProblems(task, step, role), ...orderProblems(task, step, role)];
       const names = listed(roles.map(({ name }) => name));
       return freeRoles ? [] : `"${step.key}" needs one of this playbook's roles: ${names}.`;
     });

@@ -17,16 +17,19 @@ describe('a worktree', () => {
     );
   const make = async (ignored: string[] = [], within = '') => {
     const worktrees = open(within);
-    await worktrees.create('w', await worktrees.snapshotOriginal(), ignored);
+    await worktrees.create('w', { files: await worktrees.snapshotOriginal() }, ignored);
     return { worktrees, there: worktrees.folderOf('w'), base: (await worktrees.snapshot('w'))! };
   };
+  const mergeOf = async (worktrees: GitWorktrees, base: string, start = base) =>
+    worktrees.merge({ start, base, result: (await worktrees.snapshot('w', base))! });
+  const pathsOf = (conflicts: { path: string }[]) => conflicts.map((each) => each.path);
   const merge = async (theirs: string, mine: string, within = '') => {
     const { worktrees, there, base } = await make([], within);
     sh(theirs, there);
     sh(mine);
     return {
       worktrees,
-      merge: await worktrees.merge(base, (await worktrees.snapshot('w', base))!),
+      merge: await mergeOf(worktrees, base),
     };
   };
   const everything = 'find . -name .git -prune -o -type f -exec cksum {} + | sort';
@@ -148,6 +151,13 @@ describe('a worktree', () => {
       'git status --porcelain',
       ' M a\nA  new\n',
     ],
+    [
+      'beside an edit to the next line',
+      'sed -i 5s/5/five/ long',
+      'sed -i 6s/6/six/ long',
+      'sed -n 4,7p long',
+      '4\nfive\nsix\n7\n',
+    ],
   ];
   for (const [what, theirs, mine, look, seen] of applies) {
     it(`applies ${what}`, async () => {
@@ -161,6 +171,8 @@ describe('a worktree', () => {
 
   const conflicts = [
     ['the same line', 'echo x > a; echo x > new', 'echo y > a', ['a']],
+    ['lines added at one place', 'sed -i 5ax long', 'sed -i 5ay long', ['long']],
+    ['a line beside one that was deleted', 'sed -i 5d long', 'sed -i 6s/6/six/ long', ['long']],
     ['a binary file', 'printf "\\0x" > image', 'printf "\\0y" > image', ['image']],
     ['an edit to a deleted file', 'echo x > a', 'rm a', ['a']],
     ['two renames', 'mv long theirs', 'mv long mine', ['long', 'mine', 'theirs']],
@@ -170,9 +182,47 @@ describe('a worktree', () => {
   for (const [what, theirs, mine, files] of conflicts) {
     it(`names a conflict over ${what}`, async () => {
       sh(commit);
-      assert.deepEqual((await merge(theirs, mine)).merge.conflicts, files);
+      assert.deepEqual(pathsOf((await merge(theirs, mine)).merge.conflicts), files);
     });
   }
+
+  it('marks a conflict with whose lines are whose', async () => {
+    sh(commit);
+    const planned = await merge('echo theirs > a', 'echo mine > a');
+    await planned.worktrees.write(planned.merge);
+    assert.equal(sh('cat a'), '<<<<<<< Your folder\nmine\n=======\ntheirs\n>>>>>>> The task\n');
+  });
+
+  for (const [what, mine] of [
+    ['lacks it', 'true'],
+    ['has made the same', 'seq 9 > lock'],
+  ]) {
+    it(`applies a file that the set-up made and the task changed, where the folder ${what}`, async () => {
+      sh(commit);
+      const { worktrees, there, base: start } = await make();
+      sh('seq 9 > lock; seq 3 > untouched', there);
+      const base = (await worktrees.snapshot('w'))!;
+      sh('echo 10 >> lock', there);
+      sh(mine);
+      const planned = await mergeOf(worktrees, base, start);
+      assert.deepEqual(planned.conflicts, []);
+      await worktrees.write(planned);
+      assert.equal(sh('git status --short; tail -2 lock'), '?? lock\n9\n10\n');
+    });
+  }
+
+  it('can start from a commit, converted as a checkout would be, with none of the uncommitted work', async () => {
+    sh(
+      `echo "long eol=crlf" > .gitattributes; ${commit}; git tag old; echo 2 > a; git commit -am y; echo 3 > a; echo 1 > new`,
+    );
+    const worktrees = open();
+    assert.equal(worktrees.commitOf('--all'), undefined);
+    await worktrees.create('w', { commit: worktrees.commitOf('old') }, []);
+    assert.equal(
+      sh('git status --short; cat a; head -1 long; ls', worktrees.folderOf('w')),
+      '1\n1\r\na\nimage\nlong\nsrc\n',
+    );
+  });
 
   it('writes nothing if a file was saved after the merge was worked out', async () => {
     sh(commit);
@@ -205,7 +255,7 @@ describe('a worktree', () => {
     assert.equal(sh('git status --short', there), '');
     sh(`${allow} submodule update --init; echo 2 > lib/c`, there);
     assert.equal(sh('cat unused/c lib/d', there), '1\nmine\n');
-    await worktrees.write(await worktrees.merge(base, (await worktrees.snapshot('w', base))!));
+    await worktrees.write(await mergeOf(worktrees, base));
     assert.equal(sh('cat lib/c lib/d; ls unused'), '2\nmine\n');
 
     sh('cd unused; echo 3 > c; git commit -am y', there);
@@ -230,11 +280,10 @@ describe('a worktree', () => {
     const { worktrees, there, base } = await make();
     assert.equal(sh('cksum data', there), sh('cksum data'));
     assert.ok(parseInt(sh('du -sk ../snapshots .git | sort -rn')) < 5000);
-    const conflicts = async () =>
-      (await worktrees.merge(base, (await worktrees.snapshot('w', base))!)).conflicts;
+    const conflicts = async () => (await mergeOf(worktrees, base)).conflicts;
     assert.deepEqual(await conflicts(), []);
     sh('echo small > data', there);
-    assert.deepEqual(await conflicts(), ['data']);
+    assert.deepEqual(pathsOf(await conflicts()), ['data']);
   });
 
   for (const [how, setUp] of [
@@ -248,7 +297,7 @@ describe('a worktree', () => {
       sh('sed "s/^19/nineteen/" long > new; mv new long');
       const result = (await worktrees.snapshot('w', base))!;
       assert.deepEqual((await worktrees.patch(base, result)).match(/^[-+]\w+/gm), ['-2', '+two']);
-      const planned = await worktrees.merge(base, result);
+      const planned = await mergeOf(worktrees, base);
       assert.deepEqual(planned.conflicts, []);
       await worktrees.write(planned);
       assert.equal(

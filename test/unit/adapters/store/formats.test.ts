@@ -67,6 +67,15 @@ describe('A store', () => {
 describe('A store of format 1', () => {
   const { read, list, schedule, open } = frozenStore(1);
 
+  it('has only its unapplied results wait for a review', () => {
+    const { tasks } = open(undefined, false).project;
+    const ready = tasks.summaries().filter(({ state }) => state === 'ready');
+    const pairs = ready.map(({ actions }) =>
+      [actions.includes('apply'), actions.includes('mark-reviewed')].join(),
+    );
+    assert.deepEqual(new Set(pairs), new Set(['false,false', 'true,true']));
+  });
+
   it('knows each option and each answer by an id, though it stored labels', () => {
     const { tasks } = open(undefined).project;
     const idsIn = (id: string) =>

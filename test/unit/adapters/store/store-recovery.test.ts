@@ -63,7 +63,7 @@ describe('Opening a store on a real disk', () => {
       const stored = checkpoint();
       const [, row] = stored.ledgers.tasks[first];
       Object.assign(row, { state: 'ready', remark: { text: 'Accepted', warning: true } });
-      setCheckpoint(stored);
+      setCheckpoint({ ...stored, summaries: 1 });
     });
     assert.equal(harness.project.tasks.summary(first)?.state, 'prepared');
   });

@@ -1,0 +1,173 @@
+import type { Command } from 'commander';
+import { Refusal, refuseWith } from '../../engine/api/errors';
+import { applyCaveats, conflictText, count } from '../../engine/api/text';
+import type { Conflict, TaskView, WorktreeView } from '../../engine/api/views';
+import type { Context } from '../context';
+import { examples, userAction } from '../define';
+import { Exit, exitStatus } from '../exit';
+import { conclude, follow, watchToEnd } from '../follow';
+import { chooseWorktree, confirm, done, fromOption, yesOption } from '../results';
+import { line } from '../task-text';
+import { canAsk, say, warn } from '../terminal';
+import { settleTrust } from '../trust';
+
+interface Options {
+  from?: string;
+  yes?: boolean;
+  update?: boolean;
+  byHand?: boolean;
+  continue?: boolean;
+  abort?: boolean;
+}
+
+export function defineApply(program: Command): void {
+  const apply = program
+    .command('apply')
+    .description("bring the work in a task's worktree into this folder")
+    .argument('<id>')
+    .option(...fromOption)
+    .option(...yesOption)
+    .option('--update', 'if this folder has moved on, update and recheck first')
+    .option('--by-hand', 'apply what fits, and leave conflict markers for you to settle')
+    .option('--continue', 'end a merge by hand, once you have settled it')
+    .option('--abort', 'end it by putting everything back')
+    .addHelpText(
+      'after',
+      examples('taskwright apply k3f --update', 'taskwright apply k3f --by-hand'),
+    )
+    .action(userAction(applyResult));
+  const ways = ['update', 'byHand', 'continue', 'abort'];
+  for (const option of apply.options.filter((each) => ways.includes(each.attributeName())))
+    option.conflicts(ways.filter((way) => way !== option.attributeName()));
+
+  program
+    .command('update')
+    .description(
+      "merge this folder into a task's worktree, have any conflict settled, and check again",
+    )
+    .argument('<id>')
+    .option(...fromOption)
+    .action(
+      userAction(async (context, id: string, { from }: Options) => {
+        const task = await context.task(id);
+        await update(context, task, waiting(task, 'update', from));
+        return follow(context, task.id);
+      }),
+    );
+
+  program
+    .command('discard')
+    .description("throw away the work in a task's worktree")
+    .argument('<id>')
+    .option(...fromOption)
+    .option(...yesOption)
+    .action(
+      userAction(async (context, id: string, { from, yes }: Options) => {
+        const task = await context.task(id);
+        const worktree = waiting(task, 'discard', from);
+        if (!yes) await confirm(`Remove its worktree for good? It has ${worktree.status}.`);
+        await context.project.act({ kind: 'discard', task: task.id, worktree: worktree.id });
+        await done(context, task.id, 'Its worktree is removed. Your folder is as it was.');
+      }),
+    );
+}
+
+async function applyResult(context: Context, id: string, options: Options): Promise<number | void> {
+  const { project } = context;
+  const view = await context.task(id);
+  const task = view.id;
+  if (options.continue || options.abort) {
+    await project.act({ kind: options.abort ? 'cancel-merge' : 'finish-merge', task });
+    return done(
+      context,
+      task,
+      options.abort
+        ? 'Your folder is as it was.'
+        : 'It is applied. Nothing is staged or committed.',
+    );
+  }
+
+  const worktree = waiting(view, 'apply', options.from);
+  const preview = await project.previewApply(task, worktree.id);
+  if (options.update && preview.folderMoved) {
+    await update(context, view, worktree);
+    const updated = await watchToEnd(context, task);
+    // What a model has changed is for the user to look at first.
+    if (updated?.isOnlyUpdated && updated.can.includes('apply'))
+      return applyResult(context, id, { ...options, update: false });
+    const status = await conclude(context, task, { interrupted: !updated });
+    if (status === exitStatus.done && !updated?.unapplied)
+      say('Your folder has all of its changes already.');
+    else if (status === exitStatus.done)
+      warn('It was not applied, since the update took more than a clean merge.');
+    return status || (updated?.unapplied ? exitStatus.needsUser : status);
+  }
+  if (preview.conflicts.length > 0)
+    return meetConflicts(context, view, { worktree, conflicts: preview.conflicts }, options);
+
+  const [, ...caveats] = applyCaveats(preview, worktree);
+  caveats.forEach(warn);
+  // Only ignored files would be lost. The other caveats can be undone.
+  if (!options.yes && (preview.ignored.length > 0 || (canAsk && caveats.length > 0)))
+    await confirm('Apply it?');
+  await project.act({ kind: 'apply', task, worktree: worktree.id });
+  await done(
+    context,
+    task,
+    `${count(preview.paths.length, 'file')} changed in your folder. Nothing is staged or committed.`,
+  );
+  for (const other of view.worktrees.filter((each) => each.unapplied && each !== worktree))
+    say(`Discard ${line(other.name)} with: ${context.hint(`discard ${task}`)}`);
+}
+
+async function meetConflicts(
+  context: Context,
+  { id: task, can }: TaskView,
+  { worktree, conflicts }: { worktree: WorktreeView; conflicts: Conflict[] },
+  { byHand }: Options,
+): Promise<never> {
+  if (byHand) await context.project.act({ kind: 'merge-by-hand', task, worktree: worktree.id });
+  for (const conflict of conflicts) warn(`${conflict.path}: ${conflictText(conflict)}`);
+  const command = (words: string): string =>
+    context.hint(`${words}${worktree.step && !byHand ? ` --from ${worktree.step}` : ''}`);
+  const ways = byHand
+    ? [
+        'The other files are applied. Settle these in your folder.',
+        `Then finish with: ${command(`apply ${task} --continue`)}`,
+        `Or put everything back with: ${command(`apply ${task} --abort`)}`,
+      ]
+    : [
+        'Nothing was applied, because your folder and the task conflict.',
+        ...(can.includes('update')
+          ? [`Let the task resolve it with: ${command(`update ${task}`)}`]
+          : []),
+        `Resolve it by hand with: ${command(`apply ${task} --by-hand`)}`,
+      ];
+  throw byHand
+    ? new Exit('needsUser', ways.join('\n'))
+    : new Refusal('merge-conflict', ways.join('\n'));
+}
+
+async function update(context: Context, task: TaskView, worktree: WorktreeView): Promise<void> {
+  await settleTrust(context);
+  await context.project.act({ kind: 'update', task: task.id, worktree: worktree.id });
+}
+
+function waiting(
+  task: TaskView,
+  action: 'apply' | 'update' | 'discard',
+  from?: string,
+): WorktreeView {
+  if (task.worktrees.length === 0 && task.setup.workIn === 'folder')
+    throw new Refusal(
+      'not-allowed',
+      `"${task.title}" has no worktree. What it changes is in your folder already.`,
+    );
+  refuseWith(task.refusals[action]);
+  const offered = task.worktrees.filter((each) =>
+    action === 'discard' ? each.unapplied : each.applicable,
+  );
+  const worktree = chooseWorktree(offered, from);
+  if (!worktree) throw new Refusal('not-allowed', 'It has no changes waiting to be applied.');
+  return worktree;
+}

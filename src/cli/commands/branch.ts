@@ -1,0 +1,201 @@
+import { type Command, Option } from 'commander';
+import { refuseWith } from '../../engine/api/errors';
+import {
+  branchCheckLine,
+  commitCaveats,
+  count,
+  inclusionText,
+  pushCaveats,
+  uncheckedText,
+} from '../../engine/api/text';
+import type {
+  CommitPreview,
+  Inclusion,
+  PullRequestOutcome,
+  PullRequestPreview,
+} from '../../engine/api/views';
+import type { Context } from '../context';
+import { collect, examples, userAction } from '../define';
+import { Exit, exitStatus } from '../exit';
+import { Prompts } from '../prompts';
+import { confirm, fromOption, yesOption } from '../results';
+import { line, taskJson } from '../task-text';
+import { canAsk, colors, safe, say, warn } from '../terminal';
+import { settleTrust } from '../trust';
+import { resultMeant } from './review';
+
+interface CommitOptions {
+  from?: string;
+  branch?: string;
+  message?: string[];
+  include?: Inclusion;
+  check?: boolean;
+  yes?: boolean;
+}
+
+export function defineBranch(program: Command): void {
+  const inclusion = new Option(
+    '--include <what>',
+    "of your uncommitted work: none, that in the task's own files, or all",
+  ).choices(['none', 'shared', 'all']);
+  program
+    .command('commit')
+    .description("put a task's changes on a branch, and leave your checkout alone")
+    .argument('<id>')
+    .option('-b, --branch <name>', "by default the task's own, or one is proposed")
+    .option(
+      '-m, --message <text>',
+      'by default one is proposed; repeat it for more paragraphs',
+      collect,
+    )
+    .addOption(inclusion)
+    .option('--check', "run the checks on the branch's own files")
+    .option(...fromOption)
+    .option(...yesOption)
+    .addHelpText(
+      'after',
+      examples('taskwright commit k3f', 'taskwright commit k3f --branch fix/cart-total --check'),
+    )
+    .action(userAction(commit));
+
+  program
+    .command('pr')
+    .description("push a task's branch, and open a pull request")
+    .argument('<id>')
+    .option('-t, --title <text>', "by default its last commit's subject")
+    .option('--dry-run', 'show what would be pushed, print the body, and do nothing')
+    .option(...yesOption)
+    .addHelpText('after', examples('taskwright pr k3f', 'taskwright pr k3f --dry-run > body.md'))
+    .action(userAction(openPullRequest));
+}
+
+async function commit(context: Context, id: string, options: CommitOptions): Promise<number> {
+  const { project } = context;
+  const view = await context.task(id);
+  const task = view.id;
+  refuseWith(view.refusals.commit);
+  await settleTrust(context);
+  const worktree = resultMeant(view, options.from);
+  const asks = canAsk && !options.yes;
+  const prompts = new Prompts();
+
+  const preview = await project.previewCommit(task, { worktree, name: options.branch });
+  const isThere =
+    preview.exists &&
+    !view.branch?.isBehind &&
+    preview.choices.every(({ files }) => files.length === 0);
+  if (!isThere || !options.check) {
+    commitCaveats(preview).forEach(warn);
+    const inclusion =
+      options.include ?? preview.inclusion ?? (await chooseInclusion(preview, asks));
+    const name =
+      options.branch ??
+      (asks && !preview.exists ? await prompts.text('The branch', preview.name) : preview.name);
+    const [subject = '', ...body] = preview.message.split('\n');
+    const message =
+      options.message?.join('\n\n') ??
+      [asks ? await prompts.text("The commit's subject", safe(subject)) : subject, ...body].join(
+        '\n',
+      );
+    await project.act({ kind: 'commit', task, worktree, name, message, inclusion });
+    say(
+      `${colors.green('✓')} Committed to ${colors.bold(line(name))}. Your checkout is as it was.`,
+    );
+  }
+
+  const { branch } = await project.task(task);
+  if (branch?.unchecked.length) warn(uncheckedText(branch.unchecked));
+  if (
+    options.check ||
+    (branch?.wantsCheck && asks && (await prompts.confirm('Run the checks on the branch?', true)))
+  )
+    await project.act({ kind: 'check-branch', task });
+  else if (branch?.wantsCheck)
+    say(`Run the checks on it with: ${context.hint(`commit ${task} --check`)}`);
+  const after = await project.task(task);
+  const checks = after.branch?.checks ?? [];
+  for (const check of checks) say(line(branchCheckLine(check)));
+  say(`Push it for a pull request with: ${context.hint(`pr ${task}`)}`);
+  context.result(taskJson(after), after.branch?.name);
+  return checks.some(({ outcome }) => outcome === 'failed') ? exitStatus.failed : exitStatus.done;
+}
+
+async function chooseInclusion(preview: CommitPreview, asks: boolean): Promise<Inclusion> {
+  const choices = preview.choices.map(({ inclusion: value }) => {
+    const [label, hint] = inclusionText(value, preview);
+    return { value, label, hint: line(hint) };
+  });
+  if (asks)
+    return (await new Prompts().select('What should the branch get?', choices)) as Inclusion;
+  const lines = choices.map(({ value, label }) => `  --include ${value.padEnd(6)}  ${label}`);
+  throw new Exit(
+    'needsUser',
+    `Nothing was committed. Say what the branch should get:\n${lines.join('\n')}`,
+  );
+}
+
+async function openPullRequest(
+  context: Context,
+  id: string,
+  options: { title?: string; dryRun?: boolean; yes?: boolean },
+): Promise<void> {
+  const { project } = context;
+  const view = await context.task(id);
+  const task = view.id;
+  if (!view.branch)
+    throw new Exit(
+      'wrongCall',
+      `It has no branch yet. Make one with: ${context.hint(`commit ${task}`)}`,
+    );
+  await settleTrust(context);
+  const preview = await project.previewPullRequest(task);
+  const title = options.title ?? preview.title;
+  describe(preview, title);
+  if (options.dryRun) return context.result({ ...preview, title }, safe(preview.body));
+  if (!options.yes)
+    await confirm(
+      preview.program && !preview.existing ? 'Push it, and create the pull request?' : 'Push it?',
+    );
+
+  const outcome = await project.act({ kind: 'pull-request', task, tip: preview.tip, title });
+  const json = { ...taskJson(await project.task(task)), outcome };
+  context.result(
+    json,
+    outcome.kind === 'pushed' ? await handOver(context, outcome) : outcome.address,
+  );
+  if (outcome.kind !== 'pushed') say(`${colors.green('✓')} The pull request is ${outcome.kind}.`);
+}
+
+function describe(preview: PullRequestPreview, title: string): void {
+  const { branch, remote, url, base, commits, existing } = preview;
+  say(line(`Push ${branch} to ${remote} (${url}), with ${count(commits.length, 'new commit')}:`));
+  for (const { id, subject } of commits.slice(-30))
+    say(`  ${colors.dim(id.slice(0, 7))} ${line(subject)}`);
+  if (commits.length > 30) say(colors.dim(`  after ${commits.length - 30} earlier ones`));
+  say(
+    line(
+      existing
+        ? `That updates ${existing}`
+        : `Pull request${base ? ` into ${base}` : ''}: ${title}`,
+    ),
+  );
+  pushCaveats(preview).forEach(warn);
+}
+
+/** Leaves the rest to the user's browser. Returns the body, if it could not be put on their clipboard. */
+async function handOver(
+  { machine }: Context,
+  { body, comparePage, why }: Extract<PullRequestOutcome, { kind: 'pushed' }>,
+): Promise<string> {
+  say(`${colors.green('✓')} It is pushed.`);
+  if (why) warn(why);
+  say(
+    comparePage
+      ? `Create the pull request at: ${safe(comparePage)}`
+      : 'That remote is a folder, so it has no pull requests.',
+  );
+  if (canAsk && comparePage) await machine.openInBrowser(comparePage);
+  if (!canAsk || !(await machine.copy(body))) return safe(body);
+  say('Its body is on your clipboard.');
+  return '';
+}

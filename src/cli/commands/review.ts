@@ -1,0 +1,168 @@
+import path from 'node:path';
+import type { Command } from 'commander';
+import { Refusal, refuseWith } from '../../engine/api/errors';
+import { count, listed } from '../../engine/api/text';
+import type { TaskView } from '../../engine/api/views';
+import type { Context } from '../context';
+import { action, examples, userAction } from '../define';
+import { textOf } from '../drafts';
+import { Exit } from '../exit';
+import { follow } from '../follow';
+import { chooseWorktree, done, fromOption } from '../results';
+import { line } from '../task-text';
+import { print, resultColors, say, spelledOut, warn } from '../terminal';
+import { settleTrust } from '../trust';
+
+interface Options {
+  from?: string;
+  sinceReview?: boolean;
+  before?: boolean;
+  detach?: boolean;
+}
+
+export function defineReview(program: Command): void {
+  program
+    .command('diff')
+    .description("print a task's changes as a patch")
+    .argument('<id>')
+    .option(...fromOption)
+    .option('--since-review', 'only what has changed since you last asked for changes')
+    .addHelpText('after', examples('taskwright diff k3f > fix.patch'))
+    .action(
+      action(async (context, id: string, options: Options) =>
+        printDiff(context, await context.task(id), options),
+      ),
+    );
+
+  program
+    .command('comment')
+    .description('comment on lines of a result, for revise to send')
+    .argument('<id>')
+    .argument('<file:lines>', 'such as src/cart.js:16 or src/cart.js:14-17')
+    .argument('[text...]', 'without it, or with -, standard input')
+    .option('--before', 'the lines are those of the file before the change')
+    .option(...fromOption)
+    .addHelpText(
+      'after',
+      examples('taskwright comment k3f src/cart.js:16 "Round each line to whole cents"'),
+    )
+    .action(userAction(comment));
+
+  program
+    .command('revise')
+    .description('send your comments and a note, and have the task earn Ready again')
+    .argument('<id>')
+    .argument('[text...]', 'the note; with -, or with neither it nor comments, standard input')
+    .option(...fromOption)
+    .option('--detach', 'do not wait for the new result')
+    .addHelpText('after', examples('taskwright revise k3f "Also cover an empty cart"'))
+    .action(userAction(revise));
+
+  program
+    .command('reviewed')
+    .description('take a result off the list to review, and leave it as it is')
+    .argument('<id>')
+    .action(
+      userAction(async (context, id: string) => {
+        const task = (await context.task(id)).id;
+        await context.project.act({ kind: 'mark-reviewed', task });
+        await done(context, task, 'It is marked as reviewed.');
+      }),
+    );
+}
+
+export async function printDiff(
+  context: Context,
+  task: TaskView,
+  { from, sinceReview }: Options = {},
+): Promise<void> {
+  const worktree = chooseWorktree(task.worktrees, from)?.id;
+  const { base64, omitted } = await context.project.patch(task.id, { worktree, sinceReview });
+  const bytes = Buffer.from(base64, 'base64');
+  if (omitted.length > 0)
+    warn(`These changed too, and a patch cannot hold them: ${listed(omitted)}.`);
+  else if (bytes.length === 0)
+    say(`"${line(task.title)}" has changed no files${sinceReview ? ' since your review' : ''}.`);
+  // A patch must keep every byte, so only what goes to a terminal is made harmless.
+  if (context.options.json)
+    print(JSON.stringify({ id: task.id, patch: bytes.toString(), omitted }));
+  else if (!process.stdout.isTTY) process.stdout.write(bytes);
+  else
+    print(spelledOut(bytes.toString().replaceAll('\r\n', '\n')).replace(/^[-+@d].*/gm, coloured));
+}
+
+function coloured(text: string): string {
+  const { bold, cyan, green, red } = resultColors;
+  if (/^(diff |--- |\+\+\+ |deleted )/.test(text)) return bold(text);
+  return (text.startsWith('+') ? green : text.startsWith('-') ? red : cyan)(text);
+}
+
+async function comment(
+  context: Context,
+  id: string,
+  place: string,
+  words: string[],
+  options: Options,
+): Promise<void> {
+  const [, file, first, last = first] =
+    /^(.+?)(?::|#L)(\d+)(?:[-–]L?(\d+))?$/.exec(place.trim()) ?? [];
+  if (!file)
+    throw new Exit(
+      'wrongCall',
+      `"${place}" names no line. Write it as src/cart.js:16 or src/cart.js:14-17.`,
+    );
+  const task = await context.task(id);
+  refuseWith(task.refusals.revise);
+  await context.project.act({
+    kind: 'comment',
+    task: task.id,
+    comment: {
+      text: await textOf(words, 'a comment'),
+      worktree: resultMeant(task, options.from),
+      path: path
+        .relative(context.directory, path.resolve(context.directory, file))
+        .replaceAll(path.sep, '/'),
+      side: options.before ? 'before' : 'after',
+      lines: [Number(first), Number(last)],
+    },
+  });
+  await done(
+    context,
+    task.id,
+    `${count(task.comments.length + 1, 'comment')} to send with: ${context.hint(`revise ${task.id}`)}`,
+  );
+}
+
+async function revise(
+  context: Context,
+  id: string,
+  words: string[],
+  options: Options,
+): Promise<number | void> {
+  const task = await context.task(id);
+  refuseWith(task.refusals.revise);
+  const worktree = resultMeant(task, options.from);
+  const unsent = task.comments.filter((each) => each.worktree === worktree).length;
+  const note = words.length === 0 && unsent > 0 ? '' : await textOf(words, 'what to change');
+  await settleTrust(context);
+  await context.project.act({ kind: 'revise', task: task.id, note, worktree });
+  if (!options.detach) return follow(context, task.id);
+  await done(
+    context,
+    task.id,
+    `It is at work again. Follow it with: ${context.hint(`wait ${task.id}`)}`,
+  );
+  context.warnUnlessWorkGoesOn();
+}
+
+export function resultMeant({ worktrees }: TaskView, typed?: string): string | undefined {
+  const offered = worktrees.filter(({ hasResult }) => hasResult);
+  const taken = offered.filter(({ unapplied }) => !unapplied);
+  const worktree = chooseWorktree(
+    typed === undefined && taken.length === 1 ? taken : offered,
+    typed,
+  );
+  if (!worktree && worktrees.length > 0)
+    throw new Refusal('not-allowed', 'Its result was discarded.');
+  return worktree?.id;
+}

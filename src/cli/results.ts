@@ -1,0 +1,37 @@
+// What the commands that take a result further have in common.
+
+import { Refusal } from '../engine/api/errors';
+import { listed } from '../engine/api/text';
+import type { WorktreeView } from '../engine/api/views';
+import type { Context } from './context';
+import { Exit } from './exit';
+import { Prompts } from './prompts';
+import { taskJson } from './task-text';
+import { canAsk, colors, safe, say } from './terminal';
+
+export const fromOption = [
+  '--from <worktree>',
+  'which, if the task has several: its step or id',
+] as const;
+export const yesOption = ['-y, --yes', 'do not ask'] as const;
+
+/** Nothing, if there is none to choose from. */
+export function chooseWorktree(offered: WorktreeView[], typed?: string): WorktreeView | undefined {
+  const meant = offered.filter(
+    ({ id, step }) => typed === undefined || step === typed || id === typed,
+  );
+  if (meant.length === 1 || offered.length === 0) return meant[0];
+  const all = listed(offered.map(({ id, step, name }) => `${step ?? id} (${name})`));
+  throw new Exit('wrongCall', `Choose a worktree with --from: ${all}.`);
+}
+
+export async function confirm(question: string): Promise<void> {
+  if (!canAsk) throw new Exit('needsUser', 'Nothing was done. Add --yes to go ahead.');
+  if (!(await new Prompts().confirm(safe(question))))
+    throw new Refusal('not-allowed', 'Nothing was done.');
+}
+
+export async function done(context: Context, task: string, message: string): Promise<void> {
+  context.result(taskJson(await context.project.task(task)));
+  say(`${colors.green('✓')} ${safe(message)}`);
+}

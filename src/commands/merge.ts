@@ -1,0 +1,94 @@
+// A merge by hand, while it is under way.
+
+import * as vscode from 'vscode';
+import { Refusal, refuseWith } from '../engine/api/errors';
+import { conflictText } from '../engine/api/text';
+import type { Conflict, Version } from '../engine/api/views';
+import { uriOf } from '../providers/changes';
+import type { Folder } from '../providers/folder';
+import { confirm } from '../providers/messages';
+import { type Commands, onTask, type Services } from './registry';
+import { chooseConflict } from './pickers';
+import { unsavedIn } from './results';
+
+export function mergeCommands({ workspace }: Services): Commands {
+  const onMerge = (
+    run: (task: string, conflicts: Conflict[], file?: string) => Promise<void>,
+  ): Commands[string] =>
+    onTask(workspace, 'finish-merge', async (task, { file }) => {
+      const { merging = [], refusals } = await workspace.task(task);
+      refuseWith(refusals['finish-merge']);
+      await run(task, merging, file);
+    });
+
+  return {
+    openConflict: onMerge(async (task, conflicts, file) => {
+      const conflict =
+        conflicts.find(({ path }) => path === file) ?? (await chooseConflict(conflicts));
+      if (!conflict) return;
+      if (conflict.kind === 'lines') return openMergeEditor(workspace.folderOf(task), conflict);
+      const choice = await vscode.window.showWarningMessage(
+        `Which ${conflict.path} do you want?`,
+        { modal: true, detail: `It cannot be merged by lines: ${conflictText(conflict)}.` },
+        { title: 'Keep Mine', side: 'ours' as const },
+        { title: "Take the Task's", side: 'theirs' as const },
+      );
+      if (choice)
+        await workspace.act({ kind: 'take-side', task, path: conflict.path, side: choice.side });
+    }),
+
+    finishMerge: onMerge(async (task, conflicts) => {
+      const folder = workspace.folderOf(task);
+      for (const document of unsavedIn(
+        folder,
+        conflicts.map(({ path }) => path),
+      ))
+        if (!(await document.save()))
+          throw new Refusal(
+            'not-allowed',
+            'The merge stays open, since a file could not be saved.',
+          );
+      await workspace.act({ kind: 'finish-merge', task });
+      await vscode.window.tabGroups.close(mergeTabs(folder, conflicts));
+    }),
+
+    cancelMerge: onMerge(async (task, conflicts) => {
+      const detail =
+        'Every file goes back to how it was before the merge, and what you have settled so far is dropped. The task keeps its work.';
+      if (!(await confirm('Cancel the merge?', detail, 'Restore My Files'))) return;
+      const folder = workspace.folderOf(task);
+      // Unsaved text would be written over the restored file.
+      for (const document of unsavedIn(
+        folder,
+        conflicts.map(({ path }) => path),
+      ))
+        await document.save();
+      await workspace.act({ kind: 'cancel-merge', task });
+      await vscode.window.tabGroups.close(mergeTabs(folder, conflicts));
+    }),
+  };
+}
+
+/** VS Code has no public way to it. This is the command that its git extension uses. */
+async function openMergeEditor(
+  folder: Folder,
+  { path, base, ours, theirs }: Conflict,
+): Promise<void> {
+  const at = (version: Version): vscode.Uri =>
+    uriOf({ folder: folder.key, path, version: version ?? '' });
+  await vscode.commands.executeCommand('_open.mergeEditor', {
+    base: at(base),
+    input1: { uri: at(theirs), title: 'The task' },
+    input2: { uri: at(ours), title: 'Your folder' },
+    output: vscode.Uri.joinPath(folder.uri, path),
+  });
+}
+
+function mergeTabs({ uri }: Folder, conflicts: Conflict[]): vscode.Tab[] {
+  const files = conflicts.map(({ path }) => vscode.Uri.joinPath(uri, path).toString());
+  return vscode.window.tabGroups.all
+    .flatMap(({ tabs }) => tabs)
+    .filter(({ input }) =>
+      files.includes(String((input as { result?: vscode.Uri } | undefined)?.result)),
+    );
+}

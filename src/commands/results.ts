@@ -1,0 +1,68 @@
+// What the commands that take a result further have in common.
+
+import * as vscode from 'vscode';
+import { Refusal } from '../engine/api/errors';
+import { listed } from '../engine/api/text';
+import type { TaskView, WorktreeView } from '../engine/api/views';
+import type { Folder } from '../providers/folder';
+import { confirm, withoutIcons } from '../providers/messages';
+import type { Target } from '../providers/rows';
+
+export function subject(task: TaskView, worktree: WorktreeView | undefined): string {
+  return worktree?.step ? `${worktree.name} in “${task.title}”` : `“${task.title}”`;
+}
+
+/** Nothing, if there is none to choose from or the user cancels. */
+export async function chooseWorktree(
+  offered: WorktreeView[],
+  target: Target,
+): Promise<WorktreeView | undefined> {
+  if (target.worktree) {
+    const named = offered.find(({ id }) => id === target.worktree);
+    if (!named) throw new Refusal('not-allowed', 'That is not possible any more.');
+    return named;
+  }
+  if (offered.length < 2) return offered[0];
+  const items = offered.map((worktree) => ({
+    worktree,
+    label: withoutIcons(worktree.name),
+    description: worktree.status,
+  }));
+  return (await vscode.window.showQuickPick(items, { placeHolder: 'Whose changes?' }))?.worktree;
+}
+
+/** The result to go on with. Nothing, if the user cancels. One in their own folder has no worktree. */
+export async function chooseResult(
+  task: TaskView,
+  target: Target,
+): Promise<{ worktree?: WorktreeView } | undefined> {
+  const offered = task.worktrees.filter(({ hasResult }) => hasResult);
+  const worktree = await chooseWorktree(offered, target);
+  return worktree || offered.length === 0 ? { worktree } : undefined;
+}
+
+export function unsavedIn({ uri }: Folder, paths: string[]): vscode.TextDocument[] {
+  const files = new Set(paths.map((path) => vscode.Uri.joinPath(uri, path).toString()));
+  return vscode.workspace.textDocuments.filter(
+    (each) => each.isDirty && files.has(each.uri.toString()),
+  );
+}
+
+/**
+ * Returns a preview once none of the files that it would change has unsaved text, whose next save
+ * would erase the change. Nothing, if the user does not want to save.
+ */
+export async function onceSaved<Preview>(
+  folder: Folder,
+  preview: () => Promise<Preview>,
+  pathsOf: (preview: Preview) => string[],
+): Promise<Preview | undefined> {
+  const shown = await preview();
+  const unsaved = unsavedIn(folder, pathsOf(shown));
+  if (unsaved.length === 0) return shown;
+  const names = listed(unsaved.map(({ uri }) => vscode.workspace.asRelativePath(uri)));
+  const detail = `You have unsaved text in ${names}. Saving it afterwards would erase the change.`;
+  if (!(await confirm('Save your files first?', detail, 'Save and Continue'))) return undefined;
+  for (const document of unsaved) if (!(await document.save())) return undefined;
+  return preview();
+}

@@ -1,0 +1,103 @@
+import pLimit from 'p-limit';
+import { shorten } from '../../base/prose';
+import type { Worktrees } from '../../model/ports';
+import type { Branches, Habits, Scratch } from '../../model/repository';
+import { askGit, splitOnNul, type User } from './git';
+import type { ObjectStore } from './objects';
+import { ScratchCheckout } from './scratch';
+
+/** There is only one, so that the next use removes what a killed runner left. */
+const scratchId = 'branch';
+
+/** Makes branches in a checkout of its own. The user's files, index and HEAD are never touched. */
+export class GitBranches implements Branches {
+  private readonly inTurn = pLimit(1);
+
+  constructor(
+    private readonly directory: string,
+    private readonly parts: { worktrees: Worktrees; objects: ObjectStore; user(): User },
+  ) {}
+
+  async habits(): Promise<Habits> {
+    const log = await this.ask(
+      'log',
+      '-50',
+      '--no-merges',
+      '--no-show-signature',
+      '-z',
+      '--format=%s%n%b',
+    );
+    return {
+      commits: splitOnNul(log ?? '').map((entry) => {
+        const [subject = '', ...body] = entry.trim().split('\n');
+        return { subject, hasBody: body.length > 0 };
+      }),
+      branches: [
+        ...new Set([...(await this.namesIn('heads')), ...(await this.namesIn('remotes'))]),
+      ],
+    };
+  }
+
+  tipOf(name: string): Promise<string | undefined> {
+    return this.ask('show-ref', '--verify', '--hash', `refs/heads/${name}`);
+  }
+
+  async problemWithName(name: string): Promise<string | undefined> {
+    const isValid = (await this.ask('check-ref-format', `refs/heads/${name}`)) !== undefined;
+    if (!isValid || /^(-|HEAD$|@$|refs\/)/.test(name))
+      return `Git takes no branch named "${shorten(name, 60)}". Leave out spaces, "..", and any of ~ ^ : ? * [ \\.`;
+    // Some file systems cannot tell names apart by their case.
+    const wanted = name.toLowerCase();
+    const clashes = (other: string): boolean =>
+      `${wanted}/`.startsWith(`${other.toLowerCase()}/`) ||
+      other.toLowerCase().startsWith(`${wanted}/`);
+    const local = (await this.namesIn('heads')).find(clashes);
+    const taken = local ?? (await this.namesIn('remotes')).find(clashes);
+    return (
+      taken &&
+      `There is a branch "${taken}" ${local ? '' : 'on a remote '}already, and none is ever overwritten. Choose another name.`
+    );
+  }
+
+  async checkoutOf(name: string): Promise<string | undefined> {
+    const records = (await this.ask('worktree', 'list', '--porcelain', '-z'))?.split('\0\0') ?? [];
+    return records
+      .map((record) => record.split('\0'))
+      .find((fields) => fields.includes(`branch refs/heads/${name}`))?.[0]
+      ?.replace('worktree ', '');
+  }
+
+  async contains(tip: string, commit: string): Promise<boolean> {
+    return (await this.ask('merge-base', '--is-ancestor', commit, tip)) !== undefined;
+  }
+
+  scratch<T>(
+    commit: string,
+    ignored: string[],
+    work: (scratch: Scratch) => Promise<T>,
+  ): Promise<T> {
+    const { worktrees, objects } = this.parts;
+    const user = this.parts.user();
+    return this.inTurn(async () => {
+      try {
+        await worktrees.create(scratchId, { commit }, ignored);
+        const original = this.directory;
+        return await work(
+          new ScratchCheckout(worktrees.folderOf(scratchId), { original, objects, user }),
+        );
+      } finally {
+        await worktrees.remove(scratchId);
+      }
+    });
+  }
+
+  private async namesIn(kind: 'heads' | 'remotes'): Promise<string[]> {
+    const format = `--format=%(refname:lstrip=${kind === 'heads' ? 2 : 3})`;
+    const names = await this.ask('for-each-ref', '--sort=-committerdate', format, `refs/${kind}`);
+    return names?.split('\n').filter((name) => name && name !== 'HEAD') ?? [];
+  }
+
+  private ask(...args: string[]): Promise<string | undefined> {
+    return askGit(args, this.directory);
+  }
+}

@@ -1,0 +1,308 @@
+import type {
+  CommitPreview,
+  CommitRequest,
+  PullRequestOutcome,
+  PullRequestPreview,
+} from '../api/views';
+import { messageOf, Refusal, refuseField, Unavailable } from '../base/errors';
+import { listed } from '../base/prose';
+import { evidenceOf, latestRunOf, nameIn, sameCheck } from '../evidence/evidence';
+import { failsAsBefore, summaryOf, verdictOf } from '../evidence/runs';
+import type { Ports } from '../model/ports';
+import { findStep, resultOf, usersChecks } from '../model/queries';
+import type { Branch, BranchCheck, Inclusion } from '../model/result';
+import type { Task, Worktree } from '../model/task';
+import { isVerified } from '../model/worktrees';
+import { proposeCommit } from '../reports/commit';
+import { pullRequestBody } from '../reports/pull-request';
+import { requireAllowed } from '../rules/allowed';
+import { markReviewed } from '../rules/review';
+import { BranchLayout, type Material } from './branch-layout';
+import { historyOf, worktreeMeant } from './results';
+import type { TaskStore } from './store';
+import { setUp, type WorktreeKeeper } from './worktree-keeper';
+
+/** Takes a result to a branch, and the branch to a pull request. */
+export class BranchMaker {
+  private readonly lifetime = new AbortController();
+
+  constructor(
+    private readonly ports: Ports,
+    private readonly tasks: TaskStore,
+    private readonly keeper: WorktreeKeeper,
+  ) {}
+
+  close(): void {
+    this.lifetime.abort();
+  }
+
+  /** For the task's own branch if it has one, unless `name` is another. */
+  async preview(
+    id: string,
+    { worktree: meant, name }: Partial<CommitRequest>,
+  ): Promise<CommitPreview> {
+    const { branches } = this.ports;
+    const { task, worktree, material } = await this.gather(id, meant, name);
+    const { own } = material;
+    const proposal = proposeCommit(task, await branches.habits(), own?.branch);
+    return branches.scratch(own?.branch.start ?? material.start, [], async (scratch) => {
+      const layout = await BranchLayout.of(this.ports, scratch, material);
+      const { shared, inseparable, omitted, otherUncommitted, merges } = layout;
+      const inclusions: Inclusion[] = [
+        ...(inseparable.length === 0 ? (['none'] as const) : []),
+        ...(shared.length > 0 ? (['shared'] as const) : []),
+        ...(otherUncommitted.length > 0 ? (['all'] as const) : []),
+      ];
+      const choices: CommitPreview['choices'] = [];
+      for (const inclusion of inclusions) {
+        const files = (await layout.additions(inclusion)).map(({ path }) => path);
+        choices.push({ inclusion, files, unchecked: await layout.unchecked(inclusion) });
+      }
+      return {
+        ...proposal,
+        exists: own !== undefined,
+        start: layout.start,
+        merges,
+        verified: worktree
+          ? isVerified(task, worktree)
+          : task.phase.kind === 'ready' && task.phase.accepted.length === 0,
+        agentCommits: material.agentCommits.map(({ message }) => message.split('\n', 1)[0] ?? ''),
+        inclusion: own?.branch.inclusion ?? (shared.length === 0 ? 'none' : undefined),
+        shared,
+        inseparable,
+        otherUncommitted,
+        omitted,
+        choices,
+      };
+    });
+  }
+
+  async commit(id: string, request: CommitRequest): Promise<void> {
+    const { branches } = this.ports;
+    const name = request.name.trim();
+    const message = request.message.replaceAll('\r\n', '\n').replaceAll('\0', '').trim();
+    if (!name) refuseField('name', 'Give the branch a name.');
+    if (!message) refuseField('message', 'Write a message for the commit.');
+    const { task, worktree, material } = await this.gather(id, request.worktree, name);
+    const { own } = material;
+
+    await branches.scratch(own?.branch.start ?? material.start, [], async (scratch) => {
+      await this.requireFree(name, own !== undefined);
+      const layout = await BranchLayout.of(this.ports, scratch, material);
+      const inclusion = inclusionFor(layout, request.inclusion ?? own?.branch.inclusion);
+      const commits = await layout.commits(inclusion, message);
+      if (commits.length === 0 && !own)
+        throw new Refusal(
+          'not-allowed',
+          'Nothing was committed: the task has no change that its starting commit lacks.',
+        );
+      if (commits.length === 0 && own?.branch.rounds === task.rounds.length)
+        throw new Refusal(
+          'not-allowed',
+          `Nothing was committed: "${name}" has all of its changes already.`,
+        );
+      const tip = await scratch.commit({ name, isNew: !own }, commits);
+      this.record(id, {
+        name,
+        worktree: worktree?.id,
+        start: layout.start,
+        tip,
+        changes: layout.changes(inclusion),
+        inclusion,
+        agentCommits: [
+          ...(own?.branch.agentCommits ?? []),
+          ...material.agentCommits.map((each) => each.id),
+        ],
+        rounds: task.rounds.length,
+        unchecked: await layout.uncheckedNow(),
+        pullRequest: own?.branch.pullRequest,
+      });
+    });
+    this.tasks.commit(id, markReviewed);
+  }
+
+  /** Runs the user's checks on the branch's own files, in a checkout that is set up as a worktree is. */
+  async check(id: string): Promise<void> {
+    const { branches, settings, runUserCommand, directory: folder } = this.ports;
+    const { task, branch, tip } = await this.branchOf(id);
+    const commands = usersChecks(task);
+    if (commands.length === 0)
+      throw new Refusal(
+        'not-found',
+        'This task has no checks of yours, and Taskwright runs none that a model wrote.',
+      );
+    const { signal } = this.lifetime;
+    const checks = await branches.scratch(
+      tip,
+      settings.worktreeSetUp().copy,
+      async ({ directory }) => {
+        await setUp(this.ports, { directory, signal });
+        const results: BranchCheck[] = [];
+        for (const command of commands) {
+          const run = await runUserCommand(command, {
+            directory,
+            signal,
+            pipefail: true,
+            timeoutMs: settings.checkTimeoutMs(),
+          });
+          const own = task.closing?.checks.find((check) =>
+            sameCheck(check, nameIn(folder, command)),
+          );
+          const asBefore = failsAsBefore(run, own && latestRunOf(task, own));
+          const outcome =
+            verdictOf(run) === 'passed' ? 'passed' : asBefore ? 'as-before' : 'failed';
+          results.push({ command, outcome, ...summaryOf(run) });
+        }
+        return results;
+      },
+    );
+    const now = this.tasks.get(id).branch;
+    if (now?.tip === branch.tip && !signal.aborted) this.record(id, { ...now, checks });
+  }
+
+  /** Contacts nobody. */
+  async previewPullRequest(id: string): Promise<PullRequestPreview> {
+    const { remotes } = this.ports;
+    const { task, branch, tip } = await this.branchOf(id);
+    const destination = await remotes.destinationOf(branch.name, task.uncommitted?.branch);
+    const folders = [task.directory, ...task.worktrees.map(({ directory }) => directory)];
+    const anonymous = (text: string): string => remotes.anonymous(text, folders);
+    const older = destination.commits.findIndex((commit) => commit.id === branch.start) + 1;
+    return {
+      ...destination,
+      branch: branch.name,
+      tip,
+      olderCommits: older,
+      isBehind: branch.rounds < task.rounds.length,
+      existing: branch.pullRequest,
+      title: anonymous(destination.commits.slice(older).at(-1)?.subject ?? task.title),
+      body: pullRequestBody(task, anonymous, tip),
+    };
+  }
+
+  /** `tip` is the one that the user was shown. */
+  async openPullRequest(
+    id: string,
+    request: { tip: string; title: string },
+  ): Promise<PullRequestOutcome> {
+    const { remotes } = this.ports;
+    const preview = await this.previewPullRequest(id);
+    const { branch, tip, body, existing, program, comparePage } = preview;
+    const title = request.title.trim();
+    if (!title) refuseField('title', 'Give the pull request a title.');
+    if (tip !== request.tip)
+      throw new Refusal(
+        'conflict',
+        `Nothing was pushed, because "${branch}" has changed since you looked at it.`,
+      );
+    await remotes.push(branch, tip, preview);
+    if (existing) return { kind: 'updated', address: existing };
+    if (!program) return { kind: 'pushed', comparePage, body };
+    const outcome = await remotes.propose(branch, preview, { title, body }).then(
+      (address) => ({ kind: 'created', address }) as const,
+      (error: unknown) => ({ kind: 'pushed', comparePage, body, why: messageOf(error) }) as const,
+    );
+    const now = this.tasks.get(id).branch;
+    if (outcome.kind === 'created' && now)
+      this.record(id, { ...now, pullRequest: outcome.address });
+    return outcome;
+  }
+
+  private async gather(
+    id: string,
+    meant: string | undefined,
+    name: string | undefined,
+  ): Promise<{ task: Task; worktree?: Worktree; material: Material }> {
+    const { worktrees, branches } = this.ports;
+    const task = this.tasks.get(id);
+    requireAllowed(task, 'commit');
+    this.requireTrust();
+    const found = worktreeMeant(task, meant);
+    const worktree = found && (await this.keeper.withCommits(found));
+    const start = worktree?.made?.commit ?? task.uncommitted?.commit ?? worktrees.commitOf('HEAD');
+    if (!start || !worktrees.commitOf(start))
+      throw new Refusal(
+        'not-allowed',
+        'A branch needs a commit to start from, and the task began on none that this repository has.',
+      );
+
+    const { branch } = task;
+    const isOwn =
+      branch && branch.worktree === worktree?.id && (name ?? branch.name) === branch.name;
+    const tip = isOwn ? await branches.tipOf(branch.name) : undefined;
+    // One that was deleted and made anew by somebody else is no longer the task's.
+    const own =
+      branch && tip && (await branches.contains(tip, branch.tip)) ? { branch, tip } : undefined;
+    const { leftBehind } = evidenceOf(task, worktree?.directory);
+    const setUpFiles = worktree?.made
+      ? await worktrees.changes(worktree.made.start, worktree.made.base)
+      : [];
+    const step = findStep(task, worktree?.step);
+    const material = {
+      start,
+      own,
+      history: (await historyOf(this.ports, task, worktree)).filter(
+        ({ path }) => !leftBehind.includes(path),
+      ),
+      uncommitted: task.uncommitted?.paths ?? [],
+      checked: (step ? resultOf(step) : task.closing)?.snapshot,
+      incidental: [...leftBehind, ...setUpFiles.map(({ path }) => path)],
+      agentCommits: (worktree?.commits ?? []).filter(
+        (each) => !own?.branch.agentCommits.includes(each.id),
+      ),
+    };
+    return { task, worktree, material };
+  }
+
+  private async requireFree(name: string, isOwn: boolean): Promise<void> {
+    const { branches } = this.ports;
+    const checkout = isOwn && (await branches.checkoutOf(name));
+    const problem = checkout
+      ? `"${name}" is checked out in ${checkout}, and Taskwright leaves your checkouts alone. Switch away from it, or choose another name.`
+      : !isOwn && (await branches.problemWithName(name));
+    if (problem) refuseField('name', problem);
+  }
+
+  private async branchOf(id: string): Promise<{ task: Task; branch: Branch; tip: string }> {
+    const task = this.tasks.get(id);
+    requireAllowed(task, 'pull-request');
+    this.requireTrust();
+    const { branch } = task;
+    const tip = branch && (await this.ports.branches.tipOf(branch.name));
+    if (branch && tip) return { task, branch, tip };
+    throw new Refusal(
+      'not-found',
+      `The branch "${branch?.name}" is gone. Commit to a branch again.`,
+    );
+  }
+
+  /** Git runs the repository's hooks and filters. */
+  private requireTrust(): void {
+    if (!this.ports.settings.trusted())
+      throw new Unavailable(
+        'untrusted',
+        'Branches are made and pushed only in a trusted workspace.',
+      );
+  }
+
+  private record(id: string, branch: Branch): void {
+    this.tasks.emit(id, { type: 'branch-changed', branch });
+  }
+}
+
+function inclusionFor(
+  { shared, inseparable }: BranchLayout,
+  chosen: Inclusion | undefined,
+): Inclusion {
+  if (chosen === 'none' && inseparable.length > 0)
+    refuseField(
+      'inclusion',
+      `The task's change cannot be told apart from your own in ${listed(inseparable)}. Include your work, or commit it first and update the task.`,
+    );
+  if (chosen === undefined && shared.length > 0)
+    refuseField(
+      'inclusion',
+      `The task's change rests on uncommitted work of yours in ${listed(shared)}. Choose whether the branch gets that too.`,
+    );
+  return chosen ?? 'none';
+}

@@ -1,0 +1,181 @@
+import * as z from 'zod';
+import type { CommentDraft } from '../api/views';
+import { Refusal } from '../base/errors';
+import { limits } from '../base/limits';
+import { listed } from '../base/prose';
+import { filledText, longText, parseFields } from '../base/schemas';
+import type { Ports } from '../model/ports';
+import type { Place } from '../model/result';
+import type { Task, Worktree } from '../model/task';
+import { applicable } from '../model/worktrees';
+import { requireAllowed, type TaskAction } from '../rules/allowed';
+import { discard } from '../rules/applying';
+import { deleteComment, markReviewed, putComment, requestChanges } from '../rules/review';
+import type { Rule } from '../rules/transaction';
+import { beginUpdate } from '../rules/update';
+import type { Engine } from './engine';
+import { textOf } from './lost-work';
+import { changesIn, changesOf, workIn, worktreeMeant } from './results';
+import type { TaskStore } from './store';
+import type { TaskActions } from './task-actions';
+
+/** What a user can do with a task's result. */
+export class ResultActions {
+  constructor(
+    private readonly ports: Ports,
+    private readonly tasks: TaskStore,
+    private readonly engine: () => Engine,
+    private readonly actions: TaskActions,
+  ) {}
+
+  /** For work on the user's folder or repository. It waits until the task's last effects have landed. */
+  async use<T>(id: string, work: (engine: Engine) => T | Promise<T>): Promise<T> {
+    const engine = this.engine();
+    await this.actions.requireFolder(id);
+    await engine.driver.tried(id);
+    const result = await engine.pruner.holdDuring(async () => work(engine));
+    await engine.driver.tried(id);
+    return result;
+  }
+
+  markReviewed(id: string): void {
+    this.commit(id, (tx) => {
+      requireAllowed(tx.task, 'mark-reviewed');
+      markReviewed(tx);
+    });
+  }
+
+  async discard(id: string, worktree: string): Promise<void> {
+    this.commit(id, (tx) => discard(tx, worktree));
+    await this.engine().driver.tried(id);
+  }
+
+  /** With the id of an unsent one, it takes that one's place. Returns the id. */
+  async comment(taskId: string, draft: CommentDraft): Promise<string> {
+    const task = this.tasks.get(taskId);
+    requireAllowed(task, 'revise');
+    const text = parseFields(z.object({ text: filledText('A comment') }), draft).text.trim();
+    const worktree = worktreeMeant(task, draft.worktree);
+    const { id = this.ports.newId() } = draft;
+    const place = await this.placeOf(task, worktree, draft);
+    this.commit(taskId, (tx) => putComment(tx, { id, text, place, worktree: worktree?.id }));
+    return id;
+  }
+
+  deleteComment(taskId: string, id: string): void {
+    this.commit(taskId, (tx) => deleteComment(tx, id));
+  }
+
+  async revise(id: string, typed: string, meant: string | undefined): Promise<void> {
+    const { note } = parseFields(z.object({ note: longText('The note') }), { note: typed });
+    await this.use(id, () => this.require(id, 'revise'));
+    await this.actions.prepareToRun(id, 'revise');
+    await this.use(id, async ({ recorder }) => {
+      const task = this.tasks.get(id);
+      const found = worktreeMeant(task, meant);
+      const reviewed = await changesOf(this.ports, task, found);
+      if (!found) await recorder.noteFirstSnapshot(task);
+      const worktree = found && (await this.withAppliedRound(task, found));
+      this.tasks.commit(id, (tx) => {
+        requireUnchanged(tx.task, found);
+        if (worktree && worktree !== found) tx.emit({ type: 'worktree-changed', worktree });
+        requestChanges(tx, { note, worktree, reviewed });
+      });
+    });
+  }
+
+  /** OpenCode is not started for it, since it may need no model. */
+  update(id: string, meant: string | undefined): Promise<void> {
+    return this.use(id, async ({ worktreeKeeper }) => {
+      const task = this.require(id, 'update');
+      if (!this.ports.settings.trusted())
+        throw new Refusal(
+          'not-allowed',
+          'Nothing was done. Checks run only in a trusted workspace.',
+        );
+      const found = worktreeMeant(task, meant);
+      const work = found && applicable(task).includes(found) && (await workIn(this.ports, found));
+      if (!found?.made || !work)
+        throw new Refusal('not-allowed', 'That worktree has no changes waiting to be applied.');
+      const { made } = found;
+      const worktree = await worktreeKeeper.withCommits(found);
+      this.tasks.commit(id, (tx) => {
+        requireUnchanged(tx.task, found);
+        beginUpdate(tx, worktree, made, work.result);
+      });
+    });
+  }
+
+  /** A worktree that was applied is made again from the folder, so its work so far must be kept apart. */
+  private async withAppliedRound(task: Task, worktree: Worktree): Promise<Worktree> {
+    const { fate, earlier = [] } = worktree;
+    if (fate?.kind === 'discarded' && earlier.length === 0)
+      throw new Refusal('not-allowed', 'That result was discarded.');
+    if (fate?.kind !== 'applied') return worktree;
+    const snapshots = await workIn(this.ports, worktree);
+    const work = snapshots
+      ? await changesIn(this.ports, snapshots)
+      : await changesOf(this.ports, task, worktree);
+    return { ...worktree, earlier: [...earlier, { work, applied: fate.changes ?? [] }] };
+  }
+
+  private async placeOf(
+    task: Task,
+    worktree: Worktree | undefined,
+    draft: CommentDraft,
+  ): Promise<Place> {
+    const { path, side = 'after', lines } = draft;
+    const version = draft.version ?? (await this.versionOf(task, worktree, { path, side }));
+    const all = (await textOf(this.ports.snapshots, version)).split(/\r?\n/);
+    const [first, last] = lines;
+    if (!(first >= 1 && first <= last && last <= all.length))
+      throw new Refusal('invalid', `${path} has lines 1 to ${all.length}, so no comment was made.`);
+    const quoted = all.slice(first - 1, Math.min(last, first - 1 + limits.commentedLines));
+    return {
+      path,
+      side,
+      version,
+      lines,
+      code: quoted.map((line) => line.slice(0, 500)).join('\n'),
+    };
+  }
+
+  private async versionOf(
+    task: Task,
+    worktree: Worktree | undefined,
+    { path, side }: Pick<Place, 'path' | 'side'>,
+  ): Promise<string> {
+    const changes = await changesOf(this.ports, task, worktree);
+    const change = changes.find((each) => each.path === path);
+    const version = side === 'after' ? change?.to : change?.from;
+    if (version) return version;
+    throw new Refusal(
+      'not-found',
+      change
+        ? `${path} does not exist ${side} the task's change.`
+        : `The task has not changed ${path}. It changed ${listed(changes.map((each) => each.path))}.`,
+    );
+  }
+
+  private require(id: string, action: TaskAction): Task {
+    const task = this.tasks.get(id);
+    requireAllowed(task, action);
+    return task;
+  }
+
+  private commit(id: string, rule: Rule): void {
+    this.engine();
+    this.tasks.commit(id, rule);
+  }
+}
+
+/** Another client may have applied or discarded it while its files were being read. */
+function requireUnchanged({ worktrees }: Task, worktree: Worktree | undefined): void {
+  const now = worktrees.find(({ id }) => id === worktree?.id);
+  if (
+    now?.fate?.kind !== worktree?.fate?.kind ||
+    now?.removed !== worktree?.removed ||
+    (now && !now.fate)
+  )
+    throw new Refusal('conflict', 'Its worktree has just changed, so nothing was done. Try again.');
+}

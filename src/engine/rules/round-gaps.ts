@@ -1,0 +1,34 @@
+// What Ready needs of a round, beyond what it always needs.
+
+import { listed } from '../base/prose';
+import type { GateInput } from '../model/playbook';
+import { hasWorkedIn, openComments } from '../model/rounds';
+import type { Claim } from '../model/task';
+import { replyRule } from '../prompts/rounds';
+import { type Gap, missing } from './check-gaps';
+
+export function roundGaps(
+  { task, folderState: { unresolved = [] } }: GateInput,
+  claim: Claim,
+): Gap[] {
+  const round = task.rounds.at(-1);
+  const replies = claim.comments ?? [];
+  const numbers = openComments(task).map((_, index) => index + 1);
+  const unanswered = numbers.filter((number) => !replies.some(({ comment }) => comment === number));
+  const claimsWork = replies.some(
+    ({ comment, outcome }) => outcome === 'done' && numbers.includes(comment),
+  );
+  return [
+    unresolved.length > 0 &&
+      missing(`Conflict markers are still in ${listed(unresolved)}.`, 'Have a step settle them.'),
+    unanswered.length > 0 &&
+      missing(`The user has no reply to these comments: ${unanswered.join(', ')}.`, replyRule),
+    claimsWork &&
+      round &&
+      !hasWorkedIn(task, round) &&
+      missing(
+        'A comment is called done, and no file has changed since the review.',
+        'Have a step make the change, or give the outcome "answered" or "declined" with your reason.',
+      ),
+  ].flatMap((gap) => gap || []);
+}

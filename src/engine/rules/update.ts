@@ -1,0 +1,126 @@
+// Brings a finished task's worktree up to date with the user's folder, and has it earn Ready again.
+
+import { listed, shorten } from '../base/prose';
+import { limits } from '../base/limits';
+import { assessNamed } from '../evidence/checks';
+import { evidenceOf } from '../evidence/evidence';
+import type { Change, FolderState } from '../model/evidence';
+import {
+  coordinatorOf,
+  engineDecision,
+  findStep,
+  isAcceptedWithBlockers,
+  resultOf,
+  stepOf,
+  usersChecks,
+} from '../model/queries';
+import type { Conflict } from '../model/result';
+import { markOf } from '../model/rounds';
+import type { Making, Task, Worktree } from '../model/task';
+import * as prompts from '../prompts/rounds';
+import { requireAllowed } from './allowed';
+import { wantBaseline } from './check-controls';
+import { beginRound } from './review';
+import type { Transaction } from './transaction';
+
+/** `result` is the worktree as it is now. */
+export function beginUpdate(
+  tx: Transaction,
+  worktree: Worktree,
+  made: Making,
+  result: string,
+): void {
+  requireAllowed(tx.task, 'update');
+  const byproducts = evidenceOf(tx.task, worktree.directory).leftBehind;
+  tx.emit({
+    type: 'worktree-changed',
+    worktree: { ...worktree, carrying: { made, result, byproducts } },
+  });
+  beginRound(tx, {
+    kind: 'update',
+    worktree: worktree.id,
+    wasVerified: !isAcceptedWithBlockers(tx.task),
+  });
+  tx.addNews(prompts.updating, false);
+}
+
+/** A worktree has been given its starting files. What the task did on earlier ones is only history. */
+export function filesLaid(tx: Transaction, worktree: Worktree, made: Making): void {
+  const { carrying } = worktree;
+  const isAgain = tx.task.rounds.length > 0;
+  tx.emit({
+    type: 'worktree-changed',
+    worktree: {
+      ...worktree,
+      made: isAgain ? { ...made, after: markOf(tx.task) } : made,
+      carrying: carrying && { ...carrying, laid: true },
+    },
+  });
+  if (isAgain && worktree.step === undefined) wantBaseline(tx);
+}
+
+/** The task's work is on the newer files. */
+export function workCarried(
+  tx: Transaction,
+  worktree: Worktree,
+  { changes, conflicts }: { changes: Change[]; conflicts: Conflict[] },
+): void {
+  const { directory, step } = worktree;
+  const edit = { call: tx.newId(), directory, startedAt: tx.now, changes, carried: true } as const;
+  tx.emit({ type: 'files-edited', edit });
+  tx.emit({ type: 'worktree-changed', worktree: { ...worktree, carrying: undefined } });
+  tx.emit({ type: 'update-merged', conflicts });
+  tx.addNews(prompts.updated(tx, conflicts), false);
+  if (conflicts.length === 0) return closeAgain(tx);
+
+  const instructions = prompts.settleConflicts(conflicts);
+  if (step !== undefined) {
+    const text = `${instructions}\n\nEnd with taskwright_report.`;
+    return tx.emit({ type: 'step-reopened', key: step, followUp: { text, byUser: false } });
+  }
+  const title = `Settle the conflicts in ${listed(
+    conflicts.map(({ path }) => path),
+    2,
+  )}`;
+  const settling = {
+    key: freeKey(tx.task, `conflicts-${tx.task.rounds.length}`),
+    title: shorten(title, limits.titleLength),
+    instructions,
+    role: tx.playbook.revision?.role.name ?? 'worker',
+    dependsOn: [],
+    writes: true,
+    checkpoint: false,
+  };
+  tx.emit({ type: 'steps-added', steps: [settling] });
+}
+
+/** A step's own worktree is judged by that step's result, which must now speak of the merged files. */
+export function restateResult(tx: Transaction, worktree: Worktree, folderState: FolderState): void {
+  const step = stepOf(tx.task, worktree.step ?? '');
+  const result = resultOf(step);
+  if (result?.outcome !== 'completed' || result.snapshot === folderState.snapshot) return;
+  const named = usersChecks(tx.task).map((command) => ({ command }));
+  const checks = assessNamed(tx.task, named, folderState, worktree.directory);
+  tx.emit({
+    type: 'step-settled',
+    key: step.key,
+    result: { ...result, checks, snapshot: folderState.snapshot },
+  });
+}
+
+/** The last request for Ready is judged anew, with no model, unless the user has spoken meanwhile. */
+function closeAgain(tx: Transaction): void {
+  const { task } = tx;
+  const spoken = coordinatorOf(task)?.inTurn || task.news.some(({ urgent }) => urgent);
+  if (task.phase.kind !== 'working' || spoken || engineDecision(task) || !task.closing) return;
+  const { summary, next, risk } = task.closing;
+  const claim = { summary, next, risk, checks: [] };
+  tx.emit({
+    type: 'phase-changed',
+    phase: { kind: 'checking', call: tx.newId(), claim, again: true },
+  });
+}
+
+function freeKey(task: Task, key: string): string {
+  return findStep(task, key) ? freeKey(task, `${key}+`) : key;
+}

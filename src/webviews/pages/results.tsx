@@ -1,0 +1,99 @@
+import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { PageAction } from '../navigation';
+import type { OverviewCalls } from '../overview';
+import type { Attention, BranchCard, ResultCard } from '../result-cards';
+import { Link, Notice } from './content';
+import { Button, Icon } from './controls';
+import { type Host, useHost } from './host';
+
+type Call = Host<OverviewCalls>['call'];
+
+export function Result({ card, call }: { card: ResultCard; call: Call }): VNode {
+  const { worktree, name, status, actions, isWaiting, merging } = card;
+  const reading = useHost<OverviewCalls>();
+  const [fit, setFit] = useState<Attention>();
+  useEffect(() => {
+    let isCurrent = true;
+    if (isWaiting && worktree)
+      void reading.call('fit', worktree).then((next) => isCurrent && setFit(next));
+    else setFit(undefined);
+    return () => (isCurrent = false);
+  }, [card]);
+  const run = (command: string, file?: string): unknown =>
+    call('onResult', { command, worktree, file });
+  const attention = merging ?? fit;
+  return (
+    <div class="card" role="group" aria-label={name}>
+      <p>
+        <Icon name={worktree ? 'repo-clone' : 'files'} /> <strong>{name}:</strong> {status}
+      </p>
+      <Buttons actions={actions} onRun={run} />
+      {attention && (
+        <Notice>
+          <div>
+            {attention.text}
+            <ul>
+              {attention.files.map(({ path, why }) => (
+                <li key={path}>
+                  {merging ? (
+                    <Link onClick={() => run('openConflict', path)}>{path}</Link>
+                  ) : (
+                    <code>{path}</code>
+                  )}
+                  : {why}
+                </li>
+              ))}
+            </ul>
+            <Buttons actions={attention.actions} leads onRun={run} />
+          </div>
+        </Notice>
+      )}
+    </div>
+  );
+}
+
+export function Branch({ card, call }: { card: BranchCard; call: Call }): VNode {
+  const { name, lines, pullRequest, actions } = card;
+  return (
+    <div class="card" role="group" aria-label="Branch">
+      <p>
+        <Icon name="git-branch" /> <strong>Branch:</strong> <code>{name}</code>
+        {pullRequest && (
+          <>
+            {' '}
+            · <a href={pullRequest}>Pull request {pullRequest.split('/').at(-1)}</a>
+          </>
+        )}
+      </p>
+      {lines.map((line) => (
+        <p key={line} class="hint">
+          {line}
+        </p>
+      ))}
+      <Buttons actions={actions} onRun={(command) => call('onResult', { command })} />
+    </div>
+  );
+}
+
+function Buttons(props: {
+  actions: PageAction[];
+  leads?: boolean;
+  onRun: (command: string) => unknown;
+}): VNode | null {
+  const { actions, leads, onRun } = props;
+  return actions.length === 0 ? null : (
+    <div class="actions">
+      {actions.map(({ command, label, icon }, index) => (
+        <Button
+          key={command}
+          icon={icon}
+          primary={leads && index === 0}
+          onClick={() => onRun(command)}
+        >
+          {label}
+        </Button>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,160 @@
+// A task's results as the overview offers them, each with what can be done next.
+
+import {
+  branchCheckLine,
+  conflictText,
+  count,
+  dotted,
+  sizeText,
+  uncheckedText,
+} from '../engine/api/text';
+import type { Ability, ApplyPreview, Conflict, TaskView, WorktreeView } from '../engine/api/views';
+import type { PageAction } from './navigation';
+
+export const resultCommands = [
+  'reviewChanges',
+  'reviewSinceLast',
+  'requestChanges',
+  'applyChanges',
+  'discardChanges',
+  'updateTask',
+  'resolveByHand',
+  'openConflict',
+  'finishMerge',
+  'cancelMerge',
+  'commitToBranch',
+  'checkBranch',
+  'createPullRequest',
+];
+
+export interface ResultCard {
+  /** Absent for a result in the user's own folder. */
+  worktree?: string;
+  name: string;
+  status: string;
+  actions: PageAction[];
+  /** Whether it still fits the user's folder is worth finding out. */
+  isWaiting: boolean;
+  /** While the user merges it by hand. */
+  merging?: Attention;
+}
+
+/** Something about a result that the user should deal with, and the ways to. */
+export interface Attention {
+  text: string;
+  files: { path: string; why: string }[];
+  actions: PageAction[];
+}
+
+export interface BranchCard {
+  name: string;
+  lines: string[];
+  pullRequest?: string;
+  actions: PageAction[];
+}
+
+const action = (command: string, label: string, icon: string): PageAction => ({
+  command,
+  label,
+  icon,
+});
+
+export function resultCards(task: TaskView): ResultCard[] {
+  if (task.worktrees.length > 0) return task.worktrees.map((worktree) => cardOf(task, worktree));
+  return task.can.includes('commit') ? [cardOf(task, undefined)] : [];
+}
+
+function cardOf(task: TaskView, worktree: WorktreeView | undefined): ResultCard {
+  const can = (ability: Ability): boolean => task.can.includes(ability);
+  const {
+    reviewable = true,
+    hasResult = true,
+    applicable = false,
+    unapplied = false,
+  } = worktree ?? {};
+  const unsent = task.comments.filter((each) => each.worktree === worktree?.id).length;
+  const isCommitted = task.branch && !task.branch.isBehind;
+  const size = task.worktrees.length < 2 && task.size && sizeText(task.size);
+  const actions = [
+    reviewable && action('reviewChanges', 'Review Changes', 'diff-multiple'),
+    reviewable && task.wasRevised && action('reviewSinceLast', 'Since Your Review', 'history'),
+    hasResult &&
+      can('revise') &&
+      action('requestChanges', 'Request Changes…', 'comment-discussion'),
+    applicable && can('apply') && action('applyChanges', 'Apply…', 'git-merge'),
+    hasResult &&
+      can('commit') &&
+      !isCommitted &&
+      action('commitToBranch', 'Commit to Branch…', 'git-commit'),
+    unapplied && can('discard') && action('discardChanges', 'Discard…', 'trash'),
+  ];
+  return {
+    worktree: worktree?.id,
+    name: worktree?.name ?? 'Its changes',
+    status: dotted(
+      worktree?.status ?? 'in your folder',
+      size && size.split(' · ')[0],
+      unsent > 0 && `${count(unsent, 'comment')} not sent`,
+    ),
+    actions: actions.filter((each) => each !== false),
+    isWaiting: applicable && can('apply'),
+    merging: task.merging && applicable ? mergingOf(task.merging) : undefined,
+  };
+}
+
+function mergingOf(conflicts: Conflict[]): Attention {
+  return {
+    text: 'The other files are applied. Open each of these to settle it, and then finish.',
+    files: filesOf(conflicts),
+    actions: [
+      action('finishMerge', 'Finish Merge', 'check'),
+      action('cancelMerge', 'Cancel Merge…', 'discard'),
+    ],
+  };
+}
+
+/** Nothing, if the folder is as it was. */
+export function fitOf(
+  { can }: TaskView,
+  { conflicts, folderMoved }: ApplyPreview,
+): Attention | undefined {
+  const update = (label: string): PageAction[] =>
+    can.includes('update') ? [action('updateTask', label, 'sync')] : [];
+  if (conflicts.length > 0)
+    return {
+      text: 'It conflicts with your folder, so it cannot be applied as it is.',
+      files: filesOf(conflicts),
+      actions: [
+        ...update('Let the Task Resolve It'),
+        action('resolveByHand', 'Resolve by Hand', 'edit'),
+      ],
+    };
+  if (!folderMoved) return undefined;
+  const text =
+    'Your folder has moved on. It still fits, but the checks have not seen the two together.';
+  return { text, files: [], actions: update('Update and Recheck') };
+}
+
+function filesOf(conflicts: Conflict[]): Attention['files'] {
+  return conflicts.map((each) => ({ path: each.path, why: conflictText(each) }));
+}
+
+export function branchCard({ branch, can }: TaskView): BranchCard | undefined {
+  if (!branch) return undefined;
+  const { name, isBehind, unchecked, checks, wantsCheck, pullRequest } = branch;
+  const lines = [
+    isBehind && "It lacks the task's latest round.",
+    unchecked.length > 0 && !checks && uncheckedText(unchecked),
+    ...(checks ?? []).map((check) => `On its own files: ${branchCheckLine(check)}`),
+  ];
+  const actions = [
+    action('createPullRequest', pullRequest ? 'Push…' : 'Create Pull Request…', 'git-pull-request'),
+    ...(wantsCheck ? [action('checkBranch', 'Run the Checks on It', 'beaker')] : []),
+  ];
+  return {
+    name,
+    pullRequest,
+    lines: lines.filter((line) => line !== false),
+    actions: can.includes('pull-request') ? actions : [],
+  };
+}

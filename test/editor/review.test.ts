@@ -1,0 +1,167 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { accessibilityViolations, waitFor } from '../../dev/editor';
+import { fixCart, write } from '../../dev/model/moves';
+import { sampleScript } from '../../dev/model/sample-script';
+import { useFlow } from '../support/flow';
+import { standInForGitHub } from '../support/github';
+import { oneStep, roundPrices, shellIn } from '../support/results';
+import { terminalIn } from '../support/terminal';
+
+describe('from Ready to merged in the editor', function () {
+  // Each goes on from the last.
+  this.bail(true);
+  const title = 'Fix the cart total';
+  let github: Awaited<ReturnType<typeof standInForGitHub>>;
+  const flow = useFlow(sampleScript, {
+    async prepare(sandbox) {
+      github = await standInForGitHub(sandbox);
+      Object.assign(sandbox.env, github.env(sandbox.env.PATH));
+      return { settings: { 'files.autoSave': 'off' } };
+    },
+  });
+  after(() => github.close());
+  const sh = (script: string) => shellIn(flow.sandbox)(script);
+  const cart = () => fs.readFileSync(path.join(flow.sandbox.folder, 'src/cart.js'), 'utf8');
+  const editors = () => flow.window.page.locator('.part.editor');
+  const line = (text: string) => editors().locator('.view-line:visible', { hasText: text }).last();
+  const look = async (name: string) => {
+    await flow.window.screenshot(name);
+    assert.deepEqual(await accessibilityViolations(flow.page), []);
+  };
+  const ready = async () => {
+    await flow.window.notification(`Ready: ${title}`).waitFor({ timeout: 120_000 });
+    await flow.window.command('Notifications: Clear All Notifications');
+  };
+
+  it('lists a result to review with its size, and keeps a comment on its diff through a reload', async () => {
+    const { window } = flow;
+    await flow.openForm(title);
+    await flow.choose('Work in', 'A separate worktree');
+    await flow.choose('Start from', 'A branch or commit');
+    await flow.textbox('Branch or commit').fill('nowhere');
+    await flow.button('Create').click();
+    await flow.page.getByText('no branch or commit "nowhere"').waitFor();
+    await look('start-from');
+    await flow.textbox('Branch or commit').fill('main');
+    await flow.button('Create').click();
+    await window.inlineAction(title, 'Start');
+    await ready();
+    await flow.rowSays('To review', '1');
+    await flow.rowSays(title, '+1 −1 · 1 file');
+
+    await window.inlineAction('To review', 'Review Next');
+    await line('* item.quantity').hover({ position: { x: 20, y: 5 } });
+    await editors().locator('.comment-range-glyph.line-hover').last().click({ force: true });
+    await editors().locator('.comment-form .monaco-editor').click();
+    await window.page.keyboard.type('Explain this');
+    await editors().getByText('Add Comment', { exact: true }).click();
+    await editors().getByText('not sent yet').waitFor();
+    await window.screenshot('review-comment');
+
+    await window.reload();
+    await window.row(title).click();
+    await flow.page.getByText('1 comment not sent').waitFor();
+    await look('result');
+    await flow.button('Review Changes').click();
+    await editors().locator('.comment-body:visible').getByText('Explain this').waitFor();
+  });
+
+  it('sends it, and shows what the second round changed', async () => {
+    const { window } = flow;
+    await window.contextMenu(title, 'Request Changes…');
+    await window.page.getByText('Sends your 1 comment.').waitFor();
+    await window.quickInput().press('Enter');
+    await ready();
+    await flow.page.getByText('Round 2: your review').scrollIntoViewIfNeeded();
+    await look('second-round');
+    await flow.button('Since Your Review').click();
+    await line('Each line counts its quantity').waitFor();
+    assert.equal(await editors().getByText('not sent yet').count(), 0);
+    await window.command('View: Close All Editors');
+  });
+
+  it("lists a conflict with the user's edit, opens the merge editor, and restores everything on cancel", async () => {
+    const { window } = flow;
+    sh(`${roundPrices}; git commit -qam 'Round prices'`);
+    await window.row(title).click();
+    await flow.page.getByText('you and the task changed the same lines').waitFor();
+    await look('conflict');
+    await flow.button('Resolve by Hand').click();
+    await editors().locator('.merge-editor').getByText('Your folder').first().waitFor();
+    await line('Math.round').waitFor();
+    await window.screenshot('merge-editor');
+    assert.match(cart(), /<<<<<<< Your folder/);
+
+    await window.row(title).click();
+    await flow.button('Cancel Merge…').click();
+    await window.answerModal('Restore My Files');
+    await editors().locator('.tab', { hasText: 'Merging' }).waitFor({ state: 'detached' });
+    assert.equal(sh('git status --short'), '');
+  });
+
+  it('lets the task resolve it, commits it to a branch, and opens a pull request', async () => {
+    const { window, page } = flow;
+    await flow.button('Let the Task Resolve It').click();
+    await ready();
+    sh(
+      `mkdir -p .git/hooks; printf '#!/bin/sh\\necho Two problems; exit 1' > .git/hooks/pre-commit; chmod +x .git/hooks/*`,
+    );
+    await flow.button('Commit to Branch…').click();
+    assert.equal(await flow.textbox('Branch').inputValue(), 'fix-cart-total');
+    await flow.textbox('Message').fill('Count quantities');
+    await flow.button('Commit').click();
+    await page.getByText('Two problems').waitFor();
+    await look('commit');
+    sh('rm .git/hooks/pre-commit');
+    await flow.button('Commit').click();
+
+    await flow.button('Create Pull Request…').click();
+    await page.getByText('The first commit is your own').waitFor();
+    await look('pull-request');
+    assert.equal(github.inOrigin('git branch --list fix-cart-total'), '');
+    await flow.button('Push and Create').click();
+    await page.getByRole('link', { name: 'Pull request 7' }).waitFor();
+    await look('branch');
+    assert.equal(github.created[0].title, 'Count quantities');
+    assert.match(
+      github.inOrigin('git show fix-cart-total:src/cart.js'),
+      /Each line counts[^]*Math.round\(item.price\) \* item.quantity/,
+    );
+    await window.row('To review').waitFor({ state: 'detached' });
+  });
+
+  it('asks once on a double click, saves first, and rechecks before it applies', async () => {
+    const { window } = flow;
+    await window.page.keyboard.press('Control+P');
+    await window.quickInput().fill('src/cart.js');
+    await window.pick('cart.js');
+    await line('Returns a new cart').click();
+    await window.page.keyboard.press('Control+Home');
+    await window.page.keyboard.type('// Mine\n');
+
+    await window.row(title).click();
+    await flow.button('Apply…').dblclick();
+    assert.match(await window.answerModal('Save and Continue'), /unsaved text in src\/cart.js/);
+    await window.answerModal('Recheck and Apply');
+    await waitFor('both in the folder', () => /Mine[^]*Each line counts/.test(cart()), 90_000);
+    await flow.page.getByText('applied to your folder').first().waitFor();
+    assert.equal(await window.modal().count(), 0);
+  });
+
+  it('finishes a merge that was settled in the merge editor', async () => {
+    const { window, model, sandbox } = flow;
+    await window.command('View: Close All Editors');
+    sh('git reset -q --hard origin/main');
+    model.script = oneStep(fixCart, write('NOTES.md', 'Fixed.\n'));
+    await terminalIn(sandbox).json(['run', 'By hand', '--worktree', '--check', 'npm test']);
+    sh(roundPrices);
+    await window.contextMenu('By hand', 'Apply…');
+    assert.match(await window.answerModal('Resolve by Hand'), /src\/cart.js: you and the task/);
+    await editors().locator('.merge-editor').getByText('Accept The task').first().click();
+    await window.contextMenu('By hand', 'Finish Merge');
+    await window.row('To review').waitFor({ state: 'detached' });
+    assert.equal(sh('npm test > /dev/null; git status --short'), ' M src/cart.js\n?? NOTES.md\n');
+  });
+});
