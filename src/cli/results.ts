@@ -1,5 +1,6 @@
 // What the commands that take a result further have in common.
 
+import path from 'node:path';
 import { Refusal } from '../engine/api/errors';
 import { listed } from '../engine/api/text';
 import type { WorktreeView } from '../engine/api/views';
@@ -34,4 +35,9 @@ export async function confirm(question: string): Promise<void> {
 export async function done(context: Context, task: string, message: string): Promise<void> {
   context.result(taskJson(await context.project.task(task)));
   say(`${colors.green('✓')} ${safe(message)}`);
+}
+
+/** A file that the user typed, as the engine names it. */
+export function pathIn({ directory }: Context, file: string): string {
+  return path.relative(directory, path.resolve(directory, file)).replaceAll(path.sep, '/');
 }

@@ -37,8 +37,7 @@ export function applyCommands({ workspace, pages }: Services): Commands {
     const preview = await previewOnceSaved(task, worktree);
     if (!preview) return;
     if (preview.conflicts.length > 0) return offerWaysOut(task, worktree, preview);
-    const canRecheck =
-      preview.folderMoved && preview.paths.length > 0 && task.can.includes('update');
+    const canRecheck = preview.folderMoved && preview.paths.length > 0 && preview.canUpdate;
     if (!agreed || canRecheck) {
       const [recheck, plainly] = ['Recheck and Apply', canRecheck ? 'Apply Unchecked' : 'Apply'];
       const choice = await vscode.window.showWarningMessage(
@@ -76,8 +75,7 @@ export function applyCommands({ workspace, pages }: Services): Commands {
       );
     });
     const updated = task.worktrees.find((each) => each.id === worktree.id);
-    if (task.isOnlyUpdated && updated?.applicable && (updated.verified || !worktree.verified))
-      return apply(task, updated, true);
+    if (updated?.passedRecheck) return apply(task, updated, true);
     const message =
       task.atRest && !task.can.includes('stop') && !updated?.applicable
         ? `Your folder has all the changes of “${title}” already.`
@@ -88,7 +86,7 @@ export function applyCommands({ workspace, pages }: Services): Commands {
   async function offerWaysOut(
     task: TaskView,
     worktree: WorktreeView,
-    { conflicts }: ApplyPreview,
+    { conflicts, canUpdate }: ApplyPreview,
   ): Promise<void> {
     pages.overview.open({ task: task.id });
     const lines = conflicts.slice(0, 10).map((each) => `${each.path}: ${conflictText(each)}`);
@@ -100,9 +98,7 @@ export function applyCommands({ workspace, pages }: Services): Commands {
     const choice = await vscode.window.showWarningMessage(
       `Your folder conflicts with ${subject(task, worktree)}`,
       { modal: true, detail },
-      ...(task.can.includes('update')
-        ? [{ title: 'Let the Task Resolve It', command: 'updateTask' }]
-        : []),
+      ...(canUpdate ? [{ title: 'Let the Task Resolve It', command: 'updateTask' }] : []),
       { title: 'Resolve by Hand', command: 'resolveByHand' },
     );
     if (choice)

@@ -39,17 +39,10 @@ export function mergeCommands({ workspace }: Services): Commands {
 
     finishMerge: onMerge(async (task, conflicts) => {
       const folder = workspace.folderOf(task);
-      for (const document of unsavedIn(
-        folder,
-        conflicts.map(({ path }) => path),
-      ))
-        if (!(await document.save()))
-          throw new Refusal(
-            'not-allowed',
-            'The merge stays open, since a file could not be saved.',
-          );
-      await workspace.act({ kind: 'finish-merge', task });
-      await vscode.window.tabGroups.close(mergeTabs(folder, conflicts));
+      await save(folder, conflicts);
+      // The merge editor shows a conflict without its markers, and objects to closing with one unhandled.
+      if (await vscode.window.tabGroups.close(conflicts.flatMap((each) => mergeTabs(folder, each))))
+        await workspace.act({ kind: 'finish-merge', task });
     }),
 
     cancelMerge: onMerge(async (task, conflicts) => {
@@ -57,16 +50,26 @@ export function mergeCommands({ workspace }: Services): Commands {
         'Every file goes back to how it was before the merge, and what you have settled so far is dropped. The task keeps its work.';
       if (!(await confirm('Cancel the merge?', detail, 'Restore My Files'))) return;
       const folder = workspace.folderOf(task);
+      for (const conflict of conflicts.filter((each) => mergeTabs(folder, each).length > 0)) {
+        // Or it would ask again before it closes.
+        await openMergeEditor(folder, conflict);
+        await vscode.commands.executeCommand('merge.acceptAllInput2');
+      }
       // Unsaved text would be written over the restored file.
-      for (const document of unsavedIn(
-        folder,
-        conflicts.map(({ path }) => path),
-      ))
-        await document.save();
+      await save(folder, conflicts);
+      await vscode.window.tabGroups.close(conflicts.flatMap((each) => mergeTabs(folder, each)));
       await workspace.act({ kind: 'cancel-merge', task });
-      await vscode.window.tabGroups.close(mergeTabs(folder, conflicts));
     }),
   };
+}
+
+async function save(folder: Folder, conflicts: Conflict[]): Promise<void> {
+  for (const document of unsavedIn(
+    folder,
+    conflicts.map(({ path }) => path),
+  ))
+    if (!(await document.save()))
+      throw new Refusal('not-allowed', 'The merge stays open, since a file could not be saved.');
 }
 
 /** VS Code has no public way to it. This is the command that its git extension uses. */
@@ -84,11 +87,9 @@ async function openMergeEditor(
   });
 }
 
-function mergeTabs({ uri }: Folder, conflicts: Conflict[]): vscode.Tab[] {
-  const files = conflicts.map(({ path }) => vscode.Uri.joinPath(uri, path).toString());
+function mergeTabs({ uri }: Folder, { path }: Conflict): vscode.Tab[] {
+  const file = vscode.Uri.joinPath(uri, path).toString();
   return vscode.window.tabGroups.all
     .flatMap(({ tabs }) => tabs)
-    .filter(({ input }) =>
-      files.includes(String((input as { result?: vscode.Uri } | undefined)?.result)),
-    );
+    .filter(({ input }) => String((input as { result?: vscode.Uri } | undefined)?.result) === file);
 }

@@ -24,6 +24,7 @@ export interface CommitProposal extends Pick<
     label: string;
     detail: string;
     files: string[];
+    needsMessage: boolean;
     unchecked?: string;
   }[];
   canCheck: boolean;
@@ -61,13 +62,14 @@ function commitCalls(workspace: Workspace) {
           .folderOf(task)
           .project.previewCommit(task, { worktree, name });
         const { setup } = await workspace.task(task);
-        const choices = preview.choices.map(({ inclusion, files, unchecked }) => {
+        const choices = preview.choices.map(({ inclusion, files, needsMessage, unchecked }) => {
           const [label, detail] = inclusionText(inclusion, preview);
           return {
             inclusion,
             label,
             detail,
             files,
+            needsMessage,
             unchecked: unchecked.length ? uncheckedText(unchecked) : undefined,
           };
         });

@@ -97,7 +97,7 @@ function overviewCalls(workspace: Workspace) {
     // It reads the whole folder, so the page is drawn first.
     fit: call(z.string(), async (worktree, { params: { task } }) => {
       const preview = await workspace.folderOf(task).project.previewApply(task, worktree);
-      return fitOf(await workspace.task(task), preview);
+      return fitOf(preview);
     }),
     answer: call(z.string(), (ask, { params: { task } }) => run('answer', { task, ask })),
     openStepConversation: call(z.undefined(), (_, page) => run('openConversation', page.params)),

@@ -5,6 +5,7 @@ import type { PullRequestOutcome, PullRequestPreview } from '../engine/api/views
 import { unlinked } from '../providers/messages';
 import type { Workspace } from '../providers/workspace';
 import { type Html, toHtml } from './html';
+import { follow } from './navigation';
 import type { Page, PageContext } from './panels';
 import { callsWith } from './protocol';
 
@@ -48,6 +49,7 @@ function pullCalls(workspace: Workspace) {
       page.close();
       await announce(outcome);
     }),
+    openFile: call(z.string(), (file, { params: { task } }) => follow(workspace, task, file)),
   };
 }
 

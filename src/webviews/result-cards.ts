@@ -114,12 +114,9 @@ function mergingOf(conflicts: Conflict[]): Attention {
 }
 
 /** Nothing, if the folder is as it was. */
-export function fitOf(
-  { can }: TaskView,
-  { conflicts, folderMoved }: ApplyPreview,
-): Attention | undefined {
+export function fitOf({ conflicts, folderMoved, canUpdate }: ApplyPreview): Attention | undefined {
   const update = (label: string): PageAction[] =>
-    can.includes('update') ? [action('updateTask', label, 'sync')] : [];
+    canUpdate ? [action('updateTask', label, 'sync')] : [];
   if (conflicts.length > 0)
     return {
       text: 'It conflicts with your folder, so it cannot be applied as it is.',

@@ -17,7 +17,11 @@ describe('from Ready to merged in the editor', function () {
   const flow = useFlow(sampleScript, {
     async prepare(sandbox) {
       github = await standInForGitHub(sandbox);
-      Object.assign(sandbox.env, github.env(sandbox.env.PATH));
+      // The editor takes its environment from a login shell.
+      const exports = Object.entries(github.env(sandbox.env.PATH)).map(
+        ([name, value]) => `export ${name}='${value}'\n`,
+      );
+      fs.writeFileSync(path.join(sandbox.env.HOME, '.profile'), exports.join(''));
       return { settings: { 'files.autoSave': 'off' } };
     },
   });
@@ -98,6 +102,7 @@ describe('from Ready to merged in the editor', function () {
     await flow.button('Cancel Merge…').click();
     await window.answerModal('Restore My Files');
     await editors().locator('.tab', { hasText: 'Merging' }).waitFor({ state: 'detached' });
+    await flow.button('Resolve by Hand').waitFor();
     assert.equal(sh('git status --short'), '');
   });
 

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import path from 'node:path';
 import { fixCart, shell, write } from '../../dev/model/moves';
 import { sampleScript } from '../../dev/model/sample-script';
 import { mainlyOn } from '../support/opencode';
@@ -9,7 +10,7 @@ for (const generation of mainlyOn(1)) {
     const t = useResults(generation);
     const checkout = () =>
       t.sh(
-        'git symbolic-ref HEAD; git rev-parse HEAD; git status --short; git diff; git diff --cached; git worktree list | grep -c branch || true',
+        'git symbolic-ref HEAD; git rev-parse HEAD; git status --short; git diff; git diff --cached; git worktree list | grep -c worktrees/commit || true',
       );
     const commit = (task: string, more = {}) =>
       t.act({ kind: 'commit', task, name: 'fix', message: 'Fix the total', ...more });
@@ -186,6 +187,33 @@ for (const generation of mainlyOn(1)) {
         /Math.round\(item.price\) \* item.quantity, 0/,
       );
       assert.deepEqual((await t.rested(task)).branch?.unchecked, []);
+    });
+
+    it('asks again before it takes along uncommitted work that is newer than the last choice', async () => {
+      t.sh('echo one > one.md');
+      const task = await t.ready(oneStep(fixCart));
+      await commit(task, { inclusion: 'all' });
+      assert.equal((await t.h.api.previewCommit(task)).inclusion, 'all');
+      t.sh('echo private > diary.md');
+      await t.act({ kind: 'update', task });
+      await t.isReady(task);
+      await assert.rejects(commit(task), /Choose again/);
+    });
+
+    it('takes back the name of a branch that a killed runner left without a commit', async () => {
+      const task = await t.ready(oneStep(fixCart));
+      const left = path.join(
+        t.h.local.root,
+        'worktrees',
+        'commit',
+        'files',
+        path.basename(t.h.sandbox.folder),
+      );
+      t.sh(
+        `git update-ref --create-reflog -m 'Taskwright: about to commit' refs/heads/fix HEAD; git worktree add -q '${left}' fix`,
+      );
+      await commit(task);
+      assert.equal(log(), 'Fix the total\nsrc/cart.js\n');
     });
 
     it('leaves out what git ignores, and says so', async () => {

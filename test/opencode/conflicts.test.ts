@@ -50,6 +50,18 @@ for (const generation of mainlyOn(2)) {
       t.sh(check);
     });
 
+    it("does not take what the set-up installs again for the task's ignored work", async () => {
+      t.sh('echo deps > .gitignore');
+      t.h.settings.worktreeSetUp = () => ({
+        copy: [],
+        command: 'mkdir -p deps; date > deps/library',
+      });
+      const task = await t.ready(oneStep(fixCart, shell('echo 1 > deps/own')));
+      await t.act({ kind: 'update', task });
+      await t.isReady(task);
+      assert.deepEqual((await t.h.api.previewApply(task, task)).ignored, ['deps/own']);
+    });
+
     it('hands a clean merge that breaks a check to the coordinator', async () => {
       const task = await t.ready(oneStep(fixCart));
       const test = `import { total } from '../src/cart.js'; if (total([{ price: 2 }]) !== 2) throw new Error('No quantity');`;
@@ -60,7 +72,7 @@ for (const generation of mainlyOn(2)) {
         return prompts.at(-1)?.includes('is not Ready') ? plan(step('mend')) : finish();
       });
       await t.act({ kind: 'update', task });
-      assert.equal((await t.isReady(task)).isOnlyUpdated, false);
+      assert.equal((await t.isReady(task)).worktrees[0].passedRecheck, false);
       assert.match(
         t.h.model.requests[0].prompts.at(-1)!,
         /merges its work onto them[^]*`npm test` failed[^]*bare.test.js/,
@@ -94,7 +106,29 @@ for (const generation of mainlyOn(2)) {
       t.sh('echo Mine. > NOTES.md');
       t.play(({ role }) => (role === 'worker' ? report() : finish()));
       await t.act({ kind: 'update', task });
-      assert.match((await t.rested(task)).inbox[0].why, /Conflict markers are still in NOTES.md/);
+      const [ask] = (await t.rested(task)).inbox;
+      assert.match(ask.why, /Conflict markers are still in NOTES.md/);
+      await t.act({ kind: 'decide', task, ask: ask.id, option: 'accept' });
+      assert.equal(t.sh('cat NOTES.md', (await t.rested(task)).directory), 'Theirs.\n');
+    });
+
+    it('has the user choose a side of a binary file, and takes no other result meanwhile', async () => {
+      const other = await t.ready(oneStep(fixCart));
+      const task = await t.ready(oneStep(shell(String.raw`printf '\0theirs' > logo.png`), fixCart));
+      t.sh(String.raw`printf '\0mine' > logo.png`);
+      await assert.rejects(t.act({ kind: 'update', task }), /not text, so resolve it by hand/);
+      await t.act({ kind: 'merge-by-hand', task, worktree: task });
+      await assert.rejects(
+        t.act({ kind: 'finish-merge', task }),
+        /Choose your version or the task's of logo.png/,
+      );
+      await assert.rejects(
+        t.act({ kind: 'apply', task: other, worktree: other }),
+        /you are merging/,
+      );
+      await t.act({ kind: 'take-side', task, path: 'logo.png', side: 'ours' });
+      await t.act({ kind: 'finish-merge', task });
+      assert.equal(t.read('logo.png'), '\0mine');
     });
 
     for (const cut of ['stop', 'restart'] as const) {
@@ -129,11 +163,10 @@ for (const generation of mainlyOn(2)) {
       const before = everything();
       await t.act({ kind: 'merge-by-hand', task, worktree: task });
       assert.match(t.read('NOTES.md') + t.read('src/cart.js'), /Fixed[^]*<<<<<<< Your folder/);
-      await assert.rejects(
-        t.act({ kind: 'finish-merge', task }),
-        /markers are still in src\/cart.js/,
-      );
+      await assert.rejects(t.act({ kind: 'finish-merge', task }), /unsettled in src\/cart.js/);
       await assert.rejects(t.act({ kind: 'discard', task, worktree: task }), /Finish or cancel/);
+      t.sh('git show HEAD:src/cart.js > src/cart.js');
+      await assert.rejects(t.act({ kind: 'finish-merge', task }), /lines from before both/);
       await t.h.local.close();
       await t.h.open();
       await t.act({ kind: 'cancel-merge', task });

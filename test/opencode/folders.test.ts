@@ -136,7 +136,7 @@ for (const generation of generations) {
       await api().act({ kind: 'clean-up-storage' });
       const { snapshots, unneeded } = await api().storage();
       assert.deepEqual([snapshots < 1e6, unneeded], [true, 0]);
-      await h.actions.undo(kept.id, 'undo');
+      await h.api.act({ kind: 'undo', task: kept.id });
       assert.doesNotMatch(
         fs.readFileSync(h.file('src/cart.js'), 'utf8'),
         /price \* item\.quantity/,

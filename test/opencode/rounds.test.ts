@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { cast, finish, fixCart, plan, report, step, write } from '../../dev/model/moves';
+import { cast, decision, finish, fixCart, plan, report, step, write } from '../../dev/model/moves';
 import { sampleScript } from '../../dev/model/sample-script';
 import { until } from '../../dev/wait';
 import { generations, mainlyOn } from '../support/opencode';
@@ -174,6 +174,64 @@ for (const generation of mainlyOn(1)) {
         await until(() => t.h.task(earlier).worktrees[0].removed);
       });
     }
+
+    it('has a follow-up answer for what an unverified task broke', async () => {
+      const breaking = edit('src/cart.js', 'item.quantity + quantity', 'quantity');
+      const earlier = await t.h.start(
+        cast({
+          coordinator: [plan(step('a')), finish(decision('Which currency?'))],
+          a: [fixCart, breaking, report()],
+        }),
+        { checks: ['npm test'], workIn: 'worktree' },
+      );
+      await t.rested(earlier);
+      await t.act({ kind: 'stop', task: earlier });
+      await t.rested(earlier);
+
+      t.play(() =>
+        finish({ checks: [{ command: 'npm test', knownFailure: 'It failed before.' }] }),
+      );
+      const draft = { goal: 'Go on.', checks: ['npm test'] };
+      const task = await t.h.api.act({
+        kind: 'create-task',
+        draft,
+        follows: { task: earlier, title: 'Earlier' },
+      });
+      await t.act({ kind: 'start', task });
+      assert.match((await t.rested(task)).inbox[0].why, /new failure/);
+      assert.deepEqual(await t.paths(task), ['src/cart.js']);
+    });
+
+    it('brings back applied work that has left the folder, and refuses where it has no worktree', async () => {
+      const task = await t.ready(oneStep(fixCart));
+      await t.act({ kind: 'apply', task, worktree: task });
+      t.sh('git checkout -q .');
+      t.play(nextRound(remark));
+      await t.act({ kind: 'revise', task, note: 'Say what is owed.' });
+      await t.isReady(task);
+      await t.act({ kind: 'apply', task, worktree: task });
+      assert.match(t.read('src/cart.js'), /owed[^]*item.quantity, 0/);
+
+      t.sh('git checkout -q .');
+      const inFolder = await t.ready(oneStep(fixCart), { workIn: 'folder' });
+      t.sh('git checkout -q .');
+      await assert.rejects(
+        t.act({ kind: 'revise', task: inFolder, note: 'More.' }),
+        /no longer in your folder/,
+      );
+    });
+
+    it('keeps a round that another client asks for during Apply', async () => {
+      const task = await t.ready(oneStep(fixCart));
+      t.play(nextRound(remark));
+      await Promise.all([
+        t.act({ kind: 'apply', task, worktree: task }),
+        t.act({ kind: 'revise', task, note: 'Say what is owed.' }),
+      ]);
+      await t.isReady(task);
+      await t.act({ kind: 'apply', task, worktree: task });
+      assert.match(t.read('src/cart.js'), /owed[^]*item.quantity, 0/);
+    });
 
     it('starts from HEAD or any revision, and refuses one that is not there', async () => {
       t.sh(

@@ -66,7 +66,7 @@ for (const generation of generations) {
       const { id } = await run([tidyUp, fixCart]);
       await h.actions.stop(id);
       assert.match(reportFor(h.task(id)), /Undo Task brings back: `notes\/idea\.txt`/);
-      await h.actions.undo(id, 'undo');
+      await h.api.act({ kind: 'undo', task: id });
       assert.deepEqual([cart(), sh('cat notes/idea.txt')], [before, 'draft\n']);
     });
 
@@ -98,7 +98,7 @@ for (const generation of generations) {
         ['.gitignore'],
       );
       await h.actions.stop(id);
-      await h.actions.undo(id, 'undo');
+      await h.api.act({ kind: 'undo', task: id });
       assert.equal(sh('cat .gitignore .env notes/idea.txt'), '.env\nsecret\ndraft\n');
     });
 
@@ -139,7 +139,7 @@ for (const generation of generations) {
         shell('head -c 25000000 /dev/zero > large; echo 1 > run.sh; chmod +x run.sh'),
       ]);
       sh('chmod -x run.sh');
-      const { changes, left } = await h.actions.previewUndo(task.id);
+      const { changes, left } = await h.api.previewUndo(task.id);
       assert.deepEqual([changes.map(({ path }) => path), left], [['run.sh'], ['large']]);
     });
 
@@ -165,7 +165,7 @@ for (const generation of generations) {
         ' M src/cart.js\n?? notes/\nAdd the shopping cart\n',
       );
 
-      await h.actions.undo(id, 'undo');
+      await h.api.act({ kind: 'undo', task: id });
       assert.match(cart(), /^\/\/ Mine\n[^]*sum \+ item\.price,/);
     });
 
@@ -199,14 +199,14 @@ for (const generation of generations) {
       prepend('// Later');
       const done = cart();
       assert.deepEqual(
-        (await h.actions.previewUndo(task.id)).changes.map(({ path }) => path),
+        (await h.api.previewUndo(task.id)).changes.map(({ path }) => path),
         ['src/cart.js', 'src/new/a.js'],
       );
       assert.equal(cart(), done);
-      await h.actions.undo(task.id, 'undo');
+      await h.api.act({ kind: 'undo', task: task.id });
       assert.equal(cart(), `// Later\n// Meanwhile\n// Mine\n${sh('git show HEAD:src/cart.js')}`);
       assert.equal(fs.existsSync(h.file('src/new')), false);
-      await h.actions.undo(task.id, 'redo');
+      await h.api.act({ kind: 'redo', task: task.id });
       assert.deepEqual([cart(), sh('cat src/new/a.js')], [done, 'a']);
     });
 
@@ -216,7 +216,10 @@ for (const generation of generations) {
         h.file('src/cart.js'),
         cart().replace('* item.quantity', '* (item.quantity ?? 1)'),
       );
-      await assert.rejects(h.actions.undo(id, 'undo'), /Nothing was changed.*src\/cart\.js/);
+      await assert.rejects(
+        h.api.act({ kind: 'undo', task: id }),
+        /Nothing was changed.*src\/cart\.js/,
+      );
       assert.equal(fs.existsSync(h.file('b.js')), true);
     });
   });

@@ -49,6 +49,7 @@ for (const generation of mainlyOn(1)) {
         assert.deepEqual(await harness.api.previewApply(id, worktree.id), {
           paths: [`${id === ids[0] ? 'one' : 'two'}.md`],
           conflicts: [],
+          canUpdate: true,
           ignored: [],
           folderMoved: true,
           worktreeMoved: false,

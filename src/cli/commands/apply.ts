@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import { Refusal, refuseWith } from '../../engine/api/errors';
 import { applyCaveats, conflictText, count } from '../../engine/api/text';
-import type { Conflict, TaskView, WorktreeView } from '../../engine/api/views';
+import type { ApplyPreview, TaskView, WorktreeView } from '../../engine/api/views';
 import type { Context } from '../context';
-import { examples, userAction } from '../define';
+import { collect, examples, userAction } from '../define';
 import { Exit, exitStatus } from '../exit';
 import { conclude, follow, watchToEnd } from '../follow';
-import { chooseWorktree, confirm, done, fromOption, yesOption } from '../results';
+import { chooseWorktree, confirm, done, fromOption, pathIn, yesOption } from '../results';
 import { line } from '../task-text';
 import { canAsk, say, warn } from '../terminal';
 import { settleTrust } from '../trust';
@@ -18,6 +18,8 @@ interface Options {
   byHand?: boolean;
   continue?: boolean;
   abort?: boolean;
+  mine?: string[];
+  theirs?: string[];
 }
 
 export function defineApply(program: Command): void {
@@ -30,6 +32,12 @@ export function defineApply(program: Command): void {
     .option('--update', 'if this folder has moved on, update and recheck first')
     .option('--by-hand', 'apply what fits, and leave conflict markers for you to settle')
     .option('--continue', 'end a merge by hand, once you have settled it')
+    .option('--mine <file>', 'with --continue: keep your version of it whole (repeatable)', collect)
+    .option(
+      '--theirs <file>',
+      "with --continue: take the task's version whole (repeatable)",
+      collect,
+    )
     .option('--abort', 'end it by putting everything back')
     .addHelpText(
       'after',
@@ -76,6 +84,14 @@ async function applyResult(context: Context, id: string, options: Options): Prom
   const { project } = context;
   const view = await context.task(id);
   const task = view.id;
+  if ((options.mine ?? options.theirs) && !options.continue)
+    throw new Exit('wrongCall', '--mine and --theirs go with --continue, during a merge by hand.');
+  for (const [side, files = []] of [
+    ['ours', options.mine],
+    ['theirs', options.theirs],
+  ] as const)
+    for (const file of files)
+      await project.act({ kind: 'take-side', task, path: pathIn(context, file), side });
   if (options.continue || options.abort) {
     await project.act({ kind: options.abort ? 'cancel-merge' : 'finish-merge', task });
     return done(
@@ -93,17 +109,17 @@ async function applyResult(context: Context, id: string, options: Options): Prom
     await update(context, view, worktree);
     const updated = await watchToEnd(context, task);
     // What a model has changed is for the user to look at first.
-    if (updated?.isOnlyUpdated && updated.can.includes('apply'))
+    if (updated?.worktrees.some((each) => each.id === worktree.id && each.passedRecheck))
       return applyResult(context, id, { ...options, update: false });
     const status = await conclude(context, task, { interrupted: !updated });
     if (status === exitStatus.done && !updated?.unapplied)
       say('Your folder has all of its changes already.');
     else if (status === exitStatus.done)
-      warn('It was not applied, since the update took more than a clean merge.');
+      warn('It was not applied, since the update took more than a clean merge and passing checks.');
     return status || (updated?.unapplied ? exitStatus.needsUser : status);
   }
   if (preview.conflicts.length > 0)
-    return meetConflicts(context, view, { worktree, conflicts: preview.conflicts }, options);
+    return meetConflicts(context, view, { worktree, preview }, options);
 
   const [, ...caveats] = applyCaveats(preview, worktree);
   caveats.forEach(warn);
@@ -122,8 +138,11 @@ async function applyResult(context: Context, id: string, options: Options): Prom
 
 async function meetConflicts(
   context: Context,
-  { id: task, can }: TaskView,
-  { worktree, conflicts }: { worktree: WorktreeView; conflicts: Conflict[] },
+  { id: task }: TaskView,
+  {
+    worktree,
+    preview: { conflicts, canUpdate },
+  }: { worktree: WorktreeView; preview: ApplyPreview },
   { byHand }: Options,
 ): Promise<never> {
   if (byHand) await context.project.act({ kind: 'merge-by-hand', task, worktree: worktree.id });
@@ -134,13 +153,14 @@ async function meetConflicts(
     ? [
         'The other files are applied. Settle these in your folder.',
         `Then finish with: ${command(`apply ${task} --continue`)}`,
+        ...(conflicts.some(({ kind }) => kind === 'whole')
+          ? ['For a file without markers, add --mine <file> or --theirs <file>.']
+          : []),
         `Or put everything back with: ${command(`apply ${task} --abort`)}`,
       ]
     : [
         'Nothing was applied, because your folder and the task conflict.',
-        ...(can.includes('update')
-          ? [`Let the task resolve it with: ${command(`update ${task}`)}`]
-          : []),
+        ...(canUpdate ? [`Let the task resolve it with: ${command(`update ${task}`)}`] : []),
         `Resolve it by hand with: ${command(`apply ${task} --by-hand`)}`,
       ];
   throw byHand

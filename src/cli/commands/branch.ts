@@ -62,7 +62,7 @@ export function defineBranch(program: Command): void {
     .command('pr')
     .description("push a task's branch, and open a pull request")
     .argument('<id>')
-    .option('-t, --title <text>', "by default its last commit's subject")
+    .option('-t, --title <text>', "by default its first commit's subject")
     .option('--dry-run', 'show what would be pushed, print the body, and do nothing')
     .option(...yesOption)
     .addHelpText('after', examples('taskwright pr k3f', 'taskwright pr k3f --dry-run > body.md'))
@@ -91,12 +91,14 @@ async function commit(context: Context, id: string, options: CommitOptions): Pro
     const name =
       options.branch ??
       (asks && !preview.exists ? await prompts.text('The branch', preview.name) : preview.name);
-    const [subject = '', ...body] = preview.message.split('\n');
+    const { needsMessage = true } =
+      preview.choices.find((each) => each.inclusion === inclusion) ?? {};
     const message =
       options.message?.join('\n\n') ??
-      [asks ? await prompts.text("The commit's subject", safe(subject)) : subject, ...body].join(
-        '\n',
-      );
+      (needsMessage ? await settleMessage(preview.message, asks) : preview.message);
+    for (const subject of preview.agentCommits) say(`Keeping the agent's commit: ${line(subject)}`);
+    if (!needsMessage && options.message && preview.agentCommits.length > 0)
+      warn("The agents' commits hold the whole change, so your message is not used.");
     await project.act({ kind: 'commit', task, worktree, name, message, inclusion });
     say(
       `${colors.green('✓')} Committed to ${colors.bold(line(name))}. Your checkout is as it was.`,
@@ -118,6 +120,14 @@ async function commit(context: Context, id: string, options: CommitOptions): Pro
   say(`Push it for a pull request with: ${context.hint(`pr ${task}`)}`);
   context.result(taskJson(after), after.branch?.name);
   return checks.some(({ outcome }) => outcome === 'failed') ? exitStatus.failed : exitStatus.done;
+}
+
+/** Shows the whole of it, since its body is a model's text that will be pushed. */
+async function settleMessage(proposed: string, asks: boolean): Promise<string> {
+  say(colors.dim(safe(proposed).replace(/^/gm, '    ')));
+  if (!asks) return proposed;
+  const [subject = '', ...body] = proposed.split('\n');
+  return [await new Prompts().text("The commit's subject", safe(subject)), ...body].join('\n');
 }
 
 async function chooseInclusion(preview: CommitPreview, asks: boolean): Promise<Inclusion> {

@@ -1,4 +1,3 @@
-import path from 'node:path';
 import type { Command } from 'commander';
 import { Refusal, refuseWith } from '../../engine/api/errors';
 import { count, listed } from '../../engine/api/text';
@@ -8,7 +7,7 @@ import { action, examples, userAction } from '../define';
 import { textOf } from '../drafts';
 import { Exit } from '../exit';
 import { follow } from '../follow';
-import { chooseWorktree, done, fromOption } from '../results';
+import { chooseWorktree, done, fromOption, pathIn } from '../results';
 import { line } from '../task-text';
 import { print, resultColors, say, spelledOut, warn } from '../terminal';
 import { settleTrust } from '../trust';
@@ -119,9 +118,7 @@ async function comment(
     comment: {
       text: await textOf(words, 'a comment'),
       worktree: resultMeant(task, options.from),
-      path: path
-        .relative(context.directory, path.resolve(context.directory, file))
-        .replaceAll(path.sep, '/'),
+      path: pathIn(context, file),
       side: options.before ? 'before' : 'after',
       lines: [Number(first), Number(last)],
     },

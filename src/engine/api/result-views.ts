@@ -20,6 +20,8 @@ export interface WorktreeView {
   unapplied: boolean;
   /** Apply offers it. Of several results, none is offered once one is applied. */
   applicable: boolean;
+  /** Its last round merged it cleanly onto newer files, the checks hold there, and no model has changed it. */
+  passedRecheck: boolean;
   /** It has not been thrown away, so it can be revised and committed. */
   hasResult: boolean;
 }
@@ -58,6 +60,8 @@ export interface ApplyPreview {
   paths: string[];
   /** With any, Apply is refused. */
   conflicts: Conflict[];
+  /** The task can be brought up to date, and could settle those. */
+  canUpdate: boolean;
   /** The user's folder is no longer the one that the checks ran on a copy of. */
   folderMoved: boolean;
   /** The worktree itself was edited after the task ended. */
@@ -95,8 +99,8 @@ export interface CommitPreview {
   omitted: string[];
   /** Absent when the user must choose. */
   inclusion?: Inclusion;
-  /** `unchecked` are the files in which the branch would differ from those that were checked. */
-  choices: { inclusion: Inclusion; files: string[]; unchecked: string[] }[];
+  /** `unchecked` are the files in which the branch would differ from those that were checked. Without `needsMessage`, the agents' commits hold all of it. */
+  choices: { inclusion: Inclusion; files: string[]; needsMessage: boolean; unchecked: string[] }[];
 }
 
 export interface BranchView {

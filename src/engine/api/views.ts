@@ -88,8 +88,6 @@ export interface TaskView extends TaskRow {
   comments: Comment[];
   /** The user has asked for changes before, so there is an earlier result to compare with. */
   wasRevised: boolean;
-  /** It has only been merged onto newer files since the user last saw it, and no model has changed it. */
-  isOnlyUpdated: boolean;
   /** What the user is settling by hand. */
   merging?: Conflict[];
   branch?: BranchView;

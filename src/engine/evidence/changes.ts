@@ -58,6 +58,11 @@ export function rewrites(before: string, after: string, base: string): boolean {
   });
 }
 
+/** Whether a merge has a line that both of its sides had replaced, as a merge editor leaves an unhandled conflict. */
+export function dropsBoth(merged: string, base: string, sides: string[]): boolean {
+  return intersection(difference(linesOf(base), ...sides.map(linesOf)), linesOf(merged)).length > 0;
+}
+
 function linesOf(text: string): string[] {
   return text
     .split('\n')

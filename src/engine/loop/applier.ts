@@ -1,29 +1,25 @@
 import path from 'node:path';
-import pLimit from 'p-limit';
 import type { ApplyPreview } from '../api/views';
 import { Refusal } from '../base/errors';
 import { listed } from '../base/prose';
+import { dropsBoth } from '../evidence/changes';
 import type { Change } from '../model/evidence';
 import type { Merge, Ports } from '../model/ports';
-import { type Conflict, hasConflictMarkers } from '../model/result';
+import { type Conflict, hasConflictMarkers, needsUser } from '../model/result';
 import type { Making, Worktree } from '../model/task';
 import { applicable, unapplied, worktreeInMerge } from '../model/worktrees';
-import { requireAllowed } from '../rules/allowed';
+import { obstacleTo, requireAllowed } from '../rules/allowed';
 import { applied } from '../rules/applying';
 import { textOf } from './lost-work';
 import type { Recorder } from './recorder';
-import { workIn } from './results';
+import { ignoredWork, mergeWork, workIn } from './results';
 import type { TaskStore } from './store';
 import { requireNoWriter, without } from './undo';
-import { stillToMerge } from './worktree-keeper';
 
 type Merging = NonNullable<Worktree['merging']>;
 
-/** Brings a worktree's work into the user's folder, at once or with their help. */
+/** Brings a worktree's work into the user's folder, at once or with their help. Its calls must not overlap. */
 export class Applier {
-  /** Each merges with what the last one wrote. */
-  private readonly inTurn = pLimit(1);
-
   constructor(
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
@@ -38,77 +34,91 @@ export class Applier {
     return {
       paths,
       conflicts: merge.conflicts,
+      canUpdate: !obstacleTo(this.tasks.get(taskId), 'update') && !needsUser(merge.conflicts),
       folderMoved: merge.current !== made.start,
       worktreeMoved: worktree.fate?.kind === 'kept' && worktree.fate.result !== result,
-      ignored: await worktrees.ignoredSince(id, made.at),
+      ignored: await ignoredWork(this.ports, id, made),
     };
   }
 
-  apply(taskId: string, id: string): Promise<void> {
-    return this.inTurn(async () => {
-      const { merge, result } = await this.merge(taskId, id);
-      requireNoWriter(this.tasks, this.ports.directory);
-      if (merge.conflicts.length > 0)
-        throw new Refusal(
-          'merge-conflict',
-          `Nothing was applied. Your folder and the task conflict in ${namesOf(merge.conflicts)}. Let the task resolve that, or resolve it by hand.`,
-        );
-      this.recordApplied(taskId, id, { result, changes: await this.write(merge) });
-    });
+  async apply(taskId: string, id: string): Promise<void> {
+    const { merge, result } = await this.merge(taskId, id);
+    requireNoWriter(this.tasks, this.ports.directory);
+    if (merge.conflicts.length > 0)
+      throw new Refusal(
+        'merge-conflict',
+        `Nothing was applied. Your folder and the task conflict in ${namesOf(merge.conflicts)}. Let the task resolve that, or resolve it by hand.`,
+      );
+    this.recordApplied(taskId, id, { result, changes: await this.write(merge) });
   }
 
   /** Applies what fits, and leaves the conflicts in the folder for the user to settle. */
-  beginByHand(taskId: string, id: string): Promise<void> {
-    return this.inTurn(async () => {
-      const { worktree, merge, result } = await this.merge(taskId, id);
-      const { conflicts } = merge;
-      requireNoWriter(this.tasks, this.ports.directory);
-      const obstacles = conflicts.filter(({ kind }) => kind === 'in-the-way');
-      if (obstacles.length > 0)
-        throw new Refusal(
-          'merge-conflict',
-          `Nothing was applied. Files that git ignores are in the way of ${namesOf(obstacles)}. Move them first.`,
-        );
-      if (conflicts.length === 0)
-        return this.recordApplied(taskId, id, { result, changes: await this.write(merge) });
+  async beginByHand(taskId: string, id: string): Promise<void> {
+    const { worktree, merge, result } = await this.merge(taskId, id);
+    const { conflicts } = merge;
+    requireNoWriter(this.tasks, this.ports.directory);
+    const obstacles = conflicts.filter(({ kind }) => kind === 'in-the-way');
+    if (obstacles.length > 0)
+      throw new Refusal(
+        'merge-conflict',
+        `Nothing was applied. Files that git ignores are in the way of ${namesOf(obstacles)}. Move them first.`,
+      );
+    if (conflicts.length === 0)
+      return this.recordApplied(taskId, id, { result, changes: await this.write(merge) });
 
-      const changes = await this.ports.worktrees.changes(merge.current, merge.merged);
-      const untouched = conflicts
-        .filter((conflict) => !changes.some((change) => change.path === conflict.path))
-        .map(({ path: file, ours }) => ({ path: file, from: ours, to: ours }));
-      // The way back is on record before the first file changes.
-      this.record(taskId, {
-        ...worktree,
-        merging: { result, conflicts, changes: [...changes, ...untouched] },
-      });
-      await this.write(merge).catch((error: unknown) => {
-        this.record(taskId, worktree);
-        throw error;
-      });
+    const changes = await this.ports.worktrees.changes(merge.current, merge.merged);
+    const untouched = conflicts
+      .filter((conflict) => !changes.some((change) => change.path === conflict.path))
+      .map(({ path: file, ours }) => ({ path: file, from: ours, to: ours }));
+    // The way back is on record before the first file changes.
+    this.record(taskId, {
+      ...worktree,
+      merging: { result, conflicts, changes: [...changes, ...untouched], chosen: [] },
+    });
+    await this.write(merge).catch((error: unknown) => {
+      this.record(taskId, worktree);
+      throw error;
     });
   }
 
   /** Settles one conflict with the whole of one side's file. */
   takeSide(taskId: string, file: string, side: 'ours' | 'theirs'): Promise<void> {
-    return this.byHand(taskId, async (_, { conflicts }, now) => {
+    return this.byHand(taskId, async (worktree, merging, now) => {
+      const { conflicts, chosen } = merging;
       const conflict = conflicts.find((each) => each.path === file);
       if (!conflict) throw new Refusal('not-found', `The conflicts are in ${namesOf(conflicts)}.`);
       const from = now.find((change) => change.path === file)?.to ?? null;
       if (from !== conflict[side]) await this.put([{ path: file, from, to: conflict[side] }]);
+      this.record(taskId, { ...worktree, merging: { ...merging, chosen: [...chosen, file] } });
     });
   }
 
   finishByHand(taskId: string): Promise<void> {
-    return this.byHand(taskId, async ({ id }, { result, conflicts }, now) => {
+    return this.byHand(taskId, async ({ id }, { result, conflicts, changes, chosen }, now) => {
+      const isAsMerged = (file: string): boolean =>
+        now.some((change, index) => change.path === file && change.to === changes[index]?.to);
+      const undecided = conflicts.filter(
+        ({ kind, path: file }) => kind === 'whole' && !chosen.includes(file) && isAsMerged(file),
+      );
+      if (undecided.length > 0)
+        throw new Refusal(
+          'merge-conflict',
+          `Choose your version or the task's of ${namesOf(undecided)} first.`,
+        );
       const open: Conflict[] = [];
       for (const conflict of conflicts.filter(({ kind }) => kind === 'lines')) {
         const version = now.find((change) => change.path === conflict.path)?.to ?? null;
-        if (hasConflictMarkers(await textOf(this.ports.snapshots, version))) open.push(conflict);
+        const [text = '', base = '', ...sides] = await Promise.all(
+          [version, conflict.base, conflict.ours, conflict.theirs].map((each) =>
+            textOf(this.ports.snapshots, each),
+          ),
+        );
+        if (hasConflictMarkers(text) || dropsBoth(text, base, sides)) open.push(conflict);
       }
       if (open.length > 0)
         throw new Refusal(
           'merge-conflict',
-          `Conflict markers are still in ${namesOf(open)}. Settle those and save, or cancel the merge.`,
+          `A conflict is still unsettled in ${namesOf(open)}: it has its markers, or the lines from before both changes. Settle it and save, or cancel the merge.`,
         );
       this.recordApplied(taskId, id, {
         result,
@@ -133,25 +143,23 @@ export class Applier {
   }
 
   /** `work` gets the merge's files, each from before it to how it is now. */
-  private byHand(
+  private async byHand(
     taskId: string,
     work: (worktree: Worktree, merging: Merging, now: Change[]) => Promise<void>,
   ): Promise<void> {
     const { snapshots, directory } = this.ports;
-    return this.inTurn(async () => {
-      requireAllowed(this.tasks.get(taskId), 'finish-merge');
-      const worktree = worktreeInMerge(this.tasks.get(taskId));
-      if (!worktree?.merging) return;
-      const { changes } = worktree.merging;
-      const files = changes.map((change) => change.path);
-      const snapshot = await snapshots.take(
-        directory,
-        files.map((file) => path.resolve(directory, file)),
-      );
-      const versions = await snapshots.versionsIn(snapshot, files);
-      const now = changes.map((change, index) => ({ ...change, to: versions[index] ?? null }));
-      await work(worktree, worktree.merging, now);
-    });
+    requireAllowed(this.tasks.get(taskId), 'finish-merge');
+    const worktree = worktreeInMerge(this.tasks.get(taskId));
+    if (!worktree?.merging) return;
+    const { changes } = worktree.merging;
+    const files = changes.map((change) => change.path);
+    const snapshot = await snapshots.take(
+      directory,
+      files.map((file) => path.resolve(directory, file)),
+    );
+    const versions = await snapshots.versionsIn(snapshot, files);
+    const now = changes.map((change, index) => ({ ...change, to: versions[index] ?? null }));
+    await work(worktree, worktree.merging, now);
   }
 
   private async merge(
@@ -165,7 +173,7 @@ export class Applier {
     if (!worktree?.made || !work)
       throw new Refusal('not-allowed', 'That worktree has no changes waiting to be applied.');
     const { made } = worktree;
-    const merge = await this.ports.worktrees.merge(stillToMerge(this.tasks, made, work.result));
+    const merge = await mergeWork(this.ports, made, work.result);
     return { worktree, made, merge, result: work.result };
   }
 

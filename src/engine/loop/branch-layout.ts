@@ -17,6 +17,8 @@ export interface Material {
   start: string;
   /** The files that held work of the user's then. */
   uncommitted: string[];
+  /** When its worktree was last given starting files. */
+  laidAt?: number;
   /** The snapshot that the checks ran on, if any did. */
   checked?: string;
   /** Files of that snapshot that only a set-up or a check wrote. */
@@ -75,6 +77,20 @@ export class BranchLayout {
     return this.others.map(({ path }) => path);
   }
 
+  /** What goes without asking: none where nothing is shared, or the last choice if it adds no more of the user's work. */
+  get inclusion(): Inclusion | undefined {
+    const { inclusion = 'none', changes = [], laidAt } = this.material.own?.branch ?? {};
+    if (inclusion === 'none')
+      return (this.material.own ? this.inseparable : this.shared).length === 0 ? 'none' : undefined;
+    const isThere = ({ path, to }: Change): boolean =>
+      changes.some((each) => each.path === path && each.to === to);
+    const isSame =
+      laidAt === this.material.laidAt &&
+      this.shared.every((file) => changes.some(({ path }) => path === file)) &&
+      (inclusion === 'shared' || this.others.every(isThere));
+    return isSame ? inclusion : undefined;
+  }
+
   /** The task has been updated in a way that needs newer commits of the user's on its branch. */
   get merges(): boolean {
     const { own } = this.material;
@@ -120,22 +136,34 @@ export class BranchLayout {
     let folded: string[] = [];
     for (const commit of this.material.agentCommits) {
       const changes = this.merges ? undefined : await this.replay(commit, files);
-      folded.push(commit.message);
-      if (!changes?.length) continue;
+      if (!changes?.length) {
+        folded.push(commit.message);
+        continue;
+      }
       for (const { path, to } of changes) files.set(path, to);
-      commits.push({ message: paragraphs(...folded.reverse()), changes });
+      commits.push({ message: paragraphs(commit.message, ...folded), changes });
       folded = [];
     }
     const changes = additions
       .map(({ path, to }) => ({ path, from: files.get(path) ?? null, to }))
       .filter(({ from, to }) => from !== to);
+    const last = commits.at(-1);
     if (changes.length > 0 || this.merges)
       commits.push({
         message: paragraphs(message, ...folded),
         changes,
         merges: this.merges ? this.start : undefined,
       });
+    else if (last) last.message = paragraphs(last.message, ...folded);
     return commits;
+  }
+
+  /** Whether anything is left for a commit of the user's own wording. */
+  async needsMessage(inclusion: Inclusion): Promise<boolean> {
+    const message = '\0';
+    return (await this.commits(inclusion, message)).some((each) =>
+      each.message.startsWith(message),
+    );
   }
 
   /** The files in which the branch would differ from those that were checked. */
@@ -149,7 +177,7 @@ export class BranchLayout {
   }
 
   private async work(): Promise<void> {
-    const { snapshots } = this.ports;
+    const { snapshots, branches } = this.ports;
     const { history, own, start, checked, uncommitted } = this.material;
     const unstored = history.filter(({ from, to }) => !isStored(from) || !isStored(to));
     const paths = uniq(history.map(({ path }) => path));
@@ -158,13 +186,18 @@ export class BranchLayout {
       ...(await this.scratch.uncommittable(paths)),
     ]);
 
-    this.fits = await this.fitTo(this.start);
-    if (own && start !== this.start && this.inseparable.length > 0) {
+    let fitting = await this.fitTo(this.start);
+    // Newer commits come in only if they are needed, and go on from the branch's own start.
+    if (
+      own &&
+      inseparableIn(fitting.fits).length > 0 &&
+      (await branches.contains(start, this.start))
+    ) {
       const onNewer = await this.fitTo(start);
-      if (inseparableIn(onNewer).length < this.inseparable.length)
-        [this.start, this.fits] = [start, onNewer];
-      else await this.fitTo(this.start);
+      if (inseparableIn(onNewer.fits).length < inseparableIn(fitting.fits).length)
+        fitting = onNewer;
     }
+    ({ start: this.start, ground: this.ground, fits: this.fits } = fitting);
     if (own && this.merges && own.tip !== own.branch.tip)
       refuseClash(own.branch, 'the newer commits that the task now rests on');
 
@@ -177,15 +210,16 @@ export class BranchLayout {
     if (!this.merges) this.ground = await snapshots.take(this.scratch.directory);
   }
 
-  private async fitTo(commit: string): Promise<Fit[]> {
+  /** Checks the commit out to read it. */
+  private async fitTo(start: string): Promise<{ start: string; ground: string; fits: Fit[] }> {
     const { history, uncommitted } = this.material;
-    await this.scratch.switchTo(commit);
-    this.ground = await this.ports.snapshots.take(this.scratch.directory);
+    await this.scratch.switchTo(start);
+    const ground = await this.ports.snapshots.take(this.scratch.directory);
     const byFile = Object.entries(groupBy(history, 'path')).filter(
       ([path]) => !this.omitted.includes(path),
     );
     const versions = await this.ports.snapshots.versionsIn(
-      this.ground,
+      ground,
       byFile.map(([path]) => path),
     );
     const fits: Fit[] = [];
@@ -195,7 +229,7 @@ export class BranchLayout {
       const shared = alone === undefined || (alone !== whole && uncommitted.includes(path));
       fits.push({ path, committed, alone, whole, shared });
     }
-    return fits;
+    return { start, ground, fits };
   }
 
   /** Nothing, if it does not fit the files as the commits before it leave them. */

@@ -14,7 +14,7 @@ import type { Branch, BranchCheck, Inclusion } from '../model/result';
 import type { Task, Worktree } from '../model/task';
 import { isVerified } from '../model/worktrees';
 import { proposeCommit } from '../reports/commit';
-import { pullRequestBody } from '../reports/pull-request';
+import { inert, pullRequestBody } from '../reports/pull-request';
 import { requireAllowed } from '../rules/allowed';
 import { markReviewed } from '../rules/review';
 import { BranchLayout, type Material } from './branch-layout';
@@ -45,7 +45,7 @@ export class BranchMaker {
     const { task, worktree, material } = await this.gather(id, meant, name);
     const { own } = material;
     const proposal = proposeCommit(task, await branches.habits(), own?.branch);
-    return branches.scratch(own?.branch.start ?? material.start, [], async (scratch) => {
+    return branches.toCommitIn(own?.branch.start ?? material.start, async (scratch) => {
       const layout = await BranchLayout.of(this.ports, scratch, material);
       const { shared, inseparable, omitted, otherUncommitted, merges } = layout;
       const inclusions: Inclusion[] = [
@@ -56,18 +56,23 @@ export class BranchMaker {
       const choices: CommitPreview['choices'] = [];
       for (const inclusion of inclusions) {
         const files = (await layout.additions(inclusion)).map(({ path }) => path);
-        choices.push({ inclusion, files, unchecked: await layout.unchecked(inclusion) });
+        const needsMessage = await layout.needsMessage(inclusion);
+        choices.push({
+          inclusion,
+          files,
+          needsMessage,
+          unchecked: await layout.unchecked(inclusion),
+        });
       }
       return {
-        ...proposal,
+        name: proposal.name,
+        message: this.anonymous(task, proposal.message),
         exists: own !== undefined,
         start: layout.start,
         merges,
-        verified: worktree
-          ? isVerified(task, worktree)
-          : task.phase.kind === 'ready' && task.phase.accepted.length === 0,
+        verified: isVerified(task, worktree),
         agentCommits: material.agentCommits.map(({ message }) => message.split('\n', 1)[0] ?? ''),
-        inclusion: own?.branch.inclusion ?? (shared.length === 0 ? 'none' : undefined),
+        inclusion: layout.inclusion,
         shared,
         inseparable,
         otherUncommitted,
@@ -86,10 +91,10 @@ export class BranchMaker {
     const { task, worktree, material } = await this.gather(id, request.worktree, name);
     const { own } = material;
 
-    await branches.scratch(own?.branch.start ?? material.start, [], async (scratch) => {
+    await branches.toCommitIn(own?.branch.start ?? material.start, async (scratch) => {
       await this.requireFree(name, own !== undefined);
       const layout = await BranchLayout.of(this.ports, scratch, material);
-      const inclusion = inclusionFor(layout, request.inclusion ?? own?.branch.inclusion);
+      const inclusion = inclusionFor(layout, request.inclusion ?? layout.inclusion);
       const commits = await layout.commits(inclusion, message);
       if (commits.length === 0 && !own)
         throw new Refusal(
@@ -109,6 +114,7 @@ export class BranchMaker {
         tip,
         changes: layout.changes(inclusion),
         inclusion,
+        laidAt: material.laidAt,
         agentCommits: [
           ...(own?.branch.agentCommits ?? []),
           ...material.agentCommits.map((each) => each.id),
@@ -132,10 +138,10 @@ export class BranchMaker {
         'This task has no checks of yours, and Taskwright runs none that a model wrote.',
       );
     const { signal } = this.lifetime;
-    const checks = await branches.scratch(
+    const checks = await branches.toCheckIn(
       tip,
       settings.worktreeSetUp().copy,
-      async ({ directory }) => {
+      async (directory) => {
         await setUp(this.ports, { directory, signal });
         const results: BranchCheck[] = [];
         for (const command of commands) {
@@ -165,9 +171,9 @@ export class BranchMaker {
     const { remotes } = this.ports;
     const { task, branch, tip } = await this.branchOf(id);
     const destination = await remotes.destinationOf(branch.name, task.uncommitted?.branch);
-    const folders = [task.directory, ...task.worktrees.map(({ directory }) => directory)];
-    const anonymous = (text: string): string => remotes.anonymous(text, folders);
+    const anonymous = (text: string): string => this.anonymous(task, text);
     const older = destination.commits.findIndex((commit) => commit.id === branch.start) + 1;
+    const [first, ...later] = destination.commits.slice(older);
     return {
       ...destination,
       branch: branch.name,
@@ -175,7 +181,13 @@ export class BranchMaker {
       olderCommits: older,
       isBehind: branch.rounds < task.rounds.length,
       existing: branch.pullRequest,
-      title: anonymous(destination.commits.slice(older).at(-1)?.subject ?? task.title),
+      title: inert(
+        anonymous(
+          first && (later.length === 0 || branch.agentCommits.length === 0)
+            ? first.subject
+            : task.title,
+        ),
+      ),
       body: pullRequestBody(task, anonymous, tip),
     };
   }
@@ -245,11 +257,12 @@ export class BranchMaker {
         ({ path }) => !leftBehind.includes(path),
       ),
       uncommitted: task.uncommitted?.paths ?? [],
+      laidAt: worktree?.made?.at,
       checked: (step ? resultOf(step) : task.closing)?.snapshot,
       incidental: [...leftBehind, ...setUpFiles.map(({ path }) => path)],
-      agentCommits: (worktree?.commits ?? []).filter(
-        (each) => !own?.branch.agentCommits.includes(each.id),
-      ),
+      agentCommits: (worktree?.commits ?? [])
+        .filter((each) => !own?.branch.agentCommits.includes(each.id))
+        .map((each) => ({ ...each, message: inert(this.anonymous(task, each.message)) })),
     };
     return { task, worktree, material };
   }
@@ -276,6 +289,13 @@ export class BranchMaker {
     );
   }
 
+  private anonymous({ directory, worktrees }: Task, text: string): string {
+    return this.ports.remotes.anonymous(text, [
+      directory,
+      ...worktrees.map((each) => each.directory),
+    ]);
+  }
+
   /** Git runs the repository's hooks and filters. */
   private requireTrust(): void {
     if (!this.ports.settings.trusted())
@@ -299,10 +319,13 @@ function inclusionFor(
       'inclusion',
       `The task's change cannot be told apart from your own in ${listed(inseparable)}. Include your work, or commit it first and update the task.`,
     );
-  if (chosen === undefined && shared.length > 0)
+  return (
+    chosen ??
     refuseField(
       'inclusion',
-      `The task's change rests on uncommitted work of yours in ${listed(shared)}. Choose whether the branch gets that too.`,
-    );
-  return chosen ?? 'none';
+      shared.length > 0
+        ? `The task's change rests on uncommitted work of yours in ${listed(shared)}. Choose whether the branch gets that too.`
+        : 'Your uncommitted work has changed since the last commit. Choose again whether the branch gets it.',
+    )
+  );
 }

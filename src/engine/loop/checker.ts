@@ -7,7 +7,6 @@ import { newLinesIn, trimmed, verdictOf } from '../evidence/runs';
 import type { CheckName, Command, FolderState } from '../model/evidence';
 import type { Evidence } from '../model/playbook';
 import type { KeptRun, Ports, UserCommandOutcome } from '../model/ports';
-import { hasConflictMarkers } from '../model/result';
 import { activitiesIn } from '../model/rounds';
 import type { Task } from '../model/task';
 import {
@@ -22,7 +21,7 @@ import {
 import { conclude, concludeWithoutProof } from '../rules/closing';
 import { writerIn } from '../rules/dispatch';
 import { restateResult } from '../rules/update';
-import { lostWork } from './lost-work';
+import { lostWork, unresolvedIn } from './lost-work';
 import type { Recorder, TaskConversation } from './recorder';
 import type { TaskStore } from './store';
 
@@ -71,7 +70,7 @@ export class Checker {
         ...state,
         lost: await lostWork(snapshots, this.tasks.get(taskId), state.snapshot),
         unreadable: await snapshots.unreadableIn(state.snapshot),
-        unresolved: this.unresolvedIn(task),
+        unresolved: unresolvedIn(this.ports, task),
       };
     } catch (error) {
       if (error instanceof WriteFailed) throw error;
@@ -299,16 +298,6 @@ export class Checker {
     const folderState = await this.folderState(site);
     if (!signal.aborted)
       this.tasks.commit(task.id, (tx) => restateResult(tx, worktree, folderState));
-  }
-
-  private unresolvedIn({ rounds, worktrees }: Task): string[] {
-    const round = rounds.at(-1);
-    const directory = worktrees.find(({ id }) => id === round?.worktree)?.directory;
-    if (round?.kind !== 'update' || !directory) return [];
-    return (round.conflicts ?? [])
-      .filter(({ kind }) => kind === 'lines')
-      .map(({ path }) => path)
-      .filter((file) => hasConflictMarkers(this.ports.readFile(directory, file) ?? ''));
   }
 
   private requireTrust(): void {

@@ -1,7 +1,9 @@
 import { stillHolds } from '../evidence/changes';
 import { evidenceOf } from '../evidence/evidence';
-import type { Version } from '../model/evidence';
-import type { Snapshots } from '../model/ports';
+import type { Change, Version } from '../model/evidence';
+import type { Ports, Snapshots } from '../model/ports';
+import { hasConflictMarkers } from '../model/result';
+import { markedFiles } from '../model/rounds';
 import type { Task } from '../model/task';
 
 /** A stash or a switch of branch takes all of a task's work, so a part of it is enough to tell. */
@@ -15,6 +17,14 @@ export async function lostWork(
 ): Promise<string[]> {
   const { changes: all, volatile } = evidenceOf(task);
   const changes = all.filter(({ path }) => !volatile.has(path)).slice(0, mostCompared);
+  return lackedBy(snapshots, snapshot, changes);
+}
+
+async function lackedBy(
+  snapshots: Snapshots,
+  snapshot: string,
+  changes: Change[],
+): Promise<string[]> {
   const versions = await snapshots.versionsIn(
     snapshot,
     changes.map(({ path }) => path),
@@ -29,6 +39,23 @@ export async function lostWork(
       lost.push(path);
   }
   return lost;
+}
+
+/** The files in which an update's conflict markers still stand. */
+export function unresolvedIn(ports: Ports, task: Task): string[] {
+  return markedFiles(task)
+    .filter(({ directory, path }) => hasConflictMarkers(ports.readFile(directory, path) ?? ''))
+    .map(({ path }) => path);
+}
+
+/** Whether none of a result is in the user's folder any more, as after a stash or a switch of branch. */
+export async function hasLeftFolder(
+  { snapshots, directory }: Ports,
+  changes: Change[],
+): Promise<boolean> {
+  const compared = changes.slice(0, mostCompared);
+  const lost = await lackedBy(snapshots, await snapshots.take(directory), compared);
+  return lost.length > 0 && lost.length === compared.length;
 }
 
 export async function textOf(snapshots: Snapshots, version: Version): Promise<string> {

@@ -63,7 +63,7 @@ export function projectApi(host: ProjectHost): ProjectApi {
       results.use(id, ({ branchMaker }) => branchMaker.preview(id, request)),
     previewPullRequest: (id) =>
       results.use(id, ({ branchMaker }) => branchMaker.previewPullRequest(id)),
-    previewUndo: (id) => read(() => actions.previewUndo(id)),
+    previewUndo: (id) => results.use(id, ({ undo }) => undo.preview(id)),
     schedule: (id) =>
       read(() => {
         const schedule = schedules.get(id);
@@ -118,7 +118,7 @@ function actOnTask(host: ProjectHost, action: OnTask): Promise<unknown> {
       return actions.decide(id, action.ask, action.option, action.note);
     case 'undo':
     case 'redo':
-      return actions.undo(id, action.kind);
+      return host.project.results.useAlone(id, ({ undo }) => undo.undo(id, action.kind));
     case 'delete':
       return actions.cleaner.delete(id, action.withConversations);
     case 'clean-up':
@@ -151,17 +151,17 @@ async function actOnResult(
     case 'update':
       return results.update(id, action.worktree);
     case 'apply':
-      return results.use(id, ({ applier }) => applier.apply(id, action.worktree));
+      return results.useAlone(id, ({ applier }) => applier.apply(id, action.worktree));
     case 'discard':
       return results.discard(id, action.worktree);
     case 'merge-by-hand':
-      return results.use(id, ({ applier }) => applier.beginByHand(id, action.worktree));
+      return results.useAlone(id, ({ applier }) => applier.beginByHand(id, action.worktree));
     case 'take-side':
-      return results.use(id, ({ applier }) => applier.takeSide(id, action.path, action.side));
+      return results.useAlone(id, ({ applier }) => applier.takeSide(id, action.path, action.side));
     case 'finish-merge':
-      return results.use(id, ({ applier }) => applier.finishByHand(id));
+      return results.useAlone(id, ({ applier }) => applier.finishByHand(id));
     case 'cancel-merge':
-      return results.use(id, ({ applier }) => applier.cancelByHand(id));
+      return results.useAlone(id, ({ applier }) => applier.cancelByHand(id));
     case 'commit':
       return results.use(id, ({ branchMaker }) => branchMaker.commit(id, action));
     case 'check-branch':

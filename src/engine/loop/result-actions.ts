@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import * as z from 'zod';
 import type { CommentDraft } from '../api/views';
 import { Refusal } from '../base/errors';
@@ -7,20 +8,28 @@ import { filledText, longText, parseFields } from '../base/schemas';
 import type { Ports } from '../model/ports';
 import type { Place } from '../model/result';
 import type { Task, Worktree } from '../model/task';
-import { applicable } from '../model/worktrees';
 import { requireAllowed, type TaskAction } from '../rules/allowed';
 import { discard } from '../rules/applying';
-import { deleteComment, markReviewed, putComment, requestChanges } from '../rules/review';
+import {
+  deleteComment,
+  markReviewed,
+  putComment,
+  requestChanges,
+  requireSomethingToSend,
+} from '../rules/review';
 import type { Rule } from '../rules/transaction';
 import { beginUpdate } from '../rules/update';
 import type { Engine } from './engine';
-import { textOf } from './lost-work';
+import { hasLeftFolder, textOf } from './lost-work';
 import { changesIn, changesOf, workIn, worktreeMeant } from './results';
 import type { TaskStore } from './store';
 import type { TaskActions } from './task-actions';
+import { requireNoMerge } from './undo';
 
 /** What a user can do with a task's result. */
 export class ResultActions {
+  private readonly inTurn = pLimit(1);
+
   constructor(
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
@@ -38,6 +47,11 @@ export class ResultActions {
     return result;
   }
 
+  /** The same for work that changes the folder or a worktree's fate. Each sees what the last one left. */
+  useAlone<T>(id: string, work: (engine: Engine) => T | Promise<T>): Promise<T> {
+    return this.inTurn(() => this.use(id, work));
+  }
+
   markReviewed(id: string): void {
     this.commit(id, (tx) => {
       requireAllowed(tx.task, 'mark-reviewed');
@@ -46,7 +60,7 @@ export class ResultActions {
   }
 
   async discard(id: string, worktree: string): Promise<void> {
-    this.commit(id, (tx) => discard(tx, worktree));
+    await this.inTurn(() => this.commit(id, (tx) => discard(tx, worktree)));
     await this.engine().driver.tried(id);
   }
 
@@ -68,17 +82,21 @@ export class ResultActions {
 
   async revise(id: string, typed: string, meant: string | undefined): Promise<void> {
     const { note } = parseFields(z.object({ note: longText('The note') }), { note: typed });
-    await this.use(id, () => this.require(id, 'revise'));
     await this.actions.prepareToRun(id, 'revise');
-    await this.use(id, async ({ recorder }) => {
-      const task = this.tasks.get(id);
+    await this.useAlone(id, async (engine) => {
+      const task = this.require(id, 'revise');
       const found = worktreeMeant(task, meant);
+      requireSomethingToSend(task, found, note);
       const reviewed = await changesOf(this.ports, task, found);
-      if (!found) await recorder.noteFirstSnapshot(task);
-      const worktree = found && (await this.withAppliedRound(task, found));
+      const worktree = found && (await this.reopened(engine, task, found));
+      if (!found && (await hasLeftFolder(this.ports, reviewed)))
+        throw new Refusal(
+          'not-allowed',
+          "Nothing was sent, because the task's work is no longer in your folder. Bring it back, as by switching to its branch.",
+        );
+      if (!worktree?.step && !worktree?.removed) await engine.recorder.noteFirstSnapshot(task);
       this.tasks.commit(id, (tx) => {
-        requireUnchanged(tx.task, found);
-        if (worktree && worktree !== found) tx.emit({ type: 'worktree-changed', worktree });
+        if (worktree) tx.emit({ type: 'worktree-changed', worktree });
         requestChanges(tx, { note, worktree, reviewed });
       });
     });
@@ -86,36 +104,47 @@ export class ResultActions {
 
   /** OpenCode is not started for it, since it may need no model. */
   update(id: string, meant: string | undefined): Promise<void> {
-    return this.use(id, async ({ worktreeKeeper }) => {
+    return this.useAlone(id, async ({ worktreeKeeper, applier }) => {
       const task = this.require(id, 'update');
+      requireNoMerge(this.tasks);
       if (!this.ports.settings.trusted())
         throw new Refusal(
           'not-allowed',
           'Nothing was done. Checks run only in a trusted workspace.',
         );
       const found = worktreeMeant(task, meant);
-      const work = found && applicable(task).includes(found) && (await workIn(this.ports, found));
+      const work = found && (await workIn(this.ports, found));
       if (!found?.made || !work)
         throw new Refusal('not-allowed', 'That worktree has no changes waiting to be applied.');
-      const { made } = found;
+      const { canUpdate, ignored } = await applier.preview(id, found.id);
+      if (!canUpdate)
+        throw new Refusal(
+          'merge-conflict',
+          'Nothing was done. You and the task both changed a file that is not text, so resolve it by hand.',
+        );
+      const made = { ...found.made, ignored };
       const worktree = await worktreeKeeper.withCommits(found);
-      this.tasks.commit(id, (tx) => {
-        requireUnchanged(tx.task, found);
-        beginUpdate(tx, worktree, made, work.result);
-      });
+      this.tasks.commit(id, (tx) => beginUpdate(tx, worktree, made, work.result));
     });
   }
 
-  /** A worktree that was applied is made again from the folder, so its work so far must be kept apart. */
-  private async withAppliedRound(task: Task, worktree: Worktree): Promise<Worktree> {
-    const { fate, earlier = [] } = worktree;
+  /** One that was applied is made again from the folder. If its work has left that since, it comes back as it was. */
+  private async reopened(
+    { worktreeKeeper }: Engine,
+    task: Task,
+    worktree: Worktree,
+  ): Promise<Worktree> {
+    const { fate, earlier = [], made, removed } = worktree;
     if (fate?.kind === 'discarded' && earlier.length === 0)
       throw new Refusal('not-allowed', 'That result was discarded.');
+    if (removed) requireNoMerge(this.tasks);
     if (fate?.kind !== 'applied') return worktree;
     const snapshots = await workIn(this.ports, worktree);
     const work = snapshots
       ? await changesIn(this.ports, snapshots)
       : await changesOf(this.ports, task, worktree);
+    if (made && snapshots && (await hasLeftFolder(this.ports, work)))
+      return worktreeKeeper.restore(task.id, worktree, made, snapshots.result);
     return { ...worktree, earlier: [...earlier, { work, applied: fate.changes ?? [] }] };
   }
 
@@ -167,15 +196,4 @@ export class ResultActions {
     this.engine();
     this.tasks.commit(id, rule);
   }
-}
-
-/** Another client may have applied or discarded it while its files were being read. */
-function requireUnchanged({ worktrees }: Task, worktree: Worktree | undefined): void {
-  const now = worktrees.find(({ id }) => id === worktree?.id);
-  if (
-    now?.fate?.kind !== worktree?.fate?.kind ||
-    now?.removed !== worktree?.removed ||
-    (now && !now.fate)
-  )
-    throw new Refusal('conflict', 'Its worktree has just changed, so nothing was done. Try again.');
 }

@@ -1,13 +1,13 @@
 // A task's result as changes: all of it, whether it lies in a worktree, in the user's folder or in both.
 
-import { groupBy, sortBy } from 'lodash-es';
+import { groupBy, sortBy, union } from 'lodash-es';
 import { Refusal } from '../base/errors';
 import { isTestSource } from '../evidence/commands';
 import { evidenceOf } from '../evidence/evidence';
 import type { Change } from '../model/evidence';
-import type { Ports, Work } from '../model/ports';
+import type { Merge, Ports, Work } from '../model/ports';
 import { changesBetween } from '../model/result';
-import type { Task, Worktree } from '../model/task';
+import type { Making, Task, Worktree } from '../model/task';
 import { applicable, appliedWorktree, offeredWorktrees, withResult } from '../model/worktrees';
 import { ownChanges, without } from './undo';
 
@@ -33,6 +33,31 @@ export async function workIn({ worktrees }: Ports, worktree: Worktree): Promise<
   const live = made && !removed ? await worktrees.snapshot(id, made.base) : undefined;
   const result = live ?? (fate && 'result' in fate ? fate.result : undefined);
   return made && result ? { start: made.start, base: made.base, result } : undefined;
+}
+
+/** With the user's files, or with the snapshot `onto`. Where those have the earlier work that a follow-up holds, only the rest is merged. */
+export async function mergeWork(
+  { worktrees }: Ports,
+  { start, base, includes }: Making,
+  result: string,
+  onto?: string,
+): Promise<Merge> {
+  const merge = await worktrees.merge({ start, base, result }, onto);
+  if (merge.conflicts.length === 0 || !includes) return merge;
+  const earlier = await worktrees.merge(includes, merge.current);
+  const isTaken = earlier.conflicts.length === 0 && earlier.merged === earlier.current;
+  return isTaken
+    ? worktrees.merge({ start: includes.result, base: includes.result, result }, onto)
+    : merge;
+}
+
+/** What the task has written in files that git ignores. No snapshot holds it. */
+export async function ignoredWork(
+  { worktrees }: Ports,
+  id: string,
+  { at, ignored = [] }: Making,
+): Promise<string[]> {
+  return union(ignored, await worktrees.ignoredSince(id, at));
 }
 
 /** A file that the set-up wrote and the task changed counts from before the set-up, as it does for Apply. */

@@ -1,5 +1,5 @@
 import * as controls from '../rules/controls';
-import type { StartPreview, UndoPreview } from '../api/views';
+import type { StartPreview } from '../api/views';
 import { messageOf, Refusal } from '../base/errors';
 import { listed } from '../base/prose';
 import { longText, parseFields } from '../base/schemas';
@@ -174,18 +174,6 @@ export class TaskActions {
     // A key that the user has just fixed is read only when OpenCode starts.
     if (asker?.kind === 'engine' && asker.cause === 'fault') await this.ports.runtime.refresh();
     await this.act(id, (tx) => settleDecision(tx, decision, option, note));
-  }
-
-  async previewUndo(id: string): Promise<UndoPreview> {
-    await this.requireFolder(id);
-    return this.engine().undo.preview(id);
-  }
-
-  async undo(id: string, way: 'undo' | 'redo'): Promise<void> {
-    requireAllowed(this.tasks.get(id), way);
-    const { undo, pruner } = this.engine();
-    await this.requireFolder(id);
-    await pruner.holdDuring(() => undo.undo(id));
   }
 
   /** Only reads. What OpenCode turns out to have is confirmed. */

@@ -52,8 +52,9 @@ export class Undo {
     return { changes, left };
   }
 
-  /** For a task that has been undone, it undoes that. */
-  async undo(id: string): Promise<void> {
+  /** To redo is to undo the undoing. */
+  async undo(id: string, way: 'undo' | 'redo'): Promise<void> {
+    requireAllowed(this.tasks.get(id), way);
     const { snapshots, directory } = this.ports;
     const { changes } = await this.preview(id);
     for (const change of changes) this.recorder.userWrote(path.resolve(directory, change.path));
@@ -138,7 +139,18 @@ export class Undo {
   }
 }
 
+/** The folder then holds conflict markers, and may yet be put back. */
+export function requireNoMerge(tasks: TaskStore): void {
+  const merging = tasks.summaries().find(({ actions }) => actions.includes('finish-merge'));
+  if (merging)
+    throw new Refusal(
+      'not-allowed',
+      `Nothing was done: you are merging "${merging.title}" by hand. Finish or cancel that first.`,
+    );
+}
+
 export function requireNoWriter(tasks: TaskStore, directory: string): void {
+  requireNoMerge(tasks);
   const writer = writerIn(tasks.live(), directory);
   if (writer)
     throw new Refusal(

@@ -1,25 +1,18 @@
-import { difference, uniqBy } from 'lodash-es';
+import { uniqBy } from 'lodash-es';
 import { messageOf, WriteFailed } from '../base/errors';
 import { limits } from '../base/limits';
 import { exitText } from '../evidence/runs';
-import type { CommandRun, Ports, Start, Work } from '../model/ports';
+import type { CommandRun, Ports } from '../model/ports';
 import type { AgentCommit } from '../model/result';
-import type { Making, Task, Uncommitted, Worktree } from '../model/task';
-import { applicable, isOffered, isUnmeasured } from '../model/worktrees';
-import { startCommitOf } from '../rules/drafts';
+import type { Making, Task, Worktree } from '../model/task';
+import { isOffered, isUnmeasured } from '../model/worktrees';
 import { worktreeFailed } from '../rules/observations';
-import { filesLaid, workCarried } from '../rules/update';
+import { filesLaid, followUpLaid, workCarried } from '../rules/update';
+import { unresolvedIn } from './lost-work';
 import type { Recorder } from './recorder';
-import { changesOf, firstResult } from './results';
+import { changesOf, firstResult, ignoredWork, mergeWork } from './results';
 import type { TaskStore } from './store';
-
-/** What a worktree is made from. */
-interface Source extends Start {
-  /** The user's own work among those files. */
-  uncommitted?: Uncommitted;
-  /** For a follow-up, the earlier task's worktree with its result. */
-  follows?: { task: string; worktree: Worktree; made: Making; result: string };
-}
+import { firstSourceOf, laterSourceOf, type Source } from './worktree-sources';
 
 /** Makes worktrees, brings them up to date, and settles their fate when their task is over. */
 export class WorktreeKeeper {
@@ -34,28 +27,21 @@ export class WorktreeKeeper {
 
   /** Gives a worktree its starting files. For an update those are the user's, without the task's work. */
   async make(taskId: string, worktree: Worktree, signal: AbortSignal): Promise<void> {
-    const { worktrees, settings, clock } = this.ports;
+    const { worktrees, clock } = this.ports;
     const { id, directory, carrying } = worktree;
     try {
       const source = await this.sourceOf(this.tasks.get(taskId), worktree);
-      const { files, commit, follows, uncommitted } = source;
-      const { copy } = settings.worktreeSetUp();
-      if (carrying && files) await worktrees.reset(id, { files, commit });
-      const start = carrying && files ? files : await worktrees.create(id, source, copy);
+      const { commit, follows, uncommitted } = source;
+      const start = await this.lay(worktree, source);
       await setUp(this.ports, { task: taskId, directory, signal });
       const base = (await worktrees.snapshot(id)) ?? start;
       if (!worktree.step) await this.recorder.noteFirstSnapshot(this.tasks.get(taskId));
-      const made = {
-        start,
-        base,
-        commit,
-        at: carrying?.made.at ?? clock.now(),
-        ...inherited(follows),
-      };
-      const commits = worktree.commits ?? follows?.worktree.commits;
+      const { includes, ignored } = carrying?.made ?? {};
+      const made = { start, base, commit, at: clock.now(), includes, ignored };
       this.tasks.commit(taskId, (tx) => {
         if (uncommitted) tx.emit({ type: 'uncommitted-found', uncommitted });
-        filesLaid(tx, { ...worktree, commits }, made);
+        if (follows) followUpLaid(tx, worktree, made, follows);
+        else filesLaid(tx, worktree, made);
       });
     } catch (error) {
       if (error instanceof WriteFailed) throw error;
@@ -66,13 +52,28 @@ export class WorktreeKeeper {
     }
   }
 
+  /** Makes a worktree that was removed again, with the work that it had. Nothing is on record until the caller says so. */
+  async restore(task: string, worktree: Worktree, made: Making, files: string): Promise<Worktree> {
+    const { worktrees, settings, clock } = this.ports;
+    await worktrees.create(
+      worktree.id,
+      { files, commit: made.commit },
+      settings.worktreeSetUp().copy,
+    );
+    await setUp(this.ports, {
+      task,
+      directory: worktree.directory,
+      signal: new AbortController().signal,
+    });
+    return { ...worktree, removed: undefined, made: { ...made, at: clock.now() } };
+  }
+
   /** Merges the task's work onto the newer files. It can be done twice. */
   async carry(taskId: string, worktree: Worktree): Promise<void> {
     const { worktrees, snapshots } = this.ports;
     const { carrying, made, directory, step } = worktree;
     if (!carrying || !made) return;
-    const work = stillToMerge(this.tasks, carrying.made, carrying.result);
-    const merge = await worktrees.merge(work, made.base);
+    const merge = await mergeWork(this.ports, carrying.made, carrying.result, made.base);
     const isWork = ({ path }: { path: string }): boolean => !carrying.byproducts.includes(path);
     const changes = (await worktrees.changes(made.base, merge.merged)).filter(isWork);
     await snapshots.write(directory, changes);
@@ -86,7 +87,9 @@ export class WorktreeKeeper {
   async tidy(taskId: string, id: string): Promise<void> {
     const found = this.tasks.get(taskId).worktrees.find((each) => each.id === id);
     if (!found) return;
-    const worktree = await this.withCommits(await this.withoutUpdate(found));
+    const worktree = await this.withCommits(
+      await this.withoutUpdate(this.tasks.get(taskId), found),
+    );
     const fate = worktree.fate ?? (await this.fateOf(this.tasks.get(taskId), worktree));
     this.record(taskId, { ...worktree, fate });
     if (fate.kind === 'kept') return;
@@ -128,12 +131,29 @@ export class WorktreeKeeper {
       : worktree;
   }
 
-  /** An update that was stopped on its way leaves the worktree as it found it. */
-  private async withoutUpdate(worktree: Worktree): Promise<Worktree> {
-    const { id, carrying } = worktree;
-    if (!carrying) return worktree;
-    await this.ports.worktrees.reset(id, { files: carrying.result, commit: carrying.made.commit });
-    return { ...worktree, made: carrying.made, carrying: undefined };
+  /** An update that was ended before its merge was made, or with markers left, leaves the worktree as it found it. */
+  private async withoutUpdate(task: Task, worktree: Worktree): Promise<Worktree> {
+    const round = task.rounds.at(-1);
+    const isMarked =
+      round?.kind === 'update' &&
+      round.worktree === worktree.id &&
+      unresolvedIn(this.ports, task).length > 0;
+    const before = worktree.carrying ?? (isMarked && round.before);
+    if (!before || worktree.fate) return worktree;
+    await this.ports.worktrees.reset(worktree.id, {
+      files: before.result,
+      commit: before.made.commit,
+    });
+    return { ...worktree, made: before.made, carrying: undefined };
+  }
+
+  /** Returns the snapshot of what it laid. An update keeps the ignored files, such as installed dependencies. */
+  private async lay({ id, carrying }: Worktree, { files, commit }: Source): Promise<string> {
+    const { worktrees, settings } = this.ports;
+    if (!carrying || !files)
+      return worktrees.create(id, { files, commit }, settings.worktreeSetUp().copy);
+    await worktrees.reset(id, { files, commit });
+    return files;
   }
 
   private async release({ directory, made }: Worktree): Promise<void> {
@@ -156,85 +176,22 @@ export class WorktreeKeeper {
     const files = (await snapshots.diff(made.base, result)).length;
     // What a writing step made may be all in ignored files. Those of a reader are only caches.
     const wrote = steps.some(({ writes, startedAt }) => writes && startedAt !== undefined);
-    const holdsWork = files || (wrote && (await worktrees.ignoredSince(id, made.at)).length);
+    const holdsWork = files || (wrote && (await ignoredWork(this.ports, id, made)).length);
     return holdsWork ? { kind: 'kept', result, files } : { kind: 'unneeded' };
   }
 
   private sourceOf(task: Task, worktree: Worktree): Promise<Source> {
-    if (task.rounds.length > 0) return this.usersFiles(task);
+    if (task.rounds.length > 0) return laterSourceOf(this.ports, task);
     const own = task.worktrees.find(({ made }) => made)?.made;
     if (own && !own.includes) return Promise.resolve({ files: own.start, commit: own.commit });
-    const source = this.sources.get(task.id) ?? this.firstSource(task);
+    const source = this.sources.get(task.id) ?? firstSourceOf(this.ports, this.tasks, task);
     if (worktree.step) this.sources.set(task.id, source);
     return source;
-  }
-
-  private async firstSource(task: Task): Promise<Source> {
-    const { origin, setup } = task;
-    const commit = startCommitOf(setup, this.ports.worktrees);
-    if (commit) {
-      const branch = setup.startFrom === 'head' ? task.uncommitted?.branch : setup.startFrom;
-      return { commit, uncommitted: { commit, branch, paths: [] } };
-    }
-    const earlier =
-      origin?.kind === 'follow-up' &&
-      !setup.startFrom &&
-      setup.workIn === 'worktree' &&
-      this.tasks.find(origin.task);
-    const worktree =
-      earlier && applicable(earlier).find(({ id }) => id === (origin.worktree ?? id));
-    if (!earlier || !worktree || !worktree.made || worktree.fate?.kind !== 'kept')
-      return this.usersFiles(task);
-    const { made } = worktree;
-    const result =
-      (await this.ports.worktrees.snapshot(worktree.id, made.base)) ?? worktree.fate.result;
-    const follows = { task: earlier.id, worktree, made, result };
-    return { files: result, commit: made.commit, uncommitted: earlier.uncommitted, follows };
-  }
-
-  private async usersFiles(task: Task): Promise<Source> {
-    const { worktrees, checkout, directory } = this.ports;
-    const files = await worktrees.snapshotOriginal();
-    const now = task.rounds.length > 0 ? await checkout.uncommitted(directory) : task.uncommitted;
-    // What the task itself has brought into the folder is not the user's.
-    const applied = task.worktrees.flatMap(({ earlier = [] }) =>
-      earlier.flatMap((each) => each.applied),
-    );
-    const own = difference(
-      applied.map(({ path }) => path),
-      task.uncommitted?.paths ?? [],
-    );
-    return {
-      files,
-      commit: now?.commit,
-      uncommitted: now && { ...now, paths: difference(now.paths, own) },
-    };
   }
 
   private record(taskId: string, worktree: Worktree): void {
     this.tasks.emit(taskId, { type: 'worktree-changed', worktree });
   }
-}
-
-/** A follow-up's result has the earlier work in it, so it counts from where that began. */
-function inherited(follows: Source['follows']): Partial<Making> {
-  if (!follows) return {};
-  const { task, worktree, made, result } = follows;
-  return { start: made.start, base: made.base, includes: { task, worktree: worktree.id, result } };
-}
-
-/** Once the user has taken the earlier work that a follow-up holds, only the rest is to be merged. */
-export function stillToMerge(
-  tasks: TaskStore,
-  { start, base, includes }: Making,
-  result: string,
-): Work {
-  const earlier = includes && tasks.find(includes.task);
-  const fate = earlier?.worktrees.find(({ id }) => id === includes?.worktree)?.fate;
-  const isTaken = includes && fate?.kind === 'applied' && !earlier?.undone;
-  return isTaken
-    ? { start: includes.result, base: includes.result, result }
-    : { start, base, result };
 }
 
 /** Runs the user's command that makes a fresh checkout fit to work in. */

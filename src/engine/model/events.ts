@@ -1,6 +1,6 @@
 import { Refusal } from '../base/errors';
 import type { Alteration, Change, Command, Edit, Waiver } from './evidence';
-import type { Branch, Comment, Conflict, Reopening, Size } from './result';
+import type { Branch, Comment, Conflict, Size } from './result';
 import type { Ending, Reply, Request, Retry, ToolReply } from './runtime';
 import type {
   AskedRequest,
@@ -17,6 +17,7 @@ import type {
   News,
   Origin,
   Phase,
+  Reopening,
   RetryCounts,
   Setup,
   Step,

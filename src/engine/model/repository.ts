@@ -11,8 +11,14 @@ export interface Branches {
   /** The folder that has it checked out, if any. */
   checkoutOf(name: string): Promise<string | undefined>;
   contains(tip: string, commit: string): Promise<boolean>;
-  /** Lends a checkout of a commit that is nobody else's, to one caller at a time. `ignored` is as for a worktree. */
-  scratch<T>(commit: string, ignored: string[], work: (scratch: Scratch) => Promise<T>): Promise<T>;
+  /** Lends a checkout of a commit that is nobody else's, to one caller at a time. */
+  toCommitIn<T>(commit: string, work: (scratch: Scratch) => Promise<T>): Promise<T>;
+  /** Another, so that long checks hold up no commit. `ignored` is as for a worktree. */
+  toCheckIn<T>(
+    commit: string,
+    ignored: string[],
+    work: (directory: string) => Promise<T>,
+  ): Promise<T>;
 }
 
 /** How the repository's people write. */

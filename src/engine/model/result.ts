@@ -28,13 +28,6 @@ export interface CommentReply {
   reply: string;
 }
 
-/** Why a task that was Ready has been opened again. */
-export type Reopening = { worktree?: string } & (
-  | { kind: 'changes'; comments: Comment[]; reviewed: Change[] }
-  /** `conflicts` is absent until the merge has been made. */
-  | { kind: 'update'; wasVerified: boolean; conflicts?: Conflict[] }
-);
-
 /** How many commands and edits a task had at some moment. Times can be set back, and these cannot. */
 export interface Mark {
   commands: number;
@@ -59,6 +52,13 @@ export interface Conflict {
   base: Version;
   ours: Version;
   theirs: Version;
+}
+
+/** No model can merge two binary files. */
+export function needsUser(conflicts: Conflict[]): boolean {
+  return conflicts.some(
+    ({ kind, ours, theirs }) => kind !== 'lines' && ours !== null && theirs !== null,
+  );
 }
 
 export const conflictLabels = { ours: 'Your folder', theirs: 'The task' };
@@ -90,6 +90,8 @@ export interface Branch {
   /** What it has been given, as changes to `start`. */
   changes: Change[];
   inclusion: Inclusion;
+  /** When the worktree had last been given starting files, to which that choice applies. */
+  laidAt?: number;
   agentCommits: string[];
   /** How many rounds the task had had. */
   rounds: number;

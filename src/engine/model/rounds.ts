@@ -38,6 +38,16 @@ export function worktreeInUpdate({ worktrees }: Task): Worktree | undefined {
   return worktrees.find(({ carrying }) => carrying);
 }
 
+/** The files that the present round's merge left with conflict markers, and where they are. */
+export function markedFiles({ rounds, worktrees }: Task): { directory: string; path: string }[] {
+  const round = rounds.at(-1);
+  const directory = worktrees.find(({ id }) => id === round?.worktree)?.directory;
+  if (round?.kind !== 'update' || !directory) return [];
+  return (round.conflicts ?? [])
+    .filter(({ kind }) => kind === 'lines')
+    .map(({ path }) => ({ directory, path }));
+}
+
 /** Those that the present round must deal with. */
 export function openComments({ rounds }: Task): Comment[] {
   const round = rounds.at(-1);

@@ -1,14 +1,5 @@
 import type { Alteration, Change, Check, Command, Edit, Waiver } from './evidence';
-import type {
-  AgentCommit,
-  Branch,
-  Comment,
-  CommentReply,
-  Conflict,
-  Mark,
-  Reopening,
-  Size,
-} from './result';
+import type { AgentCommit, Branch, Comment, CommentReply, Conflict, Mark, Size } from './result';
 import type { Answer, Ending, Option, Profile, Reply, Request, Retry, ToolReply } from './runtime';
 
 /** Everything known about a task. Only `apply` makes one. */
@@ -87,6 +78,18 @@ export interface Task extends Wording {
 
 /** `previous` is the closing that made the task Ready before it. */
 export type Round = Reopening & { after: Mark; previous?: Closing };
+
+/** Why a task that was Ready has been opened again. */
+export type Reopening = { worktree?: string } & (
+  | { kind: 'changes'; comments: Comment[]; reviewed: Change[] }
+  /** `before` is the worktree as the update found it. `conflicts` is absent until the merge has been made. */
+  | {
+      kind: 'update';
+      wasVerified: boolean;
+      before: { made: Making; result: string };
+      conflicts?: Conflict[];
+    }
+);
 
 export interface Process {
   pid: number;
@@ -394,8 +397,8 @@ export interface Worktree {
    * files, for their baseline, and the work is in this snapshot alone.
    */
   carrying?: { made: Making; result: string; byproducts: string[]; laid?: true };
-  /** The user is settling conflicts in their folder, which `changes` have been made to. */
-  merging?: { result: string; changes: Change[]; conflicts: Conflict[] };
+  /** The user is settling conflicts in their folder, which `changes` have been made to. For `chosen` files they took one side. */
+  merging?: { result: string; changes: Change[]; conflicts: Conflict[]; chosen: string[] };
 }
 
 export interface Making {
@@ -407,8 +410,10 @@ export interface Making {
   commit?: string;
   /** What the task did before this belongs to other starting files. */
   after?: Mark;
-  /** It holds an earlier task's unapplied work, whose `start` and `base` it shares. */
-  includes?: { task: string; worktree: string; result: string };
+  /** It holds an earlier task's unapplied work. */
+  includes?: { task: string; worktree: string } & Record<'start' | 'base' | 'result', string>;
+  /** The ignored files that the task had written before an update. */
+  ignored?: string[];
 }
 
 /** By source: the last message that was delivered, and how much of its text. */

@@ -48,9 +48,9 @@ export function worktreesToTidy(task: Task): Worktree[] {
 }
 
 /** A step's worktree is judged by that step's own result, since a Ready task may offer a loser's. */
-export function isVerified(task: Task, worktree: Worktree): boolean {
+export function isVerified(task: Task, worktree: Worktree | undefined): boolean {
   if (task.phase.kind !== 'ready' || task.phase.accepted.length) return false;
-  const step = findStep(task, worktree.step);
+  const step = findStep(task, worktree?.step);
   if (!step) return true;
   const { outcome, checks = [] } = resultOf(step) ?? {};
   return (

@@ -15,6 +15,8 @@ const conventional =
   /^(feat|fix|docs|test|refactor|perf|chore|build|ci|style|revert)(\([^)]*\))?!?: /i;
 /** As in "parser: handle tabs". */
 const scoped = /^[\w./-]+: /;
+/** As in "[Fix] handle tabs". */
+const tagged = /^\[[^\]]+\]:? /;
 const longestSubject = 72;
 const longestName = 40;
 
@@ -67,20 +69,14 @@ function inStyle(
 ): string {
   const subjects = habits.commits.map(({ subject }) => subject);
   const mostly = (holds: (subject: string) => boolean): boolean => share(subjects, holds) > 0.5;
-  const isConventional = mostly((each) => conventional.test(each));
-  const prefix = isConventional
-    ? `${kind}: `
-    : mostly((each) => scoped.test(each)) && scope
-      ? `${scope}: `
-      : '';
-  if (conventional.test(title)) return title;
+  const prefix = prefixFor(subjects, { kind, scope });
+  if (conventional.test(title) || tagged.test(title)) return title;
   // "fix: fix the total" says it twice.
-  const words = (prefix === 'fix: ' ? title.replace(/^fix(es)? (the )?/i, '') : title).replace(
-    /\.$/,
-    '',
-  );
+  const words = (
+    /^\W?fix\W+$/i.test(prefix) ? title.replace(/^fix(es)? (the )?/i, '') : title
+  ).replace(/\.$/, '');
   const isLower = mostly((each) =>
-    /^\p{Ll}/u.test(each.replace(conventional, '').replace(scoped, '')),
+    /^\p{Ll}/u.test(each.replace(conventional, '').replace(scoped, '').replace(tagged, '')),
   );
   // A first word such as "API" or "parseDate" is a name.
   const cased = /^\S+\p{Lu}|^\S*[_.(/]/u.test(words)
@@ -88,6 +84,18 @@ function inStyle(
     : (isLower ? lowerFirst : upperFirst)(words);
   return (
     shorten(prefix + cased, longestSubject) + (mostly((each) => each.endsWith('.')) ? '.' : '')
+  );
+}
+
+function prefixFor(subjects: string[], { kind, scope }: { kind: string; scope?: string }): string {
+  const mostly = (form: RegExp): boolean => share(subjects, (each) => form.test(each)) > 0.5;
+  if (mostly(conventional)) return `${kind}: `;
+  if (mostly(scoped) && scope) return `${scope}: `;
+  if (!mostly(tagged)) return '';
+  const meaning = new RegExp(`^\\[(${kind}${kind === 'feat' ? '|new|add' : ''})`, 'i');
+  return (
+    subjects.map((each) => tagged.exec(each)?.[0]).find((tag) => tag && meaning.test(tag)) ??
+    `[${upperFirst(kind)}] `
   );
 }
 

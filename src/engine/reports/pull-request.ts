@@ -1,7 +1,9 @@
-import { cloneDeepWith } from 'lodash-es';
+import { cloneDeepWith, range, uniqBy } from 'lodash-es';
 import { bullets, paragraphs } from '../base/prose';
 import { findStep, resultOf } from '../model/queries';
-import type { Task } from '../model/task';
+import { closingOf } from '../model/rounds';
+import type { CheckChange, Closing, Task } from '../model/task';
+import { isVerified } from '../model/worktrees';
 import { checkChangeList, checkList } from './checks';
 import { quoted, section, withCodeSpans } from './markdown';
 import { riskLines } from './report';
@@ -18,7 +20,10 @@ const joiner = '\u2060';
  */
 export function inert(text: string): string {
   return text
-    .replace(/@(?=[\w-])|#(?=\d|x[\da-f])|&(?=commat;|num;)|\bGH-(?=\d)/gi, `$&${joiner}`)
+    .replace(
+      /(?<![a-z\d])@(?=[\w-])|#(?=\d|x[\da-f])|&(?=commat;|num;)|\bGH-(?=\d)/gi,
+      `$&${joiner}`,
+    )
     .replace(
       /\b(clos|fix|resolv|implement)(\w*[\s:*_]+(issues?\s+)?[<[(]?http)/gi,
       `$1${joiner}$2`,
@@ -31,28 +36,24 @@ export function pullRequestBody(
   anonymous: (text: string) => string,
   tip: string,
 ): string {
-  const { goal, closing, steps, phase } = whole;
+  const { goal, steps, phase, branch } = whole;
+  const closing = closingFor(whole);
   // Before it is escaped, while a path still looks like one.
   const clean = (value: unknown): unknown =>
     typeof value === 'string' ? inert(anonymous(value)) : undefined;
   const task = {
     ...whole,
-    ...(cloneDeepWith(
-      { goal, closing, steps, phase, branch: whole.branch },
-      clean,
-    ) as Partial<Task>),
+    ...(cloneDeepWith({ goal, closing, steps, phase, branch }, clean) as Partial<Task>),
   };
-  const step = findStep(
-    whole,
-    whole.worktrees.find(({ id }) => id === whole.branch?.worktree)?.step,
-  );
+  const worktree = whole.worktrees.find(({ id }) => id === branch?.worktree);
+  const step = findStep(whole, worktree?.step);
   const ofStep = step && task.steps[whole.steps.indexOf(step)];
   const { summary = '', checks = [], risk } = (ofStep ? resultOf(ofStep) : task.closing) ?? {};
   const isKnown = ({ status }: (typeof checks)[number]): boolean =>
     status === 'known' || status === 'accepted';
 
   const body = paragraphs(
-    task.phase.kind !== 'ready' && '**The task was stopped, and this work is not verified.**',
+    !isVerified(whole, worktree) && '**This work is not verified.**',
     task.phase.kind === 'ready' &&
       section('Open blockers', bullets(task.phase.accepted.map(withCodeSpans))),
     ...(task.closing?.caveats ?? []).map((caveat) => `**Note:** ${withCodeSpans(caveat)}`),
@@ -70,7 +71,25 @@ export function pullRequestBody(
     ),
     section('Known failures', checkList(checks.filter(isKnown))),
     risk && section('Risk', riskLines(risk)),
-    section('Changes to the checks', checkChangeList(task)),
+    section(
+      'Changes to the checks',
+      step ? 'Taskwright does not look for these in a comparison.' : checkChangeList(task),
+    ),
   );
   return `${body.length > longest ? `${body.slice(0, longest)}\n\n(Cut short.)` : body}\n`;
+}
+
+/** That of the round which the branch has. A round that began after Apply knows no earlier change to the checks. */
+function closingFor(task: Task): Closing | undefined {
+  const upToBranch = range((task.branch?.rounds ?? task.rounds.length) + 1).flatMap(
+    (round) => closingOf(task, round) ?? [],
+  );
+  const onBranch = ({ subject }: CheckChange): boolean =>
+    task.branch?.changes.some(({ path }) => path === subject) ?? false;
+  const [last, ...earlier] = upToBranch.reverse();
+  const all = [
+    ...(last?.checkChanges ?? []),
+    ...earlier.flatMap(({ checkChanges = [] }) => checkChanges.filter(onBranch)),
+  ];
+  return last && { ...last, checkChanges: uniqBy(all, 'subject') };
 }

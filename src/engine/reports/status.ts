@@ -87,7 +87,7 @@ export function remarkOn(task: Task): Remark | undefined {
   if (phase.kind === 'ready' && stillFails) return withFailingCheck;
   if (phase.kind !== 'working' || stateOf(task) === 'needs-decision') return undefined;
   if (openRequests(task).length || openDecisions(task).length) return warn('Needs you');
-  if (worktreeInUpdate(task)) return say('Updating from your folder');
+  if (worktreeInUpdate(task) && task.rounds.length > 0) return say('Updating from your folder');
   if (worktreesToMake(task).length) return say('Setting up a worktree');
   if (isStranded(task)) return warn('Coordinator idle');
   if (task.conversations.some(({ retry }) => retry)) return warn('Provider retrying');

@@ -41,7 +41,7 @@ export function resume(tx: Transaction): void {
   }
   // An open question of the engine's comes first. Its answer wakes the coordinator.
   // An update goes on by itself.
-  if (!engineDecision(tx.task) && !worktreeInUpdate(tx.task)) {
+  if (!engineDecision(tx.task) && !(worktreeInUpdate(tx.task) && tx.task.rounds.length > 0)) {
     tellCoordinator(tx, prompts.resumed(tx), 'resume');
   }
 }

@@ -29,14 +29,19 @@ export function assessClosing(
   const changedFiles = evidence.changes.length > 0;
 
   // The work that its reviewers saw has only been moved, so the checks alone judge it again.
-  const wasExamined = isOnlyUpdated(task);
+  const examined = task.rounds.at(-1)?.previous?.checkChanges ?? [];
+  const wasExamined =
+    isOnlyUpdated(task) &&
+    checkChanges.every(({ key, what }) =>
+      examined.some((each) => each.key === key && each.what === what),
+    );
   const caveats = playbook.caveats?.(task);
   const round = task.rounds.length || undefined;
   const gaps = [
     ...folderGaps(input),
     ...stepGaps(input),
     ...roundGaps(input, claim),
-    ...((!wasExamined && playbook.closingProblems?.(input)) || []).map((problem) =>
+    ...(wasExamined ? [] : (playbook.closingProblems?.(input) ?? [])).map((problem) =>
       missing(problem, 'The playbook requires this.'),
     ),
     ...checks.flatMap((check) => checkGaps(evidence, check, checks)),

@@ -4,8 +4,8 @@ import { Refusal } from '../base/errors';
 import { limits } from '../base/limits';
 import type { Change } from '../model/evidence';
 import { profileFor } from '../model/queries';
-import type { Comment, Reopening } from '../model/result';
-import type { Worktree } from '../model/task';
+import type { Comment } from '../model/result';
+import type { Reopening, Task, Worktree } from '../model/task';
 import { isToReview } from '../model/worktrees';
 import * as prompts from '../prompts/rounds';
 import { requireAllowed } from './allowed';
@@ -41,16 +41,24 @@ export interface ChangeRequest {
   reviewed: Change[];
 }
 
-/** Sends the unsent comments, and opens the task again. */
-export function requestChanges(tx: Transaction, { note, worktree, reviewed }: ChangeRequest): void {
-  requireAllowed(tx.task, 'revise');
-  const unsent = tx.task.comments.filter((each) => each.worktree === worktree?.id);
-  const comments = note.trim() ? [...unsent, { id: tx.newId(), text: note.trim() }] : unsent;
-  if (comments.length === 0)
+export function requireSomethingToSend(
+  { comments }: Task,
+  worktree: Worktree | undefined,
+  note: string,
+): void {
+  if (!note.trim() && !comments.some((each) => each.worktree === worktree?.id))
     throw new Refusal(
       'invalid',
       'Nothing was sent. Say what to change, or comment on a line first.',
     );
+}
+
+/** Sends the unsent comments, and opens the task again. */
+export function requestChanges(tx: Transaction, { note, worktree, reviewed }: ChangeRequest): void {
+  requireAllowed(tx.task, 'revise');
+  requireSomethingToSend(tx.task, worktree, note);
+  const unsent = tx.task.comments.filter((each) => each.worktree === worktree?.id);
+  const comments = note.trim() ? [...unsent, { id: tx.newId(), text: note.trim() }] : unsent;
   for (const { id } of unsent) tx.emit({ type: 'comment-changed', id });
   beginRound(tx, { kind: 'changes', worktree: worktree?.id, comments, reviewed });
 

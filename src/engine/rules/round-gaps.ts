@@ -18,17 +18,21 @@ export function roundGaps(
   const claimsWork = replies.some(
     ({ comment, outcome }) => outcome === 'done' && numbers.includes(comment),
   );
-  return [
-    unresolved.length > 0 &&
+  const gaps: Gap[] = [];
+  if (unresolved.length > 0)
+    gaps.push(
       missing(`Conflict markers are still in ${listed(unresolved)}.`, 'Have a step settle them.'),
-    unanswered.length > 0 &&
+    );
+  if (unanswered.length > 0)
+    gaps.push(
       missing(`The user has no reply to these comments: ${unanswered.join(', ')}.`, replyRule),
-    claimsWork &&
-      round &&
-      !hasWorkedIn(task, round) &&
+    );
+  if (claimsWork && round && !hasWorkedIn(task, round))
+    gaps.push(
       missing(
         'A comment is called done, and no file has changed since the review.',
         'Have a step make the change, or give the outcome "answered" or "declined" with your reason.',
       ),
-  ].flatMap((gap) => gap || []);
+    );
+  return gaps;
 }

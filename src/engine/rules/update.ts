@@ -14,6 +14,7 @@ import {
   stepOf,
   usersChecks,
 } from '../model/queries';
+import type { Work } from '../model/ports';
 import type { Conflict } from '../model/result';
 import { markOf } from '../model/rounds';
 import type { Making, Task, Worktree } from '../model/task';
@@ -39,6 +40,7 @@ export function beginUpdate(
   beginRound(tx, {
     kind: 'update',
     worktree: worktree.id,
+    before: { made, result },
     wasVerified: !isAcceptedWithBlockers(tx.task),
   });
   tx.addNews(prompts.updating, false);
@@ -59,6 +61,30 @@ export function filesLaid(tx: Transaction, worktree: Worktree, made: Making): vo
   if (isAgain && worktree.step === undefined) wantBaseline(tx);
 }
 
+/** A follow-up's result has the earlier work in it. Unverified work is carried in after the baseline, and judged as its own. */
+export function followUpLaid(
+  tx: Transaction,
+  worktree: Worktree,
+  laid: Making,
+  follows: { earlier: Task; worktree: Worktree; made: Making; work: Work; verified: boolean },
+): void {
+  const { earlier, made, work, verified } = follows;
+  const includes = { ...work, task: earlier.id, worktree: follows.worktree.id };
+  const byproducts = evidenceOf(earlier, follows.worktree.directory).leftBehind;
+  const rest = verified
+    ? { made: { ...laid, start: work.start, base: work.base, includes } }
+    : {
+        made: { ...laid, includes },
+        carrying: { made, result: work.result, byproducts, laid: true as const },
+      };
+  tx.emit({
+    type: 'worktree-changed',
+    worktree: { ...worktree, ...rest, commits: follows.worktree.commits },
+  });
+  for (const alteration of verified ? [] : earlier.alterations)
+    tx.emit({ type: 'alteration-seen', path: alteration.path, alteration });
+}
+
 /** The task's work is on the newer files. */
 export function workCarried(
   tx: Transaction,
@@ -69,6 +95,7 @@ export function workCarried(
   const edit = { call: tx.newId(), directory, startedAt: tx.now, changes, carried: true } as const;
   tx.emit({ type: 'files-edited', edit });
   tx.emit({ type: 'worktree-changed', worktree: { ...worktree, carrying: undefined } });
+  if (tx.task.rounds.length === 0) return;
   tx.emit({ type: 'update-merged', conflicts });
   tx.addNews(prompts.updated(tx, conflicts), false);
   if (conflicts.length === 0) return closeAgain(tx);

@@ -72,17 +72,22 @@ function CommitForm(props: {
         onChange={(text) => update({ name: text })}
         onBlur={() => exists && !addsToOwn && onNamed(name)}
       />
-      <TextField
-        label="Message"
-        rows={6}
-        value={message}
-        error={errors.message}
-        onChange={(text) => update({ message: text })}
-      />
+      {(chosen?.needsMessage !== false || proposal.agentCommits.length === 0) && (
+        <TextField
+          label="Message"
+          rows={6}
+          value={message}
+          error={errors.message}
+          onChange={(text) => update({ message: text })}
+        />
+      )}
       {proposal.agentCommits.length > 0 && (
         <>
           <p class="hint">
-            The agents' own commits are kept. The message above is for whatever they left out.
+            The agents' own commits are kept.{' '}
+            {chosen?.needsMessage === false
+              ? 'They hold the whole change.'
+              : 'The message above is for what they left out.'}
           </p>
           <ul>
             {proposal.agentCommits.map((subject, index) => (

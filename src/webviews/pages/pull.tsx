@@ -61,7 +61,7 @@ export function PullPage({ model: { preview, caveats, body } }: { model: PullMod
         <>
           <h2>Its body</h2>
           <div class="framed">
-            <Markdown content={body} onFile={() => {}} />
+            <Markdown content={body} onFile={(file) => call('openFile', file)} />
           </div>
         </>
       )}

@@ -4,7 +4,7 @@ import { GitRemotes } from '../../../src/engine/adapters/git/remotes';
 import { replay } from '../../../src/engine/model/apply';
 import type { Task } from '../../../src/engine/model/task';
 import { proposeCommit } from '../../../src/engine/reports/commit';
-import { pullRequestBody } from '../../../src/engine/reports/pull-request';
+import { inert, pullRequestBody } from '../../../src/engine/reports/pull-request';
 
 function finished(title: string, closing = {}): Task {
   const setup = {
@@ -69,6 +69,14 @@ describe('a proposed commit', () => {
       'Café: “naïve” totals?',
       'cafe-naive-totals-2',
     ],
+    ['Fix the crash', ['[New] add a cart', '[Tests] drop one'], [], '[Fix] crash', 'fix-crash'],
+    [
+      'Add coupons',
+      ['[New] add a cart', '[Tests] drop one'],
+      [],
+      '[New] add coupons',
+      'add-coupons',
+    ],
     ['???', ['Add a cart'], [], '???', 'task'],
   ] as const) {
     it(`is "${message}" on ${name}, where the log has "${subjects[0]}"`, () => {
@@ -122,7 +130,7 @@ describe("a pull request's body", () => {
     ['&#64;sam &commat;sam', /&\\?#64|&commat/],
     ['See /data/w/shop 100%/src/a_b.js and /work/shop/x', /\/data|\/work/],
     ['In file:///data/w/shop%20100%25/src', /\/data/],
-    ['In /srv/people/sam/.config, /Users/sam/x and C:\\Users\\sam', /sam/],
+    ['In /srv/people/sam/.config, /Users/sam/x, /mnt/c/sam and C:\\Users\\sam', /sam/],
     [`Keys made_up*secret, ghp_${'a1'.repeat(18)} and https://me:pw@host/x`, /made|ghp|pw/],
     ['Done.\n/merge\n/close', /^\/(merge|close)/m],
   ] as const) {
@@ -135,6 +143,14 @@ describe("a pull request's body", () => {
       );
     });
   }
+
+  it('leaves alone what only looks like a path of this machine', () => {
+    const text = 'src/app/page.tsx, src/app.ts, /api/users/7, /usr/bin/env and me@example.com';
+    assert.equal(
+      inert(new GitRemotes('/app', () => ({ env, timeoutMs: 0 })).anonymous(text, [])),
+      text,
+    );
+  });
 
   it('keeps a path within the project, and an address', () => {
     const summary = 'See /work/shop/src/cart.js and https://example.com/home/page';

@@ -4,14 +4,12 @@ import type { Worktrees } from '../../model/ports';
 import type { Branches, Habits, Scratch } from '../../model/repository';
 import { askGit, splitOnNul, type User } from './git';
 import type { ObjectStore } from './objects';
-import { ScratchCheckout } from './scratch';
-
-/** There is only one, so that the next use removes what a killed runner left. */
-const scratchId = 'branch';
+import { dropUnfinishedBranch, ScratchCheckout } from './scratch';
 
 /** Makes branches in a checkout of its own. The user's files, index and HEAD are never touched. */
 export class GitBranches implements Branches {
-  private readonly inTurn = pLimit(1);
+  /** Each checkout has a fixed id, so that its next use removes what a killed runner left. */
+  private readonly queues = { commit: pLimit(1), check: pLimit(1) };
 
   constructor(
     private readonly directory: string,
@@ -71,24 +69,37 @@ export class GitBranches implements Branches {
     return (await this.ask('merge-base', '--is-ancestor', commit, tip)) !== undefined;
   }
 
-  scratch<T>(
+  toCommitIn<T>(commit: string, work: (scratch: Scratch) => Promise<T>): Promise<T> {
+    const { worktrees, objects } = this.parts;
+    const around = { original: this.directory, objects, user: this.parts.user() };
+    return this.queues.commit(async () => {
+      await dropUnfinishedBranch(worktrees.folderOf('commit'));
+      return this.lend('commit', { commit, ignored: [] }, (directory) =>
+        work(new ScratchCheckout(directory, around)),
+      );
+    });
+  }
+
+  toCheckIn<T>(
     commit: string,
     ignored: string[],
-    work: (scratch: Scratch) => Promise<T>,
+    work: (directory: string) => Promise<T>,
   ): Promise<T> {
-    const { worktrees, objects } = this.parts;
-    const user = this.parts.user();
-    return this.inTurn(async () => {
-      try {
-        await worktrees.create(scratchId, { commit }, ignored);
-        const original = this.directory;
-        return await work(
-          new ScratchCheckout(worktrees.folderOf(scratchId), { original, objects, user }),
-        );
-      } finally {
-        await worktrees.remove(scratchId);
-      }
-    });
+    return this.queues.check(() => this.lend('check', { commit, ignored }, work));
+  }
+
+  private async lend<T>(
+    id: string,
+    { commit, ignored }: { commit: string; ignored: string[] },
+    work: (directory: string) => Promise<T>,
+  ): Promise<T> {
+    const { worktrees } = this.parts;
+    try {
+      await worktrees.create(id, { commit }, ignored);
+      return await work(worktrees.folderOf(id));
+    } finally {
+      await worktrees.remove(id);
+    }
   }
 
   private async namesIn(kind: 'heads' | 'remotes'): Promise<string[]> {

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
+import fs from 'node:fs';
 import os from 'node:os';
-import path from 'node:path';
 import { escapeRegExp } from 'lodash-es';
 import stripAnsi from 'strip-ansi';
 import which from 'which';
@@ -14,8 +14,10 @@ import { comparePageOf, type Host, hostOf, withoutCredentials } from './hosts';
 /** Beyond the providers' keys: what hosts and clouds issue, and keys in PEM. */
 const issuedSecret =
   /\b(gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{15,}|AKIA[A-Z\d]{16}|xox[a-z]-[\w-]{10,}|npm_\w{30,})|-----BEGIN [A-Z ]*PRIVATE KEY-----[^]*?(-----END [A-Z ]*-----|$)/g;
-const personalPath =
-  /(?<![\w.:/-])((file:\/\/)?\/(home|Users|root|tmp|private|var\/folders)\/|[A-Z]:[\\/])[^\s`'")\]]*/g;
+const absolutePath = /(?<![\w.:/~-])(?:(?:file:\/\/)?\/([\w.-]+)\/|[A-Z]:[\\/])[^\s`'")\]]*/g;
+/** Folders at the root that are the same on every machine, and those that hold people's own on some. */
+const commonRoots = /^(usr|bin|sbin|etc|dev|lib|proc|sys)$/;
+const personalRoots = /^(home|Users|root|tmp|private|var|mnt|Volumes|workspaces?)$/;
 
 /** Pushes with the user's git, and opens pull requests with their `gh` or `glab`. */
 export class GitRemotes implements Remotes {
@@ -98,15 +100,22 @@ export class GitRemotes implements Remotes {
       .flatMap((root) => [root, encodeURI(root)])
       .sort((a, b) => b.length - a.length);
     const ownFolder = new RegExp(
-      String.raw`(?:file://)?(?:${spellings.map(escapeRegExp).join('|')})(?:([\\/])|(?![\w-]))`,
+      String.raw`(?<![\w.-])(?:file://)?(?:${spellings.map(escapeRegExp).join('|')})(?:([\\/])|(?![\w-]|\.\w))`,
       'g',
     );
     const home = this.user().env.HOME ?? os.homedir();
+    // An address such as /api/users is no path.
+    const isLocal = (found: string, root: string | undefined): boolean =>
+      root === undefined ||
+      found.includes(home) ||
+      personalRoots.test(root) ||
+      (!commonRoots.test(root) && fs.existsSync(`/${root}`));
     return this.shown(text)
       .replace(issuedSecret, '[hidden]')
       .replace(ownFolder, (_, slash) => (slash ? '' : '.'))
-      .replaceAll(home.length > 1 ? home + path.sep : '\0', '/home/')
-      .replace(personalPath, '[local path]');
+      .replace(absolutePath, (found, root: string | undefined) =>
+        isLocal(found, root) ? '[local path]' : found,
+      );
   }
 
   private async remoteFor(branch: string, base: string | undefined): Promise<string> {

@@ -6,7 +6,7 @@ import { tail } from '../../base/limits';
 import type { NewCommit, Scratch } from '../../model/repository';
 import { withoutSecrets } from '../opencode/actions';
 import { namesIn } from '../system';
-import { git, nameOf, repositoryOf, splitOnNul, type User } from './git';
+import { askGit, git, nameOf, repositoryOf, splitOnNul, type User } from './git';
 import { submodulesOf } from './linking';
 import type { ObjectStore } from './objects';
 import { writeChanges } from './writing';
@@ -14,7 +14,16 @@ import { writeChanges } from './writing';
 /** Where hooks find their tools. A fresh checkout has none of it. */
 const toolFolder = /(^|\/)(node_modules|\.?venv|vendor)\/$/;
 
-/** A checkout that exists for one commit, or for one run of the checks. */
+const madeByUs = 'Taskwright: about to commit';
+
+/** A runner that was killed in a hook has left a checkout on a branch that got no commit. */
+export async function dropUnfinishedBranch(cwd: string): Promise<void> {
+  const ref = fs.existsSync(cwd) && (await askGit(['symbolic-ref', 'HEAD'], cwd));
+  if (ref && (await askGit(['reflog', 'show', '--format=%gs', ref, '--'], cwd)) === madeByUs)
+    await askGit(['update-ref', '-d', ref], cwd);
+}
+
+/** A checkout that exists for one commit. */
 export class ScratchCheckout implements Scratch {
   private readonly root: string;
 
@@ -54,7 +63,15 @@ export class ScratchCheckout implements Scratch {
     const ref = `refs/heads/${name}`;
     const before = await this.git('rev-parse', 'HEAD');
     // With an old value that does not hold, as when somebody has just made the branch, this fails.
-    await this.git('update-ref', '-m', 'Taskwright', ref, before, isNew ? '' : before);
+    await this.git(
+      'update-ref',
+      '--create-reflog',
+      '-m',
+      madeByUs,
+      ref,
+      before,
+      isNew ? '' : before,
+    );
     try {
       // Hooks may look at the branch's name.
       await this.git('symbolic-ref', 'HEAD', ref);

@@ -1,0 +1,70 @@
+// What a worktree is made from.
+
+import { difference } from 'lodash-es';
+import type { Ports, Start, Work } from '../model/ports';
+import type { Making, Task, Uncommitted, Worktree } from '../model/task';
+import { applicable, isVerified } from '../model/worktrees';
+import { startCommitOf } from '../rules/drafts';
+import { workIn } from './results';
+import type { TaskStore } from './store';
+
+export interface Source extends Start {
+  /** The user's own work among those files. */
+  uncommitted?: Uncommitted;
+  /** The unapplied work that a follow-up goes on from. Unless it is `verified`, it is not among `files` yet. */
+  follows?: { earlier: Task; worktree: Worktree; made: Making; work: Work; verified: boolean };
+}
+
+export async function firstSourceOf(ports: Ports, tasks: TaskStore, task: Task): Promise<Source> {
+  const { setup, uncommitted } = task;
+  const commit = startCommitOf(setup, ports.worktrees);
+  if (commit) {
+    const branch = setup.startFrom === 'head' ? uncommitted?.branch : setup.startFrom;
+    return { commit, uncommitted: { commit, branch, paths: [] } };
+  }
+  const follows = await unappliedBefore(ports, tasks, task);
+  if (!follows)
+    return { files: await ports.worktrees.snapshotOriginal(), commit: uncommitted?.commit };
+  const { earlier, made, work, verified } = follows;
+  // What unverified work has broken must not pass for an old failure, so the baseline comes before it.
+  const files = verified ? work.result : work.start;
+  return { files, commit: made.commit, uncommitted: earlier.uncommitted, follows };
+}
+
+async function unappliedBefore(
+  ports: Ports,
+  tasks: TaskStore,
+  { origin, setup }: Task,
+): Promise<Source['follows']> {
+  if (origin?.kind !== 'follow-up' || setup.startFrom || setup.workIn !== 'worktree')
+    return undefined;
+  const earlier = tasks.find(origin.task);
+  if (!earlier) return undefined;
+  const offered = applicable(earlier);
+  const worktree = origin.worktree ? offered.find(({ id }) => id === origin.worktree) : offered[0];
+  const work = worktree && (await workIn(ports, worktree));
+  if (!worktree?.made || !work) return undefined;
+  return { earlier, worktree, made: worktree.made, work, verified: isVerified(earlier, worktree) };
+}
+
+/** The user's folder as it is now, for a later round. */
+export async function laterSourceOf(
+  { worktrees, checkout, directory }: Ports,
+  task: Task,
+): Promise<Source> {
+  const files = await worktrees.snapshotOriginal();
+  const now = await checkout.uncommitted(directory);
+  // What the task itself has brought into the folder is not the user's.
+  const applied = task.worktrees.flatMap(({ earlier = [] }) =>
+    earlier.flatMap((each) => each.applied),
+  );
+  const own = difference(
+    applied.map(({ path }) => path),
+    task.uncommitted?.paths ?? [],
+  );
+  return {
+    files,
+    commit: now?.commit,
+    uncommitted: now && { ...now, paths: difference(now.paths, own) },
+  };
+}
