@@ -33,10 +33,12 @@ export default defineConfig(
           allowExpressions: true,
           allowedNames: [
             'answerCalls',
+            'commitCalls',
             'defaultsCalls',
             'documentCalls',
             'formCalls',
             'overviewCalls',
+            'pullCalls',
           ],
         },
       ],

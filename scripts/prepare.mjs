@@ -10,7 +10,12 @@ runScript('build.mjs');
 // For a global install from git, npm first links its temporary clone into place by mistake. It would
 // then unpack through that link, delete the clone, and leave a command that leads nowhere.
 const { npm_config_global: global, npm_config_global_prefix: prefix = '' } = process.env;
-const place = path.join(prefix, process.platform === 'win32' ? '' : 'lib', 'node_modules', 'taskwright');
+const place = path.join(
+  prefix,
+  process.platform === 'win32' ? '' : 'lib',
+  'node_modules',
+  'taskwright',
+);
 const isClone = global === 'true' && path.basename(repository).startsWith('git-clone');
 if (isClone && fs.existsSync(place) && fs.realpathSync(place) === fs.realpathSync(repository)) {
   fs.unlinkSync(place);

@@ -133,6 +133,18 @@ export class EditorWindow {
     });
   }
 
+  /** Opens the comment box from the gutter beside a line of an editor. */
+  async startComment(line: Locator) {
+    const glyph = this.page.locator('.comment-range-glyph.line-hover').last();
+    // The glyph follows the pointer only once the editor has been told which lines take comments.
+    await retry('the comment box', async () => {
+      await this.page.mouse.move(0, 0);
+      await line.hover({ position: { x: 20, y: 5 }, timeout: 3_000 });
+      await glyph.click({ force: true, timeout: 2_000 });
+      await this.page.locator('.comment-form').waitFor({ timeout: 3_000 });
+    });
+  }
+
   modal() {
     return this.page.locator('.monaco-dialog-box');
   }

@@ -56,8 +56,7 @@ describe('from Ready to merged in the editor', function () {
     await flow.rowSays(title, '+1 −1 · 1 file');
 
     await window.inlineAction('To review', 'Review Next');
-    await line('* item.quantity').hover({ position: { x: 20, y: 5 } });
-    await editors().locator('.comment-range-glyph.line-hover').last().click({ force: true });
+    await window.startComment(line('* item.quantity'));
     await editors().locator('.comment-form .monaco-editor').click();
     await window.page.keyboard.type('Explain this');
     await editors().getByText('Add Comment', { exact: true }).click();
@@ -162,7 +161,7 @@ describe('from Ready to merged in the editor', function () {
     model.script = oneStep(fixCart, write('NOTES.md', 'Fixed.\n'));
     await terminalIn(sandbox).json(['run', 'By hand', '--worktree', '--check', 'npm test']);
     sh(roundPrices);
-    await window.contextMenu('By hand', 'Apply…');
+    await window.contextMenu('By hand', 'Apply Changes…');
     assert.match(await window.answerModal('Resolve by Hand'), /src\/cart.js: you and the task/);
     await editors().locator('.merge-editor').getByText('Accept The task').first().click();
     await window.contextMenu('By hand', 'Finish Merge');

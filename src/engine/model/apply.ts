@@ -178,10 +178,15 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   },
 
   'message-queued'(task, { message }) {
-    task.messages.push({ ...message, delivery: 'pending' });
     const conversation = conversationOf(task, message.conversation);
     // Even a turn that was about to be ended may make another request, before the message arrives.
-    const steered = conversation.inTurn;
+    // So may the turn of an earlier message, which is being sent again after a restart.
+    const steered =
+      conversation.inTurn ||
+      task.messages.some(
+        (earlier) => earlier.conversation === conversation.ref && earlier.delivery === 'pending',
+      );
+    task.messages.push({ ...message, delivery: 'pending' });
     Object.assign(conversation, { inTurn: true, finished: false, steered });
   },
   'halt-requested'(task, { halt }) {
