@@ -42,7 +42,7 @@ for (const generation of mainlyOn(1)) {
       assert.equal(task.phase.kind, 'ready');
       assert.match(
         outcomeOf(task),
-        /saw fail and then pass[^]*\*\*deferred\*\*[^]*Tests: ran `npm test`/,
+        /saw fail and then pass[^]*\*\*deferred\*\*[^]*Tests: `npm test`/,
       );
       const conversations = task.steps.map(({ conversation }) => conversation);
       assert.equal(stepOf(task, 'resolve').conversation, stepOf(task, 'implement').conversation);

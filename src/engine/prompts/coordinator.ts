@@ -104,7 +104,11 @@ function handover({ task, playbook }: Situation): string {
 export function planAccepted(subject: Situation): string {
   const { task } = subject;
   const open = task.steps.filter((step) => !isDone(step)).length;
-  const accepted = `The plan is accepted, with ${count(open, 'step')} to go.`;
+  // With a request that waits for approval, "accepted" would read as the user's answer.
+  const accepted =
+    open > 0
+      ? `The plan is accepted, with ${count(open, 'step')} to go.`
+      : 'That is recorded. The plan has no step to run.';
   // Its turn ends here, so it reads this only when it is next woken.
   if (coordinatorOf(task)?.finished) return accepted;
   return paragraphs(

@@ -19,7 +19,7 @@ function commentText({ text, place }: Comment, number: number): string {
 }
 
 export const replyRule =
-  'Pass comments to taskwright_finish: for each, its number, an outcome and one sentence for the user.';
+  'Pass comments to taskwright_finish, one for each: {"comment": its number, "outcome": "done", "answered" or "declined", "reply": one sentence for the user}.';
 
 const wholeResult =
   'The summary and risk are again for the whole result, and not for this round alone.';
