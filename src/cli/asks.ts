@@ -53,7 +53,7 @@ function introduce(ask: Ask): string {
   if (ask.kind === 'decision')
     return paragraphs(
       colors.bold(`Needs your decision: ${safe(ask.headline)}`),
-      renderMarkdown(ask.why, colors),
+      renderMarkdown(ask.why, colors, process.stderr.columns),
     );
   const { action, targets, detail } = ask.request;
   return paragraphs(

@@ -69,7 +69,9 @@ export async function conclude(
 }
 
 export function reportText(markdown: string): string {
-  return isForEyes ? renderMarkdown(markdown, resultColors) : safe(markdown);
+  return isForEyes
+    ? renderMarkdown(markdown, resultColors, process.stdout.columns)
+    : safe(markdown);
 }
 
 /** What the user can do about a task that waits for them. */
@@ -134,7 +136,7 @@ async function watchUntilRest(
     const started = begun;
     const task = await watch.next();
     if (started !== begun) watch.wake();
-    progress.show(task);
+    if (started || !isOver(task)) progress.show(task);
     if (!started || !waitsForUser(task)) continue;
     if (isOver(task) || !canAsk) return;
     progress.hide();

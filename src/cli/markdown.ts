@@ -1,10 +1,12 @@
 import MarkdownIt from 'markdown-it';
+import stripAnsi from 'strip-ansi';
+import wrapAnsi from 'wrap-ansi';
 import { aligned, type Colors, safe } from './terminal';
 
 type Token = ReturnType<InstanceType<typeof MarkdownIt>['parse']>[number];
 
-/** Markdown as it reads best at a terminal: without its marks and escapes. */
-export function renderMarkdown(markdown: string, colors: Colors): string {
+/** Markdown as it reads best at a terminal: without its marks and escapes. With `columns`, prose breaks between words. */
+export function renderMarkdown(markdown: string, colors: Colors, columns = 0): string {
   const lines: string[] = [];
   /** What each open quote and list item puts before its first line, and before the others. */
   const margins: { first: string; rest: string }[] = [];
@@ -15,6 +17,8 @@ export function renderMarkdown(markdown: string, colors: Colors): string {
       for (const each of margins) each.first = each.rest;
     }
   };
+  const wrapped = (text: string): string =>
+    columns > 0 ? wrapAnsi(text, columns - stripAnsi(margin()).length) : text;
   const gap = (): void => {
     if (lines.at(-1) !== margin()) lines.push(margin());
   };
@@ -26,7 +30,7 @@ export function renderMarkdown(markdown: string, colors: Colors): string {
       case 'inline': {
         const text = inline(token.children ?? [], colors);
         if (rows) rows.at(-1)?.push(text);
-        else write(tokens[index - 1]?.type === 'heading_open' ? colors.bold(text) : text);
+        else write(wrapped(tokens[index - 1]?.type === 'heading_open' ? colors.bold(text) : text));
         break;
       }
       case 'fence':

@@ -140,7 +140,7 @@ export function branchCard({ branch, can }: TaskView): BranchCard | undefined {
   if (!branch) return undefined;
   const { name, isBehind, unchecked, checks, wantsCheck, pullRequest } = branch;
   const lines = [
-    isBehind && "It lacks the task's latest round.",
+    isBehind && 'Taskwright has not added the latest round to it.',
     unchecked.length > 0 && !checks && uncheckedText(unchecked),
     ...(checks ?? []).map((check) => `On its own files: ${branchCheckLine(check)}`),
   ];

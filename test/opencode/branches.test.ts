@@ -121,8 +121,10 @@ for (const generation of mainlyOn(1)) {
       t.sh(
         'git branch taken; git branch folder/inside; git update-ref refs/remotes/origin/theirs HEAD',
       );
-      for (const name of ['taken', 'main', 'folder', 'taken/more', 'theirs'])
+      for (const name of ['taken', 'main', 'theirs'])
         await assert.rejects(commit(task, { name }), /none is ever overwritten/);
+      for (const name of ['folder', 'taken/more'])
+        await assert.rejects(commit(task, { name }), /be the folder of another's/);
       for (const name of ['two words', '-D', 'a..b'])
         await assert.rejects(commit(task, { name }), /Git takes no branch/);
       await commit(task);

@@ -176,6 +176,7 @@ for (const generation of mainlyOn(2)) {
       await t.act({ kind: 'take-side', task, path: 'src/cart.js', side: 'theirs' });
       await t.act({ kind: 'finish-merge', task });
       assert.equal((await t.rested(task)).worktrees[0].status, 'applied to your folder');
+      assert.match(await t.report(task), /merged it by hand, and no check has seen the outcome/);
       t.sh('npm test');
       await t.act({ kind: 'undo', task });
       assert.equal(everything(), before);

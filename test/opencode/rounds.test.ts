@@ -60,6 +60,10 @@ for (const generation of generations) {
         [{ files: 1, added: 2, removed: 2 }, 'mine\n'],
       );
       assert.doesNotMatch(t.read('src/cart.js'), /owed/);
+      await t.act({ kind: 'commit', task, name: 'owed', message: 'Count' });
+      t.sh('git remote add origin .');
+      for (const text of [await t.report(task), (await t.h.api.previewPullRequest(task)).body])
+        assert.match(text, /4 passed, 1 failed → 5 passed/);
       await t.act({ kind: 'apply', task, worktree: task });
       assert.match(t.read('src/cart.js'), /owed[^]*item.quantity, 0/);
       await t.act({ kind: 'undo', task });

@@ -4,6 +4,7 @@ import path from 'node:path';
 import which from 'which';
 import { fixCart } from '../../dev/model/moves';
 import { sampleScript } from '../../dev/model/sample-script';
+import { until } from '../../dev/wait';
 import { standInForGitHub } from '../support/github';
 import { oneStep, roundPrices, shellIn } from '../support/results';
 import { useMachine } from '../support/terminal';
@@ -23,8 +24,13 @@ describe('From Ready to merged, at a terminal', () => {
     const [row] = await m.json(['list', '--to-review']);
     assert.deepEqual([row.id, row.size], [id, { files: 1, added: 1, removed: 1 }]);
 
+    await m.json(['comment', id, 'src/cart.js:3-1', 'Never mind']);
+    await m.json(['comment', id, 'src/cart.js:1', '--delete']);
+    assert.match((await m.run(['comment', id, 'src/cart.js:99', 'No'])).stderr, /has 17 lines/);
     await m.json(['comment', id, './src/cart.js:16', 'Explain', 'this']);
-    assert.match((await m.json(['revise', id])).report, /src\/cart.js:16[^]*Explain this[^]*Done/);
+    const { report } = await m.json(['revise', id]);
+    assert.match(report, /src\/cart.js:16[^]*Explain this[^]*Done/);
+    assert.doesNotMatch(report, /Never mind/);
     assert.deepEqual((await m.run(['diff', id, '--since-review'])).stdout.match(/^[-+] .*/gm), [
       '+  // Each line counts its quantity.',
     ]);
@@ -37,7 +43,11 @@ describe('From Ready to merged, at a terminal', () => {
       /src\/cart.js: you and the task changed the same lines[^]*taskwright update[^]*--by-hand/,
     );
     assert.equal((await m.run(['apply', id, '--by-hand'])).status, 3);
-    await m.json(['apply', id, '--abort']);
+    for (const losing of [['--abort'], ['--continue', '--theirs', 'src/cart.js']]) {
+      assert.match((await m.run(['apply', id, ...losing])).stderr, /Nothing was done. Add --yes/);
+      assert.match(sh('cat src/cart.js'), /<<<<<<< Your folder/);
+    }
+    await m.json(['apply', id, '--abort', '--yes']);
     await m.json(['update', id]);
 
     const env = { GIT_AUTHOR_NAME: 'At the terminal' };
@@ -56,6 +66,7 @@ describe('From Ready to merged, at a terminal', () => {
       /2 new commits:\n.*Round prices\n.*Fix the cart total\n[^]*first commit is your own/,
     );
     const asking = m.begin(['pr', id], { ...withGh(), tty: true });
+    await asking.shows('Risk: none');
     await asking.shows('Push it, and create the pull request?');
     asking.type('y');
     await asking.shows('https://github.invalid/acme/cart/pull/7');
@@ -121,5 +132,34 @@ describe('From Ready to merged, at a terminal', () => {
       [sh('git status --short'), m.model.requests],
       [' M src/cart.js\n?? mine.md\n', []],
     );
+  });
+
+  it('runs the checks on a branch by the command that it recommends', async () => {
+    sh('git checkout -q src');
+    ({ id } = await m.json(['run', 'Again', '--worktree', '--check', 'npm test']));
+    assert.match((await m.run(['commit', id, '-b', 'again'])).stderr, /commit \w+ --check/);
+    const { status, stderr } = await m.run(['commit', id, '--check']);
+    assert.deepEqual([status, /Passed: npm test/.test(stderr)], [0, true]);
+  });
+
+  it('pauses a round on Ctrl+C, even before it has begun', async () => {
+    // OpenCode has to start before the task can reopen, and this one waits until it is let go.
+    const [slow, begun, go] = ['slow', 'begun', 'go'].map((each) =>
+      path.join(m.sandbox.root, each),
+    );
+    fs.writeFileSync(
+      slow,
+      `#!/bin/sh\ntouch '${begun}'\nuntil [ -e '${go}' ]; do sleep 0.1; done\nexec '${m.sandbox.binary}' "$@"\n`,
+      { mode: 0o700 },
+    );
+    await m.run(['config', 'opencode.path', slow]);
+    await m.run(['runner', 'stop']);
+    const revising = m.begin(['revise', id, 'Shorter']);
+    await until(() => fs.existsSync(begun));
+    revising.child.kill('SIGINT');
+    await revising.shows('Pausing');
+    fs.writeFileSync(go, '');
+    assert.equal((await revising.ended).status, 130);
+    assert.equal((await m.json(['show', id])).state, 'paused');
   });
 });

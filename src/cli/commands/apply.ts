@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
 import { Refusal, refuseWith } from '../../engine/api/errors';
-import { applyCaveats, conflictText, count } from '../../engine/api/text';
+import { applyCaveats, conflictText, count, listed } from '../../engine/api/text';
 import type { ApplyPreview, TaskView, WorktreeView } from '../../engine/api/views';
 import type { Context } from '../context';
 import { collect, examples, userAction } from '../define';
 import { Exit, exitStatus } from '../exit';
 import { conclude, follow, watchToEnd } from '../follow';
 import { chooseWorktree, confirm, done, fromOption, pathIn, yesOption } from '../results';
-import { line } from '../task-text';
+import { line, taskJson } from '../task-text';
 import { canAsk, say, warn } from '../terminal';
 import { settleTrust } from '../trust';
 
@@ -58,8 +58,9 @@ export function defineApply(program: Command): void {
     .action(
       userAction(async (context, id: string, { from }: Options) => {
         const task = await context.task(id);
-        await update(context, task, waiting(task, 'update', from));
-        return follow(context, task.id);
+        const worktree = waiting(task, 'update', from);
+        await settleTrust(context);
+        return follow(context, task.id, update(context, task, worktree));
       }),
     );
 
@@ -86,28 +87,14 @@ async function applyResult(context: Context, id: string, options: Options): Prom
   const task = view.id;
   if ((options.mine ?? options.theirs) && !options.continue)
     throw new Exit('wrongCall', '--mine and --theirs go with --continue, during a merge by hand.');
-  for (const [side, files = []] of [
-    ['ours', options.mine],
-    ['theirs', options.theirs],
-  ] as const)
-    for (const file of files)
-      await project.act({ kind: 'take-side', task, path: pathIn(context, file), side });
-  if (options.continue || options.abort) {
-    await project.act({ kind: options.abort ? 'cancel-merge' : 'finish-merge', task });
-    return done(
-      context,
-      task,
-      options.abort
-        ? 'Your folder is as it was.'
-        : 'It is applied. Nothing is staged or committed.',
-    );
-  }
+  if (options.abort) return cancelMerge(context, view, options);
+  if (options.continue) return finishMerge(context, view, options);
 
   const worktree = waiting(view, 'apply', options.from);
   const preview = await project.previewApply(task, worktree.id);
   if (options.update && preview.folderMoved) {
-    await update(context, view, worktree);
-    const updated = await watchToEnd(context, task);
+    await settleTrust(context);
+    const updated = await watchToEnd(context, task, update(context, view, worktree));
     // What a model has changed is for the user to look at first.
     if (updated?.worktrees.some((each) => each.id === worktree.id && each.passedRecheck))
       return applyResult(context, id, { ...options, update: false });
@@ -136,6 +123,35 @@ async function applyResult(context: Context, id: string, options: Options): Prom
     say(`Discard ${line(other.name)} with: ${context.hint(`discard ${task}`)}`);
 }
 
+async function cancelMerge(context: Context, view: TaskView, { yes }: Options): Promise<void> {
+  const files = view.merging?.map(({ path }) => path);
+  if (files && !yes)
+    await confirm(`Cancel the merge? All that you have since written in ${listed(files)} is lost.`);
+  await context.project.act({ kind: 'cancel-merge', task: view.id });
+  await done(context, view.id, 'Your folder is as it was before the merge.');
+}
+
+async function finishMerge(context: Context, view: TaskView, options: Options): Promise<void> {
+  const task = view.id;
+  const [ours = [], theirs = []] = [options.mine, options.theirs].map((files) =>
+    files?.map((file) => pathIn(context, file)),
+  );
+  const partlyFitting = theirs.filter((file) =>
+    view.merging?.some(({ path, kind }) => path === file && kind === 'lines'),
+  );
+  if (partlyFitting.length > 0 && !options.yes)
+    await confirm(
+      `Drop all of your changes to ${listed(partlyFitting)}, also those that have no conflict?`,
+    );
+  for (const path of ours)
+    await context.project.act({ kind: 'take-side', task, path, side: 'ours' });
+  for (const path of theirs)
+    await context.project.act({ kind: 'take-side', task, path, side: 'theirs' });
+  await context.project.act({ kind: 'finish-merge', task });
+  await done(context, task, 'It is applied. Nothing is staged or committed.');
+  say(`No check has seen the merged files. Run them with: ${context.hint('check')}`);
+}
+
 async function meetConflicts(
   context: Context,
   { id: task }: TaskView,
@@ -144,14 +160,14 @@ async function meetConflicts(
     preview: { conflicts, canUpdate },
   }: { worktree: WorktreeView; preview: ApplyPreview },
   { byHand }: Options,
-): Promise<never> {
+): Promise<number> {
   if (byHand) await context.project.act({ kind: 'merge-by-hand', task, worktree: worktree.id });
   for (const conflict of conflicts) warn(`${conflict.path}: ${conflictText(conflict)}`);
   const command = (words: string): string =>
     context.hint(`${words}${worktree.step && !byHand ? ` --from ${worktree.step}` : ''}`);
   const ways = byHand
     ? [
-        'The other files are applied. Settle these in your folder.',
+        'All that fits is applied. Settle the rest in your folder.',
         `Then finish with: ${command(`apply ${task} --continue`)}`,
         ...(conflicts.some(({ kind }) => kind === 'whole')
           ? ['For a file without markers, add --mine <file> or --theirs <file>.']
@@ -163,13 +179,13 @@ async function meetConflicts(
         ...(canUpdate ? [`Let the task resolve it with: ${command(`update ${task}`)}`] : []),
         `Resolve it by hand with: ${command(`apply ${task} --by-hand`)}`,
       ];
-  throw byHand
-    ? new Exit('needsUser', ways.join('\n'))
-    : new Refusal('merge-conflict', ways.join('\n'));
+  if (!byHand) throw new Refusal('merge-conflict', ways.join('\n'));
+  context.result(taskJson(await context.project.task(task)));
+  say(ways.join('\n'));
+  return exitStatus.needsUser;
 }
 
 async function update(context: Context, task: TaskView, worktree: WorktreeView): Promise<void> {
-  await settleTrust(context);
   await context.project.act({ kind: 'update', task: task.id, worktree: worktree.id });
 }
 

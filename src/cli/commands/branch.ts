@@ -14,9 +14,10 @@ import type {
   PullRequestOutcome,
   PullRequestPreview,
 } from '../../engine/api/views';
-import type { Context } from '../context';
+import { type Context, quoted } from '../context';
 import { collect, examples, userAction } from '../define';
 import { Exit, exitStatus } from '../exit';
+import { renderMarkdown } from '../markdown';
 import { Prompts } from '../prompts';
 import { confirm, fromOption, yesOption } from '../results';
 import { line, taskJson } from '../task-text';
@@ -77,39 +78,20 @@ async function commit(context: Context, id: string, options: CommitOptions): Pro
   await settleTrust(context);
   const worktree = resultMeant(view, options.from);
   const asks = canAsk && !options.yes;
-  const prompts = new Prompts();
 
   const preview = await project.previewCommit(task, { worktree, name: options.branch });
   const isThere =
-    preview.exists &&
-    !view.branch?.isBehind &&
-    preview.choices.every(({ files }) => files.length === 0);
-  if (!isThere || !options.check) {
-    commitCaveats(preview).forEach(warn);
-    const inclusion =
-      options.include ?? preview.inclusion ?? (await chooseInclusion(preview, asks));
-    const name =
-      options.branch ??
-      (asks && !preview.exists ? await prompts.text('The branch', preview.name) : preview.name);
-    const { needsMessage = true } =
-      preview.choices.find((each) => each.inclusion === inclusion) ?? {};
-    const message =
-      options.message?.join('\n\n') ??
-      (needsMessage ? await settleMessage(preview.message, asks) : preview.message);
-    for (const subject of preview.agentCommits) say(`Keeping the agent's commit: ${line(subject)}`);
-    if (!needsMessage && options.message && preview.agentCommits.length > 0)
-      warn("The agents' commits hold the whole change, so your message is not used.");
-    await project.act({ kind: 'commit', task, worktree, name, message, inclusion });
-    say(
-      `${colors.green('✓')} Committed to ${colors.bold(line(name))}. Your checkout is as it was.`,
-    );
-  }
+    !view.branch?.isBehind && addsNothing(preview, options.include ?? preview.inclusion);
+  if (!isThere || !options.check)
+    await makeCommit(context, { task, worktree, preview }, { ...options, asks });
 
   const { branch } = await project.task(task);
   if (branch?.unchecked.length) warn(uncheckedText(branch.unchecked));
   if (
     options.check ||
-    (branch?.wantsCheck && asks && (await prompts.confirm('Run the checks on the branch?', true)))
+    (branch?.wantsCheck &&
+      asks &&
+      (await new Prompts().confirm('Run the checks on the branch?', true)))
   )
     await project.act({ kind: 'check-branch', task });
   else if (branch?.wantsCheck)
@@ -122,9 +104,46 @@ async function commit(context: Context, id: string, options: CommitOptions): Pro
   return checks.some(({ outcome }) => outcome === 'failed') ? exitStatus.failed : exitStatus.done;
 }
 
+async function makeCommit(
+  context: Context,
+  { task, worktree, preview }: { task: string; worktree?: string; preview: CommitPreview },
+  { asks, ...options }: CommitOptions & { asks: boolean },
+): Promise<void> {
+  commitCaveats(preview).forEach(warn);
+  const inclusion = options.include ?? preview.inclusion ?? (await chooseInclusion(preview, asks));
+  const name =
+    options.branch ??
+    (asks && !preview.exists ? await new Prompts().text('The branch', preview.name) : preview.name);
+  const { needsMessage = true } =
+    preview.choices.find((each) => each.inclusion === inclusion) ?? {};
+  const message =
+    options.message?.join('\n\n') ??
+    (needsMessage ? await settleMessage(preview.message, asks) : preview.message);
+  for (const subject of preview.agentCommits) say(`Keeping the agent's commit: ${line(subject)}`);
+  if (!needsMessage && options.message && preview.agentCommits.length > 0)
+    warn("The agents' commits hold the whole change, so your message is not used.");
+  try {
+    await context.project.act({ kind: 'commit', task, worktree, name, message, inclusion });
+  } catch (error) {
+    if (!options.message && message !== preview.message)
+      say(`To use your message again, add: -m ${safe(quoted(message))}`);
+    throw error;
+  }
+  const branch = colors.bold(line(name));
+  const outcome = addsNothing(preview, inclusion)
+    ? `${branch} has all of its changes already.`
+    : `Committed to ${branch}. Your checkout is as it was.`;
+  say(`${colors.green('✓')} ${outcome}`);
+}
+
+function addsNothing({ exists, choices }: CommitPreview, chosen: Inclusion | undefined): boolean {
+  const meant = choices.filter(({ inclusion }) => inclusion === (chosen ?? inclusion));
+  return exists && meant.every(({ files }) => files.length === 0);
+}
+
 /** Shows the whole of it, since its body is a model's text that will be pushed. */
 async function settleMessage(proposed: string, asks: boolean): Promise<string> {
-  say(colors.dim(safe(proposed).replace(/^/gm, '    ')));
+  say(`The proposed message:\n${colors.dim(safe(proposed).replace(/^/gm, '    '))}`);
   if (!asks) return proposed;
   const [subject = '', ...body] = proposed.split('\n');
   return [await new Prompts().text("The commit's subject", safe(subject)), ...body].join('\n');
@@ -162,10 +181,13 @@ async function openPullRequest(
   const title = options.title ?? preview.title;
   describe(preview, title);
   if (options.dryRun) return context.result({ ...preview, title }, safe(preview.body));
-  if (!options.yes)
+  if (!options.yes) {
+    if (canAsk && !preview.existing)
+      say(`\n${renderMarkdown(preview.body, colors, process.stderr.columns)}\n`);
     await confirm(
       preview.program && !preview.existing ? 'Push it, and create the pull request?' : 'Push it?',
     );
+  }
 
   const outcome = await project.act({ kind: 'pull-request', task, tip: preview.tip, title });
   const json = { ...taskJson(await project.task(task)), outcome };
@@ -178,7 +200,13 @@ async function openPullRequest(
 
 function describe(preview: PullRequestPreview, title: string): void {
   const { branch, remote, url, base, commits, existing } = preview;
-  say(line(`Push ${branch} to ${remote} (${url}), with ${count(commits.length, 'new commit')}:`));
+  say(
+    line(
+      commits.length > 0
+        ? `Push ${branch} to ${remote} (${url}), with ${count(commits.length, 'new commit')}:`
+        : `${remote} (${url}) has every commit of ${branch} already.`,
+    ),
+  );
   for (const { id, subject } of commits.slice(-30))
     say(`  ${colors.dim(id.slice(0, 7))} ${line(subject)}`);
   if (commits.length > 30) say(colors.dim(`  after ${commits.length - 30} earlier ones`));

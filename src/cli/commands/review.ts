@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
+import { inRange, sortBy } from 'lodash-es';
 import { Refusal, refuseWith } from '../../engine/api/errors';
 import { count, listed } from '../../engine/api/text';
-import type { TaskView } from '../../engine/api/views';
+import type { CommentDraft, TaskView } from '../../engine/api/views';
 import type { Context } from '../context';
 import { action, examples, userAction } from '../define';
 import { textOf } from '../drafts';
@@ -16,8 +17,11 @@ interface Options {
   from?: string;
   sinceReview?: boolean;
   before?: boolean;
+  delete?: boolean;
   detach?: boolean;
 }
+
+type Where = Pick<CommentDraft, 'worktree' | 'path' | 'side' | 'lines'>;
 
 export function defineReview(program: Command): void {
   program
@@ -40,6 +44,7 @@ export function defineReview(program: Command): void {
     .argument('<file:lines>', 'such as src/cart.js:16 or src/cart.js:14-17')
     .argument('[text...]', 'without it, or with -, standard input')
     .option('--before', 'the lines are those of the file before the change')
+    .option('--delete', 'take back your unsent comments that begin on those lines')
     .option(...fromOption)
     .addHelpText(
       'after',
@@ -112,22 +117,39 @@ async function comment(
     );
   const task = await context.task(id);
   refuseWith(task.refusals.revise);
+  const [from = 0, to = 0] = sortBy([Number(first), Number(last)]);
+  const where: Where = {
+    worktree: resultMeant(task, options.from),
+    path: pathIn(context, file),
+    side: options.before ? 'before' : 'after',
+    lines: [from, to],
+  };
+  if (options.delete) return deleteComments(context, task, where);
   await context.project.act({
     kind: 'comment',
     task: task.id,
-    comment: {
-      text: await textOf(words, 'a comment'),
-      worktree: resultMeant(task, options.from),
-      path: pathIn(context, file),
-      side: options.before ? 'before' : 'after',
-      lines: [Number(first), Number(last)],
-    },
+    comment: { ...where, text: await textOf(words, 'a comment') },
   });
   await done(
     context,
     task.id,
     `${count(task.comments.length + 1, 'comment')} to send with: ${context.hint(`revise ${task.id}`)}`,
   );
+}
+
+async function deleteComments(context: Context, task: TaskView, where: Where): Promise<void> {
+  const [from, to] = where.lines;
+  const found = task.comments.filter(
+    ({ worktree, place }) =>
+      worktree === where.worktree &&
+      place?.path === where.path &&
+      place.side === where.side &&
+      inRange(place.lines[0], from, to + 1),
+  );
+  if (found.length === 0) throw new Refusal('not-found', 'No unsent comment begins there.');
+  for (const { id } of found)
+    await context.project.act({ kind: 'delete-comment', task: task.id, comment: id });
+  await done(context, task.id, `${count(found.length, 'comment')} deleted.`);
 }
 
 async function revise(
@@ -142,8 +164,9 @@ async function revise(
   const unsent = task.comments.filter((each) => each.worktree === worktree).length;
   const note = words.length === 0 && unsent > 0 ? '' : await textOf(words, 'what to change');
   await settleTrust(context);
-  await context.project.act({ kind: 'revise', task: task.id, note, worktree });
-  if (!options.detach) return follow(context, task.id);
+  const sending = context.project.act({ kind: 'revise', task: task.id, note, worktree });
+  if (!options.detach) return follow(context, task.id, sending);
+  await sending;
   await done(
     context,
     task.id,

@@ -119,7 +119,8 @@ export function pushCaveats({ olderCommits, isBehind, remote }: PullRequestPrevi
   return [
     olderCommits > 0 &&
       `The first ${olderCommits === 1 ? 'commit is' : `${olderCommits} commits are`} your own, which ${remote} does not have yet. The branch rests on that, so it is pushed too.`,
-    isBehind && "The branch lacks the task's latest round. Commit that first, if you want it.",
+    isBehind &&
+      "Taskwright has not added the task's latest round to the branch. Commit that first, unless you have done so yourself.",
   ].filter((line) => line !== false);
 }
 

@@ -271,7 +271,7 @@ export class BranchMaker {
     const { branches } = this.ports;
     const checkout = isOwn && (await branches.checkoutOf(name));
     const problem = checkout
-      ? `"${name}" is checked out in ${checkout}, and Taskwright leaves your checkouts alone. Switch away from it, or choose another name.`
+      ? `"${name}" is checked out in ${checkout}, and Taskwright leaves your checkouts alone. Commit the round there yourself, or choose another name. It can be added to once no checkout has it.`
       : !isOwn && (await branches.problemWithName(name));
     if (problem) refuseField('name', problem);
   }

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { CommentDraft } from '../api/views';
 import { Refusal } from '../base/errors';
 import { limits } from '../base/limits';
-import { listed } from '../base/prose';
+import { count, listed } from '../base/prose';
 import { filledText, longText, parseFields } from '../base/schemas';
 import type { Ports } from '../model/ports';
 import type { Place } from '../model/result';
@@ -157,8 +157,13 @@ export class ResultActions {
     const version = draft.version ?? (await this.versionOf(task, worktree, { path, side }));
     const all = (await textOf(this.ports.snapshots, version)).split(/\r?\n/);
     const [first, last] = lines;
+    // An editor shows a line after the last line break, and offers to comment on that too.
+    const written = all.length - (all.at(-1) === '' ? 1 : 0);
     if (!(first >= 1 && first <= last && last <= all.length))
-      throw new Refusal('invalid', `${path} has lines 1 to ${all.length}, so no comment was made.`);
+      throw new Refusal(
+        'invalid',
+        `${path} has ${count(written, 'line')}, so no comment was made.`,
+      );
     const quoted = all.slice(first - 1, Math.min(last, first - 1 + limits.commentedLines));
     return {
       path,

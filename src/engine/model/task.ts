@@ -384,8 +384,8 @@ export interface Worktree {
   /** What became of its work. Absent until the task is over. */
   fate?:
     | { kind: 'kept'; result: string; files: number }
-    /** `changes` are those to the user's folder. Format 1 recorded neither field. */
-    | { kind: 'applied'; changes?: Change[]; result?: string }
+    /** `changes` are those to the user's folder. Format 1 recorded no field. */
+    | { kind: 'applied'; changes?: Change[]; result?: string; byHand?: true }
     | { kind: 'discarded' | 'unneeded' };
   removed?: true;
   /** Its rounds that were applied before it was made again: their own changes, and those to the folder. */

@@ -2,10 +2,11 @@ import stripAnsi from 'strip-ansi';
 import { limits } from '../base/limits';
 import { bullets, count, dotted, duration, listed, paragraphs, shorten } from '../base/prose';
 import { checkText, historyLabels, statusLabels } from '../evidence/checks';
-import { latestRunOf } from '../evidence/evidence';
+import { latestRunOf, sameCheck } from '../evidence/evidence';
 import { beforeAndAfter, exitText, failureOutput, summaryOf, summaryText } from '../evidence/runs';
 import type { Check, CheckStatus, Command, RunSummary } from '../model/evidence';
 import { resultOf } from '../model/queries';
+import { closingOf } from '../model/rounds';
 import type { Task } from '../model/task';
 import { code, fence, plain, quoted, section } from './markdown';
 
@@ -16,6 +17,16 @@ export interface Linking {
 
 export function checkList(checks: Check[], linking: Linking = {}): string {
   return bullets(checks.map((check) => checkItem(check, linking)));
+}
+
+/** A round after Apply starts from files that hold the task's work, so "before" is taken from its first round. */
+export function fromTheStart(task: Task, checks: Check[]): Check[] {
+  if (!task.worktrees.some(({ earlier }) => earlier)) return checks;
+  const first = closingOf(task, 0)?.checks ?? [];
+  return checks.map((check) => ({
+    ...check,
+    baseline: first.find((each) => sameCheck(each, check))?.baseline,
+  }));
 }
 
 function checkItem(check: Check, { linked }: Linking): string {

@@ -4,7 +4,7 @@ import { findStep, resultOf } from '../model/queries';
 import { closingOf } from '../model/rounds';
 import type { CheckChange, Closing, Task } from '../model/task';
 import { isVerified } from '../model/worktrees';
-import { checkChangeList, checkList } from './checks';
+import { checkChangeList, checkList, fromTheStart } from './checks';
 import { quoted, section, withCodeSpans } from './markdown';
 import { riskLines } from './report';
 import { branchChecks } from './rounds';
@@ -91,5 +91,11 @@ function closingFor(task: Task): Closing | undefined {
     ...(last?.checkChanges ?? []),
     ...earlier.flatMap(({ checkChanges = [] }) => checkChanges.filter(onBranch)),
   ];
-  return last && { ...last, checkChanges: uniqBy(all, 'subject') };
+  return (
+    last && {
+      ...last,
+      checks: fromTheStart(task, last.checks),
+      checkChanges: uniqBy(all, 'subject'),
+    }
+  );
 }

@@ -16,7 +16,7 @@ import {
 } from '../model/queries';
 import { shownStepStates, stateOf } from '../model/state';
 import type { Decision, Risk, Task } from '../model/task';
-import { applicable } from '../model/worktrees';
+import { applicable, appliedWorktree } from '../model/worktrees';
 import { strayLine } from './asks';
 import {
   checkChangeList,
@@ -24,6 +24,7 @@ import {
   checkNotes,
   checkVerdict,
   failingChecks,
+  fromTheStart,
   type Linking,
 } from './checks';
 import { code, plain, quoted, section, withCodeSpans } from './markdown';
@@ -82,7 +83,10 @@ export function outcomeOf(
       (saysNone || closing.checks.length > 0) &&
       section(
         verified ? 'Checks' : 'Checks when it last tried to close',
-        paragraphs(checkList(closing.checks, linking) || 'None.', checkNotes(task)),
+        paragraphs(
+          checkList(fromTheStart(task, closing.checks), linking) || 'None.',
+          checkNotes(task),
+        ),
       ),
     section('Changes to the checks', checkChangeList(task)),
     closing &&
@@ -185,7 +189,18 @@ function verdict(task: Task): string {
   const checks = task.worktrees.some(({ step, throwaway }) => step && !throwaway)
     ? 'Each result has its own checks.'
     : checkVerdict(task);
-  return `${label} · ${checks}${applicable(task).length ? ' The work is not applied to your folder yet.' : ''}`;
+  return [`${label} ·`, checks, applyNote(task)].filter(Boolean).join(' ');
+}
+
+/** Where the user's folder is not the files that were checked. */
+function applyNote(task: Task): string | false {
+  if (applicable(task).length > 0) return 'The work is not applied to your folder yet.';
+  const { fate } = appliedWorktree(task) ?? {};
+  return (
+    fate?.kind === 'applied' &&
+    fate.byHand === true &&
+    'You then merged it by hand, and no check has seen the outcome.'
+  );
 }
 
 function runLine({ origin }: Task): string | undefined {

@@ -69,7 +69,7 @@ export function branchSection(task: Task): string {
   return section(
     'Branch',
     paragraphs(
-      `Committed to ${code(branch.name)}${currentBranch(task) ? '' : ', which lacks the latest round'}.`,
+      `Committed to ${code(branch.name)}${currentBranch(task) ? '' : ', before the latest round'}.`,
       branchChecks(branch),
       branch.pullRequest && `Pull request: <${branch.pullRequest}>`,
     ),

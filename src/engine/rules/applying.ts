@@ -26,7 +26,11 @@ export function applied(
     if (worktree.id === id)
       tx.emit({
         type: 'worktree-changed',
-        worktree: { ...worktree, merging: undefined, fate: { kind: 'applied', ...outcome } },
+        worktree: {
+          ...worktree,
+          merging: undefined,
+          fate: { kind: 'applied', ...outcome, ...(worktree.merging && { byHand: true }) },
+        },
       });
   }
   if (undone) tx.emit({ type: 'undone' });

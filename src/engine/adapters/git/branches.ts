@@ -51,9 +51,13 @@ export class GitBranches implements Branches {
       other.toLowerCase().startsWith(`${wanted}/`);
     const local = (await this.namesIn('heads')).find(clashes);
     const taken = local ?? (await this.namesIn('remotes')).find(clashes);
+    const why =
+      taken?.length === name.length
+        ? 'none is ever overwritten'
+        : "git lets no branch's name be the folder of another's";
     return (
       taken &&
-      `There is a branch "${taken}" ${local ? '' : 'on a remote '}already, and none is ever overwritten. Choose another name.`
+      `There is a branch "${taken}" ${local ? '' : 'on a remote '}already, and ${why}. Choose another name.`
     );
   }
 
