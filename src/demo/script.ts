@@ -30,7 +30,8 @@ function work(samples: Sample[], request: ModelRequest): Move {
 function coordinate(sample: Sample, request: ModelRequest): Move {
   const { prompts, results, repliesThisTurn } = request;
   const prompt = prompts.at(-1) ?? '';
-  if (!results.some((result) => result.includes('The plan is accepted'))) return sample.plan;
+  if (!results.some((result) => /The plan (is accepted|has no step)/.test(result)))
+    return sample.plan;
   const round = repliesThisTurn === 0 && planRound(sample, request);
   if (round) return round;
   if (/Nothing is left to run|The task is not Ready/.test(prompt)) {

@@ -43,7 +43,8 @@ export function reviewGroup(rows: Row[], all: number): Row {
 }
 
 function taskItem(task: TaskRow, folderName?: string): vscode.TreeItem {
-  const { id, title, stepCounts } = task;
+  const { id, stepCounts } = task;
+  const title = titleOf(task);
   const { None, Collapsed } = vscode.TreeItemCollapsibleState;
   // A narrow side bar must still have room for "not applied".
   const progress = !task.unapplied && progressOf(task);
@@ -62,6 +63,13 @@ function taskItem(task: TaskRow, folderName?: string): vscode.TreeItem {
       arguments: [{ task: id }],
     },
   };
+}
+
+/** A schedule's runs all have its title. */
+function titleOf({ title, schedule, createdAt }: TaskRow): string {
+  if (!schedule) return title;
+  const day = new Date(createdAt).toLocaleDateString('en-US', { month: 'short', day: 'numeric' });
+  return `${title} (${day})`;
 }
 
 function stepItem(task: string, step: StepView): vscode.TreeItem {

@@ -37,6 +37,28 @@ for (const generation of generations) {
     });
 
     if (generation === 1) {
+      // Before any second window, whose tabs a reload can bring back, and with them a runner.
+      it('shows and stops the runner from the palette, and then draws the tree without one', async () => {
+        const { window } = flow;
+        await window.command('Notifications: Clear All Notifications');
+        await window.command('Taskwright: Show Runner Status');
+        await window.modal().waitFor();
+        await window.screenshot('runner-status');
+        assert.match(await window.answerModal('Show Log'), new RegExp(`Process: ${runners()[0]},`));
+        await window.textEditor().getByText('started, as process').first().waitFor();
+        await window.command('View: Close All Editors');
+        await window.command('Taskwright: Stop Runner…');
+        await window.notification('The runner has stopped').waitFor();
+
+        await window.reload();
+        await flow.rowSays('Price it', 'Ready');
+        await window.command('Taskwright: Show Runner Status');
+        await window.notification('No runner is running').waitFor();
+        await window.row('Price it').click();
+        await flow.page.getByText('The goal is met.').waitFor();
+        await window.command('View: Close All Editors');
+      });
+
       it('is a full client in a second window, and keeps its pages through a kill of the runner', async () => {
         const { window, model, sandbox } = flow;
         model.script = asking;
@@ -53,32 +75,10 @@ for (const generation of generations) {
         await terminal.json(['answer', id, 'Euros', '--wait']);
         await second.webview().getByText('The goal is met.').waitFor();
         await second.row('Which currency?').waitFor({ state: 'detached' });
-        // A reload would bring back this window's tab, and with it a runner.
-        await second.command('View: Close All Editors');
         await second.page.close({ runBeforeUnload: true });
         await window.page.bringToFront();
         await flow.rowSays('Price it again', 'Ready');
         await window.row('Which currency?').waitFor({ state: 'detached' });
-      });
-
-      it('shows and stops the runner from the palette, and then draws the tree without one', async () => {
-        const { window } = flow;
-        await window.command('Notifications: Clear All Notifications');
-        await window.command('Taskwright: Show Runner Status');
-        await window.modal().waitFor();
-        await window.screenshot('runner-status');
-        assert.match(await window.answerModal('Show Log'), new RegExp(`Process: ${runners()[0]},`));
-        await window.textEditor().getByText('started, as process').first().waitFor();
-        await window.command('View: Close All Editors');
-        await window.command('Taskwright: Stop Runner…');
-        await window.notification('The runner has stopped').waitFor();
-
-        await window.reload();
-        await flow.rowSays('Price it again', 'Ready');
-        await window.command('Taskwright: Show Runner Status');
-        await window.notification('No runner is running').waitFor();
-        await window.row('Price it again').click();
-        await flow.page.getByText('The goal is met.').waitFor();
       });
 
       it('installs the command line, and the login service only after a confirmation', async () => {

@@ -49,8 +49,8 @@ describe('the main job in the editor', () => {
     const { window } = flow;
     await window.inlineAction(title, 'Start');
     await flow.rowSays(title, /\d\/4/);
+    await flow.rowSays(title, '+1 −1 · 1 file · Ready');
     await window.expand(title);
-    await flow.rowSays(title, '4/4 · Ready');
     await window.row('Review the change').locator('.codicon-check').waitFor();
     assert.match(
       fs.readFileSync(path.join(flow.sandbox.folder, 'src/cart.js'), 'utf8'),
@@ -91,7 +91,7 @@ describe('the main job in the editor', () => {
   it('finds everything there after a reload', async () => {
     const { window, page } = flow;
     await window.reload();
-    await flow.rowSays(title, '4/4 · Ready');
+    await flow.rowSays(title, '+1 −1 · 1 file · Ready');
     await page
       .getByRole('region', { name: 'Selected step' })
       .getByText('now multiplies each price')

@@ -31,7 +31,8 @@ describe('playbooks in the editor', () => {
     await flow.page.getByText(text).first().scrollIntoViewIfNeeded();
     await flow.window.screenshot(title);
     assert.deepEqual(await accessibilityViolations(flow.page), []);
-    assert.doesNotMatch(await flow.page.locator('body').innerText(), /[{}]/);
+    // No artifact is shown as JSON.
+    assert.doesNotMatch(await flow.page.locator('body').innerText(), /{\s*"/);
   };
 
   it("shows Explore's map, and who decided what", async () => {
@@ -85,6 +86,7 @@ describe('playbooks in the editor', () => {
     await start('Compare totals');
     await look('Compare totals', 'did better, in both orders');
     assert.equal(await page.getByRole('meter').count(), 4);
+    await flow.rowSays('Compare totals', '· 1 file');
 
     assert.doesNotMatch(cart(), /price \* item/);
     await page

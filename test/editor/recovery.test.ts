@@ -43,7 +43,7 @@ describe('control and recovery in the editor', () => {
     assert.ok(isAlive(gate.pids()[0]));
     await editor.killExtensionHost();
     gate.open();
-    await flow.rowSays('Wait it out', '1/1 · Ready');
+    await flow.rowSays('Wait it out', 'no changes · Ready');
     assert.equal(gate.pids().length, 1);
     assert.equal(
       model.requests.filter(({ role, replies }) => role === 'worker' && replies === 0).length,

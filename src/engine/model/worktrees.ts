@@ -105,8 +105,9 @@ export function isToReview(task: Task): boolean {
   return phase.kind === 'ready' && (review ? review === 'due' : applicable(task).length > 0);
 }
 
+/** Which steps' worktrees hold a result is known only once they are tidied. */
 export function isUnmeasured(task: Task): boolean {
-  return isToReview(task) && !task.size;
+  return isToReview(task) && !task.size && task.worktrees.every(({ step, fate }) => !step || fate);
 }
 
 /** Whether it has written in the user's own folder, by itself or through Apply. */
