@@ -9,9 +9,8 @@ import { standInForGitHub } from '../support/github';
 import { oneStep, roundPrices, shellIn } from '../support/results';
 import { terminalIn } from '../support/terminal';
 
-describe('from Ready to merged in the editor', function () {
+describe('from Ready to merged in the editor', () => {
   // Each goes on from the last.
-  this.bail(true);
   const title = 'Fix the cart total';
   let github: Awaited<ReturnType<typeof standInForGitHub>>;
   const flow = useFlow(sampleScript, {
