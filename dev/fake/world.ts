@@ -31,6 +31,8 @@ export class World {
   readonly checkStore = fakeCheckStore();
   /** Those that the engine reads for itself, such as its config. */
   readonly files: Record<string, string> = {};
+  /** The repository's branches, by their full names. A commit is `c` and a number. */
+  readonly refs: Record<string, string> = { 'refs/heads/main': 'c0' };
   checkpoint: unknown;
   /** The runner dies in a later write, of which this share reaches the disk. */
   doom?: { writesLeft: number; share: number };
@@ -155,7 +157,8 @@ export class World {
         isInOriginal: () => false,
         folderOf: (id) => `/worktrees/${id}`,
         snapshotOriginal: () => Promise.resolve(`files-${server.files}`),
-        commitOf: () => undefined,
+        commitOf: (name) =>
+          /^c\d+$/.test(name) ? name : (this.refs[name] ?? this.refs[`refs/heads/${name}`]),
         create: () => Promise.resolve(`files-${server.files}`),
         reset: () => Promise.resolve(),
         commits: () => Promise.resolve([]),
@@ -168,8 +171,17 @@ export class World {
         write: () => Promise.resolve([]),
         remove: () => Promise.resolve(),
       },
-      // Only real git is asked for a branch.
-      branches: {} as never,
+      // Only real git is asked to make a branch.
+      branches: {
+        commitsBetween(from: string, to: string) {
+          const lines = range(Number(to.slice(1)), Number(from.slice(1)), -1).map(
+            (n) => `c${n} Work`,
+          );
+          return Promise.resolve({ lines, all: lines.length });
+        },
+        toCheckIn: (_start: unknown, _ignored: unknown, work: (directory: string) => unknown) =>
+          work('/worktrees/check'),
+      } as never,
       remotes: {} as never,
       runUserCommand: (command, { signal }) =>
         new Promise((resolve) => {

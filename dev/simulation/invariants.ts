@@ -147,14 +147,21 @@ export const invariants: Invariant[] = [
     watch: (sim) => ({
       onEvent(event) {
         if (event.type !== 'step-started') return;
-        const steps = sim.tasks().flatMap((task) => task.steps);
-        assert.ok(steps.filter(({ status, writes }) => writes && status === 'running').length <= 1);
+        const folders = sim
+          .tasks()
+          .flatMap(({ steps, directory }) =>
+            steps
+              .filter(({ status, writes }) => writes && status === 'running')
+              .map(() => directory),
+          );
+        assert.deepEqual(folders, [...new Set(folders)]);
       },
       afterStep() {
         const writers = sim.world.server
           .busy()
           .filter((each) => each.ref && !each.readOnly && each.turn?.command);
-        assert.ok(writers.length <= 1, writers.map(({ id }) => id).join(' and '));
+        const folders = new Set(writers.map(({ directory }) => directory));
+        assert.equal(folders.size, writers.length, writers.map(({ id }) => id).join(' and '));
       },
     }),
   },

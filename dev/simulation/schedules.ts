@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { minute } from '../../src/engine/base/clock';
 import type { ScheduleActions } from '../../src/engine/loop/schedule-actions';
-import { runsOf, type Schedule } from '../../src/engine/model/schedule';
+import { type Entry, pendingRun, type Schedule, type Span } from '../../src/engine/model/schedule';
+import type { Trigger } from '../../src/engine/model/trigger';
 import { allowedScheduleActions, type ScheduleAction } from '../../src/engine/rules/allowed';
 import type { Action, Invariant, Sim } from './parts';
 
@@ -35,6 +36,17 @@ export const scheduleMoves: Action[] = [
     run: (sim) => sim.world.clock.sleep(sim.pick([9 * hour, day, day, 4 * day]), 'overdue'),
   },
   {
+    name: 'push commits',
+    weight: 3,
+    run(sim) {
+      const { refs, clock } = sim.world;
+      refs['refs/heads/main'] = `c${Number(refs['refs/heads/main'].slice(1)) + sim.pick([1, 3])}`;
+      // The watcher looks twice before it believes that a burst is over.
+      clock.sleep(2 * minute, 'overdue');
+      clock.after(300, () => clock.sleep(6 * minute, 'overdue'));
+    },
+  },
+  {
     name: 'set the clock',
     weight: 4,
     run: (sim) => sim.world.clock.jump(sim.pick([-2 * day, -day, -hour, hour, day])),
@@ -53,18 +65,18 @@ export const scheduleMoves: Action[] = [
 
 export const scheduleInvariants: Invariant[] = [
   {
-    name: 'No day runs twice, and each is claimed before it starts',
+    name: 'Each occurrence runs at most once, and is claimed before it starts',
     watch({ world }) {
       const started = new Set<string>();
       return {
         onEvent(event, { id, origin, messages }) {
           if (event.type !== 'message-queued' || messages.length > 1) return;
           if (origin?.kind !== 'run') return;
-          const runs = runsOf(world.storedSchedule(origin.schedule)!);
-          const pending = runs.filter(({ result }) => !result).map(({ task }) => task);
-          assert.deepEqual(pending, [id]);
+          assert.equal(pendingRun(world.storedSchedule(origin.schedule)!)?.task, id);
           if (!origin.day) return;
-          const key = `${origin.schedule} on ${origin.day}`;
+          // Once a trigger of another kind has run, an edit back to a daily one gives that day a new time.
+          if (origin.due) started.delete(`${origin.schedule} for ${origin.day}`);
+          const key = `${origin.schedule} for ${origin.move?.to ?? origin.due?.at ?? origin.day}`;
           assert.ok(!started.has(key), key);
           started.add(key);
         },
@@ -72,29 +84,59 @@ export const scheduleInvariants: Invariant[] = [
     },
   },
   {
-    name: 'Every due day is in the history, once',
+    name: 'No time is in the history twice, and none is left out while a schedule is active',
     watch: ({ world }) => ({
       onSettled() {
         for (const { id } of world.project.schedules.summaries()) {
-          const { history, phase, rule, createdAt, revision } = world.storedSchedule(id)!;
-          const days = history.flatMap((entry) => {
-            if (entry.kind !== 'missed') return entry.day ?? [];
-            assert.equal(daysFrom(entry.from, entry.days).at(-1), entry.to);
-            return daysFrom(entry.from, entry.days);
-          });
-          assert.deepEqual(days, daysFrom(days[0], days.length));
+          const schedule = world.storedSchedule(id)!;
+          const { rule, since, startedAt = 0, phase, handled, history, revision } = schedule;
+          const grid = gridOf(rule);
+          if (!grid) continue;
+          const latest = (at: number) => at - modulo(at - grid.first, grid.step);
+          const due = latest(world.clock.now() - minute);
+          const isDayHandled =
+            rule.kind === 'daily' &&
+            handled &&
+            !handled.timed &&
+            handled.day >= dateOf(due + offsets[rule.zone]);
+          if (phase === 'active' && due > since)
+            assert.ok((handled?.at ?? 0) >= due || isDayHandled, id);
+          if (revision > 1 || schedule.options.onlyIfFailing) continue;
 
-          const latestDue = (at: number) =>
-            at + offsets[rule.zone] - Date.parse(`1970-01-01T${rule.time}Z`);
-          const first = dateOf(latestDue(createdAt) + day);
-          if (revision === 1 && days.length) assert.equal(days[0], first);
-          const last = dateOf(latestDue(world.clock.now() - minute));
-          if (phase === 'active' && last >= first) assert.ok((days.at(-1) ?? '') >= last, last);
+          const spans = history.flatMap((entry) => spanOf(entry, grid.first));
+          spans.forEach(({ first, last, count }, index) => {
+            assert.ok(first > since && first === latest(first) && last === latest(last));
+            assert.ok(first > (spans[index - 1]?.last ?? 0), 'in order');
+            const whole = (last - first) / grid.step + 1;
+            assert.ok(first > startedAt ? count === whole : count <= whole);
+            const before = spans[index - 1]?.last;
+            if (before > startedAt) assert.equal(first, before + grid.step);
+          });
         }
       },
     }),
   },
 ];
+
+/** The simulated rules with evenly spaced times, worked out without the engine's calendar. */
+function gridOf(rule: Trigger) {
+  const first = -offsets[rule.zone];
+  if (rule.kind === 'daily')
+    return { first: first + Date.parse(`1970-01-01T${rule.time}Z`), step: day };
+  if (rule.kind === 'interval') return { first, step: rule.minutes * minute };
+  return rule.kind === 'cron' ? { first: first + 30 * minute, step: 8 * hour } : undefined;
+}
+
+function spanOf(entry: Entry, gridFirst: number): Span[] {
+  const at = (date: string) => Date.parse(date) + gridFirst;
+  if (entry.kind === 'passed') return [];
+  if (entry.kind !== 'run' && entry.times) return [entry.times];
+  if (entry.kind === 'missed')
+    return [{ first: at(entry.from), last: at(entry.to), count: entry.days }];
+  if (!entry.day) return [];
+  const time = entry.kind === 'run' && entry.dueAt ? entry.dueAt : at(entry.day);
+  return [{ first: time, last: time, count: 1 }];
+}
 
 export function createSchedule(sim: Sim) {
   const { scheduleActions } = sim.world.project;
@@ -106,7 +148,24 @@ export function createSchedule(sim: Sim) {
 
 function draft(sim: Sim, zone: string) {
   const time = sim.pick(['00:01', '09:00', '23:30']);
-  return { goal: 'Review the commits.', rule: { time, zone } };
+  const date = dateOf(sim.world.clock.now() + 2 * day);
+  const rule = sim.pick<object>([
+    { time },
+    { time },
+    { time },
+    { every: '6 hours' },
+    { cron: '30 */8 * * *' },
+    { dayOfMonth: 3, time },
+    { date, time },
+    { branch: 'main' },
+  ]);
+  const more = sim.pick([
+    {},
+    {},
+    { checks: ['npm test'], options: { onlyIfFailing: true } },
+    { workIn: 'worktree', options: { noWait: true } },
+  ]);
+  return { goal: 'Review the commits.', rule: { ...rule, zone }, ...more };
 }
 
 /** Pressed where it is offered, and otherwise anywhere, as from a menu that is out of date. */
@@ -132,6 +191,6 @@ function dateOf(at: number) {
   return new Date(at).toISOString().slice(0, 10);
 }
 
-function daysFrom(first: string, length: number) {
-  return Array.from({ length }, (_, index) => dateOf(Date.parse(first) + index * day));
+function modulo(value: number, step: number) {
+  return ((value % step) + step) % step;
 }

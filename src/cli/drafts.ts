@@ -1,8 +1,8 @@
-// The options that describe a task, which `run` and `schedule create` share.
+// The options that describe a task, which `run` and `schedule` share.
 
 import fs from 'node:fs';
 import path from 'node:path';
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Brief, Draft } from '../engine/api/drafts';
 import { Refusal } from '../engine/api/errors';
 import { listed } from '../engine/api/text';
@@ -15,12 +15,17 @@ export interface DraftOptions {
   require?: string[];
   playbook?: string;
   model?: string[];
+  variant?: string[];
+  agent?: string[];
+  delegation?: Draft['delegation'];
   worktree?: boolean;
   startFrom?: string;
   brief?: string;
   title?: string;
   notes?: string;
   maxCost?: number;
+  maxRequests?: number;
+  maxMinutes?: number;
 }
 
 export function withDraftOptions(command: Command): Command {
@@ -41,6 +46,14 @@ export function withDraftOptions(command: Command): Command {
       'for all roles, or as role=provider/id for one (repeatable)',
       collect,
     )
+    .option('--variant <name>', "the model's variant, in the same way", collect)
+    .option('--agent <name>', "OpenCode's agent, in the same way", collect)
+    .addOption(
+      new Option('--delegation <how>', 'how workers appear in OpenCode').choices([
+        'subagents',
+        'independent',
+      ]),
+    )
     .option('--worktree', 'work in a separate git worktree, and leave this folder alone')
     .option(
       '--start-from <what>',
@@ -49,7 +62,14 @@ export function withDraftOptions(command: Command): Command {
     .option('--brief <name|file>', 'start from a saved brief, or from a file with an exported one')
     .option('--title <text>', "by default the goal's first sentence")
     .option('--notes <text>', 'background for the coordinator')
-    .option('--max-cost <dollars>', 'stop and ask at this estimated cost; 0 is no limit', dollars);
+    .option('--max-cost <dollars>', 'stop and ask at this estimated cost; 0 is no limit', dollars)
+    .option('--max-requests <count>', 'the same for model requests', wholeNumber)
+    .option('--max-minutes <count>', 'the same for working minutes', wholeNumber);
+}
+
+function wholeNumber(typed: string): number {
+  if (!/^\d+$/.test(typed.trim())) throw new InvalidArgumentError('Give a whole number.');
+  return Number(typed);
 }
 
 function dollars(typed: string): number {
@@ -58,25 +78,36 @@ function dollars(typed: string): number {
   return Number(amount);
 }
 
+/** What the options leave open comes from the brief, or else from `earlier`. */
 export async function draftOf(
   context: Context,
   words: string[],
   options: DraftOptions,
+  earlier?: Draft,
 ): Promise<Draft> {
   const brief = options.brief === undefined ? undefined : await briefNamed(context, options.brief);
-  const goal = words.length === 0 && brief ? brief.goal : await textOf(words, 'a goal');
+  const base: Partial<Draft> = brief ?? earlier ?? {};
+  const { worktree, startFrom, maxCost, maxRequests, maxMinutes } = options;
+  const { cost, requests, minutes } = base.budget ?? {};
+  const inFolder = worktree === false;
   return {
-    ...brief,
-    goal,
-    title: options.title,
-    notes: options.notes ?? brief?.notes,
-    playbook: options.playbook ?? brief?.playbook,
-    workIn: options.worktree || options.startFrom ? 'worktree' : brief?.workIn,
-    startFrom: options.startFrom ?? brief?.startFrom,
-    checks: options.check,
-    requiredChecks: [...(brief?.requiredChecks ?? []), ...(options.require ?? [])],
-    profiles: profilesOf(options.model ?? [], brief?.profiles),
-    budget: { ...brief?.budget, cost: options.maxCost ?? brief?.budget?.cost },
+    goal: words.length === 0 && base.goal ? base.goal : await textOf(words, 'a goal'),
+    title: options.title ?? base.title,
+    notes: options.notes ?? base.notes,
+    playbook: options.playbook ?? base.playbook,
+    workIn: inFolder ? 'folder' : worktree || startFrom ? 'worktree' : base.workIn,
+    startFrom: inFolder ? undefined : (startFrom ?? base.startFrom),
+    checks: options.check ?? base.checks,
+    requiredChecks: brief
+      ? [...(brief.requiredChecks ?? []), ...(options.require ?? [])]
+      : (options.require ?? base.requiredChecks),
+    profiles: profilesOf(options, base.profiles),
+    delegation: options.delegation ?? base.delegation,
+    budget: {
+      cost: maxCost ?? cost,
+      requests: maxRequests ?? requests,
+      minutes: maxMinutes ?? minutes,
+    },
   };
 }
 
@@ -100,12 +131,19 @@ export async function textOf(words: string[], noun: string): Promise<string> {
   return new TextDecoder().decode(Buffer.concat(chunks)).replaceAll('\r\n', '\n').trim();
 }
 
-function profilesOf(models: string[], saved: Draft['profiles'] = {}): Draft['profiles'] {
+function profilesOf(options: DraftOptions, saved: Draft['profiles'] = {}): Draft['profiles'] {
   const profiles = { ...saved };
-  const named = models.map((typed) => /^(?:([\w-]+)=)?(.*)$/s.exec(typed.trim()) ?? []);
-  for (const [, role, model] of named.toSorted((a, b) => Number(!!a[1]) - Number(!!b[1])))
-    for (const each of role ? [role] : ['coordinator', 'worker', ...Object.keys(saved)])
-      profiles[each] = { agent: profiles[each]?.agent, model };
+  for (const part of ['model', 'variant', 'agent'] as const) {
+    const named = (options[part] ?? []).map(
+      (typed) => /^(?:([\w-]+)=)?(.*)$/s.exec(typed.trim()) ?? [],
+    );
+    for (const [, role, value] of named.toSorted((a, b) => Number(!!a[1]) - Number(!!b[1])))
+      for (const each of role ? [role] : ['coordinator', 'worker', ...Object.keys(profiles)]) {
+        // A variant belongs to its model.
+        const kept = part === 'model' ? { agent: profiles[each]?.agent } : profiles[each];
+        profiles[each] = { ...kept, [part]: value };
+      }
+  }
   return profiles;
 }
 

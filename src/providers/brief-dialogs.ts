@@ -83,7 +83,11 @@ export async function exportBriefs(library: Briefs): Promise<void> {
   const defaultUri = folder && vscode.Uri.joinPath(folder, 'briefs.json');
   const target = await vscode.window.showSaveDialog({ defaultUri, filters });
   const text = serializeBriefs(chosen.map(({ brief }) => ({ ...brief, imported: undefined })));
-  if (target) await vscode.workspace.fs.writeFile(target, Buffer.from(text));
+  if (!target) return;
+  await vscode.workspace.fs.writeFile(target, Buffer.from(text));
+  void vscode.window.showInformationMessage(
+    unlinked(`Exported ${count(chosen.length, 'brief')} to ${path.posix.basename(target.path)}.`),
+  );
 }
 
 function itemsOf(library: Briefs): (vscode.QuickPickItem & { brief: Brief })[] {

@@ -18,6 +18,7 @@ import {
 import { messageOf } from '../engine/api/errors';
 import type { ProjectApi, ProjectChange } from '../engine/api/project';
 import { preferencesFor } from './settings';
+import type { ViewerZone } from './viewer-zone';
 
 /** The rows as `workspaceState` keeps them, and the stamp that the store had then. */
 interface Saved {
@@ -29,6 +30,7 @@ export interface FolderHost {
   installation: Installation;
   state: vscode.Memento;
   formerStorage: string;
+  zone: ViewerZone;
   changed(change: ProjectChange): void;
   heard(event: RunnerEvent): void;
   report: (error: unknown) => void;
@@ -71,6 +73,10 @@ export class Folder extends ListingCopy implements vscode.Disposable {
     this.caughtUp = new Promise((resolve) => setTimeout(resolve))
       .then(() => this.catchUp(saved?.stamp ?? ''))
       .catch(host.report);
+  }
+
+  get zone(): ViewerZone {
+    return this.host.zone;
   }
 
   /** Its code is loaded on first use. */

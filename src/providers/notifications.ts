@@ -9,7 +9,7 @@ import type { Target } from './rows';
 import { settingValues } from './settings';
 
 function isWanted({ kind }: Pick<Announcement, 'kind'>): boolean {
-  if (kind === 'start-failed' || kind === 'day-skipped') return true;
+  if (!['ready', 'needs-you', 'interrupted'].includes(kind)) return true;
   const key = kind === 'ready' ? 'notifications.ready' : 'notifications.needsYou';
   return settingValues()[key] !== false;
 }
@@ -21,8 +21,10 @@ function nextStep(news: Announcement): [button: string, command: string, target:
     case 'needs-you':
       return ['Answer', 'taskwright.answer', { task: news.task, ask: news.ask }];
     case 'interrupted':
+    case 'branch-failed':
       return ['Open Overview', 'taskwright.openOverview', { task: news.task }];
     case 'start-failed':
+    case 'schedule-paused':
       return ['Show Schedule', 'taskwright.tasks.focus', {}];
     case 'day-skipped':
       return ['End the Pending Run', 'taskwright.endRun', { schedule: news.schedule }];

@@ -1,15 +1,13 @@
 import * as vscode from 'vscode';
 import { unlessGone } from '../engine/api/errors';
 import {
-  count,
-  describeDay,
-  describeInstant,
-  describeRule,
+  describeEntry,
+  describeOptions,
   dotted,
   listed,
-  whenSchedulesFire,
+  pauseReasons,
   shorten,
-  systemZone,
+  whenSchedulesFire,
 } from '../engine/api/text';
 import type { Entry, Run, ScheduleRow, ScheduleView } from '../engine/api/views';
 import { type Look, taskLooks, warningLook } from './icons';
@@ -26,11 +24,11 @@ export interface ScheduleStatus {
 
 const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 
-export function scheduleStatus({ tasks }: Folder, schedule: ScheduleRow): ScheduleStatus {
-  const { phase, pending, failure } = schedule;
-  const run = tasks.get(pending ?? '');
+export function scheduleStatus(folder: Folder, schedule: ScheduleRow): ScheduleStatus {
+  const { phase, pausedBy, pending, failure, watchProblem, options } = schedule;
+  const run = folder.tasks.get(pending ?? '');
   const paused = phase === 'paused' && run?.state !== 'paused' && 'Paused';
-  const next = phase !== 'stopped' && nextTime(schedule);
+  const next = nextTime(folder, schedule);
   if (run && run.state !== 'prepared') {
     return {
       text: dotted(run.status, paused && 'schedule paused', next),
@@ -38,13 +36,19 @@ export function scheduleStatus({ tasks }: Folder, schedule: ScheduleRow): Schedu
       rank: rankOf(run),
     };
   }
-  if (failure) return { text: dotted('Could not start', next), look: warningLook, rank: 0 };
+  const warning = (text: string): ScheduleStatus => ({ text, look: warningLook, rank: 0 });
+  if (pausedBy === 'failures') return warning(`Paused: ${pauseReasons.failures}`);
+  if (failure) return warning(dotted('Could not start', next));
   if (phase === 'stopped') return { text: 'Stopped', look: taskLooks.stopped, rank: 3 };
+  if (pausedBy === 'last-run')
+    return { text: 'Done', look: { icon: 'calendar', tone: 'neutral' }, rank: 3 };
+  if (watchProblem && !paused) return warning(`Cannot watch: ${shorten(watchProblem, 100)}`);
   const look: Look = {
     icon: paused ? 'debug-pause' : 'calendar',
     tone: paused ? 'neutral' : 'active',
   };
-  return { text: dotted(paused, pending && 'Run queued', next), look, rank: 2 };
+  const doing = options.onlyIfFailing && !run && !paused ? 'Checking first' : 'Run queued';
+  return { text: dotted(paused, pending && doing, next), look, rank: 2 };
 }
 
 /** The words that menus test a schedule's row for, and that the palette tests all schedules for. */
@@ -52,10 +56,11 @@ export function menuWordsOf({ can, runCan }: ScheduleRow): string[] {
   return [...['open', ...can].map((action) => `schedule-${action}`), ...runCan];
 }
 
-function nextTime(schedule: ScheduleRow): string {
-  const at = schedule.nextAt;
-  if (at > Date.now()) return `next ${describeInstant(at, schedule.rule.zone, systemZone())}`;
-  return schedule.phase === 'paused' ? 'runs as soon as it is started' : 'due now';
+function nextTime({ zone }: Folder, { phase, rule, nextAt }: ScheduleRow): string | undefined {
+  if (rule.kind === 'branch' && phase !== 'stopped') return `when ${rule.branch} moves`;
+  if (nextAt === undefined) return undefined;
+  if (nextAt > Date.now()) return `next ${zone.describe(nextAt, rule.zone)}`;
+  return phase === 'paused' ? 'runs as soon as it is started' : 'due now';
 }
 
 export function scheduleRow(folder: Folder, row: ScheduleRow, folderName?: string): Row {
@@ -78,26 +83,31 @@ export function scheduleRow(folder: Folder, row: ScheduleRow, folderName?: strin
     },
     async tooltip() {
       const schedule = await read();
-      return schedule && tooltipOf(schedule, scheduleStatus(folder, schedule).text);
+      return schedule && tooltipOf(folder, schedule);
     },
     async children() {
       const schedule = await read();
       if (!schedule) return [];
-      const history = schedule.history.map((entry) => entryRow(folder, schedule, entry));
-      return [termsRow(schedule), ...history.reverse()];
+      const history = schedule.history.map((entry, position) =>
+        entryRow(folder, schedule, entry, position),
+      );
+      return [termsRow(folder, schedule), ...history.reverse()];
     },
   };
 }
 
 /** Repeats the next time, for which a narrow side bar has no room beside the title. */
-function termsRow(schedule: ScheduleRow): Row {
-  const { id, phase, rule } = schedule;
-  const next = phase !== 'stopped' && nextTime(schedule);
+function termsRow(folder: Folder, schedule: ScheduleRow): Row {
+  const { id, rule, when, options } = schedule;
+  const next = nextTime(folder, schedule);
   return {
     id: `terms ${id}`,
     item: () => ({
       label: next ? next.replace(/^./, (first) => first.toUpperCase()) : 'Goal and time',
-      description: describeRule(rule),
+      description: dotted(
+        rule.kind === 'branch' && next ? rule.fetch && 'fetched' : when,
+        describeOptions(options),
+      ),
       tooltip: 'Show the goal and the time',
       iconPath: themeIcon({ icon: 'info', tone: 'neutral' }),
       command: { command: 'taskwright.openSchedule', title: 'Open', arguments: [{ schedule: id }] },
@@ -105,51 +115,40 @@ function termsRow(schedule: ScheduleRow): Row {
   };
 }
 
-function tooltipOf(
-  { title, goal, rule, sources, phase, failure }: ScheduleView,
-  status: string,
-): string {
-  const retry = failure && describeInstant(failure.retryAt, rule.zone, systemZone());
+function tooltipOf(folder: Folder, schedule: ScheduleView): string {
+  const { title, goal, rule, when, options, sources, phase, failure, watchProblem } = schedule;
+  const retry = failure && folder.zone.describe(failure.retryAt, rule.zone);
   return [
     `Schedule: ${title}`,
     shorten(goal, 300),
-    describeRule(rule),
+    dotted(when, describeOptions(options)),
     sources.length > 0 &&
       `Follows: ${listed(
         sources.map((source) => source.title),
         5,
       )}`,
-    status,
+    scheduleStatus(folder, schedule).text,
+    watchProblem,
     failure && `${failure.message}\nIt tries again ${retry ?? ''}.`,
-    phase !== 'stopped' && `The next time is a projection. ${whenSchedulesFire}`,
+    phase !== 'stopped' && whenSchedulesFire,
   ]
     .filter(Boolean)
     .join('\n');
 }
 
-function entryRow(folder: Folder, schedule: ScheduleView, entry: Entry): Row {
-  if (entry.kind === 'run') return runRow(folder, schedule, entry);
-  if (entry.kind === 'skipped') {
-    return noteRow(schedule, {
-      id: `${schedule.id} ${entry.day}`,
-      label: describeDay(entry.day),
-      result: 'Skipped',
-      why: entry.reason,
-    });
-  }
-  const { from, to, days } = entry;
-  return noteRow(schedule, {
-    id: `${schedule.id} ${from}`,
-    label: days > 1 ? `${describeDay(from)} to ${describeDay(to)}` : describeDay(from),
-    result: `Missed ${count(days, 'day')}`,
-    why: 'The machine was off or asleep, no runner had been started, or the schedule was paused.',
-  });
+function entryRow(folder: Folder, schedule: ScheduleView, entry: Entry, position: number): Row {
+  const {
+    when: label,
+    result = '',
+    why,
+  } = describeEntry(entry, schedule.rule.zone, folder.zone.name);
+  if (entry.kind === 'run') return runRow(folder, schedule, entry, label);
+  const look: Look | undefined =
+    entry.kind === 'passed' ? { icon: 'check', tone: 'neutral' } : undefined;
+  return noteRow(schedule, { id: `${schedule.id} ${position}`, label, result, why, look });
 }
 
-function runRow(folder: Folder, schedule: ScheduleView, run: Run): Row {
-  const label = run.day
-    ? describeDay(run.day)
-    : describeInstant(run.at, schedule.rule.zone, systemZone());
+function runRow(folder: Folder, schedule: ScheduleView, run: Run, label: string): Row {
   const task = folder.tasks.get(run.task);
   const { failure } = schedule;
   if (failure && !run.result && (task?.state ?? 'prepared') === 'prepared') {
@@ -166,7 +165,9 @@ function runRow(folder: Folder, schedule: ScheduleView, run: Run): Row {
       ? 'Unreadable'
       : run.result
         ? 'Ended before it started'
-        : 'Queued';
+        : schedule.options.onlyIfFailing && schedule.phase === 'active'
+          ? 'Checking first'
+          : 'Queued';
     return noteRow(schedule, { id: run.task, label, result });
   }
   const row = taskRow(folder, task);
@@ -179,7 +180,14 @@ function runRow(folder: Folder, schedule: ScheduleView, run: Run): Row {
   };
   // Even before it has steps: VS Code keeps a row collapsed that it first drew without children.
   const currentRun = { collapsibleState: Expanded };
-  const description = dotted(task.status, progressOf(task), !run.day && 'manual run');
+  const description = dotted(
+    task.status,
+    progressOf(task),
+    !run.day && 'manual run',
+    run.branchProblem &&
+      !task.can.includes('pull-request') &&
+      `not on a branch: ${shorten(run.branchProblem, 200)}`,
+  );
   return {
     ...row,
     item: () => ({

@@ -15,7 +15,7 @@ export function taskRow(
   return {
     id: rowId,
     task: id,
-    item: () => taskItem(folder.tasks.get(id) ?? task, folderName),
+    item: () => taskItem(folder, folder.tasks.get(id) ?? task, folderName),
     async children() {
       const { steps = [] } = (await unlessGone(folder.project.task(id))) ?? {};
       return steps.map((step) => ({
@@ -42,9 +42,10 @@ export function reviewGroup(rows: Row[], all: number): Row {
   };
 }
 
-function taskItem(task: TaskRow, folderName?: string): vscode.TreeItem {
+function taskItem({ zone }: Folder, task: TaskRow, folderName?: string): vscode.TreeItem {
   const { id, stepCounts } = task;
-  const title = titleOf(task);
+  // A schedule's runs all have its title.
+  const title = task.schedule ? `${task.title} (${zone.describe(task.createdAt)})` : task.title;
   const { None, Collapsed } = vscode.TreeItemCollapsibleState;
   // A narrow side bar must still have room for "not applied".
   const progress = !task.unapplied && progressOf(task);
@@ -63,13 +64,6 @@ function taskItem(task: TaskRow, folderName?: string): vscode.TreeItem {
       arguments: [{ task: id }],
     },
   };
-}
-
-/** A schedule's runs all have its title. */
-function titleOf({ title, schedule, createdAt }: TaskRow): string {
-  if (!schedule) return title;
-  const day = new Date(createdAt).toLocaleDateString('en-US', { month: 'short', day: 'numeric' });
-  return `${title} (${day})`;
 }
 
 function stepItem(task: string, step: StepView): vscode.TreeItem {

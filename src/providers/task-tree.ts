@@ -1,5 +1,6 @@
 import { partition } from 'lodash-es';
 import * as vscode from 'vscode';
+import { minute } from '../engine/api/client';
 import type { TaskChange } from '../engine/api/project';
 import type { TaskRow } from '../engine/api/views';
 import { problemRows } from './problem-rows';
@@ -32,6 +33,7 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
   /** The top rows, so that a change refreshes one row unless it moves. */
   private shown = new Map<string, Listed>();
   private readonly items = new RowItems('taskwright.tasks');
+  private timer?: NodeJS.Timeout;
   private room = page;
   private words: string[] = [];
 
@@ -53,6 +55,7 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
   }
 
   dispose(): void {
+    clearTimeout(this.timer);
     for (const subscription of this.subscriptions) subscription.dispose();
   }
 
@@ -83,6 +86,7 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
 
   getChildren(parent?: Row): Row[] | Promise<Row[]> {
     if (parent) return this.items.childrenOf(parent);
+    this.redrawWhenPassed(Date.now());
     const listed = this.workspace.folders
       .flatMap((folder) => this.listedIn(folder))
       .filter(({ text }) => this.words.every((word) => text.toLowerCase().includes(word)))
@@ -104,6 +108,18 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
       ...shown.map(({ row }) => row),
       ...(hidden ? [moreRow(hidden)] : []),
     ];
+  }
+
+  /** No runner tells of a paused schedule's time passing. Timers stand still in sleep, so the clock is read each minute. */
+  private redrawWhenPassed(drawnAt: number): void {
+    clearTimeout(this.timer);
+    const times = this.workspace.folders
+      .flatMap(({ schedules }) => [...schedules.values()])
+      .flatMap(({ phase, nextAt = 0 }) => (phase === 'paused' && nextAt > drawnAt ? nextAt : []));
+    if (times.length === 0) return;
+    const wait = Math.min(...times) - Date.now();
+    if (wait <= 0) this.changes.fire(undefined);
+    else this.timer = setTimeout(() => this.redrawWhenPassed(drawnAt), Math.min(wait, minute));
   }
 
   private listedIn(folder: Folder): Listed[] {

@@ -21,16 +21,19 @@ import type {
 import type { ScheduleView, TaskRow, TaskView } from '../engine/api/views';
 import { Folder } from './folder';
 import { showError } from './messages';
+import { ViewerZone } from './viewer-zone';
 
 export type WorkspaceChange =
   | ProjectChange
   /** The folders themselves, or their trust. */
   | { kind: 'workspace' }
+  | { kind: 'zone' }
   | { kind: 'missed'; announcements: Announcement[] };
 
 /** The projects of this window, one for each workspace folder. */
 export class Workspace implements vscode.Disposable {
   readonly installation: Installation;
+  readonly zone: ViewerZone;
   private readonly open = new Map<string, Folder>();
   private readonly changes = new vscode.EventEmitter<WorkspaceChange>();
   private readonly subscriptions: vscode.Disposable[];
@@ -44,6 +47,7 @@ export class Workspace implements vscode.Disposable {
   constructor(private readonly context: vscode.ExtensionContext) {
     const { env } = process;
     this.installation = { dist: context.asAbsolutePath('dist'), home: homeOf(env), env };
+    this.zone = new ViewerZone(context.globalState, () => this.changes.fire({ kind: 'zone' }));
     this.followFolders();
     const sendPreferences = (): void => this.folders.forEach((each) => each.sendPreferences());
     this.subscriptions = [
@@ -187,6 +191,7 @@ export class Workspace implements vscode.Disposable {
       installation: this.installation,
       state: this.context.workspaceState,
       formerStorage: this.context.globalStorageUri.fsPath,
+      zone: this.zone,
       changed: (change) => this.changes.fire(change),
       heard: (event) => this.hear(event),
       report: this.report,

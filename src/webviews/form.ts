@@ -5,9 +5,8 @@ import {
   defaultsIn,
   draftSchema,
   needsGit,
-  nextOccurrences,
   parseFields,
-  parseRule,
+  previewTrigger,
   parseWording,
   playbookNamed,
   playbooks,
@@ -20,7 +19,7 @@ import {
   type Wording,
 } from '../engine/api/drafts';
 import type { OnProject } from '../engine/api/project';
-import { describeInstant, whenSchedulesFire, shorten, systemZone } from '../engine/api/text';
+import { whenSchedulesFire, shorten, systemZone } from '../engine/api/text';
 import { pickBrief, saveAsBrief } from '../providers/brief-dialogs';
 import { settingValues } from '../providers/settings';
 import type { Workspace } from '../providers/workspace';
@@ -56,11 +55,16 @@ export interface FormModel {
   folder: string;
   initial: Wording & Partial<Terms>;
   /** `revision` is the one that is stored now, and `obstacle` says why it can only be read. */
-  editing?: { kind: 'task' | 'schedule'; revision: number; obstacle?: string; active?: boolean };
+  editing?: { kind: 'task' | 'schedule'; revision: number; obstacle?: string };
   /** For a follow-up: the title of the task whose unapplied work it can start from. */
   unappliedOf?: string;
   viewerZone: string;
   scheduleHint: string;
+}
+
+export interface TriggerPreview {
+  when: string;
+  next: string[];
 }
 
 const call = callsWith<PageContext<FormParams>>();
@@ -87,7 +91,7 @@ export function formPage(workspace: Workspace): Page<FormParams, FormModel, Form
         roles: withCoordinator(playbook.roles),
         prominent: playbook.roles.filter((role) => role.prominent).map((role) => role.name),
       })),
-      viewerZone: systemZone(),
+      viewerZone: workspace.zone.name ?? systemZone(),
       scheduleHint: whenSchedulesFire,
     }),
     watch: ({ id }, refresh) =>
@@ -99,12 +103,6 @@ export function formPage(workspace: Workspace): Page<FormParams, FormModel, Form
     calls: formCalls(workspace),
   };
 }
-
-const readOnlyBecause = {
-  paused: undefined,
-  active: 'This schedule is active. Pause it to save changes.',
-  stopped: 'This schedule is stopped, and cannot be changed.',
-};
 
 async function subjectOf(
   workspace: Workspace,
@@ -120,14 +118,14 @@ async function subjectOf(
     };
   }
   if (kind === 'schedule') {
-    const { title, goal, notes, rule, sources, setup, revision, phase, refusals } =
+    const { title, goal, notes, rule, options, sources, setup, revision, refusals } =
       await workspace.schedule(id);
-    const obstacle = refusals.edit && readOnlyBecause[phase];
+    const obstacle = refusals.edit && 'This schedule is stopped, and cannot be changed.';
     return {
       title: obstacle ? 'Schedule' : 'Edit Schedule',
       folder: workspace.folderOfSchedule(id).key,
-      initial: { title, goal, notes, rule, sources, setup },
-      editing: { kind, revision, obstacle, active: phase === 'active' },
+      initial: { title, goal, notes, rule, options, sources, setup },
+      editing: { kind, revision, obstacle },
     };
   }
   return {
@@ -173,11 +171,16 @@ function formCalls(workspace: Workspace) {
     saveAsBrief: call(
       z.object({ draft: z.unknown(), imported: z.boolean().optional() }),
       ({ draft, imported }) => {
-        const chosen = parseFields(draftSchema, draft);
-        return saveAsBrief(workspace.briefs, parseWording(draft).title, { ...chosen, imported });
+        const { title, ...chosen } = parseFields(draftSchema, draft);
+        const source = { ...chosen, ...(title && { title }), imported };
+        return saveAsBrief(workspace.briefs, parseWording(draft).title, source);
       },
     ),
-    nextRuns: call(z.unknown(), nextRuns),
+    previewTrigger: call(z.unknown(), async (typed, { params }): Promise<TriggerPreview> => {
+      const past = params.editing === 'schedule' ? await workspace.schedule(params.id) : undefined;
+      const { rule, when, next } = previewTrigger(typed, Date.now(), past);
+      return { when, next: next.map((at) => workspace.zone.describe(at, rule.zone)) };
+    }),
     pickZone: call(z.undefined(), pickZone),
     pickSources: call(
       z.object({
@@ -201,12 +204,6 @@ function formCalls(workspace: Workspace) {
       await leaveForTree(page);
     }),
 
-    pauseSchedule: call(z.undefined(), async (_, page) => {
-      await vscode.commands.executeCommand('taskwright.pauseSchedule', {
-        schedule: page.params.id,
-      });
-    }),
-
     save: call(
       z.object({ draft: z.unknown(), revision: z.number() }),
       async ({ draft, revision }, page) => {
@@ -224,11 +221,4 @@ async function leaveForTree(page: { close(): void }): Promise<void> {
   page.close();
   await vscode.commands.executeCommand('taskwright.clearFilter');
   await vscode.commands.executeCommand('taskwright.tasks.focus');
-}
-
-function nextRuns(input: unknown): string[] {
-  const rule = parseRule(input);
-  return nextOccurrences(rule, Date.now(), 3).map(({ at }) =>
-    describeInstant(at, rule.zone, systemZone()),
-  );
 }

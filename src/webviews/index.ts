@@ -20,13 +20,14 @@ export type Pages = {
 };
 
 export function createPages(extensionUri: vscode.Uri, workspace: Workspace): Pages {
+  const host = { extensionUri, zone: workspace.zone };
   return {
-    answer: new Panels(extensionUri, answerPage(workspace)),
-    commit: new Panels(extensionUri, commitPage(workspace)),
-    defaults: new Panels(extensionUri, defaultsPage(workspace)),
-    document: new Panels(extensionUri, documentPage(workspace)),
-    form: new Panels(extensionUri, formPage(workspace)),
-    overview: new Panels(extensionUri, overviewPage(workspace)),
-    pull: new Panels(extensionUri, pullPage(workspace)),
+    answer: new Panels(host, answerPage(workspace)),
+    commit: new Panels(host, commitPage(workspace)),
+    defaults: new Panels(host, defaultsPage(workspace)),
+    document: new Panels(host, documentPage(workspace)),
+    form: new Panels(host, formPage(workspace)),
+    overview: new Panels(host, overviewPage(workspace)),
+    pull: new Panels(host, pullPage(workspace)),
   };
 }

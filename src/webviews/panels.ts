@@ -1,7 +1,9 @@
 import { throttle } from 'lodash-es';
 import * as vscode from 'vscode';
 import * as z from 'zod';
+import { findZone } from '../engine/api/drafts';
 import { messageOf } from '../engine/api/errors';
+import type { ViewerZone } from '../providers/viewer-zone';
 import { type Calls, replyTo, type ToPage } from './protocol';
 import { shell } from './shell';
 
@@ -29,6 +31,14 @@ export interface Page<
   calls: PageCalls;
 }
 
+export interface PageHost {
+  extensionUri: vscode.Uri;
+  zone: ViewerZone;
+}
+
+/** A page's first message, with its time zone. */
+const ready = z.object({ readyIn: z.string().max(100) });
+
 const refreshMs = 80;
 
 /** The open tabs of one kind of page. */
@@ -40,7 +50,7 @@ export class Panels<Params> {
   readonly viewType: string;
 
   constructor(
-    private readonly extensionUri: vscode.Uri,
+    private readonly host: PageHost,
     private readonly page: Page<Params, { title: string }>,
   ) {
     this.viewType = `taskwright.${page.name}`;
@@ -103,8 +113,10 @@ export class Panels<Params> {
       page.watch?.(initial, refreshSoon),
       panel.onDidChangeViewState(refreshSoon),
       panel.webview.onDidReceiveMessage(async (message: unknown) => {
-        if (message === 'ready') await context.refresh();
-        else post(await replyTo(page.calls, message, context));
+        const zone = ready.safeParse(message).data?.readyIn;
+        if (zone === undefined) return post(await replyTo(page.calls, message, context));
+        if ('zone' in findZone(zone)) this.host.zone.learn(zone);
+        await context.refresh();
       }),
     ];
     panel.onDidDispose(() => {
@@ -114,8 +126,11 @@ export class Panels<Params> {
       if (this.tabs.get(key)?.panel === panel) this.tabs.delete(key);
     });
     this.tabs.set(key, { panel, context });
-    panel.iconPath = vscode.Uri.joinPath(this.extensionUri, 'media', 'icon.png');
+    panel.iconPath = vscode.Uri.joinPath(this.host.extensionUri, 'media', 'icon.png');
     panel.webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [] };
-    panel.webview.html = shell(vscode.Uri.joinPath(this.extensionUri, 'dist').fsPath, page.name);
+    panel.webview.html = shell(
+      vscode.Uri.joinPath(this.host.extensionUri, 'dist').fsPath,
+      page.name,
+    );
   }
 }

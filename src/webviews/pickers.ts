@@ -76,7 +76,7 @@ function typedZone(typed: string): vscode.QuickPickItem & { zone?: string } {
 }
 
 export async function pickSources(
-  { project }: Folder,
+  { project, zone }: Folder,
   chosen: Source[],
 ): Promise<Source[] | undefined> {
   const found = await project.openCode('followable');
@@ -85,8 +85,7 @@ export async function pickSources(
     ({ id, title, updatedAt }) => ({
       source: { id, title: shorten(title, 200) },
       label: withoutIcons(shorten(title, 200)),
-      description:
-        updatedAt === undefined ? 'no longer listed' : new Date(updatedAt).toLocaleString(),
+      description: updatedAt === undefined ? 'no longer listed' : zone.describe(updatedAt),
       picked: chosen.some((source) => source.id === id),
     }),
   );

@@ -37,13 +37,20 @@ describe('a schedule in the editor', () => {
     await flow.window.row(title).filter({ hasNotText: 'Paused' }).waitFor();
   });
 
-  it('is found by Go to Task, and can be paused from its form', async () => {
+  it('is found by Go to Task, and can be edited while it is active', async () => {
     await flow.window.command('Taskwright: Go to Task…');
     await flow.window.pick(title);
-    await flow.button('Pause Schedule').click();
-    await flow.rowSays(title, 'Paused');
-    await flow.window.inlineAction(title, 'Start Schedule');
-    await flow.window.row(title).filter({ hasNotText: 'Paused' }).waitFor();
+    const { page, window } = flow;
+    await page.getByLabel('By cron').check();
+    await flow.textbox('Cron expression').fill('* * * * *');
+    await page.getByRole('alert').getByText('at most once in 5 minutes').waitFor();
+    await flow.textbox('Cron expression').fill('15 4 29 feb *');
+    await page.getByText('At 04:15, on day 29 of the month, only in February').waitFor();
+    const first = await page.getByRole('listitem').first().innerText();
+    await window.screenshot('schedule-cron');
+    assert.deepEqual(await accessibilityViolations(page), []);
+    await flow.button('Save').click();
+    await flow.rowSays(title, `next ${first}`);
   });
 
   it('runs now, and opens the result from its history', async () => {

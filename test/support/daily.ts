@@ -11,6 +11,8 @@ export const runScript = (work: Parameters<typeof cast>[0][string], closing = {}
 export const quick = runScript([report()]);
 export const endless = runScript([shell('sleep 9999999')]);
 
+const clockOf = (at: number) => new Date(at).toISOString().slice(11, 16);
+
 /** A schedule for 09:00 UTC in a world whose clock begins at midnight on Tuesday, 2030-01-01. */
 export class Daily {
   readonly id: string;
@@ -40,6 +42,11 @@ export class Daily {
   /** Such as "01-02 ready", "manual pending" or "01-03..01-05 missed 3". */
   get history() {
     return this.schedule.history.map((entry) => {
+      if (entry.kind === 'passed') return `passed ${entry.times.count}`;
+      if (entry.kind !== 'run' && entry.times)
+        return `${clockOf(entry.times.first)}..${clockOf(entry.times.last)} ${entry.kind} ${entry.times.count}`;
+      if (entry.kind === 'run' && entry.dueAt)
+        return `${entry.move ? `${entry.move.from}..${entry.move.to}` : clockOf(entry.dueAt)} ${entry.result ?? (entry.setAside ? 'aside' : 'pending')}`;
       if (entry.kind === 'missed')
         return `${entry.from.slice(5)}..${entry.to.slice(5)} missed ${entry.days}`;
       const result = entry.kind === 'run' ? (entry.result ?? 'pending') : 'skipped';

@@ -1,31 +1,43 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
+import { Refusal } from '../../engine/api/errors';
 import {
-  describeDay,
+  describeEntry,
   describeInstant,
-  describeRule,
+  describeOptions,
   dotted,
   paragraphs,
+  pauseReasons,
+  shorten,
   systemZone,
 } from '../../engine/api/text';
-import type { Entry, ScheduleRow } from '../../engine/api/views';
+import type { Entry, ScheduleRow, Source } from '../../engine/api/views';
 import type { Context } from '../context';
-import { action, examples, userAction } from '../define';
+import { action, collect, examples, userAction } from '../define';
 import { type DraftOptions, draftOf, withDraftOptions } from '../drafts';
 import { line } from '../task-text';
 import { colors, resultColors, safe, say, table } from '../terminal';
+import {
+  ruleOf,
+  runOptionsOf,
+  type TriggerOptions,
+  withTriggerNegations,
+  withTriggerOptions,
+} from '../triggers';
 import { settleTrust } from '../trust';
 
-interface CreateOptions extends DraftOptions {
-  at: string;
-  zone?: string;
-  days?: number[];
+interface TermOptions extends DraftOptions, TriggerOptions {
+  /** False for `--no-follow`. */
+  follow?: string[] | false;
   start?: boolean;
 }
+
+const idArgument = ['<id>', 'a schedule, by any unique start of its id'] as const;
 
 const controls = [
   ['start', 'start', 'let it fire, and resume a run that was paused with it'],
   ['pause', 'pause', 'keep it from firing, and pause its run'],
   ['run', 'run-now', 'start one run now'],
+  ['check-run', 'check-run', 'read what OpenCode has of its pending run, and send nothing'],
   ['end-run', 'end-run', 'stop its pending run, and let it carry on'],
   ['stop', 'stop', 'end it and its run for good'],
   ['delete', 'delete', 'remove one that is paused or stopped, with its runs'],
@@ -39,32 +51,94 @@ export function defineSchedule(program: Command): void {
       'after',
       examples(
         'taskwright schedule create "Review yesterday\'s commits" --at 9:30 --days mon-fri --start',
-        'taskwright schedule list',
+        'taskwright schedule create "Fix the build" --branch origin/main --fetch --only-if-failing --to-branch',
+        'taskwright schedule edit 3fk --every 2h',
+        'taskwright schedule preview --cron "0 6 1 * *"',
       ),
     );
 
-  withDraftOptions(schedule.command('create'))
-    .description('create a daily schedule, which is paused unless you add --start')
+  defineTerms(schedule);
+  defineReading(schedule);
+  defineControls(schedule);
+}
+
+function withTermOptions(command: Command): Command {
+  return withTriggerOptions(withDraftOptions(command.optionsGroup('The task:'))).option(
+    '--follow <conversation>',
+    'give each run what is new in one of `schedule conversations` (repeatable)',
+    collect,
+  );
+}
+
+function defineTerms(schedule: Command): void {
+  withTermOptions(schedule.command('create'))
+    .description('create a schedule, which is paused unless you add --start')
     .argument('[goal...]', 'what to do; without it, or with -, standard input')
-    .requiredOption('--at <time>', 'such as 9:30 or 9pm')
-    .option('--zone <name>', "such as Europe/Madrid; by default this machine's")
-    .option('--days <days>', 'such as mon-fri or sat,sun; by default every day', weekdaysOf)
     .option('--start', 'let it fire')
     .action(
-      userAction(async (context, words: string[], options: CreateOptions) => {
-        const rule = {
-          time: options.at,
-          zone: options.zone ?? systemZone(),
-          weekdays: options.days,
+      userAction(async (context, words: string[], options: TermOptions) => {
+        const rule = ruleOf(options);
+        const draft = {
+          ...(await draftOf(context, words, options)),
+          rule,
+          options: runOptionsOf(options),
         };
-        const draft = { ...(await draftOf(context, words, options)), rule };
         await settleTrust(context);
-        const id = await context.project.act({ kind: 'create-schedule', draft });
-        if (options.start) await context.project.act({ kind: 'start', schedule: id });
+        const sources = await sourcesOf(context, options);
+        const { project } = context;
+        const id = await project.act({ kind: 'create-schedule', draft: { ...draft, sources } });
+        if (options.start) await project.act({ kind: 'start', schedule: id });
         await conclude(context, id, id);
       }),
     );
 
+  withTriggerNegations(withTermOptions(schedule.command('edit')))
+    .description('change what you name, and keep the rest; it counts from now')
+    .argument(...idArgument)
+    .argument('[goal...]', 'a new goal, or - for standard input')
+    .option('--no-follow', 'follow no conversation')
+    .option('--no-worktree', 'work in this folder')
+    .action(
+      userAction(async (context, typed: string, words: string[], options: TermOptions) => {
+        const view = await context.project.schedule(await context.scheduleId(typed));
+        const { id, title, goal, notes, setup, revision } = view;
+        const draft = {
+          ...(await draftOf(context, words, options, { title, goal, notes, ...setup })),
+          rule: ruleOf(options, view.rule),
+          options: runOptionsOf(options, view.options),
+          sources: (await sourcesOf(context, options)) ?? view.sources,
+        };
+        await context.project.act({ kind: 'edit', schedule: id, draft, revision });
+        await conclude(context, id);
+      }),
+    );
+
+  withTriggerOptions(schedule.command('preview'))
+    .description('say when a rule would run, and create nothing')
+    .action(
+      action(async (context, options: TriggerOptions) => {
+        const { previewTrigger } = await import('../../engine/api/drafts');
+        const { rule, when, next } = previewTrigger(ruleOf(options), Date.now());
+        const lines = next.map((at) => `  ${describeInstant(at, rule.zone, systemZone())}`);
+        context.result({ rule, when, next: next.map(iso) }, [line(when), ...lines].join('\n'));
+      }),
+    );
+}
+
+async function sourcesOf(context: Context, { follow }: TermOptions): Promise<Source[] | undefined> {
+  if (!follow) return follow === false ? [] : undefined;
+  const all = await context.project.openCode('followable');
+  return follow.map((typed) => {
+    const [found, other] = all.filter(({ id, title }) => id === typed || title === typed);
+    if (found && !other) return { id: found.id, title: shorten(found.title, 200) };
+    throw new Refusal(
+      'not-found',
+      `${found ? 'Several conversations have' : 'No conversation has'} the name "${typed}". Take an id from: ${context.hint('schedule conversations')}`,
+    );
+  });
+}
+
+function defineReading(schedule: Command): void {
   schedule
     .command('list')
     .alias('ls')
@@ -75,8 +149,8 @@ export function defineSchedule(program: Command): void {
         const rows = schedules.map((row) => [
           row.id,
           row.phase,
-          describeRule(row.rule),
-          nextOf(row),
+          line(row.when),
+          nextOf(row) ?? '-',
           line(row.title),
         ]);
         context.result(
@@ -90,31 +164,49 @@ export function defineSchedule(program: Command): void {
   schedule
     .command('show')
     .description('show a schedule and its runs')
-    .argument('<id>', 'a schedule, by any unique start of its id')
+    .argument(...idArgument)
     .action(
       action(async (context, id: string) => {
         const view = await context.project.schedule(await context.scheduleId(id));
-        const { goal, history, failure } = view;
+        const { goal, history, failure, watchProblem, rule } = view;
+        const rows = history.map((entry) => entryCells(entry, rule.zone)).reverse();
         const text = paragraphs(
           dotted(resultColors.bold(line(view.title)), summaryOf(view)),
           safe(goal),
           failure && `Its run could not start: ${safe(failure.message)}`,
-          history.length > 0 && table(['DAY', 'RESULT', 'TASK'], history.map(entryCells).reverse()),
+          watchProblem && `Its branch cannot be watched: ${safe(watchProblem)}`,
+          rows.length > 0 && table(['WHEN', 'RESULT', 'TASK', 'NOTE'], rows),
         );
         context.result({ ...jsonOf(view), goal, history }, text);
       }),
     );
 
+  schedule
+    .command('conversations')
+    .description('list your own OpenCode conversations, which a schedule can follow')
+    .action(
+      userAction(async (context) => {
+        const all = await context.project.openCode('followable');
+        const rows = all.map(({ id, title }) => [id, shorten(line(title), 80)]);
+        context.result(all, rows.length ? table(['ID', 'TITLE'], rows) : '');
+        if (rows.length === 0) say('OpenCode has no conversations of yours in this folder.');
+      }),
+    );
+}
+
+function defineControls(schedule: Command): void {
   for (const [name, kind, description] of controls)
     schedule
       .command(name)
       .description(description)
-      .argument('<id>')
+      .argument(...idArgument)
       .action(
         userAction(async (context, typed: string) => {
           const id = await context.scheduleId(typed);
           if (kind === 'start' || kind === 'run-now') await settleTrust(context);
           await context.project.act({ kind, schedule: id });
+          if (kind === 'run-now' && (await hasJustPassed(context, id)))
+            say('The checks passed, so no agent was started.');
           if (kind !== 'delete') return conclude(context, id);
           context.result({ id });
           say(`${colors.green('✓')} The schedule is deleted.`);
@@ -122,63 +214,56 @@ export function defineSchedule(program: Command): void {
       );
 }
 
+async function hasJustPassed({ project }: Context, id: string): Promise<boolean> {
+  return (await project.schedule(id)).history.at(-1)?.kind === 'passed';
+}
+
 async function conclude(context: Context, id: string, result?: string): Promise<void> {
   const view = await context.project.schedule(id);
   context.result(jsonOf(view), result);
   say(`${colors.green('✓')} ${dotted(colors.bold(line(view.title)), summaryOf(view))}`);
   if (view.pending) say(`Follow its run with: ${context.hint(`wait ${view.pending}`)}`);
-  else if (view.phase === 'paused') say(`Start it with: ${context.hint(`schedule start ${id}`)}`);
+  else if (view.can.includes('start'))
+    say(`Start it with: ${context.hint(`schedule start ${id}`)}`);
   else if (view.phase === 'active' && !context.goesOn) context.warnUnlessWorkGoesOn();
   else if (view.phase === 'active' && !context.machine.hasLoginService())
     say('To have it fire after a restart of the machine too: taskwright runner install');
 }
 
 function summaryOf(row: ScheduleRow): string {
-  return dotted(row.phase, describeRule(row.rule), row.phase === 'active' && `next ${nextOf(row)}`);
+  const { phase, pausedBy, when, options } = row;
+  const next = nextOf(row);
+  return dotted(
+    pausedBy ? `paused, since ${pauseReasons[pausedBy]}` : phase,
+    line(when),
+    describeOptions(options),
+    next && `next ${next}`,
+  );
 }
 
-function nextOf({ phase, nextAt, rule }: ScheduleRow): string {
-  return phase === 'active' ? describeInstant(nextAt, rule.zone, systemZone()) : '-';
+function nextOf({ phase, nextAt, rule }: ScheduleRow): string | undefined {
+  return phase === 'active' && nextAt
+    ? describeInstant(nextAt, rule.zone, systemZone())
+    : undefined;
 }
 
-function jsonOf({ id, title, phase, rule, nextAt, pending, failure }: ScheduleRow): object {
-  const next = phase === 'active' ? new Date(nextAt).toISOString() : undefined;
-  return { id, title, state: phase, rule, next, pending, failure: failure?.message };
+function jsonOf(row: ScheduleRow): object {
+  const { id, title, phase, pausedBy, rule, when, options, nextAt, pending } = row;
+  const next = phase === 'active' && nextAt ? iso(nextAt) : undefined;
+  const failure = row.failure?.message ?? row.watchProblem;
+  return { id, title, state: phase, pausedBy, rule, when, options, next, pending, failure };
 }
 
-function entryCells(entry: Entry): string[] {
-  if (entry.kind === 'run')
-    return [
-      entry.day ? describeDay(entry.day) : 'Manual run',
-      entry.result ?? 'pending',
-      entry.task,
-    ];
-  if (entry.kind === 'skipped') return [describeDay(entry.day), 'skipped', line(entry.reason)];
-  return [describeDay(entry.from), 'missed', entry.days > 1 ? `to ${describeDay(entry.to)}` : ''];
+function iso(at: number): string {
+  return new Date(at).toISOString();
 }
 
-const dayNames = ['monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday', 'sunday'];
-
-/** Monday is 1. A range may run over the weekend. */
-function weekdaysOf(typed: string): number[] {
-  const dayOf = (word = ''): number => {
-    const index = dayNames.findIndex((name) => word.length > 1 && name.startsWith(word));
-    if (index < 0)
-      throw new InvalidArgumentError(`"${word}" is not a day. Write them as mon-fri or sat,sun.`);
-    return index;
-  };
-  const text = typed
-    .toLowerCase()
-    .replace(/\bweekdays\b/, 'mon-fri')
-    .replace(/\bweekends?\b/, 'sat-sun');
-  return text
-    .trim()
-    .replace(/\s*[-–]\s*/g, '-')
-    .split(/[\s,]+(?=.)/)
-    .flatMap((part) => {
-      const [, from, to = from] = /^([^-]*?)(?:-(.*?))?,?$/.exec(part) ?? [];
-      const first = dayOf(from);
-      const length = ((dayOf(to) - first + 7) % 7) + 1;
-      return Array.from({ length }, (_, index) => ((first + index) % 7) + 1);
-    });
+function entryCells(entry: Entry, zone: string): string[] {
+  const { when, result = '', why = '' } = describeEntry(entry, zone, systemZone());
+  if (entry.kind !== 'run') return [when, result.toLowerCase(), '', ''];
+  const note = dotted(
+    !entry.day && 'manual run',
+    why && `not on a branch: ${shorten(line(why), 200)}`,
+  );
+  return [when, entry.result ?? 'pending', entry.task, note];
 }

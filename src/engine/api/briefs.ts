@@ -17,12 +17,13 @@ export const briefName = z
     `A name can have at most ${limits.titleLength} characters.`,
   );
 
-const { goal, notes, workIn, startFrom, profiles, delegation, requiredChecks, budget } =
+const { goal, title, notes, workIn, startFrom, profiles, delegation, requiredChecks, budget } =
   draftSchema.shape;
 
 const briefSchema = z.strictObject({
   name: briefName,
   goal,
+  title,
   notes,
   playbook: z
     .string()

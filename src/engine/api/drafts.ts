@@ -4,7 +4,6 @@
 export { limits } from '../base/limits';
 export { parseFields } from '../base/schemas';
 export { whyCannotFail } from '../evidence/proposals';
-export { nextOccurrences } from '../model/calendar';
 export { worksApart } from '../model/playbook';
 export type { Defaults } from '../model/ports';
 export { type Profiles, resolveProfiles, type RoleName, withCoordinator } from '../model/profiles';
@@ -20,14 +19,9 @@ export {
   profilesSchema,
   requiredChecksSchema,
 } from '../rules/drafts';
-export {
-  findZone,
-  parseRule,
-  previewSchedule,
-  type RuleInput,
-  zoneAdvice,
-  zoneNames,
-} from '../rules/schedule-terms';
+export { previewSchedule, previewTrigger } from '../rules/schedule-terms';
+export { findZone, zoneAdvice, zoneNames } from '../rules/typed-times';
+export type { RuleInput } from '../rules/typed-triggers';
 export {
   type Brief,
   briefName,

@@ -204,6 +204,8 @@ export type Announcement = { title: string } & (
   | { kind: 'interrupted'; task: string; reason: string }
   | { kind: 'start-failed'; schedule: string; reason: string }
   | { kind: 'day-skipped'; schedule: string; day: string; reason: string }
+  | { kind: 'schedule-paused'; schedule: string; reason: string }
+  | { kind: 'branch-failed'; schedule: string; task: string; reason: string }
 );
 
 /** A client that chooses the id of what it creates can send that twice without harm. */

@@ -4,9 +4,10 @@ export { count, dotted, duration, fits, listed, oneLine, paragraphs, shorten } f
 export { alwaysLabel, alwaysMeans } from '../reports/permissions';
 export { fence, isHarmlessLink, runLinkedBy } from '../reports/markdown';
 export {
-  describeDay,
   describeInstant,
-  describeRule,
+  describeEntry,
+  describeOptions,
+  pauseReasons,
   systemZone,
   whenSchedulesFire,
 } from '../reports/schedule';

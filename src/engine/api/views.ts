@@ -2,7 +2,6 @@
 
 import type { UnavailableCause } from '../base/errors';
 import type { Verdict } from '../evidence/runs';
-import type { DailyRule } from '../model/calendar';
 import type { Entry, Schedule, Terms } from '../model/schedule';
 import type { ShownStepState, StepState, TaskState } from '../model/state';
 import type { Cleanup, Setup } from '../model/task';
@@ -13,13 +12,13 @@ import type { BranchView, Comment, Conflict, Size, WorktreeView } from './result
 
 export type * from './result-views';
 export { depths } from '../model/graph';
-export type { DailyRule } from '../model/calendar';
 export type { Change, Version } from '../model/evidence';
 export type { StorageUsage } from '../model/ports';
 export type { Catalog, PermissionRequest, Profile, Question } from '../model/runtime';
-export type { Entry, Run, Source } from '../model/schedule';
+export type { Entry, Run, RunOptions, Source } from '../model/schedule';
 export type { ShownStepState, StepState, TaskState } from '../model/state';
 export type { Cleanup, CleanupItem } from '../model/task';
+export type { Trigger } from '../model/trigger';
 export type { Ask } from '../reports/asks';
 export type { CommandView, Overview, StepDetails } from '../reports/overview';
 export type { ScheduleAction } from '../rules/allowed';
@@ -129,14 +128,17 @@ export interface MarkdownDocument {
   linked?: string;
 }
 
-export interface ScheduleRow {
+export interface ScheduleRow extends Pick<
+  Schedule,
+  'phase' | 'pausedBy' | 'rule' | 'options' | 'watchProblem'
+> {
   id: string;
   title: string;
   createdAt: number;
-  phase: Schedule['phase'];
-  rule: DailyRule;
-  /** When it is next due, which may be in the past. */
-  nextAt: number;
+  /** Its trigger in words. */
+  when: string;
+  /** When it is next due, which may be in the past. Absent if no time is to come. */
+  nextAt?: number;
   /** The task of the run that has not ended. It may not have been made yet. */
   pending?: string;
   /** Why that run has not been able to start. */
@@ -146,7 +148,7 @@ export interface ScheduleRow {
   runCan: Ability[];
 }
 
-export interface ScheduleView extends ScheduleRow, Terms {
+export interface ScheduleView extends ScheduleRow, Terms, Pick<Schedule, 'handled'> {
   revision: number;
   /** Oldest first. */
   history: Entry[];

@@ -28,6 +28,10 @@ export function announcementText(news: Announcement): string {
       return `“${title}” could not start, and will try again. ${shorten(news.reason, 200)}`;
     case 'day-skipped':
       return `“${title}” skipped its run for ${describeDay(news.day)}. ${news.reason}`;
+    case 'schedule-paused':
+      return `“${title}” has been paused: ${news.reason}. It runs again when you start it.`;
+    case 'branch-failed':
+      return `The result of “${title}” is not on a branch. ${shorten(news.reason, 200)}`;
   }
 }
 

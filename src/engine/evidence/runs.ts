@@ -206,7 +206,7 @@ export function detailOf({ details }: TestResults, name: string): string | undef
 
 /** What the runner said of these tests, or else the end of its output. */
 export function failureOutput(
-  { results, output, newLines }: Command,
+  { results, output, newLines }: CommandOutcome,
   { failing = [] }: Pick<Check, 'failing'>,
 ): string {
   if (newLines?.length) return newLines.join('\n');

@@ -7,6 +7,8 @@ import type { ScheduleEvent, ScheduleSummary } from '../model/schedule';
 import type { Task } from '../model/task';
 import { offeredWorktrees } from '../model/worktrees';
 import { asksOf } from '../reports/asks';
+import { pauseReasons } from '../reports/schedule';
+import { isQuiet } from '../rules/review';
 import type { Project } from './project';
 
 export function onAnnouncement(
@@ -37,8 +39,11 @@ function ofTask(task: Task, event: TaskEvent): Announcement[] {
   const { phase } = event;
   if (phase.kind === 'interrupted')
     return [{ kind: 'interrupted', ...about, reason: phase.reason }];
-  if (phase.kind !== 'ready' || phase.accepted.length > 0) return [];
-  return [{ kind: 'ready', ...about, inWorktree: offeredWorktrees(task).length > 0 }];
+  if (phase.kind !== 'ready' || phase.accepted.length > 0 || isQuiet(task)) return [];
+  const isForBranch = task.origin?.kind === 'run' && task.origin.toBranch && !task.rounds.length;
+  return [
+    { kind: 'ready', ...about, inWorktree: !isForBranch && offeredWorktrees(task).length > 0 },
+  ];
 }
 
 function ofSchedule({ id, title }: ScheduleSummary, event: ScheduleEvent): Announcement[] {
@@ -46,7 +51,11 @@ function ofSchedule({ id, title }: ScheduleSummary, event: ScheduleEvent): Annou
   // Only the first failure, since it is retried for as long as it takes.
   if (event.type === 'start-failed' && event.failure.attempts === 1)
     return [{ kind: 'start-failed', ...about, reason: event.failure.message }];
+  if (event.type === 'phase-changed' && event.by === 'failures')
+    return [{ kind: 'schedule-paused', ...about, reason: pauseReasons.failures }];
+  if (event.type === 'run-ended' && event.task && event.branchProblem)
+    return [{ kind: 'branch-failed', ...about, task: event.task, reason: event.branchProblem }];
   if (event.type !== 'entry-added' || event.entry.kind !== 'skipped') return [];
-  const { day, reason } = event.entry;
-  return [{ kind: 'day-skipped', ...about, day, reason }];
+  const { day, reason, times } = event.entry;
+  return (times?.count ?? 1) === 1 ? [{ kind: 'day-skipped', ...about, day, reason }] : [];
 }

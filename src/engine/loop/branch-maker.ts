@@ -20,7 +20,7 @@ import { markReviewed } from '../rules/review';
 import { BranchLayout, type Material } from './branch-layout';
 import { historyOf, worktreeMeant } from './results';
 import type { TaskStore } from './store';
-import { setUp, type WorktreeKeeper } from './worktree-keeper';
+import { checkApart, type WorktreeKeeper } from './worktree-keeper';
 
 /** Takes a result to a branch, and the branch to a pull request. */
 export class BranchMaker {
@@ -82,7 +82,8 @@ export class BranchMaker {
     });
   }
 
-  async commit(id: string, request: CommitRequest): Promise<void> {
+  /** What is committed `unattended` still waits for the user's review. */
+  async commit(id: string, request: CommitRequest, { unattended = false } = {}): Promise<void> {
     const { branches } = this.ports;
     const name = request.name.trim();
     const message = request.message.replaceAll('\r\n', '\n').replaceAll('\0', '').trim();
@@ -124,12 +125,11 @@ export class BranchMaker {
         pullRequest: own?.branch.pullRequest,
       });
     });
-    this.tasks.commit(id, markReviewed);
+    if (!unattended) this.tasks.commit(id, markReviewed);
   }
 
   /** Runs the user's checks on the branch's own files, in a checkout that is set up as a worktree is. */
   async check(id: string): Promise<void> {
-    const { branches, settings, runUserCommand, directory: folder } = this.ports;
     const { task, branch, tip } = await this.branchOf(id);
     const commands = usersChecks(task);
     if (commands.length === 0)
@@ -138,30 +138,14 @@ export class BranchMaker {
         'This task has no checks of yours, and Taskwright runs none that a model wrote.',
       );
     const { signal } = this.lifetime;
-    const checks = await branches.toCheckIn(
-      tip,
-      settings.worktreeSetUp().copy,
-      async (directory) => {
-        await setUp(this.ports, { directory, signal });
-        const results: BranchCheck[] = [];
-        for (const command of commands) {
-          const run = await runUserCommand(command, {
-            directory,
-            signal,
-            pipefail: true,
-            timeoutMs: settings.checkTimeoutMs(),
-          });
-          const own = task.closing?.checks.find((check) =>
-            sameCheck(check, nameIn(folder, command)),
-          );
-          const asBefore = failsAsBefore(run, own && latestRunOf(task, own));
-          const outcome =
-            verdictOf(run) === 'passed' ? 'passed' : asBefore ? 'as-before' : 'failed';
-          results.push({ command, outcome, ...summaryOf(run) });
-        }
-        return results;
-      },
-    );
+    const runs = await checkApart(this.ports, { commit: tip }, commands, signal);
+    const checks = runs.map(({ command, outcome: run }): BranchCheck => {
+      const name = nameIn(this.ports.directory, command);
+      const own = task.closing?.checks.find((check) => sameCheck(check, name));
+      const asBefore = failsAsBefore(run, own && latestRunOf(task, own));
+      const outcome = verdictOf(run) === 'passed' ? 'passed' : asBefore ? 'as-before' : 'failed';
+      return { command, outcome, ...summaryOf(run) };
+    });
     const now = this.tasks.get(id).branch;
     if (now?.tip === branch.tip && !signal.aborted) this.record(id, { ...now, checks });
   }

@@ -8,7 +8,7 @@ import type { TaskSummary } from '../rules/summaries';
  * Summaries are worked out by this program's rules, so they are trusted only by the build that
  * made them. Raise this when a summary's shape or meaning changes; journals are not affected.
  */
-const summaryVersion = 2;
+const summaryVersion = 3;
 
 const envelope = z.object({
   format: z.number(),

@@ -14,7 +14,8 @@ import { Observer } from './observer';
 import { Outbox } from './outbox';
 import { Pruner } from './pruner';
 import { Recorder } from './recorder';
-import { Scheduler, type Stores } from './scheduler';
+import type { Stores } from './run-launcher';
+import { Scheduler } from './scheduler';
 import type { TaskStore } from './store';
 import { Sweeper } from './sweeper';
 import { ToolHost } from './tool-host';
@@ -47,7 +48,6 @@ export class Engine {
     stores: Stores,
   ) {
     const tasks = (this.tasks = stores.tasks);
-    this.scheduler = new Scheduler(ports, stores);
     this.recorder = new Recorder(ports, tasks);
     this.observer = new Observer(ports, tasks, this.recorder);
     this.outbox = new Outbox(ports, tasks, this.observer);
@@ -59,6 +59,7 @@ export class Engine {
     this.pruner = new Pruner(ports, tasks);
     const { observer, outbox, halter, recorder, worktreeKeeper } = this;
     const checker = (this.checker = new Checker(ports, tasks, recorder));
+    this.scheduler = new Scheduler(ports, stores, { checker, pruner: this.pruner });
     const sweeper = (this.sweeper = new Sweeper(ports, tasks, recorder, observer));
     const parts = { observer, outbox, halter, recorder, checker, sweeper, worktreeKeeper };
     this.driver = new Driver(ports, tasks, parts);

@@ -56,9 +56,7 @@ export class Project {
   /** Whether closing now would cut something short. */
   get isWorking(): boolean {
     const { running, tasks } = this;
-    return (
-      running !== undefined && (running.scheduler.isLaunching || !tasks.live().every(isAtRest))
-    );
+    return running !== undefined && (running.scheduler.isBusy || !tasks.live().every(isAtRest));
   }
 
   get activeSchedules(): number {

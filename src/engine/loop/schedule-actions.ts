@@ -3,7 +3,14 @@ import { Refusal } from '../base/errors';
 import type { Ports } from '../model/ports';
 import { isHeld, isOver, isUnderway } from '../model/queries';
 import type { Catalog } from '../model/runtime';
-import { pendingRun, runsOf, type Schedule, type Terms } from '../model/schedule';
+import {
+  openRuns,
+  pendingRun,
+  runsOf,
+  type Schedule,
+  type ScheduleEvent,
+  type Terms,
+} from '../model/schedule';
 import type { Task } from '../model/task';
 import { playbooks } from '../playbooks';
 import {
@@ -14,9 +21,10 @@ import {
 } from '../rules/allowed';
 import { requireInCatalog, requirePossible } from '../rules/drafts';
 import { parseTerms } from '../rules/schedule-terms';
+import { requireWatchable } from './branch-watcher';
 import type { Engine } from './engine';
 import { defaultsOf } from './project-checks';
-import type { Stores } from './scheduler';
+import type { Stores } from './run-launcher';
 import type { TaskActions } from './task-actions';
 
 /** What a user can do to a schedule. None of it is ever retried for them. */
@@ -34,7 +42,8 @@ export class ScheduleActions {
     { id = this.ports.newId(), catalog }: { id?: string; catalog?: Catalog } = {},
   ): Schedule {
     this.engine();
-    return this.stores.schedules.create(id, this.termsOf(draft, catalog));
+    const { terms, watching } = this.termsOf(draft, catalog);
+    return this.stores.schedules.create(id, terms, ...watching);
   }
 
   edit(
@@ -48,11 +57,15 @@ export class ScheduleActions {
         'The schedule was edited elsewhere after you opened it, so nothing was saved. Your text is still here.',
       );
     }
-    const terms = this.termsOf(draft, catalog);
+    const { terms, watching } = this.termsOf(draft, catalog);
     // A due run that could not start is made again, since the edit may be what it was waiting for.
-    const waiting = this.pendingTask(this.stores.schedules.get(id));
-    if (waiting?.phase.kind === 'prepared') this.stores.tasks.remove(waiting.id);
-    this.stores.schedules.emit(id, { type: 'edited', terms });
+    const { launcher } = this.engine().scheduler;
+    const run = pendingRun(this.stores.schedules.get(id));
+    if (run?.day && launcher.isUnstarted(run)) {
+      launcher.cancel(id);
+      if (this.stores.tasks.summary(run.task)) this.stores.tasks.remove(run.task);
+    }
+    this.stores.schedules.emit(id, { type: 'edited', terms }, ...watching);
   }
 
   /** Also resumes a run that was paused with it, or cut by a restart. */
@@ -76,7 +89,7 @@ export class ScheduleActions {
     const obstacle = isWorking ? obstacleTo(task, 'pause') : undefined;
     // The run goes first, so that a crash cannot leave it working under a schedule that is paused.
     if (isWorking && !obstacle) this.stores.tasks.commit(task.id, controls.pause);
-    this.engine().scheduler.cancelLaunch(id);
+    this.engine().scheduler.launcher.cancel(id);
     this.stores.schedules.emit(id, { type: 'phase-changed', phase: 'paused' });
     if (obstacle)
       throw new Refusal(
@@ -88,16 +101,17 @@ export class ScheduleActions {
 
   async stop(id: string): Promise<void> {
     await this.engine().recovered;
-    const task = this.end(this.allowed(id, 'stop'));
+    const schedule = this.allowed(id, 'stop');
+    const ended = openRuns(schedule).flatMap(({ task }) => this.end(id, task));
     this.stores.schedules.emit(id, { type: 'phase-changed', phase: 'stopped' });
-    if (task) await this.engine().driver.tried(task);
+    await this.halted(ended);
   }
 
   async runNow(id: string): Promise<void> {
     await this.engine().recovered;
     // OpenCode comes first, so that a run which cannot start leaves nothing pending.
-    const { setup, phase } = this.allowed(id, 'run-now');
-    requireInCatalog(setup, await this.ports.runtime.catalog());
+    const { setup, phase, options } = this.allowed(id, 'run-now');
+    if (!options.onlyIfFailing) requireInCatalog(setup, await this.ports.runtime.catalog());
     if (this.allowed(id, 'run-now').phase === 'paused' && phase === 'active')
       throw new Refusal(
         'not-allowed',
@@ -105,7 +119,7 @@ export class ScheduleActions {
       );
     const run = { kind: 'run', task: this.ports.newId(), at: this.ports.clock.now() } as const;
     this.stores.schedules.emit(id, { type: 'entry-added', entry: run });
-    await this.engine().scheduler.launch(id, run);
+    await this.engine().scheduler.launcher.launch(id, run);
   }
 
   /** Only reads. */
@@ -116,38 +130,54 @@ export class ScheduleActions {
 
   async endRun(id: string): Promise<void> {
     await this.engine().recovered;
-    const task = this.end(this.allowed(id, 'end-run'));
-    if (task) await this.engine().driver.tried(task);
+    const run = pendingRun(this.allowed(id, 'end-run'));
+    await this.halted(run ? this.end(id, run.task) : []);
   }
 
   /** Takes its runs with it, and refuses if any of them could not be deleted on its own. */
   async delete(id: string): Promise<void> {
     const { schedules, tasks } = this.stores;
-    if (pendingRun(this.allowed(id, 'delete'))) await this.endRun(id);
+    await this.engine().recovered;
+    await this.halted(
+      openRuns(this.allowed(id, 'delete')).flatMap(({ task }) => this.end(id, task)),
+    );
     const runs = runsOf(this.allowed(id, 'delete')).flatMap(({ task }) => tasks.find(task) ?? []);
     for (const run of runs) requireAllowed(run, 'delete');
     for (const run of runs) tasks.remove(run.id);
     schedules.remove(id);
   }
 
-  /** Ends the pending run, if any. Returns its task when that has work to interrupt. */
-  private end(schedule: Schedule): string | undefined {
+  /** Ends a run. Returns its task when that has work to interrupt. */
+  private end(id: string, run: string): string[] {
     const { schedules, tasks } = this.stores;
-    const task = this.pendingTask(schedule);
+    const task = tasks.find(run);
     if (task && task.phase.kind !== 'prepared') {
-      if (!isOver(task)) tasks.commit(task.id, controls.stop);
-      return task.id;
+      if (!isOver(task)) tasks.commit(run, controls.stop);
+      return [run];
     }
-    if (task) tasks.remove(task.id);
-    if (pendingRun(schedule))
-      schedules.emit(schedule.id, { type: 'run-ended', result: 'stopped', cursors: {} });
-    return undefined;
+    if (task) tasks.remove(run);
+    schedules.emit(id, { type: 'run-ended', task: run, result: 'stopped', cursors: {} });
+    return [];
   }
 
-  private termsOf(draft: unknown, catalog: Catalog | undefined): Terms {
-    const terms = parseTerms(draft, defaultsOf(this.ports), playbooks);
-    requirePossible(terms.setup, this.ports, catalog);
-    return terms;
+  private async halted(tasks: string[]): Promise<void> {
+    for (const task of tasks) await this.engine().driver.tried(task);
+  }
+
+  /** `watching` notes where a watched branch is now, since only later moves count. */
+  private termsOf(
+    draft: unknown,
+    catalog: Catalog | undefined,
+  ): { terms: Terms; watching: ScheduleEvent[] } {
+    const { ports, stores } = this;
+    const terms = parseTerms(draft, {
+      defaults: defaultsOf(ports),
+      playbooks,
+      now: ports.clock.now(),
+    });
+    const tip = terms.rule.kind === 'branch' && requireWatchable(ports, stores.tasks, terms.rule);
+    requirePossible(terms.setup, ports, catalog);
+    return { terms, watching: tip ? [{ type: 'tip-handled', tip }] : [] };
   }
 
   private pendingTask(schedule: Schedule): Task | undefined {

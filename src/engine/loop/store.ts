@@ -97,6 +97,13 @@ class Store<State, Event, Summary> {
     this.changed.fire({ id, events: commit.events, summaryChanged });
   }
 
+  /** Starts a journal afresh if it has grown past `mostBytes`. `commit` must lead to the state that it has. */
+  protected shorten(id: string, mostBytes: number, commit: Commit<Event>): void {
+    const [length = 0] = this.rows.get(id) ?? [];
+    const state = this.get(id);
+    if (length > mostBytes) this.keep(id, this.journals.replace(id, commit), state);
+  }
+
   remove(id: string): void {
     this.journals.remove(id);
     this.rows.delete(id);
@@ -226,6 +233,9 @@ export class TaskStore extends Store<Task, TaskEvent, TaskSummary> {
   }
 }
 
+/** One that runs every five minutes writes this much in about a week. */
+const mostScheduleBytes = 2 ** 20;
+
 /** A project's schedules. */
 export class ScheduleStore extends Store<Schedule, ScheduleEvent, ScheduleSummary> {
   constructor(private readonly ports: Ports) {
@@ -238,22 +248,20 @@ export class ScheduleStore extends Store<Schedule, ScheduleEvent, ScheduleSummar
   }
 
   /** Creating the same id again returns the schedule that is there. */
-  create(id: string, terms: Terms): Schedule {
+  create(id: string, terms: Terms, ...more: ScheduleEvent[]): Schedule {
     if (this.summary(id) || this.unreadable.has(id)) return this.get(id);
     const commit = {
       at: this.ports.clock.now(),
-      events: [{ type: 'created' as const, id, terms }],
+      events: [{ type: 'created' as const, id, terms }, ...more],
     };
     this.append(id, commit, replaySchedule([commit]));
     return this.get(id);
   }
 
   emit(id: string, ...events: ScheduleEvent[]): void {
-    if (events.length)
-      this.append(
-        id,
-        { at: this.ports.clock.now(), events },
-        applyToSchedule(this.get(id), events),
-      );
+    if (events.length === 0) return;
+    const [at, schedule] = [this.ports.clock.now(), this.get(id)];
+    this.shorten(id, mostScheduleBytes, { at, events: [{ type: 'restated', schedule }] });
+    this.append(id, { at, events }, applyToSchedule(schedule, [{ at, events }]));
   }
 }

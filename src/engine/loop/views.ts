@@ -11,7 +11,7 @@ import {
   usersChecks,
 } from '../model/queries';
 import { currentBranch, isOnlyUpdated } from '../model/rounds';
-import { type Schedule, type ScheduleSummary, unhandled } from '../model/schedule';
+import { nextTimes, type Schedule, type ScheduleSummary } from '../model/schedule';
 import { shownStepStates, stepStates } from '../model/state';
 import type { Task } from '../model/task';
 import {
@@ -24,6 +24,7 @@ import {
 import { asksOf, inboxOf } from '../reports/asks';
 import { followUpNotes } from '../reports/report';
 import { taskStateLabels, worktreeName, worktreeStatus } from '../reports/status';
+import { describeTrigger } from '../reports/triggers';
 import { refusalsOf, scheduleRefusalsOf } from '../rules/allowed';
 import { isAtRest } from '../rules/observations';
 import { abilitiesOf, scheduleAbilitiesOf, type TaskSummary } from '../rules/summaries';
@@ -115,22 +116,27 @@ function branchViewOf(task: Task): BranchView | undefined {
 }
 
 export function scheduleRowOf(summary: ScheduleSummary, run: TaskSummary | undefined): ScheduleRow {
-  const { id, title, createdAt, phase, rule, pending, failure } = summary;
+  const { id, title, createdAt, phase, pausedBy, rule, options, pending, failure, watchProblem } =
+    summary;
   return {
     id,
     title,
     createdAt,
     phase,
+    pausedBy,
     rule,
+    when: describeTrigger(rule),
+    options,
     pending,
-    nextAt: unhandled(summary).next().value.at,
+    nextAt: nextTimes(summary, 1)[0],
+    watchProblem,
     failure: failure && { message: failure.message, retryAt: failure.at + retryDelay(failure) },
     ...scheduleAbilitiesOf(summary, run),
   };
 }
 
 export function scheduleViewOf(schedule: Schedule, row: ScheduleRow): ScheduleView {
-  const { goal, notes, sources, setup, revision, history } = schedule;
+  const { goal, notes, sources, setup, revision, history, handled } = schedule;
   return {
     ...row,
     goal,
@@ -139,6 +145,7 @@ export function scheduleViewOf(schedule: Schedule, row: ScheduleRow): ScheduleVi
     setup,
     revision,
     history,
+    handled,
     refusals: scheduleRefusalsOf(schedule),
   };
 }

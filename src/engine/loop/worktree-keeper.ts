@@ -1,8 +1,10 @@
 import { uniqBy } from 'lodash-es';
-import { messageOf, WriteFailed } from '../base/errors';
+import { messageOf, Unavailable, WriteFailed } from '../base/errors';
 import { limits } from '../base/limits';
 import { exitText } from '../evidence/runs';
+import type { CommandOutcome } from '../model/evidence';
 import type { CommandRun, Ports } from '../model/ports';
+import type { Start } from '../model/repository';
 import type { AgentCommit } from '../model/result';
 import type { Making, Task, Worktree } from '../model/task';
 import { isOffered, isUnmeasured } from '../model/worktrees';
@@ -194,8 +196,28 @@ export class WorktreeKeeper {
   }
 }
 
+/** Runs the user's checks in a checkout of their own, which is set up as a worktree is. */
+export function checkApart(
+  ports: Ports,
+  start: Start,
+  commands: string[],
+  signal: AbortSignal,
+): Promise<{ command: string; outcome: CommandOutcome }[]> {
+  const { branches, settings, runUserCommand } = ports;
+  if (!settings.trusted())
+    throw new Unavailable('untrusted', 'Checks run only in a trusted workspace.');
+  return branches.toCheckIn(start, settings.worktreeSetUp().copy, async (directory) => {
+    await setUp(ports, { directory, signal });
+    const where = { directory, signal, pipefail: true, timeoutMs: settings.checkTimeoutMs() };
+    const runs = [];
+    for (const command of commands)
+      if (!signal.aborted) runs.push({ command, outcome: await runUserCommand(command, where) });
+    return runs;
+  });
+}
+
 /** Runs the user's command that makes a fresh checkout fit to work in. */
-export async function setUp(
+async function setUp(
   { settings, runUserCommand }: Ports,
   where: Omit<CommandRun, 'timeoutMs'>,
 ): Promise<void> {

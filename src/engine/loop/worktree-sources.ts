@@ -1,7 +1,8 @@
 // What a worktree is made from.
 
 import { difference } from 'lodash-es';
-import type { Ports, Start, Work } from '../model/ports';
+import type { Ports, Work } from '../model/ports';
+import type { Start } from '../model/repository';
 import type { Making, Task, Uncommitted, Worktree } from '../model/task';
 import { applicable, isVerified } from '../model/worktrees';
 import { startCommitOf } from '../rules/drafts';
@@ -16,10 +17,11 @@ export interface Source extends Start {
 }
 
 export async function firstSourceOf(ports: Ports, tasks: TaskStore, task: Task): Promise<Source> {
-  const { setup, uncommitted } = task;
+  const { setup, uncommitted, origin } = task;
   const commit = startCommitOf(setup, ports.worktrees);
   if (commit) {
-    const branch = setup.startFrom === 'head' ? uncommitted?.branch : setup.startFrom;
+    const named = setup.startFrom === 'head' ? uncommitted?.branch : setup.startFrom;
+    const branch = origin?.kind === 'run' && origin.move ? origin.move.branch : named;
     return { commit, uncommitted: { commit, branch, paths: [] } };
   }
   const follows = await unappliedBefore(ports, tasks, task);

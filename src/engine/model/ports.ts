@@ -3,7 +3,7 @@ import type { Commit, TaskEvent } from './events';
 import type { Change, CommandOutcome, Version } from './evidence';
 import type { Profiles } from './profiles';
 import type { AgentCommit, Conflict, Size } from './result';
-import type { Branches, Remotes } from './repository';
+import type { Branches, Remotes, Start } from './repository';
 import type { Runtime } from './runtime';
 import type { ScheduleEvent } from './schedule';
 import type { Process, Setup, Uncommitted } from './task';
@@ -73,6 +73,8 @@ export interface Journals<Event> {
   read(id: string): { commits: Commit<Event>[]; length: number };
   /** Drops whatever follows `length`, and returns the new length once the commit is durable. */
   append(id: string, length: number, commit: Commit<Event>): number;
+  /** Puts one commit in the place of all, whole or not at all, and returns the new length. */
+  replace(id: string, commit: Commit<Event>): number;
   remove(id: string): void;
   /** Relative to the project's store. */
   fileOf(id: string): string;
@@ -189,12 +191,6 @@ export interface Worktrees {
   /** Into the user's folder. Returns what it changed. */
   write(merge: Merge): Promise<Change[]>;
   remove(id: string): Promise<void>;
-}
-
-/** Without `files`, a snapshot, it has those of the commit. Without `commit` it lies on HEAD. */
-export interface Start {
-  files?: string;
-  commit?: string;
 }
 
 /** What lies between `base` and `result`. What lies between `start` and `base` is the set-up's doing. */

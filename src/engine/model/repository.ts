@@ -11,14 +11,28 @@ export interface Branches {
   /** The folder that has it checked out, if any. */
   checkoutOf(name: string): Promise<string | undefined>;
   contains(tip: string, commit: string): Promise<boolean>;
+  /** Those that `to` has and `from` lacks, latest first. Nothing, if the repository has lost either. */
+  commitsBetween(from: string, to: string): Promise<NewCommits | undefined>;
   /** Lends a checkout of a commit that is nobody else's, to one caller at a time. */
   toCommitIn<T>(commit: string, work: (scratch: Scratch) => Promise<T>): Promise<T>;
   /** Another, so that long checks hold up no commit. `ignored` is as for a worktree. */
   toCheckIn<T>(
-    commit: string,
+    start: Start,
     ignored: string[],
     work: (directory: string) => Promise<T>,
   ): Promise<T>;
+}
+
+/** Without `files`, a snapshot, it has those of the commit. Without `commit` it lies on HEAD. */
+export interface Start {
+  files?: string;
+  commit?: string;
+}
+
+export interface NewCommits {
+  /** Each is a short id and a subject. There may be fewer than `all`. */
+  lines: string[];
+  all: number;
 }
 
 /** How the repository's people write. */
@@ -52,6 +66,8 @@ export interface NewCommit {
 export interface Remotes {
   /** Only reads what the repository knows. `base` is the branch that the work is meant for, if that is known. */
   destinationOf(branch: string, base: string | undefined): Promise<Destination>;
+  /** Moves one remote-tracking branch, such as origin/main, and nothing else. */
+  fetch(branch: string): Promise<void>;
   /** Never by force. */
   push(branch: string, tip: string, to: Destination): Promise<void>;
   /** Returns its address. Rejects with what the host's program said. */

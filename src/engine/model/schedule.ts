@@ -1,27 +1,55 @@
 import { produce } from 'immer';
-import { type DailyRule, type Occurrence, occurrencesAfter } from './calendar';
+import { firstOf, occurrencesAfter } from './calendar';
 import type { Commit } from './events';
 import type { Cursors, Setup, Wording } from './task';
+import type { Move, Occurrence, Trigger } from './trigger';
 
-/** What the user sets, and may edit while the schedule is paused. */
+/** What the user sets, and may edit until the schedule is stopped. */
 export interface Terms extends Wording {
-  rule: DailyRule;
+  rule: Trigger;
+  options: RunOptions;
   sources: Source[];
   setup: Setup;
+}
+
+export interface RunOptions {
+  /** The checks run first, with no model, and a task is made only if one does not pass. */
+  onlyIfFailing?: boolean;
+  /** A verified result is committed to a branch of its own. */
+  toBranch?: boolean;
+  /** A run that waits for the user does not hold up the next. */
+  noWait?: boolean;
+}
+
+/** A conversation that a schedule follows. */
+export interface Source {
+  id: string;
+  title: string;
 }
 
 export interface Schedule extends Terms {
   id: string;
   createdAt: number;
   revision: number;
+  /** When its terms were set. Nothing before that is due. */
+  since: number;
   phase: 'paused' | 'active' | 'stopped';
+  /** When it was last started. What fell before that was not missed. */
+  startedAt?: number;
+  /** Why it paused itself, if it did. */
+  pausedBy?: 'failures' | 'last-run';
   /** The latest occurrence that was run, skipped or missed. It never moves back. */
   handled?: Occurrence;
+  /** The last commit of the watched branch that was handled. */
+  tip?: string;
+  /** Why that branch cannot be read or fetched. */
+  watchProblem?: string;
   /** Oldest first. */
   history: Entry[];
   cursors: Cursors;
   /** Why the pending run has not been able to start. */
   failure?: StartFailure;
+  failedInARow: number;
 }
 
 export interface StartFailure {
@@ -32,8 +60,18 @@ export interface StartFailure {
 
 export type Entry =
   | Run
-  | { kind: 'missed'; from: string; to: string; days: number }
-  | { kind: 'skipped'; day: string; reason: string };
+  /** `days` counts its occurrences, of which a day has several if it has `times`. */
+  | { kind: 'missed'; from: string; to: string; days: number; times?: Span }
+  | { kind: 'skipped'; day: string; reason: string; times?: Span }
+  /** Runs that needed no task, because their checks passed. */
+  | { kind: 'passed'; times: Span };
+
+/** Occurrences in a row. */
+export interface Span {
+  first: number;
+  last: number;
+  count: number;
+}
 
 export interface Run {
   kind: 'run';
@@ -41,49 +79,94 @@ export interface Run {
   at: number;
   /** Absent for a manual run. */
   day?: string;
-  /** Absent while it is pending. */
+  /** Given where its day does not tell it from other runs. */
+  dueAt?: number;
+  move?: Move;
+  /** It waits for the user, and later runs have gone ahead. */
+  setAside?: true;
+  /** Absent until it has ended. */
   result?: 'ready' | 'accepted' | 'stopped';
+  /** Why its result did not get to a branch. */
+  branchProblem?: string;
 }
 
 /** These are stored, like a task's. */
 export type ScheduleEvent =
   | { type: 'created'; id: string; terms: Terms }
+  /** Takes the place of a journal that had grown long. */
+  | { type: 'restated'; schedule: Schedule }
   | { type: 'edited'; terms: Terms }
-  | { type: 'phase-changed'; phase: Schedule['phase'] }
+  | { type: 'phase-changed'; phase: Schedule['phase']; by?: Schedule['pausedBy'] }
   | { type: 'day-handled'; occurrence: Occurrence }
+  | { type: 'tip-handled'; tip: string }
+  | { type: 'watch-changed'; problem?: string }
   | { type: 'entry-added'; entry: Entry }
   | { type: 'start-failed'; failure: StartFailure }
   | { type: 'run-started' }
-  | { type: 'run-ended'; result: NonNullable<Run['result']>; cursors: Cursors }
+  | { type: 'run-set-aside' }
+  /** Without `task`, it is the pending run. */
+  | ({ type: 'run-ended'; task?: string; cursors: Cursors } & Pick<Run, 'result' | 'branchProblem'>)
+  | { type: 'failures-counted'; inARow: number }
   | { type: 'history-trimmed'; positions: number[] };
 
-export function applyToSchedule(schedule: Schedule, events: ScheduleEvent[]): Schedule {
-  return produce(schedule, (draft) => events.forEach((event) => evolve(draft, event)));
+export function applyToSchedule(schedule: Schedule, commits: Commit<ScheduleEvent>[]): Schedule {
+  return produce(schedule, (draft) => {
+    for (const { at, events } of commits) for (const event of events) evolve(draft, event, at);
+  });
 }
 
 export function replaySchedule(commits: Commit<ScheduleEvent>[]): Schedule {
-  const [creation, ...events] = commits.flatMap((commit) => commit.events);
-  if (creation?.type !== 'created') throw new Error('Its first record is missing.');
-  const { id, terms } = creation;
-  const createdAt = commits[0]?.at ?? 0;
+  const { at = 0, events: [first] = [] } = commits[0] ?? {};
+  if (first?.type === 'restated') return applyToSchedule(first.schedule, commits);
+  if (first?.type !== 'created') throw new Error('Its first record is missing.');
   return applyToSchedule(
-    { ...terms, id, createdAt, revision: 1, phase: 'paused', history: [], cursors: {} },
-    events,
+    {
+      ...completed(first.terms),
+      id: first.id,
+      createdAt: at,
+      since: at,
+      revision: 1,
+      phase: 'paused',
+      history: [],
+      cursors: {},
+      failedInARow: 0,
+    },
+    commits,
   );
 }
 
-function evolve(schedule: Schedule, event: ScheduleEvent): void {
+/** A daily rule may be stored without its kind, and without options. */
+function completed(terms: Terms): Terms {
+  const { rule, options = {} } = terms as Partial<Terms>;
+  return { ...terms, options, rule: { kind: 'daily', ...rule } as Trigger };
+}
+
+function evolve(schedule: Schedule, event: ScheduleEvent, at: number): void {
   switch (event.type) {
     case 'created':
+    case 'restated':
       break;
     case 'edited':
-      Object.assign(schedule, event.terms, { revision: schedule.revision + 1 });
+      Object.assign(schedule, completed(event.terms), {
+        revision: schedule.revision + 1,
+        since: at,
+        tip: undefined,
+        watchProblem: undefined,
+        pausedBy: undefined,
+      });
       break;
     case 'phase-changed':
-      Object.assign(schedule, { phase: event.phase, failure: undefined });
+      Object.assign(schedule, { phase: event.phase, pausedBy: event.by, failure: undefined });
+      if (event.phase === 'active') Object.assign(schedule, { startedAt: at, failedInARow: 0 });
       break;
     case 'day-handled':
       schedule.handled = event.occurrence;
+      break;
+    case 'tip-handled':
+      schedule.tip = event.tip;
+      break;
+    case 'watch-changed':
+      schedule.watchProblem = event.problem;
       break;
     case 'entry-added':
       schedule.history.push({ ...event.entry });
@@ -94,12 +177,20 @@ function evolve(schedule: Schedule, event: ScheduleEvent): void {
     case 'run-started':
       schedule.failure = undefined;
       break;
-    case 'run-ended':
-      Object.assign(pendingRun(schedule) ?? {}, { result: event.result });
-      Object.assign(schedule, {
-        cursors: { ...schedule.cursors, ...event.cursors },
-        failure: undefined,
-      });
+    case 'run-set-aside':
+      Object.assign(pendingRun(schedule) ?? {}, { setAside: true });
+      break;
+    case 'run-ended': {
+      const { task = pendingRun(schedule)?.task, result, branchProblem, cursors } = event;
+      const run = runsOf(schedule).find((each) => each.task === task);
+      Object.assign(run ?? {}, { result }, branchProblem && { branchProblem });
+      // Later runs have been given the same messages, and more.
+      if (run?.setAside) break;
+      Object.assign(schedule, { cursors: { ...schedule.cursors, ...cursors }, failure: undefined });
+      break;
+    }
+    case 'failures-counted':
+      schedule.failedInARow = event.inARow;
       break;
     case 'history-trimmed':
       schedule.history = schedule.history.filter(
@@ -112,48 +203,54 @@ export function runsOf({ history }: Schedule): Run[] {
   return history.filter((entry) => entry.kind === 'run');
 }
 
+export function openRuns(schedule: Schedule): Run[] {
+  return runsOf(schedule).filter(({ result }) => result === undefined);
+}
+
+/** The one that the next run has to wait for. */
 export function pendingRun(schedule: Schedule): Run | undefined {
-  return runsOf(schedule).find(({ result }) => result === undefined);
+  return openRuns(schedule).find(({ setAside }) => !setAside);
 }
 
 /** All that a schedule's row and its timer need. */
-export interface ScheduleSummary extends Pick<
-  Schedule,
-  'id' | 'title' | 'phase' | 'rule' | 'createdAt' | 'handled' | 'failure'
-> {
+export interface ScheduleSummary
+  extends
+    Progress,
+    Pick<Schedule, 'id' | 'title' | 'createdAt' | 'phase' | 'pausedBy' | 'options'>,
+    Pick<Schedule, 'failure' | 'watchProblem'> {
   pending?: string;
+  openRuns: number;
 }
 
 export function summarizeSchedule(schedule: Schedule): ScheduleSummary {
-  const { id, title, phase, rule, createdAt, handled, failure } = schedule;
+  const { id, title, createdAt, phase, pausedBy, options, failure, watchProblem } = schedule;
+  const { rule, since, handled } = schedule;
   return {
-    id,
-    title,
-    phase,
-    rule,
-    createdAt,
-    handled,
-    failure,
+    ...{ id, title, createdAt, phase, pausedBy, options, failure, watchProblem },
+    ...{ rule, since, handled },
     pending: pendingRun(schedule)?.task,
+    openRuns: openRuns(schedule).length,
   };
 }
 
+/** How far a schedule has got with its rule. */
+export type Progress = Pick<Schedule, 'rule' | 'since' | 'handled'>;
+
 /** The occurrences that are still to be handled, which may begin in the past. */
-export function* unhandled({
-  rule,
-  createdAt,
-  handled,
-}: Pick<Schedule, 'rule' | 'createdAt' | 'handled'>): Generator<Occurrence, never> {
+export function* unhandled({ rule, since, handled }: Progress): Generator<Occurrence, undefined> {
+  if (rule.kind === 'branch') return;
   // Both tests are needed: an edit can move a day's time later, or the zone to the next date.
-  const occurrences = occurrencesAfter(rule, Math.max(createdAt, handled?.at ?? 0));
-  for (;;) {
-    const { value } = occurrences.next();
-    if (value.day > (handled?.day ?? '')) yield value;
-  }
+  for (const each of occurrencesAfter(rule, Math.max(since, handled?.at ?? 0)))
+    if (!handled || each.timed || handled.timed || each.day > handled.day) yield each;
 }
 
-/** A conversation that a schedule follows. */
-export interface Source {
-  id: string;
-  title: string;
+/** The one calculation behind the form's preview, the row and the timer. */
+export function nextTimes(schedule: Progress & Pick<Schedule, 'phase'>, count: number): number[] {
+  if (schedule.phase === 'stopped') return [];
+  return firstOf(unhandled(schedule), count).map(({ at }) => at);
+}
+
+/** It ran once, and has no other time. */
+export function isSpent(progress: Progress): boolean {
+  return progress.rule.kind !== 'branch' && unhandled(progress).next().done === true;
 }

@@ -1,6 +1,7 @@
 import type { Alteration, Change, Check, Command, Edit, Waiver } from './evidence';
 import type { AgentCommit, Branch, Comment, CommentReply, Conflict, Mark, Size } from './result';
 import type { Answer, Ending, Option, Profile, Reply, Request, Retry, ToolReply } from './runtime';
+import type { Move } from './trigger';
 
 /** Everything known about a task. Only `apply` makes one. */
 export interface Task extends Wording {
@@ -142,6 +143,12 @@ export type Origin =
       schedule: string;
       /** Absent for a manual run. */
       day?: string;
+      /** Given where its day does not tell it from other runs. */
+      due?: { at: number; zone: string };
+      move?: Move;
+      /** The checks whose failure it was started for. */
+      failedChecks?: string[];
+      toBranch?: boolean;
     } & Digest);
 
 export type Phase =
@@ -325,6 +332,8 @@ export interface Claim {
   risk?: Risk[];
   next: string;
   comments?: CommentReply[];
+  /** Of a run: there is nothing in it for the user to read. */
+  foundNothing?: boolean;
 }
 
 export interface Closing extends Omit<Claim, 'checks'> {

@@ -140,6 +140,10 @@ export const toolSchemas = {
       .max(limits.comments + 1)
       .optional()
       .describe("Only after the user's review: what became of each comment, by its number."),
+    foundNothing: z
+      .boolean()
+      .optional()
+      .describe('Only for a scheduled run: true if there is nothing that the user needs to read.'),
     decision: decision.optional(),
     briefing: briefing.optional(),
   }),

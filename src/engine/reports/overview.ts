@@ -108,7 +108,7 @@ function warningsOf(task: Task): string[] {
   const retries = task.conversations.flatMap((each) => {
     if (!each.retry) return [];
     const { attempt, reason, nextAt } = each.retry;
-    return `The provider failed for ${nameOf(task, each)}: ${reason}. Retry ${attempt} is at ${new Date(nextAt).toLocaleTimeString()}.`;
+    return `The provider failed for ${nameOf(task, each)}: ${reason}. Retry ${attempt} is at ${new Date(nextAt).toLocaleTimeString('en-GB', { timeZoneName: 'short' })}.`;
   });
   return [
     unconfirmed &&

@@ -28,7 +28,7 @@ import {
   type Linking,
 } from './checks';
 import { code, plain, quoted, section, withCodeSpans } from './markdown';
-import { describeDay } from './schedule';
+import { describeDay, describeInstant } from './schedule';
 import { branchSection, roundSections } from './rounds';
 import {
   remarkOn,
@@ -205,10 +205,17 @@ function applyNote(task: Task): string | false {
 
 function runLine({ origin }: Task): string | undefined {
   if (origin?.kind !== 'run') return undefined;
-  const which = origin.day
-    ? `The scheduled run for ${describeDay(origin.day)}.`
-    : 'A manual run of a schedule.';
-  return [which, ...origin.notices.map(plain)].join(' ');
+  const { day, due, move, failedChecks, notices } = origin;
+  const when = due ? describeInstant(due.at, due.zone) : day && describeDay(day);
+  const [from, to] = [move?.from, move?.to].map((commit) => code(commit?.slice(0, 7) ?? ''));
+  const which = when ? `The scheduled run for ${plain(when)}.` : 'A manual run of a schedule.';
+  return [
+    move ? `The run for the move of ${code(move.branch)} from ${from} to ${to}.` : which,
+    failedChecks && `It was started because ${listed(failedChecks.map(code))} did not pass.`,
+    ...notices.map(plain),
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
 function question(

@@ -1,4 +1,6 @@
-import type { DailyRule } from '../model/calendar';
+import { limits } from '../base/limits';
+import { count, dotted } from '../base/prose';
+import type { Entry, RunOptions, Span } from '../model/schedule';
 
 // Luxon would do this in fewer lines, but the tree needs these before anything else is loaded.
 
@@ -8,11 +10,12 @@ export function systemZone(): string {
 
 const dayParts = { weekday: 'short', month: 'short', day: 'numeric' } as const;
 
-/** Such as "Mon, Mar 14, 09:30". The zone is named when it is not the viewer's. */
-export function describeInstant(at: number, zone: string, viewerZone: string): string {
+/** Such as "Mon, Mar 14, 09:30". The zone is named unless it is known to be the viewer's. */
+export function describeInstant(at: number, zone: string, viewerZone?: string): string {
   const day = new Intl.DateTimeFormat('en', { ...dayParts, timeZone: zone });
   const time = new Intl.DateTimeFormat('en-GB', { timeStyle: 'short', timeZone: zone });
   const text = `${day.format(at)}, ${time.format(at)}`;
+  if (viewerZone === undefined) return `${text} ${zone}`;
   const viewers = new Intl.DateTimeFormat('en', { timeZone: viewerZone });
   return day.resolvedOptions().timeZone === viewers.resolvedOptions().timeZone
     ? text
@@ -23,12 +26,60 @@ export function describeDay(day: string): string {
   return new Date(day).toLocaleDateString('en', { ...dayParts, year: 'numeric', timeZone: 'UTC' });
 }
 
-const weekdayNames = ['Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat', 'Sun'];
-
-export function describeRule({ time, zone, weekdays }: DailyRule): string {
-  const days = weekdays.map((day) => weekdayNames[day - 1]).join(', ');
-  return `${days || 'Every day'} at ${time} (${zone})`;
+export interface EntryText {
+  when: string;
+  /** Absent for a run, whose task says how it went. */
+  result?: string;
+  why?: string;
 }
+
+export function describeEntry(entry: Entry, zone: string, viewerZone?: string): EntryText {
+  const instant = (at: number): string => describeInstant(at, zone, viewerZone);
+  const span = ({ first, last }: Span): string =>
+    first === last ? instant(last) : `${describeInstant(first, zone, zone)} to ${instant(last)}`;
+  const often = (times?: Span): string => (times && times.count > 1 ? ` ${times.count} times` : '');
+  switch (entry.kind) {
+    case 'run': {
+      const { day, dueAt, at, branchProblem: why } = entry;
+      return { when: day && !dueAt ? describeDay(day) : instant(dueAt ?? at), why };
+    }
+    case 'passed':
+      return {
+        when: span(entry.times),
+        result: `Checks passed${often(entry.times)}`,
+        why: 'No agent was started.',
+      };
+    case 'skipped': {
+      const { day, times, reason: why } = entry;
+      return {
+        when: times ? span(times) : describeDay(day),
+        result: `Skipped${often(times)}`,
+        why,
+      };
+    }
+    case 'missed': {
+      const { from, to, days, times } = entry;
+      return {
+        when: times ? span(times) : [...new Set([from, to])].map(describeDay).join(' to '),
+        result: `Missed ${count(days, times ? 'run' : 'day')}`,
+        why: 'The machine was off or asleep, no runner had been started, or the run could not start.',
+      };
+    }
+  }
+}
+
+export function describeOptions({ onlyIfFailing, toBranch, noWait }: RunOptions): string {
+  return dotted(
+    onlyIfFailing && 'only if a check fails',
+    toBranch && 'results go to a branch',
+    noWait && 'does not wait for decisions',
+  );
+}
+
+export const pauseReasons = {
+  failures: `${limits.failedRuns} runs in a row failed`,
+  'last-run': 'its one run is over',
+};
 
 export const whenSchedulesFire =
   'Schedules fire with the editor closed too. After a restart of the machine they wait for you to open the folder, unless you use Run Schedules After Login.';

@@ -9,7 +9,7 @@ import {
   survivorsOf,
   unconfirmedOperation,
 } from '../model/queries';
-import { type Schedule, type ScheduleSummary, summarizeSchedule } from '../model/schedule';
+import { isSpent, type Schedule, type ScheduleSummary, summarizeSchedule } from '../model/schedule';
 import { isStranded } from '../model/state';
 import type { Task } from '../model/task';
 import { hasChangedFolder, unapplied, worktreeInMerge } from '../model/worktrees';
@@ -81,7 +81,7 @@ export function obstacleTo(task: Task, action: TaskAction): string | undefined {
       return engineDecision(task) ? 'Answer its open decision first.' : unless(isUnderway(task));
     case 'edit':
       return task.origin?.kind === 'run'
-        ? 'It is a run. Pause its schedule and edit that.'
+        ? 'It is a run. Edit its schedule.'
         : unless(!isOver(task));
     case 'delete':
       if (halting || hasSurvivors) return 'Some of its work may still be running.';
@@ -147,18 +147,18 @@ function refusalOf(task: Task, action: TaskAction): string | undefined {
 }
 
 /** Why the user cannot do this now, or nothing if they can. */
-function scheduleObstacle(
-  { phase, pending }: ScheduleSummary,
-  action: ScheduleAction,
-): string | undefined {
+function scheduleObstacle(summary: ScheduleSummary, action: ScheduleAction): string | undefined {
+  const { phase, pending } = summary;
   const unless = (allowed: boolean): string | undefined =>
     allowed ? undefined : `It is ${phase}.`;
   switch (action) {
     case 'start':
-    case 'edit':
+      if (phase === 'paused' && !pending && isSpent(summary))
+        return 'Its one run is over. Edit it to give it another time.';
       return unless(phase === 'paused');
     case 'pause':
       return unless(phase === 'active' || (phase === 'paused' && pending !== undefined));
+    case 'edit':
     case 'stop':
       return unless(phase !== 'stopped');
     case 'run-now':

@@ -17,6 +17,7 @@ import {
   reviseClosing,
 } from './decisions';
 import { assessClosing } from './ready';
+import { isQuiet } from './review';
 import type { Transaction } from './transaction';
 
 const mostRefusals = 3;
@@ -28,8 +29,8 @@ export function finish(
   { id, args }: { id: string; args: ToolArguments<'taskwright_finish'> },
   folderState: FolderState,
 ): ToolReply | undefined {
-  const { summary, next, risk, checks = [], comments } = args;
-  const claim = { summary, next, risk, checks, comments };
+  const { summary, next, risk, checks = [], comments, foundNothing } = args;
+  const claim = { summary, next, risk, checks, comments, foundNothing };
   const waiting = openDecisions(tx.task).find(({ asker }) => asker.kind === 'coordinator');
   if (waiting) {
     throw new Refusal(
@@ -72,7 +73,8 @@ export function conclude(tx: Transaction, call: string, folderState: FolderState
     type: 'phase-changed',
     phase: gaps.length ? { kind: 'working' } : { kind: 'ready', accepted: [] },
   });
-  if (gaps.length === 0) tx.emit({ type: 'review-changed', review: 'due' });
+  if (gaps.length === 0)
+    tx.emit({ type: 'review-changed', review: isQuiet(tx.task) ? 'done' : 'due' });
   // The engine's checks wait for the steps, so until then they are not the model's to supply.
   const theirs = gaps.filter(({ kind }) => kind !== 'unrun');
   const reply = gaps.length

@@ -2,6 +2,7 @@
 
 import { Refusal } from '../base/errors';
 import { limits } from '../base/limits';
+import { evidenceOf } from '../evidence/evidence';
 import type { Change } from '../model/evidence';
 import { profileFor } from '../model/queries';
 import type { Comment } from '../model/result';
@@ -94,4 +95,23 @@ export function beginRound(tx: Transaction, round: Reopening): void {
     const profile = profileFor(tx.task, reviser.standIn ?? 'worker');
     tx.emit({ type: 'profiles-changed', profiles: { ...profiles, [reviser.name]: profile } });
   }
+}
+
+/** A triggered run that is filed without a word. That it found nothing is the model's say; the rest is the engine's. */
+export function isQuiet(task: Task): boolean {
+  const { origin, closing, rounds, worktrees, commands, edits } = task;
+  if (origin?.kind !== 'run' || !origin.day || origin.failedChecks || rounds.length > 0)
+    return false;
+  const apart = worktrees.filter(({ step, throwaway }) => step && !throwaway);
+  const wroteApart = [...commands, ...edits].some(
+    ({ directory, changes }) =>
+      changes.length > 0 && apart.some((each) => each.directory === directory),
+  );
+  return (
+    closing?.foundNothing === true &&
+    !wroteApart &&
+    evidenceOf(task).changes.length === 0 &&
+    !closing.risk?.length &&
+    closing.checks.every(({ status }) => status === 'passed' || status === 'skipped')
+  );
 }

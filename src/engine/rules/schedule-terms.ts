@@ -1,17 +1,22 @@
-import { DateTime, IANAZone } from 'luxon';
+import { DateTime } from 'luxon';
 import * as z from 'zod';
 import { Refusal, refuseField } from '../base/errors';
 import { limits } from '../base/limits';
-import { shorten } from '../base/prose';
 import { parseFields } from '../base/schemas';
-import { type DailyRule, nextOccurrences } from '../model/calendar';
-import type { Playbook } from '../model/playbook';
-import type { Terms } from '../model/schedule';
+import { firstOf, occurrencesAfter } from '../model/calendar';
+import { choosePlaybook, type Playbook, worksApart } from '../model/playbook';
+import { isSpent, nextTimes, type Schedule, type Terms } from '../model/schedule';
+import type { Trigger } from '../model/trigger';
 import { leastRoom, roomFor } from '../prompts/run';
+import { describeTrigger } from '../reports/triggers';
 import { freeze } from './drafts';
+import { parseTrigger, type RuleInput } from './typed-triggers';
+
+const option = z.boolean().optional();
 
 const schema = z.object({
   rule: z.unknown(),
+  options: z.strictObject({ onlyIfFailing: option, toBranch: option, noWait: option }).default({}),
   sources: z
     .array(z.object({ id: z.string().regex(/^\w[\w-]{0,99}$/), title: z.string().max(1000) }))
     .max(
@@ -21,13 +26,17 @@ const schema = z.object({
     .default([]),
 });
 
+/** What a schedule has been through, which an edit does not undo. */
+type Past = Partial<Pick<Schedule, 'phase' | 'handled'>>;
+
 export function parseTerms(
   draft: unknown,
-  defaults: Parameters<typeof freeze>[1],
-  playbooks: Playbook[],
+  facts: { defaults: Parameters<typeof freeze>[1]; playbooks: Playbook[]; now: number },
 ): Terms {
+  const { defaults, playbooks, now } = facts;
   const frozen = freeze(draft, defaults, playbooks);
-  const { rule, sources } = parseFields(schema, draft);
+  const { rule: typed, options, sources } = parseFields(schema, draft);
+  const rule = triggerWithFuture(typed, now);
   const lacking = leastRoom - roomFor(frozen);
   if (sources.length > 0 && lacking > 0) {
     refuseField(
@@ -35,109 +44,59 @@ export function parseTerms(
       `The goal and notes leave no room for followed conversations, which share ${limits.followedCharacters.toLocaleString('en')} characters with them. Shorten them by ${lacking.toLocaleString('en')} characters, or follow none.`,
     );
   }
-  return {
+  const place = rule.kind === 'branch' && ({ workIn: 'worktree', startFrom: rule.branch } as const);
+  const terms = {
     ...frozen,
-    rule: parseRule(rule),
+    setup: { ...frozen.setup, ...place },
+    rule,
+    options,
     sources: [...new Map(sources.map((source) => [source.id, source])).values()],
   };
+  requireOptionsFit(terms, choosePlaybook(playbooks, terms.setup.playbook));
+  return terms;
 }
 
-const ruleSchema = z.object({
-  time: z.string('Give a time, such as 9:30.'),
-  zone: z.string('Give a time zone, such as Europe/Madrid.'),
-  weekdays: z.array(z.int().min(1).max(7)).max(7).optional(),
-});
-
-export type RuleInput = z.input<typeof ruleSchema>;
-
-export function parseRule(input: unknown): DailyRule {
-  const { time, zone, weekdays = [] } = parseFields(ruleSchema, input);
-  const days = [...new Set(weekdays)].sort();
-  return { time: parseTime(time), zone: parseZone(zone), weekdays: days.length === 7 ? [] : days };
+function requireOptionsFit({ options, setup }: Terms, playbook: Playbook): void {
+  const { checks = [], requiredChecks, workIn } = setup;
+  const refuse = (message: string): never => refuseField('options', message);
+  if (options.onlyIfFailing && checks.length + requiredChecks.length === 0)
+    refuse('To run only if a check fails, the schedule needs a check. Add one.');
+  if (options.toBranch && worksApart(playbook))
+    refuse(`A ${playbook.name} run has several results, so you choose which goes to a branch.`);
+  if (workIn === 'worktree' || worksApart(playbook)) return;
+  if (options.toBranch) refuse('For results to go straight to a branch, work in a worktree.');
+  if (options.noWait)
+    refuse('Runs that do not wait for each other need their own files. Work in a worktree.');
 }
 
-export function parseTime(text: string): string {
-  const typed = text
-    .normalize('NFKC')
-    .trim()
-    .toLowerCase()
-    .replace(/^(noon|midday)$/, '12pm')
-    .replace(/^midnight$/, '12am');
-  const [, hourText, minuteText, half] =
-    /^(\d{1,2})(?:[:.h]?(\d\d)(?::00)?|h)?\s*(?:([ap])\.?\s?(?:m\.?)?)?$/.exec(typed) ?? [];
-  const [hour, minute] = [Number(hourText), Number(minuteText ?? 0)];
-  if (!(half ? hour >= 1 && hour <= 12 : hour <= 23) || minute > 59) {
-    refuseField(
-      'time',
-      `${typed ? `"${shorten(text, 20)}" is not a time. ` : ''}Write one as 9:30, 21:30 or 9:30 pm.`,
-    );
-  }
-  if (/^([1-9]|1[0-2])$/.test(typed))
-    refuseField('time', `"${typed}" could be morning or evening. Write ${typed}am or ${typed}pm.`);
-  const hour24 = half ? (hour % 12) + (half === 'p' ? 12 : 0) : hour;
-  return [hour24, minute].map((part) => String(part).padStart(2, '0')).join(':');
+function triggerWithFuture(input: unknown, now: number): Trigger {
+  const rule = parseTrigger(input, now);
+  if (isSpent({ rule, since: now }))
+    refuseField('date', 'That time has passed, so it would never run.');
+  return rule;
 }
 
-/** Names that the IANA database has changed, and that `Intl` still lists in their old spelling. */
-const renamed = [
-  'Asia/Kolkata',
-  'Asia/Kathmandu',
-  'Asia/Ho_Chi_Minh',
-  'Asia/Yangon',
-  'Europe/Kyiv',
-  'America/Nuuk',
-  'America/Argentina/Buenos_Aires',
-  'Atlantic/Faroe',
-];
-
-export function zoneNames(): string[] {
-  return [...new Set(['UTC', ...Intl.supportedValuesOf('timeZone'), ...renamed])].sort();
-}
-
-const meanings: Record<string, string> = {
-  CST: 'Chicago, China or Cuba',
-  IST: 'India, Ireland or Israel',
-  BST: 'Britain or Bangladesh',
-  AST: 'the Atlantic or Arabia',
-  PST: 'the Pacific coast or the Philippines',
-};
-
-export const zoneAdvice = 'Use the name of a place, such as America/Chicago.';
-
-export function parseZone(text: string): string {
-  const found = findZone(text);
-  return 'zone' in found ? found.zone : refuseField('zone', `${found.problem} ${zoneAdvice}`);
-}
-
-export function findZone(text: string): { zone: string } | { problem: string } {
-  const name = text
-    .normalize('NFKC')
-    .trim()
-    .replace(/\s*\/\s*/g, '/')
-    .replace(/\s+/g, '_');
-  const known = zoneNames().find((zone) => zone.toLowerCase() === name.toLowerCase());
-  if (known) return { zone: known };
-
-  const upper = name.toUpperCase();
-  if (/^[A-Z]{1,3}T$/.test(upper) && !/^(GMT|UCT)$/.test(upper)) {
-    const why = meanings[upper]
-      ? `it can mean ${meanings[upper]}`
-      : 'it does not say where, or whether the clocks change in summer';
-    return { problem: `"${upper}" is ambiguous: ${why}.` };
-  }
-  if (/^[+-]/.test(name) || !IANAZone.isValidZone(name))
-    return { problem: `"${shorten(text, 40)}" is not an IANA time zone.` };
-  return { zone: new Intl.DateTimeFormat('en', { timeZone: name }).resolvedOptions().timeZone };
+/** A trigger in words, and when it would run if it were saved now. */
+export function previewTrigger(
+  input: unknown,
+  now: number,
+  { phase = 'paused', handled }: Past = {},
+): { rule: Trigger; when: string; next: number[] } {
+  const rule = phase === 'stopped' ? parseTrigger(input, now) : triggerWithFuture(input, now);
+  const next = nextTimes({ rule, since: now, phase, handled }, 3);
+  return { rule, when: describeTrigger(rule), next };
 }
 
 const mostPreviewed = 10_000;
 
 export function previewSchedule(input: RuleInput, after: string, count: number): string[] {
-  const rule = parseRule(input);
-  const start = DateTime.fromISO(after, { zone: rule.zone });
+  const { zone } = parseTrigger(input, 0);
+  const start = DateTime.fromISO(after, { zone });
   if (!start.isValid) throw new Refusal('invalid', `"${after}" is not an ISO date and time.`);
   if (!Number.isInteger(count) || count < 0 || count > mostPreviewed) {
     throw new Refusal('invalid', 'The count must be a whole number from 0 to 10,000.');
   }
-  return nextOccurrences(rule, start.toMillis(), count).map(({ at }) => new Date(at).toISOString());
+  const rule = parseTrigger(input, start.toMillis());
+  const occurrences = rule.kind === 'branch' ? [] : occurrencesAfter(rule, start.toMillis());
+  return firstOf(occurrences, count).map(({ at }) => new Date(at).toISOString());
 }

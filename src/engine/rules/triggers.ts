@@ -1,25 +1,42 @@
+// How what is due becomes a run, and how a run goes into its schedule's history.
+
 import { minute, second } from '../base/clock';
 import { limits } from '../base/limits';
-import type { Occurrence } from '../model/calendar';
+import { dayAt } from '../model/calendar';
 import {
+  engineDecision,
+  isAcceptedWithBlockers,
+  openDecisions,
+  openRequests,
+} from '../model/queries';
+import {
+  type Entry,
+  openRuns,
   pendingRun,
   type Run,
   runsOf,
   type Schedule,
   type ScheduleEvent,
+  type Span,
   type StartFailure,
   unhandled,
 } from '../model/schedule';
+import { stateOf } from '../model/state';
+import type { Task } from '../model/task';
+import type { Occurrence } from '../model/trigger';
 
-/**
- * Claims the latest due day. All of this is one commit, made before anything is sent.
- * `waiting` is a daily run that has not been able to start. It gives way, and counts as missed.
- */
-export function claimDueDay(
-  schedule: Schedule,
-  { now, waiting, newId }: { now: number; waiting?: Run; newId: () => string },
-): ScheduleEvent[] {
-  if (schedule.phase !== 'active') return [];
+export interface ClaimFacts {
+  now: number;
+  /** The triggered run that has not been able to start. It gives way. */
+  waiting?: Run;
+  /** The pending run's task. */
+  task?: Task;
+  newId: () => string;
+}
+
+/** Claims the latest due time. All of this is one commit, made before anything is sent. */
+export function claimDueTime(schedule: Schedule, facts: ClaimFacts): ScheduleEvent[] {
+  const { now, waiting, newId } = facts;
   const due: Occurrence[] = [];
   for (const occurrence of unhandled(schedule)) {
     if (occurrence.at > now) break;
@@ -27,37 +44,134 @@ export function claimDueDay(
   }
   const latest = due.pop();
   if (!latest) return [];
-  const { day } = latest;
+  const { day, at, timed } = latest;
+  const missed = due.filter((each) => each.at > (schedule.startedAt ?? 0));
+  const way = makeWay(schedule, facts);
+  const run: Run = { kind: 'run', task: newId(), at: now, day, ...(timed && { dueAt: at }) };
   return [
     { type: 'day-handled', occurrence: latest },
-    ...recordMissed(schedule, due, waiting),
-    {
-      type: 'entry-added',
-      entry:
-        pendingRun(schedule) && !waiting
-          ? { kind: 'skipped', day, reason: 'The previous run was still pending.' }
-          : { kind: 'run', task: newId(), at: now, day },
-    },
+    ...recordMissed(schedule, missed, waiting),
+    ...(way ? [...way, added(run)] : recordSkip(schedule, latest, missed.length === 0)),
   ];
 }
 
-/** Days that were missed in a row make one entry, however many claims it took. */
+/** Nothing is skipped: while a run is pending, or the last is too recent, the commits add up for the next. */
+export function claimMove(schedule: Schedule, tip: string, facts: ClaimFacts): ScheduleEvent[] {
+  const { now, waiting, newId } = facts;
+  const { rule, handled, history } = schedule;
+  const from = waiting?.move?.from ?? schedule.tip;
+  const way = makeWay(schedule, facts);
+  const sinceLast = now - (handled?.at ?? -Infinity);
+  const isTooSoon = sinceLast >= 0 && sinceLast < limits.minutesBetweenRuns * minute;
+  if (rule.kind !== 'branch' || !from || !way || isTooSoon) return [];
+  const day = dayAt(rule.zone, now);
+  const move = { branch: rule.branch, from, to: tip };
+  return [
+    { type: 'day-handled', occurrence: { day, at: Math.max(now, handled?.at ?? 0), timed: true } },
+    { type: 'tip-handled', tip },
+    ...(waiting ? [trimmed(history.indexOf(waiting))] : []),
+    ...way,
+    added({ kind: 'run', task: newId(), at: now, day, dueAt: now, move }),
+  ];
+}
+
+/** What lets a new run follow the pending one. Nothing, if it cannot. */
+function makeWay(schedule: Schedule, { waiting, task }: ClaimFacts): ScheduleEvent[] | undefined {
+  if (!pendingRun(schedule)) return [];
+  if (waiting) return schedule.failure ? [failed(schedule)] : [];
+  const hasRoom = openRuns(schedule).length <= limits.runsSetAside;
+  if (!schedule.options.noWait || !task || !hasRoom || !onlyWaitsForUser(task)) return undefined;
+  return [{ type: 'run-set-aside' }, ...(engineDecision(task) ? [failed(schedule)] : [])];
+}
+
+function onlyWaitsForUser(task: Task): boolean {
+  const asks = openDecisions(task).length + openRequests(task).length;
+  return asks > 0 && (stateOf(task) === 'needs-decision' || openRequests(task).length > 0);
+}
+
+/** What was missed in a row makes one entry, however many claims it took. */
 function recordMissed({ history }: Schedule, due: Occurrence[], waiting?: Run): ScheduleEvent[] {
-  const days = [waiting, ...due].flatMap((each) => each?.day ?? []);
-  const [from, to] = [days[0], days.at(-1)];
-  if (!from || !to) return [];
-  const entry = { kind: 'missed', from, to, days: days.length } as const;
-  if (!waiting) return [{ type: 'entry-added', entry }];
+  const { day = '', at = 0, dueAt } = waiting ?? {};
+  const all = waiting ? [{ day, at: dueAt ?? at, timed: dueAt !== undefined }, ...due] : due;
+  const [first, last] = [all[0], all.at(-1)];
+  if (!first || !last) return [];
+  const times = last.timed ? { first: first.at, last: last.at, count: all.length } : undefined;
+  const entry = { kind: 'missed', from: first.day, to: last.day, days: all.length } as const;
+  const whole = { ...entry, ...(times && { times }) };
+  if (!waiting) return [added(whole)];
   const position = history.indexOf(waiting);
   const before = history[position - 1];
-  const joins = before?.kind === 'missed';
+  if (before?.kind !== 'missed' || !before.times !== !times)
+    return [trimmed(position), added(whole)];
   return [
-    { type: 'history-trimmed', positions: joins ? [position - 1, position] : [position] },
-    {
-      type: 'entry-added',
-      entry: joins ? { ...before, to, days: before.days + entry.days } : entry,
-    },
+    trimmed(position - 1, position),
+    added({
+      ...before,
+      to: entry.to,
+      days: before.days + entry.days,
+      ...(times && { times: joined(before.times, times) }),
+    }),
   ];
+}
+
+/** A rule that runs many times a day gets one entry, and so one notice, for all skips in a row. */
+function recordSkip(
+  { history }: Schedule,
+  { day, at, timed }: Occurrence,
+  followsOn: boolean,
+): ScheduleEvent[] {
+  const entry = { kind: 'skipped', day, reason: 'The previous run was still pending.' } as const;
+  if (!timed) return [added(entry)];
+  const before = history.at(-1);
+  const earlier = followsOn && before?.kind === 'skipped' ? before.times : undefined;
+  const times = joined(earlier, { first: at, last: at, count: 1 });
+  return [...(earlier ? [trimmed(history.length - 1)] : []), added({ ...entry, times })];
+}
+
+/** The pending run needed no task. Such runs share an entry, so that they push no report out of the history. */
+export function recordPassed(schedule: Schedule): ScheduleEvent[] {
+  const run = pendingRun(schedule);
+  if (!run) return [];
+  const position = schedule.history.indexOf(run);
+  const before = schedule.history[position - 1];
+  const isLast = position === schedule.history.length - 1;
+  const earlier = isLast && before?.kind === 'passed' ? before.times : undefined;
+  return [
+    { type: 'run-started' },
+    earlier ? trimmed(position - 1, position) : trimmed(position),
+    added({ kind: 'passed', times: joined(earlier, { first: run.at, last: run.at, count: 1 }) }),
+    { type: 'failures-counted', inARow: 0 },
+  ];
+}
+
+/** `task` is over, or gone. A triggered run that started and did not earn Ready has failed. */
+export function recordEnd(
+  schedule: Schedule,
+  run: Run,
+  { task, branchProblem }: { task?: Task; branchProblem?: string },
+): ScheduleEvent[] {
+  const isReady = task?.phase.kind === 'ready';
+  const result = !isReady ? 'stopped' : isAcceptedWithBlockers(task) ? 'accepted' : 'ready';
+  const cursors = isReady && task.origin?.kind === 'run' ? task.origin.cursors : {};
+  const ended = { type: 'run-ended', task: run.task, result, cursors, branchProblem } as const;
+  if (result === 'ready') return [ended, { type: 'failures-counted', inARow: 0 }];
+  return task && run.day && !run.setAside ? [ended, failed(schedule)] : [ended];
+}
+
+function failed({ failedInARow }: Schedule): ScheduleEvent {
+  return { type: 'failures-counted', inARow: failedInARow + 1 };
+}
+
+function added(entry: Entry): ScheduleEvent {
+  return { type: 'entry-added', entry };
+}
+
+function trimmed(...positions: number[]): ScheduleEvent {
+  return { type: 'history-trimmed', positions };
+}
+
+function joined(earlier: Span | undefined, later: Span): Span {
+  return earlier ? { ...later, first: earlier.first, count: earlier.count + later.count } : later;
 }
 
 export function retryDelay({ attempts }: StartFailure): number {
@@ -69,13 +183,19 @@ export function mayRetry(failure: StartFailure | undefined, now: number): boolea
   return !failure || now < failure.at || now >= failure.at + retryDelay(failure);
 }
 
-/** The positions in the history that come before the results which are kept. */
+/** The positions in the history that come before the results and the notes which are kept. */
 export function expiredEntries(schedule: Schedule, mustKeep: (task: string) => boolean): number[] {
-  const oldestKept = runsOf(schedule)
+  const { history } = schedule;
+  const newestExpired = runsOf(schedule)
     .filter(({ result }) => result)
     .at(-limits.scheduleResults - 1);
-  const end = oldestKept ? schedule.history.indexOf(oldestKept) + 1 : 0;
-  return schedule.history
-    .slice(0, end)
-    .flatMap((entry, position) => (entry.kind === 'run' && mustKeep(entry.task) ? [] : position));
+  const end = newestExpired ? history.indexOf(newestExpired) + 1 : 0;
+  const oldNotes = history.filter(({ kind }) => kind !== 'run').slice(0, -limits.scheduleNotes);
+  return history.flatMap((entry, position) => {
+    const isExpired =
+      entry.kind === 'run'
+        ? position < end && entry.result && !mustKeep(entry.task)
+        : position < end || oldNotes.includes(entry);
+    return isExpired ? position : [];
+  });
 }

@@ -42,6 +42,7 @@ export function PlaybookFields(props: FormProps): VNode {
         profiles: { ...state.profiles, [role]: { agent: profiles[role]?.agent, model: chosen } },
       });
   };
+  const choosesPlace = !worksApart && state.trigger !== 'branch';
   const allChosen = prominent.every((role) => profiles[role]?.model);
   return (
     <>
@@ -53,9 +54,9 @@ export function PlaybookFields(props: FormProps): VNode {
           hint={purpose}
           onChange={choosePlaybook}
         />
-        {!worksApart && <WorkIn {...props} />}
+        {choosesPlace && <WorkIn {...props} />}
       </div>
-      {!worksApart && state.workIn === 'worktree' && <StartFrom {...props} />}
+      {choosesPlace && state.workIn === 'worktree' && <StartFrom {...props} />}
       <div class="columns">
         {prominent.map((role) => (
           <Picker

@@ -3,11 +3,13 @@ import {
   type Budget,
   type Draft,
   type Profiles,
+  type RuleInput,
   resolveProfiles,
   type Setup,
   titleFrom,
 } from '../../engine/api/drafts';
-import type { CheckChoices, DailyRule, Source } from '../../engine/api/views';
+import { count } from '../../engine/api/text';
+import type { CheckChoices, RunOptions, Source, Trigger } from '../../engine/api/views';
 import type { FormModel } from '../form';
 
 /** The form as typed. What the user has not touched is absent or empty, and follows the defaults. */
@@ -17,8 +19,12 @@ export interface FormState {
   /** Absent until the user edits the title. */
   title?: string;
   notes: string;
-  daily: boolean;
-  rule: DailyRule;
+  /** The part of the notes that the last brief brought. */
+  briefNotes?: string;
+  /** Absent for a task that the user starts. */
+  trigger?: Trigger['kind'];
+  rule: TypedRule;
+  options: RunOptions;
   sources: Source[];
   optionsOpen: boolean;
   playbook?: string;
@@ -40,6 +46,15 @@ export interface FormState {
   revision?: number;
 }
 
+/** The fields of all triggers, so that a look at another kind loses nothing. */
+export interface TypedRule extends Record<
+  'zone' | 'time' | 'date' | 'dayOfMonth' | 'every' | 'cron' | 'branch',
+  string
+> {
+  weekdays: number[];
+  fetch: boolean;
+}
+
 export type CheckRow = CheckChoices['checks'][number];
 
 export interface FormProps {
@@ -56,17 +71,20 @@ export function initialState({
   viewerZone,
   unappliedOf,
 }: FormModel): FormState {
-  const { goal, title, notes, rule, sources = [], setup } = initial;
+  const { goal, title, notes, rule, options = {}, sources = [], setup } = initial;
   return {
     folder,
     goal,
     title: title || undefined,
     notes,
-    daily: rule !== undefined,
-    rule: rule ?? { time: '9:00', zone: viewerZone, weekdays: [] },
+    trigger: rule?.kind,
+    rule: typedRule(rule, viewerZone),
+    options,
     sources,
     optionsOpen: notes !== '',
     ...setupFields(setup),
+    // The trigger says where such a run starts.
+    ...(rule?.kind === 'branch' && { startFrom: undefined }),
     ...(unappliedOf !== undefined && { workIn: 'worktree' }),
     ...(editing && {
       checks: setup?.checks?.map((command) => ({ command, ticked: true })),
@@ -76,13 +94,36 @@ export function initialState({
   };
 }
 
-/** Notes that the form already has, such as a selection, stay. */
+function typedRule(rule: Trigger | undefined, zone: string): TypedRule {
+  const blank = { time: '9:00', date: 'tomorrow', every: '1 hour', cron: '', branch: '' };
+  const minutes = rule?.kind === 'interval' ? rule.minutes : undefined;
+  return {
+    ...{ zone, weekdays: [], fetch: false, ...blank },
+    ...rule,
+    dayOfMonth: rule?.kind === 'monthly' ? String(rule.dayOfMonth).replace('31', 'last') : '1',
+    ...(minutes && {
+      every: minutes % 60 ? count(minutes, 'minute') : count(minutes / 60, 'hour'),
+    }),
+  };
+}
+
+export function ruleOf({ trigger, rule }: FormState): RuleInput {
+  return { ...rule, kind: trigger, minutes: undefined };
+}
+
+/** What the user typed in the notes stays, and so does a selection. Those of the last brief go. */
 export function filledFrom(brief: Brief, state: FormState): Partial<FormState> {
-  const { goal, notes: own = '', imported } = brief;
-  const notes = state.notes.includes(own)
-    ? state.notes
-    : [state.notes, own].filter(Boolean).join('\n\n');
-  return { goal, title: undefined, notes, ...setupFields(brief), importedChecks: imported };
+  const { goal, title, notes: own = '', imported } = brief;
+  const [before, after] = splitAround(state.notes, state.briefNotes);
+  const typed = [before.trimEnd(), after.trimStart()].filter(Boolean).join('\n\n');
+  const briefNotes = typed.includes(own) ? undefined : own;
+  const notes = [typed, briefNotes].filter(Boolean).join('\n\n');
+  return { goal, title, notes, briefNotes, ...setupFields(brief), importedChecks: imported };
+}
+
+function splitAround(text: string, part: string | undefined): [string, string] {
+  const start = part ? text.lastIndexOf(part) : -1;
+  return start < 0 ? [text, ''] : [text.slice(0, start), text.slice(start + (part?.length ?? 0))];
 }
 
 function setupFields(

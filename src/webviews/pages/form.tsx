@@ -8,24 +8,30 @@ import { ProjectChecks, RequiredChecks } from './form-checks';
 import { FormOptions } from './form-options';
 import { PlaybookFields } from './form-playbook';
 import { RuleFields, SourceFields, WhenField } from './form-schedule';
-import { draftOf, type FormProps, initialState, shownTitle } from './form-state';
+import { draftOf, type FormProps, initialState, ruleOf, shownTitle } from './form-state';
 import { useDraft, useHost } from './host';
 
 const fieldsUnderOptions = ['notes', 'profiles', 'requiredChecks', 'budget', 'sources'];
+
+const afterwards = {
+  new: 'Nothing starts until you press ▶.',
+  task: 'A running coordinator is told.',
+  schedule: 'It counts from now, and a run that has started is not changed.',
+};
 
 export function FormPage({ model }: { model: FormModel }): VNode {
   const [state, update] = useDraft(() => initialState(model));
   const { call, busy, failure } = useHost<FormCalls>();
   const errors = failure?.fields ?? {};
   const props: FormProps = { model, state, update, errors };
-  const { revision, folder, daily, rule, sources } = state;
+  const { revision, folder, trigger, options, sources } = state;
   const { editing } = model;
 
   const submit = (): unknown => {
     if (busy) return undefined;
-    const draft = { ...draftOf(state), ...(daily && { rule, sources }) };
+    const draft = { ...draftOf(state), ...(trigger && { rule: ruleOf(state), options, sources }) };
     if (revision !== undefined) return call('save', { draft, revision });
-    return call(daily ? 'createSchedule' : 'create', { folder, draft });
+    return call(trigger ? 'createSchedule' : 'create', { folder, draft });
   };
   useEffect(() => {
     if (fieldsUnderOptions.some((field) => field in errors)) update({ optionsOpen: true });
@@ -53,7 +59,6 @@ export function FormPage({ model }: { model: FormModel }): VNode {
       {editing?.obstacle && (
         <Notice icon="lock">
           <span>{editing.obstacle}</span>
-          {editing.active && <Button onClick={() => call('pauseSchedule')}>Pause Schedule</Button>}
         </Notice>
       )}
       {editing && revision !== editing.revision && <Conflict {...props} />}
@@ -82,8 +87,8 @@ export function FormPage({ model }: { model: FormModel }): VNode {
       )}
       {editing?.kind !== 'task' && <PlaybookFields {...props} />}
       <ProjectChecks {...props} />
-      {!editing && <WhenField {...props} />}
-      {daily && <RuleFields {...props} />}
+      {editing?.kind !== 'task' && <WhenField {...props} />}
+      {trigger && <RuleFields {...props} />}
       {editing?.kind === 'task' ? (
         <>
           <RequiredChecks {...props} />
@@ -97,7 +102,7 @@ export function FormPage({ model }: { model: FormModel }): VNode {
           <summary>Options</summary>
           <StartFromBrief {...props} />
           {notes}
-          {daily && <SourceFields {...props} />}
+          {trigger && <SourceFields {...props} />}
           {state.optionsOpen && <FormOptions {...props} />}
         </details>
       )}
@@ -107,7 +112,7 @@ export function FormPage({ model }: { model: FormModel }): VNode {
         <Button primary disabled={busy || editing?.obstacle !== undefined} onClick={submit}>
           {editing ? 'Save' : 'Create'}
         </Button>
-        {!editing && !daily && (
+        {!editing && !trigger && (
           <Button
             onClick={() =>
               call('saveAsBrief', { draft: draftOf(state), imported: state.importedChecks })
@@ -118,9 +123,7 @@ export function FormPage({ model }: { model: FormModel }): VNode {
         )}
         <span class="hint" hidden={editing?.obstacle !== undefined}>
           {navigator.userAgent.includes('Mac') ? '⌘' : 'Ctrl'}+Enter ·{' '}
-          {editing?.kind === 'task'
-            ? 'A running coordinator is told.'
-            : 'Nothing starts until you press ▶.'}
+          {afterwards[editing?.kind ?? 'new']}
         </span>
       </div>
     </div>

@@ -24,7 +24,7 @@ export function connect(show: (message: Exclude<ToPage, { kind: 'reply' }>) => v
     if (data.kind === 'reply') waiting.get(data.id)?.(data);
     else show(data);
   });
-  editor.postMessage('ready');
+  editor.postMessage({ readyIn: new Intl.DateTimeFormat().resolvedOptions().timeZone });
 }
 
 /** Page state that survives a hidden tab and a reload. */

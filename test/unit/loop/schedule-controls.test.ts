@@ -113,16 +113,14 @@ describe("A schedule's controls", () => {
     assert.deepEqual([daily.lastRun.messages[0].delivery, sends(daily)], ['accepted', 1]);
   });
 
-  it('edits only a paused schedule, and a run that could not start takes the edit', async () => {
+  it('edits an active schedule, and a run that could not start takes the edit', async () => {
     const daily = await new Daily().press('start');
     daily.world.server.startFailure = 'The port is taken.';
     await daily.at('01-01T09:00');
-    assert.throws(() => daily.edit({}), /It is active/);
-    await daily.press('pause');
     daily.edit({ goal: 'Review the issues.' });
     assert.throws(() => daily.actions.edit(daily.id, daily.draft, { revision: 1 }), /elsewhere/);
     daily.world.server.startFailure = undefined;
-    await daily.press('start');
+    await daily.at('01-01T09:30');
     assert.deepEqual([daily.history, daily.lastRun.goal], [['01-01 ready'], 'Review the issues.']);
   });
 

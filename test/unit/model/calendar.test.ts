@@ -2,12 +2,8 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { occurrencesAfter } from '../../../src/engine/model/calendar';
 import { describeInstant } from '../../../src/engine/reports/schedule';
-import {
-  parseTime,
-  parseZone,
-  previewSchedule,
-  zoneNames,
-} from '../../../src/engine/rules/schedule-terms';
+import { previewSchedule } from '../../../src/engine/rules/schedule-terms';
+import { parseTime, parseZone, zoneNames } from '../../../src/engine/rules/typed-times';
 
 describe('The calendar', () => {
   // prettier-ignore
@@ -40,6 +36,7 @@ describe('The calendar', () => {
     const at = Date.UTC(2027, 0, 1, 4);
     assert.equal(describeInstant(at, 'Asia/Kolkata', 'Asia/Calcutta'), 'Fri, Jan 1, 09:30');
     assert.equal(describeInstant(at, 'Asia/Kolkata', 'UTC'), 'Fri, Jan 1, 09:30 Asia/Kolkata');
+    assert.equal(describeInstant(at, 'UTC', undefined), 'Fri, Jan 1, 04:00 UTC');
   });
 
   it('has exactly one occurrence for each date that exists, in every zone', function () {
@@ -65,7 +62,7 @@ describe('The calendar', () => {
         const time = `${hour}:${minute}`;
         const days: string[] = [];
         for (const { day: date, at } of occurrencesAfter(
-          { time, zone, weekdays: [] },
+          { kind: 'daily', time, zone, weekdays: [] },
           from - day,
         )) {
           if (date >= '2013') break;

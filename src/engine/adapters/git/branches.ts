@@ -1,7 +1,8 @@
 import pLimit from 'p-limit';
+import { limits } from '../../base/limits';
 import { shorten } from '../../base/prose';
 import type { Worktrees } from '../../model/ports';
-import type { Branches, Habits, Scratch } from '../../model/repository';
+import type { Branches, Habits, NewCommits, Scratch, Start } from '../../model/repository';
 import { askGit, splitOnNul, type User } from './git';
 import type { ObjectStore } from './objects';
 import { dropUnfinishedBranch, ScratchCheckout } from './scratch';
@@ -73,6 +74,14 @@ export class GitBranches implements Branches {
     return (await this.ask('merge-base', '--is-ancestor', commit, tip)) !== undefined;
   }
 
+  async commitsBetween(from: string, to: string): Promise<NewCommits | undefined> {
+    const range = [`${from}..${to}`, '--'];
+    const all = await this.ask('rev-list', '--count', ...range);
+    const options = [`-${limits.commitsTold}`, '--no-show-signature', '--format=%h %s'];
+    const log = await this.ask('log', ...options, ...range);
+    return all === undefined ? undefined : { lines: log ? log.split('\n') : [], all: Number(all) };
+  }
+
   toCommitIn<T>(commit: string, work: (scratch: Scratch) => Promise<T>): Promise<T> {
     const { worktrees, objects } = this.parts;
     const around = { original: this.directory, objects, user: this.parts.user() };
@@ -85,21 +94,21 @@ export class GitBranches implements Branches {
   }
 
   toCheckIn<T>(
-    commit: string,
+    start: Start,
     ignored: string[],
     work: (directory: string) => Promise<T>,
   ): Promise<T> {
-    return this.queues.check(() => this.lend('check', { commit, ignored }, work));
+    return this.queues.check(() => this.lend('check', { ...start, ignored }, work));
   }
 
   private async lend<T>(
     id: string,
-    { commit, ignored }: { commit: string; ignored: string[] },
+    { ignored, ...start }: Start & { ignored: string[] },
     work: (directory: string) => Promise<T>,
   ): Promise<T> {
     const { worktrees } = this.parts;
     try {
-      await worktrees.create(id, { commit }, ignored);
+      await worktrees.create(id, start, ignored);
       return await work(worktrees.folderOf(id));
     } finally {
       await worktrees.remove(id);

@@ -2,7 +2,7 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Start } from '../../model/ports';
+import type { Start } from '../../model/repository';
 import { askGit, git, headOf, ownIdentity, splitOnNul } from './git';
 import { rawEntries } from './listing';
 

@@ -53,6 +53,22 @@ export class GitRemotes implements Remotes {
     };
   }
 
+  async fetch(branch: string): Promise<void> {
+    const remote = (await this.remotes())
+      .sort((a, b) => b.length - a.length)
+      .find((each) => branch.startsWith(`${each}/`));
+    if (!remote) throw new Refusal('not-found', `No remote has ${branch} to fetch.`);
+    // A symbolic name, such as origin/HEAD, stands for another.
+    const ref =
+      (await this.ask('symbolic-ref', `refs/remotes/${branch}`)) ?? `refs/remotes/${branch}`;
+    const source = ref.replace(`refs/remotes/${remote}/`, 'refs/heads/');
+    const only = ['--no-tags', '--no-write-fetch-head', '--no-auto-gc', '--recurse-submodules=no'];
+    const args = ['fetch', '--quiet', '--refmap=', ...only, '--', remote, `+${source}:${ref}`];
+    await git(args, { cwd: this.directory, user: this.user() }).catch((error: unknown) => {
+      throw new Refusal('not-allowed', this.shown(messageOf(error)));
+    });
+  }
+
   async push(branch: string, tip: string, { remote }: Destination): Promise<void> {
     const user = this.user();
     const ref = `refs/heads/${branch}`;

@@ -38,11 +38,23 @@ function journalsIn<Event>(
       disk.writeAt(fileOf(id), length, data);
       return length + data.length;
     }
-    const whole = Buffer.concat(
-      [...read(id).commits, commit].map((each, index) => encodeCommit(each, index === 0)),
-    );
+    return rewrite(id, [...read(id).commits, commit]);
+  }
+
+  function rewrite(id: string, commits: Commit<Event>[]): number {
+    const whole = Buffer.concat(commits.map((each, index) => encodeCommit(each, index === 0)));
     disk.replace(fileOf(id), whole);
     return whole.length;
+  }
+
+  function writing(id: string, work: () => number): number {
+    try {
+      const length = work();
+      older.delete(id);
+      return length;
+    } catch (error) {
+      throw error instanceof Refusal ? error : new WriteFailed(error);
+    }
   }
 
   return {
@@ -52,15 +64,8 @@ function journalsIn<Event>(
       const files = [...disk.list(folder)].filter(([name]) => name.endsWith(extension));
       return new Map(files.map(([name, size]) => [name.slice(0, -extension.length), size]));
     },
-    append(id, length, commit) {
-      try {
-        const written = write(id, length, commit);
-        older.delete(id);
-        return written;
-      } catch (error) {
-        throw error instanceof Refusal ? error : new WriteFailed(error);
-      }
-    },
+    append: (id, length, commit) => writing(id, () => write(id, length, commit)),
+    replace: (id, commit) => writing(id, () => rewrite(id, [commit])),
     remove: (id) => disk.remove(fileOf(id)),
   };
 }

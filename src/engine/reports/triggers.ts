@@ -1,0 +1,41 @@
+import cronstrue from 'cronstrue';
+import { count } from '../base/prose';
+import { needsBothDays } from '../model/cron';
+import type { Trigger } from '../model/trigger';
+import { describeDay } from './schedule';
+
+const weekdayNames = ['Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat', 'Sun'];
+
+export function describeTrigger(rule: Trigger): string {
+  switch (rule.kind) {
+    case 'daily': {
+      const days = rule.weekdays.map((day) => weekdayNames[day - 1]).join(', ');
+      return `${days || 'Every day'} at ${rule.time} (${rule.zone})`;
+    }
+    case 'monthly':
+      return `Every month on ${dayText(rule.dayOfMonth)} at ${rule.time} (${rule.zone})`;
+    case 'once':
+      return `Once, on ${describeDay(rule.date)} at ${rule.time} (${rule.zone})`;
+    case 'interval':
+      return `Every ${describeMinutes(rule.minutes).replace(/^1 hour$/, 'hour')}`;
+    case 'cron': {
+      const logicalAndDayFields = needsBothDays(rule.cron);
+      const words = cronstrue.toString(rule.cron, {
+        use24HourTimeFormat: true,
+        logicalAndDayFields,
+      });
+      return `${words} (${rule.zone})`;
+    }
+    case 'branch':
+      return `When ${rule.branch} moves${rule.fetch ? ', which Taskwright fetches' : ''}`;
+  }
+}
+
+function describeMinutes(minutes: number): string {
+  return minutes % 60 === 0 ? count(minutes / 60, 'hour') : count(minutes, 'minute');
+}
+
+function dayText(day: number): string {
+  if (day === 31) return 'its last day';
+  return day > 28 ? `day ${day}, or February's last,` : `day ${day}`;
+}
