@@ -8,6 +8,7 @@ const layers = [
   ['reports', 'prompts'],
   ['rules'],
   ['playbooks'],
+  ['repository'],
   ['api'],
   ['loop'],
   ['adapters'],

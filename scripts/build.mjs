@@ -63,6 +63,7 @@ if (values.runtime) {
 fs.cpSync(path.join(repository, 'examples', 'shopping-cart'), path.join(dist, 'sample'), {
   recursive: true,
 });
+fs.cpSync(path.join(repository, 'examples', 'team'), path.join(dist, 'team'), { recursive: true });
 // Of two builds of one version, the later replaces the other's runner.
 const { version } = JSON.parse(fs.readFileSync(path.join(repository, 'package.json'), 'utf8'));
 fs.writeFileSync(path.join(dist, 'build.json'), JSON.stringify({ version, builtAt: Date.now() }));

@@ -71,7 +71,7 @@ export function createApi(
     previewSchedule,
     onDidChange: (listener) =>
       workspace.onDidChange(({ kind }) => {
-        if (kind !== 'schedule' && kind !== 'announcement') listener();
+        if (!['schedule', 'announcement', 'zone', 'repository'].includes(kind)) listener();
       }),
   };
 }

@@ -33,6 +33,7 @@ export function activate(context: vscode.ExtensionContext): TaskwrightApi {
     workspace,
     tree,
     new Attention(workspace, context.globalState),
+    workspace.onDidChange(({ kind }) => void (kind === 'repository' && features().diagnose())),
     // A diff that VS Code has brought back needs its comments.
     registerSnapshotFiles(workspace, features),
     ...contributes.commands.map(({ command }) =>

@@ -5,6 +5,7 @@ import { allCommands } from './commands';
 import { runCommand } from './commands/registry';
 import { previewSchedule } from './engine/api/drafts';
 import { ReviewComments } from './providers/comments';
+import { RepositoryDiagnostics } from './providers/repositories';
 import type { TaskTree } from './providers/task-tree';
 import type { Workspace } from './providers/workspace';
 import { createPages } from './webviews';
@@ -13,6 +14,8 @@ export interface Features {
   run(command: string, target: unknown): Promise<void>;
   /** Fills a tab that VS Code has brought back after a reload. */
   restore(panel: vscode.WebviewPanel, state: unknown): Promise<void>;
+  /** Shows the mistakes in the `.taskwright` folders. */
+  diagnose(): void;
   previewSchedule: typeof previewSchedule;
 }
 
@@ -27,7 +30,8 @@ export function load({
 }): Features {
   const pages = createPages(context.extensionUri, workspace);
   const comments = new ReviewComments(workspace);
-  context.subscriptions.push(comments);
+  const diagnostics = new RepositoryDiagnostics(workspace);
+  context.subscriptions.push(comments, diagnostics);
   const commands = allCommands({ workspace, pages, tree, comments });
   return {
     async run(command, target) {
@@ -41,6 +45,7 @@ export function load({
         .find(({ viewType }) => viewType === panel.viewType)
         ?.restore(panel, state);
     },
+    diagnose: () => diagnostics.refresh(),
     previewSchedule,
   };
 }

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import path from 'node:path';
 import { range } from 'lodash-es';
 import { journalsOn } from '../../src/engine/adapters/store/journal';
 import { minute } from '../../src/engine/base/clock';
@@ -151,6 +152,10 @@ export class World {
         putBack: () => Promise.resolve(),
       },
       readFile: (_directory, name) => this.files[name],
+      listFolder: (_directory, folder) =>
+        Object.keys(this.files).flatMap((file) =>
+          path.dirname(file) === folder ? path.basename(file) : [],
+        ),
       checkStore: this.checkStore,
       worktrees: {
         hasGit: () => true,

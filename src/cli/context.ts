@@ -71,6 +71,11 @@ export class Context {
     return openMachine(this.installation);
   }
 
+  /** Whether the user has vouched for its `.taskwright`. */
+  get isTrusted(): boolean {
+    return (this.preferences.trust ?? this.runner.keptPreferences().trust) === 'trusted';
+  }
+
   /** Whether work goes on when this command has ended, and no window is open. */
   get goesOn(): boolean {
     return this.runner.keptPreferences().settings?.whenEditorCloses !== 'pause';

@@ -1,11 +1,8 @@
 // The options that describe a task, which `run` and `schedule` share.
 
-import fs from 'node:fs';
-import path from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { Brief, Draft } from '../engine/api/drafts';
-import { Refusal } from '../engine/api/errors';
-import { listed } from '../engine/api/text';
+import type { Draft } from '../engine/api/drafts';
+import { briefNamed, inputValues } from './briefs';
 import type { Context } from './context';
 import { collect } from './define';
 import { Exit } from './exit';
@@ -21,6 +18,7 @@ export interface DraftOptions {
   worktree?: boolean;
   startFrom?: string;
   brief?: string;
+  input?: string[];
   title?: string;
   notes?: string;
   maxCost?: number;
@@ -40,7 +38,10 @@ export function withDraftOptions(command: Command): Command {
       'a check that must pass, even if it failed before (repeatable)',
       collect,
     )
-    .option('--playbook <name>', 'flexible (the default), debug, explore, deliver or compare')
+    .option(
+      '--playbook <name>',
+      "flexible (the default), debug, explore, deliver, compare or the repository's own",
+    )
     .option(
       '--model <provider/id>',
       'for all roles, or as role=provider/id for one (repeatable)',
@@ -55,11 +56,20 @@ export function withDraftOptions(command: Command): Command {
       ]),
     )
     .option('--worktree', 'work in a separate git worktree, and leave this folder alone')
+    .option('--no-worktree', 'work in this folder, whatever the config or the brief says')
     .option(
       '--start-from <what>',
       'for a worktree: files (the default), head, or a branch or commit',
     )
-    .option('--brief <name|file>', 'start from a saved brief, or from a file with an exported one')
+    .option(
+      '--brief <name|file>',
+      "start from a brief: the repository's, your own, or an exported file",
+    )
+    .option(
+      '--input <name=value>',
+      "a value for one of the brief's {{inputs}} (repeatable)",
+      collect,
+    )
     .option('--title <text>', "by default the goal's first sentence")
     .option('--notes <text>', 'background for the coordinator')
     .option('--max-cost <dollars>', 'stop and ask at this estimated cost; 0 is no limit', dollars)
@@ -86,11 +96,11 @@ export async function draftOf(
   earlier?: Draft,
 ): Promise<Draft> {
   const brief = options.brief === undefined ? undefined : await briefNamed(context, options.brief);
-  const base: Partial<Draft> = brief ?? earlier ?? {};
+  const base: Partial<Omit<Draft, 'inputs'>> = brief ?? earlier ?? {};
   const { worktree, startFrom, maxCost, maxRequests, maxMinutes } = options;
   const { cost, requests, minutes } = base.budget ?? {};
   const inFolder = worktree === false;
-  return {
+  const draft = {
     goal: words.length === 0 && base.goal ? base.goal : await textOf(words, 'a goal'),
     title: options.title ?? base.title,
     notes: options.notes ?? base.notes,
@@ -108,7 +118,11 @@ export async function draftOf(
       requests: maxRequests ?? requests,
       minutes: maxMinutes ?? minutes,
     },
-  };
+  } satisfies Draft;
+  if (!brief && !options.input) return draft;
+  const { describedInputs } = await import('../engine/api/drafts');
+  const wanted = describedInputs(draft, brief?.inputs);
+  return { ...draft, inputs: await inputValues(wanted, options.input ?? []) };
 }
 
 /** More than any text that is taken, so that endless input is refused and not swallowed. */
@@ -145,28 +159,4 @@ function profilesOf(options: DraftOptions, saved: Draft['profiles'] = {}): Draft
       }
   }
   return profiles;
-}
-
-async function briefNamed(context: Context, name: string): Promise<Brief> {
-  const { limits, parseBriefs } = await import('../engine/api/drafts');
-  const file = path.resolve(context.directory, name);
-  const stats = /\.jsonc?$/i.test(name) ? fs.statSync(file, { throwIfNoEntry: false }) : undefined;
-  if (stats?.isFile()) {
-    if (stats.size > limits.briefFileBytes)
-      throw new Refusal(
-        'invalid',
-        `${name} is over ${limits.briefFileBytes / 2 ** 20} MB, so it was not read.`,
-      );
-    const [brief, ...others] = parseBriefs(new TextDecoder().decode(fs.readFileSync(file)), name);
-    if (brief && others.length === 0) return brief;
-    throw new Exit('wrongCall', `${name} must hold exactly one brief.`);
-  }
-  const saved = context.machine.briefs.list();
-  const brief = saved.find((each) => each.name.toLowerCase() === name.trim().toLowerCase());
-  if (brief) return brief;
-  const yours = listed(saved.map((each) => `"${each.name}"`));
-  throw new Exit(
-    'wrongCall',
-    `There is no brief or file "${name}". ${yours ? `Yours are ${yours}.` : 'You have saved none.'}`,
-  );
 }

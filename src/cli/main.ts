@@ -10,6 +10,7 @@ import { defineConfig } from './commands/config';
 import { defineControls } from './commands/control';
 import { defineDemo } from './commands/demo';
 import { defineDoctor } from './commands/doctor';
+import { defineInit } from './commands/init';
 import { defineReading } from './commands/read';
 import { defineReview } from './commands/review';
 import { defineRun } from './commands/run';
@@ -25,7 +26,7 @@ const groups = {
   'Tasks:': [defineRun, defineReading, defineControls],
   'Results:': [defineReview, defineApply, defineBranch, defineCheck],
   'In the background:': [defineSchedule, defineRunner],
-  'Setting up:': [defineDemo, defineDoctor, defineSignIn, defineConfig],
+  'Setting up:': [defineDemo, defineInit, defineDoctor, defineSignIn, defineConfig],
 };
 
 const statuses = `

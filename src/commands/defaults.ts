@@ -11,7 +11,12 @@ export function defaultsCommands({ workspace, pages }: Services): Commands {
       const { title, goal, notes, setup, can } = await workspace.task(id);
       if (!can.includes('brief'))
         throw new Refusal('not-allowed', 'A schedule cannot be saved as a brief.');
-      return saveAsBrief(workspace.briefs, title, { title, goal, notes, ...setup });
+      return saveAsBrief(workspace, workspace.folderOf(id), title, {
+        title,
+        goal,
+        notes,
+        ...setup,
+      });
     }),
   };
 }

@@ -9,6 +9,7 @@ import { deleteCommands } from './delete';
 import { inboxCommands } from './inbox';
 import type { Commands, Services } from './registry';
 import { mergeCommands } from './merge';
+import { repositoryCommands } from './repository';
 import { reviewCommands } from './review';
 import { runnerCommands } from './runner';
 import { scheduleCommands } from './schedules';
@@ -26,6 +27,7 @@ const groups = [
   deleteCommands,
   inboxCommands,
   mergeCommands,
+  repositoryCommands,
   reviewCommands,
   runnerCommands,
   scheduleCommands,

@@ -7,34 +7,82 @@ import {
   type Briefs,
   limits,
   parseBriefs,
-  playbookNamed,
+  playbooks,
+  type RepositoryBrief,
   serializeBriefs,
 } from '../engine/api/drafts';
 import { Refusal } from '../engine/api/errors';
 import { count, shorten } from '../engine/api/text';
+import type { Folder } from './folder';
 import { confirm, unlinked, withoutIcons } from './messages';
+import { repositoryOf } from './repositories';
+import type { Workspace } from './workspace';
 
 const filters = { Briefs: ['json', 'jsonc'] };
 
 export async function saveAsBrief(
-  library: Briefs,
+  workspace: Workspace,
+  folder: Folder,
   title: string,
   source: Omit<Brief, 'name'>,
 ): Promise<void> {
   const name = await askName('Save as Brief', title);
   if (name === undefined) return;
+  const place = await askPlace();
+  if (!place) return;
   const brief = briefOf(name, source);
-  if (!(await library.save(brief))) {
-    if (!(await confirm(`Replace the brief “${name}”?`, 'Its old text is lost.', 'Replace')))
-      return;
-    await library.save(brief, { replace: true });
+  const save = async (replace: boolean): Promise<{ isSaved: boolean; file?: string }> =>
+    place === 'repository'
+      ? workspace.machine.repository(folder.uri.fsPath).saveBrief(brief, { replace })
+      : { isSaved: await workspace.briefs.save(brief, { replace }) };
+  const { isSaved, file } = await save(false);
+  if (!isSaved) {
+    const detail = `${file ? `The old text of ${file}` : 'Its old text'} is lost.`;
+    if (!(await confirm(`Replace the brief “${name}”?`, detail, 'Replace'))) return;
+    await save(true);
   }
-  void vscode.window.showInformationMessage(unlinked(`Saved the brief “${name}”.`));
+  const where = file ? ` as ${file}. Commit that to share it` : '';
+  void vscode.window.showInformationMessage(unlinked(`Saved the brief “${name}”${where}.`));
 }
 
-export async function pickBrief(library: Briefs): Promise<Brief | undefined> {
-  const options = { title: 'Start from a saved brief', matchOnDetail: true };
-  return (await vscode.window.showQuickPick(itemsOf(library), options))?.brief;
+async function askPlace(): Promise<'personal' | 'repository' | undefined> {
+  if (!vscode.workspace.isTrusted) return 'personal';
+  const places = [
+    { place: 'personal', label: 'For me', detail: 'In all your workspaces on this machine.' },
+    {
+      place: 'repository',
+      label: 'In this repository',
+      detail: 'As a file in .taskwright/briefs, for everyone who works on it.',
+    },
+  ] as const;
+  return (await vscode.window.showQuickPick(places, { title: 'Where should it be kept?' }))?.place;
+}
+
+export async function pickBrief(
+  workspace: Workspace,
+  folder: Folder,
+): Promise<(Brief & Partial<RepositoryBrief>) | undefined> {
+  const { briefs: shared, mistakes } = repositoryOf(workspace, folder);
+  const group = (label: string, briefs: Brief[]): (vscode.QuickPickItem & { brief?: Brief })[] => [
+    { label, kind: vscode.QuickPickItemKind.Separator },
+    ...briefs.map(itemOf),
+  ];
+  const personal = shared.length > 0 ? workspace.briefs.list() : someOf(workspace.briefs);
+  const broken = new Set(
+    mistakes.map(({ file }) => file).filter((file) => file.includes('/briefs/')),
+  );
+  const chosen = await vscode.window.showQuickPick(
+    [...group('this repository', shared), ...group('yours', personal)],
+    {
+      title: 'Start from a saved brief',
+      placeHolder:
+        broken.size > 0
+          ? `${count(broken.size, 'brief')} with a mistake left out: see Problems`
+          : undefined,
+      matchOnDetail: true,
+    },
+  );
+  return chosen?.brief;
 }
 
 export async function renameBrief(library: Briefs, from: string): Promise<void> {
@@ -75,7 +123,7 @@ export async function importBriefs(library: Briefs): Promise<void> {
 
 export async function exportBriefs(library: Briefs): Promise<void> {
   const chosen = await vscode.window.showQuickPick(
-    itemsOf(library).map((item) => ({ ...item, picked: true })),
+    someOf(library).map((brief) => ({ ...itemOf(brief), picked: true })),
     { title: 'Export Briefs', canPickMany: true },
   );
   if (!chosen?.length) return;
@@ -90,19 +138,23 @@ export async function exportBriefs(library: Briefs): Promise<void> {
   );
 }
 
-function itemsOf(library: Briefs): (vscode.QuickPickItem & { brief: Brief })[] {
+function someOf(library: Briefs): Brief[] {
   const briefs = library.list();
-  if (briefs.length === 0)
-    throw new Refusal(
-      'not-found',
-      'You have no briefs yet. Use Save as Brief in the form or on a task.',
-    );
-  return briefs.map((brief) => ({
+  if (briefs.length > 0) return briefs;
+  throw new Refusal(
+    'not-found',
+    'You have no briefs yet. Use Save as Brief in the form or on a task.',
+  );
+}
+
+function itemOf(brief: Brief): vscode.QuickPickItem & { brief: Brief } {
+  const { name, goal, playbook = playbooks[0]?.id } = brief;
+  return {
     brief,
-    label: withoutIcons(brief.name),
-    description: playbookNamed(brief.playbook).name,
-    detail: withoutIcons(shorten(brief.goal, 150)),
-  }));
+    label: withoutIcons(name),
+    description: playbooks.find(({ id }) => id === playbook)?.name ?? playbook,
+    detail: withoutIcons(shorten(goal, 150)),
+  };
 }
 
 async function askName(title: string, value: string): Promise<string | undefined> {

@@ -48,7 +48,7 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
       this.items,
       workspace.onDidChange((change) => {
         if (change.kind === 'task') this.follow(change);
-        else if (!['announcement', 'missed', 'check-progress'].includes(change.kind))
+        else if (!['announcement', 'missed', 'check-progress', 'repository'].includes(change.kind))
           this.changes.fire(undefined);
       }),
     ];

@@ -21,6 +21,7 @@ import type {
 import type { ScheduleView, TaskRow, TaskView } from '../engine/api/views';
 import { Folder } from './folder';
 import { showError } from './messages';
+import { watchRepositories } from './repository-watcher';
 import { ViewerZone } from './viewer-zone';
 
 export type WorkspaceChange =
@@ -28,6 +29,8 @@ export type WorkspaceChange =
   /** The folders themselves, or their trust. */
   | { kind: 'workspace' }
   | { kind: 'zone' }
+  /** A file under some folder's `.taskwright`. */
+  | { kind: 'repository' }
   | { kind: 'missed'; announcements: Announcement[] };
 
 /** The projects of this window, one for each workspace folder. */
@@ -59,6 +62,7 @@ export class Workspace implements vscode.Disposable {
         sendPreferences();
         this.changes.fire({ kind: 'workspace' });
       }),
+      watchRepositories(() => this.changes.fire({ kind: 'repository' })),
       vscode.workspace.onDidSaveTextDocument(({ uri }) => this.noteSave(uri)),
     ];
     setTimeout(() => void this.moveBriefs().catch(this.report));

@@ -1,28 +1,22 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import {
-  type Defaults,
-  defaultsIn,
   draftSchema,
   needsGit,
   parseFields,
   previewTrigger,
   parseWording,
-  playbookNamed,
   playbooks,
   profilesSchema,
-  type RoleName,
   type Terms,
   whyCannotFail,
-  withCoordinator,
-  worksApart,
   type Wording,
 } from '../engine/api/drafts';
 import type { OnProject } from '../engine/api/project';
 import { whenSchedulesFire, shorten, systemZone } from '../engine/api/text';
 import { pickBrief, saveAsBrief } from '../providers/brief-dialogs';
-import { settingValues } from '../providers/settings';
 import type { Workspace } from '../providers/workspace';
+import { choicesIn, type FolderChoices } from './form-choices';
 import type { Page, PageContext } from './panels';
 import { pickModel, pickSources, pickZone } from './pickers';
 import { callsWith } from './protocol';
@@ -42,16 +36,7 @@ export type FormParams = z.infer<typeof params>;
 
 export interface FormModel {
   title: string;
-  folders: { key: string; name: string; defaults: Defaults }[];
-  playbooks: {
-    id: string;
-    name: string;
-    purpose: string;
-    roles: RoleName[];
-    prominent: string[];
-    /** Its steps have worktrees of their own, so there is no choice of where to work. */
-    worksApart: boolean;
-  }[];
+  folders: FolderChoices[];
   folder: string;
   initial: Wording & Partial<Terms>;
   /** `revision` is the one that is stored now, and `obstacle` says why it can only be read. */
@@ -76,28 +61,21 @@ export function formPage(workspace: Workspace): Page<FormParams, FormModel, Form
     name: 'form',
     params,
     key: ({ id }) => id,
-    model: async (shown) => ({
-      ...(await subjectOf(workspace, shown)),
-      folders: workspace.folders.map(({ key, name, uri }) => ({
-        key,
-        name,
-        defaults: defaultsIn(settingValues(uri)),
-      })),
-      playbooks: playbooks.map((playbook) => ({
-        id: playbook.id,
-        name: playbook.name,
-        purpose: playbook.purpose,
-        worksApart: worksApart(playbook),
-        roles: withCoordinator(playbook.roles),
-        prominent: playbook.roles.filter((role) => role.prominent).map((role) => role.name),
-      })),
-      viewerZone: workspace.zone.name ?? systemZone(),
-      scheduleHint: whenSchedulesFire,
-    }),
+    async model(shown) {
+      const subject = await subjectOf(workspace, shown);
+      return {
+        ...subject,
+        folders: workspace.folders.map((folder) =>
+          choicesIn(workspace, folder, subject.initial.setup),
+        ),
+        viewerZone: workspace.zone.name ?? systemZone(),
+        scheduleHint: whenSchedulesFire,
+      };
+    },
     watch: ({ id }, refresh) =>
       vscode.Disposable.from(
         workspace.watch(id, refresh),
-
+        workspace.onDidChange(({ kind }) => kind === 'repository' && refresh()),
         vscode.workspace.onDidChangeConfiguration(refresh),
       ),
     calls: formCalls(workspace),
@@ -138,14 +116,17 @@ async function subjectOf(
 
 function formCalls(workspace: Workspace) {
   const inFolder = z.object({ folder: z.string(), draft: z.unknown() });
+  /** With `remember`, its checks are offered again next time. */
+  const creation = inFolder.extend({ remember: z.boolean() });
   async function create(
     folder: string,
     action: Extract<OnProject, { draft: unknown }>,
+    remember: boolean,
   ): Promise<void> {
     const { project } = workspace.folder(folder);
     await project.act(action);
-    const { checks } = parseFields(draftSchema, action.draft);
-    if (checks) await project.act({ kind: 'remember-checks', checks });
+    const { checks } = parseFields(draftSchema.pick({ checks: true }), action.draft);
+    if (checks && remember) await project.act({ kind: 'remember-checks', checks });
   }
   return {
     catalog: call(z.string(), (folder) => workspace.folder(folder).project.openCode('catalog')),
@@ -155,7 +136,7 @@ function formCalls(workspace: Workspace) {
     ),
     advice: call(
       z.object({ playbook: z.string(), profiles: profilesSchema }),
-      ({ playbook, profiles }) => playbookNamed(playbook).advice?.(profiles),
+      ({ playbook, profiles }) => playbooks.find(({ id }) => id === playbook)?.advice?.(profiles),
     ),
     worktreeObstacle: call(z.string(), async (folder) =>
       (await workspace.folder(folder).project.canUseWorktrees()) ? undefined : needsGit,
@@ -167,13 +148,13 @@ function formCalls(workspace: Workspace) {
         return why ? `“${shorten(command, 80)}” cannot be relied on to fail: ${why}.` : [];
       }),
     ),
-    pickBrief: call(z.undefined(), () => pickBrief(workspace.briefs)),
+    pickBrief: call(z.string(), (folder) => pickBrief(workspace, workspace.folder(folder))),
     saveAsBrief: call(
-      z.object({ draft: z.unknown(), imported: z.boolean().optional() }),
-      ({ draft, imported }) => {
+      inFolder.extend({ imported: z.boolean().optional() }),
+      ({ folder, draft, imported }) => {
         const { title, ...chosen } = parseFields(draftSchema, draft);
         const source = { ...chosen, ...(title && { title }), imported };
-        return saveAsBrief(workspace.briefs, parseWording(draft).title, source);
+        return saveAsBrief(workspace, workspace.folder(folder), parseWording(draft).title, source);
       },
     ),
     previewTrigger: call(z.unknown(), async (typed, { params }): Promise<TriggerPreview> => {
@@ -190,17 +171,17 @@ function formCalls(workspace: Workspace) {
       ({ folder, chosen }) => pickSources(workspace.folder(folder), chosen),
     ),
 
-    create: call(inFolder, async ({ folder, draft }, page) => {
+    create: call(creation, async ({ folder, draft, remember }, page) => {
       const { id, followsUp, worktree } = page.params;
       const earlier = workspace.taskRows().find((row) => row.id === followsUp);
       const follows = earlier && { task: earlier.id, title: earlier.title, worktree };
-      await create(folder, { kind: 'create-task', draft, id, follows });
+      await create(folder, { kind: 'create-task', draft, id, follows }, remember);
       await leaveForTree(page);
       await vscode.commands.executeCommand('taskwright.openOverview', { task: id });
     }),
 
-    createSchedule: call(inFolder, async ({ folder, draft }, page) => {
-      await create(folder, { kind: 'create-schedule', draft, id: page.params.id });
+    createSchedule: call(creation, async ({ folder, draft, remember }, page) => {
+      await create(folder, { kind: 'create-schedule', draft, id: page.params.id }, remember);
       await leaveForTree(page);
     }),
 

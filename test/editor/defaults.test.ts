@@ -85,6 +85,7 @@ describe('defaults and briefs in the editor', () => {
     await flow.button('Save as Brief').click();
     await window.quickInput().fill('Weekly update');
     await window.quickInput().press('Enter');
+    await window.pick('For me');
     await window.notification('Saved the brief').waitFor();
     await window.command('View: Close Editor');
     await flow.button('Rename Weekly update').waitFor();

@@ -14,12 +14,13 @@ import type { TaskStore } from '../../src/engine/loop/store';
 import { replay } from '../../src/engine/model/apply';
 import type { TaskEvent } from '../../src/engine/model/events';
 import type { Exit } from '../../src/engine/model/evidence';
+import type { PlaybookDefinition } from '../../src/engine/model/playbook-definition';
 import type { Ports, Snapshots } from '../../src/engine/model/ports';
 import { coordinatorOf, openDecisions, stepOf } from '../../src/engine/model/queries';
 import type { ToolReply } from '../../src/engine/model/runtime';
 import { stateOf } from '../../src/engine/model/state';
 import type { Task } from '../../src/engine/model/task';
-import { playbooks, withPlaybook } from '../../src/engine/playbooks';
+import { playbookIn, withPlaybook } from '../../src/engine/playbooks';
 import { settleDecision } from '../../src/engine/rules/answers';
 import { planChecks, type ProjectFacts } from '../../src/engine/rules/check-controls';
 import { start } from '../../src/engine/rules/controls';
@@ -77,10 +78,16 @@ export class PaperTask {
     read: (version) => Promise.resolve(Buffer.from(version)),
   };
 
-  constructor(draft = {}, facts: ProjectFacts = {}) {
+  constructor(draft = {}, facts: ProjectFacts = {}, definition?: PlaybookDefinition) {
     const settings = { ...testSettings(), trusted: () => this.trusted };
     const task = {
-      ...freeze({ goal: 'Fix it.', ...draft }, settings.defaults(), playbooks),
+      ...freeze(
+        { goal: 'Fix it.', ...draft },
+        {
+          defaults: settings.defaults(),
+          findPlaybook: (playbook) => playbookIn({ playbook, definition }),
+        },
+      ),
       id: 'task',
       directory,
     };

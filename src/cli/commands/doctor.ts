@@ -1,6 +1,9 @@
+import fs from 'node:fs';
+import path from 'node:path';
 import type { Command } from 'commander';
+import type { Repository } from '../../engine/api/drafts';
 import { failureOf } from '../../engine/api/errors';
-import { count } from '../../engine/api/text';
+import { count, listed } from '../../engine/api/text';
 import type { Context } from '../context';
 import { userAction } from '../define';
 import { exitStatus } from '../exit';
@@ -17,7 +20,7 @@ interface Finding {
 export function defineDoctor(program: Command): void {
   program
     .command('doctor')
-    .description('check OpenCode, git and the runner, and say how to mend each')
+    .description('check OpenCode, git, the runner and .taskwright, and say how to mend each')
     .action(userAction(doctor));
 }
 
@@ -45,8 +48,8 @@ async function doctor(context: Context): Promise<number> {
     'OpenCode',
     'Reinstall it: https://opencode.ai/docs/',
     async () => {
-      const { version, path } = await context.findOpenCode();
-      return `${version}, at ${path}`;
+      const found = await context.findOpenCode();
+      return `${found.version}, at ${found.path}`;
     },
   );
   await examine('git', 'Install git 2.38 or later: https://git-scm.com/downloads', async () => {
@@ -75,7 +78,12 @@ async function doctor(context: Context): Promise<number> {
       const { models, loginNote } = await project.openCode('catalog');
       return `OpenCode starts, and has ${count(models.length, 'model')}. ${loginNote ?? ''}`.trim();
     });
-  if (hasRunner)
+  const repository = context.isTrusted ? machine.repository(context.directory).read() : undefined;
+  if (fs.existsSync(path.join(context.directory, '.taskwright')))
+    await examine('Team', 'Correct each of these. The other files still load.', () =>
+      teamFilesText(repository),
+    );
+  if (hasRunner && (!repository || repository.config))
     await examine('Checks', 'Correct .taskwright/config.jsonc.', async () => {
       const { checks, confirmed, required } = await project.checkChoices();
       const commands = [
@@ -89,6 +97,27 @@ async function doctor(context: Context): Promise<number> {
     });
   context.result(findings);
   return findings.every(({ ok }) => ok) ? exitStatus.done : exitStatus.failed;
+}
+
+async function teamFilesText(repository: Repository | undefined): Promise<string> {
+  if (!repository) return '.taskwright is not read, since this folder is not trusted. Add --trust.';
+  const { mistakeText } = await import('../../engine/api/drafts');
+  const { playbooks, briefs, mistakes } = repository;
+  if (mistakes.length > 0) throw new Error(mistakes.map(mistakeText).join('\n'));
+  return [
+    `Playbooks: ${
+      listed(
+        playbooks.map(({ id }) => id),
+        50,
+      ) || 'none'
+    }`,
+    `Briefs: ${
+      listed(
+        briefs.map(({ name }) => name),
+        50,
+      ) || 'none'
+    }`,
+  ].join('\n');
 }
 
 function textOf({ name, ok, detail, remedy }: Finding): string {

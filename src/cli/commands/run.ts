@@ -27,13 +27,13 @@ export function defineRun(program: Command): void {
       examples(
         'taskwright run "Fix the cart total" --check "npm test"',
         'taskwright run --playbook debug --worktree < bug.md',
-        'id=$(taskwright run --brief "Weekly update" --detach)',
+        'id=$(taskwright run --brief upgrade --input package=luxon --detach)',
       ),
     )
     .action(
       userAction(async (context, words: string[], options: RunOptions) => {
-        const draft = await draftOf(context, words, options);
         await settleTrust(context);
+        const draft = await draftOf(context, words, options);
         if (options.followUp === undefined) return runTask(context, draft, !options.detach);
         const { id: task, title, followUpNotes } = await context.task(options.followUp);
         const notes = paragraphs(followUpNotes, draft.notes);

@@ -78,12 +78,12 @@ function defineTerms(schedule: Command): void {
     .action(
       userAction(async (context, words: string[], options: TermOptions) => {
         const rule = ruleOf(options);
+        await settleTrust(context);
         const draft = {
           ...(await draftOf(context, words, options)),
           rule,
           options: runOptionsOf(options),
         };
-        await settleTrust(context);
         const sources = await sourcesOf(context, options);
         const { project } = context;
         const id = await project.act({ kind: 'create-schedule', draft: { ...draft, sources } });
@@ -97,11 +97,11 @@ function defineTerms(schedule: Command): void {
     .argument(...idArgument)
     .argument('[goal...]', 'a new goal, or - for standard input')
     .option('--no-follow', 'follow no conversation')
-    .option('--no-worktree', 'work in this folder')
     .action(
       userAction(async (context, typed: string, words: string[], options: TermOptions) => {
         const view = await context.project.schedule(await context.scheduleId(typed));
         const { id, title, goal, notes, setup, revision } = view;
+        await settleTrust(context);
         const draft = {
           ...(await draftOf(context, words, options, { title, goal, notes, ...setup })),
           rule: ruleOf(options, view.rule),

@@ -45,3 +45,8 @@ export function readFile(
 export function namesIn(folder: string): string[] {
   return fs.existsSync(folder) ? fs.readdirSync(folder) : [];
 }
+
+export function listFolder(directory: string, name: string): string[] {
+  const folder = path.join(directory, name);
+  return fs.existsSync(folder) && fs.statSync(folder).isDirectory() ? fs.readdirSync(folder) : [];
+}

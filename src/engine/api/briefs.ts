@@ -1,48 +1,10 @@
 import * as z from 'zod';
 import { readJsonc } from '../base/jsonc';
 import { limits } from '../base/limits';
-import { fits, oneLine } from '../base/prose';
 import type { Signal } from '../base/signal';
-import { playbooks } from '../playbooks';
-import { draftSchema } from '../rules/drafts';
+import { type Brief, briefSchema } from '../rules/briefs';
 
 const format = 1;
-
-export const briefName = z
-  .string('A brief needs a name.')
-  .transform(oneLine)
-  .refine(Boolean, 'A brief needs a name.')
-  .refine(
-    (name) => fits(name, limits.titleLength),
-    `A name can have at most ${limits.titleLength} characters.`,
-  );
-
-const { goal, title, notes, workIn, startFrom, profiles, delegation, requiredChecks, budget } =
-  draftSchema.shape;
-
-const briefSchema = z.strictObject({
-  name: briefName,
-  goal,
-  title,
-  notes,
-  playbook: z
-    .string()
-    .trim()
-    .toLowerCase()
-    .pipe(z.enum(playbooks.map(({ id }) => id)))
-    .optional(),
-  workIn,
-  startFrom,
-  profiles,
-  delegation,
-  requiredChecks,
-  budget,
-  /** It came from a file, so its commands are somebody else's. */
-  imported: z.boolean().optional(),
-});
-
-/** A reusable draft. What it leaves out follows the defaults. */
-export type Brief = z.output<typeof briefSchema>;
 
 /** The user's saved briefs, which all their projects and windows share. A brief is known by its name. */
 export interface Briefs {
@@ -74,11 +36,6 @@ const fileSchema = z.object(
   },
   'An object with a list of "briefs" is expected.',
 );
-
-/** From a draft, it holds only what the user chose. From a task, it holds the whole set-up. */
-export function briefOf(name: string, source: Omit<Brief, 'name'>): Brief {
-  return briefSchema.strip().parse({ ...source, name });
-}
 
 export function parseBriefs(text: string, fileName: string): Brief[] {
   return readJsonc(text, fileSchema, fileName).briefs;

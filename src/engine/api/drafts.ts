@@ -3,14 +3,20 @@
 
 export { limits } from '../base/limits';
 export { parseFields } from '../base/schemas';
+export { suggestion } from '../base/spelling';
 export { whyCannotFail } from '../evidence/proposals';
-export { worksApart } from '../model/playbook';
+export { type BriefInput, describedInputs } from '../model/inputs';
+export { type Playbook, worksApart } from '../model/playbook';
 export type { Defaults } from '../model/ports';
 export { type Profiles, resolveProfiles, type RoleName, withCoordinator } from '../model/profiles';
 export type { Terms } from '../model/schedule';
 export type { Budget, Setup, Wording } from '../model/task';
 export { titleFrom } from '../model/title';
-export { playbookNamed, playbooks } from '../playbooks';
+export { playbookIn, playbookNamed, playbooks } from '../playbooks';
+export type { Repository } from '../repository';
+export type { RepositoryBrief } from '../repository/brief';
+export { type Mistake, mistakeText } from '../repository/mistakes';
+export { type Brief, briefName, briefOf } from '../rules/briefs';
 export {
   type Draft,
   draftSchema,
@@ -22,12 +28,5 @@ export {
 export { previewSchedule, previewTrigger } from '../rules/schedule-terms';
 export { findZone, zoneAdvice, zoneNames } from '../rules/typed-times';
 export type { RuleInput } from '../rules/typed-triggers';
-export {
-  type Brief,
-  briefName,
-  briefOf,
-  type Briefs,
-  parseBriefs,
-  serializeBriefs,
-} from './briefs';
+export { type Briefs, parseBriefs, serializeBriefs } from './briefs';
 export { defaultsIn, parseSetting, type Setting } from './settings';

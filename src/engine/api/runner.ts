@@ -3,6 +3,8 @@
 import type { Failure } from '../base/errors';
 import type { Signal } from '../base/signal';
 import type { SettingValues } from '../model/settings';
+import type { Repository } from '../repository';
+import type { Brief } from '../rules/briefs';
 import type { Briefs } from './briefs';
 import type { Announcement, ProjectApi } from './project';
 import type { OpenCodeStatus } from './views';
@@ -74,9 +76,20 @@ export interface RunnerStatus {
   successor?: string;
 }
 
-/** What belongs to no one folder. */
+/** A project's `.taskwright` folder. Files are named from the project's folder. */
+export interface RepositoryFolder {
+  /** `unsaved` has the texts that an editor holds in place of the disk's. */
+  read(unsaved?: Record<string, string>): Repository;
+  /** Writes a config from what the project's files show. It replaces nothing. */
+  setUp(options: { withExamples: boolean }): { file: string; isNew: boolean }[];
+  saveBrief(brief: Brief, options?: { replace?: boolean }): { file: string; isSaved: boolean };
+}
+
+/** What needs no runner. */
 export interface Machine {
   readonly briefs: Briefs;
+  /** The caller must see to it that the folder is trusted. */
+  repository(directory: string): RepositoryFolder;
   /** Refuses with the reason why OpenCode cannot be used. `setting` is `opencode.path`. */
   findOpenCode(setting: string): Promise<{ path: string; version: string; major: number }>;
   /** Refuses if git is missing. */

@@ -145,3 +145,15 @@ export function runnerFacts(status: RunnerStatus, afterLogin: boolean): [string,
     ],
   ];
 }
+
+export function setUpText(files: { file: string; isNew: boolean }[]): string {
+  const written = files.filter(({ isNew }) => isNew).length;
+  const kept = files.filter(({ isNew }) => !isNew).map(({ file }) => file);
+  return [
+    written > 0 &&
+      `Wrote ${count(written, 'file')} under .taskwright. Look it over, and commit it to share it.`,
+    kept.length > 0 && `Left as it was: ${listed(kept)}.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}

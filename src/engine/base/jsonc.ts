@@ -19,13 +19,8 @@ export function readJsonc<T>(text: string, schema: z.ZodType<T>, fileName: strin
     const line = text.slice(0, offset).split(/\r\n?|\n/).length;
     throw new Refusal('invalid', `${fileName}, line ${line}: ${cause.replace(/\.?$/, '.')}`);
   };
-  const errors: ParseError[] = [];
-  const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  const [error] = errors;
-  if (error) {
-    const words = printParseErrorCode(error.error).replace(/\B[A-Z]/g, ' $&');
-    refuse(error.offset, words.toLowerCase());
-  }
+  const { tree, error } = parseJsonc(text);
+  if (error) refuse(error.offset, error.message);
   const parsed = schema.safeParse(tree && getNodeValue(tree));
   if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;
@@ -36,6 +31,19 @@ export function readJsonc<T>(text: string, schema: z.ZodType<T>, fileName: strin
     .findLast(Boolean);
   const field = unknownKey.length ? undefined : path.findLast((part) => typeof part === 'string');
   return refuse(nearest?.offset ?? 0, `${field ? `${field}: ` : ''}${issue?.message ?? ''}`);
+}
+
+/** `error` is the first, since those after it mostly follow from it. */
+export function parseJsonc(text: string): {
+  tree?: Node;
+  error?: { offset: number; message: string };
+} {
+  const errors: ParseError[] = [];
+  const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [first] = errors;
+  if (!first) return { tree };
+  const words = printParseErrorCode(first.error).replace(/\B[A-Z]/g, ' $&');
+  return { tree, error: { offset: first.offset, message: `${words.toLowerCase()}.` } };
 }
 
 /** Sets one value, or removes it, and leaves the rest of the text as it is. */

@@ -16,6 +16,8 @@ export const limits = {
   followedCharacters: 64_000,
   patchCharacters: 100_000,
   briefs: 200,
+  playbookRoles: 20,
+  playbookFields: 20,
   checks: 50,
   comments: 200,
   commentedLines: 200,

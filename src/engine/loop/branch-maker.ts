@@ -131,14 +131,13 @@ export class BranchMaker {
   /** Runs the user's checks on the branch's own files, in a checkout that is set up as a worktree is. */
   async check(id: string): Promise<void> {
     const { task, branch, tip } = await this.branchOf(id);
-    const commands = usersChecks(task);
-    if (commands.length === 0)
+    if (usersChecks(task).length === 0)
       throw new Refusal(
         'not-found',
         'This task has no checks of yours, and Taskwright runs none that a model wrote.',
       );
     const { signal } = this.lifetime;
-    const runs = await checkApart(this.ports, { commit: tip }, commands, signal);
+    const runs = await checkApart(this.ports, task.setup, { commit: tip }, signal);
     const checks = runs.map(({ command, outcome: run }): BranchCheck => {
       const name = nameIn(this.ports.directory, command);
       const own = task.closing?.checks.find((check) => sameCheck(check, name));

@@ -5,8 +5,8 @@ import { parseFields } from '../base/schemas';
 import { Signal } from '../base/signal';
 import { failuresIn, summaryOf, summaryText, verdictOf } from '../evidence/runs';
 import type { Ports } from '../model/ports';
+import { configFile } from '../repository/config';
 import { checksSchema } from '../rules/drafts';
-import { configFile } from '../rules/repository-config';
 import type { Engine } from './engine';
 import { checkChoicesOf, defaultsOf } from './project-checks';
 

@@ -2,24 +2,38 @@
 
 import { isEqual } from 'lodash-es';
 import type { CheckChoices } from '../api/views';
-import { limits } from '../base/limits';
 import { parseFields } from '../base/schemas';
 import { type Proposal, proposeChecks } from '../evidence/proposals';
-import type { Defaults, Ports } from '../model/ports';
+import type { Ports } from '../model/ports';
+import type { RepositoryConfig } from '../model/settings';
 import type { Setup } from '../model/task';
 import type { ProjectFacts } from '../rules/check-controls';
-import { checksSchema } from '../rules/drafts';
-import { configFile, parseConfig, type RepositoryConfig } from '../rules/repository-config';
+import { checksSchema, type Sources } from '../rules/drafts';
+import { configOf, playbookFinder } from './repository';
 
 /** The settings, with what the repository and the user's last choice add. Refuses a broken config. */
-export function defaultsOf(ports: Ports): Defaults & Pick<Setup, 'checks' | 'configUnread'> {
+export function defaultsOf(ports: Ports): Sources['defaults'] {
   const defaults = ports.settings.defaults();
   const config = configOf(ports);
   return {
     ...defaults,
     requiredChecks: [...defaults.requiredChecks, ...(config?.requiredChecks ?? [])],
     checks: config?.checks ?? rememberedChecks(ports, config),
+    workIn: config?.workIn,
+    worktree: config?.worktree,
     configUnread: config ? undefined : true,
+  };
+}
+
+/** `workIn` takes the place of the config's. `earlier` lends its copy of a playbook. */
+export function sourcesOf(
+  ports: Ports,
+  { workIn, earlier }: { workIn?: Setup['workIn']; earlier?: Setup } = {},
+): Sources {
+  const defaults = defaultsOf(ports);
+  return {
+    defaults: { ...defaults, workIn: workIn ?? defaults.workIn },
+    findPlaybook: playbookFinder(ports, earlier),
   };
 }
 
@@ -54,12 +68,6 @@ export function projectFactsOf(ports: Ports, { configUnread }: Setup): ProjectFa
     testCommand: proposalsOf(ports).find(({ isTest }) => isTest)?.command,
     config: configUnread && configOf(ports),
   };
-}
-
-/** Nothing, in a folder that is not trusted. */
-function configOf(ports: Ports): RepositoryConfig | undefined {
-  if (!ports.settings.trusted() || !ports.settings.trustsConfig()) return undefined;
-  return parseConfig(ports.readFile(ports.directory, configFile, limits.repositoryFileBytes));
 }
 
 function rememberedChecks(

@@ -3,6 +3,7 @@ import { messageOf } from '../base/errors';
 import { type Cancel, Signal } from '../base/signal';
 import { verdictOf } from '../evidence/runs';
 import type { Ports } from '../model/ports';
+import { usersChecks } from '../model/queries';
 import { type Run, runsOf, type Schedule } from '../model/schedule';
 import type { Origin, Setup } from '../model/task';
 import { digest, type FirstCheck, roomFor, runContext } from '../prompts/run';
@@ -123,15 +124,14 @@ export class RunLauncher {
   private async checkFirst(setup: Setup, signal: AbortSignal): Promise<FirstCheck[]> {
     const { worktrees } = this.ports;
     const { checker, pruner } = this.parts;
-    const commands = [...new Set([...(setup.checks ?? []), ...setup.requiredChecks])];
     return pruner.holdDuring(async () => {
       if (setup.workIn === 'worktree') {
         const commit = startCommitOf(setup, worktrees);
         const start = commit ? { commit } : { files: await worktrees.snapshotOriginal() };
-        return checkApart(this.ports, start, commands, signal);
+        return checkApart(this.ports, setup, start, signal);
       }
       const checks = [];
-      for (const command of commands)
+      for (const command of usersChecks({ setup }))
         if (!signal.aborted)
           checks.push({ command, outcome: await checker.runAlone(command, signal) });
       return checks;

@@ -11,8 +11,7 @@ import {
   type ScheduleEvent,
   type Terms,
 } from '../model/schedule';
-import type { Task } from '../model/task';
-import { playbooks } from '../playbooks';
+import type { Setup, Task } from '../model/task';
 import {
   obstacleTo,
   requireAllowed,
@@ -23,7 +22,7 @@ import { requireInCatalog, requirePossible } from '../rules/drafts';
 import { parseTerms } from '../rules/schedule-terms';
 import { requireWatchable } from './branch-watcher';
 import type { Engine } from './engine';
-import { defaultsOf } from './project-checks';
+import { sourcesOf } from './project-checks';
 import type { Stores } from './run-launcher';
 import type { TaskActions } from './task-actions';
 
@@ -57,7 +56,7 @@ export class ScheduleActions {
         'The schedule was edited elsewhere after you opened it, so nothing was saved. Your text is still here.',
       );
     }
-    const { terms, watching } = this.termsOf(draft, catalog);
+    const { terms, watching } = this.termsOf(draft, catalog, this.stores.schedules.get(id).setup);
     // A due run that could not start is made again, since the edit may be what it was waiting for.
     const { launcher } = this.engine().scheduler;
     const run = pendingRun(this.stores.schedules.get(id));
@@ -168,13 +167,10 @@ export class ScheduleActions {
   private termsOf(
     draft: unknown,
     catalog: Catalog | undefined,
+    earlier?: Setup,
   ): { terms: Terms; watching: ScheduleEvent[] } {
     const { ports, stores } = this;
-    const terms = parseTerms(draft, {
-      defaults: defaultsOf(ports),
-      playbooks,
-      now: ports.clock.now(),
-    });
+    const terms = parseTerms(draft, sourcesOf(ports, { earlier }), ports.clock.now());
     const tip = terms.rule.kind === 'branch' && requireWatchable(ports, stores.tasks, terms.rule);
     requirePossible(terms.setup, ports, catalog);
     return { terms, watching: tip ? [{ type: 'tip-handled', tip }] : [] };

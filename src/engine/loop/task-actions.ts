@@ -10,7 +10,7 @@ import { coordinatorOf, isUndelivered, openDecisions, openRequests } from '../mo
 import type { Answer, Catalog } from '../model/runtime';
 import type { Origin, Task } from '../model/task';
 import { applicable, unapplied } from '../model/worktrees';
-import { playbookOf, playbooks } from '../playbooks';
+import { playbookOf } from '../playbooks';
 import { requireAllowed } from '../rules/allowed';
 import { answerRequest, settleDecision } from '../rules/answers';
 import { changeChecks, correctCheck, planChecks, skipBaseline } from '../rules/check-controls';
@@ -26,7 +26,7 @@ import {
 import type { Rule } from '../rules/transaction';
 import { Cleaner } from './cleaner';
 import type { Engine } from './engine';
-import { correctChoice, defaultsOf, projectFactsOf } from './project-checks';
+import { correctChoice, projectFactsOf, sourcesOf } from './project-checks';
 import type { TaskStore } from './store';
 
 interface StartOptions {
@@ -53,7 +53,7 @@ export class TaskActions {
     const { id = this.ports.newId(), origin, catalog } = options;
     const earlier = origin?.kind === 'follow-up' ? this.tasks.find(origin.task) : undefined;
     const workIn = earlier && applicable(earlier).length > 0 ? 'worktree' : undefined;
-    const frozen = freeze(draft, { ...defaultsOf(this.ports), workIn }, playbooks);
+    const frozen = freeze(draft, sourcesOf(this.ports, { workIn }));
     requirePossible(frozen.setup, this.ports, catalog);
     return this.tasks.create({ ...frozen, id, origin });
   }

@@ -15,7 +15,7 @@ import type {
   ToolCall,
   ToolReply,
 } from '../model/runtime';
-import { playbookOf, playbooks, withPlaybook } from '../playbooks';
+import { playbookOf, withPlaybook } from '../playbooks';
 import { toolSchemas } from '../prompts/tools';
 import { destructionWarning, stashWarning } from '../prompts/user-work';
 import { limitsReached } from '../rules/budget';
@@ -25,7 +25,7 @@ import { interruptTask } from '../rules/observations';
 import { parseArguments } from '../rules/tools/arguments';
 import { answerCall, authorise, needsChecks } from '../rules/tools/call';
 import type { Parts } from './driver';
-import { defaultsOf } from './project-checks';
+import { sourcesOf } from './project-checks';
 import type { Recorder, TaskConversation } from './recorder';
 import type { TaskStore } from './store';
 import { StashKeeper } from './user-work';
@@ -185,7 +185,7 @@ export class ToolHost implements RuntimeHost {
     authorise(withPlaybook(origin), conversationOf(origin, place.ref), tool);
     const draft = parseArguments(toolSchemas.taskwright_prepare, args);
     const { title } = this.tasks.create({
-      ...freeze(draft, { ...defaultsOf(this.ports), workIn: origin.setup.workIn }, playbooks),
+      ...freeze(draft, sourcesOf(this.ports, { workIn: origin.setup.workIn })),
       // Made from the goal, so that a call or a model that repeats itself prepares one task.
       id: createHash('sha256').update(origin.id).update(draft.goal).digest('hex').slice(0, 12),
       origin: { kind: 'follow-up', task: origin.id, title: origin.title },

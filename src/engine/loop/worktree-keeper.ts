@@ -4,14 +4,16 @@ import { limits } from '../base/limits';
 import { exitText } from '../evidence/runs';
 import type { CommandOutcome } from '../model/evidence';
 import type { CommandRun, Ports } from '../model/ports';
+import { usersChecks } from '../model/queries';
 import type { Start } from '../model/repository';
 import type { AgentCommit } from '../model/result';
-import type { Making, Task, Worktree } from '../model/task';
+import type { Making, Setup, Task, Worktree } from '../model/task';
 import { isOffered, isUnmeasured } from '../model/worktrees';
 import { worktreeFailed } from '../rules/observations';
 import { filesLaid, followUpLaid, workCarried } from '../rules/update';
 import { unresolvedIn } from './lost-work';
 import type { Recorder } from './recorder';
+import { worktreeSetUpOf } from './repository';
 import { changesOf, firstResult, ignoredWork, mergeWork } from './results';
 import type { TaskStore } from './store';
 import { firstSourceOf, laterSourceOf, type Source } from './worktree-sources';
@@ -34,8 +36,9 @@ export class WorktreeKeeper {
     try {
       const source = await this.sourceOf(this.tasks.get(taskId), worktree);
       const { commit, follows, uncommitted } = source;
-      const start = await this.lay(worktree, source);
-      await setUp(this.ports, { task: taskId, directory, signal });
+      const { setup } = this.tasks.get(taskId);
+      const start = await this.lay(worktree, source, setup);
+      await setUp(this.ports, setup, { task: taskId, directory, signal });
       const base = (await worktrees.snapshot(id)) ?? start;
       if (!worktree.step) await this.recorder.noteFirstSnapshot(this.tasks.get(taskId));
       const { includes, ignored } = carrying?.made ?? {};
@@ -56,13 +59,14 @@ export class WorktreeKeeper {
 
   /** Makes a worktree that was removed again, with the work that it had. Nothing is on record until the caller says so. */
   async restore(task: string, worktree: Worktree, made: Making, files: string): Promise<Worktree> {
-    const { worktrees, settings, clock } = this.ports;
+    const { worktrees, clock } = this.ports;
+    const { setup } = this.tasks.get(task);
     await worktrees.create(
       worktree.id,
       { files, commit: made.commit },
-      settings.worktreeSetUp().copy,
+      worktreeSetUpOf(this.ports, setup).copy,
     );
-    await setUp(this.ports, {
+    await setUp(this.ports, setup, {
       task,
       directory: worktree.directory,
       signal: new AbortController().signal,
@@ -150,10 +154,14 @@ export class WorktreeKeeper {
   }
 
   /** Returns the snapshot of what it laid. An update keeps the ignored files, such as installed dependencies. */
-  private async lay({ id, carrying }: Worktree, { files, commit }: Source): Promise<string> {
-    const { worktrees, settings } = this.ports;
+  private async lay(
+    { id, carrying }: Worktree,
+    { files, commit }: Source,
+    setup: Setup,
+  ): Promise<string> {
+    const { worktrees } = this.ports;
     if (!carrying || !files)
-      return worktrees.create(id, { files, commit }, settings.worktreeSetUp().copy);
+      return worktrees.create(id, { files, commit }, worktreeSetUpOf(this.ports, setup).copy);
     await worktrees.reset(id, { files, commit });
     return files;
   }
@@ -199,18 +207,18 @@ export class WorktreeKeeper {
 /** Runs the user's checks in a checkout of their own, which is set up as a worktree is. */
 export function checkApart(
   ports: Ports,
+  setup: Setup,
   start: Start,
-  commands: string[],
   signal: AbortSignal,
 ): Promise<{ command: string; outcome: CommandOutcome }[]> {
   const { branches, settings, runUserCommand } = ports;
   if (!settings.trusted())
     throw new Unavailable('untrusted', 'Checks run only in a trusted workspace.');
-  return branches.toCheckIn(start, settings.worktreeSetUp().copy, async (directory) => {
-    await setUp(ports, { directory, signal });
+  return branches.toCheckIn(start, worktreeSetUpOf(ports, setup).copy, async (directory) => {
+    await setUp(ports, setup, { directory, signal });
     const where = { directory, signal, pipefail: true, timeoutMs: settings.checkTimeoutMs() };
     const runs = [];
-    for (const command of commands)
+    for (const command of usersChecks({ setup }))
       if (!signal.aborted) runs.push({ command, outcome: await runUserCommand(command, where) });
     return runs;
   });
@@ -218,15 +226,17 @@ export function checkApart(
 
 /** Runs the user's command that makes a fresh checkout fit to work in. */
 async function setUp(
-  { settings, runUserCommand }: Ports,
+  ports: Ports,
+  setup: Setup,
   where: Omit<CommandRun, 'timeoutMs'>,
 ): Promise<void> {
-  const { command } = settings.worktreeSetUp();
+  const { settings, runUserCommand } = ports;
+  const { command, source } = worktreeSetUpOf(ports, setup);
   if (!command.trim()) return;
   if (!settings.trusted()) throw new Error('The set-up command runs only in a trusted workspace.');
   const run = await runUserCommand(command, { ...where, timeoutMs: settings.checkTimeoutMs() });
   if (run.exit === 0) return;
   throw new Error(
-    `The worktree's set-up command \`${command}\` failed (${exitText(run)}). It is the setting taskwright.worktree.setUpCommand. ${run.output.slice(-1500)}`.trim(),
+    `The worktree's set-up command \`${command}\` failed (${exitText(run)}). It is ${source}. ${run.output.slice(-1500)}`.trim(),
   );
 }

@@ -305,6 +305,9 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   'closing-assessed'(task, { closing }) {
     task.closing = closing;
   },
+  'set-up-configured'(task, { worktree }) {
+    task.setup.worktree = worktree;
+  },
   'review-changed'(task, { review }) {
     task.review = review;
   },

@@ -92,6 +92,7 @@ export type TaskEvent =
   | { type: 'alteration-seen'; path: string; alteration?: Alteration }
   | { type: 'failure-waived'; waiver: Waiver }
   | { type: 'checks-changed'; checks?: string[]; requiredChecks: string[]; by: 'user' | 'config' }
+  | { type: 'set-up-configured'; worktree: NonNullable<Setup['worktree']> }
   | { type: 'closing-assessed'; closing: Closing }
   | { type: 'review-changed'; review: NonNullable<Task['review']> }
   | { type: 'size-measured'; size: Size }

@@ -1,7 +1,6 @@
 import type * as z from 'zod';
-import { refuseField } from '../base/errors';
-import { shorten } from '../base/prose';
 import type { Change, Check, CheckName, Command, FolderState } from './evidence';
+import type { PlaybookDefinition } from './playbook-definition';
 import type { Option } from './runtime';
 import type { Setup, Step, StepSpec, Task } from './task';
 
@@ -14,6 +13,8 @@ export interface Playbook {
   name: string;
   /** One line for the form. */
   purpose: string;
+  /** What it was made from, if it is a repository's. */
+  definition?: PlaybookDefinition;
   roles: Role[];
   /** Whether the coordinator may make up roles of its own. */
   freeRoles?: true;
@@ -152,15 +153,4 @@ export function roleOf(
 /** Its results are those of steps with worktrees of their own. */
 export function worksApart({ roles }: Playbook): boolean {
   return roles.some(({ worktree }) => worktree === 'kept');
-}
-
-/** Without a name, the first. */
-export function choosePlaybook(playbooks: Playbook[], name = ''): Playbook {
-  const wanted = name.trim().toLowerCase();
-  const found = wanted ? playbooks.find(({ id }) => id === wanted) : playbooks[0];
-  const known = playbooks.map(({ id }) => id).join(', ');
-  return (
-    found ??
-    refuseField('playbook', `There is no playbook "${shorten(name, 40)}". Choose from: ${known}.`)
-  );
 }

@@ -27,6 +27,8 @@ export interface Ports {
   processes: Processes;
   /** The text of a file, by its path from a working folder, if it is there. Refuses one over `mostBytes`. */
   readFile(directory: string, name: string, mostBytes?: number): string | undefined;
+  /** The names in a folder below a working folder. None, if it is not there. */
+  listFolder(directory: string, name: string): string[];
   checkStore: CheckStore;
   storage: Storage;
   settings: Settings;
@@ -55,9 +57,9 @@ export interface Log {
 }
 
 /** What the user's settings say. `profiles` are those for all tasks. */
-export interface Defaults extends Omit<
+export interface Defaults extends Pick<
   Setup,
-  'playbook' | 'workIn' | 'startFrom' | 'checks' | 'configUnread'
+  'profiles' | 'delegation' | 'requiredChecks' | 'budget'
 > {
   playbookProfiles: Partial<Record<string, Profiles>>;
 }

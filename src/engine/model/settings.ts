@@ -1,3 +1,5 @@
+import type { Setup } from './task';
+
 /** The user's settings, by their keys below `taskwright.`. The extension's manifest says the same. */
 export const settingDefaults = {
   'opencode.path': '',
@@ -25,3 +27,8 @@ export type SettingKey = keyof typeof settingDefaults;
 export type SettingValues = Partial<Record<SettingKey, unknown>>;
 
 export const settingKeys = Object.keys(settingDefaults) as SettingKey[];
+
+/** What `.taskwright/config.jsonc` says. */
+export interface RepositoryConfig extends Pick<Setup, 'checks' | 'requiredChecks' | 'worktree'> {
+  workIn?: Setup['workIn'];
+}

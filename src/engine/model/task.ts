@@ -1,4 +1,5 @@
 import type { Alteration, Change, Check, Command, Edit, Waiver } from './evidence';
+import type { PlaybookDefinition } from './playbook-definition';
 import type { AgentCommit, Branch, Comment, CommentReply, Conflict, Mark, Size } from './result';
 import type { Answer, Ending, Option, Profile, Reply, Request, Retry, ToolReply } from './runtime';
 import type { Move } from './trigger';
@@ -115,6 +116,8 @@ export interface Wording {
 /** Frozen at creation. Only the user's own correction changes its checks. */
 export interface Setup {
   playbook: string;
+  /** Its own copy of a repository's playbook. */
+  definition?: PlaybookDefinition;
   /** By role, with `coordinator`, and `worker` for any role without an entry. */
   profiles: Record<string, Profile>;
   delegation: 'subagents' | 'independent';
@@ -124,6 +127,8 @@ export interface Setup {
   requiredChecks: string[];
   /** The project checks. Absent when nobody chose, and empty when the user chose none. */
   checks?: string[];
+  /** From the repository's config. */
+  worktree?: { copyFiles: string[]; setUpCommand: string };
   /** The folder was not trusted yet, so the checks in its config are added when the task starts. */
   configUnread?: true;
   budget: Budget;

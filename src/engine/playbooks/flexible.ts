@@ -1,6 +1,6 @@
 import type { Playbook, Role } from '../model/playbook';
 
-const verifier: Role = {
+export const verifier: Role = {
   name: 'verifier',
   duty: 'You verify the work of others. Trust nothing that you have not seen for yourself. Report "completed" only if it holds, and otherwise "failed" with what is wrong.',
   writes: false,

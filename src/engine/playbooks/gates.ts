@@ -1,12 +1,47 @@
 import { listed, shorten } from '../base/prose';
 import { type Account, asSpokenIn, assessCheck, checkLine, holds } from '../evidence/checks';
+import { ranAndFailed } from '../evidence/runs';
 import { maskIn } from '../evidence/shell-syntax';
 import type { GateInput, Role } from '../model/playbook';
-import { resultOf, usersChecks } from '../model/queries';
+import { findStep, resultOf, usersChecks } from '../model/queries';
 import type { Step, Task } from '../model/task';
+import { undoOwnChanges } from '../prompts/sections';
 
 export function mustPass(command: string, input: GateInput): string[] {
   return problemsWith(command, input, {});
+}
+
+export function mustFail(command: string, { task, evidence }: GateInput): string[] {
+  const masked = mustBeBare(task, command);
+  const run = evidence.lastRunOf(evidence.resolve(command));
+  if (masked.length || (run && ranAndFailed(run))) return masked;
+  return [
+    `Taskwright has not seen \`${command}\` run and fail. Run exactly that command. It must exit with an error because of the fault that it is meant to show.`,
+  ];
+}
+
+export function mustFailThenPass(command: string, role: string, input: GateInput): string[] {
+  const { task, evidence, folderState } = input;
+  const failing = mustPass(command, input);
+  const name = evidence.resolve(command);
+  // An earlier role's failing run came before the new test existed.
+  const sawRed = evidence
+    .runsOf(name)
+    .some((run) => ranAndFailed(run) && findStep(task, run.step)?.role === role);
+  const { history } = assessCheck(evidence, name, folderState);
+  if (failing.length || (sawRed && history === 'red-then-green')) return failing;
+  return [
+    `Taskwright never saw \`${command}\` fail before the fix in your step, so it proves nothing. Undo the fix, run it and see it fail, then restore the fix and run it again.`,
+  ];
+}
+
+export function mustChangeNothing({ evidence }: GateInput): string[] {
+  const changed = [...evidence.changes.map(({ path }) => path), ...evidence.leftBehind];
+  return changed.length
+    ? [
+        `The user's files must stay unchanged, and the task has changed ${listed(changed)}. ${undoOwnChanges} If a change is not the task's, leave it and ask the user.`,
+      ]
+    : [];
 }
 
 /** For a check of the whole project, which may have been failing or missing for reasons that are not the task's. */

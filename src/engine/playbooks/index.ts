@@ -1,7 +1,11 @@
-import { choosePlaybook, type Playbook, type TaskWithPlaybook } from '../model/playbook';
-import type { Task } from '../model/task';
+import { refuseField } from '../base/errors';
+import { shorten } from '../base/prose';
+import type { Playbook, TaskWithPlaybook } from '../model/playbook';
+import type { PlaybookDefinition } from '../model/playbook-definition';
+import type { Setup, Task } from '../model/task';
 import { compare } from './compare';
 import { debug } from './debug';
+import { playbookFrom } from './defined';
 import { deliver } from './deliver';
 import { explore } from './explore';
 import { flexible } from './flexible';
@@ -9,12 +13,26 @@ import { flexible } from './flexible';
 /** The first is the default. */
 export const playbooks: Playbook[] = [flexible, debug, explore, deliver, compare];
 
-export function playbookNamed(name?: string): Playbook {
-  return choosePlaybook(playbooks, name);
+const made = new WeakMap<PlaybookDefinition, Playbook>();
+
+export function playbookIn({
+  playbook: id,
+  definition,
+}: Partial<Pick<Setup, 'playbook' | 'definition'>>): Playbook {
+  if (!definition) return playbookNamed(id);
+  const playbook = made.get(definition) ?? playbookFrom(definition);
+  made.set(definition, playbook);
+  return playbook;
+}
+
+/** A built-in one. Without an id, the default. */
+export function playbookNamed(id?: string): Playbook {
+  const found = id ? playbooks.find((each) => each.id === id) : flexible;
+  return found ?? refuseField('playbook', `There is no playbook "${shorten(id ?? '', 40)}".`);
 }
 
 export function playbookOf({ setup }: Task): Playbook {
-  return playbookNamed(setup.playbook);
+  return playbookIn(setup);
 }
 
 export function withPlaybook(task: Task): TaskWithPlaybook {

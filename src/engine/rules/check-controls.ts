@@ -8,12 +8,12 @@ import { evidenceOf, hasCheck, latestRunOf, nameIn, sameCheck } from '../evidenc
 import { failuresIn, vanishedTests } from '../evidence/runs';
 import type { Check, CheckName } from '../model/evidence';
 import { engineDecision, openDecisions, usersChecks } from '../model/queries';
+import type { RepositoryConfig } from '../model/settings';
 import type { Decision, Setup } from '../model/task';
 import { goOnAfter } from '../prompts/worker';
 import { requireAllowed } from './allowed';
 import { tellCoordinator } from './controls';
 import { withdrawDecisions } from './decisions';
-import type { RepositoryConfig } from './repository-config';
 import type { Transaction } from './transaction';
 
 /** What the project's own files say when a task starts. */
@@ -33,6 +33,7 @@ export function planChecks(tx: Transaction, { testCommand, config }: ProjectFact
       requiredChecks,
       by: 'config',
     });
+    if (config.worktree) tx.emit({ type: 'set-up-configured', worktree: config.worktree });
   }
   if (testCommand) tx.emit({ type: 'test-command-found', command: testCommand });
   wantBaseline(tx);

@@ -3,12 +3,13 @@ import { refuseField } from '../base/errors';
 import { limits } from '../base/limits';
 import { fits, oneLine } from '../base/prose';
 import { longText, parseFields } from '../base/schemas';
-import { choosePlaybook, type Playbook } from '../model/playbook';
+import { type Playbook, worksApart } from '../model/playbook';
 import type { Defaults, Ports } from '../model/ports';
 import { missingFrom, resolveProfiles, withCoordinator } from '../model/profiles';
 import type { Catalog } from '../model/runtime';
 import type { Setup, Wording } from '../model/task';
 import { titleFrom } from '../model/title';
+import { withInputs } from './inputs';
 
 /** An empty field means that nothing was chosen. */
 const choice = z
@@ -17,7 +18,7 @@ const choice = z
   .max(300)
   .transform((value) => value || undefined);
 
-const profileSchema = z.strictObject({
+export const profileSchema = z.strictObject({
   agent: choice.optional(),
   model: choice
     .refine((model) => !model || /^[^/\s]+\/\S/.test(model), 'Write a model as "provider/id".')
@@ -65,7 +66,15 @@ export const draftSchema = wordingSchema.extend({
   budget: budgetSchema.partial().optional(),
 });
 
-export type Draft = z.input<typeof draftSchema>;
+/** With `inputs`, each {{name}} in its texts is filled in. */
+export type Draft = z.input<typeof draftSchema> & { inputs?: Record<string, string> };
+
+/** What a draft's open fields come from. */
+export interface Sources {
+  defaults: Defaults & Partial<Pick<Setup, 'checks' | 'configUnread' | 'workIn' | 'worktree'>>;
+  /** Refuses an id that it does not know. Without one, it gives the default. */
+  findPlaybook: (id?: string) => Playbook;
+}
 
 export function parseWording(input: unknown): Wording {
   const { goal, title, notes = '' } = parseFields(wordingSchema, input);
@@ -75,11 +84,10 @@ export function parseWording(input: unknown): Wording {
 /** Settles everything that a draft leaves open, so that later changes to defaults do not reach it. */
 export function freeze(
   input: unknown,
-  defaults: Defaults & Partial<Pick<Setup, 'checks' | 'configUnread' | 'workIn'>>,
-  playbooks: Playbook[],
+  { defaults, findPlaybook }: Sources,
 ): Wording & { setup: Setup } {
-  const draft = parseFields(draftSchema, input);
-  const playbook = choosePlaybook(playbooks, draft.playbook);
+  const draft = parseFields(draftSchema, withInputs(input));
+  const playbook = findPlaybook(draft.playbook);
   const layers = [draft.profiles, defaults.playbookProfiles[playbook.id], defaults.profiles];
   const roles = withCoordinator(playbook.roles);
   for (const name of playbook.freeRoles ? layers.flatMap((layer = {}) => Object.keys(layer)) : []) {
@@ -90,19 +98,22 @@ export function freeze(
   const { error } = playbook.advice?.(profiles) ?? {};
   if (error) refuseField('playbook', error);
   const { startFrom } = draft;
-  const workIn = draft.workIn ?? (revisionOf(draft) ? 'worktree' : (defaults.workIn ?? 'folder'));
+  const usual = worksApart(playbook) ? undefined : defaults.workIn;
+  const workIn = draft.workIn ?? (revisionOf(draft) ? 'worktree' : (usual ?? 'folder'));
   if (workIn === 'folder' && revisionOf(draft))
     refuseField('startFrom', 'Only a task in a separate worktree can start from a commit.');
   return {
     ...parseWording(draft),
     setup: {
       playbook: playbook.id,
+      ...(playbook.definition && { definition: playbook.definition }),
       profiles,
       workIn,
       ...(startFrom && { startFrom }),
       delegation: draft.delegation ?? defaults.delegation,
       requiredChecks: [...new Set([...defaults.requiredChecks, ...(draft.requiredChecks ?? [])])],
       ...(checks && { checks }),
+      ...(defaults.worktree && { worktree: defaults.worktree }),
       ...(defaults.configUnread && { configUnread: true }),
       budget: {
         cost: draft.budget?.cost ?? defaults.budget.cost,

@@ -4,12 +4,12 @@ import { Refusal, refuseField } from '../base/errors';
 import { limits } from '../base/limits';
 import { parseFields } from '../base/schemas';
 import { firstOf, occurrencesAfter } from '../model/calendar';
-import { choosePlaybook, type Playbook, worksApart } from '../model/playbook';
+import { type Playbook, worksApart } from '../model/playbook';
 import { isSpent, nextTimes, type Schedule, type Terms } from '../model/schedule';
 import type { Trigger } from '../model/trigger';
 import { leastRoom, roomFor } from '../prompts/run';
 import { describeTrigger } from '../reports/triggers';
-import { freeze } from './drafts';
+import { freeze, type Sources } from './drafts';
 import { parseTrigger, type RuleInput } from './typed-triggers';
 
 const option = z.boolean().optional();
@@ -29,12 +29,8 @@ const schema = z.object({
 /** What a schedule has been through, which an edit does not undo. */
 type Past = Partial<Pick<Schedule, 'phase' | 'handled'>>;
 
-export function parseTerms(
-  draft: unknown,
-  facts: { defaults: Parameters<typeof freeze>[1]; playbooks: Playbook[]; now: number },
-): Terms {
-  const { defaults, playbooks, now } = facts;
-  const frozen = freeze(draft, defaults, playbooks);
+export function parseTerms(draft: unknown, from: Sources, now: number): Terms {
+  const frozen = freeze(draft, from);
   const { rule: typed, options, sources } = parseFields(schema, draft);
   const rule = triggerWithFuture(typed, now);
   const lacking = leastRoom - roomFor(frozen);
@@ -52,7 +48,7 @@ export function parseTerms(
     options,
     sources: [...new Map(sources.map((source) => [source.id, source])).values()],
   };
-  requireOptionsFit(terms, choosePlaybook(playbooks, terms.setup.playbook));
+  requireOptionsFit(terms, from.findPlaybook(terms.setup.playbook));
   return terms;
 }
 

@@ -17,7 +17,14 @@ import { diskAt, readJson, writeJson } from '../adapters/store/disk';
 import { journalsOn } from '../adapters/store/journal';
 import { moveStore, pendingMoves } from '../adapters/store/move';
 import { storageAt } from '../adapters/store/storage';
-import { firstExisting, readFile, realFolder, realPath, systemClock } from '../adapters/system';
+import {
+  firstExisting,
+  listFolder,
+  readFile,
+  realFolder,
+  realPath,
+  systemClock,
+} from '../adapters/system';
 import { stampOf, storeFolder } from '../api/client';
 import { newId } from '../api/project';
 import type { Depth, OpenCodeStatus, Terminal } from '../api/views';
@@ -95,6 +102,7 @@ export class LocalProject implements ProjectHost {
       runUserCommand: userCommandRunner(env),
       processes: systemProcesses(env),
       readFile,
+      listFolder,
       checkStore: checkStoreAt(root),
     });
     const left = worktreesLeftBehind(directory, realPath(home));

@@ -8,6 +8,7 @@ import { copy, openInBrowser } from '../adapters/desktop/handing-over';
 import { loginService } from '../adapters/desktop/login-service';
 import { git } from '../adapters/git/git';
 import { findBinary } from '../adapters/opencode/binary';
+import { repositoryFolder } from '../adapters/repository';
 import { BriefLibrary } from '../adapters/store/briefs';
 import { diskAt, readJson } from '../adapters/store/disk';
 import { journalsOn } from '../adapters/store/journal';
@@ -33,6 +34,7 @@ export const open: typeof openMachine = (installation) => {
 
   const machine: Machine = {
     briefs: new BriefLibrary(home),
+    repository: (directory) => repositoryFolder(directory, path.join(dist, 'team')),
 
     async findOpenCode(setting) {
       const { generation, ...found } = await findBinary(setting, env);

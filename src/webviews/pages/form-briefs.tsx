@@ -1,14 +1,14 @@
 import type { VNode } from 'preact';
 import type { FormCalls } from '../form';
 import { Link, Notice } from './content';
-import { Problem } from './controls';
-import { filledFrom, type FormProps } from './form-state';
+import { Problem, TextField } from './controls';
+import { filledFrom, type FormProps, inputsIn } from './form-state';
 import { useHost } from './host';
 
 export function StartFromBrief({ state, update }: FormProps): VNode {
   const { call, failure } = useHost<FormCalls>();
   const fill = async (): Promise<void> => {
-    const brief = await call('pickBrief');
+    const brief = await call('pickBrief', state.folder);
     if (brief) update(filledFrom(brief, state));
   };
   return (
@@ -18,6 +18,28 @@ export function StartFromBrief({ state, update }: FormProps): VNode {
       </p>
       <Problem text={failure?.message} />
     </>
+  );
+}
+
+export function InputFields({ state, update, errors }: FormProps): VNode | null {
+  const inputs = inputsIn(state);
+  if (inputs.length === 0) return null;
+  return (
+    <div class="group">
+      <div class="columns">
+        {inputs.map(({ name, description, value, default: usual }) => (
+          <TextField
+            key={name}
+            label={name}
+            hint={description}
+            placeholder={usual}
+            value={value}
+            onChange={(typed) => update({ inputValues: { ...state.inputValues, [name]: typed } })}
+          />
+        ))}
+      </div>
+      <Problem text={errors.inputs} />
+    </div>
   );
 }
 

@@ -23,7 +23,7 @@ export function ProjectChecks({ model, state, update, errors }: FormProps): VNod
     load();
     window.addEventListener('focus', load);
     return () => window.removeEventListener('focus', load);
-  }, [folder, checksOf, configured]);
+  }, [folder, checksOf, configured, model]);
 
   const change = (index: number, part: Partial<CheckRow>): void =>
     update({ checks: checks.map((check, at) => (at === index ? { ...check, ...part } : check)) });

@@ -4,10 +4,15 @@ import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { FormCalls } from '../form';
 import { Select, TextField } from './controls';
-import type { FormProps } from './form-state';
+import { type FormProps, workInOf } from './form-state';
 import { useHost } from './host';
 
-export function WorkIn({ state: { folder, workIn }, update }: FormProps): VNode {
+export function WorkIn(props: FormProps): VNode {
+  const {
+    state: { folder },
+    update,
+  } = props;
+  const workIn = workInOf(props);
   const { call } = useHost<FormCalls>();
   const [obstacle, setObstacle] = useState<string>();
   useEffect(() => {
@@ -34,7 +39,8 @@ export function WorkIn({ state: { folder, workIn }, update }: FormProps): VNode 
 
 export function StartFrom({ model: { unappliedOf }, state, update, errors }: FormProps): VNode {
   const { startFrom } = state;
-  const [isTyping, setTyping] = useState(![undefined, 'files', 'head'].includes(startFrom));
+  const [choseRevision, setTyping] = useState(false);
+  const isTyping = choseRevision || ![undefined, 'files', 'head'].includes(startFrom);
   const choices = [
     ...(unappliedOf === undefined
       ? []
@@ -62,7 +68,10 @@ export function StartFrom({ model: { unappliedOf }, state, update, errors }: For
           placeholder="HEAD"
           value={startFrom ?? ''}
           error={errors.startFrom}
-          onChange={(text) => update({ startFrom: text })}
+          onChange={(text) => {
+            setTyping(true);
+            update({ startFrom: text });
+          }}
         />
       )}
     </div>

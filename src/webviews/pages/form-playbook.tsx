@@ -4,14 +4,20 @@ import type { FormCalls } from '../form';
 import { Notice } from './content';
 import { Picker, Problem, Select } from './controls';
 import { StartFrom, WorkIn } from './form-place';
-import { type FormProps, playbookIn, shownProfiles } from './form-state';
+import { choicesOf, type FormProps, playbookIn, shownProfiles, workInOf } from './form-state';
 import { useHost } from './host';
 import { roleName } from './profile-row';
 
 export function PlaybookFields(props: FormProps): VNode {
-  const { model, state, update, errors } = props;
+  const { state, update, errors } = props;
   const { folder } = state;
-  const { id = '', purpose, prominent = [], worksApart } = playbookIn(props) ?? {};
+  const { playbooks = [], brokenPlaybooks = [] } = choicesOf(props) ?? {};
+  const {
+    id = state.playbook ?? '',
+    purpose,
+    prominent = [],
+    worksApart,
+  } = playbookIn(props) ?? {};
   const profiles = shownProfiles(props);
   const { call } = useHost<FormCalls>();
   const picker = useHost<FormCalls>();
@@ -24,7 +30,7 @@ export function PlaybookFields(props: FormProps): VNode {
   const choosePlaybook = (playbook: string): void => {
     // The other roles belong to the playbook that is left.
     const { coordinator } = state.profiles;
-    const apart = model.playbooks.find((each) => each.id === playbook)?.worksApart;
+    const apart = playbooks.find((each) => each.id === playbook)?.worksApart;
     update({
       playbook,
       profiles: coordinator ? { coordinator } : {},
@@ -50,13 +56,13 @@ export function PlaybookFields(props: FormProps): VNode {
         <Select
           label="Playbook"
           value={id}
-          choices={model.playbooks.map((each) => ({ value: each.id, label: each.name }))}
+          choices={playbooks.map((each) => ({ value: each.id, label: each.name }))}
           hint={purpose}
           onChange={choosePlaybook}
         />
         {choosesPlace && <WorkIn {...props} />}
       </div>
-      {choosesPlace && state.workIn === 'worktree' && <StartFrom {...props} />}
+      {choosesPlace && workInOf(props) === 'worktree' && <StartFrom {...props} />}
       <div class="columns">
         {prominent.map((role) => (
           <Picker
@@ -67,7 +73,12 @@ export function PlaybookFields(props: FormProps): VNode {
           />
         ))}
       </div>
-      <Problem text={allChosen || errors.playbook ? advice?.error : undefined} />
+      <Problem text={(allChosen ? advice?.error : undefined) ?? errors.playbook} />
+      {brokenPlaybooks.length > 0 && (
+        <p class="hint">
+          Left out for a mistake, which Problems shows: {brokenPlaybooks.join(', ')}
+        </p>
+      )}
       <Problem text={picker.failure?.message} />
       {advice?.warning && (
         <Notice>

@@ -1,9 +1,12 @@
 import {
   type Brief,
+  type BriefInput,
   type Budget,
+  describedInputs,
   type Draft,
   type Profiles,
   type RuleInput,
+  type RepositoryBrief,
   resolveProfiles,
   type Setup,
   titleFrom,
@@ -11,6 +14,7 @@ import {
 import { count } from '../../engine/api/text';
 import type { CheckChoices, RunOptions, Source, Trigger } from '../../engine/api/views';
 import type { FormModel } from '../form';
+import type { FolderChoices, PlaybookChoice } from '../form-choices';
 
 /** The form as typed. What the user has not touched is absent or empty, and follows the defaults. */
 export interface FormState {
@@ -21,6 +25,11 @@ export interface FormState {
   notes: string;
   /** The part of the notes that the last brief brought. */
   briefNotes?: string;
+  /** What the last brief says of its inputs. Without a brief, braces are only text. */
+  inputs?: NonNullable<Brief['inputs']>;
+  inputValues?: Record<string, string>;
+  /** The project checks are a brief's, and not the user's choice for the folder. */
+  briefChecks?: boolean;
   /** Absent for a task that the user starts. */
   trigger?: Trigger['kind'];
   rule: TypedRule;
@@ -28,7 +37,7 @@ export interface FormState {
   sources: Source[];
   optionsOpen: boolean;
   playbook?: string;
-  workIn: Setup['workIn'];
+  workIn?: Setup['workIn'];
   /** As in a draft. An empty field for a revision means HEAD. */
   startFrom?: string;
   profiles: Profiles;
@@ -112,13 +121,32 @@ export function ruleOf({ trigger, rule }: FormState): RuleInput {
 }
 
 /** What the user typed in the notes stays, and so does a selection. Those of the last brief go. */
-export function filledFrom(brief: Brief, state: FormState): Partial<FormState> {
-  const { goal, title, notes: own = '', imported } = brief;
+export function filledFrom(
+  brief: Brief & Partial<RepositoryBrief>,
+  state: FormState,
+): Partial<FormState> {
+  const { goal, title, notes: own = '', imported, inputs = {}, checks } = brief;
   const [before, after] = splitAround(state.notes, state.briefNotes);
   const typed = [before.trimEnd(), after.trimStart()].filter(Boolean).join('\n\n');
   const briefNotes = typed.includes(own) ? undefined : own;
   const notes = [typed, briefNotes].filter(Boolean).join('\n\n');
-  return { goal, title, notes, briefNotes, ...setupFields(brief), importedChecks: imported };
+  return {
+    ...{ goal, title, notes, briefNotes, inputs, inputValues: {} },
+    ...setupFields(brief),
+    importedChecks: imported,
+    briefChecks: checks !== undefined,
+    ...(checks && { checks: checks.map((command) => ({ command, ticked: true })) }),
+    // That has the folder's own read again.
+    ...(!checks && state.briefChecks && { checksOf: undefined }),
+  };
+}
+
+export function inputsIn(state: FormState): (BriefInput & { value: string })[] {
+  const values = new Map(Object.entries(state.inputValues ?? {}));
+  return (state.inputs ? describedInputs(state, state.inputs) : []).map((input) => ({
+    ...input,
+    value: values.get(input.name) ?? '',
+  }));
 }
 
 function splitAround(text: string, part: string | undefined): [string, string] {
@@ -127,15 +155,15 @@ function splitAround(text: string, part: string | undefined): [string, string] {
 }
 
 function setupFields(
-  setup: Partial<Brief> = {},
+  setup: Partial<Omit<Brief, 'inputs'>> = {},
 ): Pick<
   FormState,
   'playbook' | 'workIn' | 'startFrom' | 'profiles' | 'delegation' | 'requiredChecks' | 'budget'
 > {
   const {
     playbook,
-    workIn = 'folder',
     startFrom,
+    workIn = startFrom && startFrom !== 'files' ? 'worktree' : undefined,
     profiles = {},
     delegation,
     requiredChecks = [],
@@ -153,18 +181,26 @@ function setupFields(
   };
 }
 
-export function playbookIn({
-  model,
-  state,
-}: FormProps): FormModel['playbooks'][number] | undefined {
-  return model.playbooks.find(({ id }) => id === state.playbook) ?? model.playbooks[0];
+export function choicesOf({ model, state }: FormProps): FolderChoices | undefined {
+  return model.folders.find(({ key }) => key === state.folder);
+}
+
+/** Nothing, for one that the folder does not have. */
+export function playbookIn(props: FormProps): PlaybookChoice | undefined {
+  const { playbooks = [] } = choicesOf(props) ?? {};
+  const { playbook } = props.state;
+  return playbook ? playbooks.find(({ id }) => id === playbook) : playbooks[0];
+}
+
+export function workInOf(props: FormProps): Setup['workIn'] {
+  return props.state.workIn ?? choicesOf(props)?.workIn ?? 'folder';
 }
 
 /** Each role as the task would have it, the coordinator first. */
 export function shownProfiles(props: FormProps): Profiles {
-  const { model, state } = props;
+  const { state } = props;
   const { id = '', roles = [] } = playbookIn(props) ?? {};
-  const defaults = model.folders.find(({ key }) => key === state.folder)?.defaults;
+  const defaults = choicesOf(props)?.defaults;
   return resolveProfiles(roles, [
     state.profiles,
     defaults?.playbookProfiles[id],
@@ -177,24 +213,34 @@ export function shownTitle({ title, goal }: FormState): string {
 }
 
 /** Nothing, if there was nothing to choose from. */
-export function chosenChecks({ checks = [], checksOf, folder }: FormState): string[] | undefined {
+export function chosenChecks({
+  checks = [],
+  checksOf,
+  folder,
+  briefChecks,
+}: FormState): string[] | undefined {
   const written = checks.filter(({ command }) => command.trim());
-  return checks.length > 0 && checksOf === folder
+  return (checks.length > 0 || briefChecks) && checksOf === folder
     ? written.filter(({ ticked }) => ticked).map(({ command }) => command)
     : undefined;
 }
 
-export function draftOf(state: FormState): Draft {
-  const { goal, title, notes, playbook, workIn, profiles, delegation, requiredChecks, budget } =
-    state;
+export function draftOf(props: FormProps): Draft {
+  const { state } = props;
+  const { goal, title, notes, playbook, profiles, delegation, requiredChecks, budget } = state;
+  const inputs = inputsIn(state).map(
+    ({ name, value, default: usual = '' }) => [name, value.trim() || usual] as const,
+  );
   return {
+    inputs: state.inputs && Object.fromEntries(inputs),
     checks: chosenChecks(state),
     goal,
     title,
     notes,
     playbook,
-    workIn,
-    startFrom: workIn === 'worktree' ? state.startFrom?.replace(/^\s*$/, 'head') : undefined,
+    workIn: state.workIn,
+    startFrom:
+      workInOf(props) === 'worktree' ? state.startFrom?.replace(/^\s*$/, 'head') : undefined,
     profiles,
     delegation,
     requiredChecks: requiredChecks.split('\n'),

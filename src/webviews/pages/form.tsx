@@ -3,7 +3,7 @@ import { useEffect } from 'preact/hooks';
 import type { FormCalls, FormModel } from '../form';
 import { Link, Notice } from './content';
 import { Button, Problem, Select, TextField } from './controls';
-import { ImportedChecks, StartFromBrief } from './form-briefs';
+import { ImportedChecks, InputFields, StartFromBrief } from './form-briefs';
 import { ProjectChecks, RequiredChecks } from './form-checks';
 import { FormOptions } from './form-options';
 import { PlaybookFields } from './form-playbook';
@@ -29,9 +29,13 @@ export function FormPage({ model }: { model: FormModel }): VNode {
 
   const submit = (): unknown => {
     if (busy) return undefined;
-    const draft = { ...draftOf(state), ...(trigger && { rule: ruleOf(state), options, sources }) };
+    const draft = { ...draftOf(props), ...(trigger && { rule: ruleOf(state), options, sources }) };
     if (revision !== undefined) return call('save', { draft, revision });
-    return call(trigger ? 'createSchedule' : 'create', { folder, draft });
+    return call(trigger ? 'createSchedule' : 'create', {
+      folder,
+      draft,
+      remember: !state.briefChecks,
+    });
   };
   useEffect(() => {
     if (fieldsUnderOptions.some((field) => field in errors)) update({ optionsOpen: true });
@@ -71,6 +75,7 @@ export function FormPage({ model }: { model: FormModel }): VNode {
         error={errors.goal}
         onChange={(goal) => update({ goal })}
       />
+      <InputFields {...props} />
       <TextField
         label="Title"
         value={shownTitle(state)}
@@ -115,7 +120,7 @@ export function FormPage({ model }: { model: FormModel }): VNode {
         {!editing && !trigger && (
           <Button
             onClick={() =>
-              call('saveAsBrief', { draft: draftOf(state), imported: state.importedChecks })
+              call('saveAsBrief', { folder, draft: draftOf(props), imported: state.importedChecks })
             }
           >
             Save as Brief

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { testSettings } from '../../../dev/settings';
 import { profileFor } from '../../../src/engine/model/queries';
 import type { Task } from '../../../src/engine/model/task';
-import { playbooks } from '../../../src/engine/playbooks';
+import { playbookNamed } from '../../../src/engine/playbooks';
 import { freeze } from '../../../src/engine/rules/drafts';
 
 describe("A role's agent and model", () => {
@@ -26,7 +26,10 @@ describe("A role's agent and model", () => {
     it(behaviour, () => {
       const playbookProfiles = { flexible, debug: { [role]: { model: 'another/playbook' } } };
       const defaults = { ...testSettings().defaults(), profiles: global, playbookProfiles };
-      const frozen = freeze({ goal: 'Go.', profiles }, defaults as never, playbooks);
+      const frozen = freeze(
+        { goal: 'Go.', profiles },
+        { defaults: defaults as never, findPlaybook: playbookNamed },
+      );
       assert.deepEqual(profileFor(frozen as Task, role), expected);
     });
   }

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { testSettings } from '../../../dev/settings';
 import { titleFrom } from '../../../src/engine/model/title';
-import { playbooks } from '../../../src/engine/playbooks';
+import { playbookNamed } from '../../../src/engine/playbooks';
 import { freeze } from '../../../src/engine/rules/drafts';
 
 const family = '👨‍👩‍👧';
@@ -49,7 +49,7 @@ describe('a draft', () => {
   ] as const) {
     it(`is refused beside the field for ${behaviour}`, () => {
       assert.throws(
-        () => freeze({ goal: 'Fix it.', ...draft }, defaults, playbooks),
+        () => freeze({ goal: 'Fix it.', ...draft }, { defaults, findPlaybook: playbookNamed }),
         (error: any) => message.test(error.fields[field]),
       );
     });
@@ -57,15 +57,17 @@ describe('a draft', () => {
 
   it('is accepted at the limits, with its goal untouched', () => {
     const wording = { goal: ' x\n '.repeat(12_500), title: family.repeat(60), notes: '' };
-    const { setup, ...frozen } = freeze(wording, defaults, playbooks);
+    const { setup, ...frozen } = freeze(wording, { defaults, findPlaybook: playbookNamed });
     assert.deepEqual(frozen, wording);
   });
 
   it('takes what it leaves open from the defaults, and adds to their required checks', () => {
     const { setup } = freeze(
       { goal: 'Fix it.', requiredChecks: [' lint ', '', 'test'], budget: { cost: 2 } },
-      { ...defaults, requiredChecks: ['test'], profiles: { worker: { model: 'a/b' } } },
-      playbooks,
+      {
+        defaults: { ...defaults, requiredChecks: ['test'], profiles: { worker: { model: 'a/b' } } },
+        findPlaybook: playbookNamed,
+      },
     );
     assert.deepEqual(setup.requiredChecks, ['test', 'lint']);
     assert.deepEqual(setup.profiles, {

@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { type Brief, briefName, type Briefs, parseBriefs, serializeBriefs } from '../../api/briefs';
+import { type Briefs, parseBriefs, serializeBriefs } from '../../api/briefs';
+import { type Brief, briefName } from '../../rules/briefs';
 import { messageOf, Refusal } from '../../base/errors';
 import { limits } from '../../base/limits';
 import { shorten } from '../../base/prose';

@@ -2,13 +2,10 @@ import * as z from 'zod';
 import * as prompts from './prompts';
 import { paragraphs } from '../../base/prose';
 import { commandText, shortText } from '../../base/schemas';
-import { assessCheck } from '../../evidence/checks';
-import { ranAndFailed } from '../../evidence/runs';
 import type { GateInput, Role } from '../../model/playbook';
-import { findStep } from '../../model/queries';
 import type { Task } from '../../model/task';
 import { code, labelled, withCodeSpans } from '../../reports/markdown';
-import { artifactsOf, mustBeBare, mustPass } from '../gates';
+import { artifactsOf, mustFail, mustFailThenPass, mustPass } from '../gates';
 
 const diagnosis = z.object({
   reproduction: commandText.describe('The command that you saw fail, exactly as you ran it.'),
@@ -22,14 +19,7 @@ export const diagnostician: Role<z.output<typeof diagnosis>> = {
   writes: false,
   artifact: {
     schema: diagnosis,
-    problems({ reproduction }, { evidence }) {
-      const masked = mustBeBare(evidence.task, reproduction);
-      const run = evidence.lastRunOf(evidence.resolve(reproduction));
-      if (masked.length || (run && ranAndFailed(run))) return masked;
-      return [
-        `Taskwright has not seen \`${reproduction}\` run and fail. Run exactly that command. It must exit with an error because of the bug.`,
-      ];
-    },
+    problems: ({ reproduction }, input) => mustFail(reproduction, input),
     render: ({ reproduction, cause, rejected }) =>
       paragraphs(
         `**Cause:** ${withCodeSpans(cause)}`,
@@ -76,7 +66,7 @@ export const implementer: Role<z.output<typeof fix>> = {
     problems: ({ regressionTest }, input) => [
       ...new Set([
         ...reproductionProblems(input),
-        ...(regressionTest ? redThenGreen(regressionTest, input) : []),
+        ...(regressionTest ? mustFailThenPass(regressionTest, implementer.name, input) : []),
       ]),
     ],
     checks: ({ regressionTest }) => (regressionTest ? [regressionTest] : []),
@@ -86,18 +76,3 @@ export const implementer: Role<z.output<typeof fix>> = {
         : `**No regression test:** ${withCodeSpans(noTestBecause)}`,
   },
 };
-
-function redThenGreen(command: string, input: GateInput): string[] {
-  const { task, evidence, folderState } = input;
-  const failing = mustPass(command, input);
-  const name = evidence.resolve(command);
-  // The diagnostician's failing run came before the new test existed.
-  const sawRed = evidence
-    .runsOf(name)
-    .some((run) => ranAndFailed(run) && findStep(task, run.step)?.role === implementer.name);
-  const { history } = assessCheck(evidence, name, folderState);
-  if (failing.length || (sawRed && history === 'red-then-green')) return failing;
-  return [
-    `Taskwright never saw \`${command}\` fail before the fix in your step, so it proves nothing. Undo the fix, run it and see it fail, then restore the fix and run it again.`,
-  ];
-}

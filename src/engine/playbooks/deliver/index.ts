@@ -1,15 +1,13 @@
 import { paragraphs } from '../../base/prose';
 import type { Playbook } from '../../model/playbook';
-import { isDone } from '../../model/queries';
 import type { Task } from '../../model/task';
 import { section } from '../../reports/markdown';
+import { approvalGates, approvedAt, mustBeApproved } from '../approval';
 import { artifactsOf, latestRendered, mustHaveSeenLastChange } from '../gates';
 import { revisionBy } from '../reviser';
 import { guidance } from './prompts';
-import { approvedAt, changeRequest, renderRequest, requestForWorkers, requestOf } from './request';
+import { changeRequest, noun, renderRequest, requestForWorkers, requestOf } from './request';
 import { analyst, architect, developer, qa } from './roles';
-
-const unapproved = 'The user has not approved a change request under Needs you.';
 
 export const deliver: Playbook = {
   id: 'deliver',
@@ -20,16 +18,9 @@ export const deliver: Playbook = {
   guidance,
   charter: changeRequest,
   revision: revisionBy(developer, qa, requestForWorkers),
-  changesNothing: ({ decisions }) =>
-    !decisions.some(({ status }) => status.kind === 'settled' && status.option === 'approve'),
-  planProblems: (task) =>
-    approvedAt(task) === undefined && task.steps.some((step) => step.writes && !isDone(step))
-      ? [
-          `${unapproved} Send it as the artifact, without writing steps, and add those once it is approved.`,
-        ]
-      : [],
+  ...approvalGates(noun),
   closingProblems(input) {
-    if (approvedAt(input.task) === undefined) return [unapproved];
+    if (approvedAt(input.task) === undefined) return mustBeApproved(noun, input.task);
     return isAssessed(input.task)
       ? mustHaveSeenLastChange(qa, input)
       : ['No qa step has given its verdict on the approved criteria.'];

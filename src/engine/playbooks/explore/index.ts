@@ -1,10 +1,9 @@
-import { bullets, count, listed, paragraphs } from '../../base/prose';
+import { bullets, count, paragraphs } from '../../base/prose';
 import type { Playbook, Role } from '../../model/playbook';
 import { findStep, openDecisions, resultOf } from '../../model/queries';
 import type { Task } from '../../model/task';
-import { undoOwnChanges } from '../../prompts/sections';
 import { fence, plain, section } from '../../reports/markdown';
-import { artifactsOf, latestRendered, mustHaveCompleted } from '../gates';
+import { artifactsOf, latestRendered, mustChangeNothing, mustHaveCompleted } from '../gates';
 import { guidance } from './prompts';
 import { decider, mapper, prototyper, researcher } from './roles';
 
@@ -26,16 +25,10 @@ export const explore: Playbook = {
         : [];
     }),
   closingProblems(input) {
-    const { task, evidence } = input;
-    const changed = [...evidence.changes.map(({ path }) => path), ...evidence.leftBehind];
-    const open = artifactsOf(task, mapper).at(-1)?.value.open ?? [];
+    const open = artifactsOf(input.task, mapper).at(-1)?.value.open ?? [];
     return [
       ...mustHaveCompleted(open.length ? [mapper, decider] : [mapper], input),
-      ...(changed.length
-        ? [
-            `The user's files must stay unchanged, and the task has changed ${listed(changed)}. ${undoOwnChanges} If a change is not the task's, leave it and ask the user.`,
-          ]
-        : []),
+      ...mustChangeNothing(input),
     ];
   },
   outcome: (task) =>

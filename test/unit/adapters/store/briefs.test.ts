@@ -3,7 +3,8 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { BriefLibrary } from '../../../../src/engine/adapters/store/briefs';
-import { briefOf, parseBriefs, serializeBriefs } from '../../../../src/engine/api/briefs';
+import { parseBriefs, serializeBriefs } from '../../../../src/engine/api/briefs';
+import { briefOf } from '../../../../src/engine/rules/briefs';
 import { PaperTask } from '../../../support/paper-task';
 
 describe('Saved briefs', () => {
@@ -92,7 +93,7 @@ describe('Saved briefs', () => {
     ['{"briefs": [\n{"name": "A"}]}', /line 2: goal: The goal must be text/],
     [inBrief('"notes": "open'), /line 3: unexpected end of string/],
     [inBrief('"requiredCheck": []'), /line 3: Unrecognized key: "requiredCheck"/],
-    [inBrief('"playbook": "magic"'), /line 3: playbook: .*"flexible"/],
+    [inBrief('"playbook": "../magic"'), /line 3: playbook: It must be the id of a playbook/],
     [inBrief('"profiles": {"worker": {"model": "m1"}}'), /line 3: model: Write a model as/],
   ] as const) {
     it(`are refused with ${refusal.source}`, () =>

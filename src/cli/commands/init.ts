@@ -1,0 +1,25 @@
+import type { Command } from 'commander';
+import { setUpText } from '../../engine/api/text';
+import { userAction } from '../define';
+import { colors, say } from '../terminal';
+
+export function defineInit(program: Command): void {
+  program
+    .command('init')
+    .description('write .taskwright/config.jsonc from what this project has; it replaces nothing')
+    .option('--examples', 'add two playbooks with their briefs: an upgrade and a review')
+    .action(
+      userAction(async (context, { examples = false }: { examples?: boolean }) => {
+        const files = context.machine
+          .repository(context.directory)
+          .setUp({ withExamples: examples });
+        const written = files.filter(({ isNew }) => isNew).map(({ file }) => file);
+        // Only a runner keeps the trust.
+        if (context.options.trust) await context.runner.connect();
+        context.result(written, written.join('\n'));
+        say(`${colors.green('✓')} ${setUpText(files)}`);
+        if (!context.isTrusted)
+          say(`It counts once you trust this folder: ${context.hint('--trust doctor')}`);
+      }),
+    );
+}
