@@ -4,12 +4,13 @@ import { cleanUpOnInterrupt } from '../interrupt';
 import type { Profile } from './profile';
 
 /** A headless Chromium that can reach nothing but 127.0.0.1. */
-export async function launchBrowser(profile: Profile) {
+export async function launchBrowser(profile: Profile, timezoneId?: string) {
   const executablePath = await installBrowser();
   // Loaded only now, because the installer first tells Playwright where its browsers are.
   const { chromium } = await import('playwright-core');
   const context = await chromium.launchPersistentContext(path.join(profile.root, 'browser'), {
     executablePath,
+    timezoneId,
     viewport: { width: 1400, height: 900 },
     permissions: ['clipboard-read', 'clipboard-write'],
     // Playwright's own handlers would exit before the editor has been stopped.

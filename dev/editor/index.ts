@@ -20,6 +20,8 @@ export interface EditorOptions {
   vsix?: string;
   /** Turns workspace trust on, so that the folder starts untrusted. */
   workspaceTrust?: boolean;
+  /** The browser's. The server keeps this machine's. */
+  timezone?: string;
 }
 
 export interface Editor {
@@ -51,7 +53,7 @@ export async function startEditor(sandbox: Sandbox, options: EditorOptions = {})
     ...settings,
   });
   const server = await startCodeServer({ profile, env: sandbox.env, vsix, workspaceTrust });
-  const browser = await launchBrowser(profile).catch(async (error: unknown) => {
+  const browser = await launchBrowser(profile, options.timezone).catch(async (error: unknown) => {
     await server.stop();
     throw error;
   });

@@ -54,6 +54,7 @@ export class FakeServer {
     'No script is set.';
   running = false;
   /** Why it cannot be started. */
+  costOfRequest = 0.01;
   startFailure?: string;
   /** Counts the server's deaths. */
   life = 0;
@@ -132,7 +133,7 @@ export class FakeServer {
       heard = messages.length;
       const move = await during(this.script(requestOf(conversation, turnBegan), conversation));
       await during(sleep(this.clock, this.latency()));
-      const usage = { profile: {}, cost: 0.01, tokens: 100, compaction: false };
+      const usage = { profile: {}, cost: this.costOfRequest, tokens: 100, compaction: false };
       const reply = { id: this.newId('msg'), ...usage };
       replies.push(reply);
       this.listener?.hear({ kind: 'replied', at, reply });

@@ -17,6 +17,7 @@ import { defineRun } from './commands/run';
 import { defineRunner } from './commands/runner';
 import { defineSchedule } from './commands/schedule';
 import { defineSignIn } from './commands/sign-in';
+import { defineUsage } from './commands/usage';
 import { examples } from './define';
 import { Exit, exitStatus, interrupt } from './exit';
 import { remedyFor } from './remedies';
@@ -25,7 +26,7 @@ import { colors, printJson, safe, say } from './terminal';
 const groups = {
   'Tasks:': [defineRun, defineReading, defineControls],
   'Results:': [defineReview, defineApply, defineBranch, defineCheck],
-  'In the background:': [defineSchedule, defineRunner],
+  'In the background:': [defineSchedule, defineUsage, defineRunner],
   'Setting up:': [defineDemo, defineInit, defineDoctor, defineSignIn, defineConfig],
 };
 

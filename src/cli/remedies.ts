@@ -11,6 +11,7 @@ const remedies: Partial<Record<Failure['code'], string>> = {
   'plugin-not-loaded': readLog,
   'runner-lost': readLog,
   'no-model': 'Sign in with: taskwright sign-in',
+  'limit-reached': 'Lift it for this month with: taskwright usage --lift',
   untrusted: 'If you trust it, add --trust.',
 };
 

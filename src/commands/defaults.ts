@@ -1,10 +1,11 @@
 import { Refusal } from '../engine/api/errors';
 import { exportBriefs, importBriefs, saveAsBrief } from '../providers/brief-dialogs';
-import { type Commands, onTask, type Services } from './registry';
+import { type Commands, onFolder, onTask, type Services } from './registry';
 
 export function defaultsCommands({ workspace, pages }: Services): Commands {
   return {
     editDefaults: ({ folder }) => pages.defaults.open({ folder: workspace.folder(folder).key }),
+    showUsage: onFolder(workspace, ({ key }) => pages.usage.open({ folder: key })),
     importBriefs: () => importBriefs(workspace.briefs),
     exportBriefs: () => exportBriefs(workspace.briefs),
     saveAsBrief: onTask(workspace, 'brief', async (id) => {

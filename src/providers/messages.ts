@@ -33,6 +33,7 @@ export const causes: Record<UnavailableCause, { title: string; remedies: Remedy[
 };
 
 export function remediesFor(code: string): Remedy[] {
+  if (code === 'limit-reached') return [{ title: 'Show Usage', command: 'taskwright.showUsage' }];
   if (code === 'runner-lost') return [{ title: 'Show Log', command: 'taskwright.showRunnerLog' }];
   return Object.entries(causes).find(([cause]) => cause === code)?.[1].remedies ?? [];
 }

@@ -26,6 +26,9 @@ function nextStep(news: Announcement): [button: string, command: string, target:
     case 'start-failed':
     case 'schedule-paused':
       return ['Show Schedule', 'taskwright.tasks.focus', {}];
+    case 'limit-near':
+    case 'limit-reached':
+      return ['Show Usage', 'taskwright.showUsage', {}];
     case 'day-skipped':
       return ['End the Pending Run', 'taskwright.endRun', { schedule: news.schedule }];
   }
@@ -53,7 +56,7 @@ export async function announceMissed(all: Announcement[]): Promise<void> {
   const others = missed.length - ready;
   const summary = [
     ready > 0 && `${count(ready, 'task')} became Ready`,
-    others > 0 && `${others} did not finish or could not start`,
+    others > 0 && `${count(others, 'other thing')} may need you`,
   ];
   const message = unlinked(`${away}, ${summary.filter(Boolean).join(', and ')}.`);
   if (!(await vscode.window.showInformationMessage(message, 'Show'))) return;

@@ -8,6 +8,7 @@ import { formPage, type FormParams } from './form';
 import { overviewPage, type OverviewParams } from './overview';
 import { Panels } from './panels';
 import { pullPage, type PullParams } from './pull';
+import { usagePage, type UsageParams } from './usage';
 
 export type Pages = {
   answer: Panels<AnswerParams>;
@@ -17,6 +18,7 @@ export type Pages = {
   form: Panels<FormParams>;
   overview: Panels<OverviewParams>;
   pull: Panels<PullParams>;
+  usage: Panels<UsageParams>;
 };
 
 export function createPages(extensionUri: vscode.Uri, workspace: Workspace): Pages {
@@ -29,5 +31,6 @@ export function createPages(extensionUri: vscode.Uri, workspace: Workspace): Pag
     form: new Panels(host, formPage(workspace)),
     overview: new Panels(host, overviewPage(workspace)),
     pull: new Panels(host, pullPage(workspace)),
+    usage: new Panels(host, usagePage(workspace)),
   };
 }

@@ -183,6 +183,15 @@ describe('ProjectApi, with every call and change sent through the socket of a ru
     }
   });
 
+  it('gives the usage by model, and has no limit to lift', async () => {
+    const { lines, limit } = await api.usage();
+    assert.ok(
+      lines.length > 0 && lines.every(({ model, cost }) => model.includes('/') && cost > 0),
+    );
+    assert.equal(limit, undefined);
+    await assert.rejects(api.act({ kind: 'lift-limit' }), /no monthly limit/);
+  });
+
   it('applies one worktree and discards another, which does not count as accepting blockers', async () => {
     assert.equal(await api.canUseWorktrees(), true);
     for (const kind of ['apply', 'discard'] as const) {

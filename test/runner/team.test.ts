@@ -120,4 +120,25 @@ describe("A team's files at the terminal", () => {
     );
     assert.deepEqual([done.state, done.unapplied, sh('git status --short')], ['ready', false, '']);
   });
+
+  it('have their cost in the usage, whose limit holds new work until it is lifted', async () => {
+    const { total, by } = await m.json(['usage']);
+    assert.deepEqual(
+      [total.requests, by.task.length, by.model.length],
+      [m.model.requests.length, 2, 1],
+    );
+    assert.match(
+      (await m.run(['usage'], { tty: true })).stdout,
+      /Cost \(estimate\): \$[^]*█{24}[^]*Upgrade cents/,
+    );
+    assert.equal((await m.run(['usage', '--all', '--csv'])).stdout.split('\r\n').length, 4);
+
+    await m.json(['config', 'monthlyLimit', '0.01']);
+    play({ coordinator: [finish()] });
+    const refused = await m.run(['run', 'Look.']);
+    assert.equal(refused.status, 1);
+    assert.match(refused.stderr, /limit of \$0\.01[^]*usage --lift/);
+    assert.equal((await m.json(['usage', '--lift'])).limit.state, 'lifted');
+    await m.json(['run', 'Look.']);
+  });
 });

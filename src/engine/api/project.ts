@@ -4,6 +4,7 @@ import type { Change, CheckName } from '../model/evidence';
 import type { Answer, Catalog, Followable } from '../model/runtime';
 import type { CleanupItem } from '../model/task';
 import type { Overview } from '../reports/overview';
+import type { MonthlyLimit } from '../reports/usage';
 import type { ScheduleAction } from '../rules/allowed';
 import type {
   ApplyPreview,
@@ -29,6 +30,7 @@ import type {
   TaskView,
   Terminal,
   UndoPreview,
+  UsageReport,
 } from './views';
 
 /**
@@ -53,6 +55,7 @@ export interface ProjectApi {
   /** Starts OpenCode, and says if the task's workers could not edit. Starting is allowed all the same. */
   previewStart(task: string): Promise<StartPreview>;
   storage(): Promise<StorageUsage>;
+  usage(): Promise<UsageReport>;
   /** These three change nothing. */
   previewApply(task: string, worktree: string): Promise<ApplyPreview>;
   /** For the task's own branch if it has one, unless `name` is another. */
@@ -147,6 +150,8 @@ export type OnProject =
   /** Runs these or else the confirmed checks, and the required ones, with no model. */
   | { kind: 'run-checks'; checks?: string[] }
   | { kind: 'cancel-checks' }
+  /** The monthly limit, until the month ends. */
+  | { kind: 'lift-limit' }
   /** Removes the snapshots that no task needs. */
   | { kind: 'clean-up-storage' }
   /** A file that the user saved is their change, even in the middle of a task's command. */
@@ -205,6 +210,7 @@ export type Announcement = { title: string } & (
   | { kind: 'start-failed'; schedule: string; reason: string }
   | { kind: 'day-skipped'; schedule: string; day: string; reason: string }
   | { kind: 'schedule-paused'; schedule: string; reason: string }
+  | { kind: 'limit-near' | 'limit-reached'; limit: MonthlyLimit }
   | { kind: 'branch-failed'; schedule: string; task: string; reason: string }
 );
 

@@ -24,6 +24,7 @@ const schemas = {
   'budget.cost': limit,
   'budget.requests': limit,
   'budget.minutes': limit,
+  monthlyLimit: limit,
   maxWorkers: z.int().min(1),
   whenEditorCloses: z.enum(['continue', 'pause']),
   gracePeriodSeconds: limit.max(86_400),

@@ -5,7 +5,9 @@ import type { Verdict } from '../evidence/runs';
 import type { Entry, Schedule, Terms } from '../model/schedule';
 import type { ShownStepState, StepState, TaskState } from '../model/state';
 import type { Cleanup, Setup } from '../model/task';
+import type { UsageLine } from '../model/usage';
 import type { Ask } from '../reports/asks';
+import type { MonthlyLimit } from '../reports/usage';
 import type { ScheduleAction, TaskAction } from '../rules/allowed';
 import type { Ability } from '../rules/summaries';
 import type { BranchView, Comment, Conflict, Size, WorktreeView } from './result-views';
@@ -19,6 +21,7 @@ export type { Entry, Run, RunOptions, Source } from '../model/schedule';
 export type { ShownStepState, StepState, TaskState } from '../model/state';
 export type { Cleanup, CleanupItem } from '../model/task';
 export type { Trigger } from '../model/trigger';
+export type { Usage, UsageLine } from '../model/usage';
 export type { Ask } from '../reports/asks';
 export type { CommandView, Overview, StepDetails } from '../reports/overview';
 export type { ScheduleAction } from '../rules/allowed';
@@ -153,6 +156,16 @@ export interface ScheduleView extends ScheduleRow, Terms, Pick<Schedule, 'handle
   /** Oldest first. */
   history: Entry[];
   refusals: Partial<Record<ScheduleAction, string>>;
+}
+
+export interface UsageReport {
+  /** Whose days and months these are. */
+  zone: string;
+  /** The present one, as "yyyy-MM". */
+  month: string;
+  limit?: MonthlyLimit;
+  /** Of all time, oldest first. */
+  lines: UsageLine[];
 }
 
 /** How deep OpenCode lets subagents nest in this project. */

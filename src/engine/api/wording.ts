@@ -2,6 +2,7 @@
 
 import { count, duration, listed, shorten } from '../base/prose';
 import { describeDay } from '../reports/schedule';
+import { limitText } from '../reports/usage';
 import type { Announcement } from './project';
 import type { RunnerStatus } from './runner';
 import type {
@@ -30,6 +31,9 @@ export function announcementText(news: Announcement): string {
       return `“${title}” skipped its run for ${describeDay(news.day)}. ${news.reason}`;
     case 'schedule-paused':
       return `“${title}” has been paused: ${news.reason}. It runs again when you start it.`;
+    case 'limit-near':
+    case 'limit-reached':
+      return limitText(news.limit);
     case 'branch-failed':
       return `The result of “${title}” is not on a branch. ${shorten(news.reason, 200)}`;
   }

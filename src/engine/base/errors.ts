@@ -7,6 +7,8 @@ const refusalCodes = [
   /** Someone else changed or took it first. */
   'conflict',
   'merge-conflict',
+  /** The folder's monthly limit is used up. */
+  'limit-reached',
   /** The runner is of a release that this client cannot talk to. */
   'incompatible',
   /** The runner did not start, or ended before it answered. */

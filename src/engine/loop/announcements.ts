@@ -12,7 +12,7 @@ import { isQuiet } from '../rules/review';
 import type { Project } from './project';
 
 export function onAnnouncement(
-  { tasks, schedules }: Project,
+  { tasks, schedules, usage }: Project,
   announce: (announcement: Announcement) => void,
 ): Cancel {
   const subscriptions = [
@@ -22,6 +22,10 @@ export function onAnnouncement(
     schedules.changed.on(({ id, events }) => {
       const summary = schedules.summary(id);
       if (summary) events.flatMap((event) => ofSchedule(summary, event)).forEach(announce);
+    }),
+    usage.warned.on((limit) => {
+      const kind = limit.state === 'near' ? 'limit-near' : 'limit-reached';
+      announce({ kind, title: 'Monthly limit', limit });
     }),
   ];
   return () => subscriptions.forEach((cancel) => cancel());
@@ -56,6 +60,8 @@ function ofSchedule({ id, title }: ScheduleSummary, event: ScheduleEvent): Annou
   if (event.type === 'run-ended' && event.task && event.branchProblem)
     return [{ kind: 'branch-failed', ...about, task: event.task, reason: event.branchProblem }];
   if (event.type !== 'entry-added' || event.entry.kind !== 'skipped') return [];
-  const { day, reason, times } = event.entry;
-  return (times?.count ?? 1) === 1 ? [{ kind: 'day-skipped', ...about, day, reason }] : [];
+  const { day, reason, times, atLimit } = event.entry;
+  return !atLimit && (times?.count ?? 1) === 1
+    ? [{ kind: 'day-skipped', ...about, day, reason }]
+    : [];
 }

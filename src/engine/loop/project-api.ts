@@ -58,6 +58,7 @@ export function projectApi(host: ProjectHost): ProjectApi {
     file: (version) => read(async () => (await ports.snapshots.read(version)).toString('base64')),
     previewStart: (id) => read(() => actions.previewStart(id)),
     storage: () => read(() => ports.storage.usage()),
+    usage: () => read(() => host.project.usage.report()),
     previewApply: (id, worktree) => results.use(id, ({ applier }) => applier.preview(id, worktree)),
     previewCommit: (id, request = {}) =>
       results.use(id, ({ branchMaker }) => branchMaker.preview(id, request)),
@@ -217,6 +218,8 @@ async function actOnProject(host: ProjectHost, action: OnProject): Promise<unkno
       return project.checkRun.run(action.checks);
     case 'cancel-checks':
       return project.checkRun.cancel();
+    case 'lift-limit':
+      return project.usage.lift();
     case 'clean-up-storage':
       return project.engine.pruner.prune();
     case 'note-save':

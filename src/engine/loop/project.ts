@@ -13,6 +13,7 @@ import { ResultActions } from './result-actions';
 import { ScheduleActions } from './schedule-actions';
 import { ScheduleStore, TaskStore } from './store';
 import { TaskActions } from './task-actions';
+import { UsageLedger } from './usage-ledger';
 
 /** One folder's tasks and schedules, and the engine that runs them. */
 export class Project {
@@ -22,6 +23,7 @@ export class Project {
   readonly schedules: ScheduleStore;
   readonly scheduleActions: ScheduleActions;
   readonly checkRun: CheckRun;
+  readonly usage: UsageLedger;
   /** Fires when everything may have changed. Single tasks are announced by `tasks.changed`. */
   readonly reloaded = new Signal();
   /** Says why nothing can be done, if a later release has written the store. */
@@ -31,10 +33,11 @@ export class Project {
 
   constructor(readonly ports: Ports) {
     this.tasks = new TaskStore(ports);
-    this.actions = new TaskActions(ports, this.tasks, () => this.engine);
+    this.schedules = new ScheduleStore(ports);
+    this.usage = new UsageLedger(ports, this.tasks, this.schedules);
+    this.actions = new TaskActions(ports, this.tasks, this.usage, () => this.engine);
     this.results = new ResultActions(ports, this.tasks, () => this.engine, this.actions);
     this.checkRun = new CheckRun(ports, () => this.engine);
-    this.schedules = new ScheduleStore(ports);
     this.scheduleActions = new ScheduleActions(ports, this, () => this.engine);
     for (const store of [this.tasks, this.schedules])
       store.changed.on(({ summaryChanged }) => summaryChanged && this.saveSoon());

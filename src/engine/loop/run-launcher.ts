@@ -13,6 +13,7 @@ import type { Checker } from './checker';
 import type { Pruner } from './pruner';
 import type { ResultActions } from './result-actions';
 import type { ScheduleStore, TaskStore } from './store';
+import type { UsageLedger } from './usage-ledger';
 import { checkApart } from './worktree-keeper';
 
 export interface Stores {
@@ -22,6 +23,7 @@ export interface Stores {
     start(task: string, options: { byTimer: boolean; wanted: () => boolean }): Promise<void>;
   };
   results: Pick<ResultActions, 'use'>;
+  usage: UsageLedger;
 }
 
 export interface RunParts {

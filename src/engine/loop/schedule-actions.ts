@@ -110,6 +110,7 @@ export class ScheduleActions {
     await this.engine().recovered;
     // OpenCode comes first, so that a run which cannot start leaves nothing pending.
     const { setup, phase, options } = this.allowed(id, 'run-now');
+    this.stores.usage.requireRoom();
     if (!options.onlyIfFailing) requireInCatalog(setup, await this.ports.runtime.catalog());
     if (this.allowed(id, 'run-now').phase === 'paused' && phase === 'active')
       throw new Refusal(

@@ -24,7 +24,7 @@ export class Scheduler {
 
   constructor(
     private readonly ports: Ports,
-    stores: Stores,
+    private readonly stores: Stores,
     parts: RunParts,
   ) {
     const { schedules, tasks } = stores;
@@ -105,7 +105,7 @@ export class Scheduler {
     if (failure && !run && !isLaunching) this.schedules.emit(id, { type: 'run-started' });
     if (schedule.phase !== 'active') return [];
     const waits = [minute, ...nextTimes(schedule, 1).map((at) => at - now)];
-    if (!run || isLaunching) return waits;
+    if (!run || isLaunching || this.stores.usage.isAtLimit) return waits;
     if (failure && !mayRetry(failure, now))
       return [...waits, failure.at + retryDelay(failure) - now];
     if (this.hasRoom())
@@ -123,9 +123,10 @@ export class Scheduler {
 
   private claim(schedule: Schedule, now: number): void {
     if (schedule.phase !== 'active') return;
-    const waiting = this.waitingRun(schedule);
+    const { isAtLimit } = this.stores.usage;
+    const waiting = isAtLimit ? undefined : this.waitingRun(schedule);
     const task = this.tasks.find(pendingRun(schedule)?.task ?? '');
-    const facts = { now, waiting, task, newId: () => this.ports.newId() };
+    const facts = { now, waiting, task, isAtLimit, newId: () => this.ports.newId() };
     const tip = this.watcher.restingTipOf(schedule);
     const events = tip ? claimMove(schedule, tip, facts) : claimDueTime(schedule, facts);
     if (events.length && waiting && task) this.tasks.remove(task.id);

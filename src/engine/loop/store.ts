@@ -144,6 +144,8 @@ const idLength = 12;
 
 /** A project's tasks. Every change to one goes through `commit`. */
 export class TaskStore extends Store<Task, TaskEvent, TaskSummary> {
+  /** If it throws, the task stays. */
+  beforeRemoval: (id: string) => void = () => {};
   private liveIds = new Set<string>();
   /** By task: what is happening to it that its journal does not or cannot say. */
   private readonly remarks = new Map<string, Remark>();
@@ -177,6 +179,11 @@ export class TaskStore extends Store<Task, TaskEvent, TaskSummary> {
       throw error;
     }
     if (this.unwritable.delete(id)) this.remark(id, undefined);
+  }
+
+  override remove(id: string): void {
+    this.beforeRemoval(id);
+    super.remove(id);
   }
 
   /** Throws for as long as a journal that has failed still does. */

@@ -28,6 +28,7 @@ import { Cleaner } from './cleaner';
 import type { Engine } from './engine';
 import { correctChoice, projectFactsOf, sourcesOf } from './project-checks';
 import type { TaskStore } from './store';
+import type { UsageLedger } from './usage-ledger';
 
 interface StartOptions {
   byTimer?: boolean;
@@ -42,6 +43,7 @@ export class TaskActions {
   constructor(
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
+    private readonly usage: UsageLedger,
     private readonly engine: () => Engine,
   ) {
     this.cleaner = new Cleaner(ports, tasks, engine);
@@ -213,6 +215,8 @@ export class TaskActions {
   async prepareToRun(id: string, action: 'start' | 'resume' | 'revise'): Promise<Engine> {
     await this.engine().recovered;
     requireAllowed(this.tasks.get(id), action);
+    if (action === 'revise' || this.tasks.get(id).phase.kind === 'prepared')
+      this.usage.requireRoom();
     await this.requireFolder(id);
     const { runtime } = this.ports;
     const { setup } = this.tasks.get(id);

@@ -171,9 +171,9 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   'retry-seen'(task, { ref, retry }) {
     conversationOf(task, ref).retry = retry;
   },
-  'model-replied'(task, { ref, reply: { id, ...reply } }) {
+  'model-replied'(task, { ref, reply: { id, ...reply } }, at) {
     const conversation = conversationOf(task, ref);
-    conversation.replies[id] = reply;
+    conversation.replies[id] = { ...reply, at };
     conversation.retry = undefined;
   },
 

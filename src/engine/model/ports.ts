@@ -7,6 +7,7 @@ import type { Branches, Remotes, Start } from './repository';
 import type { Runtime } from './runtime';
 import type { ScheduleEvent } from './schedule';
 import type { Process, Setup, Uncommitted } from './task';
+import type { UsageEvent } from './usage';
 
 /** Everything that the engine takes from outside. The simulation replaces all of it. */
 export interface Ports {
@@ -15,7 +16,11 @@ export interface Ports {
   clock: Clock;
   /** Twelve letters and digits. */
   newId(): string;
-  journals: { tasks: Journals<TaskEvent>; schedules: Journals<ScheduleEvent> };
+  journals: {
+    tasks: Journals<TaskEvent>;
+    schedules: Journals<ScheduleEvent>;
+    usage: Journals<UsageEvent>;
+  };
   checkpoint: CheckpointSlot;
   runtime: Runtime;
   snapshots: Snapshots;
@@ -41,6 +46,8 @@ export interface Ports {
 export interface Settings {
   defaults(): Defaults;
   mostWorkers(): number;
+  /** In dollars. Zero is none. */
+  monthlyLimit(): number;
   checkTimeoutMs(): number;
   /** The ignored files to copy into a new worktree, and the command that then sets it up. */
   worktreeSetUp(): { copy: string[]; command: string };

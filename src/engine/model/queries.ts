@@ -153,25 +153,6 @@ export function unconfirmedOperation(task: Task): Operation | undefined {
   return outstandingOperations(task).find(({ delivery }) => delivery === 'unconfirmed');
 }
 
-export interface Usage {
-  cost: number;
-  tokens: number;
-  requests: number;
-}
-
-export function usageOf(conversations: Conversation[]): Usage {
-  const usage = { cost: 0, tokens: 0, requests: 0 };
-  for (const { replies } of conversations) {
-    for (const { cost, tokens } of Object.values(replies)) {
-      usage.cost += cost;
-      usage.tokens += tokens;
-
-      usage.requests += 1;
-    }
-  }
-  return usage;
-}
-
 export function covers(task: Task, halt: Halt, conversation: Conversation): boolean {
   const { only } = halt;
   return (

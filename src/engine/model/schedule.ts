@@ -62,7 +62,7 @@ export type Entry =
   | Run
   /** `days` counts its occurrences, of which a day has several if it has `times`. */
   | { kind: 'missed'; from: string; to: string; days: number; times?: Span }
-  | { kind: 'skipped'; day: string; reason: string; times?: Span }
+  | { kind: 'skipped'; day: string; reason: string; atLimit?: true; times?: Span }
   /** Runs that needed no task, because their checks passed. */
   | { kind: 'passed'; times: Span };
 

@@ -13,6 +13,7 @@ export const settingDefaults = {
   'budget.cost': 10,
   'budget.requests': 1000,
   'budget.minutes': 120,
+  monthlyLimit: 0,
   maxWorkers: 4,
   whenEditorCloses: 'continue',
   gracePeriodSeconds: 120,

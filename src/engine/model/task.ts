@@ -232,7 +232,7 @@ export interface Conversation extends ConversationPlan {
   steered?: boolean;
   ending?: Ending['kind'];
   retry?: Retry;
-  replies: Record<string, Omit<Reply, 'id'>>;
+  replies: Record<string, Omit<Reply, 'id'> & { at: number }>;
   gone: boolean;
 }
 

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { bullets, count, dollars, duration, listed, paragraphs } from '../base/prose';
+import { bullets, count, duration, listed, paragraphs } from '../base/prose';
 import { escapesIn, netChanges } from '../evidence/changes';
 import { checkLine } from '../evidence/checks';
 import { evidenceOf } from '../evidence/evidence';
@@ -12,10 +12,10 @@ import {
   openDecisions,
   principalOf,
   resultOf,
-  usageOf,
 } from '../model/queries';
 import { shownStepStates, stateOf } from '../model/state';
 import type { Decision, Risk, Task } from '../model/task';
+import { usageOf } from '../model/usage';
 import { applicable, appliedWorktree } from '../model/worktrees';
 import { strayLine } from './asks';
 import {
@@ -38,6 +38,7 @@ import {
   withFailingCheck,
   worktreeLines,
 } from './status';
+import { usageSummary } from './usage';
 
 /** The engine writes all of this from its own records. Only the quotes are a model's. */
 export function reportOf({ task, playbook }: TaskWithPlaybook, linking: Linking = {}): string {
@@ -255,13 +256,7 @@ function usageLine(task: Task): string | undefined {
 }
 
 export function usageText(task: Task): string {
-  const { cost, tokens, requests } = usageOf(task.conversations);
-  return [
-    `Cost (estimate): ${dollars(cost)}`,
-    count(tokens, 'token'),
-    count(requests, 'model request'),
-    `${duration(task.workedMs)} of work`,
-  ].join(' · ');
+  return `${usageSummary(usageOf(task.conversations))} · ${duration(task.workedMs)} of work`;
 }
 
 const mostFilesListed = 50;

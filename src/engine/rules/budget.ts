@@ -1,7 +1,7 @@
 import { minute } from '../base/clock';
 import { count, dollars } from '../base/prose';
-import { usageOf } from '../model/queries';
 import type { Budget, Task } from '../model/task';
+import { usageOf } from '../model/usage';
 
 function spent(task: Task): Budget {
   const { cost, requests } = usageOf(task.conversations);

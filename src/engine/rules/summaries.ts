@@ -1,3 +1,5 @@
+import { max } from 'lodash-es';
+import { minute } from '../base/clock';
 import { isAcceptedWithBlockers, openDecisions, openRequests } from '../model/queries';
 import type { Size } from '../model/result';
 import { currentBranch } from '../model/rounds';
@@ -33,6 +35,8 @@ export interface TaskSummary {
   branch?: string;
   /** The schedule that it is a run of. */
   schedule?: string;
+  /** The midnight in UTC after its last model request. */
+  usedBefore?: number;
   /** The engine has work to do for it, so it is loaded at start. */
   live?: true;
   deleted?: true;
@@ -56,9 +60,18 @@ export function summarize(task: Task): TaskSummary {
     size: isToReview(task) ? task.size : undefined,
     branch: currentBranch(task)?.name,
     schedule: task.origin?.kind === 'run' ? task.origin.schedule : undefined,
+    usedBefore: usedBefore(task),
     live: isLive(task) || undefined,
     deleted: task.deleted || undefined,
   };
+}
+
+function usedBefore({ conversations }: Task): number | undefined {
+  const day = 24 * 60 * minute;
+  const last = max(
+    conversations.flatMap(({ replies }) => Object.values(replies).map(({ at }) => at)),
+  );
+  return last && (Math.floor(last / day) + 1) * day;
 }
 
 function hasChanges(task: Task): boolean {

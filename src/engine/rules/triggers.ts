@@ -31,6 +31,8 @@ export interface ClaimFacts {
   waiting?: Run;
   /** The pending run's task. */
   task?: Task;
+  /** The folder's monthly limit lets nothing start. */
+  isAtLimit: boolean;
   newId: () => string;
 }
 
@@ -51,7 +53,9 @@ export function claimDueTime(schedule: Schedule, facts: ClaimFacts): ScheduleEve
   return [
     { type: 'day-handled', occurrence: latest },
     ...recordMissed(schedule, missed, waiting),
-    ...(way ? [...way, added(run)] : recordSkip(schedule, latest, missed.length === 0)),
+    ...(way
+      ? [...way, added(run)]
+      : recordSkip(schedule, latest, { ...facts, followsOn: missed.length === 0 })),
   ];
 }
 
@@ -76,7 +80,11 @@ export function claimMove(schedule: Schedule, tip: string, facts: ClaimFacts): S
 }
 
 /** What lets a new run follow the pending one. Nothing, if it cannot. */
-function makeWay(schedule: Schedule, { waiting, task }: ClaimFacts): ScheduleEvent[] | undefined {
+function makeWay(
+  schedule: Schedule,
+  { waiting, task, isAtLimit }: ClaimFacts,
+): ScheduleEvent[] | undefined {
+  if (isAtLimit) return undefined;
   if (!pendingRun(schedule)) return [];
   if (waiting) return schedule.failure ? [failed(schedule)] : [];
   const hasRoom = openRuns(schedule).length <= limits.runsSetAside;
@@ -118,12 +126,18 @@ function recordMissed({ history }: Schedule, due: Occurrence[], waiting?: Run): 
 function recordSkip(
   { history }: Schedule,
   { day, at, timed }: Occurrence,
-  followsOn: boolean,
+  { followsOn, isAtLimit }: { followsOn: boolean; isAtLimit: boolean },
 ): ScheduleEvent[] {
-  const entry = { kind: 'skipped', day, reason: 'The previous run was still pending.' } as const;
+  const why = isAtLimit
+    ? ({ reason: "The folder's monthly limit was reached.", atLimit: true } as const)
+    : { reason: 'The previous run was still pending.' };
+  const entry = { kind: 'skipped', day, ...why } as const;
   if (!timed) return [added(entry)];
   const before = history.at(-1);
-  const earlier = followsOn && before?.kind === 'skipped' ? before.times : undefined;
+  const earlier =
+    followsOn && before?.kind === 'skipped' && !before.atLimit === !isAtLimit
+      ? before.times
+      : undefined;
   const times = joined(earlier, { first: at, last: at, count: 1 });
   return [...(earlier ? [trimmed(history.length - 1)] : []), added({ ...entry, times })];
 }

@@ -97,6 +97,7 @@ class Client implements RunnerClient {
       previewPullRequest: remote('previewPullRequest'),
       previewUndo: remote('previewUndo'),
       schedule: remote('schedule'),
+      usage: remote('usage'),
       canUseWorktrees: remote('canUseWorktrees'),
       checkChoices: remote('checkChoices'),
       openCode: remote('openCode'),

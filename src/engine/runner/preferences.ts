@@ -18,6 +18,8 @@ export class KeptPreferences {
   readonly settings: LocalOptions['settings'] = {
     binarySetting: () => this.read('opencode.path'),
     mostWorkers: () => this.orDefault('maxWorkers'),
+    // A limit with a typo must not count as none.
+    monthlyLimit: () => this.read('monthlyLimit'),
     checkTimeoutMs: () => this.orDefault('checkTimeoutMinutes') * minute,
     worktreeSetUp: () => ({
       copy: this.read('worktree.copyFiles'),

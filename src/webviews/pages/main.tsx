@@ -4,6 +4,7 @@ import '../../../media/styles/forms.css';
 import '../../../media/styles/groups.css';
 import '../../../media/styles/outcome.css';
 import '../../../media/styles/overview.css';
+import '../../../media/styles/usage.css';
 import { type FunctionComponent, render } from 'preact';
 import { AnswerPage } from './answer';
 import { CommitPage } from './commit';
@@ -14,6 +15,7 @@ import { FormPage } from './form';
 import { connect } from './host';
 import { OverviewPage } from './overview';
 import { PullPage } from './pull';
+import { UsagePage } from './usage';
 
 const pages: Record<string, FunctionComponent<{ model: never }>> = {
   answer: AnswerPage,
@@ -23,6 +25,7 @@ const pages: Record<string, FunctionComponent<{ model: never }>> = {
   form: FormPage,
   overview: OverviewPage,
   pull: PullPage,
+  usage: UsagePage,
 };
 
 const root = document.querySelector('main');

@@ -129,7 +129,10 @@ describe("A schedule's controls", () => {
     await assert.rejects(daily.press('delete'), /Pause or stop it first/);
     await daily.press('pause');
     await daily.press('delete');
-    assert.deepEqual([[...daily.world.disk.files.keys()], daily.world.reported], [[], []]);
+    assert.deepEqual(
+      [[...daily.world.disk.files.keys()], daily.world.reported],
+      [['usage/ledger.journal'], []],
+    );
   });
 
   it('keeps the last 30 results and their tasks', async () => {

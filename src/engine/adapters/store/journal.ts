@@ -3,6 +3,7 @@ import { Refusal, WriteFailed } from '../../base/errors';
 import { type Commit, formatVersion, NewerFormat } from '../../model/events';
 import type { Journals, Ports } from '../../model/ports';
 import type { ScheduleEvent } from '../../model/schedule';
+import type { UsageEvent } from '../../model/usage';
 import type { Disk } from './disk';
 import { fromFormat1 } from './format-1';
 
@@ -13,6 +14,7 @@ export function journalsOn(disk: Disk): Ports['journals'] {
   return {
     tasks: journalsIn(disk, 'tasks', fromFormat1),
     schedules: journalsIn(disk, 'schedules', (commits) => commits as Commit<ScheduleEvent>[]),
+    usage: journalsIn(disk, 'usage', (commits) => commits as Commit<UsageEvent>[]),
   };
 }
 

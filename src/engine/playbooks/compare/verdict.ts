@@ -1,11 +1,13 @@
-import { bullets, dollars, duration, listed, paragraphs } from '../../base/prose';
+import { bullets, duration, listed, paragraphs } from '../../base/prose';
 import { statusLabels } from '../../evidence/checks';
 import { evidenceOf } from '../../evidence/evidence';
 import { summaryText } from '../../evidence/runs';
 import type { Score } from '../../model/playbook';
-import { findStep, isDone, resultOf, stepOf, usageOf } from '../../model/queries';
+import { findStep, isDone, resultOf, stepOf } from '../../model/queries';
 import type { Task } from '../../model/task';
+import { usageOf } from '../../model/usage';
 import { code, labelled, plain, section, table, withCodeSpans } from '../../reports/markdown';
+import { costText } from '../../reports/usage';
 import { artifactsOf } from '../gates';
 import { modelOf, rounds, type Side, sides, termsOf } from './contest';
 import { judge, type Judgement } from './judging';
@@ -125,7 +127,7 @@ function factsOf(task: Task, { key }: Side): Record<string, string> | undefined 
   const result = step && resultOf(step);
   const worktree = task.worktrees.find((each) => each.step === key);
   if (!result) return undefined;
-  const { cost } = usageOf(
+  const usage = usageOf(
     task.conversations.filter(({ directory }) => directory === worktree?.directory),
   );
   const began = Math.max(step.startedAt ?? 0, worktree?.made?.at ?? 0);
@@ -142,7 +144,7 @@ function factsOf(task: Task, { key }: Side): Record<string, string> | undefined 
         files.map(({ path }) => code(path)),
         5,
       ) || 'None changed',
-    'Cost (estimate)': dollars(cost),
+    'Cost (estimate)': costText(usage),
     Time: duration(first.at - began) + (step.results.length > 1 ? ' since it last went on' : ''),
   };
 }

@@ -1,0 +1,123 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import {
+  chartMeasure,
+  costText,
+  describeMonth,
+  groupUsage,
+  limitText,
+  paragraphs,
+  shorten,
+  totalOf,
+  type UsageGrouping,
+  usageCsv,
+  usageGroupings,
+  usageSummary,
+} from '../../engine/api/text';
+import type { UsageLine } from '../../engine/api/views';
+import type { Context } from '../context';
+import { action, examples } from '../define';
+import { line } from '../task-text';
+import { isForEyes, resultColors, safe, say, table } from '../terminal';
+
+interface UsageOptions {
+  month?: string;
+  all?: boolean;
+  by?: UsageGrouping;
+  csv?: boolean;
+  lift?: boolean;
+}
+
+const chartWidth = 24;
+
+export function defineUsage(program: Command): void {
+  program
+    .command('usage')
+    .description('show cost, tokens and requests by day, model, task and schedule')
+    .addOption(
+      new Option('--month <yyyy-mm>', 'by default this one').argParser(monthOf).conflicts('all'),
+    )
+    .option('--all', 'all time')
+    .addOption(new Option('--by <what>', 'only that table').choices(usageGroupings))
+    .addOption(
+      new Option('--csv', 'one row for each day, model and task').conflicts(['by', 'json']),
+    )
+    .option('--lift', 'lift the monthly limit until the month ends')
+    .addHelpText(
+      'after',
+      examples(
+        'taskwright usage --by schedule',
+        'taskwright usage --all --csv > usage.csv',
+        'taskwright config monthlyLimit 50',
+      ),
+    )
+    .action(action(usage));
+}
+
+function monthOf(typed: string): string {
+  const [, year, month] = /^(\d{4})[-/.](0?[1-9]|1[0-2])$/.exec(typed.trim()) ?? [];
+  if (!month) throw new InvalidArgumentError('Write a month as 2030-03.');
+  return `${year}-${month.padStart(2, '0')}`;
+}
+
+async function usage(context: Context, options: UsageOptions): Promise<void> {
+  if (options.lift) await context.project.act({ kind: 'lift-limit' });
+  const { zone, limit, ...report } = await context.project.usage();
+  const month = options.all ? undefined : (options.month ?? report.month);
+  const lines = report.lines.filter(({ day }) => day.startsWith(month ?? ''));
+  if (options.csv && !context.options.json)
+    return void process.stdout.write(
+      usageCsv(lines.map((each) => ({ ...each, title: safe(each.title) }))),
+    );
+
+  const total = totalOf(lines);
+  const groups = usageGroupings.map((by) => [by, groupUsage(lines, by)] as const);
+  const heading = `${resultColors.bold(month ? describeMonth(month) : 'All time')} (${zone})\n${usageSummary(total)}`;
+  const text = options.by
+    ? tableOf(lines, options.by)
+    : paragraphs(
+        heading,
+        limit && limitText(limit),
+        ...usageGroupings.map((by) => tableOf(lines, by)),
+      );
+  const json = { month, zone, limit, total, by: Object.fromEntries(groups) };
+  context.result(JSON.parse(JSON.stringify(json, withUnknownCosts)), text);
+  if (limit?.state === 'reached') say(`Lift it with: ${context.hint('usage --lift')}`);
+}
+
+/** A cost of which nothing is known is null, and never 0. */
+function withUnknownCosts(this: { unpriced?: number }, key: string, value: unknown): unknown {
+  return key === 'cost' && value === 0 && this.unpriced ? null : value;
+}
+
+function tableOf(lines: UsageLine[], by: UsageGrouping): string {
+  const groups = groupUsage(lines, by);
+  const measure = chartMeasure(totalOf(lines));
+  const most = Math.max(...groups.map((group) => group[measure]));
+  const number = (value: number): string =>
+    isForEyes ? value.toLocaleString('en') : String(value);
+  const hasChart = by === 'day' && isForEyes;
+  const rows = groups.map((group) => [
+    ...(group.key === group.name ? [] : [group.key]),
+    shorten(line(group.name), 40) + (group.deleted ? ' (deleted)' : ''),
+    costText(group),
+    number(group.tokens),
+    number(group.requests),
+    ...(hasChart
+      ? [resultColors.blue('█'.repeat(Math.ceil((chartWidth * group[measure]) / (most || 1))))]
+      : []),
+  ]);
+  const names = [
+    ...(by === 'task' || by === 'schedule' ? ['id'] : []),
+    by,
+    'cost',
+    'tokens',
+    'requests',
+    ...(hasChart ? [`by ${measure}`] : []),
+  ];
+  return rows.length > 0
+    ? table(
+        names.map((name) => name.toUpperCase()),
+        rows,
+      )
+    : '';
+}

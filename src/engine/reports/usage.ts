@@ -1,0 +1,73 @@
+import { groupBy, orderBy } from 'lodash-es';
+import { count, dollars, dotted } from '../base/prose';
+import { totalOf, type Usage, type UsageLine } from '../model/usage';
+
+export const usageGroupings = ['day', 'model', 'task', 'schedule'] as const;
+export type UsageGrouping = (typeof usageGroupings)[number];
+
+export interface UsageGroup extends Usage {
+  /** The day, the model, or the id. */
+  key: string;
+  name: string;
+  deleted?: true;
+}
+
+/** Days in their order, and the others from the dearest. */
+export function groupUsage(lines: UsageLine[], by: UsageGrouping): UsageGroup[] {
+  const named = lines.flatMap((line) => {
+    if (by === 'task') return { key: line.task, name: line.title, deleted: line.deleted, line };
+    if (by !== 'schedule') return { key: line[by], name: line[by], line };
+    return line.schedule ? { key: line.schedule.id, name: line.schedule.title, line } : [];
+  });
+  const groups = Object.values(groupBy(named, ({ key }) => `=${key}`)).flatMap((all) => {
+    const last = all.at(-1);
+    const total = totalOf(all.map(({ line }) => line));
+    return last ? { key: last.key, name: last.name, deleted: last.deleted, ...total } : [];
+  });
+  return by === 'day'
+    ? orderBy(groups, 'key')
+    : orderBy(groups, ['cost', 'tokens'], ['desc', 'desc']);
+}
+
+export function costText({ cost, unpriced }: Usage): string {
+  if (unpriced === 0) return dollars(cost);
+  return cost > 0 ? `${dollars(cost)} + unknown` : 'unknown';
+}
+
+export function usageSummary(usage: Usage): string {
+  return dotted(
+    `Cost (estimate): ${costText(usage)}`,
+    count(usage.tokens, 'token'),
+    count(usage.requests, 'model request'),
+  );
+}
+
+/** A chart is of tokens where some cost is unknown, since its bars would otherwise be too short. */
+export function chartMeasure(total: Usage): 'cost' | 'tokens' {
+  return total.unpriced > 0 ? 'tokens' : 'cost';
+}
+
+export function describeMonth(month: string): string {
+  return new Date(`${month}-01`).toLocaleDateString('en', {
+    month: 'long',
+    year: 'numeric',
+    timeZone: 'UTC',
+  });
+}
+
+/** How this month stands against the folder's limit. */
+export interface MonthlyLimit {
+  dollars: number;
+  spent: number;
+  state: 'within' | 'near' | 'reached' | 'lifted';
+}
+
+export function limitText({ dollars: limit, spent, state }: MonthlyLimit): string {
+  const consequence = {
+    within: '',
+    near: ' At 100% nothing new starts.',
+    reached: ' Nothing new starts until you lift or raise it.',
+    lifted: ' You have lifted it for this month.',
+  };
+  return `This month has cost an estimated ${dollars(spent)}, ${Math.floor((100 * spent) / limit + 1e-6)}% of the folder's limit of ${dollars(limit)}.${consequence[state]}`;
+}
