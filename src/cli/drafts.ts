@@ -1,6 +1,7 @@
 // The options that describe a task, which `run` and `schedule` share.
 
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { isUndefined, omitBy } from 'lodash-es';
 import type { Draft } from '../engine/api/drafts';
 import { briefNamed, inputValues } from './briefs';
 import type { Context } from './context';
@@ -96,7 +97,7 @@ export async function draftOf(
   earlier?: Draft,
 ): Promise<Draft> {
   const brief = options.brief === undefined ? undefined : await briefNamed(context, options.brief);
-  const base: Partial<Omit<Draft, 'inputs'>> = brief ?? earlier ?? {};
+  const base: Partial<Omit<Draft, 'inputs'>> = { ...earlier, ...omitBy(brief, isUndefined) };
   const { worktree, startFrom, maxCost, maxRequests, maxMinutes } = options;
   const { cost, requests, minutes } = base.budget ?? {};
   const inFolder = worktree === false;
@@ -109,7 +110,9 @@ export async function draftOf(
     startFrom: inFolder ? undefined : (startFrom ?? base.startFrom),
     checks: options.check ?? base.checks,
     requiredChecks: brief
-      ? [...(brief.requiredChecks ?? []), ...(options.require ?? [])]
+      ? [earlier?.requiredChecks, brief.requiredChecks, options.require].flatMap(
+          (each) => each ?? [],
+        )
       : (options.require ?? base.requiredChecks),
     profiles: profilesOf(options, base.profiles),
     delegation: options.delegation ?? base.delegation,

@@ -13,7 +13,7 @@ import {
   type Wording,
 } from '../engine/api/drafts';
 import type { OnProject } from '../engine/api/project';
-import { whenSchedulesFire, shorten, systemZone } from '../engine/api/text';
+import { whenSchedulesFire, shorten } from '../engine/api/text';
 import { pickBrief, saveAsBrief } from '../providers/brief-dialogs';
 import type { Workspace } from '../providers/workspace';
 import { choicesIn, type FolderChoices } from './form-choices';
@@ -43,7 +43,6 @@ export interface FormModel {
   editing?: { kind: 'task' | 'schedule'; revision: number; obstacle?: string };
   /** For a follow-up: the title of the task whose unapplied work it can start from. */
   unappliedOf?: string;
-  viewerZone: string;
   scheduleHint: string;
 }
 
@@ -68,7 +67,6 @@ export function formPage(workspace: Workspace): Page<FormParams, FormModel, Form
         folders: workspace.folders.map((folder) =>
           choicesIn(workspace, folder, subject.initial.setup),
         ),
-        viewerZone: workspace.zone.name ?? systemZone(),
         scheduleHint: whenSchedulesFire,
       };
     },

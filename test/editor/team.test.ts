@@ -20,7 +20,7 @@ describe("a team's files and usage in the editor, from a browser in New York", (
     await window.command('Taskwright: Set Up This Repository');
     await window.pick('Write the config and two examples');
     await window.notification('Wrote 5 files').waitFor();
-    await window.command('View: Focus Problems');
+    await window.command('Problems: Focus on Problems View');
     fs.writeFileSync(
       file('.taskwright/briefs/tidy.md'),
       '---\ntitle: Tidy\nnote: Be brief.\n---\nTidy up.',
@@ -48,10 +48,10 @@ describe("a team's files and usage in the editor, from a browser in New York", (
     await page.getByText('Options').click();
     await flow.textbox('Notes').fill('Mine.');
     await flow.button('Start from a saved brief').click();
-    await window.pick('Tidy up.');
+    await window.pick('tidy');
     await waitFor('the notes', async () => (await valueOf('Notes')) === 'Mine.\n\nBe brief.');
     await flow.button('Start from a saved brief').click();
-    await window.pick('Upgrade {{package}}');
+    await window.pick('upgrade');
     await page.getByText('Find out what an upgrade breaks').waitFor();
     assert.equal(await valueOf('Notes'), 'Mine.');
     await page.getByText('Options').click();

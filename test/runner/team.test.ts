@@ -53,6 +53,25 @@ describe("A team's files at the terminal", () => {
     assert.deepEqual(await m.json(['list']), []);
   });
 
+  it("lend a schedule a brief in an edit, which keeps the schedule's own checks", async () => {
+    const { id } = await m.json([
+      'schedule',
+      'create',
+      'Look.',
+      '--every',
+      '1h',
+      '--require',
+      'true',
+    ]);
+    await m.json(['schedule', 'edit', id, '--brief', 'review', '--input', 'branch=main']);
+    const { title, setup } = await m.client().project.schedule(id);
+    assert.deepEqual(
+      [title, setup.playbook, setup.requiredChecks],
+      ['Review main', 'review', ['true']],
+    );
+    await m.json(['schedule', 'delete', id]);
+  });
+
   it('upgrade a dependency by the example playbook, once the user has approved', async () => {
     const artifact = { upgrade: 'cents, from 1.0.0 to 2.0.0', changes: [] };
     play({

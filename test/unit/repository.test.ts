@@ -85,6 +85,8 @@ describe("A repository's .taskwright folder", () => {
     ['playbooks/a.md', role('gates:', '  after: [makr]'), /line 5: There is no role "makr". Did you mean "maker"\?/],
     ['playbooks/a.md', role('gates:', '  after: maker'), /line 4: These roles wait for each other/],
     ['playbooks/a.md', role('fields: { test: The test }', 'gates: { seenToPass: test }'), /line 5: There is no field of type command/],
+    ['playbooks/a.md', role('fields:', '  test: { type: command, optional: true }', 'gates: { seenToPass: test }'), /line 5: .*cannot be optional/],
+    ['playbooks/a.md', role('fields: { constructor: Which }'), /line 4: constructor: Choose another name/],
     ['playbooks/a.md', front('roles:', '  a:', '  A:'), /line 4: .*there twice/],
     ['playbooks/a.md', front('roles:', '  coordinator:'), /line 3: "coordinator" is Taskwright's own/],
     ['playbooks/a.md', front('gates: { approval: true }', 'roles:', '  a:'), /line 2: Approval comes before writing/],

@@ -35,7 +35,7 @@ export function announcementText(news: Announcement): string {
     case 'limit-reached':
       return limitText(news.limit);
     case 'branch-failed':
-      return `The result of “${title}” is not on a branch. ${shorten(news.reason, 200)}`;
+      return `“${title}” could not be filed on a branch. ${shorten(news.reason, 200)}`;
   }
 }
 

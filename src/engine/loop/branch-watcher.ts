@@ -70,14 +70,15 @@ export class BranchWatcher {
     if (rule.fetch && !watch.isFetching && !isRecent(watch.fetchedAt, now, betweenFetches))
       void this.fetch(rule, watch, now);
 
-    const tip = findBranch(this.ports, rule.branch)?.tip;
-    const problem = tip ? watch.fetchProblem : noSuch(rule.branch);
+    const found = findBranch(this.ports, rule.branch);
+    const tip = found?.tip;
+    const ours = found && isOurs(tasks, rule.branch, found);
+    const problem = !tip ? noSuch(rule.branch) : ours ? madeByUs(rule.branch) : watch.fetchProblem;
     if (problem !== schedule.watchProblem) schedules.emit(id, { type: 'watch-changed', problem });
     const earlier = watch.moved?.tip === schedule.tip ? undefined : watch.moved;
     watch.moved = undefined;
     if (!tip || tip === schedule.tip) return;
-    if (!schedule.tip || isOurs(tasks, rule.branch))
-      return schedules.emit(id, { type: 'tip-handled', tip });
+    if (!schedule.tip || ours) return schedules.emit(id, { type: 'tip-handled', tip });
     const firstAt = earlier?.firstAt ?? now;
     watch.moved = { tip, firstAt, resting: earlier?.tip === tip || now - firstAt >= longestBurst };
   }
@@ -99,8 +100,7 @@ export function requireWatchable(ports: Ports, tasks: TaskStore, rule: BranchRul
       'branch',
       `A fetch never moves the local "${branch}". Watch origin/${branch} instead.`,
     );
-  if (isOurs(tasks, branch))
-    refuseField('branch', `Taskwright made "${branch}", and its own branches trigger nothing.`);
+  if (isOurs(tasks, branch, found)) refuseField('branch', madeByUs(branch));
   return found.tip;
 }
 
@@ -114,9 +114,13 @@ function findBranch(
 }
 
 /** Here, or as a remote has it. */
-function isOurs(tasks: TaskStore, name: string): boolean {
-  const names = [name, name.replace(/^[^/]*\//, '')];
-  return tasks.summaries().some(({ branch = '' }) => names.includes(branch));
+function isOurs(tasks: TaskStore, name: string, { isRemote }: { isRemote: boolean }): boolean {
+  const own = isRemote ? name.replace(/^[^/]*\//, '') : name;
+  return tasks.summaries().some(({ branch }) => branch === own);
+}
+
+function madeByUs(branch: string): string {
+  return `Taskwright made "${branch}", and its own branches trigger nothing.`;
 }
 
 function noSuch(branch: string): string {

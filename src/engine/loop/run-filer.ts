@@ -1,7 +1,7 @@
 import { messageOf } from '../base/errors';
 import type { Ports } from '../model/ports';
 import { isOver } from '../model/queries';
-import { openRuns, type Run, type Schedule } from '../model/schedule';
+import { isTriggered, openRuns, type Run, type Schedule } from '../model/schedule';
 import type { Task } from '../model/task';
 import { isVerified } from '../model/worktrees';
 import { obstacleTo } from '../rules/allowed';
@@ -33,7 +33,7 @@ export class RunFiler {
     for (const run of openRuns(schedules.get(id))) {
       if (this.launcher.isLaunching(run) || this.committing.has(run.task)) continue;
       if (this.launcher.isUnstarted(run)) {
-        if (run.day !== undefined) continue;
+        if (isTriggered(run)) continue;
         // A manual run that did not start is not tried again: it was the user's own control.
         this.discard(run.task);
       }
@@ -50,10 +50,14 @@ export class RunFiler {
       return task !== undefined && obstacleTo(task, 'delete') !== undefined;
     });
     if (positions.length === 0) return;
-    for (const entry of positions.map((position) => schedule.history[position])) {
-      if (entry?.kind === 'run') this.discard(entry.task);
+    try {
+      for (const entry of positions.map((position) => schedule.history[position]))
+        if (entry?.kind === 'run') this.discard(entry.task);
+      this.stores.schedules.emit(schedule.id, { type: 'history-trimmed', positions });
+    } catch (error) {
+      // A history that is too long is no reason to hold up a run.
+      this.ports.log.warn(`Old runs could not be removed. ${messageOf(error)}`);
     }
-    this.stores.schedules.emit(schedule.id, { type: 'history-trimmed', positions });
   }
 
   private file(id: string, run: Run, branchProblem?: string): void {
@@ -80,8 +84,14 @@ export class RunFiler {
     if (obstacleTo(tasks.get(id), 'commit')) return;
     await results.use(id, async ({ branchMaker }) => {
       const { name, message } = await branchMaker.preview(id, {});
-      // The same name each time, so that a kill before the record cannot lead to a second branch.
-      const request = { name: `${name}-${id.slice(-4)}`, message, inclusion: 'none' } as const;
+      // By this a branch is known that was made just before a kill, and is not on record.
+      const mark = `-${id.slice(-6)}`;
+      const made = (await this.ports.branches.habits()).branches.find((each) =>
+        each.endsWith(mark),
+      );
+      if (made)
+        throw new Error(`A restart came just after its commit. Look at the branch "${made}".`);
+      const request = { name: name + mark, message, inclusion: 'none' } as const;
       await branchMaker.commit(id, request, { unattended: true });
     });
   }

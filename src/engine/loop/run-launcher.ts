@@ -4,13 +4,15 @@ import { type Cancel, Signal } from '../base/signal';
 import { verdictOf } from '../evidence/runs';
 import type { Ports } from '../model/ports';
 import { usersChecks } from '../model/queries';
-import { type Run, runsOf, type Schedule } from '../model/schedule';
+import { isTriggered, type Run, runsOf, type Schedule } from '../model/schedule';
 import type { Origin, Setup } from '../model/task';
 import { digest, type FirstCheck, roomFor, runContext } from '../prompts/run';
 import { startCommitOf } from '../rules/drafts';
+import { withConfig } from '../rules/schedule-terms';
 import { recordPassed } from '../rules/triggers';
 import type { Checker } from './checker';
 import type { Pruner } from './pruner';
+import { configOf } from './repository';
 import type { ResultActions } from './result-actions';
 import type { ScheduleStore, TaskStore } from './store';
 import type { UsageLedger } from './usage-ledger';
@@ -80,16 +82,16 @@ export class RunLauncher {
 
   /** Makes the pending run's task if there is none yet, and starts it. */
   async launch(id: string, run: Run): Promise<void> {
-    const { tasks, schedules, actions } = this.stores;
+    const { tasks, actions } = this.stores;
     const launch = { schedule: id, abort: new AbortController(), isChecking: false };
     const wanted = (): boolean => !launch.abort.signal.aborted;
     this.launches.set(run.task, launch);
     try {
-      if (!tasks.summary(run.task)) await this.prepare(schedules.get(id), run, launch);
-      if (wanted()) await actions.start(run.task, { byTimer: run.day !== undefined, wanted });
+      if (!tasks.summary(run.task)) await this.prepare(this.configured(id), run, launch);
+      if (wanted()) await actions.start(run.task, { byTimer: isTriggered(run), wanted });
     } catch (error) {
       if (!wanted()) return;
-      if (run.day === undefined) throw error;
+      if (!isTriggered(run)) throw error;
       await this.recordFailure(id, error);
     } finally {
       this.launches.delete(run.task);
@@ -100,6 +102,14 @@ export class RunLauncher {
   /** Keeps a run that is still checking, or waiting for OpenCode, from starting. */
   cancel(id: string): void {
     this.launches.get(this.stores.schedules.summary(id)?.pending ?? '')?.abort.abort();
+  }
+
+  private configured(id: string): Schedule {
+    const { schedules } = this.stores;
+    const schedule = schedules.get(id);
+    const config = schedule.setup.configUnread && configOf(this.ports);
+    if (config) schedules.emit(id, { type: 'config-read', ...withConfig(schedule, config) });
+    return schedules.get(id);
   }
 
   private async prepare(schedule: Schedule, run: Run, launch: Launch): Promise<void> {

@@ -4,6 +4,7 @@ import type { Ports } from '../model/ports';
 import { isHeld, isOver, isUnderway } from '../model/queries';
 import type { Catalog } from '../model/runtime';
 import {
+  isTriggered,
   openRuns,
   pendingRun,
   runsOf,
@@ -11,7 +12,7 @@ import {
   type ScheduleEvent,
   type Terms,
 } from '../model/schedule';
-import type { Setup, Task } from '../model/task';
+import type { Task } from '../model/task';
 import {
   obstacleTo,
   requireAllowed,
@@ -23,6 +24,7 @@ import { parseTerms } from '../rules/schedule-terms';
 import { requireWatchable } from './branch-watcher';
 import type { Engine } from './engine';
 import { sourcesOf } from './project-checks';
+import { configOf } from './repository';
 import type { Stores } from './run-launcher';
 import type { TaskActions } from './task-actions';
 
@@ -56,11 +58,11 @@ export class ScheduleActions {
         'The schedule was edited elsewhere after you opened it, so nothing was saved. Your text is still here.',
       );
     }
-    const { terms, watching } = this.termsOf(draft, catalog, this.stores.schedules.get(id).setup);
+    const { terms, watching } = this.termsOf(draft, catalog, this.stores.schedules.get(id));
     // A due run that could not start is made again, since the edit may be what it was waiting for.
     const { launcher } = this.engine().scheduler;
     const run = pendingRun(this.stores.schedules.get(id));
-    if (run?.day && launcher.isUnstarted(run)) {
+    if (run && isTriggered(run) && launcher.isUnstarted(run)) {
       launcher.cancel(id);
       if (this.stores.tasks.summary(run.task)) this.stores.tasks.remove(run.task);
     }
@@ -164,15 +166,23 @@ export class ScheduleActions {
     for (const task of tasks) await this.engine().driver.tried(task);
   }
 
-  /** `watching` notes where a watched branch is now, since only later moves count. */
+  /** `watching` notes where a newly watched branch is, since only later moves count. */
   private termsOf(
     draft: unknown,
     catalog: Catalog | undefined,
-    earlier?: Setup,
+    earlier?: Schedule,
   ): { terms: Terms; watching: ScheduleEvent[] } {
     const { ports, stores } = this;
-    const terms = parseTerms(draft, sourcesOf(ports, { earlier }), ports.clock.now());
-    const tip = terms.rule.kind === 'branch' && requireWatchable(ports, stores.tasks, terms.rule);
+    const from = {
+      ...sourcesOf(ports, { earlier: earlier?.setup }),
+      config: configOf(ports),
+      earlier,
+    };
+    const terms = parseTerms(draft, from, ports.clock.now());
+    const { rule } = terms;
+    const now = rule.kind === 'branch' && requireWatchable(ports, stores.tasks, rule);
+    const isSame = now && earlier?.rule.kind === 'branch' && earlier.rule.branch === rule.branch;
+    const tip = isSame ? (earlier.tip ?? now) : now;
     requirePossible(terms.setup, ports, catalog);
     return { terms, watching: tip ? [{ type: 'tip-handled', tip }] : [] };
   }

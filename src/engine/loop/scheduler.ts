@@ -2,7 +2,14 @@ import { minute } from '../base/clock';
 import { limits } from '../base/limits';
 import type { Cancel } from '../base/signal';
 import type { Ports } from '../model/ports';
-import { isSpent, nextTimes, pendingRun, type Run, type Schedule } from '../model/schedule';
+import {
+  isSpent,
+  isTriggered,
+  nextTimes,
+  pendingRun,
+  type Run,
+  type Schedule,
+} from '../model/schedule';
 import { claimDueTime, claimMove, mayRetry, retryDelay } from '../rules/triggers';
 import { BranchWatcher } from './branch-watcher';
 import { RunFiler } from './run-filer';
@@ -104,7 +111,7 @@ export class Scheduler {
     const isLaunching = this.launcher.isLaunching(pendingRun(schedule));
     if (failure && !run && !isLaunching) this.schedules.emit(id, { type: 'run-started' });
     if (schedule.phase !== 'active') return [];
-    const waits = [minute, ...nextTimes(schedule, 1).map((at) => at - now)];
+    const waits = [minute, ...nextTimes(schedule, 1).flatMap((at) => (at > now ? at - now : []))];
     if (!run || isLaunching || this.stores.usage.isAtLimit) return waits;
     if (failure && !mayRetry(failure, now))
       return [...waits, failure.at + retryDelay(failure) - now];
@@ -137,7 +144,7 @@ export class Scheduler {
   private waitingRun(schedule: Schedule): Run | undefined {
     const { launcher } = this;
     const run = pendingRun(schedule);
-    return run?.day !== undefined && launcher.isUnstarted(run) && !launcher.isChecking(run)
+    return run && isTriggered(run) && launcher.isUnstarted(run) && !launcher.isChecking(run)
       ? run
       : undefined;
   }

@@ -1,4 +1,4 @@
-import { groupBy, sortBy } from 'lodash-es';
+import { groupBy, sortBy, uniqBy } from 'lodash-es';
 import type { UsageReport } from '../api/views';
 import { messageOf, Refusal } from '../base/errors';
 import { Signal } from '../base/signal';
@@ -19,13 +19,20 @@ import type { ScheduleStore, TaskStore } from './store';
 const journal = 'ledger';
 const warningShare = 0.8;
 
+/** What the ledger's journal says. */
+interface Stored {
+  length: number;
+  notes: Set<string>;
+  deletedByMonth: Map<string, Map<string, UsageLine[]>>;
+}
+
 /** A folder's usage. That of a task is in its own journal, and moves to the ledger's when it is deleted. */
 export class UsageLedger {
   /** Fires once a month for each of the two, unless the limit changes. */
   readonly warned = new Signal<MonthlyLimit>();
   private readonly zone = systemZone();
   private readonly linesByTask = new Map<string, UsageLine[]>();
-  private stored?: { events: UsageEvent[]; length: number };
+  private stored?: Stored;
 
   constructor(
     private readonly ports: Ports,
@@ -41,6 +48,8 @@ export class UsageLedger {
       if (hasSpent || summaryChanged) this.linesByTask.delete(id);
       if (hasSpent) this.warnIfDue();
     });
+    // The limit may have been lowered, with no request since.
+    schedules.changed.on(() => this.warnIfDue());
   }
 
   report(): UsageReport {
@@ -48,14 +57,19 @@ export class UsageLedger {
     return { zone: this.zone, month: this.month, limit: this.limit(), lines };
   }
 
+  /** One that cannot be read is left to `requireRoom`, whose refusal then shows on the schedule's row. */
   get isAtLimit(): boolean {
-    this.warnIfDue();
-    return this.limit()?.state === 'reached';
+    try {
+      return this.limit()?.state === 'reached';
+    } catch {
+      return false;
+    }
   }
 
   requireRoom(): void {
-    const limit = this.isAtLimit && this.limit();
-    if (limit) throw new Refusal('limit-reached', `Nothing was started. ${limitText(limit)}`);
+    const limit = this.limit();
+    if (limit?.state === 'reached')
+      throw new Refusal('limit-reached', `Nothing was started. ${limitText(limit)}`);
   }
 
   lift(): void {
@@ -95,15 +109,12 @@ export class UsageLedger {
     const mayCount = (usedBefore?: number): boolean =>
       usedBefore !== undefined && dayAt(this.zone, usedBefore) >= month;
     const own = this.tasks.summaries().filter(({ usedBefore }) => mayCount(usedBefore));
-    // A kill may have come between the ledger's entry and the task's removal.
-    const deleted = new Map(
-      this.read().events.flatMap((event) =>
-        event.type === 'task-deleted' && !this.tasks.summary(event.task)
-          ? [[event.task, event.lines]]
-          : [],
-      ),
-    );
-    return [...[...deleted.values()].flat(), ...own.flatMap(({ id }) => this.linesOf(id))];
+    const deleted = [...this.read().deletedByMonth]
+      .filter(([each]) => each >= month)
+      .flatMap(([, byTask]) => [...byTask])
+      // A kill may have come between the ledger's entry and the task's removal.
+      .flatMap(([task, lines]) => (this.tasks.summary(task) ? [] : lines));
+    return [...deleted, ...own.flatMap(({ id }) => this.linesOf(id))];
   }
 
   private linesOf(id: string): UsageLine[] {
@@ -126,22 +137,16 @@ export class UsageLedger {
         day: dayAt(this.zone, reply.at),
         model: reply.profile.model ?? 'unknown',
       }));
-    return Object.values(groupBy(requests, ({ day, model }) => `${day} ${model}`)).flatMap((all) =>
-      all
-        .slice(0, 1)
-        .map(({ day, model }) => ({ day, model, task: id, title, schedule, ...totalOf(all) })),
-    );
+    const keyOf = ({ day, model }: { day: string; model: string }): string => `${day} ${model}`;
+    const groups = groupBy(requests, keyOf);
+    return uniqBy(requests, keyOf).map(({ day, model }) => ({
+      ...{ day, model, task: id, title, schedule },
+      ...totalOf(groups[keyOf({ day, model })] ?? []),
+    }));
   }
 
   private isNoted(limit: number, note: LimitNote): boolean {
-    const { month } = this;
-    return this.read().events.some(
-      (event) =>
-        event.type === 'limit-noted' &&
-        event.month === month &&
-        event.limit === limit &&
-        event.note === note,
-    );
+    return this.read().notes.has(`${this.month} ${limit} ${note}`);
   }
 
   private note(limit: number, note: LimitNote): void {
@@ -155,15 +160,17 @@ export class UsageLedger {
       at: clock.now(),
       events: [event],
     });
-    stored.events.push(event);
+    take(stored, event);
   }
 
-  private read(): NonNullable<UsageLedger['stored']> {
+  private read(): Stored {
     if (this.stored) return this.stored;
     const { usage } = this.ports.journals;
     try {
       const { commits = [], length = 0 } = usage.list().has(journal) ? usage.read(journal) : {};
-      return (this.stored = { events: commits.flatMap(({ events }) => events), length });
+      const stored: Stored = { length, notes: new Set(), deletedByMonth: new Map() };
+      for (const event of commits.flatMap(({ events }) => events)) take(stored, event);
+      return (this.stored = stored);
     } catch (error) {
       throw new Refusal(
         'unreadable',
@@ -171,4 +178,14 @@ export class UsageLedger {
       );
     }
   }
+}
+
+function take({ notes, deletedByMonth }: Stored, event: UsageEvent): void {
+  if (event.type === 'limit-noted')
+    return void notes.add(`${event.month} ${event.limit} ${event.note}`);
+  for (const [month, lines] of Object.entries(groupBy(event.lines, ({ day }) => day.slice(0, 7))))
+    deletedByMonth.set(
+      month,
+      (deletedByMonth.get(month) ?? new Map<string, UsageLine[]>()).set(event.task, lines),
+    );
 }

@@ -10,6 +10,8 @@ export interface Terms extends Wording {
   options: RunOptions;
   sources: Source[];
   setup: Setup;
+  /** The checks that only the repository's config gave it, which an edit reads afresh. */
+  configured?: Pick<Setup, 'checks' | 'requiredChecks'>;
 }
 
 export interface RunOptions {
@@ -86,6 +88,8 @@ export interface Run {
   setAside?: true;
   /** Absent until it has ended. */
   result?: 'ready' | 'accepted' | 'stopped';
+  /** It changed nothing and found nothing. */
+  quiet?: true;
   /** Why its result did not get to a branch. */
   branchProblem?: string;
 }
@@ -96,16 +100,22 @@ export type ScheduleEvent =
   /** Takes the place of a journal that had grown long. */
   | { type: 'restated'; schedule: Schedule }
   | { type: 'edited'; terms: Terms }
+  /** The folder has been trusted since its terms were set. */
+  | ({ type: 'config-read' } & Pick<Terms, 'setup' | 'configured'>)
   | { type: 'phase-changed'; phase: Schedule['phase']; by?: Schedule['pausedBy'] }
   | { type: 'day-handled'; occurrence: Occurrence }
   | { type: 'tip-handled'; tip: string }
   | { type: 'watch-changed'; problem?: string }
   | { type: 'entry-added'; entry: Entry }
   | { type: 'start-failed'; failure: StartFailure }
+  /** The pending run no longer fails to start. */
   | { type: 'run-started' }
   | { type: 'run-set-aside' }
   /** Without `task`, it is the pending run. */
-  | ({ type: 'run-ended'; task?: string; cursors: Cursors } & Pick<Run, 'result' | 'branchProblem'>)
+  | ({ type: 'run-ended'; task?: string; cursors: Cursors } & Pick<
+      Run,
+      'result' | 'quiet' | 'branchProblem'
+    >)
   | { type: 'failures-counted'; inARow: number }
   | { type: 'history-trimmed'; positions: number[] };
 
@@ -138,7 +148,7 @@ export function replaySchedule(commits: Commit<ScheduleEvent>[]): Schedule {
 /** A daily rule may be stored without its kind, and without options. */
 function completed(terms: Terms): Terms {
   const { rule, options = {} } = terms as Partial<Terms>;
-  return { ...terms, options, rule: { kind: 'daily', ...rule } as Trigger };
+  return { configured: undefined, ...terms, options, rule: { kind: 'daily', ...rule } as Trigger };
 }
 
 function evolve(schedule: Schedule, event: ScheduleEvent, at: number): void {
@@ -158,6 +168,9 @@ function evolve(schedule: Schedule, event: ScheduleEvent, at: number): void {
     case 'phase-changed':
       Object.assign(schedule, { phase: event.phase, pausedBy: event.by, failure: undefined });
       if (event.phase === 'active') Object.assign(schedule, { startedAt: at, failedInARow: 0 });
+      break;
+    case 'config-read':
+      Object.assign(schedule, { setup: event.setup, configured: event.configured });
       break;
     case 'day-handled':
       schedule.handled = event.occurrence;
@@ -181,9 +194,9 @@ function evolve(schedule: Schedule, event: ScheduleEvent, at: number): void {
       Object.assign(pendingRun(schedule) ?? {}, { setAside: true });
       break;
     case 'run-ended': {
-      const { task = pendingRun(schedule)?.task, result, branchProblem, cursors } = event;
+      const { task = pendingRun(schedule)?.task, result, quiet, branchProblem, cursors } = event;
       const run = runsOf(schedule).find((each) => each.task === task);
-      Object.assign(run ?? {}, { result }, branchProblem && { branchProblem });
+      Object.assign(run ?? {}, { result }, quiet && { quiet }, branchProblem && { branchProblem });
       // Later runs have been given the same messages, and more.
       if (run?.setAside) break;
       Object.assign(schedule, { cursors: { ...schedule.cursors, ...cursors }, failure: undefined });
@@ -197,6 +210,11 @@ function evolve(schedule: Schedule, event: ScheduleEvent, at: number): void {
         (_, position) => !event.positions.includes(position),
       );
   }
+}
+
+/** As against one that the user asked for with Run Now. */
+export function isTriggered({ day }: Pick<Run, 'day'>): boolean {
+  return day !== undefined;
 }
 
 export function runsOf({ history }: Schedule): Run[] {

@@ -26,7 +26,8 @@ export function firstConfig(read: ReadFile): string {
       ? 'npm install --no-package-lock'
       : '');
   return `{
-  // Taskwright runs these before and after a task's work. Each must pass, or fail only as it did before.
+  // Taskwright runs these before and after a task's work.
+  // Each must pass, or fail only as it did before.
   ${checks.length > 0 ? `"checks": ${list(checks)},` : '// "checks": ["make test"],'}
 
   // These must pass in every task, whatever they did before.

@@ -43,8 +43,13 @@ function named<T extends object>(
       if (typed.length > most) context.addIssue(`There can be at most ${most}.`);
       for (const [index, name] of typed.entries()) {
         const isRepeated = typed.findIndex((each) => same(each, name)) < index;
-        const message = isRepeated ? 'This name is there twice.' : identifierRule;
-        if (isRepeated || !identifier.test(name))
+        const isReserved = name in Object.prototype;
+        const message = isRepeated
+          ? 'This name is there twice.'
+          : isReserved
+            ? 'Choose another name.'
+            : identifierRule;
+        if (isRepeated || isReserved || !identifier.test(name))
           context.addIssue({ code: 'custom', path: [name], message });
       }
     })
@@ -252,6 +257,12 @@ function faultsOf(role: RoleDefinition, all: RoleDefinition[]): Fault[] {
         typed.seenToPass.some((each) => typed.seenToFail.some((other) => same(each, other))) &&
         'Only a role that writes can take a command from failing to passing.',
     ],
+    ...own.map(({ name: key, optional }): Fault => [
+      ['fields', key, 'optional'],
+      optional &&
+        [...typed.seenToFail, ...typed.seenToPass].some((each) => same(each, key)) &&
+        'A field that a gate rests on cannot be optional, or leaving it out would open the gate.',
+    ]),
     ...own.map(({ name: key, type, oneOf }): Fault => [
       ['fields', key, 'oneOf'],
       oneOf && type !== 'text' && 'oneOf goes with the type text.',

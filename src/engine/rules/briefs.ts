@@ -1,6 +1,8 @@
+import { omit } from 'lodash-es';
 import * as z from 'zod';
 import { limits } from '../base/limits';
 import { fits, oneLine } from '../base/prose';
+import { titleFrom } from '../model/title';
 import { draftSchema } from './drafts';
 
 export const briefName = z
@@ -48,5 +50,7 @@ export type Brief = z.output<typeof briefSchema>;
 
 /** From a draft, it holds only what the user chose. From a task, it holds the whole set-up. */
 export function briefOf(name: string, source: Omit<Brief, 'name'>): Brief {
-  return briefSchema.strip().parse({ ...source, name });
+  // A title that only follows the goal should go on doing so.
+  const isDerived = source.title === titleFrom(source.goal);
+  return briefSchema.strip().parse({ ...(isDerived ? omit(source, 'title') : source), name });
 }

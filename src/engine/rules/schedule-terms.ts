@@ -1,3 +1,4 @@
+import { difference, isEqual, union } from 'lodash-es';
 import { DateTime } from 'luxon';
 import * as z from 'zod';
 import { Refusal, refuseField } from '../base/errors';
@@ -6,10 +7,12 @@ import { parseFields } from '../base/schemas';
 import { firstOf, occurrencesAfter } from '../model/calendar';
 import { type Playbook, worksApart } from '../model/playbook';
 import { isSpent, nextTimes, type Schedule, type Terms } from '../model/schedule';
+import type { RepositoryConfig } from '../model/settings';
+import type { Setup } from '../model/task';
 import type { Trigger } from '../model/trigger';
 import { leastRoom, roomFor } from '../prompts/run';
 import { describeTrigger } from '../reports/triggers';
-import { freeze, type Sources } from './drafts';
+import { draftSchema, freeze, type Sources } from './drafts';
 import { parseTrigger, type RuleInput } from './typed-triggers';
 
 const option = z.boolean().optional();
@@ -29,7 +32,14 @@ const schema = z.object({
 /** What a schedule has been through, which an edit does not undo. */
 type Past = Partial<Pick<Schedule, 'phase' | 'handled'>>;
 
-export function parseTerms(draft: unknown, from: Sources, now: number): Terms {
+/** `earlier` are the terms that the draft is an edit of. */
+export function parseTerms(
+  typedDraft: unknown,
+  from: Sources & { config?: RepositoryConfig; earlier?: Terms },
+  now: number,
+): Terms {
+  const own = ownChecks(typedDraft, from.earlier?.configured);
+  const draft = { ...(typedDraft as object), ...own };
   const frozen = freeze(draft, from);
   const { rule: typed, options, sources } = parseFields(schema, draft);
   const rule = triggerWithFuture(typed, now);
@@ -44,12 +54,54 @@ export function parseTerms(draft: unknown, from: Sources, now: number): Terms {
   const terms = {
     ...frozen,
     setup: { ...frozen.setup, ...place },
+    configured: from.config && configuredPart(frozen.setup, own.requiredChecks, from.config),
     rule,
     options,
     sources: [...new Map(sources.map((source) => [source.id, source])).values()],
   };
   requireOptionsFit(terms, from.findPlaybook(terms.setup.playbook));
   return terms;
+}
+
+/** An edit sends back all that the schedule had, of which some came from the config as it was then. */
+function ownChecks(
+  draft: unknown,
+  configured: Terms['configured'],
+): NonNullable<Terms['configured']> {
+  const { checks, requiredChecks = [] } = parseFields(
+    draftSchema.pick({ checks: true, requiredChecks: true }),
+    draft,
+  );
+  return {
+    checks: isEqual(checks, configured?.checks) ? undefined : checks,
+    requiredChecks: difference(requiredChecks, configured?.requiredChecks ?? []),
+  };
+}
+
+function configuredPart(
+  { checks }: Setup,
+  ownRequired: string[],
+  config: RepositoryConfig,
+): Terms['configured'] {
+  return {
+    checks: isEqual(checks, config.checks) ? checks : undefined,
+    requiredChecks: difference(config.requiredChecks, ownRequired),
+  };
+}
+
+/** For a schedule that was made before its folder was trusted. It takes the config once, and not for each run. */
+export function withConfig(
+  { setup: before }: Terms,
+  config: RepositoryConfig,
+): Pick<Terms, 'setup' | 'configured'> {
+  const setup = {
+    ...before,
+    checks: before.checks ?? config.checks,
+    requiredChecks: union(before.requiredChecks, config.requiredChecks),
+    worktree: config.worktree,
+    configUnread: undefined,
+  };
+  return { setup, configured: configuredPart(setup, before.requiredChecks, config) };
 }
 
 function requireOptionsFit({ options, setup }: Terms, playbook: Playbook): void {

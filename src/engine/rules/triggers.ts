@@ -11,6 +11,7 @@ import {
 } from '../model/queries';
 import {
   type Entry,
+  isTriggered,
   openRuns,
   pendingRun,
   type Run,
@@ -24,6 +25,7 @@ import {
 import { stateOf } from '../model/state';
 import type { Task } from '../model/task';
 import type { Occurrence } from '../model/trigger';
+import { isQuiet } from './review';
 
 export interface ClaimFacts {
   now: number;
@@ -45,7 +47,8 @@ export function claimDueTime(schedule: Schedule, facts: ClaimFacts): ScheduleEve
     due.push(occurrence);
   }
   const latest = due.pop();
-  if (!latest) return [];
+  // A single run has no later time to make up for a skip, so it waits.
+  if (!latest || (facts.isAtLimit && schedule.rule.kind === 'once')) return [];
   const { day, at, timed } = latest;
   const missed = due.filter((each) => each.at > (schedule.startedAt ?? 0));
   const way = makeWay(schedule, facts);
@@ -98,7 +101,11 @@ function onlyWaitsForUser(task: Task): boolean {
 }
 
 /** What was missed in a row makes one entry, however many claims it took. */
-function recordMissed({ history }: Schedule, due: Occurrence[], waiting?: Run): ScheduleEvent[] {
+function recordMissed(schedule: Schedule, due: Occurrence[], waiting?: Run): ScheduleEvent[] {
+  const { history, startedAt = 0 } = schedule;
+  // A pause has held it up.
+  if (waiting && waiting.at < startedAt)
+    return [trimmed(history.indexOf(waiting)), ...recordMissed(schedule, due)];
   const { day = '', at = 0, dueAt } = waiting ?? {};
   const all = waiting ? [{ day, at: dueAt ?? at, timed: dueAt !== undefined }, ...due] : due;
   const [first, last] = [all[0], all.at(-1)];
@@ -167,9 +174,17 @@ export function recordEnd(
   const isReady = task?.phase.kind === 'ready';
   const result = !isReady ? 'stopped' : isAcceptedWithBlockers(task) ? 'accepted' : 'ready';
   const cursors = isReady && task.origin?.kind === 'run' ? task.origin.cursors : {};
-  const ended = { type: 'run-ended', task: run.task, result, cursors, branchProblem } as const;
+  const quiet = (result === 'ready' && task && isQuiet(task)) || undefined;
+  const ended = {
+    type: 'run-ended',
+    task: run.task,
+    result,
+    quiet,
+    cursors,
+    branchProblem,
+  } as const;
   if (result === 'ready') return [ended, { type: 'failures-counted', inARow: 0 }];
-  return task && run.day && !run.setAside ? [ended, failed(schedule)] : [ended];
+  return task && isTriggered(run) && !run.setAside ? [ended, failed(schedule)] : [ended];
 }
 
 function failed({ failedInARow }: Schedule): ScheduleEvent {
@@ -197,19 +212,19 @@ export function mayRetry(failure: StartFailure | undefined, now: number): boolea
   return !failure || now < failure.at || now >= failure.at + retryDelay(failure);
 }
 
-/** The positions in the history that come before the results and the notes which are kept. */
+/** The positions of what is too old to keep. Quiet runs and notes have their own room, and push no report out. */
 export function expiredEntries(schedule: Schedule, mustKeep: (task: string) => boolean): number[] {
   const { history } = schedule;
-  const newestExpired = runsOf(schedule)
-    .filter(({ result }) => result)
-    .at(-limits.scheduleResults - 1);
+  const ended = runsOf(schedule).filter(({ result }) => result);
+  const newestExpired = ended.filter(({ quiet }) => !quiet).at(-limits.scheduleResults - 1);
   const end = newestExpired ? history.indexOf(newestExpired) + 1 : 0;
-  const oldNotes = history.filter(({ kind }) => kind !== 'run').slice(0, -limits.scheduleNotes);
-  return history.flatMap((entry, position) => {
-    const isExpired =
-      entry.kind === 'run'
-        ? position < end && entry.result && !mustKeep(entry.task)
-        : position < end || oldNotes.includes(entry);
-    return isExpired ? position : [];
-  });
+  const expired = new Set([
+    ...history.slice(0, end),
+    ...ended.filter(({ quiet }) => quiet).slice(0, -limits.scheduleResults),
+    ...history.filter(({ kind }) => kind !== 'run').slice(0, -limits.scheduleNotes),
+  ]);
+  const mayGo = (entry: Entry): boolean =>
+    expired.has(entry) &&
+    (entry.kind !== 'run' || (entry.result !== undefined && !mustKeep(entry.task)));
+  return history.flatMap((entry, position) => (mayGo(entry) ? position : []));
 }

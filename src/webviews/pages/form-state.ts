@@ -11,7 +11,7 @@ import {
   type Setup,
   titleFrom,
 } from '../../engine/api/drafts';
-import { count } from '../../engine/api/text';
+import { count, systemZone } from '../../engine/api/text';
 import type { CheckChoices, RunOptions, Source, Trigger } from '../../engine/api/views';
 import type { FormModel } from '../form';
 import type { FolderChoices, PlaybookChoice } from '../form-choices';
@@ -73,13 +73,7 @@ export interface FormProps {
   errors: Record<string, string>;
 }
 
-export function initialState({
-  folder,
-  initial,
-  editing,
-  viewerZone,
-  unappliedOf,
-}: FormModel): FormState {
+export function initialState({ folder, initial, editing, unappliedOf }: FormModel): FormState {
   const { goal, title, notes, rule, options = {}, sources = [], setup } = initial;
   return {
     folder,
@@ -87,7 +81,7 @@ export function initialState({
     title: title || undefined,
     notes,
     trigger: rule?.kind,
-    rule: typedRule(rule, viewerZone),
+    rule: typedRule(rule, systemZone()),
     options,
     sources,
     optionsOpen: notes !== '',

@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
 import type { Failure } from '../../engine/api/errors';
+import { systemZone } from '../../engine/api/text';
 import type { Call, ToPage } from '../protocol';
 
 interface SavedState {
@@ -24,7 +25,7 @@ export function connect(show: (message: Exclude<ToPage, { kind: 'reply' }>) => v
     if (data.kind === 'reply') waiting.get(data.id)?.(data);
     else show(data);
   });
-  editor.postMessage({ readyIn: new Intl.DateTimeFormat().resolvedOptions().timeZone });
+  editor.postMessage({ readyIn: systemZone() });
 }
 
 /** Page state that survives a hidden tab and a reload. */

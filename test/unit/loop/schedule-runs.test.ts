@@ -118,8 +118,10 @@ describe('A schedule that watches a branch', () => {
     assert.equal(second.at - first.at, 5 * minute);
     push(daily, 5);
     await world.clock.pass(10 * minute);
+    daily.edit({ title: 'Renamed' });
     world.server.script = quick;
     await daily.press('endRun');
+    await world.clock.pass(3 * minute);
     assert.deepEqual(daily.history, ['c0..c1 ready', 'c1..c2 stopped', 'c2..c5 ready']);
   });
 
@@ -222,6 +224,17 @@ describe('A run that says it found nothing', () => {
     });
   }
 
+  it('pushes no report out of the history', async () => {
+    const daily = await started({ every: '5m' });
+    await daily.world.clock.pass(6 * minute);
+    daily.world.server.script = runScript([report()], closing);
+    await daily.world.clock.pass(3 * hour);
+    assert.deepEqual(
+      [daily.history.length, ...daily.history.slice(0, 2)],
+      [31, '00:05 ready', '00:40 ready'],
+    );
+  });
+
   it('is announced if the user asked for it', async () => {
     const daily = await started({ time: '9:00' });
     daily.world.server.script = runScript([report()], closing);
@@ -303,5 +316,8 @@ describe('A schedule whose runs fail', () => {
       [daily.history, daily.schedule.pausedBy],
       [['01:00..03:00 missed 3', '04:00 pending'], 'failures'],
     );
+    daily.world.server.startFailure = undefined;
+    await daily.press('start');
+    assert.deepEqual(daily.history, ['01:00..03:00 missed 3', '09:00 ready']);
   });
 });

@@ -52,6 +52,37 @@ describe("A task and the repository's files", () => {
     assert.deepEqual((await daily.press('runNow')).history, ['manual ready']);
   });
 
+  it('has a schedule take the config once it is trusted, and then keep it', async () => {
+    world.files['.taskwright/config.jsonc'] = '{"requiredChecks": ["ours"]}';
+    world.settings.trustsConfig = () => false;
+    const daily = new Daily({ checks: ['mine'], options: { onlyIfFailing: true } }, world);
+    world.settings.trustsConfig = () => true;
+    await daily.press('runNow');
+    world.files['.taskwright/config.jsonc'] = '{"requiredChecks": ["edited"]}';
+    await daily.press('runNow');
+    assert.deepEqual(
+      world.server.commands.map(({ command }) => command),
+      ['mine', 'ours', 'mine', 'ours'],
+    );
+  });
+
+  it("has an edit of a schedule take the config afresh, and keep the user's own checks", () => {
+    world.files['.taskwright/config.jsonc'] =
+      '{"checks": ["old"], "requiredChecks": ["gone", "both"]}';
+    const daily = new Daily({ requiredChecks: ['both'] }, world);
+    world.files['.taskwright/config.jsonc'] =
+      '{"checks": ["old", "lint"], "requiredChecks": ["new"]}';
+    daily.edit(daily.schedule.setup);
+    const { checks, requiredChecks } = daily.schedule.setup;
+    assert.deepEqual(
+      [checks, requiredChecks],
+      [
+        ['old', 'lint'],
+        ['new', 'both'],
+      ],
+    );
+  });
+
   it('has no playbook of a folder that is not trusted', () => {
     world.files['.taskwright/playbooks/look.md'] = look;
     assert.throws(() => create({ playbook: 'lok' }), /Did you mean "look"\?/);

@@ -98,6 +98,29 @@ describe("A folder's usage", () => {
       await assert.rejects(ask(), { code: 'limit-reached' });
     });
 
+    it('has a single run wait until it is lifted', async () => {
+      await spend(10);
+      const daily = await new Daily(
+        { rule: { date: '2030-01-16', time: '9:00', zone: 'UTC' } },
+        world,
+      ).press('start');
+      await daily.at('01-17T09:00');
+      assert.deepEqual(daily.history, []);
+      world.project.usage.lift();
+      await daily.at('01-17T10:00');
+      assert.deepEqual(daily.history, ['09:00 ready']);
+    });
+
+    it("starts nothing while it cannot be read, and says so on a schedule's row", async () => {
+      const daily = await new Daily({}, world).press('start');
+      world.settings.monthlyLimit = () => assert.fail('The setting is not valid.');
+      await daily.at('01-15T09:00');
+      assert.deepEqual(
+        [daily.schedule.failure?.message, heard, world.reported],
+        ['The setting is not valid.', ['start-failed'], []],
+      );
+    });
+
     it('has a schedule skip its times without failing, and go on in the next month', async () => {
       await spend(10);
       const daily = await new Daily({}, world).press('start');

@@ -27,30 +27,33 @@ function frozenStore(format: number) {
   const expected = list('expected').map((name) =>
     JSON.parse(inTodaysWords(read('expected', name).toString())),
   );
-  const schedule = JSON.parse(read('expected-schedules', 'schedule0001.json').toString());
+  const schedules = list('expected-schedules').map((name) =>
+    JSON.parse(read('expected-schedules', name).toString()),
+  );
 
   function open(checkpoint: unknown, start = true) {
     const world = new World();
-    for (const folder of ['tasks', 'schedules']) {
+    for (const folder of ['tasks', 'schedules', ...(format > 1 ? ['usage'] : [])]) {
       for (const name of list(folder))
         world.disk.files.set(`${folder}/${name}`, read(folder, name));
     }
     world.checkpoint = checkpoint;
     return world.open({ start });
   }
-  return { read, list, expected, schedule, open };
+  return { read, list, expected, schedules, open };
 }
 
 describe('A store', () => {
   for (let format = 1; format <= formatVersion; format++) {
-    const { read, list, expected, schedule, open } = frozenStore(format);
+    const { read, list, expected, schedules: frozen, open } = frozenStore(format);
     for (const [how, checkpoint] of [
       ['with its checkpoint', JSON.parse(read('checkpoint.json').toString())],
       ['from its journals alone', undefined],
     ]) {
       it(`of format ${format} opens whole ${how}`, () => {
         const { tasks, schedules } = open(checkpoint, false).project;
-        assert.deepEqual(shapedLike(schedule, schedules.get(schedule.id)), schedule);
+        for (const schedule of frozen)
+          assert.deepEqual(shapedLike(schedule, schedules.get(schedule.id)), schedule);
         assert.deepEqual([...tasks.unreadable.values()], []);
         assert.equal(tasks.summaries().length, list('tasks').length);
         assert.equal(expected.length, list('tasks').length);
@@ -64,8 +67,25 @@ describe('A store', () => {
   }
 });
 
+describe('A store of format 2', () => {
+  it('has the usage of a task that was deleted in it', () => {
+    const { lines } = frozenStore(2).open(undefined, false).project.usage.report();
+    assert.deepEqual(
+      lines
+        .filter(({ task }) => task === 'forgotten001')
+        .map(({ cost, deleted }) => [cost, deleted]),
+      [[0.01, true]],
+    );
+  });
+});
+
 describe('A store of format 1', () => {
-  const { read, list, schedule, open } = frozenStore(1);
+  const {
+    read,
+    list,
+    schedules: [schedule],
+    open,
+  } = frozenStore(1);
 
   it('has only its unapplied results wait for a review', () => {
     const { tasks } = open(undefined, false).project;
