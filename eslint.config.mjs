@@ -39,6 +39,7 @@ export default defineConfig(
             'formCalls',
             'overviewCalls',
             'pullCalls',
+            'usageCalls',
           ],
         },
       ],

@@ -120,7 +120,7 @@ export const scheduleInvariants: Invariant[] = [
 
 /** The simulated rules with evenly spaced times, worked out without the engine's calendar. */
 function gridOf(rule: Trigger) {
-  const first = -offsets[rule.zone];
+  const first = -(offsets[rule.zone] ?? 0);
   if (rule.kind === 'daily')
     return { first: first + Date.parse(`1970-01-01T${rule.time}Z`), step: day };
   if (rule.kind === 'interval') return { first, step: rule.minutes * minute };

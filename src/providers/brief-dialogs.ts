@@ -41,7 +41,7 @@ export async function saveAsBrief(
     if (!(await confirm(`Replace the brief “${name}”?`, detail, 'Replace'))) return;
     await save(true);
   }
-  const where = file ? ` as ${file}. Commit that to share it` : '';
+  const where = file ? ` as ${file}` : '';
   void vscode.window.showInformationMessage(unlinked(`Saved the brief “${name}”${where}.`));
 }
 

@@ -45,12 +45,17 @@ export function reviewGroup(rows: Row[], all: number): Row {
 function taskItem({ zone }: Folder, task: TaskRow, folderName?: string): vscode.TreeItem {
   const { id, stepCounts } = task;
   // A schedule's runs all have its title.
-  const title = task.schedule ? `${task.title} (${zone.describe(task.createdAt)})` : task.title;
+  const title = task.schedule ? `${task.title} (${zone.describeDate(task.createdAt)})` : task.title;
   const { None, Collapsed } = vscode.TreeItemCollapsibleState;
   // A narrow side bar must still have room for "not applied".
   const progress = !task.unapplied && progressOf(task);
   const size = task.size && sizeText(task.size);
-  const status = dotted(isToReview(task) ? size : progress, task.status, folderName);
+  const status = dotted(
+    isToReview(task) ? size : progress,
+    task.status,
+    task.schedule && zone.describe(task.createdAt),
+    folderName,
+  );
   return {
     label: title,
     description: status,

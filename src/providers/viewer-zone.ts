@@ -23,6 +23,15 @@ export class ViewerZone {
     this.changed();
   }
 
+  /** Such as "Mar 14". */
+  describeDate(at: number): string {
+    return new Date(at).toLocaleDateString('en', {
+      month: 'short',
+      day: 'numeric',
+      timeZone: this.name,
+    });
+  }
+
   /** By the clock of `zone`, or else of the user. */
   describe(at: number, zone = this.name ?? systemZone()): string {
     return describeInstant(at, zone, this.name);

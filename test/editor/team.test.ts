@@ -79,6 +79,23 @@ describe("a team's files and usage in the editor, from a browser in New York", (
     );
   });
 
+  it("confirms the export of the user's own briefs", async () => {
+    const { window } = flow;
+    await flow.button('Save as Brief').click();
+    await window.quickInput().press('Enter');
+    await window.pick('For me');
+    await window.notification('Saved the brief “Morning look”').waitFor();
+    await window.command('Taskwright: Export Briefs…');
+    await window.quickPickItem('Morning look').waitFor();
+    await window.quickInput().press('Enter');
+    await waitFor('the name', async () =>
+      (await window.quickInput().inputValue()).endsWith('.json'),
+    );
+    await window.quickInput().press('Enter');
+    await window.notification('Exported 1 brief to briefs.json.').waitFor();
+    await window.command('Notifications: Clear All Notifications');
+  });
+
   it("takes the browser's zone, and redraws a paused schedule when its time passes", async () => {
     const { window, page } = flow;
     await page.getByLabel('When a branch moves').check();

@@ -154,8 +154,7 @@ export function setUpText(files: { file: string; isNew: boolean }[]): string {
   const written = files.filter(({ isNew }) => isNew).length;
   const kept = files.filter(({ isNew }) => !isNew).map(({ file }) => file);
   return [
-    written > 0 &&
-      `Wrote ${count(written, 'file')} under .taskwright. Look it over, and commit it to share it.`,
+    written > 0 && `Wrote ${count(written, 'file')} in .taskwright. Commit it to share it.`,
     kept.length > 0 && `Left as it was: ${listed(kept)}.`,
   ]
     .filter(Boolean)

@@ -10,10 +10,10 @@ import { digest, type FirstCheck, roomFor, runContext } from '../prompts/run';
 import { startCommitOf } from '../rules/drafts';
 import { withConfig } from '../rules/schedule-terms';
 import { recordPassed } from '../rules/triggers';
+import type { BranchMaker } from './branch-maker';
 import type { Checker } from './checker';
 import type { Pruner } from './pruner';
 import { configOf } from './repository';
-import type { ResultActions } from './result-actions';
 import type { ScheduleStore, TaskStore } from './store';
 import type { UsageLedger } from './usage-ledger';
 import { checkApart } from './worktree-keeper';
@@ -24,7 +24,9 @@ export interface Stores {
   actions: {
     start(task: string, options: { byTimer: boolean; wanted: () => boolean }): Promise<void>;
   };
-  results: Pick<ResultActions, 'use'>;
+  results: {
+    use(task: string, work: (parts: { branchMaker: BranchMaker }) => Promise<void>): Promise<void>;
+  };
   usage: UsageLedger;
 }
 

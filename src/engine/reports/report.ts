@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { bullets, count, duration, listed, paragraphs } from '../base/prose';
+import { bullets, duration, listed, paragraphs } from '../base/prose';
 import { escapesIn, netChanges } from '../evidence/changes';
 import { checkLine } from '../evidence/checks';
 import { evidenceOf } from '../evidence/evidence';

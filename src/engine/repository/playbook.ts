@@ -26,7 +26,7 @@ export const playbookFolder = '.taskwright/playbooks';
 const identifier = /^[a-z][\w-]{0,39}$/i;
 const identifierRule =
   'A name begins with a letter, and has up to 40 letters, digits, dashes or underscores.';
-const line = (most: number) =>
+const line = (most: number): z.ZodType<string> =>
   text.max(most, `It can have at most ${most} characters.`).transform(oneLine);
 const names = listOf(z.array(text, 'Give a name, or a list of them.')).default([]);
 

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { useMemo } from 'preact/hooks';
 import type { FormCalls } from '../form';
 import { Link, Notice } from './content';
 import { Problem, TextField } from './controls';
@@ -23,6 +24,8 @@ export function StartFromBrief({ state, update }: FormProps): VNode {
 
 export function InputFields({ state, update, errors }: FormProps): VNode | null {
   const inputs = inputsIn(state);
+  // The message goes once a value is typed.
+  const failedFor = useMemo(() => state.inputValues, [errors]);
   if (inputs.length === 0) return null;
   return (
     <div class="group">
@@ -38,7 +41,7 @@ export function InputFields({ state, update, errors }: FormProps): VNode | null 
           />
         ))}
       </div>
-      <Problem text={errors.inputs} />
+      <Problem text={failedFor === state.inputValues ? errors.inputs : undefined} />
     </div>
   );
 }

@@ -28,7 +28,7 @@ export function UsagePage({ model }: { model: UsageModel }): VNode {
           label="Period"
           value={month}
           choices={months}
-          onChange={(value) => call('showMonth', value)}
+          onChange={(value) => void call('showMonth', value)}
         />
         <Button disabled={total.requests === 0} onClick={() => call('exportCsv')}>
           Export CSV…

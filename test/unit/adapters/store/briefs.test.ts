@@ -17,7 +17,7 @@ describe('Saved briefs', () => {
   const names = () => library.list().map(({ name }) => name);
 
   it('hold only what was chosen in a form, so that the rest follows the defaults', () => {
-    assert.deepEqual(briefOf('Fix', { goal: 'Go.', title: 'Go' } as never), brief('Fix'));
+    assert.deepEqual(briefOf('Fix', { goal: 'Go.', title: 'Go' }), brief('Fix'));
   });
 
   it("hold a task's wording and set-up, and nothing of its work", async () => {
