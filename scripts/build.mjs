@@ -6,7 +6,13 @@ import { thirdPartyNotices } from './notices.mjs';
 import { repository } from './paths.mjs';
 
 // jsonc-parser's `main` is a UMD file whose requires a bundler cannot follow.
-const node = { platform: 'node', target: 'node20', mainFields: ['module', 'main'] };
+const node = {
+  platform: 'node',
+  target: 'node20',
+  mainFields: ['module', 'main'],
+  // cron-parser requires it, which would bring in a second copy.
+  alias: { luxon: './node_modules/luxon/build/es6/luxon.mjs' },
+};
 
 const runtime = [
   {

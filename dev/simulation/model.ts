@@ -27,22 +27,24 @@ export function randomModel(sim: Sim): FakeServer['script'] {
       if (request.replies > 0 || sim.calm) return 'I have helped.';
       return sim.pick([shell('sleep 5'), shell('touch file'), subagent('Go deeper.')]);
     }
-    if (request.role === 'worker') return work(sim, request);
     const task = sim.world.project.tasks.owning(ref);
+    if (request.role === 'worker') return work(sim, request, task);
     return task ? coordinate(sim, task, request) : 'My task is gone.';
   };
 }
 
-function work(sim: Sim, { step: key, repliesThisTurn }: ModelRequest): Move {
+function work(sim: Sim, { step: key, repliesThisTurn }: ModelRequest, task?: Task): Move {
   const summary = `By ${key}.`;
-  if (repliesThisTurn === 0 && sim.chance(0.3)) return write('code.js', '');
+  // The fake has one set of files, so an edit in a worktree would show in the folder too.
+  const edit = task?.setup.workIn === 'worktree' ? shell('sleep 1') : write('code.js', '');
+  if (repliesThisTurn === 0 && sim.chance(0.3)) return edit;
   if (sim.calm) return repliesThisTurn % 4 === 3 ? 'I am done.' : report({ summary });
   return sim.pick<Move>([
     ...Array(5).fill(report({ summary })),
     report({ summary, outcome: sim.pick(['failed', 'blocked']) }),
     report({ summary, outcome: 'needs-decision', decision }),
-    write('code.js', ''),
-    write('code.js', ''),
+    edit,
+    edit,
     check,
     shell('sleep 2'),
     shell('sleep 20'),

@@ -77,7 +77,7 @@ export async function inputValues(
   if (missing.length > 0 && !canAsk && !isMisspelt)
     throw new Exit(
       'wrongCall',
-      `The brief needs ${missing.map(({ name }) => `--input ${name}=…`).join(' ')}`,
+      `The brief needs ${missing.map(({ name, description }) => `--input ${name}=…${description ? ` (${line(description)})` : ''}`).join(' ')}`,
     );
   for (const { name, description, default: usual } of isMisspelt ? [] : open)
     values.set(

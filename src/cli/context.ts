@@ -12,7 +12,7 @@ import {
 } from '../engine/api/client';
 import { Refusal } from '../engine/api/errors';
 import type { ProjectApi } from '../engine/api/project';
-import { listed } from '../engine/api/text';
+import { limitText, listed } from '../engine/api/text';
 import type { Listing, TaskView } from '../engine/api/views';
 import { Exit } from './exit';
 import { print, printJson, warn } from './terminal';
@@ -86,6 +86,13 @@ export class Context {
       warn(
         `It runs only while a window or a command is attached. To change that: ${this.hint('config whenEditorCloses continue')}`,
       );
+  }
+
+  /** Says so if the monthly limit lets nothing start. */
+  async warnAtLimit(): Promise<void> {
+    if (!this.runner.keptPreferences().settings?.monthlyLimit) return;
+    const { limit } = await this.project.usage();
+    if (limit?.state === 'reached') warn(`${limitText(limit)} See: ${this.hint('usage')}`);
   }
 
   findOpenCode(): ReturnType<Machine['findOpenCode']> {

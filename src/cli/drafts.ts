@@ -101,12 +101,14 @@ export async function draftOf(
   const { worktree, startFrom, maxCost, maxRequests, maxMinutes } = options;
   const { cost, requests, minutes } = base.budget ?? {};
   const inFolder = worktree === false;
+  // Where the brief starts from a commit, it has said where to work.
+  const workIn = brief?.startFrom ? brief.workIn : base.workIn;
   const draft = {
     goal: words.length === 0 && base.goal ? base.goal : await textOf(words, 'a goal'),
     title: options.title ?? base.title,
     notes: options.notes ?? base.notes,
     playbook: options.playbook ?? base.playbook,
-    workIn: inFolder ? 'folder' : worktree || startFrom ? 'worktree' : base.workIn,
+    workIn: inFolder ? 'folder' : worktree || startFrom ? 'worktree' : workIn,
     startFrom: inFolder ? undefined : (startFrom ?? base.startFrom),
     checks: options.check ?? base.checks,
     requiredChecks: brief
@@ -123,6 +125,11 @@ export async function draftOf(
     },
   } satisfies Draft;
   if (!brief && !options.input) return draft;
+  if (!brief && earlier && words.length === 0)
+    throw new Exit(
+      'wrongCall',
+      'Its inputs are filled in already. Name the brief again, with --brief.',
+    );
   const { describedInputs } = await import('../engine/api/drafts');
   const wanted = describedInputs(draft, brief?.inputs);
   return { ...draft, inputs: await inputValues(wanted, options.input ?? []) };

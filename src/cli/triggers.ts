@@ -19,6 +19,8 @@ export interface TriggerOptions {
   onlyIfFailing?: boolean;
   toBranch?: boolean;
   wait?: boolean;
+  /** Of the task's options. */
+  worktree?: boolean;
 }
 
 /** By the option that chooses it. */
@@ -52,9 +54,9 @@ export function withTriggerOptions(command: Command): Command {
     .option('--zone <name>', "such as Europe/Madrid; by default this machine's")
     .optionsGroup('Runs:')
     .option('--only-if-failing', 'run the checks first, and agents only if one fails')
-    .option('--to-branch', 'commit each result to a new branch')
+    .option('--to-branch', 'commit each result to a new branch; needs --worktree')
     .option('--wait', "wait for an earlier run's open decision (the default)")
-    .option('--no-wait', 'do not; needs worktrees');
+    .option('--no-wait', 'do not; needs --worktree');
 }
 
 /** What `edit` needs besides, to switch things off. */
@@ -74,6 +76,8 @@ export function ruleOf(options: TriggerOptions, earlier?: Trigger): RuleInput {
   if (!kind)
     throw new Exit('wrongCall', 'Say when it should run, with --at, --every, --cron or --branch.');
   if (fetch && kind !== 'branch') throw new Exit('wrongCall', '--fetch goes with --branch.');
+  if (kind === 'branch' && options.worktree === false)
+    throw new Exit('wrongCall', 'A run for a branch always works in a worktree.');
   const typed = {
     time: at,
     weekdays: days,

@@ -1,7 +1,7 @@
 // The user's own time zone. In a remote window the extension runs on another machine, and only a page knows it.
 
 import * as vscode from 'vscode';
-import { describeInstant, systemZone } from '../engine/api/text';
+import { describeComing, systemZone } from '../engine/api/text';
 
 const key = 'viewerZone';
 
@@ -34,6 +34,6 @@ export class ViewerZone {
 
   /** By the clock of `zone`, or else of the user. */
   describe(at: number, zone = this.name ?? systemZone()): string {
-    return describeInstant(at, zone, this.name);
+    return describeComing(at, zone, this.name);
   }
 }

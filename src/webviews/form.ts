@@ -13,7 +13,7 @@ import {
   type Wording,
 } from '../engine/api/drafts';
 import type { OnProject } from '../engine/api/project';
-import { whenSchedulesFire, shorten } from '../engine/api/text';
+import { describeRuns, whenSchedulesFire, shorten } from '../engine/api/text';
 import { pickBrief, saveAsBrief } from '../providers/brief-dialogs';
 import type { Workspace } from '../providers/workspace';
 import { choicesIn, type FolderChoices } from './form-choices';
@@ -158,7 +158,7 @@ function formCalls(workspace: Workspace) {
     previewTrigger: call(z.unknown(), async (typed, { params }): Promise<TriggerPreview> => {
       const past = params.editing === 'schedule' ? await workspace.schedule(params.id) : undefined;
       const { rule, when, next } = previewTrigger(typed, Date.now(), past);
-      return { when, next: next.map((at) => workspace.zone.describe(at, rule.zone)) };
+      return { when, next: describeRuns(next, rule.zone, workspace.zone.name) };
     }),
     pickZone: call(z.undefined(), pickZone),
     pickSources: call(

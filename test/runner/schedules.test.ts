@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { waitFor } from '../../dev/wait';
+import { shellIn } from '../support/results';
 import { useMachine } from '../support/terminal';
 
 describe('taskwright schedule', () => {
@@ -82,6 +84,22 @@ describe('taskwright schedule', () => {
       /only if a check fails[^]*checks passed/,
     );
     assert.deepEqual(m.model.requests, []);
+    assert.match((await m.run(schedule(`edit ${id}`))).stderr, /Name what to change/);
+    await m.json(schedule(`stop ${id}`));
+  });
+
+  it('sees a branch move while a script asks every few seconds', async () => {
+    const { id } = await m.json(
+      schedule('create Look --branch main --require true --only-if-failing --start'),
+    );
+    shellIn(m.sandbox)('git commit -q --allow-empty -m Later');
+    // Each pause is long enough for a runner with no client to hand over to another.
+    await waitFor(
+      'its checks to pass',
+      async () => (await m.json(schedule(`show ${id}`))).history[0]?.kind === 'passed',
+      170_000,
+      6000,
+    );
     await m.json(schedule(`stop ${id}`));
   });
 });

@@ -44,7 +44,7 @@ describe("A team's files at the terminal", () => {
     const missing = await m.run(['run', '--brief', 'upgrade']);
     assert.deepEqual(
       [missing.status, missing.stderr.trim()],
-      [2, 'error: The brief needs --input package=…'],
+      [2, 'error: The brief needs --input package=… (Its name in the manifest)'],
     );
     assert.match(
       (await m.run(['run', '--brief', 'upgrade', '--input', 'pakage=a'])).stderr,

@@ -54,6 +54,7 @@ async function config(context: Context, typedKey?: string, typedValue?: string):
   await context.runner.connect();
   context.result(value);
   say(`${colors.green('✓')} ${key} is ${shown(value) || 'empty'} in this folder.`);
+  if (key === 'monthlyLimit') await context.warnAtLimit();
 }
 
 async function valueOf(key: SettingKey, typed: string): Promise<unknown> {

@@ -95,6 +95,7 @@ async function doctor(context: Context): Promise<number> {
         'None is confirmed. Name one with --check, or choose with: taskwright check'
       );
     });
+  if (hasRunner) await context.warnAtLimit();
   context.result(findings);
   return findings.every(({ ok }) => ok) ? exitStatus.done : exitStatus.failed;
 }

@@ -2,7 +2,8 @@ import type { Command } from 'commander';
 import { Refusal } from '../../engine/api/errors';
 import {
   describeEntry,
-  describeInstant,
+  describeComing,
+  describeRuns,
   describeOptions,
   dotted,
   paragraphs,
@@ -10,12 +11,13 @@ import {
   shorten,
   systemZone,
 } from '../../engine/api/text';
-import type { Entry, ScheduleRow, Source } from '../../engine/api/views';
+import type { Entry, ScheduleRow, ScheduleView, Source } from '../../engine/api/views';
 import type { Context } from '../context';
 import { action, collect, examples, userAction } from '../define';
 import { type DraftOptions, draftOf, withDraftOptions } from '../drafts';
+import { Exit } from '../exit';
 import { line } from '../task-text';
-import { colors, resultColors, safe, say, table } from '../terminal';
+import { aligned, colors, resultColors, safe, say, table } from '../terminal';
 import {
   ruleOf,
   runOptionsOf,
@@ -101,6 +103,8 @@ function defineTerms(schedule: Command): void {
       userAction(async (context, typed: string, words: string[], options: TermOptions) => {
         const view = await context.project.schedule(await context.scheduleId(typed));
         const { id, title, goal, notes, setup, revision } = view;
+        if (words.length + Object.keys(options).length === 0)
+          throw new Exit('wrongCall', 'Name what to change. --help lists the options.');
         await settleTrust(context);
         const draft = {
           ...(await draftOf(context, words, options, { title, goal, notes, ...setup })),
@@ -114,12 +118,12 @@ function defineTerms(schedule: Command): void {
     );
 
   withTriggerOptions(schedule.command('preview'))
-    .description('say when a rule would run, and create nothing')
+    .description('say when a rule would run; it creates nothing, and looks up no branch')
     .action(
       action(async (context, options: TriggerOptions) => {
         const { previewTrigger } = await import('../../engine/api/drafts');
         const { rule, when, next } = previewTrigger(ruleOf(options), Date.now());
-        const lines = next.map((at) => `  ${describeInstant(at, rule.zone, systemZone())}`);
+        const lines = describeRuns(next, rule.zone, systemZone()).map((text) => `  ${text}`);
         context.result({ rule, when, next: next.map(iso) }, [line(when), ...lines].join('\n'));
       }),
     );
@@ -168,16 +172,17 @@ function defineReading(schedule: Command): void {
     .action(
       action(async (context, id: string) => {
         const view = await context.project.schedule(await context.scheduleId(id));
-        const { goal, history, failure, watchProblem, rule } = view;
+        const { goal, notes, setup, history, failure, watchProblem, rule } = view;
         const rows = history.map((entry) => entryCells(entry, rule.zone)).reverse();
         const text = paragraphs(
-          dotted(resultColors.bold(line(view.title)), summaryOf(view)),
+          `${resultColors.bold(line(view.title))}\n${summaryOf(view)}`,
           safe(goal),
+          termsText(view),
           failure && `Its run could not start: ${safe(failure.message)}`,
           watchProblem && `Its branch cannot be watched: ${safe(watchProblem)}`,
           rows.length > 0 && table(['WHEN', 'RESULT', 'TASK', 'NOTE'], rows),
         );
-        context.result({ ...jsonOf(view), goal, history }, text);
+        context.result({ ...jsonOf(view), goal, notes, setup, history }, text);
       }),
     );
 
@@ -222,12 +227,30 @@ async function conclude(context: Context, id: string, result?: string): Promise<
   const view = await context.project.schedule(id);
   context.result(jsonOf(view), result);
   say(`${colors.green('✓')} ${dotted(colors.bold(line(view.title)), summaryOf(view))}`);
+  if (view.phase === 'active') await context.warnAtLimit();
   if (view.pending) say(`Follow its run with: ${context.hint(`wait ${view.pending}`)}`);
   else if (view.can.includes('start'))
     say(`Start it with: ${context.hint(`schedule start ${id}`)}`);
   else if (view.phase === 'active' && !context.goesOn) context.warnUnlessWorkGoesOn();
   else if (view.phase === 'active' && !context.machine.hasLoginService())
     say('To have it fire after a restart of the machine too: taskwright runner install');
+}
+
+function termsText({ notes, setup, sources }: ScheduleView): string {
+  const { playbook, workIn, startFrom, checks = [], requiredChecks } = setup;
+  const terms = {
+    Playbook: playbook,
+    'Works in': dotted(workIn, startFrom && `from ${startFrom}`),
+    Checks: checks.join(', '),
+    Required: requiredChecks.join(', '),
+    Follows: sources.map(({ title }) => title).join(', '),
+    Notes: shorten(notes, 200),
+  };
+  return aligned(
+    Object.entries(terms).flatMap(([name, text]) =>
+      text ? [[resultColors.dim(name), line(text)]] : [],
+    ),
+  );
 }
 
 function summaryOf(row: ScheduleRow): string {
@@ -242,9 +265,7 @@ function summaryOf(row: ScheduleRow): string {
 }
 
 function nextOf({ phase, nextAt, rule }: ScheduleRow): string | undefined {
-  return phase === 'active' && nextAt
-    ? describeInstant(nextAt, rule.zone, systemZone())
-    : undefined;
+  return phase === 'active' && nextAt ? describeComing(nextAt, rule.zone, systemZone()) : undefined;
 }
 
 function jsonOf(row: ScheduleRow): object {
@@ -263,6 +284,7 @@ function entryCells(entry: Entry, zone: string): string[] {
   if (entry.kind !== 'run') return [when, result.toLowerCase(), '', ''];
   const note = dotted(
     !entry.day && 'manual run',
+    entry.move && `${entry.move.from.slice(0, 7)}..${entry.move.to.slice(0, 7)}`,
     why && `not on a branch: ${shorten(line(why), 200)}`,
   );
   return [when, entry.result ?? 'pending', entry.task, note];

@@ -17,7 +17,7 @@ import type { UsageLine } from '../../engine/api/views';
 import type { Context } from '../context';
 import { action, examples } from '../define';
 import { line } from '../task-text';
-import { isForEyes, resultColors, safe, say, table } from '../terminal';
+import { isForEyes, resultColors, safe, say, table, warn } from '../terminal';
 
 interface UsageOptions {
   month?: string;
@@ -81,7 +81,8 @@ async function usage(context: Context, options: UsageOptions): Promise<void> {
       );
   const json = { month, zone, limit, total, by: Object.fromEntries(groups) };
   context.result(JSON.parse(JSON.stringify(json, withUnknownCosts)), text);
-  if (limit?.state === 'reached') say(`Lift it with: ${context.hint('usage --lift')}`);
+  if (limit && limit.state !== 'within' && options.by) warn(limitText(limit));
+  if (limit?.state === 'reached') say(`To lift the limit: ${context.hint('usage --lift')}`);
 }
 
 /** A cost of which nothing is known is null, and never 0. */

@@ -24,7 +24,9 @@ const schemas = {
   'budget.cost': limit,
   'budget.requests': limit,
   'budget.minutes': limit,
-  monthlyLimit: limit,
+  monthlyLimit: z
+    .number('Give dollars, such as 50.')
+    .min(0, 'Give dollars, such as 50, or 0 for no limit.'),
   maxWorkers: z.int().min(1),
   whenEditorCloses: z.enum(['continue', 'pause']),
   gracePeriodSeconds: limit.max(86_400),

@@ -5,7 +5,9 @@ export { alwaysLabel, alwaysMeans } from '../reports/permissions';
 export { fence, isHarmlessLink, runLinkedBy } from '../reports/markdown';
 export {
   describeInstant,
+  describeComing,
   describeEntry,
+  describeRuns,
   describeOptions,
   pauseReasons,
   systemZone,

@@ -43,7 +43,8 @@ export function parseJsonc(text: string): {
   const [first] = errors;
   if (!first) return { tree };
   const words = printParseErrorCode(first.error).replace(/\B[A-Z]/g, ' $&');
-  return { tree, error: { offset: first.offset, message: `${words.toLowerCase()}.` } };
+  const advice = /['‘“]/.test(text[first.offset] ?? '') ? ' Use plain double quotes.' : '';
+  return { tree, error: { offset: first.offset, message: `${words.toLowerCase()}.${advice}` } };
 }
 
 /** Sets one value, or removes it, and leaves the rest of the text as it is. */

@@ -56,7 +56,7 @@ function failureSection(failures: FirstCheck[]): string {
   const blocks = failures.map(({ command, outcome }, index) => {
     const failing = failuresIn(outcome);
     const output = paragraphs(
-      failing.length > 0 && `Failing: ${listed(failing)}`,
+      failing.length > 0 && `Failing: ${listed([...new Set(failing)])}`,
       index < mostFailuresShown && failureOutput(outcome, { failing }),
     );
     const attributes = `command=${JSON.stringify(command)} result="${exitText(outcome)}"`;

@@ -1,3 +1,4 @@
+import { minute } from '../base/clock';
 import { limits } from '../base/limits';
 import { count, dotted } from '../base/prose';
 import type { Entry, RunOptions, Span } from '../model/schedule';
@@ -20,6 +21,25 @@ export function describeInstant(at: number, zone: string, viewerZone?: string): 
   return day.resolvedOptions().timeZone === viewers.resolvedOptions().timeZone
     ? text
     : `${text} ${zone}`;
+}
+
+/** The same for a time to come, with its year if that is far off. */
+export function describeComing(
+  at: number,
+  zone: string,
+  viewerZone?: string,
+  now = Date.now(),
+): string {
+  const text = describeInstant(at, zone, viewerZone);
+  const year = new Date(at).toLocaleDateString('en', { year: 'numeric', timeZone: zone });
+  return at - now > 180 * 24 * 60 * minute ? text.replace(/(?=, \d\d:)/, `, ${year}`) : text;
+}
+
+export function describeRuns(times: number[], zone: string, viewerZone?: string): string[] {
+  const texts = times.map((at) => describeComing(at, zone, viewerZone));
+  return texts.map((text, index) =>
+    texts.indexOf(text) < index ? `${text}, after the clocks go back` : text,
+  );
 }
 
 export function describeDay(day: string): string {

@@ -24,7 +24,9 @@ export function describeTrigger(rule: Trigger): string {
         use24HourTimeFormat: true,
         logicalAndDayFields,
       });
-      return `${words} (${rule.zone})`;
+      const days =
+        rule.cron.endsWith(' * * *') && /^At \d\d:\d\d[^,]*$/.test(words) ? ', every day' : '';
+      return `${words}${logicalAndDayFields ? days : ', whichever comes'} (${rule.zone})`;
     }
     case 'branch':
       return `When ${rule.branch} moves${rule.fetch ? ', which Taskwright fetches' : ''}`;

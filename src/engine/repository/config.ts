@@ -7,17 +7,25 @@ import { keys, lineAt, type Path, type Reading, validate, word } from './mistake
 
 export const configFile = '.taskwright/config.jsonc';
 
+const list = z.array(
+  z.string('A command is a text in double quotes.'),
+  'It takes a list, such as ["npm test"].',
+);
+
 /** media/config.schema.json says the same to the editor. */
-const schema = keys({
-  $schema: z.string().optional(),
-  workIn: word('folder', 'worktree').optional(),
-  worktree: keys({
-    copyFiles: z.array(z.string().trim().min(1)).default([]),
-    setUpCommand: z.string().trim().default(''),
-  }).optional(),
-  requiredChecks: requiredChecksSchema.default([]),
-  checks: checksSchema.optional(),
-}).transform(({ checks, requiredChecks, workIn, worktree }) => ({
+const schema = keys(
+  {
+    $schema: z.string().optional(),
+    workIn: word('folder', 'worktree').optional(),
+    worktree: keys({
+      copyFiles: z.array(z.string().trim().min(1)).default([]),
+      setUpCommand: z.string().trim().default(''),
+    }).optional(),
+    requiredChecks: list.pipe(requiredChecksSchema).default([]),
+    checks: list.pipe(checksSchema).optional(),
+  },
+  { worktree: ['copyFiles', 'setUpCommand'] },
+).transform(({ checks, requiredChecks, workIn, worktree }) => ({
   checks,
   requiredChecks,
   workIn,

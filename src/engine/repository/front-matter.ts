@@ -45,6 +45,9 @@ export function readMarkdown(file: string, saved: string): Reading<Markdown> {
 
 function yamlAdvice({ code, message }: { code: string; message: string }): string {
   if (code === 'DUPLICATE_KEY') return 'This key is there twice.';
+  if (code === 'TAB_AS_INDENT') return 'Indent with spaces, not tabs.';
+  if (code === 'UNEXPECTED_TOKEN')
+    return 'This is not YAML. Put a text that begins with { or [ in quotes, and check the indentation.';
   if (code === 'BLOCK_AS_IMPLICIT_KEY')
     return 'Put a text that has ": " in quotes, and indent keys that belong together alike.';
   return `${message}. If this is meant as text, put it in quotes.`;

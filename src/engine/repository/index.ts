@@ -43,7 +43,10 @@ export function readRepository(files: Files): Repository {
     config: config.value,
     briefs: briefs.flatMap(({ value }) => value ?? []),
     playbooks: playbooks.flatMap(({ value }) => value ?? []),
-    mistakes: [config, ...playbooks, ...briefs].flatMap(({ mistakes = [] }) => mistakes),
+    mistakes: [
+      ...[config, ...playbooks, ...briefs].flatMap(({ mistakes = [] }) => mistakes),
+      ...straysIn(files),
+    ],
   };
 }
 
@@ -107,6 +110,28 @@ function readFile<T>(
   } catch (error) {
     return { mistakes: [{ file, line: 1, message: messageOf(error).replace(file, 'This file') }] };
   }
+}
+
+/** What was surely meant to be read, and is not. */
+function straysIn(files: Files): Mistake[] {
+  const misnamed = [briefFolder, playbookFolder].flatMap((folder) =>
+    files
+      .namesIn(folder)
+      .filter((name) => /^[^.].*\.(markdown|mdx|txt|ya?ml|jsonc?)$/i.test(name))
+      .map((name) => ({
+        file: `${folder}/${name}`,
+        line: 1,
+        message: 'Only files that end in .md are read.',
+      })),
+  );
+  const misplaced = [briefFolder, playbookFolder].flatMap((folder) =>
+    markdownIn(files, folder.slice(0, -1)).map((file) => ({
+      file,
+      line: 1,
+      message: `Move it to ${folder}, where it is read.`,
+    })),
+  );
+  return [...misnamed, ...misplaced];
 }
 
 /** A README explains the folder to people. */

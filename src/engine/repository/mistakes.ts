@@ -52,15 +52,22 @@ export function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split(/\r\n?|\n/).length;
 }
 
-/** An object with only these keys. A misspelt one would drop its setting in silence. */
+/** An object with only these keys. A misspelt one would drop its setting in silence. `inner` has those of its parts. */
 export function keys<Shape extends z.ZodRawShape>(
   shape: Shape,
+  inner: Record<string, string[]> = {},
 ): z.ZodType<z.output<z.ZodObject<Shape>>> {
   const known = Object.keys(shape);
+  const adviceFor = (key: string): string => {
+    const [home] = Object.entries(inner).find(([, names]) => names.includes(key)) ?? [];
+    if (home) return `It belongs under "${home}".`;
+    const isProse = key.split(' ').length > 2;
+    return isProse ? 'Put a text that has a comma in quotes.' : suggestion(key, known);
+  };
   return z.preprocess(
     (data, context) => {
       for (const key of isMapping(data) ? Object.keys(data) : []) {
-        const message = `"${shorten(key, 40)}" is not known here. ${suggestion(key, known)}`;
+        const message = `"${shorten(key, 40)}" is not known here. ${adviceFor(key)}`;
         if (!known.includes(key)) context.addIssue({ code: 'custom', path: [key], message });
       }
       return data;

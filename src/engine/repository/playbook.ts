@@ -67,7 +67,7 @@ const field = z.preprocess(
 );
 const fields = named(field, limits.playbookFields, '"cause: What went wrong".').default([]);
 
-const gates = keys({
+const gates = {
   continues: text.optional(),
   fresh: flag,
   afterLastChange: flag,
@@ -75,17 +75,20 @@ const gates = keys({
   seenToFail: names,
   seenToPass: names,
   after: names,
-});
+};
 
 const role = z.preprocess(
   (data) => (isMapping(data) || Array.isArray(data) ? data : { guidance: data }),
-  keys({
-    writes: flag,
-    optional: flag,
-    fields,
-    gates: z.preprocess((data) => data ?? {}, gates),
-    guidance: text.max(limits.textLength).default(''),
-  }),
+  keys(
+    {
+      writes: flag,
+      optional: flag,
+      fields,
+      gates: z.preprocess((data) => data ?? {}, keys(gates)),
+      guidance: text.max(limits.textLength).default(''),
+    },
+    { gates: Object.keys(gates) },
+  ),
 );
 
 const schema = keys({
@@ -213,6 +216,12 @@ function faultsOf(role: RoleDefinition, all: RoleDefinition[]): Fault[] {
     )}`;
   const commands = own.filter(({ type }) => type === 'command');
   return [
+    [
+      [],
+      Object.keys(role).includes(name) &&
+        name !== 'name' &&
+        `"${name}" reads as a role. Indent it under the role that it belongs to.`,
+    ],
     [
       [],
       ['coordinator', 'reviser'].includes(name.toLowerCase()) &&

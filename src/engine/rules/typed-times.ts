@@ -64,6 +64,7 @@ export function parseMinutes(text: string): number {
   const typed = tidied(text)
     .replace(/^every\s+/, '')
     .replace(/^(an? )?hour(ly)?$/, '1h')
+    .replace(/^(\d+)\s*(d|days?)$/, (_, days: string) => `${Number(days) * 24}h`)
     .replace(/(?<=\d),(?=\d\d?\b)|(?<=\d),(?=\d\d?[hm])/, '.');
   if (/^\d+$/.test(typed))
     refuseField('every', `"${shorten(typed, 20)}" could be minutes or hours. Say which.`);

@@ -123,7 +123,7 @@ function parseCron(input: string): string {
   if (parts.length !== fields.length)
     refuseField(
       'cron',
-      `A cron expression has five fields: minute, hour, day of the month, month and weekday, as in 30 9 * * mon-fri.${parts.length ? ` This has ${parts.length}.` : ''}`,
+      `A cron expression has five fields: minute, hour, day of the month, month and weekday, as in 30 9 * * mon-fri.${tidy.startsWith('@') ? ` The shorthands are ${[...shorthands.keys()].join(', ')}.` : parts.length ? ` This has ${parts.length}.` : ''}`,
     );
   fields.forEach(([name, range], index) => {
     const part = parts[index] ?? '';

@@ -173,6 +173,11 @@ export class Runner implements Host {
       this.local.withdrawTrust().catch((error: unknown) => this.report(error));
   }
 
+  /** Node gives back what starting took only after a while, and a watched branch needs two looks from one process. */
+  private get holdsTooMuch(): boolean {
+    return process.uptime() > 120 && process.memoryUsage.rss() > mostIdleBytes;
+  }
+
   status(): RunnerStatus {
     return {
       pid: process.pid,
@@ -250,7 +255,7 @@ export class Runner implements Host {
       displaced: !this.claim.isHeld,
       outdated: this.successor !== undefined,
       // A fresh one never counts as grown, or it would be replaced for ever.
-      grown: this.hasServed && (hasOpenCode || process.memoryUsage.rss() > mostIdleBytes),
+      grown: this.hasServed && (hasOpenCode || this.holdsTooMuch),
       installed: () => isInstalled(this.launch.home),
     };
   }

@@ -1,7 +1,11 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { occurrencesAfter } from '../../../src/engine/model/calendar';
-import { describeInstant } from '../../../src/engine/reports/schedule';
+import {
+  describeComing,
+  describeInstant,
+  describeRuns,
+} from '../../../src/engine/reports/schedule';
 import { previewSchedule } from '../../../src/engine/rules/schedule-terms';
 import { parseTime, parseZone, zoneNames } from '../../../src/engine/rules/typed-times';
 
@@ -37,6 +41,16 @@ describe('The calendar', () => {
     assert.equal(describeInstant(at, 'Asia/Kolkata', 'Asia/Calcutta'), 'Fri, Jan 1, 09:30');
     assert.equal(describeInstant(at, 'Asia/Kolkata', 'UTC'), 'Fri, Jan 1, 09:30 Asia/Kolkata');
     assert.equal(describeInstant(at, 'UTC', undefined), 'Fri, Jan 1, 04:00 UTC');
+  });
+
+  it('names the year of a time that is far off, and tells a repeated time apart', () => {
+    const [now, leapDay] = [Date.UTC(2027, 0, 1), Date.UTC(2028, 1, 29)];
+    assert.equal(describeComing(leapDay, 'UTC', 'UTC', now), 'Tue, Feb 29, 2028, 00:00');
+    const repeated = [5, 6].map((hour) => Date.UTC(2021, 10, 7, hour, 30));
+    assert.deepEqual(describeRuns(repeated, 'America/New_York', 'America/New_York'), [
+      'Sun, Nov 7, 01:30',
+      'Sun, Nov 7, 01:30, after the clocks go back',
+    ]);
   });
 
   it('has exactly one occurrence for each date that exists, in every zone', function () {

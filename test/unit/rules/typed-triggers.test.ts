@@ -70,6 +70,7 @@ describe('A trigger', () => {
     [{ cron: '0 0 * * *' }, { cron: '@Daily' }],
     [{ minutes: 90 }, { every: '90m' }, { every: 'Every 1.5 hours' }, { every: '1,5h' }, { every: '1 h 30 min' }],
     [{ minutes: 60 }, { every: 'hour' }, { every: '1 hour' }],
+    [{ minutes: 2880 }, { every: '2d' }, { every: '2 days' }],
     [{ dayOfMonth: 31, time: '9:00' }, { dayOfMonth: 'Last', time: '9am' }, { dayOfMonth: 'the 31st', time: '9am' }],
     [{ date: '2030-01-02', time: '9:00' }, ...['Tomorrow', '2030/1/2', '2 Jan 2030', 'January 2nd, 2030'].map((date) => ({ date, time: '9am' }))],
     [{ branch: 'origin/main' }, { branch: ' refs/remotes/origin/main ' }, { branch: 'remotes/origin/main' }],
@@ -115,6 +116,7 @@ describe('A trigger', () => {
   it('is said in words', () => {
     const rules = [
       { cron: '30 9 1 * mon' },
+      { cron: '30 9 * * *' },
       { cron: '30 9 */2 * mon' },
       { every: '120 min' },
       { dayOfMonth: 30, time: '9:00' },
@@ -124,7 +126,8 @@ describe('A trigger', () => {
     assert.deepEqual(
       rules.map((rule) => previewTrigger({ zone: 'UTC', ...rule }, now).when),
       [
-        'At 09:30, on day 1 of the month, and on Monday (UTC)',
+        'At 09:30, on day 1 of the month, and on Monday, whichever comes (UTC)',
+        'At 09:30, every day (UTC)',
         'At 09:30, every 2 days in a month, only on Monday (UTC)',
         'Every 2 hours',
         "Every month on day 30, or February's last, at 09:00 (UTC)",
