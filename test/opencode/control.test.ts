@@ -11,8 +11,8 @@ import {
   openDecisions,
   resultOf,
   stepOf,
-  usageOf,
 } from '../../src/engine/model/queries';
+import { usageOf } from '../../src/engine/model/usage';
 import { gatedCommand, isAlive, mainlyOn } from '../support/opencode';
 
 for (const generation of mainlyOn(2))
