@@ -1,5 +1,6 @@
 // A merge by hand, while it is under way.
 
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { Refusal, refuseWith } from '../engine/api/errors';
 import { conflictText } from '../engine/api/text';
@@ -79,12 +80,28 @@ async function openMergeEditor(
 ): Promise<void> {
   const at = (version: Version): vscode.Uri =>
     uriOf({ folder: folder.key, path, version: version ?? '' });
+  const output = vscode.Uri.joinPath(folder.uri, path);
+  await untilReloaded(output);
   await vscode.commands.executeCommand('_open.mergeEditor', {
     base: at(base),
     input1: { uri: at(theirs), title: 'The task' },
     input2: { uri: at(ours), title: 'Your folder' },
-    output: vscode.Uri.joinPath(folder.uri, path),
+    output,
   });
+}
+
+/** The merge editor takes markers that arrive after it has opened for the user's own resolution. */
+async function untilReloaded(uri: vscode.Uri): Promise<void> {
+  const { workspace } = vscode;
+  const document = workspace.textDocuments.find((each) => String(each.uri) === String(uri));
+  if (!document || document.isDirty) return;
+  const linesOf = (text: string): string => text.replaceAll('\r\n', '\n');
+  const saved = linesOf(await workspace.decode(await workspace.fs.readFile(uri), { uri }));
+  // The editor's watcher may be switched off for the file, and then opening it reloads it.
+  for (let tries = 0; tries < 50 && !document.isClosed; tries++) {
+    if (linesOf(document.getText()) === saved) return;
+    await sleep(100);
+  }
 }
 
 function mergeTabs({ uri }: Folder, { path }: Conflict): vscode.Tab[] {
