@@ -82,6 +82,7 @@ describe("a team's files and usage in the editor, from a browser in New York", (
   it("confirms the export of the user's own briefs", async () => {
     const { window } = flow;
     await flow.button('Save as Brief').click();
+    await window.quickInput().fill('Morning look');
     await window.quickInput().press('Enter');
     await window.pick('For me');
     await window.notification('Saved the brief “Morning look”').waitFor();

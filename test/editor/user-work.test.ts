@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { waitFor } from '../../dev/editor';
-import { cast, finish, fixCart, plan, report, shell, step } from '../../dev/model/moves';
+import { cast, finish, fixCart, type Line, plan, report, shell, step } from '../../dev/model/moves';
 import { useFlow } from '../support/flow';
 import { gatedCommand, isAlive } from '../support/opencode';
 
@@ -18,8 +18,10 @@ describe("the user's work and machine, in the editor", () => {
     const { window } = flow;
     server = gatedCommand(flow, 'server');
     fs.writeFileSync(file('idea.txt'), 'Mine');
+    // Its first request for Ready may come before the user's decision, and be cut short by it.
+    const close: Line = ({ repliesThisTurn }) => (repliesThisTurn ? 'I wait.' : finish());
     flow.model.script = cast({
-      coordinator: [plan(step('fix')), finish()],
+      coordinator: [plan(step('fix')), close, close, close, close],
       fix: [
         shell(`${server.command} >/dev/null 2>&1 &`),
         shell('git clean -fd'),
