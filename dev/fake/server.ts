@@ -53,8 +53,8 @@ export class FakeServer {
   script: (request: ModelRequest, conversation: FakeConversation) => Move | Promise<Move> = () =>
     'No script is set.';
   running = false;
-  /** Why it cannot be started. */
   costOfRequest = 0.01;
+  /** Why it cannot be started. */
   startFailure?: string;
   /** Counts the server's deaths. */
   life = 0;

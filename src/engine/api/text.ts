@@ -7,6 +7,7 @@ export {
   describeInstant,
   describeComing,
   describeEntry,
+  describeMinutes,
   describeRuns,
   describeOptions,
   pauseReasons,

@@ -12,11 +12,12 @@ import {
 } from 'jsonc-parser';
 import type * as z from 'zod';
 import { Refusal } from './errors';
+import { lineAt } from './prose';
 
 /** Reads JSON that people edit, with comments and trailing commas. A refusal names the line. */
 export function readJsonc<T>(text: string, schema: z.ZodType<T>, fileName: string): T {
   const refuse = (offset: number, cause: string): never => {
-    const line = text.slice(0, offset).split(/\r\n?|\n/).length;
+    const line = lineAt(text, offset);
     throw new Refusal('invalid', `${fileName}, line ${line}: ${cause.replace(/\.?$/, '.')}`);
   };
   const { tree, error } = parseJsonc(text);

@@ -67,3 +67,7 @@ export function dollars(amount: number): string {
 export function dotted(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join(' · ');
 }
+
+export function lineAt(text: string, offset: number): number {
+  return text.slice(0, offset).split(/\r\n?|\n/).length;
+}

@@ -27,16 +27,11 @@ interface Watch {
 export class BranchWatcher {
   private readonly watches = new Map<string, Watch>();
   private lookedAt?: number;
-  private closed = false;
 
   constructor(
     private readonly ports: Ports,
     private readonly stores: Stores,
   ) {}
-
-  close(): void {
-    this.closed = true;
-  }
 
   /** Returns how long until the next look, if there is anything to watch. */
   look(now: number): number[] {
@@ -84,7 +79,7 @@ export class BranchWatcher {
   }
 
   private async fetch({ branch }: BranchRule, watch: Watch, now: number): Promise<void> {
-    if (this.closed || !this.ports.settings.trusted()) return;
+    if (!this.ports.settings.trusted()) return;
     Object.assign(watch, { fetchedAt: now, isFetching: true });
     const fetchProblem = await this.ports.remotes.fetch(branch).then(() => undefined, messageOf);
     Object.assign(watch, { fetchProblem, isFetching: false });

@@ -63,7 +63,8 @@ export class Scheduler {
   close(): void {
     this.closed = true;
     this.cancelTimer?.();
-    for (const part of [this.launcher, this.filer, this.watcher]) part.close();
+    this.launcher.close();
+    this.filer.close();
     for (const unsubscribe of this.subscriptions) unsubscribe();
   }
 

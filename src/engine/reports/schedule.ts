@@ -42,6 +42,10 @@ export function describeRuns(times: number[], zone: string, viewerZone?: string)
   );
 }
 
+export function describeMinutes(minutes: number): string {
+  return minutes % 60 === 0 ? count(minutes / 60, 'hour') : count(minutes, 'minute');
+}
+
 export function describeDay(day: string): string {
   return new Date(day).toLocaleDateString('en', { ...dayParts, year: 'numeric', timeZone: 'UTC' });
 }

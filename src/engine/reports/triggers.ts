@@ -1,8 +1,7 @@
 import cronstrue from 'cronstrue';
-import { count } from '../base/prose';
 import { needsBothDays } from '../model/cron';
 import type { Trigger } from '../model/trigger';
-import { describeDay } from './schedule';
+import { describeDay, describeMinutes } from './schedule';
 
 const weekdayNames = ['Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat', 'Sun'];
 
@@ -31,10 +30,6 @@ export function describeTrigger(rule: Trigger): string {
     case 'branch':
       return `When ${rule.branch} moves${rule.fetch ? ', which Taskwright fetches' : ''}`;
   }
-}
-
-function describeMinutes(minutes: number): string {
-  return minutes % 60 === 0 ? count(minutes / 60, 'hour') : count(minutes, 'minute');
 }
 
 function dayText(day: number): string {

@@ -1,9 +1,10 @@
 import { findNodeAtLocation, getNodeValue, type Node } from 'jsonc-parser';
 import * as z from 'zod';
 import { parseJsonc } from '../base/jsonc';
+import { lineAt } from '../base/prose';
 import type { RepositoryConfig } from '../model/settings';
 import { checksSchema, requiredChecksSchema } from '../rules/drafts';
-import { keys, lineAt, type Path, type Reading, validate, word } from './mistakes';
+import { keys, type Path, type Reading, validate, word } from './mistakes';
 
 export const configFile = '.taskwright/config.jsonc';
 

@@ -3,7 +3,8 @@
 import { isMap, isNode, isScalar, isSeq, parseDocument } from 'yaml';
 import * as z from 'zod';
 import { messageOf } from '../base/errors';
-import { isMapping, lineAt, type Path, type Reading, type Source } from './mistakes';
+import { lineAt } from '../base/prose';
+import { isMapping, type Path, type Reading, type Source } from './mistakes';
 
 export interface Markdown extends Source {
   body: string;

@@ -29,10 +29,7 @@ export function readRepository(files: Files): Repository {
   const config = configIn(files);
   const playbooks = readAll(files, playbookFolder, readPlaybook, ({ id }) => id);
   // A playbook's own mistake is not repeated in each brief that names it.
-  const ids = [
-    ...builtIn.map(({ id }) => id),
-    ...markdownIn(files, playbookFolder).map(playbookIdOf),
-  ];
+  const ids = [...builtIn.map(({ id }) => id), ...playbookIdsIn(files)];
   const briefs = readAll(
     files,
     briefFolder,

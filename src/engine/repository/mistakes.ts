@@ -48,10 +48,6 @@ export function mistakeText({ file, line, message }: Mistake): string {
   return `${file}, line ${line}: ${message}`;
 }
 
-export function lineAt(text: string, offset: number): number {
-  return text.slice(0, offset).split(/\r\n?|\n/).length;
-}
-
 /** An object with only these keys. A misspelt one would drop its setting in silence. `inner` has those of its parts. */
 export function keys<Shape extends z.ZodRawShape>(
   shape: Shape,

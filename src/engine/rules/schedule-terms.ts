@@ -6,6 +6,7 @@ import { limits } from '../base/limits';
 import { parseFields } from '../base/schemas';
 import { firstOf, occurrencesAfter } from '../model/calendar';
 import { type Playbook, worksApart } from '../model/playbook';
+import { usersChecks } from '../model/queries';
 import { isSpent, nextTimes, type Schedule, type Terms } from '../model/schedule';
 import type { RepositoryConfig } from '../model/settings';
 import type { Setup } from '../model/task';
@@ -105,13 +106,12 @@ export function withConfig(
 }
 
 function requireOptionsFit({ options, setup }: Terms, playbook: Playbook): void {
-  const { checks = [], requiredChecks, workIn } = setup;
   const refuse = (message: string): never => refuseField('options', message);
-  if (options.onlyIfFailing && checks.length + requiredChecks.length === 0)
+  if (options.onlyIfFailing && usersChecks({ setup }).length === 0)
     refuse('To run only if a check fails, the schedule needs a check. Add one.');
   if (options.toBranch && worksApart(playbook))
     refuse(`A ${playbook.name} run has several results, so you choose which goes to a branch.`);
-  if (workIn === 'worktree' || worksApart(playbook)) return;
+  if (setup.workIn === 'worktree' || worksApart(playbook)) return;
   if (options.toBranch) refuse('For results to go straight to a branch, work in a worktree.');
   if (options.noWait)
     refuse('Runs that do not wait for each other need their own files. Work in a worktree.');

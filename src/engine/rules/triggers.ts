@@ -3,12 +3,7 @@
 import { minute, second } from '../base/clock';
 import { limits } from '../base/limits';
 import { dayAt } from '../model/calendar';
-import {
-  engineDecision,
-  isAcceptedWithBlockers,
-  openDecisions,
-  openRequests,
-} from '../model/queries';
+import { engineDecision, isAcceptedWithBlockers, openRequests } from '../model/queries';
 import {
   type Entry,
   isTriggered,
@@ -96,8 +91,7 @@ function makeWay(
 }
 
 function onlyWaitsForUser(task: Task): boolean {
-  const asks = openDecisions(task).length + openRequests(task).length;
-  return asks > 0 && (stateOf(task) === 'needs-decision' || openRequests(task).length > 0);
+  return stateOf(task) === 'needs-decision' || openRequests(task).length > 0;
 }
 
 /** What was missed in a row makes one entry, however many claims it took. */

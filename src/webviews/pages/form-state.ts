@@ -11,7 +11,7 @@ import {
   type Setup,
   titleFrom,
 } from '../../engine/api/drafts';
-import { count, systemZone } from '../../engine/api/text';
+import { describeMinutes, systemZone } from '../../engine/api/text';
 import type { CheckChoices, RunOptions, Source, Trigger } from '../../engine/api/views';
 import type { FormModel } from '../form';
 import type { FolderChoices, PlaybookChoice } from '../form-choices';
@@ -105,7 +105,7 @@ function typedRule(rule: Trigger | undefined, zone: string): TypedRule {
     ...rule,
     dayOfMonth: rule?.kind === 'monthly' ? String(rule.dayOfMonth).replace('31', 'last') : '1',
     ...(minutes && {
-      every: minutes % 60 ? count(minutes, 'minute') : count(minutes / 60, 'hour'),
+      every: describeMinutes(minutes),
     }),
   };
 }
