@@ -71,7 +71,7 @@ export function createApi(
     previewSchedule,
     onDidChange: (listener) =>
       workspace.onDidChange(({ kind }) => {
-        if (!['schedule', 'announcement', 'zone', 'repository'].includes(kind)) listener();
+        if (!['schedule', 'live', 'announcement', 'zone', 'repository'].includes(kind)) listener();
       }),
   };
 }

@@ -6,6 +6,7 @@ import { loadBundle } from './engine/api/client';
 import type * as featuresBundle from './features';
 import { Attention } from './providers/attention';
 import { registerSnapshotFiles } from './providers/changes';
+import { registerQuickFixes } from './providers/quick-fixes';
 import { TaskTree } from './providers/task-tree';
 import { Workspace } from './providers/workspace';
 
@@ -34,10 +35,11 @@ export function activate(context: vscode.ExtensionContext): TaskwrightApi {
     tree,
     new Attention(workspace, context.globalState),
     workspace.onDidChange(({ kind }) => void (kind === 'repository' && features().diagnose())),
+    registerQuickFixes(),
     // A diff that VS Code has brought back needs its comments.
     registerSnapshotFiles(workspace, features),
     ...contributes.commands.map(({ command }) =>
-      vscode.commands.registerCommand(command, (target) => features().run(command, target)),
+      vscode.commands.registerCommand(command, (...args) => features().run(command, args)),
     ),
     ...viewTypes.map((viewType) =>
       vscode.window.registerWebviewPanelSerializer(viewType, {

@@ -8,10 +8,10 @@ import { ReviewComments } from './providers/comments';
 import { RepositoryDiagnostics } from './providers/repositories';
 import type { TaskTree } from './providers/task-tree';
 import type { Workspace } from './providers/workspace';
-import { createPages } from './webviews';
+import { closeTabsOfDeleted, createPages } from './webviews';
 
 export interface Features {
-  run(command: string, target: unknown): Promise<void>;
+  run(command: string, args: unknown[]): Promise<void>;
   /** Fills a tab that VS Code has brought back after a reload. */
   restore(panel: vscode.WebviewPanel, state: unknown): Promise<void>;
   /** Shows the mistakes in the `.taskwright` folders. */
@@ -31,13 +31,13 @@ export function load({
   const pages = createPages(context.extensionUri, workspace);
   const comments = new ReviewComments(workspace);
   const diagnostics = new RepositoryDiagnostics(workspace);
-  context.subscriptions.push(comments, diagnostics);
+  context.subscriptions.push(comments, diagnostics, closeTabsOfDeleted(pages, workspace));
   const commands = allCommands({ workspace, pages, tree, comments });
   return {
-    async run(command, target) {
+    async run(command, args) {
       // These are the way out when a runner hangs.
       if (!command.includes('Runner')) await workspace.caughtUp();
-      await runCommand(commands, command.replace('taskwright.', ''), target, workspace);
+      await runCommand(commands, command.replace('taskwright.', ''), args, workspace);
     },
     async restore(panel, state) {
       await workspace.caughtUp();

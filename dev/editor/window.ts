@@ -73,7 +73,11 @@ export class EditorWindow {
   }
 
   row(label: Label) {
-    return this.labelled('.part.sidebar .monaco-list-row', label);
+    // Needs you repeats a task's title above its questions, and a long title is cut to fit.
+    const rows = '.part.sidebar .monaco-list-row:not([aria-label^="Needs you: "])';
+    const labelled = this.labelled(rows, label);
+    if (typeof label !== 'string') return labelled;
+    return labelled.or(this.page.locator(`${rows}[aria-label^=${JSON.stringify(`${label}, `)}]`));
   }
 
   /** The side bar's rows from top to bottom. Those scrolled out of sight are not in the page. */

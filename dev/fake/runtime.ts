@@ -29,7 +29,13 @@ export interface Network {
 }
 
 const catalog: Catalog = {
-  models: [1, 2].map((n) => ({ id: `scripted/m${n}`, name: `Scripted ${n}`, variants: [] })),
+  models: [1, 2].map((n) => ({
+    id: `scripted/m${n}`,
+    name: `Scripted ${n}`,
+    variants: [],
+    readsImages: n === 1,
+  })),
+  defaultModel: 'scripted/m1',
   agents: [{ name: 'build', description: '', mode: 'primary', edits: true }],
 };
 
@@ -96,7 +102,7 @@ export class FakeRuntime implements Runtime {
     return this.call({ name: 'send', id, to: to.id }, () => {
       const missing = missingFrom(catalog, profile);
       if (missing) throw new Rejected('invalid', missing);
-      void this.server.prompt(this.existing(to), { id, text });
+      void this.server.prompt(this.existing(to), { id, text, profile });
     });
   }
 
@@ -108,6 +114,7 @@ export class FakeRuntime implements Runtime {
         kind: 'seen',
         ending: found.turn ? undefined : found.ending,
         received: found.messages.map((message) => message.id),
+        read: found.messages.slice(0, found.heard).map((message) => message.id),
         replies: [...found.replies],
         actions: [...found.actions],
         requests: found.turn?.asked ? [found.turn.asked.request] : [],
@@ -150,8 +157,17 @@ export class FakeRuntime implements Runtime {
 
   transcript(at: Address) {
     return this.call({ name: 'transcript' }, () =>
-      this.existing(at).messages.map((message) => ({ kind: 'user' as const, at: 0, ...message })),
+      this.existing(at).messages.map(({ id, text }) => ({
+        kind: 'user' as const,
+        at: 0,
+        id,
+        text,
+      })),
     );
+  }
+
+  outputOf() {
+    return Promise.resolve('');
   }
 
   remove({ id }: Address) {

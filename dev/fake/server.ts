@@ -19,7 +19,9 @@ import type { ModelRequest, Move, ToolUse } from '../../src/demo/scripted-model'
 export interface FakeConversation extends Omit<ConversationSpec, 'ref'> {
   id: string;
   ref?: string;
-  messages: { id: string; text: string }[];
+  messages: { id: string; text: string; profile?: Reply['profile'] }[];
+  /** How many of those have gone into a model request. */
+  heard?: number;
   replies: Reply[];
   results: string[];
   actions: PastAction[];
@@ -130,10 +132,16 @@ export class FakeServer {
         return this.end(conversation, { kind: 'aborted' });
       }
       if (heard < messages.length) turnBegan = replies.length;
-      heard = messages.length;
+      conversation.heard = heard = messages.length;
+      this.listener?.hear({ kind: 'progress', at, progress: { kind: 'asking' } });
       const move = await during(this.script(requestOf(conversation, turnBegan), conversation));
       await during(sleep(this.clock, this.latency()));
-      const usage = { profile: {}, cost: this.costOfRequest, tokens: 100, compaction: false };
+      const usage = {
+        profile: messages.at(-1)?.profile ?? {},
+        cost: this.costOfRequest,
+        tokens: 100,
+        compaction: false,
+      };
       const reply = { id: this.newId('msg'), ...usage };
       replies.push(reply);
       this.listener?.hear({ kind: 'replied', at, reply });

@@ -157,6 +157,16 @@ export class World {
           path.dirname(file) === folder ? path.basename(file) : [],
         ),
       checkStore: this.checkStore,
+      attachments: {
+        copy: (task, files) =>
+          files.map((name) => ({
+            name,
+            file: `/attachments/${task}/${name}`,
+            bytes: 1,
+            mime: 'image/png',
+          })),
+        removeAll() {},
+      },
       worktrees: {
         hasGit: () => true,
         isInOriginal: () => false,

@@ -1,7 +1,12 @@
 import type { TaskActions } from '../../src/engine/loop/task-actions';
-import { openDecisions, openRequests } from '../../src/engine/model/queries';
+import { openDecisions, openRequests, optionsOf } from '../../src/engine/model/queries';
 import type { Task } from '../../src/engine/model/task';
-import { allowedActions, type TaskAction } from '../../src/engine/rules/allowed';
+import {
+  allowedActions,
+  allowedStepActions,
+  type StepAction,
+  type TaskAction,
+} from '../../src/engine/rules/allowed';
 import { suiteCommand } from './checks';
 import type { Action, Sim } from './parts';
 import { scheduleMoves } from './schedules';
@@ -39,6 +44,11 @@ const userActions: Action[] = [
     const note = `Mind rule ${sim.world.task(id).messages.length}.`;
     sim.click('message', id, () => sim.world.project.results.revise(id, note, undefined));
   }),
+  onStep('message', 3, (actions, { id, messages }, step) =>
+    actions.sendMessage(id, `Mind rule ${messages.length}.`, { step, attachments: ['shot.png'] }),
+  ),
+  onStep('retry', 1, (actions, { id }, step) => actions.retryStep(id, step, 'Once more.')),
+  onStep('skip', 1, (actions, { id }, step) => actions.skipStep(id, step)),
   onTask('check status', 1, (sim, { id }) =>
     sim.click('check', id, () => sim.world.actions.checkStatus(id)),
   ),
@@ -100,6 +110,7 @@ export function createTask(sim: Sim, start: boolean) {
     delegation: sim.pick(['subagents', 'independent']),
     checks: sim.pick([undefined, [suiteCommand], [suiteCommand]]),
     requiredChecks: sim.pick([[], [], ['npm run lint']]),
+    planFirst: sim.chance(0.2),
     budget: sim.pick([{}, {}, {}, { requests: 12 }, { cost: 0.2 }, { minutes: 1 }]),
   };
   sim.click('create', '', () => {
@@ -122,8 +133,10 @@ export function attendTo(sim: Sim, task: Task) {
     sim.click('answer', id, () => actions.answer(id, request.id, answer));
   }
   for (const decision of openDecisions(task)) {
-    const option = sim.pick(decision.options.filter(({ effect }) => effect !== 'stop'));
-    sim.click('decide', id, () => actions.decide(id, decision.id, option.id));
+    const offered = sim.calm ? decision.options : optionsOf(decision);
+    const option = sim.pick(offered.filter(({ effect }) => effect !== 'stop'));
+    const note = option.id === 'other' ? 'Do it my way.' : undefined;
+    sim.click('decide', id, () => actions.decide(id, decision.id, option.id, note));
   }
 }
 
@@ -138,6 +151,25 @@ function button(name: Button, weight: number): Action {
   return onTask(name, weight, (sim, anyTask) => {
     const offered = sim.tasks().filter((task) => allowedActions(task).includes(name));
     press(sim, name, sim.pick(offered) ?? anyTask);
+  });
+}
+
+/** Likewise for a step. */
+function onStep(
+  action: StepAction,
+  weight: number,
+  act: (actions: TaskActions, task: Task, step: string) => Promise<void>,
+): Action {
+  return onTask(`${action} a step`, weight, (sim, anyTask) => {
+    const offered = sim
+      .tasks()
+      .flatMap((task) =>
+        task.steps
+          .filter((step) => allowedStepActions(task, step).includes(action))
+          .map((step) => ({ task, step })),
+      );
+    const { task, step } = sim.pick(offered) ?? { task: anyTask, step: sim.pick(anyTask.steps) };
+    sim.click(action, task.id, () => act(sim.world.actions, task, step?.key ?? ''));
   });
 }
 

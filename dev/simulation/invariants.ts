@@ -95,6 +95,18 @@ export const invariants: Invariant[] = [
     }),
   },
   {
+    name: 'No step writes before the user has approved a plan that they asked to see',
+    watch: () => ({
+      onEvent(event, { setup, steps, decisions }) {
+        if (event.type !== 'step-started' || !setup.planFirst) return;
+        const approved = decisions.some(
+          ({ status }) => status.kind === 'settled' && status.label === 'Approve',
+        );
+        assert.ok(approved || !steps.find(({ key }) => key === event.key)?.writes, event.key);
+      },
+    }),
+  },
+  {
     name: 'Nothing starts after Pause or Stop',
     watch: ({ world }) => ({
       onEvent(event, task) {

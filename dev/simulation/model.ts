@@ -1,4 +1,9 @@
-import { hasWorkLeftToRun, isDone, openDecisions } from '../../src/engine/model/queries';
+import {
+  awaitsPlanApproval,
+  hasWorkLeftToRun,
+  isDone,
+  openDecisions,
+} from '../../src/engine/model/queries';
 import type { Task } from '../../src/engine/model/task';
 import type { FakeServer } from '../fake/server';
 import {
@@ -68,6 +73,7 @@ function coordinate(sim: Sim, task: Task, { prompts, repliesThisTurn }: ModelReq
       replan({ add: [{ ...added, dependsOn: [] }], retire: [{ key, replacedBy: added.key }] }),
       replan({ retire: open.map((each) => ({ key: each.key })) }),
       replan({ rewire: [{ key, dependsOn: [sim.pick(task.steps).key] }] }),
+      replan({ message: [{ key, text: 'Mind the coordinator.' }] }),
       { tool: 'taskwright_interrupt', args: { key: retired?.key ?? key } },
       finish({ outcome: 'needs-decision', decision }),
       finish({ outcome: 'needs-decision', decision, ...checks(suiteCommand) }),
@@ -77,6 +83,8 @@ function coordinate(sim: Sim, task: Task, { prompts, repliesThisTurn }: ModelReq
     ]);
   }
   if (openDecisions(task).length) return 'I wait for the user.';
+  if (awaitsPlanApproval(task) && open.some(({ writes }) => writes))
+    return plan(...newSteps(sim, task));
   const stuck = open.filter(({ status }) => status === 'failed' || status === 'blocked');
   // A read-only step that has changed a file can never complete, since this worker undoes nothing.
   if (stuck.some(({ results }) => results.length > 4))

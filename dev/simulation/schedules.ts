@@ -101,16 +101,19 @@ export const scheduleInvariants: Invariant[] = [
             handled.day >= dateOf(due + offsets[rule.zone]);
           if (phase === 'active' && due > since)
             assert.ok((handled?.at ?? 0) >= due || isDayHandled, id);
-          if (revision > 1 || schedule.options.onlyIfFailing) continue;
-
-          const spans = history.flatMap((entry) => spanOf(entry, grid.first));
+          // An edit counts from its own time, and what came before it is on another grid.
+          const spans = history
+            .flatMap((entry) => spanOf(entry, grid.first))
+            .filter(({ first }) => revision === 1 || first > since);
           spans.forEach(({ first, last, count }, index) => {
             assert.ok(first > since && first === latest(first) && last === latest(last));
             assert.ok(first > (spans[index - 1]?.last ?? 0), 'in order');
             const whole = (last - first) / grid.step + 1;
             assert.ok(first > startedAt ? count === whole : count <= whole);
             const before = spans[index - 1]?.last;
-            if (before > startedAt) assert.equal(first, before + grid.step);
+            // The times at which the checks passed are counted, and not listed.
+            if (before > startedAt && !schedule.options.onlyIfFailing)
+              assert.equal(first, before + grid.step);
           });
         }
       },

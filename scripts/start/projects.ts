@@ -13,6 +13,7 @@ import {
 import { sampleScript } from '../../dev/model/sample-script';
 import { startScriptedModel } from '../../src/demo/scripted-model';
 import { cleanUpOnInterrupt } from '../../dev/interrupt';
+import { leisurely } from '../../dev/model/leisurely';
 import { endRunners } from '../../dev/runners';
 import { createSandbox } from '../../dev/sandbox';
 import { installOpenCode, openCodeBinary } from '../install/opencode.mjs';
@@ -32,7 +33,7 @@ export interface Project {
 export async function sampleProject(): Promise<Project> {
   installOpenCode(1);
   installRipgrep();
-  const model = await startScriptedModel(sampleScript, { latencyMs: 600 });
+  const model = await startScriptedModel(leisurely(sampleScript), { latencyMs: 1500 });
   const sandbox = await createSandbox({ modelUrl: model.url, folderName: 'shopping-cart' });
   // Somewhere to push to, so that the sample goes all the way.
   const origin = path.join(sandbox.root, 'origin.git');
@@ -50,7 +51,7 @@ export async function sampleProject(): Promise<Project> {
     introduction: [
       'This is a scratch copy of the sample project, deleted when you stop. Its model is a script,',
       'not an AI, and needs no account. Run "Taskwright: Create Task", ask it to fix the failing',
-      'test, then press ▶ on the task. In a separate worktree you can then comment on its diff, request',
+      'test, and press Create and Start. In a separate worktree you can then comment on its diff, request',
       'changes, edit the same line yourself for a conflict, and commit it to a branch and push that.',
     ].join('\n'),
     dispose: async () => {

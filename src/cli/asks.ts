@@ -95,7 +95,7 @@ export function howToAnswer(context: Context, task: TaskView, ask: Ask): string 
         ]
       : [[list(choicesOf(ask))], [ask.kind === 'permission' ? '<once|always|reject>' : '<number>']];
   const which = openAsks(task).length > 1 ? ` --ask ${ask.id}` : '';
-  const note = ask.kind === 'decision' && ask.needsWords ? ' [--note "<what to change>"]' : '';
+  const note = ask.kind === 'decision' ? ' [--note "<your own words>"]' : '';
   const command = context.hint(`answer ${task.id}${which} ${words.join(' ')}${note}`);
   return paragraphs(introduce(ask), ...choices, `Answer in the editor, or with: ${command}`);
 }
@@ -175,13 +175,13 @@ export async function promptedAnswer(task: string, ask: Ask, prompts: Prompts): 
   const message = ask.kind === 'permission' ? 'Allow it?' : 'What do you choose?';
   const value = await prompts.select(message, [...choicesOf(ask), ...corrections]);
   const from = correctable[corrections.findIndex((each) => each.value === value)];
-  if (ask.kind === 'decision' && value === ask.needsWords)
+  if (ask.kind === 'decision' && ask.options.find(({ id }) => id === value)?.needsWords)
     return {
       kind: 'decide',
       task,
       ask: ask.id,
       option: value,
-      note: await prompts.text('What should change?'),
+      note: await prompts.text('What do you want instead?'),
     };
   if (!from) return chosen(task, ask, value);
   const typed = from.folder ? `cd ${from.folder} && ${from.command}` : from.command;

@@ -1,4 +1,5 @@
-import type { Command } from 'commander';
+import path from 'node:path';
+import { type Command, Option } from 'commander';
 import { homeOf } from '../engine/api/client';
 import { Context, type GlobalOptions } from './context';
 import { exitStatus } from './exit';
@@ -42,4 +43,11 @@ export function examples(...lines: string[]): string {
 /** For an option that may be given more than once. */
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
+}
+
+/** Its paths are from the shell's folder, which the runner does not know. */
+export function attachOption(): Option {
+  return new Option('--attach <file>', 'an image or a file for the models (repeatable)').argParser(
+    (file, earlier?: string[]) => collect(path.resolve(file), earlier),
+  );
 }

@@ -18,6 +18,7 @@ export interface DraftOptions {
   delegation?: Draft['delegation'];
   worktree?: boolean;
   startFrom?: string;
+  planFirst?: boolean;
   brief?: string;
   input?: string[];
   title?: string;
@@ -71,6 +72,7 @@ export function withDraftOptions(command: Command): Command {
       "a value for one of the brief's {{inputs}} (repeatable)",
       collect,
     )
+    .option('--plan-first', 'write nothing until you have approved the plan')
     .option('--title <text>', "by default the goal's first sentence")
     .option('--notes <text>', 'background for the coordinator')
     .option('--max-cost <dollars>', 'stop and ask at this estimated cost; 0 is no limit', dollars)
@@ -110,6 +112,7 @@ export async function draftOf(
     playbook: options.playbook ?? base.playbook,
     workIn: inFolder ? 'folder' : worktree || startFrom ? 'worktree' : workIn,
     startFrom: inFolder ? undefined : (startFrom ?? base.startFrom),
+    planFirst: options.planFirst ?? base.planFirst,
     checks: options.check ?? base.checks,
     requiredChecks: brief
       ? [earlier?.requiredChecks, brief.requiredChecks, options.require].flatMap(

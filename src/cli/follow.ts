@@ -30,8 +30,8 @@ export async function watchToEnd(
   beginning?: Promise<void>,
 ): Promise<TaskView | undefined> {
   const { project } = context;
-  const watch = new Watch(context, id);
   const progress = startProgress(context);
+  const watch = new Watch(context, id, (activities) => progress.showLive(activities));
   let interrupted = false;
   try {
     await watchUntilRest(context, watch, progress, beginning);
@@ -61,7 +61,11 @@ export async function conclude(
   const json = { ...taskJson(task), report: markdown };
   context.result(json, isOver(task) && !interrupted ? reportText(markdown) : '');
   for (const advice of nextSteps(context, task)) say(`\n${advice}`);
-  if (interrupted) return exitStatus.interrupted;
+  return interrupted ? exitStatus.interrupted : exitStatusOf(task);
+}
+
+/** Of a task that is at rest. */
+export function exitStatusOf(task: TaskView): number {
   if (!isOver(task)) return exitStatus.needsUser;
   return task.state === 'ready' && !task.acceptedWithBlockers
     ? exitStatus.done
@@ -113,7 +117,7 @@ function isOver({ state }: TaskView): boolean {
   return state === 'ready' || state === 'stopped';
 }
 
-function waitsForUser(task: TaskView): boolean {
+export function waitsForUser(task: TaskView): boolean {
   return openAsks(task).length > 0 || task.unconfirmed !== undefined || task.atRest;
 }
 

@@ -1,12 +1,22 @@
 import { createLogUpdate } from 'log-update';
-import { count, duration, stepLabels } from '../engine/api/text';
-import type { TaskView } from '../engine/api/views';
+import {
+  activityText,
+  count,
+  dotted,
+  duration,
+  isSilent,
+  shorten,
+  soFarText,
+  stepLabels,
+} from '../engine/api/text';
+import type { Activity, TaskView, Todo } from '../engine/api/views';
 import type { Context } from './context';
 import { headingOf, line, stepLine } from './task-text';
 import { canRedraw, colors, say } from './terminal';
 
 export interface Progress {
   show(task: TaskView): void;
+  showLive(activities: Activity[]): void;
   /** Takes it off the screen until the next `show`, to make room for something else. */
   hide(): void;
   /** Leaves it on the screen as it is. */
@@ -17,13 +27,16 @@ export function startProgress(context: Context): Progress {
   return canRedraw ? liveProgress(waysOut(context)) : plainProgress();
 }
 
-export function waysOut({ goesOn }: Context): string {
-  return `Ctrl+C pauses it.${goesOn ? ' If you close the terminal, it goes on.' : ''}`;
+export function waysOut({ goesOn }: Context, subject = 'it'): string {
+  return `Ctrl+C pauses ${subject}.${goesOn ? ' If you close the terminal, it goes on.' : ''}`;
 }
 
-/** One line for each change. */
+const others = { coordinator: 'Coordinator', checks: 'Checks', step: 'A step' };
+
+/** One line for each change of state, and for each command that runs long enough to be seen. */
 function plainProgress(): Progress {
   const said = new Map<string, string>();
+  const names = new Map<string | undefined, string>();
   const sayIfNew = (subject: string, text: string): void => {
     if (said.get(subject) !== text) say(text);
     said.set(subject, text);
@@ -31,13 +44,18 @@ function plainProgress(): Progress {
   return {
     show({ status, steps }) {
       for (const [index, { key, title, shownState }] of steps.entries()) {
+        const name = `Step ${index + 1}`;
+        names.set(key, name);
         if (shownState !== 'waiting' && shownState !== 'queued')
-          sayIfNew(
-            key,
-            `Step ${index + 1}, ${stepLabels[shownState].toLowerCase()}: ${line(title)}`,
-          );
+          sayIfNew(key, `${name}, ${stepLabels[shownState].toLowerCase()}: ${line(title)}`);
       }
       sayIfNew('', line(status));
+    },
+    showLive(activities) {
+      for (const { who, step, doing, since } of activities) {
+        const name = names.get(step) ?? others[who];
+        if (since !== undefined) sayIfNew(` ${name}`, `  ${name}: ${line(doing)}`);
+      }
     },
     hide() {},
     end() {},
@@ -45,28 +63,41 @@ function plainProgress(): Progress {
 }
 
 const spinner = [...'⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏'];
-const frameMs = 125;
+const frameMs = 250;
+const todoMarks: Record<Todo['status'], string> = {
+  pending: '☐',
+  active: '▸',
+  done: '☑',
+  cancelled: '☒',
+};
 
 function liveProgress(hint: string): Progress {
   const draw = createLogUpdate(process.stderr);
   const began = Date.now();
   let latest: TaskView | undefined;
+  let live: Activity[] = [];
   let timer: NodeJS.Timeout | undefined;
 
   function frame(task: TaskView, moving: boolean): string {
     const elapsed = Date.now() - began;
     const mark = moving ? spinner[Math.floor(elapsed / frameMs) % spinner.length] : undefined;
-    // A long plan is shown from where the work is.
-    const room = Math.max(3, (process.stderr.rows || 24) - 5);
+    const activities = moving ? live : [];
+    // A long plan is shown from where the work is, and details get the lines that are left.
+    const room = Math.max(3, (process.stderr.rows || 24) - 5 - activities.length);
     const first = task.steps.findIndex(({ state }) => state !== 'completed' && state !== 'retired');
     const from = Math.max(0, Math.min(first < 0 ? Infinity : first - 1, task.steps.length - room));
     const steps = task.steps.slice(from, from + room);
     const hidden = task.steps.length - steps.length;
+    const linesOf = (step: string | undefined): string[] =>
+      activities
+        .filter((each) => each.step === step)
+        .flatMap((each) => activityLines(each, (room - steps.length) / activities.length));
     const footer = `${duration(Math.max(1000, elapsed))} · ${hint}`;
     return [
       headingOf(task, colors),
-      ...steps.map((step) => `  ${stepLine(step, colors, mark)}`),
+      ...steps.flatMap((step) => [`  ${stepLine(step, colors, mark)}`, ...linesOf(step.key)]),
       ...(hidden > 0 ? [colors.dim(`  and ${count(hidden, 'more step')}`)] : []),
+      ...linesOf(undefined),
       mark ? `${colors.cyan(mark)} ${colors.dim(footer)}` : '',
     ].join('\n');
   }
@@ -81,6 +112,7 @@ function liveProgress(hint: string): Progress {
       latest = task;
       timer ??= setInterval(() => latest && draw(frame(latest, true)), frameMs);
     },
+    showLive: (activities) => void (live = activities),
     hide() {
       halt();
       draw.clear();
@@ -92,4 +124,27 @@ function liveProgress(hint: string): Progress {
       draw.done();
     },
   };
+}
+
+/** What it is doing, and up to `room` more lines. None is wider than the terminal. */
+function activityLines(activity: Activity, room: number): string[] {
+  const { who, output, todos } = activity;
+  const now = Date.now();
+  const width = Math.max(20, (process.stderr.columns || 80) - 8);
+  const text = dotted(
+    who !== 'step' && others[who],
+    activityText(activity, now, Math.max(20, width - 35)),
+    soFarText(activity, now),
+  );
+  const details = [
+    ...todos.map(({ status, text }) => `${todoMarks[status]} ${text}`),
+    ...output.slice(-3).map((each) => `│ ${each}`),
+  ];
+  const indent = who === 'step' ? '    ' : '  ';
+  return [
+    colors[isSilent(activity, now) ? 'yellow' : 'reset'](indent + shorten(line(text), width)),
+    ...details
+      .slice(Math.max(0, details.length - Math.floor(room)))
+      .map((each) => colors.dim(indent + shorten(line(each), width))),
+  ];
 }

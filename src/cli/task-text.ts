@@ -18,6 +18,8 @@ const stepMarks: Record<ShownStepState, [string, Tone]> = {
   interrupted: ['-', 'dim'],
   'needs-you': ['?', 'yellow'],
   retired: ['-', 'dim'],
+  skipped: ['-', 'dim'],
+  unfinished: ['-', 'dim'],
 };
 
 export function line(text: string): string {
@@ -75,6 +77,8 @@ export function taskJson(task: TaskView): object {
     directory: task.directory,
     steps: task.steps.map(({ key, title, role, state }) => ({ key, title, role, state })),
     asks: openAsks(task).map(askJson),
+    attachments: task.attachments.map(({ name }) => name),
+    messages: task.messages.map(({ by, step, text, status }) => ({ by, step, text, status })),
     comments: task.comments.map(({ text, place }) => ({
       text,
       path: place?.path,

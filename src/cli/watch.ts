@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorOf } from '../engine/api/errors';
-import type { TaskView } from '../engine/api/views';
+import type { Activity, TaskView } from '../engine/api/views';
 import type { Context } from './context';
 import { Exit, onInterrupt } from './exit';
 
@@ -14,9 +14,11 @@ export class Watch {
   constructor(
     private readonly context: Context,
     private readonly id: string,
+    onLive: (activities: Activity[]) => void = () => {},
   ) {
     this.cancels = [
       context.project.subscribe((change) => {
+        if (change.kind === 'live' && change.task === id) onLive(change.activities);
         if (change.kind === 'listing' || (change.kind === 'task' && change.id === id)) this.wake();
       }),
       context.runner.events.on(

@@ -24,7 +24,7 @@ export function browseCommands({ workspace, pages, tree }: Services): Commands {
     }),
 
     openConversation: onTask(workspace, 'read', async (task, target) => {
-      pages.document.open({
+      pages.transcript.open({
         task,
         conversation: conversationFor(await workspace.task(task), target),
       });
@@ -38,7 +38,7 @@ export function browseCommands({ workspace, pages, tree }: Services): Commands {
 
     async filterTasks() {
       const text = await vscode.window.showInputBox({
-        placeHolder: 'Words from a title or a state, such as “cart ready”',
+        placeHolder: 'Words from a title, a goal or a state, such as “cart ready”',
         value: tree.filter,
       });
       if (text !== undefined) tree.filter = text;

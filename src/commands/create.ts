@@ -1,19 +1,35 @@
 import * as vscode from 'vscode';
+import { findIssue } from '../engine/api/drafts';
 import { Refusal, refuseWith } from '../engine/api/errors';
 import { newId } from '../engine/api/project';
 import { fence } from '../engine/api/text';
+import { askFor } from '../providers/messages';
+import { folderFor, openIssue } from './create-from';
 import { type Commands, onTask, type Services } from './registry';
 import { chooseWorktree } from './results';
 
 export function createCommands({ workspace, pages }: Services): Commands {
-  /** In a multi-root workspace, the form starts on the folder of the file being edited. */
-  const currentFolder = (): string => {
-    const uri = vscode.window.activeTextEditor?.document.uri;
-    return workspace.folder(uri && vscode.workspace.getWorkspaceFolder(uri)?.uri.toString()).key;
-  };
+  const currentFolder = (): string => folderFor(workspace).key;
+
   return {
     createTask: () => pages.form.open({ id: newId(), folder: currentFolder() }),
-
+    async quickTask() {
+      const { project } = folderFor(workspace);
+      const box = {
+        title: 'Quick Task',
+        placeHolder: 'What should the task do?',
+        prompt: "It starts at once, with this folder's defaults.",
+      };
+      let task: string | undefined;
+      await askFor(box, async (goal) => {
+        const isIssue = /^\S+$/.test(goal.trim()) && findIssue(goal);
+        if (isIssue) await openIssue({ workspace, pages }, goal);
+        else task = await project.act({ kind: 'create-task', draft: { goal } });
+      });
+      if (!task) return;
+      await vscode.commands.executeCommand('taskwright.clearFilter');
+      await vscode.commands.executeCommand('taskwright.startTask', { task });
+    },
     createTaskFromSelection() {
       const editor = vscode.window.activeTextEditor;
       if (!editor || editor.selection.isEmpty)

@@ -1,27 +1,33 @@
+import { sumBy } from 'lodash-es';
 import * as vscode from 'vscode';
 import { Refusal, refuseWith } from '../engine/api/errors';
-import { count } from '../engine/api/text';
+import { count, paragraphs } from '../engine/api/text';
 import type { CleanupItem } from '../engine/api/views';
 import { confirm, offer } from '../providers/messages';
-import { type Commands, onTask, type Services, withProgress } from './registry';
+import { named, titlesOf } from './pickers';
+import { type Commands, onTask, onTasks, type Services, withProgress } from './registry';
 
 const whatIsKept =
   "The coordinator's conversation stays, and so does any that was reused, was moved, has conversations of its own or cannot be proven to be this task's.";
 
-export function deleteCommands({ workspace, pages }: Services): Commands {
-  /** A task whose clean-up is pending still exists, and its overview says what is left. */
-  function closeTabsIfGone(id: string): void {
-    if (workspace.findFolderOf(id)) return;
-    for (const panels of [pages.overview, pages.document, pages.answer, pages.commit, pages.pull])
-      panels.close(({ task }) => task === id);
-  }
-
+export function deleteCommands({ workspace }: Services): Commands {
   return {
-    deleteTask: onTask(workspace, 'delete', async (id) => {
-      const task = await workspace.task(id);
-      refuseWith(task.refusals.delete);
-      const workers = task.uncleanedWorkers;
-      const detail = `Its goal, ${count(task.steps.length, 'step')}, recorded commands and report are removed. Changes to your files stay. ${workers ? whatIsKept : ''}`;
+    deleteTask: onTasks(workspace, 'delete', async (ids) => {
+      const tasks = await Promise.all(ids.map((id) => workspace.task(id)));
+      for (const task of tasks) refuseWith(task.refusals.delete);
+      const workers = sumBy(tasks, 'uncleanedWorkers');
+      const steps = count(
+        sumBy(tasks, (task) => task.steps.length),
+        'step',
+      );
+      const what =
+        tasks.length > 1
+          ? `Their goals, ${steps}, recorded commands and reports`
+          : `Its goal, ${steps}, recorded commands and report`;
+      const detail = paragraphs(
+        titlesOf(tasks),
+        `${what} are removed. Changes to your files stay. ${workers ? whatIsKept : ''}`,
+      );
       const choices = [{ title: 'Delete', withConversations: false }];
       if (workers)
         choices.push({
@@ -29,14 +35,13 @@ export function deleteCommands({ workspace, pages }: Services): Commands {
           withConversations: true,
         });
       const choice = await vscode.window.showWarningMessage(
-        `Delete “${task.title}”?`,
+        `Delete ${named(tasks)}?`,
         { modal: true, detail },
         ...choices,
       );
       if (!choice) return;
       const { withConversations } = choice;
-      await showCleanup(id, () => workspace.act({ kind: 'delete', task: id, withConversations }));
-      closeTabsIfGone(id);
+      await showCleanup(ids, (task) => workspace.act({ kind: 'delete', task, withConversations }));
     }),
 
     cleanUp: onTask(workspace, 'clean-up', async (id) => {
@@ -50,18 +55,22 @@ export function deleteCommands({ workspace, pages }: Services): Commands {
         !(await confirm(question, `The task and its report stay. ${whatIsKept}`, 'Remove'))
       )
         return;
-      await showCleanup(id, () => workspace.act({ kind: 'clean-up', task: id }));
-      closeTabsIfGone(id);
+      await showCleanup([id], () => workspace.act({ kind: 'clean-up', task: id }));
     }),
   };
 }
 
-async function showCleanup(task: string, work: () => Promise<CleanupItem[]>): Promise<void> {
-  const items = await withProgress(work);
+async function showCleanup(
+  ids: string[],
+  work: (task: string) => Promise<CleanupItem[]>,
+): Promise<void> {
+  const byTask = await withProgress(() => Promise.all(ids.map(work)));
+  const items = byTask.flat();
+  const task = ids[byTask.findIndex((each) => each.some(({ outcome }) => outcome === 'pending'))];
   if (items.length === 0) return;
   const counted = (outcome: CleanupItem['outcome']): number =>
     items.filter((item) => item.outcome === outcome).length;
   const message = `Worker conversations: ${counted('removed')} removed, ${counted('kept')} kept, ${counted('pending')} pending.`;
-  if (counted('pending')) void offer(message, 'Retry', 'taskwright.cleanUp', { task });
+  if (task) void offer(message, 'Retry', 'taskwright.cleanUp', { task });
   else void vscode.window.showInformationMessage(message);
 }

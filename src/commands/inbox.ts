@@ -1,8 +1,9 @@
 import * as vscode from 'vscode';
 import { Refusal } from '../engine/api/errors';
 import { alwaysLabel, alwaysMeans, fits, paragraphs, shorten } from '../engine/api/text';
+import type { Ask } from '../engine/api/views';
 import { inboxEntries } from '../providers/inbox';
-import { confirm, withoutIcons } from '../providers/messages';
+import { askFor, confirm, withoutIcons } from '../providers/messages';
 import type { Target } from '../providers/rows';
 import type { Commands, Services } from './registry';
 
@@ -62,8 +63,49 @@ export function inboxCommands({ workspace, pages }: Services): Commands {
       const chosen = await choose(target, false);
       if (chosen) pages.answer.open(chosen);
     },
+    async decide(target) {
+      const chosen = await choose(target, false);
+      const ask =
+        chosen && (await workspace.task(chosen.task)).asks.find(({ id }) => id === chosen.ask);
+      if (!chosen) return;
+      if (ask?.kind !== 'decision' || !ask.isSimple) return pages.answer.open(chosen);
+      const picked = await pickOption(ask);
+      if (!picked) return;
+      const { option, withNote } = picked;
+      const send = (note?: string): Promise<void> =>
+        workspace.act({ kind: 'decide', ...chosen, option: option.id, note });
+      const placeHolder = option.needsWords ? 'What do you want instead?' : 'A note to go with it';
+      await (withNote ? askFor({ title: option.label, placeHolder }, send) : send());
+    },
     allowOnce: permit('once'),
     allowAlways: permit('always'),
     reject: permit('reject'),
   };
+}
+
+type Decision = Extract<Ask, { kind: 'decision' }>;
+type Picked = { option: Decision['options'][number]; withNote: boolean };
+
+function pickOption({ headline, why, options }: Decision): Promise<Picked | undefined> {
+  const picker = vscode.window.createQuickPick<vscode.QuickPickItem & Pick<Picked, 'option'>>();
+  const noteButton = { iconPath: new vscode.ThemeIcon('comment'), tooltip: 'Choose with a Note' };
+  Object.assign(picker, {
+    title: withoutIcons(headline),
+    placeholder: shorten(why, readable.dialog),
+    items: options.map((option) => ({
+      option,
+      label: withoutIcons(option.label),
+      detail: option.description && withoutIcons(option.description),
+      buttons: option.needsWords ? [] : [noteButton],
+    })),
+  });
+  return new Promise<Picked | undefined>((resolve) => {
+    picker.onDidAccept(() => {
+      const option = picker.selectedItems[0]?.option;
+      if (option) resolve({ option, withNote: option.needsWords });
+    });
+    picker.onDidTriggerItemButton(({ item }) => resolve({ option: item.option, withNote: true }));
+    picker.onDidHide(() => resolve(undefined));
+    picker.show();
+  }).finally(() => picker.dispose());
 }

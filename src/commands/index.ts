@@ -4,6 +4,7 @@ import { browseCommands } from './browse';
 import { checkCommands } from './checks';
 import { controlCommands } from './control';
 import { createCommands } from './create';
+import { createFromCommands } from './create-from';
 import { defaultsCommands } from './defaults';
 import { deleteCommands } from './delete';
 import { inboxCommands } from './inbox';
@@ -14,6 +15,8 @@ import { reviewCommands } from './review';
 import { runnerCommands } from './runner';
 import { scheduleCommands } from './schedules';
 import { setupCommands } from './setup';
+import { startCommands } from './start';
+import { steerCommands } from './steer';
 import { undoCommands } from './undo';
 
 const groups = [
@@ -23,6 +26,7 @@ const groups = [
   checkCommands,
   controlCommands,
   createCommands,
+  createFromCommands,
   defaultsCommands,
   deleteCommands,
   inboxCommands,
@@ -32,6 +36,8 @@ const groups = [
   runnerCommands,
   scheduleCommands,
   setupCommands,
+  startCommands,
+  steerCommands,
   undoCommands,
 ];
 

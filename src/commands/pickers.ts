@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { Refusal } from '../engine/api/errors';
-import { conflictText, dotted } from '../engine/api/text';
+import { conflictText, count, dotted, listed } from '../engine/api/text';
 import type { Ability, Conflict, ScheduleAction } from '../engine/api/views';
 import { withoutIcons } from '../providers/messages';
 import { byUrgency, lookOf, progressOf, rankOf, type Target } from '../providers/rows';
@@ -86,4 +86,14 @@ export async function chooseConflict(conflicts: Conflict[]): Promise<Conflict | 
     description: conflictText(conflict),
   }));
   return (await vscode.window.showQuickPick(items, { placeHolder: 'Choose a conflict' }))?.conflict;
+}
+
+/** For a question about one task or several. */
+export function named(tasks: { title: string }[]): string {
+  return tasks.length === 1 ? `“${tasks[0]?.title ?? ''}”` : count(tasks.length, 'task');
+}
+
+/** What that leaves unsaid. */
+export function titlesOf(tasks: { title: string }[]): string | false {
+  return tasks.length > 1 && `${listed(tasks.map(({ title }) => `“${title}”`))}.`;
 }

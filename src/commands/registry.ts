@@ -24,23 +24,29 @@ export type Commands = Record<string, (target: Target) => unknown>;
 export async function runCommand(
   commands: Commands,
   id: string,
-  target: unknown,
+  [given, selection]: unknown[],
   workspace: Workspace,
 ): Promise<void> {
   try {
-    await commands[id]?.(targetOf(target));
+    await commands[id]?.(targetOf(given, Array.isArray(selection) ? selection : []));
   } catch (error) {
     if (!isRefusal(error)) workspace.log.error(`${id}: ${messageOf(error)}`);
     void showError(error);
   }
 }
 
-/** A button in the title of a diff passes the file that is shown there. */
-function targetOf(given: unknown): Target {
+/** A tree passes a row and all that are selected. The Explorer and the title of a diff pass files. */
+function targetOf(given: unknown, selection: unknown[]): Target {
   if (typeof given === 'string') return { task: given };
-  if (!(given instanceof vscode.Uri)) return given ?? {};
+  if (!(given instanceof vscode.Uri)) {
+    const tasks = (selection as Target[]).flatMap(({ task, step, schedule }) =>
+      task && !step && !schedule ? task : [],
+    );
+    return tasks.length > 1 ? { ...(given as Target), tasks: [...new Set(tasks)] } : (given ?? {});
+  }
   const { task, worktree } = snapshotFileOf(given)?.review ?? {};
-  return { task, worktree };
+  const uris = selection.filter((each) => each instanceof vscode.Uri);
+  return { task, worktree, uris: uris.length > 0 ? uris : [given] };
 }
 
 /** Makes a command that acts on a task. Without one it asks which, among those with the ability. */
@@ -62,6 +68,21 @@ export function onTask(
       underway.delete(key);
     }
   };
+}
+
+/** The same for a command that also takes several rows, of which those without the ability are left out. */
+export function onTasks(
+  workspace: Workspace,
+  ability: Ability,
+  run: (ids: string[], target: Target) => unknown,
+): Commands[string] {
+  const able = (ids: string[]): string[] =>
+    ids.filter((id) => workspace.findFolderOf(id)?.tasks.get(id)?.can.includes(ability));
+  const command = onTask(workspace, ability, (id, target) => {
+    const ids = able(target.tasks ?? []);
+    return run(ids.length > 0 ? ids : [id], target);
+  });
+  return (target) => command({ task: target.tasks?.[0], ...target });
 }
 
 export function onFolder(workspace: Workspace, run: (folder: Folder) => unknown): Commands[string] {

@@ -5,7 +5,7 @@ import { showChanges } from '../providers/changes';
 import type { Shown } from '../providers/comments';
 import { offer } from '../providers/messages';
 import { isToReview, type Target } from '../providers/rows';
-import { type Commands, onTask, type Services, withProgress } from './registry';
+import { type Commands, onTask, onTasks, type Services, withProgress } from './registry';
 import { chooseResult, chooseWorktree, subject } from './results';
 
 export function reviewCommands({ workspace, pages, comments }: Services): Commands {
@@ -62,12 +62,18 @@ export function reviewCommands({ workspace, pages, comments }: Services): Comman
   }
 
   return {
-    reviewChanges: onTask(workspace, 'review', showDiff),
+    reviewChanges: onTasks(workspace, 'review', async (ids, target) => {
+      for (const id of ids) {
+        await showDiff(id, target);
+        // The next diff would take the place of one that is only previewed.
+        if (ids.length > 1) await vscode.commands.executeCommand('workbench.action.keepEditor');
+      }
+    }),
     reviewSinceLast: onTask(workspace, 'review', (id, target) => showDiff(id, target, true)),
     requestChanges: onTask(workspace, 'revise', (id, target) => requestChanges(id, target)),
-    markReviewed: onTask(workspace, 'mark-reviewed', async (task) => {
-      await workspace.act({ kind: 'mark-reviewed', task });
-      if (task === lastShown && workspace.taskRows().some(isToReview))
+    markReviewed: onTasks(workspace, 'mark-reviewed', async (ids) => {
+      for (const task of ids) await workspace.act({ kind: 'mark-reviewed', task });
+      if (ids.some((id) => id === lastShown) && workspace.taskRows().some(isToReview))
         void offer('It is marked as reviewed.', 'Review Next', 'taskwright.reviewNext', {});
     }),
 

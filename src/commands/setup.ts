@@ -1,10 +1,11 @@
 import * as vscode from 'vscode';
 import { Refusal } from '../engine/api/errors';
-import { count } from '../engine/api/text';
+import { byteSize as size, count } from '../engine/api/text';
 import { confirm, remediesFor, unlinked } from '../providers/messages';
 import type { Target } from '../providers/rows';
 import { runInTerminal } from '../providers/terminals';
 import type { Folder } from '../providers/folder';
+import { chooseOpenCode } from './opencode-path';
 import { type Commands, onFolder, type Services } from './registry';
 
 export function setupCommands({ workspace }: Services): Commands {
@@ -20,8 +21,7 @@ export function setupCommands({ workspace }: Services): Commands {
   return {
     showLog: () => workspace.log.show(),
     installOpenCode: () => vscode.env.openExternal(vscode.Uri.parse('https://opencode.ai/docs/')),
-    setOpenCodePath: () =>
-      vscode.commands.executeCommand('workbench.action.openSettings', 'taskwright.opencode.path'),
+    setOpenCodePath: onFolder(workspace, (folder) => chooseOpenCode(workspace, folder)),
     getStarted: () =>
       vscode.commands.executeCommand(
         'workbench.action.openWalkthrough',
@@ -85,10 +85,4 @@ export function setupCommands({ workspace }: Services): Commands {
       if (remedy) await vscode.commands.executeCommand(remedy.command, { folder });
     },
   };
-}
-
-function size(bytes: number): string {
-  return bytes < 1e6
-    ? `${Math.ceil(bytes / 1e3)} KB`
-    : `${Math.round(bytes / 1e6).toLocaleString('en')} MB`;
 }

@@ -3,9 +3,9 @@ import * as vscode from 'vscode';
 import { messageOf } from '../engine/api/errors';
 import type { Announcement } from '../engine/api/project';
 import { count } from '../engine/api/text';
-import type { TaskRow } from '../engine/api/views';
+import type { OpenCodeStatus, TaskRow } from '../engine/api/views';
 import { inboxEntries, type InboxEntry, InboxView } from './inbox';
-import { announce, announceMissed, AskNotifications, sayOnceThatWorkGoesOn } from './notifications';
+import { Notifications, sayOnceThatWorkGoesOn } from './notifications';
 import { menuWordsOf } from './schedule-rows';
 import type { Workspace } from './workspace';
 
@@ -21,7 +21,7 @@ export class Attention implements vscode.Disposable {
   );
   private readonly waiting = statusItem('waiting', 'Taskwright: Needs You', 'taskwright.answer');
   private readonly subscriptions: vscode.Disposable[];
-  private readonly notifications = new AskNotifications();
+  private readonly notifications: Notifications;
   private abilities = '';
   private latest = 0;
   private readonly updateSoon = throttle(() => void this.update(), settleMs, { leading: false });
@@ -31,16 +31,21 @@ export class Attention implements vscode.Disposable {
     memory: vscode.Memento,
   ) {
     this.waiting.backgroundColor = new vscode.ThemeColor('statusBarItem.warningBackground');
+    this.notifications = new Notifications(workspace);
     this.subscriptions = [
+      this.notifications,
       this.inbox,
       this.running,
       this.waiting,
       workspace.onDidChange((change) => {
         if (change.kind === 'task' && change.row?.state === 'working')
           sayOnceThatWorkGoesOn(memory);
-        if (change.kind === 'announcement') announce(change.announcement);
-        else if (change.kind === 'missed') void this.catchUp(change.announcements);
-        else if (change.kind !== 'task' || change.parts.row || change.parts.asks) this.updateSoon();
+        if (change.kind === 'status') tickWalkthrough(change.status.openCode);
+        if (change.kind === 'announcement') this.notifications.announce([change.announcement]);
+        if (change.kind === 'missed') void this.catchUp(change.announcements);
+        const isRoutine =
+          change.kind === 'task' ? !change.parts.row && !change.parts.asks : change.kind === 'live';
+        if (!isRoutine) this.updateSoon();
       }),
     ];
     this.updateSoon();
@@ -53,7 +58,8 @@ export class Attention implements vscode.Disposable {
 
   private async catchUp(missed: Announcement[]): Promise<void> {
     await this.workspace.caughtUp();
-    await announceMissed(missed);
+    this.notifications.announce(missed, { whileAway: true });
+    this.updateSoon();
   }
 
   private async update(): Promise<void> {
@@ -67,7 +73,7 @@ export class Attention implements vscode.Disposable {
     this.inbox.show(entries);
     this.updateStatusBar(this.workspace.taskRows(), open.length);
     this.updatePalette(open);
-    this.notifications.about(open);
+    this.notifications.update(open);
   }
 
   private updateStatusBar(rows: TaskRow[], asks: number): void {
@@ -89,6 +95,15 @@ export class Attention implements vscode.Disposable {
       void vscode.commands.executeCommand('setContext', 'taskwright.can', abilities);
     this.abilities = abilities;
   }
+}
+
+/** VS Code ticks a step when its context is set, and never takes that back by itself. */
+function tickWalkthrough({ kind }: OpenCodeStatus): void {
+  const { executeCommand } = vscode.commands;
+  if (kind !== 'running' && kind !== 'unavailable') return;
+  void executeCommand('setContext', 'taskwright.openCodeWorks', kind === 'running');
+  if (kind === 'unavailable')
+    void executeCommand('welcome.markStepIncomplete', 'taskwright.taskwright#start#opencode');
 }
 
 function statusItem(id: string, name: string, command: string): vscode.StatusBarItem {

@@ -156,7 +156,7 @@ export class Folder extends ListingCopy implements vscode.Disposable {
     client.project.subscribe((change) => {
       this.behind = false;
       this.follow(change);
-      this.saveSoon();
+      if (change.kind !== 'live') this.saveSoon();
       host.changed(change);
     });
     return client;

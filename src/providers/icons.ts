@@ -31,6 +31,8 @@ export const stepLooks: Record<ShownStepState, Look> = {
   interrupted: { icon: 'debug-pause', tone: 'neutral' },
   'needs-you': { icon: 'question', tone: 'attention' },
   retired: { icon: 'circle-slash', tone: 'neutral' },
+  skipped: { icon: 'debug-step-over', tone: 'neutral' },
+  unfinished: { icon: 'stop-circle', tone: 'neutral' },
 };
 
 export const toneColors: Record<Tone, string> = {

@@ -1,3 +1,4 @@
+import { uniqBy } from 'lodash-es';
 import * as vscode from 'vscode';
 import { unlessGone } from '../engine/api/errors';
 import { count, dotted, shorten } from '../engine/api/text';
@@ -56,27 +57,43 @@ export class InboxView implements vscode.TreeDataProvider<Row>, vscode.Disposabl
     return this.items.of(row);
   }
 
-  getChildren(): Row[] {
-    return this.entries.map(({ task, title, ask }) => {
-      const open = ask.status === 'open';
-      const closed = ask.status === 'expired' ? 'Expired' : !open && 'Unconfirmed answer';
-      const item: vscode.TreeItem = {
-        label: shorten(ask.headline, 80),
-        description: dotted(closed, title),
-        tooltip: `${shorten(ask.headline, 500)}\nAsked by ${ask.asker}, in “${title}”`,
-        iconPath: themeIcon(
-          open
-            ? { icon: icons[ask.kind], tone: 'attention' }
-            : { icon: 'circle-slash', tone: 'neutral' },
-        ),
-        contextValue: open ? ` ask ${ask.kind} ` : ' closed ',
-        command: {
-          command: 'taskwright.answer',
-          title: 'Answer',
-          arguments: [{ task, ask: ask.id }],
-        },
-      };
-      return { id: `${task} ${ask.id}`, task, ask: ask.id, item: () => item };
-    });
+  /** A question needs all of a row, so its task is named in the row above. */
+  getChildren(parent?: Row): Row[] {
+    if (parent) return this.entries.filter(({ task }) => task === parent.task).map(askRow);
+    return uniqBy(this.entries, 'task').map(taskHeading);
   }
+}
+
+function taskHeading({ task, title }: InboxEntry): Row {
+  const item: vscode.TreeItem = {
+    label: title,
+    accessibilityInformation: { label: `Needs you: ${title}` },
+    collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
+  };
+  return { id: task, task, item: () => item };
+}
+
+function askRow({ task, title, ask }: InboxEntry): Row {
+  const open = ask.status === 'open';
+  const closed = ask.status === 'expired' ? 'Expired' : !open && 'Unconfirmed answer';
+  const item: vscode.TreeItem = {
+    label: shorten(ask.headline, 80),
+    description: closed || undefined,
+    accessibilityInformation: { label: dotted(shorten(ask.headline, 500), closed, title) },
+    tooltip: `${shorten(ask.headline, 500)}\nAsked by ${ask.asker}, in “${title}”`,
+    iconPath: themeIcon(
+      open
+        ? { icon: icons[ask.kind], tone: 'attention' }
+        : { icon: 'circle-slash', tone: 'neutral' },
+    ),
+    contextValue: open
+      ? ` ask ${ask.kind} ${ask.kind === 'decision' && ask.isSimple ? 'simple ' : ''}`
+      : ' closed ',
+    command: {
+      command: 'taskwright.answer',
+      title: 'Answer',
+      arguments: [{ task, ask: ask.id }],
+    },
+  };
+  return { id: `${task} ${ask.id}`, task, ask: ask.id, item: () => item };
 }

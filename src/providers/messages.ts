@@ -68,6 +68,19 @@ export async function offer(
   }
 }
 
+/** Hands what the user types to `use`. If that is refused it asks again, with the reason and the same text. */
+export async function askFor(
+  box: vscode.InputBoxOptions,
+  use: (text: string) => unknown,
+): Promise<void> {
+  const value = await vscode.window.showInputBox({ ...box, ignoreFocusOut: true });
+  try {
+    if (value !== undefined) await use(value);
+  } catch (error) {
+    await askFor({ ...box, value, prompt: unlinked(failureOf(error).message) }, use);
+  }
+}
+
 export async function confirm(question: string, detail: string, button: string): Promise<boolean> {
   return (
     (await vscode.window.showWarningMessage(question, { modal: true, detail }, button)) !==

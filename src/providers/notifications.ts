@@ -1,12 +1,15 @@
 // What a user who has walked away is told.
 
+import { countBy } from 'lodash-es';
 import * as vscode from 'vscode';
 import type { Announcement } from '../engine/api/project';
 import { announcementText, count } from '../engine/api/text';
 import type { InboxEntry } from './inbox';
-import { offer, unlinked, withoutIcons } from './messages';
-import type { Target } from './rows';
+import { unlinked, withoutIcons } from './messages';
+import { isToReview, type Target } from './rows';
 import { settingValues } from './settings';
+import { Toast } from './toast';
+import type { Workspace } from './workspace';
 
 function isWanted({ kind }: Pick<Announcement, 'kind'>): boolean {
   if (!['ready', 'needs-you', 'interrupted'].includes(kind)) return true;
@@ -34,39 +37,111 @@ function nextStep(news: Announcement): [button: string, command: string, target:
   }
 }
 
-/** Questions are left to `AskNotifications`, which knows which are still open. */
-function isToBeShown(news: Announcement): boolean {
-  return news.kind !== 'needs-you' && isWanted(news);
+const followCommand = '_taskwright.followNews';
+
+/** All that is new and still true, in one notification. */
+export class Notifications implements vscode.Disposable {
+  private readonly command = vscode.commands.registerCommand(followCommand, () => this.follow());
+  /** Latest first. */
+  private news: Announcement[] = [];
+  private wasAway = false;
+  private openAsks = new Set<string>();
+  private toast?: Toast;
+  private said = '';
+
+  constructor(private readonly workspace: Workspace) {}
+
+  dispose(): void {
+    this.command.dispose();
+    this.toast?.close();
+  }
+
+  /** Oldest first. Questions are left to `update`, which knows which are open. */
+  announce(all: Announcement[], { whileAway = false } = {}): void {
+    const news = all.filter((each) => each.kind !== 'needs-you' && isWanted(each));
+    this.wasAway = news.length > 0 ? whileAway : this.wasAway;
+    this.news.unshift(...news.reverse());
+  }
+
+  /** Tells of each question once, and takes back what is no longer true. */
+  update(open: InboxEntry[]): void {
+    const asked = isWanted({ kind: 'needs-you' }) ? open : [];
+    for (const { task, title, ask } of asked.filter(({ ask }) => !this.openAsks.has(ask.id)))
+      this.news.unshift({ kind: 'needs-you', task, title, ask: ask.id, question: ask.headline });
+    this.openAsks = new Set(open.map(({ ask }) => ask.id));
+    this.news = this.news.filter((news) => this.holds(news));
+    const [latest] = this.news;
+    if (!latest) return this.toast?.close();
+
+    const isOne = this.news.length === 1;
+    const text = isOne ? announcementText(latest) : summaryOf(this.news);
+    const away = this.wasAway ? `While you were away${isOne ? '.' : ','} ` : '';
+    const stop = /[.?!…]$/.test(text) ? '' : '.';
+    const message = `${away}${unlinked(text)}${stop} [${isOne ? nextStep(latest)[0] : 'Show'}](command:${followCommand})`;
+    this.toast ??= new Toast(() => this.forget());
+    if (message !== this.said) this.toast.say(message);
+    this.said = message;
+  }
+
+  private forget(): void {
+    this.toast = undefined;
+    this.news = [];
+    this.said = '';
+    this.wasAway = false;
+  }
+
+  private holds(news: Announcement): boolean {
+    const { folders } = this.workspace;
+    const task =
+      'task' in news ? this.workspace.findFolderOf(news.task)?.tasks.get(news.task) : undefined;
+    const [schedule] =
+      'schedule' in news
+        ? folders.flatMap(({ schedules }) => schedules.get(news.schedule) ?? [])
+        : [];
+    switch (news.kind) {
+      case 'ready':
+        // A run's result may go straight to a branch, and so never wait for a review.
+        return task?.state === 'ready' && (isToReview(task) || task.schedule !== undefined);
+      case 'needs-you':
+        return this.openAsks.has(news.ask);
+      case 'interrupted':
+        return task?.state === 'interrupted';
+      case 'branch-failed':
+        return task !== undefined && isToReview(task);
+      case 'start-failed':
+        return schedule?.failure !== undefined;
+      case 'schedule-paused':
+        return schedule?.phase === 'paused';
+      case 'day-skipped':
+        return schedule?.pending !== undefined;
+      case 'limit-near':
+      case 'limit-reached':
+        return news === this.news.find(({ kind }) => kind.startsWith('limit-'));
+    }
+  }
+
+  private async follow(): Promise<void> {
+    const items = this.news.map((news) => ({ label: withoutIcons(announcementText(news)), news }));
+    this.toast?.close();
+    const chosen =
+      items.length > 1
+        ? await vscode.window.showQuickPick(items, { title: 'What is new' })
+        : items[0];
+    if (!chosen) return;
+    const [, command, target] = nextStep(chosen.news);
+    await vscode.commands.executeCommand(command, target);
+  }
 }
 
-export function announce(news: Announcement): void {
-  if (isToBeShown(news)) void offer(announcementText(news), ...nextStep(news));
-}
-
-/** What happened while no window was open, in one notification. */
-export async function announceMissed(all: Announcement[]): Promise<void> {
-  const missed = all.filter(isToBeShown).reverse();
-  const [latest] = missed;
-  if (!latest) return;
-  const away = 'While you were away';
-  if (missed.length === 1)
-    return offer(`${away}. ${announcementText(latest)}`, ...nextStep(latest));
-
-  const ready = missed.filter(({ kind }) => kind === 'ready').length;
-  const others = missed.length - ready;
-  const summary = [
+function summaryOf(news: Announcement[]): string {
+  const { ready = 0, 'needs-you': asks = 0 } = countBy(news, 'kind');
+  const others = news.length - ready - asks;
+  const parts = [
+    asks > 0 && `${count(asks, 'question')} ${asks === 1 ? 'needs' : 'need'} you`,
     ready > 0 && `${count(ready, 'task')} became Ready`,
-    others > 0 && `${count(others, 'other thing')} may need you`,
+    others > 0 && `${count(others, asks + ready > 0 ? 'other thing' : 'thing')} may need you`,
   ];
-  const message = unlinked(`${away}, ${summary.filter(Boolean).join(', and ')}.`);
-  if (!(await vscode.window.showInformationMessage(message, 'Show'))) return;
-  const chosen = await vscode.window.showQuickPick(
-    missed.map((news) => ({ label: withoutIcons(announcementText(news)), news })),
-    { title: away },
-  );
-  if (!chosen) return;
-  const [, command, target] = nextStep(chosen.news);
-  await vscode.commands.executeCommand(command, target);
+  return parts.filter(Boolean).join(', and ');
 }
 
 export function sayOnceThatWorkGoesOn(memory: vscode.Memento): void {
@@ -82,20 +157,4 @@ export function sayOnceThatWorkGoesOn(memory: vscode.Memento): void {
         'taskwright.whenEditorCloses',
       );
   });
-}
-
-/** Tells of each question once. */
-export class AskNotifications {
-  private announced = new Set<string>();
-
-  about(open: InboxEntry[]): void {
-    const [first, ...others] = open.filter(({ ask }) => !this.announced.has(ask.id));
-    this.announced = new Set(open.map(({ ask }) => ask.id));
-    if (!first || !isWanted({ kind: 'needs-you' })) return;
-    const { task, title, ask } = first;
-    const news = { kind: 'needs-you', task, title, ask: ask.id, question: ask.headline } as const;
-    if (others.length)
-      void offer(`${others.length + 1} questions need you.`, 'Answer', 'taskwright.answer', {});
-    else void offer(announcementText(news), ...nextStep(news));
-  }
 }

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { Look } from './icons';
 import { causes } from './messages';
 import { type Row, themeIcon } from './rows';
+import { settingValues } from './settings';
 import type { Folder } from './folder';
 import type { Workspace } from './workspace';
 
@@ -38,7 +39,7 @@ export function problemRows(workspace: Workspace): Row[] {
   );
 }
 
-function problemsOf({ status, tasks, schedules, loading }: Folder): Problem[] {
+function problemsOf({ status, tasks, schedules, loading, uri }: Folder): Problem[] {
   const { newerFormat, openCode, unreadable } = status;
   if (newerFormat)
     return [{ code: 'newer-format', title: 'Saved by a newer Taskwright', detail: newerFormat }];
@@ -60,9 +61,13 @@ function problemsOf({ status, tasks, schedules, loading }: Folder): Problem[] {
         detail: 'Tasks can be created and read, but not started.',
       });
   } else if (openCode.kind === 'unavailable' && openCode.code !== 'untrusted') {
+    const named = openCode.code === 'not-installed' && settingValues(uri)['opencode.path'];
     problems.push({
       code: openCode.code,
-      title: causes[openCode.code].title,
+      title:
+        typeof named === 'string' && named.trim()
+          ? `No OpenCode at ${named}`
+          : causes[openCode.code].title,
       detail: openCode.message,
     });
   } else if (openCode.kind === 'starting') {

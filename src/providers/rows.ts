@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { shorten } from '../engine/api/text';
 import type { TaskRow } from '../engine/api/views';
 import { type Look, taskLooks, toneColors, warningLook } from './icons';
 
@@ -15,6 +16,12 @@ export interface Target {
   /** One of a task's commands, by its number. */
   run?: number;
   folder?: string;
+  /** The tasks of all selected rows, where there are several. */
+  tasks?: string[];
+  /** What is selected in the Explorer. */
+  uris?: vscode.Uri[];
+  /** A line of code, from 0. Without `problems` it has a TODO comment. */
+  place?: { uri: string; line: number; problems?: string[] };
 }
 
 export interface Row extends Target {
@@ -24,10 +31,20 @@ export interface Row extends Target {
   /** For one that must be read first. */
   tooltip?: () => Promise<string | undefined>;
   children?: () => Promise<Row[]>;
+  /** Its item changes with time, and not only with its task. */
+  isLive?: boolean;
 }
 
 export function themeIcon({ icon, tone }: Look): vscode.ThemeIcon {
   return new vscode.ThemeIcon(icon, new vscode.ThemeColor(toneColors[tone]));
+}
+
+/** About as many characters as a row has room for at the side bar's default width. */
+const rowLength = 38;
+
+/** VS Code cuts a row at its end, where its state is. So a long title gives way, down to `least`. */
+export function fitted(title: string, state: string, least = 24): string {
+  return shorten(title, Math.max(least, rowLength - state.length));
 }
 
 export function lookOf({ state, warning }: TaskRow): Look {

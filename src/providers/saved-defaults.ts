@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { parseSetting, type Setup } from '../engine/api/drafts';
+import { parseSetting, type Setting } from '../engine/api/drafts';
 import type { Profile } from '../engine/api/views';
 
 const { Global, Workspace, WorkspaceFolder } = vscode.ConfigurationTarget;
@@ -70,9 +70,14 @@ export class SavedProfiles {
   }
 }
 
-export async function saveDelegation(folder: vscode.Uri, mode: Setup['delegation']): Promise<void> {
-  const holder = levelsOf('delegation', folder).find(({ value }) => value !== undefined);
-  await configuration(folder).update('delegation', mode, holder?.target ?? Global);
+/** Where it has its effect: in the settings that hold it now, and else in the user's. */
+export async function saveSetting<Key extends 'delegation' | 'opencode.path'>(
+  folder: vscode.Uri,
+  key: Key,
+  value: Setting<Key>,
+): Promise<void> {
+  const holder = levelsOf(key, folder).find((level) => level.value !== undefined);
+  await configuration(folder).update(key, value, holder?.target ?? Global);
 }
 
 /** A section that ends up empty is dropped. */

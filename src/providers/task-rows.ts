@@ -1,9 +1,16 @@
 import * as vscode from 'vscode';
 import { unlessGone } from '../engine/api/errors';
-import { dotted, sizeText, stepLabels } from '../engine/api/text';
-import type { StepView, TaskRow } from '../engine/api/views';
-import { stepLooks } from './icons';
-import { isToReview, lookOf, progressOf, type Row, themeIcon } from './rows';
+import {
+  activityText,
+  dotted,
+  isSilent,
+  sizeText,
+  soFarText,
+  stepLabels,
+} from '../engine/api/text';
+import type { Activity, StepView, TaskRow } from '../engine/api/views';
+import { stepLooks, warningLook } from './icons';
+import { fitted, isToReview, lookOf, progressOf, type Row, themeIcon } from './rows';
 import type { Folder } from './folder';
 
 export function taskRow(
@@ -22,7 +29,13 @@ export function taskRow(
         id: `${rowId} ${step.key}`,
         task: id,
         step: step.key,
-        item: () => stepItem(id, step),
+        isLive: step.state === 'running',
+        item: () =>
+          stepItem(
+            id,
+            step,
+            folder.live.get(id)?.find((each) => each.step === step.key),
+          ),
       }));
     },
   };
@@ -50,6 +63,7 @@ function taskItem({ zone }: Folder, task: TaskRow, folderName?: string): vscode.
   // A narrow side bar must still have room for "not applied".
   const progress = !task.unapplied && progressOf(task);
   const size = task.size && sizeText(task.size);
+  const shown = (isToReview(task) && size) || dotted(progress, task.status);
   const status = dotted(
     isToReview(task) ? size : progress,
     task.status,
@@ -57,8 +71,9 @@ function taskItem({ zone }: Folder, task: TaskRow, folderName?: string): vscode.
     folderName,
   );
   return {
-    label: title,
+    label: task.schedule ? title : fitted(title, shown),
     description: status,
+    accessibilityInformation: { label: `${title}, ${status}` },
     tooltip: `${title}\n${status}`,
     iconPath: themeIcon(lookOf(task)),
     collapsibleState: stepCounts.all ? Collapsed : None,
@@ -71,14 +86,26 @@ function taskItem({ zone }: Folder, task: TaskRow, folderName?: string): vscode.
   };
 }
 
-function stepItem(task: string, step: StepView): vscode.TreeItem {
-  const state = step.shownState;
+function stepItem(task: string, step: StepView, live: Activity | undefined): vscode.TreeItem {
+  const { title, shownState: state, can, conversation } = step;
+  const activity = state === 'running' ? live : undefined;
+  const now = Date.now();
+  const status = activity ? activityText(activity, now, 24) : stepLabels[state];
+  const abilities = [
+    ...(conversation ? ['conversation'] : []),
+    ...can.map((each) => `step-${each}`),
+  ];
   return {
-    label: step.title,
-    description: state === 'completed' ? undefined : stepLabels[state],
-    tooltip: `${step.title}\n${dotted(stepLabels[state], step.role, !step.writes && 'read-only')}`,
-    iconPath: themeIcon(stepLooks[state]),
-    contextValue: step.conversation ? ' step conversation ' : ' step ',
+    label: state === 'completed' ? title : fitted(title, status, 12),
+    description: state === 'completed' ? undefined : status,
+    accessibilityInformation: { label: `${title}, ${status}` },
+    tooltip: [
+      title,
+      dotted(stepLabels[state], step.role, !step.writes && 'read-only'),
+      ...(activity ? [dotted(activityText(activity, now), soFarText(activity, now))] : []),
+    ].join('\n'),
+    iconPath: themeIcon(activity && isSilent(activity, now) ? warningLook : stepLooks[state]),
+    contextValue: ` step ${abilities.join(' ')} `,
     command: {
       command: 'taskwright.openOverview',
       title: 'Open Step',

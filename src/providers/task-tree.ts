@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import { minute } from '../engine/api/client';
 import type { TaskChange } from '../engine/api/project';
 import type { TaskRow } from '../engine/api/views';
+import { LiveRows } from './live-rows';
 import { problemRows } from './problem-rows';
 import { RowItems } from './row-items';
 import { byUrgency, isToReview, rankOf, type Row } from './rows';
@@ -16,11 +17,14 @@ const page = 100;
 /** The rank of those in the group at the top. */
 const toReview = -1;
 
+/** Changes that the top rows do not show. */
+const unseen = ['announcement', 'missed', 'check-progress', 'repository', 'live'];
+
 interface Listed {
   row: Row;
   rank: number;
   createdAt: number;
-  /** What the filter searches. */
+  /** What the filter searches, beside its goal. */
   text: string;
 }
 
@@ -33,6 +37,13 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
   /** The top rows, so that a change refreshes one row unless it moves. */
   private shown = new Map<string, Listed>();
   private readonly items = new RowItems('taskwright.tasks');
+  private readonly liveRows = new LiveRows(
+    (row) => this.changes.fire(row),
+    (task) => this.workspace.findFolderOf(task)?.tasks.get(task)?.can.includes('pause') ?? false,
+  );
+  private group?: Row;
+  /** The selected task has moved, and is to be kept in sight. */
+  private moved?: string;
   private timer?: NodeJS.Timeout;
   private room = page;
   private words: string[] = [];
@@ -41,15 +52,16 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
     this.view = vscode.window.createTreeView('taskwright.tasks', {
       treeDataProvider: this,
       showCollapseAll: true,
+      canSelectMany: true,
     });
     this.subscriptions = [
       this.view,
       this.changes,
       this.items,
+      this.liveRows,
       workspace.onDidChange((change) => {
         if (change.kind === 'task') this.follow(change);
-        else if (!['announcement', 'missed', 'check-progress', 'repository'].includes(change.kind))
-          this.changes.fire(undefined);
+        else if (!unseen.includes(change.kind)) this.changes.fire(undefined);
       }),
     ];
   }
@@ -77,7 +89,14 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
-    return this.items.of(row);
+    const item = this.items.of(row);
+    this.liveRows.drawn(row, item);
+    return item;
+  }
+
+  /** Only top rows and those under To review are ever revealed. */
+  getParent({ id }: Row): Row | undefined {
+    return this.shown.get(id)?.rank === toReview ? this.group : undefined;
   }
 
   async resolveTreeItem(item: vscode.TreeItem, row: Row): Promise<vscode.TreeItem> {
@@ -87,27 +106,56 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
   getChildren(parent?: Row): Row[] | Promise<Row[]> {
     if (parent) return this.items.childrenOf(parent);
     this.redrawWhenPassed(Date.now());
-    const listed = this.workspace.folders
-      .flatMap((folder) => this.listedIn(folder))
-      .filter(({ text }) => this.words.every((word) => text.toLowerCase().includes(word)))
-      .sort(byUrgency);
+    return this.words.length === 0
+      ? this.topRows(this.listed())
+      : this.matching().then((listed) => this.topRows(listed));
+  }
+
+  private listed(): Listed[] {
+    return this.workspace.folders.flatMap((folder) => this.listedIn(folder));
+  }
+
+  private async matching(): Promise<Listed[]> {
+    const { words, workspace } = this;
+    const folders = workspace.folders.filter(({ tasks, schedules }) => tasks.size + schedules.size);
+    const inGoals = await Promise.all(
+      words.map(async (word) => {
+        const found = await Promise.all(folders.map(({ project }) => project.goalsWith(word)));
+        return new Set(found.flat());
+      }),
+    );
+    return this.listed().filter(({ text, row }) =>
+      words.every(
+        (word, index) =>
+          text.toLowerCase().includes(word) || inGoals[index]?.has(row.schedule ?? row.task ?? ''),
+      ),
+    );
+  }
+
+  private topRows(unsorted: Listed[]): Row[] {
+    const listed = unsorted.sort(byUrgency);
     const [due, others] = partition(listed, ({ rank }) => rank === toReview);
     const [grouped, shown] = [due.slice(0, this.room), others.slice(0, this.room)];
     this.shown = new Map([...grouped, ...shown].map((each) => [each.row.id, each]));
     const hidden = listed.length - this.shown.size;
+    this.group = reviewGroup(
+      grouped.map(({ row }) => row),
+      due.length,
+    );
+    setTimeout(() => this.revealMoved());
     return [
       ...problemRows(this.workspace),
-      ...(due.length > 0
-        ? [
-            reviewGroup(
-              grouped.map(({ row }) => row),
-              due.length,
-            ),
-          ]
-        : []),
+      ...(due.length > 0 ? [this.group] : []),
       ...shown.map(({ row }) => row),
       ...(hidden ? [moreRow(hidden)] : []),
     ];
+  }
+
+  private revealMoved(): void {
+    const row = this.shown.get(this.moved ?? '')?.row;
+    this.moved = undefined;
+    // It fails if the row has moved again meanwhile, which reveals it again.
+    if (row && this.view.visible) this.view.reveal(row).then(undefined, () => {});
   }
 
   /** No runner tells of a paused schedule's time passing. Timers stand still in sleep, so the clock is read each minute. */
@@ -160,6 +208,8 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
     const isInTwoPlaces =
       schedule && (this.shown.has(`review ${id}`) || (task && isToReview(task)));
     const staysInPlace = shown && shown.rank === rank && this.words.length === 0 && !isInTwoPlaces;
+    const [selected, ...more] = this.view.selection;
+    if (shown?.rank !== rank && selected?.id === id && more.length === 0) this.moved = id;
     this.changes.fire(staysInPlace ? shown.row : undefined);
   }
 }

@@ -18,7 +18,7 @@ import type {
   ProjectChange,
   ResultOf,
 } from '../engine/api/project';
-import type { ScheduleView, TaskRow, TaskView } from '../engine/api/views';
+import type { Activity, ScheduleView, TaskRow, TaskView } from '../engine/api/views';
 import { Folder } from './folder';
 import { showError } from './messages';
 import { watchRepositories } from './repository-watcher';
@@ -113,10 +113,7 @@ export class Workspace implements vscode.Disposable {
   folderOf(task: string): Folder {
     const folder = this.findFolderOf(task);
     if (folder) return folder;
-    throw new Refusal(
-      'not-found',
-      `There is no task with the id "${task}". It may have been deleted.`,
-    );
+    throw new Refusal('not-found', 'There is no such task. It may have been deleted.');
   }
 
   folderOfSchedule(id: string): Folder {
@@ -153,7 +150,7 @@ export class Workspace implements vscode.Disposable {
   }
 
   /** Where the files that a task speaks of can be opened. Its worktree may be gone. */
-  filesOf({ id, directory }: TaskView): string {
+  filesOf({ id, directory }: Pick<TaskView, 'id' | 'directory'>): string {
     return fs.existsSync(directory) ? directory : this.folderOf(id).status.directory;
   }
 
@@ -164,6 +161,13 @@ export class Workspace implements vscode.Disposable {
         'id' in change ? change.id === id : change.kind === 'listing' || change.kind === 'workspace'
       )
         listener();
+    });
+  }
+
+  /** Calls back with what a task is doing, whenever that changes. */
+  watchLive(id: string, listener: (activities: Activity[]) => void): vscode.Disposable {
+    return this.onDidChange((change) => {
+      if (change.kind === 'live' && change.task === id) listener(change.activities);
     });
   }
 

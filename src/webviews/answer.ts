@@ -5,20 +5,21 @@ import type { Ask, TaskView } from '../engine/api/views';
 import type { Workspace } from '../providers/workspace';
 import { type Html, toHtml } from './html';
 import { follow } from './navigation';
-import type { Page, PageContext } from './panels';
+import type { Page } from './panels';
 import { callsWith } from './protocol';
 
 const params = z.object({ task: z.string(), ask: z.string() });
 export type AnswerParams = z.infer<typeof params>;
 
+export type ShownAsk = Ask & { reason: Html };
+
 export interface AnswerModel {
   title: string;
   taskTitle: string;
-  ask: Ask;
-  why: Html;
+  ask: ShownAsk;
 }
 
-const call = callsWith<PageContext<AnswerParams>>();
+const call = callsWith<{ params: { task: string } }>();
 
 export type AnswerCalls = ReturnType<typeof answerCalls>;
 
@@ -30,12 +31,10 @@ export function answerPage(workspace: Workspace): Page<AnswerParams, AnswerModel
     async model(shown) {
       const task = await workspace.task(shown.task);
       const { title, directory } = task;
-      const ask = askIn(task, shown.ask);
       return {
         title: `Answer: ${title}`,
         taskTitle: title,
-        ask,
-        why: toHtml(ask.why, directory, 3),
+        ask: shownAsk(askIn(task, shown.ask), directory),
       };
     },
     watch: ({ task }, refresh) => workspace.watch(task, refresh),
@@ -43,17 +42,27 @@ export function answerPage(workspace: Workspace): Page<AnswerParams, AnswerModel
   };
 }
 
-function answerCalls(workspace: Workspace) {
+export function shownAsk(ask: Ask, directory: string): ShownAsk {
+  return { ...ask, reason: toHtml(ask.why, directory, 3) };
+}
+
+/** The overview answers in place, with the same calls. */
+export function answerCalls(workspace: Workspace) {
+  const about = z.object({ ask: z.string() });
   return {
-    permit: call(z.enum(['once', 'always', 'reject']), (choice, { params: shown }) =>
-      workspace.act({ kind: 'answer', ...shown, answer: { kind: 'permission', choice } }),
+    permit: call(
+      about.extend({ choice: z.enum(['once', 'always', 'reject']) }),
+      ({ ask, choice }, { params: { task } }) =>
+        workspace.act({ kind: 'answer', task, ask, answer: { kind: 'permission', choice } }),
     ),
-    answer: call(z.array(z.array(z.string())), (choices, { params: shown }) =>
-      workspace.act({ kind: 'answer', ...shown, answer: { kind: 'question', choices } }),
+    answer: call(
+      about.extend({ choices: z.array(z.array(z.string())) }),
+      ({ ask, choices }, { params: { task } }) =>
+        workspace.act({ kind: 'answer', task, ask, answer: { kind: 'question', choices } }),
     ),
     decide: call(
-      z.object({ option: z.string(), note: z.string().optional() }),
-      (choice, { params: shown }) => workspace.act({ kind: 'decide', ...shown, ...choice }),
+      about.extend({ option: z.string(), note: z.string().optional() }),
+      (choice, { params: { task } }) => workspace.act({ kind: 'decide', task, ...choice }),
     ),
     correct: call(
       z.object({ command: z.string(), folder: z.string() }),
@@ -67,8 +76,8 @@ function answerCalls(workspace: Workspace) {
         if (to !== undefined) await workspace.act({ kind: 'correct-check', task, from, to });
       },
     ),
-    openConversation: call(z.undefined(), async (_, { params: shown }) => {
-      const { conversation } = askIn(await workspace.task(shown.task), shown.ask);
+    openAsker: call(z.string(), async (ask, { params: shown }) => {
+      const { conversation } = askIn(await workspace.task(shown.task), ask);
       await vscode.commands.executeCommand('taskwright.openConversation', {
         task: shown.task,
         conversation,

@@ -17,7 +17,7 @@ import { shorten } from '../engine/api/text';
 import type { Profile } from '../engine/api/views';
 import * as dialogs from '../providers/brief-dialogs';
 import { confirm } from '../providers/messages';
-import { saveDelegation, SavedProfiles } from '../providers/saved-defaults';
+import { SavedProfiles, saveSetting } from '../providers/saved-defaults';
 import { settingValues } from '../providers/settings';
 import type { Folder } from '../providers/folder';
 import type { Workspace } from '../providers/workspace';
@@ -144,7 +144,7 @@ function defaultsCalls(workspace: Workspace) {
         await save(page, (saved) => saved.clear());
     }),
     setDelegation: call(z.enum(['subagents', 'independent']), (mode, page) =>
-      save(page, () => saveDelegation(folderOf(page).uri, mode)),
+      save(page, () => saveSetting(folderOf(page).uri, 'delegation', mode)),
     ),
 
     readDepth: call(z.undefined(), (_, page) => folderOf(page).project.openCode('depth')),

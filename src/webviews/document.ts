@@ -46,7 +46,9 @@ export function documentPage(
   };
 }
 
-function documentCalls(workspace: Workspace) {
+/** They need only the params, so the transcript's page has them too. */
+export function markdownCalls(workspace: Workspace) {
+  const call = callsWith<{ params: DocumentParams }>();
   return {
     copy: call(z.undefined(), async (_, { params: shown }) => {
       await vscode.env.clipboard.writeText((await read(workspace, shown)).markdown);
@@ -67,6 +69,12 @@ function documentCalls(workspace: Workspace) {
       });
       if (target) await vscode.workspace.fs.writeFile(target, Buffer.from(markdown));
     }),
+  };
+}
+
+function documentCalls(workspace: Workspace) {
+  return {
+    ...markdownCalls(workspace),
     run: call(z.string(), async (command, { params: shown }) =>
       runOffered(actionsFor(await workspace.task(shown.task), shown), command, shown),
     ),

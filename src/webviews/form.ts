@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import * as z from 'zod';
 import {
   draftSchema,
+  issueDraft,
   needsGit,
   parseFields,
   previewTrigger,
@@ -12,10 +13,12 @@ import {
   whyCannotFail,
   type Wording,
 } from '../engine/api/drafts';
-import type { OnProject } from '../engine/api/project';
+import type { OnProject, ResultOf } from '../engine/api/project';
 import { describeRuns, whenSchedulesFire, shorten } from '../engine/api/text';
 import { pickBrief, saveAsBrief } from '../providers/brief-dialogs';
+import type { Target } from '../providers/rows';
 import type { Workspace } from '../providers/workspace';
+import { attachingCalls, discardPasted } from './attaching';
 import { choicesIn, type FolderChoices } from './form-choices';
 import type { Page, PageContext } from './panels';
 import { pickModel, pickSources, pickZone } from './pickers';
@@ -27,7 +30,11 @@ const params = z.object({
   /** With this, `id` is one that exists. */
   editing: z.enum(['task', 'schedule']).optional(),
   folder: z.string().optional(),
+  goal: z.string().optional(),
+  title: z.string().optional(),
   notes: z.string().optional(),
+  quotes: draftSchema.shape.quotes,
+  attachments: z.array(z.string()).optional(),
   followsUp: z.string().optional(),
   /** Which of that task's results, if it has several. */
   worktree: z.string().optional(),
@@ -38,7 +45,8 @@ export interface FormModel {
   title: string;
   folders: FolderChoices[];
   folder: string;
-  initial: Wording & Partial<Terms>;
+  initial: Wording & Partial<Terms> & Pick<FormParams, 'quotes' | 'attachments'>;
+  isFollowUp?: boolean;
   /** `revision` is the one that is stored now, and `obstacle` says why it can only be read. */
   editing?: { kind: 'task' | 'schedule'; revision: number; obstacle?: string };
   /** For a follow-up: the title of the task whose unapplied work it can start from. */
@@ -82,8 +90,31 @@ export function formPage(workspace: Workspace): Page<FormParams, FormModel, Form
 
 async function subjectOf(
   workspace: Workspace,
-  { id, editing: kind, folder, notes = '', followsUp }: FormParams,
-): Promise<Pick<FormModel, 'title' | 'folder' | 'initial' | 'editing' | 'unappliedOf'>> {
+  {
+    id,
+    editing: kind,
+    folder,
+    followsUp,
+    goal = '',
+    title = '',
+    notes = '',
+    quotes,
+    attachments,
+  }: FormParams,
+): Promise<Omit<FormModel, 'folders' | 'scheduleHint'>> {
+  const isThere = workspace.folders.some(
+    ({ tasks, schedules }) => tasks.has(id) || schedules.has(id),
+  );
+  if (kind && !isThere) {
+    const obstacle = `This ${kind} has been deleted. Your text is still here, to copy.`;
+    const editing = { kind, revision: 0, obstacle };
+    return {
+      title: 'Deleted',
+      folder: workspace.folder().key,
+      initial: { title, goal, notes },
+      editing,
+    };
+  }
   if (kind === 'task') {
     const { title, goal, notes, setup, revision } = await workspace.task(id);
     return {
@@ -108,25 +139,42 @@ async function subjectOf(
     title: followsUp ? 'Create Follow-up' : 'Create Task',
     unappliedOf: workspace.taskRows().find((row) => row.id === followsUp && row.unapplied)?.title,
     folder: workspace.folder(folder).key,
-    initial: { title: '', goal: '', notes },
+    isFollowUp: followsUp !== undefined,
+    initial: { title, goal, notes, quotes, attachments },
   };
 }
 
 function formCalls(workspace: Workspace) {
   const inFolder = z.object({ folder: z.string(), draft: z.unknown() });
   /** With `remember`, its checks are offered again next time. */
-  const creation = inFolder.extend({ remember: z.boolean() });
-  async function create(
-    folder: string,
-    action: Extract<OnProject, { draft: unknown }>,
-    remember: boolean,
-  ): Promise<void> {
+  const creation = inFolder.extend({ remember: z.boolean(), start: z.boolean() });
+
+  async function create<Action extends Extract<OnProject, { draft: unknown }>>(
+    { folder, remember }: z.infer<typeof creation>,
+    action: Action,
+    page: { close(): void },
+  ): Promise<ResultOf<Action>> {
     const { project } = workspace.folder(folder);
-    await project.act(action);
-    const { checks } = parseFields(draftSchema.pick({ checks: true }), action.draft);
+    const made = await project.act(action);
+    const { checks, attachments } = parseFields(
+      draftSchema.pick({ checks: true, attachments: true }),
+      action.draft,
+    );
     if (checks && remember) await project.act({ kind: 'remember-checks', checks });
+    await discardPasted(attachments);
+    await leaveForTree(page);
+    return made;
   }
+
+  const run = async (command: string, target: Target): Promise<void> => {
+    await vscode.commands.executeCommand(`taskwright.${command}`, target);
+  };
+
   return {
+    ...attachingCalls<PageContext<FormParams>>((_, folder) => workspace.folder(folder)),
+    readIssue: call(z.string(), async (address) =>
+      issueDraft(await workspace.machine.readIssue(address)),
+    ),
     catalog: call(z.string(), (folder) => workspace.folder(folder).project.openCode('catalog')),
     pickModel: call(
       z.object({ folder: z.string(), title: z.string(), required: z.boolean().optional() }),
@@ -169,20 +217,34 @@ function formCalls(workspace: Workspace) {
       ({ folder, chosen }) => pickSources(workspace.folder(folder), chosen),
     ),
 
-    create: call(creation, async ({ folder, draft, remember }, page) => {
+    create: call(creation, async (wanted, page) => {
       const { id, followsUp, worktree } = page.params;
       const earlier = workspace.taskRows().find((row) => row.id === followsUp);
       const follows = earlier && { task: earlier.id, title: earlier.title, worktree };
-      await create(folder, { kind: 'create-task', draft, id, follows }, remember);
-      await leaveForTree(page);
-      await vscode.commands.executeCommand('taskwright.openOverview', { task: id });
+      const task = await create(
+        wanted,
+        { kind: 'create-task', draft: wanted.draft, id, follows },
+        page,
+      );
+      await run('openOverview', { task });
+      if (wanted.start) await run('startTask', { task });
     }),
-
-    createSchedule: call(creation, async ({ folder, draft, remember }, page) => {
-      await create(folder, { kind: 'create-schedule', draft, id: page.params.id }, remember);
-      await leaveForTree(page);
+    createFromList: call(creation, async (wanted, page) => {
+      const tasks = await create(
+        wanted,
+        { kind: 'create-tasks', draft: wanted.draft, id: page.params.id },
+        page,
+      );
+      if (wanted.start) await run('startTask', { tasks });
     }),
-
+    createSchedule: call(creation, async (wanted, page) => {
+      const schedule = await create(
+        wanted,
+        { kind: 'create-schedule', draft: wanted.draft, id: page.params.id },
+        page,
+      );
+      if (wanted.start) await run('startSchedule', { schedule });
+    }),
     save: call(
       z.object({ draft: z.unknown(), revision: z.number() }),
       async ({ draft, revision }, page) => {

@@ -8,6 +8,7 @@ import { formPage, type FormParams } from './form';
 import { overviewPage, type OverviewParams } from './overview';
 import { Panels } from './panels';
 import { pullPage, type PullParams } from './pull';
+import { transcriptPage, type TranscriptParams } from './transcript';
 import { usagePage, type UsageParams } from './usage';
 
 export type Pages = {
@@ -18,19 +19,31 @@ export type Pages = {
   form: Panels<FormParams>;
   overview: Panels<OverviewParams>;
   pull: Panels<PullParams>;
+  transcript: Panels<TranscriptParams>;
   usage: Panels<UsageParams>;
 };
 
 export function createPages(extensionUri: vscode.Uri, workspace: Workspace): Pages {
   const host = { extensionUri, zone: workspace.zone };
   return {
-    answer: new Panels(host, answerPage(workspace)),
+    answer: new Panels<AnswerParams>(host, answerPage(workspace)),
     commit: new Panels(host, commitPage(workspace)),
     defaults: new Panels(host, defaultsPage(workspace)),
     document: new Panels(host, documentPage(workspace)),
     form: new Panels(host, formPage(workspace)),
     overview: new Panels(host, overviewPage(workspace)),
     pull: new Panels(host, pullPage(workspace)),
+    transcript: new Panels<TranscriptParams>(host, transcriptPage(workspace)),
     usage: new Panels(host, usagePage(workspace)),
   };
+}
+
+/** Wherever it was deleted. A form stays, since it holds the user's text. */
+export function closeTabsOfDeleted(pages: Pages, workspace: Workspace): vscode.Disposable {
+  const { overview, document, transcript, answer, commit, pull } = pages;
+  return workspace.onDidChange((change) => {
+    if (change.kind !== 'task' || workspace.findFolderOf(change.id)) return;
+    for (const panels of [overview, document, transcript, answer, commit, pull])
+      panels.close(({ task }) => task === change.id);
+  });
 }

@@ -11,7 +11,7 @@ export async function follow(workspace: Workspace, task: string, reference: stri
   await vscode.commands.executeCommand('taskwright.openReport', { task, run });
 }
 
-async function openFile(directory: string, reference: string): Promise<void> {
+export async function openFile(directory: string, reference: string): Promise<void> {
   const found = findFile(directory, reference);
   if (!found) throw new Refusal('not-found', `There is no file ${reference} in the task's folder.`);
   const start = new vscode.Position(Math.max(0, found.line - 1), 0);

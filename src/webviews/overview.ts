@@ -2,18 +2,22 @@ import * as vscode from 'vscode';
 import * as z from 'zod';
 import { stepLabels } from '../engine/api/text';
 import type {
-  Ability,
+  Activity,
   Ask,
   Overview,
   ShownStepState,
+  StepAction,
   StepDetails,
   TaskView,
 } from '../engine/api/views';
 import { type Look, stepLooks } from '../providers/icons';
 import { lookOf } from '../providers/rows';
 import type { Workspace } from '../providers/workspace';
+import { answerCalls, type ShownAsk, shownAsk } from './answer';
 import { type Html, toHtml } from './html';
-import { follow, type PageAction, runOffered } from './navigation';
+import { messagingCalls, type Recipient, recipientsOf } from './messaging';
+import { type PageAction, runOffered } from './navigation';
+import { actionsOf, mainActionOf } from './overview-actions';
 import type { Page, PageContext } from './panels';
 import { callsWith } from './protocol';
 import {
@@ -35,6 +39,7 @@ export interface StepNode {
   label: string;
   look: Look;
   dependsOn: string[];
+  can: StepAction[];
 }
 
 export type SelectedStep = Omit<StepDetails, 'result'> & { result: Html };
@@ -42,10 +47,22 @@ export type SelectedStep = Omit<StepDetails, 'result'> & { result: Html };
 export interface OverviewModel
   extends
     Omit<Overview, 'selected' | 'outcome' | 'result'>,
-    Pick<TaskView, 'title' | 'status' | 'goal' | 'notes' | 'follows' | 'cleanups'> {
+    Pick<
+      TaskView,
+      'title' | 'status' | 'notes' | 'cleanups' | 'quotes' | 'attachments' | 'messages'
+    > {
+  /** Absent where the title says it all. */
+  goal?: string;
+  /** The task that it follows, which may have been deleted since. */
+  follows?: { title: string; exists: boolean };
+  isOver: boolean;
+  live: Activity[];
+  recipients: Recipient[];
   look: Look;
-  asks: Pick<Ask, 'id' | 'headline' | 'asker' | 'status' | 'given'>[];
-  actions: PageAction[];
+  asks: ShownAsk[];
+  answers: Pick<Ask, 'id' | 'headline' | 'asker' | 'given'>[];
+  main?: PageAction;
+  menu: PageAction[];
   results: ResultCard[];
   branch?: BranchCard;
   steps: StepNode[];
@@ -67,10 +84,19 @@ export function overviewPage(
     key: ({ task }) => task,
     async model({ task: id, step }) {
       const { project } = workspace.folderOf(id);
-      const [task, overview] = await Promise.all([project.task(id), project.overview(id, step)]);
-      return modelOf(task, overview, workspace.filesOf(task));
+      const task = await project.task(id);
+      // A plan of one step needs no graph to choose from.
+      const only = task.steps.length === 1 ? task.steps[0]?.key : undefined;
+      const overview = await project.overview(id, step ?? only);
+      return modelOf(workspace, task, overview);
     },
-    watch: ({ task }, refresh) => workspace.watch(task, refresh),
+    // The task that it follows may be deleted.
+    watch: ({ task }, refresh) =>
+      vscode.Disposable.from(
+        workspace.watch(task, refresh),
+        workspace.onDidChange((change) => change.kind === 'task' && !change.row && refresh()),
+      ),
+    stream: ({ task }, outlet) => workspace.watchLive(task, (live) => outlet.push({ live })),
     calls: overviewCalls(workspace),
   };
 }
@@ -80,6 +106,8 @@ function overviewCalls(workspace: Workspace) {
     await vscode.commands.executeCommand(`taskwright.${command}`, target);
   };
   return {
+    ...answerCalls(workspace),
+    ...messagingCalls(workspace),
     select: call(z.string().optional(), (step, page) =>
       page.navigate({ task: page.params.task, step }),
     ),
@@ -99,39 +127,58 @@ function overviewCalls(workspace: Workspace) {
       const preview = await workspace.folderOf(task).project.previewApply(task, worktree);
       return fitOf(preview);
     }),
-    answer: call(z.string(), (ask, { params: { task } }) => run('answer', { task, ask })),
-    openStepConversation: call(z.undefined(), (_, page) => run('openConversation', page.params)),
+    onStep: call(
+      z.object({
+        command: z.enum(['openConversation', 'retryStep', 'skipStep']),
+        step: z.string().optional(),
+      }),
+      ({ command, step }, { params: { task } }) => run(command, { task, step }),
+    ),
     openOrigin: call(z.undefined(), async (_, { params: { task } }) => {
       const { follows } = await workspace.task(task);
       if (follows) await run('openOverview', { task: follows.task });
     }),
-    openFile: call(z.string(), (file, { params: { task } }) => follow(workspace, task, file)),
   };
 }
 
-function modelOf(task: TaskView, overview: Overview, files: string): OverviewModel {
-  const { title, status, goal, notes, follows, cleanups } = task;
-  const { selected, outcome, result } = overview;
-  return {
-    ...overview,
+function modelOf(workspace: Workspace, task: TaskView, overview: Overview): OverviewModel {
+  const {
+    id,
     title,
     status,
+    state,
     goal,
     notes,
     follows,
     cleanups,
+    quotes,
+    attachments,
+    messages,
+  } = task;
+  const { selected, outcome, result } = overview;
+  const files = workspace.filesOf(task);
+  const main = mainActionOf(task);
+  return {
+    ...overview,
+    ...{ title, status, notes, cleanups, quotes, attachments, messages, main },
+    goal: goal.trim().replace(/[.。]$/, '') === title.replace(/[.。]$/, '') ? undefined : goal,
+    follows: follows && {
+      title: follows.title,
+      exists: workspace.findFolderOf(follows.task) !== undefined,
+    },
+    isOver: state === 'ready' || state === 'stopped',
     look: lookOf(task),
-    asks: task.asks.map(({ id, headline, asker, status, given }) => ({
-      id,
-      headline,
-      asker,
-      status,
-      given,
-    })),
-    actions: actionsOf(task),
+    live: workspace.folderOf(id).live.get(id) ?? [],
+    recipients: recipientsOf(task),
+    asks: task.asks.filter((ask) => ask.status === 'open').map((ask) => shownAsk(ask, files)),
+    answers: task.asks.flatMap(({ id, headline, asker, given }) =>
+      given ? { id, headline, asker, given } : [],
+    ),
+    menu: actionsOf(task).filter(({ command }) => command !== main?.command),
     results: resultCards(task),
     branch: branchCard(task),
-    steps: task.steps.map(({ key, title, dependsOn, shownState: state }) => ({
+    steps: task.steps.map(({ key, title, dependsOn, can, shownState: state }) => ({
+      can,
       key,
       title,
       dependsOn,
@@ -143,35 +190,4 @@ function modelOf(task: TaskView, overview: Overview, files: string): OverviewMod
     outcome: outcome ? toHtml(outcome, files) : undefined,
     result: result ? toHtml(result, files, 2) : undefined,
   };
-}
-
-const offers: [ability: Ability, action: PageAction][] = [
-  ['start', { command: 'startTask', label: 'Start', icon: 'play' }],
-  ['resume', { command: 'resumeTask', label: 'Resume', icon: 'debug-continue' }],
-  ['skip-baseline', { command: 'skipBaseline', label: 'Skip Baseline', icon: 'debug-step-over' }],
-  ['resend', { command: 'checkStatus', label: 'Check Status', icon: 'search' }],
-  ['resend', { command: 'refreshAndResend', label: 'Refresh and Resend', icon: 'refresh' }],
-  ['retry-halt', { command: 'retryStop', label: 'Retry', icon: 'refresh' }],
-  ['read', { command: 'openReport', label: 'Report', icon: 'output' }],
-  ['review', { command: 'reviewChanges', label: 'Review Changes', icon: 'diff-multiple' }],
-  ['mark-reviewed', { command: 'markReviewed', label: 'Mark as Reviewed', icon: 'check' }],
-  ['pause', { command: 'pauseTask', label: 'Pause', icon: 'debug-pause' }],
-  ['stop', { command: 'stopTask', label: 'Stop', icon: 'debug-stop' }],
-  ['message', { command: 'sendMessage', label: 'Send Message', icon: 'comment' }],
-  ['message', { command: 'requestUpdate', label: 'Request Update', icon: 'megaphone' }],
-  ['edit', { command: 'editTask', label: 'Edit', icon: 'edit' }],
-  ['follow-up', { command: 'createFollowUp', label: 'Create Follow-up', icon: 'add' }],
-  ['clean-up', { command: 'cleanUp', label: 'Retry Clean-up', icon: 'refresh' }],
-  ['read', { command: 'openConversation', label: 'Conversation', icon: 'comment-discussion' }],
-];
-
-function actionsOf(task: TaskView): PageAction[] {
-  const worthShowing: Partial<Record<Ability, boolean>> = {
-    // A result has buttons of its own.
-    review: resultCards(task).length === 0 && task.changedFiles > 0,
-    'clean-up': task.cleanups.length > 0 && task.uncleanedWorkers > 0,
-  };
-  return offers
-    .filter(([ability]) => task.can.includes(ability) && worthShowing[ability] !== false)
-    .map(([, action]) => action);
 }

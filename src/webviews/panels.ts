@@ -28,7 +28,14 @@ export interface Page<
   key(params: Params): string;
   model(params: Params): Model | Promise<Model>;
   watch?(params: Params, refresh: () => void): vscode.Disposable;
+  /** For what changes too often to make the whole model again. Nothing is worth making while `isVisible` says no. */
+  stream?(params: Params, outlet: Outlet<Model>): vscode.Disposable;
   calls: PageCalls;
+}
+
+export interface Outlet<Model> {
+  isVisible(): boolean;
+  push(patch: Partial<Model>): void;
 }
 
 export interface PageHost {
@@ -111,6 +118,10 @@ export class Panels<Params> {
     });
     const subscriptions = [
       page.watch?.(initial, refreshSoon),
+      page.stream?.(initial, {
+        isVisible: () => open && panel.visible,
+        push: (patch) => post({ kind: 'patch', patch }),
+      }),
       panel.onDidChangeViewState(refreshSoon),
       panel.webview.onDidReceiveMessage(async (message: unknown) => {
         const zone = ready.safeParse(message).data?.readyIn;

@@ -11,6 +11,8 @@ export type Calls<Context> = Record<string, Call<unknown, unknown, Context>>;
 
 export type ToPage =
   | { kind: 'model'; params: unknown; model: unknown }
+  /** Some of the model's fields, to lay over the last one. */
+  | { kind: 'patch'; patch: object }
   | { kind: 'broken'; message: string }
   | { kind: 'reply'; id: number; value?: unknown; failure?: Failure };
 

@@ -77,6 +77,17 @@ describe('defaults and briefs in the editor', () => {
     await flow.page.getByText('Effective depth: 3.').waitFor({ timeout: 120_000 });
     await flow.button('Inherit').click();
     await flow.page.getByText('Effective depth: 1.').waitFor({ timeout: 120_000 });
+    assert.equal(fs.existsSync(file('opencode.json')), false);
+  });
+
+  it('flags an agent that the chosen kind of conversations does not offer', async () => {
+    const flag = role('Worker').getByRole('alert').getByText('“general” is a subagent');
+    await flow.choose('Worker agent', 'general');
+    await flow.choose('Task conversations', 'Independent');
+    await flag.waitFor();
+    await flow.choose('Task conversations', 'Subagents');
+    await flag.waitFor({ state: 'detached' });
+    await flow.choose('Worker agent', 'OpenCode default');
   });
 
   it('saves a brief from the form, and fills another form from it', async () => {

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { accessibilityViolations, waitFor } from '../../dev/editor';
+import { finish } from '../../dev/model/moves';
 import { sampleScript } from '../../dev/model/sample-script';
 import { useSharedFlow } from '../support/flow';
 
@@ -18,6 +19,7 @@ describe('the main job in the editor', () => {
     await flow.button('Create').click();
     await page.getByRole('alert').getByText('Say what the task should do.').waitFor();
     await flow.textbox('What should the task do?').fill(goal);
+    await page.getByRole('alert').waitFor({ state: 'detached' });
     await waitFor('the title', async () => (await flow.textbox('Title').inputValue()) === title);
     await window.reload();
     assert.equal(await flow.textbox('What should the task do?').inputValue(), goal);
@@ -38,10 +40,7 @@ describe('the main job in the editor', () => {
   it('creates one Prepared task on a double click, and asks no model', async () => {
     await flow.button('Create').dblclick();
     await flow.rowSays(title, 'Prepared');
-    assert.deepEqual(
-      (await flow.window.rows()).map(({ label }) => label),
-      [title],
-    );
+    assert.equal((await flow.window.rows()).length, 1);
     assert.equal(flow.model.requests.length, 0);
   });
 
@@ -109,8 +108,9 @@ describe('the main job in the editor', () => {
     await page.getByRole('link', { name: 'src/cart.js' }).first().click();
     await window.tab('cart.js').waitFor();
     await window.contextMenu(title, 'Open Conversation');
+    await flow.button(/^Taskwright: You are the coordinator/).click();
     await page.getByText(goal).waitFor();
-    await flow.button('Open in OpenCode').click();
+    await flow.act('Open in OpenCode');
     await window.tab(/^OpenCode/).waitFor();
   });
 
@@ -127,7 +127,8 @@ describe('the main job in the editor', () => {
       /^From src\/cart\.js:1:\n```\n[^]*item\.quantity/,
     );
     await flow.textbox('What should the task do?').fill('Add a discount.');
+    flow.model.script = () => finish();
     await flow.textbox('What should the task do?').press('Control+Enter');
-    await flow.rowSays('Add a discount', 'Prepared');
+    await flow.rowSays('Add a discount', 'Ready');
   });
 });

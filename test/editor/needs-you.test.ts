@@ -110,7 +110,7 @@ describe('Needs you in the editor', () => {
     await window.inlineAction('Choose', 'Open Overview');
     await page.getByRole('heading', { name: 'Your answers' }).waitFor();
     await assertInert();
-    await flow.button('Report').click();
+    await flow.act('Report');
     await flow.button('Copy Markdown').waitFor();
     await assertInert();
   });
@@ -119,7 +119,7 @@ describe('Needs you in the editor', () => {
     const { window, page } = flow;
     await window.command('Notifications: Clear All Notifications');
     await window.row('Price the cart').click();
-    await flow.button(/^Step ask/).click();
+
     await page.getByRole('region', { name: 'Selected step' }).waitFor();
     await window.withEditorWidth(400, async () => {
       await window.screenshot('narrow');

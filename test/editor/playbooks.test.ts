@@ -49,7 +49,7 @@ describe('playbooks in the editor', () => {
     await fill('Debug totals', 'Debug', 'A separate worktree');
     await start('Debug totals');
     await look('Debug totals', 'The other tests have names.');
-    await flow.button('Discard…').click();
+    await flow.act('Discard…');
     assert.match(await flow.window.answerModal('Discard'), /removed for good/);
     await flow.page.getByText('Separate worktree: discarded').waitFor();
     await flow.rowSays('Debug totals', 'Changes discarded');
@@ -60,7 +60,7 @@ describe('playbooks in the editor', () => {
     await start('Deliver totals');
     await flow.window.row(/Approve this change request/).click({ timeout: 90_000 });
     await flow.page.getByRole('radio', { name: 'Ask for changes' }).check();
-    await flow.textbox('What should change?').fill('Mind the cents.');
+    await flow.textbox('What do you want instead?').fill('Mind the cents.');
     await flow.button('Send Answer').click();
     await flow.page.getByText('You chose: Ask for changes: Mind the cents.').waitFor();
     await flow.window.row('Deliver totals').click();
@@ -85,14 +85,12 @@ describe('playbooks in the editor', () => {
     await window.screenshot('Compare form');
     await start('Compare totals');
     await look('Compare totals', 'did better, in both orders');
-    assert.equal(await page.getByRole('meter').count(), 4);
+    assert.equal(await page.getByRole('meter', { name: /^Model/ }).count(), 4);
     await flow.rowSays('Compare totals', '· 1 file');
 
     assert.doesNotMatch(cart(), /price \* item/);
-    await page
-      .getByRole('group', { name: 'Model A' })
-      .getByRole('button', { name: 'Apply…' })
-      .click();
+    await flow.button('Actions for Model A').click();
+    await page.getByRole('menuitem', { name: 'Apply…' }).click();
     assert.match(await window.answerModal('Apply'), /1 file will change/);
     await waitFor('the fix in the folder', () => cart().includes('price * item'));
     await flow.rowSays('Compare totals', 'Model A applied');

@@ -74,8 +74,8 @@ describe('control and recovery in the editor', () => {
     );
 
     await window.row('Take long').click();
-    await flow.button('Send Message').click();
-    await window.quickInput().fill('Round down.');
+    await window.contextMenu('Take long', 'Send Message…');
+    await window.page.getByPlaceholder('Steer it in your own words').fill('Round down.');
     await window.quickInput().press('Enter');
     await waitFor('the message to arrive', () =>
       model.requests.at(-1)?.prompts.at(-1)?.includes('Round down.'),
@@ -86,7 +86,7 @@ describe('control and recovery in the editor', () => {
       await answer;
       return repliesThisTurn === 0 ? briefing('Half-way there.') : 'Waiting.';
     };
-    await flow.button('Request Update').click();
+    await flow.act('Request Update');
     await flow.page.getByText('Update requested…').waitFor();
     asked.emit('seen');
     await flow.page.getByText('Half-way there.').waitFor();

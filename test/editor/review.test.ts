@@ -66,7 +66,7 @@ describe('from Ready to merged in the editor', () => {
     await window.row(title).click();
     await flow.page.getByText('1 comment not sent').waitFor();
     await look('result');
-    await flow.button('Review Changes').click();
+    await flow.act('Review Changes');
     await editors().locator('.comment-body:visible').getByText('Explain this').waitFor();
   });
 
@@ -78,7 +78,7 @@ describe('from Ready to merged in the editor', () => {
     await ready();
     await flow.page.getByText('Round 2: your review').scrollIntoViewIfNeeded();
     await look('second-round');
-    await flow.button('Since Your Review').click();
+    await flow.act('Since Your Review');
     await line('Each line counts its quantity').waitFor();
     assert.equal(await editors().getByText('not sent yet').count(), 0);
     await window.command('View: Close All Editors');
@@ -111,7 +111,7 @@ describe('from Ready to merged in the editor', () => {
     sh(
       `mkdir -p .git/hooks; printf '#!/bin/sh\\necho Two problems; exit 1' > .git/hooks/pre-commit; chmod +x .git/hooks/*`,
     );
-    await flow.button('Commit to Branch…').click();
+    await flow.act('Commit to Branch…');
     assert.equal(await flow.textbox('Branch').inputValue(), 'fix-cart-total');
     await flow.textbox('Message').fill('Count quantities');
     await flow.button('Commit').click();
@@ -120,7 +120,7 @@ describe('from Ready to merged in the editor', () => {
     sh('rm .git/hooks/pre-commit');
     await flow.button('Commit').click();
 
-    await flow.button('Create Pull Request…').click();
+    await flow.act('Create Pull Request…');
     await page.getByText('The first commit is your own').waitFor();
     await look('pull-request');
     assert.equal(github.inOrigin('git branch --list fix-cart-total'), '');
@@ -145,7 +145,8 @@ describe('from Ready to merged in the editor', () => {
     await window.page.keyboard.type('// Mine\n');
 
     await window.row(title).click();
-    await flow.button('Apply…').dblclick();
+    await flow.button('More Actions').click();
+    await flow.page.getByRole('menuitem', { name: 'Apply…' }).dblclick();
     assert.match(await window.answerModal('Save and Continue'), /unsaved text in src\/cart.js/);
     await window.answerModal('Recheck and Apply');
     await waitFor('both in the folder', () => /Mine[^]*Each line counts/.test(cart()), 90_000);

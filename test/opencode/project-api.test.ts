@@ -324,6 +324,30 @@ describe('ProjectApi, with every call and change sent through the socket of a ru
     await assert.rejects(api.task(task), { code: 'not-found' });
   });
 
+  it('makes tasks from a list, finds them by their goals, and steers their steps', async () => {
+    const gate = gatedCommand(harness);
+    harness.model.script = cast({
+      coordinator: [plan(step('a')), shell(gate.command)],
+      a: [report({ outcome: 'failed' }), shell(gate.command)],
+    });
+    const [task, other] = await api.act({
+      kind: 'create-tasks',
+      draft: { goal: '- Zebras\n- Yaks' },
+    });
+    assert.deepEqual(await api.goalsWith('yak'), [other]);
+    await api.act({ kind: 'start', task });
+    await once(task, ({ steps }) => steps[0]?.can.includes('retry'));
+    await api.act({ kind: 'retry-step', task, step: 'a', note: 'Again.' });
+    await until(() =>
+      heard.some((change) => change.kind === 'live' && change.activities[0]?.since),
+    );
+    await api.act({ kind: 'skip-step', task, step: 'a' });
+    const { steps, coordinator = '' } = await api.task(task);
+    assert.equal(steps[0].shownState, 'skipped');
+    assert.equal((await api.transcript(task, coordinator)).lines[0].kind, 'prompt');
+    await api.act({ kind: 'stop', task });
+  });
+
   it('previews a start, and cleans up storage', async () => {
     const task = await api.act({ kind: 'create-task', draft: { goal: 'Wait.' } });
     assert.deepEqual((await api.previewStart(task)).agents, ['build']);

@@ -26,6 +26,16 @@ export async function startFlow(
     /** The visible page, whichever that is. */
     page,
     button: (name: string | RegExp) => page.getByRole('button', { name, exact: true }),
+    /** Presses the page's main button, or chooses from its menu. */
+    async act(name: string) {
+      const [main, item] = [this.button(name), page.getByRole('menuitem', { name, exact: true })];
+      await waitFor(`the action "${name}"`, async () => {
+        if (await main.isVisible()) return main.click().then(() => true);
+        if (await item.isVisible()) return item.click().then(() => true);
+        if (!(await page.getByRole('menu').isVisible())) await this.button('More Actions').click();
+        return false;
+      });
+    },
     textbox: (name: string) => page.getByRole('textbox', { name, exact: true }),
     rowSays: (label: string | RegExp, text: string | RegExp) =>
       window.row(label).filter({ hasText: text }).waitFor({ timeout: 60_000 }),

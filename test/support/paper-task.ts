@@ -9,6 +9,7 @@ import { Signal } from '../../src/engine/base/signal';
 import { checkLine } from '../../src/engine/evidence/checks';
 import { evidenceOf } from '../../src/engine/evidence/evidence';
 import { Checker } from '../../src/engine/loop/checker';
+import type { LiveWork } from '../../src/engine/loop/live';
 import { Recorder } from '../../src/engine/loop/recorder';
 import type { TaskStore } from '../../src/engine/loop/store';
 import { replay } from '../../src/engine/model/apply';
@@ -115,8 +116,9 @@ export class PaperTask {
       commit: (_id: string, rule: Rule) => this.commit(rule),
       emit: (_id: string, ...events: TaskEvent[]) => events.forEach((event) => this.emit(event)),
     } as unknown as TaskStore;
+    const unwatched: Pick<LiveWork, 'duringCheck'> = { duringCheck: (_, run) => run(() => {}) };
     this.recorder = new Recorder(ports, store);
-    this.checker = new Checker(ports, store, this.recorder);
+    this.checker = new Checker(ports, store, this.recorder, unwatched as LiveWork);
     this.commit((tx) => planChecks(tx, facts));
     this.commit(start);
   }

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import { Refusal, refuseWith } from '../../engine/api/errors';
 import type { OnTask } from '../../engine/api/project';
-import { paragraphs } from '../../engine/api/text';
+import { listed, paragraphs } from '../../engine/api/text';
 import type { Ask, TaskView } from '../../engine/api/views';
 import { howToAnswer, openAsks, promptedAnswer, typedAnswer } from '../asks';
 import type { Context } from '../context';
-import { examples, userAction } from '../define';
+import { attachOption, examples, userAction } from '../define';
 import { textOf } from '../drafts';
 import { Exit, exitStatus } from '../exit';
 import { follow, wayOn } from '../follow';
@@ -19,6 +19,7 @@ interface Waiting {
   wait?: boolean;
 }
 
+const stepHelp = 'a step, by its key or its place in the plan';
 const waitOption = ['--wait', 'then follow it, as run does'] as const;
 
 export function defineControls(program: Command): void {
@@ -63,13 +64,67 @@ export function defineControls(program: Command): void {
     ),
   );
 
-  onTask('message', "tell a task's coordinator something")
+  onTask('message', "tell a task's coordinator, or a running step, something")
     .argument('[text...]', 'without it, or with -, standard input')
-    .addHelpText('after', examples('taskwright message k3f "Leave the receipt as it is"'))
+    .option('--step <step>', `${stepHelp}, in place of the coordinator`)
+    .addOption(attachOption())
+    .addHelpText(
+      'after',
+      examples(
+        'taskwright message k3f "Leave the receipt as it is"',
+        'taskwright message k3f --step 2 "Round in cents"',
+      ),
+    )
     .action(
-      userAction(async (context, id: string, words: string[]) => {
-        const task = (await context.task(id)).id;
-        return perform(context, { kind: 'message', task, text: await textOf(words, 'a message') });
+      userAction(
+        async (
+          context,
+          id: string,
+          words: string[],
+          options: { step?: string; attach?: string[] },
+        ) => {
+          const task = await context.task(id);
+          const step = options.step === undefined ? undefined : stepMeant(task, options.step);
+          const text = await textOf(words, 'a message');
+          return perform(context, {
+            kind: 'message',
+            task: task.id,
+            text,
+            step,
+            attachments: options.attach,
+          });
+        },
+      ),
+    );
+
+  onTask('retry', 'have a step that failed, is blocked or was interrupted go on')
+    .argument('<step>', stepHelp)
+    .option('--note <text>', 'what its worker should know')
+    .option(...waitOption)
+    .action(
+      userAction(
+        async (context, id: string, typed: string, { note, wait }: Waiting & { note?: string }) => {
+          const task = await context.task(id);
+          return perform(
+            context,
+            { kind: 'retry-step', task: task.id, step: stepMeant(task, typed), note },
+            wait,
+          );
+        },
+      ),
+    );
+
+  onTask('skip', 'leave a step out, and let the others go on without it')
+    .argument('<step>', stepHelp)
+    .option(...waitOption)
+    .action(
+      userAction(async (context, id: string, typed: string, { wait }: Waiting) => {
+        const task = await context.task(id);
+        return perform(
+          context,
+          { kind: 'skip-step', task: task.id, step: stepMeant(task, typed) },
+          wait,
+        );
       }),
     );
 
@@ -122,6 +177,20 @@ async function answer(
   const noted =
     action.kind === 'decide' ? { ...action, note: options.note ?? action.note } : action;
   return perform(context, noted, options.wait);
+}
+
+function stepMeant({ steps }: TaskView, typed: string): string {
+  const word = typed.trim();
+  const step = steps.find(({ key }) => key === word) ?? steps[Number(word) - 1];
+  if (step) return step.key;
+  const all = listed(
+    steps.map(({ key }, index) => `${index + 1} (${key})`),
+    30,
+  );
+  throw new Exit(
+    'wrongCall',
+    `The task has no step "${typed}". ${all ? `It has ${all}.` : 'It has none yet.'}`,
+  );
 }
 
 function asksMeant(task: TaskView, typed = ''): [Ask, ...Ask[]] {

@@ -1,5 +1,12 @@
 import type { Command } from 'commander';
-import { describeInstant, paragraphs, shorten, sizeText, systemZone } from '../../engine/api/text';
+import {
+  describeInstant,
+  messageStatus,
+  paragraphs,
+  shorten,
+  sizeText,
+  systemZone,
+} from '../../engine/api/text';
 import type { TaskRow } from '../../engine/api/views';
 import { action, examples } from '../define';
 import { follow, nextSteps, reportText } from '../follow';
@@ -48,6 +55,11 @@ export function defineReading(program: Command): void {
           headingOf(task, colors),
           task.goal.trim() !== task.title && safe(task.goal),
           task.steps.map((step) => `  ${stepLine(step, colors)}`).join('\n'),
+          task.attachments.length > 0 &&
+            line(`Attached: ${task.attachments.map(({ name }) => name).join(', ')}`),
+          task.messages
+            .map((each) => line(`${shorten(each.text, 40)} (${messageStatus(each)})`))
+            .join('\n'),
           task.worktrees.map(({ name, status }) => line(`${name}: ${status}`)).join('\n'),
           task.branch?.pullRequest && `Pull request: ${line(task.branch.pullRequest)}`,
           task.comments

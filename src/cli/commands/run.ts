@@ -1,17 +1,25 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { Draft } from '../../engine/api/drafts';
 import { paragraphs } from '../../engine/api/text';
 import type { Context } from '../context';
-import { examples, userAction } from '../define';
+import { attachOption, examples, userAction } from '../define';
 import { type DraftOptions, draftOf, withDraftOptions } from '../drafts';
+import { Exit } from '../exit';
 import { follow } from '../follow';
 import { waysOut } from '../progress';
 import { Prompts } from '../prompts';
-import { line, taskJson } from '../task-text';
-import { canAsk, canRedraw, colors, say, warn } from '../terminal';
+import { chooseAgent } from '../starting';
+import { runList } from '../task-list';
+import { taskJson } from '../task-text';
+import { canAsk, canRedraw, colors, safe, say } from '../terminal';
 import { settleTrust } from '../trust';
 
-type RunOptions = DraftOptions & { detach?: boolean; followUp?: string };
+type RunOptions = DraftOptions &
+  Partial<Record<'detach' | 'list', boolean>> & {
+    followUp?: string;
+    issue?: string;
+    attach?: string[];
+  };
 
 export function defineRun(program: Command): void {
   withDraftOptions(program.command('run'))
@@ -21,19 +29,36 @@ export function defineRun(program: Command): void {
       '--follow-up <id>',
       "go on from that task's result, and from its work if that is not applied",
     )
+    .addOption(attachOption())
+    .option('--issue <url>', 'resolve a GitHub issue, which is read with gh and shown first')
+    .addOption(
+      new Option(
+        '--list',
+        'the goal is a list: run a task for each item, in its own worktree',
+      ).conflicts(['followUp', 'issue', 'title']),
+    )
     .option('--detach', 'print its id once it has started, and do not wait')
     .addHelpText(
       'after',
       examples(
         'taskwright run "Fix the cart total" --check "npm test"',
         'taskwright run --playbook debug --worktree < bug.md',
+        'taskwright run "The footer overlaps the total" --attach screenshot.png',
+        'taskwright run --list < bugs.md',
         'id=$(taskwright run --brief upgrade --input package=luxon --detach)',
       ),
     )
     .action(
       userAction(async (context, words: string[], options: RunOptions) => {
         await settleTrust(context);
-        const draft = await draftOf(context, words, options);
+        const issue =
+          options.issue === undefined ? undefined : await fromIssue(context, options.issue);
+        const draft = {
+          ...(await draftOf(context, words, options, issue)),
+          quotes: issue?.quotes,
+          attachments: options.attach,
+        };
+        if (options.list) return runList(context, draft, !options.detach);
         if (options.followUp === undefined) return runTask(context, draft, !options.detach);
         const { id: task, title, followUpNotes } = await context.task(options.followUp);
         const notes = paragraphs(followUpNotes, draft.notes);
@@ -77,14 +102,13 @@ export async function startTask(
   context.warnUnlessWorkGoesOn();
 }
 
-/** Another agent, if the task's own could not edit and the user wants one. */
-async function chooseAgent({ project }: Context, task: string): Promise<string | undefined> {
-  const { warning, agents } = await project.previewStart(task);
-  if (!warning) return undefined;
-  if (!canAsk) return void warn(warning);
-  const chosen = await new Prompts().select(line(warning), [
-    ...agents.map((agent) => ({ value: agent, label: `Use "${line(agent)}"` })),
-    { value: '', label: 'Start anyway', hint: 'fine for a question or a review' },
-  ]);
-  return chosen || undefined;
+/** It is shown before it is used, since anyone can have written it. */
+async function fromIssue(context: Context, address: string): Promise<Draft> {
+  const { issueDraft } = await import('../../engine/api/drafts');
+  const draft = issueDraft(await context.machine.readIssue(address));
+  for (const { source, text } of draft.quotes)
+    say(`${colors.bold(source)}\n${safe(text).replace(/^/gm, colors.dim('│ '))}\n`);
+  if (canAsk && !(await new Prompts().confirm('Give this to the task, marked as data?', true)))
+    throw new Exit('interrupted', 'Nothing was created.');
+  return draft;
 }

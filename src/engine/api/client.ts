@@ -7,7 +7,7 @@ import os from 'node:os';
 import path from 'node:path';
 import type { ProjectChange } from './project';
 import type { ClientOptions, Installation, Machine, RunnerClient } from './runner';
-import type { Listing, ProjectStatus, ScheduleRow, TaskRow } from './views';
+import type { Activity, Listing, ProjectStatus, ScheduleRow, TaskRow } from './views';
 
 export { minute, second } from '../base/clock';
 export {
@@ -85,11 +85,14 @@ export class ListingCopy {
   };
   tasks = new Map<string, TaskRow>();
   schedules = new Map<string, ScheduleRow>();
+  /** By task. */
+  readonly live = new Map<string, Activity[]>();
 
   follow(change: ProjectChange): void {
     switch (change.kind) {
       case 'listing':
         this.status = change.listing.status;
+        this.live.clear();
         this.tasks = new Map(change.listing.tasks.map((row) => [row.id, row]));
         this.schedules = new Map(change.listing.schedules.map((row) => [row.id, row]));
         break;
@@ -99,6 +102,12 @@ export class ListingCopy {
       case 'task':
         keep(this.tasks, change);
         if (change.schedule) this.schedules.set(change.schedule.id, change.schedule);
+        break;
+      case 'live':
+        keep(this.live, {
+          id: change.task,
+          row: change.activities.length ? change.activities : undefined,
+        });
         break;
       case 'schedule':
         keep(this.schedules, change);

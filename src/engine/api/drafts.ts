@@ -6,6 +6,8 @@ export { parseFields } from '../base/schemas';
 export { suggestion } from '../base/spelling';
 export { whyCannotFail } from '../evidence/proposals';
 export { type BriefInput, describedInputs } from '../model/inputs';
+export { findIssue, type Issue, issueDraft, quoteOf } from '../model/issue';
+export { type GoalList, splitList } from '../model/list';
 export { type Playbook, worksApart } from '../model/playbook';
 export type { Defaults } from '../model/ports';
 export { type Profiles, resolveProfiles, type RoleName, withCoordinator } from '../model/profiles';

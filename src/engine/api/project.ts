@@ -5,8 +5,10 @@ import type { Answer, Catalog, Followable } from '../model/runtime';
 import type { CleanupItem } from '../model/task';
 import type { Overview } from '../reports/overview';
 import type { MonthlyLimit } from '../reports/usage';
+import type { Transcript } from '../reports/transcript';
 import type { ScheduleAction } from '../rules/allowed';
 import type {
+  Activity,
   ApplyPreview,
   CommentDraft,
   CommitPreview,
@@ -44,6 +46,10 @@ export interface ProjectApi {
   overview(task: string, step?: string): Promise<Overview>;
   /** The task's report, or with `conversation` that transcript, for which OpenCode is started. */
   document(task: string, conversation?: string): Promise<MarkdownDocument>;
+  /** A conversation as it is read on a page. With `latest`, only that many of its last messages. */
+  transcript(task: string, conversation: string, latest?: number): Promise<Transcript>;
+  /** The ids of the tasks and schedules whose goal has this text, in any letter case. */
+  goalsWith(text: string): Promise<string[]>;
   /** The output of one of its commands, by the number in a link of its report. */
   output(task: string, run: number): Promise<MarkdownDocument>;
   /** What the task changed, in the order in which to review it. */
@@ -52,7 +58,7 @@ export interface ProjectApi {
   patch(task: string, scope?: Scope): Promise<Patch>;
   /** One side of a change, in base64. */
   file(version: string): Promise<string>;
-  /** Starts OpenCode, and says if the task's workers could not edit. Starting is allowed all the same. */
+  /** Starts OpenCode, and says if the task's workers could not edit, or its models not see its images. Starting is allowed all the same. */
   previewStart(task: string): Promise<StartPreview>;
   storage(): Promise<StorageUsage>;
   usage(): Promise<UsageReport>;
@@ -96,7 +102,10 @@ export type OnTask = { task: string } & (
   | { kind: TaskControl | 'start' }
   /** `agent` takes the place of those that `previewStart` warns of. */
   | { kind: 'start'; agent?: string }
-  | { kind: 'message'; text: string }
+  /** Without `step`, for the coordinator. `attachments` are paths. */
+  | { kind: 'message'; text: string; step?: string; attachments?: string[] }
+  | { kind: 'retry-step'; step: string; note?: string }
+  | { kind: 'skip-step'; step: string }
   | { kind: 'edit'; draft: unknown; revision: number }
   /** For a permission or a question of OpenCode's. */
   | { kind: 'answer'; ask: string; answer: Answer }
@@ -144,6 +153,8 @@ export type OnSchedule = { schedule: string } & (
 
 export type OnProject =
   | { kind: 'create-task'; draft: unknown; id?: string; follows?: TaskView['follows'] }
+  /** The draft's goal is a list, and each item becomes a task in a worktree. All are made, or none. */
+  | { kind: 'create-tasks'; draft: unknown; id?: string }
   | { kind: 'create-schedule'; draft: unknown; id?: string }
   /** The user has confirmed these as the folder's project checks. */
   | { kind: 'remember-checks'; checks: string[] }
@@ -165,6 +176,7 @@ export type OnProject =
 interface Results {
   /** The id. */
   'create-task': string;
+  'create-tasks': string[];
   'create-schedule': string;
   comment: string;
   'pull-request': PullRequestOutcome;
@@ -188,6 +200,8 @@ export type ProjectChange =
   | TaskChange
   /** Without `row`, it is gone. */
   | { kind: 'schedule'; id: string; row?: ScheduleRow }
+  /** All that a task is doing now. It is not stored, and comes at most four times a second. */
+  | { kind: 'live'; task: string; activities: Activity[] }
   | { kind: 'check-progress'; progress: CheckProgress }
   | { kind: 'announcement'; announcement: Announcement };
 

@@ -2,6 +2,7 @@
 
 import type { Failure } from '../base/errors';
 import type { Signal } from '../base/signal';
+import type { Issue } from '../model/issue';
 import type { SettingValues } from '../model/settings';
 import type { Repository } from '../repository';
 import type { Brief } from '../rules/briefs';
@@ -94,6 +95,8 @@ export interface Machine {
   findOpenCode(setting: string): Promise<{ path: string; version: string; major: number }>;
   /** Refuses if git is missing. */
   gitVersion(): Promise<string>;
+  /** Asks `gh`. Refuses with the reason. */
+  readIssue(address: string): Promise<Issue>;
   openInBrowser(address: string): Promise<void>;
   /** To the clipboard. Returns false where there is none. */
   copy(text: string): Promise<boolean>;

@@ -1,6 +1,18 @@
 // The engine's ways of putting things, so that every client says them alike. All of it is pure.
 
-export { count, dotted, duration, fits, listed, oneLine, paragraphs, shorten } from '../base/prose';
+export {
+  byteSize,
+  count,
+  dotted,
+  duration,
+  fits,
+  listed,
+  oneLine,
+  paragraphs,
+  shorten,
+  stopwatch,
+} from '../base/prose';
+export { activityText, isSilent, soFarText } from '../reports/activity';
 export { alwaysLabel, alwaysMeans } from '../reports/permissions';
 export { fence, isHarmlessLink, runLinkedBy } from '../reports/markdown';
 export {

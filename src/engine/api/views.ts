@@ -4,11 +4,12 @@ import type { UnavailableCause } from '../base/errors';
 import type { Verdict } from '../evidence/runs';
 import type { Entry, Schedule, Terms } from '../model/schedule';
 import type { ShownStepState, StepState, TaskState } from '../model/state';
-import type { Cleanup, Setup } from '../model/task';
+import type { Attachment, Cleanup, Quote, Setup } from '../model/task';
 import type { UsageLine } from '../model/usage';
 import type { Ask } from '../reports/asks';
 import type { MonthlyLimit } from '../reports/usage';
-import type { ScheduleAction, TaskAction } from '../rules/allowed';
+import type { SentMessage } from '../reports/messages';
+import type { ScheduleAction, StepAction, TaskAction } from '../rules/allowed';
 import type { Ability } from '../rules/summaries';
 import type { BranchView, Comment, Conflict, Size, WorktreeView } from './result-views';
 
@@ -19,12 +20,17 @@ export type { StorageUsage } from '../model/ports';
 export type { Catalog, PermissionRequest, Profile, Question } from '../model/runtime';
 export type { Entry, Run, RunOptions, Source } from '../model/schedule';
 export type { ShownStepState, StepState, TaskState } from '../model/state';
-export type { Cleanup, CleanupItem } from '../model/task';
+export type { Todo } from '../model/runtime';
+export type { Attachment, Cleanup, CleanupItem, Quote } from '../model/task';
 export type { Trigger } from '../model/trigger';
 export type { Usage, UsageLine } from '../model/usage';
+export type { Activity } from '../reports/activity';
 export type { Ask } from '../reports/asks';
+export type { SentMessage } from '../reports/messages';
+export type { Bar, Lane, Meter } from '../reports/timeline';
+export type { ToolLine, Transcript, TranscriptLine } from '../reports/transcript';
 export type { CommandView, Overview, StepDetails } from '../reports/overview';
-export type { ScheduleAction } from '../rules/allowed';
+export type { ScheduleAction, StepAction } from '../rules/allowed';
 export type { Ability } from '../rules/summaries';
 
 export interface Listing {
@@ -76,6 +82,10 @@ export interface TaskView extends TaskRow {
   revision: number;
   setup: Setup;
   follows?: { task: string; title: string; worktree?: string };
+  quotes: Quote[];
+  attachments: Attachment[];
+  /** What the user has said to it, and the coordinator to its steps. Oldest first. */
+  messages: SentMessage[];
   /** Where it works. A worktree may have been removed since. */
   directory: string;
   steps: StepView[];
@@ -115,6 +125,7 @@ export interface StepView {
   dependsOn: string[];
   state: StepState;
   shownState: ShownStepState;
+  can: StepAction[];
   conversation?: string;
 }
 
@@ -122,6 +133,8 @@ export interface StartPreview {
   warning?: string;
   /** Those that can edit. */
   agents: string[];
+  /** It has images, and this says which of its models cannot read them. */
+  imageWarning?: string;
 }
 
 export interface MarkdownDocument {

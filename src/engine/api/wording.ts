@@ -11,6 +11,7 @@ import type {
   Conflict,
   Inclusion,
   PullRequestPreview,
+  SentMessage,
   Size,
   CheckResult,
   WorktreeView,
@@ -68,6 +69,17 @@ export function applyCaveats(
     ignored.length > 0 &&
       `Files that git ignores are not applied. Copy any that you need from ${directory} first: ${listed(ignored)}.`,
   ].filter((line) => line !== false);
+}
+
+/** Who said it to whom, and how far it has got. */
+export function messageStatus({ by, to, status }: SentMessage): string {
+  const fates: Record<SentMessage['status'], string> = {
+    sending: `on its way to ${to}`,
+    waiting: `waits for the next request of ${to}`,
+    delivered: `delivered to ${to}`,
+    undelivered: `not delivered to ${to}`,
+  };
+  return by === 'user' ? fates[status] : `from the coordinator, ${fates[status]}`;
 }
 
 /** Such as "+12 −3 · 2 files". */

@@ -21,6 +21,7 @@ import {
 import { conclude, concludeWithoutProof } from '../rules/closing';
 import { writerIn } from '../rules/dispatch';
 import { restateResult } from '../rules/update';
+import type { LiveWork } from './live';
 import { lostWork, unresolvedIn } from './lost-work';
 import type { Recorder, TaskConversation } from './recorder';
 import type { TaskStore } from './store';
@@ -47,6 +48,7 @@ export class Checker {
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
     private readonly recorder: Recorder,
+    private readonly live: LiveWork,
   ) {}
 
   close(): void {
@@ -274,18 +276,21 @@ export class Checker {
 
   private execute(
     command: string,
-    { directory, task }: { directory: string; task?: string },
+    { directory, task, step }: Pick<Site, 'directory'> & Partial<Site>,
     signal: AbortSignal,
   ): Promise<UserCommandOutcome> {
     const { settings, runUserCommand } = this.ports;
     this.requireTrust();
-    return runUserCommand(command, {
-      directory,
-      timeoutMs: settings.checkTimeoutMs(),
-      signal: AbortSignal.any([signal, this.lifetime.signal]),
-      pipefail: true,
-      task,
-    });
+    const run = (onOutput?: (output: string) => void): Promise<UserCommandOutcome> =>
+      runUserCommand(command, {
+        directory,
+        timeoutMs: settings.checkTimeoutMs(),
+        signal: AbortSignal.any([signal, this.lifetime.signal]),
+        pipefail: true,
+        task,
+        onOutput,
+      });
+    return task ? this.live.duringCheck({ task, step, command }, run) : run();
   }
 
   /** No model reports on a step's own worktree that was merged cleanly, so its checks are run here. */

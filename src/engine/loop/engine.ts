@@ -10,6 +10,7 @@ import { BranchMaker } from './branch-maker';
 import { Checker } from './checker';
 import { Driver } from './driver';
 import { Halter } from './halter';
+import type { LiveWork } from './live';
 import { Observer } from './observer';
 import { Outbox } from './outbox';
 import { Pruner } from './pruner';
@@ -46,10 +47,11 @@ export class Engine {
   constructor(
     private readonly ports: Ports,
     stores: Stores,
+    live: LiveWork,
   ) {
     const tasks = (this.tasks = stores.tasks);
     this.recorder = new Recorder(ports, tasks);
-    this.observer = new Observer(ports, tasks, this.recorder);
+    this.observer = new Observer(ports, tasks, this.recorder, live);
     this.outbox = new Outbox(ports, tasks, this.observer);
     this.halter = new Halter(ports, tasks, this.observer);
     this.worktreeKeeper = new WorktreeKeeper(ports, tasks, this.recorder);
@@ -58,7 +60,7 @@ export class Engine {
     this.undo = new Undo(ports, tasks, this.recorder);
     this.pruner = new Pruner(ports, tasks);
     const { observer, outbox, halter, recorder, worktreeKeeper } = this;
-    const checker = (this.checker = new Checker(ports, tasks, recorder));
+    const checker = (this.checker = new Checker(ports, tasks, recorder, live));
     this.scheduler = new Scheduler(ports, stores, { checker, pruner: this.pruner });
     const sweeper = (this.sweeper = new Sweeper(ports, tasks, recorder, observer));
     const parts = { observer, outbox, halter, recorder, checker, sweeper, worktreeKeeper };

@@ -9,12 +9,16 @@ import { scheduleRowOf, taskRowOf } from './views';
 
 /** Tells a client the listing, and then each change to it. */
 export function subscribe(host: ProjectHost, send: (change: ProjectChange) => void): Cancel {
-  const { tasks, schedules, reloaded } = host.project;
-  const sendListing = (): void => send({ kind: 'listing', listing: listingOf(host) });
+  const { tasks, schedules, reloaded, live } = host.project;
+  const sendListing = (): void => {
+    send({ kind: 'listing', listing: listingOf(host) });
+    for (const [task, activities] of live.shown) send({ kind: 'live', task, activities });
+  };
   const sendStatus = (): void => send({ kind: 'status', status: statusOf(host) });
 
   const subscriptions = [
     reloaded.on(sendListing),
+    live.changed.on((change) => send({ kind: 'live', ...change })),
     host.project.checkRun.progressed.on((progress) => send({ kind: 'check-progress', progress })),
     host.openCodeStatusChanged.on(sendStatus),
     tasks.changed.on(({ id, events, summaryChanged }) => {

@@ -2,10 +2,11 @@ import { second } from '../base/clock';
 import { messageOf } from '../base/errors';
 import type { Cancel } from '../base/signal';
 import type { Ports } from '../model/ports';
-import { addressOf, conversationOf, principalOf } from '../model/queries';
-import type { Address, Notice, Observation } from '../model/runtime';
+import { addressOf, conversationOf, principalOf, unreadBy } from '../model/queries';
+import type { Address, Notice, Observation, Progress } from '../model/runtime';
 import type { Task } from '../model/task';
 import { adoptHelper, observe, recordReply } from '../rules/observations';
+import type { LiveWork } from './live';
 import type { Recorder, TaskConversation } from './recorder';
 import type { TaskStore } from './store';
 
@@ -28,6 +29,7 @@ export class Observer {
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
     private readonly recorder: Recorder,
+    private readonly live: LiveWork,
   ) {}
 
   close(): void {
@@ -36,10 +38,20 @@ export class Observer {
   }
 
   async notice(notice: Extract<Notice, { at: Address }>): Promise<void> {
+    if (notice.kind === 'progress') return this.hear(notice.at, notice.progress);
     const place = await this.locate(notice.at);
     if (!place) return;
     if (notice.kind === 'changed') this.lookSoon(place);
     else this.tasks.commit(place.task, (tx) => recordReply(tx, place.ref, notice.reply));
+  }
+
+  /** These are many, so OpenCode is not asked about a conversation that is not known yet. */
+  private hear(at: Address, progress: Progress): void {
+    const place = this.places.get(at.id) ?? this.amongLiveTasks(at.id);
+    if (!place || !this.tasks.summary(place.task)?.live) return;
+    this.live.heard(place, progress);
+    if (progress.kind === 'asking' && unreadBy(this.tasks.get(place.task), place.ref).length > 0)
+      this.lookSoon(place);
   }
 
   /** Finds whose conversation this is. A subagent at any depth joins the task of its ancestor. */

@@ -5,6 +5,7 @@ import { addressOf, conversationOf, findStep, isUndelivered, isUnderway } from '
 import type { Address } from '../model/runtime';
 import type { Conversation, Delivery, Task } from '../model/task';
 import { withPlaybook } from '../playbooks';
+import { isShown } from '../prompts/attachments';
 import { lastingFor } from '../prompts/lasting';
 import { conversationGone, conversationRejected, interruptTask } from '../rules/observations';
 import { toolsFor } from '../rules/tools/call';
@@ -59,7 +60,10 @@ export class Outbox {
       const subject = withPlaybook(this.tasks.get(taskId));
       const to = conversationOf(subject.task, ref);
       const lasting = lastingFor(subject, to);
-      await this.ports.runtime.send(address, { id, text, profile: to.profile, lasting });
+      const files = subject.task.attachments
+        .filter(({ name }) => message.attachments?.includes(name))
+        .filter(isShown);
+      await this.ports.runtime.send(address, { id, text, profile: to.profile, lasting, files });
       settle('accepted');
       // Its turn may have ended, unnoticed, while the message still counted as pending.
       this.observer.lookLater({ task: taskId, ref });

@@ -13,15 +13,15 @@ import { Refusal } from '../base/errors';
 import { shorten } from '../base/prose';
 import type { Change } from '../model/evidence';
 import type { Ports } from '../model/ports';
-import { addressOf, nameOf } from '../model/queries';
-import type { Address } from '../model/runtime';
+import { addressOf } from '../model/queries';
+import type { Address, TranscriptEntry } from '../model/runtime';
 import { summarizeSchedule } from '../model/schedule';
 import type { Conversation, Task } from '../model/task';
 import { withPlaybook } from '../playbooks';
 import { outputMarkdown } from '../reports/checks';
 import { overviewOf } from '../reports/overview';
 import { reportOf } from '../reports/report';
-import { transcriptMarkdown } from '../reports/transcript';
+import { conversationTitle, transcriptMarkdown, transcriptOf } from '../reports/transcript';
 import { summarize } from '../rules/summaries';
 import { listingOf, scheduleRow, subscribe } from './listing';
 import type { ProjectHost } from './project';
@@ -47,6 +47,12 @@ export function projectApi(host: ProjectHost): ProjectApi {
       }),
     overview: (id, selected) => read(() => overviewOf(withPlaybook(tasks.get(id)), selected)),
     document: (id, conversation) => read(() => documentOf(host, tasks.get(id), conversation)),
+    transcript: (id, ref, latest) =>
+      read(async () => {
+        const { conversation, entries } = await entriesOf(ports, tasks.get(id), ref, latest);
+        return transcriptOf(tasks.get(id), conversation, entries);
+      }),
+    goalsWith: (text) => host.project.goals.idsWith(text),
     output: (id, run) => read(() => outputOf(tasks.get(id), run)),
     changes: (id, scope) => read(() => changesIn(ports, tasks.get(id), scope)),
     patch: (id, scope) =>
@@ -110,7 +116,11 @@ function actOnTask(host: ProjectHost, action: OnTask): Promise<unknown> {
     case 'correct-check':
       return actions.correctCheck(id, action.from, action.to);
     case 'message':
-      return actions.sendMessage(id, action.text);
+      return actions.sendMessage(id, action.text, action);
+    case 'retry-step':
+      return actions.retryStep(id, action.step, action.note);
+    case 'skip-step':
+      return actions.skipStep(id, action.step);
     case 'edit':
       return actions.edit(id, action.draft, action.revision);
     case 'answer':
@@ -210,6 +220,10 @@ async function actOnProject(host: ProjectHost, action: OnProject): Promise<unkno
       const origin = follows && ({ kind: 'follow-up', ...follows } as const);
       return project.actions.create(draft, { id, origin, catalog }).id;
     }
+    case 'create-tasks':
+      return project.actions
+        .createFromList(action.draft, { id: action.id, catalog })
+        .map(({ id }) => id);
     case 'create-schedule':
       return project.scheduleActions.create(action.draft, { id: action.id, catalog }).id;
     case 'remember-checks':
@@ -254,14 +268,26 @@ async function documentOf(
       linked: reportOf(subject, { linked: true }),
     };
   }
+  const { conversation, entries } = await entriesOf(host.project.ports, task, ref);
+  const title = conversationTitle(task, conversation);
+  return { title, markdown: transcriptMarkdown(title, entries) };
+}
+
+async function entriesOf(
+  { runtime }: Ports,
+  task: Task,
+  ref: string,
+  latest?: number,
+): Promise<{ conversation: Conversation; entries: TranscriptEntry[] }> {
   const { conversation, address } = begun(task, ref);
   if (conversation.gone)
     throw new Refusal('not-found', 'OpenCode does not have this conversation.');
-  const title = `Conversation with ${nameOf(task, conversation)}${conversation.kind === 'coordinator' ? ` of “${task.title}”` : ''}`;
-  return {
-    title,
-    markdown: transcriptMarkdown(title, await host.project.ports.runtime.transcript(address)),
-  };
+  const withOutput = async (entry: TranscriptEntry): Promise<TranscriptEntry> =>
+    entry.kind === 'tool' && entry.outputId
+      ? { ...entry, output: await runtime.outputOf(address, entry.outputId).catch(() => '') }
+      : entry;
+  const entries = await Promise.all((await runtime.transcript(address, latest)).map(withOutput));
+  return { conversation, entries };
 }
 
 function outputOf({ commands }: Task, index: number): MarkdownDocument {

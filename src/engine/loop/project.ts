@@ -9,6 +9,8 @@ import { isAtRest, serverLost } from '../rules/observations';
 import { CheckRun } from './check-run';
 import { readCheckpoint, writeCheckpoint } from './checkpoint';
 import { Engine } from './engine';
+import { GoalSearch } from './goal-search';
+import { LiveWork } from './live';
 import { ResultActions } from './result-actions';
 import { ScheduleActions } from './schedule-actions';
 import { ScheduleStore, TaskStore } from './store';
@@ -24,6 +26,8 @@ export class Project {
   readonly scheduleActions: ScheduleActions;
   readonly checkRun: CheckRun;
   readonly usage: UsageLedger;
+  readonly live: LiveWork;
+  readonly goals: GoalSearch;
   /** Fires when everything may have changed. Single tasks are announced by `tasks.changed`. */
   readonly reloaded = new Signal();
   /** Says why nothing can be done, if a later release has written the store. */
@@ -35,6 +39,8 @@ export class Project {
     this.tasks = new TaskStore(ports);
     this.schedules = new ScheduleStore(ports);
     this.usage = new UsageLedger(ports, this.tasks, this.schedules);
+    this.live = new LiveWork(ports, this.tasks);
+    this.goals = new GoalSearch(ports, [this.tasks, this.schedules]);
     this.actions = new TaskActions(ports, this.tasks, this.usage, () => this.engine);
     this.results = new ResultActions(ports, this.tasks, () => this.engine, this.actions);
     this.checkRun = new CheckRun(ports, () => this.engine);
@@ -70,7 +76,7 @@ export class Project {
   /** The caller must be the store's only writer. */
   start(): void {
     if (this.newerFormat) return;
-    this.running = new Engine(this.ports, this);
+    this.running = new Engine(this.ports, this, this.live);
     this.saveSoon();
   }
 
@@ -79,6 +85,7 @@ export class Project {
     const { running } = this;
     this.running = undefined;
     running?.close();
+    this.live.close();
     await stopServer();
     if (!running) return;
     for (const { id } of this.tasks.live()) this.tasks.commit(id, serverLost);

@@ -184,6 +184,7 @@ export class TaskStore extends Store<Task, TaskEvent, TaskSummary> {
   override remove(id: string): void {
     this.beforeRemoval(id);
     super.remove(id);
+    this.ports.attachments.removeAll(id);
   }
 
   /** Throws for as long as a journal that has failed still does. */

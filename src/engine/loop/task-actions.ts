@@ -1,3 +1,4 @@
+import { difference } from 'lodash-es';
 import * as controls from '../rules/controls';
 import type { StartPreview } from '../api/views';
 import { messageOf, Refusal } from '../base/errors';
@@ -5,29 +6,30 @@ import { listed } from '../base/prose';
 import { longText, parseFields } from '../base/schemas';
 import type { CheckName } from '../model/evidence';
 import type { Ports } from '../model/ports';
-import { unableToEdit } from '../model/profiles';
+import { blindnessOf, unableToEdit } from '../model/profiles';
 import { coordinatorOf, isUndelivered, openDecisions, openRequests } from '../model/queries';
-import type { Answer, Catalog } from '../model/runtime';
-import type { Origin, Task } from '../model/task';
-import { applicable, unapplied } from '../model/worktrees';
+import type { Answer } from '../model/runtime';
+import type { Task } from '../model/task';
+import { unapplied } from '../model/worktrees';
 import { playbookOf } from '../playbooks';
 import { requireAllowed } from '../rules/allowed';
 import { answerRequest, settleDecision } from '../rules/answers';
 import { changeChecks, correctCheck, planChecks, skipBaseline } from '../rules/check-controls';
 import {
+  attachmentsSchema,
   catalogProblem,
   checksSchema,
   draftSchema,
-  freeze,
   parseWording,
   requireInCatalog,
-  requirePossible,
 } from '../rules/drafts';
+import { messageStep, retryStep, skipStep } from '../rules/steering';
 import type { Rule } from '../rules/transaction';
 import { Cleaner } from './cleaner';
 import type { Engine } from './engine';
-import { correctChoice, projectFactsOf, sourcesOf } from './project-checks';
+import { correctChoice, projectFactsOf } from './project-checks';
 import type { TaskStore } from './store';
+import { type CreationOptions, TaskMaker } from './task-maker';
 import type { UsageLedger } from './usage-ledger';
 
 interface StartOptions {
@@ -39,6 +41,7 @@ interface StartOptions {
 /** What a user can do to a task. */
 export class TaskActions {
   readonly cleaner: Cleaner;
+  private readonly maker: TaskMaker;
 
   constructor(
     private readonly ports: Ports,
@@ -47,17 +50,17 @@ export class TaskActions {
     private readonly engine: () => Engine,
   ) {
     this.cleaner = new Cleaner(ports, tasks, engine);
+    this.maker = new TaskMaker(ports, tasks);
   }
 
-  /** Local and idempotent: the same `id` gives the same task, and OpenCode is never started. */
-  create(draft: unknown, options: { id?: string; origin?: Origin; catalog?: Catalog } = {}): Task {
+  create(draft: unknown, options: CreationOptions = {}): Task {
     this.engine();
-    const { id = this.ports.newId(), origin, catalog } = options;
-    const earlier = origin?.kind === 'follow-up' ? this.tasks.find(origin.task) : undefined;
-    const workIn = earlier && applicable(earlier).length > 0 ? 'worktree' : undefined;
-    const frozen = freeze(draft, sourcesOf(this.ports, { workIn }));
-    requirePossible(frozen.setup, this.ports, catalog);
-    return this.tasks.create({ ...frozen, id, origin });
+    return this.maker.one(draft, options);
+  }
+
+  createFromList(draft: unknown, options: CreationOptions = {}): Task[] {
+    this.engine();
+    return this.maker.several(draft, options);
   }
 
   async previewStart(id: string): Promise<StartPreview> {
@@ -66,7 +69,10 @@ export class TaskActions {
     const task = this.tasks.get(id);
     const [role, agent] =
       unableToEdit(catalog, task.setup.profiles, playbookOf(task).roles)[0] ?? [];
+    const hasImages = task.attachments.some(({ mime }) => mime?.startsWith('image/'));
+    const blindness = hasImages && blindnessOf(catalog, task.setup.profiles);
     return {
+      imageWarning: blindness ? `The task has an image attached, and ${blindness}.` : undefined,
       warning:
         role && task.phase.kind === 'prepared'
           ? `The ${role} would use OpenCode's agent "${agent ?? ''}", which cannot edit files.`
@@ -129,9 +135,32 @@ export class TaskActions {
     return this.act(id, controls.retryHalt);
   }
 
-  async sendMessage(id: string, text: string): Promise<void> {
-    const message = parseFields(longText('A message').regex(/\S/, 'Write a message first.'), text);
-    await this.act(id, (tx) => controls.sendMessage(tx, message));
+  /** Without `step`, to the coordinator. `attachments` are paths. */
+  async sendMessage(
+    id: string,
+    typed: string,
+    { step, attachments: files = [] }: { step?: string; attachments?: string[] } = {},
+  ): Promise<void> {
+    const text = parseFields(longText('A message').regex(/\S/, 'Write a message first.'), typed);
+    const paths = parseFields(attachmentsSchema, files);
+    await this.engine().recovered;
+    const known = this.tasks.get(id).attachments;
+    const attachments = this.ports.attachments.copy(id, paths, known);
+    const added = difference(attachments, known);
+    await this.commit(id, (tx) => {
+      if (added.length > 0) tx.emit({ type: 'attachments-added', attachments: added });
+      if (step === undefined) controls.sendMessage(tx, text);
+      else messageStep(tx, step, { text, attachments });
+    });
+  }
+
+  async retryStep(id: string, step: string, typed?: string): Promise<void> {
+    const note = noteIn(typed);
+    await this.act(id, (tx) => retryStep(tx, step, note));
+  }
+
+  skipStep(id: string, step: string): Promise<void> {
+    return this.act(id, (tx) => skipStep(tx, step));
   }
 
   requestUpdate(id: string): Promise<void> {
@@ -141,7 +170,7 @@ export class TaskActions {
   /** Checks that the draft leaves out stay as they are. */
   async edit(id: string, draft: unknown, revision: number): Promise<void> {
     await this.actOnChecks(id, (tx) => {
-      controls.edit(tx, parseWording(draft), revision);
+      controls.edit(tx, parseWording(draft, tx.task), revision);
       const { setup } = tx.task;
       const { checks = setup.checks, requiredChecks = setup.requiredChecks } = parseFields(
         draftSchema.pick({ checks: true, requiredChecks: true }),
@@ -165,8 +194,8 @@ export class TaskActions {
     return this.act(id, (tx) => answerRequest(tx, request, answer));
   }
 
-  async decide(id: string, decision: string, option: string, typed = ''): Promise<void> {
-    const note = parseFields(longText('A note'), typed).trim() || undefined;
+  async decide(id: string, decision: string, option: string, typed?: string): Promise<void> {
+    const note = noteIn(typed);
     const task = this.tasks.get(id);
     const { asker, options } = openDecisions(task).find((each) => each.id === decision) ?? {};
     if (options?.find((each) => each.id === option)?.effect === 'restore') {
@@ -206,6 +235,10 @@ export class TaskActions {
 
   private async act(id: string, rule: Rule): Promise<void> {
     await this.engine().recovered;
+    await this.commit(id, rule);
+  }
+
+  private async commit(id: string, rule: Rule): Promise<void> {
     const { driver } = this.engine();
     this.tasks.commit(id, rule);
     await driver.tried(id);
@@ -275,4 +308,8 @@ export class TaskActions {
       );
     }
   }
+}
+
+function noteIn(typed = ''): string | undefined {
+  return parseFields(longText('A note'), typed).trim() || undefined;
 }

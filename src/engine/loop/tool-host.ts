@@ -6,7 +6,7 @@ import { paragraphs } from '../base/prose';
 import type { FolderState } from '../model/evidence';
 import { roleOf } from '../model/playbook';
 import type { Ports } from '../model/ports';
-import { conversationOf, findStep, isUnderway, principalOf } from '../model/queries';
+import { conversationOf, findStep, isUnderway, principalOf, unreadBy } from '../model/queries';
 import type {
   Action,
   Address,
@@ -130,6 +130,8 @@ export class ToolHost implements RuntimeHost {
     const refs = new Set(
       this.parts.recorder.running(place.task, directory).map(({ conversation }) => conversation),
     );
+    // Whether it has read a message decides whether its report stands.
+    if (unreadBy(this.tasks.get(place.task), place.ref).length > 0) refs.add(place.ref);
     for (const ref of refs)
       await this.parts.observer.look({ task: place.task, ref }).catch(() => {});
   }

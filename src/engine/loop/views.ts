@@ -22,10 +22,11 @@ import {
   worktreeInMerge,
 } from '../model/worktrees';
 import { asksOf, inboxOf } from '../reports/asks';
+import { sentMessagesOf } from '../reports/messages';
 import { followUpNotes } from '../reports/report';
 import { taskStateLabels, worktreeName, worktreeStatus } from '../reports/status';
 import { describeTrigger } from '../reports/triggers';
-import { refusalsOf, scheduleRefusalsOf } from '../rules/allowed';
+import { allowedStepActions, refusalsOf, scheduleRefusalsOf } from '../rules/allowed';
 import { isAtRest } from '../rules/observations';
 import { abilitiesOf, scheduleAbilitiesOf, type TaskSummary } from '../rules/summaries';
 import { retryDelay } from '../rules/triggers';
@@ -55,7 +56,7 @@ export function taskRowOf(summary: TaskSummary): TaskRow {
 }
 
 export function taskViewOf(task: Task, row: TaskRow): TaskView {
-  const { goal, notes, revision, setup, origin, directory, cleanups } = task;
+  const { goal, notes, revision, setup, origin, directory, cleanups, quotes, attachments } = task;
   const states = stepStates(task);
   const shownStates = shownStepStates(task);
   return {
@@ -66,16 +67,18 @@ export function taskViewOf(task: Task, row: TaskRow): TaskView {
     setup,
     follows: origin?.kind === 'follow-up' ? { task: origin.task, title: origin.title } : undefined,
     directory,
-    steps: task.steps.map(({ key, title, role, writes, dependsOn, conversation }) => ({
-      key,
-      title,
-      role,
-      writes,
-      dependsOn,
-      conversation,
-      state: states.get(key) ?? 'waiting',
-      shownState: shownStates.get(key) ?? 'waiting',
-    })),
+    quotes,
+    attachments,
+    messages: sentMessagesOf(task),
+    steps: task.steps.map((step) => {
+      const { key, title, role, writes, dependsOn, conversation } = step;
+      return {
+        ...{ key, title, role, writes, dependsOn, conversation },
+        state: states.get(key) ?? 'waiting',
+        shownState: shownStates.get(key) ?? 'waiting',
+        can: allowedStepActions(task, step),
+      };
+    }),
     asks: asksOf(task),
     inbox: inboxOf(task),
     worktrees: offeredWorktrees(task).map((worktree) => ({

@@ -2,8 +2,17 @@ import { produce } from 'immer';
 import { difference } from 'lodash-es';
 import { minute } from '../base/clock';
 import type { Commit, Creation, TaskEvent } from './events';
-import { conversationOf, isSpending, profileFor, stepOf, usersChecks } from './queries';
+import {
+  conversationOf,
+  isOver,
+  isSpending,
+  principalOf,
+  profileFor,
+  stepOf,
+  usersChecks,
+} from './queries';
 import { markOf } from './rounds';
+import { trackSpans } from './spans';
 import type { RetryCounts, Task } from './task';
 
 /** A working task records something every minute, so a longer gap is sleep or a closed editor. */
@@ -28,6 +37,8 @@ function newTask(creation: Creation, at: number): Task {
   const { id, directory, setup } = creation;
   return {
     ...creation,
+    quotes: creation.quotes ?? [],
+    attachments: [...(creation.attachments ?? [])],
     createdAt: at,
     revision: 1,
     phase: { kind: 'prepared' },
@@ -54,6 +65,7 @@ function newTask(creation: Creation, at: number): Task {
     retryCounts: noRetries,
     budget: setup.budget,
     workedMs: 0,
+    spans: [],
     updatedAt: at,
     cleanups: [],
     deleted: false,
@@ -67,6 +79,7 @@ function evolve(task: Task, { at, events }: Commit<TaskEvent>): void {
   task.updatedAt = at;
   for (const event of events) {
     (handlers[event.type] as Handler<TaskEvent>)(task, event, at);
+    trackSpans(task, event, at);
   }
 }
 
@@ -83,6 +96,10 @@ function setClockBack(task: Task, ms: number): void {
     ...(task.briefing ? [task.briefing] : []),
   ];
   for (const each of stamped) each.at -= ms;
+  for (const span of task.spans) {
+    span.from -= ms;
+    if (span.to !== undefined) span.to -= ms;
+  }
   task.wokenAt -= ms;
   if (task.planChangedAt !== undefined) task.planChangedAt -= ms;
 }
@@ -114,8 +131,9 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
     }
     task.planChangedAt = at;
   },
-  'step-retired'(task, { key, replacedBy }, at) {
-    Object.assign(stepOf(task, key), { status: 'retired', replacedBy });
+  'step-retired'(task, { key, replacedBy, byUser }, at) {
+    const dropped = byUser ? 'skipped' : isOver(task) ? 'unfinished' : undefined;
+    Object.assign(stepOf(task, key), { status: 'retired', replacedBy, dropped });
     task.planChangedAt = at;
   },
   'step-rewired'(task, { key, dependsOn, continues }, at) {
@@ -173,7 +191,7 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   },
   'model-replied'(task, { ref, reply: { id, ...reply } }, at) {
     const conversation = conversationOf(task, ref);
-    conversation.replies[id] = { ...reply, at };
+    conversation.replies[id] = { ...reply, at, step: principalOf(task, conversation).step };
     conversation.retry = undefined;
   },
 
@@ -188,6 +206,13 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
       );
     task.messages.push({ ...message, delivery: 'pending' });
     Object.assign(conversation, { inTurn: true, finished: false, steered });
+  },
+  'message-read'(task, { id }, at) {
+    const message = task.messages.findLast((each) => each.id === id);
+    if (message) message.readAt = at;
+  },
+  'attachments-added'(task, { attachments }) {
+    task.attachments.push(...attachments);
   },
   'halt-requested'(task, { halt }) {
     task.halts.push({ ...halt, delivery: 'pending', survivors: [] });

@@ -4,6 +4,7 @@ import type { Branch, Comment, Conflict, Size } from './result';
 import type { Ending, Reply, Request, Retry, ToolReply } from './runtime';
 import type {
   AskedRequest,
+  Attachment,
   Briefing,
   Budget,
   CleanupItem,
@@ -17,6 +18,7 @@ import type {
   News,
   Origin,
   Phase,
+  Quote,
   Reopening,
   RetryCounts,
   Setup,
@@ -35,6 +37,8 @@ export interface Creation extends Wording {
   id: string;
   setup: Setup;
   origin?: Origin;
+  quotes?: Quote[];
+  attachments?: Attachment[];
   directory: string;
 }
 
@@ -46,7 +50,7 @@ export type TaskEvent =
   | { type: 'charter-set'; charter: NonNullable<Task['charter']> }
   | { type: 'worktree-changed'; worktree: Worktree }
   | { type: 'steps-added'; steps: StepSpec[] }
-  | { type: 'step-retired'; key: string; replacedBy?: string }
+  | { type: 'step-retired'; key: string; replacedBy?: string; byUser?: true }
   | { type: 'step-rewired'; key: string; dependsOn: string[]; continues?: string }
   | { type: 'step-reopened'; key: string; followUp: NonNullable<Step['followUp']> }
   | { type: 'step-started'; key: string; conversation: string; shown?: string[] }
@@ -60,6 +64,8 @@ export type TaskEvent =
   | { type: 'retry-seen'; ref: string; retry?: Retry }
   | { type: 'model-replied'; ref: string; reply: Reply }
   | { type: 'message-queued'; message: Omit<Message, 'delivery'> }
+  | { type: 'message-read'; id: string }
+  | { type: 'attachments-added'; attachments: Attachment[] }
   | { type: 'halt-requested'; halt: Omit<Halt, 'delivery' | 'survivors'> }
   | { type: 'halt-verified'; id: string; survivors: Survivor[] }
   /** `id` names a message, a halt or an answered request. */

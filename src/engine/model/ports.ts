@@ -6,7 +6,7 @@ import type { AgentCommit, Conflict, Size } from './result';
 import type { Branches, Remotes, Start } from './repository';
 import type { Runtime } from './runtime';
 import type { ScheduleEvent } from './schedule';
-import type { Process, Setup, Uncommitted } from './task';
+import type { Attachment, Process, Setup, Uncommitted } from './task';
 import type { UsageEvent } from './usage';
 
 /** Everything that the engine takes from outside. The simulation replaces all of it. */
@@ -35,6 +35,7 @@ export interface Ports {
   /** The names in a folder below a working folder. None, if it is not there. */
   listFolder(directory: string, name: string): string[];
   checkStore: CheckStore;
+  attachments: Attachments;
   storage: Storage;
   settings: Settings;
   log: Log;
@@ -131,6 +132,15 @@ export interface Checkout {
   putBack(directory: string, stash: Stash): Promise<void>;
 }
 
+export interface Attachments {
+  /**
+   * Gives a task its own copies of files, all or none, and returns them in the same order. A file
+   * that is among `known` already is not copied again.
+   */
+  copy(task: string, files: string[], known: Attachment[]): Attachment[];
+  removeAll(task: string): void;
+}
+
 export interface Storage {
   usage(): Promise<StorageUsage>;
   prune(): Promise<void>;
@@ -220,6 +230,8 @@ export interface CommandRun {
   pipefail?: boolean;
   /** The task that it runs for. */
   task?: string;
+  /** Gets the end of its output whenever that has grown. */
+  onOutput?: (output: string) => void;
 }
 
 /** What commands have started. An owner is a conversation's id in OpenCode, or a task's id for the engine's runs. */

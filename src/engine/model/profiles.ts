@@ -41,6 +41,21 @@ export function missingFrom(catalog: Catalog, profile: Profile): string | undefi
   return undefined;
 }
 
+/** Says which of the roles' models cannot read images, if any. */
+export function blindnessOf(catalog: Catalog, profiles: Profiles): string | undefined {
+  const { agents, models, defaultModel } = catalog;
+  const used = Object.values(profiles).map(({ agent, model }) => {
+    const chosen = agent ? agents.find(({ name }) => name === agent) : agents[0];
+    return model ?? chosen?.model ?? defaultModel;
+  });
+  const blind = models.filter(({ readsImages }) => !readsImages).map(({ id }) => id);
+  const known = blind.filter((id) => used.includes(id));
+  if (known.length > 0) return `${listed(known)} cannot read images`;
+  return used.includes(undefined) && blind.length > 0
+    ? "OpenCode's default model may be one that cannot read images"
+    : undefined;
+}
+
 /** The roles that may have to write, with the name of their agent, where that agent cannot edit. */
 export function unableToEdit(
   { agents }: Catalog,

@@ -4,8 +4,10 @@ import type {
   AskedRequest,
   Conversation,
   Decision,
+  DecisionOption,
   Delivery,
   Halt,
+  Message,
   Step,
   StepResult,
   Survivor,
@@ -30,13 +32,28 @@ export function isDone(step: Step): boolean {
   return step.status === 'completed' || step.status === 'retired';
 }
 
-/** The pending steps whose dependencies have all completed, in the plan's order. */
+/** The user wants to see the plan before anything is written, and has not approved one. */
+export function awaitsPlanApproval({ setup, decisions }: Task): boolean {
+  return (
+    setup.planFirst === true &&
+    !decisions.some(({ status }) => status.kind === 'settled' && status.option === 'approve-plan')
+  );
+}
+
+/** The latest time that the user was asked to approve the plan. */
+export function planDecision({ decisions }: Task): Decision | undefined {
+  return decisions.findLast(({ options }) => options.some(({ id }) => id === 'approve-plan'));
+}
+
+/** The pending steps that wait for nothing but their turn, in the plan's order. */
 export function queuedSteps(task: Task): Step[] {
   const completed = new Set(
     task.steps.filter((step) => step.status === 'completed').map((step) => step.key),
   );
+  const mayWrite = !awaitsPlanApproval(task);
   return task.steps.filter(
-    (step) => step.status === 'pending' && step.dependsOn.every((key) => completed.has(key)),
+    ({ status, writes, dependsOn }) =>
+      status === 'pending' && (mayWrite || !writes) && dependsOn.every((key) => completed.has(key)),
   );
 }
 
@@ -65,6 +82,19 @@ export function addressOf({ id, directory }: Conversation): Address | undefined 
   return id === undefined ? undefined : { id, directory };
 }
 
+/** What was said to a conversation, and no model has been seen to read. */
+export function unreadBy({ messages }: Task, ref: string): Message[] {
+  return messages.filter(
+    ({ conversation, said, readAt, delivery }) =>
+      said && conversation === ref && readAt === undefined && delivery !== 'cancelled',
+  );
+}
+
+/** Whether a step's own question is open. */
+export function isAsking(task: Task, key: string): boolean {
+  return openDecisions(task).some(({ asker }) => asker.kind === 'step' && asker.key === key);
+}
+
 export function nameOf(task: Task, conversation: Conversation): string {
   const principal = principalOf(task, conversation);
   const step = findStep(task, principal.step);
@@ -79,6 +109,17 @@ export function profileFor(task: Task, role: string): Profile {
 
 export function openDecisions(task: Task): Decision[] {
   return task.decisions.filter(({ status }) => status.kind === 'open');
+}
+
+const noneOfThese: DecisionOption = {
+  id: 'other',
+  label: 'None of these',
+  description: 'Answer in your own words.',
+};
+
+/** Its own options, and the one for the user's own words. Past the budget no model may read those. */
+export function optionsOf({ options, asker }: Decision): DecisionOption[] {
+  return asker.kind === 'engine' && asker.cause === 'budget' ? options : [...options, noneOfThese];
 }
 
 /** While the engine itself waits for the user, nothing new starts. */

@@ -1,5 +1,6 @@
 import type { Signal } from '../base/signal';
 import type { CommandOutcome, Dialect } from './evidence';
+import type { Attachment } from './task';
 
 /**
  * What the engine needs from OpenCode, in the engine's words.
@@ -31,7 +32,10 @@ export interface Runtime {
   /** The conversations in this folder that are in a turn. */
   active(directory: string): Promise<string[]>;
   describe(at: Address): Promise<ConversationInfo | undefined>;
-  transcript(at: Address): Promise<TranscriptEntry[]>;
+  /** With `latest`, only that many of its last messages. */
+  transcript(at: Address, latest?: number): Promise<TranscriptEntry[]>;
+  /** The end of what a running command has printed, by its `outputId`. */
+  outputOf(at: Address, outputId: string): Promise<string>;
   remove(at: Address): Promise<void>;
   /** Ends what OpenCode keeps running for a folder, such as MCP and language servers. */
   release(directory: string): Promise<void>;
@@ -73,6 +77,8 @@ export interface Prompt {
   profile: Profile;
   /** Goes with every model request from here on, where compaction does not reach. */
   lasting?: string;
+  /** The model is shown these beside the text. */
+  files?: Required<Attachment>[];
 }
 
 export interface ConversationSpec {
@@ -152,6 +158,8 @@ export type Observation =
       retry?: Retry;
       /** The ids of the messages that it holds. */
       received: string[];
+      /** Those of them that have gone into a model request. */
+      read: string[];
       replies: Reply[];
       actions: PastAction[];
       /** Only those that can still be answered. */
@@ -200,19 +208,50 @@ export type Answer =
 export type Notice =
   | { kind: 'changed'; at: Address }
   | { kind: 'replied'; at: Address; reply: Reply }
+  | { kind: 'progress'; at: Address; progress: Progress }
   /** Notices may have been missed. */
   | { kind: 'reconnected' }
   | { kind: 'server-lost' };
 
+/** What a conversation is doing. It is only shown, and nothing is decided from it. */
+export type Progress = { kind: 'asking' | 'answering' } | { kind: 'tool'; use: ToolUse };
+
+/** A call of one of OpenCode's tools, as a person follows it. */
+export interface ToolUse {
+  call: string;
+  tool: string;
+  does: 'run' | 'edit' | 'read' | 'search' | 'fetch' | 'delegate' | 'plan' | 'other';
+  /** Its command, file, pattern or address. */
+  subject: string;
+  status: 'running' | 'completed' | 'failed';
+  /** As JSON. */
+  input: string;
+  output: string;
+  /** Given where the output of a running command has to be asked for. */
+  outputId?: string;
+  exit?: number;
+  /** Unified. */
+  diff?: string;
+  todos?: Todo[];
+}
+
+export interface Todo {
+  text: string;
+  status: 'pending' | 'active' | 'done' | 'cancelled';
+}
+
 export interface Catalog {
   /** Why a provider that the user has signed in to may be missing. */
   loginNote?: string;
-  models: { id: string; name: string; variants: string[] }[];
+  models: { id: string; name: string; variants: string[]; readsImages: boolean }[];
+  /** Absent where OpenCode picks one only when it is asked. */
+  defaultModel?: string;
   /** The default comes first. */
   agents: {
     name: string;
     description: string;
     mode: 'primary' | 'subagent' | 'all';
+    model?: string;
     /** False if its rules deny edits, but for a few named places. */
     edits: boolean;
   }[];
@@ -220,4 +259,4 @@ export interface Catalog {
 
 export type TranscriptEntry =
   | { kind: 'user' | 'assistant' | 'error'; id: string; at: number; text: string }
-  | { kind: 'tool'; id: string; at: number; tool: string; input: string; output: string };
+  | ({ kind: 'tool'; id: string; at: number } & ToolUse);

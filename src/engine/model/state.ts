@@ -11,7 +11,7 @@ import {
   queuedSteps,
   resultOf,
 } from './queries';
-import type { Task } from './task';
+import type { Step, Task } from './task';
 import { isUnmeasured, worktreesToTidy } from './worktrees';
 
 export type TaskState =
@@ -50,13 +50,14 @@ export function stepStates(task: Task): Map<string, StepState> {
 }
 
 /** A step's state as the user is shown it, which tells the reasons for standing still apart. */
-export type ShownStepState = StepState | 'interrupted' | 'needs-you';
+export type ShownStepState = StepState | 'interrupted' | 'needs-you' | NonNullable<Step['dropped']>;
 
 export function shownStepStates(task: Task): Map<string, ShownStepState> {
   const states = new Map<string, ShownStepState>(stepStates(task));
   for (const step of task.steps) {
     if (step.status === 'blocked' && resultOf(step)?.outcome === 'interrupted')
       states.set(step.key, 'interrupted');
+    if (step.dropped) states.set(step.key, step.dropped);
   }
   for (const { asker } of openDecisions(task)) {
     if (asker.kind === 'step') states.set(asker.key, 'needs-you');

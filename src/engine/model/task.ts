@@ -12,6 +12,9 @@ export interface Task extends Wording {
   revision: number;
   setup: Setup;
   origin?: Origin;
+  quotes: Quote[];
+  /** Those that it was created with, and then those of the user's messages. */
+  attachments: Attachment[];
   /** Where its conversations work. */
   directory: string;
   phase: Phase;
@@ -73,6 +76,8 @@ export interface Task extends Wording {
   /** The set-up's budget and every extension of it. */
   budget: Budget;
   workedMs: number;
+  /** Where its time went, in the order in which they began. */
+  spans: Span[];
   updatedAt: number;
   cleanups: Cleanup[];
   deleted: boolean;
@@ -113,6 +118,30 @@ export interface Wording {
   notes: string;
 }
 
+/** Text that the user points to and did not write, such as a compiler's message or an issue. */
+export interface Quote {
+  source: string;
+  text: string;
+}
+
+/** The task's own copy of a file. */
+export interface Attachment {
+  /** No other attachment of the task has it. */
+  name: string;
+  file: string;
+  bytes: number;
+  /** An image's own type, `text/plain` for any text, and absent for the rest. */
+  mime?: string;
+}
+
+/** `id` is a step's key, or that of a request or a decision. Without `to` it has not ended. */
+export interface Span {
+  kind: 'step' | 'coordinator' | 'ask' | 'held';
+  id?: string;
+  from: number;
+  to?: number;
+}
+
 /** Frozen at creation. Only the user's own correction changes its checks. */
 export interface Setup {
   playbook: string;
@@ -124,6 +153,8 @@ export interface Setup {
   workIn: 'folder' | 'worktree';
   /** `files`, `head` or a git revision. Without it, a follow-up starts from unapplied work, and else from the files. */
   startFrom?: string;
+  /** No step writes until the user has approved the plan. */
+  planFirst?: true;
   requiredChecks: string[];
   /** The project checks. Absent when nobody chose, and empty when the user chose none. */
   checks?: string[];
@@ -174,6 +205,8 @@ export interface StepSpec {
   checkpoint: boolean;
   /** The earlier step whose conversation it goes on in. */
   continues?: string;
+  /** The names of those that its worker is given. Without this, all. */
+  attachments?: string[];
 }
 
 export interface Step extends StepSpec {
@@ -189,6 +222,8 @@ export interface Step extends StepSpec {
   /** Oldest first. The last is the step's result unless it came late. */
   results: StepResult[];
   replacedBy?: string;
+  /** Why it is retired, unless the coordinator chose that: the user skipped it, or the task ended first. */
+  dropped?: 'skipped' | 'unfinished';
 }
 
 export interface StepResult {
@@ -232,7 +267,8 @@ export interface Conversation extends ConversationPlan {
   steered?: boolean;
   ending?: Ending['kind'];
   retry?: Retry;
-  replies: Record<string, Omit<Reply, 'id'> & { at: number }>;
+  /** `step` is the one that it, or whoever it works for, had at the time. */
+  replies: Record<string, Omit<Reply, 'id'> & { at: number; step?: string }>;
   gone: boolean;
 }
 
@@ -245,7 +281,20 @@ export interface Message {
   text: string;
   /** Set when a user's action caused it. Such a message is sent again only on their click. */
   action?: 'start' | 'message' | 'answer' | 'resume';
+  said?: Said;
+  /** Their names. */
+  attachments?: string[];
   delivery: Delivery;
+  /** When a model was first shown what was `said`. */
+  readAt?: number;
+}
+
+/** Someone's own words inside a message. Without `step` they are for the coordinator. */
+export interface Said {
+  by: 'user' | 'coordinator';
+  text: string;
+  step?: string;
+  at: number;
 }
 
 export interface Halt {
@@ -295,10 +344,11 @@ export type Asker =
     };
 
 export interface DecisionOption extends Option {
-  /** Its effect, `approve` or `decline` for a charter, and otherwise its number from 1. */
+  /** Its effect, `approve` or `decline` for a charter, `change-plan`, or else its number from 1. */
   id: string;
   /** What the engine does. Without one, the choice is passed to whoever asked. */
-  effect?: 'try-again' | 'extend' | 'waive' | 'restore' | 'leave' | 'accept' | 'stop';
+  effect?:
+    'try-again' | 'extend' | 'waive' | 'restore' | 'leave' | 'accept' | 'stop' | 'approve-plan';
 }
 
 export interface Decision extends DecisionSpec {

@@ -1,5 +1,6 @@
 import { limits } from '../base/limits';
 import { oneLine, shorten } from '../base/prose';
+import type { Wording } from './task';
 
 // Western marks end a sentence only before a space, which keeps src/a.ts and 3.14 whole.
 const sentenceEnd =
@@ -15,4 +16,10 @@ export function titleFrom(goal: string): string {
   const end = sentenceEnd.exec(line);
   const sentence = end ? line.slice(0, end.index + end[0].length) : line;
   return shorten(sentence.replace(/(?<=[^.])[.。]$/, ''), limits.titleLength);
+}
+
+/** A title that only followed the earlier goal, and was left alone, follows the new one. */
+export function retitled<Edited extends Wording>(edited: Edited, earlier?: Wording): Edited {
+  const follows = edited.title === earlier?.title && earlier.title === titleFrom(earlier.goal);
+  return follows ? { ...edited, title: titleFrom(edited.goal) } : edited;
 }

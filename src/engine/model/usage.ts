@@ -1,6 +1,7 @@
 // What model requests have cost.
 
-import type { Conversation } from './task';
+import { minute } from '../base/clock';
+import type { Budget, Conversation, Task } from './task';
 
 export interface Usage {
   /** Of the requests whose price is known. */
@@ -31,6 +32,11 @@ export type LimitNote = 'near' | 'reached' | 'lifted';
 
 export function usageOf(conversations: Conversation[]): Usage {
   return totalOf(conversations.flatMap(({ replies }) => Object.values(replies)).map(usageOfReply));
+}
+
+export function spent(task: Task): Budget {
+  const { cost, requests } = usageOf(task.conversations);
+  return { cost, requests, minutes: task.workedMs / minute };
 }
 
 /** OpenCode gives 0 for a model whose price it does not know, which cannot be told from a free one. */

@@ -4,10 +4,12 @@ import type { Check } from '../model/evidence';
 import type { Playbook, TaskWithPlaybook } from '../model/playbook';
 import {
   approvalOf,
+  awaitsPlanApproval,
   coordinatorOf,
   hasWorkLeftToRun,
   isDone,
   openDecisions,
+  planDecision,
   resultOf,
   usersChecks,
 } from '../model/queries';
@@ -28,7 +30,7 @@ You cannot edit files. You can read them and run commands. Every change is made 
 2. Call taskwright_plan once with all the steps that you can foresee in add, and a briefing for the user. A small job is one step. A worker sees the goal, its own instructions and the summaries of the steps it depends on, and nothing of this conversation, so write instructions that stand alone.
 3. An accepted plan ends your turn. Taskwright starts each step when its dependencies complete. Do not wait, poll, or start subagents to do the steps.
 
-Steps with writes: false run in parallel; writing steps run one at a time. You are woken when a step fails or is blocked, when a step marked checkpoint settles, when the user speaks, and when nothing is left to run. You can then add, retry, retire, replace or rewire steps.
+Steps with writes: false run in parallel; writing steps run one at a time. You are woken when a step fails or is blocked, when a step marked checkpoint settles, when the user speaks, and when nothing is left to run. You can then add, retry, retire, replace or rewire steps, and message a running one.
 
 If the goal needs no worker, such as a question that you can answer by reading, go straight to closing.`;
 
@@ -54,6 +56,9 @@ None of this authorises publishing, destructive actions, work outside the goal, 
 const inWorktree =
   "Your folder is a separate worktree with a copy of the user's files. They review and apply its changes afterwards. Work only there, and make no branches or stashes: those are shared with their repository.";
 
+const planFirst =
+  'The user wants to see the plan first. Call taskwright_plan as usual: Taskwright shows them the steps, and starts none that writes until they approve. Do not ask for that approval yourself.';
+
 export function kickoff(subject: Situation, message: string): string {
   const { task } = subject;
   return paragraphs(
@@ -61,6 +66,7 @@ export function kickoff(subject: Situation, message: string): string {
     goalSection(task),
     task.origin?.kind === 'run' && task.origin.text,
     planning,
+    awaitsPlanApproval(task) && planFirst,
     closing,
     checksSection(task),
     playbookSection(subject.playbook),
@@ -94,7 +100,7 @@ function handover({ task, playbook }: Situation): string {
     ...task.messages
       .filter(({ action, text }) => action === 'message' && text !== updateRequest)
       .slice(-20)
-      .map(({ text }) => text),
+      .map(({ text, said }) => (said?.step ? stepMessaged(said.step, said.text) : text)),
     ...task.decisions.map(
       (each) => each.status.kind === 'settled' && decided(each, choiceText(each.status)),
     ),
@@ -109,6 +115,8 @@ export function planAccepted(subject: Situation): string {
     open > 0
       ? `The plan is accepted, with ${count(open, 'step')} to go.`
       : 'That is recorded. The plan has no step to run.';
+  if (openDecisions(task).some((each) => each === planDecision(task)))
+    return `${accepted} The user is now asked to approve it. Its steps start when they do. End your turn; you are woken when you are needed.`;
   // Its turn ends here, so it reads this only when it is next woken.
   if (coordinatorOf(task)?.finished) return accepted;
   return paragraphs(
@@ -164,6 +172,8 @@ export function whatNow(subject: Situation): string {
   if (asking.length) {
     return 'A question is waiting for the user, and only they can answer it. Call taskwright_briefing to say where things stand, then end your turn.';
   }
+  if (awaitsPlanApproval(task) && planDecision(task)?.status.kind === 'settled')
+    return `The user has not approved the plan, so no step that writes will start. Change it as they say with taskwright_plan: retire the steps that no longer fit, and add others under new keys. They are then asked again. If they have not said what to change, ask them with taskwright_finish.\n\nThe plan now:\n${planOutline(task)}`;
   if (hasWorkLeftToRun(task)) {
     return 'Other steps are still under way. Change the plan if this news calls for it, call taskwright_briefing, and end your turn.';
   }
@@ -227,13 +237,30 @@ export function choiceText({ label, note }: { label: string; note?: string }): s
 }
 
 export function decided({ asker, question }: Decision, choice: string): string {
+  const blockers =
+    asker.kind === 'engine' ? `\nThis stood in the way:\n${bullets(asker.blockers)}` : '';
   const passedOn =
     asker.kind === 'step' ? `\nTaskwright passes this on to the step "${asker.key}".` : '';
-  return `The user has decided.\nQuestion: ${question}\nTheir choice: ${choice}${passedOn}`;
+  return `The user has decided.\nQuestion: ${question}${blockers}\nTheir choice: ${choice}${passedOn}`;
 }
 
 export function userMessage(text: string): string {
   return `The user says:\n\n${text}\n\nAct on it, changing the plan if need be. They read your reply only if you put it in taskwright_briefing.`;
+}
+
+export function stepMessaged(key: string, text: string): string {
+  return `The user has written to the worker of the step "${key}", which gets this from Taskwright:\n\n${text}\n\nDo not pass it on to that step. It outranks your instructions there.`;
+}
+
+export function stepRetried(key: string, note: string | undefined): string {
+  return paragraphs(
+    `The user has retried the step "${key}", so you need not.`,
+    note && `They told its worker:\n${note}`,
+  );
+}
+
+export function stepSkipped({ key, title }: Step): string {
+  return `The user has skipped the step "${key}" (${title}). It is retired, and the steps that waited for it go on without it. Any edits that it made stay. Do not plan that work again, and say in your summary that it was left out.`;
 }
 
 export function spokenMeanwhile(words: string[]): string {

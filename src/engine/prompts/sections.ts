@@ -3,11 +3,13 @@ import { bullets, listed, paragraphs } from '../base/prose';
 import { jsonSchemaOf } from '../base/schemas';
 import { stepStates } from '../model/state';
 import type { Task } from '../model/task';
+import { quotesSection } from './attachments';
 
-export function goalSection({ goal, notes }: Task): string {
+export function goalSection({ goal, notes, quotes }: Task): string {
   return paragraphs(
     `<goal>\n${goal}\n</goal>`,
     notes.trim() !== '' && `<notes-from-the-user>\n${notes}\n</notes-from-the-user>`,
+    quotesSection(quotes),
   );
 }
 

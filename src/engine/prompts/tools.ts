@@ -76,6 +76,11 @@ const newStep = z.strictObject({
   writes: z.boolean().optional().describe('False if it changes no files. Defaults to true.'),
   checkpoint: z.boolean().optional().describe('True to be woken as soon as it settles.'),
   continues: key.optional().describe("An earlier step whose worker's conversation it goes on in."),
+  attachments: z
+    .array(z.string().trim())
+    .max(limits.attachments)
+    .optional()
+    .describe("The names of the user's attachments that it needs. Omit it to give all."),
 });
 
 export const toolSchemas = {
@@ -99,6 +104,11 @@ export const toolSchemas = {
       .max(limits.steps)
       .optional()
       .describe('Failed, blocked or interrupted steps whose worker should go on where it was.'),
+    message: z
+      .array(z.strictObject({ key, text: filledText('A message') }))
+      .max(limits.steps)
+      .optional()
+      .describe('Corrections for running steps. A worker reads its own at its next request.'),
     artifact: z
       .record(z.string(), z.unknown())
       .optional()
@@ -172,7 +182,7 @@ export interface ToolDefinition {
 
 const descriptions: Record<ToolName, string> = {
   taskwright_plan:
-    'Create or change the plan: add, retire, rewire or retry steps. The whole call is applied or ' +
+    'Create or change the plan: add, retire, rewire, retry or message steps. The whole call is applied or ' +
     'none of it. Each step starts by itself once its dependencies have completed.',
   taskwright_report:
     'End your step by reporting its outcome. Call it once, on its own, after all your work and ' +

@@ -1,7 +1,7 @@
 import { bullets, paragraphs } from '../base/prose';
 import { type Role, roleOf, type TaskWithPlaybook } from '../model/playbook';
 import { resultOf, stepOf, usersChecks } from '../model/queries';
-import type { Decision, Step, Task } from '../model/task';
+import type { Decision, Said, Step, Task } from '../model/task';
 import { reviewSection } from './rounds';
 import { artifactFormat, artifactText, excerpt, goalSection } from './sections';
 import { uncommittedWarning } from './user-work';
@@ -73,9 +73,21 @@ function placeInTask(task: Task, step: Step, duty: string | undefined): string {
 export const reminder =
   'Your turn ended without a report, so your step is not done. Finish the work if any is left, then call taskwright_report. If you end without it again, the step fails.';
 
-export function retryNote(note: string | undefined): string {
+export function messageToWorker({ by, text }: Said): string {
+  return `A message from the ${by}, about your step:\n\n${text}\n\nWhere it differs from your instructions, follow it. Go on with your step, and end with taskwright_report.`;
+}
+
+export function reportOvertaken(messages: Said[]): string {
   return paragraphs(
-    'The coordinator asks you to go on with your step. Earlier work may be half done, so check the state of things before you repeat anything.',
+    'The report was not recorded, because you wrote it before you had read this.',
+    ...messages.map(({ by, text }) => `A message from the ${by}, about your step:\n\n${text}`),
+    'Act on it, and then call taskwright_report again. If your work already meets it, just report again.',
+  );
+}
+
+export function retryNote(by: Said['by'], note: string | undefined): string {
+  return paragraphs(
+    `The ${by} asks you to go on with your step. Earlier work may be half done, so check the state of things before you repeat anything.`,
     note,
     'End with taskwright_report.',
   );

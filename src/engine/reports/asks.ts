@@ -1,7 +1,7 @@
-import { listed, paragraphs } from '../base/prose';
+import { fits, listed, paragraphs } from '../base/prose';
 import { isUsers } from '../evidence/checks';
 import type { CheckName } from '../model/evidence';
-import { conversationOf, coordinatorOf, findStep, nameOf } from '../model/queries';
+import { conversationOf, coordinatorOf, findStep, nameOf, optionsOf } from '../model/queries';
 import type { PermissionRequest, Question } from '../model/runtime';
 import type { AskedRequest, Decision, DecisionOption, Task } from '../model/task';
 import { failingChecks } from './checks';
@@ -25,11 +25,12 @@ export type Ask = {
   | { kind: 'question'; questions: Question[] }
   | {
       kind: 'decision';
-      options: DecisionOption[];
+      /** With `needsWords`, an option says little without the user's own words. */
+      options: (DecisionOption & { needsWords: boolean })[];
       /** The user's own checks that it is about, which they can correct instead of answering. */
       correctable: CheckName[];
-      /** The option that says little without the user's own words. */
-      needsWords?: string;
+      /** A line says all there is to know, so it can be answered from a short list. */
+      isSimple: boolean;
     }
 );
 
@@ -92,10 +93,13 @@ function requestStatus(status: AskedRequest['status']): Pick<Ask, 'status' | 'gi
   return { status: deliveryStatuses[status.delivery], given };
 }
 
-function fromDecision(
-  task: Task,
-  { id, at, asker, question, why, options, status, checks = [], strayChanges }: Decision,
-): Ask {
+function fromDecision(task: Task, decision: Decision): Ask {
+  const { id, at, asker, question, why, status, checks = [], strayChanges } = decision;
+  const options = optionsOf(decision).map((option) => ({
+    ...option,
+    needsWords: ['decline', 'change-plan', 'other'].includes(option.id),
+  }));
+  const isApproval = options.some((option) => option.id.startsWith('approve'));
   const ref =
     asker.kind === 'step' ? findStep(task, asker.key)?.conversation : coordinatorOf(task)?.ref;
   return {
@@ -116,7 +120,7 @@ function fromDecision(
       status.kind === 'settled'
         ? [status.label, status.note].filter(Boolean).join(': ')
         : undefined,
-    needsWords: options.some((each) => each.id === 'decline') ? 'decline' : undefined,
+    isSimple: !isApproval && !strayChanges && checks.length === 0 && fits(question + why, 300),
   };
 }
 

@@ -20,6 +20,7 @@ import { checkList } from './checks';
 import { fence, quoted, section } from './markdown';
 import { changeList, outcomeOf, riskLines, usageText } from './report';
 import { stepLabels } from './status';
+import { type Lane, type Meter, metersOf, timelineOf } from './timeline';
 
 /** What there is to say about a task beyond its state and its plan. */
 export interface Overview {
@@ -34,6 +35,8 @@ export interface Overview {
   /** Markdown: what the playbook has to show, by section. */
   outcome?: string;
   scores: Score[];
+  timeline: Lane[];
+  budget: Meter[];
   /** Markdown. */
   result?: string;
   /** Those that ran outside the steps. */
@@ -78,6 +81,8 @@ export function overviewOf(subject: TaskWithPlaybook, selected?: string): Overvi
     outcome: playbook.outcome?.(task),
     scores: playbook.scores?.(task) ?? [],
     result: latestResult(subject),
+    timeline: timelineOf(task),
+    budget: metersOf(task),
     commands: task.commands.filter((command) => command.step === undefined).map(commandView),
     technical: technicalOf(subject, step),
   };
@@ -128,7 +133,9 @@ function warningsOf(task: Task): string[] {
 function latestResult(subject: TaskWithPlaybook): string | undefined {
   const { task } = subject;
   if (task.closing || isOver(task)) return outcomeOf(subject, { linked: true });
-  const settled = task.steps.flatMap((step) => resultOf(step) ?? []);
+  const settled = task.steps
+    .flatMap(({ results }) => results)
+    .filter(({ outcome, late }) => outcome !== 'interrupted' && !late);
   const latest = settled.sort((a, b) => a.at - b.at).at(-1);
   return latest && quoted(latest.summary);
 }
@@ -206,12 +213,11 @@ function technicalOf(
     ...Object.keys(setup.profiles),
     ...task.steps.map(({ role }) => role),
   ]);
-  const conversationsOf = (role: string): Task['conversations'] =>
-    task.conversations.filter(
-      (each) =>
-        each.kind === role ||
-        task.steps.some((one) => one.role === role && one.conversation === each.ref),
-    );
+  const roleOfStep = new Map(task.steps.map(({ key, role }) => [key, role]));
+  const replies = task.conversations
+    .filter(({ kind }) => kind !== 'helper')
+    .flatMap((conversation) => Object.values(conversation.replies))
+    .filter(({ compaction }) => !compaction);
   const rows: [string, string | undefined][] = [
     ['Task id', task.id],
     ['Playbook', playbook.name],
@@ -229,11 +235,9 @@ function technicalOf(
     ],
     ...[...roles].map((role): [string, string] => {
       const used = new Set(
-        conversationsOf(role).flatMap(({ replies }) =>
-          Object.values(replies)
-            .filter((reply) => !reply.compaction)
-            .map((reply) => profileText(reply.profile)),
-        ),
+        replies
+          .filter(({ step: key }) => (key ? roleOfStep.get(key) : 'coordinator') === role)
+          .map(({ profile }) => profileText(profile)),
       );
       return [
         `Role: ${role}`,

@@ -46,6 +46,8 @@ export const stepLabels: Record<ShownStepState, string> = {
   interrupted: 'Interrupted',
   'needs-you': 'Needs you',
   retired: 'Retired',
+  skipped: 'Skipped',
+  unfinished: 'Not finished',
 };
 
 export interface Remark {

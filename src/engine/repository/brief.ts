@@ -5,7 +5,7 @@ import { suggestion } from '../base/spelling';
 import { inputsIn, inputsOf } from '../model/inputs';
 import { type Brief, briefName } from '../rules/briefs';
 import { checksSchema, draftSchema, profileSchema, requiredChecksSchema } from '../rules/drafts';
-import { listOf, type Markdown, readMarkdown, text } from './front-matter';
+import { flag, listOf, type Markdown, readMarkdown, text } from './front-matter';
 import { isMapping, keys, type Mistake, mistakeAt, type Reading, validate, word } from './mistakes';
 
 export const briefFolder = '.taskwright/briefs';
@@ -35,6 +35,7 @@ const schema = keys({
   requiredChecks: listOf(requiredChecksSchema).optional(),
   workIn: word('folder', 'worktree').optional(),
   startFrom: text.optional(),
+  planFirst: flag.unwrap().optional(),
   delegation: word('subagents', 'independent').optional(),
   profiles: z.record(z.string().toLowerCase().max(40), keys(profileSchema.shape)).optional(),
   budget: keys({ requests: limit, minutes: limit, cost: limit }).optional(),

@@ -2,6 +2,8 @@ import { refuseWith } from '../base/errors';
 import {
   coordinatorOf,
   engineDecision,
+  isAsking,
+  isDone,
   isHalting,
   isHeld,
   isOver,
@@ -11,7 +13,7 @@ import {
 } from '../model/queries';
 import { isSpent, type Schedule, type ScheduleSummary, summarizeSchedule } from '../model/schedule';
 import { isStranded } from '../model/state';
-import type { Task } from '../model/task';
+import type { Step, Task } from '../model/task';
 import { hasChangedFolder, unapplied, worktreeInMerge } from '../model/worktrees';
 import { mergeFirst, obstacleToResult } from './allowed-results';
 
@@ -37,6 +39,8 @@ const offeredActions = [
   'undo',
   'redo',
 ] as const;
+const stepActions = ['message', 'retry', 'skip'] as const;
+
 const scheduleActions = [
   'start',
   'pause',
@@ -49,6 +53,7 @@ const scheduleActions = [
 ] as const;
 
 export type TaskAction = (typeof offeredActions)[number] | 'answer' | 'change-checks';
+export type StepAction = (typeof stepActions)[number];
 export type ScheduleAction = (typeof scheduleActions)[number];
 
 /** Why the user cannot do this now, or nothing if they can. Menus and rules both ask here. */
@@ -125,6 +130,23 @@ export function allowedActions(task: Task): TaskAction[] {
 
 export function requireAllowed(task: Task, action: TaskAction): void {
   refuseWith(refusalOf(task, action));
+}
+
+export function obstacleToStep(task: Task, step: Step, action: StepAction): string | undefined {
+  // A held task takes a change to its plan whenever it could be resumed.
+  const general = obstacleTo(task, action === 'message' || !isHeld(task) ? 'message' : 'resume');
+  if (general) return general;
+  if (isDone(step)) return `It is ${step.status} already.`;
+  if (action === 'skip') return undefined;
+  if (isAsking(task, step.key)) return 'It waits for your decision. Answer that.';
+  if (action === 'message') return step.status === 'running' ? undefined : 'It is not running.';
+  return step.status === 'failed' || step.status === 'blocked'
+    ? undefined
+    : 'Only a step that failed, is blocked or was interrupted can be retried.';
+}
+
+export function allowedStepActions(task: Task, step: Step): StepAction[] {
+  return isDone(step) ? [] : stepActions.filter((action) => !obstacleToStep(task, step, action));
 }
 
 /** A run goes with its schedule, or by falling out of its history, but never by itself. */

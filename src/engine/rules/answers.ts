@@ -1,9 +1,16 @@
 import * as prompts from '../prompts/coordinator';
-import { Refusal } from '../base/errors';
+import { Refusal, refuseField } from '../base/errors';
 import { limits } from '../base/limits';
 import { noRetries } from '../model/apply';
 import { roleOf } from '../model/playbook';
-import { engineDecision, findStep, isUndelivered, isUnderway, resultOf } from '../model/queries';
+import {
+  engineDecision,
+  findStep,
+  isUndelivered,
+  isUnderway,
+  optionsOf,
+  resultOf,
+} from '../model/queries';
 import type { Answer, Question, Request } from '../model/runtime';
 import type { Decision, Task } from '../model/task';
 import { destructionSettled } from '../prompts/user-work';
@@ -71,11 +78,13 @@ export function settleDecision(tx: Transaction, id: string, optionId: string, no
   const decision = tx.task.decisions.find((each) => each.id === id);
   if (decision?.status.kind !== 'open')
     throw new Refusal('conflict', 'This decision is no longer open.');
-  const option = decision.options.find((each) => each.id === optionId);
+  const option = optionsOf(decision).find((each) => each.id === optionId);
   if (!option)
     throw new Refusal('invalid', 'Choose one of the options that are offered.', {
       0: 'Choose an answer.',
     });
+  const isOwn = option.id === 'other';
+  if (isOwn && !note) refuseField('note', 'Say what you want instead.');
   const ends = option.effect === 'stop' || option.effect === 'accept';
   if (!ends && !isUnderway(tx.task)) {
     throw new Refusal('not-allowed', `The task is ${tx.task.phase.kind}. Resume it, then answer.`);
@@ -92,11 +101,7 @@ export function settleDecision(tx: Transaction, id: string, optionId: string, no
     id,
     status: { kind: 'settled', option: option.id, label: option.label, note, at: tx.now },
   });
-  if (note && option.effect && !ends)
-    tx.emit({
-      type: 'news-added',
-      news: { text: prompts.userMessage(note), urgent: true, byUser: true },
-    });
+  if (note && option.effect && !ends) tx.addUsersNews(prompts.userMessage(note));
 
   switch (option.effect) {
     case 'stop':
@@ -120,18 +125,24 @@ export function settleDecision(tx: Transaction, id: string, optionId: string, no
     }
     case 'waive':
       return waiveFailures(tx, decision);
+    case 'approve-plan':
+      // Its steps start by themselves, and the coordinator hears of those.
+      return tx.noteProgress();
     case undefined:
-      return passOn(tx, decision, prompts.choiceText({ label: option.label, note }));
+      if (decision.asker.kind === 'engine')
+        tx.emit({ type: 'retries-counted', retryCounts: noRetries });
+      return passOn(tx, decision, prompts.choiceText({ label: option.label, note }), isOwn);
   }
 }
 
-function passOn(tx: Transaction, decision: Decision, choice: string): void {
+/** The user's own words are no choice among a step's options, so they do not complete it. */
+function passOn(tx: Transaction, decision: Decision, choice: string, isOwn: boolean): void {
   const { asker } = decision;
   tx.noteProgress();
   tx.addNews(prompts.decided(decision, choice), true);
   const step = asker.kind === 'step' ? findStep(tx.task, asker.key) : undefined;
   const prepared = step && roleOf(tx.playbook, step)?.artifact?.decision && resultOf(step);
-  if (step && prepared) {
+  if (step && prepared && !isOwn) {
     const summary = `The user decided "${decision.question}" and chose: ${choice}`;
     settleStep(tx, step, { ...prepared, outcome: 'completed', summary });
   } else if (asker.kind === 'step') {
@@ -145,7 +156,7 @@ function passOn(tx: Transaction, decision: Decision, choice: string): void {
 function unheardBy({ news }: Task): string[] {
   return news.some(({ byUser }) => byUser)
     ? [
-        'Your last edit never reached the coordinator, so the result is for the goal as it was before.',
+        'What you last said or edited never reached the coordinator, so the result does not take it into account.',
       ]
     : [];
 }

@@ -34,6 +34,7 @@ export const briefSchema = z.strictObject({
   delegation,
   requiredChecks,
   budget,
+  planFirst: draftSchema.shape.planFirst,
   /** What to say of its inputs, and what to take where one is left out. */
   inputs: z
     .record(

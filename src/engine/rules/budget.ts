@@ -1,12 +1,6 @@
-import { minute } from '../base/clock';
 import { count, dollars } from '../base/prose';
 import type { Budget, Task } from '../model/task';
-import { usageOf } from '../model/usage';
-
-function spent(task: Task): Budget {
-  const { cost, requests } = usageOf(task.conversations);
-  return { cost, requests, minutes: task.workedMs / minute };
-}
+import { spent } from '../model/usage';
 
 export function limitsReached(task: Task): string[] {
   const { budget } = task;

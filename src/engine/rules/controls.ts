@@ -8,7 +8,7 @@ import {
   unconfirmedOperation,
 } from '../model/queries';
 import { worktreeInUpdate } from '../model/rounds';
-import type { Message, Phase, Wording } from '../model/task';
+import type { Message, Phase, Said, Wording } from '../model/task';
 import * as prompts from '../prompts/coordinator';
 import { requireAllowed } from './allowed';
 import { withdrawDecisions } from './decisions';
@@ -81,7 +81,7 @@ export function resend(tx: Transaction): void {
 export function sendMessage(tx: Transaction, text: string): void {
   requireAllowed(tx.task, 'message');
   tx.noteProgress();
-  tellCoordinator(tx, prompts.userMessage(text), 'message');
+  tellCoordinator(tx, prompts.userMessage(text), 'message', { by: 'user', text, at: tx.now });
   reopen(tx);
 }
 
@@ -105,16 +105,13 @@ export function edit(tx: Transaction, wording: Wording, revision: number): void 
   const { goal, notes } = tx.task;
   tx.emit({ type: 'edited', wording });
   if (coordinatorOf(tx.task) && (goal !== wording.goal || notes !== wording.notes)) {
-    tx.emit({
-      type: 'news-added',
-      news: { text: prompts.edited(tx.task), urgent: true, byUser: true },
-    });
+    tx.addUsersNews(prompts.edited(tx.task));
     reopen(tx);
   }
 }
 
 /** A request for Ready was made before the user spoke, so it no longer stands. */
-function reopen(tx: Transaction): void {
+export function reopen(tx: Transaction): void {
   const { phase } = tx.task;
   if (phase.kind !== 'checking') return;
   tx.emit({ type: 'phase-changed', phase: { kind: 'working' } });
@@ -138,10 +135,16 @@ export function passOnUnheard(tx: Transaction): string | undefined {
 }
 
 /** Sends the coordinator its news and then `text`. Where there is none, one is briefed first. */
-export function tellCoordinator(tx: Transaction, text: string, action?: Message['action']): void {
+export function tellCoordinator(
+  tx: Transaction,
+  text: string,
+  action?: Message['action'],
+  said?: Said,
+): void {
+  const enclosures = { action, said, attachments: tx.task.attachments };
   const known = coordinatorOf(tx.task);
   if (known && !known.gone) {
-    tx.send(known.ref, prompts.wake(tx, text), action);
+    tx.send(known.ref, prompts.wake(tx, text), enclosures);
   } else {
     const ref = tx.newId();
     const { directory } = tx.task;
@@ -150,7 +153,7 @@ export function tellCoordinator(tx: Transaction, text: string, action?: Message[
       type: 'conversation-planned',
       conversation: { ref, kind: 'coordinator', directory, profile, readOnly: true },
     });
-    tx.send(ref, prompts.kickoff(tx, text), action);
+    tx.send(ref, prompts.kickoff(tx, text), enclosures);
   }
   tx.emit({ type: 'news-told' });
 }

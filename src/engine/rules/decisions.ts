@@ -4,7 +4,13 @@ import { isStored } from '../evidence/changes';
 import { evidenceOf } from '../evidence/evidence';
 import type { Check } from '../model/evidence';
 import type { TaskWithPlaybook } from '../model/playbook';
-import { coordinatorOf, engineDecision, isDone, openDecisions } from '../model/queries';
+import {
+  awaitsPlanApproval,
+  coordinatorOf,
+  engineDecision,
+  isDone,
+  openDecisions,
+} from '../model/queries';
 import type { Option } from '../model/runtime';
 import type { Asker, Decision, DecisionOption, DecisionSpec, Task } from '../model/task';
 import type { ToolArguments } from '../prompts/tools';
@@ -87,7 +93,8 @@ export function raise(tx: Transaction, decision: DecisionSpec): void {
 }
 
 export function strayChanges({ task, playbook }: TaskWithPlaybook): string[] {
-  return playbook.changesNothing?.(task) ? evidenceOf(task).changes.map(({ path }) => path) : [];
+  const isUntouchable = playbook.changesNothing?.(task) || awaitsPlanApproval(task);
+  return isUntouchable ? evidenceOf(task).changes.map(({ path }) => path) : [];
 }
 
 const tryAgain: DecisionOption = {

@@ -163,7 +163,10 @@ function startStep(tx: Transaction, step: Step, ref: string): void {
     conversation: ref,
     shown: checkChanges?.map((change) => change.key),
   });
-  tx.send(ref, text, followUp?.byUser ? 'answer' : undefined);
+  const attachments = tx.task.attachments.filter(
+    ({ name }) => step.attachments?.includes(name) ?? true,
+  );
+  tx.send(ref, text, { action: followUp?.byUser ? 'answer' : undefined, attachments });
 }
 
 function wakeCoordinator(tx: Transaction): void {

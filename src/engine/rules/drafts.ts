@@ -1,14 +1,15 @@
 import * as z from 'zod';
 import { refuseField } from '../base/errors';
 import { limits } from '../base/limits';
-import { fits, oneLine } from '../base/prose';
+import { fits, oneLine, paragraphs } from '../base/prose';
 import { longText, parseFields } from '../base/schemas';
+import { splitList } from '../model/list';
 import { type Playbook, worksApart } from '../model/playbook';
 import type { Defaults, Ports } from '../model/ports';
 import { missingFrom, resolveProfiles, withCoordinator } from '../model/profiles';
 import type { Catalog } from '../model/runtime';
-import type { Setup, Wording } from '../model/task';
-import { titleFrom } from '../model/title';
+import type { Quote, Setup, Wording } from '../model/task';
+import { retitled, titleFrom } from '../model/title';
 import { withInputs } from './inputs';
 
 /** An empty field means that nothing was chosen. */
@@ -41,6 +42,10 @@ function commandsSchema(noun: string): z.ZodType<string[], string[]> {
 export const requiredChecksSchema = commandsSchema('required check');
 export const checksSchema = commandsSchema('project check');
 
+export const attachmentsSchema = z
+  .array(z.string('An attachment is the path of a file.').min(1, 'An attachment needs a path.'))
+  .max(limits.attachments, `A task can have at most ${limits.attachments} attachments.`);
+
 const wordingSchema = z.object({
   goal: longText('The goal').refine((goal) => goal.trim() !== '', 'Say what the task should do.'),
   title: longText('The title')
@@ -64,6 +69,12 @@ export const draftSchema = wordingSchema.extend({
     .transform((value) => (value && /^(files|head)$/i.test(value) ? value.toLowerCase() : value))
     .optional(),
   budget: budgetSchema.partial().optional(),
+  planFirst: z.boolean().optional(),
+  attachments: attachmentsSchema.optional(),
+  quotes: z
+    .array(z.object({ source: z.string().max(2000), text: longText('A quoted text') }))
+    .max(limits.quotes, `A task can quote at most ${limits.quotes} texts.`)
+    .optional(),
 });
 
 /** With `inputs`, each {{name}} in its texts is filled in. */
@@ -76,9 +87,31 @@ export interface Sources {
   findPlaybook: (id?: string) => Playbook;
 }
 
-export function parseWording(input: unknown): Wording {
+/** `earlier` is what the input is an edit of. */
+export function parseWording(input: unknown, earlier?: Wording): Wording {
   const { goal, title, notes = '' } = parseFields(wordingSchema, input);
-  return { goal, title: title || titleFrom(goal), notes };
+  return retitled({ goal, title: title || titleFrom(goal), notes }, earlier);
+}
+
+/** What comes with a goal. `attachments` are the paths of the user's own files. */
+export function materialIn(input: unknown): { attachments: string[]; quotes: Quote[] } {
+  const schema = draftSchema.pick({ attachments: true, quotes: true });
+  const { attachments = [], quotes = [] } = parseFields(schema, input);
+  return { attachments, quotes };
+}
+
+/** One for each item of a draft whose goal is a list. */
+export function draftsOfList(input: unknown): Draft[] {
+  const draft = parseFields(draftSchema, withInputs(input));
+  const { goals, context } = splitList(draft.goal);
+  if (goals.length === 0) refuseField('goal', 'The list has no item that is still to do.');
+  if (goals.length > limits.listedTasks)
+    refuseField(
+      'goal',
+      `One list can make at most ${limits.listedTasks} tasks, and this has ${goals.length}.`,
+    );
+  const notes = paragraphs(context, draft.notes);
+  return goals.map((goal) => ({ ...draft, goal, notes, title: undefined }));
 }
 
 /** Settles everything that a draft leaves open, so that later changes to defaults do not reach it. */
@@ -110,6 +143,7 @@ export function freeze(
       profiles,
       workIn,
       ...(startFrom && { startFrom }),
+      ...(draft.planFirst && { planFirst: true }),
       delegation: draft.delegation ?? defaults.delegation,
       requiredChecks: [...new Set([...defaults.requiredChecks, ...(draft.requiredChecks ?? [])])],
       ...(checks && { checks }),

@@ -7,6 +7,7 @@ import {
   isUndelivered,
   isUnderway,
   principalOf,
+  unreadBy,
 } from '../model/queries';
 import type { Ending, Observation, Reply, Request } from '../model/runtime';
 import { isLive, isStranded, stateOf } from '../model/state';
@@ -35,6 +36,8 @@ export function observe(
       tx.emit({ type: 'delivery-changed', id, delivery: 'accepted' });
     }
   }
+  for (const { id } of unreadBy(tx.task, ref))
+    if (observation.read.includes(id)) tx.emit({ type: 'message-read', id });
   for (const id of observation.helpers) adoptHelper(tx, ref, id);
   for (const reply of observation.replies) recordReply(tx, ref, reply);
   syncRequests(tx, ref, observation.requests, observation.ending);

@@ -10,10 +10,11 @@ import { usersChecks } from '../model/queries';
 import { isSpent, nextTimes, type Schedule, type Terms } from '../model/schedule';
 import type { RepositoryConfig } from '../model/settings';
 import type { Setup } from '../model/task';
+import { retitled } from '../model/title';
 import type { Trigger } from '../model/trigger';
 import { leastRoom, roomFor } from '../prompts/run';
 import { describeTrigger } from '../reports/triggers';
-import { draftSchema, freeze, type Sources } from './drafts';
+import { draftSchema, freeze, materialIn, type Sources } from './drafts';
 import { parseTrigger, type RuleInput } from './typed-triggers';
 
 const option = z.boolean().optional();
@@ -41,7 +42,12 @@ export function parseTerms(
 ): Terms {
   const own = ownChecks(typedDraft, from.earlier?.configured);
   const draft = { ...(typedDraft as object), ...own };
-  const frozen = freeze(draft, from);
+  const frozen = retitled(freeze(draft, from), from.earlier);
+  if (Object.values(materialIn(draft)).flat().length > 0)
+    refuseField(
+      'attachments',
+      'A schedule takes no attachments or quoted text. Name the files in its goal, so that each run reads them as they are then.',
+    );
   const { rule: typed, options, sources } = parseFields(schema, draft);
   const rule = triggerWithFuture(typed, now);
   const lacking = leastRoom - roomFor(frozen);

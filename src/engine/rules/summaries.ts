@@ -21,7 +21,7 @@ export interface TaskSummary {
   title: string;
   state: TaskState;
   createdAt: number;
-  /** Completed steps, steps that are not retired, and all steps. */
+  /** Completed steps, steps that were not taken out of the plan, and all steps. */
   steps: [done: number, live: number, all: number];
   actions: TaskAction[];
   /** What to say in place of the state's name. */
@@ -44,7 +44,9 @@ export interface TaskSummary {
 
 export function summarize(task: Task): TaskSummary {
   const { id, title, createdAt, steps } = task;
-  const live = steps.filter(({ status }) => status !== 'retired');
+  const live = steps.filter(
+    ({ status, dropped }) => status !== 'retired' || dropped === 'unfinished',
+  );
   const done = live.filter(({ status }) => status === 'completed');
   return {
     id,

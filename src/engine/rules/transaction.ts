@@ -1,11 +1,15 @@
+import { paragraphs } from '../base/prose';
 import { apply } from '../model/apply';
 import type { TaskEvent } from '../model/events';
 import type { Playbook, TaskWithPlaybook } from '../model/playbook';
 import { stepOf } from '../model/queries';
-import type { Message, RetryCounts, Step, StepResult, Task } from '../model/task';
+import type { Attachment, Message, RetryCounts, Step, StepResult, Task } from '../model/task';
+import { attachmentsSection } from '../prompts/attachments';
 import type { Outlook } from '../prompts/checks';
 import { type Situation, stepNews } from '../prompts/coordinator';
 import { foreseeClosing } from './ready';
+
+type Enclosures = Pick<Message, 'action' | 'said'> & { attachments?: Attachment[] };
 
 export interface Moment {
   now: number;
@@ -42,13 +46,31 @@ export class Transaction implements Situation {
     this.task = apply(this.task, { at: this.now, events: [event] });
   }
 
-  send(conversation: string, text: string, action?: Message['action']): void {
-    const message = { id: this.newId(), conversation, text, action };
+  /** Of `attachments`, it takes along those that the conversation does not have yet. */
+  send(conversation: string, text: string, { attachments = [], ...more }: Enclosures = {}): void {
+    const given = this.task.messages.flatMap((each) =>
+      each.conversation === conversation && each.delivery !== 'cancelled'
+        ? (each.attachments ?? [])
+        : [],
+    );
+    const news = attachments.filter(({ name }) => !given.includes(name));
+    const message = {
+      id: this.newId(),
+      conversation,
+      text: paragraphs(text, attachmentsSection(news)),
+      ...more,
+      ...(news.length > 0 && { attachments: news.map(({ name }) => name) }),
+    };
     this.emit({ type: 'message-queued', message });
   }
 
   addNews(text: string, urgent: boolean): void {
     this.emit({ type: 'news-added', news: { text, urgent } });
+  }
+
+  /** The task cannot be Ready before the coordinator has heard this. */
+  addUsersNews(text: string): void {
+    this.emit({ type: 'news-added', news: { text, urgent: true, byUser: true } });
   }
 
   setRetryCounts(change: Partial<RetryCounts>): void {

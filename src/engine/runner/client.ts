@@ -96,6 +96,8 @@ class Client implements RunnerClient {
       previewCommit: remote('previewCommit'),
       previewPullRequest: remote('previewPullRequest'),
       previewUndo: remote('previewUndo'),
+      transcript: remote('transcript'),
+      goalsWith: remote('goalsWith'),
       schedule: remote('schedule'),
       usage: remote('usage'),
       canUseWorktrees: remote('canUseWorktrees'),

@@ -12,6 +12,7 @@ import { OpenCode, type TerminalProgram } from '../adapters/opencode/runtime';
 import type { LifetimeOptions } from '../adapters/opencode/server';
 import { endMarked, storeVariable } from '../adapters/shell/processes';
 import { systemProcesses, userCommandRunner } from '../adapters/shell/user-commands';
+import { attachmentsAt } from '../adapters/store/attachments';
 import { checkStoreAt } from '../adapters/store/checks';
 import { diskAt, readJson, writeJson } from '../adapters/store/disk';
 import { journalsOn } from '../adapters/store/journal';
@@ -104,6 +105,7 @@ export class LocalProject implements ProjectHost {
       readFile,
       listFolder,
       checkStore: checkStoreAt(root),
+      attachments: attachmentsAt(root, directory),
     });
     const left = worktreesLeftBehind(directory, realPath(home));
     if (left.length > 0)

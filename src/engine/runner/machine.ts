@@ -7,6 +7,7 @@ import { writeLauncher } from '../adapters/desktop/command-line';
 import { copy, openInBrowser } from '../adapters/desktop/handing-over';
 import { loginService } from '../adapters/desktop/login-service';
 import { git } from '../adapters/git/git';
+import { readIssue } from '../adapters/git/issues';
 import { findBinary } from '../adapters/opencode/binary';
 import { repositoryFolder } from '../adapters/repository';
 import { BriefLibrary } from '../adapters/store/briefs';
@@ -43,6 +44,7 @@ export const open: typeof openMachine = (installation) => {
 
     gitVersion: async () => /\d\S*/.exec(await git(['--version'], { cwd: dist }))?.[0] ?? '',
 
+    readIssue: (address) => readIssue(address, env),
     openInBrowser: (address) => openInBrowser(address, env),
     copy: (text) => copy(text, env),
 

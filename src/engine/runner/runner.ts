@@ -168,7 +168,11 @@ export class Runner implements Host {
   prefer(preferences: Preferences): void {
     const { settings } = this.preferences;
     const wasTrusted = settings.trusted();
+    const pathBefore = this.preferences.orDefault('opencode.path');
     this.preferences.take(preferences);
+    // What was found at the old path, or was not, says nothing about the new one.
+    if (this.preferences.orDefault('opencode.path') !== pathBefore)
+      this.local.openCode.useOtherProgram().catch((error: unknown) => this.report(error));
     if (wasTrusted && !settings.trusted())
       this.local.withdrawTrust().catch((error: unknown) => this.report(error));
   }

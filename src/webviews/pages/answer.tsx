@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { alwaysLabel, alwaysMeans } from '../../engine/api/text';
 import type { Ask, PermissionRequest, Question } from '../../engine/api/views';
-import type { AnswerCalls, AnswerModel } from '../answer';
+import type { AnswerCalls, AnswerModel, ShownAsk } from '../answer';
 import { Link, Markdown, Notice } from './content';
 import { Button, Problem, TextField, Tick } from './controls';
 import { type Host, useDraft, useHost } from './host';
@@ -21,16 +21,35 @@ const statusNotes: Record<Exclude<Ask['status'], 'open'>, string> = {
   expired: 'Expired. Nobody is waiting for this answer any more.',
 };
 
-export function AnswerPage({ model: { ask, taskTitle, why } }: { model: AnswerModel }): VNode {
+export function AnswerPage({ model: { ask, taskTitle } }: { model: AnswerModel }): VNode {
+  return (
+    <>
+      <h1>{headings[ask.kind]}</h1>
+      <AskForm ask={ask} place={`, in “${taskTitle}”`} />
+    </>
+  );
+}
+
+/** An open question inside another page. */
+export function AskCard({ ask }: { ask: ShownAsk }): VNode {
+  return (
+    <div class="card ask" role="group" aria-label={headings[ask.kind]}>
+      <h2>{headings[ask.kind]}</h2>
+      <AskForm ask={ask} />
+    </div>
+  );
+}
+
+function AskForm({ ask, place }: { ask: ShownAsk; place?: string }): VNode {
   const host = useHost<AnswerCalls>();
   const open = ask.status === 'open';
   return (
     <>
-      <h1>{headings[ask.kind]}</h1>
       <p class="hint">
-        Asked by {ask.asker}, in “{taskTitle}”.{' '}
+        Asked by {ask.asker}
+        {place}.{' '}
         {ask.conversation && (
-          <Link onClick={() => host.call('openConversation')}>Open the conversation</Link>
+          <Link onClick={() => host.call('openAsker', ask.id)}>Open the conversation</Link>
         )}
       </p>
       {ask.status !== 'open' && (
@@ -42,10 +61,7 @@ export function AnswerPage({ model: { ask, taskTitle, why } }: { model: AnswerMo
       )}
       {/* A request's reason says that its work waits, which is only true while it is open. */}
       {(open || ask.kind === 'decision') && (
-        <>
-          <h2>Why</h2>
-          <Markdown content={why} onFile={(file) => host.call('openFile', file)} />
-        </>
+        <Markdown content={ask.reason} onFile={(file) => host.call('openFile', file)} />
       )}
       {open &&
         ask.kind === 'decision' &&
@@ -56,7 +72,7 @@ export function AnswerPage({ model: { ask, taskTitle, why } }: { model: AnswerMo
           </p>
         ))}
       {ask.kind === 'permission' ? (
-        <Permission request={ask.request} open={open} host={host} />
+        <Permission id={ask.id} request={ask.request} open={open} host={host} />
       ) : (
         <Questions ask={ask} open={open} host={host} />
       )}
@@ -72,15 +88,22 @@ interface Answerable {
   host: Host<AnswerCalls>;
 }
 
-function Permission({ request, open, host }: Answerable & { request: PermissionRequest }): VNode {
+function Permission({
+  id,
+  request,
+  open,
+  host,
+}: Answerable & { id: string; request: PermissionRequest }): VNode {
   const button = (choice: 'once' | 'always' | 'reject', label: string): VNode => (
-    <Button disabled={host.busy} onClick={() => host.call('permit', choice)}>
+    <Button disabled={host.busy} onClick={() => host.call('permit', { ask: id, choice })}>
       {label}
     </Button>
   );
   return (
     <>
-      <h2>What it wants: {request.action}</h2>
+      <p>
+        <strong>What it wants: {request.action}</strong>
+      </p>
       <pre>{request.targets.join('\n')}</pre>
       {request.detail && request.detail !== request.targets.join('\n') && (
         <>
@@ -124,30 +147,27 @@ function Questions({
             freeText: false,
           },
         ];
-  const [{ replies, note }, update] = useDraft(() => ({
-    note: '',
-    replies: questions.map((): Reply => ({ picked: [], own: '' })),
-  }));
+  const [{ replies, note }, update] = useDraft(
+    () => ({
+      note: '',
+      replies: questions.map((): Reply => ({ picked: [], own: '' })),
+    }),
+    `answer ${ask.id}`,
+  );
   // An error is about the reply that was sent, and goes when that reply is changed.
   const [sent, setSent] = useState<Reply[]>([]);
-  const option =
-    ask.kind === 'decision' ? (ask.options[replies[0]?.picked[0] ?? -1]?.id ?? '') : '';
-  const needsWords = ask.kind === 'decision' && option === ask.needsWords;
+  const option = ask.kind === 'decision' ? ask.options[replies[0]?.picked[0] ?? -1] : undefined;
   const send = (): unknown => {
     setSent(replies);
     if (ask.kind === 'decision')
-      return host.call('decide', { option, note: needsWords ? note : undefined });
+      return host.call('decide', { ask: ask.id, option: option?.id ?? '', note });
     // OpenCode knows the options of its own questions only by their labels.
-    return host.call(
-      'answer',
-      questions.map(({ options }, index) => {
-        const { picked = [], own = '' } = replies[index] ?? {};
-        const labels = options
-          .filter((_, place) => picked.includes(place))
-          .map(({ label }) => label);
-        return own.trim() ? [...labels, own] : labels;
-      }),
-    );
+    const choices = questions.map(({ options }, index) => {
+      const { picked = [], own = '' } = replies[index] ?? {};
+      const labels = options.filter((_, place) => picked.includes(place)).map(({ label }) => label);
+      return own.trim() ? [...labels, own] : labels;
+    });
+    return host.call('answer', { ask: ask.id, choices });
   };
   return (
     <>
@@ -155,7 +175,7 @@ function Questions({
         <fieldset key={index} class="question" disabled={!open}>
           <QuestionFields
             question={question}
-            group={`question-${index}`}
+            group={`${ask.id} ${index}`}
             open={open}
             reply={replies[index] ?? { picked: [], own: '' }}
             onChange={(reply) => update({ replies: replies.with(index, reply) })}
@@ -163,12 +183,16 @@ function Questions({
           {sent[index] === replies[index] && <Problem text={host.failure?.fields[index]} />}
         </fieldset>
       ))}
-      {open && needsWords && (
+      {open && ask.kind === 'decision' && (
         <TextField
-          label="What should change?"
-          rows={4}
+          label={option?.needsWords ? 'What do you want instead?' : 'Note (optional)'}
+          rows={option?.needsWords ? 4 : 2}
           value={note}
-          onChange={(text) => update({ note: text })}
+          error={host.failure?.fields.note}
+          onChange={(text) => {
+            host.forgetFailure();
+            update({ note: text });
+          }}
         />
       )}
       {open && (

@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
+import type { Quote } from '../../engine/api/views';
 import type { Look } from '../../providers/icons';
 import type { Html } from '../html';
 import type { PageAction } from '../navigation';
@@ -88,6 +89,30 @@ export function Link({
     <button type="button" class="link" onClick={onClick}>
       {children}
     </button>
+  );
+}
+
+export const submitKey = `${navigator.userAgent.includes('Mac') ? '⌘' : 'Ctrl'}+Enter`;
+
+export function onSubmitKey(submit: () => unknown): (event: KeyboardEvent) => void {
+  return (event) => {
+    if (event.key !== 'Enter' || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    event.stopPropagation();
+    submit();
+  };
+}
+
+/** Text that the user did not write. `children` go beside its source. */
+export function Quoted({ quote, children }: { quote: Quote; children?: VNode }): VNode {
+  return (
+    <figure class="quote">
+      <figcaption class="list-row">
+        <span class="hint">From {quote.source}. The models get it marked as data.</span>
+        {children}
+      </figcaption>
+      <pre tabIndex={0}>{quote.text}</pre>
+    </figure>
   );
 }
 

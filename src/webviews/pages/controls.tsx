@@ -51,7 +51,8 @@ export function Button({
       disabled,
       title: label,
       'aria-label': label,
-      onClick: () => disabled || onClick(),
+      // By the second half of a double click, another button may have taken its place.
+      onClick: ({ detail }: MouseEvent) => disabled || detail > 1 || onClick(),
     },
     <div class="button-content">
       {icon && <Icon name={icon} />}

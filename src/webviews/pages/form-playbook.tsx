@@ -4,7 +4,14 @@ import type { FormCalls } from '../form';
 import { Notice } from './content';
 import { Picker, Problem, Select } from './controls';
 import { StartFrom, WorkIn } from './form-place';
-import { choicesOf, type FormProps, playbookIn, shownProfiles, workInOf } from './form-state';
+import {
+  choicesOf,
+  type FormProps,
+  isSplit,
+  playbookIn,
+  shownProfiles,
+  workInOf,
+} from './form-state';
 import { useHost } from './host';
 import { roleName } from './profile-row';
 
@@ -48,7 +55,7 @@ export function PlaybookFields(props: FormProps): VNode {
         profiles: { ...state.profiles, [role]: { agent: profiles[role]?.agent, model: chosen } },
       });
   };
-  const choosesPlace = !worksApart && state.trigger !== 'branch';
+  const choosesPlace = !worksApart && state.trigger !== 'branch' && !isSplit(props);
   const allChosen = prominent.every((role) => profiles[role]?.model);
   return (
     <>

@@ -4,17 +4,20 @@ import {
   type Budget,
   describedInputs,
   type Draft,
+  type GoalList,
   type Profiles,
   type RuleInput,
   type RepositoryBrief,
   resolveProfiles,
   type Setup,
+  splitList,
   titleFrom,
 } from '../../engine/api/drafts';
 import { describeMinutes, systemZone } from '../../engine/api/text';
-import type { CheckChoices, RunOptions, Source, Trigger } from '../../engine/api/views';
+import type { CheckChoices, Quote, RunOptions, Source, Trigger } from '../../engine/api/views';
 import type { FormModel } from '../form';
 import type { FolderChoices, PlaybookChoice } from '../form-choices';
+import type { Change } from './host';
 
 /** The form as typed. What the user has not touched is absent or empty, and follows the defaults. */
 export interface FormState {
@@ -23,6 +26,12 @@ export interface FormState {
   /** Absent until the user edits the title. */
   title?: string;
   notes: string;
+  /** Paths. */
+  attachments: string[];
+  quotes: Quote[];
+  /** Whether a goal that is a list makes several tasks. Absent until the user says. */
+  asList?: boolean;
+  planFirst?: boolean;
   /** The part of the notes that the last brief brought. */
   briefNotes?: string;
   /** What the last brief says of its inputs. Without a brief, braces are only text. */
@@ -69,16 +78,28 @@ export type CheckRow = CheckChoices['checks'][number];
 export interface FormProps {
   model: FormModel;
   state: FormState;
-  update: (change: Partial<FormState>) => void;
+  update: (change: Change<FormState>) => void;
   errors: Record<string, string>;
 }
 
 export function initialState({ folder, initial, editing, unappliedOf }: FormModel): FormState {
-  const { goal, title, notes, rule, options = {}, sources = [], setup } = initial;
+  const {
+    goal,
+    title,
+    notes,
+    rule,
+    options = {},
+    sources = [],
+    setup,
+    attachments = [],
+    quotes = [],
+  } = initial;
   return {
     folder,
     goal,
-    title: title || undefined,
+    title: title && title !== titleFrom(goal) ? title : undefined,
+    attachments,
+    quotes,
     notes,
     trigger: rule?.kind,
     rule: typedRule(rule, systemZone()),
@@ -152,7 +173,14 @@ function setupFields(
   setup: Partial<Omit<Brief, 'inputs'>> = {},
 ): Pick<
   FormState,
-  'playbook' | 'workIn' | 'startFrom' | 'profiles' | 'delegation' | 'requiredChecks' | 'budget'
+  | 'playbook'
+  | 'planFirst'
+  | 'workIn'
+  | 'startFrom'
+  | 'profiles'
+  | 'delegation'
+  | 'requiredChecks'
+  | 'budget'
 > {
   const {
     playbook,
@@ -166,6 +194,7 @@ function setupFields(
   const typed = (kind: keyof Budget): string => String(budget?.[kind] ?? '');
   return {
     playbook,
+    planFirst: setup.planFirst,
     workIn,
     startFrom,
     profiles,
@@ -186,7 +215,20 @@ export function playbookIn(props: FormProps): PlaybookChoice | undefined {
   return playbook ? playbooks.find(({ id }) => id === playbook) : playbooks[0];
 }
 
+/** Nothing, unless the goal could make several tasks. */
+export function listIn({ model, state }: FormProps): GoalList | undefined {
+  if (model.editing || model.isFollowUp || state.trigger) return undefined;
+  const list = splitList(state.goal);
+  return list.goals.length + list.done > 1 ? list : undefined;
+}
+
+export function isSplit(props: FormProps): boolean {
+  const list = listIn(props);
+  return list !== undefined && (props.state.asList ?? list.isPlainlyList);
+}
+
 export function workInOf(props: FormProps): Setup['workIn'] {
+  if (isSplit(props)) return 'worktree';
   return props.state.workIn ?? choicesOf(props)?.workIn ?? 'folder';
 }
 
@@ -228,6 +270,9 @@ export function draftOf(props: FormProps): Draft {
   return {
     inputs: state.inputs && Object.fromEntries(inputs),
     checks: chosenChecks(state),
+    attachments: state.attachments,
+    quotes: state.quotes,
+    planFirst: state.planFirst,
     goal,
     title,
     notes,

@@ -1,37 +1,54 @@
 import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
+import { count, dotted } from '../../engine/api/text';
 import type { FormCalls, FormModel } from '../form';
-import { Link, Notice } from './content';
-import { Button, Problem, Select, TextField } from './controls';
+import { Link, Notice, onSubmitKey, submitKey } from './content';
+import { Button, Problem, Select, TextField, Tick } from './controls';
 import { ImportedChecks, InputFields, StartFromBrief } from './form-briefs';
 import { ProjectChecks, RequiredChecks } from './form-checks';
+import { GoalField } from './form-goal';
 import { FormOptions } from './form-options';
 import { PlaybookFields } from './form-playbook';
 import { RuleFields, SourceFields, WhenField } from './form-schedule';
-import { draftOf, type FormProps, initialState, ruleOf, shownTitle } from './form-state';
+import {
+  draftOf,
+  type FormProps,
+  initialState,
+  isSplit,
+  listIn,
+  ruleOf,
+  shownTitle,
+} from './form-state';
 import { useDraft, useHost } from './host';
 
 const fieldsUnderOptions = ['notes', 'profiles', 'requiredChecks', 'budget', 'sources'];
 
 const afterwards = {
-  new: 'Nothing starts until you press ▶.',
   task: 'A running coordinator is told.',
   schedule: 'It counts from now, and a run that has started is not changed.',
 };
 
 export function FormPage({ model }: { model: FormModel }): VNode {
-  const [state, update] = useDraft(() => initialState(model));
-  const { call, busy, failure } = useHost<FormCalls>();
+  const [state, change] = useDraft(() => initialState(model));
+  const { call, busy, failure, forgetFailure } = useHost<FormCalls>();
+  // An error is about what was sent, and goes when the user changes that.
+  const update: FormProps['update'] = (part) => {
+    if (!('optionsOpen' in part)) forgetFailure();
+    change(part);
+  };
   const errors = failure?.fields ?? {};
   const props: FormProps = { model, state, update, errors };
   const { revision, folder, trigger, options, sources } = state;
   const { editing } = model;
 
-  const submit = (): unknown => {
-    if (busy) return undefined;
+  const listed = isSplit(props) ? listIn(props)?.goals.length : undefined;
+
+  const submit = (start = true): unknown => {
+    if (busy || editing?.obstacle) return undefined;
     const draft = { ...draftOf(props), ...(trigger && { rule: ruleOf(state), options, sources }) };
     if (revision !== undefined) return call('save', { draft, revision });
-    return call(trigger ? 'createSchedule' : 'create', {
+    return call(trigger ? 'createSchedule' : listed === undefined ? 'create' : 'createFromList', {
+      start,
       folder,
       draft,
       remember: !state.briefChecks,
@@ -40,12 +57,6 @@ export function FormPage({ model }: { model: FormModel }): VNode {
   useEffect(() => {
     if (fieldsUnderOptions.some((field) => field in errors)) update({ optionsOpen: true });
   }, [failure]);
-  const onKeyDown = (event: KeyboardEvent): void => {
-    if (event.key !== 'Enter' || !(event.ctrlKey || event.metaKey)) return;
-    event.preventDefault();
-    event.stopPropagation();
-    submit();
-  };
 
   const notes = (
     <TextField
@@ -58,30 +69,24 @@ export function FormPage({ model }: { model: FormModel }): VNode {
     />
   );
   return (
-    <div class="form" onKeyDown={onKeyDown}>
+    <div class="form" onKeyDown={onSubmitKey(submit)}>
       <h1>{model.title}</h1>
       {editing?.obstacle && (
         <Notice icon="lock">
           <span>{editing.obstacle}</span>
         </Notice>
       )}
-      {editing && revision !== editing.revision && <Conflict {...props} />}
-      <TextField
-        label="What should the task do?"
-        rows={5}
-        autofocus
-        placeholder="The cart total is wrong when a quantity is above one. Find out why and fix it."
-        value={state.goal}
-        error={errors.goal}
-        onChange={(goal) => update({ goal })}
-      />
+      {editing && !editing.obstacle && revision !== editing.revision && <Conflict {...props} />}
+      <GoalField {...props} />
       <InputFields {...props} />
-      <TextField
-        label="Title"
-        value={shownTitle(state)}
-        error={errors.title}
-        onChange={(title) => update({ title })}
-      />
+      {listed === undefined && (
+        <TextField
+          label="Title"
+          value={shownTitle(state)}
+          error={errors.title}
+          onChange={(title) => update({ title })}
+        />
+      )}
       {!editing && model.folders.length > 1 && (
         <Select
           label="Folder"
@@ -91,6 +96,19 @@ export function FormPage({ model }: { model: FormModel }): VNode {
         />
       )}
       {editing?.kind !== 'task' && <PlaybookFields {...props} />}
+      {listed !== undefined && <Problem text={errors.workIn} />}
+      {editing?.kind !== 'task' && (
+        <Tick
+          kind="checkbox"
+          group="plan"
+          label="Show me the plan first"
+          description={
+            state.planFirst ? 'Nothing is written until you approve the plan.' : undefined
+          }
+          checked={state.planFirst ?? false}
+          onChange={(planFirst) => update({ planFirst })}
+        />
+      )}
       <ProjectChecks {...props} />
       {editing?.kind !== 'task' && <WhenField {...props} />}
       {trigger && <RuleFields {...props} />}
@@ -114,9 +132,16 @@ export function FormPage({ model }: { model: FormModel }): VNode {
       <ImportedChecks {...props} />
       {Object.keys(errors).length === 0 && <Problem text={failure?.message} />}
       <div class="actions">
-        <Button primary disabled={busy || editing?.obstacle !== undefined} onClick={submit}>
-          {editing ? 'Save' : 'Create'}
+        <Button primary disabled={busy || editing?.obstacle !== undefined} onClick={() => submit()}>
+          {editing
+            ? 'Save'
+            : `Create and Start${listed === undefined ? '' : ` ${count(listed, 'Task')}`}`}
         </Button>
+        {!editing && (
+          <Button disabled={busy} onClick={() => submit(false)}>
+            Create
+          </Button>
+        )}
         {!editing && !trigger && (
           <Button
             onClick={() =>
@@ -127,8 +152,7 @@ export function FormPage({ model }: { model: FormModel }): VNode {
           </Button>
         )}
         <span class="hint" hidden={editing?.obstacle !== undefined}>
-          {navigator.userAgent.includes('Mac') ? '⌘' : 'Ctrl'}+Enter ·{' '}
-          {afterwards[editing?.kind ?? 'new']}
+          {dotted(submitKey, editing && afterwards[editing.kind])}
         </span>
       </div>
     </div>

@@ -1,11 +1,14 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
+import type { Activity } from '../../engine/api/views';
 import type { StepNode } from '../overview';
 import { Status } from './content';
 import { edgePath, layOut, node } from './graph-layout';
+import { Doing } from './live';
 
 interface Props {
   steps: StepNode[];
+  live: Activity[];
   selected?: string;
   onSelect: (key: string) => unknown;
 }
@@ -22,7 +25,7 @@ const moves: Record<string, number> = {
 };
 
 /** The plan as a dependency graph. It is one tab stop, and the arrow keys move within it. */
-export function Graph({ steps, selected, onSelect }: Props): VNode {
+export function Graph({ steps, live, selected, onSelect }: Props): VNode {
   const frame = useRef<HTMLDivElement>(null);
   const { width, height, places } = layOut(steps, 4);
   const byKey = new Map(steps.map((step) => [step.key, step]));
@@ -82,6 +85,7 @@ export function Graph({ steps, selected, onSelect }: Props): VNode {
         </svg>
         {[...places].map(([key, { x, y }]) => {
           const step = byKey.get(key);
+          const activity = step?.state === 'running' && live.find((each) => each.step === key);
           return (
             step && (
               <button
@@ -100,7 +104,11 @@ export function Graph({ steps, selected, onSelect }: Props): VNode {
                 onClick={() => onSelect(key)}
               >
                 <span class="step-title">{step.title}</span>
-                <Status look={step.look}>{step.label}</Status>
+                {activity ? (
+                  <Doing activity={activity} room={20} />
+                ) : (
+                  <Status look={step.look}>{step.label}</Status>
+                )}
               </button>
             )
           );

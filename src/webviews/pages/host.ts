@@ -5,7 +5,9 @@ import type { Call, ToPage } from '../protocol';
 
 interface SavedState {
   params?: unknown;
+  /** A page's main draft. Others have keys of their own. */
   draft?: unknown;
+  [key: string]: unknown;
 }
 
 declare function acquireVsCodeApi(): {
@@ -28,16 +30,22 @@ export function connect(show: (message: Exclude<ToPage, { kind: 'reply' }>) => v
   editor.postMessage({ readyIn: systemZone() });
 }
 
+/** As a function, it is given the draft as it is by then, for a change that comes after a wait. */
+export type Change<T> = Partial<T> | ((current: T) => Partial<T>);
+
 /** Page state that survives a hidden tab and a reload. */
-export function useDraft<T extends object>(initial: () => T): [T, (change: Partial<T>) => void] {
+export function useDraft<T extends object>(
+  initial: () => T,
+  key = 'draft',
+): [T, (change: Change<T>) => void] {
   const [draft, setDraft] = useState<T>(() => ({
     ...initial(),
-    ...(editor.getState()?.draft as T | undefined),
+    ...(editor.getState()?.[key] as T | undefined),
   }));
-  const update = (change: Partial<T>): void =>
+  const update = (change: Change<T>): void =>
     setDraft((current) => {
-      const next = { ...current, ...change };
-      editor.setState({ ...editor.getState(), draft: next });
+      const next = { ...current, ...(typeof change === 'function' ? change(current) : change) };
+      editor.setState({ ...editor.getState(), [key]: next });
       return next;
     });
   return [draft, update];
@@ -54,6 +62,8 @@ export interface Host<Calls> {
   ) => Promise<ResultOf<Calls[Name]> | undefined>;
   busy: boolean;
   failure?: Failure;
+  /** For when the user has changed what the failure was about. */
+  forgetFailure: () => void;
 }
 
 export function useHost<Calls>(): Host<Calls> {
@@ -71,5 +81,5 @@ export function useHost<Calls>(): Host<Calls> {
       setUnderway((count) => count + 1);
       editor.postMessage({ id, name, args });
     });
-  return { call, busy: underway > 0, failure };
+  return { call, busy: underway > 0, failure, forgetFailure: () => setFailure(undefined) };
 }

@@ -2,8 +2,12 @@ import '@vscode/codicons/dist/codicon.css';
 import '../../../media/styles/base.css';
 import '../../../media/styles/forms.css';
 import '../../../media/styles/groups.css';
+import '../../../media/styles/live.css';
+import '../../../media/styles/menu.css';
 import '../../../media/styles/outcome.css';
 import '../../../media/styles/overview.css';
+import '../../../media/styles/timeline.css';
+import '../../../media/styles/transcript.css';
 import '../../../media/styles/usage.css';
 import { type FunctionComponent, render } from 'preact';
 import { AnswerPage } from './answer';
@@ -15,6 +19,7 @@ import { FormPage } from './form';
 import { connect } from './host';
 import { OverviewPage } from './overview';
 import { PullPage } from './pull';
+import { TranscriptPage } from './transcript';
 import { UsagePage } from './usage';
 
 const pages: Record<string, FunctionComponent<{ model: never }>> = {
@@ -25,6 +30,7 @@ const pages: Record<string, FunctionComponent<{ model: never }>> = {
   form: FormPage,
   overview: OverviewPage,
   pull: PullPage,
+  transcript: TranscriptPage,
   usage: UsagePage,
 };
 
@@ -36,11 +42,16 @@ if (root && Page) {
   render(<p class="hint loading">Loading…</p>, root);
   // The benchmark reads these marks.
   performance.mark('asked');
+  let model: object | undefined;
   connect((message) => {
-    requestAnimationFrame(() => setTimeout(() => performance.mark('drawn')));
+    if (message.kind === 'patch' && !model) return;
+    if (message.kind === 'patch') model = { ...model, ...message.patch };
+    else model = message.kind === 'model' ? (message.model as object) : undefined;
+    if (message.kind === 'model')
+      requestAnimationFrame(() => setTimeout(() => performance.mark('drawn')));
     render(
-      message.kind === 'model' ? (
-        <Page model={message.model as never} />
+      message.kind !== 'broken' ? (
+        <Page model={model as never} />
       ) : (
         <>
           <h1>This page cannot be shown</h1>

@@ -1,28 +1,56 @@
 import { Fragment, type VNode } from 'preact';
 import type { Cleanup } from '../../engine/api/views';
 import type { OverviewCalls, OverviewModel } from '../overview';
-import { ActionButtons, Link, Markdown, Notice, Status, when } from './content';
+import { AskCard } from './answer';
+import { Chip } from './attaching';
+import { Composer, Messages } from './composer';
+import { ActionButtons, Link, Markdown, Notice, Quoted, Status, when } from './content';
 import { Button, Problem } from './controls';
 import { Graph } from './graph';
-import { useHost } from './host';
+import { type Host, useHost } from './host';
+import { LiveCard } from './live';
+import { Menu } from './menu';
 import { Scores } from './outcome';
 import { Branch, Result } from './results';
 import { Commands, StepCard } from './step-details';
+import { Budget, Timeline } from './timeline';
 
+interface Props {
+  model: OverviewModel;
+  call: Host<OverviewCalls>['call'];
+}
+
+/** It leads with what matters now: the question, the live work, or the result. */
 export function OverviewPage({ model }: { model: OverviewModel }): VNode {
   const { call, failure } = useHost<OverviewCalls>();
-  const answered = model.asks.filter(({ given }) => given);
+  const props = { model, call };
+  const { main, answers: answered } = model;
+  const result = model.result && (
+    <>
+      <h2>{model.isOver ? 'Result' : 'Latest result'}</h2>
+      <Markdown content={model.result} onFile={(file) => call('openFile', file)} />
+    </>
+  );
   return (
     <>
-      <h1>{model.title}</h1>
-      <p role="status">
-        <strong>
-          <Status look={model.look}>{model.status}</Status>
-        </strong>
-        {model.counts && <span class="hint"> · {model.counts}</span>}
-      </p>
-      <div class="actions">
-        <ActionButtons actions={model.actions} onRun={(command) => call('run', command)} />
+      <div class="heading">
+        <div>
+          <h1>{model.title}</h1>
+          <p role="status">
+            <strong>
+              <Status look={model.look}>{model.status}</Status>
+            </strong>
+            {model.counts && <span class="hint"> · {model.counts}</span>}
+          </p>
+        </div>
+        <div class="actions">
+          <ActionButtons actions={main ? [main] : []} onRun={(command) => call('run', command)} />
+          <Menu
+            label="More Actions"
+            actions={model.menu}
+            onRun={(command) => call('run', command)}
+          />
+        </div>
       </div>
       <Problem text={failure?.message} />
       {model.warnings.map((warning) => (
@@ -30,62 +58,43 @@ export function OverviewPage({ model }: { model: OverviewModel }): VNode {
           <span>{warning}</span>
         </Notice>
       ))}
-      {model.asks
-        .filter(({ status }) => status === 'open')
-        .map(({ id, headline }) => (
-          <Notice key={id} icon="question">
-            <span>{headline}</span>
-            <Button primary onClick={() => call('answer', id)}>
-              Answer
-            </Button>
-          </Notice>
-        ))}
-      {model.results.map((card) => (
-        <Result key={card.worktree} card={card} call={call} />
+
+      {model.asks.map((ask) => (
+        <AskCard key={ask.id} ask={ask} />
       ))}
-      {model.branch && <Branch card={model.branch} call={call} />}
+      <LiveWork {...props} />
+      <Messages messages={model.isOver ? [] : model.messages} />
+      <Composer
+        recipients={model.asks.length > 0 && model.live.length === 0 ? [] : model.recipients}
+      />
+      {model.results.map((card) => (
+        <Result key={card.worktree} card={card} isOnly={model.results.length === 1} call={call} />
+      ))}
+      {model.branch && <Branch card={model.branch} />}
+      {model.isOver && result}
 
-      <h2>Goal</h2>
-      <p class="text">{model.goal}</p>
-      {model.follows && (
-        <p class="hint">
-          Follows <Link onClick={() => call('openOrigin')}>{model.follows.title}</Link>
-        </p>
-      )}
-      {model.notes.trim() && (
-        <details>
-          <summary>Notes</summary>
-          <p class="text">{model.notes}</p>
-        </details>
-      )}
-
+      <Goal {...props} />
       {model.outcome && (
         <Markdown content={model.outcome} onFile={(file) => call('openFile', file)} />
       )}
       <Scores scores={model.scores} />
       <Briefing model={model} />
+      <Plan {...props} />
+      {!model.isOver && model.steps.length !== 1 && result}
 
-      <h2>Plan</h2>
-      {model.steps.length === 0 ? (
-        <p class="hint">{model.withoutSteps}</p>
-      ) : (
-        <div class="plan">
-          <Graph
-            steps={model.steps}
-            selected={model.selected?.key}
-            onSelect={(key) => call('select', key)}
-          />
-          {model.selected && <StepCard step={model.selected} steps={model.steps} call={call} />}
-        </div>
-      )}
-
-      {model.result && (
+      {model.timeline.length > 0 && (
         <>
-          <h2>Latest result</h2>
-          <Markdown content={model.result} onFile={(file) => call('openFile', file)} />
+          <h2>Timeline</h2>
+          <Timeline lanes={model.timeline} />
+          <Budget meters={model.budget} />
         </>
       )}
-
+      {model.isOver && model.messages.length > 0 && (
+        <>
+          <h2>Messages</h2>
+          <Messages messages={model.messages} />
+        </>
+      )}
       {answered.length > 0 && (
         <>
           <h2>Your answers</h2>
@@ -120,6 +129,89 @@ export function OverviewPage({ model }: { model: OverviewModel }): VNode {
             ))}
           </dl>
         </details>
+      </div>
+    </>
+  );
+}
+
+function LiveWork({ model: { live, steps }, call }: Props): VNode {
+  const names = { coordinator: 'Coordinator', checks: 'Checks', step: 'A step' };
+  return (
+    <>
+      {live.map((activity) => {
+        const { who, step } = activity;
+        const name = steps.find(({ key }) => key === step)?.title ?? names[who];
+        return (
+          <LiveCard key={`${who} ${step}`} name={name} activity={activity}>
+            {who !== 'checks' && (
+              <Button
+                icon="comment-discussion"
+                label={`Open the conversation of ${name}`}
+                onClick={() => call('onStep', { command: 'openConversation', step })}
+              />
+            )}
+          </LiveCard>
+        );
+      })}
+    </>
+  );
+}
+
+function Goal({ model: { goal, follows, notes, quotes, attachments }, call }: Props): VNode {
+  return (
+    <>
+      {goal && <h2>Goal</h2>}
+      {goal && <p class="text">{goal}</p>}
+      {attachments.length > 0 && (
+        <p class="attachments">
+          {attachments.map(({ file }) => (
+            <Chip key={file} file={file} onOpen={() => call('openAttachment', file)} />
+          ))}
+        </p>
+      )}
+      {follows && (
+        <p class="hint">
+          Follows{' '}
+          {follows.exists ? (
+            <Link onClick={() => call('openOrigin')}>{follows.title}</Link>
+          ) : (
+            `“${follows.title}”, which has been deleted`
+          )}
+        </p>
+      )}
+      {notes.trim() && (
+        <details>
+          <summary>Notes</summary>
+          <p class="text">{notes}</p>
+        </details>
+      )}
+      {quotes.length > 0 && (
+        <details>
+          <summary>Quoted text</summary>
+          {quotes.map((quote, index) => (
+            <Quoted key={index} quote={quote} />
+          ))}
+        </details>
+      )}
+    </>
+  );
+}
+
+function Plan({ model: { steps, live, selected, withoutSteps }, call }: Props): VNode {
+  return (
+    <>
+      <h2>Plan</h2>
+      {steps.length === 0 && <p class="hint">{withoutSteps}</p>}
+      <div class="plan">
+        {steps.length > 1 && (
+          <Graph
+            steps={steps}
+            live={live}
+            selected={selected?.key}
+            onSelect={(key) => call('select', key)}
+          />
+        )}
+        {selected && <StepCard step={selected} steps={steps} call={call} />}
       </div>
     </>
   );

@@ -35,6 +35,19 @@ export function ProfileRow({
   const unsuited = role === 'coordinator' || delegation === 'independent' ? 'subagent' : 'primary';
   const agents =
     catalog?.agents.filter(({ mode }) => mode !== unsuited).map((agent) => agent.name) ?? [];
+  const agentProblem = (): string | undefined => {
+    const { agent } = profile;
+    if (!catalog || !agent || agents.includes(agent)) return undefined;
+    if (!catalog.agents.some((each) => each.name === agent))
+      return `OpenCode has no agent “${agent}”.`;
+    const mode =
+      role === 'coordinator'
+        ? 'the coordinator'
+        : delegation === 'independent'
+          ? 'Independent'
+          : 'Subagents';
+    return `“${agent}” is a ${unsuited === 'primary' ? 'primary agent' : 'subagent'}, which is not offered for ${mode}.`;
+  };
   const variantsOf = (model?: string): string[] =>
     catalog?.models.find(({ id }) => id === model)?.variants ?? [];
   const choices = (values: string[]): { value: string; label: string }[] => [
@@ -59,6 +72,7 @@ export function ProfileRow({
           name={`${name} agent`}
           value={profile.agent ?? ''}
           choices={choices(agents)}
+          error={agentProblem()}
           onChange={(agent) => onChange({ agent })}
         />
         <Picker

@@ -6,10 +6,20 @@ import type { Attention, BranchCard, ResultCard } from '../result-cards';
 import { Link, Notice } from './content';
 import { Button, Icon } from './controls';
 import { type Host, useHost } from './host';
+import { Menu } from './menu';
 
 type Call = Host<OverviewCalls>['call'];
 
-export function Result({ card, call }: { card: ResultCard; call: Call }): VNode {
+/** The actions of a task's only result are among the page's own. */
+export function Result({
+  card,
+  isOnly,
+  call,
+}: {
+  card: ResultCard;
+  isOnly: boolean;
+  call: Call;
+}): VNode {
   const { worktree, name, status, actions, isWaiting, merging } = card;
   const reading = useHost<OverviewCalls>();
   const [fit, setFit] = useState<Attention>();
@@ -25,10 +35,13 @@ export function Result({ card, call }: { card: ResultCard; call: Call }): VNode 
   const attention = merging ?? fit;
   return (
     <div class="card" role="group" aria-label={name}>
-      <p>
-        <Icon name={worktree ? 'repo-clone' : 'files'} /> <strong>{name}:</strong> {status}
-      </p>
-      <Buttons actions={actions} onRun={run} />
+      <div class="list-row">
+        <p>
+          <Icon name={worktree ? 'repo-clone' : 'files'} /> <strong>{name}:</strong> {status}
+        </p>
+        {!isOnly && <Buttons actions={actions.slice(0, 1)} onRun={run} />}
+        {!isOnly && <Menu label={`Actions for ${name}`} actions={actions.slice(1)} onRun={run} />}
+      </div>
       {attention && (
         <Notice>
           <div>
@@ -45,7 +58,7 @@ export function Result({ card, call }: { card: ResultCard; call: Call }): VNode 
                 </li>
               ))}
             </ul>
-            <Buttons actions={attention.actions} leads onRun={run} />
+            <Buttons actions={attention.actions} leads={merging !== undefined} onRun={run} />
           </div>
         </Notice>
       )}
@@ -53,8 +66,8 @@ export function Result({ card, call }: { card: ResultCard; call: Call }): VNode 
   );
 }
 
-export function Branch({ card, call }: { card: BranchCard; call: Call }): VNode {
-  const { name, lines, pullRequest, actions } = card;
+export function Branch({ card }: { card: BranchCard }): VNode {
+  const { name, lines, pullRequest } = card;
   return (
     <div class="card" role="group" aria-label="Branch">
       <p>
@@ -71,7 +84,6 @@ export function Branch({ card, call }: { card: BranchCard; call: Call }): VNode 
           {line}
         </p>
       ))}
-      <Buttons actions={actions} onRun={(command) => call('onResult', { command })} />
     </div>
   );
 }

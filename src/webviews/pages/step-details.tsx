@@ -12,7 +12,13 @@ export function StepCard({
   call,
 }: { step: SelectedStep; steps: StepNode[] } & Pick<Host<OverviewCalls>, 'call'>): VNode {
   const heading = useRef<HTMLElement>(null);
-  useEffect(() => heading.current?.scrollIntoView({ block: 'nearest' }), [step.key]);
+  const wasChosen = steps.length > 1;
+  useEffect(
+    () => void (wasChosen && heading.current?.scrollIntoView({ block: 'nearest' })),
+    [step.key],
+  );
+  const run = (command: 'openConversation' | 'retryStep' | 'skipStep'): unknown =>
+    call('onStep', { command, step: step.key });
   const self = steps.find(({ key }) => key === step.key);
   const links = (label: string, related: StepNode[]): VNode | false =>
     related.length > 0 && (
@@ -29,7 +35,7 @@ export function StepCard({
     <section class="card" aria-label="Selected step">
       <header ref={heading}>
         <h3>{self?.title}</h3>
-        <Button icon="close" label="Close the step" onClick={() => call('select')} />
+        {wasChosen && <Button icon="close" label="Close the step" onClick={() => call('select')} />}
       </header>
       <p>
         {self && <Status look={self.look}>{self.label}</Status>}{' '}
@@ -52,11 +58,13 @@ export function StepCard({
       <Markdown content={step.result} onFile={(file) => call('openFile', file)} />
       {step.commands.length > 0 && <h4>Commands</h4>}
       <Commands commands={step.commands} />
-      {step.hasConversation && (
-        <p>
-          <Link onClick={() => call('openStepConversation')}>Open the worker’s conversation</Link>
-        </p>
-      )}
+      <p class="links">
+        {step.hasConversation && (
+          <Link onClick={() => run('openConversation')}>Open the worker’s conversation</Link>
+        )}
+        {self?.can.includes('retry') && <Link onClick={() => run('retryStep')}>Retry…</Link>}
+        {self?.can.includes('skip') && <Link onClick={() => run('skipStep')}>Skip…</Link>}
+      </p>
     </section>
   );
 }

@@ -31,6 +31,6 @@ describe('what the user says', () => {
     await t.finish();
     t.commit(ways['an edit of the goal']);
     t.choose('Accept as it is');
-    assert.match(reportFor(t.task), /Your last edit never reached the coordinator/);
+    assert.match(reportFor(t.task), /you last said or edited never reached the coordinator/);
   });
 });

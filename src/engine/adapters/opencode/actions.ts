@@ -7,11 +7,11 @@ import type { Dialect, TestResults } from '../../model/evidence';
 import type { Action, EndedAction } from '../../model/runtime';
 import { realPath } from '../system';
 
-const shellTools = new Set(['bash', 'shell']);
+export const shellTools = new Set(['bash', 'shell']);
 /** Exact names only. An MCP server's tools are named after the server, which may be called anything. */
 const neverWrite =
   /^(taskwright_(plan|report|finish|check|inspect|briefing|interrupt|prepare)|read|grep|glob|list|lsp|skill|question|task|subagent|todo(read|write)|web(fetch|search)|codesearch|invalid)$/;
-const editTools = new Set(['edit', 'multiedit', 'write', 'patch', 'apply_patch']);
+export const editTools = new Set(['edit', 'multiedit', 'write', 'patch', 'apply_patch']);
 const denial =
   /^(The user (has specified a rule|rejected)|Permission denied|Cannot use \w+ to modify|No tool named|Model tried to call unavailable tool)/;
 const patchedFile = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$/gm;
@@ -42,11 +42,17 @@ export function actionOf(
       ...(shell && { shell }),
     };
   }
-  const patched = [...(field('patchText') ?? '').matchAll(patchedFile)].map((match) => match[1]);
-  const paths = [field('filePath'), field('path'), ...patched].flatMap((file) =>
-    file ? resolve(file) : [],
-  );
+  const paths = editedFiles(input).map(resolve);
   return { kind: 'edit', call, paths: editTools.has(tool) && paths.length ? paths : undefined };
+}
+
+/** As the model wrote them. */
+export function editedFiles(input: unknown): string[] {
+  const { filePath, path: file, patchText } = Object(input) as Record<string, unknown>;
+  const patched = typeof patchText === 'string' ? [...patchText.matchAll(patchedFile)] : [];
+  return [filePath, file, ...patched.map((match) => match[1])].flatMap((each) =>
+    typeof each === 'string' && each ? each : [],
+  );
 }
 
 /** OpenCode gives a command that was cut no exit status, and says why at the end of its output. */

@@ -46,7 +46,7 @@ async function locate(setting: string, env: NodeJS.ProcessEnv): Promise<string> 
   throw new Unavailable(
     'not-installed',
     named
-      ? `The setting taskwright.opencode.path names ${named}, and there is no program there.`
+      ? `There is no program at ${named}, the path given for OpenCode (taskwright.opencode.path).`
       : `OpenCode is not installed. Taskwright looked on PATH and in:\n${bullets(folders)}`,
   );
 }

@@ -3,6 +3,7 @@ import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
 import { readJsonc, withValue } from '../../base/jsonc';
+import { askGitNow } from '../git/git';
 
 /** A later one outranks an earlier one. */
 const configFiles = [
@@ -11,6 +12,9 @@ const configFiles = [
   '.opencode/opencode.json',
   '.opencode/opencode.jsonc',
 ] as const;
+
+/** OpenCode adds `$schema` to any config that it reads. A comment would not match. */
+const saysNothing = /^\{(("\$schema":"[^"]*"|"experimental":\{\}),?)*\}$/;
 
 const section = z.record(z.string(), z.unknown());
 
@@ -32,14 +36,20 @@ export class ProjectSetting {
     return this.files().findLast(({ value }) => value !== undefined)?.value;
   }
 
-  /** Without a value it is removed from every file, so that the project inherits it. Returns the files written. */
+  /**
+   * Without a value it is removed from every file, so that the project inherits it. A file that then
+   * says nothing goes too, unless git tracks it. Returns the files written.
+   */
   write(value: unknown): string[] {
     const files = this.files();
     const holders = files.filter((each) => each.value !== undefined);
     const fresh = { file: path.join(this.directory, configFiles[0]), mark: '', text: '{\n}\n' };
     const targets = value === undefined ? holders : [holders.at(-1) ?? files[0] ?? fresh];
     for (const { file, mark, text } of targets) {
-      writeFileAtomic.sync(file, mark + withValue(text, this.key, value));
+      const changed = withValue(text, this.key, value);
+      const isTracked = (): boolean => Boolean(askGitNow(['ls-files', '--', file], this.directory));
+      if (saysNothing.test(changed.replace(/\s/g, '')) && !isTracked()) fs.rmSync(file);
+      else writeFileAtomic.sync(file, mark + changed);
     }
     return targets.map(({ file }) => file);
   }

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, Rejected, WriteFailed } from '../../base/errors';
+import { Signal } from '../../base/signal';
 import { kindOf } from '../../evidence/commands';
 import { ResultReader } from '../../evidence/results/reader';
 import { missingFrom } from '../../model/profiles';
@@ -10,13 +11,15 @@ import type {
   Answer,
   Catalog,
   EndedAction,
+  Notice,
   Runtime,
   RuntimeHost,
   ToolReply,
+  ToolUse,
   TranscriptEntry,
 } from '../../model/runtime';
 import { resultsWithoutSecrets, withoutSecrets } from './actions';
-import type { Adapter, AdapterCall, Endpoint } from './adapter';
+import type { Adapter, AdapterCall } from './adapter';
 import { findBinary } from './binary';
 import { Bridge, bridgeFile } from './bridge';
 import { clientEnv, requireTrust } from './connection';
@@ -37,7 +40,7 @@ export interface TerminalProgram {
 /** The Runtime over a real OpenCode of any supported generation. */
 export class OpenCode implements Runtime {
   readonly server: Server;
-  readonly notices: Runtime['notices'];
+  readonly notices = new Signal<Notice>();
   private host?: RuntimeHost;
   private bridge?: Bridge;
   /** The config was changed after the running server read it. */
@@ -52,7 +55,7 @@ export class OpenCode implements Runtime {
       );
     };
     this.server = new Server({ ...options, prepare });
-    this.notices = this.server.notices;
+    this.server.notices.on((notice) => this.notices.fire(this.shown(notice)));
     this.server.statusChanged.on(() => (this.outdated &&= this.server.status.kind === 'running'));
   }
 
@@ -88,6 +91,11 @@ export class OpenCode implements Runtime {
     this.outdated = true;
   }
 
+  /** At once, or else when no work is running any more. */
+  async useOtherProgram(): Promise<void> {
+    if (!(await this.refresh())) this.noteConfigChange();
+  }
+
   async depthSetting(): Promise<ProjectSetting> {
     const { directory, env } = this.options;
     const { generation } = await findBinary(this.options.binarySetting(), env);
@@ -120,15 +128,19 @@ export class OpenCode implements Runtime {
     await adapter.answer(at, request, answer);
   }
 
-  async transcript(at: Address): Promise<TranscriptEntry[]> {
-    const { adapter, endpoint } = await this.server.connection();
-    return this.hideSecrets(await adapter.transcript(at), endpoint);
+  async transcript(at: Address, latest?: number): Promise<TranscriptEntry[]> {
+    const { adapter } = await this.server.connection();
+    return (await adapter.transcript(at, latest)).map((entry) => this.shownEntry(entry));
+  }
+
+  async outputOf(at: Address, outputId: string): Promise<string> {
+    const { adapter } = await this.server.connection();
+    return this.hide(await adapter.outputOf(at, outputId));
   }
 
   async followed(id: string): Promise<TranscriptEntry[] | undefined> {
-    const { adapter, endpoint } = await this.server.connection();
-    const entries = await adapter.followed(id);
-    return entries && this.hideSecrets(entries, endpoint);
+    const { adapter } = await this.server.connection();
+    return (await adapter.followed(id))?.map((entry) => this.shownEntry(entry));
   }
 
   async terminalFor(at: Address): Promise<TerminalProgram> {
@@ -154,14 +166,30 @@ export class OpenCode implements Runtime {
     this.bridge?.close();
   }
 
-  private hideSecrets(entries: TranscriptEntry[], { password }: Endpoint): TranscriptEntry[] {
-    const env = { ...this.options.env, TASKWRIGHT_SERVER_PASSWORD: password };
-    const hide = (text: string): string => withoutSecrets(text, env);
-    return entries.map((entry) =>
-      entry.kind === 'tool'
-        ? { ...entry, input: hide(entry.input), output: hide(entry.output) }
-        : { ...entry, text: hide(entry.text) },
-    );
+  private shown(notice: Notice): Notice {
+    if (notice.kind !== 'progress' || notice.progress.kind !== 'tool') return notice;
+    return { ...notice, progress: { kind: 'tool', use: this.shownUse(notice.progress.use) } };
+  }
+
+  private shownEntry(entry: TranscriptEntry): TranscriptEntry {
+    return entry.kind === 'tool' ? this.shownUse(entry) : { ...entry, text: this.hide(entry.text) };
+  }
+
+  private shownUse<Use extends ToolUse>(use: Use): Use {
+    const { subject, input, output, diff, todos } = use;
+    return {
+      ...use,
+      subject: this.hide(subject),
+      input: this.hide(input),
+      output: this.hide(output),
+      diff: diff && this.hide(diff),
+      todos: todos?.map((todo) => ({ ...todo, text: this.hide(todo.text) })),
+    };
+  }
+
+  private hide(text: string): string {
+    const { env } = this.options;
+    return withoutSecrets(withoutSecrets(text, env), { PASSWORD: this.server.password });
   }
 
   private forward<Name extends AdapterCall>(name: Name): Adapter[Name] {

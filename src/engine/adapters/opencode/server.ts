@@ -36,6 +36,10 @@ export class Server {
 
   constructor(private readonly options: LifetimeOptions) {}
 
+  get password(): string | undefined {
+    return this.current?.connection.endpoint.password;
+  }
+
   connection(): Promise<Connection> {
     this.current?.idle.refresh();
     if (this.current) return Promise.resolve(this.current.connection);

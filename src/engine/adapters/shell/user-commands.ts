@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import { throttle } from 'lodash-es';
 import which from 'which';
 import { tail } from '../../base/limits';
 import { shorten } from '../../base/prose';
@@ -23,6 +24,7 @@ const watched =
   'exec 3<&0 </dev/null; (read _ <&3; kill -s KILL 0) >/dev/null 2>&1 & "$0" "$@" 3<&-';
 
 const longestCompared = 2 ** 20;
+const outputMs = 250;
 /** Marks one run, so that a child that has left its process group ends with a run that is cut. */
 const runVariable = 'TASKWRIGHT_RUN';
 
@@ -42,7 +44,7 @@ export function systemProcesses(env: NodeJS.ProcessEnv): Processes {
 }
 
 export function userCommandRunner(inherited: NodeJS.ProcessEnv): RunUserCommand {
-  return (command, { directory, timeoutMs, signal, pipefail, task }) =>
+  return (command, { directory, timeoutMs, signal, pipefail, task, onOutput }) =>
     new Promise((resolve) => {
       // The extension host has this set, and it would turn any Electron that a check starts into Node.
       const env: NodeJS.ProcessEnv = { ...inherited, ELECTRON_RUN_AS_NODE: undefined };
@@ -72,6 +74,7 @@ export function userCommandRunner(inherited: NodeJS.ProcessEnv): RunUserCommand 
         kill(child);
         endMarked(runVariable, [marks[runVariable]]);
       };
+      const showOutput = throttle(() => onOutput?.(withoutSecrets(output, env)), outputMs);
       const onAbort = (): void => end('interrupted');
       const timer = setTimeout(end, timeoutMs, 'timed-out');
       signal.addEventListener('abort', onAbort);
@@ -81,11 +84,13 @@ export function userCommandRunner(inherited: NodeJS.ProcessEnv): RunUserCommand 
           output = tail(output + chunk);
           if (head.length <= longestCompared) head += chunk;
           reader.write(chunk);
+          showOutput();
         });
       }
       child.on('error', (error) => (output += error.message));
       child.on('close', (code) => {
         clearTimeout(timer);
+        showOutput.cancel();
         signal.removeEventListener('abort', onAbort);
         const results = reader.end();
         const comparable = code && !results && head.length <= longestCompared;

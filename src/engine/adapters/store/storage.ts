@@ -19,7 +19,7 @@ export function storageAt(root: string, trees: GitTrees, snapshots: GitSnapshots
     bytesIn(await filesIn(path.join(root, folder)));
   return {
     usage: async () => ({
-      tasks: await sizeOf('tasks'),
+      tasks: (await sizeOf('tasks')) + (await sizeOf('attachments')),
       snapshots: await sizeOf('snapshots'),
       worktrees: await sizeOf('worktrees'),
       unneeded: await bytesIn(await trees.objects.unreachable(await needed())),

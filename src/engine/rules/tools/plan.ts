@@ -1,19 +1,14 @@
+import { difference } from 'lodash-es';
 import { Refusal } from '../../base/errors';
 import { limits } from '../../base/limits';
 import { bullets, listed, shorten } from '../../base/prose';
-import { ancestors, findCycle } from '../../model/graph';
-import {
-  type Approval,
-  type Charter,
-  type Role,
-  roleOf,
-  type TaskWithPlaybook,
-} from '../../model/playbook';
+import { type Approval, type Charter, roleOf, type TaskWithPlaybook } from '../../model/playbook';
 import {
   approvalOf,
   coordinatorOf,
   findStep,
   hasWorkLeftToRun,
+  isAsking,
   openDecisions,
   stepOf,
 } from '../../model/queries';
@@ -25,30 +20,29 @@ import type { ToolArguments } from '../../prompts/tools';
 import { retryNote } from '../../prompts/worker';
 import { admitCorrection } from '../closing';
 import { raise, strayChanges, withdrawDecisions } from '../decisions';
+import { askAboutPlan, isPlanBeforeUser } from '../plan-approval';
+import { graphProblems, roleProblems } from '../plan-problems';
+import { tellWorker } from '../steering';
 import type { Transaction } from '../transaction';
 import { parseArguments } from './arguments';
 
 type Change = ToolArguments<'taskwright_plan'>;
 
 export function changePlan(tx: Transaction, coordinator: Conversation, change: Change): ToolReply {
-  const { add = [], retire = [], rewire = [], retry = [] } = change;
+  const { add = [], retire = [], rewire = [], retry = [], message = [] } = change;
   // Some models fill every field, with an empty object if need be.
   const charter = Object.keys(change.artifact ?? {}).length > 0 && tx.playbook.charter;
-  if (
-    add.length + retire.length + rewire.length + retry.length === 0 &&
-    !change.briefing &&
-    !charter
-  ) {
+  if ([add, retire, rewire, retry, message].flat().length === 0 && !change.briefing && !charter) {
     throw new Refusal(
       'invalid',
-      'The call changes nothing. Pass steps in "add", or use "retire", "rewire" or "retry".',
+      'The call changes nothing. Pass steps in "add", or use "retire", "rewire", "retry" or "message".',
     );
   }
   if (charter) adoptCharter(tx, charter, change.artifact);
   const before = tx.task;
   const steps: StepSpec[] = [];
   for (const step of add) steps.push(specOf(tx, step, steps));
-  refuseIfAny(namingProblems(before, change));
+  refuseIfAny([...namingProblems(before, change), ...messageProblems(tx, change)]);
 
   const writesAgain = [...steps, ...retry.map(({ key }) => stepOf(before, key))].some(
     (step) => step.writes,
@@ -63,12 +57,18 @@ export function changePlan(tx: Transaction, coordinator: Conversation, change: C
   }
   for (const { key, replacedBy } of retire) retireStep(tx, key, replacedBy);
   for (const { key, note } of retry) {
-    const text = retryNote(roleOf(tx.playbook, stepOf(before, key))?.sealed ? undefined : note);
+    const text = retryNote(
+      'coordinator',
+      roleOf(tx.playbook, stepOf(before, key))?.sealed ? undefined : note,
+    );
     tx.emit({ type: 'step-reopened', key, followUp: { text, byUser: false } });
   }
   refuseIfAny(tx.playbook.planProblems?.(tx.task, before) ?? []);
   refuseIfAny([...roleProblems(tx), ...graphProblems(tx.task)]);
 
+  for (const { key, text } of message)
+    tellWorker(tx, stepOf(tx.task, key), { by: 'coordinator', text });
+  askAboutPlan(tx);
   if (change.briefing) tx.emit({ type: 'briefed', briefing: change.briefing });
   if (tx.task.steps !== before.steps) tx.noteProgress();
   if (mayRest(tx.task)) tx.emit({ type: 'conversation-finished', ref: coordinator.ref });
@@ -77,7 +77,8 @@ export function changePlan(tx: Transaction, coordinator: Conversation, change: C
 
 /** The coordinator's turn ends at an accepted plan, unless there is something left for it to do or to read. */
 function mayRest(task: Task): boolean {
-  const awaitsApproval = openDecisions(task).some(({ id }) => id === task.charter?.approval);
+  const awaitsApproval =
+    openDecisions(task).some(({ id }) => id === task.charter?.approval) || isPlanBeforeUser(task);
   const retiredRuns = task.conversations.some(
     ({ kind, step, inTurn, finished }) =>
       kind === 'worker' && inTurn && !finished && findStep(task, step)?.status === 'retired',
@@ -113,6 +114,8 @@ function specOf(
     dependsOn: dependencies(step.dependsOn ?? [], continues),
     writes: step.writes ?? writes ?? findStep(task, continues)?.writes ?? true,
     checkpoint: step.checkpoint ?? false,
+    // Some models fill every field, so an empty list must not withhold what the user attached.
+    attachments: step.attachments?.length && task.attachments.length ? step.attachments : undefined,
     continues,
   };
 }
@@ -158,6 +161,11 @@ function namingProblems(
   if (keys.size > limits.steps) {
     problems.push(`A task can have at most ${limits.steps} steps, retired ones included.`);
   }
+  const attached = task.attachments.map(({ name }) => name);
+  // Where there are none, it has named the project's own files, which does no harm.
+  const unknown = attached.length > 0 ? add.flatMap((step) => step.attachments ?? []) : [];
+  for (const name of difference(unknown, attached))
+    problems.push(`There is no attachment "${name}". The names are: ${listed(attached, 20)}.`);
   const named = [
     ...add.flatMap(({ dependsOn = [], continues }) => [...dependsOn, continues]),
     ...retire.flatMap(({ key, replacedBy }) => [key, replacedBy]),
@@ -195,9 +203,7 @@ function namingProblems(
       problems.push(
         `"${key}" is ${status ?? 'new'}. Only a failed, blocked or interrupted step can be retried.`,
       );
-    } else if (
-      openDecisions(task).some(({ asker }) => asker.kind === 'step' && asker.key === key)
-    ) {
+    } else if (isAsking(task, key)) {
       problems.push(
         `"${key}" waits for the user's decision, and goes on by itself once they answer.`,
       );
@@ -206,32 +212,26 @@ function namingProblems(
   return problems;
 }
 
-function graphProblems(task: Task): string[] {
-  const problems: string[] = [];
-  const live = task.steps.filter((step) => step.status !== 'retired');
-  const retired = new Set(
-    task.steps.filter((step) => step.status === 'retired').map(({ key }) => key),
-  );
-  for (const step of live) {
-    for (const dependency of step.dependsOn.filter((key) => retired.has(key))) {
-      problems.push(
-        `"${step.key}" would depend on the retired step "${dependency}" and never start. ` +
-          `Retire "${dependency}" with replacedBy, or rewire or retire "${step.key}" in the same call.`,
-      );
-    }
-    const earlier = step.continues === undefined ? undefined : stepOf(task, step.continues);
-    if (earlier && earlier.writes !== step.writes) {
-      problems.push(
-        `"${step.key}" continues "${earlier.key}", so its "writes" must also be ${earlier.writes}.`,
-      );
-    }
-  }
-  const cycle = findCycle(live);
-  if (cycle)
-    problems.push(
-      `These steps wait for each other: ${cycle.join(' → ')}. Remove one of the dependencies.`,
-    );
-  return problems;
+function messageProblems(
+  { task, playbook }: TaskWithPlaybook,
+  { message = [], retire = [] }: Change,
+): string[] {
+  return message.flatMap(({ key }) => {
+    const step = findStep(task, key);
+    if (!step) return `There is no running step "${key}" to message.`;
+    if (roleOf(playbook, step)?.sealed) return `"${key}" works on its own, and takes no message.`;
+    const status = retire.some((each) => each.key === key) ? 'retired' : step.status;
+    const instead = {
+      pending: 'has not started. To change what it does, replace it',
+      completed: 'has completed. If more is needed, add a step',
+      failed: 'has failed. Retry it, with a note',
+      blocked: 'is blocked. Retry it, with a note',
+      retired: 'is retired',
+    };
+    return status === 'running'
+      ? []
+      : `Only a running step takes a message, and "${key}" ${instead[status]}.`;
+  });
 }
 
 function refuseIfAny(problems: string[]): void {
@@ -274,45 +274,4 @@ function approvalDecision(id: string, { question, why, approve, decline }: Appro
     { ...decline, id: 'decline' },
   ];
   return { id, asker: { kind: 'coordinator' }, question, why, options };
-}
-
-/** Where the steps that are still to run break the rules of their roles. */
-function roleProblems({ task, playbook }: TaskWithPlaybook): string[] {
-  const { roles, freeRoles } = playbook;
-  return task.steps
-    .filter(({ status }) => status === 'pending')
-    .flatMap((step) => {
-      const role = roleOf(playbook, step);
-      const isEarly = role === playbook.revision?.role && task.rounds.length === 0;
-      if (role && !isEarly)
-        return [...conductProblems(task, step, role), ...orderProblems(task, step, role)];
-      const names = listed(roles.map(({ name }) => name));
-      return freeRoles ? [] : `"${step.key}" needs one of this playbook's roles: ${names}.`;
-    });
-}
-
-function conductProblems(task: Task, step: Step, { name, writes, conversation }: Role): string[] {
-  const who = `The ${name} "${step.key}"`;
-  const continued = findStep(task, step.continues)?.role;
-  return [
-    writes !== undefined &&
-      writes !== step.writes &&
-      `${who} ${writes ? 'changes files' : 'is read-only'}: set writes to ${writes}.`,
-    conversation === 'fresh' && continued && `${who} must be fresh: omit continues.`,
-    typeof conversation === 'object' &&
-      continued !== conversation.continues &&
-      `${who} goes on in the ${conversation.continues}'s conversation: set continues to that step's key.`,
-  ].flatMap((problem) => problem || []);
-}
-
-function orderProblems(task: Task, step: Step, { name, after = [] }: Role): string[] {
-  if (after.length === 0) return [];
-  const earlier = ancestors(task.steps, step.key);
-  const hadTurn = (role: string): boolean =>
-    task.steps.some(
-      (each) => each.role === role && (each.status === 'completed' || earlier.has(each.key)),
-    );
-  return after
-    .filter((role) => !hadTurn(role))
-    .map((role) => `The ${name} "${step.key}" must depend on a step with the role "${role}".`);
 }

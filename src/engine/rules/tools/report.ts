@@ -13,6 +13,7 @@ import type { ToolArguments } from '../../prompts/tools';
 import { failingIn } from '../check-gaps';
 import { isAbout, raiseModelDecision } from '../decisions';
 import { assessClosing } from '../ready';
+import { repeatUnread } from '../steering';
 import { endStep, settleStep, type Transaction } from '../transaction';
 import { parseArguments } from './arguments';
 
@@ -39,6 +40,8 @@ export function report(
       'A command of yours is still running. Read its result, then report in a call of its own.',
     );
   }
+  const unread = late ? undefined : repeatUnread(tx, worker.ref);
+  if (unread) return { ok: false, text: unread };
   const role = roleOf(tx.playbook, step);
   const { summary, risk = [] } = args;
   if (args.outcome === 'completed' && !late && wasDeniedEveryEdit(task, step)) {

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -13,6 +14,20 @@ describe("A setting in the project's OpenCode config", () => {
   const read = (name = 'opencode.jsonc') => fs.readFileSync(path.join(folder, name), 'utf8');
   const setting = (key = ['depth']) => new ProjectSetting(folder, key);
 
+  it('leaves no file that says nothing, unless git tracks it', () => {
+    const withSchema = '{\n  "$schema": "https://opencode.ai/config.json",\n  "depth": 2\n}\n';
+    put(withSchema, 'opencode.json');
+    setting().write(undefined);
+    setting(['experimental', 'depth']).write(2);
+    setting(['experimental', 'depth']).write(undefined);
+    assert.deepEqual(fs.readdirSync(folder), []);
+
+    put(withSchema, 'opencode.json');
+    execSync('git init -q && git add .', { cwd: folder });
+    setting().write(undefined);
+    assert.equal(read('opencode.json'), '{\n  "$schema": "https://opencode.ai/config.json"\n}\n');
+  });
+
   for (const [what, text, added] of [
     [
       'comments',
@@ -24,7 +39,7 @@ describe("A setting in the project's OpenCode config", () => {
       '\uFEFF{\r\n\t"a": [1,2],\r\n}',
       '\uFEFF{\r\n\t"depth": 2,\r\n\t"a": [1,2],\r\n}',
     ],
-    ['nothing', '{\n}\n', '{\n  "depth": 2\n}\n'],
+    ['only a comment', '{\n  // Ours\n}\n', '{\n  "depth": 2\n  // Ours\n}\n'],
   ]) {
     it(`is added to and removed from a file with ${what}`, () => {
       put(text);

@@ -1,7 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { pathToFileURL } from 'node:url';
 import {
   createOpencodeClient,
+  type GlobalEvent,
   type OpencodeClient,
   type PermissionRule,
 } from '@opencode-ai/sdk/v2/client';
@@ -29,6 +31,7 @@ import {
   splitModel,
 } from '../adapter';
 import { failure, orGone, redact } from '../faults';
+import { noticeOf } from './events';
 import {
   actionsIn,
   endingOf,
@@ -38,6 +41,7 @@ import {
   messageId,
   permissionOf,
   questionOf,
+  readIn,
   receivedIn,
   replyOf,
   transcriptOf,
@@ -63,25 +67,35 @@ export class OpenCode1 implements Adapter {
   /** Built field by field, because the provider list holds API keys. */
   async catalog(): Promise<Catalog> {
     const client = this.client(this.directory);
-    const [{ providers }, agents] = await Promise.all([
+    const [{ model: defaultModel }, { providers }, agents] = await Promise.all([
+      data(client.config.get()),
       data(client.config.providers()),
       data(client.app.agents()),
     ]);
     return {
+      defaultModel,
       models: providers.flatMap((provider) =>
         Object.entries(provider.models).map(([id, model]) => ({
           id: `${provider.id}/${id}`,
           name: `${model.name} · ${provider.name}`,
           variants: Object.keys(model.variants ?? {}),
+          readsImages: model.capabilities.input.image,
         })),
       ),
       agents: agents
         .filter(({ hidden }) => !hidden)
-        .map(({ name, description = '', mode, permission: rules }) => {
+        .map(({ name, description = '', mode, model, permission: rules }) => {
           const rule = rules.findLast(
             ({ permission, pattern }) => ['edit', '*'].includes(permission) && pattern === '*',
           );
-          return { name, description, mode, edits: rule?.action !== 'deny' };
+          const edits = rule?.action !== 'deny';
+          return {
+            name,
+            description,
+            mode,
+            edits,
+            model: model && `${model.providerID}/${model.modelID}`,
+          };
         }),
     };
   }
@@ -124,7 +138,9 @@ export class OpenCode1 implements Adapter {
     return sessions.find(({ metadata }) => metadata?.taskwright === ref)?.id;
   }
 
-  async send(...[to, { id, text, profile, lasting }]: Parameters<Runtime['send']>): Promise<void> {
+  async send(
+    ...[to, { id, text, profile, lasting, files = [] }]: Parameters<Runtime['send']>
+  ): Promise<void> {
     this.faults.delete(to.id);
     const model = profile.model === undefined ? undefined : splitModel(profile.model);
     await data(
@@ -136,7 +152,13 @@ export class OpenCode1 implements Adapter {
         variant: profile.variant,
         system: lasting,
         // With the same part id, a repeat replaces the text instead of doubling it.
-        parts: [{ id: `prt_${id}`, type: 'text', text }],
+        parts: [
+          { id: `prt_${id}`, type: 'text', text },
+          ...files.map(({ name: filename, file, mime }, index) => {
+            const url = pathToFileURL(file).href;
+            return { id: `prt_${id}_${index}`, type: 'file' as const, filename, mime, url };
+          }),
+        ],
       }),
     );
   }
@@ -162,6 +184,7 @@ export class OpenCode1 implements Adapter {
           ? { attempt: status.attempt, reason: redact(status.message), nextAt: status.next }
           : undefined,
       received: receivedIn(entries),
+      read: readIn(entries),
       replies: entries.flatMap(({ info }) => replyOf(info) ?? []),
       actions: actionsIn(entries, at.directory),
       requests: busy ? await this.requests(at, entries) : [],
@@ -217,8 +240,14 @@ export class OpenCode1 implements Adapter {
     };
   }
 
-  async transcript({ id, directory }: Address): Promise<TranscriptEntry[]> {
-    return transcriptOf(await data(this.client(directory).session.messages({ sessionID: id })));
+  async transcript({ id, directory }: Address, limit?: number): Promise<TranscriptEntry[]> {
+    const { session } = this.client(directory);
+    return transcriptOf(await data(session.messages({ sessionID: id, limit })));
+  }
+
+  /** Its events hold a running command's output, so none has an id. */
+  outputOf(): Promise<string> {
+    return Promise.resolve('');
   }
 
   async remove({ id, directory }: Address): Promise<void> {
@@ -253,38 +282,18 @@ export class OpenCode1 implements Adapter {
       signal,
       sseMaxRetryAttempts: 1,
     });
-    for await (const { directory, payload } of stream) {
-      switch (payload.type) {
-        case 'server.connected':
-          yield { kind: 'reconnected' };
-          break;
-        case 'message.updated': {
-          const { info } = payload.properties;
-          const reply = replyOf(info);
-          if (reply) yield { kind: 'replied', at: { id: info.sessionID, directory }, reply };
-          break;
-        }
-        case 'session.error': {
-          const { sessionID: id, error } = payload.properties;
-          if (!id || !error || error.name === 'MessageAbortedError') break;
-          this.faults.set(id, faultOf(error));
-          yield { kind: 'changed', at: { id, directory } };
-          break;
-        }
-        case 'session.status':
-          if (payload.properties.status.type === 'busy') break;
-          yield { kind: 'changed', at: { id: payload.properties.sessionID, directory } };
-          break;
-        case 'permission.asked':
-        case 'permission.replied':
-        case 'question.asked':
-        case 'question.replied':
-        case 'question.rejected':
-          yield { kind: 'changed', at: { id: payload.properties.sessionID, directory } };
-          break;
-        default:
-      }
+    for await (const event of stream) {
+      const notice = this.noteFault(event) ?? noticeOf(event);
+      if (notice) yield notice;
     }
+  }
+
+  private noteFault({ directory, payload }: GlobalEvent): Notice | undefined {
+    if (payload.type !== 'session.error') return undefined;
+    const { sessionID: id, error } = payload.properties;
+    if (!id || !error || error.name === 'MessageAbortedError') return undefined;
+    this.faults.set(id, faultOf(error));
+    return { kind: 'changed', at: { id, directory } };
   }
 
   private async requests({ id, directory }: Address, entries?: Entry[]): Promise<Request[]> {

@@ -4,10 +4,19 @@ import type {
   Part,
   PermissionRequest,
   QuestionRequest,
+  ToolPart,
 } from '@opencode-ai/sdk/v2/client';
-import type { Ending, PastAction, Reply, Request, TranscriptEntry } from '../../../model/runtime';
+import type {
+  Ending,
+  PastAction,
+  Reply,
+  Request,
+  ToolUse,
+  TranscriptEntry,
+} from '../../../model/runtime';
 import { actionOf, commandOutcome, endedInError } from '../actions';
 import { describeFault } from '../faults';
+import { toolUseOf } from '../tool-use';
 
 export interface Entry {
   info: Message;
@@ -23,6 +32,24 @@ export function receivedIn(entries: Entry[]): string[] {
   return entries
     .filter((entry) => entry.info.role === 'user' && textOf(entry))
     .map(({ info }) => info.id.replace(/^msg_/, ''));
+}
+
+/** A reply names the last message that its request held. */
+export function readIn(entries: Entry[]): string[] {
+  const answered = entries.flatMap(({ info }) =>
+    info.role === 'assistant' && !wasNeverAsked(info) ? info.parentID : [],
+  );
+  const last = entries.findIndex(({ info }) => info.id === answered.at(-1));
+  return receivedIn(entries.slice(0, last + 1));
+}
+
+/** A turn that was ended in place of a model request leaves an empty message. */
+function wasNeverAsked(info: AssistantMessage): boolean {
+  return tokensOf(info) === 0 && info.error?.name === 'MessageAbortedError';
+}
+
+function tokensOf({ tokens: { input, output, reasoning, cache } }: AssistantMessage): number {
+  return input + output + reasoning + cache.read + cache.write;
 }
 
 /** For a conversation that is idle. */
@@ -48,10 +75,7 @@ export function faultOf({ name, data }: NonNullable<AssistantMessage['error']>):
 
 export function replyOf(info: Message): Reply | undefined {
   if (info.role !== 'assistant' || info.time.completed === undefined) return undefined;
-  const { input, output, reasoning, cache } = info.tokens;
-  const tokens = input + output + reasoning + cache.read + cache.write;
-  // A turn that was ended in place of a model request leaves an empty message.
-  if (tokens === 0 && info.error?.name === 'MessageAbortedError') return undefined;
+  if (wasNeverAsked(info)) return undefined;
   return {
     id: info.id,
     profile: {
@@ -60,7 +84,7 @@ export function replyOf(info: Message): Reply | undefined {
       variant: info.variant,
     },
     cost: info.cost,
-    tokens,
+    tokens: tokensOf(info),
     compaction: info.summary === true,
   };
 }
@@ -87,22 +111,24 @@ export function transcriptOf(entries: Entry[]): TranscriptEntry[] {
     const common = { id: info.id, at: info.time.created };
     const text = textOf(entry);
     const transcript: TranscriptEntry[] = text ? [{ ...common, kind: info.role, text }] : [];
-    for (const { tool, state } of parts.filter((part) => part.type === 'tool')) {
-      const output =
-        state.status === 'completed' ? state.output : state.status === 'error' ? state.error : '';
-      transcript.push({
-        ...common,
-        kind: 'tool',
-        tool,
-        input: JSON.stringify(state.input, null, 2),
-        output,
-      });
-    }
+    for (const part of parts.filter((each) => each.type === 'tool'))
+      transcript.push({ ...common, kind: 'tool', ...useOf(part) });
     if (info.role === 'assistant' && info.error && info.error.name !== 'MessageAbortedError') {
       transcript.push({ ...common, kind: 'error', text: faultOf(info.error) });
     }
     return transcript;
   });
+}
+
+export function useOf({ callID: call, tool, state }: ToolPart): ToolUse {
+  const metadata = state.status === 'pending' ? {} : state.metadata;
+  const seen = { call, tool, input: state.input, metadata };
+  if (state.status === 'completed')
+    return toolUseOf({ ...seen, status: 'completed', output: state.output });
+  if (state.status === 'error')
+    return toolUseOf({ ...seen, status: 'failed', output: state.error });
+  const output = typeof metadata?.output === 'string' ? metadata.output : '';
+  return toolUseOf({ ...seen, status: 'running', output });
 }
 
 function textOf({ parts }: Entry): string {

@@ -1,4 +1,5 @@
-import type { SessionInfo, SessionMessageInfo } from '@opencode/client';
+import { pathToFileURL } from 'node:url';
+import type { ModelRef, SessionInfo, SessionMessageInfo } from '@opencode/client';
 import type {
   Action,
   Address,
@@ -17,14 +18,25 @@ import { rejection } from '../../../prompts/sections';
 import { actionOf, refOf, sessionIdFor } from '../actions';
 import { type Adapter, type Endpoint, fetchWithin, firstRequestMs, type Site } from '../adapter';
 import { orGone } from '../faults';
-import { agentAndModelFor, Client, configured, isSameModel } from './client';
+import { agentAndModelFor, Client, configured, defaultModel, isSameModel } from './client';
 import { noticesFrom } from './events';
 import { History } from './history';
-import { actionsIn, endingOf, repliesIn, retryOf, toolCallsIn, transcriptOf } from './messages';
+import {
+  actionsIn,
+  endingOf,
+  inputsIn,
+  readIn,
+  repliesIn,
+  retryOf,
+  toolCallsIn,
+  transcriptOf,
+} from './messages';
 import { callBehind, formAnswer, permissionOf, questionOf } from './requests';
 
 const loginNote =
   'Tasks run on a database of their own, which lacks your stored logins: run "Taskwright: Sign In" once for all projects.';
+
+const shownOutputBytes = 4000;
 
 export class OpenCode2 implements Adapter {
   private readonly client: Client;
@@ -56,22 +68,32 @@ export class OpenCode2 implements Adapter {
     const [models, providers, agents] = await this.call(({ model, provider, agent }) =>
       Promise.all([model.list(this.here), provider.list(this.here), agent.list(this.here)]),
     );
+    const nameOf = (model?: ModelRef): string | undefined =>
+      model && `${model.providerID}/${model.id}`;
     return {
       loginNote,
+      defaultModel: nameOf(await defaultModel(this.client, this.here.location.directory)),
       models: models.data
         .filter(({ enabled }) => enabled)
-        .map(({ id, name, providerID, variants }) => ({
+        .map(({ id, name, providerID, variants, capabilities }) => ({
           id: `${providerID}/${id}`,
           name: `${name} · ${providers.data.find((each) => each.id === providerID)?.name ?? providerID}`,
           variants: variants.map((variant) => variant.id),
+          readsImages: capabilities.input.includes('image'),
         })),
       agents: agents.data
         .filter(({ hidden }) => !hidden)
-        .map(({ id, description = '', mode, permissions }) => {
+        .map(({ id, description = '', mode, model, permissions }) => {
           const rule = permissions.findLast(
             ({ action, resource }) => ['edit', '*'].includes(action) && resource === '*',
           );
-          return { name: id, description, mode, edits: rule?.effect !== 'deny' };
+          return {
+            name: id,
+            description,
+            mode,
+            model: nameOf(model),
+            edits: rule?.effect !== 'deny',
+          };
         }),
     };
   }
@@ -111,7 +133,9 @@ export class OpenCode2 implements Adapter {
     return (await this.session(sessionIdFor(ref)))?.id;
   }
 
-  async send(...[to, { id, text, profile, lasting }]: Parameters<Runtime['send']>): Promise<void> {
+  async send(
+    ...[to, { id, text, profile, lasting, files }]: Parameters<Runtime['send']>
+  ): Promise<void> {
     const sessionID = to.id;
     const [current, { agent, model }] = await Promise.all([
       this.call(({ session }) => session.get({ sessionID })),
@@ -129,7 +153,8 @@ export class OpenCode2 implements Adapter {
       if (agent && agent !== current.agent) await session.switchAgent({ sessionID, agent });
       if (model && !isSameModel(model, current.model))
         await session.switchModel({ sessionID, model });
-      await session.prompt({ sessionID, id: `msg_${id}`, text });
+      const shown = files?.map(({ name, file }) => ({ name, uri: pathToFileURL(file).href }));
+      await session.prompt({ sessionID, id: `msg_${id}`, text, files: shown });
     });
   }
 
@@ -141,14 +166,14 @@ export class OpenCode2 implements Adapter {
     if (!inbox || !messages) return { kind: 'gone' };
     // Messages are final only if it was idle on both sides of reading them.
     const busy = wasBusy || (await this.isBusy(sessionID));
-    const inputs = [...messages, ...inbox].filter(({ type }) => type === 'user');
     const waiting = inbox.some(({ type }) => type === 'user');
     const delegates = toolCallsIn(messages).some(({ name }) => name === 'subagent');
     return {
       kind: 'seen',
       ending: busy ? undefined : waiting ? { kind: 'cut' } : endingOf(messages),
       retry: busy ? retryOf(messages) : undefined,
-      received: [...new Set(inputs.map(({ id }) => id.replace(/^msg_/, '')))],
+      received: inputsIn([...messages, ...inbox]),
+      read: readIn(messages),
       replies: repliesIn(messages),
       actions: actionsIn(messages, directory),
       requests: busy ? await this.requests(sessionID, messages) : [],
@@ -216,8 +241,20 @@ export class OpenCode2 implements Adapter {
     };
   }
 
-  async transcript({ id }: Address): Promise<TranscriptEntry[]> {
-    return transcriptOf(await this.client.messages(id));
+  async transcript({ id }: Address, latest?: number): Promise<TranscriptEntry[]> {
+    const { client } = this;
+    return transcriptOf(await (latest ? client.latestMessages(id, latest) : client.messages(id)));
+  }
+
+  outputOf({ directory }: Address, id: string): Promise<string> {
+    return this.call(async ({ shell }) => {
+      const command = { id, location: { directory } };
+      const { size } = (await shell.output({ ...command, limit: 1 })).data;
+      const cursor = Math.max(0, size - shownOutputBytes);
+      const { output } = (await shell.output({ ...command, cursor })).data;
+      // Half a line could be half a secret, which would not be recognised.
+      return cursor > 0 ? output.replace(/^.*\n?/, '') : output;
+    });
   }
 
   async remove({ id: sessionID }: Address): Promise<void> {

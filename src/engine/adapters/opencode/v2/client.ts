@@ -53,6 +53,14 @@ export class Client {
     });
   }
 
+  /** The last `limit`, oldest first. */
+  async latestMessages(sessionID: string, limit: number): Promise<SessionMessageInfo[]> {
+    const { data } = await this.call(({ message }) =>
+      message.list({ sessionID, limit: Math.min(limit, largestPage), order: 'desc' }),
+    );
+    return data.toReversed();
+  }
+
   /** Oldest first. */
   async messages(sessionID: string): Promise<SessionMessageInfo[]> {
     const messages: SessionMessageInfo[] = [];
@@ -108,7 +116,10 @@ export function isSameModel(one: ModelRef, other: ModelRef | undefined): boolean
 }
 
 /** Where the configured model lacks its login, OpenCode's own default is that of another provider. */
-async function defaultModel(client: Client, directory: string): Promise<ModelRef | undefined> {
+export async function defaultModel(
+  client: Client,
+  directory: string,
+): Promise<ModelRef | undefined> {
   const chosen = await configured(client, directory, ({ model }) => model);
   if (typeof chosen === 'string') return refTo(chosen);
   if (chosen) return { providerID: chosen.providerID, id: chosen.model, variant: chosen.variant };

@@ -7,9 +7,17 @@ import type {
   SessionStructuredError,
   TokenUsageInfo,
 } from '@opencode/client';
-import type { Ending, PastAction, Reply, Retry, TranscriptEntry } from '../../../model/runtime';
+import type {
+  Ending,
+  PastAction,
+  Reply,
+  Retry,
+  ToolUse,
+  TranscriptEntry,
+} from '../../../model/runtime';
 import { actionOf, commandOutcome, endedInError } from '../actions';
 import { describeFault, redact } from '../faults';
+import { toolUseOf } from '../tool-use';
 
 /** For a conversation that is idle. OpenCode also records a success for a turn that ran nothing. */
 export function endingOf(messages: SessionMessageInfo[]): Ending {
@@ -93,12 +101,33 @@ export function transcriptOf(messages: SessionMessageInfo[]): TranscriptEntry[] 
       return [{ ...common, kind: 'error', text: faultOf(message.error) }];
     if (message.type !== 'assistant') return [];
     const text = textOf(message);
-    const calls = toolCallsIn([message]).map((call): TranscriptEntry => {
-      const input = JSON.stringify(call.state.input, null, 2);
-      return { ...common, kind: 'tool', tool: call.name, input, output: outputOf(call) };
-    });
+    const calls = toolCallsIn([message]).map((call): TranscriptEntry => ({
+      ...common,
+      kind: 'tool',
+      ...useOf(call),
+    }));
     return text ? [{ ...common, kind: 'assistant', text }, ...calls] : calls;
   });
+}
+
+/** Input joins the messages when it is taken into a request, which may yet be ended before it is made. */
+export function readIn(messages: SessionMessageInfo[]): string[] {
+  const asked = messages.findLastIndex(({ type }) => type === 'assistant');
+  return inputsIn(messages.slice(0, asked + 1));
+}
+
+export function inputsIn(messages: { id: string; type: string }[]): string[] {
+  const inputs = messages.filter(({ type }) => type === 'user');
+  return [...new Set(inputs.map(({ id }) => id.replace(/^msg_/, '')))];
+}
+
+function useOf(call: SessionMessageAssistantTool): ToolUse {
+  const { id, name: tool, state } = call;
+  const seen = { call: id, tool, output: outputOf(call) };
+  if (state.status === 'streaming') return toolUseOf({ ...seen, status: 'running', input: {} });
+  const { input, metadata } = state;
+  const status = state.status === 'error' ? 'failed' : state.status;
+  return toolUseOf({ ...seen, status, input, metadata });
 }
 
 function faultOf(error: SessionStructuredError | undefined): string {

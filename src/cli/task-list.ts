@@ -1,0 +1,68 @@
+// `run --list`: a task for each item, followed together.
+import type { Draft } from '../engine/api/drafts';
+import { count, shorten } from '../engine/api/text';
+import type { TaskView } from '../engine/api/views';
+import type { Context } from './context';
+import { Exit, exitStatus } from './exit';
+import { exitStatusOf, nextSteps, waitsForUser } from './follow';
+import { waysOut } from './progress';
+import { Prompts } from './prompts';
+import { chooseAgent } from './starting';
+import { headingOf, line, statusOf, taskJson } from './task-text';
+import { canAsk, colors, resultColors, say, table } from './terminal';
+import { Watch } from './watch';
+
+export async function runList(context: Context, draft: Draft, wait: boolean): Promise<number> {
+  const { project } = context;
+  const { splitList } = await import('../engine/api/drafts');
+  const { goals, done } = splitList(draft.goal);
+  for (const [index, goal] of goals.entries()) say(`${index + 1}. ${shorten(line(goal), 76)}`);
+  if (done > 0) say(colors.dim(`Left out: ${count(done, 'ticked item')}.`));
+  const question = `Start ${count(goals.length, 'task')}, each in its own worktree?`;
+  if (canAsk && goals.length > 0 && !(await new Prompts().confirm(question, true)))
+    throw new Exit('interrupted', 'Nothing was created.');
+
+  const ids = await project.act({ kind: 'create-tasks', draft });
+  const agent = await chooseAgent(context, ids[0] ?? '');
+  for (const task of ids) await project.act({ kind: 'start', task, agent });
+  if (wait) say(waysOut(context, 'the work'));
+  else context.warnUnlessWorkGoesOn();
+  const ended = !wait || (await Promise.all(ids.map((id) => rests(context, id)))).every(Boolean);
+
+  const tasks = await Promise.all(ids.map((id) => project.task(id)));
+  const rows = tasks.map((task) => [task.id, statusOf(task, resultColors), line(task.title)]);
+  context.result(
+    tasks.map(taskJson),
+    wait ? table(['ID', 'STATE', 'TITLE'], rows) : ids.join('\n'),
+  );
+  if (!wait) return exitStatus.done;
+  for (const task of tasks.filter((each) => exitStatusOf(each) === exitStatus.needsUser))
+    say(`\n${[headingOf(task, colors), ...nextSteps(context, task)].join('\n')}`);
+  return ended ? worstOf(tasks) : exitStatus.interrupted;
+}
+
+/** Waits until a task is over or needs the user. False if Ctrl+C has paused it. */
+async function rests(context: Context, id: string): Promise<boolean> {
+  const watch = new Watch(context, id);
+  try {
+    for (let said = ''; ;) {
+      const task = await watch.next();
+      if (task.status !== said) say(headingOf(task, colors));
+      said = task.status;
+      if (waitsForUser(task)) return true;
+    }
+  } catch (error) {
+    if (!(error instanceof Exit && error.status === exitStatus.interrupted)) throw error;
+    if ((await context.project.task(id)).can.includes('pause'))
+      await context.project.act({ kind: 'pause', task: id });
+    return false;
+  } finally {
+    watch.close();
+  }
+}
+
+/** One that needs the user comes before one that has ended unproven. */
+function worstOf(tasks: TaskView[]): number {
+  const statuses = tasks.map(exitStatusOf);
+  return statuses.includes(exitStatus.needsUser) ? exitStatus.needsUser : Math.max(...statuses);
+}

@@ -1,0 +1,93 @@
+import { isUtf8 } from 'node:buffer';
+import fs from 'node:fs';
+import path from 'node:path';
+import { uniq } from 'lodash-es';
+import { messageOf, refuseField, WriteFailed } from '../../base/errors';
+import { limits } from '../../base/limits';
+import { oneLine } from '../../base/prose';
+import type { Attachments } from '../../model/ports';
+import type { Attachment } from '../../model/task';
+
+/** Those that providers take. */
+const imageTypes = new Map([
+  ['.png', 'image/png'],
+  ['.jpg', 'image/jpeg'],
+  ['.jpeg', 'image/jpeg'],
+  ['.gif', 'image/gif'],
+  ['.webp', 'image/webp'],
+]);
+
+/** A relative path is from `directory`. */
+export function attachmentsAt(root: string, directory: string): Attachments {
+  const folderOf = (task: string): string => path.join(root, 'attachments', task);
+  return {
+    copy(task, files, known) {
+      const contents = new Map<Attachment, Buffer>();
+      const attachments = uniq(files.map((file) => path.resolve(directory, file))).map((source) => {
+        const content = read(source);
+        const taken = [...known, ...contents.keys()];
+        const same = known.find(
+          ({ name, file }) =>
+            name === nameOf(source) && fs.existsSync(file) && fs.readFileSync(file).equals(content),
+        );
+        if (same) return same;
+        if (taken.length >= limits.attachments)
+          refuse(`A task can have at most ${limits.attachments} attachments.`);
+        const name = freeName(nameOf(source), taken);
+        const file = path.join(folderOf(task), name);
+        const attachment = { name, file, bytes: content.length, mime: mimeOf(name, content) };
+        contents.set(attachment, content);
+        return attachment;
+      });
+      try {
+        for (const [{ file }, content] of contents) {
+          fs.mkdirSync(folderOf(task), { recursive: true, mode: 0o700 });
+          fs.writeFileSync(file, content, { flush: true, mode: 0o600 });
+        }
+      } catch (error) {
+        throw new WriteFailed(error);
+      }
+      return attachments;
+    },
+    removeAll: (task) => fs.rmSync(folderOf(task), { recursive: true, force: true }),
+  };
+}
+
+function refuse(message: string): never {
+  refuseField('attachments', message);
+}
+
+function read(file: string): Buffer {
+  const attempt = <T>(work: () => T): T => {
+    try {
+      return work();
+    } catch (error) {
+      refuse(`${file} cannot be attached. ${messageOf(error)}`);
+    }
+  };
+  const stats = attempt(() => fs.statSync(file, { throwIfNoEntry: false }));
+  if (!stats) refuse(`There is no file ${file} to attach.`);
+  if (!stats.isFile()) refuse(`${file} is not a file, so it cannot be attached.`);
+  if (stats.size > limits.attachmentBytes)
+    refuse(`${file} is too large. An attachment can have ${limits.attachmentBytes / 2 ** 20} MB.`);
+  return attempt(() => fs.readFileSync(file));
+}
+
+function nameOf(file: string): string {
+  return oneLine(path.basename(file)) || 'attachment';
+}
+
+/** Every pasted screenshot is called image.png, and some disks ignore case. */
+function freeName(wanted: string, taken: Attachment[]): string {
+  const { name, ext } = path.parse(wanted);
+  const isTaken = (each: string): boolean =>
+    taken.some((other) => other.name.toLowerCase() === each.toLowerCase());
+  let free = wanted;
+  for (let number = 2; isTaken(free); number++) free = `${name}-${number}${ext}`;
+  return free;
+}
+
+function mimeOf(name: string, content: Buffer): string | undefined {
+  const image = content.length > 0 && imageTypes.get(path.extname(name).toLowerCase());
+  return image || (isUtf8(content) && !content.includes(0) ? 'text/plain' : undefined);
+}

@@ -1,0 +1,74 @@
+// A goal that is a list of goals.
+import { sumBy } from 'lodash-es';
+
+export interface GoalList {
+  goals: string[];
+  /** What stands around the items, which each task gets as notes. */
+  context: string;
+  /** How many items were ticked off, and so left out. */
+  done: number;
+  /** It is marked as a list and has little else, so it is hardly one goal with several parts. */
+  isPlainlyList: boolean;
+}
+
+const itemStart =
+  /^(\s*)(?:(?:[-*+–]|\(?\d{1,3}[.)])(?:\s+|$)|[•‣◦·]\s*|\d{1,3}、|(?=\[[ xX]?\]\s))/;
+const box = /^\[([ xX]?)\](?:\s+|$)/;
+const fenceMark = /^\s*(```|~~~)/;
+const heading = /^#{1,6}\s/;
+const rule = /^\s*([-*_])(\s*\1){2,}\s*$/;
+
+interface Item {
+  lines: string[];
+  /** Where its text begins, and so how far what belongs to it is indented. */
+  margin: number;
+}
+
+/** Without any mark of a list, each paragraph is an item, or each line if there is only one. */
+export function splitList(typed: string): GoalList {
+  const text = typed.replace(/\r\n?/g, '\n').replace(/^\uFEFF/, '');
+  const { items, around } = itemsIn(text.split('\n'));
+  if (items.length === 0) {
+    const parts = text.trim().split(/\n\s*\n/.test(text.trim()) ? /\n\s*\n/ : '\n');
+    const goals = parts.map((part) => part.trim()).filter(Boolean);
+    return { goals, context: '', done: 0, isPlainlyList: false };
+  }
+  const written = items.map(({ lines }) => lines.join('\n').trim());
+  const isDone = (item: string): boolean => /x/i.test(box.exec(item)?.[1] ?? '');
+  return {
+    goals: written.flatMap((item) => (isDone(item) ? [] : item.replace(box, '').trim() || [])),
+    context: around
+      .join('\n')
+      .replace(/\n{3,}/g, '\n\n')
+      .trim(),
+    done: sumBy(written, (item) => Number(isDone(item))),
+    isPlainlyList: around.every((line) => !line.trim() || heading.test(line) || rule.test(line)),
+  };
+}
+
+function itemsIn(lines: string[]): { items: Item[]; around: string[] } {
+  const items: Item[] = [];
+  const around: string[] = [];
+  let current: Item | undefined;
+  let outermost = Infinity;
+  let inFence = false;
+  for (const [index, line] of lines.entries()) {
+    const indent = /^\s*/.exec(line.replaceAll('\t', '    '))?.[0].length ?? 0;
+    const [mark] = (!inFence && !rule.test(line) && itemStart.exec(line)) || [];
+    // One stray space does not make an item part of the one above.
+    if (mark !== undefined && indent <= outermost + 1) {
+      outermost = Math.min(outermost, indent);
+      current = { lines: [line.slice(mark.length)], margin: mark.length };
+      items.push(current);
+      continue;
+    }
+    const standsApart = heading.test(line) || rule.test(line) || !lines[index - 1]?.trim();
+    const isFence = fenceMark.test(line);
+    if (!inFence && !isFence && line.trim() && indent <= outermost && standsApart)
+      current = undefined;
+    if (isFence) inFence = !inFence;
+    if (current) current.lines.push(line.replace(new RegExp(`^\\s{0,${current.margin}}`), ''));
+    else around.push(line);
+  }
+  return { items, around };
+}

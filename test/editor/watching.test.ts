@@ -1,0 +1,207 @@
+import assert from 'node:assert/strict';
+import { accessibilityViolations, waitFor } from '../../dev/editor';
+import { cast, decision, finish, fixCart, plan, report, shell, step } from '../../dev/model/moves';
+import { useSharedFlow } from '../support/flow';
+import { gatedCommand } from '../support/opencode';
+
+const todos = {
+  tool: 'todowrite',
+  args: {
+    todos: [
+      { content: 'Read the cart', status: 'completed', priority: 'low' },
+      { content: 'Run the build', status: 'in_progress', priority: 'low' },
+      { content: 'Fix the total', status: 'pending', priority: 'low' },
+    ],
+  },
+};
+
+describe('seeing and steering in the editor', () => {
+  const flow = useSharedFlow(1);
+  const title = 'Mend the cart';
+  let gate: ReturnType<typeof gatedCommand>;
+  const heard = (text: string) =>
+    flow.model.requests.some(({ prompts }) => prompts.some((each) => each.includes(text)));
+
+  /** In all four themes, and then at 400 px. */
+  async function inspect(name: string) {
+    const { window, page } = flow;
+    for (const theme of ['dark', 'high-contrast', 'high-contrast-light', 'light'] as const) {
+      await window.setTheme(theme);
+      await window.screenshot(`${name}-${theme}`);
+      assert.deepEqual(await accessibilityViolations(page), [], `${name}, ${theme}`);
+    }
+    await window.withEditorWidth(400, async () => {
+      await window.screenshot(`${name}-narrow`);
+      assert.ok(
+        (await page.locator('html').evaluate(({ scrollWidth }) => scrollWidth)) <= 400,
+        name,
+      );
+    });
+  }
+
+  it('shows the plan first, and takes the approval in the overview', async () => {
+    const { page, model, sandbox } = flow;
+    gate = gatedCommand({ sandbox });
+    const workers = cast({
+      a: [
+        todos,
+        shell(`echo Compiling cart.js; ${gate.command}`),
+        fixCart,
+        shell('npm test'),
+        report({ summary: 'The total counts quantities.' }),
+      ],
+      b: [report({ outcome: 'failed', summary: 'The port is taken.' }), report()],
+    });
+    const steps = [
+      step('a', { title: 'Count quantities in the total' }),
+      step('b', { title: 'Check the server', writes: false }),
+      step('c', { title: 'Rewrite the docs', dependsOn: ['a'] }),
+    ];
+    model.script = (request) => {
+      if (request.role !== 'coordinator') return workers(request);
+      if (request.replies === 0) return plan(...steps);
+      const prompt = request.prompts.at(-1) ?? '';
+      if (!prompt.includes('Nothing is left to run') || request.repliesThisTurn > 1)
+        return 'Noted.';
+      return finish(
+        prompt.includes('Yen') ? { summary: 'The total is mended.' } : decision('Which currency?'),
+      );
+    };
+    await flow.openForm(`${title}.`);
+    await page.getByLabel('Show me the plan first').check();
+    await flow.button('Create').click();
+    await flow.button('Start').waitFor();
+    assert.equal(await page.getByRole('heading', { name: 'Goal' }).count(), 0);
+    await inspect('overview-empty');
+    await flow.button('Start').dblclick();
+    const card = page.getByRole('group', { name: 'Needs your decision' });
+    await card.getByText('Approve this plan?').waitFor({ timeout: 120_000 });
+    await flow.window
+      .sidebar()
+      .getByRole('treeitem', { name: `Needs you: ${title}` })
+      .waitFor();
+    await inspect('overview-waiting');
+    assert.deepEqual(gate.pids(), []);
+    await card.getByRole('radio', { name: 'Approve' }).check();
+    await flow.button('Send Answer').click();
+    await gate.begun();
+    assert.equal(await flow.window.page.locator('.notifications-toasts .codicon-error').count(), 0);
+  });
+
+  it('shows what a step is doing in its row, its node and a card', async () => {
+    const { window, page } = flow;
+    await window.expand(title);
+    await flow.rowSays('Count quantities in the total', /Running echo.* · 0:\d\d/);
+    await flow.button(/^Count quantities in the total\s*Running echo/).waitFor();
+    const card = page.getByRole('region', { name: 'Now: Count quantities in the total' });
+    await card.getByText('Compiling cart.js', { exact: true }).waitFor();
+    await card.getByText(/\$0\.\d+ so far/).waitFor();
+    assert.equal(await card.getByRole('listitem').count(), 3);
+    const first = await card.getByText('Running echo').innerText();
+    await waitFor(
+      'the clock to move',
+      async () => (await card.getByText('Running echo').innerText()) !== first,
+    );
+    await inspect('overview-working');
+  });
+
+  it('retries a step with a note, and skips another, from their rows', async () => {
+    const { window } = flow;
+    await window.inlineAction('Check the server', 'Retry Step…');
+    await window.page.getByPlaceholder('A note for its worker').fill('The port is free now.');
+    await window.quickInput().press('Enter');
+    await window.row('Check the server').locator('.codicon-check').waitFor();
+    assert.ok(heard('The port is free now.'));
+    await window.inlineAction('Rewrite the docs', 'Skip Step…');
+    await window.answerModal('Skip');
+    await flow.rowSays('Rewrite the docs', 'Skipped');
+  });
+
+  it('sends a message to a step, and follows its conversation live', async () => {
+    const { window, page } = flow;
+    await flow.choose('To', 'Count quantities in the total');
+    await flow.textbox('Message').fill('Round in cents.');
+    await flow.textbox('Message').press('Control+Enter');
+    await page.getByRole('log').getByText('waits for the next request').waitFor();
+    await flow.button('Open the conversation of Count quantities in the total').click();
+    await flow.button(/^Running echo Compiling/).click();
+    await page.getByText('Compiling cart.js', { exact: true }).waitFor();
+    assert.equal(await page.getByText('## Reporting').count(), 0);
+    await inspect('transcript-working');
+
+    gate.open();
+    await flow.button('Edited src/cart.js').click();
+    await page.locator('.diff .added', { hasText: 'item.price * item.quantity' }).waitFor();
+    await flow.button('Ran npm test').click();
+    await page.getByText('exit 0').nth(1).waitFor();
+    await flow.button('Reported').waitFor();
+    await inspect('transcript-finished');
+    await flow.button(/^Taskwright: You are a worker/).click();
+    await page.getByText('## Reporting').waitFor();
+    await flow.button('src/cart.js').click();
+    await window.tab('cart.js').waitFor();
+    await window.row(title).click();
+    await page.getByRole('log').getByText('delivered to “Count quantities in the total”').waitFor();
+  });
+
+  it("takes the user's own words for a decision, from its row", async () => {
+    const { window } = flow;
+    await window.inlineAction('Which currency?', 'Decide…');
+    await window.quickPickItem('None of these').waitFor();
+    await window.screenshot('decide');
+    await window.pick('None of these');
+    await window.page.getByPlaceholder('What do you want instead?').fill('Yen.');
+    await window.quickInput().press('Enter');
+    await flow.rowSays(title, 'Ready');
+  });
+
+  it('leads with the result, has one main button and a menu for the keyboard, and a timeline', async () => {
+    const { window, page } = flow;
+    await flow.button('Review Changes').waitFor();
+    assert.equal(await page.getByRole('heading', { level: 2 }).first().innerText(), 'Result');
+    assert.equal(await page.locator('vscode-button[appearance="primary"]').count(), 1);
+    const lanes = await page.getByRole('rowheader').allInnerTexts();
+    assert.deepEqual(lanes.map((each) => each.trim()).sort(), [
+      'Check the server',
+      'Coordinator',
+      'Count quantities in the total',
+      'Waiting for you',
+      'npm test',
+    ]);
+    await page.getByRole('meter', { name: 'Cost' }).waitFor();
+    await inspect('overview-finished');
+    await page.getByRole('table', { name: 'Timeline' }).scrollIntoViewIfNeeded();
+    await window.screenshot('timeline');
+
+    await flow.button('More Actions').press('Enter');
+    await page.locator('[role="menuitem"]:focus').waitFor();
+    await window.screenshot('menu');
+    assert.deepEqual(await accessibilityViolations(page), []);
+    await window.page.keyboard.press('End');
+    await window.page.keyboard.press('Enter');
+    await page.getByRole('heading', { name: 'Create Follow-up' }).waitFor();
+  });
+
+  it('leaves no dead link to a deleted task, and an open form keeps its text', async () => {
+    const { window, page } = flow;
+    await flow.textbox('What should the task do?').fill('Add the tax.');
+    await flow.button('Create').click();
+    await flow.button(title).waitFor();
+    const remove = async (name: string) => {
+      await window.contextMenu(name, 'Delete Task…');
+      await window.answerModal('Delete');
+    };
+    await remove(title);
+    await page.getByText(`“${title}”, which has been deleted`).waitFor();
+
+    await flow.act('Edit');
+    await flow.textbox('What should the task do?').fill('Add the duty.');
+    await waitFor(
+      'the title to follow',
+      async () => (await flow.textbox('Title').inputValue()) === 'Add the duty',
+    );
+    await remove('Add the tax');
+    await page.getByText('This task has been deleted').waitFor();
+    assert.equal(await flow.textbox('What should the task do?').inputValue(), 'Add the duty.');
+  });
+});

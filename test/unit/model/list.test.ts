@@ -1,0 +1,64 @@
+import assert from 'node:assert/strict';
+import { splitList } from '../../../src/engine/model/list';
+
+describe('A goal that is a list', () => {
+  const two = ['Fix the total', 'Round the tax'];
+  const plainly = {
+    dashes: '- Fix the total\n- Round the tax',
+    'stars, with blank lines and CRLF': '\uFEFF* Fix the total\r\n\r\n* Round the tax\r\n',
+    numbers: '1. Fix the total\n2) Round the tax',
+    'a checklist': '- [ ] Fix the total\n- [] Round the tax',
+    'bare boxes': '[ ] Fix the total\n[ ] Round the tax',
+    'bullets from a word processor': '•\tFix the total\n•Round the tax',
+    'all of it indented': '    - Fix the total\n    - Round the tax',
+    'a stray space': '- Fix the total\n - Round the tax',
+    'an empty last item': '- Fix the total\n- Round the tax\n- ',
+  };
+  for (const [name, text] of Object.entries(plainly))
+    it(`is split when written with ${name}`, () => {
+      assert.deepEqual(splitList(text), { goals: two, context: '', done: 0, isPlainlyList: true });
+    });
+
+  it('leaves out what is ticked, and keeps a heading as context', () => {
+    assert.deepEqual(
+      splitList('# Bugs\n- [x] Old\n- [ ] Fix the total\n- [X] Older\n- Round the tax'),
+      {
+        goals: two,
+        context: '# Bugs',
+        done: 2,
+        isPlainlyList: true,
+      },
+    );
+  });
+
+  it('keeps details, inner lists and code with their item', () => {
+    const text =
+      '1. Fix the total\n   - with quantities\n\n   It is in cents.\n```\n- not an item\n\n# nor a heading\n```\n2. Round the tax\nto cents';
+    assert.deepEqual(splitList(text).goals, [
+      'Fix the total\n- with quantities\n\nIt is in cents.\n```\n- not an item\n\n# nor a heading\n```',
+      'Round the tax\nto cents',
+    ]);
+  });
+
+  it('is only offered for a goal with parts, and for plain lines or paragraphs', () => {
+    const offered = (goals: string[], context = '') => ({
+      goals,
+      context,
+      done: 0,
+      isPlainlyList: false,
+    });
+    assert.deepEqual(
+      splitList('Tidy the cart:\n- Fix the total\n- Round the tax\n\nKeep the API.'),
+      offered(two, 'Tidy the cart:\nKeep the API.'),
+    );
+    assert.deepEqual(splitList('Fix the total\nRound the tax\n'), offered(two));
+    assert.deepEqual(
+      splitList('Fix\nthe total\n\nRound the tax'),
+      offered(['Fix\nthe total', two[1]]),
+    );
+    assert.deepEqual(splitList('-1 is returned\n3.14 is not').goals, [
+      '-1 is returned',
+      '3.14 is not',
+    ]);
+  });
+});
