@@ -44,7 +44,7 @@ export function createCommands({ workspace, pages }: Services): Commands {
     },
 
     createFollowUp: onTask(workspace, 'follow-up', async (id, target) => {
-      const { followUpNotes: notes, worktrees } = await workspace.task(id);
+      const { followUpNotes: notes, worktrees, quotes, attachments } = await workspace.task(id);
       const waiting = worktrees.filter(({ applicable }) => applicable);
       const worktree = (await chooseWorktree(waiting, target))?.id;
       if (waiting.length === 0 || worktree)
@@ -54,6 +54,8 @@ export function createCommands({ workspace, pages }: Services): Commands {
           followsUp: id,
           worktree,
           notes,
+          quotes,
+          attachments: attachments.map(({ file }) => file),
         });
     }),
 

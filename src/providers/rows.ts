@@ -40,10 +40,10 @@ export function themeIcon({ icon, tone }: Look): vscode.ThemeIcon {
 }
 
 /** About as many characters as a row has room for at the side bar's default width. */
-const rowLength = 38;
+const rowLength = 34;
 
 /** VS Code cuts a row at its end, where its state is. So a long title gives way, down to `least`. */
-export function fitted(title: string, state: string, least = 24): string {
+export function fitted(title: string, state: string, least = 22): string {
   return shorten(title, Math.max(least, rowLength - state.length));
 }
 

@@ -60,8 +60,8 @@ function taskItem({ zone }: Folder, task: TaskRow, folderName?: string): vscode.
   // A schedule's runs all have its title.
   const title = task.schedule ? `${task.title} (${zone.describeDate(task.createdAt)})` : task.title;
   const { None, Collapsed } = vscode.TreeItemCollapsibleState;
-  // A narrow side bar must still have room for "not applied".
-  const progress = !task.unapplied && progressOf(task);
+  // A narrow side bar must still have room for "not applied", and for "Needs you".
+  const progress = !task.unapplied && task.openAsks === 0 && progressOf(task);
   const size = task.size && sizeText(task.size);
   const shown = (isToReview(task) && size) || dotted(progress, task.status);
   const status = dotted(
@@ -90,13 +90,15 @@ function stepItem(task: string, step: StepView, live: Activity | undefined): vsc
   const { title, shownState: state, can, conversation } = step;
   const activity = state === 'running' ? live : undefined;
   const now = Date.now();
-  const status = activity ? activityText(activity, now, 24) : stepLabels[state];
+  const status = activity
+    ? activityText(activity, now, activity.since ? 16 : 24)
+    : stepLabels[state];
   const abilities = [
     ...(conversation ? ['conversation'] : []),
     ...can.map((each) => `step-${each}`),
   ];
   return {
-    label: state === 'completed' ? title : fitted(title, status, 12),
+    label: state === 'completed' ? title : fitted(title, status, 10),
     description: state === 'completed' ? undefined : status,
     accessibilityInformation: { label: `${title}, ${status}` },
     tooltip: [

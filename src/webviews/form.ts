@@ -13,6 +13,7 @@ import {
   whyCannotFail,
   type Wording,
 } from '../engine/api/drafts';
+import { Refusal } from '../engine/api/errors';
 import type { OnProject, ResultOf } from '../engine/api/project';
 import { describeRuns, whenSchedulesFire, shorten } from '../engine/api/text';
 import { pickBrief, saveAsBrief } from '../providers/brief-dialogs';
@@ -199,6 +200,11 @@ function formCalls(workspace: Workspace) {
       inFolder.extend({ imported: z.boolean().optional() }),
       ({ folder, draft, imported }) => {
         const { title, ...chosen } = parseFields(draftSchema, draft);
+        if (chosen.attachments?.length || chosen.quotes?.length)
+          throw new Refusal(
+            'invalid',
+            'A brief cannot hold attachments or quoted text. Remove those first.',
+          );
         const source = { ...chosen, ...(title && { title }), imported };
         return saveAsBrief(workspace, workspace.folder(folder), parseWording(draft).title, source);
       },

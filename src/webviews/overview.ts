@@ -158,6 +158,7 @@ function modelOf(workspace: Workspace, task: TaskView, overview: Overview): Over
   const { selected, outcome, result } = overview;
   const files = workspace.filesOf(task);
   const main = mainActionOf(task);
+  const isOver = state === 'ready' || state === 'stopped';
   return {
     ...overview,
     ...{ title, status, notes, cleanups, quotes, attachments, messages, main },
@@ -166,7 +167,7 @@ function modelOf(workspace: Workspace, task: TaskView, overview: Overview): Over
       title: follows.title,
       exists: workspace.findFolderOf(follows.task) !== undefined,
     },
-    isOver: state === 'ready' || state === 'stopped',
+    isOver,
     look: lookOf(task),
     live: workspace.folderOf(id).live.get(id) ?? [],
     recipients: recipientsOf(task),
@@ -188,6 +189,6 @@ function modelOf(workspace: Workspace, task: TaskView, overview: Overview): Over
     })),
     selected: selected && { ...selected, result: toHtml(selected.result, files, 3) },
     outcome: outcome ? toHtml(outcome, files) : undefined,
-    result: result ? toHtml(result, files, 2) : undefined,
+    result: result ? toHtml(result, files, isOver ? 1 : 2) : undefined,
   };
 }

@@ -2,10 +2,12 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { accessibilityViolations, waitFor } from '../../dev/editor';
-import { cast, finish, plan, report, step, write } from '../../dev/model/moves';
+import { cast, finish, fixCart, plan, report, shell, step } from '../../dev/model/moves';
 import { repository } from '../../scripts/paths.mjs';
+import { openRunner } from '../../src/engine/api/client';
 import { useFlow } from '../support/flow';
 import { standInForGitHub } from '../support/github';
+import { dist } from '../support/terminal';
 
 const picture = fs.readFileSync(path.join(repository, 'media', 'icon.png'), 'base64');
 const bugs = ['Apples', 'Pears', 'Plums', 'Figs', 'Limes'].map((name) => `${name} are mispriced`);
@@ -21,7 +23,7 @@ describe('handing work over in the editor', () => {
     },
     async prepare(sandbox) {
       github = await standInForGitHub(sandbox);
-      Object.assign(sandbox.env, github.env(sandbox.env.PATH));
+      github.addToLoginShell();
       fs.writeFileSync(path.join(sandbox.folder, 'tax.js'), '// TODO: add the tax\n');
       fs.writeFileSync(path.join(sandbox.folder, 'rates.json'), '{ "rate": 1, }');
       return {};
@@ -129,9 +131,10 @@ describe('handing work over in the editor', () => {
     const { window, page } = flow;
     flow.model.script = cast({
       coordinator: [plan(step('a')), finish()],
-      a: [write('NOTES.md', 'Fixed.'), report()],
+      a: [fixCart, report()],
     });
     await window.command('Notifications: Clear All Notifications');
+    await window.row('Look around').hover();
     await window.sidebar().getByRole('button', { name: 'Create Task' }).first().click();
     await goal().fill(`- [x] Done before\n${bugs.map((bug) => `- [ ] ${bug}`).join('\n')}`);
     await page.getByText('Left out: 1 ticked item').waitFor();
@@ -149,7 +152,10 @@ describe('handing work over in the editor', () => {
     for (const bug of bugs) await flow.rowSays(bug, 'not applied');
     assert.ok((await window.notification('Ready').count()) <= 1);
     await window.screenshot('five-ready');
-    assert.equal(fs.existsSync(path.join(flow.sandbox.folder, 'NOTES.md')), false);
+    assert.doesNotMatch(
+      fs.readFileSync(path.join(flow.sandbox.folder, 'src/cart.js'), 'utf8'),
+      /price \* item/,
+    );
   });
 
   it('reviews, starts, stops and deletes several selected rows', async () => {
@@ -230,12 +236,12 @@ describe('handing work over in the editor', () => {
     const { window, page } = flow;
     await window.page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
     await window.command('Terminal: Create New Terminal');
-    const terminal = window.page.locator('.terminal-wrapper.active .xterm-screen');
+    const terminal = window.page.locator('.terminal-wrapper.active .xterm-rows');
     await terminal.getByText(/[$#]/).first().waitFor();
     await window.page.keyboard.type('echo $((6 * 7)) tests failed\n');
     await terminal.getByText('42 tests failed').waitFor();
     await window.command('Terminal: Select All');
-    await window.contextMenu(terminal, 'Create Task from Terminal Selection');
+    await window.contextMenu(terminal.locator('..'), 'Create Task from Terminal Selection');
     await page.getByRole('figure').getByText('42 tests failed').waitFor();
     await window.command('Terminal: Kill All Terminals');
   });
@@ -252,6 +258,37 @@ describe('handing work over in the editor', () => {
     await flow.button('Create and Start').click();
     await flow.rowSays('The total ignores quantities', 'Ready');
     assert.match(bodyFor('Resolve issue 12'), /<quoted-data[^]*Two apples/);
+  });
+
+  it('keeps a task in view that turns Ready among many prepared ones, and counts a stopped one’s steps', async () => {
+    const { window, sandbox } = flow;
+    const { project } = openRunner({
+      dist,
+      folder: sandbox.folder,
+      home: sandbox.home,
+      env: sandbox.env,
+      kind: 'terminal',
+      preferences: () => ({}),
+    });
+    const create = (goal: string) => project.act({ kind: 'create-task', draft: { goal } });
+    const [first, chain] = [await create('The oldest'), await create('A chain')];
+    for (let number = 0; number < 110; number++) await create(`Prepared ${number}`);
+    await project.act({ kind: 'start', task: first });
+    await flow.rowSays('The oldest', 'Ready');
+
+    const steps = [step('a'), step('b', { dependsOn: ['a'] }), step('c', { dependsOn: ['b'] })];
+    flow.model.script = cast({
+      coordinator: [plan(...steps)],
+      a: [report()],
+      b: [shell('sleep 600')],
+    });
+    await project.act({ kind: 'start', task: chain });
+    await flow.rowSays('A chain', '1/3');
+    await project.act({ kind: 'stop', task: chain }).finally(() => project.close());
+    await window.command('Taskwright: Filter Tasks…');
+    await window.page.getByPlaceholder('Words from a title').fill('stopped');
+    await window.quickInput().press('Enter');
+    await flow.rowSays('A chain', '1/3 · Stopped');
   });
 
   it('starts from files in the Explorer', async () => {

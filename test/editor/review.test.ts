@@ -16,11 +16,7 @@ describe('from Ready to merged in the editor', () => {
   const flow = useFlow(sampleScript, {
     async prepare(sandbox) {
       github = await standInForGitHub(sandbox);
-      // The editor takes its environment from a login shell.
-      const exports = Object.entries(github.env(sandbox.env.PATH)).map(
-        ([name, value]) => `export ${name}='${value}'\n`,
-      );
-      fs.writeFileSync(path.join(sandbox.env.HOME, '.profile'), exports.join(''));
+      github.addToLoginShell();
       return { settings: { 'files.autoSave': 'off' } };
     },
   });

@@ -91,7 +91,7 @@ describe('seeing and steering in the editor', () => {
   it('shows what a step is doing in its row, its node and a card', async () => {
     const { window, page } = flow;
     await window.expand(title);
-    await flow.rowSays('Count quantities in the total', /Running echo.* · 0:\d\d/);
+    await flow.rowSays('Count quantities in the total', /Running.* · 0:\d\d/);
     await flow.button(/^Count quantities in the total\s*Running echo/).waitFor();
     const card = page.getByRole('region', { name: 'Now: Count quantities in the total' });
     await card.getByText('Compiling cart.js', { exact: true }).waitFor();
@@ -152,13 +152,20 @@ describe('seeing and steering in the editor', () => {
     await window.pick('None of these');
     await window.page.getByPlaceholder('What do you want instead?').fill('Yen.');
     await window.quickInput().press('Enter');
-    await flow.rowSays(title, 'Ready');
+    await flow.rowSays(title, 'Ready').catch((e) => {
+      console.log(
+        'DEBUG',
+        flow.model.requests.findLast((r) => r.role === 'coordinator')?.results,
+        flow.model.requests.findLast((r) => r.role === 'coordinator')?.prompts.slice(1),
+      );
+      throw e;
+    });
   });
 
   it('leads with the result, has one main button and a menu for the keyboard, and a timeline', async () => {
     const { window, page } = flow;
     await flow.button('Review Changes').waitFor();
-    assert.equal(await page.getByRole('heading', { level: 2 }).first().innerText(), 'Result');
+    assert.equal(await page.getByRole('heading', { level: 2 }).first().innerText(), 'Checks');
     assert.equal(await page.locator('vscode-button[appearance="primary"]').count(), 1);
     const lanes = await page.getByRole('rowheader').allInnerTexts();
     assert.deepEqual(lanes.map((each) => each.trim()).sort(), [

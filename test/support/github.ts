@@ -57,6 +57,13 @@ export async function standInForGitHub(sandbox: Sandbox) {
       GH_NO_UPDATE_NOTIFIER: '1',
       GH_TELEMETRY: 'false',
     }),
+    /** The editor takes its environment from there. */
+    addToLoginShell() {
+      const lines = Object.entries(github.env(env.PATH)).map(
+        ([name, value]) => `export ${name}='${value}'\n`,
+      );
+      fs.writeFileSync(path.join(env.HOME, '.profile'), lines.join(''));
+    },
     issue: 'https://github.invalid/acme/cart/issues/12',
     created: [] as Record<string, string>[],
     refusing: false,

@@ -60,11 +60,16 @@ export function defineRun(program: Command): void {
         };
         if (options.list) return runList(context, draft, !options.detach);
         if (options.followUp === undefined) return runTask(context, draft, !options.detach);
-        const { id: task, title, followUpNotes } = await context.task(options.followUp);
+        const { id: task, title, followUpNotes, ...earlier } = await context.task(options.followUp);
+        const quotes = [...earlier.quotes, ...(draft.quotes ?? [])];
+        const attachments = [
+          ...earlier.attachments.map(({ file }) => file),
+          ...(draft.attachments ?? []),
+        ];
         const notes = paragraphs(followUpNotes, draft.notes);
         const id = await context.project.act({
           kind: 'create-task',
-          draft: { ...draft, notes },
+          draft: { ...draft, notes, quotes, attachments },
           follows: { task, title },
         });
         return startTask(context, id, !options.detach);

@@ -88,6 +88,11 @@ export class LiveWork {
     if (use.outputId) this.pollSoon();
   }
 
+  /** What a running command has printed. OpenCode 2 does not keep that with the conversation. */
+  outputOf({ task, ref }: TaskConversation, call: string): string {
+    return this.seen.get(task)?.running.get(`${ref} ${call}`)?.use.output ?? '';
+  }
+
   /** Shows one of the user's checks for as long as `run` takes. */
   async duringCheck<T>(
     { task, step, command }: { task: string; step?: string; command: string },

@@ -68,6 +68,9 @@ export class Outbox {
       // Its turn may have ended, unnoticed, while the message still counted as pending.
       this.observer.lookLater({ task: taskId, ref });
     } catch (error) {
+      // Its worker is in a turn that goes on, and is given the words when it reports.
+      if (message.said?.step && error instanceof Rejected && error.code === 'invalid')
+        return settle('cancelled');
       if (this.refused(taskId, ref, error)) return;
       if (!action) throw error;
       this.ports.log.warn(`No reply to a ${action}: ${messageOf(error)}`);

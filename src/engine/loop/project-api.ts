@@ -49,7 +49,7 @@ export function projectApi(host: ProjectHost): ProjectApi {
     document: (id, conversation) => read(() => documentOf(host, tasks.get(id), conversation)),
     transcript: (id, ref, latest) =>
       read(async () => {
-        const { conversation, entries } = await entriesOf(ports, tasks.get(id), ref, latest);
+        const { conversation, entries } = await entriesOf(host, tasks.get(id), ref, latest);
         return transcriptOf(tasks.get(id), conversation, entries);
       }),
     goalsWith: (text) => host.project.goals.idsWith(text),
@@ -268,13 +268,13 @@ async function documentOf(
       linked: reportOf(subject, { linked: true }),
     };
   }
-  const { conversation, entries } = await entriesOf(host.project.ports, task, ref);
+  const { conversation, entries } = await entriesOf(host, task, ref);
   const title = conversationTitle(task, conversation);
   return { title, markdown: transcriptMarkdown(title, entries) };
 }
 
 async function entriesOf(
-  { runtime }: Ports,
+  { project: { ports, live } }: ProjectHost,
   task: Task,
   ref: string,
   latest?: number,
@@ -282,11 +282,11 @@ async function entriesOf(
   const { conversation, address } = begun(task, ref);
   if (conversation.gone)
     throw new Refusal('not-found', 'OpenCode does not have this conversation.');
-  const withOutput = async (entry: TranscriptEntry): Promise<TranscriptEntry> =>
-    entry.kind === 'tool' && entry.outputId
-      ? { ...entry, output: await runtime.outputOf(address, entry.outputId).catch(() => '') }
-      : entry;
-  const entries = await Promise.all((await runtime.transcript(address, latest)).map(withOutput));
+  const entries = (await ports.runtime.transcript(address, latest)).map((entry) =>
+    entry.kind === 'tool' && entry.status === 'running' && !entry.output
+      ? { ...entry, output: live.outputOf({ task: task.id, ref }, entry.call) }
+      : entry,
+  );
   return { conversation, entries };
 }
 

@@ -90,6 +90,11 @@ export function unreadBy({ messages }: Task, ref: string): Message[] {
   );
 }
 
+/** The same for a step, with what never reached its worker. */
+export function unreadByStep({ messages }: Task, key: string): Message[] {
+  return messages.filter(({ said, readAt }) => said?.step === key && readAt === undefined);
+}
+
 /** Whether a step's own question is open. */
 export function isAsking(task: Task, key: string): boolean {
   return openDecisions(task).some(({ asker }) => asker.kind === 'step' && asker.key === key);
@@ -117,9 +122,14 @@ const noneOfThese: DecisionOption = {
   description: 'Answer in your own words.',
 };
 
-/** Its own options, and the one for the user's own words. Past the budget no model may read those. */
+/**
+ * Its own options, and the one for the user's own words. Past the budget, or with the user's work
+ * removed, no step may run to act on those.
+ */
 export function optionsOf({ options, asker }: Decision): DecisionOption[] {
-  return asker.kind === 'engine' && asker.cause === 'budget' ? options : [...options, noneOfThese];
+  return asker.kind === 'engine' && ['budget', 'destroyed'].includes(asker.cause)
+    ? options
+    : [...options, noneOfThese];
 }
 
 /** While the engine itself waits for the user, nothing new starts. */

@@ -258,5 +258,6 @@ export interface Catalog {
 }
 
 export type TranscriptEntry =
-  | { kind: 'user' | 'assistant' | 'error'; id: string; at: number; text: string }
+  /** `sentAs` is the id under which a user's message was sent. */
+  | { kind: 'user' | 'assistant' | 'error'; id: string; at: number; text: string; sentAs?: string }
   | ({ kind: 'tool'; id: string; at: number } & ToolUse);

@@ -1,14 +1,20 @@
 import type * as z from 'zod';
 import { bullets, listed, paragraphs } from '../base/prose';
 import { jsonSchemaOf } from '../base/schemas';
+import { planDecision } from '../model/queries';
 import { stepStates } from '../model/state';
 import type { Task } from '../model/task';
 import { quotesSection } from './attachments';
 
-export function goalSection({ goal, notes, quotes }: Task): string {
+export function goalSection(task: Task): string {
+  const { goal, notes, quotes } = task;
+  const { status } = planDecision(task) ?? {};
+  const proviso = status?.kind === 'settled' && status.option === 'approve-plan' && status.note;
   return paragraphs(
     `<goal>\n${goal}\n</goal>`,
     notes.trim() !== '' && `<notes-from-the-user>\n${notes}\n</notes-from-the-user>`,
+    proviso &&
+      `The user approved the plan with this note, which outranks a step's instructions:\n${proviso}`,
     quotesSection(quotes),
   );
 }

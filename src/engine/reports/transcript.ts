@@ -2,7 +2,7 @@ import stripAnsi from 'strip-ansi';
 import { paragraphs } from '../base/prose';
 import { nameOf } from '../model/queries';
 import type { Todo, ToolUse, TranscriptEntry } from '../model/runtime';
-import type { Conversation, Message, Task } from '../model/task';
+import type { Conversation, Task } from '../model/task';
 import { describeUse, fromFolder } from './activity';
 import { code, fence, plain, quoted } from './markdown';
 
@@ -42,14 +42,14 @@ export function transcriptOf(
   entries: TranscriptEntry[],
 ): Transcript {
   const { directory, kind } = conversation;
-  const sent = new Map(task.messages.map((message) => [`msg_${message.id}`, message]));
+  const sent = new Map(task.messages.map((message) => [message.id, message]));
   const lines = entries.map((entry): TranscriptLine => {
     const common = { message: entry.id, at: entry.at };
     if (entry.kind === 'tool') return { ...common, kind: 'tool', ...toolLineOf(entry, directory) };
     const text = fromFolder(entry.text, directory);
     if (entry.kind !== 'user')
       return { ...common, kind: entry.kind === 'error' ? 'error' : 'reply', text };
-    const own: Partial<Message> | undefined = sent.get(entry.id);
+    const own = sent.get(entry.sentAs ?? '');
     if (own && !own.said) return { ...common, kind: 'prompt', text };
     const others = kind === 'helper' ? 'Its parent' : 'You';
     return {

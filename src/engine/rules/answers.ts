@@ -109,7 +109,7 @@ export function settleDecision(tx: Transaction, id: string, optionId: string, no
     case 'accept':
       return close(tx, {
         kind: 'ready',
-        accepted: [...blockersOf(decision), ...unheardBy(tx.task)],
+        accepted: [...blockersOf(decision), ...unheardBy(tx.task, note)],
       });
     case 'extend':
       tx.emit({ type: 'budget-extended', budget: extendedBudget(tx.task) });
@@ -153,12 +153,13 @@ function passOn(tx: Transaction, decision: Decision, choice: string, isOwn: bool
   }
 }
 
-function unheardBy({ news }: Task): string[] {
-  return news.some(({ byUser }) => byUser)
-    ? [
-        'What you last said or edited never reached the coordinator, so the result does not take it into account.',
-      ]
-    : [];
+function unheardBy({ news }: Task, note: string | undefined): string[] {
+  return [
+    news.some(({ byUser }) => byUser) &&
+      'What you last said or edited never reached the coordinator, so the result does not take it into account.',
+    note !== undefined &&
+      `The task ended with your answer, so no model has read your note: ${note}`,
+  ].filter((line) => line !== false);
 }
 
 function blockersOf({ asker }: Decision): string[] {

@@ -20,13 +20,13 @@ import {
 import { worktreeInUpdate } from '../model/rounds';
 import type { Conversation, Step, Task } from '../model/task';
 import { checkChangesSection } from '../prompts/checks';
-import { assignment } from '../prompts/worker';
+import { assignment, messageToWorker } from '../prompts/worker';
 import { limitsReached } from './budget';
 import { tellCoordinator } from './controls';
 import { askAboutDestruction, raiseEngineDecision } from './decisions';
 import { cancelMessages, cutSteps, haltAskers, requestHalt } from './halts';
 import { foreseeClosing } from './ready';
-import { endStep, type Transaction } from './transaction';
+import { endStep, takeUnread, type Transaction } from './transaction';
 
 const routineWakeInterval = 5 * minute;
 const mostNudges = 2;
@@ -156,6 +156,8 @@ function startStep(tx: Transaction, step: Step, ref: string): void {
   const text = paragraphs(
     knowsAssignment && followUp ? followUp.text : assignment(tx, step),
     checkChanges && checkChangesSection(checkChanges),
+    // A pause may have come between a message and its worker.
+    ...takeUnread(tx, step).map(messageToWorker),
   );
   tx.emit({
     type: 'step-started',

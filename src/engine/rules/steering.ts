@@ -1,10 +1,10 @@
 // What the user, and for a message also the coordinator, can do to a single step.
 import { Refusal, refuseWith } from '../base/errors';
 import { bullets, listed } from '../base/prose';
-import { findStep, unreadBy } from '../model/queries';
+import { findStep } from '../model/queries';
 import type { Attachment, Said, Step, Task } from '../model/task';
 import * as news from '../prompts/coordinator';
-import { messageToWorker, reportOvertaken, retryNote } from '../prompts/worker';
+import { messageToWorker, retryNote } from '../prompts/worker';
 import { obstacleToStep, type StepAction } from './allowed';
 import { reopen } from './controls';
 import { withdrawDecisions } from './decisions';
@@ -32,13 +32,6 @@ export function tellWorker(
   const said = { by, text, step, at: tx.now };
   const action = by === 'user' ? 'message' : undefined;
   tx.send(conversation, messageToWorker(said), { said, action, attachments });
-}
-
-/** What a worker was sent while it wrote its report, if anything, as the reply to that report. */
-export function repeatUnread(tx: Transaction, worker: string): string | undefined {
-  const unread = unreadBy(tx.task, worker);
-  for (const { id } of unread) tx.emit({ type: 'message-read', id });
-  return unread.length > 0 ? reportOvertaken(unread.flatMap(({ said }) => said ?? [])) : undefined;
 }
 
 export function retryStep(tx: Transaction, key: string, note: string | undefined): void {

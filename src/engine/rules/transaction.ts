@@ -2,8 +2,8 @@ import { paragraphs } from '../base/prose';
 import { apply } from '../model/apply';
 import type { TaskEvent } from '../model/events';
 import type { Playbook, TaskWithPlaybook } from '../model/playbook';
-import { stepOf } from '../model/queries';
-import type { Attachment, Message, RetryCounts, Step, StepResult, Task } from '../model/task';
+import { stepOf, unreadByStep } from '../model/queries';
+import type { Attachment, Message, RetryCounts, Said, Step, StepResult, Task } from '../model/task';
 import { attachmentsSection } from '../prompts/attachments';
 import type { Outlook } from '../prompts/checks';
 import { type Situation, stepNews } from '../prompts/coordinator';
@@ -96,6 +96,13 @@ export function settleStep(tx: Transaction, step: Step, result: Omit<StepResult,
   const urgent = step.checkpoint || result.outcome !== 'completed';
   tx.addNews(stepNews(stepOf(tx.task, step.key)), urgent);
   tx.noteProgress();
+}
+
+/** What was said to a step and has not been read, for a caller that is about to repeat it to its worker. */
+export function takeUnread(tx: Transaction, step: Step): Said[] {
+  const unread = unreadByStep(tx.task, step.key);
+  for (const { id } of unread) tx.emit({ type: 'message-read', id });
+  return unread.flatMap(({ said }) => said ?? []);
 }
 
 /** Ends a step without a worker's report. */

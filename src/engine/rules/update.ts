@@ -22,6 +22,7 @@ import * as prompts from '../prompts/rounds';
 import { requireAllowed } from './allowed';
 import { wantBaseline } from './check-controls';
 import { beginRound } from './review';
+import { askAboutPlan } from './plan-approval';
 import type { Transaction } from './transaction';
 
 /** `result` is the worktree as it is now. */
@@ -119,6 +120,7 @@ export function workCarried(
     checkpoint: false,
   };
   tx.emit({ type: 'steps-added', steps: [settling] });
+  askAboutPlan(tx);
 }
 
 /** A step's own worktree is judged by that step's result, which must now speak of the merged files. */

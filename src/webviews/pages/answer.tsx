@@ -188,6 +188,11 @@ function Questions({
           label={option?.needsWords ? 'What do you want instead?' : 'Note (optional)'}
           rows={option?.needsWords ? 4 : 2}
           value={note}
+          hint={
+            option?.effect === 'stop' || option?.effect === 'accept'
+              ? 'The task ends, so no model reads it.'
+              : undefined
+          }
           error={host.failure?.fields.note}
           onChange={(text) => {
             host.forgetFailure();

@@ -6,7 +6,14 @@ import { CheckLine, Problem, TextField } from './controls';
 import { type CheckRow, chosenChecks, type FormProps } from './form-state';
 import { useHost } from './host';
 
-export function ProjectChecks({ model, state, update, errors }: FormProps): VNode {
+/** `onRead` is told the folder once its checks are shown, or cannot be. */
+export function ProjectChecks({
+  model,
+  state,
+  update,
+  errors,
+  onRead,
+}: FormProps & { onRead: (folder: string) => void }): VNode {
   const { call, failure } = useHost<FormCalls>();
   const [required, setRequired] = useState<string[]>([]);
   const { folder, checks = [], checksOf, configured } = state;
@@ -19,6 +26,7 @@ export function ProjectChecks({ model, state, update, errors }: FormProps): VNod
         const outdated = configured !== undefined && configured !== now;
         if (found && (checksOf !== folder || outdated))
           update({ checks: found.checks, checksOf: folder, configured: now });
+        onRead(folder);
       });
     load();
     window.addEventListener('focus', load);
@@ -60,6 +68,7 @@ export function ProjectChecks({ model, state, update, errors }: FormProps): VNod
           Add a check
         </Link>
       </p>
+      {checksOf !== folder && !failure && <p class="hint">Reading the project…</p>}
       {checksOf === folder && <p class="hint">{meaningOf(chosen, others, checks.length > 0)}</p>}
       <CannotFail commands={[...chosen, ...others]} />
       <Problem text={errors.checks ?? failure?.message} />

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useEffect } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import { count, dotted } from '../../engine/api/text';
 import type { FormCalls, FormModel } from '../form';
 import { Link, Notice, onSubmitKey, submitKey } from './content';
@@ -43,8 +43,12 @@ export function FormPage({ model }: { model: FormModel }): VNode {
 
   const listed = isSplit(props) ? listIn(props)?.goals.length : undefined;
 
+  // Sent any sooner, the task would lack the checks that the form was about to offer.
+  const [checksRead, setChecksRead] = useState(state.checksOf);
+  const isHeld = busy || checksRead !== folder || editing?.obstacle !== undefined;
+
   const submit = (start = true): unknown => {
-    if (busy || editing?.obstacle) return undefined;
+    if (isHeld) return undefined;
     const draft = { ...draftOf(props), ...(trigger && { rule: ruleOf(state), options, sources }) };
     if (revision !== undefined) return call('save', { draft, revision });
     return call(trigger ? 'createSchedule' : listed === undefined ? 'create' : 'createFromList', {
@@ -109,7 +113,7 @@ export function FormPage({ model }: { model: FormModel }): VNode {
           onChange={(planFirst) => update({ planFirst })}
         />
       )}
-      <ProjectChecks {...props} />
+      <ProjectChecks {...props} onRead={setChecksRead} />
       {editing?.kind !== 'task' && <WhenField {...props} />}
       {trigger && <RuleFields {...props} />}
       {editing?.kind === 'task' ? (
@@ -132,13 +136,13 @@ export function FormPage({ model }: { model: FormModel }): VNode {
       <ImportedChecks {...props} />
       {Object.keys(errors).length === 0 && <Problem text={failure?.message} />}
       <div class="actions">
-        <Button primary disabled={busy || editing?.obstacle !== undefined} onClick={() => submit()}>
+        <Button primary disabled={isHeld} onClick={() => submit()}>
           {editing
             ? 'Save'
             : `Create and Start${listed === undefined ? '' : ` ${count(listed, 'Task')}`}`}
         </Button>
         {!editing && (
-          <Button disabled={busy} onClick={() => submit(false)}>
+          <Button disabled={isHeld} onClick={() => submit(false)}>
             Create
           </Button>
         )}

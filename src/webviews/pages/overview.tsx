@@ -27,7 +27,7 @@ export function OverviewPage({ model }: { model: OverviewModel }): VNode {
   const { main, answers: answered } = model;
   const result = model.result && (
     <>
-      <h2>{model.isOver ? 'Result' : 'Latest result'}</h2>
+      {!model.isOver && <h2>Latest result</h2>}
       <Markdown content={model.result} onFile={(file) => call('openFile', file)} />
     </>
   );

@@ -68,12 +68,14 @@ function Tool({ line, onFile }: Props & { line: ToolLine }): VNode {
   );
   return (
     <Folded {...{ icon, label, beside, failed }} name={opens ? `${verb} ${subject}` : undefined}>
-      {does === 'run' && <pre>$ {subject}</pre>}
       {input && <pre tabIndex={0}>{input}</pre>}
       {diff && <Diff text={diff} />}
       {todos && <Todos todos={todos} />}
       {(output.trim() || does === 'run') && (
-        <pre tabIndex={0}>{output.trimEnd() || 'No output.'}</pre>
+        <pre tabIndex={0}>
+          {does === 'run' && <strong>{`$ ${subject}\n`}</strong>}
+          <span>{output.trimEnd() || 'No output.'}</span>
+        </pre>
       )}
     </Folded>
   );

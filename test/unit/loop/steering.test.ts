@@ -13,6 +13,7 @@ import {
 } from '../../../dev/model/moves';
 import type { ModelRequest } from '../../../src/demo/scripted-model';
 import { minute } from '../../../src/engine/base/clock';
+import { Rejected } from '../../../src/engine/base/errors';
 import { openDecisions, stepOf } from '../../../src/engine/model/queries';
 import { shownStepStates } from '../../../src/engine/model/state';
 import { asksOf } from '../../../src/engine/reports/asks';
@@ -89,6 +90,42 @@ describe('Steering a task', () => {
       await say(id, 'Round in cents.');
       await world.finish(world.actions.stop(id));
       assert.deepEqual(statuses(id), ['undelivered']);
+    });
+
+    it('reaches it when it goes on after a pause that came in between', async () => {
+      const goOn = replan({ retry: [{ key: 'a' }] });
+      const coordinator: Line = ({ prompts }) =>
+        prompts.at(-1)?.includes('resumed') ? goOn : 'Noted.';
+      const id = await start({
+        coordinator: [plan(step('a')), coordinator, coordinator],
+        a: [shell('sleep 600'), shell('sleep 600')],
+      });
+      await inCommand();
+      world.network.carry = ({ name }) => (name === 'send' ? 'request-lost' : 'delivered');
+      await say(id, 'Wrong file!');
+      world.network.carry = () => 'delivered';
+      world.open();
+      await world.finish(world.actions.resume(id));
+      await world.until(() => heardBy('a').includes('Wrong file!'));
+      assert.deepEqual(statuses(id), ['delivered']);
+    });
+
+    it('leaves the step running if OpenCode refuses it, and gives the words at the report', async () => {
+      const id = await start({
+        coordinator: [plan(step('a')), 'Noted.', finish()],
+        a: [shell('sleep 60'), report(), report()],
+      });
+      await inCommand();
+      const { runtime } = world.project.ports;
+      const send = runtime.send.bind(runtime);
+      runtime.send = (to, prompt) =>
+        prompt.text.startsWith('A message')
+          ? Promise.reject(new Rejected('invalid', 'No.'))
+          : send(to, prompt);
+      await say(id, 'Round in cents.');
+      assert.deepEqual([statuses(id), states(id)], [['undelivered'], { a: 'running' }]);
+      await world.reach(id, 'ready');
+      assert.match(heardBy('a'), /The report was not recorded[^]*Round in cents/);
     });
 
     it('is refused for a step that does not run', async () => {
@@ -217,8 +254,9 @@ describe('Steering a task', () => {
       );
       assert.deepEqual(states(id), { look: 'completed', a: 'retired', b: 'waiting' });
       assert.doesNotMatch(openDecisions(world.task(id))[0].why, /Step a/);
-      await decide(id, 'approve-plan');
-      await world.reach(id, 'ready');
+      await decide(id, 'approve-plan', 'Keep the schema.');
+      await world.until(() => heardBy('b'));
+      assert.match(heardBy('b'), /approved the plan with this note[^]*Keep the schema\./);
     });
   });
 
@@ -251,6 +289,16 @@ describe('Steering a task', () => {
       await world.reach(poor, 'needs-decision');
       await assert.rejects(decide(poor, 'other', 'Go on.'), { code: 'invalid' });
     });
+  });
+
+  it('says that nobody has read the note on an acceptance', async () => {
+    const id = await start({ coordinator: ['Soon.', 'Soon.', 'Soon.'] });
+    await world.reach(id, 'needs-decision');
+    await decide(id, 'accept', 'But drop the log.');
+    assert.match(
+      JSON.stringify(world.task(id).phase),
+      /no model has read your note: But drop the log\./,
+    );
   });
 
   it('gives attachments to the coordinator, and once to each worker that needs them', async () => {

@@ -62,3 +62,12 @@ export function splitModel(model: string): { provider: string; id: string } {
   const slash = model.indexOf('/');
   return { provider: model.slice(0, slash), id: model.slice(slash + 1) };
 }
+
+/** Both generations want this prefix. */
+export function messageId(id: string): string {
+  return `msg_${id}`;
+}
+
+export function sentAsOf(message: string): string {
+  return message.replace(/^msg_/, '');
+}

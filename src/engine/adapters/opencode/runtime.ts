@@ -19,7 +19,7 @@ import type {
   TranscriptEntry,
 } from '../../model/runtime';
 import { resultsWithoutSecrets, withoutSecrets } from './actions';
-import type { Adapter, AdapterCall } from './adapter';
+import { type Adapter, type AdapterCall, sentAsOf } from './adapter';
 import { findBinary } from './binary';
 import { Bridge, bridgeFile } from './bridge';
 import { clientEnv, requireTrust } from './connection';
@@ -172,7 +172,9 @@ export class OpenCode implements Runtime {
   }
 
   private shownEntry(entry: TranscriptEntry): TranscriptEntry {
-    return entry.kind === 'tool' ? this.shownUse(entry) : { ...entry, text: this.hide(entry.text) };
+    if (entry.kind === 'tool') return this.shownUse(entry);
+    const sentAs = entry.kind === 'user' ? sentAsOf(entry.id) : undefined;
+    return { ...entry, text: this.hide(entry.text), sentAs };
   }
 
   private shownUse<Use extends ToolUse>(use: Use): Use {

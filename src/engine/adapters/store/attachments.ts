@@ -8,14 +8,13 @@ import { oneLine } from '../../base/prose';
 import type { Attachments } from '../../model/ports';
 import type { Attachment } from '../../model/task';
 
-/** Those that providers take. */
-const imageTypes = new Map([
-  ['.png', 'image/png'],
-  ['.jpg', 'image/jpeg'],
-  ['.jpeg', 'image/jpeg'],
-  ['.gif', 'image/gif'],
-  ['.webp', 'image/webp'],
-]);
+/** Those that providers take, by how they begin. One that only has an image's name would fail every request. */
+const imageTypes = {
+  'image/png': /^\x89PNG/,
+  'image/jpeg': /^\xff\xd8\xff/,
+  'image/gif': /^GIF8[79]a/,
+  'image/webp': /^RIFF.{4}WEBP/s,
+};
 
 /** A relative path is from `directory`. */
 export function attachmentsAt(root: string, directory: string): Attachments {
@@ -35,7 +34,7 @@ export function attachmentsAt(root: string, directory: string): Attachments {
           refuse(`A task can have at most ${limits.attachments} attachments.`);
         const name = freeName(nameOf(source), taken);
         const file = path.join(folderOf(task), name);
-        const attachment = { name, file, bytes: content.length, mime: mimeOf(name, content) };
+        const attachment = { name, file, bytes: content.length, mime: mimeOf(content) };
         contents.set(attachment, content);
         return attachment;
       });
@@ -87,7 +86,8 @@ function freeName(wanted: string, taken: Attachment[]): string {
   return free;
 }
 
-function mimeOf(name: string, content: Buffer): string | undefined {
-  const image = content.length > 0 && imageTypes.get(path.extname(name).toLowerCase());
-  return image || (isUtf8(content) && !content.includes(0) ? 'text/plain' : undefined);
+function mimeOf(content: Buffer): string | undefined {
+  const start = content.toString('latin1', 0, 12);
+  const [image] = Object.entries(imageTypes).find(([, mark]) => mark.test(start)) ?? [];
+  return image ?? (isUtf8(content) && !content.includes(0) ? 'text/plain' : undefined);
 }

@@ -10,11 +10,11 @@ import type { ToolReply } from '../../model/runtime';
 import type { Conversation, Step, Task } from '../../model/task';
 import { undoOwnChanges } from '../../prompts/sections';
 import type { ToolArguments } from '../../prompts/tools';
+import { reportOvertaken } from '../../prompts/worker';
 import { failingIn } from '../check-gaps';
 import { isAbout, raiseModelDecision } from '../decisions';
 import { assessClosing } from '../ready';
-import { repeatUnread } from '../steering';
-import { endStep, settleStep, type Transaction } from '../transaction';
+import { endStep, settleStep, takeUnread, type Transaction } from '../transaction';
 import { parseArguments } from './arguments';
 
 type Report = ToolArguments<'taskwright_report'>;
@@ -40,8 +40,8 @@ export function report(
       'A command of yours is still running. Read its result, then report in a call of its own.',
     );
   }
-  const unread = late ? undefined : repeatUnread(tx, worker.ref);
-  if (unread) return { ok: false, text: unread };
+  const unread = late ? [] : takeUnread(tx, step);
+  if (unread.length > 0) return { ok: false, text: reportOvertaken(unread) };
   const role = roleOf(tx.playbook, step);
   const { summary, risk = [] } = args;
   if (args.outcome === 'completed' && !late && wasDeniedEveryEdit(task, step)) {

@@ -15,10 +15,10 @@ describe("A task's attachments", () => {
     return name;
   };
 
-  it('are copies with names of their own, sorted into images, text and the rest', () => {
+  it('are copies with names of their own, sorted by content into images, text and the rest', () => {
     const files = [
       put('a/image.png', 'one'),
-      put('b/Image.PNG', 'two'),
+      put('b/Image.PNG', Buffer.from([0xff, 0xd8, 0xff])),
       put('构建.log', 'é'),
       put('core', Buffer.from([0, 255])),
     ];
@@ -27,8 +27,8 @@ describe("A task's attachments", () => {
     assert.deepEqual(
       copies.map(({ name, mime, bytes }) => [name, mime, bytes]),
       [
-        ['image.png', 'image/png', 3],
-        ['Image-2.PNG', 'image/png', 3],
+        ['image.png', 'text/plain', 3],
+        ['Image-2.PNG', 'image/jpeg', 3],
         ['构建.log', 'text/plain', 2],
         ['core', undefined, 2],
       ],

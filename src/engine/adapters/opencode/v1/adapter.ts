@@ -27,6 +27,7 @@ import {
   type Endpoint,
   fetchWithin,
   firstRequestMs,
+  messageId,
   requestMs,
   splitModel,
 } from '../adapter';
@@ -38,7 +39,6 @@ import {
   type Entry,
   faultOf,
   isStillAsked,
-  messageId,
   permissionOf,
   questionOf,
   readIn,

@@ -15,6 +15,7 @@ import type {
   TranscriptEntry,
 } from '../../../model/runtime';
 import { actionOf, commandOutcome, endedInError } from '../actions';
+import { sentAsOf } from '../adapter';
 import { describeFault } from '../faults';
 import { toolUseOf } from '../tool-use';
 
@@ -23,15 +24,11 @@ export interface Entry {
   parts: Part[];
 }
 
-export function messageId(id: string): string {
-  return `msg_${id}`;
-}
-
 /** OpenCode writes user messages of its own when it compacts. Those have no text from anyone. */
 export function receivedIn(entries: Entry[]): string[] {
   return entries
     .filter((entry) => entry.info.role === 'user' && textOf(entry))
-    .map(({ info }) => info.id.replace(/^msg_/, ''));
+    .map(({ info }) => sentAsOf(info.id));
 }
 
 /** A reply names the last message that its request held. */

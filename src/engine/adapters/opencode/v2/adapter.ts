@@ -16,7 +16,14 @@ import type {
 } from '../../../model/runtime';
 import { rejection } from '../../../prompts/sections';
 import { actionOf, refOf, sessionIdFor } from '../actions';
-import { type Adapter, type Endpoint, fetchWithin, firstRequestMs, type Site } from '../adapter';
+import {
+  type Adapter,
+  type Endpoint,
+  fetchWithin,
+  firstRequestMs,
+  messageId,
+  type Site,
+} from '../adapter';
 import { orGone } from '../faults';
 import { agentAndModelFor, Client, configured, defaultModel, isSameModel } from './client';
 import { noticesFrom } from './events';
@@ -154,7 +161,7 @@ export class OpenCode2 implements Adapter {
       if (model && !isSameModel(model, current.model))
         await session.switchModel({ sessionID, model });
       const shown = files?.map(({ name, file }) => ({ name, uri: pathToFileURL(file).href }));
-      await session.prompt({ sessionID, id: `msg_${id}`, text, files: shown });
+      await session.prompt({ sessionID, id: messageId(id), text, files: shown });
     });
   }
 

@@ -16,6 +16,7 @@ import type {
   TranscriptEntry,
 } from '../../../model/runtime';
 import { actionOf, commandOutcome, endedInError } from '../actions';
+import { sentAsOf } from '../adapter';
 import { describeFault, redact } from '../faults';
 import { toolUseOf } from '../tool-use';
 
@@ -118,7 +119,7 @@ export function readIn(messages: SessionMessageInfo[]): string[] {
 
 export function inputsIn(messages: { id: string; type: string }[]): string[] {
   const inputs = messages.filter(({ type }) => type === 'user');
-  return [...new Set(inputs.map(({ id }) => id.replace(/^msg_/, '')))];
+  return [...new Set(inputs.map(({ id }) => sentAsOf(id)))];
 }
 
 function useOf(call: SessionMessageAssistantTool): ToolUse {
