@@ -9,6 +9,7 @@ import { createSandbox } from '../dev/sandbox';
 import { vsix } from '../scripts/paths.mjs';
 import { storeFolder } from '../src/engine/api/client';
 import { type Figure, type Options, repeat, spread } from './figure';
+import { timeClick, timesDrawn } from './page-times';
 import { finishedTask, storeFormat1Tasks, storeTasks } from './stored-tasks';
 
 /** Lets the workbench finish what it does after a start, which competes for the same cores. */
@@ -133,25 +134,11 @@ async function overview(window: EditorWindow, steps: number) {
   await sleep(3000);
   const main = window.webview().locator('main');
   assert.equal(await main.locator('button.step').count(), steps);
-  const [asked, drawn] = await main.evaluate(() =>
-    ['asked', 'drawn'].map(
-      (name) => performance.timeOrigin + performance.getEntriesByName(name)[0].startTime,
-    ),
-  );
+  const { asked, drawn } = await timesDrawn(main);
   const selecting = await main.evaluate(timeClick, {
     target: 'button.step:last-of-type',
     result: 'button.step:last-of-type[aria-pressed="true"]',
   });
   await window.command('View: Close All Editors');
   return { drawing: drawn - asked, total: drawn - clicked, selecting };
-}
-
-/** Runs in a page: from a click until the first frame that shows its result is done. */
-async function timeClick(root: Element, { target, result }: { target: string; result: string }) {
-  const began = performance.now();
-  root.querySelector<HTMLElement>(target)!.click();
-  do await new Promise(requestAnimationFrame);
-  while (!root.querySelector(result));
-  await new Promise((resolve) => setTimeout(resolve));
-  return performance.now() - began;
 }

@@ -5,6 +5,7 @@ import { idle } from './idle';
 import { races } from './races';
 import { snapshots } from './snapshots';
 import { store } from './store';
+import { transcript } from './transcript';
 
 const parts: Record<string, (options: Options) => Promise<Figure[]>> = {
   races,
@@ -12,6 +13,7 @@ const parts: Record<string, (options: Options) => Promise<Figure[]>> = {
   snapshots,
   activation,
   editor,
+  transcript,
   idle,
 };
 

@@ -137,7 +137,7 @@ export const invariants: Invariant[] = [
       const told = new Map<string, number>();
       const note = () => {
         for (const { action, task } of sim.clicks) {
-          if (['start', 'resume', 'decide', 'message', 'edit'].includes(action))
+          if (['start', 'resume', 'decide', 'message', 'edit', 'retry', 'skip'].includes(action))
             told.set(task, server.life);
         }
         // A run that has not started yet needs nobody's word.

@@ -85,41 +85,62 @@ export const scheduleInvariants: Invariant[] = [
   },
   {
     name: 'No time is in the history twice, and none is left out while a schedule is active',
-    watch: ({ world }) => ({
-      onSettled() {
-        for (const { id } of world.project.schedules.summaries()) {
-          const schedule = world.storedSchedule(id)!;
-          const { rule, since, startedAt = 0, phase, handled, history, revision } = schedule;
-          const grid = gridOf(rule);
-          if (!grid) continue;
-          const latest = (at: number) => at - modulo(at - grid.first, grid.step);
-          const due = latest(world.clock.now() - minute);
-          const isDayHandled =
-            rule.kind === 'daily' &&
-            handled &&
-            !handled.timed &&
-            handled.day >= dateOf(due + offsets[rule.zone]);
-          if (phase === 'active' && due > since)
-            assert.ok((handled?.at ?? 0) >= due || isDayHandled, id);
-          // An edit counts from its own time, and what came before it is on another grid.
-          const spans = history
-            .flatMap((entry) => spanOf(entry, grid.first))
-            .filter(({ first }) => revision === 1 || first > since);
-          spans.forEach(({ first, last, count }, index) => {
-            assert.ok(first > since && first === latest(first) && last === latest(last));
-            assert.ok(first > (spans[index - 1]?.last ?? 0), 'in order');
-            const whole = (last - first) / grid.step + 1;
-            assert.ok(first > startedAt ? count === whole : count <= whole);
-            const before = spans[index - 1]?.last;
-            // The times at which the checks passed are counted, and not listed.
-            if (before > startedAt && !schedule.options.onlyIfFailing)
-              assert.equal(first, before + grid.step);
-          });
-        }
-      },
-    }),
+    watch: ({ world }) => {
+      const editedBy = editTimes(world);
+      return {
+        afterStep: editedBy,
+        onSettled() {
+          const edits = editedBy();
+          for (const { id } of world.project.schedules.summaries()) {
+            const schedule = world.storedSchedule(id)!;
+            const { rule, since, startedAt = 0, phase, handled, history } = schedule;
+            const grid = gridOf(rule);
+            if (!grid) continue;
+            const latest = (at: number) => at - modulo(at - grid.first, grid.step);
+            const due = latest(world.clock.now() - minute);
+            const isDayHandled =
+              rule.kind === 'daily' &&
+              handled &&
+              !handled.timed &&
+              handled.day >= dateOf(due + offsets[rule.zone]);
+            if (phase === 'active' && due > since)
+              assert.ok((handled?.at ?? 0) >= due || isDayHandled, id);
+            // An edit counts from its own time, and what came before it is on another grid.
+            const spans = history
+              .flatMap((entry) => spanOf(entry, grid.first))
+              .filter(({ first }) => first > (edits.get(id) ?? -Infinity));
+            spans.forEach(({ first, last, count }, index) => {
+              assert.ok(first > since && first === latest(first) && last === latest(last));
+              assert.ok(first > (spans[index - 1]?.last ?? 0), 'in order');
+              const whole = (last - first) / grid.step + 1;
+              assert.ok(first > startedAt ? count === whole : count <= whole);
+              const before = spans[index - 1]?.last;
+              // The times at which the checks passed are counted, and not listed.
+              if (before > startedAt && !schedule.options.onlyIfFailing)
+                assert.equal(first, before + grid.step);
+            });
+          }
+        },
+      };
+    },
   },
 ];
+
+/** By schedule: a time after all that it recorded before its last edit, however the clock was set. */
+function editTimes(world: Sim['world']) {
+  const [revisions, times] = [new Map<string, number>(), new Map<string, number>()];
+  let latest = 0;
+  return () => {
+    latest = Math.max(latest, world.clock.now());
+    for (const { id } of world.project.schedules.summaries()) {
+      const revision = world.storedSchedule(id)?.revision ?? 1;
+      // A daily run is known only by its day.
+      if (revision > (revisions.get(id) ?? 1)) times.set(id, latest + day);
+      revisions.set(id, revision);
+    }
+    return times;
+  };
+}
 
 /** The simulated rules with evenly spaced times, worked out without the engine's calendar. */
 function gridOf(rule: Trigger) {

@@ -291,6 +291,31 @@ describe('handing work over in the editor', () => {
     await flow.rowSays('A chain', '1/3 · Stopped');
   });
 
+  it("takes back the walkthrough's tick when the path goes wrong", async () => {
+    const { window, sandbox } = flow;
+    const tick = window.page.locator('.getting-started-step[data-step-id$="#opencode"] .complete');
+    await window.command('Taskwright: Get Started');
+    await tick.waitFor();
+    fs.mkdirSync(path.join(sandbox.folder, '.vscode'));
+    fs.writeFileSync(
+      path.join(sandbox.folder, '.vscode', 'settings.json'),
+      JSON.stringify({ 'taskwright.opencode.path': '/moved/opencode' }),
+    );
+    await waitFor(
+      'the new path to be tried',
+      async () => {
+        await window.command('Taskwright: Check OpenCode');
+        await window
+          .notification(/OpenCode works|There is no program/)
+          .first()
+          .waitFor({ timeout: 60_000 });
+        return window.notification('There is no program at /moved').isVisible();
+      },
+      120_000,
+    );
+    await tick.waitFor({ state: 'detached' });
+  });
+
   it('starts from files in the Explorer', async () => {
     const { window } = flow;
     await window.openView('Explorer');

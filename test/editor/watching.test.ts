@@ -211,4 +211,14 @@ describe('seeing and steering in the editor', () => {
     await page.getByText('This task has been deleted').waitFor();
     assert.equal(await flow.textbox('What should the task do?').inputValue(), 'Add the duty.');
   });
+
+  it('takes a permission in the overview', async () => {
+    flow.model.script = cast({ coordinator: [shell('touch package.json'), finish()] });
+    await flow.openForm('Ask first');
+    await flow.button('Create and Start').click();
+    const card = flow.page.getByRole('group', { name: 'Permission needed' });
+    await card.getByText('touch package.json').waitFor({ timeout: 60_000 });
+    await flow.button('Allow once').click();
+    await flow.rowSays('Ask first', 'Ready');
+  });
 });

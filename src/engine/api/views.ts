@@ -4,7 +4,8 @@ import type { UnavailableCause } from '../base/errors';
 import type { Verdict } from '../evidence/runs';
 import type { Entry, Schedule, Terms } from '../model/schedule';
 import type { ShownStepState, StepState, TaskState } from '../model/state';
-import type { Attachment, Cleanup, Quote, Setup } from '../model/task';
+import type { Attachment } from '../model/runtime';
+import type { Cleanup, Quote, Setup } from '../model/task';
 import type { UsageLine } from '../model/usage';
 import type { Ask } from '../reports/asks';
 import type { MonthlyLimit } from '../reports/usage';
@@ -17,11 +18,18 @@ export type * from './result-views';
 export { depths } from '../model/graph';
 export type { Change, Version } from '../model/evidence';
 export type { StorageUsage } from '../model/ports';
-export type { Catalog, PermissionRequest, Profile, Question } from '../model/runtime';
+export type {
+  Attachment,
+  Catalog,
+  PermissionRequest,
+  Profile,
+  Question,
+  Todo,
+} from '../model/runtime';
 export type { Entry, Run, RunOptions, Source } from '../model/schedule';
 export type { ShownStepState, StepState, TaskState } from '../model/state';
-export type { Todo } from '../model/runtime';
-export type { Attachment, Cleanup, CleanupItem, Quote } from '../model/task';
+
+export type { Cleanup, CleanupItem, Quote } from '../model/task';
 export type { Trigger } from '../model/trigger';
 export type { Usage, UsageLine } from '../model/usage';
 export type { Activity } from '../reports/activity';

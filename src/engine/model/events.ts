@@ -1,10 +1,9 @@
 import { Refusal } from '../base/errors';
 import type { Alteration, Change, Command, Edit, Waiver } from './evidence';
 import type { Branch, Comment, Conflict, Size } from './result';
-import type { Ending, Reply, Request, Retry, ToolReply } from './runtime';
+import type { Attachment, Ending, Reply, Request, Retry, ToolReply } from './runtime';
 import type {
   AskedRequest,
-  Attachment,
   Briefing,
   Budget,
   CleanupItem,

@@ -4,9 +4,9 @@ import type { Change, CommandOutcome, Version } from './evidence';
 import type { Profiles } from './profiles';
 import type { AgentCommit, Conflict, Size } from './result';
 import type { Branches, Remotes, Start } from './repository';
-import type { Runtime } from './runtime';
+import type { Attachment, Runtime } from './runtime';
 import type { ScheduleEvent } from './schedule';
-import type { Attachment, Process, Setup, Uncommitted } from './task';
+import type { Process, Setup, Uncommitted } from './task';
 import type { UsageEvent } from './usage';
 
 /** Everything that the engine takes from outside. The simulation replaces all of it. */

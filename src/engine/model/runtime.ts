@@ -1,6 +1,5 @@
 import type { Signal } from '../base/signal';
 import type { CommandOutcome, Dialect } from './evidence';
-import type { Attachment } from './task';
 
 /**
  * What the engine needs from OpenCode, in the engine's words.
@@ -79,6 +78,16 @@ export interface Prompt {
   lasting?: string;
   /** The model is shown these beside the text. */
   files?: Required<Attachment>[];
+}
+
+/** A task's own copy of a file. */
+export interface Attachment {
+  /** No other attachment of the task has it. */
+  name: string;
+  file: string;
+  bytes: number;
+  /** An image's own type, `text/plain` for any text, and absent for the rest. */
+  mime?: string;
 }
 
 export interface ConversationSpec {

@@ -1,7 +1,17 @@
 import type { Alteration, Change, Check, Command, Edit, Waiver } from './evidence';
 import type { PlaybookDefinition } from './playbook-definition';
 import type { AgentCommit, Branch, Comment, CommentReply, Conflict, Mark, Size } from './result';
-import type { Answer, Ending, Option, Profile, Reply, Request, Retry, ToolReply } from './runtime';
+import type {
+  Answer,
+  Attachment,
+  Ending,
+  Option,
+  Profile,
+  Reply,
+  Request,
+  Retry,
+  ToolReply,
+} from './runtime';
 import type { Move } from './trigger';
 
 /** Everything known about a task. Only `apply` makes one. */
@@ -122,16 +132,6 @@ export interface Wording {
 export interface Quote {
   source: string;
   text: string;
-}
-
-/** The task's own copy of a file. */
-export interface Attachment {
-  /** No other attachment of the task has it. */
-  name: string;
-  file: string;
-  bytes: number;
-  /** An image's own type, `text/plain` for any text, and absent for the rest. */
-  mime?: string;
 }
 
 /** `id` is a step's key, or that of a request or a decision. Without `to` it has not ended. */

@@ -248,6 +248,10 @@ export function userMessage(text: string): string {
   return `The user says:\n\n${text}\n\nAct on it, changing the plan if need be. They read your reply only if you put it in taskwright_briefing.`;
 }
 
+export function approvedWithNote(note: string): string {
+  return `The user has approved the plan, and its steps are starting. Every worker is given this note of theirs:\n\n${note}\n\nChange the plan only if the note calls for that.`;
+}
+
 export function stepMessaged(key: string, text: string): string {
   return `The user has written to the worker of the step "${key}", which gets this from Taskwright:\n\n${text}\n\nDo not pass it on to that step. It outranks your instructions there.`;
 }

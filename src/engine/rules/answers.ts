@@ -101,7 +101,8 @@ export function settleDecision(tx: Transaction, id: string, optionId: string, no
     id,
     status: { kind: 'settled', option: option.id, label: option.label, note, at: tx.now },
   });
-  if (note && option.effect && !ends) tx.addUsersNews(prompts.userMessage(note));
+  const told = option.effect === 'approve-plan' ? prompts.approvedWithNote : prompts.userMessage;
+  if (note && option.effect && !ends) tx.addUsersNews(told(note));
 
   switch (option.effect) {
     case 'stop':

@@ -6,6 +6,7 @@ import {
   isUndelivered,
   profileFor,
   unconfirmedOperation,
+  unreadBy,
 } from '../model/queries';
 import { worktreeInUpdate } from '../model/rounds';
 import type { Message, Phase, Said, Wording } from '../model/task';
@@ -124,11 +125,15 @@ export function reopen(tx: Transaction): void {
 export function passOnUnheard(tx: Transaction): string | undefined {
   const { news, messages } = tx.task;
   const { ref = '', steered } = coordinatorOf(tx.task) ?? {};
+  const sent = messages.filter(({ conversation }) => conversation === ref);
+  const unread = unreadBy(tx.task, ref);
+  const mayBeUnread = (each: Message): boolean => isUndelivered(each) || each === sent.at(-1);
   const words = [
-    ...(steered ? messages.filter(({ conversation }) => conversation === ref).slice(-1) : []),
+    ...sent.filter((each) => unread.includes(each) || (steered && mayBeUnread(each))),
     ...(news.some(({ byUser }) => byUser) ? news : []),
   ];
   if (words.length === 0) return undefined;
+  for (const { id } of unread) tx.emit({ type: 'message-read', id });
   if (steered) tx.emit({ type: 'steering-repeated', ref });
   if (news.some(({ byUser }) => byUser)) tx.emit({ type: 'news-told' });
   return prompts.spokenMeanwhile(words.map(({ text }) => text));

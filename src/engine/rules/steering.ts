@@ -2,7 +2,8 @@
 import { Refusal, refuseWith } from '../base/errors';
 import { bullets, listed } from '../base/prose';
 import { findStep } from '../model/queries';
-import type { Attachment, Said, Step, Task } from '../model/task';
+import type { Attachment } from '../model/runtime';
+import type { Said, Step, Task } from '../model/task';
 import * as news from '../prompts/coordinator';
 import { messageToWorker, retryNote } from '../prompts/worker';
 import { obstacleToStep, type StepAction } from './allowed';

@@ -4,7 +4,7 @@ export interface Scale {
   from: number;
   to: number;
   /** From 0 to 1. */
-  place(time: number): number;
+  place: (time: number) => number;
   /** Some long pause takes less room than its time. */
   isSqueezed: boolean;
 }

@@ -6,7 +6,7 @@ import { messageOf, refuseField, WriteFailed } from '../../base/errors';
 import { limits } from '../../base/limits';
 import { oneLine } from '../../base/prose';
 import type { Attachments } from '../../model/ports';
-import type { Attachment } from '../../model/task';
+import type { Attachment } from '../../model/runtime';
 
 /** Those that providers take, by how they begin. One that only has an image's name would fail every request. */
 const imageTypes = {
