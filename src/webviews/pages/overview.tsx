@@ -15,6 +15,9 @@ import { Branch, Result } from './results';
 import { Commands, StepCard } from './step-details';
 import { Budget, Timeline } from './timeline';
 
+/** So many stand above the box for the next one. */
+const latestMessages = 3;
+
 interface Props {
   model: OverviewModel;
   call: Host<OverviewCalls>['call'];
@@ -63,7 +66,7 @@ export function OverviewPage({ model }: { model: OverviewModel }): VNode {
         <AskCard key={ask.id} ask={ask} />
       ))}
       <LiveWork {...props} />
-      <Messages messages={model.isOver ? [] : model.messages} />
+      <Messages messages={model.isOver ? [] : model.messages.slice(-latestMessages)} />
       <Composer
         recipients={model.asks.length > 0 && model.live.length === 0 ? [] : model.recipients}
       />
@@ -89,10 +92,12 @@ export function OverviewPage({ model }: { model: OverviewModel }): VNode {
           <Budget meters={model.budget} />
         </>
       )}
-      {model.isOver && model.messages.length > 0 && (
+      {model.messages.length > (model.isOver ? 0 : latestMessages) && (
         <>
-          <h2>Messages</h2>
-          <Messages messages={model.messages} />
+          <h2>{model.isOver ? 'Messages' : 'Earlier messages'}</h2>
+          <Messages
+            messages={model.isOver ? model.messages : model.messages.slice(0, -latestMessages)}
+          />
         </>
       )}
       {answered.length > 0 && (
