@@ -14,14 +14,14 @@ describe('control and recovery in the editor', () => {
 
   it('creates without OpenCode, names it as missing, and recovers once it is there', async () => {
     const { window, sandbox } = flow;
-    const missing = 'OpenCode is not installed';
+    const missing = /^No OpenCode at/;
     await flow.openForm('Later');
     await flow.button('Create').click();
     await window.inlineAction('Later', 'Start');
     await window.row(missing).click();
     const program = path.join(sandbox.env.HOME, 'opencode');
     assert.ok((await window.answerModal('Set the Path')).includes(program));
-    await window.tab('Settings').waitFor();
+    await window.quickInput().press('Escape');
     await flow.rowSays('Later', 'Prepared');
     fs.symlinkSync(sandbox.binary, program);
     await window.inlineAction(missing, 'Restart OpenCode');

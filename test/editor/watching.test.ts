@@ -152,14 +152,7 @@ describe('seeing and steering in the editor', () => {
     await window.pick('None of these');
     await window.page.getByPlaceholder('What do you want instead?').fill('Yen.');
     await window.quickInput().press('Enter');
-    await flow.rowSays(title, 'Ready').catch((e) => {
-      console.log(
-        'DEBUG',
-        flow.model.requests.findLast((r) => r.role === 'coordinator')?.results,
-        flow.model.requests.findLast((r) => r.role === 'coordinator')?.prompts.slice(1),
-      );
-      throw e;
-    });
+    await flow.rowSays(title, 'Ready');
   });
 
   it('leads with the result, has one main button and a menu for the keyboard, and a timeline', async () => {

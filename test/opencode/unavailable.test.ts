@@ -21,7 +21,7 @@ describe('Starting a task when OpenCode cannot run it', () => {
   const causes: [code: string, message: RegExp, options: () => object][] = [
     [
       'not-installed',
-      /there is no program there/,
+      /There is no program at .*program, the path given/,
       () => ({ settings: { ...harness.settings, binarySetting: program } }),
     ],
     [

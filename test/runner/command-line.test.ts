@@ -71,9 +71,12 @@ for (const generation of generations) {
       });
       const [, id] = /taskwright answer (\w+) <number>/.exec(stderr)!;
       assert.equal(status, 3);
-      assert.match(stderr, /Which currency\?[^]*1 {2}Euros\n {2}2 {2}Dollars/);
       assert.match(
-        (await m.run(['answer', id, '3'])).stderr,
+        stderr,
+        /Which currency\?[^]*1 {2}Euros\n {2}2 {2}Dollars\n {2}3 {2}None of these/,
+      );
+      assert.match(
+        (await m.run(['answer', id, '4'])).stderr,
         /not one of the options, so nothing was sent/,
       );
       const { goal, state } = await m.json([
@@ -234,7 +237,10 @@ describe('The taskwright command', () => {
     await m.json(['config', 'opencode.path', '/nowhere/opencode']);
     const { status, stderr } = await m.run(['run', 'Later'], { env: { OTHER: '1' } });
     const [, id] = /taskwright start (\w+)/.exec(stderr)!;
-    assert.deepEqual([status, /no program there[^]*Install it from/.test(stderr)], [1, true]);
+    assert.deepEqual(
+      [status, /no program at \/nowhere\/opencode[^]*Install it from/.test(stderr)],
+      [1, true],
+    );
     await m.json(['config', 'opencode.path', '']);
     assert.equal((await m.json(['start', id, '--wait'])).state, 'ready');
   });
