@@ -41,6 +41,8 @@ export interface ScriptedModel {
   url: string;
   script: Script;
   requests: ModelRequest[];
+  /** What it says that it has read from a cache, in each request but a conversation's first. */
+  cachedTokens: number;
   close(): Promise<void>;
 }
 
@@ -66,12 +68,14 @@ export async function startScriptedModel(
     url: '',
     script,
     requests: [],
+    cachedTokens: 0,
     async close() {
       server.close().closeAllConnections();
       await once(server, 'close');
     },
   };
   let calls = 0;
+  const newCallId = (): string => `call_${++calls}`;
   const server = http.createServer((incoming, response) => {
     const respond = async (): Promise<void> => {
       const request = readRequest((await json(incoming)) as Body);
@@ -83,7 +87,10 @@ export async function startScriptedModel(
         return;
       }
       response.writeHead(200, { 'Content-Type': 'text/event-stream' });
-      for (const chunk of chunksOf(move, request, () => `call_${++calls}`)) {
+      for (const chunk of chunksOf(move, request, {
+        newCallId,
+        cachedTokens: model.cachedTokens,
+      })) {
         response.write(
           `data: ${JSON.stringify({ id: 'scripted', model: request.model, ...chunk })}\n\n`,
         );
@@ -131,7 +138,7 @@ function readRequest(body: Body): ModelRequest {
 function chunksOf(
   move: string | ToolUse | ToolUse[],
   request: ModelRequest,
-  newCallId: () => string,
+  { newCallId, cachedTokens }: { newCallId: () => string; cachedTokens: number },
 ): object[] {
   const deltas =
     typeof move === 'string'
@@ -141,7 +148,11 @@ function chunksOf(
           const call = { name: tool, arguments: JSON.stringify(args) };
           return { tool_calls: [{ index, id: newCallId(), type: 'function', function: call }] };
         });
-  const usage = { prompt_tokens: Math.ceil(request.body.length / 4), completion_tokens: 50 };
+  const usage = {
+    prompt_tokens: Math.ceil(request.body.length / 4),
+    prompt_tokens_details: { cached_tokens: request.replies > 0 ? cachedTokens : 0 },
+    completion_tokens: 50,
+  };
   return [
     ...deltas.map((delta) => ({ choices: [{ index: 0, delta: { role: 'assistant', ...delta } }] })),
     {

@@ -142,6 +142,6 @@ describe("a team's files and usage in the editor, from a browser in New York", (
     await window.quickInput().press('Enter');
     await window.notification('Exported the usage').waitFor();
     const name = fs.readdirSync(flow.sandbox.folder).find((each) => each.endsWith('.csv'))!;
-    assert.match(fs.readFileSync(file(name), 'utf8'), /"Morning look",0\.\d+,\d+,1,0\r\n$/);
+    assert.match(fs.readFileSync(file(name), 'utf8'), /"Morning look",0\.\d+,\d+,1,0,0\r\n$/);
   });
 });

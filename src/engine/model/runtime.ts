@@ -149,6 +149,8 @@ export interface Reply {
   profile: Profile;
   cost: number;
   tokens: number;
+  /** How many of those the provider read from its cache. */
+  cached?: number;
   compaction: boolean;
 }
 

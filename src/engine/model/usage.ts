@@ -7,6 +7,8 @@ export interface Usage {
   /** Of the requests whose price is known. */
   cost: number;
   tokens: number;
+  /** How many of the tokens were read from the provider's cache. Absent for none. */
+  cached?: number;
   requests: number;
   /** How many of the requests have no known price. */
   unpriced: number;
@@ -40,13 +42,18 @@ export function spent(task: Task): Budget {
 }
 
 /** OpenCode gives 0 for a model whose price it does not know, which cannot be told from a free one. */
-export function usageOfReply({ cost, tokens }: { cost: number; tokens: number }): Usage {
-  return { cost, tokens, requests: 1, unpriced: cost === 0 && tokens > 0 ? 1 : 0 };
+export function usageOfReply({
+  cost,
+  tokens,
+  cached,
+}: Pick<Usage, 'cost' | 'tokens' | 'cached'>): Usage {
+  return { cost, tokens, cached, requests: 1, unpriced: cost === 0 && tokens > 0 ? 1 : 0 };
 }
 
 export function totalOf(parts: Usage[]): Usage {
-  const total = { cost: 0, tokens: 0, requests: 0, unpriced: 0 };
-  for (const { cost, tokens, requests, unpriced } of parts) {
+  const total: Usage = { cost: 0, tokens: 0, requests: 0, unpriced: 0 };
+  for (const { cost, tokens, cached, requests, unpriced } of parts) {
+    if (cached) total.cached = (total.cached ?? 0) + cached;
     total.cost += cost;
     total.tokens += tokens;
     total.requests += requests;

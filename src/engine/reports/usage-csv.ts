@@ -13,18 +13,32 @@ const columns = [
   'tokens',
   'requests',
   'unpriced_requests',
+  'cache_read_tokens',
 ];
 
 /** The byte-order mark is how Excel knows that it is UTF-8. */
 export function usageCsv(lines: UsageLine[]): string {
   const rows = lines.map(
-    ({ day, model, task, title, deleted, schedule, cost, tokens, requests, unpriced }) => [
+    ({
+      day,
+      model,
+      task,
+      title,
+      deleted,
+      schedule,
+      cost,
+      tokens,
+      cached = 0,
+      requests,
+      unpriced,
+    }) => [
       ...[day, model, task, title, deleted ? 'yes' : 'no', schedule?.id, schedule?.title],
       ...[
         cost === 0 && unpriced > 0 ? 'unknown' : Number(cost.toFixed(6)),
         tokens,
         requests,
         unpriced,
+        cached,
       ],
     ],
   );

@@ -34,10 +34,15 @@ export function costText({ cost, unpriced }: Usage): string {
   return cost > 0 ? `${dollars(cost)} + unknown` : 'unknown';
 }
 
+/** To follow a number of tokens. */
+export function cachedText({ cached }: Usage): string {
+  return cached ? ` (${cached.toLocaleString('en')} read from cache)` : '';
+}
+
 export function usageSummary(usage: Usage): string {
   return dotted(
     `Cost (estimate): ${costText(usage)}`,
-    count(usage.tokens, 'token'),
+    count(usage.tokens, 'token') + cachedText(usage),
     count(usage.requests, 'model request'),
   );
 }

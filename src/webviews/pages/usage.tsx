@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import {
+  cachedText,
   chartMeasure,
   costText,
   limitText,
@@ -146,7 +147,10 @@ function Table(props: {
                 {group.deleted && <span class="hint"> (deleted)</span>}
               </td>
               <td>{costText(group)}</td>
-              <td>{group.tokens.toLocaleString('en')}</td>
+              <td>
+                {group.tokens.toLocaleString('en')}
+                <span class="hint">{cachedText(group)}</span>
+              </td>
               <td>{group.requests.toLocaleString('en')}</td>
             </tr>
           ))}

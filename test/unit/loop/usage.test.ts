@@ -63,7 +63,7 @@ describe("A folder's usage", () => {
   it('calls a cost unknown where the model has no price', async () => {
     world.server.costOfRequest = 0;
     assert.match(reportFor(world.task(await ask())), /Cost \(estimate\): unknown/);
-    assert.match(usageCsv(lines()), /"unknown",100,1,1\r\n$/);
+    assert.match(usageCsv(lines()), /"unknown",100,1,1,0\r\n$/);
     world.server.costOfRequest = 0.5;
     await ask();
     assert.equal(costText(totalOf(lines())), '$0.50 + unknown');

@@ -82,6 +82,7 @@ export function replyOf(info: Message): Reply | undefined {
     },
     cost: info.cost,
     tokens: tokensOf(info),
+    cached: info.tokens.cache.read || undefined,
     compaction: info.summary === true,
   };
 }

@@ -70,6 +70,7 @@ export function replyOf(request: {
     tokens: tokens
       ? tokens.input + tokens.output + tokens.reasoning + tokens.cache.read + tokens.cache.write
       : 0,
+    cached: tokens?.cache.read || undefined,
     compaction: false,
   };
 }
