@@ -1,13 +1,31 @@
 import path from 'node:path';
+import { parseArgs } from 'node:util';
 import { repository, vsix } from './paths.mjs';
 import { run, runScript } from './run.mjs';
+
+const { values } = parseArgs({
+  options: { repository: { type: 'string' }, branch: { type: 'string', default: 'main' } },
+});
+const address = values.repository?.replace(/(\.git)?\/*$/, '');
+if (address !== undefined && !/^https:\/\/[^/]+\/\S+$/.test(address)) {
+  console.error('Usage: npm run package -- [--repository https://host/owner/name] [--branch main]');
+  process.exit(2);
+}
 
 // The build also installs the dependencies, vsce among them.
 runScript('build.mjs');
 
 const vsce = path.join(repository, 'node_modules', '@vscode', 'vsce', 'vsce');
-// Without a repository address vsce cannot rewrite the README's relative links, and would refuse.
-const flags = ['--no-dependencies', '--allow-missing-repository', '--no-rewrite-relative-links'];
+// A Marketplace page needs whole addresses for the README's links. GitHub and GitLab both serve these.
+const links = address
+  ? [
+      '--baseContentUrl',
+      `${address}/blob/${values.branch}`,
+      '--baseImagesUrl',
+      `${address}/raw/${values.branch}`,
+    ]
+  : ['--no-rewrite-relative-links'];
+const flags = ['--no-dependencies', '--allow-missing-repository', ...links];
 run(process.execPath, [vsce, 'package', ...flags, '--out', vsix], {
   cwd: repository,
   stdio: ['ignore', 'ignore', 'inherit'],

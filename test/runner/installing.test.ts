@@ -82,6 +82,12 @@ describe('The command line, installed outside the checkout', function () {
     await installAndRun(source, `git+${pathToFileURL(source).href}`);
   });
 
+  it('has a workflow for other platforms that actionlint accepts', () => {
+    const file = path.join(repository, '.github', 'workflows', 'platforms.yml');
+    const linted = spawnSync(installActionlint(), [file], { encoding: 'utf8' });
+    assert.deepEqual([linted.status, linted.stdout], [0, '']);
+  });
+
   it('has a workflow in its docs that actionlint accepts, and whose script works', async () => {
     const docs = fs.readFileSync(path.join(repository, 'docs', 'cli.md'), 'utf8');
     const [, workflow] = /```yaml\n([^]*?)```/.exec(docs)!;

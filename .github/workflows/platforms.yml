@@ -1,0 +1,41 @@
+# What cannot be tried on the Linux machines that run .ci/run: other systems, and desktop VS Code.
+name: Platforms
+on:
+  push:
+    branches: [main]
+  pull_request:
+  workflow_dispatch:
+permissions:
+  contents: read
+jobs:
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 45
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - name: Keep the fixtures' line endings
+        run: git config --global core.autocrlf false
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
+      - run: npm ci --include=dev --ignore-scripts
+      - name: The unit suite
+        run: npm test -- unit
+      - name: The command line, installed from its package
+        if: ${{ !cancelled() }}
+        run: |
+          npm pack
+          npm install --global opencode-ai ./taskwright-*.tgz
+          taskwright demo
+      - name: The API in desktop VS Code
+        if: ${{ !cancelled() }}
+        run: ${{ runner.os == 'Linux' && 'xvfb-run --auto-servernum' || '' }} npm run test:desktop
