@@ -172,6 +172,8 @@ describe('handing work over in the editor', () => {
     await flow.openForm('1. Ebb\n2. Flow');
     await flow.button('Create').click();
     await select('Ebb', 'Flow');
+    // One that is Ready cannot start, and is left out.
+    await window.row(bugs[0]).click({ modifiers: ['Control'] });
     await window.contextMenu('Ebb', 'Start');
     for (const title of ['Ebb', 'Flow']) await flow.rowSays(title, 'Planning');
     await select('Ebb', 'Flow');

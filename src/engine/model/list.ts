@@ -14,6 +14,7 @@ export interface GoalList {
 const itemStart =
   /^(\s*)(?:(?:[-*+–]|\(?\d{1,3}[.)])(?:\s+|$)|[•‣◦·]\s*|\d{1,3}、|(?=\[[ xX]?\]\s))/;
 const box = /^\[([ xX]?)\](?:\s+|$)/;
+const openInnerBox = /\n\s*(?:[-*+]|\d{1,3}[.)])?\s*\[ ?\]\s/;
 const fenceMark = /^\s*(```|~~~)/;
 const heading = /^#{1,6}\s/;
 const rule = /^\s*([-*_])(\s*\1){2,}\s*$/;
@@ -34,7 +35,7 @@ export function splitList(typed: string): GoalList {
     return { goals, context: '', done: 0, isPlainlyList: false };
   }
   const written = items.map(({ lines }) => lines.join('\n').trim());
-  const isDone = (item: string): boolean => /x/i.test(box.exec(item)?.[1] ?? '');
+
   return {
     goals: written.flatMap((item) => (isDone(item) ? [] : item.replace(box, '').trim() || [])),
     context: around
@@ -46,12 +47,20 @@ export function splitList(typed: string): GoalList {
   };
 }
 
+/** Ticked or struck through, with nothing left open under it. */
+function isDone(item: string): boolean {
+  const isTicked = /x/i.test(box.exec(item)?.[1] ?? '');
+  const isStruck = /^~~[^~\n]+~~ *(\n|$)/.test(item.replace(box, ''));
+  return (isTicked || isStruck) && !openInnerBox.test(item);
+}
+
 function itemsIn(lines: string[]): { items: Item[]; around: string[] } {
   const items: Item[] = [];
   const around: string[] = [];
   let current: Item | undefined;
   let outermost = Infinity;
   let inFence = false;
+  const lastItem = lines.findLastIndex((line) => itemStart.test(line));
   for (const [index, line] of lines.entries()) {
     const indent = /^\s*/.exec(line.replaceAll('\t', '    '))?.[0].length ?? 0;
     const [mark] = (!inFence && !rule.test(line) && itemStart.exec(line)) || [];
@@ -62,7 +71,10 @@ function itemsIn(lines: string[]): { items: Item[]; around: string[] } {
       items.push(current);
       continue;
     }
-    const standsApart = heading.test(line) || rule.test(line) || !lines[index - 1]?.trim();
+    // A new sentence below a list of single lines is about all of them.
+    const closesList = index === lastItem + 1 && /^\p{Lu}/u.test(line) && items.every(isOneLine);
+    const standsApart =
+      heading.test(line) || rule.test(line) || !lines[index - 1]?.trim() || closesList;
     const isFence = fenceMark.test(line);
     if (!inFence && !isFence && line.trim() && indent <= outermost && standsApart)
       current = undefined;
@@ -71,4 +83,8 @@ function itemsIn(lines: string[]): { items: Item[]; around: string[] } {
     else around.push(line);
   }
   return { items, around };
+}
+
+function isOneLine({ lines }: Item): boolean {
+  return !lines.join('\n').trim().includes('\n');
 }

@@ -69,7 +69,7 @@ export function describeUse(use: ToolUse, directory: string): { verb: string; su
   const own = ownTools.get(use.tool);
   const [running, over] = own ?? verbs[use.does];
   const subject = use.does === 'other' && !own ? use.tool : fromFolder(use.subject, directory);
-  return { verb: use.status === 'running' ? running : over, subject };
+  return { verb: use.status === 'running' || use.status === 'failed' ? running : over, subject };
 }
 
 /** With each full path inside `directory` made relative. */

@@ -1,4 +1,4 @@
-import { conversationOf, findStep, isOver, isUndelivered } from '../model/queries';
+import { findStep, isDone, isOver, isUndelivered } from '../model/queries';
 import type { Message, Said, Task } from '../model/task';
 
 export interface SentMessage extends Said {
@@ -24,6 +24,8 @@ export function sentMessagesOf(task: Task): SentMessage[] {
 function statusOf(task: Task, message: Message): SentMessage['status'] {
   if (message.readAt !== undefined) return 'delivered';
   if (isUndelivered(message)) return 'sending';
-  const listens = !isOver(task) && conversationOf(task, message.conversation).inTurn;
+  // It stays in the conversation, for whenever that goes on.
+  const step = findStep(task, message.said?.step);
+  const listens = !isOver(task) && !(step && isDone(step));
   return message.delivery === 'accepted' && listens ? 'waiting' : 'undelivered';
 }

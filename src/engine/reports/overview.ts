@@ -17,7 +17,7 @@ import type { Profile } from '../model/runtime';
 import { type ShownStepState, shownStepStates, stateOf } from '../model/state';
 import type { Briefing, Step, Task } from '../model/task';
 import { checkList } from './checks';
-import { fence, quoted, section } from './markdown';
+import { fence, plain, quoted, section } from './markdown';
 import { changeList, outcomeOf, riskLines, usageText } from './report';
 import { stepLabels } from './status';
 import { type Lane, type Meter, metersOf, timelineOf } from './timeline';
@@ -134,10 +134,12 @@ function latestResult(subject: TaskWithPlaybook): string | undefined {
   const { task } = subject;
   if (task.closing || isOver(task)) return outcomeOf(subject, { linked: true });
   const settled = task.steps
-    .flatMap(({ results }) => results)
+    .flatMap(({ title, results }) => results.map((result) => ({ ...result, title })))
     .filter(({ outcome, late }) => outcome !== 'interrupted' && !late);
   const latest = settled.sort((a, b) => a.at - b.at).at(-1);
-  return latest && quoted(latest.summary);
+  if (!latest) return undefined;
+  const { title, outcome, summary } = latest;
+  return paragraphs(`${plain(title)}: ${outcome.replace('-', ' ')}`, quoted(summary));
 }
 
 function detailsOf({ task, playbook }: TaskWithPlaybook, step: Step): StepDetails {

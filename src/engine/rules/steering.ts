@@ -79,7 +79,8 @@ function stepFor(task: Task, key: string, action: StepAction): Step {
     throw new Refusal('not-found', `This task has no step "${key}". Its steps are: ${keys}.`);
   }
   const obstacle = obstacleToStep(task, step, action);
-  refuseWith(obstacle && `Nothing was done to "${step.title}". ${obstacle}`);
+  const undone = action === 'message' ? 'sent' : 'done';
+  refuseWith(obstacle && `Nothing was ${undone} to "${step.title}". ${obstacle}`);
   return step;
 }
 

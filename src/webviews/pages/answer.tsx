@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import { alwaysLabel, alwaysMeans } from '../../engine/api/text';
 import type { Ask, PermissionRequest, Question } from '../../engine/api/views';
 import type { AnswerCalls, AnswerModel, ShownAsk } from '../answer';
-import { Link, Markdown, Notice } from './content';
+import { Link, Markdown, Notice, onSubmitKey } from './content';
 import { Button, Problem, TextField, Tick } from './controls';
 import { type Host, useDraft, useHost } from './host';
 
@@ -170,7 +170,7 @@ function Questions({
     return host.call('answer', { ask: ask.id, choices });
   };
   return (
-    <>
+    <div onKeyDown={onSubmitKey(() => open && !host.busy && send())}>
       {questions.map((question, index) => (
         <fieldset key={index} class="question" disabled={!open}>
           <QuestionFields
@@ -205,7 +205,7 @@ function Questions({
           Send Answer
         </Button>
       )}
-    </>
+    </div>
   );
 }
 

@@ -67,6 +67,12 @@ export function AttachingField({
     event.stopPropagation();
   };
 
+  const textArea = (): HTMLTextAreaElement | null | undefined =>
+    frame.current?.querySelector('vscode-text-area')?.shadowRoot?.querySelector('textarea');
+  const remove = (file: string): void => {
+    onChange(() => ({ attachments: attachments.filter((each) => each !== file) }));
+    textArea()?.focus();
+  };
   const mention = async (at: number): Promise<void> => {
     const { text: name = '', file } = (await call('mentionFile', folder)) ?? {};
     const inserted = file ? `${name} ` : name;
@@ -74,9 +80,7 @@ export function AttachingField({
       text: current.text.slice(0, at) + inserted + current.text.slice(at),
     }));
     add(file ? [file] : []);
-    const area = frame.current
-      ?.querySelector('vscode-text-area')
-      ?.shadowRoot?.querySelector('textarea');
+    const area = textArea();
     setTimeout(() => {
       area?.focus();
       area?.setSelectionRange(at + inserted.length, at + inserted.length);
@@ -94,13 +98,7 @@ export function AttachingField({
       <div class="attachments">
         {attachments.map((file) => (
           <Chip key={file} file={file} onOpen={() => call('openAttachment', file)}>
-            <Button
-              icon="close"
-              label={`Remove ${nameOf(file)}`}
-              onClick={() =>
-                onChange(() => ({ attachments: attachments.filter((each) => each !== file) }))
-              }
-            />
+            <Button icon="close" label={`Remove ${nameOf(file)}`} onClick={() => remove(file)} />
           </Chip>
         ))}
         <span class="hint">

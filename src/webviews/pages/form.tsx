@@ -137,9 +137,7 @@ export function FormPage({ model }: { model: FormModel }): VNode {
       {Object.keys(errors).length === 0 && <Problem text={failure?.message} />}
       <div class="actions">
         <Button primary disabled={isHeld} onClick={() => submit()}>
-          {editing
-            ? 'Save'
-            : `Create and Start${listed === undefined ? '' : ` ${count(listed, 'Task')}`}`}
+          {editing ? 'Save' : `Create and Start${listed ? ` ${count(listed, 'Task')}` : ''}`}
         </Button>
         {!editing && (
           <Button disabled={isHeld} onClick={() => submit(false)}>
@@ -156,7 +154,7 @@ export function FormPage({ model }: { model: FormModel }): VNode {
           </Button>
         )}
         <span class="hint" hidden={editing?.obstacle !== undefined}>
-          {dotted(submitKey, editing && afterwards[editing.kind])}
+          {editing ? dotted(submitKey, afterwards[editing.kind]) : `${submitKey} starts it`}
         </span>
       </div>
     </div>

@@ -105,7 +105,7 @@ export function Graph({ steps, live, selected, onSelect }: Props): VNode {
               >
                 <span class="step-title">{step.title}</span>
                 {activity ? (
-                  <Doing activity={activity} room={20} />
+                  <Doing activity={activity} room={16} />
                 ) : (
                   <Status look={step.look}>{step.label}</Status>
                 )}

@@ -58,7 +58,7 @@ function Tool({ line, onFile }: Props & { line: ToolLine }): VNode {
   const beside = (
     <>
       {opens && <Link onClick={() => onFile(subject)}>{subject}</Link>}
-      {outcome && <span class="hint">{outcome}</span>}
+      {outcome && <span class="hint">· {outcome}</span>}
     </>
   );
   const label = (

@@ -80,7 +80,7 @@ describe('What the user sees of a task', () => {
   it("has the last step's result as the latest, and not the pause", async () => {
     const id = await inSecondStep();
     await world.finish(world.actions.pause(id));
-    assert.equal(overview(id).result, '> A is done.');
+    assert.equal(overview(id).result, 'Step a: completed\n\n> A is done.');
   });
 
   it('has a timeline with each step, check and wait, and what each cost', async () => {

@@ -92,6 +92,14 @@ describe('Steering a task', () => {
       assert.deepEqual(statuses(id), ['undelivered']);
     });
 
+    it('still waits while the task is paused', async () => {
+      const id = await start({ coordinator: [plan(step('a'))], a: [shell('sleep 600')] });
+      await inCommand();
+      await say(id, 'Round in cents.');
+      await world.finish(world.actions.pause(id));
+      assert.deepEqual(statuses(id), ['waiting']);
+    });
+
     it('reaches it when it goes on after a pause that came in between', async () => {
       const goOn = replan({ retry: [{ key: 'a' }] });
       const coordinator: Line = ({ prompts }) =>

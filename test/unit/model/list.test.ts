@@ -31,6 +31,21 @@ describe('A goal that is a list', () => {
     );
   });
 
+  it('leaves out what is struck through, but nothing that has an open box under it', () => {
+    const { goals, done } = splitList(
+      '- ~~Old~~\n- [x] Cart\n  - [ ] Tax\n- [x] Shop\n  - [x] Name',
+    );
+    assert.deepEqual([goals, done], [['Cart\n- [ ] Tax'], 2]);
+  });
+
+  it('gives a closing sentence to every task, unless items have such lines of their own', () => {
+    assert.equal(splitList('- Total\n- Tax\nAdd tests to all.').context, 'Add tests to all.');
+    assert.deepEqual(splitList('- Total\nSeen in May.\n- Tax\nSeen in June.').goals, [
+      'Total\nSeen in May.',
+      'Tax\nSeen in June.',
+    ]);
+  });
+
   it('keeps details, inner lists and code with their item', () => {
     const text =
       '1. Fix the total\n   - with quantities\n\n   It is in cents.\n```\n- not an item\n\n# nor a heading\n```\n2. Round the tax\nto cents';
