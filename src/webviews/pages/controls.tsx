@@ -105,6 +105,8 @@ export function TextField({
   }, []);
   const props = {
     ...rest,
+    // The field takes its name for screen readers from its label only once.
+    key: label,
     ref,
     onFocusOut: onBlur,
     onInput: (event: Event) => onChange(valueOf(event)),
