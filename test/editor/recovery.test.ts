@@ -67,7 +67,7 @@ describe('control and recovery in the editor', () => {
     await gate.begun(2);
 
     await window.contextMenu('Take long', 'Edit Task');
-    await flow.textbox('What should the task do?').fill('Take long, but mind the tax.');
+    await flow.textbox('What should the task do?').fill('Take long. But mind the tax.');
     await flow.button('Save').click();
     await waitFor('the coordinator to hear', () =>
       model.requests.at(-1)?.prompts.at(-1)?.includes('mind the tax'),
