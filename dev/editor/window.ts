@@ -165,6 +165,14 @@ export class EditorWindow {
     return this.page.locator('.notifications-toasts .notification-list-item', { hasText: text });
   }
 
+  /** Clear All passes over one that shows progress, and later news would join that. */
+  async clearNotifications() {
+    await this.command('Notifications: Clear All Notifications');
+    await this.notification('')
+      .getByRole('button', { name: 'Dismiss', exact: true })
+      .evaluateAll((buttons) => buttons.forEach((button) => (button as HTMLElement).click()));
+  }
+
   tab(label: Label) {
     return this.labelled('.tabs-container .tab', label);
   }

@@ -48,7 +48,7 @@ describe('checks in the editor', () => {
     await flow.button('Create').click();
     await window.inlineAction(title, 'Start');
     await flow.rowSays(title, 'Needs your decision');
-    await window.command('Notifications: Clear All Notifications');
+    await window.clearNotifications();
     await window.inlineAction(/could not be verified/, 'Answer');
     await page.getByText('Missing script: "tset"').waitFor();
     await window.screenshot('decision-check');
@@ -66,7 +66,7 @@ describe('checks in the editor', () => {
 
   it('leads the report and the overview with before and after, and opens either output', async () => {
     const { window, page } = flow;
-    await window.command('Notifications: Clear All Notifications');
+    await window.clearNotifications();
     for (const action of ['Open Report', 'Open Overview']) {
       await window.inlineAction(title, action);
       await page.getByText('4 passed, 1 failed → 5 passed').waitFor();
@@ -109,7 +109,7 @@ describe('checks in the editor', () => {
       fs.writeFileSync(config, text);
       await flow.textbox('Title').click();
     };
-    await window.command('Notifications: Clear All Notifications');
+    await window.clearNotifications();
     await flow.openForm('Follow the config');
     await save('{ "checks": [');
     await page.getByRole('alert').getByText('config.jsonc, line 1').waitFor();

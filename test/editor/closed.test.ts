@@ -40,7 +40,7 @@ for (const generation of generations) {
       // Before any second window, whose tabs a reload can bring back, and with them a runner.
       it('shows and stops the runner from the palette, and then draws the tree without one', async () => {
         const { window } = flow;
-        await window.command('Notifications: Clear All Notifications');
+        await window.clearNotifications();
         await window.command('Taskwright: Show Runner Status');
         await window.modal().waitFor();
         await window.screenshot('runner-status');
@@ -111,7 +111,7 @@ for (const generation of generations) {
         coordinator: [plan(step('slow')), finish()],
         worker: [shell(gate.command), report()],
       });
-      await flow.window.command('Notifications: Clear All Notifications');
+      await flow.window.clearNotifications();
       await flow.startTask('Carry on');
       await gate.begun();
       assert.equal(await flow.window.notification('keep running when you close').count(), 0);

@@ -60,7 +60,7 @@ describe('defaults and briefs in the editor', () => {
     await dropdown.locator('.selected-value').getByText('Independent').waitFor();
     assert.equal(await flow.button('Reload').count(), 0);
     fs.rmSync(settings);
-    await flow.window.command('Notifications: Clear All Notifications');
+    await flow.window.clearNotifications();
   });
 
   it('saves the depth on Enter and on Inherit, and not on Escape or when it is invalid', async () => {

@@ -133,7 +133,7 @@ describe('handing work over in the editor', () => {
       coordinator: [plan(step('a')), finish()],
       a: [fixCart, report()],
     });
-    await window.command('Notifications: Clear All Notifications');
+    await window.clearNotifications();
     await window.row('Look around').hover();
     await window.sidebar().getByRole('button', { name: 'Create Task' }).first().click();
     await goal().fill(`- [x] Done before\n${bugs.map((bug) => `- [ ] ${bug}`).join('\n')}`);

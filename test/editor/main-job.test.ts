@@ -57,7 +57,7 @@ describe('the main job in the editor', () => {
     );
     assert.equal(flow.model.requests[0].model, 'm2');
     await window.notification(`Ready: ${title}`).waitFor();
-    await window.command('Notifications: Clear All Notifications');
+    await window.clearNotifications();
   });
 
   it('shows a selected step with its instructions, result and links', async () => {

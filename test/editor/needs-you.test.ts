@@ -35,6 +35,7 @@ describe('Needs you in the editor', () => {
         ? subagent('Ask the user.')
         : { tool: 'question', args: { questions } };
     };
+    await window.clearNotifications();
     await flow.startTask('Price the cart');
     await window.notification('“Price the cart” needs you').waitFor({ timeout: 60_000 });
     await window.page.locator('.statusbar').getByText('1 needs you').waitFor();
@@ -117,7 +118,7 @@ describe('Needs you in the editor', () => {
 
   it('fits 400 pixels without scrolling sideways', async () => {
     const { window, page } = flow;
-    await window.command('Notifications: Clear All Notifications');
+    await window.clearNotifications();
     await window.row('Price the cart').click();
 
     await page.getByRole('region', { name: 'Selected step' }).waitFor();

@@ -72,7 +72,7 @@ describe('every page, with hostile text from a model', () => {
     await tabTo(flow.button('Start'));
     await keyboard.press('Enter');
     await flow.window.row(ask).waitFor({ timeout: 90_000 });
-    await flow.window.command('Notifications: Clear All Notifications');
+    await flow.window.clearNotifications();
     await flow.window.expand(title);
   });
 

@@ -27,7 +27,7 @@ describe('playbooks in the editor', () => {
   };
   const look = async (title: string, text: string) => {
     await flow.window.notification(`Ready: ${title}`).waitFor({ timeout: 120_000 });
-    await flow.window.command('Notifications: Clear All Notifications');
+    await flow.window.clearNotifications();
     await flow.page.getByText(text).first().scrollIntoViewIfNeeded();
     await flow.window.screenshot(title);
     assert.deepEqual(await accessibilityViolations(flow.page), []);
@@ -64,7 +64,7 @@ describe('playbooks in the editor', () => {
     await flow.button('Send Answer').click();
     await flow.page.getByText('You chose: Ask for changes: Mind the cents.').waitFor();
     await flow.window.row('Deliver totals').click();
-    await flow.page.getByText('You asked: Mind the cents.').waitFor();
+    await flow.page.getByText('You asked: Mind the cents.').first().waitFor();
     await answer('Deliver totals', /Approve this change request/, /^Approve/);
     await look('Deliver totals', 'The total is 2550 cents.');
   });

@@ -26,7 +26,7 @@ describe('control and recovery in the editor', () => {
     fs.symlinkSync(sandbox.binary, program);
     await window.inlineAction(missing, 'Restart OpenCode');
     await window.row(missing).waitFor({ state: 'detached' });
-    await window.command('Notifications: Clear All Notifications');
+    await window.clearNotifications();
   });
 
   it('keeps a shell command running across a reload and a killed host, and runs it once', async () => {

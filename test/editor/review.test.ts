@@ -31,7 +31,7 @@ describe('from Ready to merged in the editor', () => {
   };
   const ready = async () => {
     await flow.window.notification(`Ready: ${title}`).waitFor({ timeout: 120_000 });
-    await flow.window.command('Notifications: Clear All Notifications');
+    await flow.window.clearNotifications();
   };
 
   it('lists a result to review with its size, and keeps a comment on its diff through a reload', async () => {

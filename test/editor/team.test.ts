@@ -39,7 +39,7 @@ describe("a team's files and usage in the editor, from a browser in New York", (
     );
     await problem('Did you mean').first().waitFor({ state: 'detached' });
     await window.command('View: Toggle Panel Visibility');
-    await window.command('Notifications: Clear All Notifications');
+    await window.clearNotifications();
   });
 
   it("keeps only the last brief's notes beside the user's, and asks for its inputs", async () => {
@@ -94,7 +94,7 @@ describe("a team's files and usage in the editor, from a browser in New York", (
     );
     await window.quickInput().press('Enter');
     await window.notification('Exported 1 brief to briefs.json.').waitFor();
-    await window.command('Notifications: Clear All Notifications');
+    await window.clearNotifications();
   });
 
   it("takes the browser's zone, and redraws a paused schedule when its time passes", async () => {
@@ -120,14 +120,14 @@ describe("a team's files and usage in the editor, from a browser in New York", (
 
   it('shows what a run cost, holds new work at the limit, and exports it', async () => {
     const { window, page } = flow;
-    await window.command('Notifications: Clear All Notifications');
+    await window.clearNotifications();
     await window.inlineAction('Morning look', 'Start Schedule');
     await window
       .notification('Nothing new starts')
       .getByRole('button', { name: 'Show Usage' })
       .click({ timeout: 120_000 });
     await page.getByRole('heading', { name: 'By schedule' }).waitFor();
-    await window.command('Notifications: Clear All Notifications');
+    await window.clearNotifications();
     await window.screenshot('usage');
     assert.deepEqual(await accessibilityViolations(page), []);
     await window.inlineAction('Upgrade luxon', 'Start');

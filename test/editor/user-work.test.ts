@@ -41,7 +41,7 @@ describe("the user's work and machine, in the editor", () => {
   it('lists what still runs, and restores what the task removed', async () => {
     const { window, page } = flow;
     await flow.rowSays(title, 'Needs your decision');
-    await window.command('Notifications: Clear All Notifications');
+    await window.clearNotifications();
     await window.inlineAction(title, 'Open Overview');
     await page.getByText(/Still running.*server\.sh/).waitFor();
     await window.screenshot('still-running');
@@ -58,7 +58,7 @@ describe("the user's work and machine, in the editor", () => {
   it('previews Undo Task, and undoes that too', async () => {
     const { window } = flow;
     for (const verb of ['Undo', 'Redo']) {
-      await window.command('Notifications: Clear All Notifications');
+      await window.clearNotifications();
       await window.contextMenu(title, `${verb} Task…`);
       await window.page.getByText('1 file will change as shown: src/cart.js').waitFor();
       await window.screenshot(verb.toLowerCase());

@@ -118,15 +118,21 @@ describe('What is particular to OpenCode 2', () => {
     assert.match(harness.model.requests[0].body, /"dependsOn":\{/);
   });
 
-  it('clears queued input on Pause', async () => {
+  it('clears queued input on Pause, whose words then come only with the refusal to close', async () => {
     const gate = gatedCommand(harness);
-    const id = await harness.start(cast({ coordinator: [shell(gate.command), finish()] }));
+    const id = await harness.start(
+      cast({ coordinator: [shell(gate.command), finish(), finish()] }),
+    );
     await gate.begun();
     await harness.actions.sendMessage(id, 'Queued behind the command.');
     await harness.actions.pause(id);
     await harness.actions.resume(id);
     await harness.reach(id, 'ready');
-    assert.ok(!harness.model.requests.some(({ body }) => body.includes('Queued behind')));
+    const { prompts, results } = harness.model.requests.findLast(
+      ({ role }) => role === 'coordinator',
+    )!;
+    assert.doesNotMatch(prompts.join('\n'), /Queued behind/);
+    assert.match(results.join('\n'), /Queued behind/);
   });
 
   it('counts no turn as run for a prompt that the model never answered', async () => {

@@ -104,7 +104,7 @@ export function useSharedFlow(generation: 1 | 2, script: Script = () => 'No scri
   });
   after(async () => {
     await flow.window.command('View: Close All Editors');
-    await flow.window.command('Notifications: Clear All Notifications');
+    await flow.window.clearNotifications();
     resetSample(flow.sandbox);
   });
   return flow;
