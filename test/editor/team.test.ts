@@ -8,7 +8,7 @@ import { useFlow } from '../support/flow';
 describe("a team's files and usage in the editor, from a browser in New York", () => {
   const flow = useFlow(cast({ coordinator: [finish()] }), {
     timezone: 'America/New_York',
-    settings: { 'taskwright.monthlyLimit': 0.001 },
+    settings: { 'taskwright.monthlyLimit': 0.001, 'taskwright.notifications.ready': false },
   });
   const file = (name: string) => path.join(flow.sandbox.folder, name);
   const problem = (text: string | RegExp) =>
@@ -124,7 +124,7 @@ describe("a team's files and usage in the editor, from a browser in New York", (
     await window.inlineAction('Morning look', 'Start Schedule');
     await window
       .notification('Nothing new starts')
-      .getByRole('button', { name: 'Show Usage' })
+      .getByText('Show Usage')
       .click({ timeout: 120_000 });
     await page.getByRole('heading', { name: 'By schedule' }).waitFor();
     await window.clearNotifications();
