@@ -173,6 +173,13 @@ export class EditorWindow {
       .evaluateAll((buttons) => buttons.forEach((button) => (button as HTMLElement).click()));
   }
 
+  /** Until that is in front, an overview with the same question may be. */
+  async answerPage() {
+    await this.tab(/^Answer: /)
+      .and(this.page.locator('.active'))
+      .waitFor();
+  }
+
   tab(label: Label) {
     return this.labelled('.tabs-container .tab', label);
   }

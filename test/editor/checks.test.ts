@@ -50,6 +50,7 @@ describe('checks in the editor', () => {
     await flow.rowSays(title, 'Needs your decision');
     await window.clearNotifications();
     await window.inlineAction(/could not be verified/, 'Answer');
+    await window.answerPage();
     await page.getByText('Missing script: "tset"').waitFor();
     await window.screenshot('decision-check');
     assert.deepEqual(await accessibilityViolations(page), []);

@@ -29,6 +29,7 @@ for (const generation of generations) {
       await waiting.shows('What do you choose?');
 
       await window.row('Which currency?').click();
+      await window.answerPage();
       await flow.page.getByRole('radio', { name: 'Dollars' }).check();
       await flow.button('Send Answer').click();
       await waiting.shows('settled elsewhere');

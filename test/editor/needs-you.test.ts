@@ -40,6 +40,7 @@ describe('Needs you in the editor', () => {
     await window.notification('“Price the cart” needs you').waitFor({ timeout: 60_000 });
     await window.page.locator('.statusbar').getByText('1 needs you').waitFor();
     await window.inlineAction('Which currency?', 'Answer');
+    await window.answerPage();
     await page.getByText('Asked by a subagent of the worker on "Step ask"').waitFor();
     await page.getByText('What Discounts means.').waitFor();
     assert.equal(await page.locator('input:checked').count(), 0);
@@ -104,6 +105,7 @@ describe('Needs you in the editor', () => {
     await flow.startTask('Choose');
     await flow.rowSays('Choose', 'Needs your decision');
     await window.inlineAction('Choose', 'Answer');
+    await window.answerPage();
     await page.getByRole('radio', { name: 'Second' }).check();
     await assertInert();
     await flow.button('Send Answer').click();

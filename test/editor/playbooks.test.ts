@@ -20,6 +20,7 @@ describe('playbooks in the editor', () => {
   };
   const answer = async (title: string, question: RegExp, choice: RegExp) => {
     await flow.window.row(question).click({ timeout: 90_000 });
+    await flow.window.answerPage();
     await flow.page.getByRole('radio', { name: choice }).check();
     await flow.window.screenshot(`${title} question`);
     await flow.button('Send Answer').click();
@@ -59,6 +60,7 @@ describe('playbooks in the editor', () => {
     await fill('Deliver totals', 'Deliver', 'A separate worktree');
     await start('Deliver totals');
     await flow.window.row(/Approve this change request/).click({ timeout: 90_000 });
+    await flow.window.answerPage();
     await flow.page.getByRole('radio', { name: 'Ask for changes' }).check();
     await flow.textbox('What do you want instead?').fill('Mind the cents.');
     await flow.button('Send Answer').click();

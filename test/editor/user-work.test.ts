@@ -46,6 +46,7 @@ describe("the user's work and machine, in the editor", () => {
     await page.getByText(/Still running.*server\.sh/).waitFor();
     await window.screenshot('still-running');
     await window.inlineAction(/removed uncommitted work/, 'Answer');
+    await window.answerPage();
     await page.getByText('idea.txt').waitFor();
     await window.screenshot('decision-restore');
     await page.getByRole('radio', { name: /^Restore my work/ }).check();
