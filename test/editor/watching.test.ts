@@ -207,6 +207,7 @@ describe('seeing and steering in the editor', () => {
 
   it('takes a permission in the overview', async () => {
     flow.model.script = cast({ coordinator: [shell('touch package.json'), finish()] });
+    await flow.window.command('View: Close All Editors');
     await flow.openForm('Ask first');
     await flow.button('Create and Start').click();
     const card = flow.page.getByRole('group', { name: 'Permission needed' });
