@@ -69,6 +69,7 @@ for (const generation of generations) {
       assert.deepEqual(await h.actions.previewStart(id), {
         warning: `The worker would use OpenCode's agent "plan", which cannot edit files.`,
         agents: ['build'],
+        imageWarning: undefined,
       });
       assert.deepEqual(h.model.requests, []);
       await h.actions.start(id, { agent: 'build' });
