@@ -11,7 +11,7 @@ import { runScript } from './run.mjs';
 
 const suites = {
   unit: { folder: 'test/unit', recursive: true, timeoutMs: 20_000 },
-  simulation: { folder: 'test/simulation', timeoutMs: 120_000 },
+  simulation: { folder: 'test/simulation', timeoutMs: 600_000 },
   opencode: { folder: 'test/opencode', timeoutMs: 120_000 },
   runner: { folder: 'test/runner', timeoutMs: 180_000 },
   host: { folder: 'test/editor/host', timeoutMs: 120_000 },

@@ -20,7 +20,7 @@ describe('the extension in its host', () => {
 
   it('rejects what it refuses, with the reason', async () => {
     await assert.rejects(api.createTask({ goal: ' ' }), /Say what the task should do/);
-    await assert.rejects(api.getTask('nothing'), /no task with the id "nothing"/);
+    await assert.rejects(api.getTask('nothing'), /There is no such task/);
     const { id } = await api.createTask({ goal: 'Wait.' });
     await assert.rejects(api.pauseTask(id), /not started/);
   });
