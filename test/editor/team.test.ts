@@ -88,6 +88,7 @@ describe("a team's files and usage in the editor, from a browser in New York", (
     await window.notification('Saved the brief “Morning look”').waitFor();
     await window.command('Taskwright: Export Briefs…');
     await window.quickPickItem('Morning look').waitFor();
+    await window.page.locator('.quick-input-count', { hasText: '1 Selected' }).waitFor();
     await window.quickInput().press('Enter');
     await waitFor('the name', async () =>
       (await window.quickInput().inputValue()).endsWith('.json'),
