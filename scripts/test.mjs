@@ -39,7 +39,7 @@ await prepare();
 // Every sandbox has a home of its own. This one catches whatever would fall back on the user's.
 const strayHome = fs.mkdtempSync(path.join(os.tmpdir(), 'taskwright-stray-'));
 process.env.TASKWRIGHT_HOME = strayHome;
-const total = { passed: 0, failed: 0, signal: undefined };
+const total = { passed: 0, failures: [], signal: undefined };
 const lanes = [
   ['unit', 'opencode'],
   ['host', 'editor', 'runner', 'simulation'],
@@ -49,11 +49,13 @@ const [first, second = []] = lanes.filter((lane) => lane.length > 0);
 const [, held] = await Promise.all([runLane(first, 'inherit'), runLane(second, 'pipe')]);
 process.stdout.write(held);
 if (fs.readdirSync(strayHome).length === 0) fs.rmdirSync(strayHome);
-else total.failed += failure(`A test used the real TASKWRIGHT_HOME. See ${strayHome}.`).failed;
+else total.failures.push(`A test used the real TASKWRIGHT_HOME. See ${strayHome}.`);
 if (total.signal) process.exit(128 + Number(os.constants.signals[total.signal]));
-if (total.passed + total.failed === 0) total.failed = failure('No test ran.').failed;
-console.log(`${total.passed} passed, ${total.failed} failed`);
-process.exitCode = total.failed > 0 ? 1 : 0;
+if (ranNothing(total)) total.failures.push('No test ran.');
+// Repeated last, because a CI log is often cut down to its end.
+for (const failure of total.failures) console.log(`Failed: ${failure}\n`);
+console.log(`${total.passed} passed, ${total.failures.length} failed`);
+process.exitCode = total.failures.length > 0 ? 1 : 0;
 
 /** Installs and builds only what the chosen suites need. */
 async function prepare() {
@@ -82,10 +84,10 @@ async function runLane(names, stdio) {
     if (total.signal) break;
     const heading = `\n── ${name} ──\n`;
     if (stdio === 'inherit') process.stdout.write(heading);
-    const { passed, failed, output, signal } = await runSuite(name, stdio);
+    const { passed, failures, output, signal } = await runSuite(name, stdio);
     if (output) held += heading + output;
     total.passed += passed;
-    total.failed += failed;
+    total.failures.push(...failures);
     total.signal ??= signal;
   }
   return held;
@@ -93,8 +95,8 @@ async function runLane(names, stdio) {
 
 async function runSuite(name, stdio) {
   const files = testFiles(suites[name]);
-  const empty = () => (options.grep ? { passed: 0, failed: 0 } : failure(`${name} has no tests.`));
-  if (files.length === 0) return empty();
+  const empty = { passed: 0, failures: options.grep ? [] : [`${name} has no tests.`] };
+  if (files.length === 0) return empty;
 
   const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'taskwright-results-'));
   const resultFile = path.join(scratch, 'result.json');
@@ -106,10 +108,11 @@ async function runSuite(name, stdio) {
     reportFile: path.join(scratch, 'report.txt'),
     launcher: name !== 'host' ? 'node' : options.desktop ? 'desktop' : 'code-server',
   });
-  const counts = fs.existsSync(resultFile) && JSON.parse(fs.readFileSync(resultFile, 'utf8'));
+  const results = fs.existsSync(resultFile) && JSON.parse(fs.readFileSync(resultFile, 'utf8'));
   fs.rmSync(scratch, { recursive: true });
-  if (!counts || code !== 0) return { ...rest, ...failure(`${name} did not run to its end.`) };
-  return { ...rest, ...(counts.passed + counts.failed === 0 ? empty() : counts) };
+  if (!results || code !== 0)
+    return { ...rest, passed: 0, failures: [`${name} did not run to its end.`] };
+  return { ...rest, ...(ranNothing(results) ? empty : results) };
 }
 
 function testFiles({ folder, recursive = false }) {
@@ -142,7 +145,6 @@ async function runProcess(stdio, run) {
   return { code, signal, output };
 }
 
-function failure(message) {
-  console.error(message);
-  return { passed: 0, failed: 1 };
+function ranNothing({ passed, failures }) {
+  return passed + failures.length === 0;
 }

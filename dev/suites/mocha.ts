@@ -7,7 +7,7 @@ export interface SuiteRun {
   files: string[];
   timeoutMs: number;
   grep?: string;
-  /** Receives the counts. It is the only proof of finishing: a killed extension host reports 0. */
+  /** Receives the results. It is the only proof of finishing: a killed extension host reports 0. */
   resultFile: string;
   /** Receives the report of a suite that has no terminal. */
   reportFile: string;
@@ -33,9 +33,18 @@ export async function runMocha(
   });
   if (grep) mocha.grep(grep);
   for (const file of files) mocha.addFile(file);
-  const counts = await new Promise((resolve) => {
-    const runner = mocha.run((failed) => resolve({ passed: runner.stats?.passes ?? 0, failed }));
+  const failures: string[] = [];
+  const passed = await new Promise((resolve) => {
+    const runner = mocha.run(() => resolve(runner.stats?.passes ?? 0));
+    runner.on('fail', (test, error) => failures.push(`${test.fullTitle()}\n${gist(error)}`));
     interrupted.addEventListener('abort', () => runner.abort());
   });
-  fs.writeFileSync(resultFile, JSON.stringify(counts));
+  fs.writeFileSync(resultFile, JSON.stringify({ passed, failures }));
+}
+
+/** An error's first lines, and where in the tests it arose. */
+function gist(error: Error) {
+  const said = String(error.message).slice(0, 600).split('\n').filter(Boolean).slice(0, 12);
+  const places = error.stack?.split('\n').filter((line) => /^\s+at .*\.test\.ts:/.test(line));
+  return [...said, ...(places ?? [])].map((line) => `  ${line.trim()}`).join('\n');
 }
