@@ -98,11 +98,11 @@ export class FakeRuntime implements Runtime {
     return this.call({ name: 'find' }, () => this.all().find((each) => each.ref === ref)?.id);
   }
 
-  send(...[to, { id, text, profile }]: Parameters<Runtime['send']>) {
+  send(...[to, { id, text, profile, access }]: Parameters<Runtime['send']>) {
     return this.call({ name: 'send', id, to: to.id }, () => {
       const missing = missingFrom(catalog, profile);
       if (missing) throw new Rejected('invalid', missing);
-      void this.server.prompt(this.existing(to), { id, text, profile });
+      void this.server.prompt(Object.assign(this.existing(to), access), { id, text, profile });
     });
   }
 

@@ -1,5 +1,6 @@
 import { describeFault } from '../../src/engine/adapters/opencode/faults';
 import { type Clock, sleep } from '../../src/engine/base/clock';
+import { Refusal } from '../../src/engine/base/errors';
 import type { CommandOutcome, Exit } from '../../src/engine/model/evidence';
 import type {
   Answer,
@@ -34,6 +35,8 @@ export interface FakeConversation extends Omit<ConversationSpec, 'ref'> {
 interface Turn {
   ended(): void;
   command?: string;
+  /** A call of its latest reply has. */
+  hasFailed?: boolean;
   asked?: { request: Request; answer: (answer: Answer) => void };
 }
 
@@ -152,6 +155,7 @@ export class FakeServer {
         const cause = describeFault({ ...move, type: 'APIError' });
         return this.end(conversation, { kind: 'failed', cause });
       } else {
+        turn.hasFailed = false;
         for (const use of [move].flat())
           results.push(await during(this.use(conversation, turn, use)));
       }
@@ -175,11 +179,12 @@ export class FakeServer {
         reply = await during(
           this.hook((host) =>
             host
-              .callTool({ id: call, caller: at, tool, args })
+              .callTool({ id: call, caller: at, tool, args, afterFailure: turn.hasFailed })
               .catch((error) => ({ ok: false, text: String(error) })),
           ),
         );
       }
+      turn.hasFailed ||= !reply.ok || reply.failing;
       return reply.text;
     }
 
@@ -202,10 +207,14 @@ export class FakeServer {
       await during(sleep(this.clock, seconds * 1000 + this.latency()));
       turn.command = undefined;
       action = { ...begun, ...outcome };
+      turn.hasFailed ||= outcome.exit !== 0;
       this.commands.push({ command, exit: action.exit, files });
     } else {
       if (conversation.readOnly) return 'There is no such tool.';
-      await during(this.hook((host) => host.actionStarted(at, action)));
+      const refusal = await during(
+        this.hook((host) => host.actionStarted(at, action).catch((error: unknown) => error)),
+      );
+      if (refusal instanceof Refusal) return refusal.message;
       this.files += 1;
     }
     await during(this.hook((host) => host.actionEnded(at, action)));

@@ -17,6 +17,7 @@ export const step = (key: string, more = {}) => ({
   instructions: `Do ${key}.`,
   ...more,
 });
+export const ownStep = (key: string, more = {}) => step(key, { continues: 'coordinator', ...more });
 export const plan = (...add: object[]) => replan({ add });
 
 export type Line = Move | Script;

@@ -3,6 +3,7 @@ import {
   hasWorkLeftToRun,
   isDone,
   openDecisions,
+  ownStepOf,
 } from '../../src/engine/model/queries';
 import type { Task } from '../../src/engine/model/task';
 import type { FakeServer } from '../fake/server';
@@ -34,6 +35,15 @@ export function randomModel(sim: Sim): FakeServer['script'] {
     }
     const task = sim.world.project.tasks.owning(ref);
     if (request.role === 'worker') return work(sim, request, task);
+    const own = task && ownStepOf(task);
+    if (own && request.tools.includes('taskwright_report') && sim.chance(0.85)) {
+      const move = work(sim, { ...request, step: own.key }, task);
+      return sim.chance(0.3)
+        ? [write('code.js', ''), check, finish()].slice(
+            own.writes && task.setup.workIn === 'folder' ? 0 : 1,
+          )
+        : move;
+    }
     return task ? coordinate(sim, task, request) : 'My task is gone.';
   };
 }
@@ -79,6 +89,7 @@ function coordinate(sim: Sim, task: Task, { prompts, repliesThisTurn }: ModelReq
       finish({ outcome: 'needs-decision', decision, ...checks(suiteCommand) }),
       finish(checks(suiteCommand)),
       shell('sleep 3'),
+      write('code.js', ''),
       sim.pick(['I will do it soon.', badKey]),
     ]);
   }
@@ -104,6 +115,12 @@ function newSteps(sim: Sim, task: Task) {
     const key = `s${task.steps.length + index}`;
     const dependsOn = keys.filter(() => sim.chance(0.35));
     keys.push(key);
-    return step(key, { dependsOn, writes: sim.chance(0.5), checkpoint: sim.chance(0.2) });
+    const continues = sim.chance(0.25) ? 'coordinator' : undefined;
+    return step(key, {
+      dependsOn,
+      continues,
+      writes: sim.chance(0.5),
+      checkpoint: sim.chance(0.2),
+    });
   });
 }

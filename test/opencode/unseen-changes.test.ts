@@ -94,10 +94,7 @@ for (const generation of generations) {
     it('sees an MCP tool write for the coordinator, whatever its name begins with', async () => {
       const task = await h.run(cast({ coordinator: [mcpWrite, ...insist] }));
       assert.equal(stateOf(task), 'needs-decision');
-      assert.match(
-        reportFor(task),
-        /Changed by the coordinator, which should only read: `src\/cart\.js`/,
-      );
+      assert.match(reportFor(task), /Changed by the coordinator outside any step: `src\/cart\.js`/);
     });
 
     it('does not let a read-only step complete after an MCP tool wrote for it', async () => {

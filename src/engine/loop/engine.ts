@@ -53,7 +53,7 @@ export class Engine {
     this.recorder = new Recorder(ports, tasks);
     this.observer = new Observer(ports, tasks, this.recorder, live);
     this.outbox = new Outbox(ports, tasks, this.observer);
-    this.halter = new Halter(ports, tasks, this.observer);
+    this.halter = new Halter(ports, tasks, this.observer, this.recorder);
     this.worktreeKeeper = new WorktreeKeeper(ports, tasks, this.recorder);
     this.applier = new Applier(ports, tasks, this.recorder);
     this.branchMaker = new BranchMaker(ports, tasks, this.worktreeKeeper);

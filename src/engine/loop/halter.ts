@@ -7,6 +7,7 @@ import type { Halt, Survivor } from '../model/task';
 import { haltVerified } from '../rules/halts';
 import type { Observer } from './observer';
 import type { Attempt } from './outbox';
+import type { Recorder } from './recorder';
 import type { TaskStore } from './store';
 
 const rounds = 5;
@@ -18,6 +19,7 @@ export class Halter {
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
     private readonly observer: Observer,
+    private readonly recorder: Recorder,
   ) {}
 
   async halt(taskId: string, id: string, attempt: Attempt): Promise<void> {
@@ -89,14 +91,23 @@ export class Halter {
     survivors: Survivor[],
     readBack: boolean,
   ): Promise<void> {
-    const cut = this.tasks
-      .get(taskId)
-      .conversations.filter(({ inTurn }) => inTurn)
-      .map(({ ref }) => ref);
+    const task = this.tasks.get(taskId);
+    const cut = task.conversations.filter(({ inTurn }) => inTurn);
+    const ended = cut.filter(
+      (each) => covers(task, halt, each) && !survivors.some(({ id }) => id === each.id),
+    );
+    const unfinished = this.recorder.underwayIn(ended.map(({ ref }) => ref));
     this.tasks.commit(taskId, (tx) => haltVerified(tx, halt.id, survivors));
     if (!readBack) return;
-    await this.observer.lookOver(taskId, cut).catch((error: unknown) => {
+    try {
+      await this.observer.lookOver(
+        taskId,
+        cut.map(({ ref }) => ref),
+      );
+      // A conversation that is woken at once is never seen idle.
+      await this.recorder.abandon(unfinished);
+    } catch (error) {
       this.ports.log.warn(`Could not read what was cut short: ${messageOf(error)}`);
-    });
+    }
   }
 }

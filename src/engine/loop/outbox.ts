@@ -1,8 +1,15 @@
 import { messageOf, Rejected, Unavailable } from '../base/errors';
 import type { TaskEvent } from '../model/events';
 import type { Ports } from '../model/ports';
-import { addressOf, conversationOf, findStep, isUndelivered, isUnderway } from '../model/queries';
-import type { Address } from '../model/runtime';
+import {
+  addressOf,
+  conversationOf,
+  findStep,
+  isUndelivered,
+  isUnderway,
+  mayEdit,
+} from '../model/queries';
+import type { Access, Address } from '../model/runtime';
 import type { Conversation, Delivery, Task } from '../model/task';
 import { withPlaybook } from '../playbooks';
 import { isShown } from '../prompts/attachments';
@@ -63,7 +70,18 @@ export class Outbox {
       const files = subject.task.attachments
         .filter(({ name }) => message.attachments?.includes(name))
         .filter(isShown);
-      await this.ports.runtime.send(address, { id, text, profile: to.profile, lasting, files });
+      const hasTwoParts =
+        to.kind === 'coordinator' &&
+        subject.task.steps.some(({ conversation }) => conversation === ref);
+      const access = hasTwoParts ? this.accessOf(subject.task, to) : undefined;
+      await this.ports.runtime.send(address, {
+        id,
+        text,
+        profile: to.profile,
+        lasting,
+        files,
+        access,
+      });
       settle('accepted');
       // Its turn may have ended, unnoticed, while the message still counted as pending.
       this.observer.lookLater({ task: taskId, ref });
@@ -114,23 +132,23 @@ export class Outbox {
   private async open(taskId: string, ref: string): Promise<Address> {
     const task = this.tasks.get(taskId);
     const conversation = conversationOf(task, ref);
-    const { directory, readOnly } = conversation;
+    const { directory } = conversation;
     if (conversation.id !== undefined) return { id: conversation.id, directory };
     const parent =
       conversation.parent === undefined ? undefined : conversationOf(task, conversation.parent).id;
-    const tools = toolsFor(withPlaybook(task), conversation);
     const title = titleOf(task, conversation);
-    const id = await this.ports.runtime.open({
-      ref,
-      title,
-      directory,
-      parent,
-      readOnly,
-      tools,
-      forbidden: directory === this.ports.directory ? [] : forbiddenInWorktrees,
-    });
+    const access = this.accessOf(task, conversation);
+    const id = await this.ports.runtime.open({ ref, title, directory, parent, ...access });
     this.tasks.emit(taskId, { type: 'conversation-opened', ref, id });
     return { id, directory };
+  }
+
+  private accessOf(task: Task, conversation: Conversation): Access {
+    return {
+      tools: toolsFor(withPlaybook(task), conversation),
+      readOnly: !mayEdit(task, conversation),
+      forbidden: conversation.directory === this.ports.directory ? [] : forbiddenInWorktrees,
+    };
   }
 
   /** Records an error that says for certain that nothing was done. */

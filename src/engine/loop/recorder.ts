@@ -59,6 +59,7 @@ export class Recorder {
     if (announced && isEqual(announced.action, action)) this.underway.delete(announced);
     const entry: Underway = {
       ...actor,
+      step: this.stepOf(actor),
       action,
       startedAt: this.ports.clock.now(),
       others: new Set(),
@@ -93,7 +94,7 @@ export class Recorder {
 
   /** Adds what the transcript has and the record lacks. None of it is evidence. */
   async readBack(place: TaskConversation, actions: PastAction[], idle: boolean): Promise<void> {
-    const before = [...this.underway].filter(({ ref }) => ref === place.ref);
+    const before = this.underwayIn([place.ref]);
     await Promise.allSettled(before.flatMap(({ ending }) => ending ?? []));
     const { commands, edits } = this.tasks.get(place.task);
     const recorded = [...commands, ...edits]
@@ -112,6 +113,10 @@ export class Recorder {
     }
     if (idle && !conversationOf(this.tasks.get(place.task), place.ref).inTurn)
       await this.abandon(before);
+  }
+
+  underwayIn(conversations: string[]): Underway[] {
+    return [...this.underway].filter(({ ref = '' }) => conversations.includes(ref));
   }
 
   /** Closes what will never be seen to end. */
@@ -178,7 +183,8 @@ export class Recorder {
   }
 
   private unwatched(actor: Actor, action: Action, startedAt: number): Underway {
-    const entry = { ...actor, action, startedAt, others: new Set<string>(), beside: [] };
+    const step = this.stepOf(actor);
+    const entry = { ...actor, step, action, startedAt, others: new Set<string>(), beside: [] };
     this.underway.add(entry);
     return entry;
   }
@@ -200,7 +206,7 @@ export class Recorder {
     watched: boolean,
     endedAt: number,
   ): Promise<void> {
-    const { ref, before, startedAt } = entry;
+    const { ref, step, before, startedAt } = entry;
     const directory = this.directoryOf(entry);
     const neverRan =
       action.kind === 'edit'
@@ -228,7 +234,6 @@ export class Recorder {
           })
         : [];
     const task = this.tasks.get(entry.task);
-    const step = ref === undefined ? entry.step : principalOf(task, conversationOf(task, ref)).step;
     const activity = {
       call: action.call,
       conversation: ref,
@@ -336,6 +341,11 @@ export class Recorder {
     if (snapshot && directory === task.directory && snapshot !== task.snapshot) {
       this.tasks.emit(id, { type: 'snapshot-taken', snapshot });
     }
+  }
+
+  private stepOf({ task, ref, step }: Actor): string | undefined {
+    const state = this.tasks.get(task);
+    return ref === undefined ? step : principalOf(state, conversationOf(state, ref)).step;
   }
 
   private directoryOf({ task, ref, directory }: Actor): string {

@@ -19,7 +19,7 @@ import { playbookOf, withPlaybook } from '../playbooks';
 import { toolSchemas } from '../prompts/tools';
 import { destructionWarning, stashWarning } from '../prompts/user-work';
 import { limitsReached } from '../rules/budget';
-import { mayAskModel } from '../rules/dispatch';
+import { mayAskModel, requireMayEdit } from '../rules/dispatch';
 import { freeze } from '../rules/drafts';
 import { interruptTask } from '../rules/observations';
 import { parseArguments } from '../rules/tools/arguments';
@@ -55,8 +55,8 @@ export class ToolHost implements RuntimeHost {
     try {
       if (call.tool === 'taskwright_prepare') return this.prepare(place, call);
       await this.settle(place);
-      const { id, tool, args } = call;
-      const made = { id, tool, args, conversation: place.ref };
+      const { id, tool, args, afterFailure } = call;
+      const made = { id, tool, args, afterFailure, conversation: place.ref };
       const checks = needsChecks(withPlaybook(this.tasks.get(place.task)), made);
       if (checks) await this.parts.checker.checkFor(place);
       const folderState = await this.folderStateFor(place, call, checks);
@@ -87,6 +87,7 @@ export class ToolHost implements RuntimeHost {
     if (!place) return;
     this.tasks.requireWritable(place.task);
     if (action.kind === 'command') await this.editsLanded(place);
+    else if (action.paths) requireMayEdit(this.tasks.get(place.task), place.ref);
     await Promise.all([
       this.parts.recorder.started(place, action),
       this.stashes.started(place.ref, action),

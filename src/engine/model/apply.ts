@@ -8,12 +8,13 @@ import {
   isSpending,
   principalOf,
   profileFor,
+  runningStepOf,
   stepOf,
   usersChecks,
 } from './queries';
 import { markOf } from './rounds';
 import { trackSpans } from './spans';
-import type { RetryCounts, Task } from './task';
+import type { Conversation, RetryCounts, Task } from './task';
 
 /** A working task records something every minute, so a longer gap is sleep or a closed editor. */
 const longestWorkingGap = 2 * minute;
@@ -104,6 +105,12 @@ function setClockBack(task: Task, ms: number): void {
   if (task.planChangedAt !== undefined) task.planChangedAt -= ms;
 }
 
+function leaveStep(task: Task, coordinator: Conversation): void {
+  if (coordinator.step === undefined || runningStepOf(task, coordinator)) return;
+  const profile = { ...profileFor(task, 'coordinator') };
+  Object.assign(coordinator, { step: undefined, profile, readOnly: true });
+}
+
 type Handler<E> = (task: Task, event: E, at: number) => void;
 
 const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
@@ -156,7 +163,11 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
     });
     // A conversation that goes on in another role takes that role's agent and model.
     const profile = { ...profileFor(task, step.role) };
-    Object.assign(conversationOf(task, conversation), { step: key, profile });
+    Object.assign(conversationOf(task, conversation), {
+      step: key,
+      profile,
+      readOnly: !step.writes,
+    });
   },
   'step-reminded'(task, { key }) {
     stepOf(task, key).reminded = true;
@@ -204,6 +215,7 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
       task.messages.some(
         (earlier) => earlier.conversation === conversation.ref && earlier.delivery === 'pending',
       );
+    if (conversation.kind === 'coordinator' && !conversation.inTurn) leaveStep(task, conversation);
     task.messages.push({ ...message, delivery: 'pending' });
     Object.assign(conversation, { inTurn: true, finished: false, steered });
   },

@@ -41,14 +41,18 @@ export function missingFrom(catalog: Catalog, profile: Profile): string | undefi
   return undefined;
 }
 
+export function modelOf(catalog: Catalog, profile: Profile): string | undefined {
+  return profile.model ?? agentOf(catalog, profile)?.model ?? catalog.defaultModel;
+}
+
+function agentOf({ agents }: Catalog, { agent }: Profile): Catalog['agents'][number] | undefined {
+  return agent ? agents.find(({ name }) => name === agent) : agents[0];
+}
+
 /** Says which of the roles' models cannot read images, if any. */
 export function blindnessOf(catalog: Catalog, profiles: Profiles): string | undefined {
-  const { agents, models, defaultModel } = catalog;
-  const used = Object.values(profiles).map(({ agent, model }) => {
-    const chosen = agent ? agents.find(({ name }) => name === agent) : agents[0];
-    return model ?? chosen?.model ?? defaultModel;
-  });
-  const blind = models.filter(({ readsImages }) => !readsImages).map(({ id }) => id);
+  const used = Object.values(profiles).map((profile) => modelOf(catalog, profile));
+  const blind = catalog.models.filter(({ readsImages }) => !readsImages).map(({ id }) => id);
   const known = blind.filter((id) => used.includes(id));
   if (known.length > 0) return `${listed(known)} cannot read images`;
   return used.includes(undefined) && blind.length > 0
@@ -58,13 +62,12 @@ export function blindnessOf(catalog: Catalog, profiles: Profiles): string | unde
 
 /** The roles that may have to write, with the name of their agent, where that agent cannot edit. */
 export function unableToEdit(
-  { agents }: Catalog,
+  catalog: Catalog,
   profiles: Profiles,
   roles: Pick<Role, 'name' | 'writes'>[],
 ): [role: string, agent: string][] {
   return roles.flatMap(({ name, writes = true }) => {
-    const chosen = profiles[name]?.agent;
-    const agent = chosen ? agents.find((each) => each.name === chosen) : agents[0];
+    const agent = agentOf(catalog, profiles[name] ?? {});
     return writes && agent && !agent.edits ? [[name, agent.name]] : [];
   });
 }

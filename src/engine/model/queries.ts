@@ -71,6 +71,27 @@ export function coordinatorOf(task: Task): Conversation | undefined {
   return task.conversations.findLast(({ kind }) => kind === 'coordinator');
 }
 
+export function runningStepOf(task: Task, conversation?: Conversation): Step | undefined {
+  const step = findStep(task, conversation?.step);
+  return step?.status === 'running' && step.conversation === conversation?.ref ? step : undefined;
+}
+
+/** The step that the coordinator is carrying out itself. */
+export function ownStepOf(task: Task): Step | undefined {
+  return runningStepOf(task, coordinatorOf(task));
+}
+
+/** The step that a conversation speaks for. A worker does so even after the step's end. */
+export function assignedStepOf(task: Task, conversation: Conversation): Step | undefined {
+  return conversation.kind === 'coordinator'
+    ? runningStepOf(task, conversation)
+    : findStep(task, conversation.step);
+}
+
+export function mayEdit(task: Task, conversation: Conversation): boolean {
+  return assignedStepOf(task, principalOf(task, conversation))?.writes ?? false;
+}
+
 /** The coordinator or worker that a helper, at any depth, works for. */
 export function principalOf(task: Task, conversation: Conversation): Conversation {
   return conversation.kind === 'helper' && conversation.parent
@@ -102,7 +123,7 @@ export function isAsking(task: Task, key: string): boolean {
 
 export function nameOf(task: Task, conversation: Conversation): string {
   const principal = principalOf(task, conversation);
-  const step = findStep(task, principal.step);
+  const step = principal.kind === 'worker' && findStep(task, principal.step);
   const name = step ? `the worker on "${step.title}"` : 'the coordinator';
   return principal === conversation ? name : `a subagent of ${name}`;
 }

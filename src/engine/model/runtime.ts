@@ -52,6 +52,7 @@ export interface RuntimeHost {
   /**
    * The action waits for both of these, so the folder holds still while it is fingerprinted.
    * A command may be announced before its permission, and is then announced again after it.
+   * A `Refusal` stops an edit.
    */
   actionStarted(at: Address, action: Action): Promise<void>;
   /** May give a warning, which the model reads with the action's result. */
@@ -78,6 +79,8 @@ export interface Prompt {
   lasting?: string;
   /** The model is shown these beside the text. */
   files?: Required<Attachment>[];
+  /** Replaces what the conversation may do. */
+  access?: Access;
 }
 
 /** A task's own copy of a file. */
@@ -90,17 +93,20 @@ export interface Attachment {
   mime?: string;
 }
 
-export interface ConversationSpec {
-  /** The engine's name for it, chosen before it exists. */
-  ref: string;
-  title: string;
-  directory: string;
-  parent?: string;
+export interface Access {
   /** The Taskwright tools that it is shown. */
   tools: string[];
   readOnly: boolean;
   /** Patterns of shell commands that it may not run. */
   forbidden?: string[];
+}
+
+export interface ConversationSpec extends Access {
+  /** The engine's name for it, chosen before it exists. */
+  ref: string;
+  title: string;
+  directory: string;
+  parent?: string;
 }
 
 export interface ConversationInfo {
@@ -125,11 +131,15 @@ export interface ToolCall {
   caller: Address;
   tool: string;
   args: unknown;
+  /** An earlier call in the same reply has failed, which the model does not know yet. */
+  afterFailure?: boolean;
 }
 
 export interface ToolReply {
   ok: boolean;
   text: string;
+  /** The call worked, and what it found counts as a failure for the calls after it. */
+  failing?: boolean;
 }
 
 /** `call` is the provider's id for the tool call. Some providers reuse them. */

@@ -15,8 +15,8 @@ export function trackSpans(task: Task, event: TaskEvent, at: number): void {
     if (!isOn && span) span.to = at;
   };
   const followTurn = (ref: string): void => {
-    const { kind, inTurn } = conversationOf(task, ref);
-    if (kind === 'coordinator') set(inTurn, kind);
+    const { kind, inTurn, step } = conversationOf(task, ref);
+    if (kind === 'coordinator') set(inTurn && step === undefined, kind);
   };
 
   switch (event.type) {

@@ -205,6 +205,8 @@ export interface StepSpec {
   checkpoint: boolean;
   /** The earlier step whose conversation it goes on in. */
   continues?: string;
+  /** It runs in the coordinator's conversation. */
+  byCoordinator?: true;
   /** The names of those that its worker is given. Without this, all. */
   attachments?: string[];
 }
@@ -250,7 +252,7 @@ export interface ConversationPlan {
   kind: 'coordinator' | 'worker' | 'helper';
   directory: string;
   parent?: string;
-  /** The step that it works on now. */
+  /** The step that it works on now. A coordinator keeps it until its next turn outside the step. */
   step?: string;
   profile: Profile;
   readOnly: boolean;
@@ -282,6 +284,8 @@ export interface Message {
   /** Set when a user's action caused it. Such a message is sent again only on their click. */
   action?: 'start' | 'message' | 'answer' | 'resume';
   said?: Said;
+  /** It has a step's worker go on, so it is not sent once the step has been cut. */
+  ofStep?: true;
   /** Their names. */
   attachments?: string[];
   delivery: Delivery;

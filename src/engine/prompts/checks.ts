@@ -6,6 +6,7 @@ import { evidenceOf, latestRunOf } from '../evidence/evidence';
 import { beforeAndAfter, failureOutput, failuresIn, newFailures } from '../evidence/runs';
 import type { Check, FolderState } from '../model/evidence';
 import { usersChecks } from '../model/queries';
+import type { ToolReply } from '../model/runtime';
 import type { CheckChange, Task } from '../model/task';
 
 /** How closing would go now. */
@@ -16,12 +17,16 @@ export interface Outlook {
 }
 
 /** The answer of `taskwright_check`: new failures with their output, then known ones, then counts. */
-export function checkDigest(task: Task, directory: string, folderState: FolderState): string {
+export function checkDigest(
+  task: Task,
+  directory: string,
+  folderState: FolderState,
+): Omit<ToolReply, 'ok'> {
   const evidence = evidenceOf(task, directory);
   const checks = [...evidence.project, ...evidence.required].map((name) =>
     assessCheck(evidence, name, folderState, { closing: true }),
   );
-  if (checks.length === 0) return withoutChecks(task);
+  if (checks.length === 0) return { text: withoutChecks(task), failing: true };
 
   const entries = checks.map((check) => {
     const run = latestRunOf(task, check);
@@ -71,9 +76,10 @@ export function checkDigest(task: Task, directory: string, folderState: FolderSt
   const forKnown = fresh.length
     ? Math.min(known.length, room / 2)
     : Math.min(room, 20 * known.length);
-  return [...within(fresh, room - forKnown), ...within(known, forKnown), ...advice, ...counts]
+  const text = [...within(fresh, room - forKnown), ...within(known, forKnown), ...advice, ...counts]
     .map((line) => line.slice(0, 600))
     .join('\n');
+  return { text, failing: fresh.length > 0 || entries.some(({ run }) => run?.newLines?.length) };
 }
 
 /** Shares the lines out, and gives each block its first one at least. */

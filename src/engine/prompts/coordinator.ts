@@ -1,3 +1,4 @@
+import { isEqual } from 'lodash-es';
 import { bullets, count, listed, paragraphs } from '../base/prose';
 import { checkLine, checkText } from '../evidence/checks';
 import type { Check } from '../model/evidence';
@@ -9,7 +10,9 @@ import {
   hasWorkLeftToRun,
   isDone,
   openDecisions,
+  ownStepOf,
   planDecision,
+  profileFor,
   resultOf,
   usersChecks,
 } from '../model/queries';
@@ -22,17 +25,20 @@ export interface Situation extends TaskWithPlaybook {
   outlook(): Outlook;
 }
 
-const planning = `## Planning
+const doItYourself =
+  'A job that one worker would do is one step with continues: "coordinator". You then do it yourself, here, and get the edit tools for it. Plan it at once, beside your first reads. Give a larger job to workers, and add a briefing for the user.';
 
-You cannot edit files. You can read them and run commands. Every change is made by a worker, in a step.
+const leaveItToWorkers =
+  'The user chose another model for workers, so leave every step to them. A small job is one step. Add a briefing for the user.';
 
-1. Look at the project as far as you need to plan well.
-2. Call taskwright_plan once with all the steps that you can foresee in add, and a briefing for the user. A small job is one step. A worker sees the goal, its own instructions and the summaries of the steps it depends on, and nothing of this conversation, so write instructions that stand alone.
-3. An accepted plan ends your turn. Taskwright starts each step when its dependencies complete. Do not wait, poll, or start subagents to do the steps.
+function planning(task: Task): string {
+  const alike = isEqual(profileFor(task, 'worker'), profileFor(task, 'coordinator'));
+  return `## Planning
 
-Steps with writes: false run in parallel; writing steps run one at a time. You are woken when a step fails or is blocked, when a step marked checkpoint settles, when the user speaks, and when nothing is left to run. You can then add, retry, retire, replace or rewire steps, and message a running one.
+Files change only in steps. Call taskwright_plan once, with all the steps that you can foresee. ${alike ? doItYourself : leaveItToWorkers} A worker sees only the goal, its instructions and the summaries of the steps that it depends on.
 
-If the goal needs no worker, such as a question that you can answer by reading, go straight to closing.`;
+An accepted plan ends your turn, and Taskwright starts the steps: do not wait, poll, or start subagents for them. Those with writes: false run in parallel. You are woken when a step fails or is blocked, when a checkpoint settles, when the user speaks, and when nothing is left to run. A question that you can answer by reading needs no plan.`;
+}
 
 const closing = `## Closing
 
@@ -62,10 +68,10 @@ const planFirst =
 export function kickoff(subject: Situation, message: string): string {
   const { task } = subject;
   return paragraphs(
-    'You are the coordinator of a Taskwright task. You plan the goal below as steps, workers carry them out, and you verify and close the result.',
+    'You are the coordinator of a Taskwright task. You plan the goal below as steps, and close the result.',
     goalSection(task),
     task.origin?.kind === 'run' && task.origin.text,
-    planning,
+    planning(task),
     awaitsPlanApproval(task) && planFirst,
     closing,
     checksSection(task),
@@ -121,7 +127,7 @@ export function planAccepted(subject: Situation): string {
   if (coordinatorOf(task)?.finished) return accepted;
   return paragraphs(
     accepted,
-    hasWorkLeftToRun(task)
+    hasWorkLeftToRun(task) && !ownStepOf(task)
       ? 'Steps start by themselves. End your turn now; you are woken when you are needed.'
       : whatNow(subject),
   );
@@ -158,6 +164,8 @@ export function wake(subject: Situation, message: string): string {
 
 export function whatNow(subject: Situation): string {
   const { task, playbook } = subject;
+  const own = ownStepOf(task);
+  if (own) return `Go on with your step "${own.key}".`;
   const asking = openDecisions(task).map(({ asker }) =>
     asker.kind === 'step' ? asker.key : undefined,
   );

@@ -2,7 +2,7 @@
 
 import { paragraphs } from '../base/prose';
 import { roleOf, type TaskWithPlaybook } from '../model/playbook';
-import { findStep } from '../model/queries';
+import { assignedStepOf } from '../model/queries';
 import type { Conversation } from '../model/task';
 import { reviewSection } from './rounds';
 import { goalSection } from './sections';
@@ -10,10 +10,10 @@ import { uncommittedWarning } from './user-work';
 import { artifactRule, readOnlyRule } from './worker';
 
 export function lastingFor({ task, playbook }: TaskWithPlaybook, to: Conversation): string {
-  const step = findStep(task, to.step);
+  const step = assignedStepOf(task, to);
   if (!step) {
     return paragraphs(
-      'You coordinate a Taskwright task, and change no files yourself. Workers carry out the steps that you plan with taskwright_plan, and taskwright_inspect shows the plan. Close with taskwright_finish, which is also the way to ask the user.',
+      'You coordinate a Taskwright task. Files change only in the steps that you plan with taskwright_plan, and taskwright_inspect shows the plan. Close with taskwright_finish, which is also the way to ask the user.',
       goalSection(task),
       playbook.guidance,
       reviewSection(task),
@@ -21,7 +21,9 @@ export function lastingFor({ task, playbook }: TaskWithPlaybook, to: Conversatio
   }
   const role = roleOf(playbook, step);
   return paragraphs(
-    'You work on one step of a Taskwright task. Nobody reads your messages: end the step by calling taskwright_report.',
+    step.byCoordinator
+      ? 'You coordinate a Taskwright task, and are doing one of its steps yourself. End it with taskwright_report or, if the goal is then met, with taskwright_finish.'
+      : 'You work on one step of a Taskwright task. Nobody reads your messages: end the step by calling taskwright_report.',
     !step.writes && readOnlyRule,
     role?.duty,
     !role?.worktree && uncommittedWarning(task),

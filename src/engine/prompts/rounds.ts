@@ -34,7 +34,7 @@ export function changesRequested(
       "They had applied it, so your folder is a fresh copy of theirs, with the task's work in it.",
     commentSection(task),
     playbook.revision?.guidance ??
-      'Add steps under new keys with taskwright_plan; one is usually enough.',
+      'Add steps under new keys with taskwright_plan; one is usually enough, planned as before.',
     'Every worker is shown these comments. A comment that only asks a question needs no step.',
     `The task must then earn Ready again. ${replyRule} ${wholeResult}`,
   );

@@ -75,7 +75,9 @@ const newStep = z.strictObject({
   dependsOn: keys.optional().describe('Steps that must complete first. It gets their summaries.'),
   writes: z.boolean().optional().describe('False if it changes no files. Defaults to true.'),
   checkpoint: z.boolean().optional().describe('True to be woken as soon as it settles.'),
-  continues: key.optional().describe("An earlier step whose worker's conversation it goes on in."),
+  continues: key
+    .optional()
+    .describe('"coordinator" to do it yourself, or an earlier step whose worker goes on with it.'),
   attachments: z
     .array(z.string().trim())
     .max(limits.attachments)
@@ -184,9 +186,7 @@ const descriptions: Record<ToolName, string> = {
   taskwright_plan:
     'Create or change the plan: add, retire, rewire, retry or message steps. The whole call is applied or ' +
     'none of it. Each step starts by itself once its dependencies have completed.',
-  taskwright_report:
-    'End your step by reporting its outcome. Call it once, on its own, after all your work and ' +
-    'checks have finished. It is your last action.',
+  taskwright_report: 'End your step by reporting its outcome. It is your last action.',
   taskwright_finish:
     'Close the task as "ready", or ask the user one concrete question with "needs-decision". ' +
     'Ready is granted only on checks that were seen to pass on the final files.',

@@ -1,20 +1,23 @@
 import { bullets, paragraphs } from '../base/prose';
 import { type Role, roleOf, type TaskWithPlaybook } from '../model/playbook';
-import { resultOf, stepOf, usersChecks } from '../model/queries';
+import { isDone, resultOf, stepOf, usersChecks } from '../model/queries';
 import type { Decision, Said, Step, Task } from '../model/task';
 import { reviewSection } from './rounds';
 import { artifactFormat, artifactText, excerpt, goalSection } from './sections';
 import { uncommittedWarning } from './user-work';
 
+const inOneReply =
+  'Your last edits, their check and that call can go in one reply: they run in order, and if one fails the call is held back.';
+
 const reporting = `## Reporting
 
-Nobody reads your messages. When you are done, call taskwright_report, on its own, as your last action:
+Nobody reads your messages. When you are done, call taskwright_report as your last action:
 
 - "completed" when the step is done. The summary is all that later steps will know, so name the files and the findings.
 - "failed" when you tried and could not do it, or "blocked" when something outside the step prevents it, such as a denied action. Say exactly what.
 - "needs-decision" only for a choice of scope or product that is the user's to make. Pass the question and its options. Look up technical facts yourself.
 
-Do the work instead of announcing it. Stay within your step. Do not publish, push, or do anything destructive unless your instructions say so.`;
+${inOneReply} Do the work instead of announcing it. Stay within your step. Do not publish, push, or do anything destructive unless your instructions say so.`;
 
 export const readOnlyRule =
   'This step is read-only. Do not change files, with the shell or in any other way.';
@@ -23,6 +26,7 @@ const roomForSummaries = 100_000;
 
 export function assignment({ task, playbook }: TaskWithPlaybook, step: Step): string {
   const role = roleOf(playbook, step);
+  if (step.byCoordinator) return ownAssignment(task, step, role);
   return paragraphs(
     role?.sealed ? step.instructions : placeInTask(task, step, role?.duty),
     role?.context?.(task, step),
@@ -30,6 +34,24 @@ export function assignment({ task, playbook }: TaskWithPlaybook, step: Step): st
     !role?.worktree && uncommittedWarning(task),
     checksForWorker(task, role),
     reporting,
+    artifactRule(role),
+    step.followUp?.text,
+  );
+}
+
+/** The coordinator knows the goal, the rules and what it meant by the step. */
+function ownAssignment(task: Task, step: Step, role: Role | undefined): string {
+  const isLast = !role?.artifact && task.steps.every((each) => each === step || isDone(each));
+  return paragraphs(
+    `Your step is "${step.key}" (${step.title}), and it starts now. Do it yourself.`,
+    `<instructions>\n${step.instructions}\n</instructions>`,
+    step.writes ? 'You have the edit tools until it ends.' : readOnlyRule,
+    role?.duty,
+    resultsFor(task, step),
+    role?.context?.(task, step),
+    isLast
+      ? `It is the last step, so end it with taskwright_finish, which counts as its report. ${inOneReply} If the step fails, or more steps are needed, end it with taskwright_report instead.`
+      : `End it with taskwright_report, whose summary is all that later workers will know. ${inOneReply}`,
     artifactRule(role),
     step.followUp?.text,
   );
@@ -52,13 +74,17 @@ function checksForWorker(task: Task, role: Role | undefined): string {
   );
 }
 
-function placeInTask(task: Task, step: Step, duty: string | undefined): string {
+function resultsFor(task: Task, step: Step): string | false {
   const roomForEach = Math.max(200, Math.floor(roomForSummaries / step.dependsOn.length));
   const results = step.dependsOn.map((key) => {
     const { summary, artifact } = resultOf(stepOf(task, key)) ?? {};
     const text = paragraphs(summary, artifactText(artifact));
     return `<result step="${key}">\n${excerpt(text, roomForEach, key)}\n</result>`;
   });
+  return results.length > 0 && paragraphs('The steps that yours depends on reported:', ...results);
+}
+
+function placeInTask(task: Task, step: Step, duty: string | undefined): string {
   return paragraphs(
     `You are a worker on one step of a Taskwright task. Your step is "${step.key}" (${step.title}), and your role is ${step.role}.`,
     `<instructions>\n${step.instructions}\n</instructions>`,
@@ -66,7 +92,7 @@ function placeInTask(task: Task, step: Step, duty: string | undefined): string {
     duty,
     'For context, this is the goal of the whole task. Do only your own part of it.',
     goalSection(task),
-    results.length > 0 && paragraphs('The steps that yours depends on reported:', ...results),
+    resultsFor(task, step),
   );
 }
 
@@ -77,11 +103,11 @@ export function messageToWorker({ by, text }: Said): string {
   return `A message from the ${by}, about your step:\n\n${text}\n\nWhere it differs from your instructions, follow it. Go on with your step, and end with taskwright_report.`;
 }
 
-export function reportOvertaken(messages: Said[]): string {
+export function reportOvertaken(messages: string[]): string {
   return paragraphs(
     'The report was not recorded, because you wrote it before you had read this.',
-    ...messages.map(({ by, text }) => `A message from the ${by}, about your step:\n\n${text}`),
-    'Act on it, and then call taskwright_report again. If your work already meets it, just report again.',
+    ...messages,
+    'Act on it, and then send your call again. If your work already meets it, just send it again.',
   );
 }
 

@@ -168,6 +168,7 @@ function detailsOf({ task, playbook }: TaskWithPlaybook, step: Step): StepDetail
       step.role,
       step.writes ? 'may change files' : 'read-only',
       step.checkpoint && 'checkpoint',
+      step.byCoordinator && "in the coordinator's conversation",
     ),
     instructions: step.instructions,
     result: paragraphs(

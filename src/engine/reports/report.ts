@@ -159,8 +159,8 @@ function fileNotes(task: Task): string[] {
     .filter((each) => principalOf(task, each).kind === 'coordinator')
     .map(({ ref }) => ref);
   const byCoordinator = netChanges(
-    [...task.commands, ...task.edits].filter(({ conversation = '' }) =>
-      readers.includes(conversation),
+    [...task.commands, ...task.edits].filter(
+      ({ conversation = '', step }) => readers.includes(conversation) && step === undefined,
     ),
   )
     .map((change) => change.path)
@@ -171,7 +171,7 @@ function fileNotes(task: Task): string[] {
       task.destroyed.map((change) => change.path),
     ],
     ['No longer in your folder', lost],
-    ['Changed by the coordinator, which should only read', byCoordinator],
+    ['Changed by the coordinator outside any step', byCoordinator],
     ['Left out, since they cannot be read', unreadable],
   ];
   return notes.flatMap(([what, files]) =>

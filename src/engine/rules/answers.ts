@@ -140,8 +140,8 @@ export function settleDecision(tx: Transaction, id: string, optionId: string, no
 function passOn(tx: Transaction, decision: Decision, choice: string, isOwn: boolean): void {
   const { asker } = decision;
   tx.noteProgress();
-  tx.addNews(prompts.decided(decision, choice), true);
   const step = asker.kind === 'step' ? findStep(tx.task, asker.key) : undefined;
+  tx.addNews(prompts.decided(decision, choice), !step?.byCoordinator);
   const prepared = step && roleOf(tx.playbook, step)?.artifact?.decision && resultOf(step);
   if (step && prepared && !isOwn) {
     const summary = `The user decided "${decision.question}" and chose: ${choice}`;

@@ -4,9 +4,10 @@ import type { FolderState } from '../model/evidence';
 import { coordinatorOf, engineDecision, hasWorkLeftToRun, openDecisions } from '../model/queries';
 import type { ToolReply } from '../model/runtime';
 import type { Claim, Closing, Conversation } from '../model/task';
+import { spokenMeanwhile } from '../prompts/coordinator';
 import type { ToolArguments } from '../prompts/tools';
 import { failingIn, type Gap } from './check-gaps';
-import { passOnUnheard, tellCoordinator } from './controls';
+import { takeUnheard, tellCoordinator } from './controls';
 import { failedVerification, mayCorrect } from './corrections';
 import {
   type About,
@@ -40,8 +41,8 @@ export function finish(
   }
   if (args.briefing) tx.emit({ type: 'briefed', briefing: args.briefing });
   if (args.outcome === 'ready') {
-    const unheard = passOnUnheard(tx);
-    if (unheard) return { ok: false, text: unheard };
+    const unheard = takeUnheard(tx);
+    if (unheard.length > 0) return { ok: false, text: spokenMeanwhile(unheard) };
     if (tx.task.destroyed.length > 0) {
       askAboutDestruction(tx);
       return {

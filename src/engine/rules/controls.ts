@@ -117,26 +117,28 @@ export function reopen(tx: Transaction): void {
   if (phase.kind !== 'checking') return;
   tx.emit({ type: 'phase-changed', phase: { kind: 'working' } });
   if (phase.again) return;
-  const text = passOnUnheard(tx) ?? prompts.spokenMeanwhile([]);
+  const text = prompts.spokenMeanwhile(takeUnheard(tx));
   tx.emit({ type: 'call-answered', call: phase.call, reply: { ok: false, text } });
 }
 
-/** What the user said during the coordinator's turn, if anything, as the reply to its request for Ready. */
-export function passOnUnheard(tx: Transaction): string | undefined {
+/** What the user said during the coordinator's turn, for a caller that is about to repeat it in a tool's reply. */
+export function takeUnheard(tx: Transaction): string[] {
   const { news, messages } = tx.task;
   const { ref = '', steered } = coordinatorOf(tx.task) ?? {};
   const sent = messages.filter(({ conversation }) => conversation === ref);
   const unread = unreadBy(tx.task, ref);
-  const mayBeUnread = (each: Message): boolean => isUndelivered(each) || each === sent.at(-1);
+  // Whether a message to its step was read is known exactly.
+  const mayBeUnread = (each: Message): boolean =>
+    !each.said?.step && (isUndelivered(each) || each === sent.at(-1));
   const words = [
     ...sent.filter((each) => unread.includes(each) || (steered && mayBeUnread(each))),
     ...(news.some(({ byUser }) => byUser) ? news : []),
   ];
-  if (words.length === 0) return undefined;
+  if (words.length === 0) return [];
   for (const { id } of unread) tx.emit({ type: 'message-read', id });
   if (steered) tx.emit({ type: 'steering-repeated', ref });
   if (news.some(({ byUser }) => byUser)) tx.emit({ type: 'news-told' });
-  return prompts.spokenMeanwhile(words.map(({ text }) => text));
+  return words.map(({ text }) => text);
 }
 
 /** Sends the coordinator its news and then `text`. Where there is none, one is briefed first. */

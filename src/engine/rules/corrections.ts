@@ -41,7 +41,7 @@ export function failedVerification(
       return false;
     if (hasCheck(heldAgainst, check)) return true;
     // A worker's failing run may be a test that it wrote first, on purpose, and an old failure is no fault of the work.
-    return (!last.conversation || last.conversation === coordinator) && !check.asBefore;
+    return (!last.conversation || isCoordinators(last, coordinator)) && !check.asBefore;
   };
   const unnamed = unnamedChecks(evidence, coordinator).map((name) =>
     assessCheck(evidence, name, recordedFolderState(task)),
@@ -62,6 +62,11 @@ export function failedVerification(
   ];
 }
 
+/** In a step of its own, it is a worker. */
+function isCoordinators({ conversation, step }: Command, coordinator: string | undefined): boolean {
+  return conversation === coordinator && step === undefined;
+}
+
 /** A command that a pause or a restart cut has not passed, but there is nothing to correct. */
 function hasFailed(run: Command): boolean {
   return verdictOf(run) === 'failed';
@@ -72,7 +77,7 @@ function unnamedChecks(evidence: Evidence, coordinator: string | undefined): Che
   return evidence.commands
     .filter(
       (run) =>
-        run.conversation === coordinator &&
+        isCoordinators(run, coordinator) &&
         hasFailed(run) &&
         !whyNoCheck(evidence.task, run.command),
     )

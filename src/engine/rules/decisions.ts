@@ -10,6 +10,7 @@ import {
   engineDecision,
   isDone,
   openDecisions,
+  ownStepOf,
 } from '../model/queries';
 import type { Option } from '../model/runtime';
 import type { Asker, Decision, DecisionOption, DecisionSpec, Task } from '../model/task';
@@ -195,7 +196,8 @@ export function raiseEngineDecision(
     Object.assign(decision, { options: options.toSpliced(1, 0, waive(checks)), checks, claim });
   raise(tx, decision);
   const coordinator = coordinatorOf(tx.task);
-  if (coordinator?.inTurn) tx.emit({ type: 'conversation-finished', ref: coordinator.ref });
+  if (coordinator?.inTurn && !ownStepOf(tx.task))
+    tx.emit({ type: 'conversation-finished', ref: coordinator.ref });
 }
 
 export function askAboutDestruction(tx: Transaction): void {

@@ -1,8 +1,10 @@
 import * as prompts from '../prompts/coordinator';
 import { minute } from '../base/clock';
+import { Refusal } from '../base/errors';
 import { paragraphs } from '../base/prose';
 import { roleOf, type TaskWithPlaybook } from '../model/playbook';
 import {
+  assignedStepOf,
   conversationOf,
   coordinatorOf,
   engineDecision,
@@ -12,6 +14,7 @@ import {
   isUnchecked,
   isUndelivered,
   isUnderway,
+  mayEdit,
   openDecisions,
   profileFor,
   queuedSteps,
@@ -75,8 +78,8 @@ export function busyWorkers(task: Task): Conversation[] {
     .filter((halt) => isUndelivered(halt) || halt.survivors.length)
     .flatMap(({ only = [] }) => only);
   return task.conversations.filter(
-    ({ ref, kind, inTurn, finished }) =>
-      kind === 'worker' && inTurn && (!finished || halting.includes(ref)),
+    ({ ref, step, inTurn, finished }) =>
+      step !== undefined && inTurn && (!finished || halting.includes(ref)),
   );
 }
 
@@ -113,6 +116,8 @@ function dispatch(tx: Transaction, capacity: Capacity): void {
     const baselineFirst = tx.task.baseline === 'wanted' && directory === tx.task.directory;
     if (earlier?.inTurn || (step.writes && (folderTaken || baselineFirst))) continue;
     if (roleOf(tx.playbook, step)?.verifies && awaitsChecks(tx)) continue;
+    // The coordinator could not be told until its own step was over.
+    if (step.byCoordinator && (!earlier || tx.task.news.some(({ urgent }) => urgent))) continue;
     startStep(tx, step, earlier?.ref ?? planWorker(tx, step, directory));
   }
 }
@@ -129,7 +134,10 @@ function folderFor(tx: Transaction, step: Step, capacity: Capacity): string {
 }
 
 function conversationToContinue(task: Task, step: Step): Conversation | undefined {
-  const ref = step.conversation ?? findStep(task, step.continues)?.conversation;
+  const earlier = findStep(task, step.continues);
+  const ref = step.byCoordinator
+    ? coordinatorOf(task)?.ref
+    : (step.conversation ?? (earlier?.byCoordinator ? undefined : earlier?.conversation));
   const heard = task.messages.some(
     (each) => each.conversation === ref && each.delivery === 'accepted',
   );
@@ -150,7 +158,8 @@ function planWorker(tx: Transaction, step: Step, directory: string): string {
 
 function startStep(tx: Transaction, step: Step, ref: string): void {
   const { followUp, key } = step;
-  const knowsAssignment = step.conversation === ref && step.continues === undefined;
+  const knowsAssignment =
+    step.conversation === ref && step.continues === undefined && !step.byCoordinator;
   const checkChanges =
     roleOf(tx.playbook, step)?.verifies && (foreseeClosing(tx).closing.checkChanges ?? []);
   const text = paragraphs(
@@ -168,7 +177,11 @@ function startStep(tx: Transaction, step: Step, ref: string): void {
   const attachments = tx.task.attachments.filter(
     ({ name }) => step.attachments?.includes(name) ?? true,
   );
-  tx.send(ref, text, { action: followUp?.byUser ? 'answer' : undefined, attachments });
+  tx.send(ref, text, {
+    action: followUp?.byUser ? 'answer' : undefined,
+    attachments,
+    ofStep: true,
+  });
 }
 
 function wakeCoordinator(tx: Transaction): void {
@@ -206,5 +219,12 @@ export function mayAskModel(task: Task, principal: Conversation): boolean {
   if (task.phase.kind === 'ready') return !task.halts.some(isUndelivered);
   if (!isUnderway(task)) return false;
   const asker = engineDecision(task)?.asker;
-  return asker?.kind !== 'engine' || (asker.cause !== 'budget' && principal.kind === 'worker');
+  if (asker?.kind !== 'engine') return true;
+  return asker.cause !== 'budget' && assignedStepOf(task, principal) !== undefined;
+}
+
+/** OpenCode takes the edit tools away with the next message, and a turn can outlast its step. */
+export function requireMayEdit(task: Task, ref: string): void {
+  if (!mayEdit(task, conversationOf(task, ref)))
+    throw new Refusal('not-allowed', 'Permission denied: files change only in a step that writes.');
 }

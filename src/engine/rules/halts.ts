@@ -1,9 +1,9 @@
 import { conversationOf, covers, isUndelivered, isUnderway, openRequests } from '../model/queries';
-import type { Conversation, Halt, Phase, Survivor } from '../model/task';
+import type { Conversation, Halt, Message, Phase, Survivor } from '../model/task';
 import { endStep, type Transaction } from './transaction';
 
 export function requestHalt(tx: Transaction, cause: Halt['cause'], only?: string[]): void {
-  if (only) cancelMessages(tx, ({ ref }) => only.includes(ref));
+  if (only) cancelMessages(tx, (to, message) => only.includes(to.ref) && isForStep(to, message));
   tx.emit({ type: 'halt-requested', halt: { id: tx.newId(), cause, only } });
 }
 
@@ -47,16 +47,23 @@ export function enterPhase(tx: Transaction, phase: Phase): void {
 
 /** Marks the running steps as cut. What the coordinator has not received yet is kept for later. */
 export function cutSteps(tx: Transaction, reason: string): void {
-  cancelMessages(tx, ({ kind }) => kind === 'worker');
+  cancelMessages(tx, isForStep);
   for (const step of tx.task.steps.filter(({ status }) => status === 'running')) {
     endStep(tx, step, 'interrupted', reason);
   }
 }
 
-export function cancelMessages(tx: Transaction, to: (conversation: Conversation) => boolean): void {
-  for (const { id, conversation } of tx.task.messages.filter(isUndelivered)) {
-    if (to(conversationOf(tx.task, conversation))) {
-      tx.emit({ type: 'delivery-changed', id, delivery: 'cancelled' });
+function isForStep({ kind }: Conversation, { ofStep }: Message): boolean {
+  return kind === 'worker' || ofStep === true;
+}
+
+export function cancelMessages(
+  tx: Transaction,
+  which: (to: Conversation, message: Message) => boolean,
+): void {
+  for (const message of tx.task.messages.filter(isUndelivered)) {
+    if (which(conversationOf(tx.task, message.conversation), message)) {
+      tx.emit({ type: 'delivery-changed', id: message.id, delivery: 'cancelled' });
     }
   }
 }

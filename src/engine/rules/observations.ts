@@ -7,6 +7,7 @@ import {
   isUndelivered,
   isUnderway,
   principalOf,
+  runningStepOf,
   unreadBy,
 } from '../model/queries';
 import type { Ending, Observation, Reply, Request } from '../model/runtime';
@@ -136,8 +137,8 @@ function endTurn(tx: Transaction, conversation: Conversation, ending: Ending): v
   if (ending.kind === 'aborted' && delegated) requestHalt(tx, 'engine', [ref]);
   if (ending.kind === 'failed') return fail(tx, conversation, ending.cause);
   if (ending.kind === 'cut') return interruptTask(tx, restart);
-  const step = findStep(tx.task, conversation.step);
-  if (step?.status !== 'running' || step.conversation !== ref) return;
+  const step = runningStepOf(tx.task, conversation);
+  if (!step) return;
   if (ending.kind === 'aborted') {
     endStep(tx, step, 'blocked', 'Its conversation was interrupted from outside Taskwright.');
   } else if (step.reminded) {
@@ -145,15 +146,15 @@ function endTurn(tx: Transaction, conversation: Conversation, ending: Ending): v
     endStep(tx, step, 'failed', `The worker ended twice without reporting. ${lastWords}`);
   } else {
     tx.emit({ type: 'step-reminded', key: step.key });
-    tx.send(ref, reminder);
+    tx.send(ref, reminder, { ofStep: true });
   }
 }
 
 function fail(tx: Transaction, conversation: Conversation, cause: string): void {
   if (!isUnderway(tx.task)) return;
-  const step = findStep(tx.task, conversation.step);
-  if (conversation.kind === 'coordinator') raiseEngineDecision(tx, 'fault', [cause]);
-  else if (step?.status === 'running') endStep(tx, step, 'failed', cause);
+  const step = runningStepOf(tx.task, conversation);
+  if (step) endStep(tx, step, 'failed', cause);
+  else if (conversation.kind === 'coordinator') raiseEngineDecision(tx, 'fault', [cause]);
 }
 
 /** OpenCode refused to open the conversation or to take its message. */

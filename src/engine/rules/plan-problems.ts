@@ -49,11 +49,23 @@ export function roleProblems({ task, playbook }: TaskWithPlaybook): string[] {
     .flatMap((step) => {
       const role = roleOf(playbook, step);
       const isEarly = role === playbook.revision?.role && task.rounds.length === 0;
+      if (step.byCoordinator && needsOwnWorker(step, role))
+        return `The ${step.role} "${step.key}" needs a worker of its own: omit continues.`;
       if (role && !isEarly)
         return [...conductProblems(task, step, role), ...orderProblems(task, step, role)];
       const names = listed(roles.map(({ name }) => name));
       return freeRoles ? [] : `"${step.key}" needs one of this playbook's roles: ${names}.`;
     });
+}
+
+/** The coordinator may make up roles, so a second look is also known by its name. */
+function needsOwnWorker(step: Step, role: Role | undefined): boolean {
+  const { verifies, conversation, worktree, sealed } = role ?? {};
+  return (
+    Boolean(verifies ?? worktree ?? sealed) ||
+    conversation === 'fresh' ||
+    /verif|review/.test(step.role)
+  );
 }
 
 function conductProblems(task: Task, step: Step, { name, writes, conversation }: Role): string[] {

@@ -19,8 +19,9 @@ export function messageStep(
   key: string,
   { text, attachments }: { text: string; attachments: Attachment[] },
 ): void {
-  tellWorker(tx, stepFor(tx.task, key, 'message'), { by: 'user', text, attachments });
-  tx.addUsersNews(news.stepMessaged(key, text));
+  const step = stepFor(tx.task, key, 'message');
+  tellWorker(tx, step, { by: 'user', text, attachments });
+  if (!step.byCoordinator) tx.addUsersNews(news.stepMessaged(key, text));
   reopen(tx);
 }
 

@@ -10,7 +10,7 @@ import type { Outlook } from '../prompts/checks';
 import { type Situation, stepNews } from '../prompts/coordinator';
 import { foreseeClosing } from './ready';
 
-type Enclosures = Pick<Message, 'action' | 'said'> & { attachments?: Attachment[] };
+type Enclosures = Pick<Message, 'action' | 'said' | 'ofStep'> & { attachments?: Attachment[] };
 
 export interface Moment {
   now: number;
@@ -94,7 +94,8 @@ export class Transaction implements Situation {
 export function settleStep(tx: Transaction, step: Step, result: Omit<StepResult, 'at'>): void {
   tx.emit({ type: 'step-settled', key: step.key, result });
   if (result.late || result.outcome === 'interrupted') return;
-  const urgent = step.checkpoint || result.outcome !== 'completed';
+  const askedItself = step.byCoordinator && result.outcome === 'needs-decision';
+  const urgent = !askedItself && (step.checkpoint || result.outcome !== 'completed');
   tx.addNews(stepNews(stepOf(tx.task, step.key)), urgent);
   tx.noteProgress();
 }

@@ -103,6 +103,10 @@ export function endedInError(action: Action, message: string): EndedAction {
   };
 }
 
+export function wentWell(action: EndedAction): boolean {
+  return action.kind === 'edit' ? !action.denied : action.exit === 0;
+}
+
 /** Without a configured shell OpenCode takes the user's, and on Windows PowerShell. */
 export function dialectOf(configured?: string): Dialect | undefined {
   const shell = configured || process.env.SHELL || (process.platform === 'win32' ? 'pwsh' : 'sh');

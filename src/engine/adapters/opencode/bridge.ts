@@ -29,7 +29,14 @@ const edit = z.object({
 const exit = z.union([z.number(), z.enum(['timed-out', 'interrupted', 'denied', 'not-started'])]);
 
 const messageSchema: z.ZodType<BridgeMessage> = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('tool'), at, id: z.uuid(), tool: z.string(), args: z.unknown() }),
+  z.object({
+    kind: z.literal('tool'),
+    at,
+    id: z.uuid(),
+    tool: z.string(),
+    args: z.unknown(),
+    afterFailure: z.boolean().optional(),
+  }),
   z.object({ kind: z.literal('model'), at }),
   z.object({ kind: z.literal('started'), at, action: z.union([command, edit]) }),
   z.object({

@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf, Rejected, WriteFailed } from '../../base/errors';
+import { messageOf, Refusal, Rejected, WriteFailed } from '../../base/errors';
 import { Signal } from '../../base/signal';
 import { kindOf } from '../../evidence/commands';
 import { ResultReader } from '../../evidence/results/reader';
-import { missingFrom } from '../../model/profiles';
+import { missingFrom, modelOf } from '../../model/profiles';
 import type {
   Address,
   Answer,
@@ -116,7 +116,9 @@ export class OpenCode implements Runtime {
     if (missing) throw new Rejected('invalid', missing);
     process.interruptOnExit(generation.interruptPath(to));
     await this.ending.get(to.id);
-    await adapter.send(to, message);
+    // OpenCode 1 would keep the model of the conversation's last part.
+    const model = message.access ? modelOf(catalog, message.profile) : message.profile.model;
+    await adapter.send(to, { ...message, profile: { ...message.profile, model } });
   }
 
   async answer(at: Address, request: string, answer: Answer): Promise<void> {
@@ -219,6 +221,7 @@ export class OpenCode implements Runtime {
       else if (!(await host.mayAskModel(message.at))) await this.endTurn(message.at);
     } catch (error) {
       if (error instanceof WriteFailed) throw error;
+      if (error instanceof Refusal) return { ok: false, text: error.message };
       this.options.log.warn(`A ${message.kind} hook failed: ${messageOf(error)}`);
     }
     return { ok: true, text: '' };

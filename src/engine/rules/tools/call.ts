@@ -8,7 +8,10 @@ import {
   engineDecision,
   findStep,
   isUnderway,
+  ownStepOf,
   resultOf,
+  runningStepOf,
+  stepOf,
   usersChecks,
 } from '../../model/queries';
 import type { ToolReply } from '../../model/runtime';
@@ -23,7 +26,7 @@ import { requestHalt } from '../halts';
 import type { Transaction } from '../transaction';
 import { parseArguments } from './arguments';
 import { changePlan } from './plan';
-import { report } from './report';
+import { report, reportByClosing } from './report';
 
 export interface Call {
   id: string;
@@ -31,7 +34,10 @@ export interface Call {
   conversation: string;
   tool: string;
   args: unknown;
+  afterFailure?: boolean;
 }
+
+const workersTools: ToolName[] = ['taskwright_report', 'taskwright_check', 'taskwright_inspect'];
 
 /** Returns nothing when the reply comes later, in `task.calls`. */
 export function answerCall(
@@ -49,7 +55,7 @@ export function answerCall(
 
 function run(
   tx: Transaction,
-  { id, conversation, tool, args }: Call,
+  { id, conversation, tool, args, afterFailure }: Call,
   folderState: FolderState,
 ): ToolReply | undefined {
   const caller = conversationOf(tx.task, conversation);
@@ -57,12 +63,18 @@ function run(
   switch (name) {
     case 'taskwright_plan':
       return changePlan(tx, caller, parseArguments(toolSchemas[name], args));
-    case 'taskwright_report':
-      return report(tx, caller, parseArguments(toolSchemas[name], args), folderState);
-    case 'taskwright_finish':
-      return finish(tx, caller, { id, args: parseArguments(toolSchemas[name], args) }, folderState);
+    case 'taskwright_report': {
+      const said = parseArguments(toolSchemas[name], args);
+      if (afterFailure && said.outcome === 'completed') refuseUnseenFailure();
+      return report(tx, caller, said, folderState);
+    }
+    case 'taskwright_finish': {
+      const said = parseArguments(toolSchemas[name], args);
+      if (afterFailure && said.outcome === 'ready') refuseUnseenFailure();
+      return close(tx, caller, { id, args: said }, folderState);
+    }
     case 'taskwright_check':
-      return { ok: true, text: checkDigest(tx.task, caller.directory, folderState) };
+      return { ok: true, ...checkDigest(tx.task, caller.directory, folderState) };
     case 'taskwright_inspect':
       return {
         ok: true,
@@ -76,6 +88,23 @@ function run(
     case 'taskwright_prepare':
       throw new Error('A follow-up is a task of its own, so the project answers this call.');
   }
+}
+
+function refuseUnseenFailure(): never {
+  throw new Refusal(
+    'not-allowed',
+    'Nothing was recorded, because an earlier call in this reply failed. Read its result, and mend what is wrong. If you expected that failure, send this call again.',
+  );
+}
+
+function close(
+  ...[tx, caller, call, folderState]: Parameters<typeof finish>
+): ToolReply | undefined {
+  const step = ownStepOf(tx.task);
+  if (!step) return finish(tx, caller, call, folderState);
+  const reply = reportByClosing(tx, caller, call.args, folderState);
+  const goesOn = stepOf(tx.task, step.key).status === 'completed' && !engineDecision(tx.task);
+  return goesOn ? finish(tx, caller, call, folderState) : reply;
 }
 
 export function authorise(subject: TaskWithPlaybook, caller: Conversation, tool: string): ToolName {
@@ -96,7 +125,8 @@ export function authorise(subject: TaskWithPlaybook, caller: Conversation, tool:
       'not-allowed',
       `The task is ${task.phase.kind}, so nothing was done. End your turn.`,
     );
-  if (caller.kind === 'coordinator' && engineDecision(task)) {
+  const isForStep = ownStepOf(task) && workersTools.includes(name);
+  if (caller.kind === 'coordinator' && engineDecision(task) && !isForStep) {
     throw new Refusal(
       'not-allowed',
       'The task waits for the user to decide how it goes on. End your turn.',
@@ -136,13 +166,17 @@ export function needsChecks(
 
 export function toolsFor(
   { task, playbook }: TaskWithPlaybook,
-  { kind, step }: Conversation,
+  conversation: Conversation,
 ): ToolName[] {
+  const { kind, step } = conversation;
   if (kind === 'helper') return [];
   if (roleOf(playbook, findStep(task, step))?.sealed) return ['taskwright_report'];
-  if (kind === 'worker') return ['taskwright_report', 'taskwright_check', 'taskwright_inspect'];
-  // A run would prepare the same follow-up every day.
-  const withheld = ['taskwright_report', task.origin?.kind === 'run' && 'taskwright_prepare'];
+  if (kind === 'worker') return workersTools;
+  const withheld = [
+    !runningStepOf(task, conversation) && 'taskwright_report',
+    // A run would prepare the same follow-up every day.
+    task.origin?.kind === 'run' && 'taskwright_prepare',
+  ];
   return toolNames.filter((name) => !withheld.includes(name));
 }
 
@@ -156,7 +190,9 @@ function interruptStep(tx: Transaction, key: string): ToolReply {
       `Only a retired step can be interrupted. Retire "${key}" with taskwright_plan first.`,
     );
   }
-  const running = tx.task.conversations.filter((each) => each.step === key && each.inTurn);
+  const running = tx.task.conversations.filter(
+    ({ kind, step, inTurn }) => kind === 'worker' && step === key && inTurn,
+  );
   if (running.length === 0) return { ok: true, text: `Nothing is running for "${key}".` };
   requestHalt(
     tx,

@@ -10,6 +10,7 @@ import {
   hasWorkLeftToRun,
   isAsking,
   openDecisions,
+  ownStepOf,
   stepOf,
 } from '../../model/queries';
 import type { ToolReply } from '../../model/runtime';
@@ -27,9 +28,11 @@ import type { Transaction } from '../transaction';
 import { parseArguments } from './arguments';
 
 type Change = ToolArguments<'taskwright_plan'>;
+type NewStep = NonNullable<Change['add']>[number] & Pick<StepSpec, 'byCoordinator'>;
 
 export function changePlan(tx: Transaction, coordinator: Conversation, change: Change): ToolReply {
-  const { add = [], retire = [], rewire = [], retry = [], message = [] } = change;
+  const { retire = [], rewire = [], retry = [], message = [] } = change;
+  const add = withCoordinatorMeant(tx.task, change.add ?? []);
   // Some models fill every field, with an empty object if need be.
   const charter = Object.keys(change.artifact ?? {}).length > 0 && tx.playbook.charter;
   if ([add, retire, rewire, retry, message].flat().length === 0 && !change.briefing && !charter) {
@@ -42,7 +45,7 @@ export function changePlan(tx: Transaction, coordinator: Conversation, change: C
   const before = tx.task;
   const steps: StepSpec[] = [];
   for (const step of add) steps.push(specOf(tx, step, steps));
-  refuseIfAny([...namingProblems(before, change), ...messageProblems(tx, change)]);
+  refuseIfAny([...namingProblems(before, { ...change, add }), ...messageProblems(tx, change)]);
 
   const writesAgain = [...steps, ...retry.map(({ key }) => stepOf(before, key))].some(
     (step) => step.writes,
@@ -88,23 +91,34 @@ function mayRest(task: Task): boolean {
     (hasWorkLeftToRun(task) || awaitsApproval) &&
     !retiredRuns &&
     !stuck &&
+    !ownStepOf(task) &&
     !task.updateRequested &&
     !coordinatorOf(task)?.steered
   );
 }
 
+/** `continues: "coordinator"` names no step, unless one has that key. */
+function withCoordinatorMeant(task: Task, add: NewStep[]): NewStep[] {
+  const keys = [...task.steps, ...add].map(({ key }) => key);
+  return add.map((step) =>
+    step.continues?.toLowerCase() === 'coordinator' && !keys.includes(step.continues)
+      ? { ...step, continues: undefined, byCoordinator: true }
+      : step,
+  );
+}
+
 function specOf(
   { task, playbook }: TaskWithPlaybook,
-  step: NonNullable<Change['add']>[number],
+  step: NewStep,
   addedBefore: StepSpec[],
 ): StepSpec {
   const role = step.role || 'worker';
   const { writes, conversation } = roleOf(playbook, { role }) ?? {};
+  const known = [...task.steps, ...addedBefore];
   const continues =
     step.continues ??
-    (typeof conversation === 'object'
-      ? [...task.steps, ...addedBefore].findLast((each) => each.role === conversation.continues)
-          ?.key
+    (typeof conversation === 'object' && !step.byCoordinator
+      ? known.findLast((each) => each.role === conversation.continues)?.key
       : undefined);
   return {
     key: step.key,
@@ -117,6 +131,7 @@ function specOf(
     // Some models fill every field, so an empty list must not withhold what the user attached.
     attachments: step.attachments?.length && task.attachments.length ? step.attachments : undefined,
     continues,
+    byCoordinator: step.byCoordinator ?? known.find(({ key }) => key === continues)?.byCoordinator,
   };
 }
 
@@ -220,6 +235,7 @@ function messageProblems(
     const step = findStep(task, key);
     if (!step) return `There is no running step "${key}" to message.`;
     if (roleOf(playbook, step)?.sealed) return `"${key}" works on its own, and takes no message.`;
+    if (step.byCoordinator) return `"${key}" is your own step, so it needs no message.`;
     const status = retire.some((each) => each.key === key) ? 'retired' : step.status;
     const instead = {
       pending: 'has not started. To change what it does, replace it',

@@ -1,3 +1,4 @@
+import { union } from 'lodash-es';
 import { Refusal } from '../../base/errors';
 import { bullets, listed } from '../../base/prose';
 import { changesBy } from '../../evidence/changes';
@@ -5,13 +6,14 @@ import { assessNamed } from '../../evidence/checks';
 import { evidenceOf } from '../../evidence/evidence';
 import type { Check, FolderState } from '../../model/evidence';
 import { type Artifact, type GateInput, type Role, roleOf } from '../../model/playbook';
-import { findStep, usersChecks } from '../../model/queries';
+import { assignedStepOf, ownStepOf, usersChecks } from '../../model/queries';
 import type { ToolReply } from '../../model/runtime';
 import type { Conversation, Step, Task } from '../../model/task';
 import { undoOwnChanges } from '../../prompts/sections';
 import type { ToolArguments } from '../../prompts/tools';
-import { reportOvertaken } from '../../prompts/worker';
+import { messageToWorker, reportOvertaken } from '../../prompts/worker';
 import { failingIn } from '../check-gaps';
+import { takeUnheard } from '../controls';
 import { isAbout, raiseModelDecision } from '../decisions';
 import { assessClosing } from '../ready';
 import { endStep, settleStep, takeUnread, type Transaction } from '../transaction';
@@ -26,7 +28,7 @@ export function report(
   folderState: FolderState,
 ): ToolReply {
   const { task } = tx;
-  const step = findStep(task, worker.step);
+  const step = assignedStepOf(task, worker);
   const late = step?.status === 'retired';
   if (!step || (step.status !== 'running' && !late)) {
     throw new Refusal(
@@ -40,7 +42,7 @@ export function report(
       'A command of yours is still running. Read its result, then report in a call of its own.',
     );
   }
-  const unread = late ? [] : takeUnread(tx, step);
+  const unread = late ? [] : takeUnreadWords(tx, step);
   if (unread.length > 0) return { ok: false, text: reportOvertaken(unread) };
   const role = roleOf(tx.playbook, step);
   const { summary, risk = [] } = args;
@@ -86,12 +88,38 @@ export function report(
     late,
   });
   tx.emit({ type: 'conversation-finished', ref: worker.ref });
-  return {
-    ok: true,
-    text: late
-      ? 'Your step was retired meanwhile. The report is kept as history. End your turn.'
-      : 'Your report is recorded. End your turn.',
-  };
+  const recorded = late
+    ? 'Your step was retired meanwhile. The report is kept as history.'
+    : 'Your report is recorded.';
+  // The coordinator reads this when it is next woken, and must not end that turn.
+  return { ok: true, text: step.byCoordinator ? recorded : `${recorded} End your turn.` };
+}
+
+/** What the coordinator says to close the task is also the report on the step that it is doing. */
+export function reportByClosing(
+  tx: Transaction,
+  coordinator: Conversation,
+  { outcome, summary, checks, decision }: ToolArguments<'taskwright_finish'>,
+  folderState: FolderState,
+): ToolReply {
+  if (outcome === 'ready' && roleOf(tx.playbook, ownStepOf(tx.task))?.artifact) {
+    throw new Refusal(
+      'not-allowed',
+      'Your step must hand in its artifact first. Call taskwright_report, and then taskwright_finish.',
+    );
+  }
+  const said = {
+    outcome: outcome === 'ready' ? 'completed' : outcome,
+    summary,
+    checks,
+    decision,
+  } as const;
+  return report(tx, coordinator, said, folderState);
+}
+
+function takeUnreadWords(tx: Transaction, step: Step): string[] {
+  const toStep = takeUnread(tx, step).map(messageToWorker);
+  return step.byCoordinator ? union(toStep, takeUnheard(tx)) : toStep;
 }
 
 function wasDeniedEveryEdit(task: Task, step: Step): boolean {

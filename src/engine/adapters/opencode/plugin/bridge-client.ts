@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Action, Address, EndedAction, ToolReply } from '../../../model/runtime';
+import { CallOrder } from './call-order';
 
 export interface PluginOptions {
   /** The file that holds the `BridgeAddress`, which would be in plain sight in the config. */
@@ -15,7 +16,7 @@ export interface BridgeAddress {
 }
 
 export type BridgeMessage =
-  | { kind: 'tool'; at: Address; id: string; tool: string; args: unknown }
+  | { kind: 'tool'; at: Address; id: string; tool: string; args: unknown; afterFailure?: boolean }
   | { kind: 'model'; at: Address }
   | { kind: 'started'; at: Address; action: Action }
   /** `outputFile` has the whole of an output that OpenCode has cut. */
@@ -30,17 +31,24 @@ const retryMs = 250;
 const hookMs = 120_000;
 
 export class BridgeClient {
+  readonly order = new CallOrder();
   /** By conversation: its starts that are being told, so that the engine hears them in the model's order. */
   private readonly starts = new Map<string, Promise<unknown>>();
 
   constructor(private readonly file: string) {}
 
   /** Keeps trying until the engine answers. Every delivery has the same id, so it counts once. */
-  async callTool(at: Address, tool: string, args: unknown, signal: AbortSignal): Promise<string> {
-    const message: BridgeMessage = { kind: 'tool', id: randomUUID(), at, tool, args };
+  async callTool(
+    at: Address,
+    { call, tool, args }: { call: string; tool: string; args: unknown },
+    signal: AbortSignal,
+  ): Promise<string> {
+    const afterFailure = await this.order.failedBefore(at.id, call);
+    const message: BridgeMessage = { kind: 'tool', id: randomUUID(), at, tool, args, afterFailure };
     await this.starts.get(at.id);
     for (;;) {
       const reply = await this.post(message, signal);
+      if (reply) this.order.end(at.id, call, reply.ok && !reply.failing);
       if (reply?.ok) return reply.text;
       if (reply) throw new Error(reply.text);
       await sleep(retryMs, undefined, { signal });
@@ -49,13 +57,17 @@ export class BridgeClient {
 
   /** If this is lost the work goes on, and the engine reads it back from the transcript. */
   async tell(message: Extract<BridgeMessage, { kind: 'model' | 'started' }>): Promise<void> {
-    const post = (): Promise<unknown> => this.post(message);
-    if (message.kind !== 'started') return void (await post());
+    const post = (): Promise<ToolReply | undefined> => this.post(message);
     const { id } = message.at;
+    if (message.kind === 'model') {
+      this.order.nextReply(id);
+      return void (await post());
+    }
     const told = (this.starts.get(id) ?? Promise.resolve()).then(post);
     this.starts.set(id, told);
-    await told;
+    const reply = await told;
     if (this.starts.get(id) === told) this.starts.delete(id);
+    if (reply?.ok === false && message.action.kind === 'edit') throw new Error(reply.text);
   }
 
   /** Returns what the model must be told with the action's result, or nothing. */

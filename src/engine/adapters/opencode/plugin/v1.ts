@@ -1,12 +1,16 @@
 import type { Action, Address } from '../../../model/runtime';
 import { endMarked, ownerVariable, serverVariable } from '../../shell/processes';
-import { actionOf, commandOutcome, dialectOf, hiddenFromShells } from '../actions';
+import { actionOf, commandOutcome, dialectOf, hiddenFromShells, wentWell } from '../actions';
 import { BridgeClient, type PluginOptions } from './bridge-client';
 
 interface Call {
   tool: string;
   sessionID: string;
   callID: string;
+}
+
+interface Part extends Call {
+  state?: { status: string };
 }
 
 /** The hooks of OpenCode 1, made once for each folder. */
@@ -27,8 +31,8 @@ export function server(
   const tools = options.tools.map(({ name, description, schema }) => {
     const execute = (
       args: unknown,
-      context: { sessionID: string; abort: AbortSignal },
-    ): Promise<string> => bridge.callTool(at(context.sessionID), name, args, context.abort);
+      { sessionID, callID, abort }: Call & { abort: AbortSignal },
+    ): Promise<string> => bridge.callTool(at(sessionID), { call: callID, tool: name, args }, abort);
     return [name, { description, args: schema.properties, execute }] as const;
   });
 
@@ -76,9 +80,17 @@ export function server(
       { tool, sessionID, callID }: Call,
       { args }: { args: unknown },
     ): Promise<void> {
+      bridge.order.begin(sessionID, callID);
       const action = actionOf(tool, callID, args, directory, shell);
       if (action?.kind === 'command') requested.set(sessionID + callID, action);
       else if (action) await bridge.tell({ kind: 'started', at: at(sessionID), action });
+    },
+
+    // A call that fails has no `tool.execute.after`.
+    event({ event }: { event: { properties?: { part?: Part } } }): Promise<void> {
+      const part = event.properties?.part;
+      if (part?.state?.status === 'error') bridge.order.end(part.sessionID, part.callID, false);
+      return Promise.resolve();
     },
 
     // This comes after the permission and just before the process, so it is a command's real start.
@@ -98,7 +110,7 @@ export function server(
       result?: { output?: string; metadata?: { exit?: unknown; outputPath?: string } },
     ): Promise<void> {
       const begun = actionOf(tool, callID, args, directory, shell);
-      if (!begun) return;
+      if (!begun) return bridge.order.end(sessionID, callID, tool !== 'invalid');
       const action =
         begun.kind === 'edit'
           ? begun
@@ -109,6 +121,7 @@ export function server(
         action,
         outputFile: result?.metadata?.outputPath,
       });
+      bridge.order.end(sessionID, callID, wentWell(action) && !warning);
       if (warning && result) result.output = `${result.output ?? ''}\n\n${warning}`;
     },
   });

@@ -7,6 +7,7 @@ import {
   endedInError,
   hiddenFromShells,
   refOf,
+  wentWell,
 } from '../actions';
 import { BridgeClient, type PluginOptions } from './bridge-client';
 
@@ -42,6 +43,7 @@ interface Context {
   };
   shell: Hooks<{ 'create.before': { command: string; shell?: string; env: NodeJS.ProcessEnv } }>;
   session: Hooks<{ context: ModelRequest; compaction: ModelRequest }>;
+  event: { subscribe(filter: { types: string[] }): AsyncIterable<{ data: Omit<Call, 'tool'> }> };
 }
 
 interface ModelRequest {
@@ -50,7 +52,8 @@ interface ModelRequest {
 }
 
 /** The hooks of OpenCode 2, made once for each folder. */
-export async function setup({ options, location, tool, shell, session }: Context): Promise<void> {
+export async function setup(context: Context): Promise<void> {
+  const { options, location, tool, shell, session, event } = context;
   const { directory } = location;
   const bridge = new BridgeClient(options.bridge);
   const at = (id: string): Address => ({ id, directory });
@@ -62,9 +65,9 @@ export async function setup({ options, location, tool, shell, session }: Context
     for (const { name, description } of options.tools) {
       const execute = async (
         args: unknown,
-        call: { sessionID: string; signal: AbortSignal },
+        { sessionID, id, signal }: Call & { signal: AbortSignal },
       ): Promise<object> => ({
-        content: await bridge.callTool(at(call.sessionID), name, args, call.signal),
+        content: await bridge.callTool(at(sessionID), { call: id, tool: name, args }, signal),
       });
       // OpenCode would refuse slips that the engine forgives, so only the model gets the real schema.
       tools.add({
@@ -90,7 +93,15 @@ export async function setup({ options, location, tool, shell, session }: Context
     await bridge.tell({ kind: 'model', at: at(request.sessionID) });
   });
 
+  // A call that any plugin vetoes has no `execute.after`.
+  const followFailures = async (): Promise<void> => {
+    for await (const { data } of event.subscribe({ types: ['session.tool.failed'] }))
+      bridge.order.end(data.sessionID, data.id, false);
+  };
+  followFailures().catch(() => {});
+
   await tool.hook('execute.before', async (call) => {
+    bridge.order.begin(call.sessionID, call.id);
     refuseEscapes(call);
     const action = actionOf(call.tool, call.id, call.input, directory, dialect);
     if (action) await bridge.tell({ kind: 'started', at: at(call.sessionID), action });
@@ -99,7 +110,7 @@ export async function setup({ options, location, tool, shell, session }: Context
 
   await tool.hook('execute.after', async ({ result, error, ...call }) => {
     const begun = actionOf(call.tool, call.id, call.input, directory, dialect);
-    if (!begun) return;
+    if (!begun) return bridge.order.end(call.sessionID, call.id, !error);
     const output = result?.output?.output ?? '';
     const action = error
       ? endedInError(begun, error.message)
@@ -115,6 +126,7 @@ export async function setup({ options, location, tool, shell, session }: Context
       action,
       outputFile,
     });
+    bridge.order.end(call.sessionID, call.id, !error && wentWell(action) && !text);
     if (!text || !result) return;
     const { content = [] } = result;
     result.content =

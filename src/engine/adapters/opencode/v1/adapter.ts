@@ -7,7 +7,9 @@ import {
   type OpencodeClient,
   type PermissionRule,
 } from '@opencode-ai/sdk/v2/client';
+import { partition } from 'lodash-es';
 import type {
+  Access,
   Address,
   Answer,
   Catalog,
@@ -104,27 +106,8 @@ export class OpenCode1 implements Adapter {
     return (await data(this.client(this.directory).config.get())).subagent_depth ?? 1;
   }
 
-  async open({
-    ref,
-    title,
-    directory,
-    parent,
-    tools,
-    readOnly,
-    forbidden = [],
-  }: ConversationSpec): Promise<string> {
-    // A session's rules outrank the user's, so the only ones that allow are for our own tools.
-    const rule = (permission: string, action: 'allow' | 'deny'): PermissionRule => ({
-      permission,
-      pattern: '*',
-      action,
-    });
-    const permission = [
-      rule('taskwright_*', 'deny'),
-      ...tools.map((tool) => rule(tool, 'allow')),
-      ...(readOnly ? [rule('edit', 'deny')] : []),
-      ...forbidden.map((pattern) => ({ ...rule('bash', 'deny'), pattern })),
-    ];
+  async open({ ref, title, directory, parent, ...access }: ConversationSpec): Promise<string> {
+    const permission = rulesOf(access);
     const session = { title, parentID: parent, permission, metadata: { taskwright: ref } };
     return (
       await data(
@@ -139,28 +122,35 @@ export class OpenCode1 implements Adapter {
   }
 
   async send(
-    ...[to, { id, text, profile, lasting, files = [] }]: Parameters<Runtime['send']>
+    ...[to, { id, text, profile, lasting, files = [], access }]: Parameters<Runtime['send']>
   ): Promise<void> {
     this.faults.delete(to.id);
     const model = profile.model === undefined ? undefined : splitModel(profile.model);
-    await data(
-      this.client(to.directory).session.promptAsync({
-        sessionID: to.id,
-        messageID: messageId(id),
-        agent: profile.agent,
-        model: model && { providerID: model.provider, modelID: model.id },
-        variant: profile.variant,
-        system: lasting,
-        // With the same part id, a repeat replaces the text instead of doubling it.
-        parts: [
-          { id: `prt_${id}`, type: 'text', text },
-          ...files.map(({ name: filename, file, mime }, index) => {
-            const url = pathToFileURL(file).href;
-            return { id: `prt_${id}_${index}`, type: 'file' as const, filename, mime, url };
-          }),
-        ],
-      }),
-    );
+    const { session } = this.client(to.directory);
+    const prompt = {
+      sessionID: to.id,
+      messageID: messageId(id),
+      agent: profile.agent,
+      model: model && { providerID: model.provider, modelID: model.id },
+      variant: profile.variant,
+      system: lasting,
+      // With the same part id, a repeat replaces the text instead of doubling it.
+      parts: [{ id: `prt_${id}`, type: 'text' as const, text }],
+    };
+    const shown = files.map(({ name: filename, file, mime }, index) => {
+      const url = pathToFileURL(file).href;
+      return { id: `prt_${id}_${index}`, type: 'file' as const, filename, mime, url };
+    });
+    // Only a prompt's `tools` takes a rule away. It has no patterns, so those are added afterwards.
+    const [whole, partial] = partition(access && rulesOf(access), ({ pattern }) => pattern === '*');
+    let tools =
+      access && Object.fromEntries(whole.map((rule) => [rule.permission, rule.action === 'allow']));
+    if (partial.length > 0) {
+      await data(session.prompt({ ...prompt, tools, noReply: true }));
+      await data(session.update({ sessionID: to.id, permission: partial }));
+      tools = undefined;
+    }
+    await data(session.promptAsync({ ...prompt, tools, parts: [...prompt.parts, ...shown] }));
   }
 
   async look(at: Address): Promise<Observation> {
@@ -325,6 +315,21 @@ export class OpenCode1 implements Adapter {
     this.clients.set(directory, client);
     return client;
   }
+}
+
+/** A session's rules outrank the user's, so the only ones that allow are for our own tools. */
+function rulesOf({ tools, readOnly, forbidden = [] }: Access): PermissionRule[] {
+  const rule = (permission: string, action: 'allow' | 'deny', pattern = '*'): PermissionRule => ({
+    permission,
+    pattern,
+    action,
+  });
+  return [
+    rule('taskwright_*', 'deny'),
+    ...tools.map((tool) => rule(tool, 'allow')),
+    ...(readOnly ? [rule('edit', 'deny')] : []),
+    ...forbidden.map((pattern) => rule('bash', 'deny', pattern)),
+  ];
 }
 
 async function data<T>(

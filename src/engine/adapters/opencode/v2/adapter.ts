@@ -1,6 +1,12 @@
 import { pathToFileURL } from 'node:url';
-import type { ModelRef, SessionInfo, SessionMessageInfo } from '@opencode/client';
 import type {
+  ModelRef,
+  SessionInfo,
+  SessionMessageInfo,
+  SessionUpdateInput,
+} from '@opencode/client';
+import type {
+  Access,
   Action,
   Address,
   Answer,
@@ -112,22 +118,8 @@ export class OpenCode2 implements Adapter {
     );
   }
 
-  async open({
-    ref,
-    title,
-    directory,
-    parent,
-    tools,
-    readOnly,
-    forbidden = [],
-  }: ConversationSpec): Promise<string> {
-    // A session's rules outrank the user's, so the only ones that allow are for our own tools.
-    const denied = ['taskwright_*', 'opencode_*', ...(readOnly ? ['edit'] : [])];
-    const permissions = [
-      ...denied.map((action) => ({ action, resource: '*', effect: 'deny' as const })),
-      ...forbidden.map((resource) => ({ action: 'shell', resource, effect: 'deny' as const })),
-      ...tools.map((action) => ({ action, resource: '*', effect: 'allow' as const })),
-    ];
+  async open({ ref, title, directory, parent, ...access }: ConversationSpec): Promise<string> {
+    const permissions = rulesOf(access);
     // A child would take its parent's folder, so one with a worktree of its own is a root.
     const together = parent && (await this.session(parent))?.location.directory === directory;
     const id = sessionIdFor(ref);
@@ -141,12 +133,14 @@ export class OpenCode2 implements Adapter {
   }
 
   async send(
-    ...[to, { id, text, profile, lasting, files }]: Parameters<Runtime['send']>
+    ...[to, { id, text, profile, lasting, files, access }]: Parameters<Runtime['send']>
   ): Promise<void> {
     const sessionID = to.id;
     const [current, { agent, model }] = await Promise.all([
       this.call(({ session }) => session.get({ sessionID })),
       agentAndModelFor(this.client, profile, to.directory),
+      access &&
+        this.call(({ session }) => session.update({ sessionID, permissions: rulesOf(access) })),
       lasting &&
         this.call(({ experimental }) =>
           experimental.session.instructions.entry.put({
@@ -305,4 +299,14 @@ export class OpenCode2 implements Adapter {
     const calls = toolCallsIn(messages);
     return [...permissions.map((each) => permissionOf(each, calls)), ...forms.map(questionOf)];
   }
+}
+
+/** A session's rules outrank the user's, so the only ones that allow are for our own tools. */
+function rulesOf({ tools, readOnly, forbidden = [] }: Access): SessionUpdateInput['permissions'] {
+  const denied = ['taskwright_*', 'opencode_*', ...(readOnly ? ['edit'] : [])];
+  return [
+    ...denied.map((action) => ({ action, resource: '*', effect: 'deny' as const })),
+    ...forbidden.map((resource) => ({ action: 'shell', resource, effect: 'deny' as const })),
+    ...tools.map((action) => ({ action, resource: '*', effect: 'allow' as const })),
+  ];
 }
