@@ -3,6 +3,7 @@ import type { ModelRequest, Move, Script } from '../../src/demo/scripted-model';
 
 export * from '../../src/demo/moves';
 
+export const read = (filePath: string) => ({ tool: 'read', args: { filePath } });
 export const write = (filePath: string, content: string) => ({
   tool: 'write',
   args: { filePath, content },

@@ -107,6 +107,7 @@ export const actions = [...userActions, ...faults, ...scheduleMoves];
 export function createTask(sim: Sim, start: boolean) {
   const draft = {
     goal: 'Fix the total.',
+    playbook: sim.chance(0.12) ? 'explore' : undefined,
     delegation: sim.pick(['subagents', 'independent']),
     checks: sim.pick([undefined, [suiteCommand], [suiteCommand]]),
     requiredChecks: sim.pick([[], [], ['npm run lint']]),

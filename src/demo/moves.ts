@@ -43,7 +43,8 @@ export const fixCart = {
 
 /** What the scripted model does with the sample project under one playbook. */
 export interface Sample {
-  plan: Move;
+  /** A playbook that lays out all its steps needs none. */
+  plan?: Move;
   /** The coordinator's answer to a prompt, where that calls for more of a plan. */
   replan?(prompt: string): Move | undefined;
   /** The moves of one turn, by the step's key. */

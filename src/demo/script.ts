@@ -30,7 +30,7 @@ function work(samples: Sample[], request: ModelRequest): Move {
 function coordinate(sample: Sample, request: ModelRequest): Move {
   const { prompts, results, repliesThisTurn } = request;
   const prompt = prompts.at(-1) ?? '';
-  if (!results.some((result) => /The plan (is accepted|has no step)/.test(result)))
+  if (sample.plan && !results.some((result) => /The plan (is accepted|has no step)/.test(result)))
     return sample.plan;
   const round = repliesThisTurn === 0 && planRound(sample, request);
   if (round) return round;
@@ -40,7 +40,7 @@ function coordinate(sample: Sample, request: ModelRequest): Move {
     const moves = sample.closing.filter((move) => !proven || !isSuite(move));
     return withReplies(moves[repliesThisTurn], request) ?? 'That is all that I can do.';
   }
-  if (prompts.length === 1 || repliesThisTurn > 0) return 'The steps are under way.';
+  if (repliesThisTurn > 0) return 'The steps are under way.';
   const interrupted = /interrupted part-way.*\n((?:- .*\n?)+)/
     .exec(prompt)?.[1]
     ?.match(/(?<=- ).*/g);

@@ -249,12 +249,12 @@ export class PaperTask {
     return this.call('coordinator', finish(more));
   }
 
-  choose(label: string, id = openDecisions(this.task)[0]?.id ?? '') {
+  choose(label: string, { id = openDecisions(this.task)[0]?.id ?? '', note = '' } = {}) {
     // A user is slower than the end of the turn that asked.
     const { ref = '', inTurn, finished } = coordinatorOf(this.task) ?? {};
     if (inTurn && finished) this.emit({ type: 'turn-ended', ref, ending: 'answered' });
     const decision = this.task.decisions.find((each) => each.id === id);
-    this.commit((tx) => settleDecision(tx, id, optionLabelled(decision, label)));
+    this.commit((tx) => settleDecision(tx, id, optionLabelled(decision, label), note));
     this.advance();
   }
 

@@ -1,4 +1,4 @@
-import { checks, finish, fixCart, replan, report, type Sample, shell, step, write } from '../moves';
+import { checks, finish, fixCart, report, type Sample, shell, write } from '../moves';
 
 const reproduction = 'node test/cart.test.js';
 const regressionTest = 'node test/quantity.test.js';
@@ -10,29 +10,6 @@ assert.equal(total([{ price: 450, quantity: 2 }]), 900);
 const absent = { notConfigured: 'package.json has no such script' };
 
 export const debug: Sample = {
-  plan: replan({
-    add: [
-      step('diagnose', { title: 'Find the cause', role: 'diagnostician' }),
-      step('implement', { title: 'Fix the total', role: 'implementer', dependsOn: ['diagnose'] }),
-      step('standards', {
-        title: 'Review the code',
-        role: 'standards-reviewer',
-        dependsOn: ['implement'],
-      }),
-      step('request', {
-        title: 'Review against the goal',
-        role: 'request-reviewer',
-        dependsOn: ['implement'],
-      }),
-      step('resolve', {
-        title: 'Resolve the findings',
-        role: 'resolver',
-        dependsOn: ['standards', 'request'],
-      }),
-      step('validate', { title: 'Validate', role: 'validator', dependsOn: ['resolve'] }),
-    ],
-    briefing: { summary: 'The bug will be reproduced, fixed, reviewed twice and validated.' },
-  }),
   verifier: { role: 'validator', like: 'validate' },
   workers: {
     diagnose: [

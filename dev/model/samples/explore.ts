@@ -3,7 +3,6 @@ import { finish, fixCart, replan, report, type Sample, shell, step } from '../mo
 export const explore: Sample = {
   plan: replan({
     add: [
-      step('map', { title: 'Map the ground', role: 'mapper' }),
       step('research', {
         title: 'Find who reads the total',
         role: 'researcher',

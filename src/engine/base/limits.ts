@@ -15,6 +15,8 @@ export const limits = {
   followedConversations: 32,
   followedCharacters: 64_000,
   patchCharacters: 100_000,
+  handoutCharacters: 60_000,
+  handoutFiles: 20,
   briefs: 200,
   attachments: 20,
   attachmentBytes: 20 * 1024 * 1024,

@@ -1,4 +1,5 @@
 import { messageOf, Rejected, Unavailable } from '../base/errors';
+import { paragraphs } from '../base/prose';
 import type { TaskEvent } from '../model/events';
 import type { Ports } from '../model/ports';
 import {
@@ -10,12 +11,14 @@ import {
   mayEdit,
 } from '../model/queries';
 import type { Access, Address } from '../model/runtime';
-import type { Conversation, Delivery, Task } from '../model/task';
+import type { Conversation, Delivery, Message, Task } from '../model/task';
 import { withPlaybook } from '../playbooks';
 import { isShown } from '../prompts/attachments';
+import { handoutText } from '../prompts/handout';
 import { lastingFor } from '../prompts/lasting';
 import { conversationGone, conversationRejected, interruptTask } from '../rules/observations';
 import { toolsFor } from '../rules/tools/call';
+import { handoutFor } from './handout';
 import type { Observer } from './observer';
 import type { TaskStore } from './store';
 
@@ -41,6 +44,9 @@ export function attemptsIn(event: TaskEvent): [id: string, attempt: Attempt][] {
 
 /** Takes messages and answers to OpenCode, once. Throwing leaves one pending, to be tried again. */
 export class Outbox {
+  /** By conversation. A coordinator's is opened for its own first message, or for its first worker. */
+  private readonly opening = new Map<string, Promise<Address>>();
+
   constructor(
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
@@ -63,6 +69,7 @@ export class Outbox {
       if (attempt !== 'new') await this.lookUp(taskId, ref);
       if (action && attempt === 'doubtful') return settle('unconfirmed');
       const address = mayGo() && (await this.open(taskId, ref));
+      const handout = address && (await this.handoutWith(taskId, message));
       if (!address || !mayGo()) return;
       const subject = withPlaybook(this.tasks.get(taskId));
       const to = conversationOf(subject.task, ref);
@@ -76,7 +83,7 @@ export class Outbox {
       const access = hasTwoParts ? this.accessOf(subject.task, to) : undefined;
       await this.ports.runtime.send(address, {
         id,
-        text,
+        text: paragraphs(text, handout),
         profile: to.profile,
         lasting,
         files,
@@ -129,16 +136,42 @@ export class Outbox {
     await this.observer.look({ task: taskId, ref });
   }
 
+  /** A worker can fetch all of it, so its message goes even if this fails. */
+  private async handoutWith(taskId: string, message: Message): Promise<string | undefined> {
+    const task = this.tasks.get(taskId);
+    const first = task.messages.find(({ conversation }) => conversation === message.conversation);
+    if (first?.id !== message.id) return undefined;
+    try {
+      const to = conversationOf(task, message.conversation);
+      const handout = await handoutFor(this.ports, withPlaybook(task), to);
+      return handout && handoutText(handout);
+    } catch (error) {
+      this.ports.log.warn(`Could not gather the diff and files for a step: ${messageOf(error)}`);
+      return undefined;
+    }
+  }
+
   private async open(taskId: string, ref: string): Promise<Address> {
+    const known = addressOf(conversationOf(this.tasks.get(taskId), ref));
+    if (known) return known;
+    const opening =
+      this.opening.get(ref) ?? this.create(taskId, ref).finally(() => this.opening.delete(ref));
+    this.opening.set(ref, opening);
+    return opening;
+  }
+
+  private async create(taskId: string, ref: string): Promise<Address> {
     const task = this.tasks.get(taskId);
     const conversation = conversationOf(task, ref);
-    const { directory } = conversation;
-    if (conversation.id !== undefined) return { id: conversation.id, directory };
-    const parent =
-      conversation.parent === undefined ? undefined : conversationOf(task, conversation.parent).id;
+    const { directory, profile } = conversation;
+    const parent = conversation.parent && (await this.open(taskId, conversation.parent)).id;
     const title = titleOf(task, conversation);
     const access = this.accessOf(task, conversation);
-    const id = await this.ports.runtime.open({ ref, title, directory, parent, ...access });
+    // A try on behalf of one of its workers may have made it, and lost the reply.
+    const mayExist = task.conversations.some((each) => each.parent === ref);
+    const id =
+      (mayExist ? await this.ports.runtime.find(ref, directory) : undefined) ??
+      (await this.ports.runtime.open({ ref, title, directory, parent, profile, ...access }));
     this.tasks.emit(taskId, { type: 'conversation-opened', ref, id });
     return { id, directory };
   }

@@ -132,10 +132,12 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
     task.worktrees[index < 0 ? task.worktrees.length : index] = worktree;
   },
 
-  'steps-added'(task, { steps }, at) {
+  'steps-added'(task, { steps, laidOut }, at) {
     for (const step of steps) {
       task.steps.push({ ...step, status: 'pending', reminded: false, results: [] });
     }
+    // The time until the coordinator's next routine wake counts from here.
+    if (laidOut) task.wokenAt = at;
     task.planChangedAt = at;
   },
   'step-retired'(task, { key, replacedBy, byUser }, at) {

@@ -48,7 +48,8 @@ export type TaskEvent =
   | { type: 'phase-changed'; phase: Phase }
   | { type: 'charter-set'; charter: NonNullable<Task['charter']> }
   | { type: 'worktree-changed'; worktree: Worktree }
-  | { type: 'steps-added'; steps: StepSpec[] }
+  /** `laidOut` is for a playbook's fixed steps, which no coordinator planned. */
+  | { type: 'steps-added'; steps: StepSpec[]; laidOut?: true }
   | { type: 'step-retired'; key: string; replacedBy?: string; byUser?: true }
   | { type: 'step-rewired'; key: string; dependsOn: string[]; continues?: string }
   | { type: 'step-reopened'; key: string; followUp: NonNullable<Step['followUp']> }

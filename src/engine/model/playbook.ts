@@ -21,6 +21,8 @@ export interface Playbook {
   /** For the coordinator. */
   guidance?: string;
   charter?: Charter<unknown>;
+  /** The steps that need no planning. It is asked at the start, and when the user approves the charter as it is. */
+  fixedSteps?(task: Task): StepSpec[];
   /** What to tell the user about the models that they chose. An error refuses the task. */
   advice?(profiles: Setup['profiles']): { error?: string; warning?: string };
   /** Who changes a result once it has been Ready, where its own roles do not fit, and how the coordinator goes on. */

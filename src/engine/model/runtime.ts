@@ -107,6 +107,8 @@ export interface ConversationSpec extends Access {
   title: string;
   directory: string;
   parent?: string;
+  /** That of its first message, for an OpenCode that can take it now and save the time then. */
+  profile?: Profile;
 }
 
 export interface ConversationInfo {

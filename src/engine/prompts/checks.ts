@@ -1,6 +1,7 @@
 import { intersection } from 'lodash-es';
 import { limits } from '../base/limits';
 import { bullets, listed, oneLine, paragraphs } from '../base/prose';
+import { recordedFolderState } from '../evidence/check-list';
 import { assessCheck, checkLine, checkText } from '../evidence/checks';
 import { evidenceOf, latestRunOf } from '../evidence/evidence';
 import { beforeAndAfter, failureOutput, failuresIn, newFailures } from '../evidence/runs';
@@ -113,6 +114,16 @@ If files change, run ${own} yourself after the last change, bare: "| tail", "|| 
       'They are running on the starting files now. Plan without waiting for that.',
     evidenceOf(task).expected.length > 0 &&
       `If files change, also have ${own} run after the last change.`,
+  );
+}
+
+/** For a verifier. */
+export function checkResultsSection(task: Task): string | undefined {
+  if (usersChecks(task).length === 0) return undefined;
+  return paragraphs(
+    "## How the project's checks stand",
+    'Taskwright runs these itself. Those that it has run count as they are, so do not run them again.',
+    checkDigest(task, task.directory, recordedFolderState(task)).text,
   );
 }
 

@@ -31,11 +31,16 @@ const doItYourself =
 const leaveItToWorkers =
   'The user chose another model for workers, so leave every step to them. A small job is one step. Add a briefing for the user.';
 
-function planning(task: Task): string {
+function firstPlan({ task, playbook }: TaskWithPlaybook): string {
   const alike = isEqual(profileFor(task, 'worker'), profileFor(task, 'coordinator'));
+  const who = alike ? doItYourself : leaveItToWorkers;
+  return `Call taskwright_plan once, with all the steps that you can foresee. ${playbook.freeRoles ? who : 'Add a briefing for the user.'}`;
+}
+
+function planning(howToBegin: string): string {
   return `## Planning
 
-Files change only in steps. Call taskwright_plan once, with all the steps that you can foresee. ${alike ? doItYourself : leaveItToWorkers} A worker sees only the goal, its instructions and the summaries of the steps that it depends on.
+Files change only in steps. ${howToBegin} A worker sees only the goal, its instructions and the summaries of the steps that it depends on.
 
 An accepted plan ends your turn, and Taskwright starts the steps: do not wait, poll, or start subagents for them. Those with writes: false run in parallel. You are woken when a step fails or is blocked, when a checkpoint settles, when the user speaks, and when nothing is left to run. A question that you can answer by reading needs no plan.`;
 }
@@ -68,10 +73,29 @@ const planFirst =
 export function kickoff(subject: Situation, message: string): string {
   const { task } = subject;
   return paragraphs(
+    groundRules(subject, firstPlan(subject)),
+    task.steps.length + task.decisions.length > 0 && handover(subject),
+    message,
+  );
+}
+
+/** For a coordinator that is first needed once the playbook's fixed steps are under way. */
+export function lateKickoff(subject: Situation, message: string): string {
+  return paragraphs(
+    groundRules(subject, 'Taskwright has made the first plan, and taskwright_plan changes it.'),
+    '## The work so far',
+    planOutline(subject.task),
+    wake(subject, message),
+  );
+}
+
+function groundRules(subject: Situation, howToBegin: string): string {
+  const { task } = subject;
+  return paragraphs(
     'You are the coordinator of a Taskwright task. You plan the goal below as steps, and close the result.',
     goalSection(task),
     task.origin?.kind === 'run' && task.origin.text,
-    planning(task),
+    planning(howToBegin),
     awaitsPlanApproval(task) && planFirst,
     closing,
     checksSection(task),
@@ -79,8 +103,6 @@ export function kickoff(subject: Situation, message: string): string {
     task.setup.workIn === 'worktree' && inWorktree,
     uncommittedWarning(task),
     keepGoing,
-    task.steps.length + task.decisions.length > 0 && handover(subject),
-    message,
   );
 }
 
@@ -206,6 +228,10 @@ function toClose({ checks, needs }: Outlook): string {
       ? `Ready still needs:\n${bullets(needs)}\n\nThen ${close}`
       : `Ready needs nothing more, so run nothing again. If the goal is met, ${close}`,
   );
+}
+
+export function approvedAndLaidOut(task: Task, approval: Decision): string {
+  return `The user said yes to "${approval.question}", and Taskwright added steps for it. The plan then was:\n${planOutline(task)}`;
 }
 
 export function waived(checks: Check[]): string {

@@ -1,4 +1,5 @@
 import { bullets, paragraphs } from '../base/prose';
+import { checkLine } from '../evidence/checks';
 import { type Role, roleOf, type TaskWithPlaybook } from '../model/playbook';
 import { isDone, resultOf, stepOf, usersChecks } from '../model/queries';
 import type { Decision, Said, Step, Task } from '../model/task';
@@ -77,14 +78,16 @@ function checksForWorker(task: Task, role: Role | undefined): string {
 function resultsFor(task: Task, step: Step): string | false {
   const roomForEach = Math.max(200, Math.floor(roomForSummaries / step.dependsOn.length));
   const results = step.dependsOn.map((key) => {
-    const { summary, artifact } = resultOf(stepOf(task, key)) ?? {};
-    const text = paragraphs(summary, artifactText(artifact));
+    const { summary, artifact, checks = [] } = resultOf(stepOf(task, key)) ?? {};
+    const text = paragraphs(summary, artifactText(artifact), bullets(checks.map(checkLine)));
     return `<result step="${key}">\n${excerpt(text, roomForEach, key)}\n</result>`;
   });
   return results.length > 0 && paragraphs('The steps that yours depends on reported:', ...results);
 }
 
 function placeInTask(task: Task, step: Step, duty: string | undefined): string {
+  // Where a playbook's fixed steps come first, no coordinator has passed on why the run began.
+  const isFirst = task.messages.length === 0;
   return paragraphs(
     `You are a worker on one step of a Taskwright task. Your step is "${step.key}" (${step.title}), and your role is ${step.role}.`,
     `<instructions>\n${step.instructions}\n</instructions>`,
@@ -92,6 +95,7 @@ function placeInTask(task: Task, step: Step, duty: string | undefined): string {
     duty,
     'For context, this is the goal of the whole task. Do only your own part of it.',
     goalSection(task),
+    isFirst && task.origin?.kind === 'run' && task.origin.text,
     resultsFor(task, step),
   );
 }

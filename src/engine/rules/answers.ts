@@ -16,6 +16,7 @@ import type { Decision, Task } from '../model/task';
 import { destructionSettled } from '../prompts/user-work';
 import { decisionAnswer } from '../prompts/worker';
 import { requireAllowed } from './allowed';
+import { layOutSteps } from './fixed-steps';
 import { extendedBudget } from './budget';
 import { waiveFailures } from './check-controls';
 import { close, tellCoordinator } from './controls';
@@ -132,6 +133,8 @@ export function settleDecision(tx: Transaction, id: string, optionId: string, no
     case undefined:
       if (decision.asker.kind === 'engine')
         tx.emit({ type: 'retries-counted', retryCounts: noRetries });
+      if (id === tx.task.charter?.approval && !note && layOutSteps(tx))
+        return tx.addNews(prompts.approvedAndLaidOut(tx.task, decision), false);
       return passOn(tx, decision, prompts.choiceText({ label: option.label, note }), isOwn);
   }
 }

@@ -13,6 +13,7 @@ import type { Message, Phase, Said, Wording } from '../model/task';
 import * as prompts from '../prompts/coordinator';
 import { requireAllowed } from './allowed';
 import { withdrawDecisions } from './decisions';
+import { layOutSteps } from './fixed-steps';
 import { cancelMessages, cutSteps, enterPhase, requestHalt } from './halts';
 import type { Transaction } from './transaction';
 
@@ -22,7 +23,8 @@ export function start(tx: Transaction, byTimer = false): void {
   const recovering = tx.task.phase.kind !== 'prepared';
   tx.emit({ type: 'phase-changed', phase: { kind: 'working' } });
   if (!tx.task.processes) tx.emit({ type: 'processes-seen', processes: [] });
-  tellCoordinator(tx, recovering ? prompts.resumed(tx) : '', byTimer ? undefined : 'start');
+  if (!recovering && layOutSteps(tx)) planCoordinator(tx);
+  else tellCoordinator(tx, recovering ? prompts.resumed(tx) : '', byTimer ? undefined : 'start');
 }
 
 export function pause(tx: Transaction): void {
@@ -151,16 +153,21 @@ export function tellCoordinator(
   const enclosures = { action, said, attachments: tx.task.attachments };
   const known = coordinatorOf(tx.task);
   if (known && !known.gone) {
-    tx.send(known.ref, prompts.wake(tx, text), enclosures);
+    const isBriefed = tx.task.messages.some(({ conversation }) => conversation === known.ref);
+    tx.send(known.ref, (isBriefed ? prompts.wake : prompts.lateKickoff)(tx, text), enclosures);
   } else {
-    const ref = tx.newId();
-    const { directory } = tx.task;
-    const profile = profileFor(tx.task, 'coordinator');
-    tx.emit({
-      type: 'conversation-planned',
-      conversation: { ref, kind: 'coordinator', directory, profile, readOnly: true },
-    });
-    tx.send(ref, prompts.kickoff(tx, text), enclosures);
+    tx.send(planCoordinator(tx), prompts.kickoff(tx, text), enclosures);
   }
   tx.emit({ type: 'news-told' });
+}
+
+function planCoordinator(tx: Transaction): string {
+  const ref = tx.newId();
+  const { directory } = tx.task;
+  const profile = profileFor(tx.task, 'coordinator');
+  tx.emit({
+    type: 'conversation-planned',
+    conversation: { ref, kind: 'coordinator', directory, profile, readOnly: true },
+  });
+  return ref;
 }

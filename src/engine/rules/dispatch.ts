@@ -22,7 +22,7 @@ import {
 } from '../model/queries';
 import { worktreeInUpdate } from '../model/rounds';
 import type { Conversation, Step, Task } from '../model/task';
-import { checkChangesSection } from '../prompts/checks';
+import { checkChangesSection, checkResultsSection } from '../prompts/checks';
 import { assignment, messageToWorker } from '../prompts/worker';
 import { limitsReached } from './budget';
 import { tellCoordinator } from './controls';
@@ -164,6 +164,7 @@ function startStep(tx: Transaction, step: Step, ref: string): void {
     roleOf(tx.playbook, step)?.verifies && (foreseeClosing(tx).closing.checkChanges ?? []);
   const text = paragraphs(
     knowsAssignment && followUp ? followUp.text : assignment(tx, step),
+    checkChanges && checkResultsSection(tx.task),
     checkChanges && checkChangesSection(checkChanges),
     // A pause may have come between a message and its worker.
     ...takeUnread(tx, step).map(messageToWorker),

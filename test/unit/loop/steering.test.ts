@@ -211,20 +211,14 @@ describe('Steering a task', () => {
   });
 
   it("does not skip a step that the playbook's later roles need", async () => {
-    const steps = [
-      step('a', { role: 'diagnostician' }),
-      step('b', { role: 'implementer', dependsOn: ['a'] }),
-    ];
-    const id = await start(
-      { coordinator: [plan(...steps)], a: [shell('sleep 600')] },
-      { playbook: 'debug' },
-    );
+    const id = await start({ diagnose: [shell('sleep 600')] }, { playbook: 'debug' });
     await inCommand();
+    const before = states(id);
     await assert.rejects(
-      world.finish(world.actions.skipStep(id, 'a')),
+      world.finish(world.actions.skipStep(id, 'diagnose')),
       /Debug playbook does not allow it/,
     );
-    assert.deepEqual(states(id), { a: 'running', b: 'waiting' });
+    assert.deepEqual([before.diagnose, states(id)], ['running', before]);
   });
 
   describe('with the plan shown first', () => {

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { checks, decision, plan, replan, report, step } from '../../../dev/model/moves';
+import { minute } from '../../../src/engine/base/clock';
 import { openDecisions, stepOf } from '../../../src/engine/model/queries';
 import { asksOf } from '../../../src/engine/reports/asks';
 import { sendMessage } from '../../../src/engine/rules/controls';
@@ -20,7 +21,7 @@ describe("Explore's gates", () => {
   };
   beforeEach(async () => {
     paper = new PaperTask({ playbook: 'explore' });
-    await coordinate(plan(step('map', { role: 'mapper' })));
+    await paper.settle();
     await hand('map', map);
     paper.endTurn('map');
   });
@@ -80,7 +81,7 @@ describe("Deliver's gates", () => {
   const build = plan(step('build', { role: 'developer' }));
   const met = (criterion: number) => ({ criterion, met: true, evidence: 'Seen.', command: 'test' });
   const built = async () => {
-    paper.choose('Approve');
+    paper.choose('Approve', { note: 'In one step, please.' });
     await coordinate(build);
     await (
       await paper.beginEdit('build', 'a.js')
@@ -114,7 +115,7 @@ describe("Deliver's gates", () => {
   });
 
   it('ask again for a request that has changed, but not for one that is repeated', async () => {
-    paper.choose('Approve');
+    paper.choose('Approve', { note: 'Go on.' });
     await coordinate(replan({ artifact }));
     assert.equal(openDecisions(paper.task).length, 0);
     await coordinate(replan({ artifact: { ...artifact, criteria: ['It runs'] } }));
@@ -127,6 +128,29 @@ describe("Deliver's gates", () => {
     await coordinate(replan({ artifact }));
     paper.choose('Approve');
     assert.ok((await coordinate(build)).ok);
+  });
+
+  it('need no plan for the first approval, and tell the coordinator only when it is next woken', () => {
+    const heard = paper.heard('coordinator');
+    paper.now += 60 * minute;
+    paper.choose('Approve');
+    assert.deepEqual(
+      paper.task.steps.map(({ role, status }) => [role, status]),
+      [
+        ['developer', 'running'],
+        ['qa', 'pending'],
+      ],
+    );
+    assert.match(paper.heard('develop')[0], /Cache\.[^]*It is fast/);
+    assert.deepEqual(paper.heard('coordinator'), heard);
+    paper.commit((tx) => sendMessage(tx, 'How far is it?'));
+    assert.match(paper.heard('coordinator').at(-1)!, /said yes to[^]*develop[^]*How far is it/);
+  });
+
+  it('leave the plan to the coordinator when the approval has a note', () => {
+    paper.choose('Approve', { note: 'But keep the old name.' });
+    assert.deepEqual(paper.task.steps, []);
+    assert.match(paper.heard('coordinator').at(-1)!, /Approve[^]*But keep the old name/);
   });
 
   it('refuse Ready without QA', async () => {

@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import { checks, plan, replan, report, step } from '../../../dev/model/moves';
-import { debug } from '../../../dev/model/samples/debug';
 import { stepOf } from '../../../src/engine/model/queries';
 import { remarkOn } from '../../../src/engine/reports/status';
 import { assertRefused, PaperTask } from '../../support/paper-task';
@@ -45,7 +44,7 @@ describe("Debug's gates", () => {
   };
   beforeEach(async () => {
     paper = new PaperTask({ playbook: 'debug' });
-    await paper.call('coordinator', debug.plan as never);
+    await paper.settle();
   });
 
   const badPlans: [string, object[], RegExp][] = [

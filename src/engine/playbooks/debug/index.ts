@@ -15,6 +15,7 @@ import {
   reviewers,
   validator,
 } from './reviewing';
+import { steps } from './steps';
 
 const roles = [diagnostician, implementer, ...reviewers, resolver, validator];
 
@@ -24,6 +25,7 @@ export const debug: Playbook = {
   purpose: 'Reproduce a bug, fix it with a regression test, review the fix twice and validate it.',
   roles,
   guidance,
+  fixedSteps: () => steps,
   revision: revisionBy(implementer, validator, reproduceAgain),
   planProblems: reviewsInSequence,
   closingProblems(input) {

@@ -1,4 +1,4 @@
-export const guidance = `Fix a bug on evidence. Plan these six steps in one call, with these roles:
+export const guidance = `Fix a bug on evidence. Taskwright lays out six steps, with these roles:
 
 1. "diagnostician": reproduces the bug and confirms its cause.
 2. "implementer", after it: adds a regression test, then fixes the bug.
@@ -6,7 +6,7 @@ export const guidance = `Fix a bug on evidence. Plan these six steps in one call
 4. "resolver", after both reviewers: deals with their findings in the implementer's conversation. Taskwright skips it when there are none.
 5. "validator", after the resolver: runs the project's own checks. It counts as the verifier.
 
-Each worker is told its duty, so your instructions need only what is particular to this bug. If the validator finds a new failure, retire it and add steps 2 to 5 again, under new keys. If the bug cannot be reproduced, ask the user for what is missing.`;
+If the validator finds a new failure, retire it and add steps 2 to 5 again, under new keys. Each worker is told its duty, so your instructions need only what is particular to this bug. If the bug cannot be reproduced, ask the user for what is missing.`;
 
 export const diagnose =
   'Find the cause and fix nothing. Run one bare command that shows the bug by exiting with an error, and that will exit 0 once it is fixed: an existing test, or a one-line script. Confirm the cause by observation, and say which other explanations you ruled out. If you cannot reproduce it, report "failed".';
@@ -25,7 +25,7 @@ export const resolve =
   'Address each finding below, or defer it, and give your reason either way. After any edit, run the regression test and the reproducing command again.';
 
 export const validate =
-  'Call taskwright_check. Then find out how this project runs its type check, lint, tests and build, and run bare any that it did not cover. For one that the project does not have, say where you looked, and leave out a build that would overwrite tracked files. If any has a failure that is new, report "failed" with what went wrong. One that failed the same way before the task, or whose program is not installed, does not fail your step.';
+  'Find out how this project runs its type check, lint, tests and build, and run bare any that Taskwright has not run for you. For one that the project does not have, say where you looked, and leave out a build that would overwrite tracked files. If any has a failure that is new, report "failed" with what went wrong. One that failed the same way before the task, or whose program is not installed, does not fail your step.';
 
 export const reproduceAgain =
   'After your last edit, run the command that reproduced the bug, exactly as it is. It must still pass:';

@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import * as prompts from './prompts';
-import { bullets, listed, paragraphs } from '../../base/prose';
+import { bullets, paragraphs } from '../../base/prose';
 import { commandText, shortText } from '../../base/schemas';
-import { evidenceOf } from '../../evidence/evidence';
 import type { Role } from '../../model/playbook';
 import { resultOf } from '../../model/queries';
 import type { Step, Task } from '../../model/task';
@@ -26,11 +25,6 @@ function reviewer(name: string, duty: string): Role<z.output<typeof review>> {
     writes: false,
     conversation: 'fresh',
     after: [implementer.name],
-    context: (task) =>
-      `The files that the fix changed: ${listed(
-        evidenceOf(task).changes.map(({ path }) => path),
-        100,
-      )}`,
     artifact: {
       schema: review,
       render: ({ findings }) => bullets(findings.map(findingLine)) || 'No findings.',
@@ -38,10 +32,9 @@ function reviewer(name: string, duty: string): Role<z.output<typeof review>> {
   };
 }
 
-export const reviewers = [
-  reviewer('standards-reviewer', prompts.reviewStandards),
-  reviewer('request-reviewer', prompts.reviewRequest),
-];
+export const standardsReviewer = reviewer('standards-reviewer', prompts.reviewStandards);
+export const requestReviewer = reviewer('request-reviewer', prompts.reviewRequest);
+export const reviewers = [standardsReviewer, requestReviewer];
 
 const resolutions = z.object({
   resolutions: z.array(

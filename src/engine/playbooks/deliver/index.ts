@@ -1,8 +1,10 @@
 import { paragraphs } from '../../base/prose';
 import type { Playbook } from '../../model/playbook';
-import type { Task } from '../../model/task';
+import { isDone } from '../../model/queries';
+import type { StepSpec, Task } from '../../model/task';
 import { section } from '../../reports/markdown';
 import { approvalGates, approvedAt, mustBeApproved } from '../approval';
+import { fixedStep } from '../fixed-steps';
 import { artifactsOf, latestRendered, mustHaveSeenLastChange } from '../gates';
 import { revisionBy } from '../reviser';
 import { guidance } from './prompts';
@@ -17,6 +19,7 @@ export const deliver: Playbook = {
   roles: [analyst, architect, developer, qa],
   guidance,
   charter: changeRequest,
+  fixedSteps,
   revision: revisionBy(developer, qa, requestForWorkers),
   ...approvalGates(noun),
   closingProblems(input) {
@@ -38,6 +41,27 @@ export const deliver: Playbook = {
     );
   },
 };
+
+/** Only for the first approval. After that there is work to take into account, which needs a plan. */
+function fixedSteps(task: Task): StepSpec[] {
+  const steps = [
+    fixedStep(developer, {
+      key: 'develop',
+      title: 'Build the change',
+      instructions: 'Build the whole of the change request.',
+    }),
+    fixedStep(qa, {
+      key: 'assure',
+      title: 'Test each criterion',
+      instructions: 'Test the change.',
+      dependsOn: ['develop'],
+    }),
+  ];
+  const isClear = task.steps.every(
+    (known) => isDone(known) && !known.writes && steps.every(({ key }) => key !== known.key),
+  );
+  return approvedAt(task) !== undefined && isClear ? steps : [];
+}
 
 function isAssessed(task: Task): boolean {
   const since = approvedAt(task) ?? Infinity;

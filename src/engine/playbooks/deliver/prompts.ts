@@ -2,7 +2,7 @@ export const guidance = `Build a change that the user has approved. The roles ar
 
 1. Understand the problem, by reading or with an analyst and an architect.
 2. Write a short change request, and pass it as the artifact of taskwright_plan. Taskwright asks the user to approve it. End your turn.
-3. Once they have approved, add the developer steps, and a last qa step that depends on them. Until then a writing step is refused.
+3. Until they approve, a writing step is refused. Taskwright then adds one developer and one qa step, so name in the request the files to work on. If you are woken and there are no such steps, add the developer steps yourself, and a last qa step that depends on them.
 
 If they ask for changes, send a new request. Ready needs QA's evidence for every criterion on the final files. QA counts as the verifier. If it fails, retire it and add another developer and another qa step.`;
 

@@ -3,6 +3,7 @@ import type { Playbook, Role } from '../../model/playbook';
 import { findStep, openDecisions, resultOf } from '../../model/queries';
 import type { Task } from '../../model/task';
 import { fence, plain, section } from '../../reports/markdown';
+import { fixedStep } from '../fixed-steps';
 import { artifactsOf, latestRendered, mustChangeNothing, mustHaveCompleted } from '../gates';
 import { guidance } from './prompts';
 import { decider, mapper, prototyper, researcher } from './roles';
@@ -16,6 +17,14 @@ export const explore: Playbook = {
     'Find the route to a goal without building it. You make the decisions; your files stay as they are.',
   roles: [mapper, researcher, prototyper, decider],
   guidance,
+  fixedSteps: () => [
+    fixedStep(mapper, {
+      key: 'map',
+      title: 'Map the ground',
+      instructions: 'Make the first map.',
+      checkpoint: true,
+    }),
+  ],
   changesNothing: () => true,
   planProblems: (after, before) =>
     openDecisions(before).flatMap(({ asker }) => {

@@ -1,6 +1,6 @@
 export const guidance = `Find the route to the goal without building it. The user's files must end as they began. The roles are:
 
-- "mapper": sorts what is settled, open, still vague and out of scope. Begin with one, as a checkpoint.
+- "mapper": sorts what is settled, open, still vague and out of scope. Taskwright begins with one.
 - "researcher": answers one factual question from the code or the docs.
 - "prototyper": tries one idea in a throwaway copy of the project.
 - "decider": puts one choice to the user, with options. Its step completes only when they answer under Needs you. Nothing that you or they write in a message settles it.

@@ -1,0 +1,51 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import type { Harness } from '../../dev/harness';
+import { read, report, shell } from '../../dev/model/moves';
+import { debug } from '../../dev/model/samples/debug';
+import { scriptOf } from '../../src/demo/script';
+import { limits } from '../../src/engine/base/limits';
+import { generations, shareHarness } from '../support/opencode';
+
+for (const generation of generations) {
+  describe(`What a playbook's role is handed, on OpenCode ${generation}`, () => {
+    let h: Harness;
+    const config = { permission: { read: { '*secret.txt': 'deny' } } };
+    shareHarness({ generation, config }, (harness) => (h = harness));
+
+    const promptOf = (key: string) => h.model.requests.find(({ step }) => step === key)!.prompts[0];
+
+    it('has the diff, the checks and the named files, and nothing that no agent could read', async () => {
+      fs.writeFileSync(h.file('secret.txt'), 'The first secret.\n');
+      fs.writeFileSync(h.file('long.txt'), 'A long line.\n'.repeat(limits.handoutCharacters / 20));
+      const reproduction = 'node test/cart.test.js';
+      const cause =
+        'In src/cart.js. Not in secret.txt, long.txt, src/receipt.js or ../outside.txt.';
+      const diagnose = [
+        ...['src/cart.js', 'secret.txt', 'long.txt', 'package.json'].map(read),
+        shell(reproduction),
+        report({ artifact: { reproduction, cause, rejected: [] } }),
+      ];
+      const implement = [shell('echo More. >> secret.txt'), ...debug.workers.implement];
+      const task = await h.run(
+        scriptOf({ Debug: { ...debug, workers: { ...debug.workers, diagnose, implement } } }),
+        { playbook: 'debug', checks: ['npm test'] },
+      );
+      assert.equal(task.phase.kind, 'ready');
+
+      const filesIn = (key: string) => promptOf(key).match(/(?<=<file path=").*(?=">)/g);
+      assert.deepEqual(filesIn('implement'), ['src/cart.js']);
+      assert.match(promptOf('implement'), /sum \+ item\.price, 0/);
+      assert.doesNotMatch(promptOf('implement'), /<diff>/);
+
+      for (const key of ['standards', 'request', 'validate']) {
+        assert.match(promptOf(key), /<diff>[^]*\n\+.*item\.price \* item\.quantity[^]*<\/diff>/);
+        assert.match(promptOf(key), /\+\+\+ b\/test\/quantity\.test\.js/);
+        assert.match(promptOf(key), /Changed, and not shown here: secret\.txt/);
+      }
+      assert.match(promptOf('validate'), /checks stand[^]*npm test: passed/);
+      assert.ok(h.model.requests.every(({ body }) => !body.includes('The first secret')));
+      assert.doesNotMatch(JSON.stringify(task.messages), /<diff>|<file /);
+    });
+  });
+}
