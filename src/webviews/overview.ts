@@ -82,6 +82,7 @@ export function overviewPage(
     name: 'overview',
     params,
     key: ({ task }) => task,
+    isPreview: true,
     async model({ task: id, step }) {
       const { project } = workspace.folderOf(id);
       const task = await project.task(id);

@@ -26,6 +26,8 @@ export interface Page<
   params: z.ZodType<Params>;
   /** Params with the same key share a tab. */
   key(params: Params): string;
+  /** Its tab is used again for the next key, until the user types in it or pins it. */
+  isPreview?: true;
   model(params: Params): Model | Promise<Model>;
   watch?(params: Params, refresh: () => void): vscode.Disposable;
   /** For what changes too often to make the whole model again. Nothing is worth making while `isVisible` says no. */
@@ -45,15 +47,22 @@ export interface PageHost {
 
 /** A page's first message, with its time zone. */
 const ready = z.object({ readyIn: z.string().max(100) });
+/** What every later one says: the key of what the page showed, and whether the user has typed there. */
+const later = z.object({ subject: z.string(), typed: z.boolean().optional() });
 
 const refreshMs = 80;
 
+interface Tab<Params> {
+  panel: vscode.WebviewPanel;
+  context: PageContext<Params>;
+  /** Frees the panel for something else. */
+  release(): void;
+}
+
 /** The open tabs of one kind of page. */
 export class Panels<Params> {
-  private readonly tabs = new Map<
-    string,
-    { panel: vscode.WebviewPanel; context: PageContext<Params> }
-  >();
+  private readonly tabs = new Map<string, Tab<Params>>();
+  private readonly previews = new Set<vscode.WebviewPanel>();
   readonly viewType: string;
 
   constructor(
@@ -73,29 +82,58 @@ export class Panels<Params> {
     const tab = this.tabs.get(this.page.key(params));
     tab?.context.navigate(params);
     if (tab) return tab.panel.reveal(undefined, preserveFocus);
+
+    const preview = this.replaceablePreview();
+    if (preview) {
+      preview.release();
+      void this.show(preview.panel, params).refresh();
+      return preview.panel.reveal(undefined, preserveFocus);
+    }
     const place = { viewColumn: vscode.ViewColumn.Active, preserveFocus };
-    this.adopt(
-      vscode.window.createWebviewPanel(this.viewType, 'Taskwright', place, {
-        enableFindWidget: true,
-      }),
-      params,
-    );
+    const panel = vscode.window.createWebviewPanel(this.viewType, 'Taskwright', place, {
+      enableFindWidget: true,
+    });
+    if (this.page.isPreview) this.previews.add(panel);
+    this.adopt(panel, params);
   }
 
   close(matches: (params: Params) => boolean): void {
     for (const { context } of [...this.tabs.values()]) if (matches(context.params)) context.close();
   }
 
-  private adopt(panel: vscode.WebviewPanel, initial: Params): void {
+  /** VS Code has no preview state for a webview, so this follows its rules for files. */
+  private replaceablePreview(): Tab<Params> | undefined {
+    if (!vscode.workspace.getConfiguration('workbench.editor').get('enablePreview'))
+      return undefined;
+    const { viewColumn, tabs } = vscode.window.tabGroups.activeTabGroup;
+    const pinned = tabs.filter(({ isPinned }) => isPinned).map(({ label }) => label);
+    return [...this.tabs.values()].findLast(
+      ({ panel }) =>
+        this.previews.has(panel) &&
+        panel.viewColumn === viewColumn &&
+        !pinned.includes(panel.title),
+    );
+  }
+
+  private adopt(panel: vscode.WebviewPanel, params: Params): void {
+    const { extensionUri } = this.host;
+    this.show(panel, params);
+    panel.onDidDispose(() => this.previews.delete(panel));
+    panel.iconPath = vscode.Uri.joinPath(extensionUri, 'media', 'icon.png');
+    panel.webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [] };
+    panel.webview.html = shell(vscode.Uri.joinPath(extensionUri, 'dist').fsPath, this.page.name);
+  }
+
+  private show(panel: vscode.WebviewPanel, initial: Params): PageContext<Params> {
     const { page } = this;
-    const key = page.key(initial);
+    const subject = page.key(initial);
     let latest = 0;
     let open = true;
     const post = (message: ToPage | undefined): void =>
       void (open && message && panel.webview.postMessage(message));
     const context: PageContext<Params> = {
       params: initial,
-      close: () => void panel.dispose(),
+      close: () => void (open && panel.dispose()),
       navigate(params) {
         context.params = params;
         void context.refresh();
@@ -107,15 +145,33 @@ export class Panels<Params> {
           const model = await page.model(params);
           if (turn !== latest || !open) return;
           panel.title = model.title;
-          post({ kind: 'model', params, model });
+          post({ kind: 'model', subject, params, model });
         } catch (error) {
           if (turn === latest) post({ kind: 'broken', message: messageOf(error) });
         }
       },
     };
+    const receive = async (message: unknown): Promise<void> => {
+      const zone = ready.safeParse(message).data?.readyIn;
+      if (zone !== undefined) {
+        if ('zone' in findZone(zone)) this.host.zone.learn(zone);
+        return context.refresh();
+      }
+      const from = later.safeParse(message).data;
+      // A click on what the tab showed a moment ago must not act on what it shows now.
+      if (from?.subject !== subject) return;
+      if (from.typed) this.previews.delete(panel);
+      else post(await replyTo(page.calls, message, context));
+    };
     const refreshSoon = throttle(() => void (panel.visible && context.refresh()), refreshMs, {
       leading: false,
     });
+    const release = (): void => {
+      open = false;
+      refreshSoon.cancel();
+      for (const subscription of subscriptions) subscription?.dispose();
+      if (this.tabs.get(subject)?.panel === panel) this.tabs.delete(subject);
+    };
     const subscriptions = [
       page.watch?.(initial, refreshSoon),
       page.stream?.(initial, {
@@ -123,25 +179,10 @@ export class Panels<Params> {
         push: (patch) => post({ kind: 'patch', patch }),
       }),
       panel.onDidChangeViewState(refreshSoon),
-      panel.webview.onDidReceiveMessage(async (message: unknown) => {
-        const zone = ready.safeParse(message).data?.readyIn;
-        if (zone === undefined) return post(await replyTo(page.calls, message, context));
-        if ('zone' in findZone(zone)) this.host.zone.learn(zone);
-        await context.refresh();
-      }),
+      panel.webview.onDidReceiveMessage(receive),
+      panel.onDidDispose(release),
     ];
-    panel.onDidDispose(() => {
-      open = false;
-      refreshSoon.cancel();
-      for (const subscription of subscriptions) subscription?.dispose();
-      if (this.tabs.get(key)?.panel === panel) this.tabs.delete(key);
-    });
-    this.tabs.set(key, { panel, context });
-    panel.iconPath = vscode.Uri.joinPath(this.host.extensionUri, 'media', 'icon.png');
-    panel.webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [] };
-    panel.webview.html = shell(
-      vscode.Uri.joinPath(this.host.extensionUri, 'dist').fsPath,
-      page.name,
-    );
+    this.tabs.set(subject, { panel, context, release });
+    return context;
   }
 }

@@ -10,7 +10,8 @@ export interface Call<Args, Result, Context> {
 export type Calls<Context> = Record<string, Call<unknown, unknown, Context>>;
 
 export type ToPage =
-  | { kind: 'model'; params: unknown; model: unknown }
+  /** `subject` is the key of its params. It changes when a preview's tab is used again. */
+  | { kind: 'model'; subject: string; params: unknown; model: unknown }
   /** Some of the model's fields, to lay over the last one. */
   | { kind: 'patch'; patch: object }
   | { kind: 'broken'; message: string }

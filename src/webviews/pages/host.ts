@@ -19,11 +19,16 @@ declare function acquireVsCodeApi(): {
 const editor = acquireVsCodeApi();
 const waiting = new Map<number, (reply: Extract<ToPage, { kind: 'reply' }>) => void>();
 let lastId = 0;
+let subject: string | undefined;
 
 export function connect(show: (message: Exclude<ToPage, { kind: 'reply' }>) => void): void {
   window.addEventListener('message', ({ data, origin }: MessageEvent<ToPage>) => {
     if (origin !== window.origin) return;
-    if (data.kind === 'model') editor.setState({ ...editor.getState(), params: data.params });
+    if (data.kind === 'model') {
+      const isSame = (subject ?? data.subject) === data.subject;
+      editor.setState({ ...(isSame && editor.getState()), params: data.params });
+      subject = data.subject;
+    }
     if (data.kind === 'reply') waiting.get(data.id)?.(data);
     else show(data);
   });
@@ -46,6 +51,7 @@ export function useDraft<T extends object>(
     setDraft((current) => {
       const next = { ...current, ...(typeof change === 'function' ? change(current) : change) };
       editor.setState({ ...editor.getState(), [key]: next });
+      editor.postMessage({ subject, typed: true });
       return next;
     });
   return [draft, update];
@@ -79,7 +85,7 @@ export function useHost<Calls>(): Host<Calls> {
         resolve(reply.value as never);
       });
       setUnderway((count) => count + 1);
-      editor.postMessage({ id, name, args });
+      editor.postMessage({ subject, id, name, args });
     });
   return { call, busy: underway > 0, failure, forgetFailure: () => setFailure(undefined) };
 }

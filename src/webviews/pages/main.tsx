@@ -43,15 +43,19 @@ if (root && Page) {
   // The benchmark reads these marks.
   performance.mark('asked');
   let model: object | undefined;
+  let subject: string | undefined;
   connect((message) => {
     if (message.kind === 'patch' && !model) return;
     if (message.kind === 'patch') model = { ...model, ...message.patch };
     else model = message.kind === 'model' ? (message.model as object) : undefined;
-    if (message.kind === 'model')
+    if (message.kind === 'model' && message.subject !== subject) {
+      if (subject !== undefined) window.scrollTo(0, 0);
+      subject = message.subject;
       requestAnimationFrame(() => setTimeout(() => performance.mark('drawn')));
+    }
     render(
       message.kind !== 'broken' ? (
-        <Page model={model as never} />
+        <Page key={subject} model={model as never} />
       ) : (
         <>
           <h1>This page cannot be shown</h1>
