@@ -3,32 +3,11 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { failureOf } from '../engine/api/errors';
-import { defineApply } from './commands/apply';
-import { defineBranch } from './commands/branch';
-import { defineCheck } from './commands/check';
-import { defineConfig } from './commands/config';
-import { defineControls } from './commands/control';
-import { defineDemo } from './commands/demo';
-import { defineDoctor } from './commands/doctor';
-import { defineInit } from './commands/init';
-import { defineReading } from './commands/read';
-import { defineReview } from './commands/review';
-import { defineRun } from './commands/run';
-import { defineRunner } from './commands/runner';
-import { defineSchedule } from './commands/schedule';
-import { defineSignIn } from './commands/sign-in';
-import { defineUsage } from './commands/usage';
+import { defineList } from './commands/list';
 import { examples } from './define';
 import { Exit, exitStatus, interrupt } from './exit';
 import { remedyFor } from './remedies';
 import { colors, printJson, safe, say } from './terminal';
-
-const groups = {
-  'Tasks:': [defineRun, defineReading, defineControls],
-  'Results:': [defineReview, defineApply, defineBranch, defineCheck],
-  'In the background:': [defineSchedule, defineUsage, defineRunner],
-  'Setting up:': [defineDemo, defineInit, defineDoctor, defineSignIn, defineConfig],
-};
 
 const statuses = `
 Exit status:
@@ -60,11 +39,13 @@ const program = new Command('taskwright')
       'taskwright commit k3f --branch fix/cart-total',
     )}\n${statuses}`,
   );
-for (const [heading, definitions] of Object.entries(groups)) {
-  program.commandsGroup(heading);
-  for (const define of definitions) define(program);
+
+async function run(): Promise<void> {
+  // Scripts and shell prompts call `list` often, and loading the others would take longer than it does.
+  if (['list', 'ls'].includes(process.argv[2] ?? '')) defineList(program);
+  else (await import('./commands')).defineAll(program);
+  await program.parseAsync();
 }
-program.helpCommand(true);
 
 function fail(error: unknown): number {
   const failure = failureOf(error);
@@ -88,6 +69,6 @@ function fail(error: unknown): number {
 process.on('SIGINT', interrupt);
 // A reader such as `head` may leave early.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
-program.parseAsync().catch((error: unknown) => {
+run().catch((error: unknown) => {
   process.exitCode = fail(error);
 });

@@ -7,7 +7,7 @@ import type { WorktreeView } from '../engine/api/views';
 import type { Context } from './context';
 import { Exit } from './exit';
 import { Prompts } from './prompts';
-import { taskJson } from './task-text';
+import { taskJson } from './task-json';
 import { canAsk, colors, safe, say } from './terminal';
 
 export const fromOption = [

@@ -8,7 +8,8 @@ import { exitStatusOf, nextSteps, waitsForUser } from './follow';
 import { waysOut } from './progress';
 import { Prompts } from './prompts';
 import { chooseAgent } from './starting';
-import { headingOf, line, statusOf, taskJson } from './task-text';
+import { taskJson } from './task-json';
+import { headingOf, line, statusOf } from './task-text';
 import { canAsk, colors, resultColors, say, table } from './terminal';
 import { Watch } from './watch';
 

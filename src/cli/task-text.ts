@@ -1,8 +1,7 @@
-// A task as lines at a terminal, and as the JSON that programs may rely on.
+// A task as lines at a terminal, and its row as the JSON that programs may rely on.
 
 import { dotted, oneLine, stepLabels } from '../engine/api/text';
 import type { ShownStepState, StepView, TaskRow, TaskView } from '../engine/api/views';
-import { askJson, openAsks } from './asks';
 import { type Colors, safe } from './terminal';
 
 type Tone = 'dim' | 'cyan' | 'green' | 'red' | 'yellow';
@@ -66,35 +65,5 @@ export function rowJson(row: TaskRow): object {
     unapplied,
     schedule,
     ...review,
-  };
-}
-
-export function taskJson(task: TaskView): object {
-  return {
-    ...rowJson(task),
-    goal: task.goal,
-    playbook: task.setup.playbook,
-    directory: task.directory,
-    steps: task.steps.map(({ key, title, role, state }) => ({ key, title, role, state })),
-    asks: openAsks(task).map(askJson),
-    attachments: task.attachments.map(({ name }) => name),
-    messages: task.messages.map(({ by, step, text, status }) => ({ by, step, text, status })),
-    comments: task.comments.map(({ text, place }) => ({
-      text,
-      path: place?.path,
-      lines: place?.lines,
-    })),
-    branch: task.branch && {
-      name: task.branch.name,
-      unchecked: task.branch.unchecked,
-      checks: task.branch.checks,
-    },
-    pullRequest: task.branch?.pullRequest,
-    worktrees: task.worktrees.map(({ id, name, directory, unapplied }) => ({
-      id,
-      name,
-      directory,
-      unapplied,
-    })),
   };
 }

@@ -7,7 +7,8 @@ import { collect, examples, userAction } from '../define';
 import { Exit, exitStatus } from '../exit';
 import { conclude, follow, watchToEnd } from '../follow';
 import { chooseWorktree, confirm, done, fromOption, pathIn, yesOption } from '../results';
-import { line, taskJson } from '../task-text';
+import { taskJson } from '../task-json';
+import { line } from '../task-text';
 import { canAsk, say, warn } from '../terminal';
 import { settleTrust } from '../trust';
 

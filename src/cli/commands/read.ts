@@ -1,49 +1,12 @@
 import type { Command } from 'commander';
-import {
-  describeInstant,
-  messageStatus,
-  paragraphs,
-  shorten,
-  sizeText,
-  systemZone,
-} from '../../engine/api/text';
-import type { TaskRow } from '../../engine/api/views';
+import { messageStatus, paragraphs, shorten } from '../../engine/api/text';
 import { action, examples } from '../define';
 import { follow, nextSteps, reportText } from '../follow';
-import { headingOf, line, rowJson, statusOf, stepLine, taskJson } from '../task-text';
-import { isForEyes, resultColors as colors, safe, say, table } from '../terminal';
+import { taskJson } from '../task-json';
+import { headingOf, line, rowJson, stepLine } from '../task-text';
+import { resultColors as colors, safe } from '../terminal';
 
 export function defineReading(program: Command): void {
-  program
-    .command('list')
-    .alias('ls')
-    .description("list this folder's tasks, latest first")
-    .option('--to-review', 'only the results that wait for your review')
-    .addHelpText(
-      'after',
-      examples(`taskwright list --json | jq -r '.[] | select(.state == "ready") | .id'`),
-    )
-    .action(
-      action(async (context, { toReview }: { toReview?: boolean }) => {
-        const tasks = (await context.listing()).tasks
-          .filter(({ can }) => !toReview || can.includes('mark-reviewed'))
-          .sort((a, b) => b.createdAt - a.createdAt);
-        const json = tasks.map(rowJson);
-        if (tasks.length > 0 && !context.options.json)
-          return context.result(
-            json,
-            table(['ID', 'STATE', 'STEPS', 'CREATED', 'TITLE'], tasks.map(cellsOf)),
-          );
-        context.result(json);
-        if (tasks.length === 0)
-          say(
-            toReview
-              ? 'Nothing waits for your review.'
-              : `This folder has no tasks.${context.elsewhere()}`,
-          );
-      }),
-    );
-
   program
     .command('show')
     .description("show a task's state, steps and open questions")
@@ -89,20 +52,4 @@ export function defineReading(program: Command): void {
     .description('follow a task until it ends or needs you, as run does')
     .argument('<id>')
     .action(action(async (context, id: string) => follow(context, (await context.task(id)).id)));
-}
-
-function cellsOf(row: TaskRow): string[] {
-  const { id, title, state, createdAt, stepCounts } = row;
-  const steps = `${stepCounts.completed}/${stepCounts.unretired}`;
-  if (!isForEyes) return [id, state, steps, new Date(createdAt).toISOString(), line(title)];
-  const zone = systemZone();
-  const status = statusOf({ ...row, status: shorten(row.status, 32) }, colors);
-  const size = row.size && sizeText(row.size);
-  return [
-    id,
-    status,
-    steps,
-    colors.dim(describeInstant(createdAt, zone, zone)),
-    line(title) + (size ? colors.dim(` · to review: ${size}`) : ''),
-  ];
 }

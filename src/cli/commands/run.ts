@@ -10,7 +10,7 @@ import { waysOut } from '../progress';
 import { Prompts } from '../prompts';
 import { chooseAgent } from '../starting';
 import { runList } from '../task-list';
-import { taskJson } from '../task-text';
+import { taskJson } from '../task-json';
 import { canAsk, canRedraw, colors, safe, say } from '../terminal';
 import { settleTrust } from '../trust';
 

@@ -1,3 +1,4 @@
+import { memoize } from 'lodash-es';
 import { minute } from '../base/clock';
 import { limits } from '../base/limits';
 import { count, dotted } from '../base/prose';
@@ -11,16 +12,19 @@ export function systemZone(): string {
 
 const dayParts = { weekday: 'short', month: 'short', day: 'numeric' } as const;
 
+/** Making a format costs far more than using it. */
+const formatsIn = memoize((timeZone: string) => {
+  const day = new Intl.DateTimeFormat('en', { ...dayParts, timeZone });
+  const time = new Intl.DateTimeFormat('en-GB', { timeStyle: 'short', timeZone });
+  return { day, time, canonicalZone: day.resolvedOptions().timeZone };
+});
+
 /** Such as "Mon, Mar 14, 09:30". The zone is named unless it is known to be the viewer's. */
 export function describeInstant(at: number, zone: string, viewerZone?: string): string {
-  const day = new Intl.DateTimeFormat('en', { ...dayParts, timeZone: zone });
-  const time = new Intl.DateTimeFormat('en-GB', { timeStyle: 'short', timeZone: zone });
+  const { day, time, canonicalZone } = formatsIn(zone);
   const text = `${day.format(at)}, ${time.format(at)}`;
   if (viewerZone === undefined) return `${text} ${zone}`;
-  const viewers = new Intl.DateTimeFormat('en', { timeZone: viewerZone });
-  return day.resolvedOptions().timeZone === viewers.resolvedOptions().timeZone
-    ? text
-    : `${text} ${zone}`;
+  return canonicalZone === formatsIn(viewerZone).canonicalZone ? text : `${text} ${zone}`;
 }
 
 /** The same for a time to come, with its year if that is far off. */

@@ -1,0 +1,32 @@
+import type { Command } from 'commander';
+import { defineApply } from './apply';
+import { defineBranch } from './branch';
+import { defineCheck } from './check';
+import { defineConfig } from './config';
+import { defineControls } from './control';
+import { defineDemo } from './demo';
+import { defineDoctor } from './doctor';
+import { defineInit } from './init';
+import { defineList } from './list';
+import { defineReading } from './read';
+import { defineReview } from './review';
+import { defineRun } from './run';
+import { defineRunner } from './runner';
+import { defineSchedule } from './schedule';
+import { defineSignIn } from './sign-in';
+import { defineUsage } from './usage';
+
+const groups = {
+  'Tasks:': [defineRun, defineList, defineReading, defineControls],
+  'Results:': [defineReview, defineApply, defineBranch, defineCheck],
+  'In the background:': [defineSchedule, defineUsage, defineRunner],
+  'Setting up:': [defineDemo, defineInit, defineDoctor, defineSignIn, defineConfig],
+};
+
+export function defineAll(program: Command): void {
+  for (const [heading, definitions] of Object.entries(groups)) {
+    program.commandsGroup(heading);
+    for (const define of definitions) define(program);
+  }
+  program.helpCommand(true);
+}

@@ -1,0 +1,34 @@
+import type { TaskView } from '../engine/api/views';
+import { askJson, openAsks } from './asks';
+import { rowJson } from './task-text';
+
+/** Programs may rely on it. */
+export function taskJson(task: TaskView): object {
+  return {
+    ...rowJson(task),
+    goal: task.goal,
+    playbook: task.setup.playbook,
+    directory: task.directory,
+    steps: task.steps.map(({ key, title, role, state }) => ({ key, title, role, state })),
+    asks: openAsks(task).map(askJson),
+    attachments: task.attachments.map(({ name }) => name),
+    messages: task.messages.map(({ by, step, text, status }) => ({ by, step, text, status })),
+    comments: task.comments.map(({ text, place }) => ({
+      text,
+      path: place?.path,
+      lines: place?.lines,
+    })),
+    branch: task.branch && {
+      name: task.branch.name,
+      unchecked: task.branch.unchecked,
+      checks: task.branch.checks,
+    },
+    pullRequest: task.branch?.pullRequest,
+    worktrees: task.worktrees.map(({ id, name, directory, unapplied }) => ({
+      id,
+      name,
+      directory,
+      unapplied,
+    })),
+  };
+}
