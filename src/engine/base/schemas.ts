@@ -39,6 +39,10 @@ export function jsonSchemaOf(schema: z.ZodType): z.core.JSONSchema.JSONSchema {
       delete jsonSchema.pattern;
       delete jsonSchema.maxLength;
       delete jsonSchema.maxItems;
+      // These say nothing that a model needs, and are sent with every request.
+      delete jsonSchema.minLength;
+      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
     },
   });
   delete json.$schema;

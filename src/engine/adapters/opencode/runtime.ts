@@ -10,6 +10,7 @@ import type {
   Address,
   Answer,
   Catalog,
+  ConversationSpec,
   EndedAction,
   Notice,
   Runtime,
@@ -59,7 +60,6 @@ export class OpenCode implements Runtime {
     this.server.statusChanged.on(() => (this.outdated &&= this.server.status.kind === 'running'));
   }
 
-  readonly open = this.forward('open');
   readonly find = this.forward('find');
   readonly look = this.forward('look');
   readonly interrupt = this.forward('interrupt');
@@ -106,6 +106,13 @@ export class OpenCode implements Runtime {
     await this.catalog();
     const { adapter } = await this.server.connection();
     return { depth: await adapter.depth(), outdated: this.outdated };
+  }
+
+  async open({ profile, ...spec }: ConversationSpec): Promise<string> {
+    const { adapter, catalog } = await this.server.connection();
+    // `send` says what is missing.
+    const isUsable = profile && !missingFrom(catalog, profile);
+    return adapter.open({ ...spec, profile: isUsable ? profile : undefined });
   }
 
   async send(...[to, message]: Parameters<Runtime['send']>): Promise<void> {

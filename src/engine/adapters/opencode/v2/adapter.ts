@@ -16,6 +16,7 @@ import type {
   Followable,
   Notice,
   Observation,
+  Profile,
   Request,
   Runtime,
   TranscriptEntry,
@@ -56,6 +57,8 @@ export class OpenCode2 implements Adapter {
   private readonly call: Client['call'];
   private readonly history: History;
   private readonly here: { location: { directory: string } };
+  /** Conversations that were made with their agent and model, and have had no message yet. */
+  private readonly prepared = new Set<string>();
 
   constructor(
     private readonly endpoint: Endpoint,
@@ -118,13 +121,21 @@ export class OpenCode2 implements Adapter {
     );
   }
 
-  async open({ ref, title, directory, parent, ...access }: ConversationSpec): Promise<string> {
-    const permissions = rulesOf(access);
+  async open(spec: ConversationSpec): Promise<string> {
+    const { ref, title, directory, parent, profile } = spec;
+    const permissions = rulesOf(spec);
+    const [above, chosen] = await Promise.all([
+      parent === undefined ? undefined : this.session(parent),
+      profile && agentAndModelFor(this.client, profile, directory),
+    ]);
     // A child would take its parent's folder, so one with a worktree of its own is a root.
-    const together = parent && (await this.session(parent))?.location.directory === directory;
+    const together = above?.location.directory === directory;
     const id = sessionIdFor(ref);
     const place = together ? { parentID: parent } : { location: { directory } };
-    await this.call(({ session }) => session.create({ id, title, permissions, ...place }));
+    await this.call(({ session }) =>
+      session.create({ id, title, permissions, ...chosen, ...place }),
+    );
+    if (chosen) this.prepared.add(id);
     return id;
   }
 
@@ -136,9 +147,8 @@ export class OpenCode2 implements Adapter {
     ...[to, { id, text, profile, lasting, files, access }]: Parameters<Runtime['send']>
   ): Promise<void> {
     const sessionID = to.id;
-    const [current, { agent, model }] = await Promise.all([
-      this.call(({ session }) => session.get({ sessionID })),
-      agentAndModelFor(this.client, profile, to.directory),
+    await Promise.all([
+      !this.prepared.delete(sessionID) && this.useProfile(to, profile),
       access &&
         this.call(({ session }) => session.update({ sessionID, permissions: rulesOf(access) })),
       lasting &&
@@ -150,13 +160,10 @@ export class OpenCode2 implements Adapter {
           }),
         ),
     ]);
-    await this.call(async ({ session }) => {
-      if (agent && agent !== current.agent) await session.switchAgent({ sessionID, agent });
-      if (model && !isSameModel(model, current.model))
-        await session.switchModel({ sessionID, model });
-      const shown = files?.map(({ name, file }) => ({ name, uri: pathToFileURL(file).href }));
-      await session.prompt({ sessionID, id: messageId(id), text, files: shown });
-    });
+    const shown = files?.map(({ name, file }) => ({ name, uri: pathToFileURL(file).href }));
+    await this.call(({ session }) =>
+      session.prompt({ sessionID, id: messageId(id), text, files: shown }),
+    );
   }
 
   async look({ id: sessionID, directory }: Address): Promise<Observation> {
@@ -277,6 +284,18 @@ export class OpenCode2 implements Adapter {
 
   listen(fetch: typeof globalThis.fetch, signal: AbortSignal): AsyncIterable<Notice> {
     return noticesFrom(new Client(this.endpoint, fetch), this.here.location.directory, signal);
+  }
+
+  private async useProfile({ id: sessionID, directory }: Address, profile: Profile): Promise<void> {
+    const [current, { agent, model }] = await Promise.all([
+      this.call(({ session }) => session.get({ sessionID })),
+      agentAndModelFor(this.client, profile, directory),
+    ]);
+    await this.call(async ({ session }) => {
+      if (agent && agent !== current.agent) await session.switchAgent({ sessionID, agent });
+      if (model && !isSameModel(model, current.model))
+        await session.switchModel({ sessionID, model });
+    });
   }
 
   private session(sessionID: string): Promise<SessionInfo | undefined> {
