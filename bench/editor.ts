@@ -58,7 +58,8 @@ export async function editor({ runs }: Options): Promise<Figure[]> {
   const sandbox = await createSandbox({ modelUrl: 'http://127.0.0.1:9/v1' });
   const root = storeFolder(sandbox.home, sandbox.folder);
   await storeTasks(root, 1000);
-  for (const steps of [100, 1000]) (await finishedTask(steps))(root, `A plan of ${steps} steps`);
+  for (const steps of [20, 100, 1000])
+    (await finishedTask(steps))(root, `A plan of ${steps} steps`);
   const { window, ...running } = await startEditor(sandbox);
   try {
     await window.openView();
@@ -68,10 +69,19 @@ export async function editor({ runs }: Options): Promise<Figure[]> {
       .waitFor({ timeout: 120_000 });
     await settle();
     const overviews = async (steps: number) => {
-      await overview(window, steps);
-      return repeat(runs, () => overview(window, steps));
+      const inNewTab = async () => {
+        await window.command('View: Close All Editors');
+        return overview(window, steps);
+      };
+      await inNewTab();
+      return repeat(runs, inNewTab);
     };
     const [hundred, thousand] = [await overviews(100), await overviews(1000)];
+    await window.command('View: Close All Editors');
+    const reused = await repeat(runs, async () => {
+      await overview(window, 20);
+      return overview(window, 100);
+    });
     const ms = <T>(
       measure: string,
       results: T[],
@@ -86,6 +96,10 @@ export async function editor({ runs }: Options): Promise<Figure[]> {
     return [
       ms('Overview of 100 steps', hundred, (each) => each.drawing, 200),
       ms('  from the click, with a new webview', hundred, (each) => each.total),
+      {
+        ...ms("  from the click, with another task's open", reused, (each) => each.total, 0.25),
+        against: spread(...hundred.map((each) => each.total)),
+      },
       ms('Overview of 1,000 steps', thousand, (each) => each.drawing, 1000),
       ms('  from the click, with a new webview', thousand, (each) => each.total),
       ms('  selecting another step', thousand, (each) => each.selecting),
@@ -139,6 +153,5 @@ async function overview(window: EditorWindow, steps: number) {
     target: 'button.step:last-of-type',
     result: 'button.step:last-of-type[aria-pressed="true"]',
   });
-  await window.command('View: Close All Editors');
   return { drawing: drawn - asked, total: drawn - clicked, selecting };
 }

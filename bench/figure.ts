@@ -15,6 +15,8 @@ export interface Figure {
   unit: string;
   value: Spread;
   against?: Spread;
+  /** The model's and the commands' time on the critical path, which no orchestrator can beat. */
+  limit?: number;
   atMost?: number;
 }
 

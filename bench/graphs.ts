@@ -28,16 +28,12 @@ export function lanes(): Node[] {
   );
 }
 
-/** The steps that are unblocked together, when each batch must end before the next begins. */
-export function waves(graph: Node[]): Node[][] {
-  const done = new Set<string>();
-  const result: Node[][] = [];
-  while (done.size < graph.length) {
-    const wave = graph.filter(
-      ({ key, dependsOn }) => !done.has(key) && dependsOn.every((each) => done.has(each)),
-    );
-    for (const { key } of wave) done.add(key);
-    result.push(wave);
+/** In seconds, where each step costs `each` besides its command. A step comes after those that it needs. */
+export function criticalPath(graph: Node[], each: number) {
+  const ends = new Map<string, number>();
+  for (const { key, dependsOn, command } of graph) {
+    const start = Math.max(0, ...dependsOn.map((earlier) => ends.get(earlier)!));
+    ends.set(key, start + each + Number(/^sleep (\d+)/.exec(command)?.[1] ?? 0));
   }
-  return result;
+  return Math.max(...ends.values());
 }

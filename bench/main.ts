@@ -1,14 +1,22 @@
 import os from 'node:os';
 import { activation, editor } from './editor';
-import type { Figure, Options, Spread } from './figure';
+import { type Figure, type Options, type Spread, spread } from './figure';
+import { handOffs } from './hand-offs';
 import { idle } from './idle';
-import { races } from './races';
+import { longPlan, races } from './races';
+import { list, memory } from './runner';
+import { smallJob } from './small-job';
 import { snapshots } from './snapshots';
 import { store } from './store';
 import { transcript } from './transcript';
 
 const parts: Record<string, (options: Options) => Promise<Figure[]>> = {
+  'small-job': smallJob,
   races,
+  'long-plan': longPlan,
+  'hand-offs': handOffs,
+  list,
+  memory,
   store,
   snapshots,
   activation,
@@ -38,14 +46,15 @@ export async function measure(
   const machine = `${os.availableParallelism()} cores, ${os.platform()}, Node ${process.versions.node}`;
   if (json) return JSON.stringify({ ...options, machine, results }, null, 2);
 
-  const rows = results.map(({ measure, unit, value, against, ratio, atMost, met }) => [
+  const rows = results.map(({ measure, unit, value, against, limit, ratio, atMost, met }) => [
     measure,
     described(value, unit),
     against ? described(against, unit) : '',
+    limit === undefined ? '' : described(spread(limit), unit),
     ratio?.toFixed(2) ?? '',
     atMost === undefined ? '' : `≤ ${atMost} ${met ? 'met' : 'MISSED'}`,
   ]);
-  const table = [['Measure', 'Median (min–max)', 'Against', 'Ratio', 'Target'], ...rows];
+  const table = [['Measure', 'Median (min–max)', 'Against', 'Limit', 'Ratio', 'Target'], ...rows];
   const widths = table[0].map((_, column) => Math.max(...table.map((row) => row[column].length)));
   return [
     `OpenCode ${options.generation}, ${options.runs} runs, ${machine}`,

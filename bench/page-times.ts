@@ -1,10 +1,10 @@
 import type { Locator } from 'playwright-core';
 
-/** When a page's script asked for its model, and when the first frame with it was done. */
+/** When a page's script asked for its model, and when the first frame with its present subject was done. */
 export async function timesDrawn(main: Locator) {
   const [asked, drawn] = await main.evaluate(() =>
     ['asked', 'drawn'].map(
-      (name) => performance.timeOrigin + performance.getEntriesByName(name)[0].startTime,
+      (name) => performance.timeOrigin + performance.getEntriesByName(name).at(-1)!.startTime,
     ),
   );
   return { asked, drawn };

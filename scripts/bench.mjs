@@ -2,7 +2,20 @@ import { createRequire } from 'node:module';
 import { parseArgs } from 'node:util';
 import { installDependencies } from './install/dependencies.mjs';
 
-const parts = ['races', 'store', 'snapshots', 'activation', 'editor', 'transcript', 'idle'];
+const parts = [
+  'small-job',
+  'races',
+  'long-plan',
+  'hand-offs',
+  'list',
+  'memory',
+  'store',
+  'snapshots',
+  'activation',
+  'editor',
+  'transcript',
+  'idle',
+];
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
@@ -31,6 +44,7 @@ installDependencies();
 const chosen = positionals.length ? positionals : parts;
 (await import('./install/opencode.mjs')).installOpenCode(generation);
 (await import('./install/ripgrep.mjs')).installRipgrep();
+if (chosen.includes('races')) (await import('./install/slim.mjs')).installSlim();
 if (['activation', 'editor', 'transcript'].some((part) => chosen.includes(part))) {
   (await import('./install/code-server.mjs')).installCodeServer();
   await (await import('./install/browser.mjs')).installBrowser();

@@ -1,0 +1,64 @@
+import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { cast, finish, plan, report, shell, step } from '../dev/model/moves';
+import { storeFolder } from '../src/engine/api/client';
+import { type Figure, type Options, repeat, spread } from './figure';
+import { startStage, taskwright } from './stage';
+import { storeTasks } from './stored-tasks';
+
+export async function list({ runs, generation }: Options): Promise<Figure[]> {
+  const stage = await startStage(generation);
+  await storeTasks(storeFolder(stage.sandbox.home, stage.sandbox.folder), 1000);
+  const { project } = stage.attach();
+  try {
+    const listing = [...taskwright, 'list'];
+    await project.list();
+    assert.equal((await stage.command(listing)).match(/with a long title/g)?.length, 1000);
+    const ms = async (command: string[]) => {
+      const began = performance.now();
+      await stage.command(command);
+      return performance.now() - began;
+    };
+    const pairs = await repeat(4 * runs, async () => ({
+      ours: await ms(listing),
+      node: await ms([process.execPath, '-e', '0']),
+    }));
+    return [
+      {
+        measure: 'taskwright list of 1,000 tasks, against node -e 0',
+        unit: 'ms',
+        value: spread(...pairs.map(({ ours }) => ours)),
+        against: spread(...pairs.map(({ node }) => node)),
+        atMost: 3,
+      },
+    ];
+  } finally {
+    await project.close();
+    await stage.dispose();
+  }
+}
+
+/** One real runner, and tasks of one step each. */
+export async function memory({ generation }: Options): Promise<Figure[]> {
+  const stage = await startStage(generation, { latencyMs: 0 });
+  const client = stage.attach();
+  stage.model.script = cast({
+    coordinator: [plan(step('work')), finish()],
+    worker: [shell('echo work'), report()],
+  });
+  try {
+    const afterMore = async (tasks: number) => {
+      await repeat(tasks, () => client.runToReady({ goal: 'Work.', checks: ['node -e 0'] }));
+      stage.model.requests.length = 0;
+      await sleep(2000);
+      return spread((await client.status())!.memoryBytes / 1e6);
+    };
+    const against = await afterMore(20);
+    const value = await afterMore(180);
+    const measure = "The runner's memory after 200 tasks, against 20";
+    return [{ measure, unit: 'MB', value, against, atMost: 1.2 }];
+  } finally {
+    await client.project.close();
+    await stage.dispose();
+  }
+}
