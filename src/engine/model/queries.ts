@@ -67,6 +67,11 @@ export function conversationOf(task: Task, ref: string): Conversation {
   return conversation;
 }
 
+/** Under a playbook's fixed steps, a coordinator is sent nothing until it is needed. */
+export function isBriefed(task: Task, { ref }: Conversation): boolean {
+  return task.messages.some(({ conversation }) => conversation === ref);
+}
+
 export function coordinatorOf(task: Task): Conversation | undefined {
   return task.conversations.findLast(({ kind }) => kind === 'coordinator');
 }

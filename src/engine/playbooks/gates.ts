@@ -61,7 +61,9 @@ function problemsWith(
   const masked = usersChecks(task).includes(command) ? [] : mustBeBare(task, command);
   const check = assessCheck(evidence, evidence.resolve(command), folderState, account);
   if (masked.length || holds(check)) return masked;
-  return [`This must be seen to pass on the files as they are now. ${checkLine(check)}.`];
+  return [
+    `This must be seen to pass on the files as they are now, so run it after your last edit. ${checkLine(check)}.`,
+  ];
 }
 
 /** A gate rests on the command's exit status, so here a masked one is a problem. */

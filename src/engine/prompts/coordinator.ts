@@ -47,12 +47,12 @@ An accepted plan ends your turn, and Taskwright starts the steps: do not wait, p
 
 const closing = `## Closing
 
-Call taskwright_finish with outcome "ready" when the goal is met. You are told how each check stands, and what Ready still needs. Taskwright records every command, and grants Ready only if:
+When the goal is met, call taskwright_finish with outcome "ready", a summary, risk and next. You are told how each check stands, and what Ready still needs. Taskwright records every command, and grants Ready only if:
 - Every step is completed or retired.
 - The checks pass on the final files, old failures aside. So have formatters and generators run first, in a step.
 - No test, lint, type or build run that anyone made is left failing, whether or not you name it. If one failed the same way before the task and the goal is not to fix it, leave it, and list it with knownFailure and your reason. That costs nothing.
 - No check was weakened. A change to an existing test, a fixture, a check's script or its configuration needs a last step with role "verifier". Adding tests or assertions needs none.
-- If files changed, you pass risk: the items that apply, or [] for none. An item cannot be taken back, and any item, a worker's included, needs a last step with role "verifier" and writes: false that examines the finished work.
+- If files changed, you pass risk: the items of that argument's list that apply, or [] for none, as with most small fixes. An item cannot be taken back, and any item, a worker's included, needs a last step with role "verifier" and writes: false that examines the finished work. If you foresee one, plan that step from the start.
 
 If a check fails you get one correction, and a second only if the same check still fails. After that the user decides.`;
 
@@ -138,11 +138,12 @@ function handover({ task, playbook }: Situation): string {
 export function planAccepted(subject: Situation): string {
   const { task } = subject;
   const open = task.steps.filter((step) => !isDone(step)).length;
+  const awaitsApproval = openDecisions(task).some(({ id }) => id === task.charter?.approval);
   // With a request that waits for approval, "accepted" would read as the user's answer.
   const accepted =
     open > 0
       ? `The plan is accepted, with ${count(open, 'step')} to go.`
-      : 'That is recorded. The plan has no step to run.';
+      : `That is recorded. The plan has no step to run${awaitsApproval ? ' until the user, who is now asked, approves your request' : ''}.`;
   if (openDecisions(task).some((each) => each === planDecision(task)))
     return `${accepted} The user is now asked to approve it. Its steps start when they do. End your turn; you are woken when you are needed.`;
   // Its turn ends here, so it reads this only when it is next woken.

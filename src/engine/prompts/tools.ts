@@ -32,8 +32,9 @@ const risk = z
   .max(50)
   .describe(
     'Each item that applies, or [] for none. 1 irreversible effects or stored data; 2 security; ' +
-      '3 a contract that others consume; 4 concurrency or ordering; 5 install, release, CI or ' +
-      'dependencies; 6 no test would catch a regression.',
+      '3 changes a contract that others consume (making code keep its contract is not that); ' +
+      '4 concurrency or ordering; 5 install, release, CI or dependencies; 6 no test would catch ' +
+      'a regression.',
   );
 
 const decision = z

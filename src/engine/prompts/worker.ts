@@ -10,7 +10,8 @@ import { uncommittedWarning } from './user-work';
 const inOneReply =
   'Your last edits, their check and that call can go in one reply: they run in order, and if one fails the call is held back.';
 
-const reporting = `## Reporting
+function reporting({ writes }: Step): string {
+  return `## Reporting
 
 Nobody reads your messages. When you are done, call taskwright_report as your last action:
 
@@ -18,7 +19,8 @@ Nobody reads your messages. When you are done, call taskwright_report as your la
 - "failed" when you tried and could not do it, or "blocked" when something outside the step prevents it, such as a denied action. Say exactly what.
 - "needs-decision" only for a choice of scope or product that is the user's to make. Pass the question and its options. Look up technical facts yourself.
 
-${inOneReply} Do the work instead of announcing it. Stay within your step. Do not publish, push, or do anything destructive unless your instructions say so.`;
+${writes ? `${inOneReply} ` : ''}Do the work instead of announcing it. Stay within your step. Do not publish, push, or do anything destructive unless your instructions say so.`;
+}
 
 export const readOnlyRule =
   'This step is read-only. Do not change files, with the shell or in any other way.';
@@ -33,8 +35,8 @@ export function assignment({ task, playbook }: TaskWithPlaybook, step: Step): st
     role?.context?.(task, step),
     !role?.sealed && reviewSection(task),
     !role?.worktree && uncommittedWarning(task),
-    checksForWorker(task, role),
-    reporting,
+    checksForWorker(task, step, role),
+    reporting(step),
     artifactRule(role),
     step.followUp?.text,
   );
@@ -51,7 +53,7 @@ function ownAssignment(task: Task, step: Step, role: Role | undefined): string {
     resultsFor(task, step),
     role?.context?.(task, step),
     isLast
-      ? `It is the last step, so end it with taskwright_finish, which counts as its report. ${inOneReply} If the step fails, or more steps are needed, end it with taskwright_report instead.`
+      ? `It is the last step, so end it with taskwright_finish, which counts as its report. ${inOneReply} If the step fails, or more steps are needed, such as a verifier for a risk, end it with taskwright_report instead.`
       : `End it with taskwright_report, whose summary is all that later workers will know. ${inOneReply}`,
     artifactRule(role),
     step.followUp?.text,
@@ -65,12 +67,14 @@ export function artifactRule(role: Role | undefined): string | undefined {
   );
 }
 
-function checksForWorker(task: Task, role: Role | undefined): string {
+function checksForWorker(task: Task, step: Step, role: Role | undefined): string {
   const engines = usersChecks(task).length > 0 && !role?.sealed && role?.worktree !== 'throwaway';
   return paragraphs(
     '## Checks',
+    // A verifier is told how they stand.
     engines &&
-      `To run the project's checks, call taskwright_check, after any edits, instead of using the shell. It says which failures are new, and you need not name these in your report:\n${bullets(usersChecks(task))}`,
+      !role?.verifies &&
+      `To run the project's checks, call taskwright_check${step.writes ? ', after any edits,' : ''} instead of using the shell. It says which failures are new, and you need not name these in your report:\n${bullets(usersChecks(task))}`,
     `Run any ${engines ? 'other ' : ''}test, build or linter bare (no "| tail", "|| true" or "; echo"), and name it under checks. Taskwright records every run, so hiding a failure gains nothing. Leave one that was there before your work, unless your step is to fix it. If you ran that one yourself, give knownFailure. Never skip, delete or loosen a test or a check to get a pass.`,
   );
 }

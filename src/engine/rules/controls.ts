@@ -2,6 +2,7 @@ import { Refusal } from '../base/errors';
 import {
   coordinatorOf,
   engineDecision,
+  isBriefed,
   isDone,
   isUndelivered,
   profileFor,
@@ -153,8 +154,8 @@ export function tellCoordinator(
   const enclosures = { action, said, attachments: tx.task.attachments };
   const known = coordinatorOf(tx.task);
   if (known && !known.gone) {
-    const isBriefed = tx.task.messages.some(({ conversation }) => conversation === known.ref);
-    tx.send(known.ref, (isBriefed ? prompts.wake : prompts.lateKickoff)(tx, text), enclosures);
+    const prompt = isBriefed(tx.task, known) ? prompts.wake : prompts.lateKickoff;
+    tx.send(known.ref, prompt(tx, text), enclosures);
   } else {
     tx.send(planCoordinator(tx), prompts.kickoff(tx, text), enclosures);
   }

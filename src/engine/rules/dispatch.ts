@@ -10,6 +10,7 @@ import {
   engineDecision,
   findStep,
   hasWorkLeftToRun,
+  isBriefed,
   isDone,
   isUnchecked,
   isUndelivered,
@@ -192,7 +193,8 @@ function wakeCoordinator(tx: Transaction): void {
   const workLeft = hasWorkLeftToRun(task);
   const waitsForUser = openDecisions(task).length > 0;
   if (task.news.length) {
-    const routineIsDue = workLeft ? tx.now - task.wokenAt >= routineWakeInterval : !waitsForUser;
+    const isTime = isBriefed(task, coordinator) && tx.now - task.wokenAt >= routineWakeInterval;
+    const routineIsDue = workLeft ? isTime : !waitsForUser;
     if (routineIsDue || task.news.some(({ urgent }) => urgent))
       tellCoordinator(tx, prompts.whatNow(tx));
     return;

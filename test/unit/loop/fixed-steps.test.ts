@@ -29,8 +29,11 @@ describe("A playbook's fixed steps", () => {
 
   for (const delegation of ['subagents', 'independent']) {
     it(`run with no request to the coordinator, as ${delegation}`, async () => {
-      const id = await start({ diagnose: diagnosis, implement: long }, { delegation });
-      await world.clock.pass(minute);
+      const id = await start(
+        { diagnose: [shell('sleep 400'), ...diagnosis], implement: long },
+        { delegation },
+      );
+      await world.clock.pass(9 * minute);
       assert.deepEqual(
         world.task(id).steps.map(({ status }) => status),
         ['completed', 'running', 'pending', 'pending', 'pending', 'pending'],
