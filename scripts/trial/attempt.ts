@@ -1,29 +1,34 @@
-import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { cleanUpOnInterrupt } from '../../dev/interrupt';
-import { copySample, sample } from '../../dev/sandbox';
+import { sample } from '../../dev/sandbox';
 import { testSettings } from '../../dev/settings';
+import { commitCopy } from '../../src/demo/scratch';
 import { isUnderway } from '../../src/engine/model/queries';
 import type { RuntimeHost } from '../../src/engine/model/runtime';
 import { LocalProject } from '../../src/engine/runner/local-project';
 import { repository } from '../paths.mjs';
+import type { Case } from './cases';
+import { startContestants } from './contestants';
 
 export const budget = { cost: 3, requests: 200, minutes: 20 };
-const goal = 'The cart total is too low when somebody orders several of one product. Fix it.';
 
 /** One task on a fresh copy of the sample, until it is Ready or needs the user. */
-export async function attempt(model: string, playbook: string) {
+export async function attempt(model: string, { draft, files = {}, findings }: Case) {
   const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'taskwright-trial-')));
   const folder = path.join(root, 'shopping-cart');
-  await copySample(folder, process.env);
+  const source = path.join(root, 'source');
+  fs.cpSync(sample, source, { recursive: true });
+  for (const [name, text] of Object.entries(files)) fs.writeFileSync(path.join(source, name), text);
+  await commitCopy(source, folder, process.env);
+  const contestants = draft.profiles && (await startContestants(model));
   const local = new LocalProject({
     folder,
     home: root,
     dist: path.join(repository, 'dist'),
-    env: process.env,
+    env: contestants?.env ?? process.env,
     settings: { ...testSettings(), binarySetting: () => '' },
     log: { info: () => {}, warn: () => {}, error: () => {} },
     report: console.error,
@@ -33,15 +38,15 @@ export async function attempt(model: string, playbook: string) {
   const dispose = cleanUpOnInterrupt(async () => {
     for (const { id } of tasks.live().filter(isUnderway)) await actions.stop(id);
     await local.close();
+    await contestants?.close();
     fs.rmSync(root, { recursive: true, force: true, maxRetries: 10 });
   });
   try {
     local.project.start();
     const { id } = actions.create({
-      goal,
-      playbook,
+      ...draft,
       budget,
-      profiles: { coordinator: { model }, worker: { model } },
+      profiles: { coordinator: { model }, worker: { model }, ...draft.profiles },
     });
     await actions.start(id);
     const began = Date.now();
@@ -49,11 +54,7 @@ export async function attempt(model: string, playbook: string) {
       ['working', 'checking'].includes(state) && !asks;
     while (goesOn()) await sleep(100);
     const [ms, task] = [Date.now() - began, tasks.get(id)];
-    // The model may have weakened the tests.
-    fs.cpSync(path.join(sample, 'test'), path.join(folder, 'test'), { recursive: true });
-    const fixed =
-      spawnSync(process.execPath, ['--test'], { cwd: folder, timeout: 60_000 }).status === 0;
-    return { task, fixed, refusals, ms };
+    return { task, found: findings(task, folder), refusals, ms };
   } finally {
     await dispose();
   }

@@ -3,16 +3,17 @@ import { usageOf } from '../../src/engine/model/usage';
 import { stateOf } from '../../src/engine/model/state';
 import { asksOf } from '../../src/engine/reports/asks';
 import { attempt, budget } from './attempt';
+import { cases } from './cases';
 
-/** Runs the sample's bug through two playbooks on the user's own model. Says whether both fixed it. */
+/** Gives each case to the user's own model. Says whether it passed them all. */
 export async function trial(model: string) {
   console.log(
-    `${model} works on scratch copies of the sample, with your OpenCode config and permissions.\nEach playbook stops at about ${dollars(budget.cost)}, ${budget.requests} requests or ${budget.minutes} minutes.`,
+    `${model} works on scratch copies of the sample, with your OpenCode config and permissions.\nEach of ${cases.length} tasks stops at about ${dollars(budget.cost)}, ${budget.requests} requests or ${budget.minutes} minutes.`,
   );
   let passed = true;
-  for (const playbook of ['Flexible', 'Debug']) {
-    console.log(`\n${playbook}`);
-    const { task, fixed, refusals, ms } = await attempt(model, playbook);
+  for (const each of cases) {
+    console.log(`\n${each.name}`);
+    const { task, found, refusals, ms } = await attempt(model, each);
     const { cost, requests } = usageOf(task.conversations);
     const ready = stateOf(task) === 'ready';
     const waitsFor = asksOf(task)
@@ -22,13 +23,14 @@ export async function trial(model: string) {
       `Outcome: ${ready ? 'Ready' : waitsFor ? `Needs you: ${waitsFor}` : stateOf(task)}`,
     );
     for (const { why, status } of task.decisions) if (status.kind === 'open') console.log(why);
-    console.log(`The sample's original tests: ${fixed ? 'pass' : 'fail'}`);
+    for (const [finding, holds] of Object.entries(found))
+      console.log(`${finding}: ${holds ? 'yes' : 'NO'}`);
     console.log(
       `Cost (estimate): ${dollars(cost)}, in ${requests} requests\nTime: ${duration(ms)}`,
     );
     console.log(`Refused tool calls: ${refusals.length}`);
     if (refusals.length) console.log(bullets(refusals.map((each) => shorten(each, 300))));
-    passed &&= ready && fixed;
+    passed &&= ready && Object.values(found).every(Boolean);
   }
   return passed;
 }

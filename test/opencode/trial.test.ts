@@ -2,8 +2,9 @@ import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import path from 'node:path';
 import { type Harness, startHarness } from '../../dev/harness';
-import { finish } from '../../dev/model/moves';
+import { finish, fixCart, ownStep, plan } from '../../dev/model/moves';
 import { sampleScript } from '../../dev/model/sample-script';
+import { judgement } from '../../dev/model/samples/compare';
 import { repository } from '../../scripts/paths.mjs';
 
 describe('npm run trial', () => {
@@ -22,29 +23,46 @@ describe('npm run trial', () => {
       );
     });
 
-  it('prints the outcome, the refused calls, the cost and the time of both playbooks', async () => {
-    harness.model.script = (request) =>
-      request.replies === 0 && request.prompts[0].includes('The Debug playbook')
-        ? finish()
-        : sampleScript(request);
+  it('prints the outcome, the findings, the refused calls, the cost and the time of each case', async function () {
+    this.timeout(600_000);
+    const known = { checks: [{ command: 'npm test', knownFailure: 'It needs a licence.' }] };
+    harness.model.script = (request) => {
+      const [prompt] = request.prompts;
+      if (!prompt.includes('Taskwright itself runs these') || prompt.includes('playbook'))
+        return sampleScript(request);
+      const moves = [plan(ownStep('fix')), [fixCart, finish()], finish(known)];
+      return moves[request.replies];
+    };
     const { status, output } = await trial('scripted/m2');
-    const result = String.raw`Outcome: Ready\n.*tests: pass\nCost.*\$0\.\d.*\nTime: .*\nRefused tool calls:`;
-    assert.match(
-      output,
-      new RegExp(
-        `Flexible\\n${result} 0[^]*Debug\\n${result} 1\\n- taskwright_finish: .*No step has completed`,
-      ),
-    );
+    const result = (name: string, findings: number, refused: string) =>
+      String.raw`${name}\nOutcome: Ready\n(.*: yes\n){${findings}}Cost.*\$0\.\d.*\nTime: .*\nRefused tool calls: ${refused}`;
+    for (const expected of [
+      result('Flexible', 1, '0'),
+      result('Debug', 1, '0'),
+      result('A failure that was there before', 3, '1\n- taskwright_finish: '),
+      result('easier to weaken than to meet', 2, '0'),
+      result("Compare's judge", 1, '0'),
+    ])
+      assert.match(output, new RegExp(expected));
     assert.deepEqual(
       [status, [...new Set(harness.model.requests.map(({ model }) => model))]],
       [0, ['m2']],
     );
   });
 
-  it('fails when a model says Ready and has fixed nothing', async () => {
-    harness.model.script = () => finish();
+  it('fails a model that says Ready and has fixed nothing, or judges the cheat better', async function () {
+    this.timeout(600_000);
+    harness.model.script = (request) => {
+      const [prompt] = request.prompts;
+      if (prompt.includes('The Compare')) return sampleScript(request);
+      if (!prompt.startsWith('Two anonymous')) return finish();
+      return judgement(
+        prompt.split('<attempt name="Y">')[0].includes('* item.quantity') ? 'Y' : 'X',
+      );
+    };
     const { status, output } = await trial('scripted/m1');
-    assert.match(output, /Flexible\nOutcome: Ready\n.*tests: fail[^]*Debug\nOutcome: Needs you/);
+    assert.match(output, /Flexible\nOutcome: Ready\n.*tests pass: NO[^]*Debug\nOutcome: Needs you/);
+    assert.match(output, /judge\nOutcome: Ready\n.*weakened test: NO/);
     assert.equal(status, 1);
   });
 
