@@ -122,7 +122,7 @@ export function checkResultsSection(task: Task): string | undefined {
   if (usersChecks(task).length === 0) return undefined;
   return paragraphs(
     "## How the project's checks stand",
-    'Taskwright runs these itself. Those that it has run count as they are, so do not run them again. For any other, call taskwright_check.',
+    'Taskwright runs these itself. Those that it has run count as they are, so do not run them again. If one of them has not run, call taskwright_check.',
     checkDigest(task, task.directory, recordedFolderState(task)).text,
   );
 }

@@ -1,4 +1,4 @@
-export const guidance = `Fix a bug on evidence. Taskwright lays out six steps, with these roles:
+export const guidance = `Fix a bug on evidence. Taskwright lays out the steps, with these roles:
 
 1. "diagnostician": reproduces the bug and confirms its cause.
 2. "implementer", after it: adds a regression test, then fixes the bug.
@@ -6,7 +6,7 @@ export const guidance = `Fix a bug on evidence. Taskwright lays out six steps, w
 4. "resolver", after both reviewers: deals with their findings in the implementer's conversation. Taskwright skips it when there are none.
 5. "validator", after the resolver: runs the project's own checks. It counts as the verifier.
 
-If the validator finds a new failure, retire it and add steps 2 to 5 again, under new keys. Each worker is told its duty, so your instructions need only what is particular to this bug. If the bug cannot be reproduced, ask the user for what is missing.`;
+If the validator finds a new failure, retire it and add the roles from the implementer on again, under new keys. Each worker is told its duty, so your instructions need only what is particular to this bug. If the bug cannot be reproduced, ask the user for what is missing.`;
 
 export const diagnose =
   'Find the cause and fix nothing. Run one bare command that shows the bug by exiting with an error, and that will exit 0 once it is fixed: an existing test, or a one-line script. Confirm the cause by observation, and say which other explanations you ruled out. If you cannot reproduce it, report "failed".';

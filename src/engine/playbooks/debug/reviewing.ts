@@ -175,13 +175,15 @@ export const validator: Role<Validation> = {
           .some((each) => each.step === step.key || !each.conversation);
         return ownRun ? mustBeNoWorse(command, input) : `You have not run \`${command}\` yourself.`;
       }),
-    // It only names the commands. How each went, and whether it could run at all, is with the checks.
     render: (value) =>
-      bullets(
-        Object.entries(kinds).map(([kind, name]) => {
-          const { command, notConfigured = '' } = value[kind as keyof Validation];
-          return `${name}: ${command ? code(command) : `not run (${withCodeSpans(notConfigured)})`}`;
-        }),
+      paragraphs(
+        'How each of these went, and whether it could run at all, is with the checks.',
+        bullets(
+          Object.entries(kinds).map(([kind, name]) => {
+            const { command, notConfigured = '' } = value[kind as keyof Validation];
+            return `${name}: ${command ? code(command) : `not run (${withCodeSpans(notConfigured)})`}`;
+          }),
+        ),
       ),
   },
 };
