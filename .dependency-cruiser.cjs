@@ -56,7 +56,7 @@ module.exports = {
         path: '^src/engine/',
         pathNot: [engine(['adapters', 'runner']), '^src/engine/api/client\\.ts$'],
       },
-      { dependencyTypes: ['core'], pathNot: '^(path|crypto)$' },
+      { dependencyTypes: ['core'], pathNot: '^(path|crypto|buffer)$' },
     ),
     forbid(
       'engine-knows-no-editor',

@@ -39,7 +39,8 @@ await prepare();
 // Every sandbox has a home of its own. This one catches whatever would fall back on the user's.
 const strayHome = fs.mkdtempSync(path.join(os.tmpdir(), 'taskwright-stray-'));
 process.env.TASKWRIGHT_HOME = strayHome;
-const total = { passed: 0, failures: [], signal: undefined };
+/** @type {{ passed: number, failures: string[], signal?: string }} */
+const total = { passed: 0, failures: [] };
 const lanes = [
   ['unit', 'opencode'],
   ['host', 'editor', 'runner', 'simulation'],

@@ -63,8 +63,12 @@ export class World {
   }
 
   storedSchedule(id: string) {
-    const commits = commitsIn(journalsOn(this.disk).schedules, id);
-    return commits.length ? replaySchedule(commits) : undefined;
+    const bytes = this.disk.files.get(`schedules/${id}.journal`);
+    if (bytes && !replayedSchedules.has(bytes)) {
+      const commits = commitsIn(journalsOn(this.disk).schedules, id);
+      replayedSchedules.set(bytes, commits.length ? replaySchedule(commits) : undefined);
+    }
+    return bytes && replayedSchedules.get(bytes);
   }
 
   crash() {
@@ -245,6 +249,9 @@ export class World {
     return this.task(id);
   }
 }
+
+/** By a journal's bytes, which each write replaces. The simulation asks after every step. */
+const replayedSchedules = new WeakMap<Buffer, ReturnType<typeof replaySchedule> | undefined>();
 
 function commitsIn<Event>(journals: Journals<Event>, id: string) {
   return journals.list().has(id) ? journals.read(id).commits : [];

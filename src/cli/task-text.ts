@@ -1,7 +1,7 @@
 // A task as lines at a terminal, and its row as the JSON that programs may rely on.
 
 import { dotted, oneLine, stepLabels } from '../engine/api/text';
-import type { ShownStepState, StepView, TaskRow, TaskView } from '../engine/api/views';
+import type { ShownStepState, StepView, TaskRow } from '../engine/api/views';
 import { type Colors, safe } from './terminal';
 
 type Tone = 'dim' | 'cyan' | 'green' | 'red' | 'yellow';
