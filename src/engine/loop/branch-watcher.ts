@@ -33,6 +33,11 @@ export class BranchWatcher {
     private readonly stores: Stores,
   ) {}
 
+  /** Whether it has seen a move that another look must confirm. Another process would begin again. */
+  get isWaitingForRest(): boolean {
+    return [...this.watches.values()].some(({ moved }) => moved && !moved.resting);
+  }
+
   /** Returns how long until the next look, if there is anything to watch. */
   look(now: number): number[] {
     const { schedules } = this.stores;

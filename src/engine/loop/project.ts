@@ -68,6 +68,10 @@ export class Project {
     return running !== undefined && (running.scheduler.isBusy || !tasks.live().every(isAtRest));
   }
 
+  get isWaitingForBranch(): boolean {
+    return this.running?.scheduler.watcher.isWaitingForRest ?? false;
+  }
+
   get activeSchedules(): number {
     const summaries = this.running ? this.schedules.summaries() : [];
     return summaries.filter(({ phase }) => phase === 'active').length;

@@ -20,7 +20,7 @@ import type { ScheduleStore, TaskStore } from './store';
 export class Scheduler {
   readonly launcher: RunLauncher;
   private readonly filer: RunFiler;
-  private readonly watcher: BranchWatcher;
+  readonly watcher: BranchWatcher;
   private readonly schedules: ScheduleStore;
   private readonly tasks: TaskStore;
   private readonly subscriptions: Cancel[];

@@ -177,7 +177,7 @@ export class Runner implements Host {
       this.local.withdrawTrust().catch((error: unknown) => this.report(error));
   }
 
-  /** Node gives back what starting took only after a while, and a watched branch needs two looks from one process. */
+  /** Node gives back what starting took only after a while. */
   private get holdsTooMuch(): boolean {
     return process.uptime() > 120 && process.memoryUsage.rss() > mostIdleBytes;
   }
@@ -259,7 +259,8 @@ export class Runner implements Host {
       displaced: !this.claim.isHeld,
       outdated: this.successor !== undefined,
       // A fresh one never counts as grown, or it would be replaced for ever.
-      grown: this.hasServed && (hasOpenCode || this.holdsTooMuch),
+      grown:
+        this.hasServed && (hasOpenCode || this.holdsTooMuch) && !local.project.isWaitingForBranch,
       installed: () => isInstalled(this.launch.home),
     };
   }

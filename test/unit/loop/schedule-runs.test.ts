@@ -97,6 +97,17 @@ describe('A schedule that watches a branch', () => {
     assert.match(messages[0].text, /3 new commits[^]*<new-commits>\nc3 Work\nc2 Work\nc1 Work\n/);
   });
 
+  it('asks to keep its runner from the look that sees a move to the one that confirms it', async () => {
+    const daily = await started({ branch: 'main' });
+    const waits = [daily.world.project.isWaitingForBranch];
+    push(daily, 1);
+    for (let look = 0; look < 2; look++) {
+      await daily.world.clock.pass(minute);
+      waits.push(daily.world.project.isWaitingForBranch);
+    }
+    assert.deepEqual(waits, [false, true, false]);
+  });
+
   it('runs for a branch that never rests, within the rate limit', async () => {
     const daily = await started({ branch: 'main' });
     for (let commit = 1; commit <= 30; commit++) {
