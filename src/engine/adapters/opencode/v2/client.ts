@@ -95,14 +95,13 @@ export async function agentAndModelFor(
   profile: Profile,
   directory: string,
 ): Promise<{ agent?: string; model?: ModelRef }> {
-  const { data: agents } = await client.call(({ agent }) =>
-    agent.list({ location: { directory } }),
-  );
+  const [{ data: agents }, fallback] = await Promise.all([
+    client.call(({ agent }) => agent.list({ location: { directory } })),
+    profile.model ? undefined : defaultModel(client, directory),
+  ]);
   // The default agent comes first.
   const agent = profile.agent ? agents.find(({ id }) => id === profile.agent) : agents[0];
-  const model = profile.model
-    ? refTo(profile.model)
-    : (agent?.model ?? (await defaultModel(client, directory)));
+  const model = profile.model ? refTo(profile.model) : (agent?.model ?? fallback);
   return {
     agent: profile.agent ?? agent?.id,
     model: model && { ...model, variant: profile.variant ?? model.variant },
