@@ -58,11 +58,12 @@ export async function startStage(generation: 1 | 2, options = { latencyMs }) {
         folder,
         home,
         env,
-        preferences: () => ({}),
+        preferences: () => ({ settings: { 'budget.cost': 0 } }),
       });
       const { project } = client;
       return {
-        ...client,
+        project,
+        status: () => client.status(),
         async runToReady(draft: object) {
           const task = await project.act({ kind: 'create-task', draft });
           const rested = new Promise<void>((resolve, reject) => {
