@@ -56,6 +56,9 @@ describe('a new user with OpenCode 2 and two folders that are not trusted yet', 
       .getByRole('button', { name: /^Trust,|^Trust$/ })
       .first()
       .click();
+    // A newer VS Code shows that page over the whole window.
+    await window.page.getByText('You trust this workspace').first().waitFor();
+    await window.page.locator('.workspace-trust-editor').press('Escape');
     await window.command('Taskwright: Get Started');
     await window.page.getByRole('button', { name: 'Check OpenCode' }).click();
     await window.pick('handbook');
