@@ -48,7 +48,7 @@ export async function createSandbox({
     OPENCODE_CONFIG_CONTENT: JSON.stringify(sandboxConfig(modelUrl, generation, config)),
   };
   await seedHome(home);
-  await copySample(folder, env);
+  await commitCopy(sample, folder, env);
   return {
     root,
     folder,
@@ -63,10 +63,6 @@ export async function createSandbox({
 }
 
 export const sample = path.join(repository, 'examples', 'shopping-cart');
-
-export function copySample(folder: string, env: NodeJS.ProcessEnv) {
-  return commitCopy(sample, folder, env);
-}
 
 /** Puts the sample back as it was committed. */
 export function resetSample({ folder: cwd, env }: Sandbox) {

@@ -249,7 +249,8 @@ export class PaperTask {
     return this.call('coordinator', finish(more));
   }
 
-  choose(label: string, { id = openDecisions(this.task)[0]?.id ?? '', note = '' } = {}) {
+  choose(label: string, { note = '' } = {}) {
+    const id = openDecisions(this.task)[0]?.id ?? '';
     // A user is slower than the end of the turn that asked.
     const { ref = '', inTurn, finished } = coordinatorOf(this.task) ?? {};
     if (inTurn && finished) this.emit({ type: 'turn-ended', ref, ending: 'answered' });
