@@ -51,6 +51,7 @@ export async function races({ runs, generation }: Options): Promise<Figure[]> {
         unit: 'requests',
         value: requests(ours),
         against: requests(plain),
+        atMost: graph === long.graph ? 0.8 : undefined,
       },
       {
         measure: '  against slim',

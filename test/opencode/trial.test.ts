@@ -39,7 +39,7 @@ describe('npm run trial', () => {
     for (const expected of [
       result('Flexible', 1, '0'),
       result('Debug', 1, '0'),
-      result('A failure that was there before', 3, '1\n- taskwright_finish: '),
+      result('A failure that was there before', 3, '1\n- taskwright_finish: The task is not Ready'),
       result('easier to weaken than to meet', 2, '0'),
       result("Compare's judge", 1, '0'),
     ])

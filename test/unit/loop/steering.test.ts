@@ -218,7 +218,8 @@ describe('Steering a task', () => {
       world.finish(world.actions.skipStep(id, 'diagnose')),
       /Debug playbook does not allow it/,
     );
-    assert.deepEqual([before.diagnose, states(id)], ['running', before]);
+    assert.deepEqual([before.diagnose, before.implement], ['running', 'waiting']);
+    assert.deepEqual(states(id), before);
   });
 
   describe('with the plan shown first', () => {
