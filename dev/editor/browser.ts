@@ -29,5 +29,11 @@ export async function launchBrowser(profile: Profile, timezoneId?: string) {
     ],
   });
   context.setDefaultTimeout(30_000);
+  const lagMs = Number(process.env.TASKWRIGHT_LAG_MS);
+  // Everything that the extension says then arrives late, as it does on a busy machine.
+  if (lagMs > 0)
+    await context.routeWebSocket(/./, (page) =>
+      page.connectToServer().onMessage((message) => setTimeout(() => page.send(message), lagMs)),
+    );
   return { context, close: cleanUpOnInterrupt(() => context.close()) };
 }

@@ -49,8 +49,9 @@ export class EditorWindow {
     });
   }
 
+  /** The box stays in the page while it is closed, and a key press would not wait for it to open. */
   quickInput() {
-    return this.page.locator('.quick-input-box input');
+    return this.page.locator('.quick-input-box input:visible');
   }
 
   quickPickItem(label: Label) {

@@ -110,14 +110,17 @@ export function useSharedFlow(generation: 1 | 2, script: Script = () => 'No scri
   return flow;
 }
 
-/** Keeps a picture of each window when a test fails. */
+/** Keeps a picture of each window when a test fails, and closes what would block the next test. */
 function photographed() {
   const flow = {} as Flow;
   afterEach(async function () {
     if (this.currentTest?.state !== 'failed') return;
     const title = this.currentTest.title.replace(/\W+/g, ' ');
-    for (const [index, window] of flow.editor.windows.entries())
-      if (!window.page.isClosed()) await window.screenshot(`failed ${title} ${index + 1}`);
+    for (const [index, window] of flow.editor.windows.entries()) {
+      if (window.page.isClosed()) continue;
+      await window.screenshot(`failed ${title} ${index + 1}`);
+      await window.page.keyboard.press('Escape');
+    }
   });
   return flow;
 }
