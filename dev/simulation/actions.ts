@@ -9,6 +9,7 @@ import {
 } from '../../src/engine/rules/allowed';
 import { suiteCommand } from './checks';
 import type { Action, Sim } from './parts';
+import { playbooks } from './playbooks';
 import { scheduleMoves } from './schedules';
 
 const buttons = {
@@ -107,7 +108,8 @@ export const actions = [...userActions, ...faults, ...scheduleMoves];
 export function createTask(sim: Sim, start: boolean) {
   const draft = {
     goal: 'Fix the total.',
-    playbook: sim.chance(0.12) ? 'explore' : undefined,
+    // The fake has one set of files, and a playbook's writers have to change them.
+    ...(sim.chance(0.3) && { playbook: sim.pick(playbooks), workIn: 'folder' }),
     delegation: sim.pick(['subagents', 'independent']),
     checks: sim.pick([undefined, [suiteCommand], [suiteCommand]]),
     requiredChecks: sim.pick([[], [], ['npm run lint']]),

@@ -6,11 +6,13 @@ import { summarize } from '../../src/engine/rules/summaries';
 import type { FakeConversation } from '../fake/server';
 import { checkInvariants } from './checks';
 import type { Invariant, Sim } from './parts';
+import { playbookInvariants } from './playbooks';
 import { scheduleInvariants } from './schedules';
 
 export const invariants: Invariant[] = [
   ...scheduleInvariants,
   ...checkInvariants,
+  ...playbookInvariants,
   {
     name: 'Creating starts nothing',
     watch: (sim) => ({

@@ -12,7 +12,6 @@ import {
   checks,
   finish,
   plan,
-  read,
   replan,
   report,
   shell,
@@ -23,9 +22,9 @@ import {
 import type { ModelRequest, Move } from '../../src/demo/scripted-model';
 import { suiteCommand } from './checks';
 import type { Sim } from './parts';
+import { badKey, followPlaybook } from './playbooks';
 
 const decision = { question: 'Which currency?', options: [{ label: 'Euro' }, { label: 'Yen' }] };
-const badKey = { status: 401, message: 'Bad key' };
 
 /** Models that make random plans, and blunder until the simulation is calm. */
 export function randomModel(sim: Sim): FakeServer['script'] {
@@ -35,7 +34,7 @@ export function randomModel(sim: Sim): FakeServer['script'] {
       return sim.pick([shell('sleep 5'), shell('touch file'), subagent('Go deeper.')]);
     }
     const task = sim.world.project.tasks.owning(ref);
-    if (task?.setup.playbook === 'explore') return explore(sim, task, request);
+    if (task && task.setup.playbook !== 'flexible') return followPlaybook(sim, task, request);
     if (request.role === 'worker') return work(sim, request, task);
     const own = task && ownStepOf(task);
     if (own && request.tools.includes('taskwright_report') && sim.chance(0.85)) {
@@ -109,23 +108,6 @@ function coordinate(sim: Sim, task: Task, { prompts, repliesThisTurn }: ModelReq
   const comments = [{ comment: 1, outcome: sim.pick(['done', 'answered']), reply: 'Yes.' }];
   const close = finish({ checks: [{ command: suiteCommand, knownFailure }], comments });
   return task.setup.checks && sim.chance(0.7) ? close : [shell(suiteCommand), close];
-}
-
-/** Its first step is laid out, so its coordinator is briefed late. It runs nothing, since it may change nothing. */
-function explore(sim: Sim, task: Task, { role, repliesThisTurn }: ModelRequest): Move {
-  if (repliesThisTurn > 3) return 'That is all for now.';
-  if (!sim.calm && sim.chance(0.3)) return sim.pick<Move>([read('code.js'), 'Soon.', badKey]);
-  if (role === 'worker') {
-    const artifact = { settled: [], open: [], vague: [], outOfScope: [] };
-    return report(sim.calm || sim.chance(0.6) ? { artifact } : { outcome: 'failed' });
-  }
-  if (openDecisions(task).length) return 'I wait for the user.';
-  const stuck = task.steps.filter(({ status }) => status === 'failed' || status === 'blocked');
-  if (stuck.length) return replan({ retry: stuck.map(({ key }) => ({ key })) });
-  if (hasWorkLeftToRun(task)) return 'The steps are under way.';
-  return task.steps.some(({ status }) => status === 'completed')
-    ? finish()
-    : plan(step(`s${task.steps.length}`, { role: 'mapper' }));
 }
 
 function newSteps(sim: Sim, task: Task) {

@@ -9,6 +9,7 @@ import { runSuite, suiteCommand, suites } from './checks';
 import { invariants } from './invariants';
 import { randomModel } from './model';
 import type { Sim, Watch } from './parts';
+import { runCommand } from './playbooks';
 import { createSchedule } from './schedules';
 
 /** Everything else that is random, such as plans and delays, is drawn from `dice`. */
@@ -71,7 +72,7 @@ export class Simulation implements Sim {
     const { server, network } = world;
     this.suite = this.pick(suites);
     server.outcomeOf = (command) =>
-      command === suiteCommand ? runSuite(this) : { exit: 0, output: '' };
+      command === suiteCommand ? runSuite(this) : runCommand(this, command);
     server.script = randomModel(this);
     server.latency = () => this.pick([1, 5, 20, 80]);
     server.repeatsCall = () => this.chance(this.loss);

@@ -10,6 +10,9 @@ describe('The engine under random plans, actions and faults', () => {
         assert.ok(!failure, `${failure}\nSee it with: npm run simulate -- --seed ${seed}`);
       }
       assert.deepEqual([...seen].sort(), [
+        'Ready under debug',
+        'Ready under deliver',
+        'Ready under explore',
         'Ready with its tests accepted',
         'Ready with its tests known',
         'Ready with its tests passed',
