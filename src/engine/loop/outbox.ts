@@ -45,7 +45,7 @@ export function attemptsIn(event: TaskEvent): [id: string, attempt: Attempt][] {
 /** Takes messages and answers to OpenCode, once. Throwing leaves one pending, to be tried again. */
 export class Outbox {
   /** By conversation. A coordinator's is opened for its own first message, or for its first worker. */
-  private readonly opening = new Map<string, Promise<Address>>();
+  private readonly opening = new Map<string, Promise<Address | undefined>>();
 
   constructor(
     private readonly ports: Ports,
@@ -77,10 +77,10 @@ export class Outbox {
       const files = subject.task.attachments
         .filter(({ name }) => message.attachments?.includes(name))
         .filter(isShown);
-      const hasTwoParts =
+      const hasHadOwnStep =
         to.kind === 'coordinator' &&
         subject.task.steps.some(({ conversation }) => conversation === ref);
-      const access = hasTwoParts ? this.accessOf(subject.task, to) : undefined;
+      const access = hasHadOwnStep ? this.accessOf(subject.task, to) : undefined;
       await this.ports.runtime.send(address, {
         id,
         text: paragraphs(text, handout),
@@ -151,7 +151,8 @@ export class Outbox {
     }
   }
 
-  private async open(taskId: string, ref: string): Promise<Address> {
+  /** Makes nothing for a task that is paused or stopped meanwhile. */
+  private async open(taskId: string, ref: string): Promise<Address | undefined> {
     const known = addressOf(conversationOf(this.tasks.get(taskId), ref));
     if (known) return known;
     const opening =
@@ -160,18 +161,20 @@ export class Outbox {
     return opening;
   }
 
-  private async create(taskId: string, ref: string): Promise<Address> {
+  private async create(taskId: string, ref: string): Promise<Address | undefined> {
     const task = this.tasks.get(taskId);
     const conversation = conversationOf(task, ref);
     const { directory, profile } = conversation;
-    const parent = conversation.parent && (await this.open(taskId, conversation.parent)).id;
+    const parent = conversation.parent ? await this.open(taskId, conversation.parent) : undefined;
+    if (conversation.parent && !parent) return undefined;
     const title = titleOf(task, conversation);
     const access = this.accessOf(task, conversation);
     // A try on behalf of one of its workers may have made it, and lost the reply.
     const mayExist = task.conversations.some((each) => each.parent === ref);
-    const id =
-      (mayExist ? await this.ports.runtime.find(ref, directory) : undefined) ??
-      (await this.ports.runtime.open({ ref, title, directory, parent, profile, ...access }));
+    const found = mayExist ? await this.ports.runtime.find(ref, directory) : undefined;
+    if (!found && !isUnderway(this.tasks.get(taskId))) return undefined;
+    const spec = { ref, title, directory, parent: parent?.id, profile, ...access };
+    const id = found ?? (await this.ports.runtime.open(spec));
     this.tasks.emit(taskId, { type: 'conversation-opened', ref, id });
     return { id, directory };
   }
