@@ -2,9 +2,11 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
+import { pick } from 'lodash-es';
 import { repository } from '../../scripts/paths.mjs';
 import { repositoryFolder } from '../../src/engine/adapters/repository';
 import { readRepository } from '../../src/engine/repository';
+import { briefText } from '../../src/engine/repository/brief';
 import { readConfig } from '../../src/engine/repository/config';
 import { mistakeText } from '../../src/engine/repository/mistakes';
 import { useScratchFolder } from '../support/scratch-folder';
@@ -124,6 +126,18 @@ describe("A repository's .taskwright folder", () => {
       briefs.map(({ title, checks, budget }) => [title, checks, budget?.cost]),
       [['1.10', ['true'], 2.5]],
     );
+  });
+
+  it('reads back all that a brief was saved with', () => {
+    const brief = {
+      name: 'Careful',
+      goal: 'Do it.',
+      planFirst: true,
+      checks: ['npm test'],
+      budget: { cost: 0 },
+    };
+    const [saved] = read({ 'briefs/careful.md': briefText(brief) }).briefs;
+    assert.deepEqual(pick(saved, Object.keys(brief)), brief);
   });
 
   it('gives any damaged file a line within it, and never throws', () => {

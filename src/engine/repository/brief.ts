@@ -113,7 +113,10 @@ export function briefFileFor(name: string): string {
 export function briefText({ name, goal, ...fields }: Brief): string {
   const pruned = (value: unknown): unknown =>
     isMapping(value)
-      ? omitBy(mapValues(value, pruned), (each) => typeof each !== 'number' && isEmpty(each))
+      ? omitBy(
+          mapValues(value, pruned),
+          (each) => typeof each !== 'number' && typeof each !== 'boolean' && isEmpty(each),
+        )
       : value;
   return `---\n${stringify(pruned({ name, ...fields, imported: undefined }), { lineWidth: 0 })}---\n\n${goal.trim()}\n`;
 }
