@@ -2,12 +2,17 @@
 
 import fs from 'node:fs';
 import { json } from 'node:stream/consumers';
+import v8 from 'node:v8';
 import { storeFolder } from '../api/client';
 import { messageOf } from '../base/errors';
 import { buildIn } from './builds';
 import { Claim } from './claim';
 import type { Launch } from './protocol';
 import { Runner } from './runner';
+
+// V8 would let garbage grow to three times the live heap. On the command line, a V8 that has
+// dropped this flag would refuse to start.
+v8.setFlagsFromString('--heap-growing-percent=30');
 
 async function run(): Promise<void> {
   const launch = (await json(process.stdin)) as Launch;
