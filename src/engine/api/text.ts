@@ -28,6 +28,7 @@ export {
 } from '../reports/schedule';
 export { stepLabels } from '../reports/status';
 export { branchCheckLine } from '../reports/rounds';
+export { isOverIn } from '../model/state';
 export { totalOf } from '../model/usage';
 export * from '../reports/usage';
 export { usageCsv } from '../reports/usage-csv';

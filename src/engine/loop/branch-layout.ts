@@ -9,6 +9,9 @@ import type { Ports } from '../model/ports';
 import type { NewCommit, Scratch } from '../model/repository';
 import { type AgentCommit, type Branch, changesBetween, type Inclusion } from '../model/result';
 
+/** `isUsers` marks the one whose message the user words. */
+type LaidOutCommit = NewCommit & { isUsers?: true };
+
 /** What is to go onto a branch. */
 export interface Material {
   /** The task's own changes, oldest first. */
@@ -129,10 +132,10 @@ export class BranchLayout {
   }
 
   /** The agents' commits, as far as they fit, and then one with the rest. */
-  async commits(inclusion: Inclusion, message: string): Promise<NewCommit[]> {
+  async commits(inclusion: Inclusion, message: string): Promise<LaidOutCommit[]> {
     const additions = await this.additions(inclusion);
     const files = new Map(additions.map(({ path, from }) => [path, from]));
-    const commits: NewCommit[] = [];
+    const commits: LaidOutCommit[] = [];
     let folded: string[] = [];
     for (const commit of this.material.agentCommits) {
       const changes = this.merges ? undefined : await this.replay(commit, files);
@@ -153,6 +156,7 @@ export class BranchLayout {
         message: paragraphs(message, ...folded),
         changes,
         merges: this.merges ? this.start : undefined,
+        isUsers: true,
       });
     else if (last) last.message = paragraphs(last.message, ...folded);
     return commits;
@@ -160,10 +164,7 @@ export class BranchLayout {
 
   /** Whether anything is left for a commit of the user's own wording. */
   async needsMessage(inclusion: Inclusion): Promise<boolean> {
-    const message = '\0';
-    return (await this.commits(inclusion, message)).some((each) =>
-      each.message.startsWith(message),
-    );
+    return (await this.commits(inclusion, '')).some(({ isUsers }) => isUsers);
   }
 
   /** The files in which the branch would differ from those that were checked. */

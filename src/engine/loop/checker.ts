@@ -14,7 +14,7 @@ import {
   conversationOf,
   findStep,
   hasWorkLeftToRun,
-  isUndelivered,
+  isHaltingAll,
   isUnderway,
   usersChecks,
 } from '../model/queries';
@@ -102,7 +102,7 @@ export class Checker {
         retired ||
         !isUnderway(now) ||
         !conversationOf(now, ref).inTurn ||
-        now.halts.some((halt) => isUndelivered(halt) && !halt.only)
+        isHaltingAll(now)
       )
         abort.abort();
     };

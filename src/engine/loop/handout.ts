@@ -15,7 +15,8 @@ import type { Handout } from '../prompts/handout';
 /**
  * For the first message to a worker whose role has a duty. It is gathered as that leaves, and is
  * not kept in the journal. It must not get round the user's rules for reading, so it shows only
- * files that OpenCode has let the same agent read, and the diffs of those that a model edited.
+ * files that OpenCode has let the same agent read, and the diffs of those and of files
+ * that a model created.
  */
 export async function handoutFor(
   ports: Ports,
@@ -27,8 +28,11 @@ export async function handoutFor(
   if (!step || !role?.duty || role.sealed || to.directory !== task.directory) return undefined;
 
   const read = await filesRead(ports, task, to);
-  const edited = task.edits.flatMap(({ changes }) => changes.map((change) => change.path));
-  const showable = new Set([...read, ...edited]);
+  const edited = new Set(task.edits.flatMap(({ changes }) => changes.map((change) => change.path)));
+  const { changes } = evidenceOf(task);
+  const shown = changes
+    .filter(({ path: file, from }) => read.includes(file) || (from === null && edited.has(file)))
+    .slice(0, limits.handoutFiles);
   const said = JSON.stringify([
     step.instructions,
     role.context?.(task, step),
@@ -38,9 +42,8 @@ export async function handoutFor(
 
   const ifFitting = roomOf(limits.handoutCharacters);
   const handout: Handout = { changes: [], files: [] };
-  for (const [index, change] of evidenceOf(task).changes.entries()) {
-    const isShown = index < limits.handoutFiles && showable.has(change.path);
-    const diff = isShown ? ifFitting(await diffOf(ports, task, change)) : undefined;
+  for (const change of changes) {
+    const diff = shown.includes(change) ? ifFitting(await diffOf(ports, task, change)) : undefined;
     handout.changes.push({ path: change.path, diff });
   }
   for (const file of await textsOf(ports, task, named)) {
@@ -74,7 +77,9 @@ async function filesRead({ runtime }: Ports, task: Task, to: Conversation): Prom
     .filter((each) => each.profile.agent === profile.agent && each.directory === directory)
     .flatMap((each) => addressOf(each) ?? [])
     .slice(-limits.handoutFiles);
-  const entries = (await Promise.all(readers.map((at) => runtime.transcript(at)))).flat();
+  const entries = (
+    await Promise.all(readers.map((at) => runtime.transcript(at).catch(() => [])))
+  ).flat();
   const files = entries.flatMap((entry) =>
     entry.kind === 'tool' && entry.does === 'read' && entry.status === 'completed'
       ? path.relative(directory, path.resolve(directory, entry.subject)).replaceAll(path.sep, '/')

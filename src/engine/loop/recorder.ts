@@ -9,7 +9,7 @@ import { checkersBehind } from '../evidence/scripts';
 import type { Change, FolderState } from '../model/evidence';
 import { roleOf } from '../model/playbook';
 import type { Ports } from '../model/ports';
-import { conversationOf, principalOf, resultOf } from '../model/queries';
+import { assignedStepOf, conversationOf, principalOf, resultOf } from '../model/queries';
 import type { Action, EndedAction, PastAction } from '../model/runtime';
 import type { Task } from '../model/task';
 import { playbookOf } from '../playbooks';
@@ -59,7 +59,7 @@ export class Recorder {
     if (announced && isEqual(announced.action, action)) this.underway.delete(announced);
     const entry: Underway = {
       ...actor,
-      step: this.stepOf(actor),
+      step: this.currentStepOf(actor),
       action,
       startedAt: this.ports.clock.now(),
       others: new Set(),
@@ -183,7 +183,7 @@ export class Recorder {
   }
 
   private unwatched(actor: Actor, action: Action, startedAt: number): Underway {
-    const step = this.stepOf(actor);
+    const step = this.lastStepOf(actor);
     const entry = { ...actor, step, action, startedAt, others: new Set<string>(), beside: [] };
     this.underway.add(entry);
     return entry;
@@ -343,7 +343,15 @@ export class Recorder {
     }
   }
 
-  private stepOf({ task, ref, step }: Actor): string | undefined {
+  /** A coordinator's turn can outlast its own step. */
+  private currentStepOf({ task, ref, step }: Actor): string | undefined {
+    if (ref === undefined) return step;
+    const state = this.tasks.get(task);
+    return assignedStepOf(state, principalOf(state, conversationOf(state, ref)))?.key;
+  }
+
+  /** For an action that is only heard of later. */
+  private lastStepOf({ task, ref, step }: Actor): string | undefined {
     const state = this.tasks.get(task);
     return ref === undefined ? step : principalOf(state, conversationOf(state, ref)).step;
   }

@@ -19,7 +19,7 @@ import { playbookOf, withPlaybook } from '../playbooks';
 import { toolSchemas } from '../prompts/tools';
 import { destructionWarning, stashWarning } from '../prompts/user-work';
 import { limitsReached } from '../rules/budget';
-import { mayAskModel, requireMayEdit } from '../rules/dispatch';
+import { mayAskModel, requireMayEdit } from '../rules/tools/guards';
 import { freeze } from '../rules/drafts';
 import { interruptTask } from '../rules/observations';
 import { parseArguments } from '../rules/tools/arguments';
@@ -110,7 +110,7 @@ export class ToolHost implements RuntimeHost {
     );
   }
 
-  /** OpenCode starts all the calls of one reply at once, and the model meant them in order. */
+  /** A command must see the edits that came before it in the same reply, which OpenCode starts with it. */
   private async editsLanded(place: TaskConversation): Promise<void> {
     const { recorder, observer } = this.parts;
     for (

@@ -32,6 +32,11 @@ export function isDone(step: Step): boolean {
   return step.status === 'completed' || step.status === 'retired';
 }
 
+/** It goes on only if it is retried, or its question is answered. */
+export function isStuck({ status }: Step): boolean {
+  return status === 'failed' || status === 'blocked';
+}
+
 /** The user wants to see the plan before anything is written, and has not approved one. */
 export function awaitsPlanApproval({ setup, decisions }: Task): boolean {
   return (
@@ -70,6 +75,10 @@ export function conversationOf(task: Task, ref: string): Conversation {
 /** Under a playbook's fixed steps, a coordinator is sent nothing until it is needed. */
 export function isBriefed(task: Task, { ref }: Conversation): boolean {
   return task.messages.some(({ conversation }) => conversation === ref);
+}
+
+export function wasEverReached({ messages }: Task, ref: string | undefined): boolean {
+  return messages.some((each) => each.conversation === ref && each.delivery === 'accepted');
 }
 
 export function coordinatorOf(task: Task): Conversation | undefined {
@@ -181,6 +190,11 @@ export function isHalting({ halts }: Task): boolean {
   return halts.some((halt) => halt.cause !== 'engine' && isUndelivered(halt));
 }
 
+/** All of its conversations are being ended, for whatever cause. */
+export function isHaltingAll({ halts }: Task): boolean {
+  return halts.some((halt) => !halt.only && isUndelivered(halt));
+}
+
 export function isAcceptedWithBlockers({ phase }: Task): boolean {
   return phase.kind === 'ready' && phase.accepted.length > 0;
 }
@@ -250,6 +264,10 @@ export function uncleanedWorkers(task: Task): Conversation[] {
     ({ kind, id, ref }) =>
       kind === 'worker' && id !== undefined && !settled.some((item) => item.conversation === ref),
   );
+}
+
+export function isCharterBeforeUser(task: Task): boolean {
+  return openDecisions(task).some(({ id }) => id === task.charter?.approval);
 }
 
 /** The user's answer to the latest charter. Nothing that was asked or said elsewhere counts. */

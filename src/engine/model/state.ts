@@ -27,6 +27,10 @@ export type TaskState =
 export type StepState =
   'waiting' | 'queued' | 'running' | 'completed' | 'failed' | 'blocked' | 'retired';
 
+export function isOverIn(state: TaskState): boolean {
+  return state === 'ready' || state === 'stopped';
+}
+
 export function stateOf(task: Task): TaskState {
   if (task.phase.kind !== 'working') return task.phase.kind;
   const open = openDecisions(task);

@@ -255,6 +255,7 @@ export interface ConversationPlan {
   /** The step that it works on now. A coordinator keeps it until its next turn outside the step. */
   step?: string;
   profile: Profile;
+  /** As OpenCode was last told, which can outlast a step. `mayEdit` says what is allowed now. */
   readOnly: boolean;
 }
 
@@ -284,6 +285,8 @@ export interface Message {
   /** Set when a user's action caused it. Such a message is sent again only on their click. */
   action?: 'start' | 'message' | 'answer' | 'resume';
   said?: Said;
+  /** It is the user's Request Update, which has no bearing on the work. */
+  asksForUpdate?: true;
   /** It has a step's worker go on, so it is not sent once the step has been cut. */
   ofStep?: true;
   /** Their names. */

@@ -67,7 +67,7 @@ function problemsWith(
 }
 
 /** A gate rests on the command's exit status, so here a masked one is a problem. */
-export function mustBeBare(task: Task, command: string): string[] {
+function mustBeBare(task: Task, command: string): string[] {
   const mask = maskIn(asSpokenIn(task, command));
   return mask
     ? [

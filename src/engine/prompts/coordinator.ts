@@ -8,7 +8,9 @@ import {
   awaitsPlanApproval,
   coordinatorOf,
   hasWorkLeftToRun,
+  isCharterBeforeUser,
   isDone,
+  isStuck,
   openDecisions,
   ownStepOf,
   planDecision,
@@ -16,8 +18,9 @@ import {
   resultOf,
   usersChecks,
 } from '../model/queries';
-import type { Decision, Step, Task } from '../model/task';
+import type { Decision, Said, Step, Task } from '../model/task';
 import { checksSection, type Outlook, statusLine } from './checks';
+import { quietRule } from './run';
 import { artifactFormat, artifactText, excerpt, goalSection, planOutline } from './sections';
 import { uncommittedWarning } from './user-work';
 
@@ -95,6 +98,7 @@ function groundRules(subject: Situation, howToBegin: string): string {
     'You are the coordinator of a Taskwright task. You plan the goal below as steps, and close the result.',
     goalSection(task),
     task.origin?.kind === 'run' && task.origin.text,
+    quietRule(task),
     planning(howToBegin),
     awaitsPlanApproval(task) && planFirst,
     closing,
@@ -126,19 +130,23 @@ function handover({ task, playbook }: Situation): string {
     planOutline(task),
     ...task.steps.filter(resultOf).slice(-40).map(stepNews),
     ...task.messages
-      .filter(({ action, text }) => action === 'message' && text !== updateRequest)
+      .filter(({ action, asksForUpdate }) => action === 'message' && !asksForUpdate)
       .slice(-20)
-      .map(({ text, said }) => (said?.step ? stepMessaged(said.step, said.text) : text)),
+      .map(({ text, said }) => (said ? wordsOf(said) : text)),
     ...task.decisions.map(
       (each) => each.status.kind === 'settled' && decided(each, choiceText(each.status)),
     ),
   );
 }
 
+function wordsOf({ step, text }: Said): string {
+  return step ? stepMessaged(step, text) : userMessage(text);
+}
+
 export function planAccepted(subject: Situation): string {
   const { task } = subject;
   const open = task.steps.filter((step) => !isDone(step)).length;
-  const awaitsApproval = openDecisions(task).some(({ id }) => id === task.charter?.approval);
+  const awaitsApproval = isCharterBeforeUser(task);
   // With a request that waits for approval, "accepted" would read as the user's answer.
   const accepted =
     open > 0
@@ -193,9 +201,7 @@ export function whatNow(subject: Situation): string {
     asker.kind === 'step' ? asker.key : undefined,
   );
   const stuck = task.steps
-    .filter(
-      ({ key, status }) => (status === 'failed' || status === 'blocked') && !asking.includes(key),
-    )
+    .filter((step) => isStuck(step) && !asking.includes(step.key))
     .map(({ key }) => `"${key}"`);
   if (stuck.length) {
     return `These steps cannot go on by themselves: ${listed(stuck, 40)}. With taskwright_plan, retry each (its worker goes on, with your note), or retire it and add a replacement. If only the user can unblock one, ask with taskwright_finish.`;

@@ -1,7 +1,7 @@
 import { bullets, paragraphs } from '../base/prose';
 import { checkLine } from '../evidence/checks';
 import { type Role, roleOf, type TaskWithPlaybook } from '../model/playbook';
-import { isDone, resultOf, stepOf, usersChecks } from '../model/queries';
+import { coordinatorOf, isBriefed, isDone, resultOf, stepOf, usersChecks } from '../model/queries';
 import type { Decision, Said, Step, Task } from '../model/task';
 import { reviewSection } from './rounds';
 import { artifactFormat, artifactText, excerpt, goalSection } from './sections';
@@ -91,7 +91,8 @@ function resultsFor(task: Task, step: Step): string | false {
 
 function placeInTask(task: Task, step: Step, duty: string | undefined): string {
   // Where a playbook's fixed steps come first, no coordinator has passed on why the run began.
-  const isFirst = task.messages.length === 0;
+  const coordinator = coordinatorOf(task);
+  const isFirst = step.dependsOn.length === 0 && coordinator && !isBriefed(task, coordinator);
   return paragraphs(
     `You are a worker on one step of a Taskwright task. Your step is "${step.key}" (${step.title}), and your role is ${step.role}.`,
     `<instructions>\n${step.instructions}\n</instructions>`,

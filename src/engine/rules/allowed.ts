@@ -7,6 +7,7 @@ import {
   isHalting,
   isHeld,
   isOver,
+  isStuck,
   isUnderway,
   survivorsOf,
   unconfirmedOperation,
@@ -140,7 +141,7 @@ export function obstacleToStep(task: Task, step: Step, action: StepAction): stri
   if (action === 'skip') return undefined;
   if (isAsking(task, step.key)) return 'It waits for your decision. Answer that.';
   if (action === 'message') return step.status === 'running' ? undefined : 'It is not running.';
-  return step.status === 'failed' || step.status === 'blocked'
+  return isStuck(step)
     ? undefined
     : 'Only a step that failed, is blocked or was interrupted can be retried.';
 }

@@ -6,7 +6,7 @@ import { roleOf } from '../model/playbook';
 import {
   engineDecision,
   findStep,
-  isUndelivered,
+  isHaltingAll,
   isUnderway,
   optionsOf,
   resultOf,
@@ -16,10 +16,11 @@ import type { Decision, Task } from '../model/task';
 import { destructionSettled } from '../prompts/user-work';
 import { decisionAnswer } from '../prompts/worker';
 import { requireAllowed } from './allowed';
-import { layOutSteps } from './fixed-steps';
+import { layOutSteps } from './plan-approval';
 import { extendedBudget } from './budget';
 import { waiveFailures } from './check-controls';
-import { close, tellCoordinator } from './controls';
+import { close } from './controls';
+import { tellCoordinator } from './coordinator';
 import { settleStep, type Transaction } from './transaction';
 
 export function answerRequest(tx: Transaction, id: string, answer: Answer): void {
@@ -90,7 +91,7 @@ export function settleDecision(tx: Transaction, id: string, optionId: string, no
   if (!ends && !isUnderway(tx.task)) {
     throw new Refusal('not-allowed', `The task is ${tx.task.phase.kind}. Resume it, then answer.`);
   }
-  if (!ends && tx.task.halts.some((halt) => !halt.only && isUndelivered(halt))) {
+  if (!ends && isHaltingAll(tx.task)) {
     throw new Refusal(
       'not-allowed',
       'Its work is still being interrupted. Answer again in a moment.',
@@ -115,10 +116,10 @@ export function settleDecision(tx: Transaction, id: string, optionId: string, no
       });
     case 'extend':
       tx.emit({ type: 'budget-extended', budget: extendedBudget(tx.task) });
-      return tellCoordinator(tx, prompts.resumed(tx), 'answer');
+      return tellCoordinator(tx, prompts.resumed(tx), { action: 'answer' });
     case 'try-again':
       tx.emit({ type: 'retries-counted', retryCounts: noRetries });
-      return tellCoordinator(tx, prompts.tryAgain(tx, blockersOf(decision)), 'answer');
+      return tellCoordinator(tx, prompts.tryAgain(tx, blockersOf(decision)), { action: 'answer' });
     case 'restore':
     case 'leave': {
       const news = destructionSettled(tx.task.destroyed, option.effect === 'restore');
@@ -133,7 +134,7 @@ export function settleDecision(tx: Transaction, id: string, optionId: string, no
     case undefined:
       if (decision.asker.kind === 'engine')
         tx.emit({ type: 'retries-counted', retryCounts: noRetries });
-      if (id === tx.task.charter?.approval && !note && layOutSteps(tx))
+      if (id === tx.task.charter?.approval && option.id === 'approve' && !note && layOutSteps(tx))
         return tx.addNews(prompts.approvedAndLaidOut(tx.task, decision), false);
       return passOn(tx, decision, prompts.choiceText({ label: option.label, note }), isOwn);
   }
@@ -153,7 +154,7 @@ function passOn(tx: Transaction, decision: Decision, choice: string, isOwn: bool
     const followUp = { text: decisionAnswer(decision, choice), byUser: true };
     tx.emit({ type: 'step-reopened', key: asker.key, followUp });
   } else if (!engineDecision(tx.task)) {
-    tellCoordinator(tx, '', 'answer');
+    tellCoordinator(tx, '', { action: 'answer' });
   }
 }
 

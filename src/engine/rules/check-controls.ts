@@ -12,7 +12,7 @@ import type { RepositoryConfig } from '../model/settings';
 import type { Decision, Setup } from '../model/task';
 import { goOnAfter } from '../prompts/worker';
 import { requireAllowed } from './allowed';
-import { tellCoordinator } from './controls';
+import { tellCoordinator } from './coordinator';
 import { withdrawDecisions } from './decisions';
 import type { Transaction } from './transaction';
 
@@ -116,5 +116,5 @@ function goOn(tx: Transaction, { claim, asker }: Decision, news: string): void {
       type: 'phase-changed',
       phase: { kind: 'checking', call: tx.newId(), claim, again: true },
     });
-  else if (!engineDecision(tx.task)) tellCoordinator(tx, '', 'answer');
+  else if (!engineDecision(tx.task)) tellCoordinator(tx, '', { action: 'answer' });
 }

@@ -7,7 +7,7 @@ import type { Claim, Closing, Conversation } from '../model/task';
 import { spokenMeanwhile } from '../prompts/coordinator';
 import type { ToolArguments } from '../prompts/tools';
 import { failingIn, type Gap } from './check-gaps';
-import { takeUnheard, tellCoordinator } from './controls';
+import { takeUnheard, tellCoordinator } from './coordinator';
 import { failedVerification, mayCorrect } from './corrections';
 import {
   type About,

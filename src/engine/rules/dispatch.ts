@@ -1,10 +1,8 @@
 import * as prompts from '../prompts/coordinator';
 import { minute } from '../base/clock';
-import { Refusal } from '../base/errors';
 import { paragraphs } from '../base/prose';
 import { roleOf, type TaskWithPlaybook } from '../model/playbook';
 import {
-  assignedStepOf,
   conversationOf,
   coordinatorOf,
   engineDecision,
@@ -12,21 +10,21 @@ import {
   hasWorkLeftToRun,
   isBriefed,
   isDone,
+  isHaltingAll,
   isUnchecked,
   isUndelivered,
-  isUnderway,
-  mayEdit,
   openDecisions,
   profileFor,
   queuedSteps,
   unconfirmedOperation,
+  wasEverReached,
 } from '../model/queries';
 import { worktreeInUpdate } from '../model/rounds';
 import type { Conversation, Step, Task } from '../model/task';
 import { checkChangesSection, checkResultsSection } from '../prompts/checks';
 import { assignment, messageToWorker } from '../prompts/worker';
 import { limitsReached } from './budget';
-import { tellCoordinator } from './controls';
+import { tellCoordinator } from './coordinator';
 import { askAboutDestruction, raiseEngineDecision } from './decisions';
 import { cancelMessages, cutSteps, haltAskers, requestHalt } from './halts';
 import { foreseeClosing } from './ready';
@@ -59,8 +57,7 @@ export function advance(tx: Transaction, capacity: Capacity): void {
     requestHalt(tx, 'engine');
     return;
   }
-  if (unconfirmedOperation(task) || task.halts.some((halt) => !halt.only && isUndelivered(halt)))
-    return;
+  if (unconfirmedOperation(task) || isHaltingAll(task)) return;
   // Whoever did it may be about to bring it back, as from a stash, so the user is asked once all is quiet.
   if (task.destroyed.length > 0) {
     if (busyWorkers(task).length === 0 && !coordinatorOf(task)?.inTurn) askAboutDestruction(tx);
@@ -139,10 +136,8 @@ function conversationToContinue(task: Task, step: Step): Conversation | undefine
   const ref = step.byCoordinator
     ? coordinatorOf(task)?.ref
     : (step.conversation ?? (earlier?.byCoordinator ? undefined : earlier?.conversation));
-  const heard = task.messages.some(
-    (each) => each.conversation === ref && each.delivery === 'accepted',
-  );
-  const conversation = ref !== undefined && heard ? conversationOf(task, ref) : undefined;
+  const conversation =
+    ref !== undefined && wasEverReached(task, ref) ? conversationOf(task, ref) : undefined;
   return conversation?.gone ? undefined : conversation;
 }
 
@@ -213,21 +208,4 @@ function wakeCoordinator(tx: Transaction): void {
       .filter((step) => !isDone(step))
       .map(({ title }) => `The step "${title}" is not done.`),
   ]);
-}
-
-/** Whether a conversation may make its next model request. */
-export function mayAskModel(task: Task, principal: Conversation): boolean {
-  if (principal.finished) return false;
-  // The user may go on talking in a finished task's conversations.
-  if (task.phase.kind === 'ready') return !task.halts.some(isUndelivered);
-  if (!isUnderway(task)) return false;
-  const asker = engineDecision(task)?.asker;
-  if (asker?.kind !== 'engine') return true;
-  return asker.cause !== 'budget' && assignedStepOf(task, principal) !== undefined;
-}
-
-/** OpenCode takes the edit tools away with the next message, and a turn can outlast its step. */
-export function requireMayEdit(task: Task, ref: string): void {
-  if (!mayEdit(task, conversationOf(task, ref)))
-    throw new Refusal('not-allowed', 'Permission denied: files change only in a step that writes.');
 }

@@ -45,7 +45,7 @@ export function enterPhase(tx: Transaction, phase: Phase): void {
   tx.emit({ type: 'phase-changed', phase });
 }
 
-/** Marks the running steps as cut. What the coordinator has not received yet is kept for later. */
+/** Marks the running steps as cut. What the coordinator has not received is kept, unless it starts a step. */
 export function cutSteps(tx: Transaction, reason: string): void {
   cancelMessages(tx, isForStep);
   for (const step of tx.task.steps.filter(({ status }) => status === 'running')) {

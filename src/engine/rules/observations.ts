@@ -9,6 +9,7 @@ import {
   principalOf,
   runningStepOf,
   unreadBy,
+  wasEverReached,
 } from '../model/queries';
 import type { Ending, Observation, Reply, Request } from '../model/runtime';
 import { isLive, isStranded, stateOf } from '../model/state';
@@ -162,10 +163,7 @@ export function conversationRejected(tx: Transaction, ref: string, cause: string
   cancelMessages(tx, (each) => each.ref === ref);
   tx.emit({ type: 'turn-ended', ref, ending: 'failed' });
   const conversation = conversationOf(tx.task, ref);
-  const everHeard = tx.task.messages.some(
-    (each) => each.conversation === ref && each.delivery === 'accepted',
-  );
-  if (!everHeard) tx.emit({ type: 'conversation-lost', ref });
+  if (!wasEverReached(tx.task, ref)) tx.emit({ type: 'conversation-lost', ref });
   fail(tx, conversation, cause);
 }
 

@@ -19,6 +19,15 @@ const options: DecisionOption[] = [
   },
 ];
 
+/** Adds the playbook's steps that need no planning, and says whether there were any. */
+export function layOutSteps(tx: Transaction): boolean {
+  const steps = tx.playbook.fixedSteps?.(tx.task) ?? [];
+  if (steps.length === 0) return false;
+  tx.emit({ type: 'steps-added', steps, laidOut: true });
+  askAboutPlan(tx);
+  return true;
+}
+
 export function isPlanBeforeUser(task: Task): boolean {
   return planDecision(task)?.status.kind === 'open';
 }

@@ -32,6 +32,13 @@ export function graphProblems(task: Task): string[] {
         `"${step.key}" continues "${earlier.key}", so its "writes" must also be ${earlier.writes}.`,
       );
     }
+    if (earlier && earlier.byCoordinator !== step.byCoordinator) {
+      problems.push(
+        earlier.byCoordinator
+          ? `"${step.key}" continues your own step "${earlier.key}". Add it after that one, under a new key if it is in the plan already.`
+          : `"${step.key}" is your own step, and would continue the worker of "${earlier.key}". Replace it too.`,
+      );
+    }
   }
   const cycle = findCycle(live);
   if (cycle)
@@ -64,7 +71,7 @@ function needsOwnWorker(step: Step, role: Role | undefined): boolean {
   return (
     Boolean(verifies ?? worktree ?? sealed) ||
     conversation === 'fresh' ||
-    /verif|review/.test(step.role)
+    /verif|(?<!p)review/.test(step.role)
   );
 }
 

@@ -10,7 +10,7 @@ import type { Reopening, Task, Worktree } from '../model/task';
 import { isToReview } from '../model/worktrees';
 import * as prompts from '../prompts/rounds';
 import { requireAllowed } from './allowed';
-import { tellCoordinator } from './controls';
+import { tellCoordinator } from './coordinator';
 import type { Transaction } from './transaction';
 
 export function markReviewed(tx: Transaction): void {
@@ -65,7 +65,9 @@ export function requestChanges(tx: Transaction, { note, worktree, reviewed }: Ch
 
   const key = worktree?.step;
   if (key === undefined)
-    return tellCoordinator(tx, prompts.changesRequested(tx, worktree?.removed === true), 'message');
+    return tellCoordinator(tx, prompts.changesRequested(tx, worktree?.removed === true), {
+      action: 'message',
+    });
   const followUp = { text: prompts.reviseOwnResult(tx.task), byUser: true };
   tx.emit({ type: 'step-reopened', key, followUp });
   tx.addNews(prompts.changesPassedOn(tx.task, key), false);
@@ -74,8 +76,7 @@ export function requestChanges(tx: Transaction, { note, worktree, reviewed }: Ch
 /** Takes a task from Ready back to work, with its worktree and a fresh budget of corrections. */
 export function beginRound(tx: Transaction, round: Reopening): void {
   tx.emit({ type: 'round-begun', round });
-  tx.emit({ type: 'phase-changed', phase: { kind: 'working' } });
-  if (!tx.task.processes) tx.emit({ type: 'processes-seen', processes: [] });
+  tx.beginWork();
   for (const worktree of tx.task.worktrees) {
     // The coordinator needs its own folder too.
     if (worktree.id !== round.worktree && worktree.step !== undefined) continue;

@@ -4,7 +4,7 @@ import { isAcceptedWithBlockers, openDecisions, openRequests } from '../model/qu
 import type { Size } from '../model/result';
 import { currentBranch } from '../model/rounds';
 import type { ScheduleSummary } from '../model/schedule';
-import { isLive, stateOf, type TaskState } from '../model/state';
+import { isLive, isOverIn, stateOf, type TaskState } from '../model/state';
 import type { Task } from '../model/task';
 import { isToReview, offeredWorktrees } from '../model/worktrees';
 import { type Remark, remarkOn } from '../reports/status';
@@ -88,7 +88,7 @@ function hasChanges(task: Task): boolean {
 export type Ability = TaskAction | 'view' | 'read' | 'review' | 'brief' | 'follow-up' | 'clean-up';
 
 export function abilitiesOf({ state, actions, asks, changed, schedule }: TaskSummary): Ability[] {
-  const over = state === 'ready' || state === 'stopped';
+  const over = isOverIn(state);
   const looking: Ability[] = ['view'];
   if (state !== 'prepared') looking.push('read');
   if (changed) looking.push('review');

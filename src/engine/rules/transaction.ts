@@ -10,7 +10,9 @@ import type { Outlook } from '../prompts/checks';
 import { type Situation, stepNews } from '../prompts/coordinator';
 import { foreseeClosing } from './ready';
 
-type Enclosures = Pick<Message, 'action' | 'said' | 'ofStep'> & { attachments?: Attachment[] };
+type Enclosures = Pick<Message, 'action' | 'said' | 'asksForUpdate' | 'ofStep'> & {
+  attachments?: Attachment[];
+};
 
 export interface Moment {
   now: number;
@@ -84,6 +86,12 @@ export class Transaction implements Situation {
       checks: closing.checks,
       needs: gaps.map(({ problem, remedy }) => `${problem} ${remedy}`),
     };
+  }
+
+  /** From rest. It may start processes from here on, so those are looked for when it ends. */
+  beginWork(): void {
+    this.emit({ type: 'phase-changed', phase: { kind: 'working' } });
+    if (!this.task.processes) this.emit({ type: 'processes-seen', processes: [] });
   }
 
   noteProgress(): void {

@@ -1,9 +1,18 @@
 import assert from 'node:assert/strict';
 import { World } from '../../../dev/fake/world';
-import { cast, finish, type Line, report, shell } from '../../../dev/model/moves';
+import {
+  cast,
+  finish,
+  type Line,
+  plan,
+  replan,
+  report,
+  shell,
+  step,
+} from '../../../dev/model/moves';
 import type { ModelRequest } from '../../../src/demo/scripted-model';
 import { minute } from '../../../src/engine/base/clock';
-import { openDecisions } from '../../../src/engine/model/queries';
+import { coordinatorOf, openDecisions } from '../../../src/engine/model/queries';
 
 describe("A playbook's fixed steps", () => {
   let world: World;
@@ -73,6 +82,47 @@ describe("A playbook's fixed steps", () => {
     await world.until(() => coordinators().length);
     assert.match(coordinators()[0].prompts[0], /^You are the coordinator[^]*interrupted part-way/);
     assert.equal(world.task(id).steps.length, 6);
+  });
+
+  it('open no conversation for a task that is paused while they are looked for', async () => {
+    world.called.on(({ name }) => name === 'find' && void world.actions.pause(id));
+    const { id } = world.actions.create({ goal: 'Fix it.', playbook: 'debug' });
+    await world.finish(world.actions.start(id));
+    await world.clock.pass(minute);
+    assert.deepEqual([world.task(id).phase.kind, world.server.conversations.size], ['paused', 0]);
+  });
+
+  it("give a new coordinator the user's words, and not the briefing that they came with", async () => {
+    const id = await start({ diagnose: long });
+    await inCommand();
+    await world.finish(world.actions.sendMessage(id, 'Mind the tax.'));
+    await world.finish(world.actions.requestUpdate(id));
+    await world.clock.pass(minute);
+    world.server.conversations.delete(coordinatorOf(world.task(id))!.id!);
+    await world.finish(world.actions.sendMessage(id, 'Go on.'));
+    await world.reach(id, 'interrupted');
+    await world.finish(world.actions.resume(id));
+    await world.until(() => coordinators().at(-1)!.prompts[0].includes('You take over'));
+    const [prompt] = coordinators().at(-1)!.prompts;
+    assert.match(prompt, /Mind the tax\./);
+    assert.equal(prompt.match(/You are the coordinator/g)?.length, 1);
+    assert.doesNotMatch(prompt, /asks for an update/);
+  });
+
+  it("give Deliver's developer what its architect found", async () => {
+    const artifact = { problem: 'Wrong.', approach: 'Fix it.', criteria: ['Right.'] };
+    const id = await start(
+      {
+        coordinator: [plan(step('design', { role: 'architect' })), replan({ artifact })],
+        design: [report({ summary: 'Use a map.' })],
+        develop: long,
+      },
+      { playbook: 'deliver' },
+    );
+    const [asked] = openDecisions(await world.reach(id, 'needs-decision'));
+    await world.finish(world.actions.decide(id, asked.id, 'approve'));
+    await inCommand();
+    assert.match(requests.at(-1)!.prompts[0], /"develop"[^]*Use a map\./);
   });
 
   it('wait for the user who asked to see the plan first', async () => {

@@ -9,6 +9,7 @@ import {
   plan,
   replan,
   report,
+  risk,
   shell,
   step,
   write,
@@ -152,6 +153,50 @@ describe("A step in the coordinator's conversation", () => {
       sentMessagesOf(task).map(({ status }) => status),
       ['delivered'],
     );
+  });
+
+  it('keeps the briefing and the risk that come with its question', async () => {
+    const briefing = { summary: 'It waits for a currency.' };
+    const id = await start([
+      plan(ownStep('fix')),
+      finish({ ...decision('Which currency?'), ...risk(1), briefing }),
+    ]);
+    const task = await world.reach(id, 'needs-decision');
+    assert.equal(task.briefing?.summary, briefing.summary);
+    assert.deepEqual(stepOf(task, 'fix').results[0].risk, risk(1).risk);
+  });
+
+  it('is not credited with what the coordinator runs after it in the same turn', async () => {
+    const id = await start([
+      plan(ownStep('fix'), step('more', { dependsOn: ['fix'] })),
+      [shell('echo inside'), finish(), shell('echo outside')],
+    ]);
+    await world.until(() => world.task(id).commands.length === 2);
+    assert.deepEqual(
+      world.task(id).commands.map(({ step }) => step),
+      ['fix', undefined],
+    );
+  });
+
+  it('may have a role that only sounds like a review', async () => {
+    const id = await start([plan(ownStep('fix', { role: 'preview-builder' })), finish()]);
+    assert.equal((await world.reach(id, 'ready')).steps.length, 1);
+  });
+
+  it('hands its conversation, and whether it writes, to a step that continues it', async () => {
+    const id = await start([
+      plan(ownStep('look', { writes: false }), step('more', { continues: 'look' })),
+      report(),
+      finish(),
+    ]);
+    const { steps, conversations } = await world.reach(id, 'ready');
+    assert.deepEqual([steps[1].writes, conversations.length], [false, 1]);
+  });
+
+  it('is not continued by a step that is listed before it', async () => {
+    const id = await start([plan(step('more', { continues: 'fix' }), ownStep('fix')), finish()]);
+    assert.deepEqual((await world.reach(id, 'ready')).steps, []);
+    assert.match(heard(), /"more" continues your own step "fix"\. Add it after that one/);
   });
 
   it('asks the user, and goes on with their answer and its edit tools', async () => {

@@ -49,6 +49,7 @@ function fixedSteps(task: Task): StepSpec[] {
       key: 'develop',
       title: 'Build the change',
       instructions: 'Build the whole of the change request.',
+      dependsOn: task.steps.flatMap(({ key, status }) => (status === 'completed' ? key : [])),
     }),
     fixedStep(qa, {
       key: 'assure',

@@ -9,7 +9,8 @@ import {
   findStep,
   hasWorkLeftToRun,
   isAsking,
-  openDecisions,
+  isCharterBeforeUser,
+  isStuck,
   ownStepOf,
   stepOf,
 } from '../../model/queries';
@@ -80,13 +81,12 @@ export function changePlan(tx: Transaction, coordinator: Conversation, change: C
 
 /** The coordinator's turn ends at an accepted plan, unless there is something left for it to do or to read. */
 function mayRest(task: Task): boolean {
-  const awaitsApproval =
-    openDecisions(task).some(({ id }) => id === task.charter?.approval) || isPlanBeforeUser(task);
+  const awaitsApproval = isCharterBeforeUser(task) || isPlanBeforeUser(task);
   const retiredRuns = task.conversations.some(
     ({ kind, step, inTurn, finished }) =>
       kind === 'worker' && inTurn && !finished && findStep(task, step)?.status === 'retired',
   );
-  const stuck = task.steps.some(({ status }) => status === 'failed' || status === 'blocked');
+  const stuck = task.steps.some(isStuck);
   return (
     (hasWorkLeftToRun(task) || awaitsApproval) &&
     !retiredRuns &&
@@ -120,18 +120,19 @@ function specOf(
     (typeof conversation === 'object' && !step.byCoordinator
       ? known.findLast((each) => each.role === conversation.continues)?.key
       : undefined);
+  const continued = known.find(({ key }) => key === continues);
   return {
     key: step.key,
     title: shorten(step.title, limits.titleLength),
     instructions: step.instructions,
     role,
     dependsOn: dependencies(step.dependsOn ?? [], continues),
-    writes: step.writes ?? writes ?? findStep(task, continues)?.writes ?? true,
+    writes: step.writes ?? writes ?? continued?.writes ?? true,
     checkpoint: step.checkpoint ?? false,
     // Some models fill every field, so an empty list must not withhold what the user attached.
     attachments: step.attachments?.length && task.attachments.length ? step.attachments : undefined,
     continues,
-    byCoordinator: step.byCoordinator ?? known.find(({ key }) => key === continues)?.byCoordinator,
+    byCoordinator: step.byCoordinator ?? continued?.byCoordinator,
   };
 }
 

@@ -13,7 +13,7 @@ import { undoOwnChanges } from '../../prompts/sections';
 import type { ToolArguments } from '../../prompts/tools';
 import { messageToWorker, reportOvertaken } from '../../prompts/worker';
 import { failingIn } from '../check-gaps';
-import { takeUnheard } from '../controls';
+import { takeUnheard } from '../coordinator';
 import { isAbout, raiseModelDecision } from '../decisions';
 import { assessClosing } from '../ready';
 import { endStep, settleStep, takeUnread, type Transaction } from '../transaction';
@@ -99,7 +99,7 @@ export function report(
 export function reportByClosing(
   tx: Transaction,
   coordinator: Conversation,
-  { outcome, summary, checks, decision }: ToolArguments<'taskwright_finish'>,
+  { outcome, summary, checks, decision, risk, briefing }: ToolArguments<'taskwright_finish'>,
   folderState: FolderState,
 ): ToolReply {
   if (outcome === 'ready' && roleOf(tx.playbook, ownStepOf(tx.task))?.artifact) {
@@ -108,12 +108,16 @@ export function reportByClosing(
       'Your step must hand in its artifact first. Call taskwright_report, and then taskwright_finish.',
     );
   }
+  // A request for Ready goes on to the closing, which takes the risk and the briefing itself.
+  const asks = outcome === 'needs-decision';
   const said = {
-    outcome: outcome === 'ready' ? 'completed' : outcome,
+    outcome: asks ? outcome : 'completed',
     summary,
     checks,
     decision,
+    risk: asks ? risk : [],
   } as const;
+  if (briefing && asks) tx.emit({ type: 'briefed', briefing });
   return report(tx, coordinator, said, folderState);
 }
 
