@@ -21,6 +21,7 @@ const runtime = [
       runner: 'src/engine/runner/main.ts',
       client: 'src/engine/runner/client.ts',
       machine: 'src/engine/runner/machine.ts',
+      commands: 'src/cli/commands/index.ts',
     },
     format: 'cjs',
   },

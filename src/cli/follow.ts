@@ -2,6 +2,7 @@
 
 import { isRefusal, messageOf } from '../engine/api/errors';
 import type { OnTask } from '../engine/api/project';
+import { isOverIn } from '../engine/api/text';
 import type { TaskView } from '../engine/api/views';
 import { howToAnswer, openAsks, promptedAnswer } from './asks';
 import type { Context } from './context';
@@ -60,14 +61,14 @@ export async function conclude(
   const task = await context.project.task(id);
   const { markdown } = await context.project.document(id);
   const json = { ...taskJson(task), report: markdown };
-  context.result(json, isOver(task) && !interrupted ? reportText(markdown) : '');
+  context.result(json, isOverIn(task.state) && !interrupted ? reportText(markdown) : '');
   for (const advice of nextSteps(context, task)) say(`\n${advice}`);
   return interrupted ? exitStatus.interrupted : exitStatusOf(task);
 }
 
 /** Of a task that is at rest. */
 export function exitStatusOf(task: TaskView): number {
-  if (!isOver(task)) return exitStatus.needsUser;
+  if (!isOverIn(task.state)) return exitStatus.needsUser;
   return task.state === 'ready' && !task.acceptedWithBlockers
     ? exitStatus.done
     : exitStatus.unproven;
@@ -114,10 +115,6 @@ export function wayOn({ id, can }: TaskView): OnTask | undefined {
   return kind && { kind, task: id };
 }
 
-function isOver({ state }: TaskView): boolean {
-  return state === 'ready' || state === 'stopped';
-}
-
 export function waitsForUser(task: TaskView): boolean {
   return openAsks(task).length > 0 || task.unconfirmed !== undefined || task.atRest;
 }
@@ -141,9 +138,9 @@ async function watchUntilRest(
     const started = begun;
     const task = await watch.next();
     if (started !== begun) watch.wake();
-    if (started || !isOver(task)) progress.show(task);
+    if (started || !isOverIn(task.state)) progress.show(task);
     if (!started || !waitsForUser(task)) continue;
-    if (isOver(task) || !canAsk) return;
+    if (isOverIn(task.state) || !canAsk) return;
     progress.hide();
     if (!(await consult(context, watch, task))) return;
     watch.wake();

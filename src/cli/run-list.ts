@@ -3,7 +3,7 @@ import type { Draft } from '../engine/api/drafts';
 import { count, shorten } from '../engine/api/text';
 import type { TaskView } from '../engine/api/views';
 import type { Context } from './context';
-import { Exit, exitStatus } from './exit';
+import { Exit, exitStatus, onInterrupt } from './exit';
 import { exitStatusOf, nextSteps, waitsForUser } from './follow';
 import { waysOut } from './progress';
 import { Prompts } from './prompts';
@@ -28,7 +28,7 @@ export async function runList(context: Context, draft: Draft, wait: boolean): Pr
   for (const task of ids) await project.act({ kind: 'start', task, agent });
   if (wait) say(waysOut(context, 'the work'));
   else context.warnUnlessWorkGoesOn();
-  const ended = !wait || (await Promise.all(ids.map((id) => rests(context, id)))).every(Boolean);
+  const ended = !wait || (await allRest(context, ids));
 
   const tasks = await Promise.all(ids.map((id) => project.task(id)));
   const rows = tasks.map((task) => [task.id, statusOf(task, resultColors), line(task.title)]);
@@ -42,9 +42,17 @@ export async function runList(context: Context, draft: Draft, wait: boolean): Pr
   return ended ? worstOf(tasks) : exitStatus.interrupted;
 }
 
-/** Waits until a task is over or needs the user. False if Ctrl+C has paused it. */
-async function rests(context: Context, id: string): Promise<boolean> {
-  const watch = new Watch(context, id);
+/** Waits until each task is over or needs the user. False if Ctrl+C has paused any. */
+async function allRest(context: Context, ids: string[]): Promise<boolean> {
+  const watches = ids.map((id) => new Watch(context, id));
+  // Ctrl+C reaches only the latest handler.
+  const cancel = onInterrupt(() => watches.forEach((watch) => watch.interrupt()));
+  const rested = await Promise.all(watches.map((watch) => rests(context, watch))).finally(cancel);
+  return rested.every(Boolean);
+}
+
+async function rests(context: Context, watch: Watch): Promise<boolean> {
+  const { id } = watch;
   try {
     for (let said = ''; ;) {
       const task = await watch.next();
@@ -54,12 +62,12 @@ async function rests(context: Context, id: string): Promise<boolean> {
     }
   } catch (error) {
     if (!(error instanceof Exit && error.status === exitStatus.interrupted)) throw error;
-    if ((await context.project.task(id)).can.includes('pause'))
-      await context.project.act({ kind: 'pause', task: id });
-    return false;
   } finally {
     watch.close();
   }
+  if ((await context.project.task(id)).can.includes('pause'))
+    await context.project.act({ kind: 'pause', task: id });
+  return false;
 }
 
 /** One that needs the user comes before one that has ended unproven. */

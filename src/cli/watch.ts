@@ -13,7 +13,7 @@ export class Watch {
 
   constructor(
     private readonly context: Context,
-    private readonly id: string,
+    readonly id: string,
     onLive: (activities: Activity[]) => void = () => {},
   ) {
     this.cancels = [
@@ -24,13 +24,17 @@ export class Watch {
       context.runner.events.on(
         (event) => event.kind === 'lost' && this.fail(errorOf(event.failure)),
       ),
-      onInterrupt(() => this.fail(new Exit('interrupted', 'Interrupted.'))),
+      onInterrupt(() => this.interrupt()),
     ];
   }
 
   wake(): void {
     this.changed = true;
     for (const listener of this.listeners) listener();
+  }
+
+  interrupt(): void {
+    this.fail(new Exit('interrupted', 'Interrupted.'));
   }
 
   fail(error: unknown): void {

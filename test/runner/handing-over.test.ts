@@ -43,6 +43,17 @@ describe('handing over and steering, at a terminal', () => {
     assert.match(prompts(), /None of these\nThey add:\nYen\./);
   });
 
+  it('pauses every task of a list on Ctrl+C', async () => {
+    const gate = gatedCommand(m);
+    m.play(() => shell(gate.command));
+    const run = m.begin(['run', '--list', '- Take long\n- Take longer\n- Take longest']);
+    await gate.begun(3);
+    run.child.kill('SIGINT');
+    const { status, stdout } = await run.ended;
+    assert.equal(status, 130);
+    assert.equal(stdout.match(/\tPaused\t/g)?.length, 3);
+  });
+
   it('takes an issue and a file, shows the issue, and holds the plan for approval', async () => {
     const github = await standInForGitHub(m.sandbox);
     m.play(cast({ coordinator: [plan(step('a')), finish()], a: [report()] }));

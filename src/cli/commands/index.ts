@@ -1,4 +1,7 @@
+// The entry point of the bundle that has every command.
+
 import type { Command } from 'commander';
+import { runProgram } from '../program';
 import { defineApply } from './apply';
 import { defineBranch } from './branch';
 import { defineCheck } from './check';
@@ -23,7 +26,11 @@ const groups = {
   'Setting up:': [defineDemo, defineInit, defineDoctor, defineSignIn, defineConfig],
 };
 
-export function defineAll(program: Command): void {
+export function run(): void {
+  runProgram(defineAll);
+}
+
+function defineAll(program: Command): void {
   for (const [heading, definitions] of Object.entries(groups)) {
     program.commandsGroup(heading);
     for (const define of definitions) define(program);

@@ -6,12 +6,15 @@ import { action, examples } from '../define';
 import { line, rowJson, statusOf } from '../task-text';
 import { isForEyes, resultColors as colors, say, table } from '../terminal';
 
+const [name, alias] = ['list', 'ls'] as const;
+export const listNames: string[] = [name, alias];
+
 const ownZone = once(systemZone);
 
 export function defineList(program: Command): void {
   program
-    .command('list')
-    .alias('ls')
+    .command(name)
+    .alias(alias)
     .description("list this folder's tasks, latest first")
     .option('--to-review', 'only the results that wait for your review')
     .addHelpText(

@@ -9,7 +9,7 @@ import { follow } from '../follow';
 import { waysOut } from '../progress';
 import { Prompts } from '../prompts';
 import { chooseAgent } from '../starting';
-import { runList } from '../task-list';
+import { runList } from '../run-list';
 import { taskJson } from '../task-json';
 import { canAsk, canRedraw, colors, safe, say } from '../terminal';
 import { settleTrust } from '../trust';

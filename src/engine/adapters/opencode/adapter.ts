@@ -7,7 +7,7 @@ export interface Endpoint {
 
 /** Everything that differs between major versions of OpenCode. */
 export interface Generation {
-  major: number;
+  major: 1 | 2;
   /** The oldest minor version whose API the adapter relies on. */
   oldestMinor: number;
   serveArgs: string[];
@@ -19,8 +19,6 @@ export interface Generation {
   depthKey: string[];
   /** The request that ends a conversation's turn. It is made before the server is stopped. */
   interruptPath(at: Address): string;
-  /** Loads its client, whose memory an idle runner is spared. */
-  connect(endpoint: Endpoint, site: Site): Promise<Adapter>;
 }
 
 /** The project's folder, and OpenCode as the user would run it there. */

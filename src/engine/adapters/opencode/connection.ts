@@ -7,7 +7,7 @@ import { readJsonc } from '../../base/jsonc';
 import type { Log } from '../../model/ports';
 import type { Catalog } from '../../model/runtime';
 import { toolDefinitions } from '../../prompts/tools';
-import type { Adapter, Endpoint, Generation } from './adapter';
+import type { Adapter, Endpoint, Generation, Site } from './adapter';
 import { findBinary } from './binary';
 import { bridgeFile } from './bridge';
 import type { PluginOptions } from './plugin/bridge-client';
@@ -84,7 +84,11 @@ async function connect(
   try {
     const endpoint = { url: await process.ready, password };
     clearTimeout(deadline);
-    const adapter = await generation.connect(endpoint, { directory, binary, env: clientEnv(env) });
+    const adapter = await adapterFor(generation, endpoint, {
+      directory,
+      binary,
+      env: clientEnv(env),
+    });
     if (!(await adapter.pluginLoaded())) {
       throw new Unavailable(
         'plugin-not-loaded',
@@ -105,6 +109,20 @@ async function connect(
     throw error instanceof Unavailable
       ? error
       : new Unavailable('failed-to-start', `OpenCode failed to start. ${messageOf(error)}`);
+  }
+}
+
+/** Loads the generation's client only now, so that an idle runner is spared its memory. */
+export async function adapterFor(
+  { major }: Generation,
+  endpoint: Endpoint,
+  site: Site,
+): Promise<Adapter> {
+  switch (major) {
+    case 1:
+      return new (await import('./v1/adapter')).OpenCode1(endpoint, site.directory);
+    case 2:
+      return new (await import('./v2/adapter')).OpenCode2(endpoint, site);
   }
 }
 

@@ -9,8 +9,6 @@ const openCode1: Generation = {
   loginArgs: ['auth', 'login'],
   depthKey: ['subagent_depth'],
   interruptPath: ({ id }) => `/session/${id}/abort`,
-  connect: async (endpoint, { directory }) =>
-    new (await import('./v1/adapter')).OpenCode1(endpoint, directory),
 };
 
 const openCode2: Generation = {
@@ -24,7 +22,6 @@ const openCode2: Generation = {
   loginArgs: ['auth', 'login', '--standalone'],
   depthKey: ['experimental', 'subagent_depth'],
   interruptPath: ({ id }) => `/api/session/${id}/interrupt`,
-  connect: async (endpoint, site) => new (await import('./v2/adapter')).OpenCode2(endpoint, site),
 };
 
 export const generations: Generation[] = [openCode1, openCode2];
