@@ -1,28 +1,23 @@
 import fs from 'node:fs';
-import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { finish } from '../dev/model/moves';
 import { runnersIn } from '../dev/runners';
-import { createSandbox } from '../dev/sandbox';
 import { until } from '../dev/wait';
-import { repository } from '../scripts/paths.mjs';
-import { startScriptedModel } from '../src/demo/scripted-model';
 import { findMarked, storeVariable } from '../src/engine/adapters/shell/processes';
-import { openRunner, storeFolder } from '../src/engine/api/client';
+import { storeFolder } from '../src/engine/api/client';
 import { storeMark } from '../src/engine/runner/local-project';
 import { type Figure, type Options, spread } from './figure';
+import { startStage } from './stage';
 
 const minutes = 3;
 
 /** Watches a real runner from outside, through Linux's /proc, while a schedule that has run waits for its hour. */
 export async function idle({ generation }: Options): Promise<Figure[]> {
-  const model = await startScriptedModel(() => finish());
-  const sandbox = await createSandbox({ modelUrl: model.url, generation });
-  const { folder, home, env, binary } = sandbox;
+  const stage = await startStage(generation, { latencyMs: 0 });
+  stage.model.script = () => finish();
+  const { folder, home } = stage.sandbox;
   try {
-    const preferences = () => ({ settings: { 'opencode.path': binary } });
-    const dist = path.join(repository, 'dist');
-    const { project } = openRunner({ kind: 'terminal', dist, folder, home, env, preferences });
+    const { project } = stage.attach();
     const rule = { time: `${(new Date().getUTCHours() + 12) % 24}:00`, zone: 'UTC' };
     const schedule = await project.act({ kind: 'create-schedule', draft: { goal: 'Look.', rule } });
     await project.act({ kind: 'start', schedule });
@@ -69,7 +64,6 @@ export async function idle({ generation }: Options): Promise<Figure[]> {
       { measure: '  OpenCode', unit: 'processes', value: spread(started.length), atMost: 0 },
     ];
   } finally {
-    await sandbox.dispose();
-    await model.close();
+    await stage.dispose();
   }
 }

@@ -25,6 +25,8 @@ const parts: Record<string, (options: Options) => Promise<Figure[]>> = {
   idle,
 };
 
+export const partNames = Object.keys(parts);
+
 export async function measure(
   chosen: string[],
   { json, ...options }: Options & { json?: boolean },

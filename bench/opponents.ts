@@ -10,6 +10,7 @@ import { waitFor } from '../dev/wait';
 import { slimPackage } from '../scripts/install/slim.mjs';
 import type { ModelRequest, Move } from '../src/demo/scripted-model';
 import { findBinary } from '../src/engine/adapters/opencode/binary';
+import { adapterFor } from '../src/engine/adapters/opencode/connection';
 import { newId } from '../src/engine/api/project';
 import type { Node } from './graphs';
 import { type Run, type Stage, startStage } from './stage';
@@ -84,7 +85,7 @@ async function serve(
       if (found) resolve(found);
     });
   });
-  const adapter = await generation.connect({ url, password }, { binary, env, directory });
+  const adapter = await adapterFor(generation, { url, password }, { binary, env, directory });
   assert.equal(await adapter.pluginLoaded(), false);
 
   return {
@@ -111,8 +112,7 @@ async function serve(
     },
 
     async stop() {
-      server.kill();
-      await once(server, 'exit');
+      if (server.kill()) await once(server, 'exit');
       await stage.dispose();
     },
   };

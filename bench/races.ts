@@ -1,5 +1,9 @@
 import assert from 'node:assert/strict';
 import { cast, finish, replan, report, shell, step } from '../dev/model/moves';
+import { diskAt } from '../src/engine/adapters/store/disk';
+import { journalsOn } from '../src/engine/adapters/store/journal';
+import { storeFolder } from '../src/engine/api/client';
+import { replay } from '../src/engine/model/apply';
 import { type Figure, type Options, repeat, spread } from './figure';
 import { chain, criticalPath, lanes, type Node } from './graphs';
 import { type Opponent, startPlain, startSlim } from './opponents';
@@ -18,12 +22,10 @@ export function scriptFor(graph: Node[]) {
 
 /** They take turns, each on a server that one short run has warmed up. */
 export async function races({ runs, generation }: Options): Promise<Figure[]> {
-  const sides = [
-    await startTaskwright(generation),
-    await startPlain(generation),
-    await startSlim(generation),
-  ];
+  const sides: Opponent[] = [];
   try {
+    for (const start of [startTaskwright, startPlain, startSlim])
+      sides.push(await start(generation));
     const race = async (graph: Node[], times = runs) => {
       const rounds = await repeat(times, () => repeat(3, (side) => sides[side].run(graph)));
       const [ours, plain, slim] = sides.map((_, side) => rounds.map((round) => round[side]));
@@ -90,10 +92,18 @@ export async function longPlan({ generation }: Options): Promise<Figure[]> {
 async function startTaskwright(...options: Parameters<typeof startStage>): Promise<Opponent> {
   const stage = await startStage(...options);
   const client = stage.attach();
+  const journals = journalsOn(diskAt(storeFolder(stage.sandbox.home, stage.sandbox.folder)));
   return {
     async run(graph) {
-      const run = await stage.timed(scriptFor(graph), () => client.runToReady(draft));
-      assert.equal(run.requests.filter(({ role }) => role === 'worker').length, 2 * graph.length);
+      let id = '';
+      const run = await stage.timed(scriptFor(graph), async () => {
+        id = await client.runToReady(draft);
+      });
+      const { commands } = replay(journals.tasks.read(id).commits);
+      assert.deepEqual(
+        commands.filter(({ step }) => step).map(({ exit }) => exit),
+        graph.map(() => 0),
+      );
       return run;
     },
     async stop() {

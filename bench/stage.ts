@@ -69,14 +69,15 @@ export async function startStage(generation: 1 | 2, options = { latencyMs }) {
           const rested = new Promise<void>((resolve, reject) => {
             const unsubscribe = project.subscribe((change) => {
               const state = change.kind === 'task' && change.id === task && change.row?.state;
-              if (state !== 'ready' && state !== 'needs-decision') return;
+              if (!state || ['prepared', 'working', 'checking'].includes(state)) return;
               unsubscribe();
               if (state === 'ready') resolve();
-              else reject(new Error('The task needs a decision.'));
+              else reject(new Error(`The task has come to rest as ${state}.`));
             });
           });
           await project.act({ kind: 'start', task });
           await rested;
+          return task;
         },
       };
     },

@@ -2,20 +2,13 @@ import { createRequire } from 'node:module';
 import { parseArgs } from 'node:util';
 import { installDependencies } from './install/dependencies.mjs';
 
-const parts = [
-  'small-job',
-  'races',
-  'long-plan',
-  'hand-offs',
-  'list',
-  'memory',
-  'store',
-  'snapshots',
-  'activation',
-  'editor',
-  'transcript',
-  'idle',
-];
+// Only the result goes to the standard output, so that it can be piped.
+const print = console.log;
+console.log = console.error;
+installDependencies();
+await import('./typescript.mjs');
+const { measure, partNames: parts } = createRequire(import.meta.url)('../bench/main.ts');
+
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
@@ -37,10 +30,6 @@ if (
   process.exit(2);
 }
 
-// Only the result goes to the standard output, so that it can be piped.
-const print = console.log;
-console.log = console.error;
-installDependencies();
 const chosen = positionals.length ? positionals : parts;
 (await import('./install/opencode.mjs')).installOpenCode(generation);
 (await import('./install/ripgrep.mjs')).installRipgrep();
@@ -51,7 +40,5 @@ if (['activation', 'editor', 'transcript'].some((part) => chosen.includes(part))
 }
 (await import('./run.mjs')).runScript('package.mjs');
 
-await import('./typescript.mjs');
-const { measure } = createRequire(import.meta.url)('../bench/main.ts');
 print(await measure(chosen, { runs, generation, json: values.json }));
 process.exit(0);
