@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { shorten } from '../engine/api/text';
+import { isOverIn, shorten } from '../engine/api/text';
 import type { TaskRow } from '../engine/api/views';
 import { type Look, taskLooks, toneColors, warningLook } from './icons';
 
@@ -63,7 +63,7 @@ export function progressOf({ stepCounts: { completed, unretired } }: TaskRow): s
 export function rankOf({ state, openAsks, warning, unapplied }: TaskRow): number {
   if (openAsks > 0 || (warning && state !== 'ready')) return 0;
   if (state === 'working' || state === 'checking') return 1;
-  return (state === 'ready' || state === 'stopped') && !unapplied ? 3 : 2;
+  return isOverIn(state) && !unapplied ? 3 : 2;
 }
 
 interface Ranked {

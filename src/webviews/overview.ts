@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import { stepLabels } from '../engine/api/text';
+import { isOverIn, stepLabels } from '../engine/api/text';
 import type {
   Activity,
   Ask,
@@ -159,7 +159,7 @@ function modelOf(workspace: Workspace, task: TaskView, overview: Overview): Over
   const { selected, outcome, result } = overview;
   const files = workspace.filesOf(task);
   const main = mainActionOf(task);
-  const isOver = state === 'ready' || state === 'stopped';
+  const isOver = isOverIn(state);
   return {
     ...overview,
     ...{ title, status, notes, cleanups, quotes, attachments, messages, main },

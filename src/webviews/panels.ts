@@ -51,6 +51,7 @@ const ready = z.object({ readyIn: z.string().max(100) });
 const later = z.object({ subject: z.string(), typed: z.boolean().optional() });
 
 const refreshMs = 80;
+const untitled = 'Taskwright';
 
 interface Tab<Params> {
   panel: vscode.WebviewPanel;
@@ -90,7 +91,7 @@ export class Panels<Params> {
       return preview.panel.reveal(undefined, preserveFocus);
     }
     const place = { viewColumn: vscode.ViewColumn.Active, preserveFocus };
-    const panel = vscode.window.createWebviewPanel(this.viewType, 'Taskwright', place, {
+    const panel = vscode.window.createWebviewPanel(this.viewType, untitled, place, {
       enableFindWidget: true,
     });
     if (this.page.isPreview) this.previews.add(panel);
@@ -106,7 +107,10 @@ export class Panels<Params> {
     if (!vscode.workspace.getConfiguration('workbench.editor').get('enablePreview'))
       return undefined;
     const { viewColumn, tabs } = vscode.window.tabGroups.activeTabGroup;
-    const pinned = tabs.filter(({ isPinned }) => isPinned).map(({ label }) => label);
+    // A tab does not say which panel it shows, so its kind and its title have to do.
+    const isOurs = ({ input }: vscode.Tab): boolean =>
+      input instanceof vscode.TabInputWebview && input.viewType.endsWith(this.viewType);
+    const pinned = tabs.filter((tab) => tab.isPinned && isOurs(tab)).map(({ label }) => label);
     return [...this.tabs.values()].findLast(
       ({ panel }) =>
         this.previews.has(panel) &&
@@ -129,6 +133,7 @@ export class Panels<Params> {
     const subject = page.key(initial);
     let latest = 0;
     let open = true;
+    let isTitled = false;
     const post = (message: ToPage | undefined): void =>
       void (open && message && panel.webview.postMessage(message));
     const context: PageContext<Params> = {
@@ -145,9 +150,12 @@ export class Panels<Params> {
           const model = await page.model(params);
           if (turn !== latest || !open) return;
           panel.title = model.title;
+          isTitled = true;
           post({ kind: 'model', subject, params, model });
         } catch (error) {
-          if (turn === latest) post({ kind: 'broken', message: messageOf(error) });
+          if (turn !== latest || !open) return;
+          if (!isTitled) panel.title = untitled;
+          post({ kind: 'broken', subject, params, message: messageOf(error) });
         }
       },
     };
@@ -176,7 +184,7 @@ export class Panels<Params> {
       page.watch?.(initial, refreshSoon),
       page.stream?.(initial, {
         isVisible: () => open && panel.visible,
-        push: (patch) => post({ kind: 'patch', patch }),
+        push: (patch) => post({ kind: 'patch', subject, params: context.params, patch }),
       }),
       panel.onDidChangeViewState(refreshSoon),
       panel.webview.onDidReceiveMessage(receive),

@@ -9,12 +9,17 @@ export interface Call<Args, Result, Context> {
 
 export type Calls<Context> = Record<string, Call<unknown, unknown, Context>>;
 
+/** `subject` is the key of the params. It changes when a preview's tab is used again. */
+interface About {
+  subject: string;
+  params: unknown;
+}
+
 export type ToPage =
-  /** `subject` is the key of its params. It changes when a preview's tab is used again. */
-  | { kind: 'model'; subject: string; params: unknown; model: unknown }
+  | ({ kind: 'model'; model: unknown } & About)
   /** Some of the model's fields, to lay over the last one. */
-  | { kind: 'patch'; patch: object }
-  | { kind: 'broken'; message: string }
+  | ({ kind: 'patch'; patch: object } & About)
+  | ({ kind: 'broken'; message: string } & About)
   | { kind: 'reply'; id: number; value?: unknown; failure?: Failure };
 
 const callSchema = z.object({ id: z.number(), name: z.string(), args: z.unknown().optional() });

@@ -21,16 +21,30 @@ const waiting = new Map<number, (reply: Extract<ToPage, { kind: 'reply' }>) => v
 let lastId = 0;
 let subject: string | undefined;
 
-export function connect(show: (message: Exclude<ToPage, { kind: 'reply' }>) => void): void {
+/** What the page has to draw. */
+export type Shown = { subject: string; isNew: boolean } & ({ model: object } | { problem: string });
+
+export function connect(show: (shown: Shown) => void): void {
+  let model: object | undefined;
   window.addEventListener('message', ({ data, origin }: MessageEvent<ToPage>) => {
     if (origin !== window.origin) return;
-    if (data.kind === 'model') {
-      const isSame = (subject ?? data.subject) === data.subject;
-      editor.setState({ ...(isSame && editor.getState()), params: data.params });
-      subject = data.subject;
+    if (data.kind === 'reply') return waiting.get(data.id)?.(data);
+    const isNew = data.subject !== subject;
+    if (data.kind === 'patch') {
+      if (!model || isNew) return;
+      model = { ...model, ...data.patch };
+      return show({ subject: data.subject, isNew, model });
     }
-    if (data.kind === 'reply') waiting.get(data.id)?.(data);
-    else show(data);
+    // After a reload, the saved draft is the first subject's.
+    const keepsDraft = !isNew || subject === undefined;
+    editor.setState({ ...(keepsDraft && editor.getState()), params: data.params });
+    subject = data.subject;
+    model = data.kind === 'model' ? (data.model as object) : undefined;
+    show({
+      subject,
+      isNew,
+      ...(data.kind === 'broken' ? { problem: data.message } : { model: data.model as object }),
+    });
   });
   editor.postMessage({ readyIn: systemZone() });
 }

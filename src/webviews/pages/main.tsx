@@ -42,24 +42,18 @@ if (root && Page) {
   render(<p class="hint loading">Loading…</p>, root);
   // The benchmark reads these marks.
   performance.mark('asked');
-  let model: object | undefined;
-  let subject: string | undefined;
-  connect((message) => {
-    if (message.kind === 'patch' && !model) return;
-    if (message.kind === 'patch') model = { ...model, ...message.patch };
-    else model = message.kind === 'model' ? (message.model as object) : undefined;
-    if (message.kind === 'model' && message.subject !== subject) {
-      if (subject !== undefined) window.scrollTo(0, 0);
-      subject = message.subject;
+  connect((shown) => {
+    if (shown.isNew) {
+      window.scrollTo(0, 0);
       requestAnimationFrame(() => setTimeout(() => performance.mark('drawn')));
     }
     render(
-      message.kind !== 'broken' ? (
-        <Page key={subject} model={model as never} />
+      'model' in shown ? (
+        <Page key={shown.subject} model={shown.model as never} />
       ) : (
         <>
           <h1>This page cannot be shown</h1>
-          <Problem text={message.message} />
+          <Problem text={shown.problem} />
         </>
       ),
       root,
