@@ -32,8 +32,11 @@ export async function launchBrowser(profile: Profile, timezoneId?: string) {
   const lagMs = Number(process.env.TASKWRIGHT_LAG_MS);
   // Everything that the extension says then arrives late, as it does on a busy machine.
   if (lagMs > 0)
-    await context.routeWebSocket(/./, (page) =>
-      page.connectToServer().onMessage((message) => setTimeout(() => page.send(message), lagMs)),
-    );
+    await context.addInitScript(`{
+      const listen = WebSocket.prototype.addEventListener;
+      WebSocket.prototype.addEventListener = function (type, hear) {
+        listen.call(this, type, type === 'message' ? (event) => setTimeout(hear, ${lagMs}, event) : hear);
+      };
+    }`);
   return { context, close: cleanUpOnInterrupt(() => context.close()) };
 }
