@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { cast, decision, finish, plan, report, shell, step } from '../../dev/model/moves';
+import { waitFor } from '../../dev/wait';
 import { standInForGitHub } from '../support/github';
 import { gatedCommand } from '../support/opencode';
 import { taskOnce, useMachine } from '../support/terminal';
@@ -44,10 +45,9 @@ describe('handing over and steering, at a terminal', () => {
   });
 
   it('pauses every task of a list on Ctrl+C', async () => {
-    const gate = gatedCommand(m);
-    m.play(() => shell(gate.command));
-    const run = m.begin(['run', '--list', '- Take long\n- Take longer\n- Take longest']);
-    await gate.begun(3);
+    m.play(() => new Promise(() => {}));
+    const run = m.begin(['run', '--list'], { input: '- Take long\n- Take longer\n- Take longest' });
+    await waitFor('all three to be under way', () => m.model.requests.length >= 3);
     run.child.kill('SIGINT');
     const { status, stdout } = await run.ended;
     assert.equal(status, 130);
