@@ -19,6 +19,9 @@ export type Theme = keyof typeof themes;
 
 /** One VS Code window, driven as a user would. Methods that return a locator do not wait. */
 export class EditorWindow {
+  /** What was last done to a row, until something else is done that may ask for a task. */
+  private onRow?: () => Promise<void>;
+
   constructor(readonly page: Page) {}
 
   async ready() {
@@ -33,6 +36,7 @@ export class EditorWindow {
 
   /** Runs a command by its label in the palette, such as "Taskwright: Create Task". */
   async command(label: string) {
+    this.onRow = undefined;
     // The palette lists what exists as it opens, and the extension may still be loading.
     // It also closes when a page that has just loaded takes the focus.
     await retry(`the command "${label}"`, async () => {
@@ -109,6 +113,34 @@ export class EditorWindow {
   }
 
   async inlineAction(label: Label, action: string) {
+    await this.doOnRow(() => this.pressInline(label, action));
+  }
+
+  /** Chooses from the context menu of a tree row, or of any element. */
+  async contextMenu(target: Label | Locator, item: Label) {
+    const element =
+      typeof target === 'string' || target instanceof RegExp ? this.row(target) : target;
+    await this.doOnRow(() => this.chooseFromMenu(element, item));
+  }
+
+  /**
+   * VS Code forgets the rows for a moment when it redraws a tree, and a command then has to ask which
+   * one was meant. This does it once more in that case, while the test goes on waiting for its effect.
+   */
+  private async doOnRow(act: () => Promise<void>) {
+    this.onRow = act;
+    await act();
+    const question = this.page.getByPlaceholder(/^Choose a (task|schedule)$/);
+    const repeat = async () => {
+      await question.waitFor({ timeout: 5_000 });
+      if (this.onRow !== act) return;
+      await question.press('Escape');
+      await act();
+    };
+    repeat().catch(() => {});
+  }
+
+  private async pressInline(label: Label, action: string) {
     const row = this.row(label);
     const button = row.getByRole('button', { name: action, exact: true });
     // A live row can move from under the pointer, which hides its actions.
@@ -120,10 +152,7 @@ export class EditorWindow {
     await row.locator(`.action-label[aria-label="${action}"]`).dispatchEvent('click');
   }
 
-  /** Chooses from the context menu of a tree row, or of any element. */
-  async contextMenu(target: Label | Locator, item: Label) {
-    const element =
-      typeof target === 'string' || target instanceof RegExp ? this.row(target) : target;
+  private async chooseFromMenu(element: Locator, item: Label) {
     const entry = this.page
       .getByRole('menuitem')
       .filter({ has: this.page.locator('.action-label', { hasText: whole(item) }) });
