@@ -18,7 +18,9 @@ export const invariants: Invariant[] = [
     watch: (sim) => ({
       onEvent(event, task) {
         if (task.phase.kind === 'prepared') assert.deepEqual(task.conversations, []);
-        if (event.type === 'message-queued' && task.messages.length === 1) {
+        // A task's first conversation is its coordinator's, and is planned as it starts.
+        const [first] = task.conversations;
+        if (event.type === 'conversation-planned' && event.conversation.ref === first.ref) {
           assert.ok(
             isClicking(sim, task.id, 'start') || isCalledFor(sim, task),
             'nobody pressed start',

@@ -196,8 +196,12 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
     Object.assign(conversationOf(task, ref), { gone: true, inTurn: false });
   },
   'turn-ended'(task, { ref, ending }) {
-    const ended = { inTurn: false, finished: false, retry: undefined, ending };
-    Object.assign(conversationOf(task, ref), ended);
+    const conversation = conversationOf(task, ref);
+    if (conversation.kind === 'coordinator' && task.newsInReply) {
+      if (ending !== 'answered' && !conversation.finished) task.news.unshift(...task.newsInReply);
+      task.newsInReply = undefined;
+    }
+    Object.assign(conversation, { inTurn: false, finished: false, retry: undefined, ending });
   },
   'retry-seen'(task, { ref, retry }) {
     conversationOf(task, ref).retry = retry;
@@ -261,7 +265,8 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   'news-added'(task, { news }) {
     task.news.push(news);
   },
-  'news-told'(task, _event, at) {
+  'news-told'(task, { inReply }, at) {
+    if (inReply) task.newsInReply = [...(task.newsInReply ?? []), ...task.news];
     task.news = [];
     task.wokenAt = at;
   },

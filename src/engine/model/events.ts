@@ -75,7 +75,8 @@ export type TaskEvent =
   | { type: 'decision-raised'; decision: DecisionSpec }
   | { type: 'decision-closed'; id: string; status: Decision['status'] }
   | { type: 'news-added'; news: News }
-  | { type: 'news-told' }
+  /** `inReply`: in a tool's reply, and not in a message. */
+  | { type: 'news-told'; inReply?: true }
   /** What joined the coordinator's turn was repeated in a tool's reply, which it cannot miss. */
   | { type: 'steering-repeated'; ref: string }
   | { type: 'update-requested' }

@@ -106,7 +106,8 @@ export type ScheduleEvent =
   | { type: 'day-handled'; occurrence: Occurrence }
   | { type: 'tip-handled'; tip: string }
   | { type: 'watch-changed'; problem?: string }
-  | { type: 'entry-added'; entry: Entry }
+  /** Without `position`, it goes last. */
+  | { type: 'entry-added'; entry: Entry; position?: number }
   | { type: 'start-failed'; failure: StartFailure }
   /** The pending run no longer fails to start. */
   | { type: 'run-started' }
@@ -182,7 +183,7 @@ function evolve(schedule: Schedule, event: ScheduleEvent, at: number): void {
       schedule.watchProblem = event.problem;
       break;
     case 'entry-added':
-      schedule.history.push({ ...event.entry });
+      schedule.history.splice(event.position ?? schedule.history.length, 0, { ...event.entry });
       break;
     case 'start-failed':
       schedule.failure = event.failure;

@@ -41,6 +41,8 @@ export interface Task extends Wording {
   decisions: Decision[];
   /** What the coordinator has not been told yet. */
   news: News[];
+  /** What was put in a tool's reply in the coordinator's turn. If that is cut, it is news again. */
+  newsInReply?: News[];
   wokenAt: number;
   briefing?: Briefing & { at: number };
   updateRequested: boolean;

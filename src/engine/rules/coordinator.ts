@@ -20,7 +20,7 @@ export function takeUnheard(tx: Transaction): string[] {
   if (words.length === 0) return [];
   for (const { id } of unread) tx.emit({ type: 'message-read', id });
   if (steered) tx.emit({ type: 'steering-repeated', ref });
-  if (news.some(({ byUser }) => byUser)) tx.emit({ type: 'news-told' });
+  if (news.some(({ byUser }) => byUser)) tx.emit({ type: 'news-told', inReply: true });
   return words.map(({ text }) => text);
 }
 

@@ -97,30 +97,37 @@ function onlyWaitsForUser(task: Task): boolean {
 /** What was missed in a row makes one entry, however many claims it took. */
 function recordMissed(schedule: Schedule, due: Occurrence[], waiting?: Run): ScheduleEvent[] {
   const { history, startedAt = 0 } = schedule;
+  if (!waiting) return missedEntry(due).map(added);
+  const position = history.indexOf(waiting);
   // A pause has held it up.
-  if (waiting && waiting.at < startedAt)
-    return [trimmed(history.indexOf(waiting)), ...recordMissed(schedule, due)];
-  const { day = '', at = 0, dueAt } = waiting ?? {};
-  const all = waiting ? [{ day, at: dueAt ?? at, timed: dueAt !== undefined }, ...due] : due;
+  if (waiting.at < startedAt) return [trimmed(position), ...missedEntry(due).map(added)];
+  const { day = '', at, dueAt } = waiting;
+  const own: Occurrence = dueAt === undefined ? { day, at } : { day, at: dueAt, timed: true };
+  // Times have been skipped since it was claimed, and it keeps its place before them.
+  if (position < history.length - 1) {
+    const inPlace = missedEntry([own]).map((entry) => ({ ...added(entry), position }));
+    return [trimmed(position), ...inPlace, ...missedEntry(due).map(added)];
+  }
+  const before = history[position - 1];
+  return missedEntry([own, ...due]).flatMap((entry) => {
+    const { to, days, times } = entry;
+    if (before?.kind !== 'missed' || !before.times !== !times)
+      return [trimmed(position), added(entry)];
+    const longer = { ...before, to, days: before.days + days };
+    return [
+      trimmed(position - 1, position),
+      added({ ...longer, ...(times && { times: joined(before.times, times) }) }),
+    ];
+  });
+}
+
+/** One entry for all of them, if there are any. */
+function missedEntry(all: Occurrence[]): Extract<Entry, { kind: 'missed' }>[] {
   const [first, last] = [all[0], all.at(-1)];
   if (!first || !last) return [];
-  const times = last.timed ? { first: first.at, last: last.at, count: all.length } : undefined;
   const entry = { kind: 'missed', from: first.day, to: last.day, days: all.length } as const;
-  const whole = { ...entry, ...(times && { times }) };
-  if (!waiting) return [added(whole)];
-  const position = history.indexOf(waiting);
-  const before = history[position - 1];
-  if (before?.kind !== 'missed' || !before.times !== !times)
-    return [trimmed(position), added(whole)];
-  return [
-    trimmed(position - 1, position),
-    added({
-      ...before,
-      to: entry.to,
-      days: before.days + entry.days,
-      ...(times && { times: joined(before.times, times) }),
-    }),
-  ];
+  const times = { first: first.at, last: last.at, count: all.length };
+  return [last.timed ? { ...entry, times } : entry];
 }
 
 /** A rule that runs many times a day gets one entry, and so one notice, for all skips in a row. */

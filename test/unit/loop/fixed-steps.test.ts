@@ -109,6 +109,18 @@ describe("A playbook's fixed steps", () => {
     assert.doesNotMatch(prompt, /asks for an update/);
   });
 
+  it('tell the coordinator of an edit again, if the reply that told of it was cut off', async () => {
+    const artifact = { settled: [], open: [], vague: [], outOfScope: [] };
+    const id = await start(
+      { map: [report({ artifact })], coordinator: [finish()] },
+      { playbook: 'explore', requiredChecks: ['npm test'] },
+    );
+    await world.until(() => world.task(id).phase.kind === 'checking');
+    world.server.end(world.server.busy().at(-1)!, { kind: 'aborted' });
+    await world.finish(world.actions.edit(id, { goal: 'Map the tax.' }, 1));
+    await world.until(() => coordinators().at(-1)!.prompts.at(-1)!.includes('Map the tax.'));
+  });
+
   it("give Deliver's developer what its architect found", async () => {
     const artifact = { problem: 'Wrong.', approach: 'Fix it.', criteria: ['Right.'] };
     const id = await start(

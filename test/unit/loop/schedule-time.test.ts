@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { report, shell } from '../../../dev/model/moves';
 import { minute, second } from '../../../src/engine/base/clock';
+import { applyToSchedule } from '../../../src/engine/model/schedule';
+import { claimDueTime } from '../../../src/engine/rules/triggers';
 import { Daily, endless, hour, quick, runScript } from '../../support/daily';
 
 const started = (more = {}) => new Daily(more).press('start');
@@ -44,6 +46,28 @@ describe('A schedule over time', () => {
       assert.deepEqual(daily.world.reported, []);
     });
   }
+
+  it('keeps a run that never started before the days that were skipped for it', () => {
+    const day = (date: number) => Date.UTC(2030, 0, date, 9);
+    const waiting = { kind: 'run', task: 'first', at: day(1), day: '2030-01-01' } as const;
+    const daily = new Daily();
+    const schedule = {
+      ...daily.world.project.schedules.get(daily.id),
+      handled: { day: '2030-01-02', at: day(2) },
+      history: [
+        waiting,
+        { kind: 'skipped', day: '2030-01-02', reason: 'It was pending.' } as const,
+      ],
+    };
+    const facts = { now: day(4), waiting, isAtLimit: false, newId: () => 'second' };
+    const events = claimDueTime(schedule, facts);
+    assert.deepEqual(
+      applyToSchedule(schedule, [{ at: day(4), events }]).history.map((entry) =>
+        entry.kind === 'missed' ? `missed ${entry.from} to ${entry.to}` : entry.kind,
+      ),
+      ['missed 2030-01-01 to 2030-01-01', 'skipped', 'missed 2030-01-03 to 2030-01-03', 'run'],
+    );
+  });
 
   it('runs no day before its creation when the clock is set back', async () => {
     const daily = await started();
