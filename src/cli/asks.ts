@@ -17,6 +17,9 @@ interface Choice {
 
 type Closed = Exclude<Ask, { kind: 'question' }>;
 
+/** Only a page can open these. */
+const outputLinks = / · \[[a-z ]+\]\(#output-\d+\)/g;
+
 const permissionWords: Record<string, string> = {
   allow: 'once',
   yes: 'once',
@@ -53,7 +56,7 @@ function introduce(ask: Ask): string {
   if (ask.kind === 'decision')
     return paragraphs(
       colors.bold(`Needs your decision: ${safe(ask.headline)}`),
-      renderMarkdown(ask.why, colors, process.stderr.columns),
+      renderMarkdown(ask.why.replace(outputLinks, ''), colors, process.stderr.columns),
     );
   const { action, targets, detail } = ask.request;
   return paragraphs(
@@ -97,7 +100,25 @@ export function howToAnswer(context: Context, task: TaskView, ask: Ask): string 
   const which = openAsks(task).length > 1 ? ` --ask ${ask.id}` : '';
   const note = ask.kind === 'decision' ? ' [--note "<your own words>"]' : '';
   const command = context.hint(`answer ${task.id}${which} ${words.join(' ')}${note}`);
-  return paragraphs(introduce(ask), ...choices, `Answer in the editor, or with: ${command}`);
+  const correction = context.hint(`answer ${task.id}${which} --check "<command>"`);
+  const ways = [
+    task.can.includes('resume') && `It is on hold, so first: ${context.hint(`resume ${task.id}`)}`,
+    `Answer in the editor, or with: ${command}`,
+    correctableIn(ask).length === 1 && `If the check itself is wrong: ${correction}`,
+  ];
+  return paragraphs(introduce(ask), ...choices, ways.filter(Boolean).join('\n'));
+}
+
+function correctableIn(ask: Ask): Extract<Ask, { kind: 'decision' }>['correctable'] {
+  return ask.kind === 'decision' ? ask.correctable : [];
+}
+
+/** Puts another command in the place of the one check that a decision is about. */
+export function typedCorrection(task: string, ask: Ask, to: string): OnTask {
+  const [from, ...more] = correctableIn(ask);
+  if (from && more.length === 0) return { kind: 'correct-check', task, from, to };
+  const why = from ? 'several checks. Answer at a terminal, or in the editor' : 'no check of yours';
+  throw new Exit('wrongCall', `Nothing was changed, because the question is about ${why}.`);
 }
 
 /** By its number, its id, its label, or the start of only one label. */
@@ -168,12 +189,16 @@ export async function promptedAnswer(task: string, ask: Ask, prompts: Prompts): 
     for (const question of ask.questions) choices.push(await promptFor(question, prompts));
     return { kind: 'answer', task, ask: ask.id, answer: { kind: 'question', choices } };
   }
-  const correctable = ask.kind === 'decision' ? ask.correctable : [];
+  const correctable = correctableIn(ask);
   const corrections = correctable.map(({ command }, index) =>
     choice(`correct ${index}`, `Correct the check: ${shorten(command, 50)}`),
   );
   const message = ask.kind === 'permission' ? 'Allow it?' : 'What do you choose?';
-  const value = await prompts.select(message, [...choicesOf(ask), ...corrections]);
+  const isMeant = async (id: string): Promise<boolean> =>
+    !['stop', 'accept'].includes(id) || prompts.confirm('That ends the task. Are you sure?');
+  let value: string;
+  do value = await prompts.select(message, [...choicesOf(ask), ...corrections]);
+  while (!(await isMeant(value)));
   const from = correctable[corrections.findIndex((each) => each.value === value)];
   if (ask.kind === 'decision' && ask.options.find(({ id }) => id === value)?.needsWords)
     return {

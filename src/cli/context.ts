@@ -31,6 +31,8 @@ export class Context {
   readonly root: string;
   /** What this call tells the runner. All else stays as the runner has it. */
   readonly preferences: Preferences;
+  /** The folder goes when the command ends, so there is nothing to suggest for later. */
+  isScratch = false;
   private client?: RunnerClient;
 
   constructor(

@@ -62,7 +62,7 @@ export async function conclude(
   const { markdown } = await context.project.document(id);
   const json = { ...taskJson(task), report: markdown };
   context.result(json, isOverIn(task.state) && !interrupted ? reportText(markdown) : '');
-  for (const advice of nextSteps(context, task)) say(`\n${advice}`);
+  for (const advice of context.isScratch ? [] : nextSteps(context, task)) say(`\n${advice}`);
   return interrupted ? exitStatus.interrupted : exitStatusOf(task);
 }
 

@@ -25,9 +25,10 @@ export class Prompts {
     return ask(({ select }) => select({ ...this.common, message, options }));
   }
 
+  /** With `initialValues`, unticking them all is an answer too. */
   several(message: string, options: Choice<string>[], initialValues?: string[]): Promise<string[]> {
     return ask(({ multiselect }) =>
-      multiselect({ ...this.common, message, options, initialValues }),
+      multiselect({ ...this.common, message, options, initialValues, required: !initialValues }),
     );
   }
 

@@ -1,9 +1,9 @@
 // What the user should know, or choose, before a task starts.
-import type { Context } from './context';
+import { type Context, quoted } from './context';
 import { Exit } from './exit';
 import { Prompts } from './prompts';
 import { line } from './task-text';
-import { canAsk, warn } from './terminal';
+import { canAsk, say, warn } from './terminal';
 
 /** Another agent, if the task's own could not edit and the user wants one. */
 export async function chooseAgent({ project }: Context, task: string): Promise<string | undefined> {
@@ -18,4 +18,29 @@ export async function chooseAgent({ project }: Context, task: string): Promise<s
     { value: '', label: 'Start anyway', hint: 'fine for a question or a review' },
   ]);
   return chosen || undefined;
+}
+
+/** Taskwright runs only the checks that somebody has confirmed, so the first task asks. */
+export async function offerChecks(context: Context): Promise<void> {
+  const { checks, confirmed, required } = await context.project.checkChoices();
+  const commands = checks.map(({ command }) => command);
+  if (confirmed || commands.length === 0 || required.length > 0) return;
+  if (canAsk) await chooseChecks(context, commands, 'They run before and after each task.');
+  else
+    say(
+      `No check is confirmed, so only the agents run any. To name one: --check ${quoted(line(commands[0] ?? ''))}`,
+    );
+}
+
+export async function chooseChecks(
+  context: Context,
+  proposed: string[],
+  use: string,
+): Promise<void> {
+  const checks = await new Prompts().several(
+    `Which are this project's checks? ${use}`,
+    proposed.map((value) => ({ value, label: line(value) })),
+    proposed,
+  );
+  await context.project.act({ kind: 'remember-checks', checks });
 }

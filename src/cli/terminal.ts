@@ -2,6 +2,7 @@
 
 import { createColors } from 'picocolors';
 import stripAnsi from 'strip-ansi';
+import { fits, shorten } from '../engine/api/text';
 
 export type Colors = ReturnType<typeof createColors>;
 
@@ -54,6 +55,30 @@ export function printJson(value: unknown): void {
 export function table(heading: string[] | undefined, rows: string[][]): string {
   if (!isForEyes) return rows.map((row) => row.join('\t')).join('\n');
   return aligned(heading ? [heading.map((each) => resultColors.dim(each)), ...rows] : rows);
+}
+
+/** With less room than this, each title gets a line of its own. */
+const leastTitle = 24;
+
+/** The same, where the last column is a title that may be cut to fit the terminal. */
+export function titledTable(heading: string[], rows: string[][]): string {
+  if (!isForEyes || !stdout.columns) return table(heading, rows);
+  const leads = aligned([heading, ...rows].map((row) => [...row.slice(0, -1), '|']));
+  const room = stdout.columns - stripAnsi(leads).indexOf('|');
+  const fitted = (title: string, most: number): string =>
+    fits(stripAnsi(title), most) ? title : shorten(stripAnsi(title), most);
+  if (room >= leastTitle)
+    return table(
+      heading,
+      rows.map((row) => row.with(-1, fitted(row.at(-1) ?? '', room))),
+    );
+  const [first, ...lines] = table(
+    heading.slice(0, -1),
+    rows.map((row) => row.slice(0, -1)),
+  ).split('\n');
+  const below = (index: number): string =>
+    `  ${fitted(rows[index]?.at(-1) ?? '', stdout.columns - 2)}`;
+  return [first, ...lines.flatMap((each, index) => [each, below(index)])].join('\n');
 }
 
 export function aligned(all: string[][]): string {

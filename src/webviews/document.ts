@@ -94,7 +94,8 @@ function actionsFor(task: TaskView, { conversation, run }: DocumentParams): Page
   if (run !== undefined) return [];
   if (conversation)
     return [{ command: 'openInTerminal', label: 'Open in OpenCode', icon: 'terminal' }];
-  const { can, asks, changedFiles, unapplied } = task;
+  const { can, asks, changedFiles, unapplied, branch } = task;
+  const isCommitted = branch !== undefined && !branch.isBehind;
   const decisionOpen = asks.some(({ kind, status }) => kind === 'decision' && status === 'open');
   return [
     decisionOpen && { command: 'answer', label: 'Answer', icon: 'question' },
@@ -108,11 +109,19 @@ function actionsFor(task: TaskView, { conversation, run }: DocumentParams): Page
       label: 'Request Changes…',
       icon: 'comment-discussion',
     },
-    can.includes('commit') && {
-      command: 'commitToBranch',
-      label: 'Commit to Branch…',
-      icon: 'git-commit',
-    },
+    isCommitted &&
+      can.includes('pull-request') &&
+      !branch.pullRequest && {
+        command: 'createPullRequest',
+        label: 'Create Pull Request…',
+        icon: 'git-pull-request',
+      },
+    !isCommitted &&
+      can.includes('commit') && {
+        command: 'commitToBranch',
+        label: 'Commit to Branch…',
+        icon: 'git-commit',
+      },
     can.includes('apply') && { command: 'applyChanges', label: 'Apply…', icon: 'git-merge' },
     can.includes('follow-up') && {
       command: 'createFollowUp',

@@ -6,6 +6,7 @@ import {
   count,
   dotted,
   sizeText,
+  stillInFolder,
   uncheckedText,
 } from '../engine/api/text';
 import type { Ability, ApplyPreview, Conflict, TaskView, WorktreeView } from '../engine/api/views';
@@ -136,11 +137,12 @@ function filesOf(conflicts: Conflict[]): Attention['files'] {
   return conflicts.map((each) => ({ path: each.path, why: conflictText(each) }));
 }
 
-export function branchCard({ branch, can }: TaskView): BranchCard | undefined {
+export function branchCard({ branch, can, setup }: TaskView): BranchCard | undefined {
   if (!branch) return undefined;
   const { name, isBehind, unchecked, checks, wantsCheck, pullRequest } = branch;
   const lines = [
     isBehind && 'Taskwright has not added the latest round to it.',
+    setup.workIn === 'folder' && !pullRequest && stillInFolder,
     unchecked.length > 0 && !checks && uncheckedText(unchecked),
     ...(checks ?? []).map((check) => `On its own files: ${branchCheckLine(check)}`),
   ];

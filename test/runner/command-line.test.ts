@@ -21,6 +21,7 @@ import { useMachine } from '../support/terminal';
 
 const [enter, down, ctrlC, escape] = ['\r', '\x1b[B', '\x03', '\x1b'];
 const config = { permission: { bash: { 'touch *': 'ask' } } };
+const passing = ['--check', 'node test/receipt.test.js'];
 const asking = cast({ coordinator: [finish(decision('Which currency?')), finish(), finish()] });
 
 for (const generation of generations) {
@@ -50,7 +51,7 @@ for (const generation of generations) {
           a: [shell('touch NOTES.md'), report()],
         }),
       );
-      const run = m.begin(['run', 'Take notes'], { tty: true });
+      const run = m.begin(['run', 'Take notes', ...passing], { tty: true });
       await run.shows('Allow it?');
       await run.shows('touch NOTES.md');
       run.type(enter);
@@ -100,7 +101,7 @@ describe('The taskwright command', () => {
 
   it('closes its prompt when the question is answered somewhere else, and honours NO_COLOR', async () => {
     m.play(asking);
-    const run = m.begin(['run', 'Price it'], { tty: true, env: { NO_COLOR: '1' } });
+    const run = m.begin(['run', 'Price it', ...passing], { tty: true, env: { NO_COLOR: '1' } });
     await run.shows('What do you choose?');
     const [{ id }] = await m.json(['list']);
     await m.json(['answer', id, 'Euros']);
@@ -108,6 +109,45 @@ describe('The taskwright command', () => {
     const { status, stdout } = await run.ended;
     assert.equal(status, 0);
     assert.doesNotMatch(stdout, new RegExp(`${escape}\\[[39]\\dm`));
+  });
+
+  it('says to resume a task whose question was left with Escape', async () => {
+    m.play(asking);
+    const run = m.begin(['run', 'Price it', ...passing], { tty: true });
+    await run.shows('What do you choose?');
+    run.type(escape);
+    await run.shows('It is on hold, so first: taskwright resume');
+    assert.equal((await run.ended).status, 130);
+  });
+
+  it('corrects a mistyped check, and asks before an answer that ends the task', async () => {
+    const work = [write('code.js', 'export {};'), report()];
+    m.play(cast({ coordinator: [plan(step('a')), finish()], a: work }));
+    const { status, stderr } = await m.run(['run', 'Add code', '--check', 'nodde -v']);
+    assert.equal(status, 3);
+    assert.doesNotMatch(stderr, /· output/);
+    const [, id] = /If the check itself is wrong: taskwright answer (\w+) --check/.exec(stderr)!;
+
+    const asked = m.begin(['answer', id], { tty: true });
+    await asked.shows('What do you choose?');
+    asked.type(down.repeat(3) + enter);
+    await asked.shows('That ends the task. Are you sure?');
+    asked.type(escape);
+    await asked.ended;
+    assert.equal((await m.json(['answer', id, ...passing, '--wait'])).state, 'ready');
+  });
+
+  it('fits a list with a long title into the terminal', async () => {
+    const goal = 'Make the receipt show the tax of every single line in euros';
+    await m.client().project.act({ kind: 'create-task', draft: { goal } });
+    for (const columns of [60, 100]) {
+      const { stdout } = await m.run(['list'], { tty: true, columns, env: { NO_COLOR: '1' } });
+      assert.match(stdout, /Make the receipt/);
+      assert.deepEqual(
+        stdout.split('\r\n').filter(({ length }) => length > columns),
+        [],
+      );
+    }
   });
 
   it('asks nothing and redraws nothing under CI, even at a terminal', async () => {
@@ -119,7 +159,7 @@ describe('The taskwright command', () => {
   it('pauses on Ctrl+C and exits 130, steers and resumes, and exits 4 for a stopped task', async () => {
     const gate = gatedCommand(m);
     m.play(() => shell(gate.command));
-    const run = m.begin(['run', 'Take long'], { tty: true });
+    const run = m.begin(['run', 'Take long', ...passing], { tty: true });
     await gate.begun();
     run.type(ctrlC);
     assert.equal((await run.ended).status, 130);
@@ -329,6 +369,19 @@ describe('The taskwright command in a new folder', () => {
     assert.equal((await asked.ended).status, 1);
     const [{ command, verdict, failing }] = await m.json(['check'], 1);
     assert.deepEqual([command, verdict, failing.length], ['npm test', 'failed', 1]);
+  });
+
+  it('asks which checks are the project’s before the first task at a terminal, and only then', async () => {
+    m.play(cast({ coordinator: [finish()] }));
+    assert.match(
+      (await m.run(['run', 'Look'])).stderr,
+      /No check is confirmed.*--check 'npm test'/,
+    );
+    const run = m.begin(['run', 'Look'], { tty: true });
+    await run.shows("Which are this project's checks?");
+    run.type(enter);
+    assert.equal((await run.ended).status, 0);
+    assert.doesNotMatch((await m.run(['run', 'Look'], { tty: true })).stdout, /Which are/);
   });
 
   it("leaves out the repository's commands and says so, until --trust", async () => {

@@ -104,7 +104,7 @@ describe('handing over and steering, at a terminal', () => {
         b: [report({ outcome: 'failed' }), shell('sleep 600')],
       }),
     );
-    const run = m.begin(['run', 'Watch me'], { tty: true });
+    const run = m.begin(['run', 'Watch me', '--check', 'node test/receipt.test.js'], { tty: true });
     await run.shows(`Running echo Compiling; ${gate.command} · 0:0`);
     await run.shows('│ Compiling');
     const client = m.client();

@@ -70,6 +70,7 @@ describe('The command line, installed outside the checkout', function () {
     });
     assert.equal(status, 0, stderr);
     assert.match(stderr, /scripted model, not an AI/);
+    assert.doesNotMatch(stderr, /taskwright -C/);
     assert.match(stdout, /\*\*Ready\*\*[^]*^\+.*item\.quantity/m);
     assert.deepEqual(
       [m.model.requests, fs.readdirSync(TMPDIR).filter((name) => name.startsWith('taskwright'))],

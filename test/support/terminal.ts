@@ -27,6 +27,7 @@ interface Call {
   program?: string[];
   /** Gives it a real pseudo-terminal, on which both of its streams arrive as `stdout`. */
   tty?: boolean;
+  columns?: number;
 }
 
 /** The `taskwright` command in a sandbox, with OpenCode on its PATH. */
@@ -39,7 +40,7 @@ export function terminalIn(sandbox: Sandbox) {
     const inTty = [
       'script',
       '-qefc',
-      `stty cols 120 rows 40; exec ${words.map(quoted).join(' ')}`,
+      `stty cols ${call.columns ?? 120} rows 40; exec ${words.map(quoted).join(' ')}`,
       '/dev/null',
     ];
     const [program, ...rest] = call.tty ? inTty : words;

@@ -7,6 +7,7 @@ import {
   inclusionText,
   pushCaveats,
   uncheckedText,
+  stillInFolder,
 } from '../../engine/api/text';
 import type {
   CommitPreview,
@@ -100,6 +101,7 @@ async function commit(context: Context, id: string, options: CommitOptions): Pro
   const after = await project.task(task);
   const checks = after.branch?.checks ?? [];
   for (const check of checks) say(line(branchCheckLine(check)));
+  if (after.setup.workIn === 'folder') say(stillInFolder);
   say(`Push it for a pull request with: ${context.hint(`pr ${task}`)}`);
   context.result(taskJson(after), after.branch?.name);
   return checks.some(({ outcome }) => outcome === 'failed') ? exitStatus.failed : exitStatus.done;

@@ -4,7 +4,7 @@ import type { CheckResult } from '../../engine/api/views';
 import { type Context, quoted } from '../context';
 import { collect, examples, userAction } from '../define';
 import { Exit, exitStatus, onInterrupt } from '../exit';
-import { Prompts } from '../prompts';
+import { chooseChecks } from '../starting';
 import { line } from '../task-text';
 import { canAsk, colors, resultColors, safe, say } from '../terminal';
 import { settleTrust } from '../trust';
@@ -63,10 +63,5 @@ async function confirmProposed(context: Context): Promise<void> {
       `Nobody has confirmed this project's checks, so nothing was run. It seems to have ${listed(commands)}. To run that: ${context.hint(`check ${flags}`)}`,
     );
   }
-  const chosen = await new Prompts().several(
-    "Which are this project's checks? They run now, and new tasks use them.",
-    commands.map((value) => ({ value, label: line(value) })),
-    commands,
-  );
-  await context.project.act({ kind: 'remember-checks', checks: chosen });
+  await chooseChecks(context, commands, 'They run now, and new tasks use them.');
 }

@@ -3,7 +3,7 @@ import { Refusal, refuseWith } from '../../engine/api/errors';
 import type { OnTask } from '../../engine/api/project';
 import { listed, paragraphs } from '../../engine/api/text';
 import type { Ask, TaskView } from '../../engine/api/views';
-import { howToAnswer, openAsks, promptedAnswer, typedAnswer } from '../asks';
+import { howToAnswer, openAsks, promptedAnswer, typedAnswer, typedCorrection } from '../asks';
 import type { Context } from '../context';
 import { attachOption, examples, userAction } from '../define';
 import { textOf } from '../drafts';
@@ -136,6 +136,7 @@ export function defineControls(program: Command): void {
     )
     .option('--ask <id>', 'which question, if the task has several')
     .option('--note <text>', 'with a decision: your own words, such as what to change')
+    .option('--check <command>', 'in place of a choice: correct the check that it is about')
     .option(...waitOption)
     .addHelpText(
       'after',
@@ -152,24 +153,29 @@ async function answer(
   context: Context,
   id: string,
   words: string[],
-  options: Waiting & { ask?: string; note?: string },
+  options: Waiting & { ask?: string; note?: string; check?: string },
 ): Promise<number | void> {
   const task = await context.task(id);
   const asks = asksMeant(task, options.ask);
   const howTo = paragraphs(...asks.map((ask) => howToAnswer(context, task, ask)));
-  if (words.length > 0 && asks.length > 1) {
+  if (options.check !== undefined && (words.length > 0 || options.note))
+    throw new Exit('wrongCall', '--check takes no choice and no note, so nothing was sent.');
+  const isTyped = words.length > 0 || options.check !== undefined;
+  if (isTyped && asks.length > 1) {
     say(`${howTo}\n`);
     throw new Exit(
       'wrongCall',
       'It has several questions, so nothing was sent. Choose one with --ask.',
     );
   }
-  if (words.length === 0 && !canAsk) {
+  if (!isTyped && !canAsk) {
     context.result(taskJson(task));
     say(howTo);
     return exitStatus.needsUser;
   }
   const [ask] = asks;
+  if (options.check !== undefined)
+    return perform(context, typedCorrection(task.id, ask, options.check), options.wait);
   const action = words.length
     ? typedAnswer(task.id, ask, words)
     : await promptedAnswer(task.id, ask, new Prompts());

@@ -29,7 +29,7 @@ async function demo(outer: Context): Promise<number | void> {
 
   say(
     colors.bold(
-      'This demo uses a scripted model, not an AI. It needs no account and costs nothing.',
+      'This demo uses a scripted model, not an AI. It needs no account, and its costs are made up.',
     ),
   );
   say(
@@ -52,6 +52,7 @@ async function demo(outer: Context): Promise<number | void> {
       { dist: installation.dist, home: homeOf(env), env },
       { C: folder, json: options.json },
     );
+    context.isScratch = true;
     context.preferences.settings = {
       'opencode.path': openCode.path,
       'notifications.ready': false,

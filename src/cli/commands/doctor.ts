@@ -13,6 +13,8 @@ import { print, resultColors as colors, safe } from '../terminal';
 interface Finding {
   name: string;
   ok: boolean;
+  /** It works, and the user would probably want it otherwise. */
+  warning?: true;
   detail: string;
   remedy?: string;
 }
@@ -30,10 +32,13 @@ async function doctor(context: Context): Promise<number> {
   async function examine(
     name: string,
     remedy: string,
-    look: () => Promise<string>,
+    look: () => Promise<string | { warning: string }>,
   ): Promise<boolean> {
     const finding = await look().then(
-      (detail): Finding => ({ name, ok: true, detail }),
+      (found): Finding =>
+        typeof found === 'string'
+          ? { name, ok: true, detail: found }
+          : { name, ok: true, warning: true, detail: found.warning },
       (error: unknown): Finding => {
         const { code, message } = failureOf(error);
         return { name, ok: false, detail: message, remedy: remedyFor(code) ?? remedy };
@@ -80,8 +85,10 @@ async function doctor(context: Context): Promise<number> {
     });
   const repository = context.isTrusted ? machine.repository(context.directory).read() : undefined;
   if (fs.existsSync(path.join(context.directory, '.taskwright')))
-    await examine('Team', 'Correct each of these. The other files still load.', () =>
-      teamFilesText(repository),
+    await examine('Team', 'Correct each of these. The other files still load.', async () =>
+      repository
+        ? teamFilesText(repository)
+        : { warning: '.taskwright is not read, since this folder is not trusted. Add --trust.' },
     );
   if (hasRunner && (!repository || repository.config))
     await examine('Checks', 'Correct .taskwright/config.jsonc.', async () => {
@@ -91,8 +98,9 @@ async function doctor(context: Context): Promise<number> {
         ...required,
       ];
       return (
-        commands.join(', ') ||
-        'None is confirmed. Name one with --check, or choose with: taskwright check'
+        commands.join(', ') || {
+          warning: 'None is confirmed. Name one with --check, or choose with: taskwright check',
+        }
       );
     });
   if (hasRunner) await context.warnAtLimit();
@@ -100,8 +108,7 @@ async function doctor(context: Context): Promise<number> {
   return findings.every(({ ok }) => ok) ? exitStatus.done : exitStatus.failed;
 }
 
-async function teamFilesText(repository: Repository | undefined): Promise<string> {
-  if (!repository) return '.taskwright is not read, since this folder is not trusted. Add --trust.';
+async function teamFilesText(repository: Repository): Promise<string> {
   const { mistakeText } = await import('../../engine/api/drafts');
   const { playbooks, briefs, mistakes } = repository;
   if (mistakes.length > 0) throw new Error(mistakes.map(mistakeText).join('\n'));
@@ -121,10 +128,11 @@ async function teamFilesText(repository: Repository | undefined): Promise<string
   ].join('\n');
 }
 
-function textOf({ name, ok, detail, remedy }: Finding): string {
+function textOf({ name, ok, warning, detail, remedy }: Finding): string {
   const text = [safe(detail), remedy]
     .filter(Boolean)
     .join('\n')
     .replaceAll('\n', `\n${' '.repeat(12)}`);
-  return `${ok ? colors.green('✓') : colors.red('✗')} ${colors.bold(name.padEnd(9))} ${text}`;
+  const mark = !ok ? colors.red('✗') : warning ? colors.yellow('!') : colors.green('✓');
+  return `${mark} ${colors.bold(name.padEnd(9))} ${text}`;
 }

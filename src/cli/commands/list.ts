@@ -4,7 +4,7 @@ import { describeInstant, shorten, sizeText, systemZone } from '../../engine/api
 import type { TaskRow } from '../../engine/api/views';
 import { action, examples } from '../define';
 import { line, rowJson, statusOf } from '../task-text';
-import { isForEyes, resultColors as colors, say, table } from '../terminal';
+import { isForEyes, resultColors as colors, say, titledTable } from '../terminal';
 
 const [name, alias] = ['list', 'ls'] as const;
 export const listNames: string[] = [name, alias];
@@ -30,7 +30,7 @@ export function defineList(program: Command): void {
         if (tasks.length > 0 && !context.options.json)
           return context.result(
             json,
-            table(['ID', 'STATE', 'STEPS', 'CREATED', 'TITLE'], tasks.map(cellsOf)),
+            titledTable(['ID', 'STATE', 'STEPS', 'CREATED', 'TITLE'], tasks.map(cellsOf)),
           );
         context.result(json);
         if (tasks.length === 0)

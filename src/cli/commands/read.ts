@@ -9,6 +9,7 @@ import { resultColors as colors, safe } from '../terminal';
 export function defineReading(program: Command): void {
   program
     .command('show')
+    .alias('status')
     .description("show a task's state, steps and open questions")
     .argument('<id>', 'a task, by any unique start of its id')
     .action(

@@ -8,7 +8,7 @@ import { Exit } from '../exit';
 import { follow } from '../follow';
 import { waysOut } from '../progress';
 import { Prompts } from '../prompts';
-import { chooseAgent } from '../starting';
+import { chooseAgent, offerChecks } from '../starting';
 import { runList } from '../run-list';
 import { taskJson } from '../task-json';
 import { canAsk, canRedraw, colors, safe, say } from '../terminal';
@@ -58,6 +58,7 @@ export function defineRun(program: Command): void {
           quotes: issue?.quotes,
           attachments: options.attach,
         };
+        if (!draft.checks) await offerChecks(context);
         if (options.list) return runList(context, draft, !options.detach);
         if (options.followUp === undefined) return runTask(context, draft, !options.detach);
         const { id: task, title, followUpNotes, ...earlier } = await context.task(options.followUp);
@@ -95,7 +96,7 @@ export async function startTask(
   say(colors.dim(`Starting ${task}…`));
   const agent = await chooseAgent(context, task).catch(async (error: unknown) => {
     if ((await project.task(task)).state === 'prepared')
-      say(`The task is saved. To try again: ${context.hint(`start ${task} --wait`)}`);
+      say(`The task is saved. Once the cause is fixed: ${context.hint(`start ${task} --wait`)}`);
     throw error;
   });
   const starting = project.act({ kind: 'start', task, agent });

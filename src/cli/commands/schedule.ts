@@ -17,7 +17,7 @@ import { action, collect, examples, userAction } from '../define';
 import { type DraftOptions, draftOf, withDraftOptions } from '../drafts';
 import { Exit } from '../exit';
 import { line } from '../task-text';
-import { aligned, colors, resultColors, safe, say, table } from '../terminal';
+import { aligned, colors, resultColors, safe, say, table, titledTable } from '../terminal';
 import {
   ruleOf,
   runOptionsOf,
@@ -159,7 +159,7 @@ function defineReading(schedule: Command): void {
         ]);
         context.result(
           schedules.map(jsonOf),
-          rows.length ? table(['ID', 'STATE', 'WHEN', 'NEXT', 'TITLE'], rows) : '',
+          rows.length ? titledTable(['ID', 'STATE', 'WHEN', 'NEXT', 'TITLE'], rows) : '',
         );
         if (rows.length === 0) say('This folder has no schedules.');
       }),

@@ -17,6 +17,10 @@ import type {
   WorktreeView,
 } from './views';
 
+/** Git compares a file with the index, and so refuses even where the branch has the same. */
+export const stillInFolder =
+  'The changes are also still in your folder, so stage them (git add) before you switch to the branch or merge it.';
+
 export function announcementText(news: Announcement): string {
   const { title } = news;
   switch (news.kind) {
@@ -157,7 +161,7 @@ export function runnerFacts(status: RunnerStatus, afterLogin: boolean): [string,
     ['OpenCode', status.openCode],
     [
       'Schedules',
-      `${status.activeSchedules} active, ${afterLogin ? '' : 'not '}started after login`,
+      `${status.activeSchedules} active; the login service is ${afterLogin ? '' : 'not '}installed`,
     ],
   ];
 }

@@ -1,4 +1,5 @@
 import { listed } from '../base/prose';
+import { suggestion } from '../base/spelling';
 import type { Role } from './playbook';
 import type { Catalog, Profile } from './runtime';
 
@@ -33,7 +34,13 @@ export function missingFrom(catalog: Catalog, profile: Profile): string | undefi
   }
   if (!model) return undefined;
   const found = catalog.models.find(({ id }) => id === model);
-  if (!found) return `OpenCode has no model named "${model}". ${catalog.loginNote ?? ''}`.trim();
+  if (!found) {
+    const meant = suggestion(
+      model,
+      catalog.models.map(({ id }) => id),
+    );
+    return `OpenCode has no model named "${model}". ${meant} ${catalog.loginNote ?? ''}`.trim();
+  }
   if (variant && !found.variants.includes(variant)) {
     const offered = found.variants.length ? `It has ${listed(found.variants)}.` : 'It has none.';
     return `The model "${model}" has no thinking level "${variant}". ${offered}`;

@@ -6,6 +6,8 @@ import type { Wording } from './task';
 const sentenceEnd =
   /[。！？]+[」』”）]*|(?<!\b(?:e\.g|i\.e|vs|cf|p(?=\. ?ej\.)|p\. ?ej|Sra?|Dra?|Mrs?))[.!?]+["'”»)]*(?=\s|$)/iu;
 const listOrHeadingMark = /^(?:#{1,6}|[-*>]|\d+[.)])(?:\s+|$)|^```\w*$/;
+/** All before the last comma or the like, unless that is inside brackets or quotes. */
+const lastClauseEnd = /^((?:[^("`]|\([^()]*\)|"[^"]*"|`[^`]*`)+)[,;:] /;
 /** Far more than a title holds. The search for a sentence's end is quadratic in a run of dots. */
 const searched = 2000;
 
@@ -15,7 +17,11 @@ export function titleFrom(goal: string): string {
   const line = (lines.find(Boolean) ?? oneLine(goal)).slice(0, searched);
   const end = sentenceEnd.exec(line);
   const sentence = end ? line.slice(0, end.index + end[0].length) : line;
-  return shorten(sentence.replace(/(?<=[^.])[.。]$/, ''), limits.titleLength);
+  const whole = sentence.replace(/(?<=[^.])[.。]$/, '');
+  const title = shorten(whole, limits.titleLength);
+  const clause = title === whole ? undefined : lastClauseEnd.exec(title)?.[1];
+  // It becomes a commit's subject too, where half a clause reads badly.
+  return clause && clause.length > title.length * 0.6 ? `${clause}…` : title;
 }
 
 /** A title that only followed the earlier goal, and was left alone, follows the new one. */

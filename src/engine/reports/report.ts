@@ -29,7 +29,7 @@ import {
 } from './checks';
 import { code, plain, quoted, section, withCodeSpans } from './markdown';
 import { describeDay, describeInstant } from './schedule';
-import { branchSection, roundSections } from './rounds';
+import { branchSection, earlierRoundSections, latestRoundSection } from './rounds';
 import {
   remarkOn,
   stepLabels,
@@ -90,6 +90,7 @@ export function outcomeOf(
         ),
       ),
     section('Changes to the checks', checkChangeList(task)),
+    latestRoundSection(task),
     closing &&
       !asked &&
       section(
@@ -106,7 +107,7 @@ export function outcomeOf(
     closing?.risk && (changes.length > 0 || closing.risk.length > 0) && riskLines(closing.risk),
     closing?.next.trim() && section('Next', quoted(closing.next)),
     branchSection(task),
-    roundSections(task),
+    earlierRoundSections(task),
   );
 }
 

@@ -13,11 +13,18 @@ const outcomes: Record<CommentReply['outcome'], string> = {
   declined: 'Declined',
 };
 
+/** The replies to a review are what the user comes back for, so they are not left to the end. */
+export function latestRoundSection(task: Task): string {
+  const round = task.rounds.at(-1);
+  return round ? roundSection(task, round, task.rounds.length) : '';
+}
+
 /** Latest first, and last what the task first came back with. */
-export function roundSections(task: Task): string {
+export function earlierRoundSections(task: Task): string {
   const first = task.rounds[0]?.previous?.summary;
+  const earlier = task.rounds.slice(0, -1);
   return paragraphs(
-    ...task.rounds.map((round, index) => roundSection(task, round, index + 1)).reverse(),
+    ...earlier.map((round, index) => roundSection(task, round, index + 1)).reverse(),
     first && section('Round 1: the first result', quoted(first)),
   );
 }

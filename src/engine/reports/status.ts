@@ -1,4 +1,6 @@
 import { count } from '../base/prose';
+import { nameIn } from '../evidence/evidence';
+import { verdictOf } from '../evidence/runs';
 import {
   isOver,
   coordinatorOf,
@@ -12,6 +14,7 @@ import {
   queuedSteps,
   survivorsOf,
   unconfirmedOperation,
+  usersChecks,
 } from '../model/queries';
 import { worktreeInUpdate } from '../model/rounds';
 import { isStranded, type ShownStepState, stateOf, type TaskState } from '../model/state';
@@ -93,9 +96,18 @@ export function remarkOn(task: Task): Remark | undefined {
   if (worktreesToMake(task).length) return say('Setting up a worktree');
   if (isStranded(task)) return warn('Coordinator idle');
   if (task.conversations.some(({ retry }) => retry)) return warn('Provider retrying');
+  if (usersChecks(task).some((check) => cannotRun(task, check)))
+    return warn('A check cannot run here');
   if (task.baseline === 'wanted' && queuedSteps(task).some(({ writes }) => writes))
     return say('Waiting for the baseline');
   return task.steps.length === 0 && coordinatorOf(task)?.inTurn ? say('Planning') : undefined;
+}
+
+/** The baseline shows this long before the closing would. */
+function cannotRun(task: Task, check: string): boolean {
+  const { command } = nameIn(task.directory, check);
+  const run = task.commands.findLast((each) => !each.conversation && each.command === command);
+  return run !== undefined && verdictOf(run) === 'missing';
 }
 
 export function worktreeName(task: Task, { step }: Worktree): string {

@@ -47,7 +47,8 @@ export function Timeline({ lanes }: { lanes: Lane[] }): VNode {
       <p class="hint">
         {duration(scale.to - scale.from)} from {when(scale.from)}.
         {scale.isSqueezed && ' Long waits are drawn shorter.'}
-        {lanes.some(({ bars }) => bars.some(({ failed }) => failed)) && ' A hollow bar failed.'}
+        {lanes.some(({ bars }) => bars.some(({ failed }) => failed)) &&
+          ' A hollow bar is one that failed.'}
       </p>
     </>
   );

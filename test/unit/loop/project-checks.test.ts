@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { World } from '../../../dev/fake/world';
-import { cast, finish, plan, report, step, write } from '../../../dev/model/moves';
+import { cast, finish, plan, report, shell, step, write } from '../../../dev/model/moves';
 import { checkChoicesOf, rememberChecks } from '../../../src/engine/loop/project-checks';
+import { remarkOn } from '../../../src/engine/reports/status';
 
 const config = '.taskwright/config.jsonc';
 
@@ -25,6 +26,13 @@ describe("a folder's checks", () => {
       { command: 'npm run lint', ticked: false },
     ]);
     assert.deepEqual(frozen().checks, ['npm test']);
+  });
+
+  it('are known not to run as soon as the baseline is over', async () => {
+    const script = cast({ coordinator: [plan(step('a'))], a: [shell('sleep 600')] });
+    const id = await world.start(script, { checks: ['exit 127'] });
+    await world.until(() => world.task(id).steps[0]?.status === 'running');
+    assert.equal(remarkOn(world.task(id))?.text, 'A check cannot run here');
   });
 
   it('follow a correction that is made with Edit', async () => {

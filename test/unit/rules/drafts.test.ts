@@ -22,6 +22,16 @@ describe('a title made from a goal', () => {
     ['drops a heading mark', '\n## Fix the total\r\nDetails', 'Fix the total'],
     ['skips lines that hold only marks', '# \n```js\ntotal(items)\n```', 'total(items)'],
     ['is cut between words', 'seventeen '.repeat(9), `${'seventeen '.repeat(5)}seventeen…`],
+    [
+      'cuts a long one at a clause',
+      'clamp() in mathutils always returns the upper bound, e.g. clamp(5, 0, 10) gives 10.',
+      'clamp() in mathutils always returns the upper bound…',
+    ],
+    [
+      'takes no comma in brackets for a clause',
+      'The function in mathutils gives ten for clamp(5, 0, 10) every time',
+      'The function in mathutils gives ten for clamp(5, 0, 10)…',
+    ],
     ['counts an emoji as one character', family.repeat(60), family.repeat(60)],
     ['never splits an emoji', family.repeat(61), `${family.repeat(59)}…`],
   ] as const) {
