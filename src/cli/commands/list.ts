@@ -4,7 +4,7 @@ import { describeInstant, shorten, sizeText, systemZone } from '../../engine/api
 import type { TaskRow } from '../../engine/api/views';
 import { action, examples } from '../define';
 import { line, rowJson, statusOf } from '../task-text';
-import { isForEyes, resultColors as colors, say, titledTable } from '../terminal';
+import { isForEyes, print, printJson, resultColors as colors, say, titledTable } from '../terminal';
 
 const [name, alias] = ['list', 'ls'] as const;
 export const listNames: string[] = [name, alias];
@@ -26,13 +26,9 @@ export function defineList(program: Command): void {
         const tasks = (await context.listing()).tasks
           .filter(({ can }) => !toReview || can.includes('mark-reviewed'))
           .sort((a, b) => b.createdAt - a.createdAt);
-        const json = tasks.map(rowJson);
-        if (tasks.length > 0 && !context.options.json)
-          return context.result(
-            json,
-            titledTable(['ID', 'STATE', 'STEPS', 'CREATED', 'TITLE'], tasks.map(cellsOf)),
-          );
-        context.result(json);
+        if (context.options.json) printJson(tasks.map(rowJson));
+        else if (tasks.length > 0)
+          print(titledTable(['ID', 'STATE', 'STEPS', 'CREATED', 'TITLE'], tasks.map(cellsOf)));
         if (tasks.length === 0)
           say(
             toReview
