@@ -8,7 +8,7 @@ import { limits } from '../../base/limits';
 import { shorten } from '../../base/prose';
 import { parseFields } from '../../base/schemas';
 import { Signal } from '../../base/signal';
-import { withFileLock } from './disk';
+import { withFileLock } from './file-lock';
 
 const libraryFile = 'briefs.json';
 

@@ -1,6 +1,5 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { lock } from 'proper-lockfile';
 import writeFileAtomic from 'write-file-atomic';
 
 /** Paths are relative to the project's store. */
@@ -61,20 +60,4 @@ export function readJson<T>(file: string): T | undefined {
 export function writeJson(file: string, value: unknown): void {
   fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
   writeFileAtomic.sync(file, JSON.stringify(value), { mode: 0o600 });
-}
-
-/** Keeps other processes out of a short piece of work on a file. */
-export async function withFileLock<T>(file: string, work: () => Promise<T>): Promise<T> {
-  const release = await lock(file, {
-    realpath: false,
-    stale: 5000,
-    retries: { retries: 150, factor: 1, minTimeout: 100 },
-    // The default throws from a timer, which would take the whole process down.
-    onCompromised: () => {},
-  });
-  try {
-    return await work();
-  } finally {
-    await release();
-  }
 }

@@ -5,7 +5,8 @@ import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { readJson, withFileLock } from './disk';
+import { readJson } from './disk';
+import { withFileLock } from './file-lock';
 
 /** That release refuses a store with this in it, asks to be updated, and changes nothing. */
 export const signpost = 'moved.journal';
