@@ -20,7 +20,7 @@ describe('handing over and steering, at a terminal', () => {
     assert.equal(status, 3, stderr);
     assert.match(
       stderr,
-      /^1\. Read the log\n2\. Pick a currency\nLeft out: 1 ticked item\.[^]*Which currency\?[^]*3 {2}None of these/,
+      /^No check is confirmed.*\n1\. Read the log\n2\. Pick a currency\nLeft out: 1 ticked item\.[^]*Which currency\?[^]*3 {2}None of these/,
     );
     const rows = stdout
       .trim()
