@@ -116,8 +116,13 @@ describe('from Ready to merged in the editor', () => {
     sh('rm .git/hooks/pre-commit');
     await flow.button('Commit').click();
 
-    await flow.act('Create Pull Request…');
+    await flow.button('Create Pull Request…').waitFor();
+    await flow.act('Report');
+    await flow.button('Copy Markdown').waitFor();
+    assert.equal(await flow.button('Commit to Branch…').count(), 0);
+    await flow.button('Create Pull Request…').click();
     await page.getByText('The first commit is your own').waitFor();
+    await window.tab(`Report: ${title}`).click({ button: 'middle' });
     await look('pull-request');
     assert.equal(github.inOrigin('git branch --list fix-cart-total'), '');
     await flow.button('Push and Create').click();

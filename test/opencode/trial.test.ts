@@ -68,7 +68,7 @@ describe('npm run trial', () => {
 
   it('names a model that OpenCode lacks', async () => {
     const { status, output } = await trial('scripted/none');
-    assert.match(output, /no model named "scripted\/none"/);
+    assert.match(output, /no model named "scripted\/none"\. Did you mean "scripted\/m\d"\?/);
     assert.equal(status, 2);
   });
 });

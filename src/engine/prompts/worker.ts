@@ -74,8 +74,8 @@ function checksForWorker(task: Task, step: Step, role: Role | undefined): string
     // A verifier is told how they stand.
     engines &&
       !role?.verifies &&
-      `To run the project's checks, call taskwright_check${step.writes ? ', after any edits,' : ''} instead of using the shell. It says which failures are new, and you need not name these in your report:\n${bullets(usersChecks(task))}`,
-    `Run any ${engines ? 'other ' : ''}test, build or linter bare (no "| tail", "|| true" or "; echo"), and name it under checks. Taskwright records every run, so hiding a failure gains nothing. Leave one that was there before your work, unless your step is to fix it. If you ran that one yourself, give knownFailure. Never skip, delete or loosen a test or a check to get a pass.`,
+      `To run the project's checks, call taskwright_check${step.writes ? ', after any edits,' : ''} instead of using the shell. It says which failures are new. These checks need no mention in your report:\n${bullets(usersChecks(task))}`,
+    `Run any ${engines && !role?.verifies ? 'other ' : ''}test, build or linter bare (no "| tail", "|| true" or "; echo"), and name it under checks. Taskwright records every run, so hiding a failure gains nothing. Leave a failure that was there before your work, unless your step is to fix it. If it was in a run of your own, give knownFailure. Never skip, delete or loosen a test or a check to get a pass.`,
   );
 }
 

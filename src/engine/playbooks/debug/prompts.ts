@@ -9,7 +9,7 @@ export const guidance = `Fix a bug on evidence. Taskwright lays out the steps, w
 If the validator finds a new failure, retire it and add the roles from the implementer on again, under new keys. Each worker is told its duty, so your instructions need only what is particular to this bug. If the bug cannot be reproduced, ask the user for what is missing.`;
 
 export const diagnose =
-  'Find the cause and fix nothing. Run one bare command that shows the bug by exiting with an error, and that will exit 0 once it is fixed: an existing test, or a one-line script. Confirm the cause by observation, and say which other explanations you ruled out. If you cannot reproduce it, report "failed".';
+  'Find the cause and fix nothing. Run one bare command that shows the bug by exiting with an error, and that will exit 0 once it is fixed: an existing test, or a one-line script. Name it in the artifact only, not under checks. Confirm the cause by observation, and say which other explanations you ruled out. If you cannot reproduce it, report "failed".';
 
 export const implement =
   'First add a regression test, run it bare and see it fail. Then fix the cause, with the smallest change that does so. Then run the same test command and the reproducing command again, exactly as before: both must pass. If there can be no test, say why.';

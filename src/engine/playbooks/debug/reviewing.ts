@@ -143,7 +143,9 @@ const run = z
     command: commandText.optional().describe('Exactly as you ran it.'),
     notConfigured: shortText
       .optional()
-      .describe('If the project has none: where you looked. Or why it is unsafe to run.'),
+      .describe(
+        'If the project has none: where you looked. Or that it is not installed, or why it is unsafe to run.',
+      ),
   })
   .refine(
     ({ command, notConfigured }) => command ?? notConfigured,
