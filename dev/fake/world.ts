@@ -62,6 +62,12 @@ export class World {
       : undefined;
   }
 
+  /** The whole lines of a task's journal. To search them costs far less than to replay them. */
+  journalOf(id: string) {
+    const bytes = this.disk.read(`tasks/${id}.journal`);
+    return bytes.subarray(0, bytes.lastIndexOf('\n') + 1);
+  }
+
   storedSchedule(id: string) {
     const bytes = this.disk.files.get(`schedules/${id}.journal`);
     if (bytes && !replayedSchedules.has(bytes)) {

@@ -40,3 +40,5 @@ export const decision = (question: string, labels = ['Euros', 'Dollars']) => ({
   outcome: 'needs-decision',
   decision: { question, options: labels.map((label) => ({ label })) },
 });
+
+export const badKey = { status: 401, message: 'Bad key' };

@@ -8,8 +8,10 @@ import {
   type TaskAction,
 } from '../../src/engine/rules/allowed';
 import { suiteCommand } from './checks';
+import { comparison } from './compare';
 import type { Action, Sim } from './parts';
 import { playbooks } from './playbooks';
+import { resultMoves } from './results';
 import { scheduleMoves } from './schedules';
 
 const buttons = {
@@ -39,12 +41,6 @@ const userActions: Action[] = [
   button('resend', 2),
   button('retry-halt', 1),
   button('skip-baseline', 2),
-  onTask('request changes', 3, (sim, anyTask) => {
-    const { id } =
-      sim.pick(sim.tasks().filter((task) => allowedActions(task).includes('revise'))) ?? anyTask;
-    const note = `Mind rule ${sim.world.task(id).messages.length}.`;
-    sim.click('message', id, () => sim.world.project.results.revise(id, note, undefined));
-  }),
   onStep('message', 3, (actions, { id, messages }, step) =>
     actions.sendMessage(id, `Mind rule ${messages.length}.`, { step, attachments: ['shot.png'] }),
   ),
@@ -103,13 +99,12 @@ const faults: Action[] = [
   },
 ];
 
-export const actions = [...userActions, ...faults, ...scheduleMoves];
+export const actions = [...userActions, ...resultMoves, ...faults, ...scheduleMoves];
 
 export function createTask(sim: Sim, start: boolean) {
   const draft = {
     goal: 'Fix the total.',
-    // The fake has one set of files, and a playbook's writers have to change them.
-    ...(sim.chance(0.3) && { playbook: sim.pick(playbooks), workIn: 'folder' }),
+    ...wayOfWorking(sim),
     delegation: sim.pick(['subagents', 'independent']),
     checks: sim.pick([undefined, [suiteCommand], [suiteCommand]]),
     requiredChecks: sim.pick([[], [], ['npm run lint']]),
@@ -120,6 +115,13 @@ export function createTask(sim: Sim, start: boolean) {
     const task = sim.world.actions.create(draft);
     if (start) press(sim, 'start', task);
   });
+}
+
+function wayOfWorking(sim: Sim) {
+  if (sim.chance(0.1)) return comparison;
+  // The fake has one set of files, and a playbook's writers have to change them.
+  if (sim.chance(0.35)) return { playbook: sim.pick(playbooks), workIn: 'folder' };
+  return sim.chance(0.25) ? { workIn: 'worktree' } : {};
 }
 
 /** Does what the task's row asks of the user. It never stops a task, which would hide a hang. */

@@ -1,18 +1,31 @@
 import assert from 'node:assert/strict';
 import { isDeepStrictEqual } from 'node:util';
-import { coordinatorOf, isUnderway, stepOf } from '../../src/engine/model/queries';
+import { conversationOf, coordinatorOf, isUnderway, stepOf } from '../../src/engine/model/queries';
 import type { Task } from '../../src/engine/model/task';
 import { summarize } from '../../src/engine/rules/summaries';
 import type { FakeConversation } from '../fake/server';
 import { checkInvariants } from './checks';
-import type { Invariant, Sim } from './parts';
+import { compareInvariants } from './compare';
+import { type Invariant, isClicking, type Sim } from './parts';
 import { playbookInvariants } from './playbooks';
+import { resultInvariants } from './results';
 import { scheduleInvariants } from './schedules';
+
+const waysToGoOn = 'start resume decide message edit retry skip revise update'.split(' ');
 
 export const invariants: Invariant[] = [
   ...scheduleInvariants,
   ...checkInvariants,
   ...playbookInvariants,
+  ...compareInvariants,
+  ...resultInvariants,
+  {
+    name: 'Nothing goes round in circles',
+    watch: ({ world }) => ({
+      onEvent: (_event, { id, steps }) => assert.ok(steps.length < 200, id),
+      onCall: () => assert.ok(world.calls.length < 30_000, 'OpenCode is called without end'),
+    }),
+  },
   {
     name: 'Creating starts nothing',
     watch: (sim) => ({
@@ -33,17 +46,9 @@ export const invariants: Invariant[] = [
     name: 'An intent is in the journal before its effect leaves',
     watch: (sim) => ({
       onCall({ name, id = '' }) {
-        const stored = () => sim.world.stored(taskIdIn(id));
-        if (name === 'open')
-          assert.ok(
-            stored()?.conversations.some(({ ref }) => ref === id),
-            id,
-          );
-        if (name === 'send')
-          assert.ok(
-            stored()?.messages.some((each) => each.id === id),
-            id,
-          );
+        const isStored = (intent: string) => sim.world.journalOf(taskIdIn(id)).includes(intent);
+        if (name === 'open') assert.ok(isStored(`"conversation":{"ref":"${id}"`), id);
+        if (name === 'send') assert.ok(isStored(`"message":{"id":"${id}"`), id);
         if (name !== 'answer') return;
         const requests = sim.tasks().flatMap((task) => sim.world.stored(task.id)?.requests ?? []);
         assert.equal(requests.find(({ request }) => request.id === id)?.status.kind, 'answered');
@@ -141,8 +146,7 @@ export const invariants: Invariant[] = [
       const told = new Map<string, number>();
       const note = () => {
         for (const { action, task } of sim.clicks) {
-          if (['start', 'resume', 'decide', 'message', 'edit', 'retry', 'skip'].includes(action))
-            told.set(task, server.life);
+          if (waysToGoOn.includes(action)) told.set(task, server.life);
         }
         // A run that has not started yet needs nobody's word.
         for (const { id, schedule, state } of sim.world.project.tasks.summaries()) {
@@ -165,10 +169,10 @@ export const invariants: Invariant[] = [
         if (event.type !== 'step-started') return;
         const folders = sim
           .tasks()
-          .flatMap(({ steps, directory }) =>
-            steps
+          .flatMap((task) =>
+            task.steps
               .filter(({ status, writes }) => writes && status === 'running')
-              .map(() => directory),
+              .map(({ conversation }) => conversationOf(task, conversation!).directory),
           );
         assert.deepEqual(folders, [...new Set(folders)]);
       },
@@ -280,10 +284,6 @@ export const invariants: Invariant[] = [
 
 function taskIdIn(madeId = '') {
   return madeId.slice(0, 12);
-}
-
-function isClicking({ clicks }: Sim, id: string, ...actions: string[]) {
-  return [...clicks].some(({ action, task }) => task === id && actions.includes(action));
 }
 
 /** A run starts by Run Now, or by the timer of a schedule that is active. */

@@ -8,6 +8,7 @@ import {
 import type { Task } from '../../src/engine/model/task';
 import type { FakeServer } from '../fake/server';
 import {
+  badKey,
   check,
   checks,
   finish,
@@ -21,8 +22,9 @@ import {
 } from '../model/moves';
 import type { ModelRequest, Move } from '../../src/demo/scripted-model';
 import { suiteCommand } from './checks';
+import { compare } from './compare';
 import type { Sim } from './parts';
-import { badKey, followPlaybook } from './playbooks';
+import { followPlaybook } from './playbooks';
 
 const decision = { question: 'Which currency?', options: [{ label: 'Euro' }, { label: 'Yen' }] };
 
@@ -34,6 +36,7 @@ export function randomModel(sim: Sim): FakeServer['script'] {
       return sim.pick([shell('sleep 5'), shell('touch file'), subagent('Go deeper.')]);
     }
     const task = sim.world.project.tasks.owning(ref);
+    if (task?.setup.playbook === 'compare') return compare(sim, task, request);
     if (task && task.setup.playbook !== 'flexible') return followPlaybook(sim, task, request);
     if (request.role === 'worker') return work(sim, request, task);
     const own = task && ownStepOf(task);

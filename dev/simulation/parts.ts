@@ -50,3 +50,7 @@ export interface Invariant {
   name: string;
   watch: (sim: Sim) => Watch;
 }
+
+export function isClicking({ clicks }: Sim, id: string, ...actions: string[]) {
+  return [...clicks].some(({ action, task }) => task === id && actions.includes(action));
+}

@@ -1,23 +1,58 @@
-// Models for the playbooks whose steps the engine lays out, and what must hold of those tasks.
+// Models for the playbooks with roles and gates, and what must hold of those tasks.
 
 import assert from 'node:assert/strict';
 import type { ModelRequest, Move } from '../../src/demo/scripted-model';
 import type { CommandOutcome } from '../../src/engine/model/evidence';
-import { hasWorkLeftToRun, isDone, openDecisions } from '../../src/engine/model/queries';
+import { findStep, hasWorkLeftToRun, isDone, openDecisions } from '../../src/engine/model/queries';
 import type { Step, Task } from '../../src/engine/model/task';
 import { approvedAt } from '../../src/engine/playbooks/approval';
 import { diagnostician } from '../../src/engine/playbooks/debug/fixing';
 import { openFindings } from '../../src/engine/playbooks/debug/reviewing';
 import { artifactsOf } from '../../src/engine/playbooks/gates';
-import { check, finish, plan, read, replan, report, shell, step, write } from '../model/moves';
+import {
+  badKey,
+  check,
+  finish,
+  plan,
+  read,
+  replan,
+  report,
+  shell,
+  step,
+  write,
+} from '../model/moves';
 import { suiteCommand } from './checks';
 import type { Invariant, Sim } from './parts';
 
-export const badKey = { status: 401, message: 'Bad key' };
+/** A repository's own playbook. */
+export const playbookFiles = {
+  '.taskwright/playbooks/careful.md': `---
+gates: { approval: true }
+roles:
+  fixer:
+    writes: true
+    fields: { test: { type: command } }
+    gates: { seenToFail: test, seenToPass: test }
+  reader:
+    gates: { after: fixer, fresh: true, afterLastChange: true, verifies: true }
+---
+Keep the fix to one step.`,
+};
 
 /** The role of the step that a task cannot be Ready without. */
-const lastRoles: Record<string, string> = { explore: 'mapper', debug: 'validator', deliver: 'qa' };
+const lastRoles: Record<string, string> = {
+  explore: 'mapper',
+  debug: 'validator',
+  deliver: 'qa',
+  careful: 'reader',
+};
 export const playbooks = Object.keys(lastRoles);
+
+/** What the user approves before anything is written. */
+const proposals: Record<string, object> = {
+  deliver: { problem: 'It is wrong.', approach: 'Fix it.', criteria: ['It is right.'] },
+  careful: { proposal: 'Fix it.' },
+};
 
 /** `reproduce N` fails until the files are past that version. Any other command passes. */
 export function runCommand({ world }: Sim, command: string): CommandOutcome {
@@ -30,15 +65,15 @@ export function followPlaybook(sim: Sim, task: Task, request: ModelRequest): Mov
   if (!sim.calm && sim.chance(0.2)) return sim.pick<Move>([read('code.js'), 'Soon.', badKey]);
   if (request.role !== 'worker') return coordinate(sim, task, request);
   if (!sim.calm && sim.chance(0.1)) return report({ outcome: sim.pick(['failed', 'blocked']) });
-  return work(sim, task, task.steps.find(({ key }) => key === request.step)?.role);
+  return work(sim, task, request.step);
 }
 
-function work(sim: Sim, task: Task, role?: string): Move {
+function work(sim: Sim, task: Task, key?: string): Move {
   const handIn = (artifact: object) => report({ artifact });
   const edit = write('code.js', '');
   const reproductions = artifactsOf(task, diagnostician).map(({ value }) => value.reproduction);
   const reproduce = reproductions.slice(-1).map((command) => shell(command));
-  switch (role) {
+  switch (findStep(task, key)?.role) {
     case 'mapper':
       return handIn({ settled: [], open: [], vague: [], outOfScope: [] });
     case 'diagnostician': {
@@ -66,6 +101,14 @@ function work(sim: Sim, task: Task, role?: string): Move {
       const none = { notConfigured: 'Not in package.json.' };
       return handIn({ typeCheck: none, lint: none, tests: none, build: none });
     }
+    case 'fixer': {
+      const test = task.commands.findLast((each) => each.step === key && each.exit === 1)?.command;
+      return test?.startsWith('reproduce')
+        ? [edit, shell(test), handIn({ test })]
+        : shell(`reproduce ${sim.world.server.files}`);
+    }
+    case 'reader':
+      return report();
     case 'qa':
       return handIn({
         verdict: 'pass',
@@ -79,8 +122,8 @@ function work(sim: Sim, task: Task, role?: string): Move {
 function coordinate(sim: Sim, task: Task, { prompts, repliesThisTurn }: ModelRequest): Move {
   const { playbook } = task.setup;
   if (openDecisions(task).length) return 'I wait for the user.';
-  if (playbook === 'deliver' && approvedAt(task) === undefined) {
-    const artifact = { problem: 'It is wrong.', approach: 'Fix it.', criteria: ['It is right.'] };
+  const artifact = proposals[playbook];
+  if (artifact && approvedAt(task) === undefined) {
     return replan({ artifact, retire: task.steps.filter((each) => !isDone(each)).map(keyOf) });
   }
   const stuck = task.steps.filter(({ status }) => status === 'failed' || status === 'blocked');
@@ -91,14 +134,16 @@ function coordinate(sim: Sim, task: Task, { prompts, repliesThisTurn }: ModelReq
   if (hasWorkLeftToRun(task)) return 'The steps are under way.';
 
   const last = task.steps.findLast(({ status }) => status === 'completed');
+  const fix = task.steps.find(({ role, status }) => role === 'fixer' && status === 'completed');
   const [key, next] = [`s${task.steps.length}`, `s${task.steps.length + 1}`];
   const verify = (name: string, after?: string) =>
     step(name, { role: lastRoles[playbook], dependsOn: after ? [after] : [] });
   if (prompts.at(-1)?.includes('asks for changes') && repliesThisTurn === 0)
     return plan(step(key, { role: 'reviser' }), verify(next, key));
   if (playbook === 'explore') return last ? finish() : plan(verify(key));
+  if (playbook === 'careful' && !fix) return plan(step(key, { role: 'fixer' }), verify(next, key));
   // By its third reply the close has been refused, most often because the files have moved on.
-  if (repliesThisTurn === 2) return plan(verify(key, last?.key));
+  if (repliesThisTurn === 2) return plan(verify(key, (fix ?? last)?.key));
   if (repliesThisTurn === 1) return task.setup.checks ? check : shell(suiteCommand);
   return finish({
     checks: [{ command: suiteCommand, knownFailure: sim.pick([undefined, 'Old.']) }],
@@ -127,10 +172,10 @@ export const playbookInvariants: Invariant[] = [
     }),
   },
   {
-    name: 'Nothing is written for a change request that the user has not approved',
+    name: 'Nothing is written for a proposal that the user has not approved',
     watch: () => ({
       onEvent(event, { setup, decisions }) {
-        if (event.type !== 'files-edited' || setup.playbook !== 'deliver') return;
+        if (event.type !== 'files-edited' || !proposals[setup.playbook]) return;
         assert.ok(
           decisions.some(({ status }) => status.kind === 'settled' && status.option === 'approve'),
         );

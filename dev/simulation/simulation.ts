@@ -3,13 +3,15 @@ import { minute, second } from '../../src/engine/base/clock';
 import { messageOf } from '../../src/engine/base/errors';
 import { isOver } from '../../src/engine/model/queries';
 import { isLive } from '../../src/engine/model/state';
+import { allowedActions } from '../../src/engine/rules/allowed';
 import { World } from '../fake/world';
 import { actions, attendTo, createTask } from './actions';
 import { runSuite, suiteCommand, suites } from './checks';
 import { invariants } from './invariants';
 import { randomModel } from './model';
 import type { Sim, Watch } from './parts';
-import { runCommand } from './playbooks';
+import { playbookFiles, runCommand } from './playbooks';
+import { resultMoves } from './results';
 import { createSchedule } from './schedules';
 
 /** Everything else that is random, such as plans and delays, is drawn from `dice`. */
@@ -81,6 +83,7 @@ export class Simulation implements Sim {
     network.noticeDelays = () =>
       this.chance(this.loss) ? this.pick([[], [], [5, 900], [4000]]) : [server.latency()];
     world.settings.mostWorkers = () => 3;
+    Object.assign(world.files, playbookFiles);
 
     this.watches = invariants.map(({ name, watch }) => [name, watch(this)]);
     world.logged.on((line) => this.note(() => `log: ${line}`));
@@ -111,6 +114,8 @@ export class Simulation implements Sim {
       await this.reopen();
     }
     await this.settle();
+    const canApply = this.tasks().some((task) => allowedActions(task).includes('apply'));
+    if (canApply || this.chance(0.25)) await this.review();
   }
 
   click(action: string, task: string, work: () => unknown) {
@@ -135,6 +140,15 @@ export class Simulation implements Sim {
 
   pick<T>(options: readonly T[]): T {
     return options[Math.floor(this.random() * options.length)];
+  }
+
+  /** Most results come too late for the scenario's moves. */
+  private async review() {
+    for (let moves = 0; moves < 4; moves++) {
+      this.pick(resultMoves).run(this);
+      await this.pass(this.pick([0, 40, second]));
+    }
+    await this.settle();
   }
 
   private async settle() {
