@@ -1,5 +1,6 @@
-/** Made on first use, since loading its data would slow the extension's activation. */
+// Made on first use, since loading their data would slow the extension's activation.
 let graphemes: Intl.Segmenter | undefined;
+let numbers: Intl.NumberFormat | undefined;
 
 /** The first `most` characters as a reader counts them: an emoji or an accented letter is one. */
 function firstCharacters(text: string, most: number): string[] {
@@ -29,7 +30,8 @@ export function shorten(text: string, most: number): string {
 }
 
 export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
+  numbers ??= new Intl.NumberFormat('en');
+  return `${numbers.format(amount)} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
 export function bullets(lines: string[]): string {
