@@ -16,6 +16,7 @@ import type {
   TranscriptEntry,
 } from '../../src/engine/model/runtime';
 import type { ModelRequest, Move, ToolUse } from '../../src/demo/scripted-model';
+import { FakeFolders } from './folders';
 
 export interface FakeConversation extends Omit<ConversationSpec, 'ref'> {
   id: string;
@@ -64,11 +65,10 @@ export class FakeServer {
   /** Counts the server's deaths. */
   life = 0;
   listener?: Listener;
-  /** The whole working folder, as a number that every edit raises. */
-  files = 0;
+  readonly folders = new FakeFolders();
   readonly commands: { command: string; exit: Exit; files: number }[] = [];
-  /** How a command ends on the files as they are now. */
-  outcomeOf = (command: string): CommandOutcome => ({
+  /** How a command ends on the files of a version. */
+  outcomeOf: (command: string, files: number) => CommandOutcome = (command) => ({
     exit: Number(/^exit (\d+)/.exec(command)?.[1] ?? 0),
     output: '',
   });
@@ -201,8 +201,8 @@ export class FakeServer {
       const begun = { kind: 'command', call, command, folder: at.directory } as const;
       await during(this.hook((host) => host.actionStarted(at, begun)));
       const seconds = Number(/^sleep (\d+)/.exec(command)?.[1] ?? 0);
-      const { files } = this;
-      const outcome = this.outcomeOf(command);
+      const files = this.folders.versionOf(at.directory);
+      const outcome = this.outcomeOf(command, files);
       turn.command = command;
       await during(sleep(this.clock, seconds * 1000 + this.latency()));
       turn.command = undefined;
@@ -215,7 +215,7 @@ export class FakeServer {
         this.hook((host) => host.actionStarted(at, action).catch((error: unknown) => error)),
       );
       if (refusal instanceof Refusal) return refusal.message;
-      this.files += 1;
+      this.folders.edit(at.directory);
     }
     await during(this.hook((host) => host.actionEnded(at, action)));
     conversation.actions.push({ ...action, startedAt, endedAt: this.clock.now() });

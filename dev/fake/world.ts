@@ -14,6 +14,7 @@ import type { Task } from '../../src/engine/model/task';
 import { testSettings } from '../settings';
 import { FakeClock } from './clock';
 import { fakeCheckStore, FakeDisk } from './disk';
+import { projectFolder, versionIn } from './folders';
 import { type Call, FakeRuntime, type Network } from './runtime';
 import { FakeServer } from './server';
 
@@ -87,6 +88,7 @@ export class World {
   open({ start = true } = {}) {
     this.crash();
     const { clock, disk, server } = this;
+    const { folders } = server;
     const runtime = new FakeRuntime(server, clock, {
       noticeDelays: () => this.network.noticeDelays(),
       carry: (call) => {
@@ -102,7 +104,7 @@ export class World {
     };
     const log = (message: string) => alive() && this.logged.fire(message);
     const project = new Project({
-      directory: '/project',
+      directory: projectFolder,
       clock: {
         now: () => clock.now(),
         after: (ms, act) => clock.after(ms, () => alive() && act()),
@@ -135,8 +137,8 @@ export class World {
       },
       runtime,
       snapshots: {
-        take: () => Promise.resolve(`files-${server.files}`),
-        diff: (from, to) => Promise.resolve(from === to ? [] : [{ path: 'code.js', from, to }]),
+        take: (directory) => Promise.resolve(folders.snapshotOf(directory)),
+        diff: changesBetween,
         versionsIn: (snapshot, paths) => Promise.resolve(paths.map(() => snapshot)),
         merge: (_base, _ours, theirs) => Promise.resolve(theirs),
         write: () => Promise.resolve(),
@@ -146,8 +148,7 @@ export class World {
         isOlder: () => false,
         unreadableIn: () => Promise.resolve([]),
         // Each edit adds a line.
-        read: (version) =>
-          Promise.resolve(Buffer.from(range(Number(version.slice(6)) + 1).join('\n'))),
+        read: (version) => Promise.resolve(Buffer.from(range(versionIn(version) + 1).join('\n'))),
       },
       storage: {
         usage: () => Promise.resolve({ tasks: 0, snapshots: 0, worktrees: 0, unneeded: 0 }),
@@ -180,20 +181,26 @@ export class World {
       worktrees: {
         hasGit: () => true,
         isInOriginal: () => false,
-        folderOf: (id) => `/worktrees/${id}`,
-        snapshotOriginal: () => Promise.resolve(`files-${server.files}`),
+        folderOf,
+        snapshotOriginal: () => Promise.resolve(folders.snapshotOf()),
         commitOf: (name) =>
           /^c\d+$/.test(name) ? name : (this.refs[name] ?? this.refs[`refs/heads/${name}`]),
-        create: () => Promise.resolve(`files-${server.files}`),
-        reset: () => Promise.resolve(),
+        create: (id, { files = folders.snapshotOf() }) =>
+          Promise.resolve(folders.fill(folderOf(id), files)),
+        reset: (id, { files }) => Promise.resolve(void folders.fill(folderOf(id), files)),
         commits: () => Promise.resolve([]),
-        changes: (from, to) => Promise.resolve(from === to ? [] : [{ path: 'code.js', from, to }]),
-        snapshot: () => Promise.resolve(`files-${server.files}`),
+        changes: changesBetween,
+        snapshot: (id) => Promise.resolve(folders.snapshotOf(folderOf(id))),
         ignoredSince: () => Promise.resolve([]),
         patch: () => Promise.resolve('+fixed'),
-        merge: ({ base, result }) =>
-          Promise.resolve({ current: base, merged: result, conflicts: [] }),
-        write: () => Promise.resolve([]),
+        merge({ base, result }, current = folders.snapshotOf()) {
+          const merged = `files-${versionIn(current) + versionIn(result) - versionIn(base)}`;
+          return Promise.resolve({ current, merged, conflicts: [] });
+        },
+        write({ current, merged }) {
+          folders.fill(projectFolder, merged);
+          return changesBetween(current, merged);
+        },
         remove: () => Promise.resolve(),
       },
       // Only real git is asked to make a branch.
@@ -208,10 +215,11 @@ export class World {
           work('/worktrees/check'),
       } as never,
       remotes: {} as never,
-      runUserCommand: (command, { signal }) =>
+      runUserCommand: (command, { directory, signal }) =>
         new Promise((resolve) => {
-          const outcome = server.outcomeOf(command);
-          server.commands.push({ command, exit: outcome.exit, files: server.files });
+          const files = folders.versionOf(directory);
+          const outcome = server.outcomeOf(command, files);
+          server.commands.push({ command, exit: outcome.exit, files });
           clock.after(500, () => resolve(outcome));
           signal.addEventListener('abort', () => resolve({ exit: 'interrupted', output: '' }));
         }),
@@ -261,4 +269,12 @@ const replayedSchedules = new WeakMap<Buffer, ReturnType<typeof replaySchedule> 
 
 function commitsIn<Event>(journals: Journals<Event>, id: string) {
   return journals.list().has(id) ? journals.read(id).commits : [];
+}
+
+function folderOf(id: string) {
+  return `/worktrees/${id}`;
+}
+
+function changesBetween(from: string, to: string) {
+  return Promise.resolve(from === to ? [] : [{ path: 'code.js', from, to }]);
 }

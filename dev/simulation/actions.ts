@@ -50,7 +50,7 @@ const userActions: Action[] = [
     sim.click('check', id, () => sim.world.actions.checkStatus(id)),
   ),
   onTask('attend to a task', 6, attendTo),
-  { name: 'edit a file', weight: 1, run: ({ world }) => (world.server.files += 1) },
+  { name: 'edit a file', weight: 1, run: ({ world }) => world.server.folders.edit() },
   {
     name: 'abort a conversation in OpenCode',
     weight: 1,
@@ -119,9 +119,10 @@ export function createTask(sim: Sim, start: boolean) {
 
 function wayOfWorking(sim: Sim) {
   if (sim.chance(0.1)) return comparison;
-  // The fake has one set of files, and a playbook's writers have to change them.
-  if (sim.chance(0.35)) return { playbook: sim.pick(playbooks), workIn: 'folder' };
-  return sim.chance(0.25) ? { workIn: 'worktree' } : {};
+  return {
+    ...(sim.chance(0.35) && { playbook: sim.pick(playbooks) }),
+    workIn: sim.chance(0.25) ? 'worktree' : 'folder',
+  };
 }
 
 /** Does what the task's row asks of the user. It never stops a task, which would hide a hang. */

@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import { ResultReader } from '../../src/engine/evidence/results/reader';
 import type { CommandOutcome } from '../../src/engine/model/evidence';
 import type { Task } from '../../src/engine/model/task';
+import { versionIn } from '../fake/folders';
 import type { Invariant, Sim } from './parts';
 
 export const suiteCommand = 'npm test';
@@ -17,8 +18,8 @@ export const suites: Sim['suite'][] = [
   (files) => (files < 2 ? ['old'] : []),
 ];
 
-export function runSuite({ suite, world }: Sim): CommandOutcome {
-  const failing = suite(world.server.files);
+export function runSuite({ suite }: Sim, files: number): CommandOutcome {
+  const failing = suite(files);
   const lines = tests.map(
     (name, index) => `${failing.includes(name) ? 'not ok' : 'ok'} ${index + 1} - ${name}\n`,
   );
@@ -28,24 +29,25 @@ export function runSuite({ suite, world }: Sim): CommandOutcome {
   return { exit: failing.length ? 1 : 0, output, results: reader.end() };
 }
 
-const versionOf = (snapshot?: string | null) => Number(snapshot?.replace('files-', ''));
-
 export const checkInvariants: Invariant[] = [
   {
     name: 'No task is Ready while its project check fails unaccounted for',
     watch(sim) {
       const started = new Map<string, number>();
 
-      const failedBefore = ({ id }: Task, firstChange: number, failing: string[]) => {
-        for (let files = started.get(id) ?? 0; files <= firstChange; files++)
-          if (failing.every((name) => sim.suite(files).includes(name))) return true;
-        return false;
+      const failedBefore = ({ id, worktrees }: Task, firstChange: number, failing: string[]) => {
+        // An update puts the work on other files.
+        const versions = worktrees.flatMap(({ made }) => (made ? versionIn(made.base) : []));
+        for (let files = started.get(id) ?? 0; files <= firstChange; files++) versions.push(files);
+        return versions.some((files) => failing.every((name) => sim.suite(files).includes(name)));
       };
 
       return {
         onEvent(event, task) {
-          if (task.phase.kind === 'prepared') started.set(task.id, sim.world.server.files);
+          if (task.phase.kind === 'prepared')
+            started.set(task.id, sim.world.server.folders.versionOf());
           const [firstChange] = [...task.edits, ...task.commands]
+            .filter(({ conversation }) => conversation)
             .sort((a, b) => a.startedAt - b.startedAt)
             .flatMap(({ changes }) => changes);
           if (event.type !== 'phase-changed' || event.phase.kind !== 'ready') return;
@@ -54,11 +56,11 @@ export const checkInvariants: Invariant[] = [
 
           const { checks, snapshot } = task.closing!;
           const { status } = checks.find(({ command }) => command === suiteCommand) ?? {};
-          const failing = sim.suite(versionOf(snapshot));
+          const failing = sim.suite(versionIn(snapshot));
           sim.seen.add(`Ready with its tests ${status}`);
           if (failing.length === 0) return assert.equal(status, 'passed');
           if (status === 'known')
-            return assert.ok(failedBefore(task, versionOf(firstChange.from), failing));
+            return assert.ok(failedBefore(task, versionIn(firstChange.from), failing));
           const accepted = task.decisions
             .filter(({ status }) => status.kind === 'settled' && status.option === 'waive')
             .flatMap((decision) => decision.checks?.flatMap((check) => check.failing ?? []) ?? []);

@@ -55,9 +55,9 @@ const proposals: Record<string, object> = {
 };
 
 /** `reproduce N` fails until the files are past that version. Any other command passes. */
-export function runCommand({ world }: Sim, command: string): CommandOutcome {
+export function runCommand(command: string, files: number): CommandOutcome {
   const broken = Number(/^reproduce (\d+)$/.exec(command)?.[1]);
-  return { exit: world.server.files <= broken ? 1 : 0, output: '' };
+  return { exit: files <= broken ? 1 : 0, output: '' };
 }
 
 export function followPlaybook(sim: Sim, task: Task, request: ModelRequest): Move {
@@ -71,17 +71,16 @@ export function followPlaybook(sim: Sim, task: Task, request: ModelRequest): Mov
 function work(sim: Sim, task: Task, key?: string): Move {
   const handIn = (artifact: object) => report({ artifact });
   const edit = write('code.js', '');
+  const reproduction = `reproduce ${sim.world.server.folders.versionOf(task.directory)}`;
   const reproductions = artifactsOf(task, diagnostician).map(({ value }) => value.reproduction);
   const reproduce = reproductions.slice(-1).map((command) => shell(command));
   switch (findStep(task, key)?.role) {
     case 'mapper':
       return handIn({ settled: [], open: [], vague: [], outOfScope: [] });
-    case 'diagnostician': {
-      const reproduction = `reproduce ${sim.world.server.files}`;
+    case 'diagnostician':
       return task.commands.some(({ command }) => command === reproduction)
         ? handIn({ reproduction, cause: 'A typo.', rejected: [] })
         : shell(reproduction);
-    }
     case 'implementer':
       return [edit, ...reproduce, handIn({ noTestBecause: 'It is a typo.' })];
     case 'standards-reviewer':
@@ -105,7 +104,7 @@ function work(sim: Sim, task: Task, key?: string): Move {
       const test = task.commands.findLast((each) => each.step === key && each.exit === 1)?.command;
       return test?.startsWith('reproduce')
         ? [edit, shell(test), handIn({ test })]
-        : shell(`reproduce ${sim.world.server.files}`);
+        : shell(reproduction);
     }
     case 'reader':
       return report();

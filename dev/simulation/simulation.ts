@@ -73,8 +73,8 @@ export class Simulation implements Sim {
     const { world } = this;
     const { server, network } = world;
     this.suite = this.pick(suites);
-    server.outcomeOf = (command) =>
-      command === suiteCommand ? runSuite(this) : runCommand(this, command);
+    server.outcomeOf = (command, files) =>
+      command === suiteCommand ? runSuite(this, files) : runCommand(command, files);
     server.script = randomModel(this);
     server.latency = () => this.pick([1, 5, 20, 80]);
     server.repeatsCall = () => this.chance(this.loss);

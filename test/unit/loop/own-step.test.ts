@@ -88,7 +88,7 @@ describe("A step in the coordinator's conversation", () => {
   it('cannot edit if it is read-only', async () => {
     const id = await start([plan(ownStep('fix', { writes: false })), edit, finish()]);
     await world.reach(id, 'ready');
-    assert.equal(world.server.files, 0);
+    assert.equal(world.server.folders.versionOf(), 0);
   });
 
   it('does not close a task that has other steps to go, and hands them its summary', async () => {
@@ -124,7 +124,7 @@ describe("A step in the coordinator's conversation", () => {
     await world.finish(world.actions.pause(id));
     await world.finish(world.actions.resume(id));
     await world.reach(id, 'ready');
-    assert.equal(world.server.files, 1);
+    assert.equal(world.server.folders.versionOf(), 1);
     assert.deepEqual(summaries(id), [
       'interrupted: The user paused the task.',
       'completed: The goal is met.',
@@ -136,7 +136,10 @@ describe("A step in the coordinator's conversation", () => {
     await inCommand();
     await world.finish(world.actions.skipStep(id, 'fix'));
     const task = await world.reach(id, 'ready');
-    assert.deepEqual([stepOf(task, 'fix').status, world.server.files], ['retired', 0]);
+    assert.deepEqual(
+      [stepOf(task, 'fix').status, world.server.folders.versionOf()],
+      ['retired', 0],
+    );
     assert.deepEqual(
       task.commands.map(({ step, exit }) => [step, exit]),
       [['fix', 'interrupted']],
@@ -209,6 +212,6 @@ describe("A step in the coordinator's conversation", () => {
     await world.finish(world.actions.decide(id, asked.id, asked.options[0].id));
     await world.reach(id, 'ready');
     assert.match(heard(), /Euros/);
-    assert.equal(world.server.files, 1);
+    assert.equal(world.server.folders.versionOf(), 1);
   });
 });
