@@ -171,8 +171,9 @@ function wasRunApart(run: Command, evidence: Evidence): boolean {
 /** The folder as far as the record knows it. Only what ended on the latest known snapshot is current. */
 export function recordedFolderState({ snapshot = '', commands }: Task): FolderState {
   const differences: FolderState['differences'] = {};
-  for (const { snapshots, changes } of commands) {
-    if (snapshots?.after === snapshot)
+  for (const { snapshots, changes, meanwhile } of commands) {
+    // What others changed meanwhile is not among a command's changes.
+    if (snapshots?.after === snapshot && !meanwhile)
       differences[snapshots.before] = changes.map(({ path }) => path);
   }
   return { snapshot, differences, running: [] };

@@ -1,6 +1,9 @@
 import assert from 'node:assert/strict';
 import { checks, plan, report, step } from '../../../dev/model/moves';
 import { isProseOrImage } from '../../../src/engine/evidence/changes';
+import { recordedFolderState } from '../../../src/engine/evidence/check-list';
+import { assessCheck } from '../../../src/engine/evidence/checks';
+import { evidenceOf } from '../../../src/engine/evidence/evidence';
 import { assertRefused, type Outcome, PaperTask } from '../../support/paper-task';
 
 let t: PaperTask;
@@ -52,6 +55,15 @@ describe('a check', () => {
       assert.equal(t.state, status === 'passed' ? 'ready' : 'working');
     });
   }
+
+  it('is stale by the record alone, after a save during another command', async () => {
+    await t.work();
+    await test();
+    await t.run('coordinator', 'lint', { meanwhile: () => t.userSaves('a.js') });
+    const name = { command: 'test', folder: '' };
+    const { status } = assessCheck(evidenceOf(t.task), name, recordedFolderState(t.task));
+    assert.equal(status, 'stale');
+  });
 
   it('is pending while it runs', async () => {
     await test({ meanwhile: () => t.finish(checks('test')) });
