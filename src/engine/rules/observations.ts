@@ -120,7 +120,10 @@ function syncRequests(
       tx.emit({ type: 'delivery-changed', id, delivery: 'accepted' });
     }
   }
-  for (const request of isUnderway(tx.task) ? waiting : []) {
+  // In a Ready task's conversations, the requests of a turn that the user began are the user's.
+  const { inTurn } = principalOf(tx.task, conversationOf(tx.task, ref));
+  const isOurs = isUnderway(tx.task) || (tx.task.phase.kind === 'ready' && inTurn);
+  for (const request of isOurs ? waiting : []) {
     if (!tx.task.requests.some((known) => known.request.id === request.id)) {
       tx.emit({ type: 'request-seen', conversation: ref, request });
     }

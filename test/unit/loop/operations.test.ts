@@ -146,6 +146,33 @@ describe('Operations on a task', () => {
     await world.until(() => !asker.turn && openRequests(world.task(id)).length === 0);
   });
 
+  it('ends a worker whose request for a permission is first seen when the task is Ready', async () => {
+    const { server } = world;
+    const announce = server.changed.bind(server);
+    server.changed = (each) => void (each.turn?.asked ?? announce(each));
+    const id = await world.start(
+      cast({
+        coordinator: [plan(step('a')), finish()],
+        a: [[report(), shell('touch file')]],
+      }),
+    );
+    await world.until(() => world.task(id).phase.kind === 'ready');
+    assert.ok(conversations()[1].turn?.asked);
+    await world.until(() => !world.project.tasks.summary(id)?.live);
+    assert.deepEqual([world.server.busy(), openRequests(world.task(id))], [[], []]);
+  });
+
+  it("leaves a permission to a user who talks on in a Ready task's conversation", async () => {
+    const id = await world.start(cast({ coordinator: [plan(step('a')), finish()], a: [report()] }));
+    await world.reach(id, 'ready');
+    await world.until(() => !world.project.tasks.summary(id)?.live);
+    const [, worker] = conversations();
+    world.server.script = () => shell('touch file');
+    void world.server.prompt(worker, { id: 'typed', text: 'Touch it.' });
+    await world.clock.pass(5 * minute);
+    assert.ok(worker.turn?.asked);
+  });
+
   it('is not Ready on a turn that went on before a quick answer had reached it', async () => {
     const replies: string[][] = [];
     const ask = finish(decision('Which currency?'));
