@@ -48,6 +48,9 @@ function coordinate(sim: Sim, task: Task): Move {
     const lost = open.filter(({ key }) => isJudge(key) || hasFailed(task, key));
     if (lost.length) return replan({ retire: lost });
   }
+  // A judge that is blamed for an edit of the user's can only fail.
+  const hopeless = task.steps.filter((each) => isStuck(each) && each.results.length > 4);
+  if (hopeless.length) return replan({ retire: hopeless.map(({ key }) => ({ key })) });
   const stuck = task.steps.filter(isStuck).map(({ key }) => ({ key }));
   if (stuck.length) return replan({ retry: stuck });
   return hasWorkLeftToRun(task) ? 'The steps are under way.' : finish();

@@ -22,7 +22,8 @@ export const invariants: Invariant[] = [
   {
     name: 'Nothing goes round in circles',
     watch: ({ world }) => ({
-      onEvent: (_event, { id, steps }) => assert.ok(steps.length < 200, id),
+      onEvent: (_event, { id, steps }) =>
+        assert.ok(steps.length < 200 && steps.every(({ results }) => results.length < 40), id),
       onCall: () => assert.ok(world.calls.length < 30_000, 'OpenCode is called without end'),
     }),
   },

@@ -7,12 +7,15 @@ export function requestHalt(tx: Transaction, cause: Halt['cause'], only?: string
   tx.emit({ type: 'halt-requested', halt: { id: tx.newId(), cause, only } });
 }
 
-/** A subagent whose parent was aborted can outlive the task, and wait for an answer for ever. */
-export function haltAskers(tx: Transaction): void {
-  const halted = tx.task.halts.flatMap(({ only = [] }) => only);
-  const refs = openRequests(tx.task)
-    .map(({ conversation }) => conversation)
-    .filter((ref) => !halted.includes(ref));
+/** A turn can outlive its task, and wait for an answer for ever. */
+export function haltAskers(
+  tx: Transaction,
+  askers = openRequests(tx.task).map(({ conversation }) => conversation),
+): void {
+  const halted = tx.task.halts
+    .filter((halt) => isUndelivered(halt) || halt.survivors.length)
+    .flatMap(({ only = [] }) => only);
+  const refs = askers.filter((ref) => !halted.includes(ref));
   if (refs.length) requestHalt(tx, 'engine', refs);
 }
 

@@ -16,7 +16,15 @@ import { isLive, isStranded, stateOf } from '../model/state';
 import type { Conversation, Worktree, Task } from '../model/task';
 import { reminder } from '../prompts/worker';
 import { raiseEngineDecision } from './decisions';
-import { cancelMessages, cutSteps, endTurns, enterPhase, haltVerified, requestHalt } from './halts';
+import {
+  cancelMessages,
+  cutSteps,
+  endTurns,
+  enterPhase,
+  haltAskers,
+  haltVerified,
+  requestHalt,
+} from './halts';
 import { endStep, type Transaction } from './transaction';
 
 const mostCompactionsInARow = 3;
@@ -120,10 +128,10 @@ function syncRequests(
       tx.emit({ type: 'delivery-changed', id, delivery: 'accepted' });
     }
   }
-  // In a Ready task's conversations, the requests of a turn that the user began are the user's.
+  // A turn that the user has begun in a Ready task's conversation is theirs to answer.
   const { inTurn } = principalOf(tx.task, conversationOf(tx.task, ref));
-  const isOurs = isUnderway(tx.task) || (tx.task.phase.kind === 'ready' && inTurn);
-  for (const request of isOurs ? waiting : []) {
+  if (tx.task.phase.kind === 'ready' && inTurn && waiting.length > 0) haltAskers(tx, [ref]);
+  for (const request of isUnderway(tx.task) ? waiting : []) {
     if (!tx.task.requests.some((known) => known.request.id === request.id)) {
       tx.emit({ type: 'request-seen', conversation: ref, request });
     }
