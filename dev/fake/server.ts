@@ -1,6 +1,6 @@
 import { describeFault } from '../../src/engine/adapters/opencode/faults';
 import { type Clock, sleep } from '../../src/engine/base/clock';
-import { Refusal } from '../../src/engine/base/errors';
+import { Refusal, WriteFailed } from '../../src/engine/base/errors';
 import type { CommandOutcome, Exit } from '../../src/engine/model/evidence';
 import type {
   Answer,
@@ -177,10 +177,10 @@ export class FakeServer {
       while (!reply || this.repeatsCall()) {
         await during(sleep(this.clock, this.listener ? this.latency() : 1000));
         reply = await during(
-          this.hook((host) =>
-            host
-              .callTool({ id: call, caller: at, tool, args, afterFailure: turn.hasFailed })
-              .catch((error) => ({ ok: false, text: String(error) })),
+          this.hook(
+            (host) =>
+              host.callTool({ id: call, caller: at, tool, args, afterFailure: turn.hasFailed }),
+            (error) => ({ ok: false, text: String(error) }),
           ),
         );
       }
@@ -212,7 +212,10 @@ export class FakeServer {
     } else {
       if (conversation.readOnly) return 'There is no such tool.';
       const refusal = await during(
-        this.hook((host) => host.actionStarted(at, action).catch((error: unknown) => error)),
+        this.hook<unknown>(
+          (host) => host.actionStarted(at, action),
+          (error) => error,
+        ),
       );
       if (refusal instanceof Refusal) return refusal.message;
       this.folders.edit(at.directory);
@@ -245,10 +248,21 @@ export class FakeServer {
     };
   }
 
-  /** Like the plugin, it goes on without an answer when the hook fails. */
-  private async hook<T>(ask: (host: RuntimeHost) => Promise<T>) {
+  /** Like the plugin, it stands still while the engine cannot save, and otherwise goes on. */
+  private async hook<T>(
+    ask: (host: RuntimeHost) => Promise<T>,
+    onError: (error: unknown) => T | undefined = () => undefined,
+  ) {
     const { listener } = this;
-    return listener && Promise.race([listener.closed, ask(listener.host).catch(() => undefined)]);
+    while (listener && listener === this.listener) {
+      try {
+        return await Promise.race([listener.closed, ask(listener.host)]);
+      } catch (error) {
+        if (!(error instanceof WriteFailed)) return onError(error);
+        await sleep(this.clock, 1000);
+      }
+    }
+    return undefined;
   }
 
   private newId(prefix: string) {
