@@ -19,6 +19,8 @@ export class Cleaner {
     this.requireOwner();
     requireDeletable(this.tasks.get(id));
     const items = withConversations ? await this.cleanUp(id) : [];
+    // Another window may have asked for changes meanwhile.
+    requireDeletable(this.tasks.get(id));
     if (items.some(({ outcome }) => outcome === 'pending'))
       this.tasks.emit(id, { type: 'deleted' });
     else this.tasks.remove(id);
@@ -73,6 +75,7 @@ export class Cleaner {
     ) {
       return keep('it was used outside this task');
     }
+    requireAllowed(this.tasks.get(task.id), 'delete');
     await runtime.remove(address);
     return { outcome: 'removed' };
   }
