@@ -68,6 +68,10 @@ export class Driver {
     if (this.state !== 'closed') this.state = 'held';
   }
 
+  get isHeld(): boolean {
+    return this.state === 'held';
+  }
+
   close(): void {
     this.state = 'closed';
     this.unsubscribe();

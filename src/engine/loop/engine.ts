@@ -52,7 +52,7 @@ export class Engine {
     const tasks = (this.tasks = stores.tasks);
     this.recorder = new Recorder(ports, tasks);
     this.observer = new Observer(ports, tasks, this.recorder, live);
-    this.outbox = new Outbox(ports, tasks, this.observer);
+    this.outbox = new Outbox(ports, tasks, this.observer, () => this.driver.isHeld);
     this.halter = new Halter(ports, tasks, this.observer, this.recorder);
     this.worktreeKeeper = new WorktreeKeeper(ports, tasks, this.recorder);
     this.applier = new Applier(ports, tasks, this.recorder);

@@ -51,6 +51,8 @@ export class Outbox {
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
     private readonly observer: Observer,
+    /** Whether the server's loss is still to be recorded. */
+    private readonly isHeld: () => boolean,
   ) {}
 
   async send(taskId: string, id: string, attempt: Attempt): Promise<void> {
@@ -59,7 +61,7 @@ export class Outbox {
     const message = this.tasks.get(taskId).messages.findLast((each) => each.id === id);
     if (!message) return;
     const { conversation: ref, action, text } = message;
-    const mayGo = (): boolean => current() === 'pending' && isUnderway(this.tasks.get(taskId));
+    const mayGo = (): boolean => current() === 'pending' && this.goesOn(taskId);
     const settle = (delivery: Delivery): void => {
       // A message that was cancelled on its way has still arrived.
       const changes = delivery === 'accepted' ? current() !== delivery : mayGo();
@@ -136,6 +138,10 @@ export class Outbox {
     await this.observer.look({ task: taskId, ref });
   }
 
+  private goesOn(taskId: string): boolean {
+    return isUnderway(this.tasks.get(taskId)) && !this.isHeld();
+  }
+
   /** A worker can fetch all of it, so its message goes even if this fails. */
   private async handoutWith(taskId: string, message: Message): Promise<string | undefined> {
     const task = this.tasks.get(taskId);
@@ -172,7 +178,7 @@ export class Outbox {
     // A try on behalf of one of its workers may have made it, and lost the reply.
     const mayExist = task.conversations.some((each) => each.parent === ref);
     const found = mayExist ? await this.ports.runtime.find(ref, directory) : undefined;
-    if (!found && !isUnderway(this.tasks.get(taskId))) return undefined;
+    if (!found && !this.goesOn(taskId)) return undefined;
     const spec = { ref, title, directory, parent: parent?.id, profile, ...access };
     const id = found ?? (await this.ports.runtime.open(spec));
     this.tasks.emit(taskId, { type: 'conversation-opened', ref, id });

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { World } from '../../../dev/fake/world';
 import {
   cast,
+  checks,
   decision,
   finish,
   plan,
@@ -9,6 +10,7 @@ import {
   shell,
   step,
   subagent,
+  write,
 } from '../../../dev/model/moves';
 import { minute } from '../../../src/engine/base/clock';
 import {
@@ -241,6 +243,17 @@ describe('Operations on a task', () => {
     await world.reach(id, 'ready');
   });
 
+  it('sends nothing to a new server while the loss of the last cannot be saved', async () => {
+    await world.start(oneStep(long));
+    await world.until(() => conversations().length === 2);
+    const sent = made('send');
+    world.disk.full = true;
+    world.server.kill();
+    world.disk.full = false;
+    await world.clock.pass(minute);
+    assert.deepEqual([made('send'), world.server.busy()], [sent, []]);
+  });
+
   it('interrupts a long command at the limit on working time', async () => {
     const id = await startWorking(oneStep(long), { budget: { minutes: 5 } });
     const task = await world.reach(id, 'needs-decision');
@@ -255,6 +268,25 @@ describe('Operations on a task', () => {
       assert.deepEqual(conversations(), []);
     });
   }
+
+  it('deletes nothing more of a task that is reopened during its clean-up', async () => {
+    const id = await world.start(
+      cast({
+        coordinator: [plan(step('a'), step('b')), shell('test'), finish(checks('test')), long],
+        worker: [[write('code.js', ''), report()]],
+      }),
+    );
+    await world.reach(id, 'ready');
+    const { runtime } = world.project.ports;
+    const describe = runtime.describe.bind(runtime);
+    runtime.describe = async (address) => {
+      runtime.describe = describe;
+      await world.project.results.revise(id, 'Round it.', undefined);
+      return describe(address);
+    };
+    await assert.rejects(world.finish(world.actions.cleaner.delete(id, true)), /Stop the task/);
+    assert.deepEqual([world.task(id).phase.kind, conversations().length], ['working', 3]);
+  });
 
   it('keeps a deleted task listed until its clean-up is done, and retries only what is pending', async () => {
     const id = await world.start(
