@@ -84,22 +84,18 @@ export class Recorder {
     this.remember(actor.task, directory, entry.before);
   }
 
-  ended(actor: Actor, action: EndedAction): Promise<void> {
-    return this.end(
-      this.entryFor(actor, action) ?? this.unwatched(actor, action, this.ports.clock.now()),
-      action,
-      true,
-    );
+  async ended(actor: Actor, action: EndedAction): Promise<void> {
+    const entry = this.entryFor(actor, action);
+    // An end that was held up can come after the transcript's. A reused id is left to `readBack`.
+    if (!entry && this.recordedCalls(actor).includes(action.call)) return;
+    await this.end(entry ?? this.unwatched(actor, action, this.ports.clock.now()), action, true);
   }
 
   /** Adds what the transcript has and the record lacks. None of it is evidence. */
   async readBack(place: TaskConversation, actions: PastAction[], idle: boolean): Promise<void> {
     const before = this.underwayIn([place.ref]);
     await Promise.allSettled(before.flatMap(({ ending }) => ending ?? []));
-    const { commands, edits } = this.tasks.get(place.task);
-    const recorded = [...commands, ...edits]
-      .filter(({ conversation }) => conversation === place.ref)
-      .map(({ call }) => call);
+    const recorded = this.recordedCalls(place);
     for (const action of actions) {
       const index = recorded.indexOf(action.call);
       if (index >= 0) recorded.splice(index, 1);
@@ -174,6 +170,13 @@ export class Recorder {
       differences[earlier] = (await snapshots.diff(earlier, snapshot)).map((change) => change.path);
     }
     return { snapshot, differences, running: this.running(task.id, directory) };
+  }
+
+  private recordedCalls({ task, ref }: Actor): string[] {
+    const { commands, edits } = this.tasks.get(task);
+    return [...commands, ...edits]
+      .filter(({ conversation }) => conversation === ref)
+      .map(({ call }) => call);
   }
 
   private entryFor({ task, ref }: Actor, { call }: Action): Underway | undefined {

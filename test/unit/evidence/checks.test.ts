@@ -65,6 +65,20 @@ describe('a check', () => {
     assert.equal(status, 'stale');
   });
 
+  it('is recorded once, though its end is announced after the transcript has shown it', async () => {
+    const place = t.place('coordinator');
+    const run = {
+      kind: 'command',
+      call: 'late',
+      command: 'test',
+      folder: t.task.directory,
+    } as const;
+    const ended = { ...run, exit: 0, output: '' };
+    await t.recorder.readBack(place, [{ ...ended, startedAt: 1, endedAt: 2 }], false);
+    await t.recorder.ended(place, ended);
+    assert.equal(t.task.commands.length, 1);
+  });
+
   it('is pending while it runs', async () => {
     await test({ meanwhile: () => t.finish(checks('test')) });
     assert.deepEqual([t.state, t.checks], ['working', ['test: pending (it is still running)']]);
