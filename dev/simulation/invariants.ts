@@ -140,6 +140,16 @@ export const invariants: Invariant[] = [
     }),
   },
   {
+    name: 'A turn that is on record as answered has ended',
+    watch: ({ world }) => ({
+      onEvent(event, task) {
+        if (event.type !== 'turn-ended' || event.ending !== 'answered') return;
+        const { id = '' } = conversationOf(task, event.ref);
+        assert.ok(!world.server.conversations.get(id)?.turn, id);
+      },
+    }),
+  },
+  {
     name: 'A turn cut by a restart continues only when the user says so',
     watch(sim) {
       const { server } = sim.world;

@@ -2,7 +2,7 @@ import { second } from '../base/clock';
 import { messageOf } from '../base/errors';
 import type { Cancel } from '../base/signal';
 import type { Ports } from '../model/ports';
-import { addressOf, conversationOf, principalOf, unreadBy } from '../model/queries';
+import { addressOf, conversationOf, isUndelivered, principalOf, unreadBy } from '../model/queries';
 import type { Address, Notice, Observation, Progress } from '../model/runtime';
 import type { Task } from '../model/task';
 import { adoptHelper, observe, recordReply } from '../rules/observations';
@@ -118,6 +118,7 @@ export class Observer {
     const before = this.closed ? undefined : this.tasks.find(task);
     const address = before && addressOf(conversationOf(before, ref));
     if (!address) return undefined;
+    const finishedTurn = finishedTurnOf(before, ref);
     const observation = await this.ports.runtime.look(address);
     if (observation.kind === 'seen')
       await this.recorder.readBack(place, observation.actions, observation.ending !== undefined);
@@ -129,7 +130,11 @@ export class Observer {
     ).length;
     const idle = this.idleSince.get(ref);
     const since = idle?.messages === delivered ? idle.at : now;
-    this.tasks.commit(task, (tx) => observe(tx, ref, observation, now - since >= waitMs));
+    // A slow answer can show a turn as it was about to begin, though it has finished since.
+    const hadFinished =
+      finishedTurn !== undefined && finishedTurn === finishedTurnOf(this.tasks.get(task), ref);
+    const hasBegun = hadFinished || now - since >= waitMs;
+    this.tasks.commit(task, (tx) => observe(tx, ref, observation, hasBegun));
     this.idleSince.delete(ref);
     if (
       observation.kind === 'seen' &&
@@ -161,4 +166,10 @@ export class Observer {
     }
     return undefined;
   }
+}
+
+/** The last message of a turn that has been sent, and has nothing more to do. */
+function finishedTurnOf(task: Task, ref: string): string | undefined {
+  const last = task.messages.findLast(({ conversation }) => conversation === ref);
+  return conversationOf(task, ref).finished && last && !isUndelivered(last) ? last.id : undefined;
 }

@@ -32,13 +32,13 @@ const restart = 'Interrupted by restart';
 
 /**
  * Brings the record of one conversation in line with what was seen. A turn that has only just
- * been asked for looks like one that was cut, so that conclusion needs `lasting`: it was seen twice.
+ * been asked for looks like one that was cut, so that conclusion needs to know that it `hasBegun`.
  */
 export function observe(
   tx: Transaction,
   ref: string,
   observation: Observation,
-  lasting: boolean,
+  hasBegun: boolean,
 ): void {
   if (observation.kind === 'gone') return conversationGone(tx, ref);
   for (const { id, conversation } of tx.task.messages.filter(isUndelivered)) {
@@ -65,7 +65,7 @@ export function observe(
   const last = sent.at(-1);
   const ending: Ending =
     !last || observation.received.includes(last.id) ? observation.ending : { kind: 'cut' };
-  if (ending.kind !== 'cut' || lasting || conversation.finished) endTurn(tx, conversation, ending);
+  if (ending.kind !== 'cut' || hasBegun) endTurn(tx, conversation, ending);
 }
 
 /** An interrupt clears input that OpenCode had accepted and not yet shown to the model. */

@@ -254,6 +254,27 @@ describe('Operations on a task', () => {
     assert.deepEqual([made('send'), world.server.busy()], [sent, []]);
   });
 
+  it('ends a turn at its report, though a slow look shows it as not yet begun', async () => {
+    const { runtime } = world.project.ports;
+    const look = runtime.look.bind(runtime);
+    const id = await world.start(oneStep(shell('sleep 1'), report(), long));
+    await world.until(() => world.server.busy().some(({ turn }) => turn?.command));
+    const [, worker] = world.task(id).conversations;
+    runtime.look = async (address) => {
+      if (address.id !== worker.id) return look(address);
+      runtime.look = look;
+      await new Promise((resolve) =>
+        world.committed.on(({ task }) => task.conversations[1].finished && resolve(undefined)),
+      );
+      const nothing = { received: [], read: [], replies: [], actions: [], requests: [] };
+      return { kind: 'seen', ending: { kind: 'cut' }, ...nothing, helpers: [] };
+    };
+    world.server.changed(conversations()[1]);
+    await world.clock.pass(minute);
+    assert.equal(conversations()[1].replies.length, 2);
+    assert.equal(world.task(id).conversations[1].inTurn, false);
+  });
+
   it('interrupts a long command at the limit on working time', async () => {
     const id = await startWorking(oneStep(long), { budget: { minutes: 5 } });
     const task = await world.reach(id, 'needs-decision');
