@@ -133,8 +133,8 @@ export class Observer {
     // A slow answer can show a turn as it was about to begin, though it has finished since.
     const hadFinished =
       finishedTurn !== undefined && finishedTurn === finishedTurnOf(this.tasks.get(task), ref);
-    const hasBegun = hadFinished || now - since >= waitMs;
-    this.tasks.commit(task, (tx) => observe(tx, ref, observation, hasBegun));
+    const isLate = hadFinished || now - since >= waitMs;
+    this.tasks.commit(task, (tx) => observe(tx, ref, observation, isLate));
     this.idleSince.delete(ref);
     if (
       observation.kind === 'seen' &&

@@ -13,7 +13,7 @@ import {
 } from '../model/queries';
 import type { Ending, Observation, Reply, Request } from '../model/runtime';
 import { isLive, isStranded, stateOf } from '../model/state';
-import type { Conversation, Worktree, Task } from '../model/task';
+import type { Conversation, Message, Worktree, Task } from '../model/task';
 import { reminder } from '../prompts/worker';
 import { raiseEngineDecision } from './decisions';
 import {
@@ -32,13 +32,14 @@ const restart = 'Interrupted by restart';
 
 /**
  * Brings the record of one conversation in line with what was seen. A turn that has only just
- * been asked for looks like one that was cut, so that conclusion needs to know that it `hasBegun`.
+ * been asked for looks like one that was cut, or like the turn before it. Such a doubtful ending
+ * counts only when it `isLate`: too late for the turn to be still on its way.
  */
 export function observe(
   tx: Transaction,
   ref: string,
   observation: Observation,
-  hasBegun: boolean,
+  isLate: boolean,
 ): void {
   if (observation.kind === 'gone') return conversationGone(tx, ref);
   for (const { id, conversation } of tx.task.messages.filter(isUndelivered)) {
@@ -58,14 +59,15 @@ export function observe(
   }
   if (!observation.ending) return;
   if (!conversation.inTurn) return noticeEmptied(tx, ref, observation.received);
-  const sent = tx.task.messages.filter(
-    (each) => each.conversation === ref && each.delivery !== 'cancelled',
-  );
-  if (sent.some(isUndelivered)) return;
-  const last = sent.at(-1);
-  const ending: Ending =
-    !last || observation.received.includes(last.id) ? observation.ending : { kind: 'cut' };
-  if (ending.kind !== 'cut' || hasBegun) endTurn(tx, conversation, ending);
+  const messages = tx.task.messages.filter((each) => each.conversation === ref);
+  if (messages.some(isUndelivered)) return;
+  const lacks = (message?: Message): boolean =>
+    message !== undefined && !observation.received.includes(message.id);
+  const accepted = messages.findLast(({ delivery }) => delivery === 'accepted');
+  const ending: Ending = lacks(accepted) ? { kind: 'cut' } : observation.ending;
+  // A message that was cancelled may have left all the same.
+  const isDoubtful = ending.kind === 'cut' || lacks(messages.at(-1));
+  if (!isDoubtful || isLate) endTurn(tx, conversation, ending);
 }
 
 /** An interrupt clears input that OpenCode had accepted and not yet shown to the model. */

@@ -275,6 +275,36 @@ describe('Operations on a task', () => {
     assert.equal(world.task(id).conversations[1].inTurn, false);
   });
 
+  it('does not take the end of the turn before for that of a message still unanswered', async () => {
+    const id = await world.start(
+      cast({
+        coordinator: [plan(step('a')), finish(), long],
+        worker: [shell('sleep 9'), report()],
+      }),
+    );
+    await world.until(() => world.server.busy().some(({ turn }) => turn?.command));
+    const { runtime } = world.project.ports;
+    const [look, send] = [runtime.look.bind(runtime), runtime.send.bind(runtime)];
+    const [coordinator] = conversations();
+    const isReady = new Promise((resolve) =>
+      world.committed.on(({ task }) => task.phase.kind === 'ready' && resolve(undefined)),
+    );
+    runtime.look = async (address) => {
+      const seen = await look(address);
+      if (address.id === coordinator.id) await isReady;
+      return seen;
+    };
+    runtime.send = async (...message) => {
+      await send(...message);
+      await isReady;
+      await new Promise<void>((resolve) => world.clock.after(100, resolve));
+    };
+    world.server.changed(coordinator);
+    await world.clock.pass(minute);
+    assert.deepEqual([world.task(id).phase.kind, coordinator.replies.length], ['ready', 2]);
+    assert.equal(coordinatorOf(world.task(id))?.inTurn, false);
+  });
+
   it('interrupts a long command at the limit on working time', async () => {
     const id = await startWorking(oneStep(long), { budget: { minutes: 5 } });
     const task = await world.reach(id, 'needs-decision');
