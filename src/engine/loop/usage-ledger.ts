@@ -86,11 +86,14 @@ export class UsageLedger {
     const dollars = this.ports.settings.monthlyLimit();
     if (dollars === 0) return undefined;
     const { month } = this;
-    const { cost } = totalOf(this.linesSince(month).filter(({ day }) => day.startsWith(month)));
+    const { cost, unpriced } = totalOf(
+      this.linesSince(month).filter(({ day }) => day.startsWith(month)),
+    );
     // Sums of cents are not exact.
     const share = cost / dollars + 1e-9;
     const level = share >= 1 ? 'reached' : share >= warningShare ? 'near' : 'within';
-    return { dollars, spent: cost, state: this.isNoted(dollars, 'lifted') ? 'lifted' : level };
+    const state = this.isNoted(dollars, 'lifted') ? 'lifted' : level;
+    return { dollars, spent: cost, state, ...(unpriced > 0 && { unpriced }) };
   }
 
   private warnIfDue(): void {

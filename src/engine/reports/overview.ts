@@ -1,4 +1,4 @@
-import { count, dotted, duration, listed, paragraphs } from '../base/prose';
+import { dotted, duration, listed, paragraphs } from '../base/prose';
 import { changesBy } from '../evidence/changes';
 import { exitText, summaryOf, summaryText, verdictOf } from '../evidence/runs';
 import type { Command } from '../model/evidence';
@@ -21,6 +21,7 @@ import { fence, plain, quoted, section } from './markdown';
 import { changeList, outcomeOf, riskLines, usageText } from './report';
 import { stepLabels } from './status';
 import { type Lane, type Meter, metersOf, timelineOf } from './timeline';
+import { budgetText } from './usage';
 
 /** What there is to say about a task beyond its state and its plan. */
 export interface Overview {
@@ -206,11 +207,6 @@ function technicalOf(
   step: Step | undefined,
 ): [name: string, value: string][] {
   const { budget, setup } = task;
-  const limits = [
-    budget.cost && `$${budget.cost.toFixed(2)}`,
-    budget.requests && count(budget.requests, 'request'),
-    budget.minutes && count(budget.minutes, 'minute'),
-  ];
   const roles = new Set([
     'coordinator',
     ...Object.keys(setup.profiles),
@@ -228,7 +224,7 @@ function technicalOf(
     ['Task conversations', setup.delegation],
     ['Project checks', setup.checks?.join('\n')],
     ['Required checks', setup.requiredChecks.join('\n')],
-    ['Budget', dotted(...limits.map((limit) => limit || undefined)) || 'no limit'],
+    ['Budget', budgetText(budget)],
     ['Used so far', usageText(task)],
     ["Coordinator's conversation", coordinatorOf(task)?.id],
     ['Selected step', step?.key],

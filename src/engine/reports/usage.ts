@@ -1,5 +1,6 @@
 import { groupBy, orderBy } from 'lodash-es';
 import { count, dollars, dotted } from '../base/prose';
+import type { Budget } from '../model/task';
 import { totalOf, type Usage, type UsageLine } from '../model/usage';
 
 export const usageGroupings = ['day', 'model', 'task', 'schedule'] as const;
@@ -34,6 +35,15 @@ export function costText({ cost, unpriced }: Usage): string {
   return cost > 0 ? `${dollars(cost)} + unknown` : 'unknown';
 }
 
+export function budgetText({ cost, requests, minutes }: Budget): string {
+  const limits = dotted(
+    cost > 0 && dollars(cost),
+    requests > 0 && count(requests, 'request'),
+    minutes > 0 && count(minutes, 'minute'),
+  );
+  return limits || 'no limit';
+}
+
 /** To follow a number of tokens. */
 export function cachedText({ cached }: Usage): string {
   return cached ? ` (${cached.toLocaleString('en')} read from cache)` : '';
@@ -64,15 +74,21 @@ export function describeMonth(month: string): string {
 export interface MonthlyLimit {
   dollars: number;
   spent: number;
+  /** Requests whose cost is unknown, and so not in `spent`. */
+  unpriced?: number;
   state: 'within' | 'near' | 'reached' | 'lifted';
 }
 
-export function limitText({ dollars: limit, spent, state }: MonthlyLimit): string {
+export function limitText({ dollars: limit, spent, unpriced, state }: MonthlyLimit): string {
   const consequence = {
     within: '',
     near: ' At 100% nothing new starts.',
     reached: ' Nothing new starts until you lift or raise it.',
     lifted: ' You have lifted it for this month.',
   };
-  return `This month has cost an estimated ${dollars(spent)}, ${Math.floor((100 * spent) / limit + 1e-6)}% of the folder's limit of ${dollars(limit)}.${consequence[state]}`;
+  const ofLimit = `the folder's limit of ${dollars(limit)}`;
+  if (unpriced && spent === 0)
+    return `This month's cost is unknown, and counts for nothing against ${ofLimit}.${consequence[state]}`;
+  const rest = unpriced ? ` That leaves out ${count(unpriced, 'request')} of unknown cost.` : '';
+  return `This month has cost an estimated ${dollars(spent)}, ${Math.floor((100 * spent) / limit + 1e-6)}% of ${ofLimit}.${rest}${consequence[state]}`;
 }

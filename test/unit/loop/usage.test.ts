@@ -3,7 +3,7 @@ import { World } from '../../../dev/fake/world';
 import { cast, finish } from '../../../dev/model/moves';
 import { onAnnouncement } from '../../../src/engine/loop/announcements';
 import { totalOf } from '../../../src/engine/model/usage';
-import { costText, groupUsage } from '../../../src/engine/reports/usage';
+import { costText, groupUsage, limitText } from '../../../src/engine/reports/usage';
 import { usageCsv } from '../../../src/engine/reports/usage-csv';
 import { Daily, hour } from '../../support/daily';
 import { reportFor } from '../../support/tasks';
@@ -96,6 +96,16 @@ describe("A folder's usage", () => {
       assert.deepEqual(heard, ['limit-near', 'limit-reached']);
       world.settings.monthlyLimit = () => 0.11;
       await assert.rejects(ask(), { code: 'limit-reached' });
+    });
+
+    it('never says that requests of unknown cost came to $0', async () => {
+      const text = () => limitText(world.project.usage.report().limit!);
+      world.server.costOfRequest = 0;
+      await ask();
+      assert.match(text(), /^This month's cost is unknown, and counts for nothing/);
+      world.server.costOfRequest = 0.01;
+      await ask();
+      assert.match(text(), /\$0\.01, 10% of .* leaves out 1 request of unknown cost\.$/);
     });
 
     it('has a single run wait until it is lifted', async () => {
