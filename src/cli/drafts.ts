@@ -72,7 +72,8 @@ export function withDraftOptions(command: Command): Command {
       "a value for one of the brief's {{inputs}} (repeatable)",
       collect,
     )
-    .option('--plan-first', 'write nothing until you have approved the plan')
+    .option('--plan-first', 'start no step that writes until you have approved the plan')
+    .option('--no-plan-first', 'do not wait for that, whatever the brief or the schedule says')
     .option('--title <text>', "by default the goal's first sentence")
     .option('--notes <text>', 'background for the coordinator')
     .option('--max-cost <dollars>', 'stop and ask at this estimated cost; 0 is no limit', dollars)

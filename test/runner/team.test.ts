@@ -69,6 +69,15 @@ describe("A team's files at the terminal", () => {
       [title, setup.playbook, setup.requiredChecks],
       ['Review main', 'review', ['true']],
     );
+    const shownAfter = async (...options: string[]) => {
+      await m.json(['schedule', 'edit', id, ...options]);
+      return (await m.run(['schedule', 'show', id])).stdout;
+    };
+    assert.match(
+      await shownAfter('--plan-first', '--model', 'worker=scripted/m2', '--max-cost', '3'),
+      /review · plan first[^]*worker=scripted\/m2[^]*Budget +\$3\.00/,
+    );
+    assert.doesNotMatch(await shownAfter('--no-plan-first'), /plan first/);
     await m.json(['schedule', 'delete', id]);
   });
 

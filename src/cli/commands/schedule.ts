@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { Refusal } from '../../engine/api/errors';
 import {
+  budgetText,
   describeEntry,
   describeComing,
   describeRuns,
@@ -237,12 +238,17 @@ async function conclude(context: Context, id: string, result?: string): Promise<
 }
 
 function termsText({ notes, setup, sources }: ScheduleView): string {
-  const { playbook, workIn, startFrom, checks = [], requiredChecks } = setup;
+  const { playbook, workIn, startFrom, planFirst, checks = [], requiredChecks } = setup;
+  const models = Object.entries(setup.profiles).flatMap(([role, { model }]) =>
+    model ? `${role}=${model}` : [],
+  );
   const terms = {
-    Playbook: playbook,
+    Playbook: dotted(playbook, planFirst && 'plan first'),
+    Models: models.join(', '),
     'Works in': dotted(workIn, startFrom && `from ${startFrom}`),
     Checks: checks.join(', '),
     Required: requiredChecks.join(', '),
+    Budget: budgetText(setup.budget),
     Follows: sources.map(({ title }) => title).join(', '),
     Notes: shorten(notes, 200),
   };
