@@ -141,7 +141,7 @@ export function attendTo(sim: Sim, task: Task) {
   for (const decision of openDecisions(task)) {
     const offered = sim.calm ? decision.options : optionsOf(decision);
     const option = sim.pick(offered.filter(({ effect }) => effect !== 'stop'));
-    const note = option.id === 'other' ? 'Do it my way.' : undefined;
+    const note = ['other', 'change-plan'].includes(option.id) ? 'Do it my way.' : undefined;
     sim.click('decide', id, () => actions.decide(id, decision.id, option.id, note));
   }
 }

@@ -86,7 +86,8 @@ export function settleDecision(tx: Transaction, id: string, optionId: string, no
       0: 'Choose an answer.',
     });
   const isOwn = option.id === 'other';
-  if (isOwn && !note) refuseField('note', 'Say what you want instead.');
+  if ((isOwn || option.id === 'change-plan') && !note)
+    refuseField('note', 'Say what you want instead.');
   const ends = option.effect === 'stop' || option.effect === 'accept';
   if (!ends && !isUnderway(tx.task)) {
     throw new Refusal('not-allowed', `The task is ${tx.task.phase.kind}. Resume it, then answer.`);

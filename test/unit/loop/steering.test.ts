@@ -249,6 +249,7 @@ describe('Steering a task', () => {
         { planFirst: true },
       );
       await world.reach(id, 'needs-decision');
+      await assert.rejects(decide(id, 'change-plan', ' '), /Say what you want instead/);
       await decide(id, 'change-plan', 'Leave the receipt alone.');
       await world.reach(id, 'needs-decision');
       assert.match(
