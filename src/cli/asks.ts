@@ -52,17 +52,18 @@ function choice(value: string, label: string, hint?: string): Choice {
 /** Who asks what, and why. */
 function introduce(ask: Ask): string {
   const asker = safe(ask.asker);
-  if (ask.kind === 'question') return colors.bold(`A question from ${asker}`);
+  const rendered = (markdown: string): string =>
+    renderMarkdown(markdown.replace(outputLinks, ''), colors, process.stderr.columns);
+  const warning = ask.warning && rendered(ask.warning);
+  if (ask.kind === 'question') return paragraphs(colors.bold(`A question from ${asker}`), warning);
   if (ask.kind === 'decision')
-    return paragraphs(
-      colors.bold(`Needs your decision: ${safe(ask.headline)}`),
-      renderMarkdown(ask.why.replace(outputLinks, ''), colors, process.stderr.columns),
-    );
+    return paragraphs(colors.bold(`Needs your decision: ${safe(ask.headline)}`), rendered(ask.why));
   const { action, targets, detail } = ask.request;
   return paragraphs(
     colors.bold(`A permission for ${asker}: ${spelledOut(action)}`),
     spelledOut(targets.join('\n')).replace(/^/gm, '    '),
     detail && spelledOut(detail),
+    warning,
   );
 }
 

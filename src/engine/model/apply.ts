@@ -247,8 +247,8 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
     if (sent && 'delivery' in sent) sent.delivery = delivery;
   },
 
-  'request-seen'(task, { conversation, request }, at) {
-    task.requests.push({ conversation, request, at, status: { kind: 'open' } });
+  'request-seen'(task, { conversation, request, strayChanges }, at) {
+    task.requests.push({ conversation, request, strayChanges, at, status: { kind: 'open' } });
   },
   'request-closed'(task, { id, status }) {
     const asked = task.requests.find(({ request }) => request.id === id);

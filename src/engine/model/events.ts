@@ -70,7 +70,7 @@ export type TaskEvent =
   | { type: 'halt-verified'; id: string; survivors: Survivor[] }
   /** `id` names a message, a halt or an answered request. */
   | { type: 'delivery-changed'; id: string; delivery: Delivery }
-  | { type: 'request-seen'; conversation: string; request: Request }
+  | { type: 'request-seen'; conversation: string; request: Request; strayChanges?: string[] }
   | { type: 'request-closed'; id: string; status: AskedRequest['status'] }
   | { type: 'decision-raised'; decision: DecisionSpec }
   | { type: 'decision-closed'; id: string; status: Decision['status'] }

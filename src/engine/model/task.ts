@@ -323,6 +323,7 @@ export interface Survivor {
 export interface AskedRequest {
   request: Request;
   conversation: string;
+  strayChanges?: string[];
   at: number;
   status:
     | { kind: 'open' | 'expired' | 'answered-elsewhere' }

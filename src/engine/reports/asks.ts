@@ -17,6 +17,8 @@ export type Ask = {
   conversation?: string;
   /** Markdown. */
   why: string;
+  /** Markdown: the part of `why` that a short form of it must not leave out. */
+  warning?: string;
   status: 'open' | 'sending' | 'unconfirmed' | 'answered' | 'expired';
   /** What the user answered, once they have. */
   given?: string;
@@ -59,9 +61,13 @@ const deliveryStatuses = {
   cancelled: 'expired',
 } as const;
 
-function fromRequest(task: Task, { request, conversation, at, status }: AskedRequest): Ask {
+function fromRequest(
+  task: Task,
+  { request, conversation, at, status, strayChanges }: AskedRequest,
+): Ask {
+  const warning = strayLine(strayChanges) || undefined;
   const asker = nameOf(task, conversationOf(task, conversation));
-  const common = { id: request.id, at, asker, conversation, ...requestStatus(status) };
+  const common = { id: request.id, at, asker, conversation, warning, ...requestStatus(status) };
   if (request.kind === 'permission') {
     const headline = `${request.action}: ${request.targets.join(', ')}`;
     return {
@@ -69,7 +75,10 @@ function fromRequest(task: Task, { request, conversation, at, status }: AskedReq
       kind: 'permission',
       request,
       headline,
-      why: 'Your OpenCode permissions require your consent for this. Its work waits; other steps go on.',
+      why: paragraphs(
+        warning,
+        'Your OpenCode permissions require your consent for this. Its work waits; other steps go on.',
+      ),
     };
   }
   const { questions } = request;
@@ -78,7 +87,7 @@ function fromRequest(task: Task, { request, conversation, at, status }: AskedReq
     kind: 'question',
     questions,
     headline: questions[0]?.text ?? 'A question',
-    why: 'It needs your answer to go on. Its work waits; other steps go on.',
+    why: paragraphs(warning, 'It needs your answer to go on. Its work waits; other steps go on.'),
   };
 }
 

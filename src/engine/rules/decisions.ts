@@ -84,13 +84,17 @@ export function raiseModelDecision(
   });
 }
 
-/** Whatever is asked, the user is first shown what the task should not have changed. */
 export function raise(tx: Transaction, decision: DecisionSpec): void {
-  const stray = strayChanges(tx);
-  tx.emit({
-    type: 'decision-raised',
-    decision: stray.length ? { ...decision, strayChanges: stray } : decision,
-  });
+  tx.emit({ type: 'decision-raised', decision: withStrayChanges(tx, decision) });
+}
+
+/** Whatever is asked, the user is first shown what the task should not have changed. */
+export function withStrayChanges<Asked>(
+  subject: TaskWithPlaybook,
+  asked: Asked,
+): Asked & { strayChanges?: string[] } {
+  const stray = strayChanges(subject);
+  return { ...asked, ...(stray.length > 0 && { strayChanges: stray }) };
 }
 
 export function strayChanges({ task, playbook }: TaskWithPlaybook): string[] {

@@ -15,7 +15,7 @@ import type { Ending, Observation, Reply, Request } from '../model/runtime';
 import { isLive, isStranded, stateOf } from '../model/state';
 import type { Conversation, Message, Worktree, Task } from '../model/task';
 import { reminder } from '../prompts/worker';
-import { raiseEngineDecision } from './decisions';
+import { raiseEngineDecision, withStrayChanges } from './decisions';
 import {
   cancelMessages,
   cutSteps,
@@ -135,7 +135,7 @@ function syncRequests(
   if (tx.task.phase.kind === 'ready' && inTurn && waiting.length > 0) haltAskers(tx, [ref]);
   for (const request of isUnderway(tx.task) ? waiting : []) {
     if (!tx.task.requests.some((known) => known.request.id === request.id)) {
-      tx.emit({ type: 'request-seen', conversation: ref, request });
+      tx.emit({ type: 'request-seen', ...withStrayChanges(tx, { conversation: ref, request }) });
     }
   }
 }

@@ -4,6 +4,7 @@ import { minute } from '../../../src/engine/base/clock';
 import { openDecisions, stepOf } from '../../../src/engine/model/queries';
 import { asksOf } from '../../../src/engine/reports/asks';
 import { sendMessage } from '../../../src/engine/rules/controls';
+import { observe } from '../../../src/engine/rules/observations';
 import { assertRefused, PaperTask } from '../../support/paper-task';
 
 let paper: PaperTask;
@@ -62,6 +63,16 @@ describe("Explore's gates", () => {
     await paper.run('coordinator', 'touch', { writes: { 'notes.md': 'Mine.' } });
     await ask();
     assert.match(asksOf(paper.task)[0].why, /although it should not have:\*\* `notes.md`/);
+  });
+
+  it("list them with OpenCode's own questions too", async () => {
+    await paper.run('coordinator', 'touch', { writes: { 'notes.md': 'Mine.' } });
+    const requests = [{ kind: 'question' as const, id: 'q1', questions: [] }];
+    const nothing = { received: [], read: [], replies: [], actions: [], helpers: [] };
+    const { ref } = paper.place('coordinator');
+    paper.commit((tx) => observe(tx, ref, { kind: 'seen', ...nothing, requests }, false));
+    const [{ warning, why }] = asksOf(paper.task);
+    for (const text of [warning, why]) assert.match(text, /should not have:\*\* `notes.md`/);
   });
 
   it("refuse Ready when the user's files have changed", async () => {
