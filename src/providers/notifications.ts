@@ -94,14 +94,12 @@ export class Notifications implements vscode.Disposable {
     const { folders } = this.workspace;
     const task =
       'task' in news ? this.workspace.findFolderOf(news.task)?.tasks.get(news.task) : undefined;
-    const [schedule] =
-      'schedule' in news
-        ? folders.flatMap(({ schedules }) => schedules.get(news.schedule) ?? [])
-        : [];
+    const id = 'schedule' in news ? news.schedule : task?.schedule;
+    const [schedule] = folders.flatMap(({ schedules }) => schedules.get(id ?? '') ?? []);
     switch (news.kind) {
       case 'ready':
         // A run's result may go straight to a branch, and so never wait for a review.
-        return task?.state === 'ready' && (isToReview(task) || task.schedule !== undefined);
+        return task?.state === 'ready' && (isToReview(task) || schedule?.options.toBranch === true);
       case 'needs-you':
         return this.openAsks.has(news.ask);
       case 'interrupted':
