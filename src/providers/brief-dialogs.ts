@@ -25,6 +25,8 @@ export async function saveAsBrief(
   folder: Folder,
   title: string,
   source: Omit<Brief, 'name'>,
+  /** Only a repository's brief can hold them. */
+  checks?: string[],
 ): Promise<void> {
   const name = await askName('Save as Brief', title);
   if (name === undefined) return;
@@ -33,7 +35,7 @@ export async function saveAsBrief(
   const brief = briefOf(name, source);
   const save = async (replace: boolean): Promise<{ isSaved: boolean; file?: string }> =>
     place === 'repository'
-      ? workspace.machine.repository(folder.uri.fsPath).saveBrief(brief, { replace })
+      ? workspace.machine.repository(folder.uri.fsPath).saveBrief({ ...brief, checks }, { replace })
       : { isSaved: await workspace.briefs.save(brief, { replace }) };
   const { isSaved, file } = await save(false);
   if (!isSaved) {

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import {
+  briefSchema,
   draftSchema,
   issueDraft,
   needsGit,
@@ -197,16 +198,26 @@ function formCalls(workspace: Workspace) {
     ),
     pickBrief: call(z.string(), (folder) => pickBrief(workspace, workspace.folder(folder))),
     saveAsBrief: call(
-      inFolder.extend({ imported: z.boolean().optional() }),
-      ({ folder, draft, imported }) => {
+      inFolder.extend({
+        ...briefSchema.pick({ imported: true, inputs: true }).shape,
+        keepsChecks: z.boolean().optional(),
+      }),
+      ({ folder, draft, imported, inputs, keepsChecks }) => {
         const { title, ...chosen } = parseFields(draftSchema, draft);
         if (chosen.attachments?.length || chosen.quotes?.length)
           throw new Refusal(
             'invalid',
             'A brief cannot hold attachments or quoted text. Remove those first.',
           );
-        const source = { ...chosen, ...(title && { title }), imported };
-        return saveAsBrief(workspace, workspace.folder(folder), parseWording(draft).title, source);
+        const source = { ...chosen, ...(title && { title }), imported, inputs };
+        const checks = keepsChecks ? chosen.checks : undefined;
+        return saveAsBrief(
+          workspace,
+          workspace.folder(folder),
+          parseWording(draft).title,
+          source,
+          checks,
+        );
       },
     ),
     previewTrigger: call(z.unknown(), async (typed, { params }): Promise<TriggerPreview> => {

@@ -18,7 +18,7 @@ export { playbookIn, playbookNamed, playbooks } from '../playbooks';
 export type { Repository } from '../repository';
 export type { RepositoryBrief } from '../repository/brief';
 export { type Mistake, mistakeText } from '../repository/mistakes';
-export { type Brief, briefName, briefOf } from '../rules/briefs';
+export { type Brief, briefName, briefOf, briefSchema } from '../rules/briefs';
 export {
   type Draft,
   draftSchema,

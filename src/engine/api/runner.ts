@@ -5,7 +5,7 @@ import type { Signal } from '../base/signal';
 import type { Issue } from '../model/issue';
 import type { SettingValues } from '../model/settings';
 import type { Repository } from '../repository';
-import type { Brief } from '../rules/briefs';
+import type { RepositoryBrief } from '../repository/brief';
 import type { Briefs } from './briefs';
 import type { Announcement, ProjectApi } from './project';
 import type { OpenCodeStatus } from './views';
@@ -83,7 +83,10 @@ export interface RepositoryFolder {
   read(unsaved?: Record<string, string>): Repository;
   /** Writes a config from what the project's files show. It replaces nothing. */
   setUp(options: { withExamples: boolean }): { file: string; isNew: boolean }[];
-  saveBrief(brief: Brief, options?: { replace?: boolean }): { file: string; isSaved: boolean };
+  saveBrief(
+    brief: Omit<RepositoryBrief, 'file'>,
+    options?: { replace?: boolean },
+  ): { file: string; isSaved: boolean };
 }
 
 /** What needs no runner. */

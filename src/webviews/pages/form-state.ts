@@ -156,6 +156,15 @@ export function filledFrom(
   };
 }
 
+/** What the last brief says of the inputs that are still in the text. */
+export function declaredInputs(state: FormState): Brief['inputs'] {
+  const used = inputsIn(state).map(({ name }) => name);
+  const declared = Object.entries(state.inputs ?? {}).filter(([name]) =>
+    used.includes(name.toLowerCase()),
+  );
+  return declared.length > 0 ? Object.fromEntries(declared) : undefined;
+}
+
 export function inputsIn(state: FormState): (BriefInput & { value: string })[] {
   const values = new Map(Object.entries(state.inputValues ?? {}));
   return (state.inputs ? describedInputs(state, state.inputs) : []).map((input) => ({

@@ -12,6 +12,7 @@ import { PlaybookFields } from './form-playbook';
 import { RuleFields, SourceFields, WhenField } from './form-schedule';
 import {
   draftOf,
+  declaredInputs,
   type FormProps,
   initialState,
   isSplit,
@@ -107,7 +108,9 @@ export function FormPage({ model }: { model: FormModel }): VNode {
           group="plan"
           label="Show me the plan first"
           description={
-            state.planFirst ? 'Nothing is written until you approve the plan.' : undefined
+            state.planFirst
+              ? 'No step that changes files starts until you approve the plan.'
+              : undefined
           }
           checked={state.planFirst ?? false}
           onChange={(planFirst) => update({ planFirst })}
@@ -147,7 +150,13 @@ export function FormPage({ model }: { model: FormModel }): VNode {
         {!editing && !trigger && (
           <Button
             onClick={() =>
-              call('saveAsBrief', { folder, draft: draftOf(props), imported: state.importedChecks })
+              call('saveAsBrief', {
+                folder,
+                draft: draftOf(props),
+                imported: state.importedChecks,
+                inputs: declaredInputs(state),
+                keepsChecks: state.briefChecks,
+              })
             }
           >
             Save as Brief
