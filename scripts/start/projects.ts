@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import os from 'node:os';
@@ -10,12 +9,14 @@ import {
   quietSettings,
   sandboxProfile,
 } from '../../dev/editor/profile';
+import { addOrigin, standInForGitHub } from '../../dev/github';
 import { sampleScript } from '../../dev/model/sample-script';
 import { startScriptedModel } from '../../src/demo/scripted-model';
 import { cleanUpOnInterrupt } from '../../dev/interrupt';
 import { leisurely } from '../../dev/model/leisurely';
 import { endRunners } from '../../dev/runners';
 import { createSandbox } from '../../dev/sandbox';
+import { installGh } from '../install/conda.mjs';
 import { installOpenCode, openCodeBinary } from '../install/opencode.mjs';
 import { installRipgrep } from '../install/ripgrep.mjs';
 import { tools } from '../paths.mjs';
@@ -35,30 +36,39 @@ export async function sampleProject(): Promise<Project> {
   installRipgrep();
   const model = await startScriptedModel(leisurely(sampleScript), { latencyMs: 1500 });
   const sandbox = await createSandbox({ modelUrl: model.url, folderName: 'shopping-cart' });
-  // Somewhere to push to, so that the sample goes all the way.
-  const origin = path.join(sandbox.root, 'origin.git');
-  for (const args of [
-    ['clone', '--bare', '.', origin],
-    ['remote', 'add', 'origin', origin],
-    ['fetch', 'origin'],
-  ])
-    execFileSync('git', args, { cwd: sandbox.folder, env: sandbox.env, stdio: 'pipe' });
+  const gh = findGh();
+  const github = gh ? await standInForGitHub(sandbox, gh) : undefined;
+  if (github) github.addToLoginShell();
+  else addOrigin(sandbox);
   return {
     kind: 'sample',
     folder: sandbox.folder,
-    env: { ...displayEnvironment(), ...sandbox.env },
+    env: { ...displayEnvironment(), ...sandbox.env, ...github?.env(sandbox.env.PATH) },
     profile: sandboxProfile(sandbox),
     introduction: [
       'This is a scratch copy of the sample project, deleted when you stop. Its model is a script,',
       'not an AI, and needs no account. Run "Taskwright: Create Task", ask it to fix the failing',
       'test, and press Create and Start. In a separate worktree you can then comment on its diff, request',
-      'changes, edit the same line yourself for a conflict, and commit it to a branch and push that.',
+      'changes, edit the same line yourself for a conflict, and commit it to a branch.',
+      github
+        ? 'A pull request goes to a stand-in for GitHub on this machine, so its link leads nowhere.'
+        : 'You can push that too. A pull request needs `gh` on PATH, and Linux or macOS.',
     ].join('\n'),
     dispose: async () => {
+      github?.close();
       await sandbox.dispose();
       await model.close();
     },
   };
+}
+
+/** The sample does without it. Its stand-in for GitHub listens on a Unix socket. */
+function findGh() {
+  try {
+    return process.platform === 'win32' ? undefined : installGh();
+  } catch {
+    return undefined;
+  }
 }
 
 export function ownProject(given: string): Project {

@@ -5,8 +5,8 @@ import { accessibilityViolations, waitFor } from '../../dev/editor';
 import { cast, finish, fixCart, plan, report, shell, step } from '../../dev/model/moves';
 import { repository } from '../../scripts/paths.mjs';
 import { openRunner } from '../../src/engine/api/client';
-import { useFlow } from '../support/flow';
-import { standInForGitHub } from '../support/github';
+import { give, useFlow } from '../support/flow';
+import { standInForGitHub } from '../../dev/github';
 import { dist } from '../support/terminal';
 
 const picture = fs.readFileSync(path.join(repository, 'media', 'icon.png'), 'base64');
@@ -35,29 +35,6 @@ describe('handing work over in the editor', () => {
   const goal = () => flow.textbox('What should the task do?');
   const bodyFor = (text: string) =>
     flow.model.requests.findLast(({ prompts }) => prompts[0]?.includes(text))?.body ?? '';
-  /** As the browser hands a file over, which a test cannot put on the system's clipboard. */
-  const give = (kind: 'paste' | 'drop', name: string, bytes: string | number) =>
-    goal().evaluate(
-      (field, [kind, name, bytes]) => {
-        const data = new DataTransfer();
-        const content =
-          typeof bytes === 'number'
-            ? new Uint8Array(bytes)
-            : Uint8Array.from(atob(bytes), (each) => each.charCodeAt(0));
-        data.items.add(new File([content], name));
-        const init = {
-          clipboardData: data,
-          dataTransfer: data,
-          bubbles: true,
-          composed: true,
-          cancelable: true,
-        };
-        field.dispatchEvent(
-          kind === 'paste' ? new ClipboardEvent(kind, init) : new DragEvent(kind, init),
-        );
-      },
-      [kind, name, bytes] as const,
-    );
   async function openFile(name: string) {
     await flow.window.command('Go to File...');
     await flow.window.quickInput().fill(name);
@@ -158,6 +135,19 @@ describe('handing work over in the editor', () => {
     );
   });
 
+  it('goes through them with Review Next, and then begins again', async () => {
+    const { window } = flow;
+    const active = window.page.locator('.tab.active', { hasText: 'Changes: ' });
+    const shown: string[] = [];
+    while (shown.length <= bugs.length) {
+      await window.command('Taskwright: Review Next');
+      shown.push(/Changes: (\w+ are mispriced)/.exec(await active.innerText())?.[1] ?? '');
+      await window.command('View: Close All Editors');
+      await active.waitFor({ state: 'detached' });
+    }
+    assert.deepEqual([shown.slice(1).sort(), shown[0]], [bugs.toSorted(), shown.at(-1)]);
+  });
+
   it('reviews, starts, stops and deletes several selected rows', async () => {
     const { window } = flow;
     const select = async (first: string, second: string) => {
@@ -196,10 +186,10 @@ describe('handing work over in the editor', () => {
     await goal().press('@');
     await window.page.getByPlaceholder('Search for a file to attach').fill('cart.js');
     await window.pick('cart.js');
-    await give('paste', 'image.png', picture);
-    await give('drop', 'huge.bin', 21 * 2 ** 20);
+    await give(goal(), 'paste', 'image.png', picture);
+    await give(goal(), 'drop', 'huge.bin', 21 * 2 ** 20);
     await page.getByRole('alert').getByText('huge.bin is too large').waitFor();
-    await give('drop', 'build.log', btoa('The linker gave up.'));
+    await give(goal(), 'drop', 'build.log', btoa('The linker gave up.'));
     for (const name of ['cart.js', 'image.png', 'build.log'])
       await flow.button(`Remove ${name}`).waitFor();
     assert.equal(await goal().inputValue(), 'Match the picture in @src/cart.js ');

@@ -5,7 +5,7 @@ import { accessibilityViolations, waitFor } from '../../dev/editor';
 import { fixCart, write } from '../../dev/model/moves';
 import { sampleScript } from '../../dev/model/sample-script';
 import { useFlow } from '../support/flow';
-import { standInForGitHub } from '../support/github';
+import { standInForGitHub } from '../../dev/github';
 import { oneStep, roundPrices, shellIn } from '../support/results';
 import { terminalIn } from '../support/terminal';
 
@@ -112,7 +112,7 @@ describe('from Ready to merged in the editor', () => {
     await flow.textbox('Message').fill('Count quantities');
     await flow.button('Commit').click();
     await page.getByText('Two problems').waitFor();
-    await look('commit');
+    await flow.inspect('commit');
     sh('rm .git/hooks/pre-commit');
     await flow.button('Commit').click();
 
@@ -123,14 +123,14 @@ describe('from Ready to merged in the editor', () => {
     await flow.button('Create Pull Request…').click();
     await page.getByText('The first commit is your own').waitFor();
     await window.tab(`Report: ${title}`).click({ button: 'middle' });
-    await look('pull-request');
-    assert.equal(github.inOrigin('git branch --list fix-cart-total'), '');
+    await flow.inspect('pull-request');
+    assert.equal(github.inOrigin('branch --list fix-cart-total'), '');
     await flow.button('Push and Create').click();
     await page.getByRole('link', { name: 'Pull request 7' }).waitFor();
     await look('branch');
     assert.equal(github.created[0].title, 'Count quantities');
     assert.match(
-      github.inOrigin('git show fix-cart-total:src/cart.js'),
+      github.inOrigin('show fix-cart-total:src/cart.js'),
       /Each line counts[^]*Math.round\(item.price\) \* item.quantity/,
     );
     await window.row('To review').waitFor({ state: 'detached' });

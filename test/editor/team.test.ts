@@ -64,6 +64,38 @@ describe("a team's files and usage in the editor, from a browser in New York", (
     await page.getByText('Upgrade luxon to the latest stable version').waitFor();
   });
 
+  it("keeps a repository brief's checks and inputs when it is changed and saved again", async () => {
+    const { window, page } = flow;
+    const saved = (goal: string) =>
+      `---\nname: Bump\ninputs:\n  part:\n    description: Which part\n    default: minor\nchecks:\n  - npm test\n---\n\n${goal}\n`;
+    fs.writeFileSync(file('.taskwright/briefs/bump.md'), saved('Bump the {{part}} version.'));
+    await flow.openForm('');
+    await page.getByText('Options').click();
+    await flow.button('Start from a saved brief').click();
+    await window.pick('Bump');
+    await flow.textbox('part').waitFor();
+    await flow.textbox('What should the task do?').fill('Raise the {{part}} version.');
+    await flow.button('Save as Brief').click();
+    await window.quickInput().fill('Bump');
+    await window.quickInput().press('Enter');
+    await window.pick('In this repository');
+    await window.answerModal('Replace');
+    await window.notification('Saved the brief').waitFor();
+    assert.equal(
+      fs.readFileSync(file('.taskwright/briefs/bump.md'), 'utf8'),
+      saved('Raise the {{part}} version.'),
+    );
+    await window.clearNotifications();
+    await window.command('View: Close All Editors');
+  });
+
+  it('has a usage page before anything has run', async () => {
+    await flow.window.command('Taskwright: Show Usage');
+    await flow.page.getByText('No model was asked in this period.').waitFor();
+    await flow.inspect('usage-empty');
+    await flow.window.command('View: Close All Editors');
+  });
+
   it('saves a brief in the repository with its typed title', async () => {
     const { window } = flow;
     await flow.openForm('Read the log.');
@@ -129,8 +161,7 @@ describe("a team's files and usage in the editor, from a browser in New York", (
       .click({ timeout: 120_000 });
     await page.getByRole('heading', { name: 'By schedule' }).waitFor();
     await window.clearNotifications();
-    await window.screenshot('usage');
-    assert.deepEqual(await accessibilityViolations(page), []);
+    await flow.inspect('usage');
     await window.inlineAction('Upgrade luxon', 'Start');
     await window.notification('Nothing was started').waitFor();
     await window.command('Taskwright: Show Usage');

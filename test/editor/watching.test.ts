@@ -1,7 +1,17 @@
 import assert from 'node:assert/strict';
 import { accessibilityViolations, waitFor } from '../../dev/editor';
-import { cast, decision, finish, fixCart, plan, report, shell, step } from '../../dev/model/moves';
-import { useSharedFlow } from '../support/flow';
+import {
+  cast,
+  decision,
+  finish,
+  fixCart,
+  plan,
+  replan,
+  report,
+  shell,
+  step,
+} from '../../dev/model/moves';
+import { give, useSharedFlow } from '../support/flow';
 import { gatedCommand } from '../support/opencode';
 
 const todos = {
@@ -21,23 +31,6 @@ describe('seeing and steering in the editor', () => {
   let gate: ReturnType<typeof gatedCommand>;
   const heard = (text: string) =>
     flow.model.requests.some(({ prompts }) => prompts.some((each) => each.includes(text)));
-
-  /** In all four themes, and then at 400 px. */
-  async function inspect(name: string) {
-    const { window, page } = flow;
-    for (const theme of ['dark', 'high-contrast', 'high-contrast-light', 'light'] as const) {
-      await window.setTheme(theme);
-      await window.screenshot(`${name}-${theme}`);
-      assert.deepEqual(await accessibilityViolations(page), [], `${name}, ${theme}`);
-    }
-    await window.withEditorWidth(400, async () => {
-      await window.screenshot(`${name}-narrow`);
-      assert.ok(
-        (await page.locator('html').evaluate(({ scrollWidth }) => scrollWidth)) <= 400,
-        name,
-      );
-    });
-  }
 
   it('shows the plan first, and takes the approval in the overview', async () => {
     const { page, model, sandbox } = flow;
@@ -72,7 +65,7 @@ describe('seeing and steering in the editor', () => {
     await flow.button('Create').click();
     await flow.button('Start').waitFor();
     assert.equal(await page.getByRole('heading', { name: 'Goal' }).count(), 0);
-    await inspect('overview-empty');
+    await flow.inspect('overview-empty');
     await flow.button('Start').dblclick();
     const card = page.getByRole('group', { name: 'Needs your decision' });
     await card.getByText('Approve this plan?').waitFor({ timeout: 120_000 });
@@ -80,7 +73,7 @@ describe('seeing and steering in the editor', () => {
       .sidebar()
       .getByRole('treeitem', { name: `Needs you: ${title}` })
       .waitFor();
-    await inspect('overview-waiting');
+    await flow.inspect('overview-waiting');
     assert.deepEqual(gate.pids(), []);
     await card.getByRole('radio', { name: 'Approve' }).check();
     await flow.button('Send Answer').click();
@@ -102,7 +95,7 @@ describe('seeing and steering in the editor', () => {
       'the clock to move',
       async () => (await card.getByText('Running echo').innerText()) !== first,
     );
-    await inspect('overview-working');
+    await flow.inspect('overview-working');
   });
 
   it('retries a step with a note, and skips another, from their rows', async () => {
@@ -127,7 +120,7 @@ describe('seeing and steering in the editor', () => {
     await flow.button(/^Running echo Compiling/).click();
     await page.getByText('Compiling cart.js', { exact: true }).waitFor();
     assert.equal(await page.getByText('## Reporting').count(), 0);
-    await inspect('transcript-working');
+    await flow.inspect('transcript-working');
 
     gate.open();
     await flow.button('Edited src/cart.js').click();
@@ -135,7 +128,7 @@ describe('seeing and steering in the editor', () => {
     await flow.button('Ran npm test').click();
     await page.getByText('exit 0').nth(1).waitFor();
     await flow.button('Reported').waitFor();
-    await inspect('transcript-finished');
+    await flow.inspect('transcript-finished');
     await flow.button(/^Taskwright: You are a worker/).click();
     await page.getByText('## Reporting').waitFor();
     await flow.button('src/cart.js').click();
@@ -169,7 +162,7 @@ describe('seeing and steering in the editor', () => {
       'npm test',
     ]);
     await page.getByRole('meter', { name: 'Cost' }).waitFor();
-    await inspect('overview-finished');
+    await flow.inspect('overview-finished');
     await page.getByRole('table', { name: 'Timeline' }).scrollIntoViewIfNeeded();
     await window.screenshot('timeline');
 
@@ -203,6 +196,60 @@ describe('seeing and steering in the editor', () => {
     await remove('Add the tax');
     await page.getByText('This task has been deleted').waitFor();
     assert.equal(await flow.textbox('What should the task do?').inputValue(), 'Add the duty.');
+  });
+
+  it('takes changes to a plan, messages with a file and from a row, and a choice with a note', async () => {
+    const { window, page, model, sandbox } = flow;
+    const held = gatedCommand({ sandbox });
+    const second = replan({ retire: [{ key: 'a' }], add: [step('b', { title: 'Round once' })] });
+    const workers = cast({ b: [shell(held.command), report()] });
+    model.script = (request) => {
+      if (request.role !== 'coordinator') return workers(request);
+      const prompt = request.prompts.at(-1) ?? '';
+      if (request.replies === 0) return plan(step('a'));
+      if (request.repliesThisTurn > 0) return 'Noted.';
+      if (prompt.includes('Round only once.')) return second;
+      if (prompt.includes('For Spain.')) return finish();
+      return prompt.includes('Nothing is left to run')
+        ? finish(decision('Which coins?'))
+        : 'Noted.';
+    };
+    await window.command('View: Close All Editors');
+    await flow.openForm('Round the total');
+    await page.getByLabel('Show me the plan first').check();
+    await flow.button('Create and Start').click();
+    await page.getByRole('radio', { name: 'Ask for changes' }).check({ timeout: 60_000 });
+    await flow.button('Send Answer').click();
+    await page.getByText('Say what you want instead.').waitFor();
+    await flow.textbox('What do you want instead?').fill('Round only once.');
+    await flow.button('Send Answer').click();
+    const card = page.getByRole('group', { name: 'Needs your decision' });
+    await card.getByText('Round once').waitFor();
+    await card.getByRole('radio', { name: 'Approve' }).check();
+    await flow.button('Send Answer').click();
+    await held.begun();
+
+    await flow.choose('To', 'Round once');
+    await flow.textbox('Message').fill('See the log.');
+    await give(flow.textbox('Message'), 'drop', 'till.log', btoa('The till is a cent short.'));
+    await flow.button('Remove till.log').waitFor();
+    await flow.textbox('Message').press('Control+Enter');
+    await page.getByRole('log').getByText('See the log.').waitFor();
+    await window.expand('Round the total');
+    await window.inlineAction('Round once', 'Message Step…');
+    await window.page.getByPlaceholder('Steer it in your own words').fill('Half goes up.');
+    await window.quickInput().press('Enter');
+    await page.getByRole('log').getByText('Half goes up.').waitFor();
+    held.open();
+
+    await window.inlineAction('Which coins?', 'Decide…');
+    await window.quickPickItem('Euros').hover();
+    await window.quickPickItem('Euros').getByLabel('Choose with a Note').click();
+    await window.page.getByPlaceholder('A note to go with it').fill('For Spain.');
+    await window.quickInput().press('Enter');
+    await flow.rowSays('Round the total', 'Ready');
+    const { body = '' } = model.requests.findLast(({ step }) => step === 'b') ?? {};
+    assert.match(body, /The till is a cent short\.[^]*Half goes up\./);
   });
 
   it('takes a permission in the overview', async () => {

@@ -87,6 +87,8 @@ for (const generation of mainlyOn(1)) {
         outcomeOf(task),
         /Model A: `scripted\/m2` \| Model B[^]*Checks\*\* \| failed: `npm test`.* \| passed: `npm test`[^]*`NOTES.md` \| `src\/cart.js`/i,
       );
+      assert.match(outcomeOf(task), /Cost[^|]*\| \$[\d.]+[^|]* \| \$[\d.]+/);
+      assert.doesNotMatch(outcomeOf(task), /(Checks|Files changed)\W+None/);
       assert.equal(status(a.directory), '?? NOTES.md\n');
       assert.equal(status(b.directory), ' M src/cart.js\n');
       assert.ok([a, b].every(({ directory }) => fs.existsSync(`${directory}/draft.txt`)));

@@ -46,6 +46,17 @@ for (const generation of generations) {
       assert.deepEqual(since.match(/^[-+][^-+].{10}/gm), ['-/** What th', '+/** What is']);
     });
 
+    it("lists a change to the checks before the task's other files", async () => {
+      const loosened = edit('package.json', 'node --test', 'node --test --test-only');
+      const id = await t.h.start(oneStep(write('NOTES.md', 'Notes.'), fixCart, loosened), {
+        checks: ['npm test'],
+        workIn: 'worktree',
+      });
+      await t.rested(id);
+      assert.deepEqual(await t.paths(id), ['package.json', 'NOTES.md', 'src/cart.js']);
+      await t.act({ kind: 'stop', task: id });
+    });
+
     it('goes on after Apply in a fresh copy of the folder, and can then be undone as a whole', async () => {
       const task = await t.ready(oneStep(fixCart));
       await t.act({ kind: 'apply', task, worktree: task });

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { cast, decision, finish, plan, report, shell, step } from '../../dev/model/moves';
 import { waitFor } from '../../dev/wait';
-import { standInForGitHub } from '../support/github';
+import { standInForGitHub } from '../../dev/github';
 import { gatedCommand } from '../support/opencode';
 import { taskOnce, useMachine } from '../support/terminal';
 

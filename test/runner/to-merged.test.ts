@@ -5,7 +5,7 @@ import which from 'which';
 import { fixCart } from '../../dev/model/moves';
 import { sampleScript } from '../../dev/model/sample-script';
 import { until } from '../../dev/wait';
-import { standInForGitHub } from '../support/github';
+import { standInForGitHub } from '../../dev/github';
 import { oneStep, roundPrices, shellIn } from '../support/results';
 import { useMachine } from '../support/terminal';
 
@@ -60,7 +60,7 @@ describe('From Ready to merged, at a terminal', () => {
     assert.deepEqual(await m.json(['list', '--to-review']), []);
 
     const unconfirmed = await m.run(['pr', id], withGh());
-    assert.deepEqual([unconfirmed.status, github.inOrigin('git branch --list fix/total')], [3, '']);
+    assert.deepEqual([unconfirmed.status, github.inOrigin('branch --list fix/total')], [3, '']);
     assert.match(
       unconfirmed.stderr,
       /2 new commits:\n.*Round prices\n.*Fix the cart total\n[^]*first commit is your own/,
@@ -93,7 +93,7 @@ describe('From Ready to merged, at a terminal', () => {
     await m.json(['commit', id]);
     assert.equal((await m.json(['pr', id, '--yes'], 0, withGh())).outcome.kind, 'updated');
     assert.deepEqual(
-      [github.inOrigin('git log -1 --format=%s fix/total'), github.created.length],
+      [github.inOrigin('log -1 --format=%s fix/total'), github.created.length],
       ['Address the review\n', 1],
     );
   });
@@ -122,6 +122,25 @@ describe('From Ready to merged, at a terminal', () => {
     await atDesk.shows(`Create the pull request at: ${page}`);
     assert.equal((await atDesk.ended).status, 0);
     assert.equal(fs.readFileSync(path.join(bin, 'clipboard'), 'utf8'), outcome.body);
+  });
+
+  it("hands a merge request to glab, for a remote on GitLab's side", async () => {
+    const bin = path.join(m.sandbox.root, 'gitlab');
+    const address = 'https://gitlab.invalid/acme/cart/-/merge_requests/3';
+    fs.mkdirSync(bin);
+    fs.writeFileSync(
+      path.join(bin, 'glab'),
+      `#!/bin/sh\nprintf '%s\\0' "$@" > '${bin}/args'\necho ${address}\n`,
+      { mode: 0o700 },
+    );
+    sh('git remote set-url origin git@gitlab.invalid:acme/cart.git');
+    const env = { PATH: `${bin}${path.delimiter}${m.env.PATH}` };
+    const { outcome } = await m.json(['pr', id, '-y'], 0, { env });
+    assert.deepEqual(outcome, { kind: 'created', address });
+    assert.match(
+      fs.readFileSync(path.join(bin, 'args'), 'utf8'),
+      /^mr\0create\0--source-branch=count#1\0--description=[^\0]*npm test[^\0]*\0--yes\0--target-branch=main\0--title=Count\0$/,
+    );
   });
 
   it('rechecks and applies in one command when the merge is clean', async () => {

@@ -1,4 +1,11 @@
-import { type EditorOptions, startEditor, waitFor } from '../../dev/editor';
+import assert from 'node:assert/strict';
+import type { Locator } from 'playwright-core';
+import {
+  accessibilityViolations,
+  type EditorOptions,
+  startEditor,
+  waitFor,
+} from '../../dev/editor';
 import { type Script, startScriptedModel } from '../../src/demo/scripted-model';
 import { createSandbox, resetSample, type Sandbox, type SandboxOptions } from '../../dev/sandbox';
 
@@ -63,6 +70,20 @@ export async function startFlow(
       );
     },
 
+    /** Photographs and checks the page in all four themes, and then at 400 px. */
+    async inspect(name: string) {
+      for (const theme of ['dark', 'high-contrast', 'high-contrast-light', 'light'] as const) {
+        await window.setTheme(theme);
+        await window.screenshot(`${name}-${theme}`);
+        assert.deepEqual(await accessibilityViolations(page), [], `${name}, ${theme}`);
+      }
+      await window.withEditorWidth(400, async () => {
+        await window.screenshot(`${name}-narrow`);
+        const width = await page.locator('html').evaluate(({ scrollWidth }) => scrollWidth);
+        assert.ok(width <= 400, `${name} is ${width} px wide`);
+      });
+    },
+
     async dispose() {
       await editor.stop();
       await model.close();
@@ -70,6 +91,35 @@ export async function startFlow(
     },
   };
 }
+
+/** As the browser hands a file over, which a test cannot put on the system's clipboard. */
+export const give = (
+  field: Locator,
+  kind: 'paste' | 'drop',
+  name: string,
+  bytes: string | number,
+) =>
+  field.evaluate(
+    (target, [kind, name, bytes]) => {
+      const data = new DataTransfer();
+      const content =
+        typeof bytes === 'number'
+          ? new Uint8Array(bytes)
+          : Uint8Array.from(atob(bytes), (each) => each.charCodeAt(0));
+      data.items.add(new File([content], name));
+      const init = {
+        clipboardData: data,
+        dataTransfer: data,
+        bubbles: true,
+        composed: true,
+        cancelable: true,
+      };
+      target.dispatchEvent(
+        kind === 'paste' ? new ClipboardEvent(kind, init) : new DragEvent(kind, init),
+      );
+    },
+    [kind, name, bytes] as const,
+  );
 
 /** Runs a flow of its own for the tests of one `describe`. */
 export function useFlow(...args: Parameters<typeof startFlow>) {

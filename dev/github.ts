@@ -1,24 +1,34 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
-import type { Sandbox } from '../../dev/sandbox';
-import { installGh } from '../../scripts/install/conda.mjs';
-import { shellIn } from './results';
+import { installGh } from '../scripts/install/conda.mjs';
+import type { Sandbox } from './sandbox';
+
+/** Gives the sample a bare repository beside it as its origin, and returns that. */
+export function addOrigin(sandbox: Sandbox) {
+  const bare = path.join(sandbox.root, 'origin.git');
+  git(sandbox, 'clone', '--bare', '.', bare);
+  git(sandbox, 'remote', 'add', 'origin', bare);
+  git(sandbox, 'fetch', 'origin');
+  return bare;
+}
+
+function git({ folder, env }: Sandbox, ...args: string[]) {
+  return execFileSync('git', args, { cwd: folder, env, encoding: 'utf8', stdio: 'pipe' });
+}
 
 /**
  * Gives the sample an origin that looks like GitHub. Pushes go to a bare repository beside it, and
  * the real `gh` talks to a stand-in on a socket in the sandbox.
  */
-export async function standInForGitHub(sandbox: Sandbox) {
+export async function standInForGitHub(sandbox: Sandbox, gh: string = installGh()) {
   const { root, env } = sandbox;
-  const [bare, socket] = [path.join(root, 'origin.git'), path.join(root, 'github')];
-  const sh = shellIn(sandbox);
-  sh(`git clone -q --bare . '${bare}'; git remote add origin '${bare}'; git fetch -q origin`);
-  sh(
-    `git remote set-url origin https://github.invalid/acme/cart.git; git remote set-url --push origin '${bare}'`,
-  );
+  const [bare, socket] = [addOrigin(sandbox), path.join(root, 'github')];
+  git(sandbox, 'remote', 'set-url', 'origin', 'https://github.invalid/acme/cart.git');
+  git(sandbox, 'remote', 'set-url', '--push', 'origin', bare);
 
   const config = path.join(env.XDG_CONFIG_HOME, 'gh');
   fs.mkdirSync(config, { recursive: true });
@@ -29,7 +39,7 @@ export async function standInForGitHub(sandbox: Sandbox) {
   );
   const bin = path.join(root, 'gh-bin');
   fs.mkdirSync(bin);
-  fs.symlinkSync(installGh(), path.join(bin, 'gh'));
+  fs.symlinkSync(gh, path.join(bin, 'gh'));
 
   const repository = {
     id: 'R1',
@@ -67,7 +77,7 @@ export async function standInForGitHub(sandbox: Sandbox) {
     issue: 'https://github.invalid/acme/cart/issues/12',
     created: [] as Record<string, string>[],
     refusing: false,
-    inOrigin: (command: string) => sh(command, bare),
+    inOrigin: (command: string) => git(sandbox, '-C', bare, ...command.split(' ')),
     close: () => void server.close(),
   };
   const server = http.createServer((request, response) => {
