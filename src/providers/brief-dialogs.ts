@@ -57,7 +57,9 @@ async function askPlace(): Promise<'personal' | 'repository' | undefined> {
       detail: 'As a file in .taskwright/briefs, for everyone who works on it.',
     },
   ] as const;
-  return (await vscode.window.showQuickPick(places, { title: 'Where should it be kept?' }))?.place;
+  // The box before it hands the focus back to the form, which can come after this has opened.
+  const options = { title: 'Where should it be kept?', ignoreFocusOut: true };
+  return (await vscode.window.showQuickPick(places, options))?.place;
 }
 
 export async function pickBrief(
