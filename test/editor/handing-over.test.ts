@@ -169,7 +169,13 @@ describe('handing work over in the editor', () => {
     await select('Ebb', 'Flow');
     await window.contextMenu('Ebb', 'Stop');
     assert.match(await window.answerModal('Stop'), /Stop 2 tasks\?[^]*“Flow”/);
-    for (const title of ['Ebb', 'Flow']) await flow.rowSays(title, 'Stopped');
+    for (const title of ['Ebb', 'Flow']) {
+      await flow.rowSays(title, 'Stopped');
+      // Its menu offers this only once its worktree has been put away.
+      await window.row(title).click();
+      await window.contextMenu(title, 'Delete Task…');
+      await window.answerModal('Cancel');
+    }
     await select('Ebb', 'Flow');
     await window.contextMenu('Ebb', 'Delete Task…');
     assert.match(await window.answerModal('Delete'), /Delete 2 tasks\?/);

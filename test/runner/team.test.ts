@@ -74,8 +74,8 @@ describe("A team's files at the terminal", () => {
       return (await m.run(['schedule', 'show', id])).stdout;
     };
     assert.match(
-      await shownAfter('--plan-first', '--model', 'worker=scripted/m2', '--max-cost', '3'),
-      /review · plan first[^]*worker=scripted\/m2[^]*Budget +\$3\.00/,
+      await shownAfter('--plan-first', '--model', 'scripted/m2', '--max-cost', '3'),
+      /review · plan first[^]*coordinator=scripted\/m2[^]*Budget +\$3\.00/,
     );
     assert.doesNotMatch(await shownAfter('--no-plan-first'), /plan first/);
     await m.json(['schedule', 'delete', id]);
