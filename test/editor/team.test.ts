@@ -162,6 +162,16 @@ describe("a team's files and usage in the editor, from a browser in New York", (
     await page.getByRole('heading', { name: 'By schedule' }).waitFor();
     await window.clearNotifications();
     await flow.inspect('usage');
+    await window.withEditorWidth(400, async () => {
+      const lines = await page.getByRole('cell', { name: /^\d+,\d+$/ }).evaluateAll((cells) =>
+        cells.map(({ firstChild, ownerDocument }) => {
+          const range = ownerDocument.createRange();
+          range.selectNode(firstChild!);
+          return range.getClientRects().length;
+        }),
+      );
+      assert.deepEqual(new Set(lines), new Set([1]), 'each number stays on one line');
+    });
     await window.inlineAction('Upgrade luxon', 'Start');
     await window.notification('Nothing was started').waitFor();
     await window.command('Taskwright: Show Usage');
