@@ -68,7 +68,10 @@ describe('npm run trial', () => {
 
   it('names a model that OpenCode lacks', async () => {
     const { status, output } = await trial('scripted/none');
-    assert.match(output, /no model named "scripted\/none"\. Did you mean "scripted\/m\d"\?/);
+    assert.match(
+      output,
+      /no model named "scripted\/none"\. Choose from: scripted\/m1, scripted\/m2/,
+    );
     assert.equal(status, 2);
   });
 });

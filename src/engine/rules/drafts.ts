@@ -193,8 +193,7 @@ export function requireInCatalog(setup: Setup, catalog: Catalog): void {
 export function catalogProblem({ profiles }: Setup, catalog: Catalog): string | undefined {
   for (const [role, profile] of Object.entries(profiles)) {
     const missing = missingFrom(catalog, profile);
-    if (missing)
-      return `${missing} It was chosen for the ${role}, and Taskwright never swaps it for another.`;
+    if (missing) return `${missing} Taskwright never swaps what was chosen for the ${role}.`;
   }
   return undefined;
 }
