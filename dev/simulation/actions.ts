@@ -1,5 +1,10 @@
 import type { TaskActions } from '../../src/engine/loop/task-actions';
-import { openDecisions, openRequests, optionsOf } from '../../src/engine/model/queries';
+import {
+  openDecisions,
+  openRequests,
+  optionsOf,
+  requiresWords,
+} from '../../src/engine/model/queries';
 import type { Task } from '../../src/engine/model/task';
 import {
   allowedActions,
@@ -141,7 +146,7 @@ export function attendTo(sim: Sim, task: Task) {
   for (const decision of openDecisions(task)) {
     const offered = sim.calm ? decision.options : optionsOf(decision);
     const option = sim.pick(offered.filter(({ effect }) => effect !== 'stop'));
-    const note = ['other', 'change-plan'].includes(option.id) ? 'Do it my way.' : undefined;
+    const note = requiresWords(option) ? 'Do it my way.' : undefined;
     sim.click('decide', id, () => actions.decide(id, decision.id, option.id, note));
   }
 }

@@ -167,6 +167,11 @@ export function optionsOf({ options, asker }: Decision): DecisionOption[] {
     : [...options, noneOfThese];
 }
 
+/** Whether choosing it is refused without the user's own words. */
+export function requiresWords({ id }: DecisionOption): boolean {
+  return id === noneOfThese.id || id === 'change-plan';
+}
+
 /** While the engine itself waits for the user, nothing new starts. */
 export function engineDecision(task: Task): Decision | undefined {
   return openDecisions(task).find(({ asker }) => asker.kind === 'engine');

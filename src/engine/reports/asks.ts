@@ -1,7 +1,14 @@
 import { fits, listed, paragraphs } from '../base/prose';
 import { isUsers } from '../evidence/checks';
 import type { CheckName } from '../model/evidence';
-import { conversationOf, coordinatorOf, findStep, nameOf, optionsOf } from '../model/queries';
+import {
+  conversationOf,
+  coordinatorOf,
+  findStep,
+  nameOf,
+  optionsOf,
+  requiresWords,
+} from '../model/queries';
 import type { PermissionRequest, Question } from '../model/runtime';
 import type { AskedRequest, Decision, DecisionOption, Task } from '../model/task';
 import { failingChecks } from './checks';
@@ -106,7 +113,7 @@ function fromDecision(task: Task, decision: Decision): Ask {
   const { id, at, asker, question, why, status, checks = [], strayChanges } = decision;
   const options = optionsOf(decision).map((option) => ({
     ...option,
-    needsWords: ['decline', 'change-plan', 'other'].includes(option.id),
+    needsWords: requiresWords(option) || option.id === 'decline',
   }));
   const isApproval = options.some((option) => option.id.startsWith('approve'));
   const ref =

@@ -9,6 +9,7 @@ import {
   isHaltingAll,
   isUnderway,
   optionsOf,
+  requiresWords,
   resultOf,
 } from '../model/queries';
 import type { Answer, Question, Request } from '../model/runtime';
@@ -86,8 +87,7 @@ export function settleDecision(tx: Transaction, id: string, optionId: string, no
       0: 'Choose an answer.',
     });
   const isOwn = option.id === 'other';
-  if ((isOwn || option.id === 'change-plan') && !note)
-    refuseField('note', 'Say what you want instead.');
+  if (requiresWords(option) && !note) refuseField('note', 'Say what you want instead.');
   const ends = option.effect === 'stop' || option.effect === 'accept';
   if (!ends && !isUnderway(tx.task)) {
     throw new Refusal('not-allowed', `The task is ${tx.task.phase.kind}. Resume it, then answer.`);
