@@ -1,11 +1,10 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { installGh } from '../scripts/install/conda.mjs';
-import type { Sandbox } from './sandbox';
+import { git, type Sandbox } from './sandbox';
 
 /** Gives the sample a bare repository beside it as its origin, and returns that. */
 export function addOrigin(sandbox: Sandbox) {
@@ -14,10 +13,6 @@ export function addOrigin(sandbox: Sandbox) {
   git(sandbox, 'remote', 'add', 'origin', bare);
   git(sandbox, 'fetch', 'origin');
   return bare;
-}
-
-function git({ folder, env }: Sandbox, ...args: string[]) {
-  return execFileSync('git', args, { cwd: folder, env, encoding: 'utf8', stdio: 'pipe' });
 }
 
 /**

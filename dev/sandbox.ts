@@ -64,10 +64,14 @@ export async function createSandbox({
 
 export const sample = path.join(repository, 'examples', 'shopping-cart');
 
+export function git({ folder, env }: Sandbox, ...args: string[]) {
+  return execFileSync('git', args, { cwd: folder, env, encoding: 'utf8', stdio: 'pipe' });
+}
+
 /** Puts the sample back as it was committed. */
-export function resetSample({ folder: cwd, env }: Sandbox) {
-  execFileSync('git', ['reset', '--hard'], { cwd, env, stdio: 'pipe' });
-  execFileSync('git', ['clean', '-fdx'], { cwd, env, stdio: 'pipe' });
+export function resetSample(sandbox: Sandbox) {
+  git(sandbox, 'reset', '--hard');
+  git(sandbox, 'clean', '-fdx');
 }
 
 export type Config = Record<string, unknown>;
