@@ -1,16 +1,23 @@
 // The layers of docs/architecture.md. `npm run lint` fails on an import against them.
 
-/** From the bottom. Folders on one line do not import each other. */
+/** The features, from the bottom. Each has up to four folders: state, views, rules and effects. */
+const features = ['usage', 'results', 'schedules'];
+const inFeatures = (folder) => features.map((feature) => `${feature}/${folder}`);
+
+/** From the bottom. The folders on one line may import each other, but never in a circle of files. */
 const layers = [
   ['base'],
-  ['model'],
+  ['model', ...inFeatures('state')],
   ['evidence'],
-  ['reports', 'prompts'],
-  ['rules'],
+  ['prompts'],
+  ['reports', ...inFeatures('views')],
+  ['tasks/rules', ...inFeatures('rules')],
   ['playbooks'],
   ['repository'],
+  ['tasks/loop'],
+  ...inFeatures('effects').map((folder) => [folder]),
+  ['project'],
   ['api'],
-  ['loop'],
   ['adapters'],
   ['runner'],
 ];
@@ -25,7 +32,7 @@ const layerRules = layers.flatMap((layer, index) =>
       `${folder}-imports-only-from-below`,
       'A folder of the engine imports only from those below it.',
       { path: engine([folder]) },
-      { path: '^src/', pathNot: engine([folder, ...layers.slice(0, index).flat()]) },
+      { path: '^src/', pathNot: engine(layers.slice(0, index + 1).flat()) },
     ),
   ),
 );

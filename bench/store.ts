@@ -3,7 +3,7 @@ import v8 from 'node:v8';
 import vm from 'node:vm';
 import { type Harness, startHarness } from '../dev/harness';
 import { packed } from '../src/engine/api/client';
-import { listingOf } from '../src/engine/loop/listing';
+import { listingOf } from '../src/engine/api/server/listing';
 import { type Figure, type Options, quantile, repeat, spread } from './figure';
 import { storeTasks } from './stored-tasks';
 

@@ -1,7 +1,7 @@
 import path from 'node:path';
 
 import { repository } from '../scripts/paths.mjs';
-import { projectApi } from '../src/engine/loop/project-api';
+import { projectApi } from '../src/engine/api/server/project-api';
 import { stateOf, type TaskState } from '../src/engine/model/state';
 import { LocalProject } from '../src/engine/runner/local-project';
 import { type Script, startScriptedModel } from '../src/demo/scripted-model';

@@ -1,4 +1,4 @@
-import type { TaskActions } from '../../src/engine/loop/task-actions';
+import type { TaskActions } from '../../src/engine/tasks/loop/actions';
 import {
   openDecisions,
   openRequests,
@@ -11,7 +11,7 @@ import {
   allowedStepActions,
   type StepAction,
   type TaskAction,
-} from '../../src/engine/rules/allowed';
+} from '../../src/engine/tasks/rules/allowed';
 import { suiteCommand } from './checks';
 import { comparison } from './compare';
 import type { Action, Sim } from './parts';

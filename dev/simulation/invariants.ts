@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { isDeepStrictEqual } from 'node:util';
 import { conversationOf, coordinatorOf, isUnderway, stepOf } from '../../src/engine/model/queries';
 import type { Task } from '../../src/engine/model/task';
-import { summarize } from '../../src/engine/rules/summaries';
+import { summarize } from '../../src/engine/tasks/rules/summaries';
 import type { FakeConversation } from '../fake/server';
 import { checkInvariants } from './checks';
 import { compareInvariants } from './compare';

@@ -1,9 +1,9 @@
 // What the user does with a result, and what must hold of it.
 
 import assert from 'node:assert/strict';
-import type { ResultActions } from '../../src/engine/loop/result-actions';
+import type { ResultActions } from '../../src/engine/results/effects/actions';
 import type { Task } from '../../src/engine/model/task';
-import { allowedActions, type TaskAction } from '../../src/engine/rules/allowed';
+import { allowedActions, type TaskAction } from '../../src/engine/tasks/rules/allowed';
 import { type Action, type Invariant, isClicking, type Sim } from './parts';
 
 type Press = (results: ResultActions, task: Task, worktree: string | undefined) => unknown;

@@ -1,9 +1,17 @@
 import assert from 'node:assert/strict';
 import { minute } from '../../src/engine/base/clock';
-import type { ScheduleActions } from '../../src/engine/loop/schedule-actions';
-import { type Entry, pendingRun, type Schedule, type Span } from '../../src/engine/model/schedule';
-import type { Trigger } from '../../src/engine/model/trigger';
-import { allowedScheduleActions, type ScheduleAction } from '../../src/engine/rules/allowed';
+import type { ScheduleActions } from '../../src/engine/schedules/effects/actions';
+import {
+  allowedScheduleActions,
+  type ScheduleAction,
+} from '../../src/engine/schedules/rules/allowed';
+import {
+  type Entry,
+  pendingRun,
+  type Schedule,
+  type Span,
+} from '../../src/engine/schedules/state/schedule';
+import type { Trigger } from '../../src/engine/schedules/state/trigger';
 import type { Action, Invariant, Sim } from './parts';
 
 const hour = 60 * minute;

@@ -3,7 +3,7 @@ import { minute, second } from '../../src/engine/base/clock';
 import { messageOf } from '../../src/engine/base/errors';
 import { isOver } from '../../src/engine/model/queries';
 import { isLive } from '../../src/engine/model/state';
-import { allowedActions } from '../../src/engine/rules/allowed';
+import { allowedActions } from '../../src/engine/tasks/rules/allowed';
 import { World } from '../fake/world';
 import { actions, attendTo, createTask } from './actions';
 import { runSuite, suiteCommand, suites } from './checks';

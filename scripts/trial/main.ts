@@ -1,5 +1,5 @@
 import { bullets, dollars, duration, shorten } from '../../src/engine/base/prose';
-import { usageOf } from '../../src/engine/model/usage';
+import { usageOf } from '../../src/engine/usage/state/usage';
 import { stateOf } from '../../src/engine/model/state';
 import { asksOf } from '../../src/engine/reports/asks';
 import { attempt, budget } from './attempt';

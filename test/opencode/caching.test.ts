@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import type { Harness } from '../../dev/harness';
 import { cast, finish, fixCart, plan, report, shell, step } from '../../dev/model/moves';
-import { totalOf } from '../../src/engine/model/usage';
+import { totalOf } from '../../src/engine/usage/state/usage';
 import { generations, shareHarness } from '../support/opencode';
 
 for (const generation of generations) {

@@ -12,7 +12,7 @@ import {
   resultOf,
   stepOf,
 } from '../../src/engine/model/queries';
-import { usageOf } from '../../src/engine/model/usage';
+import { usageOf } from '../../src/engine/usage/state/usage';
 import { gatedCommand, isAlive, mainlyOn } from '../support/opencode';
 
 for (const generation of mainlyOn(2))

@@ -16,9 +16,9 @@ import {
   write,
 } from '../../dev/model/moves';
 import { until } from '../../dev/wait';
-import { projectApi } from '../../src/engine/loop/project-api';
+import { projectApi } from '../../src/engine/api/server/project-api';
 import { stateOf } from '../../src/engine/model/state';
-import { unapplied } from '../../src/engine/model/worktrees';
+import { unapplied } from '../../src/engine/results/state/worktrees';
 import { gatedCommand, generations, shareHarness } from '../support/opencode';
 
 const script = (worker: Line[]) =>

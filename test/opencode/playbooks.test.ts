@@ -9,7 +9,7 @@ import type { ModelRequest } from '../../src/demo/scripted-model';
 import { until } from '../../dev/wait';
 import { openDecisions, stepOf } from '../../src/engine/model/queries';
 import type { Task } from '../../src/engine/model/task';
-import { unapplied } from '../../src/engine/model/worktrees';
+import { unapplied } from '../../src/engine/results/state/worktrees';
 import { playbookOf } from '../../src/engine/playbooks';
 import { mainlyOn, shareHarness } from '../support/opencode';
 import { optionLabelled } from '../support/tasks';

@@ -4,7 +4,7 @@ import path from 'node:path';
 import type { Harness } from '../../dev/harness';
 import { cast, finish, type Line, plan, report, shell, step } from '../../dev/model/moves';
 import { until } from '../../dev/wait';
-import { projectApi } from '../../src/engine/loop/project-api';
+import { projectApi } from '../../src/engine/api/server/project-api';
 import { gatedCommand, generations, isAlive, shareHarness } from '../support/opencode';
 import { reportFor } from '../support/tasks';
 

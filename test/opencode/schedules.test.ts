@@ -5,7 +5,7 @@ import { type Harness, startHarness } from '../../dev/harness';
 import { cast, finish } from '../../dev/model/moves';
 import { until } from '../../dev/wait';
 import { systemClock } from '../../src/engine/adapters/system';
-import { runsOf } from '../../src/engine/model/schedule';
+import { runsOf } from '../../src/engine/schedules/state/schedule';
 import { generations } from '../support/opencode';
 
 for (const generation of generations) {

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { until } from '../../dev/wait';
 import { systemClock } from '../../src/engine/adapters/system';
-import { runsOf } from '../../src/engine/model/schedule';
+import { runsOf } from '../../src/engine/schedules/state/schedule';
 import { edit, oneStep, useResults } from '../support/results';
 
 const fix = () =>

@@ -5,7 +5,7 @@ import { sandboxConfig } from '../../dev/sandbox';
 import { until } from '../../dev/wait';
 import { openCodeBinary } from '../../scripts/install/opencode.mjs';
 import { coordinatorOf } from '../../src/engine/model/queries';
-import { runsOf } from '../../src/engine/model/schedule';
+import { runsOf } from '../../src/engine/schedules/state/schedule';
 import { gatedCommand } from '../support/opencode';
 
 describe('An upgrade from OpenCode 1 to 2', () => {

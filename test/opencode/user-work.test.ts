@@ -14,9 +14,9 @@ import {
   write,
 } from '../../dev/model/moves';
 import { until } from '../../dev/wait';
-import { ownChanges } from '../../src/engine/loop/undo';
+import { ownChanges } from '../../src/engine/results/effects/undo';
 import { stateOf } from '../../src/engine/model/state';
-import { unapplied } from '../../src/engine/model/worktrees';
+import { unapplied } from '../../src/engine/results/state/worktrees';
 import { generations, shareHarness } from '../support/opencode';
 import { reportFor } from '../support/tasks';
 

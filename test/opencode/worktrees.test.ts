@@ -6,8 +6,8 @@ import type { Harness } from '../../dev/harness';
 import { cast, finish, plan, report, shell, step, write } from '../../dev/model/moves';
 import { until } from '../../dev/wait';
 import { openDecisions } from '../../src/engine/model/queries';
-import { runsOf } from '../../src/engine/model/schedule';
-import { unapplied } from '../../src/engine/model/worktrees';
+import { runsOf } from '../../src/engine/schedules/state/schedule';
+import { unapplied } from '../../src/engine/results/state/worktrees';
 import { gatedCommand, mainlyOn, shareHarness } from '../support/opencode';
 
 const apart = { workIn: 'worktree' };

@@ -1,7 +1,7 @@
 import { World } from '../../dev/fake/world';
 import { cast, finish, plan, report, shell, step } from '../../dev/model/moves';
 import { minute } from '../../src/engine/base/clock';
-import { runsOf } from '../../src/engine/model/schedule';
+import { runsOf } from '../../src/engine/schedules/state/schedule';
 
 export const hour = 60 * minute;
 

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { readJsonc } from '../base/jsonc';
 import { limits } from '../base/limits';
 import type { Signal } from '../base/signal';
-import { type Brief, briefSchema } from '../rules/briefs';
+import { type Brief, briefSchema } from '../tasks/rules/briefs';
 
 const format = 1;
 

@@ -11,14 +11,14 @@ export { type GoalList, splitList } from '../model/list';
 export { type Playbook, worksApart } from '../model/playbook';
 export type { Defaults } from '../model/ports';
 export { type Profiles, resolveProfiles, type RoleName, withCoordinator } from '../model/profiles';
-export type { Terms } from '../model/schedule';
+export type { Terms } from '../schedules/state/schedule';
 export type { Budget, Setup, Wording } from '../model/task';
 export { titleFrom } from '../model/title';
 export { playbookIn, playbookNamed, playbooks } from '../playbooks';
 export type { Repository } from '../repository';
 export type { RepositoryBrief } from '../repository/brief';
 export { type Mistake, mistakeText } from '../repository/mistakes';
-export { type Brief, briefName, briefOf, briefSchema } from '../rules/briefs';
+export { type Brief, briefName, briefOf, briefSchema } from '../tasks/rules/briefs';
 export {
   type Draft,
   draftSchema,
@@ -26,9 +26,9 @@ export {
   parseWording,
   profilesSchema,
   requiredChecksSchema,
-} from '../rules/drafts';
-export { previewSchedule, previewTrigger } from '../rules/schedule-terms';
-export { findZone, zoneAdvice, zoneNames } from '../rules/typed-times';
-export type { RuleInput } from '../rules/typed-triggers';
+} from '../tasks/rules/drafts';
+export { previewSchedule, previewTrigger } from '../schedules/rules/terms';
+export { findZone, zoneAdvice, zoneNames } from '../schedules/rules/typed-times';
+export type { RuleInput } from '../schedules/rules/typed-triggers';
 export { type Briefs, parseBriefs, serializeBriefs } from './briefs';
 export { defaultsIn, parseSetting, type Setting } from './settings';

@@ -4,28 +4,28 @@ import type { Change, CheckName } from '../model/evidence';
 import type { Answer, Catalog, Followable } from '../model/runtime';
 import type { CleanupItem } from '../model/task';
 import type { Overview } from '../reports/overview';
-import type { MonthlyLimit } from '../reports/usage';
 import type { Transcript } from '../reports/transcript';
-import type { ScheduleAction } from '../rules/allowed';
+import type { ScheduleAction } from '../schedules/rules/allowed';
+import type { MonthlyLimit } from '../usage/views/usage';
 import type {
   Activity,
   ApplyPreview,
-  CommentDraft,
-  CommitPreview,
-  CommitRequest,
-  PullRequestOutcome,
-  PullRequestPreview,
-  Scope,
   CheckChoices,
   CheckProgress,
   CheckResult,
+  CommentDraft,
+  CommitPreview,
+  CommitRequest,
   Depth,
   Listing,
   MarkdownDocument,
   Patch,
   ProjectStatus,
+  PullRequestOutcome,
+  PullRequestPreview,
   ScheduleRow,
   ScheduleView,
+  Scope,
   StartPreview,
   StorageUsage,
   TaskRow,

@@ -3,7 +3,7 @@ import { Refusal } from '../base/errors';
 import type { Defaults } from '../model/ports';
 import { settingDefaults, type SettingKey, type SettingValues } from '../model/settings';
 import { playbooks } from '../playbooks';
-import { profilesSchema, requiredChecksSchema } from '../rules/drafts';
+import { profilesSchema, requiredChecksSchema } from '../tasks/rules/drafts';
 
 const playbookIds = playbooks.map(({ id }) => id);
 const limit = z.number().min(0);

@@ -25,11 +25,11 @@ export {
   pauseReasons,
   systemZone,
   whenSchedulesFire,
-} from '../reports/schedule';
+} from '../schedules/views/schedule';
 export { stepLabels } from '../reports/status';
-export { branchCheckLine } from '../reports/rounds';
+export { branchCheckLine } from '../results/views/rounds';
 export { isOverIn } from '../model/state';
-export { totalOf } from '../model/usage';
-export * from '../reports/usage';
-export { usageCsv } from '../reports/usage-csv';
+export { totalOf } from '../usage/state/usage';
+export * from '../usage/views/usage';
+export { usageCsv } from '../usage/views/csv';
 export * from './wording';

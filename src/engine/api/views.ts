@@ -2,19 +2,20 @@
 
 import type { UnavailableCause } from '../base/errors';
 import type { Verdict } from '../evidence/runs';
-import type { Entry, Schedule, Terms } from '../model/schedule';
-import type { ShownStepState, StepState, TaskState } from '../model/state';
 import type { Attachment } from '../model/runtime';
+import type { ShownStepState, StepState, TaskState } from '../model/state';
 import type { Cleanup, Quote, Setup } from '../model/task';
-import type { UsageLine } from '../model/usage';
 import type { Ask } from '../reports/asks';
-import type { MonthlyLimit } from '../reports/usage';
 import type { SentMessage } from '../reports/messages';
-import type { ScheduleAction, StepAction, TaskAction } from '../rules/allowed';
-import type { Ability } from '../rules/summaries';
-import type { BranchView, Comment, Conflict, Size, WorktreeView } from './result-views';
+import type { BranchView, Comment, Conflict, Size, WorktreeView } from '../results/views/types';
+import type { ScheduleAction } from '../schedules/rules/allowed';
+import type { Entry, Schedule, Terms } from '../schedules/state/schedule';
+import type { StepAction, TaskAction } from '../tasks/rules/allowed';
+import type { Ability } from '../tasks/rules/summaries';
+import type { UsageLine } from '../usage/state/usage';
+import type { MonthlyLimit } from '../usage/views/usage';
 
-export type * from './result-views';
+export type * from '../results/views/types';
 export { depths } from '../model/graph';
 export type { Change, Version } from '../model/evidence';
 export type { StorageUsage } from '../model/ports';
@@ -26,20 +27,21 @@ export type {
   Question,
   Todo,
 } from '../model/runtime';
-export type { Entry, Run, RunOptions, Source } from '../model/schedule';
+export type { Entry, Run, RunOptions, Source } from '../schedules/state/schedule';
 export type { ShownStepState, StepState, TaskState } from '../model/state';
 
 export type { Cleanup, CleanupItem, Quote } from '../model/task';
-export type { Trigger } from '../model/trigger';
-export type { Usage, UsageLine } from '../model/usage';
+export type { Trigger } from '../schedules/state/trigger';
+export type { Usage, UsageLine } from '../usage/state/usage';
 export type { Activity } from '../reports/activity';
 export type { Ask } from '../reports/asks';
 export type { SentMessage } from '../reports/messages';
 export type { Bar, Lane, Meter } from '../reports/timeline';
 export type { ToolLine, Transcript, TranscriptLine } from '../reports/transcript';
 export type { CommandView, Overview, StepDetails } from '../reports/overview';
-export type { ScheduleAction, StepAction } from '../rules/allowed';
-export type { Ability } from '../rules/summaries';
+export type { ScheduleAction } from '../schedules/rules/allowed';
+export type { StepAction } from '../tasks/rules/allowed';
+export type { Ability } from '../tasks/rules/summaries';
 
 export interface Listing {
   status: ProjectStatus;

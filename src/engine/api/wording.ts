@@ -1,19 +1,19 @@
 // Sentences about the API's data that the editor, the terminal and notifications all use.
 
 import { count, duration, listed, shorten } from '../base/prose';
-import { describeDay } from '../reports/schedule';
-import { limitText } from '../reports/usage';
+import { describeDay } from '../schedules/views/schedule';
+import { limitText } from '../usage/views/usage';
 import type { Announcement } from './project';
 import type { RunnerStatus } from './runner';
 import type {
   ApplyPreview,
+  CheckResult,
   CommitPreview,
   Conflict,
   Inclusion,
   PullRequestPreview,
   SentMessage,
   Size,
-  CheckResult,
   WorktreeView,
 } from './views';
 

@@ -40,18 +40,30 @@ export interface Failure {
   message: string;
   /** The cause by form field, when a form can show it in place. */
   fields: Record<string, string>;
+  /** Tells apart the refusals that share a code, such as `no-remote`. */
+  reason?: string;
+  /** The files that the failure is about. */
+  paths?: string[];
 }
+
+type Details = Partial<Pick<Failure, 'fields' | 'reason' | 'paths'>>;
 
 /** An expected "no". Nothing was changed, and the message says what to do instead. */
 export class Refusal extends Error implements Failure {
   override readonly name = 'Refusal';
+  readonly fields: Failure['fields'];
+  readonly reason?: string;
+  readonly paths?: string[];
 
   constructor(
     readonly code: RefusalCode,
     message: string,
-    readonly fields: Failure['fields'] = {},
+    { fields = {}, reason, paths }: Details = {},
   ) {
     super(message);
+    this.fields = fields;
+    this.reason = reason;
+    this.paths = paths;
   }
 }
 
@@ -91,7 +103,7 @@ export class WriteFailed extends Error {
 }
 
 export function refuseField(field: string, message: string): never {
-  throw new Refusal('invalid', message, { [field]: message });
+  throw new Refusal('invalid', message, { fields: { [field]: message } });
 }
 
 /** Refuses if there is a reason why something is not allowed. */
@@ -105,15 +117,27 @@ export function messageOf(error: unknown): string {
 
 /** Goes by shape and not by class, since an error loses its class on the way to a client. */
 export function failureOf(error: unknown): Failure {
-  const { code, message = String(error), fields = {} } = Object(error) as Partial<Failure>;
-  return { code: codes.find((known) => known === code) ?? 'internal', message, fields };
+  const {
+    code,
+    message = String(error),
+    fields = {},
+    reason,
+    paths,
+  } = Object(error) as Partial<Failure>;
+  return {
+    code: codes.find((known) => known === code) ?? 'internal',
+    message,
+    fields,
+    ...(reason && { reason }),
+    ...(paths && { paths }),
+  };
 }
 
 /** The other way, for a failure that has come from another process. */
-export function errorOf({ code, message, fields }: Failure): Error {
+export function errorOf({ code, message, ...details }: Failure): Error {
   const refusal = refusalCodes.find((known) => known === code);
   return refusal
-    ? new Refusal(refusal, message, fields)
+    ? new Refusal(refusal, message, details)
     : Object.assign(new Error(message), { code });
 }
 

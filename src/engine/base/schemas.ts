@@ -25,7 +25,7 @@ export function parseFields<T>(schema: z.ZodType<T>, input: unknown): T {
     const named = message.endsWith('.') ? message : `${path.join('.') || 'The draft'}: ${message}.`;
     fields[String(path[0] ?? 'goal')] ??= named;
   }
-  throw new Refusal('invalid', Object.values(fields).join(' '), fields);
+  throw new Refusal('invalid', Object.values(fields).join(' '), { fields });
 }
 
 export function jsonSchemaOf(schema: z.ZodType): z.core.JSONSchema.JSONSchema {

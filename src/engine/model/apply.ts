@@ -1,6 +1,7 @@
 import { produce } from 'immer';
 import { difference } from 'lodash-es';
 import { minute } from '../base/clock';
+import { markOf } from '../results/state/rounds';
 import type { Commit, Creation, TaskEvent } from './events';
 import {
   conversationOf,
@@ -12,7 +13,6 @@ import {
   stepOf,
   usersChecks,
 } from './queries';
-import { markOf } from './rounds';
 import { trackSpans } from './spans';
 import type { Conversation, RetryCounts, Task } from './task';
 

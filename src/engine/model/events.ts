@@ -1,6 +1,6 @@
 import { Refusal } from '../base/errors';
+import type { Branch, Comment, Conflict, Size } from '../results/state/result';
 import type { Alteration, Change, Command, Edit, Waiver } from './evidence';
-import type { Branch, Comment, Conflict, Size } from './result';
 import type { Attachment, Ending, Reply, Request, Retry, ToolReply } from './runtime';
 import type {
   AskedRequest,
@@ -17,6 +17,7 @@ import type {
   News,
   Origin,
   Phase,
+  Process,
   Quote,
   Reopening,
   RetryCounts,
@@ -26,10 +27,9 @@ import type {
   StepSpec,
   Survivor,
   Task,
+  Uncommitted,
   Wording,
   Worktree,
-  Uncommitted,
-  Process,
 } from './task';
 
 export interface Creation extends Wording {

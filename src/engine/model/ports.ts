@@ -1,13 +1,13 @@
 import type { Clock } from '../base/clock';
+import type { AgentCommit, Conflict, Size } from '../results/state/result';
+import type { ScheduleEvent } from '../schedules/state/schedule';
+import type { UsageEvent } from '../usage/state/usage';
 import type { Commit, TaskEvent } from './events';
 import type { Change, CommandOutcome, Version } from './evidence';
 import type { Profiles } from './profiles';
-import type { AgentCommit, Conflict, Size } from './result';
 import type { Branches, Remotes, Start } from './repository';
 import type { Attachment, Runtime } from './runtime';
-import type { ScheduleEvent } from './schedule';
 import type { Process, Setup, Uncommitted } from './task';
-import type { UsageEvent } from './usage';
 
 /** Everything that the engine takes from outside. The simulation replaces all of it. */
 export interface Ports {

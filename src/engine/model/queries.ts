@@ -1,4 +1,4 @@
-import { isWork } from './rounds';
+import { isWork } from '../results/state/rounds';
 import type { Address, Profile } from './runtime';
 import type {
   AskedRequest,

@@ -1,3 +1,4 @@
+import { isUnmeasured, worktreesToTidy } from '../results/state/worktrees';
 import {
   conversationOf,
   coordinatorOf,
@@ -12,7 +13,6 @@ import {
   resultOf,
 } from './queries';
 import type { Step, Task } from './task';
-import { isUnmeasured, worktreesToTidy } from './worktrees';
 
 export type TaskState =
   | 'prepared'

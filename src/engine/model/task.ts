@@ -1,6 +1,15 @@
+import type {
+  AgentCommit,
+  Branch,
+  Comment,
+  CommentReply,
+  Conflict,
+  Mark,
+  Size,
+} from '../results/state/result';
+import type { Move } from '../schedules/state/trigger';
 import type { Alteration, Change, Check, Command, Edit, Waiver } from './evidence';
 import type { PlaybookDefinition } from './playbook-definition';
-import type { AgentCommit, Branch, Comment, CommentReply, Conflict, Mark, Size } from './result';
 import type {
   Answer,
   Attachment,
@@ -12,7 +21,6 @@ import type {
   Retry,
   ToolReply,
 } from './runtime';
-import type { Move } from './trigger';
 
 /** Everything known about a task. Only `apply` makes one. */
 export interface Task extends Wording {

@@ -2,9 +2,9 @@
 
 import { bullets, listed, paragraphs } from '../base/prose';
 import type { TaskWithPlaybook } from '../model/playbook';
-import { type Comment, type Conflict, conflictLabels } from '../model/result';
-import { openComments } from '../model/rounds';
 import type { Task } from '../model/task';
+import { type Comment, type Conflict, conflictLabels } from '../results/state/result';
+import { openComments } from '../results/state/rounds';
 
 function commentSection(task: Task): string {
   return paragraphs(...openComments(task).map((each, index) => commentText(each, index + 1)));

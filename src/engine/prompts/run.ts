@@ -4,9 +4,9 @@ import { exitText, failureOutput, failuresIn } from '../evidence/runs';
 import type { CommandOutcome } from '../model/evidence';
 import type { NewCommits } from '../model/repository';
 import type { TranscriptEntry } from '../model/runtime';
-import type { Run, Schedule, Source } from '../model/schedule';
 import type { Cursors, Digest, Task, Wording } from '../model/task';
-import type { Move } from '../model/trigger';
+import type { Run, Schedule, Source } from '../schedules/state/schedule';
+import type { Move } from '../schedules/state/trigger';
 import { dataBlock } from './data';
 
 /** A check that was run before any model. */

@@ -2,8 +2,8 @@
 import { minute } from '../base/clock';
 import { dotted, shorten, stopwatch } from '../base/prose';
 import type { Todo, ToolUse } from '../model/runtime';
-import type { Usage } from '../model/usage';
-import { costText } from './usage';
+import type { Usage } from '../usage/state/usage';
+import { costText } from '../usage/views/usage';
 
 export interface Activity {
   /** Without a step it is the coordinator, or Taskwright running the user's checks. */

@@ -6,8 +6,8 @@ import { latestRunOf, sameCheck } from '../evidence/evidence';
 import { beforeAndAfter, exitText, failureOutput, summaryOf, summaryText } from '../evidence/runs';
 import type { Check, CheckStatus, Command, RunSummary } from '../model/evidence';
 import { resultOf } from '../model/queries';
-import { closingOf } from '../model/rounds';
 import type { Task } from '../model/task';
+import { closingOf } from '../results/state/rounds';
 import { code, fence, plain, quoted, section } from './markdown';
 
 export interface Linking {

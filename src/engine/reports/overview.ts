@@ -16,12 +16,12 @@ import {
 import type { Profile } from '../model/runtime';
 import { type ShownStepState, shownStepStates, stateOf } from '../model/state';
 import type { Briefing, Step, Task } from '../model/task';
+import { budgetText } from '../usage/views/usage';
 import { checkList } from './checks';
 import { fence, plain, quoted, section } from './markdown';
 import { changeList, outcomeOf, riskLines, usageText } from './report';
 import { stepLabels } from './status';
 import { type Lane, type Meter, metersOf, timelineOf } from './timeline';
-import { budgetText } from './usage';
 
 /** What there is to say about a task beyond its state and its plan. */
 export interface Overview {

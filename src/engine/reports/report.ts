@@ -5,7 +5,6 @@ import { checkLine } from '../evidence/checks';
 import { evidenceOf } from '../evidence/evidence';
 import type { Change } from '../model/evidence';
 import { type TaskWithPlaybook, worksApart } from '../model/playbook';
-import { closingOf } from '../model/rounds';
 import {
   isAcceptedWithBlockers,
   isDone,
@@ -15,8 +14,12 @@ import {
 } from '../model/queries';
 import { shownStepStates, stateOf } from '../model/state';
 import type { Decision, Risk, Task } from '../model/task';
-import { usageOf } from '../model/usage';
-import { applicable, appliedWorktree } from '../model/worktrees';
+import { closingOf } from '../results/state/rounds';
+import { applicable, appliedWorktree } from '../results/state/worktrees';
+import { branchSection, earlierRoundSections, latestRoundSection } from '../results/views/rounds';
+import { describeDay, describeInstant } from '../schedules/views/schedule';
+import { usageOf } from '../usage/state/usage';
+import { usageSummary } from '../usage/views/usage';
 import { strayLine } from './asks';
 import {
   checkChangeList,
@@ -28,8 +31,6 @@ import {
   type Linking,
 } from './checks';
 import { code, plain, quoted, section, withCodeSpans } from './markdown';
-import { describeDay, describeInstant } from './schedule';
-import { branchSection, earlierRoundSections, latestRoundSection } from './rounds';
 import {
   remarkOn,
   stepLabels,
@@ -38,7 +39,6 @@ import {
   withFailingCheck,
   worktreeLines,
 } from './status';
-import { usageSummary } from './usage';
 
 /** The engine writes all of this from its own records. Only the quotes are a model's. */
 export function reportOf({ task, playbook }: TaskWithPlaybook, linking: Linking = {}): string {

@@ -2,12 +2,12 @@ import { count } from '../base/prose';
 import { nameIn } from '../evidence/evidence';
 import { verdictOf } from '../evidence/runs';
 import {
-  isOver,
   coordinatorOf,
   findStep,
   isAcceptedWithBlockers,
   isHalting,
   isHeld,
+  isOver,
   isUndelivered,
   openDecisions,
   openRequests,
@@ -16,17 +16,17 @@ import {
   unconfirmedOperation,
   usersChecks,
 } from '../model/queries';
-import { worktreeInUpdate } from '../model/rounds';
 import { isStranded, type ShownStepState, stateOf, type TaskState } from '../model/state';
 import type { Task, Worktree } from '../model/task';
+import { worktreeInUpdate } from '../results/state/rounds';
 import {
   applicable,
   appliedWorktree,
-  worktreeInMerge,
   offeredWorktrees,
   wasDiscarded,
+  worktreeInMerge,
   worktreesToMake,
-} from '../model/worktrees';
+} from '../results/state/worktrees';
 
 export const taskStateLabels: Record<TaskState, string> = {
   prepared: 'Prepared',

@@ -4,8 +4,8 @@ import { count, dollars } from '../base/prose';
 import { kindOf } from '../evidence/commands';
 import { verdictOf } from '../evidence/runs';
 import type { Budget, Span, Task } from '../model/task';
-import { spent, totalOf, type Usage, usageOf, usageOfReply } from '../model/usage';
-import { costText } from './usage';
+import { spent, totalOf, type Usage, usageOf, usageOfReply } from '../usage/state/usage';
+import { costText } from '../usage/views/usage';
 
 export interface Lane {
   kind: 'coordinator' | 'step' | 'check' | 'user';

@@ -3,8 +3,13 @@ import { stringify } from 'yaml';
 import * as z from 'zod';
 import { suggestion } from '../base/spelling';
 import { inputsIn, inputsOf } from '../model/inputs';
-import { type Brief, briefName } from '../rules/briefs';
-import { checksSchema, draftSchema, profileSchema, requiredChecksSchema } from '../rules/drafts';
+import { type Brief, briefName } from '../tasks/rules/briefs';
+import {
+  checksSchema,
+  draftSchema,
+  profileSchema,
+  requiredChecksSchema,
+} from '../tasks/rules/drafts';
 import { flag, listOf, type Markdown, readMarkdown, text } from './front-matter';
 import { isMapping, keys, type Mistake, mistakeAt, type Reading, validate, word } from './mistakes';
 

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { parseJsonc } from '../base/jsonc';
 import { lineAt } from '../base/prose';
 import type { RepositoryConfig } from '../model/settings';
-import { checksSchema, requiredChecksSchema } from '../rules/drafts';
+import { checksSchema, requiredChecksSchema } from '../tasks/rules/drafts';
 import { keys, type Path, type Reading, validate, word } from './mistakes';
 
 export const configFile = '.taskwright/config.jsonc';

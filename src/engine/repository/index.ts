@@ -65,7 +65,7 @@ export function playbookIdsIn(files: Files): string[] {
 function required<T>({ value, mistakes }: Reading<T>, field?: string): T {
   if (!mistakes) return value;
   const message = mistakes.slice(0, 5).map(mistakeText).join('\n');
-  throw new Refusal('invalid', message, field ? { [field]: message } : {});
+  throw new Refusal('invalid', message, field ? { fields: { [field]: message } } : {});
 }
 
 function configIn(files: Files): Reading<RepositoryConfig> {

@@ -32,10 +32,10 @@ import type { Depth, OpenCodeStatus, Terminal } from '../api/views';
 import { messageOf } from '../base/errors';
 import { listed } from '../base/prose';
 import type { Signal } from '../base/signal';
-import { Project, type ProjectHost } from '../loop/project';
 import type { Ports } from '../model/ports';
 import type { Catalog } from '../model/runtime';
-import { interruptTask, isAtRest } from '../rules/observations';
+import { Project, type ProjectHost } from '../project/project';
+import { interruptTask, isAtRest } from '../tasks/rules/observations';
 
 export interface LocalOptions
   extends

@@ -16,7 +16,7 @@ import { journalsOn } from '../adapters/store/journal';
 import type { openMachine } from '../api/client';
 import type { Machine } from '../api/runner';
 import { messageOf } from '../base/errors';
-import { replaySchedule } from '../model/schedule';
+import { replaySchedule } from '../schedules/state/schedule';
 import {
   buildIn,
   commandLineIn,

@@ -3,7 +3,7 @@ import { testSettings } from '../../../dev/settings';
 import { profileFor } from '../../../src/engine/model/queries';
 import type { Task } from '../../../src/engine/model/task';
 import { playbookNamed } from '../../../src/engine/playbooks';
-import { freeze } from '../../../src/engine/rules/drafts';
+import { freeze } from '../../../src/engine/tasks/rules/drafts';
 
 describe("A role's agent and model", () => {
   const [t, p, g] = ['task', 'playbook', 'global'].map((layer) => ({ model: `from/${layer}` }));

@@ -3,8 +3,8 @@ import { checks, decision, plan, replan, report, step } from '../../../dev/model
 import { minute } from '../../../src/engine/base/clock';
 import { openDecisions, stepOf } from '../../../src/engine/model/queries';
 import { asksOf } from '../../../src/engine/reports/asks';
-import { sendMessage } from '../../../src/engine/rules/controls';
-import { observe } from '../../../src/engine/rules/observations';
+import { sendMessage } from '../../../src/engine/tasks/rules/controls';
+import { observe } from '../../../src/engine/tasks/rules/observations';
 import { assertRefused, PaperTask } from '../../support/paper-task';
 
 let paper: PaperTask;

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { plan, replan, report, step } from '../../../dev/model/moves';
 
-import { isVerified } from '../../../src/engine/model/worktrees';
+import { isVerified } from '../../../src/engine/results/state/worktrees';
 import { compare } from '../../../src/engine/playbooks/compare';
 import { blind } from '../../../src/engine/playbooks/compare/judging';
-import { worktreeFailed } from '../../../src/engine/rules/observations';
+import { worktreeFailed } from '../../../src/engine/tasks/rules/observations';
 import { assertRefused, PaperTask } from '../../support/paper-task';
 
 const profiles = { 'model-a': { model: 'acme/orca-2' }, 'model-b': { model: 'zeta/lynx' } };

@@ -1,4 +1,4 @@
-import type { AgentCommit } from '../../model/result';
+import type { AgentCommit } from '../../results/state/result';
 import { git, gitBytes, ownIdentity, splitOnNul } from './git';
 import type { ObjectStore } from './objects';
 import { changesIn, partsOf } from './trees';

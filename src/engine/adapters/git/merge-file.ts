@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { diffArrays } from 'diff';
 import { chunk, isEqual, uniqWith } from 'lodash-es';
-import { conflictLabels } from '../../model/result';
+import { conflictLabels } from '../../results/state/result';
 import { git, type GitFailed, splitOnNul } from './git';
 import type { ObjectStore } from './objects';
 import { partsOf } from './trees';

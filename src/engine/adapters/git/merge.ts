@@ -5,7 +5,7 @@ import { uniq } from 'lodash-es';
 import { Refusal } from '../../base/errors';
 import type { Change, Version } from '../../model/evidence';
 import type { Merge } from '../../model/ports';
-import type { Conflict } from '../../model/result';
+import type { Conflict } from '../../results/state/result';
 import { git, GitFailed, ownIdentity, splitOnNul } from './git';
 import { mergeRulesIn, mergeVersions } from './merge-file';
 import type { GitTrees } from './trees';

@@ -8,7 +8,7 @@ import { Refusal } from '../../base/errors';
 import { limits } from '../../base/limits';
 import type { Change, Version } from '../../model/evidence';
 import type { Snapshots } from '../../model/ports';
-import type { Size } from '../../model/result';
+import type { Size } from '../../results/state/result';
 import { nameOf, repositoryOf } from './git';
 import { fileKinds } from './listing';
 import { mergeVersions } from './merge-file';

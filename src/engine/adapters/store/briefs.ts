@@ -2,12 +2,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { type Briefs, parseBriefs, serializeBriefs } from '../../api/briefs';
-import { type Brief, briefName } from '../../rules/briefs';
 import { messageOf, Refusal } from '../../base/errors';
 import { limits } from '../../base/limits';
 import { shorten } from '../../base/prose';
 import { parseFields } from '../../base/schemas';
 import { Signal } from '../../base/signal';
+import { type Brief, briefName } from '../../tasks/rules/briefs';
 import { withFileLock } from './file-lock';
 
 const libraryFile = 'briefs.json';

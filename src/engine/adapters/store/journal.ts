@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import { Refusal, WriteFailed } from '../../base/errors';
 import { type Commit, formatVersion, NewerFormat } from '../../model/events';
 import type { Journals, Ports } from '../../model/ports';
-import type { ScheduleEvent } from '../../model/schedule';
-import type { UsageEvent } from '../../model/usage';
+import type { ScheduleEvent } from '../../schedules/state/schedule';
+import type { UsageEvent } from '../../usage/state/usage';
 import type { Disk } from './disk';
 import { fromFormat1 } from './format-1';
 

@@ -4,7 +4,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { BriefLibrary } from '../../../../src/engine/adapters/store/briefs';
 import { parseBriefs, serializeBriefs } from '../../../../src/engine/api/briefs';
-import { briefOf } from '../../../../src/engine/rules/briefs';
+import { briefOf } from '../../../../src/engine/tasks/rules/briefs';
 import { PaperTask } from '../../../support/paper-task';
 
 describe('Saved briefs', () => {

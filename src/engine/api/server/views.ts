@@ -1,0 +1,155 @@
+// Turns the engine's records into what `ProjectApi` returns.
+
+import { dotted } from '../../base/prose';
+import { evidenceOf } from '../../evidence/evidence';
+import {
+  addressOf,
+  coordinatorOf,
+  uncleanedWorkers,
+  unconfirmedOperation,
+  usersChecks,
+} from '../../model/queries';
+import { shownStepStates, stepStates } from '../../model/state';
+import type { Task } from '../../model/task';
+import { asksOf, inboxOf } from '../../reports/asks';
+import { sentMessagesOf } from '../../reports/messages';
+import { followUpNotes } from '../../reports/report';
+import { taskStateLabels, worktreeName, worktreeStatus } from '../../reports/status';
+import { currentBranch, isOnlyUpdated } from '../../results/state/rounds';
+import {
+  applicable,
+  isVerified,
+  offeredWorktrees,
+  withResult,
+  worktreeInMerge,
+} from '../../results/state/worktrees';
+import { scheduleAbilitiesOf, scheduleRefusalsOf } from '../../schedules/rules/allowed';
+import { retryDelay } from '../../schedules/rules/triggers';
+import { nextTimes, type Schedule, type ScheduleSummary } from '../../schedules/state/schedule';
+import { describeTrigger } from '../../schedules/views/triggers';
+import { allowedStepActions, refusalsOf } from '../../tasks/rules/allowed';
+import { isAtRest } from '../../tasks/rules/observations';
+import { abilitiesOf, type TaskSummary } from '../../tasks/rules/summaries';
+import type { BranchView, ScheduleRow, ScheduleView, TaskRow, TaskView } from '../views';
+
+export function taskRowOf(summary: TaskSummary): TaskRow {
+  const { id, title, createdAt, state, remark, schedule, size, branch } = summary;
+  const [completed, unretired, all] = summary.steps;
+  const unapplied = summary.actions.includes('apply');
+  return {
+    id,
+    title,
+    createdAt,
+    state,
+    status: dotted(
+      remark?.text ?? taskStateLabels[state],
+      branch ? `on ${branch}` : unapplied && 'not applied',
+    ),
+    warning: remark?.warning ?? false,
+    acceptedWithBlockers: summary.acceptedWithBlockers ?? false,
+    unapplied,
+    size,
+    stepCounts: { completed, unretired, all },
+    openAsks: summary.asks ?? 0,
+    schedule,
+    can: abilitiesOf(summary),
+  };
+}
+
+export function taskViewOf(task: Task, row: TaskRow): TaskView {
+  const { goal, notes, revision, setup, origin, directory, cleanups, quotes, attachments } = task;
+  const states = stepStates(task);
+  const shownStates = shownStepStates(task);
+  return {
+    ...row,
+    goal,
+    notes,
+    revision,
+    setup,
+    follows: origin?.kind === 'follow-up' ? { task: origin.task, title: origin.title } : undefined,
+    directory,
+    quotes,
+    attachments,
+    messages: sentMessagesOf(task),
+    steps: task.steps.map((step) => {
+      const { key, title, role, writes, dependsOn, conversation } = step;
+      return {
+        ...{ key, title, role, writes, dependsOn, conversation },
+        state: states.get(key) ?? 'waiting',
+        shownState: shownStates.get(key) ?? 'waiting',
+        can: allowedStepActions(task, step),
+      };
+    }),
+    asks: asksOf(task),
+    inbox: inboxOf(task),
+    worktrees: offeredWorktrees(task).map((worktree) => ({
+      id: worktree.id,
+      name: worktreeName(task, worktree),
+      status: worktreeStatus(worktree),
+      directory: worktree.directory,
+      step: worktree.step,
+      verified: isVerified(task, worktree),
+      reviewable: worktree.fate?.kind !== 'unneeded' || worktree.earlier !== undefined,
+      unapplied: worktree.fate?.kind === 'kept',
+      applicable: applicable(task).includes(worktree),
+      passedRecheck:
+        isOnlyUpdated(task) && isVerified(task, worktree) && applicable(task).includes(worktree),
+      hasResult: withResult(task).includes(worktree),
+    })),
+    changedFiles: evidenceOf(task).changes.length,
+    comments: task.comments,
+    wasRevised: task.rounds.some(({ kind }) => kind === 'changes'),
+    merging: worktreeInMerge(task)?.merging?.conflicts,
+    branch: branchViewOf(task),
+    coordinator: coordinatorOf(task)?.ref,
+    conversations: task.conversations.filter(addressOf).map(({ ref }) => ref),
+    unconfirmed: unconfirmedOperation(task)?.name,
+    uncleanedWorkers: uncleanedWorkers(task).length,
+    cleanups,
+    followUpNotes: followUpNotes(task),
+    refusals: refusalsOf(task),
+    atRest: isAtRest(task),
+  };
+}
+
+function branchViewOf(task: Task): BranchView | undefined {
+  if (!task.branch) return undefined;
+  const { name, unchecked, checks, pullRequest } = task.branch;
+  const wantsCheck = unchecked.length > 0 && !checks && usersChecks(task).length > 0;
+  return { name, unchecked, checks, pullRequest, wantsCheck, isBehind: !currentBranch(task) };
+}
+
+export function scheduleRowOf(summary: ScheduleSummary, run: TaskSummary | undefined): ScheduleRow {
+  const { id, title, createdAt, phase, pausedBy, rule, options, pending, failure, watchProblem } =
+    summary;
+  return {
+    id,
+    title,
+    createdAt,
+    phase,
+    pausedBy,
+    rule,
+    when: describeTrigger(rule),
+    options,
+    pending,
+    nextAt: nextTimes(summary, 1)[0],
+    watchProblem,
+    failure: failure && { message: failure.message, retryAt: failure.at + retryDelay(failure) },
+    ...scheduleAbilitiesOf(summary, run),
+  };
+}
+
+export function scheduleViewOf(schedule: Schedule, row: ScheduleRow): ScheduleView {
+  const { goal, notes, sources, setup, revision, history, handled } = schedule;
+  return {
+    ...row,
+    goal,
+    notes,
+    sources,
+    setup,
+    revision,
+    history,
+    handled,
+    refusals: scheduleRefusalsOf(schedule),
+  };
+}

@@ -1,0 +1,140 @@
+import { second, sleep } from '../base/clock';
+import { messageOf, WriteFailed } from '../base/errors';
+import type { Cancel } from '../base/signal';
+import type { Ports } from '../model/ports';
+import { coordinatorOf } from '../model/queries';
+import type { Notice } from '../model/runtime';
+import { Applier } from '../results/effects/applier';
+import { BranchMaker } from '../results/effects/branch-maker';
+import { Undo } from '../results/effects/undo';
+import { WorktreeKeeper } from '../results/effects/worktree-keeper';
+import type { Stores } from '../schedules/effects/run-launcher';
+import { Scheduler } from '../schedules/effects/scheduler';
+import { Checker } from '../tasks/loop/checker';
+import { Driver } from '../tasks/loop/driver';
+import { Halter } from '../tasks/loop/halter';
+import type { LiveWork } from '../tasks/loop/live';
+import { Observer } from '../tasks/loop/observer';
+import { Outbox } from '../tasks/loop/outbox';
+import { Pruner } from '../tasks/loop/pruner';
+import { Recorder } from '../tasks/loop/recorder';
+import type { TaskStore } from '../tasks/loop/store';
+import { Sweeper } from '../tasks/loop/sweeper';
+import type { TaskLoop } from '../tasks/loop/task-loop';
+import { ToolHost } from '../tasks/loop/tool-host';
+import { serverLost } from '../tasks/rules/observations';
+
+/** The moving parts of a project. */
+export class Engine implements TaskLoop {
+  readonly recorder: Recorder;
+  readonly observer: Observer;
+  readonly outbox: Outbox;
+  readonly halter: Halter;
+  readonly worktreeKeeper: WorktreeKeeper;
+  readonly applier: Applier;
+  readonly branchMaker: BranchMaker;
+  readonly undo: Undo;
+  readonly pruner: Pruner;
+  readonly checker: Checker;
+  readonly driver: Driver;
+  readonly scheduler: Scheduler;
+  private readonly sweeper: Sweeper;
+  private readonly tasks: TaskStore;
+  /** Resolves once the record has caught up with what happened while no engine ran. */
+  recovered: Promise<void>;
+  private readonly unsubscribe: Cancel;
+  private closed = false;
+
+  constructor(
+    private readonly ports: Ports,
+    stores: Stores,
+    live: LiveWork,
+  ) {
+    const tasks = (this.tasks = stores.tasks);
+    this.recorder = new Recorder(ports, tasks);
+    this.observer = new Observer(ports, tasks, this.recorder, live);
+    this.outbox = new Outbox(ports, tasks, this.observer, () => this.driver.isHeld);
+    this.halter = new Halter(ports, tasks, this.observer, this.recorder);
+    this.worktreeKeeper = new WorktreeKeeper(ports, tasks, this.recorder);
+    this.applier = new Applier(ports, tasks, this.recorder);
+    this.branchMaker = new BranchMaker(ports, tasks, this.worktreeKeeper);
+    this.undo = new Undo(ports, tasks, this.recorder);
+    this.pruner = new Pruner(ports, tasks);
+    const { observer, outbox, halter, recorder, worktreeKeeper } = this;
+    const checker = (this.checker = new Checker(ports, tasks, recorder, live));
+    this.scheduler = new Scheduler(ports, stores, { checker, pruner: this.pruner });
+    const sweeper = (this.sweeper = new Sweeper(ports, tasks, recorder, observer));
+    const parts = { observer, outbox, halter, recorder, checker, sweeper, worktreeKeeper };
+    this.driver = new Driver(ports, tasks, parts);
+    ports.runtime.serve(new ToolHost(ports, tasks, parts, () => this.recovered));
+    this.unsubscribe = ports.runtime.notices.on((notice) => {
+      this.notice(notice).catch((error: unknown) => this.failed(error));
+    });
+    this.recovered = this.persist(() => this.markServerLost()).then(() => {
+      this.driver.begin();
+      this.scheduler.begin();
+    });
+  }
+
+  close(): void {
+    this.closed = true;
+    this.unsubscribe();
+    this.scheduler.close();
+    this.driver.close();
+    this.checker.close();
+    this.branchMaker.close();
+    this.sweeper.close();
+    this.pruner.close();
+    this.observer.close();
+  }
+
+  private async notice(notice: Notice): Promise<void> {
+    if (notice.kind === 'reconnected') return this.lookOverAll().then(() => this.lookForLost());
+    if (notice.kind !== 'server-lost') return this.observer.notice(notice);
+    // Until the loss is on record, its tasks look as if they could go on, on a new server.
+    this.driver.hold();
+    const recorded = this.persist(() => this.markServerLost());
+    this.recovered = Promise.all([this.recovered, recorded]).then(() => this.driver.begin());
+    await this.recovered;
+    await this.recorder.abandon();
+  }
+
+  private markServerLost(): void {
+    for (const { id } of this.tasks.live()) this.tasks.commit(id, serverLost);
+  }
+
+  /** A task that cannot be read now is looked at again on the next tick. */
+  private async lookOverAll(): Promise<void> {
+    const looks = this.tasks.live().map(({ id }) => this.observer.lookOver(id));
+    await Promise.all(looks.map((look) => look.catch((error: unknown) => this.failed(error))));
+  }
+
+  /** A new server may lack the conversations of a task that waits for Resume, as after an upgrade. */
+  private async lookForLost(): Promise<void> {
+    for (const { id } of this.tasks
+      .summaries()
+      .filter(({ actions }) => actions.includes('resume'))) {
+      const coordinator = coordinatorOf(this.tasks.get(id));
+      if (coordinator && !coordinator.gone && this.ports.runtime.isRunning())
+        await this.observer.look({ task: id, ref: coordinator.ref });
+    }
+  }
+
+  /** Keeps at work that must not be skipped, such as while the disk is full. */
+  private async persist(work: () => Promise<void> | void): Promise<void> {
+    while (!this.closed) {
+      try {
+        return await work();
+      } catch (error) {
+        this.failed(error);
+        await sleep(this.ports.clock, 2 * second);
+      }
+    }
+  }
+
+  private failed(error: unknown): void {
+    if (this.closed) return;
+    if (error instanceof WriteFailed) this.ports.report(error);
+    else this.ports.log.warn(messageOf(error));
+  }
+}

@@ -1,0 +1,163 @@
+import type { Depth, OpenCodeStatus, Terminal } from '../api/views';
+import { second } from '../base/clock';
+import { Refusal } from '../base/errors';
+import { type Cancel, Signal } from '../base/signal';
+import { NewerFormat } from '../model/events';
+import type { Ports } from '../model/ports';
+import type { Catalog } from '../model/runtime';
+import { ResultActions } from '../results/effects/actions';
+import { ScheduleActions } from '../schedules/effects/actions';
+import { ScheduleStore } from '../schedules/effects/store';
+import { TaskActions } from '../tasks/loop/actions';
+import { CheckRun } from '../tasks/loop/check-run';
+import { LiveWork } from '../tasks/loop/live';
+import { TaskStore } from '../tasks/loop/store';
+import { isAtRest, serverLost } from '../tasks/rules/observations';
+import { UsageLedger } from '../usage/effects/ledger';
+import { readCheckpoint, writeCheckpoint } from './checkpoint';
+import { Engine } from './engine';
+import { GoalSearch } from './goal-search';
+
+/** One folder's tasks and schedules, and the engine that runs them. */
+export class Project {
+  readonly tasks: TaskStore;
+  readonly actions: TaskActions;
+  readonly results: ResultActions;
+  readonly schedules: ScheduleStore;
+  readonly scheduleActions: ScheduleActions;
+  readonly checkRun: CheckRun;
+  readonly usage: UsageLedger;
+  readonly live: LiveWork;
+  readonly goals: GoalSearch;
+  /** Fires when everything may have changed. Single tasks are announced by `tasks.changed`. */
+  readonly reloaded = new Signal();
+  /** Says why nothing can be done, if a later release has written the store. */
+  newerFormat?: string;
+  private running?: Engine;
+  private cancelSave?: Cancel;
+
+  constructor(readonly ports: Ports) {
+    this.tasks = new TaskStore(ports);
+    this.schedules = new ScheduleStore(ports);
+    this.usage = new UsageLedger(ports, this.tasks, this.schedules);
+    this.live = new LiveWork(ports, this.tasks);
+    this.goals = new GoalSearch(ports, [this.tasks, this.schedules]);
+    this.actions = new TaskActions(ports, this.tasks, this.usage, () => this.engine);
+    this.results = new ResultActions(ports, this.tasks, () => this.engine, this.actions);
+    this.checkRun = new CheckRun(ports, () => this.engine);
+    this.scheduleActions = new ScheduleActions(ports, this, () => this.engine);
+    for (const store of [this.tasks, this.schedules])
+      store.changed.on(({ summaryChanged }) => summaryChanged && this.saveSoon());
+    this.load(() => {
+      const { tasks, schedules } = readCheckpoint(ports.checkpoint);
+      this.tasks.load(tasks);
+      this.schedules.load(schedules);
+    });
+  }
+
+  /** Throws unless it is running. */
+  get engine(): Engine {
+    if (this.running) return this.running;
+    throw this.newerFormat
+      ? new Refusal('newer-format', this.newerFormat)
+      : new Refusal('not-allowed', 'The runner is stopping, so nothing was done. Try again.');
+  }
+
+  /** Whether closing now would cut something short. */
+  get isWorking(): boolean {
+    const { running, tasks } = this;
+    return running !== undefined && (running.scheduler.isBusy || !tasks.live().every(isAtRest));
+  }
+
+  get isWaitingForBranch(): boolean {
+    return this.running?.scheduler.watcher.isWaitingForRest ?? false;
+  }
+
+  get activeSchedules(): number {
+    const summaries = this.running ? this.schedules.summaries() : [];
+    return summaries.filter(({ phase }) => phase === 'active').length;
+  }
+
+  /** The caller must be the store's only writer. */
+  start(): void {
+    if (this.newerFormat) return;
+    this.running = new Engine(this.ports, this, this.live);
+    this.saveSoon();
+  }
+
+  /** Stops the engine, and then OpenCode with `stopServer`. What that cuts is put on record. */
+  async close(stopServer: () => Promise<void>): Promise<void> {
+    const { running } = this;
+    this.running = undefined;
+    running?.close();
+    this.live.close();
+    await stopServer();
+    if (!running) return;
+    for (const { id } of this.tasks.live()) this.tasks.commit(id, serverLost);
+    this.save();
+    await running.pruner.pruneIfDue();
+  }
+
+  /** Picks up the journals that `bring` adds from another store, whose server is gone. */
+  async takeIn<T>(bring: () => Promise<T>): Promise<T> {
+    try {
+      return await (this.running?.pruner.holdDuring(bring) ?? bring());
+    } finally {
+      const known = new Set(this.tasks.summaries().map(({ id }) => id));
+      this.load(() => {
+        this.tasks.load();
+        this.schedules.load();
+        for (const { id } of this.tasks.live())
+          if (!known.has(id)) this.tasks.commit(id, serverLost);
+      });
+      this.running?.scheduler.begin();
+      this.saveSoon();
+    }
+  }
+
+  userWrote(file: string): void {
+    this.running?.recorder.userWrote(file);
+  }
+
+  private load(read: () => void): void {
+    if (this.newerFormat) return;
+    try {
+      read();
+    } catch (error) {
+      if (!(error instanceof NewerFormat)) throw error;
+      this.newerFormat = error.message;
+    }
+    this.reloaded.fire();
+  }
+
+  private saveSoon(): void {
+    if (this.running) this.cancelSave ??= this.ports.clock.after(second, () => this.save());
+  }
+
+  private save(): void {
+    this.cancelSave?.();
+    this.cancelSave = undefined;
+    writeCheckpoint(this.ports.checkpoint, {
+      tasks: this.tasks.checkpoint(),
+      schedules: this.schedules.checkpoint(),
+    });
+  }
+}
+
+/** What the API needs of the machine, beyond the ports that the loop itself runs on. */
+export interface ProjectHost {
+  readonly project: Project;
+  /** The project's store. */
+  readonly root: string;
+  readonly openCodeStatus: OpenCodeStatus;
+  readonly openCodeStatusChanged: Signal;
+  /** Creating starts nothing, so a draft is checked against the catalog only if it is at hand. */
+  readonly catalogIfRunning: Catalog | undefined;
+  readDepth(): Promise<Depth>;
+  saveDepth(typed: string): Promise<void>;
+  /** It opens in the first of `directories` that is still there. */
+  openTerminal(conversation: string, directories: string[]): Promise<Terminal>;
+  signInTerminal(): Promise<Terminal>;
+  closeTerminal(id: string): void;
+  close(): Promise<void>;
+}

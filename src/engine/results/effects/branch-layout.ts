@@ -1,0 +1,301 @@
+// Works out what a result becomes on a branch. It reads a scratch checkout, and commits nothing.
+
+import { groupBy, uniq } from 'lodash-es';
+import { Refusal } from '../../base/errors';
+import { paragraphs } from '../../base/prose';
+import { isStored } from '../../evidence/changes';
+import type { Change, Version } from '../../model/evidence';
+import type { Ports } from '../../model/ports';
+import type { NewCommit, Scratch } from '../../model/repository';
+import { type AgentCommit, type Branch, changesBetween, type Inclusion } from '../state/result';
+
+/** `isUsers` marks the one whose message the user words. */
+type LaidOutCommit = NewCommit & { isUsers?: true };
+
+/** What is to go onto a branch. */
+export interface Material {
+  /** The task's own changes, oldest first. */
+  history: Change[];
+  /** The user's commit that the task last began on. */
+  start: string;
+  /** The files that held work of the user's then. */
+  uncommitted: string[];
+  /** When its worktree was last given starting files. */
+  laidAt?: number;
+  /** The snapshot that the checks ran on, if any did. */
+  checked?: string;
+  /** Files of that snapshot that only a set-up or a check wrote. */
+  incidental: string[];
+  agentCommits: AgentCommit[];
+  /** The task's own branch and where that is now, if it is to be added to. */
+  own?: { branch: Branch; tip: string };
+}
+
+/** One of the task's files, against the commit that the branch starts from. */
+interface Fit {
+  path: string;
+  committed: Version;
+  /** With the task's change alone. Absent if that cannot be told apart from the user's. */
+  alone?: Version;
+  whole: Version;
+  /** It also holds work that the commit lacks. */
+  shared: boolean;
+}
+
+export class BranchLayout {
+  /** Leaves `scratch` on the commit that the new ones go on top of. */
+  static async of(ports: Ports, scratch: Scratch, material: Material): Promise<BranchLayout> {
+    const layout = new BranchLayout(ports, scratch, material);
+    await layout.work();
+    return layout;
+  }
+
+  /** The commit that the task's changes lie on. */
+  start: string;
+  /** Changed files that no commit can hold. */
+  omitted: string[] = [];
+  private fits: Fit[] = [];
+  /** The rest of the user's uncommitted work, as changes to `start`. */
+  private others: Change[] = [];
+  /** The snapshot of the files that the new commits change. */
+  private ground = '';
+
+  private constructor(
+    private readonly ports: Ports,
+    private readonly scratch: Scratch,
+    private readonly material: Material,
+  ) {
+    this.start = material.own?.branch.start ?? material.start;
+  }
+
+  get shared(): string[] {
+    return this.fits.filter((fit) => fit.shared).map(({ path }) => path);
+  }
+
+  get inseparable(): string[] {
+    return inseparableIn(this.fits);
+  }
+
+  get otherUncommitted(): string[] {
+    return this.others.map(({ path }) => path);
+  }
+
+  /** What goes without asking: none where nothing is shared, or the last choice if it adds no more of the user's work. */
+  get inclusion(): Inclusion | undefined {
+    const { inclusion = 'none', changes = [], laidAt } = this.material.own?.branch ?? {};
+    if (inclusion === 'none')
+      return (this.material.own ? this.inseparable : this.shared).length === 0 ? 'none' : undefined;
+    const isThere = ({ path, to }: Change): boolean =>
+      changes.some((each) => each.path === path && each.to === to);
+    const isSame =
+      laidAt === this.material.laidAt &&
+      this.shared.every((file) => changes.some(({ path }) => path === file)) &&
+      (inclusion === 'shared' || this.others.every(isThere));
+    return isSame ? inclusion : undefined;
+  }
+
+  /** The task has been updated in a way that needs newer commits of the user's on its branch. */
+  get merges(): boolean {
+    const { own } = this.material;
+    return own !== undefined && own.branch.start !== this.start;
+  }
+
+  /** All that the branch gets from the task, as changes to `start`. */
+  changes(inclusion: Inclusion): Change[] {
+    const own = this.fits.map(({ path, committed, alone, whole, shared }) => ({
+      path,
+      from: committed,
+      to: alone === undefined || (shared && inclusion !== 'none') ? whole : alone,
+    }));
+    return [...own, ...(inclusion === 'all' ? this.others : [])].filter(
+      ({ from, to }) => from !== to,
+    );
+  }
+
+  /** What the new commits do to the branch, taken together. */
+  async additions(inclusion: Inclusion): Promise<Change[]> {
+    const { own } = this.material;
+    const changes = this.changes(inclusion);
+    if (!own || this.merges) return changes;
+    const additions: Change[] = [];
+    for (const change of await this.onGround(changesBetween(own.branch.changes, changes))) {
+      const fitted = await fitOnto(this.ports, change.now, [change]);
+      // Where only a hook has changed the file since, it will do so again.
+      if (fitted === undefined && own.tip !== own.branch.tip) refuseClash(own.branch, change.path);
+      additions.push({
+        path: change.path,
+        from: change.now,
+        to: fitted === undefined ? change.to : fitted,
+      });
+    }
+    return additions.filter(({ from, to }) => from !== to);
+  }
+
+  /** The agents' commits, as far as they fit, and then one with the rest. */
+  async commits(inclusion: Inclusion, message: string): Promise<LaidOutCommit[]> {
+    const additions = await this.additions(inclusion);
+    const files = new Map(additions.map(({ path, from }) => [path, from]));
+    const commits: LaidOutCommit[] = [];
+    let folded: string[] = [];
+    for (const commit of this.material.agentCommits) {
+      const changes = this.merges ? undefined : await this.replay(commit, files);
+      if (!changes?.length) {
+        folded.push(commit.message);
+        continue;
+      }
+      for (const { path, to } of changes) files.set(path, to);
+      commits.push({ message: paragraphs(commit.message, ...folded), changes });
+      folded = [];
+    }
+    const changes = additions
+      .map(({ path, to }) => ({ path, from: files.get(path) ?? null, to }))
+      .filter(({ from, to }) => from !== to);
+    const last = commits.at(-1);
+    if (changes.length > 0 || this.merges)
+      commits.push({
+        message: paragraphs(message, ...folded),
+        changes,
+        merges: this.merges ? this.start : undefined,
+        isUsers: true,
+      });
+    else if (last) last.message = paragraphs(last.message, ...folded);
+    return commits;
+  }
+
+  /** Whether anything is left for a commit of the user's own wording. */
+  async needsMessage(inclusion: Inclusion): Promise<boolean> {
+    return (await this.commits(inclusion, '')).some(({ isUsers }) => isUsers);
+  }
+
+  /** The files in which the branch would differ from those that were checked. */
+  async unchecked(inclusion: Inclusion): Promise<string[]> {
+    return this.differences(this.ground, await this.additions(inclusion));
+  }
+
+  /** The same for the scratch checkout as it is now. */
+  async uncheckedNow(): Promise<string[]> {
+    return this.differences(await this.ports.snapshots.take(this.scratch.directory), []);
+  }
+
+  private async work(): Promise<void> {
+    const { snapshots, branches } = this.ports;
+    const { history, own, start, checked, uncommitted } = this.material;
+    const unstored = history.filter(({ from, to }) => !isStored(from) || !isStored(to));
+    const paths = uniq(history.map(({ path }) => path));
+    this.omitted = uniq([
+      ...unstored.map(({ path }) => path),
+      ...(await this.scratch.uncommittable(paths)),
+    ]);
+
+    let fitting = await this.fitTo(this.start);
+    // Newer commits come in only if they are needed, and go on from the branch's own start.
+    if (
+      own &&
+      inseparableIn(fitting.fits).length > 0 &&
+      (await branches.contains(start, this.start))
+    ) {
+      const onNewer = await this.fitTo(start);
+      if (inseparableIn(onNewer.fits).length < inseparableIn(fitting.fits).length)
+        fitting = onNewer;
+    }
+    ({ start: this.start, ground: this.ground, fits: this.fits } = fitting);
+    if (own && this.merges && own.tip !== own.branch.tip)
+      refuseClash(own.branch, 'the newer commits that the task now rests on');
+
+    const theirs = await this.committable(
+      checked ? await snapshots.diff(this.ground, checked) : [],
+    );
+    this.others = theirs.filter(({ path }) => uncommitted.includes(path) && !paths.includes(path));
+    if (!own) return;
+    await this.scratch.switchTo(own.tip);
+    if (!this.merges) this.ground = await snapshots.take(this.scratch.directory);
+  }
+
+  /** Checks the commit out to read it. */
+  private async fitTo(start: string): Promise<{ start: string; ground: string; fits: Fit[] }> {
+    const { history, uncommitted } = this.material;
+    await this.scratch.switchTo(start);
+    const ground = await this.ports.snapshots.take(this.scratch.directory);
+    const byFile = Object.entries(groupBy(history, 'path')).filter(
+      ([path]) => !this.omitted.includes(path),
+    );
+    const versions = await this.ports.snapshots.versionsIn(
+      ground,
+      byFile.map(([path]) => path),
+    );
+    const fits: Fit[] = [];
+    for (const [index, [path, steps]] of byFile.entries()) {
+      const [committed = null, whole = null] = [versions[index], steps.at(-1)?.to];
+      const alone = await fitOnto(this.ports, committed, steps);
+      const shared = alone === undefined || (alone !== whole && uncommitted.includes(path));
+      fits.push({ path, committed, alone, whole, shared });
+    }
+    return { start, ground, fits };
+  }
+
+  /** Nothing, if it does not fit the files as the commits before it leave them. */
+  private async replay(
+    { changes }: AgentCommit,
+    files: Map<string, Version>,
+  ): Promise<Change[] | undefined> {
+    const replayed: Change[] = [];
+    for (const change of changes.filter(({ path }) => files.has(path))) {
+      const from = files.get(change.path) ?? null;
+      const to = await fitOnto(this.ports, from, [change]);
+      if (to === undefined) return undefined;
+      if (to !== from) replayed.push({ path: change.path, from, to });
+    }
+    return replayed;
+  }
+
+  private async differences(snapshot: string, pending: Change[]): Promise<string[]> {
+    const { checked, incidental } = this.material;
+    if (!checked) return [];
+    const differences = changesBetween(pending, await this.ports.snapshots.diff(snapshot, checked));
+    return (await this.committable(differences))
+      .map(({ path }) => path)
+      .filter((path) => !incidental.includes(path));
+  }
+
+  private async committable(changes: Change[]): Promise<Change[]> {
+    const excluded = new Set(await this.scratch.uncommittable(changes.map(({ path }) => path)));
+    return changes.filter(
+      ({ path, from, to }) => !excluded.has(path) && isStored(from) && isStored(to),
+    );
+  }
+
+  private async onGround(changes: Change[]): Promise<(Change & { now: Version })[]> {
+    const versions = await this.ports.snapshots.versionsIn(
+      this.ground,
+      changes.map(({ path }) => path),
+    );
+    return changes.map((change, index) => ({ ...change, now: versions[index] ?? null }));
+  }
+}
+
+/** A file with some changes made to it, but for those that it has already. Nothing, if they do not fit. */
+async function fitOnto(
+  { snapshots }: Ports,
+  file: Version,
+  steps: Change[],
+): Promise<Version | undefined> {
+  const reached = steps.findLastIndex(({ from }) => from === file);
+  let version: Version | undefined = file;
+  for (const { from, to } of steps.slice(Math.max(0, reached))) {
+    if (version === from || version === to) version = to;
+    else version = version && from && to ? await snapshots.merge(from, version, to) : undefined;
+    if (version === undefined) return undefined;
+  }
+  return version;
+}
+
+function inseparableIn(fits: Fit[]): string[] {
+  return fits.filter(({ alone }) => alone === undefined).map(({ path }) => path);
+}
+
+function refuseClash({ name }: Branch, subject: string): never {
+  throw new Refusal(
+    'merge-conflict',
+    `Nothing was committed. The branch "${name}" has commits of yours that do not fit with ${subject}. Commit to a new branch, and merge the two yourself.`,
+  );
+}

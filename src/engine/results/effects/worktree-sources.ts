@@ -1,0 +1,72 @@
+// What a worktree is made from.
+
+import { difference } from 'lodash-es';
+import type { Ports, Work } from '../../model/ports';
+import type { Start } from '../../model/repository';
+import type { Making, Task, Uncommitted, Worktree } from '../../model/task';
+import type { TaskStore } from '../../tasks/loop/store';
+import { startCommitOf } from '../../tasks/rules/drafts';
+import { applicable, isVerified } from '../state/worktrees';
+import { workIn } from './changes';
+
+export interface Source extends Start {
+  /** The user's own work among those files. */
+  uncommitted?: Uncommitted;
+  /** The unapplied work that a follow-up goes on from. Unless it is `verified`, it is not among `files` yet. */
+  follows?: { earlier: Task; worktree: Worktree; made: Making; work: Work; verified: boolean };
+}
+
+export async function firstSourceOf(ports: Ports, tasks: TaskStore, task: Task): Promise<Source> {
+  const { setup, uncommitted, origin } = task;
+  const commit = startCommitOf(setup, ports.worktrees);
+  if (commit) {
+    const named = setup.startFrom === 'head' ? uncommitted?.branch : setup.startFrom;
+    const branch = origin?.kind === 'run' && origin.move ? origin.move.branch : named;
+    return { commit, uncommitted: { commit, branch, paths: [] } };
+  }
+  const follows = await unappliedBefore(ports, tasks, task);
+  if (!follows)
+    return { files: await ports.worktrees.snapshotOriginal(), commit: uncommitted?.commit };
+  const { earlier, made, work, verified } = follows;
+  // What unverified work has broken must not pass for an old failure, so the baseline comes before it.
+  const files = verified ? work.result : work.start;
+  return { files, commit: made.commit, uncommitted: earlier.uncommitted, follows };
+}
+
+async function unappliedBefore(
+  ports: Ports,
+  tasks: TaskStore,
+  { origin, setup }: Task,
+): Promise<Source['follows']> {
+  if (origin?.kind !== 'follow-up' || setup.startFrom || setup.workIn !== 'worktree')
+    return undefined;
+  const earlier = tasks.find(origin.task);
+  if (!earlier) return undefined;
+  const offered = applicable(earlier);
+  const worktree = origin.worktree ? offered.find(({ id }) => id === origin.worktree) : offered[0];
+  const work = worktree && (await workIn(ports, worktree));
+  if (!worktree?.made || !work) return undefined;
+  return { earlier, worktree, made: worktree.made, work, verified: isVerified(earlier, worktree) };
+}
+
+/** The user's folder as it is now, for a later round. */
+export async function laterSourceOf(
+  { worktrees, checkout, directory }: Ports,
+  task: Task,
+): Promise<Source> {
+  const files = await worktrees.snapshotOriginal();
+  const now = await checkout.uncommitted(directory);
+  // What the task itself has brought into the folder is not the user's.
+  const applied = task.worktrees.flatMap(({ earlier = [] }) =>
+    earlier.flatMap((each) => each.applied),
+  );
+  const own = difference(
+    applied.map(({ path }) => path),
+    task.uncommitted?.paths ?? [],
+  );
+  return {
+    files,
+    commit: now?.commit,
+    uncommitted: now && { ...now, paths: difference(now.paths, own) },
+  };
+}

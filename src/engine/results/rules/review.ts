@@ -1,0 +1,118 @@
+// The user's review of a result, and the round that it leads to.
+
+import { Refusal } from '../../base/errors';
+import { limits } from '../../base/limits';
+import { evidenceOf } from '../../evidence/evidence';
+import type { Change } from '../../model/evidence';
+import { profileFor } from '../../model/queries';
+import type { Reopening, Task, Worktree } from '../../model/task';
+import * as prompts from '../../prompts/rounds';
+import { requireAllowed } from '../../tasks/rules/allowed';
+import { tellCoordinator } from '../../tasks/rules/coordinator';
+import type { Transaction } from '../../tasks/rules/transaction';
+import type { Comment } from '../state/result';
+import { isToReview } from '../state/worktrees';
+
+export function markReviewed(tx: Transaction): void {
+  if (tx.task.review === 'due' || isToReview(tx.task))
+    tx.emit({ type: 'review-changed', review: 'done' });
+}
+
+export function putComment(tx: Transaction, comment: Comment): void {
+  requireAllowed(tx.task, 'revise');
+  const { comments } = tx.task;
+  if (comments.length >= limits.comments && !comments.some(({ id }) => id === comment.id))
+    throw new Refusal(
+      'invalid',
+      `A round can have at most ${limits.comments} comments. Send those that you have first.`,
+    );
+  tx.emit({ type: 'comment-changed', id: comment.id, comment });
+}
+
+export function deleteComment(tx: Transaction, id: string): void {
+  if (!tx.task.comments.some((each) => each.id === id))
+    throw new Refusal('not-found', 'That comment has been sent or deleted already.');
+  tx.emit({ type: 'comment-changed', id });
+}
+
+export interface ChangeRequest {
+  note: string;
+  worktree?: Worktree;
+  /** The result as it is now, and so as the user has seen it. */
+  reviewed: Change[];
+}
+
+export function requireSomethingToSend(
+  { comments }: Task,
+  worktree: Worktree | undefined,
+  note: string,
+): void {
+  if (!note.trim() && !comments.some((each) => each.worktree === worktree?.id))
+    throw new Refusal(
+      'invalid',
+      'Nothing was sent. Say what to change, or comment on a line first.',
+    );
+}
+
+/** Sends the unsent comments, and opens the task again. */
+export function requestChanges(tx: Transaction, { note, worktree, reviewed }: ChangeRequest): void {
+  requireAllowed(tx.task, 'revise');
+  requireSomethingToSend(tx.task, worktree, note);
+  const unsent = tx.task.comments.filter((each) => each.worktree === worktree?.id);
+  const comments = note.trim() ? [...unsent, { id: tx.newId(), text: note.trim() }] : unsent;
+  for (const { id } of unsent) tx.emit({ type: 'comment-changed', id });
+  beginRound(tx, { kind: 'changes', worktree: worktree?.id, comments, reviewed });
+
+  const key = worktree?.step;
+  if (key === undefined)
+    return tellCoordinator(tx, prompts.changesRequested(tx, worktree?.removed === true), {
+      action: 'message',
+    });
+  const followUp = { text: prompts.reviseOwnResult(tx.task), byUser: true };
+  tx.emit({ type: 'step-reopened', key, followUp });
+  tx.addNews(prompts.changesPassedOn(tx.task, key), false);
+}
+
+/** Takes a task from Ready back to work, with its worktree and a fresh budget of corrections. */
+export function beginRound(tx: Transaction, round: Reopening): void {
+  tx.emit({ type: 'round-begun', round });
+  tx.beginWork();
+  for (const worktree of tx.task.worktrees) {
+    // The coordinator needs its own folder too.
+    if (worktree.id !== round.worktree && worktree.step !== undefined) continue;
+    const { made, removed } = worktree;
+    const reopened = {
+      ...worktree,
+      fate: undefined,
+      removed: undefined,
+      made: removed ? undefined : made,
+    };
+    tx.emit({ type: 'worktree-changed', worktree: reopened });
+  }
+
+  const { profiles } = tx.task.setup;
+  const reviser = tx.playbook.revision?.role;
+  if (reviser && !Object.hasOwn(profiles, reviser.name)) {
+    const profile = profileFor(tx.task, reviser.standIn ?? 'worker');
+    tx.emit({ type: 'profiles-changed', profiles: { ...profiles, [reviser.name]: profile } });
+  }
+}
+
+/** A triggered run that is filed without a word. That it found nothing is the model's say; the rest is the engine's. */
+export function isQuiet(task: Task): boolean {
+  const { origin, closing, rounds, worktrees, commands, edits } = task;
+  if (origin?.kind !== 'run' || !origin.day || origin.failedChecks || rounds.length > 0)
+    return false;
+  const apart = worktrees.filter(({ step, throwaway }) => step && !throwaway);
+  const wroteApart = [...commands, ...edits].some(
+    ({ directory, changes }) =>
+      changes.length > 0 && apart.some((each) => each.directory === directory),
+  );
+  return (
+    closing?.foundNothing === true &&
+    !wroteApart &&
+    evidenceOf(task).changes.length === 0 &&
+    !closing.risk?.length &&
+    closing.checks.every(({ status }) => status === 'passed' || status === 'skipped')
+  );
+}

@@ -1,0 +1,124 @@
+// What becomes of a task's result: its review, its later rounds, and its branch.
+
+import type { Change, RunSummary, Version } from '../../model/evidence';
+
+/** What the user said of a result. The note that comes with a round is one without a place. */
+export interface Comment {
+  id: string;
+  text: string;
+  place?: Place;
+  /** The one whose result it is about. */
+  worktree?: string;
+}
+
+export interface Place {
+  path: string;
+  /** The file as the user saw it, on one side of the diff. */
+  version: string;
+  side: 'before' | 'after';
+  /** The first and the last, from 1. */
+  lines: [number, number];
+  code: string;
+}
+
+/** The coordinator's account of one comment, which it knows by its number. */
+export interface CommentReply {
+  comment: number;
+  outcome: 'done' | 'answered' | 'declined';
+  reply: string;
+}
+
+/** How many commands and edits a task had at some moment. Times can be set back, and these cannot. */
+export interface Mark {
+  commands: number;
+  edits: number;
+}
+
+export interface Size {
+  /** Absent if they could not be counted. */
+  files?: number;
+  added: number;
+  removed: number;
+}
+
+/** A file that the user's folder and a task have changed in ways that do not fit together. */
+export interface Conflict {
+  path: string;
+  /**
+   * With `lines` the merged file holds both sides between markers. With `whole` it is binary, or one
+   * side lacks it. With `in-the-way` a file that git ignores has its place.
+   */
+  kind: 'lines' | 'whole' | 'in-the-way';
+  base: Version;
+  ours: Version;
+  theirs: Version;
+}
+
+/** No model can merge two binary files. */
+export function needsUser(conflicts: Conflict[]): boolean {
+  return conflicts.some(
+    ({ kind, ours, theirs }) => kind !== 'lines' && ours !== null && theirs !== null,
+  );
+}
+
+export const conflictLabels = { ours: 'Your folder', theirs: 'The task' };
+
+export function hasConflictMarkers(text: string): boolean {
+  return (
+    text.includes(`<<<<<<< ${conflictLabels.ours}`) ||
+    text.includes(`>>>>>>> ${conflictLabels.theirs}`)
+  );
+}
+
+/** One that an agent made in a worktree, which git would forget once that is gone. */
+export interface AgentCommit {
+  id: string;
+  message: string;
+  changes: Change[];
+}
+
+/** How much of the user's uncommitted work goes onto a branch: none, that in the task's files, or all. */
+export type Inclusion = 'none' | 'shared' | 'all';
+
+/** The branch that Taskwright made for a result. */
+export interface Branch {
+  name: string;
+  worktree?: string;
+  /** The commit that the task's changes lie on, and the last that Taskwright added. */
+  start: string;
+  tip: string;
+  /** What it has been given, as changes to `start`. */
+  changes: Change[];
+  inclusion: Inclusion;
+  /** When the worktree had last been given starting files, to which that choice applies. */
+  laidAt?: number;
+  agentCommits: string[];
+  /** How many rounds the task had had. */
+  rounds: number;
+  /** The files in which it differs from those that were checked. */
+  unchecked: string[];
+  /** The user's checks on `tip` itself, if they asked for that. */
+  checks?: BranchCheck[];
+  pullRequest?: string;
+}
+
+export interface BranchCheck extends Omit<RunSummary, 'run'> {
+  command: string;
+  /** `as-before` fails no worse than it did on the task's own files. */
+  outcome: 'passed' | 'as-before' | 'failed';
+}
+
+/** From one state of a result to a later one, each given as its changes. */
+export function changesBetween(earlier: Change[], later: Change[]): Change[] {
+  const [was, is] = [earlier, later].map((all) => new Map(all.map((each) => [each.path, each])));
+  return [...new Set([...later, ...earlier].map(({ path }) => path))]
+    .map((path) => {
+      const [then, now] = [was?.get(path), is?.get(path)];
+      return {
+        path,
+        from: (then ? then.to : now?.from) ?? null,
+        to: (now ? now.to : then?.from) ?? null,
+      };
+    })
+    .filter(({ from, to }) => from !== to);
+}

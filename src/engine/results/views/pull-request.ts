@@ -1,0 +1,101 @@
+import { cloneDeepWith, range, uniqBy } from 'lodash-es';
+import { bullets, paragraphs } from '../../base/prose';
+import { findStep, resultOf } from '../../model/queries';
+import type { CheckChange, Closing, Task } from '../../model/task';
+import { checkChangeList, checkList, fromTheStart } from '../../reports/checks';
+import { quoted, section, withCodeSpans } from '../../reports/markdown';
+import { riskLines } from '../../reports/report';
+import { closingOf } from '../state/rounds';
+import { isVerified } from '../state/worktrees';
+import { branchChecks } from './rounds';
+
+/** GitHub takes 65,536 characters. */
+const longest = 60_000;
+/** Unseen, and no place for a line to break. */
+const joiner = '\u2060';
+
+/**
+ * A text that mentions nobody, refers to no issue and closes none, even where a host copies it into a
+ * commit. It reads the same.
+ */
+export function inert(text: string): string {
+  return text
+    .replace(
+      /(?<![a-z\d])@(?=[\w-])|#(?=\d|x[\da-f])|&(?=commat;|num;)|\bGH-(?=\d)/gi,
+      `$&${joiner}`,
+    )
+    .replace(
+      /\b(clos|fix|resolv|implement)(\w*[\s:*_]+(issues?\s+)?[<[(]?http)/gi,
+      `$1${joiner}$2`,
+    );
+}
+
+/** `anonymous` takes out secrets and local paths. `tip` is where the branch is now. */
+export function pullRequestBody(
+  whole: Task,
+  anonymous: (text: string) => string,
+  tip: string,
+): string {
+  const { goal, steps, phase, branch } = whole;
+  const closing = closingFor(whole);
+  // Before it is escaped, while a path still looks like one.
+  const clean = (value: unknown): unknown =>
+    typeof value === 'string' ? inert(anonymous(value)) : undefined;
+  const task = {
+    ...whole,
+    ...(cloneDeepWith({ goal, closing, steps, phase, branch }, clean) as Partial<Task>),
+  };
+  const worktree = whole.worktrees.find(({ id }) => id === branch?.worktree);
+  const step = findStep(whole, worktree?.step);
+  const ofStep = step && task.steps[whole.steps.indexOf(step)];
+  const { summary = '', checks = [], risk } = (ofStep ? resultOf(ofStep) : task.closing) ?? {};
+  const isKnown = ({ status }: (typeof checks)[number]): boolean =>
+    status === 'known' || status === 'accepted';
+
+  const body = paragraphs(
+    !isVerified(whole, worktree) && '**This work is not verified.**',
+    task.phase.kind === 'ready' &&
+      section('Open blockers', bullets(task.phase.accepted.map(withCodeSpans))),
+    ...(task.closing?.caveats ?? []).map((caveat) => `**Note:** ${withCodeSpans(caveat)}`),
+    section('Goal', quoted(task.goal.slice(0, longest / 4))),
+    section('Summary', summary && quoted(summary.slice(0, longest / 4))),
+    section(
+      'Checks',
+      paragraphs(
+        checkList(checks.filter((check) => !isKnown(check))) ||
+          (checks.length === 0 && 'None was run.'),
+        task.branch && branchChecks(task.branch),
+        whole.branch?.tip !== tip &&
+          'The branch has later commits, which Taskwright has not checked.',
+      ),
+    ),
+    section('Known failures', checkList(checks.filter(isKnown))),
+    risk && section('Risk', riskLines(risk)),
+    section(
+      'Changes to the checks',
+      step ? 'Taskwright does not look for these in a comparison.' : checkChangeList(task),
+    ),
+  );
+  return `${body.length > longest ? `${body.slice(0, longest)}\n\n(Cut short.)` : body}\n`;
+}
+
+/** That of the round which the branch has. A round that began after Apply knows no earlier change to the checks. */
+function closingFor(task: Task): Closing | undefined {
+  const upToBranch = range((task.branch?.rounds ?? task.rounds.length) + 1).flatMap(
+    (round) => closingOf(task, round) ?? [],
+  );
+  const onBranch = ({ subject }: CheckChange): boolean =>
+    task.branch?.changes.some(({ path }) => path === subject) ?? false;
+  const [last, ...earlier] = upToBranch.reverse();
+  const all = [
+    ...(last?.checkChanges ?? []),
+    ...earlier.flatMap(({ checkChanges = [] }) => checkChanges.filter(onBranch)),
+  ];
+  return (
+    last && {
+      ...last,
+      checks: fromTheStart(task, last.checks),
+      checkChanges: uniqBy(all, 'subject'),
+    }
+  );
+}

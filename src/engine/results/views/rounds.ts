@@ -1,0 +1,104 @@
+// A task's later rounds and its branch, for the report.
+
+import { bullets, listed, paragraphs } from '../../base/prose';
+import { summaryText } from '../../evidence/runs';
+import type { Round, Task } from '../../model/task';
+import { code, fence, plain, quoted, section, withCodeSpans } from '../../reports/markdown';
+import type { Branch, BranchCheck, Comment, CommentReply } from '../state/result';
+import { closingOf, currentBranch } from '../state/rounds';
+
+const outcomes: Record<CommentReply['outcome'], string> = {
+  done: 'Done',
+  answered: 'Answered',
+  declined: 'Declined',
+};
+
+/** The replies to a review are what the user comes back for, so they are not left to the end. */
+export function latestRoundSection(task: Task): string {
+  const round = task.rounds.at(-1);
+  return round ? roundSection(task, round, task.rounds.length) : '';
+}
+
+/** Latest first, and last what the task first came back with. */
+export function earlierRoundSections(task: Task): string {
+  const first = task.rounds[0]?.previous?.summary;
+  const earlier = task.rounds.slice(0, -1);
+  return paragraphs(
+    ...earlier.map((round, index) => roundSection(task, round, index + 1)).reverse(),
+    first && section('Round 1: the first result', quoted(first)),
+  );
+}
+
+function roundSection(task: Task, round: Round, number: number): string {
+  const closing = closingOf(task, number);
+  const isPast = number < task.rounds.length;
+  const account =
+    isPast && closing && closing.summary !== round.previous?.summary && quoted(closing.summary);
+  if (round.kind === 'update')
+    return section(
+      `Round ${number + 1}: updated from your folder`,
+      paragraphs(updateLine(round), account),
+    );
+  const comments = round.comments.map((comment, index) =>
+    commentBlock(
+      comment,
+      closing?.comments?.find((each) => each.comment === index + 1),
+    ),
+  );
+  return section(`Round ${number + 1}: your review`, paragraphs(...comments, account));
+}
+
+function updateLine({ conflicts }: Extract<Round, { kind: 'update' }>): string {
+  if (!conflicts) return 'The merge has not been made.';
+  return conflicts.length > 0
+    ? `The merge had conflicts in ${listed(conflicts.map(({ path }) => code(path)))}, for a step to settle.`
+    : 'The merge was clean, so the checks alone were to judge it again.';
+}
+
+function commentBlock({ text, place }: Comment, reply: CommentReply | undefined): string {
+  const [first, last] = place?.lines ?? [];
+  const where = place
+    ? `On ${code(`${place.path}:${first}${last === first ? '' : `-${last}`}`)}`
+    : 'Your note';
+  return paragraphs(
+    `**${where}**`,
+    place && fence(place.code.split('\n').slice(0, 6).join('\n')),
+    quoted(text),
+    reply
+      ? `**${outcomes[reply.outcome]}**, says the coordinator: ${withCodeSpans(reply.reply)}`
+      : 'It has no reply yet.',
+  );
+}
+
+export function branchSection(task: Task): string {
+  const { branch } = task;
+  if (!branch) return '';
+  return section(
+    'Branch',
+    paragraphs(
+      `Committed to ${code(branch.name)}${currentBranch(task) ? '' : ', before the latest round'}.`,
+      branchChecks(branch),
+      branch.pullRequest && `Pull request: <${branch.pullRequest}>`,
+    ),
+  );
+}
+
+/** Nothing, if it holds exactly the files that were checked. */
+export function branchChecks({ unchecked, checks }: Branch): string {
+  return paragraphs(
+    unchecked.length > 0 &&
+      `The branch's files are not the ones that the task checked. They differ in ${listed(unchecked.map(code), 5)}.`,
+    checks &&
+      `On the branch itself:\n\n${bullets(checks.map((each) => `**${checkOutcomes[each.outcome]}** ${code(each.command)} · ${plain(summaryText(each))}`))}`,
+  );
+}
+
+const checkOutcomes: Record<BranchCheck['outcome'], string> = {
+  passed: 'Passed',
+  'as-before': 'Fails as before',
+  failed: 'Failed',
+};
+
+export function branchCheckLine(check: BranchCheck): string {
+  return `${checkOutcomes[check.outcome]}: ${check.command} (${summaryText(check)})`;
+}

@@ -1,0 +1,156 @@
+import { difference, isEqual, union } from 'lodash-es';
+import { DateTime } from 'luxon';
+import * as z from 'zod';
+import { Refusal, refuseField } from '../../base/errors';
+import { limits } from '../../base/limits';
+import { parseFields } from '../../base/schemas';
+import { type Playbook, worksApart } from '../../model/playbook';
+import { usersChecks } from '../../model/queries';
+import type { RepositoryConfig } from '../../model/settings';
+import type { Setup } from '../../model/task';
+import { retitled } from '../../model/title';
+import { leastRoom, roomFor } from '../../prompts/run';
+import { draftSchema, freeze, materialIn, type Sources } from '../../tasks/rules/drafts';
+import { firstOf, occurrencesAfter } from '../state/calendar';
+import { isSpent, nextTimes, type Schedule, type Terms } from '../state/schedule';
+import type { Trigger } from '../state/trigger';
+import { describeTrigger } from '../views/triggers';
+import { parseTrigger, type RuleInput } from './typed-triggers';
+
+const option = z.boolean().optional();
+
+const schema = z.object({
+  rule: z.unknown(),
+  options: z.strictObject({ onlyIfFailing: option, toBranch: option, noWait: option }).default({}),
+  sources: z
+    .array(z.object({ id: z.string().regex(/^\w[\w-]{0,99}$/), title: z.string().max(1000) }))
+    .max(
+      limits.followedConversations,
+      `A schedule can follow at most ${limits.followedConversations} conversations.`,
+    )
+    .default([]),
+});
+
+/** What a schedule has been through, which an edit does not undo. */
+type Past = Partial<Pick<Schedule, 'phase' | 'handled'>>;
+
+/** `earlier` are the terms that the draft is an edit of. */
+export function parseTerms(
+  typedDraft: unknown,
+  from: Sources & { config?: RepositoryConfig; earlier?: Terms },
+  now: number,
+): Terms {
+  const own = ownChecks(typedDraft, from.earlier?.configured);
+  const draft = { ...(typedDraft as object), ...own };
+  const frozen = retitled(freeze(draft, from), from.earlier);
+  if (Object.values(materialIn(draft)).flat().length > 0)
+    refuseField(
+      'attachments',
+      'A schedule takes no attachments or quoted text. Name the files in its goal, so that each run reads them as they are then.',
+    );
+  const { rule: typed, options, sources } = parseFields(schema, draft);
+  const rule = triggerWithFuture(typed, now);
+  const lacking = leastRoom - roomFor(frozen);
+  if (sources.length > 0 && lacking > 0) {
+    refuseField(
+      'sources',
+      `The goal and notes leave no room for followed conversations, which share ${limits.followedCharacters.toLocaleString('en')} characters with them. Shorten them by ${lacking.toLocaleString('en')} characters, or follow none.`,
+    );
+  }
+  const place = rule.kind === 'branch' && ({ workIn: 'worktree', startFrom: rule.branch } as const);
+  const terms = {
+    ...frozen,
+    setup: { ...frozen.setup, ...place },
+    configured: from.config && configuredPart(frozen.setup, own.requiredChecks, from.config),
+    rule,
+    options,
+    sources: [...new Map(sources.map((source) => [source.id, source])).values()],
+  };
+  requireOptionsFit(terms, from.findPlaybook(terms.setup.playbook));
+  return terms;
+}
+
+/** An edit sends back all that the schedule had, of which some came from the config as it was then. */
+function ownChecks(
+  draft: unknown,
+  configured: Terms['configured'],
+): NonNullable<Terms['configured']> {
+  const { checks, requiredChecks = [] } = parseFields(
+    draftSchema.pick({ checks: true, requiredChecks: true }),
+    draft,
+  );
+  return {
+    checks: isEqual(checks, configured?.checks) ? undefined : checks,
+    requiredChecks: difference(requiredChecks, configured?.requiredChecks ?? []),
+  };
+}
+
+function configuredPart(
+  { checks }: Setup,
+  ownRequired: string[],
+  config: RepositoryConfig,
+): Terms['configured'] {
+  return {
+    checks: isEqual(checks, config.checks) ? checks : undefined,
+    requiredChecks: difference(config.requiredChecks, ownRequired),
+  };
+}
+
+/** For a schedule that was made before its folder was trusted. It takes the config once, and not for each run. */
+export function withConfig(
+  { setup: before }: Terms,
+  config: RepositoryConfig,
+): Pick<Terms, 'setup' | 'configured'> {
+  const setup = {
+    ...before,
+    checks: before.checks ?? config.checks,
+    requiredChecks: union(before.requiredChecks, config.requiredChecks),
+    worktree: config.worktree,
+    configUnread: undefined,
+  };
+  return { setup, configured: configuredPart(setup, before.requiredChecks, config) };
+}
+
+function requireOptionsFit({ options, setup }: Terms, playbook: Playbook): void {
+  const refuse = (message: string): never => refuseField('options', message);
+  if (options.onlyIfFailing && usersChecks({ setup }).length === 0)
+    refuse('To run only if a check fails, the schedule needs a check. Add one.');
+  if (options.toBranch && worksApart(playbook))
+    refuse(`A ${playbook.name} run has several results, so you choose which goes to a branch.`);
+  if (setup.workIn === 'worktree' || worksApart(playbook)) return;
+  if (options.toBranch) refuse('For results to go straight to a branch, work in a worktree.');
+  if (options.noWait)
+    refuse('Runs that do not wait for each other need their own files. Work in a worktree.');
+}
+
+function triggerWithFuture(input: unknown, now: number): Trigger {
+  const rule = parseTrigger(input, now);
+  if (isSpent({ rule, since: now }))
+    refuseField('date', 'That time has passed, so it would never run.');
+  return rule;
+}
+
+/** A trigger in words, and when it would run if it were saved now. */
+export function previewTrigger(
+  input: unknown,
+  now: number,
+  { phase = 'paused', handled }: Past = {},
+): { rule: Trigger; when: string; next: number[] } {
+  const rule = phase === 'stopped' ? parseTrigger(input, now) : triggerWithFuture(input, now);
+  const next = nextTimes({ rule, since: now, phase, handled }, 3);
+  return { rule, when: describeTrigger(rule), next };
+}
+
+const mostPreviewed = 10_000;
+
+export function previewSchedule(input: RuleInput, after: string, count: number): string[] {
+  const { zone } = parseTrigger(input, 0);
+  const start = DateTime.fromISO(after, { zone });
+  if (!start.isValid) throw new Refusal('invalid', `"${after}" is not an ISO date and time.`);
+  if (!Number.isInteger(count) || count < 0 || count > mostPreviewed) {
+    throw new Refusal('invalid', 'The count must be a whole number from 0 to 10,000.');
+  }
+  const rule = parseTrigger(input, start.toMillis());
+  const occurrences = rule.kind === 'branch' ? [] : occurrencesAfter(rule, start.toMillis());
+  return firstOf(occurrences, count).map(({ at }) => new Date(at).toISOString());
+}

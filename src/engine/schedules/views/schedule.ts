@@ -1,0 +1,113 @@
+import { memoize } from 'lodash-es';
+import { minute } from '../../base/clock';
+import { limits } from '../../base/limits';
+import { count, dotted } from '../../base/prose';
+import type { Entry, RunOptions, Span } from '../state/schedule';
+
+// Luxon would do this in fewer lines, but the tree needs these before anything else is loaded.
+
+export function systemZone(): string {
+  return new Intl.DateTimeFormat().resolvedOptions().timeZone;
+}
+
+const dayParts = { weekday: 'short', month: 'short', day: 'numeric' } as const;
+
+/** Making a format costs far more than using it. */
+const formatsIn = memoize((timeZone: string) => {
+  const day = new Intl.DateTimeFormat('en', { ...dayParts, timeZone });
+  const time = new Intl.DateTimeFormat('en-GB', { timeStyle: 'short', timeZone });
+  return { day, time, canonicalZone: day.resolvedOptions().timeZone };
+});
+
+/** Such as "Mon, Mar 14, 09:30". The zone is named unless it is known to be the viewer's. */
+export function describeInstant(at: number, zone: string, viewerZone?: string): string {
+  const { day, time, canonicalZone } = formatsIn(zone);
+  const text = `${day.format(at)}, ${time.format(at)}`;
+  if (viewerZone === undefined) return `${text} ${zone}`;
+  return canonicalZone === formatsIn(viewerZone).canonicalZone ? text : `${text} ${zone}`;
+}
+
+/** The same for a time to come, with its year if that is far off. */
+export function describeComing(
+  at: number,
+  zone: string,
+  viewerZone?: string,
+  now = Date.now(),
+): string {
+  const text = describeInstant(at, zone, viewerZone);
+  const year = new Date(at).toLocaleDateString('en', { year: 'numeric', timeZone: zone });
+  return at - now > 180 * 24 * 60 * minute ? text.replace(/(?=, \d\d:)/, `, ${year}`) : text;
+}
+
+export function describeRuns(times: number[], zone: string, viewerZone?: string): string[] {
+  const texts = times.map((at) => describeComing(at, zone, viewerZone));
+  return texts.map((text, index) =>
+    texts.indexOf(text) < index ? `${text}, after the clocks go back` : text,
+  );
+}
+
+export function describeMinutes(minutes: number): string {
+  return minutes % 60 === 0 ? count(minutes / 60, 'hour') : count(minutes, 'minute');
+}
+
+export function describeDay(day: string): string {
+  return new Date(day).toLocaleDateString('en', { ...dayParts, year: 'numeric', timeZone: 'UTC' });
+}
+
+export interface EntryText {
+  when: string;
+  /** Absent for a run, whose task says how it went. */
+  result?: string;
+  why?: string;
+}
+
+export function describeEntry(entry: Entry, zone: string, viewerZone?: string): EntryText {
+  const instant = (at: number): string => describeInstant(at, zone, viewerZone);
+  const span = ({ first, last }: Span): string =>
+    first === last ? instant(last) : `${describeInstant(first, zone, zone)} to ${instant(last)}`;
+  const often = (times?: Span): string => (times && times.count > 1 ? ` ${times.count} times` : '');
+  switch (entry.kind) {
+    case 'run': {
+      const { day, dueAt, at, branchProblem: why } = entry;
+      return { when: day && !dueAt ? describeDay(day) : instant(dueAt ?? at), why };
+    }
+    case 'passed':
+      return {
+        when: span(entry.times),
+        result: `Checks passed${often(entry.times)}`,
+        why: 'No agent was started.',
+      };
+    case 'skipped': {
+      const { day, times, reason: why } = entry;
+      return {
+        when: times ? span(times) : describeDay(day),
+        result: `Skipped${often(times)}`,
+        why,
+      };
+    }
+    case 'missed': {
+      const { from, to, days, times } = entry;
+      return {
+        when: times ? span(times) : [...new Set([from, to])].map(describeDay).join(' to '),
+        result: `Missed ${count(days, times ? 'run' : 'day')}`,
+        why: 'The machine was off or asleep, no runner had been started, or the run could not start.',
+      };
+    }
+  }
+}
+
+export function describeOptions({ onlyIfFailing, toBranch, noWait }: RunOptions): string {
+  return dotted(
+    onlyIfFailing && 'only if a check fails',
+    toBranch && 'results go to a branch',
+    noWait && 'does not wait for decisions',
+  );
+}
+
+export const pauseReasons = {
+  failures: `${limits.failedRuns} runs in a row failed`,
+  'last-run': 'its one run is over',
+};
+
+export const whenSchedulesFire =
+  'Schedules fire with the editor closed too. After a restart of the machine they wait for you to open the folder, unless you use Run Schedules After Login.';

@@ -1,0 +1,315 @@
+import { difference } from 'lodash-es';
+import type { StartPreview } from '../../api/views';
+import { messageOf, Refusal } from '../../base/errors';
+import { listed } from '../../base/prose';
+import { longText, parseFields } from '../../base/schemas';
+import type { CheckName } from '../../model/evidence';
+import type { Ports } from '../../model/ports';
+import { blindnessOf, unableToEdit } from '../../model/profiles';
+import { coordinatorOf, isUndelivered, openDecisions, openRequests } from '../../model/queries';
+import type { Answer } from '../../model/runtime';
+import type { Task } from '../../model/task';
+import { playbookOf } from '../../playbooks';
+import { unapplied } from '../../results/state/worktrees';
+import type { UsageLedger } from '../../usage/effects/ledger';
+import { requireAllowed } from '../rules/allowed';
+import { answerRequest, settleDecision } from '../rules/answers';
+import { changeChecks, correctCheck, planChecks, skipBaseline } from '../rules/check-controls';
+import * as controls from '../rules/controls';
+import {
+  attachmentsSchema,
+  catalogProblem,
+  checksSchema,
+  draftSchema,
+  parseWording,
+  requireInCatalog,
+} from '../rules/drafts';
+import { messageStep, retryStep, skipStep } from '../rules/steering';
+import type { Rule } from '../rules/transaction';
+import { Cleaner } from './cleaner';
+import { correctChoice, projectFactsOf } from './project-checks';
+import type { TaskStore } from './store';
+import type { TaskLoop } from './task-loop';
+import { type CreationOptions, TaskMaker } from './task-maker';
+
+interface StartOptions {
+  byTimer?: boolean;
+  wanted?: () => boolean;
+  agent?: string;
+}
+
+/** What a user can do to a task. */
+export class TaskActions {
+  readonly cleaner: Cleaner;
+  private readonly maker: TaskMaker;
+
+  constructor(
+    private readonly ports: Ports,
+    private readonly tasks: TaskStore,
+    private readonly usage: UsageLedger,
+    private readonly engine: () => TaskLoop,
+  ) {
+    this.cleaner = new Cleaner(ports, tasks, engine);
+    this.maker = new TaskMaker(ports, tasks);
+  }
+
+  create(draft: unknown, options: CreationOptions = {}): Task {
+    this.engine();
+    return this.maker.one(draft, options);
+  }
+
+  createFromList(draft: unknown, options: CreationOptions = {}): Task[] {
+    this.engine();
+    return this.maker.several(draft, options);
+  }
+
+  async previewStart(id: string): Promise<StartPreview> {
+    await this.remarking(id, 'Starting…', () => this.prepareToRun(id, 'start'));
+    const catalog = await this.ports.runtime.catalog();
+    const task = this.tasks.get(id);
+    const [role, agent] =
+      unableToEdit(catalog, task.setup.profiles, playbookOf(task).roles)[0] ?? [];
+    const hasImages = task.attachments.some(({ mime }) => mime?.startsWith('image/'));
+    const blindness = hasImages && blindnessOf(catalog, task.setup.profiles);
+    return {
+      imageWarning: blindness ? `The task has an image attached, and ${blindness}.` : undefined,
+      warning:
+        role && task.phase.kind === 'prepared'
+          ? `The ${role} would use OpenCode's agent "${agent ?? ''}", which cannot edit files.`
+          : undefined,
+      agents: catalog.agents
+        .filter(({ edits, mode }) => edits && mode !== 'subagent')
+        .map(({ name }) => name),
+    };
+  }
+
+  /** `wanted` is asked at the last moment, because OpenCode can take minutes to start. */
+  async start(
+    id: string,
+    { byTimer = false, wanted = () => true, agent }: StartOptions = {},
+  ): Promise<void> {
+    const engine = await this.remarking(id, 'Starting…', () => this.prepareToRun(id, 'start'));
+    if (agent) await this.useAgent(id, agent);
+    await engine.pruner.holdDuring(async () => {
+      const task = this.tasks.get(id);
+      if (task.phase.kind !== 'prepared') await this.requireQuiet(task);
+      const facts = task.phase.kind === 'prepared' && projectFactsOf(this.ports, task.setup);
+      const uncommitted =
+        facts &&
+        (await this.remarking(id, 'Reading your files…', async () => {
+          if (task.worktrees.length === 0) await engine.recorder.noteFirstSnapshot(task);
+          return this.ports.checkout.uncommitted(this.ports.directory);
+        }));
+      await this.act(id, (tx) => {
+        if (!wanted()) return;
+        if (facts && tx.task.phase.kind === 'prepared') planChecks(tx, facts);
+        if (uncommitted) tx.emit({ type: 'uncommitted-found', uncommitted });
+        controls.start(tx, byTimer);
+      });
+    });
+  }
+
+  async resume(id: string): Promise<void> {
+    const { observer } = await this.prepareToRun(id, 'resume');
+    // Reads back what the cut turns did, and finds out which conversations are still there.
+    const task = this.tasks.get(id);
+    const cut = task.conversations.filter(
+      ({ ending, kind }) => ending !== 'answered' || kind === 'coordinator',
+    );
+    await observer.lookOver(
+      id,
+      cut.map(({ ref }) => ref),
+    );
+    await this.act(id, controls.resume);
+  }
+
+  pause(id: string): Promise<void> {
+    return this.act(id, controls.pause);
+  }
+
+  stop(id: string): Promise<void> {
+    return this.act(id, controls.stop);
+  }
+
+  retryHalt(id: string): Promise<void> {
+    return this.act(id, controls.retryHalt);
+  }
+
+  /** Without `step`, to the coordinator. `attachments` are paths. */
+  async sendMessage(
+    id: string,
+    typed: string,
+    { step, attachments: files = [] }: { step?: string; attachments?: string[] } = {},
+  ): Promise<void> {
+    const text = parseFields(longText('A message').regex(/\S/, 'Write a message first.'), typed);
+    const paths = parseFields(attachmentsSchema, files);
+    await this.engine().recovered;
+    const known = this.tasks.get(id).attachments;
+    const attachments = this.ports.attachments.copy(id, paths, known);
+    const added = difference(attachments, known);
+    await this.commit(id, (tx) => {
+      if (added.length > 0) tx.emit({ type: 'attachments-added', attachments: added });
+      if (step === undefined) controls.sendMessage(tx, text);
+      else messageStep(tx, step, { text, attachments });
+    });
+  }
+
+  async retryStep(id: string, step: string, typed?: string): Promise<void> {
+    const note = noteIn(typed);
+    await this.act(id, (tx) => retryStep(tx, step, note));
+  }
+
+  skipStep(id: string, step: string): Promise<void> {
+    return this.act(id, (tx) => skipStep(tx, step));
+  }
+
+  requestUpdate(id: string): Promise<void> {
+    return this.act(id, controls.requestUpdate);
+  }
+
+  /** Checks that the draft leaves out stay as they are. */
+  async edit(id: string, draft: unknown, revision: number): Promise<void> {
+    await this.actOnChecks(id, (tx) => {
+      controls.edit(tx, parseWording(draft, tx.task), revision);
+      const { setup } = tx.task;
+      const { checks = setup.checks, requiredChecks = setup.requiredChecks } = parseFields(
+        draftSchema.pick({ checks: true, requiredChecks: true }),
+        draft,
+      );
+      changeChecks(tx, { checks, requiredChecks });
+    });
+  }
+
+  async correctCheck(id: string, from: CheckName, to: string): Promise<void> {
+    const [command] = parseFields(checksSchema, [to]);
+    if (!command) throw new Refusal('invalid', 'Write the command. To drop a check, use Edit.');
+    await this.actOnChecks(id, (tx) => correctCheck(tx, from, command));
+  }
+
+  skipBaseline(id: string): Promise<void> {
+    return this.act(id, skipBaseline);
+  }
+
+  answer(id: string, request: string, answer: Answer): Promise<void> {
+    return this.act(id, (tx) => answerRequest(tx, request, answer));
+  }
+
+  async decide(id: string, decision: string, option: string, typed?: string): Promise<void> {
+    const note = noteIn(typed);
+    const task = this.tasks.get(id);
+    const { asker, options } = openDecisions(task).find((each) => each.id === decision) ?? {};
+    if (options?.find((each) => each.id === option)?.effect === 'restore') {
+      requireAllowed(task, 'answer');
+      await this.engine().undo.restore(id);
+    }
+    // A key that the user has just fixed is read only when OpenCode starts.
+    if (asker?.kind === 'engine' && asker.cause === 'fault') await this.ports.runtime.refresh();
+    await this.act(id, (tx) => settleDecision(tx, decision, option, note));
+  }
+
+  /** Only reads. What OpenCode turns out to have is confirmed. */
+  async checkStatus(id: string): Promise<void> {
+    const { outbox, halter, observer, recovered } = this.engine();
+    await recovered;
+    if (!this.ports.runtime.isRunning()) return;
+    const task = this.tasks.get(id);
+    for (const { conversation } of task.messages.filter(isUndelivered))
+      await outbox.lookUp(id, conversation);
+    await observer.lookOver(id);
+    for (const halt of task.halts.filter(({ delivery }) => delivery === 'unconfirmed'))
+      await halter.check(id, halt);
+  }
+
+  async refreshAndResend(id: string): Promise<void> {
+    requireAllowed(this.tasks.get(id), 'resend');
+    await this.checkStatus(id);
+    await this.act(id, controls.resend);
+  }
+
+  private async actOnChecks(id: string, rule: Rule): Promise<void> {
+    const { setup } = this.tasks.get(id);
+    await this.act(id, rule);
+    const now = this.tasks.find(id)?.setup;
+    if (now && now !== setup) correctChoice(this.ports, setup, now);
+  }
+
+  private async act(id: string, rule: Rule): Promise<void> {
+    await this.engine().recovered;
+    await this.commit(id, rule);
+  }
+
+  private async commit(id: string, rule: Rule): Promise<void> {
+    const { driver } = this.engine();
+    this.tasks.commit(id, rule);
+    await driver.tried(id);
+  }
+
+  /** Starts OpenCode first, so that a task is not marked as working when it cannot be. */
+  async prepareToRun(id: string, action: 'start' | 'resume' | 'revise'): Promise<TaskLoop> {
+    await this.engine().recovered;
+    requireAllowed(this.tasks.get(id), action);
+    if (action === 'revise' || this.tasks.get(id).phase.kind === 'prepared')
+      this.usage.requireRoom();
+    await this.requireFolder(id);
+    const { runtime } = this.ports;
+    const { setup } = this.tasks.get(id);
+    // The user may have just added what is missing to OpenCode's config.
+    if (catalogProblem(setup, await runtime.catalog())) await runtime.refresh();
+    requireInCatalog(setup, await runtime.catalog());
+    return this.engine();
+  }
+
+  async requireFolder(id: string): Promise<void> {
+    const problem = await this.ports.checkout.problemWith(this.ports.directory);
+    if (!problem) return;
+    const work = unapplied(this.tasks.get(id)).map(({ directory }) => directory);
+    const where = work.length > 0 ? `The task's work is safe in ${listed(work)}. ` : '';
+    throw new Refusal('not-allowed', `Nothing was done. ${where}${problem}`);
+  }
+
+  private async useAgent(id: string, agent: string): Promise<void> {
+    const catalog = await this.ports.runtime.catalog();
+    const task = this.tasks.get(id);
+    const profiles = { ...task.setup.profiles };
+    for (const [role] of unableToEdit(catalog, profiles, playbookOf(task).roles))
+      profiles[role] = { ...profiles[role], agent };
+    requireInCatalog({ ...task.setup, profiles }, catalog);
+    this.tasks.emit(id, { type: 'profiles-changed', profiles });
+  }
+
+  /** Says in the task's row what takes the time. */
+  private async remarking<T>(id: string, text: string, work: () => Promise<T>): Promise<T> {
+    this.tasks.remark(id, { text, warning: false });
+    try {
+      return await work();
+    } finally {
+      this.tasks.remark(id, undefined);
+    }
+  }
+
+  private async requireQuiet(task: Task): Promise<void> {
+    const { observer } = this.engine();
+    let busy = false;
+    try {
+      await observer.lookOver(task.id, [coordinatorOf(task)?.ref ?? '']);
+      for (const id of await this.ports.runtime.active(task.directory)) {
+        busy ||= (await observer.locate({ id, directory: task.directory }))?.task === task.id;
+      }
+    } catch (error) {
+      throw new Refusal(
+        'not-allowed',
+        `Nothing was sent, because it is not known what the task is doing. ${messageOf(error)}`,
+      );
+    }
+    if (busy || openRequests(this.tasks.get(task.id)).length) {
+      throw new Refusal(
+        'not-allowed',
+        'Nothing was sent: one of its conversations is still working or waits for an answer.',
+      );
+    }
+  }
+}
+
+function noteIn(typed = ''): string | undefined {
+  return parseFields(longText('A note'), typed).trim() || undefined;
+}

@@ -1,0 +1,61 @@
+import stripAnsi from 'strip-ansi';
+import type { CheckProgress, CheckResult } from '../../api/views';
+import { Refusal } from '../../base/errors';
+import { parseFields } from '../../base/schemas';
+import { Signal } from '../../base/signal';
+import { failuresIn, summaryOf, summaryText, verdictOf } from '../../evidence/runs';
+import type { Ports } from '../../model/ports';
+import { configFile } from '../../repository/config';
+import { checksSchema } from '../rules/drafts';
+import { checkChoicesOf, defaultsOf } from './project-checks';
+import type { TaskLoop } from './task-loop';
+
+/** Runs the checks that the user asks for, with no task and no model. */
+export class CheckRun {
+  readonly progressed = new Signal<CheckProgress>();
+  private abort?: AbortController;
+
+  constructor(
+    private readonly ports: Ports,
+    private readonly engine: () => TaskLoop,
+  ) {}
+
+  async run(named?: string[]): Promise<CheckResult[]> {
+    const { checker } = this.engine();
+    if (this.abort) throw new Refusal('not-allowed', 'The checks are already running.');
+    const { checks, confirmed } = checkChoicesOf(this.ports);
+    const chosen = named
+      ? parseFields(checksSchema, named)
+      : checks.filter(({ ticked }) => ticked && confirmed).map(({ command }) => command);
+    const commands = [...new Set([...chosen, ...defaultsOf(this.ports).requiredChecks])];
+    if (commands.length === 0)
+      throw new Refusal(
+        'not-found',
+        `This project has no checks. List them in ${configFile}, or in the form for a new task.`,
+      );
+
+    const { signal } = (this.abort = new AbortController());
+    const results: CheckResult[] = [];
+    try {
+      for (const command of commands) {
+        if (signal.aborted) break;
+        this.progressed.fire({ command, done: results.length, all: commands.length });
+        const run = await checker.runAlone(command, signal);
+        results.push({
+          command,
+          verdict: verdictOf(run),
+          summary: summaryText(summaryOf(run)),
+          failing: failuresIn(run),
+          output: stripAnsi(run.output),
+        });
+      }
+    } finally {
+      this.abort = undefined;
+    }
+    return results;
+  }
+
+  cancel(): void {
+    this.abort?.abort();
+  }
+}

@@ -1,0 +1,82 @@
+import { messageOf } from '../../base/errors';
+import type { Ports } from '../../model/ports';
+import { addressOf, conversationOf, findStep, uncleanedWorkers } from '../../model/queries';
+import type { CleanupItem, Conversation, Task } from '../../model/task';
+import { requireAllowed, requireDeletable } from '../rules/allowed';
+import type { TaskStore } from './store';
+
+/** Deletes tasks and, on request, the conversations that were made for their workers. */
+export class Cleaner {
+  constructor(
+    private readonly ports: Ports,
+    private readonly tasks: TaskStore,
+    /** Throws unless it is running. */
+    private readonly requireOwner: () => unknown,
+  ) {}
+
+  /** With a clean-up that is still pending, the task stays listed so that it can be retried. */
+  async delete(id: string, withConversations: boolean): Promise<CleanupItem[]> {
+    this.requireOwner();
+    requireDeletable(this.tasks.get(id));
+    const items = withConversations ? await this.cleanUp(id) : [];
+    // Another window may have asked for changes meanwhile.
+    requireDeletable(this.tasks.get(id));
+    if (items.some(({ outcome }) => outcome === 'pending'))
+      this.tasks.emit(id, { type: 'deleted' });
+    else this.tasks.remove(id);
+    return items;
+  }
+
+  /** Covers the workers that no earlier clean-up has removed or kept. */
+  async cleanUp(id: string): Promise<CleanupItem[]> {
+    this.requireOwner();
+    const task = this.tasks.get(id);
+    requireAllowed(task, 'delete');
+    const items = uncleanedWorkers(task).map((worker): CleanupItem => {
+      return {
+        conversation: worker.ref,
+        title: findStep(task, worker.step)?.title ?? 'Worker',
+        outcome: 'pending',
+      };
+    });
+    if (items.length === 0) return [];
+    this.tasks.emit(id, { type: 'cleanup-begun', items });
+    for (const item of items) {
+      const result = await this.remove(task, conversationOf(task, item.conversation)).catch(
+        (error: unknown) => {
+          return { outcome: 'pending', reason: messageOf(error) } as const;
+        },
+      );
+      this.tasks.emit(id, { type: 'cleanup-advanced', item: { ...item, ...result } });
+    }
+    return this.tasks.get(id).cleanups.at(-1)?.items ?? [];
+  }
+
+  private async remove(
+    task: Task,
+    worker: Conversation,
+  ): Promise<Pick<CleanupItem, 'outcome' | 'reason'>> {
+    const { runtime } = this.ports;
+    const address = addressOf(worker);
+    const info = address && (await runtime.describe(address));
+    if (!address || !info) return { outcome: 'removed' };
+    const keep = (reason: string): Pick<CleanupItem, 'outcome' | 'reason'> => ({
+      outcome: 'kept',
+      reason,
+    });
+    if (info.ref !== worker.ref) return keep('it cannot be proven to be ours');
+    if (info.directory !== worker.directory) return keep('it was moved');
+    if (info.children.length) return keep('it has conversations of its own');
+    const observation = await runtime.look(address);
+    const sent = new Set(task.messages.map((message) => message.id));
+    if (
+      observation.kind === 'seen' &&
+      (!observation.ending || observation.received.some((each) => !sent.has(each)))
+    ) {
+      return keep('it was used outside this task');
+    }
+    requireAllowed(this.tasks.get(task.id), 'delete');
+    await runtime.remove(address);
+    return { outcome: 'removed' };
+  }
+}

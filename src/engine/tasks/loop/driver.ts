@@ -1,0 +1,215 @@
+import { minute, second } from '../../base/clock';
+import { messageOf, WriteFailed } from '../../base/errors';
+import type { Cancel } from '../../base/signal';
+import type { Ports } from '../../model/ports';
+import { isSpending } from '../../model/queries';
+import { withPlaybook } from '../../playbooks';
+import type { WorktreeKeeper } from '../../results/effects/worktree-keeper';
+import { advance, busyWorkers } from '../rules/dispatch';
+import { type Effect, reconcile } from '../rules/effects';
+import type { Checker } from './checker';
+import type { Halter } from './halter';
+import type { Observer } from './observer';
+import { type Attempt, attemptsIn, type Outbox } from './outbox';
+import type { TaskStore } from './store';
+import type { Sweeper } from './sweeper';
+
+const retryDelayMs = 2 * second;
+
+export interface Parts {
+  observer: Observer;
+  outbox: Outbox;
+  halter: Halter;
+  checker: Checker;
+  sweeper: Sweeper;
+  worktreeKeeper: WorktreeKeeper;
+}
+
+interface RunningEffect {
+  task: string;
+  kind: Effect['kind'];
+  done: Promise<void>;
+  abort: AbortController;
+}
+
+/** The engine's loop: after each change it lets every live task advance, and starts its effects. */
+export class Driver {
+  private readonly running = new Map<string, RunningEffect>();
+  private readonly attempts = new Map<string, Attempt>();
+  /** Effects that failed and wait for their next try. */
+  private readonly resting = new Set<string>();
+  private cancelRetry?: Cancel;
+  private cancelTick?: Cancel;
+  private readonly unsubscribe: Cancel;
+  private state: 'held' | 'idle' | 'due' | 'closed' = 'held';
+  private holds = 1;
+
+  constructor(
+    private readonly ports: Ports,
+    private readonly tasks: TaskStore,
+    private readonly parts: Parts,
+  ) {
+    this.unsubscribe = tasks.changed.on(({ events }) => {
+      for (const [id, attempt] of events.flatMap(attemptsIn)) this.attempts.set(id, attempt);
+      this.runSoon();
+    });
+  }
+
+  /** Nothing moves until this is called, so that recovery can look first. */
+  begin(): void {
+    this.holds -= 1;
+    if (this.holds === 0 && this.state === 'held') this.state = 'idle';
+    this.runSoon();
+  }
+
+  /** Starts nothing more until a matching `begin`. */
+  hold(): void {
+    this.holds += 1;
+    if (this.state !== 'closed') this.state = 'held';
+  }
+
+  get isHeld(): boolean {
+    return this.state === 'held';
+  }
+
+  close(): void {
+    this.state = 'closed';
+    this.unsubscribe();
+    this.cancelRetry?.();
+    this.cancelTick?.();
+    for (const { abort } of this.running.values()) abort.abort();
+  }
+
+  /** Resolves when what has just been committed for a task has been tried. */
+  async tried(task: string): Promise<void> {
+    if (this.state === 'due') this.run();
+    await this.landed(task, ['send', 'answer', 'halt', 'sweep', 'tidy']);
+  }
+
+  private async landed(task: string, kinds: Effect['kind'][]): Promise<void> {
+    const running = [...this.running.values()].filter(
+      (each) => each.task === task && kinds.includes(each.kind),
+    );
+    await Promise.all(running.map(({ done }) => done));
+  }
+
+  private runSoon(): void {
+    if (this.state !== 'idle') return;
+    this.state = 'due';
+    queueMicrotask(() => this.state === 'due' && this.run());
+  }
+
+  private run(): void {
+    this.state = 'idle';
+    for (const { id } of this.tasks.live()) {
+      try {
+        const others = this.tasks.live().filter((task) => task.id !== id);
+        const capacity = {
+          mostWorkers: this.ports.settings.mostWorkers(),
+          otherWorkers: others.flatMap(busyWorkers),
+          worktreeFolder: (worktree: string) => this.ports.worktrees.folderOf(worktree),
+        };
+        this.tasks.commit(id, (tx) => advance(tx, capacity));
+      } catch (error) {
+        this.failed(error);
+      }
+    }
+    const wanted = new Set<string>();
+    for (const task of this.tasks.live()) {
+      for (const effect of reconcile(withPlaybook(task))) {
+        wanted.add(effect.id);
+        if (!this.running.has(effect.id) && !this.resting.has(effect.id))
+          this.launch(task.id, effect);
+      }
+    }
+    for (const [id, { abort }] of this.running) if (!wanted.has(id)) abort.abort();
+    this.keepTime();
+  }
+
+  private launch(task: string, effect: Effect): void {
+    const { id, kind } = effect;
+    const attempt = this.attempts.get(id) ?? 'doubtful';
+    this.attempts.delete(id);
+    const abort = new AbortController();
+    const done = this.perform(task, effect, attempt, abort.signal)
+      .catch((error: unknown) => {
+        this.resting.add(id);
+        this.failed(error);
+      })
+      .finally(() => {
+        this.running.delete(id);
+        this.runSoon();
+      });
+    this.running.set(id, { task, kind, done, abort });
+  }
+
+  private async perform(
+    task: string,
+    effect: Effect,
+    attempt: Attempt,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { outbox, halter, checker, sweeper, worktreeKeeper } = this.parts;
+    const { id } = effect;
+    switch (effect.kind) {
+      case 'make':
+        return worktreeKeeper.make(task, effect.worktree, signal);
+      case 'carry':
+        await this.landed(task, ['baseline']);
+        return worktreeKeeper.carry(task, effect.worktree);
+      case 'measure':
+        await this.landed(task, ['sweep', 'tidy']);
+        return worktreeKeeper.measure(task);
+      case 'sweep':
+        await this.landed(task, ['halt', 'make', 'baseline', 'check', 'verify']);
+        return sweeper.sweep(task);
+      case 'tidy':
+        await this.landed(task, ['make', 'carry', 'baseline', 'check', 'verify', 'sweep']);
+        return worktreeKeeper.tidy(task, effect.worktree.id);
+      case 'send':
+        return outbox.send(task, id, attempt);
+      case 'answer':
+        return outbox.answer(task, id, attempt);
+      case 'baseline':
+        return checker.takeBaseline(task, signal);
+      case 'check':
+        return checker.checkAhead(task, signal);
+      case 'verify':
+        return checker.check(task, id, signal);
+      case 'halt':
+        // A message that is on its way would start a turn behind the halt's back.
+        await this.landed(task, ['send']);
+        return halter.halt(task, id, attempt);
+    }
+  }
+
+  private failed(error: unknown): void {
+    if (this.state === 'closed') return;
+    if (error instanceof WriteFailed) this.ports.report(error);
+    else this.ports.log.warn(`Will try again: ${messageOf(error)}`);
+    this.cancelRetry ??= this.ports.clock.after(retryDelayMs, () => {
+      this.cancelRetry = undefined;
+      this.resting.clear();
+      this.runSoon();
+    });
+  }
+
+  /** Once a minute while anything is in a turn: counts working time, and catches lost notices. */
+  private keepTime(): void {
+    const busy = this.tasks
+      .live()
+      .filter((task) => task.conversations.some(({ inTurn }) => inTurn));
+    if (busy.length === 0 || this.cancelTick) return;
+    this.cancelTick = this.ports.clock.after(minute, () => {
+      this.cancelTick = undefined;
+      for (const task of this.tasks.live())
+        this.tick(task.id).catch((error: unknown) => this.failed(error));
+      this.runSoon();
+    });
+  }
+
+  private async tick(id: string): Promise<void> {
+    if (isSpending(this.tasks.get(id))) this.tasks.emit(id, { type: 'time-passed' });
+    await this.parts.observer.lookOver(id);
+  }
+}

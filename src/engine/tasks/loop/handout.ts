@@ -1,0 +1,114 @@
+import { isUtf8 } from 'node:buffer';
+import path from 'node:path';
+import { uniq } from 'lodash-es';
+import { limits } from '../../base/limits';
+import { isStored } from '../../evidence/changes';
+import { evidenceOf } from '../../evidence/evidence';
+import type { Change } from '../../model/evidence';
+import { ancestors } from '../../model/graph';
+import { roleOf, type TaskWithPlaybook } from '../../model/playbook';
+import type { Ports } from '../../model/ports';
+import { addressOf, findStep, resultOf } from '../../model/queries';
+import type { Conversation, Step, Task } from '../../model/task';
+import type { Handout } from '../../prompts/handout';
+
+/**
+ * For the first message to a worker whose role has a duty. It is gathered as that leaves, and is
+ * not kept in the journal. It must not get round the user's rules for reading, so it shows only
+ * files that OpenCode has let the same agent read, and the diffs of those and of files
+ * that a model created.
+ */
+export async function handoutFor(
+  ports: Ports,
+  { task, playbook }: TaskWithPlaybook,
+  to: Conversation,
+): Promise<Handout | undefined> {
+  const step = findStep(task, to.step);
+  const role = roleOf(playbook, step);
+  if (!step || !role?.duty || role.sealed || to.directory !== task.directory) return undefined;
+
+  const read = await filesRead(ports, task, to);
+  const edited = new Set(task.edits.flatMap(({ changes }) => changes.map((change) => change.path)));
+  const { changes } = evidenceOf(task);
+  const shown = changes
+    .filter(({ path: file, from }) => read.includes(file) || (from === null && edited.has(file)))
+    .slice(0, limits.handoutFiles);
+  const said = JSON.stringify([
+    step.instructions,
+    role.context?.(task, step),
+    saidBefore(task, step),
+  ]);
+  const named = read.filter((file) => said.includes(file)).slice(0, limits.handoutFiles);
+
+  const ifFitting = roomOf(limits.handoutCharacters);
+  const handout: Handout = { changes: [], files: [] };
+  for (const change of changes) {
+    const diff = shown.includes(change) ? ifFitting(await diffOf(ports, task, change)) : undefined;
+    handout.changes.push({ path: change.path, diff });
+  }
+  for (const file of await textsOf(ports, task, named)) {
+    if (ifFitting(file.text) !== undefined) handout.files.push(file);
+  }
+  return handout;
+}
+
+/** Takes texts while they fit. No one text gets more than half. */
+function roomOf(characters: number): (text: string | undefined) => string | undefined {
+  let left = characters;
+  return (text) => {
+    if (text === undefined || text.length > Math.min(left, characters / 2)) return undefined;
+    left -= text.length;
+    return text;
+  };
+}
+
+function saidBefore({ steps }: Task, { key }: Step): unknown[] {
+  const earlier = ancestors(steps, key);
+  return steps
+    .filter((step) => earlier.has(step.key))
+    .map(resultOf)
+    .map((result) => [result?.summary, result?.artifact]);
+}
+
+async function filesRead({ runtime }: Ports, task: Task, to: Conversation): Promise<string[]> {
+  const { directory, profile } = to;
+  const readers = task.conversations
+    .filter(({ kind, ref, gone }) => kind !== 'helper' && ref !== to.ref && !gone)
+    .filter((each) => each.profile.agent === profile.agent && each.directory === directory)
+    .flatMap((each) => addressOf(each) ?? [])
+    .slice(-limits.handoutFiles);
+  const entries = (
+    await Promise.all(readers.map((at) => runtime.transcript(at).catch(() => [])))
+  ).flat();
+  const files = entries.flatMap((entry) =>
+    entry.kind === 'tool' && entry.does === 'read' && entry.status === 'completed'
+      ? path.relative(directory, path.resolve(directory, entry.subject)).replaceAll(path.sep, '/')
+      : [],
+  );
+  return uniq(files).filter((file) => file !== '' && !file.startsWith('../'));
+}
+
+async function diffOf(
+  { snapshots }: Ports,
+  task: Task,
+  change: Change,
+): Promise<string | undefined> {
+  const diff = (await snapshots.patch([change], task.directory)).bytes.toString();
+  return diff === '' || diff.includes('\nGIT binary patch\n') ? undefined : diff;
+}
+
+async function textsOf(
+  { snapshots }: Ports,
+  task: Task,
+  paths: string[],
+): Promise<Handout['files']> {
+  if (paths.length === 0) return [];
+  const versions = await snapshots.versionsIn(await snapshots.take(task.directory), paths);
+  const files: Handout['files'] = [];
+  for (const [index, file] of paths.entries()) {
+    const version = versions[index];
+    const bytes = version && isStored(version) ? await snapshots.read(version) : undefined;
+    if (bytes && isUtf8(bytes)) files.push({ path: file, text: bytes.toString() });
+  }
+  return files;
+}

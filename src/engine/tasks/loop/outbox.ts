@@ -1,0 +1,213 @@
+import { messageOf, Rejected, Unavailable } from '../../base/errors';
+import { paragraphs } from '../../base/prose';
+import type { TaskEvent } from '../../model/events';
+import type { Ports } from '../../model/ports';
+import {
+  addressOf,
+  conversationOf,
+  findStep,
+  isUndelivered,
+  isUnderway,
+  mayEdit,
+} from '../../model/queries';
+import type { Access, Address } from '../../model/runtime';
+import type { Conversation, Delivery, Message, Task } from '../../model/task';
+import { withPlaybook } from '../../playbooks';
+import { isShown } from '../../prompts/attachments';
+import { handoutText } from '../../prompts/handout';
+import { lastingFor } from '../../prompts/lasting';
+import { conversationGone, conversationRejected, interruptTask } from '../rules/observations';
+import { toolsFor } from '../rules/tools/call';
+import { handoutFor } from './handout';
+import type { Observer } from './observer';
+import type { TaskStore } from './store';
+
+/**
+ * What this engine knows about a pending delivery.
+ * `new`: it made the intent and has not tried yet. `cleared`: the user has asked to try again.
+ * `doubtful`: it may have left already, from this engine or from one that is gone.
+ */
+export type Attempt = 'new' | 'cleared' | 'doubtful';
+
+/** A worktree shares its stash with the user's repository. */
+const forbiddenInWorktrees = ['git stash*', 'git -* stash*'];
+
+export function attemptsIn(event: TaskEvent): [id: string, attempt: Attempt][] {
+  if (event.type === 'message-queued') return [[event.message.id, 'new']];
+  if (event.type === 'halt-requested') return [[event.halt.id, 'new']];
+  if (event.type === 'request-closed' && event.status.kind === 'answered')
+    return [[event.id, 'new']];
+  return event.type === 'delivery-changed' && event.delivery === 'pending'
+    ? [[event.id, 'cleared']]
+    : [];
+}
+
+/** Takes messages and answers to OpenCode, once. Throwing leaves one pending, to be tried again. */
+export class Outbox {
+  /** By conversation. A coordinator's is opened for its own first message, or for its first worker. */
+  private readonly opening = new Map<string, Promise<Address | undefined>>();
+
+  constructor(
+    private readonly ports: Ports,
+    private readonly tasks: TaskStore,
+    private readonly observer: Observer,
+    /** Whether the server's loss is still to be recorded. */
+    private readonly isHeld: () => boolean,
+  ) {}
+
+  async send(taskId: string, id: string, attempt: Attempt): Promise<void> {
+    const current = (): Delivery | undefined =>
+      this.tasks.get(taskId).messages.findLast((each) => each.id === id)?.delivery;
+    const message = this.tasks.get(taskId).messages.findLast((each) => each.id === id);
+    if (!message) return;
+    const { conversation: ref, action, text } = message;
+    const mayGo = (): boolean => current() === 'pending' && this.goesOn(taskId);
+    const settle = (delivery: Delivery): void => {
+      // A message that was cancelled on its way has still arrived.
+      const changes = delivery === 'accepted' ? current() !== delivery : mayGo();
+      if (changes) this.tasks.emit(taskId, { type: 'delivery-changed', id, delivery });
+    };
+    try {
+      if (attempt !== 'new') await this.lookUp(taskId, ref);
+      if (action && attempt === 'doubtful') return settle('unconfirmed');
+      const address = mayGo() && (await this.open(taskId, ref));
+      const handout = address && (await this.handoutWith(taskId, message));
+      if (!address || !mayGo()) return;
+      const subject = withPlaybook(this.tasks.get(taskId));
+      const to = conversationOf(subject.task, ref);
+      const lasting = lastingFor(subject, to);
+      const files = subject.task.attachments
+        .filter(({ name }) => message.attachments?.includes(name))
+        .filter(isShown);
+      const hasHadOwnStep =
+        to.kind === 'coordinator' &&
+        subject.task.steps.some(({ conversation }) => conversation === ref);
+      const access = hasHadOwnStep ? this.accessOf(subject.task, to) : undefined;
+      await this.ports.runtime.send(address, {
+        id,
+        text: paragraphs(text, handout),
+        profile: to.profile,
+        lasting,
+        files,
+        access,
+      });
+      settle('accepted');
+      // Its turn may have ended, unnoticed, while the message still counted as pending.
+      this.observer.lookLater({ task: taskId, ref });
+    } catch (error) {
+      // Its worker is in a turn that goes on, and is given the words when it reports.
+      if (message.said?.step && error instanceof Rejected && error.code === 'invalid')
+        return settle('cancelled');
+      if (this.refused(taskId, ref, error)) return;
+      if (!action) throw error;
+      this.ports.log.warn(`No reply to a ${action}: ${messageOf(error)}`);
+      settle('unconfirmed');
+    }
+  }
+
+  async answer(taskId: string, id: string, attempt: Attempt): Promise<void> {
+    const current = (): Task['requests'][number] | undefined =>
+      this.tasks.get(taskId).requests.find(({ request }) => request.id === id);
+    const settle = (delivery: Delivery): void => {
+      const now = current()?.status;
+      if (now?.kind === 'answered' && isUndelivered(now))
+        this.tasks.emit(taskId, { type: 'delivery-changed', id, delivery });
+    };
+    const ref = current()?.conversation ?? '';
+    const address = addressOf(conversationOf(this.tasks.get(taskId), ref));
+    try {
+      if (attempt !== 'new') await this.observer.look({ task: taskId, ref });
+      const now = current()?.status;
+      if (!address || now?.kind !== 'answered' || !isUndelivered(now)) return;
+      if (attempt === 'doubtful') return settle('unconfirmed');
+      await this.ports.runtime.answer(address, id, now.answer);
+      settle('accepted');
+    } catch (error) {
+      this.ports.log.warn(`An answer was not confirmed: ${messageOf(error)}`);
+      if (error instanceof Rejected)
+        this.tasks.emit(taskId, { type: 'request-closed', id, status: { kind: 'expired' } });
+      else settle('unconfirmed');
+    }
+  }
+
+  /** Only reads: finds the conversation if it was created, and sees which messages it holds. */
+  async lookUp(taskId: string, ref: string): Promise<void> {
+    const { id, directory } = conversationOf(this.tasks.get(taskId), ref);
+    const found = id === undefined && (await this.ports.runtime.find(ref, directory));
+    if (found) this.tasks.emit(taskId, { type: 'conversation-opened', ref, id: found });
+    await this.observer.look({ task: taskId, ref });
+  }
+
+  private goesOn(taskId: string): boolean {
+    return isUnderway(this.tasks.get(taskId)) && !this.isHeld();
+  }
+
+  /** A worker can fetch all of it, so its message goes even if this fails. */
+  private async handoutWith(taskId: string, message: Message): Promise<string | undefined> {
+    const task = this.tasks.get(taskId);
+    const first = task.messages.find(({ conversation }) => conversation === message.conversation);
+    if (first?.id !== message.id) return undefined;
+    try {
+      const to = conversationOf(task, message.conversation);
+      const handout = await handoutFor(this.ports, withPlaybook(task), to);
+      return handout && handoutText(handout);
+    } catch (error) {
+      this.ports.log.warn(`Could not gather the diff and files for a step: ${messageOf(error)}`);
+      return undefined;
+    }
+  }
+
+  /** Makes nothing for a task that is paused or stopped meanwhile. */
+  private async open(taskId: string, ref: string): Promise<Address | undefined> {
+    const known = addressOf(conversationOf(this.tasks.get(taskId), ref));
+    if (known) return known;
+    const opening =
+      this.opening.get(ref) ?? this.create(taskId, ref).finally(() => this.opening.delete(ref));
+    this.opening.set(ref, opening);
+    return opening;
+  }
+
+  private async create(taskId: string, ref: string): Promise<Address | undefined> {
+    const task = this.tasks.get(taskId);
+    const conversation = conversationOf(task, ref);
+    const { directory, profile } = conversation;
+    const parent = conversation.parent ? await this.open(taskId, conversation.parent) : undefined;
+    if (conversation.parent && !parent) return undefined;
+    const title = titleOf(task, conversation);
+    const access = this.accessOf(task, conversation);
+    // A try on behalf of one of its workers may have made it, and lost the reply.
+    const mayExist = task.conversations.some((each) => each.parent === ref);
+    const found = mayExist ? await this.ports.runtime.find(ref, directory) : undefined;
+    if (!found && !this.goesOn(taskId)) return undefined;
+    const spec = { ref, title, directory, parent: parent?.id, profile, ...access };
+    const id = found ?? (await this.ports.runtime.open(spec));
+    this.tasks.emit(taskId, { type: 'conversation-opened', ref, id });
+    return { id, directory };
+  }
+
+  private accessOf(task: Task, conversation: Conversation): Access {
+    return {
+      tools: toolsFor(withPlaybook(task), conversation),
+      readOnly: !mayEdit(task, conversation),
+      forbidden: conversation.directory === this.ports.directory ? [] : forbiddenInWorktrees,
+    };
+  }
+
+  /** Records an error that says for certain that nothing was done. */
+  private refused(taskId: string, ref: string, error: unknown): boolean {
+    if (error instanceof Unavailable) {
+      this.tasks.commit(taskId, (tx) => interruptTask(tx, 'OpenCode is unavailable'));
+    } else if (error instanceof Rejected) {
+      this.tasks.commit(taskId, (tx) =>
+        error.code === 'gone'
+          ? conversationGone(tx, ref)
+          : conversationRejected(tx, ref, error.message),
+      );
+    }
+    return error instanceof Unavailable || error instanceof Rejected;
+  }
+}
+
+function titleOf(task: Task, conversation: Conversation): string {
+  return findStep(task, conversation.step)?.title ?? `Taskwright: ${task.title}`;
+}

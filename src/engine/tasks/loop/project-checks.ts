@@ -1,0 +1,83 @@
+// Where a folder's checks come from: its config, the user's last choice, and its own files.
+
+import { isEqual } from 'lodash-es';
+import type { CheckChoices } from '../../api/views';
+import { parseFields } from '../../base/schemas';
+import { type Proposal, proposeChecks } from '../../evidence/proposals';
+import type { Ports } from '../../model/ports';
+import type { RepositoryConfig } from '../../model/settings';
+import type { Setup } from '../../model/task';
+import type { ProjectFacts } from '../rules/check-controls';
+import { checksSchema, type Sources } from '../rules/drafts';
+import { configOf, playbookFinder } from './repository';
+
+/** The settings, with what the repository and the user's last choice add. Refuses a broken config. */
+export function defaultsOf(ports: Ports): Sources['defaults'] {
+  const defaults = ports.settings.defaults();
+  const config = configOf(ports);
+  return {
+    ...defaults,
+    requiredChecks: [...defaults.requiredChecks, ...(config?.requiredChecks ?? [])],
+    checks: config?.checks ?? rememberedChecks(ports, config),
+    workIn: config?.workIn,
+    worktree: config?.worktree,
+    configUnread: config ? undefined : true,
+  };
+}
+
+/** `workIn` takes the place of the config's. `earlier` lends its copy of a playbook. */
+export function sourcesOf(
+  ports: Ports,
+  { workIn, earlier }: { workIn?: Setup['workIn']; earlier?: Setup } = {},
+): Sources {
+  const defaults = defaultsOf(ports);
+  return {
+    defaults: { ...defaults, workIn: workIn ?? defaults.workIn },
+    findPlaybook: playbookFinder(ports, earlier),
+  };
+}
+
+export function checkChoicesOf(ports: Ports): CheckChoices {
+  const config = configOf(ports);
+  const chosen = rememberedChecks(ports, config) ?? config?.checks;
+  const proposed = proposalsOf(ports).map(({ command }) => command);
+  const offered = [...new Set([...(chosen ?? []), ...(config?.checks ?? proposed)])];
+  return {
+    checks: offered.map((command) => ({ command, ticked: chosen?.includes(command) ?? true })),
+    confirmed: chosen !== undefined,
+    configured: config?.checks,
+    required: config?.requiredChecks ?? [],
+  };
+}
+
+/** Keeps what the user confirmed, for the next time. */
+export function rememberChecks(ports: Ports, typed: unknown): void {
+  const checks = parseFields(checksSchema, typed);
+  ports.checkStore.remember({ checks, configured: configOf(ports)?.checks });
+}
+
+/** A task's checks were corrected. If they are the folder's too, the next form must not offer the same mistake. */
+export function correctChoice({ checkStore }: Ports, before: Setup, after: Setup): void {
+  const choice = checkStore.choice();
+  if (choice && after.checks && isEqual(choice.checks, before.checks))
+    checkStore.remember({ ...choice, checks: after.checks });
+}
+
+export function projectFactsOf(ports: Ports, { configUnread }: Setup): ProjectFacts {
+  return {
+    testCommand: proposalsOf(ports).find(({ isTest }) => isTest)?.command,
+    config: configUnread && configOf(ports),
+  };
+}
+
+function rememberedChecks(
+  { checkStore }: Ports,
+  config: RepositoryConfig | undefined,
+): string[] | undefined {
+  const choice = checkStore.choice();
+  return isEqual(choice?.configured, config?.checks) ? choice?.checks : undefined;
+}
+
+function proposalsOf(ports: Ports): Proposal[] {
+  return proposeChecks((name) => ports.readFile(ports.directory, name));
+}

@@ -1,0 +1,411 @@
+import path from 'node:path';
+import { isEqual } from 'lodash-es';
+import { messageOf } from '../../base/errors';
+import { tail } from '../../base/limits';
+import { kindOf, mayChangeThings } from '../../evidence/commands';
+import { posixOf } from '../../evidence/powershell';
+import { trimmed } from '../../evidence/runs';
+import { checkersBehind } from '../../evidence/scripts';
+import type { Change, FolderState } from '../../model/evidence';
+import { roleOf } from '../../model/playbook';
+import type { Ports } from '../../model/ports';
+import { assignedStepOf, conversationOf, principalOf, resultOf } from '../../model/queries';
+import type { Action, EndedAction, PastAction } from '../../model/runtime';
+import type { Task } from '../../model/task';
+import { playbookOf } from '../../playbooks';
+import { examine } from './alterations';
+import type { TaskStore } from './store';
+import { destructionBy, laterWork } from './user-work';
+
+/** A conversation within its task. */
+export interface TaskConversation {
+  task: string;
+  ref: string;
+}
+
+/** Who acts: a conversation, or without `ref` the engine itself, perhaps in a step's worktree. */
+export type Actor = { task: string; ref?: string; step?: string; directory?: string };
+
+interface Underway extends Actor {
+  action: Action;
+  startedAt: number;
+  before?: string;
+  unseen?: string;
+  /** Files that someone else is known to have written meanwhile, as full paths. */
+  others: Set<string>;
+  /** What others did in the same folder meanwhile. */
+  beside: Underway[];
+  /** The paths that it changed, once it has ended. */
+  changed?: string[];
+  ending?: Promise<void>;
+}
+
+/** Records each command and edit with the snapshots around it, and so what it changed. */
+export class Recorder {
+  private readonly underway = new Set<Underway>();
+
+  constructor(
+    private readonly ports: Ports,
+    private readonly tasks: TaskStore,
+  ) {}
+
+  /** A file saved in the editor is the user's change, even in the middle of a task's command. */
+  userWrote(file: string): void {
+    for (const { others } of this.underway) others.add(file);
+  }
+
+  async started(actor: Actor, action: Action): Promise<void> {
+    const announced = this.entryFor(actor, action);
+    if (announced && isEqual(announced.action, action)) this.underway.delete(announced);
+    const entry: Underway = {
+      ...actor,
+      step: this.currentStepOf(actor),
+      action,
+      startedAt: this.ports.clock.now(),
+      others: new Set(),
+      beside: [],
+    };
+    const directory = this.directoryOf(actor);
+    for (const other of this.underway) {
+      if (
+        (other.ref === actor.ref && other.task === actor.task) ||
+        this.directoryOf(other) !== directory
+      )
+        continue;
+      entry.beside.push(other);
+      other.beside.push(entry);
+    }
+    const alone = ![...this.underway].some((other) => other.task === actor.task);
+    this.underway.add(entry);
+    entry.before = await this.snapshotFor(entry);
+    const task = this.tasks.get(actor.task);
+    if (alone && directory === this.ports.directory && entry.before !== task.snapshot)
+      this.tasks.emit(task.id, ...(await laterWork(this.ports, task)));
+    this.remember(actor.task, directory, entry.before);
+  }
+
+  async ended(actor: Actor, action: EndedAction): Promise<void> {
+    const entry = this.entryFor(actor, action);
+    // An end that was held up can come after the transcript's. A reused id is left to `readBack`.
+    if (!entry && this.recordedCalls(actor).includes(action.call)) return;
+    await this.end(entry ?? this.unwatched(actor, action, this.ports.clock.now()), action, true);
+  }
+
+  /** Adds what the transcript has and the record lacks. None of it is evidence. */
+  async readBack(place: TaskConversation, actions: PastAction[], idle: boolean): Promise<void> {
+    const before = this.underwayIn([place.ref]);
+    await Promise.allSettled(before.flatMap(({ ending }) => ending ?? []));
+    const recorded = this.recordedCalls(place);
+    for (const action of actions) {
+      const index = recorded.indexOf(action.call);
+      if (index >= 0) recorded.splice(index, 1);
+      else
+        await this.end(
+          this.entryFor(place, action) ?? this.unwatched(place, action, action.startedAt),
+          action,
+          false,
+          action.endedAt,
+        );
+    }
+    if (idle && !conversationOf(this.tasks.get(place.task), place.ref).inTurn)
+      await this.abandon(before);
+  }
+
+  underwayIn(conversations: string[]): Underway[] {
+    return [...this.underway].filter(({ ref = '' }) => conversations.includes(ref));
+  }
+
+  /** Closes what will never be seen to end. */
+  async abandon(entries = [...this.underway].filter(({ ref }) => ref)): Promise<void> {
+    for (const entry of entries.filter((each) => this.underway.has(each))) {
+      const { action } = entry;
+      await this.end(
+        entry,
+        action.kind === 'edit' ? action : { ...action, exit: 'interrupted', output: '' },
+        false,
+      );
+    }
+  }
+
+  isEditing({ task, ref }: TaskConversation): boolean {
+    return [...this.underway].some(
+      (each) =>
+        each.task === task && each.ref === ref && each.action.kind === 'edit' && each.action.paths,
+    );
+  }
+
+  /** The conversations that are running a command for the task, and `undefined` for the engine. */
+  commandRunners(task: string): (string | undefined)[] {
+    return [...this.underway]
+      .filter((each) => each.task === task && each.action.kind === 'command')
+      .map(({ ref }) => ref);
+  }
+
+  running(task: string, directory: string): FolderState['running'] {
+    return [...this.underway].flatMap(({ action, ...actor }) =>
+      actor.task === task &&
+      actor.ref &&
+      action.kind === 'command' &&
+      this.directoryOf(actor) === directory
+        ? [{ conversation: actor.ref, command: action.command }]
+        : [],
+    );
+  }
+
+  /** Compares the folder with the last `depth` snapshots that a check may have run on. Older ones count as stale. */
+  async folderState(task: Task, directory: string, depth: number): Promise<FolderState> {
+    const { snapshots } = this.ports;
+    const snapshot = await this.snapshot(task, directory);
+    const ranOn = task.commands
+      .filter(
+        (run) =>
+          run.directory === directory && (!run.conversation || kindOf(posixOf(run)) !== 'look'),
+      )
+      .flatMap((run) => run.snapshots?.before ?? []);
+    const verifiedOn = task.steps
+      .filter((step) => roleOf(playbookOf(task), step)?.verifies)
+      .flatMap((step) => resultOf(step)?.snapshot ?? []);
+    const differences: FolderState['differences'] = {};
+    for (const earlier of [...new Set(ranOn.reverse())].slice(0, depth).concat(verifiedOn)) {
+      differences[earlier] = (await snapshots.diff(earlier, snapshot)).map((change) => change.path);
+    }
+    return { snapshot, differences, running: this.running(task.id, directory) };
+  }
+
+  private recordedCalls({ task, ref }: Actor): string[] {
+    const { commands, edits } = this.tasks.get(task);
+    return [...commands, ...edits]
+      .filter(({ conversation }) => conversation === ref)
+      .map(({ call }) => call);
+  }
+
+  private entryFor({ task, ref }: Actor, { call }: Action): Underway | undefined {
+    return [...this.underway].find(
+      (each) => each.task === task && each.ref === ref && each.action.call === call,
+    );
+  }
+
+  private unwatched(actor: Actor, action: Action, startedAt: number): Underway {
+    const step = this.lastStepOf(actor);
+    const entry = { ...actor, step, action, startedAt, others: new Set<string>(), beside: [] };
+    this.underway.add(entry);
+    return entry;
+  }
+
+  private end(
+    entry: Underway,
+    action: EndedAction,
+    watched: boolean,
+    endedAt = this.ports.clock.now(),
+  ): Promise<void> {
+    return (entry.ending ??= this.record(entry, action, watched, endedAt).finally(() =>
+      this.underway.delete(entry),
+    ));
+  }
+
+  private async record(
+    entry: Underway,
+    action: EndedAction,
+    watched: boolean,
+    endedAt: number,
+  ): Promise<void> {
+    const { ref, step, before, startedAt } = entry;
+    const directory = this.directoryOf(entry);
+    const neverRan =
+      action.kind === 'edit'
+        ? action.denied
+        : action.exit === 'denied' || action.exit === 'not-started';
+    const after = neverRan ? undefined : await this.snapshotFor(entry);
+    const { own, all } = await this.changesBy(entry, after, watched);
+    const shared = entry.beside.some(
+      (other) =>
+        mayWriteAnywhere(other) &&
+        all.some((change) => ref !== undefined || !this.leavesToCheck(other, change)),
+    );
+    Object.assign(entry, { changed: own.map((change) => change.path), beside: [] });
+    const { changes, alterations } = await examine(
+      this.ports,
+      this.tasks.get(entry.task),
+      directory,
+      own.map((change) => this.marked(change, directory, startedAt)),
+    );
+    const destruction =
+      directory === this.tasks.get(entry.task).directory
+        ? await destructionBy(this.ports, this.tasks.get(entry.task), {
+            action,
+            changes: ref ? changes : [],
+          })
+        : [];
+    const task = this.tasks.get(entry.task);
+    const activity = {
+      call: action.call,
+      conversation: ref,
+      step,
+      directory,
+      startedAt,
+      changes,
+      unseen: neverRan ? undefined : entry.unseen,
+    };
+    if (action.kind === 'edit') {
+      for (const change of changes) this.userWrote(path.join(directory, change.path));
+      this.tasks.emit(
+        task.id,
+        { type: 'files-edited', edit: { ...activity, denied: action.denied } },
+        ...alterations,
+        ...destruction,
+      );
+    } else {
+      const { command, folder, shell, exit, results, newLines } = action;
+      const snapshots = watched && before && after ? { before, after } : undefined;
+      const ran = {
+        command,
+        folder,
+        shell,
+        exit,
+        output: tail(action.output),
+        durationMs: endedAt - startedAt,
+        snapshots,
+        results: results && trimmed(results, task.commands),
+        newLines,
+        programs:
+          kindOf(posixOf(action)) === 'check'
+            ? checkersBehind(posixOf(action), this.ports.readFile(folder, 'package.json'))
+            : undefined,
+        meanwhile: shared
+          ? ('commands' as const)
+          : all.length > own.length
+            ? ('edits' as const)
+            : undefined,
+      };
+      this.tasks.emit(
+        task.id,
+        { type: 'command-ran', command: { ...activity, ...ran } },
+        ...alterations,
+        ...destruction,
+      );
+    }
+    // After an unwatched edit, the rest of the difference may belong to actions not yet read back.
+    if (before || action.kind === 'command') this.remember(task.id, directory, after);
+  }
+
+  /** Where the start was missed, everything since the last known snapshot is put down to the task. */
+  private async changesBy(
+    entry: Underway,
+    after: string | undefined,
+    watched: boolean,
+  ): Promise<{ own: Change[]; all: Change[] }> {
+    const directory = this.directoryOf(entry);
+    const task = this.tasks.get(entry.task);
+    const before = entry.before ?? (directory === task.directory ? task.snapshot : undefined);
+    if (!before || !after) return { own: [], all: [] };
+    const changes = await this.ports.snapshots.diff(before, after);
+    const fullPaths = ({ action }: Underway): string[] =>
+      action.kind === 'edit'
+        ? (action.paths ?? []).map((file) => path.resolve(directory, file))
+        : [];
+    const own = fullPaths(entry);
+    // An edit that failed stays under way until it is read back, so it must not hide its author's next try.
+    const elsewhere = [...this.underway].filter(({ ref }) => ref !== entry.ref);
+    const others = new Set([...entry.others, ...elsewhere.flatMap(fullPaths)]);
+    const isOwn = (file: string): boolean =>
+      own.length ? own.includes(file) && (watched || !entry.others.has(file)) : !others.has(file);
+    const isChecks = (change: Change): boolean =>
+      this.leavesToCheck(entry, change) &&
+      entry.beside.some(
+        ({ ref, changed, startedAt }) =>
+          !ref && (changed?.includes(change.path) ?? startedAt <= entry.startedAt),
+      );
+    return {
+      own: changes.filter(
+        (change) => isOwn(path.join(directory, change.path)) && !isChecks(change),
+      ),
+      all: changes,
+    };
+  }
+
+  /** The coordinator explores while the baseline runs. A new file, or any change beside a mere look, is the check's. */
+  private leavesToCheck({ task, ref, action }: Underway, { from }: Change): boolean {
+    const state = this.tasks.find(task);
+    if (!state || !ref || action.kind === 'edit' || action.command.includes('>')) return false;
+    return (
+      kindOf(posixOf(action)) === 'look' || (from === null && conversationOf(state, ref).readOnly)
+    );
+  }
+
+  async noteFirstSnapshot(task: Task): Promise<void> {
+    const snapshot = await this.snapshot(task, task.directory).catch((error: unknown) =>
+      this.warn(error),
+    );
+    this.remember(task.id, task.directory, snapshot);
+  }
+
+  private remember(id: string, directory: string, snapshot: string | undefined): void {
+    const task = this.tasks.get(id);
+    if (snapshot && directory === task.directory && snapshot !== task.snapshot) {
+      this.tasks.emit(id, { type: 'snapshot-taken', snapshot });
+    }
+  }
+
+  /** A coordinator's turn can outlast its own step. */
+  private currentStepOf({ task, ref, step }: Actor): string | undefined {
+    if (ref === undefined) return step;
+    const state = this.tasks.get(task);
+    return assignedStepOf(state, principalOf(state, conversationOf(state, ref)))?.key;
+  }
+
+  /** For an action that is only heard of later. */
+  private lastStepOf({ task, ref, step }: Actor): string | undefined {
+    const state = this.tasks.get(task);
+    return ref === undefined ? step : principalOf(state, conversationOf(state, ref)).step;
+  }
+
+  private directoryOf({ task, ref, directory }: Actor): string {
+    const state = this.tasks.get(task);
+    return ref === undefined
+      ? (directory ?? state.directory)
+      : conversationOf(state, ref).directory;
+  }
+
+  /** A file that one of the task's tools writes counts from then on, wherever it is. */
+  private snapshot(task: Task, directory: string): Promise<string> {
+    const done = task.edits
+      .filter((edit) => edit.directory === directory)
+      .flatMap(({ changes }) => changes.map((change) => change.path));
+    const begun = [...this.underway]
+      .filter((each) => each.task === task.id && this.directoryOf(each) === directory)
+      .flatMap(({ action }) => (action.kind === 'edit' ? (action.paths ?? []) : []));
+    return this.ports.snapshots.take(
+      directory,
+      [...done, ...begun].map((file) => path.resolve(directory, file)),
+    );
+  }
+
+  private snapshotFor(entry: Underway): Promise<string | undefined> {
+    return this.snapshot(this.tasks.get(entry.task), this.directoryOf(entry)).catch(
+      (error: unknown) => {
+        entry.unseen = messageOf(error);
+        return this.warn(error);
+      },
+    );
+  }
+
+  private warn(error: unknown): undefined {
+    this.ports.log.warn(`Could not take a snapshot: ${messageOf(error)}`);
+    return undefined;
+  }
+
+  private marked(change: Change, directory: string, startedAt: number): Change {
+    const { worktrees, snapshots, directory: original } = this.ports;
+    const file = path.resolve(directory, change.path);
+    const escaped =
+      directory !== original && change.path.startsWith('../') && worktrees.isInOriginal(file);
+    const untouched = !(change.from && change.to) && snapshots.isOlder(file, startedAt);
+    return { ...change, ...(escaped && { escaped }), ...(untouched && { untouched }) };
+  }
+}
+
+function mayWriteAnywhere({ ref, action }: Underway): boolean {
+  return (
+    ref !== undefined && (action.kind === 'edit' ? !action.paths : mayChangeThings(posixOf(action)))
+  );
+}

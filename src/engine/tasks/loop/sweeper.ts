@@ -1,0 +1,105 @@
+import { isEqual } from 'lodash-es';
+import { second } from '../../base/clock';
+import { messageOf } from '../../base/errors';
+import type { Cancel } from '../../base/signal';
+import type { Ports } from '../../model/ports';
+import { conversationOf, isOver, nameOf, principalOf } from '../../model/queries';
+import type { Task } from '../../model/task';
+import type { Observer } from './observer';
+import type { Recorder } from './recorder';
+import type { TaskStore } from './store';
+
+/** Knows what a task's commands have left running, and ends that when the task is over. */
+export class Sweeper {
+  private readonly unsubscribe: Cancel;
+  private readonly watched = new Set<string>();
+  private cancelLook?: Cancel;
+
+  constructor(
+    private readonly ports: Ports,
+    private readonly tasks: TaskStore,
+    private readonly recorder: Recorder,
+    private readonly observer: Observer,
+  ) {
+    this.unsubscribe = tasks.changed.on(({ id, events }) => {
+      if (!events.some(({ type }) => /^(command-ran|turn-ended|halt-verified)$/.test(type))) return;
+      this.watched.add(id);
+      this.lookSoon(second);
+    });
+    for (const { id, processes } of tasks.live()) if (processes?.length) this.watched.add(id);
+    this.lookSoon(second);
+  }
+
+  close(): void {
+    this.unsubscribe();
+    this.cancelLook?.();
+  }
+
+  async sweep(id: string): Promise<void> {
+    const task = this.tasks.find(id);
+    if (!task) return;
+    const helpers = await this.interruptHelpers(task).catch((error: unknown) => {
+      this.ports.log.warn(`Could not look for subagents: ${messageOf(error)}`);
+      return [];
+    });
+    const ended = (await this.ports.processes.end(ownersOf(task))).map(({ command }) => command);
+    if (this.tasks.find(id))
+      this.tasks.emit(id, { type: 'leftovers-ended', leftovers: [...helpers, ...new Set(ended)] });
+  }
+
+  /** A subagent can outlive a parent that was aborted. Stop has interrupted them already. */
+  private async interruptHelpers({ id, phase, conversations }: Task): Promise<string[]> {
+    const { runtime } = this.ports;
+    if (phase.kind !== 'ready' || !runtime.isRunning()) return [];
+    const names: string[] = [];
+    for (const directory of new Set(conversations.map((each) => each.directory))) {
+      for (const active of await runtime.active(directory)) {
+        const place = await this.observer.locate({ id: active, directory });
+        if (place?.task !== id) continue;
+        const task = this.tasks.get(id);
+        const conversation = conversationOf(task, place.ref);
+        if (conversation.kind !== 'helper') continue;
+        await runtime.interrupt({ id: active, directory });
+        names.push(nameOf(task, conversation));
+      }
+    }
+    return names;
+  }
+
+  /** A task stays watched for as long as something of it runs, since that may end by itself. */
+  private lookSoon(delayMs: number): void {
+    if (this.watched.size === 0) return;
+    this.cancelLook ??= this.ports.clock.after(delayMs, () => {
+      this.cancelLook = undefined;
+      try {
+        for (const id of this.watched) if (!this.look(id)) this.watched.delete(id);
+      } catch (error) {
+        this.ports.log.warn(`Could not note what still runs: ${messageOf(error)}`);
+      }
+      this.lookSoon(3 * second);
+    });
+  }
+
+  /** Says whether anything is left running. */
+  private look(id: string): boolean {
+    const task = this.tasks.find(id);
+    if (!task?.processes || isOver(task)) return false;
+    const known = task.processes.map(({ pid }) => pid);
+    // The process of a command that somebody still waits for is no leftover.
+    const waiting = this.recorder.commandRunners(id).map((ref) => {
+      const runner = ref === undefined ? undefined : conversationOf(task, ref);
+      return runner ? principalOf(task, runner).inTurn && runner.id : id;
+    });
+    const processes = this.ports.processes
+      .of(ownersOf(task))
+      .filter(({ pid, owner }) => known.includes(pid) || !waiting.includes(owner))
+      .map(({ pid, command }) => ({ pid, command }));
+    if (!isEqual(processes, task.processes))
+      this.tasks.emit(id, { type: 'processes-seen', processes });
+    return processes.length > 0;
+  }
+}
+
+function ownersOf({ id, conversations }: Task): string[] {
+  return [id, ...conversations.flatMap((each) => each.id ?? [])];
+}

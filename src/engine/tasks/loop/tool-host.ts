@@ -1,0 +1,201 @@
+import { createHash } from 'node:crypto';
+import { differenceBy } from 'lodash-es';
+import { second, sleep } from '../../base/clock';
+import { messageOf, Refusal } from '../../base/errors';
+import { paragraphs } from '../../base/prose';
+import type { FolderState } from '../../model/evidence';
+import { roleOf } from '../../model/playbook';
+import type { Ports } from '../../model/ports';
+import { conversationOf, findStep, isUnderway, principalOf, unreadBy } from '../../model/queries';
+import type {
+  Action,
+  Address,
+  EndedAction,
+  RuntimeHost,
+  ToolCall,
+  ToolReply,
+} from '../../model/runtime';
+import { playbookOf, withPlaybook } from '../../playbooks';
+import { toolSchemas } from '../../prompts/tools';
+import { destructionWarning, stashWarning } from '../../prompts/user-work';
+import { limitsReached } from '../rules/budget';
+import { freeze } from '../rules/drafts';
+import { interruptTask } from '../rules/observations';
+import { parseArguments } from '../rules/tools/arguments';
+import { answerCall, authorise, needsChecks } from '../rules/tools/call';
+import { mayAskModel, requireMayEdit } from '../rules/tools/guards';
+import type { Parts } from './driver';
+import { sourcesOf } from './project-checks';
+import type { Recorder, TaskConversation } from './recorder';
+import type { TaskStore } from './store';
+import { StashKeeper } from './user-work';
+
+/** A report is on the way to the next step, so it compares few snapshots. Closing compares more. */
+const snapshotsCompared = 5;
+
+/** Answers what the plugin asks from inside OpenCode. */
+export class ToolHost implements RuntimeHost {
+  private readonly stashes: StashKeeper;
+
+  constructor(
+    private readonly ports: Ports,
+    private readonly tasks: TaskStore,
+    private readonly parts: Parts & { recorder: Recorder },
+    /** Resolves once what was missed has been read back. */
+    private readonly recovered: () => Promise<void>,
+  ) {
+    this.stashes = new StashKeeper(ports);
+  }
+
+  async callTool(call: ToolCall): Promise<ToolReply> {
+    await this.recovered();
+    const place = await this.parts.observer.locate(call.caller);
+    if (!place) return { ok: false, text: 'This conversation is not part of a Taskwright task.' };
+    this.tasks.requireWritable(place.task);
+    try {
+      if (call.tool === 'taskwright_prepare') return this.prepare(place, call);
+      await this.settle(place);
+      const { id, tool, args, afterFailure } = call;
+      const made = { id, tool, args, afterFailure, conversation: place.ref };
+      const checks = needsChecks(withPlaybook(this.tasks.get(place.task)), made);
+      if (checks) await this.parts.checker.checkFor(place);
+      const folderState = await this.folderStateFor(place, call, checks);
+      const reply = this.tasks.commit(place.task, (tx) => answerCall(tx, made, folderState));
+      return reply ?? (await this.laterReply(place.task, id));
+    } catch (error) {
+      if (error instanceof Refusal) return { ok: false, text: error.message };
+      throw error;
+    }
+  }
+
+  async mayAskModel(at: Address): Promise<boolean> {
+    const place = await this.parts.observer.locate(at);
+    if (!place) return true;
+    this.tasks.requireWritable(place.task);
+    if (!this.ports.checkout.exists(this.ports.directory))
+      this.tasks.commit(place.task, (tx) =>
+        interruptTask(tx, 'Its folder has been moved or deleted'),
+      );
+    const task = this.tasks.get(place.task);
+    if (task.phase.kind === 'working' && limitsReached(task).length) return false;
+    return mayAskModel(task, principalOf(task, conversationOf(task, place.ref)));
+  }
+
+  async actionStarted(at: Address, action: Action): Promise<void> {
+    await this.recovered();
+    const place = await this.parts.observer.locate(at);
+    if (!place) return;
+    this.tasks.requireWritable(place.task);
+    if (action.kind === 'command') await this.editsLanded(place);
+    else if (action.paths) requireMayEdit(this.tasks.get(place.task), place.ref);
+    await Promise.all([
+      this.parts.recorder.started(place, action),
+      this.stashes.started(place.ref, action),
+    ]);
+  }
+
+  async actionEnded(at: Address, action: EndedAction): Promise<string> {
+    const place = await this.parts.observer.locate(at);
+    if (!place) return '';
+    this.tasks.requireWritable(place.task);
+    const before = this.tasks.get(place.task).destroyed;
+    const [stashes] = await Promise.all([
+      this.stashes.ended(place.ref, action),
+      this.parts.recorder.ended(place, action),
+    ]);
+    const destroyed = differenceBy(this.tasks.get(place.task).destroyed, before, 'path');
+    return paragraphs(
+      destroyed.length > 0 && destructionWarning(destroyed),
+      stashes.length > 0 && stashWarning,
+    );
+  }
+
+  /** A command must see the edits that came before it in the same reply, which OpenCode starts with it. */
+  private async editsLanded(place: TaskConversation): Promise<void> {
+    const { recorder, observer } = this.parts;
+    for (
+      let waits = 1;
+      recorder.isEditing(place) && isUnderway(this.tasks.get(place.task));
+      waits++
+    ) {
+      await sleep(this.ports.clock, Math.min(20 * waits, second));
+      // The end of an edit that failed is not announced.
+      if (recorder.isEditing(place)) await observer.look(place).catch(() => {});
+    }
+  }
+
+  /** Nor is the end of a command that OpenCode could not start. */
+  private async settle(place: TaskConversation): Promise<void> {
+    await this.editsLanded(place);
+    const { directory } = conversationOf(this.tasks.get(place.task), place.ref);
+    const refs = new Set(
+      this.parts.recorder.running(place.task, directory).map(({ conversation }) => conversation),
+    );
+    // Whether it has read a message decides whether its report stands.
+    if (unreadBy(this.tasks.get(place.task), place.ref).length > 0) refs.add(place.ref);
+    for (const ref of refs)
+      await this.parts.observer.look({ task: place.task, ref }).catch(() => {});
+  }
+
+  private async folderStateFor(
+    { task: id, ref }: TaskConversation,
+    { tool, args }: ToolCall,
+    checked: boolean,
+  ): Promise<FolderState> {
+    const task = this.tasks.get(id);
+    const { step, directory } = conversationOf(task, ref);
+    const mayNameChecks =
+      typeof args === 'object' && args !== null && ('checks' in args || 'decision' in args);
+    const role =
+      tool === 'taskwright_report' ? roleOf(playbookOf(task), findStep(task, step)) : undefined;
+    const worktree = role?.worktree && task.worktrees.find((each) => each.directory === directory);
+    const blind = (): FolderState => ({
+      snapshot: '',
+      differences: {},
+      running: this.parts.recorder.running(id, directory),
+    });
+    const looks = checked || mayNameChecks || role?.verifies || role?.artifact || worktree;
+    if (!looks && tool !== 'taskwright_finish') return blind();
+    try {
+      const folderState = await this.parts.recorder.folderState(
+        this.tasks.get(id),
+        directory,
+        snapshotsCompared,
+      );
+      return {
+        ...folderState,
+        patch: worktree && (await this.parts.worktreeKeeper.patchOf(worktree)),
+      };
+    } catch (error) {
+      this.ports.log.warn(`Could not take a snapshot: ${messageOf(error)}`);
+      return blind();
+    }
+  }
+
+  private laterReply(task: string, call: string): Promise<ToolReply> {
+    return new Promise((resolve) => {
+      const stop = this.tasks.changed.on(({ id }) => {
+        const reply = id === task ? this.tasks.find(task)?.calls[call] : undefined;
+        if (!reply) return;
+        stop();
+        resolve(reply);
+      });
+    });
+  }
+
+  private prepare(place: TaskConversation, { tool, args }: ToolCall): ToolReply {
+    const origin = this.tasks.get(place.task);
+    authorise(withPlaybook(origin), conversationOf(origin, place.ref), tool);
+    const draft = parseArguments(toolSchemas.taskwright_prepare, args);
+    const { title } = this.tasks.create({
+      ...freeze(draft, sourcesOf(this.ports, { workIn: origin.setup.workIn })),
+      // Made from the goal, so that a call or a model that repeats itself prepares one task.
+      id: createHash('sha256').update(origin.id).update(draft.goal).digest('hex').slice(0, 12),
+      origin: { kind: 'follow-up', task: origin.id, title: origin.title },
+    });
+    return {
+      ok: true,
+      text: `"${title}" is prepared as a separate task. Only the user can start it. Go on with your own goal.`,
+    };
+  }
+}

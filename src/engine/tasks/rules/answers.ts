@@ -1,0 +1,171 @@
+import { Refusal, refuseField } from '../../base/errors';
+import { limits } from '../../base/limits';
+import { noRetries } from '../../model/apply';
+import { roleOf } from '../../model/playbook';
+import {
+  engineDecision,
+  findStep,
+  isHaltingAll,
+  isUnderway,
+  optionsOf,
+  requiresWords,
+  resultOf,
+} from '../../model/queries';
+import type { Answer, Question, Request } from '../../model/runtime';
+import type { Decision, Task } from '../../model/task';
+import * as prompts from '../../prompts/coordinator';
+import { destructionSettled } from '../../prompts/user-work';
+import { decisionAnswer } from '../../prompts/worker';
+import { requireAllowed } from './allowed';
+import { extendedBudget } from './budget';
+import { waiveFailures } from './check-controls';
+import { close } from './controls';
+import { tellCoordinator } from './coordinator';
+import { layOutSteps } from './plan-approval';
+import { settleStep, type Transaction } from './transaction';
+
+export function answerRequest(tx: Transaction, id: string, answer: Answer): void {
+  const asked = tx.task.requests.find(({ request }) => request.id === id);
+  if (asked?.status.kind === 'expired') {
+    throw new Refusal(
+      'conflict',
+      'This request has expired: OpenCode no longer waits for it. Nothing was sent.',
+    );
+  }
+  if (asked?.status.kind !== 'open')
+    throw new Refusal('conflict', 'This request has already been answered.');
+  requireAllowed(tx.task, 'answer');
+  checkAnswer(asked.request, answer);
+  const status = { kind: 'answered', answer, delivery: 'pending', at: tx.now } as const;
+  tx.emit({ type: 'request-closed', id, status });
+}
+
+function checkAnswer(request: Request, answer: Answer): void {
+  if (request.kind === 'permission' && answer.kind === 'permission') {
+    if (['once', 'always', 'reject'].includes(answer.choice)) return;
+    throw new Refusal('invalid', 'Choose one of the options that are offered.');
+  }
+  if (request.kind !== 'question' || answer.kind !== 'question') {
+    throw new Refusal('invalid', 'That is not an answer to this request.');
+  }
+  if (answer.choices.length > request.questions.length) {
+    throw new Refusal('invalid', 'There are more answers than questions.');
+  }
+  const fields = request.questions.flatMap((question, index) => {
+    const problem = problemWith(question, answer.choices[index] ?? []);
+    return problem ? [[String(index), problem] as const] : [];
+  });
+  const [first] = fields;
+  if (first)
+    throw new Refusal('invalid', `Question ${Number(first[0]) + 1}: ${first[1]}`, {
+      fields: Object.fromEntries(fields),
+    });
+}
+
+function problemWith(question: Question, choices: string[]): string | undefined {
+  const own = choices.filter((choice) => !question.options.some(({ label }) => label === choice));
+  if (choices.length === 0 || own.some((choice) => choice.trim() === ''))
+    return 'Choose an answer.';
+  if (!question.multiple && choices.length > 1) return 'Choose only one answer.';
+  if (own.length > (question.freeText ? 1 : 0)) return 'Choose from the options that are offered.';
+  if (new Set(choices).size < choices.length) return 'An option was chosen twice.';
+  return own.some((choice) => choice.length > limits.textLength)
+    ? `An answer can have at most ${limits.textLength.toLocaleString('en')} characters.`
+    : undefined;
+}
+
+/** Only the user reaches this rule. No tool does. `note` has their own words for whoever asked. */
+export function settleDecision(tx: Transaction, id: string, optionId: string, note?: string): void {
+  const decision = tx.task.decisions.find((each) => each.id === id);
+  if (decision?.status.kind !== 'open')
+    throw new Refusal('conflict', 'This decision is no longer open.');
+  const option = optionsOf(decision).find((each) => each.id === optionId);
+  if (!option)
+    throw new Refusal('invalid', 'Choose one of the options that are offered.', {
+      fields: { 0: 'Choose an answer.' },
+    });
+  const isOwn = option.id === 'other';
+  if (requiresWords(option) && !note) refuseField('note', 'Say what you want instead.');
+  const ends = option.effect === 'stop' || option.effect === 'accept';
+  if (!ends && !isUnderway(tx.task)) {
+    throw new Refusal('not-allowed', `The task is ${tx.task.phase.kind}. Resume it, then answer.`);
+  }
+  if (!ends && isHaltingAll(tx.task)) {
+    throw new Refusal(
+      'not-allowed',
+      'Its work is still being interrupted. Answer again in a moment.',
+    );
+  }
+  requireAllowed(tx.task, ends ? 'stop' : 'answer');
+  tx.emit({
+    type: 'decision-closed',
+    id,
+    status: { kind: 'settled', option: option.id, label: option.label, note, at: tx.now },
+  });
+  const told = option.effect === 'approve-plan' ? prompts.approvedWithNote : prompts.userMessage;
+  if (note && option.effect && !ends) tx.addUsersNews(told(note));
+
+  switch (option.effect) {
+    case 'stop':
+      return close(tx, { kind: 'stopped' });
+    case 'accept':
+      return close(tx, {
+        kind: 'ready',
+        accepted: [...blockersOf(decision), ...unheardBy(tx.task, note)],
+      });
+    case 'extend':
+      tx.emit({ type: 'budget-extended', budget: extendedBudget(tx.task) });
+      return tellCoordinator(tx, prompts.resumed(tx), { action: 'answer' });
+    case 'try-again':
+      tx.emit({ type: 'retries-counted', retryCounts: noRetries });
+      return tellCoordinator(tx, prompts.tryAgain(tx, blockersOf(decision)), { action: 'answer' });
+    case 'restore':
+    case 'leave': {
+      const news = destructionSettled(tx.task.destroyed, option.effect === 'restore');
+      tx.emit({ type: 'destruction-changed', destroyed: [] });
+      return tx.addNews(news, true);
+    }
+    case 'waive':
+      return waiveFailures(tx, decision);
+    case 'approve-plan':
+      // Its steps start by themselves, and the coordinator hears of those.
+      return tx.noteProgress();
+    case undefined:
+      if (decision.asker.kind === 'engine')
+        tx.emit({ type: 'retries-counted', retryCounts: noRetries });
+      if (id === tx.task.charter?.approval && option.id === 'approve' && !note && layOutSteps(tx))
+        return tx.addNews(prompts.approvedAndLaidOut(tx.task, decision), false);
+      return passOn(tx, decision, prompts.choiceText({ label: option.label, note }), isOwn);
+  }
+}
+
+/** The user's own words are no choice among a step's options, so they do not complete it. */
+function passOn(tx: Transaction, decision: Decision, choice: string, isOwn: boolean): void {
+  const { asker } = decision;
+  tx.noteProgress();
+  const step = asker.kind === 'step' ? findStep(tx.task, asker.key) : undefined;
+  tx.addNews(prompts.decided(decision, choice), !step?.byCoordinator);
+  const prepared = step && roleOf(tx.playbook, step)?.artifact?.decision && resultOf(step);
+  if (step && prepared && !isOwn) {
+    const summary = `The user decided "${decision.question}" and chose: ${choice}`;
+    settleStep(tx, step, { ...prepared, outcome: 'completed', summary });
+  } else if (asker.kind === 'step') {
+    const followUp = { text: decisionAnswer(decision, choice), byUser: true };
+    tx.emit({ type: 'step-reopened', key: asker.key, followUp });
+  } else if (!engineDecision(tx.task)) {
+    tellCoordinator(tx, '', { action: 'answer' });
+  }
+}
+
+function unheardBy({ news }: Task, note: string | undefined): string[] {
+  return [
+    news.some(({ byUser }) => byUser) &&
+      'What you last said or edited never reached the coordinator, so the result does not take it into account.',
+    note !== undefined &&
+      `The task ended with your answer, so no model has read your note: ${note}`,
+  ].filter((line) => line !== false);
+}
+
+function blockersOf({ asker }: Decision): string[] {
+  return asker.kind === 'engine' ? asker.blockers : [];
+}

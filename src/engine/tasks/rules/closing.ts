@@ -1,0 +1,183 @@
+import { Refusal } from '../../base/errors';
+import { bullets } from '../../base/prose';
+import type { FolderState } from '../../model/evidence';
+import {
+  coordinatorOf,
+  engineDecision,
+  hasWorkLeftToRun,
+  openDecisions,
+} from '../../model/queries';
+import type { ToolReply } from '../../model/runtime';
+import type { Claim, Closing, Conversation } from '../../model/task';
+import { spokenMeanwhile } from '../../prompts/coordinator';
+import type { ToolArguments } from '../../prompts/tools';
+import { isQuiet } from '../../results/rules/review';
+import { failingIn, type Gap } from './check-gaps';
+import { takeUnheard, tellCoordinator } from './coordinator';
+import { failedVerification, mayCorrect } from './corrections';
+import {
+  type About,
+  askAboutDestruction,
+  isAbout,
+  raiseEngineDecision,
+  raiseModelDecision,
+  reviseClosing,
+} from './decisions';
+import { assessClosing } from './ready';
+import type { Transaction } from './transaction';
+
+const mostRefusals = 3;
+
+/** With "ready" there is no reply yet: the call waits until `conclude` gives one. */
+export function finish(
+  tx: Transaction,
+  coordinator: Conversation,
+  { id, args }: { id: string; args: ToolArguments<'taskwright_finish'> },
+  folderState: FolderState,
+): ToolReply | undefined {
+  const { summary, next, risk, checks = [], comments, foundNothing } = args;
+  const claim = { summary, next, risk, checks, comments, foundNothing };
+  const waiting = openDecisions(tx.task).find(({ asker }) => asker.kind === 'coordinator');
+  if (waiting) {
+    throw new Refusal(
+      'not-allowed',
+      `The user has not answered "${waiting.question}". Only they can, in the editor. End your turn; you are woken with the answer.`,
+    );
+  }
+  if (args.briefing) tx.emit({ type: 'briefed', briefing: args.briefing });
+  if (args.outcome === 'ready') {
+    const unheard = takeUnheard(tx);
+    if (unheard.length > 0) return { ok: false, text: spokenMeanwhile(unheard) };
+    if (tx.task.destroyed.length > 0) {
+      askAboutDestruction(tx);
+      return {
+        ok: false,
+        text: 'The task removed uncommitted work of the user, who now decides about that. End your turn.',
+      };
+    }
+    tx.emit({ type: 'phase-changed', phase: { kind: 'checking', call: id, claim } });
+    return undefined;
+  }
+  const { closing, gaps } = assessClosing(tx, claim, folderState);
+  const failing = failingIn(gaps).filter(({ command }) => isAbout(tx.task, args, command));
+  raiseModelDecision(tx, { kind: 'coordinator' }, summary, args.decision, failing);
+  tx.emit({ type: 'closing-assessed', closing });
+  tx.emit({ type: 'conversation-finished', ref: coordinator.ref });
+  return {
+    ok: true,
+    text: 'The user has your question. End your turn; you are woken with the answer.',
+  };
+}
+
+/** Ends Checking: the task becomes Ready, goes back to the coordinator, or goes to the user. */
+export function conclude(tx: Transaction, call: string, folderState: FolderState): void {
+  const { phase, closing: earlier } = tx.task;
+  if (phase.kind !== 'checking' || phase.call !== call) return;
+  const { closing, gaps } = assessClosing(tx, phase.claim, folderState);
+  tx.emit({ type: 'closing-assessed', closing });
+  tx.emit({
+    type: 'phase-changed',
+    phase: gaps.length ? { kind: 'working' } : { kind: 'ready', accepted: [] },
+  });
+  if (gaps.length === 0)
+    tx.emit({ type: 'review-changed', review: isQuiet(tx.task) ? 'done' : 'due' });
+  // The engine's checks wait for the steps, so until then they are not the model's to supply.
+  const theirs = gaps.filter(({ kind }) => kind !== 'unrun');
+  const reply = gaps.length
+    ? refuseReady(tx, theirs.length ? theirs : gaps, { earlier, claim: phase.claim })
+    : grantReady(tx);
+  if (!phase.again) tx.emit({ type: 'call-answered', call, reply });
+  else if (gaps.length && !engineDecision(tx.task)) tellCoordinator(tx, reply.text);
+}
+
+/** Ends Checking when the engine could not look at the files at all. */
+export function concludeWithoutProof(tx: Transaction, call: string, cause: string): void {
+  const { phase } = tx.task;
+  if (phase.kind !== 'checking' || phase.call !== call) return;
+  tx.emit({ type: 'phase-changed', phase: { kind: 'working' } });
+  tx.emit({
+    type: 'call-answered',
+    call,
+    reply: handOver(tx, [`No proof is available: ${cause}`]),
+  });
+}
+
+function grantReady(tx: Transaction): ToolReply {
+  const coordinator = coordinatorOf(tx.task);
+  if (coordinator?.inTurn) tx.emit({ type: 'conversation-finished', ref: coordinator.ref });
+  return { ok: true, text: 'The task is Ready, and the user has the report. End your turn.' };
+}
+
+function refuseReady(
+  tx: Transaction,
+  gaps: Gap[],
+  { earlier, claim }: { earlier?: Closing; claim: Claim },
+): ToolReply {
+  const ask = (): ToolReply =>
+    handOver(
+      tx,
+      gaps.map(({ problem }) => problem),
+      { checks: failingIn(gaps), claim },
+    );
+  const failures = gaps
+    .filter(({ kind }) => kind === 'failed')
+    .flatMap(({ subject }) => subject ?? []);
+  // Asking while workers run is only early, and the user's own edits are nobody's fault.
+  const newlyEdited = earlier?.snapshot !== tx.task.closing?.snapshot;
+  const blameless =
+    hasWorkLeftToRun(tx.task) || (newlyEdited && gaps.every(({ kind }) => kind === 'user-edit'));
+  if (!blameless) {
+    const { refusals, fewestGaps = Infinity } = tx.task.retryCounts;
+    // A check that fails for the first time is owed its correction, however many refusals came before.
+    const failed = (closing?: Closing): boolean =>
+      closing?.checks.some(({ status }) => status === 'failed') ?? false;
+    const closer = gaps.length < fewestGaps || (failed(tx.task.closing) && !failed(earlier));
+    tx.setRetryCounts({
+      refusals: closer ? 1 : refusals + 1,
+      fewestGaps: Math.min(gaps.length, fewestGaps),
+    });
+    const spent = failures.length > 0 && !mayCorrect(tx.task, failures);
+    const usersToDecide = gaps.some(({ kind }) => kind === 'decision');
+    if (spent || usersToDecide || tx.task.retryCounts.refusals >= mostRefusals) return ask();
+  }
+  const missing = gaps.map(({ problem, remedy }) => `${problem} ${remedy}`);
+  return {
+    ok: false,
+    text:
+      `The task is not Ready:\n${bullets(missing)}\n\n` +
+      'Supply all of this before you call taskwright_finish again. If you cannot, call it with ' +
+      'outcome "needs-decision" and say what stands in the way.',
+  };
+}
+
+/**
+ * Called when the coordinator asks for more writing. That is a correction if its verification has
+ * failed, whether or not it asked for Ready. Returns the refusal when no correction is left.
+ */
+export function admitCorrection(tx: Transaction): ToolReply | undefined {
+  const failures = failedVerification(tx);
+  if (failures.length === 0) return undefined;
+  const subjects = failures.flatMap(({ subject }) => subject ?? []);
+  if (!mayCorrect(tx.task, subjects)) {
+    reviseClosing(tx);
+    return handOver(
+      tx,
+      failures.map(({ problem }) => problem),
+      { checks: failingIn(failures) },
+    );
+  }
+  tx.setRetryCounts({
+    corrections: [...tx.task.retryCounts.corrections, subjects],
+    refusals: 0,
+    fewestGaps: undefined,
+  });
+  return undefined;
+}
+
+function handOver(tx: Transaction, blockers: string[], about?: About): ToolReply {
+  raiseEngineDecision(tx, 'blockers', blockers, about);
+  return {
+    ok: false,
+    text: `The task is not Ready:\n${bullets(blockers)}\n\nThe user now decides how it goes on. Do nothing more, and end your turn.`,
+  };
+}

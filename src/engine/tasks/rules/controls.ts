@@ -1,0 +1,125 @@
+import { Refusal } from '../../base/errors';
+import {
+  coordinatorOf,
+  engineDecision,
+  isDone,
+  isUndelivered,
+  unconfirmedOperation,
+} from '../../model/queries';
+import type { Phase, Wording } from '../../model/task';
+import * as prompts from '../../prompts/coordinator';
+import { worktreeInUpdate } from '../../results/state/rounds';
+import { requireAllowed } from './allowed';
+import { planCoordinator, takeUnheard, tellCoordinator } from './coordinator';
+import { withdrawDecisions } from './decisions';
+import { cancelMessages, cutSteps, enterPhase, requestHalt } from './halts';
+import { layOutSteps } from './plan-approval';
+import type { Transaction } from './transaction';
+
+/** A timer's start is nobody's click, so the engine may send it again by itself. */
+export function start(tx: Transaction, byTimer = false): void {
+  requireAllowed(tx.task, 'start');
+  const recovering = tx.task.phase.kind !== 'prepared';
+  tx.beginWork();
+  if (!recovering && layOutSteps(tx)) planCoordinator(tx);
+  else
+    tellCoordinator(tx, recovering ? prompts.resumed(tx) : '', {
+      action: byTimer ? undefined : 'start',
+    });
+}
+
+export function pause(tx: Transaction): void {
+  requireAllowed(tx.task, 'pause');
+  enterPhase(tx, { kind: 'paused' });
+  cutSteps(tx, 'The user paused the task.');
+  requestHalt(tx, 'pause');
+}
+
+export function resume(tx: Transaction): void {
+  requireAllowed(tx.task, 'resume');
+  tx.beginWork();
+  tx.noteProgress();
+  for (const { id } of tx.task.messages.filter(isUndelivered)) {
+    tx.emit({ type: 'delivery-changed', id, delivery: 'pending' });
+  }
+  // An open question of the engine's comes first. Its answer wakes the coordinator.
+  // An update goes on by itself.
+  if (!engineDecision(tx.task) && !(worktreeInUpdate(tx.task) && tx.task.rounds.length > 0)) {
+    tellCoordinator(tx, prompts.resumed(tx), { action: 'resume' });
+  }
+}
+
+export function stop(tx: Transaction): void {
+  requireAllowed(tx.task, 'stop');
+  close(tx, { kind: 'stopped' });
+}
+
+/** Ends a task for good, whatever it was doing. */
+export function close(tx: Transaction, phase: Phase): void {
+  enterPhase(tx, phase);
+  if (phase.kind === 'ready') tx.emit({ type: 'review-changed', review: 'due' });
+  cancelMessages(tx, () => true);
+  for (const { id } of tx.task.halts.filter(isUndelivered)) {
+    tx.emit({ type: 'delivery-changed', id, delivery: 'cancelled' });
+  }
+  for (const { key } of tx.task.steps.filter((step) => !isDone(step))) {
+    tx.emit({ type: 'step-retired', key });
+  }
+  withdrawDecisions(tx, () => true);
+  requestHalt(tx, 'stop');
+}
+
+export function retryHalt(tx: Transaction): void {
+  requireAllowed(tx.task, 'retry-halt');
+  for (const { id } of tx.task.halts.filter(({ survivors }) => survivors.length)) {
+    tx.emit({ type: 'delivery-changed', id, delivery: 'pending' });
+  }
+}
+
+export function resend(tx: Transaction): void {
+  const operation = unconfirmedOperation(tx.task);
+  if (operation) tx.emit({ type: 'delivery-changed', id: operation.id, delivery: 'pending' });
+}
+
+export function sendMessage(tx: Transaction, text: string): void {
+  requireAllowed(tx.task, 'message');
+  tx.noteProgress();
+  const said = { by: 'user', text, at: tx.now } as const;
+  tellCoordinator(tx, prompts.userMessage(text), { action: 'message', said });
+  reopen(tx);
+}
+
+export function requestUpdate(tx: Transaction): void {
+  requireAllowed(tx.task, 'message');
+  if (tx.task.updateRequested && coordinatorOf(tx.task)?.inTurn) {
+    throw new Refusal('not-allowed', 'An update is already on its way.');
+  }
+  tx.emit({ type: 'update-requested' });
+  tellCoordinator(tx, prompts.updateRequest, { action: 'message', asksForUpdate: true });
+}
+
+export function edit(tx: Transaction, wording: Wording, revision: number): void {
+  requireAllowed(tx.task, 'edit');
+  if (revision !== tx.task.revision) {
+    throw new Refusal(
+      'conflict',
+      'The task was edited elsewhere after you opened it, so nothing was saved. Your text is still here.',
+    );
+  }
+  const { goal, notes } = tx.task;
+  tx.emit({ type: 'edited', wording });
+  if (coordinatorOf(tx.task) && (goal !== wording.goal || notes !== wording.notes)) {
+    tx.addUsersNews(prompts.edited(tx.task));
+    reopen(tx);
+  }
+}
+
+/** A request for Ready was made before the user spoke, so it no longer stands. */
+export function reopen(tx: Transaction): void {
+  const { phase } = tx.task;
+  if (phase.kind !== 'checking') return;
+  tx.emit({ type: 'phase-changed', phase: { kind: 'working' } });
+  if (phase.again) return;
+  const text = prompts.spokenMeanwhile(takeUnheard(tx));
+  tx.emit({ type: 'call-answered', call: phase.call, reply: { ok: false, text } });
+}

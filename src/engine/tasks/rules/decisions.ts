@@ -1,0 +1,231 @@
+import { Refusal } from '../../base/errors';
+import { bullets, oneLine, paragraphs } from '../../base/prose';
+import { isStored } from '../../evidence/changes';
+import { evidenceOf } from '../../evidence/evidence';
+import type { Check } from '../../model/evidence';
+import type { TaskWithPlaybook } from '../../model/playbook';
+import {
+  awaitsPlanApproval,
+  coordinatorOf,
+  engineDecision,
+  isDone,
+  openDecisions,
+  ownStepOf,
+} from '../../model/queries';
+import type { Option } from '../../model/runtime';
+import type { Asker, Decision, DecisionOption, DecisionSpec, Task } from '../../model/task';
+import type { ToolArguments } from '../../prompts/tools';
+import { foreseeClosing } from './ready';
+import type { Transaction } from './transaction';
+
+/** Tested against a question's words alone, in lower case. */
+const leaveToGoOn = [
+  /^(ok(ay)? )?((shall|should|may|can) (i|we) |(do you want|want|would you like)( me| us)? to |(is it )?(ok|okay|ready) to )?(continue|proceed|go on|go ahead|keep going|carry on)( (with|to) (the )?(next steps?|plan|task|work|rest|implementation))?( now)?( or (not|stop))?$/,
+  /^((puedo|debo) )?(continuar|continúo|seguir|sigo)$/,
+  /^(是否|要|可以)?继续吗?$/,
+];
+
+/** Whether a model's question concerns a check. Early on one may well fail, and have nothing to do with it. */
+export function isAbout(
+  { steps }: Task,
+  { summary, decision, checks = [] }: ToolArguments<'taskwright_finish' | 'taskwright_report'>,
+  command: string,
+): boolean {
+  const words = [summary, decision?.question, ...checks.map((check) => check.command)];
+  return (steps.length > 0 && steps.every(isDone)) || words.join(' ').includes(command);
+}
+
+export function raiseModelDecision(
+  tx: Transaction,
+  asker: Asker,
+  why: string,
+  decision: { question: string; options: Option[]; why?: string } | undefined,
+  failing: Check[] = [],
+): void {
+  if (!decision) {
+    throw new Refusal(
+      'invalid',
+      'With "needs-decision", pass decision: {question, options: [{label, description}]}. Name the blocker and offer at least two options.',
+    );
+  }
+  const words = oneLine(decision.question.toLowerCase().replace(/[\p{P}\p{S}]/gu, ' '));
+  if (leaveToGoOn.some((pattern) => pattern.test(words))) {
+    throw new Refusal(
+      'invalid',
+      'That only asks for leave to go on, and you already have it. Do the next thing. If something ' +
+        'really blocks you, name it and ask for the exact choice that only the user can make.',
+    );
+  }
+  if (new Set(decision.options.map(({ label }) => label)).size < decision.options.length) {
+    throw new Refusal('invalid', 'Two options have the same label. Give each its own.');
+  }
+  const own = decision.options.map((option, index) => ({ ...option, id: String(index + 1) }));
+  // Only the engine's option takes effect, so a model's own way of saying the same must not pass for it.
+  const options =
+    failing.length === 0
+      ? own
+      : [
+          waive(failing),
+          ...own
+            .filter(({ label }) => label !== waiveLabel)
+            .map((option) => ({
+              ...option,
+              description:
+                `${option.description ?? ''} With this answer the check still has to be settled.`.trim(),
+            })),
+        ];
+  raise(tx, {
+    id: tx.newId(),
+    asker,
+    ...decision,
+    options,
+    why: paragraphs(why, decision.why),
+    checks: failing.length ? failing : undefined,
+  });
+}
+
+export function raise(tx: Transaction, decision: DecisionSpec): void {
+  tx.emit({ type: 'decision-raised', decision: withStrayChanges(tx, decision) });
+}
+
+/** Whatever is asked, the user is first shown what the task should not have changed. */
+export function withStrayChanges<Asked>(
+  subject: TaskWithPlaybook,
+  asked: Asked,
+): Asked & { strayChanges?: string[] } {
+  const stray = strayChanges(subject);
+  return { ...asked, ...(stray.length > 0 && { strayChanges: stray }) };
+}
+
+export function strayChanges({ task, playbook }: TaskWithPlaybook): string[] {
+  const isUntouchable = playbook.changesNothing?.(task) || awaitsPlanApproval(task);
+  return isUntouchable ? evidenceOf(task).changes.map(({ path }) => path) : [];
+}
+
+const tryAgain: DecisionOption = {
+  id: 'try-again',
+  label: 'Try again',
+  description: 'The coordinator gets another go.',
+  effect: 'try-again',
+};
+const accept: DecisionOption = {
+  id: 'accept',
+  label: 'Accept as it is',
+  description: 'Close the task. It will say that you accepted it with these points open.',
+  effect: 'accept',
+};
+const stop: DecisionOption = {
+  id: 'stop',
+  label: 'Stop the task',
+  description: 'End it for good. Changes to your files stay.',
+  effect: 'stop',
+};
+const extend: DecisionOption = {
+  id: 'extend',
+  label: 'Extend the budget',
+  description: 'Allow as much again as the task began with, and go on.',
+  effect: 'extend',
+};
+
+const restore: DecisionOption = {
+  id: 'restore',
+  label: 'Restore my work',
+  description:
+    'Your files get it back, with any later edit of the task’s that fits beside it. The task goes on.',
+  effect: 'restore',
+};
+const leave: DecisionOption = {
+  id: 'leave',
+  label: 'Leave it removed',
+  description: 'The task goes on with the files as they are.',
+  effect: 'leave',
+};
+
+const waiveLabel = 'Accept this failure';
+
+function waive(checks: Check[]): DecisionOption {
+  return {
+    id: 'waive',
+    label: waiveLabel,
+    effect: 'waive',
+    description: `${checks.length > 1 ? 'These checks no longer block' : 'This check no longer blocks'} Ready, unless more tests fail. The report says that you accepted it.`,
+  };
+}
+
+export type About = Pick<DecisionSpec, 'checks' | 'claim'>;
+
+const engineQuestions = {
+  blockers: {
+    question: 'The result could not be verified. How should the task go on?',
+    options: [tryAgain, accept, stop],
+  },
+  stall: {
+    question: 'The coordinator keeps stopping without a result. How should the task go on?',
+    options: [tryAgain, accept, stop],
+  },
+  fault: {
+    question: 'The coordinator cannot work. Try again once the cause is fixed?',
+    options: [tryAgain, stop],
+  },
+  worktree: {
+    question: 'The worktree could not be set up. Try again once the cause is fixed?',
+    options: [tryAgain, stop],
+  },
+  destroyed: {
+    question: 'The task removed uncommitted work of yours. Restore it?',
+    options: [restore, leave],
+  },
+  budget: { question: 'The task has reached its budget. Extend it?', options: [extend, stop] },
+};
+
+/** The engine asks one question at a time, and the coordinator is silent until it is answered. */
+export function raiseEngineDecision(
+  tx: Transaction,
+  cause: keyof typeof engineQuestions,
+  blockers: string[],
+  { checks = [], claim }: About = {},
+): void {
+  if (engineDecision(tx.task)) return;
+  if (cause === 'stall') reviseClosing(tx);
+  const asker: Asker = { kind: 'engine', cause, blockers };
+  const { question, options } = engineQuestions[cause];
+  const decision: DecisionSpec = {
+    id: tx.newId(),
+    asker,
+    why: bullets(blockers),
+    question,
+    options,
+  };
+  if (checks.length > 0)
+    Object.assign(decision, { options: options.toSpliced(1, 0, waive(checks)), checks, claim });
+  raise(tx, decision);
+  const coordinator = coordinatorOf(tx.task);
+  if (coordinator?.inTurn && !ownStepOf(tx.task))
+    tx.emit({ type: 'conversation-finished', ref: coordinator.ref });
+}
+
+export function askAboutDestruction(tx: Transaction): void {
+  const files = tx.task.destroyed.map(
+    ({ path, from, to }) =>
+      `${to === null ? 'Deleted' : 'Reverted'}: \`${path}\`${isStored(from) ? '' : ' (too large to have a copy, so it cannot be restored)'}`,
+  );
+  raiseEngineDecision(
+    tx,
+    'destroyed',
+    files.length > 30 ? [...files.slice(0, 30), `and ${files.length - 30} more`] : files,
+  );
+}
+
+/** The user may accept the result as it is, so its checks must not be those of older files. */
+export function reviseClosing(tx: Transaction): void {
+  const { closing } = tx.task;
+  if (!closing) return;
+  const { checks, checkChanges, snapshot } = foreseeClosing(tx).closing;
+  tx.emit({ type: 'closing-assessed', closing: { ...closing, checks, checkChanges, snapshot } });
+}
+
+export function withdrawDecisions(tx: Transaction, which: (decision: Decision) => boolean): void {
+  for (const { id } of openDecisions(tx.task).filter(which)) {
+    tx.emit({ type: 'decision-closed', id, status: { kind: 'withdrawn' } });
+  }
+}

@@ -1,0 +1,211 @@
+import { minute } from '../../base/clock';
+import { paragraphs } from '../../base/prose';
+import { roleOf, type TaskWithPlaybook } from '../../model/playbook';
+import {
+  conversationOf,
+  coordinatorOf,
+  engineDecision,
+  findStep,
+  hasWorkLeftToRun,
+  isBriefed,
+  isDone,
+  isHaltingAll,
+  isUnchecked,
+  isUndelivered,
+  openDecisions,
+  profileFor,
+  queuedSteps,
+  unconfirmedOperation,
+  wasEverReached,
+} from '../../model/queries';
+import type { Conversation, Step, Task } from '../../model/task';
+import { checkChangesSection, checkResultsSection } from '../../prompts/checks';
+import * as prompts from '../../prompts/coordinator';
+import { assignment, messageToWorker } from '../../prompts/worker';
+import { worktreeInUpdate } from '../../results/state/rounds';
+import { limitsReached } from './budget';
+import { tellCoordinator } from './coordinator';
+import { askAboutDestruction, raiseEngineDecision } from './decisions';
+import { cancelMessages, cutSteps, haltAskers, requestHalt } from './halts';
+import { foreseeClosing } from './ready';
+import { endStep, takeUnread, type Transaction } from './transaction';
+
+const routineWakeInterval = 5 * minute;
+const mostNudges = 2;
+
+/** What the project's other tasks leave for this one. */
+export interface Capacity {
+  mostWorkers: number;
+  otherWorkers: Conversation[];
+  /** The working folder that a worktree with this id has. */
+  worktreeFolder(id: string): string;
+}
+
+/** The moves that the engine makes by itself. Running it again with nothing new does nothing. */
+export function advance(tx: Transaction, capacity: Capacity): void {
+  const { task } = tx;
+  if (task.phase.kind === 'ready') {
+    // Nothing is sent to a task that is Ready, so a message still queued would hold its turn open.
+    cancelMessages(tx, () => true);
+    haltAskers(tx);
+  }
+  if (task.phase.kind !== 'working' || engineDecision(task) || worktreeInUpdate(task)) return;
+  const reached = limitsReached(task);
+  if (reached.length) {
+    raiseEngineDecision(tx, 'budget', reached);
+    cutSteps(tx, 'The task reached its budget.');
+    requestHalt(tx, 'engine');
+    return;
+  }
+  if (unconfirmedOperation(task) || isHaltingAll(task)) return;
+  // Whoever did it may be about to bring it back, as from a stash, so the user is asked once all is quiet.
+  if (task.destroyed.length > 0) {
+    if (busyWorkers(task).length === 0 && !coordinatorOf(task)?.inTurn) askAboutDestruction(tx);
+    return;
+  }
+  dispatch(tx, capacity);
+  wakeCoordinator(tx);
+}
+
+/**
+ * A retired step's worker keeps its place until it stops. One that has reported gives it up,
+ * unless it ran on and has to be halted.
+ */
+export function busyWorkers(task: Task): Conversation[] {
+  const halting = task.halts
+    .filter((halt) => isUndelivered(halt) || halt.survivors.length)
+    .flatMap(({ only = [] }) => only);
+  return task.conversations.filter(
+    ({ ref, step, inTurn, finished }) =>
+      step !== undefined && inTurn && (!finished || halting.includes(ref)),
+  );
+}
+
+export function writerIn(tasks: Task[], directory: string): Task | undefined {
+  return tasks.find((task) =>
+    busyWorkers(task).some((each) => !each.readOnly && each.directory === directory),
+  );
+}
+
+/** A verifier, or a coordinator that is about to close, is told how the user's checks stand. So those run first. */
+export function awaitsChecks({ task, playbook }: TaskWithPlaybook): boolean {
+  if (task.phase.kind !== 'working' || !isUnchecked(task) || engineDecision(task)) return false;
+  if (worktreeInUpdate(task)) return false;
+  const queued = queuedSteps(task);
+  const writing = [...queued, ...task.steps.filter(({ status }) => status === 'running')].some(
+    ({ writes }) => writes,
+  );
+  const closes = task.steps.length > 0 && task.steps.every(isDone) && !coordinatorOf(task)?.inTurn;
+  return !writing && (closes || queued.some((step) => roleOf(playbook, step)?.verifies));
+}
+
+function dispatch(tx: Transaction, capacity: Capacity): void {
+  const { mostWorkers, otherWorkers } = capacity;
+  for (const step of queuedSteps(tx.task)) {
+    const reason = roleOf(tx.playbook, step)?.skip?.(tx.task);
+    if (reason) endStep(tx, step, 'completed', `Skipped: ${reason}.`);
+  }
+  for (const step of queuedSteps(tx.task)) {
+    const busy = [...otherWorkers, ...busyWorkers(tx.task)];
+    if (busy.length >= mostWorkers) return;
+    const earlier = conversationToContinue(tx.task, step);
+    const directory = earlier?.directory ?? folderFor(tx, step, capacity);
+    const folderTaken = busy.some((worker) => !worker.readOnly && worker.directory === directory);
+    const baselineFirst = tx.task.baseline === 'wanted' && directory === tx.task.directory;
+    if (earlier?.inTurn || (step.writes && (folderTaken || baselineFirst))) continue;
+    if (roleOf(tx.playbook, step)?.verifies && awaitsChecks(tx)) continue;
+    // The coordinator could not be told until its own step was over.
+    if (step.byCoordinator && (!earlier || tx.task.news.some(({ urgent }) => urgent))) continue;
+    startStep(tx, step, earlier?.ref ?? planWorker(tx, step, directory));
+  }
+}
+
+function folderFor(tx: Transaction, step: Step, capacity: Capacity): string {
+  const kind = roleOf(tx.playbook, step)?.worktree;
+  const known = tx.task.worktrees.find((each) => each.step === step.key);
+  if (!kind || known) return (known ?? tx.task).directory;
+  const id = tx.newId();
+  const directory = capacity.worktreeFolder(id);
+  const worktree = { id, directory, step: step.key, throwaway: kind === 'throwaway' };
+  tx.emit({ type: 'worktree-changed', worktree });
+  return directory;
+}
+
+function conversationToContinue(task: Task, step: Step): Conversation | undefined {
+  const earlier = findStep(task, step.continues);
+  const ref = step.byCoordinator
+    ? coordinatorOf(task)?.ref
+    : (step.conversation ?? (earlier?.byCoordinator ? undefined : earlier?.conversation));
+  const conversation =
+    ref !== undefined && wasEverReached(task, ref) ? conversationOf(task, ref) : undefined;
+  return conversation?.gone ? undefined : conversation;
+}
+
+function planWorker(tx: Transaction, step: Step, directory: string): string {
+  const ref = tx.newId();
+  const parent = tx.task.setup.delegation === 'subagents' ? coordinatorOf(tx.task)?.ref : undefined;
+  const profile = profileFor(tx.task, step.role);
+  tx.emit({
+    type: 'conversation-planned',
+    conversation: { ref, kind: 'worker', directory, parent, profile, readOnly: !step.writes },
+  });
+  return ref;
+}
+
+function startStep(tx: Transaction, step: Step, ref: string): void {
+  const { followUp, key } = step;
+  const knowsAssignment =
+    step.conversation === ref && step.continues === undefined && !step.byCoordinator;
+  const checkChanges =
+    roleOf(tx.playbook, step)?.verifies && (foreseeClosing(tx).closing.checkChanges ?? []);
+  const text = paragraphs(
+    knowsAssignment && followUp ? followUp.text : assignment(tx, step),
+    checkChanges && checkResultsSection(tx.task),
+    checkChanges && checkChangesSection(checkChanges),
+    // A pause may have come between a message and its worker.
+    ...takeUnread(tx, step).map(messageToWorker),
+  );
+  tx.emit({
+    type: 'step-started',
+    key,
+    conversation: ref,
+    shown: checkChanges?.map((change) => change.key),
+  });
+  const attachments = tx.task.attachments.filter(
+    ({ name }) => step.attachments?.includes(name) ?? true,
+  );
+  tx.send(ref, text, {
+    action: followUp?.byUser ? 'answer' : undefined,
+    attachments,
+    ofStep: true,
+  });
+}
+
+function wakeCoordinator(tx: Transaction): void {
+  const { task } = tx;
+  const coordinator = coordinatorOf(task);
+  if (!coordinator || coordinator.inTurn || awaitsChecks(tx)) return;
+  const workLeft = hasWorkLeftToRun(task);
+  const waitsForUser = openDecisions(task).length > 0;
+  if (task.news.length) {
+    const isTime = isBriefed(task, coordinator) && tx.now - task.wokenAt >= routineWakeInterval;
+    const routineIsDue = workLeft ? isTime : !waitsForUser;
+    if (routineIsDue || task.news.some(({ urgent }) => urgent))
+      tellCoordinator(tx, prompts.whatNow(tx));
+    return;
+  }
+  if (workLeft || waitsForUser || coordinator.ending !== 'answered') return;
+  // A retired step's worker may still hold up the closing. Its end is worth waiting for.
+  if (busyWorkers(task).length && task.retryCounts.nudges > 0) return;
+  if (task.retryCounts.nudges < mostNudges) {
+    tx.setRetryCounts({ nudges: task.retryCounts.nudges + 1 });
+    tellCoordinator(tx, prompts.nudge(tx));
+    return;
+  }
+  raiseEngineDecision(tx, 'stall', [
+    'The coordinator was told twice to continue, and neither changed the plan nor closed the task. Nothing has been verified.',
+    ...task.steps
+      .filter((step) => !isDone(step))
+      .map(({ title }) => `The step "${title}" is not done.`),
+  ]);
+}

@@ -1,0 +1,199 @@
+import * as z from 'zod';
+import { refuseField } from '../../base/errors';
+import { limits } from '../../base/limits';
+import { fits, oneLine, paragraphs } from '../../base/prose';
+import { longText, parseFields } from '../../base/schemas';
+import { splitList } from '../../model/list';
+import { type Playbook, worksApart } from '../../model/playbook';
+import type { Defaults, Ports } from '../../model/ports';
+import { missingFrom, resolveProfiles, withCoordinator } from '../../model/profiles';
+import type { Catalog } from '../../model/runtime';
+import type { Quote, Setup, Wording } from '../../model/task';
+import { retitled, titleFrom } from '../../model/title';
+import { withInputs } from './inputs';
+
+/** An empty field means that nothing was chosen. */
+const choice = z
+  .string()
+  .trim()
+  .max(300)
+  .transform((value) => value || undefined);
+
+export const profileSchema = z.strictObject({
+  agent: choice.optional(),
+  model: choice
+    .refine((model) => !model || /^[^/\s]+\/\S/.test(model), 'Write a model as "provider/id".')
+    .optional(),
+  variant: choice.optional(),
+});
+
+export const profilesSchema = z.record(z.string().trim().toLowerCase().max(40), profileSchema);
+
+const limit = z.number('A limit must be a number.').min(0, 'A limit cannot be negative.');
+const budgetSchema = z.object({ cost: limit, requests: limit, minutes: limit });
+
+function commandsSchema(noun: string): z.ZodType<string[], string[]> {
+  return z
+    .array(z.string().trim().max(2000, `A ${noun} can have at most 2,000 characters.`))
+    .max(limits.checks, `A task can have at most ${limits.checks} ${noun}s.`)
+    .transform((commands) => [...new Set(commands.filter(Boolean))]);
+}
+
+export const requiredChecksSchema = commandsSchema('required check');
+export const checksSchema = commandsSchema('project check');
+
+export const attachmentsSchema = z
+  .array(z.string('An attachment is the path of a file.').min(1, 'An attachment needs a path.'))
+  .max(limits.attachments, `A task can have at most ${limits.attachments} attachments.`);
+
+const wordingSchema = z.object({
+  goal: longText('The goal').refine((goal) => goal.trim() !== '', 'Say what the task should do.'),
+  title: longText('The title')
+    .transform(oneLine)
+    .refine(
+      (title) => fits(title, limits.titleLength),
+      `The title can have at most ${limits.titleLength} characters.`,
+    )
+    .optional(),
+  notes: longText('The notes').optional(),
+});
+
+export const draftSchema = wordingSchema.extend({
+  playbook: z.string().optional(),
+  checks: checksSchema.optional(),
+  requiredChecks: requiredChecksSchema.optional(),
+  profiles: profilesSchema.optional(),
+  delegation: z.enum(['subagents', 'independent']).optional(),
+  workIn: z.enum(['folder', 'worktree']).optional(),
+  startFrom: choice
+    .transform((value) => (value && /^(files|head)$/i.test(value) ? value.toLowerCase() : value))
+    .optional(),
+  budget: budgetSchema.partial().optional(),
+  planFirst: z.boolean().optional(),
+  attachments: attachmentsSchema.optional(),
+  quotes: z
+    .array(z.object({ source: z.string().max(2000), text: longText('A quoted text') }))
+    .max(limits.quotes, `A task can quote at most ${limits.quotes} texts.`)
+    .optional(),
+});
+
+/** With `inputs`, each {{name}} in its texts is filled in. */
+export type Draft = z.input<typeof draftSchema> & { inputs?: Record<string, string> };
+
+/** What a draft's open fields come from. */
+export interface Sources {
+  defaults: Defaults & Partial<Pick<Setup, 'checks' | 'configUnread' | 'workIn' | 'worktree'>>;
+  /** Refuses an id that it does not know. Without one, it gives the default. */
+  findPlaybook: (id?: string) => Playbook;
+}
+
+/** `earlier` is what the input is an edit of. */
+export function parseWording(input: unknown, earlier?: Wording): Wording {
+  const { goal, title, notes = '' } = parseFields(wordingSchema, input);
+  return retitled({ goal, title: title || titleFrom(goal), notes }, earlier);
+}
+
+/** What comes with a goal. `attachments` are the paths of the user's own files. */
+export function materialIn(input: unknown): { attachments: string[]; quotes: Quote[] } {
+  const schema = draftSchema.pick({ attachments: true, quotes: true });
+  const { attachments = [], quotes = [] } = parseFields(schema, input);
+  return { attachments, quotes };
+}
+
+/** One for each item of a draft whose goal is a list. */
+export function draftsOfList(input: unknown): Draft[] {
+  const draft = parseFields(draftSchema, withInputs(input));
+  const { goals, context } = splitList(draft.goal);
+  if (goals.length === 0) refuseField('goal', 'The list has no item that is still to do.');
+  if (goals.length > limits.listedTasks)
+    refuseField(
+      'goal',
+      `One list can make at most ${limits.listedTasks} tasks, and this has ${goals.length}.`,
+    );
+  const notes = paragraphs(context, draft.notes);
+  return goals.map((goal) => ({ ...draft, goal, notes, title: undefined }));
+}
+
+/** Settles everything that a draft leaves open, so that later changes to defaults do not reach it. */
+export function freeze(
+  input: unknown,
+  { defaults, findPlaybook }: Sources,
+): Wording & { setup: Setup } {
+  const draft = parseFields(draftSchema, withInputs(input));
+  const playbook = findPlaybook(draft.playbook);
+  const layers = [draft.profiles, defaults.playbookProfiles[playbook.id], defaults.profiles];
+  const roles = withCoordinator(playbook.roles);
+  for (const name of playbook.freeRoles ? layers.flatMap((layer = {}) => Object.keys(layer)) : []) {
+    if (!roles.some((role) => role.name === name)) roles.push({ name });
+  }
+  const profiles = resolveProfiles(roles, layers);
+  const checks = draft.checks ?? defaults.checks;
+  const { error } = playbook.advice?.(profiles) ?? {};
+  if (error) refuseField('playbook', error);
+  const { startFrom } = draft;
+  const usual = worksApart(playbook) ? undefined : defaults.workIn;
+  const workIn = draft.workIn ?? (revisionOf(draft) ? 'worktree' : (usual ?? 'folder'));
+  if (workIn === 'folder' && revisionOf(draft))
+    refuseField('startFrom', 'Only a task in a separate worktree can start from a commit.');
+  return {
+    ...parseWording(draft),
+    setup: {
+      playbook: playbook.id,
+      ...(playbook.definition && { definition: playbook.definition }),
+      profiles,
+      workIn,
+      ...(startFrom && { startFrom }),
+      ...(draft.planFirst && { planFirst: true }),
+      delegation: draft.delegation ?? defaults.delegation,
+      requiredChecks: [...new Set([...defaults.requiredChecks, ...(draft.requiredChecks ?? [])])],
+      ...(checks && { checks }),
+      ...(defaults.worktree && { worktree: defaults.worktree }),
+      ...(defaults.configUnread && { configUnread: true }),
+      budget: {
+        cost: draft.budget?.cost ?? defaults.budget.cost,
+        requests: draft.budget?.requests ?? defaults.budget.requests,
+        minutes: draft.budget?.minutes ?? defaults.budget.minutes,
+      },
+    },
+  };
+}
+
+export const needsGit =
+  'A separate worktree needs a git repository, and this folder is not in one. Run "git init" there, or work in this folder.';
+
+/** What can be checked at creation. The catalog is given only when OpenCode is already running. */
+export function requirePossible(setup: Setup, { worktrees }: Ports, catalog?: Catalog): void {
+  if (setup.workIn === 'worktree' && !worktrees.hasGit()) refuseField('workIn', needsGit);
+  startCommitOf(setup, worktrees);
+  if (catalog) requireInCatalog(setup, catalog);
+}
+
+/** Nothing, for a task that starts from files. */
+export function startCommitOf(setup: Setup, worktrees: Ports['worktrees']): string | undefined {
+  const revision = revisionOf(setup);
+  return (
+    revision &&
+    (worktrees.commitOf(revision) ??
+      refuseField(
+        'startFrom',
+        `This repository has no branch or commit "${revision}" to start from.`,
+      ))
+  );
+}
+
+function revisionOf({ startFrom }: Pick<Setup, 'startFrom'>): string | undefined {
+  return startFrom === 'files' ? undefined : startFrom === 'head' ? 'HEAD' : startFrom;
+}
+
+export function requireInCatalog(setup: Setup, catalog: Catalog): void {
+  const problem = catalogProblem(setup, catalog);
+  if (problem) refuseField('profiles', problem);
+}
+
+export function catalogProblem({ profiles }: Setup, catalog: Catalog): string | undefined {
+  for (const [role, profile] of Object.entries(profiles)) {
+    const missing = missingFrom(catalog, profile);
+    if (missing) return `${missing} Taskwright never swaps what was chosen for the ${role}.`;
+  }
+  return undefined;
+}

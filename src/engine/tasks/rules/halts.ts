@@ -1,0 +1,94 @@
+import {
+  conversationOf,
+  covers,
+  isUndelivered,
+  isUnderway,
+  openRequests,
+} from '../../model/queries';
+import type { Conversation, Halt, Message, Phase, Survivor } from '../../model/task';
+import { endStep, type Transaction } from './transaction';
+
+export function requestHalt(tx: Transaction, cause: Halt['cause'], only?: string[]): void {
+  if (only) cancelMessages(tx, (to, message) => only.includes(to.ref) && isForStep(to, message));
+  tx.emit({ type: 'halt-requested', halt: { id: tx.newId(), cause, only } });
+}
+
+/** A turn can outlive its task, and wait for an answer for ever. */
+export function haltAskers(
+  tx: Transaction,
+  askers = openRequests(tx.task).map(({ conversation }) => conversation),
+): void {
+  const halted = tx.task.halts
+    .filter((halt) => isUndelivered(halt) || halt.survivors.length)
+    .flatMap(({ only = [] }) => only);
+  const refs = askers.filter((ref) => !halted.includes(ref));
+  if (refs.length) requestHalt(tx, 'engine', refs);
+}
+
+export function haltVerified(tx: Transaction, id: string, survivors: Survivor[]): void {
+  const halt = tx.task.halts.find((each) => each.id === id);
+  if (!halt || halt.delivery === 'cancelled') return;
+  // A halt of the whole task has looked at everything that earlier ones left.
+  for (const earlier of halt.only ? [] : tx.task.halts) {
+    if (earlier.survivors.length) tx.emit({ type: 'halt-verified', id: earlier.id, survivors: [] });
+  }
+  tx.emit({ type: 'halt-verified', id, survivors });
+  endTurns(
+    tx,
+    (each) => covers(tx.task, halt, each) && !survivors.some((one) => one.id === each.id),
+  );
+  // A halt that is tried again can meet a worker that has been given a step since.
+  for (const step of tx.task.steps.filter(({ status }) => status === 'running')) {
+    if (!conversationOf(tx.task, step.conversation ?? '').inTurn)
+      endStep(tx, step, 'blocked', 'Its worker was interrupted along with its earlier subagents.');
+  }
+}
+
+/** Leaves the current phase. A `taskwright_finish` that was waiting gets its reply. */
+export function enterPhase(tx: Transaction, phase: Phase): void {
+  const left = tx.task.phase;
+  if (left.kind === 'checking') {
+    const text = 'Checking was cut short. Call taskwright_finish again when you are told to go on.';
+    tx.emit({ type: 'call-answered', call: left.call, reply: { ok: false, text } });
+  }
+  tx.emit({ type: 'phase-changed', phase });
+}
+
+/** Marks the running steps as cut. What the coordinator has not received is kept, unless it starts a step. */
+export function cutSteps(tx: Transaction, reason: string): void {
+  cancelMessages(tx, isForStep);
+  for (const step of tx.task.steps.filter(({ status }) => status === 'running')) {
+    endStep(tx, step, 'interrupted', reason);
+  }
+}
+
+function isForStep({ kind }: Conversation, { ofStep }: Message): boolean {
+  return kind === 'worker' || ofStep === true;
+}
+
+export function cancelMessages(
+  tx: Transaction,
+  which: (to: Conversation, message: Message) => boolean,
+): void {
+  for (const message of tx.task.messages.filter(isUndelivered)) {
+    if (which(conversationOf(tx.task, message.conversation), message)) {
+      tx.emit({ type: 'delivery-changed', id: message.id, delivery: 'cancelled' });
+    }
+  }
+}
+
+export function endTurns(tx: Transaction, which: (conversation: Conversation) => boolean): void {
+  // A message that waited behind a halt is about to start a turn, whose end must still be seen.
+  const queued = isUnderway(tx.task) ? tx.task.messages.filter(isUndelivered) : [];
+  for (const { ref, inTurn } of tx.task.conversations.filter(which)) {
+    if (inTurn && !queued.some(({ conversation }) => conversation === ref))
+      tx.emit({ type: 'turn-ended', ref, ending: 'aborted' });
+  }
+  for (const { request, conversation, status } of tx.task.requests) {
+    const unsettled =
+      status.kind === 'open' || (status.kind === 'answered' && isUndelivered(status));
+    if (unsettled && which(conversationOf(tx.task, conversation))) {
+      tx.emit({ type: 'request-closed', id: request.id, status: { kind: 'expired' } });
+    }
+  }
+}

@@ -1,0 +1,97 @@
+import { max } from 'lodash-es';
+import { minute } from '../../base/clock';
+import { isAcceptedWithBlockers, openDecisions, openRequests } from '../../model/queries';
+import { isLive, isOverIn, stateOf, type TaskState } from '../../model/state';
+import type { Task } from '../../model/task';
+import { type Remark, remarkOn } from '../../reports/status';
+import type { Size } from '../../results/state/result';
+import { currentBranch } from '../../results/state/rounds';
+import { isToReview, offeredWorktrees } from '../../results/state/worktrees';
+import { allowedActions, type TaskAction } from './allowed';
+
+/** All that a task's row needs. A thousand of these live in `workspaceState`, so it stays small. */
+export interface TaskSummary {
+  id: string;
+  title: string;
+  state: TaskState;
+  createdAt: number;
+  /** Completed steps, steps that were not taken out of the plan, and all steps. */
+  steps: [done: number, live: number, all: number];
+  actions: TaskAction[];
+  /** What to say in place of the state's name. */
+  remark?: Remark;
+  asks?: number;
+  acceptedWithBlockers?: true;
+  /** It has changed files, or has a worktree in which the user may have. */
+  changed?: true;
+  size?: Size;
+  /** The branch that has its latest result. */
+  branch?: string;
+  /** The schedule that it is a run of. */
+  schedule?: string;
+  /** The midnight in UTC after its last model request. */
+  usedBefore?: number;
+  /** The engine has work to do for it, so it is loaded at start. */
+  live?: true;
+  deleted?: true;
+}
+
+export function summarize(task: Task): TaskSummary {
+  const { id, title, createdAt, steps } = task;
+  const live = steps.filter(
+    ({ status, dropped }) => status !== 'retired' || dropped === 'unfinished',
+  );
+  const done = live.filter(({ status }) => status === 'completed');
+  return {
+    id,
+    title,
+    createdAt,
+    state: stateOf(task),
+    steps: [done.length, live.length, steps.length],
+    actions: allowedActions(task),
+    remark: remarkOn(task),
+    asks: openDecisions(task).length + openRequests(task).length || undefined,
+    acceptedWithBlockers: isAcceptedWithBlockers(task) || undefined,
+    changed: hasChanges(task) || undefined,
+    size: isToReview(task) ? task.size : undefined,
+    branch: currentBranch(task)?.name,
+    schedule: task.origin?.kind === 'run' ? task.origin.schedule : undefined,
+    usedBefore: usedBefore(task),
+    live: isLive(task) || undefined,
+    deleted: task.deleted || undefined,
+  };
+}
+
+function usedBefore({ conversations }: Task): number | undefined {
+  const day = 24 * 60 * minute;
+  const last = max(
+    conversations.flatMap(({ replies }) => Object.values(replies).map(({ at }) => at)),
+  );
+  return last && (Math.floor(last / day) + 1) * day;
+}
+
+function hasChanges(task: Task): boolean {
+  const { commands, edits } = task;
+  return (
+    [edits, commands].some((activities) => activities.some(({ changes }) => changes.length)) ||
+    offeredWorktrees(task).some(({ removed }) => !removed)
+  );
+}
+
+/** What a client may offer for a task: the actions that it allows, and what there is to look at. */
+export type Ability = TaskAction | 'view' | 'read' | 'review' | 'brief' | 'follow-up' | 'clean-up';
+
+export function abilitiesOf({ state, actions, asks, changed, schedule }: TaskSummary): Ability[] {
+  const over = isOverIn(state);
+  const looking: Ability[] = ['view'];
+  if (state !== 'prepared') looking.push('read');
+  if (changed) looking.push('review');
+  if (!schedule) looking.push('brief');
+
+  // A run is deleted with its schedule, or by falling out of its history.
+  const acting: Ability[] = actions.filter((action) => !schedule || action !== 'delete');
+  if (asks) acting.push('answer');
+  if (over) acting.push('follow-up');
+  if (over && actions.includes('delete')) acting.push('clean-up');
+  return [...looking, ...acting];
+}

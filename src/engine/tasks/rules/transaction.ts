@@ -1,0 +1,126 @@
+import { paragraphs } from '../../base/prose';
+import { apply } from '../../model/apply';
+import type { TaskEvent } from '../../model/events';
+import type { Playbook, TaskWithPlaybook } from '../../model/playbook';
+import { stepOf, unreadByStep } from '../../model/queries';
+import type { Attachment } from '../../model/runtime';
+import type { Message, RetryCounts, Said, Step, StepResult, Task } from '../../model/task';
+import { attachmentsSection } from '../../prompts/attachments';
+import type { Outlook } from '../../prompts/checks';
+import { type Situation, stepNews } from '../../prompts/coordinator';
+import { foreseeClosing } from './ready';
+
+type Enclosures = Pick<Message, 'action' | 'said' | 'asksForUpdate' | 'ofStep'> & {
+  attachments?: Attachment[];
+};
+
+export interface Moment {
+  now: number;
+  newId: () => string;
+}
+
+/** A pure rule: it reads `tx.task`, emits events, and refuses by throwing a `Refusal`. */
+export type Rule<Result = void> = (tx: Transaction) => Result;
+
+/** Runs a rule. Its events happen together or not at all. */
+export function decide<Result>(
+  subject: TaskWithPlaybook,
+  rule: Rule<Result>,
+  moment: Moment,
+): { events: TaskEvent[]; task: Task; result: Result } {
+  const tx = new Transaction(subject.task, subject.playbook, moment.now, moment.newId);
+  const result = rule(tx);
+  return { events: tx.events, task: tx.task, result };
+}
+
+export class Transaction implements Situation {
+  readonly events: TaskEvent[] = [];
+
+  constructor(
+    /** The task with this transaction's events applied. */
+    public task: Task,
+    readonly playbook: Playbook,
+    readonly now: number,
+    readonly newId: () => string,
+  ) {}
+
+  emit(event: TaskEvent): void {
+    this.events.push(event);
+    this.task = apply(this.task, { at: this.now, events: [event] });
+  }
+
+  /** Of `attachments`, it takes along those that the conversation does not have yet. */
+  send(conversation: string, text: string, { attachments = [], ...more }: Enclosures = {}): void {
+    const given = this.task.messages.flatMap((each) =>
+      each.conversation === conversation && each.delivery !== 'cancelled'
+        ? (each.attachments ?? [])
+        : [],
+    );
+    const news = attachments.filter(({ name }) => !given.includes(name));
+    const message = {
+      id: this.newId(),
+      conversation,
+      text: paragraphs(text, attachmentsSection(news)),
+      ...more,
+      ...(news.length > 0 && { attachments: news.map(({ name }) => name) }),
+    };
+    this.emit({ type: 'message-queued', message });
+  }
+
+  addNews(text: string, urgent: boolean): void {
+    this.emit({ type: 'news-added', news: { text, urgent } });
+  }
+
+  /** The task cannot be Ready before the coordinator has heard this. */
+  addUsersNews(text: string): void {
+    this.emit({ type: 'news-added', news: { text, urgent: true, byUser: true } });
+  }
+
+  setRetryCounts(change: Partial<RetryCounts>): void {
+    this.emit({ type: 'retries-counted', retryCounts: { ...this.task.retryCounts, ...change } });
+  }
+
+  outlook(): Outlook {
+    const { closing, gaps } = foreseeClosing(this);
+    return {
+      checks: closing.checks,
+      needs: gaps.map(({ problem, remedy }) => `${problem} ${remedy}`),
+    };
+  }
+
+  /** From rest. It may start processes from here on, so those are looked for when it ends. */
+  beginWork(): void {
+    this.emit({ type: 'phase-changed', phase: { kind: 'working' } });
+    if (!this.task.processes) this.emit({ type: 'processes-seen', processes: [] });
+  }
+
+  noteProgress(): void {
+    if (this.task.retryCounts.nudges > 0) this.setRetryCounts({ nudges: 0 });
+  }
+}
+
+export function settleStep(tx: Transaction, step: Step, result: Omit<StepResult, 'at'>): void {
+  tx.emit({ type: 'step-settled', key: step.key, result });
+  if (result.late || result.outcome === 'interrupted') return;
+  const askedItself = step.byCoordinator && result.outcome === 'needs-decision';
+  const urgent = !askedItself && (step.checkpoint || result.outcome !== 'completed');
+  tx.addNews(stepNews(stepOf(tx.task, step.key)), urgent);
+  tx.noteProgress();
+}
+
+/** What was said to a step and has not been read, for a caller that is about to repeat it to its worker. */
+export function takeUnread(tx: Transaction, step: Step): Said[] {
+  const unread = unreadByStep(tx.task, step.key);
+  for (const { id } of unread) tx.emit({ type: 'message-read', id });
+  return unread.flatMap(({ said }) => said ?? []);
+}
+
+/** Ends a step without a worker's report. */
+export function endStep(
+  tx: Transaction,
+  step: Step,
+  outcome: Exclude<StepResult['outcome'], 'needs-decision'>,
+  summary: string,
+): void {
+  settleStep(tx, step, { outcome, summary, checks: [], risk: [], late: false });
+}

@@ -1,0 +1,195 @@
+import { groupBy, sortBy, uniqBy } from 'lodash-es';
+import type { UsageReport } from '../../api/views';
+import { messageOf, Refusal } from '../../base/errors';
+import { Signal } from '../../base/signal';
+import type { Ports } from '../../model/ports';
+import type { Task } from '../../model/task';
+import type { ScheduleStore } from '../../schedules/effects/store';
+import { dayAt } from '../../schedules/state/calendar';
+import { systemZone } from '../../schedules/views/schedule';
+import type { TaskStore } from '../../tasks/loop/store';
+import {
+  type LimitNote,
+  totalOf,
+  type UsageEvent,
+  type UsageLine,
+  usageOfReply,
+} from '../state/usage';
+import { limitText, type MonthlyLimit } from '../views/usage';
+
+const journal = 'ledger';
+const warningShare = 0.8;
+
+/** What the ledger's journal says. */
+interface Stored {
+  length: number;
+  notes: Set<string>;
+  deletedByMonth: Map<string, Map<string, UsageLine[]>>;
+}
+
+/** A folder's usage. That of a task is in its own journal, and moves to the ledger's when it is deleted. */
+export class UsageLedger {
+  /** Fires once a month for each of the two, unless the limit changes. */
+  readonly warned = new Signal<MonthlyLimit>();
+  private readonly zone = systemZone();
+  private readonly linesByTask = new Map<string, UsageLine[]>();
+  private stored?: Stored;
+
+  constructor(
+    private readonly ports: Ports,
+    private readonly tasks: TaskStore,
+    private readonly schedules: ScheduleStore,
+  ) {
+    tasks.beforeRemoval = (id) => {
+      const lines = this.linesOf(id).map((line) => ({ ...line, deleted: true as const }));
+      if (lines.length > 0) this.record({ type: 'task-deleted', task: id, lines });
+    };
+    tasks.changed.on(({ id, events, summaryChanged }) => {
+      const hasSpent = events.some(({ type }) => type === 'model-replied');
+      if (hasSpent || summaryChanged) this.linesByTask.delete(id);
+      if (hasSpent) this.warnIfDue();
+    });
+    // The limit may have been lowered, with no request since.
+    schedules.changed.on(() => this.warnIfDue());
+  }
+
+  report(): UsageReport {
+    const lines = sortBy(this.linesSince(''), 'day');
+    return { zone: this.zone, month: this.month, limit: this.limit(), lines };
+  }
+
+  /** One that cannot be read is left to `requireRoom`, whose refusal then shows on the schedule's row. */
+  get isAtLimit(): boolean {
+    try {
+      return this.limit()?.state === 'reached';
+    } catch {
+      return false;
+    }
+  }
+
+  requireRoom(): void {
+    const limit = this.limit();
+    if (limit?.state === 'reached')
+      throw new Refusal('limit-reached', `Nothing was started. ${limitText(limit)}`);
+  }
+
+  lift(): void {
+    const limit = this.limit();
+    if (!limit) throw new Refusal('not-allowed', 'This folder has no monthly limit.');
+    if (limit.state !== 'lifted') this.note(limit.dollars, 'lifted');
+  }
+
+  private get month(): string {
+    return dayAt(this.zone, this.ports.clock.now()).slice(0, 7);
+  }
+
+  private limit(): MonthlyLimit | undefined {
+    const dollars = this.ports.settings.monthlyLimit();
+    if (dollars === 0) return undefined;
+    const { month } = this;
+    const { cost, unpriced } = totalOf(
+      this.linesSince(month).filter(({ day }) => day.startsWith(month)),
+    );
+    // Sums of cents are not exact.
+    const share = cost / dollars + 1e-9;
+    const level = share >= 1 ? 'reached' : share >= warningShare ? 'near' : 'within';
+    const state = this.isNoted(dollars, 'lifted') ? 'lifted' : level;
+    return { dollars, spent: cost, state, ...(unpriced > 0 && { unpriced }) };
+  }
+
+  private warnIfDue(): void {
+    try {
+      const limit = this.limit();
+      if (!limit || limit.state === 'within' || this.isNoted(limit.dollars, limit.state)) return;
+      this.note(limit.dollars, limit.state);
+      this.warned.fire(limit);
+    } catch (error) {
+      this.ports.log.warn(`No warning of the monthly limit could be given. ${messageOf(error)}`);
+    }
+  }
+
+  /** At least those of that month and later. Other tasks' journals are not read. */
+  private linesSince(month: string): UsageLine[] {
+    const mayCount = (usedBefore?: number): boolean =>
+      usedBefore !== undefined && dayAt(this.zone, usedBefore) >= month;
+    const own = this.tasks.summaries().filter(({ usedBefore }) => mayCount(usedBefore));
+    const deleted = [...this.read().deletedByMonth]
+      .filter(([each]) => each >= month)
+      .flatMap(([, byTask]) => [...byTask])
+      // A kill may have come between the ledger's entry and the task's removal.
+      .flatMap(([task, lines]) => (this.tasks.summary(task) ? [] : lines));
+    return [...deleted, ...own.flatMap(({ id }) => this.linesOf(id))];
+  }
+
+  private linesOf(id: string): UsageLine[] {
+    const known = this.linesByTask.get(id);
+    const task = known ? undefined : this.tasks.find(id);
+    const lines = known ?? (task ? this.linesIn(task) : []);
+    this.linesByTask.set(id, lines);
+    return lines;
+  }
+
+  private linesIn({ id, title, origin, conversations }: Task): UsageLine[] {
+    const schedule =
+      origin?.kind === 'run'
+        ? { id: origin.schedule, title: this.schedules.summary(origin.schedule)?.title ?? title }
+        : undefined;
+    const requests = conversations
+      .flatMap(({ replies }) => Object.values(replies))
+      .map((reply) => ({
+        ...usageOfReply(reply),
+        day: dayAt(this.zone, reply.at),
+        model: reply.profile.model ?? 'unknown',
+      }));
+    const keyOf = ({ day, model }: { day: string; model: string }): string => `${day} ${model}`;
+    const groups = groupBy(requests, keyOf);
+    return uniqBy(requests, keyOf).map(({ day, model }) => ({
+      ...{ day, model, task: id, title, schedule },
+      ...totalOf(groups[keyOf({ day, model })] ?? []),
+    }));
+  }
+
+  private isNoted(limit: number, note: LimitNote): boolean {
+    return this.read().notes.has(`${this.month} ${limit} ${note}`);
+  }
+
+  private note(limit: number, note: LimitNote): void {
+    this.record({ type: 'limit-noted', month: this.month, limit, note });
+  }
+
+  private record(event: UsageEvent): void {
+    const { journals, clock } = this.ports;
+    const stored = this.read();
+    stored.length = journals.usage.append(journal, stored.length, {
+      at: clock.now(),
+      events: [event],
+    });
+    take(stored, event);
+  }
+
+  private read(): Stored {
+    if (this.stored) return this.stored;
+    const { usage } = this.ports.journals;
+    try {
+      const { commits = [], length = 0 } = usage.list().has(journal) ? usage.read(journal) : {};
+      const stored: Stored = { length, notes: new Set(), deletedByMonth: new Map() };
+      for (const event of commits.flatMap(({ events }) => events)) take(stored, event);
+      return (this.stored = stored);
+    } catch (error) {
+      throw new Refusal(
+        'unreadable',
+        `The usage of deleted tasks cannot be read from ${usage.fileOf(journal)} in this folder's store. ${messageOf(error)} Move that file away to go on without it.`,
+      );
+    }
+  }
+}
+
+function take({ notes, deletedByMonth }: Stored, event: UsageEvent): void {
+  if (event.type === 'limit-noted')
+    return void notes.add(`${event.month} ${event.limit} ${event.note}`);
+  for (const [month, lines] of Object.entries(groupBy(event.lines, ({ day }) => day.slice(0, 7))))
+    deletedByMonth.set(
+      month,
+      (deletedByMonth.get(month) ?? new Map<string, UsageLine[]>()).set(event.task, lines),
+    );
+}
