@@ -24,16 +24,23 @@ const { values: options, positionals } = parseArgs({
     grep: { type: 'string', short: 'g' },
     desktop: { type: 'boolean' },
     thorough: { type: 'boolean' },
+    watch: { type: 'boolean' },
   },
 });
-const unknown = positionals.find((name) => !Object.hasOwn(suites, name));
-if (unknown) {
-  console.error(`There is no suite "${unknown}". Choose from: ${Object.keys(suites).join(', ')}.`);
-  process.exit(2);
-}
 if (options.thorough) process.env.TASKWRIGHT_THOROUGH = '1';
 const everything = options.desktop ? ['host'] : Object.keys(suites);
-const chosen = positionals.length > 0 ? positionals : everything;
+const chosenFiles = new Set(
+  (positionals.length > 0 ? positionals : everything).flatMap(filesNamed),
+);
+const chosenIn = (name) => testFiles(suites[name]).filter((file) => chosenFiles.has(file));
+const chosen = Object.keys(suites).filter((name) => chosenIn(name).length > 0);
+
+if (options.watch) {
+  installDependencies();
+  await (
+    await import('./watch.mjs')
+  ).rerunOnChange(process.argv.slice(1).filter((word) => word !== '--watch'));
+}
 
 await prepare();
 // Every sandbox has a home of its own. This one catches whatever would fall back on the user's.
@@ -57,6 +64,21 @@ if (ranNothing(total)) total.failures.push('No test ran.');
 for (const failure of total.failures) console.log(`Failed: ${failure}\n`);
 console.log(`${total.passed} passed, ${total.failures.length} failed`);
 process.exitCode = total.failures.length > 0 ? 1 : 0;
+
+/** The test files that an argument stands for: a suite's name, a file or a folder. */
+function filesNamed(argument) {
+  if (Object.hasOwn(suites, argument)) return testFiles(suites[argument]);
+  // npm runs a script in the repository's root, and INIT_CWD is where the user typed the path.
+  const target = path.resolve(process.env.INIT_CWD ?? '.', argument);
+  const files = Object.values(suites)
+    .flatMap(testFiles)
+    .filter((file) => file === target || file.startsWith(target + path.sep));
+  if (files.length > 0) return files;
+  console.error(
+    `"${argument}" names no tests. Give a test file, a folder of them, or one of these suites: ${Object.keys(suites).join(', ')}.`,
+  );
+  process.exit(2);
+}
 
 /** Installs and builds only what the chosen suites need. */
 async function prepare() {
@@ -95,14 +117,11 @@ async function runLane(names, stdio) {
 }
 
 async function runSuite(name, stdio) {
-  const files = testFiles(suites[name]);
   const empty = { passed: 0, failures: options.grep ? [] : [`${name} has no tests.`] };
-  if (files.length === 0) return empty;
-
   const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'taskwright-results-'));
   const resultFile = path.join(scratch, 'result.json');
   const { code, ...rest } = await runProcess(stdio, {
-    files,
+    files: chosenIn(name),
     timeoutMs: suites[name].timeoutMs,
     grep: options.grep,
     resultFile,
@@ -118,7 +137,6 @@ async function runSuite(name, stdio) {
 
 function testFiles({ folder, recursive = false }) {
   const root = path.join(repository, folder);
-  if (!fs.existsSync(root)) return [];
   return fs
     .readdirSync(root, { recursive, encoding: 'utf8' })
     .filter((file) => file.endsWith('.test.ts'))
