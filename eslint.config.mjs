@@ -50,6 +50,11 @@ export default defineConfig(
     },
   },
   {
+    files: ['src/cli/**'],
+    ignores: ['src/cli/main.ts'],
+    rules: { 'no-restricted-globals': ['error', 'process', 'console', '__dirname'] },
+  },
+  {
     ignores: ['src/**'],
     languageOptions: { globals: { console: 'readonly', process: 'readonly' } },
     rules: {

@@ -6,18 +6,13 @@ import type { Ask, Question, TaskView } from '../engine/api/views';
 import type { Context } from './context';
 import { Exit } from './exit';
 import { renderMarkdown } from './markdown';
-import type { Prompts } from './prompts';
-import { colors, safe, say, spelledOut } from './terminal';
+import type { Choice, Prompts } from './prompts';
+import { safe, spelledOut } from './safe-text';
+import type { Terminal } from './terminal';
 
-interface Choice {
-  value: string;
-  label: string;
-  hint?: string;
-}
+type ClosedAsk = Exclude<Ask, { kind: 'question' }>;
 
-type Closed = Exclude<Ask, { kind: 'question' }>;
-
-/** Only a page can open these. */
+/** Links to a command's output, which only a page in the editor can open. */
 const outputLinks = / · \[[a-z ]+\]\(#output-\d+\)/g;
 
 const permissionWords: Record<string, string> = {
@@ -31,7 +26,7 @@ export function openAsks({ inbox }: TaskView): Ask[] {
   return inbox.filter(({ status }) => status === 'open');
 }
 
-function choicesOf(ask: Closed): Choice[] {
+function choicesOf(ask: ClosedAsk): Choice[] {
   if (ask.kind === 'decision')
     return ask.options.map(({ id, label, description }) => choice(id, label, description));
   return [
@@ -50,10 +45,10 @@ function choice(value: string, label: string, hint?: string): Choice {
 }
 
 /** Who asks what, and why. */
-function introduce(ask: Ask): string {
+function introduce({ colors, stderr }: Terminal, ask: Ask): string {
   const asker = safe(ask.asker);
   const rendered = (markdown: string): string =>
-    renderMarkdown(markdown.replace(outputLinks, ''), colors, process.stderr.columns);
+    renderMarkdown(markdown.replace(outputLinks, ''), colors, stderr.columns);
   const warning = ask.warning && rendered(ask.warning);
   if (ask.kind === 'question') return paragraphs(colors.bold(`A question from ${asker}`), warning);
   if (ask.kind === 'decision')
@@ -85,7 +80,7 @@ export function howToAnswer(context: Context, task: TaskView, ask: Ask): string 
     choices
       .map(({ value, label, hint }, index) => {
         const word = ask.kind === 'permission' ? value.padEnd(6) : String(index + 1);
-        return `  ${word}  ${label}${hint ? colors.dim(` (${hint})`) : ''}`;
+        return `  ${word}  ${label}${hint ? context.terminal.colors.dim(` (${hint})`) : ''}`;
       })
       .join('\n');
   const [choices, words] =
@@ -107,7 +102,7 @@ export function howToAnswer(context: Context, task: TaskView, ask: Ask): string 
     `Answer in the editor, or with: ${command}`,
     correctableIn(ask).length === 1 && `If the check itself is wrong: ${correction}`,
   ];
-  return paragraphs(introduce(ask), ...choices, ways.filter(Boolean).join('\n'));
+  return paragraphs(introduce(context.terminal, ask), ...choices, ways.filter(Boolean).join('\n'));
 }
 
 function correctableIn(ask: Ask): Extract<Ask, { kind: 'decision' }>['correctable'] {
@@ -122,7 +117,7 @@ export function typedCorrection(task: string, ask: Ask, to: string): OnTask {
   throw new Exit('wrongCall', `Nothing was changed, because the question is about ${why}.`);
 }
 
-/** By its number, its id, its label, or the start of only one label. */
+/** Finds a choice by its number, its id, its label, or the start of only one label. */
 function find(choices: Choice[], typed: string): Choice | undefined {
   const word = typed.trim().toLowerCase();
   const labelled = choices.find(({ label }) => label.toLowerCase() === word);
@@ -150,7 +145,7 @@ function refuseChoice(choices: Choice[], typed: string): never {
   );
 }
 
-function chosen(task: string, ask: Closed, value: string): OnTask {
+function chosen(task: string, ask: ClosedAsk, value: string): OnTask {
   if (ask.kind === 'decision') return { kind: 'decide', task, ask: ask.id, option: value };
   const answer = { kind: 'permission', choice: value as 'once' | 'always' | 'reject' } as const;
   return { kind: 'answer', task, ask: ask.id, answer };
@@ -183,8 +178,13 @@ export function typedAnswer(task: string, ask: Ask, words: string[]): OnTask {
   return { kind: 'answer', task, ask: ask.id, answer: { kind: 'question', choices } };
 }
 
-export async function promptedAnswer(task: string, ask: Ask, prompts: Prompts): Promise<OnTask> {
-  say(`\n${introduce(ask)}`);
+export async function promptedAnswer(
+  context: Context,
+  task: string,
+  ask: Ask,
+  prompts = context.prompts,
+): Promise<OnTask> {
+  context.terminal.say(`\n${introduce(context.terminal, ask)}`);
   if (ask.kind === 'question') {
     const choices: string[][] = [];
     for (const question of ask.questions) choices.push(await promptFor(question, prompts));

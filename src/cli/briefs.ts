@@ -6,9 +6,7 @@ import type { Brief, BriefInput, RepositoryBrief } from '../engine/api/drafts';
 import { Refusal } from '../engine/api/errors';
 import type { Context } from './context';
 import { Exit } from './exit';
-import { Prompts } from './prompts';
 import { line } from './task-text';
-import { canAsk } from './terminal';
 
 export type FoundBrief = Brief & Partial<RepositoryBrief>;
 
@@ -61,6 +59,7 @@ async function exportedIn(file: string, name: string): Promise<Brief> {
 
 /** What `--input` leaves out is the brief's default, or is asked for. `wanted` are the inputs that the draft has. */
 export async function inputValues(
+  context: Context,
   wanted: BriefInput[],
   typed: string[],
 ): Promise<Record<string, string>> {
@@ -74,7 +73,7 @@ export async function inputValues(
   const open = wanted.filter(({ name }) => !values.has(name));
   const isMisspelt = [...values.keys()].some((given) => !wanted.some(({ name }) => name === given));
   const missing = open.filter((input) => input.default === undefined);
-  if (missing.length > 0 && !canAsk && !isMisspelt)
+  if (missing.length > 0 && !context.terminal.canAsk && !isMisspelt)
     throw new Exit(
       'wrongCall',
       `The brief needs ${missing.map(({ name, description }) => `--input ${name}=…${description ? ` (${line(description)})` : ''}`).join(' ')}`,
@@ -82,7 +81,7 @@ export async function inputValues(
   for (const { name, description, default: usual } of isMisspelt ? [] : open)
     values.set(
       name,
-      usual ?? (await new Prompts().text(line(description ? `${name}: ${description}` : name))),
+      usual ?? (await context.prompts.text(line(description ? `${name}: ${description}` : name))),
     );
   return Object.fromEntries(values);
 }

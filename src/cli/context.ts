@@ -1,10 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import {
-  type Installation,
   type Machine,
-  openMachine,
-  openRunner,
   type Preferences,
   type RunnerClient,
   stampOf,
@@ -15,7 +12,9 @@ import type { ProjectApi } from '../engine/api/project';
 import { limitText, listed } from '../engine/api/text';
 import type { Listing, TaskView } from '../engine/api/views';
 import { Exit } from './exit';
-import { print, printJson, warn } from './terminal';
+import type { Host } from './host';
+import type { Prompts } from './prompts';
+import { type Terminal, terminalOn } from './terminal';
 
 /** The options that every command takes. */
 export interface GlobalOptions {
@@ -28,7 +27,9 @@ export interface GlobalOptions {
 export class Context {
   /** The folder's real path. */
   readonly directory: string;
+  /** The folder's store. */
   readonly root: string;
+  readonly terminal: Terminal;
   /** What this call tells the runner. All else stays as the runner has it. */
   readonly preferences: Preferences;
   /** The folder goes when the command ends, so there is nothing to suggest for later. */
@@ -36,22 +37,23 @@ export class Context {
   private client?: RunnerClient;
 
   constructor(
-    readonly installation: Installation,
+    readonly host: Host,
     readonly options: GlobalOptions,
   ) {
-    const folder = path.resolve(options.C ?? '.');
+    const folder = this.pathOf(options.C ?? '.');
     if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory())
       throw new Exit('wrongCall', `${folder} is not a folder.`);
     this.directory = fs.realpathSync.native(folder);
-    this.root = storeFolder(installation.home, this.directory);
+    this.root = storeFolder(host.installation.home, this.directory);
+    this.terminal = terminalOn(host, host.installation.env);
     this.preferences = options.trust ? { trust: 'trusted' } : {};
   }
 
   get runner(): RunnerClient {
     if (this.client) return this.client;
-    const { installation, directory: folder, preferences } = this;
-    this.client = openRunner({
-      ...installation,
+    const { host, directory: folder, preferences } = this;
+    this.client = host.openRunner({
+      ...host.installation,
       kind: 'terminal',
       folder,
       preferences: () => preferences,
@@ -60,7 +62,7 @@ export class Context {
     this.client.events.on((event) => {
       if (event.kind !== 'problem' || told.has(event.failure.message)) return;
       told.add(event.failure.message);
-      warn(event.failure.message);
+      this.terminal.warn(event.failure.message);
     });
     return this.client;
   }
@@ -70,22 +72,31 @@ export class Context {
   }
 
   get machine(): Machine {
-    return openMachine(this.installation);
+    return this.host.openMachine(this.host.installation);
   }
 
-  /** Whether the user has vouched for its `.taskwright`. */
+  get prompts(): Prompts {
+    return this.host.prompts();
+  }
+
+  /** Resolves a typed path against the shell's folder, which the runner does not know. */
+  pathOf(typed: string): string {
+    return path.resolve(this.host.cwd, typed);
+  }
+
+  /** Whether the user has vouched for the folder's `.taskwright`. */
   get isTrusted(): boolean {
     return (this.preferences.trust ?? this.runner.keptPreferences().trust) === 'trusted';
   }
 
   /** Whether work goes on when this command has ended, and no window is open. */
-  get goesOn(): boolean {
+  get workGoesOn(): boolean {
     return this.runner.keptPreferences().settings?.whenEditorCloses !== 'pause';
   }
 
   warnUnlessWorkGoesOn(): void {
-    if (!this.goesOn)
-      warn(
+    if (!this.workGoesOn)
+      this.terminal.warn(
         `It runs only while a window or a command is attached. To change that: ${this.hint('config whenEditorCloses continue')}`,
       );
   }
@@ -94,7 +105,8 @@ export class Context {
   async warnAtLimit(): Promise<void> {
     if (!this.runner.keptPreferences().settings?.monthlyLimit) return;
     const { limit } = await this.project.usage();
-    if (limit?.state === 'reached') warn(`${limitText(limit)} See: ${this.hint('usage')}`);
+    if (limit?.state === 'reached')
+      this.terminal.warn(`${limitText(limit)} See: ${this.hint('usage')}`);
   }
 
   findOpenCode(): ReturnType<Machine['findOpenCode']> {
@@ -109,8 +121,8 @@ export class Context {
   }
 
   result(json: unknown, text = ''): void {
-    if (this.options.json) printJson(json);
-    else print(text);
+    if (this.options.json) this.terminal.printJson(json);
+    else this.terminal.print(text);
   }
 
   /** Looking at a folder that has never had a task starts no runner, and leaves nothing behind. */
@@ -119,7 +131,7 @@ export class Context {
     const { status, ...rows } = await this.project.list();
     if (status.newerFormat) throw new Refusal('newer-format', status.newerFormat);
     for (const { file, cause } of status.unreadable)
-      warn(`A task is unreadable. ${cause} Its file is kept at ${file}`);
+      this.terminal.warn(`A task is unreadable. ${cause} Its file is kept at ${file}`);
     return rows;
   }
 
@@ -135,7 +147,7 @@ export class Context {
   elsewhere(): string {
     for (let at = this.directory; at !== path.dirname(at);) {
       at = path.dirname(at);
-      if (stampOf(storeFolder(this.installation.home, at)))
+      if (stampOf(storeFolder(this.host.installation.home, at)))
         return ` There are some in ${at}: add -C ${quoted(at)}`;
     }
     return '';

@@ -1,10 +1,23 @@
-import path from 'node:path';
-import { type Command, Option } from 'commander';
-import { homeOf } from '../engine/api/client';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { Context, type GlobalOptions } from './context';
 import { exitStatus } from './exit';
+import type { Host } from './host';
 
-/** Its arguments, and then its options. It returns the exit status, unless that is 0. */
+/** A command that knows its host, and passes it on to its subcommands. */
+export class HostedCommand extends Command {
+  constructor(
+    readonly host: Host,
+    name?: string,
+  ) {
+    super(name);
+  }
+
+  override createCommand(name?: string): HostedCommand {
+    return new HostedCommand(this.host, name);
+  }
+}
+
+/** Takes a command's arguments and then its options. Returns the exit status, unless that is 0. */
 type Handler<Args extends unknown[]> = (
   context: Context,
   ...args: Args
@@ -13,23 +26,21 @@ type Handler<Args extends unknown[]> = (
 /** Turns a handler into one of Commander's actions. */
 export function action<Args extends unknown[]>(
   handle: Handler<Args>,
-): (this: Command, ...args: Args) => Promise<void> {
+): (this: HostedCommand, ...args: Args) => Promise<void> {
   return async function (...args) {
-    const { env } = process;
-    const installation = { dist: __dirname, home: homeOf(env), env };
-    const context = new Context(installation, this.optsWithGlobals<GlobalOptions>());
+    const context = new Context(this.host, this.optsWithGlobals<GlobalOptions>());
     try {
-      process.exitCode = (await handle(context, ...args)) ?? exitStatus.done;
+      this.host.setExitStatus((await handle(context, ...args)) ?? exitStatus.done);
     } finally {
       await context.close();
     }
   };
 }
 
-/** The same for a command that only the user may give. */
+/** An action for a command that only the user may give. */
 export function userAction<Args extends unknown[]>(
   handle: Handler<Args>,
-): (this: Command, ...args: Args) => Promise<void> {
+): (this: HostedCommand, ...args: Args) => Promise<void> {
   return action((context, ...args) => {
     context.runner.requireUser();
     return handle(context, ...args);
@@ -45,9 +56,13 @@ export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
-/** Its paths are from the shell's folder, which the runner does not know. */
 export function attachOption(): Option {
   return new Option('--attach <file>', 'an image or a file for the models (repeatable)').argParser(
-    (file, earlier?: string[]) => collect(path.resolve(file), earlier),
+    collect,
   );
+}
+
+export function wholeNumber(typed: string): number {
+  if (!/^\d+$/.test(typed.trim())) throw new InvalidArgumentError('Give a whole number.');
+  return Number(typed);
 }

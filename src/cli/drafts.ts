@@ -1,11 +1,11 @@
 // The options that describe a task, which `run` and `schedule` share.
 
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
 import { isUndefined, omitBy } from 'lodash-es';
 import type { Draft } from '../engine/api/drafts';
 import { briefNamed, inputValues } from './briefs';
 import type { Context } from './context';
-import { collect } from './define';
+import { collect, type HostedCommand, wholeNumber } from './define';
 import { Exit } from './exit';
 
 export interface DraftOptions {
@@ -28,7 +28,7 @@ export interface DraftOptions {
   maxMinutes?: number;
 }
 
-export function withDraftOptions(command: Command): Command {
+export function withDraftOptions(command: HostedCommand): HostedCommand {
   return command
     .option(
       '--check <command>',
@@ -81,11 +81,6 @@ export function withDraftOptions(command: Command): Command {
     .option('--max-minutes <count>', 'the same for working minutes', wholeNumber);
 }
 
-function wholeNumber(typed: string): number {
-  if (!/^\d+$/.test(typed.trim())) throw new InvalidArgumentError('Give a whole number.');
-  return Number(typed);
-}
-
 function dollars(typed: string): number {
   const amount = /^\$?(\d+(\.\d*)?|\.\d+)$/.exec(typed.trim())?.[1];
   if (amount === undefined) throw new InvalidArgumentError('Give an amount such as 2.50.');
@@ -107,7 +102,7 @@ export async function draftOf(
   // Where the brief starts from a commit, it has said where to work.
   const workIn = brief?.startFrom ? brief.workIn : base.workIn;
   const draft = {
-    goal: words.length === 0 && base.goal ? base.goal : await textOf(words, 'a goal'),
+    goal: words.length === 0 && base.goal ? base.goal : await readText(context, words, 'a goal'),
     title: options.title ?? base.title,
     notes: options.notes ?? base.notes,
     playbook: options.playbook ?? base.playbook,
@@ -136,24 +131,28 @@ export async function draftOf(
     );
   const { describedInputs } = await import('../engine/api/drafts');
   const wanted = describedInputs(draft, brief?.inputs);
-  return { ...draft, inputs: await inputValues(wanted, options.input ?? []) };
+  return { ...draft, inputs: await inputValues(context, wanted, options.input ?? []) };
 }
 
 /** More than any text that is taken, so that endless input is refused and not swallowed. */
-const mostInputBytes = 1024 * 1024;
+const maxInputBytes = 1024 * 1024;
 
 /** The words, or for none or `-`, standard input. */
-export async function textOf(words: string[], noun: string): Promise<string> {
+export async function readText(
+  { terminal: { stdin } }: Context,
+  words: string[],
+  noun: string,
+): Promise<string> {
   const typed = words.join(' ');
   if (words.length > 0 && typed !== '-') return typed;
-  if (words.length === 0 && process.stdin.isTTY)
+  if (words.length === 0 && stdin.isTTY)
     throw new Exit('wrongCall', `Give ${noun}, as an argument or on standard input.`);
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+  for await (const chunk of stdin as AsyncIterable<Buffer>) {
     chunks.push(chunk);
     size += chunk.length;
-    if (size > mostInputBytes)
+    if (size > maxInputBytes)
       throw new Exit('wrongCall', `Standard input is over 1 MB, which is too long for ${noun}.`);
   }
   return new TextDecoder().decode(Buffer.concat(chunks)).replaceAll('\r\n', '\n').trim();

@@ -1,4 +1,4 @@
-/** A public contract. */
+/** Scripts rely on these numbers. */
 export const exitStatus = {
   done: 0,
   failed: 1,
@@ -25,18 +25,4 @@ export class Exit extends Error {
     this.status = exitStatus[why];
     this.code = codes[why];
   }
-}
-
-const handlers: (() => void)[] = [];
-
-/** Ctrl+C goes to the latest handler, once. With none left, it ends the command at once. */
-export function onInterrupt(handler: () => void): () => void {
-  handlers.push(handler);
-  return () => void (handlers.includes(handler) && handlers.splice(handlers.indexOf(handler), 1));
-}
-
-export function interrupt(): void {
-  const handler = handlers.pop();
-  if (handler) handler();
-  else process.exit(exitStatus.interrupted);
 }

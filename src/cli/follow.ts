@@ -9,10 +9,9 @@ import type { Context } from './context';
 import { Exit, exitStatus } from './exit';
 import { renderMarkdown } from './markdown';
 import { type Progress, startProgress } from './progress';
-import { Prompts } from './prompts';
+import { safe } from './safe-text';
 import { taskJson } from './task-json';
 import { line } from './task-text';
-import { canAsk, isForEyes, resultColors, safe, say, warn } from './terminal';
 import { settleTrust } from './trust';
 import { Watch } from './watch';
 
@@ -25,7 +24,10 @@ export async function follow(
   return conclude(context, id, { interrupted: !(await watchToEnd(context, id, beginning)) });
 }
 
-/** `beginning` is the action that sets it going, if it is still on its way. Nothing, if Ctrl+C has paused it. */
+/**
+ * Returns the task at rest, or undefined if Ctrl+C has paused it.
+ * `beginning` is the action that sets the task going, if that is still on its way.
+ */
 export async function watchToEnd(
   context: Context,
   id: string,
@@ -41,7 +43,7 @@ export async function watchToEnd(
     if (!(error instanceof Exit && error.status === exitStatus.interrupted)) throw error;
     interrupted = true;
     progress.hide();
-    say('Pausing…');
+    context.terminal.say('Pausing…');
     await beginning?.catch(() => {});
     if ((await project.task(id)).can.includes('pause'))
       await project.act({ kind: 'pause', task: id });
@@ -61,12 +63,13 @@ export async function conclude(
   const task = await context.project.task(id);
   const { markdown } = await context.project.document(id);
   const json = { ...taskJson(task), report: markdown };
-  context.result(json, isOverIn(task.state) && !interrupted ? reportText(markdown) : '');
-  for (const advice of context.isScratch ? [] : nextSteps(context, task)) say(`\n${advice}`);
+  context.result(json, isOverIn(task.state) && !interrupted ? reportText(context, markdown) : '');
+  for (const advice of context.isScratch ? [] : nextSteps(context, task))
+    context.terminal.say(`\n${advice}`);
   return interrupted ? exitStatus.interrupted : exitStatusOf(task);
 }
 
-/** Of a task that is at rest. */
+/** The exit status for a task that is over or waits for the user. */
 export function exitStatusOf(task: TaskView): number {
   if (!isOverIn(task.state)) return exitStatus.needsUser;
   return task.state === 'ready' && !task.acceptedWithBlockers
@@ -74,9 +77,10 @@ export function exitStatusOf(task: TaskView): number {
     : exitStatus.unproven;
 }
 
-export function reportText(markdown: string): string {
-  return isForEyes
-    ? renderMarkdown(markdown, resultColors, process.stdout.columns)
+export function reportText(context: Context, markdown: string): string {
+  const { isForPerson, resultColors } = context.terminal;
+  return isForPerson
+    ? renderMarkdown(markdown, resultColors, context.terminal.stdout.columns)
     : safe(markdown);
 }
 
@@ -140,7 +144,7 @@ async function watchUntilRest(
     if (started !== begun) watch.wake();
     if (started || !isOverIn(task.state)) progress.show(task);
     if (!started || !waitsForUser(task)) continue;
-    if (isOverIn(task.state) || !canAsk) return;
+    if (isOverIn(task.state) || !context.terminal.canAsk) return;
     progress.hide();
     if (!(await consult(context, watch, task))) return;
     watch.wake();
@@ -149,9 +153,10 @@ async function watchUntilRest(
 
 /** Asks the user, unless they answer somewhere else first. Returns whether to go on watching. */
 async function consult(context: Context, watch: Watch, task: TaskView): Promise<boolean> {
+  const { say, warn } = context.terminal;
   const [ask] = openAsks(task);
   const settled = new AbortController();
-  const prompts = new Prompts(settled.signal);
+  const prompts = context.host.prompts(settled.signal);
   const stillWaits = (now: TaskView): boolean =>
     ask
       ? openAsks(now).some(({ id }) => id === ask.id)
@@ -159,7 +164,7 @@ async function consult(context: Context, watch: Watch, task: TaskView): Promise<
   const unwatch = watch.meanwhile((now) => stillWaits(now) || settled.abort());
   try {
     const action = ask
-      ? await promptedAnswer(task.id, ask, prompts)
+      ? await promptedAnswer(context, task.id, ask, prompts)
       : (await prompts.confirm(`${line(task.status)}. Go on with it?`, true)) && wayOn(task);
     unwatch();
     if (action && !ask) await settleTrust(context);

@@ -1,9 +1,38 @@
-// The `taskwright` command.
+// The `taskwright` command. No other file of the command line uses `process`.
 
-import { loadBundle } from '../engine/api/client';
+import { homeOf, loadBundle, openMachine, openRunner } from '../engine/api/client';
+import type * as commands from './commands';
 import { defineList, listNames } from './commands/list';
+import { exitStatus } from './exit';
+import type { Host } from './host';
+import { Interrupts } from './interrupts';
 import { commandIn, runProgram } from './program';
 
+const { env, stdin, stdout, stderr } = process;
+const host: Host = {
+  args: process.argv.slice(2),
+  cwd: '.',
+  installation: { dist: __dirname, home: homeOf(env), env },
+  stdin,
+  stdout,
+  stderr,
+  childStdio: 'inherit',
+  interrupts: new Interrupts(() => process.exit(exitStatus.interrupted)),
+  // The prompts come from the commands' bundle, so that `list` does not load their library.
+  prompts: (signal) => loadCommands().terminalPrompts({ input: stdin, output: stderr, signal }),
+  setExitStatus: (status) => void (process.exitCode = status),
+  openRunner,
+  openMachine,
+};
+
+process.on('SIGINT', () => host.interrupts.fire());
+// A reader such as `head` may leave early.
+for (const stream of [stdout, stderr]) stream.on('error', () => {});
+
 // Scripts and shell prompts call `list` often, and loading the others would take longer than it does.
-if (listNames.includes(commandIn(process.argv.slice(2)) ?? '')) runProgram(defineList);
-else loadBundle<{ run(): void }>(__dirname, 'commands').run();
+if (listNames.includes(commandIn(host.args) ?? '')) void runProgram(host, defineList);
+else void loadCommands().run(host);
+
+function loadCommands(): typeof commands {
+  return loadBundle(__dirname, 'commands');
+}

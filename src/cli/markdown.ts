@@ -1,7 +1,9 @@
 import MarkdownIt from 'markdown-it';
 import stripAnsi from 'strip-ansi';
 import wrapAnsi from 'wrap-ansi';
-import { aligned, type Colors, safe } from './terminal';
+import { safe } from './safe-text';
+import { aligned } from './tables';
+import type { Colors } from './terminal';
 
 type Token = ReturnType<InstanceType<typeof MarkdownIt>['parse']>[number];
 

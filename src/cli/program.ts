@@ -1,12 +1,14 @@
 // What every command shares: the global options, the help, and how a failure ends it.
 
-import { Command, CommanderError } from 'commander';
+import { CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { failureOf } from '../engine/api/errors';
-import { examples } from './define';
-import { Exit, exitStatus, interrupt } from './exit';
+import { examples, HostedCommand } from './define';
+import { Exit, exitStatus } from './exit';
+import type { Host } from './host';
 import { remedyFor } from './remedies';
-import { colors, printJson, safe, say } from './terminal';
+import { safe } from './safe-text';
+import { terminalOn } from './terminal';
 
 const statuses = `
 Exit status:
@@ -17,16 +19,16 @@ Exit status:
   4    stopped, or accepted with open blockers
   130  Ctrl+C, which pauses the task`;
 
-/** Runs the call with the commands that `define` adds. */
-export function runProgram(define: (program: Command) => void): void {
-  process.on('SIGINT', interrupt);
-  // A reader such as `head` may leave early.
-  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
-  const program = newProgram();
+/** Runs the host's call with the commands that `define` adds. */
+export async function runProgram(
+  host: Host,
+  define: (program: HostedCommand) => void,
+): Promise<void> {
+  const program = newProgram(host);
   define(program);
-  program.parseAsync().catch((error: unknown) => {
-    process.exitCode = fail(error);
-  });
+  await program
+    .parseAsync(host.args, { from: 'user' })
+    .catch((error: unknown) => host.setExitStatus(reportFailure(host, error)));
 }
 
 /** The first word after the global options. */
@@ -36,8 +38,15 @@ export function commandIn(args: string[]): string | undefined {
   return args.find((word, index) => !isGlobal(word, index));
 }
 
-function newProgram(): Command {
-  return new Command('taskwright')
+function newProgram(host: Host): HostedCommand {
+  const { stdout, stderr } = host;
+  return new HostedCommand(host, 'taskwright')
+    .configureOutput({
+      writeOut: (text) => stdout.write(text),
+      writeErr: (text) => stderr.write(text),
+      getOutHelpWidth: () => stdout.columns ?? 80,
+      getErrHelpWidth: () => stderr.columns ?? 80,
+    })
     .description(
       'State a goal. Agents plan it and carry it out, and you get back Ready, with checks that were seen to pass, or the exact question.',
     )
@@ -60,12 +69,14 @@ function newProgram(): Command {
     );
 }
 
-function fail(error: unknown): number {
+/** Returns the exit status. */
+function reportFailure(host: Host, error: unknown): number {
+  const { colors, printJson, say } = terminalOn(host, host.installation.env);
   const failure = failureOf(error);
   const printError = (code: string): void => {
-    if (process.argv.includes('--json')) printJson({ error: { code, message: failure.message } });
+    if (host.args.includes('--json')) printJson({ error: { code, message: failure.message } });
   };
-  // Commander has said it already.
+  // Commander has printed its own message.
   if (error instanceof CommanderError) {
     if (error.exitCode === 0) return exitStatus.done;
     printError('invalid');

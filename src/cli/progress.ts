@@ -12,29 +12,30 @@ import {
 import type { Activity, TaskView, Todo } from '../engine/api/views';
 import type { Context } from './context';
 import { headingOf, line, stepLine } from './task-text';
-import { canRedraw, colors, say } from './terminal';
+import type { Terminal } from './terminal';
 
 export interface Progress {
   show(task: TaskView): void;
   showLive(activities: Activity[]): void;
-  /** Takes it off the screen until the next `show`, to make room for something else. */
+  /** Takes the progress off the screen until the next `show`, to make room for something else. */
   hide(): void;
-  /** Leaves it on the screen as it is. */
+  /** Leaves the progress on the screen as it is. */
   end(): void;
 }
 
 export function startProgress(context: Context): Progress {
-  return canRedraw ? liveProgress(waysOut(context)) : plainProgress();
+  const { terminal } = context;
+  return terminal.canRedraw ? liveProgress(terminal, waysOut(context)) : plainProgress(terminal);
 }
 
-export function waysOut({ goesOn }: Context, subject = 'it'): string {
-  return `Ctrl+C pauses ${subject}.${goesOn ? ' If you close the terminal, it goes on.' : ''}`;
+export function waysOut({ workGoesOn }: Context, subject = 'it'): string {
+  return `Ctrl+C pauses ${subject}.${workGoesOn ? ' If you close the terminal, it goes on.' : ''}`;
 }
 
 const others = { coordinator: 'Coordinator', checks: 'Checks', step: 'A step' };
 
 /** One line for each change of state, and for each command that runs long enough to be seen. */
-function plainProgress(): Progress {
+function plainProgress({ say }: Terminal): Progress {
   const said = new Map<string, string>();
   const names = new Map<string | undefined, string>();
   const sayIfNew = (subject: string, text: string): void => {
@@ -71,8 +72,9 @@ const todoMarks: Record<Todo['status'], string> = {
   cancelled: '☒',
 };
 
-function liveProgress(hint: string): Progress {
-  const draw = createLogUpdate(process.stderr);
+function liveProgress(terminal: Terminal, hint: string): Progress {
+  const { colors, stderr } = terminal;
+  const draw = createLogUpdate(stderr);
   const began = Date.now();
   let latest: TaskView | undefined;
   let live: Activity[] = [];
@@ -83,7 +85,7 @@ function liveProgress(hint: string): Progress {
     const mark = moving ? spinner[Math.floor(elapsed / frameMs) % spinner.length] : undefined;
     const activities = moving ? live : [];
     // A long plan is shown from where the work is, and details get the lines that are left.
-    const room = Math.max(3, (process.stderr.rows || 24) - 5 - activities.length);
+    const room = Math.max(3, (stderr.rows || 24) - 5 - activities.length);
     const first = task.steps.findIndex(({ state }) => state !== 'completed' && state !== 'retired');
     const from = Math.max(0, Math.min(first < 0 ? Infinity : first - 1, task.steps.length - room));
     const steps = task.steps.slice(from, from + room);
@@ -91,7 +93,9 @@ function liveProgress(hint: string): Progress {
     const linesOf = (step: string | undefined): string[] =>
       activities
         .filter((each) => each.step === step)
-        .flatMap((each) => activityLines(each, (room - steps.length) / activities.length));
+        .flatMap((each) =>
+          activityLines(terminal, each, (room - steps.length) / activities.length),
+        );
     const footer = `${duration(Math.max(1000, elapsed))} · ${hint}`;
     return [
       headingOf(task, colors),
@@ -126,11 +130,11 @@ function liveProgress(hint: string): Progress {
   };
 }
 
-/** What it is doing, and up to `room` more lines. None is wider than the terminal. */
-function activityLines(activity: Activity, room: number): string[] {
+/** A line for the activity, and up to `room` more. None is wider than the terminal. */
+function activityLines({ colors, stderr }: Terminal, activity: Activity, room: number): string[] {
   const { who, output, todos } = activity;
   const now = Date.now();
-  const width = Math.max(20, (process.stderr.columns || 80) - 8);
+  const width = Math.max(20, (stderr.columns || 80) - 8);
   const text = dotted(
     who !== 'step' && others[who],
     activityText(activity, now, Math.max(20, width - 35)),

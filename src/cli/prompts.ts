@@ -3,40 +3,35 @@
 import type * as clack from '@clack/prompts';
 import { Exit } from './exit';
 
-interface Choice<Value> {
-  value: Value;
+export interface Choice {
+  value: string;
   label: string;
   hint?: string;
 }
 
-/** Each rejects on Ctrl+C or Escape, and when `signal` says that the answer is no longer needed. */
-export class Prompts {
-  private readonly common: clack.CommonOptions;
-
-  constructor(signal?: AbortSignal) {
-    this.common = { output: process.stderr, signal };
-  }
-
-  confirm(message: string, initialValue = false): Promise<boolean> {
-    return ask(({ confirm }) => confirm({ ...this.common, message, initialValue }));
-  }
-
-  select(message: string, options: Choice<string>[]): Promise<string> {
-    return ask(({ select }) => select({ ...this.common, message, options }));
-  }
-
+/** Each method rejects on Ctrl+C or Escape. */
+export interface Prompts {
+  confirm(message: string, initialValue?: boolean): Promise<boolean>;
+  select(message: string, options: Choice[]): Promise<string>;
   /** With `initialValues`, unticking them all is an answer too. */
-  several(message: string, options: Choice<string>[], initialValues?: string[]): Promise<string[]> {
-    return ask(({ multiselect }) =>
-      multiselect({ ...this.common, message, options, initialValues, required: !initialValues }),
-    );
-  }
+  several(message: string, options: Choice[], initialValues?: string[]): Promise<string[]>;
+  text(message: string, initialValue?: string): Promise<string>;
+}
 
-  text(message: string, initialValue?: string): Promise<string> {
-    const validate = (typed = ''): string | undefined =>
-      typed.trim() ? undefined : 'Write something.';
-    return ask(({ text }) => text({ ...this.common, message, initialValue, validate }));
-  }
+export function terminalPrompts(common: clack.CommonOptions): Prompts {
+  const validate = (typed = ''): string | undefined =>
+    typed.trim() ? undefined : 'Write something.';
+  return {
+    confirm: (message, initialValue = false) =>
+      ask(({ confirm }) => confirm({ ...common, message, initialValue })),
+    select: (message, options) => ask(({ select }) => select({ ...common, message, options })),
+    several: (message, options, initialValues) =>
+      ask(({ multiselect }) =>
+        multiselect({ ...common, message, options, initialValues, required: !initialValues }),
+      ),
+    text: (message, initialValue) =>
+      ask(({ text }) => text({ ...common, message, initialValue, validate })),
+  };
 }
 
 async function ask<T>(prompt: (library: typeof clack) => Promise<T>): Promise<Exclude<T, symbol>> {

@@ -6,9 +6,8 @@ import { listed } from '../engine/api/text';
 import type { WorktreeView } from '../engine/api/views';
 import type { Context } from './context';
 import { Exit } from './exit';
-import { Prompts } from './prompts';
+import { safe } from './safe-text';
 import { taskJson } from './task-json';
-import { canAsk, colors, safe, say } from './terminal';
 
 export const fromOption = [
   '--from <worktree>',
@@ -16,7 +15,7 @@ export const fromOption = [
 ] as const;
 export const yesOption = ['-y, --yes', 'do not ask'] as const;
 
-/** Nothing, if there is none to choose from. */
+/** Returns undefined if no worktree is offered. */
 export function chooseWorktree(offered: WorktreeView[], typed?: string): WorktreeView | undefined {
   const meant = offered.filter(
     ({ id, step }) => typed === undefined || step === typed || id === typed,
@@ -26,15 +25,16 @@ export function chooseWorktree(offered: WorktreeView[], typed?: string): Worktre
   throw new Exit('wrongCall', `Choose a worktree with --from: ${all}.`);
 }
 
-export async function confirm(question: string): Promise<void> {
-  if (!canAsk) throw new Exit('needsUser', 'Nothing was done. Add --yes to go ahead.');
-  if (!(await new Prompts().confirm(safe(question))))
+export async function confirm(context: Context, question: string): Promise<void> {
+  if (!context.terminal.canAsk)
+    throw new Exit('needsUser', 'Nothing was done. Add --yes to go ahead.');
+  if (!(await context.prompts.confirm(safe(question))))
     throw new Refusal('not-allowed', 'Nothing was done.');
 }
 
 export async function done(context: Context, task: string, message: string): Promise<void> {
   context.result(taskJson(await context.project.task(task)));
-  say(`${colors.green('✓')} ${safe(message)}`);
+  context.terminal.sayDone(safe(message));
 }
 
 /** A file that the user typed, as the engine names it. */

@@ -3,24 +3,24 @@ import type { Draft } from '../engine/api/drafts';
 import { count, shorten } from '../engine/api/text';
 import type { TaskView } from '../engine/api/views';
 import type { Context } from './context';
-import { Exit, exitStatus, onInterrupt } from './exit';
+import { Exit, exitStatus } from './exit';
 import { exitStatusOf, nextSteps, waitsForUser } from './follow';
 import { waysOut } from './progress';
-import { Prompts } from './prompts';
 import { chooseAgent } from './starting';
+import { table } from './tables';
 import { taskJson } from './task-json';
 import { headingOf, line, statusOf } from './task-text';
-import { canAsk, colors, resultColors, say, table } from './terminal';
 import { Watch } from './watch';
 
 export async function runList(context: Context, draft: Draft, wait: boolean): Promise<number> {
+  const { canAsk, colors, resultColors, say } = context.terminal;
   const { project } = context;
   const { splitList } = await import('../engine/api/drafts');
   const { goals, done } = splitList(draft.goal);
   for (const [index, goal] of goals.entries()) say(`${index + 1}. ${shorten(line(goal), 76)}`);
   if (done > 0) say(colors.dim(`Left out: ${count(done, 'ticked item')}.`));
   const question = `Start ${count(goals.length, 'task')}, each in its own worktree?`;
-  if (canAsk && goals.length > 0 && !(await new Prompts().confirm(question, true)))
+  if (canAsk && goals.length > 0 && !(await context.prompts.confirm(question, true)))
     throw new Exit('interrupted', 'Nothing was created.');
 
   const ids = await project.act({ kind: 'create-tasks', draft });
@@ -34,7 +34,7 @@ export async function runList(context: Context, draft: Draft, wait: boolean): Pr
   const rows = tasks.map((task) => [task.id, statusOf(task, resultColors), line(task.title)]);
   context.result(
     tasks.map(taskJson),
-    wait ? table(['ID', 'STATE', 'TITLE'], rows) : ids.join('\n'),
+    wait ? table(context.terminal, ['ID', 'STATE', 'TITLE'], rows) : ids.join('\n'),
   );
   if (!wait) return exitStatus.done;
   for (const task of tasks.filter((each) => exitStatusOf(each) === exitStatus.needsUser))
@@ -46,12 +46,13 @@ export async function runList(context: Context, draft: Draft, wait: boolean): Pr
 async function allRest(context: Context, ids: string[]): Promise<boolean> {
   const watches = ids.map((id) => new Watch(context, id));
   // Ctrl+C reaches only the latest handler.
-  const cancel = onInterrupt(() => watches.forEach((watch) => watch.interrupt()));
+  const cancel = context.host.interrupts.on(() => watches.forEach((watch) => watch.interrupt()));
   const rested = await Promise.all(watches.map((watch) => rests(context, watch))).finally(cancel);
   return rested.every(Boolean);
 }
 
 async function rests(context: Context, watch: Watch): Promise<boolean> {
+  const { colors, say } = context.terminal;
   const { id } = watch;
   try {
     for (let said = ''; ;) {
@@ -70,7 +71,7 @@ async function rests(context: Context, watch: Watch): Promise<boolean> {
   return false;
 }
 
-/** One that needs the user comes before one that has ended unproven. */
+/** A task that needs the user comes before one that has ended unproven. */
 function worstOf(tasks: TaskView[]): number {
   const statuses = tasks.map(exitStatusOf);
   return statuses.includes(exitStatus.needsUser) ? exitStatus.needsUser : Math.max(...statuses);

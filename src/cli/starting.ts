@@ -1,19 +1,18 @@
 // What the user should know, or choose, before a task starts.
 import { type Context, quoted } from './context';
 import { Exit } from './exit';
-import { Prompts } from './prompts';
 import { line } from './task-text';
-import { canAsk, say, warn } from './terminal';
 
 /** Another agent, if the task's own could not edit and the user wants one. */
-export async function chooseAgent({ project }: Context, task: string): Promise<string | undefined> {
-  const { warning, imageWarning, agents } = await project.previewStart(task);
+export async function chooseAgent(context: Context, task: string): Promise<string | undefined> {
+  const { canAsk, warn } = context.terminal;
+  const { warning, imageWarning, agents } = await context.project.previewStart(task);
   if (imageWarning) warn(imageWarning);
-  if (imageWarning && canAsk && !(await new Prompts().confirm('Start anyway?')))
+  if (imageWarning && canAsk && !(await context.prompts.confirm('Start anyway?')))
     throw new Exit('interrupted', 'It was not started. Choose another model with --model.');
   if (!warning) return undefined;
   if (!canAsk) return void warn(warning);
-  const chosen = await new Prompts().select(line(warning), [
+  const chosen = await context.prompts.select(line(warning), [
     ...agents.map((agent) => ({ value: agent, label: `Use "${line(agent)}"` })),
     { value: '', label: 'Start anyway', hint: 'fine for a question or a review' },
   ]);
@@ -22,6 +21,7 @@ export async function chooseAgent({ project }: Context, task: string): Promise<s
 
 /** Taskwright runs only the checks that somebody has confirmed, so the first task asks. */
 export async function offerChecks(context: Context): Promise<void> {
+  const { canAsk, say } = context.terminal;
   const { checks, confirmed, required } = await context.project.checkChoices();
   const commands = checks.map(({ command }) => command);
   if (confirmed || commands.length === 0 || required.length > 0) return;
@@ -37,7 +37,7 @@ export async function chooseChecks(
   proposed: string[],
   use: string,
 ): Promise<void> {
-  const checks = await new Prompts().several(
+  const checks = await context.prompts.several(
     `Which are this project's checks? ${use}`,
     proposed.map((value) => ({ value, label: line(value) })),
     proposed,

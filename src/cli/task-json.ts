@@ -2,7 +2,7 @@ import type { TaskView } from '../engine/api/views';
 import { askJson, openAsks } from './asks';
 import { rowJson } from './task-text';
 
-/** Programs may rely on it. */
+/** A task as `--json` prints it. Programs rely on these fields. */
 export function taskJson(task: TaskView): object {
   return {
     ...rowJson(task),

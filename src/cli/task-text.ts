@@ -2,11 +2,12 @@
 
 import { dotted, oneLine, stepLabels } from '../engine/api/text';
 import type { ShownStepState, StepView, TaskRow } from '../engine/api/views';
-import { type Colors, safe } from './terminal';
+import { safe } from './safe-text';
+import type { Colors } from './terminal';
 
 type Tone = 'dim' | 'cyan' | 'green' | 'red' | 'yellow';
 
-/** Each has a mark of its own, so colour is never the only sign. */
+/** Each state has a mark of its own, so colour is never the only sign. */
 const stepMarks: Record<ShownStepState, [string, Tone]> = {
   waiting: ['○', 'dim'],
   queued: ['○', 'dim'],

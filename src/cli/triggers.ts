@@ -1,9 +1,10 @@
 // The options that say when a schedule runs, which `schedule create` and `edit` share.
 
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
 import type { RuleInput } from '../engine/api/drafts';
 import { systemZone } from '../engine/api/text';
 import type { RunOptions, Trigger } from '../engine/api/views';
+import type { HostedCommand } from './define';
 import { Exit } from './exit';
 
 export interface TriggerOptions {
@@ -33,7 +34,7 @@ const kinds = {
   branch: 'branch',
 } as const;
 
-export function withTriggerOptions(command: Command): Command {
+export function withTriggerOptions(command: HostedCommand): HostedCommand {
   const kind = (flags: string, description: string): Option => {
     const option = new Option(flags, description);
     return option.conflicts(Object.keys(kinds).filter((name) => name !== option.name()));
@@ -60,7 +61,7 @@ export function withTriggerOptions(command: Command): Command {
 }
 
 /** What `edit` needs besides, to switch things off. */
-export function withTriggerNegations(command: Command): Command {
+export function withTriggerNegations(command: HostedCommand): HostedCommand {
   return command
     .option('--no-only-if-failing', 'start agents for every run')
     .option('--no-to-branch', 'leave results in their worktrees')

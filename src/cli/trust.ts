@@ -2,14 +2,14 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Context } from './context';
 import { Exit } from './exit';
-import { Prompts } from './prompts';
-import { canAsk, safe, warn } from './terminal';
+import { safe } from './safe-text';
 
 /**
  * Comes before anything is run. A command that the user types is their own, as `opencode` would be.
  * The repository's commands need their word, and so does a folder that an editor holds untrusted.
  */
 export async function settleTrust(context: Context): Promise<void> {
+  const { canAsk, warn } = context.terminal;
   const trust = context.preferences.trust ?? context.runner.keptPreferences().trust;
   const hasConfig = fs.existsSync(path.join(context.directory, '.taskwright'));
   if (trust === 'trusted' || (trust === undefined && !hasConfig)) return;
@@ -17,7 +17,7 @@ export async function settleTrust(context: Context): Promise<void> {
   const why = hasConfig
     ? 'The commands in its .taskwright folder will run on your machine.'
     : 'Your editor does not. OpenCode loads plugins from it.';
-  if (canAsk && (await new Prompts().confirm(`Do you trust ${safe(context.directory)}? ${why}`)))
+  if (canAsk && (await context.prompts.confirm(`Do you trust ${safe(context.directory)}? ${why}`)))
     context.preferences.trust = 'trusted';
   else if (trust === 'untrusted')
     throw new Exit(

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { errorOf } from '../engine/api/errors';
 import type { Activity, TaskView } from '../engine/api/views';
 import type { Context } from './context';
-import { Exit, onInterrupt } from './exit';
+import { Exit } from './exit';
 
 /** A task's views, one for each burst of changes. */
 export class Watch {
@@ -24,7 +24,7 @@ export class Watch {
       context.runner.events.on(
         (event) => event.kind === 'lost' && this.fail(errorOf(event.failure)),
       ),
-      onInterrupt(() => this.interrupt()),
+      context.host.interrupts.on(() => this.interrupt()),
     ];
   }
 

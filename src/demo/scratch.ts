@@ -9,12 +9,12 @@ const inherited =
   /^(LANG|LC_\w+|TZ|TERM|SHELL|USER|USERNAME|LOGNAME|TMPDIR|TEMP|TMP|PATHEXT|COMSPEC|SYSTEMROOT|SYSTEMDRIVE|WINDIR|PROGRAMFILES)$/i;
 
 /** A whole environment: pass it as it is, not on top of `process.env`. */
-export function scratchEnvironment(home: string): Record<string, string> {
-  const kept = Object.entries(process.env).filter(([name]) => inherited.test(name));
+export function scratchEnvironment(home: string, from = process.env): Record<string, string> {
+  const kept = Object.entries(from).filter(([name]) => inherited.test(name));
   return {
     ...Object.fromEntries(kept.map(([name, value]) => [name, value ?? ''])),
     // Node comes first: a version manager's shim would not find it from the scratch home.
-    PATH: [path.dirname(process.execPath), process.env.PATH].join(path.delimiter),
+    PATH: [path.dirname(process.execPath), from.PATH].join(path.delimiter),
     HOME: home,
     USERPROFILE: home,
     XDG_CONFIG_HOME: path.join(home, '.config'),

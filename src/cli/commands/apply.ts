@@ -1,15 +1,13 @@
-import type { Command } from 'commander';
 import { Refusal, refuseWith } from '../../engine/api/errors';
 import { applyCaveats, conflictText, count, listed } from '../../engine/api/text';
 import type { ApplyPreview, TaskView, WorktreeView } from '../../engine/api/views';
 import type { Context } from '../context';
-import { collect, examples, userAction } from '../define';
+import { collect, examples, type HostedCommand, userAction } from '../define';
 import { Exit, exitStatus } from '../exit';
 import { conclude, follow, watchToEnd } from '../follow';
 import { chooseWorktree, confirm, done, fromOption, pathIn, yesOption } from '../results';
 import { taskJson } from '../task-json';
 import { line } from '../task-text';
-import { canAsk, say, warn } from '../terminal';
 import { settleTrust } from '../trust';
 
 interface Options {
@@ -23,7 +21,7 @@ interface Options {
   theirs?: string[];
 }
 
-export function defineApply(program: Command): void {
+export function defineApply(program: HostedCommand): void {
   const apply = program
     .command('apply')
     .description("bring the work in a task's worktree into this folder")
@@ -75,7 +73,8 @@ export function defineApply(program: Command): void {
       userAction(async (context, id: string, { from, yes }: Options) => {
         const task = await context.task(id);
         const worktree = waiting(task, 'discard', from);
-        if (!yes) await confirm(`Remove its worktree for good? It has ${worktree.status}.`);
+        if (!yes)
+          await confirm(context, `Remove its worktree for good? It has ${worktree.status}.`);
         await context.project.act({ kind: 'discard', task: task.id, worktree: worktree.id });
         await done(context, task.id, 'Its worktree is removed. Your folder is as it was.');
       }),
@@ -83,6 +82,7 @@ export function defineApply(program: Command): void {
 }
 
 async function applyResult(context: Context, id: string, options: Options): Promise<number | void> {
+  const { canAsk, say, warn } = context.terminal;
   const { project } = context;
   const view = await context.task(id);
   const task = view.id;
@@ -113,7 +113,7 @@ async function applyResult(context: Context, id: string, options: Options): Prom
   caveats.forEach(warn);
   // Only ignored files would be lost. The other caveats can be undone.
   if (!options.yes && (preview.ignored.length > 0 || (canAsk && caveats.length > 0)))
-    await confirm('Apply it?');
+    await confirm(context, 'Apply it?');
   await project.act({ kind: 'apply', task, worktree: worktree.id });
   await done(
     context,
@@ -127,7 +127,10 @@ async function applyResult(context: Context, id: string, options: Options): Prom
 async function cancelMerge(context: Context, view: TaskView, { yes }: Options): Promise<void> {
   const files = view.merging?.map(({ path }) => path);
   if (files && !yes)
-    await confirm(`Cancel the merge? All that you have since written in ${listed(files)} is lost.`);
+    await confirm(
+      context,
+      `Cancel the merge? All that you have since written in ${listed(files)} is lost.`,
+    );
   await context.project.act({ kind: 'cancel-merge', task: view.id });
   await done(context, view.id, 'Your folder is as it was before the merge.');
 }
@@ -142,6 +145,7 @@ async function finishMerge(context: Context, view: TaskView, options: Options): 
   );
   if (partlyFitting.length > 0 && !options.yes)
     await confirm(
+      context,
       `Drop all of your changes to ${listed(partlyFitting)}, also those that have no conflict?`,
     );
   for (const path of ours)
@@ -150,7 +154,9 @@ async function finishMerge(context: Context, view: TaskView, options: Options): 
     await context.project.act({ kind: 'take-side', task, path, side: 'theirs' });
   await context.project.act({ kind: 'finish-merge', task });
   await done(context, task, 'It is applied. Nothing is staged or committed.');
-  say(`No check has seen the merged files. Run them with: ${context.hint('check')}`);
+  context.terminal.say(
+    `No check has seen the merged files. Run them with: ${context.hint('check')}`,
+  );
 }
 
 async function meetConflicts(
@@ -162,6 +168,7 @@ async function meetConflicts(
   }: { worktree: WorktreeView; preview: ApplyPreview },
   { byHand }: Options,
 ): Promise<number> {
+  const { say, warn } = context.terminal;
   if (byHand) await context.project.act({ kind: 'merge-by-hand', task, worktree: worktree.id });
   for (const conflict of conflicts) warn(`${conflict.path}: ${conflictText(conflict)}`);
   const command = (words: string): string =>

@@ -1,4 +1,4 @@
-import { type Command, Option } from 'commander';
+import { Option } from 'commander';
 import { refuseWith } from '../../engine/api/errors';
 import {
   branchCheckLine,
@@ -16,14 +16,13 @@ import type {
   PullRequestPreview,
 } from '../../engine/api/views';
 import { type Context, quoted } from '../context';
-import { collect, examples, userAction } from '../define';
+import { collect, examples, type HostedCommand, userAction } from '../define';
 import { Exit, exitStatus } from '../exit';
 import { renderMarkdown } from '../markdown';
-import { Prompts } from '../prompts';
 import { confirm, fromOption, yesOption } from '../results';
+import { safe } from '../safe-text';
 import { taskJson } from '../task-json';
 import { line } from '../task-text';
-import { canAsk, colors, safe, say, warn } from '../terminal';
 import { settleTrust } from '../trust';
 import { resultMeant } from './review';
 
@@ -36,7 +35,7 @@ interface CommitOptions {
   yes?: boolean;
 }
 
-export function defineBranch(program: Command): void {
+export function defineBranch(program: HostedCommand): void {
   const inclusion = new Option(
     '--include <what>',
     "of your uncommitted work: none, that in the task's own files, or all",
@@ -73,6 +72,7 @@ export function defineBranch(program: Command): void {
 }
 
 async function commit(context: Context, id: string, options: CommitOptions): Promise<number> {
+  const { canAsk, say, warn } = context.terminal;
   const { project } = context;
   const view = await context.task(id);
   const task = view.id;
@@ -93,7 +93,7 @@ async function commit(context: Context, id: string, options: CommitOptions): Pro
     options.check ||
     (branch?.wantsCheck &&
       asks &&
-      (await new Prompts().confirm('Run the checks on the branch?', true)))
+      (await context.prompts.confirm('Run the checks on the branch?', true)))
   )
     await project.act({ kind: 'check-branch', task });
   else if (branch?.wantsCheck)
@@ -112,16 +112,20 @@ async function makeCommit(
   { task, worktree, preview }: { task: string; worktree?: string; preview: CommitPreview },
   { asks, ...options }: CommitOptions & { asks: boolean },
 ): Promise<void> {
+  const { colors, say, sayDone, warn } = context.terminal;
   commitCaveats(preview).forEach(warn);
-  const inclusion = options.include ?? preview.inclusion ?? (await chooseInclusion(preview, asks));
+  const inclusion =
+    options.include ?? preview.inclusion ?? (await chooseInclusion(context, preview, asks));
   const name =
     options.branch ??
-    (asks && !preview.exists ? await new Prompts().text('The branch', preview.name) : preview.name);
+    (asks && !preview.exists
+      ? await context.prompts.text('The branch', preview.name)
+      : preview.name);
   const { needsMessage = true } =
     preview.choices.find((each) => each.inclusion === inclusion) ?? {};
   const message =
     options.message?.join('\n\n') ??
-    (needsMessage ? await settleMessage(preview.message, asks) : preview.message);
+    (needsMessage ? await settleMessage(context, preview.message, asks) : preview.message);
   for (const subject of preview.agentCommits) say(`Keeping the agent's commit: ${line(subject)}`);
   if (!needsMessage && options.message && preview.agentCommits.length > 0)
     warn("The agents' commits hold the whole change, so your message is not used.");
@@ -136,7 +140,7 @@ async function makeCommit(
   const outcome = addsNothing(preview, inclusion)
     ? `${branch} has all of its changes already.`
     : `Committed to ${branch}. Your checkout is as it was.`;
-  say(`${colors.green('✓')} ${outcome}`);
+  sayDone(outcome);
 }
 
 function addsNothing({ exists, choices }: CommitPreview, chosen: Inclusion | undefined): boolean {
@@ -145,20 +149,25 @@ function addsNothing({ exists, choices }: CommitPreview, chosen: Inclusion | und
 }
 
 /** Shows the whole of it, since its body is a model's text that will be pushed. */
-async function settleMessage(proposed: string, asks: boolean): Promise<string> {
+async function settleMessage(context: Context, proposed: string, asks: boolean): Promise<string> {
+  const { colors, say } = context.terminal;
   say(`The proposed message:\n${colors.dim(safe(proposed).replace(/^/gm, '    '))}`);
   if (!asks) return proposed;
   const [subject = '', ...body] = proposed.split('\n');
-  return [await new Prompts().text("The commit's subject", safe(subject)), ...body].join('\n');
+  return [await context.prompts.text("The commit's subject", safe(subject)), ...body].join('\n');
 }
 
-async function chooseInclusion(preview: CommitPreview, asks: boolean): Promise<Inclusion> {
+async function chooseInclusion(
+  context: Context,
+  preview: CommitPreview,
+  asks: boolean,
+): Promise<Inclusion> {
   const choices = preview.choices.map(({ inclusion: value }) => {
     const [label, hint] = inclusionText(value, preview);
     return { value, label, hint: line(hint) };
   });
   if (asks)
-    return (await new Prompts().select('What should the branch get?', choices)) as Inclusion;
+    return (await context.prompts.select('What should the branch get?', choices)) as Inclusion;
   const lines = choices.map(({ value, label }) => `  --include ${value.padEnd(6)}  ${label}`);
   throw new Exit(
     'needsUser',
@@ -171,6 +180,7 @@ async function openPullRequest(
   id: string,
   options: { title?: string; dryRun?: boolean; yes?: boolean },
 ): Promise<void> {
+  const { canAsk, colors, say, sayDone } = context.terminal;
   const { project } = context;
   const view = await context.task(id);
   const task = view.id;
@@ -182,12 +192,13 @@ async function openPullRequest(
   await settleTrust(context);
   const preview = await project.previewPullRequest(task);
   const title = options.title ?? preview.title;
-  describe(preview, title);
+  describe(context, preview, title);
   if (options.dryRun) return context.result({ ...preview, title }, safe(preview.body));
   if (!options.yes) {
     if (canAsk && !preview.existing)
-      say(`\n${renderMarkdown(preview.body, colors, process.stderr.columns)}\n`);
+      say(`\n${renderMarkdown(preview.body, colors, context.terminal.stderr.columns)}\n`);
     await confirm(
+      context,
       preview.program && !preview.existing ? 'Push it, and create the pull request?' : 'Push it?',
     );
   }
@@ -198,10 +209,11 @@ async function openPullRequest(
     json,
     outcome.kind === 'pushed' ? await handOver(context, outcome) : outcome.address,
   );
-  if (outcome.kind !== 'pushed') say(`${colors.green('✓')} The pull request is ${outcome.kind}.`);
+  if (outcome.kind !== 'pushed') sayDone(`The pull request is ${outcome.kind}.`);
 }
 
-function describe(preview: PullRequestPreview, title: string): void {
+function describe(context: Context, preview: PullRequestPreview, title: string): void {
+  const { colors, say, warn } = context.terminal;
   const { branch, remote, url, base, commits, existing } = preview;
   say(
     line(
@@ -225,18 +237,19 @@ function describe(preview: PullRequestPreview, title: string): void {
 
 /** Leaves the rest to the user's browser. Returns the body, if it could not be put on their clipboard. */
 async function handOver(
-  { machine }: Context,
+  context: Context,
   { body, comparePage, why }: Extract<PullRequestOutcome, { kind: 'pushed' }>,
 ): Promise<string> {
-  say(`${colors.green('✓')} It is pushed.`);
+  const { canAsk, say, sayDone, warn } = context.terminal;
+  sayDone('It is pushed.');
   if (why) warn(why);
   say(
     comparePage
       ? `Create the pull request at: ${safe(comparePage)}`
       : 'That remote is a folder, so it has no pull requests.',
   );
-  if (canAsk && comparePage) await machine.openInBrowser(comparePage);
-  if (!canAsk || !(await machine.copy(body))) return safe(body);
+  if (canAsk && comparePage) await context.machine.openInBrowser(comparePage);
+  if (!canAsk || !(await context.machine.copy(body))) return safe(body);
   say('Its body is on your clipboard.');
   return '';
 }

@@ -1,15 +1,15 @@
-import type { Command } from 'commander';
 import { checkLine, listed } from '../../engine/api/text';
 import type { CheckResult } from '../../engine/api/views';
 import { type Context, quoted } from '../context';
-import { collect, examples, userAction } from '../define';
-import { Exit, exitStatus, onInterrupt } from '../exit';
+import { collect, examples, type HostedCommand, userAction } from '../define';
+import { Exit, exitStatus } from '../exit';
+import { safe } from '../safe-text';
 import { chooseChecks } from '../starting';
 import { line } from '../task-text';
-import { canAsk, colors, resultColors, safe, say } from '../terminal';
+import type { Terminal } from '../terminal';
 import { settleTrust } from '../trust';
 
-export function defineCheck(program: Command): void {
+export function defineCheck(program: HostedCommand): void {
   program
     .command('check')
     .description("run the project's checks, with no model")
@@ -19,6 +19,7 @@ export function defineCheck(program: Command): void {
 }
 
 async function check(context: Context, { check: checks }: { check?: string[] }): Promise<number> {
+  const { colors, say } = context.terminal;
   const { project } = context;
   await settleTrust(context);
   if (!checks) await confirmProposed(context);
@@ -28,14 +29,17 @@ async function check(context: Context, { check: checks }: { check?: string[] }):
     say(colors.dim(`Running ${line(command)} (${done + 1} of ${all})`));
   });
   let interrupted = false;
-  onInterrupt(() => {
+  context.host.interrupts.on(() => {
     interrupted = true;
     void project.act({ kind: 'cancel-checks' });
   });
   const results = await project.act({ kind: 'run-checks', checks });
   const failed = results.filter(({ verdict }) => verdict !== 'passed');
   for (const { output } of failed) say(safe(output).trimEnd());
-  context.result(results, results.flatMap(linesOf).join('\n'));
+  context.result(
+    results,
+    results.flatMap((result) => linesOf(context.terminal, result)).join('\n'),
+  );
   return interrupted
     ? exitStatus.interrupted
     : failed.length > 0
@@ -43,7 +47,7 @@ async function check(context: Context, { check: checks }: { check?: string[] }):
       : exitStatus.done;
 }
 
-function linesOf(result: CheckResult): string[] {
+function linesOf({ resultColors }: Terminal, result: CheckResult): string[] {
   const mark = result.verdict === 'passed' ? resultColors.green('✓') : resultColors.red('✗');
   return [
     `${mark} ${line(checkLine(result))}`,
@@ -53,6 +57,7 @@ function linesOf(result: CheckResult): string[] {
 
 /** What is only proposed is never run, so the user is asked the first time. */
 async function confirmProposed(context: Context): Promise<void> {
+  const { canAsk } = context.terminal;
   const { checks, confirmed, required } = await context.project.checkChoices();
   const commands = checks.map(({ command }) => command);
   if (confirmed || commands.length === 0 || (required.length > 0 && !canAsk)) return;

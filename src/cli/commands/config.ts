@@ -1,12 +1,12 @@
-import type { Command } from 'commander';
 import { settingDefaults, type SettingKey, settingKeys } from '../../engine/api/client';
 import { messageOf } from '../../engine/api/errors';
 import type { Context } from '../context';
-import { action, examples } from '../define';
+import { action, examples, type HostedCommand } from '../define';
 import { Exit } from '../exit';
-import { colors, safe, say, table } from '../terminal';
+import { safe } from '../safe-text';
+import { table } from '../tables';
 
-export function defineConfig(program: Command): void {
+export function defineConfig(program: HostedCommand): void {
   program
     .command('config')
     .description("show or change this folder's settings, until an editor gives its own")
@@ -31,6 +31,7 @@ async function config(context: Context, typedKey?: string, typedValue?: string):
     return context.result(
       values,
       table(
+        context.terminal,
         ['KEY', 'VALUE'],
         settingKeys.map((key) => [key, shown(values[key])]),
       ),
@@ -53,7 +54,7 @@ async function config(context: Context, typedKey?: string, typedValue?: string):
   context.preferences.settings = { [key]: value };
   await context.runner.connect();
   context.result(value);
-  say(`${colors.green('✓')} ${key} is ${shown(value) || 'empty'} in this folder.`);
+  context.terminal.sayDone(`${key} is ${shown(value) || 'empty'} in this folder.`);
   if (key === 'monthlyLimit') await context.warnAtLimit();
 }
 

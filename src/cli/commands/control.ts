@@ -1,18 +1,15 @@
-import type { Command } from 'commander';
 import { Refusal, refuseWith } from '../../engine/api/errors';
 import type { OnTask } from '../../engine/api/project';
 import { listed, paragraphs } from '../../engine/api/text';
 import type { Ask, TaskView } from '../../engine/api/views';
 import { howToAnswer, openAsks, promptedAnswer, typedAnswer, typedCorrection } from '../asks';
 import type { Context } from '../context';
-import { attachOption, examples, userAction } from '../define';
-import { textOf } from '../drafts';
+import { attachOption, examples, type HostedCommand, userAction } from '../define';
+import { readText } from '../drafts';
 import { Exit, exitStatus } from '../exit';
 import { follow, wayOn } from '../follow';
-import { Prompts } from '../prompts';
 import { taskJson } from '../task-json';
 import { headingOf } from '../task-text';
-import { canAsk, colors, say } from '../terminal';
 import { settleTrust } from '../trust';
 import { startTask } from './run';
 
@@ -23,8 +20,8 @@ interface Waiting {
 const stepHelp = 'a step, by its key or its place in the plan';
 const waitOption = ['--wait', 'then follow it, as run does'] as const;
 
-export function defineControls(program: Command): void {
-  const onTask = (name: string, description: string): Command =>
+export function defineControls(program: HostedCommand): void {
+  const onTask = (name: string, description: string): HostedCommand =>
     program
       .command(name)
       .description(description)
@@ -86,13 +83,13 @@ export function defineControls(program: Command): void {
         ) => {
           const task = await context.task(id);
           const step = options.step === undefined ? undefined : stepMeant(task, options.step);
-          const text = await textOf(words, 'a message');
+          const text = await readText(context, words, 'a message');
           return perform(context, {
             kind: 'message',
             task: task.id,
             text,
             step,
-            attachments: options.attach,
+            attachments: options.attach?.map((file) => context.pathOf(file)),
           });
         },
       ),
@@ -155,6 +152,7 @@ async function answer(
   words: string[],
   options: Waiting & { ask?: string; note?: string; check?: string },
 ): Promise<number | void> {
+  const { canAsk, say } = context.terminal;
   const task = await context.task(id);
   const asks = asksMeant(task, options.ask);
   const howTo = paragraphs(...asks.map((ask) => howToAnswer(context, task, ask)));
@@ -178,7 +176,7 @@ async function answer(
     return perform(context, typedCorrection(task.id, ask, options.check), options.wait);
   const action = words.length
     ? typedAnswer(task.id, ask, words)
-    : await promptedAnswer(task.id, ask, new Prompts());
+    : await promptedAnswer(context, task.id, ask);
   if (options.note && action.kind !== 'decide')
     throw new Exit('wrongCall', 'Only a decision takes a note, so nothing was sent.');
   const noted =
@@ -211,10 +209,11 @@ function asksMeant(task: TaskView, typed = ''): [Ask, ...Ask[]] {
 }
 
 async function perform(context: Context, action: OnTask, wait = false): Promise<number | void> {
+  const { colors, sayDone } = context.terminal;
   const acting = context.project.act(action).then(() => {});
   if (wait) return follow(context, action.task, acting);
   await acting;
   const task = await context.project.task(action.task);
   context.result(taskJson(task));
-  say(`${colors.green('✓')} ${headingOf(task, colors)}`);
+  sayDone(headingOf(task, colors));
 }

@@ -1,18 +1,15 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import type { Command } from 'commander';
 import { homeOf } from '../../engine/api/client';
 import { Context } from '../context';
-import { userAction } from '../define';
-import { onInterrupt } from '../exit';
-import { colors, say } from '../terminal';
+import { type HostedCommand, userAction } from '../define';
 import { printDiff } from './review';
 import { runTask } from './run';
 
 const draft = { goal: 'Fix the cart total', checks: ['npm test'] };
 
-export function defineDemo(program: Command): void {
+export function defineDemo(program: HostedCommand): void {
   program
     .command('demo')
     .description('fix a bug in a sample project with a scripted model; needs no account')
@@ -20,7 +17,9 @@ export function defineDemo(program: Command): void {
 }
 
 async function demo(outer: Context): Promise<number | void> {
-  const { installation, options } = outer;
+  const { host, options } = outer;
+  const { installation } = host;
+  const { colors, say } = outer.terminal;
   const { commitCopy, scratchEnvironment, scriptedConfig, seedHome } =
     await import('../../demo/scratch');
   const { scriptOf } = await import('../../demo/script');
@@ -38,18 +37,18 @@ async function demo(outer: Context): Promise<number | void> {
   say(colors.dim(`\n$ taskwright run "${draft.goal}" --check "npm test"`));
 
   // From here on, even Ctrl+C leads through the clean-up.
-  onInterrupt(() => {});
+  host.interrupts.on(() => {});
   const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'taskwright-demo-')));
   const model = await startScriptedModel(scriptOf(), { latencyMs: 400 });
   let context: Context | undefined;
   try {
     const [home, folder] = [path.join(root, 'home'), path.join(root, 'shopping-cart')];
     const config = JSON.stringify(scriptedConfig(model.url, openCode.major));
-    const env = { ...scratchEnvironment(home), OPENCODE_CONFIG_CONTENT: config };
+    const env = { ...scratchEnvironment(home, installation.env), OPENCODE_CONFIG_CONTENT: config };
     await seedHome(home);
     await commitCopy(path.join(installation.dist, 'sample'), folder, env);
     context = new Context(
-      { dist: installation.dist, home: homeOf(env), env },
+      { ...host, installation: { dist: installation.dist, home: homeOf(env), env } },
       { C: folder, json: options.json },
     );
     context.isScratch = true;

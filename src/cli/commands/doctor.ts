@@ -1,25 +1,25 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Command } from 'commander';
 import type { Repository } from '../../engine/api/drafts';
 import { failureOf } from '../../engine/api/errors';
 import { count, listed } from '../../engine/api/text';
 import type { Context } from '../context';
-import { userAction } from '../define';
+import { type HostedCommand, userAction } from '../define';
 import { exitStatus } from '../exit';
 import { remedyFor } from '../remedies';
-import { print, resultColors as colors, safe } from '../terminal';
+import { safe } from '../safe-text';
+import type { Terminal } from '../terminal';
 
 interface Finding {
   name: string;
   ok: boolean;
-  /** It works, and the user would probably want it otherwise. */
+  /** The thing works, but the user would probably want it otherwise. */
   warning?: true;
   detail: string;
   remedy?: string;
 }
 
-export function defineDoctor(program: Command): void {
+export function defineDoctor(program: HostedCommand): void {
   program
     .command('doctor')
     .description('check OpenCode, git, the runner and .taskwright, and say how to mend each')
@@ -45,7 +45,7 @@ async function doctor(context: Context): Promise<number> {
       },
     );
     findings.push(finding);
-    if (!context.options.json) print(textOf(finding));
+    if (!context.options.json) context.terminal.print(describeFinding(context.terminal, finding));
     return finding.ok;
   }
 
@@ -64,7 +64,7 @@ async function doctor(context: Context): Promise<number> {
       version ? `${version} is too old to apply a task's work.` : 'It is not on PATH.',
     );
   });
-  const { home } = context.installation;
+  const { home } = context.host.installation;
   const hasRunner = await examine(
     'Runner',
     `Make ${home} writable, or set TASKWRIGHT_HOME.`,
@@ -128,7 +128,10 @@ async function teamFilesText(repository: Repository): Promise<string> {
   ].join('\n');
 }
 
-function textOf({ name, ok, warning, detail, remedy }: Finding): string {
+function describeFinding(
+  { resultColors: colors }: Terminal,
+  { name, ok, warning, detail, remedy }: Finding,
+): string {
   const text = [safe(detail), remedy]
     .filter(Boolean)
     .join('\n')

@@ -1,6 +1,7 @@
 // The entry point of the bundle that has every command.
 
-import type { Command } from 'commander';
+import type { HostedCommand } from '../define';
+import type { Host } from '../host';
 import { runProgram } from '../program';
 import { defineApply } from './apply';
 import { defineBranch } from './branch';
@@ -19,6 +20,8 @@ import { defineSchedule } from './schedule';
 import { defineSignIn } from './sign-in';
 import { defineUsage } from './usage';
 
+export { terminalPrompts } from '../prompts';
+
 const groups = {
   'Tasks:': [defineRun, defineList, defineReading, defineControls],
   'Results:': [defineReview, defineApply, defineBranch, defineCheck],
@@ -26,11 +29,11 @@ const groups = {
   'Setting up:': [defineDemo, defineInit, defineDoctor, defineSignIn, defineConfig],
 };
 
-export function run(): void {
-  runProgram(defineAll);
+export function run(host: Host): Promise<void> {
+  return runProgram(host, defineAll);
 }
 
-function defineAll(program: Command): void {
+function defineAll(program: HostedCommand): void {
   for (const [heading, definitions] of Object.entries(groups)) {
     program.commandsGroup(heading);
     for (const define of definitions) define(program);

@@ -1,15 +1,14 @@
-import type { Command } from 'commander';
 import { setUpText } from '../../engine/api/text';
-import { userAction } from '../define';
-import { colors, say } from '../terminal';
+import { type HostedCommand, userAction } from '../define';
 
-export function defineInit(program: Command): void {
+export function defineInit(program: HostedCommand): void {
   program
     .command('init')
     .description('write .taskwright/config.jsonc from what this project has; it replaces nothing')
     .option('--examples', 'add two playbooks with their briefs: an upgrade and a review')
     .action(
       userAction(async (context, { examples = false }: { examples?: boolean }) => {
+        const { say, sayDone } = context.terminal;
         const files = context.machine
           .repository(context.directory)
           .setUp({ withExamples: examples });
@@ -17,7 +16,7 @@ export function defineInit(program: Command): void {
         // Only a runner keeps the trust.
         if (context.options.trust) await context.runner.connect();
         context.result(written, written.join('\n'));
-        say(`${colors.green('✓')} ${setUpText(files)}`);
+        sayDone(setUpText(files));
         if (!context.isTrusted)
           say(`It counts once you trust this folder: ${context.hint('--trust doctor')}`);
       }),

@@ -1,17 +1,17 @@
-import type { Command } from 'commander';
 import { once } from 'lodash-es';
 import { describeInstant, shorten, sizeText, systemZone } from '../../engine/api/text';
 import type { TaskRow } from '../../engine/api/views';
-import { action, examples } from '../define';
+import { action, examples, type HostedCommand } from '../define';
+import { titledTable } from '../tables';
 import { line, rowJson, statusOf } from '../task-text';
-import { isForEyes, print, printJson, resultColors as colors, say, titledTable } from '../terminal';
+import type { Terminal } from '../terminal';
 
 const [name, alias] = ['list', 'ls'] as const;
 export const listNames: string[] = [name, alias];
 
 const ownZone = once(systemZone);
 
-export function defineList(program: Command): void {
+export function defineList(program: HostedCommand): void {
   program
     .command(name)
     .alias(alias)
@@ -23,12 +23,19 @@ export function defineList(program: Command): void {
     )
     .action(
       action(async (context, { toReview }: { toReview?: boolean }) => {
+        const { print, printJson, say } = context.terminal;
         const tasks = (await context.listing()).tasks
           .filter(({ can }) => !toReview || can.includes('mark-reviewed'))
           .sort((a, b) => b.createdAt - a.createdAt);
         if (context.options.json) printJson(tasks.map(rowJson));
         else if (tasks.length > 0)
-          print(titledTable(['ID', 'STATE', 'STEPS', 'CREATED', 'TITLE'], tasks.map(cellsOf)));
+          print(
+            titledTable(
+              context.terminal,
+              ['ID', 'STATE', 'STEPS', 'CREATED', 'TITLE'],
+              tasks.map((row) => cellsOf(context.terminal, row)),
+            ),
+          );
         if (tasks.length === 0)
           say(
             toReview
@@ -39,10 +46,10 @@ export function defineList(program: Command): void {
     );
 }
 
-function cellsOf(row: TaskRow): string[] {
+function cellsOf({ isForPerson, resultColors: colors }: Terminal, row: TaskRow): string[] {
   const { id, title, state, createdAt, stepCounts } = row;
   const steps = `${stepCounts.completed}/${stepCounts.unretired}`;
-  if (!isForEyes) return [id, state, steps, new Date(createdAt).toISOString(), line(title)];
+  if (!isForPerson) return [id, state, steps, new Date(createdAt).toISOString(), line(title)];
   const zone = ownZone();
   const status = statusOf({ ...row, status: shorten(row.status, 32) }, colors);
   const size = row.size && sizeText(row.size);

@@ -1,12 +1,11 @@
-import type { Command } from 'commander';
 import { messageStatus, paragraphs, shorten } from '../../engine/api/text';
-import { action, examples } from '../define';
+import { action, examples, type HostedCommand } from '../define';
 import { follow, nextSteps, reportText } from '../follow';
+import { safe } from '../safe-text';
 import { taskJson } from '../task-json';
 import { headingOf, line, rowJson, stepLine } from '../task-text';
-import { resultColors as colors, safe } from '../terminal';
 
-export function defineReading(program: Command): void {
+export function defineReading(program: HostedCommand): void {
   program
     .command('show')
     .alias('status')
@@ -15,6 +14,7 @@ export function defineReading(program: Command): void {
     .action(
       action(async (context, id: string) => {
         const task = await context.task(id);
+        const colors = context.terminal.resultColors;
         const text = paragraphs(
           headingOf(task, colors),
           task.goal.trim() !== task.title && safe(task.goal),
@@ -44,7 +44,7 @@ export function defineReading(program: Command): void {
       action(async (context, id: string) => {
         const task = await context.task(id);
         const { markdown } = await context.project.document(task.id);
-        context.result({ ...rowJson(task), report: markdown }, reportText(markdown));
+        context.result({ ...rowJson(task), report: markdown }, reportText(context, markdown));
       }),
     );
 

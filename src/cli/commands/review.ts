@@ -1,16 +1,16 @@
-import type { Command } from 'commander';
 import { inRange, sortBy } from 'lodash-es';
 import { Refusal, refuseWith } from '../../engine/api/errors';
 import { count, listed } from '../../engine/api/text';
 import type { CommentDraft, TaskView } from '../../engine/api/views';
 import type { Context } from '../context';
-import { action, examples, userAction } from '../define';
-import { textOf } from '../drafts';
+import { action, examples, type HostedCommand, userAction } from '../define';
+import { readText } from '../drafts';
 import { Exit } from '../exit';
 import { follow } from '../follow';
 import { chooseWorktree, done, fromOption, pathIn } from '../results';
+import { spelledOut } from '../safe-text';
 import { line } from '../task-text';
-import { print, resultColors, say, spelledOut, warn } from '../terminal';
+import type { Colors } from '../terminal';
 import { settleTrust } from '../trust';
 
 interface Options {
@@ -23,7 +23,7 @@ interface Options {
 
 type Where = Pick<CommentDraft, 'worktree' | 'path' | 'side' | 'lines'>;
 
-export function defineReview(program: Command): void {
+export function defineReview(program: HostedCommand): void {
   program
     .command('diff')
     .description("print a task's changes as a patch")
@@ -80,6 +80,7 @@ export async function printDiff(
   task: TaskView,
   { from, sinceReview }: Options = {},
 ): Promise<void> {
+  const { print, resultColors, say, stdout, warn } = context.terminal;
   const worktree = chooseWorktree(task.worktrees, from)?.id;
   const { base64, omitted } = await context.project.patch(task.id, { worktree, sinceReview });
   const bytes = Buffer.from(base64, 'base64');
@@ -90,13 +91,16 @@ export async function printDiff(
   // A patch must keep every byte, so only what goes to a terminal is made harmless.
   if (context.options.json)
     print(JSON.stringify({ id: task.id, patch: bytes.toString(), omitted }));
-  else if (!process.stdout.isTTY) process.stdout.write(bytes);
+  else if (!stdout.isTTY) stdout.write(bytes);
   else
-    print(spelledOut(bytes.toString().replaceAll('\r\n', '\n')).replace(/^[-+@d].*/gm, coloured));
+    print(
+      spelledOut(bytes.toString().replaceAll('\r\n', '\n')).replace(/^[-+@d].*/gm, (text) =>
+        coloured(resultColors, text),
+      ),
+    );
 }
 
-function coloured(text: string): string {
-  const { bold, cyan, green, red } = resultColors;
+function coloured({ bold, cyan, green, red }: Colors, text: string): string {
   if (/^(diff |--- |\+\+\+ |deleted )/.test(text)) return bold(text);
   return (text.startsWith('+') ? green : text.startsWith('-') ? red : cyan)(text);
 }
@@ -128,7 +132,7 @@ async function comment(
   await context.project.act({
     kind: 'comment',
     task: task.id,
-    comment: { ...where, text: await textOf(words, 'a comment') },
+    comment: { ...where, text: await readText(context, words, 'a comment') },
   });
   await done(
     context,
@@ -162,7 +166,8 @@ async function revise(
   refuseWith(task.refusals.revise);
   const worktree = resultMeant(task, options.from);
   const unsent = task.comments.filter((each) => each.worktree === worktree).length;
-  const note = words.length === 0 && unsent > 0 ? '' : await textOf(words, 'what to change');
+  const note =
+    words.length === 0 && unsent > 0 ? '' : await readText(context, words, 'what to change');
   await settleTrust(context);
   const sending = context.project.act({ kind: 'revise', task: task.id, note, worktree });
   if (!options.detach) return follow(context, task.id, sending);

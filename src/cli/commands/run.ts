@@ -1,17 +1,16 @@
-import { type Command, Option } from 'commander';
+import { Option } from 'commander';
 import type { Draft } from '../../engine/api/drafts';
 import { paragraphs } from '../../engine/api/text';
 import type { Context } from '../context';
-import { attachOption, examples, userAction } from '../define';
+import { attachOption, examples, type HostedCommand, userAction } from '../define';
 import { type DraftOptions, draftOf, withDraftOptions } from '../drafts';
 import { Exit } from '../exit';
 import { follow } from '../follow';
 import { waysOut } from '../progress';
-import { Prompts } from '../prompts';
+import { safe } from '../safe-text';
 import { chooseAgent, offerChecks } from '../starting';
 import { runList } from '../run-list';
 import { taskJson } from '../task-json';
-import { canAsk, canRedraw, colors, safe, say } from '../terminal';
 import { settleTrust } from '../trust';
 
 type RunOptions = DraftOptions &
@@ -21,7 +20,7 @@ type RunOptions = DraftOptions &
     attach?: string[];
   };
 
-export function defineRun(program: Command): void {
+export function defineRun(program: HostedCommand): void {
   withDraftOptions(program.command('run'))
     .description('create a task, start it, and wait for its result')
     .argument('[goal...]', 'what to do; without it, or with -, standard input')
@@ -56,7 +55,7 @@ export function defineRun(program: Command): void {
         const draft = {
           ...(await draftOf(context, words, options, issue)),
           quotes: issue?.quotes,
-          attachments: options.attach,
+          attachments: options.attach?.map((file) => context.pathOf(file)),
         };
         if (!draft.checks) await offerChecks(context);
         if (options.list) return runList(context, draft, !options.detach);
@@ -92,6 +91,7 @@ export async function startTask(
   task: string,
   wait: boolean,
 ): Promise<number | void> {
+  const { canRedraw, colors, say } = context.terminal;
   const { project } = context;
   say(colors.dim(`Starting ${task}…`));
   const agent = await chooseAgent(context, task).catch(async (error: unknown) => {
@@ -108,13 +108,14 @@ export async function startTask(
   context.warnUnlessWorkGoesOn();
 }
 
-/** It is shown before it is used, since anyone can have written it. */
+/** An issue is shown before it is used, since anyone can have written it. */
 async function fromIssue(context: Context, address: string): Promise<Draft> {
+  const { canAsk, colors, say } = context.terminal;
   const { issueDraft } = await import('../../engine/api/drafts');
   const draft = issueDraft(await context.machine.readIssue(address));
   for (const { source, text } of draft.quotes)
     say(`${colors.bold(source)}\n${safe(text).replace(/^/gm, colors.dim('│ '))}\n`);
-  if (canAsk && !(await new Prompts().confirm('Give this to the task, marked as data?', true)))
+  if (canAsk && !(await context.prompts.confirm('Give this to the task, marked as data?', true)))
     throw new Exit('interrupted', 'Nothing was created.');
   return draft;
 }

@@ -1,14 +1,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { type Command, InvalidArgumentError } from 'commander';
 import { logFile } from '../../engine/api/client';
 import { runnerFacts } from '../../engine/api/text';
 import type { Context } from '../context';
-import { action, examples, userAction } from '../define';
+import { action, examples, type HostedCommand, userAction, wholeNumber } from '../define';
 import { exitStatus } from '../exit';
-import { colors, safe, say, table, warn } from '../terminal';
+import { safe } from '../safe-text';
+import { table } from '../tables';
 
-export function defineRunner(program: Command): void {
+export function defineRunner(program: HostedCommand): void {
   const runner = program
     .command('runner')
     .description("look at or stop the background process that runs this folder's tasks")
@@ -24,7 +24,7 @@ export function defineRunner(program: Command): void {
         context.result(
           { running: status !== undefined, ...status, afterLogin },
           status
-            ? table(undefined, runnerFacts(status, afterLogin))
+            ? table(context.terminal, undefined, runnerFacts(status, afterLogin))
             : 'No runner is running for this folder. One starts when it is needed.',
         );
       }),
@@ -39,7 +39,9 @@ export function defineRunner(program: Command): void {
         if (scheduled) return startScheduled(context);
         await context.runner.connect();
         context.result({ running: true, ...(await context.runner.status()) });
-        confirm('The runner is up. It exits when nothing runs and nothing is scheduled.');
+        context.terminal.sayDone(
+          'The runner is up. It exits when nothing runs and nothing is scheduled.',
+        );
       }),
     );
 
@@ -48,10 +50,11 @@ export function defineRunner(program: Command): void {
     .description('stop it; running tasks are interrupted, and wait for resume')
     .action(
       userAction(async (context) => {
+        const { sayDone, warn } = context.terminal;
         const status = await context.runner.status();
         const stopped = await context.runner.stop();
         context.result({ stopped });
-        confirm(stopped ? 'The runner has stopped.' : 'No runner was running.');
+        sayDone(stopped ? 'The runner has stopped.' : 'No runner was running.');
         if (status?.working) warn('Its tasks were interrupted, and wait for resume.');
         if (status?.activeSchedules)
           warn('Schedules do not fire until you next use Taskwright in this folder.');
@@ -69,7 +72,7 @@ export function defineRunner(program: Command): void {
         const text = parts.map((each) => fs.readFileSync(each, 'utf8')).join('');
         const lines = text.split('\n').slice(-most - 1, -1);
         context.result({ file, lines }, safe(lines.join('\n')));
-        if (!text) say('No runner has run for this folder yet.');
+        if (!text) context.terminal.say('No runner has run for this folder yet.');
       }),
     );
 
@@ -78,9 +81,10 @@ export function defineRunner(program: Command): void {
     .description('add a service for your user that runs schedules after each login')
     .action(
       userAction(async (context) => {
+        const { say, sayDone } = context.terminal;
         const file = await context.machine.installLoginService();
         context.result({ file });
-        confirm(`Schedules will run after you log in. The service is ${file}`);
+        sayDone(`Schedules will run after you log in. The service is ${file}`);
         say(
           "It gets your PATH but none of your shell's other variables, so sign in to OpenCode or put keys in its config.",
         );
@@ -94,28 +98,20 @@ export function defineRunner(program: Command): void {
       userAction(async (context) => {
         const removed = await context.machine.uninstallLoginService();
         context.result({ removed });
-        confirm(removed ? 'The service is removed.' : 'There was no service.');
+        context.terminal.sayDone(removed ? 'The service is removed.' : 'There was no service.');
       }),
     );
 }
 
 /** A folder that has gone must not fail the service, which would end the other runners. */
 async function startScheduled(context: Context): Promise<number> {
+  const { say, sayDone, warn } = context.terminal;
   const outcomes = await context.machine.startScheduled();
   context.result(outcomes);
   for (const { folder, problem } of outcomes) {
     if (problem) warn(`${folder}: ${problem}`);
-    else confirm(`The runner of ${safe(folder)} is up.`);
+    else sayDone(`The runner of ${safe(folder)} is up.`);
   }
   if (outcomes.length === 0) say('No folder has an active schedule.');
   return exitStatus.done;
-}
-
-function confirm(message: string): void {
-  say(`${colors.green('✓')} ${message}`);
-}
-
-function wholeNumber(typed: string): number {
-  if (/^\d+$/.test(typed.trim())) return Number(typed);
-  throw new InvalidArgumentError('Give a whole number.');
 }

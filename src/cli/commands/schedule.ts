@@ -1,4 +1,3 @@
-import type { Command } from 'commander';
 import { Refusal } from '../../engine/api/errors';
 import {
   budgetText,
@@ -14,11 +13,13 @@ import {
 } from '../../engine/api/text';
 import type { Entry, ScheduleRow, ScheduleView, Source } from '../../engine/api/views';
 import type { Context } from '../context';
-import { action, collect, examples, userAction } from '../define';
+import { action, collect, examples, type HostedCommand, userAction } from '../define';
 import { type DraftOptions, draftOf, withDraftOptions } from '../drafts';
 import { Exit } from '../exit';
+import { safe } from '../safe-text';
+import { aligned, table, titledTable } from '../tables';
 import { line } from '../task-text';
-import { aligned, colors, resultColors, safe, say, table, titledTable } from '../terminal';
+import type { Terminal } from '../terminal';
 import {
   ruleOf,
   runOptionsOf,
@@ -46,7 +47,7 @@ const controls = [
   ['delete', 'delete', 'remove one that is paused or stopped, with its runs'],
 ] as const;
 
-export function defineSchedule(program: Command): void {
+export function defineSchedule(program: HostedCommand): void {
   const schedule = program
     .command('schedule')
     .description('create and control goals that repeat')
@@ -65,7 +66,7 @@ export function defineSchedule(program: Command): void {
   defineControls(schedule);
 }
 
-function withTermOptions(command: Command): Command {
+function withTermOptions(command: HostedCommand): HostedCommand {
   return withTriggerOptions(withDraftOptions(command.optionsGroup('The task:'))).option(
     '--follow <conversation>',
     'give each run what is new in one of `schedule conversations` (repeatable)',
@@ -73,7 +74,7 @@ function withTermOptions(command: Command): Command {
   );
 }
 
-function defineTerms(schedule: Command): void {
+function defineTerms(schedule: HostedCommand): void {
   withTermOptions(schedule.command('create'))
     .description('create a schedule, which is paused unless you add --start')
     .argument('[goal...]', 'what to do; without it, or with -, standard input')
@@ -143,7 +144,7 @@ async function sourcesOf(context: Context, { follow }: TermOptions): Promise<Sou
   });
 }
 
-function defineReading(schedule: Command): void {
+function defineReading(schedule: HostedCommand): void {
   schedule
     .command('list')
     .alias('ls')
@@ -160,9 +161,11 @@ function defineReading(schedule: Command): void {
         ]);
         context.result(
           schedules.map(jsonOf),
-          rows.length ? titledTable(['ID', 'STATE', 'WHEN', 'NEXT', 'TITLE'], rows) : '',
+          rows.length
+            ? titledTable(context.terminal, ['ID', 'STATE', 'WHEN', 'NEXT', 'TITLE'], rows)
+            : '',
         );
-        if (rows.length === 0) say('This folder has no schedules.');
+        if (rows.length === 0) context.terminal.say('This folder has no schedules.');
       }),
     );
 
@@ -176,12 +179,12 @@ function defineReading(schedule: Command): void {
         const { goal, notes, setup, history, failure, watchProblem, rule } = view;
         const rows = history.map((entry) => entryCells(entry, rule.zone)).reverse();
         const text = paragraphs(
-          `${resultColors.bold(line(view.title))}\n${summaryOf(view)}`,
+          `${context.terminal.resultColors.bold(line(view.title))}\n${summaryOf(view)}`,
           safe(goal),
-          termsText(view),
+          termsText(context.terminal, view),
           failure && `Its run could not start: ${safe(failure.message)}`,
           watchProblem && `Its branch cannot be watched: ${safe(watchProblem)}`,
-          rows.length > 0 && table(['WHEN', 'RESULT', 'TASK', 'NOTE'], rows),
+          rows.length > 0 && table(context.terminal, ['WHEN', 'RESULT', 'TASK', 'NOTE'], rows),
         );
         context.result({ ...jsonOf(view), goal, notes, setup, history }, text);
       }),
@@ -194,13 +197,14 @@ function defineReading(schedule: Command): void {
       userAction(async (context) => {
         const all = await context.project.openCode('followable');
         const rows = all.map(({ id, title }) => [id, shorten(line(title), 80)]);
-        context.result(all, rows.length ? table(['ID', 'TITLE'], rows) : '');
-        if (rows.length === 0) say('OpenCode has no conversations of yours in this folder.');
+        context.result(all, rows.length ? table(context.terminal, ['ID', 'TITLE'], rows) : '');
+        if (rows.length === 0)
+          context.terminal.say('OpenCode has no conversations of yours in this folder.');
       }),
     );
 }
 
-function defineControls(schedule: Command): void {
+function defineControls(schedule: HostedCommand): void {
   for (const [name, kind, description] of controls)
     schedule
       .command(name)
@@ -208,6 +212,7 @@ function defineControls(schedule: Command): void {
       .argument(...idArgument)
       .action(
         userAction(async (context, typed: string) => {
+          const { say, sayDone } = context.terminal;
           const id = await context.scheduleId(typed);
           if (kind === 'start' || kind === 'run-now') await settleTrust(context);
           await context.project.act({ kind, schedule: id });
@@ -215,7 +220,7 @@ function defineControls(schedule: Command): void {
             say('The checks passed, so no agent was started.');
           if (kind !== 'delete') return conclude(context, id);
           context.result({ id });
-          say(`${colors.green('✓')} The schedule is deleted.`);
+          sayDone('The schedule is deleted.');
         }),
       );
 }
@@ -225,19 +230,20 @@ async function hasJustPassed({ project }: Context, id: string): Promise<boolean>
 }
 
 async function conclude(context: Context, id: string, result?: string): Promise<void> {
+  const { colors, say, sayDone } = context.terminal;
   const view = await context.project.schedule(id);
   context.result(jsonOf(view), result);
-  say(`${colors.green('✓')} ${dotted(colors.bold(line(view.title)), summaryOf(view))}`);
+  sayDone(dotted(colors.bold(line(view.title)), summaryOf(view)));
   if (view.phase === 'active') await context.warnAtLimit();
   if (view.pending) say(`Follow its run with: ${context.hint(`wait ${view.pending}`)}`);
   else if (view.can.includes('start'))
     say(`Start it with: ${context.hint(`schedule start ${id}`)}`);
-  else if (view.phase === 'active' && !context.goesOn) context.warnUnlessWorkGoesOn();
+  else if (view.phase === 'active' && !context.workGoesOn) context.warnUnlessWorkGoesOn();
   else if (view.phase === 'active' && !context.machine.hasLoginService())
     say('To have it fire after a restart of the machine too: taskwright runner install');
 }
 
-function termsText({ notes, setup, sources }: ScheduleView): string {
+function termsText({ resultColors }: Terminal, { notes, setup, sources }: ScheduleView): string {
   const { playbook, workIn, startFrom, planFirst, checks = [], requiredChecks } = setup;
   const models = Object.entries(setup.profiles).flatMap(([role, { model }]) =>
     model ? `${role}=${model}` : [],

@@ -1,11 +1,10 @@
 import { once } from 'node:events';
-import type { Command } from 'commander';
 import spawn from 'cross-spawn';
-import { userAction } from '../define';
+import { type HostedCommand, userAction } from '../define';
 import { exitStatus } from '../exit';
 import { settleTrust } from '../trust';
 
-export function defineSignIn(program: Command): void {
+export function defineSignIn(program: HostedCommand): void {
   program
     .command('sign-in')
     .description("sign in to a provider, in OpenCode's own way, for Taskwright's tasks")
@@ -19,8 +18,8 @@ export function defineSignIn(program: Command): void {
         );
         const child = spawn(binary, args, {
           cwd: directory,
-          env: { ...context.installation.env, ...Object.fromEntries(variables) },
-          stdio: 'inherit',
+          env: { ...context.host.installation.env, ...Object.fromEntries(variables) },
+          stdio: context.host.childStdio,
         });
         await once(child, 'exit');
         await project.act({ kind: 'refresh-opencode' });

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
 import {
   chartMeasure,
   costText,
@@ -15,9 +15,10 @@ import {
 } from '../../engine/api/text';
 import type { UsageLine } from '../../engine/api/views';
 import type { Context } from '../context';
-import { action, examples } from '../define';
+import { action, examples, type HostedCommand } from '../define';
+import { safe } from '../safe-text';
+import { table } from '../tables';
 import { line } from '../task-text';
-import { isForEyes, resultColors, safe, say, table, warn } from '../terminal';
 
 interface UsageOptions {
   month?: string;
@@ -29,7 +30,7 @@ interface UsageOptions {
 
 const chartWidth = 24;
 
-export function defineUsage(program: Command): void {
+export function defineUsage(program: HostedCommand): void {
   program
     .command('usage')
     .description('show cost, tokens and requests by day, model, task and schedule')
@@ -60,12 +61,13 @@ function monthOf(typed: string): string {
 }
 
 async function usage(context: Context, options: UsageOptions): Promise<void> {
+  const { resultColors, say, warn } = context.terminal;
   if (options.lift) await context.project.act({ kind: 'lift-limit' });
   const { zone, limit, ...report } = await context.project.usage();
   const month = options.all ? undefined : (options.month ?? report.month);
   const lines = report.lines.filter(({ day }) => day.startsWith(month ?? ''));
   if (options.csv && !context.options.json)
-    return void process.stdout.write(
+    return void context.terminal.stdout.write(
       usageCsv(lines.map((each) => ({ ...each, title: safe(each.title) }))),
     );
 
@@ -73,11 +75,11 @@ async function usage(context: Context, options: UsageOptions): Promise<void> {
   const groups = usageGroupings.map((by) => [by, groupUsage(lines, by)] as const);
   const heading = `${resultColors.bold(month ? describeMonth(month) : 'All time')} (${zone})\n${usageSummary(total)}`;
   const text = options.by
-    ? tableOf(lines, options.by)
+    ? tableOf(context, lines, options.by)
     : paragraphs(
         heading,
         limit && limitText(limit),
-        ...usageGroupings.map((by) => tableOf(lines, by)),
+        ...usageGroupings.map((by) => tableOf(context, lines, by)),
       );
   const json = { month, zone, limit, total, by: Object.fromEntries(groups) };
   context.result(JSON.parse(JSON.stringify(json, withUnknownCosts)), text);
@@ -90,13 +92,14 @@ function withUnknownCosts(this: { unpriced?: number }, key: string, value: unkno
   return key === 'cost' && value === 0 && this.unpriced ? null : value;
 }
 
-function tableOf(lines: UsageLine[], by: UsageGrouping): string {
+function tableOf(context: Context, lines: UsageLine[], by: UsageGrouping): string {
+  const { isForPerson, resultColors } = context.terminal;
   const groups = groupUsage(lines, by);
   const measure = chartMeasure(totalOf(lines));
   const most = Math.max(...groups.map((group) => group[measure]));
   const number = (value: number): string =>
-    isForEyes ? value.toLocaleString('en') : String(value);
-  const hasChart = by === 'day' && isForEyes;
+    isForPerson ? value.toLocaleString('en') : String(value);
+  const hasChart = by === 'day' && isForPerson;
   const rows = groups.map((group) => [
     ...(group.key === group.name ? [] : [group.key]),
     shorten(line(group.name), 40) + (group.deleted ? ' (deleted)' : ''),
@@ -117,6 +120,7 @@ function tableOf(lines: UsageLine[], by: UsageGrouping): string {
   ];
   return rows.length > 0
     ? table(
+        context.terminal,
         names.map((name) => name.toUpperCase()),
         rows,
       )

@@ -1,0 +1,14 @@
+import stripAnsi from 'strip-ansi';
+
+/** Control characters, and those that reorder a line. */
+const unseen = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Text from a user or a model, without what a terminal would act on. */
+export function safe(text: string): string {
+  return stripAnsi(text).replace(unseen, '');
+}
+
+/** For what the user is asked to allow, of which nothing may be hidden. */
+export function spelledOut(text: string): string {
+  return text.replace(unseen, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
