@@ -4,7 +4,8 @@ import { range } from 'lodash-es';
 import { journalsOn } from '../../src/engine/adapters/store/journal';
 import { minute } from '../../src/engine/base/clock';
 import { Signal } from '../../src/engine/base/signal';
-import { Project } from '../../src/engine/project/project';
+import { projectApi } from '../../src/engine/api/server/project-api';
+import { Project, type ProjectHost } from '../../src/engine/project/project';
 import { replay } from '../../src/engine/model/apply';
 import type { TaskEvent } from '../../src/engine/model/events';
 import type { Journals } from '../../src/engine/model/ports';
@@ -45,6 +46,11 @@ export class World {
 
   get isOpen() {
     return this.runner !== undefined;
+  }
+
+  /** Has no host, so it cannot open terminals or say how OpenCode is. */
+  get api() {
+    return projectApi({ project: this.project } as ProjectHost);
   }
 
   get actions() {

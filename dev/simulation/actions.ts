@@ -12,6 +12,9 @@ import {
   type StepAction,
   type TaskAction,
 } from '../../src/engine/tasks/rules/allowed';
+import { skipBaseline } from '../../src/engine/tasks/rules/check-controls';
+import { pause, retryHalt, stop } from '../../src/engine/tasks/rules/controls';
+import { skipStep } from '../../src/engine/tasks/rules/steering';
 import { suiteCommand } from './checks';
 import { comparison } from './compare';
 import type { Action, Sim } from './parts';
@@ -21,15 +24,15 @@ import { scheduleMoves } from './schedules';
 
 const buttons = {
   start: (actions, { id }) => actions.start(id),
-  pause: (actions, { id }) => actions.pause(id),
+  pause: (actions, { id }) => actions.act(id, pause),
   resume: (actions, { id }) => actions.resume(id),
-  stop: (actions, { id }) => actions.stop(id),
+  stop: (actions, { id }) => actions.act(id, stop),
   message: (actions, { id, messages }) => actions.sendMessage(id, `Mind rule ${messages.length}.`),
   edit: (actions, { id, goal, revision }) => actions.edit(id, { goal: `${goal}!` }, revision),
   delete: (actions, { id }) => actions.cleaner.delete(id, true),
   resend: (actions, { id }) => actions.refreshAndResend(id),
-  'skip-baseline': (actions, { id }) => actions.skipBaseline(id),
-  'retry-halt': (actions, { id }) => actions.retryHalt(id),
+  'skip-baseline': (actions, { id }) => actions.act(id, skipBaseline),
+  'retry-halt': (actions, { id }) => actions.act(id, retryHalt),
 } satisfies Partial<Record<TaskAction, (actions: TaskActions, task: Task) => Promise<unknown>>>;
 
 type Button = keyof typeof buttons;
@@ -50,7 +53,7 @@ const userActions: Action[] = [
     actions.sendMessage(id, `Mind rule ${messages.length}.`, { step, attachments: ['shot.png'] }),
   ),
   onStep('retry', 1, (actions, { id }, step) => actions.retryStep(id, step, 'Once more.')),
-  onStep('skip', 1, (actions, { id }, step) => actions.skipStep(id, step)),
+  onStep('skip', 1, (actions, { id }, step) => actions.act(id, (tx) => skipStep(tx, step))),
   onTask('check status', 1, (sim, { id }) =>
     sim.click('check', id, () => sim.world.actions.checkStatus(id)),
   ),
@@ -141,7 +144,9 @@ export function attendTo(sim: Sim, task: Task) {
   if (allowedActions(task).includes('skip-baseline')) press(sim, 'skip-baseline', task);
   for (const { request } of openRequests(task)) {
     const answer = { kind: 'permission', choice: sim.pick(['once', 'reject'] as const) } as const;
-    sim.click('answer', id, () => actions.answer(id, request.id, answer));
+    sim.click('answer', id, () =>
+      sim.world.api.act({ kind: 'answer', task: id, ask: request.id, answer }),
+    );
   }
   for (const decision of openDecisions(task)) {
     const offered = sim.calm ? decision.options : optionsOf(decision);

@@ -62,7 +62,7 @@ function control(generation: 1 | 2) {
   describe('Pause, Resume and Stop', () => {
     it('pauses nested subagents and their shell, and on Resume names the interrupted step', async () => {
       const { id, gate } = await startNested();
-      await harness.actions.pause(id);
+      await harness.api.act({ kind: 'pause', task: id });
       assert.deepEqual(
         [row(id)?.state, row(id)?.remark, await active()],
         ['paused', undefined, []],
@@ -85,7 +85,7 @@ function control(generation: 1 | 2) {
 
     it('stops nested subagents and their shell, retires the steps, and is final', async () => {
       const { id, gate } = await startNested();
-      await harness.actions.stop(id);
+      await harness.api.act({ kind: 'stop', task: id });
       assert.deepEqual(
         [row(id)?.state, row(id)?.remark, await active()],
         ['stopped', undefined, []],
@@ -178,7 +178,7 @@ function control(generation: 1 | 2) {
       assert.match(retry.reason, /Slow down/);
       assert.deepEqual([retry.attempt, retry.nextAt > Date.now()], [1, true]);
       assert.equal(row(id)?.remark?.text, 'Provider retrying');
-      await harness.actions.stop(id);
+      await harness.api.act({ kind: 'stop', task: id });
       assert.deepEqual(await active(), []);
     });
 
@@ -202,7 +202,7 @@ function control(generation: 1 | 2) {
         harness.model.requests.some(({ prompts }) => /quota is exhausted/.test(prompts.join())),
       );
       assert.equal(resultOf(stepOf(harness.task(id), 'a'))?.outcome, 'failed');
-      await harness.actions.stop(id);
+      await harness.api.act({ kind: 'stop', task: id });
     });
 
     it('refuses to start with an unknown model or agent, and names it', async () => {
@@ -262,7 +262,7 @@ function control(generation: 1 | 2) {
     await harness.actions.sendMessage(id, 'Saved.');
     await until(() => lastPrompt().includes('Saved.'));
     assert.ok(!harness.model.requests.some(({ body }) => body.includes('Unsaved.')));
-    await harness.actions.stop(id);
+    await harness.api.act({ kind: 'stop', task: id });
   });
 
   describe('Edit and delete', () => {
@@ -277,7 +277,7 @@ function control(generation: 1 | 2) {
       await assert.rejects(harness.actions.edit(id, { goal: 'Stale.' }, 1), /edited elsewhere/);
       assert.equal(harness.task(id).goal, 'Fix the tax too.');
       await assert.rejects(harness.actions.cleaner.delete(id, true), /Stop the task before/);
-      await harness.actions.stop(id);
+      await harness.api.act({ kind: 'stop', task: id });
     });
 
     it("deletes only the workers' conversations that nothing else has used", async () => {

@@ -101,7 +101,7 @@ for (const generation of generations) {
         gate.open();
         await until(() => stateOf(h.task(id)) === 'interrupted');
         assert.equal((await api().task(id)).status, 'Its folder has been moved or deleted');
-        await h.actions.stop(id);
+        await h.api.act({ kind: 'stop', task: id });
       });
       assert.equal(h.model.requests.length, requests);
     });

@@ -59,7 +59,12 @@ for (const generation of mainlyOn(2)) {
             [h.project.tasks.summary(id)?.asks, fs.existsSync(h.file(name))],
             [1, false],
           );
-          await h.actions.answer(id, request.id, { kind: 'permission', choice });
+          await h.api.act({
+            kind: 'answer',
+            task: id,
+            ask: request.id,
+            answer: { kind: 'permission', choice },
+          });
         }
         const task = await h.reach(id, 'ready');
         assert.deepEqual([task.requests.length, fs.existsSync(h.file('two.md'))], [asks, runs]);
@@ -105,7 +110,12 @@ for (const generation of mainlyOn(2)) {
         })),
       );
       const answer = (...choices: string[][]) =>
-        h.actions.answer(id, request.id, { kind: 'question', choices });
+        h.api.act({
+          kind: 'answer',
+          task: id,
+          ask: request.id,
+          answer: { kind: 'question', choices },
+        });
       await assert.rejects(answer(['Euros', 'Dollars'], ['Tax']), /only one/);
       await answer(['Euros'], ['Tax', '运费']);
       await assert.rejects(answer(['Dollars'], ['Tips']), /already been answered/);
@@ -126,7 +136,12 @@ for (const generation of mainlyOn(2)) {
       await adapter.endTurn({ id: conversation, directory });
       await until(() => openRequests(h.task(id)).length === 0);
       await assert.rejects(
-        h.actions.answer(id, request.id, { kind: 'permission', choice: 'once' }),
+        h.api.act({
+          kind: 'answer',
+          task: id,
+          ask: request.id,
+          answer: { kind: 'permission', choice: 'once' },
+        }),
         /expired/,
       );
     });

@@ -164,7 +164,7 @@ for (const generation of generations) {
       );
       const idle = () => until(() => h.task(id).conversations[0]?.inTurn === false);
       await Promise.all([gate.begun(), idle()]);
-      await h.actions.requestUpdate(id);
+      await h.api.act({ kind: 'request-update', task: id });
       await idle();
       assert.deepEqual(
         [h.task(id).briefing?.summary, h.task(id).updateRequested],

@@ -125,7 +125,7 @@ describe('What is particular to OpenCode 2', () => {
     );
     await gate.begun();
     await harness.actions.sendMessage(id, 'Queued behind the command.');
-    await harness.actions.pause(id);
+    await harness.api.act({ kind: 'pause', task: id });
     await harness.actions.resume(id);
     await harness.reach(id, 'ready');
     const { prompts, results } = harness.model.requests.findLast(
@@ -171,7 +171,12 @@ describe('What is particular to OpenCode 2', () => {
       /stored for this project/,
     );
     fs.writeFileSync(harness.file('mine.js'), '');
-    await harness.actions.answer(id, request.id, { kind: 'permission', choice: 'once' });
+    await harness.api.act({
+      kind: 'answer',
+      task: id,
+      ask: request.id,
+      answer: { kind: 'permission', choice: 'once' },
+    });
     const { commands } = await harness.reach(id, 'ready');
     assert.deepEqual(
       commands.map(({ changes }) => changes.map((change) => change.path)),

@@ -32,18 +32,19 @@ for (const generation of generations) {
       const [server, busy, other] = ['server', 'busy', 'other'].map((name) =>
         gatedCommand(h, name),
       );
-      await h.actions.pause(
-        await start([detached('nohup', other.command), shell(busy.command)]).then(
+      await h.api.act({
+        kind: 'pause',
+        task: await start([detached('nohup', other.command), shell(busy.command)]).then(
           async (id) => (await busy.begun(), id),
         ),
-      );
+      });
       const id = await start([
         detached('nohup', server.command),
         detached('', server.command),
         shell(busy.command),
       ]);
       await Promise.all([server.begun(2), busy.begun(2)]);
-      await h.actions.pause(id);
+      await h.api.act({ kind: 'pause', task: id });
       const listed = () => h.task(id).processes!.map(({ pid }) => pid);
       await until(() => server.pids().every((pid) => listed().includes(pid)));
       const api = projectApi(h.local);
@@ -53,7 +54,7 @@ for (const generation of generations) {
         /Still running.*sh \.\.\/server\.sh \(process \d+\)/,
       );
 
-      await h.actions.stop(id);
+      await h.api.act({ kind: 'stop', task: id });
       await until(() => !server.pids().some(isAlive));
       assert.ok(other.pids().every(isAlive));
       other.open();

@@ -18,6 +18,7 @@ import {
 } from '../../dev/model/moves';
 import { until } from '../../dev/wait';
 import { repository } from '../../scripts/paths.mjs';
+import { actions } from '../../src/engine/api/actions';
 import { ListingCopy, openRunner } from '../../src/engine/api/client';
 import type { Announcement, ProjectApi, ProjectChange } from '../../src/engine/api/project';
 import type { TaskView } from '../../src/engine/api/views';
@@ -374,21 +375,21 @@ describe('ProjectApi, with every call and change sent through the socket of a ru
     );
   });
 
-  it('has been tried in every call, action and change that its types declare', async () => {
+  it('has been tried in every call, action and change that is declared', async () => {
     await api.close();
     const kindsOf = declaredKinds();
-    const actions = ['OnTask', 'OnSchedule', 'OnProject'].flatMap((type) =>
-      kindsOf(type).map((kind) => `${type} ${kind}`),
-    );
     assert.deepEqual(used.calls, new Set(Object.keys(engine)));
-    assert.deepEqual(used.actions, new Set(actions));
+    assert.deepEqual(
+      used.actions,
+      new Set(actions.map(([kind, { subject }]) => `${subject} ${kind}`)),
+    );
     assert.deepEqual(used.changes, new Set(kindsOf('ProjectChange')));
   });
 });
 
-/** Asks the compiler for the values of `kind` in a union of api/project.ts. */
+/** Asks the compiler for the values of `kind` in a union of api/changes.ts. */
 function declaredKinds() {
-  const file = path.join(repository, 'src/engine/api/project.ts');
+  const file = path.join(repository, 'src/engine/api/changes.ts');
   const program = ts.createProgram([file], { strict: true, types: [] });
   const checker = program.getTypeChecker();
   const exported = checker.getExportsOfModule(

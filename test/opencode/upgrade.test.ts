@@ -27,7 +27,7 @@ describe('An upgrade from OpenCode 1 to 2', () => {
       }),
     );
     await gate.begun();
-    await harness.actions.pause(paused);
+    await harness.api.act({ kind: 'pause', task: paused });
     schedule = harness.project.scheduleActions.create({
       goal: 'Look.',
       rule: { time: '9:00', zone: 'UTC' },

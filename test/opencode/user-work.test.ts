@@ -64,7 +64,7 @@ for (const generation of generations) {
     it('is brought back by Undo Task when the task is stopped instead', async () => {
       const before = cart();
       const { id } = await run([tidyUp, fixCart]);
-      await h.actions.stop(id);
+      await h.api.act({ kind: 'stop', task: id });
       assert.match(reportFor(h.task(id)), /Undo Task brings back: `notes\/idea\.txt`/);
       await h.api.act({ kind: 'undo', task: id });
       assert.deepEqual([cart(), sh('cat notes/idea.txt')], [before, 'draft\n']);
@@ -97,7 +97,7 @@ for (const generation of generations) {
         destroyed.map(({ path }) => path),
         ['.gitignore'],
       );
-      await h.actions.stop(id);
+      await h.api.act({ kind: 'stop', task: id });
       await h.api.act({ kind: 'undo', task: id });
       assert.equal(sh('cat .gitignore .env notes/idea.txt'), '.env\nsecret\ndraft\n');
     });

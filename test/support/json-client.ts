@@ -36,7 +36,7 @@ export function overJson(engine: ProjectApi) {
 }
 
 function nameOfAction(action: UserAction) {
-  return `${'task' in action ? 'OnTask' : 'schedule' in action ? 'OnSchedule' : 'OnProject'} ${action.kind}`;
+  return `${'task' in action ? 'task' : 'schedule' in action ? 'schedule' : 'project'} ${action.kind}`;
 }
 
 /** Fails on anything that JSON would change or drop, apart from a field that is undefined. */

@@ -48,7 +48,8 @@ export function shareHarness(
   });
   afterEach(async () => {
     const { tasks } = harness.project;
-    for (const { id } of tasks.live().filter(isUnderway)) await harness.actions.stop(id);
+    for (const { id } of tasks.live().filter(isUnderway))
+      await harness.api.act({ kind: 'stop', task: id });
     await until(() => tasks.live().length === 0);
     resetSample(harness.sandbox);
   });

@@ -1,12 +1,13 @@
 import type { Socket } from 'node:net';
 import { type NotificationType, type RequestType, ResponseError } from 'vscode-jsonrpc/node';
 import * as z from 'zod';
+import { taskActions } from '../api/actions/tasks';
 import type { ProjectApi } from '../api/project';
 import type { Preferences, RunnerEvent, RunnerStatus } from '../api/runner';
 import type { Terminal } from '../api/views';
 import { type Failure, failureOf, Refusal } from '../base/errors';
 import type { Cancel } from '../base/signal';
-import { actionOf, helloSchema, onlyReads, parse, parseCall, preferencesSchema } from './calls';
+import { helloSchema, parse, parseCall, preferencesSchema, rowOf } from './calls';
 import { Line } from './line';
 import { type Call, type Goodbye, type Hello, messages, notForAgents } from './protocol';
 
@@ -77,10 +78,12 @@ export class ClientLink {
 
   private async call(call: Call): Promise<unknown> {
     const client = this.admitted();
-    if (client.kind === 'agent' && !onlyReads(call)) throw new Refusal('not-allowed', notForAgents);
+    const row = rowOf(call);
+    if (client.kind === 'agent' && !row.openTo?.includes(client.kind))
+      throw new Refusal('not-allowed', notForAgents);
     if (client.kind !== 'agent' && call.preferences) this.host.prefer(call.preferences);
     const value = await this.host.call(call, client);
-    if (actionOf(call)?.kind === 'open-terminal') this.terminals.add((value as Terminal).id);
+    if (row === taskActions['open-terminal']) this.terminals.add((value as Terminal).id);
     if (this.line.socket.destroyed) this.closed();
     return value;
   }

@@ -14,7 +14,7 @@ import { type Clock, second, sleep } from '../base/clock';
 import { failureOf, messageOf, Refusal } from '../base/errors';
 import type { Log } from '../model/ports';
 import { folderOfBuild, isInstalled, isNewer, launchRunner } from './builds';
-import { beginsWork } from './calls';
+import { rowOf } from './calls';
 import type { Claim } from './claim';
 import { ClientLink, type Host } from './client-link';
 import { type Circumstances, type Ending, Lifetime } from './lifetime';
@@ -157,7 +157,7 @@ export class Runner implements Host {
 
   async call(call: Call, { env }: Hello): Promise<unknown> {
     if (this.ending && this.ending !== 'stopped') return never;
-    const takesEnv = beginsWork(call) && !this.isWorking && !isSameEnvironment(env, this.env);
+    const takesEnv = rowOf(call).beginsWork && !this.isWorking && !isSameEnvironment(env, this.env);
     return this.counted(async () => {
       if (takesEnv && (await this.local.useEnvironment(env))) this.env = env;
       const api = this.api as Record<CallName, (...args: unknown[]) => unknown>;

@@ -9,7 +9,7 @@ import { isQuiet } from '../../results/rules/review';
 import { offeredWorktrees } from '../../results/state/worktrees';
 import type { ScheduleEvent, ScheduleSummary } from '../../schedules/state/schedule';
 import { pauseReasons } from '../../schedules/views/schedule';
-import type { Announcement } from '../project';
+import type { Announcement } from '../changes';
 
 export function onAnnouncement(
   { tasks, schedules, usage }: Project,

@@ -2,7 +2,7 @@ import path from 'node:path';
 import type { Cancel } from '../../base/signal';
 import type { ProjectHost } from '../../project/project';
 import type { ScheduleSummary } from '../../schedules/state/schedule';
-import type { ProjectChange } from '../project';
+import type { ProjectChange } from '../changes';
 import type { Listing, ProjectStatus, ScheduleRow } from '../views';
 import { onAnnouncement } from './announcements';
 import { scheduleRowOf, taskRowOf } from './views';

@@ -7,14 +7,13 @@ import type { CheckName } from '../../model/evidence';
 import type { Ports } from '../../model/ports';
 import { blindnessOf, unableToEdit } from '../../model/profiles';
 import { coordinatorOf, isUndelivered, openDecisions, openRequests } from '../../model/queries';
-import type { Answer } from '../../model/runtime';
 import type { Task } from '../../model/task';
 import { playbookOf } from '../../playbooks';
 import { unapplied } from '../../results/state/worktrees';
 import type { UsageLedger } from '../../usage/effects/ledger';
 import { requireAllowed } from '../rules/allowed';
-import { answerRequest, settleDecision } from '../rules/answers';
-import { changeChecks, correctCheck, planChecks, skipBaseline } from '../rules/check-controls';
+import { settleDecision } from '../rules/answers';
+import { changeChecks, correctCheck, planChecks } from '../rules/check-controls';
 import * as controls from '../rules/controls';
 import {
   attachmentsSchema,
@@ -24,7 +23,7 @@ import {
   parseWording,
   requireInCatalog,
 } from '../rules/drafts';
-import { messageStep, retryStep, skipStep } from '../rules/steering';
+import { messageStep, retryStep } from '../rules/steering';
 import type { Rule } from '../rules/transaction';
 import { Cleaner } from './cleaner';
 import { correctChoice, projectFactsOf } from './project-checks';
@@ -38,7 +37,7 @@ interface StartOptions {
   agent?: string;
 }
 
-/** What a user can do to a task. */
+/** The actions on a task that need I/O beside their rule. */
 export class TaskActions {
   readonly cleaner: Cleaner;
   private readonly maker: TaskMaker;
@@ -123,18 +122,6 @@ export class TaskActions {
     await this.act(id, controls.resume);
   }
 
-  pause(id: string): Promise<void> {
-    return this.act(id, controls.pause);
-  }
-
-  stop(id: string): Promise<void> {
-    return this.act(id, controls.stop);
-  }
-
-  retryHalt(id: string): Promise<void> {
-    return this.act(id, controls.retryHalt);
-  }
-
   /** Without `step`, to the coordinator. `attachments` are paths. */
   async sendMessage(
     id: string,
@@ -159,14 +146,6 @@ export class TaskActions {
     await this.act(id, (tx) => retryStep(tx, step, note));
   }
 
-  skipStep(id: string, step: string): Promise<void> {
-    return this.act(id, (tx) => skipStep(tx, step));
-  }
-
-  requestUpdate(id: string): Promise<void> {
-    return this.act(id, controls.requestUpdate);
-  }
-
   /** Checks that the draft leaves out stay as they are. */
   async edit(id: string, draft: unknown, revision: number): Promise<void> {
     await this.actOnChecks(id, (tx) => {
@@ -184,14 +163,6 @@ export class TaskActions {
     const [command] = parseFields(checksSchema, [to]);
     if (!command) throw new Refusal('invalid', 'Write the command. To drop a check, use Edit.');
     await this.actOnChecks(id, (tx) => correctCheck(tx, from, command));
-  }
-
-  skipBaseline(id: string): Promise<void> {
-    return this.act(id, skipBaseline);
-  }
-
-  answer(id: string, request: string, answer: Answer): Promise<void> {
-    return this.act(id, (tx) => answerRequest(tx, request, answer));
   }
 
   async decide(id: string, decision: string, option: string, typed?: string): Promise<void> {
@@ -233,7 +204,8 @@ export class TaskActions {
     if (now && now !== setup) correctChoice(this.ports, setup, now);
   }
 
-  private async act(id: string, rule: Rule): Promise<void> {
+  /** Runs a rule on a task, and waits until the effects that it asks for have been tried. */
+  async act(id: string, rule: Rule): Promise<void> {
     await this.engine().recovered;
     await this.commit(id, rule);
   }

@@ -76,7 +76,7 @@ describe("A playbook's fixed steps", () => {
   it('are not laid out again after a pause', async () => {
     const id = await start({ diagnose: long });
     await inCommand();
-    await world.finish(world.actions.pause(id));
+    await world.finish(world.api.act({ kind: 'pause', task: id }));
     await world.clock.pass(minute);
     await world.finish(world.actions.resume(id));
     await world.until(() => coordinators().length);
@@ -85,7 +85,9 @@ describe("A playbook's fixed steps", () => {
   });
 
   it('open no conversation for a task that is paused while they are looked for', async () => {
-    world.called.on(({ name }) => name === 'find' && void world.actions.pause(id));
+    world.called.on(
+      ({ name }) => name === 'find' && void world.api.act({ kind: 'pause', task: id }),
+    );
     const { id } = world.actions.create({ goal: 'Fix it.', playbook: 'debug' });
     await world.finish(world.actions.start(id));
     await world.clock.pass(minute);
@@ -96,7 +98,7 @@ describe("A playbook's fixed steps", () => {
     const id = await start({ diagnose: long });
     await inCommand();
     await world.finish(world.actions.sendMessage(id, 'Mind the tax.'));
-    await world.finish(world.actions.requestUpdate(id));
+    await world.finish(world.api.act({ kind: 'request-update', task: id }));
     await world.clock.pass(minute);
     world.server.conversations.delete(coordinatorOf(world.task(id))!.id!);
     await world.finish(world.actions.sendMessage(id, 'Go on.'));

@@ -51,7 +51,7 @@ describe('Operations on a task', () => {
       await world.finish(world.actions.checkStatus(id));
       assert.deepEqual([remark(id), made('send').length], ['Unconfirmed start', 1]);
       await assert.rejects(world.actions.sendMessage(id, 'Hello.'), /start is unconfirmed/);
-      await assert.rejects(world.actions.pause(id), /start is unconfirmed/);
+      await assert.rejects(world.api.act({ kind: 'pause', task: id }), /start is unconfirmed/);
 
       await world.finish(world.actions.refreshAndResend(id));
       const { messages } = await world.reach(id, 'ready');
@@ -84,7 +84,12 @@ describe('Operations on a task', () => {
       const [{ request }] = openRequests(world.task(id));
       lose('request-lost', 'answer');
       await world.finish(
-        world.actions.answer(id, request.id, { kind: 'permission', choice: 'once' }),
+        world.api.act({
+          kind: 'answer',
+          task: id,
+          ask: request.id,
+          answer: { kind: 'permission', choice: 'once' },
+        }),
       );
       assert.equal(remark(id), 'Unconfirmed answer');
       heal();
@@ -97,7 +102,7 @@ describe('Operations on a task', () => {
       it(`only reads on Check Status after a ${control}, and interrupts on Resend`, async () => {
         const id = await startWorking();
         lose('request-lost', 'interrupt', 'active');
-        await world.finish(world.actions[control](id));
+        await world.finish(world.api.act({ kind: control, task: id }));
         heal();
         await world.finish(world.actions.checkStatus(id));
         assert.deepEqual([remark(id), world.server.busy().length], [`Unconfirmed ${control}`, 1]);
@@ -111,7 +116,7 @@ describe('Operations on a task', () => {
     const id = await startWorking(oneStep(subagent('Help.')));
     const helper = conversations()[2];
     helper.stubborn = true;
-    await world.finish(world.actions.stop(id));
+    await world.finish(world.api.act({ kind: 'stop', task: id }));
     assert.equal(remark(id), 'Some subagents may still be running');
     assert.deepEqual(survivorsOf(world.task(id)), [
       { id: helper.id, title: 'a subagent of the worker on "Step a"' },
@@ -120,7 +125,7 @@ describe('Operations on a task', () => {
 
     helper.stubborn = false;
     world.calls.length = 0;
-    await world.finish(world.actions.retryHalt(id));
+    await world.finish(world.api.act({ kind: 'retry-halt', task: id }));
     assert.deepEqual([remark(id), made('interrupt')], [undefined, [helper.id]]);
   });
 

@@ -121,7 +121,7 @@ describe("A step in the coordinator's conversation", () => {
       [edit, shell('npm test'), finish()],
     ]);
     await inCommand();
-    await world.finish(world.actions.pause(id));
+    await world.finish(world.api.act({ kind: 'pause', task: id }));
     await world.finish(world.actions.resume(id));
     await world.reach(id, 'ready');
     assert.equal(world.server.folders.versionOf(), 1);
@@ -134,7 +134,7 @@ describe("A step in the coordinator's conversation", () => {
   it('can be skipped while it runs', async () => {
     const id = await start([plan(ownStep('fix')), shell('sleep 86400'), edit, finish()]);
     await inCommand();
-    await world.finish(world.actions.skipStep(id, 'fix'));
+    await world.finish(world.api.act({ kind: 'skip-step', task: id, step: 'fix' }));
     const task = await world.reach(id, 'ready');
     assert.deepEqual(
       [stepOf(task, 'fix').status, world.server.folders.versionOf()],

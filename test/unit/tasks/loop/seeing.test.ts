@@ -65,21 +65,21 @@ describe('What the user sees of a task', () => {
       activityText(activity, world.clock.now() + 3 * minute),
       'Silent for 3 min · Running npm test',
     );
-    await world.finish(world.actions.pause(id));
+    await world.finish(world.api.act({ kind: 'pause', task: id }));
     await world.clock.pass(second);
     assert.equal(world.project.live.shown.has(id), false);
   });
 
   it('counts the steps that a stop has left undone', async () => {
     const id = await inSecondStep();
-    await world.finish(world.actions.stop(id));
+    await world.finish(world.api.act({ kind: 'stop', task: id }));
     assert.deepEqual(world.project.tasks.summary(id)?.steps, [1, 3, 3]);
     assert.equal(overview(id).counts, '1 completed · 2 not finished');
   });
 
   it("has the last step's result as the latest, and not the pause", async () => {
     const id = await inSecondStep();
-    await world.finish(world.actions.pause(id));
+    await world.finish(world.api.act({ kind: 'pause', task: id }));
     assert.equal(overview(id).result, 'Step a: completed\n\n> A is done.');
   });
 

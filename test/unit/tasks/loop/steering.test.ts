@@ -88,7 +88,7 @@ describe('Steering a task', () => {
       const id = await start({ coordinator: [plan(step('a'))], a: [shell('sleep 600')] });
       await inCommand();
       await say(id, 'Round in cents.');
-      await world.finish(world.actions.stop(id));
+      await world.finish(world.api.act({ kind: 'stop', task: id }));
       assert.deepEqual(statuses(id), ['undelivered']);
     });
 
@@ -96,7 +96,7 @@ describe('Steering a task', () => {
       const id = await start({ coordinator: [plan(step('a'))], a: [shell('sleep 600')] });
       await inCommand();
       await say(id, 'Round in cents.');
-      await world.finish(world.actions.pause(id));
+      await world.finish(world.api.act({ kind: 'pause', task: id }));
       assert.deepEqual(statuses(id), ['waiting']);
     });
 
@@ -203,7 +203,7 @@ describe('Steering a task', () => {
     await world.until(() =>
       world.server.busy().some(({ turn }) => turn?.command?.includes('86400')),
     );
-    await world.finish(world.actions.skipStep(id, 'a'));
+    await world.finish(world.api.act({ kind: 'skip-step', task: id, step: 'a' }));
     const task = await world.reach(id, 'ready');
     assert.deepEqual(states(id), { first: 'completed', a: 'skipped', b: 'completed' });
     assert.deepEqual(stepOf(task, 'b').dependsOn, ['first']);
@@ -215,7 +215,7 @@ describe('Steering a task', () => {
     await inCommand();
     const before = states(id);
     await assert.rejects(
-      world.finish(world.actions.skipStep(id, 'diagnose')),
+      world.finish(world.api.act({ kind: 'skip-step', task: id, step: 'diagnose' })),
       /Debug playbook does not allow it/,
     );
     assert.deepEqual([before.diagnose, before.implement], ['running', 'waiting']);

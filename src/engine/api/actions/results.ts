@@ -1,0 +1,158 @@
+import * as z from 'zod';
+import type { Change } from '../../model/evidence';
+import type { Project } from '../../project/project';
+import { changesOf, sinceReview, worktreeMeant } from '../../results/effects/changes';
+import type { Patch, Scope } from '../../results/views/types';
+import { everyone, onTask, query, text } from './declare';
+
+/** A task with only one result needs no worktree to be named. */
+const worktree = text.optional();
+const scope = z.object({ worktree, sinceReview: z.boolean().optional() }).optional();
+
+export const resultActions = {
+  'mark-reviewed': onTask({ run: ({ project }, { task }) => project.results.markReviewed(task) }),
+  /** Returns the comment's id. */
+  comment: onTask({
+    input: {
+      comment: z.object({
+        id: text.optional(),
+        text,
+        worktree,
+        path: text,
+        version: text.optional(),
+        side: z.enum(['before', 'after']).optional(),
+        lines: z.tuple([z.int(), z.int()]),
+      }),
+    },
+    run: ({ project }, { task, comment }) => project.results.comment(task, comment),
+  }),
+  'delete-comment': onTask({
+    input: { comment: text },
+    run: ({ project }, { task, comment }) => project.results.deleteComment(task, comment),
+  }),
+  /** Sends the unsent comments with the note, and opens the task again. */
+  revise: onTask({
+    input: { note: text, worktree },
+    beginsWork: true,
+    run: ({ project }, { task, note, worktree }) => project.results.revise(task, note, worktree),
+  }),
+  /** Merges the folder into the worktree and checks that. A step settles any conflict. */
+  update: onTask({
+    input: { worktree },
+    beginsWork: true,
+    run: ({ project }, { task, worktree }) => project.results.update(task, worktree),
+  }),
+  apply: onTask({
+    input: { worktree: text },
+    run: ({ project }, { task, worktree }) =>
+      project.results.useAlone(task, ({ applier }) => applier.apply(task, worktree)),
+  }),
+  discard: onTask({
+    input: { worktree: text },
+    run: ({ project }, { task, worktree }) => project.results.discard(task, worktree),
+  }),
+  'merge-by-hand': onTask({
+    input: { worktree: text },
+    run: ({ project }, { task, worktree }) =>
+      project.results.useAlone(task, ({ applier }) => applier.beginByHand(task, worktree)),
+  }),
+  /** During a merge by hand, `ours` is the user's side. */
+  'take-side': onTask({
+    input: { path: text, side: z.enum(['ours', 'theirs']) },
+    run: ({ project }, { task, path, side }) =>
+      project.results.useAlone(task, ({ applier }) => applier.takeSide(task, path, side)),
+  }),
+  'finish-merge': onTask({
+    run: ({ project }, { task }) =>
+      project.results.useAlone(task, ({ applier }) => applier.finishByHand(task)),
+  }),
+  'cancel-merge': onTask({
+    run: ({ project }, { task }) =>
+      project.results.useAlone(task, ({ applier }) => applier.cancelByHand(task)),
+  }),
+  undo: onTask({
+    run: ({ project }, { task }) =>
+      project.results.useAlone(task, ({ undo }) => undo.undo(task, 'undo')),
+  }),
+  redo: onTask({
+    run: ({ project }, { task }) =>
+      project.results.useAlone(task, ({ undo }) => undo.undo(task, 'redo')),
+  }),
+  commit: onTask({
+    input: {
+      worktree,
+      name: text,
+      message: text,
+      inclusion: z.enum(['none', 'shared', 'all']).optional(),
+    },
+    run: ({ project }, { task, ...request }) =>
+      project.results.use(task, ({ branchMaker }) => branchMaker.commit(task, request)),
+  }),
+  'check-branch': onTask({
+    run: ({ project }, { task }) =>
+      project.results.use(task, ({ branchMaker }) => branchMaker.check(task)),
+  }),
+  /** Pushes, if the branch is still at the `tip` that was previewed. */
+  'pull-request': onTask({
+    input: { tip: text, title: text },
+    run: ({ project }, { task, ...request }) =>
+      project.results.use(task, ({ branchMaker }) => branchMaker.openPullRequest(task, request)),
+  }),
+};
+
+export const resultQueries = {
+  /** What a task changed, in the order in which to review it. */
+  changes: query({
+    args: z.tuple([text, scope]),
+    openTo: everyone,
+    run: ({ project }, task, scope?) => changesInScope(project, task, scope),
+  }),
+  patch: query({
+    args: z.tuple([text, scope]),
+    openTo: everyone,
+    run: async ({ project }, task, scope?): Promise<Patch> => {
+      const { snapshots, directory } = project.ports;
+      const changes = await changesInScope(project, task, scope);
+      const { bytes, omitted } = await snapshots.patch(changes, directory);
+      return { base64: bytes.toString('base64'), omitted };
+    },
+  }),
+  /** One side of a change, in base64. */
+  file: query({
+    args: z.tuple([text]),
+    openTo: everyone,
+    run: async ({ project }, version) =>
+      (await project.ports.snapshots.read(version)).toString('base64'),
+  }),
+  previewApply: query({
+    args: z.tuple([text, text]),
+    openTo: everyone,
+    run: ({ project }, task, worktree) =>
+      project.results.use(task, ({ applier }) => applier.preview(task, worktree)),
+  }),
+  /** The preview is for the task's own branch if it has one, unless `name` is another. */
+  previewCommit: query({
+    args: z.tuple([text, z.object({ worktree, name: text.optional() }).optional()]),
+    run: ({ project }, task, request?) =>
+      project.results.use(task, ({ branchMaker }) => branchMaker.preview(task, request ?? {})),
+  }),
+  previewPullRequest: query({
+    args: z.tuple([text]),
+    openTo: everyone,
+    run: ({ project }, task) =>
+      project.results.use(task, ({ branchMaker }) => branchMaker.previewPullRequest(task)),
+  }),
+  /** What `undo` would do to the folder, or `redo` for a task that was undone. It refuses as they would. */
+  previewUndo: query({
+    args: z.tuple([text]),
+    openTo: everyone,
+    run: ({ project }, task) => project.results.use(task, ({ undo }) => undo.preview(task)),
+  }),
+};
+
+async function changesInScope(project: Project, id: string, scope: Scope = {}): Promise<Change[]> {
+  const task = project.tasks.get(id);
+  const worktree = worktreeMeant(task, scope.worktree);
+  const changes = await changesOf(project.ports, task, worktree);
+  return scope.sinceReview ? sinceReview(task, worktree, changes) : changes;
+}

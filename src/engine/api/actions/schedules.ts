@@ -1,0 +1,52 @@
+import * as z from 'zod';
+import { summarizeSchedule } from '../../schedules/state/schedule';
+import { scheduleRow } from '../server/listing';
+import { scheduleViewOf } from '../server/views';
+import { chosenId, everyone, onProject, onSchedule, query, text } from './declare';
+
+export const scheduleActions = {
+  /** Returns the schedule's id. */
+  'create-schedule': onProject({
+    input: { draft: z.unknown(), id: chosenId },
+    run: ({ project, catalogIfRunning: catalog }, { draft, id }) =>
+      project.scheduleActions.create(draft, { id, catalog }).id,
+  }),
+  edit: onSchedule({
+    input: { draft: z.unknown(), revision: z.number() },
+    run: ({ project, catalogIfRunning: catalog }, { schedule, draft, revision }) =>
+      project.scheduleActions.edit(schedule, draft, { revision, catalog }),
+  }),
+  start: onSchedule({
+    beginsWork: true,
+    run: ({ project }, { schedule }) => project.scheduleActions.start(schedule),
+  }),
+  pause: onSchedule({
+    run: ({ project }, { schedule }) => project.scheduleActions.pause(schedule),
+  }),
+  stop: onSchedule({ run: ({ project }, { schedule }) => project.scheduleActions.stop(schedule) }),
+  'run-now': onSchedule({
+    beginsWork: true,
+    run: ({ project }, { schedule }) => project.scheduleActions.runNow(schedule),
+  }),
+  'check-run': onSchedule({
+    run: ({ project }, { schedule }) => project.scheduleActions.checkRun(schedule),
+  }),
+  'end-run': onSchedule({
+    run: ({ project }, { schedule }) => project.scheduleActions.endRun(schedule),
+  }),
+  /** Returns an empty list, because deleting a task returns a list of conversations. */
+  delete: onSchedule({
+    run: ({ project }, { schedule }) => project.scheduleActions.delete(schedule).then(() => []),
+  }),
+};
+
+export const scheduleQueries = {
+  schedule: query({
+    args: z.tuple([text]),
+    openTo: everyone,
+    run: (host, id) => {
+      const schedule = host.project.schedules.get(id);
+      return scheduleViewOf(schedule, scheduleRow(host, summarizeSchedule(schedule)));
+    },
+  }),
+};
