@@ -22,6 +22,7 @@ const layers = [
   ['runner'],
 ];
 
+const programs = '^src/engine/adapters/programs\\.ts$';
 const engine = (folders) => `^src/engine/(${folders.join('|')})/`;
 const packages = (...names) => `(^|node_modules/)(${names.join('|')})(/|$)`;
 const forbid = (name, comment, from, to) => ({ name, comment, severity: 'error', from, to });
@@ -49,11 +50,11 @@ module.exports = {
     ),
     forbid(
       'clients-import-the-api',
-      'A client knows the engine only through these six files.',
+      'A client knows the engine only through these six files, and starts processes as the engine does.',
       { path: '^src/', pathNot: '^src/engine/' },
       {
         path: '^src/engine/',
-        pathNot: '^src/engine/api/(project|views|client|errors|text|drafts)\\.ts$',
+        pathNot: ['^src/engine/api/(project|views|client|errors|text|drafts)\\.ts$', programs],
       },
     ),
     forbid(
@@ -64,6 +65,18 @@ module.exports = {
         pathNot: [engine(['adapters', 'runner']), '^src/engine/api/client\\.ts$'],
       },
       { dependencyTypes: ['core'], pathNot: '^(path|crypto|buffer)$' },
+    ),
+    forbid(
+      'adapters-stand-apart',
+      'Put what two adapters share in a file directly under adapters/, or have the runner inject it.',
+      { path: '^src/engine/adapters/(?:([^/]+)/|[^/]+$)' },
+      { path: '^src/engine/adapters/[^/]+/', pathNot: '^src/engine/adapters/$1/' },
+    ),
+    forbid(
+      'processes-start-in-one-file',
+      "Use adapters/programs.ts, which turns off tinyexec's changes to the environment.",
+      { path: '^src/', pathNot: programs },
+      { path: packages('tinyexec', 'child_process'), dependencyTypesNot: ['type-only'] },
     ),
     forbid(
       'engine-knows-no-editor',

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { finish } from '../dev/model/moves';
 import { runnersIn } from '../dev/runners';
 import { until } from '../dev/wait';
-import { findMarked, storeVariable } from '../src/engine/adapters/shell/processes';
+import { findMarked, storeVariable } from '../src/engine/adapters/process-marks';
 import { storeFolder } from '../src/engine/api/client';
 import { storeMark } from '../src/engine/runner/local-project';
 import { type Figure, type Options, spread } from './figure';

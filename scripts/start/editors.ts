@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
-import spawn from 'cross-spawn';
 import which from 'which';
 import { startCodeServer } from '../../dev/editor/code-server';
 import { stopDesktop } from '../../dev/editor/profile';
 import { cleanUpOnInterrupt } from '../../dev/interrupt';
+import { startProgram } from '../../src/engine/adapters/programs';
 import { installCodeServer } from '../install/code-server.mjs';
 import { vsix } from '../paths.mjs';
 import type { Project } from './projects';
@@ -22,7 +22,7 @@ export function findDesktop() {
 export async function openOnDesktop(code: string, project: Project) {
   const { kind, folder, env, profile, introduction } = project;
   const run = async (...args: string[]) => {
-    const child = spawn(code, [...profile.args, ...args], {
+    const child = startProgram(code, [...profile.args, ...args], {
       env,
       stdio: ['ignore', 'ignore', 'inherit'],
     });

@@ -1,8 +1,8 @@
 // A home in which the real OpenCode runs without the user's config, data, keys or network.
 
-import { execFileSync } from 'node:child_process';
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { runProgramNow } from '../engine/adapters/programs';
 
 // An allow-list, because a provider's key can have any name.
 const inherited =
@@ -67,7 +67,7 @@ export async function commitCopy(
     'Add the shopping cart',
   ];
   for (const args of [['init'], ['add', '.'], commit]) {
-    execFileSync('git', args, { cwd: folder, env, stdio: 'pipe' });
+    runProgramNow('git', args, { cwd: folder, env });
   }
 }
 

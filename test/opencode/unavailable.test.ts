@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { type Harness, startHarness } from '../../dev/harness';
 import { storeMark } from '../../src/engine/runner/local-project';
-import { findMarked, storeVariable } from '../../src/engine/adapters/shell/processes';
+import { findMarked, storeVariable } from '../../src/engine/adapters/process-marks';
 
 describe('Starting a task when OpenCode cannot run it', () => {
   let harness: Harness;

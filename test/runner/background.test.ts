@@ -4,7 +4,7 @@ import path from 'node:path';
 import { cast, decision, finish, plan, replan, report, shell, step } from '../../dev/model/moves';
 import { until } from '../../dev/wait';
 import type { Script } from '../../src/demo/scripted-model';
-import { findMarked, storeVariable } from '../../src/engine/adapters/shell/processes';
+import { findMarked, storeVariable } from '../../src/engine/adapters/process-marks';
 import type { RunnerEvent } from '../../src/engine/api/client';
 import { storeMark } from '../../src/engine/runner/local-project';
 import { gatedCommand, generations, isAlive } from '../support/opencode';

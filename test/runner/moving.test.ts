@@ -17,11 +17,10 @@ import {
 } from '../../dev/model/moves';
 import { openReleasedWindow } from '../../dev/released';
 import { until } from '../../dev/wait';
-import { GitSnapshots } from '../../src/engine/adapters/git/snapshots';
-import { GitTrees } from '../../src/engine/adapters/git/trees';
 import { moveStore, pendingMoves } from '../../src/engine/adapters/store/move';
 import { storageAt } from '../../src/engine/adapters/store/storage';
 import { openMachine, stampOf, storeFolder } from '../../src/engine/api/client';
+import { gitRepairs } from '../../src/engine/runner/local-project';
 import { gatedCommand, generations, isAlive } from '../support/opencode';
 import { dist, taskOnce, useMachine } from '../support/terminal';
 
@@ -216,13 +215,13 @@ describe('A move that is cut short at any of its writes', () => {
       };
       return () => (owner[name] = real);
     });
-    const wasCut = await moveStore(from, m.root).then(
+    const wasCut = await moveStore(from, m.root, gitRepairs).then(
       () => writes > cut,
       () => true,
     );
     for (const restore of restores) restore();
     assert.deepEqual(
-      [await moveStore(from, m.root), pendingMoves(m.root), stampOf(from)],
+      [await moveStore(from, m.root, gitRepairs), pendingMoves(m.root), stampOf(from)],
       [[], [], ''],
     );
     const files = fs
@@ -261,7 +260,7 @@ describe('A move that is cut short at any of its writes', () => {
     fs.writeFileSync(cart, 'Edited later\n');
     fs.writeFileSync(`${cart}.new`, 'Added later\n');
 
-    const [left] = await moveStore(from, m.root);
+    const [left] = await moveStore(from, m.root, gitRepairs);
     assert.deepEqual(
       filesIn(left)
         .filter((file) => fs.statSync(file).isFile())
@@ -275,11 +274,8 @@ describe('A move that is cut short at any of its writes', () => {
   it('removes no snapshot while its task has yet to arrive', async () => {
     await move(Infinity, false);
     fs.writeFileSync(path.join(m.root, 'moving.json'), JSON.stringify([former()]));
-    const trees = new GitTrees(path.join(m.root, 'snapshots'));
-    await assert.rejects(
-      storageAt(m.root, trees, new GitSnapshots(trees)).prune(),
-      /yet to arrive/,
-    );
+    const objects = { prune: () => assert.fail('Snapshots were removed.') };
+    await assert.rejects(storageAt(m.root, objects as never).prune(), /yet to arrive/);
   });
 
   it('keeps both when another editor has another task of the same id', async () => {
@@ -287,7 +283,7 @@ describe('A move that is cut short at any of its writes', () => {
     const from = storeFolder(former(), m.sandbox.folder);
     const [name] = fs.readdirSync(path.join(m.root, 'tasks'));
     fs.writeFileSync(path.join(from, 'tasks', name), 'Something else\n');
-    const [left] = await moveStore(from, m.root);
+    const [left] = await moveStore(from, m.root, gitRepairs);
     assert.equal(fs.readFileSync(left, 'utf8'), 'Something else\n');
     assert.match(fs.readFileSync(path.join(m.root, 'tasks', name), 'utf8'), /^taskwright journal/);
   });

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import spawn from 'cross-spawn';
+import { startProgram } from '../../engine/adapters/programs';
 import { type HostedCommand, userAction } from '../define';
 import { exitStatus } from '../exit';
 import { settleTrust } from '../trust';
@@ -16,10 +16,11 @@ export function defineSignIn(program: HostedCommand): void {
         const variables = Object.entries(env).map(
           ([name, value]) => [name, value ?? undefined] as const,
         );
-        const child = spawn(binary, args, {
+        const child = startProgram(binary, args, {
           cwd: directory,
           env: { ...context.host.installation.env, ...Object.fromEntries(variables) },
           stdio: context.host.childStdio,
+          windowsHide: false,
         });
         await once(child, 'exit');
         await project.act({ kind: 'refresh-opencode' });

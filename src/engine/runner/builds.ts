@@ -1,6 +1,6 @@
 // A runner runs from a copy of the program in the home, since an update removes the extension's folder.
 
-import { execFileSync, spawn } from 'node:child_process';
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -8,6 +8,7 @@ import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import which from 'which';
 import writeFileAtomic from 'write-file-atomic';
+import { runProgramNow, startProgram } from '../adapters/programs';
 import { readJson } from '../adapters/store/disk';
 import { namesIn, readFile, realPath } from '../adapters/system';
 import { runnerFile } from '../api/client';
@@ -104,8 +105,8 @@ export function pathsIn(home: string, folder: string): string[] {
 export function nodeProgram(): string {
   const node = process.versions.electron && which.sync('node', { nothrow: true });
   try {
-    const version = node && execFileSync(node, ['--version'], { timeout: 5000, windowsHide: true });
-    if (node && parseInt(String(version).slice(1)) >= 20) return node;
+    const version = node && runProgramNow(node, ['--version'], { timeout: 5000 });
+    if (version && parseInt(version.slice(1)) >= 20) return node;
   } catch {
     // Such as a version manager's shim with no version chosen.
   }
@@ -115,13 +116,12 @@ export function nodeProgram(): string {
 /** Resolves once a runner has the folder, which may be one that another client started. */
 export async function launchRunner(build: Build, launch: Launch): Promise<void> {
   const script = path.join(folderOfBuild(launch.home, build), 'runner.js');
-  const child = spawn(nodeProgram(), ['--max-semi-space-size=2', script, launch.directory], {
+  const child = startProgram(nodeProgram(), ['--max-semi-space-size=2', script, launch.directory], {
     cwd: launch.home,
     detached: true,
     env: { ...launch.env, ELECTRON_RUN_AS_NODE: '1', NODE_OPTIONS: '', NODE_USE_ENV_PROXY: '' },
-    windowsHide: true,
-  });
-  child.stdin.on('error', () => {}).end(JSON.stringify(launch));
+  }) as ChildProcessWithoutNullStreams;
+  child.stdin.end(JSON.stringify(launch));
   const said = text(child.stderr).catch(() => '');
   await Promise.race([once(child.stdout, 'data'), once(child, 'close')]);
   if (child.exitCode || child.signalCode)

@@ -10,7 +10,7 @@ import {
   SocketMessageReader,
   SocketMessageWriter,
 } from 'vscode-jsonrpc/node';
-import { isInsideTask } from '../adapters/shell/processes';
+import { isInsideTask } from '../adapters/process-marks';
 import { readJson } from '../adapters/store/disk';
 import { realFolder } from '../adapters/system';
 import { type openRunner, storeFolder } from '../api/client';

@@ -2,7 +2,8 @@ import { createHash } from 'node:crypto';
 import path from 'node:path';
 import { GitBranches } from '../adapters/git/branches';
 import { gitCheckout, worktreesLeftBehind } from '../adapters/git/checkout';
-import type { User } from '../adapters/git/git';
+import { askGit, isTracked, type User } from '../adapters/git/git';
+import { ObjectStore } from '../adapters/git/objects';
 import { GitRemotes } from '../adapters/git/remotes';
 import { GitSnapshots } from '../adapters/git/snapshots';
 import { GitTrees } from '../adapters/git/trees';
@@ -10,13 +11,13 @@ import { GitWorktrees } from '../adapters/git/worktrees';
 import { readDepth, saveDepth } from '../adapters/opencode/depth';
 import { OpenCode, type TerminalProgram } from '../adapters/opencode/runtime';
 import type { LifetimeOptions } from '../adapters/opencode/server';
-import { endMarked, storeVariable } from '../adapters/shell/processes';
+import { endMarked, storeVariable } from '../adapters/process-marks';
 import { systemProcesses, userCommandRunner } from '../adapters/shell/user-commands';
 import { attachmentsAt } from '../adapters/store/attachments';
 import { checkStoreAt } from '../adapters/store/checks';
 import { diskAt, readJson, writeJson } from '../adapters/store/disk';
 import { journalsOn } from '../adapters/store/journal';
-import { moveStore, pendingMoves } from '../adapters/store/move';
+import { type GitRepairs, moveStore, pendingMoves } from '../adapters/store/move';
 import { storageAt } from '../adapters/store/storage';
 import {
   firstExisting,
@@ -95,7 +96,11 @@ export class LocalProject implements ProjectHost {
       checkpoint: checkpointAt(path.join(root, 'checkpoint.json'), options.log),
       runtime: this.openCode,
       snapshots,
-      storage: storageAt(root, trees, snapshots),
+      storage: storageAt(root, {
+        namedIn: (journal) => snapshots.objectsNamedIn(journal),
+        unreachable: (needed) => trees.objects.unreachable(needed),
+        prune: (needed) => trees.prune(needed),
+      }),
       checkout: gitCheckout,
       worktrees,
       branches: new GitBranches(directory, { worktrees, objects: trees.objects, user }),
@@ -122,7 +127,7 @@ export class LocalProject implements ProjectHost {
     const sources = [...pendingMoves(root), ...(former && stampOf(former) ? [former] : [])];
     for (const source of project.newerFormat ? [] : new Set(sources)) {
       try {
-        const left = await project.takeIn(() => moveStore(source, root));
+        const left = await project.takeIn(() => moveStore(source, root, gitRepairs));
         if (left.length > 0)
           report(
             `Another editor had other versions of some tasks. They are kept as ${listed(left)}.`,
@@ -176,7 +181,8 @@ export class LocalProject implements ProjectHost {
   }
 
   async saveDepth(typed: string): Promise<void> {
-    for (const file of await saveDepth(this.openCode, typed)) this.project.userWrote(file);
+    for (const file of await saveDepth(this.openCode, typed, isTracked))
+      this.project.userWrote(file);
   }
 
   async openTerminal(conversation: string, directories: string[]): Promise<Terminal> {
@@ -223,6 +229,11 @@ export class LocalProject implements ProjectHost {
     return working || this.holds.size > 0;
   }
 }
+
+export const gitRepairs: GitRepairs = {
+  openSnapshots: (folder) => new ObjectStore(folder).ready(),
+  relinkWorktree: (folder) => askGit(['worktree', 'repair'], folder),
+};
 
 export function storeMark(root: string): string {
   return createHash('sha256').update(realPath(root)).digest('hex').slice(0, 16);

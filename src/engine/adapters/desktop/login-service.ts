@@ -1,11 +1,10 @@
 // One user-level service that runs a command after each login.
 
-import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { promisify } from 'node:util';
 import { escape as xml } from 'lodash-es';
+import { runProgram } from '../programs';
 
 export interface LoginCommand {
   /** The program and its arguments. No shell reads them. */
@@ -91,8 +90,10 @@ function launchd(folder: string): Service {
 
 function taskScheduler(home: string, { USERDOMAIN, USERNAME }: NodeJS.ProcessEnv): Service {
   const file = path.join(home, 'login-task.xml');
-  const schtasks = (...args: string[]): Promise<unknown> =>
-    promisify(execFile)('schtasks', [...args, '/tn', 'Taskwright', '/f'], { windowsHide: true });
+  const schtasks = async (...args: string[]): Promise<void> => {
+    const { status, stderr } = await runProgram('schtasks', [...args, '/tn', 'Taskwright', '/f']);
+    if (status !== 0) throw new Error(`schtasks failed: ${stderr}`);
+  };
   return {
     file,
     content({ words, env: { PATH, ...env } }) {

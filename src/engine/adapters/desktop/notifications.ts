@@ -1,7 +1,8 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { shorten } from '../../base/prose';
+import { startProgram } from '../programs';
 
 const timeout = 30_000;
 
@@ -44,8 +45,8 @@ export async function notifyDesktop(
   inherited: NodeJS.ProcessEnv,
 ): Promise<void> {
   const { command, args, env } = desktopProgram(title, body);
-  const options = { env: { ...inherited, ...env }, timeout, windowsHide: true };
-  await once(spawn(command, args, { ...options, stdio: 'ignore' }), 'exit');
+  const options = { env: { ...inherited, ...env }, timeout };
+  await once(startProgram(command, args, { ...options, stdio: 'ignore' }), 'exit');
 }
 
 /** Runs a command that the user wrote, with `input` on its standard input. */
@@ -54,21 +55,19 @@ export async function runNotifyCommand(
   input: string,
   { cwd, env }: { cwd: string; env: NodeJS.ProcessEnv },
 ): Promise<void> {
-  const child = spawn(command, {
+  const child = startProgram(command, [], {
     cwd,
     env: { ...env, ELECTRON_RUN_AS_NODE: undefined },
     shell: true,
     stdio: ['pipe', 'ignore', 'pipe'],
     timeout,
     killSignal: 'SIGKILL',
-    windowsHide: true,
   });
-  // A command need not read it.
-  child.stdin.on('error', () => {}).end(input);
-  const said = text(child.stderr).catch(() => '');
+  child.stdin?.end(input);
+  const said = text(child.stderr as Readable).catch(() => '');
   await once(child, 'exit');
-  // What it left in the background could hold this open for ever.
-  const giveUp = setTimeout(() => child.stderr.destroy(), 1000);
+  // What the command left in the background could hold its output open for ever.
+  const giveUp = setTimeout(() => child.stderr?.destroy(), 1000);
   const errors = await said;
   clearTimeout(giveUp);
   if (child.exitCode === 0) return;

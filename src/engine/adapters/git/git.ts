@@ -1,9 +1,11 @@
-import { execFile, execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { runProgram, runProgramNow } from '../programs';
 
 export interface GitOptions {
   cwd: string;
+  /** Ends git. The call then rejects with the signal's reason. */
+  signal?: AbortSignal;
   env?: Record<string, string>;
   input?: string | Buffer;
   /** For what is done in the user's name, with their hooks: their own environment, in place of ours. */
@@ -56,35 +58,28 @@ function undirected(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !redirections.test(name)));
 }
 
-export function gitBytes(args: string[], { cwd, env, input, user }: GitOptions): Promise<Buffer> {
-  const environment = { ...(user ? environmentOf(user) : gitEnvironment()), ...env };
-  const options = { cwd, env: environment, timeout: user?.timeoutMs, windowsHide: true };
-  return new Promise((resolve, reject) => {
-    const child = execFile(
-      'git',
-      ['-c', 'core.fsmonitor=false', ...args],
-      { ...options, encoding: 'buffer', maxBuffer: Infinity },
-      (error, stdout, stderr) => {
-        if (!error) return resolve(stdout);
-        const cause =
-          error.code === 'ENOENT'
-            ? `git is not installed, or ${cwd} is gone.`
-            : `${error.killed ? 'It did not end in time.\n' : ''}${stderr.toString().trim()}`;
-        reject(
-          new GitFailed(
-            `git ${args.find((each) => /^[a-z-]{3,}$/.test(each)) ?? ''} failed: ${cause}`,
-            error.code,
-            stdout.toString(),
-          ),
-        );
-      },
-    );
-    // A git that fails early closes its input, and its own message is the better one.
-    child.stdin?.on('error', () => {}).end(input);
+export async function gitBytes(args: string[], options: GitOptions): Promise<Buffer> {
+  const { cwd, input, user, signal } = options;
+  const env = { ...(user ? environmentOf(user) : gitEnvironment()), ...options.env };
+  const fail = (cause: string, status: unknown, output = ''): never => {
+    const command = args.find((each) => /^[a-z-]{3,}$/.test(each)) ?? '';
+    throw new GitFailed(`git ${command} failed: ${cause}`, status, output);
+  };
+  const { status, timedOut, stdout, stderr } = await runProgram(
+    'git',
+    ['-c', 'core.fsmonitor=false', ...args],
+    { cwd, env, input, signal, timeoutMs: user?.timeoutMs },
+  ).catch((error: unknown) => {
+    signal?.throwIfAborted();
+    const { code, message } = error as NodeJS.ErrnoException;
+    return fail(code === 'ENOENT' ? `git is not installed, or ${cwd} is gone.` : message, code);
   });
+  if (status === 0) return stdout;
+  const cause = `${timedOut ? 'It did not end in time.\n' : ''}${stderr.trim()}`;
+  return fail(cause, status, stdout.toString());
 }
 
-/** Nothing, if git says no. */
+/** Returns git's trimmed output, or undefined if git fails. */
 export async function askGit(args: string[], cwd: string): Promise<string | undefined> {
   return (await git(args, { cwd }).catch(() => undefined))?.trim();
 }
@@ -97,19 +92,20 @@ export function splitOnNul(output: string): string[] {
   return output.split('\0').slice(0, -1);
 }
 
-/** The same, for a caller that cannot wait. */
+/** `askGit` for a caller that cannot wait. */
 export function askGitNow(args: string[], cwd: string): string | undefined {
   try {
-    const options = { cwd, env: gitEnvironment(), windowsHide: true };
-    return execFileSync('git', args, { ...options, stdio: 'pipe' })
-      .toString()
-      .trim();
+    return runProgramNow('git', args, { cwd, env: gitEnvironment() }).trim();
   } catch {
     return undefined;
   }
 }
 
-/** The top of the repository that a folder is part of. One that ignores it as a whole does not count. */
+export function isTracked(file: string): boolean {
+  return Boolean(askGitNow(['ls-files', '--', file], path.dirname(file)));
+}
+
+/** The top of the repository that a folder is part of. A repository that ignores the whole folder does not count. */
 export function repositoryOf(directory: string): string | undefined {
   const ask = (...args: string[]): string | undefined => askGitNow(args, directory);
   if (fs.existsSync(path.join(directory, '.git'))) return directory;
@@ -118,7 +114,7 @@ export function repositoryOf(directory: string): string | undefined {
   return path.resolve(directory, up);
 }
 
-/** Nothing, where there is no commit. */
+/** Returns undefined in a repository with no commit. */
 export function headOf(cwd: string): Promise<string | undefined> {
   return askGit(['rev-parse', '--verify', 'HEAD'], cwd);
 }

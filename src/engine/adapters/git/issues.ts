@@ -1,11 +1,10 @@
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
 import which from 'which';
 import * as z from 'zod';
 import { minute } from '../../base/clock';
-import { messageOf, Refusal } from '../../base/errors';
+import { Refusal } from '../../base/errors';
 import { shorten } from '../../base/prose';
 import { findIssue, type Issue } from '../../model/issue';
+import { runProgram } from '../programs';
 
 const printed = z.object({
   title: z.string(),
@@ -30,12 +29,13 @@ export async function readIssue(typed: string, env: NodeJS.ProcessEnv): Promise<
       "Reading an issue needs GitHub's command line, gh, which is not on PATH. Install it, or paste the issue's text.",
     );
   const args = ['issue', 'view', url, '--json', 'title,body,comments'];
-  const options = { env, timeout: minute, maxBuffer: 64 * 2 ** 20, windowsHide: true };
-  const { stdout } = await promisify(execFile)(gh, args, options).catch((error: unknown) => {
-    const cause = (error as { stderr?: string }).stderr || messageOf(error);
-    throw new Refusal('not-found', `gh could not read ${url}: ${shorten(cause, 400)}`);
-  });
-  const { title, body, comments } = printed.parse(JSON.parse(stdout));
+  const { status, stdout, stderr } = await runProgram(gh, args, { env, timeoutMs: minute });
+  if (status !== 0)
+    throw new Refusal(
+      'not-found',
+      `gh could not read ${url}: ${shorten(stderr, 400) || 'It gave no answer.'}`,
+    );
+  const { title, body, comments } = printed.parse(JSON.parse(stdout.toString()));
   return {
     url,
     title,

@@ -1,4 +1,3 @@
-import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import { escapeRegExp } from 'lodash-es';
@@ -7,7 +6,8 @@ import which from 'which';
 import { messageOf, Refusal } from '../../base/errors';
 import { listed } from '../../base/prose';
 import type { Destination, Remotes } from '../../model/repository';
-import { withoutSecrets } from '../opencode/actions';
+import { runProgram } from '../programs';
+import { withoutSecrets } from '../secrets';
 import { askGit, environmentOf, git, repositoryOf, type User } from './git';
 import { comparePageOf, type Host, hostOf, withoutCredentials } from './hosts';
 
@@ -99,14 +99,16 @@ export class GitRemotes implements Remotes {
         ? ['pr', 'create', `--head=${owner ? `${owner}:` : ''}${branch}`, '--body-file=-']
         : ['mr', 'create', `--source-branch=${branch}`, `--description=${body}`, '--yes'];
     const target = base ? [`--${program === 'gh' ? 'base' : 'target-branch'}=${base}`] : [];
-    const { failed, output } = await this.run(
+    const user = this.user();
+    const { status, stdout, stderr } = await runProgram(
       program ?? '',
       [...args, ...target, `--title=${title}`],
-      body,
+      { cwd: this.directory, env: environmentOf(user), timeoutMs: user.timeoutMs, input: body },
     );
-    // It also names one that exists already.
+    const output = stdout.toString() + stderr;
+    // The output also names a pull request that exists already.
     const [address] = /https?:\/\/\S+\/(pull|merge_requests)\/\d+/.exec(output) ?? [];
-    if (address && (!failed || /already exists/.test(output))) return address;
+    if (address && (status === 0 || /already exists/.test(output))) return address;
     throw new Error(`${program} did not create it: ${this.shown(output).trim()}`);
   }
 
@@ -168,26 +170,6 @@ export class GitRemotes implements Remotes {
 
   private async remotes(): Promise<string[]> {
     return (await this.ask('remote'))?.split('\n').filter(Boolean) ?? [];
-  }
-
-  private run(
-    program: string,
-    args: string[],
-    input: string,
-  ): Promise<{ failed: boolean; output: string }> {
-    const user = this.user();
-    const options = {
-      cwd: this.directory,
-      env: environmentOf(user),
-      timeout: user.timeoutMs,
-      windowsHide: true,
-    };
-    return new Promise((resolve) => {
-      const child = execFile(program, args, options, (error, stdout, stderr) =>
-        resolve({ failed: error !== null, output: stdout + stderr }),
-      );
-      child.stdin?.on('error', () => {}).end(input);
-    });
   }
 
   private shown(text: string): string {

@@ -4,7 +4,7 @@ import stripAnsi from 'strip-ansi';
 import { messageOf, Refusal } from '../../base/errors';
 import { tail } from '../../base/limits';
 import type { NewCommit, Scratch } from '../../model/repository';
-import { withoutSecrets } from '../opencode/actions';
+import { withoutSecrets } from '../secrets';
 import { namesIn } from '../system';
 import { askGit, git, nameOf, repositoryOf, splitOnNul, type User } from './git';
 import { submodulesOf } from './linking';

@@ -3,8 +3,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { limits } from '../../base/limits';
 import { isPowerShell } from '../../evidence/powershell';
-import type { Dialect, TestResults } from '../../model/evidence';
+import type { Dialect } from '../../model/evidence';
 import type { Action, EndedAction } from '../../model/runtime';
+import { withoutSecrets } from '../secrets';
 import { realPath } from '../system';
 
 export const shellTools = new Set(['bash', 'shell']);
@@ -65,30 +66,6 @@ export function commandOutcome(
     exit: typeof exit === 'number' ? exit : cut,
     // OpenCode has cut it to about 50 KB already.
     output: withoutSecrets(output, process.env).slice(-limits.toolCallBytes / 8),
-  };
-}
-
-/** Output is stored and shown, and a plain `env` prints the providers' keys. It may be JSON. */
-export function withoutSecrets(output: string, env: NodeJS.ProcessEnv): string {
-  let text = output.replace(/(?:\b|(?<=\\[nrt]))sk-(?=[\w-]*\d)[\w-]{20,}/g, '[hidden]');
-  for (const [name, value = ''] of Object.entries(env)) {
-    const isSecret = /(KEY|TOKEN|SECRET|PASSWORD|_PAT)$/i.test(name) && value.length >= 8;
-    const spellings = isSecret ? [value, JSON.stringify(value).slice(1, -1)] : [];
-    for (const spelling of spellings) text = text.replaceAll(spelling, '[hidden]');
-  }
-  return text;
-}
-
-export function resultsWithoutSecrets(results: TestResults, env: NodeJS.ProcessEnv): TestResults {
-  const hide = (texts: string[]): string[] =>
-    texts.length ? withoutSecrets(texts.join('\0'), env).split('\0') : [];
-  const { failing, broken, passing, details } = results;
-  return {
-    ...results,
-    failing: hide(failing),
-    broken: hide(broken),
-    passing: passing && hide(passing),
-    details: hide(details),
   };
 }
 

@@ -1,11 +1,9 @@
-import { once } from 'node:events';
 import os from 'node:os';
 import path from 'node:path';
-import { text } from 'node:stream/consumers';
-import spawn from 'cross-spawn';
 import which from 'which';
 import { messageOf, Unavailable } from '../../base/errors';
 import { bullets, shorten } from '../../base/prose';
+import { runProgram } from '../programs';
 import type { Generation } from './adapter';
 import { generations } from './generations';
 
@@ -73,18 +71,10 @@ function usualFolders(home: string, env: NodeJS.ProcessEnv): string[] {
 }
 
 async function printVersion(file: string, env: NodeJS.ProcessEnv): Promise<string> {
-  const child = spawn(file, ['--version'], { env, timeout: 30_000, windowsHide: true });
   try {
-    const read = (stream: typeof child.stdout): Promise<string> | string =>
-      stream ? text(stream) : '';
-    const [output, errors] = await Promise.all([
-      read(child.stdout),
-      read(child.stderr),
-      once(child, 'close'),
-    ]);
-    if (child.exitCode !== 0)
-      throw new Error(shorten(errors, 400) || 'It ended without a message.');
-    return output;
+    const ran = await runProgram(file, ['--version'], { env, timeoutMs: 30_000 });
+    if (ran.status === 0) return ran.stdout.toString();
+    throw new Error(shorten(ran.stderr, 400) || 'It ended without a message.');
   } catch (error) {
     throw new Unavailable('failed-to-start', `${file} could not be run. ${messageOf(error)}`);
   }

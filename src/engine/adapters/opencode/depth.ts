@@ -18,12 +18,19 @@ export async function readDepth(openCode: OpenCode): Promise<Depth> {
 }
 
 /** `typed` is empty to inherit. Returns the files written, and throws only if there are none. */
-export async function saveDepth(openCode: OpenCode, typed: string): Promise<string[]> {
+export async function saveDepth(
+  openCode: OpenCode,
+  typed: string,
+  isTracked: (file: string) => boolean,
+): Promise<string[]> {
   const digits = typed.normalize('NFKC').trim();
   if (!/^\d*$/.test(digits) || Number(digits) > deepest) {
     refuseField('depth', `The depth is a whole number from 0 to ${deepest}.`);
   }
-  const files = (await openCode.depthSetting()).write(digits === '' ? undefined : Number(digits));
+  const files = (await openCode.depthSetting()).write(
+    digits === '' ? undefined : Number(digits),
+    isTracked,
+  );
   openCode.noteConfigChange();
   return files;
 }

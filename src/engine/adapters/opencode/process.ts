@@ -1,12 +1,12 @@
 import type { ChildProcess } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { createInterface } from 'node:readline';
-import spawn from 'cross-spawn';
 import getPort from 'get-port';
 import stripAnsi from 'strip-ansi';
 import { Unavailable } from '../../base/errors';
 import type { Log } from '../../model/ports';
-import { endMarked, serverVariable } from '../shell/processes';
+import { endMarked, serverVariable } from '../process-marks';
+import { startProgram } from '../programs';
 import { authorization } from './adapter';
 
 export interface Launch {
@@ -21,9 +21,9 @@ const waitMs = 5000;
 
 /** The OpenCode server's process, and what it starts. */
 export class ServerProcess {
-  /** Its address, once it listens. */
+  /** The server's address, once it listens. */
   readonly ready: Promise<string>;
-  /** Resolves when nothing of it is left. */
+  /** Resolves when the server and all that it started have ended. */
   readonly gone: Promise<void>;
   private readonly child: ChildProcess;
   private readonly interrupts = new Set<string>();
@@ -40,11 +40,11 @@ export class ServerProcess {
     log: Log,
   ) {
     const mark = randomUUID();
-    // Its input stays open: the server ends when that closes, which covers our own sudden death.
-    const child = (this.child = spawn(
+    // The input stays open: the server ends when that closes, which covers our own sudden death.
+    const child = (this.child = startProgram(
       launch.binary,
       [...launch.args, '--hostname', '127.0.0.1', '--port', String(port)],
-      { cwd: launch.cwd, env: { ...launch.env, [serverVariable]: mark }, windowsHide: true },
+      { cwd: launch.cwd, env: { ...launch.env, [serverVariable]: mark } },
     ));
     const url = `http://127.0.0.1:${port}`;
     let lastLines: string[] = [];
@@ -93,7 +93,7 @@ export class ServerProcess {
       );
     this.child.stdin?.destroy();
     if (process.platform === 'win32')
-      spawn('taskkill', ['/pid', String(this.child.pid), '/t', '/f']);
+      startProgram('taskkill', ['/pid', String(this.child.pid), '/t', '/f']);
     else this.child.kill('SIGTERM');
     const insist = setTimeout(() => this.child.kill('SIGKILL'), waitMs);
     await this.gone;

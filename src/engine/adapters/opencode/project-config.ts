@@ -3,9 +3,8 @@ import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
 import { readJsonc, withValue } from '../../base/jsonc';
-import { askGitNow } from '../git/git';
 
-/** A later one outranks an earlier one. */
+/** A later file outranks an earlier one. */
 const configFiles = [
   'opencode.json',
   'opencode.jsonc',
@@ -37,18 +36,17 @@ export class ProjectSetting {
   }
 
   /**
-   * Without a value it is removed from every file, so that the project inherits it. A file that then
+   * Without a value the setting is removed from every file, so that the project inherits it. A file that then
    * says nothing goes too, unless git tracks it. Returns the files written.
    */
-  write(value: unknown): string[] {
+  write(value: unknown, isTracked: (file: string) => boolean): string[] {
     const files = this.files();
     const holders = files.filter((each) => each.value !== undefined);
     const fresh = { file: path.join(this.directory, configFiles[0]), mark: '', text: '{\n}\n' };
     const targets = value === undefined ? holders : [holders.at(-1) ?? files[0] ?? fresh];
     for (const { file, mark, text } of targets) {
       const changed = withValue(text, this.key, value);
-      const isTracked = (): boolean => Boolean(askGitNow(['ls-files', '--', file], this.directory));
-      if (saysNothing.test(changed.replace(/\s/g, '')) && !isTracked()) fs.rmSync(file);
+      if (saysNothing.test(changed.replace(/\s/g, '')) && !isTracked(file)) fs.rmSync(file);
       else writeFileAtomic.sync(file, mark + changed);
     }
     return targets.map(({ file }) => file);

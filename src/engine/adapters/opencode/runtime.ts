@@ -19,7 +19,7 @@ import type {
   ToolUse,
   TranscriptEntry,
 } from '../../model/runtime';
-import { resultsWithoutSecrets, withoutSecrets } from './actions';
+import { resultsWithoutSecrets, withoutSecrets } from '../secrets';
 import { type Adapter, type AdapterCall, sentAsOf } from './adapter';
 import { findBinary } from './binary';
 import { Bridge, bridgeFile } from './bridge';

@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { throttle } from 'lodash-es';
 import which from 'which';
@@ -9,7 +9,8 @@ import { hasPipe } from '../../evidence/shell-syntax';
 import type { Exit } from '../../model/evidence';
 import type { Processes, RunUserCommand } from '../../model/ports';
 import type { Process } from '../../model/task';
-import { resultsWithoutSecrets, withoutSecrets } from '../opencode/actions';
+import { startProgram } from '../programs';
+import { resultsWithoutSecrets, withoutSecrets } from '../secrets';
 import {
   endMarked,
   endMarkedGently,
@@ -17,7 +18,7 @@ import {
   type Marked,
   ownerVariable,
   topmost,
-} from './processes';
+} from '../process-marks';
 
 // The watcher ends the whole process group when its pipe closes, which also happens if we are killed.
 const watched =
@@ -57,11 +58,11 @@ export function userCommandRunner(inherited: NodeJS.ProcessEnv): RunUserCommand 
             'A check with a pipe needs bash or zsh, or its failure would be hidden. Remove the pipe.',
         });
       const marks = { [ownerVariable]: task, [runVariable]: randomUUID() };
-      const options = { cwd: directory, env: { ...env, ...marks }, windowsHide: true };
+      const options = { cwd: directory, env: { ...env, ...marks } };
       const child =
         process.platform === 'win32'
-          ? spawn(command, { ...options, shell: true })
-          : spawn('/bin/sh', ['-c', watched, ...shell, '-c', command], {
+          ? startProgram(command, [], { ...options, shell: true })
+          : startProgram('/bin/sh', ['-c', watched, ...shell, '-c', command], {
               ...options,
               detached: true,
             });
@@ -80,7 +81,7 @@ export function userCommandRunner(inherited: NodeJS.ProcessEnv): RunUserCommand 
       signal.addEventListener('abort', onAbort);
       if (signal.aborted) onAbort();
       for (const stream of [child.stdout, child.stderr]) {
-        stream.setEncoding('utf8').on('data', (chunk: string) => {
+        stream?.setEncoding('utf8').on('data', (chunk: string) => {
           output = tail(output + chunk);
           if (head.length <= longestCompared) head += chunk;
           reader.write(chunk);
@@ -114,7 +115,8 @@ function shellWithPipefail(env: NodeJS.ProcessEnv): string[] | undefined {
 }
 
 function kill(child: ChildProcess): void {
-  if (process.platform === 'win32') spawn('taskkill', ['/pid', String(child.pid), '/t', '/f']);
+  if (process.platform === 'win32')
+    startProgram('taskkill', ['/pid', String(child.pid), '/t', '/f']);
   else child.stdin?.destroy();
   // A process that left the group could hold these open for ever.
   child.stdout?.destroy();

@@ -7,8 +7,6 @@ import writeFileAtomic from 'write-file-atomic';
 import { replay } from '../../model/apply';
 import type { Commit, TaskEvent } from '../../model/events';
 import { isOver } from '../../model/queries';
-import { git } from '../git/git';
-import { ObjectStore } from '../git/objects';
 import { namesIn, realPath } from '../system';
 import { diskAt, readJson, writeJson } from './disk';
 import { evictFormerRelease, signpost } from './former-release';
@@ -17,21 +15,29 @@ import { encodeCommit, journalsOn } from './journal';
 /** Lists the stores that are on their way, so that any runner finishes what a killed one began. */
 const pendingFile = 'moving.json';
 
+/** What a move needs of git. */
+export interface GitRepairs {
+  /** Makes a repository of a folder that may so far hold only objects. */
+  openSnapshots(folder: string): Promise<void>;
+  /** Tells the user's repository where a worktree now is. */
+  relinkWorktree(folder: string): Promise<unknown>;
+}
+
 export function pendingMoves(root: string): string[] {
   return readJson<string[]>(path.join(root, pendingFile)) ?? [];
 }
 
 /** Returns the journals and worktrees that it left, because others of the same names are there. */
-export async function moveStore(from: string, to: string): Promise<string[]> {
+export async function moveStore(from: string, to: string, git: GitRepairs): Promise<string[]> {
   const others = pendingMoves(to).filter((each) => each !== from);
   writeJson(path.join(to, pendingFile), [...others, from]);
   await evictFormerRelease(from);
 
   for (const part of ['snapshots/objects', 'snapshots/lent', 'results', 'checks.json'])
     await merge(path.join(from, part), path.join(to, part));
-  await new ObjectStore(path.join(to, 'snapshots')).ready();
+  await git.openSnapshots(path.join(to, 'snapshots'));
   const left = [
-    ...(await moveWorktrees(path.join(from, 'worktrees'), path.join(to, 'worktrees'))),
+    ...(await moveWorktrees(path.join(from, 'worktrees'), path.join(to, 'worktrees'), git)),
     ...['tasks', 'schedules'].flatMap((folder) => moveJournals(from, to, folder)),
   ];
 
@@ -52,13 +58,13 @@ async function merge(from: string, to: string): Promise<void> {
 }
 
 /** Two of one name are never mixed. What the second has that the first lacks stays where it is. */
-async function moveWorktrees(from: string, to: string): Promise<string[]> {
+async function moveWorktrees(from: string, to: string, git: GitRepairs): Promise<string[]> {
   for (const id of namesIn(from)) {
     const [source, target] = [path.join(from, id), path.join(to, id)];
     if (!fs.existsSync(target)) await moveWhole(source, target);
     await removeCopies(source, target);
   }
-  await relinkWorktrees(to);
+  await relinkWorktrees(to, git);
   return namesIn(from).map((id) => path.join(from, id));
 }
 
@@ -91,12 +97,11 @@ async function moveWhole(from: string, to: string): Promise<void> {
   }
 }
 
-/** Tells the user's repository where each now is. One that it no longer knows still has its files. */
-async function relinkWorktrees(store: string): Promise<void> {
+/** A worktree that the user's repository no longer knows still has its files. */
+async function relinkWorktrees(store: string, git: GitRepairs): Promise<void> {
   for (const parent of namesIn(store).map((id) => path.join(store, id, 'files')))
     for (const cwd of namesIn(parent).map((name) => path.join(parent, name)))
-      if (fs.existsSync(path.join(cwd, '.git')))
-        await git(['worktree', 'repair'], { cwd }).catch(() => {});
+      if (fs.existsSync(path.join(cwd, '.git'))) await git.relinkWorktree(cwd);
 }
 
 function moveJournals(from: string, to: string, folder: string): string[] {

@@ -2,16 +2,23 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { Refusal } from '../../base/errors';
 import type { Storage } from '../../model/ports';
-import type { GitSnapshots } from '../git/snapshots';
-import type { GitTrees } from '../git/trees';
 import { pendingMoves } from './move';
 
-/** A task needs whatever its journal names. That is read as text, so a damaged one keeps its snapshots too. */
-export function storageAt(root: string, trees: GitTrees, snapshots: GitSnapshots): Storage {
+/** The git objects in which a store keeps its snapshots. */
+export interface SnapshotObjects {
+  /** The hashes that a journal's text refers to. */
+  namedIn(journal: string): Promise<Iterable<string>>;
+  /** The files of the objects that none of these hashes leads to. */
+  unreachable(needed: string[]): Promise<string[]>;
+  prune(needed: () => Promise<string[]>): Promise<void>;
+}
+
+/** A task needs whatever its journal names. A journal is read as text, so a damaged one keeps its snapshots too. */
+export function storageAt(root: string, objects: SnapshotObjects): Storage {
   const needed = async (): Promise<string[]> => {
     const hashes = new Set<string>();
     for (const file of await filesIn(path.join(root, 'tasks')))
-      for (const hash of await snapshots.objectsNamedIn(await fs.promises.readFile(file, 'utf8')))
+      for (const hash of await objects.namedIn(await fs.promises.readFile(file, 'utf8')))
         hashes.add(hash);
     return [...hashes];
   };
@@ -22,7 +29,7 @@ export function storageAt(root: string, trees: GitTrees, snapshots: GitSnapshots
       tasks: (await sizeOf('tasks')) + (await sizeOf('attachments')),
       snapshots: await sizeOf('snapshots'),
       worktrees: await sizeOf('worktrees'),
-      unneeded: await bytesIn(await trees.objects.unreachable(await needed())),
+      unneeded: await bytesIn(await objects.unreachable(await needed())),
     }),
     async prune() {
       if (pendingMoves(root).length > 0)
@@ -30,7 +37,7 @@ export function storageAt(root: string, trees: GitTrees, snapshots: GitSnapshots
           'not-allowed',
           'Nothing was removed: tasks from the earlier release have yet to arrive, and need their snapshots.',
         );
-      await trees.prune(needed);
+      await objects.prune(needed);
     },
   };
 }

@@ -3,6 +3,7 @@ import { execSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { isTracked } from '../../../../src/engine/adapters/git/git';
 import { ProjectSetting } from '../../../../src/engine/adapters/opencode/project-config';
 
 describe("A setting in the project's OpenCode config", () => {
@@ -17,14 +18,14 @@ describe("A setting in the project's OpenCode config", () => {
   it('leaves no file that says nothing, unless git tracks it', () => {
     const withSchema = '{\n  "$schema": "https://opencode.ai/config.json",\n  "depth": 2\n}\n';
     put(withSchema, 'opencode.json');
-    setting().write(undefined);
-    setting(['experimental', 'depth']).write(2);
-    setting(['experimental', 'depth']).write(undefined);
+    setting().write(undefined, isTracked);
+    setting(['experimental', 'depth']).write(2, isTracked);
+    setting(['experimental', 'depth']).write(undefined, isTracked);
     assert.deepEqual(fs.readdirSync(folder), []);
 
     put(withSchema, 'opencode.json');
     execSync('git init -q && git add .', { cwd: folder });
-    setting().write(undefined);
+    setting().write(undefined, isTracked);
     assert.equal(read('opencode.json'), '{\n  "$schema": "https://opencode.ai/config.json"\n}\n');
   });
 
@@ -43,34 +44,34 @@ describe("A setting in the project's OpenCode config", () => {
   ]) {
     it(`is added to and removed from a file with ${what}`, () => {
       put(text);
-      setting().write(2);
+      setting().write(2, isTracked);
       assert.deepEqual([read(), setting().read()], [added, 2]);
-      setting().write(undefined);
+      setting().write(undefined, isTracked);
       assert.equal(read(), text);
     });
   }
 
   it('is changed in place, and leaves its comments when it goes', () => {
     put('{\n  "a": 1, // one\n  /* two */ "depth" :  3 // three\n}');
-    setting().write(4);
+    setting().write(4, isTracked);
     assert.equal(read(), '{\n  "a": 1, // one\n  /* two */ "depth" :  4 // three\n}');
-    setting().write(undefined);
+    setting().write(undefined, isTracked);
     assert.equal(read(), '{\n  "a": 1 // one\n  /* two */  // three\n}');
   });
 
   it('gets a new file, and goes to the file that outranks the others', () => {
-    setting(['in', 'depth']).write(2);
+    setting(['in', 'depth']).write(2, isTracked);
     assert.deepEqual(JSON.parse(read('opencode.json')), { in: { depth: 2 } });
     put('{"in": {"depth": 5}}');
-    setting(['in', 'depth']).write(3);
+    setting(['in', 'depth']).write(3, isTracked);
     assert.equal(read(), '{"in": {"depth": 3}}');
-    setting(['in', 'depth']).write(undefined);
+    setting(['in', 'depth']).write(undefined, isTracked);
     assert.equal(setting(['in', 'depth']).read(), undefined);
   });
 
   it('leaves a broken file alone, and names the line', () => {
     put('{\n  "a": 1\n  "b": 2\n}');
-    assert.throws(() => setting().write(2), /opencode\.jsonc, line 3: comma expected\./);
+    assert.throws(() => setting().write(2, isTracked), /opencode\.jsonc, line 3: comma expected\./);
     assert.equal(read(), '{\n  "a": 1\n  "b": 2\n}');
   });
 });

@@ -1,5 +1,5 @@
 import type { Action, Address } from '../../../model/runtime';
-import { endMarked, ownerVariable, serverVariable } from '../../shell/processes';
+import { endMarked, ownerVariable, serverVariable } from '../../process-marks';
 import { actionOf, commandOutcome, dialectOf, hiddenFromShells, wentWell } from '../actions';
 import { BridgeClient, type PluginOptions } from './bridge-client';
 

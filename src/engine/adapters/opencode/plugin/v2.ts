@@ -1,5 +1,5 @@
 import type { Address } from '../../../model/runtime';
-import { ownerVariable } from '../../shell/processes';
+import { ownerVariable } from '../../process-marks';
 import {
   actionOf,
   commandOutcome,

@@ -1,8 +1,8 @@
 import type { ChildProcess } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { createInterface } from 'node:readline';
-import spawn from 'cross-spawn';
 import type { Followable, TranscriptEntry } from '../../../model/runtime';
+import { startProgram } from '../../programs';
 import { requestMs, type Site } from '../adapter';
 import { orGone } from '../faults';
 import { Client } from './client';
@@ -52,12 +52,15 @@ export class History {
   private start(): NonNullable<History['server']> {
     const { binary, directory: cwd, env } = this.site;
     const password = randomUUID();
-    const child = spawn(binary, ['serve', '--stdio', '--hostname', '127.0.0.1', '--port', '0'], {
-      cwd,
-      env: { ...env, OPENCODE_PASSWORD: password },
-      stdio: ['pipe', 'pipe', 'ignore'],
-      windowsHide: true,
-    });
+    const child = startProgram(
+      binary,
+      ['serve', '--stdio', '--hostname', '127.0.0.1', '--port', '0'],
+      {
+        cwd,
+        env: { ...env, OPENCODE_PASSWORD: password },
+        stdio: ['pipe', 'pipe', 'ignore'],
+      },
+    );
     const listening = new Promise<string>((resolve, reject) => {
       const fail = (): void => reject(new Error('OpenCode could not open your own conversations.'));
       setTimeout(fail, requestMs).unref();
@@ -70,7 +73,7 @@ export class History {
     return { child, client };
   }
 
-  /** It exits when its input closes, and so also with this process. */
+  /** The server exits when its input closes, and so also with this process. */
   private stop(): void {
     this.server?.child.stdin?.destroy();
     this.server = undefined;

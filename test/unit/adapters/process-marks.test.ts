@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { endMarkedGently, findMarked } from '../../../../src/engine/adapters/shell/processes';
+import { endMarkedGently, findMarked } from '../../../src/engine/adapters/process-marks';
 
 describe('a marked process', () => {
   for (const platform of new Set([process.platform, 'darwin'] as const)) {

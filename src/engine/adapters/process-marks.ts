@@ -1,14 +1,14 @@
 // Finds processes by a mark in their environment, which survives `nohup`, `setsid` and the end of a parent.
 
-import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { runProgramNow } from './programs';
 
 /** Holds a random mark in the environment of the OpenCode server, and so of all that it starts. */
 export const serverVariable = 'TASKWRIGHT_SERVER';
 /** Says who ran a command: a conversation, or the engine for a task. Where that is in doubt, it lists all who may have. */
 export const ownerVariable = 'TASKWRIGHT_OWNER';
-/** Names the store whose runner started it, so that the next runner can end what a killed one left. */
+/** Names the store whose runner started a process, so that the next runner can end what a killed one left. */
 export const storeVariable = 'TASKWRIGHT_STORE';
 
 /** A task may be the first to start one of these, and all that the user then opens in it has the mark. */
@@ -22,7 +22,7 @@ export interface Marked {
   command: string;
 }
 
-/** Windows shows no other process's environment, so there it finds nothing. */
+/** Windows shows no other process's environment, so nothing is found there. */
 export function findMarked(
   variable: string,
   marks: string[],
@@ -46,13 +46,13 @@ export function isInsideTask(): boolean {
   return false;
 }
 
-/** It looks again, since one may have forked meanwhile. */
+/** Searches again after each round, since a process may have forked meanwhile. */
 export function endMarked(variable: string, marks: string[]): void {
   for (let round = 0; round < 5; round++)
     if (signal(variable, marks, 'SIGKILL').length === 0) return;
 }
 
-/** Gives them two seconds to clean up first. Returns those that were running. */
+/** Gives the processes two seconds to clean up first, and returns the ones that were running. */
 export async function endMarkedGently(variable: string, marks: string[]): Promise<Marked[]> {
   const found = signal(variable, marks, 'SIGTERM');
   if (found.length === 0) return found;
@@ -75,7 +75,7 @@ function endable(variable: string, marks: string[]): Marked[] {
   return found.filter((each) => !isShared(each));
 }
 
-/** Without those that another of them started, which may come and go many times a second. */
+/** Leaves out the children of listed processes, which may come and go many times a second. */
 export function topmost(processes: Marked[]): Marked[] {
   return processes.filter(({ parent }) => !processes.some(({ pid }) => pid === parent));
 }
@@ -113,11 +113,10 @@ function procFields(pid: number, file: string): string[] {
 /** With `e`, `ps` prints each environment after its command. */
 function fromPs(variable: string): Marked[] {
   const list = (flags: string): Map<number, { parent: number; text: string }> => {
-    const { stdout } = spawnSync('ps', [flags, '-o', 'pid=', '-o', 'ppid=', '-o', 'command='], {
-      encoding: 'utf8',
-      maxBuffer: Infinity,
-    });
-    const rows = [...stdout.matchAll(/^ *(\d+) +(\d+) (.*)$/gm)];
+    const args = [flags, '-o', 'pid=', '-o', 'ppid=', '-o', 'command='];
+    const rows = [
+      ...runProgramNow('ps', args, { maxBuffer: Infinity }).matchAll(/^ *(\d+) +(\d+) (.*)$/gm),
+    ];
     return new Map(
       rows.map(([, pid, parent, text = '']) => [Number(pid), { parent: Number(parent), text }]),
     );
