@@ -1,5 +1,5 @@
 import type { Readable, Writable } from 'node:stream';
-import type { Installation, openMachine, openRunner } from '../engine/api/client';
+import type { Clock, Installation, openMachine, openRunner } from '../engine/api/client';
 import type { Interrupts } from './interrupts';
 import type { Prompts } from './prompts';
 
@@ -22,6 +22,7 @@ export interface Host extends Streams {
   installation: Installation;
   /** The streams of a program to which a command hands the terminal. */
   childStdio: 'inherit' | 'ignore';
+  clock: Clock;
   interrupts: Interrupts;
   /** `signal` closes a prompt whose answer is no longer needed. */
   prompts(signal?: AbortSignal): Prompts;

@@ -17,6 +17,13 @@ const host: Host = {
   stdout,
   stderr,
   childStdio: 'inherit',
+  clock: {
+    now: Date.now,
+    after(ms, action) {
+      const timer = setTimeout(action, ms);
+      return () => clearTimeout(timer);
+    },
+  },
   interrupts: new Interrupts(() => process.exit(exitStatus.interrupted)),
   // The prompts come from the commands' bundle, so that `list` does not load their library.
   prompts: (signal) => loadCommands().terminalPrompts({ input: stdin, output: stderr, signal }),

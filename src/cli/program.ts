@@ -74,7 +74,7 @@ function reportFailure(host: Host, error: unknown): number {
   const { colors, printJson, say } = terminalOn(host, host.installation.env);
   const failure = failureOf(error);
   const printError = (code: string): void => {
-    if (host.args.includes('--json')) printJson({ error: { code, message: failure.message } });
+    if (host.args.includes('--json')) printJson({ error: { ...failure, code } });
   };
   // Commander has printed its own message.
   if (error instanceof CommanderError) {

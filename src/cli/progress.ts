@@ -25,7 +25,7 @@ export interface Progress {
 
 export function startProgress(context: Context): Progress {
   const { terminal } = context;
-  return terminal.canRedraw ? liveProgress(terminal, waysOut(context)) : plainProgress(terminal);
+  return terminal.canRedraw ? liveProgress(context) : plainProgress(terminal);
 }
 
 export function waysOut({ workGoesOn }: Context, subject = 'it'): string {
@@ -72,16 +72,18 @@ const todoMarks: Record<Todo['status'], string> = {
   cancelled: '☒',
 };
 
-function liveProgress(terminal: Terminal, hint: string): Progress {
-  const { colors, stderr } = terminal;
+function liveProgress(context: Context): Progress {
+  const { colors, stderr } = context.terminal;
+  const { clock } = context.host;
+  const hint = waysOut(context);
   const draw = createLogUpdate(stderr);
-  const began = Date.now();
+  const began = clock.now();
   let latest: TaskView | undefined;
   let live: Activity[] = [];
-  let timer: NodeJS.Timeout | undefined;
+  let cancelFrame: (() => void) | undefined;
 
   function frame(task: TaskView, moving: boolean): string {
-    const elapsed = Date.now() - began;
+    const elapsed = clock.now() - began;
     const mark = moving ? spinner[Math.floor(elapsed / frameMs) % spinner.length] : undefined;
     const activities = moving ? live : [];
     // A long plan is shown from where the work is, and details get the lines that are left.
@@ -93,9 +95,7 @@ function liveProgress(terminal: Terminal, hint: string): Progress {
     const linesOf = (step: string | undefined): string[] =>
       activities
         .filter((each) => each.step === step)
-        .flatMap((each) =>
-          activityLines(terminal, each, (room - steps.length) / activities.length),
-        );
+        .flatMap((each) => activityLines(context, each, (room - steps.length) / activities.length));
     const footer = `${duration(Math.max(1000, elapsed))} · ${hint}`;
     return [
       headingOf(task, colors),
@@ -106,15 +106,22 @@ function liveProgress(terminal: Terminal, hint: string): Progress {
     ].join('\n');
   }
 
+  function drawSoon(): void {
+    cancelFrame = clock.after(frameMs, () => {
+      if (latest) draw(frame(latest, true));
+      drawSoon();
+    });
+  }
+
   function halt(): void {
-    clearInterval(timer);
-    timer = undefined;
+    cancelFrame?.();
+    cancelFrame = undefined;
   }
 
   return {
     show(task) {
       latest = task;
-      timer ??= setInterval(() => latest && draw(frame(latest, true)), frameMs);
+      if (!cancelFrame) drawSoon();
     },
     showLive: (activities) => void (live = activities),
     hide() {
@@ -131,9 +138,10 @@ function liveProgress(terminal: Terminal, hint: string): Progress {
 }
 
 /** A line for the activity, and up to `room` more. None is wider than the terminal. */
-function activityLines({ colors, stderr }: Terminal, activity: Activity, room: number): string[] {
+function activityLines({ host, terminal }: Context, activity: Activity, room: number): string[] {
+  const { colors, stderr } = terminal;
   const { who, output, todos } = activity;
-  const now = Date.now();
+  const now = host.clock.now();
   const width = Math.max(20, (stderr.columns || 80) - 8);
   const text = dotted(
     who !== 'step' && others[who],

@@ -1,8 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { errorOf } from '../engine/api/errors';
 import type { Activity, TaskView } from '../engine/api/views';
 import type { Context } from './context';
 import { Exit } from './exit';
+
+const burstMs = 30;
 
 /** A task's views, one for each burst of changes. */
 export class Watch {
@@ -51,7 +52,7 @@ export class Watch {
           resolve();
         });
       });
-    await sleep(30);
+    await new Promise<void>((resolve) => this.context.host.clock.after(burstMs, resolve));
     if (this.failure) throw this.failure.error;
     this.changed = false;
     return this.context.project.task(this.id);

@@ -124,7 +124,7 @@ function defineTerms(schedule: HostedCommand): void {
     .action(
       action(async (context, options: TriggerOptions) => {
         const { previewTrigger } = await import('../../engine/api/drafts');
-        const { rule, when, next } = previewTrigger(ruleOf(options), Date.now());
+        const { rule, when, next } = previewTrigger(ruleOf(options), context.host.clock.now());
         const lines = describeRuns(next, rule.zone, systemZone()).map((text) => `  ${text}`);
         context.result({ rule, when, next: next.map(iso) }, [line(when), ...lines].join('\n'));
       }),

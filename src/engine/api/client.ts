@@ -9,7 +9,7 @@ import type { ProjectChange } from './project';
 import type { ClientOptions, Installation, Machine, RunnerClient } from './runner';
 import type { Activity, Listing, ProjectStatus, ScheduleRow, TaskRow } from './views';
 
-export { minute, second } from '../base/clock';
+export { type Clock, minute, second } from '../base/clock';
 export {
   settingDefaults,
   type SettingKey,
