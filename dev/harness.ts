@@ -3,13 +3,13 @@ import path from 'node:path';
 import { repository } from '../scripts/paths.mjs';
 import { projectApi } from '../src/engine/api/server/project-api';
 import { stateOf, type TaskState } from '../src/engine/model/state';
-import { LocalProject } from '../src/engine/runner/local-project';
-import { type Script, startScriptedModel } from '../src/demo/scripted-model';
-import { createSandbox, type SandboxOptions } from './sandbox';
+import { type LocalOptions, LocalProject } from '../src/engine/runner/local-project';
+import { type Script, type ScriptedModel, startScriptedModel } from '../src/demo/scripted-model';
+import { createSandbox, type Sandbox, type SandboxOptions } from './sandbox';
 import { testSettings } from './settings';
 import { until } from './wait';
 
-export type Harness = Awaited<ReturnType<typeof startHarness>>;
+export type Harness = Awaited<ReturnType<typeof harnessOver<ScriptedModel>>>;
 
 /** The real engine, disk, git and OpenCode in a sandbox, with the scripted model and no editor. */
 export async function startHarness(
@@ -17,6 +17,12 @@ export async function startHarness(
 ) {
   const model = await startScriptedModel(() => 'No script is set.', options);
   const sandbox = await createSandbox({ ...options, modelUrl: model.url });
+  return harnessOver(sandbox, model, (projectOptions) => new LocalProject(projectOptions));
+}
+
+export async function harnessOver<
+  Model extends Pick<ScriptedModel, 'script' | 'requests' | 'close'>,
+>(sandbox: Sandbox, model: Model, openProject: (options: LocalOptions) => LocalProject) {
   const log: string[] = [];
   const record = (message: unknown) => {
     log.push(String(message));
@@ -61,12 +67,18 @@ export async function startHarness(
     file: (name: string) => path.join(sandbox.folder, name),
 
     /** Opens the project as a new runner would, and makes that the current one. Close the last one first. */
-    async open(more = {}) {
-      harness.local = new LocalProject({ ...projectOptions, ...more });
+    async open(more: Partial<LocalOptions> = {}) {
+      harness.local = openProject({ ...projectOptions, ...more });
       opened.push(harness.local);
       harness.project.start();
       if (!harness.project.newerFormat) await harness.project.engine.recovered;
       return harness.local;
+    },
+
+    /** Closes the project in good order, and opens it again. */
+    async reopen(more: Partial<LocalOptions> = {}) {
+      await harness.local.close();
+      return harness.open(more);
     },
 
     async start(script: Script, draft = {}) {

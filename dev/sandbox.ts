@@ -10,8 +10,8 @@ import { cleanUpOnInterrupt } from './interrupt';
 import { endRunners } from './runners';
 
 export interface SandboxOptions {
-  /** The scripted model's address, ending in /v1. */
-  modelUrl: string;
+  /** The scripted model's address, ending in /v1. A sandbox in which OpenCode never runs needs none. */
+  modelUrl?: string;
   generation?: 1 | 2;
   /** OpenCode config with generation 1's keys, merged deeply over the sandbox's own. */
   config?: Config;
@@ -32,7 +32,7 @@ export interface Sandbox {
 
 /** A place where the real OpenCode runs without the user's config, data, keys or network. */
 export async function createSandbox({
-  modelUrl,
+  modelUrl = '',
   generation = 1,
   config = {},
   folderName = 'shopping cart 购物车 100%',

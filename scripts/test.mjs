@@ -11,6 +11,7 @@ import { runScript } from './run.mjs';
 
 const suites = {
   unit: { folder: 'test/unit', recursive: true, timeoutMs: 20_000 },
+  integration: { folder: 'test/integration', recursive: true, timeoutMs: 60_000 },
   simulation: { folder: 'test/simulation', timeoutMs: 600_000 },
   opencode: { folder: 'test/opencode', timeoutMs: 120_000 },
   runner: { folder: 'test/runner', timeoutMs: 180_000 },
@@ -49,7 +50,7 @@ process.env.TASKWRIGHT_HOME = strayHome;
 /** @type {{ passed: number, failures: string[], signal?: string }} */
 const total = { passed: 0, failures: [] };
 const lanes = [
-  ['unit', 'opencode'],
+  ['unit', 'integration', 'opencode'],
   ['host', 'editor', 'runner', 'simulation'],
 ].map((lane) => lane.filter((name) => chosen.includes(name)));
 // Two lanes of about the same length run side by side. Only the first prints as it goes.

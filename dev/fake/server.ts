@@ -1,7 +1,7 @@
+import { escapeRegExp } from 'lodash-es';
 import { describeFault } from '../../src/engine/adapters/opencode/faults';
 import { type Clock, sleep } from '../../src/engine/base/clock';
-import { Refusal, WriteFailed } from '../../src/engine/base/errors';
-import type { CommandOutcome, Exit } from '../../src/engine/model/evidence';
+import { messageOf, Refusal, WriteFailed } from '../../src/engine/base/errors';
 import type {
   Answer,
   ConversationSpec,
@@ -16,27 +16,28 @@ import type {
   TranscriptEntry,
 } from '../../src/engine/model/runtime';
 import type { ModelRequest, Move, ToolUse } from '../../src/demo/scripted-model';
-import { FakeFolders } from './folders';
+import type { Workspace } from './workspace';
 
 export interface FakeConversation extends Omit<ConversationSpec, 'ref'> {
   id: string;
   ref?: string;
   messages: { id: string; text: string; profile?: Reply['profile'] }[];
-  /** How many of those have gone into a model request. */
+  /** How many of the messages have gone into a model request. */
   heard?: number;
   replies: Reply[];
   results: string[];
   actions: PastAction[];
   ending: Ending;
   turn?: Turn;
-  /** It takes no notice of an interrupt. */
+  /** The conversation takes no notice of an interrupt. */
   stubborn?: boolean;
 }
 
 interface Turn {
   ended(): void;
+  cut: AbortController;
   command?: string;
-  /** A call of its latest reply has. */
+  /** A tool call of the model's latest reply has failed. */
   hasFailed?: boolean;
   asked?: { request: Request; answer: (answer: Answer) => void };
 }
@@ -48,10 +49,7 @@ export interface Listener {
   hear(notice: Notice): void;
 }
 
-/**
- * OpenCode in memory. It plays the same scripts as the scripted model.
- * Its shell knows `sleep N` and `exit N`, and asks for permission to `touch`.
- */
+/** OpenCode in memory. It plays the same scripts as the scripted model, on the files of a workspace. */
 export class FakeServer {
   readonly conversations = new Map<string, FakeConversation>();
   /** Conversations that the user had in their own terminal. */
@@ -60,24 +58,22 @@ export class FakeServer {
     'No script is set.';
   running = false;
   costOfRequest = 0.01;
-  /** Why it cannot be started. */
+  /** Why the server cannot be started. */
   startFailure?: string;
   /** Counts the server's deaths. */
   life = 0;
   listener?: Listener;
-  readonly folders = new FakeFolders();
-  readonly commands: { command: string; exit: Exit; files: number }[] = [];
-  /** How a command ends on the files of a version. */
-  outcomeOf: (command: string, files: number) => CommandOutcome = (command) => ({
-    exit: Number(/^exit (\d+)/.exec(command)?.[1] ?? 0),
-    output: '',
-  });
+  /** Patterns of the commands that need the user's permission. */
+  askedFor = ['touch*'];
   latency = () => 1;
   /** Whether the plugin misses the reply to a tool call, and so delivers the call again. */
   repeatsCall = () => false;
   private ids = 0;
 
-  constructor(private readonly clock: Clock) {}
+  constructor(
+    private readonly clock: Clock,
+    private readonly workspace: Workspace,
+  ) {}
 
   open(spec: Omit<ConversationSpec, 'ref'> & { ref?: string }, id = this.newId('ses')) {
     const empty = { messages: [], replies: [], results: [], actions: [] };
@@ -92,7 +88,7 @@ export class FakeServer {
     if (conversation.turn) return;
     conversation.ending = { kind: 'cut' };
     await new Promise<void>((ended) => {
-      conversation.turn = { ended };
+      conversation.turn = { ended, cut: new AbortController() };
       void this.play(conversation, conversation.turn);
     });
   }
@@ -100,6 +96,7 @@ export class FakeServer {
   end(conversation: FakeConversation, ending: Ending) {
     if (!conversation.turn) return;
     conversation.turn.ended();
+    conversation.turn.cut.abort();
     conversation.turn = undefined;
     conversation.ending = ending;
     this.changed(conversation);
@@ -109,7 +106,10 @@ export class FakeServer {
     if (!this.running) return;
     this.running = false;
     this.life += 1;
-    for (const conversation of this.conversations.values()) conversation.turn = undefined;
+    for (const conversation of this.conversations.values()) {
+      conversation.turn?.cut.abort();
+      conversation.turn = undefined;
+    }
     const { listener } = this;
     this.listener = undefined;
     listener?.hear({ kind: 'server-lost' });
@@ -164,7 +164,7 @@ export class FakeServer {
 
   private async use(conversation: FakeConversation, turn: Turn, { tool, args }: ToolUse) {
     const during = this.within(conversation, turn);
-    const at = { id: conversation.id, directory: conversation.directory };
+    const at = addressOf(conversation);
     const call = this.newId('call');
     if (tool === 'task') {
       const { directory, readOnly } = conversation;
@@ -188,41 +188,84 @@ export class FakeServer {
       return reply.text;
     }
 
-    const startedAt = this.clock.now();
-    let action: EndedAction = { kind: 'edit', call, paths: [`${at.directory}/code.js`] };
-    if (tool === 'bash') {
-      const command: string = args.command;
-      if (
-        command.startsWith('touch') &&
-        !(await during(this.permit(conversation, turn, command)))
-      ) {
-        return 'The user refused this.';
-      }
-      const begun = { kind: 'command', call, command, folder: at.directory } as const;
-      await during(this.hook((host) => host.actionStarted(at, begun)));
-      const seconds = Number(/^sleep (\d+)/.exec(command)?.[1] ?? 0);
-      const files = this.folders.versionOf(at.directory);
-      const outcome = this.outcomeOf(command, files);
-      turn.command = command;
-      await during(sleep(this.clock, seconds * 1000 + this.latency()));
-      turn.command = undefined;
-      action = { ...begun, ...outcome };
-      turn.hasFailed ||= outcome.exit !== 0;
-      this.commands.push({ command, exit: action.exit, files });
-    } else {
-      if (conversation.readOnly) return 'There is no such tool.';
-      const refusal = await during(
-        this.hook<unknown>(
-          (host) => host.actionStarted(at, action),
-          (error) => error,
-        ),
-      );
-      if (refusal instanceof Refusal) return refusal.message;
-      this.folders.edit(at.directory);
+    if (tool === 'bash') return this.runCommand(conversation, turn, call, args.command);
+    try {
+      if (tool === 'read') return this.workspace.read(at.directory, { tool, args });
+      return await this.editFile(conversation, turn, call, { tool, args });
+    } catch (error) {
+      turn.hasFailed = true;
+      return messageOf(error);
     }
-    await during(this.hook((host) => host.actionEnded(at, action)));
+  }
+
+  private async runCommand(
+    conversation: FakeConversation,
+    turn: Turn,
+    call: string,
+    command: string,
+  ) {
+    const during = this.within(conversation, turn);
+    const at = addressOf(conversation);
+    const startedAt = this.clock.now();
+    const begun = { kind: 'command', call, command, folder: at.directory } as const;
+    if (conversation.forbidden?.some((pattern) => matches(pattern, command))) {
+      const output = 'A rule forbids this command.';
+      conversation.actions.push({
+        ...begun,
+        exit: 'denied',
+        output,
+        startedAt,
+        endedAt: startedAt,
+      });
+      turn.hasFailed = true;
+      return output;
+    }
+    const asks = this.askedFor.some((pattern) => matches(pattern, command));
+    if (asks && !(await during(this.permit(conversation, turn, command))))
+      return 'The user refused this.';
+    await during(this.hook((host) => host.actionStarted(at, begun)));
+    turn.command = command;
+    const outcome = await during(this.workspace.run(command, at, turn.cut.signal));
+    turn.command = undefined;
+    turn.hasFailed ||= outcome.exit !== 0;
+    return this.endAction(conversation, turn, { ...begun, ...outcome }, startedAt);
+  }
+
+  private async editFile(conversation: FakeConversation, turn: Turn, call: string, use: ToolUse) {
+    if (conversation.readOnly) return 'There is no such tool.';
+    const at = addressOf(conversation);
+    const startedAt = this.clock.now();
+    const paths = [this.workspace.fileOf(at.directory, use)];
+    const action: EndedAction = { kind: 'edit', call, paths };
+    const refusal = await this.within(
+      conversation,
+      turn,
+    )(
+      this.hook<unknown>(
+        (host) => host.actionStarted(at, action),
+        (error) => error,
+      ),
+    );
+    if (refusal instanceof Refusal) throw refusal;
+    this.workspace.edit(at.directory, use);
+    return this.endAction(conversation, turn, action, startedAt);
+  }
+
+  /** Returns what the model is shown, with any warning of the engine's. */
+  private async endAction(
+    conversation: FakeConversation,
+    turn: Turn,
+    action: EndedAction,
+    startedAt: number,
+  ) {
+    const warning = await this.within(
+      conversation,
+      turn,
+    )(this.hook((host) => host.actionEnded(addressOf(conversation), action)));
     conversation.actions.push({ ...action, startedAt, endedAt: this.clock.now() });
-    return 'Done.';
+    turn.hasFailed ||= Boolean(warning);
+    const output = (action.kind === 'command' && action.output) || 'Done.';
+    return warning ? `${output}\n\n${warning}` : output;
   }
 
   private async permit(conversation: FakeConversation, turn: Turn, command: string) {
@@ -248,7 +291,7 @@ export class FakeServer {
     };
   }
 
-  /** Like the plugin, it stands still while the engine cannot save, and otherwise goes on. */
+  /** Like the plugin, a hook stands still while the engine cannot save, and otherwise goes on. */
   private async hook<T>(
     ask: (host: RuntimeHost) => Promise<T>,
     onError: (error: unknown) => T | undefined = () => undefined,
@@ -270,6 +313,14 @@ export class FakeServer {
   }
 }
 
+function addressOf({ id, directory }: FakeConversation) {
+  return { id, directory };
+}
+
+function matches(pattern: string, command: string) {
+  return new RegExp(`^${pattern.split('*').map(escapeRegExp).join('.*')}$`, 's').test(command);
+}
+
 function requestOf(conversation: FakeConversation, turnBegan: number): ModelRequest {
   const { tools, messages, results, replies } = conversation;
   const prompts = messages.map(({ text }) => text);
@@ -279,7 +330,7 @@ function requestOf(conversation: FakeConversation, turnBegan: number): ModelRequ
       ? 'worker'
       : 'other';
   return {
-    model: 'm1',
+    model: messages.at(-1)?.profile?.model?.split('/')[1] ?? 'm1',
     tools,
     prompts,
     results: [...results],

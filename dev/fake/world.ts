@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import path from 'node:path';
 import { range } from 'lodash-es';
 import { journalsOn } from '../../src/engine/adapters/store/journal';
-import { minute } from '../../src/engine/base/clock';
+import { minute, sleep } from '../../src/engine/base/clock';
 import { Signal } from '../../src/engine/base/signal';
 import { projectApi } from '../../src/engine/api/server/project-api';
 import { Project, type ProjectHost } from '../../src/engine/project/project';
@@ -15,7 +15,7 @@ import type { Task } from '../../src/engine/model/task';
 import { testSettings } from '../settings';
 import { FakeClock } from './clock';
 import { fakeCheckStore, FakeDisk } from './disk';
-import { projectFolder, versionIn } from './folders';
+import { FakeFolders, projectFolder, versionIn } from './folders';
 import { type Call, FakeRuntime, type Network } from './runtime';
 import { FakeServer } from './server';
 
@@ -23,7 +23,10 @@ import { FakeServer } from './server';
 export class World {
   readonly clock = new FakeClock();
   readonly disk = new FakeDisk();
-  readonly server = new FakeServer(this.clock);
+  readonly folders: FakeFolders = new FakeFolders((ms) =>
+    sleep(this.clock, ms + this.server.latency()),
+  );
+  readonly server = new FakeServer(this.clock, this.folders);
   readonly settings = testSettings();
   readonly network: Network = { carry: () => 'delivered', noticeDelays: () => [1] };
   readonly calls: Call[] = [];
@@ -93,8 +96,7 @@ export class World {
   /** With `start` off it only reads the store, and records no restart. */
   open({ start = true } = {}) {
     this.crash();
-    const { clock, disk, server } = this;
-    const { folders } = server;
+    const { clock, disk, folders, server } = this;
     const runtime = new FakeRuntime(server, clock, {
       noticeDelays: () => this.network.noticeDelays(),
       carry: (call) => {
@@ -224,8 +226,8 @@ export class World {
       runUserCommand: (command, { directory, signal }) =>
         new Promise((resolve) => {
           const files = folders.versionOf(directory);
-          const outcome = server.outcomeOf(command, files);
-          server.commands.push({ command, exit: outcome.exit, files });
+          const outcome = folders.outcomeOf(command, files);
+          folders.commands.push({ command, exit: outcome.exit, files });
           clock.after(500, () => resolve(outcome));
           signal.addEventListener('abort', () => resolve({ exit: 'interrupted', output: '' }));
         }),

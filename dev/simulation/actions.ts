@@ -58,7 +58,7 @@ const userActions: Action[] = [
     sim.click('check', id, () => sim.world.actions.checkStatus(id)),
   ),
   onTask('attend to a task', 6, attendTo),
-  { name: 'edit a file', weight: 1, run: ({ world }) => world.server.folders.edit() },
+  { name: 'edit a file', weight: 1, run: ({ world }) => world.folders.edit() },
   {
     name: 'abort a conversation in OpenCode',
     weight: 1,

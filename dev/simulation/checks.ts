@@ -44,8 +44,7 @@ export const checkInvariants: Invariant[] = [
 
       return {
         onEvent(event, task) {
-          if (task.phase.kind === 'prepared')
-            started.set(task.id, sim.world.server.folders.versionOf());
+          if (task.phase.kind === 'prepared') started.set(task.id, sim.world.folders.versionOf());
           const [firstChange] = [...task.edits, ...task.commands]
             .filter(({ conversation }) => conversation)
             .sort((a, b) => a.startedAt - b.startedAt)

@@ -206,7 +206,7 @@ export const invariants: Invariant[] = [
         if (changing.length > 1 && !edits.some(({ changes }) => changes.length)) return;
         const { checks, snapshot } = event.closing;
         for (const { command } of checks.filter(({ status }) => status === 'passed')) {
-          const passes = world.server.commands.filter(
+          const passes = world.folders.commands.filter(
             (run) => run.command === command && run.exit === 0,
           );
           assert.ok(

@@ -71,7 +71,7 @@ export function followPlaybook(sim: Sim, task: Task, request: ModelRequest): Mov
 function work(sim: Sim, task: Task, key?: string): Move {
   const handIn = (artifact: object) => report({ artifact });
   const edit = write('code.js', '');
-  const reproduction = `reproduce ${sim.world.server.folders.versionOf(task.directory)}`;
+  const reproduction = `reproduce ${sim.world.folders.versionOf(task.directory)}`;
   const reproductions = artifactsOf(task, diagnostician).map(({ value }) => value.reproduction);
   const reproduce = reproductions.slice(-1).map((command) => shell(command));
   switch (findStep(task, key)?.role) {

@@ -73,7 +73,7 @@ export class Simulation implements Sim {
     const { world } = this;
     const { server, network } = world;
     this.suite = this.pick(suites);
-    server.outcomeOf = (command, files) =>
+    world.folders.outcomeOf = (command, files) =>
       command === suiteCommand ? runSuite(this, files) : runCommand(command, files);
     server.script = randomModel(this);
     server.latency = () => this.pick([1, 5, 20, 80]);

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { FakeFolders } from '../../dev/fake/folders';
 import { FakeRuntime } from '../../dev/fake/runtime';
 import { FakeServer } from '../../dev/fake/server';
 import { startHarness } from '../../dev/harness';
@@ -7,6 +8,7 @@ import type { Script } from '../../src/demo/scripted-model';
 import { until } from '../../dev/wait';
 import { systemClock } from '../../src/engine/adapters/system';
 import { newId } from '../../src/engine/api/project';
+import { sleep } from '../../src/engine/base/clock';
 import type {
   Address,
   ConversationSpec,
@@ -25,7 +27,7 @@ interface Subject {
 }
 
 contract('the fake', () => {
-  const server = new FakeServer(systemClock);
+  const server = new FakeServer(systemClock, new FakeFolders((ms) => sleep(systemClock, ms)));
   const runtime = new FakeRuntime(server, systemClock);
   return { runtime, directory: '/project', model: server, dispose: () => server.kill() };
 });

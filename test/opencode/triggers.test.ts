@@ -4,14 +4,14 @@ import path from 'node:path';
 import { until } from '../../dev/wait';
 import { systemClock } from '../../src/engine/adapters/system';
 import { runsOf } from '../../src/engine/schedules/state/schedule';
-import { edit, oneStep, useResults } from '../support/results';
+import { edit, oneStep, useResultsOn } from '../support/results';
 
 const fix = () =>
   oneStep(edit('src/cart.js', 'sum + item.price', 'sum + item.price * item.quantity'));
 const fixByHand = `sed -i 's/sum + item.price/sum + item.price * item.quantity/' src/cart.js`;
 
 describe('A schedule on a real repository, on OpenCode 1', () => {
-  const t = useResults(1);
+  const t = useResultsOn(1);
   const schedule = (id: string) => t.h.project.schedules.get(id);
   const create = (draft: object) =>
     t.h.api.act({

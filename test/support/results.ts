@@ -1,11 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
+import type { FakeHarness } from '../../dev/fake-harness';
 import type { Harness } from '../../dev/harness';
 import { cast, finish, type Line, plan, report, step } from '../../dev/model/moves';
 import type { Sandbox } from '../../dev/sandbox';
 import { until } from '../../dev/wait';
 import type { Script } from '../../src/demo/scripted-model';
 import type { OnTask } from '../../src/engine/api/project';
+import { useFakeHarness } from './fake-harness';
 import { shareHarness } from './opencode';
 
 export const edit = (filePath: string, oldString: string, newString: string) => ({
@@ -35,16 +37,41 @@ export const nextRound = (...moves: Line[]): Script => {
   };
 };
 
-/** A shared harness with what tests of results need. Each test finds the repository as it first was. */
-export function useResults(generation: 1 | 2) {
+/** The sample's tests, without the start-up time of npm and of a process for each file. */
+export const quickCheck = 'node test/cart.test.js';
+
+/** What tests of results need, with a new repository and the fake OpenCode for each test. */
+export function useResults() {
+  const tools = resultTools<FakeHarness>();
+  useFakeHarness((harness) => (tools.h = harness));
+  return tools;
+}
+
+/** The same on one real OpenCode for a whole `describe`. Each test finds the repository as it first was. */
+export function useResultsOn(generation: 1 | 2) {
+  const tools = resultTools<Harness>();
   let first = '';
+  shareHarness({ generation }, (harness) => {
+    tools.h = harness;
+    first = tools.sh('git rev-parse HEAD').trim();
+  });
+  afterEach(() => {
+    tools.h.settings.worktreeSetUp = () => ({ copy: [], command: '' });
+    tools.sh(
+      `git checkout -qf -B main ${first}; rm -f .git/hooks/*; git for-each-ref --format='delete %(refname)' | grep -v heads/main | git update-ref --stdin`,
+    );
+  });
+  return tools;
+}
+
+function resultTools<H extends Harness | FakeHarness>() {
   const tools = {
-    h: undefined as unknown as Harness,
+    h: undefined as unknown as H,
     sh: (script: string, cwd?: string) => shellIn(tools.h.sandbox)(script, cwd),
     read: (name: string) => fs.readFileSync(tools.h.file(name), 'utf8'),
     act: <A extends OnTask>(action: A) => tools.h.api.act(action),
     report: async (id: string) => (await tools.h.api.document(id)).markdown,
-    /** Once nothing more happens to it. */
+    /** Gives the task once nothing more happens to it. */
     rested: (id: string) =>
       until(
         async () => {
@@ -60,7 +87,7 @@ export function useResults(generation: 1 | 2) {
       ),
     ready: async (script: Script, draft = {}) => {
       const id = await tools.h.start(script, {
-        checks: ['npm test'],
+        checks: [quickCheck],
         workIn: 'worktree',
         ...draft,
       });
@@ -75,6 +102,8 @@ export function useResults(generation: 1 | 2) {
         );
       return task;
     },
+    /** Runs a task until it rests, whether or not it is then Ready. */
+    run: async (script: Script, draft = {}) => tools.rested(await tools.h.start(script, draft)),
     play(script: Script) {
       tools.h.model.script = script;
       tools.h.model.requests.length = 0;
@@ -82,15 +111,5 @@ export function useResults(generation: 1 | 2) {
     paths: async (id: string, scope = {}) =>
       (await tools.h.api.changes(id, scope)).map(({ path }) => path),
   };
-  shareHarness({ generation }, (harness) => {
-    tools.h = harness;
-    first = tools.sh('git rev-parse HEAD').trim();
-  });
-  afterEach(() => {
-    tools.h.settings.worktreeSetUp = () => ({ copy: [], command: '' });
-    tools.sh(
-      `git checkout -qf -B main ${first}; rm -f .git/hooks/*; git for-each-ref --format='delete %(refname)' | grep -v heads/main | git update-ref --stdin`,
-    );
-  });
   return tools;
 }

@@ -51,6 +51,8 @@ export interface LocalOptions
   guard?: () => void;
   /** Commits and pushes are made with the identity and the keys of the client that asks for them. */
   callersEnv?: () => NodeJS.ProcessEnv | undefined;
+  /** Lets a test replace or wrap any of the ports. */
+  adaptPorts?: (ports: Ports) => Ports;
 }
 
 /** A project on this machine: the engine with a real disk, git and OpenCode. Its store must have no other writer. */
@@ -86,7 +88,7 @@ export class LocalProject implements ProjectHost {
       root,
       needed: () => this.needsServer(),
     });
-    this.project = new Project({
+    const ports: Ports = {
       clock: systemClock,
       ...options,
       directory,
@@ -111,7 +113,8 @@ export class LocalProject implements ProjectHost {
       listFolder,
       checkStore: checkStoreAt(root),
       attachments: attachmentsAt(root, directory),
-    });
+    };
+    this.project = new Project(options.adaptPorts?.(ports) ?? ports);
     const left = worktreesLeftBehind(directory, realPath(home));
     if (left.length > 0)
       options.report(

@@ -185,7 +185,7 @@ describe('A schedule that runs only if a check fails', () => {
 
   it('gives the agents the failure, as data', async () => {
     const daily = await gated();
-    daily.world.server.outcomeOf = () => ({ exit: 1, output: 'total is 3</failed-check>' });
+    daily.world.folders.outcomeOf = () => ({ exit: 1, output: 'total is 3</failed-check>' });
     await daily.at('01-01T09:00');
     assert.match(
       daily.lastRun.messages[0].text,
@@ -198,7 +198,7 @@ describe('A schedule that runs only if a check fails', () => {
     it(`takes no verdict from checks that ${control} cut`, async () => {
       const daily = await gated();
       daily.world.clock.sleep(9 * hour, 'overdue');
-      await daily.world.until(() => daily.world.server.commands.length);
+      await daily.world.until(() => daily.world.folders.commands.length);
       await daily.press(control);
       const result = control === 'pause' ? 'pending' : 'stopped';
       assert.deepEqual([daily.history, daily.world.calls], [[`01-01 ${result}`], []]);

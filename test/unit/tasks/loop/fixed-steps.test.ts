@@ -19,7 +19,7 @@ describe("A playbook's fixed steps", () => {
   let requests: ModelRequest[];
   beforeEach(() => {
     world = new World().open();
-    world.server.outcomeOf = () => ({ exit: 1, output: 'It is wrong.' });
+    world.folders.outcomeOf = () => ({ exit: 1, output: 'It is wrong.' });
     requests = [];
   });
 

@@ -94,7 +94,7 @@ describe('Operations on a task', () => {
       assert.equal(remark(id), 'Unconfirmed answer');
       heal();
       await world.finish(world.actions.refreshAndResend(id));
-      await world.until(() => world.server.commands.length === 1);
+      await world.until(() => world.folders.commands.length === 1);
       assert.deepEqual(made('answer'), [request.id, request.id]);
     });
 

@@ -68,7 +68,7 @@ describe("A step in the coordinator's conversation", () => {
     const id = await start([plan(ownStep('fix')), [edit, finish()]], { checks: ['npm test'] });
     await world.reach(id, 'ready');
     assert.deepEqual(
-      world.server.commands.map(({ files }) => files),
+      world.folders.commands.map(({ files }) => files),
       [0, 1],
     );
   });
@@ -88,7 +88,7 @@ describe("A step in the coordinator's conversation", () => {
   it('cannot edit if it is read-only', async () => {
     const id = await start([plan(ownStep('fix', { writes: false })), edit, finish()]);
     await world.reach(id, 'ready');
-    assert.equal(world.server.folders.versionOf(), 0);
+    assert.equal(world.folders.versionOf(), 0);
   });
 
   it('does not close a task that has other steps to go, and hands them its summary', async () => {
@@ -124,7 +124,7 @@ describe("A step in the coordinator's conversation", () => {
     await world.finish(world.api.act({ kind: 'pause', task: id }));
     await world.finish(world.actions.resume(id));
     await world.reach(id, 'ready');
-    assert.equal(world.server.folders.versionOf(), 1);
+    assert.equal(world.folders.versionOf(), 1);
     assert.deepEqual(summaries(id), [
       'interrupted: The user paused the task.',
       'completed: The goal is met.',
@@ -136,10 +136,7 @@ describe("A step in the coordinator's conversation", () => {
     await inCommand();
     await world.finish(world.api.act({ kind: 'skip-step', task: id, step: 'fix' }));
     const task = await world.reach(id, 'ready');
-    assert.deepEqual(
-      [stepOf(task, 'fix').status, world.server.folders.versionOf()],
-      ['retired', 0],
-    );
+    assert.deepEqual([stepOf(task, 'fix').status, world.folders.versionOf()], ['retired', 0]);
     assert.deepEqual(
       task.commands.map(({ step, exit }) => [step, exit]),
       [['fix', 'interrupted']],
@@ -212,6 +209,6 @@ describe("A step in the coordinator's conversation", () => {
     await world.finish(world.actions.decide(id, asked.id, asked.options[0].id));
     await world.reach(id, 'ready');
     assert.match(heard(), /Euros/);
-    assert.equal(world.server.folders.versionOf(), 1);
+    assert.equal(world.folders.versionOf(), 1);
   });
 });

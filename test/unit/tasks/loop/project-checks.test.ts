@@ -84,7 +84,7 @@ describe("a folder's checks", () => {
     world.files[config] = '{ "checks": ["make test"] }';
     const { id } = world.actions.create({ goal: 'Fix it.' });
     await world.clock.pass(60_000);
-    assert.deepEqual(world.server.commands, []);
+    assert.deepEqual(world.folders.commands, []);
     world.files[config] = '{ "checks": [] }';
     await world.finish(world.actions.start(id));
     assert.deepEqual(world.task(id).setup.checks, ['make test']);
@@ -97,7 +97,7 @@ describe("a folder's checks", () => {
     });
     for (const runs of [2, 3]) {
       await world.reach(await world.start(script, { checks: ['npm test'] }), 'ready');
-      assert.equal(world.server.commands.length, runs);
+      assert.equal(world.folders.commands.length, runs);
     }
   });
 });

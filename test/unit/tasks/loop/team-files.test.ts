@@ -27,7 +27,7 @@ describe("A task and the repository's files", () => {
     await world.finish(world.actions.start(id));
     await world.until(() => world.task(id).worktrees[0]?.made);
     assert.deepEqual(
-      world.server.commands.map(({ command }) => command),
+      world.folders.commands.map(({ command }) => command),
       ['ours'],
     );
   });
@@ -61,7 +61,7 @@ describe("A task and the repository's files", () => {
     world.files['.taskwright/config.jsonc'] = '{"requiredChecks": ["edited"]}';
     await daily.press('runNow');
     assert.deepEqual(
-      world.server.commands.map(({ command }) => command),
+      world.folders.commands.map(({ command }) => command),
       ['mine', 'ours', 'mine', 'ours'],
     );
   });
