@@ -109,6 +109,12 @@ module.exports = {
       { path: '^(dev|scripts|bench)/' },
     ),
     forbid(
+      'dev-is-below-its-users',
+      'scripts/ and bench/ import dev/, and never the other way round.',
+      { path: '^dev/' },
+      { path: '^(scripts|bench)/' },
+    ),
+    forbid(
       'only-tests-import-tests',
       'What others share belongs in dev/.',
       { pathNot: '^test/' },

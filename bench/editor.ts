@@ -6,7 +6,7 @@ import { sandboxProfile } from '../dev/editor/profile';
 import { releasedVsix } from '../dev/released';
 import { endRunners, runnersIn } from '../dev/runners';
 import { createSandbox } from '../dev/sandbox';
-import { vsix } from '../scripts/paths.mjs';
+import { vsix } from '../dev/paths.mjs';
 import { storeFolder } from '../src/engine/api/client';
 import { type Figure, type Options, repeat, spread } from './figure';
 import { timeClick, timesDrawn } from './page-times';

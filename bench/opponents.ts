@@ -7,7 +7,7 @@ import { createInterface } from 'node:readline';
 import { pathToFileURL } from 'node:url';
 import { shell, subagent } from '../dev/model/moves';
 import { waitFor } from '../dev/wait';
-import { slimPackage } from '../scripts/install/slim.mjs';
+import { slimPackage } from '../dev/install/slim.mjs';
 import type { ModelRequest, Move } from '../src/demo/scripted-model';
 import { findBinary } from '../src/engine/adapters/opencode/binary';
 import { adapterFor } from '../src/engine/adapters/opencode/connection';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { createSandbox } from '../dev/sandbox';
-import { repository } from '../scripts/paths.mjs';
+import { repository } from '../dev/paths.mjs';
 import { type ModelRequest, type Script, startScriptedModel } from '../src/demo/scripted-model';
 import { openRunner } from '../src/engine/api/client';
 

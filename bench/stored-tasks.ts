@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { World } from '../dev/fake/world';
 import { cast, finish, plan, report, shell, step } from '../dev/model/moves';
-import { repository } from '../scripts/paths.mjs';
+import { repository } from '../dev/paths.mjs';
 import { decodeJournal, encodeCommit } from '../src/engine/adapters/store/journal';
 import { newId } from '../src/engine/api/project';
 

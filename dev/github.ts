@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
-import { installGh } from '../scripts/install/conda.mjs';
+import { installGh } from './install/conda.mjs';
 import { git, type Sandbox } from './sandbox';
 
 /** Gives the sample a bare repository beside it as its origin, and returns that. */

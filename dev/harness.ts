@@ -1,6 +1,6 @@
 import path from 'node:path';
 
-import { repository } from '../scripts/paths.mjs';
+import { repository } from './paths.mjs';
 import { projectApi } from '../src/engine/api/server/project-api';
 import { stateOf, type TaskState } from '../src/engine/model/state';
 import { type LocalOptions, LocalProject } from '../src/engine/runner/local-project';

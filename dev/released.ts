@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { buildSync } from 'esbuild';
-import { repository, tools } from '../scripts/paths.mjs';
+import { repository, tools } from './paths.mjs';
 import type { Sandbox } from './sandbox';
 import { testSettings } from './settings';
 

@@ -1,12 +1,12 @@
 import { createRequire } from 'node:module';
 import { parseArgs } from 'node:util';
-import { installDependencies } from './install/dependencies.mjs';
+import { installDependencies } from '../dev/install/dependencies.mjs';
 
 // Only the result goes to the standard output, so that it can be piped.
 const print = console.log;
 console.log = console.error;
 installDependencies();
-await import('./typescript.mjs');
+await import('../dev/typescript.mjs');
 const { measure, partNames: parts } = createRequire(import.meta.url)('../bench/main.ts');
 
 const { values, positionals } = parseArgs({
@@ -31,14 +31,14 @@ if (
 }
 
 const chosen = positionals.length ? positionals : parts;
-(await import('./install/opencode.mjs')).installOpenCode(generation);
-(await import('./install/ripgrep.mjs')).installRipgrep();
-if (chosen.includes('races')) (await import('./install/slim.mjs')).installSlim();
+(await import('../dev/install/opencode.mjs')).installOpenCode(generation);
+(await import('../dev/install/ripgrep.mjs')).installRipgrep();
+if (chosen.includes('races')) (await import('../dev/install/slim.mjs')).installSlim();
 if (['activation', 'editor', 'transcript'].some((part) => chosen.includes(part))) {
-  (await import('./install/code-server.mjs')).installCodeServer();
-  await (await import('./install/browser.mjs')).installBrowser();
+  (await import('../dev/install/code-server.mjs')).installCodeServer();
+  await (await import('../dev/install/browser.mjs')).installBrowser();
 }
-(await import('./run.mjs')).runScript('package.mjs');
+(await import('./run-script.mjs')).runScript('package.mjs');
 
 print(await measure(chosen, { runs, generation, json: values.json }));
 process.exit(0);

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
-import { installDependencies } from './install/dependencies.mjs';
+import { installDependencies } from '../dev/install/dependencies.mjs';
 import { thirdPartyNotices } from './notices.mjs';
-import { repository } from './paths.mjs';
+import { repository } from '../dev/paths.mjs';
 
 // jsonc-parser's `main` is a UMD file whose requires a bundler cannot follow.
 const node = {

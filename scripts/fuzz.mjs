@@ -1,7 +1,7 @@
 // Fuzzes the project's parsers, one after another. A failure prints its smallest input.
 import { createRequire } from 'node:module';
 import { parseArgs } from 'node:util';
-import './typescript.mjs';
+import '../dev/typescript.mjs';
 
 const require = createRequire(import.meta.url);
 const fc = require('fast-check');

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { repository } from './paths.mjs';
+import { repository } from '../dev/paths.mjs';
 
 /** The licences of the packages that some bundled files came from. */
 export function thirdPartyNotices(inputs) {

@@ -1,7 +1,8 @@
 import path from 'node:path';
 import { parseArgs } from 'node:util';
-import { repository, vsix } from './paths.mjs';
-import { run, runScript } from './run.mjs';
+import { repository, vsix } from '../dev/paths.mjs';
+import { run } from '../dev/run.mjs';
+import { runScript } from './run-script.mjs';
 
 const { values } = parseArgs({
   options: { repository: { type: 'string' }, branch: { type: 'string', default: 'main' } },

@@ -2,8 +2,8 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
-import { repository } from './paths.mjs';
-import { runScript } from './run.mjs';
+import { repository } from '../dev/paths.mjs';
+import { runScript } from './run-script.mjs';
 
 runScript('build.mjs');
 

@@ -1,7 +1,7 @@
 // Runs the seeded simulation. `--seed N` prints one seed's story, and `--shrink` shortens it.
 import { createRequire } from 'node:module';
 import { parseArgs } from 'node:util';
-import './typescript.mjs';
+import '../dev/typescript.mjs';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
-import { installDependencies } from './install/dependencies.mjs';
-import { runScript } from './run.mjs';
+import { installDependencies } from '../dev/install/dependencies.mjs';
+import { runScript } from './run-script.mjs';
 
 const [given, ...extra] = process.argv.slice(2);
 // npm runs scripts in the repository, and remembers where the user was.
@@ -18,5 +18,5 @@ if (
 
 installDependencies();
 runScript('package.mjs');
-await import('./typescript.mjs');
+await import('../dev/typescript.mjs');
 await createRequire(import.meta.url)('./start/main.ts').start(folder);

@@ -4,10 +4,10 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
-import { installDependencies } from './install/dependencies.mjs';
-import { installOpenCode } from './install/opencode.mjs';
-import { repository } from './paths.mjs';
-import { runScript } from './run.mjs';
+import { installDependencies } from '../dev/install/dependencies.mjs';
+import { installOpenCode } from '../dev/install/opencode.mjs';
+import { repository } from '../dev/paths.mjs';
+import { runScript } from './run-script.mjs';
 
 const suites = {
   unit: { folder: 'test/unit', recursive: true, timeoutMs: 20_000 },
@@ -88,13 +88,13 @@ async function prepare() {
   if (!needs('opencode', 'runner', 'host', 'editor')) return;
   installOpenCode(1);
   installOpenCode(2);
-  (await import('./install/ripgrep.mjs')).installRipgrep();
-  if (needs('opencode')) (await import('./install/conda.mjs')).installPowerShell();
-  if (needs('runner')) (await import('./install/conda.mjs')).installActionlint();
-  if (needs('runner', 'editor')) (await import('./install/conda.mjs')).installGh();
+  (await import('../dev/install/ripgrep.mjs')).installRipgrep();
+  if (needs('opencode')) (await import('../dev/install/conda.mjs')).installPowerShell();
+  if (needs('runner')) (await import('../dev/install/conda.mjs')).installActionlint();
+  if (needs('runner', 'editor')) (await import('../dev/install/conda.mjs')).installGh();
   if (needs('editor') || (needs('host') && !options.desktop)) {
-    (await import('./install/code-server.mjs')).installCodeServer();
-    await (await import('./install/browser.mjs')).installBrowser();
+    (await import('../dev/install/code-server.mjs')).installCodeServer();
+    await (await import('../dev/install/browser.mjs')).installBrowser();
   }
   if (needs('editor')) runScript('package.mjs');
   else if (needs('host')) runScript('build.mjs');
@@ -147,7 +147,7 @@ function testFiles({ folder, recursive = false }) {
 
 /** Gives a suite a process of its own. On Ctrl+C, waits for it to end what it started. */
 async function runProcess(stdio, run) {
-  const args = ['--enable-source-maps', '--require', './scripts/typescript.mjs'];
+  const args = ['--enable-source-maps', '--require', './dev/typescript.mjs'];
   const child = spawn(process.execPath, [...args, 'dev/suites/main.ts'], {
     cwd: repository,
     env: { ...process.env, TASKWRIGHT_SUITE: JSON.stringify(run) },

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
-import { installDependencies } from './install/dependencies.mjs';
-import { runScript } from './run.mjs';
+import { installDependencies } from '../dev/install/dependencies.mjs';
+import { runScript } from './run-script.mjs';
 
 const [model = '', ...extra] = process.argv.slice(2).map((each) => each.trim());
 if (!/^[^/]+\/./.test(model) || extra.length > 0) {
@@ -10,7 +10,7 @@ if (!/^[^/]+\/./.test(model) || extra.length > 0) {
 
 installDependencies();
 runScript('build.mjs', '--runtime');
-await import('./typescript.mjs');
+await import('../dev/typescript.mjs');
 const { trial } = createRequire(import.meta.url)('./trial/main.ts');
 try {
   process.exit((await trial(model)) ? 0 : 1);

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { watch } from 'chokidar';
 import { debounce } from 'lodash-es';
-import { repository } from './paths.mjs';
+import { repository } from '../dev/paths.mjs';
 
 const watched = ['src', 'test', 'dev', 'examples', 'media', 'package.json'];
 

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { installBrowser } from '../../scripts/install/browser.mjs';
+import { installBrowser } from '../install/browser.mjs';
 import { cleanUpOnInterrupt } from '../interrupt';
 import type { Profile } from './profile';
 

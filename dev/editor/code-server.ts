@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { codeServerProgram } from '../../scripts/install/code-server.mjs';
+import { codeServerProgram } from '../install/code-server.mjs';
 import { cleanUpOnInterrupt } from '../interrupt';
 import { waitFor } from '../wait';
 import { endProcess, isRunning, sendSignal } from './processes';

@@ -1,6 +1,6 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { vsix as ownVsix } from '../../scripts/paths.mjs';
+import { vsix as ownVsix } from '../paths.mjs';
 import type { Sandbox } from '../sandbox';
 import { waitFor } from '../wait';
 import { launchBrowser } from './browser';

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import axe from 'axe-core';
 import { errors, type FrameLocator, type Locator, type Page } from 'playwright-core';
-import { tools } from '../../scripts/paths.mjs';
+import { tools } from '../paths.mjs';
 import { waitFor } from '../wait';
 import { extensionId } from './profile';
 

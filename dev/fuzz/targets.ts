@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
-import { repository } from '../../scripts/paths.mjs';
+import { repository } from '../paths.mjs';
 import { decodeJournal } from '../../src/engine/adapters/store/journal';
 import { Refusal } from '../../src/engine/base/errors';
 import { checksIn, kindOf, mayChangeThings } from '../../src/engine/evidence/commands';

@@ -4,7 +4,7 @@ const fs = require('node:fs');
 const { format } = require('node:util');
 
 exports.run = async () => {
-  require('../../scripts/typescript.mjs');
+  require('../typescript.mjs');
   const { requestedRun, runMocha } = require('./mocha.ts');
   const run = requestedRun();
   const report = (...args) => fs.appendFileSync(run.reportFile, `${format(...args)}\n`);

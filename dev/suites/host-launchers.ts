@@ -3,7 +3,7 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { format } from 'node:util';
 import { runTests } from '@vscode/test-electron';
-import { repository, tools } from '../../scripts/paths.mjs';
+import { repository, tools } from '../paths.mjs';
 import { launchBrowser } from '../editor/browser';
 import { startCodeServer } from '../editor/code-server';
 import { displayEnvironment, type Profile, sandboxProfile, stopDesktop } from '../editor/profile';

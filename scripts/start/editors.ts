@@ -6,8 +6,8 @@ import { startCodeServer } from '../../dev/editor/code-server';
 import { stopDesktop } from '../../dev/editor/profile';
 import { cleanUpOnInterrupt } from '../../dev/interrupt';
 import { startProgram } from '../../src/engine/adapters/programs';
-import { installCodeServer } from '../install/code-server.mjs';
-import { vsix } from '../paths.mjs';
+import { installCodeServer } from '../../dev/install/code-server.mjs';
+import { vsix } from '../../dev/paths.mjs';
 import type { Project } from './projects';
 
 /** The `code` on PATH, if it can open a window of its own here. */

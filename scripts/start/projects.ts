@@ -16,10 +16,10 @@ import { cleanUpOnInterrupt } from '../../dev/interrupt';
 import { leisurely } from '../../dev/model/leisurely';
 import { endRunners } from '../../dev/runners';
 import { createSandbox } from '../../dev/sandbox';
-import { installGh } from '../install/conda.mjs';
-import { installOpenCode, openCodeBinary } from '../install/opencode.mjs';
-import { installRipgrep } from '../install/ripgrep.mjs';
-import { tools } from '../paths.mjs';
+import { installGh } from '../../dev/install/conda.mjs';
+import { installOpenCode, openCodeBinary } from '../../dev/install/opencode.mjs';
+import { installRipgrep } from '../../dev/install/ripgrep.mjs';
+import { tools } from '../../dev/paths.mjs';
 
 export interface Project {
   kind: 'sample' | 'own';

@@ -9,7 +9,7 @@ import { commitCopy } from '../../src/demo/scratch';
 import { isUnderway } from '../../src/engine/model/queries';
 import type { RuntimeHost } from '../../src/engine/model/runtime';
 import { LocalProject } from '../../src/engine/runner/local-project';
-import { repository } from '../paths.mjs';
+import { repository } from '../../dev/paths.mjs';
 import type { Case } from './cases';
 import { startContestants } from './contestants';
 

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { accessibilityViolations, waitFor } from '../../dev/editor';
 import { cast, finish, fixCart, plan, report, shell, step } from '../../dev/model/moves';
-import { repository } from '../../scripts/paths.mjs';
+import { repository } from '../../dev/paths.mjs';
 import { openRunner } from '../../src/engine/api/client';
 import { give, useFlow } from '../support/flow';
 import { standInForGitHub } from '../../dev/github';

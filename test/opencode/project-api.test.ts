@@ -17,7 +17,7 @@ import {
   write,
 } from '../../dev/model/moves';
 import { until } from '../../dev/wait';
-import { repository } from '../../scripts/paths.mjs';
+import { repository } from '../../dev/paths.mjs';
 import { actions } from '../../src/engine/api/actions';
 import { ListingCopy, openRunner } from '../../src/engine/api/client';
 import type { Announcement, ProjectApi, ProjectChange } from '../../src/engine/api/project';

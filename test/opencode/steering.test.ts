@@ -4,7 +4,7 @@ import path from 'node:path';
 import type { Harness } from '../../dev/harness';
 import { cast, check, finish, fixCart, plan, report, shell, step } from '../../dev/model/moves';
 import { until } from '../../dev/wait';
-import { repository } from '../../scripts/paths.mjs';
+import { repository } from '../../dev/paths.mjs';
 import type { Activity } from '../../src/engine/api/views';
 import { gatedCommand, generations, shareHarness } from '../support/opencode';
 

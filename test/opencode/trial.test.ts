@@ -5,7 +5,7 @@ import { type Harness, startHarness } from '../../dev/harness';
 import { finish, fixCart, ownStep, plan } from '../../dev/model/moves';
 import { sampleScript } from '../../dev/model/sample-script';
 import { judgement } from '../../dev/model/samples/compare';
-import { repository } from '../../scripts/paths.mjs';
+import { repository } from '../../dev/paths.mjs';
 
 describe('npm run trial', () => {
   let harness: Harness;

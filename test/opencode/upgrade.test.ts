@@ -3,7 +3,7 @@ import { type Harness, startHarness } from '../../dev/harness';
 import { cast, finish, plan, replan, report, shell, step } from '../../dev/model/moves';
 import { sandboxConfig } from '../../dev/sandbox';
 import { until } from '../../dev/wait';
-import { openCodeBinary } from '../../scripts/install/opencode.mjs';
+import { openCodeBinary } from '../../dev/install/opencode.mjs';
 import { coordinatorOf } from '../../src/engine/model/queries';
 import { runsOf } from '../../src/engine/schedules/state/schedule';
 import { gatedCommand } from '../support/opencode';

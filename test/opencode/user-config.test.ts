@@ -13,7 +13,7 @@ import {
   shell,
   step,
 } from '../../dev/model/moves';
-import { installPowerShell } from '../../scripts/install/conda.mjs';
+import { installPowerShell } from '../../dev/install/conda.mjs';
 import { resultOf } from '../../src/engine/model/queries';
 import { stateOf } from '../../src/engine/model/state';
 import { generations, shareHarness } from '../support/opencode';

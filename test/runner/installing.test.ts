@@ -5,8 +5,8 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { sampleScript } from '../../dev/model/sample-script';
-import { installActionlint } from '../../scripts/install/conda.mjs';
-import { repository } from '../../scripts/paths.mjs';
+import { installActionlint } from '../../dev/install/conda.mjs';
+import { repository } from '../../dev/paths.mjs';
 import { useMachine } from '../support/terminal';
 
 /** The user's own npm, with its registry, but without what `npm test` has told it about this checkout. */

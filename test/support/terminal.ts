@@ -6,7 +6,7 @@ import stripAnsi from 'strip-ansi';
 import { runnersIn } from '../../dev/runners';
 import { createSandbox, resetSample, type Sandbox, type SandboxOptions } from '../../dev/sandbox';
 import { until, waitFor } from '../../dev/wait';
-import { repository } from '../../scripts/paths.mjs';
+import { repository } from '../../dev/paths.mjs';
 import { quoted } from '../../src/cli/context';
 import { type Script, startScriptedModel } from '../../src/demo/scripted-model';
 import {

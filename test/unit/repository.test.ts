@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { pick } from 'lodash-es';
-import { repository } from '../../scripts/paths.mjs';
+import { repository } from '../../dev/paths.mjs';
 import { repositoryFolder } from '../../src/engine/adapters/repository';
 import { readRepository } from '../../src/engine/repository';
 import { briefText } from '../../src/engine/repository/brief';

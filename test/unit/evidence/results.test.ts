@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
-import { repository } from '../../../scripts/paths.mjs';
+import { repository } from '../../../dev/paths.mjs';
 import { leafOf } from '../../../src/engine/evidence/results/tally';
 import { detailOf, summaryOf, summaryText, verdictOf } from '../../../src/engine/evidence/runs';
 import { resultsIn } from '../../support/tasks';
@@ -157,7 +157,7 @@ describe("a runner's output", () => {
       const flags = [
         '--max-old-space-size=48',
         '--require',
-        './scripts/typescript.mjs',
+        './dev/typescript.mjs',
         '-e',
         script,
       ];

@@ -2,7 +2,6 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { repository } from './paths.mjs';
 
 /** Runs a program to its end, and throws unless it exits 0. */
 export function run(command, args, options = {}) {
@@ -10,10 +9,6 @@ export function run(command, args, options = {}) {
   if (error) throw error;
   if (status !== 0)
     throw new Error(`${[command, ...args].join(' ')} ended with ${status ?? signal}.`);
-}
-
-export function runScript(name, ...args) {
-  run(process.execPath, [path.join(repository, 'scripts', name), ...args]);
 }
 
 /** No package's own scripts are run. */
