@@ -8,7 +8,7 @@ import { PassThrough, Readable } from 'node:stream';
 import stripAnsi from 'strip-ansi';
 import { World } from '../../dev/fake/world';
 import { cast } from '../../dev/model/moves';
-import { repository } from '../../scripts/paths.mjs';
+import { repository } from '../../dev/paths.mjs';
 import { run } from '../../src/cli/commands';
 import { exitStatus } from '../../src/cli/exit';
 import type { Host } from '../../src/cli/host';

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { World } from '../../dev/fake/world';
-import { repository } from '../../scripts/paths.mjs';
+import { repository } from '../../dev/paths.mjs';
 import { repositoryFolder } from '../../src/engine/adapters/repository';
 import { BriefLibrary } from '../../src/engine/adapters/store/briefs';
 import { readJson } from '../../src/engine/adapters/store/disk';
