@@ -1,21 +1,21 @@
 // The layers of docs/architecture.md. `npm run lint` fails on an import against them.
 
-/** The features, from the bottom. Each has up to four folders: state, views, rules and effects. */
-const features = ['usage', 'results', 'schedules'];
-const inFeatures = (folder) => features.map((feature) => `${feature}/${folder}`);
-
 /** From the bottom. The folders on one line may import each other, but never in a circle of files. */
 const layers = [
   ['base'],
-  ['model', ...inFeatures('state')],
+  ['model', 'usage/state', 'results/state', 'schedules/state'],
   ['evidence'],
   ['prompts'],
-  ['reports', ...inFeatures('views')],
-  ['tasks/rules', ...inFeatures('rules')],
+  ['reports', 'usage/views', 'results/views'],
+  ['tasks/rules', 'results/rules'],
+  ['schedules/rules'],
+  ['schedules/views'],
   ['playbooks'],
   ['repository'],
   ['tasks/loop'],
-  ...inFeatures('effects').map((folder) => [folder]),
+  ['usage/effects'],
+  ['results/effects'],
+  ['schedules/effects'],
   ['project'],
   ['api'],
   ['adapters'],
@@ -41,7 +41,12 @@ const layerRules = layers.flatMap((layer, index) =>
 module.exports = {
   forbidden: [
     ...layerRules,
-    forbid('no-circles', 'Not even of types.', {}, { circular: true }),
+    forbid(
+      'no-circles',
+      'No files import each other in a circle, even for types.',
+      {},
+      { circular: true },
+    ),
     forbid(
       'engine-files-are-in-a-layer',
       'Add a new folder to the layers in this file.',
@@ -59,12 +64,18 @@ module.exports = {
     ),
     forbid(
       'io-is-in-adapters',
-      "Elsewhere, only those of Node's modules that compute.",
+      'Outside adapters/ and runner/, the engine imports only the Node modules that do no I/O.',
       {
         path: '^src/engine/',
         pathNot: [engine(['adapters', 'runner']), '^src/engine/api/client\\.ts$'],
       },
       { dependencyTypes: ['core'], pathNot: '^(path|crypto|buffer)$' },
+    ),
+    forbid(
+      'rules-call-no-port',
+      'A rule is given facts. Call the port in tasks/loop or in the effects/ of the feature.',
+      { path: '^src/engine/[^/]+/(rules|state|views)/' },
+      { path: ['^src/engine/model/(ports|git-ports)\\.ts$', packages('crypto', 'nanoid')] },
     ),
     forbid(
       'adapters-stand-apart',
@@ -80,7 +91,7 @@ module.exports = {
     ),
     forbid(
       'engine-knows-no-editor',
-      'It runs without one.',
+      'The engine runs in a process that has no editor.',
       { path: '^src/engine/' },
       { path: packages('vscode', '@types/vscode') },
     ),
@@ -92,19 +103,19 @@ module.exports = {
     ),
     forbid(
       'toolkit-is-in-one-file',
-      'It is archived upstream.',
+      'The toolkit is archived upstream, so one file wraps it and can replace it.',
       { pathNot: '^src/webviews/pages/controls\\.tsx$' },
       { path: packages('@vscode/webview-ui-toolkit') },
     ),
     forbid(
       'nothing-imports-the-entry-point',
-      'It only wires the rest.',
+      'extension.ts only wires the other files together.',
       {},
       { path: '^src/extension\\.ts$' },
     ),
     forbid(
       'source-stands-alone',
-      'Nothing of it ships.',
+      'dev/, scripts/ and bench/ are not part of the package.',
       { path: '^src/' },
       { path: '^(dev|scripts|bench)/' },
     ),
@@ -116,7 +127,7 @@ module.exports = {
     ),
     forbid(
       'only-tests-import-tests',
-      'What others share belongs in dev/.',
+      'Code that tests share with scripts or benchmarks belongs in dev/.',
       { pathNot: '^test/' },
       { path: '^test/' },
     ),

@@ -2,6 +2,12 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
 
+const impure = (what, ...selectors) =>
+  selectors.map((selector) => ({
+    selector,
+    message: `Rules and state are pure, so they use no ${what}.`,
+  }));
+
 export default defineConfig(
   { ignores: ['dist', '.tools'] },
   js.configs.recommended,
@@ -46,6 +52,37 @@ export default defineConfig(
             'usageCalls',
           ],
         },
+      ],
+    },
+  },
+  {
+    files: ['src/engine/*/{rules,state}/**', 'src/engine/{evidence,playbooks}/**'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        ...impure(
+          'clock. Take the time as an argument, or from `tx.now`',
+          'MemberExpression[object.name=/^(Date|DateTime|performance)$/][property.name="now"]',
+          ':matches(NewExpression, CallExpression)[callee.name="Date"][arguments.length=0]',
+          'CallExpression[callee.object.name="DateTime"][arguments.length=0]',
+          'ImportSpecifier[imported.name=/^(Clock|sleep)$/]',
+        ),
+        ...impure(
+          'randomness. Take ids from `tx.newId`',
+          'MemberExpression[object.name="Math"][property.name="random"]',
+          'ImportSpecifier[imported.name=/^(random|sample|sampleSize|shuffle|uniqueId)$/]',
+        ),
+        ...impure(
+          'asynchronous code. Emit an event, and let an effect do the work',
+          ':function[async=true]',
+          'Identifier[name="Promise"]',
+          'ImportExpression',
+        ),
+      ],
+      'no-restricted-globals': [
+        'error',
+        ...['setTimeout', 'setInterval', 'setImmediate', 'queueMicrotask'],
+        ...['crypto', 'fetch', 'process', 'console'],
       ],
     },
   },

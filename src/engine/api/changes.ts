@@ -1,6 +1,7 @@
 // What `ProjectApi.subscribe` sends. All of it is plain JSON.
 
-import type { MonthlyLimit } from '../usage/views/usage';
+import type { ScheduleAnnouncement } from '../schedules/views/announcements';
+import type { LimitAnnouncement } from '../usage/views/usage';
 import type {
   Activity,
   CheckProgress,
@@ -33,13 +34,10 @@ export interface TaskChange {
 }
 
 /** What a user who has walked away would want to hear. */
-export type Announcement = { title: string } & (
-  | { kind: 'ready'; task: string; inWorktree: boolean }
-  | { kind: 'needs-you'; task: string; ask: string; question: string }
-  | { kind: 'interrupted'; task: string; reason: string }
-  | { kind: 'start-failed'; schedule: string; reason: string }
-  | { kind: 'day-skipped'; schedule: string; day: string; reason: string }
-  | { kind: 'schedule-paused'; schedule: string; reason: string }
-  | { kind: 'limit-near' | 'limit-reached'; limit: MonthlyLimit }
-  | { kind: 'branch-failed'; schedule: string; task: string; reason: string }
+export type Announcement = TaskAnnouncement | ScheduleAnnouncement | LimitAnnouncement;
+
+export type TaskAnnouncement = { task: string; title: string } & (
+  | { kind: 'ready'; inWorktree: boolean }
+  | { kind: 'needs-you'; ask: string; question: string }
+  | { kind: 'interrupted'; reason: string }
 );

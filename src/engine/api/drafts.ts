@@ -9,7 +9,7 @@ export { type BriefInput, describedInputs } from '../model/inputs';
 export { findIssue, type Issue, issueDraft, quoteOf } from '../model/issue';
 export { type GoalList, splitList } from '../model/list';
 export { type Playbook, worksApart } from '../model/playbook';
-export type { Defaults } from '../model/ports';
+export type { Defaults } from '../model/settings';
 export { type Profiles, resolveProfiles, type RoleName, withCoordinator } from '../model/profiles';
 export type { Terms } from '../schedules/state/schedule';
 export type { Budget, Setup, Wording } from '../model/task';
@@ -27,7 +27,7 @@ export {
   profilesSchema,
   requiredChecksSchema,
 } from '../tasks/rules/drafts';
-export { previewSchedule, previewTrigger } from '../schedules/rules/terms';
+export { previewSchedule, previewTrigger } from '../schedules/views/preview';
 export { findZone, zoneAdvice, zoneNames } from '../schedules/rules/typed-times';
 export type { RuleInput } from '../schedules/rules/typed-triggers';
 export { type Briefs, parseBriefs, serializeBriefs } from './briefs';

@@ -1,7 +1,11 @@
 import * as z from 'zod';
 import { Refusal } from '../base/errors';
-import type { Defaults } from '../model/ports';
-import { settingDefaults, type SettingKey, type SettingValues } from '../model/settings';
+import {
+  type Defaults,
+  settingDefaults,
+  type SettingKey,
+  type SettingValues,
+} from '../model/settings';
 import { playbooks } from '../playbooks';
 import { profilesSchema, requiredChecksSchema } from '../tasks/rules/drafts';
 

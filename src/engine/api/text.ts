@@ -1,5 +1,6 @@
 // The engine's ways of putting things, so that every client says them alike. All of it is pure.
 
+export { describeInstant, systemZone } from '../base/dates';
 export {
   byteSize,
   count,
@@ -16,14 +17,12 @@ export { activityText, isSilent, soFarText } from '../reports/activity';
 export { alwaysLabel, alwaysMeans } from '../reports/permissions';
 export { fence, isHarmlessLink, runLinkedBy } from '../reports/markdown';
 export {
-  describeInstant,
   describeComing,
   describeEntry,
   describeMinutes,
   describeRuns,
   describeOptions,
   pauseReasons,
-  systemZone,
   whenSchedulesFire,
 } from '../schedules/views/schedule';
 export { stepLabels } from '../reports/status';

@@ -1,19 +1,15 @@
 // What `ProjectApi` returns. All of it is plain JSON.
 
-import type { UnavailableCause } from '../base/errors';
-import type { Verdict } from '../evidence/runs';
 import type { Attachment } from '../model/runtime';
 import type { ShownStepState, StepState, TaskState } from '../model/state';
 import type { Cleanup, Quote, Setup } from '../model/task';
+import type { OpenCodeStatus } from '../project/host';
 import type { Ask } from '../reports/asks';
 import type { SentMessage } from '../reports/messages';
 import type { BranchView, Comment, Conflict, Size, WorktreeView } from '../results/views/types';
-import type { ScheduleAction } from '../schedules/rules/allowed';
-import type { Entry, Schedule, Terms } from '../schedules/state/schedule';
+import type { ScheduleRow } from '../schedules/views/rows';
 import type { StepAction, TaskAction } from '../tasks/rules/allowed';
 import type { Ability } from '../tasks/rules/summaries';
-import type { UsageLine } from '../usage/state/usage';
-import type { MonthlyLimit } from '../usage/views/usage';
 
 export type * from '../results/views/types';
 export { depths } from '../model/graph';
@@ -42,6 +38,12 @@ export type { CommandView, Overview, StepDetails } from '../reports/overview';
 export type { ScheduleAction } from '../schedules/rules/allowed';
 export type { StepAction } from '../tasks/rules/allowed';
 export type { Ability } from '../tasks/rules/summaries';
+export type { Depth, OpenCodeStatus, Terminal } from '../project/host';
+export type { ScheduleRow, ScheduleView } from '../schedules/views/rows';
+export type { StartPreview } from '../tasks/loop/actions';
+export type { CheckProgress, CheckResult } from '../tasks/loop/check-run';
+export type { CheckChoices } from '../tasks/loop/project-checks';
+export type { UsageReport } from '../usage/views/usage';
 
 export interface Listing {
   status: ProjectStatus;
@@ -58,10 +60,6 @@ export interface ProjectStatus {
   /** Tasks whose journals are damaged. Their files are kept. */
   unreadable: { id: string; file: string; cause: string }[];
 }
-
-export type OpenCodeStatus =
-  | { kind: 'stopped' | 'starting' | 'running' }
-  | { kind: 'unavailable'; code: UnavailableCause; message: string };
 
 /** A task in a list. It is known without reading the task's journal. */
 export interface TaskRow {
@@ -139,103 +137,9 @@ export interface StepView {
   conversation?: string;
 }
 
-export interface StartPreview {
-  warning?: string;
-  /** Those that can edit. */
-  agents: string[];
-  /** It has images, and this says which of its models cannot read them. */
-  imageWarning?: string;
-}
-
 export interface MarkdownDocument {
   title: string;
   markdown: string;
   /** The same with links to the checks' output, for a page that can follow them. */
   linked?: string;
-}
-
-export interface ScheduleRow extends Pick<
-  Schedule,
-  'phase' | 'pausedBy' | 'rule' | 'options' | 'watchProblem'
-> {
-  id: string;
-  title: string;
-  createdAt: number;
-  /** Its trigger in words. */
-  when: string;
-  /** When it is next due, which may be in the past. Absent if no time is to come. */
-  nextAt?: number;
-  /** The task of the run that has not ended. It may not have been made yet. */
-  pending?: string;
-  /** Why that run has not been able to start. */
-  failure?: { message: string; retryAt: number };
-  can: ScheduleAction[];
-  /** What to offer here for the pending run. */
-  runCan: Ability[];
-}
-
-export interface ScheduleView extends ScheduleRow, Terms, Pick<Schedule, 'handled'> {
-  revision: number;
-  /** Oldest first. */
-  history: Entry[];
-  refusals: Partial<Record<ScheduleAction, string>>;
-}
-
-export interface UsageReport {
-  /** Whose days and months these are. */
-  zone: string;
-  /** The present one, as "yyyy-MM". */
-  month: string;
-  limit?: MonthlyLimit;
-  /** Of all time, oldest first. */
-  lines: UsageLine[];
-}
-
-/** How deep OpenCode lets subagents nest in this project. */
-export interface Depth {
-  /** As the project's config has it, and empty when the project inherits. */
-  saved: string;
-  effective:
-    | { kind: 'known'; depth: number }
-    /** The server read its config before the change, and has work that a restart would cut. */
-    | { kind: 'waiting'; depth: number }
-    | { kind: 'unknown'; cause: string };
-}
-
-/** One of OpenCode's own interfaces, for the client to run. No shell reads it. */
-export interface Terminal {
-  /** To pass to `close-terminal`. */
-  id: string;
-  directory: string;
-  binary: string;
-  args: string[];
-  /** To lay over the client's own. Null unsets a variable. */
-  env: Record<string, string | null>;
-}
-
-/** What a form offers as a folder's project checks. */
-export interface CheckChoices {
-  checks: { command: string; ticked: boolean }[];
-  /** They come from the repository's config or from the user. Otherwise they are only proposed. */
-  confirmed: boolean;
-  /** The config's own list, so that a form can tell when it has changed. */
-  configured?: string[];
-  /** The required checks that the repository's config adds. */
-  required: string[];
-}
-
-export interface CheckProgress {
-  command: string;
-  done: number;
-  all: number;
-}
-
-export interface CheckResult {
-  command: string;
-  verdict: Verdict;
-  /** Such as "41 passed, 2 failed". */
-  summary: string;
-  failing: string[];
-  /** Its end. */
-  output: string;
 }

@@ -1,7 +1,7 @@
 // Sentences about the API's data that the editor, the terminal and notifications all use.
 
 import { count, duration, listed, shorten } from '../base/prose';
-import { describeDay } from '../schedules/views/schedule';
+import { scheduleAnnouncementText } from '../schedules/views/announcements';
 import { limitText } from '../usage/views/usage';
 import type { Announcement } from './project';
 import type { RunnerStatus } from './runner';
@@ -30,17 +30,11 @@ export function announcementText(news: Announcement): string {
       return `“${title}” needs you: ${shorten(news.question, 160)}`;
     case 'interrupted':
       return `“${title}” waits for Resume: ${shorten(news.reason, 160)}`;
-    case 'start-failed':
-      return `“${title}” could not start, and will try again. ${shorten(news.reason, 200)}`;
-    case 'day-skipped':
-      return `“${title}” skipped its run for ${describeDay(news.day)}. ${news.reason}`;
-    case 'schedule-paused':
-      return `“${title}” has been paused: ${news.reason}. It runs again when you start it.`;
     case 'limit-near':
     case 'limit-reached':
       return limitText(news.limit);
-    case 'branch-failed':
-      return `“${title}” could not be filed on a branch. ${shorten(news.reason, 200)}`;
+    default:
+      return scheduleAnnouncementText(news);
   }
 }
 

@@ -4,10 +4,10 @@ import type { ScheduleEvent } from '../schedules/state/schedule';
 import type { UsageEvent } from '../usage/state/usage';
 import type { Commit, TaskEvent } from './events';
 import type { Change, CommandOutcome, Version } from './evidence';
-import type { Profiles } from './profiles';
 import type { Branches, Remotes, Start } from './repository';
 import type { Attachment, Runtime } from './runtime';
-import type { Process, Setup, Uncommitted } from './task';
+import type { Defaults } from './settings';
+import type { Process, Uncommitted } from './task';
 
 /** Everything that the engine takes from outside. The simulation replaces all of it. */
 export interface Ports {
@@ -62,14 +62,6 @@ export interface Log {
   info(message: string): void;
   warn(message: string): void;
   error(message: string): void;
-}
-
-/** What the user's settings say. `profiles` are those for all tasks. */
-export interface Defaults extends Pick<
-  Setup,
-  'profiles' | 'delegation' | 'requiredChecks' | 'budget'
-> {
-  playbookProfiles: Partial<Record<string, Profiles>>;
 }
 
 /**

@@ -1,3 +1,4 @@
+import type { Profiles } from './profiles';
 import type { Setup } from './task';
 
 /** The user's settings, by their keys below `taskwright.`. The extension's manifest says the same. */
@@ -32,4 +33,12 @@ export const settingKeys = Object.keys(settingDefaults) as SettingKey[];
 /** What `.taskwright/config.jsonc` says. */
 export interface RepositoryConfig extends Pick<Setup, 'checks' | 'requiredChecks' | 'worktree'> {
   workIn?: Setup['workIn'];
+}
+
+/** What the user's settings say. `profiles` are those for all tasks. */
+export interface Defaults extends Pick<
+  Setup,
+  'profiles' | 'delegation' | 'requiredChecks' | 'budget'
+> {
+  playbookProfiles: Partial<Record<string, Profiles>>;
 }

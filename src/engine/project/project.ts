@@ -1,10 +1,8 @@
-import type { Depth, OpenCodeStatus, Terminal } from '../api/views';
 import { second } from '../base/clock';
 import { Refusal } from '../base/errors';
 import { type Cancel, Signal } from '../base/signal';
 import { NewerFormat } from '../model/events';
 import type { Ports } from '../model/ports';
-import type { Catalog } from '../model/runtime';
 import { ResultActions } from '../results/effects/actions';
 import { ScheduleActions } from '../schedules/effects/actions';
 import { ScheduleStore } from '../schedules/effects/store';
@@ -39,7 +37,9 @@ export class Project {
   constructor(readonly ports: Ports) {
     this.tasks = new TaskStore(ports);
     this.schedules = new ScheduleStore(ports);
-    this.usage = new UsageLedger(ports, this.tasks, this.schedules);
+    this.usage = new UsageLedger(ports, this.tasks, (id) => this.schedules.summary(id)?.title);
+    // The monthly limit may have been lowered, with no model request since.
+    this.schedules.changed.on(() => this.usage.warnIfDue());
     this.live = new LiveWork(ports, this.tasks);
     this.goals = new GoalSearch(ports, [this.tasks, this.schedules]);
     this.actions = new TaskActions(ports, this.tasks, this.usage, () => this.engine);
@@ -142,22 +142,4 @@ export class Project {
       schedules: this.schedules.checkpoint(),
     });
   }
-}
-
-/** What the API needs of the machine, beyond the ports that the loop itself runs on. */
-export interface ProjectHost {
-  readonly project: Project;
-  /** The project's store. */
-  readonly root: string;
-  readonly openCodeStatus: OpenCodeStatus;
-  readonly openCodeStatusChanged: Signal;
-  /** Creating starts nothing, so a draft is checked against the catalog only if it is at hand. */
-  readonly catalogIfRunning: Catalog | undefined;
-  readDepth(): Promise<Depth>;
-  saveDepth(typed: string): Promise<void>;
-  /** It opens in the first of `directories` that is still there. */
-  openTerminal(conversation: string, directories: string[]): Promise<Terminal>;
-  signInTerminal(): Promise<Terminal>;
-  closeTerminal(id: string): void;
-  close(): Promise<void>;
 }

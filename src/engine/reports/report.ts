@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { describeDay, describeInstant } from '../base/dates';
 import { bullets, duration, listed, paragraphs } from '../base/prose';
 import { escapesIn, netChanges } from '../evidence/changes';
 import { checkLine } from '../evidence/checks';
@@ -17,7 +18,6 @@ import type { Decision, Risk, Task } from '../model/task';
 import { closingOf } from '../results/state/rounds';
 import { applicable, appliedWorktree } from '../results/state/worktrees';
 import { branchSection, earlierRoundSections, latestRoundSection } from '../results/views/rounds';
-import { describeDay, describeInstant } from '../schedules/views/schedule';
 import { usageOf } from '../usage/state/usage';
 import { usageSummary } from '../usage/views/usage';
 import { strayLine } from './asks';

@@ -35,7 +35,8 @@ import { listed } from '../base/prose';
 import type { Signal } from '../base/signal';
 import type { Ports } from '../model/ports';
 import type { Catalog } from '../model/runtime';
-import { Project, type ProjectHost } from '../project/project';
+import type { ProjectHost } from '../project/host';
+import { Project } from '../project/project';
 import { interruptTask, isAtRest } from '../tasks/rules/observations';
 
 export interface LocalOptions

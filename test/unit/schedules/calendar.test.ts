@@ -1,12 +1,9 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { describeInstant } from '../../../src/engine/base/dates';
 import { occurrencesAfter } from '../../../src/engine/schedules/state/calendar';
-import {
-  describeComing,
-  describeInstant,
-  describeRuns,
-} from '../../../src/engine/schedules/views/schedule';
-import { previewSchedule } from '../../../src/engine/schedules/rules/terms';
+import { previewSchedule } from '../../../src/engine/schedules/views/preview';
+import { describeComing, describeRuns } from '../../../src/engine/schedules/views/schedule';
 import { parseTime, parseZone, zoneNames } from '../../../src/engine/schedules/rules/typed-times';
 
 describe('The calendar', () => {

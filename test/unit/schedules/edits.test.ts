@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { scheduleRowOf } from '../../../src/engine/api/server/views';
 import { summarizeSchedule } from '../../../src/engine/schedules/state/schedule';
-import { previewTrigger } from '../../../src/engine/schedules/rules/terms';
+import { previewTrigger } from '../../../src/engine/schedules/views/preview';
+import { scheduleRowOf } from '../../../src/engine/schedules/views/rows';
 import { Daily } from '../../support/daily';
 
 const utc = (rule: object) => ({ rule: { zone: 'UTC', ...rule } });

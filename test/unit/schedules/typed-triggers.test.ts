@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { previewSchedule, previewTrigger } from '../../../src/engine/schedules/rules/terms';
 import { parseTrigger } from '../../../src/engine/schedules/rules/typed-triggers';
+import { previewSchedule, previewTrigger } from '../../../src/engine/schedules/views/preview';
 
 const now = Date.UTC(2030, 0, 1, 12);
 const parse = (rule: object) => parseTrigger({ zone: 'UTC', ...rule }, now);

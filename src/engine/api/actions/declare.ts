@@ -2,7 +2,7 @@
 // know about an action or a query.
 
 import * as z from 'zod';
-import type { ProjectHost } from '../../project/project';
+import type { ProjectHost } from '../../project/host';
 
 /** A client that is not the user: the shell of a task's `agent`, or an MCP client. */
 export type Outsider = 'agent' | 'mcp';

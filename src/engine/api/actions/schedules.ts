@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { summarizeSchedule } from '../../schedules/state/schedule';
+import { scheduleViewOf } from '../../schedules/views/rows';
 import { scheduleRow } from '../server/listing';
-import { scheduleViewOf } from '../server/views';
 import { chosenId, everyone, onProject, onSchedule, query, text } from './declare';
 
 export const scheduleActions = {

@@ -7,8 +7,7 @@ import type { Project } from '../../project/project';
 import { asksOf } from '../../reports/asks';
 import { isQuiet } from '../../results/rules/review';
 import { offeredWorktrees } from '../../results/state/worktrees';
-import type { ScheduleEvent, ScheduleSummary } from '../../schedules/state/schedule';
-import { pauseReasons } from '../../schedules/views/schedule';
+import { scheduleAnnouncements } from '../../schedules/views/announcements';
 import type { Announcement } from '../changes';
 
 export function onAnnouncement(
@@ -21,12 +20,10 @@ export function onAnnouncement(
     ),
     schedules.changed.on(({ id, events }) => {
       const summary = schedules.summary(id);
-      if (summary) events.flatMap((event) => ofSchedule(summary, event)).forEach(announce);
+      if (summary)
+        events.flatMap((event) => scheduleAnnouncements(summary, event)).forEach(announce);
     }),
-    usage.warned.on((limit) => {
-      const kind = limit.state === 'near' ? 'limit-near' : 'limit-reached';
-      announce({ kind, title: 'Monthly limit', limit });
-    }),
+    usage.warned.on(announce),
   ];
   return () => subscriptions.forEach((cancel) => cancel());
 }
@@ -48,20 +45,4 @@ function ofTask(task: Task, event: TaskEvent): Announcement[] {
   return [
     { kind: 'ready', ...about, inWorktree: !isForBranch && offeredWorktrees(task).length > 0 },
   ];
-}
-
-function ofSchedule({ id, title }: ScheduleSummary, event: ScheduleEvent): Announcement[] {
-  const about = { schedule: id, title };
-  // Only the first failure, since it is retried for as long as it takes.
-  if (event.type === 'start-failed' && event.failure.attempts === 1)
-    return [{ kind: 'start-failed', ...about, reason: event.failure.message }];
-  if (event.type === 'phase-changed' && event.by === 'failures')
-    return [{ kind: 'schedule-paused', ...about, reason: pauseReasons.failures }];
-  if (event.type === 'run-ended' && event.task && event.branchProblem)
-    return [{ kind: 'branch-failed', ...about, task: event.task, reason: event.branchProblem }];
-  if (event.type !== 'entry-added' || event.entry.kind !== 'skipped') return [];
-  const { day, reason, times, atLimit } = event.entry;
-  return !atLimit && (times?.count ?? 1) === 1
-    ? [{ kind: 'day-skipped', ...about, day, reason }]
-    : [];
 }

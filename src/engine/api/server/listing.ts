@@ -1,11 +1,12 @@
 import path from 'node:path';
 import type { Cancel } from '../../base/signal';
-import type { ProjectHost } from '../../project/project';
+import type { ProjectHost } from '../../project/host';
 import type { ScheduleSummary } from '../../schedules/state/schedule';
+import { scheduleRowOf } from '../../schedules/views/rows';
 import type { ProjectChange } from '../changes';
 import type { Listing, ProjectStatus, ScheduleRow } from '../views';
 import { onAnnouncement } from './announcements';
-import { scheduleRowOf, taskRowOf } from './views';
+import { taskRowOf } from './views';
 
 /** Tells a client the listing, and then each change to it. */
 export function subscribe(host: ProjectHost, send: (change: ProjectChange) => void): Cancel {

@@ -1,5 +1,5 @@
 import { mapValues } from 'lodash-es';
-import type { ProjectHost } from '../../project/project';
+import type { ProjectHost } from '../../project/host';
 import { actionRow, queries } from '../actions';
 import type { Row } from '../actions/declare';
 import type { ProjectApi, UserAction } from '../project';

@@ -23,14 +23,10 @@ import {
   withResult,
   worktreeInMerge,
 } from '../../results/state/worktrees';
-import { scheduleAbilitiesOf, scheduleRefusalsOf } from '../../schedules/rules/allowed';
-import { retryDelay } from '../../schedules/rules/triggers';
-import { nextTimes, type Schedule, type ScheduleSummary } from '../../schedules/state/schedule';
-import { describeTrigger } from '../../schedules/views/triggers';
 import { allowedStepActions, refusalsOf } from '../../tasks/rules/allowed';
 import { isAtRest } from '../../tasks/rules/observations';
 import { abilitiesOf, type TaskSummary } from '../../tasks/rules/summaries';
-import type { BranchView, ScheduleRow, ScheduleView, TaskRow, TaskView } from '../views';
+import type { BranchView, TaskRow, TaskView } from '../views';
 
 export function taskRowOf(summary: TaskSummary): TaskRow {
   const { id, title, createdAt, state, remark, schedule, size, branch } = summary;
@@ -117,39 +113,4 @@ function branchViewOf(task: Task): BranchView | undefined {
   const { name, unchecked, checks, pullRequest } = task.branch;
   const wantsCheck = unchecked.length > 0 && !checks && usersChecks(task).length > 0;
   return { name, unchecked, checks, pullRequest, wantsCheck, isBehind: !currentBranch(task) };
-}
-
-export function scheduleRowOf(summary: ScheduleSummary, run: TaskSummary | undefined): ScheduleRow {
-  const { id, title, createdAt, phase, pausedBy, rule, options, pending, failure, watchProblem } =
-    summary;
-  return {
-    id,
-    title,
-    createdAt,
-    phase,
-    pausedBy,
-    rule,
-    when: describeTrigger(rule),
-    options,
-    pending,
-    nextAt: nextTimes(summary, 1)[0],
-    watchProblem,
-    failure: failure && { message: failure.message, retryAt: failure.at + retryDelay(failure) },
-    ...scheduleAbilitiesOf(summary, run),
-  };
-}
-
-export function scheduleViewOf(schedule: Schedule, row: ScheduleRow): ScheduleView {
-  const { goal, notes, sources, setup, revision, history, handled } = schedule;
-  return {
-    ...row,
-    goal,
-    notes,
-    sources,
-    setup,
-    revision,
-    history,
-    handled,
-    refusals: scheduleRefusalsOf(schedule),
-  };
 }

@@ -1,13 +1,13 @@
 import pLimit from 'p-limit';
 import * as z from 'zod';
-import type { CommentDraft } from '../../api/views';
+import type { TaskLoop } from '../../tasks/loop/task-loop';
+import type { CommentDraft } from '../views/types';
 import { Refusal } from '../../base/errors';
 import { limits } from '../../base/limits';
 import { count, listed } from '../../base/prose';
 import { filledText, longText, parseFields } from '../../base/schemas';
 import type { Ports } from '../../model/ports';
 import type { Task, Worktree } from '../../model/task';
-import type { Engine } from '../../project/engine';
 import type { TaskActions } from '../../tasks/loop/actions';
 import { hasLeftFolder, textOf } from '../../tasks/loop/lost-work';
 import type { TaskStore } from '../../tasks/loop/store';
@@ -23,8 +23,18 @@ import {
 } from '../rules/review';
 import { beginUpdate } from '../rules/update';
 import type { Place } from '../state/result';
+import type { Applier } from './applier';
+import type { BranchMaker } from './branch-maker';
 import { changesIn, changesOf, workIn, worktreeMeant } from './changes';
-import { requireNoMerge } from './undo';
+import { requireNoMerge, type Undo } from './undo';
+import type { WorktreeKeeper } from './worktree-keeper';
+
+interface ResultParts extends TaskLoop {
+  applier: Applier;
+  branchMaker: BranchMaker;
+  undo: Undo;
+  worktreeKeeper: WorktreeKeeper;
+}
 
 /** What a user can do with a task's result. */
 export class ResultActions {
@@ -33,12 +43,12 @@ export class ResultActions {
   constructor(
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
-    private readonly engine: () => Engine,
+    private readonly engine: () => ResultParts,
     private readonly actions: TaskActions,
   ) {}
 
   /** For work on the user's folder or repository. It waits until the task's last effects have landed. */
-  async use<T>(id: string, work: (engine: Engine) => T | Promise<T>): Promise<T> {
+  async use<T>(id: string, work: (engine: ResultParts) => T | Promise<T>): Promise<T> {
     const engine = this.engine();
     await this.actions.requireFolder(id);
     await engine.driver.tried(id);
@@ -48,7 +58,7 @@ export class ResultActions {
   }
 
   /** The same for work that changes the folder or a worktree's fate. Each sees what the last one left. */
-  useAlone<T>(id: string, work: (engine: Engine) => T | Promise<T>): Promise<T> {
+  useAlone<T>(id: string, work: (engine: ResultParts) => T | Promise<T>): Promise<T> {
     return this.inTurn(() => this.use(id, work));
   }
 
@@ -130,7 +140,7 @@ export class ResultActions {
 
   /** One that was applied is made again from the folder. If its work has left that since, it comes back as it was. */
   private async reopened(
-    { worktreeKeeper }: Engine,
+    { worktreeKeeper }: ResultParts,
     task: Task,
     worktree: Worktree,
   ): Promise<Worktree> {

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import type { ApplyPreview } from '../../api/views';
+import type { ApplyPreview } from '../views/types';
 import { Refusal } from '../../base/errors';
 import { listed } from '../../base/prose';
 import { dropsBoth } from '../../evidence/changes';

@@ -3,7 +3,7 @@ import type {
   CommitRequest,
   PullRequestOutcome,
   PullRequestPreview,
-} from '../../api/views';
+} from '../views/types';
 import { messageOf, Refusal, refuseField, Unavailable } from '../../base/errors';
 import { listed } from '../../base/prose';
 import { evidenceOf, latestRunOf, nameIn, sameCheck } from '../../evidence/evidence';

@@ -2,7 +2,7 @@
 
 import path from 'node:path';
 import { groupBy } from 'lodash-es';
-import type { UndoPreview } from '../../api/views';
+import type { UndoPreview } from '../views/types';
 import { Refusal } from '../../base/errors';
 import { listed } from '../../base/prose';
 import { isStored } from '../../evidence/changes';

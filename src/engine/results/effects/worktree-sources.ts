@@ -4,8 +4,8 @@ import { difference } from 'lodash-es';
 import type { Ports, Work } from '../../model/ports';
 import type { Start } from '../../model/repository';
 import type { Making, Task, Uncommitted, Worktree } from '../../model/task';
+import { startCommitOf } from '../../tasks/loop/starting-point';
 import type { TaskStore } from '../../tasks/loop/store';
-import { startCommitOf } from '../../tasks/rules/drafts';
 import { applicable, isVerified } from '../state/worktrees';
 import { workIn } from './changes';
 

@@ -3,13 +3,14 @@ import type { Ports } from '../../model/ports';
 import { isHeld, isOver, isUnderway } from '../../model/queries';
 import type { Catalog } from '../../model/runtime';
 import type { Task } from '../../model/task';
-import type { Engine } from '../../project/engine';
 import type { TaskActions } from '../../tasks/loop/actions';
 import { sourcesOf } from '../../tasks/loop/project-checks';
 import { configOf } from '../../tasks/loop/repository';
+import { requirePossible } from '../../tasks/loop/starting-point';
+import type { TaskLoop } from '../../tasks/loop/task-loop';
 import { obstacleTo, requireAllowed } from '../../tasks/rules/allowed';
 import * as controls from '../../tasks/rules/controls';
-import { requireInCatalog, requirePossible } from '../../tasks/rules/drafts';
+import { requireInCatalog } from '../../tasks/rules/drafts';
 import { requireAllowedOnSchedule, type ScheduleAction } from '../rules/allowed';
 import { parseTerms } from '../rules/terms';
 import {
@@ -23,6 +24,7 @@ import {
 } from '../state/schedule';
 import { requireWatchable } from './branch-watcher';
 import type { Stores } from './run-launcher';
+import type { Scheduler } from './scheduler';
 
 /** What a user can do to a schedule. None of it is ever retried for them. */
 export class ScheduleActions {
@@ -30,7 +32,7 @@ export class ScheduleActions {
     private readonly ports: Ports,
     private readonly stores: Stores & { actions: TaskActions },
     /** Throws unless it is running. */
-    private readonly engine: () => Engine,
+    private readonly engine: () => TaskLoop & { scheduler: Scheduler },
   ) {}
 
   /** A new schedule is paused. */

@@ -1,7 +1,6 @@
 import { difference, isEqual, union } from 'lodash-es';
-import { DateTime } from 'luxon';
 import * as z from 'zod';
-import { Refusal, refuseField } from '../../base/errors';
+import { refuseField } from '../../base/errors';
 import { limits } from '../../base/limits';
 import { parseFields } from '../../base/schemas';
 import { type Playbook, worksApart } from '../../model/playbook';
@@ -11,11 +10,9 @@ import type { Setup } from '../../model/task';
 import { retitled } from '../../model/title';
 import { leastRoom, roomFor } from '../../prompts/run';
 import { draftSchema, freeze, materialIn, type Sources } from '../../tasks/rules/drafts';
-import { firstOf, occurrencesAfter } from '../state/calendar';
-import { isSpent, nextTimes, type Schedule, type Terms } from '../state/schedule';
+import { isSpent, type Terms } from '../state/schedule';
 import type { Trigger } from '../state/trigger';
-import { describeTrigger } from '../views/triggers';
-import { parseTrigger, type RuleInput } from './typed-triggers';
+import { parseTrigger } from './typed-triggers';
 
 const option = z.boolean().optional();
 
@@ -30,9 +27,6 @@ const schema = z.object({
     )
     .default([]),
 });
-
-/** What a schedule has been through, which an edit does not undo. */
-type Past = Partial<Pick<Schedule, 'phase' | 'handled'>>;
 
 /** `earlier` are the terms that the draft is an edit of. */
 export function parseTerms(
@@ -123,34 +117,9 @@ function requireOptionsFit({ options, setup }: Terms, playbook: Playbook): void 
     refuse('Runs that do not wait for each other need their own files. Work in a worktree.');
 }
 
-function triggerWithFuture(input: unknown, now: number): Trigger {
+export function triggerWithFuture(input: unknown, now: number): Trigger {
   const rule = parseTrigger(input, now);
   if (isSpent({ rule, since: now }))
     refuseField('date', 'That time has passed, so it would never run.');
   return rule;
-}
-
-/** A trigger in words, and when it would run if it were saved now. */
-export function previewTrigger(
-  input: unknown,
-  now: number,
-  { phase = 'paused', handled }: Past = {},
-): { rule: Trigger; when: string; next: number[] } {
-  const rule = phase === 'stopped' ? parseTrigger(input, now) : triggerWithFuture(input, now);
-  const next = nextTimes({ rule, since: now, phase, handled }, 3);
-  return { rule, when: describeTrigger(rule), next };
-}
-
-const mostPreviewed = 10_000;
-
-export function previewSchedule(input: RuleInput, after: string, count: number): string[] {
-  const { zone } = parseTrigger(input, 0);
-  const start = DateTime.fromISO(after, { zone });
-  if (!start.isValid) throw new Refusal('invalid', `"${after}" is not an ISO date and time.`);
-  if (!Number.isInteger(count) || count < 0 || count > mostPreviewed) {
-    throw new Refusal('invalid', 'The count must be a whole number from 0 to 10,000.');
-  }
-  const rule = parseTrigger(input, start.toMillis());
-  const occurrences = rule.kind === 'branch' ? [] : occurrencesAfter(rule, start.toMillis());
-  return firstOf(occurrences, count).map(({ at }) => new Date(at).toISOString());
 }

@@ -1,31 +1,8 @@
-import { memoize } from 'lodash-es';
 import { minute } from '../../base/clock';
+import { describeDay, describeInstant } from '../../base/dates';
 import { limits } from '../../base/limits';
 import { count, dotted } from '../../base/prose';
 import type { Entry, RunOptions, Span } from '../state/schedule';
-
-// Luxon would do this in fewer lines, but the tree needs these before anything else is loaded.
-
-export function systemZone(): string {
-  return new Intl.DateTimeFormat().resolvedOptions().timeZone;
-}
-
-const dayParts = { weekday: 'short', month: 'short', day: 'numeric' } as const;
-
-/** Making a format costs far more than using it. */
-const formatsIn = memoize((timeZone: string) => {
-  const day = new Intl.DateTimeFormat('en', { ...dayParts, timeZone });
-  const time = new Intl.DateTimeFormat('en-GB', { timeStyle: 'short', timeZone });
-  return { day, time, canonicalZone: day.resolvedOptions().timeZone };
-});
-
-/** Such as "Mon, Mar 14, 09:30". The zone is named unless it is known to be the viewer's. */
-export function describeInstant(at: number, zone: string, viewerZone?: string): string {
-  const { day, time, canonicalZone } = formatsIn(zone);
-  const text = `${day.format(at)}, ${time.format(at)}`;
-  if (viewerZone === undefined) return `${text} ${zone}`;
-  return canonicalZone === formatsIn(viewerZone).canonicalZone ? text : `${text} ${zone}`;
-}
 
 /** The same for a time to come, with its year if that is far off. */
 export function describeComing(
@@ -48,10 +25,6 @@ export function describeRuns(times: number[], zone: string, viewerZone?: string)
 
 export function describeMinutes(minutes: number): string {
   return minutes % 60 === 0 ? count(minutes / 60, 'hour') : count(minutes, 'minute');
-}
-
-export function describeDay(day: string): string {
-  return new Date(day).toLocaleDateString('en', { ...dayParts, year: 'numeric', timeZone: 'UTC' });
 }
 
 export interface EntryText {

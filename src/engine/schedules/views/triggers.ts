@@ -1,7 +1,8 @@
 import cronstrue from 'cronstrue';
+import { describeDay } from '../../base/dates';
 import { needsBothDays } from '../state/cron';
 import type { Trigger } from '../state/trigger';
-import { describeDay, describeMinutes } from './schedule';
+import { describeMinutes } from './schedule';
 
 const weekdayNames = ['Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat', 'Sun'];
 

@@ -1,5 +1,4 @@
 import { difference } from 'lodash-es';
-import type { StartPreview } from '../../api/views';
 import { messageOf, Refusal } from '../../base/errors';
 import { listed } from '../../base/prose';
 import { longText, parseFields } from '../../base/schemas';
@@ -10,7 +9,6 @@ import { coordinatorOf, isUndelivered, openDecisions, openRequests } from '../..
 import type { Task } from '../../model/task';
 import { playbookOf } from '../../playbooks';
 import { unapplied } from '../../results/state/worktrees';
-import type { UsageLedger } from '../../usage/effects/ledger';
 import { requireAllowed } from '../rules/allowed';
 import { settleDecision } from '../rules/answers';
 import { changeChecks, correctCheck, planChecks } from '../rules/check-controls';
@@ -31,6 +29,14 @@ import type { TaskStore } from './store';
 import type { TaskLoop } from './task-loop';
 import { type CreationOptions, TaskMaker } from './task-maker';
 
+export interface StartPreview {
+  warning?: string;
+  /** Those that can edit. */
+  agents: string[];
+  /** It has images, and this says which of its models cannot read them. */
+  imageWarning?: string;
+}
+
 interface StartOptions {
   byTimer?: boolean;
   wanted?: () => boolean;
@@ -45,7 +51,7 @@ export class TaskActions {
   constructor(
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
-    private readonly usage: UsageLedger,
+    private readonly usage: { requireRoom(): void },
     private readonly engine: () => TaskLoop,
   ) {
     this.cleaner = new Cleaner(ports, tasks, engine);

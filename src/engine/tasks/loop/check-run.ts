@@ -1,14 +1,29 @@
 import stripAnsi from 'strip-ansi';
-import type { CheckProgress, CheckResult } from '../../api/views';
 import { Refusal } from '../../base/errors';
 import { parseFields } from '../../base/schemas';
 import { Signal } from '../../base/signal';
-import { failuresIn, summaryOf, summaryText, verdictOf } from '../../evidence/runs';
+import { failuresIn, summaryOf, summaryText, type Verdict, verdictOf } from '../../evidence/runs';
 import type { Ports } from '../../model/ports';
 import { configFile } from '../../repository/config';
 import { checksSchema } from '../rules/drafts';
 import { checkChoicesOf, defaultsOf } from './project-checks';
 import type { TaskLoop } from './task-loop';
+
+export interface CheckProgress {
+  command: string;
+  done: number;
+  all: number;
+}
+
+export interface CheckResult {
+  command: string;
+  verdict: Verdict;
+  /** Such as "41 passed, 2 failed". */
+  summary: string;
+  failing: string[];
+  /** Its end. */
+  output: string;
+}
 
 /** Runs the checks that the user asks for, with no task and no model. */
 export class CheckRun {

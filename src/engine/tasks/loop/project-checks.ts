@@ -1,7 +1,6 @@
 // Where a folder's checks come from: its config, the user's last choice, and its own files.
 
 import { isEqual } from 'lodash-es';
-import type { CheckChoices } from '../../api/views';
 import { parseFields } from '../../base/schemas';
 import { type Proposal, proposeChecks } from '../../evidence/proposals';
 import type { Ports } from '../../model/ports';
@@ -10,6 +9,17 @@ import type { Setup } from '../../model/task';
 import type { ProjectFacts } from '../rules/check-controls';
 import { checksSchema, type Sources } from '../rules/drafts';
 import { configOf, playbookFinder } from './repository';
+
+/** What a form offers as a folder's project checks. */
+export interface CheckChoices {
+  checks: { command: string; ticked: boolean }[];
+  /** They come from the repository's config or from the user. Otherwise they are only proposed. */
+  confirmed: boolean;
+  /** The config's own list, so that a form can tell when it has changed. */
+  configured?: string[];
+  /** The required checks that the repository's config adds. */
+  required: string[];
+}
 
 /** The settings, with what the repository and the user's last choice add. Refuses a broken config. */
 export function defaultsOf(ports: Ports): Sources['defaults'] {

@@ -4,8 +4,9 @@ import type { Ports } from '../../model/ports';
 import type { Catalog } from '../../model/runtime';
 import type { Origin, Task } from '../../model/task';
 import { applicable } from '../../results/state/worktrees';
-import { draftsOfList, freeze, materialIn, requirePossible } from '../rules/drafts';
+import { draftsOfList, freeze, materialIn } from '../rules/drafts';
 import { sourcesOf } from './project-checks';
+import { requirePossible } from './starting-point';
 import type { TaskStore } from './store';
 
 /** The same `id` gives the same task. `catalog` is given only when OpenCode is already running. */

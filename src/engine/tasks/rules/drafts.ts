@@ -5,9 +5,9 @@ import { fits, oneLine, paragraphs } from '../../base/prose';
 import { longText, parseFields } from '../../base/schemas';
 import { splitList } from '../../model/list';
 import { type Playbook, worksApart } from '../../model/playbook';
-import type { Defaults, Ports } from '../../model/ports';
 import { missingFrom, resolveProfiles, withCoordinator } from '../../model/profiles';
 import type { Catalog } from '../../model/runtime';
+import type { Defaults } from '../../model/settings';
 import type { Quote, Setup, Wording } from '../../model/task';
 import { retitled, titleFrom } from '../../model/title';
 import { withInputs } from './inputs';
@@ -161,27 +161,7 @@ export function freeze(
 export const needsGit =
   'A separate worktree needs a git repository, and this folder is not in one. Run "git init" there, or work in this folder.';
 
-/** What can be checked at creation. The catalog is given only when OpenCode is already running. */
-export function requirePossible(setup: Setup, { worktrees }: Ports, catalog?: Catalog): void {
-  if (setup.workIn === 'worktree' && !worktrees.hasGit()) refuseField('workIn', needsGit);
-  startCommitOf(setup, worktrees);
-  if (catalog) requireInCatalog(setup, catalog);
-}
-
-/** Nothing, for a task that starts from files. */
-export function startCommitOf(setup: Setup, worktrees: Ports['worktrees']): string | undefined {
-  const revision = revisionOf(setup);
-  return (
-    revision &&
-    (worktrees.commitOf(revision) ??
-      refuseField(
-        'startFrom',
-        `This repository has no branch or commit "${revision}" to start from.`,
-      ))
-  );
-}
-
-function revisionOf({ startFrom }: Pick<Setup, 'startFrom'>): string | undefined {
+export function revisionOf({ startFrom }: Pick<Setup, 'startFrom'>): string | undefined {
   return startFrom === 'files' ? undefined : startFrom === 'head' ? 'HEAD' : startFrom;
 }
 

@@ -1,12 +1,10 @@
 import { groupBy, sortBy, uniqBy } from 'lodash-es';
-import type { UsageReport } from '../../api/views';
+import { systemZone } from '../../base/dates';
 import { messageOf, Refusal } from '../../base/errors';
 import { Signal } from '../../base/signal';
 import type { Ports } from '../../model/ports';
 import type { Task } from '../../model/task';
-import type { ScheduleStore } from '../../schedules/effects/store';
 import { dayAt } from '../../schedules/state/calendar';
-import { systemZone } from '../../schedules/views/schedule';
 import type { TaskStore } from '../../tasks/loop/store';
 import {
   type LimitNote,
@@ -15,7 +13,12 @@ import {
   type UsageLine,
   usageOfReply,
 } from '../state/usage';
-import { limitText, type MonthlyLimit } from '../views/usage';
+import {
+  type LimitAnnouncement,
+  limitText,
+  type MonthlyLimit,
+  type UsageReport,
+} from '../views/usage';
 
 const journal = 'ledger';
 const warningShare = 0.8;
@@ -30,7 +33,7 @@ interface Stored {
 /** A folder's usage. That of a task is in its own journal, and moves to the ledger's when it is deleted. */
 export class UsageLedger {
   /** Fires once a month for each of the two, unless the limit changes. */
-  readonly warned = new Signal<MonthlyLimit>();
+  readonly warned = new Signal<LimitAnnouncement>();
   private readonly zone = systemZone();
   private readonly linesByTask = new Map<string, UsageLine[]>();
   private stored?: Stored;
@@ -38,7 +41,7 @@ export class UsageLedger {
   constructor(
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
-    private readonly schedules: ScheduleStore,
+    private readonly scheduleTitle: (schedule: string) => string | undefined,
   ) {
     tasks.beforeRemoval = (id) => {
       const lines = this.linesOf(id).map((line) => ({ ...line, deleted: true as const }));
@@ -49,8 +52,6 @@ export class UsageLedger {
       if (hasSpent || summaryChanged) this.linesByTask.delete(id);
       if (hasSpent) this.warnIfDue();
     });
-    // The limit may have been lowered, with no request since.
-    schedules.changed.on(() => this.warnIfDue());
   }
 
   report(): UsageReport {
@@ -97,12 +98,13 @@ export class UsageLedger {
     return { dollars, spent: cost, state, ...(unpriced > 0 && { unpriced }) };
   }
 
-  private warnIfDue(): void {
+  warnIfDue(): void {
     try {
       const limit = this.limit();
       if (!limit || limit.state === 'within' || this.isNoted(limit.dollars, limit.state)) return;
       this.note(limit.dollars, limit.state);
-      this.warned.fire(limit);
+      const kind = limit.state === 'near' ? 'limit-near' : 'limit-reached';
+      this.warned.fire({ kind, title: 'Monthly limit', limit });
     } catch (error) {
       this.ports.log.warn(`No warning of the monthly limit could be given. ${messageOf(error)}`);
     }
@@ -132,7 +134,7 @@ export class UsageLedger {
   private linesIn({ id, title, origin, conversations }: Task): UsageLine[] {
     const schedule =
       origin?.kind === 'run'
-        ? { id: origin.schedule, title: this.schedules.summary(origin.schedule)?.title ?? title }
+        ? { id: origin.schedule, title: this.scheduleTitle(origin.schedule) ?? title }
         : undefined;
     const requests = conversations
       .flatMap(({ replies }) => Object.values(replies))

@@ -79,6 +79,12 @@ export interface MonthlyLimit {
   state: 'within' | 'near' | 'reached' | 'lifted';
 }
 
+export interface LimitAnnouncement {
+  kind: 'limit-near' | 'limit-reached';
+  title: string;
+  limit: MonthlyLimit;
+}
+
 export function limitText({ dollars: limit, spent, unpriced, state }: MonthlyLimit): string {
   const consequence = {
     within: '',
@@ -91,4 +97,14 @@ export function limitText({ dollars: limit, spent, unpriced, state }: MonthlyLim
     return `This month's cost is unknown, and counts for nothing against ${ofLimit}.${consequence[state]}`;
   const rest = unpriced ? ` That leaves out ${count(unpriced, 'request')} of unknown cost.` : '';
   return `This month has cost an estimated ${dollars(spent)}, ${Math.floor((100 * spent) / limit + 1e-6)}% of ${ofLimit}.${rest}${consequence[state]}`;
+}
+
+export interface UsageReport {
+  /** Whose days and months these are. */
+  zone: string;
+  /** The present one, as "yyyy-MM". */
+  month: string;
+  limit?: MonthlyLimit;
+  /** Of all time, oldest first. */
+  lines: UsageLine[];
 }

@@ -1,0 +1,28 @@
+// Luxon would do this in fewer lines, but the tree needs dates before anything else is loaded.
+
+import { memoize } from 'lodash-es';
+
+export function systemZone(): string {
+  return new Intl.DateTimeFormat().resolvedOptions().timeZone;
+}
+
+const dayParts = { weekday: 'short', month: 'short', day: 'numeric' } as const;
+
+/** Making a format costs far more than using it. */
+const formatsIn = memoize((timeZone: string) => {
+  const day = new Intl.DateTimeFormat('en', { ...dayParts, timeZone });
+  const time = new Intl.DateTimeFormat('en-GB', { timeStyle: 'short', timeZone });
+  return { day, time, canonicalZone: day.resolvedOptions().timeZone };
+});
+
+/** Such as "Mon, Mar 14, 09:30". The zone is named unless it is known to be the viewer's. */
+export function describeInstant(at: number, zone: string, viewerZone?: string): string {
+  const { day, time, canonicalZone } = formatsIn(zone);
+  const text = `${day.format(at)}, ${time.format(at)}`;
+  if (viewerZone === undefined) return `${text} ${zone}`;
+  return canonicalZone === formatsIn(viewerZone).canonicalZone ? text : `${text} ${zone}`;
+}
+
+export function describeDay(day: string): string {
+  return new Date(day).toLocaleDateString('en', { ...dayParts, year: 'numeric', timeZone: 'UTC' });
+}
