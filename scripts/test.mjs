@@ -9,15 +9,20 @@ import { installOpenCode } from '../dev/install/opencode.mjs';
 import { repository } from '../dev/paths.mjs';
 import { runScript } from './run-script.mjs';
 
+// Each folder of a suite runs in a process of its own. The longest come first, so that the short
+// ones keep every core busy at the end.
 const suites = {
-  unit: { folder: 'test/unit', recursive: true, timeoutMs: 20_000 },
-  integration: { folder: 'test/integration', recursive: true, timeoutMs: 60_000 },
-  simulation: { folder: 'test/simulation', timeoutMs: 600_000 },
-  opencode: { folder: 'test/opencode', timeoutMs: 120_000 },
-  runner: { folder: 'test/runner', timeoutMs: 180_000 },
-  host: { folder: 'test/editor/host', timeoutMs: 120_000 },
-  editor: { folder: 'test/editor', timeoutMs: 240_000 },
+  editor: { folders: ['test/editor', 'test/editor/shared'], timeoutMs: 240_000 },
+  opencode: { folders: ['test/opencode'], timeoutMs: 120_000 },
+  runner: { folders: ['test/runner'], timeoutMs: 180_000 },
+  integration: { folders: ['test/integration'], recursive: true, timeoutMs: 60_000 },
+  simulation: { folders: ['test/simulation'], timeoutMs: 600_000 },
+  unit: { folders: ['test/unit'], recursive: true, timeoutMs: 20_000 },
+  host: { folders: ['test/editor/host'], timeoutMs: 120_000 },
 };
+const allJobs = Object.entries(suites).flatMap(([suite, { folders, recursive, timeoutMs }]) =>
+  folders.map((folder) => ({ suite, folder, timeoutMs, files: testFiles(folder, recursive) })),
+);
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
@@ -25,16 +30,19 @@ const { values: options, positionals } = parseArgs({
     grep: { type: 'string', short: 'g' },
     desktop: { type: 'boolean' },
     thorough: { type: 'boolean' },
+    screenshots: { type: 'boolean' },
     watch: { type: 'boolean' },
   },
 });
 if (options.thorough) process.env.TASKWRIGHT_THOROUGH = '1';
+if (options.screenshots) process.env.TASKWRIGHT_SCREENSHOTS = '1';
 const everything = options.desktop ? ['host'] : Object.keys(suites);
 const chosenFiles = new Set(
   (positionals.length > 0 ? positionals : everything).flatMap(filesNamed),
 );
-const chosenIn = (name) => testFiles(suites[name]).filter((file) => chosenFiles.has(file));
-const chosen = Object.keys(suites).filter((name) => chosenIn(name).length > 0);
+const jobs = allJobs
+  .map((job) => ({ ...job, files: job.files.filter((file) => chosenFiles.has(file)) }))
+  .filter(({ files }) => files.length > 0);
 
 if (options.watch) {
   installDependencies();
@@ -49,14 +57,9 @@ const strayHome = fs.mkdtempSync(path.join(os.tmpdir(), 'taskwright-stray-'));
 process.env.TASKWRIGHT_HOME = strayHome;
 /** @type {{ passed: number, failures: string[], signal?: string }} */
 const total = { passed: 0, failures: [] };
-const lanes = [
-  ['unit', 'integration', 'opencode'],
-  ['host', 'editor', 'runner', 'simulation'],
-].map((lane) => lane.filter((name) => chosen.includes(name)));
-// Two lanes of about the same length run side by side. Only the first prints as it goes.
-const [first, second = []] = lanes.filter((lane) => lane.length > 0);
-const [, held] = await Promise.all([runLane(first, 'inherit'), runLane(second, 'pipe')]);
-process.stdout.write(held);
+const waiting = [...jobs];
+// There is one more worker than there are cores, because a test spends part of its time waiting.
+await Promise.all(Array.from({ length: os.availableParallelism() + 1 }, runWaitingJobs));
 if (fs.readdirSync(strayHome).length === 0) fs.rmdirSync(strayHome);
 else total.failures.push(`A test used the real TASKWRIGHT_HOME. See ${strayHome}.`);
 if (total.signal) process.exit(128 + Number(os.constants.signals[total.signal]));
@@ -68,11 +71,12 @@ process.exitCode = total.failures.length > 0 ? 1 : 0;
 
 /** The test files that an argument stands for: a suite's name, a file or a folder. */
 function filesNamed(argument) {
-  if (Object.hasOwn(suites, argument)) return testFiles(suites[argument]);
+  if (Object.hasOwn(suites, argument))
+    return allJobs.filter(({ suite }) => suite === argument).flatMap(({ files }) => files);
   // npm runs a script in the repository's root, and INIT_CWD is where the user typed the path.
   const target = path.resolve(process.env.INIT_CWD ?? '.', argument);
-  const files = Object.values(suites)
-    .flatMap(testFiles)
+  const files = allJobs
+    .flatMap((job) => job.files)
     .filter((file) => file === target || file.startsWith(target + path.sep));
   if (files.length > 0) return files;
   console.error(
@@ -84,7 +88,7 @@ function filesNamed(argument) {
 /** Installs and builds only what the chosen suites need. */
 async function prepare() {
   installDependencies();
-  const needs = (...names) => names.some((name) => chosen.includes(name));
+  const needs = (...names) => jobs.some(({ suite }) => names.includes(suite));
   if (!needs('opencode', 'runner', 'host', 'editor')) return;
   installOpenCode(1);
   installOpenCode(2);
@@ -101,42 +105,41 @@ async function prepare() {
   else runScript('build.mjs', '--runtime');
 }
 
-/** Returns the output that it has held back. */
-async function runLane(names, stdio) {
-  let held = '';
-  for (const name of names) {
-    if (total.signal) break;
-    const heading = `\n── ${name} ──\n`;
-    if (stdio === 'inherit') process.stdout.write(heading);
-    const { passed, failures, output, signal } = await runSuite(name, stdio);
-    if (output) held += heading + output;
+/** A lone job prints as it goes. Each of several prints when it ends, so that reports do not mix. */
+async function runWaitingJobs() {
+  while (waiting.length > 0 && !total.signal) {
+    const job = waiting.shift();
+    const { passed, failures, output, signal } = await runJob(
+      job,
+      jobs.length > 1 ? 'pipe' : 'inherit',
+    );
+    if (output) process.stdout.write(`\n── ${job.folder} ──\n${output}`);
     total.passed += passed;
     total.failures.push(...failures);
     total.signal ??= signal;
   }
-  return held;
 }
 
-async function runSuite(name, stdio) {
-  const empty = { passed: 0, failures: options.grep ? [] : [`${name} has no tests.`] };
+async function runJob({ suite, folder, files, timeoutMs }, stdio) {
+  const empty = { passed: 0, failures: options.grep ? [] : [`${folder} has no tests.`] };
   const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'taskwright-results-'));
   const resultFile = path.join(scratch, 'result.json');
   const { code, ...rest } = await runProcess(stdio, {
-    files: chosenIn(name),
-    timeoutMs: suites[name].timeoutMs,
+    files,
+    timeoutMs,
     grep: options.grep,
     resultFile,
     reportFile: path.join(scratch, 'report.txt'),
-    launcher: name !== 'host' ? 'node' : options.desktop ? 'desktop' : 'code-server',
+    launcher: suite !== 'host' ? 'node' : options.desktop ? 'desktop' : 'code-server',
   });
   const results = fs.existsSync(resultFile) && JSON.parse(fs.readFileSync(resultFile, 'utf8'));
   fs.rmSync(scratch, { recursive: true });
   if (!results || code !== 0)
-    return { ...rest, passed: 0, failures: [`${name} did not run to its end.`] };
+    return { ...rest, passed: 0, failures: [`${folder} did not run to its end.`] };
   return { ...rest, ...(ranNothing(results) ? empty : results) };
 }
 
-function testFiles({ folder, recursive = false }) {
+function testFiles(folder, recursive = false) {
   const root = path.join(repository, folder);
   return fs
     .readdirSync(root, { recursive, encoding: 'utf8' })
@@ -145,7 +148,7 @@ function testFiles({ folder, recursive = false }) {
     .map((file) => path.join(root, file));
 }
 
-/** Gives a suite a process of its own. On Ctrl+C, waits for it to end what it started. */
+/** Gives a job a process of its own. On Ctrl+C, waits for it to end what it started. */
 async function runProcess(stdio, run) {
   const args = ['--enable-source-maps', '--require', './dev/typescript.mjs'];
   const child = spawn(process.execPath, [...args, 'dev/suites/main.ts'], {

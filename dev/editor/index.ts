@@ -61,7 +61,7 @@ export async function startEditor(sandbox: Sandbox, options: EditorOptions = {})
 
   const windows: EditorWindow[] = [];
   async function openWindow() {
-    const window = new EditorWindow(await browser.context.newPage());
+    const window = new EditorWindow(await browser.context.newPage(), profile);
     windows.push(window);
     await window.page.goto(server.url(target), { waitUntil: 'commit' });
     await window.ready();

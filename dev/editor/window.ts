@@ -3,16 +3,16 @@ import axe from 'axe-core';
 import { errors, type FrameLocator, type Locator, type Page } from 'playwright-core';
 import { tools } from '../paths.mjs';
 import { waitFor } from '../wait';
-import { extensionId } from './profile';
+import { extensionId, type Profile } from './profile';
 
 /** A string matches a whole label. */
 type Label = string | RegExp;
 
 const themes = {
-  light: { name: 'Light Modern', className: 'vs' },
-  dark: { name: 'Dark Modern', className: 'vs-dark' },
-  'high-contrast': { name: 'Dark High Contrast', className: 'hc-black' },
-  'high-contrast-light': { name: 'Light High Contrast', className: 'hc-light' },
+  light: { name: 'Default Light Modern', className: 'vs' },
+  dark: { name: 'Default Dark Modern', className: 'vs-dark' },
+  'high-contrast': { name: 'Default High Contrast', className: 'hc-black' },
+  'high-contrast-light': { name: 'Default High Contrast Light', className: 'hc-light' },
 };
 
 export type Theme = keyof typeof themes;
@@ -22,7 +22,10 @@ export class EditorWindow {
   /** What was last done to a row, until something else is done that may ask for a task. */
   private onRow?: () => Promise<void>;
 
-  constructor(readonly page: Page) {}
+  constructor(
+    readonly page: Page,
+    private readonly profile: Profile,
+  ) {}
 
   async ready() {
     await this.page.waitForFunction(
@@ -243,9 +246,7 @@ export class EditorWindow {
 
   async setTheme(theme: Theme) {
     const { name, className } = themes[theme];
-    await this.command('Preferences: Color Theme');
-    await this.page.getByPlaceholder('Select Color Theme').fill(name);
-    await this.pick(name);
+    this.profile.updateSettings({ 'workbench.colorTheme': name });
     await this.page.locator(`.monaco-workbench.${className}`).waitFor();
   }
 
@@ -265,11 +266,14 @@ export class EditorWindow {
     }
   }
 
-  /** Writes .tools/screenshots/NAME.png and returns its path. */
+  /** No test compares pictures, so this takes one only under `npm test -- --screenshots`. */
   async screenshot(name: string) {
-    const file = path.join(tools, 'screenshots', `${name}.png`);
-    await this.page.screenshot({ path: file });
-    return file;
+    if (process.env.TASKWRIGHT_SCREENSHOTS) await this.savePicture(name);
+  }
+
+  /** Writes .tools/screenshots/NAME.png. */
+  async savePicture(name: string) {
+    await this.page.screenshot({ path: path.join(tools, 'screenshots', `${name}.png`) });
   }
 
   private labelled(selector: string, label: Label) {
@@ -301,7 +305,7 @@ export async function accessibilityViolations(webview: FrameLocator): Promise<st
   const frame = await body.ownerFrame();
   if (!frame) throw new Error('The webview closed before it could be checked.');
   // Evaluated, because the content security policy would block a script tag.
-  await frame.evaluate(axe.source);
+  if (!(await frame.evaluate(() => 'axe' in window))) await frame.evaluate(axe.source);
   const { violations } = await frame.evaluate<axe.AxeResults>('axe.run(document)');
   return violations.flatMap(({ id, help, nodes }) =>
     nodes.map(({ target }) => `${id}: ${help} (${target.join(' ')})`),

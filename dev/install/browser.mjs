@@ -4,7 +4,14 @@ import which from 'which';
 import { repository, tools } from '../paths.mjs';
 import { run } from '../run.mjs';
 
-const commands = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
+// The headless shell comes first, because it takes much less processor time than a whole browser.
+const commands = [
+  'chromium-headless-shell',
+  'chromium',
+  'chromium-browser',
+  'google-chrome',
+  'google-chrome-stable',
+];
 
 /** Returns the path of a Chromium that Playwright can drive. */
 export async function installBrowser() {
@@ -21,9 +28,13 @@ function fromDebian() {
   const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
   try {
     run('apt-get', ['update', '-qq'], { env });
-    run('apt-get', ['install', '-qq', '--no-install-recommends', 'chromium', 'fonts-dejavu-core'], {
-      env,
-    });
+    run(
+      'apt-get',
+      ['install', '-qq', '--no-install-recommends', 'chromium-headless-shell', 'fonts-dejavu-core'],
+      {
+        env,
+      },
+    );
   } catch (error) {
     console.warn(`${error.message} Trying Playwright's download instead.`);
   }

@@ -6,10 +6,11 @@ import { cast, decision, finish, plan, report, shell, step } from '../../dev/mod
 import { runnersIn } from '../../dev/runners';
 import { storeFolder } from '../../src/engine/api/client';
 import { useFlow } from '../support/flow';
-import { gatedCommand, generations, isAlive } from '../support/opencode';
+import { gatedCommand, isAlive, mainlyOn } from '../support/opencode';
 import { terminalIn } from '../support/terminal';
 
-for (const generation of generations) {
+// test/runner/background.test.ts shows work going on with no client, on both versions of OpenCode.
+for (const generation of mainlyOn(1)) {
   describe(`the editor as one client among others, on OpenCode ${generation}`, () => {
     const flow = useFlow(() => '', { generation });
     const runners = () => runnersIn(flow.sandbox.home);

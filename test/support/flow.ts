@@ -168,7 +168,7 @@ function photographed() {
     const title = this.currentTest.title.replace(/\W+/g, ' ');
     for (const [index, window] of flow.editor.windows.entries()) {
       if (window.page.isClosed()) continue;
-      await window.screenshot(`failed ${title} ${index + 1}`);
+      await window.savePicture(`failed ${title} ${index + 1}`);
       await window.page.keyboard.press('Escape');
     }
   });

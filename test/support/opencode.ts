@@ -59,7 +59,7 @@ export function shareHarness(
 /** The major versions of OpenCode that the engine supports. */
 export const generations = supported.map(({ major }) => major);
 
-/** For a topic that the editor suite covers on the other version. `--thorough` runs it on all. */
+/** For a topic that another suite covers on the other version. `--thorough` runs it on all. */
 export function mainlyOn(generation: 1 | 2) {
   return process.env.TASKWRIGHT_THOROUGH ? generations : [generation];
 }

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import type { Locator } from 'playwright-core';
-import { accessibilityViolations, waitFor } from '../../dev/editor';
-import { cast, decision, finish, replan, report, step } from '../../dev/model/moves';
-import { useSharedFlow } from '../support/flow';
+import { accessibilityViolations, waitFor } from '../../../dev/editor';
+import { cast, decision, finish, replan, report, step } from '../../../dev/model/moves';
+import { useSharedFlow } from '../../support/flow';
 
 const title = 'Show hostile text';
 const hostile = [

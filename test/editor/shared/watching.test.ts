@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { accessibilityViolations, waitFor } from '../../dev/editor';
+import { accessibilityViolations, waitFor } from '../../../dev/editor';
 import {
   cast,
   decision,
@@ -10,9 +10,9 @@ import {
   report,
   shell,
   step,
-} from '../../dev/model/moves';
-import { give, useSharedFlow } from '../support/flow';
-import { gatedCommand } from '../support/opencode';
+} from '../../../dev/model/moves';
+import { give, useSharedFlow } from '../../support/flow';
+import { gatedCommand } from '../../support/opencode';
 
 const todos = {
   tool: 'todowrite',

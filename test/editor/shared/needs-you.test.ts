@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { accessibilityViolations } from '../../dev/editor';
-import { cast, finish, plan, report, shell, step, subagent } from '../../dev/model/moves';
-import { useSharedFlow } from '../support/flow';
+import { accessibilityViolations } from '../../../dev/editor';
+import { cast, finish, plan, report, shell, step, subagent } from '../../../dev/model/moves';
+import { useSharedFlow } from '../../support/flow';
 
 const option = (label: string) => ({ label, description: `What ${label} means.` });
 const questions = [

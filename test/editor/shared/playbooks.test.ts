@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { accessibilityViolations, waitFor } from '../../dev/editor';
-import { sampleScript } from '../../dev/model/sample-script';
-import { useSharedFlow } from '../support/flow';
+import { accessibilityViolations, waitFor } from '../../../dev/editor';
+import { sampleScript } from '../../../dev/model/sample-script';
+import { useSharedFlow } from '../../support/flow';
 
 describe('playbooks in the editor', () => {
   const flow = useSharedFlow(2, sampleScript);

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { accessibilityViolations } from '../../dev/editor';
-import { cast, finish, plan, shell, step } from '../../dev/model/moves';
-import { useSharedFlow } from '../support/flow';
-import { gatedCommand } from '../support/opencode';
+import { accessibilityViolations } from '../../../dev/editor';
+import { cast, finish, plan, shell, step } from '../../../dev/model/moves';
+import { useSharedFlow } from '../../support/flow';
+import { gatedCommand } from '../../support/opencode';
 
 const title = "Review yesterday's commits";
 const run = /^(?!Next).*\d\d:\d\d Asia\/Tokyo$/;

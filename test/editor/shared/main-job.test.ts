@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { accessibilityViolations, waitFor } from '../../dev/editor';
-import { finish } from '../../dev/model/moves';
-import { sampleScript } from '../../dev/model/sample-script';
-import { useSharedFlow } from '../support/flow';
+import { accessibilityViolations, waitFor } from '../../../dev/editor';
+import { finish } from '../../../dev/model/moves';
+import { sampleScript } from '../../../dev/model/sample-script';
+import { useSharedFlow } from '../../support/flow';
 
 const title = 'Fix the total in src/cart.js';
 const goal = `${title}. It ignores quantities, and one test fails.`;

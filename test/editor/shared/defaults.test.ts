@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { accessibilityViolations, waitFor } from '../../dev/editor';
-import { useSharedFlow } from '../support/flow';
+import { accessibilityViolations, waitFor } from '../../../dev/editor';
+import { useSharedFlow } from '../../support/flow';
 
 describe('defaults and briefs in the editor', () => {
   const flow = useSharedFlow(2);

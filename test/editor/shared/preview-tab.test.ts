@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { waitFor } from '../../dev/editor';
-import { cast, shell } from '../../dev/model/moves';
-import { useSharedFlow } from '../support/flow';
+import { waitFor } from '../../../dev/editor';
+import { cast, shell } from '../../../dev/model/moves';
+import { useSharedFlow } from '../../support/flow';
 
 describe("the overview's tab", () => {
   const flow = useSharedFlow(2, cast({ coordinator: Array(100).fill(shell('sleep 10')) }));
