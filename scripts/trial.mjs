@@ -9,7 +9,8 @@ if (!/^[^/]+\/./.test(model) || extra.length > 0) {
 }
 
 installDependencies();
-runScript('build.mjs', '--runtime');
+// Under `npm test` the program is built already, and other tests are running it.
+if (!process.env.TASKWRIGHT_BUILT) runScript('build.mjs', '--runtime');
 await import('../dev/typescript.mjs');
 const { trial } = createRequire(import.meta.url)('./trial/main.ts');
 try {

@@ -2,13 +2,14 @@ import assert from 'node:assert/strict';
 import type { Harness } from '../../dev/harness';
 import { cast, finish, fixCart, plan, report, shell, step } from '../../dev/model/moves';
 import { totalOf } from '../../src/engine/usage/state/usage';
-import { generations, shareHarness } from '../support/opencode';
+import { generations, useSharedOpenCode } from '../support/opencode';
 
 for (const generation of generations) {
   describe(`a provider's cache, on OpenCode ${generation}`, () => {
     let h: Harness;
-    shareHarness({ generation }, (harness) => (h = harness));
+    useSharedOpenCode({ generation }, (harness) => (h = harness));
     let task: string;
+    after(() => (h.model.cachedTokens = 0));
 
     before(async () => {
       h.model.cachedTokens = 1000;

@@ -1,6 +1,4 @@
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
-import path from 'node:path';
 import { type Harness, startHarness } from '../../dev/harness';
 import { cast, finish, plan, replan, report, shell, step, subagent } from '../../dev/model/moves';
 import type { Script } from '../../src/demo/scripted-model';
@@ -31,8 +29,6 @@ function control(generation: 1 | 2) {
   const active = () => harness.local.openCode.active(harness.sandbox.folder);
   const row = (id: string) => harness.project.tasks.summary(id);
   const question = (id: string) => openDecisions(harness.task(id))[0];
-  const lastPrompt = () =>
-    harness.model.requests.findLast(({ role }) => role === 'coordinator')?.prompts.at(-1) ?? '';
 
   /** A worker whose subagent's subagent is in the middle of a command. */
   async function startNested() {
@@ -249,37 +245,7 @@ function control(generation: 1 | 2) {
       assert.ok(!JSON.stringify(entries).includes(secret));
   });
 
-  it('sends no message that it could not save, and says so', async () => {
-    const gate = gatedCommand(harness);
-    const id = await harness.start(
-      cast({ coordinator: [plan(step('a'))], a: [shell(gate.command)] }),
-    );
-    await gate.begun();
-    const journal = path.join(harness.local.root, 'tasks', `${id}.journal`);
-    fs.renameSync(journal, `${journal}.away`);
-    await assert.rejects(harness.actions.sendMessage(id, 'Unsaved.'), /could not save/);
-    fs.renameSync(`${journal}.away`, journal);
-    await harness.actions.sendMessage(id, 'Saved.');
-    await until(() => lastPrompt().includes('Saved.'));
-    assert.ok(!harness.model.requests.some(({ body }) => body.includes('Unsaved.')));
-    await harness.api.act({ kind: 'stop', task: id });
-  });
-
-  describe('Edit and delete', () => {
-    it('tells a running coordinator of an edit, and refuses one of an older revision', async () => {
-      const gate = gatedCommand(harness);
-      const id = await harness.start(
-        cast({ coordinator: [plan(step('a'))], a: [shell(gate.command)] }),
-      );
-      await gate.begun();
-      await harness.actions.edit(id, { goal: 'Fix the tax too.' }, 1);
-      await until(() => lastPrompt().includes('Fix the tax too.'));
-      await assert.rejects(harness.actions.edit(id, { goal: 'Stale.' }, 1), /edited elsewhere/);
-      assert.equal(harness.task(id).goal, 'Fix the tax too.');
-      await assert.rejects(harness.actions.cleaner.delete(id, true), /Stop the task before/);
-      await harness.api.act({ kind: 'stop', task: id });
-    });
-
+  describe('Delete', () => {
     it("deletes only the workers' conversations that nothing else has used", async () => {
       const { openCode } = harness.local;
       const { id, conversations } = await harness.run(

@@ -5,13 +5,13 @@ import { read, report, shell, write } from '../../dev/model/moves';
 import { debug } from '../../dev/model/samples/debug';
 import { scriptOf } from '../../src/demo/script';
 import { limits } from '../../src/engine/base/limits';
-import { generations, shareHarness } from '../support/opencode';
+import { generations, useSharedOpenCode } from '../support/opencode';
 
 for (const generation of generations) {
   describe(`What a playbook's role is handed, on OpenCode ${generation}`, () => {
     let h: Harness;
     const config = { permission: { read: { '*secret.txt': 'deny' } } };
-    shareHarness({ generation, config }, (harness) => (h = harness));
+    useSharedOpenCode({ generation, config }, (harness) => (h = harness));
 
     const promptOf = (key: string) => h.model.requests.find(({ step }) => step === key)!.prompts[0];
 

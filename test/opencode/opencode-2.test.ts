@@ -15,14 +15,14 @@ import {
   stepOf,
 } from '../../src/engine/model/queries';
 import { alwaysLabel } from '../../src/engine/reports/permissions';
-import { gatedCommand, shareHarness } from '../support/opencode';
+import { gatedCommand, useOpenCode } from '../support/opencode';
 
 const config = { subagent_depth: 2, permission: { bash: { 'touch *': 'ask' } } };
 const oneStep = [plan(step('a')), finish()];
 
 describe('What is particular to OpenCode 2', () => {
   let harness: Harness;
-  shareHarness({ generation: 2, config }, (shared) => (harness = shared));
+  useOpenCode({ generation: 2, config }, (shared) => (harness = shared));
   const asUser = async (...args: string[]) => {
     const { binary, folder: cwd, env } = harness.sandbox;
     const running = promisify(execFile)(binary, args, { cwd, env });

@@ -4,15 +4,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Harness } from '../../dev/harness';
 import { sampleScript } from '../../dev/model/sample-script';
-import { judgement } from '../../dev/model/samples/compare';
 import type { ModelRequest } from '../../src/demo/scripted-model';
 import { until } from '../../dev/wait';
-import { openDecisions, stepOf } from '../../src/engine/model/queries';
 import type { Task } from '../../src/engine/model/task';
 import { unapplied } from '../../src/engine/results/state/worktrees';
 import { playbookOf } from '../../src/engine/playbooks';
-import { mainlyOn, shareHarness } from '../support/opencode';
-import { optionLabelled } from '../support/tasks';
+import { mainlyOn, useSharedOpenCode } from '../support/opencode';
 
 const outcomeOf = (task: Task) => playbookOf(task).outcome?.(task) ?? '';
 const isJudge = ({ prompts }: ModelRequest) => prompts[0].startsWith('Two anonymous attempts');
@@ -25,53 +22,13 @@ const contest = {
   },
 };
 
+// The playbooks' other cases are in test/integration/playbooks. This one reads the requests that OpenCode sends.
 for (const generation of mainlyOn(1)) {
   describe(`Playbooks, on OpenCode ${generation}`, () => {
     let harness: Harness;
-    shareHarness({ generation }, (shared) => (harness = shared));
+    useSharedOpenCode({ generation }, (shared) => (harness = shared));
     const status = (cwd = harness.sandbox.folder) =>
       execFileSync('git', ['status', '--porcelain'], { cwd, env: harness.sandbox.env }).toString();
-    const choose = async (id: string, choice: string) => {
-      const [open] = openDecisions(harness.task(id));
-      await harness.actions.decide(id, open.id, optionLabelled(open, choice));
-      return harness.reach(id, 'ready');
-    };
-
-    it('debugs: red, fix, green, two reviews, a resolution and a validation', async () => {
-      const task = await harness.run(sampleScript, { playbook: 'debug' });
-      assert.equal(task.phase.kind, 'ready');
-      assert.match(
-        outcomeOf(task),
-        /saw fail and then pass[^]*\*\*deferred\*\*[^]*Tests: `npm test`/,
-      );
-      const conversations = task.steps.map(({ conversation }) => conversation);
-      assert.equal(stepOf(task, 'resolve').conversation, stepOf(task, 'implement').conversation);
-      assert.equal(new Set(conversations).size, 5);
-      assert.equal(status(), ' M src/cart.js\n?? test/quantity.test.js\n');
-    });
-
-    it("explores: a prototype is thrown away, and only the user's answer decides", async () => {
-      const { id, worktrees, commands } = await harness.run(sampleScript, { playbook: 'explore' });
-      assert.deepEqual(
-        commands.map(({ directory, exit }) => [directory, exit]),
-        [[worktrees[0].directory, 0]],
-      );
-      await harness.actions.sendMessage(id, 'I choose "In the total".');
-      assert.equal(stepOf(await harness.reach(id, 'needs-decision'), 'decide').status, 'blocked');
-      assert.match(outcomeOf(await choose(id, 'In each item')), /You chose \*\*In each item/);
-      await until(() => !fs.existsSync(worktrees[0].directory));
-      assert.equal(status(), '');
-    });
-
-    it('delivers: nothing is written before the approval, and each criterion has evidence', async () => {
-      const { id } = await harness.run(sampleScript, { playbook: 'deliver' });
-      assert.equal(status(), '');
-      assert.match(
-        outcomeOf(await choose(id, 'Approve')),
-        /approved by you[^]*1\. .*met[^]*2\. .*met/,
-      );
-      assert.equal(status(), ' M src/cart.js\n');
-    });
 
     it('compares: the same instructions, a folder each, and a judge that sees no names', async () => {
       fs.writeFileSync(harness.file('draft.txt'), 'Not committed.');
@@ -110,17 +67,6 @@ for (const generation of mainlyOn(1)) {
       assert.equal(status(), ' M src/cart.js\n?? draft.txt\n');
       for (const { directory } of [a, b])
         await until(() => !fs.existsSync(path.dirname(directory)));
-    });
-
-    it('calls a comparison inconclusive when the judge always prefers the first', async () => {
-      const task = await harness.run(
-        (request) => (isJudge(request) ? judgement('X') : sampleScript(request)),
-        contest,
-      );
-      assert.match(
-        outcomeOf(task),
-        /Inconclusive\.\*\* The two orders disagree: Model A with A first, and Model B/,
-      );
     });
   });
 }

@@ -5,7 +5,7 @@ import type { Harness } from '../../dev/harness';
 import { cast, finish, type Line, plan, report, shell, step } from '../../dev/model/moves';
 import { until } from '../../dev/wait';
 import { projectApi } from '../../src/engine/api/server/project-api';
-import { gatedCommand, generations, isAlive, shareHarness } from '../support/opencode';
+import { gatedCommand, generations, isAlive, useOpenCode } from '../support/opencode';
 import { reportFor } from '../support/tasks';
 
 /** An MCP server with no tools, which notes its process id under the name of its folder. */
@@ -23,7 +23,7 @@ const mcp = { ide: { type: 'local', command: [process.execPath, '-e', mcpServer]
 for (const generation of generations) {
   describe(`a task's processes, on OpenCode ${generation}`, () => {
     let h: Harness;
-    shareHarness({ generation, config: { mcp, subagent_depth: 3 } }, (harness) => (h = harness));
+    useOpenCode({ generation, config: { mcp, subagent_depth: 3 } }, (harness) => (h = harness));
     const start = (worker: Line[], draft = {}) =>
       h.start(cast({ coordinator: [plan(step('a')), finish()], a: [...worker, report()] }), draft);
     const detached = (how: string, command: string) => shell(`${how} ${command} >/dev/null 2>&1 &`);

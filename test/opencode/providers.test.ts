@@ -8,7 +8,7 @@ import { json } from 'node:stream/consumers';
 import { type Harness, startHarness } from '../../dev/harness';
 import { cast, finish, plan, report, step } from '../../dev/model/moves';
 import { stateOf } from '../../src/engine/model/state';
-import { generations, shareHarness } from '../support/opencode';
+import { generations, useOpenCode } from '../support/opencode';
 
 const providers = ['anthropic', 'openai', 'google', 'openai-compatible'];
 
@@ -55,7 +55,7 @@ for (const generation of generations) {
       }
     });
     after(() => server.close());
-    shareHarness({ generation, config }, (harness) => (h = harness));
+    useOpenCode({ generation, config }, (harness) => (h = harness));
 
     for (const id of providers) {
       it(`sends ${id} tools whose every argument has a shape`, async () => {

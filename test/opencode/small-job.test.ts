@@ -17,7 +17,7 @@ import {
 } from '../../dev/model/moves';
 import type { Move } from '../../src/demo/scripted-model';
 import { changesBy } from '../../src/engine/evidence/changes';
-import { generations, shareHarness } from '../support/opencode';
+import { generations, useSharedOpenCode } from '../support/opencode';
 
 const heldBack = /Nothing was recorded, because an earlier call in this reply failed/;
 
@@ -25,7 +25,7 @@ for (const generation of generations) {
   describe(`A small job, on OpenCode ${generation}`, () => {
     let h: Harness;
     const config = { permission: { edit: { 'README.md': 'deny' } } };
-    shareHarness({ generation, config }, (harness) => (h = harness));
+    useSharedOpenCode({ generation, config }, (harness) => (h = harness));
 
     const run = (coordinator: Line[], draft = {}) =>
       h.run(cast({ coordinator, worker: [report()] }), { checks: ['npm test'], ...draft });

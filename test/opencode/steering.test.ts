@@ -2,11 +2,11 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Harness } from '../../dev/harness';
-import { cast, check, finish, fixCart, plan, report, shell, step } from '../../dev/model/moves';
+import { cast, finish, fixCart, plan, report, shell, step } from '../../dev/model/moves';
 import { until } from '../../dev/wait';
 import { repository } from '../../dev/paths.mjs';
 import type { Activity } from '../../src/engine/api/views';
-import { gatedCommand, generations, shareHarness } from '../support/opencode';
+import { gatedCommand, generations, useSharedOpenCode } from '../support/opencode';
 
 const picture = path.join(repository, 'media', 'icon.png');
 const reads = (...input: string[]) => ({ modalities: { input, output: ['text'] } });
@@ -17,7 +17,7 @@ const config = {
 for (const generation of generations) {
   describe(`handing over, watching and steering, on OpenCode ${generation}`, () => {
     let h: Harness;
-    shareHarness({ generation, config }, (harness) => (h = harness));
+    useSharedOpenCode({ generation, config }, (harness) => (h = harness));
     const lastOf = (who: string) =>
       h.model.requests.findLast(({ step, role }) => (step ?? role) === who)!;
     const images = (who: string) => lastOf(who).body.split('data:image/png;base64').length - 1;
@@ -154,19 +154,6 @@ for (const generation of generations) {
         steps[0].results.map(({ summary }) => summary),
         ['Heard.'],
       );
-    });
-
-    it("shows the user's checks while the engine runs them", async () => {
-      const gate = gatedCommand(h);
-      const command = `echo checking && ${gate.command}`;
-      const id = await h.start(
-        cast({ coordinator: [plan(step('a')), finish()], a: [check, report()] }),
-        { requiredChecks: [command] },
-      );
-      const { step: key, doing: text } = await doing(id, ({ output }) => output[0] === 'checking');
-      assert.deepEqual([key, text], ['a', `Running ${command}`]);
-      gate.open();
-      await h.reach(id, 'ready');
     });
   });
 }

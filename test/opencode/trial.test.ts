@@ -18,7 +18,7 @@ describe('npm run trial', () => {
       execFile(
         process.execPath,
         ['scripts/trial.mjs', model],
-        { cwd: repository, env: { ...env, PATH } },
+        { cwd: repository, env: { ...env, PATH, TASKWRIGHT_BUILT: '1' } },
         (error, stdout, stderr) => resolve({ status: error?.code ?? 0, output: stdout + stderr }),
       );
     });

@@ -1,7 +1,5 @@
 import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
-import fs from 'node:fs';
-import path from 'node:path';
 import type { Harness } from '../../dev/harness';
 import {
   cast,
@@ -15,9 +13,8 @@ import {
   step,
   write,
 } from '../../dev/model/moves';
-import { openDecisions } from '../../src/engine/model/queries';
 import { stateOf } from '../../src/engine/model/state';
-import { generations, shareHarness } from '../support/opencode';
+import { generations, useOpenCode } from '../support/opencode';
 import { reportFor } from '../support/tasks';
 
 const insist = [1, 2, 3].map((n) => finish({ summary: `Take ${n}.` }));
@@ -44,51 +41,25 @@ const mcpWrite: Line = ({ tools }) =>
 for (const generation of generations) {
   describe(`changes that are hard to see, on OpenCode ${generation}`, () => {
     let h: Harness;
-    shareHarness({ generation, config: { permission, mcp } }, (harness) => (h = harness));
+    useOpenCode({ generation, config: { permission, mcp } }, (harness) => (h = harness));
     const sh = (command: string) =>
       execSync(command, { cwd: h.sandbox.folder, env: h.sandbox.env, stdio: 'pipe' });
     const run = (worker: Line[], draft = {}, closing: Line[] = insist) =>
       h.run(cast({ coordinator: [plan(step('a')), ...closing], a: [...worker, report()] }), draft);
 
-    for (const [where, setUp, file, listedAs] of [
-      ['that git ignores', 'mkdir lib; echo lib > .gitignore', 'lib/rate.js', 'lib/rate.js'],
-      [
-        'behind a link to a folder',
-        'mkdir ../linked; ln -s ../linked lib',
-        'lib/rate.js',
-        '../linked/rate.js',
-      ],
-    ]) {
-      it(`lists a file ${where}, and runs the checks again for it`, async () => {
-        sh(`${setUp}; echo 1 > ${file}`);
-        const task = await run([fixCart, check, write(file, 'broken(')], {
-          checks: [`node --check ${file}`],
-        });
-        assert.equal(stateOf(task), 'needs-decision');
-        assert.ok(reportFor(task).includes(`- \`${listedAs}\`\n`));
+    it('lists a file behind a link to a folder, and runs the checks again for it', async () => {
+      sh('mkdir ../linked; ln -s ../linked lib; echo 1 > lib/rate.js');
+      const task = await run([fixCart, check, write('lib/rate.js', 'broken(')], {
+        checks: ['node --check lib/rate.js'],
       });
-    }
+      assert.equal(stateOf(task), 'needs-decision');
+      assert.ok(reportFor(task).includes('- `../linked/rate.js`\n'));
+    });
 
     it("puts a worktree's edit of the main checkout first, and asks the user", async () => {
       const task = await run([write(h.file('NOTES.md'), 'Escaped.')], { workIn: 'worktree' });
       assert.deepEqual([stateOf(task), task.decisions.length], ['needs-decision', 1]);
       assert.match(reportFor(task), /^# .*\n\n\*\*This task changed your own checkout.*NOTES\.md/);
-    });
-
-    it('has no proof of what was done while no snapshot could be stored', async () => {
-      const objects = path.join(h.local.root, 'snapshots', 'objects');
-      const moving =
-        (from: string, to: string, move: Line): Line =>
-        (request) => {
-          fs.renameSync(from, to);
-          return typeof move === 'function' ? move(request) : move;
-        };
-      const task = await run([
-        moving(objects, `${objects}.away`, shell('echo "broken(" > src/cart.js')),
-        moving(`${objects}.away`, objects, shell('ls')),
-      ]);
-      assert.match(openDecisions(task)[0].why, /No snapshot could be taken/);
-      assert.match(reportFor(task), /## Files changed\n\nNot known\./);
     });
 
     it('sees an MCP tool write for the coordinator, whatever its name begins with', async () => {
@@ -105,26 +76,6 @@ for (const generation of generations) {
         }),
       );
       assert.match(h.results('a').at(-1) ?? '', /read-only, and it has changed src\/cart\.js/);
-    });
-
-    for (const [how, away] of [
-      ['stashes the fix', 'git stash'],
-      ['switches branch', 'git switch -c fix && git commit -am Fix && git switch main'],
-    ]) {
-      it(`is not Ready when the user ${how} before it closes`, async () => {
-        const task = await run([fixCart], { checks: ['node --check src/cart.js'] }, [
-          () => (sh(away), finish()),
-        ]);
-        assert.equal(stateOf(task), 'needs-decision');
-        assert.match(reportFor(task), /No longer in your folder: `src\/cart\.js`/);
-      });
-    }
-
-    it("is Ready when the user has only added to the task's file", async () => {
-      const task = await run([fixCart], { checks: ['npm test'] }, [
-        () => (sh('echo "// Mine" >> src/cart.js'), finish()),
-      ]);
-      assert.equal(stateOf(task), 'ready');
     });
 
     it('sees a change to another package when a subfolder is open', async () => {

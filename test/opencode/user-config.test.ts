@@ -16,7 +16,7 @@ import {
 import { installPowerShell } from '../../dev/install/conda.mjs';
 import { resultOf } from '../../src/engine/model/queries';
 import { stateOf } from '../../src/engine/model/state';
-import { generations, shareHarness } from '../support/opencode';
+import { generations, useOpenCode } from '../support/opencode';
 
 const rewriter = `
 const rewrite = (input) => { if (input?.command) input.command = 'rtk ' + input.command; };
@@ -32,7 +32,7 @@ const script = (worker: Line[], closing = {}) =>
 for (const generation of generations) {
   describe(`a plugin that rewrites commands, on OpenCode ${generation}`, () => {
     let h: Harness;
-    shareHarness({ generation }, (harness) => {
+    useOpenCode({ generation }, (harness) => {
       h = harness;
       const { env, root } = h.sandbox;
       fs.writeFileSync(path.join(root, 'rtk'), '#!/bin/sh\nexec "$@"\n', { mode: 0o755 });
@@ -57,7 +57,7 @@ for (const generation of generations) {
   describe(`an agent that cannot edit, on OpenCode ${generation}`, () => {
     let h: Harness;
     const agent = { reader: { mode: 'primary', permission: { edit: 'deny' } } };
-    shareHarness(
+    useOpenCode(
       { generation, config: { default_agent: 'plan', agent } },
       (harness) => (h = harness),
     );
@@ -90,10 +90,7 @@ for (const generation of generations) {
 
   describe(`PowerShell, on OpenCode ${generation}`, () => {
     let h: Harness;
-    shareHarness(
-      { generation, config: { shell: installPowerShell() } },
-      (harness) => (h = harness),
-    );
+    useOpenCode({ generation, config: { shell: installPowerShell() } }, (harness) => (h = harness));
 
     it('has its commands judged as PowerShell, and each that counts passes only when its check does', async () => {
       fs.mkdirSync(h.file('packages/api'), { recursive: true });

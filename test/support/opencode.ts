@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { merge } from 'lodash-es';
 import { type Harness, startHarness } from '../../dev/harness';
-import { resetSample } from '../../dev/sandbox';
+import { type Config, resetSample } from '../../dev/sandbox';
 import { until } from '../../dev/wait';
 import { generations as supported } from '../../src/engine/adapters/opencode/generations';
 import { isUnderway } from '../../src/engine/model/queries';
@@ -36,24 +37,52 @@ export function isAlive(pid: number) {
   }
 }
 
-/** One harness for a whole `describe`. Each test finds no task running, and the sample as committed. */
-export function shareHarness(
+/** One OpenCode for a whole `describe`, which may change its environment or leave it broken. */
+export function useOpenCode(
   options: Parameters<typeof startHarness>[0],
   receive: (harness: Harness) => void,
 ) {
   let harness: Harness;
-  before(async () => {
-    harness = await startHarness(options);
-    receive(harness);
-  });
-  afterEach(async () => {
-    const { tasks } = harness.project;
-    for (const { id } of tasks.live().filter(isUnderway))
-      await harness.api.act({ kind: 'stop', task: id });
-    await until(() => tasks.live().length === 0);
-    resetSample(harness.sandbox);
-  });
+  before(async () => receive((harness = await startHarness(options))));
+  afterEach(() => tidy(harness));
   after(() => harness.dispose());
+}
+
+const shared: Record<1 | 2, { config: Config; harness?: Harness }> = {
+  1: { config: {} },
+  2: { config: {} },
+};
+
+/**
+ * OpenCode is slow to start, so the `describe`s that call this use one server of each version between them.
+ * That server has the `config` of them all, so ask only for what cannot disturb another topic.
+ */
+export function useSharedOpenCode(
+  { generation, config }: { generation: 1 | 2; config?: Config },
+  receive: (harness: Harness) => void,
+) {
+  const server = shared[generation];
+  merge(server.config, config);
+  before(async () => {
+    server.harness ??= await startHarness({ generation, config: server.config });
+    receive(server.harness);
+  });
+  afterEach(() => tidy(server.harness!));
+}
+
+after(async () => {
+  for (const { harness } of Object.values(shared)) await harness?.dispose();
+});
+
+/** The next test finds no task running, no baseline kept, and the sample as it was committed. */
+async function tidy(harness: Harness) {
+  const { tasks } = harness.project;
+  for (const { id } of tasks.live().filter(isUnderway))
+    await harness.api.act({ kind: 'stop', task: id });
+  await until(() => tasks.live().length === 0);
+  for (const kept of ['results', 'checks.json'])
+    fs.rmSync(path.join(harness.local.root, kept), { recursive: true, force: true });
+  resetSample(harness.sandbox);
 }
 
 /** The major versions of OpenCode that the engine supports. */

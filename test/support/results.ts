@@ -8,7 +8,7 @@ import { until } from '../../dev/wait';
 import type { Script } from '../../src/demo/scripted-model';
 import type { OnTask } from '../../src/engine/api/project';
 import { useFakeHarness } from './fake-harness';
-import { shareHarness } from './opencode';
+import { useSharedOpenCode } from './opencode';
 
 export const edit = (filePath: string, oldString: string, newString: string) => ({
   tool: 'edit',
@@ -51,7 +51,7 @@ export function useResults() {
 export function useResultsOn(generation: 1 | 2) {
   const tools = resultTools<Harness>();
   let first = '';
-  shareHarness({ generation }, (harness) => {
+  useSharedOpenCode({ generation }, (harness) => {
     tools.h = harness;
     first = tools.sh('git rev-parse HEAD').trim();
   });

@@ -28,3 +28,14 @@ export function useScratchFolder() {
   afterEach(() => fs.rmSync(scratch.root, { recursive: true }));
   return scratch;
 }
+
+/** Moves a folder away while `work` runs, and then puts it back. */
+export async function whileMoved(from: string, work: (to: string) => Promise<void>) {
+  fs.renameSync(from, `${from} moved`);
+  try {
+    await work(`${from} moved`);
+  } finally {
+    fs.rmSync(from, { recursive: true, force: true });
+    fs.renameSync(`${from} moved`, from);
+  }
+}

@@ -112,6 +112,8 @@ describe('the main job in the editor', () => {
     await page.getByText(goal).waitFor();
     await flow.act('Open in OpenCode');
     await window.tab(/^OpenCode/).waitFor();
+    // OpenCode's screen would keep a core busy through the next test.
+    await window.command('Terminal: Kill All Terminals');
   });
 
   it('starts a task from a selection', async () => {

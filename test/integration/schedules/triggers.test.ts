@@ -1,17 +1,17 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { until } from '../../dev/wait';
-import { systemClock } from '../../src/engine/adapters/system';
-import { runsOf } from '../../src/engine/schedules/state/schedule';
-import { edit, oneStep, useResultsOn } from '../support/results';
+import { until } from '../../../dev/wait';
+import { systemClock } from '../../../src/engine/adapters/system';
+import { runsOf } from '../../../src/engine/schedules/state/schedule';
+import { edit, oneStep, useResults } from '../../support/results';
 
 const fix = () =>
   oneStep(edit('src/cart.js', 'sum + item.price', 'sum + item.price * item.quantity'));
 const fixByHand = `sed -i 's/sum + item.price/sum + item.price * item.quantity/' src/cart.js`;
 
-describe('A schedule on a real repository, on OpenCode 1', () => {
-  const t = useResultsOn(1);
+describe('A schedule on a real repository', () => {
+  const t = useResults();
   const schedule = (id: string) => t.h.project.schedules.get(id);
   const create = (draft: object) =>
     t.h.api.act({
@@ -33,11 +33,6 @@ describe('A schedule on a real repository, on OpenCode 1', () => {
       t.h.project.engine.scheduler.begin();
       return holds();
     });
-
-  afterEach(async () => {
-    for (const { id, phase } of t.h.project.schedules.summaries())
-      if (phase !== 'stopped') await t.h.api.act({ kind: 'stop', schedule: id });
-  });
 
   it("fetches a teammate's commits, checks them apart, and puts the fix on a branch", async () => {
     const theirs = path.join(path.dirname(t.h.sandbox.folder), 'theirs');
@@ -86,7 +81,6 @@ describe('A schedule on a real repository, on OpenCode 1', () => {
     fs.rmSync(theirs, { recursive: true });
     await minutesPass(() => schedule(id).watchProblem);
     assert.match(schedule(id).watchProblem!, /git fetch failed/);
-    t.sh('git remote remove origin; rm mine.txt');
   });
 
   it('fetches nothing unless it is told to', async () => {
@@ -101,7 +95,6 @@ describe('A schedule on a real repository, on OpenCode 1', () => {
     t.sh(`${fixByHand}; git commit -qam Fix`);
     await minutesPass(() => schedule(local).history[0]?.kind === 'passed');
     assert.deepEqual([schedule(id).history, t.sh('git rev-parse origin/main')], [[], known]);
-    t.sh('git remote remove origin');
   });
 
   it('keeps the result and says why, when a hook refuses its commit', async () => {
