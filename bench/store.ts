@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import v8 from 'node:v8';
 import vm from 'node:vm';
 import { type Harness, startHarness } from '../dev/harness';
-import { packed } from '../src/engine/api/client';
+import { packListing } from '../src/engine/api/client';
 import { listingOf } from '../src/engine/api/server/listing';
 import { type Figure, type Options, quantile, repeat, spread } from './figure';
 import { storeTasks } from './stored-tasks';
@@ -22,7 +22,9 @@ export async function store({ runs }: Options): Promise<Figure[]> {
       {
         measure: 'workspaceState at 1,000 tasks',
         unit: 'KB',
-        value: spread(Buffer.byteLength(JSON.stringify(packed(listingOf(large.local)))) / 1000),
+        value: spread(
+          Buffer.byteLength(JSON.stringify(packListing(listingOf(large.local)))) / 1000,
+        ),
         atMost: 400,
       },
       {

@@ -110,19 +110,19 @@ export async function startScriptedModel(
 
 function readRequest(body: Body): ModelRequest {
   const { messages } = body;
-  const textOf = ({ content }: Message): string =>
+  const joinContent = ({ content }: Message): string =>
     Array.isArray(content) ? content.map((part) => part.text ?? '').join('') : (content ?? '');
   const from = (role: string, list = messages): Message[] =>
     list.filter((message) => message.role === role);
   const tools = (body.tools ?? []).map((tool) => tool.function.name);
-  const prompts = from('user').map(textOf);
+  const prompts = from('user').map(joinContent);
   const turn = messages.slice(messages.findLastIndex(({ role }) => role === 'user'));
   return {
     model: body.model,
     effort: body.reasoning_effort,
     tools,
     prompts,
-    results: from('tool').map(textOf),
+    results: from('tool').map(joinContent),
     replies: from('assistant').length,
     repliesThisTurn: from('assistant', turn).length,
     role: tools.includes('taskwright_plan')

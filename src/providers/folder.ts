@@ -6,14 +6,14 @@ import {
   type Installation,
   ListingCopy,
   openRunner,
-  packed,
-  unpacked,
+  packListing,
   type RunnerClient,
   type RunnerEvent,
   runnerFile,
   second,
   stampOf,
   storeFolder,
+  unpackListing,
 } from '../engine/api/client';
 import { messageOf } from '../engine/api/errors';
 import type { ProjectApi, ProjectChange } from '../engine/api/project';
@@ -67,7 +67,7 @@ export class Folder extends ListingCopy implements vscode.Disposable {
     const directory = fs.realpathSync.native(uri.fsPath);
     this.root = storeFolder(host.installation.home, directory);
     const saved = host.state.get<Saved>(this.stateKey);
-    if (saved) this.follow({ kind: 'listing', listing: unpacked(saved.listing) });
+    if (saved) this.follow({ kind: 'listing', listing: unpackListing(saved.listing) });
     this.status = { ...this.status, directory, openCode: { kind: 'stopped' } };
     // Looking at the disk can wait until activation is over.
     this.caughtUp = new Promise((resolve) => setTimeout(resolve))
@@ -169,7 +169,7 @@ export class Folder extends ListingCopy implements vscode.Disposable {
       tasks: [...this.tasks.values()],
       schedules: [...this.schedules.values()],
     };
-    const saved: Saved = { listing: packed(listing), stamp: stampOf(this.root) };
+    const saved: Saved = { listing: packListing(listing), stamp: stampOf(this.root) };
     // The first is what releases without a runner kept. Both fail while the window closes, and the
     // stamp makes up for that.
     Promise.all([

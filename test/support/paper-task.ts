@@ -26,7 +26,7 @@ import { settleDecision } from '../../src/engine/tasks/rules/answers';
 import { planChecks, type ProjectFacts } from '../../src/engine/tasks/rules/check-controls';
 import { start } from '../../src/engine/tasks/rules/controls';
 import { advance } from '../../src/engine/tasks/rules/dispatch';
-import { freeze } from '../../src/engine/tasks/rules/drafts';
+import { resolveDraft } from '../../src/engine/tasks/rules/drafts';
 import { reconcile } from '../../src/engine/tasks/rules/effects';
 import { answerCall, needsChecks } from '../../src/engine/tasks/rules/tools/call';
 import { decide, type Rule } from '../../src/engine/tasks/rules/transaction';
@@ -82,7 +82,7 @@ export class PaperTask {
   constructor(draft = {}, facts: ProjectFacts = {}, definition?: PlaybookDefinition) {
     const settings = { ...testSettings(), trusted: () => this.trusted };
     const task = {
-      ...freeze(
+      ...resolveDraft(
         { goal: 'Fix it.', ...draft },
         {
           defaults: settings.defaults(),

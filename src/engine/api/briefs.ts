@@ -8,7 +8,7 @@ const format = 1;
 
 /** The user's saved briefs, which all their projects and windows share. A brief is known by its name. */
 export interface Briefs {
-  /** Where they are kept, for watching what other windows do. */
+  /** The file of the briefs, which a window watches for other windows' changes. */
   readonly file: string;
   /** Fires for changes made through this object. */
   readonly changed: Pick<Signal, 'on'>;
@@ -17,9 +17,9 @@ export interface Briefs {
   save(brief: Brief, options?: { replace?: boolean }): Promise<boolean>;
   rename(from: string, to: string): Promise<void>;
   remove(name: string): Promise<void>;
-  /** Replaces nothing: one that is already there is left out, and a namesake gets a number. */
+  /** Skips a brief that is already saved, and adds a number to a name that is taken. */
   import(briefs: Brief[]): Promise<Brief[]>;
-  /** Takes over those that an earlier release kept in an editor's own storage. */
+  /** Takes over the briefs that an earlier release kept in an editor's own storage. */
   moveIn(formerStorage: string): Promise<void>;
   /** Starts an empty library, and returns where the old file is kept. */
   reset(): Promise<string>;

@@ -15,9 +15,9 @@ export type ProjectChange =
   | { kind: 'listing'; listing: Listing }
   | { kind: 'status'; status: ProjectStatus }
   | TaskChange
-  /** Without `row`, it is gone. */
+  /** Without `row`, the schedule was deleted. */
   | { kind: 'schedule'; id: string; row?: ScheduleRow }
-  /** All that a task is doing now. It is not stored, and comes at most four times a second. */
+  /** All that a task is doing now. This is not stored, and is sent at most four times a second. */
   | { kind: 'live'; task: string; activities: Activity[] }
   | { kind: 'check-progress'; progress: CheckProgress }
   | { kind: 'announcement'; announcement: Announcement };
@@ -26,9 +26,9 @@ export type ProjectChange =
 export interface TaskChange {
   kind: 'task';
   id: string;
-  /** Absent when it is gone. */
+  /** Absent when the task was deleted. */
   row?: TaskRow;
-  /** For a run, since what its schedule allows depends on it. */
+  /** Sent for a schedule's run, since the run decides what the schedule allows. */
   schedule?: ScheduleRow;
   parts: { row: boolean; steps: boolean; asks: boolean };
 }

@@ -18,7 +18,7 @@ export {
 } from '../model/settings';
 export type * from './runner';
 
-/** In a folder's store. The first is there while a runner is, or after one was killed. */
+/** Two files in a folder's store. `runnerFile` exists while a runner does, or after a kill. */
 export const runnerFile = 'runner.json';
 export const logFile = 'runner.log';
 
@@ -44,7 +44,7 @@ export function stampOf(root: string): string {
   return journals.length ? createHash('sha256').update(journals.join()).digest('hex') : '';
 }
 
-/** Opening starts nothing. It throws if the folder is not there. */
+/** Starts no runner. Throws if the folder does not exist. */
 export function openRunner(options: ClientOptions): RunnerClient {
   return loadBundle<{ open: typeof openRunner }>(options.dist, 'client').open(options);
 }
@@ -53,16 +53,16 @@ export function openMachine(installation: Installation): Machine {
   return loadBundle<{ open: typeof openMachine }>(installation.dist, 'machine').open(installation);
 }
 
-/** A bundle of its own costs nothing until it is needed, and needs no import of what is in it. */
+/** Loads a separate bundle, so that its code costs nothing until it is needed. */
 export function loadBundle<Exports>(dist: string, name: string): Exports {
   const file = path.join(dist, `${name}.js`);
   return createRequire(file)(file) as Exports;
 }
 
-/** What most rows say. A thousand are kept in `workspaceState`, so this is left out there. */
+/** The values that most rows have. `workspaceState` holds a thousand rows, so it omits these. */
 const usual = { warning: false, acceptedWithBlockers: false, unapplied: false, openAsks: 0 };
 
-export function packed(listing: Listing): unknown {
+export function packListing(listing: Listing): unknown {
   const isUsual = ([name, value]: [string, unknown]): boolean =>
     name in usual && usual[name as 'warning'] === value;
   const tasks = listing.tasks.map((row) =>
@@ -71,7 +71,7 @@ export function packed(listing: Listing): unknown {
   return { ...listing, tasks };
 }
 
-export function unpacked(stored: unknown): Listing {
+export function unpackListing(stored: unknown): Listing {
   const listing = stored as Listing;
   return { ...listing, tasks: listing.tasks.map((row) => ({ ...usual, ...row })) };
 }
@@ -100,17 +100,17 @@ export class ListingCopy {
         this.status = change.status;
         break;
       case 'task':
-        keep(this.tasks, change);
+        setOrDelete(this.tasks, change);
         if (change.schedule) this.schedules.set(change.schedule.id, change.schedule);
         break;
       case 'live':
-        keep(this.live, {
+        setOrDelete(this.live, {
           id: change.task,
           row: change.activities.length ? change.activities : undefined,
         });
         break;
       case 'schedule':
-        keep(this.schedules, change);
+        setOrDelete(this.schedules, change);
     }
   }
 
@@ -119,7 +119,7 @@ export class ListingCopy {
   }
 }
 
-function keep<Row>(rows: Map<string, Row>, { id, row }: { id: string; row?: Row }): void {
+function setOrDelete<Row>(rows: Map<string, Row>, { id, row }: { id: string; row?: Row }): void {
   if (row) rows.set(id, row);
   else rows.delete(id);
 }

@@ -1,5 +1,5 @@
-// What a form needs to show a draft as the engine will take it, while it is being typed. All of it
-// is pure, and decides nothing: the engine checks every draft again.
+// Pure functions with which a form shows a draft as the engine will take it. They decide nothing:
+// the engine checks every draft again.
 
 export { limits } from '../base/limits';
 export { parseFields } from '../base/schemas';
@@ -25,7 +25,6 @@ export {
   needsGit,
   parseWording,
   profilesSchema,
-  requiredChecksSchema,
 } from '../tasks/rules/drafts';
 export { previewSchedule, previewTrigger } from '../schedules/views/preview';
 export { findZone, zoneAdvice, zoneNames } from '../schedules/rules/typed-times';

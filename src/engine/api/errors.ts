@@ -13,7 +13,7 @@ export {
   type UnavailableCause,
 } from '../base/errors';
 
-/** For a view that follows a listing: a task can go, or turn out to be damaged, before it is read. */
+/** A task in a listing can be deleted, or turn out to be damaged, before a view reads it. */
 export function unlessGone<T>(reading: Promise<T>): Promise<T | undefined> {
   return reading.catch((error: unknown) => {
     const { code } = failureOf(error);

@@ -10,10 +10,10 @@ import type { Briefs } from './briefs';
 import type { Announcement, ProjectApi } from './project';
 import type { OpenCodeStatus } from './views';
 
-/** What a runner keeps of its clients' word. A field that is left out stays as it was. */
+/** The preferences that a runner keeps for its clients. An omitted field keeps its value. */
 export interface Preferences {
   settings?: SettingValues;
-  /** Until one has said, the user's own commands run and the repository's are left out. */
+  /** Until a client has set this, the user's own commands run and the repository's do not. */
   trust?: 'trusted' | 'untrusted';
 }
 
@@ -28,7 +28,7 @@ export interface Installation {
 export interface ClientOptions extends Installation {
   kind: 'window' | 'terminal';
   folder: string;
-  /** Given on attaching, when they have changed, and with each action. */
+  /** The client sends these on attaching, after a change, and with each action. */
   preferences(): Preferences;
   /** The editor's own storage, where an earlier release kept tasks. */
   formerStorage?: string;
@@ -39,18 +39,18 @@ export interface RunnerClient {
   readonly project: ProjectApi;
   readonly events: Pick<Signal<RunnerEvent>, 'on'>;
   readonly isAttached: boolean;
-  /** Refuses in a shell that a task started, from which the runner takes nothing but questions. */
+  /** Refuses in a shell that a task started, from which the runner takes only queries. */
   requireUser(): void;
   /** Starts the runner if there is none. */
   connect(): Promise<void>;
-  /** Only to one that is running. */
+  /** Attaches to a runner only if one is running. */
   attach(): Promise<void>;
-  /** To a runner that it is attached to. */
+  /** Does nothing unless the client is attached. */
   sendPreferences(): void;
-  /** These three start nothing. */
+  /** `keptPreferences`, `status` and `stop` start no runner. */
   keptPreferences(): Preferences;
   status(): Promise<RunnerStatus | undefined>;
-  /** Interrupts running work, and returns whether there was a runner once it has gone. */
+  /** Interrupts running work and waits for the runner to end. Returns whether there was one. */
   stop(): Promise<boolean>;
 }
 
@@ -59,7 +59,7 @@ export type RunnerEvent =
   | { kind: 'problem'; failure: Failure }
   /** The runner has gone and no other could be had. The next call tries again. */
   | { kind: 'lost'; failure: Failure }
-  /** These two are for windows. `missed` has what was announced while there was none. */
+  /** Only windows get `missed` and `log`. `missed` has the announcements made with no window open. */
   | { kind: 'missed'; announcements: Announcement[] }
   | { kind: 'log'; level: 'info' | 'warn' | 'error'; message: string };
 
@@ -73,7 +73,7 @@ export interface RunnerStatus {
   working: boolean;
   activeSchedules: number;
   openCode: OpenCodeStatus['kind'];
-  /** The version that takes its place once it is quiet. */
+  /** The version that replaces this runner once it is idle. */
   successor?: string;
 }
 
@@ -81,7 +81,7 @@ export interface RunnerStatus {
 export interface RepositoryFolder {
   /** `unsaved` has the texts that an editor holds in place of the disk's. */
   read(unsaved?: Record<string, string>): Repository;
-  /** Writes a config from what the project's files show. It replaces nothing. */
+  /** Writes a config based on the project's files. No existing file is replaced. */
   setUp(options: { withExamples: boolean }): { file: string; isNew: boolean }[];
   saveBrief(
     brief: Omit<RepositoryBrief, 'file'>,
@@ -89,7 +89,7 @@ export interface RepositoryFolder {
   ): { file: string; isSaved: boolean };
 }
 
-/** What needs no runner. */
+/** What a client can do without a runner. */
 export interface Machine {
   readonly briefs: Briefs;
   /** The caller must see to it that the folder is trusted. */
@@ -98,18 +98,18 @@ export interface Machine {
   findOpenCode(setting: string): Promise<{ path: string; version: string; major: number }>;
   /** Refuses if git is missing. */
   gitVersion(): Promise<string>;
-  /** Asks `gh`. Refuses with the reason. */
+  /** Reads an issue with `gh`, or refuses with the reason. */
   readIssue(address: string): Promise<Issue>;
   openInBrowser(address: string): Promise<void>;
-  /** To the clipboard. Returns false where there is none. */
+  /** Copies to the clipboard. Returns false on a machine that has none. */
   copy(text: string): Promise<boolean>;
   /** Whether a service starts the runners that have active schedules after each login. */
   hasLoginService(): boolean;
   /** Returns the service's file. */
   installLoginService(): Promise<string>;
-  /** Returns whether there was one. */
+  /** Returns whether the service was installed. */
   uninstallLoginService(): Promise<boolean>;
-  /** What that service does. Returns the folders, each with the reason if its runner did not start. */
+  /** Does the login service's work. Returns each folder, with the problem if its runner failed. */
   startScheduled(): Promise<{ folder: string; problem?: string }[]>;
   installCommandLine(): Promise<{ file: string; onPath: boolean }>;
 }

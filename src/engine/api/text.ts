@@ -1,4 +1,4 @@
-// The engine's ways of putting things, so that every client says them alike. All of it is pure.
+// The engine's pure formatting functions, so that every client uses the same words.
 
 export { describeInstant, systemZone } from '../base/dates';
 export {
@@ -11,7 +11,6 @@ export {
   oneLine,
   paragraphs,
   shorten,
-  stopwatch,
 } from '../base/prose';
 export { activityText, isSilent, soFarText } from '../reports/activity';
 export { alwaysLabel, alwaysMeans } from '../reports/permissions';

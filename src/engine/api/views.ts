@@ -14,15 +14,7 @@ import type { Ability } from '../tasks/rules/summaries';
 export type * from '../results/views/types';
 export { depths } from '../model/graph';
 export type { Change, Version } from '../model/evidence';
-export type { StorageUsage } from '../model/ports';
-export type {
-  Attachment,
-  Catalog,
-  PermissionRequest,
-  Profile,
-  Question,
-  Todo,
-} from '../model/runtime';
+export type { Catalog, PermissionRequest, Profile, Question, Todo } from '../model/runtime';
 export type { Entry, Run, RunOptions, Source } from '../schedules/state/schedule';
 export type { ShownStepState, StepState, TaskState } from '../model/state';
 
@@ -61,24 +53,24 @@ export interface ProjectStatus {
   unreadable: { id: string; file: string; cause: string }[];
 }
 
-/** A task in a list. It is known without reading the task's journal. */
+/** A task in a list. A row is known without reading the task's journal. */
 export interface TaskRow {
   id: string;
   title: string;
   createdAt: number;
   state: TaskState;
-  /** The state in words, or what matters more than it. */
+  /** The state in words, or a remark that matters more. */
   status: string;
   /** `status` says that something is amiss. */
   warning: boolean;
   acceptedWithBlockers: boolean;
-  /** It has work in a worktree that waits to be applied. */
+  /** The task has work in a worktree that waits to be applied. */
   unapplied: boolean;
-  /** Of a result that waits for the user's review, which it does while it can be marked as reviewed. */
+  /** The size of a result that the user has not yet marked as reviewed. */
   size?: Size;
   stepCounts: { completed: number; unretired: number; all: number };
   openAsks: number;
-  /** The schedule that it is a run of. */
+  /** The schedule that started the task. */
   schedule?: string;
   can: Ability[];
 }
@@ -86,25 +78,25 @@ export interface TaskRow {
 export interface TaskView extends TaskRow {
   goal: string;
   notes: string;
-  /** To pass back with an edit. */
+  /** The revision to pass back with an edit. */
   revision: number;
   setup: Setup;
   follows?: { task: string; title: string; worktree?: string };
   quotes: Quote[];
   attachments: Attachment[];
-  /** What the user has said to it, and the coordinator to its steps. Oldest first. */
+  /** The user's messages, and the coordinator's messages to steps. Oldest first. */
   messages: SentMessage[];
-  /** Where it works. A worktree may have been removed since. */
+  /** The folder or worktree that the task works in. A worktree may have been removed since. */
   directory: string;
   steps: StepView[];
   /** Every permission, question and decision, oldest first. */
   asks: Ask[];
-  /** Those that belong under Needs you. */
+  /** The asks that belong under Needs you. */
   inbox: Ask[];
-  /** Those whose work is the user's to review. */
+  /** The worktrees whose work the user can review. */
   worktrees: WorktreeView[];
   changedFiles: number;
-  /** Those that have not been sent. */
+  /** The review comments that have not been sent. */
   comments: Comment[];
   /** The user has asked for changes before, so there is an earlier result to compare with. */
   wasRevised: boolean;
@@ -121,7 +113,7 @@ export interface TaskView extends TaskRow {
   followUpNotes: string;
   /** What each action that is not allowed would be refused with, to say so before asking to confirm. */
   refusals: Partial<Record<TaskAction, string>>;
-  /** Nothing more happens to it until the user acts. */
+  /** Nothing more happens to the task until the user acts. */
   atRest: boolean;
 }
 
@@ -140,6 +132,6 @@ export interface StepView {
 export interface MarkdownDocument {
   title: string;
   markdown: string;
-  /** The same with links to the checks' output, for a page that can follow them. */
+  /** `markdown` with links to the checks' output, for a page that can follow them. */
   linked?: string;
 }

@@ -1,6 +1,7 @@
 // Sentences about the API's data that the editor, the terminal and notifications all use.
 
 import { count, duration, listed, shorten } from '../base/prose';
+import { noTestsRan } from '../model/evidence';
 import { scheduleAnnouncementText } from '../schedules/views/announcements';
 import { limitText } from '../usage/views/usage';
 import type { Announcement } from './project';
@@ -41,7 +42,7 @@ export function announcementText(news: Announcement): string {
 const verdicts: Record<CheckResult['verdict'], string> = {
   passed: 'passed',
   failed: 'failed',
-  hollow: 'ran no test',
+  [noTestsRan]: 'ran no test',
   missing: 'cannot run here',
   cut: 'was cancelled',
 };
@@ -69,7 +70,7 @@ export function applyCaveats(
   ].filter((line) => line !== false);
 }
 
-/** Who said it to whom, and how far it has got. */
+/** A message's sender and recipient, and how far its delivery has got. */
 export function messageStatus({ by, to, status }: SentMessage): string {
   const fates: Record<SentMessage['status'], string> = {
     sending: `on its way to ${to}`,

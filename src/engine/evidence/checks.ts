@@ -1,12 +1,13 @@
 import path from 'node:path';
 import { listed, shorten } from '../base/prose';
-import type {
-  Check,
-  CheckName,
-  CheckStatus,
-  Command,
-  FolderState,
-  RunSummary,
+import {
+  type Check,
+  type CheckName,
+  type CheckStatus,
+  type Command,
+  type FolderState,
+  noTestsRan,
+  type RunSummary,
 } from '../model/evidence';
 import type { Evidence } from '../model/playbook';
 import { usersChecks } from '../model/queries';
@@ -31,7 +32,7 @@ import { maskIn, plainForm, programsIn } from './shell-syntax';
 /** In the order in which checks are listed. */
 export const statusLabels: Record<CheckStatus, string> = {
   failed: 'failed',
-  hollow: 'not passed',
+  [noTestsRan]: 'not passed',
   known: 'known failure',
   accepted: 'accepted by you',
   'cannot-run': 'cannot run here',
@@ -126,7 +127,7 @@ export function assessCheck(
   const vanished = last ? vanishedTests(last, baseline, evidence.task.alterations) : [];
   const asBefore =
     last !== undefined &&
-    ['failed', 'hollow'].includes(verdictOf(last)) &&
+    ['failed', noTestsRan].includes(verdictOf(last)) &&
     vanished.length === 0 &&
     failsAsBefore(last, baseline);
   const facts = {
@@ -158,7 +159,7 @@ export function assessCheck(
     detail,
     required,
     source,
-    history: last && historyOf(facts, last, status),
+    history: last && describeCheckHistory(facts, last, status),
     asBefore: asBefore || undefined,
     baseline: summary(baseline),
     latest: summary(last),
@@ -230,7 +231,7 @@ function troubleOf(
     (tests.length > 0 || (waiver.tests.length === 0 && waiver.exit === last.exit));
   const gone = `${listed(vanished, 3)} failed on the starting files, and ${vanished.length > 1 ? 'are' : 'is'} now gone or skipped`;
   const what =
-    verdict === 'hollow'
+    verdict === noTestsRan
       ? `no test ran${vanished.length ? `; ${gone}` : ''}`
       : vanished.length
         ? gone
@@ -240,14 +241,14 @@ function troubleOf(
   const onceRan = baseline !== undefined && verdictOf(baseline) !== 'missing';
   if (verdict === 'missing' && !onceRan)
     return ['cannot-run', (!users && account.skipped) || 'its program or script does not exist'];
-  if (vanished.length > 0) return ['hollow', what];
+  if (vanished.length > 0) return [noTestsRan, what];
   if (account.knownFailure && !required && facts.asBefore)
     return stale ?? ['known', account.knownFailure];
-  if (verdict !== 'hollow') return ['failed', what];
-  const everHadTests = evidence.runsOf(name).some((run) => verdictOf(run) !== 'hollow');
+  if (verdict !== noTestsRan) return ['failed', what];
+  const everHadTests = evidence.runsOf(name).some((run) => verdictOf(run) !== noTestsRan);
   return account.skipped && !users && !everHadTests
     ? ['skipped', account.skipped]
-    : ['hollow', what];
+    : [noTestsRan, what];
 }
 
 /** The files that differ between a snapshot and now, aside from a check's own by-products or else from all. */
@@ -289,7 +290,7 @@ function deletedScratchFile(
   return named.every(Boolean) ? named[0] : undefined;
 }
 
-function historyOf(
+function describeCheckHistory(
   { evidence, name, asBefore }: Facts,
   last: Command,
   status: CheckStatus,
@@ -311,7 +312,7 @@ function historyOf(
 export function checkChangesIn(evidence: Evidence, checks: Check[]): CheckChange[] {
   const files = evidence.task.alterations.flatMap(({ path: file, to, hunks }): CheckChange[] => {
     const change = evidence.changes.find((each) => each.path === file);
-    if (!change || evidence.restless.has(file)) return [];
+    if (!change || evidence.rewrittenByChecks.has(file)) return [];
     const what = to === null ? 'deleted' : change.from === null ? 'added' : 'changed';
     return [{ key: `${file} ${to}`, subject: file, what, hunks }];
   });

@@ -52,10 +52,10 @@ function gather(task: Task, directory: string, named: NamedCheck[]): Evidence {
   };
   // What changed while a check ran beside another's command is the other's doing, if anyone's.
   const accountable = commands.filter((run) => run.meanwhile !== 'commands' || !isCheck(run));
-  const { leftBehind, makers, restless } = byproducts(accountable, edits, isCheck);
+  const { leftBehind, makers, rewrittenByChecks } = byproducts(accountable, edits, isCheck);
   const volatile = new Set(makers.keys());
   const isByproductOf = ({ command }: CheckName, file: string): boolean =>
-    restless.has(file) || (makers.get(file)?.has(command) ?? false);
+    rewrittenByChecks.has(file) || (makers.get(file)?.has(command) ?? false);
   const runsOf = (name: CheckName): Command[] =>
     commands.filter((run) => isEvidence(run) && hasCheck(factsOf(run).names, name));
 
@@ -102,7 +102,7 @@ function gather(task: Task, directory: string, named: NamedCheck[]): Evidence {
       (file) => !leftBehind.has(file) || !usual.some((name) => isByproductOf(name, file)),
     ),
     volatile,
-    restless,
+    rewrittenByChecks,
     isByproductOf,
     resolve,
     runsOf,
@@ -237,7 +237,7 @@ interface Byproducts {
   leftBehind: Set<string>;
   /** By file, for those and for older files that checks keep rewriting: the commands that write it. */
   makers: Map<string, Set<string>>;
-  restless: Set<string>;
+  rewrittenByChecks: Set<string>;
 }
 
 function byproducts(
@@ -245,7 +245,11 @@ function byproducts(
   edits: Edit[],
   isCheck: (run: Command) => boolean,
 ): Byproducts {
-  const found: Byproducts = { leftBehind: new Set(), makers: new Map(), restless: new Set() };
+  const found: Byproducts = {
+    leftBehind: new Set(),
+    makers: new Map(),
+    rewrittenByChecks: new Set(),
+  };
   const edited = new Set(edits.flatMap(({ changes }) => changes.map((change) => change.path)));
   const work = [...edits, ...commands.filter((run) => !isCheck(run))].filter(
     ({ changes }) => changes.length > 0,
@@ -260,7 +264,8 @@ function byproducts(
       const byCheck = isCheck(run) && !isTestSource(file) && !writesByName(run.command, file);
       lastWriter.set(file, byCheck ? run : undefined);
       if (!byCheck) {
-        for (const kept of [found.leftBehind, found.makers, found.restless]) kept.delete(file);
+        for (const kept of [found.leftBehind, found.makers, found.rewrittenByChecks])
+          kept.delete(file);
       } else if (created || earlier) {
         const names = factsOf(run).names.map(({ command }) => command);
         found.makers.set(file, new Set([...(found.makers.get(file) ?? []), ...names]));
@@ -270,7 +275,7 @@ function byproducts(
           !run.meanwhile &&
           earlier.command === run.command &&
           !work.some(({ startedAt }) => startedAt > earlier.startedAt && startedAt < run.startedAt);
-        if (unprompted) found.restless.add(file);
+        if (unprompted) found.rewrittenByChecks.add(file);
       }
     }
   }

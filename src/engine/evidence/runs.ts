@@ -4,21 +4,22 @@ import { diffArrays } from 'diff';
 import { escapeRegExp } from 'lodash-es';
 import stripAnsi from 'strip-ansi';
 import { count } from '../base/prose';
-import type {
-  Alteration,
-  Check,
-  Command,
-  CommandOutcome,
-  RunSummary,
-  TestResults,
+import {
+  type Alteration,
+  type Check,
+  type Command,
+  type CommandOutcome,
+  noTestsRan,
+  type RunSummary,
+  type TestResults,
 } from '../model/evidence';
 import { couldNotRun } from './commands';
 import { leafOf } from './results/tally';
 
 const mostNewLines = 50;
 
-/** `hollow` ran no test, `missing` found nothing to run, and `cut` was interrupted. */
-export type Verdict = 'passed' | 'failed' | 'hollow' | 'missing' | 'cut';
+/** A `missing` run found no program to run, and a `cut` one was interrupted. */
+export type Verdict = 'passed' | 'failed' | typeof noTestsRan | 'missing' | 'cut';
 
 export function verdictOf(run: CommandOutcome): Verdict {
   const { exit, results } = run;
@@ -27,7 +28,7 @@ export function verdictOf(run: CommandOutcome): Verdict {
   // A script can swallow its runner's exit status.
   if (results && (results.failed > 0 || results.broken.length > 0)) return 'failed';
   // 1 and 5 are how runners that object to an empty run say so.
-  if (results?.passed === 0 && (exit === 0 || exit === 1 || exit === 5)) return 'hollow';
+  if (results?.passed === 0 && (exit === 0 || exit === 1 || exit === 5)) return noTestsRan;
   return exit === 0 ? 'passed' : 'failed';
 }
 

@@ -101,12 +101,15 @@ export interface Waiver extends CheckName {
   tests: string[];
 }
 
+/** Journals and JSON output spell this status and verdict as "hollow". */
+export const noTestsRan = 'hollow';
+
 export type CheckStatus =
   | 'passed'
   | 'failed'
-  /** It has not failed, but it ran no test, or not one that failed before. */
-  | 'hollow'
-  /** It fails as it did on the starting files, and the coordinator has said why that may stay. */
+  /** The check has not failed, but it ran no test, or left out a test that failed before. */
+  | typeof noTestsRan
+  /** The check fails as it did on the starting files, and the coordinator has said why that may stay. */
   | 'known'
   | 'accepted'
   | 'cannot-run'

@@ -109,10 +109,10 @@ export interface Evidence {
   leftBehind: string[];
   /** The files that the project's checks must judge: the changes, and what any other check left behind. */
   touched: string[];
-  /** Those, and older files that checks rewrite on every run. A formatter settles after one. */
+  /** The `leftBehind` files, and older ones that checks rewrite on every run, unlike a formatter. */
   volatile: Set<string>;
-  /** Those that a check rewrites although nothing else has changed. No check could outlast them. */
-  restless: Set<string>;
+  /** The files that a check rewrites although nothing else has changed. They make no check stale. */
+  rewrittenByChecks: Set<string>;
   /** Whether a change to a file leaves a check valid. */
   isByproductOf(name: CheckName, file: string): boolean;
   /** A command that names no folder means the one where it last ran. */

@@ -7,7 +7,7 @@ const journalsAtOnce = 20;
 
 /** Goals are too long for the rows, so they are read from the journals when someone first searches. */
 export class GoalSearch {
-  /** By id, in lower case. */
+  /** Each goal in lower case, by the id of its task or schedule. */
   private readonly goals = new Map<string, string>();
 
   constructor(

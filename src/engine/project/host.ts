@@ -10,11 +10,11 @@ export interface ProjectHost {
   readonly root: string;
   readonly openCodeStatus: OpenCodeStatus;
   readonly openCodeStatusChanged: Signal;
-  /** Creating starts nothing, so a draft is checked against the catalog only if it is at hand. */
+  /** Creating a task must not start OpenCode, so a draft is checked only against a known catalog. */
   readonly catalogIfRunning: Catalog | undefined;
   readDepth(): Promise<Depth>;
   saveDepth(typed: string): Promise<void>;
-  /** It opens in the first of `directories` that is still there. */
+  /** The terminal opens in the first of `directories` that exists. */
   openTerminal(conversation: string, directories: string[]): Promise<Terminal>;
   signInTerminal(): Promise<Terminal>;
   closeTerminal(id: string): void;
@@ -27,7 +27,7 @@ export type OpenCodeStatus =
 
 /** How deep OpenCode lets subagents nest in this project. */
 export interface Depth {
-  /** As the project's config has it, and empty when the project inherits. */
+  /** The value in the project's config. Empty when the project inherits it. */
   saved: string;
   effective:
     | { kind: 'known'; depth: number }
@@ -36,13 +36,13 @@ export interface Depth {
     | { kind: 'unknown'; cause: string };
 }
 
-/** One of OpenCode's own interfaces, for the client to run. No shell reads it. */
+/** A command that opens one of OpenCode's own interfaces. The client runs it without a shell. */
 export interface Terminal {
-  /** To pass to `close-terminal`. */
+  /** The id to pass to `close-terminal`. */
   id: string;
   directory: string;
   binary: string;
   args: string[];
-  /** To lay over the client's own. Null unsets a variable. */
+  /** Variables to add to the client's own. Null unsets a variable. */
   env: Record<string, string | null>;
 }

@@ -55,7 +55,7 @@ export class Project {
     });
   }
 
-  /** Throws unless it is running. */
+  /** Throws unless the engine is running. */
   get engine(): Engine {
     if (this.running) return this.running;
     throw this.newerFormat
@@ -85,7 +85,7 @@ export class Project {
     this.saveSoon();
   }
 
-  /** Stops the engine, and then OpenCode with `stopServer`. What that cuts is put on record. */
+  /** Stops the engine and then OpenCode, and records the work that this cuts short. */
   async close(stopServer: () => Promise<void>): Promise<void> {
     const { running } = this;
     this.running = undefined;

@@ -5,7 +5,7 @@ import { recordedFolderState } from '../evidence/check-list';
 import { assessCheck, checkLine, checkText } from '../evidence/checks';
 import { evidenceOf, latestRunOf } from '../evidence/evidence';
 import { beforeAndAfter, failureOutput, failuresIn, newFailures } from '../evidence/runs';
-import type { Check, FolderState } from '../model/evidence';
+import { type Check, type FolderState, noTestsRan } from '../model/evidence';
 import { usersChecks } from '../model/queries';
 import type { ToolReply } from '../model/runtime';
 import type { CheckChange, Task } from '../model/task';
@@ -32,7 +32,7 @@ export function checkDigest(
   const entries = checks.map((check) => {
     const run = latestRunOf(task, check);
     const baseline = evidence.baselineOf(check);
-    const open = run !== undefined && ['failed', 'hollow', 'cannot-run'].includes(check.status);
+    const open = run !== undefined && ['failed', noTestsRan, 'cannot-run'].includes(check.status);
     const before = baseline ? failuresIn(baseline) : [];
     return { check, run: open ? run : undefined, old: check.asBefore, before };
   });

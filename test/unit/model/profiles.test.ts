@@ -3,7 +3,7 @@ import { testSettings } from '../../../dev/settings';
 import { profileFor } from '../../../src/engine/model/queries';
 import type { Task } from '../../../src/engine/model/task';
 import { playbookNamed } from '../../../src/engine/playbooks';
-import { freeze } from '../../../src/engine/tasks/rules/drafts';
+import { resolveDraft } from '../../../src/engine/tasks/rules/drafts';
 
 describe("A role's agent and model", () => {
   const [t, p, g] = ['task', 'playbook', 'global'].map((layer) => ({ model: `from/${layer}` }));
@@ -26,7 +26,7 @@ describe("A role's agent and model", () => {
     it(behaviour, () => {
       const playbookProfiles = { flexible, debug: { [role]: { model: 'another/playbook' } } };
       const defaults = { ...testSettings().defaults(), profiles: global, playbookProfiles };
-      const frozen = freeze(
+      const frozen = resolveDraft(
         { goal: 'Go.', profiles },
         { defaults: defaults as never, findPlaybook: playbookNamed },
       );

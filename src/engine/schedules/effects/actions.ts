@@ -26,12 +26,12 @@ import { requireWatchable } from './branch-watcher';
 import type { Stores } from './run-launcher';
 import type { Scheduler } from './scheduler';
 
-/** What a user can do to a schedule. None of it is ever retried for them. */
+/** What a user can do to a schedule. The engine retries none of these actions. */
 export class ScheduleActions {
   constructor(
     private readonly ports: Ports,
     private readonly stores: Stores & { actions: TaskActions },
-    /** Throws unless it is running. */
+    /** Throws unless the engine is running. */
     private readonly engine: () => TaskLoop & { scheduler: Scheduler },
   ) {}
 
@@ -103,7 +103,7 @@ export class ScheduleActions {
     const schedule = this.allowed(id, 'stop');
     const ended = openRuns(schedule).flatMap(({ task }) => this.end(id, task));
     this.stores.schedules.emit(id, { type: 'phase-changed', phase: 'stopped' });
-    await this.halted(ended);
+    await this.waitForHalts(ended);
   }
 
   async runNow(id: string): Promise<void> {
@@ -122,7 +122,6 @@ export class ScheduleActions {
     await this.engine().scheduler.launcher.launch(id, run);
   }
 
-  /** Only reads. */
   async checkRun(id: string): Promise<void> {
     const task = this.pendingTask(this.allowed(id, 'check-run'));
     if (task) await this.stores.actions.checkStatus(task.id);
@@ -131,14 +130,14 @@ export class ScheduleActions {
   async endRun(id: string): Promise<void> {
     await this.engine().recovered;
     const run = pendingRun(this.allowed(id, 'end-run'));
-    await this.halted(run ? this.end(id, run.task) : []);
+    await this.waitForHalts(run ? this.end(id, run.task) : []);
   }
 
-  /** Takes its runs with it, and refuses if any of them could not be deleted on its own. */
+  /** Deletes a schedule with its runs. Refuses if any run could not be deleted on its own. */
   async delete(id: string): Promise<void> {
     const { schedules, tasks } = this.stores;
     await this.engine().recovered;
-    await this.halted(
+    await this.waitForHalts(
       openRuns(this.allowed(id, 'delete')).flatMap(({ task }) => this.end(id, task)),
     );
     const runs = runsOf(this.allowed(id, 'delete')).flatMap(({ task }) => tasks.find(task) ?? []);
@@ -147,7 +146,7 @@ export class ScheduleActions {
     schedules.remove(id);
   }
 
-  /** Ends a run. Returns its task when that has work to interrupt. */
+  /** Ends a run. Returns the id of its task if that has work to interrupt. */
   private end(id: string, run: string): string[] {
     const { schedules, tasks } = this.stores;
     const task = tasks.find(run);
@@ -160,7 +159,7 @@ export class ScheduleActions {
     return [];
   }
 
-  private async halted(tasks: string[]): Promise<void> {
+  private async waitForHalts(tasks: string[]): Promise<void> {
     for (const task of tasks) await this.engine().driver.tried(task);
   }
 

@@ -13,10 +13,10 @@ const betweenFetches = limits.minutesBetweenRuns * minute;
 /** A timer may fire a little early, which must not cost another wake-up. */
 const slack = 5 * second;
 
-/** What has been seen of one schedule's branch. It holds for one revision of the schedule. */
+/** What has been seen of one schedule's branch, for one revision of the schedule. */
 interface Watch {
   revision: number;
-  /** A commit that has had no run. It is `resting` once a second look has found it too. */
+  /** A commit that has had no run. `resting` is set once a second look finds the same commit. */
   moved?: { tip: string; firstAt: number; resting: boolean };
   fetchedAt?: number;
   isFetching?: boolean;
@@ -33,7 +33,7 @@ export class BranchWatcher {
     private readonly stores: Stores,
   ) {}
 
-  /** Whether it has seen a move that another look must confirm. Another process would begin again. */
+  /** Whether a branch's move awaits a second look. A new process would start that wait again. */
   get isWaitingForRest(): boolean {
     return [...this.watches.values()].some(({ moved }) => moved && !moved.resting);
   }
@@ -72,8 +72,12 @@ export class BranchWatcher {
 
     const found = findBranch(this.ports, rule.branch);
     const tip = found?.tip;
-    const ours = found && isOurs(tasks, rule.branch, found);
-    const problem = !tip ? noSuch(rule.branch) : ours ? madeByUs(rule.branch) : watch.fetchProblem;
+    const ours = found && isTaskwrightBranch(tasks, rule.branch, found);
+    const problem = !tip
+      ? missingBranchText(rule.branch)
+      : ours
+        ? ownBranchText(rule.branch)
+        : watch.fetchProblem;
     if (problem !== schedule.watchProblem) schedules.emit(id, { type: 'watch-changed', problem });
     const earlier = watch.moved?.tip === schedule.tip ? undefined : watch.moved;
     watch.moved = undefined;
@@ -91,16 +95,16 @@ export class BranchWatcher {
   }
 }
 
-/** Refuses a branch that cannot be watched. Returns its commit. */
+/** Returns a branch's commit, or refuses a branch that cannot be watched. */
 export function requireWatchable(ports: Ports, tasks: TaskStore, rule: BranchRule): string {
   const { branch, fetch } = rule;
-  const found = findBranch(ports, branch) ?? refuseField('branch', noSuch(branch));
+  const found = findBranch(ports, branch) ?? refuseField('branch', missingBranchText(branch));
   if (fetch && !found.isRemote)
     refuseField(
       'branch',
       `A fetch never moves the local "${branch}". Watch origin/${branch} instead.`,
     );
-  if (isOurs(tasks, branch, found)) refuseField('branch', madeByUs(branch));
+  if (isTaskwrightBranch(tasks, branch, found)) refuseField('branch', ownBranchText(branch));
   return found.tip;
 }
 
@@ -113,17 +117,21 @@ function findBranch(
   return tip === undefined ? undefined : { tip, isRemote: !local };
 }
 
-/** Here, or as a remote has it. */
-function isOurs(tasks: TaskStore, name: string, { isRemote }: { isRemote: boolean }): boolean {
+/** Whether Taskwright made a branch, or the branch that a remote-tracking one stands for. */
+function isTaskwrightBranch(
+  tasks: TaskStore,
+  name: string,
+  { isRemote }: { isRemote: boolean },
+): boolean {
   const own = isRemote ? name.replace(/^[^/]*\//, '') : name;
   return tasks.summaries().some(({ branch }) => branch === own);
 }
 
-function madeByUs(branch: string): string {
+function ownBranchText(branch: string): string {
   return `Taskwright made "${branch}", and its own branches trigger nothing.`;
 }
 
-function noSuch(branch: string): string {
+function missingBranchText(branch: string): string {
   return `This repository has no branch "${branch}".`;
 }
 

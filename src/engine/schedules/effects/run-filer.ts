@@ -34,7 +34,7 @@ export class RunFiler {
       if (this.launcher.isLaunching(run) || this.committing.has(run.task)) continue;
       if (this.launcher.isUnstarted(run)) {
         if (isTriggered(run)) continue;
-        // A manual run that did not start is not tried again: it was the user's own control.
+        // A manual run that did not start is not retried, because no user action is.
         this.discard(run.task);
       }
       const task = tasks.find(run.task);

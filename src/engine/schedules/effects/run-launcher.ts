@@ -42,7 +42,7 @@ interface Launch {
   isChecking: boolean;
 }
 
-/** Takes a run that has been claimed as far as a task that is working. */
+/** Turns a claimed run into a working task. */
 export class RunLauncher {
   /** Fires when a launch has ended, in whatever way. */
   readonly settled = new Signal();
@@ -135,7 +135,7 @@ export class RunLauncher {
     return move ? { ...setup, workIn: 'worktree', startFrom: move.to } : setup;
   }
 
-  /** On the files that the run would start from. A run in a worktree leaves the folder alone in this too. */
+  /** Runs the checks on the files that the run would start from, in a worktree if the run uses one. */
   private async checkFirst(setup: Setup, signal: AbortSignal): Promise<FirstCheck[]> {
     const { worktrees } = this.ports;
     const { checker, pruner } = this.parts;

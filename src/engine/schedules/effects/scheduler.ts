@@ -5,7 +5,7 @@ import type { Ports } from '../../model/ports';
 import type { TaskStore } from '../../tasks/loop/store';
 import { claimDueTime, claimMove, mayRetry, retryDelay } from '../rules/triggers';
 import {
-  isSpent,
+  hasNoTimeLeft,
   isTriggered,
   nextTimes,
   pendingRun,
@@ -50,12 +50,12 @@ export class Scheduler {
     ];
   }
 
-  /** Whether it has work under way that no task shows. */
+  /** Whether the scheduler has work under way that no task shows. */
   get isBusy(): boolean {
     return this.launcher.isBusy || this.filer.isBusy;
   }
 
-  /** Nothing fires until this is called, so that recovery can look first. */
+  /** No schedule fires until this call, so that recovery can run first. */
   begin(): void {
     this.begun = true;
     this.runSoon();
@@ -91,15 +91,15 @@ export class Scheduler {
     };
     attempt(() => this.watcher.look(clock.now()));
     for (const { id, phase, openRuns } of this.schedules.summaries())
-      if (phase === 'active' || openRuns > 0) attempt(() => this.tend(id, clock.now()));
+      if (phase === 'active' || openRuns > 0) attempt(() => this.advance(id, clock.now()));
     this.cancelTimer?.();
     // A timer stands still while the machine sleeps and knows nothing of clock changes, so the
     // wall clock is read again every minute.
     if (waits.length) this.cancelTimer = clock.after(Math.min(minute, ...waits), () => this.run());
   }
 
-  /** Returns how long until it needs attention again. */
-  private tend(id: string, now: number): number[] {
+  /** Returns how long until the schedule needs attention again. */
+  private advance(id: string, now: number): number[] {
     const current = (): Schedule => this.schedules.get(id);
     this.filer.fileEnded(id);
     this.pauseIfDue(current());
@@ -117,7 +117,7 @@ export class Scheduler {
     if (!run || isLaunching || this.stores.usage.isAtLimit) return waits;
     if (failure && !mayRetry(failure, now))
       return [...waits, failure.at + retryDelay(failure) - now];
-    if (this.hasRoom())
+    if (this.hasFreeWorker())
       this.launcher.launch(id, run).catch((error: unknown) => this.ports.report(error));
     return waits;
   }
@@ -125,7 +125,8 @@ export class Scheduler {
   private pauseIfDue(schedule: Schedule): void {
     const { id, phase, failedInARow } = schedule;
     const isFailing = failedInARow >= limits.failedRuns;
-    if (phase !== 'active' || !(isFailing || (isSpent(schedule) && !pendingRun(schedule)))) return;
+    if (phase !== 'active' || !(isFailing || (hasNoTimeLeft(schedule) && !pendingRun(schedule))))
+      return;
     const by = isFailing ? 'failures' : 'last-run';
     this.schedules.emit(id, { type: 'phase-changed', phase: 'paused', by });
   }
@@ -142,7 +143,7 @@ export class Scheduler {
     this.schedules.emit(schedule.id, ...events);
   }
 
-  /** The triggered run that is claimed and has not started. One whose checks are running has. */
+  /** The triggered run that is claimed and has not started. Running its checks counts as started. */
   private waitingRun(schedule: Schedule): Run | undefined {
     const { launcher } = this;
     const run = pendingRun(schedule);
@@ -151,7 +152,7 @@ export class Scheduler {
       : undefined;
   }
 
-  private hasRoom(): boolean {
+  private hasFreeWorker(): boolean {
     const busy = this.schedules.summaries().filter(({ pending = '' }) => {
       const state = this.tasks.summary(pending)?.state;
       return (

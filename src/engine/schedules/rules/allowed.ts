@@ -2,7 +2,12 @@
 
 import { refuseWith } from '../../base/errors';
 import { abilitiesOf, type Ability, type TaskSummary } from '../../tasks/rules/summaries';
-import { isSpent, type Schedule, type ScheduleSummary, summarizeSchedule } from '../state/schedule';
+import {
+  hasNoTimeLeft,
+  type Schedule,
+  type ScheduleSummary,
+  summarizeSchedule,
+} from '../state/schedule';
 
 const scheduleActions = [
   'start',
@@ -17,14 +22,14 @@ const scheduleActions = [
 
 export type ScheduleAction = (typeof scheduleActions)[number];
 
-/** Why the user cannot do this now, or nothing if they can. */
+/** Why the user cannot take an action now, if they cannot. */
 function scheduleObstacle(summary: ScheduleSummary, action: ScheduleAction): string | undefined {
   const { phase, pending } = summary;
   const unless = (allowed: boolean): string | undefined =>
     allowed ? undefined : `It is ${phase}.`;
   switch (action) {
     case 'start':
-      if (phase === 'paused' && !pending && isSpent(summary))
+      if (phase === 'paused' && !pending && hasNoTimeLeft(summary))
         return 'Its one run is over. Edit it to give it another time.';
       return unless(phase === 'paused');
     case 'pause':

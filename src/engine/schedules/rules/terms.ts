@@ -9,8 +9,13 @@ import type { RepositoryConfig } from '../../model/settings';
 import type { Setup } from '../../model/task';
 import { retitled } from '../../model/title';
 import { leastRoom, roomFor } from '../../prompts/run';
-import { draftSchema, freeze, materialIn, type Sources } from '../../tasks/rules/drafts';
-import { isSpent, type Terms } from '../state/schedule';
+import {
+  attachmentsAndQuotesIn,
+  draftSchema,
+  type DraftSources,
+  resolveDraft,
+} from '../../tasks/rules/drafts';
+import { hasNoTimeLeft, type Terms } from '../state/schedule';
 import type { Trigger } from '../state/trigger';
 import { parseTrigger } from './typed-triggers';
 
@@ -28,23 +33,23 @@ const schema = z.object({
     .default([]),
 });
 
-/** `earlier` are the terms that the draft is an edit of. */
+/** For an edit, `earlier` has the terms before it. */
 export function parseTerms(
   typedDraft: unknown,
-  from: Sources & { config?: RepositoryConfig; earlier?: Terms },
+  from: DraftSources & { config?: RepositoryConfig; earlier?: Terms },
   now: number,
 ): Terms {
   const own = ownChecks(typedDraft, from.earlier?.configured);
   const draft = { ...(typedDraft as object), ...own };
-  const frozen = retitled(freeze(draft, from), from.earlier);
-  if (Object.values(materialIn(draft)).flat().length > 0)
+  const resolved = retitled(resolveDraft(draft, from), from.earlier);
+  if (Object.values(attachmentsAndQuotesIn(draft)).flat().length > 0)
     refuseField(
       'attachments',
       'A schedule takes no attachments or quoted text. Name the files in its goal, so that each run reads them as they are then.',
     );
   const { rule: typed, options, sources } = parseFields(schema, draft);
   const rule = triggerWithFuture(typed, now);
-  const lacking = leastRoom - roomFor(frozen);
+  const lacking = leastRoom - roomFor(resolved);
   if (sources.length > 0 && lacking > 0) {
     refuseField(
       'sources',
@@ -53,9 +58,9 @@ export function parseTerms(
   }
   const place = rule.kind === 'branch' && ({ workIn: 'worktree', startFrom: rule.branch } as const);
   const terms = {
-    ...frozen,
-    setup: { ...frozen.setup, ...place },
-    configured: from.config && configuredPart(frozen.setup, own.requiredChecks, from.config),
+    ...resolved,
+    setup: { ...resolved.setup, ...place },
+    configured: from.config && configuredPart(resolved.setup, own.requiredChecks, from.config),
     rule,
     options,
     sources: [...new Map(sources.map((source) => [source.id, source])).values()],
@@ -64,7 +69,7 @@ export function parseTerms(
   return terms;
 }
 
-/** An edit sends back all that the schedule had, of which some came from the config as it was then. */
+/** Leaves out the checks that an edit only sends back, and that came from the config of that time. */
 function ownChecks(
   draft: unknown,
   configured: Terms['configured'],
@@ -90,7 +95,7 @@ function configuredPart(
   };
 }
 
-/** For a schedule that was made before its folder was trusted. It takes the config once, and not for each run. */
+/** Adds the config, once, to a schedule that was made before its folder was trusted. */
 export function withConfig(
   { setup: before }: Terms,
   config: RepositoryConfig,
@@ -119,7 +124,7 @@ function requireOptionsFit({ options, setup }: Terms, playbook: Playbook): void 
 
 export function triggerWithFuture(input: unknown, now: number): Trigger {
   const rule = parseTrigger(input, now);
-  if (isSpent({ rule, since: now }))
+  if (hasNoTimeLeft({ rule, since: now }))
     refuseField('date', 'That time has passed, so it would never run.');
   return rule;
 }

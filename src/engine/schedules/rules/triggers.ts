@@ -24,7 +24,7 @@ import type { Occurrence } from '../state/trigger';
 
 export interface ClaimFacts {
   now: number;
-  /** The triggered run that has not been able to start. It gives way. */
+  /** A triggered run that has not been able to start, and that a new run replaces. */
   waiting?: Run;
   /** The pending run's task. */
   task?: Task;
@@ -33,7 +33,7 @@ export interface ClaimFacts {
   newId: () => string;
 }
 
-/** Claims the latest due time. All of this is one commit, made before anything is sent. */
+/** Claims the latest due time. The events form one commit, made before anything is sent. */
 export function claimDueTime(schedule: Schedule, facts: ClaimFacts): ScheduleEvent[] {
   const { now, waiting, newId } = facts;
   const due: Occurrence[] = [];
@@ -46,82 +46,83 @@ export function claimDueTime(schedule: Schedule, facts: ClaimFacts): ScheduleEve
   if (!latest || (facts.isAtLimit && schedule.rule.kind === 'once')) return [];
   const { day, at, timed } = latest;
   const missed = due.filter((each) => each.at > (schedule.startedAt ?? 0));
-  const way = makeWay(schedule, facts);
+  const room = makeRoomForRun(schedule, facts);
   const run: Run = { kind: 'run', task: newId(), at: now, day, ...(timed && { dueAt: at }) };
   return [
     { type: 'day-handled', occurrence: latest },
     ...recordMissed(schedule, missed, waiting),
-    ...(way
-      ? [...way, added(run)]
+    ...(room
+      ? [...room, entryAdded(run)]
       : recordSkip(schedule, latest, { ...facts, followsOn: missed.length === 0 })),
   ];
 }
 
-/** Nothing is skipped: while a run is pending, or the last is too recent, the commits add up for the next. */
+/** A branch's move is never skipped. While no run can start, its commits add up for the next run. */
 export function claimMove(schedule: Schedule, tip: string, facts: ClaimFacts): ScheduleEvent[] {
   const { now, waiting, newId } = facts;
   const { rule, handled, history } = schedule;
   const from = waiting?.move?.from ?? schedule.tip;
-  const way = makeWay(schedule, facts);
+  const room = makeRoomForRun(schedule, facts);
   const sinceLast = now - (handled?.at ?? -Infinity);
   const isTooSoon = sinceLast >= 0 && sinceLast < limits.minutesBetweenRuns * minute;
-  if (rule.kind !== 'branch' || !from || !way || isTooSoon) return [];
+  if (rule.kind !== 'branch' || !from || !room || isTooSoon) return [];
   const day = dayAt(rule.zone, now);
   const move = { branch: rule.branch, from, to: tip };
   return [
     { type: 'day-handled', occurrence: { day, at: Math.max(now, handled?.at ?? 0), timed: true } },
     { type: 'tip-handled', tip },
-    ...(waiting ? [trimmed(history.indexOf(waiting))] : []),
-    ...way,
-    added({ kind: 'run', task: newId(), at: now, day, dueAt: now, move }),
+    ...(waiting ? [entriesRemoved(history.indexOf(waiting))] : []),
+    ...room,
+    entryAdded({ kind: 'run', task: newId(), at: now, day, dueAt: now, move }),
   ];
 }
 
-/** What lets a new run follow the pending one. Nothing, if it cannot. */
-function makeWay(
+/** The events that let a new run follow the pending one. Undefined if no run may start. */
+function makeRoomForRun(
   schedule: Schedule,
   { waiting, task, isAtLimit }: ClaimFacts,
 ): ScheduleEvent[] | undefined {
   if (isAtLimit) return undefined;
   if (!pendingRun(schedule)) return [];
-  if (waiting) return schedule.failure ? [failed(schedule)] : [];
+  if (waiting) return schedule.failure ? [failureCounted(schedule)] : [];
   const hasRoom = openRuns(schedule).length <= limits.runsSetAside;
   if (!schedule.options.noWait || !task || !hasRoom || !onlyWaitsForUser(task)) return undefined;
-  return [{ type: 'run-set-aside' }, ...(engineDecision(task) ? [failed(schedule)] : [])];
+  return [{ type: 'run-set-aside' }, ...(engineDecision(task) ? [failureCounted(schedule)] : [])];
 }
 
 function onlyWaitsForUser(task: Task): boolean {
   return stateOf(task) === 'needs-decision' || openRequests(task).length > 0;
 }
 
-/** What was missed in a row makes one entry, however many claims it took. */
+/** Times that were missed in a row share one entry, however many claims recorded them. */
 function recordMissed(schedule: Schedule, due: Occurrence[], waiting?: Run): ScheduleEvent[] {
   const { history, startedAt = 0 } = schedule;
-  if (!waiting) return missedEntry(due).map(added);
+  if (!waiting) return missedEntry(due).map(entryAdded);
   const position = history.indexOf(waiting);
-  // A pause has held it up.
-  if (waiting.at < startedAt) return [trimmed(position), ...missedEntry(due).map(added)];
+  // A pause held the waiting run up, so that run was not missed.
+  if (waiting.at < startedAt)
+    return [entriesRemoved(position), ...missedEntry(due).map(entryAdded)];
   const { day = '', at, dueAt } = waiting;
   const own: Occurrence = dueAt === undefined ? { day, at } : { day, at: dueAt, timed: true };
-  // Times have been skipped since it was claimed, and it keeps its place before them.
+  // Later times have been skipped since the run was claimed, and its entry stays before them.
   if (position < history.length - 1) {
-    const inPlace = missedEntry([own]).map((entry) => ({ ...added(entry), position }));
-    return [trimmed(position), ...inPlace, ...missedEntry(due).map(added)];
+    const inPlace = missedEntry([own]).map((entry) => ({ ...entryAdded(entry), position }));
+    return [entriesRemoved(position), ...inPlace, ...missedEntry(due).map(entryAdded)];
   }
   const before = history[position - 1];
   return missedEntry([own, ...due]).flatMap((entry) => {
     const { to, days, times } = entry;
     if (before?.kind !== 'missed' || !before.times !== !times)
-      return [trimmed(position), added(entry)];
+      return [entriesRemoved(position), entryAdded(entry)];
     const longer = { ...before, to, days: before.days + days };
     return [
-      trimmed(position - 1, position),
-      added({ ...longer, ...(times && { times: joined(before.times, times) }) }),
+      entriesRemoved(position - 1, position),
+      entryAdded({ ...longer, ...(times && { times: joinSpans(before.times, times) }) }),
     ];
   });
 }
 
-/** One entry for all of them, if there are any. */
+/** Returns one entry for all the occurrences, or none for an empty list. */
 function missedEntry(all: Occurrence[]): Extract<Entry, { kind: 'missed' }>[] {
   const [first, last] = [all[0], all.at(-1)];
   if (!first || !last) return [];
@@ -140,14 +141,17 @@ function recordSkip(
     ? ({ reason: "The folder's monthly limit was reached.", atLimit: true } as const)
     : { reason: 'The previous run was still pending.' };
   const entry = { kind: 'skipped', day, ...why } as const;
-  if (!timed) return [added(entry)];
+  if (!timed) return [entryAdded(entry)];
   const before = history.at(-1);
   const earlier =
     followsOn && before?.kind === 'skipped' && !before.atLimit === !isAtLimit
       ? before.times
       : undefined;
-  const times = joined(earlier, { first: at, last: at, count: 1 });
-  return [...(earlier ? [trimmed(history.length - 1)] : []), added({ ...entry, times })];
+  const times = joinSpans(earlier, { first: at, last: at, count: 1 });
+  return [
+    ...(earlier ? [entriesRemoved(history.length - 1)] : []),
+    entryAdded({ ...entry, times }),
+  ];
 }
 
 /** The pending run needed no task. Such runs share an entry, so that they push no report out of the history. */
@@ -160,8 +164,11 @@ export function recordPassed(schedule: Schedule): ScheduleEvent[] {
   const earlier = isLast && before?.kind === 'passed' ? before.times : undefined;
   return [
     { type: 'run-started' },
-    earlier ? trimmed(position - 1, position) : trimmed(position),
-    added({ kind: 'passed', times: joined(earlier, { first: run.at, last: run.at, count: 1 }) }),
+    earlier ? entriesRemoved(position - 1, position) : entriesRemoved(position),
+    entryAdded({
+      kind: 'passed',
+      times: joinSpans(earlier, { first: run.at, last: run.at, count: 1 }),
+    }),
     { type: 'failures-counted', inARow: 0 },
   ];
 }
@@ -185,22 +192,22 @@ export function recordEnd(
     branchProblem,
   } as const;
   if (result === 'ready') return [ended, { type: 'failures-counted', inARow: 0 }];
-  return task && isTriggered(run) && !run.setAside ? [ended, failed(schedule)] : [ended];
+  return task && isTriggered(run) && !run.setAside ? [ended, failureCounted(schedule)] : [ended];
 }
 
-function failed({ failedInARow }: Schedule): ScheduleEvent {
+function failureCounted({ failedInARow }: Schedule): ScheduleEvent {
   return { type: 'failures-counted', inARow: failedInARow + 1 };
 }
 
-function added(entry: Entry): ScheduleEvent {
+function entryAdded(entry: Entry): ScheduleEvent {
   return { type: 'entry-added', entry };
 }
 
-function trimmed(...positions: number[]): ScheduleEvent {
+function entriesRemoved(...positions: number[]): ScheduleEvent {
   return { type: 'history-trimmed', positions };
 }
 
-function joined(earlier: Span | undefined, later: Span): Span {
+function joinSpans(earlier: Span | undefined, later: Span): Span {
   return earlier ? { ...later, first: earlier.first, count: earlier.count + later.count } : later;
 }
 
@@ -213,7 +220,10 @@ export function mayRetry(failure: StartFailure | undefined, now: number): boolea
   return !failure || now < failure.at || now >= failure.at + retryDelay(failure);
 }
 
-/** The positions of what is too old to keep. Quiet runs and notes have their own room, and push no report out. */
+/**
+ * The positions of the history's entries that are too old to keep. Quiet runs and notes have their
+ * own limits, so that they push out no report.
+ */
 export function expiredEntries(schedule: Schedule, mustKeep: (task: string) => boolean): number[] {
   const { history } = schedule;
   const ended = runsOf(schedule).filter(({ result }) => result);

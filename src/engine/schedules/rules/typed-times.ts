@@ -4,23 +4,23 @@ import { DateTime, IANAZone } from 'luxon';
 import { refuseField } from '../../base/errors';
 import { shorten } from '../../base/prose';
 
-function tidied(text: string): string {
+function normalizeTyped(text: string): string {
   return text.normalize('NFKC').trim().toLowerCase();
 }
 
-function isNot(text: string, noun: string): string {
+function invalidValueText(text: string, noun: string): string {
   return text.trim() ? `"${shorten(text, 20)}" is not ${noun}. ` : '';
 }
 
 export function parseTime(text: string): string {
-  const typed = tidied(text)
+  const typed = normalizeTyped(text)
     .replace(/^(noon|midday)$/, '12pm')
     .replace(/^midnight$/, '12am');
   const [, hourText, minuteText, half] =
     /^(\d{1,2})(?:[:.h]?(\d\d)(?::00)?|h)?\s*(?:([ap])\.?\s?(?:m\.?)?)?$/.exec(typed) ?? [];
   const [hour, minute] = [Number(hourText), Number(minuteText ?? 0)];
   if (!(half ? hour >= 1 && hour <= 12 : hour <= 23) || minute > 59) {
-    refuseField('time', `${isNot(text, 'a time')}Write one as 9:30, 21:30 or 9:30 pm.`);
+    refuseField('time', `${invalidValueText(text, 'a time')}Write one as 9:30, 21:30 or 9:30 pm.`);
   }
   if (/^([1-9]|1[0-2])$/.test(typed))
     refuseField('time', `"${typed}" could be morning or evening. Write ${typed}am or ${typed}pm.`);
@@ -32,7 +32,7 @@ const dateForms = ['y-M-d', 'd MMM y', 'd MMMM y', 'MMM d y', 'MMMM d y'];
 
 /** `today` is the date in the schedule's zone. "3/4/2030" could be either of two, so it is refused. */
 export function parseDate(text: string, today: string): string {
-  const typed = tidied(text)
+  const typed = normalizeTyped(text)
     .replace(/(?<=\d)(st|nd|rd|th)\b|,/g, '')
     .replace(/(?<=\d)[./](?=\d)/g, '-')
     .replace(/\s+/g, ' ');
@@ -46,22 +46,28 @@ export function parseDate(text: string, today: string): string {
           .find(({ year }) => year >= 1000 && year <= 9999);
   return (
     date?.toISODate() ??
-    refuseField('date', `${isNot(text, 'a date')}Write one as 2030-03-14, or as tomorrow.`)
+    refuseField(
+      'date',
+      `${invalidValueText(text, 'a date')}Write one as 2030-03-14, or as tomorrow.`,
+    )
   );
 }
 
 export function parseDayOfMonth(text: string): number {
-  const typed = tidied(text).replace(/^the /, '');
+  const typed = normalizeTyped(text).replace(/^the /, '');
   const day = /^last( day)?$/.test(typed)
     ? 31
     : Number(/^(\d+)(st|nd|rd|th|\.)?$/.exec(typed)?.[1]);
   if (day >= 1 && day <= 31) return day;
-  return refuseField('dayOfMonth', `${isNot(text, 'a day of the month')}Write 1 to 31, or last.`);
+  return refuseField(
+    'dayOfMonth',
+    `${invalidValueText(text, 'a day of the month')}Write 1 to 31, or last.`,
+  );
 }
 
 /** Such as "90 minutes", "2h", "1.5 hours" or "1h 30m". */
 export function parseMinutes(text: string): number {
-  const typed = tidied(text)
+  const typed = normalizeTyped(text)
     .replace(/^every\s+/, '')
     .replace(/^(an? )?hour(ly)?$/, '1h')
     .replace(/^(\d+)\s*(d|days?)$/, (_, days: string) => `${Number(days) * 24}h`)
@@ -73,7 +79,7 @@ export function parseMinutes(text: string): number {
   if (hours ?? minutes) return Math.round(Number(hours ?? 0) * 60) + Number(minutes ?? 0);
   return refuseField(
     'every',
-    `${isNot(text, 'a length of time')}Write one as 30 minutes or 2 hours.`,
+    `${invalidValueText(text, 'a length of time')}Write one as 30 minutes or 2 hours.`,
   );
 }
 

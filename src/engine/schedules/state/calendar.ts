@@ -39,7 +39,7 @@ export function dayAt(zone: string, instant: number): string {
   return dateOf(wallClock(IANAZone.create(zone), instant));
 }
 
-/** The least time between two of a pattern's runs, by the clock, in minutes. Nothing, if it has none. */
+/** The fewest wall-clock minutes between two of a pattern's runs. Undefined if it never runs. */
 export function leastGapOf(pattern: Pattern): number | undefined {
   const { minutes } = pattern;
   const gaps = minutes.slice(1).map((each, index) => each - (minutes[index] ?? 0));
@@ -101,12 +101,12 @@ function* onceAfter(
   if (at !== undefined && at > after) yield { day: date, at, timed: true };
 }
 
-/** The earlier of two instants at which the clock reads a time, or if it never does, the first one after. */
+/** The first instant at which the clock reads a time. For a skipped time, the end of the jump. */
 function instantOf(zone: IANAZone, wall: number): number | undefined {
   const [reading] = readingsOf(zone, wall);
   if (reading !== undefined) return reading;
 
-  // The clocks jumped over it. Luxon would add the length of the jump; we want the jump itself.
+  // The clocks skipped this time. Luxon would add the length of the jump, so search for the jump.
   let [before, after] = candidatesFor(zone, wall);
   while (after - before > minute) {
     const middle = before + Math.ceil((after - before) / 2 / minute) * minute;
@@ -123,7 +123,7 @@ function readingsOf(zone: IANAZone, wall: number): number[] {
   return [...new Set(candidatesFor(zone, wall))].filter((at) => wallClock(zone, at) === wall);
 }
 
-/** By the offsets of the day before and the day after, in order. */
+/** The instants that a wall-clock time has by the offsets of the day before and after, in order. */
 function candidatesFor(zone: IANAZone, wall: number): [number, number] {
   const both = [wall - dayMs, wall + dayMs].map((near) => wall - offsetAt(zone, near));
   return [Math.min(...both), Math.max(...both)];

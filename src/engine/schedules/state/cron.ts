@@ -4,9 +4,12 @@ import { CronExpressionParser } from 'cron-parser';
 export interface Pattern {
   /** `date` is a midnight in UTC. */
   hasDate(date: Date): boolean;
-  /** From midnight, in order. */
+  /** The times of day, in minutes from midnight and in order. */
   minutes: number[];
-  /** It runs whenever the clock reads one of its times: twice in a repeated hour, and not in a skipped one. */
+  /**
+   * The rule is due whenever the clock reads one of its times: twice in a repeated hour, and never
+   * in a skipped one.
+   */
   followsClock: boolean;
 }
 

@@ -10,7 +10,7 @@ export interface Terms extends Wording {
   options: RunOptions;
   sources: Source[];
   setup: Setup;
-  /** The checks that only the repository's config gave it, which an edit reads afresh. */
+  /** The checks that came only from the repository's config. An edit reads these afresh. */
   configured?: Pick<Setup, 'checks' | 'requiredChecks'>;
 }
 
@@ -33,18 +33,18 @@ export interface Schedule extends Terms {
   id: string;
   createdAt: number;
   revision: number;
-  /** When its terms were set. Nothing before that is due. */
+  /** When the terms were set. No earlier time is due. */
   since: number;
   phase: 'paused' | 'active' | 'stopped';
-  /** When it was last started. What fell before that was not missed. */
+  /** When the schedule was last started. An earlier time does not count as missed. */
   startedAt?: number;
-  /** Why it paused itself, if it did. */
+  /** Why the schedule paused itself. */
   pausedBy?: 'failures' | 'last-run';
-  /** The latest occurrence that was run, skipped or missed. It never moves back. */
+  /** The latest occurrence that was run, skipped or missed. This never moves back. */
   handled?: Occurrence;
   /** The last commit of the watched branch that was handled. */
   tip?: string;
-  /** Why that branch cannot be read or fetched. */
+  /** Why the watched branch cannot be read or fetched. */
   watchProblem?: string;
   /** Oldest first. */
   history: Entry[];
@@ -62,7 +62,7 @@ export interface StartFailure {
 
 export type Entry =
   | Run
-  /** `days` counts its occurrences, of which a day has several if it has `times`. */
+  /** `days` counts the missed occurrences. With `times`, a day can have several. */
   | { kind: 'missed'; from: string; to: string; days: number; times?: Span }
   | { kind: 'skipped'; day: string; reason: string; atLimit?: true; times?: Span }
   /** Runs that needed no task, because their checks passed. */
@@ -81,38 +81,38 @@ export interface Run {
   at: number;
   /** Absent for a manual run. */
   day?: string;
-  /** Given where its day does not tell it from other runs. */
+  /** Set where `day` does not tell the run from other runs. */
   dueAt?: number;
   move?: Move;
-  /** It waits for the user, and later runs have gone ahead. */
+  /** The run waits for the user, and later runs have gone ahead. */
   setAside?: true;
-  /** Absent until it has ended. */
+  /** Absent until the run has ended. */
   result?: 'ready' | 'accepted' | 'stopped';
-  /** It changed nothing and found nothing. */
+  /** The run changed nothing and found nothing. */
   quiet?: true;
-  /** Why its result did not get to a branch. */
+  /** Why the result could not be committed to a branch. */
   branchProblem?: string;
 }
 
-/** These are stored, like a task's. */
+/** These events are stored in the schedule's journal. */
 export type ScheduleEvent =
   | { type: 'created'; id: string; terms: Terms }
   /** Takes the place of a journal that had grown long. */
   | { type: 'restated'; schedule: Schedule }
   | { type: 'edited'; terms: Terms }
-  /** The folder has been trusted since its terms were set. */
+  /** The folder has been trusted since the terms were set. */
   | ({ type: 'config-read' } & Pick<Terms, 'setup' | 'configured'>)
   | { type: 'phase-changed'; phase: Schedule['phase']; by?: Schedule['pausedBy'] }
   | { type: 'day-handled'; occurrence: Occurrence }
   | { type: 'tip-handled'; tip: string }
   | { type: 'watch-changed'; problem?: string }
-  /** Without `position`, it goes last. */
+  /** Without `position`, the entry goes last. */
   | { type: 'entry-added'; entry: Entry; position?: number }
   | { type: 'start-failed'; failure: StartFailure }
   /** The pending run no longer fails to start. */
   | { type: 'run-started' }
   | { type: 'run-set-aside' }
-  /** Without `task`, it is the pending run. */
+  /** Without `task`, the pending run has ended. */
   | ({ type: 'run-ended'; task?: string; cursors: Cursors } & Pick<
       Run,
       'result' | 'quiet' | 'branchProblem'
@@ -132,7 +132,7 @@ export function replaySchedule(commits: Commit<ScheduleEvent>[]): Schedule {
   if (first?.type !== 'created') throw new Error('Its first record is missing.');
   return applyToSchedule(
     {
-      ...completed(first.terms),
+      ...withStoredDefaults(first.terms),
       id: first.id,
       createdAt: at,
       since: at,
@@ -147,7 +147,7 @@ export function replaySchedule(commits: Commit<ScheduleEvent>[]): Schedule {
 }
 
 /** A daily rule may be stored without its kind, and without options. */
-function completed(terms: Terms): Terms {
+function withStoredDefaults(terms: Terms): Terms {
   const { rule, options = {} } = terms as Partial<Terms>;
   return { configured: undefined, ...terms, options, rule: { kind: 'daily', ...rule } as Trigger };
 }
@@ -158,7 +158,7 @@ function evolve(schedule: Schedule, event: ScheduleEvent, at: number): void {
     case 'restated':
       break;
     case 'edited':
-      Object.assign(schedule, completed(event.terms), {
+      Object.assign(schedule, withStoredDefaults(event.terms), {
         revision: schedule.revision + 1,
         since: at,
         tip: undefined,
@@ -213,7 +213,7 @@ function evolve(schedule: Schedule, event: ScheduleEvent, at: number): void {
   }
 }
 
-/** As against one that the user asked for with Run Now. */
+/** Whether the trigger started a run, rather than the user with Run Now. */
 export function isTriggered({ day }: Pick<Run, 'day'>): boolean {
   return day !== undefined;
 }
@@ -226,7 +226,7 @@ export function openRuns(schedule: Schedule): Run[] {
   return runsOf(schedule).filter(({ result }) => result === undefined);
 }
 
-/** The one that the next run has to wait for. */
+/** The run that the next run has to wait for. */
 export function pendingRun(schedule: Schedule): Run | undefined {
   return openRuns(schedule).find(({ setAside }) => !setAside);
 }
@@ -269,7 +269,7 @@ export function nextTimes(schedule: Progress & Pick<Schedule, 'phase'>, count: n
   return firstOf(unhandled(schedule), count).map(({ at }) => at);
 }
 
-/** It ran once, and has no other time. */
-export function isSpent(progress: Progress): boolean {
+/** Whether a schedule's rule names no more times, as after its only run. */
+export function hasNoTimeLeft(progress: Progress): boolean {
   return progress.rule.kind !== 'branch' && unhandled(progress).next().done === true;
 }

@@ -1,4 +1,4 @@
-// What makes a schedule due. These are stored.
+// What makes a schedule due. These types are stored.
 
 export type Trigger = TimeRule | BranchRule;
 
@@ -21,7 +21,7 @@ export interface DailyRule extends AtTime {
 
 export interface MonthlyRule extends AtTime {
   kind: 'monthly';
-  /** A month that is too short for it runs on its last day. */
+  /** In a month that has no such day, the schedule runs on the last day. */
   dayOfMonth: number;
 }
 
@@ -41,19 +41,19 @@ export interface CronRule extends Zoned {
   cron: string;
 }
 
-/** Its zone only dates its runs. */
+/** The zone is used only to date the runs. */
 export interface BranchRule extends Zoned {
   kind: 'branch';
-  /** Local, or else remote-tracking. */
+  /** A local branch, or else a remote-tracking one. */
   branch: string;
   fetch: boolean;
 }
 
 export interface Occurrence {
-  /** The local date that it belongs to, even when a clock change pushes it past midnight. */
+  /** The local date of the occurrence, even when a clock change pushes it past midnight. */
   day: string;
   at: number;
-  /** Without this it stands for its whole day, which has no other. */
+  /** Without this flag, the occurrence is the only one of its day. */
   timed?: true;
 }
 

@@ -7,14 +7,14 @@ import { nextTimes, type Schedule } from '../state/schedule';
 import type { Trigger } from '../state/trigger';
 import { describeTrigger } from './triggers';
 
-/** What a schedule has been through, which an edit does not undo. */
-type Past = Partial<Pick<Schedule, 'phase' | 'handled'>>;
+/** The progress of a schedule that is being edited, which the edit does not undo. */
+type EditedSchedule = Partial<Pick<Schedule, 'phase' | 'handled'>>;
 
 /** A trigger in words, and when it would run if it were saved now. */
 export function previewTrigger(
   input: unknown,
   now: number,
-  { phase = 'paused', handled }: Past = {},
+  { phase = 'paused', handled }: EditedSchedule = {},
 ): { rule: Trigger; when: string; next: number[] } {
   const rule = phase === 'stopped' ? parseTrigger(input, now) : triggerWithFuture(input, now);
   const next = nextTimes({ rule, since: now, phase, handled }, 3);

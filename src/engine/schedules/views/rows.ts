@@ -19,16 +19,16 @@ export interface ScheduleRow extends Pick<
   id: string;
   title: string;
   createdAt: number;
-  /** Its trigger in words. */
+  /** The trigger in words. */
   when: string;
-  /** When it is next due, which may be in the past. Absent if no time is to come. */
+  /** When the schedule is next due, which may be in the past. Absent if no time is left. */
   nextAt?: number;
-  /** The task of the run that has not ended. It may not have been made yet. */
+  /** The id of the pending run's task, which may not exist yet. */
   pending?: string;
-  /** Why that run has not been able to start. */
+  /** Why the pending run has not been able to start. */
   failure?: { message: string; retryAt: number };
   can: ScheduleAction[];
-  /** What to offer here for the pending run. */
+  /** What the row offers for the pending run. */
   runCan: Ability[];
 }
 

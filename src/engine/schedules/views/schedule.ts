@@ -4,7 +4,7 @@ import { limits } from '../../base/limits';
 import { count, dotted } from '../../base/prose';
 import type { Entry, RunOptions, Span } from '../state/schedule';
 
-/** The same for a time to come, with its year if that is far off. */
+/** Like `describeInstant`, with the year if the time is far off. */
 export function describeComing(
   at: number,
   zone: string,
@@ -29,7 +29,7 @@ export function describeMinutes(minutes: number): string {
 
 export interface EntryText {
   when: string;
-  /** Absent for a run, whose task says how it went. */
+  /** Absent for a run, since its task has the result. */
   result?: string;
   why?: string;
 }

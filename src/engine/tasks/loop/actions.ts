@@ -31,9 +31,9 @@ import { type CreationOptions, TaskMaker } from './task-maker';
 
 export interface StartPreview {
   warning?: string;
-  /** Those that can edit. */
+  /** The agents that can edit files. */
   agents: string[];
-  /** It has images, and this says which of its models cannot read them. */
+  /** Says which of the task's models cannot read its images. */
   imageWarning?: string;
 }
 
@@ -69,7 +69,7 @@ export class TaskActions {
   }
 
   async previewStart(id: string): Promise<StartPreview> {
-    await this.remarking(id, 'Starting…', () => this.prepareToRun(id, 'start'));
+    await this.withRemark(id, 'Starting…', () => this.prepareToRun(id, 'start'));
     const catalog = await this.ports.runtime.catalog();
     const task = this.tasks.get(id);
     const [role, agent] =
@@ -93,15 +93,15 @@ export class TaskActions {
     id: string,
     { byTimer = false, wanted = () => true, agent }: StartOptions = {},
   ): Promise<void> {
-    const engine = await this.remarking(id, 'Starting…', () => this.prepareToRun(id, 'start'));
+    const engine = await this.withRemark(id, 'Starting…', () => this.prepareToRun(id, 'start'));
     if (agent) await this.useAgent(id, agent);
     await engine.pruner.holdDuring(async () => {
       const task = this.tasks.get(id);
-      if (task.phase.kind !== 'prepared') await this.requireQuiet(task);
+      if (task.phase.kind !== 'prepared') await this.requireIdle(task);
       const facts = task.phase.kind === 'prepared' && projectFactsOf(this.ports, task.setup);
       const uncommitted =
         facts &&
-        (await this.remarking(id, 'Reading your files…', async () => {
+        (await this.withRemark(id, 'Reading your files…', async () => {
           if (task.worktrees.length === 0) await engine.recorder.noteFirstSnapshot(task);
           return this.ports.checkout.uncommitted(this.ports.directory);
         }));
@@ -128,7 +128,7 @@ export class TaskActions {
     await this.act(id, controls.resume);
   }
 
-  /** Without `step`, to the coordinator. `attachments` are paths. */
+  /** Without `step`, the message goes to the coordinator. `attachments` are paths. */
   async sendMessage(
     id: string,
     typed: string,
@@ -184,7 +184,7 @@ export class TaskActions {
     await this.act(id, (tx) => settleDecision(tx, decision, option, note));
   }
 
-  /** Only reads. What OpenCode turns out to have is confirmed. */
+  /** Asks OpenCode what it has received, and confirms that. Sends nothing. */
   async checkStatus(id: string): Promise<void> {
     const { outbox, halter, observer, recovered } = this.engine();
     await recovered;
@@ -255,8 +255,8 @@ export class TaskActions {
     this.tasks.emit(id, { type: 'profiles-changed', profiles });
   }
 
-  /** Says in the task's row what takes the time. */
-  private async remarking<T>(id: string, text: string, work: () => Promise<T>): Promise<T> {
+  /** Shows `text` in the task's row while the work runs. */
+  private async withRemark<T>(id: string, text: string, work: () => Promise<T>): Promise<T> {
     this.tasks.remark(id, { text, warning: false });
     try {
       return await work();
@@ -265,14 +265,12 @@ export class TaskActions {
     }
   }
 
-  private async requireQuiet(task: Task): Promise<void> {
+  private async requireIdle(task: Task): Promise<void> {
     const { observer } = this.engine();
-    let busy = false;
+    let busy: boolean;
     try {
       await observer.lookOver(task.id, [coordinatorOf(task)?.ref ?? '']);
-      for (const id of await this.ports.runtime.active(task.directory)) {
-        busy ||= (await observer.locate({ id, directory: task.directory }))?.task === task.id;
-      }
+      busy = (await observer.activeConversations(task.id)).length > 0;
     } catch (error) {
       throw new Refusal(
         'not-allowed',

@@ -21,7 +21,7 @@ export interface CheckResult {
   /** Such as "41 passed, 2 failed". */
   summary: string;
   failing: string[];
-  /** Its end. */
+  /** The end of the check's output. */
   output: string;
 }
 

@@ -5,18 +5,20 @@ import type { CleanupItem, Conversation, Task } from '../../model/task';
 import { requireAllowed, requireDeletable } from '../rules/allowed';
 import type { TaskStore } from './store';
 
+type Removal = Pick<CleanupItem, 'outcome' | 'reason'>;
+
 /** Deletes tasks and, on request, the conversations that were made for their workers. */
 export class Cleaner {
   constructor(
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
-    /** Throws unless it is running. */
-    private readonly requireOwner: () => unknown,
+    /** Throws unless the engine is running. */
+    private readonly requireEngine: () => unknown,
   ) {}
 
-  /** With a clean-up that is still pending, the task stays listed so that it can be retried. */
+  /** A task whose clean-up is still pending stays listed, so that the user can retry. */
   async delete(id: string, withConversations: boolean): Promise<CleanupItem[]> {
-    this.requireOwner();
+    this.requireEngine();
     requireDeletable(this.tasks.get(id));
     const items = withConversations ? await this.cleanUp(id) : [];
     // Another window may have asked for changes meanwhile.
@@ -27,43 +29,33 @@ export class Cleaner {
     return items;
   }
 
-  /** Covers the workers that no earlier clean-up has removed or kept. */
+  /** Removes the workers' conversations that no earlier clean-up has removed or kept. */
   async cleanUp(id: string): Promise<CleanupItem[]> {
-    this.requireOwner();
+    this.requireEngine();
     const task = this.tasks.get(id);
     requireAllowed(task, 'delete');
-    const items = uncleanedWorkers(task).map((worker): CleanupItem => {
-      return {
-        conversation: worker.ref,
-        title: findStep(task, worker.step)?.title ?? 'Worker',
-        outcome: 'pending',
-      };
-    });
+    const items = uncleanedWorkers(task).map(({ ref, step }): CleanupItem => ({
+      conversation: ref,
+      title: findStep(task, step)?.title ?? 'Worker',
+      outcome: 'pending',
+    }));
     if (items.length === 0) return [];
     this.tasks.emit(id, { type: 'cleanup-begun', items });
     for (const item of items) {
       const result = await this.remove(task, conversationOf(task, item.conversation)).catch(
-        (error: unknown) => {
-          return { outcome: 'pending', reason: messageOf(error) } as const;
-        },
+        (error: unknown): Removal => ({ outcome: 'pending', reason: messageOf(error) }),
       );
       this.tasks.emit(id, { type: 'cleanup-advanced', item: { ...item, ...result } });
     }
     return this.tasks.get(id).cleanups.at(-1)?.items ?? [];
   }
 
-  private async remove(
-    task: Task,
-    worker: Conversation,
-  ): Promise<Pick<CleanupItem, 'outcome' | 'reason'>> {
+  private async remove(task: Task, worker: Conversation): Promise<Removal> {
     const { runtime } = this.ports;
     const address = addressOf(worker);
     const info = address && (await runtime.describe(address));
     if (!address || !info) return { outcome: 'removed' };
-    const keep = (reason: string): Pick<CleanupItem, 'outcome' | 'reason'> => ({
-      outcome: 'kept',
-      reason,
-    });
+    const keep = (reason: string): Removal => ({ outcome: 'kept', reason });
     if (info.ref !== worker.ref) return keep('it cannot be proven to be ours');
     if (info.directory !== worker.directory) return keep('it was moved');
     if (info.children.length) return keep('it has conversations of its own');

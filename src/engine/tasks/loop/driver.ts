@@ -55,7 +55,7 @@ export class Driver {
     });
   }
 
-  /** Nothing moves until this is called, so that recovery can look first. */
+  /** The driver starts nothing until this call, so that recovery can run first. */
   begin(): void {
     this.holds -= 1;
     if (this.holds === 0 && this.state === 'held') this.state = 'idle';

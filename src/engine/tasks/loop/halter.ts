@@ -38,7 +38,7 @@ export class Halter {
     }
   }
 
-  /** Only reads. Confirms the halt if nothing that it covers is running. */
+  /** Confirms a halt if nothing that it covers is running. Interrupts nothing. */
   async check(taskId: string, halt: Halt): Promise<void> {
     const serverRuns = this.ports.runtime.isRunning();
     if (!serverRuns || (await this.running(taskId, halt)).length === 0)
@@ -49,7 +49,7 @@ export class Halter {
     const { runtime, clock, log } = this.ports;
     if (!runtime.isRunning()) return this.confirm(taskId, halt, [], false);
     const task = this.tasks.get(taskId);
-    // One that only holds queued input is not active yet, and must be cleared all the same.
+    // A conversation with only queued input is not active yet, but must be interrupted too.
     const inTurn = task.conversations.filter((each) => each.inTurn && covers(task, halt, each));
     let targets = halt.survivors.length
       ? await this.running(taskId, halt)
@@ -71,18 +71,9 @@ export class Halter {
   }
 
   private async running(taskId: string, halt: Halt): Promise<Address[]> {
-    const found: Address[] = [];
-    for (const directory of new Set(
-      this.tasks.get(taskId).conversations.map((each) => each.directory),
-    )) {
-      for (const id of await this.ports.runtime.active(directory)) {
-        const place = await this.observer.locate({ id, directory });
-        if (place?.task !== taskId) continue;
-        const task = this.tasks.get(taskId);
-        if (covers(task, halt, conversationOf(task, place.ref))) found.push({ id, directory });
-      }
-    }
-    return found;
+    const active = await this.observer.activeConversations(taskId);
+    const task = this.tasks.get(taskId);
+    return active.filter(({ ref }) => covers(task, halt, conversationOf(task, ref)));
   }
 
   private async confirm(

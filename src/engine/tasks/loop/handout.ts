@@ -13,10 +13,9 @@ import type { Conversation, Step, Task } from '../../model/task';
 import type { Handout } from '../../prompts/handout';
 
 /**
- * For the first message to a worker whose role has a duty. It is gathered as that leaves, and is
- * not kept in the journal. It must not get round the user's rules for reading, so it shows only
- * files that OpenCode has let the same agent read, and the diffs of those and of files
- * that a model created.
+ * Gathers the diff and files for the first message to a worker whose role has a duty. The journal
+ * does not keep them. To respect the user's rules for reading, a handout has only the files that
+ * OpenCode has let the same agent read, their diffs, and the diffs of files that a model created.
  */
 export async function handoutFor(
   ports: Ports,
@@ -36,24 +35,24 @@ export async function handoutFor(
   const said = JSON.stringify([
     step.instructions,
     role.context?.(task, step),
-    saidBefore(task, step),
+    earlierResults(task, step),
   ]);
   const named = read.filter((file) => said.includes(file)).slice(0, limits.handoutFiles);
 
-  const ifFitting = roomOf(limits.handoutCharacters);
+  const ifFitting = characterBudget(limits.handoutCharacters);
   const handout: Handout = { changes: [], files: [] };
   for (const change of changes) {
     const diff = shown.includes(change) ? ifFitting(await diffOf(ports, task, change)) : undefined;
     handout.changes.push({ path: change.path, diff });
   }
-  for (const file of await textsOf(ports, task, named)) {
+  for (const file of await readTextFiles(ports, task, named)) {
     if (ifFitting(file.text) !== undefined) handout.files.push(file);
   }
   return handout;
 }
 
-/** Takes texts while they fit. No one text gets more than half. */
-function roomOf(characters: number): (text: string | undefined) => string | undefined {
+/** Returns a filter that lets texts through while they fit. No text gets more than half. */
+function characterBudget(characters: number): (text: string | undefined) => string | undefined {
   let left = characters;
   return (text) => {
     if (text === undefined || text.length > Math.min(left, characters / 2)) return undefined;
@@ -62,7 +61,7 @@ function roomOf(characters: number): (text: string | undefined) => string | unde
   };
 }
 
-function saidBefore({ steps }: Task, { key }: Step): unknown[] {
+function earlierResults({ steps }: Task, { key }: Step): unknown[] {
   const earlier = ancestors(steps, key);
   return steps
     .filter((step) => earlier.has(step.key))
@@ -97,7 +96,7 @@ async function diffOf(
   return diff === '' || diff.includes('\nGIT binary patch\n') ? undefined : diff;
 }
 
-async function textsOf(
+async function readTextFiles(
   { snapshots }: Ports,
   task: Task,
   paths: string[],

@@ -6,7 +6,7 @@ import type { Journals } from '../../model/ports';
 /** By id: the journal's length when the summary was made, and the summary. */
 export type Rows<Summary> = Record<string, [length: number, summary: Summary]>;
 
-interface Kind<State, Event, Summary> {
+interface JournalKind<State, Event, Summary> {
   noun: string;
   replay(commits: Commit<Event>[]): State;
   summarize(state: State): Summary;
@@ -29,7 +29,7 @@ export class JournalStore<State, Event, Summary> {
 
   constructor(
     private readonly journals: Journals<Event>,
-    private readonly kind: Kind<State, Event, Summary>,
+    private readonly kind: JournalKind<State, Event, Summary>,
     /** States that are in use are never dropped from memory. */
     private readonly isPinned: (summary: Summary) => boolean,
   ) {}
@@ -76,7 +76,7 @@ export class JournalStore<State, Event, Summary> {
       : new Refusal('not-found', `There is no ${noun} with the id "${id}".`);
   }
 
-  /** `state` is what the commit leads to. It takes effect only once the commit is on disk. */
+  /** `state` is the state after the commit, and takes effect only once the commit is on disk. */
   append(id: string, commit: Commit<Event>, state: State): void {
     const [length = 0, before] = this.rows.get(id) ?? [];
     const summary = this.keep(id, this.journals.append(id, length, commit), state);
@@ -84,7 +84,7 @@ export class JournalStore<State, Event, Summary> {
     this.changed.fire({ id, events: commit.events, summaryChanged });
   }
 
-  /** Starts a journal afresh if it has grown past `mostBytes`. `commit` must lead to the state that it has. */
+  /** Replaces a journal longer than `mostBytes` with one commit, which must restate its state. */
   protected shorten(id: string, mostBytes: number, commit: Commit<Event>): void {
     const [length = 0] = this.rows.get(id) ?? [];
     const state = this.get(id);

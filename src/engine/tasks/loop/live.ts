@@ -23,9 +23,9 @@ const redrawMs = second / 4;
 const outputLines = 8;
 const mostTodos = 50;
 
-/** Something that has begun and not ended. */
+/** A tool call or a check that has begun and not ended. */
 interface Running {
-  /** The conversation that does it. Absent for a check that the engine runs. */
+  /** The calling conversation. Absent for a check that the engine runs. */
   ref?: string;
   step?: string;
   use: ToolUse;
@@ -36,16 +36,16 @@ interface Running {
 interface Seen {
   /** By conversation and call. */
   running: Map<string, Running>;
-  /** By coordinator or worker, with the signs of life of its subagents. */
+  /** When each coordinator or worker, or any of its subagents, last showed a sign of life. */
   heardAt: Map<string, number>;
-  /** By step, and the coordinator's without a key. */
+  /** By step key. The coordinator's list has the key `undefined`. */
   todos: Map<string | undefined, Todo[]>;
 }
 
-/** What each task is doing this moment. It is kept in memory alone, and decides nothing. */
+/** What each task is doing this moment. This is only shown: no rule reads it, and nothing stores it. */
 export class LiveWork {
   readonly changed = new Signal<{ task: string; activities: Activity[] }>();
-  /** What was last given out, by task. */
+  /** The activities that clients were last sent, by task. */
   readonly shown = new Map<string, Activity[]>();
   private readonly seen = new Map<string, Seen>();
   private readonly stale = new Set<string>();
@@ -221,7 +221,7 @@ function activitiesOf(task: Task, seen: Seen): Activity[] {
         ? { doing: 'Waiting for you', output: [] }
         : {
             ...(latest ? doingOf(latest, directory) : { doing: idle, output: [] }),
-            heardAt: roughly(Math.max(...heard)),
+            heardAt: roundUpTime(Math.max(...heard)),
           }),
     };
   });
@@ -231,7 +231,7 @@ function activitiesOf(task: Task, seen: Seen): Activity[] {
       who: 'checks',
       todos: [],
       ...doingOf(check, task.directory),
-      heardAt: roughly(check.heardAt),
+      heardAt: roundUpTime(check.heardAt),
     }));
   return [...ofConversations, ...ofChecks];
 }
@@ -253,7 +253,7 @@ function doingOf(
   };
 }
 
-/** So that a model that streams its answer causes no redraw. */
-function roughly(time: number): number {
+/** Rounding keeps a model that streams its answer from causing redraws. */
+function roundUpTime(time: number): number {
   return Math.ceil(time / (10 * second)) * 10 * second;
 }

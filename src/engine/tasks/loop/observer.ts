@@ -51,7 +51,7 @@ export class Observer {
     else this.tasks.commit(place.task, (tx) => recordReply(tx, place.ref, notice.reply));
   }
 
-  /** These are many, so OpenCode is not asked about a conversation that is not known yet. */
+  /** Progress notices are frequent, so an unknown conversation is ignored rather than looked up. */
   private hear(at: Address, progress: Progress): void {
     const place = this.places.get(at.id) ?? this.amongLiveTasks(at.id);
     if (!place || !this.tasks.summary(place.task)?.live) return;
@@ -76,7 +76,19 @@ export class Observer {
     return { task: parent.task, ref: at.id };
   }
 
-  /** Looks at everything of a task that may have moved, and at the helpers found on the way. */
+  /** The conversations of a task that OpenCode is running now, subagents included. */
+  async activeConversations(taskId: string): Promise<(Address & { ref: string })[]> {
+    const { conversations } = this.tasks.get(taskId);
+    const active = [];
+    for (const directory of new Set(conversations.map((each) => each.directory)))
+      for (const id of await this.ports.runtime.active(directory)) {
+        const place = await this.locate({ id, directory });
+        if (place?.task === taskId) active.push({ id, directory, ref: place.ref });
+      }
+    return active;
+  }
+
+  /** Reads each conversation of a task that may have changed, and the subagents found on the way. */
   async lookOver(taskId: string, also: string[] = []): Promise<void> {
     const seen = new Set<string>();
     const unseen = (task: Task): string[] =>
@@ -174,7 +186,7 @@ export class Observer {
   }
 }
 
-/** The last message of a turn that has been sent, and has nothing more to do. */
+/** The id of the last message of a turn that was delivered and has finished its work. */
 function finishedTurnOf(task: Task, ref: string): string | undefined {
   const last = task.messages.findLast(({ conversation }) => conversation === ref);
   return conversationOf(task, ref).finished && last && !isUndelivered(last) ? last.id : undefined;

@@ -42,9 +42,9 @@ export function attemptsIn(event: TaskEvent): [id: string, attempt: Attempt][] {
     : [];
 }
 
-/** Takes messages and answers to OpenCode, once. Throwing leaves one pending, to be tried again. */
+/** Delivers each message and answer to OpenCode once. A delivery that throws is tried again. */
 export class Outbox {
-  /** By conversation. A coordinator's is opened for its own first message, or for its first worker. */
+  /** The conversations being opened. A coordinator's first worker may also open the coordinator's. */
   private readonly opening = new Map<string, Promise<Address | undefined>>();
 
   constructor(
@@ -61,7 +61,7 @@ export class Outbox {
     const message = this.tasks.get(taskId).messages.findLast((each) => each.id === id);
     if (!message) return;
     const { conversation: ref, action, text } = message;
-    const mayGo = (): boolean => current() === 'pending' && this.goesOn(taskId);
+    const mayGo = (): boolean => current() === 'pending' && this.maySend(taskId);
     const settle = (delivery: Delivery): void => {
       // A message that was cancelled on its way has still arrived.
       const changes = delivery === 'accepted' ? current() !== delivery : mayGo();
@@ -92,13 +92,13 @@ export class Outbox {
         access,
       });
       settle('accepted');
-      // Its turn may have ended, unnoticed, while the message still counted as pending.
+      // The turn may have ended, unnoticed, while the message still counted as pending.
       this.observer.lookLater({ task: taskId, ref });
     } catch (error) {
-      // Its worker is in a turn that goes on, and is given the words when it reports.
+      // The worker's turn goes on, and the worker gets the message when it reports.
       if (message.said?.step && error instanceof Rejected && error.code === 'invalid')
         return settle('cancelled');
-      if (this.refused(taskId, ref, error)) return;
+      if (this.recordRefusal(taskId, ref, error)) return;
       if (!action) throw error;
       this.ports.log.warn(`No reply to a ${action}: ${messageOf(error)}`);
       settle('unconfirmed');
@@ -138,11 +138,11 @@ export class Outbox {
     await this.observer.look({ task: taskId, ref });
   }
 
-  private goesOn(taskId: string): boolean {
+  private maySend(taskId: string): boolean {
     return isUnderway(this.tasks.get(taskId)) && !this.isHeld();
   }
 
-  /** A worker can fetch all of it, so its message goes even if this fails. */
+  /** A worker can fetch the diff and files itself, so a failure here does not hold the message. */
   private async handoutWith(taskId: string, message: Message): Promise<string | undefined> {
     const task = this.tasks.get(taskId);
     const first = task.messages.find(({ conversation }) => conversation === message.conversation);
@@ -157,7 +157,7 @@ export class Outbox {
     }
   }
 
-  /** Makes nothing for a task that is paused or stopped meanwhile. */
+  /** Opens no conversation for a task that is paused or stopped meanwhile. */
   private async open(taskId: string, ref: string): Promise<Address | undefined> {
     const known = addressOf(conversationOf(this.tasks.get(taskId), ref));
     if (known) return known;
@@ -175,10 +175,11 @@ export class Outbox {
     if (conversation.parent && !parent) return undefined;
     const title = titleOf(task, conversation);
     const access = this.accessOf(task, conversation);
-    // A try on behalf of one of its workers may have made it, and lost the reply.
+    // An earlier attempt for one of its workers may have created the conversation and lost the
+    // reply.
     const mayExist = task.conversations.some((each) => each.parent === ref);
     const found = mayExist ? await this.ports.runtime.find(ref, directory) : undefined;
-    if (!found && !this.goesOn(taskId)) return undefined;
+    if (!found && !this.maySend(taskId)) return undefined;
     const spec = { ref, title, directory, parent: parent?.id, profile, ...access };
     const id = found ?? (await this.ports.runtime.open(spec));
     this.tasks.emit(taskId, { type: 'conversation-opened', ref, id });
@@ -194,7 +195,7 @@ export class Outbox {
   }
 
   /** Records an error that says for certain that nothing was done. */
-  private refused(taskId: string, ref: string, error: unknown): boolean {
+  private recordRefusal(taskId: string, ref: string, error: unknown): boolean {
     if (error instanceof Unavailable) {
       this.tasks.commit(taskId, (tx) => interruptTask(tx, 'OpenCode is unavailable'));
     } else if (error instanceof Rejected) {

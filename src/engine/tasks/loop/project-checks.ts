@@ -7,13 +7,13 @@ import type { Ports } from '../../model/ports';
 import type { RepositoryConfig } from '../../model/settings';
 import type { Setup } from '../../model/task';
 import type { ProjectFacts } from '../rules/check-controls';
-import { checksSchema, type Sources } from '../rules/drafts';
+import { checksSchema, type DraftSources } from '../rules/drafts';
 import { configOf, playbookFinder } from './repository';
 
 /** What a form offers as a folder's project checks. */
 export interface CheckChoices {
   checks: { command: string; ticked: boolean }[];
-  /** They come from the repository's config or from the user. Otherwise they are only proposed. */
+  /** The checks come from the repository's config or from the user, and are not just proposed. */
   confirmed: boolean;
   /** The config's own list, so that a form can tell when it has changed. */
   configured?: string[];
@@ -22,7 +22,7 @@ export interface CheckChoices {
 }
 
 /** The settings, with what the repository and the user's last choice add. Refuses a broken config. */
-export function defaultsOf(ports: Ports): Sources['defaults'] {
+export function defaultsOf(ports: Ports): DraftSources['defaults'] {
   const defaults = ports.settings.defaults();
   const config = configOf(ports);
   return {
@@ -35,11 +35,11 @@ export function defaultsOf(ports: Ports): Sources['defaults'] {
   };
 }
 
-/** `workIn` takes the place of the config's. `earlier` lends its copy of a playbook. */
+/** `workIn` overrides the config's. `earlier` supplies a playbook whose file is gone. */
 export function sourcesOf(
   ports: Ports,
   { workIn, earlier }: { workIn?: Setup['workIn']; earlier?: Setup } = {},
-): Sources {
+): DraftSources {
   const defaults = defaultsOf(ports);
   return {
     defaults: { ...defaults, workIn: workIn ?? defaults.workIn },
@@ -66,7 +66,7 @@ export function rememberChecks(ports: Ports, typed: unknown): void {
   ports.checkStore.remember({ checks, configured: configOf(ports)?.checks });
 }
 
-/** A task's checks were corrected. If they are the folder's too, the next form must not offer the same mistake. */
+/** Applies a task's corrected checks to the folder's too, so that no form repeats the mistake. */
 export function correctChoice({ checkStore }: Ports, before: Setup, after: Setup): void {
   const choice = checkStore.choice();
   if (choice && after.checks && isEqual(choice.checks, before.checks))

@@ -27,7 +27,7 @@ export class Pruner {
     this.cancelPrune?.();
   }
 
-  /** For work outside a live task that takes snapshots, which no journal names until it ends. */
+  /** Holds off pruning during work whose snapshots no journal names yet. */
   async holdDuring<T>(work: () => Promise<T>): Promise<T> {
     this.users += 1;
     try {

@@ -10,13 +10,13 @@ import type { Setup } from '../../model/task';
 import { playbookIn, playbooks } from '../../playbooks';
 import { type Files, findPlaybook, playbookIdsIn, requireConfig } from '../../repository';
 
-/** Nothing, in a folder that is not trusted. Refuses a broken one. */
+/** Returns undefined in a folder that is not trusted. Refuses a broken config. */
 export function configOf(ports: Ports): RepositoryConfig | undefined {
   const files = filesOf(ports);
   return files && requireConfig(files);
 }
 
-/** Finds a playbook by its id. One whose file has gone is taken from `earlier`, if that has a copy. */
+/** Finds a playbook by its id. If its file is gone, the copy in `earlier` is used. */
 export function playbookFinder(ports: Ports, earlier?: Setup): (name?: string) => Playbook {
   return (name = '') => {
     const id = name.trim().toLowerCase();

@@ -13,10 +13,10 @@ const idLength = 12;
 
 /** A project's tasks. Every change to one goes through `commit`. */
 export class TaskStore extends JournalStore<Task, TaskEvent, TaskSummary> {
-  /** If it throws, the task stays. */
+  /** If this hook throws, the task is not removed. */
   beforeRemoval: (id: string) => void = () => {};
   private liveIds = new Set<string>();
-  /** By task: what is happening to it that its journal does not or cannot say. */
+  /** By task: a status for its row that the journal does not or cannot hold. */
   private readonly remarks = new Map<string, Remark>();
   private readonly unwritable = new Set<string>();
 
@@ -58,7 +58,7 @@ export class TaskStore extends JournalStore<Task, TaskEvent, TaskSummary> {
     this.ports.attachments.removeAll(id);
   }
 
-  /** Throws for as long as a journal that has failed still does. */
+  /** Throws while a journal whose last write failed still cannot be written. */
   requireWritable(id: string): void {
     if (this.unwritable.has(id)) this.emit(id, { type: 'time-passed' });
   }
@@ -106,7 +106,7 @@ export class TaskStore extends JournalStore<Task, TaskEvent, TaskSummary> {
     this.commit(id, (tx) => events.forEach((event) => tx.emit(event)));
   }
 
-  /** The ids that a task makes begin with its own, so any of them leads back to it. */
+  /** Finds the task that made an id. Every id that a task makes begins with the task's own. */
   owning(madeId: string): Task | undefined {
     return this.find(madeId.slice(0, idLength));
   }

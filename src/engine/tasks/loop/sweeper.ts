@@ -47,26 +47,22 @@ export class Sweeper {
       this.tasks.emit(id, { type: 'leftovers-ended', leftovers: [...helpers, ...new Set(ended)] });
   }
 
-  /** A subagent can outlive a parent that was aborted. Stop has interrupted them already. */
-  private async interruptHelpers({ id, phase, conversations }: Task): Promise<string[]> {
+  /** A subagent can outlive an aborted parent. A stopped task's subagents are already interrupted. */
+  private async interruptHelpers({ id, phase }: Task): Promise<string[]> {
     const { runtime } = this.ports;
     if (phase.kind !== 'ready' || !runtime.isRunning()) return [];
     const names: string[] = [];
-    for (const directory of new Set(conversations.map((each) => each.directory))) {
-      for (const active of await runtime.active(directory)) {
-        const place = await this.observer.locate({ id: active, directory });
-        if (place?.task !== id) continue;
-        const task = this.tasks.get(id);
-        const conversation = conversationOf(task, place.ref);
-        if (conversation.kind !== 'helper') continue;
-        await runtime.interrupt({ id: active, directory });
-        names.push(nameOf(task, conversation));
-      }
+    for (const { ref, ...address } of await this.observer.activeConversations(id)) {
+      const task = this.tasks.get(id);
+      const conversation = conversationOf(task, ref);
+      if (conversation.kind !== 'helper') continue;
+      await runtime.interrupt(address);
+      names.push(nameOf(task, conversation));
     }
     return names;
   }
 
-  /** A task stays watched for as long as something of it runs, since that may end by itself. */
+  /** A task stays watched while any of its processes runs, since a process may end by itself. */
   private lookSoon(delayMs: number): void {
     if (this.watched.size === 0) return;
     this.cancelLook ??= this.ports.clock.after(delayMs, () => {
@@ -80,12 +76,12 @@ export class Sweeper {
     });
   }
 
-  /** Says whether anything is left running. */
+  /** Records a task's running processes, and returns whether there are any. */
   private look(id: string): boolean {
     const task = this.tasks.find(id);
     if (!task?.processes || isOver(task)) return false;
     const known = task.processes.map(({ pid }) => pid);
-    // The process of a command that somebody still waits for is no leftover.
+    // A command that an agent or a check still waits for is not a leftover.
     const waiting = this.recorder.commandRunners(id).map((ref) => {
       const runner = ref === undefined ? undefined : conversationOf(task, ref);
       return runner ? principalOf(task, runner).inTurn && runner.id : id;

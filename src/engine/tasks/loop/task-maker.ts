@@ -4,7 +4,7 @@ import type { Ports } from '../../model/ports';
 import type { Catalog } from '../../model/runtime';
 import type { Origin, Task } from '../../model/task';
 import { applicable } from '../../results/state/worktrees';
-import { draftsOfList, freeze, materialIn } from '../rules/drafts';
+import { attachmentsAndQuotesIn, draftsOfList, resolveDraft } from '../rules/drafts';
 import { sourcesOf } from './project-checks';
 import { requirePossible } from './starting-point';
 import type { TaskStore } from './store';
@@ -16,7 +16,7 @@ export interface CreationOptions {
   catalog?: Catalog;
 }
 
-/** Turns drafts into tasks. It is local, and never starts OpenCode. */
+/** Turns drafts into tasks, without starting OpenCode. */
 export class TaskMaker {
   constructor(
     private readonly ports: Ports,
@@ -24,32 +24,32 @@ export class TaskMaker {
   ) {}
 
   one(draft: unknown, options: CreationOptions): Task {
-    return this.checked(draft, options)();
+    return this.prepare(draft, options)();
   }
 
-  /** A task for each item of the goal. None is made unless all can be. */
+  /** Makes a task for each item of the goal. None is made unless all can be. */
   several(list: unknown, { id = this.ports.newId(), catalog }: CreationOptions): Task[] {
     const { findPlaybook } = sourcesOf(this.ports, {});
-    const makings = draftsOfList(list).map((draft, index) => {
+    const creators = draftsOfList(list).map((draft, index) => {
       const workIn = worksApart(findPlaybook(draft.playbook)) ? undefined : 'worktree';
       const own = createHash('sha256').update(`${id} ${index}`).digest('hex').slice(0, 12);
-      return this.checked({ ...draft, workIn }, { id: own, catalog });
+      return this.prepare({ ...draft, workIn }, { id: own, catalog });
     });
-    return makings.map((make) => make());
+    return creators.map((make) => make());
   }
 
-  private checked(draft: unknown, options: CreationOptions): () => Task {
+  private prepare(draft: unknown, options: CreationOptions): () => Task {
     const { ports, tasks } = this;
     const { id = ports.newId(), origin, catalog } = options;
     const earlier = origin?.kind === 'follow-up' ? tasks.find(origin.task) : undefined;
     const workIn = earlier && applicable(earlier).length > 0 ? 'worktree' : undefined;
-    const frozen = freeze(draft, sourcesOf(ports, { workIn }));
-    const { attachments: files, quotes } = materialIn(draft);
-    requirePossible(frozen.setup, ports, catalog);
+    const resolved = resolveDraft(draft, sourcesOf(ports, { workIn }));
+    const { attachments: files, quotes } = attachmentsAndQuotesIn(draft);
+    requirePossible(resolved.setup, ports, catalog);
     return () => {
       const attachments = tasks.summary(id) ? [] : ports.attachments.copy(id, files, []);
       return tasks.create({
-        ...{ ...frozen, id, origin },
+        ...{ ...resolved, id, origin },
         ...(quotes.length > 0 && { quotes }),
         ...(attachments.length > 0 && { attachments }),
       });

@@ -19,7 +19,7 @@ import { playbookOf, withPlaybook } from '../../playbooks';
 import { toolSchemas } from '../../prompts/tools';
 import { destructionWarning, stashWarning } from '../../prompts/user-work';
 import { limitsReached } from '../rules/budget';
-import { freeze } from '../rules/drafts';
+import { resolveDraft } from '../rules/drafts';
 import { interruptTask } from '../rules/observations';
 import { parseArguments } from '../rules/tools/arguments';
 import { answerCall, authorise, needsChecks } from '../rules/tools/call';
@@ -30,7 +30,7 @@ import type { Recorder, TaskConversation } from './recorder';
 import type { TaskStore } from './store';
 import { StashKeeper } from './user-work';
 
-/** A report is on the way to the next step, so it compares few snapshots. Closing compares more. */
+/** A report holds up the next step, so it compares fewer snapshots than closing does. */
 const snapshotsCompared = 5;
 
 /** Answers what the plugin asks from inside OpenCode. */
@@ -54,7 +54,7 @@ export class ToolHost implements RuntimeHost {
     this.tasks.requireWritable(place.task);
     try {
       if (call.tool === 'taskwright_prepare') return this.prepare(place, call);
-      await this.settle(place);
+      await this.catchUp(place);
       const { id, tool, args, afterFailure } = call;
       const made = { id, tool, args, afterFailure, conversation: place.ref };
       const checks = needsChecks(withPlaybook(this.tasks.get(place.task)), made);
@@ -124,14 +124,14 @@ export class ToolHost implements RuntimeHost {
     }
   }
 
-  /** Nor is the end of a command that OpenCode could not start. */
-  private async settle(place: TaskConversation): Promise<void> {
+  /** OpenCode does not announce the end of a command that it could not start, so read it back. */
+  private async catchUp(place: TaskConversation): Promise<void> {
     await this.editsLanded(place);
     const { directory } = conversationOf(this.tasks.get(place.task), place.ref);
     const refs = new Set(
       this.parts.recorder.running(place.task, directory).map(({ conversation }) => conversation),
     );
-    // Whether it has read a message decides whether its report stands.
+    // A worker's report stands only if the worker has read its messages.
     if (unreadBy(this.tasks.get(place.task), place.ref).length > 0) refs.add(place.ref);
     for (const ref of refs)
       await this.parts.observer.look({ task: place.task, ref }).catch(() => {});
@@ -149,13 +149,13 @@ export class ToolHost implements RuntimeHost {
     const role =
       tool === 'taskwright_report' ? roleOf(playbookOf(task), findStep(task, step)) : undefined;
     const worktree = role?.worktree && task.worktrees.find((each) => each.directory === directory);
-    const blind = (): FolderState => ({
+    const withoutSnapshot = (): FolderState => ({
       snapshot: '',
       differences: {},
       running: this.parts.recorder.running(id, directory),
     });
     const looks = checked || mayNameChecks || role?.verifies || role?.artifact || worktree;
-    if (!looks && tool !== 'taskwright_finish') return blind();
+    if (!looks && tool !== 'taskwright_finish') return withoutSnapshot();
     try {
       const folderState = await this.parts.recorder.folderState(
         this.tasks.get(id),
@@ -168,7 +168,7 @@ export class ToolHost implements RuntimeHost {
       };
     } catch (error) {
       this.ports.log.warn(`Could not take a snapshot: ${messageOf(error)}`);
-      return blind();
+      return withoutSnapshot();
     }
   }
 
@@ -188,8 +188,8 @@ export class ToolHost implements RuntimeHost {
     authorise(withPlaybook(origin), conversationOf(origin, place.ref), tool);
     const draft = parseArguments(toolSchemas.taskwright_prepare, args);
     const { title } = this.tasks.create({
-      ...freeze(draft, sourcesOf(this.ports, { workIn: origin.setup.workIn })),
-      // Made from the goal, so that a call or a model that repeats itself prepares one task.
+      ...resolveDraft(draft, sourcesOf(this.ports, { workIn: origin.setup.workIn })),
+      // The id comes from the goal, so that a repeated call prepares only one task.
       id: createHash('sha256').update(origin.id).update(draft.goal).digest('hex').slice(0, 12),
       origin: { kind: 'follow-up', task: origin.id, title: origin.title },
     });

@@ -83,7 +83,7 @@ export class StashKeeper {
     this.before.set(ref + action.call, await this.ports.checkout.stashes(this.ports.directory));
   }
 
-  /** Returns those that it has put back. */
+  /** Returns the stash entries that were put back. */
   async ended(ref: string, { call }: Action): Promise<Stash[]> {
     const { checkout, directory } = this.ports;
     const before = this.before.get(ref + call);

@@ -44,11 +44,11 @@ const stepActions = ['message', 'retry', 'skip'] as const;
 export type TaskAction = (typeof offeredActions)[number] | 'answer' | 'change-checks';
 export type StepAction = (typeof stepActions)[number];
 
-/** Why the user cannot do this now, or nothing if they can. Menus and rules both ask here. */
+/** Why the user cannot take an action now, if they cannot. Menus and rules both ask here. */
 export function obstacleTo(task: Task, action: TaskAction): string | undefined {
   const unconfirmed = unconfirmedOperation(task);
   if (action === 'resend') return unconfirmed ? undefined : 'Nothing is unconfirmed.';
-  // Stop cancels the unconfirmed operation and verifies the result, so it does not go around it.
+  // Stop is allowed, because it cancels the unconfirmed operation and verifies the result.
   if (unconfirmed && (action !== 'stop' || isOver(task))) {
     return `The last ${unconfirmed.name} is unconfirmed. Use Check Status or Refresh and Resend first.`;
   }
@@ -74,7 +74,7 @@ export function obstacleTo(task: Task, action: TaskAction): string | undefined {
       return engineDecision(task) ? 'Answer its open decision first.' : unless(isUnderway(task));
     case 'edit':
       return task.origin?.kind === 'run'
-        ? 'It is a run. Edit its schedule.'
+        ? 'A schedule started this task. Edit the schedule instead.'
         : unless(!isOver(task));
     case 'delete':
       if (halting || hasSurvivors) return 'Some of its work may still be running.';
@@ -82,7 +82,7 @@ export function obstacleTo(task: Task, action: TaskAction): string | undefined {
         return kind === 'prepared' ? undefined : 'Stop the task before deleting it.';
       if (unapplied(task).length) return 'Its worktree has changes. Apply or discard them first.';
       return task.worktrees.some(({ removed }) => !removed)
-        ? 'Its worktree is being put away. Try again in a moment.'
+        ? "This task's worktree is still being removed. Try again in a moment."
         : undefined;
     case 'apply':
     case 'discard':
@@ -137,7 +137,7 @@ export function allowedStepActions(task: Task, step: Step): StepAction[] {
   return isDone(step) ? [] : stepActions.filter((action) => !obstacleToStep(task, step, action));
 }
 
-/** A run goes with its schedule, or by falling out of its history, but never by itself. */
+/** A schedule's run is deleted with the schedule or with its old history, never on its own. */
 export function requireDeletable(task: Task): void {
   refuseWith(refusalsOf(task).delete);
 }

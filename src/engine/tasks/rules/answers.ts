@@ -74,7 +74,7 @@ function problemWith(question: Question, choices: string[]): string | undefined 
     : undefined;
 }
 
-/** Only the user reaches this rule. No tool does. `note` has their own words for whoever asked. */
+/** Only the user reaches this rule, and no tool does. `note` is the user's words to the asker. */
 export function settleDecision(tx: Transaction, id: string, optionId: string, note?: string): void {
   const decision = tx.task.decisions.find((each) => each.id === id);
   if (decision?.status.kind !== 'open')
@@ -111,7 +111,7 @@ export function settleDecision(tx: Transaction, id: string, optionId: string, no
     case 'accept':
       return close(tx, {
         kind: 'ready',
-        accepted: [...blockersOf(decision), ...unheardBy(tx.task, note)],
+        accepted: [...blockersOf(decision), ...unheardWarnings(tx.task, note)],
       });
     case 'extend':
       tx.emit({ type: 'budget-extended', budget: extendedBudget(tx.task) });
@@ -128,19 +128,19 @@ export function settleDecision(tx: Transaction, id: string, optionId: string, no
     case 'waive':
       return waiveFailures(tx, decision);
     case 'approve-plan':
-      // Its steps start by themselves, and the coordinator hears of those.
+      // The plan's steps start by themselves, and the coordinator hears of their results.
       return tx.noteProgress();
     case undefined:
       if (decision.asker.kind === 'engine')
         tx.emit({ type: 'retries-counted', retryCounts: noRetries });
       if (id === tx.task.charter?.approval && option.id === 'approve' && !note && layOutSteps(tx))
         return tx.addNews(prompts.approvedAndLaidOut(tx.task, decision), false);
-      return passOn(tx, decision, prompts.choiceText({ label: option.label, note }), isOwn);
+      return deliverChoice(tx, decision, prompts.choiceText({ label: option.label, note }), isOwn);
   }
 }
 
-/** The user's own words are no choice among a step's options, so they do not complete it. */
-function passOn(tx: Transaction, decision: Decision, choice: string, isOwn: boolean): void {
+/** An answer in the user's own words is not one of a step's options, so the step goes on. */
+function deliverChoice(tx: Transaction, decision: Decision, choice: string, isOwn: boolean): void {
   const { asker } = decision;
   tx.noteProgress();
   const step = asker.kind === 'step' ? findStep(tx.task, asker.key) : undefined;
@@ -157,7 +157,7 @@ function passOn(tx: Transaction, decision: Decision, choice: string, isOwn: bool
   }
 }
 
-function unheardBy({ news }: Task, note: string | undefined): string[] {
+function unheardWarnings({ news }: Task, note: string | undefined): string[] {
   return [
     news.some(({ byUser }) => byUser) &&
       'What you last said or edited never reached the coordinator, so the result does not take it into account.',

@@ -35,23 +35,23 @@ export const briefSchema = z.strictObject({
   requiredChecks,
   budget,
   planFirst: draftSchema.shape.planFirst,
-  /** What to say of its inputs, and what to take where one is left out. */
+  /** Each input's description and default value. */
   inputs: z
     .record(
       z.string(),
       z.strictObject({ description: z.string().optional(), default: z.string().optional() }),
     )
     .optional(),
-  /** It came from a file, so its commands are somebody else's. */
+  /** The brief came from a file, so somebody else wrote its commands. */
   imported: z.boolean().optional(),
 });
 
-/** A reusable draft. What it leaves out follows the defaults. */
+/** A reusable draft. The fields that it leaves out take the defaults. */
 export type Brief = z.output<typeof briefSchema>;
 
-/** From a draft, it holds only what the user chose. From a task, it holds the whole set-up. */
+/** A brief made from a draft holds only the user's choices. A task gives its whole set-up. */
 export function briefOf(name: string, source: Omit<Brief, 'name'>): Brief {
-  // A title that only follows the goal should go on doing so.
+  // A title that was derived from the goal is left out, so that it follows later edits.
   const isDerived = source.title === titleFrom(source.goal);
   return briefSchema.strip().parse({ ...(isDerived ? omit(source, 'title') : source), name });
 }

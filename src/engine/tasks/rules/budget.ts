@@ -15,7 +15,7 @@ export function limitsReached(task: Task): string[] {
     .map((kind) => sentences[kind]);
 }
 
-/** Each limit that was reached allows as much again as it first did. */
+/** Raises each limit that was reached by the amount that the task began with. */
 export function extendedBudget(task: Task): Budget {
   const used = spent(task);
   const extend = (kind: keyof Budget): number => {

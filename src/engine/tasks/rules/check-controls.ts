@@ -61,7 +61,7 @@ export function waiveFailures(tx: Transaction, decision: Decision): void {
     const waiver = { command, folder, exit: run.exit, tests: [...failuresIn(run), ...vanished] };
     tx.emit({ type: 'failure-waived', waiver });
   }
-  goOn(tx, decision, prompts.waived(checks));
+  continueAfterCheckChange(tx, decision, prompts.waived(checks));
 }
 
 export function changeChecks(
@@ -81,18 +81,18 @@ export function changeChecks(
   const isGone = (check: Check): boolean => isUsers(check) && !hasCheck(left, check);
   const decision = openDecisions(tx.task).find((each) => each.checks?.some(isGone));
   if (decision) withdrawDecisions(tx, (each) => each === decision);
-  if (decision && tx.task.phase.kind === 'working') goOn(tx, decision, news);
+  if (decision && tx.task.phase.kind === 'working') continueAfterCheckChange(tx, decision, news);
   else tx.addNews(news, false);
 }
 
-/** Puts one check in the place of another, as the same kind. */
+/** Replaces one check with another. A required check stays required. */
 export function correctCheck(tx: Transaction, from: CheckName, to: string): void {
   const { setup, directory } = tx.task;
-  const isIt = (text: string): boolean => sameCheck(nameIn(directory, text), from);
-  if (!usersChecks(tx.task).some(isIt))
+  const isCorrected = (text: string): boolean => sameCheck(nameIn(directory, text), from);
+  if (!usersChecks(tx.task).some(isCorrected))
     throw new Refusal('not-found', `This task has no check "${checkText(from)}" of yours.`);
   const corrected = (texts: string[]): string[] => [
-    ...new Set(texts.map((text) => (isIt(text) ? to : text))),
+    ...new Set(texts.map((text) => (isCorrected(text) ? to : text))),
   ];
   changeChecks(tx, {
     checks: setup.checks && corrected(setup.checks),
@@ -100,8 +100,8 @@ export function correctCheck(tx: Transaction, from: CheckName, to: string): void
   });
 }
 
-/** A request for Ready that only these checks held up is judged again, with no model. */
-function goOn(tx: Transaction, { claim, asker }: Decision, news: string): void {
+/** If only the changed checks held up a request for Ready, it is judged again with no model. */
+function continueAfterCheckChange(tx: Transaction, { claim, asker }: Decision, news: string): void {
   tx.setRetryCounts({ refusals: 0, fewestGaps: undefined, nudges: 0 });
   if (asker.kind === 'step') {
     tx.addNews(news, false);

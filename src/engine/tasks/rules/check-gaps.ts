@@ -3,7 +3,7 @@ import { isProseOrImage } from '../../evidence/changes';
 import { changedSince, checkText, holds, isUsers, whyNoCheck } from '../../evidence/checks';
 import { latestRunOf } from '../../evidence/evidence';
 import { failureOutput, verdictOf } from '../../evidence/runs';
-import type { Check } from '../../model/evidence';
+import { type Check, noTestsRan } from '../../model/evidence';
 import type { Evidence, GateInput } from '../../model/playbook';
 import { coordinatorOf, usersChecks } from '../../model/queries';
 import type { Claim } from '../../model/task';
@@ -84,7 +84,7 @@ export function checkGaps(evidence: Evidence, check: Check, all: Check[]): Gap[]
             'If dependencies are missing, have a step install them. If the command itself is wrong, close all the same: the user corrects it.',
         },
       ];
-    case 'hollow':
+    case noTestsRan:
     case 'failed': {
       const problem = says(status === 'failed' ? 'failed' : 'has not passed');
       if (check.vanished)
@@ -148,7 +148,7 @@ function unprovenGaps(evidence: Evidence, check: Check, problem: string): Gap[] 
   ];
 }
 
-/** The engine's run is the independent one. Where the user chose no check, the coordinator's is. */
+/** Where the user chose no check, the coordinator must have seen one pass on the final files. */
 export function ownCheckGaps(
   { task, evidence, folderState }: GateInput,
   checks: Check[],
@@ -163,7 +163,7 @@ export function ownCheckGaps(
     .filter(({ run }) => run.conversation === coordinator && run.snapshots);
   const isCurrent = ({ check, run }: (typeof ownRuns)[number]): boolean =>
     changedSince(evidence, run.snapshots?.before ?? '', folderState, check).length === 0;
-  // A run of its own that fails is a gap already.
+  // A failing run of the coordinator's is already a gap.
   if (ownRuns.some(isCurrent) || checks.some(({ status }) => status === 'accepted')) return [];
 
   const ignored = claim.checks.flatMap(({ command, skipped }) => {

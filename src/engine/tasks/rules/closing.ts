@@ -13,12 +13,12 @@ import { spokenMeanwhile } from '../../prompts/coordinator';
 import type { ToolArguments } from '../../prompts/tools';
 import { isQuiet } from '../../results/rules/review';
 import { failingIn, type Gap } from './check-gaps';
-import { takeUnheard, tellCoordinator } from './coordinator';
+import { takeUnheardUserMessages, tellCoordinator } from './coordinator';
 import { failedVerification, mayCorrect } from './corrections';
 import {
-  type About,
   askAboutDestruction,
-  isAbout,
+  type DecisionContext,
+  questionConcernsCheck,
   raiseEngineDecision,
   raiseModelDecision,
   reviseClosing,
@@ -46,7 +46,7 @@ export function finish(
   }
   if (args.briefing) tx.emit({ type: 'briefed', briefing: args.briefing });
   if (args.outcome === 'ready') {
-    const unheard = takeUnheard(tx);
+    const unheard = takeUnheardUserMessages(tx);
     if (unheard.length > 0) return { ok: false, text: spokenMeanwhile(unheard) };
     if (tx.task.destroyed.length > 0) {
       askAboutDestruction(tx);
@@ -59,7 +59,9 @@ export function finish(
     return undefined;
   }
   const { closing, gaps } = assessClosing(tx, claim, folderState);
-  const failing = failingIn(gaps).filter(({ command }) => isAbout(tx.task, args, command));
+  const failing = failingIn(gaps).filter(({ command }) =>
+    questionConcernsCheck(tx.task, args, command),
+  );
   raiseModelDecision(tx, { kind: 'coordinator' }, summary, args.decision, failing);
   tx.emit({ type: 'closing-assessed', closing });
   tx.emit({ type: 'conversation-finished', ref: coordinator.ref });
@@ -81,7 +83,7 @@ export function conclude(tx: Transaction, call: string, folderState: FolderState
   });
   if (gaps.length === 0)
     tx.emit({ type: 'review-changed', review: isQuiet(tx.task) ? 'done' : 'due' });
-  // The engine's checks wait for the steps, so until then they are not the model's to supply.
+  // The engine runs the user's checks after the steps, so the model is not asked to supply them.
   const theirs = gaps.filter(({ kind }) => kind !== 'unrun');
   const reply = gaps.length
     ? refuseReady(tx, theirs.length ? theirs : gaps, { earlier, claim: phase.claim })
@@ -98,7 +100,7 @@ export function concludeWithoutProof(tx: Transaction, call: string, cause: strin
   tx.emit({
     type: 'call-answered',
     call,
-    reply: handOver(tx, [`No proof is available: ${cause}`]),
+    reply: askUserAboutBlockers(tx, [`No proof is available: ${cause}`]),
   });
 }
 
@@ -114,7 +116,7 @@ function refuseReady(
   { earlier, claim }: { earlier?: Closing; claim: Claim },
 ): ToolReply {
   const ask = (): ToolReply =>
-    handOver(
+    askUserAboutBlockers(
       tx,
       gaps.map(({ problem }) => problem),
       { checks: failingIn(gaps), claim },
@@ -122,7 +124,7 @@ function refuseReady(
   const failures = gaps
     .filter(({ kind }) => kind === 'failed')
     .flatMap(({ subject }) => subject ?? []);
-  // Asking while workers run is only early, and the user's own edits are nobody's fault.
+  // A request made while workers run, or spoiled by the user's edits, does not count as a refusal.
   const newlyEdited = earlier?.snapshot !== tx.task.closing?.snapshot;
   const blameless =
     hasWorkLeftToRun(tx.task) || (newlyEdited && gaps.every(({ kind }) => kind === 'user-edit'));
@@ -160,7 +162,7 @@ export function admitCorrection(tx: Transaction): ToolReply | undefined {
   const subjects = failures.flatMap(({ subject }) => subject ?? []);
   if (!mayCorrect(tx.task, subjects)) {
     reviseClosing(tx);
-    return handOver(
+    return askUserAboutBlockers(
       tx,
       failures.map(({ problem }) => problem),
       { checks: failingIn(failures) },
@@ -174,8 +176,12 @@ export function admitCorrection(tx: Transaction): ToolReply | undefined {
   return undefined;
 }
 
-function handOver(tx: Transaction, blockers: string[], about?: About): ToolReply {
-  raiseEngineDecision(tx, 'blockers', blockers, about);
+function askUserAboutBlockers(
+  tx: Transaction,
+  blockers: string[],
+  context?: DecisionContext,
+): ToolReply {
+  raiseEngineDecision(tx, 'blockers', blockers, context);
   return {
     ok: false,
     text: `The task is not Ready:\n${bullets(blockers)}\n\nThe user now decides how it goes on. Do nothing more, and end your turn.`,

@@ -10,13 +10,13 @@ import type { Phase, Wording } from '../../model/task';
 import * as prompts from '../../prompts/coordinator';
 import { worktreeInUpdate } from '../../results/state/rounds';
 import { requireAllowed } from './allowed';
-import { planCoordinator, takeUnheard, tellCoordinator } from './coordinator';
+import { planCoordinator, takeUnheardUserMessages, tellCoordinator } from './coordinator';
 import { withdrawDecisions } from './decisions';
 import { cancelMessages, cutSteps, enterPhase, requestHalt } from './halts';
 import { layOutSteps } from './plan-approval';
 import type { Transaction } from './transaction';
 
-/** A timer's start is nobody's click, so the engine may send it again by itself. */
+/** The engine may resend the first message by itself only if a schedule started the task. */
 export function start(tx: Transaction, byTimer = false): void {
   requireAllowed(tx.task, 'start');
   const recovering = tx.task.phase.kind !== 'prepared';
@@ -42,8 +42,8 @@ export function resume(tx: Transaction): void {
   for (const { id } of tx.task.messages.filter(isUndelivered)) {
     tx.emit({ type: 'delivery-changed', id, delivery: 'pending' });
   }
-  // An open question of the engine's comes first. Its answer wakes the coordinator.
-  // An update goes on by itself.
+  // The answer to an open engine decision wakes the coordinator, and an update needs no
+  // coordinator.
   if (!engineDecision(tx.task) && !(worktreeInUpdate(tx.task) && tx.task.rounds.length > 0)) {
     tellCoordinator(tx, prompts.resumed(tx), { action: 'resume' });
   }
@@ -114,12 +114,12 @@ export function edit(tx: Transaction, wording: Wording, revision: number): void 
   }
 }
 
-/** A request for Ready was made before the user spoke, so it no longer stands. */
+/** Cancels a request for Ready, because the user has spoken since it was made. */
 export function reopen(tx: Transaction): void {
   const { phase } = tx.task;
   if (phase.kind !== 'checking') return;
   tx.emit({ type: 'phase-changed', phase: { kind: 'working' } });
   if (phase.again) return;
-  const text = prompts.spokenMeanwhile(takeUnheard(tx));
+  const text = prompts.spokenMeanwhile(takeUnheardUserMessages(tx));
   tx.emit({ type: 'call-answered', call: phase.call, reply: { ok: false, text } });
 }

@@ -4,13 +4,16 @@ import type { Message } from '../../model/task';
 import * as prompts from '../../prompts/coordinator';
 import type { Transaction } from './transaction';
 
-/** What the user said during the coordinator's turn, for a caller that is about to repeat it in a tool's reply. */
-export function takeUnheard(tx: Transaction): string[] {
+/**
+ * Returns what the user said during the coordinator's turn, and marks it as read. The caller must
+ * repeat it in a tool's reply.
+ */
+export function takeUnheardUserMessages(tx: Transaction): string[] {
   const { news, messages } = tx.task;
   const { ref = '', steered } = coordinatorOf(tx.task) ?? {};
   const sent = messages.filter(({ conversation }) => conversation === ref);
   const unread = unreadBy(tx.task, ref);
-  // Whether a message to its step was read is known exactly.
+  // For a message to a step, the record says exactly whether it was read.
   const mayBeUnread = (each: Message): boolean =>
     !each.said?.step && (isUndelivered(each) || each === sent.at(-1));
   const words = [
@@ -24,7 +27,7 @@ export function takeUnheard(tx: Transaction): string[] {
   return words.map(({ text }) => text);
 }
 
-/** Sends the coordinator its news and then `text`. Where there is none, one is briefed first. */
+/** Sends the coordinator its news and then `text`. A task with no coordinator gets a new one. */
 export function tellCoordinator(
   tx: Transaction,
   text: string,

@@ -15,7 +15,7 @@ import type { Task } from '../../model/task';
 import type { Gap } from './check-gaps';
 import { foreseeClosing, objectionsIn } from './ready';
 
-/** One correction, and a second only for a blocker that the first did not fix. */
+/** A task gets one correction, and a second only for a blocker that the first did not fix. */
 export function mayCorrect(task: Task, failures: string[]): boolean {
   const [first, second] = task.retryCounts.corrections;
   return !first || (!second && failures.some((failure) => first.includes(failure)));
@@ -47,7 +47,7 @@ export function failedVerification(
       return false;
     if (hasCheck(heldAgainst, check)) return true;
     // A worker's failing run may be a test that it wrote first, on purpose, and an old failure is no fault of the work.
-    return (!last.conversation || isCoordinators(last, coordinator)) && !check.asBefore;
+    return (!last.conversation || ranByCoordinator(last, coordinator)) && !check.asBefore;
   };
   const unnamed = unnamedChecks(evidence, coordinator).map((name) =>
     assessCheck(evidence, name, recordedFolderState(task)),
@@ -68,8 +68,11 @@ export function failedVerification(
   ];
 }
 
-/** In a step of its own, it is a worker. */
-function isCoordinators({ conversation, step }: Command, coordinator: string | undefined): boolean {
+/** While the coordinator does a step itself, it counts as a worker. */
+function ranByCoordinator(
+  { conversation, step }: Command,
+  coordinator: string | undefined,
+): boolean {
   return conversation === coordinator && step === undefined;
 }
 
@@ -78,12 +81,12 @@ function hasFailed(run: Command): boolean {
   return verdictOf(run) === 'failed';
 }
 
-/** What fails for the coordinator after one change and again after the next is a check in all but name. */
+/** A command that fails for the coordinator after two changes in a row counts as a check. */
 function unnamedChecks(evidence: Evidence, coordinator: string | undefined): CheckName[] {
   return evidence.commands
     .filter(
       (run) =>
-        isCoordinators(run, coordinator) &&
+        ranByCoordinator(run, coordinator) &&
         hasFailed(run) &&
         !whyNoCheck(evidence.task, run.command),
     )

@@ -18,15 +18,15 @@ import type { ToolArguments } from '../../prompts/tools';
 import { foreseeClosing } from './ready';
 import type { Transaction } from './transaction';
 
-/** Tested against a question's words alone, in lower case. */
-const leaveToGoOn = [
+/** Each pattern is tested against a question in lower case and without punctuation. */
+const asksToContinue = [
   /^(ok(ay)? )?((shall|should|may|can) (i|we) |(do you want|want|would you like)( me| us)? to |(is it )?(ok|okay|ready) to )?(continue|proceed|go on|go ahead|keep going|carry on)( (with|to) (the )?(next steps?|plan|task|work|rest|implementation))?( now)?( or (not|stop))?$/,
   /^((puedo|debo) )?(continuar|continúo|seguir|sigo)$/,
   /^(是否|要|可以)?继续吗?$/,
 ];
 
-/** Whether a model's question concerns a check. Early on one may well fail, and have nothing to do with it. */
-export function isAbout(
+/** Before the plan is done, a check may fail for reasons that a model's question is not about. */
+export function questionConcernsCheck(
   { steps }: Task,
   { summary, decision, checks = [] }: ToolArguments<'taskwright_finish' | 'taskwright_report'>,
   command: string,
@@ -49,7 +49,7 @@ export function raiseModelDecision(
     );
   }
   const words = oneLine(decision.question.toLowerCase().replace(/[\p{P}\p{S}]/gu, ' '));
-  if (leaveToGoOn.some((pattern) => pattern.test(words))) {
+  if (asksToContinue.some((pattern) => pattern.test(words))) {
     throw new Refusal(
       'invalid',
       'That only asks for leave to go on, and you already have it. Do the next thing. If something ' +
@@ -60,7 +60,7 @@ export function raiseModelDecision(
     throw new Refusal('invalid', 'Two options have the same label. Give each its own.');
   }
   const own = decision.options.map((option, index) => ({ ...option, id: String(index + 1) }));
-  // Only the engine's option takes effect, so a model's own way of saying the same must not pass for it.
+  // Only the engine's option waives a failure, so a model's option must not look as if it did.
   const options =
     failing.length === 0
       ? own
@@ -152,7 +152,7 @@ function waive(checks: Check[]): DecisionOption {
   };
 }
 
-export type About = Pick<DecisionSpec, 'checks' | 'claim'>;
+export type DecisionContext = Pick<DecisionSpec, 'checks' | 'claim'>;
 
 const engineQuestions = {
   blockers: {
@@ -183,7 +183,7 @@ export function raiseEngineDecision(
   tx: Transaction,
   cause: keyof typeof engineQuestions,
   blockers: string[],
-  { checks = [], claim }: About = {},
+  { checks = [], claim }: DecisionContext = {},
 ): void {
   if (engineDecision(tx.task)) return;
   if (cause === 'stall') reviseClosing(tx);
@@ -216,7 +216,7 @@ export function askAboutDestruction(tx: Transaction): void {
   );
 }
 
-/** The user may accept the result as it is, so its checks must not be those of older files. */
+/** Assesses the checks again, since the user may accept the result as it is now. */
 export function reviseClosing(tx: Transaction): void {
   const { closing } = tx.task;
   if (!closing) return;

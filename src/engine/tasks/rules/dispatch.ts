@@ -11,7 +11,6 @@ import {
   isDone,
   isHaltingAll,
   isUnchecked,
-  isUndelivered,
   openDecisions,
   profileFor,
   queuedSteps,
@@ -26,28 +25,33 @@ import { worktreeInUpdate } from '../../results/state/rounds';
 import { limitsReached } from './budget';
 import { tellCoordinator } from './coordinator';
 import { askAboutDestruction, raiseEngineDecision } from './decisions';
-import { cancelMessages, cutSteps, haltAskers, requestHalt } from './halts';
+import {
+  cancelMessages,
+  conversationsBeingHalted,
+  cutSteps,
+  haltWaitingConversations,
+  requestHalt,
+} from './halts';
 import { foreseeClosing } from './ready';
 import { endStep, takeUnread, type Transaction } from './transaction';
 
 const routineWakeInterval = 5 * minute;
 const mostNudges = 2;
 
-/** What the project's other tasks leave for this one. */
+/** The workers that the project's other tasks leave free for this task. */
 export interface Capacity {
   mostWorkers: number;
   otherWorkers: Conversation[];
-  /** The working folder that a worktree with this id has. */
   worktreeFolder(id: string): string;
 }
 
-/** The moves that the engine makes by itself. Running it again with nothing new does nothing. */
+/** Makes the engine's own moves. Running this rule again with nothing new does nothing. */
 export function advance(tx: Transaction, capacity: Capacity): void {
   const { task } = tx;
   if (task.phase.kind === 'ready') {
     // Nothing is sent to a task that is Ready, so a message still queued would hold its turn open.
     cancelMessages(tx, () => true);
-    haltAskers(tx);
+    haltWaitingConversations(tx);
   }
   if (task.phase.kind !== 'working' || engineDecision(task) || worktreeInUpdate(task)) return;
   const reached = limitsReached(task);
@@ -58,7 +62,7 @@ export function advance(tx: Transaction, capacity: Capacity): void {
     return;
   }
   if (unconfirmedOperation(task) || isHaltingAll(task)) return;
-  // Whoever did it may be about to bring it back, as from a stash, so the user is asked once all is quiet.
+  // The agent may be about to restore the work, as from a stash, so ask once no agent is busy.
   if (task.destroyed.length > 0) {
     if (busyWorkers(task).length === 0 && !coordinatorOf(task)?.inTurn) askAboutDestruction(tx);
     return;
@@ -68,13 +72,11 @@ export function advance(tx: Transaction, capacity: Capacity): void {
 }
 
 /**
- * A retired step's worker keeps its place until it stops. One that has reported gives it up,
- * unless it ran on and has to be halted.
+ * The workers that count against the limit. A retired step's worker counts until it stops. A worker
+ * that has reported does not count, unless it ran on and is being halted.
  */
 export function busyWorkers(task: Task): Conversation[] {
-  const halting = task.halts
-    .filter((halt) => isUndelivered(halt) || halt.survivors.length)
-    .flatMap(({ only = [] }) => only);
+  const halting = conversationsBeingHalted(task);
   return task.conversations.filter(
     ({ ref, step, inTurn, finished }) =>
       step !== undefined && inTurn && (!finished || halting.includes(ref)),
@@ -87,7 +89,10 @@ export function writerIn(tasks: Task[], directory: string): Task | undefined {
   );
 }
 
-/** A verifier, or a coordinator that is about to close, is told how the user's checks stand. So those run first. */
+/**
+ * The user's checks run before a verifier starts or the coordinator closes, since both are told the
+ * outcome.
+ */
 export function awaitsChecks({ task, playbook }: TaskWithPlaybook): boolean {
   if (task.phase.kind !== 'working' || !isUnchecked(task) || engineDecision(task)) return false;
   if (worktreeInUpdate(task)) return false;
@@ -114,7 +119,7 @@ function dispatch(tx: Transaction, capacity: Capacity): void {
     const baselineFirst = tx.task.baseline === 'wanted' && directory === tx.task.directory;
     if (earlier?.inTurn || (step.writes && (folderTaken || baselineFirst))) continue;
     if (roleOf(tx.playbook, step)?.verifies && awaitsChecks(tx)) continue;
-    // The coordinator could not be told until its own step was over.
+    // Urgent news goes first, because it could not reach the coordinator during its own step.
     if (step.byCoordinator && (!earlier || tx.task.news.some(({ urgent }) => urgent))) continue;
     startStep(tx, step, earlier?.ref ?? planWorker(tx, step, directory));
   }
@@ -195,7 +200,7 @@ function wakeCoordinator(tx: Transaction): void {
     return;
   }
   if (workLeft || waitsForUser || coordinator.ending !== 'answered') return;
-  // A retired step's worker may still hold up the closing. Its end is worth waiting for.
+  // Wait for a retired step's worker to end, since it may still hold up the closing.
   if (busyWorkers(task).length && task.retryCounts.nudges > 0) return;
   if (task.retryCounts.nudges < mostNudges) {
     tx.setRetryCounts({ nudges: task.retryCounts.nudges + 1 });

@@ -77,30 +77,30 @@ export const draftSchema = wordingSchema.extend({
     .optional(),
 });
 
-/** With `inputs`, each {{name}} in its texts is filled in. */
+/** With `inputs`, each {{name}} in the draft's texts is filled in. */
 export type Draft = z.input<typeof draftSchema> & { inputs?: Record<string, string> };
 
-/** What a draft's open fields come from. */
-export interface Sources {
+/** Where the fields that a draft leaves out come from. */
+export interface DraftSources {
   defaults: Defaults & Partial<Pick<Setup, 'checks' | 'configUnread' | 'workIn' | 'worktree'>>;
-  /** Refuses an id that it does not know. Without one, it gives the default. */
+  /** Refuses an unknown id. Without an id, returns the default playbook. */
   findPlaybook: (id?: string) => Playbook;
 }
 
-/** `earlier` is what the input is an edit of. */
+/** For an edit, `earlier` is the wording before it. */
 export function parseWording(input: unknown, earlier?: Wording): Wording {
   const { goal, title, notes = '' } = parseFields(wordingSchema, input);
   return retitled({ goal, title: title || titleFrom(goal), notes }, earlier);
 }
 
-/** What comes with a goal. `attachments` are the paths of the user's own files. */
-export function materialIn(input: unknown): { attachments: string[]; quotes: Quote[] } {
+/** `attachments` are the paths of the user's own files. */
+export function attachmentsAndQuotesIn(input: unknown): { attachments: string[]; quotes: Quote[] } {
   const schema = draftSchema.pick({ attachments: true, quotes: true });
   const { attachments = [], quotes = [] } = parseFields(schema, input);
   return { attachments, quotes };
 }
 
-/** One for each item of a draft whose goal is a list. */
+/** Splits a draft whose goal is a list into one draft for each item. */
 export function draftsOfList(input: unknown): Draft[] {
   const draft = parseFields(draftSchema, withInputs(input));
   const { goals, context } = splitList(draft.goal);
@@ -114,10 +114,10 @@ export function draftsOfList(input: unknown): Draft[] {
   return goals.map((goal) => ({ ...draft, goal, notes, title: undefined }));
 }
 
-/** Settles everything that a draft leaves open, so that later changes to defaults do not reach it. */
-export function freeze(
+/** Fills in all that a draft leaves out, so that a later change of defaults does not affect it. */
+export function resolveDraft(
   input: unknown,
-  { defaults, findPlaybook }: Sources,
+  { defaults, findPlaybook }: DraftSources,
 ): Wording & { setup: Setup } {
   const draft = parseFields(draftSchema, withInputs(input));
   const playbook = findPlaybook(draft.playbook);

@@ -5,7 +5,7 @@ import { worktreeInUpdate } from '../../results/state/rounds';
 import { isUnmeasured, worktreesToMake, worktreesToTidy } from '../../results/state/worktrees';
 import { awaitsChecks } from './dispatch';
 
-/** Something that the record says should happen and has not been seen to. `id` names it. */
+/** Work that the journal asks for and that has not been seen to happen. */
 export type Effect =
   | {
       kind: 'send' | 'answer' | 'halt' | 'verify' | 'baseline' | 'check' | 'sweep' | 'measure';

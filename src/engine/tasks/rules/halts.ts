@@ -1,3 +1,4 @@
+import { difference } from 'lodash-es';
 import {
   conversationOf,
   covers,
@@ -5,7 +6,7 @@ import {
   isUnderway,
   openRequests,
 } from '../../model/queries';
-import type { Conversation, Halt, Message, Phase, Survivor } from '../../model/task';
+import type { Conversation, Halt, Message, Phase, Survivor, Task } from '../../model/task';
 import { endStep, type Transaction } from './transaction';
 
 export function requestHalt(tx: Transaction, cause: Halt['cause'], only?: string[]): void {
@@ -13,15 +14,19 @@ export function requestHalt(tx: Transaction, cause: Halt['cause'], only?: string
   tx.emit({ type: 'halt-requested', halt: { id: tx.newId(), cause, only } });
 }
 
-/** A turn can outlive its task, and wait for an answer for ever. */
-export function haltAskers(
+/** The conversations that a halt names, until they are seen to have stopped. */
+export function conversationsBeingHalted({ halts }: Task): string[] {
+  return halts
+    .filter((halt) => isUndelivered(halt) || halt.survivors.length)
+    .flatMap(({ only = [] }) => only);
+}
+
+/** Halts the conversations that wait for an answer, which would otherwise outlive their task. */
+export function haltWaitingConversations(
   tx: Transaction,
   askers = openRequests(tx.task).map(({ conversation }) => conversation),
 ): void {
-  const halted = tx.task.halts
-    .filter((halt) => isUndelivered(halt) || halt.survivors.length)
-    .flatMap(({ only = [] }) => only);
-  const refs = askers.filter((ref) => !halted.includes(ref));
+  const refs = difference(askers, conversationsBeingHalted(tx.task));
   if (refs.length) requestHalt(tx, 'engine', refs);
 }
 
@@ -54,7 +59,7 @@ export function enterPhase(tx: Transaction, phase: Phase): void {
   tx.emit({ type: 'phase-changed', phase });
 }
 
-/** Marks the running steps as cut. What the coordinator has not received is kept, unless it starts a step. */
+/** Marks the running steps as interrupted. Only the messages to steps are cancelled. */
 export function cutSteps(tx: Transaction, reason: string): void {
   cancelMessages(tx, isForStep);
   for (const step of tx.task.steps.filter(({ status }) => status === 'running')) {

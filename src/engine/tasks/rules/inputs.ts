@@ -9,7 +9,7 @@ import { fieldsWithInputs, filledIn, inputsIn, inputsOf } from '../../model/inpu
 const text = z.string().optional().catch(undefined);
 const commands = z.array(z.string()).catch([]);
 
-/** Whatever else is wrong with these fields, the draft's own schema says so. */
+/** This schema is lenient, because the draft's own schema reports mistakes in these fields. */
 const schema = z.object({
   inputs: z.record(z.string(), longText('An input')).optional(),
   ...{ goal: text, title: text, notes: text, startFrom: text },
@@ -17,7 +17,7 @@ const schema = z.object({
   requiredChecks: commands,
 });
 
-/** Fills in a draft that has `inputs`. In any other, braces are text. */
+/** Fills in a draft that has `inputs`. In a draft without them, braces are plain text. */
 export function withInputs(draft: unknown): unknown {
   const { inputs, checks, requiredChecks, ...template } = parseFields(schema, draft);
   if (!inputs) return draft;

@@ -21,8 +21,8 @@ import {
   cutSteps,
   endTurns,
   enterPhase,
-  haltAskers,
   haltVerified,
+  haltWaitingConversations,
   requestHalt,
 } from './halts';
 import { endStep, type Transaction } from './transaction';
@@ -58,7 +58,7 @@ export function observe(
     tx.emit({ type: 'retry-seen', ref, retry: observation.retry });
   }
   if (!observation.ending) return;
-  if (!conversation.inTurn) return noticeEmptied(tx, ref, observation.received);
+  if (!conversation.inTurn) return noticeClearedInput(tx, ref, observation.received);
   const messages = tx.task.messages.filter((each) => each.conversation === ref);
   if (messages.some(isUndelivered)) return;
   const lacks = (message?: Message): boolean =>
@@ -71,10 +71,10 @@ export function observe(
 }
 
 /** An interrupt clears input that OpenCode had accepted and not yet shown to the model. */
-function noticeEmptied(tx: Transaction, ref: string, received: string[]): void {
+function noticeClearedInput(tx: Transaction, ref: string, received: string[]): void {
   const sent = tx.task.messages.filter((each) => each.conversation === ref);
   if (!isHeld(tx.task)) return;
-  // Without its first message a conversation is of no use, and Resume opens another.
+  // A conversation that lost its first message is useless, so Resume opens another.
   if (received.length === 0 && sent.length > 0 && !sent.some(isUndelivered))
     tx.emit({ type: 'conversation-lost', ref });
 }
@@ -132,7 +132,8 @@ function syncRequests(
   }
   // A turn that the user has begun in a Ready task's conversation is theirs to answer.
   const { inTurn } = principalOf(tx.task, conversationOf(tx.task, ref));
-  if (tx.task.phase.kind === 'ready' && inTurn && waiting.length > 0) haltAskers(tx, [ref]);
+  if (tx.task.phase.kind === 'ready' && inTurn && waiting.length > 0)
+    haltWaitingConversations(tx, [ref]);
   for (const request of isUnderway(tx.task) ? waiting : []) {
     if (!tx.task.requests.some((known) => known.request.id === request.id)) {
       tx.emit({ type: 'request-seen', ...withStrayChanges(tx, { conversation: ref, request }) });
@@ -144,7 +145,7 @@ function endTurn(tx: Transaction, conversation: Conversation, ending: Ending): v
   const { ref, finished } = conversation;
   tx.emit({ type: 'turn-ended', ref, ending: finished ? 'answered' : ending.kind });
   if (finished || !isUnderway(tx.task)) return;
-  // Its subagents can outlive an abort, with nobody left to read what they do.
+  // A conversation's subagents can outlive an abort, with nobody left to read their results.
   const delegated = tx.task.conversations.some(
     ({ kind, parent }) => kind === 'helper' && parent === ref,
   );
@@ -204,7 +205,7 @@ export function conversationGone(tx: Transaction, ref: string): void {
   }
 }
 
-/** Holds a task on a server that may still be running some of it. */
+/** Marks a task as interrupted, and halts whatever the server may still be running for it. */
 export function interruptTask(tx: Transaction, reason: string): void {
   if (!isUnderway(tx.task)) return;
   enterPhase(tx, { kind: 'interrupted', reason });
@@ -220,7 +221,7 @@ function onlyWaitsForUser(task: Task): boolean {
   return stateOf(task) === 'needs-decision' && !inTurn && !wouldWake && !hasWorkLeftToRun(task);
 }
 
-/** Nothing happens to it until the user acts, and it needs no process meanwhile. */
+/** Whether a task does nothing until the user acts, and needs no process meanwhile. */
 export function isAtRest(task: Task): boolean {
   if (task.conversations.some(({ inTurn }) => inTurn) || task.halts.some(isUndelivered))
     return false;
@@ -233,7 +234,7 @@ export function serverLost(tx: Transaction): void {
     enterPhase(tx, { kind: 'interrupted', reason: restart });
     cutSteps(tx, `${restart}.`);
   }
-  // Resume looks these up before it sends them, so they are no longer the user's to resolve.
+  // Resume looks up unconfirmed messages before it sends them, so the user need not resolve them.
   for (const { id, delivery } of tx.task.messages) {
     if (delivery === 'unconfirmed') tx.emit({ type: 'delivery-changed', id, delivery: 'pending' });
   }

@@ -32,7 +32,7 @@ export function isPlanBeforeUser(task: Task): boolean {
   return planDecision(task)?.status.kind === 'open';
 }
 
-/** Call it after the plan may have changed. The user never approves a plan other than the one that they see. */
+/** Call this after any change to the plan, so that the user approves only the plan that they see. */
 export function askAboutPlan(tx: Transaction): void {
   const { task } = tx;
   if (!awaitsPlanApproval(task)) return;

@@ -65,7 +65,7 @@ export function roleProblems({ task, playbook }: TaskWithPlaybook): string[] {
     });
 }
 
-/** The coordinator may make up roles, so a second look is also known by its name. */
+/** The coordinator may invent roles, so a reviewing step is also recognised by its role's name. */
 function needsOwnWorker(step: Step, role: Role | undefined): boolean {
   const { verifies, conversation, worktree, sealed } = role ?? {};
   return (

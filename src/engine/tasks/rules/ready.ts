@@ -13,7 +13,7 @@ import { roundGaps } from '../../results/rules/round-gaps';
 import { isOnlyUpdated } from '../../results/state/rounds';
 import { checkGaps, type Gap, missing, ownCheckGaps } from './check-gaps';
 
-/** The one place that says what stands between a task and Ready. With no gaps, it is Ready. */
+/** The one place that lists what keeps a task from Ready. A task with no gaps is Ready. */
 export function assessClosing(
   { task, playbook }: TaskWithPlaybook,
   claim: Claim,
@@ -28,7 +28,7 @@ export function assessClosing(
   const { snapshot, lost, unreadable } = folderState;
   const changedFiles = evidence.changes.length > 0;
 
-  // The work that its reviewers saw has only been moved, so the checks alone judge it again.
+  // An update only moves work that the verifiers have seen, so the checks alone judge it again.
   const examined = task.rounds.at(-1)?.previous?.checkChanges ?? [];
   const wasExamined =
     isOnlyUpdated(task) &&
@@ -90,7 +90,7 @@ function finalRisk(task: Task, claim: Claim): Risk[] | undefined {
   });
 }
 
-/** What makes the record of the task's changes untrue, or incomplete. Only the user can judge it. */
+/** The reasons to doubt the record of the task's changes. Only the user can judge these. */
 function folderGaps({ task, folderState: { lost = [] } }: GateInput): Gap[] {
   const escapes = escapesIn(task);
   const unseen = [
@@ -202,7 +202,7 @@ interface Objection {
   problem: string;
 }
 
-/** What verifiers themselves reported as wrong. One whose provider failed has no snapshot, and no verdict. */
+/** The problems that verifiers reported. A verifier whose provider failed gave no verdict. */
 export function objectionsIn({ task, playbook }: TaskWithPlaybook): Objection[] {
   return task.steps.flatMap((step) => {
     const result = roleOf(playbook, step)?.verifies ? resultOf(step) : undefined;

@@ -25,7 +25,7 @@ export function messageStep(
   reopen(tx);
 }
 
-/** It joins the worker's turn, and is read with its next model request. */
+/** The message joins the worker's turn, and is read with the next model request. */
 export function tellWorker(
   tx: Transaction,
   { key: step, conversation = '' }: Step,
@@ -51,7 +51,7 @@ export function retryStep(tx: Transaction, key: string, note: string | undefined
   reopen(tx);
 }
 
-/** The steps that waited for it wait for what it did. The rules for Ready stay as they are. */
+/** The dependants of a skipped step inherit its dependencies. The rules for Ready still apply. */
 export function skipStep(tx: Transaction, key: string): void {
   const before = tx.task;
   const skipped = stepFor(before, key, 'skip');

@@ -9,7 +9,7 @@ import { currentBranch } from '../../results/state/rounds';
 import { isToReview, offeredWorktrees } from '../../results/state/worktrees';
 import { allowedActions, type TaskAction } from './allowed';
 
-/** All that a task's row needs. A thousand of these live in `workspaceState`, so it stays small. */
+/** All that a task's row needs. Keep it small: `workspaceState` holds a thousand of these. */
 export interface TaskSummary {
   id: string;
   title: string;
@@ -22,16 +22,16 @@ export interface TaskSummary {
   remark?: Remark;
   asks?: number;
   acceptedWithBlockers?: true;
-  /** It has changed files, or has a worktree in which the user may have. */
+  /** The task has changed files, or has a worktree that the user may have edited. */
   changed?: true;
   size?: Size;
-  /** The branch that has its latest result. */
+  /** The branch that has the task's latest result. */
   branch?: string;
-  /** The schedule that it is a run of. */
+  /** The schedule that started the task. */
   schedule?: string;
-  /** The midnight in UTC after its last model request. */
+  /** The midnight in UTC after the task's last model request. */
   usedBefore?: number;
-  /** The engine has work to do for it, so it is loaded at start. */
+  /** The engine has work to do for the task, so its journal is loaded at start. */
   live?: true;
   deleted?: true;
 }

@@ -10,7 +10,7 @@ import type { Outlook } from '../../prompts/checks';
 import { type Situation, stepNews } from '../../prompts/coordinator';
 import { foreseeClosing } from './ready';
 
-type Enclosures = Pick<Message, 'action' | 'said' | 'asksForUpdate' | 'ofStep'> & {
+type MessageExtras = Pick<Message, 'action' | 'said' | 'asksForUpdate' | 'ofStep'> & {
   attachments?: Attachment[];
 };
 
@@ -22,7 +22,7 @@ export interface Moment {
 /** A pure rule: it reads `tx.task`, emits events, and refuses by throwing a `Refusal`. */
 export type Rule<Result = void> = (tx: Transaction) => Result;
 
-/** Runs a rule. Its events happen together or not at all. */
+/** Runs a rule. The rule's events happen together or not at all. */
 export function decide<Result>(
   subject: TaskWithPlaybook,
   rule: Rule<Result>,
@@ -49,8 +49,12 @@ export class Transaction implements Situation {
     this.task = apply(this.task, { at: this.now, events: [event] });
   }
 
-  /** Of `attachments`, it takes along those that the conversation does not have yet. */
-  send(conversation: string, text: string, { attachments = [], ...more }: Enclosures = {}): void {
+  /** Queues a message, with the attachments that the conversation does not have yet. */
+  send(
+    conversation: string,
+    text: string,
+    { attachments = [], ...more }: MessageExtras = {},
+  ): void {
     const given = this.task.messages.flatMap((each) =>
       each.conversation === conversation && each.delivery !== 'cancelled'
         ? (each.attachments ?? [])
@@ -71,7 +75,7 @@ export class Transaction implements Situation {
     this.emit({ type: 'news-added', news: { text, urgent } });
   }
 
-  /** The task cannot be Ready before the coordinator has heard this. */
+  /** The task cannot be Ready before the coordinator has heard the user's news. */
   addUsersNews(text: string): void {
     this.emit({ type: 'news-added', news: { text, urgent: true, byUser: true } });
   }
@@ -88,7 +92,7 @@ export class Transaction implements Situation {
     };
   }
 
-  /** From rest. It may start processes from here on, so those are looked for when it ends. */
+  /** A working task may start processes, so they are tracked from here until the task ends. */
   beginWork(): void {
     this.emit({ type: 'phase-changed', phase: { kind: 'working' } });
     if (!this.task.processes) this.emit({ type: 'processes-seen', processes: [] });
@@ -108,7 +112,7 @@ export function settleStep(tx: Transaction, step: Step, result: Omit<StepResult,
   tx.noteProgress();
 }
 
-/** What was said to a step and has not been read, for a caller that is about to repeat it to its worker. */
+/** Returns a step's unread messages and marks them as read. The caller must pass them on. */
 export function takeUnread(tx: Transaction, step: Step): Said[] {
   const unread = unreadByStep(tx.task, step.key);
   for (const { id } of unread) tx.emit({ type: 'message-read', id });

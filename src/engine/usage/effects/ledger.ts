@@ -1,4 +1,4 @@
-import { groupBy, sortBy, uniqBy } from 'lodash-es';
+import { groupBy, sortBy } from 'lodash-es';
 import { systemZone } from '../../base/dates';
 import { messageOf, Refusal } from '../../base/errors';
 import { Signal } from '../../base/signal';
@@ -24,19 +24,19 @@ const journal = 'ledger';
 const warningShare = 0.8;
 
 /** What the ledger's journal says. */
-interface Stored {
+interface LedgerState {
   length: number;
   notes: Set<string>;
   deletedByMonth: Map<string, Map<string, UsageLine[]>>;
 }
 
-/** A folder's usage. That of a task is in its own journal, and moves to the ledger's when it is deleted. */
+/** A folder's usage. A task's usage is in its own journal, and moves to the ledger on deletion. */
 export class UsageLedger {
-  /** Fires once a month for each of the two, unless the limit changes. */
+  /** Fires once a month when the limit is near and once when it is reached, for each limit. */
   readonly warned = new Signal<LimitAnnouncement>();
   private readonly zone = systemZone();
   private readonly linesByTask = new Map<string, UsageLine[]>();
-  private stored?: Stored;
+  private stored?: LedgerState;
 
   constructor(
     private readonly ports: Ports,
@@ -59,7 +59,7 @@ export class UsageLedger {
     return { zone: this.zone, month: this.month, limit: this.limit(), lines };
   }
 
-  /** One that cannot be read is left to `requireRoom`, whose refusal then shows on the schedule's row. */
+  /** An unreadable ledger is left to `requireRoom`, whose refusal shows on the schedule's row. */
   get isAtLimit(): boolean {
     try {
       return this.limit()?.state === 'reached';
@@ -110,7 +110,7 @@ export class UsageLedger {
     }
   }
 
-  /** At least those of that month and later. Other tasks' journals are not read. */
+  /** Returns at least the lines from `month` on, without reading the journals of older tasks. */
   private linesSince(month: string): UsageLine[] {
     const mayCount = (usedBefore?: number): boolean =>
       usedBefore !== undefined && dayAt(this.zone, usedBefore) >= month;
@@ -143,12 +143,11 @@ export class UsageLedger {
         day: dayAt(this.zone, reply.at),
         model: reply.profile.model ?? 'unknown',
       }));
-    const keyOf = ({ day, model }: { day: string; model: string }): string => `${day} ${model}`;
-    const groups = groupBy(requests, keyOf);
-    return uniqBy(requests, keyOf).map(({ day, model }) => ({
-      ...{ day, model, task: id, title, schedule },
-      ...totalOf(groups[keyOf({ day, model })] ?? []),
-    }));
+    const groups = groupBy(requests, ({ day, model }) => `${day} ${model}`);
+    return Object.values(groups).map((group) => {
+      const { day, model } = group[0] as (typeof requests)[number];
+      return { day, model, task: id, title, schedule, ...totalOf(group) };
+    });
   }
 
   private isNoted(limit: number, note: LimitNote): boolean {
@@ -166,16 +165,16 @@ export class UsageLedger {
       at: clock.now(),
       events: [event],
     });
-    take(stored, event);
+    applyToLedger(stored, event);
   }
 
-  private read(): Stored {
+  private read(): LedgerState {
     if (this.stored) return this.stored;
     const { usage } = this.ports.journals;
     try {
       const { commits = [], length = 0 } = usage.list().has(journal) ? usage.read(journal) : {};
-      const stored: Stored = { length, notes: new Set(), deletedByMonth: new Map() };
-      for (const event of commits.flatMap(({ events }) => events)) take(stored, event);
+      const stored: LedgerState = { length, notes: new Set(), deletedByMonth: new Map() };
+      for (const event of commits.flatMap(({ events }) => events)) applyToLedger(stored, event);
       return (this.stored = stored);
     } catch (error) {
       throw new Refusal(
@@ -186,7 +185,7 @@ export class UsageLedger {
   }
 }
 
-function take({ notes, deletedByMonth }: Stored, event: UsageEvent): void {
+function applyToLedger({ notes, deletedByMonth }: LedgerState, event: UsageEvent): void {
   if (event.type === 'limit-noted')
     return void notes.add(`${event.month} ${event.limit} ${event.note}`);
   for (const [month, lines] of Object.entries(groupBy(event.lines, ({ day }) => day.slice(0, 7))))

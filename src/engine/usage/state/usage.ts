@@ -4,7 +4,7 @@ import { minute } from '../../base/clock';
 import type { Budget, Conversation, Task } from '../../model/task';
 
 export interface Usage {
-  /** Of the requests whose price is known. */
+  /** The cost of the requests whose price is known. */
   cost: number;
   tokens: number;
   /** How many of the tokens were read from the provider's cache. Absent for none. */
@@ -24,10 +24,10 @@ export interface UsageLine extends Usage {
   deleted?: true;
 }
 
-/** These are stored, in the folder's ledger. A `month` is "yyyy-MM". */
+/** These events are stored in the folder's ledger. A `month` is "yyyy-MM". */
 export type UsageEvent =
   | { type: 'task-deleted'; task: string; lines: UsageLine[] }
-  /** It holds for that month, and while the limit is the same. */
+  /** A note holds for its month, as long as the limit stays the same. */
   | { type: 'limit-noted'; month: string; limit: number; note: LimitNote };
 
 export type LimitNote = 'near' | 'reached' | 'lifted';

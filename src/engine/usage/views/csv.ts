@@ -1,48 +1,26 @@
 import { stringify } from 'csv-stringify/sync';
 import type { UsageLine } from '../state/usage';
 
-const columns = [
-  'day',
-  'model',
-  'task',
-  'title',
-  'deleted',
-  'schedule',
-  'schedule_title',
-  'cost_usd',
-  'tokens',
-  'requests',
-  'unpriced_requests',
-  'cache_read_tokens',
-];
+const columns: Record<string, (line: UsageLine) => string | number | undefined> = {
+  day: ({ day }) => day,
+  model: ({ model }) => model,
+  task: ({ task }) => task,
+  title: ({ title }) => title,
+  deleted: ({ deleted }) => (deleted ? 'yes' : 'no'),
+  schedule: ({ schedule }) => schedule?.id,
+  schedule_title: ({ schedule }) => schedule?.title,
+  cost_usd: ({ cost, unpriced }) =>
+    cost === 0 && unpriced > 0 ? 'unknown' : Number(cost.toFixed(6)),
+  tokens: ({ tokens }) => tokens,
+  requests: ({ requests }) => requests,
+  unpriced_requests: ({ unpriced }) => unpriced,
+  cache_read_tokens: ({ cached = 0 }) => cached,
+};
 
-/** The byte-order mark is how Excel knows that it is UTF-8. */
 export function usageCsv(lines: UsageLine[]): string {
-  const rows = lines.map(
-    ({
-      day,
-      model,
-      task,
-      title,
-      deleted,
-      schedule,
-      cost,
-      tokens,
-      cached = 0,
-      requests,
-      unpriced,
-    }) => [
-      ...[day, model, task, title, deleted ? 'yes' : 'no', schedule?.id, schedule?.title],
-      ...[
-        cost === 0 && unpriced > 0 ? 'unknown' : Number(cost.toFixed(6)),
-        tokens,
-        requests,
-        unpriced,
-        cached,
-      ],
-    ],
-  );
-  return stringify([columns, ...rows], {
+  const rows = lines.map((line) => Object.values(columns).map((cell) => cell(line)));
+  return stringify([Object.keys(columns), ...rows], {
+    // Excel needs the byte-order mark to read the file as UTF-8.
     bom: true,
     quoted_string: true,
     escape_formulas: true,

@@ -13,7 +13,7 @@ export interface UsageGroup extends Usage {
   deleted?: true;
 }
 
-/** Days in their order, and the others from the dearest. */
+/** Days are in date order. The other groups have the highest cost first. */
 export function groupUsage(lines: UsageLine[], by: UsageGrouping): UsageGroup[] {
   const named = lines.flatMap((line) => {
     if (by === 'task') return { key: line.task, name: line.title, deleted: line.deleted, line };
@@ -44,7 +44,7 @@ export function budgetText({ cost, requests, minutes }: Budget): string {
   return limits || 'no limit';
 }
 
-/** To follow a number of tokens. */
+/** The text that follows a number of tokens. */
 export function cachedText({ cached }: Usage): string {
   return cached ? ` (${cached.toLocaleString('en')} read from cache)` : '';
 }
@@ -100,11 +100,11 @@ export function limitText({ dollars: limit, spent, unpriced, state }: MonthlyLim
 }
 
 export interface UsageReport {
-  /** Whose days and months these are. */
+  /** The time zone of the days and months. */
   zone: string;
-  /** The present one, as "yyyy-MM". */
+  /** The present month, as "yyyy-MM". */
   month: string;
   limit?: MonthlyLimit;
-  /** Of all time, oldest first. */
+  /** All lines ever recorded, oldest first. */
   lines: UsageLine[];
 }

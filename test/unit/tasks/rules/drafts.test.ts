@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { testSettings } from '../../../../dev/settings';
 import { titleFrom } from '../../../../src/engine/model/title';
 import { playbookNamed } from '../../../../src/engine/playbooks';
-import { freeze } from '../../../../src/engine/tasks/rules/drafts';
+import { resolveDraft } from '../../../../src/engine/tasks/rules/drafts';
 
 const family = '👨‍👩‍👧';
 
@@ -59,7 +59,8 @@ describe('a draft', () => {
   ] as const) {
     it(`is refused beside the field for ${behaviour}`, () => {
       assert.throws(
-        () => freeze({ goal: 'Fix it.', ...draft }, { defaults, findPlaybook: playbookNamed }),
+        () =>
+          resolveDraft({ goal: 'Fix it.', ...draft }, { defaults, findPlaybook: playbookNamed }),
         (error: any) => message.test(error.fields[field]),
       );
     });
@@ -67,12 +68,12 @@ describe('a draft', () => {
 
   it('is accepted at the limits, with its goal untouched', () => {
     const wording = { goal: ' x\n '.repeat(12_500), title: family.repeat(60), notes: '' };
-    const { setup, ...frozen } = freeze(wording, { defaults, findPlaybook: playbookNamed });
+    const { setup, ...frozen } = resolveDraft(wording, { defaults, findPlaybook: playbookNamed });
     assert.deepEqual(frozen, wording);
   });
 
   it('takes what it leaves open from the defaults, and adds to their required checks', () => {
-    const { setup } = freeze(
+    const { setup } = resolveDraft(
       { goal: 'Fix it.', requiredChecks: [' lint ', '', 'test'], budget: { cost: 2 } },
       {
         defaults: { ...defaults, requiredChecks: ['test'], profiles: { worker: { model: 'a/b' } } },

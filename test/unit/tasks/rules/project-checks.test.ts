@@ -272,7 +272,7 @@ describe('a check that was seen', () => {
   }
 });
 
-describe('a hollow pass', () => {
+describe('a pass in which no tests ran', () => {
   for (const [what, after] of [
     ['no test ran', suiteRun({})],
     ['all were skipped', suiteRun({ skip: 'a b' })],

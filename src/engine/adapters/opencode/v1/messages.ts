@@ -27,7 +27,7 @@ export interface Entry {
 /** OpenCode writes user messages of its own when it compacts. Those have no text from anyone. */
 export function receivedIn(entries: Entry[]): string[] {
   return entries
-    .filter((entry) => entry.info.role === 'user' && textOf(entry))
+    .filter((entry) => entry.info.role === 'user' && joinTextParts(entry))
     .map(({ info }) => sentAsOf(info.id));
 }
 
@@ -58,7 +58,7 @@ export function endingOf(entries: Entry[], earlyFault: string | undefined): Endi
   if (last.error?.name === 'MessageAbortedError') return { kind: 'aborted' };
   if (last.error) return { kind: 'failed', cause: faultOf(last.error) };
   if (last.time.completed === undefined) return { kind: 'cut' };
-  return { kind: 'answered', text: turn.map(textOf).findLast(Boolean) ?? '' };
+  return { kind: 'answered', text: turn.map(joinTextParts).findLast(Boolean) ?? '' };
 }
 
 export function faultOf({ name, data }: NonNullable<AssistantMessage['error']>): string {
@@ -107,7 +107,7 @@ export function transcriptOf(entries: Entry[]): TranscriptEntry[] {
   return entries.flatMap((entry) => {
     const { info, parts } = entry;
     const common = { id: info.id, at: info.time.created };
-    const text = textOf(entry);
+    const text = joinTextParts(entry);
     const transcript: TranscriptEntry[] = text ? [{ ...common, kind: info.role, text }] : [];
     for (const part of parts.filter((each) => each.type === 'tool'))
       transcript.push({ ...common, kind: 'tool', ...useOf(part) });
@@ -129,7 +129,7 @@ export function useOf({ callID: call, tool, state }: ToolPart): ToolUse {
   return toolUseOf({ ...seen, status: 'running', output });
 }
 
-function textOf({ parts }: Entry): string {
+function joinTextParts({ parts }: Entry): string {
   return parts
     .flatMap((part) => (part.type === 'text' && !part.synthetic ? part.text : []))
     .join('\n\n');

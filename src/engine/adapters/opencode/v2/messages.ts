@@ -30,7 +30,7 @@ export function endingOf(messages: SessionMessageInfo[]): Ending {
   if (end?.outcome === 'failed')
     return { kind: 'failed', cause: faultOf(end.error ?? last?.error) };
   if (!end || last?.time.completed === undefined || last.error) return { kind: 'cut' };
-  return { kind: 'answered', text: replies.map(textOf).findLast(Boolean) ?? '' };
+  return { kind: 'answered', text: replies.map(joinTextParts).findLast(Boolean) ?? '' };
 }
 
 export function retryOf(messages: SessionMessageInfo[]): Retry | undefined {
@@ -102,7 +102,7 @@ export function transcriptOf(messages: SessionMessageInfo[]): TranscriptEntry[] 
     if (message.type === 'idle' && message.outcome === 'failed')
       return [{ ...common, kind: 'error', text: faultOf(message.error) }];
     if (message.type !== 'assistant') return [];
-    const text = textOf(message);
+    const text = joinTextParts(message);
     const calls = toolCallsIn([message]).map((call): TranscriptEntry => ({
       ...common,
       kind: 'tool',
@@ -136,7 +136,7 @@ function faultOf(error: SessionStructuredError | undefined): string {
   return describeFault(error ?? { type: 'unknown', message: 'OpenCode gave no cause.' });
 }
 
-function textOf({ content }: SessionMessageAssistant): string {
+function joinTextParts({ content }: SessionMessageAssistant): string {
   return content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n\n');
 }
 

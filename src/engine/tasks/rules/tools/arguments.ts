@@ -14,7 +14,7 @@ const mostProblems = 12;
 export function parseArguments<T>(schema: z.ZodType<T>, input: unknown, name = 'The arguments'): T {
   const shape = shapes.get(schema) ?? jsonSchemaOf(schema);
   shapes.set(schema, shape);
-  const parsed = schema.safeParse(tidy(input ?? {}, shape), { reportInput: true });
+  const parsed = schema.safeParse(repair(input ?? {}, shape), { reportInput: true });
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues
     .slice(0, mostProblems)
@@ -36,22 +36,24 @@ function explain(issue: z.core.$ZodIssue, shape: Shape): string {
   return `${issue.message}. The keys are: ${Object.keys(properties).join(', ')}.`;
 }
 
-function tidy(value: unknown, shape: Shape): unknown {
+function repair(value: unknown, shape: Shape): unknown {
   if (typeof value === 'string' && shape.type !== 'string') value = unquote(value);
   if (shape.type === 'array') {
     if (typeof value === 'string' && /^(none)?$/i.test(value.trim())) return [];
     const items: unknown[] = Array.isArray(value) ? value : [value];
     const filled = items.filter((item) => !isBlank(item));
-    return filled.map((item) => tidy(item, shape.items as Shape));
+    return filled.map((item) => repair(item, shape.items as Shape));
   }
-  if (shape.properties) return tidyObject(value, shape);
+  if (shape.properties) return repairObject(value, shape);
   if (shape.enum && typeof value === 'string') {
-    return shape.enum.find((option) => spelling(String(option)) === spelling(value)) ?? value;
+    return (
+      shape.enum.find((option) => normalizeWord(String(option)) === normalizeWord(value)) ?? value
+    );
   }
   return shape.type === 'string' && typeof value === 'number' ? String(value) : value;
 }
 
-function tidyObject(value: unknown, { properties = {}, required = [] }: Shape): unknown {
+function repairObject(value: unknown, { properties = {}, required = [] }: Shape): unknown {
   const [onlyField, ...otherFields] = required;
   if (typeof value === 'string' && onlyField && otherFields.length === 0) {
     return { [onlyField]: value };
@@ -59,11 +61,13 @@ function tidyObject(value: unknown, { properties = {}, required = [] }: Shape): 
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
   return Object.fromEntries(
     Object.entries(value as Record<string, unknown>).flatMap(([given, field]) => {
-      const name = Object.keys(properties).find((known) => spelling(known) === spelling(given));
+      const name = Object.keys(properties).find(
+        (known) => normalizeWord(known) === normalizeWord(given),
+      );
       if (!name) return [[given, field]];
       const shape = properties[name] as Shape;
       const leftOut = isNil(field) || (!required.includes(name) && isFiller(field, shape));
-      return leftOut ? [] : [[name, tidy(field, shape)]];
+      return leftOut ? [] : [[name, repair(field, shape)]];
     }),
   );
 }
@@ -91,6 +95,6 @@ function unquote(text: string): unknown {
   }
 }
 
-function spelling(word: string): string {
+function normalizeWord(word: string): string {
   return word.toLowerCase().replace(/[-_ ]/g, '');
 }

@@ -21,7 +21,7 @@ import { checkDigest } from '../../../prompts/checks';
 import { planOutline } from '../../../prompts/sections';
 import { type ToolArguments, type ToolName, toolNames, toolSchemas } from '../../../prompts/tools';
 import { finish } from '../closing';
-import { isAbout } from '../decisions';
+import { questionConcernsCheck } from '../decisions';
 import { requestHalt } from '../halts';
 import type { Transaction } from '../transaction';
 import { parseArguments } from './arguments';
@@ -39,7 +39,7 @@ export interface Call {
 
 const workersTools: ToolName[] = ['taskwright_report', 'taskwright_check', 'taskwright_inspect'];
 
-/** Returns nothing when the reply comes later, in `task.calls`. */
+/** Returns undefined when the reply comes later, in `task.calls`. */
 export function answerCall(
   tx: Transaction,
   call: Call,
@@ -65,12 +65,12 @@ function run(
       return changePlan(tx, caller, parseArguments(toolSchemas[name], args));
     case 'taskwright_report': {
       const said = parseArguments(toolSchemas[name], args);
-      if (afterFailure && said.outcome === 'completed') refuseUnseenFailure();
+      if (afterFailure && said.outcome === 'completed') refuseAfterFailedCall();
       return report(tx, caller, said, folderState);
     }
     case 'taskwright_finish': {
       const said = parseArguments(toolSchemas[name], args);
-      if (afterFailure && said.outcome === 'ready') refuseUnseenFailure();
+      if (afterFailure && said.outcome === 'ready') refuseAfterFailedCall();
       return close(tx, caller, { id, args: said }, folderState);
     }
     case 'taskwright_check':
@@ -90,7 +90,7 @@ function run(
   }
 }
 
-function refuseUnseenFailure(): never {
+function refuseAfterFailedCall(): never {
   throw new Refusal(
     'not-allowed',
     'Nothing was recorded, because an earlier call in this reply failed. Read its result, and mend what is wrong. If you expected that failure, send this call again.',
@@ -154,13 +154,13 @@ export function needsChecks(
   const closes = tool === 'taskwright_report' || tool === 'taskwright_finish';
   if (usersChecks(task).length === 0 || (!closes && tool !== 'taskwright_check')) return false;
   if (!isUnderway(task) || !toolsFor(subject, caller).some((name) => name === tool)) return false;
-  // The user may apply such a step's worktree, so they are told how its checks stand.
+  // The user may apply a kept worktree, so its checks must have run.
   if (!closes || roleOf(playbook, findStep(task, caller.step))?.worktree === 'kept') return true;
   // Only a failure that the engine has seen can be offered to the user to accept.
   const said = parseArguments<ToolArguments<typeof tool>>(toolSchemas[tool], args);
   return (
     said.outcome === 'needs-decision' &&
-    usersChecks(task).some((command) => isAbout(task, said, command))
+    usersChecks(task).some((command) => questionConcernsCheck(task, said, command))
   );
 }
 

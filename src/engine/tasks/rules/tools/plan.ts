@@ -38,7 +38,7 @@ type NewStep = NonNullable<Change['add']>[number] & Pick<StepSpec, 'byCoordinato
 
 export function changePlan(tx: Transaction, coordinator: Conversation, change: Change): ToolReply {
   const { retire = [], rewire = [], retry = [], message = [] } = change;
-  const add = withCoordinatorMeant(tx.task, change.add ?? []);
+  const add = markCoordinatorSteps(tx.task, change.add ?? []);
   // Some models fill every field, with an empty object if need be.
   const charter = Object.keys(change.artifact ?? {}).length > 0 && tx.playbook.charter;
   if ([add, retire, rewire, retry, message].flat().length === 0 && !change.briefing && !charter) {
@@ -80,12 +80,12 @@ export function changePlan(tx: Transaction, coordinator: Conversation, change: C
   askAboutPlan(tx);
   if (change.briefing) tx.emit({ type: 'briefed', briefing: change.briefing });
   if (tx.task.steps !== before.steps) tx.noteProgress();
-  if (mayRest(tx.task)) tx.emit({ type: 'conversation-finished', ref: coordinator.ref });
+  if (mayEndTurn(tx.task)) tx.emit({ type: 'conversation-finished', ref: coordinator.ref });
   return { ok: true, text: planAccepted(tx) };
 }
 
 /** The coordinator's turn ends at an accepted plan, unless there is something left for it to do or to read. */
-function mayRest(task: Task): boolean {
+function mayEndTurn(task: Task): boolean {
   const awaitsApproval = isCharterBeforeUser(task) || isPlanBeforeUser(task);
   const retiredRuns = task.conversations.some(
     ({ kind, step, inTurn, finished }) =>
@@ -102,8 +102,8 @@ function mayRest(task: Task): boolean {
   );
 }
 
-/** `continues: "coordinator"` names no step, unless one has that key. */
-function withCoordinatorMeant(task: Task, add: NewStep[]): NewStep[] {
+/** `continues: "coordinator"` means that the coordinator does the step, unless a step has that key. */
+function markCoordinatorSteps(task: Task, add: NewStep[]): NewStep[] {
   const keys = [...task.steps, ...add].map(({ key }) => key);
   return add.map((step) =>
     step.continues?.toLowerCase() === 'coordinator' && !keys.includes(step.continues)
@@ -183,7 +183,7 @@ function namingProblems(
     problems.push(`A task can have at most ${limits.steps} steps, retired ones included.`);
   }
   const attached = task.attachments.map(({ name }) => name);
-  // Where there are none, it has named the project's own files, which does no harm.
+  // In a task with no attachments, the model has named project files, which does no harm.
   const unknown = attached.length > 0 ? add.flatMap((step) => step.attachments ?? []) : [];
   for (const name of difference(unknown, attached))
     problems.push(`There is no attachment "${name}". The names are: ${listed(attached, 20)}.`);
@@ -279,7 +279,7 @@ function adoptCharter(tx: Transaction, charter: Charter<unknown>, input: unknown
   tx.noteProgress();
 }
 
-/** Those that the user has been shown with an earlier question are theirs to deal with. */
+/** Stray changes that an earlier question showed to the user are left to the user. */
 function refuseStrayChanges(tx: Transaction): void {
   const shown = tx.task.decisions.flatMap((each) => each.strayChanges ?? []);
   const files = strayChanges(tx).filter((file) => !shown.includes(file));

@@ -13,8 +13,8 @@ import { undoOwnChanges } from '../../../prompts/sections';
 import type { ToolArguments } from '../../../prompts/tools';
 import { messageToWorker, reportOvertaken } from '../../../prompts/worker';
 import { failingIn } from '../check-gaps';
-import { takeUnheard } from '../coordinator';
-import { isAbout, raiseModelDecision } from '../decisions';
+import { takeUnheardUserMessages } from '../coordinator';
+import { questionConcernsCheck, raiseModelDecision } from '../decisions';
 import { assessClosing } from '../ready';
 import { endStep, settleStep, takeUnread, type Transaction } from '../transaction';
 import { parseArguments } from './arguments';
@@ -42,7 +42,7 @@ export function report(
       'A command of yours is still running. Read its result, then report in a call of its own.',
     );
   }
-  const unread = late ? [] : takeUnreadWords(tx, step);
+  const unread = late ? [] : takeUnreadForStep(tx, step);
   if (unread.length > 0) return { ok: false, text: reportOvertaken(unread) };
   const role = roleOf(tx.playbook, step);
   const { summary, risk = [] } = args;
@@ -91,7 +91,7 @@ export function report(
   const recorded = late
     ? 'Your step was retired meanwhile. The report is kept as history.'
     : 'Your report is recorded.';
-  // The coordinator reads this when it is next woken, and must not end that turn.
+  // The coordinator reads this reply when it is next woken, and must not end that turn.
   return { ok: true, text: step.byCoordinator ? recorded : `${recorded} End your turn.` };
 }
 
@@ -121,9 +121,9 @@ export function reportByClosing(
   return report(tx, coordinator, said, folderState);
 }
 
-function takeUnreadWords(tx: Transaction, step: Step): string[] {
+function takeUnreadForStep(tx: Transaction, step: Step): string[] {
   const toStep = takeUnread(tx, step).map(messageToWorker);
-  return step.byCoordinator ? union(toStep, takeUnheard(tx)) : toStep;
+  return step.byCoordinator ? union(toStep, takeUnheardUserMessages(tx)) : toStep;
 }
 
 function wasDeniedEveryEdit(task: Task, step: Step): boolean {
@@ -135,7 +135,7 @@ function wasDeniedEveryEdit(task: Task, step: Step): boolean {
   return changesBy(task, step).every(({ path }) => volatile.has(path));
 }
 
-/** Those that a worker's question is about. A failure in a step's own worktree is not the task's. */
+/** The failing checks that a worker's question is about. A step's own worktree does not count. */
 function failingChecksIn(
   tx: Transaction,
   worker: Conversation,
@@ -145,10 +145,10 @@ function failingChecksIn(
   if (worker.directory !== tx.task.directory) return [];
   const claim = { summary: args.summary, next: '', checks: args.checks ?? [] };
   const { gaps } = assessClosing(tx, claim, folderState);
-  return failingIn(gaps).filter(({ command }) => isAbout(tx.task, args, command));
+  return failingIn(gaps).filter(({ command }) => questionConcernsCheck(tx.task, args, command));
 }
 
-/** A worker can always say that it failed, so its artifact is then kept only if it fits. */
+/** A worker can always report a failure. An invalid artifact is then dropped, not refused. */
 function artifactIn(
   { artifact }: Report,
   kind: Artifact<unknown> | undefined,
