@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { GitSnapshots } from '../src/engine/adapters/git/snapshots';
+import { TreeStore } from '../src/engine/adapters/git/tree-store';
 import { GitTrees } from '../src/engine/adapters/git/trees';
 import { type Figure, type Options, repeat, spread } from './figure';
 
@@ -43,7 +43,7 @@ async function measureAt(files: number, runs: number): Promise<Figure[]> {
 
     const samples = await repeat(runs, async (run) => {
       const store = path.join(root, `store-${run}`);
-      const taker = new GitSnapshots(new GitTrees(store));
+      const taker = new GitTrees(folder, new TreeStore(store));
       const status = await timed(() => git('status'));
       const first = await timed(() => taker.take(folder));
       const later = await timed(() => taker.take(folder));

@@ -1,14 +1,34 @@
+import path from 'node:path';
+import { range } from 'lodash-es';
+import type { ToolUse } from '../../src/demo/scripted-model';
+import { splitLines } from '../../src/engine/base/line-edits';
 import type { CommandOutcome, Exit } from '../../src/engine/model/evidence';
 import type { Address } from '../../src/engine/model/runtime';
 import type { Workspace } from './workspace';
 
 export const projectFolder = '/project';
 
-export const versionIn = (snapshot?: string | null) => Number(snapshot?.replace('files-', ''));
+/** The last of these does not exist until somebody writes in it. */
+export const fileNames = ['code.js', 'lib.js', 'new.js'];
+
+/** Edits under different headings merge cleanly, and edits under the same one conflict. */
+export const headings = range(6).map((part) => `// Part ${part}\n`);
+
+/** Texts by file name. */
+export type Texts = Map<string, string>;
+
+export const firstTexts = (): Texts =>
+  new Map(fileNames.slice(0, -1).map((name) => [name, headings.join('')]));
+
+/** How many edits a snapshot holds. */
+export const versionIn = (snapshot?: string | null) => Number(snapshot?.split('-')[1]);
+
+export const editsIn = (text = '') =>
+  splitLines(text).filter((line) => /^(user|agent) /.test(line));
 
 /**
- * All the files of a working folder are one number, which every edit raises.
- * The shell knows `sleep N` and `exit N`.
+ * Working folders in memory. Each edit adds a line that no other edit has, so a line can be followed
+ * through every merge. A folder's version is its number of edits. The shell knows `sleep N` and `exit N`.
  */
 export class FakeFolders implements Workspace {
   readonly commands: { command: string; exit: Exit; files: number }[] = [];
@@ -17,16 +37,19 @@ export class FakeFolders implements Workspace {
     exit: Number(/^exit (\d+)/.exec(command)?.[1] ?? 0),
     output: '',
   });
-  private readonly versions = new Map<string, number>();
+  private readonly folders = new Map([[projectFolder, firstTexts()]]);
+  private readonly snapshotIds = new Map<string, string>();
+  private readonly snapshots = new Map<string, Texts>();
+  private edits = 0;
 
   constructor(private readonly wait: (ms: number) => Promise<void>) {}
 
-  fileOf(directory: string) {
-    return `${directory}/code.js`;
+  fileOf(directory: string, use?: ToolUse) {
+    return `${directory}/${fileNames.find((name) => name === use?.args?.filePath) ?? fileNames[0]}`;
   }
 
-  read(directory: string) {
-    return this.snapshotOf(directory);
+  read(directory: string, use: ToolUse) {
+    return this.textsIn(directory).get(path.basename(this.fileOf(directory, use))) ?? '';
   }
 
   async run(command: string, { directory }: Address, signal: AbortSignal) {
@@ -37,20 +60,50 @@ export class FakeFolders implements Workspace {
     return outcome;
   }
 
+  /** The agents of each working folder write under a heading of their own, as far as the headings go. */
+  edit(directory: string, use: ToolUse) {
+    const part = 1 + ([...this.folders.keys()].indexOf(directory) % (headings.length - 1));
+    this.addLine(directory, path.basename(this.fileOf(directory, use)), part, 'agent');
+  }
+
+  /** Returns the line that the user has added. By default it conflicts with no agent's. */
+  userEdits(name = fileNames[0], part = 0) {
+    return this.addLine(projectFolder, name, part, 'user');
+  }
+
+  textsIn(directory = projectFolder): Texts {
+    if (!this.folders.has(directory)) this.folders.set(directory, firstTexts());
+    return this.folders.get(directory)!;
+  }
+
   versionOf(directory = projectFolder) {
-    return this.versions.get(directory) ?? 0;
+    return [...this.textsIn(directory).values()].flatMap((text) => editsIn(text)).length;
   }
 
   snapshotOf(directory = projectFolder) {
-    return `files-${this.versionOf(directory)}`;
+    const texts = this.textsIn(directory);
+    const key = JSON.stringify([...texts].sort());
+    const id =
+      this.snapshotIds.get(key) ?? `files-${this.versionOf(directory)}-${this.snapshots.size}`;
+    this.snapshotIds.set(key, id);
+    if (!this.snapshots.has(id)) this.snapshots.set(id, new Map(texts));
+    return id;
   }
 
-  edit(directory = projectFolder) {
-    this.versions.set(directory, this.versionOf(directory) + 1);
+  /** A snapshot that a stored journal names, and that was never taken here, has the first files. */
+  textsOf(snapshot: string) {
+    return this.snapshots.get(snapshot) ?? firstTexts();
   }
 
-  fill(directory: string, snapshot: string) {
-    this.versions.set(directory, versionIn(snapshot));
-    return snapshot;
+  fill(directory: string, texts: Texts) {
+    this.folders.set(directory, new Map(texts));
+  }
+
+  private addLine(directory: string, name: string, part: number, author: 'user' | 'agent') {
+    const texts = this.textsIn(directory);
+    const line = `${author} ${++this.edits}\n`;
+    const text = texts.get(name) ?? headings.join('');
+    texts.set(name, text.replace(headings[part], headings[part] + line));
+    return line;
   }
 }

@@ -1,24 +1,25 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { range } from 'lodash-es';
 import { journalsOn } from '../../src/engine/adapters/store/journal';
-import { minute, sleep } from '../../src/engine/base/clock';
-import { Signal } from '../../src/engine/base/signal';
 import { projectApi } from '../../src/engine/api/server/project-api';
-import type { ProjectHost } from '../../src/engine/project/host';
-import { Project } from '../../src/engine/project/project';
+import { type Clock, minute, sleep } from '../../src/engine/base/clock';
+import { Signal } from '../../src/engine/base/signal';
 import { replay } from '../../src/engine/model/apply';
 import type { TaskEvent } from '../../src/engine/model/events';
 import type { Journals } from '../../src/engine/model/ports';
-import { replaySchedule } from '../../src/engine/schedules/state/schedule';
 import { stateOf, type TaskState } from '../../src/engine/model/state';
 import type { Task } from '../../src/engine/model/task';
+import type { ProjectHost } from '../../src/engine/project/host';
+import { Project } from '../../src/engine/project/project';
+import { replaySchedule } from '../../src/engine/schedules/state/schedule';
 import { testSettings } from '../settings';
 import { FakeClock } from './clock';
 import { fakeCheckStore, FakeDisk } from './disk';
-import { FakeFolders, projectFolder, versionIn } from './folders';
+import { FakeFolders, projectFolder } from './folders';
+import { FakeRepository } from './repository';
 import { type Call, FakeRuntime, type Network } from './runtime';
 import { FakeServer } from './server';
+import { FakeObjects, fakeTrees, type Hazards } from './trees';
 
 /** The real `Project` over fake ports. Disk, checkpoint, clock and OpenCode's conversations outlive its runners. */
 export class World {
@@ -38,10 +39,13 @@ export class World {
   readonly checkStore = fakeCheckStore();
   /** Those that the engine reads for itself, such as its config. */
   readonly files: Record<string, string> = {};
-  /** The repository's branches, by their full names. A commit is `c` and a number. */
-  readonly refs: Record<string, string> = { 'refs/heads/main': 'c0' };
+  readonly objects = new FakeObjects();
+  readonly repository = new FakeRepository(this.folders, this.objects);
+  readonly refs = this.repository.refs;
+  /** Whether a rename, a hook or a push fails of itself. */
+  fails = () => false;
   checkpoint: unknown;
-  /** The runner dies in a later write, of which this share reaches the disk. */
+  /** The runner dies in a later write to a journal, a file or a branch. `share` of a journal's write reaches the disk. */
   doom?: { writesLeft: number; share: number };
   /** The latest runner's. After a crash it can do nothing more. */
   project!: Project;
@@ -111,13 +115,29 @@ export class World {
     const requireAlive = () => {
       if (!alive()) throw new Error('The runner has died.');
     };
+    /** Returns the doom that has come, once the runner has died of it. */
+    const meetDoom = () => {
+      requireAlive();
+      const { doom } = this;
+      if (!doom || doom.writesLeft-- > 0) return undefined;
+      this.doom = undefined;
+      this.crash();
+      return doom;
+    };
+    const ownClock: Clock = {
+      now: () => clock.now(),
+      after: (ms, act) => clock.after(ms, () => alive() && act()),
+    };
+    const hazards: Hazards = {
+      beforeChange: () => meetDoom() && requireAlive(),
+      fails: () => this.fails(),
+      isDiskFull: () => disk.full,
+      wait: (ms) => sleep(ownClock, ms),
+    };
     const log = (message: string) => alive() && this.logged.fire(message);
     const project = new Project({
       directory: projectFolder,
-      clock: {
-        now: () => clock.now(),
-        after: (ms, act) => clock.after(ms, () => alive() && act()),
-      },
+      clock: ownClock,
       newId: () => String(++this.ids).padStart(12, '0'),
       journals: journalsOn({
         list: (folder) => disk.list(folder),
@@ -131,11 +151,8 @@ export class World {
           disk.replace(file, data);
         },
         writeAt: (file, offset, data) => {
-          requireAlive();
-          const { doom } = this;
-          if (!doom || doom.writesLeft-- > 0) return disk.writeAt(file, offset, data);
-          this.doom = undefined;
-          this.crash();
+          const doom = meetDoom();
+          if (!doom) return disk.writeAt(file, offset, data);
           disk.writeAt(file, offset, data.subarray(0, Math.floor(data.length * doom.share)));
           requireAlive();
         },
@@ -145,31 +162,12 @@ export class World {
         set: (value) => (this.checkpoint = JSON.parse(JSON.stringify(value))),
       },
       runtime,
-      snapshots: {
-        take: (directory) => Promise.resolve(folders.snapshotOf(directory)),
-        diff: changesBetween,
-        versionsIn: (snapshot, paths) => Promise.resolve(paths.map(() => snapshot)),
-        merge: (_base, _ours, theirs) => Promise.resolve(theirs),
-        write: () => Promise.resolve(),
-        patch: () => Promise.resolve({ bytes: Buffer.alloc(0), omitted: [] }),
-        sizeOf: ({ length }) => Promise.resolve({ files: length, added: length, removed: 0 }),
-        store: (text) => Promise.resolve(text),
-        isOlder: () => false,
-        unreadableIn: () => Promise.resolve([]),
-        // Each edit adds a line.
-        read: (version) => Promise.resolve(Buffer.from(range(versionIn(version) + 1).join('\n'))),
-      },
+      trees: fakeTrees(folders, this.objects, hazards),
+      ...this.repository.ports(hazards),
+      bindToCaller: (work) => work,
       storage: {
         usage: () => Promise.resolve({ tasks: 0, snapshots: 0, worktrees: 0, unneeded: 0 }),
         prune: () => Promise.resolve(),
-      },
-      checkout: {
-        exists: () => true,
-        problemWith: () => Promise.resolve(undefined),
-        uncommitted: () => Promise.resolve(undefined),
-        committed: () => Promise.resolve(undefined),
-        stashes: () => Promise.resolve([]),
-        putBack: () => Promise.resolve(),
       },
       readFile: (_directory, name) => this.files[name],
       listFolder: (_directory, folder) =>
@@ -187,43 +185,6 @@ export class World {
           })),
         removeAll() {},
       },
-      worktrees: {
-        hasGit: () => true,
-        isInOriginal: () => false,
-        folderOf,
-        snapshotOriginal: () => Promise.resolve(folders.snapshotOf()),
-        commitOf: (name) =>
-          /^c\d+$/.test(name) ? name : (this.refs[name] ?? this.refs[`refs/heads/${name}`]),
-        create: (id, { files = folders.snapshotOf() }) =>
-          Promise.resolve(folders.fill(folderOf(id), files)),
-        reset: (id, { files }) => Promise.resolve(void folders.fill(folderOf(id), files)),
-        commits: () => Promise.resolve([]),
-        changes: changesBetween,
-        snapshot: (id) => Promise.resolve(folders.snapshotOf(folderOf(id))),
-        ignoredSince: () => Promise.resolve([]),
-        patch: () => Promise.resolve('+fixed'),
-        merge({ base, result }, current = folders.snapshotOf()) {
-          const merged = `files-${versionIn(current) + versionIn(result) - versionIn(base)}`;
-          return Promise.resolve({ current, merged, conflicts: [] });
-        },
-        write({ current, merged }) {
-          folders.fill(projectFolder, merged);
-          return changesBetween(current, merged);
-        },
-        remove: () => Promise.resolve(),
-      },
-      // Only real git is asked to make a branch.
-      branches: {
-        commitsBetween(from: string, to: string) {
-          const lines = range(Number(to.slice(1)), Number(from.slice(1)), -1).map(
-            (n) => `c${n} Work`,
-          );
-          return Promise.resolve({ lines, all: lines.length });
-        },
-        toCheckIn: (_start: unknown, _ignored: unknown, work: (directory: string) => unknown) =>
-          work('/worktrees/check'),
-      } as never,
-      remotes: {} as never,
       runUserCommand: (command, { directory, signal }) =>
         new Promise((resolve) => {
           const files = folders.versionOf(directory);
@@ -278,12 +239,4 @@ const replayedSchedules = new WeakMap<Buffer, ReturnType<typeof replaySchedule> 
 
 function commitsIn<Event>(journals: Journals<Event>, id: string) {
   return journals.list().has(id) ? journals.read(id).commits : [];
-}
-
-function folderOf(id: string) {
-  return `/worktrees/${id}`;
-}
-
-function changesBetween(from: string, to: string) {
-  return Promise.resolve(from === to ? [] : [{ path: 'code.js', from, to }]);
 }

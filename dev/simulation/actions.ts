@@ -1,4 +1,3 @@
-import type { TaskActions } from '../../src/engine/tasks/loop/actions';
 import {
   openDecisions,
   openRequests,
@@ -6,6 +5,7 @@ import {
   requiresWords,
 } from '../../src/engine/model/queries';
 import type { Task } from '../../src/engine/model/task';
+import type { TaskActions } from '../../src/engine/tasks/loop/actions';
 import {
   allowedActions,
   allowedStepActions,
@@ -58,7 +58,6 @@ const userActions: Action[] = [
     sim.click('check', id, () => sim.world.actions.checkStatus(id)),
   ),
   onTask('attend to a task', 6, attendTo),
-  { name: 'edit a file', weight: 1, run: ({ world }) => world.folders.edit() },
   {
     name: 'abort a conversation in OpenCode',
     weight: 1,
@@ -129,7 +128,7 @@ function wayOfWorking(sim: Sim) {
   if (sim.chance(0.1)) return comparison;
   return {
     ...(sim.chance(0.35) && { playbook: sim.pick(playbooks) }),
-    workIn: sim.chance(0.25) ? 'worktree' : 'folder',
+    workIn: sim.chance(0.4) ? 'worktree' : 'folder',
   };
 }
 

@@ -33,22 +33,31 @@ export const checkInvariants: Invariant[] = [
   {
     name: 'No task is Ready while its project check fails unaccounted for',
     watch(sim) {
-      const started = new Map<string, number>();
+      /** By task: the versions that the folder went through, from its start to its first change. */
+      const early = new Map<string, Set<number>>();
+      const hasChanged = ({ edits, commands }: Task) =>
+        [...edits, ...commands].some(
+          ({ conversation, changes }) => conversation && changes.length > 0,
+        );
 
-      const failedBefore = ({ id, worktrees }: Task, firstChange: number, failing: string[]) => {
+      const failedBefore = ({ id, worktrees }: Task, failing: string[]) => {
         // An update puts the work on other files.
-        const versions = worktrees.flatMap(({ made }) => (made ? versionIn(made.base) : []));
-        for (let files = started.get(id) ?? 0; files <= firstChange; files++) versions.push(files);
-        return versions.some((files) => failing.every((name) => sim.suite(files).includes(name)));
+        const bases = worktrees.flatMap(({ state: { base } }) =>
+          base ? versionIn(base.prepared) : [],
+        );
+        return [...bases, ...(early.get(id) ?? [])].some((files) =>
+          failing.every((name) => sim.suite(files).includes(name)),
+        );
+      };
+      const look = (task: Task) => {
+        if (task.phase.kind === 'prepared' || !early.has(task.id)) early.set(task.id, new Set());
+        if (!hasChanged(task)) early.get(task.id)?.add(sim.world.folders.versionOf());
       };
 
       return {
+        afterStep: () => sim.world.project.tasks.live().forEach(look),
         onEvent(event, task) {
-          if (task.phase.kind === 'prepared') started.set(task.id, sim.world.folders.versionOf());
-          const [firstChange] = [...task.edits, ...task.commands]
-            .filter(({ conversation }) => conversation)
-            .sort((a, b) => a.startedAt - b.startedAt)
-            .flatMap(({ changes }) => changes);
+          look(task);
           if (event.type !== 'phase-changed' || event.phase.kind !== 'ready') return;
           if (event.phase.accepted.length > 0 || !task.setup.checks?.length) return;
           if (!task.edits.some(({ changes }) => changes.length > 0)) return;
@@ -58,8 +67,7 @@ export const checkInvariants: Invariant[] = [
           const failing = sim.suite(versionIn(snapshot));
           sim.seen.add(`Ready with its tests ${status}`);
           if (failing.length === 0) return assert.equal(status, 'passed');
-          if (status === 'known')
-            return assert.ok(failedBefore(task, versionIn(firstChange.from), failing));
+          if (status === 'known') return assert.ok(failedBefore(task, failing));
           const accepted = task.decisions
             .filter(({ status }) => status.kind === 'settled' && status.option === 'waive')
             .flatMap((decision) => decision.checks?.flatMap((check) => check.failing ?? []) ?? []);

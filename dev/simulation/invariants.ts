@@ -3,12 +3,13 @@ import { isDeepStrictEqual } from 'node:util';
 import { conversationOf, coordinatorOf, isUnderway, stepOf } from '../../src/engine/model/queries';
 import type { Task } from '../../src/engine/model/task';
 import { summarize } from '../../src/engine/tasks/rules/summaries';
+import { versionIn } from '../fake/folders';
 import type { FakeConversation } from '../fake/server';
 import { checkInvariants } from './checks';
 import { compareInvariants } from './compare';
 import { type Invariant, isClicking, type Sim } from './parts';
 import { playbookInvariants } from './playbooks';
-import { resultInvariants } from './results';
+import { resultInvariants } from './result-invariants';
 import { scheduleInvariants } from './schedules';
 
 const waysToGoOn = 'start resume decide message edit retry skip revise update'.split(' ');
@@ -210,7 +211,7 @@ export const invariants: Invariant[] = [
             (run) => run.command === command && run.exit === 0,
           );
           assert.ok(
-            passes.some(({ files }) => `files-${files}` === snapshot),
+            passes.some(({ files }) => files === versionIn(snapshot)),
             command,
           );
         }
@@ -291,7 +292,7 @@ export const invariants: Invariant[] = [
       onError(error) {
         assert.match(
           String(error),
-          /^(Refusal|WriteFailed)|No answer came|The runner has died|could not start/,
+          /^(Refusal|WriteFailed)|is unfinished|was interrupted|No answer came|The runner has died|could not start/,
         );
       },
     }),

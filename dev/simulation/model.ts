@@ -1,3 +1,4 @@
+import type { ModelRequest, Move } from '../../src/demo/scripted-model';
 import {
   awaitsPlanApproval,
   hasWorkLeftToRun,
@@ -6,6 +7,7 @@ import {
   ownStepOf,
 } from '../../src/engine/model/queries';
 import type { Task } from '../../src/engine/model/task';
+import { fileNames } from '../fake/folders';
 import type { FakeServer } from '../fake/server';
 import {
   badKey,
@@ -20,7 +22,6 @@ import {
   subagent,
   write,
 } from '../model/moves';
-import type { ModelRequest, Move } from '../../src/demo/scripted-model';
 import { suiteCommand } from './checks';
 import { compare } from './compare';
 import type { Sim } from './parts';
@@ -54,8 +55,9 @@ export function randomModel(sim: Sim): FakeServer['script'] {
 
 function work(sim: Sim, { step: key, repliesThisTurn }: ModelRequest, task?: Task): Move {
   const summary = `By ${key}.`;
-  // The fake has one set of files, so an edit in a worktree would show in the folder too.
-  const edit = task?.setup.workIn === 'worktree' ? shell('sleep 1') : write('code.js', '');
+  const edit = fileNames
+    .filter((_, index) => index === 0 || sim.chance(0.5))
+    .map((name) => write(name, ''));
   if (repliesThisTurn === 0 && sim.chance(0.3)) return edit;
   if (sim.calm) return repliesThisTurn % 4 === 3 ? 'I am done.' : report({ summary });
   return sim.pick<Move>([

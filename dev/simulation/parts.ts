@@ -16,6 +16,8 @@ export interface Sim {
   readonly calm: boolean;
   /** What the user has asked for and not yet been answered. */
   readonly clicks: Set<{ action: string; task: string }>;
+  /** Each line that the user has written in their folder, with its file. */
+  readonly typed: Map<string, string>;
   /** A user's action. Like a real user, the simulation does not wait for it. */
   click(action: string, task: string, work: () => unknown): void;
   tasks(): Task[];

@@ -1,77 +1,107 @@
-// What the user does with a result, and what must hold of it.
+// What the user does with a result, and with the files that it goes into.
 
-import assert from 'node:assert/strict';
-import type { ResultActions } from '../../src/engine/results/effects/actions';
+import type { OnTask } from '../../src/engine/api/project';
 import type { Task } from '../../src/engine/model/task';
+import { conflictLabels } from '../../src/engine/model/trees';
+import { worktreeInMerge } from '../../src/engine/results/state/worktrees';
 import { allowedActions, type TaskAction } from '../../src/engine/tasks/rules/allowed';
-import { type Action, type Invariant, isClicking, type Sim } from './parts';
+import { fileNames, headings } from '../fake/folders';
+import type { Action, Sim } from './parts';
 
-type Press = (results: ResultActions, task: Task, worktree: string | undefined) => unknown;
+type Press = (sim: Sim, task: Task, worktree: string) => unknown;
+
+const act = ({ world }: Sim, action: OnTask) => world.api.act(action);
+
+/** Each of these is one operation in the journal, or leads to one. */
+export const operationMoves = [
+  ...(['apply', 'merge-by-hand', 'recheck-and-apply'] as const).map((kind) =>
+    button('apply', 1, (sim, { id }, worktree) => act(sim, { kind, task: id, worktree }), kind),
+  ),
+  ...(['undo', 'redo'] as const).map((kind) =>
+    button(kind, 1, (sim, { id }) => act(sim, { kind, task: id })),
+  ),
+  button('finish-merge', 1, settleAndFinish),
+  button(
+    'finish-merge',
+    1,
+    (sim, { id }) => act(sim, { kind: 'cancel-merge', task: id }),
+    'cancel-merge',
+  ),
+  button('commit', 1, (sim, { id }, worktree) =>
+    act(sim, {
+      kind: 'commit',
+      task: id,
+      worktree: worktree || undefined,
+      name: `fix-${id}`,
+      message: 'Fix it',
+      inclusion: 'all',
+    }),
+  ),
+  button('pull-request', 1, async (sim, { id }) => {
+    const { tip } = await sim.world.api.previewPullRequest(id);
+    await act(sim, { kind: 'pull-request', task: id, tip, title: 'Fix it' });
+  }),
+];
+
+export const typing: Action = {
+  name: 'edit a file',
+  weight: 2,
+  run(sim) {
+    const file = sim.pick(fileNames);
+    sim.typed.set(sim.world.folders.userEdits(file, sim.pick([...headings.keys()])), file);
+  },
+};
 
 export const resultMoves: Action[] = [
-  button('revise', 3, (results, { id, messages }, worktree) =>
-    results.revise(id, `Mind rule ${messages.length}.`, worktree),
+  ...operationMoves,
+  typing,
+  button('revise', 3, (sim, { id, messages }, worktree) =>
+    sim.world.project.results.revise(id, `Mind rule ${messages.length}.`, worktree || undefined),
   ),
   button('revise', 1, commentAndSend, 'comment'),
-  button('apply', 2, (results, { id }, worktree = '') =>
-    results.useAlone(id, ({ applier }) => applier.apply(id, worktree)),
+  button('discard', 1, (sim, { id }, worktree) =>
+    act(sim, { kind: 'discard', task: id, worktree }),
   ),
-  button('discard', 1, (results, { id }, worktree = '') => results.discard(id, worktree)),
-  button('update', 1, (results, { id }, worktree) => results.update(id, worktree)),
-  button('mark-reviewed', 1, (results, { id }) => results.markReviewed(id)),
-  ...(['undo', 'redo'] as const).map((way) =>
-    button(way, 1, (results, { id }) => results.useAlone(id, ({ undo }) => undo.undo(id, way))),
-  ),
+  button('update', 1, (sim, { id }, worktree) => act(sim, { kind: 'update', task: id, worktree })),
+  button('mark-reviewed', 1, (sim, { id }) => act(sim, { kind: 'mark-reviewed', task: id })),
 ];
 
-export const resultInvariants: Invariant[] = [
-  {
-    name: "Only the user applies or discards a worktree's work, and it is kept until then",
-    watch(sim) {
-      const fates = new Map<string, string | undefined>();
-      return {
-        onEvent(event, task) {
-          if (event.type === 'undone' && event.changes) sim.seen.add('a result undone');
-          if (event.type !== 'worktree-changed') return;
-          const { id, fate, removed } = event.worktree;
-          const was = fates.get(id);
-          fates.set(id, fate?.kind);
-          if (fate?.kind === 'kept') assert.ok(!removed, id);
-          if (was !== 'kept' || (fate?.kind !== 'applied' && fate?.kind !== 'discarded')) return;
-          sim.seen.add(`a result ${fate.kind}`);
-          const allowing = fate.kind === 'applied' ? ['apply'] : ['discard', 'delete'];
-          assert.ok(isClicking(sim, task.id, ...allowing), id);
-        },
-      };
-    },
-  },
-  {
-    name: 'Of several results, one at most is applied',
-    watch: () => ({
-      onEvent(event, { worktrees }) {
-        if (event.type !== 'worktree-changed') return;
-        assert.ok(worktrees.filter(({ fate }) => fate?.kind === 'applied').length <= 1);
-      },
-    }),
-  },
-];
-
-async function commentAndSend(results: ResultActions, { id }: Task, worktree?: string) {
+async function commentAndSend({ world }: Sim, { id }: Task, named: string) {
+  const { results } = world.project;
+  const worktree = named || undefined;
   await results.comment(id, { path: 'code.js', lines: [1, 1], text: 'Why so?', worktree });
   await results.revise(id, '', worktree);
 }
 
+/** The user keeps the lines of both sides, or their own side of a file that has no markers. */
+async function settleAndFinish(sim: Sim, task: Task) {
+  const texts = sim.world.folders.textsIn();
+  const marker = new RegExp(`^(<+ ${conflictLabels.ours}|=+|>+ ${conflictLabels.theirs})\n`, 'gm');
+  for (const { path, kind } of worktreeInMerge(task)?.state.merge.conflicts ?? []) {
+    const text = texts.get(path);
+    if (kind === 'lines' && text) texts.set(path, text.replace(marker, ''));
+    else await act(sim, { kind: 'take-side', task: task.id, path, side: 'ours' });
+  }
+  await act(sim, { kind: 'finish-merge', task: task.id });
+}
+
 /** Pressed where it is offered, and otherwise anywhere, as from a menu that is out of date. */
-function button(action: TaskAction, weight: number, press: Press, name: string = action): Action {
+function button(
+  action: TaskAction,
+  weight: number,
+  press: Press,
+  name: string = action,
+): Action & { offered: TaskAction } {
   return {
     name,
     weight,
+    offered: action,
     run(sim: Sim) {
       const offered = sim.tasks().filter((each) => allowedActions(each).includes(action));
       const task = sim.pick(offered) ?? sim.pick(sim.tasks());
       if (!task) return;
-      const worktree = sim.pick(task.worktrees)?.id;
-      sim.click(action, task.id, () => press(sim.world.project.results, task, worktree));
+      const worktree = sim.pick(task.worktrees)?.id ?? '';
+      sim.click(action, task.id, () => press(sim, task, worktree));
     },
   };
 }

@@ -11,7 +11,7 @@ import { invariants } from './invariants';
 import { randomModel } from './model';
 import type { Sim, Watch } from './parts';
 import { playbookFiles, runCommand } from './playbooks';
-import { resultMoves } from './results';
+import { operationMoves, resultMoves, typing } from './results';
 import { createSchedule } from './schedules';
 
 /** Everything else that is random, such as plans and delays, is drawn from `dice`. */
@@ -60,6 +60,7 @@ export class Simulation implements Sim {
   loss = 0;
   calm = false;
   readonly clicks = new Set<{ action: string; task: string }>();
+  readonly typed = new Map<string, string>();
   private readonly watches: [name: string, watch: Watch][];
   private broken?: Error;
   private state: number;
@@ -82,6 +83,7 @@ export class Simulation implements Sim {
       this.chance(this.loss) ? this.pick(['request-lost', 'reply-lost'] as const) : 'delivered';
     network.noticeDelays = () =>
       this.chance(this.loss) ? this.pick([[], [], [5, 900], [4000]]) : [server.latency()];
+    world.fails = () => this.chance(this.loss / 2);
     world.settings.mostWorkers = () => 3;
     Object.assign(world.files, playbookFiles);
 
@@ -142,11 +144,22 @@ export class Simulation implements Sim {
     return options[Math.floor(this.random() * options.length)];
   }
 
-  /** Most results come too late for the scenario's moves. */
+  /** Most results come too late for the scenario's moves, so they get moves and faults of their own. */
   private async review() {
-    for (let moves = 0; moves < 4; moves++) {
-      this.pick(resultMoves).run(this);
-      await this.pass(this.pick([0, 40, second]));
+    const { world } = this;
+    for (let moves = 0; moves < 12; moves++) {
+      const allowed = this.tasks().flatMap(allowedActions);
+      const offered = operationMoves.filter((move) => allowed.includes(move.offered));
+      if (this.chance(0.6)) typing.run(this);
+      this.loss = this.pick([0, 0, 0.4]);
+      if (this.chance(0.4))
+        world.doom = { writesLeft: this.pick([0, 1, 2, 3]), share: this.pick([0, 0.5, 1]) };
+      this.pick(offered.length > 0 && this.chance(0.85) ? offered : resultMoves).run(this);
+      await this.pass(this.pick([0, 40, second, second]));
+      world.doom = undefined;
+      if (!world.isOpen && this.chance(0.5)) typing.run(this);
+      await this.reopen();
+      await this.pass(this.pick([0, second]));
     }
     await this.settle();
   }

@@ -26,12 +26,14 @@ export async function follow(
 
 /**
  * Returns the task at rest, or undefined if Ctrl+C has paused it.
- * `beginning` is the action that sets the task going, if that is still on its way.
+ * `beginning` is the action that sets the task going, if that is still on its way. Ctrl+C
+ * waits for that action, unless there is a way to `cancel` it.
  */
 export async function watchToEnd(
   context: Context,
   id: string,
-  beginning?: Promise<void>,
+  beginning?: Promise<unknown>,
+  cancel?: () => Promise<void>,
 ): Promise<TaskView | undefined> {
   const { project } = context;
   const progress = startProgress(context);
@@ -44,7 +46,7 @@ export async function watchToEnd(
     interrupted = true;
     progress.hide();
     context.terminal.say('Pausing…');
-    await beginning?.catch(() => {});
+    await (cancel?.() ?? beginning?.catch(() => {}));
     if ((await project.task(id)).can.includes('pause'))
       await project.act({ kind: 'pause', task: id });
     progress.show(await project.task(id));
@@ -127,7 +129,7 @@ async function watchUntilRest(
   context: Context,
   watch: Watch,
   progress: Progress,
-  beginning: Promise<void> | undefined,
+  beginning: Promise<unknown> | undefined,
 ): Promise<void> {
   let begun = beginning === undefined;
   beginning?.then(

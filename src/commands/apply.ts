@@ -33,22 +33,20 @@ export function applyCommands({ workspace, pages }: Services): Commands {
     );
   }
 
-  async function apply(task: TaskView, worktree: WorktreeView, agreed = false): Promise<void> {
+  async function apply(task: TaskView, worktree: WorktreeView): Promise<void> {
     const preview = await previewOnceSaved(task, worktree);
     if (!preview) return;
     if (preview.conflicts.length > 0) return offerWaysOut(task, worktree, preview);
     const canRecheck = preview.folderMoved && preview.paths.length > 0 && preview.canUpdate;
-    if (!agreed || canRecheck) {
-      const [recheck, plainly] = ['Recheck and Apply', canRecheck ? 'Apply Unchecked' : 'Apply'];
-      const choice = await vscode.window.showWarningMessage(
-        `Apply the changes of ${subject(task, worktree)}?`,
-        { modal: true, detail: paragraphs(...applyCaveats(preview, worktree)) },
-        ...(canRecheck ? [recheck, plainly] : [plainly]),
-      );
-      if (choice === recheck) return recheckAndApply(task, worktree);
-      if (!choice) return;
-    }
-    await workspace.act({ kind: 'apply', task: task.id, worktree: worktree.id });
+    const [recheck, plainly] = ['Recheck and Apply', canRecheck ? 'Apply Unchecked' : 'Apply'];
+    const choice = await vscode.window.showWarningMessage(
+      `Apply the changes of ${subject(task, worktree)}?`,
+      { modal: true, detail: paragraphs(...applyCaveats(preview, worktree)) },
+      ...(canRecheck ? [recheck, plainly] : [plainly]),
+    );
+    if (choice === plainly)
+      await workspace.act({ kind: 'apply', task: task.id, worktree: worktree.id });
+    else if (!choice || !(await recheckAndApply(task, worktree))) return;
     for (const other of task.worktrees.filter(
       ({ id, unapplied }) => unapplied && id !== worktree.id,
     ))
@@ -60,27 +58,28 @@ export function applyCommands({ workspace, pages }: Services): Commands {
       );
   }
 
-  /** It is applied only after a clean merge. What a model has changed is for the user to look at first. */
-  async function recheckAndApply({ id, title }: TaskView, worktree: WorktreeView): Promise<void> {
+  /** Returns whether the work is now in the folder. */
+  async function recheckAndApply(
+    { id: task, title }: TaskView,
+    worktree: WorktreeView,
+  ): Promise<boolean> {
     const place = {
       location: vscode.ProgressLocation.Notification,
       title: unlinked(`Rechecking “${title}”…`),
+      cancellable: true,
     };
-    const task = await vscode.window.withProgress(place, async () => {
-      await workspace.act({ kind: 'update', task: id, worktree: worktree.id });
-      return workspace.taskOnce(
-        id,
-        ({ state, atRest, steps }) =>
-          atRest || (state === 'working' && steps.some((step) => step.state === 'running')),
-      );
+    const outcome = await vscode.window.withProgress(place, (_, token) => {
+      token.onCancellationRequested(() => workspace.act({ kind: 'cancel-recheck', task }));
+      return workspace.act({ kind: 'recheck-and-apply', task, worktree: worktree.id });
     });
-    const updated = task.worktrees.find((each) => each.id === worktree.id);
-    if (updated?.passedRecheck) return apply(task, updated, true);
     const message =
-      task.atRest && !task.can.includes('stop') && !updated?.applicable
-        ? `Your folder has all the changes of “${title}” already.`
-        : `“${title}” was not applied, since the update takes more than a clean merge. Look at its new result first.`;
-    void offer(message, 'Open Overview', 'taskwright.openOverview', { task: id });
+      outcome.kind === 'needs-review'
+        ? `“${title}” was not applied, since the update takes more than a clean merge and passing checks. Look at its new result first.`
+        : outcome.kind === 'applied' &&
+          outcome.files === 0 &&
+          `Your folder has all the changes of “${title}” already.`;
+    if (message) void offer(message, 'Open Overview', 'taskwright.openOverview', { task });
+    return outcome.kind === 'applied';
   }
 
   async function offerWaysOut(

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { refuseWith } from '../engine/api/errors';
-import { branchCheckLine } from '../engine/api/text';
+import { recheckLine } from '../engine/api/text';
 import { unlinked } from '../providers/messages';
 import { type Commands, onTask, type Services } from './registry';
 import { chooseResult } from './results';
@@ -21,7 +21,7 @@ export function branchCommands({ workspace, pages }: Services): Commands {
       };
       await vscode.window.withProgress(place, () => workspace.act({ kind: 'check-branch', task }));
       const checks = (await workspace.task(task)).branch?.checks ?? [];
-      const message = unlinked(checks.map(branchCheckLine).join(' · '));
+      const message = unlinked(checks.map(recheckLine).join(' · '));
       if (checks.some(({ outcome }) => outcome === 'failed'))
         void vscode.window.showWarningMessage(message);
       else void vscode.window.showInformationMessage(message);

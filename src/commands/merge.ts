@@ -8,8 +8,8 @@ import type { Conflict, Version } from '../engine/api/views';
 import { uriOf } from '../providers/changes';
 import type { Folder } from '../providers/folder';
 import { confirm } from '../providers/messages';
-import { type Commands, onTask, type Services } from './registry';
 import { chooseConflict } from './pickers';
+import { type Commands, onTask, type Services } from './registry';
 import { unsavedIn } from './results';
 
 export function mergeCommands({ workspace }: Services): Commands {
@@ -69,7 +69,8 @@ async function save(folder: Folder, conflicts: Conflict[]): Promise<void> {
     folder,
     conflicts.map(({ path }) => path),
   ))
-    if (!(await document.save()))
+    // A save reports failure when auto-save overtakes it. The second one waits for that to end.
+    if (!(await document.save()) && !(await document.save()) && document.isDirty)
       throw new Refusal('not-allowed', 'The merge stays open, since a file could not be saved.');
 }
 

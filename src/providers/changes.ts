@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { unlessGone } from '../engine/api/errors';
+import { failureOf, isRefusal, messageOf } from '../engine/api/errors';
 import type { Change, Version } from '../engine/api/views';
 import type { Folder } from './folder';
 import type { Workspace } from './workspace';
@@ -10,7 +10,8 @@ const scheme = 'taskwright-snapshot';
 export interface SnapshotFile {
   folder: string;
   path: string;
-  version: string;
+  /** Empty for a file that does not exist. */
+  version: NonNullable<Version> | '';
   review?: { task: string; side: 'before' | 'after'; worktree?: string };
 }
 
@@ -31,7 +32,12 @@ export function snapshotFileOf(uri: vscode.Uri): SnapshotFile | undefined {
   const review: SnapshotFile['review'] = task
     ? { task, worktree, side: side === 'before' ? 'before' : 'after' }
     : undefined;
-  return { folder, version, review, path: uri.fragment || uri.path.slice(1) };
+  return {
+    folder,
+    version: version as SnapshotFile['version'],
+    review,
+    path: uri.fragment || uri.path.slice(1),
+  };
 }
 
 /** Serves files as snapshots hold them, as bytes, so that images and other encodings show properly. */
@@ -43,9 +49,14 @@ export function registerSnapshotFiles(
     const { folder, version = '' } = snapshotFileOf(uri) ?? {};
     onRead();
     if (!version) return new Uint8Array();
-    const content = await unlessGone(workspace.folder(folder).project.file(version));
-    if (content === undefined) throw vscode.FileSystemError.FileNotFound(uri);
-    return Buffer.from(content, 'base64');
+    try {
+      return Buffer.from(await workspace.folder(folder).project.file(version), 'base64');
+    } catch (error) {
+      // One file that cannot be shown must not keep the others out of the diff.
+      if (failureOf(error).reason === 'not-kept')
+        return Buffer.from(`${messageOf(error)}\n${version}\n`);
+      throw isRefusal(error) ? vscode.FileSystemError.FileNotFound(uri) : error;
+    }
   };
   const refuse = (): never => {
     throw vscode.FileSystemError.NoPermissions('A snapshot cannot be changed.');

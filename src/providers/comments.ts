@@ -60,7 +60,7 @@ export class ReviewComments implements vscode.Disposable {
     const comment = {
       text,
       path,
-      version,
+      version: version || undefined,
       side,
       worktree,
       lines: [start.line + 1, end.line + 1] as [number, number],

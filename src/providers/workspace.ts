@@ -12,9 +12,9 @@ import {
 import type { Briefs } from '../engine/api/drafts';
 import { failureOf, messageOf, Refusal } from '../engine/api/errors';
 import type {
+  Announcement,
   OnSchedule,
   OnTask,
-  Announcement,
   ProjectChange,
   ResultOf,
 } from '../engine/api/project';
@@ -124,17 +124,6 @@ export class Workspace implements vscode.Disposable {
 
   async task(id: string): Promise<TaskView> {
     return this.folderOf(id).project.task(id);
-  }
-
-  /** Waits until something holds of a task. Rejects if it is deleted. */
-  taskOnce(id: string, holds: (task: TaskView) => boolean): Promise<TaskView> {
-    let subscription: vscode.Disposable | undefined;
-    return new Promise<TaskView>((resolve, reject) => {
-      const look = (): void =>
-        void this.task(id).then((task) => holds(task) && resolve(task), reject);
-      subscription = this.watch(id, look);
-      look();
-    }).finally(() => void subscription?.dispose());
   }
 
   async schedule(id: string): Promise<ScheduleView> {

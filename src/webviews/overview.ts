@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
+import { isRefusal, messageOf } from '../engine/api/errors';
 import { isOverIn, stepLabels } from '../engine/api/text';
 import type {
   Activity,
@@ -125,8 +126,11 @@ function overviewCalls(workspace: Workspace) {
     ),
     // It reads the whole folder, so the page is drawn first.
     fit: call(z.string(), async (worktree, { params: { task } }) => {
-      const preview = await workspace.folderOf(task).project.previewApply(task, worktree);
-      return fitOf(preview);
+      const { project } = workspace.folderOf(task);
+      return project.previewApply(task, worktree).then(fitOf, (error: unknown) => {
+        if (!isRefusal(error)) throw error;
+        return { text: messageOf(error), files: [], actions: [] };
+      });
     }),
     onStep: call(
       z.object({

@@ -1,10 +1,10 @@
 // A task's results as the overview offers them, each with what can be done next.
 
 import {
-  branchCheckLine,
   conflictText,
   count,
   dotted,
+  recheckLine,
   sizeText,
   stillInFolder,
   uncheckedText,
@@ -144,7 +144,7 @@ export function branchCard({ branch, can, setup }: TaskView): BranchCard | undef
     isBehind && 'Taskwright has not added the latest round to it.',
     setup.workIn === 'folder' && !pullRequest && stillInFolder,
     unchecked.length > 0 && !checks && uncheckedText(unchecked),
-    ...(checks ?? []).map((check) => `On its own files: ${branchCheckLine(check)}`),
+    ...(checks ?? []).map((check) => `On its own files: ${recheckLine(check)}`),
   ];
   const actions = [
     action('createPullRequest', pullRequest ? 'Push…' : 'Create Pull Request…', 'git-pull-request'),

@@ -5,6 +5,7 @@ import type { Harness } from '../../dev/harness';
 import { cast, finish, type Line, plan, report, shell, step } from '../../dev/model/moves';
 import { until } from '../../dev/wait';
 import { projectApi } from '../../src/engine/api/server/project-api';
+import { isRemoved } from '../../src/engine/results/state/worktree';
 import { gatedCommand, generations, isAlive, useOpenCode } from '../support/opencode';
 import { reportFor } from '../support/tasks';
 
@@ -104,7 +105,7 @@ for (const generation of generations) {
 
     it("include its worktree's MCP servers, which go with the worktree", async () => {
       const id = await start([shell('ls')], { workIn: 'worktree' });
-      await until(() => h.task(id).worktrees[0].removed);
+      await until(() => isRemoved(h.task(id).worktrees[0]));
       const servers = (folder: string) =>
         fs
           .readFileSync(path.join(h.sandbox.env.HOME, 'mcp'), 'utf8')

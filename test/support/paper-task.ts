@@ -2,26 +2,28 @@ import assert from 'node:assert/strict';
 import path from 'node:path';
 import { fakeCheckStore } from '../../dev/fake/disk';
 import { finish, plan, report, step } from '../../dev/model/moves';
-import type { ToolUse } from '../../src/demo/scripted-model';
 import { testSettings } from '../../dev/settings';
+import type { ToolUse } from '../../src/demo/scripted-model';
 import { Refusal } from '../../src/engine/base/errors';
 import { Signal } from '../../src/engine/base/signal';
 import { checkLine } from '../../src/engine/evidence/checks';
 import { evidenceOf } from '../../src/engine/evidence/evidence';
-import { Checker } from '../../src/engine/tasks/loop/checker';
-import type { LiveWork } from '../../src/engine/tasks/loop/live';
-import { Recorder } from '../../src/engine/tasks/loop/recorder';
-import type { TaskStore } from '../../src/engine/tasks/loop/store';
 import { replay } from '../../src/engine/model/apply';
 import type { TaskEvent } from '../../src/engine/model/events';
 import type { Exit } from '../../src/engine/model/evidence';
 import type { PlaybookDefinition } from '../../src/engine/model/playbook-definition';
-import type { Ports, Snapshots } from '../../src/engine/model/ports';
+import type { Ports } from '../../src/engine/model/ports';
 import { coordinatorOf, openDecisions, stepOf } from '../../src/engine/model/queries';
 import type { ToolReply } from '../../src/engine/model/runtime';
 import { stateOf } from '../../src/engine/model/state';
 import type { Task } from '../../src/engine/model/task';
+import type { Trees, Version } from '../../src/engine/model/trees';
 import { playbookIn, withPlaybook } from '../../src/engine/playbooks';
+import { CheckRunner } from '../../src/engine/tasks/loop/check-runner';
+import { Checker } from '../../src/engine/tasks/loop/checker';
+import type { LiveWork } from '../../src/engine/tasks/loop/live';
+import { Recorder } from '../../src/engine/tasks/loop/recorder';
+import type { TaskStore } from '../../src/engine/tasks/loop/store';
 import { settleDecision } from '../../src/engine/tasks/rules/answers';
 import { planChecks, type ProjectFacts } from '../../src/engine/tasks/rules/check-controls';
 import { start } from '../../src/engine/tasks/rules/controls';
@@ -61,11 +63,16 @@ export class PaperTask {
   private ids = 0;
   private readonly newId = () => `id${++this.ids}`;
 
-  readonly snapshots: Omit<Snapshots, 'merge' | 'write' | 'store' | 'patch' | 'sizeOf'> = {
+  readonly trees: Pick<
+    Trees,
+    'isOlder' | 'take' | 'diff' | 'versionsIn' | 'unreadableIn' | 'read'
+  > = {
     isOlder: () => false,
     take: () => Promise.resolve(JSON.stringify(Object.entries(this.files).sort())),
     diff(...pair) {
-      const [from = {}, to = {}] = pair.map((each) => Object.fromEntries<string>(JSON.parse(each)));
+      const [from = {}, to = {}] = pair.map((each) =>
+        Object.fromEntries<Version>(JSON.parse(each)),
+      );
       const changed = Object.keys({ ...from, ...to }).filter((file) => from[file] !== to[file]);
       return Promise.resolve(
         changed.map((file) => ({ path: file, from: from[file] ?? null, to: to[file] ?? null })),
@@ -73,10 +80,18 @@ export class PaperTask {
     },
     versionsIn: (snapshot, paths) =>
       Promise.resolve(
-        paths.map((file) => Object.fromEntries<string>(JSON.parse(snapshot))[file] ?? null),
+        new Map(
+          paths.map((file) => [
+            file,
+            Object.fromEntries<Version>(JSON.parse(snapshot))[file] ?? null,
+          ]),
+        ),
       ),
     unreadableIn: () => Promise.resolve([]),
-    read: (version) => Promise.resolve(Buffer.from(version)),
+    read: (versions) =>
+      Promise.resolve(
+        new Map(versions.filter((each) => each !== null).map((each) => [each, Buffer.from(each)])),
+      ),
   };
 
   constructor(draft = {}, facts: ProjectFacts = {}, definition?: PlaybookDefinition) {
@@ -95,7 +110,7 @@ export class PaperTask {
     this.task = replay([{ at: this.now, events: [{ type: 'created', task }] }]);
     const ports = {
       settings,
-      snapshots: this.snapshots,
+      trees: this.trees,
       clock: { now: () => ++this.now },
       newId: this.newId,
       log: { warn() {} },
@@ -118,7 +133,8 @@ export class PaperTask {
     } as unknown as TaskStore;
     const unwatched: Pick<LiveWork, 'duringCheck'> = { duringCheck: (_, run) => run(() => {}) };
     this.recorder = new Recorder(ports, store);
-    this.checker = new Checker(ports, store, this.recorder, unwatched as LiveWork);
+    const runner = new CheckRunner(ports, store, this.recorder, unwatched as LiveWork);
+    this.checker = new Checker(ports, store, this.recorder, runner);
     this.commit((tx) => planChecks(tx, facts));
     this.commit(start);
   }

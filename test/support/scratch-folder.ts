@@ -14,6 +14,19 @@ export function useScratchFolder() {
         env: { PATH: process.env.PATH, HOME: scratch.root, GIT_CONFIG_NOSYSTEM: '1' },
         stdio: 'pipe',
       }).toString(),
+    /** Permissions do not bind root, so root does `work` as another user. */
+    async withoutPrivileges(work: () => Promise<void>) {
+      const isRoot = process.getuid?.() === 0;
+      if (isRoot) scratch.sh('chown -R 65534 ..');
+      process.env.GIT_CONFIG_GLOBAL = path.join(scratch.root, '.gitconfig');
+      if (isRoot) process.seteuid!(65534);
+      try {
+        await work();
+      } finally {
+        if (isRoot) process.seteuid!(0);
+        delete process.env.GIT_CONFIG_GLOBAL;
+      }
+    },
   };
   beforeEach(() => {
     scratch.root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'taskwright-')));

@@ -1,6 +1,6 @@
 import { Refusal, refuseWith } from '../../engine/api/errors';
-import { applyCaveats, conflictText, count, listed } from '../../engine/api/text';
-import type { ApplyPreview, TaskView, WorktreeView } from '../../engine/api/views';
+import { applyCaveats, conflictText, count, listed, recheckLine } from '../../engine/api/text';
+import type { ApplyPreview, Recheck, TaskView, WorktreeView } from '../../engine/api/views';
 import type { Context } from '../context';
 import { collect, examples, type HostedCommand, userAction } from '../define';
 import { Exit, exitStatus } from '../exit';
@@ -9,6 +9,7 @@ import { chooseWorktree, confirm, done, fromOption, pathIn, yesOption } from '..
 import { taskJson } from '../task-json';
 import { line } from '../task-text';
 import { settleTrust } from '../trust';
+import { Watch } from '../watch';
 
 interface Options {
   from?: string;
@@ -76,13 +77,17 @@ export function defineApply(program: HostedCommand): void {
         if (!yes)
           await confirm(context, `Remove its worktree for good? It has ${worktree.status}.`);
         await context.project.act({ kind: 'discard', task: task.id, worktree: worktree.id });
-        await done(context, task.id, 'Its worktree is removed. Your folder is as it was.');
+        await done(
+          context,
+          task.id,
+          'Its worktree is removed. Nothing in your folder was changed.',
+        );
       }),
     );
 }
 
 async function applyResult(context: Context, id: string, options: Options): Promise<number | void> {
-  const { canAsk, say, warn } = context.terminal;
+  const { canAsk, warn } = context.terminal;
   const { project } = context;
   const view = await context.task(id);
   const task = view.id;
@@ -93,35 +98,56 @@ async function applyResult(context: Context, id: string, options: Options): Prom
 
   const worktree = waiting(view, 'apply', options.from);
   const preview = await project.previewApply(task, worktree.id);
-  if (options.update && preview.folderMoved) {
-    await settleTrust(context);
-    const updated = await watchToEnd(context, task, update(context, view, worktree));
-    // What a model has changed is for the user to look at first.
-    if (updated?.worktrees.some((each) => each.id === worktree.id && each.passedRecheck))
-      return applyResult(context, id, { ...options, update: false });
-    const status = await conclude(context, task, { interrupted: !updated });
-    if (status === exitStatus.done && !updated?.unapplied)
-      say('Your folder has all of its changes already.');
-    else if (status === exitStatus.done)
-      warn('It was not applied, since the update took more than a clean merge and passing checks.');
-    return status || (updated?.unapplied ? exitStatus.needsUser : status);
-  }
-  if (preview.conflicts.length > 0)
+  if (preview.conflicts.length > 0 && !options.update)
     return meetConflicts(context, view, { worktree, preview }, options);
 
-  const [, ...caveats] = applyCaveats(preview, worktree);
+  const hasMoved = preview.folderMoved || preview.worktreeMoved;
+  const rechecked = options.update ? { folderMoved: false, worktreeMoved: false } : {};
+  const [, ...caveats] = applyCaveats({ ...preview, ...rechecked }, worktree);
   caveats.forEach(warn);
   // Only ignored files would be lost. The other caveats can be undone.
   if (!options.yes && (preview.ignored.length > 0 || (canAsk && caveats.length > 0)))
     await confirm(context, 'Apply it?');
+  if (options.update) {
+    if (hasMoved) await settleTrust(context);
+    return recheckAndApply(context, view, worktree);
+  }
   await project.act({ kind: 'apply', task, worktree: worktree.id });
-  await done(
-    context,
-    task,
-    `${count(preview.paths.length, 'file')} changed in your folder. Nothing is staged or committed.`,
+  return applied(context, view, worktree, preview.paths.length);
+}
+
+async function recheckAndApply(
+  context: Context,
+  view: TaskView,
+  worktree: WorktreeView,
+): Promise<number | void> {
+  const { project } = context;
+  const task = view.id;
+  const acting = project.act({ kind: 'recheck-and-apply', task, worktree: worktree.id });
+  const cancel = (): Promise<void> => project.act({ kind: 'cancel-recheck', task });
+  if (!(await watchToEnd(context, task, acting, cancel)))
+    return conclude(context, task, { interrupted: true });
+  const outcome = await acting;
+  if (outcome.kind === 'applied') return applied(context, view, worktree, outcome.files);
+  const status = await conclude(context, task, { interrupted: false });
+  context.terminal.warn(
+    'It was not applied, since the update took more than a clean merge and passing checks.',
   );
+  return status || exitStatus.needsUser;
+}
+
+async function applied(
+  context: Context,
+  view: TaskView,
+  worktree: WorktreeView,
+  files: number,
+): Promise<void> {
+  const message = files
+    ? `${count(files, 'file')} changed in your folder. Nothing is staged or committed.`
+    : 'Your folder has all of its changes already.';
+  await done(context, view.id, message);
   for (const other of view.worktrees.filter((each) => each.unapplied && each !== worktree))
-    say(`Discard ${line(other.name)} with: ${context.hint(`discard ${task}`)}`);
+    context.terminal.say(`Discard ${line(other.name)} with: ${context.hint(`discard ${view.id}`)}`);
 }
 
 async function cancelMerge(context: Context, view: TaskView, { yes }: Options): Promise<void> {
@@ -153,10 +179,28 @@ async function finishMerge(context: Context, view: TaskView, options: Options): 
   for (const path of theirs)
     await context.project.act({ kind: 'take-side', task, path, side: 'theirs' });
   await context.project.act({ kind: 'finish-merge', task });
-  await done(context, task, 'It is applied. Nothing is staged or committed.');
-  context.terminal.say(
-    `No check has seen the merged files. Run them with: ${context.hint('check')}`,
+  context.terminal.say('The merge is finished. Nothing is staged or committed.');
+  const checks = await mergeChecks(context, task);
+  for (const check of checks) context.terminal.say(line(recheckLine(check)));
+  await done(
+    context,
+    task,
+    checks.length
+      ? 'The checks above ran on the merged files.'
+      : 'No check has seen the merged files.',
   );
+}
+
+async function mergeChecks(context: Context, task: string): Promise<Recheck[]> {
+  const watch = new Watch(context, task);
+  try {
+    for (;;) {
+      const { mergeChecks: checks = [] } = await watch.next();
+      if (checks !== 'due') return checks;
+    }
+  } finally {
+    watch.close();
+  }
 }
 
 async function meetConflicts(

@@ -1,13 +1,13 @@
 import { Option } from 'commander';
 import { refuseWith } from '../../engine/api/errors';
 import {
-  branchCheckLine,
   commitCaveats,
   count,
   inclusionText,
   pushCaveats,
-  uncheckedText,
+  recheckLine,
   stillInFolder,
+  uncheckedText,
 } from '../../engine/api/text';
 import type {
   CommitPreview,
@@ -100,7 +100,7 @@ async function commit(context: Context, id: string, options: CommitOptions): Pro
     say(`Run the checks on it with: ${context.hint(`commit ${task} --check`)}`);
   const after = await project.task(task);
   const checks = after.branch?.checks ?? [];
-  for (const check of checks) say(line(branchCheckLine(check)));
+  for (const check of checks) say(line(recheckLine(check)));
   if (after.setup.workIn === 'folder') say(stillInFolder);
   say(`Push it for a pull request with: ${context.hint(`pr ${task}`)}`);
   context.result(taskJson(after), after.branch?.name);

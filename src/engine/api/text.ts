@@ -25,7 +25,7 @@ export {
   whenSchedulesFire,
 } from '../schedules/views/schedule';
 export { stepLabels } from '../reports/status';
-export { branchCheckLine } from '../results/views/rounds';
+export { recheckLine } from '../results/views/rechecks';
 export { isOverIn } from '../model/state';
 export { totalOf } from '../usage/state/usage';
 export * from '../usage/views/usage';

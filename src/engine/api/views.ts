@@ -1,11 +1,13 @@
 // What `ProjectApi` returns. All of it is plain JSON.
 
+import type { Obstacle } from '../base/errors';
 import type { Attachment } from '../model/runtime';
 import type { ShownStepState, StepState, TaskState } from '../model/state';
 import type { Cleanup, Quote, Setup } from '../model/task';
 import type { OpenCodeStatus } from '../project/host';
 import type { Ask } from '../reports/asks';
 import type { SentMessage } from '../reports/messages';
+import type { Recheck } from '../results/state/result';
 import type { BranchView, Comment, Conflict, Size, WorktreeView } from '../results/views/types';
 import type { ScheduleRow } from '../schedules/views/rows';
 import type { StepAction, TaskAction } from '../tasks/rules/allowed';
@@ -13,7 +15,7 @@ import type { Ability } from '../tasks/rules/summaries';
 
 export type * from '../results/views/types';
 export { depths } from '../model/graph';
-export type { Change, Version } from '../model/evidence';
+export type { Change, Version } from '../model/trees';
 export type { Catalog, PermissionRequest, Profile, Question, Todo } from '../model/runtime';
 export type { Entry, Run, RunOptions, Source } from '../schedules/state/schedule';
 export type { ShownStepState, StepState, TaskState } from '../model/state';
@@ -102,6 +104,8 @@ export interface TaskView extends TaskRow {
   wasRevised: boolean;
   /** What the user is settling by hand. */
   merging?: Conflict[];
+  /** After a merge by hand: the user's checks on the merged files. They are `due` while they run. */
+  mergeChecks?: 'due' | Recheck[];
   branch?: BranchView;
   coordinator?: string;
   /** The conversations that have begun, and so can be opened. */
@@ -112,7 +116,7 @@ export interface TaskView extends TaskRow {
   cleanups: Cleanup[];
   followUpNotes: string;
   /** What each action that is not allowed would be refused with, to say so before asking to confirm. */
-  refusals: Partial<Record<TaskAction, string>>;
+  refusals: Partial<Record<TaskAction, Obstacle>>;
   /** Nothing more happens to the task until the user acts. */
   atRest: boolean;
 }

@@ -106,9 +106,16 @@ export function refuseField(field: string, message: string): never {
   throw new Refusal('invalid', message, { fields: { [field]: message } });
 }
 
-/** Refuses if there is a reason why something is not allowed. */
-export function refuseWith(reason: string | undefined): void {
-  if (reason !== undefined) throw new Refusal('not-allowed', reason);
+/** Why something is not allowed now. `reason` is for programs, and `message` for people. */
+export type Obstacle = Required<Pick<Failure, 'reason' | 'message'>>;
+
+export function obstacle(reason: string, message: string): Obstacle {
+  return { reason, message };
+}
+
+export function refuseWith(found: Obstacle | string | undefined): void {
+  if (typeof found === 'string') throw new Refusal('not-allowed', found);
+  if (found) throw new Refusal('not-allowed', found.message, { reason: found.reason });
 }
 
 export function messageOf(error: unknown): string {

@@ -1,7 +1,8 @@
 import { diffArrays } from 'diff';
 import { difference, intersection } from 'lodash-es';
-import type { Change, Edit, Version } from '../model/evidence';
+import type { Edit } from '../model/evidence';
 import type { Step, Task } from '../model/task';
+import type { Change } from '../model/trees';
 import { inTestFolder } from './commands';
 
 /** Each file's change from the first activity that touched it to the last, without those undone. */
@@ -58,11 +59,6 @@ export function rewrites(before: string, after: string, base: string): boolean {
   });
 }
 
-/** Whether a merge has a line that both of its sides had replaced, as a merge editor leaves an unhandled conflict. */
-export function dropsBoth(merged: string, base: string, sides: string[]): boolean {
-  return intersection(difference(linesOf(base), ...sides.map(linesOf)), linesOf(merged)).length > 0;
-}
-
 function linesOf(text: string): string[] {
   return text
     .split('\n')
@@ -75,9 +71,4 @@ export function escapesIn({ edits }: Task): string[] {
   return netChanges(edits)
     .filter(({ escaped }) => escaped)
     .map(({ path }) => path);
-}
-
-/** Of a file that is large or cannot be read, a snapshot has only a fingerprint. */
-export function isStored(version: Version): boolean {
-  return !version?.startsWith('0:');
 }

@@ -1,9 +1,11 @@
 import path from 'node:path';
-import { difference, partition, uniqBy } from 'lodash-es';
-import type { Change, Check, CheckName, Command, Dialect, Edit } from '../model/evidence';
+import { difference, partition, sortBy, uniqBy } from 'lodash-es';
+import type { Check, CheckName, Command, Dialect, Edit } from '../model/evidence';
 import type { Evidence } from '../model/playbook';
 import type { NamedCheck, Task } from '../model/task';
+import type { Change } from '../model/trees';
 import { activitiesIn, isWork } from '../results/state/rounds';
+import { candidates } from '../results/state/worktrees';
 import { netChanges } from './changes';
 import { type CommandKind, isTestSource, kindOf } from './commands';
 import { posixOf } from './powershell';
@@ -217,8 +219,8 @@ function configuredIn(
   task: Task,
   here: string,
 ): Pick<Evidence, 'required' | 'project' | 'expected'> {
-  const { setup, worktrees, directory, testCommand } = task;
-  const ofSteps = worktrees.filter(({ step, throwaway }) => step && !throwaway);
+  const { setup, directory, testCommand } = task;
+  const ofSteps = candidates(task);
   const places = ofSteps.length ? ofSteps.map((each) => each.directory) : [directory];
   const namesOf = (texts: string[] = []): CheckName[] =>
     places.includes(here) ? texts.map((text) => nameIn(here, text)) : [];
@@ -280,4 +282,14 @@ function byproducts(
     }
   }
   return found;
+}
+
+/** Each change to the files that a task has changed in its working folder, oldest first. */
+export function changeHistoryOf(task: Task): Change[] {
+  const changed = new Set(pathsOf(evidenceOf(task).changes));
+  return sortBy([...task.commands, ...task.edits], 'startedAt')
+    .filter(({ directory }) => directory === task.directory)
+    .flatMap(({ changes }) =>
+      changes.filter(({ path, untouched }) => changed.has(path) && !untouched),
+    );
 }

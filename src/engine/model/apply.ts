@@ -2,6 +2,7 @@ import { produce } from 'immer';
 import { difference } from 'lodash-es';
 import { minute } from '../base/clock';
 import { markOf } from '../results/state/rounds';
+import { plannedWorktree } from '../results/state/worktree';
 import type { Commit, Creation, TaskEvent } from './events';
 import {
   conversationOf,
@@ -43,7 +44,8 @@ function newTask(creation: Creation, at: number): Task {
     createdAt: at,
     revision: 1,
     phase: { kind: 'prepared' },
-    worktrees: setup.workIn === 'worktree' ? [{ id, directory, throwaway: false }] : [],
+    worktrees:
+      setup.workIn === 'worktree' ? [plannedWorktree(id, directory, { kind: 'task' })] : [],
     steps: [],
     conversations: [],
     messages: [],
@@ -368,7 +370,12 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   },
   'round-begun'(task, { round }) {
     task.rounds.push({ ...round, after: markOf(task), previous: task.closing });
-    Object.assign(task, { size: undefined, leftovers: undefined, retryCounts: noRetries });
+    Object.assign(task, {
+      size: undefined,
+      leftovers: undefined,
+      recovery: undefined,
+      retryCounts: noRetries,
+    });
   },
   'update-merged'(task, { conflicts }) {
     const round = task.rounds.at(-1);
@@ -376,6 +383,12 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   },
   'branch-changed'(task, { branch }) {
     task.branch = branch;
+  },
+  'operation-begun'(task, { operation }) {
+    Object.assign(task, { operation, recovery: undefined });
+  },
+  'operation-ended'(task, { recovery }) {
+    Object.assign(task, { operation: undefined, recovery });
   },
   'retries-counted'(task, { retryCounts }) {
     task.retryCounts = retryCounts;

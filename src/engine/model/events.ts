@@ -1,6 +1,8 @@
 import { Refusal } from '../base/errors';
-import type { Branch, Comment, Conflict, Size } from '../results/state/result';
-import type { Alteration, Change, Command, Edit, Waiver } from './evidence';
+import type { Operation, Recovery } from '../results/state/operation';
+import type { Branch, Comment } from '../results/state/result';
+import type { Worktree } from '../results/state/worktree';
+import type { Alteration, Command, Edit, Waiver } from './evidence';
 import type { Attachment, Ending, Reply, Request, Retry, ToolReply } from './runtime';
 import type {
   AskedRequest,
@@ -29,8 +31,8 @@ import type {
   Task,
   Uncommitted,
   Wording,
-  Worktree,
 } from './task';
+import type { Change, Conflict, Size } from './trees';
 
 export interface Creation extends Wording {
   id: string;
@@ -108,6 +110,8 @@ export type TaskEvent =
   | { type: 'round-begun'; round: Reopening }
   | { type: 'update-merged'; conflicts: Conflict[] }
   | { type: 'branch-changed'; branch: Branch }
+  | { type: 'operation-begun'; operation: Operation }
+  | { type: 'operation-ended'; recovery?: Recovery }
   | { type: 'retries-counted'; retryCounts: RetryCounts }
   | { type: 'budget-extended'; budget: Budget }
   | { type: 'time-passed' }
@@ -115,7 +119,7 @@ export type TaskEvent =
   | { type: 'cleanup-advanced'; item: CleanupItem }
   | { type: 'deleted' };
 
-export const formatVersion = 2;
+export const formatVersion = 3;
 
 /** Events that happened together. One line of a journal. */
 export interface Commit<Event> {

@@ -1,18 +1,4 @@
-/** A file's mode and content as "mode:hash", or null where there is no file. */
-export type Version = string | null;
-
-export interface Change {
-  /** Relative to the working folder, with forward slashes. It may lead out of that folder. */
-  path: string;
-  from: Version;
-  to: Version;
-  /** It changes what a check runs or expects, and does more than add tests. */
-  altersChecks?: true;
-  /** It was made from a worktree, to a file of the user's own checkout. */
-  escaped?: true;
-  /** Only whether git ignores it has changed. The file was there before, and still is. */
-  untouched?: true;
-}
+import type { Change, Version } from './trees';
 
 interface Activity {
   /** The provider's id for the tool call. */

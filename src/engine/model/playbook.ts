@@ -1,8 +1,9 @@
 import type * as z from 'zod';
-import type { Change, Check, CheckName, Command, FolderState } from './evidence';
+import type { Check, CheckName, Command, FolderState } from './evidence';
 import type { PlaybookDefinition } from './playbook-definition';
 import type { Option } from './runtime';
 import type { Setup, Step, StepSpec, Task } from './task';
+import type { Change } from './trees';
 
 /**
  * One kind of task. It guides the coordinator and narrows what passes; it never widens permissions.

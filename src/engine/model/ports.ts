@@ -1,13 +1,13 @@
 import type { Clock } from '../base/clock';
-import type { AgentCommit, Conflict, Size } from '../results/state/result';
 import type { ScheduleEvent } from '../schedules/state/schedule';
 import type { UsageEvent } from '../usage/state/usage';
 import type { Commit, TaskEvent } from './events';
-import type { Change, CommandOutcome, Version } from './evidence';
-import type { Branches, Remotes, Start } from './repository';
+import type { CommandOutcome } from './evidence';
+import type { Branches, Remotes, Worktrees } from './git-ports';
 import type { Attachment, Runtime } from './runtime';
 import type { Defaults } from './settings';
 import type { Process, Uncommitted } from './task';
+import type { Trees } from './trees';
 
 /** Everything that the engine takes from outside. The simulation replaces all of it. */
 export interface Ports {
@@ -23,7 +23,7 @@ export interface Ports {
   };
   checkpoint: CheckpointSlot;
   runtime: Runtime;
-  snapshots: Snapshots;
+  trees: Trees;
   checkout: Checkout;
   worktrees: Worktrees;
   branches: Branches;
@@ -39,6 +39,10 @@ export interface Ports {
   storage: Storage;
   settings: Settings;
   log: Log;
+  /** Has `work` run with the identity and keys of the client that is calling now, whenever it runs. */
+  bindToCaller<Args extends unknown[], Result>(
+    work: (...args: Args) => Result,
+  ): (...args: Args) => Result;
   /** Tells the user of a failure that no action of theirs is waiting on. */
   report: (error: unknown) => void;
 }
@@ -69,9 +73,9 @@ export interface Log {
  * writing and applying then happen in one step, and nothing can come between them.
  */
 export interface Journals<Event> {
-  /** The length of each, by id. */
+  /** The length of each journal, by id. */
   list(): Map<string, number>;
-  /** Its whole commits, and their length. Throws if it is damaged or of a newer format. */
+  /** A journal's whole commits, and their length. Throws if the journal is damaged or of a newer format. */
   read(id: string): { commits: Commit<Event>[]; length: number };
   /** Drops whatever follows `length`, and returns the new length once the commit is durable. */
   append(id: string, length: number, commit: Commit<Event>): number;
@@ -88,41 +92,26 @@ export interface CheckpointSlot {
   set(value: unknown): void;
 }
 
-export interface Snapshots {
-  /**
-   * A fingerprint of the bytes, paths and modes of every file in the folder's repository that git does
-   * not ignore, and of the `written` ones, which are full paths, wherever they are.
-   */
-  take(directory: string, written?: string[]): Promise<string>;
-  diff(from: string, to: string): Promise<Change[]>;
-  versionsIn(snapshot: string, paths: string[]): Promise<Version[]>;
-  /** Whether a file is there, and has not been written or moved since a time. */
-  isOlder(file: string, time: number): boolean;
-  unreadableIn(snapshot: string): Promise<string[]>;
-  read(version: string): Promise<Buffer>;
-  /** For `git apply`. The changes' paths are from `folder`. */
-  patch(changes: Change[], folder: string): Promise<{ bytes: Buffer; omitted: string[] }>;
-  sizeOf(changes: Change[]): Promise<Size>;
-  /** Makes a version of a text. */
-  store(text: string): Promise<string>;
-  /** `ours` with what lies between `base` and `theirs`. Nothing, if the two conflict. */
-  merge(base: string, ours: string, theirs: string): Promise<string | undefined>;
-  /** Puts each file in its `to` version, or removes it. */
-  write(directory: string, changes: Change[]): Promise<void>;
-}
-
 /** What the user's own git knows of a working folder. Without git, all of it is empty. */
 export interface Checkout {
   /** Why no work can be done in the folder, with the remedy. */
   problemWith(directory: string): Promise<string | undefined>;
   exists(directory: string): boolean;
+  /** The operation that git has begun there and that waits for the user, if any. */
+  operationIn(directory: string): Promise<GitOperation | undefined>;
   uncommitted(directory: string): Promise<Uncommitted | undefined>;
-  /** Nothing, if the commit lacks the file. */
-  committed(directory: string, commit: string, path: string): Promise<string | undefined>;
+  /** The contents of those of some files that a commit has. */
+  committed(
+    directory: string,
+    commit: string | undefined,
+    paths: string[],
+  ): Promise<Map<string, Buffer>>;
   /** Latest first. */
   stashes(directory: string): Promise<Stash[]>;
   putBack(directory: string, stash: Stash): Promise<void>;
 }
+
+export type GitOperation = 'rebase' | 'am' | 'merge' | 'cherry-pick' | 'revert';
 
 export interface Attachments {
   /**
@@ -170,66 +159,22 @@ export interface CheckChoice {
   configured?: string[];
 }
 
-/**
- * Snapshots here cover the whole repository, of which the project may be one folder. Paths are from
- * the project's folder, or from its counterpart in a worktree.
- */
-export interface Worktrees {
-  hasGit(): boolean;
-  /** Nothing, if the user's repository has no such commit. */
-  commitOf(revision: string): string | undefined;
-  folderOf(id: string): string;
-  /** Whether a full path lies in the user's own checkout. */
-  isInOriginal(file: string): boolean;
-  snapshotOriginal(): Promise<string>;
-  /**
-   * Replaces whatever an earlier attempt left, and returns the snapshot that it began with. `ignored`
-   * are pathspecs of ignored files to copy.
-   */
-  create(id: string, start: Start, ignored: string[]): Promise<string>;
-  /** Gives it other files and another commit. Ignored files stay. */
-  reset(id: string, start: Start & { files: string }): Promise<void>;
-  /** Nothing, if it is gone. A file of `base` that is now ignored does not count as deleted. */
-  snapshot(id: string, base?: string): Promise<string | undefined>;
-  /** The ignored files that were written after a time. No snapshot holds them. */
-  ignoredSince(id: string, time: number): Promise<string[]>;
-  /** Those that agents have made in it since it began on `start`, oldest first. */
-  commits(id: string, start: string | undefined): Promise<AgentCommit[]>;
-  changes(from: string, to: string): Promise<Change[]>;
-  patch(from: string, to: string): Promise<string>;
-  /** With the user's files, or with the snapshot `onto`. It changes nothing. */
-  merge(work: Work, onto?: string): Promise<Merge>;
-  /** Into the user's folder. Returns what it changed. */
-  write(merge: Merge): Promise<Change[]>;
-  remove(id: string): Promise<void>;
-}
-
-/** What lies between `base` and `result`. What lies between `start` and `base` is the set-up's doing. */
-export type Work = Record<'start' | 'base' | 'result', string>;
-
-/** What applying a worktree would make of the user's files, as snapshots. */
-export interface Merge {
-  current: string;
-  merged: string;
-  conflicts: Conflict[];
-}
-
 export interface CommandRun {
   directory: string;
   timeoutMs: number;
   signal: AbortSignal;
   /** A check fails if any program in a pipe does. */
   pipefail?: boolean;
-  /** The task that it runs for. */
+  /** The task that the command runs for. */
   task?: string;
-  /** Gets the end of its output whenever that has grown. */
+  /** Gets the end of the command's output whenever that has grown. */
   onOutput?: (output: string) => void;
 }
 
 /** What commands have started. An owner is a conversation's id in OpenCode, or a task's id for the engine's runs. */
 export interface Processes {
   of(owners: string[]): (Process & { owner: string })[];
-  /** Returns those that were still running. */
+  /** Returns the processes that were still running. */
   end(owners: string[]): Promise<Process[]>;
 }
 

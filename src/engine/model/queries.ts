@@ -221,14 +221,14 @@ export function isSpending(task: Task): boolean {
   return task.conversations.some(({ inTurn, ref }) => inTurn && !waiting.includes(ref));
 }
 
-export interface Operation {
+interface Dispatch {
   id: string;
   name: string;
   delivery: Delivery;
 }
 
 /** What the user asked for and OpenCode has not been seen to accept. */
-function outstandingOperations(task: Task): Operation[] {
+function outstandingOperations(task: Task): Dispatch[] {
   return [
     ...task.halts.map(
       ({ id, cause, delivery }) => cause !== 'engine' && { id, name: cause, delivery },
@@ -245,7 +245,7 @@ function outstandingOperations(task: Task): Operation[] {
   ].flatMap((operation) => (operation && isUndelivered(operation) ? [operation] : []));
 }
 
-export function unconfirmedOperation(task: Task): Operation | undefined {
+export function unconfirmedOperation(task: Task): Dispatch | undefined {
   return outstandingOperations(task).find(({ delivery }) => delivery === 'unconfirmed');
 }
 

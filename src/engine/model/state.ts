@@ -1,4 +1,4 @@
-import { isUnmeasured, worktreesToTidy } from '../results/state/worktrees';
+import { isUnmeasured, mergeChecksOf, worktreesToTidy } from '../results/state/worktrees';
 import {
   conversationOf,
   coordinatorOf,
@@ -92,6 +92,8 @@ export function isLive(task: Task): boolean {
     task.halts.some(isUndelivered) ||
     worktreesToTidy(task).length > 0 ||
     isUnmeasured(task) ||
+    task.operation !== undefined ||
+    mergeChecksOf(task) === 'due' ||
     (task.processes !== undefined && (isOver(task) || task.processes.length > 0)) ||
     task.conversations.some(({ inTurn }) => inTurn)
   );

@@ -1,14 +1,8 @@
-import type {
-  AgentCommit,
-  Branch,
-  Comment,
-  CommentReply,
-  Conflict,
-  Mark,
-  Size,
-} from '../results/state/result';
+import type { Operation, Recovery } from '../results/state/operation';
+import type { Branch, Comment, CommentReply, Mark } from '../results/state/result';
+import type { Worktree, WorktreeBase } from '../results/state/worktree';
 import type { Move } from '../schedules/state/trigger';
-import type { Alteration, Change, Check, Command, Edit, Waiver } from './evidence';
+import type { Alteration, Check, Command, Edit, Waiver } from './evidence';
 import type { PlaybookDefinition } from './playbook-definition';
 import type {
   Answer,
@@ -21,6 +15,7 @@ import type {
   Retry,
   ToolReply,
 } from './runtime';
+import type { Change, Conflict, Size } from './trees';
 
 /** Everything known about a task. Only `apply` makes one. */
 export interface Task extends Wording {
@@ -91,6 +86,10 @@ export interface Task extends Wording {
   /** Those that have not been sent yet. */
   comments: Comment[];
   branch?: Branch;
+  /** What is being done to the user's folder or repository. A task has one such operation at a time. */
+  operation?: Operation;
+  /** How the last operation ended, if it was interrupted. */
+  recovery?: Recovery;
   retryCounts: RetryCounts;
 
   /** The set-up's budget and every extension of it. */
@@ -113,7 +112,7 @@ export type Reopening = { worktree?: string } & (
   | {
       kind: 'update';
       wasVerified: boolean;
-      before: { made: Making; result: string };
+      before: { base: WorktreeBase; result: string };
       conflicts?: Conflict[];
     }
 );
@@ -453,49 +452,6 @@ export interface CleanupItem {
   title: string;
   outcome: 'removed' | 'kept' | 'pending';
   reason?: string;
-}
-
-/** A separate copy of the user's files, for a whole task or for one step. */
-export interface Worktree {
-  id: string;
-  /** The working folder inside it. */
-  directory: string;
-  step?: string;
-  throwaway: boolean;
-  made?: Making;
-  /** What became of its work. Absent until the task is over. */
-  fate?:
-    | { kind: 'kept'; result: string; files: number }
-    /** `changes` are those to the user's folder. Format 1 recorded no field. */
-    | { kind: 'applied'; changes?: Change[]; result?: string; byHand?: true }
-    | { kind: 'discarded' | 'unneeded' };
-  removed?: true;
-  /** Its rounds that were applied before it was made again: their own changes, and those to the folder. */
-  earlier?: { work: Change[]; applied: Change[] }[];
-  /** Those that are no longer in its own history. */
-  commits?: AgentCommit[];
-  /**
-   * The work that an update is taking over to newer files. With `laid`, the worktree holds only those
-   * files, for their baseline, and the work is in this snapshot alone.
-   */
-  carrying?: { made: Making; result: string; byproducts: string[]; laid?: true };
-  /** The user is settling conflicts in their folder, which `changes` have been made to. For `chosen` files they took one side. */
-  merging?: { result: string; changes: Change[]; conflicts: Conflict[]; chosen: string[] };
-}
-
-export interface Making {
-  /** Snapshots of the files that it began with, and of itself once it was set up. */
-  start: string;
-  base: string;
-  at: number;
-  /** The user's commit that it lies on. */
-  commit?: string;
-  /** What the task did before this belongs to other starting files. */
-  after?: Mark;
-  /** It holds an earlier task's unapplied work. */
-  includes?: { task: string; worktree: string } & Record<'start' | 'base' | 'result', string>;
-  /** The ignored files that the task had written before an update. */
-  ignored?: string[];
 }
 
 /** By source: the last message that was delivered, and how much of its text. */

@@ -9,7 +9,7 @@ import type { TaskSummary } from '../tasks/rules/summaries';
  * Summaries are worked out by this program's rules, so they are trusted only by the build that
  * made them. Raise this when a summary's shape or meaning changes; journals are not affected.
  */
-const summaryVersion = 4;
+const summaryVersion = 5;
 
 const envelope = z.object({
   format: z.number(),

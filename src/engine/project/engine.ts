@@ -4,12 +4,10 @@ import type { Cancel } from '../base/signal';
 import type { Ports } from '../model/ports';
 import { coordinatorOf } from '../model/queries';
 import type { Notice } from '../model/runtime';
-import { Applier } from '../results/effects/applier';
-import { BranchMaker } from '../results/effects/branch-maker';
-import { Undo } from '../results/effects/undo';
-import { WorktreeKeeper } from '../results/effects/worktree-keeper';
+import { Results } from '../results/effects/results';
 import type { Stores } from '../schedules/effects/run-launcher';
 import { Scheduler } from '../schedules/effects/scheduler';
+import { CheckRunner } from '../tasks/loop/check-runner';
 import { Checker } from '../tasks/loop/checker';
 import { Driver } from '../tasks/loop/driver';
 import { Halter } from '../tasks/loop/halter';
@@ -30,12 +28,9 @@ export class Engine implements TaskLoop {
   readonly observer: Observer;
   readonly outbox: Outbox;
   readonly halter: Halter;
-  readonly worktreeKeeper: WorktreeKeeper;
-  readonly applier: Applier;
-  readonly branchMaker: BranchMaker;
-  readonly undo: Undo;
+  readonly results: Results;
   readonly pruner: Pruner;
-  readonly checker: Checker;
+  readonly checks: CheckRunner;
   readonly driver: Driver;
   readonly scheduler: Scheduler;
   private readonly sweeper: Sweeper;
@@ -55,16 +50,14 @@ export class Engine implements TaskLoop {
     this.observer = new Observer(ports, tasks, this.recorder, live);
     this.outbox = new Outbox(ports, tasks, this.observer, () => this.driver.isHeld);
     this.halter = new Halter(ports, tasks, this.observer, this.recorder);
-    this.worktreeKeeper = new WorktreeKeeper(ports, tasks, this.recorder);
-    this.applier = new Applier(ports, tasks, this.recorder);
-    this.branchMaker = new BranchMaker(ports, tasks, this.worktreeKeeper);
-    this.undo = new Undo(ports, tasks, this.recorder);
     this.pruner = new Pruner(ports, tasks);
-    const { observer, outbox, halter, recorder, worktreeKeeper } = this;
-    const checker = (this.checker = new Checker(ports, tasks, recorder, live));
-    this.scheduler = new Scheduler(ports, stores, { checker, pruner: this.pruner });
+    this.checks = new CheckRunner(ports, tasks, this.recorder, live);
+    this.results = new Results(ports, tasks, this);
+    this.scheduler = new Scheduler(ports, stores, this);
+    const { observer, outbox, halter, recorder, results } = this;
+    const checker = new Checker(ports, tasks, recorder, this.checks);
     const sweeper = (this.sweeper = new Sweeper(ports, tasks, recorder, observer));
-    const parts = { observer, outbox, halter, recorder, checker, sweeper, worktreeKeeper };
+    const parts = { observer, outbox, halter, recorder, checker, sweeper, results };
     this.driver = new Driver(ports, tasks, parts);
     ports.runtime.serve(new ToolHost(ports, tasks, parts, () => this.recovered));
     this.unsubscribe = ports.runtime.notices.on((notice) => {
@@ -76,16 +69,17 @@ export class Engine implements TaskLoop {
     });
   }
 
-  close(): void {
+  /** Resolves once every operation that this interrupts has been rolled back. */
+  close(): Promise<void> {
     this.closed = true;
     this.unsubscribe();
     this.scheduler.close();
     this.driver.close();
-    this.checker.close();
-    this.branchMaker.close();
+    this.checks.close();
     this.sweeper.close();
     this.pruner.close();
     this.observer.close();
+    return this.results.close();
   }
 
   private async notice(notice: Notice): Promise<void> {

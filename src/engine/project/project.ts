@@ -89,9 +89,9 @@ export class Project {
   async close(stopServer: () => Promise<void>): Promise<void> {
     const { running } = this;
     this.running = undefined;
-    running?.close();
+    const closed = running?.close();
     this.live.close();
-    await stopServer();
+    await Promise.all([closed, stopServer()]);
     if (!running) return;
     for (const { id } of this.tasks.live()) this.tasks.commit(id, serverLost);
     this.save();

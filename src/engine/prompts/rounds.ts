@@ -3,7 +3,8 @@
 import { bullets, listed, paragraphs } from '../base/prose';
 import type { TaskWithPlaybook } from '../model/playbook';
 import type { Task } from '../model/task';
-import { type Comment, type Conflict, conflictLabels } from '../results/state/result';
+import { type Conflict, conflictLabels } from '../model/trees';
+import type { Comment } from '../results/state/result';
 import { openComments } from '../results/state/rounds';
 
 function commentSection(task: Task): string {

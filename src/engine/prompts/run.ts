@@ -2,7 +2,7 @@ import { limits } from '../base/limits';
 import { count, listed, paragraphs, shorten } from '../base/prose';
 import { exitText, failureOutput, failuresIn } from '../evidence/runs';
 import type { CommandOutcome } from '../model/evidence';
-import type { NewCommits } from '../model/repository';
+import type { NewCommits } from '../model/git-ports';
 import type { TranscriptEntry } from '../model/runtime';
 import type { Cursors, Digest, Task, Wording } from '../model/task';
 import type { Run, Schedule, Source } from '../schedules/state/schedule';

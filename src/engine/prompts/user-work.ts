@@ -1,6 +1,6 @@
 import { listed } from '../base/prose';
-import type { Change } from '../model/evidence';
 import type { Task } from '../model/task';
+import type { Change } from '../model/trees';
 
 const pathsIn = (changes: Change[]): string =>
   listed(

@@ -21,7 +21,7 @@ export function checkList(checks: Check[], linking: Linking = {}): string {
 
 /** A round after Apply starts from files that hold the task's work, so "before" is taken from its first round. */
 export function fromTheStart(task: Task, checks: Check[]): Check[] {
-  if (!task.worktrees.some(({ earlier }) => earlier)) return checks;
+  if (!task.worktrees.some(({ appliedRounds }) => appliedRounds.length > 0)) return checks;
   const first = closingOf(task, 0)?.checks ?? [];
   return checks.map((check) => ({
     ...check,

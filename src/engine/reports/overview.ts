@@ -16,11 +16,13 @@ import {
 import type { Profile } from '../model/runtime';
 import { type ShownStepState, shownStepStates, stateOf } from '../model/state';
 import type { Briefing, Step, Task } from '../model/task';
+import { recoveryText } from '../results/views/operations';
+import { mergeVerdict } from '../results/views/rechecks';
 import { budgetText } from '../usage/views/usage';
 import { checkList } from './checks';
 import { fence, plain, quoted, section } from './markdown';
 import { changeList, outcomeOf, riskLines, usageText } from './report';
-import { stepLabels } from './status';
+import { remarkOn, stepLabels, withFailingMerge } from './status';
 import { type Lane, type Meter, metersOf, timelineOf } from './timeline';
 
 /** What there is to say about a task beyond its state and its plan. */
@@ -117,6 +119,8 @@ function warningsOf(task: Task): string[] {
     return `The provider failed for ${nameOf(task, each)}: ${reason}. Retry ${attempt} is at ${new Date(nextAt).toLocaleTimeString('en-GB', { timeZoneName: 'short' })}.`;
   });
   return [
+    task.recovery && recoveryText(task.recovery),
+    remarkOn(task) === withFailingMerge && mergeVerdict(task),
     unconfirmed &&
       `OpenCode did not confirm the last ${unconfirmed.name}, so it may or may not have arrived. Check Status only looks. Refresh and Resend looks, and sends it again if it is missing.`,
     survivors.length > 0 && `Some subagents may still be running: ${survivors.join(', ')}.`,

@@ -4,7 +4,6 @@ import { bullets, duration, listed, paragraphs } from '../base/prose';
 import { escapesIn, netChanges } from '../evidence/changes';
 import { checkLine } from '../evidence/checks';
 import { evidenceOf } from '../evidence/evidence';
-import type { Change } from '../model/evidence';
 import { type TaskWithPlaybook, worksApart } from '../model/playbook';
 import {
   isAcceptedWithBlockers,
@@ -15,9 +14,12 @@ import {
 } from '../model/queries';
 import { shownStepStates, stateOf } from '../model/state';
 import type { Decision, Risk, Task } from '../model/task';
+import type { Change } from '../model/trees';
 import { closingOf } from '../results/state/rounds';
-import { applicable, appliedWorktree } from '../results/state/worktrees';
-import { branchSection, earlierRoundSections, latestRoundSection } from '../results/views/rounds';
+import { applicable, candidates, mergeChecksOf } from '../results/state/worktrees';
+import { recoveryText } from '../results/views/operations';
+import { branchSection, mergeSection, mergeVerdict } from '../results/views/rechecks';
+import { earlierRoundSections, latestRoundSection } from '../results/views/rounds';
 import { usageOf } from '../usage/state/usage';
 import { usageSummary } from '../usage/views/usage';
 import { strayLine } from './asks';
@@ -46,6 +48,7 @@ export function reportOf({ task, playbook }: TaskWithPlaybook, linking: Linking 
     `# ${plain(task.title)}`,
     escapeWarning(task),
     verdict(task),
+    task.recovery && `**Note:** ${plain(recoveryText(task.recovery))}`,
     ...(playbook.caveats?.(task) ?? []).map((caveat) => `**Note:** ${withCodeSpans(caveat)}`),
     runLine(task),
     ...openDecisions(task).map((decision) => question(task, decision, linking)),
@@ -65,8 +68,8 @@ export function outcomeOf(
   const { phase } = task;
   const closing = closingOf(task);
   const { changes: own, leftBehind } = evidenceOf(task);
-  const applied = task.worktrees.flatMap(({ step, earlier = [] }) =>
-    step ? [] : earlier.flatMap(({ work }) => work),
+  const applied = task.worktrees.flatMap(({ purpose, appliedRounds }) =>
+    purpose.step ? [] : appliedRounds.flatMap(({ work }) => work),
   );
   const changes = netChanges([{ startedAt: 0, changes: [...applied, ...own] }]);
   // Results that lie apart have their own checks and files, and "None" would belie those.
@@ -80,10 +83,15 @@ export function outcomeOf(
     phase.kind === 'ready' &&
       !verified &&
       section('Open blockers', bullets(phase.accepted.map(withCodeSpans))),
+    mergeSection(task),
     closing &&
       (saysNone || closing.checks.length > 0) &&
       section(
-        verified ? 'Checks' : 'Checks when it last tried to close',
+        verified
+          ? mergeChecksOf(task)
+            ? 'Checks before your merge'
+            : 'Checks'
+          : 'Checks when it last tried to close',
         paragraphs(
           checkList(fromTheStart(task, closing.checks), linking) || 'None.',
           checkNotes(task),
@@ -188,21 +196,11 @@ function verdict(task: Task): string {
     return `${label} · ${plain(remark.text)}`;
   if (task.phase.kind === 'prepared') return `${label} · Nothing has been started.`;
   if (task.phase.kind !== 'ready') return label;
-  const checks = task.worktrees.some(({ step, throwaway }) => step && !throwaway)
-    ? 'Each result has its own checks.'
-    : checkVerdict(task);
-  return [`${label} ·`, checks, applyNote(task)].filter(Boolean).join(' ');
-}
-
-/** Where the user's folder is not the files that were checked. */
-function applyNote(task: Task): string | false {
-  if (applicable(task).length > 0) return 'The work is not applied to your folder yet.';
-  const { fate } = appliedWorktree(task) ?? {};
-  return (
-    fate?.kind === 'applied' &&
-    fate.byHand === true &&
-    'You then merged it by hand, and no check has seen the outcome.'
-  );
+  const merged = mergeVerdict(task);
+  if (merged) return `${label} · ${merged}`;
+  const checks =
+    candidates(task).length > 0 ? 'Each result has its own checks.' : checkVerdict(task);
+  return `${label} · ${checks}${applicable(task).length > 0 ? ' The work is not applied to your folder yet.' : ''}`;
 }
 
 function runLine({ origin }: Task): string | undefined {

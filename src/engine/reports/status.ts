@@ -17,16 +17,19 @@ import {
   usersChecks,
 } from '../model/queries';
 import { isStranded, type ShownStepState, stateOf, type TaskState } from '../model/state';
-import type { Task, Worktree } from '../model/task';
+import type { Task } from '../model/task';
 import { worktreeInUpdate } from '../results/state/rounds';
+import type { Worktree } from '../results/state/worktree';
 import {
   applicable,
   appliedWorktree,
+  mergeChecksOf,
   offeredWorktrees,
   wasDiscarded,
   worktreeInMerge,
   worktreesToMake,
 } from '../results/state/worktrees';
+import { operationNames } from '../results/views/operations';
 
 export const taskStateLabels: Record<TaskState, string> = {
   prepared: 'Prepared',
@@ -62,6 +65,11 @@ export const withFailingCheck: Remark = { text: 'Ready, with a failing check', w
 
 export const withCaveat: Remark = { text: 'Ready, with a serious finding left', warning: true };
 
+export const withFailingMerge: Remark = {
+  text: 'Merged by hand, and a check fails',
+  warning: true,
+};
+
 export function remarkOn(task: Task): Remark | undefined {
   const warn = (text: string): Remark => ({ text, warning: true });
   const say = (text: string): Remark => ({ text, warning: false });
@@ -73,6 +81,8 @@ export function remarkOn(task: Task): Remark | undefined {
   if (isHeld(task) && !isHalting(task) && coordinatorOf(task)?.gone)
     return warn('OpenCode no longer has its conversations');
   if (phase.kind === 'interrupted') return warn(phase.reason);
+  const ofResult = remarkOnResult(task);
+  if (ofResult) return ofResult;
   if (worktreeInMerge(task)) return warn('Merging by hand');
   if (task.undone) return say('Undone');
   if (task.destroyed.length > 0 && phase.kind === 'stopped')
@@ -83,7 +93,7 @@ export function remarkOn(task: Task): Remark | undefined {
   if (phase.kind === 'paused' && task.processes?.length)
     return warn('Paused, with processes still running');
   if (wasDiscarded(task)) return say('Changes discarded');
-  const taken = isOver(task) && findStep(task, appliedWorktree(task)?.step);
+  const taken = isOver(task) && findStep(task, appliedWorktree(task)?.purpose.step);
   if (taken && applicable(task).length === 0) return say(`${taken.title} applied`);
   if (phase.kind === 'ready' && task.closing?.caveats?.length) return withCaveat;
   const stillFails = task.closing?.checks.some(
@@ -103,6 +113,16 @@ export function remarkOn(task: Task): Remark | undefined {
   return task.steps.length === 0 && coordinatorOf(task)?.inTurn ? say('Planning') : undefined;
 }
 
+function remarkOnResult(task: Task): Remark | undefined {
+  const { operation, recovery } = task;
+  const checks = mergeChecksOf(task);
+  if (operation) return { text: `${operationNames[operation.kind]} under way`, warning: false };
+  if (recovery && recovery.outcome !== 'finished')
+    return { text: `${operationNames[recovery.operation]} was interrupted`, warning: true };
+  if (checks === 'due') return { text: 'Checking your merge', warning: false };
+  return checks?.some(({ outcome }) => outcome === 'failed') ? withFailingMerge : undefined;
+}
+
 /** The baseline shows this long before the closing would. */
 function cannotRun(task: Task, check: string): boolean {
   const { command } = nameIn(task.directory, check);
@@ -110,28 +130,27 @@ function cannotRun(task: Task, check: string): boolean {
   return run !== undefined && verdictOf(run) === 'missing';
 }
 
-export function worktreeName(task: Task, { step }: Worktree): string {
-  return findStep(task, step)?.title ?? 'Separate worktree';
+export function worktreeName(task: Task, { purpose }: Worktree): string {
+  return findStep(task, purpose.step)?.title ?? 'Separate worktree';
 }
 
-export function worktreeStatus({ fate, earlier, merging }: Worktree): string {
-  if (merging) return 'being merged by hand';
-  if (earlier && fate?.kind === 'unneeded') return 'applied to your folder';
-  if (earlier && fate?.kind === 'discarded')
-    return 'applied to your folder, without its last round';
-  switch (fate?.kind) {
-    case undefined:
-      return 'in use';
-    case 'kept':
-      return fate.files
-        ? `${count(fate.files, 'changed file')}, not applied to your folder`
+export function worktreeStatus({ state, appliedRounds }: Worktree): string {
+  const wasAppliedBefore = appliedRounds.length > 0;
+  switch (state.kind) {
+    case 'waiting':
+      return state.files
+        ? `${count(state.files, 'changed file')}, not applied to your folder`
         : 'only files that git ignores have changed';
+    case 'merging':
+      return 'being merged by hand';
     case 'applied':
       return 'applied to your folder';
     case 'discarded':
-      return 'discarded';
+      return wasAppliedBefore ? 'applied to your folder, without its last round' : 'discarded';
     case 'unneeded':
-      return 'nothing changed';
+      return wasAppliedBefore ? 'applied to your folder' : 'nothing changed';
+    default:
+      return 'in use';
   }
 }
 

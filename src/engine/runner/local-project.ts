@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks';
 import { createHash } from 'node:crypto';
 import path from 'node:path';
 import { GitBranches } from '../adapters/git/branches';
@@ -5,7 +6,7 @@ import { gitCheckout, worktreesLeftBehind } from '../adapters/git/checkout';
 import { askGit, isTracked, type User } from '../adapters/git/git';
 import { ObjectStore } from '../adapters/git/objects';
 import { GitRemotes } from '../adapters/git/remotes';
-import { GitSnapshots } from '../adapters/git/snapshots';
+import { TreeStore } from '../adapters/git/tree-store';
 import { GitTrees } from '../adapters/git/trees';
 import { GitWorktrees } from '../adapters/git/worktrees';
 import { readDepth, saveDepth } from '../adapters/opencode/depth';
@@ -74,11 +75,16 @@ export class LocalProject implements ProjectHost {
     Object.assign(env, options.env, { [storeVariable]: this.mark });
     endMarked(storeVariable, [this.mark]);
 
-    const trees = new GitTrees(path.join(root, 'snapshots'));
-    const snapshots = new GitSnapshots(trees);
-    const worktrees = new GitWorktrees(directory, path.join(realPath(root), 'worktrees'), trees);
+    const treeStore = new TreeStore(path.join(root, 'snapshots'));
+    const trees = new GitTrees(directory, treeStore);
+    const worktrees = new GitWorktrees(
+      directory,
+      path.join(realPath(root), 'worktrees'),
+      treeStore,
+    );
     const user = (): User => ({
-      env: options.callersEnv?.() ?? options.env,
+      // The mark lets the next runner end a git that a killed one has left waiting for a hook.
+      env: { ...(options.callersEnv?.() ?? options.env), [storeVariable]: this.mark },
       timeoutMs: settings.checkTimeoutMs(),
     });
     this.openCode = new OpenCode({
@@ -98,15 +104,16 @@ export class LocalProject implements ProjectHost {
       journals: journalsOn(diskAt(root, guard)),
       checkpoint: checkpointAt(path.join(root, 'checkpoint.json'), options.log),
       runtime: this.openCode,
-      snapshots,
+      trees,
+      bindToCaller: (work) => AsyncResource.bind(work),
       storage: storageAt(root, {
-        namedIn: (journal) => snapshots.objectsNamedIn(journal),
-        unreachable: (needed) => trees.objects.unreachable(needed),
-        prune: (needed) => trees.prune(needed),
+        namedIn: (journal) => trees.objectsNamedIn(journal),
+        unreachable: (needed) => treeStore.objects.unreachable(needed),
+        prune: (needed) => treeStore.prune(needed),
       }),
       checkout: gitCheckout,
       worktrees,
-      branches: new GitBranches(directory, { worktrees, objects: trees.objects, user }),
+      branches: new GitBranches(directory, { worktrees, objects: treeStore.objects, user }),
       remotes: new GitRemotes(directory, user),
       runUserCommand: userCommandRunner(env),
       processes: systemProcesses(env),

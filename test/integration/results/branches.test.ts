@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import path from 'node:path';
 import { fixCart, shell, write } from '../../../dev/model/moves';
 import { sampleScript } from '../../../dev/model/sample-script';
 import { edit, nextRound, oneStep, roundPrices, useResults } from '../../support/results';
@@ -126,7 +125,7 @@ describe('Committing to a branch', () => {
     for (const name of ['two words', '-D', 'a..b'])
       await assert.rejects(commit(task, { name }), /Git takes no branch/);
     await commit(task);
-    await assert.rejects(commit(task), /has all of its changes already/);
+    await assert.rejects(commit(task), { reason: 'nothing-to-commit' });
     t.sh(
       `git checkout -q fix; sed -i 's/Returns a new/Gives a new/' src/cart.js; git commit -qam Mine`,
     );
@@ -195,22 +194,6 @@ describe('Committing to a branch', () => {
     await t.act({ kind: 'update', task });
     await t.isReady(task);
     await assert.rejects(commit(task), /Choose again/);
-  });
-
-  it('takes back the name of a branch that a killed runner left without a commit', async () => {
-    const task = await t.ready(oneStep(fixCart));
-    const left = path.join(
-      t.h.local.root,
-      'worktrees',
-      'commit',
-      'files',
-      path.basename(t.h.sandbox.folder),
-    );
-    t.sh(
-      `git update-ref --create-reflog -m 'Taskwright: about to commit' refs/heads/fix HEAD; git worktree add -q '${left}' fix`,
-    );
-    await commit(task);
-    assert.equal(log(), 'Fix the total\nsrc/cart.js\n');
   });
 
   it('leaves out what git ignores, and says so', async () => {

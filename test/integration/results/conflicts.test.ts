@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { cast, finish, fixCart, plan, report, shell, step, write } from '../../../dev/model/moves';
 import { sampleScript } from '../../../dev/model/sample-script';
 import { until } from '../../../dev/wait';
+import { hasPassedRecheck } from '../../../src/engine/results/state/worktrees';
 import { gatedCommand } from '../../support/opencode';
 import { edit, oneStep, quickCheck, roundPrices, useResults } from '../../support/results';
 
@@ -68,7 +69,8 @@ describe('A folder that has moved on', () => {
       return prompts.at(-1)?.includes('is not Ready') ? plan(step('mend')) : finish();
     });
     await t.act({ kind: 'update', task });
-    assert.equal((await t.isReady(task)).worktrees[0].passedRecheck, false);
+    await t.isReady(task);
+    assert.equal(hasPassedRecheck(t.h.task(task), task), false);
     assert.match(
       t.h.model.requests[0].prompts.at(-1)!,
       /merges its work onto them[^]*`npm test` failed[^]*bare.test.js/,
@@ -112,13 +114,15 @@ describe('A folder that has moved on', () => {
     const other = await t.ready(oneStep(fixCart));
     const task = await t.ready(oneStep(shell(String.raw`printf '\0theirs' > logo.png`), fixCart));
     t.sh(String.raw`printf '\0mine' > logo.png`);
-    await assert.rejects(t.act({ kind: 'update', task }), /not text, so resolve it by hand/);
+    await assert.rejects(t.act({ kind: 'update', task }), { reason: 'needs-user' });
     await t.act({ kind: 'merge-by-hand', task, worktree: task });
-    await assert.rejects(
-      t.act({ kind: 'finish-merge', task }),
-      /Choose your version or the task's of logo.png/,
-    );
-    await assert.rejects(t.act({ kind: 'apply', task: other, worktree: other }), /you are merging/);
+    await assert.rejects(t.act({ kind: 'finish-merge', task }), {
+      reason: 'side-not-chosen',
+      paths: ['logo.png'],
+    });
+    await assert.rejects(t.act({ kind: 'apply', task: other, worktree: other }), {
+      reason: 'merging-by-hand',
+    });
     await t.act({ kind: 'take-side', task, path: 'logo.png', side: 'ours' });
     await t.act({ kind: 'finish-merge', task });
     assert.equal(t.read('logo.png'), '\0mine');
@@ -155,10 +159,14 @@ describe('A folder that has moved on', () => {
     const before = everything();
     await t.act({ kind: 'merge-by-hand', task, worktree: task });
     assert.match(t.read('NOTES.md') + t.read('src/cart.js'), /Fixed[^]*<<<<<<< Your folder/);
-    await assert.rejects(t.act({ kind: 'finish-merge', task }), /unsettled in src\/cart.js/);
-    await assert.rejects(t.act({ kind: 'discard', task, worktree: task }), /Finish or cancel/);
+    await assert.rejects(t.act({ kind: 'finish-merge', task }), {
+      reason: 'markers-left',
+      paths: ['src/cart.js'],
+    });
+    await assert.rejects(t.act({ kind: 'discard', task, worktree: task }), {
+      reason: 'merging-by-hand',
+    });
     t.sh('git show HEAD:src/cart.js > src/cart.js');
-    await assert.rejects(t.act({ kind: 'finish-merge', task }), /lines from before both/);
     await t.h.reopen();
     await t.act({ kind: 'cancel-merge', task });
     assert.equal(everything(), before);
@@ -167,7 +175,6 @@ describe('A folder that has moved on', () => {
     await t.act({ kind: 'take-side', task, path: 'src/cart.js', side: 'theirs' });
     await t.act({ kind: 'finish-merge', task });
     assert.equal((await t.rested(task)).worktrees[0].status, 'applied to your folder');
-    assert.match(await t.report(task), /merged it by hand, and no check has seen the outcome/);
     t.sh(quickCheck);
     await t.act({ kind: 'undo', task });
     assert.equal(everything(), before);

@@ -1,7 +1,8 @@
+import type { StoredVersion } from '../../model/trees';
 import type { AgentCommit } from '../../results/state/result';
-import { git, gitBytes, ownIdentity, splitOnNul } from './git';
-import type { ObjectStore } from './objects';
-import { changesIn, partsOf } from './trees';
+import { git, ownIdentity, splitOnNul } from './git';
+import { type ObjectStore, readObjects } from './objects';
+import { changesIn, partsOf } from './versions';
 
 /** More than an agent makes. A history beyond it is somebody else's, and is flattened. */
 const mostCommits = 200;
@@ -24,27 +25,36 @@ export async function agentCommitsIn(
   const entries = own < 0 ? log : log.slice(0, own);
   if (entries.length > mostCommits) return [];
 
-  const copied = async (version: string | null): Promise<string | null> => {
-    if (version === null) return null;
-    const { mode, hash } = partsOf(version);
-    return `${mode}:${await objects.store(await gitBytes(['cat-file', 'blob', hash], { cwd }))}`;
-  };
+  const diff = [
+    'diff-tree',
+    '-r',
+    '-z',
+    '--no-renames',
+    '--no-commit-id',
+    '--root',
+    '--ignore-submodules',
+  ];
   const commits: AgentCommit[] = [];
   for (const entry of entries.reverse()) {
     const id = entry.slice(0, entry.indexOf(' '));
-    const diff = [
-      'diff-tree',
-      '-r',
-      '-z',
-      '--no-renames',
-      '--no-commit-id',
-      '--root',
-      '--ignore-submodules',
-    ];
-    const changes = [];
-    for (const { path, from, to } of changesIn(await git([...diff, id], { cwd })))
-      changes.push({ path, from: await copied(from), to: await copied(to) });
-    commits.push({ id, message: entry.slice(entry.indexOf('\n') + 1).trim(), changes });
+    const changes = changesIn(await git([...diff, id], { cwd }));
+    const versions = changes.flatMap(({ from, to }) => [from ?? [], to ?? []].flat());
+    const contents = await readObjects(
+      versions.map((each) => partsOf(each).hash),
+      { cwd },
+    );
+    // The worktree's repository may name its objects by another hash than ours.
+    const copy = (version: StoredVersion | null): StoredVersion | null => {
+      const { mode, hash } = partsOf(version ?? '');
+      const content = contents.get(hash);
+      if (version && !content) throw new Error(`The repository lacks the object ${hash}.`);
+      return content ? objects.storeFile({ mode, content }) : null;
+    };
+    commits.push({
+      id,
+      message: entry.slice(entry.indexOf('\n') + 1).trim(),
+      changes: changes.map(({ path, from, to }) => ({ path, from: copy(from), to: copy(to) })),
+    });
   }
   return commits;
 }

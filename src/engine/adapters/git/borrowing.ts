@@ -3,8 +3,7 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
-import { git, gitBytes, type GitOptions } from './git';
-import { rawEntries } from './listing';
+import { git, gitList, type GitOptions, joinWithNul } from './git';
 
 /** A repository whose top is the folder itself. */
 export interface Lender {
@@ -34,18 +33,18 @@ export async function borrowIndex(
   const options = { cwd: directory, env: { GIT_INDEX_FILE: file } };
   const [entries, staged, filtered] = await Promise.all([
     entriesIn(options),
-    rawEntries(['diff-index', '--cached', '-z', '--name-only', head], options),
-    rawEntries(['ls-files', '-z', '--', ':(exclude,attr:!filter)'], options),
+    gitList(['diff-index', '--cached', '-z', '--name-only', head], options),
+    gitList(['ls-files', '-z', '--', ':(exclude,attr:!filter)'], options),
   ]);
   const doubtful = new Set([...staged, ...filtered]);
   const dropped = entries
     .filter(({ name, plain, size }) => !plain || size > mostBytes || doubtful.has(name))
-    .map(({ name }) => `${name}\0`);
+    .map(({ name }) => name);
   const settings = [`core.hooksPath=${file}.none`, 'core.splitIndex=false', 'index.sparse=false'];
   const flags = ['--no-split-index', '--no-untracked-cache', '--force-remove', '-z', '--stdin'];
   await git([...settings.flatMap((each) => ['-c', each]), 'update-index', ...flags], {
     ...options,
-    input: Buffer.from(dropped.join(''), 'latin1'),
+    input: joinWithNul(dropped),
   });
 }
 
@@ -56,9 +55,9 @@ export async function borrowIndex(
 async function entriesIn(
   options: GitOptions,
 ): Promise<{ name: string; plain: boolean; size: number }[]> {
-  const listing = await gitBytes(['ls-files', '-z', '-v', '--stage', '--debug'], options);
+  const listing = await git(['ls-files', '-z', '-v', '--stage', '--debug'], options);
   const entry = /^(\S) (\d+) (\w+) \d\t([^\0]*)\0(?: {2}(?!size).*\n)*(?: {2}size: (\d+).*\n)?/gm;
-  const rows = [...listing.toString('latin1').matchAll(entry)];
+  const rows = [...listing.matchAll(entry)];
   const sizes = await git(['cat-file', '--buffer', '--batch-check=%(objectsize)'], {
     ...options,
     input: rows.map(([, , mode, hash = '']) => `${mode === '160000' ? '-' : hash}\n`).join(''),

@@ -1,11 +1,18 @@
 import pLimit from 'p-limit';
 import { limits } from '../../base/limits';
 import { shorten } from '../../base/prose';
-import type { Worktrees } from '../../model/ports';
-import type { Branches, Habits, NewCommits, Scratch, Start } from '../../model/repository';
-import { askGit, splitOnNul, type User } from './git';
+import type {
+  Branches,
+  BranchUpdate,
+  Habits,
+  NewCommits,
+  Scratch,
+  Start,
+  Worktrees,
+} from '../../model/git-ports';
+import { askGit, git, splitOnNul, type User } from './git';
 import type { ObjectStore } from './objects';
-import { dropUnfinishedBranch, ScratchCheckout } from './scratch';
+import { ScratchCheckout } from './scratch';
 
 /** Makes branches in a checkout of its own. The user's files, index and HEAD are never touched. */
 export class GitBranches implements Branches {
@@ -83,13 +90,32 @@ export class GitBranches implements Branches {
   }
 
   toCommitIn<T>(commit: string, work: (scratch: Scratch) => Promise<T>): Promise<T> {
-    const { worktrees, objects } = this.parts;
-    const around = { original: this.directory, objects, user: this.parts.user() };
-    return this.queues.commit(async () => {
-      await dropUnfinishedBranch(worktrees.folderOf('commit'));
-      return this.lend('commit', { commit, ignored: [] }, (directory) =>
+    const around = {
+      original: this.directory,
+      objects: this.parts.objects,
+      user: this.parts.user(),
+    };
+    return this.queues.commit(() =>
+      this.lend('commit', { commit, ignored: [] }, (directory) =>
         work(new ScratchCheckout(directory, around)),
-      );
+      ),
+    );
+  }
+
+  takeBack({ name, before, mark }: BranchUpdate): Promise<boolean> {
+    const ref = `refs/heads/${name}`;
+    return this.queues.commit(async () => {
+      // A killed runner has left its checkout on the branch.
+      await this.parts.worktrees.remove('commit');
+      const log =
+        (await this.ask('reflog', 'show', '--format=%H %gs', ref, '--'))?.split('\n') ?? [];
+      const [tip = '', ...action] = log[0]?.split(' ') ?? [];
+      if (tip === before || !log.some((entry) => entry.includes(mark))) return true;
+      if (!action.join(' ').startsWith(mark) || (await this.checkoutOf(name))) return false;
+      await git(['update-ref', ...(before ? [ref, before] : ['-d', ref]), tip], {
+        cwd: this.directory,
+      });
+      return true;
     });
   }
 

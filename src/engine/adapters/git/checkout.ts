@@ -1,11 +1,25 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { compact, groupBy, zip } from 'lodash-es';
 import { messageOf } from '../../base/errors';
-import type { Checkout } from '../../model/ports';
+import type { Checkout, GitOperation } from '../../model/ports';
+import type { Files } from '../../model/trees';
 import { readFile } from '../system';
 import { askGit, git, headOf, nameOf, repositoryOf, splitOnNul } from './git';
+import { readObjects } from './objects';
+import { partsOf, versionsInTree } from './versions';
 
-/** It only reads the user's repository, except to put back a stash entry. */
+/** What git keeps in its folder while each of its operations waits for the user. */
+const signs: [string, GitOperation][] = [
+  ['rebase-merge', 'rebase'],
+  ['rebase-apply/applying', 'am'],
+  ['rebase-apply', 'rebase'],
+  ['MERGE_HEAD', 'merge'],
+  ['CHERRY_PICK_HEAD', 'cherry-pick'],
+  ['REVERT_HEAD', 'revert'],
+];
+
+/** The user's repository is only read, except to put back a stash entry. */
 export const gitCheckout: Checkout = {
   exists: (directory) => fs.existsSync(directory),
 
@@ -23,6 +37,12 @@ export const gitCheckout: Checkout = {
     );
   },
 
+  async operationIn(directory) {
+    const folder =
+      repositoryOf(directory) && (await askGit(['rev-parse', '--absolute-git-dir'], directory));
+    return folder ? signs.find(([name]) => fs.existsSync(path.join(folder, name)))?.[1] : undefined;
+  },
+
   async uncommitted(directory) {
     const top = repositoryOf(directory);
     if (top === undefined) return undefined;
@@ -35,16 +55,25 @@ export const gitCheckout: Checkout = {
     return { commit: head, branch, paths: [...new Set(paths)] };
   },
 
-  committed(directory, commit, name) {
-    const blob = (revision: string, file: string, cwd: string): Promise<string> =>
-      git(['cat-file', 'blob', `${revision}:./${file}`], { cwd });
-    const { dir, base } = path.parse(path.resolve(directory, name));
-    // A submodule has commits of its own.
-    return blob(commit, name, directory).catch(() =>
-      repositoryOf(dir) === repositoryOf(directory)
-        ? undefined
-        : blob('HEAD', base, dir).catch(() => undefined),
+  async committed(directory, commit, paths) {
+    const contents = new Map<string, Buffer>();
+    if (!commit) return contents;
+    const byRepository = groupBy(paths, (file) =>
+      enclosingRepository(path.resolve(directory, file)),
     );
+    for (const [cwd, files] of Object.entries(byRepository)) {
+      const names = files.map((file) => nameOf(cwd, path.resolve(directory, file)));
+      // A submodule has commits of its own.
+      const revision = cwd === enclosingRepository(directory) ? commit : 'HEAD';
+      const versions = await versionsInTree(revision, names, { cwd }).catch((): Files => new Map());
+      const hashes = names.map((name) => partsOf(versions.get(name) ?? '').hash);
+      const blobs = await readObjects(compact(hashes), { cwd });
+      for (const [file = '', hash = ''] of zip(files, hashes)) {
+        const content = blobs.get(hash);
+        if (content) contents.set(file, content);
+      }
+    }
+    return contents;
   },
 
   async stashes(directory) {
@@ -61,6 +90,13 @@ export const gitCheckout: Checkout = {
     await git(['stash', 'store', '--message', message, commit], { cwd: directory });
   },
 };
+
+function enclosingRepository(place: string): string {
+  const above = path.dirname(place);
+  return above === place || fs.existsSync(path.join(place, '.git'))
+    ? place
+    : enclosingRepository(above);
+}
 
 /** Full paths, with those in submodules and nested repositories. */
 async function uncommittedIn(top: string): Promise<string[]> {

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { decodeNames, encodeNames } from '../file-names';
 import { runProgram, runProgramNow } from '../programs';
 
 export interface GitOptions {
@@ -68,7 +69,13 @@ export async function gitBytes(args: string[], options: GitOptions): Promise<Buf
   const { status, timedOut, stdout, stderr } = await runProgram(
     'git',
     ['-c', 'core.fsmonitor=false', ...args],
-    { cwd, env, input, signal, timeoutMs: user?.timeoutMs },
+    {
+      cwd,
+      env,
+      input: typeof input === 'string' ? encodeNames(input) : input,
+      signal,
+      timeoutMs: user?.timeoutMs,
+    },
   ).catch((error: unknown) => {
     signal?.throwIfAborted();
     const { code, message } = error as NodeJS.ErrnoException;
@@ -76,7 +83,7 @@ export async function gitBytes(args: string[], options: GitOptions): Promise<Buf
   });
   if (status === 0) return stdout;
   const cause = `${timedOut ? 'It did not end in time.\n' : ''}${stderr.trim()}`;
-  return fail(cause, status, stdout.toString());
+  return fail(cause, status, decodeNames(stdout));
 }
 
 /** Returns git's trimmed output, or undefined if git fails. */
@@ -85,7 +92,16 @@ export async function askGit(args: string[], cwd: string): Promise<string | unde
 }
 
 export async function git(args: string[], options: GitOptions): Promise<string> {
-  return (await gitBytes(args, options)).toString();
+  return decodeNames(await gitBytes(args, options));
+}
+
+/** For a command that is given `-z`. */
+export async function gitList(args: string[], options: GitOptions): Promise<string[]> {
+  return splitOnNul(await git(args, options));
+}
+
+export function joinWithNul(names: string[]): string {
+  return names.map((name) => `${name}\0`).join('');
 }
 
 export function splitOnNul(output: string): string[] {

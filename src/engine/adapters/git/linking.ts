@@ -2,9 +2,8 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Start } from '../../model/repository';
-import { askGit, git, headOf, ownIdentity, splitOnNul } from './git';
-import { rawEntries } from './listing';
+import type { Start } from '../../model/git-ports';
+import { askGit, git, gitList, headOf, joinWithNul, ownIdentity } from './git';
 
 /** Makes `root` a worktree of `original`, or a new repository where there is no commit. The files of a snapshot are the caller's to write. */
 export async function link(original: string, root: string, start: Start): Promise<void> {
@@ -49,7 +48,7 @@ export async function fetchedFiles(original: string, root: string): Promise<stri
       () => '',
     );
     if (!pinned.includes((await headOf(cwd)) ?? '')) continue;
-    const names = splitOnNul(await git(['ls-files', '-z', '--recurse-submodules'], { cwd }));
+    const names = await gitList(['ls-files', '-z', '--recurse-submodules'], { cwd });
     for (const file of names) files.push(`${name}/${file}`);
   }
   return files;
@@ -58,12 +57,12 @@ export async function fetchedFiles(original: string, root: string): Promise<stri
 /** Fills the index, leaves out what a sparse checkout does, and clones each submodule that is checked out. */
 async function mirror(original: string, root: string, asCommitted: boolean): Promise<void> {
   await git(['read-tree', 'HEAD'], { cwd: root });
-  const tracked = new Set(await rawEntries(['ls-files', '-z'], { cwd: root }));
-  const skipped = (await rawEntries(['ls-files', '-z', '-t'], { cwd: original }))
+  const tracked = new Set(await gitList(['ls-files', '-z'], { cwd: root }));
+  const skipped = (await gitList(['ls-files', '-z', '-t'], { cwd: original }))
     .filter((entry) => entry.startsWith('S') && tracked.has(entry.slice(2)))
-    .map((entry) => `${entry.slice(2)}\0`);
+    .map((entry) => entry.slice(2));
   if (skipped.length > 0) {
-    const input = Buffer.from(skipped.join(''), 'latin1');
+    const input = joinWithNul(skipped);
     await git(['update-index', '--skip-worktree', '-z', '--stdin'], { cwd: root, input });
   }
 
@@ -85,7 +84,7 @@ async function mirror(original: string, root: string, asCommitted: boolean): Pro
 }
 
 export async function submodulesOf(cwd: string): Promise<string[]> {
-  return splitOnNul(await git(['ls-files', '--stage', '-z'], { cwd }))
+  return (await gitList(['ls-files', '--stage', '-z'], { cwd }))
     .filter((entry) => entry.startsWith('160000'))
     .map((entry) => entry.slice(entry.indexOf('\t') + 1));
 }

@@ -1,9 +1,9 @@
-// Which of a folder's files count. Names have one character a byte, so that one that is not UTF-8
-// goes back to git as it came.
+// Which of a folder's files count.
 
 import fs from 'node:fs';
 import path from 'node:path';
-import { gitBytes, GitFailed, type GitOptions, splitOnNul } from './git';
+import { encodeNames } from '../file-names';
+import { GitFailed, gitList } from './git';
 
 /** Without git there may be no .gitignore either, and these would bury the real changes. */
 const dependenciesAndCaches =
@@ -15,9 +15,12 @@ const dependenciesAndCaches =
  * Tracked and untracked files, with those of submodules and nested repositories. Some may be deleted.
  * `emptyRepository` stands in where the folder has none.
  */
-export async function listFiles(directory: string, emptyRepository: string): Promise<Set<string>> {
+export async function listFiles(
+  directory: string,
+  emptyRepository: string,
+): Promise<Map<string, { isTracked: boolean }>> {
   const args = ['ls-files', '-z', '--stage', '--others', '--exclude-standard', '-t'];
-  const inRepository = await rawEntries(args, { cwd: directory }).catch((error: unknown) => {
+  const inRepository = await gitList(args, { cwd: directory }).catch((error: unknown) => {
     if (error instanceof GitFailed && error.outsideRepository) return [];
     throw error;
   });
@@ -28,33 +31,29 @@ export async function listFiles(directory: string, emptyRepository: string): Pro
   };
   const entries = inRepository.length
     ? inRepository
-    : await rawEntries([...args, ...dependenciesAndCaches], standalone);
-  const files = new Set<string>();
+    : await gitList([...args, ...dependenciesAndCaches], standalone);
+  const files = new Map<string, { isTracked: boolean }>();
   const nested: string[] = [];
   for (const entry of entries) {
     const name = entry.startsWith('?') ? entry.slice(2) : entry.slice(entry.indexOf('\t') + 1);
     if (name.endsWith('/') || entry.startsWith('160000 ', 2)) nested.push(name.replace(/\/$/, ''));
-    else files.add(name);
+    else files.set(name, { isTracked: !entry.startsWith('?') });
   }
   for (const name of nested) {
-    const folder = path.join(directory, Buffer.from(name, 'latin1').toString());
+    const folder = path.join(directory, name);
     if (!fs.existsSync(path.join(folder, '.git'))) continue;
-    for (const inner of await listFiles(folder, emptyRepository)) files.add(`${name}/${inner}`);
+    for (const [inner, facts] of await listFiles(folder, emptyRepository))
+      files.set(`${name}/${inner}`, facts);
   }
   return files;
-}
-
-export async function rawEntries(args: string[], options: GitOptions): Promise<string[]> {
-  return splitOnNul((await gitBytes(args, options)).toString('latin1'));
 }
 
 /** `absent` is also a tracked file that has become a folder, or whose folder has become a link. */
 export type FileKind = 'plain' | 'absent' | 'large' | 'unreadable';
 
-/** Returns what tells the kind of each name in a folder, for as long as nothing moves. */
+/** Returns a function that tells the kind of each file in a folder, for as long as no folder moves. */
 export function fileKinds(directory: string, mostBytes: number): (name: string) => FileKind {
-  const root = Buffer.from(directory + path.sep);
-  const fullPath = (name: string): Buffer => Buffer.concat([root, Buffer.from(name, 'latin1')]);
+  const fullPath = (name: string): string | Buffer => encodeNames(path.resolve(directory, name));
   const stat = (name: string): fs.Stats | undefined =>
     fs.lstatSync(fullPath(name), { throwIfNoEntry: false });
   const folders = new Map([['.', true]]);

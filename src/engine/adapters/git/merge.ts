@@ -1,148 +1,218 @@
+// The one merge. Apply, an update, Undo and a commit all come down to git's merge of three trees.
+
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { uniq } from 'lodash-es';
+import { groupBy, partition } from 'lodash-es';
 import { Refusal } from '../../base/errors';
-import type { Change, Version } from '../../model/evidence';
-import type { Merge } from '../../model/ports';
-import type { Conflict } from '../../results/state/result';
-import { git, GitFailed, ownIdentity, splitOnNul } from './git';
-import { mergeRulesIn, mergeVersions } from './merge-file';
-import type { GitTrees } from './trees';
+import { mergeLines } from '../../base/line-edits';
+import {
+  type Change,
+  type Conflict,
+  conflictLabels,
+  type Files,
+  isStored,
+  type Merge,
+  type StoredVersion,
+} from '../../model/trees';
+import { encodeNames } from '../file-names';
+import { git, GitFailed, splitOnNul } from './git';
+import type { MergeRules } from './merge-rules';
+import type { ObjectStore } from './objects';
+import type { TreeStore } from './tree-store';
+import { modes, partsOf, versionFrom } from './versions';
+
+const sides = ['base', 'ours', 'theirs'] as const;
+type Side = (typeof sides)[number];
+type Sides = { path: string } & Record<Side, StoredVersion | null>;
 
 const usageError = 129;
 
-type Sides = Record<'base' | 'current' | 'result', string>;
-
-/** Git merges only commits, so the snapshots get some, in the private repository. `folder` has the user's rules for merging. */
-export async function mergeTrees(
-  trees: GitTrees,
-  folder: string,
-  { base, current, result }: Sides,
+/** Paths here are names in a tree, and `around` holds trees. */
+export async function mergeChanges(
+  store: TreeStore,
+  changes: Change[],
+  ourFiles: Files,
+  { around, rules }: { around?: { base: string; ours: string }; rules?: MergeRules },
 ): Promise<Merge> {
-  const options = trees.objects.withLent(ownIdentity);
-  const commit = async (...args: string[]): Promise<string> =>
-    (await git(['commit-tree', '--no-gpg-sign', '-m', 'Snapshot', ...args], options)).trim();
-  const ancestor = await commit(base);
-  const sides = [await commit(current, '-p', ancestor), await commit(result, '-p', ancestor)];
-  const args = ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', ...sides];
-  const output = await git(args, options).catch((error: unknown) => {
-    if (!(error instanceof GitFailed)) throw error;
-    if (error.status === usageError)
-      throw new Refusal('not-allowed', 'Applying needs git 2.38 or later. Nothing was changed.');
-    if (error.status !== 1 || !error.output) throw error;
-    return error.output;
+  const [stored, unstored] = partition(
+    changes.map(({ path, from, to }) => {
+      const ours = ourFiles.get(path) ?? null;
+      // A file may be removed even though we have changed its mode.
+      const isSame = !to && ours && from && partsOf(ours).hash === partsOf(from).hash;
+      return { path, base: isSame ? ours : from, ours, theirs: to };
+    }),
+    (file): file is Sides => sides.every((side) => isStored(file[side])),
+  );
+  const files = await withOurLineEndings(store.objects, stored, (file) =>
+    rules ? rules.converted.has(file.path) : isContested(file),
+  );
+  // A new file may belong in a folder that we have renamed, or clash with one that we have made.
+  const mayMove = around && around.base !== around.ours && files.some(({ base }) => !base);
+  const merge =
+    mayMove || files.some(isContested)
+      ? await mergeTrees(store, files, { ourFiles, around, rules })
+      : takeTheirs(files);
+  const unmergeable = unstored.filter(({ ours, theirs }) => ours !== theirs);
+  merge.conflicts.push(...unmergeable.map((file) => ({ ...file, kind: 'whole' as const })));
+  return merge;
+}
+
+function isContested({ base, ours, theirs }: Sides): boolean {
+  return ours !== base && ours !== theirs && base !== theirs;
+}
+
+function takeTheirs(files: Sides[]): Merge {
+  const changes = files
+    .filter(({ base, ours, theirs }) => theirs !== base && theirs !== ours)
+    .map(({ path, ours, theirs }) => ({ path, from: ours, to: theirs }));
+  return { changes, conflicts: [] };
+}
+
+/** Gives the other two sides of some files our line endings, so that those are no difference. */
+async function withOurLineEndings(
+  objects: ObjectStore,
+  files: Sides[],
+  isWanted: (file: Sides) => boolean,
+): Promise<Sides[]> {
+  const wanted = new Set(files.filter((file) => file.ours && file.theirs && isWanted(file)));
+  const textOf = await readTexts(
+    objects,
+    [...wanted].flatMap((file) => sides.map((side) => file[side])),
+  );
+  return files.map((file) => {
+    const ours = wanted.has(file) ? textOf(file.ours) : undefined;
+    const ending = ours?.includes('\r\n') ? '\r\n' : '\n';
+    // A file that mixes its endings is merged as it is, so that no line of it changes unasked.
+    if (ours === undefined || (ending !== '\n' && /(?<!\r)\n/.test(ours))) return file;
+    const convert = (version: StoredVersion | null): StoredVersion | null => {
+      const text = textOf(version);
+      const converted = text?.replace(/\r?\n/g, ending);
+      return version && converted && converted !== text
+        ? storeText(objects, converted, version)
+        : version;
+    };
+    return { ...file, base: convert(file.base), theirs: convert(file.theirs) };
   });
-  const [merged = '', ...clashes] = splitOnNul(output);
-  // Git names a file that a folder has displaced after the commit that it came from.
-  const names = uniq(clashes.map((file) => file.replace(/~[\da-f]{40,}$/, '')));
-  return mergeAgain(trees, folder, { base, current, result }, { merged, clashes: names });
 }
 
-/** Goes over the files that git could not merge, and those for which the user's git has rules. */
-async function mergeAgain(
-  trees: GitTrees,
-  folder: string,
-  { base, current, result }: Sides,
-  { merged, clashes }: { merged: string; clashes: string[] },
+async function mergeTrees(
+  store: TreeStore,
+  files: Sides[],
+  {
+    ourFiles,
+    around,
+    rules,
+  }: { ourFiles: Files; around?: { base: string; ours: string }; rules?: MergeRules },
 ): Promise<Merge> {
-  const changes = await trees.diff(base, result);
-  const rules = await mergeRulesIn(
-    folder,
-    changes.map((change) => change.path),
-  );
-  const files = uniq([...clashes, ...rules.keys()]);
-  const [was, now, wanted] = await Promise.all(
-    [base, current, result].map((tree) => trees.versionsIn(tree, files)),
-  );
-  const versions: [string, Version][] = [];
-  const conflicts: Conflict[] = [];
-  for (const file of files) {
-    const [from = null, ours = null, theirs = null] = [was, now, wanted].map((all) =>
-      all?.get(file),
-    );
-    const rule = rules.get(file) ?? { anyLineEnding: false };
-    const sides = ours &&
-      theirs && { base: from ?? `100644:${await trees.objects.store('')}`, ours, theirs };
-    const clean = sides && (await mergeVersions(trees.objects, sides, rule));
-    if (clean) versions.push([file, clean]);
-    if (clean || !clashes.includes(file)) continue;
-    const marked = sides && (await mergeVersions(trees.objects, sides, { ...rule, markers: true }));
-    if (marked) versions.push([file, marked]);
-    conflicts.push({ path: file, kind: marked ? 'lines' : 'whole', base: from, ours, theirs });
-  }
-  return { current, merged: await trees.withVersions(merged, versions), conflicts };
-}
-
-/** The new files of a merge whose places are not free in `folder`. */
-export async function obstaclesIn(
-  trees: GitTrees,
-  folder: string,
-  { current, merged }: Merge,
-): Promise<Conflict[]> {
-  const changes = await trees.diff(current, merged);
-  const leaving = new Set(changes.filter(({ to }) => to === null).map((change) => change.path));
-  return changes
-    .filter((change) => change.from === null && isTaken(folder, change.path, leaving))
-    .map(({ path: file, to }) => ({
-      path: file,
-      kind: 'in-the-way',
-      base: null,
-      ours: null,
-      theirs: to,
-    }));
-}
-
-/** An ignored file is in no snapshot, and git would write over it without a word. */
-function isTaken(folder: string, file: string, leaving: Set<string>): boolean {
-  let place = '';
-  for (const name of file.split('/')) {
-    place = path.posix.join(place, name);
-    const stats = fs.lstatSync(path.join(folder, place), { throwIfNoEntry: false });
-    if (!stats) return false;
-    if (!stats.isDirectory()) return !leaving.has(place);
-  }
-  return fs
-    .readdirSync(path.join(folder, file), { withFileTypes: true })
-    .some(({ name }) => isTaken(folder, `${file}/${name}`, leaving));
-}
-
-/** Git first checks that every file that it will touch is still as in `current`. */
-export async function writeMerge(
-  trees: GitTrees,
-  folder: string,
-  { current, merged }: Omit<Merge, 'conflicts'>,
-): Promise<Change[]> {
-  const index = path.join(trees.repository, `merge-${randomUUID()}`);
-  const options = {
-    ...trees.objects.withLent({ GIT_WORK_TREE: folder, GIT_INDEX_FILE: index }),
-    cwd: folder,
+  const { objects } = store;
+  const versionsOn = (side: Side): Files => new Map(files.map((file) => [file.path, file[side]]));
+  const [base, ours, theirs] = await Promise.all([
+    store.withVersions(around?.base, versionsOn('base')),
+    store.withVersions(around?.ours, new Map([...ourFiles].filter(([, each]) => isStored(each)))),
+    store.withVersions(around?.base, versionsOn('theirs')),
+  ]);
+  // Git merges only commits, and labels each conflict with their ids.
+  const ancestor = objects.storeCommit(base, 'Base');
+  const commits = {
+    ours: objects.storeCommit(ours, 'Ours', ancestor),
+    theirs: objects.storeCommit(theirs, 'Theirs', ancestor),
   };
-  const changes = await trees.diff(current, merged);
-  const files = changes.map((each) => path.join(folder, each.path));
-  const modes = files.map(modeOf);
-  try {
-    await git(['read-tree', current], options);
-    await git(['update-index', '-q', '--refresh'], options);
-    await git(['read-tree', '-m', '-u', current, merged], options);
-  } finally {
-    fs.rmSync(index, { force: true });
+  const [tree = '', ...entries] = splitOnNul(
+    await runMergeTree(objects, commits, rules?.union ?? []),
+  );
+  const changes = new Map((await store.diff(ours, tree)).map((change) => [change.path, change]));
+
+  const clashes = clashesIn(entries);
+  const marked = clashes.map(({ path }) => changes.get(path)?.to ?? null);
+  const textOf = await readTexts(objects, [
+    ...marked,
+    ...clashes.flatMap((each) => sides.map((side) => each[side])),
+  ]);
+  const conflicts: Conflict[] = [];
+  for (const [index, clash] of clashes.entries()) {
+    const [baseText = '', ourText, theirText] = sides.map((side) => textOf(clash[side]));
+    const like = marked[index] ?? clash.ours;
+    if (!like || ourText === undefined || theirText === undefined) {
+      // With one side missing, git's stages follow a rename, and say nothing of what is at this path.
+      conflicts.push({
+        ...(files.find(({ path }) => path === clash.path) ?? clash),
+        kind: 'whole',
+      });
+      continue;
+    }
+    const merged = mergeLines(baseText, ourText, theirText);
+    const text = merged ?? relabel(textOf(like) ?? '', commits);
+    const from = changes.has(clash.path) ? (changes.get(clash.path)?.from ?? null) : clash.ours;
+    changes.set(clash.path, { path: clash.path, from, to: storeText(objects, text, like) });
+    if (merged === undefined) conflicts.push({ ...clash, kind: 'lines' });
   }
-  for (const [index, file] of files.entries()) {
-    const [before, after] = [modes[index], modeOf(file)];
-    if (before === undefined || after === undefined) continue;
-    // Git knows only whether a file can be run, and would let everyone read a private one.
-    const readers = before & 0o444;
-    fs.chmodSync(file, (before & ~0o111) | (after & (readers >> 2)));
-  }
-  return changes;
+  return { changes: [...changes.values()].filter(({ from, to }) => from !== to), conflicts };
 }
 
-function modeOf(file: string): number | undefined {
+async function runMergeTree(
+  objects: ObjectStore,
+  { ours, theirs }: Record<'ours' | 'theirs', string>,
+  union: string[],
+): Promise<string> {
+  const attributes = path.join(objects.repository, `attributes-${randomUUID()}`);
+  const patternOf = (name: string): string =>
+    JSON.stringify(`/${name.replace(/[\\*?[]/g, '\\$&')}`);
+  fs.writeFileSync(
+    attributes,
+    encodeNames(union.map((name) => `${patternOf(name)} merge=union\n`).join('')),
+  );
+  const args = ['merge-tree', '--write-tree', '--no-messages', '-z', ours, theirs];
   try {
-    const stats = fs.lstatSync(file);
-    return stats.isFile() ? stats.mode & 0o777 : undefined;
-  } catch {
-    return undefined;
+    return await git(['-c', `core.attributesFile=${attributes}`, ...args], objects.withLent());
+  } catch (error) {
+    if (error instanceof GitFailed && error.status === usageError)
+      throw new Refusal('not-allowed', 'Nothing was changed. Merging needs git 2.38 or later.', {
+        reason: 'old-git',
+      });
+    // Status 1 with a tree means that there are conflicts.
+    if (error instanceof GitFailed && error.status === 1 && error.output) return error.output;
+    throw error;
+  } finally {
+    fs.rmSync(attributes);
   }
+}
+
+/** Reads git's entries for the files that it could not merge: "mode hash stage", a tab and a name. */
+function clashesIn(entries: string[]): Sides[] {
+  // Git names a file that a folder has displaced after the commit that it came from.
+  const byName = groupBy(entries, (entry) =>
+    entry.slice(entry.indexOf('\t') + 1).replace(/~[\da-f]{40}$/, ''),
+  );
+  return Object.entries(byName).map(([path, stages]) => {
+    const clash: Sides = { path, base: null, ours: null, theirs: null };
+    for (const [mode, hash, stage] of stages.map((entry) => entry.split(/[ \t]/)))
+      clash[sides[Number(stage) - 1] ?? 'base'] = versionFrom(mode, hash);
+    return clash;
+  });
+}
+
+function relabel(text: string, { ours, theirs }: Record<'ours' | 'theirs', string>): string {
+  const label = (commit: string): RegExp => new RegExp(`(?<=^[<>]{7,} )${commit}.*`, 'gm');
+  return text
+    .replace(label(ours), conflictLabels.ours)
+    .replace(label(theirs), conflictLabels.theirs);
+}
+
+/** The texts have one character for each byte. A link or a binary file has no text. */
+async function readTexts(
+  objects: ObjectStore,
+  versions: (StoredVersion | null)[],
+): Promise<(version: StoredVersion | null) => string | undefined> {
+  const hashOf = (version: StoredVersion | null): string[] =>
+    version && !version.startsWith(modes.link) ? [partsOf(version).hash] : [];
+  const contents = await objects.read(versions.flatMap(hashOf));
+  return (version) => {
+    const content = contents.get(hashOf(version)[0] ?? '');
+    return content?.subarray(0, 8000).includes(0) ? undefined : content?.toString('latin1');
+  };
+}
+
+function storeText(objects: ObjectStore, text: string, like: StoredVersion): StoredVersion {
+  return objects.storeFile({ mode: partsOf(like).mode, content: Buffer.from(text, 'latin1') });
 }

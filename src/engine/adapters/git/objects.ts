@@ -1,6 +1,9 @@
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { deflateSync } from 'node:zlib';
 import { uniq } from 'lodash-es';
+import type { StoredVersion } from '../../model/trees';
 import { git, gitBytes, type GitOptions } from './git';
 
 /**
@@ -47,7 +50,7 @@ export class ObjectStore {
       fs.appendFileSync(file, line);
   }
 
-  /** Copies those that are only lent, so that the user's `git gc` cannot take them. */
+  /** Copies the objects that are only lent, so that the user's `git gc` cannot take them. */
   async keep(hashes: string[]): Promise<void> {
     const lacking = uniq(hashes).filter((hash) => !fs.existsSync(this.fileOf(hash)));
     const lent = await this.present(lacking, this.withLent());
@@ -59,12 +62,32 @@ export class ObjectStore {
     await git(['unpack-objects', '-q'], { ...this.own(), input: pack });
   }
 
-  async store(content: string | Buffer): Promise<string> {
-    return (await git(['hash-object', '-w', '--stdin'], { ...this.own(), input: content })).trim();
+  /** Writes a loose object as git does, since a process for each file would be too slow. */
+  store(content: Buffer, type = 'blob'): string {
+    const hash = hashOf(content, type);
+    const file = this.fileOf(hash);
+    if (fs.existsSync(file)) return hash;
+    fs.mkdirSync(path.dirname(file), { recursive: true });
+    fs.writeFileSync(
+      `${file}.new`,
+      deflateSync(Buffer.concat([headerOf(content, type), content]), { level: 1 }),
+    );
+    fs.renameSync(`${file}.new`, file);
+    return hash;
   }
 
-  read(hash: string): Promise<Buffer> {
-    return gitBytes(['cat-file', 'blob', hash], this.withLent());
+  storeFile({ mode, content }: { mode: string; content: Buffer }): StoredVersion {
+    return `${mode}:${this.store(content)}` as StoredVersion;
+  }
+
+  storeCommit(tree: string, message: string, parent?: string): string {
+    const people = ['author', 'committer'].map((role) => `${role} Taskwright <> 0 +0000`);
+    const fields = [`tree ${tree}`, ...(parent ? [`parent ${parent}`] : []), ...people];
+    return this.store(Buffer.from(lines([...fields, '', message])), 'commit');
+  }
+
+  read(hashes: string[]): Promise<Map<string, Buffer>> {
+    return readObjects(hashes, this.withLent());
   }
 
   /** The files of the objects that none of `roots` leads to. */
@@ -103,6 +126,32 @@ export class ObjectStore {
     // This file outranks every .gitattributes, so bytes are stored as they are.
     fs.writeFileSync(attributes, '* -text -eol -filter -ident -working-tree-encoding\n');
   }
+}
+
+export function hashOf(content: Buffer, type = 'blob'): string {
+  return createHash('sha1').update(headerOf(content, type)).update(content).digest('hex');
+}
+
+/** Reads any number of objects with one process. The result lacks those that the repository lacks. */
+export async function readObjects(
+  hashes: string[],
+  options: GitOptions,
+): Promise<Map<string, Buffer>> {
+  const contents = new Map<string, Buffer>();
+  if (hashes.length === 0) return contents;
+  const input = lines(uniq(hashes));
+  const output = await gitBytes(['cat-file', '--batch', '--buffer'], { ...options, input });
+  for (let at = 0; at < output.length;) {
+    const start = output.indexOf('\n', at) + 1;
+    const [hash = '', , size] = output.toString('latin1', at, start - 1).split(' ');
+    if (size) contents.set(hash, output.subarray(start, start + Number(size)));
+    at = size ? start + Number(size) + 1 : start;
+  }
+  return contents;
+}
+
+function headerOf(content: Buffer, type: string): Buffer {
+  return Buffer.from(`${type} ${content.length}\0`);
 }
 
 function lines(hashes: string[]): string {

@@ -5,7 +5,7 @@ import stripAnsi from 'strip-ansi';
 import which from 'which';
 import { messageOf, Refusal } from '../../base/errors';
 import { listed } from '../../base/prose';
-import type { Destination, Remotes } from '../../model/repository';
+import type { Destination, Remotes } from '../../model/git-ports';
 import { runProgram } from '../programs';
 import { withoutSecrets } from '../secrets';
 import { askGit, environmentOf, git, repositoryOf, type User } from './git';
@@ -69,7 +69,12 @@ export class GitRemotes implements Remotes {
     });
   }
 
-  async push(branch: string, tip: string, { remote }: Destination): Promise<void> {
+  async push(
+    branch: string,
+    tip: string,
+    { remote }: Destination,
+    signal: AbortSignal,
+  ): Promise<void> {
     const user = this.user();
     const ref = `refs/heads/${branch}`;
     const args = [
@@ -80,7 +85,7 @@ export class GitRemotes implements Remotes {
       remote,
       `${tip}:${ref}`,
     ];
-    await git(args, { cwd: this.directory, user }).catch((error: unknown) => {
+    await git(args, { cwd: this.directory, user, signal }).catch((error: unknown) => {
       throw new Refusal('not-allowed', `Nothing was pushed.\n\n${this.shown(messageOf(error))}`);
     });
     await this.ask('branch', `--set-upstream-to=refs/remotes/${remote}/${branch}`, '--', branch);

@@ -1,27 +1,27 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import stripAnsi from 'strip-ansi';
-import { messageOf, Refusal } from '../../base/errors';
+import { messageOf } from '../../base/errors';
 import { tail } from '../../base/limits';
-import type { NewCommit, Scratch } from '../../model/repository';
+import type { BranchUpdate, NewCommit, Scratch } from '../../model/git-ports';
+import { pathsOf } from '../../model/trees';
 import { withoutSecrets } from '../secrets';
 import { namesIn } from '../system';
-import { askGit, git, nameOf, repositoryOf, splitOnNul, type User } from './git';
+import {
+  git,
+  type GitOptions,
+  joinWithNul,
+  nameOf,
+  repositoryOf,
+  splitOnNul,
+  type User,
+} from './git';
 import { submodulesOf } from './linking';
 import type { ObjectStore } from './objects';
-import { writeChanges } from './writing';
+import { writeFiles } from './writing';
 
-/** Where hooks find their tools. A fresh checkout has none of it. */
+/** The folders in which hooks find their tools. A fresh checkout has none of them. */
 const toolFolder = /(^|\/)(node_modules|\.?venv|vendor)\/$/;
-
-const madeByUs = 'Taskwright: about to commit';
-
-/** A runner that was killed in a hook has left a checkout on a branch that got no commit. */
-export async function dropUnfinishedBranch(cwd: string): Promise<void> {
-  const ref = fs.existsSync(cwd) && (await askGit(['symbolic-ref', 'HEAD'], cwd));
-  if (ref && (await askGit(['reflog', 'show', '--format=%gs', ref, '--'], cwd)) === madeByUs)
-    await askGit(['update-ref', '-d', ref], cwd);
-}
 
 /** A checkout that exists for one commit. */
 export class ScratchCheckout implements Scratch {
@@ -47,7 +47,7 @@ export class ScratchCheckout implements Scratch {
       .map(nameFor)
       .filter((name) => !/^\.\.\/|(^|\/)\.git\//.test(name))
       .filter((name) => !submodules.some((each) => name.startsWith(`${each}/`)));
-    const input = inside.map((name) => `./${name}\0`).join('');
+    const input = joinWithNul(inside.map((name) => `./${name}`));
     const ignored = await git(['check-ignore', '-z', '--stdin'], { cwd: this.root, input }).catch(
       () => '',
     );
@@ -56,33 +56,20 @@ export class ScratchCheckout implements Scratch {
     return paths.filter((file) => !fine.has(nameFor(file)));
   }
 
-  async commit(
-    { name, isNew }: { name: string; isNew: boolean },
-    commits: NewCommit[],
-  ): Promise<string> {
+  async commit(branch: BranchUpdate, commits: NewCommit[], signal: AbortSignal): Promise<string> {
+    const { name, before = '', mark } = branch;
     const ref = `refs/heads/${name}`;
-    const before = await this.git('rev-parse', 'HEAD');
-    // With an old value that does not hold, as when somebody has just made the branch, this fails.
-    await this.git(
-      'update-ref',
-      '--create-reflog',
-      '-m',
-      madeByUs,
-      ref,
-      before,
-      isNew ? '' : before,
-    );
-    try {
-      // Hooks may look at the branch's name.
-      await this.git('symbolic-ref', 'HEAD', ref);
-      const hooks = await this.lendHooks();
-      for (const commit of commits) await this.add(commit, hooks);
-    } catch (error) {
-      await this.git('update-ref', '--no-deref', 'HEAD', before);
-      await this.git('update-ref', ...(isNew ? ['-d', ref] : [ref, before]));
-      const output = tail(stripAnsi(withoutSecrets(messageOf(error), this.around.user.env)));
-      throw new Refusal('not-allowed', `Nothing was committed, and nothing is lost.\n\n${output}`);
-    }
+    const { user } = this.around;
+    // This fails if somebody has just made or moved the branch.
+    await this.git('update-ref', '--create-reflog', '-m', mark, ref, 'HEAD', before);
+    // Hooks may look at the branch's name, so the commits are made on the branch itself.
+    await this.git('symbolic-ref', 'HEAD', ref);
+    const hooks = await this.lendHooks();
+    const options = { cwd: this.directory, env: { GIT_REFLOG_ACTION: mark }, user, signal };
+    for (const commit of commits)
+      await this.add(commit, hooks, options).catch((error: unknown) => {
+        throw new Error(tail(stripAnsi(withoutSecrets(messageOf(error), user.env))));
+      });
     const tip = await this.git('rev-parse', ref);
     // A hook may have left the files otherwise than it committed them.
     await this.switchTo(tip);
@@ -90,24 +77,25 @@ export class ScratchCheckout implements Scratch {
     return tip;
   }
 
-  private async add({ message, changes, merges }: NewCommit, hooks: string): Promise<void> {
-    const { directory: cwd } = this;
-    const { objects, user } = this.around;
+  private async add(
+    { message, changes, merges }: NewCommit,
+    hooks: string,
+    options: GitOptions,
+  ): Promise<void> {
     if (merges) {
-      await git(['merge', '--quiet', '--no-ff', '--no-commit', '--strategy=ours', merges], {
-        cwd,
-        user,
-      });
+      await git(['merge', '--quiet', '--no-ff', '--no-commit', '--strategy=ours', merges], options);
       await this.git('read-tree', '--reset', '-u', merges);
     }
-    await writeChanges(objects, cwd, changes);
-    const input = changes.map((change) => `${change.path}\0`).join('');
+    await writeFiles(this.around.objects, { directory: this.directory, top: this.root }, changes);
     const update = ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'];
-    await git(['-c', 'core.safecrlf=false', ...update], { cwd, input, user });
+    await git(['-c', 'core.safecrlf=false', ...update], {
+      ...options,
+      input: joinWithNul(pathsOf(changes)),
+    });
     // Git's own conversions, as of line endings, can make a change vanish.
-    if (!merges && !(await this.git('diff', '--cached', '--name-only'))) return;
+    if (!merges && !(await this.git('diff-index', '--cached', '--name-only', 'HEAD'))) return;
     const commit = ['commit', '--quiet', '--cleanup=whitespace', '--file=-'];
-    await git(['-c', `core.hooksPath=${hooks}`, ...commit], { cwd, input: message, user });
+    await git(['-c', `core.hooksPath=${hooks}`, ...commit], { ...options, input: message });
   }
 
   /** Returns the user's folder of hooks, which may be one that git ignores. The tools that they call are linked in. */

@@ -1,234 +1,280 @@
-import { createHash, randomUUID } from 'node:crypto';
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
-import { chunk } from 'lodash-es';
-import pLimit, { type LimitFunction } from 'p-limit';
-import type { Change, Version } from '../../model/evidence';
-import { borrowIndex, type Lender, lenderAt } from './borrowing';
-import { git, splitOnNul } from './git';
-import { fileKinds, listFiles, rawEntries } from './listing';
-import { ObjectStore } from './objects';
-
-/** What is known about one index file between trees. */
-interface Index {
-  file: string;
-  inTurn: LimitFunction;
-  last?: Tree;
-}
-
-export interface Tree {
-  id: string;
-  /** The names in it, one character a byte. */
-  names: Set<string>;
-  /** Files that count and are not in it. */
-  large: string[];
-  unreadable: string[];
-}
-
-interface Selection {
-  /** The files of this tree count even if git has been told to ignore them since. */
-  keeping?: string;
-  mostBytes?: number;
-  /** Files that do not count. */
-  without?: string[];
-}
+import { partition, sum, uniq } from 'lodash-es';
+import { LRUCache } from 'lru-cache';
+import { limits } from '../../base/limits';
+import {
+  type Change,
+  type Files,
+  isStoredChange,
+  type Merge,
+  type MergeOptions,
+  pathsOf,
+  type Size,
+  type StoredChange,
+  type StoredVersion,
+  type Trees,
+  type Version,
+} from '../../model/trees';
+import { encodeNames } from '../file-names';
+import { nameOf, repositoryOf } from './git';
+import { fileKinds } from './listing';
+import { mergeChanges } from './merge';
+import { mergeRulesIn } from './merge-rules';
+import type { TreeStore } from './tree-store';
+import { fingerprintOf, modes, partsOf, readEntry, versionsInTree } from './versions';
+import { obstaclesIn, requireUnchanged, tidyUp, writeFiles } from './writing';
 
 /**
- * Stores folders as trees in a private repository. The user's repository says which files count and
- * lends those that are committed. Its index, refs, stash and objects are never written.
+ * What a snapshot holds besides its tree. A snapshot's id is its tree's, and if it has any extras,
+ * "+" and the hash of their JSON. A snapshot for a worktree has none, and its id ends in "+whole".
  */
-export class GitTrees {
-  readonly objects: ObjectStore;
-  private readonly indexes = new Map<string, Index>();
-  private pruning?: Promise<unknown>;
+interface Extras {
+  /** The working folder, within the tree. */
+  prefix: string;
+  /** Files that count and are too large or cannot be read, by their paths from the top of the tree. */
+  unstored: [string, Version][];
+  unreadable: string[];
+  /** Files that count only because a tool wrote them. Other snapshots say nothing of these. */
+  written: [string, Version][];
+}
 
-  constructor(readonly repository: string) {
-    this.objects = new ObjectStore(repository);
+const none: Extras = { prefix: '', unstored: [], unreadable: [], written: [] };
+const outsideAnyTree = /^\.\.\/|(^|\/)\.git\//;
+
+/** A snapshot covers the whole repository, since OpenCode lets agents write anywhere in it unasked. */
+export class GitTrees implements Trees {
+  readonly obstacles = obstaclesIn;
+  readonly tidyUp = tidyUp;
+  private readonly extras = new LRUCache<string, Extras>({
+    max: 100,
+    fetchMethod: async (hash) =>
+      JSON.parse(String((await this.trees.objects.read([hash])).get(hash))) as Extras,
+  });
+
+  constructor(
+    /** The project's folder. */
+    private readonly directory: string,
+    private readonly trees: TreeStore,
+  ) {}
+
+  async take(directory: string, written: string[] = []): Promise<string> {
+    const top = topOf(directory);
+    const mostBytes = limits.storedFileBytes;
+    const { id, names, large, unreadable } = await this.trees.take(top, { mostBytes });
+    const unstored = [...large, ...unreadable];
+    const others = uniq(written.map((file) => nameOf(top, file)))
+      .filter((name) => !names.has(name) && !unstored.includes(name))
+      .sort();
+    const json = JSON.stringify({
+      prefix: nameOf(top, directory),
+      unstored: unstored.map((name) => [name, fingerprintOf(path.join(top, name))]),
+      unreadable,
+      written: [...this.look(top, others, mostBytes)],
+    } satisfies Extras);
+    return json === JSON.stringify(none)
+      ? id
+      : `${id}+${this.trees.objects.store(Buffer.from(json))}`;
   }
 
-  async take(directory: string, selection: Selection = {}): Promise<Tree> {
-    await this.pruning;
-    const file = this.indexFile(directory, selection.mostBytes !== undefined);
-    const index = this.indexes.get(file) ?? { file, inTurn: pLimit(1) };
-    this.indexes.set(file, index);
-    const update = (): Promise<Tree> => this.update(directory, index, selection);
-    // An attempt fails on a file that vanishes while git reads it.
-    return index.inTurn(() => update().catch(update).catch(update));
+  async current(directory: string, paths: string[]): Promise<Files> {
+    await this.trees.objects.ready();
+    return this.look(directory, paths, Infinity);
   }
 
-  /** From then on, both sides of each change are in the private repository. */
   async diff(from: string, to: string): Promise<Change[]> {
     if (from === to) return [];
-    const output = await git(
-      ['diff-tree', '-r', '-z', '--no-renames', from, to],
-      this.objects.own(),
+    const [before, after] = [await this.open(from), await this.open(to)];
+    // A snapshot of format 1, or from before "git init", has only the working folder.
+    if (before.prefix !== after.prefix) {
+      const [one = '', other = ''] = [before, after].map(({ tree, prefix }) => `${tree}:${prefix}`);
+      return this.trees.diff(one, other);
+    }
+    const inTrees = new Map(
+      (await this.trees.diff(before.tree, after.tree)).map((change) => [change.path, change]),
     );
-    const changes = changesIn(output);
-    const versions = changes.flatMap((change) => [change.from ?? [], change.to ?? []].flat());
-    await this.objects.keep(versions.map((each) => partsOf(each).hash));
-    return changes;
+    const [was, is] = [before, after].map(
+      ({ unstored, written }) => new Map([...unstored, ...written]),
+    );
+    return uniq([
+      ...inTrees.keys(),
+      ...before.unstored.map(([name]) => name),
+      ...(is?.keys() ?? []),
+    ])
+      .sort()
+      .map((name) => ({
+        path: fromFolder(after.prefix, name),
+        from: was?.get(name) ?? inTrees.get(name)?.from ?? null,
+        to: is?.get(name) ?? inTrees.get(name)?.to ?? null,
+      }))
+      .filter((change) => change.from !== change.to);
   }
 
-  /** Those of the names that the tree has. */
-  async versionsIn(tree: string, names: string[]): Promise<Map<string, Version>> {
-    // A long list would not fit on a command line.
-    const args = ['ls-tree', '-r', '-z', tree, '--', ...(names.length > 100 ? [] : names)];
-    const output = names.length
-      ? await git(args, this.objects.own({ GIT_LITERAL_PATHSPECS: '1' }))
-      : '';
+  async versionsIn(snapshot: string, paths: string[]): Promise<Files> {
+    const { tree, prefix, unstored, written } = await this.open(snapshot);
+    const inside = paths
+      .map((file) => fromTop(prefix, file))
+      .filter((name) => !name.startsWith('../'));
+    const versions = new Map([
+      ...(await versionsInTree(tree, inside, this.trees.objects.own())),
+      ...unstored,
+      ...written,
+    ]);
+    return new Map(paths.map((file) => [file, versions.get(fromTop(prefix, file)) ?? null]));
+  }
+
+  async unreadableIn(snapshot: string): Promise<string[]> {
+    const { prefix, unreadable } = await this.open(snapshot);
+    return unreadable.map((name) => fromFolder(prefix, name));
+  }
+
+  isOlder(file: string, time: number): boolean {
+    const name = encodeNames(file);
+    return fs.existsSync(name) && fs.lstatSync(name).ctimeMs < time;
+  }
+
+  async read(versions: Version[]): Promise<Map<Version, Buffer>> {
+    const hashOf = (version: Version): string => partsOf(version ?? '').hash;
+    const contents = await this.trees.objects.read(versions.map(hashOf).filter(Boolean));
     return new Map(
-      splitOnNul(output).map((entry) => {
-        const [mode, , hash] = entry.split(/[ \t]/);
-        return [entry.slice(entry.indexOf('\t') + 1), version(mode, hash)];
+      versions.flatMap((version) => {
+        const content = contents.get(hashOf(version));
+        return content ? [[version, content]] : [];
       }),
     );
   }
 
-  /** A tree with some files in other versions. Without `tree`, it has only those. */
-  async withVersions(tree: string | undefined, versions: [string, Version][]): Promise<string> {
-    if (tree && versions.length === 0) return tree;
-    const index = path.join(this.repository, `scratch-${randomUUID()}`);
-    const env = { GIT_INDEX_FILE: index };
-    const entries = versions.map(([file, each]) => {
-      const { mode, hash } = each ? partsOf(each) : { mode: '0', hash: '0'.repeat(40) };
-      return `${mode} ${hash}\t${file}\0`;
+  store(content: Buffer, like: Version = null): StoredVersion {
+    const mode = like?.startsWith(modes.executable) ? modes.executable : modes.plain;
+    return this.trees.objects.storeFile({ mode, content });
+  }
+
+  async patch(
+    changes: Change[],
+    { forReading = false } = {},
+  ): Promise<{ bytes: Buffer; omitted: string[] }> {
+    const top = topOf(this.directory);
+    const prefix = nameOf(top, this.directory);
+    const [stored, omitted] = partition(
+      changes.map((change) => ({ ...change, path: fromTop(prefix, change.path) })),
+      (change) => isStoredChange(change) && !outsideAnyTree.test(change.path),
+    );
+    const converts = forReading && (await mergeRulesIn(top, pathsOf(stored))).converted.size > 0;
+    const form = forReading ? (converts ? ['--ignore-cr-at-eol'] : []) : ['--binary'];
+    return {
+      bytes: await this.trees.compare(stored, ['--patch', ...form]),
+      omitted: pathsOf(omitted),
+    };
+  }
+
+  /** A binary file has no lines. */
+  async sizeOf(changes: Change[]): Promise<Size> {
+    // A tree cannot hold every path, and only the contents matter here.
+    const numbered = changes
+      .filter(isStoredChange)
+      .map((change, index) => ({ ...change, path: String(index) }));
+    const rows = (await this.trees.compare(numbered, ['--numstat'])).toString().split('\n');
+    const total = (column: number): number =>
+      sum(rows.map((row) => Number(row.split('\t')[column]) || 0));
+    return { files: changes.length, added: total(0), removed: total(1) };
+  }
+
+  async merge(
+    changes: Change[],
+    ours: Files,
+    { around, userRules }: MergeOptions = {},
+  ): Promise<Merge> {
+    const [base, now] = around ? [await this.open(around.base), await this.open(around.ours)] : [];
+    const prefix = now?.prefix ?? '';
+    const paths = new Map<string, string>();
+    const nameFor = (file: string): string => {
+      const wanted = fromTop(prefix, file);
+      const name = outsideAnyTree.test(wanted) ? `.outside-${wanted.replaceAll('/', '%')}` : wanted;
+      paths.set(name, file);
+      return name;
+    };
+    const withPath = <Item extends { path: string }>(item: Item): Item => ({
+      ...item,
+      path: paths.get(item.path) ?? fromFolder(prefix, item.path),
     });
-    try {
-      if (tree) await git(['read-tree', tree], this.objects.withLent(env));
-      const options = this.objects.own(env);
-      await git(['update-index', '-z', '--index-info'], { ...options, input: entries.join('') });
-      return (await git(['write-tree', '--missing-ok'], options)).trim();
-    } finally {
-      fs.rmSync(index, { force: true });
-    }
+    const rules = userRules ? await mergeRulesIn(this.directory, pathsOf(changes)) : undefined;
+    const merge = await mergeChanges(
+      this.trees,
+      changes.map((change) => ({ ...change, path: nameFor(change.path) })),
+      new Map([...ours].map(([file, version]) => [nameFor(file), version])),
+      {
+        around: now && base?.prefix === prefix ? { base: base.tree, ours: now.tree } : undefined,
+        rules: rules && {
+          converted: new Set([...rules.converted].map(nameFor)),
+          union: rules.union.map(nameFor),
+        },
+      },
+    );
+    return { changes: merge.changes.map(withPath), conflicts: merge.conflicts.map(withPath) };
   }
 
-  /** Removes the objects that none of `roots` leads to. No tree may be on its way to a journal meanwhile. */
-  prune(roots: () => Promise<string[]>): Promise<void> {
-    const work = async (): Promise<void> => {
-      const files = await this.objects.unreachable(await roots());
-      if (files.length === 0) return;
-      // An index may name an object that is about to go.
-      this.indexes.clear();
-      for (const name of fs.readdirSync(this.repository).filter((each) => each.includes('index-')))
-        fs.rmSync(path.join(this.repository, name));
-      for (const file of files) await fs.promises.rm(file, { force: true });
+  write(directory: string, changes: StoredChange[]): Promise<void> {
+    const place = { directory, top: topOf(directory) };
+    return writeFiles(this.trees.objects, place, changes, () =>
+      requireUnchanged(this.trees.objects, directory, changes),
+    );
+  }
+
+  /** The hashes of the objects that a text with snapshots and versions in it refers to. */
+  async objectsNamedIn(text: string): Promise<string[]> {
+    const extras = await this.trees.objects.read(
+      text.match(/(?<=[\da-f]{40}\+)[\da-f]{40}/g) ?? [],
+    );
+    return uniq(
+      [text, ...extras.values()].flatMap((each) => String(each).match(/[\da-f]{40}/g) ?? []),
+    );
+  }
+
+  private async open(snapshot: string): Promise<Extras & { tree: string }> {
+    const [tree = '', extras] = snapshot.split('+');
+    if (extras !== 'whole')
+      return { tree, ...(extras ? await this.extras.forceFetch(extras) : none) };
+    return {
+      tree,
+      ...none,
+      prefix: nameOf(repositoryOf(this.directory) ?? this.directory, this.directory),
     };
-    const done = Promise.resolve(this.pruning).then(work);
-    this.pruning = done.catch(() => {});
-    return done;
   }
 
-  /** For a folder that is gone. Its trees stay. */
-  forget(directory: string): void {
-    for (const file of [true, false].map((limited) => this.indexFile(directory, limited))) {
-      this.indexes.delete(file);
-      for (const each of [file, `${file}.head`]) fs.rmSync(each, { force: true });
-    }
-  }
-
-  private indexFile(directory: string, limited: boolean): string {
-    const name = createHash('sha256').update(directory).digest('hex').slice(0, 16);
-    return path.join(this.repository, `${limited ? 'limited' : 'whole'}-index-${name}`);
-  }
-
-  private async update(
-    directory: string,
-    index: Index,
-    { keeping, mostBytes = Infinity, without = [] }: Selection,
-  ): Promise<Tree> {
-    await this.objects.ready();
-    const { file } = index;
-    const options = {
-      ...this.objects.own({ GIT_WORK_TREE: directory, GIT_INDEX_FILE: file }),
-      cwd: directory,
-    };
-    // Only the runner takes trees, so a lock here was left by one that was killed.
-    if (!index.last) fs.rmSync(`${file}.lock`, { force: true });
-    const restarted = await this.borrow(directory, await lenderAt(directory), { file, mostBytes });
-    const last = restarted ? undefined : index.last;
-    index.last = undefined;
-
-    const [listed, kept, touched, before] = await Promise.all([
-      listFiles(directory, this.repository),
-      keeping
-        ? rawEntries(['ls-tree', '-r', '-z', '--name-only', keeping], this.objects.own())
-        : [],
-      rawEntries(['diff-files', '-z', '--name-only'], options).then((names) => new Set(names)),
-      last?.names ?? rawEntries(['ls-files', '-z'], options).then((names) => new Set(names)),
-    ]);
-    const names = new Set([...listed, ...kept]);
-    for (const name of without) names.delete(Buffer.from(name).toString('latin1'));
+  private look(directory: string, paths: string[], mostBytes: number): Files {
     const kindOf = fileKinds(directory, mostBytes);
-    const found = {
-      plain: [] as string[],
-      absent: [] as string[],
-      large: [] as string[],
-      unreadable: [] as string[],
+    const versionOf = (name: string): Version => {
+      const [kind, file] = [kindOf(name), path.resolve(directory, name)];
+      if (kind === 'absent') return null;
+      return kind === 'plain' ? this.trees.objects.storeFile(readEntry(file)) : fingerprintOf(file);
     };
-    for (const name of names) {
-      if (before.has(name) && !touched.has(name)) continue;
-      const kind = kindOf(name);
-      found[kind].push(name);
-      if (kind !== 'plain') names.delete(name);
-    }
-
-    const dropped = [...before].filter((name) => !names.has(name));
-    const updateIndex = (flags: string[], some: string[]): Promise<string> =>
-      git(['update-index', ...flags, '-z', '--stdin'], {
-        ...options,
-        input: Buffer.from([...some, ''].join('\0'), 'latin1'),
-      });
-    if (dropped.length) await updateIndex(['--force-remove'], dropped);
-    if (found.plain.length) await updateIndex(['--add', '--replace'], found.plain);
-    const same = last && dropped.length + found.plain.length === 0;
-    const id = same ? last.id : (await git(['write-tree', '--missing-ok'], options)).trim();
-    const decoded = (some: string[]): string[] =>
-      some.map((name) => Buffer.from(name, 'latin1').toString());
-    return (index.last = {
-      id,
-      names,
-      large: decoded(found.large),
-      unreadable: decoded(found.unreadable),
-    });
-  }
-
-  /** Starts an index afresh whenever HEAD moves, since what only the old one held may be collected. Says whether it did. */
-  private async borrow(
-    directory: string,
-    lender: Lender | undefined,
-    target: { file: string; mostBytes: number },
-  ): Promise<boolean> {
-    const { file } = target;
-    const note = `${file}.head`;
-    const head = lender?.head ?? '';
-    if (fs.existsSync(note) && fs.readFileSync(note, 'utf8') === head) return false;
-    for (const each of [note, file]) fs.rmSync(each, { force: true });
-    if (lender) {
-      this.objects.addLender(lender.objects);
-      await borrowIndex(directory, lender, { ...target, file: `${file}.new` })
-        .then(() => fs.renameSync(`${file}.new`, file))
-        // Without it the files are read, which only takes longer.
-        .catch(() => {});
-    }
-    fs.writeFileSync(note, head);
-    return true;
+    return new Map(paths.map((name) => [name, versionOf(name)]));
   }
 }
 
-/** Reads the output of `diff-tree -r -z --no-renames`. */
-export function changesIn(output: string): Change[] {
-  return chunk(splitOnNul(output), 2).map(([sides = '', file = '']) => {
-    const [fromMode, toMode, fromHash, toHash] = sides.slice(1).split(' ');
-    return { path: file, from: version(fromMode, fromHash), to: version(toMode, toHash) };
-  });
+/** The id of a snapshot that holds a whole repository, with its large files too. */
+export function wholeSnapshot(tree: string): string {
+  return `${tree}+whole`;
 }
 
-export function partsOf(version: string): { mode: string; hash: string } {
-  const [, mode = '', hash = ''] = /^(\d+):([0-9a-f]+)$/.exec(version) ?? [];
-  return { mode, hash };
+export function treeOf(snapshot: string): string {
+  return snapshot.replace(/\+.*/, '');
 }
 
-function version(mode = '', hash = ''): Version {
-  return /^0+$/.test(mode) ? null : `${mode}:${hash}`;
+function topOf(directory: string): string {
+  const repository = repositoryOf(directory);
+  // A repository of dotfiles would bring in the whole home folder.
+  return repository === undefined || repository === os.homedir() ? directory : repository;
+}
+
+function fromTop(prefix: string, file: string): string {
+  return prefix ? path.posix.join(prefix, file) : file;
+}
+
+function fromFolder(prefix: string, name: string): string {
+  if (!prefix) return name;
+  // The climb out of the tree must survive, so both paths are given room above them.
+  const room = '/_'.repeat(name.split('/').length);
+  return path.posix.relative(`${room}/${prefix}`, `${room}/${name}`);
 }

@@ -1,21 +1,21 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { difference, escapeRegExp } from 'lodash-es';
+import { escapeRegExp } from 'lodash-es';
 import { limits } from '../../base/limits';
 import { listed } from '../../base/prose';
-import type { Change, Version } from '../../model/evidence';
-import type { Merge, Work, Worktrees } from '../../model/ports';
-import type { Start } from '../../model/repository';
+import type { Start, Worktrees } from '../../model/git-ports';
+import type { Version } from '../../model/trees';
 import type { AgentCommit } from '../../results/state/result';
+import { encodeNames } from '../file-names';
 import { readFile } from '../system';
 import { agentCommitsIn } from './agent-commits';
-import { askGitNow, git, type GitOptions, nameOf, repositoryOf, splitOnNul } from './git';
+import { askGitNow, git, gitList, type GitOptions, nameOf, repositoryOf } from './git';
 import { commitAll, fetchedFiles, link } from './linking';
-import { mergeTrees, obstaclesIn, writeMerge } from './merge';
-import { mergeRulesIn } from './merge-file';
-import { fingerprintOf } from './snapshots';
-import type { GitTrees } from './trees';
+import type { Tree, TreeStore } from './tree-store';
+import { treeOf, wholeSnapshot } from './trees';
+import { fingerprintOf } from './versions';
+import { writeFiles } from './writing';
 
 /** Without its OpenCode config, a worktree would escape the project's permission rules. */
 const alwaysCopied = [':(top,glob)**/opencode.json*', ':(top,glob)**/.opencode/**'];
@@ -25,7 +25,7 @@ export class GitWorktrees implements Worktrees {
   constructor(
     private readonly directory: string,
     private readonly store: string,
-    private readonly trees: GitTrees,
+    private readonly trees: TreeStore,
   ) {}
 
   hasGit(): boolean {
@@ -47,7 +47,7 @@ export class GitWorktrees implements Worktrees {
   }
 
   async snapshotOriginal(): Promise<string> {
-    return (await this.trees.take(this.original(), { without: await this.largeFiles() })).id;
+    return wholeSnapshot((await this.takeOriginal()).id);
   }
 
   async create(id: string, start: Start, ignored: string[]): Promise<string> {
@@ -57,21 +57,26 @@ export class GitWorktrees implements Worktrees {
     await link(this.original(), root, start);
     if (start.files) {
       const env = { GIT_WORK_TREE: root, GIT_INDEX_FILE: path.join(this.store, id, 'index') };
-      await git(['read-tree', start.files], this.trees.objects.withLent(env));
+      await git(['read-tree', treeOf(start.files)], this.trees.objects.withLent(env));
       await git(['checkout-index', '--all'], { ...this.trees.objects.withLent(env), cwd: root });
       await commitAll(root);
       await this.copyLarge(id);
     }
     fs.mkdirSync(this.folderOf(id), { recursive: true });
     await this.copyIgnored(id, ignored);
-    return start.files ?? (await this.trees.take(root)).id;
+    return start.files ?? wholeSnapshot((await this.trees.take(root)).id);
   }
 
   async reset(id: string, start: Start & { files: string }): Promise<void> {
     const current = await this.snapshot(id, start.files);
     if (!current) return void (await this.create(id, start, []));
     const cwd = this.rootOf(id);
-    await writeMerge(this.trees, cwd, { current, merged: start.files });
+    const changes = await this.trees.diff(treeOf(current), treeOf(start.files));
+    await writeFiles(
+      this.trees.objects,
+      { directory: this.folderOf(id), top: cwd },
+      this.fromFolder(changes),
+    );
     if (start.commit) await git(['update-ref', '--no-deref', 'HEAD', start.commit], { cwd });
     await commitAll(cwd);
   }
@@ -80,7 +85,9 @@ export class GitWorktrees implements Worktrees {
     const root = this.rootOf(id);
     if (!fs.existsSync(root)) return undefined;
     const without = [...this.untouchedCopies(id), ...(await fetchedFiles(this.original(), root))];
-    return (await this.trees.take(root, { keeping: base, without })).id;
+    return wholeSnapshot(
+      (await this.trees.take(root, { keeping: base && treeOf(base), without })).id,
+    );
   }
 
   async ignoredSince(id: string, time: number): Promise<string[]> {
@@ -88,7 +95,9 @@ export class GitWorktrees implements Worktrees {
     if (!fs.existsSync(root)) return [];
     const written: string[] = [];
     for (const file of await listIgnored({ cwd: root })) {
-      const stats = await fs.promises.lstat(path.join(root, file)).catch(() => undefined);
+      const stats = await fs.promises
+        .lstat(encodeNames(path.join(root, file)))
+        .catch(() => undefined);
       if (stats && stats.mtimeMs > time) written.push(file);
     }
     return written;
@@ -102,31 +111,6 @@ export class GitWorktrees implements Worktrees {
     return commits.map((each) => ({ ...each, changes: this.fromFolder(each.changes) }));
   }
 
-  async changes(from: string, to: string): Promise<Change[]> {
-    return this.fromFolder(await this.trees.diff(from, to));
-  }
-
-  async patch(from: string, to: string): Promise<string> {
-    const files = (await this.trees.diff(from, to)).map((change) => change.path);
-    const rules = [...(await mergeRulesIn(this.original(), files)).values()];
-    const endings = rules.some((rule) => rule.anyLineEnding) ? ['--ignore-cr-at-eol'] : [];
-    const args = ['diff-tree', '--patch', '--find-renames', ...endings, from, to];
-    return git(args, this.trees.objects.withLent());
-  }
-
-  async merge(work: Work, onto?: string): Promise<Merge> {
-    const top = this.original();
-    const current = onto ?? (await this.snapshotOriginal());
-    const base = await this.baseFor(work, current);
-    const merge = await mergeTrees(this.trees, top, { base, current, result: work.result });
-    const obstacles = onto ? [] : await obstaclesIn(this.trees, top, merge);
-    return { ...merge, conflicts: this.fromFolder([...merge.conflicts, ...obstacles]) };
-  }
-
-  async write(merge: Merge): Promise<Change[]> {
-    return this.fromFolder(await writeMerge(this.trees, this.original(), merge));
-  }
-
   async remove(id: string): Promise<void> {
     const root = this.rootOf(id);
     await fs.promises.rm(path.join(this.store, id), {
@@ -135,23 +119,8 @@ export class GitWorktrees implements Worktrees {
       maxRetries: 5,
     });
     for (const folder of [root, this.folderOf(id)]) this.trees.forget(folder);
-    // It fails for one that was never linked. `worktree prune` would also touch the user's own.
+    // This fails for a worktree that was never linked. `worktree prune` would also touch the user's own.
     await git(['worktree', 'remove', '--force', root], { cwd: this.directory }).catch(() => {});
-  }
-
-  /** What the set-up wrote is no change of the task's, unless the task changed it further. Then all of it is. */
-  private async baseFor({ start, base, result }: Work, current: string): Promise<string> {
-    const worked = new Set((await this.trees.diff(base, result)).map((change) => change.path));
-    const setUp = (await this.trees.diff(start, base)).filter((change) => worked.has(change.path));
-    const now = await this.trees.versionsIn(
-      current,
-      setUp.map((change) => change.path),
-    );
-    const lacking = setUp.filter((change) => (now.get(change.path) ?? null) === change.from);
-    return this.trees.withVersions(
-      base,
-      lacking.map((change) => [change.path, change.from]),
-    );
   }
 
   private fromFolder<Item extends { path: string }>(items: Item[]): Item[] {
@@ -162,25 +131,21 @@ export class GitWorktrees implements Worktrees {
     }));
   }
 
-  /** Untracked files that are too large to store. They go into a worktree as plain copies. */
-  private async largeFiles(): Promise<string[]> {
-    const cwd = this.original();
-    const { large } = await this.trees.take(cwd, { mostBytes: limits.storedFileBytes });
-    if (large.length === 0 || !this.hasGit()) return large;
-    const env = { GIT_LITERAL_PATHSPECS: '1' };
-    return difference(
-      large,
-      splitOnNul(await git(['ls-files', '-z', '--', ...large], { cwd, env })),
-    );
+  /** Untracked files that are too large to store are left out. They go into a worktree as plain copies. */
+  private takeOriginal(): Promise<Tree> {
+    return this.trees.take(this.original(), {
+      mostBytes: limits.storedFileBytes,
+      allTracked: true,
+    });
   }
 
   private async copyLarge(id: string): Promise<void> {
     const copies: [string, Version][] = [];
-    for (const name of await this.largeFiles()) {
+    for (const name of (await this.takeOriginal()).large) {
       const copy = path.join(this.rootOf(id), name);
-      await fs.promises.cp(path.join(this.original(), name), copy, {
-        mode: fs.constants.COPYFILE_FICLONE,
-      });
+      await fs.promises.mkdir(encodeNames(path.dirname(copy)), { recursive: true });
+      const source = encodeNames(path.join(this.original(), name));
+      await fs.promises.copyFile(source, encodeNames(copy), fs.constants.COPYFILE_FICLONE);
       copies.push([name, fingerprintOf(copy)]);
     }
     fs.writeFileSync(path.join(this.store, id, 'large.json'), JSON.stringify(copies));
@@ -223,14 +188,14 @@ export class GitWorktrees implements Worktrees {
     const pointer = new RegExp(String.raw`(${spellings.join('|')})(?![\w.-])`);
     const pointing: string[] = [];
     for (const file of files)
-      if (pointer.test(await textOf(path.join(this.directory, file)))) pointing.push(file);
+      if (pointer.test(await readPointerText(path.join(this.directory, file)))) pointing.push(file);
     if (pointing.length === 0) return;
     throw new Error(
       `Files that taskwright.worktree.copyFiles copies point back at ${original}, so the worktree would use that folder and not its own: ${listed(pointing, 5)}. Take them out of that setting, and have taskwright.worktree.setUpCommand make them afresh.`,
     );
   }
 
-  /** Named after the repository, which may since have been renamed, split or removed. */
+  /** A worktree is named after the repository, which may since have been renamed, split or removed. */
   private rootOf(id: string): string {
     const parent = path.join(this.store, id, 'files');
     const entries = fs.existsSync(parent) ? fs.readdirSync(parent) : [];
@@ -243,13 +208,13 @@ export class GitWorktrees implements Worktrees {
   }
 }
 
-async function listIgnored(options: GitOptions, ...pathspecs: string[]): Promise<string[]> {
+function listIgnored(options: GitOptions, ...pathspecs: string[]): Promise<string[]> {
   const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--'];
-  return splitOnNul(await git([...args, ...pathspecs], options));
+  return gitList([...args, ...pathspecs], options);
 }
 
 /** A link's target, or the content of a small file that is not binary. */
-async function textOf(file: string): Promise<string> {
+async function readPointerText(file: string): Promise<string> {
   const stats = await fs.promises.lstat(file);
   if (stats.isSymbolicLink()) return fs.promises.readlink(file);
   const text =

@@ -1,56 +1,195 @@
+// Writes files so that none is ever cut short. All new contents first go to temporary files beside
+// their targets, which is where a full disk shows. Only then does each take its place, by a rename.
+
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { partition } from 'lodash-es';
-import writeFileAtomic from 'write-file-atomic';
+import { sortBy } from 'lodash-es';
 import { messageOf, Refusal } from '../../base/errors';
-import type { Change } from '../../model/evidence';
+import { listed } from '../../base/prose';
+import { type Change, pathsOf, type StoredChange } from '../../model/trees';
+import { decodeNames, encodeNames } from '../file-names';
+import { fileKinds } from './listing';
 import type { ObjectStore } from './objects';
-import { partsOf } from './trees';
+import { modes, partsOf, readEntry } from './versions';
 
-const linkMode = '120000';
+export type NewVersion = Pick<StoredChange, 'path' | 'to'>;
 
-/** Puts each file in its `to` version. If one cannot be written, the others are put back. */
-export async function writeChanges(
+/** `directory` is the folder that paths start from. Folders below `top` are removed once they are empty. */
+export interface Place {
+  directory: string;
+  top: string;
+}
+
+/** `verify` runs just before the first file changes, and throws to call the whole write off. */
+export async function writeFiles(
+  objects: ObjectStore,
+  { directory, top }: Place,
+  files: NewVersion[],
+  verify: () => void = () => {},
+): Promise<void> {
+  const contents = await objects.read(files.flatMap(({ to }) => (to ? partsOf(to).hash : [])));
+  const steps: Step[] = [];
+  try {
+    for (const each of files)
+      steps.push(prepare(path.resolve(directory, each.path), each, contents));
+    verify();
+  } catch (error) {
+    tidyUp(directory, pathsOf(files));
+    throw error;
+  }
+  // A file goes before a folder can take its name, and a folder's files before a file takes its name.
+  const order = ({ staged, replaces }: Step): number => (!staged ? 1 : replaces?.isFile() ? 0 : 2);
+  for (const { file, staged, replaces } of sortBy(steps, order)) {
+    if (!staged) {
+      if (replaces && !replaces.isDirectory()) fs.unlinkSync(encodeNames(file));
+      continue;
+    }
+    if (!replaces) fs.mkdirSync(encodeNames(path.dirname(file)), { recursive: true });
+    if (replaces?.isDirectory()) removeEmptyFolders(file);
+    fs.renameSync(encodeNames(staged), encodeNames(file));
+  }
+  const emptied = steps.flatMap(({ file, staged }) => (staged ? [] : path.dirname(file)));
+  for (const folder of new Set(emptied)) removeWhileEmpty(folder, { directory, top });
+}
+
+/** Refuses unless every file is as a change expects to find it. A copy of each is kept, for a rollback. */
+export function requireUnchanged(
   objects: ObjectStore,
   directory: string,
-  changes: Change[],
-): Promise<void> {
-  const done: Change[] = [];
-  // A file goes before a folder can take its name.
-  for (const change of partition(changes, ({ to }) => to === null).flat()) {
-    try {
-      await write(objects, directory, change);
-      done.unshift({ path: change.path, from: change.to, to: change.from });
-    } catch (error) {
-      for (const back of done) await write(objects, directory, back);
-      const cause = `${change.path} could not be written. ${messageOf(error)}`;
-      throw new Refusal('not-allowed', `Nothing was changed, because ${cause}`);
+  changes: StoredChange[],
+): void {
+  const kindOf = fileKinds(directory, Infinity);
+  const isAsExpected = ({ path: name, from }: StoredChange): boolean =>
+    from === null ||
+    (kindOf(name) === 'plain' &&
+      objects.store(readEntry(path.resolve(directory, name)).content) === partsOf(from).hash);
+  const paths = [
+    ...pathsOf(changes.filter((change) => !isAsExpected(change))),
+    ...obstaclesIn(directory, changes),
+  ];
+  if (paths.length > 0)
+    throw new Refusal(
+      'conflict',
+      `Nothing was changed, because ${listed(paths)} has just been edited, or another file is in its way. Look at it, and try again.`,
+      { reason: 'file-changed', paths },
+    );
+}
+
+/** An ignored file is in no snapshot, so only the folder itself shows that its place is taken. */
+export function obstaclesIn(directory: string, changes: Change[]): string[] {
+  const leaving = new Set(pathsOf(changes.filter(({ to }) => to === null)));
+  const isTaken = (file: string): boolean => {
+    let place = '';
+    for (const name of file.split('/')) {
+      place = path.posix.join(place, name);
+      const stats = statsOf(path.join(directory, place));
+      if (!stats) return false;
+      if (!stats.isDirectory()) return !leaving.has(place);
     }
+    return namesIn(path.join(directory, file)).some((name) => isTaken(`${file}/${name}`));
+  };
+  return pathsOf(changes.filter(({ from }) => from === null)).filter(isTaken);
+}
+
+export function tidyUp(directory: string, paths: string[]): void {
+  for (const file of paths.map((name) => path.resolve(directory, name)))
+    for (const staged of foldersAbove(file).map((folder) => stagingName(folder, file)))
+      if (statsOf(staged)) fs.unlinkSync(encodeNames(staged));
+}
+
+/** Without `staged`, the file is to be removed. */
+interface Step {
+  file: string;
+  staged?: string;
+  replaces?: fs.Stats;
+}
+
+function prepare(
+  file: string,
+  { path: name, to }: NewVersion,
+  contents: Map<string, Buffer>,
+): Step {
+  const replaces = statsOf(file);
+  try {
+    if (!to) {
+      if (replaces) fs.accessSync(encodeNames(path.dirname(file)), fs.constants.W_OK);
+      return { file, replaces };
+    }
+    const { mode, hash } = partsOf(to);
+    const content = contents.get(hash);
+    if (!content) throw new Error('Taskwright no longer has a copy of its content.');
+    const folder = replaces
+      ? path.dirname(file)
+      : foldersAbove(file).find((each) => statsOf(each)?.isDirectory());
+    const staged = stagingName(folder ?? '', file);
+    if (mode === modes.link) fs.symlinkSync(content, encodeNames(staged));
+    else stage(staged, content, mode === modes.executable, replaces);
+    return { file, staged, replaces };
+  } catch (error) {
+    throw new Refusal(
+      'not-allowed',
+      `Nothing was changed, because ${name} could not be written. ${messageOf(error).replace(/, \w+( '.*)?$/, '')}.`,
+      { reason: 'unwritable', paths: [name] },
+    );
   }
 }
 
-async function write(objects: ObjectStore, directory: string, change: Change): Promise<void> {
-  const file = path.resolve(directory, change.path);
-  if (!change.to) return remove(file, directory);
-  const { mode, hash } = partsOf(change.to);
-  const was = change.from ? partsOf(change.from).mode : '100644';
-  const content = await objects.read(hash);
-  fs.mkdirSync(path.dirname(file), { recursive: true });
-  if (was === linkMode || mode === linkMode) fs.rmSync(file, { force: true });
-  if (mode === linkMode) return fs.symlinkSync(content, file);
-  await writeFileAtomic(file, content);
-  if (mode === was) return;
-  const bits = fs.statSync(file).mode & 0o666;
-  fs.chmodSync(file, mode === '100755' ? bits | ((bits & 0o444) >> 2) : bits);
+/** Git knows only whether a file can be run, so the other permissions and the owner are the old file's. */
+function stage(staged: string, content: Buffer, runs: boolean, old: fs.Stats | undefined): void {
+  const descriptor = fs.openSync(
+    encodeNames(staged),
+    'wx',
+    old?.isFile() ? 0o600 : runs ? 0o777 : 0o666,
+  );
+  try {
+    fs.writeFileSync(descriptor, content);
+    if (!old?.isFile()) return;
+    if (process.geteuid?.() === 0) fs.fchownSync(descriptor, old.uid, old.gid);
+    const running = old.mode & 0o100 ? old.mode & 0o111 : (old.mode & 0o444) >> 2;
+    fs.fchmodSync(descriptor, (old.mode & 0o666) | (runs ? running : 0));
+  } finally {
+    fs.closeSync(descriptor);
+  }
 }
 
-/** As git does, it takes along the folders that it leaves empty. */
-function remove(file: string, top: string): void {
-  fs.rmSync(file, { force: true });
-  for (
-    let folder = path.dirname(file);
-    folder.startsWith(top + path.sep) && fs.readdirSync(folder).length === 0;
-    folder = path.dirname(folder)
-  )
-    fs.rmdirSync(folder);
+/** The name follows from the target's, so that it can be found again after a crash. */
+function stagingName(folder: string, file: string): string {
+  const hash = createHash('sha1').update(file).digest('hex').slice(0, 16);
+  return path.join(folder, `.taskwright-${hash}.tmp`);
+}
+
+function foldersAbove(file: string): string[] {
+  const folder = path.dirname(file);
+  return folder === file ? [] : [folder, ...foldersAbove(folder)];
+}
+
+/** Fails if the folder holds any file. */
+function removeEmptyFolders(folder: string): void {
+  for (const name of namesIn(folder)) removeEmptyFolders(path.join(folder, name));
+  fs.rmdirSync(encodeNames(folder));
+}
+
+function removeWhileEmpty(folder: string, place: Place): void {
+  if (!folder.startsWith(place.top + path.sep) || folder === place.directory) return;
+  try {
+    fs.rmdirSync(encodeNames(folder));
+  } catch {
+    // The folder still holds something, or is gone already.
+    return;
+  }
+  removeWhileEmpty(path.dirname(folder), place);
+}
+
+function namesIn(folder: string): string[] {
+  return fs.readdirSync(encodeNames(folder), 'buffer').map(decodeNames);
+}
+
+function statsOf(file: string): fs.Stats | undefined {
+  try {
+    return fs.lstatSync(encodeNames(file), { throwIfNoEntry: false });
+  } catch {
+    // A part of its path is no folder, or cannot be entered.
+    return undefined;
+  }
 }

@@ -1,18 +1,21 @@
 import { createHash } from 'node:crypto';
 import { Refusal, WriteFailed } from '../../base/errors';
-import { type Commit, formatVersion, NewerFormat } from '../../model/events';
+import { type Commit, formatVersion, NewerFormat, type TaskEvent } from '../../model/events';
 import type { Journals, Ports } from '../../model/ports';
 import type { ScheduleEvent } from '../../schedules/state/schedule';
 import type { UsageEvent } from '../../usage/state/usage';
 import type { Disk } from './disk';
 import { fromFormat1 } from './format-1';
+import { fromFormat2 } from './format-2';
 
 const header = `taskwright journal ${formatVersion}\n`;
 const extension = '.journal';
 
 export function journalsOn(disk: Disk): Ports['journals'] {
   return {
-    tasks: journalsIn(disk, 'tasks', fromFormat1),
+    tasks: journalsIn(disk, 'tasks', (commits, version) =>
+      fromFormat2(version === 1 ? fromFormat1(commits) : (commits as Commit<TaskEvent>[])),
+    ),
     schedules: journalsIn(disk, 'schedules', (commits) => commits as Commit<ScheduleEvent>[]),
     usage: journalsIn(disk, 'usage', (commits) => commits as Commit<UsageEvent>[]),
   };
@@ -22,7 +25,7 @@ export function journalsOn(disk: Disk): Ports['journals'] {
 function journalsIn<Event>(
   disk: Disk,
   folder: string,
-  upgrade: (commits: Commit<unknown>[]) => Commit<Event>[],
+  upgrade: (commits: Commit<unknown>[], version: number) => Commit<Event>[],
 ): Journals<Event> {
   const fileOf = (id: string): string => `${folder}/${id}${extension}`;
   const older = new Set<string>();
@@ -31,7 +34,7 @@ function journalsIn<Event>(
     const { commits, length, version } = decodeJournal<Event>(disk.read(fileOf(id)));
     if (version === formatVersion) older.delete(id);
     else older.add(id);
-    return { commits: older.has(id) ? upgrade(commits) : commits, length };
+    return { commits: older.has(id) ? upgrade(commits, version) : commits, length };
   }
 
   function write(id: string, length: number, commit: Commit<Event>): number {

@@ -1,12 +1,13 @@
 import * as z from 'zod';
-import type { Change } from '../../model/evidence';
+import type { Change, Version } from '../../model/trees';
 import type { Project } from '../../project/project';
-import { changesOf, sinceReview, worktreeMeant } from '../../results/effects/changes';
+import { changesOf, contentOf, sinceReview, worktreeMeant } from '../../results/effects/changes';
 import type { Patch, Scope } from '../../results/views/types';
 import { everyone, onTask, query, text } from './declare';
 
 /** A task with only one result needs no worktree to be named. */
 const worktree = text.optional();
+const version = text.regex(/^\d+:[\da-f]+$/).transform((each) => each as NonNullable<Version>);
 const scope = z.object({ worktree, sinceReview: z.boolean().optional() }).optional();
 
 export const resultActions = {
@@ -19,7 +20,7 @@ export const resultActions = {
         text,
         worktree,
         path: text,
-        version: text.optional(),
+        version: version.optional(),
         side: z.enum(['before', 'after']).optional(),
         lines: z.tuple([z.int(), z.int()]),
       }),
@@ -45,8 +46,17 @@ export const resultActions = {
   apply: onTask({
     input: { worktree: text },
     run: ({ project }, { task, worktree }) =>
-      project.results.useAlone(task, ({ applier }) => applier.apply(task, worktree)),
+      project.results.useAlone(task, async ({ applier }) =>
+        applier.apply(task, await applier.plan(task, worktree)),
+      ),
   }),
+  /** Updates and rechecks first if the folder has moved on, and applies only what the checks have seen. */
+  'recheck-and-apply': onTask({
+    input: { worktree: text },
+    beginsWork: true,
+    run: ({ project }, { task, worktree }) => project.results.recheckAndApply(task, worktree),
+  }),
+  'cancel-recheck': onTask({ run: ({ project }, { task }) => project.results.cancelRecheck(task) }),
   discard: onTask({
     input: { worktree: text },
     run: ({ project }, { task, worktree }) => project.results.discard(task, worktree),
@@ -54,21 +64,23 @@ export const resultActions = {
   'merge-by-hand': onTask({
     input: { worktree: text },
     run: ({ project }, { task, worktree }) =>
-      project.results.useAlone(task, ({ applier }) => applier.beginByHand(task, worktree)),
+      project.results.useAlone(task, async ({ applier }) =>
+        applier.applyWithConflicts(task, await applier.plan(task, worktree)),
+      ),
   }),
   /** During a merge by hand, `ours` is the user's side. */
   'take-side': onTask({
     input: { path: text, side: z.enum(['ours', 'theirs']) },
     run: ({ project }, { task, path, side }) =>
-      project.results.useAlone(task, ({ applier }) => applier.takeSide(task, path, side)),
+      project.results.useAlone(task, ({ handMerger }) => handMerger.takeSide(task, path, side)),
   }),
   'finish-merge': onTask({
     run: ({ project }, { task }) =>
-      project.results.useAlone(task, ({ applier }) => applier.finishByHand(task)),
+      project.results.useAlone(task, ({ handMerger }) => handMerger.finish(task)),
   }),
   'cancel-merge': onTask({
     run: ({ project }, { task }) =>
-      project.results.useAlone(task, ({ applier }) => applier.cancelByHand(task)),
+      project.results.useAlone(task, ({ handMerger }) => handMerger.cancel(task)),
   }),
   undo: onTask({
     run: ({ project }, { task }) =>
@@ -86,17 +98,17 @@ export const resultActions = {
       inclusion: z.enum(['none', 'shared', 'all']).optional(),
     },
     run: ({ project }, { task, ...request }) =>
-      project.results.use(task, ({ branchMaker }) => branchMaker.commit(task, request)),
+      project.results.use(task, ({ committer }) => committer.commit(task, request)),
   }),
   'check-branch': onTask({
     run: ({ project }, { task }) =>
-      project.results.use(task, ({ branchMaker }) => branchMaker.check(task)),
+      project.results.use(task, ({ rechecker, closed }) => rechecker.checkBranch(task, closed)),
   }),
   /** Pushes, if the branch is still at the `tip` that was previewed. */
   'pull-request': onTask({
     input: { tip: text, title: text },
     run: ({ project }, { task, ...request }) =>
-      project.results.use(task, ({ branchMaker }) => branchMaker.openPullRequest(task, request)),
+      project.results.use(task, ({ pusher }) => pusher.push(task, request)),
   }),
 };
 
@@ -111,18 +123,17 @@ export const resultQueries = {
     args: z.tuple([text, scope]),
     openTo: everyone,
     run: async ({ project }, task, scope?): Promise<Patch> => {
-      const { snapshots, directory } = project.ports;
       const changes = await changesInScope(project, task, scope);
-      const { bytes, omitted } = await snapshots.patch(changes, directory);
+      const { bytes, omitted } = await project.ports.trees.patch(changes);
       return { base64: bytes.toString('base64'), omitted };
     },
   }),
   /** One side of a change, in base64. */
   file: query({
-    args: z.tuple([text]),
+    args: z.tuple([version]),
     openTo: everyone,
     run: async ({ project }, version) =>
-      (await project.ports.snapshots.read(version)).toString('base64'),
+      (await contentOf(project.ports.trees, version)).toString('base64'),
   }),
   previewApply: query({
     args: z.tuple([text, text]),
@@ -134,13 +145,12 @@ export const resultQueries = {
   previewCommit: query({
     args: z.tuple([text, z.object({ worktree, name: text.optional() }).optional()]),
     run: ({ project }, task, request?) =>
-      project.results.use(task, ({ branchMaker }) => branchMaker.preview(task, request ?? {})),
+      project.results.use(task, ({ committer }) => committer.preview(task, request ?? {})),
   }),
   previewPullRequest: query({
     args: z.tuple([text]),
     openTo: everyone,
-    run: ({ project }, task) =>
-      project.results.use(task, ({ branchMaker }) => branchMaker.previewPullRequest(task)),
+    run: ({ project }, task) => project.results.use(task, ({ pusher }) => pusher.preview(task)),
   }),
   /** What `undo` would do to the folder, or `redo` for a task that was undone. It refuses as they would. */
   previewUndo: query({

@@ -15,10 +15,12 @@ import { asksOf, inboxOf } from '../../reports/asks';
 import { sentMessagesOf } from '../../reports/messages';
 import { followUpNotes } from '../../reports/report';
 import { taskStateLabels, worktreeName, worktreeStatus } from '../../reports/status';
-import { currentBranch, isOnlyUpdated } from '../../results/state/rounds';
+import { currentBranch } from '../../results/state/rounds';
+import { isUnapplied, wasApplied } from '../../results/state/worktree';
 import {
   applicable,
   isVerified,
+  mergeChecksOf,
   offeredWorktrees,
   withResult,
   worktreeInMerge,
@@ -83,19 +85,18 @@ export function taskViewOf(task: Task, row: TaskRow): TaskView {
       name: worktreeName(task, worktree),
       status: worktreeStatus(worktree),
       directory: worktree.directory,
-      step: worktree.step,
+      step: worktree.purpose.step,
       verified: isVerified(task, worktree),
-      reviewable: worktree.fate?.kind !== 'unneeded' || worktree.earlier !== undefined,
-      unapplied: worktree.fate?.kind === 'kept',
-      applicable: applicable(task).includes(worktree),
-      passedRecheck:
-        isOnlyUpdated(task) && isVerified(task, worktree) && applicable(task).includes(worktree),
+      reviewable: worktree.state.kind !== 'unneeded' || wasApplied(worktree),
+      unapplied: isUnapplied(worktree),
+      applicable: applicable(task).some((each) => each === worktree),
       hasResult: withResult(task).includes(worktree),
     })),
     changedFiles: evidenceOf(task).changes.length,
     comments: task.comments,
     wasRevised: task.rounds.some(({ kind }) => kind === 'changes'),
-    merging: worktreeInMerge(task)?.merging?.conflicts,
+    merging: worktreeInMerge(task)?.state.merge.conflicts,
+    mergeChecks: mergeChecksOf(task),
     branch: branchViewOf(task),
     coordinator: coordinatorOf(task)?.ref,
     conversations: task.conversations.filter(addressOf).map(({ ref }) => ref),

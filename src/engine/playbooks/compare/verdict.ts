@@ -125,12 +125,12 @@ function judged(task: Task): Round[] {
 function factsOf(task: Task, { key }: Side): Record<string, string> | undefined {
   const step = findStep(task, key);
   const result = step && resultOf(step);
-  const worktree = task.worktrees.find((each) => each.step === key);
+  const worktree = task.worktrees.find((each) => each.purpose.step === key);
   if (!result) return undefined;
   const usage = usageOf(
     task.conversations.filter(({ directory }) => directory === worktree?.directory),
   );
-  const began = Math.max(step.startedAt ?? 0, worktree?.made?.at ?? 0);
+  const began = Math.max(step.startedAt ?? 0, worktree?.state.base?.at ?? 0);
   const [first = result] = step.results.filter(({ at }) => at >= began);
   const files = worktree ? evidenceOf(task, worktree.directory).changes : [];
   const checks = result.checks.map(

@@ -1,19 +1,21 @@
 import pLimit from 'p-limit';
 import * as z from 'zod';
-import type { TaskLoop } from '../../tasks/loop/task-loop';
-import type { CommentDraft } from '../views/types';
 import { Refusal } from '../../base/errors';
 import { limits } from '../../base/limits';
 import { count, listed } from '../../base/prose';
 import { filledText, longText, parseFields } from '../../base/schemas';
+import { Signal } from '../../base/signal';
 import type { Ports } from '../../model/ports';
-import type { Task, Worktree } from '../../model/task';
+import type { Task } from '../../model/task';
+import type { Version } from '../../model/trees';
 import type { TaskActions } from '../../tasks/loop/actions';
-import { hasLeftFolder, textOf } from '../../tasks/loop/lost-work';
+import { requireTrust } from '../../tasks/loop/check-runner';
+import { hasLeftFolder } from '../../tasks/loop/lost-work';
 import type { TaskStore } from '../../tasks/loop/store';
+import type { TaskLoop } from '../../tasks/loop/task-loop';
 import { requireAllowed, type TaskAction } from '../../tasks/rules/allowed';
 import type { Rule } from '../../tasks/rules/transaction';
-import { discard } from '../rules/applying';
+import { discard, refuseConflicts, refuseNothingWaiting } from '../rules/applying';
 import {
   deleteComment,
   markReviewed,
@@ -21,44 +23,53 @@ import {
   requestChanges,
   requireSomethingToSend,
 } from '../rules/review';
-import { beginUpdate } from '../rules/update';
-import type { Place } from '../state/result';
-import type { Applier } from './applier';
-import type { BranchMaker } from './branch-maker';
-import { changesIn, changesOf, workIn, worktreeMeant } from './changes';
-import { requireNoMerge, type Undo } from './undo';
+import { beginUpdate, isRecheckOver } from '../rules/update';
+import { needsUser, type Place } from '../state/result';
+import { isRemoved, type Worktree } from '../state/worktree';
+import { findWorktree, hasPassedRecheck } from '../state/worktrees';
+import type { CommentDraft, RecheckOutcome } from '../views/types';
+import type { ApplyPlan } from './applier';
+import { changesIn, changesOf, contentOf, ignoredWork, workIn, worktreeMeant } from './changes';
+import { requireSettledFolder } from './folder-guards';
+import type { Results } from './results';
 import type { WorktreeKeeper } from './worktree-keeper';
 
-interface ResultParts extends TaskLoop {
-  applier: Applier;
-  branchMaker: BranchMaker;
-  undo: Undo;
-  worktreeKeeper: WorktreeKeeper;
-}
+/** The folder may move on while it is being rechecked. */
+const mostRechecks = 3;
+
+type Engine = TaskLoop & { results: Results };
 
 /** What a user can do with a task's result. */
 export class ResultActions {
   private readonly inTurn = pLimit(1);
+  /** One result is rechecked at a time, since applying it would make another's recheck worthless. */
+  private readonly recheckInTurn = pLimit(1);
+  /** Fires with a task whose result is no longer to be applied after its recheck. */
+  private readonly recheckCancelled = new Signal<string>();
 
   constructor(
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
-    private readonly engine: () => ResultParts,
+    private readonly engine: () => Engine,
     private readonly actions: TaskActions,
   ) {}
 
-  /** For work on the user's folder or repository. It waits until the task's last effects have landed. */
-  async use<T>(id: string, work: (engine: ResultParts) => T | Promise<T>): Promise<T> {
-    const engine = this.engine();
+  /** For work on the user's folder or repository. It begins and ends with the task's effects landed. */
+  async use<T>(id: string, work: (results: Results) => T | Promise<T>): Promise<T> {
+    const { driver, pruner, results, recovered } = this.engine();
+    await recovered;
     await this.actions.requireFolder(id);
-    await engine.driver.tried(id);
-    const result = await engine.pruner.holdDuring(async () => work(engine));
-    await engine.driver.tried(id);
+    const writing = this.tasks
+      .live()
+      .filter(({ operation }) => operation && 'changes' in operation);
+    for (const task of [...writing, { id }]) await driver.tried(task.id);
+    const result = await pruner.holdDuring(async () => work(results));
+    await driver.tried(id);
     return result;
   }
 
-  /** The same for work that changes the folder or a worktree's fate. Each sees what the last one left. */
-  useAlone<T>(id: string, work: (engine: ResultParts) => T | Promise<T>): Promise<T> {
+  /** The same for work that changes the folder or a worktree's state. Each sees what the last one left. */
+  useAlone<T>(id: string, work: (results: Results) => T | Promise<T>): Promise<T> {
     return this.inTurn(() => this.use(id, work));
   }
 
@@ -74,7 +85,7 @@ export class ResultActions {
     await this.engine().driver.tried(id);
   }
 
-  /** With the id of an unsent one, it takes that one's place. Returns the id. */
+  /** A draft with the id of an unsent comment replaces that comment. Returns the id. */
   async comment(taskId: string, draft: CommentDraft): Promise<string> {
     const task = this.tasks.get(taskId);
     requireAllowed(task, 'revise');
@@ -93,18 +104,20 @@ export class ResultActions {
   async revise(id: string, typed: string, meant: string | undefined): Promise<void> {
     const { note } = parseFields(z.object({ note: longText('The note') }), { note: typed });
     await this.actions.prepareToRun(id, 'revise');
-    await this.useAlone(id, async (engine) => {
+    await this.useAlone(id, async ({ keeper }) => {
       const task = this.require(id, 'revise');
       const found = worktreeMeant(task, meant);
       requireSomethingToSend(task, found, note);
       const reviewed = await changesOf(this.ports, task, found);
-      const worktree = found && (await this.reopened(engine, task, found));
+      const worktree = found && (await this.reopened(keeper, task, found));
       if (!found && (await hasLeftFolder(this.ports, reviewed)))
         throw new Refusal(
           'not-allowed',
           "Nothing was sent, because the task's work is no longer in your folder. Bring it back, as by switching to its branch.",
+          { reason: 'work-left-folder' },
         );
-      if (!worktree?.step && !worktree?.removed) await engine.recorder.noteFirstSnapshot(task);
+      if (!worktree || (worktree.purpose.kind === 'task' && !isRemoved(worktree)))
+        await this.engine().recorder.noteFirstSnapshot(task);
       this.tasks.commit(id, (tx) => {
         if (worktree) tx.emit({ type: 'worktree-changed', worktree });
         requestChanges(tx, { note, worktree, reviewed });
@@ -112,50 +125,99 @@ export class ResultActions {
     });
   }
 
-  /** OpenCode is not started for it, since it may need no model. */
+  /** OpenCode is not started for an update, since that may need no model. */
   update(id: string, meant: string | undefined): Promise<void> {
-    return this.useAlone(id, async ({ worktreeKeeper, applier }) => {
-      const task = this.require(id, 'update');
-      requireNoMerge(this.tasks);
-      if (!this.ports.settings.trusted())
-        throw new Refusal(
-          'not-allowed',
-          'Nothing was done. Checks run only in a trusted workspace.',
-        );
-      const found = worktreeMeant(task, meant);
-      const work = found && (await workIn(this.ports, found));
-      if (!found?.made || !work)
-        throw new Refusal('not-allowed', 'That worktree has no changes waiting to be applied.');
-      const { canUpdate, ignored } = await applier.preview(id, found.id);
-      if (!canUpdate)
-        throw new Refusal(
-          'merge-conflict',
-          'Nothing was done. You and the task both changed a file that is not text, so resolve it by hand.',
-        );
-      const made = { ...found.made, ignored };
-      const worktree = await worktreeKeeper.withCommits(found);
-      this.tasks.commit(id, (tx) => beginUpdate(tx, worktree, made, work.result));
+    return this.useAlone(id, async (results) => {
+      const worktree = worktreeMeant(this.require(id, 'update'), meant) ?? refuseNothingWaiting();
+      await this.beginUpdate(results, id, await results.applier.plan(id, worktree.id));
     });
   }
 
-  /** One that was applied is made again from the folder. If its work has left that since, it comes back as it was. */
+  /** Applies a result only onto the very files that its checks saw, and updates it until that is so. */
+  recheckAndApply(id: string, worktree: string): Promise<RecheckOutcome> {
+    const cancelled = new AbortController();
+    const unsubscribe = this.recheckCancelled.on((task) => task === id && cancelled.abort());
+    const signal = AbortSignal.any([cancelled.signal, this.engine().results.closed]);
+    return this.recheckInTurn(async (): Promise<RecheckOutcome> => {
+      for (let rechecks = 0; !signal.aborted; rechecks++) {
+        const files = await this.applyOrUpdate(id, worktree, rechecks);
+        if (files !== undefined) return { kind: 'applied', files };
+        await this.tasks.until(id, isRecheckOver, signal);
+        const task = this.tasks.get(id);
+        if (task.phase.kind === 'ready' && findWorktree(task, worktree)?.state.kind === 'unneeded')
+          return { kind: 'applied', files: 0 };
+        if (!signal.aborted && !hasPassedRecheck(task, worktree)) return { kind: 'needs-review' };
+      }
+      return { kind: 'cancelled' };
+    }).finally(unsubscribe);
+  }
+
+  /** An update that has begun goes on, and its result then waits for review. */
+  cancelRecheck(id: string): void {
+    this.recheckCancelled.fire(id);
+  }
+
+  /** Returns how many files it has changed, or `undefined` if it has begun an update instead. */
+  private applyOrUpdate(
+    id: string,
+    worktree: string,
+    rechecks: number,
+  ): Promise<number | undefined> {
+    return this.useAlone(id, async (results) => {
+      const plan = await results.applier.plan(id, worktree);
+      const { changes, conflicts, folderMoved, worktreeMoved } = plan;
+      if (!(folderMoved || worktreeMoved) || changes.length + conflicts.length === 0) {
+        await results.applier.apply(id, plan);
+        return changes.length;
+      }
+      if (rechecks === mostRechecks)
+        throw new Refusal(
+          'conflict',
+          `Nothing was applied, because your folder changed during each of ${mostRechecks} rechecks. Try again when nothing is writing in it.`,
+          { reason: 'folder-keeps-moving' },
+        );
+      await this.beginUpdate(results, id, plan);
+      return undefined;
+    });
+  }
+
+  private async beginUpdate({ keeper }: Results, id: string, plan: ApplyPlan): Promise<void> {
+    requireTrust(this.ports);
+    if (needsUser(plan.conflicts))
+      refuseConflicts(
+        'needs-user',
+        plan.conflicts,
+        (files) =>
+          `Nothing was done. The task cannot settle every conflict in ${files}, since a file is not text or is in the way. Resolve them by hand.`,
+      );
+    const { id: worktreeId, state } = plan.worktree;
+    const base = { ...state.base, ignored: await ignoredWork(this.ports, worktreeId, state.base) };
+    const worktree = await keeper.withCommits(plan.worktree);
+    this.tasks.commit(id, (tx) => beginUpdate(tx, worktree, base, plan.result));
+  }
+
+  /** An applied worktree is made again from the folder. If its work has left the folder since, it comes back as it was. */
   private async reopened(
-    { worktreeKeeper }: ResultParts,
+    keeper: WorktreeKeeper,
     task: Task,
     worktree: Worktree,
   ): Promise<Worktree> {
-    const { fate, earlier = [], made, removed } = worktree;
-    if (fate?.kind === 'discarded' && earlier.length === 0)
-      throw new Refusal('not-allowed', 'That result was discarded.');
-    if (removed) requireNoMerge(this.tasks);
-    if (fate?.kind !== 'applied') return worktree;
+    const { state, appliedRounds } = worktree;
+    if (state.kind === 'discarded' && appliedRounds.length === 0)
+      throw new Refusal('not-allowed', 'That result was discarded.', { reason: 'discarded' });
+    if (isRemoved(worktree)) await requireSettledFolder(this.ports, this.tasks);
+    if (state.kind !== 'applied') return worktree;
     const snapshots = await workIn(this.ports, worktree);
     const work = snapshots
-      ? await changesIn(this.ports, snapshots)
+      ? await changesIn(this.ports.trees, snapshots)
       : await changesOf(this.ports, task, worktree);
-    if (made && snapshots && (await hasLeftFolder(this.ports, work)))
-      return worktreeKeeper.restore(task.id, worktree, made, snapshots.result);
-    return { ...worktree, earlier: [...earlier, { work, applied: fate.changes ?? [] }] };
+    if (state.base && snapshots && (await hasLeftFolder(this.ports, work)))
+      return keeper.restore(task.id, worktree, {
+        base: state.base,
+        result: snapshots.result,
+        files: work.length,
+      });
+    return { ...worktree, appliedRounds: [...appliedRounds, { work, applied: state.changes }] };
   }
 
   private async placeOf(
@@ -165,7 +227,7 @@ export class ResultActions {
   ): Promise<Place> {
     const { path, side = 'after', lines } = draft;
     const version = draft.version ?? (await this.versionOf(task, worktree, { path, side }));
-    const all = (await textOf(this.ports.snapshots, version)).split(/\r?\n/);
+    const all = (await contentOf(this.ports.trees, version)).toString().split(/\r?\n/);
     const [first, last] = lines;
     // An editor shows a line after the last line break, and offers to comment on that too.
     const written = all.length - (all.at(-1) === '' ? 1 : 0);
@@ -188,7 +250,7 @@ export class ResultActions {
     task: Task,
     worktree: Worktree | undefined,
     { path, side }: Pick<Place, 'path' | 'side'>,
-  ): Promise<string> {
+  ): Promise<NonNullable<Version>> {
     const changes = await changesOf(this.ports, task, worktree);
     const change = changes.find((each) => each.path === path);
     const version = side === 'after' ? change?.to : change?.from;

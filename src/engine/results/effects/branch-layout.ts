@@ -1,19 +1,26 @@
 // Works out what a result becomes on a branch. It reads a scratch checkout, and commits nothing.
 
-import { groupBy, uniq } from 'lodash-es';
+import { difference, uniq } from 'lodash-es';
 import { Refusal } from '../../base/errors';
-import { paragraphs } from '../../base/prose';
-import { isStored } from '../../evidence/changes';
-import type { Change, Version } from '../../model/evidence';
+import { listed, paragraphs } from '../../base/prose';
+import type { NewCommit, Scratch } from '../../model/git-ports';
 import type { Ports } from '../../model/ports';
-import type { NewCommit, Scratch } from '../../model/repository';
+import {
+  type Change,
+  type Files,
+  isStoredChange,
+  pathsOf,
+  type StoredChange,
+  type Version,
+} from '../../model/trees';
+import { mergeHistory } from '../../tasks/loop/merge-history';
 import { type AgentCommit, type Branch, changesBetween, type Inclusion } from '../state/result';
 
 /** `isUsers` marks the one whose message the user words. */
 type LaidOutCommit = NewCommit & { isUsers?: true };
 
 /** What is to go onto a branch. */
-export interface Material {
+export interface CommitInput {
   /** The task's own changes, oldest first. */
   history: Change[];
   /** The user's commit that the task last began on. */
@@ -44,8 +51,8 @@ interface Fit {
 
 export class BranchLayout {
   /** Leaves `scratch` on the commit that the new ones go on top of. */
-  static async of(ports: Ports, scratch: Scratch, material: Material): Promise<BranchLayout> {
-    const layout = new BranchLayout(ports, scratch, material);
+  static async of(ports: Ports, scratch: Scratch, input: CommitInput): Promise<BranchLayout> {
+    const layout = new BranchLayout(ports, scratch, input);
     await layout.work();
     return layout;
   }
@@ -63,9 +70,9 @@ export class BranchLayout {
   private constructor(
     private readonly ports: Ports,
     private readonly scratch: Scratch,
-    private readonly material: Material,
+    private readonly input: CommitInput,
   ) {
-    this.start = material.own?.branch.start ?? material.start;
+    this.start = input.own?.branch.start ?? input.start;
   }
 
   get shared(): string[] {
@@ -82,13 +89,13 @@ export class BranchLayout {
 
   /** What goes without asking: none where nothing is shared, or the last choice if it adds no more of the user's work. */
   get inclusion(): Inclusion | undefined {
-    const { inclusion = 'none', changes = [], laidAt } = this.material.own?.branch ?? {};
+    const { inclusion = 'none', changes = [], laidAt } = this.input.own?.branch ?? {};
     if (inclusion === 'none')
-      return (this.material.own ? this.inseparable : this.shared).length === 0 ? 'none' : undefined;
+      return (this.input.own ? this.inseparable : this.shared).length === 0 ? 'none' : undefined;
     const isThere = ({ path, to }: Change): boolean =>
       changes.some((each) => each.path === path && each.to === to);
     const isSame =
-      laidAt === this.material.laidAt &&
+      laidAt === this.input.laidAt &&
       this.shared.every((file) => changes.some(({ path }) => path === file)) &&
       (inclusion === 'shared' || this.others.every(isThere));
     return isSame ? inclusion : undefined;
@@ -96,48 +103,48 @@ export class BranchLayout {
 
   /** The task has been updated in a way that needs newer commits of the user's on its branch. */
   get merges(): boolean {
-    const { own } = this.material;
+    const { own } = this.input;
     return own !== undefined && own.branch.start !== this.start;
   }
 
   /** All that the branch gets from the task, as changes to `start`. */
-  changes(inclusion: Inclusion): Change[] {
+  changes(inclusion: Inclusion): StoredChange[] {
     const own = this.fits.map(({ path, committed, alone, whole, shared }) => ({
       path,
       from: committed,
       to: alone === undefined || (shared && inclusion !== 'none') ? whole : alone,
     }));
-    return [...own, ...(inclusion === 'all' ? this.others : [])].filter(
-      ({ from, to }) => from !== to,
-    );
+    return [...own, ...(inclusion === 'all' ? this.others : [])]
+      .filter(isStoredChange)
+      .filter(({ from, to }) => from !== to);
   }
 
   /** What the new commits do to the branch, taken together. */
-  async additions(inclusion: Inclusion): Promise<Change[]> {
-    const { own } = this.material;
+  async additions(inclusion: Inclusion): Promise<StoredChange[]> {
+    const { own } = this.input;
     const changes = this.changes(inclusion);
     if (!own || this.merges) return changes;
-    const additions: Change[] = [];
-    for (const change of await this.onGround(changesBetween(own.branch.changes, changes))) {
-      const fitted = await fitOnto(this.ports, change.now, [change]);
-      // Where only a hook has changed the file since, it will do so again.
-      if (fitted === undefined && own.tip !== own.branch.tip) refuseClash(own.branch, change.path);
-      additions.push({
-        path: change.path,
-        from: change.now,
-        to: fitted === undefined ? change.to : fitted,
-      });
-    }
-    return additions.filter(({ from, to }) => from !== to);
+    const { trees } = this.ports;
+    const wanted = changesBetween(own.branch.changes, changes);
+    const onBranch = await trees.versionsIn(this.ground, pathsOf(wanted));
+    const merge = await mergeHistory(trees, wanted, onBranch);
+    const clashing = pathsOf(merge.conflicts);
+    if (clashing.length > 0 && own.tip !== own.branch.tip)
+      refuseClash(own.branch, listed(clashing));
+    // Where only a hook has changed the file since, it will do so again.
+    const replaced = wanted
+      .filter(({ path }) => clashing.includes(path))
+      .map((change) => ({ ...change, from: onBranch.get(change.path) ?? null }));
+    return [...merge.changes, ...replaced.filter(isStoredChange)];
   }
 
   /** The agents' commits, as far as they fit, and then one with the rest. */
   async commits(inclusion: Inclusion, message: string): Promise<LaidOutCommit[]> {
     const additions = await this.additions(inclusion);
-    const files = new Map(additions.map(({ path, from }) => [path, from]));
+    const files: Files = new Map(additions.map(({ path, from }) => [path, from]));
     const commits: LaidOutCommit[] = [];
     let folded: string[] = [];
-    for (const commit of this.material.agentCommits) {
+    for (const commit of this.input.agentCommits) {
       const changes = this.merges ? undefined : await this.replay(commit, files);
       if (!changes?.length) {
         folded.push(commit.message);
@@ -147,9 +154,7 @@ export class BranchLayout {
       commits.push({ message: paragraphs(commit.message, ...folded), changes });
       folded = [];
     }
-    const changes = additions
-      .map(({ path, to }) => ({ path, from: files.get(path) ?? null, to }))
-      .filter(({ from, to }) => from !== to);
+    const changes = additions.filter(({ path, to }) => files.get(path) !== to);
     const last = commits.at(-1);
     if (changes.length > 0 || this.merges)
       commits.push({
@@ -174,18 +179,15 @@ export class BranchLayout {
 
   /** The same for the scratch checkout as it is now. */
   async uncheckedNow(): Promise<string[]> {
-    return this.differences(await this.ports.snapshots.take(this.scratch.directory), []);
+    return this.differences(await this.ports.trees.take(this.scratch.directory), []);
   }
 
   private async work(): Promise<void> {
-    const { snapshots, branches } = this.ports;
-    const { history, own, start, checked, uncommitted } = this.material;
-    const unstored = history.filter(({ from, to }) => !isStored(from) || !isStored(to));
-    const paths = uniq(history.map(({ path }) => path));
-    this.omitted = uniq([
-      ...unstored.map(({ path }) => path),
-      ...(await this.scratch.uncommittable(paths)),
-    ]);
+    const { trees, branches } = this.ports;
+    const { history, own, start, checked, uncommitted } = this.input;
+    const unstored = history.filter((change) => !isStoredChange(change));
+    const paths = pathsOf(history);
+    this.omitted = uniq([...pathsOf(unstored), ...(await this.scratch.uncommittable(paths))]);
 
     let fitting = await this.fitTo(this.start);
     // Newer commits come in only if they are needed, and go on from the branch's own start.
@@ -202,56 +204,48 @@ export class BranchLayout {
     if (own && this.merges && own.tip !== own.branch.tip)
       refuseClash(own.branch, 'the newer commits that the task now rests on');
 
-    const theirs = await this.committable(
-      checked ? await snapshots.diff(this.ground, checked) : [],
-    );
-    this.others = theirs.filter(({ path }) => uncommitted.includes(path) && !paths.includes(path));
+    const theirs = await this.committable(checked ? await trees.diff(this.ground, checked) : []);
+    const usersOnly = new Set(difference(uncommitted, paths));
+    this.others = theirs.filter(({ path }) => usersOnly.has(path));
     if (!own) return;
     await this.scratch.switchTo(own.tip);
-    if (!this.merges) this.ground = await snapshots.take(this.scratch.directory);
+    if (!this.merges) this.ground = await trees.take(this.scratch.directory);
   }
 
   /** Checks the commit out to read it. */
   private async fitTo(start: string): Promise<{ start: string; ground: string; fits: Fit[] }> {
-    const { history, uncommitted } = this.material;
     await this.scratch.switchTo(start);
-    const ground = await this.ports.snapshots.take(this.scratch.directory);
-    const byFile = Object.entries(groupBy(history, 'path')).filter(
-      ([path]) => !this.omitted.includes(path),
-    );
-    const versions = await this.ports.snapshots.versionsIn(
-      ground,
-      byFile.map(([path]) => path),
-    );
-    const fits: Fit[] = [];
-    for (const [index, [path, steps]] of byFile.entries()) {
-      const [committed = null, whole = null] = [versions[index], steps.at(-1)?.to];
-      const alone = await fitOnto(this.ports, committed, steps);
-      const shared = alone === undefined || (alone !== whole && uncommitted.includes(path));
-      fits.push({ path, committed, alone, whole, shared });
-    }
+    const ground = await this.ports.trees.take(this.scratch.directory);
+    const history = this.input.history.filter(({ path }) => !this.omitted.includes(path));
+    const committed = await this.ports.trees.versionsIn(ground, pathsOf(history));
+    const { files } = await mergeHistory(this.ports.trees, history, committed);
+    const latest = new Map(history.map(({ path, to }) => [path, to]));
+    const fits = [...latest].map(([path, whole]): Fit => {
+      const alone = files.get(path);
+      const shared =
+        alone === undefined || (alone !== whole && this.input.uncommitted.includes(path));
+      return { path, committed: committed.get(path) ?? null, alone, whole, shared };
+    });
     return { start, ground, fits };
   }
 
-  /** Nothing, if it does not fit the files as the commits before it leave them. */
+  /** Returns `undefined` if the commit does not fit the files as the commits before it leave them. */
   private async replay(
     { changes }: AgentCommit,
-    files: Map<string, Version>,
-  ): Promise<Change[] | undefined> {
-    const replayed: Change[] = [];
-    for (const change of changes.filter(({ path }) => files.has(path))) {
-      const from = files.get(change.path) ?? null;
-      const to = await fitOnto(this.ports, from, [change]);
-      if (to === undefined) return undefined;
-      if (to !== from) replayed.push({ path: change.path, from, to });
-    }
-    return replayed;
+    files: Files,
+  ): Promise<StoredChange[] | undefined> {
+    const merge = await mergeHistory(
+      this.ports.trees,
+      changes.filter(({ path }) => files.has(path)),
+      files,
+    );
+    return merge.conflicts.length > 0 ? undefined : merge.changes;
   }
 
   private async differences(snapshot: string, pending: Change[]): Promise<string[]> {
-    const { checked, incidental } = this.material;
+    const { checked, incidental } = this.input;
     if (!checked) return [];
-    const differences = changesBetween(pending, await this.ports.snapshots.diff(snapshot, checked));
+    const differences = changesBetween(pending, await this.ports.trees.diff(snapshot, checked));
     return (await this.committable(differences))
       .map(({ path }) => path)
       .filter((path) => !incidental.includes(path));
@@ -259,34 +253,8 @@ export class BranchLayout {
 
   private async committable(changes: Change[]): Promise<Change[]> {
     const excluded = new Set(await this.scratch.uncommittable(changes.map(({ path }) => path)));
-    return changes.filter(
-      ({ path, from, to }) => !excluded.has(path) && isStored(from) && isStored(to),
-    );
+    return changes.filter((change) => !excluded.has(change.path) && isStoredChange(change));
   }
-
-  private async onGround(changes: Change[]): Promise<(Change & { now: Version })[]> {
-    const versions = await this.ports.snapshots.versionsIn(
-      this.ground,
-      changes.map(({ path }) => path),
-    );
-    return changes.map((change, index) => ({ ...change, now: versions[index] ?? null }));
-  }
-}
-
-/** A file with some changes made to it, but for those that it has already. Nothing, if they do not fit. */
-async function fitOnto(
-  { snapshots }: Ports,
-  file: Version,
-  steps: Change[],
-): Promise<Version | undefined> {
-  const reached = steps.findLastIndex(({ from }) => from === file);
-  let version: Version | undefined = file;
-  for (const { from, to } of steps.slice(Math.max(0, reached))) {
-    if (version === from || version === to) version = to;
-    else version = version && from && to ? await snapshots.merge(from, version, to) : undefined;
-    if (version === undefined) return undefined;
-  }
-  return version;
 }
 
 function inseparableIn(fits: Fit[]): string[] {
@@ -297,5 +265,6 @@ function refuseClash({ name }: Branch, subject: string): never {
   throw new Refusal(
     'merge-conflict',
     `Nothing was committed. The branch "${name}" has commits of yours that do not fit with ${subject}. Commit to a new branch, and merge the two yourself.`,
+    { reason: 'branch-clashes' },
   );
 }

@@ -1,24 +1,42 @@
 // A task's result as changes: all of it, whether it lies in a worktree, in the user's folder or in both.
 
-import { groupBy, sortBy, union } from 'lodash-es';
+import { sortBy, union } from 'lodash-es';
 import { Refusal } from '../../base/errors';
+import { limits } from '../../base/limits';
 import { isTestSource } from '../../evidence/commands';
-import { evidenceOf } from '../../evidence/evidence';
-import type { Change } from '../../model/evidence';
-import type { Merge, Ports, Work } from '../../model/ports';
-import type { Making, Task, Worktree } from '../../model/task';
+import { changeHistoryOf, evidenceOf } from '../../evidence/evidence';
+import type { Ports } from '../../model/ports';
+import type { Task } from '../../model/task';
+import {
+  type Change,
+  type Files,
+  isStored,
+  type Merge,
+  pathsOf,
+  type Trees,
+  type Version,
+} from '../../model/trees';
+import { ownChangesIn } from '../../tasks/loop/merge-history';
 import { changesBetween } from '../state/result';
+import {
+  isRemoved,
+  isUpdating,
+  type Work,
+  type Worktree,
+  type WorktreeBase,
+} from '../state/worktree';
 import { applicable, appliedWorktree, offeredWorktrees, withResult } from '../state/worktrees';
-import { ownChanges, without } from './undo';
 
-/** Without `id`, the one that the user would mean. Nothing, for a task that works in their folder. */
+/** Without `id`, returns the worktree that the user would mean. A task that works in their folder has none. */
 export function worktreeMeant(task: Task, id: string | undefined): Worktree | undefined {
   const offered = offeredWorktrees(task);
   if (id === undefined) {
     const taken = appliedWorktree(task);
     const [only, ...others] = taken ? [taken] : offered.length > 1 ? withResult(task) : offered;
     if (others.length > 0)
-      throw new Refusal('invalid', 'This task has several results. Say which.');
+      throw new Refusal('invalid', 'This task has several results. Say which one you mean.', {
+        reason: 'several-results',
+      });
     return only;
   }
   const worktree = offered.find((each) => each.id === id);
@@ -28,66 +46,89 @@ export function worktreeMeant(task: Task, id: string | undefined): Worktree | un
 
 /** The snapshots of the work that is in a worktree now, with the user's own edits there. */
 export async function workIn({ worktrees }: Ports, worktree: Worktree): Promise<Work | undefined> {
-  const { id, made, fate, carrying, removed } = worktree;
-  if (carrying) return { ...carrying.made, result: carrying.result };
-  const live = made && !removed ? await worktrees.snapshot(id, made.base) : undefined;
-  const result = live ?? (fate && 'result' in fate ? fate.result : undefined);
-  return made && result ? { start: made.start, base: made.base, result } : undefined;
+  if (isUpdating(worktree))
+    return { ...worktree.state.carried.base, result: worktree.state.carried.result };
+  const { id, state } = worktree;
+  if (!state.base) return undefined;
+  const { copied, prepared } = state.base;
+  const live = isRemoved(worktree) ? undefined : await worktrees.snapshot(id, prepared);
+  const result = live ?? ('result' in state ? state.result : undefined);
+  return result ? { copied, prepared, result } : undefined;
 }
 
-/** With the user's files, or with the snapshot `onto`. Where those have the earlier work that a follow-up holds, only the rest is merged. */
+/** Merges work with the snapshot `onto`. If that has the earlier work that a follow-up holds, only the rest is merged. */
 export async function mergeWork(
-  { worktrees }: Ports,
-  { start, base, includes }: Making,
+  trees: Trees,
+  base: WorktreeBase,
   result: string,
-  onto?: string,
+  onto: string,
 ): Promise<Merge> {
-  const merge = await worktrees.merge({ start, base, result }, onto);
+  const { includes } = base;
+  const merge = await mergeOnto(trees, { ...base, result }, onto);
   if (merge.conflicts.length === 0 || !includes) return merge;
-  const earlier = await worktrees.merge(includes, merge.current);
-  const isTaken = earlier.conflicts.length === 0 && earlier.merged === earlier.current;
+  const earlier = await mergeOnto(trees, includes, onto);
+  const isTaken = earlier.conflicts.length + earlier.changes.length === 0;
   return isTaken
-    ? worktrees.merge({ start: includes.result, base: includes.result, result }, onto)
+    ? mergeOnto(trees, { copied: includes.result, prepared: includes.result, result }, onto)
     : merge;
+}
+
+async function mergeOnto(trees: Trees, work: Work, onto: string): Promise<Merge> {
+  const [changes, unprepared] = await Promise.all([
+    trees.diff(work.prepared, work.result),
+    beforeSetUp(trees, work),
+  ]);
+  const ours = await trees.versionsIn(onto, pathsOf(changes));
+  // Where the task went on from what the set-up wrote, and we lack that too, all of it is the task's.
+  const whole = changes.map((change) => {
+    const from = unprepared.get(change.path);
+    return from !== undefined && from === ours.get(change.path) ? { ...change, from } : change;
+  });
+  return trees.merge(whole, ours, { around: { base: work.copied, ours: onto }, userRules: true });
+}
+
+/** The files that a worktree's set-up wrote, as they were before. */
+export async function beforeSetUp(
+  trees: Trees,
+  { copied, prepared }: Omit<Work, 'result'>,
+): Promise<Files> {
+  return new Map((await trees.diff(copied, prepared)).map(({ path, from }) => [path, from]));
 }
 
 /** What the task has written in files that git ignores. No snapshot holds it. */
 export async function ignoredWork(
   { worktrees }: Ports,
   id: string,
-  { at, ignored = [] }: Making,
+  { at, ignored = [] }: WorktreeBase,
 ): Promise<string[]> {
   return union(ignored, await worktrees.ignoredSince(id, at));
 }
 
 /** A file that the set-up wrote and the task changed counts from before the set-up, as it does for Apply. */
-export async function changesIn(
-  { worktrees }: Ports,
-  { start, base, result }: Work,
-): Promise<Change[]> {
-  const setUp = await worktrees.changes(start, base);
-  return (await worktrees.changes(base, result)).map((change) => ({
-    ...change,
-    from: (setUp.find(({ path }) => path === change.path) ?? change).from,
-  }));
+export async function changesIn(trees: Trees, work: Work): Promise<Change[]> {
+  const unprepared = await beforeSetUp(trees, work);
+  return (await trees.diff(work.prepared, work.result)).map((change) => {
+    const from = unprepared.get(change.path);
+    return from === undefined ? change : { ...change, from };
+  });
 }
 
-/** Oldest first. A file is in it once for each time that the worktree was made. */
-export async function historyOf(
+/** The task's own changes, oldest first. A file is listed once for each time that the worktree was made. */
+export async function resultHistoryOf(
   ports: Ports,
   task: Task,
   worktree: Worktree | undefined,
 ): Promise<Change[]> {
-  if (!worktree) return ownChanges(ports.snapshots, task);
-  const { earlier = [], fate, made, directory } = worktree;
-  const before = earlier.flatMap(({ work }) => work);
-  const isDropped = fate?.kind === 'discarded' || fate?.kind === 'unneeded';
-  if (!made || (isDropped && before.length > 0)) return before;
+  if (!worktree) return ownChangesIn(ports.trees, changeHistoryOf(task));
+  const { appliedRounds, state, directory } = worktree;
+  const before = appliedRounds.flatMap(({ work }) => work);
+  const isDropped = state.kind === 'discarded' || state.kind === 'unneeded';
+  if (!state.base || (isDropped && before.length > 0)) return before;
   const work = await workIn(ports, worktree);
   // Of work that was discarded, or applied in format 1, only the evidence is left.
   return [
     ...before,
-    ...(work ? await changesIn(ports, work) : evidenceOf(task, directory).changes),
+    ...(work ? await changesIn(ports.trees, work) : evidenceOf(task, directory).changes),
   ];
 }
 
@@ -97,18 +138,9 @@ export async function changesOf(
   task: Task,
   worktree: Worktree | undefined,
 ): Promise<Change[]> {
-  const changes: Change[] = [];
-  for (const [path, steps] of Object.entries(
-    groupBy(await historyOf(ports, task, worktree), 'path'),
-  )) {
-    const to = steps.at(-1)?.to ?? null;
-    // What the user did to the file between two rounds is not the task's.
-    const own = await without(ports.snapshots, to, steps);
-    const from = own === undefined ? (steps[0]?.from ?? null) : own;
-    if (from !== to) changes.push({ path, from, to });
-  }
-  const alters = ({ path }: Change): boolean => task.alterations.some((each) => each.path === path);
-  return sortBy(changes, (change) => (alters(change) ? 0 : isTestSource(change.path) ? 1 : 2));
+  const changes = await ownChangesIn(ports.trees, await resultHistoryOf(ports, task, worktree));
+  const altering = new Set(pathsOf(task.alterations));
+  return sortBy(changes, ({ path }) => (altering.has(path) ? 0 : isTestSource(path) ? 1 : 2));
 }
 
 /** Since the user last asked for changes to it. */
@@ -130,4 +162,17 @@ export function sinceReview(
 /** Of several results, the first stands for all. */
 export function firstResult(task: Task): Worktree | undefined {
   return applicable(task)[0] ?? withResult(task)[0];
+}
+
+export async function contentOf(trees: Trees, version: Version): Promise<Buffer> {
+  const content = (await trees.read([version])).get(version);
+  if (content) return content;
+  const why = isStored(version)
+    ? 'no longer has it'
+    : `keeps no copy of a file that is over ${limits.storedFileBytes / 2 ** 20} MB or cannot be read`;
+  throw new Refusal(
+    'not-found',
+    `This version of the file cannot be shown, because Taskwright ${why}.`,
+    { reason: 'not-kept' },
+  );
 }

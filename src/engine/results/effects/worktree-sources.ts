@@ -1,19 +1,19 @@
 // What a worktree is made from.
 
 import { difference } from 'lodash-es';
-import type { Ports, Work } from '../../model/ports';
-import type { Start } from '../../model/repository';
-import type { Making, Task, Uncommitted, Worktree } from '../../model/task';
+import type { Start } from '../../model/git-ports';
+import type { Ports } from '../../model/ports';
+import type { Task, Uncommitted } from '../../model/task';
 import { startCommitOf } from '../../tasks/loop/starting-point';
 import type { TaskStore } from '../../tasks/loop/store';
+import type { EarlierWork } from '../rules/update';
 import { applicable, isVerified } from '../state/worktrees';
 import { workIn } from './changes';
 
 export interface Source extends Start {
   /** The user's own work among those files. */
   uncommitted?: Uncommitted;
-  /** The unapplied work that a follow-up goes on from. Unless it is `verified`, it is not among `files` yet. */
-  follows?: { earlier: Task; worktree: Worktree; made: Making; work: Work; verified: boolean };
+  follows?: EarlierWork;
 }
 
 export async function firstSourceOf(ports: Ports, tasks: TaskStore, task: Task): Promise<Source> {
@@ -27,10 +27,10 @@ export async function firstSourceOf(ports: Ports, tasks: TaskStore, task: Task):
   const follows = await unappliedBefore(ports, tasks, task);
   if (!follows)
     return { files: await ports.worktrees.snapshotOriginal(), commit: uncommitted?.commit };
-  const { earlier, made, work, verified } = follows;
+  const { earlier, worktree, work, verified } = follows;
   // What unverified work has broken must not pass for an old failure, so the baseline comes before it.
-  const files = verified ? work.result : work.start;
-  return { files, commit: made.commit, uncommitted: earlier.uncommitted, follows };
+  const files = verified ? work.result : work.copied;
+  return { files, commit: worktree.state.base.commit, uncommitted: earlier.uncommitted, follows };
 }
 
 async function unappliedBefore(
@@ -45,8 +45,8 @@ async function unappliedBefore(
   const offered = applicable(earlier);
   const worktree = origin.worktree ? offered.find(({ id }) => id === origin.worktree) : offered[0];
   const work = worktree && (await workIn(ports, worktree));
-  if (!worktree?.made || !work) return undefined;
-  return { earlier, worktree, made: worktree.made, work, verified: isVerified(earlier, worktree) };
+  if (!worktree || !work) return undefined;
+  return { earlier, worktree, work, verified: isVerified(earlier, worktree) };
 }
 
 /** The user's folder as it is now, for a later round. */
@@ -57,8 +57,8 @@ export async function laterSourceOf(
   const files = await worktrees.snapshotOriginal();
   const now = await checkout.uncommitted(directory);
   // What the task itself has brought into the folder is not the user's.
-  const applied = task.worktrees.flatMap(({ earlier = [] }) =>
-    earlier.flatMap((each) => each.applied),
+  const applied = task.worktrees.flatMap(({ appliedRounds }) =>
+    appliedRounds.flatMap((each) => each.applied),
   );
   const own = difference(
     applied.map(({ path }) => path),

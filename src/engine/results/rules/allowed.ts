@@ -1,5 +1,6 @@
 // What the user can do with a task's result.
 
+import { obstacle, type Obstacle } from '../../base/errors';
 import { findStep, isHalting, isOver, survivorsOf } from '../../model/queries';
 import type { Task } from '../../model/task';
 import {
@@ -11,30 +12,52 @@ import {
   withResult,
   worktreeInMerge,
 } from '../state/worktrees';
+import { operationNames } from '../views/operations';
 
-type ResultAction =
-  | 'apply'
-  | 'discard'
-  | 'finish-merge'
-  | 'update'
-  | 'revise'
-  | 'commit'
-  | 'pull-request'
-  | 'mark-reviewed';
+const resultActions = [
+  'apply',
+  'discard',
+  'finish-merge',
+  'update',
+  'revise',
+  'commit',
+  'pull-request',
+  'mark-reviewed',
+  'undo',
+  'redo',
+] as const;
 
-export const mergeFirst = 'You are merging it by hand. Finish or cancel that first.';
-const nothingWaiting = 'It has no changes waiting to be applied.';
+export type ResultAction = (typeof resultActions)[number];
 
-export function obstacleToResult(task: Task, action: ResultAction): string | undefined {
+export function isResultAction(action: string): action is ResultAction {
+  return resultActions.some((each) => each === action);
+}
+
+export const stillRunning = obstacle('still-running', 'Some of its work may still be running.');
+const nothingWaiting = obstacle(
+  'nothing-to-apply',
+  'The task has no changes waiting to be applied.',
+);
+
+export function obstacleToResult(task: Task, action: ResultAction): Obstacle | undefined {
+  const unless = (allowed: unknown, reason: string, message: string): Obstacle | undefined =>
+    allowed ? undefined : obstacle(reason, message);
   if (action === 'mark-reviewed')
-    return isToReview(task) ? undefined : 'It is not waiting for a review.';
+    return unless(isToReview(task), 'not-to-review', 'The task is not waiting for a review.');
+  if (task.operation) return busyWithOperation(task);
   if (action === 'finish-merge')
-    return worktreeInMerge(task) ? undefined : 'It is not being merged by hand.';
-  if (worktreeInMerge(task)) return mergeFirst;
-  if (!isOver(task)) return 'It has no result yet.';
+    return unless(worktreeInMerge(task), 'not-merging', 'The task is not being merged by hand.');
+  if (worktreeInMerge(task))
+    return obstacle(
+      'merging-by-hand',
+      'You are merging its result by hand. Finish or cancel that merge first.',
+    );
+  if (!isOver(task))
+    return obstacle('not-over', 'The task has no result yet. Let it finish, or stop it first.');
   const reopens = action === 'revise' || action === 'update';
   if (reopens && task.phase.kind === 'stopped')
-    return 'A stopped task cannot be opened again. Create a follow-up.';
+    return obstacle('stopped', 'A stopped task cannot be opened again. Create a follow-up.');
+  const isRunning = isHalting(task) || survivorsOf(task).length > 0;
 
   switch (action) {
     case 'discard':
@@ -43,21 +66,46 @@ export function obstacleToResult(task: Task, action: ResultAction): string | und
     case 'update':
       return applicable(task).length > 0 ? undefined : whyNothingApplies(task);
     case 'pull-request':
-      return task.branch ? undefined : 'Commit it to a branch first.';
+      return unless(task.branch, 'no-branch', 'Commit its result to a branch first.');
     case 'revise':
     case 'commit':
-      if (isHalting(task) || survivorsOf(task).length > 0)
-        return 'Some of its work may still be running.';
-      if (task.undone && reopens) return 'It has been undone. Redo it first.';
-      return withResult(task).length > 0 || hasChangedFolder(task)
-        ? undefined
-        : 'It has no changes.';
+      if (isRunning) return stillRunning;
+      if (task.undone && reopens)
+        return obstacle('undone', 'The task has been undone. Redo it first.');
+      return unless(
+        withResult(task).length > 0 || hasChangedFolder(task),
+        'no-changes',
+        'The task has no changes.',
+      );
+    case 'undo':
+      if (isRunning) return stillRunning;
+      if (task.undone) return obstacle('undone', 'The task has been undone already.');
+      return unless(
+        hasChangedFolder(task),
+        'no-changes',
+        'The task has changed nothing in your folder.',
+      );
+    case 'redo':
+      return unless(task.undone, 'not-undone', 'The task has not been undone.');
   }
 }
 
-function whyNothingApplies(task: Task): string {
-  const taken = findStep(task, appliedWorktree(task)?.step);
+export function busyWithOperation({ operation }: Task): Obstacle | undefined {
+  return (
+    operation &&
+    obstacle(
+      'operation-unfinished',
+      `${operationNames[operation.kind]} is still under way. Try again in a moment.`,
+    )
+  );
+}
+
+function whyNothingApplies(task: Task): Obstacle {
+  const taken = findStep(task, appliedWorktree(task)?.purpose.step);
   return taken && unapplied(task).length > 0
-    ? `${taken.title} is applied. To take the other, undo the task first.`
+    ? obstacle(
+        'other-applied',
+        `${taken.title} is applied. To take the other, undo the task first.`,
+      )
     : nothingWaiting;
 }

@@ -3,15 +3,16 @@
 import { Refusal } from '../../base/errors';
 import { limits } from '../../base/limits';
 import { evidenceOf } from '../../evidence/evidence';
-import type { Change } from '../../model/evidence';
 import { profileFor } from '../../model/queries';
-import type { Reopening, Task, Worktree } from '../../model/task';
+import type { Reopening, Task } from '../../model/task';
+import type { Change } from '../../model/trees';
 import * as prompts from '../../prompts/rounds';
 import { requireAllowed } from '../../tasks/rules/allowed';
 import { tellCoordinator } from '../../tasks/rules/coordinator';
 import type { Transaction } from '../../tasks/rules/transaction';
 import type { Comment } from '../state/result';
-import { isToReview } from '../state/worktrees';
+import { isClosed, type Worktree, type WorktreeState } from '../state/worktree';
+import { candidates, isToReview } from '../state/worktrees';
 
 export function markReviewed(tx: Transaction): void {
   if (tx.task.review === 'due' || isToReview(tx.task))
@@ -51,6 +52,7 @@ export function requireSomethingToSend(
     throw new Refusal(
       'invalid',
       'Nothing was sent. Say what to change, or comment on a line first.',
+      { reason: 'nothing-to-send' },
     );
 }
 
@@ -63,11 +65,15 @@ export function requestChanges(tx: Transaction, { note, worktree, reviewed }: Ch
   for (const { id } of unsent) tx.emit({ type: 'comment-changed', id });
   beginRound(tx, { kind: 'changes', worktree: worktree?.id, comments, reviewed });
 
-  const key = worktree?.step;
+  const key = worktree?.purpose.step;
   if (key === undefined)
-    return tellCoordinator(tx, prompts.changesRequested(tx, worktree?.removed === true), {
-      action: 'message',
-    });
+    return tellCoordinator(
+      tx,
+      prompts.changesRequested(tx, worktree !== undefined && isClosed(worktree)),
+      {
+        action: 'message',
+      },
+    );
   const followUp = { text: prompts.reviseOwnResult(tx.task), byUser: true };
   tx.emit({ type: 'step-reopened', key, followUp });
   tx.addNews(prompts.changesPassedOn(tx.task, key), false);
@@ -79,15 +85,11 @@ export function beginRound(tx: Transaction, round: Reopening): void {
   tx.beginWork();
   for (const worktree of tx.task.worktrees) {
     // The coordinator needs its own folder too.
-    if (worktree.id !== round.worktree && worktree.step !== undefined) continue;
-    const { made, removed } = worktree;
-    const reopened = {
-      ...worktree,
-      fate: undefined,
-      removed: undefined,
-      made: removed ? undefined : made,
-    };
-    tx.emit({ type: 'worktree-changed', worktree: reopened });
+    if (worktree.id !== round.worktree && worktree.purpose.kind !== 'task') continue;
+    const { base } = worktree.state;
+    const state: WorktreeState =
+      base && !isClosed(worktree) ? { kind: 'working', base } : { kind: 'planned' };
+    tx.emit({ type: 'worktree-changed', worktree: { ...worktree, state } });
   }
 
   const { profiles } = tx.task.setup;
@@ -98,12 +100,12 @@ export function beginRound(tx: Transaction, round: Reopening): void {
   }
 }
 
-/** A triggered run that is filed without a word. That it found nothing is the model's say; the rest is the engine's. */
+/** Whether a scheduled run is filed without telling the user. The model must say that it found nothing, and the engine must agree. */
 export function isQuiet(task: Task): boolean {
-  const { origin, closing, rounds, worktrees, commands, edits } = task;
+  const { origin, closing, rounds, commands, edits } = task;
   if (origin?.kind !== 'run' || !origin.day || origin.failedChecks || rounds.length > 0)
     return false;
-  const apart = worktrees.filter(({ step, throwaway }) => step && !throwaway);
+  const apart = candidates(task);
   const wroteApart = [...commands, ...edits].some(
     ({ directory, changes }) =>
       changes.length > 0 && apart.some((each) => each.directory === directory),

@@ -4,84 +4,96 @@ import { limits } from '../../base/limits';
 import { listed, shorten } from '../../base/prose';
 import { assessNamed } from '../../evidence/checks';
 import { evidenceOf } from '../../evidence/evidence';
-import type { Change, FolderState } from '../../model/evidence';
-import type { Work } from '../../model/ports';
+import type { FolderState } from '../../model/evidence';
 import {
   coordinatorOf,
   engineDecision,
   findStep,
   isAcceptedWithBlockers,
+  openDecisions,
+  openRequests,
   resultOf,
   stepOf,
   usersChecks,
 } from '../../model/queries';
-import type { Making, Task, Worktree } from '../../model/task';
+import { stateOf } from '../../model/state';
+import type { Task } from '../../model/task';
+import type { Merge } from '../../model/trees';
 import * as prompts from '../../prompts/rounds';
 import { requireAllowed } from '../../tasks/rules/allowed';
 import { wantBaseline } from '../../tasks/rules/check-controls';
+import { isAtRest } from '../../tasks/rules/observations';
 import { askAboutPlan } from '../../tasks/rules/plan-approval';
 import type { Transaction } from '../../tasks/rules/transaction';
-import type { Conflict } from '../state/result';
 import { markOf } from '../state/rounds';
+import {
+  isUpdating,
+  type Merging,
+  type Updating,
+  type Waiting,
+  type Work,
+  type Worktree,
+  type WorktreeBase,
+  type WorktreeIn,
+} from '../state/worktree';
+import { moveWorktree } from './applying';
 import { beginRound } from './review';
 
-/** `result` is the worktree as it is now. */
+/** `result` is a snapshot of the worktree as it is now. */
 export function beginUpdate(
   tx: Transaction,
   worktree: Worktree,
-  made: Making,
+  base: WorktreeBase,
   result: string,
 ): void {
   requireAllowed(tx.task, 'update');
   const byproducts = evidenceOf(tx.task, worktree.directory).leftBehind;
-  tx.emit({
-    type: 'worktree-changed',
-    worktree: { ...worktree, carrying: { made, result, byproducts } },
-  });
-  beginRound(tx, {
-    kind: 'update',
-    worktree: worktree.id,
-    before: { made, result },
-    wasVerified: !isAcceptedWithBlockers(tx.task),
-  });
+  const wasVerified = !isAcceptedWithBlockers(tx.task);
+  beginRound(tx, { kind: 'update', worktree: worktree.id, before: { base, result }, wasVerified });
+  moveWorktree(tx, worktree, { kind: 'outdated', base, carried: { base, result, byproducts } });
   tx.addNews(prompts.updating, false);
 }
 
 /** A worktree has been given its starting files. What the task did on earlier ones is only history. */
-export function filesLaid(tx: Transaction, worktree: Worktree, made: Making): void {
-  const { carrying } = worktree;
+export function filesLaid(tx: Transaction, worktree: Worktree, laid: WorktreeBase): void {
   const isAgain = tx.task.rounds.length > 0;
-  tx.emit({
-    type: 'worktree-changed',
-    worktree: {
-      ...worktree,
-      made: isAgain ? { ...made, after: markOf(tx.task) } : made,
-      carrying: carrying && { ...carrying, laid: true },
-    },
-  });
-  if (isAgain && worktree.step === undefined) wantBaseline(tx);
+  const base = isAgain ? { ...laid, after: markOf(tx.task) } : laid;
+  moveWorktree(
+    tx,
+    worktree,
+    isUpdating(worktree)
+      ? { ...worktree.state, kind: 'rebasing', base }
+      : { kind: 'working', base },
+  );
+  if (isAgain && worktree.purpose.kind === 'task') wantBaseline(tx);
+}
+
+/** The unapplied work that a follow-up goes on from. Unless it is `verified`, it is not among the starting files. */
+export interface EarlierWork {
+  earlier: Task;
+  worktree: WorktreeIn<Waiting | Merging>;
+  work: Work;
+  verified: boolean;
 }
 
 /** A follow-up's result has the earlier work in it. Unverified work is carried in after the baseline, and judged as its own. */
 export function followUpLaid(
   tx: Transaction,
   worktree: Worktree,
-  laid: Making,
-  follows: { earlier: Task; worktree: Worktree; made: Making; work: Work; verified: boolean },
+  laid: WorktreeBase,
+  follows: EarlierWork,
 ): void {
-  const { earlier, made, work, verified } = follows;
-  const includes = { ...work, task: earlier.id, worktree: follows.worktree.id };
-  const byproducts = evidenceOf(earlier, follows.worktree.directory).leftBehind;
-  const rest = verified
-    ? { made: { ...laid, start: work.start, base: work.base, includes } }
-    : {
-        made: { ...laid, includes },
-        carrying: { made, result: work.result, byproducts, laid: true as const },
-      };
-  tx.emit({
-    type: 'worktree-changed',
-    worktree: { ...worktree, ...rest, commits: follows.worktree.commits },
-  });
+  const { earlier, work, verified } = follows;
+  const { id, directory, state, commits } = follows.worktree;
+  const base = { ...laid, includes: { ...work, task: earlier.id, worktree: id } };
+  const byproducts = evidenceOf(earlier, directory).leftBehind;
+  moveWorktree(
+    tx,
+    { ...worktree, commits },
+    verified
+      ? { kind: 'working', base: { ...base, copied: work.copied, prepared: work.prepared } }
+      : { kind: 'rebasing', base, carried: { base: state.base, result: work.result, byproducts } },
+  );
   for (const alteration of verified ? [] : earlier.alterations)
     tx.emit({ type: 'alteration-seen', path: alteration.path, alteration });
 }
@@ -89,13 +101,17 @@ export function followUpLaid(
 /** The task's work is on the newer files. */
 export function workCarried(
   tx: Transaction,
-  worktree: Worktree,
-  { changes, conflicts }: { changes: Change[]; conflicts: Conflict[] },
+  worktree: WorktreeIn<Updating>,
+  { changes, conflicts }: Merge,
 ): void {
-  const { directory, step } = worktree;
+  const {
+    directory,
+    purpose: { step },
+    state: { base },
+  } = worktree;
   const edit = { call: tx.newId(), directory, startedAt: tx.now, changes, carried: true } as const;
   tx.emit({ type: 'files-edited', edit });
-  tx.emit({ type: 'worktree-changed', worktree: { ...worktree, carrying: undefined } });
+  moveWorktree(tx, worktree, { kind: 'working', base });
   if (tx.task.rounds.length === 0) return;
   tx.emit({ type: 'update-merged', conflicts });
   tx.addNews(prompts.updated(tx, conflicts), false);
@@ -123,9 +139,18 @@ export function workCarried(
   askAboutPlan(tx);
 }
 
+/** The update has ended, or it needs more than a merge and the checks. */
+export function isRecheckOver(task: Task): boolean {
+  const hasModelWork =
+    stateOf(task) === 'working' && task.steps.some(({ status }) => status === 'running');
+  return (
+    isAtRest(task) || hasModelWork || openDecisions(task).length + openRequests(task).length > 0
+  );
+}
+
 /** A step's own worktree is judged by that step's result, which must now speak of the merged files. */
 export function restateResult(tx: Transaction, worktree: Worktree, folderState: FolderState): void {
-  const step = stepOf(tx.task, worktree.step ?? '');
+  const step = stepOf(tx.task, worktree.purpose.step ?? '');
   const result = resultOf(step);
   if (result?.outcome !== 'completed' || result.snapshot === folderState.snapshot) return;
   const named = usersChecks(tx.task).map((command) => ({ command }));

@@ -1,22 +1,23 @@
 // What becomes of a task's result: its review, its later rounds, and its branch.
 
-import type { Change, RunSummary, Version } from '../../model/evidence';
+import type { RunSummary } from '../../model/evidence';
+import type { Change, Conflict, StoredChange, Version } from '../../model/trees';
 
 /** What the user said of a result. The note that comes with a round is one without a place. */
 export interface Comment {
   id: string;
   text: string;
   place?: Place;
-  /** The one whose result it is about. */
+  /** The worktree whose result the comment is about. */
   worktree?: string;
 }
 
 export interface Place {
   path: string;
   /** The file as the user saw it, on one side of the diff. */
-  version: string;
+  version: NonNullable<Version>;
   side: 'before' | 'after';
-  /** The first and the last, from 1. */
+  /** The first and the last line, counted from 1. */
   lines: [number, number];
   code: string;
 }
@@ -34,26 +35,6 @@ export interface Mark {
   edits: number;
 }
 
-export interface Size {
-  /** Absent if they could not be counted. */
-  files?: number;
-  added: number;
-  removed: number;
-}
-
-/** A file that the user's folder and a task have changed in ways that do not fit together. */
-export interface Conflict {
-  path: string;
-  /**
-   * With `lines` the merged file holds both sides between markers. With `whole` it is binary, or one
-   * side lacks it. With `in-the-way` a file that git ignores has its place.
-   */
-  kind: 'lines' | 'whole' | 'in-the-way';
-  base: Version;
-  ours: Version;
-  theirs: Version;
-}
-
 /** No model can merge two binary files. */
 export function needsUser(conflicts: Conflict[]): boolean {
   return conflicts.some(
@@ -61,20 +42,11 @@ export function needsUser(conflicts: Conflict[]): boolean {
   );
 }
 
-export const conflictLabels = { ours: 'Your folder', theirs: 'The task' };
-
-export function hasConflictMarkers(text: string): boolean {
-  return (
-    text.includes(`<<<<<<< ${conflictLabels.ours}`) ||
-    text.includes(`>>>>>>> ${conflictLabels.theirs}`)
-  );
-}
-
-/** One that an agent made in a worktree, which git would forget once that is gone. */
+/** A commit that an agent made in a worktree, which git would forget once that is gone. */
 export interface AgentCommit {
   id: string;
   message: string;
-  changes: Change[];
+  changes: StoredChange[];
 }
 
 /** How much of the user's uncommitted work goes onto a branch: none, that in the task's files, or all. */
@@ -87,7 +59,7 @@ export interface Branch {
   /** The commit that the task's changes lie on, and the last that Taskwright added. */
   start: string;
   tip: string;
-  /** What it has been given, as changes to `start`. */
+  /** What the branch has been given, as changes to `start`. */
   changes: Change[];
   inclusion: Inclusion;
   /** When the worktree had last been given starting files, to which that choice applies. */
@@ -95,16 +67,17 @@ export interface Branch {
   agentCommits: string[];
   /** How many rounds the task had had. */
   rounds: number;
-  /** The files in which it differs from those that were checked. */
+  /** The files in which the branch differs from those that were checked. */
   unchecked: string[];
   /** The user's checks on `tip` itself, if they asked for that. */
-  checks?: BranchCheck[];
+  checks?: Recheck[];
   pullRequest?: string;
 }
 
-export interface BranchCheck extends Omit<RunSummary, 'run'> {
+/** One of the user's checks, run on other files than the task's own: its branch, or a merge by hand. */
+export interface Recheck extends Omit<RunSummary, 'run'> {
   command: string;
-  /** `as-before` fails no worse than it did on the task's own files. */
+  /** With `as-before`, the check fails no worse than it did on the task's own files. */
   outcome: 'passed' | 'as-before' | 'failed';
 }
 

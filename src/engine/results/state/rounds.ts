@@ -1,8 +1,9 @@
 // Questions about a task that has been Ready before.
 
 import type { Command, Edit } from '../../model/evidence';
-import type { Closing, Round, Task, Worktree } from '../../model/task';
+import type { Closing, Round, Task } from '../../model/task';
 import type { Branch, Comment, Mark } from './result';
+import { isUpdating, type Worktree } from './worktree';
 
 export function markOf({ commands, edits }: Task): Mark {
   return { commands: commands.length, edits: edits.length };
@@ -12,7 +13,7 @@ export function markOf({ commands, edits }: Task): Mark {
 export function activitiesIn(
   task: Task,
   directory = task.directory,
-  mark = task.worktrees.find((each) => each.directory === directory)?.made?.after,
+  mark = task.worktrees.find((each) => each.directory === directory)?.state.base?.after,
 ): { commands: Command[]; edits: Edit[] } {
   const here = (activity: Edit): boolean => activity.directory === directory;
   return {
@@ -21,7 +22,7 @@ export function activitiesIn(
   };
 }
 
-/** Whether it is the task's own work, and not the engine's run of a check. */
+/** Whether an action is the task's own work, and not the engine's run of a check. */
 export function isWork({ conversation, carried }: Edit): boolean {
   return conversation !== undefined || carried === true;
 }
@@ -35,7 +36,7 @@ export function hasWorkedIn(task: Task, { after }: Round): boolean {
 
 /** The worktree that is being brought up to date. No model works meanwhile. */
 export function worktreeInUpdate({ worktrees }: Task): Worktree | undefined {
-  return worktrees.find(({ carrying }) => carrying);
+  return worktrees.find(isUpdating);
 }
 
 /** The files that the present round's merge left with conflict markers, and where they are. */
@@ -48,7 +49,7 @@ export function markedFiles({ rounds, worktrees }: Task): { directory: string; p
     .map(({ path }) => ({ directory, path }));
 }
 
-/** Those that the present round must deal with. */
+/** The comments that the present round must deal with. */
 export function openComments({ rounds }: Task): Comment[] {
   const round = rounds.at(-1);
   return round?.kind === 'changes' ? round.comments : [];
@@ -71,7 +72,7 @@ export function isOnlyUpdated(task: Task): boolean {
   );
 }
 
-/** Its branch, unless there has been a round since that was last added to. */
+/** The task's branch, unless there has been a round since that was last added to. */
 export function currentBranch({ branch, rounds }: Task): Branch | undefined {
   return branch?.rounds === rounds.length ? branch : undefined;
 }

@@ -1,4 +1,5 @@
-import type { Change } from '../../model/evidence';
+// Questions about a task's worktrees.
+
 import {
   conversationOf,
   engineDecision,
@@ -8,49 +9,67 @@ import {
   isUnderway,
   resultOf,
 } from '../../model/queries';
-import type { Task, Worktree } from '../../model/task';
+import type { Task } from '../../model/task';
+import type { Change } from '../../model/trees';
+import { isOnlyUpdated } from './rounds';
+import {
+  type Applied,
+  isClosed,
+  isOffered,
+  isRemoved,
+  isUnapplied,
+  type Merging,
+  type Waiting,
+  wasApplied,
+  type Worktree,
+  type WorktreeIn,
+} from './worktree';
 
-/** Those whose work is the user's to review and apply. */
+export function findWorktree({ worktrees }: Task, id: string | undefined): Worktree | undefined {
+  return worktrees.find((each) => each.id === id);
+}
+
 export function offeredWorktrees({ worktrees }: Task): Worktree[] {
   return worktrees.filter(isOffered);
 }
 
-export function isOffered({ made, earlier, throwaway }: Worktree): boolean {
-  return (made ?? earlier) !== undefined && !throwaway;
+/** The worktrees of steps whose results the user chooses between. */
+export function candidates({ worktrees }: Task): Worktree[] {
+  return worktrees.filter(({ purpose }) => purpose.kind === 'candidate');
 }
 
-export function unapplied({ worktrees }: Task): Worktree[] {
-  return worktrees.filter(({ fate }) => fate?.kind === 'kept');
+export function unapplied({ worktrees }: Task): WorktreeIn<Waiting | Merging>[] {
+  return worktrees.filter(isUnapplied);
 }
 
-/** Those that need their starting files: for an update, or for a message that is waiting. */
+/** The worktrees that need their starting files: for an update, or for a message that is waiting. */
 export function worktreesToMake(task: Task): Worktree[] {
-  const isAwaited = ({ directory }: Worktree): boolean =>
+  const isAwaited = (directory: string): boolean =>
     task.messages.some(
       (message) =>
         isUndelivered(message) &&
         conversationOf(task, message.conversation).directory === directory,
     );
-  return (isUnderway(task) ? task.worktrees : []).filter((each) =>
-    each.carrying ? !each.carrying.laid && !engineDecision(task) : !each.made && isAwaited(each),
+  return (isUnderway(task) ? task.worktrees : []).filter(({ state, directory }) =>
+    state.kind === 'outdated'
+      ? !engineDecision(task)
+      : state.kind === 'planned' && isAwaited(directory),
   );
 }
 
-/** Those whose fate is to be settled, or carried out, now that nothing works in them. */
+/** The worktrees that are to be kept for the user or removed, now that nothing works in them. */
 export function worktreesToTidy(task: Task): Worktree[] {
   const quiet =
     isOver(task) &&
     task.conversations.every(({ inTurn }) => !inTurn) &&
     task.halts.every((halt) => !isUndelivered(halt) && halt.survivors.length === 0);
-  return quiet
-    ? task.worktrees.filter(({ fate, removed }) => fate?.kind !== 'kept' && !removed)
-    : [];
+  return quiet ? task.worktrees.filter((each) => !isUnapplied(each) && !isRemoved(each)) : [];
 }
 
 /** A step's worktree is judged by that step's own result, since a Ready task may offer a loser's. */
 export function isVerified(task: Task, worktree: Worktree | undefined): boolean {
   if (task.phase.kind !== 'ready' || task.phase.accepted.length) return false;
-  const step = findStep(task, worktree?.step);
+  const step = findStep(task, worktree?.purpose.step);
   if (!step) return true;
   const { outcome, checks = [] } = resultOf(step) ?? {};
   return (
@@ -60,46 +79,54 @@ export function isVerified(task: Task, worktree: Worktree | undefined): boolean 
   );
 }
 
-/** The user threw its work away, and took none. */
+/** The last round merged the work cleanly onto newer files, the checks hold there, and no model has changed it. */
+export function hasPassedRecheck(task: Task, id: string): boolean {
+  const worktree = applicable(task).find((each) => each.id === id);
+  return worktree !== undefined && isOnlyUpdated(task) && isVerified(task, worktree);
+}
+
+/** The user threw the task's work away, and took none of it. */
 export function wasDiscarded(task: Task): boolean {
-  const discarded = task.worktrees.some(({ fate }) => fate?.kind === 'discarded');
+  const discarded = task.worktrees.some(({ state }) => state.kind === 'discarded');
   return discarded && withResult(task).length === 0 && !task.branch;
 }
 
-/** The one whose work, or some of it, is in the user's folder. */
+/** The worktree whose work, or some of it, is in the user's folder. */
 export function appliedWorktree({ worktrees, undone }: Task): Worktree | undefined {
-  return undone
-    ? undefined
-    : worktrees.find(({ fate, earlier }) => fate?.kind === 'applied' || earlier);
+  return undone ? undefined : worktrees.find(wasApplied);
 }
 
-/** Those that Apply offers. Of several results, the user takes one. */
-export function applicable(task: Task): Worktree[] {
+/** The worktrees that Apply offers. Of several results, the user takes one. */
+export function applicable(task: Task): WorktreeIn<Waiting | Merging>[] {
   const taken = appliedWorktree(task);
   return isOver(task) ? unapplied(task).filter((each) => !taken || each === taken) : [];
 }
 
 /** What Apply has done to the user's folder, oldest first. */
 export function appliedChanges({ worktrees }: Task): Change[] {
-  return worktrees.flatMap(({ earlier = [], fate }) => [
-    ...earlier.flatMap(({ applied }) => applied),
-    ...((fate?.kind === 'applied' && fate.changes) || []),
+  return worktrees.flatMap(({ appliedRounds, state }) => [
+    ...appliedRounds.flatMap(({ applied }) => applied),
+    ...(state.kind === 'applied' ? state.changes : []),
   ]);
 }
 
-/** Those whose work the user has not thrown away. */
+/** The worktrees whose work the user has not thrown away. */
 export function withResult(task: Task): Worktree[] {
-  return offeredWorktrees(task).filter(
-    ({ fate, earlier }) => fate?.kind === 'kept' || fate?.kind === 'applied' || earlier,
-  );
+  return offeredWorktrees(task).filter((each) => isUnapplied(each) || wasApplied(each));
 }
 
-/** The one that the user is merging by hand. */
-export function worktreeInMerge({ worktrees }: Task): Worktree | undefined {
-  return worktrees.find(({ merging }) => merging);
+/** The worktree that the user is merging by hand. */
+export function worktreeInMerge({ worktrees }: Task): WorktreeIn<Merging> | undefined {
+  return worktrees.find((each): each is WorktreeIn<Merging> => each.state.kind === 'merging');
 }
 
-/** It is Ready, and the user has not yet taken, dismissed or marked its result. */
+/** The user's checks on the folder as a merge by hand left it, while that merge stands. */
+export function mergeChecksOf(task: Task): Applied['mergeChecks'] {
+  const { state } = appliedWorktree(task) ?? {};
+  return state?.kind === 'applied' ? state.mergeChecks : undefined;
+}
+
+/** The task is Ready, and the user has not yet taken, dismissed or marked its result. */
 export function isToReview(task: Task): boolean {
   const { phase, review } = task;
   return phase.kind === 'ready' && (review ? review === 'due' : applicable(task).length > 0);
@@ -107,10 +134,12 @@ export function isToReview(task: Task): boolean {
 
 /** Which steps' worktrees hold a result is known only once they are tidied. */
 export function isUnmeasured(task: Task): boolean {
-  return isToReview(task) && !task.size && task.worktrees.every(({ step, fate }) => !step || fate);
+  const isTidied = (each: Worktree): boolean =>
+    !each.purpose.step || isUnapplied(each) || isClosed(each);
+  return isToReview(task) && !task.size && task.worktrees.every(isTidied);
 }
 
-/** Whether it has written in the user's own folder, by itself or through Apply. */
+/** Whether the task has written in the user's own folder, by itself or through Apply. */
 export function hasChangedFolder(task: Task): boolean {
   const { setup, directory, commands, edits } = task;
   const wrote = [...commands, ...edits].some(

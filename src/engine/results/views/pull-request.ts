@@ -7,7 +7,7 @@ import { quoted, section, withCodeSpans } from '../../reports/markdown';
 import { riskLines } from '../../reports/report';
 import { closingOf } from '../state/rounds';
 import { isVerified } from '../state/worktrees';
-import { branchChecks } from './rounds';
+import { branchChecks } from './rechecks';
 
 /** GitHub takes 65,536 characters. */
 const longest = 60_000;
@@ -46,7 +46,7 @@ export function pullRequestBody(
     ...(cloneDeepWith({ goal, closing, steps, phase, branch }, clean) as Partial<Task>),
   };
   const worktree = whole.worktrees.find(({ id }) => id === branch?.worktree);
-  const step = findStep(whole, worktree?.step);
+  const step = findStep(whole, worktree?.purpose.step);
   const ofStep = step && task.steps[whole.steps.indexOf(step)];
   const { summary = '', checks = [], risk } = (ofStep ? resultOf(ofStep) : task.closing) ?? {};
   const isKnown = ({ status }: (typeof checks)[number]): boolean =>

@@ -1,11 +1,10 @@
 // A task's later rounds and its branch, for the report.
 
-import { bullets, listed, paragraphs } from '../../base/prose';
-import { summaryText } from '../../evidence/runs';
+import { listed, paragraphs } from '../../base/prose';
 import type { Round, Task } from '../../model/task';
-import { code, fence, plain, quoted, section, withCodeSpans } from '../../reports/markdown';
-import type { Branch, BranchCheck, Comment, CommentReply } from '../state/result';
-import { closingOf, currentBranch } from '../state/rounds';
+import { code, fence, quoted, section, withCodeSpans } from '../../reports/markdown';
+import type { Comment, CommentReply } from '../state/result';
+import { closingOf } from '../state/rounds';
 
 const outcomes: Record<CommentReply['outcome'], string> = {
   done: 'Done',
@@ -68,37 +67,4 @@ function commentBlock({ text, place }: Comment, reply: CommentReply | undefined)
       ? `**${outcomes[reply.outcome]}**, says the coordinator: ${withCodeSpans(reply.reply)}`
       : 'It has no reply yet.',
   );
-}
-
-export function branchSection(task: Task): string {
-  const { branch } = task;
-  if (!branch) return '';
-  return section(
-    'Branch',
-    paragraphs(
-      `Committed to ${code(branch.name)}${currentBranch(task) ? '' : ', before the latest round'}.`,
-      branchChecks(branch),
-      branch.pullRequest && `Pull request: <${branch.pullRequest}>`,
-    ),
-  );
-}
-
-/** Nothing, if it holds exactly the files that were checked. */
-export function branchChecks({ unchecked, checks }: Branch): string {
-  return paragraphs(
-    unchecked.length > 0 &&
-      `The branch's files are not the ones that the task checked. They differ in ${listed(unchecked.map(code), 5)}.`,
-    checks &&
-      `On the branch itself:\n\n${bullets(checks.map((each) => `**${checkOutcomes[each.outcome]}** ${code(each.command)} · ${plain(summaryText(each))}`))}`,
-  );
-}
-
-const checkOutcomes: Record<BranchCheck['outcome'], string> = {
-  passed: 'Passed',
-  'as-before': 'Fails as before',
-  failed: 'Failed',
-};
-
-export function branchCheckLine(check: BranchCheck): string {
-  return `${checkOutcomes[check.outcome]}: ${check.command} (${summaryText(check)})`;
 }

@@ -1,10 +1,11 @@
 // What `ProjectApi` says about a task's result. All of it is plain JSON.
 
-import type { Change } from '../../model/evidence';
-import type { Destination } from '../../model/repository';
-import type { BranchCheck, Conflict, Inclusion, Place } from '../state/result';
+import type { Destination } from '../../model/git-ports';
+import type { Conflict, StoredChange, Version } from '../../model/trees';
+import type { Inclusion, Place, Recheck } from '../state/result';
 
-export type { Comment, Conflict, Inclusion, Size } from '../state/result';
+export type { Conflict, Size } from '../../model/trees';
+export type { Comment, Inclusion, Recheck } from '../state/result';
 
 export interface WorktreeView {
   id: string;
@@ -20,8 +21,6 @@ export interface WorktreeView {
   unapplied: boolean;
   /** Apply offers it. Of several results, none is offered once one is applied. */
   applicable: boolean;
-  /** Its last round merged it cleanly onto newer files, the checks hold there, and no model has changed it. */
-  passedRecheck: boolean;
   /** It has not been thrown away, so it can be revised and committed. */
   hasResult: boolean;
 }
@@ -38,11 +37,11 @@ export interface CommentDraft extends Pick<Place, 'path' | 'lines'>, Partial<Pic
   text: string;
   worktree?: string;
   /** The file as the user sees it. Without it, as the result has it now. */
-  version?: string;
+  version?: NonNullable<Version>;
 }
 
 export interface UndoPreview {
-  changes: Change[];
+  changes: StoredChange[];
   /** Files that stay as they are, since there is no copy to go back to. */
   left: string[];
 }
@@ -69,6 +68,10 @@ export interface ApplyPreview {
   /** New or changed files that git ignores. They are not applied, and go with the worktree. */
   ignored: string[];
 }
+
+/** With `needs-review` the update took more than a clean merge and passing checks, and may still be going on. */
+export type RecheckOutcome =
+  { kind: 'applied'; files: number } | { kind: 'needs-review' | 'cancelled' };
 
 export interface CommitRequest {
   worktree?: string;
@@ -110,7 +113,7 @@ export interface BranchView {
   unchecked: string[];
   /** Its files have not been checked, and can be. */
   wantsCheck: boolean;
-  checks?: BranchCheck[];
+  checks?: Recheck[];
   pullRequest?: string;
 }
 

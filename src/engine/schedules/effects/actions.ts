@@ -85,7 +85,7 @@ export class ScheduleActions {
     const schedule = this.allowed(id, 'pause');
     const task = this.pendingTask(schedule);
     const isWorking = task !== undefined && isUnderway(task);
-    const obstacle = isWorking ? obstacleTo(task, 'pause') : undefined;
+    const obstacle = isWorking ? obstacleTo(task, 'pause')?.message : undefined;
     // The run goes first, so that a crash cannot leave it working under a schedule that is paused.
     if (isWorking && !obstacle) this.stores.tasks.commit(task.id, controls.pause);
     this.engine().scheduler.launcher.cancel(id);

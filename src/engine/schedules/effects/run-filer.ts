@@ -82,17 +82,11 @@ export class RunFiler {
   private async commit(id: string): Promise<void> {
     const { tasks, results } = this.stores;
     if (obstacleTo(tasks.get(id), 'commit')) return;
-    await results.use(id, async ({ branchMaker }) => {
-      const { name, message } = await branchMaker.preview(id, {});
-      // By this a branch is known that was made just before a kill, and is not on record.
-      const mark = `-${id.slice(-6)}`;
-      const made = (await this.ports.branches.habits()).branches.find((each) =>
-        each.endsWith(mark),
-      );
-      if (made)
-        throw new Error(`A restart came just after its commit. Look at the branch "${made}".`);
-      const request = { name: name + mark, message, inclusion: 'none' } as const;
-      await branchMaker.commit(id, request, { unattended: true });
+    await results.use(id, async ({ committer }) => {
+      const { name, message } = await committer.preview(id, {});
+      // Every run of a schedule would otherwise propose the same name.
+      const request = { name: `${name}-${id.slice(-6)}`, message };
+      await committer.commit(id, { ...request, inclusion: 'none', unattended: true });
     });
   }
 

@@ -5,10 +5,10 @@ import { verdictOf } from '../../evidence/runs';
 import type { Ports } from '../../model/ports';
 import { usersChecks } from '../../model/queries';
 import type { Origin, Setup } from '../../model/task';
-import { digest, type FirstCheck, roomFor, runContext } from '../../prompts/run';
-import type { BranchMaker } from '../../results/effects/branch-maker';
-import { checkApart } from '../../results/effects/worktree-keeper';
-import type { Checker } from '../../tasks/loop/checker';
+import { digest, roomFor, runContext } from '../../prompts/run';
+import type { Results } from '../../results/effects/results';
+import { inCheckoutApart } from '../../results/effects/set-up';
+import type { CheckRunner, RanCheck } from '../../tasks/loop/check-runner';
 import type { Pruner } from '../../tasks/loop/pruner';
 import { configOf } from '../../tasks/loop/repository';
 import { startCommitOf } from '../../tasks/loop/starting-point';
@@ -26,13 +26,13 @@ export interface Stores {
     start(task: string, options: { byTimer: boolean; wanted: () => boolean }): Promise<void>;
   };
   results: {
-    use(task: string, work: (parts: { branchMaker: BranchMaker }) => Promise<void>): Promise<void>;
+    use(task: string, work: (results: Results) => Promise<void>): Promise<void>;
   };
   usage: UsageLedger;
 }
 
 export interface RunParts {
-  checker: Checker;
+  checks: CheckRunner;
   pruner: Pruner;
 }
 
@@ -135,25 +135,21 @@ export class RunLauncher {
     return move ? { ...setup, workIn: 'worktree', startFrom: move.to } : setup;
   }
 
-  /** Runs the checks on the files that the run would start from, in a worktree if the run uses one. */
-  private async checkFirst(setup: Setup, signal: AbortSignal): Promise<FirstCheck[]> {
-    const { worktrees } = this.ports;
-    const { checker, pruner } = this.parts;
+  /** On the files that the run would start from. A run in a worktree leaves the folder alone in this too. */
+  private async checkFirst(setup: Setup, signal: AbortSignal): Promise<RanCheck[]> {
+    const { worktrees, directory } = this.ports;
+    const { checks, pruner } = this.parts;
+    const runIn = (folder: string): Promise<RanCheck[]> =>
+      checks.runAll(usersChecks({ setup }), folder, signal);
     return pruner.holdDuring(async () => {
-      if (setup.workIn === 'worktree') {
-        const commit = startCommitOf(setup, worktrees);
-        const start = commit ? { commit } : { files: await worktrees.snapshotOriginal() };
-        return checkApart(this.ports, setup, start, signal);
-      }
-      const checks = [];
-      for (const command of usersChecks({ setup }))
-        if (!signal.aborted)
-          checks.push({ command, outcome: await checker.runAlone(command, signal) });
-      return checks;
+      if (setup.workIn !== 'worktree') return runIn(directory);
+      const commit = startCommitOf(setup, worktrees);
+      const start = commit ? { commit } : { files: await worktrees.snapshotOriginal() };
+      return inCheckoutApart(this.ports, { setup, start, signal }, runIn);
     });
   }
 
-  private async originOf(schedule: Schedule, run: Run, failures: FirstCheck[]): Promise<Origin> {
+  private async originOf(schedule: Schedule, run: Run, failures: RanCheck[]): Promise<Origin> {
     const { runtime, clock, branches } = this.ports;
     const { day, dueAt, move } = run;
     const sources = [];

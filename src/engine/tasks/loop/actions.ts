@@ -25,6 +25,7 @@ import { messageStep, retryStep } from '../rules/steering';
 import type { Rule } from '../rules/transaction';
 import { Cleaner } from './cleaner';
 import { correctChoice, projectFactsOf } from './project-checks';
+import { restoreDestroyed } from './restore';
 import type { TaskStore } from './store';
 import type { TaskLoop } from './task-loop';
 import { type CreationOptions, TaskMaker } from './task-maker';
@@ -177,7 +178,7 @@ export class TaskActions {
     const { asker, options } = openDecisions(task).find((each) => each.id === decision) ?? {};
     if (options?.find((each) => each.id === option)?.effect === 'restore') {
       requireAllowed(task, 'answer');
-      await this.engine().undo.restore(id);
+      await restoreDestroyed(this.ports, this.engine().recorder, task);
     }
     // A key that the user has just fixed is read only when OpenCode starts.
     if (asker?.kind === 'engine' && asker.cause === 'fault') await this.ports.runtime.refresh();

@@ -1,11 +1,11 @@
-import { memoize } from 'lodash-es';
 import { altersChecks, hunksOf, mayAlterChecks } from '../../evidence/alterations';
 import { netChanges } from '../../evidence/changes';
 import type { TaskEvent } from '../../model/events';
-import type { Alteration, Change, Version } from '../../model/evidence';
+import type { Alteration } from '../../model/evidence';
 import type { Ports } from '../../model/ports';
 import { usersChecks } from '../../model/queries';
 import type { Task } from '../../model/task';
+import type { Change } from '../../model/trees';
 import { activitiesIn } from '../../results/state/rounds';
 
 /** Past this many in one action, a changed file of the checks is taken to alter them unread. */
@@ -25,18 +25,18 @@ export async function examine(
   const originals = new Map(
     netChanges(Object.values(activitiesIn(task)).flat()).map(({ path, from }) => [path, from]),
   );
-  const read = memoize(async (version: Version) =>
-    version === null ? undefined : (await ports.snapshots.read(version)).toString(),
-  );
-
-  let left = mostRead;
-  const alterationOf = async ({ path, from, to }: Change): Promise<Alteration | undefined> => {
+  const read = suspects
+    .slice(0, mostRead)
+    .flatMap(({ path, from, to }) => [from, to, originals.get(path) ?? null]);
+  const contents = await ports.trees.read(read);
+  const alterationOf = ({ path, from, to }: Change): Alteration | undefined => {
     if (from === to) return undefined;
-    const unread = from === null ? undefined : { path, to, hunks: '' };
-    const texts =
-      left > 0 ? await Promise.all([read(from), read(to)]).catch(() => undefined) : undefined;
-    if (!texts) return unread;
-    return altersChecks(path, ...texts, scope) ? { path, to, hunks: hunksOf(...texts) } : undefined;
+    if ([from, to].some((version) => version !== null && !contents.has(version)))
+      return from === null ? undefined : { path, to, hunks: '' };
+    const [before, after] = [from, to].map((version) => contents.get(version)?.toString());
+    return altersChecks(path, before, after, scope)
+      ? { path, to, hunks: hunksOf(before, after) }
+      : undefined;
   };
 
   const altering = new Set<Change>();
@@ -44,9 +44,8 @@ export async function examine(
   for (const change of suspects) {
     const { path } = change;
     const original = originals.get(path);
-    const own = await alterationOf(change);
-    const net = original === undefined ? own : await alterationOf({ ...change, from: original });
-    left -= 1;
+    const own = alterationOf(change);
+    const net = original === undefined ? own : alterationOf({ ...change, from: original });
     if (own) altering.add(change);
     if (net || task.alterations.some((each) => each.path === path))
       alterations.push({ type: 'alteration-seen', path, alteration: net });

@@ -36,7 +36,7 @@ export class CheckRun {
   ) {}
 
   async run(named?: string[]): Promise<CheckResult[]> {
-    const { checker } = this.engine();
+    const { checks: runner } = this.engine();
     if (this.abort) throw new Refusal('not-allowed', 'The checks are already running.');
     const { checks, confirmed } = checkChoicesOf(this.ports);
     const chosen = named
@@ -50,24 +50,18 @@ export class CheckRun {
       );
 
     const { signal } = (this.abort = new AbortController());
-    const results: CheckResult[] = [];
-    try {
-      for (const command of commands) {
-        if (signal.aborted) break;
-        this.progressed.fire({ command, done: results.length, all: commands.length });
-        const run = await checker.runAlone(command, signal);
-        results.push({
-          command,
-          verdict: verdictOf(run),
-          summary: summaryText(summaryOf(run)),
-          failing: failuresIn(run),
-          output: stripAnsi(run.output),
-        });
-      }
-    } finally {
-      this.abort = undefined;
-    }
-    return results;
+    const ran = await runner
+      .runAll(commands, this.ports.directory, signal, (command, done) =>
+        this.progressed.fire({ command, done, all: commands.length }),
+      )
+      .finally(() => (this.abort = undefined));
+    return ran.map(({ command, outcome }) => ({
+      command,
+      verdict: verdictOf(outcome),
+      summary: summaryText(summaryOf(outcome)),
+      failing: failuresIn(outcome),
+      output: stripAnsi(outcome.output),
+    }));
   }
 
   cancel(): void {

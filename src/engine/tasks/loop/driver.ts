@@ -4,7 +4,8 @@ import type { Cancel } from '../../base/signal';
 import type { Ports } from '../../model/ports';
 import { isSpending } from '../../model/queries';
 import { withPlaybook } from '../../playbooks';
-import type { WorktreeKeeper } from '../../results/effects/worktree-keeper';
+import type { ResultEffect } from '../../results/rules/effects';
+import type { Worktree } from '../../results/state/worktree';
 import { advance, busyWorkers } from '../rules/dispatch';
 import { type Effect, reconcile } from '../rules/effects';
 import type { Checker } from './checker';
@@ -22,8 +23,21 @@ export interface Parts {
   halter: Halter;
   checker: Checker;
   sweeper: Sweeper;
-  worktreeKeeper: WorktreeKeeper;
+  results: {
+    perform(task: string, effect: ResultEffect, signal: AbortSignal): Promise<void>;
+    patchOf(worktree: Worktree): Promise<string>;
+  };
 }
+
+/** An effect begins only once these other effects of its task have ended. */
+const awaited: Partial<Record<Effect['kind'], Effect['kind'][]>> = {
+  // A message that is on its way would start a turn behind the halt's back.
+  halt: ['send'],
+  rebase: ['baseline'],
+  sweep: ['halt', 'make', 'baseline', 'check', 'verify'],
+  tidy: ['make', 'rebase', 'baseline', 'check', 'verify', 'sweep'],
+  measure: ['sweep', 'tidy'],
+};
 
 interface RunningEffect {
   task: string;
@@ -83,7 +97,7 @@ export class Driver {
   /** Resolves when what has just been committed for a task has been tried. */
   async tried(task: string): Promise<void> {
     if (this.state === 'due') this.run();
-    await this.landed(task, ['send', 'answer', 'halt', 'sweep', 'tidy']);
+    await this.landed(task, ['send', 'answer', 'halt', 'sweep', 'tidy', 'operate']);
   }
 
   private async landed(task: string, kinds: Effect['kind'][]): Promise<void> {
@@ -149,23 +163,12 @@ export class Driver {
     attempt: Attempt,
     signal: AbortSignal,
   ): Promise<void> {
-    const { outbox, halter, checker, sweeper, worktreeKeeper } = this.parts;
-    const { id } = effect;
+    const { outbox, halter, checker, sweeper, results } = this.parts;
+    const { id, kind } = effect;
+    if (awaited[kind]) await this.landed(task, awaited[kind]);
     switch (effect.kind) {
-      case 'make':
-        return worktreeKeeper.make(task, effect.worktree, signal);
-      case 'carry':
-        await this.landed(task, ['baseline']);
-        return worktreeKeeper.carry(task, effect.worktree);
-      case 'measure':
-        await this.landed(task, ['sweep', 'tidy']);
-        return worktreeKeeper.measure(task);
       case 'sweep':
-        await this.landed(task, ['halt', 'make', 'baseline', 'check', 'verify']);
         return sweeper.sweep(task);
-      case 'tidy':
-        await this.landed(task, ['make', 'carry', 'baseline', 'check', 'verify', 'sweep']);
-        return worktreeKeeper.tidy(task, effect.worktree.id);
       case 'send':
         return outbox.send(task, id, attempt);
       case 'answer':
@@ -177,9 +180,9 @@ export class Driver {
       case 'verify':
         return checker.check(task, id, signal);
       case 'halt':
-        // A message that is on its way would start a turn behind the halt's back.
-        await this.landed(task, ['send']);
         return halter.halt(task, id, attempt);
+      default:
+        return results.perform(task, effect, signal);
     }
   }
 

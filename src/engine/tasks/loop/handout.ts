@@ -2,14 +2,13 @@ import { isUtf8 } from 'node:buffer';
 import path from 'node:path';
 import { uniq } from 'lodash-es';
 import { limits } from '../../base/limits';
-import { isStored } from '../../evidence/changes';
 import { evidenceOf } from '../../evidence/evidence';
-import type { Change } from '../../model/evidence';
 import { ancestors } from '../../model/graph';
 import { roleOf, type TaskWithPlaybook } from '../../model/playbook';
 import type { Ports } from '../../model/ports';
 import { addressOf, findStep, resultOf } from '../../model/queries';
 import type { Conversation, Step, Task } from '../../model/task';
+import type { Change } from '../../model/trees';
 import type { Handout } from '../../prompts/handout';
 
 /**
@@ -42,7 +41,7 @@ export async function handoutFor(
   const ifFitting = characterBudget(limits.handoutCharacters);
   const handout: Handout = { changes: [], files: [] };
   for (const change of changes) {
-    const diff = shown.includes(change) ? ifFitting(await diffOf(ports, task, change)) : undefined;
+    const diff = shown.includes(change) ? ifFitting(await diffOf(ports, change)) : undefined;
     handout.changes.push({ path: change.path, diff });
   }
   for (const file of await readTextFiles(ports, task, named)) {
@@ -87,27 +86,21 @@ async function filesRead({ runtime }: Ports, task: Task, to: Conversation): Prom
   return uniq(files).filter((file) => file !== '' && !file.startsWith('../'));
 }
 
-async function diffOf(
-  { snapshots }: Ports,
-  task: Task,
-  change: Change,
-): Promise<string | undefined> {
-  const diff = (await snapshots.patch([change], task.directory)).bytes.toString();
+async function diffOf({ trees }: Ports, change: Change): Promise<string | undefined> {
+  const diff = (await trees.patch([change])).bytes.toString();
   return diff === '' || diff.includes('\nGIT binary patch\n') ? undefined : diff;
 }
 
 async function readTextFiles(
-  { snapshots }: Ports,
+  { trees }: Ports,
   task: Task,
   paths: string[],
 ): Promise<Handout['files']> {
   if (paths.length === 0) return [];
-  const versions = await snapshots.versionsIn(await snapshots.take(task.directory), paths);
-  const files: Handout['files'] = [];
-  for (const [index, file] of paths.entries()) {
-    const version = versions[index];
-    const bytes = version && isStored(version) ? await snapshots.read(version) : undefined;
-    if (bytes && isUtf8(bytes)) files.push({ path: file, text: bytes.toString() });
-  }
-  return files;
+  const versions = await trees.versionsIn(await trees.take(task.directory), paths);
+  const contents = await trees.read([...versions.values()]);
+  return [...versions].flatMap(([file, version]) => {
+    const bytes = contents.get(version);
+    return bytes && isUtf8(bytes) ? { path: file, text: bytes.toString() } : [];
+  });
 }

@@ -6,12 +6,13 @@ import { kindOf, mayChangeThings } from '../../evidence/commands';
 import { posixOf } from '../../evidence/powershell';
 import { trimmed } from '../../evidence/runs';
 import { checkersBehind } from '../../evidence/scripts';
-import type { Change, FolderState } from '../../model/evidence';
+import type { FolderState } from '../../model/evidence';
 import { roleOf } from '../../model/playbook';
 import type { Ports } from '../../model/ports';
 import { assignedStepOf, conversationOf, principalOf, resultOf } from '../../model/queries';
 import type { Action, EndedAction, PastAction } from '../../model/runtime';
 import type { Task } from '../../model/task';
+import type { Change } from '../../model/trees';
 import { playbookOf } from '../../playbooks';
 import { examine } from './alterations';
 import type { TaskStore } from './store';
@@ -154,7 +155,7 @@ export class Recorder {
 
   /** Compares the folder with the last `depth` snapshots that a check may have run on. Older ones count as stale. */
   async folderState(task: Task, directory: string, depth: number): Promise<FolderState> {
-    const { snapshots } = this.ports;
+    const { trees } = this.ports;
     const snapshot = await this.snapshot(task, directory);
     const ranOn = task.commands
       .filter(
@@ -167,7 +168,7 @@ export class Recorder {
       .flatMap((step) => resultOf(step)?.snapshot ?? []);
     const differences: FolderState['differences'] = {};
     for (const earlier of [...new Set(ranOn.reverse())].slice(0, depth).concat(verifiedOn)) {
-      differences[earlier] = (await snapshots.diff(earlier, snapshot)).map((change) => change.path);
+      differences[earlier] = (await trees.diff(earlier, snapshot)).map((change) => change.path);
     }
     return { snapshot, differences, running: this.running(task.id, directory) };
   }
@@ -298,7 +299,7 @@ export class Recorder {
     const task = this.tasks.get(entry.task);
     const before = entry.before ?? (directory === task.directory ? task.snapshot : undefined);
     if (!before || !after) return { own: [], all: [] };
-    const changes = await this.ports.snapshots.diff(before, after);
+    const changes = await this.ports.trees.diff(before, after);
     const fullPaths = ({ action }: Underway): string[] =>
       action.kind === 'edit'
         ? (action.paths ?? []).map((file) => path.resolve(directory, file))
@@ -374,7 +375,7 @@ export class Recorder {
     const begun = [...this.underway]
       .filter((each) => each.task === task.id && this.directoryOf(each) === directory)
       .flatMap(({ action }) => (action.kind === 'edit' ? (action.paths ?? []) : []));
-    return this.ports.snapshots.take(
+    return this.ports.trees.take(
       directory,
       [...done, ...begun].map((file) => path.resolve(directory, file)),
     );
@@ -395,11 +396,11 @@ export class Recorder {
   }
 
   private marked(change: Change, directory: string, startedAt: number): Change {
-    const { worktrees, snapshots, directory: original } = this.ports;
+    const { worktrees, trees, directory: original } = this.ports;
     const file = path.resolve(directory, change.path);
     const escaped =
       directory !== original && change.path.startsWith('../') && worktrees.isInOriginal(file);
-    const untouched = !(change.from && change.to) && snapshots.isOlder(file, startedAt);
+    const untouched = !(change.from && change.to) && trees.isOlder(file, startedAt);
     return { ...change, ...(escaped && { escaped }), ...(untouched && { untouched }) };
   }
 }

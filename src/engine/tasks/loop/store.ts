@@ -106,7 +106,22 @@ export class TaskStore extends JournalStore<Task, TaskEvent, TaskSummary> {
     this.commit(id, (tx) => events.forEach((event) => tx.emit(event)));
   }
 
-  /** Finds the task that made an id. Every id that a task makes begins with the task's own. */
+  /** Resolves when a task meets a condition, is deleted, or `signal` is aborted. */
+  until(id: string, holds: (task: Task) => boolean, signal: AbortSignal): Promise<void> {
+    return new Promise((resolve) => {
+      const look = (): void => {
+        const task = this.find(id);
+        if (task && !holds(task) && !signal.aborted) return;
+        unsubscribe();
+        resolve();
+      };
+      const unsubscribe = this.changed.on(look);
+      signal.addEventListener('abort', look);
+      look();
+    });
+  }
+
+  /** The ids that a task makes begin with its own, so any of them leads back to it. */
   owning(madeId: string): Task | undefined {
     return this.find(madeId.slice(0, idLength));
   }

@@ -1,4 +1,4 @@
-import type { Checker } from './checker';
+import type { CheckRunner } from './check-runner';
 import type { Driver } from './driver';
 import type { Halter } from './halter';
 import type { Observer } from './observer';
@@ -12,10 +12,9 @@ export interface TaskLoop {
   readonly observer: Observer;
   readonly outbox: Outbox;
   readonly halter: Halter;
-  readonly checker: Checker;
+  readonly checks: CheckRunner;
   readonly pruner: Pruner;
   readonly driver: Driver;
-  readonly undo: { restore(task: string): Promise<void> };
   /** Resolves once the record has caught up with what happened while no engine ran. */
   readonly recovered: Promise<void>;
 }

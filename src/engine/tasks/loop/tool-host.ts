@@ -164,7 +164,7 @@ export class ToolHost implements RuntimeHost {
       );
       return {
         ...folderState,
-        patch: worktree && (await this.parts.worktreeKeeper.patchOf(worktree)),
+        patch: worktree && (await this.parts.results.patchOf(worktree)),
       };
     } catch (error) {
       this.ports.log.warn(`Could not take a snapshot: ${messageOf(error)}`);

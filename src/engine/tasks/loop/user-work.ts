@@ -4,16 +4,16 @@ import { difference, differenceBy, isEqual } from 'lodash-es';
 import { netChanges, rewrites, stillHolds } from '../../evidence/changes';
 import { kindOf } from '../../evidence/commands';
 import type { TaskEvent } from '../../model/events';
-import type { Change } from '../../model/evidence';
 import type { Ports, Stash } from '../../model/ports';
 import type { Action } from '../../model/runtime';
 import type { Task } from '../../model/task';
+import { type Change, pathsOf, type Version } from '../../model/trees';
 import { activitiesIn } from '../../results/state/rounds';
-import { textOf } from './lost-work';
+import { readForComparing } from './lost-work';
 
 /** Says which of the user's uncommitted files an action has wiped out, or brought back. */
 export async function destructionBy(
-  { snapshots, checkout, directory }: Ports,
+  { trees, checkout, directory }: Ports,
   task: Task,
   { action, changes }: { action: Action; changes: Change[] },
 ): Promise<TaskEvent[]> {
@@ -23,20 +23,23 @@ export async function destructionBy(
   if (touched.length === 0) return [];
   const earlier = netChanges(Object.values(activitiesIn(task)).flat());
   const destroyed = new Map(task.destroyed.map((change) => [change.path, change]));
+  const inCommit = await checkout.committed(directory, commit, pathsOf(touched));
+  const usersVersionOf = (change: Change): Version =>
+    (earlier.find(({ path }) => path === change.path) ?? change).from;
+  const text = await readForComparing(
+    trees,
+    touched.flatMap((each) => [each.to, each.from, usersVersionOf(each)]),
+  );
 
   for (const change of touched) {
     const { path, to } = change;
-    const users = (earlier.find((each) => each.path === path) ?? change).from;
+    const users = usersVersionOf(change);
     if (users === null || changes.some((each) => each.to === users)) {
       destroyed.delete(path);
       continue;
     }
-    const committed = commit && (await checkout.committed(directory, commit, path));
-    const [now, before, work] = [
-      await textOf(snapshots, to),
-      await textOf(snapshots, change.from),
-      await textOf(snapshots, users),
-    ];
+    const committed = inCommit.get(path)?.toString();
+    const [now, before, work] = [text(to), text(change.from), text(users)];
     // To mend what the user has half written is often the very goal, and a check may renew its own
     // output. A new file of one line cannot be edited without losing every line.
     const isMeant =

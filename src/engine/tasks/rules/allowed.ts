@@ -1,4 +1,4 @@
-import { refuseWith } from '../../base/errors';
+import { type Obstacle, obstacle, refuseWith } from '../../base/errors';
 import {
   coordinatorOf,
   engineDecision,
@@ -14,8 +14,14 @@ import {
 } from '../../model/queries';
 import { isStranded } from '../../model/state';
 import type { Step, Task } from '../../model/task';
-import { mergeFirst, obstacleToResult } from '../../results/rules/allowed';
-import { hasChangedFolder, unapplied, worktreeInMerge } from '../../results/state/worktrees';
+import {
+  busyWithOperation,
+  isResultAction,
+  obstacleToResult,
+  stillRunning,
+} from '../../results/rules/allowed';
+import { isRemoved } from '../../results/state/worktree';
+import { unapplied } from '../../results/state/worktrees';
 
 const offeredActions = [
   'start',
@@ -44,19 +50,25 @@ const stepActions = ['message', 'retry', 'skip'] as const;
 export type TaskAction = (typeof offeredActions)[number] | 'answer' | 'change-checks';
 export type StepAction = (typeof stepActions)[number];
 
-/** Why the user cannot take an action now, if they cannot. Menus and rules both ask here. */
-export function obstacleTo(task: Task, action: TaskAction): string | undefined {
+/** Why the user cannot do this now, or `undefined` if they can. Menus and rules both ask here. */
+export function obstacleTo(task: Task, action: TaskAction): Obstacle | undefined {
   const unconfirmed = unconfirmedOperation(task);
-  if (action === 'resend') return unconfirmed ? undefined : 'Nothing is unconfirmed.';
-  // Stop is allowed, because it cancels the unconfirmed operation and verifies the result.
-  if (unconfirmed && (action !== 'stop' || isOver(task))) {
-    return `The last ${unconfirmed.name} is unconfirmed. Use Check Status or Refresh and Resend first.`;
-  }
+  if (action === 'resend')
+    return unconfirmed ? undefined : obstacle('all-confirmed', 'Nothing is unconfirmed.');
+  // Stop cancels the unconfirmed operation and verifies the result, so it does not go around it.
+  if (unconfirmed && (action !== 'stop' || isOver(task)))
+    return obstacle(
+      'unconfirmed',
+      `The last ${unconfirmed.name} is unconfirmed. Use Check Status or Refresh and Resend first.`,
+    );
+  if (isResultAction(action)) return obstacleToResult(task, action);
   const halting = isHalting(task);
   const hasSurvivors = survivorsOf(task).length > 0;
   const { kind } = task.phase;
-  const unless = (allowed: boolean): string | undefined =>
-    allowed ? undefined : `The task is ${kind === 'prepared' ? 'not started' : kind}.`;
+  const unless = (allowed: boolean): Obstacle | undefined =>
+    allowed
+      ? undefined
+      : obstacle('wrong-state', `The task is ${kind === 'prepared' ? 'not started' : kind}.`);
   switch (action) {
     case 'start':
       return unless(kind === 'prepared' || isStranded(task));
@@ -65,50 +77,44 @@ export function obstacleTo(task: Task, action: TaskAction): string | undefined {
       return unless(isUnderway(task));
     case 'resume':
       if (isHeld(task) && (halting || hasSurvivors))
-        return 'Some of its work may still be running. Wait, or retry the pause.';
+        return { ...stillRunning, message: `${stillRunning.message} Wait, or retry the pause.` };
       return unless(isHeld(task));
     case 'stop':
       return unless(isUnderway(task) || isHeld(task));
     case 'message':
-      if (!coordinatorOf(task)) return 'The task has no coordinator yet.';
-      return engineDecision(task) ? 'Answer its open decision first.' : unless(isUnderway(task));
+      if (!coordinatorOf(task))
+        return obstacle('no-coordinator', 'The task has no coordinator yet.');
+      return engineDecision(task)
+        ? obstacle('decision-open', 'Answer its open decision first.')
+        : unless(isUnderway(task));
     case 'edit':
       return task.origin?.kind === 'run'
-        ? 'A schedule started this task. Edit the schedule instead.'
+        ? obstacle('scheduled-run', 'A schedule started this task. Edit the schedule instead.')
         : unless(!isOver(task));
     case 'delete':
-      if (halting || hasSurvivors) return 'Some of its work may still be running.';
+      if (halting || hasSurvivors) return stillRunning;
       if (!isOver(task))
-        return kind === 'prepared' ? undefined : 'Stop the task before deleting it.';
-      if (unapplied(task).length) return 'Its worktree has changes. Apply or discard them first.';
-      return task.worktrees.some(({ removed }) => !removed)
-        ? "This task's worktree is still being removed. Try again in a moment."
-        : undefined;
-    case 'apply':
-    case 'discard':
-    case 'finish-merge':
-    case 'update':
-    case 'revise':
-    case 'commit':
-    case 'pull-request':
-    case 'mark-reviewed':
-      return obstacleToResult(task, action);
+        return kind === 'prepared'
+          ? undefined
+          : obstacle('not-over', 'Stop the task before deleting it.');
+      if (unapplied(task).length)
+        return obstacle('unapplied', 'Its worktree has changes. Apply or discard them first.');
+      return task.worktrees.every(isRemoved)
+        ? busyWithOperation(task)
+        : obstacle(
+            'removing-worktree',
+            "This task's worktree is still being removed. Try again in a moment.",
+          );
     case 'skip-baseline':
       return task.baseline === 'wanted' && isUnderway(task)
         ? undefined
-        : 'It is not waiting for its baseline.';
-    case 'undo':
-      if (!isOver(task) || halting || hasSurvivors) return 'Let it finish, or stop it first.';
-      if (worktreeInMerge(task)) return mergeFirst;
-      if (task.undone) return 'It has been undone already.';
-      return hasChangedFolder(task) ? undefined : 'It has changed nothing in your folder.';
-    case 'redo':
-      if (worktreeInMerge(task)) return mergeFirst;
-      return task.undone ? undefined : 'It has not been undone.';
+        : obstacle('no-baseline-due', 'The task is not waiting for its baseline.');
     case 'change-checks':
       return unless(!isOver(task));
     case 'retry-halt':
-      return hasSurvivors && !halting ? undefined : 'Nothing is left running.';
+      return hasSurvivors && !halting
+        ? undefined
+        : obstacle('nothing-running', 'Nothing is left running.');
   }
 }
 
@@ -123,7 +129,7 @@ export function requireAllowed(task: Task, action: TaskAction): void {
 export function obstacleToStep(task: Task, step: Step, action: StepAction): string | undefined {
   // A held task takes a change to its plan whenever it could be resumed.
   const general = obstacleTo(task, action === 'message' || !isHeld(task) ? 'message' : 'resume');
-  if (general) return general;
+  if (general) return general.message;
   if (isDone(step)) return `It is ${step.status} already.`;
   if (action === 'skip') return undefined;
   if (isAsking(task, step.key)) return 'It waits for your decision. Answer that.';
@@ -143,15 +149,16 @@ export function requireDeletable(task: Task): void {
 }
 
 /** What the user would be told, for each action that is not allowed now. */
-export function refusalsOf(task: Task): Partial<Record<TaskAction, string>> {
+export function refusalsOf(task: Task): Partial<Record<TaskAction, Obstacle>> {
   const refusals = Object.fromEntries(
     offeredActions.map((action) => [action, refusalOf(task, action)]),
   );
-  if (task.origin?.kind === 'run') refusals.delete ??= 'A run is deleted with its schedule.';
+  if (task.origin?.kind === 'run')
+    refusals.delete ??= obstacle('scheduled-run', 'A run is deleted with its schedule.');
   return refusals;
 }
 
-function refusalOf(task: Task, action: TaskAction): string | undefined {
-  const obstacle = obstacleTo(task, action);
-  return obstacle && `Nothing was done to "${task.title}". ${obstacle}`;
+function refusalOf(task: Task, action: TaskAction): Obstacle | undefined {
+  const found = obstacleTo(task, action);
+  return found && { ...found, message: `Nothing was done to "${task.title}". ${found.message}` };
 }

@@ -1,6 +1,5 @@
 import { Refusal } from '../../base/errors';
 import { bullets, oneLine, paragraphs } from '../../base/prose';
-import { isStored } from '../../evidence/changes';
 import { evidenceOf } from '../../evidence/evidence';
 import type { Check } from '../../model/evidence';
 import type { TaskWithPlaybook } from '../../model/playbook';
@@ -14,6 +13,7 @@ import {
 } from '../../model/queries';
 import type { Option } from '../../model/runtime';
 import type { Asker, Decision, DecisionOption, DecisionSpec, Task } from '../../model/task';
+import { isStored } from '../../model/trees';
 import type { ToolArguments } from '../../prompts/tools';
 import { foreseeClosing } from './ready';
 import type { Transaction } from './transaction';

@@ -22,6 +22,7 @@ import { checkChangesSection, checkResultsSection } from '../../prompts/checks';
 import * as prompts from '../../prompts/coordinator';
 import { assignment, messageToWorker } from '../../prompts/worker';
 import { worktreeInUpdate } from '../../results/state/rounds';
+import { plannedWorktree } from '../../results/state/worktree';
 import { limitsReached } from './budget';
 import { tellCoordinator } from './coordinator';
 import { askAboutDestruction, raiseEngineDecision } from './decisions';
@@ -127,11 +128,14 @@ function dispatch(tx: Transaction, capacity: Capacity): void {
 
 function folderFor(tx: Transaction, step: Step, capacity: Capacity): string {
   const kind = roleOf(tx.playbook, step)?.worktree;
-  const known = tx.task.worktrees.find((each) => each.step === step.key);
+  const known = tx.task.worktrees.find((each) => each.purpose.step === step.key);
   if (!kind || known) return (known ?? tx.task).directory;
   const id = tx.newId();
   const directory = capacity.worktreeFolder(id);
-  const worktree = { id, directory, step: step.key, throwaway: kind === 'throwaway' };
+  const worktree = plannedWorktree(id, directory, {
+    kind: kind === 'throwaway' ? 'experiment' : 'candidate',
+    step: step.key,
+  });
   tx.emit({ type: 'worktree-changed', worktree });
   return directory;
 }

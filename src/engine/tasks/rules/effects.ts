@@ -1,17 +1,14 @@
 import type { TaskWithPlaybook } from '../../model/playbook';
 import { conversationOf, covers, isOver, isUnderway } from '../../model/queries';
-import type { Worktree } from '../../model/task';
+import { reconcileResult, type ResultEffect } from '../../results/rules/effects';
 import { worktreeInUpdate } from '../../results/state/rounds';
-import { isUnmeasured, worktreesToMake, worktreesToTidy } from '../../results/state/worktrees';
+import { worktreesToMake } from '../../results/state/worktrees';
 import { awaitsChecks } from './dispatch';
 
 /** Work that the journal asks for and that has not been seen to happen. */
 export type Effect =
-  | {
-      kind: 'send' | 'answer' | 'halt' | 'verify' | 'baseline' | 'check' | 'sweep' | 'measure';
-      id: string;
-    }
-  | { kind: 'make' | 'tidy' | 'carry'; id: string; worktree: Worktree };
+  | { kind: 'send' | 'answer' | 'halt' | 'verify' | 'baseline' | 'check' | 'sweep'; id: string }
+  | ResultEffect;
 
 /** The same list drives ordinary running and recovery after a crash. */
 export function reconcile(subject: TaskWithPlaybook): Effect[] {
@@ -19,18 +16,10 @@ export function reconcile(subject: TaskWithPlaybook): Effect[] {
   const halts = task.halts.filter(({ delivery }) => delivery === 'pending');
   const effects: Effect[] = halts.map(({ id }) => ({ kind: 'halt', id }));
   if (isOver(task) && task.processes) effects.push({ kind: 'sweep', id: `sweep ${task.id}` });
-  const unmade = worktreesToMake(task);
-  for (const worktree of unmade)
-    effects.push({ kind: 'make', id: `make ${worktree.id}`, worktree });
-  for (const worktree of worktreesToTidy(task))
-    effects.push({ kind: 'tidy', id: `tidy ${worktree.id}`, worktree });
-  if (isUnmeasured(task)) effects.push({ kind: 'measure', id: `measure ${task.id}` });
+  effects.push(...reconcileResult(task));
   if (!isUnderway(task)) return effects;
 
-  const updating = worktreeInUpdate(task);
-  if (updating?.carrying?.laid && task.baseline !== 'wanted')
-    effects.push({ kind: 'carry', id: `carry ${updating.id}`, worktree: updating });
-
+  const [unmade, updating] = [worktreesToMake(task), worktreeInUpdate(task)];
   // A conversation gets its messages in order, so only the first that it lacks can go.
   const waiting = new Set<string>();
   for (const { id, conversation, delivery } of task.messages) {
@@ -49,7 +38,8 @@ export function reconcile(subject: TaskWithPlaybook): Effect[] {
     }
   }
   const folderIsThere = task.worktrees.every(
-    ({ step, made, carrying }) => step !== undefined || (carrying ? carrying.laid : made),
+    ({ purpose, state }) =>
+      purpose.kind !== 'task' || !['planned', 'outdated'].includes(state.kind),
   );
   if (task.baseline === 'wanted' && folderIsThere)
     effects.push({ kind: 'baseline', id: `baseline ${task.id}` });

@@ -13,8 +13,9 @@ import {
 } from '../../model/queries';
 import type { Ending, Observation, Reply, Request } from '../../model/runtime';
 import { isLive, isStranded, stateOf } from '../../model/state';
-import type { Conversation, Message, Task, Worktree } from '../../model/task';
+import type { Conversation, Message, Task } from '../../model/task';
 import { reminder } from '../../prompts/worker';
+import type { Worktree } from '../../results/state/worktree';
 import { raiseEngineDecision, withStrayChanges } from './decisions';
 import {
   cancelMessages,
@@ -185,7 +186,7 @@ export function worktreeFailed(tx: Transaction, worktree: Worktree, cause: strin
   if (!isUnderway(tx.task)) return;
   raiseEngineDecision(tx, 'worktree', [cause]);
   // No model was asked, so none has failed.
-  const step = findStep(tx.task, worktree.step);
+  const step = findStep(tx.task, worktree.purpose.step);
   if (step?.status === 'running') endStep(tx, step, 'interrupted', cause);
   for (const { ref, directory, inTurn } of tx.task.conversations) {
     if (directory === worktree.directory && inTurn) conversationRejected(tx, ref, cause);

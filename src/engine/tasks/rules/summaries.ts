@@ -3,9 +3,10 @@ import { minute } from '../../base/clock';
 import { isAcceptedWithBlockers, openDecisions, openRequests } from '../../model/queries';
 import { isLive, isOverIn, stateOf, type TaskState } from '../../model/state';
 import type { Task } from '../../model/task';
+import type { Size } from '../../model/trees';
 import { type Remark, remarkOn } from '../../reports/status';
-import type { Size } from '../../results/state/result';
 import { currentBranch } from '../../results/state/rounds';
+import { isRemoved } from '../../results/state/worktree';
 import { isToReview, offeredWorktrees } from '../../results/state/worktrees';
 import { allowedActions, type TaskAction } from './allowed';
 
@@ -74,7 +75,7 @@ function hasChanges(task: Task): boolean {
   const { commands, edits } = task;
   return (
     [edits, commands].some((activities) => activities.some(({ changes }) => changes.length)) ||
-    offeredWorktrees(task).some(({ removed }) => !removed)
+    offeredWorktrees(task).some((each) => !isRemoved(each))
   );
 }
 

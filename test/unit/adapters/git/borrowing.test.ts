@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { GitSnapshots } from '../../../../src/engine/adapters/git/snapshots';
+import { TreeStore } from '../../../../src/engine/adapters/git/tree-store';
 import { GitTrees } from '../../../../src/engine/adapters/git/trees';
+import { contentOf } from '../../../../src/engine/results/effects/changes';
 import { useScratchFolder } from '../../../support/scratch-folder';
 
 const commit = 'git init; git add .; git commit -m x';
@@ -11,11 +12,11 @@ describe("a snapshot that builds on the user's repository", () => {
   const scratch = useScratchFolder();
   const { sh } = scratch;
   const store = () => path.join(scratch.root, 'snapshots');
-  let snapshots: GitSnapshots;
-  beforeEach(() => (snapshots = new GitSnapshots(new GitTrees(store()))));
+  let snapshots: GitTrees;
+  beforeEach(() => (snapshots = new GitTrees(scratch.folder, new TreeStore(store()))));
   const take = () => snapshots.take(scratch.folder);
   const textIn = async (snapshot: string, name: string) =>
-    String(await snapshots.read((await snapshots.versionsIn(snapshot, [name]))[0]!));
+    String(await contentOf(snapshots, (await snapshots.versionsIn(snapshot, [name])).get(name)!));
   const storedBlobs = () =>
     sh('git cat-file --batch-all-objects --batch-check', store()).match(/blob/g)?.length ?? 0;
 
@@ -53,7 +54,7 @@ describe("a snapshot that builds on the user's repository", () => {
     sh('echo new > a');
     const [{ from }] = await snapshots.diff(before, await take());
     sh(`git commit --amend -am y; ${collect}`);
-    assert.equal(String(await snapshots.read(from)), 'old\n');
+    assert.equal(String(await contentOf(snapshots, from)), 'old\n');
   });
 
   for (const [how, loss] of [

@@ -1,16 +1,17 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { GitSnapshots } from '../../../../src/engine/adapters/git/snapshots';
+import { TreeStore } from '../../../../src/engine/adapters/git/tree-store';
 import { GitTrees } from '../../../../src/engine/adapters/git/trees';
+import { contentOf } from '../../../../src/engine/results/effects/changes';
 import { useScratchFolder } from '../../../support/scratch-folder';
 
 describe('a snapshot', () => {
   const scratch = useScratchFolder();
   const { sh } = scratch;
-  let snapshots: GitSnapshots;
-  const trees = () => new GitTrees(path.join(scratch.root, 'snapshots'));
-  const open = () => new GitSnapshots(trees());
+  let snapshots: GitTrees;
+  const trees = () => new TreeStore(path.join(scratch.root, 'snapshots'));
+  const open = () => new GitTrees(scratch.folder, trees());
   const commit = 'git init; git add .; git commit -m x';
   beforeEach(() => (snapshots = open()));
 
@@ -97,7 +98,7 @@ describe('a snapshot', () => {
       'covers a name that is not UTF-8',
       commit,
       `touch "$(printf 'x\\351')"`,
-      ['x\uFFFD'],
+      ['x\u{10fee9}'],
     ]);
   }
   for (const [behaviour, setUp, change, changed, within = '.'] of cases) {
@@ -129,7 +130,10 @@ describe('a snapshot', () => {
     sh("printf '2\\r\\n' > a");
     const [change] = await snapshots.diff(before, await snapshots.take(scratch.folder));
     assert.ok(change);
-    const versions = await Promise.all([snapshots.read(change.from), snapshots.read(change.to)]);
+    const versions = await Promise.all([
+      contentOf(snapshots, change.from),
+      contentOf(snapshots, change.to),
+    ]);
     assert.deepEqual(versions.map(String), ['1\n', '2\r\n']);
   });
 
@@ -161,8 +165,8 @@ describe('a snapshot', () => {
         [await changed(before, after), await changed(earlier, after)],
         [[file], [file]],
       );
-      const [version] = await snapshots.versionsIn(after, [file]);
-      assert.equal(String(await snapshots.read(version!)), 'new');
+      const version = (await snapshots.versionsIn(after, [file])).get(file);
+      assert.equal(String(await contentOf(snapshots, version!)), 'new');
     });
   }
 
@@ -173,11 +177,8 @@ describe('a snapshot', () => {
   });
 
   it('leaves out a file that cannot be read, and names it', async () => {
-    const isRoot = process.getuid?.() === 0;
-    sh(`chmod 0 a; ${isRoot ? 'chown -R 65534 ..' : ''}`);
-    process.env.GIT_CONFIG_GLOBAL = path.join(scratch.root, '.gitconfig');
-    if (isRoot) process.seteuid!(65534);
-    try {
+    sh('chmod 0 a');
+    await scratch.withoutPrivileges(async () => {
       const before = await snapshots.take(scratch.folder);
       fs.writeFileSync(path.join(scratch.folder, 'src/b'), '2');
       const after = await snapshots.take(scratch.folder);
@@ -185,10 +186,7 @@ describe('a snapshot', () => {
         [await changed(before, after), await snapshots.unreadableIn(after)],
         [['src/b'], ['a']],
       );
-    } finally {
-      if (isRoot) process.seteuid!(0);
-      delete process.env.GIT_CONFIG_GLOBAL;
-    }
+    });
   });
 
   it("takes no setting from the user's git config", async () => {
@@ -214,17 +212,5 @@ describe('a snapshot', () => {
   it('can be asked for several times at once', async () => {
     const taken = await Promise.all([1, 2, 3].map(() => snapshots.take(scratch.folder)));
     assert.equal(new Set(taken).size, 1);
-  });
-
-  it('is written back whole or not at all', async () => {
-    sh(`echo 1 > z; ${commit}`);
-    const before = await snapshots.take(scratch.folder);
-    sh('echo 2 > a; rm z; mkdir z; echo 2 > z/new; echo 2 > z/out.log');
-    const back = await snapshots.diff(await snapshots.take(scratch.folder), before);
-    await assert.rejects(
-      snapshots.write(scratch.folder, back),
-      /Nothing was changed, because z could not/,
-    );
-    assert.equal(sh('cat a z/new z/out.log'), '2\n2\n2\n');
   });
 });

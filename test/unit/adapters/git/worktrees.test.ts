@@ -1,7 +1,11 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
+import { uniqBy } from 'lodash-es';
+import { TreeStore } from '../../../../src/engine/adapters/git/tree-store';
 import { GitTrees } from '../../../../src/engine/adapters/git/trees';
 import { GitWorktrees } from '../../../../src/engine/adapters/git/worktrees';
+import type { StoredChange } from '../../../../src/engine/model/trees';
+import { mergeWork } from '../../../../src/engine/results/effects/changes';
 import { useScratchFolder } from '../../../support/scratch-folder';
 
 const commit = 'seq 20 > long; printf "\\0\\1" > image; git init; git add .; git commit -m x';
@@ -9,19 +13,33 @@ const commit = 'seq 20 > long; printf "\\0\\1" > image; git init; git add .; git
 describe('a worktree', () => {
   const scratch = useScratchFolder();
   const { sh } = scratch;
-  const open = (within = '') =>
-    new GitWorktrees(
-      path.join(scratch.folder, within),
-      path.join(scratch.root, 'worktrees'),
-      new GitTrees(path.join(scratch.root, 'snapshots')),
-    );
+  let trees: GitTrees;
+  let folder: string;
+  const open = (within = '') => {
+    const store = new TreeStore(path.join(scratch.root, 'snapshots'));
+    folder = path.join(scratch.folder, within);
+    trees = new GitTrees(folder, store);
+    return new GitWorktrees(folder, path.join(scratch.root, 'worktrees'), store);
+  };
   const make = async (ignored: string[] = [], within = '') => {
     const worktrees = open(within);
     await worktrees.create('w', { files: await worktrees.snapshotOriginal() }, ignored);
     return { worktrees, there: worktrees.folderOf('w'), base: (await worktrees.snapshot('w'))! };
   };
-  const mergeOf = async (worktrees: GitWorktrees, base: string, start = base) =>
-    worktrees.merge({ start, base, result: (await worktrees.snapshot('w', base))! });
+  const mergeOf = async (worktrees: GitWorktrees, prepared: string, copied = prepared) => {
+    const result = (await worktrees.snapshot('w', prepared))!;
+    const merged = await mergeWork(
+      trees,
+      { copied, prepared, at: 0 },
+      result,
+      await worktrees.snapshotOriginal(),
+    );
+    const obstacles = trees.obstacles(folder, merged.changes).map((path) => ({ path }));
+    return { ...merged, conflicts: uniqBy([...merged.conflicts, ...obstacles], 'path') };
+  };
+  const write = ({ changes }: { changes: StoredChange[] }) => trees.write(folder, changes);
+  const patch = async (from: string, to: string) =>
+    String((await trees.patch(await trees.diff(from, to), { forReading: true })).bytes);
   const pathsOf = (conflicts: { path: string }[]) => conflicts.map((each) => each.path);
   const merge = async (theirs: string, mine: string, within = '') => {
     const { worktrees, there, base } = await make([], within);
@@ -82,7 +100,7 @@ describe('a worktree', () => {
   it("leaves the user's untracked file in place when the task has git ignore it", async () => {
     sh(`${commit}; echo mine > notes.db`);
     const planned = await merge('echo notes.db >> .gitignore', 'true');
-    await planned.worktrees.write(planned.merge);
+    await write(planned.merge);
     assert.equal(sh('cat notes.db; tail -1 .gitignore'), 'mine\nnotes.db\n');
   });
 
@@ -164,7 +182,7 @@ describe('a worktree', () => {
       sh(commit);
       const planned = await merge(theirs, mine);
       assert.deepEqual(planned.merge.conflicts, []);
-      await planned.worktrees.write(planned.merge);
+      await write(planned.merge);
       assert.equal(sh(look), seen);
     });
   }
@@ -189,7 +207,7 @@ describe('a worktree', () => {
   it('marks a conflict with whose lines are whose', async () => {
     sh(commit);
     const planned = await merge('echo theirs > a', 'echo mine > a');
-    await planned.worktrees.write(planned.merge);
+    await write(planned.merge);
     assert.equal(sh('cat a'), '<<<<<<< Your folder\nmine\n=======\ntheirs\n>>>>>>> The task\n');
   });
 
@@ -206,7 +224,7 @@ describe('a worktree', () => {
       sh(mine);
       const planned = await mergeOf(worktrees, base, start);
       assert.deepEqual(planned.conflicts, []);
-      await worktrees.write(planned);
+      await write(planned);
       assert.equal(sh('git status --short; tail -2 lock'), '?? lock\n9\n10\n');
     });
   }
@@ -228,7 +246,7 @@ describe('a worktree', () => {
     sh(commit);
     const planned = await merge('echo x > a; echo x > src/b', 'true');
     const before = sh(`echo saved > src/b; ${everything}`);
-    await assert.rejects(planned.worktrees.write(planned.merge), /src\/b/);
+    await assert.rejects(write(planned.merge), { reason: 'file-changed', paths: ['src/b'] });
     assert.equal(sh(everything), before);
   });
 
@@ -239,7 +257,7 @@ describe('a worktree', () => {
     it(`works for ${where}`, async () => {
       sh(setUp);
       const planned = await merge('cat ../a b > c', 'true', within);
-      await planned.worktrees.write(planned.merge);
+      await write(planned.merge);
       assert.equal(sh('cat src/c'), '1\n1\n');
     });
   }
@@ -255,11 +273,11 @@ describe('a worktree', () => {
     assert.equal(sh('git status --short', there), '');
     sh(`${allow} submodule update --init; echo 2 > lib/c`, there);
     assert.equal(sh('cat unused/c lib/d', there), '1\nmine\n');
-    await worktrees.write(await mergeOf(worktrees, base));
+    await write(await mergeOf(worktrees, base));
     assert.equal(sh('cat lib/c lib/d; ls unused'), '2\nmine\n');
 
     sh('cd unused; echo 3 > c; git commit -am y', there);
-    assert.match(await worktrees.patch(base, (await worktrees.snapshot('w', base))!), /unused\/c/);
+    assert.match(await patch(base, (await worktrees.snapshot('w', base))!), /unused\/c/);
   });
 
   for (const flag of ['--no-sparse-index', '--sparse-index']) {
@@ -296,10 +314,10 @@ describe('a worktree', () => {
       sh('seq 20 | sed "s/^2$/two/" > long', there);
       sh('sed "s/^19/nineteen/" long > new; mv new long');
       const result = (await worktrees.snapshot('w', base))!;
-      assert.deepEqual((await worktrees.patch(base, result)).match(/^[-+]\w+/gm), ['-2', '+two']);
+      assert.deepEqual((await patch(base, result)).match(/^[-+]\w+/gm), ['-2', '+two']);
       const planned = await mergeOf(worktrees, base);
       assert.deepEqual(planned.conflicts, []);
-      await worktrees.write(planned);
+      await write(planned);
       assert.equal(
         sh('cat long'),
         sh('seq 20 | sed "s/^2$/two/; s/^19/nineteen/"').replaceAll('\n', '\r\n'),
@@ -311,7 +329,7 @@ describe('a worktree', () => {
     sh(`echo "a merge=union" > .gitattributes; ${commit}`);
     const planned = await merge('echo theirs >> a', 'echo mine >> a');
     assert.deepEqual(planned.merge.conflicts, []);
-    await planned.worktrees.write(planned.merge);
+    await write(planned.merge);
     assert.equal(sh('cat a'), '1\nmine\ntheirs\n');
   });
 });

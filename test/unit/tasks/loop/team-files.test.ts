@@ -25,7 +25,7 @@ describe("A task and the repository's files", () => {
     );
     world.files['.taskwright/config.jsonc'] = '{"worktree": {"setUpCommand": "edited"}}';
     await world.finish(world.actions.start(id));
-    await world.until(() => world.task(id).worktrees[0]?.made);
+    await world.until(() => world.task(id).worktrees[0]?.state.base);
     assert.deepEqual(
       world.folders.commands.map(({ command }) => command),
       ['ours'],

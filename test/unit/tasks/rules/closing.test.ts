@@ -166,7 +166,7 @@ describe('Ready', () => {
     ],
     [
       'goes to the user when the files cannot be read',
-      [() => (t.snapshots.take = () => Promise.reject(new Error('No git.'))), close],
+      [() => (t.trees.take = () => Promise.reject(new Error('No git.'))), close],
       'needs-decision',
     ],
   ];

@@ -1,0 +1,162 @@
+import { range } from 'lodash-es';
+import pLimit from 'p-limit';
+import { Refusal } from '../../src/engine/base/errors';
+import type { Branches, Remotes, Scratch, Worktrees } from '../../src/engine/model/git-ports';
+import type { Checkout, GitOperation } from '../../src/engine/model/ports';
+import { type FakeFolders, firstTexts, type Texts } from './folders';
+import type { FakeObjects, Hazards } from './trees';
+
+/** The user's repository and its remote. They outlive a runner. */
+export class FakeRepository {
+  /** By full name. A commit of the user's is `c` and a number, and holds the first files. */
+  readonly refs: Record<string, string> = { 'refs/heads/main': 'c0' };
+  /** The commits that tasks have made. */
+  readonly commits = new Map<string, { parent: string; texts: Texts }>();
+  /** By branch: the last update that Taskwright made to it. */
+  readonly marks = new Map<string, string>();
+  /** By branch: its tip on the remote. */
+  readonly pushed = new Map<string, string>();
+  operation?: GitOperation;
+
+  constructor(
+    private readonly folders: FakeFolders,
+    private readonly objects: FakeObjects,
+  ) {}
+
+  /** One runner's ports. */
+  ports(hazards: Hazards) {
+    return {
+      checkout: this.checkout(),
+      worktrees: this.worktrees(hazards),
+      branches: this.branches(hazards),
+      remotes: this.remotes(hazards),
+    };
+  }
+
+  private checkout(): Checkout {
+    return {
+      exists: () => true,
+      problemWith: () => Promise.resolve(undefined),
+      operationIn: () => Promise.resolve(this.operation),
+      uncommitted: () => Promise.resolve(undefined),
+      committed: () => Promise.resolve(new Map()),
+      stashes: () => Promise.resolve([]),
+      putBack: () => Promise.resolve(),
+    };
+  }
+
+  private worktrees(hazards: Hazards): Worktrees {
+    const { folders, refs } = this;
+    const fill = async (id: string, { files = folders.snapshotOf() }) => {
+      await Promise.resolve(hazards.beforeChange());
+      folders.fill(folderOf(id), folders.textsOf(files));
+      return files;
+    };
+    return {
+      hasGit: () => true,
+      isInOriginal: () => false,
+      folderOf,
+      snapshotOriginal: () => Promise.resolve(folders.snapshotOf()),
+      commitOf: (name) =>
+        /^c\d+$/.test(name)
+          ? name
+          : (refs[name] ?? refs[`refs/heads/${name === 'HEAD' ? 'main' : name}`]),
+      create: fill,
+      reset: async (id, start) => void (await fill(id, start)),
+      commits: () => Promise.resolve([]),
+      snapshot: (id) => Promise.resolve(folders.snapshotOf(folderOf(id))),
+      ignoredSince: () => Promise.resolve([]),
+      remove: () => Promise.resolve(),
+    };
+  }
+
+  private branches(hazards: Hazards): Branches {
+    const { refs, commits, marks } = this;
+    const inTurn = pLimit(1);
+    const contains = (tip: string | undefined, commit: string): boolean =>
+      tip !== undefined && (tip === commit || contains(commits.get(tip)?.parent, commit));
+    return {
+      habits: () => Promise.resolve({ commits: [], branches: [] }),
+      tipOf: (name) => Promise.resolve(refs[refOf(name)]),
+      problemWithName: (name) => Promise.resolve(refs[refOf(name)] && 'That name is taken.'),
+      checkoutOf: () => Promise.resolve(undefined),
+      contains: (tip, commit) => Promise.resolve(contains(tip, commit)),
+      commitsBetween(from, to) {
+        const lines = range(Number(to.slice(1)), Number(from.slice(1)), -1).map(
+          (n) => `c${n} Work`,
+        );
+        return Promise.resolve({ lines, all: lines.length });
+      },
+      toCommitIn: (commit, work) => inTurn(() => work(this.scratchAt(commit, hazards))),
+      async takeBack({ name, before, mark }) {
+        await hazards.wait(5);
+        if (marks.get(name) !== mark) return true;
+        hazards.beforeChange();
+        if (before) refs[refOf(name)] = before;
+        else delete refs[refOf(name)];
+        return true;
+      },
+      toCheckIn: (_start, _ignored, work) => work(folderOf('check')),
+    };
+  }
+
+  private scratchAt(start: string, hazards: Hazards): Scratch {
+    const { folders, objects, refs, commits, marks } = this;
+    const directory = folderOf('commit');
+    let head = start;
+    const switchTo = (commit: string) => {
+      folders.fill(directory, commits.get((head = commit))?.texts ?? firstTexts());
+      return Promise.resolve();
+    };
+    return {
+      directory,
+      switchTo,
+      uncommittable: () => Promise.resolve([]),
+      async commit({ name, before, mark }, wanted, signal) {
+        if (refs[refOf(name)] !== before) throw new Error('The branch has just been moved.');
+        hazards.beforeChange();
+        marks.set(name, mark);
+        refs[refOf(name)] = head;
+        for (const { changes } of wanted) {
+          await hazards.wait(200);
+          signal.throwIfAborted();
+          if (hazards.fails()) throw new Error('A hook has failed.');
+          hazards.beforeChange();
+          const texts = folders.textsIn(directory);
+          for (const change of changes) objects.put(texts, change);
+          const commit = `made-${commits.size}`;
+          commits.set(commit, { parent: head, texts: new Map(texts) });
+          refs[refOf(name)] = head = commit;
+        }
+        return head;
+      },
+    };
+  }
+
+  private remotes(hazards: Hazards): Remotes {
+    return {
+      destinationOf: () =>
+        Promise.resolve({
+          remote: 'origin',
+          url: 'https://host.example/shop',
+          commits: [],
+          program: 'gh',
+        }),
+      fetch: () => Promise.resolve(),
+      push: async (branch, tip) => {
+        await hazards.wait(100);
+        if (hazards.fails()) throw new Refusal('not-allowed', 'The remote has refused the push.');
+        hazards.beforeChange();
+        this.pushed.set(branch, tip);
+      },
+      async propose(branch) {
+        await hazards.wait(100);
+        return `https://host.example/shop/pull/${branch}`;
+      },
+      anonymous: (text) => text,
+    };
+  }
+}
+
+const folderOf = (id: string) => `/worktrees/${id}`;
+const refOf = (branch: string) => `refs/heads/${branch}`;

@@ -1,0 +1,171 @@
+// What must hold of the user's files, branches and remote, whatever is done with a result.
+
+import assert from 'node:assert/strict';
+import { difference } from 'lodash-es';
+import type { Task } from '../../src/engine/model/task';
+import type { Version } from '../../src/engine/model/trees';
+import type { FileOperation, Operation } from '../../src/engine/results/state/operation';
+import { findWorktree, worktreeInMerge } from '../../src/engine/results/state/worktrees';
+import { editsIn } from '../fake/folders';
+import { type Invariant, isClicking, type Sim } from './parts';
+
+const linesIn = ({ world }: Sim, version: Version) => editsIn(world.objects.textOf(version));
+const linesInFolder = ({ world }: Sim) =>
+  [...world.folders.textsIn().values()].flatMap((text) => editsIn(text));
+
+export const resultInvariants: Invariant[] = [
+  {
+    name: "No line of the user's is ever lost",
+    watch(sim) {
+      /** What the user agreed to drop, and what a task that shares their folder took for its own. */
+      const excused = new Set<string>();
+      return {
+        onEvent(event, task) {
+          const activity =
+            event.type === 'files-edited'
+              ? event.edit
+              : event.type === 'command-ran' && event.command;
+          if (activity && activity.directory === '/project')
+            for (const { from, to } of activity.changes)
+              for (const line of difference(linesIn(sim, to), linesIn(sim, from)))
+                excused.add(line);
+          if (
+            event.type !== 'operation-begun' ||
+            !['cancel-merge', 'take-side'].includes(event.operation.kind)
+          )
+            return;
+          // Both say that they drop what was written in a file with a conflict since the merge began.
+          for (const { path, ours } of worktreeInMerge(task)!.state.merge.conflicts)
+            for (const line of difference(
+              editsIn(sim.world.folders.textsIn().get(path)),
+              linesIn(sim, ours),
+            ))
+              excused.add(line);
+        },
+        afterStep() {
+          const kept = new Set([...linesInFolder(sim), ...excused]);
+          assert.deepEqual(
+            [...sim.typed].filter(([line]) => !kept.has(line)),
+            [],
+          );
+        },
+      };
+    },
+  },
+  {
+    name: 'An operation on files changes all of them or none, and the task knows which',
+    watch(sim) {
+      const begun = new Map<string, Operation>();
+      return {
+        onOpen() {
+          for (const { id, operation } of sim.tasks()) if (operation) begun.set(id, operation);
+        },
+        onEvent(event, task) {
+          if (event.type === 'operation-begun') begun.set(task.id, event.operation);
+          if (event.type !== 'operation-ended') return;
+          const operation = begun.get(task.id)!;
+          const { outcome = 'not interrupted', left } = event.recovery ?? {};
+          sim.seen.add(`${operation.kind} ${outcome}`);
+          if (!('changes' in operation) || operation.kind === 'take-side' || left?.length) return;
+          const isDone = isRecorded(task, operation);
+          for (const { path, from, to } of operation.changes) {
+            const now = editsIn(sim.world.folders.textsIn().get(path));
+            const [wanted, other] = (isDone ? [to, from] : [from, to]).map((each) =>
+              linesIn(sim, each),
+            );
+            assert.deepEqual(difference(wanted, other, now), [], `${path} lacks lines`);
+            assert.deepEqual(
+              difference(other, wanted).filter((line) => now.includes(line)),
+              [],
+              `${path} has lines`,
+            );
+          }
+        },
+      };
+    },
+  },
+  {
+    name: 'A task has its branch, or there is none, and only its tip is pushed',
+    watch(sim) {
+      const { refs, pushed } = sim.world.repository;
+      const tips = new Set<string>();
+      return {
+        afterStep() {
+          for (const { id, branch, operation } of sim.tasks()) {
+            if (branch) tips.add(branch.tip);
+            if (operation?.kind !== 'commit')
+              assert.equal(refs[`refs/heads/fix-${id}`], branch?.tip);
+          }
+          for (const tip of pushed.values()) assert.ok(tips.has(tip), tip);
+        },
+      };
+    },
+  },
+  {
+    name: "Only the user applies or discards a worktree's work",
+    watch(sim) {
+      const states = new Map<string, string>();
+      const intents = new Set<string>();
+      return {
+        onOpen() {
+          for (const { id, operation } of sim.tasks()) if (operation) intents.add(id);
+        },
+        onEvent(event, task) {
+          if (event.type === 'operation-begun') {
+            assert.ok(
+              isClicking(
+                sim,
+                task.id,
+                'apply',
+                'finish-merge',
+                'undo',
+                'redo',
+                'commit',
+                'pull-request',
+              ),
+            );
+            intents.add(task.id);
+          }
+          if (event.type === 'operation-ended') intents.delete(task.id);
+          if (event.type !== 'worktree-changed') return;
+          const { id, state } = event.worktree;
+          const was = states.get(id);
+          states.set(id, state.kind);
+          if (
+            !(was === 'waiting' || was === 'merging') ||
+            !['applied', 'discarded'].includes(state.kind)
+          )
+            return;
+          sim.seen.add(`a result ${state.kind}${was === 'merging' ? ' by hand' : ''}`);
+          if (state.kind === 'discarded')
+            assert.ok(isClicking(sim, task.id, 'discard', 'delete'), id);
+          else assert.ok(intents.has(task.id) || isClicking(sim, task.id, 'finish-merge'), id);
+        },
+      };
+    },
+  },
+  {
+    name: 'Of several results, one at most is applied',
+    watch: () => ({
+      onEvent(event, { worktrees }) {
+        if (event.type !== 'worktree-changed') return;
+        assert.ok(worktrees.filter(({ state }) => state.kind === 'applied').length <= 1);
+      },
+    }),
+  },
+];
+
+function isRecorded(task: Task, operation: FileOperation) {
+  switch (operation.kind) {
+    case 'apply':
+      return findWorktree(task, operation.worktree)?.state.kind === 'applied';
+    case 'merge-by-hand':
+      return worktreeInMerge(task) !== undefined;
+    case 'undo':
+      return task.undone !== undefined;
+    case 'redo':
+      return task.undone === undefined;
+    default:
+      return worktreeInMerge(task) === undefined;
+  }
+}

@@ -1,0 +1,218 @@
+import { createHash, randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import pLimit, { type LimitFunction } from 'p-limit';
+import type { Change, Files, StoredChange } from '../../model/trees';
+import { borrowIndex, type Lender, lenderAt } from './borrowing';
+import { git, gitBytes, gitList, joinWithNul } from './git';
+import { fileKinds, listFiles } from './listing';
+import { ObjectStore } from './objects';
+import { changesIn, partsOf } from './versions';
+
+/** What is known about one index file between trees. */
+interface Index {
+  file: string;
+  inTurn: LimitFunction;
+  last?: Tree;
+}
+
+export interface Tree {
+  id: string;
+  names: Set<string>;
+  /** Files that count and are not in the tree. */
+  large: string[];
+  unreadable: string[];
+}
+
+interface Selection {
+  /** The files of this tree count even if git has been told to ignore them since. */
+  keeping?: string;
+  mostBytes?: number;
+  /** A file that git tracks is stored whatever its size. */
+  allTracked?: boolean;
+  /** Files that do not count. */
+  without?: string[];
+}
+
+/**
+ * Stores folders as trees in a private repository. The user's repository says which files count and
+ * lends those that are committed. Its index, refs, stash and objects are never written.
+ */
+export class TreeStore {
+  readonly objects: ObjectStore;
+  private readonly indexes = new Map<string, Index>();
+  private pruning?: Promise<unknown>;
+
+  constructor(readonly repository: string) {
+    this.objects = new ObjectStore(repository);
+  }
+
+  async take(directory: string, selection: Selection = {}): Promise<Tree> {
+    await this.pruning;
+    const file = this.indexFile(
+      directory,
+      selection.mostBytes !== undefined && !selection.allTracked,
+    );
+    const index = this.indexes.get(file) ?? { file, inTurn: pLimit(1) };
+    this.indexes.set(file, index);
+    const update = (): Promise<Tree> => this.update(directory, index, selection);
+    // An attempt fails on a file that vanishes while git reads it.
+    return index.inTurn(() => update().catch(update).catch(update));
+  }
+
+  /** From then on, both sides of each change are in the private repository. */
+  async diff(from: string, to: string): Promise<StoredChange[]> {
+    if (from === to) return [];
+    const output = await git(
+      ['diff-tree', '-r', '-z', '--no-renames', from, to],
+      this.objects.withLent(),
+    );
+    const changes = changesIn(output);
+    const versions = changes.flatMap((change) => [change.from ?? [], change.to ?? []].flat());
+    await this.objects.keep(versions.map((each) => partsOf(each).hash));
+    return changes;
+  }
+
+  /** A tree with some files in other versions. Without `tree`, it has only those. */
+  async withVersions(tree: string | undefined, versions: Files): Promise<string> {
+    if (tree && versions.size === 0) return tree;
+    const index = path.join(this.repository, `scratch-${randomUUID()}`);
+    const env = { GIT_INDEX_FILE: index };
+    const entries = [...versions].map(([file, each]) => {
+      const { mode, hash } = each ? partsOf(each) : { mode: '0', hash: '0'.repeat(40) };
+      return `${mode} ${hash}\t${file}\0`;
+    });
+    try {
+      if (tree) await git(['read-tree', tree], this.objects.withLent(env));
+      const options = this.objects.own(env);
+      await git(['update-index', '-z', '--index-info'], { ...options, input: entries.join('') });
+      return (await git(['write-tree', '--missing-ok'], options)).trim();
+    } finally {
+      fs.rmSync(index, { force: true });
+    }
+  }
+
+  /** Git's own account of two trees that hold only the changed files, so modes, renames and binaries carry. */
+  async compare(changes: Change[], form: string[]): Promise<Buffer> {
+    if (changes.length === 0) return Buffer.alloc(0);
+    const treeOf = (side: 'from' | 'to'): Promise<string> =>
+      this.withVersions(undefined, new Map(changes.map((change) => [change.path, change[side]])));
+    const sides = await Promise.all([treeOf('from'), treeOf('to')]);
+    return gitBytes(
+      ['diff-tree', '-r', ...form, '--find-renames', ...sides],
+      this.objects.withLent(),
+    );
+  }
+
+  /** Removes the objects that none of `roots` leads to. No tree may be on its way to a journal meanwhile. */
+  prune(roots: () => Promise<string[]>): Promise<void> {
+    const work = async (): Promise<void> => {
+      const files = await this.objects.unreachable(await roots());
+      if (files.length === 0) return;
+      // An index may name an object that is about to go.
+      this.indexes.clear();
+      for (const name of fs.readdirSync(this.repository).filter((each) => each.includes('index-')))
+        fs.rmSync(path.join(this.repository, name));
+      for (const file of files) await fs.promises.rm(file, { force: true });
+    };
+    const done = Promise.resolve(this.pruning).then(work);
+    this.pruning = done.catch(() => {});
+    return done;
+  }
+
+  /** Drops the indexes of a folder that is gone. The folder's trees stay. */
+  forget(directory: string): void {
+    for (const file of [true, false].map((limited) => this.indexFile(directory, limited))) {
+      this.indexes.delete(file);
+      for (const each of [file, `${file}.head`]) fs.rmSync(each, { force: true });
+    }
+  }
+
+  private indexFile(directory: string, limited: boolean): string {
+    const name = createHash('sha256').update(directory).digest('hex').slice(0, 16);
+    return path.join(this.repository, `${limited ? 'limited' : 'whole'}-index-${name}`);
+  }
+
+  private async update(
+    directory: string,
+    index: Index,
+    { keeping, mostBytes = Infinity, allTracked, without = [] }: Selection,
+  ): Promise<Tree> {
+    await this.objects.ready();
+    const { file } = index;
+    const options = {
+      ...this.objects.own({ GIT_WORK_TREE: directory, GIT_INDEX_FILE: file }),
+      cwd: directory,
+    };
+    // Only the runner takes trees, so a lock here was left by one that was killed.
+    if (!index.last) fs.rmSync(`${file}.lock`, { force: true });
+    const restarted = await this.borrow(directory, await lenderAt(directory), {
+      file,
+      mostBytes: allTracked ? Infinity : mostBytes,
+    });
+    const last = restarted ? undefined : index.last;
+    index.last = undefined;
+
+    const [listed, kept, touched, before] = await Promise.all([
+      listFiles(directory, this.repository),
+      keeping ? gitList(['ls-tree', '-r', '-z', '--name-only', keeping], this.objects.own()) : [],
+      gitList(['diff-files', '-z', '--name-only'], options).then((names) => new Set(names)),
+      last?.names ?? gitList(['ls-files', '-z'], options).then((names) => new Set(names)),
+    ]);
+    const names = new Set([...listed.keys(), ...kept]);
+    for (const name of without) names.delete(name);
+    const kindOf = fileKinds(directory, mostBytes);
+    const found = {
+      plain: [] as string[],
+      absent: [] as string[],
+      large: [] as string[],
+      unreadable: [] as string[],
+    };
+    for (const name of names) {
+      if (before.has(name) && !touched.has(name)) continue;
+      const seen = kindOf(name);
+      const kind = seen === 'large' && allTracked && listed.get(name)?.isTracked ? 'plain' : seen;
+      found[kind].push(name);
+      if (kind !== 'plain') names.delete(name);
+    }
+
+    const dropped = [...before].filter((name) => !names.has(name));
+    const updateIndex = (flags: string[], some: string[]): Promise<string> =>
+      git(['update-index', ...flags, '-z', '--stdin'], {
+        ...options,
+        input: joinWithNul(some),
+      });
+    if (dropped.length) await updateIndex(['--force-remove'], dropped);
+    if (found.plain.length) await updateIndex(['--add', '--replace'], found.plain);
+    const same = last && dropped.length + found.plain.length === 0;
+    const id = same ? last.id : (await git(['write-tree', '--missing-ok'], options)).trim();
+    return (index.last = {
+      id,
+      names,
+      large: found.large,
+      unreadable: found.unreadable,
+    });
+  }
+
+  /** Starts an index afresh whenever HEAD moves, since what only the old one held may be collected. Returns whether it did so. */
+  private async borrow(
+    directory: string,
+    lender: Lender | undefined,
+    target: { file: string; mostBytes: number },
+  ): Promise<boolean> {
+    const { file } = target;
+    const note = `${file}.head`;
+    const head = lender?.head ?? '';
+    if (fs.existsSync(note) && fs.readFileSync(note, 'utf8') === head) return false;
+    for (const each of [note, file]) fs.rmSync(each, { force: true });
+    if (lender) {
+      this.objects.addLender(lender.objects);
+      await borrowIndex(directory, lender, { ...target, file: `${file}.new` })
+        .then(() => fs.renameSync(`${file}.new`, file))
+        // Without it the files are read, which only takes longer.
+        .catch(() => {});
+    }
+    fs.writeFileSync(note, head);
+    return true;
+  }
+}

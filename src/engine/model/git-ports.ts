@@ -1,0 +1,129 @@
+// The ports to the user's own repository: its worktrees, its branches and its remotes.
+
+import type { AgentCommit } from '../results/state/result';
+import type { StoredChange } from './trees';
+
+/** A worktree's snapshots cover the whole repository, of which the project may be one folder. */
+export interface Worktrees {
+  hasGit(): boolean;
+  /** Returns `undefined` if the user's repository has no such commit. */
+  commitOf(revision: string): string | undefined;
+  folderOf(id: string): string;
+  /** Whether a full path lies in the user's own checkout. */
+  isInOriginal(file: string): boolean;
+  /** Takes a snapshot of the user's checkout that a worktree can be filled from. */
+  snapshotOriginal(): Promise<string>;
+  /**
+   * Replaces whatever an earlier attempt left, and returns the snapshot that the worktree began with.
+   * `ignored` are pathspecs of ignored files to copy.
+   */
+  create(id: string, start: Start, ignored: string[]): Promise<string>;
+  /** Gives a worktree other files and another commit. Ignored files stay. */
+  reset(id: string, start: Start & { files: string }): Promise<void>;
+  /** Returns `undefined` if the worktree is gone. A file of `base` that is now ignored still counts. */
+  snapshot(id: string, base?: string): Promise<string | undefined>;
+  /** The ignored files that were written after a time. No snapshot holds them. */
+  ignoredSince(id: string, time: number): Promise<string[]>;
+  /** The commits that agents have made in a worktree since it began on `start`, oldest first. */
+  commits(id: string, start: string | undefined): Promise<AgentCommit[]>;
+  remove(id: string): Promise<void>;
+}
+
+export interface Branches {
+  habits(): Promise<Habits>;
+  tipOf(name: string): Promise<string | undefined>;
+  /** Why no branch of that name can be made, if so. */
+  problemWithName(name: string): Promise<string | undefined>;
+  /** The folder that has the branch checked out, if any. */
+  checkoutOf(name: string): Promise<string | undefined>;
+  contains(tip: string, commit: string): Promise<boolean>;
+  /** The commits that `to` has and `from` lacks, latest first, unless the repository has lost either. */
+  commitsBetween(from: string, to: string): Promise<NewCommits | undefined>;
+  /** Lends a checkout of a commit that is nobody else's, to one caller at a time. */
+  toCommitIn<T>(commit: string, work: (scratch: Scratch) => Promise<T>): Promise<T>;
+  /**
+   * Undoes whatever an unfinished `Scratch.commit` did to its branch. Returns false, and leaves the
+   * branch alone, if the user has moved it or checked it out since.
+   */
+  takeBack(branch: BranchUpdate): Promise<boolean>;
+  /** Lends another checkout, so that long checks hold up no commit. `ignored` is as for a worktree. */
+  toCheckIn<T>(
+    start: Start,
+    ignored: string[],
+    work: (directory: string) => Promise<T>,
+  ): Promise<T>;
+}
+
+/** What a checkout starts from: the snapshot `files` or else the commit's own, on `commit` or else on HEAD. */
+export interface Start {
+  files?: string;
+  commit?: string;
+}
+
+export interface NewCommits {
+  /** Each is a short id and a subject. There may be fewer than `all`. */
+  lines: string[];
+  all: number;
+}
+
+/** How the repository's people write. */
+export interface Habits {
+  /** Latest first. */
+  commits: { subject: string; hasBody: boolean }[];
+  /** Local and remote, without the remote's name. */
+  branches: string[];
+}
+
+export interface Scratch {
+  /** The counterpart of the project's folder. Paths are from here. */
+  readonly directory: string;
+  switchTo(commit: string): Promise<void>;
+  /** The files that no commit of this repository would hold: ignored, in a submodule, or outside it. */
+  uncommittable(paths: string[]): Promise<string[]>;
+  /**
+   * Commits as the user, with their hooks and signing, and returns the new tip, whose files the
+   * checkout then has. After a failure or a crash, the caller must take the update back.
+   */
+  commit(branch: BranchUpdate, commits: NewCommit[], signal: AbortSignal): Promise<string>;
+}
+
+export interface BranchUpdate {
+  name: string;
+  /** The branch's tip before the update. A new branch has none. */
+  before?: string;
+  /** Goes into the branch's reflog, by which this update is told from the user's own. */
+  mark: string;
+}
+
+export interface NewCommit {
+  message: string;
+  changes: Pick<StoredChange, 'path' | 'to'>[];
+  /** A second parent. `changes` are then those to its files. */
+  merges?: string;
+}
+
+export interface Remotes {
+  /** Only reads what the repository knows. `base` is the branch that the work is meant for, if that is known. */
+  destinationOf(branch: string, base: string | undefined): Promise<Destination>;
+  /** Moves one remote-tracking branch, such as origin/main, and nothing else. */
+  fetch(branch: string): Promise<void>;
+  /** Never by force. */
+  push(branch: string, tip: string, to: Destination, signal: AbortSignal): Promise<void>;
+  /** Returns the pull request's address. Rejects with what the host's program said. */
+  propose(branch: string, to: Destination, text: { title: string; body: string }): Promise<string>;
+  /** For text that leaves the machine: without secrets, and with no path of this machine's. */
+  anonymous(text: string, folders: string[]): string;
+}
+
+export interface Destination {
+  remote: string;
+  /** Without credentials. */
+  url: string;
+  base?: string;
+  /** The commits that the remote does not have yet, oldest first. */
+  commits: { id: string; subject: string }[];
+  /** The host's own program, if it is installed. */
+  program?: 'gh' | 'glab';
+  /** Where a browser can open the pull request. Absent for a remote that is a folder. */
+  comparePage?: string;
+}

@@ -1,0 +1,245 @@
+import { Refusal, refuseField } from '../../base/errors';
+import { listed } from '../../base/prose';
+import { evidenceOf } from '../../evidence/evidence';
+import type { BranchUpdate } from '../../model/git-ports';
+import type { Ports } from '../../model/ports';
+import { findStep, resultOf } from '../../model/queries';
+import type { Task } from '../../model/task';
+import { requireTrust } from '../../tasks/loop/check-runner';
+import type { TaskStore } from '../../tasks/loop/store';
+import { requireAllowed } from '../../tasks/rules/allowed';
+import type { Rule } from '../../tasks/rules/transaction';
+import { markReviewed } from '../rules/review';
+import type { CommitOperation } from '../state/operation';
+import type { Branch, Inclusion } from '../state/result';
+import type { Worktree } from '../state/worktree';
+import { isVerified } from '../state/worktrees';
+import { proposeCommit } from '../views/commit';
+import { inert } from '../views/pull-request';
+import type { CommitPreview, CommitRequest } from '../views/types';
+import { anonymous } from './branch';
+import { BranchLayout, type CommitInput } from './branch-layout';
+import { beforeSetUp, resultHistoryOf, worktreeMeant } from './changes';
+import type { Operations, Procedure, Recovered } from './operations';
+import type { WorktreeKeeper } from './worktree-keeper';
+
+/** Takes a result to a branch, whole or not at all. */
+export class Committer implements Procedure<CommitOperation, void> {
+  constructor(
+    private readonly ports: Ports,
+    private readonly tasks: TaskStore,
+    private readonly operations: Operations,
+    private readonly keeper: WorktreeKeeper,
+  ) {}
+
+  /** For the task's own branch if it has one, unless `name` is another. */
+  async preview(
+    id: string,
+    { worktree: meant, name }: Partial<CommitRequest>,
+  ): Promise<CommitPreview> {
+    const { branches } = this.ports;
+    this.requireAllowed(id);
+    const { task, worktree, input } = await this.gather(id, meant, name);
+    const { own } = input;
+    const proposal = proposeCommit(task, await branches.habits(), own?.branch);
+    return branches.toCommitIn(own?.branch.start ?? input.start, async (scratch) => {
+      const layout = await BranchLayout.of(this.ports, scratch, input);
+      const { shared, inseparable, omitted, otherUncommitted, merges } = layout;
+      const inclusions: Inclusion[] = [
+        ...(inseparable.length === 0 ? (['none'] as const) : []),
+        ...(shared.length > 0 ? (['shared'] as const) : []),
+        ...(otherUncommitted.length > 0 ? (['all'] as const) : []),
+      ];
+      const choices: CommitPreview['choices'] = [];
+      for (const inclusion of inclusions) {
+        const files = (await layout.additions(inclusion)).map(({ path }) => path);
+        const needsMessage = await layout.needsMessage(inclusion);
+        choices.push({
+          inclusion,
+          files,
+          needsMessage,
+          unchecked: await layout.unchecked(inclusion),
+        });
+      }
+      return {
+        name: proposal.name,
+        message: anonymous(this.ports, task, proposal.message),
+        exists: own !== undefined,
+        start: layout.start,
+        merges,
+        verified: isVerified(task, worktree),
+        agentCommits: input.agentCommits.map(({ message }) => message.split('\n', 1)[0] ?? ''),
+        inclusion: layout.inclusion,
+        shared,
+        inseparable,
+        otherUncommitted,
+        omitted,
+        choices,
+      };
+    });
+  }
+
+  async commit(
+    id: string,
+    request: CommitRequest & Pick<CommitOperation, 'unattended'>,
+  ): Promise<void> {
+    const { worktree, inclusion, unattended } = request;
+    const name = request.name.trim();
+    const message = request.message.replaceAll('\r\n', '\n').replaceAll('\0', '').trim();
+    if (!name) refuseField('name', 'Give the branch a name.');
+    if (!message) refuseField('message', 'Write a message for the commit.');
+    const before = await this.ports.branches.tipOf(name);
+    this.requireAllowed(id);
+    const operation = {
+      id: id + this.ports.newId(),
+      worktree,
+      name,
+      before,
+      message,
+      inclusion,
+      unattended,
+    };
+    await this.operations.perform(id, { kind: 'commit', ...operation }, this);
+  }
+
+  async attempt(
+    id: string,
+    operation: CommitOperation,
+    signal: AbortSignal,
+  ): Promise<{ record: Rule; result: void }> {
+    const { name, message, unattended } = operation;
+    const { task, worktree, input } = await this.gather(id, operation.worktree, name);
+    const { own } = input;
+    await this.requireFree(name, own !== undefined);
+    const branch = await this.ports.branches.toCommitIn(
+      own?.branch.start ?? input.start,
+      async (scratch): Promise<Branch> => {
+        const layout = await BranchLayout.of(this.ports, scratch, input);
+        const inclusion = inclusionFor(layout, operation.inclusion ?? layout.inclusion);
+        const commits = await layout.commits(inclusion, message);
+        if (commits.length === 0 && (!own || own.branch.rounds === task.rounds.length))
+          throw new Refusal(
+            'not-allowed',
+            `Nothing was committed: ${own ? `"${name}"` : 'the commit that the task began on'} has all of the task's changes already.`,
+            { reason: 'nothing-to-commit' },
+          );
+        if (own && own.tip !== operation.before)
+          throw new Refusal(
+            'conflict',
+            `Nothing was committed, because "${name}" has just been moved. Try again.`,
+          );
+        const tip = await scratch.commit(updateOf(operation), commits, signal);
+        return {
+          name,
+          worktree: worktree?.id,
+          start: layout.start,
+          tip,
+          changes: layout.changes(inclusion),
+          inclusion,
+          laidAt: input.laidAt,
+          agentCommits: [
+            ...(own?.branch.agentCommits ?? []),
+            ...input.agentCommits.map((each) => each.id),
+          ],
+          rounds: task.rounds.length,
+          unchecked: await layout.uncheckedNow(),
+          pullRequest: own?.branch.pullRequest,
+        };
+      },
+    );
+    const record: Rule = (tx) => {
+      tx.emit({ type: 'branch-changed', branch });
+      if (!unattended) markReviewed(tx);
+    };
+    return { record, result: undefined };
+  }
+
+  /** A commit is never finished later, since it needs the identity and the keys of whoever asked for it. */
+  async recover(_task: string, operation: CommitOperation): Promise<Recovered> {
+    const isTakenBack = await this.ports.branches.takeBack(updateOf(operation));
+    return { outcome: 'rolled-back', left: isTakenBack ? [] : [`the branch ${operation.name}`] };
+  }
+
+  private requireAllowed(id: string): void {
+    requireAllowed(this.tasks.get(id), 'commit');
+    requireTrust(this.ports);
+  }
+
+  private async gather(
+    id: string,
+    meant: string | undefined,
+    name: string | undefined,
+  ): Promise<{ task: Task; worktree?: Worktree; input: CommitInput }> {
+    const { worktrees, branches } = this.ports;
+    const task = this.tasks.get(id);
+    const found = worktreeMeant(task, meant);
+    const worktree = found && (await this.keeper.withCommits(found));
+    const base = worktree?.state.base;
+    const start = base?.commit ?? task.uncommitted?.commit ?? worktrees.commitOf('HEAD');
+    if (!start || !worktrees.commitOf(start))
+      throw new Refusal(
+        'not-allowed',
+        'A branch needs a commit to start from, and the task began on none that this repository has.',
+        { reason: 'no-commit' },
+      );
+
+    const { branch } = task;
+    const isOwn =
+      branch && branch.worktree === worktree?.id && (name ?? branch.name) === branch.name;
+    const tip = isOwn ? await branches.tipOf(branch.name) : undefined;
+    // A branch that was deleted and made anew by somebody else is no longer the task's.
+    const own =
+      branch && tip && (await branches.contains(tip, branch.tip)) ? { branch, tip } : undefined;
+    const { leftBehind } = evidenceOf(task, worktree?.directory);
+    const setUpFiles = base ? (await beforeSetUp(this.ports.trees, base)).keys() : [];
+    const step = findStep(task, worktree?.purpose.step);
+    const input = {
+      start,
+      own,
+      history: (await resultHistoryOf(this.ports, task, worktree)).filter(
+        ({ path }) => !leftBehind.includes(path),
+      ),
+      uncommitted: task.uncommitted?.paths ?? [],
+      laidAt: base?.at,
+      checked: (step ? resultOf(step) : task.closing)?.snapshot,
+      incidental: [...leftBehind, ...setUpFiles],
+      agentCommits: (worktree?.commits ?? [])
+        .filter((each) => !own?.branch.agentCommits.includes(each.id))
+        .map((each) => ({ ...each, message: inert(anonymous(this.ports, task, each.message)) })),
+    };
+    return { task, worktree, input };
+  }
+
+  private async requireFree(name: string, isOwn: boolean): Promise<void> {
+    const { branches } = this.ports;
+    const checkout = isOwn && (await branches.checkoutOf(name));
+    const problem = checkout
+      ? `"${name}" is checked out in ${checkout}, and Taskwright leaves your checkouts alone. Commit the round there yourself, or choose another name. It can be added to once no checkout has it.`
+      : !isOwn && (await branches.problemWithName(name));
+    if (problem) refuseField('name', problem);
+  }
+}
+
+function updateOf({ id, name, before }: CommitOperation): BranchUpdate {
+  return { name, before, mark: `taskwright ${id}` };
+}
+
+function inclusionFor(
+  { shared, inseparable }: BranchLayout,
+  chosen: Inclusion | undefined,
+): Inclusion {
+  if (chosen === 'none' && inseparable.length > 0)
+    refuseField(
+      'inclusion',
+      `The task's change cannot be told apart from your own in ${listed(inseparable)}. Include your work, or commit it first and update the task.`,
+    );
+  return (
+    chosen ??
+    refuseField(
+      'inclusion',
+      shared.length > 0
+        ? `The task's change rests on uncommitted work of yours in ${listed(shared)}. Choose whether the branch gets that too.`
+        : 'Your uncommitted work has changed since the last commit. Choose again whether the branch gets it.',
+    )
+  );
+}

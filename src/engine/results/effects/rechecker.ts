@@ -1,0 +1,61 @@
+import { messageOf, Refusal } from '../../base/errors';
+import { latestRunOf, nameIn, sameCheck } from '../../evidence/evidence';
+import { failsAsBefore, summaryOf, verdictOf } from '../../evidence/runs';
+import type { Ports } from '../../model/ports';
+import { usersChecks } from '../../model/queries';
+import type { Task } from '../../model/task';
+import type { CheckRunner } from '../../tasks/loop/check-runner';
+import type { TaskStore } from '../../tasks/loop/store';
+import { mergeChecked } from '../rules/applying';
+import type { Recheck } from '../state/result';
+import { branchOf } from './branch';
+import { inCheckoutApart } from './set-up';
+
+/** Runs the user's checks on files that the task itself never saw: its branch, or a merge by hand. */
+export class Rechecker {
+  constructor(
+    private readonly ports: Ports,
+    private readonly tasks: TaskStore,
+    private readonly runner: CheckRunner,
+  ) {}
+
+  async checkBranch(id: string, signal: AbortSignal): Promise<void> {
+    const task = this.tasks.get(id);
+    const { branch, tip } = await branchOf(this.ports, task);
+    if (usersChecks(task).length === 0)
+      throw new Refusal(
+        'not-found',
+        'This task has no checks of yours, and Taskwright runs none that a model wrote.',
+        { reason: 'no-checks' },
+      );
+    const place = { setup: task.setup, start: { commit: tip }, signal };
+    const checks = await inCheckoutApart(this.ports, place, (directory) =>
+      this.run(task, directory, signal),
+    );
+    const now = this.tasks.get(id).branch;
+    if (now?.tip === branch.tip && !signal.aborted)
+      this.tasks.emit(id, { type: 'branch-changed', branch: { ...now, checks } });
+  }
+
+  /** If the checks cannot be run, none is recorded, and the report says that none has seen the merge. */
+  async checkMerge(id: string, signal: AbortSignal): Promise<void> {
+    const checks = await this.run(this.tasks.get(id), this.ports.directory, signal).catch(
+      (error: unknown) => {
+        this.ports.log.warn(`The merged files could not be checked. ${messageOf(error)}`);
+        return [];
+      },
+    );
+    if (!signal.aborted) this.tasks.commit(id, (tx) => mergeChecked(tx, checks));
+  }
+
+  private async run(task: Task, directory: string, signal: AbortSignal): Promise<Recheck[]> {
+    const ran = await this.runner.runAll(usersChecks(task), directory, signal);
+    return ran.map(({ command, outcome: run }) => {
+      const name = nameIn(this.ports.directory, command);
+      const own = task.closing?.checks.find((check) => sameCheck(check, name));
+      const asBefore = failsAsBefore(run, own && latestRunOf(task, own));
+      const outcome = verdictOf(run) === 'passed' ? 'passed' : asBefore ? 'as-before' : 'failed';
+      return { command, outcome, ...summaryOf(run) };
+    });
+  }
+}

@@ -1,0 +1,91 @@
+import type { Ports } from '../../model/ports';
+import type { TaskStore } from '../../tasks/loop/store';
+import type { TaskLoop } from '../../tasks/loop/task-loop';
+import { appliedWithFollowUp } from '../rules/applying';
+import type { ResultEffect } from '../rules/effects';
+import type { Operation } from '../state/operation';
+import type { Worktree } from '../state/worktree';
+import { Applier } from './applier';
+import { Committer } from './committer';
+import { FolderWriter } from './folder-writer';
+import { HandMerger } from './hand-merger';
+import { Operations, type Procedure } from './operations';
+import { Pusher } from './pusher';
+import { Rechecker } from './rechecker';
+import { Undo } from './undo';
+import { WorktreeKeeper } from './worktree-keeper';
+
+/** The running parts that take a task's result from its worktree to the user's folder, branch or remote. */
+export class Results {
+  readonly keeper: WorktreeKeeper;
+  readonly applier: Applier;
+  readonly handMerger: HandMerger;
+  readonly undo: Undo;
+  readonly committer: Committer;
+  readonly pusher: Pusher;
+  readonly rechecker: Rechecker;
+  private readonly operations: Operations;
+  private readonly writer: FolderWriter;
+  private readonly lifetime = new AbortController();
+  /** Aborted when the engine closes. */
+  readonly closed = this.lifetime.signal;
+
+  constructor(
+    ports: Ports,
+    private readonly tasks: TaskStore,
+    { recorder, checks }: Pick<TaskLoop, 'recorder' | 'checks'>,
+  ) {
+    this.operations = new Operations(ports, tasks);
+    this.writer = new FolderWriter(ports, this.operations, recorder);
+    this.keeper = new WorktreeKeeper(ports, tasks, recorder);
+    this.applier = new Applier(ports, tasks, this.writer);
+    this.handMerger = new HandMerger(ports, tasks, this.writer);
+    this.undo = new Undo(ports, tasks, this.writer);
+    this.committer = new Committer(ports, tasks, this.operations, this.keeper);
+    this.pusher = new Pusher(ports, tasks, this.operations);
+    this.rechecker = new Rechecker(ports, tasks, checks);
+  }
+
+  perform(task: string, effect: ResultEffect, signal: AbortSignal): Promise<void> {
+    switch (effect.kind) {
+      case 'make':
+        return this.keeper.make(task, effect.worktree, signal);
+      case 'rebase':
+        return this.keeper.rebase(task, effect.worktree);
+      case 'tidy':
+        this.applyIncluded(effect.worktree);
+        return this.keeper.tidy(task, effect.worktree.id);
+      case 'measure':
+        return this.keeper.measure(task);
+      case 'check-merge':
+        return this.rechecker.checkMerge(task, signal);
+      case 'operate':
+        return this.operations.carryOut(
+          task,
+          effect.operation,
+          this.procedureFor(effect.operation),
+          signal,
+        );
+    }
+  }
+
+  patchOf(worktree: Worktree): Promise<string> {
+    return this.keeper.patchOf(worktree);
+  }
+
+  close(): Promise<void> {
+    this.lifetime.abort();
+    return this.operations.close();
+  }
+
+  private procedureFor({ kind }: Operation): Procedure {
+    return kind === 'commit' ? this.committer : kind === 'push' ? this.pusher : this.writer;
+  }
+
+  /** Two journals cannot be written as one, so the earlier task follows by an effect that survives a crash. */
+  private applyIncluded({ state }: Worktree): void {
+    const includes = state.kind === 'applied' && state.base?.includes;
+    if (includes && this.tasks.summary(includes.task))
+      this.tasks.commit(includes.task, (tx) => appliedWithFollowUp(tx, includes));
+  }
+}

@@ -1,0 +1,51 @@
+// An operation changes the user's folder, repository or remote. It is in the journal before any of
+// that happens, so that a runner which finds one unfinished can finish it or roll it back.
+
+import type { Destination } from '../../model/git-ports';
+import type { Conflict, StoredChange, Version } from '../../model/trees';
+import type { Inclusion } from './result';
+
+export type Operation = FileOperation | CommitOperation | PushOperation;
+
+export type FileOperation = FileIntent & { id: string; changes: StoredChange[] };
+
+/** Why the files are being changed, and so what is recorded once they all are. */
+export type FileIntent =
+  | { kind: 'apply'; worktree: string; result: string }
+  | { kind: 'merge-by-hand'; worktree: string; result: string; conflicts: Conflict[] }
+  | { kind: 'take-side'; path: string; version: Version }
+  | { kind: 'cancel-merge' | 'undo' | 'redo' };
+
+export interface CommitOperation {
+  kind: 'commit';
+  id: string;
+  worktree?: string;
+  name: string;
+  /** The branch's tip when the operation began, if there was such a branch. */
+  before?: string;
+  message: string;
+  inclusion?: Inclusion;
+  /** A schedule asked for the commit, so the result still waits for the user's review. */
+  unattended?: true;
+}
+
+export interface PushOperation {
+  kind: 'push';
+  id: string;
+  branch: string;
+  tip: string;
+  to: Destination;
+  /** The pull request to open, unless the branch has one already. */
+  title: string;
+  body: string;
+}
+
+/** What became of an operation that was interrupted. */
+export interface Recovery {
+  operation: Operation['kind'];
+  outcome: 'finished' | 'rolled-back' | 'abandoned';
+  /** The files or the branch that a rollback left alone, because the user has changed them since. */
+  left?: string[];
+  /** Why a push could not be finished. */
+  cause?: string;
+}

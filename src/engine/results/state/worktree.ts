@@ -1,0 +1,132 @@
+// A working copy that belongs to Taskwright, and the states that it goes through.
+//
+//   planned → working → waiting ⇄ merging        An update:  waiting → outdated → rebasing → working
+//                ↓        ↓   ↘    ↓             A review:   waiting → working, or applied → planned
+//            unneeded discarded applied
+
+import type { Change, Conflict } from '../../model/trees';
+import type { AgentCommit, Mark, Recheck } from './result';
+
+export interface Worktree {
+  id: string;
+  /** The working folder inside the worktree. */
+  directory: string;
+  purpose: Purpose;
+  state: WorktreeState;
+  /** The rounds that were applied before the worktree was made again. */
+  appliedRounds: AppliedRound[];
+  /** The agents' commits that are no longer in the worktree's own history. */
+  commits: AgentCommit[];
+}
+
+/** The user may take a step's `candidate`. An `experiment` is always thrown away. */
+export type Purpose =
+  { kind: 'task'; step?: undefined } | { kind: 'candidate' | 'experiment'; step: string };
+
+export type WorktreeState =
+  | { kind: 'planned'; base?: undefined }
+  | { kind: 'working'; base: WorktreeBase }
+  | Updating
+  | Waiting
+  | Merging
+  | Closed;
+
+/**
+ * An update takes the task's work over to the user's newer files. An `outdated` worktree still has its
+ * old files. A `rebasing` one has only the newer files, for their baseline, and the work is in `carried` alone.
+ */
+export interface Updating {
+  kind: 'outdated' | 'rebasing';
+  base: WorktreeBase;
+  carried: { base: WorktreeBase; result: string; byproducts: string[] };
+}
+
+/** The task is over, and the user has not decided on its work. `files` counts the changed files. */
+export interface Waiting {
+  kind: 'waiting';
+  base: WorktreeBase;
+  result: string;
+  files: number;
+}
+
+/** The user is settling conflicts in their folder. */
+export interface Merging extends Omit<Waiting, 'kind'> {
+  kind: 'merging';
+  merge: HandMerge;
+}
+
+/** The worktree's files are no longer needed. `removed` says that they are gone. */
+export type Closed = { base?: WorktreeBase; removed?: true } & (
+  { kind: 'discarded' | 'unneeded' } | Applied
+);
+
+export interface Applied {
+  kind: 'applied';
+  /** Absent if the work was applied in format 1, which recorded no changes either. */
+  result?: string;
+  /** What was done to the user's folder, oldest first. */
+  changes: Change[];
+  /** Present after a merge by hand: the user's checks on the merged files. */
+  mergeChecks?: 'due' | Recheck[];
+}
+
+export interface HandMerge {
+  /** The snapshot of the work that is being merged. */
+  result: string;
+  /** What Taskwright has written in the folder, with an entry for each conflict. */
+  changes: Change[];
+  conflicts: Conflict[];
+  /** The conflicts for which the user has taken one side whole. */
+  chosen: string[];
+}
+
+/** `work` is the task's own changes, and `applied` what they did to the folder. */
+export type AppliedRound = Record<'work' | 'applied', Change[]>;
+
+/** Snapshots of a worktree: as it was `copied`, once its set-up had `prepared` it, and with the task's `result`. */
+export type Work = Record<'copied' | 'prepared' | 'result', string>;
+
+/** The files that a worktree's work starts from. */
+export interface WorktreeBase extends Omit<Work, 'result'> {
+  at: number;
+  /** The user's commit that the files lie on. */
+  commit?: string;
+  /** What the task did before this mark belongs to other starting files. */
+  after?: Mark;
+  /** The unapplied work of an earlier task that the files hold. */
+  includes?: Work & { task: string; worktree: string };
+  /** The ignored files that the task had written before an update. */
+  ignored?: string[];
+}
+
+export type WorktreeIn<State extends WorktreeState> = Worktree & { state: State };
+
+export function plannedWorktree(id: string, directory: string, purpose: Purpose): Worktree {
+  return { id, directory, purpose, state: { kind: 'planned' }, appliedRounds: [], commits: [] };
+}
+
+export function isUpdating(worktree: Worktree): worktree is WorktreeIn<Updating> {
+  return worktree.state.kind === 'outdated' || worktree.state.kind === 'rebasing';
+}
+
+export function isUnapplied(worktree: Worktree): worktree is WorktreeIn<Waiting | Merging> {
+  return worktree.state.kind === 'waiting' || worktree.state.kind === 'merging';
+}
+
+export function isClosed(worktree: Worktree): worktree is WorktreeIn<Closed> {
+  return ['applied', 'discarded', 'unneeded'].includes(worktree.state.kind);
+}
+
+export function isRemoved(worktree: Worktree): boolean {
+  return isClosed(worktree) && worktree.state.removed === true;
+}
+
+/** Whether the worktree's work is the user's to review and apply. */
+export function isOffered({ purpose, state, appliedRounds }: Worktree): boolean {
+  return purpose.kind !== 'experiment' && (state.base !== undefined || appliedRounds.length > 0);
+}
+
+/** Whether any of the worktree's work has been applied. It may have been undone since. */
+export function wasApplied({ state, appliedRounds }: Worktree): boolean {
+  return state.kind === 'applied' || appliedRounds.length > 0;
+}

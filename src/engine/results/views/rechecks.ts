@@ -1,0 +1,75 @@
+// What the user's checks say of files other than the task's own: its branch, and a merge by hand.
+
+import { bullets, listed, paragraphs } from '../../base/prose';
+import { summaryText } from '../../evidence/runs';
+import type { Task } from '../../model/task';
+import { code, plain, section } from '../../reports/markdown';
+import type { Branch, Recheck } from '../state/result';
+import { currentBranch } from '../state/rounds';
+import { mergeChecksOf } from '../state/worktrees';
+
+export function branchSection(task: Task): string {
+  const { branch } = task;
+  if (!branch) return '';
+  return section(
+    'Branch',
+    paragraphs(
+      `Committed to ${code(branch.name)}${currentBranch(task) ? '' : ', before the latest round'}.`,
+      branchChecks(branch),
+      branch.pullRequest && `Pull request: <${branch.pullRequest}>`,
+    ),
+  );
+}
+
+/** Says nothing if the branch holds exactly the files that were checked. */
+export function branchChecks({ unchecked, checks }: Branch): string {
+  return paragraphs(
+    unchecked.length > 0 &&
+      `The branch's files are not the ones that the task checked. They differ in ${listed(unchecked.map(code), 5)}.`,
+    checks && `On the branch itself:\n\n${recheckList(checks)}`,
+  );
+}
+
+const checkOutcomes: Record<Recheck['outcome'], string> = {
+  passed: 'Passed',
+  'as-before': 'Fails as before',
+  failed: 'Failed',
+};
+
+export function recheckLine(check: Recheck): string {
+  return `${checkOutcomes[check.outcome]}: ${check.command} (${summaryText(check)})`;
+}
+
+/** After a merge by hand, the task's own checks no longer speak of the files that the user has. */
+export function mergeVerdict(task: Task): string | undefined {
+  const checks = mergeChecksOf(task);
+  if (!checks) return undefined;
+  if (checks === 'due')
+    return 'You merged it by hand, and the checks are running on the merged files.';
+  if (checks.length === 0) return 'You merged it by hand, and no check has seen the merged files.';
+  const outcome = checks.every((each) => each.outcome === 'passed')
+    ? 'pass'
+    : checks.some((each) => each.outcome === 'failed')
+      ? 'do not pass'
+      : 'fail no worse than before';
+  return `You merged it by hand, and the checks ${outcome} on the merged files.`;
+}
+
+export function mergeSection(task: Task): string {
+  const checks = mergeChecksOf(task);
+  const verdict = mergeVerdict(task);
+  if (!checks || !verdict) return '';
+  return section(
+    'Checks on your merge',
+    checks === 'due' || checks.length === 0 ? verdict : recheckList(checks),
+  );
+}
+
+function recheckList(checks: Recheck[]): string {
+  return bullets(
+    checks.map(
+      (each) =>
+        `**${checkOutcomes[each.outcome]}** ${code(each.command)} · ${plain(summaryText(each))}`,
+    ),
+  );
+}

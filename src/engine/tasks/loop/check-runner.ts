@@ -1,0 +1,144 @@
+import { uniq } from 'lodash-es';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { messageOf, Unavailable } from '../../base/errors';
+import { evidenceOf, nameIn } from '../../evidence/evidence';
+import { newLinesIn, verdictOf } from '../../evidence/runs';
+import type { KeptRun, Ports, UserCommandOutcome } from '../../model/ports';
+import type { Task } from '../../model/task';
+import type { LiveWork } from './live';
+import type { Recorder } from './recorder';
+import type { TaskStore } from './store';
+
+/** Where a check is run, and for which task and step, if for any. */
+export interface CheckSite {
+  directory: string;
+  task?: string;
+  step?: string;
+}
+
+export interface RanCheck {
+  command: string;
+  outcome: UserCommandOutcome;
+}
+
+/** Told of a check's outcome, it returns the snapshots of the files for which that outcome holds. */
+type Witness = (outcome: UserCommandOutcome) => Promise<string[]>;
+
+/** The one way to run a check of the user's. Each outcome is kept for the next task on the same files. */
+export class CheckRunner {
+  /** By folder. Two suites in one folder would get in each other's way, and one's result may serve both. */
+  private readonly queues = new Map<string, LimitFunction>();
+  private readonly lifetime = new AbortController();
+
+  constructor(
+    private readonly ports: Ports,
+    private readonly tasks: TaskStore,
+    private readonly recorder: Recorder,
+    private readonly live: LiveWork,
+  ) {}
+
+  close(): void {
+    this.lifetime.abort();
+  }
+
+  inTurn<T>(directory: string, work: () => Promise<T>): Promise<T> {
+    const queue = this.queues.get(directory) ?? pLimit(1);
+    this.queues.set(directory, queue);
+    return queue(work);
+  }
+
+  /** Runs checks for no task. An abort ends the wait at once, even for a turn behind a task's check. */
+  async runAll(
+    commands: string[],
+    directory: string,
+    signal: AbortSignal,
+    onStart?: (command: string, index: number) => void,
+  ): Promise<RanCheck[]> {
+    const cancelled = new Promise<UserCommandOutcome>((resolve) =>
+      signal.addEventListener('abort', () => resolve({ exit: 'interrupted', output: '' })),
+    );
+    const ran: RanCheck[] = [];
+    for (const [index, command] of commands.entries()) {
+      if (signal.aborted) break;
+      onStart?.(command, index);
+      const ended = this.inTurn(directory, () =>
+        signal.aborted ? cancelled : this.run(command, { directory }, signal),
+      );
+      ran.push({ command, outcome: await Promise.race([ended, cancelled]) });
+    }
+    return ran;
+  }
+
+  /** The caller must have the folder's turn. A run for a task becomes part of that task's evidence. */
+  async run(command: string, site: CheckSite, signal: AbortSignal): Promise<UserCommandOutcome> {
+    const { settings, runUserCommand, clock } = this.ports;
+    const { directory, task, step } = site;
+    requireTrust(this.ports);
+    const witness = await (task ? this.record(command, { ...site, task }) : this.watch(directory));
+    const startedAt = clock.now();
+    const execute = (onOutput?: (output: string) => void): Promise<UserCommandOutcome> =>
+      runUserCommand(command, {
+        directory,
+        timeoutMs: settings.checkTimeoutMs(),
+        signal: AbortSignal.any([signal, this.lifetime.signal]),
+        pipefail: true,
+        task,
+        onOutput,
+      });
+    const outcome = await (task
+      ? this.live.duringCheck({ task, step, command }, execute)
+      : execute());
+    const run = { ...outcome, durationMs: clock.now() - startedAt };
+    for (const snapshot of await witness(outcome)) this.keep([directory, command, snapshot], run);
+    return outcome;
+  }
+
+  private async watch(directory: string): Promise<Witness> {
+    const before = await this.ports.trees.take(directory);
+    return async () => ((await this.ports.trees.take(directory)) === before ? [before] : []);
+  }
+
+  private async record(command: string, site: CheckSite & { task: string }): Promise<Witness> {
+    const action = {
+      kind: 'command',
+      call: this.ports.newId(),
+      command,
+      folder: site.directory,
+    } as const;
+    await this.recorder.started(site, action);
+    return async ({ whole, ...outcome }) => {
+      const before = this.outputOfBaseline(this.tasks.get(site.task), site.directory, command);
+      const newLines = whole && before ? newLinesIn(whole, before) : undefined;
+      await this.recorder.ended(site, { ...action, ...outcome, newLines });
+      const { snapshots, meanwhile, changes } =
+        this.tasks.get(site.task).commands.findLast(({ call }) => call === action.call) ?? {};
+      const isDisturbed = meanwhile || changes?.some(({ from }) => from !== null);
+      return snapshots && !isDisturbed ? uniq([snapshots.before, snapshots.after]) : [];
+    };
+  }
+
+  private outputOfBaseline(task: Task, directory: string, command: string): string | undefined {
+    const baseline = evidenceOf(task, directory).baselineOf(nameIn(directory, command));
+    const key = baseline?.snapshots && [directory, command, baseline.snapshots.before];
+    return key && this.ports.checkStore.result(key)?.whole;
+  }
+
+  /** A check that could not run, or was cut short, says nothing about the files. */
+  private keep(key: string[], run: KeptRun): void {
+    if (typeof run.exit !== 'number' || verdictOf(run) === 'missing') return;
+    try {
+      this.ports.checkStore.keep(key, run);
+    } catch (error) {
+      this.ports.log.warn(`Could not keep a check's result: ${messageOf(error)}`);
+    }
+  }
+}
+
+/** Checks, set-up commands and git's hooks are all code of the repository's. */
+export function requireTrust({ settings }: Ports): void {
+  if (!settings.trusted())
+    throw new Unavailable(
+      'untrusted',
+      'Taskwright runs checks and git hooks only in a trusted workspace.',
+    );
+}

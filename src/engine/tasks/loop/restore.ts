@@ -1,0 +1,42 @@
+import { resolve } from 'node:path';
+import { changeHistoryOf } from '../../evidence/evidence';
+import type { Ports } from '../../model/ports';
+import type { Task } from '../../model/task';
+import { type Change, isStored, isStoredChange, pathsOf, reversed } from '../../model/trees';
+import { mergeHistory } from './merge-history';
+import type { Recorder } from './recorder';
+
+/**
+ * Brings back the user's work that a task wiped out. That work wins over the task's conflicting
+ * edits, and goes beside a file that the user has written since.
+ */
+export async function restoreDestroyed(
+  ports: Ports,
+  recorder: Recorder,
+  task: Task,
+): Promise<void> {
+  const { trees, checkout } = ports;
+  const { id, directory, uncommitted } = task;
+  const destroyed = task.destroyed.filter(({ from }) => isStored(from));
+  const committed = await checkout.committed(directory, uncommitted?.commit, pathsOf(destroyed));
+  // Only the way back to the commit is undone, since the same action may have made the task's own edit.
+  const reversions = destroyed.map((change) => {
+    const content = change.to && committed.get(change.path);
+    return content ? { ...change, to: trees.store(content, change.to) } : change;
+  });
+  const now = await trees.current(directory, pathsOf(destroyed));
+  const { changes, conflicts } = await mergeHistory(trees, reversed(reversions), now);
+  const forced = conflicts.map(({ path, ours, theirs }): Change => {
+    const isTasks = changeHistoryOf(task).some(
+      (change) => change.path === path && change.to === ours,
+    );
+    return isTasks || ours === null
+      ? { path, from: ours, to: theirs }
+      : { path: `${path}.restored-${id}`, from: null, to: theirs };
+  });
+  changes.push(...forced.filter(isStoredChange));
+  const paths = pathsOf(changes).map((file) => resolve(directory, file));
+  const action = { kind: 'edit', call: ports.newId(), paths } as const;
+  await recorder.started({ task: id }, action);
+  await trees.write(directory, changes).finally(() => recorder.ended({ task: id }, action));
+}
