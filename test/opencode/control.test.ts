@@ -12,6 +12,7 @@ import {
 } from '../../src/engine/model/queries';
 import { usageOf } from '../../src/engine/usage/state/usage';
 import { gatedCommand, isAlive, mainlyOn } from '../support/opencode';
+import { invalidField, notAllowed } from '../support/refusals';
 
 for (const generation of mainlyOn(2))
   describe(`Controlling a task on OpenCode ${generation}`, () => control(generation));
@@ -91,8 +92,8 @@ function control(generation: 1 | 2) {
         harness.task(id).steps.map(({ status }) => status),
         ['retired', 'retired'],
       );
-      await assert.rejects(harness.actions.resume(id), /The task is stopped/);
-      await assert.rejects(harness.actions.start(id), /The task is stopped/);
+      await assert.rejects(harness.actions.resume(id), notAllowed('wrong-state'));
+      await assert.rejects(harness.actions.start(id), notAllowed('wrong-state'));
     });
 
     it("interrupts only the named retired step, and keeps another's late report as history", async () => {
@@ -208,7 +209,7 @@ function control(generation: 1 | 2) {
         const started = harness.start(() => 'Hello.', { profiles: { worker } });
         await assert.rejects(
           started,
-          new RegExp(`has no ${Object.keys(worker)[0]} named ".*none"`),
+          invalidField('profiles', undefined, Object.values(worker)[0]),
         );
         assert.deepEqual(harness.model.requests, []);
       }

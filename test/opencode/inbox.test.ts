@@ -5,6 +5,7 @@ import { cast, finish, plan, report, shell, step, subagent } from '../../dev/mod
 import { until } from '../../dev/wait';
 import { conversationOf, nameOf, openRequests } from '../../src/engine/model/queries';
 import { mainlyOn, useOpenCode } from '../support/opencode';
+import { invalidField } from '../support/refusals';
 
 const config = {
   subagent_depth: 3,
@@ -104,9 +105,12 @@ for (const generation of mainlyOn(2)) {
           ask: request.id,
           answer: { kind: 'question', choices },
         });
-      await assert.rejects(answer(['Euros', 'Dollars'], ['Tax']), /only one/);
+      await assert.rejects(
+        answer(['Euros', 'Dollars'], ['Tax']),
+        invalidField('0', 'several-choices'),
+      );
       await answer(['Euros'], ['Tax', '运费']);
-      await assert.rejects(answer(['Dollars'], ['Tips']), /already been answered/);
+      await assert.rejects(answer(['Dollars'], ['Tips']), { code: 'conflict', reason: 'answered' });
       const task = await h.reach(id, 'ready');
       assert.equal(task.conversations.filter(({ kind }) => kind === 'helper').length, 2);
       assert.equal(
@@ -130,7 +134,7 @@ for (const generation of mainlyOn(2)) {
           ask: request.id,
           answer: { kind: 'permission', choice: 'once' },
         }),
-        /expired/,
+        { code: 'conflict', reason: 'expired' },
       );
     });
   });

@@ -25,6 +25,7 @@ import type { TaskView } from '../../src/engine/api/views';
 import { overJson } from '../support/json-client';
 import { gatedCommand } from '../support/opencode';
 import { nextRound, shellIn } from '../support/results';
+import { invalidField, notAllowed } from '../support/refusals';
 
 describe('ProjectApi, with every call and change sent through the socket of a runner', () => {
   let harness: Harness;
@@ -79,10 +80,10 @@ describe('ProjectApi, with every call and change sent through the socket of a ru
   });
 
   it('gives each refusal a code, and the field at fault', async () => {
-    await assert.rejects(api.act({ kind: 'create-task', draft: { goal: ' ' } }), {
-      code: 'invalid',
-      fields: { goal: 'Say what the task should do.' },
-    });
+    await assert.rejects(
+      api.act({ kind: 'create-task', draft: { goal: ' ' } }),
+      invalidField('goal'),
+    );
     await assert.rejects(engine.act({ kind: 'fly' } as never), { code: 'invalid' });
     await assert.rejects(api.task('nothing'), { code: 'not-found' });
     await assert.rejects(api.file('--help'), { code: 'not-found' });
@@ -95,10 +96,10 @@ describe('ProjectApi, with every call and change sent through the socket of a ru
     const { goal, refusals } = await api.task(task);
     assert.equal(goal, 'Two.');
     for (const kind of ['pause', 'resend', 'retry-halt'] as const) {
-      assert.match(refusals[kind] ?? '', /^Nothing was done/);
+      assert.ok(refusals[kind]);
       await assert.rejects(api.act({ kind, task }), {
         code: 'not-allowed',
-        message: refusals[kind],
+        ...refusals[kind],
       });
     }
   });
@@ -190,7 +191,7 @@ describe('ProjectApi, with every call and change sent through the socket of a ru
       lines.length > 0 && lines.every(({ model, cost }) => model.includes('/') && cost > 0),
     );
     assert.equal(limit, undefined);
-    await assert.rejects(api.act({ kind: 'lift-limit' }), /no monthly limit/);
+    await assert.rejects(api.act({ kind: 'lift-limit' }), notAllowed('no-limit'));
   });
 
   it('applies one worktree and discards another, which does not count as accepting blockers', async () => {
@@ -311,7 +312,7 @@ describe('ProjectApi, with every call and change sent through the socket of a ru
     await api.act({ kind: 'end-run', schedule });
     await assert.rejects(
       api.act({ kind: 'delete', task, withConversations: false }),
-      /deleted with its schedule/,
+      notAllowed('scheduled-run'),
     );
     for (const [kind, phase] of [
       ['start', 'active'],

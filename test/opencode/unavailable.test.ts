@@ -18,46 +18,34 @@ describe('Starting a task when OpenCode cannot run it', () => {
   const program = () => path.join(harness.sandbox.root, 'program');
   const withEnv = (more: object) => ({ env: { ...harness.sandbox.env, ...more } });
 
-  const causes: [code: string, message: RegExp, options: () => object][] = [
+  const causes: [code: string, naming: RegExp | undefined, options: () => object][] = [
     [
       'not-installed',
-      /There is no program at .*program, the path given/,
+      /\/program\b/,
       () => ({ settings: { ...harness.settings, binarySetting: program } }),
     ],
-    [
-      'unsupported-version',
-      /is OpenCode 0\.9\.1\. Taskwright supports/,
-      () => install('echo 0.9.1'),
-    ],
-    [
-      'unsupported-version',
-      /is OpenCode 3\.0\.0\. Taskwright supports OpenCode 1\.19 or a later 1\.x, and 2\.2 or/,
-      () => install('echo opencode v3.0.0'),
-    ],
+    ['unsupported-version', /0\.9\.1/, () => install('echo 0.9.1')],
+    ['unsupported-version', /3\.0\.0.*1\.19.*2\.2/, () => install('echo opencode v3.0.0')],
     [
       'failed-to-start',
-      /exit code 7[^]*Broken config/,
+      /\b7\b[^]*Broken config/,
       () => install('[ "$1" = --version ] && exec echo 1.19.5\necho Broken config >&2; exit 7'),
     ],
-    ['plugin-not-loaded', /without Taskwright's plugin/, () => withEnv({ OPENCODE_PURE: '1' })],
-    [
-      'no-model',
-      /no model to use/,
-      () => withEnv({ OPENCODE_CONFIG_CONTENT: '{"enabled_providers":[]}' }),
-    ],
-    [
-      'untrusted',
-      /not trusted/,
-      () => ({ settings: { ...harness.settings, trusted: () => false } }),
-    ],
+    ['plugin-not-loaded', undefined, () => withEnv({ OPENCODE_PURE: '1' })],
+    ['no-model', undefined, () => withEnv({ OPENCODE_CONFIG_CONTENT: '{"enabled_providers":[]}' })],
+    ['untrusted', undefined, () => ({ settings: { ...harness.settings, trusted: () => false } })],
   ];
 
-  for (const [code, message, options] of causes) {
+  for (const [code, naming, options] of causes) {
     it(`names the cause ${code}, leaves the task prepared and no server running`, async () => {
       await harness.local.close();
       await harness.open(options());
       const { id } = harness.actions.create({ goal: 'Fix it.' });
-      await assert.rejects(harness.actions.start(id), { name: 'Unavailable', code, message });
+      await assert.rejects(harness.actions.start(id), {
+        name: 'Unavailable',
+        code,
+        ...(naming && { message: naming }),
+      });
       assert.equal(harness.task(id).phase.kind, 'prepared');
       assert.deepEqual(findMarked(storeVariable, [storeMark(harness.local.root)]), []);
     });

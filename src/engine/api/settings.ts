@@ -50,7 +50,9 @@ export function parseSetting<Key extends SettingKey>(
   if (parsed.success) return parsed.data as Setting<Key>;
   const [issue] = parsed.error.issues;
   const name = ['taskwright', key, ...(issue?.path ?? [])].join('.');
-  throw new Refusal('invalid', `The setting ${name} is not valid. ${issue?.message ?? ''}`);
+  throw new Refusal('invalid', `The setting ${name} is not valid. ${issue?.message ?? ''}`, {
+    reason: 'bad-setting',
+  });
 }
 
 export function defaultsIn(values: SettingValues): Defaults {

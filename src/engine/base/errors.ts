@@ -102,8 +102,8 @@ export class WriteFailed extends Error {
   }
 }
 
-export function refuseField(field: string, message: string): never {
-  throw new Refusal('invalid', message, { fields: { [field]: message } });
+export function refuseField(field: string, message: string, reason?: string): never {
+  throw new Refusal('invalid', message, { fields: { [field]: message }, reason });
 }
 
 /** Why something is not allowed now. `reason` is for programs, and `message` for people. */
@@ -113,8 +113,7 @@ export function obstacle(reason: string, message: string): Obstacle {
   return { reason, message };
 }
 
-export function refuseWith(found: Obstacle | string | undefined): void {
-  if (typeof found === 'string') throw new Refusal('not-allowed', found);
+export function refuseWith(found: Obstacle | undefined): void {
   if (found) throw new Refusal('not-allowed', found.message, { reason: found.reason });
 }
 

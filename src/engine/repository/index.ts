@@ -65,7 +65,10 @@ export function playbookIdsIn(files: Files): string[] {
 function required<T>({ value, mistakes }: Reading<T>, field?: string): T {
   if (!mistakes) return value;
   const message = mistakes.slice(0, 5).map(mistakeText).join('\n');
-  throw new Refusal('invalid', message, field ? { fields: { [field]: message } } : {});
+  throw new Refusal('invalid', message, {
+    fields: field ? { [field]: message } : {},
+    paths: [...new Set(mistakes.map(({ file }) => file))],
+  });
 }
 
 function configIn(files: Files): Reading<RepositoryConfig> {

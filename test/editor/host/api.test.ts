@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { TaskwrightApi } from '../../../src/api';
 import { allCommands } from '../../../src/commands';
+import { invalidField, notAllowed } from '../../support/refusals';
 
 describe('the extension in its host', () => {
   const extension = vscode.extensions.getExtension<TaskwrightApi>('taskwright.taskwright')!;
@@ -19,19 +20,20 @@ describe('the extension in its host', () => {
   });
 
   it('rejects what it refuses, with the reason', async () => {
-    await assert.rejects(api.createTask({ goal: ' ' }), /Say what the task should do/);
-    await assert.rejects(api.getTask('nothing'), /There is no such task/);
+    await assert.rejects(api.createTask({ goal: ' ' }), invalidField('goal'));
+    await assert.rejects(api.getTask('nothing'), { code: 'not-found' });
     const { id } = await api.createTask({ goal: 'Wait.' });
-    await assert.rejects(api.pauseTask(id), /not started/);
+    await assert.rejects(api.pauseTask(id), notAllowed('wrong-state'));
   });
 
   it('names a setting that was edited into nonsense', async () => {
     const configuration = vscode.workspace.getConfiguration('taskwright');
     await configuration.update('budget.cost', 'plenty', true);
-    await assert.rejects(
-      api.createTask({ goal: 'Wait.' }),
-      /taskwright\.budget\.cost is not valid/,
-    );
+    await assert.rejects(api.createTask({ goal: 'Wait.' }), {
+      code: 'invalid',
+      reason: 'bad-setting',
+      message: /taskwright\.budget\.cost/,
+    });
     await configuration.update('budget.cost', undefined, true);
   });
 

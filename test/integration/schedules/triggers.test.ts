@@ -5,6 +5,7 @@ import { until } from '../../../dev/wait';
 import { systemClock } from '../../../src/engine/adapters/system';
 import { runsOf } from '../../../src/engine/schedules/state/schedule';
 import { edit, oneStep, useResults } from '../../support/results';
+import { invalidField } from '../../support/refusals';
 
 const fix = () =>
   oneStep(edit('src/cart.js', 'sum + item.price', 'sum + item.price * item.quantity'));
@@ -75,7 +76,7 @@ describe('A schedule on a real repository', () => {
     assert.equal(t.sh('git rev-parse HEAD; git status --short'), before);
     await assert.rejects(
       create({ rule: { branch: branch!.name, zone: 'UTC' } }),
-      /own branches trigger nothing/,
+      invalidField('branch', 'own-branch'),
     );
 
     fs.rmSync(theirs, { recursive: true });

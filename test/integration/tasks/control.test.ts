@@ -6,6 +6,7 @@ import { cast, check, finish, plan, report, shell, step } from '../../../dev/mod
 import { until } from '../../../dev/wait';
 import { useFakeHarness } from '../../support/fake-harness';
 import { gatedCommand } from '../../support/opencode';
+import { notAllowed } from '../../support/refusals';
 
 describe('A task that is running', () => {
   let h: FakeHarness;
@@ -20,7 +21,7 @@ describe('A task that is running', () => {
     await gate.begun();
     const journal = path.join(h.local.root, 'tasks', `${id}.journal`);
     fs.renameSync(journal, `${journal}.away`);
-    await assert.rejects(h.actions.sendMessage(id, 'Unsaved.'), /could not save/);
+    await assert.rejects(h.actions.sendMessage(id, 'Unsaved.'), { code: 'write-failed' });
     fs.renameSync(`${journal}.away`, journal);
     await h.actions.sendMessage(id, 'Saved.');
     await until(() => lastPrompt().includes('Saved.'));
@@ -34,9 +35,9 @@ describe('A task that is running', () => {
     await gate.begun();
     await h.actions.edit(id, { goal: 'Fix the tax too.' }, 1);
     await until(() => lastPrompt().includes('Fix the tax too.'));
-    await assert.rejects(h.actions.edit(id, { goal: 'Stale.' }, 1), /edited elsewhere/);
+    await assert.rejects(h.actions.edit(id, { goal: 'Stale.' }, 1), { code: 'conflict' });
     assert.equal(h.task(id).goal, 'Fix the tax too.');
-    await assert.rejects(h.actions.cleaner.delete(id, true), /Stop the task before/);
+    await assert.rejects(h.actions.cleaner.delete(id, true), notAllowed('not-over'));
     await h.api.act({ kind: 'stop', task: id });
   });
 

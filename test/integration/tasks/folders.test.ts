@@ -18,6 +18,7 @@ import { until } from '../../../dev/wait';
 import { unapplied } from '../../../src/engine/results/state/worktrees';
 import { useFakeHarness } from '../../support/fake-harness';
 import { whileMoved } from '../../support/scratch-folder';
+import { notAllowed } from '../../support/refusals';
 
 const script = (worker: Line[]) =>
   cast({ coordinator: [plan(step('a')), shell('npm test'), finish()], a: [...worker, report()] });
@@ -47,10 +48,10 @@ describe('A folder and its store', () => {
     process.env.GIT_CONFIG_GLOBAL = '/dev/null';
     process.env.GIT_CONFIG_SYSTEM = '/dev/null';
     await assert
-      .rejects(
-        h.start(script(fix)),
-        /Nothing was done.*git config --global --add safe\.directory '.*shopping cart/,
-      )
+      .rejects(h.start(script(fix)), {
+        ...notAllowed('folder-unusable'),
+        message: /git config --global --add safe\.directory '.*shopping cart/,
+      })
       .finally(() => {
         for (const name of ['TEST_ASSUME_DIFFERENT_OWNER', 'CONFIG_GLOBAL', 'CONFIG_SYSTEM'])
           Reflect.deleteProperty(process.env, `GIT_${name}`);
@@ -62,11 +63,12 @@ describe('A folder and its store', () => {
     const { id, directory } = await h.run(script(fix), { workIn: 'worktree' });
     await until(() => unapplied(h.task(id)).length);
     await whileMoved(h.sandbox.folder, async (folder) => {
-      await assert.rejects(h.start(script(fix)), /has been moved or deleted\. Put it back/);
+      await assert.rejects(h.start(script(fix)), notAllowed('folder-unusable'));
       assert.deepEqual(h.model.requests, []);
-      await assert.rejects(h.api.act({ kind: 'apply', task: id, worktree: id }), (error: Error) =>
-        error.message.includes(`safe in ${directory}`),
-      );
+      await assert.rejects(h.api.act({ kind: 'apply', task: id, worktree: id }), {
+        ...notAllowed('folder-unusable'),
+        paths: [directory],
+      });
       const [change] = await h.api.changes(id);
       assert.match(atob(await h.api.file(change.to!)), /item\.price \* item\.quantity/);
 

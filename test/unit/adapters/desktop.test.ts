@@ -62,7 +62,7 @@ describe('A notification', () => {
     await runNotifyCommand('true', 'x'.repeat(1e6), where);
     await assert.rejects(
       runNotifyCommand('echo No route >&2; exit 6', '', where),
-      /ended with 6\. No route/,
+      /\b6\b.*No route/,
     );
   });
 });

@@ -6,6 +6,7 @@ import { compare } from '../../../src/engine/playbooks/compare';
 import { blind } from '../../../src/engine/playbooks/compare/judging';
 import { worktreeFailed } from '../../../src/engine/tasks/rules/observations';
 import { assertRefused, PaperTask } from '../../support/paper-task';
+import { invalidField } from '../../support/refusals';
 
 const profiles = { 'model-a': { model: 'acme/orca-2' }, 'model-b': { model: 'zeta/lynx' } };
 const artifact = { criteria: ['It works'], instructions: 'Fix it.' };
@@ -32,10 +33,10 @@ describe('a comparison', () => {
       playbook: 'compare',
       profiles: { 'model-a': profiles['model-a'], 'model-b': b ?? {} },
     });
-    assert.throws(() => new PaperTask(draft()), /Choose both/);
+    assert.throws(() => new PaperTask(draft()), invalidField('playbook'));
     assert.throws(
       () => new PaperTask(draft({ model: 'acme/orca-2', variant: 'high' })),
-      /must differ/,
+      invalidField('playbook'),
     );
   });
 

@@ -5,6 +5,7 @@ import { occurrencesAfter } from '../../../src/engine/schedules/state/calendar';
 import { previewSchedule } from '../../../src/engine/schedules/views/preview';
 import { describeComing, describeRuns } from '../../../src/engine/schedules/views/schedule';
 import { parseTime, parseZone, zoneNames } from '../../../src/engine/schedules/rules/typed-times';
+import { invalidField } from '../../support/refusals';
 
 describe('The calendar', () => {
   // prettier-ignore
@@ -102,8 +103,8 @@ describe('A typed time', () => {
 
   it('is refused when it is none, or could be either of two', () => {
     for (const text of ['', '24:00', '9:60', '13pm', '0am', '9:3', 'soon'])
-      assert.throws(() => parseTime(text), /Write one as 9:30/, text);
-    assert.throws(() => parseTime('9'), /morning or evening/);
+      assert.throws(() => parseTime(text), invalidField('time'), text);
+    assert.throws(() => parseTime('9'), invalidField('time', 'ambiguous'));
   });
 });
 
@@ -118,8 +119,8 @@ describe('A typed zone', () => {
   });
 
   it('is refused with the reason', () => {
-    assert.throws(() => parseZone('cst'), /"CST" is ambiguous: it can mean Chicago, China or Cuba/);
+    assert.throws(() => parseZone('cst'), invalidField('zone', 'ambiguous', 'Cuba'));
     for (const text of ['Mars/Olympus', '+02:00', ''])
-      assert.throws(() => parseZone(text), /not an IANA time zone/);
+      assert.throws(() => parseZone(text), invalidField('zone'));
   });
 });

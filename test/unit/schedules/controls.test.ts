@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { report } from '../../../dev/model/moves';
 import { Daily, endless, hour, runScript } from '../../support/daily';
+import { notAllowed } from '../../support/refusals';
 
 async function withRunUnderway() {
   const daily = await new Daily().press('start');
@@ -35,7 +36,7 @@ describe("A schedule's controls", () => {
   it('refuses Run Now while a run is pending, a double click included', async () => {
     const daily = new Daily();
     const first = daily.actions.runNow(daily.id);
-    await assert.rejects(daily.press('runNow'), /"Review the commits.*still pending/);
+    await assert.rejects(daily.press('runNow'), notAllowed('run-pending'));
     await daily.world.finish(first);
     assert.equal(daily.history.length, 1);
   });
@@ -94,9 +95,9 @@ describe("A schedule's controls", () => {
     const daily = await (await withRunUnderway()).press('stop');
     assert.deepEqual(daily.world.server.busy(), []);
     for (const control of ['start', 'runNow', 'pause'] as const)
-      await assert.rejects(daily.press(control), /It is stopped/);
-    assert.throws(() => daily.edit({}), /It is stopped/);
-    await assert.rejects(daily.world.actions.resume(daily.lastRun.id), /is stopped/);
+      await assert.rejects(daily.press(control), notAllowed('wrong-state'));
+    assert.throws(() => daily.edit({}), notAllowed('wrong-state'));
+    await assert.rejects(daily.world.actions.resume(daily.lastRun.id), notAllowed('wrong-state'));
     await daily.at('01-02T09:00');
     assert.deepEqual(daily.history, ['01-01 stopped']);
   });
@@ -108,7 +109,8 @@ describe("A schedule's controls", () => {
     world.network.carry = ({ name }) => (name === 'send' ? 'reply-lost' : 'delivered');
     await daily.press('runNow');
     assert.equal(daily.lastRun.messages[0].delivery, 'unconfirmed');
-    await assert.rejects(daily.press('pause'), /is paused, but its run is not.*unconfirmed/);
+    await assert.rejects(daily.press('pause'), notAllowed('unconfirmed'));
+    assert.equal(daily.schedule.phase, 'paused');
     await daily.press('checkRun');
     assert.deepEqual([daily.lastRun.messages[0].delivery, sends(daily)], ['accepted', 1]);
   });
@@ -118,7 +120,9 @@ describe("A schedule's controls", () => {
     daily.world.server.startFailure = 'The port is taken.';
     await daily.at('01-01T09:00');
     daily.edit({ goal: 'Review the issues.' });
-    assert.throws(() => daily.actions.edit(daily.id, daily.draft, { revision: 1 }), /elsewhere/);
+    assert.throws(() => daily.actions.edit(daily.id, daily.draft, { revision: 1 }), {
+      code: 'conflict',
+    });
     daily.world.server.startFailure = undefined;
     await daily.at('01-01T09:30');
     assert.deepEqual([daily.history, daily.lastRun.goal], [['01-01 ready'], 'Review the issues.']);
@@ -126,7 +130,7 @@ describe("A schedule's controls", () => {
 
   it('deletes a paused schedule with its runs, and refuses an active one', async () => {
     const daily = await withRunUnderway();
-    await assert.rejects(daily.press('delete'), /Pause or stop it first/);
+    await assert.rejects(daily.press('delete'), notAllowed('still-active'));
     await daily.press('pause');
     await daily.press('delete');
     assert.deepEqual(

@@ -3,6 +3,7 @@ import { limits } from '../../../src/engine/base/limits';
 import type { TranscriptEntry } from '../../../src/engine/model/runtime';
 import { Daily, endless, quick } from '../../support/daily';
 import { reportFor } from '../../support/tasks';
+import { invalidField } from '../../support/refusals';
 
 const sources = [
   { id: 'ses_a', title: 'Cart' },
@@ -109,7 +110,10 @@ describe('The conversations that a schedule follows', () => {
 
   it('refuses instructions that leave no room, with the remedy', () => {
     const long = { goal: 'g'.repeat(31_500), notes: 'n'.repeat(31_500) };
-    assert.throws(() => new Daily({ ...long, sources }), /Shorten them by 1,000 characters/);
+    assert.throws(
+      () => new Daily({ ...long, sources }),
+      invalidField('sources', undefined, '1,000'),
+    );
     assert.equal(new Daily(long).schedule.phase, 'paused');
   });
 });

@@ -7,6 +7,7 @@ import { openDecisions } from '../../../src/engine/model/queries';
 import { runsOf } from '../../../src/engine/schedules/state/schedule';
 import { Daily, endless, hour, quick, runScript } from '../../support/daily';
 import { reportFor } from '../../support/tasks';
+import { invalidField, notAllowed } from '../../support/refusals';
 
 async function started(rule: object, more = {}) {
   const daily = await new Daily({ rule: { zone: 'UTC', ...rule }, ...more }).press('start');
@@ -70,7 +71,7 @@ describe('A schedule for one time', () => {
     const daily = await started({ date: 'tomorrow', time: '9:00' });
     await daily.at('01-02T09:00');
     assert.deepEqual([daily.history, daily.world.project.activeSchedules], [['09:00 ready'], 0]);
-    await assert.rejects(daily.press('start'), /Its one run is over/);
+    await assert.rejects(daily.press('start'), notAllowed('no-time-left'));
     daily.edit({ rule: { date: 'today', time: '15:00', zone: 'UTC' } });
     await daily.press('start');
     await daily.at('01-02T15:00');
@@ -163,8 +164,11 @@ describe('A schedule that watches a branch', () => {
   });
 
   it('is refused for a branch that is not there, or that a fetch would not move', async () => {
-    await assert.rejects(started({ branch: 'mian' }), /no branch "mian"/);
-    await assert.rejects(started({ branch: 'main', fetch: true }), /Watch origin\/main instead/);
+    await assert.rejects(started({ branch: 'mian' }), invalidField('branch', 'no-branch', 'mian'));
+    await assert.rejects(
+      started({ branch: 'main', fetch: true }),
+      invalidField('branch', 'local-branch', 'origin/main'),
+    );
   });
 });
 
@@ -208,7 +212,7 @@ describe('A schedule that runs only if a check fails', () => {
   it('is refused without a check', async () => {
     await assert.rejects(
       started({ time: '9:00' }, { options: { onlyIfFailing: true } }),
-      /needs a check/,
+      invalidField('options', 'needs-check'),
     );
   });
 });
@@ -292,7 +296,7 @@ describe('A schedule that does not wait for decisions', () => {
     for (const option of ['noWait', 'toBranch'])
       await assert.rejects(
         started({ every: '1h' }, { options: { [option]: true } }),
-        /in a worktree/i,
+        invalidField('options', 'needs-worktree'),
       );
   });
 });

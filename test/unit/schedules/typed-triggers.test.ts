@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { parseTrigger } from '../../../src/engine/schedules/rules/typed-triggers';
 import { previewSchedule, previewTrigger } from '../../../src/engine/schedules/views/preview';
+import { invalidField } from '../../support/refusals';
 
 const now = Date.UTC(2030, 0, 1, 12);
 const parse = (rule: object) => parseTrigger({ zone: 'UTC', ...rule }, now);
@@ -81,32 +82,35 @@ describe('A trigger', () => {
     });
   }
 
-  const refusals: [rule: object, reason: RegExp][] = [
-    [{ cron: '*/4 * * * *' }, /4 minutes apart.*at most once in 5 minutes/],
-    [{ cron: '*/7 * * * *' }, /4 minutes apart/],
-    [{ cron: '1,59 0,23 * * *' }, /2 minutes apart/],
-    [{ cron: '0 0 30 feb *' }, /never run/],
-    [{ cron: '0 0 9 * * *' }, /five fields.*This has 6/],
-    [{ cron: '0 24 * * *' }, /"24" will not do as the hour. Write 0 to 23/],
-    [{ cron: '0 0 * * 1,' }, /as the weekday/],
-    [{ cron: '*/0 * * * *' }, /as the minute/],
-    [{ cron: '0 0 L * *' }, /as the day of the month/],
-    [{ cron: '0 0 * * 1#2' }, /as the weekday/],
-    [{ cron: '0 0 * * fri-mon' }, /rising ranges/],
-    [{ every: '4m' }, /at most once in 5 minutes/],
-    [{ every: '10' }, /minutes or hours/],
-    [{ every: '9999h' }, /at most 744 hours/],
-    [{ date: '3/4/2030', time: '9:00' }, /is not a date/],
-    [{ date: '2030-02-30', time: '9:00' }, /is not a date/],
-    [{ date: 'today', time: '9:00' }, /has passed/],
-    [{ dayOfMonth: 32, time: '9:00' }, /1 to 31/],
-    [{ branch: 'main~1' }, /Name one branch/],
-    [{ branch: '--upload-pack=x' }, /Name one branch/],
-    [{ cron: '0 0 * * *', every: '1h' }, /only one of cron and every/],
+  const refusals: [rule: object, ...Parameters<typeof invalidField>][] = [
+    [{ cron: '*/4 * * * *' }, 'cron', 'too-often', '4 minutes'],
+    [{ cron: '*/7 * * * *' }, 'cron', 'too-often', '4 minutes'],
+    [{ cron: '1,59 0,23 * * *' }, 'cron', 'too-often', '2 minutes'],
+    [{ cron: '0 0 30 feb *' }, 'cron', 'never-due'],
+    [{ cron: '0 0 9 * * *' }, 'cron', 'field-count', '6'],
+    [{ cron: '0 24 * * *' }, 'cron', undefined, 'hour'],
+    [{ cron: '0 0 * * 1,' }, 'cron', undefined, 'weekday'],
+    [{ cron: '*/0 * * * *' }, 'cron', undefined, 'minute'],
+    [{ cron: '0 0 L * *' }, 'cron', undefined, 'day of the month'],
+    [{ cron: '0 0 * * 1#2' }, 'cron', undefined, 'weekday'],
+    [{ cron: '0 0 * * fri-mon' }, 'cron', undefined, 'fri-mon'],
+    [{ every: '4m' }, 'every', 'too-often'],
+    [{ every: '10' }, 'every', 'ambiguous'],
+    [{ every: '9999h' }, 'every', 'too-seldom', '744'],
+    [{ date: '3/4/2030', time: '9:00' }, 'date'],
+    [{ date: '2030-02-30', time: '9:00' }, 'date'],
+    [{ date: 'today', time: '9:00' }, 'date', 'never-due'],
+    [{ dayOfMonth: 32, time: '9:00' }, 'dayOfMonth'],
+    [{ branch: 'main~1' }, 'branch'],
+    [{ branch: '--upload-pack=x' }, 'branch'],
+    [{ cron: '0 0 * * *', every: '1h' }, 'rule'],
   ];
-  for (const [rule, reason] of refusals) {
+  for (const [rule, ...expected] of refusals) {
     it(`is refused as ${JSON.stringify(rule)}`, () =>
-      assert.throws(() => previewTrigger({ zone: 'UTC', ...rule }, now), reason));
+      assert.throws(
+        () => previewTrigger({ zone: 'UTC', ...rule }, now),
+        invalidField(...expected),
+      ));
   }
 
   it('may run near midnight on days that are not neighbours', () => {

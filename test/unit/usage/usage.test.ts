@@ -89,7 +89,7 @@ describe("A folder's usage", () => {
       world.open();
       listen();
       await spend(2);
-      await assert.rejects(ask(), { code: 'limit-reached', message: /\$0\.10, 100% of/ });
+      await assert.rejects(ask(), { code: 'limit-reached', message: /\$0\.10.*100%/ });
       world.project.usage.lift();
       world.open();
       await spend(1);

@@ -85,7 +85,7 @@ export class ScheduleActions {
     const schedule = this.allowed(id, 'pause');
     const task = this.pendingTask(schedule);
     const isWorking = task !== undefined && isUnderway(task);
-    const obstacle = isWorking ? obstacleTo(task, 'pause')?.message : undefined;
+    const obstacle = isWorking ? obstacleTo(task, 'pause') : undefined;
     // The run goes first, so that a crash cannot leave it working under a schedule that is paused.
     if (isWorking && !obstacle) this.stores.tasks.commit(task.id, controls.pause);
     this.engine().scheduler.launcher.cancel(id);
@@ -93,7 +93,8 @@ export class ScheduleActions {
     if (obstacle)
       throw new Refusal(
         'not-allowed',
-        `The schedule "${schedule.title}" is paused, but its run is not. ${obstacle}`,
+        `The schedule "${schedule.title}" is paused, but its run is not. ${obstacle.message}`,
+        { reason: obstacle.reason },
       );
     if (task) await this.engine().driver.tried(task.id);
   }

@@ -98,13 +98,16 @@ export class BranchWatcher {
 /** Returns a branch's commit, or refuses a branch that cannot be watched. */
 export function requireWatchable(ports: Ports, tasks: TaskStore, rule: BranchRule): string {
   const { branch, fetch } = rule;
-  const found = findBranch(ports, branch) ?? refuseField('branch', missingBranchText(branch));
+  const found =
+    findBranch(ports, branch) ?? refuseField('branch', missingBranchText(branch), 'no-branch');
   if (fetch && !found.isRemote)
     refuseField(
       'branch',
       `A fetch never moves the local "${branch}". Watch origin/${branch} instead.`,
+      'local-branch',
     );
-  if (isTaskwrightBranch(tasks, branch, found)) refuseField('branch', ownBranchText(branch));
+  if (isTaskwrightBranch(tasks, branch, found))
+    refuseField('branch', ownBranchText(branch), 'own-branch');
   return found.tip;
 }
 

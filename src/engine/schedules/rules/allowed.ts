@@ -1,6 +1,6 @@
 // What the user can do with a schedule.
 
-import { refuseWith } from '../../base/errors';
+import { type Obstacle, obstacle, refuseWith } from '../../base/errors';
 import { abilitiesOf, type Ability, type TaskSummary } from '../../tasks/rules/summaries';
 import {
   hasNoTimeLeft,
@@ -23,14 +23,14 @@ const scheduleActions = [
 export type ScheduleAction = (typeof scheduleActions)[number];
 
 /** Why the user cannot take an action now, if they cannot. */
-function scheduleObstacle(summary: ScheduleSummary, action: ScheduleAction): string | undefined {
+function scheduleObstacle(summary: ScheduleSummary, action: ScheduleAction): Obstacle | undefined {
   const { phase, pending } = summary;
-  const unless = (allowed: boolean): string | undefined =>
-    allowed ? undefined : `It is ${phase}.`;
+  const unless = (allowed: boolean): Obstacle | undefined =>
+    allowed ? undefined : obstacle('wrong-state', `It is ${phase}.`);
   switch (action) {
     case 'start':
       if (phase === 'paused' && !pending && hasNoTimeLeft(summary))
-        return 'Its one run is over. Edit it to give it another time.';
+        return obstacle('no-time-left', 'Its one run is over. Edit it to give it another time.');
       return unless(phase === 'paused');
     case 'pause':
       return unless(phase === 'active' || (phase === 'paused' && pending !== undefined));
@@ -40,13 +40,15 @@ function scheduleObstacle(summary: ScheduleSummary, action: ScheduleAction): str
     case 'run-now':
       return (
         unless(phase !== 'stopped') ??
-        (pending && 'A run is still pending. Let it finish, or end it.')
+        (pending
+          ? obstacle('run-pending', 'A run is still pending. Let it finish, or end it.')
+          : undefined)
       );
     case 'check-run':
     case 'end-run':
-      return pending ? undefined : 'No run is pending.';
+      return pending ? undefined : obstacle('no-run-pending', 'No run is pending.');
     case 'delete':
-      return phase === 'active' ? 'Pause or stop it first.' : undefined;
+      return phase === 'active' ? obstacle('still-active', 'Pause or stop it first.') : undefined;
   }
 }
 
@@ -58,14 +60,17 @@ export function requireAllowedOnSchedule(schedule: Schedule, action: ScheduleAct
   refuseWith(scheduleRefusalsOf(schedule)[action]);
 }
 
-export function scheduleRefusalsOf(schedule: Schedule): Partial<Record<ScheduleAction, string>> {
+export function scheduleRefusalsOf(schedule: Schedule): Partial<Record<ScheduleAction, Obstacle>> {
   const summary = summarizeSchedule(schedule);
   return Object.fromEntries(
     scheduleActions.map((action) => {
-      const obstacle = scheduleObstacle(summary, action);
+      const found = scheduleObstacle(summary, action);
       return [
         action,
-        obstacle && `Nothing was done to the schedule "${schedule.title}". ${obstacle}`,
+        found && {
+          ...found,
+          message: `Nothing was done to the schedule "${schedule.title}". ${found.message}`,
+        },
       ];
     }),
   );

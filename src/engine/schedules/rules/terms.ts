@@ -111,20 +111,28 @@ export function withConfig(
 }
 
 function requireOptionsFit({ options, setup }: Terms, playbook: Playbook): void {
-  const refuse = (message: string): never => refuseField('options', message);
+  const refuse = (reason: string, message: string): never =>
+    refuseField('options', message, reason);
   if (options.onlyIfFailing && usersChecks({ setup }).length === 0)
-    refuse('To run only if a check fails, the schedule needs a check. Add one.');
+    refuse('needs-check', 'To run only if a check fails, the schedule needs a check. Add one.');
   if (options.toBranch && worksApart(playbook))
-    refuse(`A ${playbook.name} run has several results, so you choose which goes to a branch.`);
+    refuse(
+      'several-results',
+      `A ${playbook.name} run has several results, so you choose which goes to a branch.`,
+    );
   if (setup.workIn === 'worktree' || worksApart(playbook)) return;
-  if (options.toBranch) refuse('For results to go straight to a branch, work in a worktree.');
+  if (options.toBranch)
+    refuse('needs-worktree', 'For results to go straight to a branch, work in a worktree.');
   if (options.noWait)
-    refuse('Runs that do not wait for each other need their own files. Work in a worktree.');
+    refuse(
+      'needs-worktree',
+      'Runs that do not wait for each other need their own files. Work in a worktree.',
+    );
 }
 
 export function triggerWithFuture(input: unknown, now: number): Trigger {
   const rule = parseTrigger(input, now);
   if (hasNoTimeLeft({ rule, since: now }))
-    refuseField('date', 'That time has passed, so it would never run.');
+    refuseField('date', 'That time has passed, so it would never run.', 'never-due');
   return rule;
 }

@@ -23,7 +23,11 @@ export function parseTime(text: string): string {
     refuseField('time', `${invalidValueText(text, 'a time')}Write one as 9:30, 21:30 or 9:30 pm.`);
   }
   if (/^([1-9]|1[0-2])$/.test(typed))
-    refuseField('time', `"${typed}" could be morning or evening. Write ${typed}am or ${typed}pm.`);
+    refuseField(
+      'time',
+      `"${typed}" could be morning or evening. Write ${typed}am or ${typed}pm.`,
+      'ambiguous',
+    );
   const hour24 = half ? (hour % 12) + (half === 'p' ? 12 : 0) : hour;
   return [hour24, minute].map((part) => String(part).padStart(2, '0')).join(':');
 }
@@ -73,7 +77,11 @@ export function parseMinutes(text: string): number {
     .replace(/^(\d+)\s*(d|days?)$/, (_, days: string) => `${Number(days) * 24}h`)
     .replace(/(?<=\d),(?=\d\d?\b)|(?<=\d),(?=\d\d?[hm])/, '.');
   if (/^\d+$/.test(typed))
-    refuseField('every', `"${shorten(typed, 20)}" could be minutes or hours. Say which.`);
+    refuseField(
+      'every',
+      `"${shorten(typed, 20)}" could be minutes or hours. Say which.`,
+      'ambiguous',
+    );
   const [, hours, minutes] =
     /^(?:(\d*\.?\d+)\s*(?:h|hrs?|hours?))?\s*(?:(\d+)\s*(?:m|mins?|minutes?))?$/.exec(typed) ?? [];
   if (hours ?? minutes) return Math.round(Number(hours ?? 0) * 60) + Number(minutes ?? 0);
@@ -111,10 +119,14 @@ export const zoneAdvice = 'Use the name of a place, such as America/Chicago.';
 
 export function parseZone(text: string): string {
   const found = findZone(text);
-  return 'zone' in found ? found.zone : refuseField('zone', `${found.problem} ${zoneAdvice}`);
+  return 'zone' in found
+    ? found.zone
+    : refuseField('zone', `${found.problem} ${zoneAdvice}`, found.reason);
 }
 
-export function findZone(text: string): { zone: string } | { problem: string } {
+export function findZone(
+  text: string,
+): { zone: string } | { problem: string; reason?: 'ambiguous' } {
   const name = text
     .normalize('NFKC')
     .trim()
@@ -128,7 +140,7 @@ export function findZone(text: string): { zone: string } | { problem: string } {
     const why = meanings[upper]
       ? `it can mean ${meanings[upper]}`
       : 'it does not say where, or whether the clocks change in summer';
-    return { problem: `"${upper}" is ambiguous: ${why}.` };
+    return { problem: `"${upper}" is ambiguous: ${why}.`, reason: 'ambiguous' };
   }
   if (/^[+-]/.test(name) || !IANAZone.isValidZone(name))
     return { problem: `"${shorten(text, 40)}" is not an IANA time zone.` };

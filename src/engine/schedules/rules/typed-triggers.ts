@@ -77,9 +77,9 @@ function kindOf(typed: RuleInput): Trigger['kind'] {
 }
 
 function intervalOf({ every = '', minutes = parseMinutes(every) }: RuleInput): number {
-  if (minutes < limits.minutesBetweenRuns) refuseField('every', rateLimit);
+  if (minutes < limits.minutesBetweenRuns) refuseField('every', rateLimit, 'too-often');
   if (minutes > limits.intervalHours * 60)
-    refuseField('every', `An interval can be at most ${limits.intervalHours} hours.`);
+    refuseField('every', `An interval can be at most ${limits.intervalHours} hours.`, 'too-seldom');
   return minutes;
 }
 
@@ -124,6 +124,7 @@ function parseCron(input: string): string {
     refuseField(
       'cron',
       `A cron expression has five fields: minute, hour, day of the month, month and weekday, as in 30 9 * * mon-fri.${tidy.startsWith('@') ? ` The shorthands are ${[...shorthands.keys()].join(', ')}.` : parts.length ? ` This has ${parts.length}.` : ''}`,
+      'field-count',
     );
   fields.forEach(([name, range], index) => {
     const part = parts[index] ?? '';
@@ -137,9 +138,17 @@ function parseCron(input: string): string {
   const cron = parts.join(' ');
   const gap = leastGapOf(cronPattern(cron));
   if (gap === undefined)
-    refuseField('cron', 'It would never run, because none of its months has such a day.');
+    refuseField(
+      'cron',
+      'It would never run, because none of its months has such a day.',
+      'never-due',
+    );
   if (gap < limits.minutesBetweenRuns)
-    refuseField('cron', `Two of its runs would be ${count(gap, 'minute')} apart. ${rateLimit}`);
+    refuseField(
+      'cron',
+      `Two of its runs would be ${count(gap, 'minute')} apart. ${rateLimit}`,
+      'too-often',
+    );
   return cron;
 }
 

@@ -1,5 +1,6 @@
 // A schedule as `ProjectApi` returns it. All of it is plain JSON.
 
+import type { Obstacle } from '../../base/errors';
 import type { Ability, TaskSummary } from '../../tasks/rules/summaries';
 import { scheduleAbilitiesOf, type ScheduleAction, scheduleRefusalsOf } from '../rules/allowed';
 import { retryDelay } from '../rules/triggers';
@@ -36,7 +37,7 @@ export interface ScheduleView extends ScheduleRow, Terms, Pick<Schedule, 'handle
   revision: number;
   /** Oldest first. */
   history: Entry[];
-  refusals: Partial<Record<ScheduleAction, string>>;
+  refusals: Partial<Record<ScheduleAction, Obstacle>>;
 }
 
 export function scheduleRowOf(summary: ScheduleSummary, run: TaskSummary | undefined): ScheduleRow {

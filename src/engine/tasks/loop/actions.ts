@@ -243,7 +243,10 @@ export class TaskActions {
     if (!problem) return;
     const work = unapplied(this.tasks.get(id)).map(({ directory }) => directory);
     const where = work.length > 0 ? `The task's work is safe in ${listed(work)}. ` : '';
-    throw new Refusal('not-allowed', `Nothing was done. ${where}${problem}`);
+    throw new Refusal('not-allowed', `Nothing was done. ${where}${problem}`, {
+      reason: 'folder-unusable',
+      paths: work,
+    });
   }
 
   private async useAgent(id: string, agent: string): Promise<void> {
@@ -276,6 +279,7 @@ export class TaskActions {
       throw new Refusal(
         'not-allowed',
         `Nothing was sent, because it is not known what the task is doing. ${messageOf(error)}`,
+        { reason: 'activity-unknown' },
       );
     }
     if (busy || openRequests(this.tasks.get(task.id)).length) {

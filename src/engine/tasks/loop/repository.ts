@@ -31,6 +31,7 @@ export function playbookFinder(ports: Ports, earlier?: Setup): (name?: string) =
     return refuseField(
       'playbook',
       `There is no playbook "${shorten(name, 40)}". ${suggestion(id, known)}${untrusted}`,
+      files ? 'no-playbook' : 'untrusted',
     );
   };
 }

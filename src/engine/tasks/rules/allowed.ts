@@ -126,17 +126,24 @@ export function requireAllowed(task: Task, action: TaskAction): void {
   refuseWith(refusalOf(task, action));
 }
 
-export function obstacleToStep(task: Task, step: Step, action: StepAction): string | undefined {
+export function obstacleToStep(task: Task, step: Step, action: StepAction): Obstacle | undefined {
   // A held task takes a change to its plan whenever it could be resumed.
   const general = obstacleTo(task, action === 'message' || !isHeld(task) ? 'message' : 'resume');
-  if (general) return general.message;
-  if (isDone(step)) return `It is ${step.status} already.`;
+  if (general) return general;
+  if (isDone(step)) return obstacle('step-done', `The step is ${step.status} already.`);
   if (action === 'skip') return undefined;
-  if (isAsking(task, step.key)) return 'It waits for your decision. Answer that.';
-  if (action === 'message') return step.status === 'running' ? undefined : 'It is not running.';
+  if (isAsking(task, step.key))
+    return obstacle('decision-open', 'The step waits for your decision. Answer that first.');
+  if (action === 'message')
+    return step.status === 'running'
+      ? undefined
+      : obstacle('step-not-running', 'The step is not running.');
   return isStuck(step)
     ? undefined
-    : 'Only a step that failed, is blocked or was interrupted can be retried.';
+    : obstacle(
+        'step-not-stuck',
+        'Only a step that failed, is blocked or was interrupted can be retried.',
+      );
 }
 
 export function allowedStepActions(task: Task, step: Step): StepAction[] {

@@ -1,4 +1,4 @@
-import { Refusal, refuseField } from '../../base/errors';
+import { type Obstacle, obstacle, Refusal, refuseField } from '../../base/errors';
 import { limits } from '../../base/limits';
 import { noRetries } from '../../model/apply';
 import { roleOf } from '../../model/playbook';
@@ -30,10 +30,13 @@ export function answerRequest(tx: Transaction, id: string, answer: Answer): void
     throw new Refusal(
       'conflict',
       'This request has expired: OpenCode no longer waits for it. Nothing was sent.',
+      { reason: 'expired' },
     );
   }
   if (asked?.status.kind !== 'open')
-    throw new Refusal('conflict', 'This request has already been answered.');
+    throw new Refusal('conflict', 'This request has already been answered.', {
+      reason: 'answered',
+    });
   requireAllowed(tx.task, 'answer');
   checkAnswer(asked.request, answer);
   const status = { kind: 'answered', answer, delivery: 'pending', at: tx.now } as const;
@@ -43,34 +46,47 @@ export function answerRequest(tx: Transaction, id: string, answer: Answer): void
 function checkAnswer(request: Request, answer: Answer): void {
   if (request.kind === 'permission' && answer.kind === 'permission') {
     if (['once', 'always', 'reject'].includes(answer.choice)) return;
-    throw new Refusal('invalid', 'Choose one of the options that are offered.');
+    throw new Refusal('invalid', 'Choose one of the options that are offered.', {
+      reason: 'not-offered',
+    });
   }
   if (request.kind !== 'question' || answer.kind !== 'question') {
-    throw new Refusal('invalid', 'That is not an answer to this request.');
+    throw new Refusal('invalid', 'That is not an answer to this request.', {
+      reason: 'wrong-kind',
+    });
   }
   if (answer.choices.length > request.questions.length) {
-    throw new Refusal('invalid', 'There are more answers than questions.');
+    throw new Refusal('invalid', 'There are more answers than questions.', {
+      reason: 'too-many-answers',
+    });
   }
-  const fields = request.questions.flatMap((question, index) => {
+  const problems = request.questions.flatMap((question, index) => {
     const problem = problemWith(question, answer.choices[index] ?? []);
-    return problem ? [[String(index), problem] as const] : [];
+    return problem ? [{ index, ...problem }] : [];
   });
-  const [first] = fields;
+  const [first] = problems;
   if (first)
-    throw new Refusal('invalid', `Question ${Number(first[0]) + 1}: ${first[1]}`, {
-      fields: Object.fromEntries(fields),
+    throw new Refusal('invalid', `Question ${first.index + 1}: ${first.message}`, {
+      fields: Object.fromEntries(problems.map(({ index, message }) => [index, message])),
+      reason: first.reason,
     });
 }
 
-function problemWith(question: Question, choices: string[]): string | undefined {
+function problemWith(question: Question, choices: string[]): Obstacle | undefined {
   const own = choices.filter((choice) => !question.options.some(({ label }) => label === choice));
   if (choices.length === 0 || own.some((choice) => choice.trim() === ''))
-    return 'Choose an answer.';
-  if (!question.multiple && choices.length > 1) return 'Choose only one answer.';
-  if (own.length > (question.freeText ? 1 : 0)) return 'Choose from the options that are offered.';
-  if (new Set(choices).size < choices.length) return 'An option was chosen twice.';
+    return obstacle('no-answer', 'Choose an answer.');
+  if (!question.multiple && choices.length > 1)
+    return obstacle('several-choices', 'Choose only one answer.');
+  if (own.length > (question.freeText ? 1 : 0))
+    return obstacle('not-offered', 'Choose from the options that are offered.');
+  if (new Set(choices).size < choices.length)
+    return obstacle('repeated-choice', 'An option was chosen twice.');
   return own.some((choice) => choice.length > limits.textLength)
-    ? `An answer can have at most ${limits.textLength.toLocaleString('en')} characters.`
+    ? obstacle(
+        'too-long',
+        `An answer can have at most ${limits.textLength.toLocaleString('en')} characters.`,
+      )
     : undefined;
 }
 
@@ -83,6 +99,7 @@ export function settleDecision(tx: Transaction, id: string, optionId: string, no
   if (!option)
     throw new Refusal('invalid', 'Choose one of the options that are offered.', {
       fields: { 0: 'Choose an answer.' },
+      reason: 'not-offered',
     });
   const isOwn = option.id === 'other';
   if (requiresWords(option) && !note) refuseField('note', 'Say what you want instead.');

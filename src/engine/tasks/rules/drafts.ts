@@ -104,11 +104,13 @@ export function attachmentsAndQuotesIn(input: unknown): { attachments: string[];
 export function draftsOfList(input: unknown): Draft[] {
   const draft = parseFields(draftSchema, withInputs(input));
   const { goals, context } = splitList(draft.goal);
-  if (goals.length === 0) refuseField('goal', 'The list has no item that is still to do.');
+  if (goals.length === 0)
+    refuseField('goal', 'The list has no item that is still to do.', 'empty-list');
   if (goals.length > limits.listedTasks)
     refuseField(
       'goal',
       `One list can make at most ${limits.listedTasks} tasks, and this has ${goals.length}.`,
+      'long-list',
     );
   const notes = paragraphs(context, draft.notes);
   return goals.map((goal) => ({ ...draft, goal, notes, title: undefined }));

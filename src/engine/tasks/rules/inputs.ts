@@ -30,10 +30,15 @@ export function withInputs(draft: unknown): unknown {
     refuseField(
       'inputs',
       `There is no input "${shorten(unknown, 40)}". ${suggestion(unknown, wanted)}`,
+      'unknown-input',
     );
   const missing = wanted.filter((name) => !values.get(name));
   if (missing.length > 0)
-    refuseField('inputs', `Give a value for ${listed(missing.map((name) => `"${name}"`))}.`);
+    refuseField(
+      'inputs',
+      `Give a value for ${listed(missing.map((name) => `"${name}"`))}.`,
+      'missing-input',
+    );
   const inCommand = inputsIn([...checks, ...requiredChecks].join('\n')).find((name) =>
     wanted.includes(name),
   );
@@ -41,6 +46,7 @@ export function withInputs(draft: unknown): unknown {
     refuseField(
       'inputs',
       `A check has {{${inCommand}}}, and an input is never put into a command. Change that check.`,
+      'input-in-command',
     );
 
   const filled = { ...template };

@@ -81,7 +81,12 @@ function stepFor(task: Task, key: string, action: StepAction): Step {
   }
   const obstacle = obstacleToStep(task, step, action);
   const undone = action === 'message' ? 'sent' : 'done';
-  refuseWith(obstacle && `Nothing was ${undone} to "${step.title}". ${obstacle}`);
+  refuseWith(
+    obstacle && {
+      ...obstacle,
+      message: `Nothing was ${undone} to "${step.title}". ${obstacle.message}`,
+    },
+  );
   return step;
 }
 
@@ -89,5 +94,5 @@ function requirePlaybookKept(tx: Transaction, before: Task): void {
   const problems = playbookProblems(tx, before);
   if (problems.length === 0) return;
   const why = `the ${tx.playbook.name} playbook does not allow it:\n${bullets(problems)}`;
-  refuseWith(`Nothing was done, because ${why}`);
+  refuseWith({ reason: 'playbook', message: `Nothing was done, because ${why}` });
 }

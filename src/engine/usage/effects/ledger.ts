@@ -76,7 +76,8 @@ export class UsageLedger {
 
   lift(): void {
     const limit = this.limit();
-    if (!limit) throw new Refusal('not-allowed', 'This folder has no monthly limit.');
+    if (!limit)
+      throw new Refusal('not-allowed', 'This folder has no monthly limit.', { reason: 'no-limit' });
     if (limit.state !== 'lifted') this.note(limit.dollars, 'lifted');
   }
 

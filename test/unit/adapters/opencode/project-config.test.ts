@@ -71,7 +71,10 @@ describe("A setting in the project's OpenCode config", () => {
 
   it('leaves a broken file alone, and names the line', () => {
     put('{\n  "a": 1\n  "b": 2\n}');
-    assert.throws(() => setting().write(2, isTracked), /opencode\.jsonc, line 3: comma expected\./);
+    assert.throws(() => setting().write(2, isTracked), {
+      code: 'invalid',
+      message: /opencode\.jsonc, line 3/,
+    });
     assert.equal(read(), '{\n  "a": 1\n  "b": 2\n}');
   });
 });

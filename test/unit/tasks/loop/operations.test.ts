@@ -19,6 +19,7 @@ import {
   openRequests,
   survivorsOf,
 } from '../../../../src/engine/model/queries';
+import { invalidField, notAllowed } from '../../../support/refusals';
 
 describe('Operations on a task', () => {
   let world: World;
@@ -50,8 +51,8 @@ describe('Operations on a task', () => {
       await world.clock.pass(10 * minute);
       await world.finish(world.actions.checkStatus(id));
       assert.deepEqual([remark(id), made('send').length], ['Unconfirmed start', 1]);
-      await assert.rejects(world.actions.sendMessage(id, 'Hello.'), /start is unconfirmed/);
-      await assert.rejects(world.api.act({ kind: 'pause', task: id }), /start is unconfirmed/);
+      await assert.rejects(world.actions.sendMessage(id, 'Hello.'), notAllowed('unconfirmed'));
+      await assert.rejects(world.api.act({ kind: 'pause', task: id }), notAllowed('unconfirmed'));
 
       await world.finish(world.actions.refreshAndResend(id));
       const { messages } = await world.reach(id, 'ready');
@@ -121,7 +122,7 @@ describe('Operations on a task', () => {
     assert.deepEqual(survivorsOf(world.task(id)), [
       { id: helper.id, title: 'a subagent of the worker on "Step a"' },
     ]);
-    await assert.rejects(world.actions.cleaner.delete(id, false), /may still be running/);
+    await assert.rejects(world.actions.cleaner.delete(id, false), notAllowed('still-running'));
 
     helper.stubborn = false;
     world.calls.length = 0;
@@ -221,7 +222,7 @@ describe('Operations on a task', () => {
     const sent = made('send').length;
 
     lose('reply-lost', 'active');
-    await assert.rejects(world.finish(world.actions.start(id)), /not known what the task is doing/);
+    await assert.rejects(world.finish(world.actions.start(id)), notAllowed('activity-unknown'));
     heal();
     await world.finish(world.actions.start(id));
     const { steps } = await world.reach(id, 'ready');
@@ -320,7 +321,7 @@ describe('Operations on a task', () => {
   for (const profile of [{ model: 'scripted/none' }, { agent: 'none' }]) {
     it(`refuses to start with an unknown ${Object.keys(profile)[0]}, and names it`, async () => {
       const started = world.start(oneStep(), { profiles: { worker: profile } });
-      await assert.rejects(started, /OpenCode has no (model|agent) named ".*none"/);
+      await assert.rejects(started, invalidField('profiles', undefined, Object.values(profile)[0]));
       assert.deepEqual(conversations(), []);
     });
   }
@@ -340,7 +341,10 @@ describe('Operations on a task', () => {
       await world.project.results.revise(id, 'Round it.', undefined);
       return describe(address);
     };
-    await assert.rejects(world.finish(world.actions.cleaner.delete(id, true)), /Stop the task/);
+    await assert.rejects(
+      world.finish(world.actions.cleaner.delete(id, true)),
+      notAllowed('not-over'),
+    );
     assert.deepEqual([world.task(id).phase.kind, conversations().length], ['working', 3]);
   });
 

@@ -58,14 +58,14 @@ describe("a folder's checks", () => {
     assert.deepEqual(choices().checks, [{ command: 'make test', ticked: true }]);
   });
 
-  for (const [text, why] of [
-    ['{ "checks": ["npm test"', /config\.jsonc.*line 1/i],
-    ['{ "check": ["npm test"] }', /config\.jsonc.*"check"/],
-    ['{ "checks": [1] }', /config\.jsonc.*checks/],
+  for (const [text, naming] of [
+    ['{ "checks": ["npm test"', /line 1/],
+    ['{ "check": ["npm test"] }', /"check"/],
+    ['{ "checks": [1] }', /checks/],
   ] as const) {
     it(`are never dropped in silence by the config ${text}`, () => {
       world.files[config] = text;
-      assert.throws(frozen, why);
+      assert.throws(frozen, { code: 'invalid', paths: [config], message: naming });
     });
   }
 

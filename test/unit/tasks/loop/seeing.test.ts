@@ -8,6 +8,7 @@ import { withPlaybook } from '../../../../src/engine/playbooks';
 import { activityText } from '../../../../src/engine/reports/activity';
 import { overviewOf } from '../../../../src/engine/reports/overview';
 import { scaleOf } from '../../../../src/webviews/pages/timeline-scale';
+import { invalidField } from '../../../support/refusals';
 
 describe('What the user sees of a task', () => {
   let world: World;
@@ -163,10 +164,8 @@ describe('What the user sees of a task', () => {
   it('is one of several from a list, which are made once, and all or none', () => {
     const make = (goal: string) =>
       world.actions.createFromList({ goal, notes: 'Be brief.', title: 'Bugs' }, { id: 'list' });
-    assert.throws(() => make('- One\n'.repeat(51)), {
-      fields: { goal: 'One list can make at most 50 tasks, and this has 51.' },
-    });
-    assert.throws(() => make('- [x] One'), /no item that is still to do/);
+    assert.throws(() => make('- One\n'.repeat(51)), invalidField('goal', 'long-list', '50'));
+    assert.throws(() => make('- [x] One'), invalidField('goal', 'empty-list'));
     make('# Cart\n- One\n- Two');
     assert.deepEqual(
       make('# Cart\n- One\n- Two').map(({ title, notes, setup }) => [title, notes, setup.workIn]),

@@ -18,6 +18,7 @@ import { openDecisions, stepOf } from '../../../../src/engine/model/queries';
 import { shownStepStates } from '../../../../src/engine/model/state';
 import { asksOf } from '../../../../src/engine/reports/asks';
 import { sentMessagesOf } from '../../../../src/engine/reports/messages';
+import { invalidField, notAllowed } from '../../../support/refusals';
 
 describe('Steering a task', () => {
   let world: World;
@@ -142,10 +143,7 @@ describe('Steering a task', () => {
         b: [shell('sleep 600')],
       });
       await inCommand();
-      await assert.rejects(say(id, 'Hello.'), {
-        code: 'not-allowed',
-        message: /It is not running/,
-      });
+      await assert.rejects(say(id, 'Hello.'), notAllowed('step-not-running'));
       await assert.rejects(say(id, 'Hello.', { step: 'z' }), {
         code: 'not-found',
         message: /b, a/,
@@ -216,7 +214,7 @@ describe('Steering a task', () => {
     const before = states(id);
     await assert.rejects(
       world.finish(world.api.act({ kind: 'skip-step', task: id, step: 'diagnose' })),
-      /Debug playbook does not allow it/,
+      notAllowed('playbook'),
     );
     assert.deepEqual([before.diagnose, before.implement], ['running', 'waiting']);
     assert.deepEqual(states(id), before);
@@ -249,7 +247,7 @@ describe('Steering a task', () => {
         { planFirst: true },
       );
       await world.reach(id, 'needs-decision');
-      await assert.rejects(decide(id, 'change-plan', ' '), /Say what you want instead/);
+      await assert.rejects(decide(id, 'change-plan', ' '), invalidField('note'));
       await decide(id, 'change-plan', 'Leave the receipt alone.');
       await world.reach(id, 'needs-decision');
       assert.match(
@@ -271,9 +269,7 @@ describe('Steering a task', () => {
         a: [report(decision('Which currency?')), shell('sleep 5'), report()],
       });
       await world.reach(id, 'needs-decision');
-      await assert.rejects(decide(id, 'other', ' '), {
-        fields: { note: 'Say what you want instead.' },
-      });
+      await assert.rejects(decide(id, 'other', ' '), invalidField('note'));
       await decide(id, 'other', 'Yen.');
       await world.reach(id, 'ready');
       assert.match(heardBy('a'), /Their choice: None of these\nThey add:\nYen\./);

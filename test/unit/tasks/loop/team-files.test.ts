@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { World } from '../../../../dev/fake/world';
 import { cast, finish, plan, report, step } from '../../../../dev/model/moves';
 import { Daily } from '../../../support/daily';
+import { invalidField } from '../../../support/refusals';
 
 const look = '---\nroles:\n  looker:\n---\nLook closely.';
 
@@ -36,7 +37,10 @@ describe("A task and the repository's files", () => {
     world.files['.taskwright/playbooks/Look.md'] = look;
     const { id } = create({ playbook: ' LOOK ' });
     world.files['.taskwright/playbooks/Look.md'] = '---\nroles: [';
-    assert.throws(() => create({ playbook: 'look' }), /Look\.md, line 1/);
+    assert.throws(() => create({ playbook: 'look' }), {
+      code: 'invalid',
+      paths: ['.taskwright/playbooks/Look.md'],
+    });
     assert.equal(create({}).setup.playbook, 'flexible');
     world.open().server.script = script;
     await world.finish(world.actions.start(id));
@@ -85,9 +89,12 @@ describe("A task and the repository's files", () => {
 
   it('has no playbook of a folder that is not trusted', () => {
     world.files['.taskwright/playbooks/look.md'] = look;
-    assert.throws(() => create({ playbook: 'lok' }), /Did you mean "look"\?/);
+    assert.throws(
+      () => create({ playbook: 'lok' }),
+      invalidField('playbook', 'no-playbook', '"look"'),
+    );
     world.settings.trustsConfig = () => false;
-    assert.throws(() => create({ playbook: 'look' }), /read only once it is trusted/);
+    assert.throws(() => create({ playbook: 'look' }), invalidField('playbook', 'untrusted'));
   });
 
   it('has its inputs filled in as text, once', () => {
@@ -101,15 +108,19 @@ describe("A task and the repository's files", () => {
     assert.equal(create({ goal: 'Fix {{user}}.' }).goal, 'Fix {{user}}.');
   });
 
-  for (const [draft, reason] of [
-    [{ inputs: { package: ' ' } }, /Give a value for "package"/],
-    [{ inputs: { pakage: 'a' } }, /Did you mean "package"\?/],
+  for (const [draft, reason, naming] of [
+    [{ inputs: { package: ' ' } }, 'missing-input', '"package"'],
+    [{ inputs: { pakage: 'a' } }, 'unknown-input', '"package"'],
     [
       { inputs: { package: 'a' }, requiredChecks: ['npm ls {{package}}'] },
-      /never put into a command/,
+      'input-in-command',
+      '{{package}}',
     ],
   ] as const) {
     it(`is refused with ${JSON.stringify(draft)}`, () =>
-      assert.throws(() => create({ goal: 'Up {{package}}', ...draft }), reason));
+      assert.throws(
+        () => create({ goal: 'Up {{package}}', ...draft }),
+        invalidField('inputs', reason, naming),
+      ));
   }
 });

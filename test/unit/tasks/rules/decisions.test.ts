@@ -4,6 +4,7 @@ import { minute } from '../../../../src/engine/base/clock';
 import type { Answer, Request } from '../../../../src/engine/model/runtime';
 import { answerRequest } from '../../../../src/engine/tasks/rules/answers';
 import { assertRefused, PaperTask } from '../../../support/paper-task';
+import { invalidField } from '../../../support/refusals';
 
 let t: PaperTask;
 
@@ -43,9 +44,9 @@ describe('a decision', () => {
   it('is settled once, with an offered option', async () => {
     await t.finish(decision('Which currency?'));
     const id = t.task.decisions[0]?.id;
-    assert.throws(() => t.choose('Yen'), /options that are offered/);
+    assert.throws(() => t.choose('Yen'), { code: 'invalid', reason: 'not-offered' });
     t.choose('Euros');
-    assert.throws(() => t.choose('Dollars', id), /no longer open/);
+    assert.throws(() => t.choose('Dollars', id), { code: 'conflict' });
     assert.equal(
       t
         .heard('coordinator')
@@ -94,31 +95,49 @@ describe('an answer', () => {
       t.emit({ type: 'request-seen', conversation: t.place('coordinator').ref, request });
   });
 
-  for (const [fault, choices, message] of [
-    ['a question left out', [['A']], /Question 2: Choose an answer/],
-    ['two choices where one is asked for', [['A', 'B'], ['A']], /Question 1: Choose only one/],
-    ['free text that was not offered', [['C'], ['A']], /Question 1: Choose from the options/],
-    ['blank free text', [['A'], [' ']], /Question 2: Choose an answer/],
-    ['an option chosen twice', [['A'], ['B', 'B']], /twice/],
-    ['free text past the limit', [['A'], ['x'.repeat(50_001)]], /50,000/],
-    ['more answers than questions', [['A'], ['A'], ['A']], /more answers/],
+  for (const [fault, choices, expected] of [
+    ['a question left out', [['A']], invalidField('1', 'no-answer')],
+    [
+      'two choices where one is asked for',
+      [['A', 'B'], ['A']],
+      invalidField('0', 'several-choices'),
+    ],
+    ['free text that was not offered', [['C'], ['A']], invalidField('0', 'not-offered')],
+    ['blank free text', [['A'], [' ']], invalidField('1', 'no-answer')],
+    ['an option chosen twice', [['A'], ['B', 'B']], invalidField('1', 'repeated-choice')],
+    [
+      'free text past the limit',
+      [['A'], ['x'.repeat(50_001)]],
+      invalidField('1', 'too-long', '50,000'),
+    ],
+    [
+      'more answers than questions',
+      [['A'], ['A'], ['A']],
+      { code: 'invalid', reason: 'too-many-answers' },
+    ],
   ] as const) {
-    it(`is refused for ${fault}`, () => assert.throws(() => choose(choices), message));
+    it(`is refused for ${fault}`, () => assert.throws(() => choose(choices), expected));
   }
 
   it('is refused for a permission unless it is one of the three', () => {
-    assert.throws(() => send('permission', { kind: 'permission', choice: 'maybe' }), /offered/);
-    assert.throws(() => send('permission', { kind: 'question', choices: [] }), /not an answer/);
+    assert.throws(() => send('permission', { kind: 'permission', choice: 'maybe' }), {
+      code: 'invalid',
+      reason: 'not-offered',
+    });
+    assert.throws(() => send('permission', { kind: 'question', choices: [] }), {
+      code: 'invalid',
+      reason: 'wrong-kind',
+    });
   });
 
   it('is taken once, with free text where that was offered', () => {
     choose([['B'], ['A', 'B', 'Mine']]);
-    assert.throws(() => choose([['A'], ['A']]), /already been answered/);
+    assert.throws(() => choose([['A'], ['A']]), { code: 'conflict', reason: 'answered' });
   });
 
   it('is refused once the request has expired', () => {
     t.emit({ type: 'request-closed', id: 'question', status: { kind: 'expired' } });
-    assert.throws(() => choose([['A'], ['A']]), /expired/);
+    assert.throws(() => choose([['A'], ['A']]), { code: 'conflict', reason: 'expired' });
   });
 });
 

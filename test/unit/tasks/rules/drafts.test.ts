@@ -3,6 +3,7 @@ import { testSettings } from '../../../../dev/settings';
 import { titleFrom } from '../../../../src/engine/model/title';
 import { playbookNamed } from '../../../../src/engine/playbooks';
 import { resolveDraft } from '../../../../src/engine/tasks/rules/drafts';
+import { invalidField } from '../../../support/refusals';
 
 const family = '👨‍👩‍👧';
 
@@ -42,26 +43,21 @@ describe('a title made from a goal', () => {
 describe('a draft', () => {
   const defaults = testSettings().defaults();
 
-  for (const [behaviour, draft, field, message] of [
-    ['a blank goal', { goal: ' \n' }, 'goal', /Say what the task should do/],
-    ['a goal that is not text', { goal: 7 }, 'goal', /must be text/],
-    ['a goal past the limit', { goal: 'x'.repeat(50_001) }, 'goal', /50,000/],
-    ['notes past the limit', { notes: 'x'.repeat(50_001) }, 'notes', /50,000/],
-    ['a title past the limit', { title: 'x'.repeat(61) }, 'title', /at most 60/],
-    [
-      'a model without a provider',
-      { profiles: { worker: { model: 'm1' } } },
-      'profiles',
-      /provider\/id/,
-    ],
-    ['a negative budget', { budget: { cost: -1 } }, 'budget', /negative/],
-    ['a check past the limit', { requiredChecks: ['x'.repeat(2001)] }, 'requiredChecks', /2,000/],
+  for (const [behaviour, draft, field, limit] of [
+    ['a blank goal', { goal: ' \n' }, 'goal'],
+    ['a goal that is not text', { goal: 7 }, 'goal'],
+    ['a goal past the limit', { goal: 'x'.repeat(50_001) }, 'goal', '50,000'],
+    ['notes past the limit', { notes: 'x'.repeat(50_001) }, 'notes', '50,000'],
+    ['a title past the limit', { title: 'x'.repeat(61) }, 'title', '60'],
+    ['a model without a provider', { profiles: { worker: { model: 'm1' } } }, 'profiles'],
+    ['a negative budget', { budget: { cost: -1 } }, 'budget'],
+    ['a check past the limit', { requiredChecks: ['x'.repeat(2001)] }, 'requiredChecks', '2,000'],
   ] as const) {
     it(`is refused beside the field for ${behaviour}`, () => {
       assert.throws(
         () =>
           resolveDraft({ goal: 'Fix it.', ...draft }, { defaults, findPlaybook: playbookNamed }),
-        (error: any) => message.test(error.fields[field]),
+        invalidField(field, undefined, limit),
       );
     });
   }
