@@ -105,9 +105,9 @@ describe('a comparison', () => {
   it('calls only a result verified whose own checks passed', async () => {
     paper = new PaperTask({ playbook: 'compare', profiles, requiredChecks: ['test'] });
     await coordinate(replan({ artifact }));
-    for (const [exit, { step }] of paper.task.worktrees.entries()) {
+    for (const [exit, { purpose }] of paper.task.worktrees.entries()) {
       paper.required = { exit };
-      await end(step!);
+      await end(purpose.step!);
     }
     for (const round of ['judge-1', 'judge-2']) await judge(round, 'equivalent', 5, 5);
     await paper.finish({ checks: [] });
