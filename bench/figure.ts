@@ -36,3 +36,10 @@ export async function repeat<T>(runs: number, run: (index: number) => T | Promis
   for (let index = 0; index < runs; index++) results.push(await run(index));
   return results;
 }
+
+/** Returns milliseconds. */
+export async function timed(work: () => unknown) {
+  const began = performance.now();
+  await work();
+  return performance.now() - began;
+}

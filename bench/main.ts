@@ -4,6 +4,7 @@ import { type Figure, type Options, type Spread, spread } from './figure';
 import { handOffs } from './hand-offs';
 import { idle } from './idle';
 import { longPlan, races } from './races';
+import { results } from './results';
 import { list, memory } from './runner';
 import { smallJob } from './small-job';
 import { snapshots } from './snapshots';
@@ -19,6 +20,7 @@ const parts: Record<string, (options: Options) => Promise<Figure[]>> = {
   memory,
   store,
   snapshots,
+  results,
   activation,
   editor,
   transcript,
@@ -36,7 +38,7 @@ export async function measure(
     console.error(`Measuring: ${name}…`);
     figures.push(...(await parts[name](options)));
   }
-  const results = figures.map((figure) => {
+  const judged = figures.map((figure) => {
     const { value, against, atMost } = figure;
     const ratio = against && value.median / against.median;
     return {
@@ -46,9 +48,9 @@ export async function measure(
     };
   });
   const machine = `${os.availableParallelism()} cores, ${os.platform()}, Node ${process.versions.node}`;
-  if (json) return JSON.stringify({ ...options, machine, results }, null, 2);
+  if (json) return JSON.stringify({ ...options, machine, results: judged }, null, 2);
 
-  const rows = results.map(({ measure, unit, value, against, limit, ratio, atMost, met }) => [
+  const rows = judged.map(({ measure, unit, value, against, limit, ratio, atMost, met }) => [
     measure,
     described(value, unit),
     against ? described(against, unit) : '',

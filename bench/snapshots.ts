@@ -5,7 +5,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TreeStore } from '../src/engine/adapters/git/tree-store';
 import { GitTrees } from '../src/engine/adapters/git/trees';
-import { type Figure, type Options, repeat, spread } from './figure';
+import { type Figure, type Options, repeat, spread, timed } from './figure';
 
 export async function snapshots({ runs }: Options): Promise<Figure[]> {
   return [...(await measureAt(10_000, runs)), ...(await measureAt(100_000, runs))];
@@ -66,10 +66,4 @@ async function measureAt(files: number, runs: number): Promise<Figure[]> {
   } finally {
     fs.rmSync(root, { recursive: true, force: true });
   }
-}
-
-async function timed(work: () => unknown) {
-  const began = performance.now();
-  await work();
-  return performance.now() - began;
 }
