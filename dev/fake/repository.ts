@@ -50,7 +50,6 @@ export class FakeRepository {
     const fill = async (id: string, { files = folders.snapshotOf() }) => {
       await Promise.resolve(hazards.beforeChange());
       folders.fill(folderOf(id), folders.textsOf(files));
-      return files;
     };
     return {
       hasGit: () => true,
@@ -62,7 +61,7 @@ export class FakeRepository {
           ? name
           : (refs[name] ?? refs[`refs/heads/${name === 'HEAD' ? 'main' : name}`]),
       create: fill,
-      reset: async (id, start) => void (await fill(id, start)),
+      reset: fill,
       commits: () => Promise.resolve([]),
       snapshot: (id) => Promise.resolve(folders.snapshotOf(folderOf(id))),
       ignoredSince: () => Promise.resolve([]),
@@ -128,7 +127,7 @@ export class FakeRepository {
           commits.set(commit, { parent: head, texts: new Map(texts) });
           refs[refOf(name)] = head = commit;
         }
-        return head;
+        return { tip: head, isAltered: false };
       },
     };
   }

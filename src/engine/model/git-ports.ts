@@ -13,11 +13,8 @@ export interface Worktrees {
   isInOriginal(file: string): boolean;
   /** Takes a snapshot of the user's checkout that a worktree can be filled from. */
   snapshotOriginal(): Promise<string>;
-  /**
-   * Replaces whatever an earlier attempt left, and returns the snapshot that the worktree began with.
-   * `ignored` are pathspecs of ignored files to copy.
-   */
-  create(id: string, start: Start, ignored: string[]): Promise<string>;
+  /** Replaces whatever an earlier attempt left. `ignored` are pathspecs of ignored files to copy. */
+  create(id: string, start: Start, ignored: string[]): Promise<void>;
   /** Gives a worktree other files and another commit. Ignored files stay. */
   reset(id: string, start: Start & { files: string }): Promise<void>;
   /** Returns `undefined` if the worktree is gone. A file of `base` that is now ignored still counts. */
@@ -81,10 +78,16 @@ export interface Scratch {
   /** The files that no commit of this repository would hold: ignored, in a submodule, or outside it. */
   uncommittable(paths: string[]): Promise<string[]>;
   /**
-   * Commits as the user, with their hooks and signing, and returns the new tip, whose files the
-   * checkout then has. After a failure or a crash, the caller must take the update back.
+   * Commits as the user, with their hooks and signing. After a failure or a crash, the caller must
+   * take the update back.
    */
-  commit(branch: BranchUpdate, commits: NewCommit[], signal: AbortSignal): Promise<string>;
+  commit(branch: BranchUpdate, commits: NewCommit[], signal: AbortSignal): Promise<NewTip>;
+}
+
+export interface NewTip {
+  tip: string;
+  /** A hook has changed what was committed. */
+  isAltered: boolean;
 }
 
 export interface BranchUpdate {

@@ -97,7 +97,7 @@ export class GitBranches implements Branches {
     };
     return this.queues.commit(() =>
       this.lend('commit', { commit, ignored: [] }, (directory) =>
-        work(new ScratchCheckout(directory, around)),
+        work(new ScratchCheckout(directory, commit, around)),
       ),
     );
   }

@@ -3,7 +3,7 @@ import path from 'node:path';
 import stripAnsi from 'strip-ansi';
 import { messageOf } from '../../base/errors';
 import { tail } from '../../base/limits';
-import type { BranchUpdate, NewCommit, Scratch } from '../../model/git-ports';
+import type { BranchUpdate, NewCommit, NewTip, Scratch } from '../../model/git-ports';
 import { pathsOf } from '../../model/trees';
 import { withoutSecrets } from '../secrets';
 import { namesIn } from '../system';
@@ -29,18 +29,24 @@ export class ScratchCheckout implements Scratch {
 
   constructor(
     readonly directory: string,
+    /** The commit whose files the checkout has, unless a commit or a hook may have changed them. */
+    private checkedOut: string | undefined,
     private readonly around: { original: string; objects: ObjectStore; user: User },
   ) {
     this.root = repositoryOf(directory) ?? directory;
   }
 
   async switchTo(commit: string): Promise<void> {
+    if (commit === this.checkedOut) return;
     await this.git('update-ref', '--no-deref', 'HEAD', commit);
     await this.git('read-tree', '--reset', '-u', commit);
+    await this.git('clean', '-fdq');
     fs.mkdirSync(this.directory, { recursive: true });
+    this.checkedOut = commit;
   }
 
   async uncommittable(paths: string[]): Promise<string[]> {
+    if (paths.length === 0) return [];
     const submodules = await submodulesOf(this.root);
     const nameFor = (file: string): string => nameOf(this.root, path.resolve(this.directory, file));
     const inside = paths
@@ -56,7 +62,17 @@ export class ScratchCheckout implements Scratch {
     return paths.filter((file) => !fine.has(nameFor(file)));
   }
 
-  async commit(branch: BranchUpdate, commits: NewCommit[], signal: AbortSignal): Promise<string> {
+  commit(branch: BranchUpdate, commits: NewCommit[], signal: AbortSignal): Promise<NewTip> {
+    return this.commitAll(branch, commits, signal).catch((error: unknown) => {
+      throw new Error(tail(stripAnsi(withoutSecrets(messageOf(error), this.around.user.env))));
+    });
+  }
+
+  private async commitAll(
+    branch: BranchUpdate,
+    commits: NewCommit[],
+    signal: AbortSignal,
+  ): Promise<NewTip> {
     const { name, before = '', mark } = branch;
     const ref = `refs/heads/${name}`;
     const { user } = this.around;
@@ -66,22 +82,23 @@ export class ScratchCheckout implements Scratch {
     await this.git('symbolic-ref', 'HEAD', ref);
     const hooks = await this.lendHooks();
     const options = { cwd: this.directory, env: { GIT_REFLOG_ACTION: mark }, user, signal };
-    for (const commit of commits)
-      await this.add(commit, hooks, options).catch((error: unknown) => {
-        throw new Error(tail(stripAnsi(withoutSecrets(messageOf(error), user.env))));
-      });
-    const tip = await this.git('rev-parse', ref);
-    // A hook may have left the files otherwise than it committed them.
-    await this.switchTo(tip);
-    await this.git('clean', '-fdq');
-    return tip;
+    let tree = await this.git('rev-parse', 'HEAD^{tree}');
+    this.checkedOut = undefined;
+    let isAltered = false;
+    for (const commit of commits) {
+      const staged = await this.stage(commit, options);
+      // Git's own conversions, as of line endings, can make a change vanish.
+      if (staged === tree && !commit.merges) continue;
+      const args = ['commit', '--quiet', '--cleanup=whitespace', '--file=-'];
+      await git(['-c', `core.hooksPath=${hooks}`, ...args], { ...options, input: commit.message });
+      tree = await this.git('rev-parse', 'HEAD^{tree}');
+      isAltered ||= tree !== staged;
+    }
+    return { tip: await this.git('rev-parse', ref), isAltered };
   }
 
-  private async add(
-    { message, changes, merges }: NewCommit,
-    hooks: string,
-    options: GitOptions,
-  ): Promise<void> {
+  /** Returns the tree that the index then holds. */
+  private async stage({ changes, merges }: NewCommit, options: GitOptions): Promise<string> {
     if (merges) {
       await git(['merge', '--quiet', '--no-ff', '--no-commit', '--strategy=ours', merges], options);
       await this.git('read-tree', '--reset', '-u', merges);
@@ -92,10 +109,7 @@ export class ScratchCheckout implements Scratch {
       ...options,
       input: joinWithNul(pathsOf(changes)),
     });
-    // Git's own conversions, as of line endings, can make a change vanish.
-    if (!merges && !(await this.git('diff-index', '--cached', '--name-only', 'HEAD'))) return;
-    const commit = ['commit', '--quiet', '--cleanup=whitespace', '--file=-'];
-    await git(['-c', `core.hooksPath=${hooks}`, ...commit], { ...options, input: message });
+    return this.git('write-tree');
   }
 
   /** Returns the user's folder of hooks, which may be one that git ignores. The tools that they call are linked in. */

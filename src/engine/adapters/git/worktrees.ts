@@ -50,7 +50,7 @@ export class GitWorktrees implements Worktrees {
     return wholeSnapshot((await this.takeOriginal()).id);
   }
 
-  async create(id: string, start: Start, ignored: string[]): Promise<string> {
+  async create(id: string, start: Start, ignored: string[]): Promise<void> {
     await this.remove(id);
     const root = this.rootOf(id);
     fs.mkdirSync(root, { recursive: true });
@@ -64,12 +64,11 @@ export class GitWorktrees implements Worktrees {
     }
     fs.mkdirSync(this.folderOf(id), { recursive: true });
     await this.copyIgnored(id, ignored);
-    return start.files ?? wholeSnapshot((await this.trees.take(root)).id);
   }
 
   async reset(id: string, start: Start & { files: string }): Promise<void> {
     const current = await this.snapshot(id, start.files);
-    if (!current) return void (await this.create(id, start, []));
+    if (!current) return this.create(id, start, []);
     const cwd = this.rootOf(id);
     const changes = await this.trees.diff(treeOf(current), treeOf(start.files));
     await writeFiles(

@@ -177,8 +177,9 @@ export class BranchLayout {
     return this.differences(this.ground, await this.additions(inclusion));
   }
 
-  /** The same for the scratch checkout as it is now. */
-  async uncheckedNow(): Promise<string[]> {
+  /** The files in which a commit differs from those that were checked. */
+  async uncheckedAt(commit: string): Promise<string[]> {
+    await this.scratch.switchTo(commit);
     return this.differences(await this.ports.trees.take(this.scratch.directory), []);
   }
 
@@ -204,9 +205,9 @@ export class BranchLayout {
     if (own && this.merges && own.tip !== own.branch.tip)
       refuseClash(own.branch, 'the newer commits that the task now rests on');
 
-    const theirs = await this.committable(checked ? await trees.diff(this.ground, checked) : []);
     const usersOnly = new Set(difference(uncommitted, paths));
-    this.others = theirs.filter(({ path }) => usersOnly.has(path));
+    const all = checked && usersOnly.size > 0 ? await trees.diff(this.ground, checked) : [];
+    this.others = await this.committable(all.filter(({ path }) => usersOnly.has(path)));
     if (!own) return;
     await this.scratch.switchTo(own.tip);
     if (!this.merges) this.ground = await trees.take(this.scratch.directory);

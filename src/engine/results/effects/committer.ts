@@ -128,7 +128,7 @@ export class Committer implements Procedure<CommitOperation, void> {
             'conflict',
             `Nothing was committed, because "${name}" has just been moved. Try again.`,
           );
-        const tip = await scratch.commit(updateOf(operation), commits, signal);
+        const { tip, isAltered } = await scratch.commit(updateOf(operation), commits, signal);
         return {
           name,
           worktree: worktree?.id,
@@ -142,7 +142,7 @@ export class Committer implements Procedure<CommitOperation, void> {
             ...input.agentCommits.map((each) => each.id),
           ],
           rounds: task.rounds.length,
-          unchecked: await layout.uncheckedNow(),
+          unchecked: await (isAltered ? layout.uncheckedAt(tip) : layout.unchecked(inclusion)),
           pullRequest: own?.branch.pullRequest,
         };
       },

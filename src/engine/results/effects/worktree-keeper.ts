@@ -178,14 +178,12 @@ export class WorktreeKeeper {
   /** Returns the snapshot of the files. An update keeps the ignored ones, such as installed dependencies. */
   private async fill(worktree: Worktree, { files, commit }: Source, setup: Setup): Promise<string> {
     const { worktrees } = this.ports;
-    if (!isUpdating(worktree) || !files)
-      return worktrees.create(
-        worktree.id,
-        { files, commit },
-        worktreeSetUpOf(this.ports, setup).copy,
-      );
-    await worktrees.reset(worktree.id, { files, commit });
-    return files;
+    const { id } = worktree;
+    if (isUpdating(worktree) && files) await worktrees.reset(id, { files, commit });
+    else await worktrees.create(id, { files, commit }, worktreeSetUpOf(this.ports, setup).copy);
+    const snapshot = files ?? (await worktrees.snapshot(id));
+    if (!snapshot) throw new Error('The worktree was removed while it was being made.');
+    return snapshot;
   }
 
   private async noteSnapshot(taskId: string, { purpose }: Worktree): Promise<void> {

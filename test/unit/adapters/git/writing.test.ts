@@ -4,8 +4,10 @@ import path from 'node:path';
 import { repository } from '../../../../dev/paths.mjs';
 import { TreeStore } from '../../../../src/engine/adapters/git/tree-store';
 import { GitTrees } from '../../../../src/engine/adapters/git/trees';
-import { isStoredChange } from '../../../../src/engine/model/trees';
+import { isStoredChange, type StoredChange } from '../../../../src/engine/model/trees';
 import { useScratchFolder } from '../../../support/scratch-folder';
+
+const nobody = 65534;
 
 describe("Writing the user's files", () => {
   const scratch = useScratchFolder();
@@ -24,6 +26,24 @@ describe("Writing the user's files", () => {
     return (await trees.diff(before, after)).filter(isStoredChange);
   }
 
+  /** Writes in a process that has no privileges, after `limit` has set its limits. */
+  function refusalInChild(changes: StoredChange[], limit = ':') {
+    const module = (name: string) =>
+      JSON.stringify(path.join(repository, 'src/engine/adapters/git', name));
+    const script = `
+      const { TreeStore } = require(${module('tree-store.ts')});
+      const { GitTrees } = require(${module('trees.ts')});
+      if (process.getuid() === 0) process.setuid(${nobody});
+      new GitTrees(process.cwd(), new TreeStore(${JSON.stringify(store())}))
+        .write(process.cwd(), ${JSON.stringify(changes)})
+        .catch(({ reason, paths }) => console.log(reason, ...paths));`;
+    fs.writeFileSync(path.join(scratch.root, 'write.cjs'), script);
+    if (process.getuid?.() === 0) sh(`chown -R ${nobody} ..`);
+    const loader = path.join(repository, 'dev/typescript.mjs');
+    const node = `TSX_DISABLE_CACHE=1 '${process.execPath}' --require '${loader}'`;
+    return sh(`${limit}; ${node} ../write.cjs`).trim();
+  }
+
   it('replaces a file in one step, so that a reader never sees a part of it', async () => {
     const changes = await changesBy('echo 2 > a');
     const reader = fs.openSync(path.join(scratch.folder, 'a'), 'r');
@@ -36,18 +56,7 @@ describe("Writing the user's files", () => {
     sh('seq -f "my own line number %g" 2000 > notes');
     const changes = await changesBy('echo 2 > a; echo more >> notes; mkdir new; echo 1 > new/c');
     const before = everything();
-    const module = (name: string) =>
-      JSON.stringify(path.join(repository, 'src/engine/adapters/git', name));
-    const script = `
-      const { TreeStore } = require(${module('tree-store.ts')});
-      const { GitTrees } = require(${module('trees.ts')});
-      new GitTrees(process.cwd(), new TreeStore(${JSON.stringify(store())}))
-        .write(process.cwd(), ${JSON.stringify(changes)})
-        .catch(({ reason, paths }) => console.log(reason, ...paths));`;
-    fs.writeFileSync(path.join(scratch.root, 'write.cjs'), script);
-    const loader = path.join(repository, 'dev/typescript.mjs');
-    const limited = `ulimit -f 40; TSX_DISABLE_CACHE=1 '${process.execPath}'`;
-    assert.equal(sh(`${limited} --require '${loader}' ../write.cjs`), 'unwritable notes\n');
+    assert.equal(refusalInChild(changes, 'ulimit -f 40'), 'unwritable notes');
     assert.equal(everything(), before);
   });
 
@@ -60,12 +69,7 @@ describe("Writing the user's files", () => {
       const changes = await changesBy(`echo 2 > a; ${script}`);
       sh('chmod 555 src');
       const before = everything();
-      await scratch.withoutPrivileges(() =>
-        assert.rejects(trees.write(scratch.folder, changes), {
-          reason: 'unwritable',
-          paths: [file],
-        }),
-      );
+      assert.equal(refusalInChild(changes), `unwritable ${file}`);
       assert.equal(everything(), before);
       sh('chmod 755 src');
     });

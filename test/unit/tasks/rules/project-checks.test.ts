@@ -166,7 +166,10 @@ describe('a known failure', () => {
     await begin(unloaded, unloaded, { workIn: 'worktree' });
     t.emit({
       type: 'worktree-changed',
-      worktree: { ...t.task.worktrees[0], made: { start: '', base: '', at: 0 } },
+      worktree: {
+        ...t.task.worktrees[0],
+        state: { kind: 'working', base: { copied: '', prepared: '', at: 0 } },
+      },
     });
     await t.settle();
     await t.work();
