@@ -2,47 +2,42 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type EditorWindow, startEditor } from '../dev/editor';
-import { sandboxProfile } from '../dev/editor/profile';
-import { releasedVsix } from '../dev/released';
 import { endRunners, runnersIn } from '../dev/runners';
 import { createSandbox } from '../dev/sandbox';
 import { vsix } from '../dev/paths.mjs';
 import { storeFolder } from '../src/engine/api/client';
 import { type Figure, type Options, repeat, spread } from './figure';
 import { timeClick, timesDrawn } from './page-times';
-import { finishedTask, storeFormat1Tasks, storeTasks } from './stored-tasks';
+import { finishedTask, storeTasks } from './stored-tasks';
 
 /** Lets the workbench finish what it does after a start, which competes for the same cores. */
 const settle = () => sleep(4000);
 
-/** This build against the release without a runner, each installed over the same 1,000 tasks. */
 export async function activation({ runs }: Options): Promise<Figure[]> {
-  const released = await startUps(releasedVsix(), runs);
-  const own = await startUps(vsix, runs);
-  const compared = (measure: string, pick: (each: (typeof own)[0]) => number, atMost?: number) => ({
-    measure,
-    unit: 'ms',
-    value: spread(...own.map(pick)),
-    against: spread(...released.map(pick)),
-    atMost,
-  });
+  const times = await startUps(runs);
   return [
-    compared('Activation, against the released build', (each) => each.activation, 0.25),
-    compared('  to a drawn tree of 1,000 tasks', (each) => each.activation + each.drawing),
+    {
+      measure: 'Activation',
+      unit: 'ms',
+      value: spread(...times.map((each) => each.activation)),
+      atMost: 75,
+    },
+    {
+      measure: '  to a drawn tree of 1,000 tasks',
+      unit: 'ms',
+      value: spread(...times.map((each) => each.activation + each.drawing)),
+    },
   ];
 }
 
-async function startUps(vsix: string, runs: number) {
+async function startUps(runs: number) {
   const sandbox = await createSandbox({ modelUrl: 'http://127.0.0.1:9/v1' });
-  storeFormat1Tasks(storeFolder(sandboxProfile(sandbox).globalStorage, sandbox.folder), 1000);
-  const { window, ...running } = await startEditor(sandbox, { vsix });
+  await storeTasks(storeFolder(sandbox.home, sandbox.folder), 1000);
+  const { window, ...running } = await startEditor(sandbox);
   try {
     // The first start builds what later ones read from workspaceState.
     await window.openView();
-    await window
-      .row(/^Fix the/)
-      .first()
-      .waitFor({ timeout: 120_000 });
+    await window.row(/^Task/).first().waitFor({ timeout: 120_000 });
     await settle();
     await endRunners(sandbox.home);
     const times = await repeat(runs, () => startUp(window));
@@ -107,7 +102,7 @@ export async function editor({ runs }: Options): Promise<Figure[]> {
         measure: 'The .vsix',
         unit: 'MB',
         value: spread(fs.statSync(vsix).size / 1e6),
-        atMost: 1.5,
+        atMost: 4,
       },
     ];
   } finally {

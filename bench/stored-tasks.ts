@@ -2,7 +2,6 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { World } from '../dev/fake/world';
 import { cast, finish, plan, report, shell, step } from '../dev/model/moves';
-import { repository } from '../dev/paths.mjs';
 import { decodeJournal, encodeCommit } from '../src/engine/adapters/store/journal';
 import { newId } from '../src/engine/api/project';
 
@@ -39,21 +38,4 @@ export async function storeTasks(root: string, count: number) {
   const store = await finishedTask(20);
   for (let index = 0; index < count; index++)
     store(root, `Task ${index} with a long title`.padEnd(60, '.'));
-}
-
-/** Copies of a finished task in format 1, which every release reads. */
-export function storeFormat1Tasks(root: string, count: number) {
-  const id = 'ready0000001';
-  const fixture = path.join(repository, 'test/fixtures/format-1/tasks', `${id}.journal`);
-  const json = JSON.stringify(decodeJournal(fs.readFileSync(fixture)).commits);
-  fs.mkdirSync(path.join(root, 'tasks'), { recursive: true });
-  for (const copy of Array.from({ length: count }, () => newId())) {
-    const lines = JSON.parse(json.replaceAll(id, copy)).map((commit) =>
-      encodeCommit(commit, false),
-    );
-    fs.writeFileSync(
-      path.join(root, 'tasks', `${copy}.journal`),
-      `taskwright journal 1\n${lines.join('')}`,
-    );
-  }
 }

@@ -12,9 +12,6 @@ export function runnerCommands({ workspace }: Services): Commands {
     void vscode.window.showInformationMessage(unlinked(message));
 
   return {
-    // Programs may still call this. Every window has the control that it used to ask for.
-    takeOver: onFolder(workspace, ({ runner }) => runner.connect()),
-
     showRunnerStatus: onFolder(workspace, async ({ key, name, runner }) => {
       const status = await runner.status();
       if (!status) return say(`No runner is running for ${name}. One starts when it is needed.`);

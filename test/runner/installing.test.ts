@@ -48,6 +48,7 @@ describe('The command line, installed outside the checkout', function () {
     const { report } = await m.json(['run', 'Fix the cart total', '--check', 'npm test'], 0, call);
     assert.match(report, /\*\*passed\*\* `npm test`/);
     assert.deepEqual(fs.readdirSync(path.join(prefix, 'lib/node_modules/taskwright')).sort(), [
+      'CHANGELOG.md',
       'LICENSE',
       'README.md',
       'dist',

@@ -17,6 +17,7 @@ import { systemProcesses, userCommandRunner } from '../adapters/shell/user-comma
 import { attachmentsAt } from '../adapters/store/attachments';
 import { checkStoreAt } from '../adapters/store/checks';
 import { diskAt, readJson, writeJson } from '../adapters/store/disk';
+import { claimEditorStore } from '../adapters/store/editor-storage';
 import { journalsOn } from '../adapters/store/journal';
 import { type GitRepairs, moveStore, pendingMoves } from '../adapters/store/move';
 import { storageAt } from '../adapters/store/storage';
@@ -130,14 +131,18 @@ export class LocalProject implements ProjectHost {
       );
   }
 
-  /** Brings in the tasks that an editor's own storage holds, and finishes any move that was cut short. */
-  async moveIn(formerStorage: string | undefined): Promise<void> {
+  /**
+   * Brings in the tasks that an editor's own storage holds, and finishes any move that was cut short.
+   * The outcome is `held` if release 0.1.0 still uses that storage.
+   */
+  async moveIn(formerStorage: string | undefined): Promise<'over' | 'held'> {
     const { project, root } = this;
     const { directory, report } = project.ports;
     const former = formerStorage && storeFolder(formerStorage, directory);
     const sources = [...pendingMoves(root), ...(former && stampOf(former) ? [former] : [])];
     for (const source of project.newerFormat ? [] : new Set(sources)) {
       try {
+        if (!(await claimEditorStore(source))) return 'held';
         const left = await project.takeIn(() => moveStore(source, root, gitRepairs));
         if (left.length > 0)
           report(
@@ -149,6 +154,7 @@ export class LocalProject implements ProjectHost {
         );
       }
     }
+    return 'over';
   }
 
   /** Has what is started from now on take another environment. Returns false while OpenCode is in use. */

@@ -12,6 +12,7 @@ import { onAnnouncement } from '../api/server/announcements';
 import { projectApi } from '../api/server/project-api';
 import { type Clock, second, sleep } from '../base/clock';
 import { failureOf, messageOf, Refusal } from '../base/errors';
+import type { Cancel } from '../base/signal';
 import type { Log } from '../model/ports';
 import { folderOfBuild, isInstalled, isNewer, launchRunner } from './builds';
 import { rowOf } from './calls';
@@ -43,6 +44,7 @@ export class Runner implements Host {
   private readonly preferences: KeptPreferences;
   private readonly notifier: Notifier;
   private readonly lifetime: Lifetime;
+  private readonly moveRetries = new Map<string | undefined, Cancel>();
   private readonly links = new Set<ClientLink>();
   private readonly startedAt = Date.now();
   private readonly inTurn = pLimit(1);
@@ -107,7 +109,7 @@ export class Runner implements Host {
   async open(): Promise<void> {
     const { project } = this.local;
     this.log.info(`Runner ${this.status().version} started, as process ${process.pid}.`);
-    await this.local.moveIn(this.launch.formerStorage);
+    await this.moveIn(this.launch.formerStorage);
     onAnnouncement(project, (news) =>
       this.notifier.announce(
         news,
@@ -143,7 +145,7 @@ export class Runner implements Host {
       );
     if (hello.kind === 'agent') return;
     this.prefer(hello.preferences);
-    await this.counted(() => this.inTurn(() => this.local.moveIn(hello.formerStorage)));
+    await this.moveIn(hello.formerStorage);
   }
 
   admitted(link: ClientLink): void {
@@ -216,6 +218,23 @@ export class Runner implements Host {
       this.links.delete(link);
       this.reviewSoon();
     });
+  }
+
+  /** While release 0.1.0 holds an editor's storage, the user is told once and the move is tried again. */
+  private async moveIn(storage: string | undefined): Promise<void> {
+    const outcome = await this.counted(() => this.inTurn(() => this.local.moveIn(storage)));
+    if (outcome === 'over') return;
+    const cancelRetry = this.moveRetries.get(storage);
+    if (cancelRetry) cancelRetry();
+    else
+      this.report(
+        new Refusal(
+          'conflict',
+          "Taskwright 0.1.0 is still using this folder's earlier tasks, so they are not shown yet. Close or reload its windows. The tasks appear once its OpenCode server has stopped, which takes two minutes by default.",
+        ),
+      );
+    const retry = (): void => void (this.ending ?? this.moveIn(storage));
+    this.moveRetries.set(storage, systemClock.after(2 * second, retry));
   }
 
   /** A call goes on when its client has left, and the runner stays for it. */

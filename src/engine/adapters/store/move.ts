@@ -9,7 +9,7 @@ import type { Commit, TaskEvent } from '../../model/events';
 import { isOver } from '../../model/queries';
 import { namesIn, realPath } from '../system';
 import { diskAt, readJson, writeJson } from './disk';
-import { evictFormerRelease, signpost } from './former-release';
+import { signpost } from './editor-storage';
 import { encodeCommit, journalsOn } from './journal';
 
 /** Lists the stores that are on their way, so that any runner finishes what a killed one began. */
@@ -27,11 +27,13 @@ export function pendingMoves(root: string): string[] {
   return readJson<string[]>(path.join(root, pendingFile)) ?? [];
 }
 
-/** Returns the journals and worktrees that it left, because others of the same names are there. */
+/**
+ * Moves a store that `claimEditorStore` has claimed. Returns the journals and worktrees that stay
+ * behind, because others of the same names are there.
+ */
 export async function moveStore(from: string, to: string, git: GitRepairs): Promise<string[]> {
   const others = pendingMoves(to).filter((each) => each !== from);
   writeJson(path.join(to, pendingFile), [...others, from]);
-  await evictFormerRelease(from);
 
   for (const part of ['snapshots/objects', 'snapshots/lent', 'results', 'checks.json'])
     await merge(path.join(from, part), path.join(to, part));
