@@ -13,10 +13,11 @@ import {
   step,
   write,
 } from '../../../../dev/model/moves';
-import { journalsOn } from '../../../../src/engine/adapters/store/journal';
+import { decodeJournal, journalsOn } from '../../../../src/engine/adapters/store/journal';
 import { minute } from '../../../../src/engine/base/clock';
 import { formatVersion } from '../../../../src/engine/model/events';
 import { openDecisions } from '../../../../src/engine/model/queries';
+import type { Task } from '../../../../src/engine/model/task';
 import { reportFor } from '../../../support/tasks';
 
 /** A store that the build of a format wrote, with the state that this build held for it. */
@@ -59,7 +60,8 @@ describe('A store', () => {
         assert.equal(expected.length, list('tasks').length);
         for (const { state, task } of expected) {
           assert.equal(tasks.summary(task.id)?.state, state);
-          assert.deepEqual(shapedLike(task, tasks.get(task.id)), task);
+          const found = tasks.get(task.id);
+          assert.deepEqual(shapedLike(task, format < 3 ? inFormat2(found) : found), task);
           assert.match(reportFor(tasks.get(task.id)), /^# Fix the/);
         }
       });
@@ -113,7 +115,7 @@ describe('A store of format 1', () => {
     assert.deepEqual(idsIn('deliver00001'), [[['approve', 'decline'], 'approve']]);
   });
 
-  it('leaves a journal as it is until something is added, and then holds all of it as format 2', () => {
+  it('leaves a journal as it is until something is added, and then holds all of it in the current format', () => {
     for (const name of list('tasks')) {
       const disk = new FakeDisk();
       const [id, file] = [path.basename(name, '.journal'), `tasks/${name}`];
@@ -124,8 +126,11 @@ describe('A store of format 1', () => {
 
       const added = { at: 1, events: [] };
       tasks.append(id, tasks.append(id, length, added), added);
-      assert.match(disk.read(file).toString(), /^taskwright journal 2\n/);
-      assert.deepEqual(journalsOn(disk).tasks.read(id).commits, [...commits, added, added]);
+      assert.equal(decodeJournal(disk.read(file)).version, formatVersion);
+      assert.equal(
+        JSON.stringify(journalsOn(disk).tasks.read(id).commits),
+        JSON.stringify([...commits, added, added]),
+      );
     }
   });
 
@@ -194,4 +199,34 @@ function inTodaysWords(json: string) {
     .replaceAll('"standing":', '"status":')
     .replaceAll('"patience":', '"retryCounts":')
     .replace(/(?<="settled",\s+)"choice":/g, '"label":');
+}
+
+/** The way back to how formats 1 and 2 held worktrees. It can only arrive if the upgrade has lost nothing. */
+function inFormat2(task: Task) {
+  const tree = (snapshot?: string) => snapshot && /^(.*)\+whole$/.exec(snapshot)?.[1];
+  const made = (base: any) =>
+    base && {
+      ...base,
+      start: tree(base.copied),
+      base: tree(base.prepared),
+    };
+  const worktrees = task.worktrees.map(({ purpose, state, appliedRounds, ...rest }: any) => ({
+    ...rest,
+    step: purpose.step,
+    throwaway: purpose.kind === 'experiment',
+    made: made(state.base),
+    fate: {
+      ...state,
+      kind: state.kind === 'waiting' ? 'kept' : state.kind,
+      result: tree(state.result),
+    },
+    removed: state.removed,
+    earlier: appliedRounds,
+  }));
+  const rounds = task.rounds.map((round) =>
+    round.kind === 'update'
+      ? { ...round, before: { made: made(round.before.base), result: tree(round.before.result) } }
+      : round,
+  );
+  return { ...task, worktrees, rounds };
 }
