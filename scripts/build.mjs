@@ -36,6 +36,16 @@ const runtime = [
     entryPoints: { 'plugin/index': 'src/engine/adapters/opencode/plugin/index.ts' },
     format: 'esm',
   },
+  {
+    ...node,
+    // clipboardy looks for its helper programs in ../fallbacks, so this bundle is one folder down.
+    entryPoints: { 'desktop/index': 'src/engine/adapters/desktop/browser-and-clipboard.ts' },
+    format: 'cjs',
+    define: { 'import.meta.url': 'bundleUrl' },
+    banner: {
+      js: "'use strict';const bundleUrl=require('node:url').pathToFileURL(__filename).href;",
+    },
+  },
 ];
 
 const editor = [
@@ -71,6 +81,10 @@ fs.cpSync(path.join(repository, 'examples', 'shopping-cart'), path.join(dist, 's
   recursive: true,
 });
 fs.cpSync(path.join(repository, 'examples', 'team'), path.join(dist, 'team'), { recursive: true });
+// Many Linux desktops lack xsel. The libraries' other helpers stay out: they fall back on the system's
+// own xdg-open, and Windows has PowerShell.
+const xsel = path.join('fallbacks', 'linux', 'xsel');
+fs.cpSync(path.join(repository, 'node_modules', 'clipboardy', xsel), path.join(dist, xsel));
 // Of two builds of one version, the later replaces the other's runner.
 const { version } = JSON.parse(fs.readFileSync(path.join(repository, 'package.json'), 'utf8'));
 fs.writeFileSync(path.join(dist, 'build.json'), JSON.stringify({ version, builtAt: Date.now() }));

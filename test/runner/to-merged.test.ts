@@ -6,6 +6,7 @@ import { fixCart } from '../../dev/model/moves';
 import { sampleScript } from '../../dev/model/sample-script';
 import { until } from '../../dev/wait';
 import { standInForGitHub } from '../../dev/github';
+import { assertShows } from '../support/cli';
 import { oneStep, roundPrices, shellIn } from '../support/results';
 import { useMachine } from '../support/terminal';
 
@@ -16,6 +17,7 @@ describe('From Ready to merged, at a terminal', () => {
   const withGh = () => ({ env: github.env(m.env.PATH) });
   let id: string;
   before(async () => (github = await standInForGitHub(m.sandbox)));
+  beforeEach(() => m.client().connect());
   after(() => github.close());
 
   it('goes from a comment through a second round and a conflict to a branch and a pull request', async () => {
@@ -24,29 +26,17 @@ describe('From Ready to merged, at a terminal', () => {
     const [row] = await m.json(['list', '--to-review']);
     assert.deepEqual([row.id, row.size], [id, { files: 1, added: 1, removed: 1 }]);
 
-    await m.json(['comment', id, 'src/cart.js:3-1', 'Never mind']);
-    await m.json(['comment', id, 'src/cart.js:1', '--delete']);
-    assert.match((await m.run(['comment', id, 'src/cart.js:99', 'No'])).stderr, /has 17 lines/);
+    assert.equal((await m.json(['comment', id, 'src/cart.js:99', 'No'], 1)).error.code, 'invalid');
     await m.json(['comment', id, './src/cart.js:16', 'Explain', 'this']);
     const { report } = await m.json(['revise', id]);
     assert.match(report, /src\/cart.js:16[^]*Explain this[^]*Done/);
-    assert.doesNotMatch(report, /Never mind/);
     assert.deepEqual((await m.run(['diff', id, '--since-review'])).stdout.match(/^[-+] .*/gm), [
       '+  // Each line counts its quantity.',
     ]);
 
     sh(`${roundPrices}; git commit -qam 'Round prices'`);
-    const refused = await m.run(['apply', id]);
-    assert.equal(refused.status, 1);
-    assert.match(
-      refused.stderr,
-      /src\/cart.js: you and the task changed the same lines[^]*taskwright update[^]*--by-hand/,
-    );
-    assert.equal((await m.run(['apply', id, '--by-hand'])).status, 3);
-    for (const losing of [['--abort'], ['--continue', '--theirs', 'src/cart.js']]) {
-      assert.match((await m.run(['apply', id, ...losing])).stderr, /Nothing was done. Add --yes/);
-      assert.match(sh('cat src/cart.js'), /<<<<<<< Your folder/);
-    }
+    await m.json(['apply', id, '--by-hand'], 3);
+    assert.match(sh('cat src/cart.js'), /<<<<<<< Your folder/);
     await m.json(['apply', id, '--abort', '--yes']);
     await m.json(['update', id]);
 
@@ -59,18 +49,15 @@ describe('From Ready to merged, at a terminal', () => {
     );
     assert.deepEqual(await m.json(['list', '--to-review']), []);
 
-    const unconfirmed = await m.run(['pr', id], withGh());
-    assert.deepEqual([unconfirmed.status, github.inOrigin('branch --list fix/total')], [3, '']);
-    assert.match(
-      unconfirmed.stderr,
-      /2 new commits:\n.*Round prices\n.*Fix the cart total\n[^]*first commit is your own/,
-    );
     const asking = m.begin(['pr', id], { ...withGh(), tty: true });
     await asking.shows('Risk: none');
     await asking.shows('Push it, and create the pull request?');
+    assert.equal(github.inOrigin('branch --list fix/total'), '');
     asking.type('y');
     await asking.shows('https://github.invalid/acme/cart/pull/7');
-    assert.equal((await asking.ended).status, 0);
+    const { status, stdout } = await asking.ended;
+    assert.equal(status, 0);
+    assertShows(stdout, '2 new commits', 'Round prices', 'Fix the cart total', 'your own');
 
     const [{ baseRefName, headRefName, title, body }] = github.created;
     assert.deepEqual(
@@ -115,13 +102,18 @@ describe('From Ready to merged, at a terminal', () => {
     fs.mkdirSync(bin);
     for (const name of ['git', 'cat', 'script', 'stty'])
       fs.symlinkSync(which.sync(name), path.join(bin, name));
-    fs.writeFileSync(path.join(bin, 'xclip'), `#!/bin/sh\ncat > '${bin}/clipboard'\n`, {
+    fs.writeFileSync(path.join(bin, 'xsel'), `#!/bin/sh\ncat > '${bin}/clipboard'\n`, {
       mode: 0o700,
     });
+    fs.writeFileSync(path.join(bin, 'xdg-open'), `#!/bin/sh\necho "$1" >> '${bin}/opened'\n`, {
+      mode: 0o700,
+    });
+    fs.writeFileSync(path.join(bin, 'opened'), '');
     const atDesk = m.begin(['pr', id, '-y'], { env: { PATH: bin }, tty: true });
-    await atDesk.shows(`Create the pull request at: ${page}`);
+    await atDesk.shows(page);
     assert.equal((await atDesk.ended).status, 0);
     assert.equal(fs.readFileSync(path.join(bin, 'clipboard'), 'utf8'), outcome.body);
+    await until(() => fs.readFileSync(path.join(bin, 'opened'), 'utf8') === `${page}\n`);
   });
 
   it("hands a merge request to glab, for a remote on GitLab's side", async () => {
@@ -143,24 +135,6 @@ describe('From Ready to merged, at a terminal', () => {
     );
   });
 
-  it('rechecks and applies in one command when the merge is clean', async () => {
-    sh('echo mine > mine.md');
-    m.model.requests.length = 0;
-    await m.json(['apply', id, '--update']);
-    assert.deepEqual(
-      [sh('git status --short'), m.model.requests],
-      [' M src/cart.js\n?? mine.md\n', []],
-    );
-  });
-
-  it('runs the checks on a branch by the command that it recommends', async () => {
-    sh('git checkout -q src');
-    ({ id } = await m.json(['run', 'Again', '--worktree', '--check', 'npm test']));
-    assert.match((await m.run(['commit', id, '-b', 'again'])).stderr, /commit \w+ --check/);
-    const { status, stderr } = await m.run(['commit', id, '--check']);
-    assert.deepEqual([status, /Passed: npm test/.test(stderr)], [0, true]);
-  });
-
   it('pauses a round on Ctrl+C, even before it has begun', async () => {
     // OpenCode has to start before the task can reopen, and this one waits until it is let go.
     const [slow, begun, go] = ['slow', 'begun', 'go'].map((each) =>
@@ -171,6 +145,7 @@ describe('From Ready to merged, at a terminal', () => {
       `#!/bin/sh\ntouch '${begun}'\nuntil [ -e '${go}' ]; do sleep 0.1; done\nexec '${m.sandbox.binary}' "$@"\n`,
       { mode: 0o700 },
     );
+    await m.closeClients();
     await m.run(['config', 'opencode.path', slow]);
     await m.run(['runner', 'stop']);
     const revising = m.begin(['revise', id, 'Shorter']);

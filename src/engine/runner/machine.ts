@@ -3,8 +3,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import type * as Desktop from '../adapters/desktop/browser-and-clipboard';
 import { writeLauncher } from '../adapters/desktop/command-line';
-import { copy, openInBrowser } from '../adapters/desktop/handing-over';
 import { loginService } from '../adapters/desktop/login-service';
 import { git } from '../adapters/git/git';
 import { readIssue } from '../adapters/git/issues';
@@ -13,7 +13,7 @@ import { repositoryFolder } from '../adapters/repository';
 import { BriefLibrary } from '../adapters/store/briefs';
 import { diskAt, readJson } from '../adapters/store/disk';
 import { journalsOn } from '../adapters/store/journal';
-import type { openMachine } from '../api/client';
+import { loadBundle, type openMachine } from '../api/client';
 import type { Machine } from '../api/runner';
 import { messageOf } from '../base/errors';
 import { replaySchedule } from '../schedules/state/schedule';
@@ -32,6 +32,7 @@ export const open: typeof openMachine = (installation) => {
   const { dist, home, env } = installation;
   const build = buildIn(dist);
   const service = loginService(home, env);
+  const desktop = (): typeof Desktop => loadBundle(dist, 'desktop/index');
 
   const machine: Machine = {
     briefs: new BriefLibrary(home),
@@ -45,8 +46,8 @@ export const open: typeof openMachine = (installation) => {
     gitVersion: async () => /\d\S*/.exec(await git(['--version'], { cwd: dist }))?.[0] ?? '',
 
     readIssue: (address) => readIssue(address, env),
-    openInBrowser: (address) => openInBrowser(address, env),
-    copy: (text) => copy(text, env),
+    openInBrowser: (address) => desktop().openInBrowser(address),
+    copy: (text) => desktop().copy(text),
 
     hasLoginService: () => fs.existsSync(service.file),
 
