@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { buildSync } from 'esbuild';
 import { repository } from '../../../../dev/paths.mjs';
 import { TreeStore } from '../../../../src/engine/adapters/git/tree-store';
 import { GitTrees } from '../../../../src/engine/adapters/git/trees';
@@ -28,20 +29,21 @@ describe("Writing the user's files", () => {
 
   /** Writes in a process that has no privileges, after `limit` has set its limits. */
   function refusalInChild(changes: StoredChange[], limit = ':') {
-    const module = (name: string) =>
-      JSON.stringify(path.join(repository, 'src/engine/adapters/git', name));
-    const script = `
-      const { TreeStore } = require(${module('tree-store.ts')});
-      const { GitTrees } = require(${module('trees.ts')});
+    const contents = `
+      const { TreeStore } = require('./tree-store');
+      const { GitTrees } = require('./trees');
       if (process.getuid() === 0) process.setuid(${nobody});
       new GitTrees(process.cwd(), new TreeStore(${JSON.stringify(store())}))
         .write(process.cwd(), ${JSON.stringify(changes)})
         .catch(({ reason, paths }) => console.log(reason, ...paths));`;
-    fs.writeFileSync(path.join(scratch.root, 'write.cjs'), script);
+    buildSync({
+      stdin: { contents, resolveDir: path.join(repository, 'src/engine/adapters/git') },
+      bundle: true,
+      platform: 'node',
+      outfile: path.join(scratch.root, 'write.cjs'),
+    });
     if (process.getuid?.() === 0) sh(`chown -R ${nobody} ..`);
-    const loader = path.join(repository, 'dev/typescript.mjs');
-    const node = `TSX_DISABLE_CACHE=1 '${process.execPath}' --require '${loader}'`;
-    return sh(`${limit}; ${node} ../write.cjs`).trim();
+    return sh(`${limit}; '${process.execPath}' ../write.cjs`).trim();
   }
 
   it('replaces a file in one step, so that a reader never sees a part of it', async () => {
