@@ -131,7 +131,9 @@ export class Folder extends ListingCopy implements vscode.Disposable {
     this.behind =
       stampOf(root) !== savedStamp ||
       stampOf(storeFolder(host.formerStorage, this.status.directory)) !== '' ||
-      [...tasks.values()].some(({ state }) => state === 'working' || state === 'checking') ||
+      [...tasks.values()].some(
+        ({ state, isFinishing }) => state === 'working' || state === 'checking' || isFinishing,
+      ) ||
       [...schedules.values()].some(({ phase }) => phase === 'active');
     if (!this.behind) return attach();
     this.setLoading(true);

@@ -74,6 +74,8 @@ export interface TaskRow {
   openAsks: number;
   /** The schedule that started the task. */
   schedule?: string;
+  /** The task is over, and the runner still has work to do for it, such as a commit. */
+  isFinishing?: true;
   can: Ability[];
 }
 

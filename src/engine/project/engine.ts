@@ -37,6 +37,8 @@ export class Engine implements TaskLoop {
   private readonly tasks: TaskStore;
   /** Resolves once the record has caught up with what happened while no engine ran. */
   recovered: Promise<void>;
+  /** Resolves once the files and branches that a killed runner left half changed have been put right. */
+  readonly putRight: Promise<unknown>;
   private readonly unsubscribe: Cancel;
   private closed = false;
 
@@ -67,6 +69,18 @@ export class Engine implements TaskLoop {
       this.driver.begin();
       this.scheduler.begin();
     });
+    this.putRight = Promise.all(
+      tasks
+        .live()
+        .filter(({ operation }) => operation && operation.kind !== 'push')
+        .map(({ id }) =>
+          // On a full disk the driver may not begin, and clients must still be able to read.
+          Promise.race([
+            this.recovered.then(() => this.driver.tried(id)),
+            sleep(ports.clock, 30 * second),
+          ]),
+        ),
+    );
   }
 
   /** Resolves once every operation that this interrupts has been rolled back. */

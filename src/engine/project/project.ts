@@ -63,6 +63,11 @@ export class Project {
       : new Refusal('not-allowed', 'The runner is stopping, so nothing was done. Try again.');
   }
 
+  /** A client's calls wait for this, so that none sees an operation that a killed runner left half done. */
+  get putRight(): Promise<unknown> | undefined {
+    return this.running?.putRight;
+  }
+
   /** Whether closing now would cut something short. */
   get isWorking(): boolean {
     const { running, tasks } = this;

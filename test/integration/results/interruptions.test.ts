@@ -58,6 +58,16 @@ describe('An operation that is interrupted', () => {
     });
   }
 
+  it('answers no call until a killed Apply is rolled back, so that Discard tells the truth', async () => {
+    const task = await threeFiles();
+    const before = everything();
+    await killDuring({ kind: 'apply', task, worktree: task }, 2);
+    assert.equal((await t.h.api.list()).tasks[0].isFinishing, true);
+    await t.h.open();
+    await t.act({ kind: 'discard', task, worktree: task });
+    assert.equal(everything(), before);
+  });
+
   it('finishes an Apply that was killed after its last file, and can then undo it', async () => {
     const task = await threeFiles();
     const before = everything();

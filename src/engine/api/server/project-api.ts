@@ -6,13 +6,18 @@ import type { ProjectApi, UserAction } from '../project';
 import { subscribe } from './listing';
 
 export function projectApi(host: ProjectHost): ProjectApi {
-  const ask =
-    (row: Row) =>
-    async (...args: unknown[]) =>
-      await row.run(host, ...args);
+  const ask = async (row: Row, ...args: unknown[]): Promise<unknown> => {
+    await host.project.putRight;
+    return row.run(host, ...args);
+  };
   return {
-    ...mapValues(queries, ask),
-    act: async (action: UserAction) => await actionRow(action).run(host, action),
+    ...mapValues(
+      queries,
+      (row: Row) =>
+        (...args: unknown[]) =>
+          ask(row, ...args),
+    ),
+    act: async (action: UserAction) => ask(actionRow(action), action),
     subscribe: (listener) => subscribe(host, listener),
     close: () => host.close(),
   } as ProjectApi;

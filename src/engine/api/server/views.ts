@@ -9,7 +9,7 @@ import {
   unconfirmedOperation,
   usersChecks,
 } from '../../model/queries';
-import { shownStepStates, stepStates } from '../../model/state';
+import { isOverIn, shownStepStates, stepStates } from '../../model/state';
 import type { Task } from '../../model/task';
 import { asksOf, inboxOf } from '../../reports/asks';
 import { sentMessagesOf } from '../../reports/messages';
@@ -50,6 +50,7 @@ export function taskRowOf(summary: TaskSummary): TaskRow {
     stepCounts: { completed, unretired, all },
     openAsks: summary.asks ?? 0,
     schedule,
+    isFinishing: isOverIn(state) ? summary.live : undefined,
     can: abilitiesOf(summary),
   };
 }
