@@ -30,6 +30,18 @@ export interface Sandbox {
   dispose(): Promise<void>;
 }
 
+/**
+ * OpenCode runs on Bun, which optimises code and collects garbage early, for a long life. A test's
+ * server lives for seconds, and takes about half the processor time with these. The benchmark has none.
+ */
+const shortLivedBun = {
+  BUN_GC_TIMER_DISABLE: '1',
+  BUN_JSC_largeHeapSize: String(256 * 2 ** 20),
+  BUN_JSC_numberOfGCMarkers: '1',
+  BUN_JSC_useConcurrentGC: '0',
+  BUN_JSC_useDFGJIT: '0',
+};
+
 /** A place where the real OpenCode runs without the user's config, data, keys or network. */
 export async function createSandbox({
   modelUrl = '',
@@ -44,6 +56,7 @@ export async function createSandbox({
   const scratch = scratchEnvironment(home);
   const env = {
     ...scratch,
+    ...(process.env.TASKWRIGHT_SUITE && shortLivedBun),
     PATH: [scratch.PATH, path.join(tools, 'bin')].join(path.delimiter),
     OPENCODE_CONFIG_CONTENT: JSON.stringify(sandboxConfig(modelUrl, generation, config)),
   };

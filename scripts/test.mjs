@@ -9,20 +9,30 @@ import { installOpenCode } from '../dev/install/opencode.mjs';
 import { repository } from '../dev/paths.mjs';
 import { runScript } from './run-script.mjs';
 
-// Each folder of a suite runs in a process of its own. The longest come first, so that the short
-// ones keep every core busy at the end.
-const suites = {
-  editor: { folders: ['test/editor', 'test/editor/shared'], timeoutMs: 240_000 },
-  opencode: { folders: ['test/opencode'], timeoutMs: 120_000 },
-  runner: { folders: ['test/runner'], timeoutMs: 180_000 },
-  integration: { folders: ['test/integration'], recursive: true, timeoutMs: 60_000 },
-  simulation: { folders: ['test/simulation'], timeoutMs: 600_000 },
-  unit: { folders: ['test/unit'], recursive: true, timeoutMs: 20_000 },
-  host: { folders: ['test/editor/host'], timeoutMs: 120_000 },
-};
-const allJobs = Object.entries(suites).flatMap(([suite, { folders, recursive, timeoutMs }]) =>
-  folders.map((folder) => ({ suite, folder, timeoutMs, files: testFiles(folder, recursive) })),
-);
+// A suite's folder runs in a process of its own, and a folder that is `apart` in one for each file.
+// The longest come first, so that the short ones keep every core busy at the end.
+const folders = [
+  { suite: 'opencode', folder: 'test/opencode', timeoutMs: 120_000 },
+  { suite: 'editor', folder: 'test/editor/shared', timeoutMs: 240_000 },
+  { suite: 'runner', folder: 'test/runner', timeoutMs: 180_000 },
+  { suite: 'editor', folder: 'test/editor', apart: true, timeoutMs: 240_000 },
+  { suite: 'integration', folder: 'test/integration', recursive: true, timeoutMs: 60_000 },
+  { suite: 'simulation', folder: 'test/simulation', timeoutMs: 600_000 },
+  { suite: 'unit', folder: 'test/unit', recursive: true, timeoutMs: 20_000 },
+  { suite: 'host', folder: 'test/editor/host', timeoutMs: 120_000 },
+];
+const suites = [...new Set(folders.map(({ suite }) => suite))];
+const allJobs = folders.flatMap(({ suite, folder, timeoutMs, recursive, apart }) => {
+  const files = testFiles(folder, recursive);
+  return apart
+    ? files.map((file) => ({
+        suite,
+        name: `${folder}/${path.basename(file)}`,
+        timeoutMs,
+        files: [file],
+      }))
+    : [{ suite, name: folder, timeoutMs, files }];
+});
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
@@ -36,7 +46,7 @@ const { values: options, positionals } = parseArgs({
 });
 if (options.thorough) process.env.TASKWRIGHT_THOROUGH = '1';
 if (options.screenshots) process.env.TASKWRIGHT_SCREENSHOTS = '1';
-const everything = options.desktop ? ['host'] : Object.keys(suites);
+const everything = options.desktop ? ['host'] : suites;
 const chosenFiles = new Set(
   (positionals.length > 0 ? positionals : everything).flatMap(filesNamed),
 );
@@ -71,7 +81,7 @@ process.exitCode = total.failures.length > 0 ? 1 : 0;
 
 /** The test files that an argument stands for: a suite's name, a file or a folder. */
 function filesNamed(argument) {
-  if (Object.hasOwn(suites, argument))
+  if (suites.includes(argument))
     return allJobs.filter(({ suite }) => suite === argument).flatMap(({ files }) => files);
   // npm runs a script in the repository's root, and INIT_CWD is where the user typed the path.
   const target = path.resolve(process.env.INIT_CWD ?? '.', argument);
@@ -80,7 +90,7 @@ function filesNamed(argument) {
     .filter((file) => file === target || file.startsWith(target + path.sep));
   if (files.length > 0) return files;
   console.error(
-    `"${argument}" names no tests. Give a test file, a folder of them, or one of these suites: ${Object.keys(suites).join(', ')}.`,
+    `"${argument}" names no tests. Give a test file, a folder of them, or one of these suites: ${suites.join(', ')}.`,
   );
   process.exit(2);
 }
@@ -109,19 +119,21 @@ async function prepare() {
 async function runWaitingJobs() {
   while (waiting.length > 0 && !total.signal) {
     const job = waiting.shift();
+    const began = Date.now();
     const { passed, failures, output, signal } = await runJob(
       job,
       jobs.length > 1 ? 'pipe' : 'inherit',
     );
-    if (output) process.stdout.write(`\n── ${job.folder} ──\n${output}`);
+    const seconds = Math.round((Date.now() - began) / 1000);
+    if (output) process.stdout.write(`\n── ${job.name}, ${seconds} s ──\n${output}`);
     total.passed += passed;
     total.failures.push(...failures);
     total.signal ??= signal;
   }
 }
 
-async function runJob({ suite, folder, files, timeoutMs }, stdio) {
-  const empty = { passed: 0, failures: options.grep ? [] : [`${folder} has no tests.`] };
+async function runJob({ suite, name, files, timeoutMs }, stdio) {
+  const empty = { passed: 0, failures: options.grep ? [] : [`${name} has no tests.`] };
   const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'taskwright-results-'));
   const resultFile = path.join(scratch, 'result.json');
   const { code, ...rest } = await runProcess(stdio, {
@@ -135,7 +147,7 @@ async function runJob({ suite, folder, files, timeoutMs }, stdio) {
   const results = fs.existsSync(resultFile) && JSON.parse(fs.readFileSync(resultFile, 'utf8'));
   fs.rmSync(scratch, { recursive: true });
   if (!results || code !== 0)
-    return { ...rest, passed: 0, failures: [`${folder} did not run to its end.`] };
+    return { ...rest, passed: 0, failures: [`${name} did not run to its end.`] };
   return { ...rest, ...(ranNothing(results) ? empty : results) };
 }
 
