@@ -194,9 +194,9 @@ describe('ProjectApi, with every call and change sent through the socket of a ru
     await assert.rejects(api.act({ kind: 'lift-limit' }), notAllowed('no-limit'));
   });
 
-  it('applies one worktree and discards another, which does not count as accepting blockers', async () => {
+  it('applies worktrees and discards another, which does not count as accepting blockers', async () => {
     assert.equal(await api.canUseWorktrees(), true);
-    for (const kind of ['apply', 'discard'] as const) {
+    for (const kind of ['apply', 'recheck-and-apply', 'discard'] as const) {
       const name = `${kind}.md`;
       const task = await begin(
         {
@@ -211,8 +211,10 @@ describe('ProjectApi, with every call and change sent through the socket of a ru
         [name],
       );
       assert.deepEqual((await api.previewApply(task, worktree)).paths, [name]);
+      // With no recheck under way, there is nothing to cancel and no effect on a later one.
+      await api.act({ kind: 'cancel-recheck', task });
       await api.act({ kind, task, worktree });
-      assert.equal(fs.existsSync(harness.file(name)), kind === 'apply');
+      assert.equal(fs.existsSync(harness.file(name)), kind !== 'discard');
       assert.equal((await api.task(task)).acceptedWithBlockers, false);
       for (const way of kind === 'apply' ? (['undo', 'redo'] as const) : []) {
         assert.equal((await api.previewUndo(task)).changes.length, 1);
