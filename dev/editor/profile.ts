@@ -25,6 +25,7 @@ export const quietSettings: Settings = {
 /** An editor's settings, extensions and storage, apart from the user's own. */
 export class Profile {
   readonly userData: string;
+  readonly extensions: string;
   readonly globalStorage: string;
   readonly settingsFile: string;
   /** The arguments that make VS Code or code-server use this profile. */
@@ -32,14 +33,10 @@ export class Profile {
 
   constructor(readonly root: string) {
     this.userData = path.join(root, 'data');
+    this.extensions = path.join(root, 'extensions');
     this.globalStorage = path.join(this.userData, 'User', 'globalStorage', extensionId);
     this.settingsFile = path.join(this.userData, 'User', 'settings.json');
-    this.args = [
-      '--user-data-dir',
-      this.userData,
-      '--extensions-dir',
-      path.join(root, 'extensions'),
-    ];
+    this.args = ['--user-data-dir', this.userData, '--extensions-dir', this.extensions];
   }
 
   /** Merges into the settings, also of a running editor. `undefined` removes a setting. */

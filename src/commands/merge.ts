@@ -10,7 +10,7 @@ import type { Folder } from '../providers/folder';
 import { confirm } from '../providers/messages';
 import { chooseConflict } from './pickers';
 import { type Commands, onTask, type Services } from './registry';
-import { unsavedIn } from './results';
+import { saveAll, unsavedIn } from './results';
 
 export function mergeCommands({ workspace }: Services): Commands {
   const onMerge = (
@@ -65,13 +65,9 @@ export function mergeCommands({ workspace }: Services): Commands {
 }
 
 async function save(folder: Folder, conflicts: Conflict[]): Promise<void> {
-  for (const document of unsavedIn(
-    folder,
-    conflicts.map(({ path }) => path),
-  ))
-    // A save reports failure when auto-save overtakes it. The second one waits for that to end.
-    if (!(await document.save()) && !(await document.save()) && document.isDirty)
-      throw new Refusal('not-allowed', 'The merge stays open, since a file could not be saved.');
+  const paths = conflicts.map(({ path }) => path);
+  if (!(await saveAll(unsavedIn(folder, paths))))
+    throw new Refusal('not-allowed', 'The merge stays open, since a file could not be saved.');
 }
 
 /** VS Code has no public way to it. This is the command that its git extension uses. */

@@ -1,5 +1,6 @@
 // What the commands that take a result further have in common.
 
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { Refusal } from '../engine/api/errors';
 import { listed } from '../engine/api/text';
@@ -48,6 +49,18 @@ export function unsavedIn({ uri }: Folder, paths: string[]): vscode.TextDocument
   );
 }
 
+/** Returns whether every document is now saved. */
+export async function saveAll(documents: vscode.TextDocument[]): Promise<boolean> {
+  for (const document of documents) {
+    if (await document.save()) continue;
+    // VS Code turns a save down while auto-save is asking extensions for their last edits to the
+    // same file. That auto-save goes on to write the newest text, so this waits for it.
+    for (let tries = 0; tries < 100 && document.isDirty; tries++) await sleep(100);
+    if (document.isDirty) return false;
+  }
+  return true;
+}
+
 /**
  * Returns a preview once none of the files that it would change has unsaved text, whose next save
  * would erase the change. Nothing, if the user does not want to save.
@@ -63,6 +76,5 @@ export async function onceSaved<Preview>(
   const names = listed(unsaved.map(({ uri }) => vscode.workspace.asRelativePath(uri)));
   const detail = `You have unsaved text in ${names}. Saving it afterwards would erase the change.`;
   if (!(await confirm('Save your files first?', detail, 'Save and Continue'))) return undefined;
-  for (const document of unsaved) if (!(await document.save())) return undefined;
-  return preview();
+  return (await saveAll(unsaved)) ? preview() : undefined;
 }

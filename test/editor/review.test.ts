@@ -2,12 +2,37 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { accessibilityViolations, waitFor } from '../../dev/editor';
+import { sandboxProfile } from '../../dev/editor/profile';
 import { fixCart, write } from '../../dev/model/moves';
 import { sampleScript } from '../../dev/model/sample-script';
+import type { Sandbox } from '../../dev/sandbox';
 import { useFlow } from '../support/flow';
 import { standInForGitHub } from '../../dev/github';
 import { oneStep, roundPrices, shellIn } from '../support/results';
 import { terminalIn } from '../support/terminal';
+
+/** An extension that takes its time before each auto-save, as a linter does. */
+function installSlowSaver(sandbox: Sandbox) {
+  const folder = path.join(sandboxProfile(sandbox).extensions, 'slow-saver');
+  const manifest = {
+    name: 'slow-saver',
+    publisher: 'test',
+    version: '1.0.0',
+    engines: { vscode: '^1.90.0' },
+    main: 'main.js',
+    activationEvents: ['*'],
+  };
+  fs.mkdirSync(folder, { recursive: true });
+  fs.writeFileSync(path.join(folder, 'package.json'), JSON.stringify(manifest));
+  fs.writeFileSync(
+    path.join(folder, 'main.js'),
+    `const { workspace, TextDocumentSaveReason } = require('vscode');
+    workspace.onWillSaveTextDocument((event) => {
+      if (event.reason !== TextDocumentSaveReason.Manual)
+        event.waitUntil(new Promise((done) => setTimeout(done, 700)));
+    });`,
+  );
+}
 
 describe('from Ready to merged in the editor', () => {
   // Each goes on from the last.
@@ -17,7 +42,8 @@ describe('from Ready to merged in the editor', () => {
     async prepare(sandbox) {
       github = await standInForGitHub(sandbox);
       github.addToLoginShell();
-      return { settings: { 'files.autoSave': 'off' } };
+      installSlowSaver(sandbox);
+      return { settings: { 'files.autoSave': 'off', 'files.autoSaveDelay': 1 } };
     },
   });
   after(() => github.close());
@@ -100,6 +126,23 @@ describe('from Ready to merged in the editor', () => {
     assert.equal(sh('git status --short'), '');
   });
 
+  it('restores everything on cancel when auto-save is writing the merge editor’s file', async () => {
+    const { window } = flow;
+    await window.command('File: Toggle Auto Save');
+    await flow.button('Resolve by Hand').click();
+    await editors().locator('.merge-editor').getByText('Accept The task').first().waitFor();
+    await waitFor('auto-save to write the file', () => !cart().includes('<<<<<<<'));
+    await window.contextMenu(title, 'Cancel Merge…');
+    await window.answerModal('Restore My Files');
+    const error = window.page.locator('.notification-list-item:has(.codicon-error)');
+    await window.row(title).filter({ hasNotText: 'Merging' }).or(error).first().waitFor();
+    assert.deepEqual(await error.allInnerTexts(), []);
+    await flow.button('Resolve by Hand').waitFor();
+    assert.equal(await window.tab(/^Merging/).count(), 0);
+    assert.equal(sh('git status --short'), '');
+    await window.command('File: Toggle Auto Save');
+  });
+
   it('lets the task resolve it, commits it to a branch, and opens a pull request', async () => {
     const { window, page } = flow;
     await flow.button('Let the Task Resolve It').click();
@@ -153,9 +196,11 @@ describe('from Ready to merged in the editor', () => {
     await waitFor('both in the folder', () => /Mine[^]*Each line counts/.test(cart()), 90_000);
     await flow.page.getByText('applied to your folder').first().waitFor();
     assert.equal(await window.modal().count(), 0);
+    await flow.page.getByText('Round 4: updated from your folder')
+      .waitFor();
   });
 
-  it('finishes a merge that was settled in the merge editor', async () => {
+  it('finishes a merge that was settled in the merge editor, and shows what the checks say of it', async () => {
     const { window, model, sandbox } = flow;
     await window.command('View: Close All Editors');
     sh('git reset -q --hard origin/main');
@@ -168,5 +213,11 @@ describe('from Ready to merged in the editor', () => {
     await window.contextMenu('By hand', 'Finish Merge');
     await window.row('To review').waitFor({ state: 'detached' });
     assert.equal(sh('npm test > /dev/null; git status --short'), ' M src/cart.js\n?? NOTES.md\n');
+    await window.inlineAction('By hand', 'Open Overview');
+    const heading = flow.page.getByRole('heading', { name: 'Checks on your merge' });
+    await heading
+      .locator('+ ul')
+      .getByText(/^Passed npm test · 5 passed/)
+      .waitFor();
   });
 });
