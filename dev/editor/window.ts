@@ -43,16 +43,16 @@ export class EditorWindow {
     // The palette lists what exists as it opens, and the extension may still be loading.
     // It also closes when a page that has just loaded takes the focus.
     await retry(`the command "${label}"`, async () => {
-      await this.page.locator('.command-center-center').click({ timeout: 3_000 });
-      await this.quickInput().fill(`>${label}`, { timeout: 3_000 });
-      // Enter could run a "similar command" instead.
-      await this.quickPickItem(label)
-        .first()
-        .click({ timeout: 3_000 })
-        .catch(async (error: unknown) => {
-          await this.page.keyboard.press('Escape');
-          throw error;
-        });
+      try {
+        await this.page.locator('.command-center-center').click({ timeout: 3_000 });
+        await this.quickInput().fill(`>${label}`, { timeout: 3_000 });
+        // Enter could run a "similar command" instead.
+        await this.quickPickItem(label).first().click({ timeout: 3_000 });
+      } catch (error) {
+        // A palette that has opened too late covers the button that the next attempt needs.
+        if (await this.quickInput().isVisible()) await this.page.keyboard.press('Escape');
+        throw error;
+      }
     });
   }
 
