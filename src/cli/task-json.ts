@@ -18,6 +18,8 @@ export function taskJson(task: TaskView): object {
       path: place?.path,
       lines: place?.lines,
     })),
+    operation: task.operation,
+    recovery: task.recovery,
     branch: task.branch && {
       name: task.branch.name,
       unchecked: task.branch.unchecked,

@@ -129,12 +129,21 @@ async function makeCommit(
   for (const subject of preview.agentCommits) say(`Keeping the agent's commit: ${line(subject)}`);
   if (!needsMessage && options.message && preview.agentCommits.length > 0)
     warn("The agents' commits hold the whole change, so your message is not used.");
+  const { interrupts } = context.host;
+  const stopListening = interrupts.on(() => {
+    warn(
+      `The commit goes on in the background. See how it ends with: ${context.hint(`show ${task}`)}`,
+    );
+    interrupts.fire();
+  });
   try {
     await context.project.act({ kind: 'commit', task, worktree, name, message, inclusion });
   } catch (error) {
     if (!options.message && message !== preview.message)
       say(`To use your message again, add: -m ${safe(quoted(message))}`);
     throw error;
+  } finally {
+    stopListening();
   }
   const branch = colors.bold(line(name));
   const outcome = addsNothing(preview, inclusion)

@@ -1,4 +1,4 @@
-import { messageStatus, paragraphs, shorten } from '../../engine/api/text';
+import { messageStatus, paragraphs, recoveryText, shorten } from '../../engine/api/text';
 import { action, examples, type HostedCommand } from '../define';
 import { follow, nextSteps, reportText } from '../follow';
 import { safe } from '../safe-text';
@@ -17,6 +17,7 @@ export function defineReading(program: HostedCommand): void {
         const colors = context.terminal.resultColors;
         const text = paragraphs(
           headingOf(task, colors),
+          task.recovery && line(recoveryText(task.recovery)),
           task.goal.trim() !== task.title && safe(task.goal),
           task.steps.map((step) => `  ${stepLine(step, colors)}`).join('\n'),
           task.attachments.length > 0 &&

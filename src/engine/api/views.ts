@@ -7,6 +7,7 @@ import type { Cleanup, Quote, Setup } from '../model/task';
 import type { OpenCodeStatus } from '../project/host';
 import type { Ask } from '../reports/asks';
 import type { SentMessage } from '../reports/messages';
+import type { Operation, Recovery } from '../results/state/operation';
 import type { Recheck } from '../results/state/result';
 import type { BranchView, Comment, Conflict, Size, WorktreeView } from '../results/views/types';
 import type { ScheduleRow } from '../schedules/views/rows';
@@ -108,6 +109,10 @@ export interface TaskView extends TaskRow {
   merging?: Conflict[];
   /** After a merge by hand: the user's checks on the merged files. They are `due` while they run. */
   mergeChecks?: 'due' | Recheck[];
+  /** What is being done to the user's folder or repository now. */
+  operation?: Operation['kind'];
+  /** How the last operation ended, if it was interrupted. */
+  recovery?: Recovery;
   branch?: BranchView;
   coordinator?: string;
   /** The conversations that have begun, and so can be opened. */

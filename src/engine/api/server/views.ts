@@ -98,6 +98,8 @@ export function taskViewOf(task: Task, row: TaskRow): TaskView {
     wasRevised: task.rounds.some(({ kind }) => kind === 'changes'),
     merging: worktreeInMerge(task)?.state.merge.conflicts,
     mergeChecks: mergeChecksOf(task),
+    operation: task.operation?.kind,
+    recovery: task.recovery,
     branch: branchViewOf(task),
     coordinator: coordinatorOf(task)?.ref,
     conversations: task.conversations.filter(addressOf).map(({ ref }) => ref),
