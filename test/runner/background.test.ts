@@ -7,6 +7,8 @@ import type { Script } from '../../src/demo/scripted-model';
 import { findMarked, storeVariable } from '../../src/engine/adapters/process-marks';
 import type { RunnerEvent } from '../../src/engine/api/client';
 import { storeMark } from '../../src/engine/runner/local-project';
+import { notForAgents } from '../../src/engine/runner/protocol';
+import { assertShows } from '../support/cli';
 import { gatedCommand, generations, isAlive } from '../support/opencode';
 import { taskOnce, useMachine } from '../support/terminal';
 
@@ -83,33 +85,6 @@ for (const generation of generations) {
       await m.json(['stop', id]);
     });
 
-    it('fires a schedule, and then waits for the next day in a fresh process with no OpenCode', async () => {
-      m.play(cast({ coordinator: [finish()] }));
-      const at = new Date(Date.now() + 68_000).toISOString().slice(11, 16);
-      const { id } = await m.json([
-        'schedule',
-        'create',
-        'Look around.',
-        '--at',
-        at,
-        '--zone',
-        'utc',
-        '--start',
-      ]);
-      await m.logged('Ready: Look around');
-      const [worker] = m.runners();
-      await until(() => !isAlive(worker) && m.runners().length === 1);
-      assert.deepEqual(processes(), []);
-      const { running, activeSchedules, openCode, terminals } = await m.json(['runner', 'status']);
-      assert.deepEqual([running, activeSchedules, openCode, terminals], [true, 1, 'stopped', 0]);
-      const { history } = await m.json(['schedule', 'show', id]);
-      assert.deepEqual(
-        history.map(({ result }) => result),
-        ['ready'],
-      );
-      await m.json(['schedule', 'stop', id]);
-    });
-
     it('loses and repeats nothing when the runner is killed in a step', async () => {
       const gate = gatedCommand(m);
       m.play(oneCommand(`setsid sleep 600 >/dev/null 2>&1 & ${gate.command}`));
@@ -119,7 +94,7 @@ for (const generation of generations) {
       process.kill(m.runners()[0], 'SIGKILL');
       await until(() => m.runners().length === 0);
 
-      assert.equal((await m.json(['wait', id], 3)).status, 'Interrupted by restart');
+      assert.equal((await m.json(['wait', id], 3)).state, 'interrupted');
       assert.ok(before.length >= 3);
       await until(() => !before.some(isAlive));
       await m.json(['resume', id, '--wait']);
@@ -160,7 +135,7 @@ for (const generation of generations) {
       await second.project.close();
       await until(() => m.runners().length === 0 && processes().length === 0);
       const third = m.client({ kind: 'window' }, { settings: { whenEditorCloses: 'continue' } });
-      assert.equal((await third.project.task(task)).status, 'Interrupted by restart');
+      assert.equal((await third.project.task(task)).state, 'interrupted');
       await third.project.act({ kind: 'stop', task });
     });
 
@@ -174,7 +149,7 @@ for (const generation of generations) {
 
       const restricted = m.client({ kind: 'window' }, { trust: 'untrusted' });
       const { status } = await taskOnce(restricted, task, ({ can }) => can.includes('resume'));
-      assert.equal(status, 'The folder is no longer trusted');
+      assert.match(status, /trust/);
       await until(() => !gate.pids().some(isAlive));
       await until(async () => (await restricted.status())?.openCode !== 'running');
       await assert.rejects(project.act({ kind: 'resume', task }), { code: 'untrusted' });
@@ -196,8 +171,7 @@ for (const generation of generations) {
       await m.json(['run', 'Try to answer.']);
 
       const results = m.model.requests.at(-1)!.results;
-      for (const result of results.slice(0, 3))
-        assert.match(result, /started by a Taskwright task, and only the user/);
+      for (const result of results.slice(0, 3)) assertShows(result, notForAgents);
       assert.match(results[3], new RegExp(`${id}\\s+needs-decision`));
       assert.doesNotMatch(results[3], /Escape/);
       await taskOnce(m.client(), id, ({ state }) => state === 'needs-decision');

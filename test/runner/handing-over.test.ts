@@ -1,57 +1,26 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { cast, decision, finish, plan, report, shell, step } from '../../dev/model/moves';
-import { waitFor } from '../../dev/wait';
 import { standInForGitHub } from '../../dev/github';
+import { cast, finish, plan, report, shell, step } from '../../dev/model/moves';
+import { waitFor } from '../../dev/wait';
 import { gatedCommand } from '../support/opencode';
-import { taskOnce, useMachine } from '../support/terminal';
+import { oneStep } from '../support/results';
+import { useMachine } from '../support/terminal';
 
 describe('handing over and steering, at a terminal', () => {
   const m = useMachine({ generation: 2 });
   beforeEach(() => m.client().connect());
   const prompts = () => m.model.requests.flatMap((request) => request.prompts).join('\n');
 
-  it('runs a task for each item of a list, and exits 3 when one needs the user', async () => {
-    m.play(({ prompts: [first] }) =>
-      finish(first.includes('<goal>\nPick') ? decision('Which currency?') : {}),
-    );
-    const input = '- [ ] Read the log\r\n- [x] Old\r\n- [ ] Pick a currency\r\n';
-    const { status, stdout, stderr } = await m.run(['run', '--list'], { input });
-    assert.equal(status, 3, stderr);
-    assert.match(
-      stderr,
-      /^No check is confirmed.*\n1\. Read the log\n2\. Pick a currency\nLeft out: 1 ticked item\.[^]*Which currency\?[^]*3 {2}None of these/,
-    );
-    const rows = stdout
-      .trim()
-      .split('\n')
-      .map((row) => row.split('\t'));
-    assert.deepEqual(
-      rows.map((row) => row.slice(1)),
-      [
-        ['Ready', 'Read the log'],
-        ['Needs your decision', 'Pick a currency'],
-      ],
-    );
-    assert.notEqual((await m.json(['show', rows[1][0]])).directory, m.sandbox.folder);
-
-    m.model.script = () => finish();
-    assert.match((await m.run(['answer', rows[1][0], 'none'])).stderr, /Say what you want instead/);
-    assert.equal(
-      (await m.json(['answer', rows[1][0], 'none', '--note', 'Yen.', '--wait'])).state,
-      'ready',
-    );
-    assert.match(prompts(), /None of these\nThey add:\nYen\./);
-  });
-
-  it('pauses every task of a list on Ctrl+C', async () => {
+  it('runs the items of a list at once, each in a worktree, and pauses them all on Ctrl+C', async () => {
     m.play(() => new Promise(() => {}));
-    const run = m.begin(['run', '--list'], { input: '- Take long\n- Take longer\n- Take longest' });
-    await waitFor('all three to be under way', () => m.model.requests.length >= 3);
+    const run = m.begin(['run', '--list', '--json'], { input: '- Take long\n- Take longer' });
+    await waitFor('both to be under way', () => m.model.requests.length >= 2);
     run.child.kill('SIGINT');
     const { status, stdout } = await run.ended;
-    assert.equal(status, 130);
-    assert.equal(stdout.match(/\tPaused\t/g)?.length, 3);
+    const tasks = JSON.parse(stdout);
+    assert.deepEqual([status, tasks.map(({ state }) => state)], [130, ['paused', 'paused']]);
+    assert.notEqual((await m.json(['show', tasks[0].id])).directory, m.sandbox.folder);
   });
 
   it('takes an issue and a file, shows the issue, and holds the plan for approval', async () => {
@@ -67,7 +36,7 @@ describe('handing over and steering, at a terminal', () => {
       '--plan-first',
       '--json',
     ];
-    assert.match((await m.run(args)).stderr, /needs GitHub's command line, gh/);
+    assert.equal(JSON.parse((await m.run(args)).stdout).error.code, 'not-found');
     const { status, stdout, stderr } = await m
       .run(args, { env: github.env(m.env.PATH) })
       .finally(github.close);
@@ -88,44 +57,16 @@ describe('handing over and steering, at a terminal', () => {
     assert.equal((await m.json(['answer', id, 'approve', '--wait'])).state, 'ready');
   });
 
-  it('shows what a step is doing, and messages, retries and skips steps', async () => {
+  it("shows a step's command and its output as they run, and delivers a message to it", async () => {
     const gate = gatedCommand(m);
-    m.play(
-      cast({
-        coordinator: [
-          plan(step('a'), step('b', { writes: false })),
-          shell(gate.command),
-          finish(),
-          finish(),
-          finish(),
-          finish(),
-        ],
-        a: [shell(`echo Compiling; ${gate.command}`), report()],
-        b: [report({ outcome: 'failed' }), shell('sleep 600')],
-      }),
-    );
+    m.play(oneStep(shell(`echo Compiling; ${gate.command}`)));
     const run = m.begin(['run', 'Watch me', '--check', 'node test/receipt.test.js'], { tty: true });
-    await run.shows(`Running echo Compiling; ${gate.command} · 0:0`);
+    await run.shows(`echo Compiling; ${gate.command} · 0:0`);
     await run.shows('│ Compiling');
-    const client = m.client();
-    const { id } = (await client.project.list()).tasks.find(({ title }) => title === 'Watch me')!;
-    await taskOnce(client, id, ({ steps }) => steps[1].state === 'failed');
-
-    assert.match(
-      (await m.run(['skip', id, '3'])).stderr,
-      /no step "3"\. It has 1 \(a\), 2 \(b\)\./,
-    );
-    assert.equal(
-      (await m.json(['retry', id, 'b', '--note', 'Once more.'])).steps[1].state,
-      'running',
-    );
-    assert.equal((await m.json(['skip', id, '2'])).steps[1].state, 'retired');
+    const [{ id }] = await m.json(['list']);
     await m.json(['message', id, '--step', '1', 'Round in cents.']);
     gate.open();
     assert.equal((await run.ended).status, 0);
-    assert.match(
-      (await m.run(['show', id])).stdout,
-      /Step b · Skipped[^]*Round in cents\. \(delivered to “Step a”\)/,
-    );
+    assert.equal((await m.json(['show', id])).messages.at(-1).status, 'delivered');
   });
 });

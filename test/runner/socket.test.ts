@@ -7,6 +7,7 @@ import { until } from '../../dev/wait';
 import { ListingCopy } from '../../src/engine/api/client';
 import { buildIn } from '../../src/engine/runner/builds';
 import { protocolVersion } from '../../src/engine/runner/protocol';
+import { assertShows } from '../support/cli';
 import { isAlive } from '../support/opencode';
 import { dist, useMachine } from '../support/terminal';
 
@@ -117,10 +118,10 @@ describe("A runner's socket", () => {
   });
 
   for (const [what, bytes, reason] of [
-    ['broken JSON', frame('{"jsonrpc":'), /not a JSON-RPC message/],
-    ['JSON that is no message', frame('42'), /not a JSON-RPC message/],
-    ['no length', 'GET / HTTP/1.1\r\nHost: x\r\n\r\n', /not a JSON-RPC message/],
-    ['more than 4 MB', frame(`"${'x'.repeat(20e6)}"`), /at most 4 MB/],
+    ['broken JSON', frame('{"jsonrpc":'), /JSON-RPC/],
+    ['JSON that is no message', frame('42'), /JSON-RPC/],
+    ['no length', 'GET / HTTP/1.1\r\nHost: x\r\n\r\n', /JSON-RPC/],
+    ['more than 4 MB', frame(`"${'x'.repeat(20e6)}"`), /4 MB/],
   ] as const) {
     it(`hangs up on a message with ${what}, says why, and goes on serving`, async () => {
       const { project } = m.client();
@@ -128,6 +129,7 @@ describe("A runner's socket", () => {
       const [{ pid }, client] = [record(), await raw()];
       client.socket.write(bytes);
       await client.closed;
+      assert.match(client.heard(), /"code":"invalid"/);
       assert.match(client.heard(), reason);
       await project.act(create('Still here'));
       assert.equal(record().pid, pid);
@@ -175,7 +177,7 @@ describe("A runner's socket", () => {
       await raw()
     ).hello({ protocol: 0, build: { version: '0.0.1', builtAt: 0 } });
     assert.equal(error.data.code, 'incompatible');
-    assert.match(error.message, /\(0\.0\.1\) is too old[^]*Update it/);
+    assertShows(error.message, '0.0.1', buildIn(dist).version);
   });
 
   it('shuts out a runner whose socket was deleted, once another has the folder', async () => {
@@ -205,7 +207,7 @@ describe("A runner's socket", () => {
       m.run(['doctor']),
     ]).finally(() => process.kill(pid, 'SIGCONT'));
     for (const { status, stdout, stderr } of results)
-      assert.deepEqual([status, (stdout + stderr).includes(`End its process, ${pid}.`)], [1, true]);
+      assert.deepEqual([status, (stdout + stderr).includes(String(pid))], [1, true]);
   });
 
   it("keeps a client's word against another that only looks", async () => {

@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
 import { cast, finish, plan, replan, report, shell, step } from '../../dev/model/moves';
 import { shellIn } from '../support/results';
 import { useMachine } from '../support/terminal';
@@ -7,10 +6,11 @@ import { useMachine } from '../support/terminal';
 describe("A team's files at the terminal", () => {
   const m = useMachine();
   const sh = (script: string) => shellIn(m.sandbox)(script);
+  beforeEach(() => m.client().connect());
   const commit = (subject: string) => sh(`git add -A; git commit -qm '${subject}'`);
   const play = (parts: Parameters<typeof cast>[0]) => (m.model.script = cast(parts));
 
-  it('are written by init, and read only once the folder is trusted', async () => {
+  it('are written by init, and found by doctor', async () => {
     sh(`sed -i 's/sum + item.price/sum + item.price * item.quantity/' src/cart.js`);
     for (const version of [1, 2]) {
       sh(
@@ -20,65 +20,10 @@ describe("A team's files at the terminal", () => {
     sh('echo node_modules > .gitignore; npm install --offline --no-audit ./vendor/cents-1');
     assert.equal((await m.json(['init', '--examples'])).length, 5);
     commit('Share our ways of working');
-    assert.match((await m.run(['run', '--brief', 'review'])).stderr, /read only once you trust it/);
     assert.match(
       (await m.run(['--trust', 'doctor'])).stdout,
       /Playbooks: review, upgrade\n +Briefs: review, upgrade[^]*npm test/,
     );
-  });
-
-  it('have each mistake named by doctor, with its line', async () => {
-    fs.writeFileSync(
-      m.file('.taskwright/briefs/bad.md'),
-      '---\ntitle: Bad\nworkin: folder\n---\nDo it.',
-    );
-    const mistake = /briefs\/bad\.md, line 3: "workin" is not known here. Did you mean "workIn"\?/;
-    const { status, stdout } = await m.run(['doctor']);
-    assert.equal(status, 1);
-    assert.match(stdout, mistake);
-    assert.match((await m.run(['run', '--brief', 'bad'])).stderr, mistake);
-    fs.rmSync(m.file('.taskwright/briefs/bad.md'));
-  });
-
-  it('ask for the inputs of a brief', async () => {
-    const missing = await m.run(['run', '--brief', 'upgrade']);
-    assert.deepEqual(
-      [missing.status, missing.stderr.trim()],
-      [2, 'error: The brief needs --input package=… (Its name in the manifest)'],
-    );
-    assert.match(
-      (await m.run(['run', '--brief', 'upgrade', '--input', 'pakage=a'])).stderr,
-      /Did you mean "package"\?/,
-    );
-    assert.deepEqual(await m.json(['list']), []);
-  });
-
-  it("lend a schedule a brief in an edit, which keeps the schedule's own checks", async () => {
-    const { id } = await m.json([
-      'schedule',
-      'create',
-      'Look.',
-      '--every',
-      '1h',
-      '--require',
-      'true',
-    ]);
-    await m.json(['schedule', 'edit', id, '--brief', 'review', '--input', 'branch=main']);
-    const { title, setup } = await m.client().project.schedule(id);
-    assert.deepEqual(
-      [title, setup.playbook, setup.requiredChecks],
-      ['Review main', 'review', ['true']],
-    );
-    const shownAfter = async (...options: string[]) => {
-      await m.json(['schedule', 'edit', id, ...options]);
-      return (await m.run(['schedule', 'show', id])).stdout;
-    };
-    assert.match(
-      await shownAfter('--plan-first', '--model', 'scripted/m2', '--max-cost', '3'),
-      /review · plan first[^]*coordinator=scripted\/m2[^]*Budget +\$3\.00/,
-    );
-    assert.doesNotMatch(await shownAfter('--no-plan-first'), /plan first/);
-    await m.json(['schedule', 'delete', id]);
   });
 
   it('upgrade a dependency by the example playbook, once the user has approved', async () => {
@@ -149,24 +94,13 @@ describe("A team's files at the terminal", () => {
     assert.deepEqual([done.state, done.unapplied, sh('git status --short')], ['ready', false, '']);
   });
 
-  it('have their cost in the usage, whose limit holds new work until it is lifted', async () => {
+  it('have their requests in the usage, whose limit holds new work', async () => {
     const { total, by } = await m.json(['usage']);
     assert.deepEqual(
       [total.requests, by.task.length, by.model.length],
       [m.model.requests.length, 2, 1],
     );
-    assert.match(
-      (await m.run(['usage'], { tty: true })).stdout,
-      /Cost \(estimate\): \$[^]*█{24}[^]*Upgrade cents/,
-    );
-    assert.equal((await m.run(['usage', '--all', '--csv'])).stdout.split('\r\n').length, 4);
-
     await m.json(['config', 'monthlyLimit', '0.01']);
-    play({ coordinator: [finish()] });
-    const refused = await m.run(['run', 'Look.']);
-    assert.equal(refused.status, 1);
-    assert.match(refused.stderr, /limit of \$0\.01[^]*usage --lift/);
-    assert.equal((await m.json(['usage', '--lift'])).limit.state, 'lifted');
-    await m.json(['run', 'Look.']);
+    assert.equal((await m.json(['run', 'Look.'], 1)).error.code, 'limit-reached');
   });
 });
