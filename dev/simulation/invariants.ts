@@ -12,7 +12,8 @@ import { playbookInvariants } from './playbooks';
 import { resultInvariants } from './result-invariants';
 import { scheduleInvariants } from './schedules';
 
-const waysToGoOn = 'start resume decide message edit retry skip revise update'.split(' ');
+const waysToGoOn =
+  'start resume decide message edit retry skip revise comment update recheck-and-apply'.split(' ');
 
 export const invariants: Invariant[] = [
   ...scheduleInvariants,

@@ -8,6 +8,7 @@ import type { FileOperation, Operation } from '../../src/engine/results/state/op
 import { findWorktree, worktreeInMerge } from '../../src/engine/results/state/worktrees';
 import { editsIn } from '../fake/folders';
 import { type Invariant, isClicking, type Sim } from './parts';
+import { operationMoves } from './results';
 
 const linesIn = ({ world }: Sim, version: Version) => editsIn(world.objects.textOf(version));
 const linesInFolder = ({ world }: Sim) =>
@@ -112,18 +113,7 @@ export const resultInvariants: Invariant[] = [
         },
         onEvent(event, task) {
           if (event.type === 'operation-begun') {
-            assert.ok(
-              isClicking(
-                sim,
-                task.id,
-                'apply',
-                'finish-merge',
-                'undo',
-                'redo',
-                'commit',
-                'pull-request',
-              ),
-            );
+            assert.ok(isClicking(sim, task.id, ...operationMoves.map(({ name }) => name)));
             intents.add(task.id);
           }
           if (event.type === 'operation-ended') intents.delete(task.id);

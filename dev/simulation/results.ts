@@ -101,7 +101,7 @@ function button(
       const task = sim.pick(offered) ?? sim.pick(sim.tasks());
       if (!task) return;
       const worktree = sim.pick(task.worktrees)?.id ?? '';
-      sim.click(action, task.id, () => press(sim, task, worktree));
+      sim.click(name, task.id, () => press(sim, task, worktree));
     },
   };
 }
