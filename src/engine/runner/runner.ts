@@ -44,7 +44,6 @@ export class Runner implements Host {
   private readonly preferences: KeptPreferences;
   private readonly notifier: Notifier;
   private readonly lifetime: Lifetime;
-  private recovery?: Promise<unknown>;
   private readonly moveRetries = new Map<string | undefined, Cancel>();
   private readonly links = new Set<ClientLink>();
   private readonly startedAt = Date.now();
@@ -124,13 +123,6 @@ export class Runner implements Host {
       this.reviewSoon();
     });
     project.start();
-    // A command that follows a crash can then say how each interrupted operation has ended.
-    const patience = AbortSignal.timeout(5 * second);
-    this.recovery = Promise.all(
-      project.tasks
-        .live()
-        .map(({ id }) => project.tasks.until(id, ({ operation }) => !operation, patience)),
-    );
     this.claim.onClient((socket) => this.serve(socket));
     this.reviewSoon();
   }
@@ -169,7 +161,6 @@ export class Runner implements Host {
     if (this.ending && this.ending !== 'stopped') return never;
     const takesEnv = rowOf(call).beginsWork && !this.isWorking && !isSameEnvironment(env, this.env);
     return this.counted(async () => {
-      await this.recovery;
       if (takesEnv && (await this.local.useEnvironment(env))) this.env = env;
       const api = this.api as Record<CallName, (...args: unknown[]) => unknown>;
       return this.callersEnv.run(env, () => api[call.name](...call.args));
