@@ -77,13 +77,14 @@ function gather(task: Task, directory: string, named: NamedCheck[]): Evidence {
   const changes = all.filter((change) => !leftBehind.has(change.path));
   const usual = Object.values(configured).flat();
 
+  // A change that began in the same millisecond as a run may have come first.
   const isBaseline = (run: Command): boolean =>
     sinceLaid.has(run) &&
     run.snapshots !== undefined &&
     typeof run.exit === 'number' &&
     !run.meanwhile &&
-    netChanges(activities.filter((each) => each === run || each.startedAt < run.startedAt)).every(
-      (change) => isByproductOf(checkNameOf(run), change.path),
+    netChanges(activities.filter((each) => each.startedAt <= run.startedAt)).every((change) =>
+      isByproductOf(checkNameOf(run), change.path),
     );
 
   return {

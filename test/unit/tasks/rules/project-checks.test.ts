@@ -60,6 +60,13 @@ describe('a project check', () => {
     assert.match(reportFor(t.task), /2 passed → 2 passed/);
   });
 
+  it('has no baseline from a run that began in the same millisecond as the first change', async () => {
+    await begin(green, red);
+    Object.defineProperty(t, 'now', { get: () => 1000, set() {} });
+    await t.work();
+    assert.equal((await t.finish(known())).ok, false);
+  });
+
   it('judges a file that only a build created, and takes no baseline from after it', async () => {
     t = new PaperTask({ checks: ['npm test'] });
     t.required = () => (t.files['gen.js'] ? red : green);
