@@ -17,7 +17,7 @@ const folders = [
   { suite: 'runner', folder: 'test/runner', timeoutMs: 180_000 },
   { suite: 'editor', folder: 'test/editor', apart: true, timeoutMs: 240_000 },
   { suite: 'integration', folder: 'test/integration', recursive: true, timeoutMs: 60_000 },
-  { suite: 'simulation', folder: 'test/simulation', timeoutMs: 600_000 },
+  { suite: 'simulation', folder: 'test/simulation', timeoutMs: 1_200_000 },
   { suite: 'unit', folder: 'test/unit', recursive: true, timeoutMs: 20_000 },
   { suite: 'host', folder: 'test/editor/host', timeoutMs: 120_000 },
 ];

@@ -1,32 +1,28 @@
 import assert from 'node:assert/strict';
+import { difference } from 'lodash-es';
 import { runSeed } from '../../dev/simulation/simulation';
 
+/** The seeds must reach each of these, or the invariants about it would hold without being tried. */
+const situations = [
+  ...['careful', 'compare', 'debug', 'deliver', 'explore'].map((each) => `Ready under ${each}`),
+  ...['accepted', 'known', 'passed'].map((each) => `Ready with its tests ${each}`),
+  ...['over', 'reused', 'skipped', 'wanted'].map((each) => `a baseline ${each}`),
+  'a comparison judged',
+  ...['applied', 'applied by hand', 'discarded'].map((each) => `a result ${each}`),
+  ...['apply', 'undo', 'redo', 'merge-by-hand', 'cancel-merge', 'commit'].flatMap((operation) => [
+    `${operation} not interrupted`,
+    `${operation} rolled-back`,
+  ]),
+  ...['apply', 'undo', 'push'].map((operation) => `${operation} finished`),
+];
+
 describe('The engine under random plans, actions and faults', () => {
-  for (let first = 1; first <= 500; first += 250) {
-    it(`keeps its invariants and settles, for seeds ${first} to ${first + 249}`, async () => {
-      const seen = new Set<string>();
-      for (let seed = first; seed < first + 250; seed++) {
-        const failure = await runSeed(seed, { seen });
-        assert.ok(!failure, `${failure}\nSee it with: npm run simulate -- --seed ${seed}`);
-      }
-      assert.deepEqual([...seen].sort(), [
-        'Ready under careful',
-        'Ready under compare',
-        'Ready under debug',
-        'Ready under deliver',
-        'Ready under explore',
-        'Ready with its tests accepted',
-        'Ready with its tests known',
-        'Ready with its tests passed',
-        'a baseline over',
-        'a baseline reused',
-        'a baseline skipped',
-        'a baseline wanted',
-        'a comparison judged',
-        'a result applied',
-        'a result discarded',
-        'a result undone',
-      ]);
-    });
-  }
+  it('keeps its invariants and settles, for seeds 1 to 500', async () => {
+    const seen = new Set<string>();
+    for (let seed = 1; seed <= 500; seed++) {
+      const failure = await runSeed(seed, { seen });
+      assert.ok(!failure, `${failure}\nSee it with: npm run simulate -- --seed ${seed}`);
+    }
+    assert.deepEqual(difference(situations, [...seen]), []);
+  });
 });
