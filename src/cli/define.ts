@@ -1,7 +1,14 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
+import type { TaskView } from '../engine/api/views';
 import { Context, type GlobalOptions } from './context';
 import { exitStatus } from './exit';
 import type { Host } from './host';
+
+/** Takes a command's arguments and then its options. Returns the exit status, unless that is 0. */
+type Handler<Args extends unknown[]> = (
+  context: Context,
+  ...args: Args
+) => Promise<number | void> | void;
 
 /** A command that knows its host, and passes it on to its subcommands. */
 export class HostedCommand extends Command {
@@ -15,40 +22,42 @@ export class HostedCommand extends Command {
   override createCommand(name?: string): HostedCommand {
     return new HostedCommand(this.host, name);
   }
-}
 
-/** Takes a command's arguments and then its options. Returns the exit status, unless that is 0. */
-type Handler<Args extends unknown[]> = (
-  context: Context,
-  ...args: Args
-) => Promise<number | void> | void;
+  /** Sets the handler of a command that only reads, and that a task's shell may therefore give too. */
+  handleQuery<Args extends unknown[]>(handler: Handler<Args>): this {
+    return this.action(async (...args) => {
+      const context = new Context(this.host, this.optsWithGlobals<GlobalOptions>());
+      try {
+        this.host.setExitStatus((await handler(context, ...(args as Args))) ?? exitStatus.done);
+      } finally {
+        await context.close();
+      }
+    });
+  }
 
-/** Turns a handler into one of Commander's actions. */
-export function action<Args extends unknown[]>(
-  handle: Handler<Args>,
-): (this: HostedCommand, ...args: Args) => Promise<void> {
-  return async function (...args) {
-    const context = new Context(this.host, this.optsWithGlobals<GlobalOptions>());
-    try {
-      this.host.setExitStatus((await handle(context, ...args)) ?? exitStatus.done);
-    } finally {
-      await context.close();
-    }
-  };
-}
+  /** Sets the handler of a command that only the user may give. */
+  handle<Args extends unknown[]>(handler: Handler<Args>): this {
+    return this.handleQuery<Args>((context, ...args) => {
+      context.runner.requireUser();
+      return handler(context, ...args);
+    });
+  }
 
-/** An action for a command that only the user may give. */
-export function userAction<Args extends unknown[]>(
-  handle: Handler<Args>,
-): (this: HostedCommand, ...args: Args) => Promise<void> {
-  return action((context, ...args) => {
-    context.runner.requireUser();
-    return handle(context, ...args);
-  });
-}
+  /** Like `handle`, but the first argument is an id, and the handler gets the task that it names. */
+  handleTask<Args extends unknown[]>(
+    handler: (context: Context, task: TaskView, ...args: Args) => Promise<number | void>,
+  ): this {
+    return this.handle(async (context, id: string, ...args: Args) =>
+      handler(context, await context.task(id), ...args),
+    );
+  }
 
-export function examples(...lines: string[]): string {
-  return `\nExamples:\n${lines.map((line) => `  $ ${line}`).join('\n')}`;
+  examples(...lines: string[]): this {
+    return this.addHelpText(
+      'after',
+      `\nExamples:\n${lines.map((line) => `  $ ${line}`).join('\n')}`,
+    );
+  }
 }
 
 /** For an option that may be given more than once. */

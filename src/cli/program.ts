@@ -3,7 +3,7 @@
 import { CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { failureOf } from '../engine/api/errors';
-import { examples, HostedCommand } from './define';
+import { HostedCommand } from './define';
 import { Exit, exitStatus } from './exit';
 import type { Host } from './host';
 import { remedyFor } from './remedies';
@@ -57,16 +57,14 @@ function newProgram(host: Host): HostedCommand {
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError('Add --help to see how it is called.')
     .exitOverride()
-    .addHelpText(
-      'after',
-      `${examples(
-        'taskwright demo',
-        'taskwright run "Fix the cart total" --check "npm test"',
-        'taskwright list',
-        'taskwright answer k3f 2 --wait',
-        'taskwright commit k3f --branch fix/cart-total',
-      )}\n${statuses}`,
-    );
+    .examples(
+      'taskwright demo',
+      'taskwright run "Fix the cart total" --check "npm test"',
+      'taskwright list',
+      'taskwright answer k3f 2 --wait',
+      'taskwright commit k3f --branch fix/cart-total',
+    )
+    .addHelpText('after', statuses);
 }
 
 /** Returns the exit status. */

@@ -1,6 +1,7 @@
 // The options that say when a schedule runs, which `schedule create` and `edit` share.
 
 import { InvalidArgumentError, Option } from 'commander';
+import { isUndefined, omitBy } from 'lodash-es';
 import type { RuleInput } from '../engine/api/drafts';
 import { systemZone } from '../engine/api/text';
 import type { RunOptions, Trigger } from '../engine/api/views';
@@ -94,7 +95,7 @@ export function ruleOf(options: TriggerOptions, earlier?: Trigger): RuleInput {
     zone: systemZone(),
     ...earlier,
     ...(every !== undefined && { minutes: undefined }),
-    ...given(typed),
+    ...omitBy(typed, isUndefined),
     kind,
   };
   if (rule.time === undefined && ['daily', 'monthly', 'once'].includes(kind))
@@ -104,16 +105,8 @@ export function ruleOf(options: TriggerOptions, earlier?: Trigger): RuleInput {
 
 export function runOptionsOf(options: TriggerOptions, earlier?: RunOptions): RunOptions {
   const { onlyIfFailing, toBranch, wait } = options;
-  return {
-    ...earlier,
-    ...given({ onlyIfFailing, toBranch, noWait: wait === undefined ? wait : !wait }),
-  };
-}
-
-function given<T extends object>(values: T): Partial<T> {
-  return Object.fromEntries(
-    Object.entries(values).filter(([, value]) => value !== undefined),
-  ) as Partial<T>;
+  const noWait = wait === undefined ? undefined : !wait;
+  return { ...earlier, ...omitBy({ onlyIfFailing, toBranch, noWait }, isUndefined) };
 }
 
 const dayNames = ['monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday', 'sunday'];

@@ -1,3 +1,4 @@
+import { EventEmitter, once } from 'node:events';
 import { errorOf } from '../engine/api/errors';
 import type { Activity, TaskView } from '../engine/api/views';
 import type { Context } from './context';
@@ -8,7 +9,7 @@ const burstMs = 30;
 /** A task's views, one for each burst of changes. */
 export class Watch {
   private readonly cancels: (() => void)[];
-  private readonly listeners = new Set<() => void>();
+  private readonly events = new EventEmitter<{ wake: [] }>();
   private changed = true;
   private failure?: { error: unknown };
 
@@ -31,7 +32,7 @@ export class Watch {
 
   wake(): void {
     this.changed = true;
-    for (const listener of this.listeners) listener();
+    this.events.emit('wake');
   }
 
   interrupt(): void {
@@ -45,13 +46,7 @@ export class Watch {
 
   /** Rejects on Ctrl+C, and when the runner is lost for good. */
   async next(): Promise<TaskView> {
-    if (!this.changed)
-      await new Promise<void>((resolve) => {
-        const cancel = this.listen(() => {
-          cancel();
-          resolve();
-        });
-      });
+    if (!this.changed) await once(this.events, 'wake');
     await new Promise<void>((resolve) => this.context.host.clock.after(burstMs, resolve));
     if (this.failure) throw this.failure.error;
     this.changed = false;
@@ -66,20 +61,15 @@ export class Watch {
         (task) => active && look(task),
         () => {},
       );
-    const cancel = this.listen(read);
+    this.events.on('wake', read);
     read();
     return () => {
       active = false;
-      cancel();
+      this.events.off('wake', read);
     };
   }
 
   close(): void {
     for (const cancel of this.cancels) cancel();
-  }
-
-  private listen(listener: () => void): () => void {
-    this.listeners.add(listener);
-    return () => this.listeners.delete(listener);
   }
 }

@@ -2,7 +2,7 @@ import { Refusal, refuseWith } from '../../engine/api/errors';
 import { applyCaveats, conflictText, count, listed, recheckLine } from '../../engine/api/text';
 import type { ApplyPreview, Recheck, TaskView, WorktreeView } from '../../engine/api/views';
 import type { Context } from '../context';
-import { collect, examples, type HostedCommand, userAction } from '../define';
+import { collect, type HostedCommand } from '../define';
 import { Exit, exitStatus } from '../exit';
 import { conclude, follow, watchToEnd } from '../follow';
 import { chooseWorktree, confirm, done, fromOption, pathIn, yesOption } from '../results';
@@ -39,11 +39,8 @@ export function defineApply(program: HostedCommand): void {
       collect,
     )
     .option('--abort', 'end it by putting everything back')
-    .addHelpText(
-      'after',
-      examples('taskwright apply k3f --update', 'taskwright apply k3f --by-hand'),
-    )
-    .action(userAction(applyResult));
+    .examples('taskwright apply k3f --update', 'taskwright apply k3f --by-hand')
+    .handleTask(applyResult);
   const ways = ['update', 'byHand', 'continue', 'abort'];
   for (const option of apply.options.filter((each) => ways.includes(each.attributeName())))
     option.conflicts(ways.filter((way) => way !== option.attributeName()));
@@ -55,14 +52,16 @@ export function defineApply(program: HostedCommand): void {
     )
     .argument('<id>')
     .option(...fromOption)
-    .action(
-      userAction(async (context, id: string, { from }: Options) => {
-        const task = await context.task(id);
-        const worktree = waiting(task, 'update', from);
-        await settleTrust(context);
-        return follow(context, task.id, update(context, task, worktree));
-      }),
-    );
+    .handleTask(async (context, task, { from }: Options) => {
+      const worktree = waiting(task, 'update', from);
+      await settleTrust(context);
+      const updating = context.project.act({
+        kind: 'update',
+        task: task.id,
+        worktree: worktree.id,
+      });
+      return follow(context, task.id, updating);
+    });
 
   program
     .command('discard')
@@ -70,26 +69,21 @@ export function defineApply(program: HostedCommand): void {
     .argument('<id>')
     .option(...fromOption)
     .option(...yesOption)
-    .action(
-      userAction(async (context, id: string, { from, yes }: Options) => {
-        const task = await context.task(id);
-        const worktree = waiting(task, 'discard', from);
-        if (!yes)
-          await confirm(context, `Remove its worktree for good? It has ${worktree.status}.`);
-        await context.project.act({ kind: 'discard', task: task.id, worktree: worktree.id });
-        await done(
-          context,
-          task.id,
-          'Its worktree is removed. Nothing in your folder was changed.',
-        );
-      }),
-    );
+    .handleTask(async (context, task, { from, yes }: Options) => {
+      const worktree = waiting(task, 'discard', from);
+      if (!yes) await confirm(context, `Remove its worktree for good? It has ${worktree.status}.`);
+      await context.project.act({ kind: 'discard', task: task.id, worktree: worktree.id });
+      await done(context, task.id, 'Its worktree is removed. Nothing in your folder was changed.');
+    });
 }
 
-async function applyResult(context: Context, id: string, options: Options): Promise<number | void> {
+async function applyResult(
+  context: Context,
+  view: TaskView,
+  options: Options,
+): Promise<number | void> {
   const { canAsk, warn } = context.terminal;
   const { project } = context;
-  const view = await context.task(id);
   const task = view.id;
   if ((options.mine ?? options.theirs) && !options.continue)
     throw new Exit('wrongCall', '--mine and --theirs go with --continue, during a merge by hand.');
@@ -235,10 +229,6 @@ async function meetConflicts(
   context.result(taskJson(await context.project.task(task)));
   say(ways.join('\n'));
   return exitStatus.needsUser;
-}
-
-async function update(context: Context, task: TaskView, worktree: WorktreeView): Promise<void> {
-  await context.project.act({ kind: 'update', task: task.id, worktree: worktree.id });
 }
 
 function waiting(

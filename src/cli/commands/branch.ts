@@ -14,9 +14,10 @@ import type {
   Inclusion,
   PullRequestOutcome,
   PullRequestPreview,
+  TaskView,
 } from '../../engine/api/views';
 import { type Context, quoted } from '../context';
-import { collect, examples, type HostedCommand, userAction } from '../define';
+import { collect, type HostedCommand } from '../define';
 import { Exit, exitStatus } from '../exit';
 import { renderMarkdown } from '../markdown';
 import { confirm, fromOption, yesOption } from '../results';
@@ -54,11 +55,8 @@ export function defineBranch(program: HostedCommand): void {
     .option('--check', "run the checks on the branch's own files")
     .option(...fromOption)
     .option(...yesOption)
-    .addHelpText(
-      'after',
-      examples('taskwright commit k3f', 'taskwright commit k3f --branch fix/cart-total --check'),
-    )
-    .action(userAction(commit));
+    .examples('taskwright commit k3f', 'taskwright commit k3f --branch fix/cart-total --check')
+    .handleTask(commit);
 
   program
     .command('pr')
@@ -67,14 +65,13 @@ export function defineBranch(program: HostedCommand): void {
     .option('-t, --title <text>', "by default its first commit's subject")
     .option('--dry-run', 'show what would be pushed, print the body, and do nothing')
     .option(...yesOption)
-    .addHelpText('after', examples('taskwright pr k3f', 'taskwright pr k3f --dry-run > body.md'))
-    .action(userAction(openPullRequest));
+    .examples('taskwright pr k3f', 'taskwright pr k3f --dry-run > body.md')
+    .handleTask(openPullRequest);
 }
 
-async function commit(context: Context, id: string, options: CommitOptions): Promise<number> {
+async function commit(context: Context, view: TaskView, options: CommitOptions): Promise<number> {
   const { canAsk, say, warn } = context.terminal;
   const { project } = context;
-  const view = await context.task(id);
   const task = view.id;
   refuseWith(view.refusals.commit);
   await settleTrust(context);
@@ -186,12 +183,11 @@ async function chooseInclusion(
 
 async function openPullRequest(
   context: Context,
-  id: string,
+  view: TaskView,
   options: { title?: string; dryRun?: boolean; yes?: boolean },
 ): Promise<void> {
   const { canAsk, colors, say, sayDone } = context.terminal;
   const { project } = context;
-  const view = await context.task(id);
   const task = view.id;
   if (!view.branch)
     throw new Exit(

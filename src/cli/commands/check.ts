@@ -1,7 +1,7 @@
 import { checkLine, listed } from '../../engine/api/text';
 import type { CheckResult } from '../../engine/api/views';
 import { type Context, quoted } from '../context';
-import { collect, examples, type HostedCommand, userAction } from '../define';
+import { collect, type HostedCommand } from '../define';
 import { Exit, exitStatus } from '../exit';
 import { safe } from '../safe-text';
 import { chooseChecks } from '../starting';
@@ -14,8 +14,8 @@ export function defineCheck(program: HostedCommand): void {
     .command('check')
     .description("run the project's checks, with no model")
     .option('--check <command>', "run this in place of the project's own (repeatable)", collect)
-    .addHelpText('after', examples('taskwright check', 'taskwright check --trust --json'))
-    .action(userAction(check));
+    .examples('taskwright check', 'taskwright check --trust --json')
+    .handle(check);
 }
 
 async function check(context: Context, { check: checks }: { check?: string[] }): Promise<number> {

@@ -1,7 +1,7 @@
 import { settingDefaults, type SettingKey, settingKeys } from '../../engine/api/client';
 import { messageOf } from '../../engine/api/errors';
 import type { Context } from '../context';
-import { action, examples, type HostedCommand } from '../define';
+import type { HostedCommand } from '../define';
 import { Exit } from '../exit';
 import { safe } from '../safe-text';
 import { table } from '../tables';
@@ -12,15 +12,12 @@ export function defineConfig(program: HostedCommand): void {
     .description("show or change this folder's settings, until an editor gives its own")
     .argument('[key]', "as in the editor's settings")
     .argument('[value]', 'text, or JSON for a setting that is not text')
-    .addHelpText(
-      'after',
-      examples(
-        'taskwright config',
-        "taskwright config notifyCommand 'jq -r .message | mail -s Taskwright me'",
-        'taskwright config worktree.copyFiles \'[".env"]\'',
-      ),
+    .examples(
+      'taskwright config',
+      "taskwright config notifyCommand 'jq -r .message | mail -s Taskwright me'",
+      'taskwright config worktree.copyFiles \'[".env"]\'',
     )
-    .action(action(config));
+    .handleQuery(config);
 }
 
 async function config(context: Context, typedKey?: string, typedValue?: string): Promise<void> {

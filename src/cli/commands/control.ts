@@ -4,7 +4,7 @@ import { listed, paragraphs } from '../../engine/api/text';
 import type { Ask, TaskView } from '../../engine/api/views';
 import { howToAnswer, openAsks, promptedAnswer, typedAnswer, typedCorrection } from '../asks';
 import type { Context } from '../context';
-import { attachOption, examples, type HostedCommand, userAction } from '../define';
+import { attachOption, type HostedCommand } from '../define';
 import { readText } from '../drafts';
 import { Exit, exitStatus } from '../exit';
 import { follow, wayOn } from '../follow';
@@ -15,6 +15,11 @@ import { startTask } from './run';
 
 interface Waiting {
   wait?: boolean;
+}
+
+interface MessageOptions {
+  step?: string;
+  attach?: string[];
 }
 
 const stepHelp = 'a step, by its key or its place in the plan';
@@ -29,101 +34,63 @@ export function defineControls(program: HostedCommand): void {
 
   onTask('start', 'start a task that was only created')
     .option(...waitOption)
-    .action(
-      userAction(async (context, id: string, { wait = false }: Waiting) => {
-        const task = await context.task(id);
-        refuseWith(task.refusals.start);
-        await settleTrust(context);
-        return startTask(context, task.id, wait);
-      }),
-    );
+    .handleTask(async (context, task, { wait = false }: Waiting) => {
+      refuseWith(task.refusals.start);
+      await settleTrust(context);
+      return startTask(context, task.id, wait);
+    });
 
-  onTask('pause', "interrupt a task's work until you resume it").action(
-    userAction(async (context, id: string) =>
-      perform(context, { kind: 'pause', task: (await context.task(id)).id }),
-    ),
+  onTask('pause', "interrupt a task's work until you resume it").handleTask(
+    (context, { id: task }) => perform(context, { kind: 'pause', task }),
   );
 
   onTask('resume', 'go on with a task that is paused, interrupted or unconfirmed')
     .option(...waitOption)
-    .action(
-      userAction(async (context, id: string, { wait }: Waiting) => {
-        const task = await context.task(id);
-        const action = task.state !== 'prepared' && wayOn(task);
-        if (!action) return refuseWith(task.refusals.resume);
-        await settleTrust(context);
-        return perform(context, action, wait);
-      }),
-    );
+    .handleTask(async (context, task, { wait }: Waiting) => {
+      const action = task.state !== 'prepared' && wayOn(task);
+      if (!action) return refuseWith(task.refusals.resume);
+      await settleTrust(context);
+      return perform(context, action, wait);
+    });
 
-  onTask('stop', 'end a task for good; changes to your files stay').action(
-    userAction(async (context, id: string) =>
-      perform(context, { kind: 'stop', task: (await context.task(id)).id }),
-    ),
+  onTask('stop', 'end a task for good; changes to your files stay').handleTask(
+    (context, { id: task }) => perform(context, { kind: 'stop', task }),
   );
 
   onTask('message', "tell a task's coordinator, or a running step, something")
     .argument('[text...]', 'without it, or with -, standard input')
     .option('--step <step>', `${stepHelp}, in place of the coordinator`)
     .addOption(attachOption())
-    .addHelpText(
-      'after',
-      examples(
-        'taskwright message k3f "Leave the receipt as it is"',
-        'taskwright message k3f --step 2 "Round in cents"',
-      ),
+    .examples(
+      'taskwright message k3f "Leave the receipt as it is"',
+      'taskwright message k3f --step 2 "Round in cents"',
     )
-    .action(
-      userAction(
-        async (
-          context,
-          id: string,
-          words: string[],
-          options: { step?: string; attach?: string[] },
-        ) => {
-          const task = await context.task(id);
-          const step = options.step === undefined ? undefined : stepMeant(task, options.step);
-          const text = await readText(context, words, 'a message');
-          return perform(context, {
-            kind: 'message',
-            task: task.id,
-            text,
-            step,
-            attachments: options.attach?.map((file) => context.pathOf(file)),
-          });
-        },
-      ),
-    );
+    .handleTask(async (context, task, words: string[], options: MessageOptions) => {
+      const step = options.step === undefined ? undefined : stepMeant(task, options.step);
+      const text = await readText(context, words, 'a message');
+      return perform(context, {
+        kind: 'message',
+        task: task.id,
+        text,
+        step,
+        attachments: options.attach?.map((file) => context.pathOf(file)),
+      });
+    });
 
   onTask('retry', 'have a step that failed, is blocked or was interrupted go on')
     .argument('<step>', stepHelp)
     .option('--note <text>', 'what its worker should know')
     .option(...waitOption)
-    .action(
-      userAction(
-        async (context, id: string, typed: string, { note, wait }: Waiting & { note?: string }) => {
-          const task = await context.task(id);
-          return perform(
-            context,
-            { kind: 'retry-step', task: task.id, step: stepMeant(task, typed), note },
-            wait,
-          );
-        },
-      ),
-    );
+    .handleTask((context, task, typed: string, { note, wait }: Waiting & { note?: string }) => {
+      const step = stepMeant(task, typed);
+      return perform(context, { kind: 'retry-step', task: task.id, step, note }, wait);
+    });
 
   onTask('skip', 'leave a step out, and let the others go on without it')
     .argument('<step>', stepHelp)
     .option(...waitOption)
-    .action(
-      userAction(async (context, id: string, typed: string, { wait }: Waiting) => {
-        const task = await context.task(id);
-        return perform(
-          context,
-          { kind: 'skip-step', task: task.id, step: stepMeant(task, typed) },
-          wait,
-        );
-      }),
+    .handleTask((context, task, typed: string, { wait }: Waiting) =>
+      perform(context, { kind: 'skip-step', task: task.id, step: stepMeant(task, typed) }, wait),
     );
 
   onTask('answer', "answer a task's decision, permission or question")
@@ -135,25 +102,21 @@ export function defineControls(program: HostedCommand): void {
     .option('--note <text>', 'with a decision: your own words, such as what to change')
     .option('--check <command>', 'in place of a choice: correct the check that it is about')
     .option(...waitOption)
-    .addHelpText(
-      'after',
-      examples(
-        'taskwright answer k3f',
-        'taskwright answer k3f 2 --wait',
-        'taskwright answer k3f once',
-      ),
+    .examples(
+      'taskwright answer k3f',
+      'taskwright answer k3f 2 --wait',
+      'taskwright answer k3f once',
     )
-    .action(userAction(answer));
+    .handleTask(answer);
 }
 
 async function answer(
   context: Context,
-  id: string,
+  task: TaskView,
   words: string[],
   options: Waiting & { ask?: string; note?: string; check?: string },
 ): Promise<number | void> {
   const { canAsk, say } = context.terminal;
-  const task = await context.task(id);
   const asks = asksMeant(task, options.ask);
   const howTo = paragraphs(...asks.map((ask) => howToAnswer(context, task, ask)));
   if (options.check !== undefined && (words.length > 0 || options.note))

@@ -3,7 +3,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { homeOf } from '../../engine/api/client';
 import { Context } from '../context';
-import { type HostedCommand, userAction } from '../define';
+import type { HostedCommand } from '../define';
 import { printDiff } from './review';
 import { runTask } from './run';
 
@@ -13,7 +13,7 @@ export function defineDemo(program: HostedCommand): void {
   program
     .command('demo')
     .description('fix a bug in a sample project with a scripted model; needs no account')
-    .action(userAction(demo));
+    .handle(demo);
 }
 
 async function demo(outer: Context): Promise<number | void> {

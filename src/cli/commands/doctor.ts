@@ -4,7 +4,7 @@ import type { Repository } from '../../engine/api/drafts';
 import { failureOf } from '../../engine/api/errors';
 import { count, listed } from '../../engine/api/text';
 import type { Context } from '../context';
-import { type HostedCommand, userAction } from '../define';
+import type { HostedCommand } from '../define';
 import { exitStatus } from '../exit';
 import { remedyFor } from '../remedies';
 import { safe } from '../safe-text';
@@ -23,7 +23,7 @@ export function defineDoctor(program: HostedCommand): void {
   program
     .command('doctor')
     .description('check OpenCode, git, the runner and .taskwright, and say how to mend each')
-    .action(userAction(doctor));
+    .handle(doctor);
 }
 
 async function doctor(context: Context): Promise<number> {
@@ -112,20 +112,8 @@ async function teamFilesText(repository: Repository): Promise<string> {
   const { mistakeText } = await import('../../engine/api/drafts');
   const { playbooks, briefs, mistakes } = repository;
   if (mistakes.length > 0) throw new Error(mistakes.map(mistakeText).join('\n'));
-  return [
-    `Playbooks: ${
-      listed(
-        playbooks.map(({ id }) => id),
-        50,
-      ) || 'none'
-    }`,
-    `Briefs: ${
-      listed(
-        briefs.map(({ name }) => name),
-        50,
-      ) || 'none'
-    }`,
-  ].join('\n');
+  const [ids, names] = [playbooks.map(({ id }) => id), briefs.map(({ name }) => name)];
+  return `Playbooks: ${listed(ids, 50) || 'none'}\nBriefs: ${listed(names, 50) || 'none'}`;
 }
 
 function describeFinding(

@@ -1,24 +1,20 @@
 import { setUpText } from '../../engine/api/text';
-import { type HostedCommand, userAction } from '../define';
+import type { HostedCommand } from '../define';
 
 export function defineInit(program: HostedCommand): void {
   program
     .command('init')
     .description('write .taskwright/config.jsonc from what this project has; it replaces nothing')
     .option('--examples', 'add two playbooks with their briefs: an upgrade and a review')
-    .action(
-      userAction(async (context, { examples = false }: { examples?: boolean }) => {
-        const { say, sayDone } = context.terminal;
-        const files = context.machine
-          .repository(context.directory)
-          .setUp({ withExamples: examples });
-        const written = files.filter(({ isNew }) => isNew).map(({ file }) => file);
-        // Only a runner keeps the trust.
-        if (context.options.trust) await context.runner.connect();
-        context.result(written, written.join('\n'));
-        sayDone(setUpText(files));
-        if (!context.isTrusted)
-          say(`It counts once you trust this folder: ${context.hint('--trust doctor')}`);
-      }),
-    );
+    .handle(async (context, { examples = false }: { examples?: boolean }) => {
+      const { say, sayDone } = context.terminal;
+      const files = context.machine.repository(context.directory).setUp({ withExamples: examples });
+      const written = files.filter(({ isNew }) => isNew).map(({ file }) => file);
+      // Only a runner keeps the trust.
+      if (context.options.trust) await context.runner.connect();
+      context.result(written, written.join('\n'));
+      sayDone(setUpText(files));
+      if (!context.isTrusted)
+        say(`It counts once you trust this folder: ${context.hint('--trust doctor')}`);
+    });
 }

@@ -1,7 +1,7 @@
 import { once } from 'lodash-es';
 import { describeInstant, shorten, sizeText, systemZone } from '../../engine/api/text';
 import type { TaskRow } from '../../engine/api/views';
-import { action, examples, type HostedCommand } from '../define';
+import type { HostedCommand } from '../define';
 import { titledTable } from '../tables';
 import { line, rowJson, statusOf } from '../task-text';
 import type { Terminal } from '../terminal';
@@ -17,33 +17,28 @@ export function defineList(program: HostedCommand): void {
     .alias(alias)
     .description("list this folder's tasks, latest first")
     .option('--to-review', 'only the results that wait for your review')
-    .addHelpText(
-      'after',
-      examples(`taskwright list --json | jq -r '.[] | select(.state == "ready") | .id'`),
-    )
-    .action(
-      action(async (context, { toReview }: { toReview?: boolean }) => {
-        const { print, printJson, say } = context.terminal;
-        const tasks = (await context.listing()).tasks
-          .filter(({ can }) => !toReview || can.includes('mark-reviewed'))
-          .sort((a, b) => b.createdAt - a.createdAt);
-        if (context.options.json) printJson(tasks.map(rowJson));
-        else if (tasks.length > 0)
-          print(
-            titledTable(
-              context.terminal,
-              ['ID', 'STATE', 'STEPS', 'CREATED', 'TITLE'],
-              tasks.map((row) => cellsOf(context.terminal, row)),
-            ),
-          );
-        if (tasks.length === 0)
-          say(
-            toReview
-              ? 'Nothing waits for your review.'
-              : `This folder has no tasks.${context.elsewhere()}`,
-          );
-      }),
-    );
+    .examples(`taskwright list --json | jq -r '.[] | select(.state == "ready") | .id'`)
+    .handleQuery(async (context, { toReview }: { toReview?: boolean }) => {
+      const { print, printJson, say } = context.terminal;
+      const tasks = (await context.listing()).tasks
+        .filter(({ can }) => !toReview || can.includes('mark-reviewed'))
+        .sort((a, b) => b.createdAt - a.createdAt);
+      if (context.options.json) printJson(tasks.map(rowJson));
+      else if (tasks.length > 0)
+        print(
+          titledTable(
+            context.terminal,
+            ['ID', 'STATE', 'STEPS', 'CREATED', 'TITLE'],
+            tasks.map((row) => cellsOf(context.terminal, row)),
+          ),
+        );
+      if (tasks.length === 0)
+        say(
+          toReview
+            ? 'Nothing waits for your review.'
+            : `This folder has no tasks.${context.elsewhere()}`,
+        );
+    });
 }
 
 function cellsOf({ isForPerson, resultColors: colors }: Terminal, row: TaskRow): string[] {

@@ -3,7 +3,7 @@ import { Refusal, refuseWith } from '../../engine/api/errors';
 import { count, listed } from '../../engine/api/text';
 import type { CommentDraft, TaskView } from '../../engine/api/views';
 import type { Context } from '../context';
-import { action, examples, type HostedCommand, userAction } from '../define';
+import type { HostedCommand } from '../define';
 import { readText } from '../drafts';
 import { Exit } from '../exit';
 import { follow } from '../follow';
@@ -30,11 +30,9 @@ export function defineReview(program: HostedCommand): void {
     .argument('<id>')
     .option(...fromOption)
     .option('--since-review', 'only what has changed since you last asked for changes')
-    .addHelpText('after', examples('taskwright diff k3f > fix.patch'))
-    .action(
-      action(async (context, id: string, options: Options) =>
-        printDiff(context, await context.task(id), options),
-      ),
+    .examples('taskwright diff k3f > fix.patch')
+    .handleQuery(async (context, id: string, options: Options) =>
+      printDiff(context, await context.task(id), options),
     );
 
   program
@@ -46,11 +44,8 @@ export function defineReview(program: HostedCommand): void {
     .option('--before', 'the lines are those of the file before the change')
     .option('--delete', 'take back your unsent comments that begin on those lines')
     .option(...fromOption)
-    .addHelpText(
-      'after',
-      examples('taskwright comment k3f src/cart.js:16 "Round each line to whole cents"'),
-    )
-    .action(userAction(comment));
+    .examples('taskwright comment k3f src/cart.js:16 "Round each line to whole cents"')
+    .handle(comment);
 
   program
     .command('revise')
@@ -59,20 +54,17 @@ export function defineReview(program: HostedCommand): void {
     .argument('[text...]', 'the note; with -, or with neither it nor comments, standard input')
     .option(...fromOption)
     .option('--detach', 'do not wait for the new result')
-    .addHelpText('after', examples('taskwright revise k3f "Also cover an empty cart"'))
-    .action(userAction(revise));
+    .examples('taskwright revise k3f "Also cover an empty cart"')
+    .handleTask(revise);
 
   program
     .command('reviewed')
     .description('take a result off the list to review, and leave it as it is')
     .argument('<id>')
-    .action(
-      userAction(async (context, id: string) => {
-        const task = (await context.task(id)).id;
-        await context.project.act({ kind: 'mark-reviewed', task });
-        await done(context, task, 'It is marked as reviewed.');
-      }),
-    );
+    .handleTask(async (context, { id: task }) => {
+      await context.project.act({ kind: 'mark-reviewed', task });
+      await done(context, task, 'It is marked as reviewed.');
+    });
 }
 
 export async function printDiff(
@@ -158,11 +150,10 @@ async function deleteComments(context: Context, task: TaskView, where: Where): P
 
 async function revise(
   context: Context,
-  id: string,
+  task: TaskView,
   words: string[],
   options: Options,
 ): Promise<number | void> {
-  const task = await context.task(id);
   refuseWith(task.refusals.revise);
   const worktree = resultMeant(task, options.from);
   const unsent = task.comments.filter((each) => each.worktree === worktree).length;

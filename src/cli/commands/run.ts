@@ -2,14 +2,14 @@ import { Option } from 'commander';
 import type { Draft } from '../../engine/api/drafts';
 import { paragraphs } from '../../engine/api/text';
 import type { Context } from '../context';
-import { attachOption, examples, type HostedCommand, userAction } from '../define';
-import { type DraftOptions, draftOf, withDraftOptions } from '../drafts';
+import { attachOption, type HostedCommand } from '../define';
+import { draftOf, type DraftOptions, withDraftOptions } from '../drafts';
 import { Exit } from '../exit';
 import { follow } from '../follow';
 import { waysOut } from '../progress';
+import { runList } from '../run-list';
 import { safe } from '../safe-text';
 import { chooseAgent, offerChecks } from '../starting';
-import { runList } from '../run-list';
 import { taskJson } from '../task-json';
 import { settleTrust } from '../trust';
 
@@ -37,44 +37,39 @@ export function defineRun(program: HostedCommand): void {
       ).conflicts(['followUp', 'issue', 'title']),
     )
     .option('--detach', 'print its id once it has started, and do not wait')
-    .addHelpText(
-      'after',
-      examples(
-        'taskwright run "Fix the cart total" --check "npm test"',
-        'taskwright run --playbook debug --worktree < bug.md',
-        'taskwright run "The footer overlaps the total" --attach screenshot.png',
-        'taskwright run --list < bugs.md',
-        'id=$(taskwright run --brief upgrade --input package=luxon --detach)',
-      ),
+    .examples(
+      'taskwright run "Fix the cart total" --check "npm test"',
+      'taskwright run --playbook debug --worktree < bug.md',
+      'taskwright run "The footer overlaps the total" --attach screenshot.png',
+      'taskwright run --list < bugs.md',
+      'id=$(taskwright run --brief upgrade --input package=luxon --detach)',
     )
-    .action(
-      userAction(async (context, words: string[], options: RunOptions) => {
-        await settleTrust(context);
-        const issue =
-          options.issue === undefined ? undefined : await fromIssue(context, options.issue);
-        const draft = {
-          ...(await draftOf(context, words, options, issue)),
-          quotes: issue?.quotes,
-          attachments: options.attach?.map((file) => context.pathOf(file)),
-        };
-        if (!draft.checks) await offerChecks(context);
-        if (options.list) return runList(context, draft, !options.detach);
-        if (options.followUp === undefined) return runTask(context, draft, !options.detach);
-        const { id: task, title, followUpNotes, ...earlier } = await context.task(options.followUp);
-        const quotes = [...earlier.quotes, ...(draft.quotes ?? [])];
-        const attachments = [
-          ...earlier.attachments.map(({ file }) => file),
-          ...(draft.attachments ?? []),
-        ];
-        const notes = paragraphs(followUpNotes, draft.notes);
-        const id = await context.project.act({
-          kind: 'create-task',
-          draft: { ...draft, notes, quotes, attachments },
-          follows: { task, title },
-        });
-        return startTask(context, id, !options.detach);
-      }),
-    );
+    .handle(async (context, words: string[], options: RunOptions) => {
+      await settleTrust(context);
+      const issue =
+        options.issue === undefined ? undefined : await fromIssue(context, options.issue);
+      const draft = {
+        ...(await draftOf(context, words, options, issue)),
+        quotes: issue?.quotes,
+        attachments: options.attach?.map((file) => context.pathOf(file)),
+      };
+      if (!draft.checks) await offerChecks(context);
+      if (options.list) return runList(context, draft, !options.detach);
+      if (options.followUp === undefined) return runTask(context, draft, !options.detach);
+      const { id: task, title, followUpNotes, ...earlier } = await context.task(options.followUp);
+      const quotes = [...earlier.quotes, ...(draft.quotes ?? [])];
+      const attachments = [
+        ...earlier.attachments.map(({ file }) => file),
+        ...(draft.attachments ?? []),
+      ];
+      const notes = paragraphs(followUpNotes, draft.notes);
+      const id = await context.project.act({
+        kind: 'create-task',
+        draft: { ...draft, notes, quotes, attachments },
+        follows: { task, title },
+      });
+      return startTask(context, id, !options.detach);
+    });
 }
 
 export async function runTask(

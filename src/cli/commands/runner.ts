@@ -3,7 +3,7 @@ import path from 'node:path';
 import { logFile } from '../../engine/api/client';
 import { runnerFacts } from '../../engine/api/text';
 import type { Context } from '../context';
-import { action, examples, type HostedCommand, userAction, wholeNumber } from '../define';
+import { type HostedCommand, wholeNumber } from '../define';
 import { exitStatus } from '../exit';
 import { safe } from '../safe-text';
 import { table } from '../tables';
@@ -12,95 +12,83 @@ export function defineRunner(program: HostedCommand): void {
   const runner = program
     .command('runner')
     .description("look at or stop the background process that runs this folder's tasks")
-    .addHelpText('after', examples('taskwright runner status', 'taskwright runner log -n 200'));
+    .examples('taskwright runner status', 'taskwright runner log -n 200');
 
   runner
     .command('status')
     .description('say whether it runs, and what it is doing')
-    .action(
-      action(async (context) => {
-        const status = await context.runner.status();
-        const afterLogin = context.machine.hasLoginService();
-        context.result(
-          { running: status !== undefined, ...status, afterLogin },
-          status
-            ? table(context.terminal, undefined, runnerFacts(status, afterLogin))
-            : 'No runner is running for this folder. One starts when it is needed.',
-        );
-      }),
-    );
+    .handleQuery(async (context) => {
+      const status = await context.runner.status();
+      const afterLogin = context.machine.hasLoginService();
+      context.result(
+        { running: status !== undefined, ...status, afterLogin },
+        status
+          ? table(context.terminal, undefined, runnerFacts(status, afterLogin))
+          : 'No runner is running for this folder. One starts when it is needed.',
+      );
+    });
 
   runner
     .command('start')
     .description('start it, so that schedules fire')
     .option('--scheduled', 'start those of all folders that have active schedules')
-    .action(
-      userAction(async (context, { scheduled }: { scheduled?: boolean }) => {
-        if (scheduled) return startScheduled(context);
-        await context.runner.connect();
-        context.result({ running: true, ...(await context.runner.status()) });
-        context.terminal.sayDone(
-          'The runner is up. It exits when nothing runs and nothing is scheduled.',
-        );
-      }),
-    );
+    .handle(async (context, { scheduled }: { scheduled?: boolean }) => {
+      if (scheduled) return startScheduled(context);
+      await context.runner.connect();
+      context.result({ running: true, ...(await context.runner.status()) });
+      context.terminal.sayDone(
+        'The runner is up. It exits when nothing runs and nothing is scheduled.',
+      );
+    });
 
   runner
     .command('stop')
     .description('stop it; running tasks are interrupted, and wait for resume')
-    .action(
-      userAction(async (context) => {
-        const { sayDone, warn } = context.terminal;
-        const status = await context.runner.status();
-        const stopped = await context.runner.stop();
-        context.result({ stopped });
-        sayDone(stopped ? 'The runner has stopped.' : 'No runner was running.');
-        if (status?.working) warn('Its tasks were interrupted, and wait for resume.');
-        if (status?.activeSchedules)
-          warn('Schedules do not fire until you next use Taskwright in this folder.');
-      }),
-    );
+    .handle(async (context) => {
+      const { sayDone, warn } = context.terminal;
+      const status = await context.runner.status();
+      const stopped = await context.runner.stop();
+      context.result({ stopped });
+      sayDone(stopped ? 'The runner has stopped.' : 'No runner was running.');
+      if (status?.working) warn('Its tasks were interrupted, and wait for resume.');
+      if (status?.activeSchedules)
+        warn('Schedules do not fire until you next use Taskwright in this folder.');
+    });
 
   runner
     .command('log')
     .description('print the end of its log')
     .option('-n, --lines <count>', 'how many lines', wholeNumber, 100)
-    .action(
-      action((context, { lines: most }: { lines: number }) => {
-        const file = path.join(context.root, logFile);
-        const parts = [`${file}.1`, file].filter((each) => fs.existsSync(each));
-        const text = parts.map((each) => fs.readFileSync(each, 'utf8')).join('');
-        const lines = text.split('\n').slice(-most - 1, -1);
-        context.result({ file, lines }, safe(lines.join('\n')));
-        if (!text) context.terminal.say('No runner has run for this folder yet.');
-      }),
-    );
+    .handleQuery((context, { lines: most }: { lines: number }) => {
+      const file = path.join(context.root, logFile);
+      const parts = [`${file}.1`, file].filter((each) => fs.existsSync(each));
+      const text = parts.map((each) => fs.readFileSync(each, 'utf8')).join('');
+      const lines = text.split('\n').slice(-most - 1, -1);
+      context.result({ file, lines }, safe(lines.join('\n')));
+      if (!text) context.terminal.say('No runner has run for this folder yet.');
+    });
 
   runner
     .command('install')
     .description('add a service for your user that runs schedules after each login')
-    .action(
-      userAction(async (context) => {
-        const { say, sayDone } = context.terminal;
-        const file = await context.machine.installLoginService();
-        context.result({ file });
-        sayDone(`Schedules will run after you log in. The service is ${file}`);
-        say(
-          "It gets your PATH but none of your shell's other variables, so sign in to OpenCode or put keys in its config.",
-        );
-      }),
-    );
+    .handle(async (context) => {
+      const { say, sayDone } = context.terminal;
+      const file = await context.machine.installLoginService();
+      context.result({ file });
+      sayDone(`Schedules will run after you log in. The service is ${file}`);
+      say(
+        "It gets your PATH but none of your shell's other variables, so sign in to OpenCode or put keys in its config.",
+      );
+    });
 
   runner
     .command('uninstall')
     .description('remove that service')
-    .action(
-      userAction(async (context) => {
-        const removed = await context.machine.uninstallLoginService();
-        context.result({ removed });
-        context.terminal.sayDone(removed ? 'The service is removed.' : 'There was no service.');
-      }),
-    );
+    .handle(async (context) => {
+      const removed = await context.machine.uninstallLoginService();
+      context.result({ removed });
+      context.terminal.sayDone(removed ? 'The service is removed.' : 'There was no service.');
+    });
 }
 
 /** A folder that has gone must not fail the service, which would end the other runners. */

@@ -1,10 +1,10 @@
 import { Refusal } from '../../engine/api/errors';
 import {
   budgetText,
-  describeEntry,
   describeComing,
-  describeRuns,
+  describeEntry,
   describeOptions,
+  describeRuns,
   dotted,
   paragraphs,
   pauseReasons,
@@ -13,8 +13,8 @@ import {
 } from '../../engine/api/text';
 import type { Entry, ScheduleRow, ScheduleView, Source } from '../../engine/api/views';
 import type { Context } from '../context';
-import { action, collect, examples, type HostedCommand, userAction } from '../define';
-import { type DraftOptions, draftOf, withDraftOptions } from '../drafts';
+import { collect, type HostedCommand } from '../define';
+import { draftOf, type DraftOptions, withDraftOptions } from '../drafts';
 import { Exit } from '../exit';
 import { safe } from '../safe-text';
 import { aligned, table, titledTable } from '../tables';
@@ -51,14 +51,11 @@ export function defineSchedule(program: HostedCommand): void {
   const schedule = program
     .command('schedule')
     .description('create and control goals that repeat')
-    .addHelpText(
-      'after',
-      examples(
-        'taskwright schedule create "Review yesterday\'s commits" --at 9:30 --days mon-fri --start',
-        'taskwright schedule create "Fix the build" --branch origin/main --fetch --only-if-failing --to-branch',
-        'taskwright schedule edit 3fk --every 2h',
-        'taskwright schedule preview --cron "0 6 1 * *"',
-      ),
+    .examples(
+      'taskwright schedule create "Review yesterday\'s commits" --at 9:30 --days mon-fri --start',
+      'taskwright schedule create "Fix the build" --branch origin/main --fetch --only-if-failing --to-branch',
+      'taskwright schedule edit 3fk --every 2h',
+      'taskwright schedule preview --cron "0 6 1 * *"',
     );
 
   defineTerms(schedule);
@@ -79,56 +76,50 @@ function defineTerms(schedule: HostedCommand): void {
     .description('create a schedule, which is paused unless you add --start')
     .argument('[goal...]', 'what to do; without it, or with -, standard input')
     .option('--start', 'let it fire')
-    .action(
-      userAction(async (context, words: string[], options: TermOptions) => {
-        const rule = ruleOf(options);
-        await settleTrust(context);
-        const draft = {
-          ...(await draftOf(context, words, options)),
-          rule,
-          options: runOptionsOf(options),
-        };
-        const sources = await sourcesOf(context, options);
-        const { project } = context;
-        const id = await project.act({ kind: 'create-schedule', draft: { ...draft, sources } });
-        if (options.start) await project.act({ kind: 'start', schedule: id });
-        await conclude(context, id, id);
-      }),
-    );
+    .handle(async (context, words: string[], options: TermOptions) => {
+      const rule = ruleOf(options);
+      await settleTrust(context);
+      const draft = {
+        ...(await draftOf(context, words, options)),
+        rule,
+        options: runOptionsOf(options),
+      };
+      const sources = await sourcesOf(context, options);
+      const { project } = context;
+      const id = await project.act({ kind: 'create-schedule', draft: { ...draft, sources } });
+      if (options.start) await project.act({ kind: 'start', schedule: id });
+      await conclude(context, id, id);
+    });
 
   withTriggerNegations(withTermOptions(schedule.command('edit')))
     .description('change what you name, and keep the rest; it counts from now')
     .argument(...idArgument)
     .argument('[goal...]', 'a new goal, or - for standard input')
     .option('--no-follow', 'follow no conversation')
-    .action(
-      userAction(async (context, typed: string, words: string[], options: TermOptions) => {
-        const view = await context.project.schedule(await context.scheduleId(typed));
-        const { id, title, goal, notes, setup, revision } = view;
-        if (words.length + Object.keys(options).length === 0)
-          throw new Exit('wrongCall', 'Name what to change. --help lists the options.');
-        await settleTrust(context);
-        const draft = {
-          ...(await draftOf(context, words, options, { title, goal, notes, ...setup })),
-          rule: ruleOf(options, view.rule),
-          options: runOptionsOf(options, view.options),
-          sources: (await sourcesOf(context, options)) ?? view.sources,
-        };
-        await context.project.act({ kind: 'edit', schedule: id, draft, revision });
-        await conclude(context, id);
-      }),
-    );
+    .handle(async (context, typed: string, words: string[], options: TermOptions) => {
+      const view = await context.project.schedule(await context.scheduleId(typed));
+      const { id, title, goal, notes, setup, revision } = view;
+      if (words.length + Object.keys(options).length === 0)
+        throw new Exit('wrongCall', 'Name what to change. --help lists the options.');
+      await settleTrust(context);
+      const draft = {
+        ...(await draftOf(context, words, options, { title, goal, notes, ...setup })),
+        rule: ruleOf(options, view.rule),
+        options: runOptionsOf(options, view.options),
+        sources: (await sourcesOf(context, options)) ?? view.sources,
+      };
+      await context.project.act({ kind: 'edit', schedule: id, draft, revision });
+      await conclude(context, id);
+    });
 
   withTriggerOptions(schedule.command('preview'))
     .description('say when a rule would run; it creates nothing, and looks up no branch')
-    .action(
-      action(async (context, options: TriggerOptions) => {
-        const { previewTrigger } = await import('../../engine/api/drafts');
-        const { rule, when, next } = previewTrigger(ruleOf(options), context.host.clock.now());
-        const lines = describeRuns(next, rule.zone, systemZone()).map((text) => `  ${text}`);
-        context.result({ rule, when, next: next.map(iso) }, [line(when), ...lines].join('\n'));
-      }),
-    );
+    .handleQuery(async (context, options: TriggerOptions) => {
+      const { previewTrigger } = await import('../../engine/api/drafts');
+      const { rule, when, next } = previewTrigger(ruleOf(options), context.host.clock.now());
+      const lines = describeRuns(next, rule.zone, systemZone()).map((text) => `  ${text}`);
+      context.result({ rule, when, next: next.map(iso) }, [line(when), ...lines].join('\n'));
+    });
 }
 
 async function sourcesOf(context: Context, { follow }: TermOptions): Promise<Source[] | undefined> {
@@ -149,59 +140,53 @@ function defineReading(schedule: HostedCommand): void {
     .command('list')
     .alias('ls')
     .description("list this folder's schedules")
-    .action(
-      action(async (context) => {
-        const { schedules } = await context.listing();
-        const rows = schedules.map((row) => [
-          row.id,
-          row.phase,
-          line(row.when),
-          nextOf(row) ?? '-',
-          line(row.title),
-        ]);
-        context.result(
-          schedules.map(jsonOf),
-          rows.length
-            ? titledTable(context.terminal, ['ID', 'STATE', 'WHEN', 'NEXT', 'TITLE'], rows)
-            : '',
-        );
-        if (rows.length === 0) context.terminal.say('This folder has no schedules.');
-      }),
-    );
+    .handleQuery(async (context) => {
+      const { schedules } = await context.listing();
+      const rows = schedules.map((row) => [
+        row.id,
+        row.phase,
+        line(row.when),
+        nextOf(row) ?? '-',
+        line(row.title),
+      ]);
+      context.result(
+        schedules.map(jsonOf),
+        rows.length
+          ? titledTable(context.terminal, ['ID', 'STATE', 'WHEN', 'NEXT', 'TITLE'], rows)
+          : '',
+      );
+      if (rows.length === 0) context.terminal.say('This folder has no schedules.');
+    });
 
   schedule
     .command('show')
     .description('show a schedule and its runs')
     .argument(...idArgument)
-    .action(
-      action(async (context, id: string) => {
-        const view = await context.project.schedule(await context.scheduleId(id));
-        const { goal, notes, setup, history, failure, watchProblem, rule } = view;
-        const rows = history.map((entry) => entryCells(entry, rule.zone)).reverse();
-        const text = paragraphs(
-          `${context.terminal.resultColors.bold(line(view.title))}\n${summaryOf(view)}`,
-          safe(goal),
-          termsText(context.terminal, view),
-          failure && `Its run could not start: ${safe(failure.message)}`,
-          watchProblem && `Its branch cannot be watched: ${safe(watchProblem)}`,
-          rows.length > 0 && table(context.terminal, ['WHEN', 'RESULT', 'TASK', 'NOTE'], rows),
-        );
-        context.result({ ...jsonOf(view), goal, notes, setup, history }, text);
-      }),
-    );
+    .handleQuery(async (context, id: string) => {
+      const view = await context.project.schedule(await context.scheduleId(id));
+      const { goal, notes, setup, history, failure, watchProblem, rule } = view;
+      const rows = history.map((entry) => entryCells(entry, rule.zone)).reverse();
+      const text = paragraphs(
+        `${context.terminal.resultColors.bold(line(view.title))}\n${summaryOf(view)}`,
+        safe(goal),
+        termsText(context.terminal, view),
+        failure && `Its run could not start: ${safe(failure.message)}`,
+        watchProblem && `Its branch cannot be watched: ${safe(watchProblem)}`,
+        rows.length > 0 && table(context.terminal, ['WHEN', 'RESULT', 'TASK', 'NOTE'], rows),
+      );
+      context.result({ ...jsonOf(view), goal, notes, setup, history }, text);
+    });
 
   schedule
     .command('conversations')
     .description('list your own OpenCode conversations, which a schedule can follow')
-    .action(
-      userAction(async (context) => {
-        const all = await context.project.openCode('followable');
-        const rows = all.map(({ id, title }) => [id, shorten(line(title), 80)]);
-        context.result(all, rows.length ? table(context.terminal, ['ID', 'TITLE'], rows) : '');
-        if (rows.length === 0)
-          context.terminal.say('OpenCode has no conversations of yours in this folder.');
-      }),
-    );
+    .handle(async (context) => {
+      const all = await context.project.openCode('followable');
+      const rows = all.map(({ id, title }) => [id, shorten(line(title), 80)]);
+      context.result(all, rows.length ? table(context.terminal, ['ID', 'TITLE'], rows) : '');
+      if (rows.length === 0)
+        context.terminal.say('OpenCode has no conversations of yours in this folder.');
+    });
 }
 
 function defineControls(schedule: HostedCommand): void {
@@ -210,19 +195,17 @@ function defineControls(schedule: HostedCommand): void {
       .command(name)
       .description(description)
       .argument(...idArgument)
-      .action(
-        userAction(async (context, typed: string) => {
-          const { say, sayDone } = context.terminal;
-          const id = await context.scheduleId(typed);
-          if (kind === 'start' || kind === 'run-now') await settleTrust(context);
-          await context.project.act({ kind, schedule: id });
-          if (kind === 'run-now' && (await hasJustPassed(context, id)))
-            say('The checks passed, so no agent was started.');
-          if (kind !== 'delete') return conclude(context, id);
-          context.result({ id });
-          sayDone('The schedule is deleted.');
-        }),
-      );
+      .handle(async (context, typed: string) => {
+        const { say, sayDone } = context.terminal;
+        const id = await context.scheduleId(typed);
+        if (kind === 'start' || kind === 'run-now') await settleTrust(context);
+        await context.project.act({ kind, schedule: id });
+        if (kind === 'run-now' && (await hasJustPassed(context, id)))
+          say('The checks passed, so no agent was started.');
+        if (kind !== 'delete') return conclude(context, id);
+        context.result({ id });
+        sayDone('The schedule is deleted.');
+      });
 }
 
 async function hasJustPassed({ project }: Context, id: string): Promise<boolean> {

@@ -8,14 +8,14 @@ import {
   paragraphs,
   shorten,
   totalOf,
-  type UsageGrouping,
   usageCsv,
+  type UsageGrouping,
   usageGroupings,
   usageSummary,
 } from '../../engine/api/text';
 import type { UsageLine } from '../../engine/api/views';
 import type { Context } from '../context';
-import { action, examples, type HostedCommand } from '../define';
+import type { HostedCommand } from '../define';
 import { safe } from '../safe-text';
 import { table } from '../tables';
 import { line } from '../task-text';
@@ -43,15 +43,12 @@ export function defineUsage(program: HostedCommand): void {
       new Option('--csv', 'one row for each day, model and task').conflicts(['by', 'json']),
     )
     .option('--lift', 'lift the monthly limit until the month ends')
-    .addHelpText(
-      'after',
-      examples(
-        'taskwright usage --by schedule',
-        'taskwright usage --all --csv > usage.csv',
-        'taskwright config monthlyLimit 50',
-      ),
+    .examples(
+      'taskwright usage --by schedule',
+      'taskwright usage --all --csv > usage.csv',
+      'taskwright config monthlyLimit 50',
     )
-    .action(action(usage));
+    .handleQuery(usage);
 }
 
 function monthOf(typed: string): string {
