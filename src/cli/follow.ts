@@ -99,12 +99,11 @@ export function nextSteps(context: Context, task: TaskView): string[] {
         hint('Or cancel:', 'apply', ' --abort'),
       ].join('\n'),
     ];
-  const isCommitted = task.branch && !task.branch.isBehind;
   const ways = [
     hint('See its changes:', 'diff', task.wasRevised ? ' --since-review' : ''),
     task.can.includes('revise') && hint('Ask for changes:', 'revise', ' "<what>"'),
     task.unapplied && hint('Apply them:', 'apply'),
-    isCommitted
+    task.isCommitted
       ? hint('Pull request:', 'pr')
       : task.can.includes('commit') && hint('Make a branch:', 'commit'),
   ];

@@ -1,8 +1,7 @@
 import * as vscode from 'vscode';
-import { refuseWith } from '../engine/api/errors';
 import { applyCaveats, conflictText, paragraphs } from '../engine/api/text';
 import type { ApplyPreview, TaskView, WorktreeView } from '../engine/api/views';
-import { confirm, offer, unlinked } from '../providers/messages';
+import { confirm, invoke, offer, withNotification } from '../providers/messages';
 import { type Commands, onTask, type Services, withProgress } from './registry';
 import { chooseWorktree, onceSaved, subject } from './results';
 
@@ -12,8 +11,7 @@ export function applyCommands({ workspace, pages }: Services): Commands {
     run: (task: TaskView, worktree: WorktreeView) => Promise<void>,
   ): Commands[string] =>
     onTask(workspace, action, async (id, target) => {
-      const task = await workspace.task(id);
-      refuseWith(task.refusals[action]);
+      const task = await workspace.taskAllowing(id, action);
       const offered = task.worktrees.filter((each) =>
         action === 'discard' ? each.unapplied : each.applicable,
       );
@@ -47,15 +45,11 @@ export function applyCommands({ workspace, pages }: Services): Commands {
     if (choice === plainly)
       await workspace.act({ kind: 'apply', task: task.id, worktree: worktree.id });
     else if (!choice || !(await recheckAndApply(task, worktree))) return;
-    for (const other of task.worktrees.filter(
-      ({ id, unapplied }) => unapplied && id !== worktree.id,
-    ))
-      void offer(
-        `${worktree.name} applied.`,
-        `Discard ${other.name}…`,
-        'taskwright.discardChanges',
-        { task: task.id, worktree: other.id },
-      );
+    const others = task.worktrees.filter(({ id, unapplied }) => unapplied && id !== worktree.id);
+    for (const { id, name } of others) {
+      const target = { task: task.id, worktree: id };
+      void offer(`${worktree.name} applied.`, `Discard ${name}…`, 'discardChanges', target);
+    }
   }
 
   /** Returns whether the work is now in the folder. */
@@ -63,22 +57,18 @@ export function applyCommands({ workspace, pages }: Services): Commands {
     { id: task, title }: TaskView,
     worktree: WorktreeView,
   ): Promise<boolean> {
-    const place = {
-      location: vscode.ProgressLocation.Notification,
-      title: unlinked(`Rechecking “${title}”…`),
-      cancellable: true,
-    };
-    const outcome = await vscode.window.withProgress(place, (_, token) => {
-      token.onCancellationRequested(() => workspace.act({ kind: 'cancel-recheck', task }));
-      return workspace.act({ kind: 'recheck-and-apply', task, worktree: worktree.id });
-    });
+    const outcome = await withNotification(
+      `Rechecking “${title}”…`,
+      () => workspace.act({ kind: 'recheck-and-apply', task, worktree: worktree.id }),
+      () => workspace.act({ kind: 'cancel-recheck', task }),
+    );
     const message =
       outcome.kind === 'needs-review'
         ? `“${title}” was not applied, since the update takes more than a clean merge and passing checks. Look at its new result first.`
         : outcome.kind === 'applied' &&
           outcome.files === 0 &&
           `Your folder has all the changes of “${title}” already.`;
-    if (message) void offer(message, 'Open Overview', 'taskwright.openOverview', { task });
+    if (message) void offer(message, 'Open Overview', 'openOverview', { task });
     return outcome.kind === 'applied';
   }
 
@@ -100,11 +90,7 @@ export function applyCommands({ workspace, pages }: Services): Commands {
       ...(canUpdate ? [{ title: 'Let the Task Resolve It', command: 'updateTask' }] : []),
       { title: 'Resolve by Hand', command: 'resolveByHand' },
     );
-    if (choice)
-      await vscode.commands.executeCommand(`taskwright.${choice.command}`, {
-        task: task.id,
-        worktree: worktree.id,
-      });
+    if (choice) await invoke(choice.command, { task: task.id, worktree: worktree.id });
   }
 
   return {
@@ -124,25 +110,15 @@ export function applyCommands({ workspace, pages }: Services): Commands {
       );
       pages.overview.open({ task: task.id });
       const [first] = (await workspace.task(task.id)).merging ?? [];
-      if (first)
-        await vscode.commands.executeCommand('taskwright.openConflict', {
-          task: task.id,
-          file: first.path,
-        });
+      if (first) await invoke('openConflict', { task: task.id, file: first.path });
     }),
 
     discardChanges: onWaiting('discard', async (task, worktree) => {
-      const kept =
-        task.branch && !task.branch.isBehind
-          ? `The branch ${task.branch.name} and your folder stay as they are.`
-          : 'Your folder stays as it is.';
-      if (
-        await confirm(
-          `Discard the changes of ${subject(task, worktree)}?`,
-          `Its worktree is removed for good. ${kept}`,
-          'Discard',
-        )
-      )
+      const kept = task.isCommitted
+        ? `The branch ${task.branch?.name} and your folder stay as they are.`
+        : 'Your folder stays as it is.';
+      const detail = `Its worktree is removed for good. ${kept}`;
+      if (await confirm(`Discard the changes of ${subject(task, worktree)}?`, detail, 'Discard'))
         await workspace.act({ kind: 'discard', task: task.id, worktree: worktree.id });
     }),
   };

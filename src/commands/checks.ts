@@ -3,7 +3,7 @@ import { Refusal } from '../engine/api/errors';
 import type { ProjectApi } from '../engine/api/project';
 import { checkLine, paragraphs } from '../engine/api/text';
 import type { CheckResult } from '../engine/api/views';
-import { unlinked, withoutIcons } from '../providers/messages';
+import { unlinked, withNotification, withoutIcons } from '../providers/messages';
 import { type Commands, onFolder, type Services } from './registry';
 
 export function checkCommands({ workspace }: Services): Commands {
@@ -30,20 +30,18 @@ export function checkCommands({ workspace }: Services): Commands {
       if (!vscode.workspace.isTrusted)
         throw new Refusal('not-allowed', 'Trust this workspace first: its checks run its code.');
       if (!(await confirmChecks(project))) return;
-      const options = {
-        location: vscode.ProgressLocation.Notification,
-        title: 'Running checks',
-        cancellable: true,
-      };
-      const results = await vscode.window.withProgress(options, (progress, token) => {
-        token.onCancellationRequested(() => project.act({ kind: 'cancel-checks' }));
-        const unsubscribe = project.subscribe((change) => {
-          if (change.kind !== 'check-progress') return;
-          const { command, done, all } = change.progress;
-          progress.report({ message: unlinked(`${command} (${done + 1} of ${all})`) });
-        });
-        return project.act({ kind: 'run-checks' }).finally(unsubscribe);
-      });
+      const results = await withNotification(
+        'Running checks',
+        (progress) => {
+          const unsubscribe = project.subscribe((change) => {
+            if (change.kind !== 'check-progress') return;
+            const { command, done, all } = change.progress;
+            progress.report({ message: unlinked(`${command} (${done + 1} of ${all})`) });
+          });
+          return project.act({ kind: 'run-checks' }).finally(unsubscribe);
+        },
+        () => project.act({ kind: 'cancel-checks' }),
+      );
       void show(results);
     }),
   };

@@ -1,9 +1,7 @@
-import * as vscode from 'vscode';
-import { refuseWith } from '../engine/api/errors';
 import type { TaskControl } from '../engine/api/project';
 import { paragraphs } from '../engine/api/text';
 import type { Ability } from '../engine/api/views';
-import { confirm } from '../providers/messages';
+import { confirm, inform } from '../providers/messages';
 import { named, titlesOf } from './pickers';
 import { type Commands, onTask, onTasks, type Services, withProgress } from './registry';
 
@@ -19,8 +17,7 @@ export function controlCommands({ workspace }: Services): Commands {
     requestUpdate: control('message', 'request-update'),
     refreshAndResend: control('resend', 'resend'),
     stopTask: onTasks(workspace, 'stop', async (ids) => {
-      const tasks = await Promise.all(ids.map((id) => workspace.task(id)));
-      for (const task of tasks) refuseWith(task.refusals.stop);
+      const tasks = await Promise.all(ids.map((id) => workspace.taskAllowing(id, 'stop')));
       const detail =
         'Conversations and commands are interrupted, and unfinished steps retired. Changes to your files stay. A stopped task cannot be resumed.';
       if (await confirm(`Stop ${named(tasks)}?`, paragraphs(titlesOf(tasks), detail), 'Stop'))
@@ -30,7 +27,7 @@ export function controlCommands({ workspace }: Services): Commands {
     checkStatus: onTask(workspace, 'resend', async (task) => {
       await withProgress(() => workspace.act({ kind: 'check-status', task }));
       const { unconfirmed } = await workspace.task(task);
-      void vscode.window.showInformationMessage(
+      inform(
         unconfirmed
           ? `OpenCode shows no sign of the ${unconfirmed}. Nothing was sent; Refresh and Resend sends it again.`
           : 'Nothing is unconfirmed any more.',

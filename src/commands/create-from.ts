@@ -5,7 +5,7 @@ import { Refusal } from '../engine/api/errors';
 import { newId } from '../engine/api/project';
 import { listed, paragraphs, shorten } from '../engine/api/text';
 import type { Folder } from '../providers/folder';
-import { askFor } from '../providers/messages';
+import { askFor, withNotification } from '../providers/messages';
 import type { Workspace } from '../providers/workspace';
 import type { FormParams } from '../webviews/form';
 import type { Commands, Services } from './registry';
@@ -25,9 +25,8 @@ export async function openIssue(
   { workspace, pages }: Pick<Services, 'workspace' | 'pages'>,
   address: string,
 ): Promise<void> {
-  const issue = await vscode.window.withProgress(
-    { location: vscode.ProgressLocation.Notification, title: 'Reading the issue…' },
-    () => workspace.machine.readIssue(address),
+  const issue = await withNotification('Reading the issue…', () =>
+    workspace.machine.readIssue(address),
   );
   pages.form.open({ id: newId(), folder: folderFor(workspace).key, ...issueDraft(issue) });
 }

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import { findIssue } from '../engine/api/drafts';
-import { Refusal, refuseWith } from '../engine/api/errors';
+import { Refusal } from '../engine/api/errors';
 import { newId } from '../engine/api/project';
 import { fence } from '../engine/api/text';
-import { askFor } from '../providers/messages';
+import { askFor, invoke } from '../providers/messages';
 import { folderFor, openIssue } from './create-from';
 import { type Commands, onTask, type Services } from './registry';
 import { chooseWorktree } from './results';
@@ -27,8 +27,8 @@ export function createCommands({ workspace, pages }: Services): Commands {
         else task = await project.act({ kind: 'create-task', draft: { goal } });
       });
       if (!task) return;
-      await vscode.commands.executeCommand('taskwright.clearFilter');
-      await vscode.commands.executeCommand('taskwright.startTask', { task });
+      await invoke('clearFilter');
+      await invoke('startTask', { task });
     },
     createTaskFromSelection() {
       const editor = vscode.window.activeTextEditor;
@@ -60,7 +60,7 @@ export function createCommands({ workspace, pages }: Services): Commands {
     }),
 
     editTask: onTask(workspace, 'edit', async (id) => {
-      refuseWith((await workspace.task(id)).refusals.edit);
+      await workspace.taskAllowing(id, 'edit');
       pages.form.open({ id, editing: 'task' });
     }),
   };

@@ -1,9 +1,9 @@
 import { sumBy } from 'lodash-es';
 import * as vscode from 'vscode';
-import { Refusal, refuseWith } from '../engine/api/errors';
+import { Refusal } from '../engine/api/errors';
 import { count, paragraphs } from '../engine/api/text';
 import type { CleanupItem } from '../engine/api/views';
-import { confirm, offer } from '../providers/messages';
+import { confirm, inform, offer } from '../providers/messages';
 import { named, titlesOf } from './pickers';
 import { type Commands, onTask, onTasks, type Services, withProgress } from './registry';
 
@@ -13,8 +13,7 @@ const whatIsKept =
 export function deleteCommands({ workspace }: Services): Commands {
   return {
     deleteTask: onTasks(workspace, 'delete', async (ids) => {
-      const tasks = await Promise.all(ids.map((id) => workspace.task(id)));
-      for (const task of tasks) refuseWith(task.refusals.delete);
+      const tasks = await Promise.all(ids.map((id) => workspace.taskAllowing(id, 'delete')));
       const workers = sumBy(tasks, 'uncleanedWorkers');
       const steps = count(
         sumBy(tasks, (task) => task.steps.length),
@@ -71,6 +70,6 @@ async function showCleanup(
   const counted = (outcome: CleanupItem['outcome']): number =>
     items.filter((item) => item.outcome === outcome).length;
   const message = `Worker conversations: ${counted('removed')} removed, ${counted('kept')} kept, ${counted('pending')} pending.`;
-  if (task) void offer(message, 'Retry', 'taskwright.cleanUp', { task });
-  else void vscode.window.showInformationMessage(message);
+  if (task) void offer(message, 'Retry', 'cleanUp', { task });
+  else inform(message);
 }

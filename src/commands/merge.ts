@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import { Refusal, refuseWith } from '../engine/api/errors';
+import { Refusal } from '../engine/api/errors';
 import { conflictText } from '../engine/api/text';
 import type { Conflict, Version } from '../engine/api/views';
 import { uriOf } from '../providers/changes';
@@ -17,8 +17,7 @@ export function mergeCommands({ workspace }: Services): Commands {
     run: (task: string, conflicts: Conflict[], file?: string) => Promise<void>,
   ): Commands[string] =>
     onTask(workspace, 'finish-merge', async (task, { file }) => {
-      const { merging = [], refusals } = await workspace.task(task);
-      refuseWith(refusals['finish-merge']);
+      const { merging = [] } = await workspace.taskAllowing(task, 'finish-merge');
       await run(task, merging, file);
     });
 

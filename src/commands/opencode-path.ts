@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../engine/api/errors';
 import type { Folder } from '../providers/folder';
-import { unlinked } from '../providers/messages';
+import { inform, unlinked } from '../providers/messages';
 import { saveSetting } from '../providers/saved-defaults';
 import { settingValues } from '../providers/settings';
 import type { Workspace } from '../providers/workspace';
@@ -25,9 +25,7 @@ export function chooseOpenCode({ machine }: Workspace, { uri }: Folder): void {
       const { version, path } = await machine.findOpenCode(typed);
       await saveSetting(uri, 'opencode.path', typed);
       box.dispose();
-      void vscode.window.showInformationMessage(
-        unlinked(`Taskwright uses OpenCode ${version}, at ${path}.`),
-      );
+      inform(`Taskwright uses OpenCode ${version}, at ${path}.`);
     } catch (error) {
       Object.assign(box, { busy: false, validationMessage: unlinked(messageOf(error)) });
     }

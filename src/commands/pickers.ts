@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { Refusal } from '../engine/api/errors';
 import { conflictText, count, dotted, listed } from '../engine/api/text';
 import type { Ability, Conflict, ScheduleAction } from '../engine/api/views';
-import { withoutIcons } from '../providers/messages';
+import { pickOne, withoutIcons } from '../providers/messages';
 import { byUrgency, lookOf, progressOf, rankOf, type Target } from '../providers/rows';
 import { scheduleStatus } from '../providers/schedule-rows';
 import type { Workspace } from '../providers/workspace';
@@ -80,12 +80,7 @@ async function pick(items: Item[], none: string): Promise<Target> {
 
 export async function chooseConflict(conflicts: Conflict[]): Promise<Conflict | undefined> {
   if (conflicts.length < 2) return conflicts[0];
-  const items = conflicts.map((conflict) => ({
-    conflict,
-    label: withoutIcons(conflict.path),
-    description: conflictText(conflict),
-  }));
-  return (await vscode.window.showQuickPick(items, { placeHolder: 'Choose a conflict' }))?.conflict;
+  return pickOne(conflicts, 'Choose a conflict', (each) => [each.path, conflictText(each)]);
 }
 
 /** For a question about one task or several. */
@@ -93,7 +88,7 @@ export function named(tasks: { title: string }[]): string {
   return tasks.length === 1 ? `“${tasks[0]?.title ?? ''}”` : count(tasks.length, 'task');
 }
 
-/** What that leaves unsaid. */
+/** The titles that `named` leaves out. */
 export function titlesOf(tasks: { title: string }[]): string | false {
   return tasks.length > 1 && `${listed(tasks.map(({ title }) => `“${title}”`))}.`;
 }

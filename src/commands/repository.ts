@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { Refusal } from '../engine/api/errors';
 import { setUpText } from '../engine/api/text';
+import { inform } from '../providers/messages';
 import { type Commands, onFolder, type Services } from './registry';
 
 export function repositoryCommands({ workspace }: Services): Commands {
@@ -26,7 +27,7 @@ export function repositoryCommands({ workspace }: Services): Commands {
       if (!choice) return;
       const files = workspace.machine.repository(uri.fsPath).setUp(choice);
       await vscode.window.showTextDocument(vscode.Uri.joinPath(uri, files[0]?.file ?? ''));
-      void vscode.window.showInformationMessage(setUpText(files));
+      inform(setUpText(files));
     }),
   };
 }

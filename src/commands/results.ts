@@ -6,7 +6,7 @@ import { Refusal } from '../engine/api/errors';
 import { listed } from '../engine/api/text';
 import type { TaskView, WorktreeView } from '../engine/api/views';
 import type { Folder } from '../providers/folder';
-import { confirm, withoutIcons } from '../providers/messages';
+import { confirm, pickOne } from '../providers/messages';
 import type { Target } from '../providers/rows';
 
 export function subject(task: TaskView, worktree: WorktreeView | undefined): string {
@@ -24,12 +24,7 @@ export async function chooseWorktree(
     return named;
   }
   if (offered.length < 2) return offered[0];
-  const items = offered.map((worktree) => ({
-    worktree,
-    label: withoutIcons(worktree.name),
-    description: worktree.status,
-  }));
-  return (await vscode.window.showQuickPick(items, { placeHolder: 'Whose changes?' }))?.worktree;
+  return pickOne(offered, 'Whose changes?', ({ name, status }) => [name, status]);
 }
 
 /** The result to go on with. Nothing, if the user cancels. One in their own folder has no worktree. */

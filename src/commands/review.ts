@@ -74,7 +74,7 @@ export function reviewCommands({ workspace, pages, comments }: Services): Comman
     markReviewed: onTasks(workspace, 'mark-reviewed', async (ids) => {
       for (const task of ids) await workspace.act({ kind: 'mark-reviewed', task });
       if (ids.some((id) => id === lastShown) && workspace.taskRows().some(isToReview))
-        void offer('It is marked as reviewed.', 'Review Next', 'taskwright.reviewNext', {});
+        void offer('It is marked as reviewed.', 'Review Next', 'reviewNext', {});
     }),
 
     async reviewNext() {

@@ -1,8 +1,7 @@
-import * as vscode from 'vscode';
 import { refuseWith } from '../engine/api/errors';
 import { count } from '../engine/api/text';
 import type { ScheduleAction, ScheduleView } from '../engine/api/views';
-import { confirm, unlinked } from '../providers/messages';
+import { confirm, inform } from '../providers/messages';
 import { scheduleStatus } from '../providers/schedule-rows';
 import { pickSchedule } from './pickers';
 import { type Commands, type Services, withProgress } from './registry';
@@ -38,13 +37,8 @@ export function scheduleCommands({ workspace, pages }: Services): Commands {
     }),
 
     endRun: on('end-run', async ({ id, title }) => {
-      if (
-        await confirm(
-          `End the pending run of “${title}”?`,
-          `${interruptsRun} The schedule carries on.`,
-          'End Run',
-        )
-      )
+      const detail = `${interruptsRun} The schedule carries on.`;
+      if (await confirm(`End the pending run of “${title}”?`, detail, 'End Run'))
         await workspace.act({ kind: 'end-run', schedule: id });
     }),
 
@@ -52,10 +46,7 @@ export function scheduleCommands({ workspace, pages }: Services): Commands {
       await workspace.act({ kind: 'check-run', schedule: id });
       const folder = workspace.folderOfSchedule(id);
       const row = folder.schedules.get(id);
-      if (row)
-        void vscode.window.showInformationMessage(
-          unlinked(`“${title}”: ${scheduleStatus(folder, row).text}. Nothing was sent.`),
-        );
+      if (row) inform(`“${title}”: ${scheduleStatus(folder, row).text}. Nothing was sent.`);
     }),
 
     deleteSchedule: on('delete', async (schedule) => {

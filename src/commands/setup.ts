@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
 import { Refusal } from '../engine/api/errors';
-import { byteSize as size, count } from '../engine/api/text';
-import { confirm, remediesFor, unlinked } from '../providers/messages';
+import { count, byteSize as size } from '../engine/api/text';
+import type { Folder } from '../providers/folder';
+import { confirm, inform, remediesFor, withNotification } from '../providers/messages';
 import type { Target } from '../providers/rows';
 import { runInTerminal } from '../providers/terminals';
-import type { Folder } from '../providers/folder';
 import { chooseOpenCode } from './opencode-path';
 import { type Commands, onFolder, type Services } from './registry';
 
@@ -28,36 +28,24 @@ export function setupCommands({ workspace }: Services): Commands {
         'taskwright.taskwright#start',
       ),
     checkOpenCode: onFolder(workspace, async ({ project }) => {
-      const { models } = await vscode.window.withProgress(
-        { location: vscode.ProgressLocation.Notification, title: 'Starting OpenCode…' },
-        () => project.act({ kind: 'refresh-opencode' }).then(() => project.openCode('catalog')),
+      const { models } = await withNotification('Starting OpenCode…', () =>
+        project.act({ kind: 'refresh-opencode' }).then(() => project.openCode('catalog')),
       );
       await vscode.commands.executeCommand('setContext', 'taskwright.openCodeWorks', true);
-      void vscode.window.showInformationMessage(
-        `OpenCode works, and has ${count(models.length, 'model')}.`,
-      );
+      inform(`OpenCode works, and has ${count(models.length, 'model')}.`);
     }),
     restartOpenCode: onFolder(workspace, restart),
     cleanUpStorage: onFolder(workspace, async ({ name, project }) => {
-      const { tasks, snapshots, worktrees, unneeded } = await vscode.window.withProgress(
-        { location: vscode.ProgressLocation.Notification, title: 'Measuring storage…' },
+      const { tasks, snapshots, worktrees, unneeded } = await withNotification(
+        'Measuring storage…',
         () => project.storage(),
       );
       const used = `${name} uses ${size(tasks)} for tasks, ${size(snapshots)} for snapshots and ${size(worktrees)} for worktrees. Deleting tasks and discarding their worktrees frees more.`;
-      if (unneeded === 0)
-        return void vscode.window.showInformationMessage(
-          unlinked(`There is nothing to clean up. ${used}`),
-        );
-      if (
-        !(await confirm(
-          `Remove ${size(unneeded)} of snapshots that no task needs?`,
-          used,
-          'Clean Up',
-        ))
-      )
-        return;
+      if (unneeded === 0) return inform(`There is nothing to clean up. ${used}`);
+      const question = `Remove ${size(unneeded)} of snapshots that no task needs?`;
+      if (!(await confirm(question, used, 'Clean Up'))) return;
       await project.act({ kind: 'clean-up-storage' });
-      void vscode.window.showInformationMessage(`Taskwright freed ${size(unneeded)}.`);
+      inform(`Taskwright freed ${size(unneeded)}.`);
     }),
 
     signIn: onFolder(workspace, async (folder) => {

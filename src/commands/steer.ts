@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { Refusal } from '../engine/api/errors';
 import { stepLabels } from '../engine/api/text';
 import type { StepAction, StepView } from '../engine/api/views';
-import { askFor, confirm, withoutIcons } from '../providers/messages';
+import { askFor, confirm, pickOne } from '../providers/messages';
 import { type Commands, onTask, type Services } from './registry';
 
 export function steerCommands({ workspace }: Services): Commands {
@@ -49,14 +49,8 @@ export function steerCommands({ workspace }: Services): Commands {
 }
 
 async function pickStep(steps: StepView[], action: StepAction): Promise<StepView | undefined> {
-  const items = steps
-    .filter(({ can }) => can.includes(action))
-    .map((step) => ({
-      step,
-      label: withoutIcons(step.title),
-      description: stepLabels[step.shownState],
-    }));
-  if (items.length === 0)
+  const able = steps.filter(({ can }) => can.includes(action));
+  if (able.length === 0)
     throw new Refusal('not-found', 'This task has no step that this applies to.');
-  return (await vscode.window.showQuickPick(items, { placeHolder: 'Choose a step' }))?.step;
+  return pickOne(able, 'Choose a step', (step) => [step.title, stepLabels[step.shownState]]);
 }

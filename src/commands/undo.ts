@@ -1,4 +1,3 @@
-import { refuseWith } from '../engine/api/errors';
 import { count, listed, paragraphs } from '../engine/api/text';
 import { showChanges } from '../providers/changes';
 import { confirm } from '../providers/messages';
@@ -8,8 +7,7 @@ import { onceSaved } from './results';
 export function undoCommands({ workspace }: Services): Commands {
   const takeBack = (kind: 'undo' | 'redo', verb: string, afterwards: string): Commands[string] =>
     onTask(workspace, kind, async (id) => {
-      const { title, refusals } = await workspace.task(id);
-      refuseWith(refusals[kind]);
+      const { title } = await workspace.taskAllowing(id, kind);
       const folder = workspace.folderOf(id);
       const preview = await onceSaved(
         folder,

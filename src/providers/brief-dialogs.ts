@@ -14,7 +14,7 @@ import {
 import { Refusal } from '../engine/api/errors';
 import { count, shorten } from '../engine/api/text';
 import type { Folder } from './folder';
-import { confirm, unlinked, withoutIcons } from './messages';
+import { confirm, inform, withoutIcons } from './messages';
 import { repositoryOf } from './repositories';
 import type { Workspace } from './workspace';
 
@@ -44,7 +44,7 @@ export async function saveAsBrief(
     await save(true);
   }
   const where = file ? ` as ${file}` : '';
-  void vscode.window.showInformationMessage(unlinked(`Saved the brief “${name}”${where}.`));
+  inform(`Saved the brief “${name}”${where}.`);
 }
 
 async function askPlace(): Promise<'personal' | 'repository' | undefined> {
@@ -102,9 +102,7 @@ export async function removeBrief(library: Briefs, name: string): Promise<void> 
 export async function resetBriefs(library: Briefs): Promise<void> {
   const detail = 'The list starts empty. A copy of the old file is kept, and no task is touched.';
   if (!(await confirm('Reset your saved briefs?', detail, 'Reset'))) return;
-  void vscode.window.showInformationMessage(
-    unlinked(`The old file is kept as ${await library.reset()}`),
-  );
+  inform(`The old file is kept as ${await library.reset()}`);
 }
 
 export async function importBriefs(library: Briefs): Promise<void> {
@@ -120,9 +118,7 @@ export async function importBriefs(library: Briefs): Promise<void> {
   const briefs = parseBriefs(await workspace.decode(await workspace.fs.readFile(uri)), name);
   const added = await library.import(briefs);
   const known = briefs.length - added.length;
-  void vscode.window.showInformationMessage(
-    `Imported ${count(added.length, 'brief')}.${known ? ` You already had ${known}.` : ''}`,
-  );
+  inform(`Imported ${count(added.length, 'brief')}.${known ? ` You already had ${known}.` : ''}`);
 }
 
 export async function exportBriefs(library: Briefs): Promise<void> {
@@ -137,9 +133,7 @@ export async function exportBriefs(library: Briefs): Promise<void> {
   const text = serializeBriefs(chosen.map(({ brief }) => ({ ...brief, imported: undefined })));
   if (!target) return;
   await vscode.workspace.fs.writeFile(target, Buffer.from(text));
-  void vscode.window.showInformationMessage(
-    unlinked(`Exported ${count(chosen.length, 'brief')} to ${path.posix.basename(target.path)}.`),
-  );
+  inform(`Exported ${count(chosen.length, 'brief')} to ${path.posix.basename(target.path)}.`);
 }
 
 function someOf(library: Briefs): Brief[] {

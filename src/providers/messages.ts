@@ -57,15 +57,50 @@ export async function showError(error: unknown): Promise<void> {
   if (remedy) await vscode.commands.executeCommand(remedy.command);
 }
 
+export function inform(message: string): void {
+  void vscode.window.showInformationMessage(unlinked(message));
+}
+
+/** Runs one of this extension's commands. `command` is its id without `taskwright.`. */
+export async function invoke(command: string, target?: Target): Promise<void> {
+  await vscode.commands.executeCommand(`taskwright.${command}`, target);
+}
+
 export async function offer(
   message: string,
   button: string,
   command: string,
   target: Target,
 ): Promise<void> {
-  if (await vscode.window.showInformationMessage(unlinked(message), button)) {
-    await vscode.commands.executeCommand(command, target);
-  }
+  if (await vscode.window.showInformationMessage(unlinked(message), button))
+    await invoke(command, target);
+}
+
+/** Shows a notification while `work` runs. With `cancel`, the notification has a Cancel button. */
+export async function withNotification<T>(
+  title: string,
+  work: (progress: vscode.Progress<{ message: string }>) => Promise<T>,
+  cancel?: () => unknown,
+): Promise<T> {
+  const location = vscode.ProgressLocation.Notification;
+  const options = { location, title: unlinked(title), cancellable: cancel !== undefined };
+  return vscode.window.withProgress(options, (progress, token) => {
+    if (cancel) token.onCancellationRequested(cancel);
+    return work(progress);
+  });
+}
+
+/** Returns undefined if the user cancels. */
+export async function pickOne<T>(
+  choices: T[],
+  placeHolder: string,
+  describe: (choice: T) => [label: string, description: string],
+): Promise<T | undefined> {
+  const items = choices.map((choice) => {
+    const [label, description] = describe(choice);
+    return { choice, label: withoutIcons(label), description };
+  });
+  return (await vscode.window.showQuickPick(items, { placeHolder }))?.choice;
 }
 
 /** Hands what the user types to `use`. If that is refused it asks again, with the reason and the same text. */

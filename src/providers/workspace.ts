@@ -10,7 +10,7 @@ import {
   type RunnerEvent,
 } from '../engine/api/client';
 import type { Briefs } from '../engine/api/drafts';
-import { failureOf, messageOf, Refusal } from '../engine/api/errors';
+import { failureOf, messageOf, Refusal, refuseWith } from '../engine/api/errors';
 import type {
   Announcement,
   OnSchedule,
@@ -124,6 +124,13 @@ export class Workspace implements vscode.Disposable {
 
   async task(id: string): Promise<TaskView> {
     return this.folderOf(id).project.task(id);
+  }
+
+  /** Refuses, with the engine's reason, unless the task allows the action now. */
+  async taskAllowing(id: string, action: keyof TaskView['refusals']): Promise<TaskView> {
+    const task = await this.task(id);
+    refuseWith(task.refusals[action]);
+    return task;
   }
 
   async schedule(id: string): Promise<ScheduleView> {

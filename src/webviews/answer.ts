@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import * as z from 'zod';
 import { Refusal } from '../engine/api/errors';
 import type { Ask, TaskView } from '../engine/api/views';
+import { invoke } from '../providers/messages';
 import type { Workspace } from '../providers/workspace';
 import { type Html, toHtml } from './html';
 import { follow } from './navigation';
@@ -78,10 +79,7 @@ export function answerCalls(workspace: Workspace) {
     ),
     openAsker: call(z.string(), async (ask, { params: shown }) => {
       const { conversation } = askIn(await workspace.task(shown.task), ask);
-      await vscode.commands.executeCommand('taskwright.openConversation', {
-        task: shown.task,
-        conversation,
-      });
+      await invoke('openConversation', { task: shown.task, conversation });
     }),
     openFile: call(z.string(), (file, { params: { task } }) => follow(workspace, task, file)),
   };

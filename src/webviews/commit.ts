@@ -1,7 +1,7 @@
-import * as vscode from 'vscode';
 import * as z from 'zod';
 import { commitCaveats, inclusionText, uncheckedText } from '../engine/api/text';
 import type { CommitPreview, Inclusion } from '../engine/api/views';
+import { invoke } from '../providers/messages';
 import type { Workspace } from '../providers/workspace';
 import type { Page, PageContext } from './panels';
 import { callsWith } from './protocol';
@@ -81,8 +81,8 @@ function commitCalls(workspace: Workspace) {
       const { task } = page.params;
       await workspace.act({ kind: 'commit', ...page.params, ...wanted });
       page.close();
-      await vscode.commands.executeCommand('taskwright.openOverview', { task });
-      if (check) await vscode.commands.executeCommand('taskwright.checkBranch', { task });
+      await invoke('openOverview', { task });
+      if (check) await invoke('checkBranch', { task });
     }),
   };
 }

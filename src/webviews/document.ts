@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { MarkdownDocument, TaskView } from '../engine/api/views';
 import type { Workspace } from '../providers/workspace';
 import { type Html, toHtml } from './html';
-import { follow, type PageAction, runOffered } from './navigation';
+import { buttons, follow, type PageAction, pageAction, runOffered } from './navigation';
 import type { Page, PageContext } from './panels';
 import { callsWith } from './protocol';
 
@@ -92,41 +92,16 @@ function read(
 
 function actionsFor(task: TaskView, { conversation, run }: DocumentParams): PageAction[] {
   if (run !== undefined) return [];
-  if (conversation)
-    return [{ command: 'openInTerminal', label: 'Open in OpenCode', icon: 'terminal' }];
-  const { can, asks, changedFiles, unapplied, branch } = task;
-  const isCommitted = branch !== undefined && !branch.isBehind;
+  if (conversation) return [pageAction('openInTerminal', 'Open in OpenCode', 'terminal')];
+  const { can, asks, changedFiles, unapplied, branch, isCommitted } = task;
   const decisionOpen = asks.some(({ kind, status }) => kind === 'decision' && status === 'open');
   return [
-    decisionOpen && { command: 'answer', label: 'Answer', icon: 'question' },
-    (changedFiles > 0 || unapplied || can.includes('commit')) && {
-      command: 'reviewChanges',
-      label: 'Review Changes',
-      icon: 'diff-multiple',
-    },
-    can.includes('revise') && {
-      command: 'requestChanges',
-      label: 'Request Changes…',
-      icon: 'comment-discussion',
-    },
-    isCommitted &&
-      can.includes('pull-request') &&
-      !branch.pullRequest && {
-        command: 'createPullRequest',
-        label: 'Create Pull Request…',
-        icon: 'git-pull-request',
-      },
-    !isCommitted &&
-      can.includes('commit') && {
-        command: 'commitToBranch',
-        label: 'Commit to Branch…',
-        icon: 'git-commit',
-      },
-    can.includes('apply') && { command: 'applyChanges', label: 'Apply…', icon: 'git-merge' },
-    can.includes('follow-up') && {
-      command: 'createFollowUp',
-      label: 'Create Follow-up',
-      icon: 'add',
-    },
+    decisionOpen && pageAction('answer', 'Answer', 'question'),
+    (changedFiles > 0 || unapplied || can.includes('commit')) && buttons.review,
+    can.includes('revise') && buttons.revise,
+    isCommitted && can.includes('pull-request') && !branch?.pullRequest && buttons.pullRequest,
+    !isCommitted && can.includes('commit') && buttons.commit,
+    can.includes('apply') && buttons.apply,
+    can.includes('follow-up') && buttons.followUp,
   ].filter((action) => action !== false);
 }

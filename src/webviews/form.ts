@@ -6,9 +6,9 @@ import {
   issueDraft,
   needsGit,
   parseFields,
-  previewTrigger,
   parseWording,
   playbooks,
+  previewTrigger,
   profilesSchema,
   type Terms,
   whyCannotFail,
@@ -16,9 +16,9 @@ import {
 } from '../engine/api/drafts';
 import { Refusal } from '../engine/api/errors';
 import type { OnProject, ResultOf } from '../engine/api/project';
-import { describeRuns, whenSchedulesFire, shorten } from '../engine/api/text';
+import { describeRuns, shorten, whenSchedulesFire } from '../engine/api/text';
 import { pickBrief, saveAsBrief } from '../providers/brief-dialogs';
-import type { Target } from '../providers/rows';
+import { invoke } from '../providers/messages';
 import type { Workspace } from '../providers/workspace';
 import { attachingCalls, discardPasted } from './attaching';
 import { choicesIn, type FolderChoices } from './form-choices';
@@ -168,10 +168,6 @@ function formCalls(workspace: Workspace) {
     return made;
   }
 
-  const run = async (command: string, target: Target): Promise<void> => {
-    await vscode.commands.executeCommand(`taskwright.${command}`, target);
-  };
-
   return {
     ...attachingCalls<PageContext<FormParams>>((_, folder) => workspace.folder(folder)),
     readIssue: call(z.string(), async (address) =>
@@ -243,8 +239,8 @@ function formCalls(workspace: Workspace) {
         { kind: 'create-task', draft: wanted.draft, id, follows },
         page,
       );
-      await run('openOverview', { task });
-      if (wanted.start) await run('startTask', { task });
+      await invoke('openOverview', { task });
+      if (wanted.start) await invoke('startTask', { task });
     }),
     createFromList: call(creation, async (wanted, page) => {
       const tasks = await create(
@@ -252,7 +248,7 @@ function formCalls(workspace: Workspace) {
         { kind: 'create-tasks', draft: wanted.draft, id: page.params.id },
         page,
       );
-      if (wanted.start) await run('startTask', { tasks });
+      if (wanted.start) await invoke('startTask', { tasks });
     }),
     createSchedule: call(creation, async (wanted, page) => {
       const schedule = await create(
@@ -260,7 +256,7 @@ function formCalls(workspace: Workspace) {
         { kind: 'create-schedule', draft: wanted.draft, id: page.params.id },
         page,
       );
-      if (wanted.start) await run('startSchedule', { schedule });
+      if (wanted.start) await invoke('startSchedule', { schedule });
     }),
     save: call(
       z.object({ draft: z.unknown(), revision: z.number() }),
@@ -277,6 +273,6 @@ function formCalls(workspace: Workspace) {
 /** A filter could hide what was just created. */
 async function leaveForTree(page: { close(): void }): Promise<void> {
   page.close();
-  await vscode.commands.executeCommand('taskwright.clearFilter');
-  await vscode.commands.executeCommand('taskwright.tasks.focus');
+  await invoke('clearFilter');
+  await invoke('tasks.focus');
 }

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { Refusal } from '../engine/api/errors';
 import { runLinkedBy } from '../engine/api/text';
+import { invoke } from '../providers/messages';
 import type { Workspace } from '../providers/workspace';
 import { findFile } from './html';
 
@@ -8,7 +9,7 @@ import { findFile } from './html';
 export async function follow(workspace: Workspace, task: string, reference: string): Promise<void> {
   const run = runLinkedBy(reference);
   if (run === undefined) return openFile(workspace.filesOf(await workspace.task(task)), reference);
-  await vscode.commands.executeCommand('taskwright.openReport', { task, run });
+  await invoke('openReport', { task, run });
 }
 
 export async function openFile(directory: string, reference: string): Promise<void> {
@@ -27,6 +28,20 @@ export interface PageAction {
   icon: string;
 }
 
+export function pageAction(command: string, label: string, icon: string): PageAction {
+  return { command, label, icon };
+}
+
+/** The buttons that both the overview and the report have. */
+export const buttons = {
+  review: pageAction('reviewChanges', 'Review Changes', 'diff-multiple'),
+  revise: pageAction('requestChanges', 'Request Changes…', 'comment-discussion'),
+  apply: pageAction('applyChanges', 'Apply…', 'git-merge'),
+  commit: pageAction('commitToBranch', 'Commit to Branch…', 'git-commit'),
+  pullRequest: pageAction('createPullRequest', 'Create Pull Request…', 'git-pull-request'),
+  followUp: pageAction('createFollowUp', 'Create Follow-up', 'add'),
+};
+
 /** Only a command that the page was offered can be run from it. */
 export async function runOffered(
   offered: PageAction[],
@@ -35,5 +50,5 @@ export async function runOffered(
 ): Promise<void> {
   if (!offered.some((action) => action.command === command))
     throw new Refusal('not-allowed', 'That is not possible any more.');
-  await vscode.commands.executeCommand(`taskwright.${command}`, target);
+  await invoke(command, target);
 }

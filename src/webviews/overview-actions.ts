@@ -1,25 +1,25 @@
 // What the overview offers for a task: one main button, and the rest in a menu.
 import type { Ability, TaskView } from '../engine/api/views';
-import type { PageAction } from './navigation';
+import { buttons, type PageAction, pageAction } from './navigation';
 import { branchCard, resultCards } from './result-cards';
 
 const offers: [ability: Ability, action: PageAction][] = [
-  ['start', { command: 'startTask', label: 'Start', icon: 'play' }],
-  ['resume', { command: 'resumeTask', label: 'Resume', icon: 'debug-continue' }],
-  ['resend', { command: 'checkStatus', label: 'Check Status', icon: 'search' }],
-  ['resend', { command: 'refreshAndResend', label: 'Refresh and Resend', icon: 'refresh' }],
-  ['retry-halt', { command: 'retryStop', label: 'Retry', icon: 'refresh' }],
-  ['mark-reviewed', { command: 'markReviewed', label: 'Mark as Reviewed', icon: 'check' }],
-  ['pause', { command: 'pauseTask', label: 'Pause', icon: 'debug-pause' }],
-  ['skip-baseline', { command: 'skipBaseline', label: 'Skip Baseline', icon: 'debug-step-over' }],
-  ['stop', { command: 'stopTask', label: 'Stop', icon: 'debug-stop' }],
-  ['message', { command: 'requestUpdate', label: 'Request Update', icon: 'megaphone' }],
-  ['review', { command: 'reviewChanges', label: 'Review Changes', icon: 'diff-multiple' }],
-  ['read', { command: 'openReport', label: 'Report', icon: 'output' }],
-  ['read', { command: 'openConversation', label: 'Conversation', icon: 'comment-discussion' }],
-  ['edit', { command: 'editTask', label: 'Edit', icon: 'edit' }],
-  ['follow-up', { command: 'createFollowUp', label: 'Create Follow-up', icon: 'add' }],
-  ['clean-up', { command: 'cleanUp', label: 'Retry Clean-up', icon: 'refresh' }],
+  ['start', pageAction('startTask', 'Start', 'play')],
+  ['resume', pageAction('resumeTask', 'Resume', 'debug-continue')],
+  ['resend', pageAction('checkStatus', 'Check Status', 'search')],
+  ['resend', pageAction('refreshAndResend', 'Refresh and Resend', 'refresh')],
+  ['retry-halt', pageAction('retryStop', 'Retry', 'refresh')],
+  ['mark-reviewed', pageAction('markReviewed', 'Mark as Reviewed', 'check')],
+  ['pause', pageAction('pauseTask', 'Pause', 'debug-pause')],
+  ['skip-baseline', pageAction('skipBaseline', 'Skip Baseline', 'debug-step-over')],
+  ['stop', pageAction('stopTask', 'Stop', 'debug-stop')],
+  ['message', pageAction('requestUpdate', 'Request Update', 'megaphone')],
+  ['review', buttons.review],
+  ['read', pageAction('openReport', 'Report', 'output')],
+  ['read', pageAction('openConversation', 'Conversation', 'comment-discussion')],
+  ['edit', pageAction('editTask', 'Edit', 'edit')],
+  ['follow-up', buttons.followUp],
+  ['clean-up', pageAction('cleanUp', 'Retry Clean-up', 'refresh')],
 ];
 
 /** With those of its result, unless it has several, which then have their own. */
@@ -49,7 +49,7 @@ export function mainActionOf(task: TaskView): PageAction | undefined {
           'pauseTask',
           task.comments.length > 0 && 'requestChanges',
           can.includes('mark-reviewed') && size?.files !== 0 && 'reviewChanges',
-          branch && !branch.isBehind && !branch.pullRequest && 'createPullRequest',
+          task.isCommitted && !branch?.pullRequest && 'createPullRequest',
           'commitToBranch',
           !branch && 'applyChanges',
           'openReport',

@@ -12,6 +12,7 @@ import type {
   TaskView,
 } from '../engine/api/views';
 import { type Look, stepLooks } from '../providers/icons';
+import { invoke } from '../providers/messages';
 import { lookOf } from '../providers/rows';
 import type { Workspace } from '../providers/workspace';
 import { answerCalls, type ShownAsk, shownAsk } from './answer';
@@ -104,9 +105,6 @@ export function overviewPage(
 }
 
 function overviewCalls(workspace: Workspace) {
-  const run = async (command: string, target: object): Promise<void> => {
-    await vscode.commands.executeCommand(`taskwright.${command}`, target);
-  };
   return {
     ...answerCalls(workspace),
     ...messagingCalls(workspace),
@@ -122,7 +120,7 @@ function overviewCalls(workspace: Workspace) {
         worktree: z.string().optional(),
         file: z.string().optional(),
       }),
-      ({ command, ...target }, { params: { task } }) => run(command, { ...target, task }),
+      ({ command, ...target }, { params: { task } }) => invoke(command, { ...target, task }),
     ),
     // It reads the whole folder, so the page is drawn first.
     fit: call(z.string(), async (worktree, { params: { task } }) => {
@@ -137,11 +135,11 @@ function overviewCalls(workspace: Workspace) {
         command: z.enum(['openConversation', 'retryStep', 'skipStep']),
         step: z.string().optional(),
       }),
-      ({ command, step }, { params: { task } }) => run(command, { task, step }),
+      ({ command, step }, { params: { task } }) => invoke(command, { task, step }),
     ),
     openOrigin: call(z.undefined(), async (_, { params: { task } }) => {
       const { follows } = await workspace.task(task);
-      if (follows) await run('openOverview', { task: follows.task });
+      if (follows) await invoke('openOverview', { task: follows.task });
     }),
   };
 }

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import * as z from 'zod';
 import { pushCaveats } from '../engine/api/text';
 import type { PullRequestOutcome, PullRequestPreview } from '../engine/api/views';
-import { unlinked } from '../providers/messages';
+import { inform, unlinked } from '../providers/messages';
 import type { Workspace } from '../providers/workspace';
 import { type Html, toHtml } from './html';
 import { follow } from './navigation';
@@ -57,13 +57,8 @@ async function announce(outcome: PullRequestOutcome): Promise<void> {
   const open = (address: string): unknown => vscode.commands.executeCommand('vscode.open', address);
   if (outcome.kind !== 'pushed') {
     const { kind, address } = outcome;
-    if (
-      await vscode.window.showInformationMessage(
-        unlinked(`The pull request is ${kind}: ${address}`),
-        'Open',
-      )
-    )
-      await open(address);
+    const message = unlinked(`The pull request is ${kind}: ${address}`);
+    if (await vscode.window.showInformationMessage(message, 'Open')) await open(address);
     return;
   }
   const { body, comparePage, why } = outcome;
@@ -71,8 +66,6 @@ async function announce(outcome: PullRequestOutcome): Promise<void> {
   const next = comparePage
     ? 'Paste its body, which is on your clipboard.'
     : 'That remote is a folder, so it has no pull requests. The body is on your clipboard.';
-  void vscode.window.showInformationMessage(
-    unlinked(`The branch is pushed. ${why ? `${why} ` : ''}${next}`),
-  );
+  inform(`The branch is pushed. ${why ? `${why} ` : ''}${next}`);
   if (comparePage) await open(comparePage);
 }

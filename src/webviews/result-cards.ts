@@ -10,7 +10,7 @@ import {
   uncheckedText,
 } from '../engine/api/text';
 import type { Ability, ApplyPreview, Conflict, TaskView, WorktreeView } from '../engine/api/views';
-import type { PageAction } from './navigation';
+import { buttons, type PageAction, pageAction } from './navigation';
 
 export const resultCommands = [
   'reviewChanges',
@@ -54,12 +54,6 @@ export interface BranchCard {
   actions: PageAction[];
 }
 
-const action = (command: string, label: string, icon: string): PageAction => ({
-  command,
-  label,
-  icon,
-});
-
 export function resultCards(task: TaskView): ResultCard[] {
   if (task.worktrees.length > 0) return task.worktrees.map((worktree) => cardOf(task, worktree));
   return task.can.includes('commit') ? [cardOf(task, undefined)] : [];
@@ -74,20 +68,14 @@ function cardOf(task: TaskView, worktree: WorktreeView | undefined): ResultCard 
     unapplied = false,
   } = worktree ?? {};
   const unsent = task.comments.filter((each) => each.worktree === worktree?.id).length;
-  const isCommitted = task.branch && !task.branch.isBehind;
   const size = task.worktrees.length < 2 && task.size && sizeText(task.size);
   const actions = [
-    reviewable && action('reviewChanges', 'Review Changes', 'diff-multiple'),
-    reviewable && task.wasRevised && action('reviewSinceLast', 'Since Your Review', 'history'),
-    hasResult &&
-      can('revise') &&
-      action('requestChanges', 'Request Changes…', 'comment-discussion'),
-    applicable && can('apply') && action('applyChanges', 'Apply…', 'git-merge'),
-    hasResult &&
-      can('commit') &&
-      !isCommitted &&
-      action('commitToBranch', 'Commit to Branch…', 'git-commit'),
-    unapplied && can('discard') && action('discardChanges', 'Discard…', 'trash'),
+    reviewable && buttons.review,
+    reviewable && task.wasRevised && pageAction('reviewSinceLast', 'Since Your Review', 'history'),
+    hasResult && can('revise') && buttons.revise,
+    applicable && can('apply') && buttons.apply,
+    hasResult && can('commit') && !task.isCommitted && buttons.commit,
+    unapplied && can('discard') && pageAction('discardChanges', 'Discard…', 'trash'),
   ];
   return {
     worktree: worktree?.id,
@@ -108,8 +96,8 @@ function mergingOf(conflicts: Conflict[]): Attention {
     text: 'The other files are applied. Open each of these to settle it, and then finish.',
     files: filesOf(conflicts),
     actions: [
-      action('finishMerge', 'Finish Merge', 'check'),
-      action('cancelMerge', 'Cancel Merge…', 'discard'),
+      pageAction('finishMerge', 'Finish Merge', 'check'),
+      pageAction('cancelMerge', 'Cancel Merge…', 'discard'),
     ],
   };
 }
@@ -117,14 +105,14 @@ function mergingOf(conflicts: Conflict[]): Attention {
 /** Nothing, if the folder is as it was. */
 export function fitOf({ conflicts, folderMoved, canUpdate }: ApplyPreview): Attention | undefined {
   const update = (label: string): PageAction[] =>
-    canUpdate ? [action('updateTask', label, 'sync')] : [];
+    canUpdate ? [pageAction('updateTask', label, 'sync')] : [];
   if (conflicts.length > 0)
     return {
       text: 'It conflicts with your folder, so it cannot be applied as it is.',
       files: filesOf(conflicts),
       actions: [
         ...update('Let the Task Resolve It'),
-        action('resolveByHand', 'Resolve by Hand', 'edit'),
+        pageAction('resolveByHand', 'Resolve by Hand', 'edit'),
       ],
     };
   if (!folderMoved) return undefined;
@@ -147,8 +135,8 @@ export function branchCard({ branch, can, setup }: TaskView): BranchCard | undef
     ...(checks ?? []).map((check) => `On its own files: ${recheckLine(check)}`),
   ];
   const actions = [
-    action('createPullRequest', pullRequest ? 'Push…' : 'Create Pull Request…', 'git-pull-request'),
-    ...(wantsCheck ? [action('checkBranch', 'Run the Checks on It', 'beaker')] : []),
+    pullRequest ? { ...buttons.pullRequest, label: 'Push…' } : buttons.pullRequest,
+    ...(wantsCheck ? [pageAction('checkBranch', 'Run the Checks on It', 'beaker')] : []),
   ];
   return {
     name,

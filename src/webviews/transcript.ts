@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import * as z from 'zod';
 import { messageOf } from '../engine/api/errors';
 import type { Activity, TranscriptLine } from '../engine/api/views';
+import { invoke } from '../providers/messages';
 import type { Workspace } from '../providers/workspace';
 import { markdownCalls } from './document';
 import { findFile, type Html, toHtml } from './html';
@@ -108,9 +109,7 @@ function transcriptCalls(workspace: Workspace) {
     ...markdownCalls(workspace),
     ...messagingCalls(workspace),
     reload: call(z.undefined(), (_, page) => page.refresh()),
-    openInTerminal: call(z.undefined(), async (_, page) => {
-      await vscode.commands.executeCommand('taskwright.openInTerminal', page.params);
-    }),
+    openInTerminal: call(z.undefined(), (_, page) => invoke('openInTerminal', page.params)),
     openFile: call(z.string(), async (file, { params: { task: id, conversation } }) => {
       const { directory } = await workspace.folderOf(id).project.transcript(id, conversation, 1);
       await openFile(workspace.filesOf({ id, directory }), file);

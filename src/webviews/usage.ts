@@ -10,7 +10,7 @@ import {
   usageGroupings,
 } from '../engine/api/text';
 import type { Usage, UsageLine, UsageReport } from '../engine/api/views';
-import { unlinked } from '../providers/messages';
+import { inform, invoke } from '../providers/messages';
 import type { Workspace } from '../providers/workspace';
 import type { Page, PageContext } from './panels';
 import { callsWith } from './protocol';
@@ -77,14 +77,16 @@ async function usageIn(
 }
 
 function usageCalls(workspace: Workspace) {
-  const { executeCommand } = vscode.commands;
   return {
     showMonth: call(z.string().regex(/^(\d{4}-\d\d)?$/), (month, page) =>
       page.navigate({ ...page.params, month }),
     ),
-    openTask: call(z.string(), (task) => executeCommand('taskwright.openOverview', { task })),
+    openTask: call(z.string(), (task) => invoke('openOverview', { task })),
     setLimit: call(z.undefined(), () =>
-      executeCommand('workbench.action.openWorkspaceSettings', 'taskwright.monthlyLimit'),
+      vscode.commands.executeCommand(
+        'workbench.action.openWorkspaceSettings',
+        'taskwright.monthlyLimit',
+      ),
     ),
     lift: call(z.undefined(), async (_, page) => {
       await workspace.folder(page.params.folder).project.act({ kind: 'lift-limit' });
@@ -99,9 +101,7 @@ function usageCalls(workspace: Workspace) {
       const target = await vscode.window.showSaveDialog({ defaultUri, filters: { CSV: ['csv'] } });
       if (!target) return;
       await vscode.workspace.fs.writeFile(target, Buffer.from(usageCsv(lines)));
-      void vscode.window.showInformationMessage(
-        unlinked(`Exported the usage to ${vscode.workspace.asRelativePath(target)}.`),
-      );
+      inform(`Exported the usage to ${vscode.workspace.asRelativePath(target)}.`);
     }),
   };
 }

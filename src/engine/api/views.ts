@@ -28,7 +28,7 @@ export type { Activity } from '../reports/activity';
 export type { Ask } from '../reports/asks';
 export type { SentMessage } from '../reports/messages';
 export type { Bar, Lane, Meter } from '../reports/timeline';
-export type { ToolLine, Transcript, TranscriptLine } from '../reports/transcript';
+export type { ToolLine, TranscriptLine } from '../reports/transcript';
 export type { CommandView, Overview, StepDetails } from '../reports/overview';
 export type { ScheduleAction } from '../schedules/rules/allowed';
 export type { StepAction } from '../tasks/rules/allowed';
@@ -86,7 +86,7 @@ export interface TaskView extends TaskRow {
   /** The revision to pass back with an edit. */
   revision: number;
   setup: Setup;
-  follows?: { task: string; title: string; worktree?: string };
+  follows?: { task: string; title: string };
   quotes: Quote[];
   attachments: Attachment[];
   /** The user's messages, and the coordinator's messages to steps. Oldest first. */
@@ -114,6 +114,8 @@ export interface TaskView extends TaskRow {
   /** How the last operation ended, if it was interrupted. */
   recovery?: Recovery;
   branch?: BranchView;
+  /** The task has a branch, and that has its latest round. */
+  isCommitted: boolean;
   coordinator?: string;
   /** The conversations that have begun, and so can be opened. */
   conversations: string[];

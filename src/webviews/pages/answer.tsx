@@ -54,9 +54,7 @@ function AskForm({ ask, place }: { ask: ShownAsk; place?: string }): VNode {
       </p>
       {ask.status !== 'open' && (
         <Notice icon={ask.status === 'answered' ? 'check' : 'info'}>
-          <span>
-            {statusNotes[ask.status]} {ask.given && `You chose: ${ask.given}`}
-          </span>
+          {statusNotes[ask.status]} {ask.given && `You chose: ${ask.given}`}
         </Notice>
       )}
       {/* A request's reason says that its work waits, which is only true while it is open. */}

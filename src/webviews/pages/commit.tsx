@@ -97,9 +97,7 @@ function CommitForm(props: {
         </>
       )}
       {proposal.caveats.map((caveat) => (
-        <Notice key={caveat}>
-          <span>{caveat}</span>
-        </Notice>
+        <Notice key={caveat}>{caveat}</Notice>
       ))}
       {(choices.length > 1 || !proposal.inclusion) && (
         <fieldset class="question">
@@ -132,18 +130,16 @@ function CommitForm(props: {
       )}
       {chosen?.unchecked && (
         <Notice>
-          <div>
-            {chosen.unchecked}
-            {canCheck && (
-              <Tick
-                kind="checkbox"
-                group="check"
-                label="Run the checks on the branch"
-                checked={check}
-                onChange={(ticked) => update({ check: ticked })}
-              />
-            )}
-          </div>
+          {chosen.unchecked}
+          {canCheck && (
+            <Tick
+              kind="checkbox"
+              group="check"
+              label="Run the checks on the branch"
+              checked={check}
+              onChange={(ticked) => update({ check: ticked })}
+            />
+          )}
         </Notice>
       )}
       {Object.keys(errors).length === 0 && <Failed text={failure?.message} />}

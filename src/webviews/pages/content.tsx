@@ -33,17 +33,11 @@ export function Status({ look, children }: { look: Look; children: ComponentChil
   );
 }
 
-export function Notice({
-  icon = 'warning',
-  children,
-}: {
-  icon?: string;
-  children: ComponentChildren;
-}): VNode {
+export function Notice(props: { icon?: string; children: ComponentChildren }): VNode {
   return (
     <div class="notice" role="status">
-      <Icon name={icon} />
-      {children}
+      <Icon name={props.icon ?? 'warning'} />
+      <div>{props.children}</div>
     </div>
   );
 }
@@ -59,18 +53,25 @@ export function Failed({ text = '' }: { text?: string }): VNode {
   );
 }
 
-/** The first action is the one that the user most likely wants. */
+/** With `leads`, the first action is the one that the user most likely wants, and stands out. */
 export function ActionButtons({
   actions,
+  leads = true,
   onRun,
 }: {
   actions: PageAction[];
+  leads?: boolean;
   onRun: (command: string) => unknown;
 }): VNode {
   return (
     <>
       {actions.map(({ command, label, icon }, index) => (
-        <Button key={command} icon={icon} primary={index === 0} onClick={() => onRun(command)}>
+        <Button
+          key={command}
+          icon={icon}
+          primary={leads && index === 0}
+          onClick={() => onRun(command)}
+        >
           {label}
         </Button>
       ))}

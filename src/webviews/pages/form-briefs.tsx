@@ -51,15 +51,13 @@ export function ImportedChecks({ state }: FormProps): VNode | null {
   if (!state.importedChecks || !state.requiredChecks.trim()) return null;
   return (
     <Notice>
-      <div>
-        <p>
-          This brief was imported. Taskwright will run its required checks on your machine without
-          asking, so read them first:
-        </p>
-        <p class="text">
-          <code>{state.requiredChecks}</code>
-        </p>
-      </div>
+      <p>
+        This brief was imported. Taskwright will run its required checks on your machine without
+        asking, so read them first:
+      </p>
+      <p class="text">
+        <code>{state.requiredChecks}</code>
+      </p>
     </Notice>
   );
 }

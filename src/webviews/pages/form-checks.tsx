@@ -95,9 +95,7 @@ function CannotFail({ commands }: { commands: string[] }): VNode {
   return (
     <>
       {warnings.map((warning) => (
-        <Notice key={warning}>
-          <span>{warning}</span>
-        </Notice>
+        <Notice key={warning}>{warning}</Notice>
       ))}
     </>
   );

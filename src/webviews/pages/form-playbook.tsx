@@ -87,11 +87,7 @@ export function PlaybookFields(props: FormProps): VNode {
         </p>
       )}
       <Problem text={picker.failure?.message} />
-      {advice?.warning && (
-        <Notice>
-          <span>{advice.warning}</span>
-        </Notice>
-      )}
+      {advice?.warning && <Notice>{advice.warning}</Notice>}
     </>
   );
 }

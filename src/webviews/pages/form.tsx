@@ -76,11 +76,7 @@ export function FormPage({ model }: { model: FormModel }): VNode {
   return (
     <div class="form" onKeyDown={onSubmitKey(submit)}>
       <h1>{model.title}</h1>
-      {editing?.obstacle && (
-        <Notice icon="lock">
-          <span>{editing.obstacle}</span>
-        </Notice>
-      )}
+      {editing?.obstacle && <Notice icon="lock">{editing.obstacle}</Notice>}
       {editing && !editing.obstacle && revision !== editing.revision && <Conflict {...props} />}
       <GoalField {...props} />
       <InputFields {...props} />
@@ -173,15 +169,13 @@ export function FormPage({ model }: { model: FormModel }): VNode {
 function Conflict({ model, update }: FormProps): VNode {
   return (
     <Notice>
-      <div>
-        <p>This was edited elsewhere after you opened it. It now says:</p>
-        <pre>
-          {[model.initial.title, model.initial.goal, model.initial.notes].join('\n\n').trim()}
-        </pre>
-        <Link onClick={() => update({ revision: model.editing?.revision })}>
-          Let my text replace that when I save
-        </Link>
-      </div>
+      <p>This was edited elsewhere after you opened it. It now says:</p>
+      <pre>
+        {[model.initial.title, model.initial.goal, model.initial.notes].join('\n\n').trim()}
+      </pre>
+      <Link onClick={() => update({ revision: model.editing?.revision })}>
+        Let my text replace that when I save
+      </Link>
     </Notice>
   );
 }

@@ -3,12 +3,8 @@ import type { Failure } from '../../engine/api/errors';
 import { systemZone } from '../../engine/api/text';
 import type { Call, ToPage } from '../protocol';
 
-interface SavedState {
-  params?: unknown;
-  /** A page's main draft. Others have keys of their own. */
-  draft?: unknown;
-  [key: string]: unknown;
-}
+/** A page's `params`, and each of its drafts under that draft's key. */
+type SavedState = Record<string, unknown>;
 
 declare function acquireVsCodeApi(): {
   postMessage(message: unknown): void;

@@ -57,9 +57,7 @@ export function OverviewPage({ model }: { model: OverviewModel }): VNode {
       </div>
       <Problem text={failure?.message} />
       {model.warnings.map((warning) => (
-        <Notice key={warning}>
-          <span>{warning}</span>
-        </Notice>
+        <Notice key={warning}>{warning}</Notice>
       ))}
 
       {model.asks.map((ask) => (

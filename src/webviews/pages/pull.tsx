@@ -36,9 +36,7 @@ export function PullPage({ model: { preview, caveats, body } }: { model: PullMod
         ))}
       </ul>
       {caveats.map((caveat) => (
-        <Notice key={caveat}>
-          <span>{caveat}</span>
-        </Notice>
+        <Notice key={caveat}>{caveat}</Notice>
       ))}
       {program && !existing && (
         <TextField

@@ -1,10 +1,9 @@
-import type { VNode } from 'preact';
+import type { ComponentProps, VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { PageAction } from '../navigation';
 import type { OverviewCalls } from '../overview';
 import type { Attention, BranchCard, ResultCard } from '../result-cards';
-import { Link, Notice } from './content';
-import { Button, Icon } from './controls';
+import { ActionButtons, Link, Notice } from './content';
+import { Icon } from './controls';
 import { type Host, useHost } from './host';
 import { Menu } from './menu';
 
@@ -44,22 +43,20 @@ export function Result({
       </div>
       {attention && (
         <Notice>
-          <div>
-            {attention.text}
-            <ul>
-              {attention.files.map(({ path, why }) => (
-                <li key={path}>
-                  {merging ? (
-                    <Link onClick={() => run('openConflict', path)}>{path}</Link>
-                  ) : (
-                    <code>{path}</code>
-                  )}
-                  : {why}
-                </li>
-              ))}
-            </ul>
-            <Buttons actions={attention.actions} leads={merging !== undefined} onRun={run} />
-          </div>
+          {attention.text}
+          <ul>
+            {attention.files.map(({ path, why }) => (
+              <li key={path}>
+                {merging ? (
+                  <Link onClick={() => run('openConflict', path)}>{path}</Link>
+                ) : (
+                  <code>{path}</code>
+                )}
+                : {why}
+              </li>
+            ))}
+          </ul>
+          <Buttons actions={attention.actions} leads={merging !== undefined} onRun={run} />
         </Notice>
       )}
     </div>
@@ -88,24 +85,10 @@ export function Branch({ card }: { card: BranchCard }): VNode {
   );
 }
 
-function Buttons(props: {
-  actions: PageAction[];
-  leads?: boolean;
-  onRun: (command: string) => unknown;
-}): VNode | null {
-  const { actions, leads, onRun } = props;
-  return actions.length === 0 ? null : (
+function Buttons({ leads = false, ...props }: ComponentProps<typeof ActionButtons>): VNode | null {
+  return props.actions.length === 0 ? null : (
     <div class="actions">
-      {actions.map(({ command, label, icon }, index) => (
-        <Button
-          key={command}
-          icon={icon}
-          primary={leads && index === 0}
-          onClick={() => onRun(command)}
-        >
-          {label}
-        </Button>
-      ))}
+      <ActionButtons {...props} leads={leads} />
     </div>
   );
 }

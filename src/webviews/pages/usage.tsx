@@ -38,14 +38,12 @@ export function UsagePage({ model }: { model: UsageModel }): VNode {
       <Problem text={failure?.message} />
       {limit?.state === 'near' || limit?.state === 'reached' ? (
         <Notice>
-          <div>
-            <p>{limitText(limit)}</p>
-            <div class="actions">
-              <Button primary={limit.state === 'reached'} onClick={() => call('lift')}>
-                Lift for This Month
-              </Button>
-              {setLimit}
-            </div>
+          <p>{limitText(limit)}</p>
+          <div class="actions">
+            <Button primary={limit.state === 'reached'} onClick={() => call('lift')}>
+              Lift for This Month
+            </Button>
+            {setLimit}
           </div>
         </Notice>
       ) : (

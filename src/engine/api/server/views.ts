@@ -101,6 +101,7 @@ export function taskViewOf(task: Task, row: TaskRow): TaskView {
     operation: task.operation?.kind,
     recovery: task.recovery,
     branch: branchViewOf(task),
+    isCommitted: currentBranch(task) !== undefined,
     coordinator: coordinatorOf(task)?.ref,
     conversations: task.conversations.filter(addressOf).map(({ ref }) => ref),
     unconfirmed: unconfirmedOperation(task)?.name,
