@@ -36,7 +36,7 @@ const catalog: Catalog = {
     readsImages: n === 1,
   })),
   defaultModel: 'scripted/m1',
-  agents: [{ name: 'build', description: '', mode: 'primary', edits: true }],
+  agents: [{ name: 'build', mode: 'primary', edits: true }],
 };
 
 /** One runner's line to a `FakeServer`. The contract suite holds it to what OpenCode does. */

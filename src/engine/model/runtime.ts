@@ -272,7 +272,6 @@ export interface Catalog {
   /** The default comes first. */
   agents: {
     name: string;
-    description: string;
     mode: 'primary' | 'subagent' | 'all';
     model?: string;
     /** False if its rules deny edits, but for a few named places. */

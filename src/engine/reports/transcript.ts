@@ -14,7 +14,7 @@ export interface Transcript {
 }
 
 /** The lines of one message share its `message`. */
-export type TranscriptLine = { message: string; at: number } & (
+export type TranscriptLine = { message: string } & (
   | { kind: 'prompt' | 'reply' | 'error'; text: string }
   | { kind: 'said'; by: string; text: string; attachments: string[] }
   | ({ kind: 'tool' } & ToolLine)
@@ -44,7 +44,7 @@ export function transcriptOf(
   const { directory, kind } = conversation;
   const sent = new Map(task.messages.map((message) => [message.id, message]));
   const lines = entries.map((entry): TranscriptLine => {
-    const common = { message: entry.id, at: entry.at };
+    const common = { message: entry.id };
     if (entry.kind === 'tool') return { ...common, kind: 'tool', ...toolLineOf(entry, directory) };
     const text = fromFolder(entry.text, directory);
     if (entry.kind !== 'user')

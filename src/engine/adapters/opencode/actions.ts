@@ -57,7 +57,7 @@ export function editedFiles(input: unknown): string[] {
 }
 
 /** OpenCode gives a command that was cut no exit status, and says why at the end of its output. */
-export function commandOutcome(
+function commandOutcome(
   exit: unknown,
   output: string,
 ): { exit: number | 'timed-out' | 'interrupted'; output: string } {
@@ -70,7 +70,7 @@ export function commandOutcome(
 }
 
 /** For an action that ended in a tool error. OpenCode 2 words a denied command and a missing folder alike. */
-export function endedInError(action: Action, message: string): EndedAction {
+function endedInError(action: Action, message: string): EndedAction {
   if (action.kind === 'edit') return denial.test(message) ? { ...action, denied: true } : action;
   const cut = /abort|interrupt|cancel/i.test(message.slice(0, 60)) && 'interrupted';
   return {
@@ -78,6 +78,15 @@ export function endedInError(action: Action, message: string): EndedAction {
     exit: fs.existsSync(action.folder) ? cut || 'denied' : 'not-started',
     output: message.slice(0, 500),
   };
+}
+
+/** Adds how a tool call has ended, which is in `error` if the call itself failed. */
+export function endAction(
+  action: Action,
+  { error, exit, output = '' }: { error?: string; exit?: unknown; output?: string },
+): EndedAction {
+  if (error !== undefined) return endedInError(action, error);
+  return action.kind === 'edit' ? action : { ...action, ...commandOutcome(exit, output) };
 }
 
 export function wentWell(action: EndedAction): boolean {

@@ -14,7 +14,7 @@ import {
 } from '../state/worktrees';
 import { operationNames } from '../views/operations';
 
-const resultActions = [
+export const resultActionNames = [
   'apply',
   'discard',
   'finish-merge',
@@ -27,10 +27,10 @@ const resultActions = [
   'redo',
 ] as const;
 
-export type ResultAction = (typeof resultActions)[number];
+export type ResultAction = (typeof resultActionNames)[number];
 
 export function isResultAction(action: string): action is ResultAction {
-  return resultActions.some((each) => each === action);
+  return resultActionNames.some((each) => each === action);
 }
 
 export const stillRunning = obstacle('still-running', 'Some of its work may still be running.');

@@ -216,8 +216,8 @@ export function retryDelay({ attempts }: StartFailure): number {
 }
 
 /** A failure that lies in the future means that the clock was set back, and must not hold a run up. */
-export function mayRetry(failure: StartFailure | undefined, now: number): boolean {
-  return !failure || now < failure.at || now >= failure.at + retryDelay(failure);
+export function mayRetry(failure: StartFailure, now: number): boolean {
+  return now < failure.at || now >= failure.at + retryDelay(failure);
 }
 
 /**

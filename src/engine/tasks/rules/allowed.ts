@@ -18,6 +18,7 @@ import {
   busyWithOperation,
   isResultAction,
   obstacleToResult,
+  resultActionNames,
   stillRunning,
 } from '../../results/rules/allowed';
 import { isRemoved } from '../../results/state/worktree';
@@ -31,19 +32,10 @@ const offeredActions = [
   'message',
   'edit',
   'delete',
-  'apply',
-  'discard',
-  'finish-merge',
-  'update',
-  'revise',
-  'commit',
-  'pull-request',
-  'mark-reviewed',
+  ...resultActionNames,
   'resend',
   'retry-halt',
   'skip-baseline',
-  'undo',
-  'redo',
 ] as const;
 const stepActions = ['message', 'retry', 'skip'] as const;
 

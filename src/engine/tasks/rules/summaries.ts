@@ -34,7 +34,6 @@ export interface TaskSummary {
   usedBefore?: number;
   /** The engine has work to do for the task, so its journal is loaded at start. */
   live?: true;
-  deleted?: true;
 }
 
 export function summarize(task: Task): TaskSummary {
@@ -59,7 +58,6 @@ export function summarize(task: Task): TaskSummary {
     schedule: task.origin?.kind === 'run' ? task.origin.schedule : undefined,
     usedBefore: usedBefore(task),
     live: isLive(task) || undefined,
-    deleted: task.deleted || undefined,
   };
 }
 

@@ -1,6 +1,6 @@
 import type { Action, Address } from '../../../model/runtime';
 import { endMarked, ownerVariable, serverVariable } from '../../process-marks';
-import { actionOf, commandOutcome, dialectOf, hiddenFromShells, wentWell } from '../actions';
+import { actionOf, dialectOf, endAction, hiddenFromShells, wentWell } from '../actions';
 import { BridgeClient, type PluginOptions } from './bridge-client';
 
 interface Call {
@@ -111,10 +111,7 @@ export function server(
     ): Promise<void> {
       const begun = actionOf(tool, callID, args, directory, shell);
       if (!begun) return bridge.order.end(sessionID, callID, tool !== 'invalid');
-      const action =
-        begun.kind === 'edit'
-          ? begun
-          : { ...begun, ...commandOutcome(result?.metadata?.exit, result?.output ?? '') };
+      const action = endAction(begun, { exit: result?.metadata?.exit, output: result?.output });
       const warning = await bridge.tellEnd({
         kind: 'ended',
         at: at(sessionID),

@@ -1,14 +1,6 @@
 import type { Address } from '../../../model/runtime';
 import { ownerVariable } from '../../process-marks';
-import {
-  actionOf,
-  commandOutcome,
-  dialectOf,
-  endedInError,
-  hiddenFromShells,
-  refOf,
-  wentWell,
-} from '../actions';
+import { actionOf, dialectOf, endAction, hiddenFromShells, refOf, wentWell } from '../actions';
 import { BridgeClient, type PluginOptions } from './bridge-client';
 
 interface Call {
@@ -112,11 +104,11 @@ export async function setup(context: Context): Promise<void> {
     const begun = actionOf(call.tool, call.id, call.input, directory, dialect);
     if (!begun) return bridge.order.end(call.sessionID, call.id, !error);
     const output = result?.output?.output ?? '';
-    const action = error
-      ? endedInError(begun, error.message)
-      : begun.kind === 'edit'
-        ? begun
-        : { ...begun, ...commandOutcome(result?.metadata?.exit, output) };
+    const action = endAction(begun, {
+      error: error?.message,
+      exit: result?.metadata?.exit,
+      output,
+    });
     const outputFile = result?.metadata?.truncated
       ? /full output saved to (.+)\]\s*$/.exec(output.slice(-5000))?.[1]
       : undefined;

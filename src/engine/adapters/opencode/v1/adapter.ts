@@ -86,18 +86,12 @@ export class OpenCode1 implements Adapter {
       ),
       agents: agents
         .filter(({ hidden }) => !hidden)
-        .map(({ name, description = '', mode, model, permission: rules }) => {
+        .map(({ name, mode, model, permission: rules }) => {
           const rule = rules.findLast(
             ({ permission, pattern }) => ['edit', '*'].includes(permission) && pattern === '*',
           );
           const edits = rule?.action !== 'deny';
-          return {
-            name,
-            description,
-            mode,
-            edits,
-            model: model && `${model.providerID}/${model.modelID}`,
-          };
+          return { name, mode, edits, model: model && `${model.providerID}/${model.modelID}` };
         }),
     };
   }

@@ -14,7 +14,7 @@ import type {
   ToolUse,
   TranscriptEntry,
 } from '../../../model/runtime';
-import { actionOf, commandOutcome, endedInError } from '../actions';
+import { actionOf, endAction } from '../actions';
 import { sentAsOf } from '../adapter';
 import { describeFault } from '../faults';
 import { toolUseOf } from '../tool-use';
@@ -95,10 +95,9 @@ export function actionsIn(entries: Entry[], directory: string): PastAction[] {
       if (state.status !== 'completed' && state.status !== 'error') return [];
       const action = actionOf(part.tool, part.callID, state.input, directory);
       const times = { startedAt: state.time.start, endedAt: state.time.end };
-      if (!action) return [];
-      if (state.status === 'error') return [{ ...endedInError(action, state.error), ...times }];
-      if (action.kind === 'edit') return [{ ...action, ...times }];
-      return [{ ...action, ...commandOutcome(state.metadata.exit, state.output), ...times }];
+      const end =
+        state.status === 'error' ? state : { exit: state.metadata.exit, output: state.output };
+      return action ? [{ ...endAction(action, end), ...times }] : [];
     }),
   );
 }

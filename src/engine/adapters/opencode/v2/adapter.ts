@@ -99,17 +99,11 @@ export class OpenCode2 implements Adapter {
         })),
       agents: agents.data
         .filter(({ hidden }) => !hidden)
-        .map(({ id, description = '', mode, model, permissions }) => {
+        .map(({ id, mode, model, permissions }) => {
           const rule = permissions.findLast(
             ({ action, resource }) => ['edit', '*'].includes(action) && resource === '*',
           );
-          return {
-            name: id,
-            description,
-            mode,
-            model: nameOf(model),
-            edits: rule?.effect !== 'deny',
-          };
+          return { name: id, mode, model: nameOf(model), edits: rule?.effect !== 'deny' };
         }),
     };
   }

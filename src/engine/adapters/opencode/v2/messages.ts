@@ -15,7 +15,7 @@ import type {
   ToolUse,
   TranscriptEntry,
 } from '../../../model/runtime';
-import { actionOf, commandOutcome, endedInError } from '../actions';
+import { actionOf, endAction } from '../actions';
 import { sentAsOf } from '../adapter';
 import { describeFault, redact } from '../faults';
 import { toolUseOf } from '../tool-use';
@@ -87,11 +87,9 @@ export function actionsIn(messages: SessionMessageInfo[], directory: string): Pa
     if (state.status !== 'completed' && state.status !== 'error') return [];
     const action = actionOf(name, id, state.input, directory);
     const times = { startedAt: time.ran ?? time.created, endedAt: time.completed ?? time.created };
-    if (!action) return [];
-    if (state.status === 'error')
-      return [{ ...endedInError(action, state.error.message), ...times }];
-    if (action.kind === 'edit') return [{ ...action, ...times }];
-    return [{ ...action, ...commandOutcome(state.metadata?.exit, outputOf(call)), ...times }];
+    const error = state.status === 'error' ? state.error.message : undefined;
+    const end = { error, exit: state.metadata?.exit, output: outputOf(call) };
+    return action ? [{ ...endAction(action, end), ...times }] : [];
   });
 }
 
