@@ -4,7 +4,7 @@ import { git, ownIdentity, splitOnNul } from './git';
 import { type ObjectStore, readObjects } from './objects';
 import { changesIn, partsOf } from './versions';
 
-/** More than an agent makes. A history beyond it is somebody else's, and is flattened. */
+/** More commits than an agent makes. A longer history is somebody else's, and is flattened. */
 const mostCommits = 200;
 
 /** The commits in a worktree after those that it began with, oldest first. Their files are copied into `objects`. */

@@ -48,14 +48,14 @@ export class GitFailed extends Error {
 }
 
 function gitEnvironment(): NodeJS.ProcessEnv {
-  return { ...undirected(process.env), GIT_OPTIONAL_LOCKS: '0', LC_ALL: 'C' };
+  return { ...withoutRedirections(process.env), GIT_OPTIONAL_LOCKS: '0', LC_ALL: 'C' };
 }
 
 export function environmentOf({ env }: User): NodeJS.ProcessEnv {
-  return { ...undirected(env), ELECTRON_RUN_AS_NODE: undefined, GIT_TERMINAL_PROMPT: '0' };
+  return { ...withoutRedirections(env), ELECTRON_RUN_AS_NODE: undefined, GIT_TERMINAL_PROMPT: '0' };
 }
 
-function undirected(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+function withoutRedirections(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !redirections.test(name)));
 }
 
@@ -95,7 +95,7 @@ export async function git(args: string[], options: GitOptions): Promise<string> 
   return decodeNames(await gitBytes(args, options));
 }
 
-/** For a command that is given `-z`. */
+/** Returns the entries that a command prints with `-z`. */
 export async function gitList(args: string[], options: GitOptions): Promise<string[]> {
   return splitOnNul(await git(args, options));
 }

@@ -2,11 +2,11 @@
 
 export interface Host {
   kind: 'github' | 'gitlab' | 'bitbucket' | 'other';
-  /** Of its web pages. */
+  /** The origin of the host's web pages. */
   origin: string;
   /** Such as "owner/name". */
   path: string;
-  /** Those that may be able to open a pull request there, the likeliest first. */
+  /** The programs that may be able to open a pull request there, the likeliest first. */
   programs: ('gh' | 'glab')[];
 }
 
@@ -17,7 +17,7 @@ const programs: Record<Host['kind'], Host['programs']> = {
   other: ['gh', 'glab'],
 };
 
-/** Nothing, for a remote that is a folder. */
+/** Returns undefined for a remote that is a folder. */
 export function hostOf(remote: string): Host | undefined {
   // "git@host:path" is short for an SSH address. One letter before the colon is a drive.
   const address = remote.replace(/^([^/:]{2,}):(?!\/\/)\/?/, 'ssh://$1/');

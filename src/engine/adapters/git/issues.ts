@@ -6,7 +6,7 @@ import { shorten } from '../../base/prose';
 import { findIssue, type Issue } from '../../model/issue';
 import { runProgram } from '../programs';
 
-const printed = z.object({
+const issueSchema = z.object({
   title: z.string(),
   body: z.string(),
   comments: z.array(
@@ -14,7 +14,7 @@ const printed = z.object({
   ),
 });
 
-/** With the user's own `gh`, and so with their login. */
+/** Reads an issue with the user's own `gh`, and so with their login. */
 export async function readIssue(typed: string, env: NodeJS.ProcessEnv): Promise<Issue> {
   const url = findIssue(typed);
   if (!url)
@@ -35,7 +35,7 @@ export async function readIssue(typed: string, env: NodeJS.ProcessEnv): Promise<
       'not-found',
       `gh could not read ${url}: ${shorten(stderr, 400) || 'It gave no answer.'}`,
     );
-  const { title, body, comments } = printed.parse(JSON.parse(stdout.toString()));
+  const { title, body, comments } = issueSchema.parse(JSON.parse(stdout.toString()));
   return {
     url,
     title,

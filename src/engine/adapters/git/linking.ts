@@ -6,12 +6,12 @@ import type { Start } from '../../model/git-ports';
 import { askGit, git, gitList, headOf, joinWithNul, ownIdentity } from './git';
 
 /** Makes `root` a worktree of `original`, or a new repository where there is no commit. The files of a snapshot are the caller's to write. */
-export async function link(original: string, root: string, start: Start): Promise<void> {
+export async function linkWorktree(original: string, root: string, start: Start): Promise<void> {
   const head = fs.existsSync(path.join(original, '.git')) && (await headOf(original));
   if (!head) return void (await git(['init', '--quiet'], { cwd: root }));
   const args = ['worktree', 'add', '--detach', '--no-checkout', root, start.commit ?? head];
   await git(args, { cwd: original });
-  await mirror(original, root, start.files === undefined);
+  await mirrorCheckout(original, root, start.files === undefined);
 }
 
 /** With a clean `git status` there is nothing for a model to tidy away. No hook of the user's runs. */
@@ -34,7 +34,7 @@ export async function commitAll(root: string): Promise<void> {
 }
 
 /** The files of submodules that were checked out only in the worktree, and not changed there. They are no work to apply. */
-export async function fetchedFiles(original: string, root: string): Promise<string[]> {
+export async function fetchedSubmoduleFiles(original: string, root: string): Promise<string[]> {
   const files: string[] = [];
   if (!fs.existsSync(path.join(root, '.gitmodules'))) return files;
   for (const name of await submodulesOf(root).catch(() => [])) {
@@ -55,7 +55,7 @@ export async function fetchedFiles(original: string, root: string): Promise<stri
 }
 
 /** Fills the index, leaves out what a sparse checkout does, and clones each submodule that is checked out. */
-async function mirror(original: string, root: string, asCommitted: boolean): Promise<void> {
+async function mirrorCheckout(original: string, root: string, asCommitted: boolean): Promise<void> {
   await git(['read-tree', 'HEAD'], { cwd: root });
   const tracked = new Set(await gitList(['ls-files', '-z'], { cwd: root }));
   const skipped = (await gitList(['ls-files', '-z', '-t'], { cwd: original }))
@@ -79,7 +79,7 @@ async function mirror(original: string, root: string, asCommitted: boolean): Pro
     await git(['update-ref', '--no-deref', 'HEAD', there || head], inside);
     const url = await git(['remote', 'get-url', 'origin'], { cwd: source }).catch(() => '');
     if (url) await git(['remote', 'set-url', '--', 'origin', url.trim()], inside);
-    await mirror(source, folder, asCommitted);
+    await mirrorCheckout(source, folder, asCommitted);
   }
 }
 

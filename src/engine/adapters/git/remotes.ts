@@ -65,7 +65,7 @@ export class GitRemotes implements Remotes {
     const only = ['--no-tags', '--no-write-fetch-head', '--no-auto-gc', '--recurse-submodules=no'];
     const args = ['fetch', '--quiet', '--refmap=', ...only, '--', remote, `+${source}:${ref}`];
     await git(args, { cwd: this.directory, user: this.user() }).catch((error: unknown) => {
-      throw new Refusal('not-allowed', this.shown(messageOf(error)));
+      throw new Refusal('not-allowed', this.redact(messageOf(error)));
     });
   }
 
@@ -86,7 +86,7 @@ export class GitRemotes implements Remotes {
       `${tip}:${ref}`,
     ];
     await git(args, { cwd: this.directory, user, signal }).catch((error: unknown) => {
-      throw new Refusal('not-allowed', `Nothing was pushed.\n\n${this.shown(messageOf(error))}`);
+      throw new Refusal('not-allowed', `Nothing was pushed.\n\n${this.redact(messageOf(error))}`);
     });
     await this.ask('branch', `--set-upstream-to=refs/remotes/${remote}/${branch}`, '--', branch);
   }
@@ -114,7 +114,7 @@ export class GitRemotes implements Remotes {
     // The output also names a pull request that exists already.
     const [address] = /https?:\/\/\S+\/(pull|merge_requests)\/\d+/.exec(output) ?? [];
     if (address && (status === 0 || /already exists/.test(output))) return address;
-    throw new Error(`${program} did not create it: ${this.shown(output).trim()}`);
+    throw new Error(`${program} did not create it: ${this.redact(output).trim()}`);
   }
 
   anonymous(text: string, folders: string[]): string {
@@ -133,7 +133,7 @@ export class GitRemotes implements Remotes {
       found.includes(home) ||
       personalRoots.test(root) ||
       (!commonRoots.test(root) && fs.existsSync(`/${root}`));
-    return this.shown(text)
+    return this.redact(text)
       .replace(issuedSecret, '[hidden]')
       .replace(ownFolder, (_, slash) => (slash ? '' : '.'))
       .replace(absolutePath, (found, root: string | undefined) =>
@@ -177,7 +177,7 @@ export class GitRemotes implements Remotes {
     return (await this.ask('remote'))?.split('\n').filter(Boolean) ?? [];
   }
 
-  private shown(text: string): string {
+  private redact(text: string): string {
     return withoutCredentials(withoutSecrets(stripAnsi(text), this.user().env));
   }
 

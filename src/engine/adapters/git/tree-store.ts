@@ -5,7 +5,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import type { Change, Files, StoredChange } from '../../model/trees';
 import { borrowIndex, type Lender, lenderAt } from './borrowing';
 import { git, gitBytes, gitList, joinWithNul } from './git';
-import { fileKinds, listFiles } from './listing';
+import { type FileKind, fileKinds, listFiles } from './listing';
 import { ObjectStore } from './objects';
 import { changesIn, partsOf } from './versions';
 
@@ -162,12 +162,7 @@ export class TreeStore {
     const names = new Set([...listed.keys(), ...kept]);
     for (const name of without) names.delete(name);
     const kindOf = fileKinds(directory, mostBytes);
-    const found = {
-      plain: [] as string[],
-      absent: [] as string[],
-      large: [] as string[],
-      unreadable: [] as string[],
-    };
+    const found: Record<FileKind, string[]> = { plain: [], absent: [], large: [], unreadable: [] };
     for (const name of names) {
       if (before.has(name) && !touched.has(name)) continue;
       const seen = kindOf(name);
@@ -178,20 +173,12 @@ export class TreeStore {
 
     const dropped = [...before].filter((name) => !names.has(name));
     const updateIndex = (flags: string[], some: string[]): Promise<string> =>
-      git(['update-index', ...flags, '-z', '--stdin'], {
-        ...options,
-        input: joinWithNul(some),
-      });
+      git(['update-index', ...flags, '-z', '--stdin'], { ...options, input: joinWithNul(some) });
     if (dropped.length) await updateIndex(['--force-remove'], dropped);
     if (found.plain.length) await updateIndex(['--add', '--replace'], found.plain);
     const same = last && dropped.length + found.plain.length === 0;
     const id = same ? last.id : (await git(['write-tree', '--missing-ok'], options)).trim();
-    return (index.last = {
-      id,
-      names,
-      large: found.large,
-      unreadable: found.unreadable,
-    });
+    return (index.last = { id, names, large: found.large, unreadable: found.unreadable });
   }
 
   /** Starts an index afresh whenever HEAD moves, since what only the old one held may be collected. Returns whether it did so. */
@@ -209,7 +196,7 @@ export class TreeStore {
       this.objects.addLender(lender.objects);
       await borrowIndex(directory, lender, { ...target, file: `${file}.new` })
         .then(() => fs.renameSync(`${file}.new`, file))
-        // Without it the files are read, which only takes longer.
+        // Without the borrowed index the files are read, which only takes longer.
         .catch(() => {});
     }
     fs.writeFileSync(note, head);

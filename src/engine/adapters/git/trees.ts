@@ -40,7 +40,7 @@ interface Extras {
   written: [string, Version][];
 }
 
-const none: Extras = { prefix: '', unstored: [], unreadable: [], written: [] };
+const noExtras: Extras = { prefix: '', unstored: [], unreadable: [], written: [] };
 const outsideAnyTree = /^\.\.\/|(^|\/)\.git\//;
 
 /** A snapshot covers the whole repository, since OpenCode lets agents write anywhere in it unasked. */
@@ -71,16 +71,16 @@ export class GitTrees implements Trees {
       prefix: nameOf(top, directory),
       unstored: unstored.map((name) => [name, fingerprintOf(path.join(top, name))]),
       unreadable,
-      written: [...this.look(top, others, mostBytes)],
+      written: [...this.readVersions(top, others, mostBytes)],
     } satisfies Extras);
-    return json === JSON.stringify(none)
+    return json === JSON.stringify(noExtras)
       ? id
       : `${id}+${this.trees.objects.store(Buffer.from(json))}`;
   }
 
   async current(directory: string, paths: string[]): Promise<Files> {
     await this.trees.objects.ready();
-    return this.look(directory, paths, Infinity);
+    return this.readVersions(directory, paths, Infinity);
   }
 
   async diff(from: string, to: string): Promise<Change[]> {
@@ -234,15 +234,15 @@ export class GitTrees implements Trees {
   private async open(snapshot: string): Promise<Extras & { tree: string }> {
     const [tree = '', extras] = snapshot.split('+');
     if (extras !== 'whole')
-      return { tree, ...(extras ? await this.extras.forceFetch(extras) : none) };
+      return { tree, ...(extras ? await this.extras.forceFetch(extras) : noExtras) };
     return {
       tree,
-      ...none,
+      ...noExtras,
       prefix: nameOf(repositoryOf(this.directory) ?? this.directory, this.directory),
     };
   }
 
-  private look(directory: string, paths: string[], mostBytes: number): Files {
+  private readVersions(directory: string, paths: string[], mostBytes: number): Files {
     const kindOf = fileKinds(directory, mostBytes);
     const versionOf = (name: string): Version => {
       const [kind, file] = [kindOf(name), path.resolve(directory, name)];

@@ -11,7 +11,7 @@ import { encodeNames } from '../file-names';
 import { readFile } from '../system';
 import { agentCommitsIn } from './agent-commits';
 import { askGitNow, git, gitList, type GitOptions, nameOf, repositoryOf } from './git';
-import { commitAll, fetchedFiles, link } from './linking';
+import { commitAll, fetchedSubmoduleFiles, linkWorktree } from './linking';
 import type { Tree, TreeStore } from './tree-store';
 import { treeOf, wholeSnapshot } from './trees';
 import { fingerprintOf } from './versions';
@@ -54,7 +54,7 @@ export class GitWorktrees implements Worktrees {
     await this.remove(id);
     const root = this.rootOf(id);
     fs.mkdirSync(root, { recursive: true });
-    await link(this.original(), root, start);
+    await linkWorktree(this.original(), root, start);
     if (start.files) {
       const env = { GIT_WORK_TREE: root, GIT_INDEX_FILE: path.join(this.store, id, 'index') };
       await git(['read-tree', treeOf(start.files)], this.trees.objects.withLent(env));
@@ -83,7 +83,10 @@ export class GitWorktrees implements Worktrees {
   async snapshot(id: string, base?: string): Promise<string | undefined> {
     const root = this.rootOf(id);
     if (!fs.existsSync(root)) return undefined;
-    const without = [...this.untouchedCopies(id), ...(await fetchedFiles(this.original(), root))];
+    const without = [
+      ...this.untouchedCopies(id),
+      ...(await fetchedSubmoduleFiles(this.original(), root)),
+    ];
     return wholeSnapshot(
       (await this.trees.take(root, { keeping: base && treeOf(base), without })).id,
     );
@@ -166,7 +169,7 @@ export class GitWorktrees implements Worktrees {
       ? { cwd: this.directory }
       : { ...this.trees.objects.withLent({ GIT_WORK_TREE: this.directory }), cwd: this.directory };
     const chosen = ignored.length ? await listIgnored(options, ...ignored) : [];
-    await this.refusePointers(chosen);
+    await this.refuseLinksBack(chosen);
     const files = [
       ...(await listIgnored(options, ...alwaysCopied, ':(top,glob,exclude)**/node_modules/**')),
       ...chosen,
@@ -181,7 +184,7 @@ export class GitWorktrees implements Worktrees {
   }
 
   /** A copied virtual environment would have the worktree's tests import the user's own checkout. */
-  private async refusePointers(files: string[]): Promise<void> {
+  private async refuseLinksBack(files: string[]): Promise<void> {
     const original = this.original();
     const spellings = [original, pathToFileURL(original).pathname].map(escapeRegExp);
     const pointer = new RegExp(String.raw`(${spellings.join('|')})(?![\w.-])`);

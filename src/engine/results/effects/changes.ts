@@ -132,7 +132,7 @@ export async function resultHistoryOf(
   ];
 }
 
-/** In the order in which to review them: changes to the checks, other tests, and then the rest. */
+/** A task's changes in the order in which to review them: changes to the checks, other tests, and then the rest. */
 export async function changesOf(
   ports: Ports,
   task: Task,
@@ -143,7 +143,7 @@ export async function changesOf(
   return sortBy(changes, ({ path }) => (altering.has(path) ? 0 : isTestSource(path) ? 1 : 2));
 }
 
-/** Since the user last asked for changes to it. */
+/** What has changed in a result since the user last asked for changes. */
 export function sinceReview(
   { rounds }: Task,
   worktree: Worktree | undefined,

@@ -32,7 +32,7 @@ export class HandMerger {
 
   /** Settles one conflict with the whole of one side's file. */
   async takeSide(task: string, path: string, side: 'ours' | 'theirs'): Promise<void> {
-    const { merge, now } = await this.look(task);
+    const { merge, now } = await this.currentMerge(task);
     const conflict = merge.conflicts.find((each) => each.path === path);
     if (!conflict)
       throw new Refusal(
@@ -43,12 +43,12 @@ export class HandMerger {
     await this.writer.write(
       task,
       { kind: 'take-side', path, version },
-      towards(now, [{ path, to: version }]),
+      changesTowards(now, [{ path, to: version }]),
     );
   }
 
   async finish(task: string): Promise<void> {
-    const { worktree, merge, now } = await this.look(task);
+    const { worktree, merge, now } = await this.currentMerge(task);
     const written = new Map(merge.changes.map(({ path, to }) => [path, to]));
     const open = merge.conflicts.filter(({ path }) => !merge.chosen.includes(path));
     refuseConflicts(
@@ -94,7 +94,7 @@ export class HandMerger {
    * or if it cannot be told from the task's lines, goes into a copy beside the file.
    */
   async cancel(task: string): Promise<void> {
-    const { merge, now } = await this.look(task);
+    const { merge, now } = await this.currentMerge(task);
     const contested = new Set(pathsOf(merge.conflicts));
     const [whole, clean] = partition(reversed(merge.changes), ({ path }) => contested.has(path));
     const back = await mergeHistory(this.ports.trees, clean, now);
@@ -104,12 +104,14 @@ export class HandMerger {
     ]);
     await this.writer.write(task, { kind: 'cancel-merge' }, [
       ...back.changes,
-      ...towards(now, [...whole, ...forced]),
+      ...changesTowards(now, [...whole, ...forced]),
     ]);
   }
 
   /** `now` has the merge's files as they are in the folder. */
-  private async look(id: string): Promise<{ worktree: string; merge: HandMerge; now: Files }> {
+  private async currentMerge(
+    id: string,
+  ): Promise<{ worktree: string; merge: HandMerge; now: Files }> {
     const task = this.tasks.get(id);
     requireAllowed(task, 'finish-merge');
     const { id: worktree, state } = worktreeInMerge(task) ?? refuseNothingWaiting();
@@ -119,7 +121,7 @@ export class HandMerger {
 }
 
 /** The changes that bring some files into the wanted versions. */
-function towards(now: Files, wanted: Pick<Change, 'path' | 'to'>[]): StoredChange[] {
+function changesTowards(now: Files, wanted: Pick<Change, 'path' | 'to'>[]): StoredChange[] {
   const changes = wanted
     .map(({ path, to }) => ({ path, from: now.get(path) ?? null, to }))
     .filter(({ from, to }) => from !== to);

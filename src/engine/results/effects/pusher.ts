@@ -18,7 +18,7 @@ export class Pusher implements Procedure<PushOperation, PullRequestOutcome> {
     private readonly operations: Operations,
   ) {}
 
-  /** Contacts nobody. */
+  /** The preview only reads the local repository. */
   async preview(id: string): Promise<PullRequestPreview> {
     const { remotes } = this.ports;
     const task = this.tasks.get(id);

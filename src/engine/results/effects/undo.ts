@@ -49,10 +49,10 @@ export class Undo {
     const unstored = whole.filter(
       (change) => !isStoredChange(change) || !isStored(now.get(change.path) ?? null),
     );
-    const left = new Set([...pathsOf(unstored), ...(await this.onlyUncovered(task, own))]);
+    const left = new Set([...pathsOf(unstored), ...(await this.revealedByCheckout(task, own))]);
     const history = whole.filter(({ path }) => !left.has(path));
     const { changes, conflicts } = await mergeHistory(trees, reversed(history), now, {
-      around: await this.around(task, history, now),
+      around: await this.snapshotsForRenames(task, history, now),
     });
     refuseConflicts(
       'edited-since',
@@ -72,7 +72,7 @@ export class Undo {
   }
 
   /** A committed file only seems new when a task widens a sparse checkout. */
-  private async onlyUncovered({ uncommitted }: Task, history: Change[]): Promise<string[]> {
+  private async revealedByCheckout({ uncommitted }: Task, history: Change[]): Promise<string[]> {
     const { checkout, directory } = this.ports;
     const added = pathsOf(uniqBy(history, 'path').filter(({ from }) => from === null));
     const paths = difference(added, uncommitted?.paths ?? []);
@@ -80,7 +80,11 @@ export class Undo {
   }
 
   /** A file that is missing may have been renamed, which only the rest of the folder can show. */
-  private async around(task: Task, history: Change[], now: Files): Promise<MergeOptions['around']> {
+  private async snapshotsForRenames(
+    task: Task,
+    history: Change[],
+    now: Files,
+  ): Promise<MergeOptions['around']> {
     const latest = new Map(history.map(({ path, to }) => [path, to]));
     const isMissing = [...latest].some(([path, version]) => version && !now.get(path));
     const base = task.snapshot;

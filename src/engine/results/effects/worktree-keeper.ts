@@ -10,7 +10,7 @@ import { worktreeSetUpOf } from '../../tasks/loop/repository';
 import type { TaskStore } from '../../tasks/loop/store';
 import { worktreeFailed } from '../../tasks/rules/observations';
 import { markRemoved, moveWorktree } from '../rules/applying';
-import { filesLaid, followUpLaid, workCarried } from '../rules/update';
+import { startingFilesWritten, followUpFilesWritten, workRebased } from '../rules/update';
 import {
   type Closed,
   isClosed,
@@ -51,8 +51,8 @@ export class WorktreeKeeper {
       const base = { copied, prepared, commit, at: clock.now(), includes, ignored };
       this.tasks.commit(taskId, (tx) => {
         if (uncommitted) tx.emit({ type: 'uncommitted-found', uncommitted });
-        if (follows) followUpLaid(tx, worktree, base, follows);
-        else filesLaid(tx, worktree, base);
+        if (follows) followUpFilesWritten(tx, worktree, base, follows);
+        else startingFilesWritten(tx, worktree, base);
       });
     } catch (error) {
       if (error instanceof WriteFailed) throw error;
@@ -104,7 +104,7 @@ export class WorktreeKeeper {
     );
     await this.noteSnapshot(taskId, worktree);
     this.tasks.commit(taskId, (tx) =>
-      workCarried(tx, worktree, { changes, conflicts: merge.conflicts.filter(isWork) }),
+      workRebased(tx, worktree, { changes, conflicts: merge.conflicts.filter(isWork) }),
     );
   }
 
@@ -113,7 +113,7 @@ export class WorktreeKeeper {
     const task = this.tasks.get(taskId);
     const found = findWorktree(task, id);
     if (!found) return;
-    const worktree = await this.withCommits(await this.withoutUpdate(task, found));
+    const worktree = await this.withCommits(await this.revertUnfinishedUpdate(task, found));
     const state = isClosed(worktree) ? worktree.state : await this.stateAtEnd(task, worktree);
     if (worktree !== found || state !== found.state)
       this.tasks.commit(taskId, (tx) => moveWorktree(tx, worktree, state));
@@ -161,7 +161,7 @@ export class WorktreeKeeper {
   }
 
   /** An update that was ended before its merge was made, or with markers left, leaves the worktree as it found it. */
-  private async withoutUpdate(task: Task, worktree: Worktree): Promise<Worktree> {
+  private async revertUnfinishedUpdate(task: Task, worktree: Worktree): Promise<Worktree> {
     const round = task.rounds.at(-1);
     const isMarked =
       round?.kind === 'update' &&
@@ -175,7 +175,7 @@ export class WorktreeKeeper {
     return { ...worktree, state: { kind: 'working', base } };
   }
 
-  /** Returns the snapshot of the files. An update keeps the ignored ones, such as installed dependencies. */
+  /** Returns the snapshot of the files. An update keeps the ignored files, such as installed dependencies. */
   private async fill(worktree: Worktree, { files, commit }: Source, setup: Setup): Promise<string> {
     const { worktrees } = this.ports;
     const { id } = worktree;

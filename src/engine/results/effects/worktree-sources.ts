@@ -11,7 +11,7 @@ import { applicable, isVerified } from '../state/worktrees';
 import { workIn } from './changes';
 
 export interface Source extends Start {
-  /** The user's own work among those files. */
+  /** The user's own work among the starting files. */
   uncommitted?: Uncommitted;
   follows?: EarlierWork;
 }

@@ -54,10 +54,14 @@ export function beginUpdate(
   tx.addNews(prompts.updating, false);
 }
 
-/** A worktree has been given its starting files. What the task did on earlier ones is only history. */
-export function filesLaid(tx: Transaction, worktree: Worktree, laid: WorktreeBase): void {
+/** A worktree has been given its starting files. The task's work on earlier files is now history. */
+export function startingFilesWritten(
+  tx: Transaction,
+  worktree: Worktree,
+  written: WorktreeBase,
+): void {
   const isAgain = tx.task.rounds.length > 0;
-  const base = isAgain ? { ...laid, after: markOf(tx.task) } : laid;
+  const base = isAgain ? { ...written, after: markOf(tx.task) } : written;
   moveWorktree(
     tx,
     worktree,
@@ -77,15 +81,15 @@ export interface EarlierWork {
 }
 
 /** A follow-up's result has the earlier work in it. Unverified work is carried in after the baseline, and judged as its own. */
-export function followUpLaid(
+export function followUpFilesWritten(
   tx: Transaction,
   worktree: Worktree,
-  laid: WorktreeBase,
+  written: WorktreeBase,
   follows: EarlierWork,
 ): void {
   const { earlier, work, verified } = follows;
   const { id, directory, state, commits } = follows.worktree;
-  const base = { ...laid, includes: { ...work, task: earlier.id, worktree: id } };
+  const base = { ...written, includes: { ...work, task: earlier.id, worktree: id } };
   const byproducts = evidenceOf(earlier, directory).leftBehind;
   moveWorktree(
     tx,
@@ -99,7 +103,7 @@ export function followUpLaid(
 }
 
 /** The task's work is on the newer files. */
-export function workCarried(
+export function workRebased(
   tx: Transaction,
   worktree: WorktreeIn<Updating>,
   { changes, conflicts }: Merge,

@@ -3,7 +3,7 @@
 import type { RunSummary } from '../../model/evidence';
 import type { Change, Conflict, StoredChange, Version } from '../../model/trees';
 
-/** What the user said of a result. The note that comes with a round is one without a place. */
+/** What the user said of a result. A round's note is a comment without a place. */
 export interface Comment {
   id: string;
   text: string;
@@ -22,14 +22,14 @@ export interface Place {
   code: string;
 }
 
-/** The coordinator's account of one comment, which it knows by its number. */
+/** The coordinator's reply to one comment, which it refers to by number. */
 export interface CommentReply {
   comment: number;
   outcome: 'done' | 'answered' | 'declined';
   reply: string;
 }
 
-/** How many commands and edits a task had at some moment. Times can be set back, and these cannot. */
+/** How many commands and edits a task had at some moment. A clock can be set back, and counts cannot. */
 export interface Mark {
   commands: number;
   edits: number;
@@ -65,7 +65,7 @@ export interface Branch {
   /** When the worktree had last been given starting files, to which that choice applies. */
   laidAt?: number;
   agentCommits: string[];
-  /** How many rounds the task had had. */
+  /** The number of the task's rounds when it was last committed. */
   rounds: number;
   /** The files in which the branch differs from those that were checked. */
   unchecked: string[];
@@ -81,7 +81,7 @@ export interface Recheck extends Omit<RunSummary, 'run'> {
   outcome: 'passed' | 'as-before' | 'failed';
 }
 
-/** From one state of a result to a later one, each given as its changes. */
+/** The changes that lead from one state of a result to a later one. Each state is given as changes. */
 export function changesBetween(earlier: Change[], later: Change[]): Change[] {
   const [was, is] = [earlier, later].map((all) => new Map(all.map((each) => [each.path, each])));
   return [...new Set([...later, ...earlier].map(({ path }) => path))]

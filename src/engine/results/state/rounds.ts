@@ -9,12 +9,12 @@ export function markOf({ commands, edits }: Task): Mark {
   return { commands: commands.length, edits: edits.length };
 }
 
-/** What was done in a working folder since its files were last laid afresh, or since a later `mark`. */
+/** The commands and edits in a working folder since it was last given starting files. */
 export function activitiesIn(
   task: Task,
   directory = task.directory,
-  mark = task.worktrees.find((each) => each.directory === directory)?.state.base?.after,
 ): { commands: Command[]; edits: Edit[] } {
+  const mark = task.worktrees.find((each) => each.directory === directory)?.state.base?.after;
   const here = (activity: Edit): boolean => activity.directory === directory;
   return {
     commands: task.commands.slice(mark?.commands).filter(here),
@@ -55,7 +55,7 @@ export function openComments({ rounds }: Task): Comment[] {
   return round?.kind === 'changes' ? round.comments : [];
 }
 
-/** The last closing of a round, counted from 0 for the task's first go. */
+/** The last closing of a round, where round 0 is the task's first attempt. */
 export function closingOf(task: Task, round = task.rounds.length): Closing | undefined {
   const closing = round < task.rounds.length ? task.rounds[round]?.previous : task.closing;
   return (closing?.round ?? 0) === round ? closing : undefined;
@@ -72,7 +72,7 @@ export function isOnlyUpdated(task: Task): boolean {
   );
 }
 
-/** The task's branch, unless there has been a round since that was last added to. */
+/** The task's branch, unless it lacks the task's latest round. */
 export function currentBranch({ branch, rounds }: Task): Branch | undefined {
   return branch?.rounds === rounds.length ? branch : undefined;
 }

@@ -20,7 +20,7 @@ const tagged = /^\[[^\]]+\]:? /;
 const longestSubject = 72;
 const longestName = 40;
 
-/** By the words of a title that suggest it. The first that fits counts. */
+/** The kinds of change, each with the words in a title that suggest it. The first match counts. */
 const kinds: [kind: string, words: RegExp, branchFolders: string[]][] = [
   [
     'fix',
@@ -33,7 +33,7 @@ const kinds: [kind: string, words: RegExp, branchFolders: string[]][] = [
   ['feat', /^/, ['feat', 'feature']],
 ];
 
-/** With `own`, for a later round on the task's own branch. */
+/** `own` is the task's own branch, if a later round is being added to it. */
 export function proposeCommit(
   task: Task,
   habits: Habits,
@@ -46,7 +46,7 @@ export function proposeCommit(
     .slice(own?.rounds)
     .flatMap((round) => (round.kind === 'changes' ? round.comments : []));
   const later = comments.length > 0 ? 'Address the review' : 'Bring up to date';
-  const subject = inStyle(own ? later : task.title.replace(/…$/, ''), {
+  const subject = styleSubject(own ? later : task.title.replace(/…$/, ''), {
     kind,
     scope: scopeOf(task),
     habits,
@@ -56,19 +56,23 @@ export function proposeCommit(
     ? replies.map(({ reply }) => `- ${oneLine(reply)}`).join('\n')
     : task.closing?.summary;
   const wantsBody =
-    habits.commits.length === 0 || share(habits.commits, ({ hasBody }) => hasBody) >= 0.25;
+    habits.commits.length === 0 || fractionOf(habits.commits, ({ hasBody }) => hasBody) >= 0.25;
   return {
-    name: own?.name ?? nameFor(task, folders, habits),
-    message: paragraphs(subject, wantsBody && account && wrapped(inert(stripAnsi(account).trim()))),
+    name: own?.name ?? proposeBranchName(task, folders, habits),
+    message: paragraphs(
+      subject,
+      wantsBody && account && wrapLines(inert(stripAnsi(account).trim())),
+    ),
   };
 }
 
-function inStyle(
+function styleSubject(
   title: string,
   { kind, scope, habits }: { kind: string; scope?: string; habits: Habits },
 ): string {
   const subjects = habits.commits.map(({ subject }) => subject);
-  const mostly = (holds: (subject: string) => boolean): boolean => share(subjects, holds) > 0.5;
+  const mostly = (holds: (subject: string) => boolean): boolean =>
+    fractionOf(subjects, holds) > 0.5;
   const prefix = prefixFor(subjects, { kind, scope });
   if (conventional.test(title) || tagged.test(title)) return title;
   // "fix: fix the total" says it twice.
@@ -88,7 +92,7 @@ function inStyle(
 }
 
 function prefixFor(subjects: string[], { kind, scope }: { kind: string; scope?: string }): string {
-  const mostly = (form: RegExp): boolean => share(subjects, (each) => form.test(each)) > 0.5;
+  const mostly = (form: RegExp): boolean => fractionOf(subjects, (each) => form.test(each)) > 0.5;
   if (mostly(conventional)) return `${kind}: `;
   if (mostly(scoped) && scope) return `${scope}: `;
   if (!mostly(tagged)) return '';
@@ -99,7 +103,7 @@ function prefixFor(subjects: string[], { kind, scope }: { kind: string; scope?: 
   );
 }
 
-/** The name of the first file of code that it changed. */
+/** The name of the first source file that the task changed. */
 function scopeOf(task: Task): string | undefined {
   const paths = evidenceOf(task).changes.map(({ path }) => path);
   const main = paths.find((path) => !isTestSource(path) && !isProseOrImage(path)) ?? paths[0];
@@ -109,7 +113,7 @@ function scopeOf(task: Task): string | undefined {
     .at(-1);
 }
 
-function nameFor(task: Task, kindFolders: string[], { branches }: Habits): string {
+function proposeBranchName(task: Task, kindFolders: string[], { branches }: Habits): string {
   const people = branches.filter(
     (name) =>
       !/^(main|master|develop|trunk|gh-pages|(dependabot|renovate|release)\b.*)$/.test(name),
@@ -125,11 +129,11 @@ function nameFor(task: Task, kindFolders: string[], { branches }: Habits): strin
   const byKind = kindFolders.find((name) => name in folders) ?? kindFolders[0];
   const folder = isByKind
     ? byKind
-    : share(people, (name) => name.startsWith(`${usual}/`)) > 0.5
+    : fractionOf(people, (name) => name.startsWith(`${usual}/`)) > 0.5
       ? usual
       : undefined;
 
-  const joint = share(people, (name) => name.includes('_')) > 0.5 ? '_' : '-';
+  const separator = fractionOf(people, (name) => name.includes('_')) > 0.5 ? '_' : '-';
   const words = (
     deburr(task.title)
       .toLowerCase()
@@ -137,18 +141,19 @@ function nameFor(task: Task, kindFolders: string[], { branches }: Habits): strin
   )
     .filter((word, index) => !/^(the|an?)$/.test(word) && !(index === 0 && word === folder))
     .filter(
-      (_, index, all) => index === 0 || all.slice(0, index + 1).join(joint).length <= longestName,
+      (_, index, all) =>
+        index === 0 || all.slice(0, index + 1).join(separator).length <= longestName,
     );
-  const name = `${folder ? `${folder}/` : ''}${words.join(joint) || task.id}`;
+  const name = `${folder ? `${folder}/` : ''}${words.join(separator) || task.id}`;
   let free = name;
-  for (let number = 2; branches.includes(free); number++) free = `${name}${joint}${number}`;
+  for (let number = 2; branches.includes(free); number++) free = `${name}${separator}${number}`;
   return free;
 }
 
-function wrapped(text: string): string {
+function wrapLines(text: string): string {
   return text.replace(/(?=[^\n]{73})([^\n]{1,72}) /g, '$1\n');
 }
 
-function share<Item>(items: Item[], holds: (item: Item) => boolean): number {
+function fractionOf<Item>(items: Item[], holds: (item: Item) => boolean): number {
   return items.length > 0 ? items.filter(holds).length / items.length : 0;
 }

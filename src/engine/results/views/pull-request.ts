@@ -10,8 +10,8 @@ import { isVerified } from '../state/worktrees';
 import { branchChecks } from './rechecks';
 
 /** GitHub takes 65,536 characters. */
-const longest = 60_000;
-/** Unseen, and no place for a line to break. */
+const mostBodyCharacters = 60_000;
+/** The word joiner, which is invisible and allows no line break. */
 const joiner = '\u2060';
 
 /**
@@ -38,7 +38,7 @@ export function pullRequestBody(
 ): string {
   const { goal, steps, phase, branch } = whole;
   const closing = closingFor(whole);
-  // Before it is escaped, while a path still looks like one.
+  // Texts are cleaned before Markdown escapes them, while a path still looks like one.
   const clean = (value: unknown): unknown =>
     typeof value === 'string' ? inert(anonymous(value)) : undefined;
   const task = {
@@ -57,8 +57,8 @@ export function pullRequestBody(
     task.phase.kind === 'ready' &&
       section('Open blockers', bullets(task.phase.accepted.map(withCodeSpans))),
     ...(task.closing?.caveats ?? []).map((caveat) => `**Note:** ${withCodeSpans(caveat)}`),
-    section('Goal', quoted(task.goal.slice(0, longest / 4))),
-    section('Summary', summary && quoted(summary.slice(0, longest / 4))),
+    section('Goal', quoted(task.goal.slice(0, mostBodyCharacters / 4))),
+    section('Summary', summary && quoted(summary.slice(0, mostBodyCharacters / 4))),
     section(
       'Checks',
       paragraphs(
@@ -76,10 +76,10 @@ export function pullRequestBody(
       step ? 'Taskwright does not look for these in a comparison.' : checkChangeList(task),
     ),
   );
-  return `${body.length > longest ? `${body.slice(0, longest)}\n\n(Cut short.)` : body}\n`;
+  return `${body.length > mostBodyCharacters ? `${body.slice(0, mostBodyCharacters)}\n\n(Cut short.)` : body}\n`;
 }
 
-/** That of the round which the branch has. A round that began after Apply knows no earlier change to the checks. */
+/** The closing of the branch's last round. Earlier changes to the checks are added, since Apply resets them. */
 function closingFor(task: Task): Closing | undefined {
   const upToBranch = range((task.branch?.rounds ?? task.rounds.length) + 1).flatMap(
     (round) => closingOf(task, round) ?? [],

@@ -18,7 +18,7 @@ export function latestRoundSection(task: Task): string {
   return round ? roundSection(task, round, task.rounds.length) : '';
 }
 
-/** Latest first, and last what the task first came back with. */
+/** The earlier rounds, latest first, and then the task's first result. */
 export function earlierRoundSections(task: Task): string {
   const first = task.rounds[0]?.previous?.summary;
   const earlier = task.rounds.slice(0, -1);

@@ -10,25 +10,25 @@ export type { Comment, Inclusion, Recheck } from '../state/result';
 export interface WorktreeView {
   id: string;
   name: string;
-  /** What became of it, in words. */
+  /** What became of the worktree, in words. */
   status: string;
   directory: string;
-  /** Set when it is one step's, and not the whole task's. */
+  /** The step's key, if the worktree belongs to one step and not to the whole task. */
   step?: string;
   verified: boolean;
   reviewable: boolean;
-  /** It holds work that is neither applied nor discarded. */
+  /** The worktree holds work that is neither applied nor discarded. */
   unapplied: boolean;
-  /** Apply offers it. Of several results, none is offered once one is applied. */
+  /** Apply offers this worktree. Of several results, none is offered once one is applied. */
   applicable: boolean;
-  /** It has not been thrown away, so it can be revised and committed. */
+  /** The work has not been discarded, so it can be revised and committed. */
   hasResult: boolean;
 }
 
 /** Which of a task's changes are meant. */
 export interface Scope {
   worktree?: string;
-  /** Only those since the user last asked for changes. */
+  /** Only the changes since the user last asked for changes. */
   sinceReview?: boolean;
 }
 
@@ -36,7 +36,7 @@ export interface CommentDraft extends Pick<Place, 'path' | 'lines'>, Partial<Pic
   id?: string;
   text: string;
   worktree?: string;
-  /** The file as the user sees it. Without it, as the result has it now. */
+  /** The version of the file that the user sees. By default, the one in the result. */
   version?: NonNullable<Version>;
 }
 
@@ -49,7 +49,7 @@ export interface UndoPreview {
 export interface Patch {
   /** For `git apply`, at the top of the repository. */
   base64: string;
-  /** Changed files that it cannot hold: those outside the repository, or too large to keep. */
+  /** Changed files that the patch cannot hold: those outside the repository, or too large to keep. */
   omitted: string[];
 }
 
@@ -57,11 +57,11 @@ export interface Patch {
 export interface ApplyPreview {
   /** The files that would change. */
   paths: string[];
-  /** With any, Apply is refused. */
+  /** Apply is refused if there are any conflicts. */
   conflicts: Conflict[];
-  /** The task can be brought up to date, and could settle those. */
+  /** The task can be brought up to date, and could settle the conflicts. */
   canUpdate: boolean;
-  /** The user's folder is no longer the one that the checks ran on a copy of. */
+  /** The user's folder has changed since it was copied into the worktree. */
   folderMoved: boolean;
   /** The worktree itself was edited after the task ended. */
   worktreeMoved: boolean;
@@ -75,43 +75,47 @@ export type RecheckOutcome =
 
 export interface CommitRequest {
   worktree?: string;
-  /** The branch's. */
+  /** The branch's name. */
   name: string;
   message: string;
-  /** Needed when the preview has none. */
+  /** Required when the preview has no `inclusion`. */
   inclusion?: Inclusion;
 }
 
 export interface CommitPreview {
-  /** These two are proposed, in the style of the repository. */
+  /** The proposed branch name and commit message, in the style of the repository. */
   name: string;
   message: string;
-  /** It is the task's own branch, which gets another commit. */
+  /** The name is that of the task's own branch, which gets another commit. */
   exists: boolean;
   /** The commit that the task's changes lie on. With `merges`, the branch lacks it and takes it in. */
   start: string;
   merges: boolean;
   verified: boolean;
-  /** The subjects of those that agents made, which are kept. */
+  /** The subjects of the commits that agents made. These commits are kept. */
   agentCommits: string[];
-  /** The task's files that also hold uncommitted work of the user's, and those of them where the two cannot be parted. */
+  /** The task's files that also hold uncommitted work of the user's. */
   shared: string[];
+  /** The shared files in which the task's change cannot be separated from the user's. */
   inseparable: string[];
   otherUncommitted: string[];
   /** Changed files that no commit can hold: ignored, too large, in a submodule or outside the repository. */
   omitted: string[];
   /** Absent when the user must choose. */
   inclusion?: Inclusion;
-  /** `unchecked` are the files in which the branch would differ from those that were checked. Without `needsMessage`, the agents' commits hold all of it. */
+  /**
+   * `unchecked` lists the files in which the branch would differ from what was checked. Without
+   * `needsMessage`, the agents' commits hold the whole change.
+   */
   choices: { inclusion: Inclusion; files: string[]; needsMessage: boolean; unchecked: string[] }[];
 }
 
 export interface BranchView {
   name: string;
-  /** The task has had a round since. */
+  /** The task has had a round since the last commit to the branch. */
   isBehind: boolean;
   unchecked: string[];
-  /** Its files have not been checked, and can be. */
+  /** The branch has files that no check has seen, and the task has checks to run on them. */
   wantsCheck: boolean;
   checks?: Recheck[];
   pullRequest?: string;
@@ -123,14 +127,14 @@ export interface PullRequestPreview extends Destination {
   /** How many of the first `commits` are not the task's, but the user's own unpushed ones. */
   olderCommits: number;
   isBehind: boolean;
-  /** The address of the one that it has already, which pushing updates. */
+  /** The address of the branch's pull request, if it has one. A push updates it. */
   existing?: string;
   title: string;
   /** Markdown. */
   body: string;
 }
 
-/** With `pushed`, the user must open it themselves, and `why` is what `gh` or `glab` said. */
+/** With `pushed`, the user must open the pull request, and `why` is what `gh` or `glab` said. */
 export type PullRequestOutcome =
   | { kind: 'created' | 'updated'; address: string }
   | { kind: 'pushed'; body: string; comparePage?: string; why?: string };

@@ -49,7 +49,7 @@ export class Checker {
     let folderState: FolderState;
     try {
       if (!hasWorkLeftToRun(task)) await this.catchUp(site, signal, { closing: true });
-      await this.recheckApart(task, signal);
+      await this.recheckStepWorktree(task, signal);
       // Whoever goes on with the task runs them again. A run that was cut is no verdict.
       if (signal.aborted) return;
       const state = await this.folderState(site);
@@ -198,7 +198,7 @@ export class Checker {
   }
 
   /** No model reports on a step's own worktree that was merged cleanly, so its checks are run here. */
-  private async recheckApart(task: Task, signal: AbortSignal): Promise<void> {
+  private async recheckStepWorktree(task: Task, signal: AbortSignal): Promise<void> {
     const round = task.rounds.at(-1);
     const worktree = task.worktrees.find(
       ({ id, purpose }) => purpose.step && id === round?.worktree,

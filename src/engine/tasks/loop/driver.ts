@@ -51,7 +51,7 @@ export class Driver {
   private readonly running = new Map<string, RunningEffect>();
   private readonly attempts = new Map<string, Attempt>();
   /** Effects that failed and wait for their next try. */
-  private readonly resting = new Set<string>();
+  private readonly awaitingRetry = new Set<string>();
   private cancelRetry?: Cancel;
   private cancelTick?: Cancel;
   private readonly unsubscribe: Cancel;
@@ -97,10 +97,10 @@ export class Driver {
   /** Resolves when what has just been committed for a task has been tried. */
   async tried(task: string): Promise<void> {
     if (this.state === 'due') this.run();
-    await this.landed(task, ['send', 'answer', 'halt', 'sweep', 'tidy', 'operate']);
+    await this.untilEnded(task, ['send', 'answer', 'halt', 'sweep', 'tidy', 'operate']);
   }
 
-  private async landed(task: string, kinds: Effect['kind'][]): Promise<void> {
+  private async untilEnded(task: string, kinds: Effect['kind'][]): Promise<void> {
     const running = [...this.running.values()].filter(
       (each) => each.task === task && kinds.includes(each.kind),
     );
@@ -132,7 +132,7 @@ export class Driver {
     for (const task of this.tasks.live()) {
       for (const effect of reconcile(withPlaybook(task))) {
         wanted.add(effect.id);
-        if (!this.running.has(effect.id) && !this.resting.has(effect.id))
+        if (!this.running.has(effect.id) && !this.awaitingRetry.has(effect.id))
           this.launch(task.id, effect);
       }
     }
@@ -147,7 +147,7 @@ export class Driver {
     const abort = new AbortController();
     const done = this.perform(task, effect, attempt, abort.signal)
       .catch((error: unknown) => {
-        this.resting.add(id);
+        this.awaitingRetry.add(id);
         this.failed(error);
       })
       .finally(() => {
@@ -165,7 +165,7 @@ export class Driver {
   ): Promise<void> {
     const { outbox, halter, checker, sweeper, results } = this.parts;
     const { id, kind } = effect;
-    if (awaited[kind]) await this.landed(task, awaited[kind]);
+    if (awaited[kind]) await this.untilEnded(task, awaited[kind]);
     switch (effect.kind) {
       case 'sweep':
         return sweeper.sweep(task);
@@ -192,7 +192,7 @@ export class Driver {
     else this.ports.log.warn(`Will try again: ${messageOf(error)}`);
     this.cancelRetry ??= this.ports.clock.after(retryDelayMs, () => {
       this.cancelRetry = undefined;
-      this.resting.clear();
+      this.awaitingRetry.clear();
       this.runSoon();
     });
   }

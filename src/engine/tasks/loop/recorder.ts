@@ -228,7 +228,7 @@ export class Recorder {
       this.ports,
       this.tasks.get(entry.task),
       directory,
-      own.map((change) => this.marked(change, directory, startedAt)),
+      own.map((change) => this.withFlags(change, directory, startedAt)),
     );
     const destruction =
       directory === this.tasks.get(entry.task).directory
@@ -395,7 +395,7 @@ export class Recorder {
     return undefined;
   }
 
-  private marked(change: Change, directory: string, startedAt: number): Change {
+  private withFlags(change: Change, directory: string, startedAt: number): Change {
     const { worktrees, trees, directory: original } = this.ports;
     const file = path.resolve(directory, change.path);
     const escaped =

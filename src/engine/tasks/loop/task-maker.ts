@@ -9,7 +9,7 @@ import { sourcesOf } from './project-checks';
 import { requirePossible } from './starting-point';
 import type { TaskStore } from './store';
 
-/** The same `id` gives the same task. `catalog` is given only when OpenCode is already running. */
+/** Repeating an `id` gives the same task. `catalog` is given only when OpenCode is already running. */
 export interface CreationOptions {
   id?: string;
   origin?: Origin;

@@ -10,7 +10,7 @@ export type Effect =
   | { kind: 'send' | 'answer' | 'halt' | 'verify' | 'baseline' | 'check' | 'sweep'; id: string }
   | ResultEffect;
 
-/** The same list drives ordinary running and recovery after a crash. */
+/** Lists a task's pending effects. This list drives both ordinary running and recovery after a crash. */
 export function reconcile(subject: TaskWithPlaybook): Effect[] {
   const { task } = subject;
   const halts = task.halts.filter(({ delivery }) => delivery === 'pending');

@@ -214,7 +214,7 @@ export function interruptTask(tx: Transaction, reason: string): void {
   requestHalt(tx, 'engine');
 }
 
-function onlyWaitsForUser(task: Task): boolean {
+function isIdleUntilDecision(task: Task): boolean {
   const inTurn =
     task.conversations.some((each) => each.inTurn && !each.finished) ||
     task.messages.some(isUndelivered);
@@ -226,12 +226,12 @@ function onlyWaitsForUser(task: Task): boolean {
 export function isAtRest(task: Task): boolean {
   if (task.conversations.some(({ inTurn }) => inTurn) || task.halts.some(isUndelivered))
     return false;
-  return !isLive(task) || isHeld(task) || isStranded(task) || onlyWaitsForUser(task);
+  return !isLive(task) || isHeld(task) || isStranded(task) || isIdleUntilDecision(task);
 }
 
 /** The server is gone, and with it every turn, request and survivor. */
 export function serverLost(tx: Transaction): void {
-  if (isUnderway(tx.task) && !onlyWaitsForUser(tx.task)) {
+  if (isUnderway(tx.task) && !isIdleUntilDecision(tx.task)) {
     enterPhase(tx, { kind: 'interrupted', reason: restart });
     cutSteps(tx, `${restart}.`);
   }
