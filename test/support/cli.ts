@@ -129,8 +129,8 @@ function createCli() {
     /** All that the models were told since `play`. */
     prompts: () => requests.flatMap((request) => request.prompts).join('\n'),
     /** Decides how each command ends. By default `exit N` fails and the others pass. */
-    onCommand: (outcomeOf: World['server']['outcomeOf']) => (world.server.outcomeOf = outcomeOf),
-    commandsRun: () => world.server.commands.map(({ command }) => command),
+    onCommand: (outcomeOf: World['folders']['outcomeOf']) => (world.folders.outcomeOf = outcomeOf),
+    commandsRun: () => world.folders.commands.map(({ command }) => command),
     write(name: string, text: string) {
       fs.mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
       fs.writeFileSync(path.join(folder, name), text);
