@@ -3,7 +3,7 @@ import { difference, partition, sortBy, uniqBy } from 'lodash-es';
 import type { Check, CheckName, Command, Dialect, Edit } from '../model/evidence';
 import type { Evidence } from '../model/playbook';
 import type { NamedCheck, Task } from '../model/task';
-import type { Change } from '../model/trees';
+import { type Change, pathsOf } from '../model/trees';
 import { activitiesIn, isWork } from '../results/state/rounds';
 import { candidates } from '../results/state/worktrees';
 import { netChanges } from './changes';
@@ -61,8 +61,8 @@ function gather(task: Task, directory: string, named: NamedCheck[]): Evidence {
   const runsOf = (name: CheckName): Command[] =>
     commands.filter((run) => isEvidence(run) && hasCheck(factsOf(run).names, name));
 
-  const sinceLaid = new Set(Object.values(activitiesIn(task, directory)).flat());
-  const current = [...accountable, ...edits].filter((each) => sinceLaid.has(each));
+  const onCurrentBase = new Set(Object.values(activitiesIn(task, directory)).flat());
+  const current = [...accountable, ...edits].filter((each) => onCurrentBase.has(each));
   // What the engine's runs write before any model does, such as a fresh build, belongs to the starting files.
   const firstWrite = Math.min(
     ...current
@@ -79,7 +79,7 @@ function gather(task: Task, directory: string, named: NamedCheck[]): Evidence {
 
   // A change that began in the same millisecond as a run may have come first.
   const isBaseline = (run: Command): boolean =>
-    sinceLaid.has(run) &&
+    onCurrentBase.has(run) &&
     run.snapshots !== undefined &&
     typeof run.exit === 'number' &&
     !run.meanwhile &&
@@ -117,10 +117,6 @@ function gather(task: Task, directory: string, named: NamedCheck[]): Evidence {
         .flatMap(({ changes }) => changes)
         .filter((change) => !volatile.has(change.path)),
   };
-}
-
-function pathsOf(changes: Change[]): string[] {
-  return changes.map((change) => change.path);
 }
 
 export function sameCheck(a: CheckName, b: CheckName): boolean {
@@ -253,7 +249,7 @@ function byproducts(
     makers: new Map(),
     rewrittenByChecks: new Set(),
   };
-  const edited = new Set(edits.flatMap(({ changes }) => changes.map((change) => change.path)));
+  const edited = new Set(edits.flatMap(({ changes }) => pathsOf(changes)));
   const work = [...edits, ...commands.filter((run) => !isCheck(run))].filter(
     ({ changes }) => changes.length > 0,
   );

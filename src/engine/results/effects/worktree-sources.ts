@@ -4,6 +4,7 @@ import { difference } from 'lodash-es';
 import type { Start } from '../../model/git-ports';
 import type { Ports } from '../../model/ports';
 import type { Task, Uncommitted } from '../../model/task';
+import { pathsOf } from '../../model/trees';
 import { startCommitOf } from '../../tasks/loop/starting-point';
 import type { TaskStore } from '../../tasks/loop/store';
 import type { EarlierWork } from '../rules/update';
@@ -60,10 +61,7 @@ export async function laterSourceOf(
   const applied = task.worktrees.flatMap(({ appliedRounds }) =>
     appliedRounds.flatMap((each) => each.applied),
   );
-  const own = difference(
-    applied.map(({ path }) => path),
-    task.uncommitted?.paths ?? [],
-  );
+  const own = difference(pathsOf(applied), task.uncommitted?.paths ?? []);
   return {
     files,
     commit: now?.commit,

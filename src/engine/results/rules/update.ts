@@ -18,7 +18,7 @@ import {
 } from '../../model/queries';
 import { stateOf } from '../../model/state';
 import type { Task } from '../../model/task';
-import type { Merge } from '../../model/trees';
+import { type Merge, pathsOf } from '../../model/trees';
 import * as prompts from '../../prompts/rounds';
 import { requireAllowed } from '../../tasks/rules/allowed';
 import { wantBaseline } from '../../tasks/rules/check-controls';
@@ -126,10 +126,7 @@ export function workRebased(
     const text = `${instructions}\n\nEnd with taskwright_report.`;
     return tx.emit({ type: 'step-reopened', key: step, followUp: { text, byUser: false } });
   }
-  const title = `Settle the conflicts in ${listed(
-    conflicts.map(({ path }) => path),
-    2,
-  )}`;
+  const title = `Settle the conflicts in ${listed(pathsOf(conflicts), 2)}`;
   const settling = {
     key: freeKey(tx.task, `conflicts-${tx.task.rounds.length}`),
     title: shorten(title, limits.titleLength),

@@ -18,6 +18,7 @@ import {
 import type { Task } from '../../model/task';
 import { restateResult } from '../../results/rules/update';
 import { activitiesIn } from '../../results/state/rounds';
+import { findWorktree } from '../../results/state/worktrees';
 import { conclude, concludeWithoutProof } from '../rules/closing';
 import { writerIn } from '../rules/dispatch';
 import type { CheckRunner, CheckSite } from './check-runner';
@@ -200,10 +201,8 @@ export class Checker {
   /** No model reports on a step's own worktree that was merged cleanly, so its checks are run here. */
   private async recheckStepWorktree(task: Task, signal: AbortSignal): Promise<void> {
     const round = task.rounds.at(-1);
-    const worktree = task.worktrees.find(
-      ({ id, purpose }) => purpose.step && id === round?.worktree,
-    );
-    if (!worktree || round?.kind !== 'update' || round.conflicts?.length) return;
+    const worktree = findWorktree(task, round?.worktree);
+    if (!worktree?.purpose.step || round?.kind !== 'update' || round.conflicts?.length) return;
     const site = { task: task.id, directory: worktree.directory, step: worktree.purpose.step };
     await this.catchUp(site, signal, { closing: false });
     const folderState = await this.folderState(site);

@@ -60,9 +60,7 @@ export async function destructionBy(
 /** Adds the files that the user has begun to work on since the task last looked. */
 export async function laterWork({ checkout, directory }: Ports, task: Task): Promise<TaskEvent[]> {
   const now = await checkout.uncommitted(directory).catch(() => undefined);
-  const own = [...task.commands, ...task.edits].flatMap(({ changes }) =>
-    changes.map(({ path }) => path),
-  );
+  const own = [...task.commands, ...task.edits].flatMap(({ changes }) => pathsOf(changes));
   const { commit = now?.commit, paths = [] } = task.uncommitted ?? {};
   const added = difference(now?.paths, own, paths);
   if (added.length === 0) return [];
