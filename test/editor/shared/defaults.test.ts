@@ -15,7 +15,6 @@ describe('defaults and briefs in the editor', () => {
     await flow.window.pick(model);
     await flow.button(`${name} model: ${model}`).waitFor({ timeout: 60_000 });
   };
-  after(() => flow.editor.profile.updateSettings({ 'taskwright.profiles': undefined }));
 
   it('saves each choice at once, and a playbook inherits, customises and reverts', async () => {
     await flow.window.command('Taskwright: Edit Defaults');
@@ -44,6 +43,16 @@ describe('defaults and briefs in the editor', () => {
       [stored('playbookProfiles'), stored('profiles')],
       [undefined, { coordinator: { model: 'scripted/m2' } }],
     );
+  });
+
+  // This also leaves the shared editor with no defaults. It would not notice an edit to the file.
+  it('resets the choices for all tasks', async () => {
+    await flow.choose('Applies to', 'All tasks');
+    await role('Coordinator').getByText('Global', { exact: true }).waitFor({ state: 'detached' });
+    await flow.button('Reset').click();
+    assert.match(await flow.window.answerModal('Reset'), /all tasks/);
+    await flow.button('Coordinator model: OpenCode default').waitFor();
+    assert.equal(stored('profiles'), undefined);
   });
 
   it('follows hand edits, and shows the stored value again when a save fails', async () => {
