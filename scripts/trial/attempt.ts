@@ -6,6 +6,7 @@ import { cleanUpOnInterrupt } from '../../dev/interrupt';
 import { sample } from '../../dev/sandbox';
 import { testSettings } from '../../dev/settings';
 import { commitCopy } from '../../src/demo/scratch';
+import { projectApi } from '../../src/engine/api/server/project-api';
 import { isUnderway } from '../../src/engine/model/queries';
 import type { RuntimeHost } from '../../src/engine/model/runtime';
 import { LocalProject } from '../../src/engine/runner/local-project';
@@ -36,7 +37,8 @@ export async function attempt(model: string, { draft, files = {}, findings }: Ca
   const refusals = collectRefusals(local);
   const { actions, tasks } = local.project;
   const dispose = cleanUpOnInterrupt(async () => {
-    for (const { id } of tasks.live().filter(isUnderway)) await actions.stop(id);
+    for (const { id } of tasks.live().filter(isUnderway))
+      await projectApi(local).act({ kind: 'stop', task: id });
     await local.close();
     await contestants?.close();
     fs.rmSync(root, { recursive: true, force: true, maxRetries: 10 });
