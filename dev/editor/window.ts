@@ -148,6 +148,8 @@ export class EditorWindow {
     const button = row.getByRole('button', { name: action, exact: true });
     // A live row can move from under the pointer, which hides its actions.
     await retry(`the action "${action}" of "${label}"`, async () => {
+      // The tooltip of the row that was last under the pointer may cover this one.
+      await this.page.mouse.move(0, 0);
       await row.hover({ timeout: 3_000 });
       await button.hover({ timeout: 3_000 });
     });

@@ -86,7 +86,8 @@ describe('ProjectApi, with every call and change sent through the socket of a ru
     );
     await assert.rejects(engine.act({ kind: 'fly' } as never), { code: 'invalid' });
     await assert.rejects(api.task('nothing'), { code: 'not-found' });
-    await assert.rejects(api.file('--help'), { code: 'not-found' });
+    await assert.rejects(api.file('--help'), { code: 'invalid' });
+    await assert.rejects(api.file(`100644:${'1'.repeat(40)}`), { code: 'not-found' });
 
     const task = await api.act({ kind: 'create-task', draft: { goal: 'One.' } });
     await api.act({ kind: 'edit', task, draft: { goal: 'Two.' }, revision: 1 });
