@@ -1,7 +1,9 @@
 // The ports to the user's own repository: its worktrees, its branches and its remotes.
 
-import type { AgentCommit } from '../results/state/result';
+import type { AgentCommit, Destination, Habits } from '../results/state/result';
 import type { StoredChange } from './trees';
+
+export type { Destination, Habits };
 
 /** A worktree's snapshots cover the whole repository, of which the project may be one folder. */
 export interface Worktrees {
@@ -63,14 +65,6 @@ export interface NewCommits {
   all: number;
 }
 
-/** How the repository's people write. */
-export interface Habits {
-  /** Latest first. */
-  commits: { subject: string; hasBody: boolean }[];
-  /** Local and remote, without the remote's name. */
-  branches: string[];
-}
-
 export interface Scratch {
   /** The counterpart of the project's folder. Paths are from here. */
   readonly directory: string;
@@ -116,17 +110,4 @@ export interface Remotes {
   propose(branch: string, to: Destination, text: { title: string; body: string }): Promise<string>;
   /** For text that leaves the machine: without secrets, and with no path of this machine's. */
   anonymous(text: string, folders: string[]): string;
-}
-
-export interface Destination {
-  remote: string;
-  /** Without credentials. */
-  url: string;
-  base?: string;
-  /** The commits that the remote does not have yet, oldest first. */
-  commits: { id: string; subject: string }[];
-  /** The host's own program, if it is installed. */
-  program?: 'gh' | 'glab';
-  /** Where a browser can open the pull request. Absent for a remote that is a folder. */
-  comparePage?: string;
 }

@@ -1,9 +1,8 @@
 // An operation changes the user's folder, repository or remote. It is in the journal before any of
 // that happens, so that a runner which finds one unfinished can finish it or roll it back.
 
-import type { Destination } from '../../model/git-ports';
 import type { Conflict, StoredChange, Version } from '../../model/trees';
-import type { Inclusion } from './result';
+import type { Destination, Inclusion } from './result';
 
 export type Operation = FileOperation | CommitOperation | PushOperation;
 

@@ -95,3 +95,25 @@ export function changesBetween(earlier: Change[], later: Change[]): Change[] {
     })
     .filter(({ from, to }) => from !== to);
 }
+
+/** How the repository's authors word their commits and name their branches. */
+export interface Habits {
+  /** Latest first. */
+  commits: { subject: string; hasBody: boolean }[];
+  /** Local and remote, without the remote's name. */
+  branches: string[];
+}
+
+/** Where a branch would be pushed. */
+export interface Destination {
+  remote: string;
+  /** Without credentials. */
+  url: string;
+  base?: string;
+  /** The commits that the remote does not have yet, oldest first. */
+  commits: { id: string; subject: string }[];
+  /** The host's own program, if it is installed. */
+  program?: 'gh' | 'glab';
+  /** Where a browser can open the pull request. Absent for a remote that is a folder. */
+  comparePage?: string;
+}

@@ -6,9 +6,8 @@ import { oneLine, paragraphs, shorten } from '../../base/prose';
 import { isProseOrImage } from '../../evidence/changes';
 import { isTestSource } from '../../evidence/commands';
 import { evidenceOf } from '../../evidence/evidence';
-import type { Habits } from '../../model/git-ports';
 import type { Task } from '../../model/task';
-import type { Branch } from '../state/result';
+import type { Branch, Habits } from '../state/result';
 import { inert } from './pull-request';
 
 const conventional =

@@ -1,8 +1,7 @@
 // What `ProjectApi` says about a task's result. All of it is plain JSON.
 
-import type { Destination } from '../../model/git-ports';
 import type { Conflict, StoredChange, Version } from '../../model/trees';
-import type { Inclusion, Place, Recheck } from '../state/result';
+import type { Destination, Inclusion, Place, Recheck } from '../state/result';
 
 export type { Conflict, Size } from '../../model/trees';
 export type { Comment, Inclusion, Recheck } from '../state/result';
