@@ -196,8 +196,7 @@ describe('from Ready to merged in the editor', () => {
     await waitFor('both in the folder', () => /Mine[^]*Each line counts/.test(cart()), 90_000);
     await flow.page.getByText('applied to your folder').first().waitFor();
     assert.equal(await window.modal().count(), 0);
-    await flow.page.getByText('Round 4: updated from your folder')
-      .waitFor();
+    await flow.page.getByText('Round 4: updated from your folder').waitFor();
   });
 
   it('finishes a merge that was settled in the merge editor, and shows what the checks say of it', async () => {
