@@ -75,7 +75,7 @@ export class FakeRepository {
     const contains = (tip: string | undefined, commit: string): boolean =>
       tip !== undefined && (tip === commit || contains(commits.get(tip)?.parent, commit));
     return {
-      habits: () => Promise.resolve({ commits: [], branches: [] }),
+      conventions: () => Promise.resolve({ commits: [], branches: [] }),
       tipOf: (name) => Promise.resolve(refs[refOf(name)]),
       problemWithName: (name) => Promise.resolve(refs[refOf(name)] && 'That name is taken.'),
       checkoutOf: () => Promise.resolve(undefined),
@@ -152,7 +152,7 @@ export class FakeRepository {
         await hazards.wait(100);
         return `https://host.example/shop/pull/${branch}`;
       },
-      anonymous: (text) => text,
+      redact: (text) => text,
     };
   }
 }

@@ -1,9 +1,7 @@
 // The ports to the user's own repository: its worktrees, its branches and its remotes.
 
-import type { AgentCommit, Destination, Habits } from '../results/state/result';
+import type { AgentCommit, Destination, Conventions } from '../results/state/result';
 import type { StoredChange } from './trees';
-
-export type { Destination, Habits };
 
 /** A worktree's snapshots cover the whole repository, of which the project may be one folder. */
 export interface Worktrees {
@@ -29,7 +27,7 @@ export interface Worktrees {
 }
 
 export interface Branches {
-  habits(): Promise<Habits>;
+  conventions(): Promise<Conventions>;
   tipOf(name: string): Promise<string | undefined>;
   /** Why no branch of that name can be made, if so. */
   problemWithName(name: string): Promise<string | undefined>;
@@ -109,5 +107,5 @@ export interface Remotes {
   /** Returns the pull request's address. Rejects with what the host's program said. */
   propose(branch: string, to: Destination, text: { title: string; body: string }): Promise<string>;
   /** For text that leaves the machine: without secrets, and with no path of this machine's. */
-  anonymous(text: string, folders: string[]): string;
+  redact(text: string, folders: string[]): string;
 }

@@ -4,7 +4,7 @@ import { GitRemotes } from '../../../src/engine/adapters/git/remotes';
 import { replay } from '../../../src/engine/model/apply';
 import type { Task } from '../../../src/engine/model/task';
 import { proposeCommit } from '../../../src/engine/results/views/commit';
-import { inert, pullRequestBody } from '../../../src/engine/results/views/pull-request';
+import { withoutMentions, pullRequestBody } from '../../../src/engine/results/views/pull-request';
 
 function finished(title: string, closing = {}): Task {
   const setup = {
@@ -104,7 +104,7 @@ describe("a pull request's body", () => {
   const bodyOf = (closing: object) =>
     pullRequestBody(
       finished('Fix it', closing),
-      (text) => remotes.anonymous(text, ['/data/w/shop 100%']),
+      (text) => remotes.redact(text, ['/data/w/shop 100%']),
       'tip',
     );
   const everywhere = (text: string) => ({
@@ -147,7 +147,7 @@ describe("a pull request's body", () => {
   it('leaves alone what only looks like a path of this machine', () => {
     const text = 'src/app/page.tsx, src/app.ts, /api/users/7, /usr/bin/env and me@example.com';
     assert.equal(
-      inert(new GitRemotes('/app', () => ({ env, timeoutMs: 0 })).anonymous(text, [])),
+      withoutMentions(new GitRemotes('/app', () => ({ env, timeoutMs: 0 })).redact(text, [])),
       text,
     );
   });

@@ -4,12 +4,12 @@ import { shorten } from '../../base/prose';
 import type {
   Branches,
   BranchUpdate,
-  Habits,
   NewCommits,
   Scratch,
   Start,
   Worktrees,
 } from '../../model/git-ports';
+import type { Conventions } from '../../results/state/result';
 import { askGit, git, splitOnNul, type User } from './git';
 import type { ObjectStore } from './objects';
 import { ScratchCheckout } from './scratch';
@@ -24,7 +24,7 @@ export class GitBranches implements Branches {
     private readonly parts: { worktrees: Worktrees; objects: ObjectStore; user(): User },
   ) {}
 
-  async habits(): Promise<Habits> {
+  async conventions(): Promise<Conventions> {
     const log = await this.ask(
       'log',
       '-50',

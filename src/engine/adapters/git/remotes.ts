@@ -5,7 +5,8 @@ import stripAnsi from 'strip-ansi';
 import which from 'which';
 import { messageOf, Refusal } from '../../base/errors';
 import { listed } from '../../base/prose';
-import type { Destination, Remotes } from '../../model/git-ports';
+import type { Remotes } from '../../model/git-ports';
+import type { Destination } from '../../results/state/result';
 import { runProgram } from '../programs';
 import { withoutSecrets } from '../secrets';
 import { askGit, environmentOf, git, repositoryOf, type User } from './git';
@@ -65,7 +66,7 @@ export class GitRemotes implements Remotes {
     const only = ['--no-tags', '--no-write-fetch-head', '--no-auto-gc', '--recurse-submodules=no'];
     const args = ['fetch', '--quiet', '--refmap=', ...only, '--', remote, `+${source}:${ref}`];
     await git(args, { cwd: this.directory, user: this.user() }).catch((error: unknown) => {
-      throw new Refusal('not-allowed', this.redact(messageOf(error)));
+      throw new Refusal('not-allowed', this.hideSecrets(messageOf(error)));
     });
   }
 
@@ -86,7 +87,10 @@ export class GitRemotes implements Remotes {
       `${tip}:${ref}`,
     ];
     await git(args, { cwd: this.directory, user, signal }).catch((error: unknown) => {
-      throw new Refusal('not-allowed', `Nothing was pushed.\n\n${this.redact(messageOf(error))}`);
+      throw new Refusal(
+        'not-allowed',
+        `Nothing was pushed.\n\n${this.hideSecrets(messageOf(error))}`,
+      );
     });
     await this.ask('branch', `--set-upstream-to=refs/remotes/${remote}/${branch}`, '--', branch);
   }
@@ -114,10 +118,10 @@ export class GitRemotes implements Remotes {
     // The output also names a pull request that exists already.
     const [address] = /https?:\/\/\S+\/(pull|merge_requests)\/\d+/.exec(output) ?? [];
     if (address && (status === 0 || /already exists/.test(output))) return address;
-    throw new Error(`${program} did not create it: ${this.redact(output).trim()}`);
+    throw new Error(`${program} did not create it: ${this.hideSecrets(output).trim()}`);
   }
 
-  anonymous(text: string, folders: string[]): string {
+  redact(text: string, folders: string[]): string {
     const roots = [...folders, this.directory, repositoryOf(this.directory) ?? this.directory];
     const spellings = roots
       .flatMap((root) => [root, encodeURI(root)])
@@ -133,7 +137,7 @@ export class GitRemotes implements Remotes {
       found.includes(home) ||
       personalRoots.test(root) ||
       (!commonRoots.test(root) && fs.existsSync(`/${root}`));
-    return this.redact(text)
+    return this.hideSecrets(text)
       .replace(issuedSecret, '[hidden]')
       .replace(ownFolder, (_, slash) => (slash ? '' : '.'))
       .replace(absolutePath, (found, root: string | undefined) =>
@@ -177,7 +181,7 @@ export class GitRemotes implements Remotes {
     return (await this.ask('remote'))?.split('\n').filter(Boolean) ?? [];
   }
 
-  private redact(text: string): string {
+  private hideSecrets(text: string): string {
     return withoutCredentials(withoutSecrets(stripAnsi(text), this.user().env));
   }
 

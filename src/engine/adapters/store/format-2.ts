@@ -1,9 +1,10 @@
-// Format 2 keeps a worktree's state in optional fields, and does not mark the snapshots that cover a
-// whole repository. This is the only file that knows so. All else that format 3 added is optional.
+// Format 2 keeps a worktree's state in optional fields, does not mark the snapshots that cover a
+// whole repository, and has other names for some fields. This is the only file that knows so. All
+// else that format 3 added is optional.
 
 import type { Commit, TaskEvent } from '../../model/events';
 import type { Change } from '../../model/trees';
-import type { AgentCommit } from '../../results/state/result';
+import type { AgentCommit, Branch } from '../../results/state/result';
 import type {
   AppliedRound,
   HandMerge,
@@ -45,6 +46,10 @@ export function fromFormat2(commits: Commit<TaskEvent>[]): Commit<TaskEvent>[] {
 function upgradeEvent(event: TaskEvent): TaskEvent {
   if (event.type === 'worktree-changed')
     return { ...event, worktree: upgradeWorktree(event.worktree as unknown as StoredWorktree) };
+  if (event.type === 'branch-changed') {
+    const { laidAt, ...branch } = event.branch as Branch & { laidAt?: number };
+    return { ...event, branch: { ...branch, baseAt: laidAt } };
+  }
   if (event.type !== 'round-begun' || event.round.kind !== 'update') return event;
   const { made, result } = event.round.before as unknown as { made: StoredBase; result: string };
   const before = { base: upgradeBase(made), result: whole(result) };

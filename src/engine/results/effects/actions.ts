@@ -68,7 +68,7 @@ export class ResultActions {
     return result;
   }
 
-  /** The same for work that changes the folder or a worktree's state. Each sees what the last one left. */
+  /** Like `use`, but one at a time, for work that changes the folder or a worktree's state. */
   useAlone<T>(id: string, work: (results: Results) => T | Promise<T>): Promise<T> {
     return this.inTurn(() => this.use(id, work));
   }

@@ -16,7 +16,7 @@ import {
 import { mergeHistory } from '../../tasks/loop/merge-history';
 import { type AgentCommit, type Branch, changesBetween, type Inclusion } from '../state/result';
 
-/** `isUsers` marks the one whose message the user words. */
+/** `isUsers` marks the commit whose message the user writes. */
 type LaidOutCommit = NewCommit & { isUsers?: true };
 
 /** What is to go onto a branch. */
@@ -27,8 +27,8 @@ export interface CommitInput {
   start: string;
   /** The files that held work of the user's then. */
   uncommitted: string[];
-  /** When its worktree was last given starting files. */
-  laidAt?: number;
+  /** When the task's worktree was last given starting files. */
+  baseAt?: number;
   /** The snapshot that the checks ran on, if any did. */
   checked?: string;
   /** Files of that snapshot that only a set-up or a check wrote. */
@@ -45,7 +45,7 @@ interface Fit {
   /** With the task's change alone. Absent if that cannot be told apart from the user's. */
   alone?: Version;
   whole: Version;
-  /** It also holds work that the commit lacks. */
+  /** The file also holds work of the user's that the commit lacks. */
   shared: boolean;
 }
 
@@ -53,7 +53,7 @@ export class BranchLayout {
   /** Leaves `scratch` on the commit that the new ones go on top of. */
   static async of(ports: Ports, scratch: Scratch, input: CommitInput): Promise<BranchLayout> {
     const layout = new BranchLayout(ports, scratch, input);
-    await layout.work();
+    await layout.layOut();
     return layout;
   }
 
@@ -64,8 +64,8 @@ export class BranchLayout {
   private fits: Fit[] = [];
   /** The rest of the user's uncommitted work, as changes to `start`. */
   private others: Change[] = [];
-  /** The snapshot of the files that the new commits change. */
-  private ground = '';
+  /** The snapshot of the commit that the new commits go on top of. */
+  private parent = '';
 
   private constructor(
     private readonly ports: Ports,
@@ -87,15 +87,15 @@ export class BranchLayout {
     return this.others.map(({ path }) => path);
   }
 
-  /** What goes without asking: none where nothing is shared, or the last choice if it adds no more of the user's work. */
+  /** The inclusion that needs no question: `none` if nothing is shared, or the last choice if it adds no more of the user's work. */
   get inclusion(): Inclusion | undefined {
-    const { inclusion = 'none', changes = [], laidAt } = this.input.own?.branch ?? {};
+    const { inclusion = 'none', changes = [], baseAt } = this.input.own?.branch ?? {};
     if (inclusion === 'none')
       return (this.input.own ? this.inseparable : this.shared).length === 0 ? 'none' : undefined;
     const isThere = ({ path, to }: Change): boolean =>
       changes.some((each) => each.path === path && each.to === to);
     const isSame =
-      laidAt === this.input.laidAt &&
+      baseAt === this.input.baseAt &&
       this.shared.every((file) => changes.some(({ path }) => path === file)) &&
       (inclusion === 'shared' || this.others.every(isThere));
     return isSame ? inclusion : undefined;
@@ -126,7 +126,7 @@ export class BranchLayout {
     if (!own || this.merges) return changes;
     const { trees } = this.ports;
     const wanted = changesBetween(own.branch.changes, changes);
-    const onBranch = await trees.versionsIn(this.ground, pathsOf(wanted));
+    const onBranch = await trees.versionsIn(this.parent, pathsOf(wanted));
     const merge = await mergeHistory(trees, wanted, onBranch);
     const clashing = pathsOf(merge.conflicts);
     if (clashing.length > 0 && own.tip !== own.branch.tip)
@@ -174,7 +174,7 @@ export class BranchLayout {
 
   /** The files in which the branch would differ from those that were checked. */
   async unchecked(inclusion: Inclusion): Promise<string[]> {
-    return this.differences(this.ground, await this.additions(inclusion));
+    return this.differences(this.parent, await this.additions(inclusion));
   }
 
   /** The files in which a commit differs from those that were checked. */
@@ -183,7 +183,7 @@ export class BranchLayout {
     return this.differences(await this.ports.trees.take(this.scratch.directory), []);
   }
 
-  private async work(): Promise<void> {
+  private async layOut(): Promise<void> {
     const { trees, branches } = this.ports;
     const { history, own, start, checked, uncommitted } = this.input;
     const unstored = history.filter((change) => !isStoredChange(change));
@@ -201,24 +201,24 @@ export class BranchLayout {
       if (inseparableIn(onNewer.fits).length < inseparableIn(fitting.fits).length)
         fitting = onNewer;
     }
-    ({ start: this.start, ground: this.ground, fits: this.fits } = fitting);
+    ({ start: this.start, parent: this.parent, fits: this.fits } = fitting);
     if (own && this.merges && own.tip !== own.branch.tip)
       refuseClash(own.branch, 'the newer commits that the task now rests on');
 
     const usersOnly = new Set(difference(uncommitted, paths));
-    const all = checked && usersOnly.size > 0 ? await trees.diff(this.ground, checked) : [];
+    const all = checked && usersOnly.size > 0 ? await trees.diff(this.parent, checked) : [];
     this.others = await this.committable(all.filter(({ path }) => usersOnly.has(path)));
     if (!own) return;
     await this.scratch.switchTo(own.tip);
-    if (!this.merges) this.ground = await trees.take(this.scratch.directory);
+    if (!this.merges) this.parent = await trees.take(this.scratch.directory);
   }
 
   /** Checks the commit out to read it. */
-  private async fitTo(start: string): Promise<{ start: string; ground: string; fits: Fit[] }> {
+  private async fitTo(start: string): Promise<{ start: string; parent: string; fits: Fit[] }> {
     await this.scratch.switchTo(start);
-    const ground = await this.ports.trees.take(this.scratch.directory);
+    const parent = await this.ports.trees.take(this.scratch.directory);
     const history = this.input.history.filter(({ path }) => !this.omitted.includes(path));
-    const committed = await this.ports.trees.versionsIn(ground, pathsOf(history));
+    const committed = await this.ports.trees.versionsIn(parent, pathsOf(history));
     const { files } = await mergeHistory(this.ports.trees, history, committed);
     const latest = new Map(history.map(({ path, to }) => [path, to]));
     const fits = [...latest].map(([path, whole]): Fit => {
@@ -227,7 +227,7 @@ export class BranchLayout {
         alone === undefined || (alone !== whole && this.input.uncommitted.includes(path));
       return { path, committed: committed.get(path) ?? null, alone, whole, shared };
     });
-    return { start, ground, fits };
+    return { start, parent, fits };
   }
 
   /** Returns `undefined` if the commit does not fit the files as the commits before it leave them. */

@@ -22,10 +22,6 @@ export async function branchOf(ports: Ports, task: Task): Promise<{ branch: Bran
 }
 
 /** Takes secrets and this machine's paths out of a text that may be published. */
-export function anonymous(
-  { remotes }: Ports,
-  { directory, worktrees }: Task,
-  text: string,
-): string {
-  return remotes.anonymous(text, [directory, ...worktrees.map((each) => each.directory)]);
+export function redact({ remotes }: Ports, { directory, worktrees }: Task, text: string): string {
+  return remotes.redact(text, [directory, ...worktrees.map((each) => each.directory)]);
 }

@@ -15,9 +15,9 @@ import type { Branch, Inclusion } from '../state/result';
 import type { Worktree } from '../state/worktree';
 import { isVerified } from '../state/worktrees';
 import { proposeCommit } from '../views/commit';
-import { inert } from '../views/pull-request';
+import { withoutMentions } from '../views/pull-request';
 import type { CommitPreview, CommitRequest } from '../views/types';
-import { anonymous } from './branch';
+import { redact } from './branch';
 import { BranchLayout, type CommitInput } from './branch-layout';
 import { beforeSetUp, resultHistoryOf, worktreeMeant } from './changes';
 import type { Operations, Procedure, Recovered } from './operations';
@@ -41,7 +41,7 @@ export class Committer implements Procedure<CommitOperation, void> {
     this.requireAllowed(id);
     const { task, worktree, input } = await this.gather(id, meant, name);
     const { own } = input;
-    const proposal = proposeCommit(task, await branches.habits(), own?.branch);
+    const proposal = proposeCommit(task, await branches.conventions(), own?.branch);
     return branches.toCommitIn(own?.branch.start ?? input.start, async (scratch) => {
       const layout = await BranchLayout.of(this.ports, scratch, input);
       const { shared, inseparable, omitted, otherUncommitted, merges } = layout;
@@ -63,7 +63,7 @@ export class Committer implements Procedure<CommitOperation, void> {
       }
       return {
         name: proposal.name,
-        message: anonymous(this.ports, task, proposal.message),
+        message: redact(this.ports, task, proposal.message),
         exists: own !== undefined,
         start: layout.start,
         merges,
@@ -136,7 +136,7 @@ export class Committer implements Procedure<CommitOperation, void> {
           tip,
           changes: layout.changes(inclusion),
           inclusion,
-          laidAt: input.laidAt,
+          baseAt: input.baseAt,
           agentCommits: [
             ...(own?.branch.agentCommits ?? []),
             ...input.agentCommits.map((each) => each.id),
@@ -200,12 +200,15 @@ export class Committer implements Procedure<CommitOperation, void> {
         ({ path }) => !leftBehind.includes(path),
       ),
       uncommitted: task.uncommitted?.paths ?? [],
-      laidAt: base?.at,
+      baseAt: base?.at,
       checked: (step ? resultOf(step) : task.closing)?.snapshot,
       incidental: [...leftBehind, ...setUpFiles],
       agentCommits: (worktree?.commits ?? [])
         .filter((each) => !own?.branch.agentCommits.includes(each.id))
-        .map((each) => ({ ...each, message: inert(anonymous(this.ports, task, each.message)) })),
+        .map((each) => ({
+          ...each,
+          message: withoutMentions(redact(this.ports, task, each.message)),
+        })),
     };
     return { task, worktree, input };
   }

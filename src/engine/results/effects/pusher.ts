@@ -5,9 +5,9 @@ import { requireTrust } from '../../tasks/loop/check-runner';
 import type { TaskStore } from '../../tasks/loop/store';
 import type { Rule } from '../../tasks/rules/transaction';
 import type { PushOperation } from '../state/operation';
-import { inert, pullRequestBody } from '../views/pull-request';
+import { withoutMentions, pullRequestBody } from '../views/pull-request';
 import type { PullRequestOutcome, PullRequestPreview } from '../views/types';
-import { anonymous, branchOf } from './branch';
+import { redact, branchOf } from './branch';
 import type { Operations, Procedure, Recovered } from './operations';
 
 /** Pushes a task's branch, and opens its pull request. */
@@ -24,7 +24,7 @@ export class Pusher implements Procedure<PushOperation, PullRequestOutcome> {
     const task = this.tasks.get(id);
     const { branch, tip } = await branchOf(this.ports, task);
     const destination = await remotes.destinationOf(branch.name, task.uncommitted?.branch);
-    const clean = (text: string): string => anonymous(this.ports, task, text);
+    const clean = (text: string): string => redact(this.ports, task, text);
     const older = destination.commits.findIndex((commit) => commit.id === branch.start) + 1;
     const [first, ...later] = destination.commits.slice(older);
     return {
@@ -34,7 +34,7 @@ export class Pusher implements Procedure<PushOperation, PullRequestOutcome> {
       olderCommits: older,
       isBehind: branch.rounds < task.rounds.length,
       existing: branch.pullRequest,
-      title: inert(
+      title: withoutMentions(
         clean(
           first && (later.length === 0 || branch.agentCommits.length === 0)
             ? first.subject

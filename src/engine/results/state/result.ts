@@ -62,8 +62,8 @@ export interface Branch {
   /** What the branch has been given, as changes to `start`. */
   changes: Change[];
   inclusion: Inclusion;
-  /** When the worktree had last been given starting files, to which that choice applies. */
-  laidAt?: number;
+  /** The `at` of the worktree's base when `inclusion` was chosen. Newer starting files need a new choice. */
+  baseAt?: number;
   agentCommits: string[];
   /** The number of the task's rounds when it was last committed. */
   rounds: number;
@@ -97,7 +97,7 @@ export function changesBetween(earlier: Change[], later: Change[]): Change[] {
 }
 
 /** How the repository's authors word their commits and name their branches. */
-export interface Habits {
+export interface Conventions {
   /** Latest first. */
   commits: { subject: string; hasBody: boolean }[];
   /** Local and remote, without the remote's name. */

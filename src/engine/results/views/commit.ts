@@ -7,8 +7,8 @@ import { isProseOrImage } from '../../evidence/changes';
 import { isTestSource } from '../../evidence/commands';
 import { evidenceOf } from '../../evidence/evidence';
 import type { Task } from '../../model/task';
-import type { Branch, Habits } from '../state/result';
-import { inert } from './pull-request';
+import type { Branch, Conventions } from '../state/result';
+import { withoutMentions } from './pull-request';
 
 const conventional =
   /^(feat|fix|docs|test|refactor|perf|chore|build|ci|style|revert)(\([^)]*\))?!?: /i;
@@ -35,7 +35,7 @@ const kinds: [kind: string, words: RegExp, branchFolders: string[]][] = [
 /** `own` is the task's own branch, if a later round is being added to it. */
 export function proposeCommit(
   task: Task,
-  habits: Habits,
+  conventions: Conventions,
   own?: Branch,
 ): { name: string; message: string } {
   const [kind = '', , folders = []] =
@@ -48,28 +48,29 @@ export function proposeCommit(
   const subject = styleSubject(own ? later : task.title.replace(/…$/, ''), {
     kind,
     scope: scopeOf(task),
-    habits,
+    conventions,
   });
   const replies = task.closing?.comments?.filter(({ outcome }) => outcome === 'done') ?? [];
   const account = own
     ? replies.map(({ reply }) => `- ${oneLine(reply)}`).join('\n')
     : task.closing?.summary;
   const wantsBody =
-    habits.commits.length === 0 || fractionOf(habits.commits, ({ hasBody }) => hasBody) >= 0.25;
+    conventions.commits.length === 0 ||
+    fractionOf(conventions.commits, ({ hasBody }) => hasBody) >= 0.25;
   return {
-    name: own?.name ?? proposeBranchName(task, folders, habits),
+    name: own?.name ?? proposeBranchName(task, folders, conventions),
     message: paragraphs(
       subject,
-      wantsBody && account && wrapLines(inert(stripAnsi(account).trim())),
+      wantsBody && account && wrapLines(withoutMentions(stripAnsi(account).trim())),
     ),
   };
 }
 
 function styleSubject(
   title: string,
-  { kind, scope, habits }: { kind: string; scope?: string; habits: Habits },
+  { kind, scope, conventions }: { kind: string; scope?: string; conventions: Conventions },
 ): string {
-  const subjects = habits.commits.map(({ subject }) => subject);
+  const subjects = conventions.commits.map(({ subject }) => subject);
   const mostly = (holds: (subject: string) => boolean): boolean =>
     fractionOf(subjects, holds) > 0.5;
   const prefix = prefixFor(subjects, { kind, scope });
@@ -112,7 +113,7 @@ function scopeOf(task: Task): string | undefined {
     .at(-1);
 }
 
-function proposeBranchName(task: Task, kindFolders: string[], { branches }: Habits): string {
+function proposeBranchName(task: Task, kindFolders: string[], { branches }: Conventions): string {
   const people = branches.filter(
     (name) =>
       !/^(main|master|develop|trunk|gh-pages|(dependabot|renovate|release)\b.*)$/.test(name),

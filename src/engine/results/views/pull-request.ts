@@ -18,7 +18,7 @@ const joiner = '\u2060';
  * A text that mentions nobody, refers to no issue and closes none, even where a host copies it into a
  * commit. It reads the same.
  */
-export function inert(text: string): string {
+export function withoutMentions(text: string): string {
   return text
     .replace(
       /(?<![a-z\d])@(?=[\w-])|#(?=\d|x[\da-f])|&(?=commat;|num;)|\bGH-(?=\d)/gi,
@@ -33,14 +33,14 @@ export function inert(text: string): string {
 /** `anonymous` takes out secrets and local paths. `tip` is where the branch is now. */
 export function pullRequestBody(
   whole: Task,
-  anonymous: (text: string) => string,
+  redact: (text: string) => string,
   tip: string,
 ): string {
   const { goal, steps, phase, branch } = whole;
   const closing = closingFor(whole);
   // Texts are cleaned before Markdown escapes them, while a path still looks like one.
   const clean = (value: unknown): unknown =>
-    typeof value === 'string' ? inert(anonymous(value)) : undefined;
+    typeof value === 'string' ? withoutMentions(redact(value)) : undefined;
   const task = {
     ...whole,
     ...(cloneDeepWith({ goal, closing, steps, phase, branch }, clean) as Partial<Task>),
