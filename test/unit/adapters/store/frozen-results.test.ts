@@ -163,7 +163,7 @@ describe('The results in a store of format 1', function () {
   itGoesOn();
 });
 
-for (let format = 2; format < formatVersion; format++)
+for (let format = 2; format <= formatVersion; format++)
   describe(`The results in a store of format ${format}`, function () {
     this.timeout(60_000);
 
