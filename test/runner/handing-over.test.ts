@@ -4,7 +4,6 @@ import { standInForGitHub } from '../../dev/github';
 import { cast, finish, plan, report, shell, step } from '../../dev/model/moves';
 import { waitFor } from '../../dev/wait';
 import { gatedCommand } from '../support/opencode';
-import { oneStep } from '../support/results';
 import { useMachine } from '../support/terminal';
 
 describe('handing over and steering, at a terminal', () => {
@@ -59,12 +58,20 @@ describe('handing over and steering, at a terminal', () => {
 
   it("shows a step's command and its output as they run, and delivers a message to it", async () => {
     const gate = gatedCommand(m);
-    m.play(oneStep(shell(`echo Compiling; ${gate.command}`)));
+    m.play(
+      cast({
+        coordinator: [plan(step('a')), 'Noted.', finish()],
+        a: [shell(`echo Compiling; ${gate.command}`), report()],
+      }),
+    );
     const run = m.begin(['run', 'Watch me', '--check', 'node test/receipt.test.js'], { tty: true });
     await run.shows(`echo Compiling; ${gate.command} · 0:0`);
     await run.shows('│ Compiling');
     const [{ id }] = await m.json(['list']);
     await m.json(['message', id, '--step', '1', 'Round in cents.']);
+    await waitFor('the coordinator to hear of it', () =>
+      m.model.requests.some(({ role, prompts }) => role === 'coordinator' && prompts.length > 1),
+    );
     gate.open();
     assert.equal((await run.ended).status, 0);
     assert.equal((await m.json(['show', id])).messages.at(-1).status, 'delivered');

@@ -129,7 +129,7 @@ describe("A runner's socket", () => {
       const [{ pid }, client] = [record(), await raw()];
       client.socket.write(bytes);
       await client.closed;
-      assert.match(client.heard(), /"code":"invalid"/);
+      assert.match(client.heard(), /"code":-32600/);
       assert.match(client.heard(), reason);
       await project.act(create('Still here'));
       assert.equal(record().pid, pid);

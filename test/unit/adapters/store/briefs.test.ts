@@ -49,7 +49,7 @@ describe('Saved briefs', () => {
     await library.save(brief('One'));
     await library.save(brief('Two'));
     assert.equal(await library.save(brief(' one ', 'Other.')), false);
-    await assert.rejects(library.rename('One', 'two'), /already is a brief named "two"/);
+    await assert.rejects(library.rename('One', 'two'), { code: 'conflict' });
     await library.save(brief('One', 'Other.'), { replace: true });
     await library.rename('One', 'Three');
     await library.remove('Two');
@@ -69,13 +69,16 @@ describe('Saved briefs', () => {
 
   it('stop at 200', async () => {
     await library.import(Array.from({ length: 200 }, (_, at) => brief(`b${at}`)));
-    await assert.rejects(library.save(brief('More')), /At most 200 briefs/);
+    await assert.rejects(library.save(brief('More')), { code: 'invalid', message: /200/ });
     assert.equal(names().length, 200);
   });
 
   it('are not written over when unreadable, and a reset keeps a copy', async () => {
     fs.writeFileSync(path.join(library.folder, 'briefs.json'), '{"briefs": [');
-    await assert.rejects(library.save(brief('One')), /cannot be read\. briefs\.json, line 1/);
+    await assert.rejects(library.save(brief('One')), {
+      code: 'unreadable',
+      message: /briefs\.json, line 1/,
+    });
     assert.equal(fs.readFileSync(await library.reset(), 'utf8'), '{"briefs": [');
     assert.deepEqual(names(), []);
   });

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { type Harness, startHarness } from '../../../../dev/harness';
+import { formatVersion } from '../../../../src/engine/model/events';
 
 describe('Opening a store on a real disk', () => {
   let harness: Harness;
@@ -84,8 +85,10 @@ describe('Opening a store on a real disk', () => {
     it(`marks one task unreadable, and keeps its file, after damage that ${how}`, async () => {
       await reopen(() => rewrite(first, 'First', damage));
       const damaged = fs.readFileSync(journal(first));
-      assert.throws(() => harness.task(first), /unreadable\. Line 2 is damaged/);
-      assert.throws(() => harness.actions.create({ goal: 'Again' }, { id: first }), /unreadable/);
+      assert.throws(() => harness.task(first), { code: 'unreadable', message: /Line 2/ });
+      assert.throws(() => harness.actions.create({ goal: 'Again' }, { id: first }), {
+        code: 'unreadable',
+      });
       assert.deepEqual(
         [titles(), [...harness.project.tasks.unreadable.keys()]],
         [['Second'], [first]],
@@ -104,7 +107,7 @@ describe('Opening a store on a real disk', () => {
   });
 
   const newer = {
-    journal: () => rewrite(second, 'journal 2', 'journal 20'),
+    journal: () => rewrite(second, `journal ${formatVersion}`, 'journal 20'),
     checkpoint: () => setCheckpoint({ format: 20 }),
   };
   for (const [part, upgrade] of Object.entries(newer)) {
@@ -115,7 +118,7 @@ describe('Opening a store on a real disk', () => {
       ];
       await reopen(upgrade);
       const before = stored();
-      const refusal = /newer Taskwright \(format 20/;
+      const refusal = { code: 'newer-format' };
       assert.throws(() => harness.actions.create({ goal: 'Third' }), refusal);
       await assert.rejects(harness.actions.cleaner.delete(first, false), refusal);
       await reopen();
