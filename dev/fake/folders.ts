@@ -37,6 +37,8 @@ export class FakeFolders implements Workspace {
     exit: Number(/^exit (\d+)/.exec(command)?.[1] ?? 0),
     output: '',
   });
+  /** The files whose new contents wait in a temporary file. */
+  readonly staged = new Set<string>();
   private readonly folders = new Map([[projectFolder, firstTexts()]]);
   private readonly snapshotIds = new Map<string, string>();
   private readonly snapshots = new Map<string, Texts>();

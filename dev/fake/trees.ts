@@ -96,10 +96,12 @@ export function fakeTrees(folders: FakeFolders, objects: FakeObjects, hazards: H
       throw new Refusal('conflict', 'A file has changed.', { reason: 'file-changed', paths });
     if (hazards.isDiskFull())
       throw new Refusal('not-allowed', 'The disk is full.', { reason: 'unwritable' });
+    for (const { path } of changes) folders.staged.add(`${directory}/${path}`);
     for (const change of changes) {
       hazards.beforeChange();
       if (hazards.fails()) throw new Error('A file could not be renamed.');
       objects.put(texts, change);
+      folders.staged.delete(`${directory}/${change.path}`);
     }
   }
 
@@ -128,7 +130,8 @@ export function fakeTrees(folders: FakeFolders, objects: FakeObjects, hazards: H
     merge: (changes, ours) => Promise.resolve(merge(changes, ours)),
     obstacles: () => [],
     write,
-    tidyUp() {},
+    tidyUp: (directory, paths) =>
+      paths.filter((path) => folders.staged.delete(`${directory}/${path}`)),
   };
 }
 

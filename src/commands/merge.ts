@@ -3,11 +3,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { Refusal } from '../engine/api/errors';
-import { conflictText } from '../engine/api/text';
+import { conflictText, mergeCancelledText } from '../engine/api/text';
 import type { Conflict, Version } from '../engine/api/views';
 import { uriOf } from '../providers/changes';
 import type { Folder } from '../providers/folder';
-import { confirm } from '../providers/messages';
+import { confirm, offer } from '../providers/messages';
 import { chooseConflict } from './pickers';
 import { type Commands, onTask, type Services } from './registry';
 import { saveAll, unsavedIn } from './results';
@@ -47,7 +47,7 @@ export function mergeCommands({ workspace }: Services): Commands {
 
     cancelMerge: onMerge(async (task, conflicts) => {
       const detail =
-        'Every file goes back to how it was before the merge, and what you have settled so far is dropped. The task keeps its work.';
+        'Each file with a conflict goes back to how it was before the merge, and what you have written in it since is dropped. Your edits to other files stay, and the task keeps its work.';
       if (!(await confirm('Cancel the merge?', detail, 'Restore My Files'))) return;
       const folder = workspace.folderOf(task);
       for (const conflict of conflicts.filter((each) => mergeTabs(folder, each).length > 0)) {
@@ -58,7 +58,9 @@ export function mergeCommands({ workspace }: Services): Commands {
       // Unsaved text would be written over the restored file.
       await save(folder, conflicts);
       await vscode.window.tabGroups.close(conflicts.flatMap((each) => mergeTabs(folder, each)));
-      await workspace.act({ kind: 'cancel-merge', task });
+      const copies = await workspace.act({ kind: 'cancel-merge', task });
+      if (copies.length > 0)
+        void offer(mergeCancelledText(copies), 'Open Overview', 'openOverview', { task });
     }),
   };
 }

@@ -1,5 +1,12 @@
 import { Refusal, refuseWith } from '../../engine/api/errors';
-import { applyCaveats, conflictText, count, listed, recheckLine } from '../../engine/api/text';
+import {
+  applyCaveats,
+  conflictText,
+  count,
+  listed,
+  mergeCancelledText,
+  recheckLine,
+} from '../../engine/api/text';
 import type { ApplyPreview, Recheck, TaskView, WorktreeView } from '../../engine/api/views';
 import type { Context } from '../context';
 import { collect, type HostedCommand } from '../define';
@@ -151,8 +158,8 @@ async function cancelMerge(context: Context, view: TaskView, { yes }: Options): 
       context,
       `Cancel the merge? All that you have since written in ${listed(files)} is lost.`,
     );
-  await context.project.act({ kind: 'cancel-merge', task: view.id });
-  await done(context, view.id, 'Your folder is as it was before the merge.');
+  const copies = await context.project.act({ kind: 'cancel-merge', task: view.id });
+  await done(context, view.id, line(mergeCancelledText(copies)));
 }
 
 async function finishMerge(context: Context, view: TaskView, options: Options): Promise<void> {

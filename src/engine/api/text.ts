@@ -25,7 +25,7 @@ export {
   whenSchedulesFire,
 } from '../schedules/views/schedule';
 export { stepLabels } from '../reports/status';
-export { recoveryText } from '../results/views/operations';
+export { mergeCancelledText, recoveryText } from '../results/views/operations';
 export { recheckLine } from '../results/views/rechecks';
 export { isOverIn } from '../model/state';
 export { totalOf } from '../usage/state/usage';

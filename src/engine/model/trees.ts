@@ -97,8 +97,8 @@ export interface Trees {
    * `Refusal` nothing has changed. After another error or a crash, some files may have.
    */
   write(directory: string, changes: StoredChange[]): Promise<void>;
-  /** Removes the temporary files that an interrupted `write` has left beside these. */
-  tidyUp(directory: string, paths: string[]): void;
+  /** Removes the temporary files that an interrupted `write` has left, and returns the paths that they were for. */
+  tidyUp(directory: string, paths: string[]): string[];
 }
 
 export function isStored(version: Version): version is StoredVersion | null {

@@ -65,22 +65,16 @@ export class Engine implements TaskLoop {
     this.unsubscribe = ports.runtime.notices.on((notice) => {
       this.notice(notice).catch((error: unknown) => this.failed(error));
     });
-    this.recovered = this.persist(() => this.markServerLost()).then(() => {
-      this.driver.begin();
-      this.scheduler.begin();
-    });
+    this.recovered = this.persist(() => this.markServerLost()).then(() => this.driver.begin());
+    const interrupted = tasks
+      .live()
+      .filter(({ operation }) => operation && operation.kind !== 'push');
+    const tried = interrupted.map(({ id }) => this.recovered.then(() => this.driver.tried(id)));
+    // On a full disk the driver may not begin, and clients must still be able to read.
     this.putRight = Promise.all(
-      tasks
-        .live()
-        .filter(({ operation }) => operation && operation.kind !== 'push')
-        .map(({ id }) =>
-          // On a full disk the driver may not begin, and clients must still be able to read.
-          Promise.race([
-            this.recovered.then(() => this.driver.tried(id)),
-            sleep(ports.clock, 30 * second),
-          ]),
-        ),
+      tried.map((each) => Promise.race([each, sleep(ports.clock, 30 * second)])),
     );
+    void Promise.all([this.recovered, ...tried]).then(() => this.closed || this.scheduler.begin());
   }
 
   /** Resolves once every operation that this interrupts has been rolled back. */

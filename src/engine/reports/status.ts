@@ -18,6 +18,7 @@ import {
 } from '../model/queries';
 import { isStranded, type ShownStepState, stateOf, type TaskState } from '../model/state';
 import type { Task } from '../model/task';
+import { operationNames } from '../results/state/operation';
 import { worktreeInUpdate } from '../results/state/rounds';
 import type { Worktree } from '../results/state/worktree';
 import {
@@ -29,7 +30,6 @@ import {
   worktreeInMerge,
   worktreesToMake,
 } from '../results/state/worktrees';
-import { operationNames } from '../results/views/operations';
 
 export const taskStateLabels: Record<TaskState, string> = {
   prepared: 'Prepared',

@@ -1,6 +1,7 @@
 import type { Socket } from 'node:net';
 import { type NotificationType, type RequestType, ResponseError } from 'vscode-jsonrpc/node';
 import * as z from 'zod';
+import { resultActions } from '../api/actions/results';
 import { taskActions } from '../api/actions/tasks';
 import type { ProjectApi } from '../api/project';
 import type { Preferences, RunnerEvent, RunnerStatus } from '../api/runner';
@@ -36,6 +37,8 @@ export class ClientLink {
   private unsubscribe?: Cancel;
   /** OpenCode is kept running for these, and nobody else would close them. */
   private readonly terminals = new Set<string>();
+  /** No result is applied for a client that has gone. */
+  private readonly rechecks = new Set<{ task: string }>();
 
   constructor(
     socket: Socket,
@@ -82,7 +85,12 @@ export class ClientLink {
     if (client.kind === 'agent' && !row.openTo?.includes(client.kind))
       throw new Refusal('not-allowed', notForAgents);
     if (client.kind !== 'agent' && call.preferences) this.host.prefer(call.preferences);
-    const value = await this.host.call(call, client);
+    const recheck =
+      row === resultActions['recheck-and-apply'] && (call.args[0] as { task: string });
+    if (recheck) this.rechecks.add(recheck);
+    const value = await this.host
+      .call(call, client)
+      .finally(() => recheck && this.rechecks.delete(recheck));
     if (row === taskActions['open-terminal']) this.terminals.add((value as Terminal).id);
     if (this.line.socket.destroyed) this.closed();
     return value;
@@ -104,6 +112,7 @@ export class ClientLink {
   private closed(): void {
     this.unsubscribe?.();
     for (const id of this.terminals) void this.host.api.act({ kind: 'close-terminal', id });
+    for (const { task } of this.rechecks) void this.host.api.act({ kind: 'cancel-recheck', task });
   }
 
   private withToken(message: unknown): Host {

@@ -65,6 +65,21 @@ describe('Applying a result', () => {
       assert.equal((await t.isReady(task)).unapplied, true);
     });
 
+    it('applies no merge whose checks were stopped, however often it is asked to', async () => {
+      const gate = gatedCommand(t.h);
+      const task = await t.ready(oneStep(fixCart), {
+        checks: [`test ! -e mine.js || git diff --quiet || sh '${t.h.sandbox.root}/gate.sh'`],
+      });
+      t.sh('touch mine.js');
+      const outcomes = Promise.all([recheckAndApply(task), recheckAndApply(task)]);
+      await gate.begun();
+      await t.act({ kind: 'stop', task });
+      assert.deepEqual(await outcomes, Array(2).fill({ kind: 'needs-review' }));
+      await t.rested(task);
+      assert.deepEqual(await recheckAndApply(task), { kind: 'needs-review' });
+      assert.equal(t.sh('git status --short'), '?? mine.js\n');
+    });
+
     it('updates a task that deleted the last file of a folder', async () => {
       t.sh('mkdir -p old/er; echo 1 > old/er/last.js; git add .; git commit -qm old');
       const task = await t.ready(oneStep(fixCart, shell('rm -r old')));
@@ -223,8 +238,29 @@ describe('Applying a result', () => {
 
       await t.act({ kind: 'merge-by-hand', task, worktree: task });
       t.sh('sed -i 1s/one/uno/ list');
-      await t.act({ kind: 'cancel-merge', task });
-      assert.equal(t.sh(`head -qn1 list list.edited-${task}`), '1\nuno\n');
+      const [copy] = await t.act({ kind: 'cancel-merge', task });
+      assert.equal(t.sh(`head -qn1 list ${copy}`), '1\nuno\n');
+    });
+
+    it('keeps through Undo what the user wrote in a file that the task deleted', async () => {
+      const task = await t.ready(oneStep(fixCart, shell('rm README.md')));
+      t.sh('echo mine >> README.md');
+      await t.act({ kind: 'merge-by-hand', task, worktree: task });
+      t.sh('echo more >> README.md');
+      await finish(task);
+      await t.act({ kind: 'undo', task });
+      assert.equal(t.sh('git status --short; tail -2 README.md'), ' M README.md\nmine\nmore\n');
+    });
+
+    it('records no outcome of checks during which the merge left the folder', async () => {
+      const gate = gatedCommand(t.h);
+      const task = await merging([`test ! -e mine.md || sh '${t.h.sandbox.root}/gate.sh'`]);
+      t.sh(`${settled(right)}; touch mine.md`);
+      await t.act({ kind: 'finish-merge', task });
+      await gate.begun();
+      t.sh('git stash -q');
+      gate.open();
+      assert.deepEqual((await t.rested(task)).mergeChecks, []);
     });
   });
 });

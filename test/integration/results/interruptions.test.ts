@@ -110,6 +110,15 @@ describe('An operation that is interrupted', () => {
     );
   });
 
+  it("finishes an Apply that had written every file, though the user has since edited the task's line", async () => {
+    const task = await threeFiles();
+    await killDuring({ kind: 'apply', task, worktree: task }, 3);
+    t.sh('echo Mine. > NOTES.md');
+    const before = everything();
+    await t.h.open();
+    assert.deepEqual([(await outcomeOf(task))?.outcome, everything()], ['finished', before]);
+  });
+
   it('is rolled back at once when a file cannot be renamed', async () => {
     const task = await threeFiles();
     const before = everything();
@@ -166,6 +175,35 @@ describe('An operation that is interrupted', () => {
       await holdIn('pre-commit', () => commit(task));
       await t.h.local.close();
       assert.equal(branches(), 'main\n');
+    });
+
+    it("holds up no other task's Apply, and refuses its own task's", async () => {
+      const [task, other] = [await t.ready(oneStep(fixCart)), await t.ready(oneStep(fixCart))];
+      await holdIn('pre-commit', () => commit(task));
+      await assert.rejects(t.act({ kind: 'apply', task, worktree: task }), {
+        reason: 'operation-unfinished',
+      });
+      await t.act({ kind: 'apply', task: other, worktree: other });
+    });
+
+    it('pushes once, though the journal cannot take the outcome at first', async () => {
+      const task = await t.ready(oneStep(fixCart));
+      t.sh('git init -q --bare ../remote.git; git remote add origin ../remote.git');
+      await commit(task);
+      const { tip } = await t.h.api.previewPullRequest(task);
+      const { remotes, journals } = t.h.project.ports;
+      const append = journals.tasks.append.bind(journals.tasks);
+      let pushes = 0;
+      remotes.push = () => {
+        pushes += 1;
+        journals.tasks.append = () => {
+          journals.tasks.append = append;
+          throw new WriteFailed('The disk is full.');
+        };
+        return Promise.resolve();
+      };
+      await assert.rejects(t.act({ kind: 'pull-request', task, tip, title: 'Fix it' }));
+      assert.deepEqual([(await outcomeOf(task))?.outcome, pushes], ['finished', 1]);
     });
 
     it('leaves a branch alone that the user has added to since', async () => {

@@ -37,4 +37,17 @@ describe("The user's own lines in a file that they merged by hand", () => {
     ],
   ])
     it(what, () => assert.equal(withOwnLines(marked, text(settled), sides), text(own)));
+
+  it('are found in a file that was saved with other line endings', () => {
+    const crlf = (words: string) => text(words).replaceAll('\n', '\r\n');
+    assert.equal(
+      withOwnLines(marked, crlf('new a b tasks c d added e'), sides),
+      crlf('new a b < mine = tasks > c d added e'),
+    );
+  });
+
+  it('are the whole file when it has changed too much to compare', () => {
+    const settled = text('a b tasks c d added e') + 'new\n'.repeat(3000);
+    assert.equal(withOwnLines(marked, settled, sides), settled);
+  });
 });

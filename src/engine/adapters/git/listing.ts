@@ -51,23 +51,31 @@ export async function listFiles(
 /** `absent` is also a tracked file that has become a folder, or whose folder has become a link. */
 export type FileKind = 'plain' | 'absent' | 'large' | 'unreadable';
 
-/** Returns a function that tells the kind of each file in a folder, for as long as no folder moves. */
-export function fileKinds(directory: string, mostBytes: number): (name: string) => FileKind {
-  const fullPath = (name: string): string | Buffer => encodeNames(path.resolve(directory, name));
-  const stat = (name: string): fs.Stats | undefined =>
-    fs.lstatSync(fullPath(name), { throwIfNoEntry: false });
+/** Returns a function that tells whether a path is a folder that no link leads to, for as long as no folder moves. */
+export function realFolders(directory: string): (name: string) => boolean {
   const folders = new Map([['.', true]]);
   const isFolder = (name: string): boolean => {
     const known =
-      folders.get(name) ?? (isFolder(path.posix.dirname(name)) && !!stat(name)?.isDirectory());
+      folders.get(name) ??
+      (isFolder(path.posix.dirname(name)) && !!statIn(directory, name)?.isDirectory());
     folders.set(name, known);
     return known;
   };
+  return isFolder;
+}
+
+function statIn(directory: string, name: string): fs.Stats | undefined {
+  return fs.lstatSync(encodeNames(path.resolve(directory, name)), { throwIfNoEntry: false });
+}
+
+/** Returns a function that tells the kind of each file in a folder, for as long as no folder moves. */
+export function fileKinds(directory: string, mostBytes: number): (name: string) => FileKind {
+  const isFolder = realFolders(directory);
   return (name) => {
     try {
-      const stats = isFolder(path.posix.dirname(name)) ? stat(name) : undefined;
+      const stats = isFolder(path.posix.dirname(name)) ? statIn(directory, name) : undefined;
       if (!stats?.isFile()) return stats?.isSymbolicLink() ? 'plain' : 'absent';
-      fs.closeSync(fs.openSync(fullPath(name), 'r'));
+      fs.closeSync(fs.openSync(encodeNames(path.resolve(directory, name)), 'r'));
       return stats.size > mostBytes ? 'large' : 'plain';
     } catch (error) {
       return (error as NodeJS.ErrnoException).code === 'ENOENT' ? 'absent' : 'unreadable';

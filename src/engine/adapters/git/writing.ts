@@ -9,7 +9,7 @@ import { messageOf, Refusal } from '../../base/errors';
 import { listed } from '../../base/prose';
 import { type Change, pathsOf, type StoredChange } from '../../model/trees';
 import { decodeNames, encodeNames } from '../file-names';
-import { fileKinds } from './listing';
+import { fileKinds, realFolders } from './listing';
 import type { ObjectStore } from './objects';
 import { modes, partsOf, readEntry } from './versions';
 
@@ -31,16 +31,15 @@ export async function writeFiles(
   const contents = await objects.read(files.flatMap(({ to }) => (to ? partsOf(to).hash : [])));
   const steps: Step[] = [];
   try {
-    for (const each of files)
-      steps.push(prepare(path.resolve(directory, each.path), each, contents));
+    const isFolder = realFolders(directory);
+    for (const each of files) steps.push(prepare(directory, each, { contents, isFolder }));
     verify();
   } catch (error) {
     tidyUp(directory, pathsOf(files));
     throw error;
   }
-  // A file goes before a folder can take its name, and a folder's files before a file takes its name.
-  const order = ({ staged, replaces }: Step): number => (!staged ? 1 : replaces?.isFile() ? 0 : 2);
-  for (const { file, staged, replaces } of sortBy(steps, order)) {
+  // Removals come first, since a new file or folder may take the name of what is removed.
+  for (const { file, staged, replaces } of sortBy(steps, ({ staged }) => staged !== undefined)) {
     if (!staged) {
       if (replaces && !replaces.isDirectory()) fs.unlinkSync(encodeNames(file));
       continue;
@@ -49,7 +48,9 @@ export async function writeFiles(
     if (replaces?.isDirectory()) removeEmptyFolders(file);
     fs.renameSync(encodeNames(staged), encodeNames(file));
   }
-  const emptied = steps.flatMap(({ file, staged }) => (staged ? [] : path.dirname(file)));
+  const emptied = steps.flatMap(({ file, staged, replaces }) =>
+    replaces && !staged ? path.dirname(file) : [],
+  );
   for (const folder of new Set(emptied)) removeWhileEmpty(folder, { directory, top });
 }
 
@@ -92,10 +93,15 @@ export function obstaclesIn(directory: string, changes: Change[]): string[] {
   return pathsOf(changes.filter(({ from }) => from === null)).filter(isTaken);
 }
 
-export function tidyUp(directory: string, paths: string[]): void {
-  for (const file of paths.map((name) => path.resolve(directory, name)))
-    for (const staged of foldersAbove(file).map((folder) => stagingName(folder, file)))
-      if (statsOf(staged)) fs.unlinkSync(encodeNames(staged));
+export function tidyUp(directory: string, paths: string[]): string[] {
+  return paths.filter((name) => {
+    const file = path.resolve(directory, name);
+    const left = foldersAbove(file)
+      .map((folder) => stagingName(folder, file))
+      .filter(statsOf);
+    for (const staged of left) fs.unlinkSync(encodeNames(staged));
+    return left.length > 0;
+  });
 }
 
 /** Without `staged`, the file is to be removed. */
@@ -106,12 +112,15 @@ interface Step {
 }
 
 function prepare(
-  file: string,
+  directory: string,
   { path: name, to }: NewVersion,
-  contents: Map<string, Buffer>,
+  { contents, isFolder }: { contents: Map<string, Buffer>; isFolder: (name: string) => boolean },
 ): Step {
-  const replaces = statsOf(file);
+  const file = path.resolve(directory, name);
   try {
+    // What lies behind a link is another file, which must not be taken for this one.
+    let folder = path.posix.dirname(name);
+    const replaces = isFolder(folder) ? statsOf(file) : undefined;
     if (!to) {
       if (replaces) fs.accessSync(encodeNames(path.dirname(file)), fs.constants.W_OK);
       return { file, replaces };
@@ -119,10 +128,8 @@ function prepare(
     const { mode, hash } = partsOf(to);
     const content = contents.get(hash);
     if (!content) throw new Error('Taskwright no longer has a copy of its content.');
-    const folder = replaces
-      ? path.dirname(file)
-      : foldersAbove(file).find((each) => statsOf(each)?.isDirectory());
-    const staged = stagingName(folder ?? '', file);
+    while (!isFolder(folder)) folder = path.posix.dirname(folder);
+    const staged = stagingName(path.resolve(directory, folder), file);
     if (mode === modes.link) fs.symlinkSync(content, encodeNames(staged));
     else stage(staged, content, mode === modes.executable, replaces);
     return { file, staged, replaces };

@@ -46,9 +46,7 @@ export const resultActions = {
   apply: onTask({
     input: { worktree: text },
     run: ({ project }, { task, worktree }) =>
-      project.results.useAlone(task, async ({ applier }) =>
-        applier.apply(task, await applier.plan(task, worktree)),
-      ),
+      project.results.useAlone(task, ({ applier }) => applier.apply(task, worktree)),
   }),
   /** Updates and rechecks first if the folder has moved on, and applies only what the checks have seen. */
   'recheck-and-apply': onTask({
@@ -64,9 +62,7 @@ export const resultActions = {
   'merge-by-hand': onTask({
     input: { worktree: text },
     run: ({ project }, { task, worktree }) =>
-      project.results.useAlone(task, async ({ applier }) =>
-        applier.applyWithConflicts(task, await applier.plan(task, worktree)),
-      ),
+      project.results.useAlone(task, ({ applier }) => applier.applyWithConflicts(task, worktree)),
   }),
   /** During a merge by hand, `ours` is the user's side. */
   'take-side': onTask({
@@ -75,9 +71,11 @@ export const resultActions = {
       project.results.useAlone(task, ({ handMerger }) => handMerger.takeSide(task, path, side)),
   }),
   'finish-merge': onTask({
+    beginsWork: true,
     run: ({ project }, { task }) =>
       project.results.useAlone(task, ({ handMerger }) => handMerger.finish(task)),
   }),
+  /** Returns the copies in which edits of the user's were saved. */
   'cancel-merge': onTask({
     run: ({ project }, { task }) =>
       project.results.useAlone(task, ({ handMerger }) => handMerger.cancel(task)),

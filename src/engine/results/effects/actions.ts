@@ -23,10 +23,10 @@ import {
   requestChanges,
   requireSomethingToSend,
 } from '../rules/review';
-import { beginUpdate, isRecheckOver } from '../rules/update';
+import { beginUpdate, isRecheckOver, outcomeOfRounds } from '../rules/update';
+import { isWritingFiles } from '../state/operation';
 import { needsUser, type Place } from '../state/result';
 import { isRemoved, type Worktree } from '../state/worktree';
-import { findWorktree, hasPassedRecheck } from '../state/worktrees';
 import type { CommentDraft, RecheckOutcome } from '../views/types';
 import type { ApplyPlan } from './applier';
 import { changesIn, changesOf, contentOf, ignoredWork, workIn, worktreeMeant } from './changes';
@@ -59,10 +59,9 @@ export class ResultActions {
     const { driver, pruner, results, recovered } = this.engine();
     await recovered;
     await this.actions.requireFolder(id);
-    const writing = this.tasks
-      .live()
-      .filter(({ operation }) => operation && 'changes' in operation);
-    for (const task of [...writing, { id }]) await driver.tried(task.id);
+    for (const task of this.tasks.live().filter(isWritingFiles)) await driver.tried(task.id);
+    // A commit or a push may take minutes, so the work refuses rather than waits for it.
+    if (!this.tasks.get(id).operation) await driver.tried(id);
     const result = await pruner.holdDuring(async () => work(results));
     await driver.tried(id);
     return result;
@@ -138,15 +137,14 @@ export class ResultActions {
     const cancelled = new AbortController();
     const unsubscribe = this.recheckCancelled.on((task) => task === id && cancelled.abort());
     const signal = AbortSignal.any([cancelled.signal, this.engine().results.closed]);
+    const { rounds } = this.tasks.get(id);
     return this.recheckInTurn(async (): Promise<RecheckOutcome> => {
       for (let rechecks = 0; !signal.aborted; rechecks++) {
+        const outcome = outcomeOfRounds(this.tasks.get(id), worktree, rounds.length);
+        if (outcome) return outcome;
         const files = await this.applyOrUpdate(id, worktree, rechecks);
         if (files !== undefined) return { kind: 'applied', files };
         await this.tasks.until(id, isRecheckOver, signal);
-        const task = this.tasks.get(id);
-        if (task.phase.kind === 'ready' && findWorktree(task, worktree)?.state.kind === 'unneeded')
-          return { kind: 'applied', files: 0 };
-        if (!signal.aborted && !hasPassedRecheck(task, worktree)) return { kind: 'needs-review' };
       }
       return { kind: 'cancelled' };
     }).finally(unsubscribe);
@@ -167,7 +165,7 @@ export class ResultActions {
       const plan = await results.applier.plan(id, worktree);
       const { changes, conflicts, folderMoved, worktreeMoved } = plan;
       if (!(folderMoved || worktreeMoved) || changes.length + conflicts.length === 0) {
-        await results.applier.apply(id, plan);
+        await results.applier.carryOut(id, plan);
         return changes.length;
       }
       if (rechecks === mostRechecks)

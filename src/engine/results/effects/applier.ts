@@ -70,7 +70,14 @@ export class Applier {
     };
   }
 
-  async apply(taskId: string, { worktree, result, changes, conflicts }: ApplyPlan): Promise<void> {
+  async apply(taskId: string, id: string): Promise<void> {
+    await this.carryOut(taskId, await this.plan(taskId, id));
+  }
+
+  async carryOut(
+    taskId: string,
+    { worktree, result, changes, conflicts }: ApplyPlan,
+  ): Promise<void> {
     requireNoWriter(this.ports, this.tasks);
     refuseConflicts(
       'conflicts',
@@ -82,9 +89,10 @@ export class Applier {
   }
 
   /** Applies what fits, and leaves the conflicts in the folder for the user to settle. */
-  async applyWithConflicts(taskId: string, plan: ApplyPlan): Promise<void> {
+  async applyWithConflicts(taskId: string, id: string): Promise<void> {
+    const plan = await this.plan(taskId, id);
     const { worktree, result, changes, conflicts } = plan;
-    if (conflicts.length === 0) return this.apply(taskId, plan);
+    if (conflicts.length === 0) return this.carryOut(taskId, plan);
     requireNoWriter(this.ports, this.tasks);
     refuseConflicts(
       'in-the-way',

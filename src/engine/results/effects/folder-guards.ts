@@ -4,13 +4,14 @@ import { Refusal } from '../../base/errors';
 import type { Ports } from '../../model/ports';
 import type { TaskStore } from '../../tasks/loop/store';
 import { writerIn } from '../../tasks/rules/dispatch';
+import { isWritingFiles } from '../state/operation';
 
 /** Refuses while the folder is between two states, and may yet be put back. */
 export async function requireSettledFolder(
   { checkout, directory }: Ports,
   tasks: TaskStore,
 ): Promise<void> {
-  const unfinished = tasks.live().find(({ operation }) => operation && 'changes' in operation);
+  const unfinished = tasks.live().find(isWritingFiles);
   if (unfinished)
     refuse(
       'operation-unfinished',

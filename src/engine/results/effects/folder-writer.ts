@@ -31,13 +31,16 @@ export class FolderWriter implements Procedure<FileOperation, void> {
     const { trees, checkout, directory } = this.ports;
     if (!checkout.exists(directory)) throw new Error(`The folder ${directory} is missing.`);
     const paths = pathsOf(operation.changes);
-    trees.tidyUp(directory, paths);
+    const unwritten = new Set(trees.tidyUp(directory, paths));
     const now = await trees.current(directory, paths);
-    const rest = await mergeHistory(trees, operation.changes, now);
-    if (rest.changes.length + rest.conflicts.length === 0)
+    const written = operation.changes.filter((change) => !unwritten.has(change.path));
+    const rest = await mergeHistory(trees, written, now);
+    const back = await mergeHistory(trees, reversed(written), now);
+    // A conflict in either direction is an edit of the user's, which says nothing of how far the write got.
+    const showsWriting = back.changes.length > 0 || rest.conflicts.length === 0;
+    if (unwritten.size === 0 && rest.changes.length === 0 && showsWriting)
       return { outcome: 'finished', record: (tx) => filesWritten(tx, operation) };
 
-    const back = await mergeHistory(trees, reversed(operation.changes), now);
     const obstructed = trees.obstacles(directory, back.changes);
     await this.put(back.changes.filter((change) => !obstructed.includes(change.path)));
     return { outcome: 'rolled-back', left: [...pathsOf(back.conflicts), ...obstructed] };

@@ -76,36 +76,41 @@ export class HandMerger {
 
     // Undo takes back the merge and how its conflicts were settled, and nothing else that the user wrote.
     const settlements = open.map((conflict): Change => {
-      const { path, kind } = conflict;
+      const { path, kind, ours, theirs } = conflict;
       const [from = null, to = null] = versionsOf(conflict);
-      if (kind !== 'lines' || !to) return { path, from, to };
+      if (!to) return { path, from, to };
+      // Anything but one of the two sides is the user's own writing.
+      if (kind !== 'lines') return { path, from, to: [ours, theirs].includes(to) ? to : from };
       const [marked = '', settled = '', ...sides] = textsOf(conflict);
       const own = Buffer.from(withOwnLines(marked, settled, sides), 'latin1');
       return { path, from: this.ports.trees.store(own, from), to };
     });
     const changes = [...merge.changes, ...settlements].filter(({ from, to }) => from !== to);
+    const merged = await this.ports.trees.take(this.ports.directory);
     this.tasks.commit(task, (tx) =>
-      markApplied(tx, worktree, { result: merge.result, changes, mergeChecks: 'due' }),
+      markApplied(tx, worktree, { result: merge.result, changes, merged, mergeChecks: 'due' }),
     );
   }
 
   /**
    * A file with a conflict goes back whole. What the user has written in any other file stays there,
-   * or if it cannot be told from the task's lines, goes into a copy beside the file.
+   * or if it cannot be told from the task's lines, goes into a copy beside the file. Returns those copies.
    */
-  async cancel(task: string): Promise<void> {
+  async cancel(task: string): Promise<string[]> {
     const { merge, now } = await this.currentMerge(task);
     const contested = new Set(pathsOf(merge.conflicts));
     const [whole, clean] = partition(reversed(merge.changes), ({ path }) => contested.has(path));
     const back = await mergeHistory(this.ports.trees, clean, now);
-    const forced = back.conflicts.flatMap(({ path, ours, theirs }) => [
-      { path, to: theirs },
-      { path: `${path}.edited-${task}`, to: ours },
-    ]);
+    const suffix = `.edited-${this.ports.newId().slice(-4)}`;
+    const copies = back.conflicts.flatMap(({ path, ours }) =>
+      ours ? { path: path + suffix, to: ours } : [],
+    );
+    const forced = back.conflicts.map(({ path, theirs }) => ({ path, to: theirs }));
     await this.writer.write(task, { kind: 'cancel-merge' }, [
       ...back.changes,
-      ...changesTowards(now, [...whole, ...forced]),
+      ...changesTowards(now, [...whole, ...forced, ...copies]),
     ]);
+    return pathsOf(copies);
   }
 
   /** `now` has the merge's files as they are in the folder. */

@@ -3,8 +3,8 @@ import type { Ports } from '../../model/ports';
 import type { TaskStore } from '../../tasks/loop/store';
 import type { Rule } from '../../tasks/rules/transaction';
 import { beginOperation } from '../rules/applying';
-import type { Operation, Recovery } from '../state/operation';
-import { operationNames, recoveryText } from '../views/operations';
+import { type Operation, operationNames, type Recovery } from '../state/operation';
+import { recoveryText } from '../views/operations';
 
 /** How one kind of operation is carried out, and how it is put right after an interruption. */
 export interface Procedure<Kind extends Operation = Operation, Result = unknown> {
@@ -21,6 +21,7 @@ export interface Procedure<Kind extends Operation = Operation, Result = unknown>
 export type Recovered = Omit<Recovery, 'operation'> & { record?: Rule };
 
 interface Caller {
+  task: string;
   attempt(signal: AbortSignal): Promise<void>;
   reject(error: unknown): void;
 }
@@ -29,6 +30,8 @@ interface Caller {
 export class Operations {
   /** By operation, until it is attempted. One that has no caller here was interrupted. */
   private readonly callers = new Map<string, Caller>();
+  /** By task: an outcome that is known, and that the journal could not take, as on a full disk. */
+  private readonly unsaved = new Map<string, { record?: Rule; recovery?: Recovery }>();
   private readonly attempts = new Set<Promise<void>>();
 
   constructor(
@@ -49,7 +52,7 @@ export class Operations {
         this.end(task, record);
         resolve(result);
       });
-      this.callers.set(operation.id, { attempt, reject });
+      this.callers.set(operation.id, { task, attempt, reject });
     });
   }
 
@@ -60,6 +63,13 @@ export class Operations {
     procedure: Procedure,
     signal: AbortSignal,
   ): Promise<void> {
+    const known = this.unsaved.get(task);
+    if (known) {
+      const finished =
+        known.record && ({ operation: operation.kind, outcome: 'finished' } as const);
+      this.end(task, known.record, known.recovery ?? finished);
+      return this.tasks.remark(task, undefined);
+    }
     const recover = (): Promise<Recovered> => procedure.recover(task, operation, signal);
     const caller = this.callers.get(operation.id);
     this.callers.delete(operation.id);
@@ -87,8 +97,11 @@ export class Operations {
   /** The loop has aborted the operations under way. Each gets the time to roll itself back. */
   async close(): Promise<void> {
     const message = 'The runner is stopping, so nothing was done. Try again.';
-    for (const { reject } of this.callers.values()) reject(new Refusal('runner-lost', message));
     await Promise.allSettled(this.attempts);
+    for (const { task, reject } of this.callers.values()) {
+      reject(new Refusal('runner-lost', message));
+      this.end(task);
+    }
   }
 
   private async putRight(
@@ -128,9 +141,15 @@ export class Operations {
   }
 
   private end(task: string, record?: Rule, recovery?: Recovery): void {
-    this.tasks.commit(task, (tx) => {
-      record?.(tx);
-      tx.emit({ type: 'operation-ended', recovery });
-    });
+    try {
+      this.tasks.commit(task, (tx) => {
+        record?.(tx);
+        tx.emit({ type: 'operation-ended', recovery });
+      });
+      this.unsaved.delete(task);
+    } catch (error) {
+      if (error instanceof WriteFailed) this.unsaved.set(task, { record, recovery });
+      throw error;
+    }
   }
 }

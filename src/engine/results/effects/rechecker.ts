@@ -1,13 +1,16 @@
+import { intersection } from 'lodash-es';
 import { messageOf, Refusal } from '../../base/errors';
 import { latestRunOf, nameIn, sameCheck } from '../../evidence/evidence';
 import { failsAsBefore, summaryOf, verdictOf } from '../../evidence/runs';
 import type { Ports } from '../../model/ports';
 import { usersChecks } from '../../model/queries';
 import type { Task } from '../../model/task';
+import { pathsOf } from '../../model/trees';
 import type { CheckRunner } from '../../tasks/loop/check-runner';
 import type { TaskStore } from '../../tasks/loop/store';
 import { mergeChecked } from '../rules/applying';
 import type { Recheck } from '../state/result';
+import { appliedWorktree } from '../state/worktrees';
 import { branchOf } from './branch';
 import { inCheckoutApart } from './set-up';
 
@@ -37,15 +40,28 @@ export class Rechecker {
       this.tasks.emit(id, { type: 'branch-changed', branch: { ...now, checks } });
   }
 
-  /** If the checks cannot be run, none is recorded, and the report says that none has seen the merge. */
+  /** If the checks cannot be run on the merged files, none is recorded, and the report says that none has seen them. */
   async checkMerge(id: string, signal: AbortSignal): Promise<void> {
-    const checks = await this.run(this.tasks.get(id), this.ports.directory, signal).catch(
-      (error: unknown) => {
-        this.ports.log.warn(`The merged files could not be checked. ${messageOf(error)}`);
-        return [];
-      },
-    );
+    const task = this.tasks.get(id);
+    let checks: Recheck[] = [];
+    try {
+      const ran = (await this.holdsMerge(task))
+        ? await this.run(task, this.ports.directory, signal)
+        : [];
+      if (await this.holdsMerge(task)) checks = ran;
+    } catch (error) {
+      this.ports.log.warn(`The merged files could not be checked. ${messageOf(error)}`);
+    }
     if (!signal.aborted) this.tasks.commit(id, (tx) => mergeChecked(tx, checks));
+  }
+
+  /** Whether the files of a merge by hand are still as the user finished them. */
+  private async holdsMerge(task: Task): Promise<boolean> {
+    const { trees, directory } = this.ports;
+    const { state } = appliedWorktree(task) ?? {};
+    if (state?.kind !== 'applied' || !state.merged) return false;
+    const since = await trees.diff(state.merged, await trees.take(directory));
+    return intersection(pathsOf(since), pathsOf(state.changes)).length === 0;
   }
 
   private async run(task: Task, directory: string, signal: AbortSignal): Promise<Recheck[]> {

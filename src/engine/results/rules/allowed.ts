@@ -3,6 +3,7 @@
 import { obstacle, type Obstacle } from '../../base/errors';
 import { findStep, isHalting, isOver, survivorsOf } from '../../model/queries';
 import type { Task } from '../../model/task';
+import { operationNames } from '../state/operation';
 import {
   applicable,
   appliedWorktree,
@@ -12,7 +13,6 @@ import {
   withResult,
   worktreeInMerge,
 } from '../state/worktrees';
-import { operationNames } from '../views/operations';
 
 export const resultActionNames = [
   'apply',

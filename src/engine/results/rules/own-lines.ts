@@ -7,8 +7,16 @@ import { conflictLabels } from '../../model/trees';
  * `sides` are the versions that were merged, since to go back to a line of theirs is to settle the merge.
  */
 export function withOwnLines(marked: string, settled: string, sides: string[]): string {
-  const lines = splitLines(marked);
-  const known = new Set([marked, ...sides].flatMap(splitLines));
+  // An editor may have saved the file with other line endings.
+  const ending = settled.includes('\r\n') ? '\r\n' : '\n';
+  const isMixed = ending !== '\n' && /(?<!\r)\n/.test(settled);
+  const linesOf = (text: string): string[] =>
+    splitLines(isMixed ? text : text.replace(/\r?\n/g, ending));
+  const lines = linesOf(marked);
+  const edits = editsBetween(lines, splitLines(settled));
+  // If the edits cannot be told apart, all count as the user's, so that Undo refuses to drop them.
+  if (!edits) return settled;
+  const known = new Set([marked, ...sides].flatMap(linesOf));
   const blocks = lines.flatMap((line, from) => {
     if (!line.startsWith(`<<<<<<< ${conflictLabels.ours}`)) return [];
     const length = lines
@@ -16,7 +24,7 @@ export function withOwnLines(marked: string, settled: string, sides: string[]): 
       .findIndex((each) => each.startsWith(`>>>>>>> ${conflictLabels.theirs}`));
     return { from, to: from + length + 1 };
   });
-  const own = (editsBetween(lines, splitLines(settled)) ?? []).filter(
+  const own = edits.filter(
     (edit) =>
       (edit.from === edit.to || edit.lines.some((line) => !known.has(line))) &&
       blocks.every(({ from, to }) => edit.to < from || edit.from > to),

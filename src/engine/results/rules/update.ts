@@ -36,6 +36,8 @@ import {
   type WorktreeBase,
   type WorktreeIn,
 } from '../state/worktree';
+import { findWorktree, hasPassedRecheck } from '../state/worktrees';
+import type { RecheckOutcome } from '../views/types';
 import { moveWorktree } from './applying';
 import { beginRound } from './review';
 
@@ -178,4 +180,19 @@ function closeAgain(tx: Transaction): void {
 
 function freeKey(task: Task, key: string): string {
   return findStep(task, key) ? freeKey(task, `${key}+`) : key;
+}
+
+/** How Recheck and Apply ends without applying, if it does. The task had `roundsSeen` rounds when the user asked for it. */
+export function outcomeOfRounds(
+  task: Task,
+  id: string,
+  roundsSeen: number,
+): RecheckOutcome | undefined {
+  const { phase, rounds } = task;
+  const wasStoppedInUpdate = phase.kind === 'stopped' && rounds.at(-1)?.kind === 'update';
+  const state = findWorktree(task, id)?.state.kind;
+  if ((rounds.length === roundsSeen && !wasStoppedInUpdate) || state === 'applied')
+    return undefined;
+  if (phase.kind === 'ready' && state === 'unneeded') return { kind: 'applied', files: 0 };
+  return hasPassedRecheck(task, id) ? undefined : { kind: 'needs-review' };
 }

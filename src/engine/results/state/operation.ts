@@ -48,3 +48,18 @@ export interface Recovery {
   /** Why a push could not be finished. */
   cause?: string;
 }
+
+export function isWritingFiles({ operation }: { operation?: Operation }): boolean {
+  return operation !== undefined && 'changes' in operation;
+}
+
+export const operationNames: Record<Operation['kind'], string> = {
+  apply: 'Apply',
+  'merge-by-hand': 'Resolve by Hand',
+  'take-side': 'Taking one side of a conflict',
+  'cancel-merge': 'Cancel Merge',
+  undo: 'Undo',
+  redo: 'Redo',
+  commit: 'Commit',
+  push: 'Push',
+};

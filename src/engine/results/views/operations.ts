@@ -1,16 +1,5 @@
 import { listed } from '../../base/prose';
-import type { Operation, Recovery } from '../state/operation';
-
-export const operationNames: Record<Operation['kind'], string> = {
-  apply: 'Apply',
-  'merge-by-hand': 'Resolve by Hand',
-  'take-side': 'Taking one side of a conflict',
-  'cancel-merge': 'Cancel Merge',
-  undo: 'Undo',
-  redo: 'Redo',
-  commit: 'Commit',
-  push: 'Push',
-};
+import { operationNames, type Recovery } from '../state/operation';
 
 export function recoveryText({ operation, outcome, left = [], cause }: Recovery): string {
   const interrupted = `${operationNames[operation]} was interrupted`;
@@ -19,4 +8,11 @@ export function recoveryText({ operation, outcome, left = [], cause }: Recovery)
   return left.length > 0
     ? `${interrupted}, and has been rolled back, except for what you have changed since: ${listed(left)}.`
     : `${interrupted}, and has been rolled back, so it changed nothing. You can try it again.`;
+}
+
+/** `copies` hold the user's edits that could not stay in their files. */
+export function mergeCancelledText(copies: string[]): string {
+  return copies.length > 0
+    ? `The merge is cancelled. Some of your edits were in the task's lines, so your versions are saved as ${listed(copies, 30)}.`
+    : "The merge is cancelled, and the task's changes are out of your folder.";
 }

@@ -24,15 +24,21 @@ export async function restoreDestroyed(
     const content = change.to && committed.get(change.path);
     return content ? { ...change, to: trees.store(content, change.to) } : change;
   });
-  const now = await trees.current(directory, pathsOf(destroyed));
+  const copyOf = (file: string): string => `${file}.restored-${id}`;
+  const files = pathsOf(destroyed).flatMap((file) => [file, copyOf(file)]);
+  // The decision stays open until this has ended, so after a crash it is done again.
+  trees.tidyUp(directory, files);
+  const now = await trees.current(directory, files);
   const { changes, conflicts } = await mergeHistory(trees, reversed(reversions), now);
   const forced = conflicts.map(({ path, ours, theirs }): Change => {
     const isTasks = changeHistoryOf(task).some(
       (change) => change.path === path && change.to === ours,
     );
-    return isTasks || ours === null
-      ? { path, from: ours, to: theirs }
-      : { path: `${path}.restored-${id}`, from: null, to: theirs };
+    if (isTasks || ours === null) return { path, from: ours, to: theirs };
+    const earlier = now.get(copyOf(path)) ?? null;
+    return earlier && earlier !== theirs
+      ? { path: `${copyOf(path)}-${ports.newId()}`, from: null, to: theirs }
+      : { path: copyOf(path), from: earlier, to: theirs };
   });
   changes.push(...forced.filter(isStoredChange));
   const paths = pathsOf(changes).map((file) => resolve(directory, file));

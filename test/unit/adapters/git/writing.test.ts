@@ -76,6 +76,13 @@ describe("Writing the user's files", () => {
       sh('chmod 755 src');
     });
 
+  it('puts a folder in the place of a link, and leaves alone what the link leads to', async () => {
+    sh('ln -s src link');
+    const changes = await changesBy('rm link; mkdir link; echo 2 > link/b');
+    await trees.write(scratch.folder, changes);
+    assert.equal(sh('test ! -L link; cat src/b link/b'), '1\n2\n');
+  });
+
   it('changes nothing when an ignored file is in the way', async () => {
     sh('mkdir z; echo 1 > z/c');
     const changes = await changesBy('echo 2 > a; rm -r z; echo 2 > z');
