@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { ModelRequest, Script } from '../src/demo/scripted-model';
 import { userCommandRunner } from '../src/engine/adapters/shell/user-commands';
 import { systemClock } from '../src/engine/adapters/system';
@@ -23,6 +24,8 @@ export async function startFakeHarness() {
     requests: [] as ModelRequest[],
     close: () => Promise.resolve(),
   };
+  // The engine ends a conversation's processes by its id, anywhere on the machine.
+  server.idTag = `${randomUUID()}_`;
   server.askedFor = [];
   server.script = (request) => (model.requests.push(request), model.script(request));
   const harness = await harnessOver(sandbox, model, (options) => new OnFakeServer(server, options));

@@ -68,6 +68,8 @@ export class FakeServer {
   latency = () => 1;
   /** Whether the plugin misses the reply to a tool call, and so delivers the call again. */
   repeatsCall = () => false;
+  /** Goes into every id, to keep them apart from those of another server. */
+  idTag = '';
   private ids = 0;
 
   constructor(
@@ -309,7 +311,7 @@ export class FakeServer {
   }
 
   private newId(prefix: string) {
-    return `${prefix}_${++this.ids}`;
+    return `${prefix}_${this.idTag}${++this.ids}`;
   }
 }
 
