@@ -86,7 +86,8 @@ export class ObjectStore {
     return this.store(Buffer.from(lines([...fields, '', message])), 'commit');
   }
 
-  read(hashes: string[]): Promise<Map<string, Buffer>> {
+  async read(hashes: string[]): Promise<Map<string, Buffer>> {
+    if (hashes.length > 0) await this.ready();
     return readObjects(hashes, this.withLent());
   }
 
