@@ -31,8 +31,8 @@ export interface Sandbox {
 }
 
 /**
- * OpenCode runs on Bun, which optimises code and collects garbage early, for a long life. A test's
- * server lives for seconds, and takes about half the processor time with these. The benchmark has none.
+ * OpenCode runs on Bun, which optimises code and collects garbage early, for a long life. Most
+ * servers of the tests live for seconds, and start more cheaply with these. The benchmark has none.
  */
 const shortLivedBun = {
   BUN_GC_TIMER_DISABLE: '1',
