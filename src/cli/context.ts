@@ -7,9 +7,9 @@ import {
   stampOf,
   storeFolder,
 } from '../engine/api/client';
-import { Refusal } from '../engine/api/errors';
+import { failureOf, Refusal } from '../engine/api/errors';
 import type { ProjectApi } from '../engine/api/project';
-import { limitText, listed } from '../engine/api/text';
+import { limitText, listed, recoveryText } from '../engine/api/text';
 import type { Listing, TaskView } from '../engine/api/views';
 import { Exit } from './exit';
 import type { Host } from './host';
@@ -137,6 +137,15 @@ export class Context {
 
   async task(typed: string): Promise<TaskView> {
     return this.project.task(this.choose('task', typed, (await this.listing()).tasks));
+  }
+
+  /** If a runner died in an operation, this starts the one that puts it right, and throws how it ended. */
+  async explainLoss(task: string, error: unknown): Promise<never> {
+    if (failureOf(error).reason !== 'runner-died') throw error;
+    const { recovery } = await this.project.task(task);
+    throw recovery
+      ? new Refusal('runner-lost', `The runner ended before it answered. ${recoveryText(recovery)}`)
+      : error;
   }
 
   async scheduleId(typed: string): Promise<string> {

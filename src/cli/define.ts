@@ -47,9 +47,12 @@ export class HostedCommand extends Command {
   handleTask<Args extends unknown[]>(
     handler: (context: Context, task: TaskView, ...args: Args) => Promise<number | void>,
   ): this {
-    return this.handle(async (context, id: string, ...args: Args) =>
-      handler(context, await context.task(id), ...args),
-    );
+    return this.handle(async (context, id: string, ...args: Args) => {
+      const task = await context.task(id);
+      return handler(context, task, ...args).catch((error: unknown) =>
+        context.explainLoss(task.id, error),
+      );
+    });
   }
 
   examples(...lines: string[]): this {

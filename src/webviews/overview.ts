@@ -23,6 +23,7 @@ import { actionsOf, mainActionOf } from './overview-actions';
 import type { Page, PageContext } from './panels';
 import { callsWith } from './protocol';
 import {
+  type Attention,
   branchCard,
   type BranchCard,
   fitOf,
@@ -125,9 +126,9 @@ function overviewCalls(workspace: Workspace) {
     // It reads the whole folder, so the page is drawn first.
     fit: call(z.string(), async (worktree, { params: { task } }) => {
       const { project } = workspace.folderOf(task);
-      return project.previewApply(task, worktree).then(fitOf, (error: unknown) => {
+      return project.previewApply(task, worktree).then(fitOf, (error: unknown): Attention => {
         if (!isRefusal(error)) throw error;
-        return { text: messageOf(error), files: [], actions: [] };
+        return { text: messageOf(error), files: [], actions: [], isTemporary: true };
       });
     }),
     onStep: call(

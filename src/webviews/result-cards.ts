@@ -42,6 +42,8 @@ export interface ResultCard {
 
 /** Something about a result that the user should deal with, and the ways to. */
 export interface Attention {
+  /** The cause may end unannounced, as a rebase in a terminal does, so the page looks again. */
+  isTemporary?: true;
   text: string;
   files: { path: string; why: string }[];
   actions: PageAction[];

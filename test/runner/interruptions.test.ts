@@ -34,11 +34,11 @@ describe('A result, between real processes', () => {
     await m.closeClients();
   });
 
-  /** Returns the task as `show` gives it. That command must also warn of any interruption. */
-  async function nextCommand(id: string) {
-    const { stdout, stderr } = await m.run(['show', id, '--json']);
-    const task = JSON.parse(stdout);
-    if (task.recovery) assertShows(stderr, task.title, recoveryText(task.recovery));
+  /** Returns the task whose runner died under a command. That command must say how the operation ended. */
+  async function afterLoss(id: string, { error }: { error: { code: string; message: string } }) {
+    const task = await m.json(['show', id]);
+    assert.equal(error.code, 'runner-lost');
+    assertShows(error.message, recoveryText(task.recovery));
     return task;
   }
 
@@ -61,20 +61,19 @@ describe('A result, between real processes', () => {
       fs.writeFileSync(program, `'use strict';${fuse}${original}`);
       await m.client().connect();
       fs.writeFileSync(program, original);
-      assert.equal((await m.json(['apply', ids.three], 1)).error.code, 'runner-lost');
+      return m.json(['apply', ids.three], 1);
     }
 
     it('has none of its files in the folder after a kill between two, and says so', async () => {
-      await applyUntilKilled(1);
-      assert.match(changed(), /^ M src\/cart.js$/m);
-      const task = await nextCommand(ids.three);
+      const failure = await applyUntilKilled(1);
+      assert.equal(changed(), '');
+      const task = await afterLoss(ids.three, failure);
       assert.deepEqual([task.recovery.operation, task.recovery.outcome], ['apply', 'rolled-back']);
       assert.deepEqual([task.unapplied, changed()], [true, '']);
     });
 
     it('has all of them after a kill that follows the last, and says so', async () => {
-      await applyUntilKilled(2);
-      const task = await nextCommand(ids.three);
+      const task = await afterLoss(ids.three, await applyUntilKilled(2));
       assert.deepEqual(task.recovery, { operation: 'apply', outcome: 'finished' });
       assert.deepEqual(
         [task.unapplied, changed()],
@@ -101,9 +100,9 @@ describe('A result, between real processes', () => {
         const { gate, command } = await commitUntil(hook, ids.oil);
         process.kill(m.runners()[0], 'SIGKILL');
         const { status, stdout } = await command.ended;
-        assert.deepEqual([status, JSON.parse(stdout).error.code], [1, 'runner-lost']);
+        assert.equal(status, 1);
 
-        const task = await nextCommand(ids.oil);
+        const task = await afterLoss(ids.oil, JSON.parse(stdout));
         assert.deepEqual(
           [task.recovery.operation, task.recovery.outcome, task.branch, branches()],
           ['commit', 'rolled-back', undefined, ''],
@@ -121,17 +120,35 @@ describe('A result, between real processes', () => {
       const { status, stderr } = await command.ended;
       assert.equal(status, 130);
       assertShows(stderr, `taskwright show ${ids.oil}`);
-      assert.equal((await nextCommand(ids.oil)).operation, 'commit');
+      assert.equal((await m.json(['show', ids.oil])).operation, 'commit');
 
       gate.open();
       await taskOnce(m.client(), ids.oil, ({ branch }) => branch);
-      const task = await nextCommand(ids.oil);
+      const task = await m.json(['show', ids.oil]);
       assert.deepEqual(
         [task.branch.name, task.operation, task.recovery],
         ['fix', undefined, undefined],
       );
       assert.equal(sh('git diff --name-only main fix'), 'oil.note\n');
     });
+  });
+
+  it('is not applied after its recheck once the command that asked for that is killed', async () => {
+    const script = fs.readFileSync(inSandbox('check.sh'), 'utf8');
+    const gate = gatedCommand(m);
+    fs.writeFileSync(inSandbox('check.sh'), `sh '${inSandbox('gate.sh')}'`);
+    sh('touch mine.js');
+    const command = m.begin(['apply', ids.salt, '--update']);
+    await gate.begun();
+    command.child.kill('SIGKILL');
+    await command.ended;
+    gate.open();
+    await m.json(['wait', ids.salt]);
+    fs.writeFileSync(inSandbox('check.sh'), script);
+    // An update is refused once a result has been applied.
+    sh('rm mine.js');
+    await m.json(['update', ids.salt]);
+    assert.equal(fs.existsSync(m.file('salt.note')), false);
   });
 
   describe('when several `apply --update` run at once', () => {

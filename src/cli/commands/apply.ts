@@ -13,6 +13,7 @@ import { collect, type HostedCommand } from '../define';
 import { Exit, exitStatus } from '../exit';
 import { conclude, follow, watchToEnd } from '../follow';
 import { chooseWorktree, confirm, done, fromOption, pathIn, yesOption } from '../results';
+import { safe } from '../safe-text';
 import { taskJson } from '../task-json';
 import { line } from '../task-text';
 import { settleTrust } from '../trust';
@@ -132,7 +133,7 @@ async function recheckAndApply(
   if (outcome.kind === 'applied') return applied(context, view, worktree, outcome.files);
   const status = await conclude(context, task, { interrupted: false });
   context.terminal.warn(
-    'It was not applied, since the update took more than a clean merge and passing checks.',
+    'The result was not applied, because the update did not end in a clean merge and passing checks. Review it first.',
   );
   return status || exitStatus.needsUser;
 }
@@ -182,7 +183,14 @@ async function finishMerge(context: Context, view: TaskView, options: Options): 
   await context.project.act({ kind: 'finish-merge', task });
   context.terminal.say('The merge is finished. Nothing is staged or committed.');
   const checks = await mergeChecks(context, task);
-  for (const check of checks) context.terminal.say(line(recheckLine(check)));
+  for (const check of checks) {
+    if (check.output) context.terminal.say(safe(check.output));
+    context.terminal.say(line(recheckLine(check)));
+  }
+  if (checks.some(({ outcome }) => outcome === 'failed')) {
+    context.result(taskJson(await context.project.task(task)));
+    return context.terminal.warn('A check fails on the merged files, which stay in your folder.');
+  }
   await done(
     context,
     task,
@@ -220,7 +228,7 @@ async function meetConflicts(
     context.hint(`${words}${worktree.step && !byHand ? ` --from ${worktree.step}` : ''}`);
   const ways = byHand
     ? [
-        'All that fits is applied. Settle the rest in your folder.',
+        'The files without conflicts are applied. Settle the rest in your folder.',
         `Then finish with: ${command(`apply ${task} --continue`)}`,
         ...(conflicts.some(({ kind }) => kind === 'whole')
           ? ['For a file without markers, add --mine <file> or --theirs <file>.']

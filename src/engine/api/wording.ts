@@ -118,9 +118,12 @@ export function commitCaveats({
   omitted,
   merges,
   start,
+  wasMergedByHand,
 }: CommitPreview): string[] {
   return [
     !verified && 'This work was not verified.',
+    wasMergedByHand &&
+      "The branch gets the task's own version, without your merge by hand. To commit the merge, use git in your folder.",
     shared.length > 0 &&
       `The task's change rests on uncommitted work of yours in ${listed(shared, 5)}.${inseparable.length > 0 ? ' The two cannot be parted.' : ''}`,
     merges &&

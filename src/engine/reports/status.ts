@@ -134,7 +134,8 @@ export function worktreeName(task: Task, { purpose }: Worktree): string {
   return findStep(task, purpose.step)?.title ?? 'Separate worktree';
 }
 
-export function worktreeStatus({ state, appliedRounds }: Worktree): string {
+export function worktreeStatus({ undone }: Task, { state, appliedRounds }: Worktree): string {
+  const applied = undone ? 'applied to your folder, and then undone' : 'applied to your folder';
   const wasAppliedBefore = appliedRounds.length > 0;
   switch (state.kind) {
     case 'waiting':
@@ -144,11 +145,11 @@ export function worktreeStatus({ state, appliedRounds }: Worktree): string {
     case 'merging':
       return 'being merged by hand';
     case 'applied':
-      return 'applied to your folder';
+      return applied;
     case 'discarded':
-      return wasAppliedBefore ? 'applied to your folder, without its last round' : 'discarded';
+      return wasAppliedBefore ? `${applied}, without its last round` : 'discarded';
     case 'unneeded':
-      return wasAppliedBefore ? 'applied to your folder' : 'nothing changed';
+      return wasAppliedBefore ? applied : 'nothing changed';
     default:
       return 'in use';
   }
@@ -157,6 +158,6 @@ export function worktreeStatus({ state, appliedRounds }: Worktree): string {
 /** What became of each worktree that the user could apply. */
 export function worktreeLines(task: Task): string[] {
   return offeredWorktrees(task).map(
-    (worktree) => `${worktreeName(task, worktree)}: ${worktreeStatus(worktree)}`,
+    (worktree) => `${worktreeName(task, worktree)}: ${worktreeStatus(task, worktree)}`,
   );
 }

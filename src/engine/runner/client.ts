@@ -185,6 +185,7 @@ class Client implements RunnerClient {
         throw new Refusal(
           'runner-lost',
           `The runner ${goodbye ? 'was stopped' : 'ended'} before it answered.${name === 'act' ? ' Look whether it was done before you try again.' : ''}`,
+          { reason: goodbye ? 'runner-stopped' : 'runner-died' },
         );
     }
   }

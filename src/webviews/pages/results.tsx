@@ -24,8 +24,13 @@ export function Result({
   const [fit, setFit] = useState<Attention>();
   useEffect(() => {
     let isCurrent = true;
-    if (isWaiting && worktree)
-      void reading.call('fit', worktree).then((next) => isCurrent && setFit(next));
+    const look = async (id: string): Promise<void> => {
+      const next = await reading.call('fit', id);
+      if (!isCurrent) return;
+      setFit(next);
+      if (next?.isTemporary) setTimeout(() => isCurrent && void look(id), 3000);
+    };
+    if (isWaiting && worktree) void look(worktree);
     else setFit(undefined);
     return () => (isCurrent = false);
   }, [card]);

@@ -80,6 +80,13 @@ describe('Applying a result', () => {
       assert.equal(t.sh('git status --short'), '?? mine.js\n');
     });
 
+    it('updates a task that wrote a file over 20 MB', async () => {
+      const task = await t.ready(oneStep(fixCart, shell('truncate -s 21M large.bin')));
+      t.sh('touch mine.js');
+      assert.deepEqual(await recheckAndApply(task), { kind: 'applied', files: 2 });
+      assert.equal(fs.statSync(t.h.file('large.bin')).size, 21 * 2 ** 20);
+    });
+
     it('updates a task that deleted the last file of a folder', async () => {
       t.sh('mkdir -p old/er; echo 1 > old/er/last.js; git add .; git commit -qm old');
       const task = await t.ready(oneStep(fixCart, shell('rm -r old')));
@@ -208,8 +215,9 @@ describe('Applying a result', () => {
       );
       assert.match(
         (await t.h.api.overview(task)).result!,
-        /^## Checks on your merge\s+- \*\*Failed/,
+        /^## Checks on your merge\s+- \*\*Failed[^]*# fail \d/,
       );
+      assert.equal((await t.h.api.previewCommit(task, {})).wasMergedByHand, true);
     });
 
     it('runs the checks on the merged files, also after a restart in the middle of them', async () => {

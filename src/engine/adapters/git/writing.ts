@@ -136,7 +136,7 @@ function prepare(
   } catch (error) {
     throw new Refusal(
       'not-allowed',
-      `Nothing was changed, because ${name} could not be written. ${messageOf(error).replace(/, \w+( '.*)?$/, '')}.`,
+      `Nothing was changed, because ${name} could not be ${to ? 'written' : 'deleted'}. ${messageOf(error).replace(/, \w+( '.*)?$/, '')}.`,
       { reason: 'unwritable', paths: [name] },
     );
   }

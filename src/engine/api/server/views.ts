@@ -84,7 +84,7 @@ export function taskViewOf(task: Task, row: TaskRow): TaskView {
     worktrees: offeredWorktrees(task).map((worktree) => ({
       id: worktree.id,
       name: worktreeName(task, worktree),
-      status: worktreeStatus(worktree),
+      status: worktreeStatus(task, worktree),
       directory: worktree.directory,
       step: worktree.purpose.step,
       verified: isVerified(task, worktree),

@@ -13,7 +13,7 @@ import { markReviewed } from '../rules/review';
 import type { CommitOperation } from '../state/operation';
 import type { Branch, Inclusion } from '../state/result';
 import type { Worktree } from '../state/worktree';
-import { isVerified } from '../state/worktrees';
+import { isVerified, mergeChecksOf } from '../state/worktrees';
 import { proposeCommit } from '../views/commit';
 import { withoutMentions } from '../views/pull-request';
 import type { CommitPreview, CommitRequest } from '../views/types';
@@ -67,6 +67,7 @@ export class Committer implements Procedure<CommitOperation, void> {
         exists: own !== undefined,
         start: layout.start,
         merges,
+        wasMergedByHand: mergeChecksOf(task) !== undefined,
         verified: isVerified(task, worktree),
         agentCommits: input.agentCommits.map(({ message }) => message.split('\n', 1)[0] ?? ''),
         inclusion: layout.inclusion,

@@ -27,7 +27,7 @@ export async function requireSettledFolder(
   if (operation)
     refuse(
       'git-busy',
-      `a git ${operation} is under way in your folder. Finish it first, or end it with: git ${operation} --abort`,
+      `a git ${operation} is under way in your folder. Finish it with git ${operation} --continue, or give it up with: git ${operation} --abort`,
     );
 }
 
@@ -41,5 +41,7 @@ export function requireNoWriter({ directory }: Ports, tasks: TaskStore): void {
 }
 
 function refuse(reason: string, why: string): never {
-  throw new Refusal('not-allowed', `Nothing can be changed now, because ${why}`, { reason });
+  throw new Refusal('not-allowed', `Taskwright cannot change your folder now, because ${why}`, {
+    reason,
+  });
 }

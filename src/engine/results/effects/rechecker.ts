@@ -1,4 +1,5 @@
 import { intersection } from 'lodash-es';
+import stripAnsi from 'strip-ansi';
 import { messageOf, Refusal } from '../../base/errors';
 import { latestRunOf, nameIn, sameCheck } from '../../evidence/evidence';
 import { failsAsBefore, summaryOf, verdictOf } from '../../evidence/runs';
@@ -71,7 +72,10 @@ export class Rechecker {
       const own = task.closing?.checks.find((check) => sameCheck(check, name));
       const asBefore = failsAsBefore(run, own && latestRunOf(task, own));
       const outcome = verdictOf(run) === 'passed' ? 'passed' : asBefore ? 'as-before' : 'failed';
-      return { command, outcome, ...summaryOf(run) };
+      // A branch's checks go into its pull request, where no output belongs.
+      const isShown = outcome === 'failed' && directory === this.ports.directory;
+      const output = isShown ? stripAnsi(run.output).trimEnd().slice(-2000) : undefined;
+      return { command, outcome, output, ...summaryOf(run) };
     });
   }
 }

@@ -3,14 +3,14 @@ import { messageOf, WriteFailed } from '../../base/errors';
 import { limits } from '../../base/limits';
 import type { Ports } from '../../model/ports';
 import type { Setup, Task } from '../../model/task';
-import { isStoredChange, pathsOf } from '../../model/trees';
+import { type Change, isStored, isStoredChange, pathsOf } from '../../model/trees';
 import { unresolvedIn } from '../../tasks/loop/lost-work';
 import type { Recorder } from '../../tasks/loop/recorder';
 import { worktreeSetUpOf } from '../../tasks/loop/repository';
 import type { TaskStore } from '../../tasks/loop/store';
 import { worktreeFailed } from '../../tasks/rules/observations';
 import { markRemoved, moveWorktree } from '../rules/applying';
-import { startingFilesWritten, followUpFilesWritten, workRebased } from '../rules/update';
+import { followUpFilesWritten, startingFilesWritten, workRebased } from '../rules/update';
 import {
   type Closed,
   isClosed,
@@ -103,8 +103,14 @@ export class WorktreeKeeper {
       lacking.filter(isStoredChange).filter(({ from, to }) => from !== to),
     );
     await this.noteSnapshot(taskId, worktree);
+    // The evidence compares with ordinary snapshots, which know a large file only by its fingerprint.
+    const seen = await trees.versionsIn(await trees.take(directory), pathsOf(changes));
+    const edits = changes.map((change): Change => {
+      const version = seen.get(change.path) ?? null;
+      return isStored(version) ? change : { ...change, to: version };
+    });
     this.tasks.commit(taskId, (tx) =>
-      workRebased(tx, worktree, { changes, conflicts: merge.conflicts.filter(isWork) }),
+      workRebased(tx, worktree, { changes: edits, conflicts: merge.conflicts.filter(isWork) }),
     );
   }
 

@@ -18,7 +18,7 @@ import {
 } from '../../model/queries';
 import { stateOf } from '../../model/state';
 import type { Task } from '../../model/task';
-import { type Merge, pathsOf } from '../../model/trees';
+import { type Change, type Conflict, pathsOf } from '../../model/trees';
 import * as prompts from '../../prompts/rounds';
 import { requireAllowed } from '../../tasks/rules/allowed';
 import { wantBaseline } from '../../tasks/rules/check-controls';
@@ -108,7 +108,7 @@ export function followUpFilesWritten(
 export function workRebased(
   tx: Transaction,
   worktree: WorktreeIn<Updating>,
-  { changes, conflicts }: Merge,
+  { changes, conflicts }: { changes: Change[]; conflicts: Conflict[] },
 ): void {
   const {
     directory,

@@ -79,6 +79,8 @@ export interface Recheck extends Omit<RunSummary, 'run'> {
   command: string;
   /** With `as-before`, the check fails no worse than it did on the task's own files. */
   outcome: 'passed' | 'as-before' | 'failed';
+  /** The end of what a check that failed on a merge printed. */
+  output?: string;
 }
 
 /** The changes that lead from one state of a result to a later one. Each state is given as changes. */

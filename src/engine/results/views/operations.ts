@@ -3,10 +3,10 @@ import { operationNames, type Recovery } from '../state/operation';
 
 export function recoveryText({ operation, outcome, left = [], cause }: Recovery): string {
   const interrupted = `${operationNames[operation]} was interrupted`;
-  if (outcome === 'finished') return `${interrupted}, and has been finished.`;
+  if (outcome === 'finished') return `${interrupted}, but is now complete.`;
   if (outcome === 'abandoned') return `${interrupted}, and could not be finished. ${cause ?? ''}`;
   return left.length > 0
-    ? `${interrupted}, and has been rolled back, except for what you have changed since: ${listed(left)}.`
+    ? `${interrupted}, and has been rolled back, except for what you have changed since, which may still hold its work: ${listed(left)}.`
     : `${interrupted}, and has been rolled back, so it changed nothing. You can try it again.`;
 }
 

@@ -3,7 +3,7 @@
 import { bullets, listed, paragraphs } from '../../base/prose';
 import { summaryText } from '../../evidence/runs';
 import type { Task } from '../../model/task';
-import { code, plain, section } from '../../reports/markdown';
+import { code, fence, plain, section } from '../../reports/markdown';
 import type { Branch, Recheck } from '../state/result';
 import { currentBranch } from '../state/rounds';
 import { mergeChecksOf } from '../state/worktrees';
@@ -61,7 +61,9 @@ export function mergeSection(task: Task): string {
   if (!checks || !verdict) return '';
   return section(
     'Checks on your merge',
-    checks === 'due' || checks.length === 0 ? verdict : recheckList(checks),
+    checks === 'due' || checks.length === 0
+      ? verdict
+      : paragraphs(recheckList(checks), ...checks.map(({ output }) => output && fence(output))),
   );
 }
 

@@ -90,6 +90,8 @@ export interface CommitPreview {
   /** The commit that the task's changes lie on. With `merges`, the branch lacks it and takes it in. */
   start: string;
   merges: boolean;
+  /** The user has merged the result into their folder by hand. */
+  wasMergedByHand: boolean;
   verified: boolean;
   /** The subjects of the commits that agents made. These commits are kept. */
   agentCommits: string[];
