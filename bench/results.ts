@@ -92,9 +92,10 @@ async function withTaskwright(
   };
 }
 
-async function withGit({ sandbox, command }: Stage, run: number): Promise<Times> {
+async function withGit(stage: Stage, run: number): Promise<Times> {
+  const { sandbox } = stage;
   const patch = path.join(sandbox.root, 'change.patch');
-  await command(['sh', '-c', rewrite(`git${run}`)]);
+  await stage.command(['sh', '-c', rewrite(`git${run}`)]);
   git(sandbox, 'diff', `--output=${patch}`);
   await settle();
   const commit = await timed(() => git(sandbox, 'commit', '--quiet', '--all', '-m', 'Rename'));

@@ -81,10 +81,6 @@ fs.cpSync(path.join(repository, 'examples', 'shopping-cart'), path.join(dist, 's
   recursive: true,
 });
 fs.cpSync(path.join(repository, 'examples', 'team'), path.join(dist, 'team'), { recursive: true });
-// Many Linux desktops lack xsel. The libraries' other helpers stay out: they fall back on the system's
-// own xdg-open, and Windows has PowerShell.
-const xsel = path.join('fallbacks', 'linux', 'xsel');
-fs.cpSync(path.join(repository, 'node_modules', 'clipboardy', xsel), path.join(dist, xsel));
 // Of two builds of one version, the later replaces the other's runner.
 const { version } = JSON.parse(fs.readFileSync(path.join(repository, 'package.json'), 'utf8'));
 fs.writeFileSync(path.join(dist, 'build.json'), JSON.stringify({ version, builtAt: Date.now() }));

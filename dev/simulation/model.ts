@@ -53,7 +53,7 @@ export function randomModel(sim: Sim): FakeServer['script'] {
   };
 }
 
-function work(sim: Sim, { step: key, repliesThisTurn }: ModelRequest, task?: Task): Move {
+function work(sim: Sim, { step: key, repliesThisTurn }: ModelRequest?: Task): Move {
   const summary = `By ${key}.`;
   const edit = fileNames
     .filter((_, index) => index === 0 || sim.chance(0.5))

@@ -13,8 +13,7 @@ describe('The bundled browser and clipboard libraries, with stand-ins for a Linu
   const at = (...names: string[]) => path.join(root, ...names);
   beforeEach(() => {
     root = fs.mkdtempSync(path.join(os.tmpdir(), 'taskwright-'));
-    for (const part of ['desktop', 'fallbacks'])
-      fs.cpSync(path.join(dist, part), at('dist', part), { recursive: true });
+    fs.cpSync(path.join(dist, 'desktop'), at('dist', 'desktop'), { recursive: true });
     fs.mkdirSync(at('bin'));
   });
   afterEach(() => fs.rmSync(root, { recursive: true }));
@@ -46,7 +45,6 @@ describe('The bundled browser and clipboard libraries, with stand-ins for a Linu
   for (const [program, args, env] of [
     ['bin/xsel', '--clipboard --input', {}],
     ['bin/wl-copy', '--type text/plain', { WAYLAND_DISPLAY: 'stand-in' }],
-    ['dist/fallbacks/linux/xsel', '--clipboard --input', {}],
   ] as const)
     it(`copy a text with ${program}`, async () => {
       const got = standIn(program);

@@ -54,8 +54,6 @@ describe('The command line, installed outside the checkout', function () {
       'dist',
       'package.json',
     ]);
-    const xsel = path.join(prefix, 'lib/node_modules/taskwright/dist/fallbacks/linux/xsel');
-    fs.accessSync(xsel, fs.constants.X_OK);
     return call;
   }
 

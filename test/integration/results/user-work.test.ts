@@ -142,7 +142,7 @@ describe("the user's own work", () => {
     const task = await run([fixCart, write('src/new/a.js', 'a'), userEdits]);
     const [{ from }] = await t.h.api.changes(task.id);
     assert.match(
-      atob(await t.h.api.file(from!)),
+      atob(await t.h.api.file(from)),
       /^\/\/ Meanwhile\n[^]*in cents[^]*sum \+ item\.price,/,
     );
 

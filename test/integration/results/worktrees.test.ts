@@ -103,7 +103,7 @@ describe('Worktrees', () => {
     const run = await until(async () =>
       (await api.list()).tasks.find(({ unapplied }) => unapplied),
     );
-    const [{ directory }] = (await t.isReady(run!.id)).worktrees;
+    const [{ directory }] = (await t.isReady(run.id)).worktrees;
     await until(async () =>
       (await api.schedule(schedule)).history.some((entry) => entry.result === 'ready'),
     );

@@ -154,13 +154,7 @@ describe("a runner's output", () => {
         for (; units * unit.length < 200 * 2 ** 20; units += 1000) reader.write(chunk.toString());
         reader.write(end);
         console.log(JSON.stringify([units, reader.end().failed]));`;
-      const flags = [
-        '--max-old-space-size=48',
-        '--require',
-        './dev/typescript.mjs',
-        '-e',
-        script,
-      ];
+      const flags = ['--max-old-space-size=48', '--require', './dev/typescript.mjs', '-e', script];
       const [units, failed] = JSON.parse(
         execFileSync(process.execPath, flags, { cwd: repository }).toString(),
       );

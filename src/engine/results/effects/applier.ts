@@ -1,4 +1,3 @@
-import path from 'node:path';
 import type { Ports } from '../../model/ports';
 import { type Merge, pathsOf } from '../../model/trees';
 import type { TaskStore } from '../../tasks/loop/store';

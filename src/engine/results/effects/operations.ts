@@ -23,7 +23,7 @@ export type Recovered = Omit<Recovery, 'operation'> & { record?: Rule };
 interface Caller {
   task: string;
   attempt(signal: AbortSignal): Promise<void>;
-  reject(error: unknown): void;
+  reject: (error: unknown) => void;
 }
 
 /** Puts each operation in the journal, and carries it out when `reconcile` asks for it. */
