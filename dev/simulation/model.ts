@@ -39,10 +39,10 @@ export function randomModel(sim: Sim): FakeServer['script'] {
     const task = sim.world.project.tasks.owning(ref);
     if (task?.setup.playbook === 'compare') return compare(sim, task, request);
     if (task && task.setup.playbook !== 'flexible') return followPlaybook(sim, task, request);
-    if (request.role === 'worker') return work(sim, request, task);
+    if (request.role === 'worker') return work(sim, request);
     const own = task && ownStepOf(task);
     if (own && request.tools.includes('taskwright_report') && sim.chance(0.85)) {
-      const move = work(sim, { ...request, step: own.key }, task);
+      const move = work(sim, { ...request, step: own.key });
       return sim.chance(0.3)
         ? [write('code.js', ''), check, finish()].slice(
             own.writes && task.setup.workIn === 'folder' ? 0 : 1,
@@ -53,7 +53,7 @@ export function randomModel(sim: Sim): FakeServer['script'] {
   };
 }
 
-function work(sim: Sim, { step: key, repliesThisTurn }: ModelRequest?: Task): Move {
+function work(sim: Sim, { step: key, repliesThisTurn }: ModelRequest): Move {
   const summary = `By ${key}.`;
   const edit = fileNames
     .filter((_, index) => index === 0 || sim.chance(0.5))
