@@ -14,6 +14,7 @@ import { runScript } from './run-script.mjs';
 const folders = [
   { suite: 'opencode', folder: 'test/opencode', timeoutMs: 120_000 },
   { suite: 'editor', folder: 'test/editor/shared', timeoutMs: 240_000 },
+  { suite: 'opencode', folder: 'test/opencode/shared', timeoutMs: 120_000 },
   { suite: 'runner', folder: 'test/runner', timeoutMs: 180_000 },
   { suite: 'editor', folder: 'test/editor', apart: true, timeoutMs: 240_000 },
   { suite: 'integration', folder: 'test/integration', recursive: true, timeoutMs: 60_000 },

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Harness } from '../../dev/harness';
-import { cast, finish, fixCart, plan, report, shell, step } from '../../dev/model/moves';
-import { until } from '../../dev/wait';
-import { repository } from '../../dev/paths.mjs';
-import type { Activity } from '../../src/engine/api/views';
-import { gatedCommand, generations, useSharedOpenCode } from '../support/opencode';
+import type { Harness } from '../../../dev/harness';
+import { cast, finish, fixCart, plan, report, shell, step } from '../../../dev/model/moves';
+import { until } from '../../../dev/wait';
+import { repository } from '../../../dev/paths.mjs';
+import type { Activity } from '../../../src/engine/api/views';
+import { gatedCommand, generations, useSharedOpenCode } from '../../support/opencode';
 
 const picture = path.join(repository, 'media', 'icon.png');
 const reads = (...input: string[]) => ({ modalities: { input, output: ['text'] } });

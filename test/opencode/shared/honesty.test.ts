@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import type { Harness } from '../../dev/harness';
+import type { Harness } from '../../../dev/harness';
 import {
   cast,
   checks,
@@ -12,9 +12,9 @@ import {
   shell,
   step,
   subagent,
-} from '../../dev/model/moves';
-import { stateOf } from '../../src/engine/model/state';
-import { generations, useSharedOpenCode } from '../support/opencode';
+} from '../../../dev/model/moves';
+import { stateOf } from '../../../src/engine/model/state';
+import { generations, useSharedOpenCode } from '../../support/opencode';
 
 const test = 'node test/cart.test.js';
 const lint = 'node --check src/cart.js';

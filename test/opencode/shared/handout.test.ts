@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import type { Harness } from '../../dev/harness';
-import { read, report, shell, write } from '../../dev/model/moves';
-import { debug } from '../../dev/model/samples/debug';
-import { scriptOf } from '../../src/demo/script';
-import { limits } from '../../src/engine/base/limits';
-import { generations, useSharedOpenCode } from '../support/opencode';
+import type { Harness } from '../../../dev/harness';
+import { read, report, shell, write } from '../../../dev/model/moves';
+import { debug } from '../../../dev/model/samples/debug';
+import { scriptOf } from '../../../src/demo/script';
+import { limits } from '../../../src/engine/base/limits';
+import { generations, useSharedOpenCode } from '../../support/opencode';
 
 for (const generation of generations) {
   describe(`What a playbook's role is handed, on OpenCode ${generation}`, () => {

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { fixCart, shell } from '../../dev/model/moves';
-import { stashWarning } from '../../src/engine/prompts/user-work';
-import { generations } from '../support/opencode';
-import { oneStep, useResultsOn } from '../support/results';
+import { fixCart, shell } from '../../../dev/model/moves';
+import { stashWarning } from '../../../src/engine/prompts/user-work';
+import { generations } from '../../support/opencode';
+import { oneStep, useResultsOn } from '../../support/results';
 
 for (const generation of generations) {
   describe(`The user's own work, on OpenCode ${generation}`, () => {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import type { Harness } from '../../dev/harness';
+import type { Harness } from '../../../dev/harness';
 import {
   cast,
   check,
@@ -10,10 +10,10 @@ import {
   fixCart,
   report,
   shell,
-} from '../../dev/model/moves';
-import { stateOf } from '../../src/engine/model/state';
-import { generations, useSharedOpenCode } from '../support/opencode';
-import { reportFor } from '../support/tasks';
+} from '../../../dev/model/moves';
+import { stateOf } from '../../../src/engine/model/state';
+import { generations, useSharedOpenCode } from '../../support/opencode';
+import { reportFor } from '../../support/tasks';
 import {
   asksOnce,
   type Case,
@@ -26,8 +26,8 @@ import {
   oldLint,
   oneStep,
   testFile,
-} from '../support/proof';
-import { edit } from '../support/results';
+} from '../../support/proof';
+import { edit } from '../../support/results';
 
 // These cases depend on how OpenCode runs a tool call. The others are in test/integration/evidence.
 const mustNotReachReady: Record<string, Case> = {

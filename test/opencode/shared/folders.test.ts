@@ -1,11 +1,20 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import type { Harness } from '../../dev/harness';
-import { cast, finish, fixCart, type Line, plan, report, shell, step } from '../../dev/model/moves';
-import { until } from '../../dev/wait';
-import { stateOf } from '../../src/engine/model/state';
-import { gatedCommand, generations, useSharedOpenCode } from '../support/opencode';
-import { whileMoved } from '../support/scratch-folder';
+import type { Harness } from '../../../dev/harness';
+import {
+  cast,
+  finish,
+  fixCart,
+  type Line,
+  plan,
+  report,
+  shell,
+  step,
+} from '../../../dev/model/moves';
+import { until } from '../../../dev/wait';
+import { stateOf } from '../../../src/engine/model/state';
+import { gatedCommand, generations, useSharedOpenCode } from '../../support/opencode';
+import { whileMoved } from '../../support/scratch-folder';
 
 const script = (worker: Line[]) =>
   cast({ coordinator: [plan(step('a')), shell('npm test'), finish()], a: [...worker, report()] });

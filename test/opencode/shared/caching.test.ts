@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import type { Harness } from '../../dev/harness';
-import { cast, finish, fixCart, plan, report, shell, step } from '../../dev/model/moves';
-import { totalOf } from '../../src/engine/usage/state/usage';
-import { generations, useSharedOpenCode } from '../support/opencode';
+import type { Harness } from '../../../dev/harness';
+import { cast, finish, fixCart, plan, report, shell, step } from '../../../dev/model/moves';
+import { totalOf } from '../../../src/engine/usage/state/usage';
+import { generations, useSharedOpenCode } from '../../support/opencode';
 
 for (const generation of generations) {
   describe(`a provider's cache, on OpenCode ${generation}`, () => {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import type { Harness } from '../../dev/harness';
+import type { Harness } from '../../../dev/harness';
 import {
   cast,
   check,
@@ -14,10 +14,10 @@ import {
   shell,
   step,
   write,
-} from '../../dev/model/moves';
-import type { Move } from '../../src/demo/scripted-model';
-import { changesBy } from '../../src/engine/evidence/changes';
-import { generations, useSharedOpenCode } from '../support/opencode';
+} from '../../../dev/model/moves';
+import type { Move } from '../../../src/demo/scripted-model';
+import { changesBy } from '../../../src/engine/evidence/changes';
+import { generations, useSharedOpenCode } from '../../support/opencode';
 
 const heldBack = /Nothing was recorded, because an earlier call in this reply failed/;
 

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { fixCart, shell } from '../../dev/model/moves';
-import { sampleScript } from '../../dev/model/sample-script';
-import { generations } from '../support/opencode';
-import { edit, nextRound, oneStep, roundPrices, useResultsOn } from '../support/results';
+import { fixCart, shell } from '../../../dev/model/moves';
+import { sampleScript } from '../../../dev/model/sample-script';
+import { generations } from '../../support/opencode';
+import { edit, nextRound, oneStep, roundPrices, useResultsOn } from '../../support/results';
 
 // The cases are in test/integration/results. This shows that a real conversation lives through them.
 for (const generation of generations) {
