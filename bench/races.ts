@@ -92,7 +92,9 @@ export async function longPlan({ generation }: Options): Promise<Figure[]> {
 async function startTaskwright(...options: Parameters<typeof startStage>): Promise<Opponent> {
   const stage = await startStage(...options);
   const client = stage.attach();
-  const journals = journalsOn(diskAt(storeFolder(stage.sandbox.home, stage.sandbox.folder)));
+  const journals = journalsOn(
+    diskAt(storeFolder(stage.sandbox.home, stage.sandbox.folder), () => {}),
+  );
   return {
     async run(graph) {
       let id = '';

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { fixCart, shell, write } from '../../../dev/model/moves';
 import { sampleScript } from '../../../dev/model/sample-script';
+import { invalidField } from '../../support/refusals';
 import { edit, nextRound, oneStep, roundPrices, useResults } from '../../support/results';
 
 describe('Committing to a branch', () => {
@@ -40,7 +41,7 @@ describe('Committing to a branch', () => {
           ['all', []],
         ],
       );
-      await assert.rejects(commit(task), /rests on uncommitted work of yours in src\/cart.js/);
+      await assert.rejects(commit(task), invalidField('inclusion', undefined, 'src/cart.js'));
       await commit(task, { inclusion: 'none' });
       assert.equal(checkout(), before);
       assert.equal(
@@ -86,7 +87,7 @@ describe('Committing to a branch', () => {
     );
     hook('pre-commit', 'sh node_modules/.bin/lint');
     const before = checkout();
-    await assert.rejects(commit(task), /Nothing was committed[^]*No tabs on fix/);
+    await assert.rejects(commit(task), { reason: 'rolled-back', message: /No tabs on fix/ });
     assert.deepEqual([t.sh('git branch --list fix'), checkout()], ['', before]);
 
     hook('pre-commit', 'echo "// Formatted" >> src/cart.js; git add -A');
@@ -119,11 +120,14 @@ describe('Committing to a branch', () => {
       'git branch taken; git branch folder/inside; git update-ref refs/remotes/origin/theirs HEAD',
     );
     for (const name of ['taken', 'main', 'theirs'])
-      await assert.rejects(commit(task, { name }), /none is ever overwritten/);
+      await assert.rejects(commit(task, { name }), invalidField('name', undefined, `"${name}"`));
     for (const name of ['folder', 'taken/more'])
-      await assert.rejects(commit(task, { name }), /be the folder of another's/);
+      await assert.rejects(
+        commit(task, { name }),
+        invalidField('name', undefined, name.split('/')[0]),
+      );
     for (const name of ['two words', '-D', 'a..b'])
-      await assert.rejects(commit(task, { name }), /Git takes no branch/);
+      await assert.rejects(commit(task, { name }), invalidField('name', undefined, name));
     await commit(task);
     await assert.rejects(commit(task), { reason: 'nothing-to-commit' });
     t.sh(
@@ -135,7 +139,7 @@ describe('Committing to a branch', () => {
     );
     await t.act({ kind: 'revise', task, note: 'Say buyer.' });
     assert.equal((await t.isReady(task)).branch?.isBehind, true);
-    await assert.rejects(commit(task), /is checked out in/);
+    await assert.rejects(commit(task), invalidField('name', 'checked-out'));
     t.sh('git checkout -q main');
     const { name, message } = await t.h.api.previewCommit(task);
     await commit(task, { name, message });
@@ -193,7 +197,7 @@ describe('Committing to a branch', () => {
     t.sh('echo private > diary.md');
     await t.act({ kind: 'update', task });
     await t.isReady(task);
-    await assert.rejects(commit(task), /Choose again/);
+    await assert.rejects(commit(task), invalidField('inclusion'));
   });
 
   it('leaves out what git ignores, and says so', async () => {

@@ -12,6 +12,7 @@ import {
 } from '../../../dev/model/moves';
 import { sampleScript } from '../../../dev/model/sample-script';
 import { until } from '../../../dev/wait';
+import { invalidField, notAllowed } from '../../support/refusals';
 import { edit, nextRound, oneStep, quickCheck, useResults } from '../../support/results';
 
 const remark = edit('src/cart.js', '/** What the customer pays', '/** What is owed');
@@ -154,7 +155,9 @@ describe('A later round', () => {
     });
     const [a, b] = (await t.rested(task)).worktrees;
     assert.doesNotMatch(await t.report(task), /None\.| as X|\b[XY]\b/);
-    await assert.rejects(t.act({ kind: 'revise', task, note: 'Explain it.' }), /several results/);
+    await assert.rejects(t.act({ kind: 'revise', task, note: 'Explain it.' }), {
+      reason: 'several-results',
+    });
     await t.act({ kind: 'revise', task, note: 'Explain it.', worktree: b.id });
     await t.isReady(task);
     t.sh('echo mine > mine.md');
@@ -172,7 +175,10 @@ describe('A later round', () => {
       [status, can.includes('apply'), can.includes('discard')],
       ['Model B applied', false, true],
     );
-    await assert.rejects(t.act({ kind: 'apply', task, worktree: a.id }), /Model B is applied/);
+    await assert.rejects(
+      t.act({ kind: 'apply', task, worktree: a.id }),
+      notAllowed('other-applied'),
+    );
     await t.act({ kind: 'undo', task });
     await t.act({ kind: 'apply', task, worktree: a.id });
     assert.equal(t.sh('git status --short'), '?? NOTES.md\n?? mine.md\n');
@@ -241,7 +247,7 @@ describe('A later round', () => {
     t.sh('git checkout -q .');
     await assert.rejects(
       t.act({ kind: 'revise', task: inFolder, note: 'More.' }),
-      /no longer in your folder/,
+      notAllowed('work-left-folder'),
     );
   });
 
@@ -272,10 +278,13 @@ describe('A later round', () => {
     );
     const create = (draft: object) =>
       t.h.api.act({ kind: 'create-task', draft: { goal: 'Go.', ...draft } });
-    await assert.rejects(create({ startFrom: 'nowhere' }), /no branch or commit "nowhere"/);
+    await assert.rejects(
+      create({ startFrom: 'nowhere' }),
+      invalidField('startFrom', undefined, 'nowhere'),
+    );
     await assert.rejects(
       create({ startFrom: 'other', workIn: 'folder' }),
-      /Only a task in a separate worktree/,
+      invalidField('startFrom'),
     );
   });
 

@@ -166,7 +166,10 @@ describe("the user's own work", () => {
       t.h.file('src/cart.js'),
       cart().replace('* item.quantity', '* (item.quantity ?? 1)'),
     );
-    await assert.rejects(t.act({ kind: 'undo', task: id }), /Nothing was changed.*src\/cart\.js/);
+    await assert.rejects(t.act({ kind: 'undo', task: id }), {
+      reason: 'edited-since',
+      paths: ['src/cart.js'],
+    });
     assert.equal(fs.existsSync(t.h.file('b.js')), true);
   });
 });

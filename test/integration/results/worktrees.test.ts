@@ -4,6 +4,7 @@ import path from 'node:path';
 import { shell, write } from '../../../dev/model/moves';
 import { until } from '../../../dev/wait';
 import { gatedCommand } from '../../support/opencode';
+import { notAllowed } from '../../support/refusals';
 import { oneStep, useResults } from '../../support/results';
 
 const apart = { workIn: 'worktree', checks: [] };
@@ -32,7 +33,7 @@ describe('Worktrees', () => {
       const [{ id: worktree, directory }] = (await t.rested(task)).worktrees;
       await assert.rejects(
         t.act({ kind: 'delete', task, withConversations: false }),
-        /Apply or discard/i,
+        notAllowed('unapplied'),
       );
       assert.deepEqual(await t.h.api.previewApply(task, worktree), {
         paths: [`${task === tasks[0] ? 'one' : 'two'}.md`],
@@ -62,7 +63,10 @@ describe('Worktrees', () => {
       apart,
     );
     t.sh('echo Mine. > one.md');
-    await assert.rejects(t.act({ kind: 'apply', task, worktree: task }), /conflict in one\.md\./);
+    await assert.rejects(t.act({ kind: 'apply', task, worktree: task }), {
+      reason: 'conflicts',
+      paths: ['one.md'],
+    });
     assert.equal(status() + t.read('one.md'), '?? one.md\nMine.\n');
     const [{ directory, unapplied }] = (await t.rested(task)).worktrees;
     assert.deepEqual([unapplied, t.sh('cat two.md', directory)], [true, 'New.\n']);

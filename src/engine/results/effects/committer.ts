@@ -220,7 +220,7 @@ export class Committer implements Procedure<CommitOperation, void> {
     const problem = checkout
       ? `"${name}" is checked out in ${checkout}, and Taskwright leaves your checkouts alone. Commit the round there yourself, or choose another name. It can be added to once no checkout has it.`
       : !isOwn && (await branches.problemWithName(name));
-    if (problem) refuseField('name', problem);
+    if (problem) refuseField('name', problem, checkout ? 'checked-out' : undefined);
   }
 }
 
