@@ -187,13 +187,19 @@ describe("A runner's socket", () => {
     fs.rmSync(socket);
     const second = m.client();
     await second.project.act(create('After'));
-    await assert.rejects(first.project.act(create('Lost')), { code: 'runner-lost' });
+    // The old runner refuses this, unless it has already noticed and ended. The new one then takes it.
+    // A task that the old runner saved would be missing from the new one's list.
+    const raced = await first.project.act(create('Raced')).then(
+      () => ['Raced'],
+      (error) => (assert.equal(error.code, 'runner-lost'), []),
+    );
     await until(() => !isAlive(pid));
     await first.project.act(create('Moved on'));
     assert.deepEqual((await second.project.list()).tasks.map(({ title }) => title).sort(), [
       'After',
       'Before',
       'Moved on',
+      ...raced,
     ]);
   });
 
