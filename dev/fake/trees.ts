@@ -130,8 +130,10 @@ export function fakeTrees(folders: FakeFolders, objects: FakeObjects, hazards: H
     merge: (changes, ours) => Promise.resolve(merge(changes, ours)),
     obstacles: () => [],
     write,
+    wasCutShort: (directory, paths) =>
+      paths.some((path) => folders.staged.has(`${directory}/${path}`)),
     tidyUp: (directory, paths) =>
-      paths.filter((path) => folders.staged.delete(`${directory}/${path}`)),
+      paths.forEach((path) => folders.staged.delete(`${directory}/${path}`)),
   };
 }
 

@@ -97,8 +97,10 @@ export interface Trees {
    * `Refusal` nothing has changed. After another error or a crash, some files may have.
    */
   write(directory: string, changes: StoredChange[]): Promise<void>;
-  /** Removes the temporary files that an interrupted `write` has left, and returns the paths that they were for. */
-  tidyUp(directory: string, paths: string[]): string[];
+  /** Whether an interrupted `write` has left a temporary file for any of these, and so did not replace it. */
+  wasCutShort(directory: string, paths: string[]): boolean;
+  /** Removes the temporary files that an interrupted `write` has left for these. */
+  tidyUp(directory: string, paths: string[]): void;
 }
 
 export function isStored(version: Version): version is StoredVersion | null {

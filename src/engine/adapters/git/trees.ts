@@ -24,7 +24,7 @@ import { mergeChanges } from './merge';
 import { mergeRulesIn } from './merge-rules';
 import type { TreeStore } from './tree-store';
 import { fingerprintOf, modes, partsOf, readEntry, versionsInTree } from './versions';
-import { obstaclesIn, requireUnchanged, tidyUp, writeFiles } from './writing';
+import { obstaclesIn, requireUnchanged, tidyUp, wasCutShort, writeFiles } from './writing';
 
 /**
  * What a snapshot holds besides its tree. A snapshot's id is its tree's, and if it has any extras,
@@ -47,6 +47,7 @@ const outsideAnyTree = /^\.\.\/|(^|\/)\.git\//;
 export class GitTrees implements Trees {
   readonly obstacles = obstaclesIn;
   readonly tidyUp = tidyUp;
+  readonly wasCutShort = wasCutShort;
   private readonly extras = new LRUCache<string, Extras>({
     max: 100,
     fetchMethod: async (hash) =>

@@ -93,15 +93,19 @@ export function obstaclesIn(directory: string, changes: Change[]): string[] {
   return pathsOf(changes.filter(({ from }) => from === null)).filter(isTaken);
 }
 
-export function tidyUp(directory: string, paths: string[]): string[] {
-  return paths.filter((name) => {
-    const file = path.resolve(directory, name);
-    const left = foldersAbove(file)
-      .map((folder) => stagingName(folder, file))
-      .filter(statsOf);
-    for (const staged of left) fs.unlinkSync(encodeNames(staged));
-    return left.length > 0;
-  });
+export function tidyUp(directory: string, paths: string[]): void {
+  for (const staged of stagedFor(directory, paths)) fs.unlinkSync(encodeNames(staged));
+}
+
+export function wasCutShort(directory: string, paths: string[]): boolean {
+  return stagedFor(directory, paths).length > 0;
+}
+
+function stagedFor(directory: string, paths: string[]): string[] {
+  return paths
+    .map((name) => path.resolve(directory, name))
+    .flatMap((file) => foldersAbove(file).map((folder) => stagingName(folder, file)))
+    .filter(statsOf);
 }
 
 /** Without `staged`, the file is to be removed. */

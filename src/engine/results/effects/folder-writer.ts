@@ -31,18 +31,23 @@ export class FolderWriter implements Procedure<FileOperation, void> {
     const { trees, checkout, directory } = this.ports;
     if (!checkout.exists(directory)) throw new Error(`The folder ${directory} is missing.`);
     const paths = pathsOf(operation.changes);
-    const unwritten = new Set(trees.tidyUp(directory, paths));
     const now = await trees.current(directory, paths);
-    const written = operation.changes.filter((change) => !unwritten.has(change.path));
-    const rest = await mergeHistory(trees, written, now);
-    const back = await mergeHistory(trees, reversed(written), now);
-    // A conflict in either direction is an edit of the user's, which says nothing of how far the write got.
-    const showsWriting = back.changes.length > 0 || rest.conflicts.length === 0;
-    if (unwritten.size === 0 && rest.changes.length === 0 && showsWriting)
+    const rest = await mergeHistory(trees, operation.changes, now);
+    const back = await mergeHistory(trees, reversed(operation.changes), now);
+    // A file in conflict has been edited since, so only the others can show how far the write got.
+    const wereConflictsWritten =
+      rest.conflicts.length === 0 ||
+      (back.changes.length > 0 && !trees.wasCutShort(directory, paths));
+    if (rest.changes.length === 0 && wereConflictsWritten) {
+      trees.tidyUp(directory, paths);
       return { outcome: 'finished', record: (tx) => filesWritten(tx, operation) };
+    }
 
+    // The other temporary files go last, so that they still count if this is interrupted too.
+    trees.tidyUp(directory, pathsOf(back.changes));
     const obstructed = trees.obstacles(directory, back.changes);
     await this.put(back.changes.filter((change) => !obstructed.includes(change.path)));
+    trees.tidyUp(directory, paths);
     return { outcome: 'rolled-back', left: [...pathsOf(back.conflicts), ...obstructed] };
   }
 
