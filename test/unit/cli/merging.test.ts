@@ -49,6 +49,12 @@ describe('Taking a result further from the command line', () => {
       assert.equal(code(), before);
     });
 
+    it('names the conflicts when a task is shown during its merge by hand', async () => {
+      await cli.json(`apply ${id} --by-hand`, 3);
+      const { stdout, stderr } = await cli.run(`show ${id}`);
+      assertShows(stdout + stderr, 'code.js:', `apply ${id} --continue`, `apply ${id} --abort`);
+    });
+
     it('finishes a merge by hand with one side, and shows the checks on it', async () => {
       await cli.json(`apply ${id} --by-hand`, 3);
       const { status, stderr } = await cli.run(`apply ${id} --continue --mine code.js`);

@@ -9,7 +9,7 @@ import type { Ports } from '../../model/ports';
 import type { Task } from '../../model/task';
 import type { Version } from '../../model/trees';
 import type { TaskActions } from '../../tasks/loop/actions';
-import { requireTrust } from '../../tasks/loop/check-runner';
+import { requireTrust } from '../../tasks/loop/repository';
 import { hasLeftFolder } from '../../tasks/loop/lost-work';
 import type { TaskStore } from '../../tasks/loop/store';
 import type { TaskLoop } from '../../tasks/loop/task-loop';

@@ -3,7 +3,7 @@
 import { Refusal } from '../../base/errors';
 import type { Ports } from '../../model/ports';
 import type { Task } from '../../model/task';
-import { requireTrust } from '../../tasks/loop/check-runner';
+import { requireTrust } from '../../tasks/loop/repository';
 import { requireAllowed } from '../../tasks/rules/allowed';
 import type { Branch } from '../state/result';
 

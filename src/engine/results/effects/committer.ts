@@ -5,7 +5,7 @@ import type { BranchUpdate } from '../../model/git-ports';
 import type { Ports } from '../../model/ports';
 import { findStep, resultOf } from '../../model/queries';
 import type { Task } from '../../model/task';
-import { requireTrust } from '../../tasks/loop/check-runner';
+import { requireTrust } from '../../tasks/loop/repository';
 import type { TaskStore } from '../../tasks/loop/store';
 import { requireAllowed } from '../../tasks/rules/allowed';
 import type { Rule } from '../../tasks/rules/transaction';

@@ -1,7 +1,7 @@
 import { pick } from 'lodash-es';
 import { messageOf, Refusal, refuseField } from '../../base/errors';
 import type { Ports } from '../../model/ports';
-import { requireTrust } from '../../tasks/loop/check-runner';
+import { requireTrust } from '../../tasks/loop/repository';
 import type { TaskStore } from '../../tasks/loop/store';
 import type { Rule } from '../../tasks/rules/transaction';
 import type { PushOperation } from '../state/operation';

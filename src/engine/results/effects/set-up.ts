@@ -4,8 +4,7 @@ import { exitText } from '../../evidence/runs';
 import type { Start } from '../../model/git-ports';
 import type { CommandRun, Ports } from '../../model/ports';
 import type { Setup } from '../../model/task';
-import { requireTrust } from '../../tasks/loop/check-runner';
-import { worktreeSetUpOf } from '../../tasks/loop/repository';
+import { requireTrust, worktreeSetUpOf } from '../../tasks/loop/repository';
 
 /** Runs the user's set-up command, if they have one. */
 export async function setUp(

@@ -1,12 +1,13 @@
 import { uniq } from 'lodash-es';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { messageOf, Unavailable } from '../../base/errors';
+import { messageOf } from '../../base/errors';
 import { evidenceOf, nameIn } from '../../evidence/evidence';
 import { newLinesIn, verdictOf } from '../../evidence/runs';
 import type { KeptRun, Ports, UserCommandOutcome } from '../../model/ports';
 import type { Task } from '../../model/task';
 import type { LiveWork } from './live';
 import type { Recorder } from './recorder';
+import { requireTrust } from './repository';
 import type { TaskStore } from './store';
 
 /** Where a check is run, and for which task and step, if for any. */
@@ -132,13 +133,4 @@ export class CheckRunner {
       this.ports.log.warn(`Could not keep a check's result: ${messageOf(error)}`);
     }
   }
-}
-
-/** Checks, set-up commands and git's hooks are all code of the repository's. */
-export function requireTrust({ settings }: Ports): void {
-  if (!settings.trusted())
-    throw new Unavailable(
-      'untrusted',
-      'Taskwright runs checks and git hooks only in a trusted workspace.',
-    );
 }

@@ -1,6 +1,6 @@
-// What the engine takes from the repository's own `.taskwright` folder.
+// What the engine takes from the repository's own `.taskwright` folder, and the trust that this needs.
 
-import { refuseField } from '../../base/errors';
+import { refuseField, Unavailable } from '../../base/errors';
 import { shorten } from '../../base/prose';
 import { suggestion } from '../../base/spelling';
 import type { Playbook } from '../../model/playbook';
@@ -9,6 +9,15 @@ import type { RepositoryConfig } from '../../model/settings';
 import type { Setup } from '../../model/task';
 import { playbookIn, playbooks } from '../../playbooks';
 import { type Files, findPlaybook, playbookIdsIn, requireConfig } from '../../repository';
+
+/** Checks, set-up commands and git's hooks are all code of the repository's. */
+export function requireTrust({ settings }: Ports): void {
+  if (!settings.trusted())
+    throw new Unavailable(
+      'untrusted',
+      'Taskwright runs checks and git hooks only in a trusted workspace.',
+    );
+}
 
 /** Returns undefined in a folder that is not trusted. Refuses a broken config. */
 export function configOf(ports: Ports): RepositoryConfig | undefined {
