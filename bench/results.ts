@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -81,8 +82,7 @@ async function withTaskwright(
       async () => (await project.task(task)).atRest,
       () => 'the task to rest',
     );
-    await settle();
-    return timed(work);
+    return timedOnceSettled(work);
   };
   const [name, message] = [`rename-${run}`, 'Rename a constant'];
   return {
@@ -97,14 +97,21 @@ async function withGit(stage: Stage, run: number): Promise<Times> {
   const patch = path.join(sandbox.root, 'change.patch');
   await stage.command(['sh', '-c', rewrite(`git${run}`)]);
   git(sandbox, 'diff', `--output=${patch}`);
-  await settle();
-  const commit = await timed(() => git(sandbox, 'commit', '--quiet', '--all', '-m', 'Rename'));
+  const timedGit = (...args: string[]) => timedOnceSettled(() => git(sandbox, ...args));
+  const commit = await timedGit('commit', '--quiet', '--all', '-m', 'Rename');
   git(sandbox, 'reset', '--hard', 'HEAD^');
-  const apply = await timed(() => git(sandbox, 'apply', patch));
-  const undo = await timed(() => git(sandbox, 'apply', '--reverse', patch));
+  const apply = await timedGit('apply', patch);
+  const undo = await timedGit('apply', '--reverse', patch);
   git(sandbox, 'reset', '--hard');
   return { apply, undo, commit };
 }
 
-/** Git distrusts the times of files that are as new as its index, and a person is never that quick. */
-const settle = () => sleep(1100);
+/**
+ * A user's files are not brand new. Git distrusts the times of files that are as new as its index,
+ * and a file that has not reached the disk yet is several times cheaper to replace.
+ */
+async function timedOnceSettled(work: () => unknown): Promise<number> {
+  execFileSync('sync');
+  await sleep(1100);
+  return timed(work);
+}

@@ -57,6 +57,17 @@ describe('Worktrees', () => {
     );
   });
 
+  it('lets a task be deleted straight after Apply, with its worktree', async () => {
+    const task = await t.ready(oneStep(write('one.md', 'New.\n')), apart);
+    const [{ id: worktree, directory }] = (await t.rested(task)).worktrees;
+    await t.act({ kind: 'apply', task, worktree });
+    await t.act({ kind: 'delete', task, withConversations: false });
+    assert.deepEqual(
+      [t.h.project.tasks.summary(task), fs.existsSync(directory)],
+      [undefined, false],
+    );
+  });
+
   it('names a conflict, changes nothing, and keeps the work', async () => {
     const task = await t.ready(
       oneStep(write('one.md', 'Theirs.\n'), write('two.md', 'New.\n')),

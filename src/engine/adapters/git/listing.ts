@@ -1,9 +1,10 @@
-// Which of a folder's files count.
+// Which of a folder's files count, and what each of them is.
 
 import fs from 'node:fs';
 import path from 'node:path';
 import { encodeNames } from '../file-names';
 import { GitFailed, gitList } from './git';
+import { modes } from './versions';
 
 /** Without git there may be no .gitignore either, and these would bury the real changes. */
 const dependenciesAndCaches =
@@ -57,28 +58,57 @@ export function realFolders(directory: string): (name: string) => boolean {
   const isFolder = (name: string): boolean => {
     const known =
       folders.get(name) ??
-      (isFolder(path.posix.dirname(name)) && !!statIn(directory, name)?.isDirectory());
+      (isFolder(path.posix.dirname(name)) &&
+        !!statsOf(encodeNames(path.resolve(directory, name)))?.isDirectory());
     folders.set(name, known);
     return known;
   };
   return isFolder;
 }
 
-function statIn(directory: string, name: string): fs.Stats | undefined {
-  return fs.lstatSync(encodeNames(path.resolve(directory, name)), { throwIfNoEntry: false });
-}
-
 /** Returns a function that tells the kind of each file in a folder, for as long as no folder moves. */
 export function fileKinds(directory: string, mostBytes: number): (name: string) => FileKind {
+  return lookingInto(directory, (file, stats) => {
+    if (!stats.isFile()) return 'plain';
+    fs.closeSync(fs.openSync(file, 'r'));
+    return stats.size > mostBytes ? 'large' : 'plain';
+  });
+}
+
+/** A file or a link, as git would store it. */
+export interface Entry {
+  mode: string;
+  content: Buffer;
+}
+
+/** Like `fileKinds`, but the function reads each plain file. */
+export function fileEntries(
+  directory: string,
+  mostBytes: number,
+): (name: string) => Entry | Exclude<FileKind, 'plain'> {
+  return lookingInto(directory, (file, stats) => {
+    if (!stats.isFile()) return { mode: modes.link, content: fs.readlinkSync(file, 'buffer') };
+    const mode = stats.mode & 0o100 ? modes.executable : modes.plain;
+    return stats.size > mostBytes ? 'large' : { mode, content: fs.readFileSync(file) };
+  });
+}
+
+function lookingInto<Found>(
+  directory: string,
+  look: (file: string | Buffer, stats: fs.Stats) => Found,
+): (name: string) => Found | 'absent' | 'unreadable' {
   const isFolder = realFolders(directory);
   return (name) => {
     try {
-      const stats = isFolder(path.posix.dirname(name)) ? statIn(directory, name) : undefined;
-      if (!stats?.isFile()) return stats?.isSymbolicLink() ? 'plain' : 'absent';
-      fs.closeSync(fs.openSync(encodeNames(path.resolve(directory, name)), 'r'));
-      return stats.size > mostBytes ? 'large' : 'plain';
+      const file = encodeNames(path.resolve(directory, name));
+      const stats = isFolder(path.posix.dirname(name)) ? statsOf(file) : undefined;
+      return stats?.isFile() || stats?.isSymbolicLink() ? look(file, stats) : 'absent';
     } catch (error) {
       return (error as NodeJS.ErrnoException).code === 'ENOENT' ? 'absent' : 'unreadable';
     }
   };
+}
+
+function statsOf(file: string | Buffer): fs.Stats | undefined {
+  return fs.lstatSync(file, { throwIfNoEntry: false });
 }

@@ -81,7 +81,8 @@ async function withOurLineEndings(
     [...wanted].flatMap((file) => sides.map((side) => file[side])),
   );
   return files.map((file) => {
-    const ours = wanted.has(file) ? textOf(file.ours) : undefined;
+    const hasCrlf = wanted.has(file) && sides.some((side) => textOf(file[side])?.includes('\r\n'));
+    const ours = hasCrlf ? textOf(file.ours) : undefined;
     const ending = ours?.includes('\r\n') ? '\r\n' : '\n';
     // A file that mixes its endings is merged as it is, so that no line of it changes unasked.
     if (ours === undefined || (ending !== '\n' && /(?<!\r)\n/.test(ours))) return file;

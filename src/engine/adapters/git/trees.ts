@@ -19,11 +19,11 @@ import {
 } from '../../model/trees';
 import { encodeNames } from '../file-names';
 import { nameOf, repositoryOf } from './git';
-import { fileKinds } from './listing';
+import { fileEntries } from './listing';
 import { mergeChanges } from './merge';
 import { mergeRulesIn } from './merge-rules';
 import type { TreeStore } from './tree-store';
-import { fingerprintOf, modes, partsOf, readEntry, versionsInTree } from './versions';
+import { fingerprintOf, modes, partsOf, versionsInTree } from './versions';
 import { obstaclesIn, requireUnchanged, tidyUp, wasCutShort, writeFiles } from './writing';
 
 /**
@@ -244,11 +244,11 @@ export class GitTrees implements Trees {
   }
 
   private readVersions(directory: string, paths: string[], mostBytes: number): Files {
-    const kindOf = fileKinds(directory, mostBytes);
+    const entryAt = fileEntries(directory, mostBytes);
     const versionOf = (name: string): Version => {
-      const [kind, file] = [kindOf(name), path.resolve(directory, name)];
-      if (kind === 'absent') return null;
-      return kind === 'plain' ? this.trees.objects.storeFile(readEntry(file)) : fingerprintOf(file);
+      const entry = entryAt(name);
+      if (typeof entry === 'object') return this.trees.objects.storeFile(entry);
+      return entry === 'absent' ? null : fingerprintOf(path.resolve(directory, name));
     };
     return new Map(paths.map((name) => [name, versionOf(name)]));
   }

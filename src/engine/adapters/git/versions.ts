@@ -55,12 +55,3 @@ export function fingerprintOf(file: string): Fingerprint {
   };
   return `0:${createHash('sha1').update(facts().join()).digest('hex')}`;
 }
-
-/** A file or a link, as git would store it. */
-export function readEntry(file: string): { mode: string; content: Buffer } {
-  const name = encodeNames(file);
-  const stats = fs.lstatSync(name);
-  return stats.isSymbolicLink()
-    ? { mode: modes.link, content: fs.readlinkSync(name, 'buffer') }
-    : { mode: stats.mode & 0o100 ? modes.executable : modes.plain, content: fs.readFileSync(name) };
-}

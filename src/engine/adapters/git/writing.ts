@@ -9,9 +9,9 @@ import { messageOf, Refusal } from '../../base/errors';
 import { listed } from '../../base/prose';
 import { type Change, pathsOf, type StoredChange } from '../../model/trees';
 import { decodeNames, encodeNames } from '../file-names';
-import { fileKinds, realFolders } from './listing';
+import { fileEntries, realFolders } from './listing';
 import type { ObjectStore } from './objects';
-import { modes, partsOf, readEntry } from './versions';
+import { modes, partsOf } from './versions';
 
 export type NewVersion = Pick<StoredChange, 'path' | 'to'>;
 
@@ -60,11 +60,12 @@ export function requireUnchanged(
   directory: string,
   changes: StoredChange[],
 ): void {
-  const kindOf = fileKinds(directory, Infinity);
-  const isAsExpected = ({ path: name, from }: StoredChange): boolean =>
-    from === null ||
-    (kindOf(name) === 'plain' &&
-      objects.store(readEntry(path.resolve(directory, name)).content) === partsOf(from).hash);
+  const entryAt = fileEntries(directory, Infinity);
+  const isAsExpected = ({ path: name, from }: StoredChange): boolean => {
+    if (from === null) return true;
+    const entry = entryAt(name);
+    return typeof entry === 'object' && objects.store(entry.content) === partsOf(from).hash;
+  };
   const paths = [
     ...pathsOf(changes.filter((change) => !isAsExpected(change))),
     ...obstaclesIn(directory, changes),

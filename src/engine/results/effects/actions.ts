@@ -54,7 +54,7 @@ export class ResultActions {
     private readonly actions: TaskActions,
   ) {}
 
-  /** For work on the user's folder or repository. It begins and ends with the task's effects landed. */
+  /** For work on the user's folder or repository. The work begins once the task's effects have landed. */
   async use<T>(id: string, work: (results: Results) => T | Promise<T>): Promise<T> {
     const { driver, pruner, results, recovered } = this.engine();
     await recovered;
@@ -62,9 +62,7 @@ export class ResultActions {
     for (const task of this.tasks.live().filter(isWritingFiles)) await driver.tried(task.id);
     // A commit or a push may take minutes, so the work refuses rather than waits for it.
     if (!this.tasks.get(id).operation) await driver.tried(id);
-    const result = await pruner.holdDuring(async () => work(results));
-    await driver.tried(id);
-    return result;
+    return pruner.holdDuring(async () => work(results));
   }
 
   /** Like `use`, but one at a time, for work that changes the folder or a worktree's state. */

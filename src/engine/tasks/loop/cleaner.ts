@@ -2,8 +2,9 @@ import { messageOf } from '../../base/errors';
 import type { Ports } from '../../model/ports';
 import { addressOf, conversationOf, findStep, uncleanedWorkers } from '../../model/queries';
 import type { CleanupItem, Conversation, Task } from '../../model/task';
-import { requireAllowed, requireDeletable } from '../rules/allowed';
+import { obstacleTo, requireAllowed, requireDeletable } from '../rules/allowed';
 import type { TaskStore } from './store';
+import type { TaskLoop } from './task-loop';
 
 type Removal = Pick<CleanupItem, 'outcome' | 'reason'>;
 
@@ -13,12 +14,15 @@ export class Cleaner {
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
     /** Throws unless the engine is running. */
-    private readonly requireEngine: () => unknown,
+    private readonly engine: () => TaskLoop,
   ) {}
 
   /** A task whose clean-up is still pending stays listed, so that the user can retry. */
   async delete(id: string, withConversations: boolean): Promise<CleanupItem[]> {
-    this.requireEngine();
+    const { driver } = this.engine();
+    // Apply returns before its worktree is gone, and a script may delete the task at once.
+    if (obstacleTo(this.tasks.get(id), 'delete')?.reason === 'removing-worktree')
+      await driver.tried(id);
     requireDeletable(this.tasks.get(id));
     const items = withConversations ? await this.cleanUp(id) : [];
     // Another window may have asked for changes meanwhile.
@@ -31,7 +35,7 @@ export class Cleaner {
 
   /** Removes the workers' conversations that no earlier clean-up has removed or kept. */
   async cleanUp(id: string): Promise<CleanupItem[]> {
-    this.requireEngine();
+    this.engine();
     const task = this.tasks.get(id);
     requireAllowed(task, 'delete');
     const items = uncleanedWorkers(task).map(({ ref, step }): CleanupItem => ({
