@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { deflateSync } from 'node:zlib';
+import { deflateSync, inflateSync } from 'node:zlib';
 import { uniq } from 'lodash-es';
 import type { StoredVersion } from '../../model/trees';
 import { git, gitBytes, type GitOptions } from './git';
@@ -86,9 +86,18 @@ export class ObjectStore {
     return this.store(Buffer.from(lines([...fields, '', message])), 'commit');
   }
 
+  /** The result lacks the objects that neither this repository nor a lender has. */
   async read(hashes: string[]): Promise<Map<string, Buffer>> {
-    if (hashes.length > 0) await this.ready();
-    return readObjects(hashes, this.withLent());
+    const own = new Map<string, Buffer>();
+    const others: string[] = [];
+    for (const hash of uniq(hashes)) {
+      const content = this.readLoose(hash);
+      if (content) own.set(hash, content);
+      else others.push(hash);
+    }
+    if (others.length === 0) return own;
+    await this.ready();
+    return new Map([...own, ...(await readObjects(others, this.withLent()))]);
   }
 
   /** The files of the objects that none of `roots` leads to. */
@@ -105,6 +114,17 @@ export class ObjectStore {
       .filter((name) => /^[\da-f]{2}[\\/]/.test(name))
       .map((name) => path.join(objects, name))
       .filter((file) => !needed.has(file));
+  }
+
+  /** Git takes several times as long over a loose object, which it opens and maps more than once. */
+  private readLoose(hash: string): Buffer | undefined {
+    try {
+      const object = inflateSync(fs.readFileSync(this.fileOf(hash)));
+      // A copy, because a slice would keep zlib's whole output chunk alive.
+      return Buffer.from(object.subarray(object.indexOf(0) + 1));
+    } catch {
+      return undefined;
+    }
   }
 
   private async present(hashes: string[], options: GitOptions): Promise<string[]> {
