@@ -8,6 +8,7 @@ import { sampleScript } from '../../dev/model/sample-script';
 import type { Sandbox } from '../../dev/sandbox';
 import { useFlow } from '../support/flow';
 import { standInForGitHub } from '../../dev/github';
+import { gatedCommand } from '../support/opencode';
 import { oneStep, roundPrices, shellIn } from '../support/results';
 import { terminalIn } from '../support/terminal';
 
@@ -218,5 +219,41 @@ describe('from Ready to merged in the editor', () => {
       .locator('+ ul')
       .getByText(/^Passed npm test · 5 passed/)
       .waitFor();
+  });
+
+  it('says why a result cannot be applied during a rebase, until that is over', async () => {
+    const { window, model, sandbox, page } = flow;
+    await window.command('View: Close All Editors');
+    sh('git reset -q --hard; git clean -qfd');
+    gatedCommand(flow).open();
+    model.script = oneStep(fixCart);
+    const check = `sh '${path.join(sandbox.root, 'gate.sh')}'`;
+    await terminalIn(sandbox).json(['run', 'Busy', '--worktree', '--check', check]);
+    sh("echo Mine > mine.md; git -c sequence.editor='echo break >' rebase -qi HEAD");
+    await window.row('Busy').click();
+    await page.getByText('git rebase --abort').waitFor();
+    await look('during-rebase');
+    sh('git rebase --abort');
+    await flow.button('Update and Recheck').waitFor();
+  });
+
+  it('applies nothing once the user types in one of its files during the recheck', async () => {
+    const { window } = flow;
+    const gate = gatedCommand(flow);
+    await window.clearNotifications();
+    await window.contextMenu('Busy', 'Apply Changes…');
+    await window.answerModal('Recheck and Apply');
+    await gate.begun();
+    await window.page.keyboard.press('Control+P');
+    await window.quickInput().fill('src/cart.js');
+    await window.pick('cart.js');
+    await line('Returns a new cart').click();
+    await window.page.keyboard.type('x');
+    await window.notification('you are editing a file').waitFor();
+    await window.notification('Rechecking').waitFor({ state: 'detached' });
+    await window.screenshot('typed-during-recheck');
+    gate.open();
+    await flow.rowSays('To review', '1');
+    assert.equal(sh('git status --short'), '?? mine.md\n');
   });
 });

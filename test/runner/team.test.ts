@@ -4,7 +4,7 @@ import { shellIn } from '../support/results';
 import { useMachine } from '../support/terminal';
 
 describe("A team's files at the terminal", () => {
-  const m = useMachine();
+  const m = useMachine({ generation: 2 });
   const sh = (script: string) => shellIn(m.sandbox)(script);
   beforeEach(() => m.client().connect());
   const commit = (subject: string) => sh(`git add -A; git commit -qm '${subject}'`);

@@ -10,7 +10,7 @@ import { gatedCommand, isAlive } from '../support/opencode';
 import { dist, taskOnce, useMachine } from '../support/terminal';
 
 describe('Updating and installing', () => {
-  const m = useMachine({}, true);
+  const m = useMachine({ generation: 2 }, true);
   const extensions = () => path.join(m.sandbox.root, 'extensions');
 
   /** This build, installed as the extension of some version. */

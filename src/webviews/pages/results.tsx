@@ -49,7 +49,8 @@ export function Result({
       {attention && (
         <Notice>
           {attention.text}
-          <ul>
+          {/* A long list scrolls, which the keyboard can do only if the list takes the focus. */}
+          <ul tabIndex={attention.files.length > 8 ? 0 : undefined}>
             {attention.files.map(({ path, why }) => (
               <li key={path}>
                 {merging ? (
