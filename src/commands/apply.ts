@@ -60,18 +60,21 @@ export function applyCommands({ workspace, pages }: Services): Commands {
   ): Promise<boolean> {
     const cancel = (): Promise<void> => workspace.act({ kind: 'cancel-recheck', task });
     // The next save of a file would erase what had been applied to it.
+    let isEditing = false;
     const typing = vscode.workspace.onDidChangeTextDocument(() => {
-      if (unsavedIn(workspace.folderOf(task), paths).length === 0) return;
-      typing.dispose();
+      if (isEditing || unsavedIn(workspace.folderOf(task), paths).length === 0) return;
+      isEditing = true;
       void cancel();
-      const text = `“${title}” was not applied, because you are editing a file that it changes.`;
-      void offer(text, 'Apply…', 'applyChanges', { task, worktree: worktree.id });
     });
     const outcome = await withNotification(
       `Rechecking “${title}”…`,
       () => workspace.act({ kind: 'recheck-and-apply', task, worktree: worktree.id }),
       cancel,
     ).finally(() => void typing.dispose());
+    if (outcome.kind === 'cancelled' && isEditing) {
+      const text = `“${title}” was not applied, because you are editing a file that it changes.`;
+      void offer(text, 'Apply…', 'applyChanges', { task, worktree: worktree.id });
+    }
     const message =
       outcome.kind === 'needs-review'
         ? `“${title}” was not applied, since the update takes more than a clean merge and passing checks. Look at its new result first.`

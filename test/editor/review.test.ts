@@ -250,7 +250,6 @@ describe('from Ready to merged in the editor', () => {
     await line('Returns a new cart').click();
     await window.page.keyboard.type('x');
     await window.notification('you are editing a file').waitFor();
-    await window.notification('Rechecking').waitFor({ state: 'detached' });
     await window.screenshot('typed-during-recheck');
     gate.open();
     await flow.rowSays('To review', '1');

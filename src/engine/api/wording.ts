@@ -66,7 +66,7 @@ export function applyCaveats(
       'Your folder has moved on since the worktree was made, so its checks did not see the merged files.',
     worktreeMoved && 'The worktree was edited after its checks ran.',
     ignored.length > 0 &&
-      `Files that git ignores are not applied. Copy any that you need from ${directory} first: ${listed(ignored)}.`,
+      `Files that git ignores are not applied, and are deleted with the worktree at ${directory}: ${listed(ignored)}.`,
   ].filter((line) => line !== false);
 }
 

@@ -13,6 +13,12 @@ export function splitLines(text: string): string[] {
   return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
+/** A `model` that mixes its line endings leaves the text as it is, so that no line changes unasked. */
+export function withLineEndingsOf(model: string, text: string): string {
+  if (!model.includes('\r\n')) return text.replaceAll('\r\n', '\n');
+  return /(?<!\r)\n/.test(model) ? text : text.replace(/\r?\n/g, '\r\n');
+}
+
 /** Returns `undefined` for a file that has changed beyond recognition. */
 export function editsBetween(original: string[], changed: string[]): LineEdit[] | undefined {
   const parts = diffArrays(original, changed, { maxEditLength: 2000 });

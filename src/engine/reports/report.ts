@@ -18,7 +18,7 @@ import type { Change } from '../model/trees';
 import { closingOf } from '../results/state/rounds';
 import { applicable, candidates, mergeChecksOf } from '../results/state/worktrees';
 import { recoveryText } from '../results/views/operations';
-import { branchSection, mergeSection, mergeVerdict } from '../results/views/rechecks';
+import { appliedVerdict, branchSection, mergeSection } from '../results/views/rechecks';
 import { earlierRoundSections, latestRoundSection } from '../results/views/rounds';
 import { usageOf } from '../usage/state/usage';
 import { usageSummary } from '../usage/views/usage';
@@ -196,8 +196,8 @@ function verdict(task: Task): string {
     return `${label} · ${plain(remark.text)}`;
   if (task.phase.kind === 'prepared') return `${label} · Nothing has been started.`;
   if (task.phase.kind !== 'ready') return label;
-  const merged = mergeVerdict(task);
-  if (merged) return `${label} · ${merged}`;
+  const applied = appliedVerdict(task);
+  if (applied) return `${label} · ${applied}`;
   const checks =
     candidates(task).length > 0 ? 'Each result has its own checks.' : checkVerdict(task);
   return `${label} · ${checks}${applicable(task).length > 0 ? ' The work is not applied to your folder yet.' : ''}`;

@@ -145,7 +145,7 @@ export function worktreeStatus({ undone }: Task, { state, appliedRounds }: Workt
     case 'merging':
       return 'being merged by hand';
     case 'applied':
-      return applied;
+      return state.edited && !undone ? `${applied}, with edits that no check has seen` : applied;
     case 'discarded':
       return wasAppliedBefore ? `${applied}, without its last round` : 'discarded';
     case 'unneeded':

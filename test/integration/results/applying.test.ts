@@ -65,6 +65,15 @@ describe('Applying a result', () => {
       assert.equal((await t.isReady(task)).unapplied, true);
     });
 
+    it('applies nothing when it is cancelled while it looks at the folder', async () => {
+      const task = await t.ready(oneStep(fixCart));
+      const { worktrees } = t.h.project.ports;
+      const snapshot = worktrees.snapshotOriginal.bind(worktrees);
+      worktrees.snapshotOriginal = () => t.act({ kind: 'cancel-recheck', task }).then(snapshot);
+      assert.deepEqual(await recheckAndApply(task), { kind: 'cancelled' });
+      assert.equal(t.sh('git status --short'), '');
+    });
+
     it('applies no merge whose checks were stopped, however often it is asked to', async () => {
       const gate = gatedCommand(t.h);
       const task = await t.ready(oneStep(fixCart), {
@@ -124,6 +133,27 @@ describe('Applying a result', () => {
       t.sh(`git ${operation} --abort`);
       await apply(task);
     });
+
+  it("shows a result's own changes while its worktree is half removed", async () => {
+    const task = await t.ready(oneStep(fixCart));
+    const { worktrees } = t.h.project.ports;
+    const remove = worktrees.remove.bind(worktrees);
+    let shown: string[] = [];
+    worktrees.remove = async (id) => {
+      t.sh('rm -r src test', worktrees.folderOf(id));
+      shown = await t.paths(task);
+      await remove(id);
+    };
+    await apply(task);
+    assert.deepEqual(shown, ['src/cart.js']);
+  });
+
+  it('claims no check for a worktree that was edited after Ready', async () => {
+    const task = await t.ready(oneStep(fixCart));
+    t.sh('echo broken >> src/cart.js', (await t.rested(task)).directory);
+    await apply(task);
+    assert.match(await t.report(task), /^\*\*Ready\*\* · .*no check has seen the applied files/m);
+  });
 
   it('follows a rename both ways, with what the user has written since', async () => {
     t.sh('seq 30 > list; git add .; git commit -qm list');
@@ -260,7 +290,13 @@ describe('Applying a result', () => {
       assert.equal(t.sh('git status --short; tail -2 README.md'), ' M README.md\nmine\nmore\n');
     });
 
-    it('records no outcome of checks during which the merge left the folder', async () => {
+    it('shows the failure of a check that rewrites a merged file', async () => {
+      const task = await merging(['test ! -e mine.md || { echo tidied >> list; false; }']);
+      t.sh(`${settled(right)}; touch mine.md`);
+      assert.deepEqual((await finish(task)).mergeChecks[0].outcome, 'failed');
+    });
+
+    it('records no pass of checks during which the merge left the folder', async () => {
       const gate = gatedCommand(t.h);
       const task = await merging([`test ! -e mine.md || sh '${t.h.sandbox.root}/gate.sh'`]);
       t.sh(`${settled(right)}; touch mine.md`);

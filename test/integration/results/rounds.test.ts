@@ -7,6 +7,7 @@ import {
   fixCart,
   plan,
   report,
+  shell,
   step,
   write,
 } from '../../../dev/model/moves';
@@ -206,6 +207,51 @@ describe('A later round', () => {
       await until(() => !fs.existsSync(directory));
     });
   }
+
+  describe('that follows unapplied work', () => {
+    const apply = (task: string) => t.act({ kind: 'apply', task, worktree: task });
+    async function followUp(earlier: string, command: string) {
+      t.play(oneStep(shell(command)));
+      const task = await t.h.api.act({
+        kind: 'create-task',
+        draft: { goal: 'Go on.', checks: ['true'] },
+        follows: { task: earlier, title: 'Earlier' },
+      });
+      await t.act({ kind: 'start', task });
+      await t.isReady(task);
+      return task;
+    }
+
+    it('offers the earlier tasks again when it is undone, and not after a redo', async () => {
+      const first = await t.ready(oneStep(shell('echo 1 > a')), { checks: ['true'] });
+      const second = await followUp(first, 'echo 2 > b');
+      const task = await followUp(second, 'echo 3 > c');
+      const waiting = () =>
+        [first, second].filter((id) => t.h.project.tasks.summary(id)?.actions.includes('apply'));
+      await apply(task);
+      await t.act({ kind: 'undo', task });
+      assert.deepEqual([waiting(), t.sh('git status --short')], [[first, second], '']);
+      await t.act({ kind: 'redo', task });
+      assert.deepEqual(waiting(), []);
+      await t.act({ kind: 'undo', task });
+      await apply(first);
+      assert.equal(t.sh('git status --short'), '?? a\n');
+    });
+
+    it('brings exactly its checked files after the earlier task, where it takes a part back', async () => {
+      const earlier = await t.ready(oneStep(shell('echo 1 > a; echo 1 > b')), { checks: ['true'] });
+      const task = await followUp(earlier, 'rm a; echo 2 > c');
+      await apply(earlier);
+      assert.equal((await t.h.api.previewApply(task, task)).folderMoved, false);
+      await apply(task);
+      assert.equal(t.sh('git status --short'), '?? b\n?? c\n');
+      await t.act({ kind: 'undo', task });
+      assert.deepEqual(
+        [t.sh('git status --short'), (await t.rested(earlier)).unapplied],
+        ['?? a\n?? b\n', false],
+      );
+    });
+  });
 
   it('has a follow-up answer for what an unverified task broke', async () => {
     const breaking = edit('src/cart.js', 'item.quantity + quantity', 'quantity');

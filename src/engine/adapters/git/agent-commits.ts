@@ -2,7 +2,7 @@ import type { StoredVersion } from '../../model/trees';
 import type { AgentCommit } from '../../results/state/result';
 import { git, ownIdentity, splitOnNul } from './git';
 import { type ObjectStore, readObjects } from './objects';
-import { changesIn, partsOf } from './versions';
+import { parseRawDiff, partsOf } from './versions';
 
 /** More commits than an agent makes. A longer history is somebody else's, and is flattened. */
 const mostCommits = 200;
@@ -37,7 +37,7 @@ export async function agentCommitsIn(
   const commits: AgentCommit[] = [];
   for (const entry of entries.reverse()) {
     const id = entry.slice(0, entry.indexOf(' '));
-    const changes = changesIn(await git([...diff, id], { cwd }));
+    const changes = parseRawDiff(await git([...diff, id], { cwd }));
     const versions = changes.flatMap(({ from, to }) => [from ?? [], to ?? []].flat());
     const contents = await readObjects(
       versions.map((each) => partsOf(each).hash),

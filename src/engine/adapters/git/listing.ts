@@ -52,6 +52,8 @@ export async function listFiles(
 /** `absent` is also a tracked file that has become a folder, or whose folder has become a link. */
 export type FileKind = 'plain' | 'absent' | 'large' | 'unreadable';
 
+const ifPresent = { throwIfNoEntry: false };
+
 /** Returns a function that tells whether a path is a folder that no link leads to, for as long as no folder moves. */
 export function realFolders(directory: string): (name: string) => boolean {
   const folders = new Map([['.', true]]);
@@ -59,7 +61,7 @@ export function realFolders(directory: string): (name: string) => boolean {
     const known =
       folders.get(name) ??
       (isFolder(path.posix.dirname(name)) &&
-        !!statsOf(encodeNames(path.resolve(directory, name)))?.isDirectory());
+        !!fs.lstatSync(encodeNames(path.resolve(directory, name)), ifPresent)?.isDirectory());
     folders.set(name, known);
     return known;
   };
@@ -101,14 +103,10 @@ function lookingInto<Found>(
   return (name) => {
     try {
       const file = encodeNames(path.resolve(directory, name));
-      const stats = isFolder(path.posix.dirname(name)) ? statsOf(file) : undefined;
+      const stats = isFolder(path.posix.dirname(name)) ? fs.lstatSync(file, ifPresent) : undefined;
       return stats?.isFile() || stats?.isSymbolicLink() ? look(file, stats) : 'absent';
     } catch (error) {
       return (error as NodeJS.ErrnoException).code === 'ENOENT' ? 'absent' : 'unreadable';
     }
   };
-}
-
-function statsOf(file: string | Buffer): fs.Stats | undefined {
-  return fs.lstatSync(file, { throwIfNoEntry: false });
 }

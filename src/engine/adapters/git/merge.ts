@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { groupBy, partition } from 'lodash-es';
 import { Refusal } from '../../base/errors';
-import { mergeLines } from '../../base/line-edits';
+import { mergeLines, withLineEndingsOf } from '../../base/line-edits';
 import {
   type Change,
   type Conflict,
@@ -81,14 +81,11 @@ async function withOurLineEndings(
     [...wanted].flatMap((file) => sides.map((side) => file[side])),
   );
   return files.map((file) => {
-    const hasCrlf = wanted.has(file) && sides.some((side) => textOf(file[side])?.includes('\r\n'));
-    const ours = hasCrlf ? textOf(file.ours) : undefined;
-    const ending = ours?.includes('\r\n') ? '\r\n' : '\n';
-    // A file that mixes its endings is merged as it is, so that no line of it changes unasked.
-    if (ours === undefined || (ending !== '\n' && /(?<!\r)\n/.test(ours))) return file;
+    const ours = wanted.has(file) ? textOf(file.ours) : undefined;
+    if (ours === undefined) return file;
     const convert = (version: StoredVersion | null): StoredVersion | null => {
       const text = textOf(version);
-      const converted = text?.replace(/\r?\n/g, ending);
+      const converted = text && withLineEndingsOf(ours, text);
       return version && converted && converted !== text
         ? storeText(objects, converted, version)
         : version;

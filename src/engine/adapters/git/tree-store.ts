@@ -7,7 +7,7 @@ import { borrowIndex, type Lender, lenderAt } from './borrowing';
 import { git, gitBytes, gitList, joinWithNul } from './git';
 import { type FileKind, fileKinds, listFiles } from './listing';
 import { ObjectStore } from './objects';
-import { changesIn, partsOf } from './versions';
+import { parseRawDiff, partsOf } from './versions';
 
 /** What is known about one index file between trees. */
 interface Index {
@@ -67,7 +67,7 @@ export class TreeStore {
       ['diff-tree', '-r', '-z', '--no-renames', from, to],
       this.objects.withLent(),
     );
-    const changes = changesIn(output);
+    const changes = parseRawDiff(output);
     const versions = changes.flatMap((change) => [change.from ?? [], change.to ?? []].flat());
     await this.objects.keep(versions.map((each) => partsOf(each).hash));
     return changes;

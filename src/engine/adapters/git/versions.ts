@@ -18,7 +18,7 @@ export function versionFrom(mode = '', hash = ''): StoredVersion | null {
 }
 
 /** Reads the output of `diff-tree -r -z --no-renames`. */
-export function changesIn(output: string): StoredChange[] {
+export function parseRawDiff(output: string): StoredChange[] {
   return chunk(splitOnNul(output), 2).map(([sides = '', path = '']) => {
     const [fromMode, toMode, fromHash, toHash] = sides.slice(1).split(' ');
     return { path, from: versionFrom(fromMode, fromHash), to: versionFrom(toMode, toHash) };

@@ -54,7 +54,7 @@ export class ResultActions {
     private readonly actions: TaskActions,
   ) {}
 
-  /** For work on the user's folder or repository. The work begins once the task's effects have landed. */
+  /** For work on the user's folder or repository. It begins and ends with the task's effects landed. */
   async use<T>(id: string, work: (results: Results) => T | Promise<T>): Promise<T> {
     const { driver, pruner, results, recovered } = this.engine();
     await recovered;
@@ -62,7 +62,10 @@ export class ResultActions {
     for (const task of this.tasks.live().filter(isWritingFiles)) await driver.tried(task.id);
     // A commit or a push may take minutes, so the work refuses rather than waits for it.
     if (!this.tasks.get(id).operation) await driver.tried(id);
-    return pruner.holdDuring(async () => work(results));
+    const result = await pruner.holdDuring(async () => work(results));
+    // The caller's next command must find the task at rest, with an applied worktree gone.
+    await driver.tried(id);
+    return result;
   }
 
   /** Like `use`, but one at a time, for work that changes the folder or a worktree's state. */
@@ -140,7 +143,7 @@ export class ResultActions {
       for (let rechecks = 0; !signal.aborted; rechecks++) {
         const outcome = outcomeOfRounds(this.tasks.get(id), worktree, rounds.length);
         if (outcome) return outcome;
-        const files = await this.applyOrUpdate(id, worktree, rechecks);
+        const files = await this.applyOrUpdate(id, worktree, { rechecks, signal });
         if (files !== undefined) return { kind: 'applied', files };
         await this.tasks.until(id, isRecheckOver, signal);
       }
@@ -153,14 +156,15 @@ export class ResultActions {
     this.recheckCancelled.fire(id);
   }
 
-  /** Returns how many files it has changed, or `undefined` if it has begun an update instead. */
+  /** Returns how many files it has changed, or `undefined` if it was cancelled or has begun an update instead. */
   private applyOrUpdate(
     id: string,
     worktree: string,
-    rechecks: number,
+    { rechecks, signal }: { rechecks: number; signal: AbortSignal },
   ): Promise<number | undefined> {
     return this.useAlone(id, async (results) => {
       const plan = await results.applier.plan(id, worktree);
+      if (signal.aborted) return undefined;
       const { changes, conflicts, folderMoved, worktreeMoved } = plan;
       if (!(folderMoved || worktreeMoved) || changes.length + conflicts.length === 0) {
         await results.applier.carryOut(id, plan);

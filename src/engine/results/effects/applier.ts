@@ -44,12 +44,14 @@ export class Applier {
     const contested = new Set(pathsOf(conflicts));
     for (const path of trees.obstacles(directory, changes).filter((each) => !contested.has(each)))
       conflicts.push({ path, kind: 'in-the-way', base: null, ours: null, theirs: null });
+    // A follow-up's checks have seen the earlier task's work, which the folder may have been given since.
+    const hasEarlierWork = base.includes?.copied === base.copied && base.includes.result === folder;
     return {
       worktree,
       result,
       changes,
       conflicts,
-      folderMoved: folder !== base.copied,
+      folderMoved: folder !== base.copied && !hasEarlierWork,
       worktreeMoved: result !== checked,
     };
   }

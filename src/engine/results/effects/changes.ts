@@ -19,7 +19,7 @@ import {
 import { ownChangesIn } from '../../tasks/loop/merge-history';
 import { changesBetween } from '../state/result';
 import {
-  isRemoved,
+  isClosed,
   isUpdating,
   type Work,
   type Worktree,
@@ -51,7 +51,8 @@ export async function workIn({ worktrees }: Ports, worktree: Worktree): Promise<
   const { id, state } = worktree;
   if (!state.base) return undefined;
   const { copied, prepared } = state.base;
-  const live = isRemoved(worktree) ? undefined : await worktrees.snapshot(id, prepared);
+  // A closed worktree may be half removed.
+  const live = isClosed(worktree) ? undefined : await worktrees.snapshot(id, prepared);
   const result = live ?? ('result' in state ? state.result : undefined);
   return result ? { copied, prepared, result } : undefined;
 }
@@ -65,7 +66,8 @@ export async function mergeWork(
 ): Promise<Merge> {
   const { includes } = base;
   const merge = await mergeOnto(trees, { ...base, result }, onto);
-  if (merge.conflicts.length === 0 || !includes) return merge;
+  // After an update, the rest would also hold the user's own edits from before that update.
+  if (!includes || (includes.copied !== base.copied && merge.conflicts.length === 0)) return merge;
   const earlier = await mergeOnto(trees, includes, onto);
   const isTaken = earlier.conflicts.length + earlier.changes.length === 0;
   return isTaken

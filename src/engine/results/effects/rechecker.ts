@@ -49,7 +49,9 @@ export class Rechecker {
       const ran = (await this.holdsMerge(task))
         ? await this.run(task, this.ports.directory, signal)
         : [];
-      if (await this.holdsMerge(task)) checks = ran;
+      // A pass does not hold for files that have changed meanwhile, but a failure is never hidden.
+      const hasFailed = ran.some(({ outcome }) => outcome === 'failed');
+      if (hasFailed || (await this.holdsMerge(task))) checks = ran;
     } catch (error) {
       this.ports.log.warn(`The merged files could not be checked. ${messageOf(error)}`);
     }

@@ -1,7 +1,6 @@
 import type { Ports } from '../../model/ports';
 import type { TaskStore } from '../../tasks/loop/store';
 import type { TaskLoop } from '../../tasks/loop/task-loop';
-import { appliedWithFollowUp } from '../rules/applying';
 import type { ResultEffect } from '../rules/effects';
 import type { Operation } from '../state/operation';
 import type { Worktree } from '../state/worktree';
@@ -9,6 +8,7 @@ import { Applier } from './applier';
 import { Committer } from './committer';
 import { FolderWriter } from './folder-writer';
 import { HandMerger } from './hand-merger';
+import { IncludedWork } from './included-work';
 import { Operations, type Procedure } from './operations';
 import { Pusher } from './pusher';
 import { Rechecker } from './rechecker';
@@ -25,6 +25,7 @@ export class Results {
   readonly pusher: Pusher;
   readonly rechecker: Rechecker;
   private readonly operations: Operations;
+  private readonly included: IncludedWork;
   private readonly writer: FolderWriter;
   private readonly lifetime = new AbortController();
   /** Aborted when the engine closes. */
@@ -32,15 +33,16 @@ export class Results {
 
   constructor(
     ports: Ports,
-    private readonly tasks: TaskStore,
+    tasks: TaskStore,
     { recorder, checks }: Pick<TaskLoop, 'recorder' | 'checks'>,
   ) {
     this.operations = new Operations(ports, tasks);
     this.writer = new FolderWriter(ports, this.operations, recorder);
     this.keeper = new WorktreeKeeper(ports, tasks, recorder);
+    this.included = new IncludedWork(ports, tasks, this.keeper, this.closed);
     this.applier = new Applier(ports, tasks, this.writer);
     this.handMerger = new HandMerger(ports, tasks, this.writer);
-    this.undo = new Undo(ports, tasks, this.writer);
+    this.undo = new Undo(ports, tasks, this.writer, this.included);
     this.committer = new Committer(ports, tasks, this.operations, this.keeper);
     this.pusher = new Pusher(ports, tasks, this.operations);
     this.rechecker = new Rechecker(ports, tasks, checks);
@@ -53,7 +55,8 @@ export class Results {
       case 'rebase':
         return this.keeper.rebase(task, effect.worktree);
       case 'tidy':
-        this.applyIncluded(effect.worktree);
+        // Two journals cannot be written as one, so an earlier task follows by this effect.
+        this.included.markApplied(effect.worktree);
         return this.keeper.tidy(task, effect.worktree.id);
       case 'measure':
         return this.keeper.measure(task);
@@ -80,12 +83,5 @@ export class Results {
 
   private procedureFor({ kind }: Operation): Procedure {
     return kind === 'commit' ? this.committer : kind === 'push' ? this.pusher : this.writer;
-  }
-
-  /** Two journals cannot be written as one, so the earlier task follows by an effect that survives a crash. */
-  private applyIncluded({ state }: Worktree): void {
-    const includes = state.kind === 'applied' && state.base?.includes;
-    if (includes && this.tasks.summary(includes.task))
-      this.tasks.commit(includes.task, (tx) => appliedWithFollowUp(tx, includes));
   }
 }

@@ -21,6 +21,7 @@ import { appliedChanges } from '../state/worktrees';
 import type { UndoPreview } from '../views/types';
 import { requireNoWriter, requireSettledFolder } from './folder-guards';
 import type { FolderWriter } from './folder-writer';
+import type { IncludedWork } from './included-work';
 
 /** Takes a task's changes back out of files that the user may have edited since. To redo is to undo the undoing. */
 export class Undo {
@@ -28,11 +29,15 @@ export class Undo {
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
     private readonly writer: FolderWriter,
+    private readonly included: IncludedWork,
   ) {}
 
   async undo(id: string, kind: 'undo' | 'redo'): Promise<void> {
     requireAllowed(this.tasks.get(id), kind);
     await this.writer.write(id, { kind }, (await this.preview(id)).changes);
+    for (const worktree of this.tasks.get(id).worktrees)
+      if (kind === 'undo') await this.included.offerAgain(worktree);
+      else this.included.markApplied(worktree);
   }
 
   /** Changes nothing, and refuses as `undo` would. */

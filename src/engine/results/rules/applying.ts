@@ -40,8 +40,12 @@ export function filesWritten(tx: Transaction, operation: FileOperation): void {
   const { changes } = operation;
   const merging = worktreeInMerge(tx.task);
   switch (operation.kind) {
-    case 'apply':
-      return markApplied(tx, operation.worktree, { result: operation.result, changes });
+    case 'apply': {
+      const { worktree, result } = operation;
+      const { state } = findWorktree(tx.task, worktree) ?? {};
+      const isEdited = state?.kind === 'waiting' && state.result !== result;
+      return markApplied(tx, worktree, { result, changes, ...(isEdited && { edited: true }) });
+    }
     case 'merge-by-hand':
       return beginHandMerge(tx, operation);
     case 'take-side':
@@ -75,7 +79,6 @@ export function markApplied(tx: Transaction, id: string, applied: Omit<Applied, 
   if (undone) tx.emit({ type: 'undone' });
 }
 
-/** A follow-up's result holds the earlier task's work, so applying the one applies the other. */
 export function appliedWithFollowUp(
   tx: Transaction,
   { worktree, result }: { worktree: string; result: string },

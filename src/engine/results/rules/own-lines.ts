@@ -1,4 +1,4 @@
-import { applyEdits, editsBetween, splitLines } from '../../base/line-edits';
+import { applyEdits, editsBetween, splitLines, withLineEndingsOf } from '../../base/line-edits';
 import { conflictLabels } from '../../model/trees';
 
 /**
@@ -8,10 +8,7 @@ import { conflictLabels } from '../../model/trees';
  */
 export function withOwnLines(marked: string, settled: string, sides: string[]): string {
   // An editor may have saved the file with other line endings.
-  const ending = settled.includes('\r\n') ? '\r\n' : '\n';
-  const isMixed = ending !== '\n' && /(?<!\r)\n/.test(settled);
-  const linesOf = (text: string): string[] =>
-    splitLines(isMixed ? text : text.replace(/\r?\n/g, ending));
+  const linesOf = (text: string): string[] => splitLines(withLineEndingsOf(settled, text));
   const lines = linesOf(marked);
   const edits = editsBetween(lines, splitLines(settled));
   // If the edits cannot be told apart, all count as the user's, so that Undo refuses to drop them.

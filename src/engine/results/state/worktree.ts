@@ -66,6 +66,8 @@ export interface Applied {
   result?: string;
   /** What was done to the user's folder, oldest first. */
   changes: Change[];
+  /** The worktree was edited after its checks had run. */
+  edited?: true;
   /** Present after a merge by hand: the snapshot of the folder when the user finished it. */
   merged?: string;
   /** Present after a merge by hand: the user's checks on the merged files. */

@@ -6,7 +6,7 @@ import type { Task } from '../../model/task';
 import { code, fence, plain, section } from '../../reports/markdown';
 import type { Branch, Recheck } from '../state/result';
 import { currentBranch } from '../state/rounds';
-import { mergeChecksOf } from '../state/worktrees';
+import { appliedWorktree, mergeChecksOf } from '../state/worktrees';
 
 export function branchSection(task: Task): string {
   const { branch } = task;
@@ -40,7 +40,14 @@ export function recheckLine(check: Recheck): string {
   return `${checkOutcomes[check.outcome]}: ${check.command} (${summaryText(check)})`;
 }
 
-/** After a merge by hand, the task's own checks no longer speak of the files that the user has. */
+/** Takes the place of the task's own verdict where its checks do not speak of the applied files. */
+export function appliedVerdict(task: Task): string | undefined {
+  const { state } = appliedWorktree(task) ?? {};
+  return state?.kind === 'applied' && state.edited
+    ? 'Its worktree was edited after the checks ran, so no check has seen the applied files.'
+    : mergeVerdict(task);
+}
+
 export function mergeVerdict(task: Task): string | undefined {
   const checks = mergeChecksOf(task);
   if (!checks) return undefined;

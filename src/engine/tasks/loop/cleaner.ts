@@ -2,9 +2,8 @@ import { messageOf } from '../../base/errors';
 import type { Ports } from '../../model/ports';
 import { addressOf, conversationOf, findStep, uncleanedWorkers } from '../../model/queries';
 import type { CleanupItem, Conversation, Task } from '../../model/task';
-import { obstacleTo, requireAllowed, requireDeletable } from '../rules/allowed';
+import { requireAllowed, requireDeletable } from '../rules/allowed';
 import type { TaskStore } from './store';
-import type { TaskLoop } from './task-loop';
 
 type Removal = Pick<CleanupItem, 'outcome' | 'reason'>;
 
@@ -14,15 +13,12 @@ export class Cleaner {
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
     /** Throws unless the engine is running. */
-    private readonly engine: () => TaskLoop,
+    private readonly requireEngine: () => unknown,
   ) {}
 
   /** A task whose clean-up is still pending stays listed, so that the user can retry. */
   async delete(id: string, withConversations: boolean): Promise<CleanupItem[]> {
-    const { driver } = this.engine();
-    // Apply returns before its worktree is gone, and a script may delete the task at once.
-    if (obstacleTo(this.tasks.get(id), 'delete')?.reason === 'removing-worktree')
-      await driver.tried(id);
+    this.requireEngine();
     requireDeletable(this.tasks.get(id));
     const items = withConversations ? await this.cleanUp(id) : [];
     // Another window may have asked for changes meanwhile.
@@ -35,7 +31,7 @@ export class Cleaner {
 
   /** Removes the workers' conversations that no earlier clean-up has removed or kept. */
   async cleanUp(id: string): Promise<CleanupItem[]> {
-    this.engine();
+    this.requireEngine();
     const task = this.tasks.get(id);
     requireAllowed(task, 'delete');
     const items = uncleanedWorkers(task).map(({ ref, step }): CleanupItem => ({
