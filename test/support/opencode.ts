@@ -10,7 +10,8 @@ import { isUnderway } from '../../src/engine/model/queries';
 /** A shell command that says when it has begun, and runs until the test lets it end. */
 export function gatedCommand(harness: Pick<Harness, 'sandbox'>, name = 'gate') {
   const file = (suffix: string) => path.join(harness.sandbox.root, `${name}.${suffix}`);
-  const script = `echo $$ >> '${file('pids')}'\nuntil [ -e '${file('open')}' ]; do sleep 0.05; done\n`;
+  // The command also ends with its sandbox, in case a test has killed whatever would have ended it.
+  const script = `echo $$ >> '${file('pids')}'\nwhile [ -e '${file('sh')}' ] && [ ! -e '${file('open')}' ]; do sleep 0.05; done\n`;
   fs.writeFileSync(file('sh'), script);
   for (const suffix of ['pids', 'open']) fs.rmSync(file(suffix), { force: true });
   const pids = () =>
