@@ -2,7 +2,7 @@
 
 import { isRefusal, messageOf } from '../engine/api/errors';
 import type { OnTask } from '../engine/api/project';
-import { conflictText, isOverIn } from '../engine/api/text';
+import { conflictLine, isOverIn } from '../engine/api/text';
 import type { TaskView } from '../engine/api/views';
 import { howToAnswer, openAsks, promptedAnswer } from './asks';
 import type { Context } from './context';
@@ -94,7 +94,7 @@ export function nextSteps(context: Context, task: TaskView): string[] {
     `${purpose.padEnd(16)} ${context.hint(`${command} ${task.id}${more}`)}`;
   if (task.merging)
     return [
-      task.merging.map((each) => line(`${each.path}: ${conflictText(each)}`)).join('\n'),
+      task.merging.map((each) => line(conflictLine(each))).join('\n'),
       [
         hint('Finish merging:', 'apply', ' --continue'),
         hint('Or cancel:', 'apply', ' --abort'),

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { applyCaveats, conflictText, paragraphs } from '../engine/api/text';
+import { applyCaveats, conflictLine, paragraphs } from '../engine/api/text';
 import type { ApplyPreview, TaskView, WorktreeView } from '../engine/api/views';
 import { confirm, invoke, offer, withNotification } from '../providers/messages';
 import { type Commands, onTask, type Services, withProgress } from './registry';
@@ -91,7 +91,7 @@ export function applyCommands({ workspace, pages }: Services): Commands {
     { conflicts, canUpdate }: ApplyPreview,
   ): Promise<void> {
     pages.overview.open({ task: task.id });
-    const lines = conflicts.slice(0, 10).map((each) => `${each.path}: ${conflictText(each)}`);
+    const lines = conflicts.slice(0, 10).map(conflictLine);
     const detail = paragraphs(
       lines.join('\n'),
       conflicts.length > lines.length && 'The overview lists the others.',

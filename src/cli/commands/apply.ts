@@ -1,7 +1,7 @@
 import { Refusal, refuseWith } from '../../engine/api/errors';
 import {
   applyCaveats,
-  conflictText,
+  conflictLine,
   count,
   listed,
   mergeCancelledText,
@@ -223,7 +223,7 @@ async function meetConflicts(
 ): Promise<number> {
   const { say, warn } = context.terminal;
   if (byHand) await context.project.act({ kind: 'merge-by-hand', task, worktree: worktree.id });
-  for (const conflict of conflicts) warn(`${conflict.path}: ${conflictText(conflict)}`);
+  for (const conflict of conflicts) warn(conflictLine(conflict));
   const command = (words: string): string =>
     context.hint(`${words}${worktree.step && !byHand ? ` --from ${worktree.step}` : ''}`);
   const ways = byHand

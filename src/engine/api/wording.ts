@@ -96,6 +96,10 @@ export function conflictText({ kind, ours, theirs }: Conflict): string {
     : 'you and the task both changed it';
 }
 
+export function conflictLine(conflict: Conflict): string {
+  return `${conflict.path}: ${conflictText(conflict)}`;
+}
+
 export function inclusionText(
   inclusion: Inclusion,
   { shared, otherUncommitted }: CommitPreview,

@@ -4,7 +4,7 @@ import type { TaskStore } from '../../tasks/loop/store';
 import { obstacleTo, requireAllowed } from '../../tasks/rules/allowed';
 import { refuseConflicts, refuseNothingWaiting } from '../rules/applying';
 import { needsUser } from '../state/result';
-import type { Merging, Waiting, WorktreeIn } from '../state/worktree';
+import { type Merging, startingWorkOf, type Waiting, type WorktreeIn } from '../state/worktree';
 import { applicable } from '../state/worktrees';
 import type { ApplyPreview } from '../views/types';
 import { ignoredWork, mergeWork, workIn } from './changes';
@@ -45,7 +45,7 @@ export class Applier {
     for (const path of trees.obstacles(directory, changes).filter((each) => !contested.has(each)))
       conflicts.push({ path, kind: 'in-the-way', base: null, ours: null, theirs: null });
     // A follow-up's checks have seen the earlier task's work, which the folder may have been given since.
-    const hasEarlierWork = base.includes?.copied === base.copied && base.includes.result === folder;
+    const hasEarlierWork = startingWorkOf(base)?.result === folder;
     return {
       worktree,
       result,

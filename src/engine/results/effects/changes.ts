@@ -1,6 +1,6 @@
 // A task's result as changes: all of it, whether it lies in a worktree, in the user's folder or in both.
 
-import { sortBy, union } from 'lodash-es';
+import { once, sortBy, union } from 'lodash-es';
 import { Refusal } from '../../base/errors';
 import { limits } from '../../base/limits';
 import { isTestSource } from '../../evidence/commands';
@@ -21,6 +21,7 @@ import { changesBetween } from '../state/result';
 import {
   isClosed,
   isUpdating,
+  startingWorkOf,
   type Work,
   type Worktree,
   type WorktreeBase,
@@ -65,14 +66,15 @@ export async function mergeWork(
   onto: string,
 ): Promise<Merge> {
   const { includes } = base;
-  const merge = await mergeOnto(trees, { ...base, result }, onto);
+  const mergeAll = once(() => mergeOnto(trees, { ...base, result }, onto));
+  if (!includes) return mergeAll();
   // After an update, the rest would also hold the user's own edits from before that update.
-  if (!includes || (includes.copied !== base.copied && merge.conflicts.length === 0)) return merge;
+  if (!startingWorkOf(base) && (await mergeAll()).conflicts.length === 0) return mergeAll();
   const earlier = await mergeOnto(trees, includes, onto);
   const isTaken = earlier.conflicts.length + earlier.changes.length === 0;
   return isTaken
     ? mergeOnto(trees, { copied: includes.result, prepared: includes.result, result }, onto)
-    : merge;
+    : mergeAll();
 }
 
 async function mergeOnto(trees: Trees, work: Work, onto: string): Promise<Merge> {

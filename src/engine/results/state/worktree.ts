@@ -109,6 +109,11 @@ export function plannedWorktree(id: string, directory: string, purpose: Purpose)
   return { id, directory, purpose, state: { kind: 'planned' }, appliedRounds: [], commits: [] };
 }
 
+/** The earlier task's work that a follow-up began from, unless an update has moved it to other files. */
+export function startingWorkOf({ includes, copied }: WorktreeBase): Work | undefined {
+  return includes?.copied === copied ? includes : undefined;
+}
+
 export function isUpdating(worktree: Worktree): worktree is WorktreeIn<Updating> {
   return worktree.state.kind === 'outdated' || worktree.state.kind === 'rebasing';
 }
