@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { readJson } from '../src/engine/adapters/store/disk';
+import { readJson } from '../src/engine/adapters/system';
 import { runnerFile } from '../src/engine/api/client';
 import { pathsIn } from '../src/engine/runner/builds';
 import type { RunnerRecord } from '../src/engine/runner/protocol';

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
 import type { Clock } from '../base/clock';
 import { Refusal } from '../base/errors';
 
@@ -49,4 +50,18 @@ export function namesIn(folder: string): string[] {
 export function listFolder(directory: string, name: string): string[] {
   const folder = path.join(directory, name);
   return fs.existsSync(folder) && fs.statSync(folder).isDirectory() ? fs.readdirSync(folder) : [];
+}
+
+/** Returns nothing for a missing or damaged file. Only for files that this program wrote, and can do without. */
+export function readJson<T>(file: string): T | undefined {
+  try {
+    return JSON.parse(fs.readFileSync(file, 'utf8')) as T;
+  } catch {
+    return undefined;
+  }
+}
+
+export function writeJson(file: string, value: unknown): void {
+  fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+  writeFileAtomic.sync(file, JSON.stringify(value), { mode: 0o600 });
 }

@@ -23,6 +23,8 @@ export interface Change {
   escaped?: true;
   /** Only whether git ignores the file has changed. The file was there before, and still is. */
   untouched?: true;
+  /** The file keeps a version of this other file, and must be as private. */
+  copyOf?: string;
 }
 
 /** A change that can be written, and taken back again. */

@@ -11,8 +11,7 @@ import {
   SocketMessageWriter,
 } from 'vscode-jsonrpc/node';
 import { isInsideTask } from '../adapters/process-marks';
-import { readJson } from '../adapters/store/disk';
-import { realFolder } from '../adapters/system';
+import { readJson, realFolder } from '../adapters/system';
 import { type openRunner, storeFolder } from '../api/client';
 import type { ProjectApi, ProjectChange } from '../api/project';
 import type {

@@ -16,7 +16,7 @@ import { endMarked, storeVariable } from '../adapters/process-marks';
 import { systemProcesses, userCommandRunner } from '../adapters/shell/user-commands';
 import { attachmentsAt } from '../adapters/store/attachments';
 import { checkStoreAt } from '../adapters/store/checks';
-import { diskAt, readJson, writeJson } from '../adapters/store/disk';
+import { diskAt } from '../adapters/store/disk';
 import { claimEditorStore } from '../adapters/store/editor-storage';
 import { journalsOn } from '../adapters/store/journal';
 import { type GitRepairs, moveStore, pendingMoves } from '../adapters/store/move';
@@ -25,9 +25,11 @@ import {
   firstExisting,
   listFolder,
   readFile,
+  readJson,
   realFolder,
   realPath,
   systemClock,
+  writeJson,
 } from '../adapters/system';
 import { stampOf, storeFolder } from '../api/client';
 import { newId } from '../api/project';

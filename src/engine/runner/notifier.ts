@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import pLimit from 'p-limit';
 import { notifyDesktop, runNotifyCommand } from '../adapters/desktop/notifications';
-import { readJson, writeJson } from '../adapters/store/disk';
+import { readJson, writeJson } from '../adapters/system';
 import type { Announcement } from '../api/project';
 import { announcementText } from '../api/wording';
 import { messageOf } from '../base/errors';

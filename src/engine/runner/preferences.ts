@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { readJson, writeJson } from '../adapters/store/disk';
+import { readJson, writeJson } from '../adapters/system';
 import type { Preferences } from '../api/runner';
 import { defaultsIn, parseSetting, type Setting } from '../api/settings';
 import { minute } from '../base/clock';

@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import net from 'node:net';
 import path from 'node:path';
 import { NotificationType, RequestType } from 'vscode-jsonrpc/node';
-import { readJson } from '../adapters/store/disk';
+import { readJson } from '../adapters/system';
 import { runnerFile } from '../api/client';
 import type { ProjectApi, ProjectChange } from '../api/project';
 import type { Preferences, RunnerEvent, RunnerStatus } from '../api/runner';

@@ -12,6 +12,47 @@ describe('Applying a result', () => {
   const recheckAndApply = (task: string) =>
     t.act({ kind: 'recheck-and-apply', task, worktree: task });
 
+  describe('that moves or deletes private files', () => {
+    const modes = (names: string) =>
+      names.split(' ').map((name) => (fs.statSync(t.h.file(name)).mode & 0o777).toString(8));
+    let umask: number;
+    before(() => (umask = process.umask(0o022)));
+    after(() => process.umask(umask));
+    beforeEach(() => {
+      t.sh('seq 50 > token; chmod 600 token; mkdir -m 700 keys; seq 100 150 > keys/a; echo 1 > b');
+      t.sh('git add .; git commit -qm "Add private files"');
+    });
+
+    it('brings them back as private as they were, even after a restart', async () => {
+      const task = await t.ready(oneStep(fixCart, shell('rm -r token keys b')));
+      await apply(task);
+      await t.h.reopen();
+      await t.act({ kind: 'undo', task });
+      assert.deepEqual(modes('token keys keys/a b'), ['600', '700', '644', '644']);
+    });
+
+    it('keeps them private under their new names, and leaves new files open', async () => {
+      const script = 'mv token .token; echo 51 >> .token; mkdir etc; mv keys etc/ssh; echo 2 > c';
+      const task = await t.ready(oneStep(fixCart, shell(script)));
+      await apply(task);
+      assert.deepEqual(modes('.token etc/ssh etc c'), ['600', '700', '755', '644']);
+      await t.act({ kind: 'undo', task });
+      assert.deepEqual(modes('token keys'), ['600', '700']);
+      await t.act({ kind: 'redo', task });
+      assert.deepEqual(modes('.token etc/ssh'), ['600', '700']);
+    });
+
+    it('follows a user who has opened a file to all since', async () => {
+      const task = await t.ready(oneStep(fixCart, shell('rm token')));
+      await apply(task);
+      await t.act({ kind: 'undo', task });
+      t.sh('chmod 644 token');
+      await t.act({ kind: 'redo', task });
+      await t.act({ kind: 'undo', task });
+      assert.deepEqual(modes('token'), ['644']);
+    });
+  });
+
   describe('with a recheck', () => {
     it('takes two results at once, and the checks have seen the two together', async () => {
       const log = path.join(t.h.sandbox.root, 'seen');
@@ -275,9 +316,10 @@ describe('Applying a result', () => {
       );
 
       await t.act({ kind: 'merge-by-hand', task, worktree: task });
-      t.sh('sed -i 1s/one/uno/ list');
+      t.sh('sed -i 1s/one/uno/ list; chmod 600 list');
       const [copy] = await t.act({ kind: 'cancel-merge', task });
       assert.equal(t.sh(`head -qn1 list ${copy}`), '1\nuno\n');
+      assert.equal(fs.statSync(t.h.file(copy)).mode & 0o777, 0o600);
     });
 
     it('keeps through Undo what the user wrote in a file that the task deleted', async () => {

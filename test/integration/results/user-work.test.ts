@@ -92,6 +92,14 @@ describe("the user's own work", () => {
     });
   }
 
+  it('is restored as private as it was, in its own place or in a copy', async () => {
+    sh('echo key > token; chmod 600 token notes/idea.txt');
+    const task = await run([tidyUp, fixCart]);
+    sh('mkdir notes; (umask 77; echo newer > notes/idea.txt)');
+    await restore(task);
+    assert.equal(sh('ls -l token notes/*.restored-* | cut -c-10'), '-rw-------\n'.repeat(2));
+  });
+
   it('is missed when it was written after the start', async () => {
     const task = await run([
       shell('ls'),

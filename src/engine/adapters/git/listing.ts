@@ -54,6 +54,15 @@ export type FileKind = 'plain' | 'absent' | 'large' | 'unreadable';
 
 const ifPresent = { throwIfNoEntry: false };
 
+export function statsOf(file: string): fs.Stats | undefined {
+  try {
+    return fs.lstatSync(encodeNames(file), ifPresent);
+  } catch {
+    // A part of its path is no folder, or cannot be entered.
+    return undefined;
+  }
+}
+
 /** Returns a function that tells whether a path is a folder that no link leads to, for as long as no folder moves. */
 export function realFolders(directory: string): (name: string) => boolean {
   const folders = new Map([['.', true]]);

@@ -19,6 +19,8 @@ interface Index {
 export interface Tree {
   id: string;
   names: Set<string>;
+  /** The files that had to be read, because neither a commit nor the last tree had them. */
+  read: string[];
   /** Files that count and are not in the tree. */
   large: string[];
   unreadable: string[];
@@ -178,7 +180,8 @@ export class TreeStore {
     if (found.plain.length) await updateIndex(['--add', '--replace'], found.plain);
     const same = last && dropped.length + found.plain.length === 0;
     const id = same ? last.id : (await git(['write-tree', '--missing-ok'], options)).trim();
-    return (index.last = { id, names, large: found.large, unreadable: found.unreadable });
+    const { plain: read, large, unreadable } = found;
+    return (index.last = { id, names, read, large, unreadable });
   }
 
   /** Starts an index afresh whenever HEAD moves, since what only the old one held may be collected. Returns whether it did so. */

@@ -22,6 +22,7 @@ import { nameOf, repositoryOf } from './git';
 import { fileEntries } from './listing';
 import { mergeChanges } from './merge';
 import { mergeRulesIn } from './merge-rules';
+import { PrivateFiles } from './private-files';
 import type { TreeStore } from './tree-store';
 import { fingerprintOf, modes, partsOf, versionsInTree } from './versions';
 import { obstaclesIn, requireUnchanged, tidyUp, wasCutShort, writeFiles } from './writing';
@@ -48,6 +49,7 @@ export class GitTrees implements Trees {
   readonly obstacles = obstaclesIn;
   readonly tidyUp = tidyUp;
   readonly wasCutShort = wasCutShort;
+  private readonly privateFiles: PrivateFiles;
   private readonly extras = new LRUCache<string, Extras>({
     max: 100,
     fetchMethod: async (hash) =>
@@ -58,16 +60,19 @@ export class GitTrees implements Trees {
     /** The project's folder. */
     private readonly directory: string,
     private readonly trees: TreeStore,
-  ) {}
+  ) {
+    this.privateFiles = new PrivateFiles(trees);
+  }
 
   async take(directory: string, written: string[] = []): Promise<string> {
     const top = topOf(directory);
     const mostBytes = limits.storedFileBytes;
-    const { id, names, large, unreadable } = await this.trees.take(top, { mostBytes });
+    const { id, names, read, large, unreadable } = await this.trees.take(top, { mostBytes });
     const unstored = [...large, ...unreadable];
     const others = uniq(written.map((file) => nameOf(top, file)))
       .filter((name) => !names.has(name) && !unstored.includes(name))
       .sort();
+    if (top === topOf(this.directory)) this.privateFiles.note(top, [...read, ...others]);
     const json = JSON.stringify({
       prefix: nameOf(top, directory),
       unstored: unstored.map((name) => [name, fingerprintOf(path.join(top, name))]),
@@ -215,8 +220,11 @@ export class GitTrees implements Trees {
     return { changes: merge.changes.map(withPath), conflicts: merge.conflicts.map(withPath) };
   }
 
-  write(directory: string, changes: StoredChange[]): Promise<void> {
-    const place = { directory, top: topOf(directory) };
+  async write(directory: string, changes: StoredChange[]): Promise<void> {
+    const { privateFiles } = this;
+    if (directory === this.directory) await privateFiles.expect(directory, changes);
+    const permissionsOf = privateFiles.permissionsOf.bind(privateFiles);
+    const place = { directory, top: topOf(directory), permissionsOf };
     return writeFiles(this.trees.objects, place, changes, () =>
       requireUnchanged(this.trees.objects, directory, changes),
     );

@@ -9,8 +9,9 @@ import { messageOf, Refusal } from '../../base/errors';
 import { listed } from '../../base/prose';
 import { type Change, pathsOf, type StoredChange } from '../../model/trees';
 import { decodeNames, encodeNames } from '../file-names';
-import { fileEntries, realFolders } from './listing';
+import { fileEntries, realFolders, statsOf } from './listing';
 import type { ObjectStore } from './objects';
+import type { Permissions } from './private-files';
 import { modes, partsOf } from './versions';
 
 export type NewVersion = Pick<StoredChange, 'path' | 'to'>;
@@ -19,20 +20,23 @@ export type NewVersion = Pick<StoredChange, 'path' | 'to'>;
 export interface Place {
   directory: string;
   top: string;
+  /** The permissions for a file or folder that is not there yet, if they are not the default. */
+  permissionsOf?: (file: string) => Permissions | undefined;
 }
 
 /** `verify` runs just before the first file changes, and throws to call the whole write off. */
 export async function writeFiles(
   objects: ObjectStore,
-  { directory, top }: Place,
+  place: Place,
   files: NewVersion[],
   verify: () => void = () => {},
 ): Promise<void> {
+  const { directory } = place;
   const contents = await objects.read(files.flatMap(({ to }) => (to ? partsOf(to).hash : [])));
   const steps: Step[] = [];
   try {
     const isFolder = realFolders(directory);
-    for (const each of files) steps.push(prepare(directory, each, { contents, isFolder }));
+    for (const each of files) steps.push(prepare(place, each, { contents, isFolder }));
     verify();
   } catch (error) {
     tidyUp(directory, pathsOf(files));
@@ -44,14 +48,14 @@ export async function writeFiles(
       if (replaces && !replaces.isDirectory()) fs.unlinkSync(encodeNames(file));
       continue;
     }
-    if (!replaces) fs.mkdirSync(encodeNames(path.dirname(file)), { recursive: true });
+    if (!replaces) makeFolder(path.dirname(file), place);
     if (replaces?.isDirectory()) removeEmptyFolders(file);
     fs.renameSync(encodeNames(staged), encodeNames(file));
   }
   const emptied = steps.flatMap(({ file, staged, replaces }) =>
     replaces && !staged ? path.dirname(file) : [],
   );
-  for (const folder of new Set(emptied)) removeWhileEmpty(folder, { directory, top });
+  for (const folder of new Set(emptied)) removeWhileEmpty(folder, place);
 }
 
 /** Refuses unless every file is as a change expects to find it. A copy of each is kept, for a rollback. */
@@ -117,7 +121,7 @@ interface Step {
 }
 
 function prepare(
-  directory: string,
+  { directory, permissionsOf }: Place,
   { path: name, to }: NewVersion,
   { contents, isFolder }: { contents: Map<string, Buffer>; isFolder: (name: string) => boolean },
 ): Step {
@@ -135,8 +139,9 @@ function prepare(
     if (!content) throw new Error('Taskwright no longer has a copy of its content.');
     while (!isFolder(folder)) folder = path.posix.dirname(folder);
     const staged = stagingName(path.resolve(directory, folder), file);
+    const old = replaces?.isFile() ? replaces : permissionsOf?.(file);
     if (mode === modes.link) fs.symlinkSync(content, encodeNames(staged));
-    else stage(staged, content, mode === modes.executable, replaces);
+    else stage(staged, content, mode === modes.executable, old);
     return { file, staged, replaces };
   } catch (error) {
     throw new Refusal(
@@ -148,15 +153,11 @@ function prepare(
 }
 
 /** Git knows only whether a file can be run, so the other permissions and the owner are the old file's. */
-function stage(staged: string, content: Buffer, runs: boolean, old: fs.Stats | undefined): void {
-  const descriptor = fs.openSync(
-    encodeNames(staged),
-    'wx',
-    old?.isFile() ? 0o600 : runs ? 0o777 : 0o666,
-  );
+function stage(staged: string, content: Buffer, runs: boolean, old: Permissions | undefined): void {
+  const descriptor = fs.openSync(encodeNames(staged), 'wx', old ? 0o600 : runs ? 0o777 : 0o666);
   try {
     fs.writeFileSync(descriptor, content);
-    if (!old?.isFile()) return;
+    if (!old) return;
     if (process.geteuid?.() === 0) fs.fchownSync(descriptor, old.uid, old.gid);
     const running = old.mode & 0o100 ? old.mode & 0o111 : (old.mode & 0o444) >> 2;
     fs.fchmodSync(descriptor, (old.mode & 0o666) | (runs ? running : 0));
@@ -174,6 +175,14 @@ function stagingName(folder: string, file: string): string {
 function foldersAbove(file: string): string[] {
   const folder = path.dirname(file);
   return folder === file ? [] : [folder, ...foldersAbove(folder)];
+}
+
+function makeFolder(folder: string, place: Place): void {
+  if (statsOf(folder)) return;
+  makeFolder(path.dirname(folder), place);
+  // The name may have been a file's, whose owner must still be able to enter the folder.
+  const mode = (place.permissionsOf?.(folder)?.mode ?? 0o777) | 0o700;
+  fs.mkdirSync(encodeNames(folder), mode);
 }
 
 /** Fails if the folder holds any file. */
@@ -195,13 +204,4 @@ function removeWhileEmpty(folder: string, place: Place): void {
 
 function namesIn(folder: string): string[] {
   return fs.readdirSync(encodeNames(folder), 'buffer').map(decodeNames);
-}
-
-function statsOf(file: string): fs.Stats | undefined {
-  try {
-    return fs.lstatSync(encodeNames(file), { throwIfNoEntry: false });
-  } catch {
-    // A part of its path is no folder, or cannot be entered.
-    return undefined;
-  }
 }

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { sortBy } from 'lodash-es';
 import { formatVersion } from '../../model/events';
 import type { CheckChoice, CheckStore, KeptRun } from '../../model/ports';
-import { readJson, writeJson } from './disk';
+import { readJson, writeJson } from '../system';
 
 const mostResults = 200;
 

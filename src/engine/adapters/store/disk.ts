@@ -47,17 +47,3 @@ export function diskAt(root: string, guard: () => void): Disk {
     },
   };
 }
-
-/** Nothing, if it is missing or damaged. Only for files that this program wrote, and can do without. */
-export function readJson<T>(file: string): T | undefined {
-  try {
-    return JSON.parse(fs.readFileSync(file, 'utf8')) as T;
-  } catch {
-    return undefined;
-  }
-}
-
-export function writeJson(file: string, value: unknown): void {
-  fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
-  writeFileAtomic.sync(file, JSON.stringify(value), { mode: 0o600 });
-}

@@ -6,8 +6,7 @@ import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { readFile } from '../system';
-import { readJson } from './disk';
+import { readFile, readJson } from '../system';
 import { withFileLock } from './file-lock';
 
 /** Release 0.1.0 refuses a store with this journal in it, asks to be updated, and changes nothing. */

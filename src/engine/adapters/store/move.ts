@@ -7,8 +7,8 @@ import writeFileAtomic from 'write-file-atomic';
 import { replay } from '../../model/apply';
 import type { Commit, TaskEvent } from '../../model/events';
 import { isOver } from '../../model/queries';
-import { namesIn, realPath } from '../system';
-import { diskAt, readJson, writeJson } from './disk';
+import { namesIn, readJson, realPath, writeJson } from '../system';
+import { diskAt } from './disk';
 import { signpost } from './editor-storage';
 import { encodeCommit, journalsOn } from './journal';
 

@@ -103,7 +103,7 @@ export class HandMerger {
     const back = await mergeHistory(this.ports.trees, clean, now);
     const suffix = `.edited-${this.ports.newId().slice(-4)}`;
     const copies = back.conflicts.flatMap(({ path, ours }) =>
-      ours ? { path: path + suffix, to: ours } : [],
+      ours ? { path: path + suffix, to: ours, copyOf: path } : [],
     );
     const forced = back.conflicts.map(({ path, theirs }) => ({ path, to: theirs }));
     await this.writer.write(task, { kind: 'cancel-merge' }, [
@@ -126,9 +126,9 @@ export class HandMerger {
 }
 
 /** The changes that bring some files into the wanted versions. */
-function changesTowards(now: Files, wanted: Pick<Change, 'path' | 'to'>[]): StoredChange[] {
+function changesTowards(now: Files, wanted: Omit<Change, 'from'>[]): StoredChange[] {
   const changes = wanted
-    .map(({ path, to }) => ({ path, from: now.get(path) ?? null, to }))
+    .map((change) => ({ ...change, from: now.get(change.path) ?? null }))
     .filter(({ from, to }) => from !== to);
   const paths = pathsOf(changes.filter((change) => !isStoredChange(change)));
   if (paths.length > 0)

@@ -24,8 +24,8 @@ export async function restoreDestroyed(
     const content = change.to && committed.get(change.path);
     return content ? { ...change, to: trees.store(content, change.to) } : change;
   });
-  const copyOf = (file: string): string => `${file}.restored-${id}`;
-  const files = pathsOf(destroyed).flatMap((file) => [file, copyOf(file)]);
+  const copyName = (file: string): string => `${file}.restored-${id}`;
+  const files = pathsOf(destroyed).flatMap((file) => [file, copyName(file)]);
   // The decision stays open until this has ended, so after a crash it is done again.
   trees.tidyUp(directory, files);
   const now = await trees.current(directory, files);
@@ -35,10 +35,10 @@ export async function restoreDestroyed(
       (change) => change.path === path && change.to === ours,
     );
     if (isTasks || ours === null) return { path, from: ours, to: theirs };
-    const earlier = now.get(copyOf(path)) ?? null;
+    const earlier = now.get(copyName(path)) ?? null;
     return earlier && earlier !== theirs
-      ? { path: `${copyOf(path)}-${ports.newId()}`, from: null, to: theirs }
-      : { path: copyOf(path), from: earlier, to: theirs };
+      ? { path: `${copyName(path)}-${ports.newId()}`, from: null, to: theirs, copyOf: path }
+      : { path: copyName(path), from: earlier, to: theirs, copyOf: path };
   });
   changes.push(...forced.filter(isStoredChange));
   const paths = pathsOf(changes).map((file) => resolve(directory, file));
