@@ -4,6 +4,7 @@ import type { World } from '../../dev/fake/world';
 import { repository } from '../../dev/paths.mjs';
 import { repositoryFolder } from '../../src/engine/adapters/repository';
 import { BriefLibrary } from '../../src/engine/adapters/store/briefs';
+import { readJson } from '../../src/engine/adapters/system';
 import {
   type ClientOptions,
   type Machine,
@@ -19,7 +20,6 @@ import type { Terminal } from '../../src/engine/api/views';
 import { Signal } from '../../src/engine/base/signal';
 import { KeptPreferences } from '../../src/engine/runner/preferences';
 import { preferencesFile } from '../../src/engine/runner/protocol';
-import { readJson } from '../../src/engine/adapters/system';
 
 /** Stands in for a folder's runner and for the machine around it. The engine is the world's. */
 export class FakeInstallation {

@@ -63,6 +63,12 @@ export function statsOf(file: string): fs.Stats | undefined {
   }
 }
 
+/** The nearest comes first. The last is the root, or `.` for a relative path. */
+export function foldersAbove(file: string): string[] {
+  const folder = path.dirname(file);
+  return folder === file ? [] : [folder, ...foldersAbove(folder)];
+}
+
 /** Returns a function that tells whether a path is a folder that no link leads to, for as long as no folder moves. */
 export function realFolders(directory: string): (name: string) => boolean {
   const folders = new Map([['.', true]]);

@@ -4,8 +4,8 @@ import { chunk, isEqual, pick } from 'lodash-es';
 import type { StoredChange } from '../../model/trees';
 import { readJson, writeJson } from '../system';
 import { splitOnNul } from './git';
-import { statsOf } from './listing';
-import type { TreeStore } from './tree-store';
+import { foldersAbove, statsOf } from './listing';
+import { numbered, type TreeStore } from './tree-store';
 
 export type Permissions = Pick<fs.Stats, 'mode' | 'uid' | 'gid'>;
 
@@ -77,9 +77,7 @@ export class PrivateFiles {
   ): Promise<{ from: string; to: string }[]> {
     if (leaving.length === 0 || arriving.length === 0) return [];
     const changes = [...leaving, ...arriving];
-    // A tree cannot hold every path, so git is given numbers.
-    const numbered = changes.map((change, index) => ({ ...change, path: String(index) }));
-    const rows = await this.trees.compare(numbered, [
+    const rows = await this.trees.compare(numbered(changes), [
       '--name-status',
       '-z',
       '--diff-filter=R',
@@ -101,6 +99,5 @@ export class PrivateFiles {
 
 /** A relative path, and then each folder that it lies in. */
 function withFolders(name: string): string[] {
-  const folder = path.posix.dirname(name);
-  return folder === name ? [] : [name, ...withFolders(folder)];
+  return [name, ...foldersAbove(name)].slice(0, -1);
 }

@@ -206,3 +206,8 @@ export class TreeStore {
     return true;
   }
 }
+
+/** Names each change by its index, for a comparison of contents alone. A tree cannot hold every path. */
+export function numbered(changes: Change[]): Change[] {
+  return changes.map((change, index) => ({ ...change, path: String(index) }));
+}

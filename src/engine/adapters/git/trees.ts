@@ -23,7 +23,7 @@ import { fileEntries } from './listing';
 import { mergeChanges } from './merge';
 import { mergeRulesIn } from './merge-rules';
 import { PrivateFiles } from './private-files';
-import type { TreeStore } from './tree-store';
+import { numbered, type TreeStore } from './tree-store';
 import { fingerprintOf, modes, partsOf, versionsInTree } from './versions';
 import { obstaclesIn, requireUnchanged, tidyUp, wasCutShort, writeFiles } from './writing';
 
@@ -72,7 +72,7 @@ export class GitTrees implements Trees {
     const others = uniq(written.map((file) => nameOf(top, file)))
       .filter((name) => !names.has(name) && !unstored.includes(name))
       .sort();
-    if (top === topOf(this.directory)) this.privateFiles.note(top, [...read, ...others]);
+    if (directory === this.directory) this.privateFiles.note(top, [...read, ...others]);
     const json = JSON.stringify({
       prefix: nameOf(top, directory),
       unstored: unstored.map((name) => [name, fingerprintOf(path.join(top, name))]),
@@ -176,11 +176,8 @@ export class GitTrees implements Trees {
 
   /** A binary file has no lines. */
   async sizeOf(changes: Change[]): Promise<Size> {
-    // A tree cannot hold every path, and only the contents matter here.
-    const numbered = changes
-      .filter(isStoredChange)
-      .map((change, index) => ({ ...change, path: String(index) }));
-    const rows = (await this.trees.compare(numbered, ['--numstat'])).toString().split('\n');
+    const stored = numbered(changes.filter(isStoredChange));
+    const rows = (await this.trees.compare(stored, ['--numstat'])).toString().split('\n');
     const total = (column: number): number =>
       sum(rows.map((row) => Number(row.split('\t')[column]) || 0));
     return { files: changes.length, added: total(0), removed: total(1) };

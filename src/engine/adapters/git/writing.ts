@@ -9,7 +9,7 @@ import { messageOf, Refusal } from '../../base/errors';
 import { listed } from '../../base/prose';
 import { type Change, pathsOf, type StoredChange } from '../../model/trees';
 import { decodeNames, encodeNames } from '../file-names';
-import { fileEntries, realFolders, statsOf } from './listing';
+import { fileEntries, foldersAbove, realFolders, statsOf } from './listing';
 import type { ObjectStore } from './objects';
 import type { Permissions } from './private-files';
 import { modes, partsOf } from './versions';
@@ -170,11 +170,6 @@ function stage(staged: string, content: Buffer, runs: boolean, old: Permissions 
 function stagingName(folder: string, file: string): string {
   const hash = createHash('sha1').update(file).digest('hex').slice(0, 16);
   return path.join(folder, `.taskwright-${hash}.tmp`);
-}
-
-function foldersAbove(file: string): string[] {
-  const folder = path.dirname(file);
-  return folder === file ? [] : [folder, ...foldersAbove(folder)];
 }
 
 function makeFolder(folder: string, place: Place): void {
