@@ -44,6 +44,7 @@ export class EditorWindow {
     // It also closes when a page that has just loaded takes the focus.
     await retry(`the command "${label}"`, async () => {
       try {
+        await this.focusTitleBar();
         await this.page.locator('.command-center-center').click({ timeout: 3_000 });
         await this.quickInput().fill(`>${label}`, { timeout: 3_000 });
         // Enter could run a "similar command" instead.
@@ -53,6 +54,18 @@ export class EditorWindow {
         if (await this.quickInput().isVisible()) await this.page.keyboard.press('Escape');
         throw error;
       }
+    });
+  }
+
+  /**
+   * A list that closes returns the focus to where it was. VS Code focuses a webview in two steps,
+   * 50 ms apart, and the second step closes a list that opens at that moment. The title bar takes
+   * the focus in one step.
+   */
+  private async focusTitleBar() {
+    await this.page.locator('.part.titlebar').evaluate((bar) => {
+      bar.tabIndex = -1;
+      bar.focus();
     });
   }
 
@@ -153,6 +166,7 @@ export class EditorWindow {
       await row.hover({ timeout: 3_000 });
       await button.hover({ timeout: 3_000 });
     });
+    await this.focusTitleBar();
     // The row may be redrawn or moved between a press and its release, which loses the click.
     await row.locator(`.action-label[aria-label="${action}"]`).dispatchEvent('click');
   }

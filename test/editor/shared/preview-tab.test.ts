@@ -52,8 +52,6 @@ describe("the overview's tab", () => {
     await open(two);
     assert.equal(await flow.textbox('Message').inputValue(), '');
     await flow.window.command('View: Pin Editor');
-    // The page takes the focus back a moment later, which would close the next list.
-    await waitFor('the focus', () => flow.page.locator('body').evaluate(() => document.hasFocus()));
     await open(three);
     await hasTabs(one, two, three);
     await open(one);
