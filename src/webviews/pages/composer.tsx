@@ -24,7 +24,14 @@ export function Composer({ recipients }: { recipients: Recipient[] }): VNode | n
   if (recipients.length === 0 && isBlank) return null;
 
   const send = async (): Promise<void> => {
-    if (!busy && (await call('send', { text, attachments, step: to.step }))) update(empty);
+    if (busy || !(await call('send', { text, attachments, step: to.step }))) return;
+    // The user may have begun the next message while this one was on its way.
+    update((current) => ({
+      text: current.text.startsWith(text)
+        ? current.text.slice(text.length).trimStart()
+        : current.text,
+      attachments: current.attachments.filter((file) => !attachments.includes(file)),
+    }));
   };
   return (
     <div class="composer" onKeyDown={onSubmitKey(send)}>

@@ -10,7 +10,7 @@ export function StartFromBrief({ state, update }: FormProps): VNode {
   const { call, failure } = useHost<FormCalls>();
   const fill = async (): Promise<void> => {
     const brief = await call('pickBrief', state.folder);
-    if (brief) update(filledFrom(brief, state));
+    if (brief) update((current) => filledFrom(brief, current));
   };
   return (
     <>

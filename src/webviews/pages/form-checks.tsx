@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import type { FormCalls } from '../form';
 import { Link, Notice } from './content';
 import { CheckLine, Problem, TextField } from './controls';
@@ -17,14 +17,19 @@ export function ProjectChecks({
   const { call, failure } = useHost<FormCalls>();
   const [required, setRequired] = useState<string[]>([]);
   const { folder, checks = [], checksOf, configured } = state;
+  // A reply is compared with the form as it is by then, so that it undoes no edit.
+  const latest = useRef(state);
+  latest.current = state;
   // The config may be edited, or repaired, while the form is open.
   useEffect(() => {
     const load = (): void =>
       void call('checkChoices', folder).then((found) => {
+        const shown = latest.current;
+        if (shown.folder !== folder) return;
         setRequired(found?.required ?? []);
         const now = JSON.stringify(found?.configured ?? null);
-        const outdated = configured !== undefined && configured !== now;
-        if (found && (checksOf !== folder || outdated))
+        const outdated = shown.configured !== undefined && shown.configured !== now;
+        if (found && (shown.checksOf !== folder || outdated))
           update({ checks: found.checks, checksOf: folder, configured: now });
         onRead(folder);
       });
@@ -35,6 +40,8 @@ export function ProjectChecks({
 
   const change = (index: number, part: Partial<CheckRow>): void =>
     update({ checks: checks.map((check, at) => (at === index ? { ...check, ...part } : check)) });
+  const add = (): void =>
+    update({ checks: [...checks, { command: '', ticked: true }], checksOf: folder });
   const chosen = chosenChecks(state) ?? [];
   const settings = model.editing
     ? []
@@ -59,16 +66,13 @@ export function ProjectChecks({
           onChange={(part) => change(index, part)}
         />
       ))}
-      <p>
-        <Link
-          onClick={() =>
-            update({ checks: [...checks, { command: '', ticked: true }], checksOf: folder })
-          }
-        >
-          Add a check
-        </Link>
-      </p>
-      {checksOf !== folder && !failure && <p class="hint">Reading the project…</p>}
+      {checksOf !== folder && !failure ? (
+        <p class="hint">Reading the project…</p>
+      ) : (
+        <p>
+          <Link onClick={add}>Add a check</Link>
+        </p>
+      )}
       {checksOf === folder && <p class="hint">{meaningOf(chosen, others, checks.length > 0)}</p>}
       <CannotFail commands={[...chosen, ...others]} />
       <Problem text={errors.checks ?? failure?.message} />

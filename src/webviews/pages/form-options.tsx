@@ -6,7 +6,7 @@ import type { FormCalls } from '../form';
 import { Link } from './content';
 import { Problem, TextField } from './controls';
 import { RequiredChecks } from './form-checks';
-import { type FormProps, shownProfiles } from './form-state';
+import { type FormProps, profileChange, shownProfiles } from './form-state';
 import { useHost } from './host';
 import { DelegationField, ProfileRow } from './profile-row';
 
@@ -43,9 +43,7 @@ export function FormOptions(props: FormProps): VNode | null {
           catalog={catalog}
           delegation={delegation}
           pickModel={(title) => call('pickModel', { folder, title })}
-          onChange={(change) =>
-            update({ profiles: { ...state.profiles, [role]: { ...profile, ...change } } })
-          }
+          onChange={(change) => update(profileChange(props, role, change))}
         />
       ))}
       <Problem text={errors.profiles} />

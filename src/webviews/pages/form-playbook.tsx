@@ -9,6 +9,7 @@ import {
   type FormProps,
   isSplit,
   playbookIn,
+  profileChange,
   shownProfiles,
   workInOf,
 } from './form-state';
@@ -50,10 +51,7 @@ export function PlaybookFields(props: FormProps): VNode {
       title: roleName(role),
       required: true,
     });
-    if (chosen)
-      update({
-        profiles: { ...state.profiles, [role]: { agent: profiles[role]?.agent, model: chosen } },
-      });
+    if (chosen) update(profileChange(props, role, { model: chosen, variant: undefined }));
   };
   const choosesPlace = !worksApart && state.trigger !== 'branch' && !isSplit(props);
   const allChosen = prominent.every((role) => profiles[role]?.model);

@@ -80,7 +80,8 @@ export function RuleFields(props: FormProps): VNode {
     () => void call('previewTrigger', ruleOf(state)).then(setPreview),
     [rule, trigger, model],
   );
-  const change = (part: Partial<TypedRule>): void => update({ rule: { ...rule, ...part } });
+  const change = (part: Partial<TypedRule>): void =>
+    update((current) => ({ rule: { ...current.rule, ...part } }));
   const changeZone = async (): Promise<void> => {
     const zone = await picker.call('pickZone');
     if (zone) change({ zone });

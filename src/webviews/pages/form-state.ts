@@ -253,6 +253,19 @@ export function shownProfiles(props: FormProps): Profiles {
   ]);
 }
 
+export function profileChange(
+  props: FormProps,
+  role: string,
+  change: Profiles[string],
+): Change<FormState> {
+  return (state) => ({
+    profiles: {
+      ...state.profiles,
+      [role]: { ...shownProfiles({ ...props, state })[role], ...change },
+    },
+  });
+}
+
 export function shownTitle({ title, goal }: FormState): string {
   return title ?? titleFrom(goal);
 }
