@@ -15,6 +15,8 @@ const themes = {
   'high-contrast-light': { name: 'Default High Contrast Light', className: 'hc-light' },
 };
 
+const enterKey = 13;
+
 export type Theme = keyof typeof themes;
 
 /** One VS Code window, driven as a user would. Methods that return a locator do not wait. */
@@ -124,7 +126,13 @@ export class EditorWindow {
     await retry(`"${label}" to expand`, async () => {
       if ((await row.getAttribute('aria-expanded')) === 'false')
         await row.locator('.monaco-tl-twistie').click({ timeout: 3_000 });
-      await row.and(this.page.locator('[aria-expanded="true"]')).waitFor({ timeout: 3_000 });
+      // A redraw collapses a row again if its children have not arrived yet.
+      const index = Number(await row.getAttribute('data-index'));
+      const level = Number(await row.getAttribute('aria-level'));
+      await row
+        .locator('..')
+        .locator(`[data-index="${index + 1}"][aria-level="${level + 1}"]`)
+        .waitFor({ timeout: 3_000 });
     });
   }
 
@@ -146,7 +154,7 @@ export class EditorWindow {
   private async doOnRow(act: () => Promise<void>) {
     this.onRow = act;
     await act();
-    const question = this.page.getByPlaceholder(/^Choose a (task|schedule)$/);
+    const question = this.page.getByPlaceholder(/^Choose a (task|schedule|request)$/);
     const repeat = async () => {
       await question.waitFor({ timeout: 5_000 });
       if (this.onRow !== act) return;
@@ -178,11 +186,14 @@ export class EditorWindow {
     // A live row can be redrawn under the click, and then no menu opens.
     await retry(`the menu item "${item}"`, async () => {
       await element.click({ button: 'right', timeout: 5_000 });
-      // A menu ignores a button that is released just after it opens.
-      await entry.click({ delay: 200, timeout: 5_000 }).catch(async (error: unknown) => {
+      try {
+        await entry.hover({ timeout: 5_000 });
+        // A page that takes the focus closes the menu, and a click under way would be lost unnoticed.
+        await entry.dispatchEvent('keydown', { keyCode: enterKey }, { timeout: 2_000 });
+      } catch (error) {
         await this.page.keyboard.press('Escape');
         throw error;
-      });
+      }
     });
   }
 

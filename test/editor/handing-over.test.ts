@@ -318,6 +318,8 @@ describe('handing work over in the editor', () => {
     const { window } = flow;
     await window.openView('Explorer');
     await window.row('tax.js').click();
+    // Once the file has opened, the Explorer selects it alone.
+    await window.page.locator('.monaco-editor[data-uri$="/tax.js"]').waitFor();
     await window.row('rates.json').click({ modifiers: ['Control'] });
     await window.contextMenu('tax.js', 'Create Task from Files');
     for (const name of ['tax.js', 'rates.json']) await flow.button(`Remove ${name}`).waitFor();

@@ -130,6 +130,8 @@ describe('the main job in the editor', () => {
     );
     await flow.textbox('What should the task do?').fill('Add a discount.');
     flow.model.script = () => finish();
+    // The form starts nothing before it has shown the checks that the task will run.
+    await flow.page.getByRole('checkbox', { name: 'Run npm test' }).waitFor();
     await flow.textbox('What should the task do?').press('Control+Enter');
     await flow.rowSays('Add a discount', 'Ready');
   });
