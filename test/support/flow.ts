@@ -53,6 +53,15 @@ export async function startFlow(
       await dropdown.getByRole('option', { name: option, exact: true }).click();
     },
 
+    modelField(name: string) {
+      return this.button(new RegExp(`^${name}:`));
+    },
+
+    async pickModel(field: string, model: string) {
+      await this.modelField(field).click();
+      await window.pick(model);
+    },
+
     async openForm(goal: string) {
       await window.command('Taskwright: Create Task');
       await this.textbox('What should the task do?').fill(goal);
@@ -68,6 +77,13 @@ export async function startFlow(
         () => model.requests.some(({ prompts }) => prompts[0]?.includes(`<goal>\n${title}\n`)),
         120_000,
       );
+    },
+
+    /** Stops the task whose overview is showing. */
+    async stopTask(title: string) {
+      await this.act('Stop');
+      await window.answerModal('Stop');
+      await this.rowSays(title, 'Stopped');
     },
 
     /** Photographs and checks the page in all four themes, and then at 400 px. */

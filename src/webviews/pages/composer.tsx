@@ -9,8 +9,10 @@ import { useDraft, useHost } from './host';
 
 /** It stays for as long as it holds text, even if nobody is left to send that to. */
 export function Composer({ recipients }: { recipients: Recipient[] }): VNode | null {
-  const empty = { text: '', attachments: [] };
-  const [draft, update] = useDraft<Written & { to?: Recipient }>(() => empty, 'message');
+  const [draft, update] = useDraft<Written & { to?: Recipient }>(
+    () => ({ text: '', attachments: [] }),
+    'message',
+  );
   const { call, busy, failure, forgetFailure } = useHost<MessagingCalls>();
   const { text, attachments } = draft;
   const isBlank = !text && attachments.length === 0;

@@ -11,8 +11,7 @@ describe('defaults and briefs in the editor', () => {
   const stored = (key: string) =>
     JSON.parse(fs.readFileSync(flow.editor.profile.settingsFile, 'utf8'))[`taskwright.${key}`];
   const chooseModel = async (name: string, model: string) => {
-    await flow.button(new RegExp(`^${name} model`)).click();
-    await flow.window.pick(model);
+    await flow.pickModel(`${name} model`, model);
     await flow.button(`${name} model: ${model}`).waitFor({ timeout: 60_000 });
   };
 

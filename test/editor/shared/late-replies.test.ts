@@ -12,11 +12,6 @@ describe('a reply that reaches a page late', () => {
     await flow.window.command('View: Close All Editors');
     await flow.window.tab(/./).waitFor({ state: 'detached' });
   });
-  const modelOf = (name: string) => flow.button(new RegExp(`^${name}`)).first();
-  const pickModel = async (name: string, model: string) => {
-    await modelOf(name).click();
-    await flow.window.pick(model);
-  };
 
   it('does not tick a check that the user has unticked', async () => {
     const { page } = flow;
@@ -39,13 +34,13 @@ describe('a reply that reaches a page late', () => {
     await flow.openForm('Late models');
     await flow.choose('Playbook', 'Compare two models');
     await flow.page.getByText('Options').click();
-    await pickModel('Model A', 'scripted/m1');
-    await pickModel('Coordinator model', 'scripted/m1');
-    await pickModel('Model B', 'scripted/m2');
+    await flow.pickModel('Model A', 'scripted/m1');
+    await flow.pickModel('Coordinator model', 'scripted/m1');
+    await flow.pickModel('Model B', 'scripted/m2');
     await replies.release();
-    await modelOf('Model B').getByText('scripted/m2').waitFor();
+    await flow.modelField('Model B').getByText('scripted/m2').waitFor();
     for (const name of ['Model A', 'Coordinator model'])
-      assert.match(await modelOf(name).innerText(), /scripted\/m1/);
+      assert.match(await flow.modelField(name).innerText(), /scripted\/m1/);
   });
 
   it('keeps the time that was typed while a zone was on its way', async () => {
@@ -71,9 +66,7 @@ describe('a reply that reaches a page late', () => {
     await replies.release();
     await waitFor('the reply', async () => !(await message.inputValue()).includes('Round'));
     const left = await message.inputValue();
-    await flow.act('Stop');
-    await flow.window.answerModal('Stop');
-    await flow.rowSays('Late message', 'Stopped');
+    await flow.stopTask('Late message');
     assert.equal(left, 'And mind the tax');
   });
 });

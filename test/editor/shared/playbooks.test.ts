@@ -73,16 +73,12 @@ describe('playbooks in the editor', () => {
 
   it('compares two models, and applies the better result', async () => {
     const { page, window } = flow;
-    const pickModel = async (side: string, model: string) => {
-      await flow.button(new RegExp(`^${side}`)).click();
-      await window.pick(model);
-    };
     await fill('Compare totals', 'Compare two models');
     assert.equal(await page.getByRole('combobox', { name: 'Work in' }).count(), 0);
-    await pickModel('Model A', 'scripted/m1');
-    await pickModel('Model B', 'scripted/m1');
+    await flow.pickModel('Model A', 'scripted/m1');
+    await flow.pickModel('Model B', 'scripted/m1');
     await page.getByRole('alert').getByText('must differ').waitFor();
-    await pickModel('Model B', 'scripted/m2');
+    await flow.pickModel('Model B', 'scripted/m2');
     await page.getByText('may favour its own work').waitFor();
     await window.screenshot('Compare form');
     await start('Compare totals');

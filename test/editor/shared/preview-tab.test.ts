@@ -28,9 +28,7 @@ describe("the overview's tab", () => {
   after(async () => {
     for (const title of titles) {
       await open(title);
-      await flow.act('Stop');
-      await flow.window.answerModal('Stop');
-      await flow.rowSays(title, 'Stopped');
+      await flow.stopTask(title);
     }
   });
 
