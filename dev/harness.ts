@@ -81,10 +81,15 @@ export async function harnessOver<
       return harness.open(more);
     },
 
+    /** The task works in the folder, unless the draft gives another `workIn` or `undefined`. */
     async start(script: Script, draft = {}) {
       model.script = script;
       model.requests.length = 0;
-      const { id } = harness.actions.create({ goal: 'Fix the cart total.', ...draft });
+      const { id } = harness.actions.create({
+        goal: 'Fix the cart total.',
+        workIn: 'folder',
+        ...draft,
+      });
       await harness.actions.start(id);
       return id;
     },

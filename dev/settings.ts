@@ -10,6 +10,8 @@ export function testSettings(): Settings {
       budget: { cost: 0, requests: 0, minutes: 0 },
     }),
     mostWorkers: () => 4,
+    mostTasks: () => 4,
+    mostChecks: () => 2,
     monthlyLimit: () => 0,
     checkTimeoutMs: () => 30_000,
     worktreeSetUp: () => ({ copy: [], command: '' }),

@@ -4,6 +4,7 @@ import type { ToolUse } from '../../src/demo/scripted-model';
 import { splitLines } from '../../src/engine/base/line-edits';
 import type { CommandOutcome, Exit } from '../../src/engine/model/evidence';
 import type { Address } from '../../src/engine/model/runtime';
+import { hasConflictMarkers, laneLabels, setAsideName } from '../../src/engine/model/trees';
 import type { Workspace } from './workspace';
 
 export const projectFolder = '/project';
@@ -39,6 +40,8 @@ export class FakeFolders implements Workspace {
   });
   /** The files whose new contents wait in a temporary file. */
   readonly staged = new Set<string>();
+  /** The user's files that have unsaved text in a window, by full path. */
+  readonly unsaved = new Set<string>();
   private readonly folders = new Map([[projectFolder, firstTexts()]]);
   private readonly snapshotIds = new Map<string, string>();
   private readonly snapshots = new Map<string, Texts>();
@@ -62,10 +65,17 @@ export class FakeFolders implements Workspace {
     return outcome;
   }
 
-  /** The agents of each working folder write under a heading of their own, as far as the headings go. */
+  /** The agents of every two working folders share a heading, so that some edits merge and some conflict. */
   edit(directory: string, use: ToolUse) {
-    const part = 1 + ([...this.folders.keys()].indexOf(directory) % (headings.length - 1));
-    this.addLine(directory, path.basename(this.fileOf(directory, use)), part, 'agent');
+    const part =
+      1 + (Math.ceil([...this.folders.keys()].indexOf(directory) / 2) % (headings.length - 1));
+    const name = path.basename(this.fileOf(directory, use));
+    // A step settles the conflicts of its lane by keeping both sides.
+    const texts = this.textsIn(directory);
+    texts.delete(setAsideName(name));
+    if (hasConflictMarkers(texts.get(name) ?? '', laneLabels))
+      texts.set(name, texts.get(name)!.replace(/^[<=>]{7}.*\n/gm, ''));
+    this.addLine(directory, name, part, 'agent');
   }
 
   /** Returns the line that the user has added. By default it conflicts with no agent's. */

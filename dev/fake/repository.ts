@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import { Refusal } from '../../src/engine/base/errors';
 import type { Branches, Remotes, Scratch, Worktrees } from '../../src/engine/model/git-ports';
 import type { Checkout, GitOperation } from '../../src/engine/model/ports';
-import { type FakeFolders, firstTexts, type Texts } from './folders';
+import { type FakeFolders, firstTexts, projectFolder, type Texts } from './folders';
 import type { FakeObjects, Hazards } from './trees';
 
 /** The user's repository and its remote. They outlive a runner. */
@@ -42,6 +42,9 @@ export class FakeRepository {
       committed: () => Promise.resolve(new Map()),
       stashes: () => Promise.resolve([]),
       putBack: () => Promise.resolve(),
+      heads: () => Promise.resolve({ tips: {} }),
+      goBack: () => Promise.resolve(),
+      ignored: () => Promise.resolve([]),
     };
   }
 
@@ -53,7 +56,8 @@ export class FakeRepository {
     };
     return {
       hasGit: () => true,
-      isInOriginal: () => false,
+      isUsual: () => true,
+      isInOriginal: (file) => file.startsWith(`${projectFolder}/`),
       folderOf,
       snapshotOriginal: () => Promise.resolve(folders.snapshotOf()),
       commitOf: (name) =>
@@ -62,6 +66,12 @@ export class FakeRepository {
           : (refs[name] ?? refs[`refs/heads/${name === 'HEAD' ? 'main' : name}`]),
       create: fill,
       reset: fill,
+      copyIgnored: () => hazards.wait(50).then(() => []),
+      lastSetUp: () => undefined,
+      noteSetUp: () => Promise.resolve(),
+      passOnIgnored: () => Promise.resolve(),
+      outwardLinks: () => Promise.resolve([]),
+      include: () => Promise.resolve(),
       commits: () => Promise.resolve([]),
       snapshot: (id) => Promise.resolve(folders.snapshotOf(folderOf(id))),
       ignoredSince: () => Promise.resolve([]),
@@ -95,7 +105,6 @@ export class FakeRepository {
         else delete refs[refOf(name)];
         return true;
       },
-      toCheckIn: (_start, _ignored, work) => work(folderOf('check')),
     };
   }
 

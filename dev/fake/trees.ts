@@ -6,6 +6,7 @@ import {
   type Change,
   conflictLabels,
   type Files,
+  type Labels,
   type Merge,
   pathsOf,
   type StoredChange,
@@ -66,7 +67,7 @@ export function fakeTrees(folders: FakeFolders, objects: FakeObjects, hazards: H
       }));
   }
 
-  function merge(changes: Change[], files: Files) {
+  function merge(changes: Change[], files: Files, labels = conflictLabels) {
     const merged: Merge = { changes: [], conflicts: [] };
     for (const { path, from: base, to: theirs } of changes as StoredChange[]) {
       const ours = (files.get(path) ?? null) as StoredVersion | null;
@@ -77,6 +78,7 @@ export function fakeTrees(folders: FakeFolders, objects: FakeObjects, hazards: H
       else {
         const { text, isClean } = mergeByHeadings(
           [base, ours, theirs].map((each) => objects.textOf(each)!),
+          labels,
         );
         if (text !== objects.textOf(ours))
           merged.changes.push({ path, from: ours, to: objects.versionOf(text) });
@@ -127,7 +129,7 @@ export function fakeTrees(folders: FakeFolders, objects: FakeObjects, hazards: H
         omitted: [],
       }),
     sizeOf: ({ length }) => Promise.resolve({ files: length, added: length, removed: 0 }),
-    merge: (changes, ours) => Promise.resolve(merge(changes, ours)),
+    merge: (changes, ours, options) => Promise.resolve(merge(changes, ours, options?.labels)),
     obstacles: () => [],
     write,
     wasCutShort: (directory, paths) =>
@@ -137,7 +139,7 @@ export function fakeTrees(folders: FakeFolders, objects: FakeObjects, hazards: H
   };
 }
 
-function mergeByHeadings(texts: string[]) {
+function mergeByHeadings(texts: string[], labels: Labels) {
   let isClean = true;
   const parts = zip(...texts.map((text) => text.split(/^(?=\/\/ Part)/m))).map(
     ([base = '', ours = '', theirs = '']) => {
@@ -146,7 +148,7 @@ function mergeByHeadings(texts: string[]) {
       isClean = false;
       const [[heading, ...ourLines], [, ...theirLines]] = [splitLines(ours), splitLines(theirs)];
       const sides = `${ourLines.join('')}=======\n${theirLines.join('')}`;
-      return `${heading}<<<<<<< ${conflictLabels.ours}\n${sides}>>>>>>> ${conflictLabels.theirs}\n`;
+      return `${heading}<<<<<<< ${labels.ours}\n${sides}>>>>>>> ${labels.theirs}\n`;
     },
   );
   return { text: parts.join(''), isClean };

@@ -166,10 +166,13 @@ export class World {
       ...this.repository.ports(hazards),
       bindToCaller: (work) => work,
       storage: {
-        usage: () => Promise.resolve({ tasks: 0, snapshots: 0, worktrees: 0, unneeded: 0 }),
+        usage: () =>
+          Promise.resolve({ tasks: 0, snapshots: 0, worktrees: 0, spareWorktrees: 0, unneeded: 0 }),
+        removeSpareWorktrees: () => Promise.resolve(),
         prune: () => Promise.resolve(),
       },
-      readFile: (_directory, name) => this.files[name],
+      readFile: (directory, name) => this.files[name] ?? folders.textsIn(directory).get(name),
+      unsavedFiles: () => Promise.resolve([...folders.unsaved]),
       listFolder: (_directory, folder) =>
         Object.keys(this.files).flatMap((file) =>
           path.dirname(file) === folder ? path.basename(file) : [],
@@ -222,7 +225,7 @@ export class World {
 
   async start(script: FakeServer['script'], draft = {}) {
     this.server.script = script;
-    const { id } = this.actions.create({ goal: 'Fix the cart total.', ...draft });
+    const { id } = this.actions.create({ goal: 'Fix the cart total.', workIn: 'folder', ...draft });
     await this.finish(this.actions.start(id));
     return id;
   }

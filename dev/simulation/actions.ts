@@ -128,7 +128,12 @@ function wayOfWorking(sim: Sim) {
   if (sim.chance(0.1)) return comparison;
   return {
     ...(sim.chance(0.35) && { playbook: sim.pick(playbooks) }),
-    workIn: sim.chance(0.4) ? 'worktree' : 'folder',
+    ...sim.pick([
+      ...Array(3).fill({ workIn: 'folder' }),
+      ...Array(3).fill({ workIn: 'worktree' }),
+      ...Array(3).fill({}),
+      { whenReady: sim.pick(['branch', 'pull-request']) },
+    ]),
   };
 }
 

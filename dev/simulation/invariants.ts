@@ -7,6 +7,7 @@ import { versionIn } from '../fake/folders';
 import type { FakeConversation } from '../fake/server';
 import { checkInvariants } from './checks';
 import { compareInvariants } from './compare';
+import { laneInvariants } from './lanes';
 import { type Invariant, isClicking, type Sim } from './parts';
 import { playbookInvariants } from './playbooks';
 import { resultInvariants } from './result-invariants';
@@ -21,6 +22,7 @@ export const invariants: Invariant[] = [
   ...playbookInvariants,
   ...compareInvariants,
   ...resultInvariants,
+  ...laneInvariants,
   {
     name: 'Nothing goes round in circles',
     watch: ({ world }) => ({

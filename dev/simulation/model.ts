@@ -53,11 +53,13 @@ export function randomModel(sim: Sim): FakeServer['script'] {
   };
 }
 
-function work(sim: Sim, { step: key, repliesThisTurn }: ModelRequest): Move {
+function work(sim: Sim, { step: key, repliesThisTurn, results }: ModelRequest): Move {
   const summary = `By ${key}.`;
   const edit = fileNames
     .filter((_, index) => index === 0 || sim.chance(0.5))
     .map((name) => write(name, ''));
+  if (results.at(-1)?.includes('Settle these conflicts') && (sim.calm || sim.chance(0.7)))
+    return fileNames.map((name) => write(name, ''));
   if (repliesThisTurn === 0 && sim.chance(0.3)) return edit;
   if (sim.calm) return repliesThisTurn % 4 === 3 ? 'I am done.' : report({ summary });
   return sim.pick<Move>([

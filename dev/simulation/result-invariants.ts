@@ -2,6 +2,8 @@
 
 import assert from 'node:assert/strict';
 import { difference } from 'lodash-es';
+import { isArriving } from '../../src/engine/model/queries';
+import { stateOf } from '../../src/engine/model/state';
 import type { Task } from '../../src/engine/model/task';
 import type { Version } from '../../src/engine/model/trees';
 import type { FileOperation, Operation } from '../../src/engine/results/state/operation';
@@ -95,7 +97,7 @@ export const resultInvariants: Invariant[] = [
           for (const { id, branch, operation } of sim.tasks()) {
             if (branch) tips.add(branch.tip);
             if (operation?.kind !== 'commit')
-              assert.equal(refs[`refs/heads/fix-${id}`], branch?.tip);
+              assert.equal(refs[`refs/heads/${branch?.name ?? `fix-${id}`}`], branch?.tip);
           }
           for (const tip of pushed.values()) assert.ok(tips.has(tip), tip);
         },
@@ -103,7 +105,7 @@ export const resultInvariants: Invariant[] = [
     },
   },
   {
-    name: "Only the user applies or discards a worktree's work",
+    name: "A worktree's work is applied or discarded only as the user has said",
     watch(sim) {
       const states = new Map<string, string>();
       const intents = new Set<string>();
@@ -113,7 +115,17 @@ export const resultInvariants: Invariant[] = [
         },
         onEvent(event, task) {
           if (event.type === 'operation-begun') {
-            assert.ok(isClicking(sim, task.id, ...operationMoves.map(({ name }) => name)));
+            const asked = {
+              apply: ['apply'],
+              branch: ['commit'],
+              'pull-request': ['commit', 'push'],
+              keep: [],
+            };
+            const isArrival =
+              isArriving(task) &&
+              (asked[task.setup.whenReady!] as string[]).includes(event.operation.kind);
+            if (isArrival) sim.seen.add(`an arrival by ${event.operation.kind}`);
+            else assert.ok(isClicking(sim, task.id, ...operationMoves.map(({ name }) => name)));
             intents.add(task.id);
           }
           if (event.type === 'operation-ended') intents.delete(task.id);
@@ -133,6 +145,41 @@ export const resultInvariants: Invariant[] = [
         },
       };
     },
+  },
+  {
+    name: 'A result that is to be applied is in the folder when its task is first shown as Ready',
+    watch(sim) {
+      return {
+        onEvent(event, task) {
+          if (
+            event.type === 'decision-raised' &&
+            event.decision.asker.kind === 'engine' &&
+            event.decision.asker.hindrance
+          )
+            sim.seen.add(`an arrival held up by ${event.decision.asker.hindrance}`);
+          if (event.type === 'round-begun' && task.arrival?.kind === 'due')
+            sim.seen.add('an arrival with a recheck');
+          const isUsers = [...sim.clicks].some((click) => click.task === task.id);
+          if (task.setup.whenReady !== 'apply' || stateOf(task) !== 'ready' || isUsers) return;
+          if (event.type === 'phase-changed') assert.equal(task.arrival?.kind, 'kept');
+          if (event.type === 'arrival-changed' && event.arrival.kind === 'over')
+            assert.deepEqual(
+              task.worktrees.filter(({ state }) => state.kind === 'waiting' && state.files),
+              [],
+            );
+        },
+      };
+    },
+  },
+  {
+    name: 'No operation begins on a file that has unsaved text',
+    watch: ({ world }) => ({
+      onEvent(event) {
+        if (event.type !== 'operation-begun' || !('changes' in event.operation)) return;
+        for (const { path } of event.operation.changes)
+          assert.ok(!world.folders.unsaved.has(`/project/${path}`), path);
+      },
+    }),
   },
   {
     name: 'Of several results, one at most is applied',

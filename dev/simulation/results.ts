@@ -5,7 +5,7 @@ import type { Task } from '../../src/engine/model/task';
 import { conflictLabels } from '../../src/engine/model/trees';
 import { worktreeInMerge } from '../../src/engine/results/state/worktrees';
 import { allowedActions, type TaskAction } from '../../src/engine/tasks/rules/allowed';
-import { fileNames, headings } from '../fake/folders';
+import { fileNames, headings, projectFolder } from '../fake/folders';
 import type { Action, Sim } from './parts';
 
 type Press = (sim: Sim, task: Task, worktree: string) => unknown;
@@ -52,9 +52,21 @@ export const typing: Action = {
   },
 };
 
+const typingUnsaved: Action = {
+  name: 'leave a file unsaved for a while',
+  weight: 1,
+  run(sim) {
+    const { folders, clock } = sim.world;
+    const file = `${projectFolder}/${sim.pick(fileNames)}`;
+    folders.unsaved.add(file);
+    clock.after(sim.pick([500, 8000, 60_000]), () => folders.unsaved.delete(file));
+  },
+};
+
 export const resultMoves: Action[] = [
   ...operationMoves,
   typing,
+  typingUnsaved,
   button('revise', 3, (sim, { id, messages }, worktree) =>
     sim.world.project.results.revise(id, `Mind rule ${messages.length}.`, worktree || undefined),
   ),

@@ -85,6 +85,7 @@ export class Simulation implements Sim {
       this.chance(this.loss) ? this.pick([[], [], [5, 900], [4000]]) : [server.latency()];
     world.fails = () => this.chance(this.loss / 2);
     world.settings.mostWorkers = () => 3;
+    world.settings.mostTasks = () => 2;
     Object.assign(world.files, playbookFiles);
 
     this.watches = invariants.map(({ name, watch }) => [name, watch(this)]);
@@ -171,6 +172,7 @@ export class Simulation implements Sim {
     this.loss = 0;
     world.doom = undefined;
     world.disk.full = false;
+    world.folders.unsaved.clear();
     world.server.startFailure = undefined;
     for (const each of world.server.conversations.values()) each.stubborn = false;
     const unsettled = () =>

@@ -3,6 +3,7 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { isUndefined, omitBy } from 'lodash-es';
 import type { Draft } from '../engine/api/drafts';
+import { whenReadyChoices } from '../engine/api/text';
 import { briefNamed, inputValues } from './briefs';
 import type { Context } from './context';
 import { collect, type HostedCommand, wholeNumber } from './define';
@@ -17,6 +18,7 @@ export interface DraftOptions {
   agent?: string[];
   delegation?: Draft['delegation'];
   worktree?: boolean;
+  whenReady?: Draft['whenReady'];
   startFrom?: string;
   planFirst?: boolean;
   brief?: string;
@@ -57,8 +59,14 @@ export function withDraftOptions(command: HostedCommand): HostedCommand {
         'independent',
       ]),
     )
-    .option('--worktree', 'work in a separate git worktree, and leave this folder alone')
-    .option('--no-worktree', 'work in this folder, whatever the config or the brief says')
+    .option('--worktree', 'keep the result in its worktree for review, and leave this folder alone')
+    .option('--no-worktree', 'let agents work in this folder itself, and not in a worktree')
+    .addOption(
+      new Option(
+        '--when-ready <what>',
+        "what becomes of a worktree's result; by default, apply",
+      ).choices(whenReadyChoices),
+    )
     .option(
       '--start-from <what>',
       'for a worktree: files (the default), head, or a branch or commit',
@@ -96,9 +104,10 @@ export async function draftOf(
 ): Promise<Draft> {
   const brief = options.brief === undefined ? undefined : await briefNamed(context, options.brief);
   const base: Partial<Omit<Draft, 'inputs'>> = { ...earlier, ...omitBy(brief, isUndefined) };
-  const { worktree, startFrom, maxCost, maxRequests, maxMinutes } = options;
+  const { worktree, whenReady, startFrom, maxCost, maxRequests, maxMinutes } = options;
   const { cost, requests, minutes } = base.budget ?? {};
   const inFolder = worktree === false;
+  const leavesFolder = whenReady !== undefined && whenReady !== 'apply' && base.workIn === 'folder';
   // Where the brief starts from a commit, it has said where to work.
   const workIn = brief?.startFrom ? brief.workIn : base.workIn;
   const draft = {
@@ -106,7 +115,8 @@ export async function draftOf(
     title: options.title ?? base.title,
     notes: options.notes ?? base.notes,
     playbook: options.playbook ?? base.playbook,
-    workIn: inFolder ? 'folder' : worktree || startFrom ? 'worktree' : workIn,
+    workIn: inFolder ? 'folder' : worktree || startFrom || leavesFolder ? 'worktree' : workIn,
+    whenReady: whenReady ?? (worktree === undefined ? base.whenReady : undefined),
     startFrom: inFolder ? undefined : (startFrom ?? base.startFrom),
     planFirst: options.planFirst ?? base.planFirst,
     checks: options.check ?? base.checks,

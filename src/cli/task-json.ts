@@ -8,6 +8,8 @@ export function taskJson(task: TaskView): object {
     ...rowJson(task),
     goal: task.goal,
     playbook: task.setup.playbook,
+    workIn: task.setup.workIn,
+    whenReady: task.setup.whenReady,
     directory: task.directory,
     steps: task.steps.map(({ key, title, role, state }) => ({ key, title, role, state })),
     asks: openAsks(task).map(askJson),

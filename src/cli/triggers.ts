@@ -103,8 +103,14 @@ export function ruleOf(options: TriggerOptions, earlier?: Trigger): RuleInput {
   return rule;
 }
 
-export function runOptionsOf(options: TriggerOptions, earlier?: RunOptions): RunOptions {
-  const { onlyIfFailing, toBranch, wait } = options;
+export function runOptionsOf(
+  options: TriggerOptions & { whenReady?: string },
+  earlier?: RunOptions,
+): RunOptions {
+  const { onlyIfFailing, whenReady, wait } = options;
+  if (options.toBranch && (whenReady ?? 'branch') !== 'branch')
+    throw new Exit('wrongCall', '--to-branch means --when-ready branch, so give only one of them.');
+  const toBranch = options.toBranch ?? (whenReady && earlier?.toBranch ? false : undefined);
   const noWait = wait === undefined ? undefined : !wait;
   return { ...earlier, ...omitBy({ onlyIfFailing, toBranch, noWait }, isUndefined) };
 }

@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
+import { failureOf } from '../engine/api/errors';
 import { applyCaveats, conflictLine, paragraphs } from '../engine/api/text';
 import type { ApplyPreview, TaskView, WorktreeView } from '../engine/api/views';
 import { confirm, invoke, offer, withNotification } from '../providers/messages';
 import { type Commands, onTask, type Services, withProgress } from './registry';
-import { chooseWorktree, onceSaved, subject, unsavedIn } from './results';
+import { chooseWorktree, onceSaved, subject } from './results';
 
 export function applyCommands({ workspace, pages }: Services): Commands {
   const onWaiting = (
@@ -44,7 +45,7 @@ export function applyCommands({ workspace, pages }: Services): Commands {
     );
     if (choice === plainly)
       await workspace.act({ kind: 'apply', task: task.id, worktree: worktree.id });
-    else if (!choice || !(await recheckAndApply(task, worktree, preview.paths))) return;
+    else if (!choice || !(await recheckAndApply(task, worktree))) return;
     const others = task.worktrees.filter(({ id, unapplied }) => unapplied && id !== worktree.id);
     for (const { id, name } of others) {
       const target = { task: task.id, worktree: id };
@@ -56,25 +57,17 @@ export function applyCommands({ workspace, pages }: Services): Commands {
   async function recheckAndApply(
     { id: task, title }: TaskView,
     worktree: WorktreeView,
-    paths: string[],
   ): Promise<boolean> {
-    const cancel = (): Promise<void> => workspace.act({ kind: 'cancel-recheck', task });
-    // The next save of a file would erase what had been applied to it.
-    let isEditing = false;
-    const typing = vscode.workspace.onDidChangeTextDocument(() => {
-      if (isEditing || unsavedIn(workspace.folderOf(task), paths).length === 0) return;
-      isEditing = true;
-      void cancel();
-    });
     const outcome = await withNotification(
       `Rechecking “${title}”…`,
       () => workspace.act({ kind: 'recheck-and-apply', task, worktree: worktree.id }),
-      cancel,
-    ).finally(() => void typing.dispose());
-    if (outcome.kind === 'cancelled' && isEditing) {
+      () => workspace.act({ kind: 'cancel-recheck', task }),
+    ).catch((error: unknown) => {
+      if (failureOf(error).reason !== 'unsaved') throw error;
       const text = `“${title}” was not applied, because you are editing a file that it changes.`;
       void offer(text, 'Apply…', 'applyChanges', { task, worktree: worktree.id });
-    }
+      return { kind: 'cancelled' } as const;
+    });
     const message =
       outcome.kind === 'needs-review'
         ? `“${title}” was not applied, since the update takes more than a clean merge and passing checks. Look at its new result first.`

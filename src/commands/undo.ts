@@ -1,8 +1,11 @@
+import * as vscode from 'vscode';
 import { count, listed, paragraphs } from '../engine/api/text';
 import { showChanges } from '../providers/changes';
-import { confirm } from '../providers/messages';
+import { withoutIcons } from '../providers/messages';
 import { type Commands, onTask, type Services } from './registry';
 import { onceSaved } from './results';
+
+const keepSome = 'Choose Files to Keep…';
 
 export function undoCommands({ workspace }: Services): Commands {
   const takeBack = (kind: 'undo' | 'redo', verb: string, afterwards: string): Commands[string] =>
@@ -15,18 +18,40 @@ export function undoCommands({ workspace }: Services): Commands {
         ({ changes }) => changes.map(({ path }) => path),
       );
       if (!preview) return;
-      const { changes, left } = preview;
+      const { changes, left, uncertain } = preview;
       await showChanges(folder, `${verb}: ${title}`, changes);
       const files = listed(changes.map(({ path }) => path));
-      const detail = `${count(changes.length, 'file')} will change as shown: ${files}. Your own edits stay. ${afterwards}`;
+      const detail = `${count(changes.length, 'file')} will change as shown: ${files}. ${uncertain.length > 0 ? 'What you saved in the editor stays' : 'Your own edits stay'}. ${afterwards}`;
       const warning =
         left.length > 0 && `These stay as they are, since no copy was kept: ${listed(left)}.`;
-      if (await confirm(`${verb} “${title}”?`, paragraphs(detail, warning), verb))
-        await workspace.act({ kind, task: id });
+      const doubt =
+        uncertain.length > 0 &&
+        `Uncertain: ${listed(uncertain)}. These changed while a command of the task's ran, and Taskwright cannot tell whether that command or another program wrote them.`;
+      const choice = await vscode.window.showWarningMessage(
+        `${verb} “${title}”?`,
+        { modal: true, detail: paragraphs(detail, doubt, warning) },
+        ...(doubt ? [verb, keepSome] : [verb]),
+      );
+      const keep = choice === keepSome ? await chooseKept(uncertain) : choice && [];
+      if (keep)
+        await workspace.act(kind === 'undo' ? { kind, task: id, keep } : { kind, task: id });
     });
 
   return {
     undoTask: takeBack('undo', 'Undo', 'Redo Task brings its work back.'),
     redoTask: takeBack('redo', 'Redo', 'You can undo it again.'),
   };
+}
+
+/** Nothing, if the user cancels. */
+async function chooseKept(uncertain: string[]): Promise<string[] | undefined> {
+  const picked = await vscode.window.showQuickPick(
+    uncertain.map((path) => ({ label: withoutIcons(path), path, picked: true })),
+    {
+      canPickMany: true,
+      title: 'Files to keep',
+      placeHolder: 'Undo leaves the ticked files as they are',
+    },
+  );
+  return picked?.map(({ path }) => path);
 }

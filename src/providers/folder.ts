@@ -26,6 +26,19 @@ interface Saved {
   stamp: string;
 }
 
+/** The path by which the engine knows a document's file, which need not exist any more. */
+export function realPathOf({ scheme, fsPath }: vscode.Uri): string | undefined {
+  if (scheme !== 'file') return undefined;
+  return fs.existsSync(fsPath) ? fs.realpathSync.native(fsPath) : fsPath;
+}
+
+function unsavedFiles(): string[] {
+  const { textDocuments, notebookDocuments } = vscode.workspace;
+  return [...textDocuments, ...notebookDocuments].flatMap(
+    ({ isDirty, uri }) => (isDirty && realPathOf(uri)) || [],
+  );
+}
+
 export interface FolderHost {
   installation: Installation;
   state: vscode.Memento;
@@ -153,6 +166,7 @@ export class Folder extends ListingCopy implements vscode.Disposable {
       folder: uri.fsPath,
       formerStorage: host.formerStorage,
       preferences: () => preferencesFor(uri),
+      unsavedFiles,
     });
     client.events.on((event) => host.heard(event));
     client.project.subscribe((change) => {

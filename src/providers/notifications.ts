@@ -98,8 +98,7 @@ export class Notifications implements vscode.Disposable {
     const [schedule] = folders.flatMap(({ schedules }) => schedules.get(id ?? '') ?? []);
     switch (news.kind) {
       case 'ready':
-        // A run's result may go straight to a branch, and so never wait for a review.
-        return task?.state === 'ready' && (isToReview(task) || schedule?.options.toBranch === true);
+        return task?.state === 'ready' && isToReview(task);
       case 'needs-you':
         return this.openAsks.has(news.ask);
       case 'interrupted':

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import {
   homeOf,
@@ -19,7 +20,7 @@ import type {
   ResultOf,
 } from '../engine/api/project';
 import type { Activity, ScheduleView, TaskRow, TaskView } from '../engine/api/views';
-import { Folder } from './folder';
+import { realPathOf, Folder } from './folder';
 import { showError } from './messages';
 import { watchRepositories } from './repository-watcher';
 import { ViewerZone } from './viewer-zone';
@@ -63,6 +64,12 @@ export class Workspace implements vscode.Disposable {
         this.changes.fire({ kind: 'workspace' });
       }),
       watchRepositories(() => this.changes.fire({ kind: 'repository' })),
+      // The runner reads the file as it was before the save. A slow runner must not hold the save up.
+      vscode.workspace.onWillSaveTextDocument((event) =>
+        event.waitUntil(
+          Promise.race([this.noteSave(event.document.uri, { before: true }), sleep(500)]),
+        ),
+      ),
       vscode.workspace.onDidSaveTextDocument(({ uri }) => this.noteSave(uri)),
     ];
     setTimeout(() => void this.moveBriefs().catch(this.report));
@@ -214,11 +221,11 @@ export class Workspace implements vscode.Disposable {
     if (fs.existsSync(path.join(former, 'briefs.json'))) await this.briefs.moveIn(former);
   }
 
-  private noteSave({ scheme, fsPath }: vscode.Uri): void {
-    if (scheme !== 'file' || !fs.existsSync(fsPath)) return;
-    const file = fs.realpathSync.native(fsPath);
+  private async noteSave(uri: vscode.Uri, { before = false } = {}): Promise<void> {
+    const file = realPathOf(uri);
+    if (!file) return;
     for (const { project } of this.folders.filter((folder) => folder.hasWorkUnderWay))
-      project.act({ kind: 'note-save', file }).catch(this.report);
+      await project.act({ kind: 'note-save', file, before }).catch(this.report);
   }
 
   /** A failure that repeats, such as a full disk, is shown once a minute. */

@@ -20,7 +20,10 @@ export interface FolderChoices {
   key: string;
   name: string;
   defaults: Defaults;
-  workIn: Setup['workIn'];
+  /** What the repository's config says, and what holds if nobody says anything. */
+  workIn?: Setup['workIn'];
+  whenReady?: Setup['whenReady'];
+  usesWorktrees: boolean;
   playbooks: PlaybookChoice[];
   /** The files of its playbooks that have a mistake. */
   brokenPlaybooks: string[];
@@ -49,7 +52,9 @@ export function choicesIn(workspace: Workspace, folder: Folder, edited?: Setup):
     key,
     name,
     defaults: defaultsIn(settingValues(uri)),
-    workIn: config?.workIn ?? 'folder',
+    workIn: config?.workIn,
+    whenReady: config?.whenReady,
+    usesWorktrees: workspace.machine.usesWorktrees(uri.fsPath),
     playbooks: uniqBy(all, 'id').map((playbook) => ({
       id: playbook.id,
       name: playbook.name,

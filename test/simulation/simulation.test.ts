@@ -8,6 +8,18 @@ const situations = [
   ...['accepted', 'known', 'passed'].map((each) => `Ready with its tests ${each}`),
   ...['over', 'reused', 'skipped', 'wanted'].map((each) => `a baseline ${each}`),
   'a comparison judged',
+  ...[
+    'by apply',
+    'by commit',
+    'by push',
+    'with a recheck',
+    'held up by conflict',
+    'held up by unsaved',
+  ].map((each) => `an arrival ${each}`),
+  ...['beside another', 'with a conflict', 'brought up to date', 'parked'].map(
+    (each) => `a lane ${each}`,
+  ),
+  'a queued task',
   ...['applied', 'applied by hand', 'discarded'].map((each) => `a result ${each}`),
   ...['apply', 'undo', 'redo', 'merge-by-hand', 'cancel-merge', 'commit'].flatMap((operation) => [
     `${operation} not interrupted`,

@@ -19,7 +19,7 @@ export function gatedCommand(harness: Pick<Harness, 'sandbox'>, name = 'gate') {
       ? fs.readFileSync(file('pids'), 'utf8').split('\n').filter(Boolean).map(Number)
       : [];
   return {
-    command: `sh ../${name}.sh`,
+    command: `sh '${file('sh')}'`,
     pids,
     begun: (times = 1) => until(() => pids().length >= times, `the command ${name} to begin`),
     open: () => fs.writeFileSync(file('open'), ''),

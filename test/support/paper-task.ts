@@ -23,6 +23,7 @@ import { CheckRunner } from '../../src/engine/tasks/loop/check-runner';
 import { Checker } from '../../src/engine/tasks/loop/checker';
 import type { LiveWork } from '../../src/engine/tasks/loop/live';
 import { Recorder } from '../../src/engine/tasks/loop/recorder';
+import { Slots } from '../../src/engine/tasks/loop/slots';
 import type { TaskStore } from '../../src/engine/tasks/loop/store';
 import { settleDecision } from '../../src/engine/tasks/rules/answers';
 import { planChecks, type ProjectFacts } from '../../src/engine/tasks/rules/check-controls';
@@ -101,6 +102,7 @@ export class PaperTask {
         { goal: 'Fix it.', ...draft },
         {
           defaults: settings.defaults(),
+          usesWorktrees: false,
           findPlaybook: (playbook) => playbookIn({ playbook, definition }),
         },
       ),
@@ -127,14 +129,18 @@ export class PaperTask {
       get: () => this.task,
       find: () => this.task,
       live: () => [],
+      until: () => Promise.resolve(),
       changed: new Signal(),
       commit: (_id: string, rule: Rule) => this.commit(rule),
       emit: (_id: string, ...events: TaskEvent[]) => events.forEach((event) => this.emit(event)),
     } as unknown as TaskStore;
     const unwatched: Pick<LiveWork, 'duringCheck'> = { duringCheck: (_, run) => run(() => {}) };
     this.recorder = new Recorder(ports, store);
-    const runner = new CheckRunner(ports, store, this.recorder, unwatched as LiveWork);
-    this.checker = new Checker(ports, store, this.recorder, runner);
+    const { recorder } = this;
+    const slots = new Slots(ports, store);
+    const runner = new CheckRunner(ports, store, { recorder, slots, live: unwatched as LiveWork });
+    const results = { noteOmissions: () => Promise.resolve() };
+    this.checker = new Checker(ports, store, { recorder, runner, results });
     this.commit((tx) => planChecks(tx, facts));
     this.commit(start);
   }
@@ -170,6 +176,7 @@ export class PaperTask {
       advance(tx, {
         mostWorkers: 4,
         otherWorkers: [],
+        isQueued: false,
         worktreeFolder: (id) => path.resolve('/worktrees', id),
       }),
     );
@@ -245,7 +252,7 @@ export class PaperTask {
 
   userSaves(file: string) {
     this.files[file] = `${this.files[file] ?? ''}\nsaved ${this.newId()}`;
-    this.recorder.userWrote(path.join(directory, file));
+    this.recorder.othersWrote(path.join(directory, file));
   }
 
   /** Plans a step that edits a file, runs commands and reports. Returns the plan's reply. */

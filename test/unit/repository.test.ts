@@ -190,8 +190,9 @@ describe("A repository's .taskwright folder", () => {
       assert.deepEqual(config, {
         checks: ['pnpm run lint', 'pnpm test'],
         requiredChecks: [],
-        workIn: 'folder',
-        worktree: { copyFiles: ['.env'], setUpCommand: 'pnpm install --frozen-lockfile' },
+        workIn: undefined,
+        whenReady: undefined,
+        worktree: { copyFiles: [], setUpCommand: '' },
       });
       assert.deepEqual([briefs.length, playbooks.length, mistakes], [2, 2, []]);
       write('.taskwright/config.jsonc', '{}');

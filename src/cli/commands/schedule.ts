@@ -226,7 +226,10 @@ async function conclude(context: Context, id: string, result?: string): Promise<
     say('To have it fire after a restart of the machine too: taskwright runner install');
 }
 
-function termsText({ resultColors }: Terminal, { notes, setup, sources }: ScheduleView): string {
+function termsText(
+  { resultColors }: Terminal,
+  { notes, setup, sources, options }: ScheduleView,
+): string {
   const { playbook, workIn, startFrom, planFirst, checks = [], requiredChecks } = setup;
   const models = Object.entries(setup.profiles).flatMap(([role, { model }]) =>
     model ? `${role}=${model}` : [],
@@ -235,6 +238,8 @@ function termsText({ resultColors }: Terminal, { notes, setup, sources }: Schedu
     Playbook: dotted(playbook, planFirst && 'plan first'),
     Models: models.join(', '),
     'Works in': dotted(workIn, startFrom && `from ${startFrom}`),
+    'When ready':
+      workIn === 'folder' ? '' : options.toBranch ? 'branch' : (setup.whenReady ?? 'keep'),
     Checks: checks.join(', '),
     Required: requiredChecks.join(', '),
     Budget: budgetText(setup.budget),

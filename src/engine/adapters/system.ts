@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import type { Clock } from '../base/clock';
@@ -11,6 +12,16 @@ export const systemClock: Clock = {
     return () => clearTimeout(timer);
   },
 };
+
+/** How many of something this machine has the cores and the memory for. It is at least two, so that one slow job holds up no other. */
+export function machineAllows(each: { perCore: number; gigabytesEach: number }): number {
+  const bytes = Math.min(os.totalmem(), process.constrainedMemory() || Infinity);
+  const most = Math.min(
+    os.availableParallelism() * each.perCore,
+    bytes / 2 ** 30 / each.gigabytesEach,
+  );
+  return Math.max(2, Math.floor(most));
+}
 
 /** Snapshots know real paths. A file that does not exist yet has one through its folder. */
 export function realPath(file: string): string {

@@ -11,6 +11,7 @@ export { type GoalList, splitList } from '../model/list';
 export { worksApart } from '../model/playbook';
 export type { Defaults } from '../model/settings';
 export { type Profiles, resolveProfiles, type RoleName, withCoordinator } from '../model/profiles';
+export type { WhenReady } from '../results/state/arrival';
 export type { Terms } from '../schedules/state/schedule';
 export type { Budget, Setup, Wording } from '../model/task';
 export { titleFrom } from '../model/title';

@@ -32,6 +32,8 @@ export interface ClientOptions extends Installation {
   preferences(): Preferences;
   /** The editor's own storage, where an earlier release kept tasks. */
   formerStorage?: string;
+  /** For a window: the real paths of the files that have unsaved text. The runner asks before it writes any. */
+  unsavedFiles?(): string[];
 }
 
 export interface RunnerClient {
@@ -94,6 +96,8 @@ export interface Machine {
   readonly briefs: Briefs;
   /** The caller must see to it that the folder is trusted. */
   repository(directory: string): RepositoryFolder;
+  /** Whether a folder's tasks work in a worktree when nobody says where. */
+  usesWorktrees(directory: string): boolean;
   /** Refuses with the reason why OpenCode cannot be used. `setting` is `opencode.path`. */
   findOpenCode(setting: string): Promise<{ path: string; version: string; major: number }>;
   /** Refuses if git is missing. */

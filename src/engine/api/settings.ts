@@ -32,6 +32,8 @@ const schemas = {
     .number('Give dollars, such as 50.')
     .min(0, 'Give dollars, such as 50, or 0 for no limit.'),
   maxWorkers: z.int().min(1),
+  maxTasks: z.int().min(0),
+  maxChecks: z.int().min(0),
   whenEditorCloses: z.enum(['continue', 'pause']),
   gracePeriodSeconds: limit.max(86_400),
   'notifications.ready': z.boolean(),

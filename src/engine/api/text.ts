@@ -25,8 +25,10 @@ export {
   whenSchedulesFire,
 } from '../schedules/views/schedule';
 export { stepLabels } from '../reports/status';
+export { conflictLine, conflictText } from '../results/views/conflicts';
 export { mergeCancelledText, recoveryText } from '../results/views/operations';
 export { recheckLine } from '../results/views/rechecks';
+export { whenReadyChoices } from '../results/state/arrival';
 export { isOverIn } from '../model/state';
 export { totalOf } from '../usage/state/usage';
 export * from '../usage/views/usage';

@@ -2,6 +2,7 @@
 
 import { count, duration, listed, shorten } from '../base/prose';
 import { noTestsRan } from '../model/evidence';
+import { installText } from '../results/views/worktree-notes';
 import { scheduleAnnouncementText } from '../schedules/views/announcements';
 import { limitText } from '../usage/views/usage';
 import type { Announcement } from './project';
@@ -10,7 +11,6 @@ import type {
   ApplyPreview,
   CheckResult,
   CommitPreview,
-  Conflict,
   Inclusion,
   PullRequestPreview,
   SentMessage,
@@ -53,13 +53,24 @@ export function checkLine({ command, verdict, summary }: CheckResult): string {
 
 /** What applying will do, and then what the user should know of it. */
 export function applyCaveats(
-  { paths: { length: files }, folderMoved, worktreeMoved, ignored }: ApplyPreview,
+  {
+    paths: { length: files },
+    folderMoved,
+    worktreeMoved,
+    goesOn,
+    ignored,
+    deletes,
+    manifests,
+  }: ApplyPreview,
   { verified, directory }: WorktreeView,
 ): string[] {
+  const after = goesOn ? 'The task can go on afterwards.' : 'The worktree is then removed.';
   return [
     files
-      ? `${count(files, 'file')} will change in your folder. Nothing is staged or committed, and the worktree is then removed.`
-      : 'No file will change: your folder already has all that can be applied. The worktree is then removed.',
+      ? `${count(files, 'file')} will change in your folder. Nothing is staged or committed. ${after}`
+      : `No file will change: your folder already has all that can be applied. ${after}`,
+    deletes.length > 0 && `This deletes uncommitted lines of yours in ${listed(deletes)}.`,
+    manifests.length > 0 && installText(listed(manifests, 5)),
     !verified && 'This work was not verified.',
     files > 0 &&
       folderMoved &&
@@ -85,19 +96,6 @@ export function messageStatus({ by, to, status }: SentMessage): string {
 export function sizeText({ files, added, removed }: Size): string | undefined {
   if (!files) return files === 0 ? 'no changes' : undefined;
   return `+${added} −${removed} · ${count(files, 'file')}`;
-}
-
-export function conflictText({ kind, ours, theirs }: Conflict): string {
-  if (kind === 'lines') return 'you and the task changed the same lines';
-  if (kind === 'in-the-way') return 'a file that git ignores is in its place';
-  if (ours === null) return 'you deleted or moved it, and the task changed it';
-  return theirs === null
-    ? 'you changed it, and the task deleted or moved it'
-    : 'you and the task both changed it';
-}
-
-export function conflictLine(conflict: Conflict): string {
-  return `${conflict.path}: ${conflictText(conflict)}`;
 }
 
 export function inclusionText(

@@ -29,6 +29,11 @@ export const limits = {
   commentedLines: 200,
   repositoryFileBytes: 256 * 1024,
   storedFileBytes: 20 * 1024 * 1024,
+  copiedBytes: 5 * 1024 ** 3,
+  copiedFiles: 500_000,
+  spareWorktrees: 6,
+  spareWorktreeBytes: 10 * 1024 ** 3,
+  spareWorktreeDays: 7,
   digestLines: 60,
   briefFileBytes: 100 * 1024 * 1024,
 } as const;

@@ -1,5 +1,4 @@
-import { diffArrays } from 'diff';
-import { difference, intersection } from 'lodash-es';
+import { difference, intersection, uniq } from 'lodash-es';
 import type { Edit } from '../model/evidence';
 import type { Step, Task } from '../model/task';
 import type { Change } from '../model/trees';
@@ -28,6 +27,15 @@ export function changesBy({ commands, edits }: Task, { key }: Step): Change[] {
   return netChanges([...commands, ...edits].filter(({ step }) => step === key));
 }
 
+/** The files that changed during a command which does not name them. In a shared folder, another program may have written those. */
+export function uncertainFiles({ commands }: Task): string[] {
+  return uniq(
+    commands.flatMap(({ command, changes }) =>
+      changes.map(({ path }) => path).filter((file) => !command.includes(file.replace(/.*\//, ''))),
+    ),
+  );
+}
+
 const proseOrImage = /\.(md|markdown|rst|adoc|png|jpe?g|gif|webp|avif|ico|bmp|svg)$/i;
 /** In capitals only: `bin/changelog` is a program. */
 const customaryName = /(^|\/)(README|LICEN[CS]E|NOTICE|AUTHORS|CHANGELOG|CONTRIBUTING)$/;
@@ -46,17 +54,6 @@ export function stillHolds(now: string, before: string, after: string): boolean 
   const [added, removed] = [difference(became, was), difference(was, became)];
   if (added.length > 0) return intersection(added, lines).length > 0;
   return removed.length > 0 ? difference(removed, lines).length > 0 : now !== before;
-}
-
-/** Whether an edit put new lines in the place of some that are not in `base`, and did not just drop or revert them. */
-export function rewrites(before: string, after: string, base: string): boolean {
-  const known = new Set(linesOf(base));
-  const parts = diffArrays(linesOf(before), linesOf(after), { maxEditLength: 2000 }) ?? [];
-  const isNew = (lines: string[]): boolean => lines.some((line) => !known.has(line));
-  return parts.some((part, index) => {
-    const next = parts[index + 1];
-    return part.removed && isNew(part.value) && next?.added && isNew(next.value);
-  });
 }
 
 function linesOf(text: string): string[] {

@@ -4,11 +4,13 @@ import type { Check, CheckName, Command, Dialect, Edit } from '../model/evidence
 import type { Evidence } from '../model/playbook';
 import type { NamedCheck, Task } from '../model/task';
 import { type Change, pathsOf } from '../model/trees';
+import { laneAt, lanesOf } from '../results/state/lanes';
 import { activitiesIn, isWork } from '../results/state/rounds';
 import { candidates } from '../results/state/worktrees';
 import { netChanges } from './changes';
 import { type CommandKind, isTestSource, kindOf } from './commands';
 import { posixOf } from './powershell';
+import { verdictOf } from './runs';
 import { maskIn, plainForm, withoutWrapper, writesByName } from './shell-syntax';
 
 /** Every view of a task asks for this, and a task never changes in place. */
@@ -92,7 +94,7 @@ function gather(task: Task, directory: string, named: NamedCheck[]): Evidence {
     commands,
     reported,
     seen: uniqueChecks(
-      commands
+      [...commands, ...(directory === task.directory ? failuresLeftInLanes(task) : [])]
         .filter((run) => run.conversation && isEvidence(run) && factsOf(run).kind === 'check')
         .map(
           (run) => factsOf(run).names.find((name) => hasCheck(listed, name)) ?? checkNameOf(run),
@@ -110,13 +112,27 @@ function gather(task: Task, directory: string, named: NamedCheck[]): Evidence {
     resolve,
     runsOf,
     lastRunOf: (name) => runsOf(name).at(-1),
-    baselineOf: (name) => runsOf(name).findLast(isBaseline),
+    baselineOf: (name) =>
+      runsOf(name).findLast(isBaseline) ??
+      (laneAt(task, directory) && evidenceOf(task).baselineOf(name)),
     changedBetween: (from, to = Infinity) =>
       activities
         .filter(({ startedAt }) => startedAt >= from && startedAt < to)
         .flatMap(({ changes }) => changes)
         .filter((change) => !volatile.has(change.path)),
   };
+}
+
+/** A check that a step left failing in its lane must be accounted for on the merged files too. */
+function failuresLeftInLanes(task: Task): Command[] {
+  const lanes = new Set(lanesOf(task).map(({ directory }) => directory));
+  const runs = task.commands.filter((run) => lanes.has(run.directory) && isEvidence(run));
+  const latest = uniqBy(runs.toReversed(), (run) => JSON.stringify([run.step, checkNameOf(run)]));
+  return latest.filter(
+    (run) =>
+      verdictOf(run) === 'failed' &&
+      !task.edits.some(({ step, startedAt }) => step === run.step && startedAt > run.startedAt),
+  );
 }
 
 export function sameCheck(a: CheckName, b: CheckName): boolean {
@@ -219,6 +235,7 @@ function configuredIn(
   const { setup, directory, testCommand } = task;
   const ofSteps = candidates(task);
   const places = ofSteps.length ? ofSteps.map((each) => each.directory) : [directory];
+  if (laneAt(task, here)) places.push(here);
   const namesOf = (texts: string[] = []): CheckName[] =>
     places.includes(here) ? texts.map((text) => nameIn(here, text)) : [];
   const required = namesOf(setup.requiredChecks);

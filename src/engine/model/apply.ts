@@ -1,5 +1,5 @@
 import { produce } from 'immer';
-import { difference } from 'lodash-es';
+import { difference, union } from 'lodash-es';
 import { minute } from '../base/clock';
 import { markOf } from '../results/state/rounds';
 import { plannedWorktree } from '../results/state/worktree';
@@ -8,6 +8,7 @@ import {
   conversationOf,
   isOver,
   isSpending,
+  isUnderway,
   principalOf,
   profileFor,
   runningStepOf,
@@ -63,6 +64,8 @@ function newTask(creation: Creation, at: number): Task {
     waivers: [],
     checkEdits: [],
     destroyed: [],
+    allowedDeletions: [],
+    deletedIgnored: [],
     rounds: [],
     comments: [],
     retryCounts: noRetries,
@@ -124,6 +127,10 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   },
   'phase-changed'(task, { phase }) {
     task.phase = phase;
+    if (task.queued && !isUnderway(task)) task.queued = undefined;
+  },
+  'queue-changed'(task, { queued }) {
+    task.queued = queued || undefined;
   },
 
   'charter-set'(task, { charter }) {
@@ -300,6 +307,18 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   },
   'destruction-changed'(task, { destroyed }) {
     task.destroyed = destroyed;
+  },
+  'deletions-allowed'(task, { paths }) {
+    task.allowedDeletions = union(task.allowedDeletions, paths);
+  },
+  'head-moved'(task, { move }) {
+    task.headMove = move;
+  },
+  'ignored-deleted'(task, { paths }) {
+    task.deletedIgnored = union(task.deletedIgnored, paths);
+  },
+  'arrival-changed'(task, { arrival }) {
+    task.arrival = arrival;
   },
   undone(task, { changes }) {
     task.undone = changes;

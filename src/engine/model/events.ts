@@ -1,3 +1,4 @@
+import type { Arrival } from '../results/state/arrival';
 import { Refusal } from '../base/errors';
 import type { Operation, Recovery } from '../results/state/operation';
 import type { Branch, Comment } from '../results/state/result';
@@ -15,6 +16,7 @@ import type {
   DecisionSpec,
   Delivery,
   Halt,
+  HeadMove,
   Message,
   News,
   Origin,
@@ -48,6 +50,7 @@ export type TaskEvent =
   | { type: 'created'; task: Creation }
   | { type: 'edited'; wording: Wording }
   | { type: 'phase-changed'; phase: Phase }
+  | { type: 'queue-changed'; queued: boolean }
   | { type: 'charter-set'; charter: NonNullable<Task['charter']> }
   | { type: 'worktree-changed'; worktree: Worktree }
   /** `laidOut` is for a playbook's fixed steps, which no coordinator planned. */
@@ -89,6 +92,11 @@ export type TaskEvent =
   | { type: 'snapshot-taken'; snapshot: string }
   | { type: 'uncommitted-found'; uncommitted: Uncommitted }
   | { type: 'destruction-changed'; destroyed: Change[] }
+  | { type: 'deletions-allowed'; paths: string[] }
+  /** Without `move`, HEAD and the branches are back where they were. */
+  | { type: 'head-moved'; move?: HeadMove }
+  | { type: 'ignored-deleted'; paths: string[] }
+  | { type: 'arrival-changed'; arrival: Arrival }
   /** Without `changes`, an undo was itself undone. */
   | { type: 'undone'; changes?: Change[] }
   | { type: 'processes-seen'; processes: Process[] }

@@ -1,4 +1,4 @@
-import type { Change, Version } from './trees';
+import type { Change, Conflict, Version } from './trees';
 
 interface Activity {
   /** The provider's id for the tool call. */
@@ -17,7 +17,7 @@ interface Activity {
 export interface Edit extends Activity {
   /** The user's permissions did not allow it. */
   denied?: true;
-  /** The engine wrote it: the task's earlier work, merged onto newer files. */
+  /** The engine wrote it: the task's earlier work merged onto newer files, or a step's work from its lane. */
   carried?: true;
 }
 
@@ -150,8 +150,17 @@ export interface FolderState {
   unreadable?: string[];
   /** Likewise, those in which an update's conflict markers still stand. */
   unresolved?: string[];
+  /** Likewise, in a worktree: the user's uncommitted lines that the result deletes. */
+  deleted?: DeletedWork[];
+  /** For a step in a lane that is about to complete: the conflicts of its merge. With none, its work is merged. */
+  conflicts?: Conflict[];
   /** For a step's own worktree: how it differs from how it began. */
   patch?: string;
+}
+
+/** A change that deletes the user's uncommitted `lines`. Its `from` is the file with those lines put back. */
+export interface DeletedWork extends Change {
+  lines: string[];
 }
 
 export type CheckName = Pick<Check, 'command' | 'folder'>;

@@ -1,11 +1,14 @@
 // The ports to the user's own repository: its worktrees, its branches and its remotes.
 
 import type { AgentCommit, Destination, Conventions } from '../results/state/result';
+import type { LeftOut } from '../results/state/worktree';
 import type { StoredChange } from './trees';
 
 /** A worktree's snapshots cover the whole repository, of which the project may be one folder. */
 export interface Worktrees {
   hasGit(): boolean;
+  /** Whether tasks work in a worktree by default. */
+  isUsual(): boolean;
   /** Returns `undefined` if the user's repository has no such commit. */
   commitOf(revision: string): string | undefined;
   folderOf(id: string): string;
@@ -13,17 +16,56 @@ export interface Worktrees {
   isInOriginal(file: string): boolean;
   /** Takes a snapshot of the user's checkout that a worktree can be filled from. */
   snapshotOriginal(): Promise<string>;
-  /** Replaces whatever an earlier attempt left. `ignored` are pathspecs of ignored files to copy. */
-  create(id: string, start: Start, ignored: string[]): Promise<void>;
+  /**
+   * Replaces whatever an earlier attempt left. Of the ignored files, only the few that OpenCode reads
+   * as it starts are up to date before `copyIgnored`.
+   */
+  create(id: string, start: Start): Promise<void>;
   /** Gives a worktree other files and another commit. Ignored files stay. */
   reset(id: string, start: Start & { files: string }): Promise<void>;
-  /** Returns `undefined` if the worktree is gone. A file of `base` that is now ignored still counts. */
+  /** Brings the copies of the user's ignored files up to date, and returns those that it left out. */
+  copyIgnored(id: string, request: CopyRequest): Promise<LeftOut[]>;
+  /** The last set-up that ran in this worktree, perhaps for an earlier task. */
+  lastSetUp(id: string): SetUpRecord | undefined;
+  noteSetUp(id: string, record: SetUpRecord): Promise<void>;
+  /** Gives one worktree the ignored files that were made or changed in another, as by an install. */
+  passOnIgnored(from: string, to: string): Promise<void>;
+  /**
+   * Returns `undefined` if the worktree is gone. A file of `base` that is now ignored still counts, and
+   * a link out of the repository that was made since `base` does not.
+   */
   snapshot(id: string, base?: string): Promise<string | undefined>;
-  /** The ignored files that were written after a time. No snapshot holds them. */
-  ignoredSince(id: string, time: number): Promise<string[]>;
+  /** The links that `snapshot` leaves out. */
+  outwardLinks(id: string, base: string): Promise<string[]>;
+  /** The ignored files that were written after a time, apart from dependencies and caches. No snapshot holds them. */
+  ignoredSince(id: string, time: number): Promise<IgnoredFile[]>;
+  /** Has later snapshots hold some files although git ignores them. */
+  include(id: string, paths: string[]): Promise<void>;
   /** The commits that agents have made in a worktree since it began on `start`, oldest first. */
   commits(id: string, start: string | undefined): Promise<AgentCommit[]>;
+  /** The worktree's files go back to the pool, for another task. */
   remove(id: string): Promise<void>;
+}
+
+export interface CopyRequest {
+  /** Pathspecs of ignored files to copy whatever their size. */
+  always: string[];
+  /** Whether what the last set-up wrote stays, in the place of copies. */
+  keepsSetUp: boolean;
+  signal?: AbortSignal;
+}
+
+/** A run of the set-up command, with the snapshots before and after it. */
+export interface SetUpRecord {
+  command: string;
+  before: string;
+  after: string;
+}
+
+export interface IgnoredFile {
+  path: string;
+  /** The file is no copy, because the user's folder has none of that name. */
+  isNew: boolean;
 }
 
 export interface Branches {
@@ -43,12 +85,6 @@ export interface Branches {
    * branch alone, if the user has moved it or checked it out since.
    */
   takeBack(branch: BranchUpdate): Promise<boolean>;
-  /** Lends another checkout, so that long checks hold up no commit. `ignored` is as for a worktree. */
-  toCheckIn<T>(
-    start: Start,
-    ignored: string[],
-    work: (directory: string) => Promise<T>,
-  ): Promise<T>;
 }
 
 /** What a checkout starts from: the snapshot `files` or else the commit's own, on `commit` or else on HEAD. */

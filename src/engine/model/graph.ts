@@ -48,3 +48,13 @@ export function ancestors(nodes: Node[], key: string): Set<string> {
   for (const each of found) byKey.get(each)?.dependsOn.forEach((next) => found.add(next));
   return found;
 }
+
+/** Every step that depends on `key`, directly or not. */
+export function descendants(nodes: Node[], key: string): Set<string> {
+  const reversed = new Map(nodes.map((node): [string, string[]] => [node.key, []]));
+  for (const node of nodes) for (const each of node.dependsOn) reversed.get(each)?.push(node.key);
+  return ancestors(
+    [...reversed].map(([key, dependsOn]) => ({ key, dependsOn })),
+    key,
+  );
+}

@@ -6,7 +6,7 @@ import type { CommandOutcome } from './evidence';
 import type { Branches, Remotes, Worktrees } from './git-ports';
 import type { Attachment, Runtime } from './runtime';
 import type { Defaults } from './settings';
-import type { Process, Uncommitted } from './task';
+import type { HeadMove, Heads, Process, Uncommitted } from './task';
 import type { Trees } from './trees';
 
 /** Everything that the engine takes from outside. The simulation replaces all of it. */
@@ -34,6 +34,8 @@ export interface Ports {
   readFile(directory: string, name: string, mostBytes?: number): string | undefined;
   /** The names in a folder below a working folder. None, if it is not there. */
   listFolder(directory: string, name: string): string[];
+  /** Asks the editor's windows which files have unsaved text, and returns their real paths. */
+  unsavedFiles(): Promise<string[]>;
   checkStore: CheckStore;
   attachments: Attachments;
   storage: Storage;
@@ -51,10 +53,13 @@ export interface Ports {
 export interface Settings {
   defaults(): Defaults;
   mostWorkers(): number;
+  /** How many tasks may work in worktrees at once, and how many checks and set-up commands may run. */
+  mostTasks(): number;
+  mostChecks(): number;
   /** In dollars. Zero is none. */
   monthlyLimit(): number;
   checkTimeoutMs(): number;
-  /** The ignored files to copy into a new worktree, and the command that then sets it up. */
+  /** The ignored files that a worktree gets whatever their size, and the command that then sets it up. */
   worktreeSetUp(): { copy: string[]; command: string };
   /** Whether anything may be run in the folder. */
   trusted(): boolean;
@@ -109,6 +114,11 @@ export interface Checkout {
   /** Latest first. */
   stashes(directory: string): Promise<Stash[]>;
   putBack(directory: string, stash: Stash): Promise<void>;
+  heads(directory: string): Promise<Heads>;
+  /** Takes back a move of HEAD and of branches. Uncommitted work stays. It is safe to repeat. */
+  goBack(directory: string, move: HeadMove): Promise<void>;
+  /** The ignored files, apart from what tools make again. Past a limit, only the outermost files and folders. */
+  ignored(directory: string): Promise<string[]>;
 }
 
 export type GitOperation = 'rebase' | 'am' | 'merge' | 'cherry-pick' | 'revert';
@@ -125,10 +135,14 @@ export interface Attachments {
 export interface Storage {
   usage(): Promise<StorageUsage>;
   prune(): Promise<void>;
+  removeSpareWorktrees(): Promise<void>;
 }
 
 /** In bytes. `unneeded` is the part of `snapshots` that no task refers to. */
-export type StorageUsage = Record<'tasks' | 'snapshots' | 'worktrees' | 'unneeded', number>;
+export type StorageUsage = Record<
+  'tasks' | 'snapshots' | 'worktrees' | 'spareWorktrees' | 'unneeded',
+  number
+>;
 
 export interface Stash {
   commit: string;
@@ -163,8 +177,8 @@ export interface CommandRun {
   directory: string;
   timeoutMs: number;
   signal: AbortSignal;
-  /** A check fails if any program in a pipe does. */
-  pipefail?: boolean;
+  /** A check fails if any program in a pipe does, and in a worktree its paths to the user's folder lead there instead. */
+  isCheck?: boolean;
   /** The task that the command runs for. */
   task?: string;
   /** Gets the end of the command's output whenever that has grown. */

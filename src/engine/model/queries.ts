@@ -158,11 +158,11 @@ const noneOfThese: DecisionOption = {
 };
 
 /**
- * Its own options, and the one for the user's own words. Past the budget, or with the user's work
- * removed, no step may run to act on those.
+ * Its own options, and the one for the user's own words. Past the budget, with the user's work or
+ * branch harmed, or after Ready, no step may run to act on those.
  */
 export function optionsOf({ options, asker }: Decision): DecisionOption[] {
-  return asker.kind === 'engine' && ['budget', 'destroyed'].includes(asker.cause)
+  return asker.kind === 'engine' && ['budget', 'destroyed', 'head', 'arrival'].includes(asker.cause)
     ? options
     : [...options, noneOfThese];
 }
@@ -175,6 +175,18 @@ export function requiresWords({ id }: DecisionOption): boolean {
 /** While the engine itself waits for the user, nothing new starts. */
 export function engineDecision(task: Task): Decision | undefined {
   return openDecisions(task).find(({ asker }) => asker.kind === 'engine');
+}
+
+/** The question about a result that cannot go where `whenReady` says. */
+export function arrivalDecision(task: Task): Decision | undefined {
+  return openDecisions(task).find(
+    ({ asker }) => asker.kind === 'engine' && asker.cause === 'arrival',
+  );
+}
+
+/** The result has earned Ready, and has not yet got to where `whenReady` says. Clients are not told Ready before it has. */
+export function isArriving({ phase, arrival }: Task): boolean {
+  return phase.kind === 'ready' && arrival?.kind === 'due';
 }
 
 export function openRequests(task: Task): AskedRequest[] {
@@ -214,7 +226,7 @@ export function isUndelivered({ delivery }: { delivery: Delivery }): boolean {
 
 /** Whether working time runs: some conversation is in a turn and not waiting for the user. */
 export function isSpending(task: Task): boolean {
-  if (!isUnderway(task)) return false;
+  if (!isUnderway(task) || task.queued) return false;
   const waiting = openRequests(task).map(
     ({ conversation }) => principalOf(task, conversationOf(task, conversation)).ref,
   );

@@ -16,6 +16,8 @@ export const settingDefaults = {
   'budget.minutes': 120,
   monthlyLimit: 0,
   maxWorkers: 4,
+  maxTasks: 0,
+  maxChecks: 0,
   whenEditorCloses: 'continue',
   gracePeriodSeconds: 120,
   'notifications.ready': true,
@@ -33,6 +35,7 @@ export const settingKeys = Object.keys(settingDefaults) as SettingKey[];
 /** What `.taskwright/config.jsonc` says. */
 export interface RepositoryConfig extends Pick<Setup, 'checks' | 'requiredChecks' | 'worktree'> {
   workIn?: Setup['workIn'];
+  whenReady?: Setup['whenReady'];
 }
 
 /** What the user's settings say. `profiles` are those for all tasks. */

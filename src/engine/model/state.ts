@@ -1,8 +1,11 @@
+import { hasLaneWork } from '../results/state/lanes';
 import { isUnmeasured, mergeChecksOf, worktreesToTidy } from '../results/state/worktrees';
 import {
+  arrivalDecision,
   conversationOf,
   coordinatorOf,
   hasWorkLeftToRun,
+  isArriving,
   isOver,
   isUndelivered,
   isUnderway,
@@ -32,6 +35,7 @@ export function isOverIn(state: TaskState): boolean {
 }
 
 export function stateOf(task: Task): TaskState {
+  if (isArriving(task)) return arrivalDecision(task) ? 'needs-decision' : 'checking';
   if (task.phase.kind !== 'working') return task.phase.kind;
   const open = openDecisions(task);
   // A step's question holds up the task only when nothing else can move.
@@ -86,11 +90,19 @@ export function isStranded(task: Task): boolean {
   );
 }
 
+/** The engine has a move to make for the result's arrival, or waits for files to be saved. */
+export function hasArrivalWork(task: Task): boolean {
+  const { arrival } = task;
+  return arrival?.kind === 'due' && (!arrivalDecision(task) || arrival.unsaved !== undefined);
+}
+
 export function isLive(task: Task): boolean {
   return (
     isUnderway(task) ||
     task.halts.some(isUndelivered) ||
     worktreesToTidy(task).length > 0 ||
+    hasLaneWork(task) ||
+    (isArriving(task) && hasArrivalWork(task)) ||
     isUnmeasured(task) ||
     task.operation !== undefined ||
     mergeChecksOf(task) === 'due' ||

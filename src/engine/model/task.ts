@@ -1,3 +1,4 @@
+import type { Arrival, Hindrance, WhenReady } from '../results/state/arrival';
 import type { Operation, Recovery } from '../results/state/operation';
 import type { Branch, Comment, CommentReply, Mark } from '../results/state/result';
 import type { Worktree, WorktreeBase } from '../results/state/worktree';
@@ -31,6 +32,8 @@ export interface Task extends Wording {
   /** Where its conversations work. */
   directory: string;
   phase: Phase;
+  /** It is under way, and waits for other tasks to make room on the machine. */
+  queued?: true;
 
   /** What its playbook had the coordinator fix before the work, and the decision to approve that. */
   charter?: { value: unknown; approval?: string };
@@ -67,6 +70,13 @@ export interface Task extends Wording {
   uncommitted?: Uncommitted;
   /** The changes that wiped out some of that work, until the user has decided or it is back. */
   destroyed: Change[];
+  /** The files from which the user has let it delete uncommitted lines. */
+  allowedDeletions: string[];
+  /** For a task in the user's folder: what its commands did to HEAD and the branches, and which ignored files they deleted. */
+  headMove?: HeadMove;
+  deletedIgnored: string[];
+  /** Where its result stands on the way to where `whenReady` says. */
+  arrival?: Arrival;
   /** What Undo Task did to the folder, while that stands. */
   undone?: Change[];
   /** What its commands have left running. Absent before it starts, and once they have been ended. */
@@ -131,6 +141,26 @@ export interface Uncommitted {
   paths: string[];
 }
 
+/** Where HEAD is. It has no `branch` when it is detached, and no `commit` in a new repository. */
+export interface Head {
+  branch?: string;
+  commit?: string;
+}
+
+/** `tips` has the commit of each local branch. */
+export interface Heads extends Head {
+  tips: Record<string, string>;
+}
+
+export interface HeadMove {
+  from: Head;
+  to: Head;
+  /** A branch without `to` was deleted. One that `isForward` has only gained commits. */
+  branches: { name: string; from: string; to?: string; isForward: boolean }[];
+  /** The user has chosen to leave it so. */
+  isAccepted?: true;
+}
+
 export interface Wording {
   title: string;
   goal: string;
@@ -160,6 +190,8 @@ export interface Setup {
   profiles: Record<string, Profile>;
   delegation: 'subagents' | 'independent';
   workIn: 'folder' | 'worktree';
+  /** Only for a worktree. Without it, the result is kept for review. */
+  whenReady?: WhenReady;
   /** `files`, `head` or a git revision. Without it, a follow-up starts from unapplied work, and else from the files. */
   startFrom?: string;
   /** No step writes until the user has approved the plan. */
@@ -193,7 +225,6 @@ export type Origin =
       move?: Move;
       /** The checks whose failure it was started for. */
       failedChecks?: string[];
-      toBranch?: boolean;
     } & Digest);
 
 export type Phase =
@@ -356,8 +387,11 @@ export type Asker =
   | { kind: 'step'; key: string }
   | {
       kind: 'engine';
-      cause: 'blockers' | 'stall' | 'fault' | 'worktree' | 'budget' | 'destroyed';
+      cause:
+        'blockers' | 'stall' | 'fault' | 'worktree' | 'budget' | 'destroyed' | 'head' | 'arrival';
       blockers: string[];
+      /** With `arrival`: what is in the result's way. */
+      hindrance?: Hindrance;
     };
 
 export interface DecisionOption extends Option {
@@ -365,7 +399,17 @@ export interface DecisionOption extends Option {
   id: string;
   /** What the engine does. Without one, the choice is passed to whoever asked. */
   effect?:
-    'try-again' | 'extend' | 'waive' | 'restore' | 'leave' | 'accept' | 'stop' | 'approve-plan';
+    | 'try-again'
+    | 'extend'
+    | 'waive'
+    | 'restore'
+    | 'leave'
+    | 'accept'
+    | 'stop'
+    | 'approve-plan'
+    | 'go-back'
+    | 'go-ahead'
+    | 'keep';
 }
 
 export interface Decision extends DecisionSpec {
@@ -417,6 +461,8 @@ export interface Closing extends Omit<Claim, 'checks'> {
   checkChanges?: CheckChange[];
   /** Files whose change by the task is no longer in the folder. */
   lost?: string[];
+  /** Files from which the result deletes uncommitted lines of the user's. */
+  deleted?: string[];
   unreadable?: string[];
   snapshot?: string;
 }

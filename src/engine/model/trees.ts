@@ -57,6 +57,7 @@ export interface MergeOptions {
   around?: { base: string; ours: string };
   /** Follows the user's `core.autocrlf`, and their `text`, `eol` and `merge=union` attributes. */
   userRules?: boolean;
+  labels?: Labels;
 }
 
 export interface Size {
@@ -122,11 +123,21 @@ export function reversed(history: Change[]): Change[] {
   return history.toReversed().map(({ path, from, to }) => ({ path, from: to, to: from }));
 }
 
-export const conflictLabels = { ours: 'Your folder', theirs: 'The task' };
+export function isLink(version: Version): boolean {
+  return version?.startsWith('120000:') ?? false;
+}
 
-export function hasConflictMarkers(text: string): boolean {
-  return (
-    text.includes(`<<<<<<< ${conflictLabels.ours}`) ||
-    text.includes(`>>>>>>> ${conflictLabels.theirs}`)
-  );
+/** What the conflict markers call each side. */
+export type Labels = Record<'ours' | 'theirs', string>;
+
+export const conflictLabels: Labels = { ours: 'Your folder', theirs: 'The task' };
+export const laneLabels: Labels = { ours: 'Other steps', theirs: 'Your step' };
+
+export function hasConflictMarkers(text: string, { ours, theirs } = conflictLabels): boolean {
+  return text.includes(`<<<<<<< ${ours}`) || text.includes(`>>>>>>> ${theirs}`);
+}
+
+/** Where a step finds its own version of a file in conflict that can hold no markers. */
+export function setAsideName(file: string): string {
+  return `${file}.your-step`;
 }

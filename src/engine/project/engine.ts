@@ -16,6 +16,7 @@ import { Observer } from '../tasks/loop/observer';
 import { Outbox } from '../tasks/loop/outbox';
 import { Pruner } from '../tasks/loop/pruner';
 import { Recorder } from '../tasks/loop/recorder';
+import { Slots } from '../tasks/loop/slots';
 import type { TaskStore } from '../tasks/loop/store';
 import { Sweeper } from '../tasks/loop/sweeper';
 import type { TaskLoop } from '../tasks/loop/task-loop';
@@ -31,6 +32,7 @@ export class Engine implements TaskLoop {
   readonly results: Results;
   readonly pruner: Pruner;
   readonly checks: CheckRunner;
+  readonly slots: Slots;
   readonly driver: Driver;
   readonly scheduler: Scheduler;
   private readonly sweeper: Sweeper;
@@ -53,11 +55,16 @@ export class Engine implements TaskLoop {
     this.outbox = new Outbox(ports, tasks, this.observer, () => this.driver.isHeld);
     this.halter = new Halter(ports, tasks, this.observer, this.recorder);
     this.pruner = new Pruner(ports, tasks);
-    this.checks = new CheckRunner(ports, tasks, this.recorder, live);
+    this.slots = new Slots(ports, tasks);
+    this.checks = new CheckRunner(ports, tasks, {
+      recorder: this.recorder,
+      live,
+      slots: this.slots,
+    });
     this.results = new Results(ports, tasks, this);
     this.scheduler = new Scheduler(ports, stores, this);
     const { observer, outbox, halter, recorder, results } = this;
-    const checker = new Checker(ports, tasks, recorder, this.checks);
+    const checker = new Checker(ports, tasks, { recorder, runner: this.checks, results });
     const sweeper = (this.sweeper = new Sweeper(ports, tasks, recorder, observer));
     const parts = { observer, outbox, halter, recorder, checker, sweeper, results };
     this.driver = new Driver(ports, tasks, parts);

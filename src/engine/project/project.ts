@@ -120,8 +120,8 @@ export class Project {
     }
   }
 
-  userWrote(file: string): void {
-    this.running?.recorder.userWrote(file);
+  async userSaves(file: string, moment: 'before' | 'after'): Promise<void> {
+    await this.running?.recorder.userSaves(file, moment);
   }
 
   private load(read: () => void): void {

@@ -68,7 +68,7 @@ Ask only when a scope or product decision is open, a consent is needed, an actio
 None of this authorises publishing, destructive actions, work outside the goal, or answering a consent prompt for the user.`;
 
 const inWorktree =
-  "Your folder is a separate worktree with a copy of the user's files. They review and apply its changes afterwards. Work only there, and make no branches or stashes: those are shared with their repository.";
+  "Your folder is a separate worktree with a copy of the user's files. Taskwright takes its changes to them afterwards. Work only there, and make no branches or stashes. Steps that write and do not depend on each other run in parallel, each in its own copy, and Taskwright merges them: give each its own files where you can, and name files by relative paths.";
 
 const planFirst =
   'The user wants to see the plan first. Call taskwright_plan as usual: Taskwright shows them the steps, and starts none that writes until they approve. Do not ask for that approval yourself.';

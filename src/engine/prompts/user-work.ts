@@ -1,5 +1,6 @@
-import { listed } from '../base/prose';
-import type { Task } from '../model/task';
+import { count, listed, shorten } from '../base/prose';
+import type { DeletedWork } from '../model/evidence';
+import type { HeadMove, Task } from '../model/task';
 import type { Change } from '../model/trees';
 
 const pathsIn = (changes: Change[]): string =>
@@ -15,14 +16,41 @@ export function uncommittedWarning({ uncommitted, setup }: Task): string | undef
 }
 
 export function destructionWarning(destroyed: Change[]): string {
-  return `Taskwright: that removed the user's uncommitted work in ${pathsIn(destroyed)}. If you stashed it, bring it back now. Otherwise do not retype it: Taskwright will ask the user, and restore what it can. Leave these files alone, finish your other work, and say what happened.`;
+  return `Taskwright: that removed the user's uncommitted work in ${pathsIn(destroyed)}. If you stashed it, or are moving it elsewhere, finish that now. Otherwise do not retype it: Taskwright will ask the user, and restore what it can. Leave these files alone, finish your other work, and say what happened.`;
 }
 
 export const stashWarning =
   "Taskwright: that removed a stash entry of the user's, which has been put back. Leave the stash alone.";
 
+export function branchWarning({ from }: HeadMove): string {
+  return `Taskwright: that switched the user's own folder away from ${from.branch ?? 'its commit'}. Unless the goal asks for that, switch back now. Otherwise the user is asked at the close.`;
+}
+
+export function headMoveSettled(isUndone: boolean): string {
+  return isUndone
+    ? "The task had switched or moved the user's branch, and they have gone back. Leave their branches alone."
+    : 'The user accepts where their branch is now.';
+}
+
+export function ignoredWarning(paths: string[]): string {
+  return `Taskwright: that deleted files of the user's that git ignores, and that have no copy: ${listed(paths, 20)}. Delete no more of them, and say so in your summary.`;
+}
+
+/** Such as: 3 lines, beginning with "function total(items) {". */
+export function linesText(lines: string[]): string {
+  return `${count(lines.length, 'line')}${lines.length > 1 ? ', beginning with' : ':'} ${JSON.stringify(shorten(lines[0] ?? '', 80))}`;
+}
+
+export function deletionProblem({ path, to, lines }: DeletedWork): string {
+  const which = to && lines.length > 0 ? ` (${linesText(lines)})` : '';
+  return `The result deletes uncommitted work of the user's in ${path}${which}.`;
+}
+
+export const deletionRemedy =
+  'The commit "Uncommitted work that the task began with" has it. Have a step put it back. If the goal calls for the deletion, close again all the same: the user decides.';
+
 export function destructionSettled(destroyed: Change[], restored: boolean): string {
   return restored
-    ? `The task had removed the user's uncommitted work in ${pathsIn(destroyed)}, and they have had it restored as far as possible. Any edit of the task's that conflicted with it is gone, so read these files again. Keep their work, and go on.`
+    ? `The task had removed the user's uncommitted work in ${pathsIn(destroyed)}, and they have had it restored as far as possible. An edit of the task's that conflicted with it may be gone, so read these files again. Keep their work, and go on.`
     : `The user accepts that their uncommitted work in ${pathsIn(destroyed)} is gone. Go on.`;
 }

@@ -3,6 +3,7 @@ import { checkLine } from '../evidence/checks';
 import { type Role, roleOf, type TaskWithPlaybook } from '../model/playbook';
 import { coordinatorOf, isBriefed, isDone, resultOf, stepOf, usersChecks } from '../model/queries';
 import type { Decision, Said, Step, Task } from '../model/task';
+import { type Conflict, laneLabels, setAsideName } from '../model/trees';
 import { reviewSection } from './rounds';
 import { artifactFormat, artifactText, excerpt, goalSection } from './sections';
 import { uncommittedWarning } from './user-work';
@@ -134,4 +135,23 @@ export function decisionAnswer({ question }: Decision, choice: string): string {
 
 export function goOnAfter(news: string): string {
   return `${news}\n\nGo on with your step, and end with taskwright_report.`;
+}
+
+export function laneConflicts(conflicts: Conflict[]): string {
+  const { ours, theirs } = laneLabels;
+  return paragraphs(
+    'The report was not recorded. Other steps changed the same files while you worked, and their work has now been merged into your folder. Settle these conflicts:',
+    bullets(conflicts.map((each) => `${each.path}: ${whatClashes(each)}`)),
+    conflicts.some(({ kind }) => kind === 'lines') &&
+      `In a marked block, the lines after "<<<<<<< ${ours}" are theirs, and those before ">>>>>>> ${theirs}" are yours. Read the file again, write what keeps the purpose of both, and remove the markers.`,
+    'Do not use git to merge: no merge is in progress. Then call taskwright_report again.',
+  );
+}
+
+function whatClashes({ path, kind, ours, theirs }: Conflict): string {
+  if (kind === 'lines') return 'has conflict markers.';
+  if (ours === null) return 'they deleted or moved it, and you changed it. Your version is there.';
+  return theirs === null
+    ? 'you deleted or moved it, and they changed it. Their version is there.'
+    : `both changed it, and it is not text. Their version is there, and yours is ${setAsideName(path)}, which you must delete or move into its place.`;
 }

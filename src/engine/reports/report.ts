@@ -4,6 +4,7 @@ import { bullets, duration, listed, paragraphs } from '../base/prose';
 import { escapesIn, netChanges } from '../evidence/changes';
 import { checkLine } from '../evidence/checks';
 import { evidenceOf } from '../evidence/evidence';
+import { describeHeadMove } from '../evidence/head-moves';
 import { type TaskWithPlaybook, worksApart } from '../model/playbook';
 import {
   isAcceptedWithBlockers,
@@ -16,10 +17,11 @@ import { shownStepStates, stateOf } from '../model/state';
 import type { Decision, Risk, Task } from '../model/task';
 import type { Change } from '../model/trees';
 import { closingOf } from '../results/state/rounds';
-import { applicable, candidates, mergeChecksOf } from '../results/state/worktrees';
+import { applicable, candidates, findWorktree, mergeChecksOf } from '../results/state/worktrees';
 import { recoveryText } from '../results/views/operations';
 import { appliedVerdict, branchSection, mergeSection } from '../results/views/rechecks';
 import { earlierRoundSections, latestRoundSection } from '../results/views/rounds';
+import { worktreeNotes } from '../results/views/worktree-notes';
 import { usageOf } from '../usage/state/usage';
 import { usageSummary } from '../usage/views/usage';
 import { strayLine } from './asks';
@@ -71,7 +73,10 @@ export function outcomeOf(
   const applied = task.worktrees.flatMap(({ purpose, appliedRounds }) =>
     purpose.step ? [] : appliedRounds.flatMap(({ work }) => work),
   );
-  const changes = netChanges([{ startedAt: 0, changes: [...applied, ...own] }]);
+  const { copies = [], links = [] } = findWorktree(task, task.id)?.omissions ?? {};
+  const changes = netChanges([{ startedAt: 0, changes: [...applied, ...own] }]).filter(
+    (change) => ![...copies, ...links].includes(change.path),
+  );
   // Results that lie apart have their own checks and files, and "None" would belie those.
   const saysNone = closing && !worksApart(playbook);
   const verified = phase.kind === 'ready' && phase.accepted.length === 0;
@@ -83,6 +88,7 @@ export function outcomeOf(
     phase.kind === 'ready' &&
       !verified &&
       section('Open blockers', bullets(phase.accepted.map(withCodeSpans))),
+    ...[...folderWarnings(task), ...worktreeNotes(task)].map((note) => `**Note:** ${note}`),
     mergeSection(task),
     closing &&
       (saysNone || closing.checks.length > 0) &&
@@ -151,6 +157,14 @@ function escapeWarning(task: Task): string | undefined {
     : undefined;
 }
 
+function folderWarnings({ headMove, deletedIgnored }: Task): string[] {
+  const deleted = `A command of the task's deleted files that git ignores, and Taskwright has no copy of them: ${listed(deletedIgnored.map(code), 10)}.`;
+  return [
+    ...(headMove ? describeHeadMove(headMove).map(withCodeSpans) : []),
+    ...(deletedIgnored.length > 0 ? [deleted] : []),
+  ];
+}
+
 function leftoverLine({ leftovers = [] }: Task): string | false {
   return (
     leftovers.length > 0 && `Still running at the end, and ended: ${listed(leftovers.map(code), 5)}`
@@ -195,7 +209,7 @@ function verdict(task: Task): string {
   if (remark && remark !== withFailingCheck && remark !== withCaveat)
     return `${label} · ${plain(remark.text)}`;
   if (task.phase.kind === 'prepared') return `${label} · Nothing has been started.`;
-  if (task.phase.kind !== 'ready') return label;
+  if (stateOf(task) !== 'ready') return label;
   const applied = appliedVerdict(task);
   if (applied) return `${label} · ${applied}`;
   const checks =

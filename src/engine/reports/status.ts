@@ -2,9 +2,11 @@ import { count } from '../base/prose';
 import { nameIn } from '../evidence/evidence';
 import { verdictOf } from '../evidence/runs';
 import {
+  arrivalDecision,
   coordinatorOf,
   findStep,
   isAcceptedWithBlockers,
+  isArriving,
   isHalting,
   isHeld,
   isOver,
@@ -18,9 +20,10 @@ import {
 } from '../model/queries';
 import { isStranded, type ShownStepState, stateOf, type TaskState } from '../model/state';
 import type { Task } from '../model/task';
+import type { WhenReady } from '../results/state/arrival';
 import { operationNames } from '../results/state/operation';
 import { worktreeInUpdate } from '../results/state/rounds';
-import type { Worktree } from '../results/state/worktree';
+import { isCopying, type Worktree } from '../results/state/worktree';
 import {
   applicable,
   appliedWorktree,
@@ -70,6 +73,13 @@ export const withFailingMerge: Remark = {
   warning: true,
 };
 
+const arriving: Record<WhenReady, string> = {
+  apply: 'Applying its result',
+  keep: 'Checking',
+  branch: 'Committing its result',
+  'pull-request': 'Opening a pull request',
+};
+
 export function remarkOn(task: Task): Remark | undefined {
   const warn = (text: string): Remark => ({ text, warning: true });
   const say = (text: string): Remark => ({ text, warning: false });
@@ -83,6 +93,9 @@ export function remarkOn(task: Task): Remark | undefined {
   if (phase.kind === 'interrupted') return warn(phase.reason);
   const ofResult = remarkOnResult(task);
   if (ofResult) return ofResult;
+  if (isArriving(task))
+    return arrivalDecision(task) ? undefined : say(arriving[task.setup.whenReady ?? 'keep']);
+  if (task.queued) return say('Queued behind other tasks');
   if (worktreeInMerge(task)) return warn('Merging by hand');
   if (task.undone) return say('Undone');
   if (task.destroyed.length > 0 && phase.kind === 'stopped')
@@ -96,6 +109,8 @@ export function remarkOn(task: Task): Remark | undefined {
   const taken = isOver(task) && findStep(task, appliedWorktree(task)?.purpose.step);
   if (taken && applicable(task).length === 0) return say(`${taken.title} applied`);
   if (phase.kind === 'ready' && task.closing?.caveats?.length) return withCaveat;
+  if (phase.kind === 'ready' && task.deletedIgnored.length > 0)
+    return warn('Ready, with ignored files of yours deleted');
   const stillFails = task.closing?.checks.some(
     ({ status }) => status === 'known' || status === 'accepted',
   );
@@ -109,7 +124,9 @@ export function remarkOn(task: Task): Remark | undefined {
   if (usersChecks(task).some((check) => cannotRun(task, check)))
     return warn('A check cannot run here');
   if (task.baseline === 'wanted' && queuedSteps(task).some(({ writes }) => writes))
-    return say('Waiting for the baseline');
+    return say(
+      task.worktrees.some(isCopying) ? 'Copying ignored files' : 'Waiting for the baseline',
+    );
   return task.steps.length === 0 && coordinatorOf(task)?.inTurn ? say('Planning') : undefined;
 }
 
@@ -139,6 +156,8 @@ export function worktreeStatus({ undone }: Task, { state, appliedRounds }: Workt
   const wasAppliedBefore = appliedRounds.length > 0;
   switch (state.kind) {
     case 'waiting':
+      if (state.freed)
+        return `${count(state.files, 'changed file')} on its branch, not applied to your folder`;
       return state.files
         ? `${count(state.files, 'changed file')}, not applied to your folder`
         : 'only files that git ignores have changed';

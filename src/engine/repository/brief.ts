@@ -1,6 +1,7 @@
 import { isEmpty, mapValues, omitBy } from 'lodash-es';
 import { stringify } from 'yaml';
 import * as z from 'zod';
+import { whenReadyChoices } from '../results/state/arrival';
 import { suggestion } from '../base/spelling';
 import { inputsIn, inputsOf } from '../model/inputs';
 import { type Brief, briefName } from '../tasks/rules/briefs';
@@ -39,6 +40,7 @@ const schema = keys({
   checks: listOf(checksSchema).optional(),
   requiredChecks: listOf(requiredChecksSchema).optional(),
   workIn: word('folder', 'worktree').optional(),
+  whenReady: word(...whenReadyChoices).optional(),
   startFrom: text.optional(),
   planFirst: flag.unwrap().optional(),
   delegation: word('subagents', 'independent').optional(),

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { parseJsonc } from '../base/jsonc';
 import { lineAt } from '../base/prose';
 import type { RepositoryConfig } from '../model/settings';
+import { whenReadyChoices } from '../results/state/arrival';
 import { checksSchema, requiredChecksSchema } from '../tasks/rules/drafts';
 import { keys, type Path, type Reading, validate, word } from './mistakes';
 
@@ -18,6 +19,7 @@ const schema = keys(
   {
     $schema: z.string().optional(),
     workIn: word('folder', 'worktree').optional(),
+    whenReady: word(...whenReadyChoices).optional(),
     worktree: keys({
       copyFiles: z.array(z.string().trim().min(1)).default([]),
       setUpCommand: z.string().trim().default(''),
@@ -26,10 +28,11 @@ const schema = keys(
     checks: list.pipe(checksSchema).optional(),
   },
   { worktree: ['copyFiles', 'setUpCommand'] },
-).transform(({ checks, requiredChecks, workIn, worktree }) => ({
+).transform(({ checks, requiredChecks, workIn, whenReady, worktree }) => ({
   checks,
   requiredChecks,
   workIn,
+  whenReady,
   worktree,
 }));
 

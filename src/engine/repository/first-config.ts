@@ -2,29 +2,10 @@
 
 import { proposeChecks, type ReadFile } from '../evidence/proposals';
 
-/** By lock file. The first that is there counts. */
-const installers = {
-  'pnpm-lock.yaml': 'pnpm install --frozen-lockfile',
-  'yarn.lock': 'yarn install --frozen-lockfile',
-  'bun.lock': 'bun install --frozen-lockfile',
-  'bun.lockb': 'bun install --frozen-lockfile',
-  'package-lock.json': 'npm ci',
-  'uv.lock': 'uv sync --frozen',
-  'poetry.lock': 'poetry install',
-  'pdm.lock': 'pdm sync',
-};
-
 export function firstConfig(read: ReadFile): string {
-  const isThere = (file: string): boolean => read(file) !== undefined;
   const list = (items: string[]): string =>
     `[${items.map((item) => JSON.stringify(item)).join(', ')}]`;
   const checks = proposeChecks(read).map(({ command }) => command);
-  const installer = Object.entries(installers).find(([file]) => isThere(file))?.[1];
-  const setUp =
-    installer ??
-    (/"(devD|d)ependencies"/.test(read('package.json') ?? '')
-      ? 'npm install --no-package-lock'
-      : '');
   return `{
   // Taskwright runs these before and after a task's work.
   // Each must pass, or fail only as it did before.
@@ -33,14 +14,13 @@ export function firstConfig(read: ReadFile): string {
   // These must pass in every task, whatever they did before.
   "requiredChecks": [],
 
-  // Where a task works unless it says otherwise: "folder" or "worktree".
-  "workIn": "folder",
+  // A task works in a worktree, with copies of your ignored files. This is what becomes of its
+  // result: "apply" it to your folder, "keep" it for review, or make a "branch" or a "pull-request".
+  // "whenReady": "apply",
 
   "worktree": {
-    // Files that git ignores, and that a new worktree needs.
-    "copyFiles": ${list(['.env', '.env.local', '.env.test'].filter(isThere))},
-    // Runs in each new worktree.
-    "setUpCommand": ${JSON.stringify(setUp)}
+    // For what a copy cannot give. It runs again only when a manifest or a lock file has changed.
+    "setUpCommand": ""
   }
 }
 `;

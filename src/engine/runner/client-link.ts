@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type NotificationType, type RequestType, ResponseError } from 'vscode-jsonrpc/node';
 import * as z from 'zod';
 import { resultActions } from '../api/actions/results';
@@ -28,6 +29,7 @@ export interface Host {
 /** The start of JSON-RPC's range for a server's own errors. */
 const failureCode = -32000;
 const helloMs = 10_000;
+const answerMs = 15_000;
 
 /** One client, as the runner sees it. */
 export class ClientLink {
@@ -64,6 +66,20 @@ export class ClientLink {
 
   tell(event: RunnerEvent): void {
     if (this.isListening) void this.send(messages.event, event);
+  }
+
+  /** A window that has gone, or is too old to answer, has none. One that hangs may have any. */
+  async unsavedFiles(): Promise<string[]> {
+    const asked = this.line.rpc.sendRequest(messages.unsaved, {}).catch(() => []);
+    const late = new AbortController();
+    const answer = await Promise.race([asked, sleep(answerMs, undefined, { signal: late.signal })]);
+    late.abort();
+    if (answer) return parse(z.array(z.string()), answer);
+    throw new Refusal(
+      'not-allowed',
+      'Nothing was changed, because a window of your editor does not say whether it has unsaved text. Close or reload that window.',
+      { reason: 'window-silent' },
+    );
   }
 
   async sayGoodbye(goodbye: Goodbye): Promise<void> {

@@ -224,6 +224,7 @@ class Client implements RunnerClient {
     const { rpc, token, closed } = connection;
     rpc.onNotification(messages.change, (change) => this.changes.fire(change));
     rpc.onNotification(messages.event, (event) => this.events.fire(event));
+    rpc.onRequest(messages.unsaved, () => this.options.unsavedFiles?.() ?? []);
     const kind = this.isAgent ? 'agent' : this.options.kind;
     const hello = {
       ...this.introduction(),

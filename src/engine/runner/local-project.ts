@@ -2,13 +2,13 @@ import { AsyncResource } from 'node:async_hooks';
 import { createHash } from 'node:crypto';
 import path from 'node:path';
 import { GitBranches } from '../adapters/git/branches';
-import { gitCheckout, worktreesLeftBehind } from '../adapters/git/checkout';
+import { gitCheckout } from '../adapters/git/checkout';
 import { askGit, isTracked, type User } from '../adapters/git/git';
 import { ObjectStore } from '../adapters/git/objects';
 import { GitRemotes } from '../adapters/git/remotes';
 import { TreeStore } from '../adapters/git/tree-store';
 import { GitTrees } from '../adapters/git/trees';
-import { GitWorktrees } from '../adapters/git/worktrees';
+import { GitWorktrees, worktreesLeftBehind } from '../adapters/git/worktrees';
 import { readDepth, saveDepth } from '../adapters/opencode/depth';
 import { OpenCode, type TerminalProgram } from '../adapters/opencode/runtime';
 import type { LifetimeOptions } from '../adapters/opencode/server';
@@ -46,7 +46,7 @@ import { interruptTask, isAtRest } from '../tasks/rules/observations';
 export interface LocalOptions
   extends
     Pick<Ports, 'log' | 'report'>,
-    Partial<Pick<Ports, 'clock'>>,
+    Partial<Pick<Ports, 'clock' | 'unsavedFiles'>>,
     Pick<LifetimeOptions, 'dist' | 'env' | 'idleMs' | 'silenceMs'> {
   folder: string;
   /** Where the stores of all folders are kept. */
@@ -68,6 +68,7 @@ export class LocalProject implements ProjectHost {
   /** What agents and checks get. The adapters read it each time that they start something. */
   private readonly env: NodeJS.ProcessEnv = {};
   private readonly mark: string;
+  private readonly pool: GitWorktrees['pool'];
   private readonly holds = new Set<string>();
 
   constructor({ folder, home, settings, guard = () => {}, ...options }: LocalOptions) {
@@ -80,11 +81,8 @@ export class LocalProject implements ProjectHost {
 
     const treeStore = new TreeStore(path.join(root, 'snapshots'));
     const trees = new GitTrees(directory, treeStore);
-    const worktrees = new GitWorktrees(
-      directory,
-      path.join(realPath(root), 'worktrees'),
-      treeStore,
-    );
+    const worktrees = new GitWorktrees(directory, realPath(root), treeStore);
+    this.pool = worktrees.pool;
     const user = (): User => ({
       // The mark lets the next runner end a git that a killed one has left waiting for a hook.
       env: { ...(options.callersEnv?.() ?? options.env), [storeVariable]: this.mark },
@@ -97,9 +95,13 @@ export class LocalProject implements ProjectHost {
       directory,
       root,
       needed: () => this.needsServer(),
+      // The user's folder has an instance too, and each worker may have a lane.
+      mostInstances: () => 1 + settings.mostTasks() + settings.mostWorkers(),
+      isBusy: (place) => place === directory || this.holds.size > 0 || this.worksIn(place),
     });
     const ports: Ports = {
       clock: systemClock,
+      unsavedFiles: () => Promise.resolve([]),
       ...options,
       directory,
       settings,
@@ -109,11 +111,15 @@ export class LocalProject implements ProjectHost {
       runtime: this.openCode,
       trees,
       bindToCaller: (work) => AsyncResource.bind(work),
-      storage: storageAt(root, {
-        namedIn: (journal) => trees.objectsNamedIn(journal),
-        unreachable: (needed) => treeStore.objects.unreachable(needed),
-        prune: (needed) => treeStore.prune(needed),
-      }),
+      storage: storageAt(
+        root,
+        {
+          namedIn: (journal) => trees.objectsNamedIn(journal),
+          unreachable: (needed) => treeStore.objects.unreachable(needed),
+          prune: (needed) => treeStore.prune(needed),
+        },
+        this.pool,
+      ),
       checkout: gitCheckout,
       worktrees,
       branches: new GitBranches(directory, { worktrees, objects: treeStore.objects, user }),
@@ -126,6 +132,7 @@ export class LocalProject implements ProjectHost {
       attachments: attachmentsAt(root, directory),
     };
     this.project = new Project(options.adaptPorts?.(ports) ?? ports);
+    void this.pool.tidy();
     const left = worktreesLeftBehind(directory, realPath(home));
     if (left.length > 0)
       options.report(
@@ -201,7 +208,7 @@ export class LocalProject implements ProjectHost {
 
   async saveDepth(typed: string): Promise<void> {
     for (const file of await saveDepth(this.openCode, typed, isTracked))
-      this.project.userWrote(file);
+      await this.project.userSaves(file, 'after');
   }
 
   async openTerminal(conversation: string, directories: string[]): Promise<Terminal> {
@@ -228,8 +235,9 @@ export class LocalProject implements ProjectHost {
   }
 
   /** Running work is interrupted. */
-  close(): Promise<void> {
-    return this.project.close(() => this.openCode.close());
+  async close(): Promise<void> {
+    await this.project.close(() => this.openCode.close());
+    await this.pool.close();
   }
 
   /** The client adds its own environment. This one may be another client's, and hold its keys. */
@@ -239,6 +247,14 @@ export class LocalProject implements ProjectHost {
       .filter(([name, value]) => value === undefined || value !== this.env[name])
       .map(([name, value]) => [name, value ?? null] as const);
     return { id: newId(), directory, binary, args, env: Object.fromEntries(variables) };
+  }
+
+  private worksIn(place: string): boolean {
+    return this.project.tasks
+      .live()
+      .some(({ conversations }) =>
+        conversations.some(({ inTurn, directory }) => inTurn && directory === place),
+      );
   }
 
   private needsServer(): boolean {

@@ -3,6 +3,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { usesWorktrees } from '../adapters/git/trees';
 import type * as Desktop from '../adapters/desktop/browser-and-clipboard';
 import { writeLauncher } from '../adapters/desktop/command-line';
 import { loginService } from '../adapters/desktop/login-service';
@@ -38,6 +39,7 @@ export const open: typeof openMachine = (installation) => {
   const machine: Machine = {
     briefs: new BriefLibrary(home),
     repository: (directory) => repositoryFolder(directory, path.join(dist, 'team')),
+    usesWorktrees,
 
     async findOpenCode(setting) {
       const { generation, ...found } = await findBinary(setting, env);

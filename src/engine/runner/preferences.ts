@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { readJson, writeJson } from '../adapters/system';
+import { machineAllows, readJson, writeJson } from '../adapters/system';
 import type { Preferences } from '../api/runner';
 import { defaultsIn, parseSetting, type Setting } from '../api/settings';
 import { minute } from '../base/clock';
@@ -18,6 +18,9 @@ export class KeptPreferences {
   readonly settings: LocalOptions['settings'] = {
     binarySetting: () => this.read('opencode.path'),
     mostWorkers: () => this.orDefault('maxWorkers'),
+    mostTasks: () => this.orDefault('maxTasks') || machineAllows({ perCore: 2, gigabytesEach: 2 }),
+    mostChecks: () =>
+      this.orDefault('maxChecks') || machineAllows({ perCore: 0.5, gigabytesEach: 4 }),
     // A limit with a typo must not count as none.
     monthlyLimit: () => this.read('monthlyLimit'),
     checkTimeoutMs: () => this.orDefault('checkTimeoutMinutes') * minute,

@@ -74,6 +74,8 @@ export const messages = {
   subscribe: new RequestType<object, void, Failure>('subscribe'),
   prefer: new NotificationType<Preferences>('prefer'),
 
+  /** From the runner to a window: the real paths of the files that have unsaved text. */
+  unsaved: new RequestType<object, string[], Failure>('unsaved'),
   change: new NotificationType<ProjectChange>('change'),
   event: new NotificationType<RunnerEvent>('event'),
   goodbye: new NotificationType<Goodbye>('goodbye'),

@@ -97,6 +97,8 @@ export class Runner implements Host {
       settings: preferences.settings,
       guard: () => claim.guard(),
       callersEnv: () => this.callersEnv.getStore(),
+      unsavedFiles: async () =>
+        (await Promise.all(this.clients('window').map((link) => link.unsavedFiles()))).flat(),
       home,
       env,
       clock,

@@ -3,7 +3,7 @@ import { useEffect, useState } from 'preact/hooks';
 import type { FormCalls } from '../form';
 import { Notice } from './content';
 import { Picker, Problem, Select } from './controls';
-import { StartFrom, WorkIn } from './form-place';
+import { StartFrom, WhenItIsReady, WorkIn } from './form-place';
 import {
   choicesOf,
   type FormProps,
@@ -42,7 +42,7 @@ export function PlaybookFields(props: FormProps): VNode {
     update({
       playbook,
       profiles: coordinator ? { coordinator } : {},
-      ...(apart && { workIn: 'folder' }),
+      ...(apart && { workIn: undefined, whenReady: undefined, startFrom: undefined }),
     });
   };
   const chooseModel = async (role: string): Promise<void> => {
@@ -67,7 +67,12 @@ export function PlaybookFields(props: FormProps): VNode {
         />
         {choosesPlace && <WorkIn {...props} />}
       </div>
-      {choosesPlace && workInOf(props) === 'worktree' && <StartFrom {...props} />}
+      {!worksApart && workInOf(props) === 'worktree' && (
+        <div class="columns">
+          <WhenItIsReady {...props} />
+          {choosesPlace && <StartFrom {...props} />}
+        </div>
+      )}
       <div class="columns">
         {prominent.map((role) => (
           <Picker

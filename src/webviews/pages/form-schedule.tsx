@@ -181,7 +181,6 @@ function Weekdays({
 
 const runOptions: [keyof RunOptions, label: string, description: string][] = [
   ['onlyIfFailing', 'Only if a check fails', 'The checks run first, with no model.'],
-  ['toBranch', 'Commit each result to a new branch', 'Nothing is pushed. Needs a worktree.'],
   ['noWait', 'Go on while an earlier run waits for me', 'Needs a worktree.'],
 ];
 

@@ -10,6 +10,7 @@ import {
   type RepositoryBrief,
   resolveProfiles,
   type Setup,
+  type WhenReady,
   splitList,
   titleFrom,
 } from '../../engine/api/drafts';
@@ -47,6 +48,7 @@ export interface FormState {
   optionsOpen: boolean;
   playbook?: string;
   workIn?: Setup['workIn'];
+  whenReady?: Setup['whenReady'];
   /** As in a draft. An empty field for a revision means HEAD. */
   startFrom?: string;
   profiles: Profiles;
@@ -103,10 +105,12 @@ export function initialState({ folder, initial, editing, unappliedOf }: FormMode
     notes,
     trigger: rule?.kind,
     rule: typedRule(rule, systemZone()),
-    options,
+    options: { ...options, toBranch: undefined },
     sources,
     optionsOpen: notes !== '',
     ...setupFields(setup),
+    // The form has one choice for what becomes of a result.
+    ...(options.toBranch && { whenReady: 'branch' }),
     // The trigger says where such a run starts.
     ...(rule?.kind === 'branch' && { startFrom: undefined }),
     ...(unappliedOf !== undefined && { workIn: 'worktree' }),
@@ -185,6 +189,7 @@ function setupFields(
   | 'playbook'
   | 'planFirst'
   | 'workIn'
+  | 'whenReady'
   | 'startFrom'
   | 'profiles'
   | 'delegation'
@@ -205,6 +210,7 @@ function setupFields(
     playbook,
     planFirst: setup.planFirst,
     workIn,
+    whenReady: setup.whenReady,
     startFrom,
     profiles,
     delegation,
@@ -237,8 +243,20 @@ export function isSplit(props: FormProps): boolean {
 }
 
 export function workInOf(props: FormProps): Setup['workIn'] {
-  if (isSplit(props)) return 'worktree';
-  return props.state.workIn ?? choicesOf(props)?.workIn ?? 'folder';
+  return askedPlaceOf(props) ?? (choicesOf(props)?.usesWorktrees ? 'worktree' : 'folder');
+}
+
+/** As in the engine, a worktree that somebody asked for keeps its result, and the usual one applies it. */
+export function whenReadyOf(props: FormProps): WhenReady {
+  const usual = askedPlaceOf(props) ? 'keep' : 'apply';
+  return props.state.whenReady ?? choicesOf(props)?.whenReady ?? usual;
+}
+
+function askedPlaceOf(props: FormProps): Setup['workIn'] | undefined {
+  const { trigger, workIn, whenReady = 'apply', startFrom = 'files' } = props.state;
+  if (isSplit(props) || trigger === 'branch') return 'worktree';
+  const isImplied = startFrom !== 'files' || whenReady !== 'apply';
+  return workIn ?? (isImplied ? 'worktree' : choicesOf(props)?.workIn);
 }
 
 /** Each role as the task would have it, the coordinator first. */
@@ -300,6 +318,7 @@ export function draftOf(props: FormProps): Draft {
     notes,
     playbook,
     workIn: state.workIn,
+    whenReady: workInOf(props) === 'worktree' ? state.whenReady : undefined,
     startFrom:
       workInOf(props) === 'worktree' ? state.startFrom?.replace(/^\s*$/, 'head') : undefined,
     profiles,

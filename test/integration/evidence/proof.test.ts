@@ -164,7 +164,7 @@ describe('Proof', () => {
       (request.prompts[0].includes('Add a test.') ? second : first)(request),
     );
     await gate.begun();
-    const other = h.actions.create({ goal: 'Add a test.' });
+    const other = h.actions.create({ goal: 'Add a test.', workIn: 'folder' });
     await h.actions.start(other.id);
     await until(() => h.task(other.id).edits.length > 0);
     gate.open();

@@ -84,8 +84,9 @@ describe('Applying a result', () => {
 
     it('gives up on a folder that changes during every recheck', async () => {
       const moving = t.h.file('moving.js');
+      t.sh(`echo "test ! -e '${moving}' || echo 1 >> '${moving}'" > ../typist.sh`);
       const task = await t.ready(oneStep(fixCart), {
-        checks: [`test ! -e '${moving}' || echo 1 >> '${moving}'`],
+        checks: [`sh '${t.h.sandbox.root}/typist.sh'`],
       });
       t.sh('touch moving.js');
       await assert.rejects(recheckAndApply(task), { reason: 'folder-keeps-moving' });

@@ -27,7 +27,7 @@ describe('A result, when something fails', () => {
 
   it('can be applied after a crash in the middle of a step', async () => {
     const gate = gatedCommand(t.h);
-    const waiting = shell(`sh '${t.h.sandbox.root}/gate.sh'`);
+    const waiting = shell(gate.command);
     const task = await t.h.start(oneStep(fixCart, waiting), { workIn: 'worktree' });
     await gate.begun();
     t.h.crash();

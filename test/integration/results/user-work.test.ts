@@ -65,13 +65,13 @@ describe("the user's own work", () => {
   });
 
   it('is neither made nor removed by a change to what git ignores', async () => {
-    sh('echo .env > .gitignore; echo secret > .env');
+    sh('printf ".env\\n*.log\\n" > .gitignore; echo secret > .env');
     const task = await run([shell('echo notes > .gitignore')]);
     const { id } = task;
     assert.deepEqual(missed(task), ['.gitignore']);
     await t.act({ kind: 'stop', task: id });
     await t.act({ kind: 'undo', task: id });
-    assert.equal(sh('cat .gitignore .env notes/idea.txt'), '.env\nsecret\ndraft\n');
+    assert.equal(sh('cat .gitignore .env notes/idea.txt'), '.env\n*.log\nsecret\ndraft\n');
   });
 
   for (const [how, move] of [

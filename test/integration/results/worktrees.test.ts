@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import path from 'node:path';
 import { shell, write } from '../../../dev/model/moves';
 import { until } from '../../../dev/wait';
 import { gatedCommand } from '../../support/opencode';
@@ -15,7 +14,7 @@ describe('Worktrees', () => {
 
   it('lets two tasks write at once while the user edits, and applies each on their word', async () => {
     const gate = gatedCommand(t.h);
-    const waiting = shell(`sh '${path.join(t.h.sandbox.root, 'gate.sh')}'`);
+    const waiting = shell(gate.command);
     const script = oneStep(waiting, ({ prompts }) =>
       write(/Write (\S+)/.exec(prompts[0])![1], 'New.\n'),
     );
@@ -40,7 +39,10 @@ describe('Worktrees', () => {
         conflicts: [],
         canUpdate: true,
         ignored: [],
-        folderMoved: true,
+        deletes: [],
+        manifests: [],
+        goesOn: false,
+        folderMoved: false,
         worktreeMoved: false,
       });
       await t.act({ kind: 'apply', task, worktree });
@@ -85,7 +87,7 @@ describe('Worktrees', () => {
 
   it('keeps work that is all in ignored files, and names them before Apply', async () => {
     fs.appendFileSync(t.h.file('.gitignore'), '\n*.csv\n');
-    const task = await t.ready(oneStep(write('totals.csv', '1\n')), {
+    const task = await t.ready(oneStep(shell('echo 1 > totals.csv')), {
       checks: ['test -s totals.csv'],
     });
     assert.equal((await t.rested(task)).unapplied, true);

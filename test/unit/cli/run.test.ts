@@ -40,7 +40,9 @@ describe('taskwright run', () => {
       attachments: [],
       messages: [],
       comments: [],
-      worktrees: [],
+      workIn: 'worktree',
+      whenReady: 'apply',
+      worktrees: [{ ...task.worktrees[0], id: task.id, unapplied: false }],
     };
     assert.deepEqual(task, { ...task, ...expected });
   });

@@ -58,7 +58,7 @@ describe('taskwright schedule', () => {
     [' --every 2m', '5 minutes'],
     [' --branch mian', '"mian"'],
     [' --branch main --no-worktree', 'worktree'],
-    [' --every 1h --to-branch', 'worktree'],
+    [' --every 1h --to-branch --no-worktree', 'worktree'],
   ])
     it(`refuses "create Look${options}"`, async () => {
       const { message } = await cli.refused(`schedule create Look${options}`, 2, 'invalid');

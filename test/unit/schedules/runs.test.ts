@@ -295,7 +295,7 @@ describe('A schedule that does not wait for decisions', () => {
   it('is refused where runs would share files', async () => {
     for (const option of ['noWait', 'toBranch'])
       await assert.rejects(
-        started({ every: '1h' }, { options: { [option]: true } }),
+        started({ every: '1h' }, { workIn: 'folder', options: { [option]: true } }),
         invalidField('options', 'needs-worktree'),
       );
   });

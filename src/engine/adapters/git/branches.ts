@@ -1,27 +1,23 @@
 import pLimit from 'p-limit';
 import { limits } from '../../base/limits';
 import { shorten } from '../../base/prose';
-import type {
-  Branches,
-  BranchUpdate,
-  NewCommits,
-  Scratch,
-  Start,
-  Worktrees,
-} from '../../model/git-ports';
+import type { Branches, BranchUpdate, NewCommits, Scratch } from '../../model/git-ports';
 import type { Conventions } from '../../results/state/result';
 import { askGit, git, splitOnNul, type User } from './git';
 import type { ObjectStore } from './objects';
 import { ScratchCheckout } from './scratch';
+import type { GitWorktrees } from './worktrees';
+
+/** The id is fixed, so that the next commit removes what a killed runner left. */
+const checkoutId = 'commit';
 
 /** Makes branches in a checkout of its own. The user's files, index and HEAD are never touched. */
 export class GitBranches implements Branches {
-  /** Each checkout has a fixed id, so that its next use removes what a killed runner left. */
-  private readonly queues = { commit: pLimit(1), check: pLimit(1) };
+  private readonly inTurn = pLimit(1);
 
   constructor(
     private readonly directory: string,
-    private readonly parts: { worktrees: Worktrees; objects: ObjectStore; user(): User },
+    private readonly parts: { worktrees: GitWorktrees; objects: ObjectStore; user(): User },
   ) {}
 
   async conventions(): Promise<Conventions> {
@@ -90,23 +86,28 @@ export class GitBranches implements Branches {
   }
 
   toCommitIn<T>(commit: string, work: (scratch: Scratch) => Promise<T>): Promise<T> {
+    const { worktrees, objects } = this.parts;
     const around = {
       original: this.directory,
-      objects: this.parts.objects,
+      objects,
       user: this.parts.user(),
+      copyIgnored: () => worktrees.copyIgnored(checkoutId, { always: [], keepsSetUp: true }),
     };
-    return this.queues.commit(() =>
-      this.lend('commit', { commit, ignored: [] }, (directory) =>
-        work(new ScratchCheckout(directory, commit, around)),
-      ),
-    );
+    return this.inTurn(async () => {
+      try {
+        await worktrees.createLinked(checkoutId, commit);
+        return await work(new ScratchCheckout(worktrees.folderOf(checkoutId), commit, around));
+      } finally {
+        await worktrees.remove(checkoutId);
+      }
+    });
   }
 
   takeBack({ name, before, mark }: BranchUpdate): Promise<boolean> {
     const ref = `refs/heads/${name}`;
-    return this.queues.commit(async () => {
+    return this.inTurn(async () => {
       // A killed runner has left its checkout on the branch.
-      await this.parts.worktrees.remove('commit');
+      await this.parts.worktrees.remove(checkoutId);
       const log =
         (await this.ask('reflog', 'show', '--format=%H %gs', ref, '--'))?.split('\n') ?? [];
       const [tip = '', ...action] = log[0]?.split(' ') ?? [];
@@ -117,28 +118,6 @@ export class GitBranches implements Branches {
       });
       return true;
     });
-  }
-
-  toCheckIn<T>(
-    start: Start,
-    ignored: string[],
-    work: (directory: string) => Promise<T>,
-  ): Promise<T> {
-    return this.queues.check(() => this.lend('check', { ...start, ignored }, work));
-  }
-
-  private async lend<T>(
-    id: string,
-    { ignored, ...start }: Start & { ignored: string[] },
-    work: (directory: string) => Promise<T>,
-  ): Promise<T> {
-    const { worktrees } = this.parts;
-    try {
-      await worktrees.create(id, start, ignored);
-      return await work(worktrees.folderOf(id));
-    } finally {
-      await worktrees.remove(id);
-    }
   }
 
   private async namesIn(kind: 'heads' | 'remotes'): Promise<string[]> {

@@ -2,12 +2,17 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { compact, groupBy, zip } from 'lodash-es';
 import { messageOf } from '../../base/errors';
+import { isToolOutput } from '../../model/file-kinds';
 import type { Checkout, GitOperation } from '../../model/ports';
+import type { Heads } from '../../model/task';
 import type { Files } from '../../model/trees';
-import { readFile } from '../system';
 import { askGit, git, headOf, nameOf, repositoryOf, splitOnNul } from './git';
+import { listIgnored } from './listing';
 import { readObjects } from './objects';
 import { partsOf, versionsInTree } from './versions';
+import { walk } from './worktrees/walk';
+
+const mostIgnoredWatched = 5000;
 
 /** What git keeps in its folder while each of its operations waits for the user. */
 const signs: [string, GitOperation][] = [
@@ -19,7 +24,7 @@ const signs: [string, GitOperation][] = [
   ['REVERT_HEAD', 'revert'],
 ];
 
-/** The user's repository is only read, except to put back a stash entry. */
+/** The user's repository is only read, except to put back a stash entry or a branch. */
 export const gitCheckout: Checkout = {
   exists: (directory) => fs.existsSync(directory),
 
@@ -89,7 +94,54 @@ export const gitCheckout: Checkout = {
   async putBack(directory, { commit, message }) {
     await git(['stash', 'store', '--message', message, commit], { cwd: directory });
   },
+
+  heads: headsOf,
+
+  async goBack(directory, { from, branches }) {
+    const run = (...args: string[]): Promise<string> => git(args, { cwd: directory });
+    const now = await headsOf(directory);
+    const harmed = branches.filter(
+      ({ name, to, isForward }) => !isForward && now.tips[name] === to,
+    );
+    for (const { name, from: tip, to = '' } of harmed)
+      await (name === now.branch
+        ? run('reset', '--keep', tip)
+        : run('update-ref', `refs/heads/${name}`, tip, to));
+    if ((from.branch ?? from.commit) === (now.branch ?? now.commit)) return;
+    const target = from.branch ? `refs/heads/${from.branch}` : (from.commit ?? '');
+    // Commits that were made on top stay in the files, as staged changes.
+    if ((await askGit(['merge-base', '--is-ancestor', target, 'HEAD'], directory)) === undefined)
+      await run('switch', ...(from.branch ? [from.branch] : ['--detach', target]));
+    else if (from.branch) await run('symbolic-ref', 'HEAD', target);
+    else await run('update-ref', '--no-deref', 'HEAD', target);
+  },
+
+  async ignored(directory) {
+    const top = repositoryOf(directory);
+    if (top === undefined) return [];
+    const roots = (await listIgnored(top, top)).filter((root) => !isToolOutput(root));
+    const files: string[] = [];
+    await walk(top, roots, (name, stats) => {
+      if (!stats.isDirectory() && !isToolOutput(name)) files.push(name);
+      return files.length <= mostIgnoredWatched && !isToolOutput(name);
+    }).catch(() => {});
+    const names = files.length > mostIgnoredWatched ? roots : files;
+    return names.map((name) => nameOf(directory, path.join(top, name)));
+  },
 };
+
+async function headsOf(directory: string): Promise<Heads> {
+  const format = '--format=%(HEAD)%(objectname) %(refname:lstrip=2)';
+  const listing = await git(['for-each-ref', format, 'refs/heads'], { cwd: directory }).catch(
+    () => '',
+  );
+  const rows = [...listing.matchAll(/^(.)(\w+) (.+)$/gm)];
+  const tips = Object.fromEntries(rows.map(([, , tip = '', name = '']) => [name, tip]));
+  const [, , commit, branch] = rows.find(([, mark]) => mark === '*') ?? [];
+  if (branch) return { branch, commit, tips };
+  const unborn = await askGit(['symbolic-ref', '--short', 'HEAD'], directory);
+  return { branch: unborn, commit: await headOf(directory), tips };
+}
 
 function enclosingRepository(place: string): string {
   const above = path.dirname(place);
@@ -114,17 +166,4 @@ async function uncommittedIn(top: string): Promise<string[]> {
     files.push(fs.existsSync(path.join(file, '.git')) ? await uncommittedIn(file) : [file]);
   }
   return files.flat();
-}
-
-/**
- * The worktrees under `storage` that were made from this repository before it was moved. Tasks are
- * stored by their folder's path, so nothing else leads to that work.
- */
-export function worktreesLeftBehind(directory: string, storage: string): string[] {
-  const list = path.join(directory, '.git', 'worktrees');
-  return (fs.existsSync(list) ? fs.readdirSync(list) : []).flatMap((name) => {
-    const root = path.dirname(readFile(path.join(list, name), 'gitdir')?.trim() ?? '');
-    const back = root.startsWith(storage) && readFile(root, '.git')?.replace('gitdir:', '').trim();
-    return back && !fs.existsSync(path.resolve(root, back)) ? root : [];
-  });
 }

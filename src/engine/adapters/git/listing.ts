@@ -2,15 +2,13 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
+import { dependencyAndCacheFolders } from '../../model/file-kinds';
 import { encodeNames } from '../file-names';
-import { GitFailed, gitList } from './git';
+import { GitFailed, gitList, nameOf, repositoryOf } from './git';
 import { modes } from './versions';
 
 /** Without git there may be no .gitignore either, and these would bury the real changes. */
-const dependenciesAndCaches =
-  'node_modules bower_components .venv venv __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .gradle .next .nuxt .turbo .cache'
-    .split(' ')
-    .map((name) => `--exclude=${name}/`);
+const dependenciesAndCaches = dependencyAndCacheFolders.map((name) => `--exclude=${name}/`);
 
 /**
  * Tracked and untracked files, with those of submodules and nested repositories. Some may be deleted.
@@ -47,6 +45,48 @@ export async function listFiles(
       files.set(`${name}/${inner}`, facts);
   }
   return files;
+}
+
+/** The ignored files and folders of a checkout and its submodules, without those that lie in another. */
+export async function listIgnored(top: string, emptyRepository: string): Promise<string[]> {
+  const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
+  const standalone = { env: { GIT_DIR: emptyRepository, GIT_WORK_TREE: top }, cwd: top };
+  const entries = await (fs.existsSync(path.join(top, '.git'))
+    ? gitList(args, { cwd: top })
+    : gitList([...args, ...dependenciesAndCaches], standalone));
+  const names = entries.map((entry) => entry.replace(/\/$/, ''));
+  // Git also lists a folder that no pattern matches, if all that it holds is ignored.
+  const holders = new Set(names.flatMap(foldersAbove));
+  const roots = names.filter((name) => !holders.has(name));
+  for (const name of await submodulesOf(top))
+    if (fs.existsSync(path.join(top, name, '.git')))
+      for (const inner of await listIgnored(path.join(top, name), emptyRepository))
+        roots.push(`${name}/${inner}`);
+  return roots;
+}
+
+/** Those of `roots`, which are paths from the top, that hold a file which one of the pathspecs names. */
+export async function rootsMatching(
+  directory: string,
+  pathspecs: string[],
+  roots: string[],
+): Promise<string[]> {
+  const top = pathspecs.length > 0 && repositoryOf(directory);
+  if (!top) return [];
+  const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--'];
+  const names = (await gitList([...args, ...pathspecs], { cwd: directory })).map((file) =>
+    nameOf(top, path.join(directory, file)),
+  );
+  const matched = new Set(names.flatMap((name) => [name, ...foldersAbove(name)]));
+  return roots.filter((root) => matched.has(root));
+}
+
+export async function submodulesOf(cwd: string): Promise<string[]> {
+  if (!fs.existsSync(path.join(cwd, '.gitmodules')) || !fs.existsSync(path.join(cwd, '.git')))
+    return [];
+  return (await gitList(['ls-files', '--stage', '-z'], { cwd }))
+    .filter((entry) => entry.startsWith('160000'))
+    .map((entry) => entry.slice(entry.indexOf('\t') + 1));
 }
 
 /** `absent` is also a tracked file that has become a folder, or whose folder has become a link. */

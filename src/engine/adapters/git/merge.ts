@@ -9,7 +9,7 @@ import { mergeLines, withLineEndingsOf } from '../../base/line-edits';
 import {
   type Change,
   type Conflict,
-  conflictLabels,
+  type Labels,
   type Files,
   isStored,
   type Merge,
@@ -26,6 +26,12 @@ const sides = ['base', 'ours', 'theirs'] as const;
 type Side = (typeof sides)[number];
 type Sides = { path: string } & Record<Side, StoredVersion | null>;
 
+interface Terms {
+  around?: { base: string; ours: string };
+  rules?: MergeRules;
+  labels: Labels;
+}
+
 const usageError = 129;
 
 /** Paths here are names in a tree, and `around` holds trees. */
@@ -33,7 +39,7 @@ export async function mergeChanges(
   store: TreeStore,
   changes: Change[],
   ourFiles: Files,
-  { around, rules }: { around?: { base: string; ours: string }; rules?: MergeRules },
+  { around, rules, labels }: Terms,
 ): Promise<Merge> {
   const [stored, unstored] = partition(
     changes.map(({ path, from, to }) => {
@@ -51,7 +57,7 @@ export async function mergeChanges(
   const mayMove = around && around.base !== around.ours && files.some(({ base }) => !base);
   const merge =
     mayMove || files.some(isContested)
-      ? await mergeTrees(store, files, { ourFiles, around, rules })
+      ? await mergeTrees(store, files, { ourFiles, around, rules, labels })
       : takeTheirs(files);
   const unmergeable = unstored.filter(({ ours, theirs }) => ours !== theirs);
   merge.conflicts.push(...unmergeable.map((file) => ({ ...file, kind: 'whole' as const })));
@@ -97,11 +103,7 @@ async function withOurLineEndings(
 async function mergeTrees(
   store: TreeStore,
   files: Sides[],
-  {
-    ourFiles,
-    around,
-    rules,
-  }: { ourFiles: Files; around?: { base: string; ours: string }; rules?: MergeRules },
+  { ourFiles, around, rules, labels }: Terms & { ourFiles: Files },
 ): Promise<Merge> {
   const { objects } = store;
   const versionsOn = (side: Side): Files => new Map(files.map((file) => [file.path, file[side]]));
@@ -140,7 +142,7 @@ async function mergeTrees(
       continue;
     }
     const merged = mergeLines(baseText, ourText, theirText);
-    const text = merged ?? relabel(textOf(like) ?? '', commits);
+    const text = merged ?? relabel(textOf(like) ?? '', commits, labels);
     const from = changes.has(clash.path) ? (changes.get(clash.path)?.from ?? null) : clash.ours;
     changes.set(clash.path, { path: clash.path, from, to: storeText(objects, text, like) });
     if (merged === undefined) conflicts.push({ ...clash, kind: 'lines' });
@@ -190,11 +192,13 @@ function clashesIn(entries: string[]): Sides[] {
   });
 }
 
-function relabel(text: string, { ours, theirs }: Record<'ours' | 'theirs', string>): string {
+function relabel(
+  text: string,
+  { ours, theirs }: Record<'ours' | 'theirs', string>,
+  labels: Labels,
+): string {
   const label = (commit: string): RegExp => new RegExp(`(?<=^[<>]{7,} )${commit}.*`, 'gm');
-  return text
-    .replace(label(ours), conflictLabels.ours)
-    .replace(label(theirs), conflictLabels.theirs);
+  return text.replace(label(ours), labels.ours).replace(label(theirs), labels.theirs);
 }
 
 /** The texts have one character for each byte. A link or a binary file has no text. */

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { deflateSync, inflateSync } from 'node:zlib';
 import { uniq } from 'lodash-es';
+import writeFileAtomic from 'write-file-atomic';
 import type { StoredVersion } from '../../model/trees';
 import { git, gitBytes, type GitOptions } from './git';
 
@@ -45,9 +46,11 @@ export class ObjectStore {
   addLender(objects: string): void {
     const file = path.join(this.lent, 'info', 'alternates');
     fs.mkdirSync(path.dirname(file), { recursive: true });
-    const line = `${JSON.stringify(objects)}\n`;
-    if (!fs.readFileSync(file, { encoding: 'utf8', flag: 'a+' }).includes(line))
-      fs.appendFileSync(file, line);
+    const known = fs.readFileSync(file, { encoding: 'utf8', flag: 'a+' }).split('\n');
+    if (known.includes(JSON.stringify(objects))) return;
+    // A worktree lends only for as long as it exists.
+    const present = known.filter((line) => line && fs.existsSync(JSON.parse(line) as string));
+    writeFileAtomic.sync(file, lines([...present, JSON.stringify(objects)]));
   }
 
   /** Copies the objects that are only lent, so that the user's `git gc` cannot take them. */

@@ -5,6 +5,7 @@ import { messageOf } from '../../base/errors';
 import { tail } from '../../base/limits';
 import type { BranchUpdate, NewCommit, NewTip, Scratch } from '../../model/git-ports';
 import { pathsOf } from '../../model/trees';
+import { relocatedVariables } from '../relocation';
 import { withoutSecrets } from '../secrets';
 import { namesIn } from '../system';
 import {
@@ -16,12 +17,9 @@ import {
   splitOnNul,
   type User,
 } from './git';
-import { submodulesOf } from './linking';
+import { submodulesOf } from './listing';
 import type { ObjectStore } from './objects';
 import { writeFiles } from './writing';
-
-/** The folders in which hooks find their tools. A fresh checkout has none of them. */
-const toolFolder = /(^|\/)(node_modules|\.?venv|vendor)\/$/;
 
 /** A checkout that exists for one commit. */
 export class ScratchCheckout implements Scratch {
@@ -31,7 +29,12 @@ export class ScratchCheckout implements Scratch {
     readonly directory: string,
     /** The commit whose files the checkout has, unless a commit or a hook may have changed them. */
     private checkedOut: string | undefined,
-    private readonly around: { original: string; objects: ObjectStore; user: User },
+    private readonly around: {
+      original: string;
+      objects: ObjectStore;
+      user: User;
+      copyIgnored(): Promise<unknown>;
+    },
   ) {
     this.root = repositoryOf(directory) ?? directory;
   }
@@ -80,8 +83,9 @@ export class ScratchCheckout implements Scratch {
     await this.git('update-ref', '--create-reflog', '-m', mark, ref, 'HEAD', before);
     // Hooks may look at the branch's name, so the commits are made on the branch itself.
     await this.git('symbolic-ref', 'HEAD', ref);
-    const hooks = await this.lendHooks();
-    const options = { cwd: this.directory, env: { GIT_REFLOG_ACTION: mark }, user, signal };
+    const hooks = await this.prepareHooks(signal);
+    const env = { ...relocatedVariables(this.directory, user.env), GIT_REFLOG_ACTION: mark };
+    const options = { cwd: this.directory, env, user, signal };
     let tree = await this.git('rev-parse', 'HEAD^{tree}');
     this.checkedOut = undefined;
     let isAltered = false;
@@ -112,22 +116,13 @@ export class ScratchCheckout implements Scratch {
     return this.git('write-tree');
   }
 
-  /** Returns the user's folder of hooks, which may be one that git ignores. The tools that they call are linked in. */
-  private async lendHooks(): Promise<string> {
+  /** Returns the folder of hooks. The tools that they call are copies, so that no hook can change the user's own. */
+  private async prepareHooks(signal: AbortSignal): Promise<string> {
     const cwd = repositoryOf(this.around.original) ?? this.around.original;
     const where = ['rev-parse', '--path-format=absolute', '--git-path', 'hooks'];
     const hooks = (await git(where, { cwd, user: this.around.user })).trim();
-    if (namesIn(hooks).every((name) => name.endsWith('.sample'))) return hooks;
-    const list = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
-    for (const folder of splitOnNul(await git(list, { cwd })).filter((each) =>
-      toolFolder.test(each),
-    )) {
-      const [theirs, ours] = [path.join(cwd, folder), path.join(this.root, folder)];
-      // A link in the folder's own place would not be ignored.
-      if (fs.mkdirSync(ours, { recursive: true }) === undefined) continue;
-      for (const name of namesIn(theirs))
-        fs.symlinkSync(path.join(theirs, name), path.join(ours, name), 'junction');
-    }
+    if (namesIn(hooks).some((name) => !name.endsWith('.sample'))) await this.around.copyIgnored();
+    signal.throwIfAborted();
     return hooks;
   }
 

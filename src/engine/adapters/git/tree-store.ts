@@ -3,11 +3,14 @@ import fs from 'node:fs';
 import path from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Change, Files, StoredChange } from '../../model/trees';
-import { borrowIndex, type Lender, lenderAt } from './borrowing';
+import { borrowIndex, lenderAt } from './borrowing';
 import { git, gitBytes, gitList, joinWithNul } from './git';
 import { type FileKind, fileKinds, listFiles } from './listing';
 import { ObjectStore } from './objects';
 import { parseRawDiff, partsOf } from './versions';
+
+/** In the place of a commit, this marks an index that owes nothing to the folder's own repository. */
+const seeded = 'seeded';
 
 /** What is known about one index file between trees. */
 interface Index {
@@ -122,6 +125,18 @@ export class TreeStore {
     return done;
   }
 
+  /**
+   * Starts a folder's indexes from one that has just checked a tree out there, so that no file need
+   * be read or borrowed.
+   */
+  seed(directory: string, index: string): void {
+    this.forget(directory);
+    for (const file of [true, false].map((limited) => this.indexFile(directory, limited))) {
+      fs.cpSync(index, file, { preserveTimestamps: true });
+      fs.writeFileSync(`${file}.head`, seeded);
+    }
+  }
+
   /** Drops the indexes of a folder that is gone. The folder's trees stay. */
   forget(directory: string): void {
     for (const file of [true, false].map((limited) => this.indexFile(directory, limited))) {
@@ -148,7 +163,7 @@ export class TreeStore {
     };
     // Only the runner takes trees, so a lock here was left by one that was killed.
     if (!index.last) fs.rmSync(`${file}.lock`, { force: true });
-    const restarted = await this.borrow(directory, await lenderAt(directory), {
+    const restarted = await this.borrow(directory, {
       file,
       mostBytes: allTracked ? Infinity : mostBytes,
     });
@@ -187,13 +202,15 @@ export class TreeStore {
   /** Starts an index afresh whenever HEAD moves, since what only the old one held may be collected. Returns whether it did so. */
   private async borrow(
     directory: string,
-    lender: Lender | undefined,
     target: { file: string; mostBytes: number },
   ): Promise<boolean> {
     const { file } = target;
     const note = `${file}.head`;
+    const noted = fs.existsSync(note) ? fs.readFileSync(note, 'utf8') : undefined;
+    if (noted === seeded) return false;
+    const lender = await lenderAt(directory);
     const head = lender?.head ?? '';
-    if (fs.existsSync(note) && fs.readFileSync(note, 'utf8') === head) return false;
+    if (noted === head) return false;
     for (const each of [note, file]) fs.rmSync(each, { force: true });
     if (lender) {
       this.objects.addLender(lender.objects);

@@ -6,6 +6,7 @@ import { LRUCache } from 'lru-cache';
 import { limits } from '../../base/limits';
 import {
   type Change,
+  conflictLabels,
   type Files,
   isStoredChange,
   type Merge,
@@ -186,7 +187,7 @@ export class GitTrees implements Trees {
   async merge(
     changes: Change[],
     ours: Files,
-    { around, userRules }: MergeOptions = {},
+    { around, userRules, labels = conflictLabels }: MergeOptions = {},
   ): Promise<Merge> {
     const [base, now] = around ? [await this.open(around.base), await this.open(around.ours)] : [];
     const prefix = now?.prefix ?? '';
@@ -208,6 +209,7 @@ export class GitTrees implements Trees {
       new Map([...ours].map(([file, version]) => [nameFor(file), version])),
       {
         around: now && base?.prefix === prefix ? { base: base.tree, ours: now.tree } : undefined,
+        labels,
         rules: rules && {
           converted: new Set([...rules.converted].map(nameFor)),
           union: rules.union.map(nameFor),
@@ -266,6 +268,12 @@ export function wholeSnapshot(tree: string): string {
 
 export function treeOf(snapshot: string): string {
   return snapshot.replace(/\+.*/, '');
+}
+
+/** Whether tasks work in a worktree by default. A repository of the whole home folder is too much to copy. */
+export function usesWorktrees(directory: string): boolean {
+  const repository = repositoryOf(directory);
+  return repository !== undefined && repository !== os.homedir();
 }
 
 function topOf(directory: string): string {

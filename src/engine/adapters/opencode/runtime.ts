@@ -23,7 +23,8 @@ import { resultsWithoutSecrets, withoutSecrets } from '../secrets';
 import { type Adapter, type AdapterCall, sentAsOf } from './adapter';
 import { findBinary } from './binary';
 import { Bridge, bridgeFile } from './bridge';
-import { clientEnv, requireTrust } from './connection';
+import { clientEnv, type Connection, requireTrust } from './connection';
+import { Instances } from './instances';
 import type { BridgeMessage } from './plugin/bridge-client';
 import { ProjectSetting } from './project-config';
 import { type LifetimeOptions, Server } from './server';
@@ -38,6 +39,14 @@ export interface TerminalProgram {
   env: NodeJS.ProcessEnv;
 }
 
+interface InstanceOptions {
+  mostInstances(): number;
+  /** Whether to end OpenCode's instance for a folder would cut something short. */
+  isBusy(directory: string): boolean;
+}
+
+const folderOf = ({ directory }: Address): string => directory;
+
 /** The Runtime over a real OpenCode of any supported generation. */
 export class OpenCode implements Runtime {
   readonly server: Server;
@@ -49,7 +58,9 @@ export class OpenCode implements Runtime {
   /** Turns that are being ended. A message sent meanwhile would be ended with them. */
   private readonly ending = new Map<string, Promise<void>>();
 
-  constructor(private readonly options: Omit<LifetimeOptions, 'prepare'>) {
+  private readonly instances: Instances;
+
+  constructor(private readonly options: Omit<LifetimeOptions, 'prepare'> & InstanceOptions) {
     const prepare = async (): Promise<void> => {
       this.bridge ??= await Bridge.open(path.join(options.root, bridgeFile), (message) =>
         this.handle(message),
@@ -57,17 +68,28 @@ export class OpenCode implements Runtime {
     };
     this.server = new Server({ ...options, prepare });
     this.server.notices.on((notice) => this.notices.fire(this.shown(notice)));
-    this.server.statusChanged.on(() => (this.outdated &&= this.server.status.kind === 'running'));
+    this.instances = new Instances({
+      most: () => options.mostInstances(),
+      isBusy: (directory) => options.isBusy(directory),
+      end: async (directory) => (await this.server.connection()).adapter.release(directory),
+    });
+    this.server.statusChanged.on(() => {
+      this.outdated &&= this.isRunning();
+      if (!this.isRunning()) this.instances.serverEnded();
+    });
   }
 
-  readonly find = this.forward('find');
-  readonly look = this.forward('look');
-  readonly interrupt = this.forward('interrupt');
-  readonly active = this.forward('active');
-  readonly describe = this.forward('describe');
-  readonly remove = this.forward('remove');
-  readonly release = this.forward('release');
-  readonly followable = this.forward('followable');
+  readonly find = this.forward('find', (_ref, directory) => directory);
+  readonly look = this.forward('look', folderOf);
+  readonly interrupt = this.forward('interrupt', folderOf);
+  readonly active = this.forward('active', (directory) => directory);
+  readonly describe = this.forward('describe', folderOf);
+  readonly remove = this.forward('remove', folderOf);
+  readonly followable = this.forward('followable', () => this.options.directory);
+
+  release(directory: string): Promise<void> {
+    return this.instances.release(directory);
+  }
 
   serve(host: RuntimeHost): void {
     this.host = host;
@@ -109,14 +131,14 @@ export class OpenCode implements Runtime {
   }
 
   async open({ profile, ...spec }: ConversationSpec): Promise<string> {
-    const { adapter, catalog } = await this.server.connection();
+    const { adapter, catalog } = await this.connectionFor(spec.directory);
     // `send` says what is missing.
     const isUsable = profile && !missingFrom(catalog, profile);
     return adapter.open({ ...spec, profile: isUsable ? profile : undefined });
   }
 
   async send(...[to, message]: Parameters<Runtime['send']>): Promise<void> {
-    const { adapter, catalog, generation, process } = await this.server.connection();
+    const { adapter, catalog, generation, process } = await this.connectionFor(to.directory);
     requireTrust(this.options);
     // OpenCode would accept the message, and then fail in a way that is hard to tell from a crash.
     const missing = missingFrom(catalog, message.profile);
@@ -138,7 +160,7 @@ export class OpenCode implements Runtime {
   }
 
   async transcript(at: Address, latest?: number): Promise<TranscriptEntry[]> {
-    const { adapter } = await this.server.connection();
+    const { adapter } = await this.connectionFor(at.directory);
     return (await adapter.transcript(at, latest)).map((entry) => this.shownEntry(entry));
   }
 
@@ -153,7 +175,7 @@ export class OpenCode implements Runtime {
   }
 
   async terminalFor(at: Address): Promise<TerminalProgram> {
-    const { generation, endpoint, process } = await this.server.connection();
+    const { generation, endpoint, process } = await this.connectionFor(at.directory);
     const env = { ...clientEnv(this.options.env), ...generation.env(endpoint.password) };
     return { binary: process.launch.binary, args: generation.attachArgs(endpoint.url, at), env };
   }
@@ -203,12 +225,21 @@ export class OpenCode implements Runtime {
     return withoutSecrets(withoutSecrets(text, env), { PASSWORD: this.server.password });
   }
 
-  private forward<Name extends AdapterCall>(name: Name): Adapter[Name] {
-    const call = async (...args: unknown[]): Promise<unknown> => {
-      const { adapter } = await this.server.connection();
+  private async connectionFor(directory: string): Promise<Connection> {
+    const connection = await this.server.connection();
+    await this.instances.use(directory);
+    return connection;
+  }
+
+  private forward<Name extends AdapterCall>(
+    name: Name,
+    directoryOf: (...args: Parameters<Adapter[Name]>) => string,
+  ): Adapter[Name] {
+    const call = async (...args: Parameters<Adapter[Name]>): Promise<unknown> => {
+      const { adapter } = await this.connectionFor(directoryOf(...args));
       return Reflect.apply(adapter[name], adapter, args) as unknown;
     };
-    return call as Adapter[Name];
+    return call as unknown as Adapter[Name];
   }
 
   private async handle(message: BridgeMessage): Promise<ToolReply> {

@@ -10,6 +10,7 @@ import type { Exit } from '../../model/evidence';
 import type { Processes, RunUserCommand } from '../../model/ports';
 import type { Process } from '../../model/task';
 import { startProgram } from '../programs';
+import { moveInto, relocatedVariables, relocator } from '../relocation';
 import { resultsWithoutSecrets, withoutSecrets } from '../secrets';
 import {
   endMarked,
@@ -45,12 +46,18 @@ export function systemProcesses(env: NodeJS.ProcessEnv): Processes {
 }
 
 export function userCommandRunner(inherited: NodeJS.ProcessEnv): RunUserCommand {
-  return (command, { directory, timeoutMs, signal, pipefail, task, onOutput }) =>
+  return (written, { directory, timeoutMs, signal, isCheck, task, onOutput }) =>
     new Promise((resolve) => {
+      // A set-up command may well fetch something from the user's folder, but a check must not look there.
+      const move = isCheck && moveInto(directory);
+      const command = move ? relocator(move)(written) : written;
       // The extension host has this set, and it would turn any Electron that a check starts into Node.
-      const env: NodeJS.ProcessEnv = { ...inherited, ELECTRON_RUN_AS_NODE: undefined };
-      const shell =
-        pipefail && hasPipe(command) ? shellWithPipefail(env) : [env.SHELL || '/bin/sh'];
+      const env: NodeJS.ProcessEnv = {
+        ...inherited,
+        ...relocatedVariables(directory, inherited),
+        ELECTRON_RUN_AS_NODE: undefined,
+      };
+      const shell = isCheck && hasPipe(command) ? shellWithPipefail(env) : [env.SHELL || '/bin/sh'];
       if (!shell)
         return resolve({
           exit: 126,

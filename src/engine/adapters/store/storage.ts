@@ -14,7 +14,11 @@ export interface SnapshotObjects {
 }
 
 /** A task needs whatever its journal names. A journal is read as text, so a damaged one keeps its snapshots too. */
-export function storageAt(root: string, objects: SnapshotObjects): Storage {
+export function storageAt(
+  root: string,
+  objects: SnapshotObjects,
+  spares: { readonly folder: string; empty(): Promise<void> },
+): Storage {
   const needed = async (): Promise<string[]> => {
     const hashes = new Set<string>();
     for (const file of await filesIn(path.join(root, 'tasks')))
@@ -29,8 +33,10 @@ export function storageAt(root: string, objects: SnapshotObjects): Storage {
       tasks: (await sizeOf('tasks')) + (await sizeOf('attachments')),
       snapshots: await sizeOf('snapshots'),
       worktrees: await sizeOf('worktrees'),
+      spareWorktrees: await bytesIn(await filesIn(spares.folder)),
       unneeded: await bytesIn(await objects.unreachable(await needed())),
     }),
+    removeSpareWorktrees: () => spares.empty(),
     async prune() {
       if (pendingMoves(root).length > 0)
         throw new Refusal(

@@ -20,12 +20,15 @@ export const projectActions = {
   'cancel-checks': onProject({ run: ({ project }) => project.checkRun.cancel() }),
   /** Lifts the monthly limit until the month ends. */
   'lift-limit': onProject({ run: ({ project }) => project.usage.lift() }),
-  /** Removes the snapshots that no task needs. */
-  'clean-up-storage': onProject({ run: ({ project }) => project.engine.pruner.prune() }),
-  /** A file that the user saved is their change, even in the middle of a task's command. */
+  /** Removes the snapshots that no task needs, and the spare worktrees. */
+  'clean-up-storage': onProject({
+    run: ({ project }) =>
+      project.engine.pruner.prune().then(() => project.ports.storage.removeSpareWorktrees()),
+  }),
+  /** What the user saves is their change, even in the middle of a task's command. An editor tells of a save `before` it and after it. */
   'note-save': onProject({
-    input: { file: text },
-    run: ({ project }, { file }) => project.userWrote(file),
+    input: { file: text, before: z.boolean().optional() },
+    run: ({ project }, { file, before }) => project.userSaves(file, before ? 'before' : 'after'),
   }),
   'save-depth': onProject({
     input: { typed: text },

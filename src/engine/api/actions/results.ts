@@ -80,9 +80,11 @@ export const resultActions = {
     run: ({ project }, { task }) =>
       project.results.useAlone(task, ({ handMerger }) => handMerger.cancel(task)),
   }),
+  /** The files in `keep` stay as they are. */
   undo: onTask({
-    run: ({ project }, { task }) =>
-      project.results.useAlone(task, ({ undo }) => undo.undo(task, 'undo')),
+    input: { keep: z.array(text).optional() },
+    run: ({ project }, { task, keep }) =>
+      project.results.useAlone(task, ({ undo }) => undo.undo(task, 'undo', keep)),
   }),
   redo: onTask({
     run: ({ project }, { task }) =>

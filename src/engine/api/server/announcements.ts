@@ -2,11 +2,14 @@
 
 import type { Cancel } from '../../base/signal';
 import type { TaskEvent } from '../../model/events';
+import { isAcceptedWithBlockers } from '../../model/queries';
+import { stateOf } from '../../model/state';
 import type { Task } from '../../model/task';
 import type { Project } from '../../project/project';
 import { asksOf } from '../../reports/asks';
 import { isQuiet } from '../../results/rules/review';
-import { offeredWorktrees } from '../../results/state/worktrees';
+import { isClosed } from '../../results/state/worktree';
+import { isOnBranch, offeredWorktrees } from '../../results/state/worktrees';
 import { scheduleAnnouncements } from '../../schedules/views/announcements';
 import type { Announcement } from '../changes';
 
@@ -36,13 +39,16 @@ function ofTask(task: Task, event: TaskEvent): Announcement[] {
       .filter(({ id, status }) => id === asked.id && status === 'open')
       .map(({ id, headline }) => ({ kind: 'needs-you', ...about, ask: id, question: headline }));
   }
-  if (event.type !== 'phase-changed') return [];
-  const { phase } = event;
-  if (phase.kind === 'interrupted')
-    return [{ kind: 'interrupted', ...about, reason: phase.reason }];
-  if (phase.kind !== 'ready' || phase.accepted.length > 0 || isQuiet(task)) return [];
-  const isForBranch = task.origin?.kind === 'run' && task.origin.toBranch && !task.rounds.length;
-  return [
-    { kind: 'ready', ...about, inWorktree: !isForBranch && offeredWorktrees(task).length > 0 },
-  ];
+  if (event.type === 'phase-changed' && event.phase.kind === 'interrupted')
+    return [{ kind: 'interrupted', ...about, reason: event.phase.reason }];
+  const isReadyNow =
+    event.type === 'arrival-changed'
+      ? event.arrival.kind === 'over' && !task.operation && task.review === 'due'
+      : event.type === 'phase-changed' && event.phase.kind === 'ready';
+  if (!isReadyNow || stateOf(task) !== 'ready' || isAcceptedWithBlockers(task) || isQuiet(task))
+    return [];
+  const inWorktree = offeredWorktrees(task).some(
+    (each) => !isClosed(each) && !isOnBranch(task, each),
+  );
+  return [{ kind: 'ready', ...about, inWorktree }];
 }

@@ -22,6 +22,7 @@ import {
   isVerified,
   mergeChecksOf,
   offeredWorktrees,
+  restingWorktree,
   withResult,
   worktreeInMerge,
 } from '../../results/state/worktrees';
@@ -33,7 +34,7 @@ import type { BranchView, TaskRow, TaskView } from '../views';
 export function taskRowOf(summary: TaskSummary): TaskRow {
   const { id, title, createdAt, state, remark, schedule, size, branch } = summary;
   const [completed, unretired, all] = summary.steps;
-  const unapplied = summary.actions.includes('apply');
+  const unapplied = summary.actions.includes('apply') && isOverIn(state);
   return {
     id,
     title,
@@ -90,7 +91,9 @@ export function taskViewOf(task: Task, row: TaskRow): TaskView {
       verified: isVerified(task, worktree),
       reviewable: worktree.state.kind !== 'unneeded' || wasApplied(worktree),
       unapplied: isUnapplied(worktree),
-      applicable: applicable(task).some((each) => each === worktree),
+      applicable: [restingWorktree(task), ...applicable(task)].some(
+        (each) => each?.id === worktree.id,
+      ),
       hasResult: withResult(task).includes(worktree),
     })),
     changedFiles: evidenceOf(task).changes.length,

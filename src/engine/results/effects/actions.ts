@@ -1,4 +1,3 @@
-import pLimit from 'p-limit';
 import * as z from 'zod';
 import { Refusal } from '../../base/errors';
 import { limits } from '../../base/limits';
@@ -9,13 +8,13 @@ import type { Ports } from '../../model/ports';
 import type { Task } from '../../model/task';
 import type { Version } from '../../model/trees';
 import type { TaskActions } from '../../tasks/loop/actions';
-import { requireTrust } from '../../tasks/loop/repository';
 import { hasLeftFolder } from '../../tasks/loop/lost-work';
 import type { TaskStore } from '../../tasks/loop/store';
 import type { TaskLoop } from '../../tasks/loop/task-loop';
 import { requireAllowed, type TaskAction } from '../../tasks/rules/allowed';
 import type { Rule } from '../../tasks/rules/transaction';
-import { discard, refuseConflicts, refuseNothingWaiting } from '../rules/applying';
+import { discard, refuseNothingWaiting } from '../rules/applying';
+import { keepFromArriving } from '../rules/arrival';
 import {
   deleteComment,
   markReviewed,
@@ -23,16 +22,15 @@ import {
   requestChanges,
   requireSomethingToSend,
 } from '../rules/review';
-import { beginUpdate, isRecheckOver, outcomeOfRounds } from '../rules/update';
+import { isRecheckOver, outcomeOfRounds } from '../rules/update';
 import { isWritingFiles } from '../state/operation';
-import { needsUser, type Place } from '../state/result';
+import type { Place } from '../state/result';
 import { isRemoved, type Worktree } from '../state/worktree';
 import type { CommentDraft, RecheckOutcome } from '../views/types';
-import type { ApplyPlan } from './applier';
-import { changesIn, changesOf, contentOf, ignoredWork, workIn, worktreeMeant } from './changes';
+import { changesIn, changesOf, contentOf, workIn, worktreeMeant } from './changes';
 import { requireSettledFolder } from './folder-guards';
 import type { Results } from './results';
-import type { WorktreeKeeper } from './worktree-keeper';
+import type { WorktreeMaker } from './worktree-maker';
 
 /** The folder may move on while it is being rechecked. */
 const mostRechecks = 3;
@@ -41,9 +39,6 @@ type Engine = TaskLoop & { results: Results };
 
 /** What a user can do with a task's result. */
 export class ResultActions {
-  private readonly inTurn = pLimit(1);
-  /** One result is rechecked at a time, since applying it would make another's recheck worthless. */
-  private readonly recheckInTurn = pLimit(1);
   /** Fires with a task whose result is no longer to be applied after its recheck. */
   private readonly recheckCancelled = new Signal<string>();
 
@@ -70,7 +65,7 @@ export class ResultActions {
 
   /** Like `use`, but one at a time, for work that changes the folder or a worktree's state. */
   useAlone<T>(id: string, work: (results: Results) => T | Promise<T>): Promise<T> {
-    return this.inTurn(() => this.use(id, work));
+    return this.engine().results.turns.folder(() => this.use(id, work));
   }
 
   markReviewed(id: string): void {
@@ -81,7 +76,7 @@ export class ResultActions {
   }
 
   async discard(id: string, worktree: string): Promise<void> {
-    await this.inTurn(() => this.commit(id, (tx) => discard(tx, worktree)));
+    await this.engine().results.turns.folder(() => this.commit(id, (tx) => discard(tx, worktree)));
     await this.engine().driver.tried(id);
   }
 
@@ -104,12 +99,12 @@ export class ResultActions {
   async revise(id: string, typed: string, meant: string | undefined): Promise<void> {
     const { note } = parseFields(z.object({ note: longText('The note') }), { note: typed });
     await this.actions.prepareToRun(id, 'revise');
-    await this.useAlone(id, async ({ keeper }) => {
+    await this.useAlone(id, async ({ maker }) => {
       const task = this.require(id, 'revise');
       const found = worktreeMeant(task, meant);
       requireSomethingToSend(task, found, note);
       const reviewed = await changesOf(this.ports, task, found);
-      const worktree = found && (await this.reopened(keeper, task, found));
+      const worktree = found && (await this.reopened(maker, task, found));
       if (!found && (await hasLeftFolder(this.ports, reviewed)))
         throw new Refusal(
           'not-allowed',
@@ -129,7 +124,7 @@ export class ResultActions {
   update(id: string, meant: string | undefined): Promise<void> {
     return this.useAlone(id, async (results) => {
       const worktree = worktreeMeant(this.require(id, 'update'), meant) ?? refuseNothingWaiting();
-      await this.beginUpdate(results, id, await results.applier.plan(id, worktree.id));
+      await results.keeper.beginUpdate(id, await results.applier.plan(id, worktree.id));
     });
   }
 
@@ -139,16 +134,20 @@ export class ResultActions {
     const unsubscribe = this.recheckCancelled.on((task) => task === id && cancelled.abort());
     const signal = AbortSignal.any([cancelled.signal, this.engine().results.closed]);
     const { rounds } = this.tasks.get(id);
-    return this.recheckInTurn(async (): Promise<RecheckOutcome> => {
-      for (let rechecks = 0; !signal.aborted; rechecks++) {
-        const outcome = outcomeOfRounds(this.tasks.get(id), worktree, rounds.length);
-        if (outcome) return outcome;
-        const files = await this.applyOrUpdate(id, worktree, { rechecks, signal });
-        if (files !== undefined) return { kind: 'applied', files };
-        await this.tasks.until(id, isRecheckOver, signal);
-      }
-      return { kind: 'cancelled' };
-    }).finally(unsubscribe);
+    this.commit(id, keepFromArriving);
+    // One result is rechecked at a time, since applying it would make another's recheck worthless.
+    return this.engine()
+      .results.turns.recheck(async (): Promise<RecheckOutcome> => {
+        for (let rechecks = 0; !signal.aborted; rechecks++) {
+          const outcome = outcomeOfRounds(this.tasks.get(id), worktree, rounds.length);
+          if (outcome) return outcome;
+          const files = await this.applyOrUpdate(id, worktree, { rechecks, signal });
+          if (files !== undefined) return { kind: 'applied', files };
+          await this.tasks.until(id, isRecheckOver, signal);
+        }
+        return { kind: 'cancelled' };
+      })
+      .finally(unsubscribe);
   }
 
   /** An update that has begun goes on, and its result then waits for review. */
@@ -165,8 +164,11 @@ export class ResultActions {
     return this.useAlone(id, async (results) => {
       const plan = await results.applier.plan(id, worktree);
       if (signal.aborted) return undefined;
-      const { changes, conflicts, folderMoved, worktreeMoved } = plan;
-      if (!(folderMoved || worktreeMoved) || changes.length + conflicts.length === 0) {
+      const { changes, conflicts, unchecked, worktreeMoved } = plan;
+      if (
+        (conflicts.length + unchecked.length === 0 && !worktreeMoved) ||
+        changes.length + conflicts.length === 0
+      ) {
         await results.applier.carryOut(id, plan);
         return changes.length;
       }
@@ -176,35 +178,18 @@ export class ResultActions {
           `Nothing was applied, because your folder changed during each of ${mostRechecks} rechecks. Try again when nothing is writing in it.`,
           { reason: 'folder-keeps-moving' },
         );
-      await this.beginUpdate(results, id, plan);
+      await results.keeper.beginUpdate(id, plan);
       return undefined;
     });
   }
 
-  private async beginUpdate({ keeper }: Results, id: string, plan: ApplyPlan): Promise<void> {
-    requireTrust(this.ports);
-    if (needsUser(plan.conflicts))
-      refuseConflicts(
-        'needs-user',
-        plan.conflicts,
-        (files) =>
-          `Nothing was done. The task cannot settle every conflict in ${files}, since a file is not text or is in the way. Resolve them by hand.`,
-      );
-    const { id: worktreeId, state } = plan.worktree;
-    const base = { ...state.base, ignored: await ignoredWork(this.ports, worktreeId, state.base) };
-    const worktree = await keeper.withCommits(plan.worktree);
-    this.tasks.commit(id, (tx) => beginUpdate(tx, worktree, base, plan.result));
-  }
-
   /** An applied worktree is made again from the folder. If its work has left the folder since, it comes back as it was. */
-  private async reopened(
-    keeper: WorktreeKeeper,
-    task: Task,
-    worktree: Worktree,
-  ): Promise<Worktree> {
+  private async reopened(maker: WorktreeMaker, task: Task, worktree: Worktree): Promise<Worktree> {
     const { state, appliedRounds } = worktree;
     if (state.kind === 'discarded' && appliedRounds.length === 0)
       throw new Refusal('not-allowed', 'That result was discarded.', { reason: 'discarded' });
+    if (state.kind === 'waiting' && state.freed)
+      return maker.restore(task.id, worktree, { ...state, result: state.freed.work });
     if (isRemoved(worktree)) await requireSettledFolder(this.ports, this.tasks);
     if (state.kind !== 'applied') return worktree;
     const snapshots = await workIn(this.ports, worktree);
@@ -212,7 +197,7 @@ export class ResultActions {
       ? await changesIn(this.ports.trees, snapshots)
       : await changesOf(this.ports, task, worktree);
     if (state.base && snapshots && (await hasLeftFolder(this.ports, work)))
-      return keeper.restore(task.id, worktree, {
+      return maker.restore(task.id, worktree, {
         base: state.base,
         result: snapshots.result,
         files: work.length,

@@ -1,24 +1,43 @@
+import { isProseOrImage } from '../../evidence/changes';
+import { changesDependencies } from '../../evidence/dependencies';
+import type { DeletedWork } from '../../model/evidence';
+import { namesDependencies } from '../../model/file-kinds';
 import type { Ports } from '../../model/ports';
-import { type Merge, pathsOf } from '../../model/trees';
+import { isOver } from '../../model/queries';
+import type { Task } from '../../model/task';
+import { type Change, type Merge, pathsOf } from '../../model/trees';
 import type { TaskStore } from '../../tasks/loop/store';
+import { deletionsBy } from '../../tasks/loop/user-work';
 import { obstacleTo, requireAllowed } from '../../tasks/rules/allowed';
 import { refuseConflicts, refuseNothingWaiting } from '../rules/applying';
+import type { ApplyFacts } from '../state/operation';
 import { needsUser } from '../state/result';
-import { type Merging, startingWorkOf, type Waiting, type WorktreeIn } from '../state/worktree';
-import { applicable } from '../state/worktrees';
+import {
+  type Merging,
+  startingWorkOf,
+  type Waiting,
+  type Working,
+  type WorktreeIn,
+} from '../state/worktree';
+import { applicable, restingWorktree } from '../state/worktrees';
 import type { ApplyPreview } from '../views/types';
-import { ignoredWork, mergeWork, workIn } from './changes';
+import { changesIn, ignoredWork, mergeWork, workIn } from './changes';
 import { requireNoWriter, requireSettledFolder } from './folder-guards';
 import type { FolderWriter } from './folder-writer';
 
 /** What applying a worktree's work would do to the user's folder as it is now. */
 export interface ApplyPlan extends Merge {
-  worktree: WorktreeIn<Waiting | Merging>;
+  worktree: WorktreeIn<Waiting | Merging | Working>;
   /** The snapshot of the work. */
   result: string;
   folderMoved: boolean;
+  /** The user's changes since the worktree was made, if they could change what the checks say of the work. */
+  unchecked: string[];
   worktreeMoved: boolean;
 }
+
+/** No message names more. */
+const mostUnchecked = 30;
 
 /** Brings a worktree's work into the user's folder. Calls that write must not overlap. */
 export class Applier {
@@ -32,43 +51,59 @@ export class Applier {
     const { trees, worktrees, directory } = this.ports;
     const task = this.tasks.get(taskId);
     requireAllowed(task, 'apply');
-    const worktree = applicable(task).find((each) => each.id === id) ?? refuseNothingWaiting();
-    const { base, result: checked } = worktree.state;
+    const worktree =
+      [restingWorktree(task), ...applicable(task)].find((each) => each?.id === id) ??
+      refuseNothingWaiting();
+    const { state } = worktree;
+    const { base } = state;
+    const checked = state.kind === 'working' ? undefined : state.result;
     const [work, folder] = await Promise.all([
       workIn(this.ports, worktree),
       worktrees.snapshotOriginal(),
       requireSettledFolder(this.ports, this.tasks),
     ]);
-    const result = work?.result ?? checked;
+    const result = work?.result ?? checked ?? refuseNothingWaiting();
     const { changes, conflicts } = await mergeWork(trees, base, result, folder);
     const contested = new Set(pathsOf(conflicts));
     for (const path of trees.obstacles(directory, changes).filter((each) => !contested.has(each)))
       conflicts.push({ path, kind: 'in-the-way', base: null, ours: null, theirs: null });
     // A follow-up's checks have seen the earlier task's work, which the folder may have been given since.
-    const hasEarlierWork = startingWorkOf(base)?.result === folder;
+    const folderMoved = folder !== base.copied && startingWorkOf(base)?.result !== folder;
+    const bearsOnChecks = (change: Change): boolean => !isProseOrImage(change.path);
+    const since =
+      folderMoved && changes.some(bearsOnChecks) ? await trees.diff(base.copied, folder) : [];
     return {
       worktree,
       result,
       changes,
       conflicts,
-      folderMoved: folder !== base.copied && !hasEarlierWork,
-      worktreeMoved: result !== checked,
+      folderMoved,
+      unchecked: pathsOf(since.filter(bearsOnChecks)).slice(0, mostUnchecked),
+      worktreeMoved: checked !== undefined && result !== checked,
     };
   }
 
   async preview(taskId: string, id: string): Promise<ApplyPreview> {
-    const { worktree, changes, conflicts, folderMoved, worktreeMoved } = await this.plan(
-      taskId,
-      id,
-    );
+    const plan = await this.plan(taskId, id);
+    const { worktree, changes, conflicts, unchecked, worktreeMoved } = plan;
+    const task = this.tasks.get(taskId);
     return {
       paths: pathsOf(changes),
       conflicts,
-      canUpdate: !obstacleTo(this.tasks.get(taskId), 'update') && !needsUser(conflicts),
-      folderMoved,
+      canUpdate: !obstacleTo(task, 'update') && !needsUser(conflicts),
+      folderMoved: unchecked.length > 0,
       worktreeMoved,
-      ignored: await ignoredWork(this.ports, id, worktree.state.base),
+      goesOn: !isOver(task),
+      ignored: isOver(task) ? await ignoredWork(this.ports, id, worktree.state.base) : [],
+      deletes: pathsOf(await this.deletionsBy(task, plan)),
+      manifests: await this.changedManifests(changes),
     };
+  }
+
+  /** The user's uncommitted lines that the plan deletes, and that they have not agreed to. */
+  async deletionsBy(task: Task, { changes }: ApplyPlan): Promise<DeletedWork[]> {
+    const deletions = await deletionsBy(this.ports, task, changes);
+    return deletions.filter(({ path }) => !task.allowedDeletions.includes(path));
   }
 
   async apply(taskId: string, id: string): Promise<void> {
@@ -77,23 +112,36 @@ export class Applier {
 
   async carryOut(
     taskId: string,
-    { worktree, result, changes, conflicts }: ApplyPlan,
+    { worktree, result, changes, conflicts, unchecked }: ApplyPlan,
+    { unattended }: Pick<ApplyFacts, 'unattended'> = {},
   ): Promise<void> {
+    const { id, state } = worktree;
     requireNoWriter(this.ports, this.tasks);
     refuseConflicts(
       'conflicts',
       conflicts,
       (files) =>
-        `Nothing was applied. Your folder and the task conflict in ${files}. Let the task resolve that, or resolve it by hand.`,
+        `Nothing was applied. Your folder and the task conflict in ${files}. ${state.kind === 'working' ? 'Let the task finish, or stop it and resolve that by hand.' : 'Let the task resolve that, or resolve it by hand.'}`,
     );
-    await this.writer.write(taskId, { kind: 'apply', worktree: worktree.id, result }, changes);
+    const manifests = await this.changedManifests(changes);
+    const facts: ApplyFacts = {
+      unattended,
+      unchecked: unchecked.length > 0 ? unchecked : undefined,
+      manifests: manifests.length > 0 ? manifests : undefined,
+      work:
+        state.kind === 'working'
+          ? await changesIn(this.ports.trees, { ...state.base, result })
+          : undefined,
+    };
+    await this.writer.write(taskId, { kind: 'apply', worktree: id, result, ...facts }, changes);
   }
 
   /** Applies what fits, and leaves the conflicts in the folder for the user to settle. */
   async applyWithConflicts(taskId: string, id: string): Promise<void> {
     const plan = await this.plan(taskId, id);
     const { worktree, result, changes, conflicts } = plan;
-    if (conflicts.length === 0) return this.carryOut(taskId, plan);
+    if (conflicts.length === 0 || worktree.state.kind === 'working')
+      return this.carryOut(taskId, plan);
     requireNoWriter(this.ports, this.tasks);
     refuseConflicts(
       'in-the-way',
@@ -105,6 +153,17 @@ export class Applier {
       taskId,
       { kind: 'merge-by-hand', worktree: worktree.id, result, conflicts },
       changes,
+    );
+  }
+
+  /** The manifests and lock files in which dependencies change. */
+  private async changedManifests(changes: Change[]): Promise<string[]> {
+    const suspects = changes.filter(({ path }) => namesDependencies(path));
+    const contents = await this.ports.trees.read(suspects.flatMap(({ from, to }) => [from, to]));
+    return pathsOf(
+      suspects.filter(({ path, from, to }) =>
+        changesDependencies(path, contents.get(from)?.toString(), contents.get(to)?.toString()),
+      ),
     );
   }
 }

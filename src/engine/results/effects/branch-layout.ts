@@ -1,6 +1,6 @@
 // Works out what a result becomes on a branch. It reads a scratch checkout, and commits nothing.
 
-import { difference, uniq } from 'lodash-es';
+import { difference, intersection, union, uniq } from 'lodash-es';
 import { Refusal } from '../../base/errors';
 import { listed, paragraphs } from '../../base/prose';
 import type { NewCommit, Scratch } from '../../model/git-ports';
@@ -33,6 +33,8 @@ export interface CommitInput {
   checked?: string;
   /** Files of that snapshot that only a set-up or a check wrote. */
   incidental: string[];
+  /** Ignored files that the task wrote. The checks had them, and no commit does. */
+  included: string[];
   agentCommits: AgentCommit[];
   /** The task's own branch and where that is now, if it is to be added to. */
   own?: { branch: Branch; tip: string };
@@ -244,12 +246,11 @@ export class BranchLayout {
   }
 
   private async differences(snapshot: string, pending: Change[]): Promise<string[]> {
-    const { checked, incidental } = this.input;
+    const { checked, incidental, included } = this.input;
     if (!checked) return [];
     const differences = changesBetween(pending, await this.ports.trees.diff(snapshot, checked));
-    return (await this.committable(differences))
-      .map(({ path }) => path)
-      .filter((path) => !incidental.includes(path));
+    const paths = pathsOf(await this.committable(differences));
+    return union(difference(paths, incidental), intersection(this.omitted, included));
   }
 
   private async committable(changes: Change[]): Promise<Change[]> {

@@ -5,12 +5,14 @@ import { Refusal } from '../../base/errors';
 import { limits } from '../../base/limits';
 import { isTestSource } from '../../evidence/commands';
 import { changeHistoryOf, evidenceOf } from '../../evidence/evidence';
+import { isToolOutput } from '../../model/file-kinds';
 import type { Ports } from '../../model/ports';
 import type { Task } from '../../model/task';
 import {
   type Change,
   type Files,
   isStored,
+  isStoredChange,
   type Merge,
   pathsOf,
   type Trees,
@@ -19,7 +21,7 @@ import {
 import { ownChangesIn } from '../../tasks/loop/merge-history';
 import { changesBetween } from '../state/result';
 import {
-  isClosed,
+  isGivenUp,
   isUpdating,
   startingWorkOf,
   type Work,
@@ -52,8 +54,11 @@ export async function workIn({ worktrees }: Ports, worktree: Worktree): Promise<
   const { id, state } = worktree;
   if (!state.base) return undefined;
   const { copied, prepared } = state.base;
-  // A closed worktree may be half removed.
-  const live = isClosed(worktree) ? undefined : await worktrees.snapshot(id, prepared);
+  const live = isGivenUp(worktree)
+    ? 'freed' in state
+      ? state.freed?.work
+      : undefined
+    : await worktrees.snapshot(id, prepared);
   const result = live ?? ('result' in state ? state.result : undefined);
   return result ? { copied, prepared, result } : undefined;
 }
@@ -99,13 +104,29 @@ export async function beforeSetUp(
   return new Map((await trees.diff(copied, prepared)).map(({ path, from }) => [path, from]));
 }
 
-/** What the task has written in files that git ignores. No snapshot holds it. */
+/** The new files of the task's that git ignores. No snapshot holds them. */
 export async function ignoredWork(
   { worktrees }: Ports,
   id: string,
   { at, ignored = [] }: WorktreeBase,
 ): Promise<string[]> {
-  return union(ignored, await worktrees.ignoredSince(id, at));
+  const written = await worktrees.ignoredSince(id, at);
+  return union(ignored, pathsOf(written.filter(({ path, isNew }) => isNew && !isToolOutput(path))));
+}
+
+/** Brings files into some versions, whatever an interrupted attempt has left of them. */
+export async function writeLacking(
+  trees: Trees,
+  directory: string,
+  changes: Change[],
+): Promise<void> {
+  trees.tidyUp(directory, pathsOf(changes));
+  const now = await trees.current(directory, pathsOf(changes));
+  const lacking = changes.map((change) => ({ ...change, from: now.get(change.path) ?? null }));
+  await trees.write(
+    directory,
+    lacking.filter(isStoredChange).filter(({ from, to }) => from !== to),
+  );
 }
 
 /** A file that the set-up wrote and the task changed counts from before the set-up, as it does for Apply. */

@@ -41,7 +41,7 @@ export class Committer implements Procedure<CommitOperation, void> {
     this.requireAllowed(id);
     const { task, worktree, input } = await this.gather(id, meant, name);
     const { own } = input;
-    const proposal = proposeCommit(task, await branches.conventions(), own?.branch);
+    const proposal = await this.proposalFor(task, input);
     return branches.toCommitIn(own?.branch.start ?? input.start, async (scratch) => {
       const layout = await BranchLayout.of(this.ports, scratch, input);
       const { shared, inseparable, omitted, otherUncommitted, merges } = layout;
@@ -62,9 +62,7 @@ export class Committer implements Procedure<CommitOperation, void> {
         });
       }
       return {
-        name: proposal.name,
-        message: redact(this.ports, task, proposal.message),
-        exists: own !== undefined,
+        ...proposal,
         start: layout.start,
         merges,
         wasMergedByHand: mergeChecksOf(task) !== undefined,
@@ -78,6 +76,13 @@ export class Committer implements Procedure<CommitOperation, void> {
         choices,
       };
     });
+  }
+
+  /** The name and the message that `preview` gives, without the checkout that it needs for the rest. */
+  async propose(id: string): Promise<Pick<CommitPreview, 'name' | 'message' | 'exists'>> {
+    this.requireAllowed(id);
+    const { task, input } = await this.gather(id, undefined, undefined);
+    return this.proposalFor(task, input);
   }
 
   async commit(
@@ -161,6 +166,18 @@ export class Committer implements Procedure<CommitOperation, void> {
     return { outcome: 'rolled-back', left: isTakenBack ? [] : [`the branch ${operation.name}`] };
   }
 
+  private async proposalFor(
+    task: Task,
+    { own }: CommitInput,
+  ): Promise<Pick<CommitPreview, 'name' | 'message' | 'exists'>> {
+    const { name, message } = proposeCommit(
+      task,
+      await this.ports.branches.conventions(),
+      own?.branch,
+    );
+    return { name, message: redact(this.ports, task, message), exists: own !== undefined };
+  }
+
   private requireAllowed(id: string): void {
     requireAllowed(this.tasks.get(id), 'commit');
     requireTrust(this.ports);
@@ -203,6 +220,7 @@ export class Committer implements Procedure<CommitOperation, void> {
       uncommitted: task.uncommitted?.paths ?? [],
       baseAt: base?.at,
       checked: (step ? resultOf(step) : task.closing)?.snapshot,
+      included: worktree?.omissions?.included ?? [],
       incidental: [...leftBehind, ...setUpFiles],
       agentCommits: (worktree?.commits ?? [])
         .filter((each) => !own?.branch.agentCommits.includes(each.id))

@@ -1,6 +1,8 @@
 // Why the user's folder cannot take a result, or lend its files, at this moment.
 
+import path from 'node:path';
 import { Refusal } from '../../base/errors';
+import { listed } from '../../base/prose';
 import type { Ports } from '../../model/ports';
 import type { TaskStore } from '../../tasks/loop/store';
 import { writerIn } from '../../tasks/rules/dispatch';
@@ -37,6 +39,23 @@ export function requireNoWriter({ directory }: Ports, tasks: TaskStore): void {
     refuse(
       'task-writing',
       `"${writer.title}" is writing in your folder. Wait for it, or pause it.`,
+    );
+}
+
+/** Those of some files in the user's folder that have unsaved text in a window. */
+export async function unsavedAmong(ports: Ports, paths: string[]): Promise<string[]> {
+  const unsaved = new Set(paths.length > 0 ? await ports.unsavedFiles() : []);
+  return paths.filter((file) => unsaved.has(path.resolve(ports.directory, file)));
+}
+
+/** The next save of such a file would erase what was written. */
+export async function requireSaved(ports: Ports, changed: string[]): Promise<void> {
+  const paths = await unsavedAmong(ports, changed);
+  if (paths.length > 0)
+    throw new Refusal(
+      'not-allowed',
+      `Nothing was changed, because you have unsaved text in ${listed(paths)}. Save or revert it in the editor, and try again.`,
+      { reason: 'unsaved', paths },
     );
 }
 

@@ -6,6 +6,7 @@ import type { Recorder } from '../../tasks/loop/recorder';
 import type { Rule } from '../../tasks/rules/transaction';
 import { filesWritten } from '../rules/applying';
 import type { FileIntent, FileOperation } from '../state/operation';
+import { requireSaved } from './folder-guards';
 import type { Operations, Procedure, Recovered } from './operations';
 
 /** Changes files in the user's folder, all or none. */
@@ -16,7 +17,8 @@ export class FolderWriter implements Procedure<FileOperation, void> {
     private readonly recorder: Recorder,
   ) {}
 
-  write(task: string, intent: FileIntent, changes: StoredChange[]): Promise<void> {
+  async write(task: string, intent: FileIntent, changes: StoredChange[]): Promise<void> {
+    await requireSaved(this.ports, pathsOf(changes));
     const operation = { ...intent, id: task + this.ports.newId(), changes };
     return this.operations.perform(task, operation, this);
   }
@@ -54,7 +56,7 @@ export class FolderWriter implements Procedure<FileOperation, void> {
   private put(changes: StoredChange[]): Promise<void> {
     const { trees, directory } = this.ports;
     // A task that is running a command in the folder must not be given the credit.
-    for (const change of changes) this.recorder.userWrote(path.resolve(directory, change.path));
+    for (const change of changes) this.recorder.othersWrote(path.resolve(directory, change.path));
     return trees.write(directory, changes);
   }
 }

@@ -5,14 +5,14 @@ import type { TaskStore } from '../../tasks/loop/store';
 import { appliedWithFollowUp } from '../rules/applying';
 import { isRemoved, type Worktree } from '../state/worktree';
 import { findWorktree } from '../state/worktrees';
-import type { WorktreeKeeper } from './worktree-keeper';
+import type { WorktreeMaker } from './worktree-maker';
 
 /** A follow-up's result holds the earlier task's work, which enters and leaves the folder with it. */
 export class IncludedWork {
   constructor(
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
-    private readonly keeper: WorktreeKeeper,
+    private readonly maker: WorktreeMaker,
     private readonly closed: AbortSignal,
   ) {}
 
@@ -35,7 +35,7 @@ export class IncludedWork {
     try {
       this.closed.throwIfAborted();
       const files = (await this.ports.trees.diff(base.prepared, result)).length;
-      const restored = await this.keeper.restore(earlier.id, worktree, { base, result, files });
+      const restored = await this.maker.restore(earlier.id, worktree, { base, result, files });
       this.tasks.commit(earlier.id, (tx) => {
         tx.emit({ type: 'worktree-changed', worktree: restored });
         tx.emit({ type: 'review-changed', review: 'due' });

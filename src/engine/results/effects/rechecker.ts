@@ -13,7 +13,7 @@ import { mergeChecked } from '../rules/applying';
 import type { Recheck } from '../state/result';
 import { appliedWorktree } from '../state/worktrees';
 import { branchOf } from './branch';
-import { inCheckoutApart } from './set-up';
+import type { SetUp } from './set-up';
 
 /** Runs the user's checks on files that the task itself never saw: its branch, or a merge by hand. */
 export class Rechecker {
@@ -21,6 +21,7 @@ export class Rechecker {
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
     private readonly runner: CheckRunner,
+    private readonly setUp: SetUp,
   ) {}
 
   async checkBranch(id: string, signal: AbortSignal): Promise<void> {
@@ -33,7 +34,7 @@ export class Rechecker {
         { reason: 'no-checks' },
       );
     const place = { setup: task.setup, start: { commit: tip }, signal };
-    const checks = await inCheckoutApart(this.ports, place, (directory) =>
+    const checks = await this.setUp.inWorktreeApart(place, (directory) =>
       this.run(task, directory, signal),
     );
     const now = this.tasks.get(id).branch;

@@ -1,22 +1,33 @@
+import pLimit from 'p-limit';
 import type { Ports } from '../../model/ports';
+import type { Conflict } from '../../model/trees';
 import type { TaskStore } from '../../tasks/loop/store';
 import type { TaskLoop } from '../../tasks/loop/task-loop';
 import type { ResultEffect } from '../rules/effects';
 import type { Operation } from '../state/operation';
 import type { Worktree } from '../state/worktree';
 import { Applier } from './applier';
+import { Arriver } from './arriver';
 import { Committer } from './committer';
 import { FolderWriter } from './folder-writer';
 import { HandMerger } from './hand-merger';
 import { IncludedWork } from './included-work';
+import { LaneMerger } from './lane-merger';
+import { noteOmissions } from './omissions';
 import { Operations, type Procedure } from './operations';
+import type { ResultParts } from './parts';
 import { Pusher } from './pusher';
 import { Rechecker } from './rechecker';
+import { SetUp } from './set-up';
 import { Undo } from './undo';
 import { WorktreeKeeper } from './worktree-keeper';
+import { WorktreeMaker } from './worktree-maker';
 
 /** The running parts that take a task's result from its worktree to the user's folder, branch or remote. */
-export class Results {
+export class Results implements ResultParts {
+  readonly turns = { folder: pLimit(1), recheck: pLimit(1) };
+  readonly setUp: SetUp;
+  readonly maker: WorktreeMaker;
   readonly keeper: WorktreeKeeper;
   readonly applier: Applier;
   readonly handMerger: HandMerger;
@@ -24,6 +35,8 @@ export class Results {
   readonly committer: Committer;
   readonly pusher: Pusher;
   readonly rechecker: Rechecker;
+  private readonly lanes: LaneMerger;
+  private readonly arriver: Arriver;
   private readonly operations: Operations;
   private readonly included: IncludedWork;
   private readonly writer: FolderWriter;
@@ -32,26 +45,36 @@ export class Results {
   readonly closed = this.lifetime.signal;
 
   constructor(
-    ports: Ports,
-    tasks: TaskStore,
-    { recorder, checks }: Pick<TaskLoop, 'recorder' | 'checks'>,
+    private readonly ports: Ports,
+    private readonly tasks: TaskStore,
+    { recorder, checks, slots }: Pick<TaskLoop, 'recorder' | 'checks' | 'slots'>,
   ) {
     this.operations = new Operations(ports, tasks);
     this.writer = new FolderWriter(ports, this.operations, recorder);
+    this.setUp = new SetUp(ports, slots);
+    this.lanes = new LaneMerger(ports, tasks, recorder);
+    this.maker = new WorktreeMaker(ports, tasks, { recorder, setUp: this.setUp });
     this.keeper = new WorktreeKeeper(ports, tasks, recorder);
-    this.included = new IncludedWork(ports, tasks, this.keeper, this.closed);
+    this.included = new IncludedWork(ports, tasks, this.maker, this.closed);
     this.applier = new Applier(ports, tasks, this.writer);
     this.handMerger = new HandMerger(ports, tasks, this.writer);
     this.undo = new Undo(ports, tasks, this.writer, this.included);
     this.committer = new Committer(ports, tasks, this.operations, this.keeper);
     this.pusher = new Pusher(ports, tasks, this.operations);
-    this.rechecker = new Rechecker(ports, tasks, checks);
+    this.rechecker = new Rechecker(ports, tasks, checks, this.setUp);
+    this.arriver = new Arriver(ports, tasks, this);
   }
 
   perform(task: string, effect: ResultEffect, signal: AbortSignal): Promise<void> {
     switch (effect.kind) {
       case 'make':
-        return this.keeper.make(task, effect.worktree, signal);
+        return this.maker.make(task, effect.worktree, signal);
+      case 'copy':
+        return this.maker.finishCopying(task, effect.worktree.id, signal);
+      case 'merge-lanes':
+        return this.lanes.settle(task);
+      case 'arrive':
+        return this.arriver.advance(task, signal);
       case 'rebase':
         return this.keeper.rebase(task, effect.worktree);
       case 'tidy':
@@ -74,6 +97,14 @@ export class Results {
 
   patchOf(worktree: Worktree): Promise<string> {
     return this.keeper.patchOf(worktree);
+  }
+
+  mergeLane(task: string, lane: string): Promise<Conflict[]> {
+    return this.lanes.mergeCompleted(task, lane);
+  }
+
+  noteOmissions(task: string, worktree: Worktree): Promise<void> {
+    return noteOmissions(this.ports, this.tasks, task, worktree);
   }
 
   close(): Promise<void> {

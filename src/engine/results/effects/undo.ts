@@ -1,6 +1,7 @@
-import { difference, sortBy, uniqBy } from 'lodash-es';
+import { difference, intersection, sortBy, uniqBy } from 'lodash-es';
 import { Refusal } from '../../base/errors';
 import { listed } from '../../base/prose';
+import { uncertainFiles } from '../../evidence/changes';
 import { changeHistoryOf } from '../../evidence/evidence';
 import type { Ports } from '../../model/ports';
 import type { Task } from '../../model/task';
@@ -32,9 +33,15 @@ export class Undo {
     private readonly included: IncludedWork,
   ) {}
 
-  async undo(id: string, kind: 'undo' | 'redo'): Promise<void> {
+  /** The files in `kept` stay as they are. */
+  async undo(id: string, kind: 'undo' | 'redo', kept: string[] = []): Promise<void> {
     requireAllowed(this.tasks.get(id), kind);
-    await this.writer.write(id, { kind }, (await this.preview(id)).changes);
+    const changes = (await this.preview(id)).changes.filter(({ path }) => !kept.includes(path));
+    if (changes.length === 0)
+      throw new Refusal('not-allowed', 'Nothing was changed, since you keep every file.', {
+        reason: 'nothing-to-undo',
+      });
+    await this.writer.write(id, { kind }, changes);
     for (const worktree of this.tasks.get(id).worktrees)
       if (kind === 'undo') await this.included.offerAgain(worktree);
       else this.included.markApplied(worktree);
@@ -73,7 +80,11 @@ export class Undo {
           : 'Your folder has none of the changes that would be taken back.',
         { reason: 'nothing-to-undo', paths: [...left] },
       );
-    return { changes: sortBy(changes, 'path'), left: [...left].sort() };
+    const uncertain = intersection(
+      pathsOf(changes),
+      own.length > 0 ? uncertainFiles(task) : [],
+    ).sort();
+    return { changes: sortBy(changes, 'path'), left: [...left].sort(), uncertain };
   }
 
   /** A committed file only seems new when a task widens a sparse checkout. */

@@ -1,108 +1,74 @@
 import { uniqBy } from 'lodash-es';
-import { messageOf, WriteFailed } from '../../base/errors';
+import { messageOf } from '../../base/errors';
 import { limits } from '../../base/limits';
 import type { Ports } from '../../model/ports';
-import type { Setup, Task } from '../../model/task';
-import { type Change, isStored, isStoredChange, pathsOf } from '../../model/trees';
+import type { Task } from '../../model/task';
+import { type Change, isStored, pathsOf } from '../../model/trees';
 import { unresolvedIn } from '../../tasks/loop/lost-work';
 import type { Recorder } from '../../tasks/loop/recorder';
-import { worktreeSetUpOf } from '../../tasks/loop/repository';
+import { requireTrust } from '../../tasks/loop/repository';
 import type { TaskStore } from '../../tasks/loop/store';
-import { worktreeFailed } from '../../tasks/rules/observations';
-import { markRemoved, moveWorktree } from '../rules/applying';
-import { followUpFilesWritten, startingFilesWritten, workRebased } from '../rules/update';
+import type { Rule } from '../../tasks/rules/transaction';
+import { markRemoved, moveWorktree, refuseConflicts } from '../rules/applying';
+import { beginUpdate, workRebased } from '../rules/update';
+import { needsUser } from '../state/result';
 import {
   type Closed,
   isClosed,
+  isGivenUp,
   isOffered,
   isUpdating,
   type Waiting,
   type Worktree,
 } from '../state/worktree';
-import { findWorktree, isUnmeasured } from '../state/worktrees';
-import { changesOf, firstResult, ignoredWork, mergeWork, workIn } from './changes';
-import { setUp } from './set-up';
-import { firstSourceOf, laterSourceOf, type Source } from './worktree-sources';
+import { findWorktree, isUnmeasured, worktreesToTidy } from '../state/worktrees';
+import type { ApplyPlan } from './applier';
+import { changesOf, firstResult, ignoredWork, mergeWork, workIn, writeLacking } from './changes';
+import { noteOmissions } from './omissions';
 
-/** Makes worktrees, brings them up to date, and settles their fate when their task is over. */
+/** Brings worktrees up to date, and settles their fate when their work is over. */
 export class WorktreeKeeper {
-  /** By task, while its worktrees are being made, so that they all start from the same files. */
-  private readonly sources = new Map<string, Promise<Source>>();
-
   constructor(
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
     private readonly recorder: Recorder,
   ) {}
 
-  /** Gives a worktree its starting files. For an update those are the user's, without the task's work. */
-  async make(taskId: string, worktree: Worktree, signal: AbortSignal): Promise<void> {
-    const { worktrees, clock } = this.ports;
-    const { id, directory } = worktree;
-    try {
-      const source = await this.sourceOf(this.tasks.get(taskId), worktree);
-      const { commit, follows, uncommitted } = source;
-      const { setup } = this.tasks.get(taskId);
-      const copied = await this.fill(worktree, source, setup);
-      await setUp(this.ports, setup, { task: taskId, directory, signal });
-      const prepared = (await worktrees.snapshot(id)) ?? copied;
-      await this.noteSnapshot(taskId, worktree);
-      const { includes, ignored } = isUpdating(worktree) ? worktree.state.carried.base : {};
-      const base = { copied, prepared, commit, at: clock.now(), includes, ignored };
-      this.tasks.commit(taskId, (tx) => {
-        if (uncommitted) tx.emit({ type: 'uncommitted-found', uncommitted });
-        if (follows) followUpFilesWritten(tx, worktree, base, follows);
-        else startingFilesWritten(tx, worktree, base);
-      });
-    } catch (error) {
-      if (error instanceof WriteFailed) throw error;
-      if (!signal.aborted)
-        this.tasks.commit(taskId, (tx) => worktreeFailed(tx, worktree, messageOf(error)));
-    } finally {
-      this.sources.delete(taskId);
-    }
-  }
-
-  /** Makes a removed worktree again, with the work that it had. The caller must record what this returns. */
-  async restore(
-    task: string,
-    worktree: Worktree,
-    { base, result, files }: Omit<Waiting, 'kind'>,
-  ): Promise<Worktree> {
-    const { worktrees, clock } = this.ports;
-    const { id, directory } = worktree;
-    const { setup } = this.tasks.get(task);
-    await worktrees.create(
-      id,
-      { files: result, commit: base.commit },
-      worktreeSetUpOf(this.ports, setup).copy,
-    );
-    await setUp(this.ports, setup, { task, directory, signal: new AbortController().signal });
-    return {
-      ...worktree,
-      state: { kind: 'waiting', base: { ...base, at: clock.now() }, result, files },
-    };
+  /** Opens the round that merges the user's newer files into a result. `also` is recorded with it. */
+  async beginUpdate(id: string, plan: ApplyPlan, also?: Rule): Promise<void> {
+    requireTrust(this.ports);
+    if (needsUser(plan.conflicts))
+      refuseConflicts(
+        'needs-user',
+        plan.conflicts,
+        (files) =>
+          `Nothing was done. The task cannot settle every conflict in ${files}, since a file is not text or is in the way. Resolve them by hand.`,
+      );
+    const { id: worktreeId, state } = plan.worktree;
+    const base = { ...state.base, ignored: await ignoredWork(this.ports, worktreeId, state.base) };
+    const worktree = await this.withCommits(plan.worktree);
+    this.tasks.commit(id, (tx) => {
+      beginUpdate(tx, worktree, base, plan.result);
+      also?.(tx);
+    });
   }
 
   /** Merges the task's work onto the newer files. It is safe to repeat. */
   async rebase(taskId: string, worktree: Worktree): Promise<void> {
     if (!isUpdating(worktree)) return;
-    const { trees } = this.ports;
+    const { trees, worktrees } = this.ports;
     const {
+      id,
       directory,
+      omissions,
       state: { base, carried },
     } = worktree;
     const merge = await mergeWork(trees, carried.base, carried.result, base.prepared);
     const isWork = ({ path }: { path: string }): boolean => !carried.byproducts.includes(path);
     const changes = merge.changes.filter(isWork);
-    trees.tidyUp(directory, pathsOf(changes));
-    const now = await trees.current(directory, pathsOf(changes));
-    const lacking = changes.map((change) => ({ ...change, from: now.get(change.path) ?? null }));
-    await trees.write(
-      directory,
-      lacking.filter(isStoredChange).filter(({ from, to }) => from !== to),
-    );
-    await this.noteSnapshot(taskId, worktree);
+    await writeLacking(trees, directory, changes);
+    if (omissions?.included.length) await worktrees.include(id, omissions.included);
+    if (id === taskId) await this.recorder.noteFirstSnapshot(this.tasks.get(taskId));
     // The evidence compares with ordinary snapshots, which know a large file only by its fingerprint.
     const seen = await trees.versionsIn(await trees.take(directory), pathsOf(changes));
     const edits = changes.map((change): Change => {
@@ -114,17 +80,33 @@ export class WorktreeKeeper {
     );
   }
 
-  /** Removes a worktree, unless it holds work that the user has not decided on. */
+  /** Gives a worktree's files back, unless they hold work that the user has not decided on and no branch has. */
   async tidy(taskId: string, id: string): Promise<void> {
-    const task = this.tasks.get(taskId);
-    const found = findWorktree(task, id);
+    const due = (): Worktree | undefined =>
+      worktreesToTidy(this.tasks.get(taskId)).find((each) => each.id === id);
+    const first = due();
+    // Closing has done this for the files of a task that earned Ready.
+    if (
+      first?.state.kind === 'working' &&
+      isOffered(first) &&
+      !hasEarnedReady(this.tasks.get(taskId), first)
+    )
+      await noteOmissions(this.ports, this.tasks, taskId, first);
+    const found = due();
     if (!found) return;
-    const worktree = await this.withCommits(await this.revertUnfinishedUpdate(task, found));
-    const state = isClosed(worktree) ? worktree.state : await this.stateAtEnd(task, worktree);
-    if (worktree !== found || state !== found.state)
-      this.tasks.commit(taskId, (tx) => moveWorktree(tx, worktree, state));
-    if (state.kind === 'waiting') return;
+    const task = this.tasks.get(taskId);
+    const reverted = await this.revertUnfinishedUpdate(task, found);
+    const [kept, state] = await Promise.all([
+      this.withCommits(reverted),
+      this.stateAtEnd(task, reverted),
+    ]);
+    // The user or a step may have taken the worktree meanwhile.
+    if (due() !== found) return;
+    const worktree = { ...kept, state };
+    if (kept !== found || state !== found.state)
+      this.tasks.commit(taskId, (tx) => moveWorktree(tx, kept, state));
     await this.release(worktree);
+    if (!isGivenUp(worktree)) return;
     await this.ports.worktrees.remove(id).catch((error: unknown) => {
       this.ports.report(`${worktree.directory} could not be removed. ${messageOf(error)}`);
     });
@@ -158,7 +140,7 @@ export class WorktreeKeeper {
   async withCommits(worktree: Worktree): Promise<Worktree> {
     const { id, state, commits } = worktree;
     const found =
-      state.base && isOffered(worktree)
+      state.base && isOffered(worktree) && !isGivenUp(worktree)
         ? await this.ports.worktrees.commits(id, state.base.commit)
         : [];
     return found.length > 0
@@ -178,22 +160,9 @@ export class WorktreeKeeper {
     if (!before) return worktree;
     const { base, result } = before;
     await this.ports.worktrees.reset(worktree.id, { files: result, commit: base.commit });
+    if (worktree.omissions?.included.length)
+      await this.ports.worktrees.include(worktree.id, worktree.omissions.included);
     return { ...worktree, state: { kind: 'working', base } };
-  }
-
-  /** Returns the snapshot of the files. An update keeps the ignored files, such as installed dependencies. */
-  private async fill(worktree: Worktree, { files, commit }: Source, setup: Setup): Promise<string> {
-    const { worktrees } = this.ports;
-    const { id } = worktree;
-    if (isUpdating(worktree) && files) await worktrees.reset(id, { files, commit });
-    else await worktrees.create(id, { files, commit }, worktreeSetUpOf(this.ports, setup).copy);
-    const snapshot = files ?? (await worktrees.snapshot(id));
-    if (!snapshot) throw new Error('The worktree was removed while it was being made.');
-    return snapshot;
-  }
-
-  private async noteSnapshot(taskId: string, { purpose }: Worktree): Promise<void> {
-    if (purpose.kind === 'task') await this.recorder.noteFirstSnapshot(this.tasks.get(taskId));
   }
 
   private async release({ directory, state }: Worktree): Promise<void> {
@@ -207,25 +176,32 @@ export class WorktreeKeeper {
 
   private async stateAtEnd({ steps }: Task, worktree: Worktree): Promise<Waiting | Closed> {
     const { worktrees, trees } = this.ports;
-    const {
-      id,
-      state: { base },
-    } = worktree;
+    if (isClosed(worktree)) return worktree.state;
+    const { id, state } = worktree;
+    const { base } = state;
+    if (state.kind === 'waiting' && state.freed) return state;
     const result = isOffered(worktree) && (await worktrees.snapshot(id, base?.prepared));
+    if (state.kind === 'waiting') return { ...state, freed: { work: result || state.result } };
     if (!base || !result) return { kind: 'unneeded', base };
     const files = (await trees.diff(base.prepared, result)).length;
     // What a writing step made may be all in ignored files. Those of a reader are only caches.
     const wrote = steps.some(({ writes, startedAt }) => writes && startedAt !== undefined);
-    const holdsWork = files || (wrote && (await ignoredWork(this.ports, id, base)).length);
+    const holdsWork = files || (wrote && (await this.holdsIgnoredWork(worktree)));
     return holdsWork ? { kind: 'waiting', base, result, files } : { kind: 'unneeded', base };
   }
 
-  private sourceOf(task: Task, { purpose }: Worktree): Promise<Source> {
-    if (task.rounds.length > 0) return laterSourceOf(this.ports, task);
-    const own = task.worktrees.find(({ state }) => state.base)?.state.base;
-    if (own && !own.includes) return Promise.resolve({ files: own.copied, commit: own.commit });
-    const source = this.sources.get(task.id) ?? firstSourceOf(this.ports, this.tasks, task);
-    if (purpose.step) this.sources.set(task.id, source);
-    return source;
+  private async holdsIgnoredWork({ id, omissions, state: { base } }: Worktree): Promise<boolean> {
+    const written = await this.ports.worktrees.ignoredSince(id, base?.at ?? 0);
+    return (
+      [
+        ...(base?.ignored ?? []),
+        ...(omissions?.copies ?? []),
+        ...written.filter(({ isNew }) => isNew),
+      ].length > 0
+    );
   }
+}
+
+function hasEarnedReady({ phase }: Task, { purpose }: Worktree): boolean {
+  return purpose.kind === 'task' && phase.kind === 'ready' && phase.accepted.length === 0;
 }

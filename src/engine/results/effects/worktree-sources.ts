@@ -8,7 +8,7 @@ import { pathsOf } from '../../model/trees';
 import { startCommitOf } from '../../tasks/loop/starting-point';
 import type { TaskStore } from '../../tasks/loop/store';
 import type { EarlierWork } from '../rules/update';
-import { applicable, isVerified } from '../state/worktrees';
+import { applicable, findWorktree, isVerified } from '../state/worktrees';
 import { workIn } from './changes';
 
 export interface Source extends Start {
@@ -18,16 +18,24 @@ export interface Source extends Start {
 }
 
 export async function firstSourceOf(ports: Ports, tasks: TaskStore, task: Task): Promise<Source> {
-  const { setup, uncommitted, origin } = task;
+  const { setup, origin } = task;
+  const { checkout, directory } = ports;
   const commit = startCommitOf(setup, ports.worktrees);
   if (commit) {
-    const named = setup.startFrom === 'head' ? uncommitted?.branch : setup.startFrom;
+    const named =
+      setup.startFrom === 'head' ? (await checkout.heads(directory)).branch : setup.startFrom;
     const branch = origin?.kind === 'run' && origin.move ? origin.move.branch : named;
     return { commit, uncommitted: { commit, branch, paths: [] } };
   }
   const follows = await unappliedBefore(ports, tasks, task);
-  if (!follows)
-    return { files: await ports.worktrees.snapshotOriginal(), commit: uncommitted?.commit };
+  if (!follows) {
+    // A task in the user's folder noted their work before it could change any.
+    const [files, uncommitted] = await Promise.all([
+      ports.worktrees.snapshotOriginal(),
+      setup.workIn === 'folder' ? task.uncommitted : checkout.uncommitted(directory),
+    ]);
+    return { files, commit: uncommitted?.commit, uncommitted };
+  }
   const { earlier, worktree, work, verified } = follows;
   // What unverified work has broken must not pass for an old failure, so the baseline comes before it.
   const files = verified ? work.result : work.copied;
@@ -48,6 +56,14 @@ async function unappliedBefore(
   const work = worktree && (await workIn(ports, worktree));
   if (!worktree || !work) return undefined;
   return { earlier, worktree, work, verified: isVerified(earlier, worktree) };
+}
+
+/** The task's own worktree as it is now, with the work of every step that has been merged. */
+export async function laneSourceOf({ worktrees }: Ports, task: Task): Promise<Source> {
+  const { base } = findWorktree(task, task.id)?.state ?? {};
+  const files = await worktrees.snapshot(task.id, base?.prepared);
+  if (!files) throw new Error("The task's worktree is gone.");
+  return { files, commit: base?.commit };
 }
 
 /** The user's folder as it is now, for a later round. */

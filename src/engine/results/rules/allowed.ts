@@ -9,6 +9,7 @@ import {
   appliedWorktree,
   hasChangedFolder,
   isToReview,
+  restingWorktree,
   unapplied,
   withResult,
   worktreeInMerge,
@@ -52,8 +53,13 @@ export function obstacleToResult(task: Task, action: ResultAction): Obstacle | u
       'merging-by-hand',
       'You are merging its result by hand. Finish or cancel that merge first.',
     );
+  if (action === 'apply' && restingWorktree(task) && !isHalting(task))
+    return survivorsOf(task).length > 0 ? stillRunning : undefined;
   if (!isOver(task))
-    return obstacle('not-over', 'The task has no result yet. Let it finish, or stop it first.');
+    return obstacle(
+      'not-over',
+      `The task has no result yet. Let it finish, or ${action === 'apply' ? 'pause' : 'stop'} it first.`,
+    );
   const reopens = action === 'revise' || action === 'update';
   if (reopens && task.phase.kind === 'stopped')
     return obstacle('stopped', 'A stopped task cannot be opened again. Create a follow-up.');

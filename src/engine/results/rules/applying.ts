@@ -6,8 +6,9 @@ import { listed } from '../../base/prose';
 import { type Conflict, pathsOf, type Version } from '../../model/trees';
 import { requireAllowed } from '../../tasks/rules/allowed';
 import type { Transaction } from '../../tasks/rules/transaction';
-import type { FileOperation, Operation } from '../state/operation';
+import type { ApplyFacts, FileOperation, Operation } from '../state/operation';
 import type { Recheck } from '../state/result';
+import { markOf } from '../state/rounds';
 import {
   type Applied,
   isClosed,
@@ -24,6 +25,7 @@ import {
   worktreeInMerge,
 } from '../state/worktrees';
 import { busyWithOperation } from './allowed';
+import { endArrival, yieldToUser } from './arrival';
 import { markReviewed } from './review';
 
 export function moveWorktree(tx: Transaction, worktree: Worktree, state: WorktreeState): void {
@@ -32,6 +34,7 @@ export function moveWorktree(tx: Transaction, worktree: Worktree, state: Worktre
 
 export function beginOperation(tx: Transaction, operation: Operation): void {
   refuseWith(busyWithOperation(tx.task));
+  yieldToUser(tx);
   tx.emit({ type: 'operation-begun', operation });
 }
 
@@ -40,12 +43,8 @@ export function filesWritten(tx: Transaction, operation: FileOperation): void {
   const { changes } = operation;
   const merging = worktreeInMerge(tx.task);
   switch (operation.kind) {
-    case 'apply': {
-      const { worktree, result } = operation;
-      const { state } = findWorktree(tx.task, worktree) ?? {};
-      const isEdited = state?.kind === 'waiting' && state.result !== result;
-      return markApplied(tx, worktree, { result, changes, ...(isEdited && { edited: true }) });
-    }
+    case 'apply':
+      return applied(tx, operation);
     case 'merge-by-hand':
       return beginHandMerge(tx, operation);
     case 'take-side':
@@ -61,8 +60,32 @@ export function filesWritten(tx: Transaction, operation: FileOperation): void {
   }
 }
 
-export function markApplied(tx: Transaction, id: string, applied: Omit<Applied, 'kind'>): void {
-  markReviewed(tx);
+function applied(tx: Transaction, operation: Extract<FileOperation, { kind: 'apply' }>): void {
+  const { result, changes, work = [], unchecked, manifests, unattended } = operation;
+  const worktree = findWorktree(tx.task, operation.worktree) ?? refuseNothingWaiting();
+  const { state, appliedRounds } = worktree;
+  // The task goes on from here, so only what it does next is left to apply.
+  if (state.kind === 'working') {
+    const base = { ...state.base, copied: result, prepared: result, appliedUpTo: markOf(tx.task) };
+    const rounds = [...appliedRounds, { work, applied: changes }];
+    return moveWorktree(
+      tx,
+      { ...worktree, appliedRounds: rounds },
+      { ...state, base: omit(base, 'includes') },
+    );
+  }
+  const edited = state.kind === 'waiting' && state.result !== result ? true : undefined;
+  markApplied(tx, worktree.id, { result, changes, edited, unchecked, manifests }, { unattended });
+}
+
+export function markApplied(
+  tx: Transaction,
+  id: string,
+  applied: Omit<Applied, 'kind'>,
+  { unattended }: Pick<ApplyFacts, 'unattended'> = {},
+): void {
+  if (!unattended) markReviewed(tx);
+  endArrival(tx);
   const { worktrees, undone } = tx.task;
   for (const worktree of worktrees) {
     const { state } = worktree;
@@ -97,13 +120,17 @@ export function mergeChecked(tx: Transaction, mergeChecks: Recheck[]): void {
 export function markRemoved(tx: Transaction, id: string): void {
   const worktree = findWorktree(tx.task, id);
   if (worktree && isClosed(worktree))
-    moveWorktree(tx, worktree, { ...worktree.state, removed: true });
+    return moveWorktree(tx, worktree, { ...worktree.state, removed: true });
+  const { state } = worktree ?? {};
+  if (worktree && (state?.kind === 'waiting' || state?.kind === 'merging') && state.freed)
+    moveWorktree(tx, worktree, { ...state, freed: { ...state.freed, removed: true as const } });
 }
 
 export function discard(tx: Transaction, id: string): void {
   requireAllowed(tx.task, 'discard');
   const worktree = unapplied(tx.task).find((each) => each.id === id) ?? refuseNothingWaiting();
   moveWorktree(tx, worktree, { kind: 'discarded', base: worktree.state.base });
+  endArrival(tx);
   if (applicable(tx.task).length === 0) markReviewed(tx);
 }
 

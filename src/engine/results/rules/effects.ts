@@ -1,29 +1,36 @@
 import { isUnderway } from '../../model/queries';
+import { hasArrivalWork } from '../../model/state';
 import type { Task } from '../../model/task';
+import { hasLaneWork } from '../state/lanes';
 import type { Operation } from '../state/operation';
-import type { Worktree } from '../state/worktree';
+import { isCopying, type Worktree } from '../state/worktree';
 import { isUnmeasured, mergeChecksOf, worktreesToMake, worktreesToTidy } from '../state/worktrees';
 
+type OnWorktree = 'make' | 'copy' | 'rebase' | 'tidy';
+
 export type ResultEffect =
-  | { kind: 'make' | 'rebase' | 'tidy'; id: string; worktree: Worktree }
+  | { kind: OnWorktree; id: string; worktree: Worktree }
   | { kind: 'operate'; id: string; operation: Operation }
-  | { kind: 'measure' | 'check-merge'; id: string };
+  | { kind: 'measure' | 'check-merge' | 'merge-lanes' | 'arrive'; id: string };
 
 /** The part of `reconcile` that is about a task's worktrees and its result. */
 export function reconcileResult(task: Task): ResultEffect[] {
-  const on = (kind: 'make' | 'rebase' | 'tidy', worktrees: Worktree[]): ResultEffect[] =>
+  const on = (kind: OnWorktree, worktrees: Worktree[]): ResultEffect[] =>
     worktrees.map((worktree) => ({ kind, id: `${kind} ${worktree.id}`, worktree }));
-  const mayRebase = isUnderway(task) && task.baseline !== 'wanted';
+  const atWork = isUnderway(task) && !task.queued ? task.worktrees : [];
   const effects = [
     ...on('make', worktreesToMake(task)),
+    ...on('copy', atWork.filter(isCopying)),
     ...on(
       'rebase',
-      mayRebase ? task.worktrees.filter(({ state }) => state.kind === 'rebasing') : [],
+      atWork.filter(({ state }) => state.kind === 'rebasing' && task.baseline !== 'wanted'),
     ),
     ...on('tidy', worktreesToTidy(task)),
   ];
   const { id, operation } = task;
   if (operation) effects.push({ kind: 'operate', id: operation.id, operation });
+  if (hasLaneWork(task)) effects.push({ kind: 'merge-lanes', id: `merge-lanes ${id}` });
+  if (hasArrivalWork(task)) effects.push({ kind: 'arrive', id: `arrive ${id}` });
   if (isUnmeasured(task)) effects.push({ kind: 'measure', id: `measure ${id}` });
   if (mergeChecksOf(task) === 'due') effects.push({ kind: 'check-merge', id: `check-merge ${id}` });
   return effects;

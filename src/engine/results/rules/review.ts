@@ -11,8 +11,9 @@ import { requireAllowed } from '../../tasks/rules/allowed';
 import { tellCoordinator } from '../../tasks/rules/coordinator';
 import type { Transaction } from '../../tasks/rules/transaction';
 import type { Comment } from '../state/result';
-import { isClosed, type Worktree, type WorktreeState } from '../state/worktree';
+import { isClosed, isGivenUp, type Worktree, type WorktreeState } from '../state/worktree';
 import { candidates, isToReview } from '../state/worktrees';
+import { yieldToUser } from './arrival';
 
 export function markReviewed(tx: Transaction): void {
   if (tx.task.review === 'due' || isToReview(tx.task))
@@ -81,6 +82,7 @@ export function requestChanges(tx: Transaction, { note, worktree, reviewed }: Ch
 
 /** Takes a task from Ready back to work, with its worktree and a fresh budget of corrections. */
 export function beginRound(tx: Transaction, round: Reopening): void {
+  yieldToUser(tx);
   tx.emit({ type: 'round-begun', round });
   tx.beginWork();
   for (const worktree of tx.task.worktrees) {
@@ -88,7 +90,7 @@ export function beginRound(tx: Transaction, round: Reopening): void {
     if (worktree.id !== round.worktree && worktree.purpose.kind !== 'task') continue;
     const { base } = worktree.state;
     const state: WorktreeState =
-      base && !isClosed(worktree) ? { kind: 'working', base } : { kind: 'planned' };
+      base && !isGivenUp(worktree) ? { kind: 'working', base } : { kind: 'planned' };
     tx.emit({ type: 'worktree-changed', worktree: { ...worktree, state } });
   }
 

@@ -32,6 +32,7 @@ import {
   type Updating,
   type Waiting,
   type Work,
+  type Working,
   type Worktree,
   type WorktreeBase,
   type WorktreeIn,
@@ -61,15 +62,17 @@ export function startingFilesWritten(
   tx: Transaction,
   worktree: Worktree,
   written: WorktreeBase,
+  { isCopying }: Pick<Working, 'isCopying'>,
 ): void {
   const isAgain = tx.task.rounds.length > 0;
-  const base = isAgain ? { ...written, after: markOf(tx.task) } : written;
+  const base =
+    isAgain || worktree.purpose.kind === 'lane' ? { ...written, after: markOf(tx.task) } : written;
   moveWorktree(
     tx,
     worktree,
     isUpdating(worktree)
       ? { ...worktree.state, kind: 'rebasing', base }
-      : { kind: 'working', base },
+      : { kind: 'working', base, isCopying },
   );
   if (isAgain && worktree.purpose.kind === 'task') wantBaseline(tx);
 }
@@ -90,12 +93,12 @@ export function followUpFilesWritten(
   follows: EarlierWork,
 ): void {
   const { earlier, work, verified } = follows;
-  const { id, directory, state, commits } = follows.worktree;
+  const { id, directory, state, commits, omissions } = follows.worktree;
   const base = { ...written, includes: { ...work, task: earlier.id, worktree: id } };
   const byproducts = evidenceOf(earlier, directory).leftBehind;
   moveWorktree(
     tx,
-    { ...worktree, commits },
+    { ...worktree, commits, omissions },
     verified
       ? { kind: 'working', base: { ...base, copied: work.copied, prepared: work.prepared } }
       : { kind: 'rebasing', base, carried: { base: state.base, result: work.result, byproducts } },

@@ -1,7 +1,7 @@
 // An operation changes the user's folder, repository or remote. It is in the journal before any of
 // that happens, so that a runner which finds one unfinished can finish it or roll it back.
 
-import type { Conflict, StoredChange, Version } from '../../model/trees';
+import type { Change, Conflict, StoredChange, Version } from '../../model/trees';
 import type { Destination, Inclusion } from './result';
 
 export type Operation = FileOperation | CommitOperation | PushOperation;
@@ -10,10 +10,19 @@ export type FileOperation = FileIntent & { id: string; changes: StoredChange[] }
 
 /** Why the files are being changed, and so what is recorded once they all are. */
 export type FileIntent =
-  | { kind: 'apply'; worktree: string; result: string }
+  | ({ kind: 'apply'; worktree: string; result: string } & ApplyFacts)
   | { kind: 'merge-by-hand'; worktree: string; result: string; conflicts: Conflict[] }
   | { kind: 'take-side'; path: string; version: Version }
   | { kind: 'cancel-merge' | 'undo' | 'redo' };
+
+export interface ApplyFacts {
+  /** The result is arriving by itself, so it still waits for the user's review. */
+  unattended?: true;
+  unchecked?: string[];
+  manifests?: string[];
+  /** For a task that is not over: its changes so far. */
+  work?: Change[];
+}
 
 export interface CommitOperation {
   kind: 'commit';
@@ -24,7 +33,7 @@ export interface CommitOperation {
   before?: string;
   message: string;
   inclusion?: Inclusion;
-  /** A schedule asked for the commit, so the result still waits for the user's review. */
+  /** The result is arriving by itself, so it still waits for the user's review. */
   unattended?: true;
 }
 

@@ -4,7 +4,7 @@
 //                ↓        ↓   ↘    ↓             A review:   waiting → working, or applied → planned
 //            unneeded discarded applied
 
-import type { Change, Conflict } from '../../model/trees';
+import type { Change, Conflict, StoredChange } from '../../model/trees';
 import type { AgentCommit, Mark, Recheck } from './result';
 
 export interface Worktree {
@@ -17,19 +17,54 @@ export interface Worktree {
   appliedRounds: AppliedRound[];
   /** The agents' commits that are no longer in the worktree's own history. */
   commits: AgentCommit[];
+  omissions?: Omissions;
+  /** For a lane: the step whose work is in it. */
+  tenant?: Tenant;
+  /** What a merge between a lane and its task has yet to write here. */
+  incoming?: StoredChange[];
 }
 
-/** The user may take a step's `candidate`. An `experiment` is always thrown away. */
+/** The files of a worktree that git does not see, or that its result cannot hold. */
+export interface Omissions {
+  /** New ignored files that a model wrote. They are part of the result, though no commit takes them. */
+  included: string[];
+  /** Copies of the user's ignored files that a model edited. */
+  copies: string[];
+  /** Other new ignored files, apart from the output of tools. */
+  ignored: string[];
+  /** Links that lead out of the repository. */
+  links: string[];
+}
+
+export interface Tenant {
+  step: string;
+  /** The lane must get the task's newer files before the step begins. */
+  isBehind?: true;
+  /** The step's work conflicts with the task's, and stays here until the step goes on or is given up. */
+  isParked?: true;
+  /** The conflicts that the step was handed to settle. */
+  conflicts?: Conflict[];
+}
+
+/** One of the user's ignored files or folders that a worktree did not get. */
+export interface LeftOut {
+  path: string;
+  why: string;
+}
+
+/** The user may take a step's `candidate`. An `experiment` is always thrown away. `lanes.ts` says what a `lane` is. */
 export type Purpose =
-  { kind: 'task'; step?: undefined } | { kind: 'candidate' | 'experiment'; step: string };
+  { kind: 'task' | 'lane'; step?: undefined } | { kind: 'candidate' | 'experiment'; step: string };
 
 export type WorktreeState =
-  | { kind: 'planned'; base?: undefined }
-  | { kind: 'working'; base: WorktreeBase }
-  | Updating
-  | Waiting
-  | Merging
-  | Closed;
+  { kind: 'planned'; base?: undefined } | Working | Updating | Waiting | Merging | Closed;
+
+export interface Working {
+  kind: 'working';
+  base: WorktreeBase;
+  /** The user's ignored files are still being copied. Models may read and plan, and nothing is run or edited. */
+  isCopying?: true;
+}
 
 /**
  * An update takes the task's work over to the user's newer files. An `outdated` worktree still has its
@@ -47,6 +82,8 @@ export interface Waiting {
   base: WorktreeBase;
   result: string;
   files: number;
+  /** The work is on a branch, so its files are given up. `work` is their last snapshot. */
+  freed?: { work: string; removed?: true };
 }
 
 /** The user is settling conflicts in their folder. */
@@ -68,6 +105,10 @@ export interface Applied {
   changes: Change[];
   /** The worktree was edited after its checks had run. */
   edited?: true;
+  /** The user's changes that the checks could depend on, and had not seen. */
+  unchecked?: string[];
+  /** The files in which the work changes the project's dependencies. */
+  manifests?: string[];
   /** Present after a merge by hand: the snapshot of the folder when the user finished it. */
   merged?: string;
   /** Present after a merge by hand: the user's checks on the merged files. */
@@ -97,10 +138,13 @@ export interface WorktreeBase extends Omit<Work, 'result'> {
   commit?: string;
   /** What the task did before this mark belongs to other starting files. */
   after?: Mark;
+  /** What the task did before this mark was applied while it rested unfinished. */
+  appliedUpTo?: Mark;
   /** The unapplied work of an earlier task that the files hold. */
   includes?: Work & { task: string; worktree: string };
   /** The ignored files that the task had written before an update. */
   ignored?: string[];
+  leftOut?: LeftOut[];
 }
 
 export type WorktreeIn<State extends WorktreeState> = Worktree & { state: State };
@@ -112,6 +156,10 @@ export function plannedWorktree(id: string, directory: string, purpose: Purpose)
 /** The earlier task's work that a follow-up began from, unless an update has moved it to other files. */
 export function startingWorkOf({ includes, copied }: WorktreeBase): Work | undefined {
   return includes?.copied === copied ? includes : undefined;
+}
+
+export function isCopying({ state }: Worktree): boolean {
+  return state.kind === 'working' && state.isCopying === true;
 }
 
 export function isUpdating(worktree: Worktree): worktree is WorktreeIn<Updating> {
@@ -127,12 +175,19 @@ export function isClosed(worktree: Worktree): worktree is WorktreeIn<Closed> {
 }
 
 export function isRemoved(worktree: Worktree): boolean {
+  if (isUnapplied(worktree)) return worktree.state.freed?.removed === true;
   return isClosed(worktree) && worktree.state.removed === true;
+}
+
+/** Whether the worktree's files are gone, or about to go. */
+export function isGivenUp(worktree: Worktree): boolean {
+  return isClosed(worktree) || (isUnapplied(worktree) && worktree.state.freed !== undefined);
 }
 
 /** Whether the worktree's work is the user's to review and apply. */
 export function isOffered({ purpose, state, appliedRounds }: Worktree): boolean {
-  return purpose.kind !== 'experiment' && (state.base !== undefined || appliedRounds.length > 0);
+  const isResult = purpose.kind === 'task' || purpose.kind === 'candidate';
+  return isResult && (state.base !== undefined || appliedRounds.length > 0);
 }
 
 /** Whether any of the worktree's work has been applied. It may have been undone since. */

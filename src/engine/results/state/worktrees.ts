@@ -4,14 +4,18 @@ import {
   conversationOf,
   engineDecision,
   findStep,
+  isArriving,
+  isHeld,
   isOver,
   isUndelivered,
   isUnderway,
+  openDecisions,
   resultOf,
 } from '../../model/queries';
 import type { Task } from '../../model/task';
 import type { Change } from '../../model/trees';
-import { isOnlyUpdated } from './rounds';
+import { hasLaneWork, laneAt, spareLanes } from './lanes';
+import { currentBranch, isOnlyUpdated, isWork, markedFiles } from './rounds';
 import {
   type Applied,
   isClosed,
@@ -21,6 +25,7 @@ import {
   type Merging,
   type Waiting,
   wasApplied,
+  type Working,
   type Worktree,
   type WorktreeIn,
 } from './worktree';
@@ -45,15 +50,17 @@ export function unapplied({ worktrees }: Task): WorktreeIn<Waiting | Merging>[] 
 /** The worktrees that need their starting files: for an update, or for a message that is waiting. */
 export function worktreesToMake(task: Task): Worktree[] {
   const isAwaited = (directory: string): boolean =>
-    task.messages.some(
-      (message) =>
-        isUndelivered(message) &&
-        conversationOf(task, message.conversation).directory === directory,
-    );
-  return (isUnderway(task) ? task.worktrees : []).filter(({ state, directory }) =>
-    state.kind === 'outdated'
-      ? !engineDecision(task)
-      : state.kind === 'planned' && isAwaited(directory),
+    task.messages.some((message) => {
+      const to = isUndelivered(message) && conversationOf(task, message.conversation).directory;
+      // A lane is made from the task's own worktree.
+      return to === directory || (to && directory === task.directory && laneAt(task, to));
+    });
+  const hasOwn = findWorktree(task, task.id)?.state.kind === 'working';
+  return (isUnderway(task) && !task.queued ? task.worktrees : []).filter(
+    ({ state, directory, purpose }) =>
+      state.kind === 'outdated'
+        ? !engineDecision(task)
+        : state.kind === 'planned' && (hasOwn || purpose.kind !== 'lane') && isAwaited(directory),
   );
 }
 
@@ -63,7 +70,39 @@ export function worktreesToTidy(task: Task): Worktree[] {
     isOver(task) &&
     task.conversations.every(({ inTurn }) => !inTurn) &&
     task.halts.every((halt) => !isUndelivered(halt) && halt.survivors.length === 0);
-  return quiet ? task.worktrees.filter((each) => !isUnapplied(each) && !isRemoved(each)) : [];
+  const isDue = (each: Worktree): boolean => {
+    if (isRemoved(each) || each.tenant) return false;
+    if (!quiet || hasLaneWork(task))
+      return each.purpose.kind === 'lane' && (isClosed(each) || spareLanes(task).includes(each));
+    return !isUnapplied(each) || (each.state.kind === 'waiting' && isOnBranch(task, each));
+  };
+  return task.worktrees.filter(isDue);
+}
+
+/** Whether it is known of each worktree whether it holds a result. */
+export function isTidied({ worktrees }: Task): boolean {
+  return worktrees.every((each) => isUnapplied(each) || isClosed(each));
+}
+
+export function isOnBranch(task: Task, { id }: Worktree): boolean {
+  return currentBranch(task)?.worktree === id;
+}
+
+/** The task's own worktree, while the task rests unfinished. Its work so far can be applied, and the task can go on. */
+export function restingWorktree(task: Task): WorktreeIn<Working> | undefined {
+  const isResting =
+    (isHeld(task) || (isUnderway(task) && openDecisions(task).length > 0)) &&
+    task.conversations.every(({ inTurn }) => !inTurn) &&
+    !hasLaneWork(task) &&
+    markedFiles(task).length === 0;
+  const own = isResting ? findWorktree(task, task.id) : undefined;
+  if (own?.state.kind !== 'working') return undefined;
+  const { commands, edits } = task;
+  const since = own.state.base.appliedUpTo ?? own.state.base.after;
+  const hasWork = [...commands.slice(since?.commands), ...edits.slice(since?.edits)].some(
+    (each) => each.directory === own.directory && isWork(each) && each.changes.length > 0,
+  );
+  return hasWork ? { ...own, state: own.state } : undefined;
 }
 
 /** A step's worktree is judged by that step's own result, since a Ready task may offer a loser's. */
@@ -134,9 +173,9 @@ export function isToReview(task: Task): boolean {
 
 /** Which steps' worktrees hold a result is known only once they are tidied. */
 export function isUnmeasured(task: Task): boolean {
-  const isTidied = (each: Worktree): boolean =>
+  const isKnown = (each: Worktree): boolean =>
     !each.purpose.step || isUnapplied(each) || isClosed(each);
-  return isToReview(task) && !task.size && task.worktrees.every(isTidied);
+  return isToReview(task) && !isArriving(task) && !task.size && task.worktrees.every(isKnown);
 }
 
 /** Whether the task has written in the user's own folder, by itself or through Apply. */

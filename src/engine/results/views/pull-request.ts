@@ -8,6 +8,7 @@ import { riskLines } from '../../reports/report';
 import { closingOf } from '../state/rounds';
 import { isVerified } from '../state/worktrees';
 import { branchChecks } from './rechecks';
+import { branchNotes } from './worktree-notes';
 
 /** GitHub takes 65,536 characters. */
 const mostBodyCharacters = 60_000;
@@ -57,6 +58,9 @@ export function pullRequestBody(
     task.phase.kind === 'ready' &&
       section('Open blockers', bullets(task.phase.accepted.map(withCodeSpans))),
     ...(task.closing?.caveats ?? []).map((caveat) => `**Note:** ${withCodeSpans(caveat)}`),
+    ...(worktree ? branchNotes(worktree) : []).map(
+      (note) => `**Note:** ${withoutMentions(redact(note))}`,
+    ),
     section('Goal', quoted(task.goal.slice(0, mostBodyCharacters / 4))),
     section('Summary', summary && quoted(summary.slice(0, mostBodyCharacters / 4))),
     section(

@@ -43,8 +43,11 @@ export function recheckLine(check: Recheck): string {
 /** Takes the place of the task's own verdict where its checks do not speak of the applied files. */
 export function appliedVerdict(task: Task): string | undefined {
   const { state } = appliedWorktree(task) ?? {};
-  return state?.kind === 'applied' && state.edited
-    ? 'Its worktree was edited after the checks ran, so no check has seen the applied files.'
+  if (state?.kind !== 'applied') return undefined;
+  if (state.edited)
+    return 'Its worktree was edited after the checks ran, so no check has seen the applied files.';
+  return state.unchecked
+    ? `It is applied, but its checks ran before your latest changes to ${listed(state.unchecked.map(code), 3)}.`
     : mergeVerdict(task);
 }
 

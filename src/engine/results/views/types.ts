@@ -43,6 +43,8 @@ export interface UndoPreview {
   changes: StoredChange[];
   /** Files that stay as they are, since there is no copy to go back to. */
   left: string[];
+  /** Files that changed during a command which does not name them, so that another program may have written them. */
+  uncertain: string[];
 }
 
 export interface Patch {
@@ -60,12 +62,18 @@ export interface ApplyPreview {
   conflicts: Conflict[];
   /** The task can be brought up to date, and could settle the conflicts. */
   canUpdate: boolean;
-  /** The user's folder has changed since it was copied into the worktree. */
+  /** The user's folder has changed since it was copied into the worktree, in files that the checks could depend on. */
   folderMoved: boolean;
   /** The worktree itself was edited after the task ended. */
   worktreeMoved: boolean;
-  /** New or changed files that git ignores. They are not applied, and go with the worktree. */
+  /** The task is not over, and keeps its worktree. */
+  goesOn: boolean;
+  /** New files that git ignores, and that no model wrote by name. They are not applied, and go with the worktree. */
   ignored: string[];
+  /** The files from which uncommitted lines of the user's would be deleted. */
+  deletes: string[];
+  /** The files in which dependencies change. */
+  manifests: string[];
 }
 
 /** With `needs-review` the update took more than a clean merge and passing checks, and may still be going on. */

@@ -3,6 +3,7 @@ import type { Ports } from '../../model/ports';
 import { isHeld, isOver, isUnderway } from '../../model/queries';
 import type { Catalog } from '../../model/runtime';
 import type { Task } from '../../model/task';
+import { keepFromArriving } from '../../results/rules/arrival';
 import type { TaskActions } from '../../tasks/loop/actions';
 import { sourcesOf } from '../../tasks/loop/project-checks';
 import { configOf } from '../../tasks/loop/repository';
@@ -138,9 +139,9 @@ export class ScheduleActions {
   async delete(id: string): Promise<void> {
     const { schedules, tasks } = this.stores;
     await this.engine().recovered;
-    await this.waitForHalts(
-      openRuns(this.allowed(id, 'delete')).flatMap(({ task }) => this.end(id, task)),
-    );
+    for (const { task } of openRuns(this.allowed(id, 'delete'))) this.end(id, task);
+    // A run that has just ended may still be giving its worktree back.
+    await this.waitForHalts(runsOf(schedules.get(id)).map(({ task }) => task));
     const runs = runsOf(this.allowed(id, 'delete')).flatMap(({ task }) => tasks.find(task) ?? []);
     for (const run of runs) requireAllowed(run, 'delete');
     for (const run of runs) tasks.remove(run.id);
@@ -152,7 +153,7 @@ export class ScheduleActions {
     const { schedules, tasks } = this.stores;
     const task = tasks.find(run);
     if (task && task.phase.kind !== 'prepared') {
-      if (!isOver(task)) tasks.commit(run, controls.stop);
+      tasks.commit(run, isOver(task) ? keepFromArriving : controls.stop);
       return [run];
     }
     if (task) tasks.remove(run);

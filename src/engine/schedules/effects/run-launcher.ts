@@ -6,8 +6,7 @@ import type { Ports } from '../../model/ports';
 import { usersChecks } from '../../model/queries';
 import type { Origin, Setup } from '../../model/task';
 import { digest, roomFor, runContext } from '../../prompts/run';
-import type { Results } from '../../results/effects/results';
-import { inCheckoutApart } from '../../results/effects/set-up';
+import type { SetUp } from '../../results/effects/set-up';
 import type { CheckRunner, RanCheck } from '../../tasks/loop/check-runner';
 import type { Pruner } from '../../tasks/loop/pruner';
 import { configOf } from '../../tasks/loop/repository';
@@ -25,15 +24,13 @@ export interface Stores {
   actions: {
     start(task: string, options: { byTimer: boolean; wanted: () => boolean }): Promise<void>;
   };
-  results: {
-    use(task: string, work: (results: Results) => Promise<void>): Promise<void>;
-  };
   usage: UsageLedger;
 }
 
 export interface RunParts {
   checks: CheckRunner;
   pruner: Pruner;
+  results: { setUp: SetUp };
 }
 
 interface Launch {
@@ -131,21 +128,25 @@ export class RunLauncher {
     if (!signal.aborted) tasks.create({ id: run.task, title, goal, notes, setup, origin });
   }
 
-  private setupOf({ setup }: Schedule, { move }: Run): Setup {
-    return move ? { ...setup, workIn: 'worktree', startFrom: move.to } : setup;
+  private setupOf({ setup, options }: Schedule, { move }: Run): Setup {
+    return {
+      ...setup,
+      ...(options.toBranch && { whenReady: 'branch' }),
+      ...(move && { workIn: 'worktree', startFrom: move.to }),
+    };
   }
 
   /** On the files that the run would start from. A run in a worktree leaves the folder alone in this too. */
   private async checkFirst(setup: Setup, signal: AbortSignal): Promise<RanCheck[]> {
     const { worktrees, directory } = this.ports;
-    const { checks, pruner } = this.parts;
+    const { checks, pruner, results } = this.parts;
     const runIn = (folder: string): Promise<RanCheck[]> =>
       checks.runAll(usersChecks({ setup }), folder, signal);
     return pruner.holdDuring(async () => {
       if (setup.workIn !== 'worktree') return runIn(directory);
       const commit = startCommitOf(setup, worktrees);
       const start = commit ? { commit } : { files: await worktrees.snapshotOriginal() };
-      return inCheckoutApart(this.ports, { setup, start, signal }, runIn);
+      return results.setUp.inWorktreeApart({ setup, start, signal }, runIn);
     });
   }
 
@@ -172,7 +173,6 @@ export class RunLauncher {
       due: dueAt === undefined ? undefined : { at: dueAt, zone: schedule.rule.zone },
       move,
       failedChecks: failures.length > 0 ? failures.map(({ command }) => command) : undefined,
-      toBranch: schedule.options.toBranch,
       ...followed,
       text,
     };

@@ -52,7 +52,7 @@ export class Scheduler {
 
   /** Whether the scheduler has work under way that no task shows. */
   get isBusy(): boolean {
-    return this.launcher.isBusy || this.filer.isBusy;
+    return this.launcher.isBusy;
   }
 
   /** No schedule fires until this call, so that recovery can run first. */
@@ -65,7 +65,6 @@ export class Scheduler {
     this.closed = true;
     this.cancelTimer?.();
     this.launcher.close();
-    this.filer.close();
     for (const unsubscribe of this.subscriptions) unsubscribe();
   }
 

@@ -57,9 +57,14 @@ export function parseTerms(
     );
   }
   const place = rule.kind === 'branch' && ({ workIn: 'worktree', startFrom: rule.branch } as const);
+  // A run that starts from a branch's commit is not applied to the folder unless the user says so.
+  const { whenReady = from.defaults.whenReady ?? 'keep' } = parseFields(
+    draftSchema.pick({ whenReady: true }),
+    draft,
+  );
   const terms = {
     ...resolved,
-    setup: { ...resolved.setup, ...place },
+    setup: { ...resolved.setup, ...(place && { ...place, whenReady }) },
     configured: from.config && configuredPart(resolved.setup, own.requiredChecks, from.config),
     rule,
     options,

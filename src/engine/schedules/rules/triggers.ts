@@ -174,11 +174,7 @@ export function recordPassed(schedule: Schedule): ScheduleEvent[] {
 }
 
 /** `task` is over, or gone. A triggered run that started and did not earn Ready has failed. */
-export function recordEnd(
-  schedule: Schedule,
-  run: Run,
-  { task, branchProblem }: { task?: Task; branchProblem?: string },
-): ScheduleEvent[] {
+export function recordEnd(schedule: Schedule, run: Run, task: Task | undefined): ScheduleEvent[] {
   const isReady = task?.phase.kind === 'ready';
   const result = !isReady ? 'stopped' : isAcceptedWithBlockers(task) ? 'accepted' : 'ready';
   const cursors = isReady && task.origin?.kind === 'run' ? task.origin.cursors : {};
@@ -189,7 +185,7 @@ export function recordEnd(
     result,
     quiet,
     cursors,
-    branchProblem,
+    branchProblem: task?.arrival?.kind === 'over' ? task.arrival.problem : undefined,
   } as const;
   if (result === 'ready') return [ended, { type: 'failures-counted', inARow: 0 }];
   return task && isTriggered(run) && !run.setAside ? [ended, failureCounted(schedule)] : [ended];

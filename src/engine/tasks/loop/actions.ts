@@ -25,7 +25,7 @@ import { messageStep, retryStep } from '../rules/steering';
 import type { Rule } from '../rules/transaction';
 import { Cleaner } from './cleaner';
 import { correctChoice, projectFactsOf } from './project-checks';
-import { restoreDestroyed } from './restore';
+import { goBack, restoreDestroyed } from './restore';
 import type { TaskStore } from './store';
 import type { TaskLoop } from './task-loop';
 import { type CreationOptions, TaskMaker } from './task-maker';
@@ -102,8 +102,9 @@ export class TaskActions {
       const facts = task.phase.kind === 'prepared' && projectFactsOf(this.ports, task.setup);
       const uncommitted =
         facts &&
+        task.setup.workIn === 'folder' &&
         (await this.withRemark(id, 'Reading your files…', async () => {
-          if (task.worktrees.length === 0) await engine.recorder.noteFirstSnapshot(task);
+          await engine.recorder.noteFirstSnapshot(task);
           return this.ports.checkout.uncommitted(this.ports.directory);
         }));
       await this.act(id, (tx) => {
@@ -176,9 +177,14 @@ export class TaskActions {
     const note = noteIn(typed);
     const task = this.tasks.get(id);
     const { asker, options } = openDecisions(task).find((each) => each.id === decision) ?? {};
-    if (options?.find((each) => each.id === option)?.effect === 'restore') {
+    const { effect } = options?.find((each) => each.id === option) ?? {};
+    if (effect === 'restore' || effect === 'go-back') {
       requireAllowed(task, 'answer');
-      await restoreDestroyed(this.ports, this.engine().recorder, task);
+      await (effect === 'restore' ? restoreDestroyed : goBack)(
+        this.ports,
+        this.engine().recorder,
+        task,
+      );
     }
     // A key that the user has just fixed is read only when OpenCode starts.
     if (asker?.kind === 'engine' && asker.cause === 'fault') await this.ports.runtime.refresh();

@@ -1,4 +1,4 @@
-import { uniq } from 'lodash-es';
+import { cloneDeepWith, uniq } from 'lodash-es';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { messageOf } from '../../base/errors';
 import { evidenceOf, nameIn } from '../../evidence/evidence';
@@ -8,6 +8,7 @@ import type { Task } from '../../model/task';
 import type { LiveWork } from './live';
 import type { Recorder } from './recorder';
 import { requireTrust } from './repository';
+import type { Slots } from './slots';
 import type { TaskStore } from './store';
 
 /** Where a check is run, and for which task and step, if for any. */
@@ -25,6 +26,9 @@ export interface RanCheck {
 /** Told of a check's outcome, it returns the snapshots of the files for which that outcome holds. */
 type Witness = (outcome: UserCommandOutcome) => Promise<string[]>;
 
+/** Stands for a worktree's path in what is kept of a run. */
+const anyWorktree = '<worktree>';
+
 /** The one way to run a check of the user's. Each outcome is kept for the next task on the same files. */
 export class CheckRunner {
   /** By folder. Two suites in one folder would get in each other's way, and one's result may serve both. */
@@ -34,8 +38,7 @@ export class CheckRunner {
   constructor(
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
-    private readonly recorder: Recorder,
-    private readonly live: LiveWork,
+    private readonly parts: { recorder: Recorder; live: LiveWork; slots: Slots },
   ) {}
 
   close(): void {
@@ -45,7 +48,9 @@ export class CheckRunner {
   inTurn<T>(directory: string, work: () => Promise<T>): Promise<T> {
     const queue = this.queues.get(directory) ?? pLimit(1);
     this.queues.set(directory, queue);
-    return queue(work);
+    return queue(work).finally(() => {
+      if (queue.activeCount + queue.pendingCount === 0) this.queues.delete(directory);
+    });
   }
 
   /** Runs checks for no task. An abort ends the wait at once, even for a turn behind a task's check. */
@@ -71,7 +76,24 @@ export class CheckRunner {
   }
 
   /** The caller must have the folder's turn. A run for a task becomes part of that task's evidence. */
-  async run(command: string, site: CheckSite, signal: AbortSignal): Promise<UserCommandOutcome> {
+  run(command: string, site: CheckSite, signal: AbortSignal): Promise<UserCommandOutcome> {
+    const wanted = AbortSignal.any([signal, this.lifetime.signal]);
+    return this.parts.slots.use({ task: site.task, signal: wanted }, () =>
+      this.runNow(command, site, wanted),
+    );
+  }
+
+  /** The outcome of an earlier run on the same files. One worktree is as good as another, and the folder is apart. */
+  kept(directory: string, command: string, snapshot: string): KeptRun | undefined {
+    const run = this.ports.checkStore.result(this.keyOf(directory, command, snapshot));
+    return run && withPath(run, anyWorktree, directory);
+  }
+
+  private async runNow(
+    command: string,
+    site: CheckSite,
+    signal: AbortSignal,
+  ): Promise<UserCommandOutcome> {
     const { settings, runUserCommand, clock } = this.ports;
     const { directory, task, step } = site;
     requireTrust(this.ports);
@@ -81,16 +103,20 @@ export class CheckRunner {
       runUserCommand(command, {
         directory,
         timeoutMs: settings.checkTimeoutMs(),
-        signal: AbortSignal.any([signal, this.lifetime.signal]),
-        pipefail: true,
+        signal,
+        isCheck: true,
         task,
         onOutput,
       });
     const outcome = await (task
-      ? this.live.duringCheck({ task, step, command }, execute)
+      ? this.parts.live.duringCheck({ task, step, command }, execute)
       : execute());
     const run = { ...outcome, durationMs: clock.now() - startedAt };
-    for (const snapshot of await witness(outcome)) this.keep([directory, command, snapshot], run);
+    for (const snapshot of await witness(outcome))
+      this.keep(
+        this.keyOf(directory, command, snapshot),
+        directory === this.ports.directory ? run : withPath(run, directory, anyWorktree),
+      );
     return outcome;
   }
 
@@ -106,11 +132,11 @@ export class CheckRunner {
       command,
       folder: site.directory,
     } as const;
-    await this.recorder.started(site, action);
+    await this.parts.recorder.started(site, action);
     return async ({ whole, ...outcome }) => {
       const before = this.outputOfBaseline(this.tasks.get(site.task), site.directory, command);
       const newLines = whole && before ? newLinesIn(whole, before) : undefined;
-      await this.recorder.ended(site, { ...action, ...outcome, newLines });
+      await this.parts.recorder.ended(site, { ...action, ...outcome, newLines });
       const { snapshots, meanwhile, changes } =
         this.tasks.get(site.task).commands.findLast(({ call }) => call === action.call) ?? {};
       const isDisturbed = meanwhile || changes?.some(({ from }) => from !== null);
@@ -120,8 +146,11 @@ export class CheckRunner {
 
   private outputOfBaseline(task: Task, directory: string, command: string): string | undefined {
     const baseline = evidenceOf(task, directory).baselineOf(nameIn(directory, command));
-    const key = baseline?.snapshots && [directory, command, baseline.snapshots.before];
-    return key && this.ports.checkStore.result(key)?.whole;
+    return baseline?.snapshots && this.kept(directory, command, baseline.snapshots.before)?.whole;
+  }
+
+  private keyOf(directory: string, command: string, snapshot: string): string[] {
+    return [directory === this.ports.directory ? directory : anyWorktree, command, snapshot];
   }
 
   /** A check that could not run, or was cut short, says nothing about the files. */
@@ -133,4 +162,10 @@ export class CheckRunner {
       this.ports.log.warn(`Could not keep a check's result: ${messageOf(error)}`);
     }
   }
+}
+
+function withPath(run: KeptRun, from: string, to: string): KeptRun {
+  const moved = (value: unknown): unknown =>
+    typeof value === 'string' ? value.replaceAll(from, () => to) : undefined;
+  return cloneDeepWith(run, moved) as KeptRun;
 }

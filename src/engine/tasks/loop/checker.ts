@@ -3,7 +3,7 @@ import { messageOf, WriteFailed } from '../../base/errors';
 import { needsRun } from '../../evidence/check-list';
 import { evidenceOf, nameIn, sameCheck } from '../../evidence/evidence';
 import { trimmed } from '../../evidence/runs';
-import type { CheckName, Command, FolderState } from '../../model/evidence';
+import type { CheckName, Command, DeletedWork, FolderState } from '../../model/evidence';
 import type { Evidence } from '../../model/playbook';
 import type { Ports } from '../../model/ports';
 import {
@@ -18,6 +18,7 @@ import {
 import type { Task } from '../../model/task';
 import { restateResult } from '../../results/rules/update';
 import { activitiesIn } from '../../results/state/rounds';
+import { isCopying, type Worktree } from '../../results/state/worktree';
 import { findWorktree } from '../../results/state/worktrees';
 import { conclude, concludeWithoutProof } from '../rules/closing';
 import { writerIn } from '../rules/dispatch';
@@ -25,6 +26,7 @@ import type { CheckRunner, CheckSite } from './check-runner';
 import { lostWork, unresolvedIn } from './lost-work';
 import type { Recorder, TaskConversation } from './recorder';
 import type { TaskStore } from './store';
+import { deletionsBy } from './user-work';
 
 const snapshotsCompared = 50;
 
@@ -33,14 +35,27 @@ const mostRounds = 3;
 
 type Site = CheckSite & { task: string };
 
+interface Parts {
+  recorder: Recorder;
+  runner: CheckRunner;
+  results: { noteOmissions(task: string, worktree: Worktree): Promise<void> };
+}
+
 /** Decides when a task's checks are run, and hands the facts of Checking to the closing rules. */
 export class Checker {
+  private readonly recorder: Recorder;
+  private readonly runner: CheckRunner;
+  private readonly results: Parts['results'];
+
   constructor(
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
-    private readonly recorder: Recorder,
-    private readonly runner: CheckRunner,
-  ) {}
+    { recorder, runner, results }: Parts,
+  ) {
+    this.recorder = recorder;
+    this.runner = runner;
+    this.results = results;
+  }
 
   /** Ends Checking. */
   async check(taskId: string, call: string, signal: AbortSignal): Promise<void> {
@@ -49,6 +64,8 @@ export class Checker {
     const site = { task: taskId, directory: task.directory };
     let folderState: FolderState;
     try {
+      const own = findWorktree(task, taskId);
+      if (own) await this.results.noteOmissions(taskId, own);
       if (!hasWorkLeftToRun(task)) await this.catchUp(site, signal, { closing: true });
       await this.recheckStepWorktree(task, signal);
       // Whoever goes on with the task runs them again. A run that was cut is no verdict.
@@ -60,6 +77,7 @@ export class Checker {
         lost: await lostWork(trees, this.tasks.get(taskId), state.snapshot),
         unreadable: await trees.unreadableIn(state.snapshot),
         unresolved: unresolvedIn(this.ports, task),
+        deleted: own && (await this.deletionsIn(this.tasks.get(taskId))),
       };
     } catch (error) {
       if (error instanceof WriteFailed) throw error;
@@ -129,6 +147,14 @@ export class Checker {
       this.tasks.emit(taskId, { type: 'baseline-changed', baseline: 'over' });
   }
 
+  private deletionsIn(task: Task): Promise<DeletedWork[]> {
+    const { changes, volatile } = evidenceOf(task);
+    const suspects = changes.filter(
+      ({ path }) => !volatile.has(path) && !task.allowedDeletions.includes(path),
+    );
+    return deletionsBy(this.ports, task, suspects, { around: changes });
+  }
+
   private catchUp(
     site: Site,
     signal: AbortSignal,
@@ -150,6 +176,9 @@ export class Checker {
     if (wanted(evidenceOf(this.tasks.get(site.task), site.directory)).length === 0)
       return Promise.resolve();
     return this.runner.inTurn(site.directory, async () => {
+      const isCopied = ({ worktrees }: Task): boolean =>
+        !worktrees.some((each) => each.directory === site.directory && isCopying(each));
+      await this.tasks.until(site.task, isCopied, signal);
       const after = changeCount(this.tasks.get(site.task));
       for (let round = 0; round < mostRounds && !signal.aborted; round++) {
         const commands = await due();
@@ -174,10 +203,10 @@ export class Checker {
   }
 
   private async reuse(site: Site, command: string): Promise<boolean> {
-    const { trees, checkStore, clock } = this.ports;
+    const { trees, clock } = this.ports;
     const { task, directory } = site;
     const snapshot = await trees.take(directory);
-    const kept = checkStore.result([directory, command, snapshot]);
+    const kept = this.runner.kept(directory, command, snapshot);
     if (!kept) return false;
     const { exit, output, durationMs, results } = kept;
     const run: Command = {

@@ -3,11 +3,13 @@ import { messageOf, WriteFailed } from '../../base/errors';
 import type { Cancel } from '../../base/signal';
 import type { Ports } from '../../model/ports';
 import { isSpending } from '../../model/queries';
+import type { Conflict } from '../../model/trees';
 import { withPlaybook } from '../../playbooks';
 import type { ResultEffect } from '../../results/rules/effects';
 import type { Worktree } from '../../results/state/worktree';
 import { advance, busyWorkers } from '../rules/dispatch';
 import { type Effect, reconcile } from '../rules/effects';
+import { Admission } from './admission';
 import type { Checker } from './checker';
 import type { Halter } from './halter';
 import type { Observer } from './observer';
@@ -26,6 +28,7 @@ export interface Parts {
   results: {
     perform(task: string, effect: ResultEffect, signal: AbortSignal): Promise<void>;
     patchOf(worktree: Worktree): Promise<string>;
+    mergeLane(task: string, lane: string): Promise<Conflict[]>;
   };
 }
 
@@ -35,9 +38,13 @@ const awaited: Partial<Record<Effect['kind'], Effect['kind'][]>> = {
   halt: ['send'],
   rebase: ['baseline'],
   sweep: ['halt', 'make', 'baseline', 'check', 'verify'],
-  tidy: ['make', 'rebase', 'baseline', 'check', 'verify', 'sweep'],
+  'merge-lanes': ['halt'],
+  tidy: ['make', 'copy', 'rebase', 'baseline', 'check', 'verify', 'sweep'],
   measure: ['sweep', 'tidy'],
 };
+
+/** These follow one another once a task's work has ended. */
+const windingUp: Effect['kind'][] = ['sweep', 'merge-lanes', 'tidy'];
 
 interface RunningEffect {
   task: string;
@@ -57,12 +64,14 @@ export class Driver {
   private readonly unsubscribe: Cancel;
   private state: 'held' | 'idle' | 'due' | 'closed' = 'held';
   private holds = 1;
+  private readonly admission: Admission;
 
   constructor(
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
     private readonly parts: Parts,
   ) {
+    this.admission = new Admission(ports, tasks);
     this.unsubscribe = tasks.changed.on(({ events }) => {
       for (const [id, attempt] of events.flatMap(attemptsIn)) this.attempts.set(id, attempt);
       this.runSoon();
@@ -96,8 +105,19 @@ export class Driver {
 
   /** Resolves when what has just been committed for a task has been tried. */
   async tried(task: string): Promise<void> {
-    if (this.state === 'due') this.run();
-    await this.untilEnded(task, ['send', 'answer', 'halt', 'sweep', 'tidy', 'operate']);
+    let kinds: Effect['kind'][] = ['send', 'answer', 'halt', 'operate', ...windingUp];
+    do {
+      if (this.state === 'due') this.run();
+      await this.untilEnded(task, kinds);
+      kinds = windingUp;
+      if (this.state === 'due') this.run();
+    } while (this.isRunning(task, kinds));
+  }
+
+  private isRunning(task: string, kinds: Effect['kind'][]): boolean {
+    return [...this.running.values()].some(
+      (each) => each.task === task && kinds.includes(each.kind),
+    );
   }
 
   private async untilEnded(task: string, kinds: Effect['kind'][]): Promise<void> {
@@ -115,12 +135,14 @@ export class Driver {
 
   private run(): void {
     this.state = 'idle';
+    this.admission.review();
     for (const { id } of this.tasks.live()) {
       try {
         const others = this.tasks.live().filter((task) => task.id !== id);
         const capacity = {
           mostWorkers: this.ports.settings.mostWorkers(),
           otherWorkers: others.flatMap(busyWorkers),
+          isQueued: this.admission.isQueued(this.tasks.get(id)),
           worktreeFolder: (worktree: string) => this.ports.worktrees.folderOf(worktree),
         };
         this.tasks.commit(id, (tx) => advance(tx, capacity));

@@ -1,3 +1,4 @@
+import { difference, map, uniq } from 'lodash-es';
 import { second } from '../../base/clock';
 import { messageOf } from '../../base/errors';
 import type { Cancel } from '../../base/signal';
@@ -11,6 +12,7 @@ import {
 } from '../../model/queries';
 import type { Address, Notice, Observation, Progress } from '../../model/runtime';
 import type { Task } from '../../model/task';
+import { isGivenUp } from '../../results/state/worktree';
 import { adoptHelper, observe, recordReply } from '../rules/observations';
 import type { LiveWork } from './live';
 import type { Recorder, TaskConversation } from './recorder';
@@ -78,9 +80,14 @@ export class Observer {
 
   /** The conversations of a task that OpenCode is running now, subagents included. */
   async activeConversations(taskId: string): Promise<(Address & { ref: string })[]> {
-    const { conversations } = this.tasks.get(taskId);
+    const { conversations, worktrees } = this.tasks.get(taskId);
+    // To ask about a worktree that is not there would have OpenCode start an instance for it.
+    const absent = worktrees.filter((each) => each.state.kind === 'planned' || isGivenUp(each));
     const active = [];
-    for (const directory of new Set(conversations.map((each) => each.directory)))
+    for (const directory of difference(
+      uniq(map(conversations, 'directory')),
+      map(absent, 'directory'),
+    ))
       for (const id of await this.ports.runtime.active(directory)) {
         const place = await this.locate({ id, directory });
         if (place?.task === taskId) active.push({ id, directory, ref: place.ref });

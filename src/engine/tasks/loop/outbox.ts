@@ -29,8 +29,14 @@ import type { TaskStore } from './store';
  */
 export type Attempt = 'new' | 'cleared' | 'doubtful';
 
-/** A worktree shares its stash with the user's repository. */
+/** Work that is stashed in a worktree is in no result, and goes when the worktree does. */
 const forbiddenInWorktrees = ['git stash*', 'git -* stash*'];
+/** With -x or -X, `git clean` deletes ignored files, of which nobody has a copy. */
+const forbiddenInFolder = ['git clean', 'git -* clean'].flatMap((clean) =>
+  ['', 'f', 'd', 'ff', 'fd', 'df', 'ffd', 'dff', 'fq', 'fdq', 'qfd'].flatMap((flags) =>
+    ['x', 'X'].map((ignored) => `${clean}* -${flags}${ignored}*`),
+  ),
+);
 
 export function attemptsIn(event: TaskEvent): [id: string, attempt: Attempt][] {
   if (event.type === 'message-queued') return [[event.message.id, 'new']];
@@ -190,7 +196,8 @@ export class Outbox {
     return {
       tools: toolsFor(withPlaybook(task), conversation),
       readOnly: !mayEdit(task, conversation),
-      forbidden: conversation.directory === this.ports.directory ? [] : forbiddenInWorktrees,
+      forbidden:
+        conversation.directory === this.ports.directory ? forbiddenInFolder : forbiddenInWorktrees,
     };
   }
 

@@ -30,19 +30,29 @@ export function defaultsOf(ports: Ports): DraftSources['defaults'] {
     requiredChecks: [...defaults.requiredChecks, ...(config?.requiredChecks ?? [])],
     checks: config?.checks ?? rememberedChecks(ports, config),
     workIn: config?.workIn,
+    whenReady: config?.whenReady,
     worktree: config?.worktree,
     configUnread: config ? undefined : true,
   };
 }
 
-/** `workIn` overrides the config's. `earlier` supplies a playbook whose file is gone. */
+/** `workIn` and `whenReady` override the config's. `earlier` supplies a playbook whose file is gone. */
 export function sourcesOf(
   ports: Ports,
-  { workIn, earlier }: { workIn?: Setup['workIn']; earlier?: Setup } = {},
+  {
+    workIn,
+    whenReady,
+    earlier,
+  }: Partial<Pick<Setup, 'workIn' | 'whenReady'>> & { earlier?: Setup } = {},
 ): DraftSources {
   const defaults = defaultsOf(ports);
   return {
-    defaults: { ...defaults, workIn: workIn ?? defaults.workIn },
+    defaults: {
+      ...defaults,
+      workIn: workIn ?? defaults.workIn,
+      whenReady: whenReady ?? defaults.whenReady,
+    },
+    usesWorktrees: ports.worktrees.isUsual(),
     findPlaybook: playbookFinder(ports, earlier),
   };
 }

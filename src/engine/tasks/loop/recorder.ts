@@ -15,6 +15,7 @@ import type { Task } from '../../model/task';
 import type { Change } from '../../model/trees';
 import { playbookOf } from '../../playbooks';
 import { examine } from './alterations';
+import { changesAroundSaves, type Save } from './saves';
 import type { TaskStore } from './store';
 import { destructionBy, laterWork } from './user-work';
 
@@ -34,6 +35,8 @@ interface Underway extends Actor {
   unseen?: string;
   /** Files that someone else is known to have written meanwhile, as full paths. */
   others: Set<string>;
+  /** The user's saves meanwhile, by the file's path. */
+  saves: Map<string, Save[]>;
   /** What others did in the same folder meanwhile. */
   beside: Underway[];
   /** The paths that it changed, once it has ended. */
@@ -50,9 +53,29 @@ export class Recorder {
     private readonly tasks: TaskStore,
   ) {}
 
-  /** A file saved in the editor is the user's change, even in the middle of a task's command. */
-  userWrote(file: string): void {
+  /** The file is somebody else's change, even in the middle of a task's command. */
+  othersWrote(file: string): void {
     for (const { others } of this.underway) others.add(file);
+  }
+
+  /** Keeps a file's version before or after a save in the editor, for the commands that are running. */
+  async userSaves(file: string, moment: keyof Save): Promise<void> {
+    const { trees, worktrees } = this.ports;
+    for (const entry of [...this.underway]) {
+      const directory = this.directoryOf(entry);
+      const isHere =
+        directory === this.ports.directory
+          ? worktrees.isInOriginal(file)
+          : file.startsWith(directory + path.sep);
+      entry.others.add(file);
+      if (!isHere || (entry.action.kind === 'edit' && entry.action.paths)) continue;
+      const name = path.relative(directory, file).replaceAll(path.sep, '/');
+      const version = (await trees.current(directory, [name])).get(name) ?? null;
+      const saves = entry.saves.get(name) ?? [];
+      const last = saves.at(-1);
+      if (moment === 'after' && last && last.after === undefined) last.after = version;
+      else entry.saves.set(name, [...saves, { [moment]: version }]);
+    }
   }
 
   async started(actor: Actor, action: Action): Promise<void> {
@@ -64,6 +87,7 @@ export class Recorder {
       action,
       startedAt: this.ports.clock.now(),
       others: new Set(),
+      saves: new Map(),
       beside: [],
     };
     const directory = this.directoryOf(actor);
@@ -188,7 +212,15 @@ export class Recorder {
 
   private unwatched(actor: Actor, action: Action, startedAt: number): Underway {
     const step = this.lastStepOf(actor);
-    const entry = { ...actor, step, action, startedAt, others: new Set<string>(), beside: [] };
+    const entry = {
+      ...actor,
+      step,
+      action,
+      startedAt,
+      others: new Set<string>(),
+      saves: new Map<string, Save[]>(),
+      beside: [],
+    };
     this.underway.add(entry);
     return entry;
   }
@@ -217,7 +249,7 @@ export class Recorder {
         ? action.denied
         : action.exit === 'denied' || action.exit === 'not-started';
     const after = neverRan ? undefined : await this.snapshotFor(entry);
-    const { own, all } = await this.changesBy(entry, after, watched);
+    const { own, all, isAlone } = await this.changesBy(entry, after, watched);
     const shared = entry.beside.some(
       (other) =>
         mayWriteAnywhere(other) &&
@@ -231,9 +263,10 @@ export class Recorder {
       own.map((change) => this.withFlags(change, directory, startedAt)),
     );
     const destruction =
-      directory === this.tasks.get(entry.task).directory
+      directory === this.ports.directory
         ? await destructionBy(this.ports, this.tasks.get(entry.task), {
             action,
+            saved: [...entry.saves.keys()],
             changes: ref ? changes : [],
           })
         : [];
@@ -248,7 +281,7 @@ export class Recorder {
       unseen: neverRan ? undefined : entry.unseen,
     };
     if (action.kind === 'edit') {
-      for (const change of changes) this.userWrote(path.join(directory, change.path));
+      for (const change of changes) this.othersWrote(path.join(directory, change.path));
       this.tasks.emit(
         task.id,
         { type: 'files-edited', edit: { ...activity, denied: action.denied } },
@@ -272,11 +305,7 @@ export class Recorder {
           kindOf(posixOf(action)) === 'check'
             ? checkersBehind(posixOf(action), this.ports.readFile(folder, 'package.json'))
             : undefined,
-        meanwhile: shared
-          ? ('commands' as const)
-          : all.length > own.length
-            ? ('edits' as const)
-            : undefined,
+        meanwhile: shared ? ('commands' as const) : isAlone ? undefined : ('edits' as const),
       };
       this.tasks.emit(
         task.id,
@@ -294,11 +323,11 @@ export class Recorder {
     entry: Underway,
     after: string | undefined,
     watched: boolean,
-  ): Promise<{ own: Change[]; all: Change[] }> {
+  ): Promise<{ own: Change[]; all: Change[]; isAlone: boolean }> {
     const directory = this.directoryOf(entry);
     const task = this.tasks.get(entry.task);
     const before = entry.before ?? (directory === task.directory ? task.snapshot : undefined);
-    if (!before || !after) return { own: [], all: [] };
+    if (!before || !after) return { own: [], all: [], isAlone: true };
     const changes = await this.ports.trees.diff(before, after);
     const fullPaths = ({ action }: Underway): string[] =>
       action.kind === 'edit'
@@ -316,11 +345,17 @@ export class Recorder {
         ({ ref, changed, startedAt }) =>
           !ref && (changed?.includes(change.path) ?? startedAt <= entry.startedAt),
       );
+    // The engine's own checks are given no part in a file that the user saved.
+    const aroundSaves = entry.ref
+      ? await changesAroundSaves(this.ports.trees, entry.saves, { directory, before, after })
+      : [];
+    const alone = changes.filter(
+      (change) => isOwn(path.join(directory, change.path)) && !isChecks(change),
+    );
     return {
-      own: changes.filter(
-        (change) => isOwn(path.join(directory, change.path)) && !isChecks(change),
-      ),
+      own: [...alone, ...aroundSaves],
       all: changes,
+      isAlone: alone.length === changes.length,
     };
   }
 

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { messageOf, Refusal } from '../../base/errors';
 import { changeHistoryOf } from '../../evidence/evidence';
 import type { Ports } from '../../model/ports';
 import type { Task } from '../../model/task';
@@ -15,21 +16,15 @@ export async function restoreDestroyed(
   recorder: Recorder,
   task: Task,
 ): Promise<void> {
-  const { trees, checkout } = ports;
-  const { id, directory, uncommitted } = task;
+  const { trees } = ports;
+  const { id, directory } = task;
   const destroyed = task.destroyed.filter(({ from }) => isStored(from));
-  const committed = await checkout.committed(directory, uncommitted?.commit, pathsOf(destroyed));
-  // Only the way back to the commit is undone, since the same action may have made the task's own edit.
-  const reversions = destroyed.map((change) => {
-    const content = change.to && committed.get(change.path);
-    return content ? { ...change, to: trees.store(content, change.to) } : change;
-  });
   const copyName = (file: string): string => `${file}.restored-${id}`;
   const files = pathsOf(destroyed).flatMap((file) => [file, copyName(file)]);
   // The decision stays open until this has ended, so after a crash it is done again.
   trees.tidyUp(directory, files);
   const now = await trees.current(directory, files);
-  const { changes, conflicts } = await mergeHistory(trees, reversed(reversions), now);
+  const { changes, conflicts } = await mergeHistory(trees, reversed(destroyed), now);
   const forced = conflicts.map(({ path, ours, theirs }): Change => {
     const isTasks = changeHistoryOf(task).some(
       (change) => change.path === path && change.to === ours,
@@ -45,4 +40,20 @@ export async function restoreDestroyed(
   const action = { kind: 'edit', call: ports.newId(), paths } as const;
   await recorder.started({ task: id }, action);
   await trees.write(directory, changes).finally(() => recorder.ended({ task: id }, action));
+}
+
+/** Returns the user's HEAD and branches to where a task found them. What that does to the files cancels the task's own move. */
+export async function goBack(ports: Ports, recorder: Recorder, task: Task): Promise<void> {
+  if (!task.headMove) return;
+  const action = { kind: 'edit', call: ports.newId() } as const;
+  await recorder.started({ task: task.id }, action);
+  try {
+    await ports.checkout.goBack(ports.directory, task.headMove);
+  } catch (error) {
+    throw new Refusal('not-allowed', `Git could not go back. ${messageOf(error)}`, {
+      reason: 'git-refused',
+    });
+  } finally {
+    await recorder.ended({ task: task.id }, action);
+  }
 }

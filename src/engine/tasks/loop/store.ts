@@ -107,16 +107,17 @@ export class TaskStore extends JournalStore<Task, TaskEvent, TaskSummary> {
   }
 
   /** Resolves when a task meets a condition, is deleted, or `signal` is aborted. */
-  until(id: string, holds: (task: Task) => boolean, signal: AbortSignal): Promise<void> {
+  until(id: string, holds: (task: Task) => boolean, signal?: AbortSignal): Promise<void> {
     return new Promise((resolve) => {
       const look = (): void => {
         const task = this.find(id);
-        if (task && !holds(task) && !signal.aborted) return;
+        if (task && !holds(task) && !signal?.aborted) return;
         unsubscribe();
+        signal?.removeEventListener('abort', look);
         resolve();
       };
       const unsubscribe = this.changed.on(look);
-      signal.addEventListener('abort', look);
+      signal?.addEventListener('abort', look);
       look();
     });
   }

@@ -5,6 +5,7 @@ import type { Observer } from './observer';
 import type { Outbox } from './outbox';
 import type { Pruner } from './pruner';
 import type { Recorder } from './recorder';
+import type { Slots } from './slots';
 
 /** The running parts that carry a task from Start to Ready. */
 export interface TaskLoop {
@@ -13,6 +14,7 @@ export interface TaskLoop {
   readonly outbox: Outbox;
   readonly halter: Halter;
   readonly checks: CheckRunner;
+  readonly slots: Slots;
   readonly pruner: Pruner;
   readonly driver: Driver;
   /** Resolves once the record has caught up with what happened while no engine ran. */

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { differenceBy } from 'lodash-es';
+import { differenceBy, pick } from 'lodash-es';
 import { second, sleep } from '../../base/clock';
 import { messageOf, Refusal } from '../../base/errors';
 import { paragraphs } from '../../base/prose';
@@ -15,27 +15,29 @@ import type {
   ToolCall,
   ToolReply,
 } from '../../model/runtime';
+import type { Task } from '../../model/task';
 import { playbookOf, withPlaybook } from '../../playbooks';
 import { toolSchemas } from '../../prompts/tools';
-import { destructionWarning, stashWarning } from '../../prompts/user-work';
+import { destructionWarning } from '../../prompts/user-work';
+import { isCopying } from '../../results/state/worktree';
 import { limitsReached } from '../rules/budget';
 import { resolveDraft } from '../rules/drafts';
 import { interruptTask } from '../rules/observations';
 import { parseArguments } from '../rules/tools/arguments';
-import { answerCall, authorise, needsChecks } from '../rules/tools/call';
+import { answerCall, authorise, laneToMerge, needsChecks } from '../rules/tools/call';
 import { mayAskModel, requireMayEdit } from '../rules/tools/guards';
 import type { Parts } from './driver';
+import { FolderWatch } from './folder-watch';
 import { sourcesOf } from './project-checks';
 import type { Recorder, TaskConversation } from './recorder';
 import type { TaskStore } from './store';
-import { StashKeeper } from './user-work';
 
 /** A report holds up the next step, so it compares fewer snapshots than closing does. */
 const snapshotsCompared = 5;
 
 /** Answers what the plugin asks from inside OpenCode. */
 export class ToolHost implements RuntimeHost {
-  private readonly stashes: StashKeeper;
+  private readonly watch: FolderWatch;
 
   constructor(
     private readonly ports: Ports,
@@ -44,7 +46,7 @@ export class ToolHost implements RuntimeHost {
     /** Resolves once what was missed has been read back. */
     private readonly recovered: () => Promise<void>,
   ) {
-    this.stashes = new StashKeeper(ports);
+    this.watch = new FolderWatch(ports, tasks);
   }
 
   async callTool(call: ToolCall): Promise<ToolReply> {
@@ -59,7 +61,10 @@ export class ToolHost implements RuntimeHost {
       const made = { id, tool, args, afterFailure, conversation: place.ref };
       const checks = needsChecks(withPlaybook(this.tasks.get(place.task)), made);
       if (checks) await this.parts.checker.checkFor(place);
-      const folderState = await this.folderStateFor(place, call, checks);
+      const seen = await this.folderStateFor(place, call, checks);
+      const lane = seen.running.length === 0 && laneToMerge(this.tasks.get(place.task), made);
+      const conflicts = lane ? await this.parts.results.mergeLane(place.task, lane.id) : undefined;
+      const folderState = { ...seen, conflicts };
       const reply = this.tasks.commit(place.task, (tx) => answerCall(tx, made, folderState));
       return reply ?? (await this.laterReply(place.task, id));
     } catch (error) {
@@ -86,11 +91,13 @@ export class ToolHost implements RuntimeHost {
     const place = await this.parts.observer.locate(at);
     if (!place) return;
     this.tasks.requireWritable(place.task);
+    const { directory } = conversationOf(this.tasks.get(place.task), place.ref);
+    await this.copiesLanded(place.task, directory);
     if (action.kind === 'command') await this.editsLanded(place);
     else if (action.paths) requireMayEdit(this.tasks.get(place.task), place.ref);
     await Promise.all([
       this.parts.recorder.started(place, action),
-      this.stashes.started(place.ref, action),
+      directory === this.ports.directory && this.watch.started(place.ref, action),
     ]);
   }
 
@@ -99,15 +106,19 @@ export class ToolHost implements RuntimeHost {
     if (!place) return '';
     this.tasks.requireWritable(place.task);
     const before = this.tasks.get(place.task).destroyed;
-    const [stashes] = await Promise.all([
-      this.stashes.ended(place.ref, action),
+    const [warnings] = await Promise.all([
+      this.watch.ended(place, action),
       this.parts.recorder.ended(place, action),
     ]);
     const destroyed = differenceBy(this.tasks.get(place.task).destroyed, before, 'path');
-    return paragraphs(
-      destroyed.length > 0 && destructionWarning(destroyed),
-      stashes.length > 0 && stashWarning,
-    );
+    return paragraphs(destroyed.length > 0 && destructionWarning(destroyed), ...warnings);
+  }
+
+  private async copiesLanded(id: string, directory: string): Promise<void> {
+    const isWaiting = (task: Task): boolean =>
+      isUnderway(task) &&
+      task.worktrees.some((each) => each.directory === directory && isCopying(each));
+    await this.tasks.until(id, (task) => !isWaiting(task));
   }
 
   /** A command must see the edits that came before it in the same reply, which OpenCode starts with it. */
@@ -188,7 +199,7 @@ export class ToolHost implements RuntimeHost {
     authorise(withPlaybook(origin), conversationOf(origin, place.ref), tool);
     const draft = parseArguments(toolSchemas.taskwright_prepare, args);
     const { title } = this.tasks.create({
-      ...resolveDraft(draft, sourcesOf(this.ports, { workIn: origin.setup.workIn })),
+      ...resolveDraft(draft, sourcesOf(this.ports, pick(origin.setup, 'workIn', 'whenReady'))),
       // The id comes from the goal, so that a repeated call prepares only one task.
       id: createHash('sha256').update(origin.id).update(draft.goal).digest('hex').slice(0, 12),
       origin: { kind: 'follow-up', task: origin.id, title: origin.title },

@@ -1,60 +1,107 @@
 // Keeps a task from destroying work of the user's that git has no other copy of.
 
-import { difference, differenceBy, isEqual } from 'lodash-es';
-import { netChanges, rewrites, stillHolds } from '../../evidence/changes';
+import { difference, groupBy, isEqual, union, uniqBy } from 'lodash-es';
+import { netChanges } from '../../evidence/changes';
 import { kindOf } from '../../evidence/commands';
+import { addedLines, deletionIn } from '../../evidence/deletions';
 import type { TaskEvent } from '../../model/events';
-import type { Ports, Stash } from '../../model/ports';
+import type { DeletedWork } from '../../model/evidence';
+import { isLockFile } from '../../model/file-kinds';
+import type { Ports } from '../../model/ports';
 import type { Action } from '../../model/runtime';
 import type { Task } from '../../model/task';
-import { type Change, pathsOf, type Version } from '../../model/trees';
+import { type Change, isStored, pathsOf, type Version } from '../../model/trees';
 import { activitiesIn } from '../../results/state/rounds';
-import { readForComparing } from './lost-work';
+import { ownChangesIn } from './merge-history';
 
-/** Says which of the user's uncommitted files an action has wiped out, or brought back. */
-export async function destructionBy(
+/** A line that was moved is looked for in this many of the task's other files. */
+const mostSearched = 200;
+
+/**
+ * The user's uncommitted lines that some changes delete outright. `around` are all of the task's
+ * changes, in which a line may have moved, and `earlier` those that these changes build on.
+ */
+export async function deletionsBy(
   { trees, checkout, directory }: Ports,
-  task: Task,
-  { action, changes }: { action: Action; changes: Change[] },
-): Promise<TaskEvent[]> {
-  const { commit, paths = [] } = task.uncommitted ?? {};
-  const uncommitted = new Set(paths);
-  const touched = changes.filter(({ path, untouched }) => uncommitted.has(path) && !untouched);
-  if (touched.length === 0) return [];
-  const earlier = netChanges(Object.values(activitiesIn(task)).flat());
-  const destroyed = new Map(task.destroyed.map((change) => [change.path, change]));
-  const inCommit = await checkout.committed(directory, commit, pathsOf(touched));
-  const usersVersionOf = (change: Change): Version =>
-    (earlier.find(({ path }) => path === change.path) ?? change).from;
-  const text = await readForComparing(
-    trees,
-    touched.flatMap((each) => [each.to, each.from, usersVersionOf(each)]),
+  { uncommitted }: Pick<Task, 'uncommitted'>,
+  changes: Change[],
+  { around = changes, earlier = [] }: { around?: Change[]; earlier?: Change[] } = {},
+): Promise<DeletedWork[]> {
+  const users = new Set(uncommitted?.paths);
+  const suspects = changes.filter(
+    ({ path, from, to }) =>
+      users.has(path) &&
+      from !== null &&
+      !(to && isLockFile(path)) &&
+      !around.some((other) => other.to === from),
   );
+  if (suspects.length === 0) return [];
+  const searched = around.slice(0, mostSearched);
+  const inCommit = await checkout.committed(directory, uncommitted?.commit, pathsOf(suspects));
+  const contents = await trees.read(
+    [...suspects, ...searched, ...earlier].flatMap(({ from, to }) => [from, to]),
+  );
+  const text = (version: Version): string => contents.get(version)?.toString('latin1') ?? '';
+  const addedBy = ({ from, to }: Change): string[] => addedLines(text(from), text(to));
+  const added = searched.map((change) => ({ path: change.path, lines: addedBy(change) }));
 
-  for (const change of touched) {
-    const { path, to } = change;
-    const users = usersVersionOf(change);
-    if (users === null || changes.some((each) => each.to === users)) {
-      destroyed.delete(path);
-      continue;
-    }
-    const committed = inCommit.get(path)?.toString();
-    const [now, before, work] = [text(to), text(change.from), text(users)];
-    // To mend what the user has half written is often the very goal, and a check may renew its own
-    // output. A new file of one line cannot be edited without losing every line.
-    const isMeant =
-      action.kind === 'command'
-        ? committed === undefined && kindOf(action.command) === 'check'
-        : committed === undefined
-          ? !before.trim().includes('\n')
-          : rewrites(before, now, committed);
-    const mends = to !== null && isMeant;
-    const holds = (text: string): boolean => stillHolds(text, committed ?? '', work);
-    if (holds(now)) destroyed.delete(path);
-    else if (holds(before) && !mends) destroyed.set(path, { path, from: users, to });
-  }
-  const all = [...destroyed.values()];
-  return isEqual(all, task.destroyed) ? [] : [{ type: 'destruction-changed', destroyed: all }];
+  return suspects.flatMap(({ path, from, to }): DeletedWork[] => {
+    const committed = inCommit.get(path)?.toString('latin1') ?? '';
+    const isText = isStored(from) && isStored(to) && !text(from).includes('\0');
+    if (to === null && !isText) return [{ path, from, to, lines: [] }];
+    if (!isText) return committed && text(to) === committed ? [{ path, from, to, lines: [] }] : [];
+    const deletion = deletionIn({
+      committed,
+      before: text(from),
+      now: text(to),
+      tasksOwn: earlier.filter((change) => change.path === path).flatMap(addedBy),
+      elsewhere: added.filter((each) => each.path !== path).flatMap(({ lines }) => lines),
+    });
+    if (!deletion) return [];
+    const restored = to && trees.store(Buffer.from(deletion.restored, 'latin1'), from);
+    const lines = deletion.lines.map((line) => Buffer.from(line, 'latin1').toString());
+    return [{ path, from: restored ?? from, to, lines }];
+  });
+}
+
+/** For a task in the user's folder: records which of their work an action has wiped out, or brought back. */
+export async function destructionBy(
+  ports: Ports,
+  task: Task,
+  { action, changes, saved }: { action: Action; changes: Change[]; saved: string[] },
+): Promise<TaskEvent[]> {
+  const { paths = [] } = task.uncommitted ?? {};
+  const uncommitted = { ...task.uncommitted, paths: union(paths, saved) };
+  const found: TaskEvent[] =
+    uncommitted.paths.length > paths.length ? [{ type: 'uncommitted-found', uncommitted }] : [];
+  // A check may renew its own output.
+  const isCheck = action.kind === 'command' && kindOf(action.command) === 'check';
+  const touched = changes.filter(
+    ({ path, untouched, to }) => uncommitted.paths.includes(path) && !untouched && !(isCheck && to),
+  );
+  if (touched.length === 0 && (changes.length === 0 || task.destroyed.length === 0)) return found;
+
+  const activities = Object.values(activitiesIn(task)).flat();
+  const history = activities
+    .toSorted((a, b) => a.startedAt - b.startedAt)
+    .flatMap((activity) => activity.changes)
+    .filter(({ path }) => uncommitted.paths.includes(path));
+  // Work that is gone already is looked for again, since it may have come back or turned up elsewhere.
+  const stillGone = task.destroyed.map((change) => {
+    const latest = touched.findLast(({ path }) => path === change.path);
+    return latest ? { ...change, to: latest.to } : change;
+  });
+  const fresh = touched.filter(({ path }) => !stillGone.some((change) => change.path === path));
+  const deletions = await deletionsBy(ports, { uncommitted }, [...stillGone, ...fresh], {
+    around: netChanges([...activities, { startedAt: Infinity, changes }]),
+    earlier: await ownChangesIn(ports.trees, history),
+  });
+  const destroyed = uniqBy(deletions.toReversed(), 'path')
+    .toReversed()
+    .map(({ path, from, to }) => ({ path, from, to }));
+  return isEqual(groupBy(destroyed, 'path'), groupBy(task.destroyed, 'path'))
+    ? found
+    : [...found, { type: 'destruction-changed', destroyed }];
 }
 
 /** Adds the files that the user has begun to work on since the task last looked. */
@@ -70,32 +117,4 @@ export async function laterWork({ checkout, directory }: Ports, task: Task): Pro
       uncommitted: { ...task.uncommitted, commit, paths: [...paths, ...added] },
     },
   ];
-}
-
-/** Puts back the stash entries that a task's command removes, unless a task made them. */
-export class StashKeeper {
-  private readonly before = new Map<string, Stash[]>();
-  private readonly madeByTasks = new Set<string>();
-
-  constructor(private readonly ports: Ports) {}
-
-  async started(ref: string, action: Action): Promise<void> {
-    if (action.kind !== 'command' || kindOf(action.command) === 'look') return;
-    this.before.set(ref + action.call, await this.ports.checkout.stashes(this.ports.directory));
-  }
-
-  /** Returns the stash entries that were put back. */
-  async ended(ref: string, { call }: Action): Promise<Stash[]> {
-    const { checkout, directory } = this.ports;
-    const before = this.before.get(ref + call);
-    this.before.delete(ref + call);
-    if (!before) return [];
-    const after = await checkout.stashes(directory);
-    for (const { commit } of differenceBy(after, before, 'commit')) this.madeByTasks.add(commit);
-    const removed = differenceBy(before, after, 'commit').filter(
-      ({ commit }) => !this.madeByTasks.has(commit),
-    );
-    for (const stash of removed.toReversed()) await checkout.putBack(directory, stash);
-    return removed;
-  }
 }

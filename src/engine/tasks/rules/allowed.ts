@@ -2,6 +2,7 @@ import { type Obstacle, obstacle, refuseWith } from '../../base/errors';
 import {
   coordinatorOf,
   engineDecision,
+  isArriving,
   isAsking,
   isDone,
   isHalting,
@@ -22,7 +23,7 @@ import {
   stillRunning,
 } from '../../results/rules/allowed';
 import { isRemoved } from '../../results/state/worktree';
-import { unapplied } from '../../results/state/worktrees';
+import { isOnBranch, unapplied } from '../../results/state/worktrees';
 
 const offeredActions = [
   'start',
@@ -65,8 +66,9 @@ export function obstacleTo(task: Task, action: TaskAction): Obstacle | undefined
     case 'start':
       return unless(kind === 'prepared' || isStranded(task));
     case 'pause':
-    case 'answer':
       return unless(isUnderway(task));
+    case 'answer':
+      return unless(isUnderway(task) || isArriving(task));
     case 'resume':
       if (isHeld(task) && (halting || hasSurvivors))
         return { ...stillRunning, message: `${stillRunning.message} Wait, or retry the pause.` };
@@ -89,8 +91,10 @@ export function obstacleTo(task: Task, action: TaskAction): Obstacle | undefined
         return kind === 'prepared'
           ? undefined
           : obstacle('not-over', 'Stop the task before deleting it.');
-      if (unapplied(task).length)
+      if (unapplied(task).some((each) => each.state.kind === 'merging' || !isOnBranch(task, each)))
         return obstacle('unapplied', 'Its worktree has changes. Apply or discard them first.');
+      if (isArriving(task))
+        return obstacle('arriving', 'Its result is still on its way, or waits for your answer.');
       return task.worktrees.every(isRemoved)
         ? busyWithOperation(task)
         : obstacle(

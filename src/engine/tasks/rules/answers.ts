@@ -3,6 +3,7 @@ import { limits } from '../../base/limits';
 import { noRetries } from '../../model/apply';
 import { roleOf } from '../../model/playbook';
 import {
+  arrivalDecision,
   engineDecision,
   findStep,
   isHaltingAll,
@@ -13,12 +14,14 @@ import {
 } from '../../model/queries';
 import type { Answer, Question, Request } from '../../model/runtime';
 import type { Decision, Task } from '../../model/task';
+import { pathsOf } from '../../model/trees';
 import * as prompts from '../../prompts/coordinator';
-import { destructionSettled } from '../../prompts/user-work';
+import { destructionSettled, headMoveSettled } from '../../prompts/user-work';
 import { decisionAnswer } from '../../prompts/worker';
+import { settleArrival } from '../../results/rules/arrival';
 import { requireAllowed } from './allowed';
 import { extendedBudget } from './budget';
-import { waiveFailures } from './check-controls';
+import { judgeAgain, waiveFailures } from './check-controls';
 import { close } from './controls';
 import { tellCoordinator } from './coordinator';
 import { layOutSteps } from './plan-approval';
@@ -104,7 +107,8 @@ export function settleDecision(tx: Transaction, id: string, optionId: string, no
   const isOwn = option.id === 'other';
   if (requiresWords(option) && !note) refuseField('note', 'Say what you want instead.');
   const ends = option.effect === 'stop' || option.effect === 'accept';
-  if (!ends && !isUnderway(tx.task)) {
+  const isOfArrival = decision === arrivalDecision(tx.task);
+  if (!ends && !isOfArrival && !isUnderway(tx.task)) {
     throw new Refusal('not-allowed', `The task is ${tx.task.phase.kind}. Resume it, then answer.`);
   }
   if (!ends && isHaltingAll(tx.task)) {
@@ -119,6 +123,7 @@ export function settleDecision(tx: Transaction, id: string, optionId: string, no
     id,
     status: { kind: 'settled', option: option.id, label: option.label, note, at: tx.now },
   });
+  if (isOfArrival) return settleArrival(tx, decision, option);
   const told = option.effect === 'approve-plan' ? prompts.approvedWithNote : prompts.userMessage;
   if (note && option.effect && !ends) tx.addUsersNews(told(note));
 
@@ -137,11 +142,9 @@ export function settleDecision(tx: Transaction, id: string, optionId: string, no
       tx.emit({ type: 'retries-counted', retryCounts: noRetries });
       return tellCoordinator(tx, prompts.tryAgain(tx, blockersOf(decision)), { action: 'answer' });
     case 'restore':
-    case 'leave': {
-      const news = destructionSettled(tx.task.destroyed, option.effect === 'restore');
-      tx.emit({ type: 'destruction-changed', destroyed: [] });
-      return tx.addNews(news, true);
-    }
+    case 'go-back':
+    case 'leave':
+      return settleHarm(tx, decision, option.effect !== 'leave');
     case 'waive':
       return waiveFailures(tx, decision);
     case 'approve-plan':
@@ -154,6 +157,21 @@ export function settleDecision(tx: Transaction, id: string, optionId: string, no
         return tx.addNews(prompts.approvedAndLaidOut(tx.task, decision), false);
       return deliverChoice(tx, decision, prompts.choiceText({ label: option.label, note }), isOwn);
   }
+}
+
+/** The task has removed the user's work or moved their branch, and they have had that undone or let it stand. */
+function settleHarm(tx: Transaction, decision: Decision, isUndone: boolean): void {
+  const { destroyed, headMove } = tx.task;
+  if (decision.asker.kind === 'engine' && decision.asker.cause === 'head') {
+    const move = isUndone || !headMove ? undefined : { ...headMove, isAccepted: true as const };
+    tx.emit({ type: 'head-moved', move });
+    return judgeAgain(tx, decision, headMoveSettled(isUndone));
+  }
+  const news = destructionSettled(destroyed, isUndone);
+  tx.emit({ type: 'destruction-changed', destroyed: [] });
+  if (!isUndone) tx.emit({ type: 'deletions-allowed', paths: pathsOf(destroyed) });
+  if (!isUndone && decision.claim) judgeAgain(tx, decision, news);
+  else tx.addNews(news, true);
 }
 
 /** An answer in the user's own words is not one of a step's options, so the step goes on. */

@@ -14,8 +14,18 @@ export const briefName = z
     `A name can have at most ${limits.titleLength} characters.`,
   );
 
-const { goal, title, notes, workIn, startFrom, profiles, delegation, requiredChecks, budget } =
-  draftSchema.shape;
+const {
+  goal,
+  title,
+  notes,
+  workIn,
+  whenReady,
+  startFrom,
+  profiles,
+  delegation,
+  requiredChecks,
+  budget,
+} = draftSchema.shape;
 
 export const briefSchema = z.strictObject({
   name: briefName,
@@ -29,6 +39,7 @@ export const briefSchema = z.strictObject({
     .regex(/^[a-z][\w-]{0,39}$/, 'It must be the id of a playbook.')
     .optional(),
   workIn,
+  whenReady,
   startFrom,
   profiles,
   delegation,

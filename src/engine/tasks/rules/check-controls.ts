@@ -61,7 +61,7 @@ export function waiveFailures(tx: Transaction, decision: Decision): void {
     const waiver = { command, folder, exit: run.exit, tests: [...failuresIn(run), ...vanished] };
     tx.emit({ type: 'failure-waived', waiver });
   }
-  continueAfterCheckChange(tx, decision, prompts.waived(checks));
+  judgeAgain(tx, decision, prompts.waived(checks));
 }
 
 export function changeChecks(
@@ -81,7 +81,7 @@ export function changeChecks(
   const isGone = (check: Check): boolean => isUsers(check) && !hasCheck(left, check);
   const decision = openDecisions(tx.task).find((each) => each.checks?.some(isGone));
   if (decision) withdrawDecisions(tx, (each) => each === decision);
-  if (decision && tx.task.phase.kind === 'working') continueAfterCheckChange(tx, decision, news);
+  if (decision && tx.task.phase.kind === 'working') judgeAgain(tx, decision, news);
   else tx.addNews(news, false);
 }
 
@@ -100,8 +100,8 @@ export function correctCheck(tx: Transaction, from: CheckName, to: string): void
   });
 }
 
-/** If only the changed checks held up a request for Ready, it is judged again with no model. */
-function continueAfterCheckChange(tx: Transaction, { claim, asker }: Decision, news: string): void {
+/** If only the user's answer held up a request for Ready, it is judged again with no model. */
+export function judgeAgain(tx: Transaction, { claim, asker }: Decision, news: string): void {
   tx.setRetryCounts({ refusals: 0, fewestGaps: undefined, nudges: 0 });
   if (asker.kind === 'step') {
     tx.addNews(news, false);

@@ -54,7 +54,7 @@ export function checkGaps(evidence: Evidence, check: Check, all: Check[]): Gap[]
         check.latest?.tests?.broken &&
         evidence.touched.length > 0
       ) {
-        const problem = `Test files of \`${subject}\` do not load in the worktree: ${listed(check.failing ?? [], 3)}. A worktree has no ignored files, such as installed dependencies, unless taskwright.worktree.setUpCommand makes them.`;
+        const problem = `Test files of \`${subject}\` do not load in the worktree: ${listed(check.failing ?? [], 3)}. The worktree has copies of your ignored files, so its dependencies may be missing in your folder too, or were left out. taskwright.worktree.setUpCommand can install them.`;
         return [
           {
             kind: 'decision',

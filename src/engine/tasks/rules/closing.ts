@@ -1,5 +1,6 @@
 import { Refusal } from '../../base/errors';
 import { bullets } from '../../base/prose';
+import { describeHeadMove, needsDecision } from '../../evidence/head-moves';
 import type { FolderState } from '../../model/evidence';
 import {
   coordinatorOf,
@@ -11,6 +12,7 @@ import type { ToolReply } from '../../model/runtime';
 import type { Claim, Closing, Conversation } from '../../model/task';
 import { spokenMeanwhile } from '../../prompts/coordinator';
 import type { ToolArguments } from '../../prompts/tools';
+import { beginArrival } from '../../results/rules/arrival';
 import { isQuiet } from '../../results/rules/review';
 import { failingIn, type Gap } from './check-gaps';
 import { takeUnheardUserMessages, tellCoordinator } from './coordinator';
@@ -77,19 +79,43 @@ export function conclude(tx: Transaction, call: string, folderState: FolderState
   if (phase.kind !== 'checking' || phase.call !== call) return;
   const { closing, gaps } = assessClosing(tx, phase.claim, folderState);
   tx.emit({ type: 'closing-assessed', closing });
+  const isReady = gaps.length === 0 && !needsDecision(tx.task.headMove);
   tx.emit({
     type: 'phase-changed',
-    phase: gaps.length ? { kind: 'working' } : { kind: 'ready', accepted: [] },
+    phase: isReady ? { kind: 'ready', accepted: [] } : { kind: 'working' },
   });
-  if (gaps.length === 0)
-    tx.emit({ type: 'review-changed', review: isQuiet(tx.task) ? 'done' : 'due' });
   // The engine runs the user's checks after the steps, so the model is not asked to supply them.
   const theirs = gaps.filter(({ kind }) => kind !== 'unrun');
-  const reply = gaps.length
-    ? refuseReady(tx, theirs.length ? theirs : gaps, { earlier, claim: phase.claim })
-    : grantReady(tx);
+  const attempt = { earlier, claim: phase.claim };
+  const reply = isReady
+    ? grantReady(tx)
+    : (askAboutHarm(tx, folderState, attempt) ??
+      refuseReady(tx, theirs.length ? theirs : gaps, attempt));
   if (!phase.again) tx.emit({ type: 'call-answered', call, reply });
-  else if (gaps.length && !engineDecision(tx.task)) tellCoordinator(tx, reply.text);
+  else if (!isReady && !engineDecision(tx.task)) tellCoordinator(tx, reply.text);
+}
+
+/** The user decides about a move of their branch, and about deletions that the model was told of and has kept. */
+function askAboutHarm(
+  tx: Transaction,
+  { deleted = [] }: FolderState,
+  { earlier, claim }: { earlier?: Closing; claim: Claim },
+): ToolReply | undefined {
+  const { headMove } = tx.task;
+  const wasTold =
+    deleted.length > 0 && deleted.every(({ path }) => earlier?.deleted?.includes(path));
+  if (hasWorkLeftToRun(tx.task)) return undefined;
+  if (headMove && needsDecision(headMove)) {
+    raiseEngineDecision(tx, 'head', describeHeadMove(headMove), { claim });
+  } else if (wasTold) {
+    const destroyed = deleted.map(({ path, from, to }) => ({ path, from, to }));
+    tx.emit({ type: 'destruction-changed', destroyed });
+    askAboutDestruction(tx, { claim, deleted });
+  } else return undefined;
+  return {
+    ok: false,
+    text: "The task is not Ready: it moved the user's branch or deleted their uncommitted work, and they now decide about that. End your turn.",
+  };
 }
 
 /** Ends Checking when the engine could not look at the files at all. */
@@ -106,6 +132,8 @@ export function concludeWithoutProof(tx: Transaction, call: string, cause: strin
 
 function grantReady(tx: Transaction): ToolReply {
   const coordinator = coordinatorOf(tx.task);
+  tx.emit({ type: 'review-changed', review: isQuiet(tx.task) ? 'done' : 'due' });
+  beginArrival(tx);
   if (coordinator?.inTurn) tx.emit({ type: 'conversation-finished', ref: coordinator.ref });
   return { ok: true, text: 'The task is Ready, and the user has the report. End your turn.' };
 }

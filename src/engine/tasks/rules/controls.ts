@@ -8,6 +8,7 @@ import {
 } from '../../model/queries';
 import type { Phase, Wording } from '../../model/task';
 import * as prompts from '../../prompts/coordinator';
+import { beginArrival, endArrival } from '../../results/rules/arrival';
 import { worktreeInUpdate } from '../../results/state/rounds';
 import { requireAllowed } from './allowed';
 import { planCoordinator, takeUnheardUserMessages, tellCoordinator } from './coordinator';
@@ -66,6 +67,8 @@ export function close(tx: Transaction, phase: Phase): void {
     tx.emit({ type: 'step-retired', key });
   }
   withdrawDecisions(tx, () => true);
+  if (phase.kind === 'ready') beginArrival(tx);
+  else endArrival(tx);
   requestHalt(tx, 'stop');
 }
 

@@ -1,7 +1,7 @@
 import { Refusal } from '../../base/errors';
 import { bullets, oneLine, paragraphs } from '../../base/prose';
 import { evidenceOf } from '../../evidence/evidence';
-import type { Check } from '../../model/evidence';
+import type { Check, DeletedWork } from '../../model/evidence';
 import type { TaskWithPlaybook } from '../../model/playbook';
 import {
   awaitsPlanApproval,
@@ -12,9 +12,10 @@ import {
   ownStepOf,
 } from '../../model/queries';
 import type { Option } from '../../model/runtime';
-import type { Asker, Decision, DecisionOption, DecisionSpec, Task } from '../../model/task';
+import type { Asker, Claim, Decision, DecisionOption, DecisionSpec, Task } from '../../model/task';
 import { isStored } from '../../model/trees';
 import type { ToolArguments } from '../../prompts/tools';
+import { linesText } from '../../prompts/user-work';
 import { foreseeClosing } from './ready';
 import type { Transaction } from './transaction';
 
@@ -141,6 +142,13 @@ const leave: DecisionOption = {
   effect: 'leave',
 };
 
+const goBack: DecisionOption = {
+  id: 'go-back',
+  label: 'Go back',
+  description: 'Your folder and your branches return to where they were. Uncommitted work stays.',
+  effect: 'go-back',
+};
+
 const waiveLabel = 'Accept this failure';
 
 function waive(checks: Check[]): DecisionOption {
@@ -175,6 +183,13 @@ const engineQuestions = {
     question: 'The task removed uncommitted work of yours. Restore it?',
     options: [restore, leave],
   },
+  head: {
+    question: 'The task switched or moved a branch of yours. Go back?',
+    options: [
+      goBack,
+      { ...leave, label: 'Leave it as it is', description: 'Your branches stay as they are now.' },
+    ],
+  },
   budget: { question: 'The task has reached its budget. Extend it?', options: [extend, stop] },
 };
 
@@ -195,24 +210,30 @@ export function raiseEngineDecision(
     why: bullets(blockers),
     question,
     options,
+    claim,
   };
   if (checks.length > 0)
-    Object.assign(decision, { options: options.toSpliced(1, 0, waive(checks)), checks, claim });
+    Object.assign(decision, { options: options.toSpliced(1, 0, waive(checks)), checks });
   raise(tx, decision);
   const coordinator = coordinatorOf(tx.task);
   if (coordinator?.inTurn && !ownStepOf(tx.task))
     tx.emit({ type: 'conversation-finished', ref: coordinator.ref });
 }
 
-export function askAboutDestruction(tx: Transaction): void {
-  const files = tx.task.destroyed.map(
-    ({ path, from, to }) =>
-      `${to === null ? 'Deleted' : 'Reverted'}: \`${path}\`${isStored(from) ? '' : ' (too large to have a copy, so it cannot be restored)'}`,
-  );
+export function askAboutDestruction(
+  tx: Transaction,
+  { claim, deleted = [] }: { claim?: Claim; deleted?: DeletedWork[] } = {},
+): void {
+  const files = tx.task.destroyed.map(({ path, from, to }) => {
+    const { lines = [] } = deleted.find((each) => each.path === path) ?? {};
+    const which = lines.length > 0 && to ? `, ${linesText(lines)}` : '';
+    return `${to === null ? 'Deleted' : 'Removed from'}: \`${path}\`${isStored(from) ? which : ' (too large to have a copy, so it cannot be restored)'}`;
+  });
   raiseEngineDecision(
     tx,
     'destroyed',
     files.length > 30 ? [...files.slice(0, 30), `and ${files.length - 30} more`] : files,
+    { claim },
   );
 }
 

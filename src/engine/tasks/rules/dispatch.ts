@@ -21,6 +21,8 @@ import type { Conversation, Step, Task } from '../../model/task';
 import { checkChangesSection, checkResultsSection } from '../../prompts/checks';
 import * as prompts from '../../prompts/coordinator';
 import { assignment, messageToWorker } from '../../prompts/worker';
+import { enterLane, freeLaneFor, mayEnter, needsLane } from '../../results/rules/lanes';
+import { hasBusyLane, laneAt } from '../../results/state/lanes';
 import { worktreeInUpdate } from '../../results/state/rounds';
 import { plannedWorktree } from '../../results/state/worktree';
 import { limitsReached } from './budget';
@@ -43,6 +45,8 @@ const mostNudges = 2;
 export interface Capacity {
   mostWorkers: number;
   otherWorkers: Conversation[];
+  /** Other tasks have all the places for work in a worktree. */
+  isQueued: boolean;
   worktreeFolder(id: string): string;
 }
 
@@ -54,6 +58,9 @@ export function advance(tx: Transaction, capacity: Capacity): void {
     cancelMessages(tx, () => true);
     haltWaitingConversations(tx);
   }
+  if (capacity.isQueued !== (task.queued ?? false))
+    tx.emit({ type: 'queue-changed', queued: capacity.isQueued });
+  if (capacity.isQueued) return;
   if (task.phase.kind !== 'working' || engineDecision(task) || worktreeInUpdate(task)) return;
   const reached = limitsReached(task);
   if (reached.length) {
@@ -78,6 +85,7 @@ export function advance(tx: Transaction, capacity: Capacity): void {
  */
 export function busyWorkers(task: Task): Conversation[] {
   const halting = conversationsBeingHalted(task);
+  if (task.queued) return [];
   return task.conversations.filter(
     ({ ref, step, inTurn, finished }) =>
       step !== undefined && inTurn && (!finished || halting.includes(ref)),
@@ -96,7 +104,7 @@ export function writerIn(tasks: Task[], directory: string): Task | undefined {
  */
 export function awaitsChecks({ task, playbook }: TaskWithPlaybook): boolean {
   if (task.phase.kind !== 'working' || !isUnchecked(task) || engineDecision(task)) return false;
-  if (worktreeInUpdate(task)) return false;
+  if (worktreeInUpdate(task) || hasBusyLane(task)) return false;
   const queued = queuedSteps(task);
   const writing = [...queued, ...task.steps.filter(({ status }) => status === 'running')].some(
     ({ writes }) => writes,
@@ -116,17 +124,30 @@ function dispatch(tx: Transaction, capacity: Capacity): void {
     if (busy.length >= mostWorkers) return;
     const earlier = conversationToContinue(tx.task, step);
     const directory = earlier?.directory ?? folderFor(tx, step, capacity);
-    const folderTaken = busy.some((worker) => !worker.readOnly && worker.directory === directory);
-    const baselineFirst = tx.task.baseline === 'wanted' && directory === tx.task.directory;
-    if (earlier?.inTurn || (step.writes && (folderTaken || baselineFirst))) continue;
+    if (earlier?.inTurn || !isFreeFor(tx.task, step, directory, busy)) continue;
     if (roleOf(tx.playbook, step)?.verifies && awaitsChecks(tx)) continue;
     // Urgent news goes first, because it could not reach the coordinator during its own step.
     if (step.byCoordinator && (!earlier || tx.task.news.some(({ urgent }) => urgent))) continue;
+    const lane = laneAt(tx.task, directory);
+    if (lane) enterLane(tx, lane, step);
     startStep(tx, step, earlier?.ref ?? planWorker(tx, step, directory));
   }
 }
 
+/** Lanes are merged into the task's own worktree, so nobody writes there while they work. */
+function isFreeFor(task: Task, step: Step, directory: string, busy: Conversation[]): boolean {
+  const hasWriter = (place: string): boolean =>
+    busy.some((worker) => !worker.readOnly && worker.directory === place);
+  const lane = laneAt(task, directory);
+  if (!lane && !step.writes) return true;
+  if (!lane && directory !== task.directory) return !hasWriter(directory);
+  if (task.baseline === 'wanted' || hasWriter(task.directory)) return false;
+  return lane ? mayEnter(lane, step) : !hasBusyLane(task);
+}
+
 function folderFor(tx: Transaction, step: Step, capacity: Capacity): string {
+  if (capacity.mostWorkers > 1 && needsLane(tx, step))
+    return freeLaneFor(tx, step, (id) => capacity.worktreeFolder(id));
   const kind = roleOf(tx.playbook, step)?.worktree;
   const known = tx.task.worktrees.find((each) => each.purpose.step === step.key);
   if (!kind || known) return (known ?? tx.task).directory;

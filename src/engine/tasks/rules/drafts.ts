@@ -10,6 +10,7 @@ import type { Catalog } from '../../model/runtime';
 import type { Defaults } from '../../model/settings';
 import type { Quote, Setup, Wording } from '../../model/task';
 import { retitled, titleFrom } from '../../model/title';
+import { whenReadyChoices } from '../../results/state/arrival';
 import { withInputs } from './inputs';
 
 /** An empty field means that nothing was chosen. */
@@ -65,6 +66,7 @@ export const draftSchema = wordingSchema.extend({
   profiles: profilesSchema.optional(),
   delegation: z.enum(['subagents', 'independent']).optional(),
   workIn: z.enum(['folder', 'worktree']).optional(),
+  whenReady: z.enum(whenReadyChoices, `Choose one of: ${whenReadyChoices.join(', ')}.`).optional(),
   startFrom: choice
     .transform((value) => (value && /^(files|head)$/i.test(value) ? value.toLowerCase() : value))
     .optional(),
@@ -82,7 +84,10 @@ export type Draft = z.input<typeof draftSchema> & { inputs?: Record<string, stri
 
 /** Where the fields that a draft leaves out come from. */
 export interface DraftSources {
-  defaults: Defaults & Partial<Pick<Setup, 'checks' | 'configUnread' | 'workIn' | 'worktree'>>;
+  defaults: Defaults &
+    Partial<Pick<Setup, 'checks' | 'configUnread' | 'workIn' | 'whenReady' | 'worktree'>>;
+  /** Whether this folder's tasks work in a worktree when nobody says where. */
+  usesWorktrees: boolean;
   /** Refuses an unknown id. Without an id, returns the default playbook. */
   findPlaybook: (id?: string) => Playbook;
 }
@@ -117,10 +122,8 @@ export function draftsOfList(input: unknown): Draft[] {
 }
 
 /** Fills in all that a draft leaves out, so that a later change of defaults does not affect it. */
-export function resolveDraft(
-  input: unknown,
-  { defaults, findPlaybook }: DraftSources,
-): Wording & { setup: Setup } {
+export function resolveDraft(input: unknown, sources: DraftSources): Wording & { setup: Setup } {
+  const { defaults, findPlaybook } = sources;
   const draft = parseFields(draftSchema, withInputs(input));
   const playbook = findPlaybook(draft.playbook);
   const layers = [draft.profiles, defaults.playbookProfiles[playbook.id], defaults.profiles];
@@ -133,17 +136,13 @@ export function resolveDraft(
   const { error } = playbook.advice?.(profiles) ?? {};
   if (error) refuseField('playbook', error);
   const { startFrom } = draft;
-  const usual = worksApart(playbook) ? undefined : defaults.workIn;
-  const workIn = draft.workIn ?? (revisionOf(draft) ? 'worktree' : (usual ?? 'folder'));
-  if (workIn === 'folder' && revisionOf(draft))
-    refuseField('startFrom', 'Only a task in a separate worktree can start from a commit.');
   return {
     ...parseWording(draft),
     setup: {
       playbook: playbook.id,
       ...(playbook.definition && { definition: playbook.definition }),
       profiles,
-      workIn,
+      ...placeOf(draft, playbook, sources),
       ...(startFrom && { startFrom }),
       ...(draft.planFirst && { planFirst: true }),
       delegation: draft.delegation ?? defaults.delegation,
@@ -158,6 +157,40 @@ export function resolveDraft(
       },
     },
   };
+}
+
+/**
+ * Whoever asks for a worktree keeps its result for review. Whoever says nothing gets a worktree too,
+ * and finds the result in their folder. `whenReady` overrides both.
+ */
+function placeOf(
+  draft: Pick<Draft, 'workIn' | 'whenReady' | 'startFrom'>,
+  playbook: Playbook,
+  { defaults, usesWorktrees }: Pick<DraftSources, 'defaults' | 'usesWorktrees'>,
+): Pick<Setup, 'workIn' | 'whenReady'> {
+  const needsWorktree = draft.whenReady !== undefined && draft.whenReady !== 'apply';
+  if (worksApart(playbook) && (draft.whenReady ?? 'keep') !== 'keep')
+    refuseField(
+      'whenReady',
+      `A ${playbook.name} task has several results, so you choose which to take.`,
+      'several-results',
+    );
+  const usual = worksApart(playbook) ? 'folder' : defaults.workIn;
+  const isImplied = revisionOf(draft) ?? (needsWorktree && !worksApart(playbook));
+  const asked = draft.workIn ?? (isImplied ? 'worktree' : usual);
+  if (asked === 'worktree' || (!asked && usesWorktrees)) {
+    const whenReady = draft.whenReady ?? defaults.whenReady ?? (asked ? 'keep' : 'apply');
+    return { workIn: 'worktree', whenReady: worksApart(playbook) ? 'keep' : whenReady };
+  }
+  if (revisionOf(draft))
+    refuseField('startFrom', 'Only a task in a separate worktree can start from a commit.');
+  if (needsWorktree && !worksApart(playbook))
+    refuseField(
+      'whenReady',
+      `A task in your folder leaves its result there, so "${draft.whenReady}" needs a worktree.`,
+      'needs-worktree',
+    );
+  return { workIn: 'folder' };
 }
 
 export const needsGit =

@@ -2,7 +2,7 @@ import type { TaskWithPlaybook } from '../../model/playbook';
 import { conversationOf, covers, isOver, isUnderway } from '../../model/queries';
 import { reconcileResult, type ResultEffect } from '../../results/rules/effects';
 import { worktreeInUpdate } from '../../results/state/rounds';
-import { worktreesToMake } from '../../results/state/worktrees';
+import { isCopying, type Worktree } from '../../results/state/worktree';
 import { awaitsChecks } from './dispatch';
 
 /** Work that the journal asks for and that has not been seen to happen. */
@@ -17,9 +17,9 @@ export function reconcile(subject: TaskWithPlaybook): Effect[] {
   const effects: Effect[] = halts.map(({ id }) => ({ kind: 'halt', id }));
   if (isOver(task) && task.processes) effects.push({ kind: 'sweep', id: `sweep ${task.id}` });
   effects.push(...reconcileResult(task));
-  if (!isUnderway(task)) return effects;
+  if (!isUnderway(task) || task.queued) return effects;
 
-  const [unmade, updating] = [worktreesToMake(task), worktreeInUpdate(task)];
+  const updating = worktreeInUpdate(task);
   // A conversation gets its messages in order, so only the first that it lacks can go.
   const waiting = new Set<string>();
   for (const { id, conversation, delivery } of task.messages) {
@@ -29,7 +29,7 @@ export function reconcile(subject: TaskWithPlaybook): Effect[] {
     const held =
       updating !== undefined ||
       halts.some((halt) => covers(task, halt, to)) ||
-      unmade.some(({ directory }) => directory === to.directory);
+      task.worktrees.some((each) => each.directory === to.directory && lacksFiles(each));
     if (delivery === 'pending' && !held) effects.push({ kind: 'send', id });
   }
   for (const { request, status } of task.requests) {
@@ -38,12 +38,16 @@ export function reconcile(subject: TaskWithPlaybook): Effect[] {
     }
   }
   const folderIsThere = task.worktrees.every(
-    ({ purpose, state }) =>
-      purpose.kind !== 'task' || !['planned', 'outdated'].includes(state.kind),
+    (each) => each.purpose.kind !== 'task' || !(lacksFiles(each) || isCopying(each)),
   );
   if (task.baseline === 'wanted' && folderIsThere)
     effects.push({ kind: 'baseline', id: `baseline ${task.id}` });
   if (awaitsChecks(subject)) effects.push({ kind: 'check', id: `check ${task.id}` });
   if (task.phase.kind === 'checking') effects.push({ kind: 'verify', id: task.phase.call });
   return effects;
+}
+
+function lacksFiles({ state, tenant, incoming, purpose }: Worktree): boolean {
+  const isUnmade = state.kind === 'planned' || state.kind === 'outdated';
+  return isUnmade || (purpose.kind === 'lane' && (tenant?.isBehind ?? incoming !== undefined));
 }

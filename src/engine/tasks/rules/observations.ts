@@ -186,7 +186,7 @@ export function worktreeFailed(tx: Transaction, worktree: Worktree, cause: strin
   if (!isUnderway(tx.task)) return;
   raiseEngineDecision(tx, 'worktree', [cause]);
   // No model was asked, so none has failed.
-  const step = findStep(tx.task, worktree.purpose.step);
+  const step = findStep(tx.task, worktree.purpose.step ?? worktree.tenant?.step);
   if (step?.status === 'running') endStep(tx, step, 'interrupted', cause);
   for (const { ref, directory, inTurn } of tx.task.conversations) {
     if (directory === worktree.directory && inTurn) conversationRejected(tx, ref, cause);

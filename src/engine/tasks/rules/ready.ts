@@ -9,7 +9,10 @@ import type { FolderState } from '../../model/evidence';
 import { type GateInput, type Playbook, roleOf, type TaskWithPlaybook } from '../../model/playbook';
 import { isDone, openDecisions, resultOf } from '../../model/queries';
 import type { CheckChange, Claim, Closing, Risk, Task } from '../../model/task';
+import { pathsOf } from '../../model/trees';
+import { deletionProblem, deletionRemedy } from '../../prompts/user-work';
 import { roundGaps } from '../../results/rules/round-gaps';
+import { hasBusyLane } from '../../results/state/lanes';
 import { isOnlyUpdated } from '../../results/state/rounds';
 import { checkGaps, type Gap, missing, ownCheckGaps } from './check-gaps';
 
@@ -25,7 +28,7 @@ export function assessClosing(
   const checks = checkListOf(evidence, named, folderState);
   const checkChanges = checkChangesIn(evidence, checks);
   const risk = finalRisk(task, claim);
-  const { snapshot, lost, unreadable } = folderState;
+  const { snapshot, lost, unreadable, deleted = [] } = folderState;
   const changedFiles = evidence.changes.length > 0;
 
   // An update only moves work that the verifiers have seen, so the checks alone judge it again.
@@ -39,6 +42,7 @@ export function assessClosing(
   const round = task.rounds.length || undefined;
   const gaps = [
     ...folderGaps(input),
+    ...deleted.map((each) => missing(deletionProblem(each), deletionRemedy)),
     ...stepGaps(input),
     ...roundGaps(input, claim),
     ...(wasExamined ? [] : (playbook.closingProblems?.(input) ?? [])).map((problem) =>
@@ -55,7 +59,18 @@ export function assessClosing(
         })),
   ];
   return {
-    closing: { ...claim, checks, checkChanges, risk, snapshot, lost, unreadable, caveats, round },
+    closing: {
+      ...claim,
+      checks,
+      checkChanges,
+      risk,
+      snapshot,
+      lost,
+      unreadable,
+      caveats,
+      round,
+      deleted: deleted.length > 0 ? pathsOf(deleted) : undefined,
+    },
     gaps,
   };
 }
@@ -130,6 +145,8 @@ function stepGaps({ task, folderState }: GateInput): Gap[] {
       ),
     );
   }
+  if (!open.length && hasBusyLane(task))
+    gaps.push(missing("A retired step's edits are still being merged.", 'Close again.'));
   if (!open.length && folderState.running.length) {
     gaps.push(
       missing(

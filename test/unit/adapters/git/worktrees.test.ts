@@ -15,15 +15,20 @@ describe('a worktree', () => {
   const { sh } = scratch;
   let trees: GitTrees;
   let folder: string;
+  const opened: GitWorktrees[] = [];
   const open = (within = '') => {
     const store = new TreeStore(path.join(scratch.root, 'snapshots'));
     folder = path.join(scratch.folder, within);
     trees = new GitTrees(folder, store);
-    return new GitWorktrees(folder, path.join(scratch.root, 'worktrees'), store);
+    const worktrees = new GitWorktrees(folder, scratch.root, store);
+    opened.push(worktrees);
+    return worktrees;
   };
-  const make = async (ignored: string[] = [], within = '') => {
+  afterEach(() => Promise.all(opened.splice(0).map(({ pool }) => pool.close())));
+  const make = async (within = '') => {
     const worktrees = open(within);
-    await worktrees.create('w', { files: await worktrees.snapshotOriginal() }, ignored);
+    await worktrees.create('w', { files: await worktrees.snapshotOriginal() });
+    await worktrees.copyIgnored('w', { always: [], keepsSetUp: false });
     return { worktrees, there: worktrees.folderOf('w'), base: (await worktrees.snapshot('w'))! };
   };
   const mergeOf = async (worktrees: GitWorktrees, prepared: string, copied = prepared) => {
@@ -42,7 +47,7 @@ describe('a worktree', () => {
     String((await trees.patch(await trees.diff(from, to), { forReading: true })).bytes);
   const pathsOf = (conflicts: { path: string }[]) => conflicts.map((each) => each.path);
   const merge = async (theirs: string, mine: string, within = '') => {
-    const { worktrees, there, base } = await make([], within);
+    const { worktrees, there, base } = await make(within);
     sh(theirs, there);
     sh(mine);
     return {
@@ -52,25 +57,10 @@ describe('a worktree', () => {
   };
   const everything = 'find . -name .git -prune -o -type f -exec cksum {} + | sort';
 
-  for (const [what, setUp] of [
-    ['a path', 'echo "$PWD/src" > venv/editable.pth'],
-    ['a link', 'ln -s "$PWD/src" venv/editable.pth'],
-  ]) {
-    it(`is refused a copied file that points back at the folder with ${what}`, async () => {
-      sh(`echo venv > .gitignore; mkdir venv; echo "$PWD-other" > venv/fine; ${setUp}; ${commit}`);
-      await assert.rejects(
-        make(['venv']),
-        /point back at .*: venv\/editable\.pth\. .*setUpCommand/,
-      );
-    });
-  }
-
-  it('starts from the current files, with only the ignored ones that were asked for', async () => {
-    sh(
-      `${commit}; echo 2 > a; git add a; echo 3 > a; echo 4 > new; rm src/b; echo 5 > a.log; echo 6 > b.log`,
-    );
-    const { there } = await make(['a.log', 'absent.log']);
-    assert.equal(sh(everything, there), sh(`rm b.log; ${everything}`));
+  it('starts from the current files, with the ignored ones', async () => {
+    sh(`${commit}; echo 2 > a; git add a; echo 3 > a; echo 4 > new; rm src/b; echo 5 > a.log`);
+    const { there } = await make();
+    assert.equal(sh(everything, there), sh(everything));
   });
 
   it('is removed without a trace in the repository', async () => {
@@ -85,16 +75,20 @@ describe('a worktree', () => {
 
   it('is still found after its folder has become a repository of its own', async () => {
     sh(commit);
-    const { worktrees, base } = await make([], 'src');
+    const { worktrees, base } = await make('src');
     sh('cd src; git init');
     assert.equal(await worktrees.snapshot('w'), base);
   });
 
   it('names the ignored files that were written after it was made', async () => {
     sh(`${commit}; echo 1 > a.log; echo 2 > b.log`);
-    const { worktrees, there } = await make(['*.log']);
-    sh('touch -t 200001010000 a.log; echo 3 > b.log; echo 4 > c.log; echo 5 > new', there);
-    assert.deepEqual(await worktrees.ignoredSince('w', Date.UTC(2020, 0)), ['b.log', 'c.log']);
+    const { worktrees, there } = await make();
+    const madeAt = Date.now() - 1000;
+    sh('echo 3 > b.log; echo 4 > c.log; echo 5 > new', there);
+    assert.deepEqual(await worktrees.ignoredSince('w', madeAt), [
+      { path: 'b.log', isNew: false },
+      { path: 'c.log', isNew: true },
+    ]);
   });
 
   it("leaves the user's untracked file in place when the task has git ignore it", async () => {
@@ -235,7 +229,7 @@ describe('a worktree', () => {
     );
     const worktrees = open();
     assert.equal(worktrees.commitOf('--all'), undefined);
-    await worktrees.create('w', { commit: worktrees.commitOf('old') }, []);
+    await worktrees.create('w', { commit: worktrees.commitOf('old') });
     assert.equal(
       sh('git status --short; cat a; head -1 long; ls', worktrees.folderOf('w')),
       '1\n1\r\na\nimage\nlong\nsrc\n',

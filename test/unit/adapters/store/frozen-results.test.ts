@@ -119,7 +119,7 @@ describe('The results in a store of format 1', function () {
   it('open with their states, their changes and what may be done with each', async () => {
     assert.deepEqual(await offers(), {
       applied00001: 'ready',
-      asking000001: 'needs-decision',
+      asking000001: 'needs-decision apply',
       conflict0001: 'ready apply',
       discarded001: 'ready',
       infolder0001: 'ready undo',
@@ -129,7 +129,7 @@ describe('The results in a store of format 1', function () {
       stopped00001: 'stopped apply',
       waiting00001: 'ready apply',
       waiting00002: 'ready apply',
-      working00001: 'interrupted resume',
+      working00001: 'interrupted apply resume',
     });
     for (const id of ['infolder0001', 'waiting00001', 'applied00001'])
       assert.deepEqual(await addedLines(id), [byTask], id);
@@ -173,7 +173,7 @@ for (let format = 2; format <= formatVersion; format++)
       it('open with their states and what may be done with each', async () => {
         assert.deepEqual(await offers(), {
           applied00001: 'ready undo',
-          asking000001: 'needs-decision',
+          asking000001: 'needs-decision apply',
           branched0001: 'ready apply',
           discarded001: 'ready',
           followup0001: 'ready apply',
@@ -194,7 +194,7 @@ for (let format = 2; format <= formatVersion; format++)
           updating0002: 'interrupted resume',
           updating0003: 'interrupted resume',
           waiting00001: 'ready apply',
-          working00001: 'interrupted resume',
+          working00001: 'interrupted apply resume',
         });
       });
 

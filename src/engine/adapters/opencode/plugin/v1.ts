@@ -1,5 +1,6 @@
 import type { Action, Address } from '../../../model/runtime';
 import { endMarked, ownerVariable, serverVariable } from '../../process-marks';
+import { relocatedVariables } from '../../relocation';
 import { actionOf, dialectOf, endAction, hiddenFromShells, wentWell } from '../actions';
 import { BridgeClient, type PluginOptions } from './bridge-client';
 
@@ -98,6 +99,7 @@ export function server(
       { sessionID = '', callID = '' }: Partial<Call>,
       { env }: { env: Record<string, string> },
     ): Promise<void> {
+      Object.assign(env, relocatedVariables(directory, { ...process.env, ...env }));
       for (const name of hiddenFromShells) env[name] = '';
       env[ownerVariable] = sessionID;
       const action = requested.get(sessionID + callID);

@@ -1,5 +1,6 @@
 import type { Address } from '../../../model/runtime';
 import { ownerVariable } from '../../process-marks';
+import { relocatedVariables } from '../../relocation';
 import { actionOf, dialectOf, endAction, hiddenFromShells, refOf, wentWell } from '../actions';
 import { BridgeClient, type PluginOptions } from './bridge-client';
 
@@ -127,6 +128,7 @@ export async function setup(context: Context): Promise<void> {
 
   await shell.hook('create.before', ({ command, shell: program, env }) => {
     dialect = dialectOf(program);
+    Object.assign(env, relocatedVariables(directory, env));
     const askers = [...requested].filter(({ input }) => input?.command === command);
     env[ownerVariable] = [...new Set(askers.map(({ sessionID }) => sessionID))].join();
     if (askers.length === 1 && askers[0]) requested.delete(askers[0]);

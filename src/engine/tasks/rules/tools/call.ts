@@ -20,6 +20,8 @@ import type { Conversation, Task } from '../../../model/task';
 import { checkDigest } from '../../../prompts/checks';
 import { planOutline } from '../../../prompts/sections';
 import { type ToolArguments, type ToolName, toolNames, toolSchemas } from '../../../prompts/tools';
+import { laneAt } from '../../../results/state/lanes';
+import type { Worktree } from '../../../results/state/worktree';
 import { finish } from '../closing';
 import { questionConcernsCheck } from '../decisions';
 import { requestHalt } from '../halts';
@@ -162,6 +164,17 @@ export function needsChecks(
     said.outcome === 'needs-decision' &&
     usersChecks(task).some((command) => questionConcernsCheck(task, said, command))
   );
+}
+
+/** The lane whose work must be merged before a call is answered, because the call would complete its step. */
+export function laneToMerge(task: Task, call: Call): Worktree | undefined {
+  const caller = conversationOf(task, call.conversation);
+  const lane = runningStepOf(task, caller) && laneAt(task, caller.directory);
+  if (!lane || call.tool !== 'taskwright_report' || call.afterFailure || !isUnderway(task))
+    return undefined;
+  return parseArguments(toolSchemas[call.tool], call.args).outcome === 'completed'
+    ? lane
+    : undefined;
 }
 
 export function toolsFor(

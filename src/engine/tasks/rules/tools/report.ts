@@ -11,7 +11,8 @@ import type { ToolReply } from '../../../model/runtime';
 import type { Conversation, Step, Task } from '../../../model/task';
 import { undoOwnChanges } from '../../../prompts/sections';
 import type { ToolArguments } from '../../../prompts/tools';
-import { messageToWorker, reportOvertaken } from '../../../prompts/worker';
+import { laneConflicts, messageToWorker, reportOvertaken } from '../../../prompts/worker';
+import { leaveLane } from '../../../results/rules/lanes';
 import { failingIn } from '../check-gaps';
 import { takeUnheardUserMessages } from '../coordinator';
 import { questionConcernsCheck, raiseModelDecision } from '../decisions';
@@ -44,6 +45,8 @@ export function report(
   }
   const unread = late ? [] : takeUnreadForStep(tx, step);
   if (unread.length > 0) return { ok: false, text: reportOvertaken(unread) };
+  if (folderState.conflicts?.length)
+    return { ok: false, text: laneConflicts(folderState.conflicts) };
   const role = roleOf(tx.playbook, step);
   const { summary, risk = [] } = args;
   if (args.outcome === 'completed' && !late && wasDeniedEveryEdit(task, step)) {
@@ -87,6 +90,7 @@ export function report(
     snapshot,
     late,
   });
+  if (folderState.conflicts) leaveLane(tx, worker.directory);
   tx.emit({ type: 'conversation-finished', ref: worker.ref });
   const recorded = late
     ? 'Your step was retired meanwhile. The report is kept as history.'

@@ -1,0 +1,205 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { chunk, sumBy } from 'lodash-es';
+import { encodeNames } from '../../file-names';
+import { relocator } from '../../relocation';
+import { readJson, writeJson } from '../../system';
+import { realFolders, statsOf } from '../listing';
+import { isInInstalledPackage, repoint } from './pointers';
+import type { Original } from './survey';
+import { pacer, removeAll, stampOf } from './walk';
+
+/** The stamps of a file's original and of the file itself, and whether it holds the worktree's path. */
+type Entry = [original: string, own: string, points?: 1];
+
+interface Stored {
+  /** Where the worktree was when its paths were last rewritten. */
+  root: string;
+  entries: [name: string, Entry][];
+}
+
+/** More copies at once than this gain nothing on Node's four file threads. */
+const copiesAtOnce = 8;
+
+/** Some of a worktree's ignored files, with the record by which the next task gets only what has changed. */
+export class Copies {
+  private readonly entries: Map<string, Entry>;
+  private recordedRoot: string;
+  private isChanged = false;
+
+  constructor(
+    private readonly record: string,
+    private readonly root: string,
+    /** No file that git checked out here is older than this time. */
+    private readonly checkedOutAt: number,
+  ) {
+    const stored = readJson<Stored>(record);
+    this.entries = new Map(stored?.entries);
+    this.recordedRoot = stored?.root ?? root;
+  }
+
+  get bytes(): number {
+    return sumBy([...this.entries.values()], ([, own]) => Number(own.split(':')[1] ?? 0));
+  }
+
+  has(name: string): boolean {
+    return this.entries.has(name);
+  }
+
+  isIntact(name: string, stats: fs.Stats): boolean {
+    return this.stampOf(name) === stampOf(stats);
+  }
+
+  stampOf(name: string): string | undefined {
+    return this.entries.get(name)?.[1];
+  }
+
+  /** Drops files from the record, and leaves them where they are. Returns how many there were. */
+  forget(isMeant: (name: string) => boolean): number {
+    const names = [...this.entries.keys()].filter(isMeant);
+    for (const name of names) this.entries.delete(name);
+    this.isChanged ||= names.length > 0;
+    return names.length;
+  }
+
+  /** Records a file that was made in the worktree itself. */
+  adopt(name: string, stats: fs.Stats): void {
+    const search = relocator({ from: this.root, to: path.dirname(this.root) });
+    if (stats.isFile() && stats.nlink === 1 && !isInInstalledPackage(name)) this.date(name, stats);
+    this.note(name, '', repoint(this.root, name, search, { isTrial: true }));
+  }
+
+  /** A worktree has another path for each task. */
+  followMove(): void {
+    if (this.recordedRoot === this.root) return;
+    const relocate = relocator({ from: this.recordedRoot, to: this.root });
+    for (const [name, [original, , points]] of this.entries)
+      if (points && statsOf(this.fileOf(name)))
+        this.note(name, original, repoint(this.root, name, relocate));
+    this.recordedRoot = this.root;
+    this.isChanged = true;
+  }
+
+  /** Makes the recorded files those of `originals`. Returns the error of each that could not be copied. */
+  async update(
+    originals: Original[],
+    { from, isCheckedOut, signal }: Source,
+  ): Promise<Map<string, unknown>> {
+    const pace = pacer(signal);
+    const wanted = new Map(originals.map(({ name, stamp }) => [name, stamp]));
+    const isFolder = realFolders(this.root);
+    for (const [name, [original]] of [...this.entries].reverse()) {
+      const isReachable = isFolder(path.posix.dirname(name));
+      if (wanted.get(name) === original && isReachable) continue;
+      if (isReachable && !isCheckedOut(name)) removeUnlessFull(this.fileOf(name));
+      this.entries.delete(name);
+      this.isChanged = true;
+      await pace();
+    }
+
+    const failures = new Map<string, unknown>();
+    const relocate = relocator({ from, to: this.root });
+    const lacking = originals.filter(({ name, stamp }) => stamp === '/' || !this.entries.has(name));
+    const folders = new Set(['.']);
+    for (const { name, stamp, stats } of lacking) {
+      await this.makeFolder(stamp === '/' ? name : path.posix.dirname(name), folders, {
+        mode: stamp === '/' ? stats.mode | 0o700 : undefined,
+      });
+      if (stamp === '/' && !this.entries.has(name)) this.note(name, stamp, false);
+      await pace();
+    }
+    const files = lacking.filter(({ stamp }) => stamp !== '/');
+    const copyAll = async (some: Original[]): Promise<void> => {
+      for (const original of some) {
+        signal?.throwIfAborted();
+        await this.copy(original, relocate).catch((error: NodeJS.ErrnoException) => {
+          if (error.code !== 'ENOENT') failures.set(original.name, error);
+        });
+        await pace();
+      }
+    };
+    const outcomes = await Promise.allSettled(
+      chunk(files, Math.ceil(files.length / copiesAtOnce)).map(copyAll),
+    );
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+    return failures;
+  }
+
+  save(): void {
+    if (this.isChanged)
+      writeJson(this.record, {
+        root: this.recordedRoot,
+        entries: [...this.entries],
+      } satisfies Stored);
+    this.isChanged = false;
+  }
+
+  private async copy(
+    { name, file, stamp, stats, link }: Original,
+    relocate: (text: string) => string,
+  ): Promise<void> {
+    const target = encodeNames(this.fileOf(name));
+    const { COPYFILE_EXCL, COPYFILE_FICLONE } = fs.constants;
+    const write = async (): Promise<void> =>
+      link === undefined
+        ? fs.promises.copyFile(encodeNames(file), target, COPYFILE_EXCL | COPYFILE_FICLONE)
+        : fs.symlinkSync(encodeNames(link), target, 'junction');
+    // What is in the way may be a link, which must not be written through.
+    await write().catch(async (error: NodeJS.ErrnoException) => {
+      if (error.code !== 'EEXIST') throw error;
+      await removeAll(this.fileOf(name)).then(write);
+    });
+    if (link === undefined) this.date(name, stats);
+    // On Windows a link to a folder holds a full path.
+    const points =
+      link === undefined ? repoint(this.root, name, relocate) : process.platform === 'win32';
+    this.note(name, stamp, points);
+  }
+
+  /**
+   * Tools such as Cargo and make take an output that is newer than its source to be up to date. A build
+   * from another checkout must never pass for one of this worktree, so it is dated before the sources.
+   */
+  private date(name: string, { mtimeMs }: Original['stats']): void {
+    const time = isInInstalledPackage(name) ? mtimeMs : Math.min(mtimeMs, this.checkedOutAt - 2000);
+    fs.utimesSync(encodeNames(this.fileOf(name)), time / 1000, time / 1000);
+  }
+
+  /** Anything else in a folder's place gives way, since it may be a link to the user's own files. */
+  private async makeFolder(
+    name: string,
+    made: Set<string>,
+    { mode }: { mode?: number } = {},
+  ): Promise<void> {
+    if (made.has(name)) return;
+    await this.makeFolder(path.posix.dirname(name), made);
+    const stats = statsOf(this.fileOf(name));
+    if (stats && !stats.isDirectory()) await removeAll(this.fileOf(name));
+    if (!stats?.isDirectory()) fs.mkdirSync(encodeNames(this.fileOf(name)), mode);
+    made.add(name);
+  }
+
+  private note(name: string, original: string, points: boolean): void {
+    const own = stampOf(fs.lstatSync(encodeNames(this.fileOf(name))));
+    this.entries.set(name, points ? [original, own, 1] : [original, own]);
+    this.isChanged = true;
+  }
+
+  private fileOf(name: string): string {
+    return `${this.root}/${name}`;
+  }
+}
+
+export interface Source {
+  /** The top of the checkout that is copied. */
+  from: string;
+  isCheckedOut: (name: string) => boolean;
+  signal?: AbortSignal;
+}
+
+/** Removes a file, or a folder that holds nothing. */
+export function removeUnlessFull(file: string): void {
+  const stats = statsOf(file);
+  if (stats && !stats.isDirectory()) fs.unlinkSync(encodeNames(file));
+  else if (stats && fs.readdirSync(encodeNames(file)).length === 0) fs.rmdirSync(encodeNames(file));
+}

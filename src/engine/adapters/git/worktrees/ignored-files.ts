@@ -1,0 +1,152 @@
+// Gives a worktree its own copies of the files that git ignores, and tells them from a task's own.
+
+import fs from 'node:fs';
+import path from 'node:path';
+import { partition } from 'lodash-es';
+import { messageOf } from '../../../base/errors';
+import { limits } from '../../../base/limits';
+import { isDependencyOrCache } from '../../../model/file-kinds';
+import type { IgnoredFile, SetUpRecord } from '../../../model/git-ports';
+import type { LeftOut } from '../../../results/state/worktree';
+import { foldersAbove, listIgnored } from '../listing';
+import { Copies } from './copies';
+import { copyGroups, type Place } from './place';
+import { survey } from './survey';
+import { removeAll, walk } from './walk';
+
+/** OpenCode reads these as it starts. Without its config, a worktree would escape the project's permission rules. */
+const readFirst = /(^|\/)(\.opencode(\/|$)|(opencode\.jsonc?|\.env[^/]*|[^/]+\.md)$)/;
+
+export interface Surroundings {
+  /** The top of the user's checkout. */
+  original: string;
+  store: string;
+  emptyRepository: string;
+}
+
+export class IgnoredFiles {
+  constructor(
+    private readonly place: Place,
+    private readonly around: Surroundings,
+  ) {}
+
+  /** Brings a group of copies up to date. `wanted` are roots to copy whatever their size. */
+  async copy(
+    group: 'first' | 'rest',
+    { wanted = [], signal }: { wanted?: string[]; signal?: AbortSignal } = {},
+  ): Promise<LeftOut[]> {
+    const { place, around } = this;
+    const { ignored = [], setUp } = place.facts ?? {};
+    const { checkedOut } = place;
+    const isCheckedOut = (name: string): boolean => checkedOut.has(name);
+    const [first, rest] = partition(ignored, (root) => readFirst.test(root));
+    const roots = (group === 'first' ? first : rest).filter(
+      (root) =>
+        // Compiled Python holds the paths of its sources, and is made again in a moment.
+        path.posix.basename(root) !== '__pycache__' &&
+        !foldersAbove(root).some(isCheckedOut) &&
+        !setUp?.roots.some((own) => isAtOrBelow(own, root) || isAtOrBelow(root, own)),
+    );
+    const copies = place.copies(group);
+    const { bavail, bsize } = fs.statfsSync(place.folder);
+    const { originals, leftOut } = await survey(
+      { top: around.original, store: around.store, isCheckedOut, signal },
+      roots,
+      { wanted, mostBytes: Math.min(limits.copiedBytes, copies.bytes + (bavail * bsize) / 4) },
+    );
+    try {
+      copies.followMove();
+      const source = { from: around.original, isCheckedOut, signal };
+      for (const [name, error] of await copies.update(originals, source)) {
+        const root = roots.find((each) => isAtOrBelow(each, name)) ?? name;
+        if (!leftOut.some((each) => each.path === root))
+          leftOut.push({ path: root, why: `not all of it could be copied (${messageOf(error)})` });
+      }
+    } finally {
+      copies.save();
+    }
+    return leftOut;
+  }
+
+  /** Keeps what the last set-up wrote, for the worktree's present path. */
+  keepSetUp(): void {
+    const copies = this.place.copies('set-up');
+    copies.followMove();
+    copies.save();
+  }
+
+  async dropSetUp(): Promise<void> {
+    const { place } = this;
+    const { checkedOut } = place;
+    for (const root of place.facts?.setUp?.roots ?? [])
+      if (!checkedOut.has(root)) await removeAll(path.join(place.root, root));
+    fs.rmSync(place.file('set-up.json'), { force: true });
+    place.note({ setUp: undefined });
+  }
+
+  /** From now on, each root that the set-up has touched is kept as it is, and is no longer copied. */
+  async noteSetUp(record: SetUpRecord): Promise<void> {
+    const { place } = this;
+    const copied = [place.copies('first'), place.copies('rest')];
+    const roots: string[] = [];
+    for (const root of await this.roots()) {
+      let isAsCopied = true;
+      await walk(
+        place.root,
+        [root],
+        (name, stats) => (isAsCopied &&= copied.some((each) => each.isIntact(name, stats))),
+      );
+      if (!isAsCopied) roots.push(root);
+    }
+    const own = place.copies('set-up');
+    await walk(place.root, roots, (name, stats) => (own.adopt(name, stats), true));
+    for (const copies of copied)
+      copies.forget((name) => roots.some((root) => isAtOrBelow(root, name)));
+    for (const copies of [...copied, own]) copies.save();
+    place.note({ setUp: { ...record, roots } });
+  }
+
+  /** The ignored files that were written here since `time`, apart from dependencies and caches. */
+  async writtenSince(time: number): Promise<IgnoredFile[]> {
+    const { place, around } = this;
+    const names: string[] = [];
+    await walk(place.root, await this.roots(), (name, stats) => {
+      if (isDependencyOrCache(name)) return false;
+      if (!stats.isDirectory() && stats.mtimeMs > time) names.push(name);
+      return true;
+    });
+    const setUp = names.length > 0 ? place.copies('set-up') : undefined;
+    return names.sort().map((name) => ({
+      path: name,
+      isNew: !setUp?.has(name) && !fs.existsSync(path.join(around.original, name)),
+    }));
+  }
+
+  /** Copies to another worktree each ignored file that was made or changed in this one. */
+  async passOn(to: Place): Promise<void> {
+    const { place, around } = this;
+    const groups = copyGroups.map((group) => place.copies(group));
+    const { checkedOut } = to;
+    const isCheckedOut = (name: string): boolean => checkedOut.has(name);
+    const roots = await this.roots();
+    const { originals } = await survey(
+      { top: place.root, store: around.store, isCheckedOut },
+      roots,
+      { wanted: roots, mostBytes: Infinity },
+    );
+    const touched = originals.filter(
+      ({ name, stamp }) => !groups.some((copies) => copies.stampOf(name) === stamp),
+    );
+    // These copies are never recorded, so they do not outlast the task.
+    const copies = new Copies(to.file('unrecorded'), to.root, to.facts?.madeAt ?? 0);
+    await copies.update(touched, { from: place.root, isCheckedOut });
+  }
+
+  private roots(): Promise<string[]> {
+    return listIgnored(this.place.root, this.around.emptyRepository);
+  }
+}
+
+function isAtOrBelow(root: string, name: string): boolean {
+  return name === root || name.startsWith(`${root}/`);
+}

@@ -1,0 +1,70 @@
+// A worktree may hold files that no snapshot does. A result must not depend on one without saying so.
+
+import path from 'node:path';
+import { isEqual, partition, union } from 'lodash-es';
+import { evidenceOf } from '../../evidence/evidence';
+import { isSourceCode, isToolOutput } from '../../model/file-kinds';
+import type { Ports } from '../../model/ports';
+import type { Task } from '../../model/task';
+import { isLink } from '../../model/trees';
+import type { TaskStore } from '../../tasks/loop/store';
+import type { Omissions, Worktree } from '../state/worktree';
+import { findWorktree } from '../state/worktrees';
+
+/** No report could name more, and more would be a build's output. */
+const mostNamed = 50;
+
+/** Takes into the result each new ignored file that a model wrote, and records what stays out of it. */
+export async function noteOmissions(
+  { worktrees }: Ports,
+  tasks: TaskStore,
+  taskId: string,
+  { id, directory, state: { base } }: Worktree,
+): Promise<void> {
+  if (!base) return;
+  const task = tasks.get(taskId);
+  const written = await worktrees.ignoredSince(id, base.at);
+  const [authored, others] = partition(written, (file) => isAuthored(task, file.path));
+  const included = authored.filter(({ isNew }) => isNew).map((file) => file.path);
+  if (included.length > 0) await worktrees.include(id, included);
+  const hasLinks = evidenceOf(task, directory).changes.some(({ to }) => isLink(to));
+  const links = hasLinks ? await worktrees.outwardLinks(id, base.prepared) : [];
+  const ignored = others.filter((file) => file.isNew && !isToolOutput(file.path));
+  tasks.commit(taskId, (tx) => {
+    const worktree = findWorktree(tx.task, id);
+    if (!worktree) return;
+    const omissions = together(worktree.omissions, {
+      included,
+      copies: authored.filter(({ isNew }) => !isNew).map((file) => file.path),
+      ignored: ignored.map((file) => file.path),
+      links,
+    });
+    if (!isEqual(omissions, worktree.omissions))
+      tx.emit({ type: 'worktree-changed', worktree: { ...worktree, omissions } });
+  });
+}
+
+export function together(
+  one: Omissions | undefined,
+  other: Omissions | undefined,
+): Omissions | undefined {
+  const all = (kind: keyof Omissions): string[] => union(one?.[kind], other?.[kind]);
+  const omissions = {
+    included: all('included'),
+    copies: all('copies').slice(0, mostNamed),
+    ignored: all('ignored').slice(0, mostNamed),
+    links: all('links').slice(0, mostNamed),
+  };
+  return Object.values(omissions).flat().length > 0 ? omissions : undefined;
+}
+
+/** An edit tool wrote the file, or it is source code that a model's command names. */
+function isAuthored({ edits, commands }: Task, file: string): boolean {
+  const name = path.posix.basename(file);
+  return (
+    edits.some(({ changes }) => changes.some((change) => change.path === file)) ||
+    (isSourceCode(file) &&
+      !isToolOutput(file) &&
+      commands.some(({ conversation, command }) => conversation && command.includes(name)))
+  );
+}

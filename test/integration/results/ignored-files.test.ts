@@ -1,0 +1,120 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { fixCart, shell, write } from '../../../dev/model/moves';
+import { until } from '../../../dev/wait';
+import { edit, oneStep, useResults } from '../../support/results';
+
+describe('The ignored files of a task in a worktree', () => {
+  const t = useResults();
+  const usual = { workIn: undefined, checks: ['cat node_modules/dep/index.js .env'] };
+  const status = () => t.sh('git status --short');
+  beforeEach(() =>
+    t.sh(`printf 'node_modules/\\n.env\\nlib/\\n*.csv\\n' > .gitignore; git add .; git commit -qm Ignore
+      mkdir -p node_modules/dep; echo dep > node_modules/dep/index.js; echo KEY=1 > .env`),
+  );
+
+  it('are there for its checks with no configuration, and its changes to them stay there', async () => {
+    const task = await t.run(
+      oneStep(fixCart, shell('echo broken > node_modules/dep/index.js'), edit('.env', '1', '2')),
+      usual,
+    );
+    assert.deepEqual([task.state, status()], ['ready', ' M src/cart.js\n']);
+    assert.equal(t.sh('cat node_modules/dep/index.js .env'), 'dep\nKEY=1\n');
+    assert.match(
+      await t.report(task.id),
+      /edited its copy of `\.env`[^]*Files changed\n\n- `src\/cart\.js`\n\n/,
+    );
+  });
+
+  it('are copied while the model plans, and no command runs before they are there', async () => {
+    const { worktrees } = t.h.project.ports;
+    const copy = worktrees.copyIgnored.bind(worktrees);
+    worktrees.copyIgnored = (...args) =>
+      until(() => t.h.model.requests.length > 1).then(() => copy(...args));
+    await t.run(oneStep(shell('cp node_modules/dep/index.js seen.md')), { ...usual, checks: [] });
+    assert.equal(t.read('seen.md'), 'dep\n');
+  });
+
+  it('stay out of the result when the task stops ignoring them', async () => {
+    await t.run(oneStep(write('.gitignore', '')), { ...usual, whenReady: 'branch' });
+    assert.equal(
+      t.sh('git log --name-only --format= main..$(git branch | grep -v main | tr -d " ")'),
+      '.gitignore\n',
+    );
+  });
+
+  for (const [how, move] of [
+    ['a tool', write('lib/tax.js', '1\n')],
+    ['a command', shell('mkdir lib; echo 1 > lib/tax.js')],
+  ] as const)
+    it(`include a source file that ${how} wrote, which no branch has without saying so`, async () => {
+      const { id: task } = await t.run(oneStep(fixCart, move), usual);
+      assert.equal(t.read('lib/tax.js'), '1\n');
+      assert.match(await t.report(task), /Git ignores `lib\/tax\.js`.*a branch lacks it/);
+      await t.act({ kind: 'commit', task, name: 'tax', message: 'Add tax' });
+      assert.deepEqual((await t.rested(task)).branch?.unchecked, ['lib/tax.js']);
+    });
+
+  it('keep such a source file through a recheck', async () => {
+    const task = await t.ready(oneStep(write('lib/tax.js', '1\n')), { checks: usual.checks });
+    t.sh('echo 1 > mine.js');
+    assert.deepEqual(await t.act({ kind: 'recheck-and-apply', task, worktree: task }), {
+      kind: 'applied',
+      files: 1,
+    });
+  });
+
+  it('are named when the result leaves out a new one', async () => {
+    const { id } = await t.run(oneStep(fixCart, shell('echo 1 > rates.csv')), usual);
+    assert.match(await t.report(id), /also made `rates\.csv`.*leaves it out/);
+  });
+
+  it('let no link out of the repository reach the result', async () => {
+    const links = `rm -r node_modules; ln -s '${t.h.file('node_modules')}' node_modules
+      ln -s ../../elsewhere src/up; ln -s /etc etc; ln -s cart.js src/inside`;
+    const { id } = await t.run(oneStep(shell(links)), usual);
+    assert.deepEqual([await t.paths(id), status()], [['src/inside'], '?? src/inside\n']);
+    assert.match(await t.report(id), /leaves out `etc`, `src\/up`, because no link/);
+  });
+
+  it("are copies for a commit's hooks too", async () => {
+    fs.mkdirSync(t.h.file('.git/hooks'), { recursive: true });
+    const hook = '#!/bin/sh\ngrep -q dep node_modules/dep/index.js && rm -r node_modules/dep/*\n';
+    fs.writeFileSync(t.h.file('.git/hooks/pre-commit'), hook, { mode: 0o755 });
+    assert.ok((await t.run(oneStep(fixCart), { ...usual, whenReady: 'branch' })).isCommitted);
+    assert.equal(t.read('node_modules/dep/index.js'), 'dep\n');
+  });
+
+  describe('with a set-up command', () => {
+    const runs = () => Number(t.sh('wc -l < ../runs'));
+    const checks = ['grep -q fresh node_modules/dep/index.js && test -e made.txt'];
+    const run = async (...moves: Parameters<typeof oneStep>) =>
+      assert.equal((await t.run(oneStep(...moves), { workIn: undefined, checks })).state, 'ready');
+    beforeEach(() => {
+      const command = `echo >> '${t.h.sandbox.root}/runs'; echo fresh > node_modules/dep/index.js; touch made.txt`;
+      t.h.settings.worktreeSetUp = () => ({ copy: [], command });
+    });
+
+    it('keep its work, until a manifest or a lock file changes', async () => {
+      await run(write('one.js', '1\n'));
+      await run(write('two.js', '1\n'));
+      assert.deepEqual([runs(), status()], [1, '?? one.js\n?? two.js\n']);
+      t.sh('echo {} > package-lock.json');
+      await run(write('three.js', '1\n'));
+      assert.equal(runs(), 2);
+    });
+
+    it('have it run again after a task has changed what it made', async () => {
+      await run(write('one.js', '1\n'), shell('echo spoiled >> node_modules/dep/index.js'));
+      await run(shell('cp node_modules/dep/index.js seen.js'));
+      assert.equal(t.read('seen.js'), 'fresh\n');
+    });
+  });
+
+  it('let the next task on the same files reuse the baseline', async () => {
+    const draft = { checks: [`echo >> '${t.h.sandbox.root}/runs'`], workIn: undefined };
+    await t.run(oneStep(write('one.js', '1\n')), draft);
+    await t.run(oneStep(write('two.js', '1\n')), draft);
+    assert.equal(Number(t.sh('wc -l < ../runs')), 3);
+  });
+});
