@@ -1,7 +1,7 @@
 // What must hold of the user's files, branches and remote, whatever is done with a result.
 
 import assert from 'node:assert/strict';
-import { difference } from 'lodash-es';
+import { difference, isEqual } from 'lodash-es';
 import { isArriving } from '../../src/engine/model/queries';
 import { stateOf } from '../../src/engine/model/state';
 import type { Task } from '../../src/engine/model/task';
@@ -46,6 +46,10 @@ export const resultInvariants: Invariant[] = [
               excused.add(line);
         },
         afterStep() {
+          // What is typed at a conflict is part of how it was settled, which Undo takes back.
+          for (const text of sim.world.folders.textsIn().values())
+            for (const [lines] of text.matchAll(/^(user \d+\n)+(?=<{7} )/gm))
+              for (const line of editsIn(lines)) excused.add(line);
           const kept = new Set([...linesInFolder(sim), ...excused]);
           assert.deepEqual(
             [...sim.typed].filter(([line]) => !kept.has(line)),
@@ -111,7 +115,10 @@ export const resultInvariants: Invariant[] = [
       const intents = new Set<string>();
       return {
         onOpen() {
-          for (const { id, operation } of sim.tasks()) if (operation) intents.add(id);
+          for (const { id, operation, worktrees } of sim.tasks()) {
+            if (operation) intents.add(id);
+            for (const worktree of worktrees) states.set(worktree.id, worktree.state.kind);
+          }
         },
         onEvent(event, task) {
           if (event.type === 'operation-begun') {
@@ -194,8 +201,10 @@ export const resultInvariants: Invariant[] = [
 
 function isRecorded(task: Task, operation: FileOperation) {
   switch (operation.kind) {
-    case 'apply':
-      return findWorktree(task, operation.worktree)?.state.kind === 'applied';
+    case 'apply': {
+      const { state, appliedRounds } = findWorktree(task, operation.worktree)!;
+      return state.kind === 'applied' || isEqual(appliedRounds.at(-1)?.applied, operation.changes);
+    }
     case 'merge-by-hand':
       return worktreeInMerge(task) !== undefined;
     case 'undo':

@@ -21,7 +21,7 @@ import {
   type Waiting,
   type Worktree,
 } from '../state/worktree';
-import { findWorktree, isUnmeasured, worktreesToTidy } from '../state/worktrees';
+import { isUnmeasured, worktreesToTidy } from '../state/worktrees';
 import type { ApplyPlan } from './applier';
 import { changesOf, firstResult, ignoredWork, mergeWork, workIn, writeLacking } from './changes';
 import { noteOmissions } from './omissions';

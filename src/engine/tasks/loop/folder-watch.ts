@@ -38,13 +38,13 @@ export class FolderWatch {
     this.before.delete(ref + action.call);
     if (!before || action.kind !== 'command') return [];
     const after = await this.look();
+    const warnings = [await this.putBackStashes(before.stashes, after.stashes)];
     // What changes while a test or a build runs is the user's own doing, or that run's own output.
-    const isCheck = kindOf(action.command) === 'check';
-    const warnings = await Promise.all([
-      this.putBackStashes(before.stashes, after.stashes),
-      !isCheck && this.noteHeads(task, before.heads, after.heads),
-      !isCheck && this.noteIgnored(task, difference(before.ignored, after.ignored)),
-    ]);
+    if (kindOf(action.command) !== 'check')
+      warnings.push(
+        await this.noteHeads(task, before.heads, after.heads),
+        this.noteIgnored(task, difference(before.ignored, after.ignored)),
+      );
     return warnings.filter((warning) => warning !== false);
   }
 
