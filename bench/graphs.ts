@@ -15,16 +15,20 @@ export function chain(length: number): Node[] {
   }));
 }
 
-/** Four lanes of four read-only steps. Each lane has one slow step, at a depth of its own. */
-export function lanes(): Node[] {
+/** Four lanes of four steps. Each lane has one slow step, at a depth of its own. A step that writes adds a file. */
+export function lanes({ writes = false } = {}): Node[] {
   const four = [0, 1, 2, 3];
   return four.flatMap((lane) =>
-    four.map((depth) => ({
-      key: `l${lane}d${depth}`,
-      dependsOn: depth ? [`l${lane}d${depth - 1}`] : [],
-      writes: false,
-      command: lane === depth ? 'sleep 3' : `echo l${lane}d${depth}`,
-    })),
+    four.map((depth) => {
+      const key = `l${lane}d${depth}`;
+      const work = writes ? `echo ${key} > ${key}.js` : `echo ${key}`;
+      return {
+        key,
+        dependsOn: depth ? [`l${lane}d${depth - 1}`] : [],
+        writes,
+        command: lane === depth ? `sleep 3 && ${work}` : work,
+      };
+    }),
   );
 }
 

@@ -3,6 +3,7 @@ import { activation, editor } from './editor';
 import { type Figure, type Options, type Spread, spread } from './figure';
 import { handOffs } from './hand-offs';
 import { idle } from './idle';
+import { longList } from './long-list';
 import { longPlan, races } from './races';
 import { results } from './results';
 import { list, memory } from './runner';
@@ -10,12 +11,15 @@ import { smallJob } from './small-job';
 import { snapshots } from './snapshots';
 import { store } from './store';
 import { transcript } from './transcript';
+import { worktrees } from './worktrees';
 
 const parts: Record<string, (options: Options) => Promise<Figure[]>> = {
   'small-job': smallJob,
+  worktrees,
   races,
   'long-plan': longPlan,
   'hand-offs': handOffs,
+  'long-list': longList,
   list,
   memory,
   store,

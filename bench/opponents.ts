@@ -6,6 +6,7 @@ import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { pathToFileURL } from 'node:url';
 import { shell, subagent } from '../dev/model/moves';
+import { resetSample } from '../dev/sandbox';
 import { waitFor } from '../dev/wait';
 import { slimPackage } from '../dev/install/slim.mjs';
 import type { ModelRequest, Move } from '../src/demo/scripted-model';
@@ -90,6 +91,7 @@ async function serve(
 
   return {
     run(graph) {
+      resetSample(stage.sandbox);
       const launched = new Set<Node>();
       let closed = false;
       const script = ({ prompts: [prompt], replies, body }: ModelRequest): Move => {

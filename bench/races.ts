@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
 import { cast, finish, replan, report, shell, step } from '../dev/model/moves';
 import { diskAt } from '../src/engine/adapters/store/disk';
 import { journalsOn } from '../src/engine/adapters/store/journal';
@@ -33,6 +35,7 @@ export async function races({ runs, generation }: Options): Promise<Figure[]> {
     };
     await race(chain(2), 1);
     const [long, wide] = [await race(chain(20)), await race(lanes())];
+    const writing = await race(lanes({ writes: true }));
 
     const seconds = (results: Run[]) => spread(...results.map((run) => run.seconds));
     const requests = (results: Run[]) => spread(...results.map((run) => run.requests.length));
@@ -65,6 +68,7 @@ export async function races({ runs, generation }: Options): Promise<Figure[]> {
     return [
       ...figures('Chain of 20', long, 0.73),
       ...figures('4 lanes of 4', wide, 0.43),
+      ...figures('4 lanes of 4 that write', writing, 0.5),
       {
         measure: 'Coordinator, 20 steps',
         unit: 'requests',
@@ -106,6 +110,9 @@ async function startTaskwright(...options: Parameters<typeof startStage>): Promi
         commands.filter(({ step }) => step).map(({ exit }) => exit),
         graph.map(() => 0),
       );
+      const files = graph.flatMap(({ command }) => /> (\S+)$/.exec(command)?.[1] ?? []);
+      // This fails for a file that has not reached the folder.
+      for (const file of files) fs.rmSync(path.join(stage.sandbox.folder, file));
       return run;
     },
     async stop() {

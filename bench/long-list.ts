@@ -1,0 +1,62 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { cast, finish, fixCart, ownStep, plan } from '../dev/model/moves';
+import { runnersIn } from '../dev/runners';
+import { type Figure, type Options, repeat, spread } from './figure';
+import { startStage, taskwright } from './stage';
+
+/** `taskwright run --list`, with nothing running at the start. Each item is a small fix. */
+export async function longList({ runs, generation }: Options): Promise<Figure[]> {
+  const rounds = await repeat(runs, async () => ({
+    short: await runList(generation, 5),
+    long: await runList(generation, 50),
+  }));
+  const compare = (key: 'megabytes' | 'seconds') => ({
+    value: spread(...rounds.map(({ long }) => long[key])),
+    against: spread(...rounds.map(({ short }) => short[key])),
+  });
+  return [
+    {
+      measure: 'Peak memory of a list of 50, against 5',
+      unit: 'MB',
+      ...compare('megabytes'),
+      atMost: 1.2,
+    },
+    { measure: '  wall time', unit: 's', ...compare('seconds') },
+  ];
+}
+
+async function runList(generation: 1 | 2, length: number) {
+  const stage = await startStage(generation);
+  let megabytes = 0;
+  const sampling = setInterval(() => {
+    megabytes = Math.max(megabytes, megabytesBelow(runnersIn(stage.sandbox.home)));
+  }, 250);
+  try {
+    const items = Array.from({ length }, (_, index) => `- Fix total ${index}.`).join('\n');
+    const command = [...taskwright, 'run', '--list', '--json', '--check', 'node -e 0', '--', items];
+    const script = cast({ coordinator: [plan(ownStep('fix')), [fixCart, finish()]] });
+    const { seconds } = await stage.timed(script, async () =>
+      assert.equal(JSON.parse(await stage.command(command)).length, length),
+    );
+    return { seconds, megabytes };
+  } finally {
+    clearInterval(sampling);
+    await stage.dispose();
+  }
+}
+
+/** The resident memory of some processes and all their descendants. */
+function megabytesBelow(roots: number[]) {
+  const rows = execFileSync('ps', ['-A', '-o', 'pid=,ppid=,rss='], { encoding: 'utf8' })
+    .trim()
+    .split('\n')
+    .map((line) => line.trim().split(/\s+/).map(Number));
+  const family = new Set(roots);
+  for (const member of family)
+    for (const [pid, parent] of rows) if (parent === member) family.add(pid);
+  return rows.reduce(
+    (sum, [pid, , kilobytes]) => sum + (family.has(pid) ? kilobytes / 1000 : 0),
+    0,
+  );
+}
