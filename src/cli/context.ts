@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import {
+  folderAtTerminal,
   type Machine,
   type Preferences,
   type RunnerClient,
@@ -43,7 +44,7 @@ export class Context {
     const folder = this.pathOf(options.C ?? '.');
     if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory())
       throw new Exit('wrongCall', `${folder} is not a folder.`);
-    this.directory = fs.realpathSync.native(folder);
+    this.directory = folderAtTerminal(folder);
     this.root = storeFolder(host.installation.home, this.directory);
     this.terminal = terminalOn(host, host.installation.env);
     this.preferences = options.trust ? { trust: 'trusted' } : {};

@@ -64,7 +64,7 @@ describe('from Ready to merged in the editor', () => {
   it('lists a result to review with its size, and keeps a comment on its diff through a reload', async () => {
     const { window } = flow;
     await flow.openForm(title);
-    await flow.choose('Work in', 'A separate worktree');
+    await flow.choose('When the result is ready', 'Keep it for my review');
     await flow.choose('Start from', 'A branch or commit');
     await flow.textbox('Branch or commit').fill('nowhere');
     await flow.button('Create').click();

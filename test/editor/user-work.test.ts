@@ -5,13 +5,30 @@ import { waitFor } from '../../dev/editor';
 import { cast, finish, fixCart, type Line, plan, report, shell, step } from '../../dev/model/moves';
 import { useFlow } from '../support/flow';
 import { gatedCommand, isAlive } from '../support/opencode';
+import { oneStep } from '../support/results';
+import { terminalIn } from '../support/terminal';
 
 const title = 'Fix the total';
 
 describe("the user's work and machine, in the editor", () => {
-  const flow = useFlow(() => 'No script is set.', { config: { default_agent: 'plan' } });
+  const flow = useFlow(() => 'No script is set.', {
+    config: { default_agent: 'plan' },
+    settings: { 'files.autoSave': 'off' },
+  });
   const file = (name: string) => path.join(flow.sandbox.folder, name);
-  const isFixed = () => fs.readFileSync(file('src/cart.js'), 'utf8').includes('price * item');
+  const cart = () => fs.readFileSync(file('src/cart.js'), 'utf8');
+  const isFixed = () => cart().includes('price * item');
+  const options = ['--check', 'true', '--agent', 'build'];
+  const inFolder = (goal: string) => ['run', goal, '--no-worktree', ...options];
+  /** Puts the cursor at the top of the file, once the editor shows `text` in it. */
+  const openCart = async (text: string) => {
+    const { window } = flow;
+    await window.page.keyboard.press('Control+P');
+    await window.quickInput().fill('src/cart.js');
+    await window.pick('cart.js');
+    await window.page.locator('.part.editor .view-line:visible', { hasText: text }).last().click();
+    await window.page.keyboard.press('Control+Home');
+  };
   let server: ReturnType<typeof gatedCommand>;
 
   it('offers an agent that can edit before it starts', async () => {
@@ -30,6 +47,7 @@ describe("the user's work and machine, in the editor", () => {
       ],
     });
     await flow.openForm(title);
+    await flow.choose('Work in', 'Work in my folder');
     await flow.button('Create').click();
     await window.inlineAction(title, 'Start');
     await window.page.getByText('which cannot edit files').waitFor({ timeout: 120_000 });
@@ -68,6 +86,51 @@ describe("the user's work and machine, in the editor", () => {
       await flow.rowSays(title, verb === 'Undo' ? 'Undone' : 'Ready');
       assert.equal(isFixed(), verb === 'Redo');
     }
+  });
+
+  it("tells the user's save from a command's change, and lets Undo keep another program's file", async () => {
+    const { window } = flow;
+    const gate = gatedCommand(flow);
+    const stamp = `echo // Task >> src/cart.js; ${gate.command}`;
+    flow.model.script = oneStep(shell(stamp));
+    const running = terminalIn(flow.sandbox).json(inFolder('Stamp'));
+    await gate.begun();
+    fs.writeFileSync(file('other.txt'), 'Another program');
+    await openCart('// Task');
+    await window.page.keyboard.type('// Saved\n');
+    await window.page.keyboard.press('Control+S');
+    await waitFor('the save', () => cart().includes('// Saved'));
+    gate.open();
+    await running;
+
+    await window.contextMenu('Stamp', 'Undo Task…');
+    await window.page.getByText(/Uncertain: .*other\.txt/).waitFor();
+    await window.screenshot('undo-uncertain');
+    await window.answerModal('Choose Files to Keep…');
+    await window.quickPickItem('src/cart.js').getByRole('checkbox').uncheck();
+    await window.page.keyboard.press('Enter');
+    await flow.rowSays('Stamp', 'Undone');
+    assert.deepEqual(
+      [cart().includes('// Saved'), cart().includes('// Task'), fs.existsSync(file('other.txt'))],
+      [true, false, true],
+    );
+  });
+
+  it('holds a result back while one of its files has unsaved text', async () => {
+    const { window, page } = flow;
+    await window.command('View: Close All Editors');
+    await openCart('// Saved');
+    await window.page.keyboard.type('// Unsaved\n');
+    flow.model.script = oneStep(shell('echo // Arrived >> src/cart.js'));
+    await terminalIn(flow.sandbox).json(['run', 'Arrive', ...options], 3);
+    await window.inlineAction('Arrive', 'Open Overview');
+    await page.getByText('Save them, and it is applied').first().waitFor();
+    await window.screenshot('arrival-unsaved');
+    assert.doesNotMatch(cart(), /Arrived/);
+    await window.command('File: Save All');
+    await flow.rowSays('Arrive', 'Ready');
+    await window.screenshot('arrived');
+    assert.match(cart(), /^\/\/ Unsaved\n[^]*\/\/ Arrived\n$/);
   });
 
   it('shows and frees the space of a deleted task', async () => {

@@ -85,6 +85,33 @@ describe('From Ready to merged, at a terminal', () => {
     );
   });
 
+  it('goes all the way to a pull request by itself with --when-ready', async () => {
+    sh('git reset -q --hard origin/main');
+    m.play(oneStep(fixCart));
+    await m.closeClients();
+    const args = ['run', 'Unseen', '--when-ready', 'pull-request', '--check', 'npm test'];
+    const { branch, pullRequest } = await m.json(args, 0, withGh());
+    assert.equal(pullRequest, 'https://github.invalid/acme/cart/pull/7');
+    assert.equal(github.created.at(-1)?.headRefName, branch);
+    assert.match(github.inOrigin(`show ${branch}:src/cart.js`), /price \* item/);
+    assert.equal(sh('git status --short'), '');
+  });
+
+  it("returns from run and wait only once the result is in the folder, and writes no window's unsaved file", async () => {
+    m.play(oneStep(fixCart));
+    let unsaved = [m.file('src/cart.js')];
+    const window = m.client({ kind: 'editor', unsavedFiles: () => unsaved }, { trust: 'trusted' });
+    await window.connect();
+    const { id: task, asks } = await m.json(['run', 'Arrive', '--check', 'npm test'], 3);
+    assert.match(JSON.stringify(asks), /src\/cart\.js/);
+    assert.equal((await m.json(['apply', task, '--yes'], 1)).error.reason, 'unsaved');
+    assert.equal(sh('git status --short'), '');
+    unsaved = [];
+    await until(async () => (await m.json(['show', task])).asks.length === 0);
+    await m.json(['wait', task]);
+    assert.equal(sh('git status --short'), ' M src/cart.js\n');
+  });
+
   it("falls back on the host's compare page when gh refuses, or is not there", async () => {
     sh('git reset -q --hard origin/main');
     m.play(oneStep(fixCart));

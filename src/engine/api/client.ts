@@ -5,6 +5,8 @@ import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import os from 'node:os';
 import path from 'node:path';
+import { isInsideTask } from '../adapters/process-marks';
+import { moveInto } from '../adapters/relocation';
 import type { ProjectChange } from './project';
 import type { ClientOptions, Installation, Machine, RunnerClient } from './runner';
 import type { Activity, Listing, ProjectStatus, ScheduleRow, TaskRow } from './views';
@@ -25,6 +27,15 @@ export const logFile = 'runner.log';
 export function homeOf(env: NodeJS.ProcessEnv): string {
   const data = env.XDG_DATA_HOME || path.join(env.HOME || os.homedir(), '.local', 'share');
   return path.resolve(env.TASKWRIGHT_HOME || path.join(data, 'taskwright'));
+}
+
+/** The real path of the folder that a command acts on. For an agent, its worktree stands for the user's folder. */
+export function folderAtTerminal(folder: string): string {
+  const directory = fs.realpathSync.native(folder);
+  const move = moveInto(directory);
+  return move && isInsideTask()
+    ? path.join(move.from, path.relative(move.to, directory))
+    : directory;
 }
 
 /** `directory` is a real path. */

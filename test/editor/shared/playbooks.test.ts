@@ -8,10 +8,10 @@ import { useSharedFlow } from '../../support/flow';
 describe('playbooks in the editor', () => {
   const flow = useSharedFlow(2, sampleScript);
   const cart = () => fs.readFileSync(path.join(flow.sandbox.folder, 'src/cart.js'), 'utf8');
-  const fill = async (title: string, playbook: string, workIn?: string) => {
+  const fill = async (title: string, playbook: string, whenReady?: string) => {
     await flow.openForm(title);
     await flow.choose('Playbook', playbook);
-    if (workIn) await flow.choose('Work in', workIn);
+    if (whenReady) await flow.choose('When the result is ready', whenReady);
   };
   const start = async (title: string) => {
     await flow.button('Create').click();
@@ -47,7 +47,7 @@ describe('playbooks in the editor', () => {
   });
 
   it("shows Debug's findings, and discards its worktree after a question", async () => {
-    await fill('Debug totals', 'Debug', 'A separate worktree');
+    await fill('Debug totals', 'Debug', 'Keep it for my review');
     await start('Debug totals');
     await look('Debug totals', 'The other tests have names.');
     await flow.act('Discard…');
@@ -57,7 +57,7 @@ describe('playbooks in the editor', () => {
   });
 
   it("asks for Deliver's approval, and lists the evidence for each criterion", async () => {
-    await fill('Deliver totals', 'Deliver', 'A separate worktree');
+    await fill('Deliver totals', 'Deliver', 'Keep it for my review');
     await start('Deliver totals');
     await flow.window.row(/Approve this change request/).click({ timeout: 90_000 });
     await flow.window.answerPage();

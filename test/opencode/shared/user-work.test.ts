@@ -16,6 +16,14 @@ for (const generation of generations) {
       assert.match(t.read('src/cart.js'), /item\.price \* item\.quantity[^]*\/\/ Mine\n$/);
     });
 
+    it('includes ignored files, which git clean may not delete', async () => {
+      t.sh('echo "*.db" >> .git/info/exclude; echo rows > dev.db');
+      const cleans = ['git clean -fdX', 'git clean -xdf', 'git clean -f -d -x'];
+      const { id } = await t.run(oneStep(...cleans.map((each) => shell(each))));
+      const exits = t.h.task(id).commands.flatMap(({ step, exit }) => (step ? exit : []));
+      assert.deepEqual([exits, t.read('dev.db')], [cleans.map(() => 'denied'), 'rows\n']);
+    });
+
     it('stays in the stash, which a worktree may not use and cannot empty', async () => {
       t.sh('git stash -m kept');
       const list = t.sh('git stash list');

@@ -85,3 +85,33 @@ describe('a draft', () => {
     assert.deepEqual(setup.budget, { ...defaults.budget, cost: 2 });
   });
 });
+
+describe('where a draft works, and where its result goes', () => {
+  const placeOf = (draft: object, { config = {}, usesWorktrees = true } = {}) => {
+    const defaults = { ...testSettings().defaults(), ...config };
+    const sources = { defaults, usesWorktrees, findPlaybook: playbookNamed };
+    const { workIn, whenReady } = resolveDraft({ goal: 'Fix it.', ...draft }, sources).setup;
+    return [workIn, whenReady];
+  };
+
+  for (const [draft, around, expected] of [
+    [{}, {}, ['worktree', 'apply']],
+    [{}, { usesWorktrees: false }, ['folder', undefined]],
+    [{ workIn: 'worktree' }, {}, ['worktree', 'keep']],
+    [{ startFrom: 'head' }, {}, ['worktree', 'keep']],
+    [{ workIn: 'worktree', whenReady: 'apply' }, {}, ['worktree', 'apply']],
+    [{ workIn: 'folder', whenReady: 'apply' }, {}, ['folder', undefined]],
+    [{}, { config: { workIn: 'worktree' } }, ['worktree', 'keep']],
+    [{}, { config: { whenReady: 'branch' } }, ['worktree', 'branch']],
+    [{ workIn: 'folder' }, { config: { whenReady: 'branch' } }, ['folder', undefined]],
+    [{ whenReady: 'branch' }, { config: { workIn: 'folder' } }, ['worktree', 'branch']],
+  ] as const)
+    it(`is ${expected.filter(Boolean).join(' and ')} for ${JSON.stringify({ draft, ...around })}`, () =>
+      assert.deepEqual(placeOf(draft, around), expected));
+
+  it('is refused for a branch from the folder', () =>
+    assert.throws(
+      () => placeOf({ workIn: 'folder', whenReady: 'branch' }),
+      invalidField('whenReady', 'needs-worktree'),
+    ));
+});
