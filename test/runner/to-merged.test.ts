@@ -100,7 +100,7 @@ describe('From Ready to merged, at a terminal', () => {
   it("returns from run and wait only once the result is in the folder, and writes no window's unsaved file", async () => {
     m.play(oneStep(fixCart));
     let unsaved = [m.file('src/cart.js')];
-    const window = m.client({ kind: 'editor', unsavedFiles: () => unsaved }, { trust: 'trusted' });
+    const window = m.client({ kind: 'window', unsavedFiles: () => unsaved }, { trust: 'trusted' });
     await window.connect();
     const { id: task, asks } = await m.json(['run', 'Arrive', '--check', 'npm test'], 3);
     assert.match(JSON.stringify(asks), /src\/cart\.js/);

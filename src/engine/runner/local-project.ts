@@ -54,7 +54,7 @@ export interface LocalOptions
   settings: Ports['settings'] & Pick<LifetimeOptions, 'binarySetting'>;
   /** Asked before each write to a journal. It throws if another process has taken the store. */
   guard?: () => void;
-  /** Commits and pushes are made with the identity and the keys of the client that asks for them. */
+  /** Commits and pushes are made with the identity and the keys of the client that asks for them, or else with the agents' environment. */
   callersEnv?: () => NodeJS.ProcessEnv | undefined;
   /** Lets a test replace or wrap any of the ports. */
   adaptPorts?: (ports: Ports) => Ports;
@@ -85,7 +85,7 @@ export class LocalProject implements ProjectHost {
     this.pool = worktrees.pool;
     const user = (): User => ({
       // The mark lets the next runner end a git that a killed one has left waiting for a hook.
-      env: { ...(options.callersEnv?.() ?? options.env), [storeVariable]: this.mark },
+      env: { ...(options.callersEnv?.() ?? env), [storeVariable]: this.mark },
       timeoutMs: settings.checkTimeoutMs(),
     });
     this.openCode = new OpenCode({

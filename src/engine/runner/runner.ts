@@ -48,7 +48,7 @@ export class Runner implements Host {
   private readonly links = new Set<ClientLink>();
   private readonly startedAt = Date.now();
   private readonly inTurn = pLimit(1);
-  private readonly callersEnv = new AsyncLocalStorage<NodeJS.ProcessEnv>();
+  private readonly caller = new AsyncLocalStorage<{ env?: NodeJS.ProcessEnv }>();
   /** Problems that no client was there to hear of. */
   private untold: RunnerEvent[] = [];
   private env: NodeJS.ProcessEnv;
@@ -96,7 +96,7 @@ export class Runner implements Host {
       dist: folderOfBuild(home, claim.record.build),
       settings: preferences.settings,
       guard: () => claim.guard(),
-      callersEnv: () => this.callersEnv.getStore(),
+      callersEnv: () => this.caller.getStore()?.env,
       unsavedFiles: async () =>
         (await Promise.all(this.clients('window').map((link) => link.unsavedFiles()))).flat(),
       home,
@@ -165,7 +165,13 @@ export class Runner implements Host {
     return this.counted(async () => {
       if (takesEnv && (await this.local.useEnvironment(env))) this.env = env;
       const api = this.api as Record<CallName, (...args: unknown[]) => unknown>;
-      return this.callersEnv.run(env, () => api[call.name](...call.args));
+      const caller: { env?: NodeJS.ProcessEnv } = { env };
+      try {
+        return await this.caller.run(caller, () => api[call.name](...call.args));
+      } finally {
+        // Work that a call sets off inherits its context, and must not go on acting as that client.
+        caller.env = undefined;
+      }
     });
   }
 

@@ -24,17 +24,15 @@ for (const generation of generations) {
       assert.deepEqual([exits, t.read('dev.db')], [cleans.map(() => 'denied'), 'rows\n']);
     });
 
-    it('stays in the stash, which a worktree may not use and cannot empty', async () => {
+    it('stays in the stash, which a worktree does not share and the folder cannot empty', async () => {
       t.sh('git stash -m kept');
       const list = t.sh('git stash list');
       const script = oneStep(shell('git stash pop'), shell('g=git; $g stash drop'));
       const { id } = await t.run(script, { workIn: 'worktree' });
-      const { commands } = t.h.task(id);
-      assert.deepEqual(commands.flatMap(({ step, exit }) => (step ? exit : [])).sort(), [
-        0,
-        'denied',
-      ]);
-      assert.ok(t.h.results('a')[1].includes(stashWarning));
+      const exits = t.h.task(id).commands.flatMap(({ step, exit }) => (step ? exit : []));
+      assert.deepEqual(exits.sort(), [1, 'denied']);
+      await t.run(oneStep(shell('git stash drop')));
+      assert.ok(t.h.results('a')[0].includes(stashWarning));
       assert.equal(t.sh('git stash list'), list);
     });
   });

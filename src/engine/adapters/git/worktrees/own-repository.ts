@@ -86,7 +86,12 @@ export async function commitAll(root: string): Promise<void> {
     if (fs.existsSync(path.join(root, name, '.git'))) await commitAll(path.join(root, name));
   const options = { cwd: root, env: ownIdentity };
   await git(['-c', 'core.safecrlf=false', 'add', '--all', '--sparse'], options);
-  if (!(await git(['diff', '--cached', '--name-only', '--ignore-submodules=none'], options)))
+  if (
+    !(await git(
+      ['diff', '--cached', '--name-only', '--no-renames', '--ignore-submodules=none'],
+      options,
+    ))
+  )
     return;
   const commit = [
     'commit',
