@@ -38,6 +38,7 @@ export async function worktrees({ runs, generation }: Options): Promise<Figure[]
   };
   const round = async () => {
     const folder = await job('folder');
+    await settle();
     await client.project.act({ kind: 'clean-up-storage' });
     return { folder, cold: await job(), warm: await job() };
   };

@@ -229,7 +229,7 @@ describe('from Ready to merged in the editor', () => {
     model.script = oneStep(fixCart);
     const check = `sh '${path.join(sandbox.root, 'gate.sh')}'`;
     await terminalIn(sandbox).json(['run', 'Busy', '--worktree', '--check', check]);
-    sh("echo Mine > mine.md; git -c sequence.editor='echo break >' rebase -qi HEAD");
+    sh("echo // Mine > mine.js; git -c sequence.editor='echo break >' rebase -qi HEAD");
     await window.row('Busy').click();
     await page.getByText('git rebase --abort').waitFor();
     await look('during-rebase');
@@ -253,6 +253,6 @@ describe('from Ready to merged in the editor', () => {
     await window.screenshot('typed-during-recheck');
     gate.open();
     await flow.rowSays('To review', '1');
-    assert.equal(sh('git status --short'), '?? mine.md\n');
+    assert.equal(sh('git status --short'), '?? mine.js\n');
   });
 });

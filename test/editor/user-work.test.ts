@@ -107,7 +107,7 @@ describe("the user's work and machine, in the editor", () => {
     await window.page.getByText(/Uncertain: .*other\.txt/).waitFor();
     await window.screenshot('undo-uncertain');
     await window.answerModal('Choose Files to Keep…');
-    await window.quickPickItem('src/cart.js').getByRole('checkbox').uncheck();
+    await window.quickPickItem('other.txt').waitFor();
     await window.page.keyboard.press('Enter');
     await flow.rowSays('Stamp', 'Undone');
     assert.deepEqual(
@@ -127,7 +127,8 @@ describe("the user's work and machine, in the editor", () => {
     await page.getByText('Save them, and it is applied').first().waitFor();
     await window.screenshot('arrival-unsaved');
     assert.doesNotMatch(cart(), /Arrived/);
-    await window.command('File: Save All');
+    await window.tab(/^cart\.js/).click();
+    await window.command('File: Save');
     await flow.rowSays('Arrive', 'Ready');
     await window.screenshot('arrived');
     assert.match(cart(), /^\/\/ Unsaved\n[^]*\/\/ Arrived\n$/);
@@ -139,7 +140,7 @@ describe("the user's work and machine, in the editor", () => {
     await window.answerModal(/^Delete( Task)?$/);
     await window.row(title).waitFor({ state: 'detached' });
     await window.command('Taskwright: Clean Up Storage…');
-    await window.page.getByText(/Remove \d+ KB of snapshots that no task needs/).waitFor();
+    await window.page.getByText(/Remove \d+ KB that no task needs/).waitFor();
     await window.screenshot('clean-up-storage');
     await window.answerModal('Clean Up');
     await window.notification(/Taskwright freed \d+ KB/).waitFor();

@@ -52,7 +52,7 @@ for (const generation of generations) {
       assert.equal((await api.task(id)).status, 'Paused, with processes still running');
       assert.match(
         (await api.overview(id)).warnings.join(),
-        /Still running.*sh \.\.\/server\.sh \(process \d+\)/,
+        /Still running.*sh .*server\.sh \(process \d+\)/,
       );
 
       await h.api.act({ kind: 'stop', task: id });

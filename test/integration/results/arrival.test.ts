@@ -180,7 +180,8 @@ describe('A task that is told nothing about where to work', () => {
     const unsaved = [t.h.file('src/cart.js')];
     await t.h.reopen({ unsavedFiles: () => Promise.resolve(unsaved) });
     const { id: task, state, inbox } = await t.run(oneStep(fixCart), usual);
-    assert.deepEqual([state, inbox[0].why, status()], ['needs-decision', '- src/cart.js', '']);
+    assert.deepEqual([state, status()], ['needs-decision', '']);
+    assert.match(inbox[0].why, /src\/cart\.js has unsaved/);
     await assert.rejects(t.act({ kind: 'apply', task, worktree: task }), { reason: 'unsaved' });
     unsaved.pop();
     await until(async () => (await t.h.api.task(task)).state === 'ready');

@@ -109,7 +109,9 @@ export class Arriver {
     }
     // A result that earned Ready has been asked about its deletions already.
     if (!isAcceptedWithBlockers(task) || allowed.includes('deletions')) return undefined;
-    const details = pathsOf(await this.parts.applier.deletionsBy(task, plan));
+    const details = pathsOf(await this.parts.applier.deletionsBy(task, plan)).map(
+      (path) => `${path} would lose lines that you have not committed.`,
+    );
     return details.length > 0 ? { hindrance: 'deletions', details } : undefined;
   }
 
@@ -164,7 +166,10 @@ export class Arriver {
       else if (failsQuietly(tx.task)) endArrival(tx, { kind: 'over', problem: message });
       else if (reason !== 'unsaved')
         askAboutArrival(tx, { hindrance: 'failure', details: [message] });
-      else askAboutArrival(tx, { hindrance: 'unsaved', details: paths, unsaved: paths });
+      else {
+        const details = paths.map((path) => `${path} has unsaved text in a window.`);
+        askAboutArrival(tx, { hindrance: 'unsaved', details, unsaved: paths });
+      }
     });
   }
 }

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { setImmediate } from 'node:timers/promises';
 import { Instances } from '../../../../src/engine/adapters/opencode/instances';
 
 describe("OpenCode's instances", () => {
@@ -41,7 +42,7 @@ describe("OpenCode's instances", () => {
     await use('a');
     void instances.release('a');
     const using = use('a').then(() => 'used');
-    assert.equal(await Promise.race([using, new Promise(setImmediate)]), undefined);
+    assert.equal(await Promise.race([using, setImmediate('waiting')]), 'waiting');
     finish();
     assert.equal(await using, 'used');
   });
