@@ -24,7 +24,8 @@ export function relocator({ from, to }: Move): (text: string) => string {
   const [before, after] = [spellingsOf(from), spellingsOf(to)];
   // Taskwright's home may lie inside the checkout, and a path into the worktree is right already.
   const choices = [to, ...before].map((each) => each.replace(/[^\w/]/g, '\\$&'));
-  const pattern = new RegExp(`(?<![\\w.-])(${choices.join('|')})(?![\\w.@+~-])`, 'g');
+  // After `://` comes the name of a host, which may be that of a short path such as /app.
+  const pattern = new RegExp(`(?<![\\w.-]|:/)(${choices.join('|')})(?![\\w.@+~-])`, 'g');
   return (text) =>
     text.replace(pattern, (found: string, _path, at: number) => {
       const isAddress = text.startsWith('file://', at - 'file://'.length) && found !== to;

@@ -137,18 +137,20 @@ function deletedBlocks(
 ): Line[][] {
   const [gone, others] = partition(removed, isGone);
   if (gone.length === 0) return [];
-  // A new line that is no rewriting of a neighbour can stand for one block, in other words.
+  // A new line that is no rewriting of a neighbour can stand for one line in other words, or for a block that shares its terms.
   const replaced = others.slice(0, mostCompared).filter(({ key }) => hasWords(key));
   let spare = here.filter((line) => !replaced.some(({ key }) => areAlike(key, line))).length;
+  const telling = here.flatMap(wordsOf).filter((word) => word.length > 3);
   return blocksOf(removed).filter((block) => {
     const keys = block.filter(isGone).map(({ key }) => key);
     const reworded = keys.filter((key) => near.some((line) => areAlike(key, line)));
     if (reworded.length * 2 > keys.length || keys.length === 0) return false;
     const name = block.filter(isGone).flatMap(({ text }) => declaredIn(text) ?? [])[0];
     if (name) return !near.some((line) => declaredIn(line) && wordsOf(line).includes(name));
-    const isRelated = intersection(keys.flatMap(wordsOf), here.flatMap(wordsOf)).length > 0;
-    const isReplaced = spare > 0 && (isRelated || keys.length <= (isWholeFile ? 1 : spare + 1));
-    if (isReplaced) spare -= 1;
+    const related = keys.filter((key) => intersection(wordsOf(key), telling).length > 0);
+    const isReplaced =
+      spare > 0 && (related.length * 2 > keys.length || keys.length <= (isWholeFile ? 1 : spare));
+    if (isReplaced) spare -= Math.min(spare, keys.length);
     return !isReplaced;
   });
 }

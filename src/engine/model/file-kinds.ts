@@ -29,9 +29,12 @@ export function isDependencyOrCache(file: string): boolean {
 
 /** Whether a file that git ignores lies where builds, test runs and package managers write. */
 export function isToolOutput(file: string): boolean {
+  // Below `src`, a folder named `build` holds source code.
+  const [outsideSources = ''] = file.split(/(?:^|\/)src\//);
   return (
     isDependencyOrCache(file) ||
-    file.split('/').some((name) => outputFolders.has(name) || name.endsWith('.egg-info')) ||
+    outsideSources.split('/').some((name) => outputFolders.has(name)) ||
+    file.includes('.egg-info/') ||
     /\.(pyc|o|class|tsbuildinfo)$|(^|\/)\.(coverage|eslintcache|DS_Store)$/.test(file)
   );
 }

@@ -28,8 +28,8 @@ export interface Worktrees {
   /** The last set-up that ran in this worktree, perhaps for an earlier task. */
   lastSetUp(id: string): SetUpRecord | undefined;
   noteSetUp(id: string, record: SetUpRecord): Promise<void>;
-  /** Gives one worktree the ignored files that were made or changed in another, as by an install. */
-  passOnIgnored(from: string, to: string): Promise<void>;
+  /** Does to the ignored files of one worktree what was done to those of another, as by an install. */
+  passOnIgnored(exchange: IgnoredExchange): Promise<void>;
   /**
    * Returns `undefined` if the worktree is gone. A file of `base` that is now ignored still counts, and
    * a link out of the repository that was made since `base` does not.
@@ -60,6 +60,14 @@ export interface SetUpRecord {
   command: string;
   before: string;
   after: string;
+}
+
+export interface IgnoredExchange {
+  lane: string;
+  task: string;
+  giver: 'lane' | 'task';
+  /** The ignored files that are part of the result, and so are merged as any other. */
+  except: string[];
 }
 
 export interface IgnoredFile {

@@ -45,7 +45,7 @@ function planning(howToBegin: string): string {
 
 Files change only in steps. ${howToBegin} A worker sees only the goal, its instructions and the summaries of the steps that it depends on.
 
-An accepted plan ends your turn, and Taskwright starts the steps: do not wait, poll, or start subagents for them. Those with writes: false run in parallel. You are woken when a step fails or is blocked, when a checkpoint settles, when the user speaks, and when nothing is left to run. A question that you can answer by reading needs no plan.`;
+An accepted plan ends your turn, and Taskwright starts the steps: do not wait, poll, or start subagents for them. Independent steps run in parallel. You are woken when a step fails or is blocked, when a checkpoint settles, when the user speaks, and when nothing is left to run. A question that you can answer by reading needs no plan.`;
 }
 
 const closing = `## Closing
@@ -68,7 +68,7 @@ Ask only when a scope or product decision is open, a consent is needed, an actio
 None of this authorises publishing, destructive actions, work outside the goal, or answering a consent prompt for the user.`;
 
 const inWorktree =
-  "Your folder is a separate worktree with a copy of the user's files. Taskwright takes its changes to them afterwards. Work only there, and make no branches or stashes. Steps that write and do not depend on each other run in parallel, each in its own copy, and Taskwright merges them: give each its own files where you can, and name files by relative paths.";
+  "Your folder is a separate worktree with a copy of the user's files. Taskwright takes its changes to them afterwards. Work only there, and make no branches or stashes. Its last commit may hold the user's uncommitted work: delete none of that unless the goal calls for it. Steps that write and do not depend on each other run in parallel, each in its own copy, and Taskwright merges them: give each its own files where you can, and name files by relative paths.";
 
 const planFirst =
   'The user wants to see the plan first. Call taskwright_plan as usual: Taskwright shows them the steps, and starts none that writes until they approve. Do not ask for that approval yourself.';

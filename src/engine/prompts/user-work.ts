@@ -47,7 +47,7 @@ export function deletionProblem({ path, to, lines }: DeletedWork): string {
 }
 
 export const deletionRemedy =
-  'The commit "Uncommitted work that the task began with" has it. Have a step put it back. If the goal calls for the deletion, close again all the same: the user decides.';
+  'If the goal calls for that deletion, there is nothing to supply: close as "ready" again, and the user decides. Otherwise have a step put it back, from the commit "Uncommitted work that the task began with".';
 
 export function destructionSettled(destroyed: Change[], restored: boolean): string {
   return restored

@@ -97,8 +97,7 @@ export class Runner implements Host {
       settings: preferences.settings,
       guard: () => claim.guard(),
       callersEnv: () => this.caller.getStore()?.env,
-      unsavedFiles: async () =>
-        (await Promise.all(this.clients('window').map((link) => link.unsavedFiles()))).flat(),
+      unsavedFiles: () => this.unsavedFiles(),
       home,
       env,
       clock,
@@ -106,6 +105,13 @@ export class Runner implements Host {
       report,
     });
     this.api = projectApi(this.local);
+  }
+
+  /** A window attaches by itself when it sees a runner start, which takes it a moment. */
+  private async unsavedFiles(): Promise<string[]> {
+    const left = this.startedAt + second - Date.now();
+    if (left > 0) await sleep(systemClock, left);
+    return (await Promise.all(this.clients('window').map((link) => link.unsavedFiles()))).flat();
   }
 
   async open(): Promise<void> {

@@ -55,6 +55,25 @@ describe('The ignored files of a task in a worktree', () => {
       assert.deepEqual((await t.rested(task)).branch?.unchecked, ['lib/tax.js']);
     });
 
+  it('include source code in a folder that is named like a build, but no build', async () => {
+    t.sh('echo build/ >> .gitignore; git commit -qam Ignore');
+    const made = `mkdir build src/build; echo 1 > build/plan.js; cp src/cart.js src/build/step.js
+      cp src/cart.js build/out.js; node build/out.js`;
+    await t.run(oneStep(shell(made)), usual);
+    assert.equal(t.sh('find build src/build -type f'), 'build/plan.js\nsrc/build/step.js\n');
+  });
+
+  it('include a file that was moved among them', async () => {
+    t.sh('mkdir notes; echo Mine > notes/a.txt; git add .; git commit -qm Notes');
+    await t.run(oneStep(shell('mv notes lib')), usual);
+    assert.deepEqual([t.read('lib/a.txt'), status()], ['Mine\n', ' D notes/a.txt\n']);
+  });
+
+  it('are named when a command edits one', async () => {
+    const { id } = await t.run(oneStep(fixCart, shell('echo B=2 >> .env')), usual);
+    assert.match(await t.report(id), /edited its copy of `\.env`/);
+  });
+
   it('keep such a source file through a recheck', async () => {
     const task = await t.ready(oneStep(write('lib/tax.js', '1\n')), { checks: usual.checks });
     t.sh('echo 1 > mine.js');

@@ -188,6 +188,25 @@ describe('Steps that write', () => {
     assert.equal(fs.existsSync(t.h.file('node_modules')), false);
   });
 
+  it("pass on only their own changes to ignored files, so that none undoes another's", async () => {
+    t.sh(`echo deps/ >> .gitignore; git add .; git commit -qm Ignore
+      mkdir deps; echo 1 > deps/x; echo 1 > deps/old`);
+    const task = await t.run(
+      cast({
+        coordinator: [
+          plan(step('first'), after('a', 'first'), after('b', 'first'), after('last', 'a', 'b')),
+          finish(),
+        ],
+        first: [shell('echo 2 > deps/x'), report()],
+        a: [shell('sleep 0.5; echo 3 > deps/x; rm deps/old; touch a.js'), report()],
+        b: [() => untilMerged('a.js'), shell('cp deps/x deps/from-b'), report()],
+        last: [shell('grep . deps/* > seen.js'), report()],
+      }),
+      usual,
+    );
+    assert.deepEqual([task.state, t.read('seen.js')], ['ready', 'deps/from-b:2\ndeps/x:3\n']);
+  });
+
   it('keep their unfinished edits through a pause, and go on where they were', async () => {
     const gate = gatedCommand(t.h);
     const own =
@@ -230,8 +249,11 @@ describe('Steps that write', () => {
       usual,
     );
     await gate.begun();
+    await t.act({ kind: 'pause', task });
+    await until(async () => /edits of step `b` conflict/.test(await t.report(task)));
     await t.act({ kind: 'stop', task });
     await t.act({ kind: 'apply', task, worktree: task });
+    assert.match(await t.report(task), /lacks an unfinished step's edits to `name\.js`/);
     assert.deepEqual([t.read('name.js'), t.read('b.js')], ['from a\n', '1\n']);
   });
 

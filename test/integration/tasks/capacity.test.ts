@@ -51,6 +51,21 @@ describe('Many tasks at once', () => {
     for (const id of ids) assert.equal((await t.rested(id)).state, 'needs-decision');
   });
 
+  it('do not queue a recheck behind a task that waits for it to arrive', async () => {
+    t.h.settings.mostTasks = () => 1;
+    const kept = await t.ready(oneStep(write('kept.js', '1\n')), { checks: ['true'] });
+    t.sh('echo 1 > mine.js');
+    const gate = gatedCommand(t.h);
+    const script = oneStep(shell(gate.command), write('new.js', '1\n'));
+    const [arriving] = await startAll(1, script, { whenReady: 'apply' });
+    await gate.begun();
+    const applying = t.act({ kind: 'recheck-and-apply', task: kept, worktree: kept });
+    await until(() => t.h.task(kept).rounds.length > 0);
+    gate.open();
+    await t.isReady(arriving);
+    assert.equal((await applying).kind, 'applied');
+  });
+
   it('run a bounded number of checks and set-ups, each with its whole time limit', async () => {
     const alone = `mkdir '${t.h.sandbox.root}/running' && sleep 0.4 && rmdir '${t.h.sandbox.root}/running'`;
     t.h.settings.mostChecks = () => 1;

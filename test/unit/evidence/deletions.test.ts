@@ -52,6 +52,15 @@ describe("A task's change to the user's uncommitted lines", () => {
     assert.equal(deletionIn({ committed: '', before, now: 'Generated\n' })?.lines.length, 3);
   });
 
+  for (const [mine, theirs] of [
+    ['- call the bank\n- pay the rent\n- book the flight\n', 'Run the tests with npm.\n'],
+    ['retries: 5\ntimeout: 30\n', 'color: blue\n'],
+  ])
+    it(`is a deletion when it puts ${JSON.stringify(theirs)} in the place of unrelated lines`, () => {
+      const texts = { committed: 'Top\n', before: `Top\n${mine}`, now: `Top\n${theirs}` };
+      assert.deepEqual(deletionIn(texts)?.lines, mine.trim().split('\n'));
+    });
+
   const ordinary: [string, string, string, string[]?][] = [
     [
       'edits a line',

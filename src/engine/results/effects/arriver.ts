@@ -151,7 +151,6 @@ export class Arriver {
     );
   }
 
-  /** The pause also lets the windows attach to a runner that has only just started. */
   private async lookWhetherSaved(id: string, paths: string[]): Promise<void> {
     await sleep(this.ports.clock, 2 * second);
     const unsaved = await unsavedAmong(this.ports, paths).catch(() => paths);

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { evidenceOf } from '../../evidence/evidence';
-import { namesDependencies } from '../../model/file-kinds';
+import type { IgnoredExchange } from '../../model/git-ports';
 import type { Ports } from '../../model/ports';
 import { findStep } from '../../model/queries';
 import type { Task } from '../../model/task';
@@ -57,7 +57,7 @@ export class LaneMerger {
       if (open.length > 0) return open;
       const offer = await this.offerOf(taskId, id);
       if (offer?.conflicts.length) await this.handBack(taskId, id, offer);
-      else if (offer) await this.take(taskId, id, offer);
+      else await this.take(taskId, id, offer);
       return offer?.conflicts ?? [];
     });
   }
@@ -80,10 +80,8 @@ export class LaneMerger {
     const contested = conflicts.flatMap(({ path: file }) => [file, setAsideName(file)]);
     const isTaken =
       conflicts.length === 0 || isAbandoned(this.tasks.get(taskId), this.worktree(taskId, id));
-    if (offer && isTaken) {
-      const changes = offer.changes.filter((change) => !contested.includes(change.path));
-      await this.take(taskId, id, { ...offer, changes });
-    }
+    const changes = offer?.changes.filter((change) => !contested.includes(change.path)) ?? [];
+    if (isTaken) await this.take(taskId, id, offer && { ...offer, changes });
     this.tasks.commit(taskId, (tx) => {
       const { tenant, directory } = this.worktree(taskId, id);
       if (!tenant || findStep(tx.task, tenant.step)?.status === 'running') return;
@@ -116,12 +114,14 @@ export class LaneMerger {
     return { base, work, onto, ...merge };
   }
 
-  private async take(taskId: string, id: string, { base, work, changes }: Offer): Promise<void> {
+  /** Without an offer, the step may still have changed ignored files. */
+  private async take(taskId: string, id: string, offer: Offer | undefined): Promise<void> {
     const task = this.tasks.get(taskId);
     const { directory } = task;
+    await passOnIgnored(this.ports, task, { lane: id, giver: 'lane' });
+    if (!offer) return;
+    const { base, work, changes } = offer;
     const examined = await examine(this.ports, task, directory, changes);
-    if (pathsOf(changes).some(namesDependencies))
-      await this.ports.worktrees.passOnIgnored(id, taskId);
     this.tasks.commit(taskId, (tx) => {
       const [lane, own] = [this.worktree(taskId, id), this.worktree(taskId, taskId)];
       const edit = { call: tx.newId(), directory, startedAt: tx.now, carried: true } as const;
@@ -166,7 +166,7 @@ export class LaneMerger {
         changeLane(tx, id, { state: { kind: 'planned' }, tenant: step ? { step } : undefined });
       });
     const task = this.tasks.get(taskId);
-    await passOnInstalls(this.ports, task, id);
+    await passOnIgnored(this.ports, task, { lane: id, giver: 'task' });
     await this.giveLane(taskId, id, {
       base: { ...base, copied: onto, prepared: onto, after: markOf(task) },
       incoming: (await trees.diff(now, onto)).filter(isStoredChange),
@@ -235,14 +235,20 @@ export class LaneMerger {
   }
 }
 
-/** What a step has installed is in no snapshot, so a lane is given it along with the manifests that name it. */
-export async function passOnInstalls(
+/** What a command installs or generates is in no snapshot. Where none has run, the search for it is spared. */
+export async function passOnIgnored(
   { worktrees }: Ports,
   task: Task,
-  lane: string,
+  { lane, giver }: Pick<IgnoredExchange, 'lane' | 'giver'>,
 ): Promise<void> {
-  if (pathsOf(evidenceOf(task).changes).some(namesDependencies))
-    await worktrees.passOnIgnored(task.id, lane);
+  const { directory, state } = findWorktree(task, lane) ?? {};
+  const hasRun = task.commands.some(
+    (each) =>
+      each.conversation &&
+      (giver === 'task' || (each.directory === directory && state?.kind === 'working')),
+  );
+  const except = task.worktrees.flatMap(({ omissions }) => omissions?.included ?? []);
+  if (hasRun) await worktrees.passOnIgnored({ lane, task: task.id, giver, except });
 }
 
 function rebased({ state }: Worktree, base: WorktreeBase): Worktree['state'] {

@@ -1,9 +1,10 @@
 // A worktree may hold files that no snapshot does. A result must not depend on one without saying so.
 
 import path from 'node:path';
-import { isEqual, partition, union } from 'lodash-es';
+import { escapeRegExp, isEqual, partition, union } from 'lodash-es';
 import { evidenceOf } from '../../evidence/evidence';
 import { isSourceCode, isToolOutput } from '../../model/file-kinds';
+import type { IgnoredFile } from '../../model/git-ports';
 import type { Ports } from '../../model/ports';
 import type { Task } from '../../model/task';
 import { isLink } from '../../model/trees';
@@ -24,7 +25,7 @@ export async function noteOmissions(
   if (!base) return;
   const task = tasks.get(taskId);
   const written = await worktrees.ignoredSince(id, base.at);
-  const [authored, others] = partition(written, (file) => isAuthored(task, file.path));
+  const [authored, others] = partition(written, (file) => isAuthored(task, directory, file));
   const included = authored.filter(({ isNew }) => isNew).map((file) => file.path);
   if (included.length > 0) await worktrees.include(id, included);
   const hasLinks = evidenceOf(task, directory).changes.some(({ to }) => isLink(to));
@@ -54,17 +55,23 @@ export function together(
     copies: all('copies').slice(0, mostNamed),
     ignored: all('ignored').slice(0, mostNamed),
     links: all('links').slice(0, mostNamed),
+    ...(all('dropped').length > 0 && { dropped: all('dropped') }),
   };
   return Object.values(omissions).flat().length > 0 ? omissions : undefined;
 }
 
-/** An edit tool wrote the file, or it is source code that a model's command names. */
-function isAuthored({ edits, commands }: Task, file: string): boolean {
+/** Whether a model meant to write a file, as opposed to running a tool that wrote it. */
+function isAuthored(task: Task, directory: string, { path: file, isNew }: IgnoredFile): boolean {
+  if (task.edits.some(({ changes }) => changes.some((change) => change.path === file))) return true;
   const name = path.posix.basename(file);
-  return (
-    edits.some(({ changes }) => changes.some((change) => change.path === file)) ||
-    (isSourceCode(file) &&
-      !isToolOutput(file) &&
-      commands.some(({ conversation, command }) => conversation && command.includes(name)))
+  const isMoved = evidenceOf(task, directory).changes.some(
+    (change) => change.to === null && path.posix.basename(change.path) === name,
   );
+  if (isNew && isMoved && !isToolOutput(file)) return true;
+  if (isNew && !isSourceCode(file)) return false;
+  // A command may also name a build's output to run it.
+  const mention = isToolOutput(file)
+    ? new RegExp(`(>|\\btee( -a)?) *['"]?(\\./)?${escapeRegExp(file)}`)
+    : new RegExp(escapeRegExp(name));
+  return task.commands.some(({ conversation, command }) => conversation && mention.test(command));
 }

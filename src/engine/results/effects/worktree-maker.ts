@@ -8,7 +8,7 @@ import { moveWorktree } from '../rules/applying';
 import { followUpFilesWritten, startingFilesWritten } from '../rules/update';
 import { isUpdating, type LeftOut, type Waiting, type Worktree } from '../state/worktree';
 import { findWorktree } from '../state/worktrees';
-import { passOnInstalls } from './lane-merger';
+import { passOnIgnored } from './lane-merger';
 import type { Filled, SetUp } from './set-up';
 import { firstSourceOf, laneSourceOf, laterSourceOf, type Source } from './worktree-sources';
 
@@ -121,7 +121,7 @@ export class WorktreeMaker {
     const leftOut = await copying;
     const task = this.tasks.get(taskId);
     if (purpose.kind === 'task') await this.parts.recorder.noteFirstSnapshot(task);
-    if (purpose.kind === 'lane') await passOnInstalls(this.ports, task, id);
+    if (purpose.kind === 'lane') await passOnIgnored(this.ports, task, { lane: id, giver: 'task' });
     return leftOut.length > 0 ? leftOut : undefined;
   }
 

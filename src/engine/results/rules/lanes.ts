@@ -1,6 +1,6 @@
 // Which worktree a step runs in, and what is recorded as work moves between a lane and its task.
 
-import { sortBy } from 'lodash-es';
+import { sortBy, union } from 'lodash-es';
 import { listed } from '../../base/prose';
 import { descendants } from '../../model/graph';
 import { roleOf } from '../../model/playbook';
@@ -71,6 +71,10 @@ export function leaveLane(tx: Transaction, directory: string): void {
 }
 
 export function dropConflicting(tx: Transaction, key: string, conflicts: Conflict[]): void {
+  const { omissions = { included: [], copies: [], ignored: [], links: [] } } =
+    findWorktree(tx.task, tx.task.id) ?? {};
+  const dropped = union(omissions.dropped, pathsOf(conflicts));
+  changeLane(tx, tx.task.id, { omissions: { ...omissions, dropped } });
   tx.addNews(
     `The unfinished edits of "${key}" to ${listed(pathsOf(conflicts))} conflict with the work of other steps, and were dropped.`,
     false,

@@ -34,6 +34,8 @@ export interface Omissions {
   ignored: string[];
   /** Links that lead out of the repository. */
   links: string[];
+  /** Files in which an unfinished step's edits conflicted with those of other steps. */
+  dropped?: string[];
 }
 
 export interface Tenant {
@@ -50,6 +52,8 @@ export interface Tenant {
 export interface LeftOut {
   path: string;
   why: string;
+  /** `worktree.copyFiles` would have it copied. */
+  canBeListed?: true;
 }
 
 /** The user may take a step's `candidate`. An `experiment` is always thrown away. `lanes.ts` says what a `lane` is. */

@@ -16,6 +16,11 @@ export function worktreeNotes(task: Task): string[] {
     ...branchNotes(worktree),
     ...folderNotes(worktree),
   ]);
+  for (const { tenant } of task.worktrees)
+    if (tenant?.isParked)
+      notes.push(
+        `The edits of step ${code(tenant.step)} conflict with those of other steps, and are not in the result until that step goes on.`,
+      );
   if (manifests.length > 0) notes.push(installText(named(manifests)));
   return [...new Set(notes)];
 }
@@ -38,15 +43,20 @@ export function branchNotes({ omissions }: Worktree): string[] {
 }
 
 function folderNotes({ omissions, state }: Worktree): string[] {
-  const { copies = [] } = omissions ?? {};
+  const { copies = [], dropped = [] } = omissions ?? {};
   const uncopied = (state.base?.leftOut ?? []).slice(0, 5);
   return [
     ...(copies.length > 0
       ? [`The task edited its copy of ${named(copies)}, which git ignores. Your own is unchanged.`]
       : []),
+    ...(dropped.length > 0
+      ? [
+          `The result lacks an unfinished step's edits to ${named(dropped)}, which conflicted with those of other steps.`,
+        ]
+      : []),
     ...uncopied.map(
-      ({ path, why }) =>
-        `The worktree lacks your ignored ${code(path)}: ${plain(why)}. To copy it whatever its size, list it in ${code('worktree.copyFiles')}.`,
+      ({ path, why, canBeListed }) =>
+        `The worktree lacks your ${code(path)}: ${plain(why)}.${canBeListed ? ` To copy it whatever its size, list it in ${code('worktree.copyFiles')}.` : ''}`,
     ),
   ];
 }

@@ -17,12 +17,15 @@ export class Admission {
   /** Gives free places to the tasks that wait, and queues the others. A task that has begun goes first. */
   review(): void {
     const wanting = this.tasks.live().filter(wantsPlace);
+    // A recheck holds up all other arrivals, whose tasks keep their places, so it must not wait for one.
+    const isIn = ({ id, rounds }: Task): boolean =>
+      this.admitted.has(id) || rounds.at(-1)?.kind === 'update';
     const inLine = sortBy(
       wanting,
-      ({ id }) => !this.admitted.has(id),
+      (task) => !isIn(task),
       ({ worktrees }) => worktrees.every(({ state }) => state.kind === 'planned'),
     );
-    const staying = wanting.filter(({ id }) => this.admitted.has(id)).length;
+    const staying = wanting.filter(isIn).length;
     const places = Math.max(staying, this.ports.settings.mostTasks());
     this.admitted = new Set(inLine.slice(0, places).map(({ id }) => id));
   }

@@ -193,6 +193,22 @@ const engineQuestions = {
   budget: { question: 'The task has reached its budget. Extend it?', options: [extend, stop] },
 };
 
+/** In a worktree nothing of the user's is gone yet. */
+const questionsInWorktree: Partial<typeof engineQuestions> = {
+  destroyed: {
+    question:
+      'The result deletes uncommitted lines of yours. Your folder still has them. Keep them?',
+    options: [
+      {
+        ...restore,
+        label: 'Keep my lines',
+        description: 'They go back into the result, which is checked again.',
+      },
+      { ...leave, label: 'Let it delete them', description: 'The result stays as it is.' },
+    ],
+  },
+};
+
 /** The engine asks one question at a time, and the coordinator is silent until it is answered. */
 export function raiseEngineDecision(
   tx: Transaction,
@@ -203,7 +219,8 @@ export function raiseEngineDecision(
   if (engineDecision(tx.task)) return;
   if (cause === 'stall') reviseClosing(tx);
   const asker: Asker = { kind: 'engine', cause, blockers };
-  const { question, options } = engineQuestions[cause];
+  const { question, options } =
+    (tx.task.setup.workIn === 'worktree' && questionsInWorktree[cause]) || engineQuestions[cause];
   const decision: DecisionSpec = {
     id: tx.newId(),
     asker,

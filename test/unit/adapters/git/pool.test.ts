@@ -92,14 +92,15 @@ describe('a worktree from the pool', () => {
   it("has no link through which a write reaches the user's files", async () => {
     sh(`mkdir ../shared; echo 1 > ../shared/x; echo 1 > ../secret; ln -s x ../shared/alias; ln -s .. ../shared/up
       cd node_modules; ln -s ../src relative; ln -s "$(dirname "$PWD")/src" absolute; ln -s ../../shared outside
-      ln -s ../../secret file; ln -s ../../absent dangling; ln dep/index.js ../../hard; ln -s /bin/sh program
+      ln -s ../../secret file; ln -s ../../absent dangling; ln dep/index.js ../../hard; mkdir bin; ln -s /bin/sh bin/python
+      echo 1 > ../../script; chmod +x ../../script; ln -s ../../../script bin/script
       cd ..; ln -s "$PWD/a" committed; git add committed; git commit -m link`);
-    const outside = `${everything}; cat ../shared/x ../secret ../hard; ls ..`;
+    const outside = `${everything}; cat ../shared/x ../secret ../hard ../script; ls ..`;
     const there = await make('w');
     const before = sh(outside);
     sh(
-      `for file in relative/b absolute/b outside/x outside/alias file dangling dep/index.js ../committed
-      do echo 2 >> node_modules/$file; done; node_modules/program -c true`,
+      `for file in relative/b absolute/b outside/x outside/alias file dangling bin/script dep/index.js ../committed
+      do echo 2 >> node_modules/$file; done; node_modules/bin/python -c true`,
       there,
     );
     assert.equal(sh(outside), before);

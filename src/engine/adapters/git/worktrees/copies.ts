@@ -42,6 +42,10 @@ export class Copies {
     return sumBy([...this.entries.values()], ([, own]) => Number(own.split(':')[1] ?? 0));
   }
 
+  get names(): string[] {
+    return [...this.entries.keys()];
+  }
+
   has(name: string): boolean {
     return this.entries.has(name);
   }

@@ -2,14 +2,12 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
-import { partition } from 'lodash-es';
+import { partition, sortBy } from 'lodash-es';
 import { messageOf } from '../../../base/errors';
-import { limits } from '../../../base/limits';
 import { isDependencyOrCache } from '../../../model/file-kinds';
 import type { IgnoredFile, SetUpRecord } from '../../../model/git-ports';
 import type { LeftOut } from '../../../results/state/worktree';
 import { foldersAbove, listIgnored } from '../listing';
-import { Copies } from './copies';
 import { copyGroups, type Place } from './place';
 import { survey } from './survey';
 import { removeAll, walk } from './walk';
@@ -48,11 +46,10 @@ export class IgnoredFiles {
         !setUp?.roots.some((own) => isAtOrBelow(own, root) || isAtOrBelow(root, own)),
     );
     const copies = place.copies(group);
-    const { bavail, bsize } = fs.statfsSync(place.folder);
     const { originals, leftOut } = await survey(
       { top: around.original, store: around.store, isCheckedOut, signal },
       roots,
-      { wanted, mostBytes: Math.min(limits.copiedBytes, copies.bytes + (bavail * bsize) / 4) },
+      { wanted, mostBytes: place.room(copies.bytes) },
     );
     try {
       copies.followMove();
@@ -106,40 +103,23 @@ export class IgnoredFiles {
     place.note({ setUp: { ...record, roots } });
   }
 
-  /** The ignored files that were written here since `time`, apart from dependencies and caches. */
+  /** The ignored files that a task has made or changed here since `time`, apart from dependencies and caches. */
   async writtenSince(time: number): Promise<IgnoredFile[]> {
     const { place, around } = this;
-    const names: string[] = [];
+    const found: [string, fs.Stats][] = [];
     await walk(place.root, await this.roots(), (name, stats) => {
       if (isDependencyOrCache(name)) return false;
-      if (!stats.isDirectory() && stats.mtimeMs > time) names.push(name);
+      if (!stats.isDirectory()) found.push([name, stats]);
       return true;
     });
-    const setUp = names.length > 0 ? place.copies('set-up') : undefined;
-    return names.sort().map((name) => ({
-      path: name,
-      isNew: !setUp?.has(name) && !fs.existsSync(path.join(around.original, name)),
-    }));
-  }
-
-  /** Copies to another worktree each ignored file that was made or changed in this one. */
-  async passOn(to: Place): Promise<void> {
-    const { place, around } = this;
-    const groups = copyGroups.map((group) => place.copies(group));
-    const { checkedOut } = to;
-    const isCheckedOut = (name: string): boolean => checkedOut.has(name);
-    const roots = await this.roots();
-    const { originals } = await survey(
-      { top: place.root, store: around.store, isCheckedOut },
-      roots,
-      { wanted: roots, mostBytes: Infinity },
-    );
-    const touched = originals.filter(
-      ({ name, stamp }) => !groups.some((copies) => copies.stampOf(name) === stamp),
-    );
-    // These copies are never recorded, so they do not outlast the task.
-    const copies = new Copies(to.file('unrecorded'), to.root, to.facts?.madeAt ?? 0);
-    await copies.update(touched, { from: place.root, isCheckedOut });
+    const groups = found.length > 0 ? copyGroups.map((group) => place.copies(group)) : [];
+    return sortBy(found, 0).flatMap(([name, stats]) => {
+      const record = groups.find((copies) => copies.has(name));
+      const isNew = !record && !fs.existsSync(path.join(around.original, name));
+      // A file that was moved or unpacked has an old time. So has a copy that is not yet recorded.
+      const isWritten = record ? !record.isIntact(name, stats) : isNew || stats.mtimeMs > time;
+      return isWritten ? { path: name, isNew } : [];
+    });
   }
 
   private roots(): Promise<string[]> {

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { limits } from '../../../base/limits';
 import type {
   CopyRequest,
+  IgnoredExchange,
   IgnoredFile,
   SetUpRecord,
   Start,
@@ -18,8 +19,9 @@ import { listIgnored, rootsMatching } from '../listing';
 import type { TreeStore } from '../tree-store';
 import { treeOf, usesWorktrees, wholeSnapshot } from '../trees';
 import { writeFiles } from '../writing';
+import { exchangeIgnored, forgetExchanges } from './exchange';
 import { checkOutTree, filesInTree, makeRoomFor, turnLinksInward } from './filling';
-import { IgnoredFiles } from './ignored-files';
+import { IgnoredFiles, type Surroundings } from './ignored-files';
 import { copyLarge, untouchedLargeCopies } from './large-files';
 import { outwardLinks } from './outward-links';
 import {
@@ -148,9 +150,10 @@ export class GitWorktrees implements Worktrees {
     const files = this.ignoredFilesOf(id);
     if (keepsSetUp && this.lastSetUp(id)) files.keepSetUp();
     else await files.dropSetUp();
-    const roots = this.placeOf(id).facts?.ignored ?? [];
+    const { ignored: roots = [], largeLeftOut = [] } = this.placeOf(id).facts ?? {};
     const wanted = await rootsMatching(this.directory, always, roots);
     const leftOut = [
+      ...largeLeftOut,
       ...(await files.copy('first', { wanted, signal })),
       ...(await files.copy('rest', { wanted, signal })),
     ];
@@ -166,8 +169,9 @@ export class GitWorktrees implements Worktrees {
     return this.ignoredFilesOf(id).noteSetUp(record);
   }
 
-  passOnIgnored(from: string, to: string): Promise<void> {
-    return this.ignoredFilesOf(from).passOn(this.placeOf(to));
+  passOnIgnored(exchange: IgnoredExchange): Promise<void> {
+    const places = { lane: this.placeOf(exchange.lane), task: this.placeOf(exchange.task) };
+    return exchangeIgnored(places, exchange, this.surroundings());
   }
 
   async snapshot(id: string, base?: string): Promise<string | undefined> {
@@ -229,6 +233,7 @@ export class GitWorktrees implements Worktrees {
     const { ignored: copied = [], setUp } = place.facts ?? {};
     this.noteOrigin(place, commit, ignored);
     makeRoomFor(place, contents);
+    forgetExchanges(place);
     // The copies of the last task's time are still here, until they are brought up to date.
     const stillHere = [...copied, ...(setUp?.roots ?? [])].filter((name) =>
       fs.existsSync(path.join(place.root, name)),
@@ -263,9 +268,12 @@ export class GitWorktrees implements Worktrees {
   }
 
   private ignoredFilesOf(id: string): IgnoredFiles {
+    return new IgnoredFiles(this.placeOf(id), this.surroundings());
+  }
+
+  private surroundings(): Surroundings {
     const { store, trees } = this;
-    const around = { original: this.original(), store, emptyRepository: trees.repository };
-    return new IgnoredFiles(this.placeOf(id), around);
+    return { original: this.original(), store, emptyRepository: trees.repository };
   }
 
   private placeOf(id: string): Place {

@@ -1,6 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { limits } from '../../../base/limits';
 import type { SetUpRecord } from '../../../model/git-ports';
+import type { LeftOut } from '../../../results/state/worktree';
 import { originFile } from '../../relocation';
 import { namesIn, readFile, readJson, writeJson } from '../../system';
 import { Copies } from './copies';
@@ -14,6 +16,8 @@ export interface Facts {
   ignored: string[];
   /** The last run of the set-up command, and the ignored files and folders that it wrote. */
   setUp?: SetUpRecord & { roots: string[]; isDamaged?: boolean };
+  /** The untracked files that were too large to copy. */
+  largeLeftOut?: LeftOut[];
   /** The size of its ignored files, once it is spare. */
   bytes?: number;
 }
@@ -65,6 +69,12 @@ export class Place {
       ...this.facts,
       ...facts,
     } satisfies Facts);
+  }
+
+  /** How many bytes of copies it may hold, given that it holds some already. */
+  room(held = 0): number {
+    const { bavail, bsize } = fs.statfsSync(this.folder);
+    return Math.min(limits.copiedBytes, held + (bavail * bsize) / 4);
   }
 
   copies(group: CopyGroup): Copies {

@@ -59,7 +59,7 @@ export async function survey(
         : bytes > room.bytes &&
           `it holds ${byteSize(bytes)}, and a worktree gets at most ${byteSize(mostBytes)}`;
     const why = problem ?? (!wanted.includes(root) && excess);
-    if (why) leftOut.push({ path: root, why });
+    if (why) leftOut.push({ path: root, why, ...(!problem && { canBeListed: true }) });
     else taken.push(originals);
     if (why || wanted.includes(root)) continue;
     room.bytes -= bytes;
@@ -106,7 +106,8 @@ async function surveyRoot(place: Surveyed, root: string, mostFiles: number): Pro
     if (!fs.existsSync(target)) return;
     const real = realPath(target);
     const stats = fs.statSync(real);
-    if (isProgramOrReadOnly(real, stats)) found.originals.push({ ...original, link: target });
+    if (isInterpreter(name) || isReadOnly(real, stats))
+      found.originals.push({ ...original, link: target });
     else if (stats.isFile()) add({ base: real, as: name, start: '.', via }, '.', stats);
     else if (![top, place.store, base, ...via].some((each) => isWithin(real, each)))
       trees.push({ base: real, as: name, start: '.', via: [...via, base] });
@@ -136,11 +137,16 @@ export function isWithin(folder: string, file: string): boolean {
   return path.join(file, path.sep).startsWith(path.join(folder, path.sep));
 }
 
-/** An installed program, such as a virtual environment's Python, works only where it is. */
-function isProgramOrReadOnly(file: string, stats: fs.Stats): boolean {
+/** An environment's interpreter finds its libraries by its own path, so a copy would not run. */
+function isInterpreter(name: string): boolean {
+  return /(^|\/)(\.?bin|Scripts)\/(python|pypy|node|ruby|php)[\d.]*t?(\.exe)?$/.test(name);
+}
+
+/** A device or a socket cannot be copied either. */
+function isReadOnly(file: string, stats: fs.Stats): boolean {
   try {
     fs.accessSync(file, fs.constants.W_OK);
-    return !stats.isDirectory() && (!stats.isFile() || (stats.mode & 0o111) !== 0);
+    return !stats.isDirectory() && !stats.isFile();
   } catch {
     return true;
   }
