@@ -71,7 +71,9 @@ export function askJson(ask: Ask): object {
   });
   if (ask.kind === 'question')
     return { id, kind, asker, question: headline, questions: ask.questions };
-  return { id, kind, asker, question: spelledOut(headline), options: choicesOf(ask).map(optionOf) };
+  const why = ask.kind === 'decision' ? ask.why : undefined;
+  const options = choicesOf(ask).map(optionOf);
+  return { id, kind, asker, question: spelledOut(headline), why, options };
 }
 
 /** The whole of a question, with the command that answers it. */

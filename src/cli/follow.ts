@@ -108,6 +108,14 @@ export function nextSteps(context: Context, task: TaskView): string[] {
       ? hint('Pull request:', 'pr')
       : task.can.includes('commit') && hint('Make a branch:', 'commit'),
   ];
+  if (wayOn(task) && task.can.includes('apply'))
+    return [
+      [
+        hint('Go on:', 'resume'),
+        hint('See its changes:', 'diff'),
+        hint('Apply them:', 'apply'),
+      ].join('\n'),
+    ];
   if (task.unapplied || task.can.includes('commit')) return [ways.filter(Boolean).join('\n')];
   if (task.state === 'prepared') return [`Start it with: ${context.hint(`start ${task.id}`)}`];
   return wayOn(task) ? [`Go on with: ${context.hint(`resume ${task.id}`)}`] : [];

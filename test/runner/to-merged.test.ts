@@ -92,8 +92,8 @@ describe('From Ready to merged, at a terminal', () => {
     const args = ['run', 'Unseen', '--when-ready', 'pull-request', '--check', 'npm test'];
     const { branch, pullRequest } = await m.json(args, 0, withGh());
     assert.equal(pullRequest, 'https://github.invalid/acme/cart/pull/7');
-    assert.equal(github.created.at(-1)?.headRefName, branch);
-    assert.match(github.inOrigin(`show ${branch}:src/cart.js`), /price \* item/);
+    assert.equal(github.created.at(-1)?.headRefName, branch.name);
+    assert.match(github.inOrigin(`show ${branch.name}:src/cart.js`), /price \* item/);
     assert.equal(sh('git status --short'), '');
   });
 

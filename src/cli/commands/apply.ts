@@ -107,8 +107,8 @@ async function applyResult(
   const rechecked = options.update ? { folderMoved: false, worktreeMoved: false } : {};
   const [, ...caveats] = applyCaveats({ ...preview, ...rechecked }, worktree);
   caveats.forEach(warn);
-  // Only ignored files would be lost. The other caveats can be undone.
-  if (!options.yes && (preview.ignored.length > 0 || (canAsk && caveats.length > 0)))
+  const losesWork = preview.ignored.length + preview.deletes.length > 0;
+  if (!options.yes && (losesWork || (canAsk && caveats.length > 0)))
     await confirm(context, 'Apply it?');
   if (options.update) {
     if (hasMoved) await settleTrust(context);

@@ -98,7 +98,7 @@ export function remarkOn(task: Task): Remark | undefined {
   if (task.queued) return say('Queued behind other tasks');
   if (worktreeInMerge(task)) return warn('Merging by hand');
   if (task.undone) return say('Undone');
-  if (task.destroyed.length > 0 && phase.kind === 'stopped')
+  if (task.destroyed.length > 0 && phase.kind === 'stopped' && task.setup.workIn === 'folder')
     return warn('Stopped, with work of yours removed');
   if (isAcceptedWithBlockers(task)) return warn('Accepted with open blockers');
   if (task.halts.some(isUndelivered) && phase.kind === 'paused') return say('Pausing…');
@@ -156,8 +156,7 @@ export function worktreeStatus({ undone }: Task, { state, appliedRounds }: Workt
   const wasAppliedBefore = appliedRounds.length > 0;
   switch (state.kind) {
     case 'waiting':
-      if (state.freed)
-        return `${count(state.files, 'changed file')} on its branch, not applied to your folder`;
+      if (state.freed) return `${count(state.files, 'changed file')}, on its branch`;
       return state.files
         ? `${count(state.files, 'changed file')}, not applied to your folder`
         : 'only files that git ignores have changed';
@@ -170,7 +169,7 @@ export function worktreeStatus({ undone }: Task, { state, appliedRounds }: Workt
     case 'unneeded':
       return wasAppliedBefore ? applied : 'nothing changed';
     default:
-      return 'in use';
+      return wasAppliedBefore ? `in use, and its earlier work is ${applied}` : 'in use';
   }
 }
 

@@ -94,6 +94,7 @@ describe('A task that is told nothing about where to work', () => {
       checks: ['test ! -e src/mine.js || ! grep -q "price \\* item" src/cart.js'],
     });
     assert.deepEqual([task.state, status()], ['needs-decision', '?? src/mine.js\n']);
+    assert.match(task.inbox[0].why, /not with the newer files of your folder/);
   });
 
   it('arrives although the user keeps typing, and says what the checks have not seen', async () => {
@@ -301,6 +302,17 @@ describe('A task that is told nothing about where to work', () => {
       assert.equal(status(), '');
     });
 
+    it('arrives whole if the user has tried its work and taken that out again', async () => {
+      const { id: task } = await t.run(asking, usual);
+      await t.act({ kind: 'apply', task, worktree: task });
+      t.sh('git checkout .');
+      await answer(task, '1');
+      await t.isReady(task);
+      assert.equal(status(), ' M src/cart.js\n?? src/euro.js\n');
+      await t.act({ kind: 'undo', task });
+      assert.equal(status(), '');
+    });
+
     for (const kind of ['pause', 'stop'] as const)
       it(`is applied only on request after ${kind}`, async () => {
         const gate = gatedCommand(t.h);
@@ -346,6 +358,13 @@ describe('whenReady', () => {
     fs.rmSync(hook);
     await t.act({ kind: 'decide', task, ask: inbox[0].id, option: 'try-again' });
     assert.ok((await t.isReady(task)).isCommitted);
+  });
+
+  it('does not start a task whose result could go nowhere', async () => {
+    await assert.rejects(run('pull-request'), { reason: 'undeliverable' });
+    t.sh('git checkout -q --orphan empty');
+    await assert.rejects(run('branch'), { reason: 'undeliverable' });
+    assert.equal(t.h.model.requests.length, 0);
   });
 
   it("pushes none of the user's own commits unseen", async () => {

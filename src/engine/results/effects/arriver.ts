@@ -99,7 +99,9 @@ export class Arriver {
     const began = task.uncommitted?.branch;
     if (folderMoved && began && !task.setup.startFrom && !allowed.includes('other-branch')) {
       const { branch = 'no branch' } = await checkout.heads(directory);
-      const details = [`The task began on ${began}, and your folder is on ${branch}.`];
+      const details = [
+        `The task began on ${began}, and your folder was on ${branch} when the result came.`,
+      ];
       // During a rebase there is no branch, and `plan` has refused already.
       if (branch !== began) return { hindrance: 'other-branch', details };
     }

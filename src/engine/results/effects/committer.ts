@@ -197,7 +197,7 @@ export class Committer implements Procedure<CommitOperation, void> {
     if (!start || !worktrees.commitOf(start))
       throw new Refusal(
         'not-allowed',
-        'A branch needs a commit to start from, and the task began on none that this repository has.',
+        'A branch needs a commit to start from, and this repository had none when the task began, or has lost it.',
         { reason: 'no-commit' },
       );
 
@@ -253,7 +253,7 @@ function inclusionFor(
   if (chosen === 'none' && inseparable.length > 0)
     refuseField(
       'inclusion',
-      `The task's change cannot be told apart from your own in ${listed(inseparable)}. Include your work, or commit it first and update the task.`,
+      `The task's change cannot be told apart from your own in ${listed(inseparable)}. Commit it with your work included (--include at a terminal), or commit your work first and update the task.`,
     );
   return (
     chosen ??

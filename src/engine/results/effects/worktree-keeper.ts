@@ -4,7 +4,8 @@ import { limits } from '../../base/limits';
 import type { Ports } from '../../model/ports';
 import type { Task } from '../../model/task';
 import { type Change, isStored, pathsOf } from '../../model/trees';
-import { unresolvedIn } from '../../tasks/loop/lost-work';
+import { hasLeftFolder, unresolvedIn } from '../../tasks/loop/lost-work';
+import { ownChangesIn } from '../../tasks/loop/merge-history';
 import type { Recorder } from '../../tasks/loop/recorder';
 import { requireTrust } from '../../tasks/loop/repository';
 import type { TaskStore } from '../../tasks/loop/store';
@@ -95,7 +96,7 @@ export class WorktreeKeeper {
     const found = due();
     if (!found) return;
     const task = this.tasks.get(taskId);
-    const reverted = await this.revertUnfinishedUpdate(task, found);
+    const reverted = await this.withoutLostApply(await this.revertUnfinishedUpdate(task, found));
     const [kept, state] = await Promise.all([
       this.withCommits(reverted),
       this.stateAtEnd(task, reverted),
@@ -163,6 +164,17 @@ export class WorktreeKeeper {
     if (worktree.omissions?.included.length)
       await this.ports.worktrees.include(worktree.id, worktree.omissions.included);
     return { ...worktree, state: { kind: 'working', base } };
+  }
+
+  /** Work that the user applied to try it, and then took out of their folder, is part of the result again. */
+  private async withoutLostApply(worktree: Worktree): Promise<Worktree> {
+    const { state, appliedRounds } = worktree;
+    if (state.kind !== 'working' || !state.base.beforeApply) return worktree;
+    const { base, rounds } = state.base.beforeApply;
+    const history = appliedRounds.slice(rounds).flatMap(({ applied }) => applied);
+    return (await hasLeftFolder(this.ports, await ownChangesIn(this.ports.trees, history)))
+      ? { ...worktree, appliedRounds: appliedRounds.slice(0, rounds), state: { ...state, base } }
+      : worktree;
   }
 
   private async release({ directory, state }: Worktree): Promise<void> {

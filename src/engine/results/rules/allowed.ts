@@ -1,7 +1,7 @@
 // What the user can do with a task's result.
 
 import { obstacle, type Obstacle } from '../../base/errors';
-import { findStep, isHalting, isOver, survivorsOf } from '../../model/queries';
+import { findStep, isHalting, isHeld, isOver, survivorsOf } from '../../model/queries';
 import type { Task } from '../../model/task';
 import { operationNames } from '../state/operation';
 import {
@@ -55,6 +55,7 @@ export function obstacleToResult(task: Task, action: ResultAction): Obstacle | u
     );
   if (action === 'apply' && restingWorktree(task) && !isHalting(task))
     return survivorsOf(task).length > 0 ? stillRunning : undefined;
+  if (action === 'apply' && isHeld(task) && appliedWorktree(task)) return nothingWaiting;
   if (!isOver(task))
     return obstacle(
       'not-over',

@@ -66,7 +66,9 @@ function applied(tx: Transaction, operation: Extract<FileOperation, { kind: 'app
   const { state, appliedRounds } = worktree;
   // The task goes on from here, so only what it does next is left to apply.
   if (state.kind === 'working') {
-    const base = { ...state.base, copied: result, prepared: result, appliedUpTo: markOf(tx.task) };
+    const { beforeApply = { base: state.base, rounds: appliedRounds.length } } = state.base;
+    const marks = { appliedUpTo: markOf(tx.task), beforeApply };
+    const base = { ...state.base, copied: result, prepared: result, ...marks };
     const rounds = [...appliedRounds, { work, applied: changes }];
     return moveWorktree(
       tx,

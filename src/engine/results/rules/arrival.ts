@@ -65,8 +65,12 @@ const questions: Record<Hindrance, Pick<Decision, 'question' | 'options'>> = {
     options: goAhead('try-again', 'Try again', 'Look again whether the files are saved.'),
   },
   'other-branch': {
-    question: 'Your folder is on another branch now. Apply the result there?',
-    options: goAhead('apply', 'Apply it here', 'It is merged with these files and checked first.'),
+    question: 'You have switched to another branch. Apply the result all the same?',
+    options: goAhead(
+      'apply',
+      'Apply it',
+      'It is merged with the files that your folder has now, and checked first.',
+    ),
   },
   deletions: {
     question: 'The result deletes uncommitted lines of yours. Apply it all the same?',

@@ -144,6 +144,8 @@ export interface WorktreeBase extends Omit<Work, 'result'> {
   after?: Mark;
   /** What the task did before this mark was applied while it rested unfinished. */
   appliedUpTo?: Mark;
+  /** The base before that, and how many rounds had been applied by then. */
+  beforeApply?: { base: WorktreeBase; rounds: number };
   /** The unapplied work of an earlier task that the files hold. */
   includes?: Work & { task: string; worktree: string };
   /** The ignored files that the task had written before an update. */

@@ -51,7 +51,7 @@ function updateLine({ conflicts }: Extract<Round, { kind: 'update' }>): string {
   if (!conflicts) return 'The merge has not been made.';
   return conflicts.length > 0
     ? `The merge had conflicts in ${listed(conflicts.map(({ path }) => code(path)))}, for a step to settle.`
-    : 'The merge was clean, so the checks alone were to judge it again.';
+    : 'The merge was clean, so only the checks had to run again.';
 }
 
 function commentBlock({ text, place }: Comment, reply: CommentReply | undefined): string {

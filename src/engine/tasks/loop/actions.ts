@@ -23,6 +23,7 @@ import {
 } from '../rules/drafts';
 import { messageStep, retryStep } from '../rules/steering';
 import type { Rule } from '../rules/transaction';
+import { requireWayToDeliver } from './delivery';
 import { Cleaner } from './cleaner';
 import { correctChoice, projectFactsOf } from './project-checks';
 import { goBack, restoreDestroyed } from './restore';
@@ -238,6 +239,7 @@ export class TaskActions {
     await this.requireFolder(id);
     const { runtime } = this.ports;
     const { setup } = this.tasks.get(id);
+    if (action === 'start') await requireWayToDeliver(this.ports, setup);
     // The user may have just added what is missing to OpenCode's config.
     if (catalogProblem(setup, await runtime.catalog())) await runtime.refresh();
     requireInCatalog(setup, await runtime.catalog());

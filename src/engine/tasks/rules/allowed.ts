@@ -1,5 +1,6 @@
 import { type Obstacle, obstacle, refuseWith } from '../../base/errors';
 import {
+  arrivalDecision,
   coordinatorOf,
   engineDecision,
   isArriving,
@@ -59,9 +60,7 @@ export function obstacleTo(task: Task, action: TaskAction): Obstacle | undefined
   const hasSurvivors = survivorsOf(task).length > 0;
   const { kind } = task.phase;
   const unless = (allowed: boolean): Obstacle | undefined =>
-    allowed
-      ? undefined
-      : obstacle('wrong-state', `The task is ${kind === 'prepared' ? 'not started' : kind}.`);
+    allowed ? undefined : obstacle('wrong-state', `The task is ${stateInWords(task)}.`);
   switch (action) {
     case 'start':
       return unless(kind === 'prepared' || isStranded(task));
@@ -112,6 +111,12 @@ export function obstacleTo(task: Task, action: TaskAction): Obstacle | undefined
         ? undefined
         : obstacle('nothing-running', 'Nothing is left running.');
   }
+}
+
+function stateInWords(task: Task): string {
+  if (arrivalDecision(task)) return 'finished, and its result waits for your answer';
+  if (isArriving(task) && isOver(task)) return 'finished, and its result is on its way';
+  return task.phase.kind === 'prepared' ? 'not started' : task.phase.kind;
 }
 
 export function allowedActions(task: Task): TaskAction[] {

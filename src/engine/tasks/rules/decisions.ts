@@ -224,7 +224,7 @@ export function raiseEngineDecision(
   const decision: DecisionSpec = {
     id: tx.newId(),
     asker,
-    why: bullets(blockers),
+    why: bullets([...(cause === 'blockers' ? recheckNote(tx.task) : []), ...blockers]),
     question,
     options,
     claim,
@@ -235,6 +235,15 @@ export function raiseEngineDecision(
   const coordinator = coordinatorOf(tx.task);
   if (coordinator?.inTurn && !ownStepOf(tx.task))
     tx.emit({ type: 'conversation-finished', ref: coordinator.ref });
+}
+
+function recheckNote({ rounds }: Task): string[] {
+  const round = rounds.at(-1);
+  return round?.kind === 'update' && round.wasVerified
+    ? [
+        'The result was verified by itself, but not with the newer files of your folder. Nothing was applied. If you stop the task, the result is kept for you to review.',
+      ]
+    : [];
 }
 
 export function askAboutDestruction(
