@@ -44,7 +44,7 @@ export class Context {
     const folder = this.pathOf(options.C ?? '.');
     if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory())
       throw new Exit('wrongCall', `${folder} is not a folder.`);
-    this.directory = folderAtTerminal(folder);
+    this.directory = folderAtTerminal(host.installation, folder);
     this.root = storeFolder(host.installation.home, this.directory);
     this.terminal = terminalOn(host, host.installation.env);
     this.preferences = options.trust ? { trust: 'trusted' } : {};

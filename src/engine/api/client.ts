@@ -5,8 +5,6 @@ import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import os from 'node:os';
 import path from 'node:path';
-import { isInsideTask } from '../adapters/process-marks';
-import { moveInto } from '../adapters/relocation';
 import type { ProjectChange } from './project';
 import type { ClientOptions, Installation, Machine, RunnerClient } from './runner';
 import type { Activity, Listing, ProjectStatus, ScheduleRow, TaskRow } from './views';
@@ -29,13 +27,12 @@ export function homeOf(env: NodeJS.ProcessEnv): string {
   return path.resolve(env.TASKWRIGHT_HOME || path.join(data, 'taskwright'));
 }
 
-/** The real path of the folder that a command acts on. For an agent, its worktree stands for the user's folder. */
-export function folderAtTerminal(folder: string): string {
+/** The real path of the folder that a command acts on. */
+export function folderAtTerminal(installation: Installation, folder: string): string {
   const directory = fs.realpathSync.native(folder);
-  const move = moveInto(directory);
-  return move && isInsideTask()
-    ? path.join(move.from, path.relative(move.to, directory))
-    : directory;
+  // Only a path that could be a worktree's is worth loading another bundle for.
+  const mayBeWorktree = directory.split(path.sep).includes('worktrees');
+  return mayBeWorktree ? openMachine(installation).folderMeant(directory) : directory;
 }
 
 /** `directory` is a real path. */

@@ -98,6 +98,8 @@ export interface Machine {
   repository(directory: string): RepositoryFolder;
   /** Whether a folder's tasks work in a worktree when nobody says where. */
   usesWorktrees(directory: string): boolean;
+  /** For an agent, its worktree stands for the user's folder. Any other folder stands for itself. */
+  folderMeant(directory: string): string;
   /** Refuses with the reason why OpenCode cannot be used. `setting` is `opencode.path`. */
   findOpenCode(setting: string): Promise<{ path: string; version: string; major: number }>;
   /** Refuses if git is missing. */

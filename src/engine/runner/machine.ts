@@ -10,6 +10,8 @@ import { loginService } from '../adapters/desktop/login-service';
 import { git } from '../adapters/git/git';
 import { readIssue } from '../adapters/git/issues';
 import { findBinary } from '../adapters/opencode/binary';
+import { isInsideTask } from '../adapters/process-marks';
+import { moveInto } from '../adapters/relocation';
 import { repositoryFolder } from '../adapters/repository';
 import { BriefLibrary } from '../adapters/store/briefs';
 import { diskAt } from '../adapters/store/disk';
@@ -40,6 +42,11 @@ export const open: typeof openMachine = (installation) => {
     briefs: new BriefLibrary(home),
     repository: (directory) => repositoryFolder(directory, path.join(dist, 'team')),
     usesWorktrees,
+
+    folderMeant(directory) {
+      const move = isInsideTask() && moveInto(directory);
+      return move ? path.join(move.from, path.relative(move.to, directory)) : directory;
+    },
 
     async findOpenCode(setting) {
       const { generation, ...found } = await findBinary(setting, env);

@@ -224,7 +224,10 @@ export function raiseEngineDecision(
   const decision: DecisionSpec = {
     id: tx.newId(),
     asker,
-    why: bullets([...(cause === 'blockers' ? recheckNote(tx.task) : []), ...blockers]),
+    why: bullets([
+      ...(cause === 'blockers' || cause === 'stall' ? recheckNote(tx.task) : []),
+      ...blockers,
+    ]),
     question,
     options,
     claim,
