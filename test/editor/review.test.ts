@@ -249,9 +249,10 @@ describe('from Ready to merged in the editor', () => {
     await window.pick('cart.js');
     await line('Returns a new cart').click();
     await window.page.keyboard.type('x');
+    await window.page.locator('.tabs-container .tab.dirty').waitFor();
+    gate.open();
     await window.notification('you are editing a file').waitFor();
     await window.screenshot('typed-during-recheck');
-    gate.open();
     await flow.rowSays('To review', '1');
     assert.equal(sh('git status --short'), '?? mine.js\n');
   });
