@@ -90,12 +90,12 @@ describe('a worktree from the pool', () => {
   });
 
   it("has no link through which a write reaches the user's files", async () => {
-    sh(`mkdir ../shared; echo 1 > ../shared/x; echo 1 > ../secret; ln -s x ../shared/alias; ln -s .. ../shared/up
-      cd node_modules; ln -s ../src relative; ln -s "$(dirname "$PWD")/src" absolute; ln -s ../../shared outside
+    sh(`mkdir ../common; echo 1 > ../common/x; echo 1 > ../secret; ln -s x ../common/alias; ln -s .. ../common/up
+      cd node_modules; ln -s ../src relative; ln -s "$(dirname "$PWD")/src" absolute; ln -s ../../common outside
       ln -s ../../secret file; ln -s ../../absent dangling; ln dep/index.js ../../hard; mkdir bin; ln -s /bin/sh bin/python
       echo 1 > ../../script; chmod +x ../../script; ln -s ../../../script bin/script
       cd ..; ln -s "$PWD/a" committed; git add committed; git commit -m link`);
-    const outside = `${everything}; cat ../shared/x ../secret ../hard ../script; ls ..`;
+    const outside = `${everything}; cat ../common/x ../secret ../hard ../script; ls ..`;
     const there = await make('w');
     const before = sh(outside);
     sh(
