@@ -1,5 +1,5 @@
 import path from 'node:path';
-import pLimit, { type LimitFunction } from 'p-limit';
+import { Queues } from '../../base/queues';
 import { evidenceOf } from '../../evidence/evidence';
 import type { IgnoredExchange } from '../../model/git-ports';
 import type { Ports } from '../../model/ports';
@@ -42,7 +42,7 @@ interface Offer extends Merge {
  * in the journal first, as a worktree's `incoming`, so a move that is cut short is finished later.
  */
 export class LaneMerger {
-  private readonly queues = new Map<string, LimitFunction>();
+  private readonly queues = new Queues();
 
   constructor(
     private readonly ports: Ports,
@@ -224,14 +224,8 @@ export class LaneMerger {
     return worktree;
   }
 
-  private async inTurn<T>(taskId: string, work: () => Promise<T>): Promise<T> {
-    const queue = this.queues.get(taskId) ?? pLimit(1);
-    this.queues.set(taskId, queue);
-    try {
-      return await queue(() => this.writeIncoming(taskId).then(work));
-    } finally {
-      if (queue.activeCount + queue.pendingCount === 0) this.queues.delete(taskId);
-    }
+  private inTurn<T>(taskId: string, work: () => Promise<T>): Promise<T> {
+    return this.queues.inTurn(taskId, () => this.writeIncoming(taskId).then(work));
   }
 }
 

@@ -25,10 +25,14 @@ export async function noteOmissions(
   if (!base) return;
   const task = tasks.get(taskId);
   const written = await worktrees.ignoredSince(id, base.at);
-  const [authored, others] = partition(written, (file) => isAuthored(task, directory, file));
+  const { changes } = evidenceOf(task, directory);
+  const deletedNames = new Set(
+    changes.filter(({ to }) => to === null).map((change) => path.posix.basename(change.path)),
+  );
+  const [authored, others] = partition(written, (file) => isAuthored(task, deletedNames, file));
   const included = authored.filter(({ isNew }) => isNew).map((file) => file.path);
   if (included.length > 0) await worktrees.include(id, included);
-  const hasLinks = evidenceOf(task, directory).changes.some(({ to }) => isLink(to));
+  const hasLinks = changes.some(({ to }) => isLink(to));
   const links = hasLinks ? await worktrees.outwardLinks(id, base.prepared) : [];
   const ignored = others.filter((file) => file.isNew && !isToolOutput(file.path));
   tasks.commit(taskId, (tx) => {
@@ -61,12 +65,14 @@ export function together(
 }
 
 /** Whether a model meant to write a file, as opposed to running a tool that wrote it. */
-function isAuthored(task: Task, directory: string, { path: file, isNew }: IgnoredFile): boolean {
+function isAuthored(
+  task: Task,
+  deletedNames: Set<string>,
+  { path: file, isNew }: IgnoredFile,
+): boolean {
   if (task.edits.some(({ changes }) => changes.some((change) => change.path === file))) return true;
   const name = path.posix.basename(file);
-  const isMoved = evidenceOf(task, directory).changes.some(
-    (change) => change.to === null && path.posix.basename(change.path) === name,
-  );
+  const isMoved = deletedNames.has(name);
   if (isNew && isMoved && !isToolOutput(file)) return true;
   if (isNew && !isSourceCode(file)) return false;
   // A command may also name a build's output to run it.

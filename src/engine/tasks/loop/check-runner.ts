@@ -1,6 +1,6 @@
 import { cloneDeepWith, uniq } from 'lodash-es';
-import pLimit, { type LimitFunction } from 'p-limit';
 import { messageOf } from '../../base/errors';
+import { Queues } from '../../base/queues';
 import { evidenceOf, nameIn } from '../../evidence/evidence';
 import { newLinesIn, verdictOf } from '../../evidence/runs';
 import type { KeptRun, Ports, UserCommandOutcome } from '../../model/ports';
@@ -32,7 +32,7 @@ const anyWorktree = '<worktree>';
 /** The one way to run a check of the user's. Each outcome is kept for the next task on the same files. */
 export class CheckRunner {
   /** By folder. Two suites in one folder would get in each other's way, and one's result may serve both. */
-  private readonly queues = new Map<string, LimitFunction>();
+  private readonly queues = new Queues();
   private readonly lifetime = new AbortController();
 
   constructor(
@@ -46,11 +46,7 @@ export class CheckRunner {
   }
 
   inTurn<T>(directory: string, work: () => Promise<T>): Promise<T> {
-    const queue = this.queues.get(directory) ?? pLimit(1);
-    this.queues.set(directory, queue);
-    return queue(work).finally(() => {
-      if (queue.activeCount + queue.pendingCount === 0) this.queues.delete(directory);
-    });
+    return this.queues.inTurn(directory, work);
   }
 
   /** Runs checks for no task. An abort ends the wait at once, even for a turn behind a task's check. */
