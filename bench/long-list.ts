@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { sumBy } from 'lodash-es';
 import { cast, finish, fixCart, ownStep, plan } from '../dev/model/moves';
 import { runnersIn } from '../dev/runners';
 import { type Figure, type Options, repeat, spread } from './figure';
@@ -55,8 +56,9 @@ function megabytesBelow(roots: number[]) {
   const family = new Set(roots);
   for (const member of family)
     for (const [pid, parent] of rows) if (parent === member) family.add(pid);
-  return rows.reduce(
-    (sum, [pid, , kilobytes]) => sum + (family.has(pid) ? kilobytes / 1000 : 0),
-    0,
-  );
+  // Until a new child has begun its own program, it is listed with the memory that it shares with its parent.
+  const sizes = new Map(rows.map(([pid, , kilobytes]) => [pid, kilobytes]));
+  const isOwn = ([pid, parent, kilobytes]: number[]) =>
+    family.has(pid) && Math.abs(kilobytes / (sizes.get(parent) ?? 0) - 1) > 0.02;
+  return sumBy(rows.filter(isOwn), ([, , kilobytes]) => kilobytes / 1000);
 }

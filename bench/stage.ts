@@ -6,6 +6,7 @@ import { createSandbox } from '../dev/sandbox';
 import { repository } from '../dev/paths.mjs';
 import { type ModelRequest, type Script, startScriptedModel } from '../src/demo/scripted-model';
 import { openRunner } from '../src/engine/api/client';
+import { saveModelList } from './saved-models';
 
 export const latencyMs = 300;
 const dist = path.join(repository, 'dist');
@@ -22,6 +23,7 @@ export type Stage = Awaited<ReturnType<typeof startStage>>;
 export async function startStage(generation: 1 | 2, options = { latencyMs }) {
   const model = await startScriptedModel(() => 'No script is set.', options);
   const sandbox = await createSandbox({ modelUrl: model.url, generation });
+  if (generation === 1) saveModelList(sandbox);
   const { folder, home, binary } = sandbox;
   const PATH = [path.dirname(binary), sandbox.env.PATH].join(path.delimiter);
   const env = { ...sandbox.env, PATH, PWD: folder };

@@ -5,6 +5,8 @@ import path from 'node:path';
 import { openCodeBinary } from './install/opencode.mjs';
 import { repository, tools } from './paths.mjs';
 import { commitCopy, scratchEnvironment, scriptedConfig, seedHome } from '../src/demo/scratch';
+import { savedModelsFile } from '../src/engine/adapters/opencode/model-list';
+import { writeJson } from '../src/engine/adapters/system';
 import { homeOf } from '../src/engine/api/client';
 import { cleanUpOnInterrupt } from './interrupt';
 import { endRunners } from './runners';
@@ -61,6 +63,8 @@ export async function createSandbox({
     OPENCODE_CONFIG_CONTENT: JSON.stringify(sandboxConfig(modelUrl, generation, config)),
   };
   await seedHome(home);
+  // With no models to convert, OpenCode 1 starts a second sooner.
+  if (process.env.TASKWRIGHT_SUITE && generation === 1) writeJson(savedModelsFile(env), {});
   await commitCopy(sample, folder, env);
   return {
     root,

@@ -17,6 +17,8 @@ export interface Generation {
   loginArgs: string[];
   /** Where its config keeps the limit on nested subagents. */
   depthKey: string[];
+  /** Whether it is slowed by the list of all models, and is to be given a `ShortModelList`. */
+  needsShortModelList: boolean;
   /** The request that ends a conversation's turn. It is made before the server is stopped. */
   interruptPath(at: Address): string;
 }
@@ -33,6 +35,8 @@ export type AdapterCall = Exclude<keyof Runtime, 'notices' | 'serve' | 'isRunnin
 /** A client of one running server. */
 export interface Adapter extends Pick<Runtime, AdapterCall> {
   pluginLoaded(): Promise<boolean>;
+  /** The providers that the user has a login or a key for, or that their config names. */
+  providersInUse?(): Promise<string[]>;
   /** The limit on nested subagents that the server works with. */
   depth(): Promise<number>;
   /** Ends the turn that is waiting in the plugin for leave to ask the model. */

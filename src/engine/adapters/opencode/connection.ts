@@ -8,8 +8,9 @@ import type { Log } from '../../model/ports';
 import type { Catalog } from '../../model/runtime';
 import { toolDefinitions } from '../../prompts/tools';
 import type { Adapter, Endpoint, Generation, Site } from './adapter';
-import { findBinary } from './binary';
+import { type Binary, findBinary } from './binary';
 import { bridgeFile } from './bridge';
+import { ShortModelList } from './model-list';
 import type { PluginOptions } from './plugin/bridge-client';
 import { ServerProcess } from './process';
 
@@ -42,28 +43,42 @@ export async function launchServer(
   options: ServerOptions,
   signal: AbortSignal,
 ): Promise<Connection> {
-  const { directory, root, dist, log } = options;
   requireTrust(options);
-  const {
-    path: binary,
-    version,
-    generation,
-  } = await findBinary(options.binarySetting(), options.env);
+  return launch(await findBinary(options.binarySetting(), options.env), options, signal);
+}
+
+async function launch(
+  found: Binary,
+  options: ServerOptions,
+  signal: AbortSignal,
+): Promise<Connection> {
+  const { directory, root, dist, log } = options;
+  const { path: binary, version, generation } = found;
   log.info(`Starting OpenCode ${version} (${binary}) in ${directory}`);
   const password = randomBytes(24).toString('hex');
   const plugin = { bridge: path.join(root, bridgeFile), tools: toolDefinitions() };
+  const models = generation.needsShortModelList
+    ? ShortModelList.write(root, options.env)
+    : undefined;
   const env = {
     ...serverEnv(options.env, path.join(dist, 'plugin'), plugin),
     ...generation.env(password),
+    ...(models && { OPENCODE_MODELS_PATH: models.file }),
   };
-  const launch = { binary, args: generation.serveArgs, env, cwd: directory, password };
-  const process = await ServerProcess.start(launch, log);
+  const process = await ServerProcess.start(
+    { binary, args: generation.serveArgs, env, cwd: directory, password },
+    log,
+  );
   const giveUp = (): void => void process.stop();
   signal.addEventListener('abort', giveUp);
   if (signal.aborted) giveUp();
-  return connect(process, generation, options).finally(() =>
+  const connection = await connect(process, { generation, models }, options).finally(() =>
     signal.removeEventListener('abort', giveUp),
   );
+  if (connection) return connection;
+  log.info('OpenCode is started again, with all the models of a provider that is newly in use.');
+  await process.stop();
+  return launch(found, options, signal);
 }
 
 export function requireTrust(options: ServerOptions): void {
@@ -74,11 +89,12 @@ export function requireTrust(options: ServerOptions): void {
     );
 }
 
+/** Returns nothing if the server's list lacks models that the user can use. */
 async function connect(
   process: ServerProcess,
-  generation: Generation,
+  { generation, models }: { generation: Generation; models?: ShortModelList },
   { directory, env }: ServerOptions,
-): Promise<Connection> {
+): Promise<Connection | undefined> {
   const { binary, password } = process.launch;
   const deadline = setTimeout(() => void process.stop(), listenMs);
   try {
@@ -95,6 +111,7 @@ async function connect(
         "OpenCode started without Taskwright's plugin, so models could not plan or report. Check that plugins are not turned off (OPENCODE_PURE).",
       );
     }
+    if (models && !models.suffices((await adapter.providersInUse?.()) ?? [])) return undefined;
     const catalog = await adapter.catalog();
     if (catalog.models.length === 0) {
       throw new Unavailable(

@@ -8,6 +8,7 @@ const openCode1: Generation = {
   attachArgs: (url, { id, directory }) => ['attach', url, '--session', id, '--dir', directory],
   loginArgs: ['auth', 'login'],
   depthKey: ['subagent_depth'],
+  needsShortModelList: true,
   interruptPath: ({ id }) => `/session/${id}/abort`,
 };
 
@@ -21,6 +22,7 @@ const openCode2: Generation = {
   attachArgs: (url, { id }) => ['--server', url, '--session', id],
   loginArgs: ['auth', 'login', '--standalone'],
   depthKey: ['experimental', 'subagent_depth'],
+  needsShortModelList: false,
   interruptPath: ({ id }) => `/api/session/${id}/interrupt`,
 };
 
