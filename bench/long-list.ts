@@ -11,6 +11,7 @@ export async function longList({ runs, generation }: Options): Promise<Figure[]>
   const rounds = await repeat(runs, async () => ({
     short: await runList(generation, 5),
     long: await runList(generation, 50),
+    longer: await runList(generation, 100),
   }));
   const compare = (key: 'megabytes' | 'seconds') => ({
     value: spread(...rounds.map(({ long }) => long[key])),
@@ -24,6 +25,13 @@ export async function longList({ runs, generation }: Options): Promise<Figure[]>
       atMost: 1.2,
     },
     { measure: '  wall time', unit: 's', ...compare('seconds') },
+    {
+      measure: 'Peak memory of a list of 100, against 50',
+      unit: 'MB',
+      value: spread(...rounds.map(({ longer }) => longer.megabytes)),
+      against: spread(...rounds.map(({ long }) => long.megabytes)),
+      atMost: 1.1,
+    },
   ];
 }
 

@@ -3,6 +3,7 @@ import { endMarked, ownerVariable, serverVariable } from '../../process-marks';
 import { relocatedVariables } from '../../relocation';
 import { actionOf, dialectOf, endAction, hiddenFromShells, wentWell } from '../actions';
 import { BridgeClient, type PluginOptions } from './bridge-client';
+import { collectGarbageSoon } from './garbage';
 
 interface Call {
   tool: string;
@@ -28,6 +29,8 @@ export function server(
   let shell = dialectOf();
   // The runner holds this pipe open. If it is killed, nothing else would ever stop the server.
   if (!process.stdin.listeners('end').includes(exit)) process.stdin.on('end', exit).resume();
+
+  collectGarbageSoon();
 
   const tools = options.tools.map(({ name, description, schema }) => {
     const execute = (

@@ -3,6 +3,7 @@ import { ownerVariable } from '../../process-marks';
 import { relocatedVariables } from '../../relocation';
 import { actionOf, dialectOf, endAction, hiddenFromShells, refOf, wentWell } from '../actions';
 import { BridgeClient, type PluginOptions } from './bridge-client';
+import { collectGarbageSoon } from './garbage';
 
 interface Call {
   tool: string;
@@ -53,6 +54,7 @@ export async function setup(context: Context): Promise<void> {
   /** Shell calls whose process is still to come. Its hook is told the command, and not whose it is. */
   const requested = new Set<Call>();
   let dialect = dialectOf();
+  collectGarbageSoon();
 
   await tool.transform((tools) => {
     for (const { name, description } of options.tools) {
