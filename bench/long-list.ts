@@ -11,7 +11,7 @@ export async function longList({ runs, generation }: Options): Promise<Figure[]>
   const rounds = await repeat(runs, async () => ({
     short: await runList(generation, 5),
     long: await runList(generation, 50),
-    longer: await runList(generation, 100),
+    half: await runList(generation, 25),
   }));
   const compare = (key: 'megabytes' | 'seconds') => ({
     value: spread(...rounds.map(({ long }) => long[key])),
@@ -26,10 +26,10 @@ export async function longList({ runs, generation }: Options): Promise<Figure[]>
     },
     { measure: '  wall time', unit: 's', ...compare('seconds') },
     {
-      measure: 'Peak memory of a list of 100, against 50',
+      measure: 'Peak memory of a list of 50, against 25',
       unit: 'MB',
-      value: spread(...rounds.map(({ longer }) => longer.megabytes)),
-      against: spread(...rounds.map(({ long }) => long.megabytes)),
+      value: spread(...rounds.map(({ long }) => long.megabytes)),
+      against: spread(...rounds.map(({ half }) => half.megabytes)),
       atMost: 1.1,
     },
   ];

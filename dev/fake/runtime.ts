@@ -174,6 +174,10 @@ export class FakeRuntime implements Runtime {
     return this.call({ name: 'remove', id }, () => void this.server.conversations.delete(id));
   }
 
+  firstRequestIn() {
+    return Promise.resolve();
+  }
+
   release() {
     return Promise.resolve();
   }

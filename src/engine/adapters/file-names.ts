@@ -20,7 +20,8 @@ export function decodeNames(bytes: Buffer): string {
 
 /** The result is for `fs` or for a program's input. A command line cannot carry a `Buffer`. */
 export function encodeNames(text: string): string | Buffer {
-  if (!escaped.test(text)) return text;
+  // Every escaped byte begins with this surrogate, which is far quicker to search for.
+  if (!text.includes('\udbff')) return text;
   const bytesOf = (part: string, index: number): Buffer =>
     index % 2 ? Buffer.of((part.codePointAt(0) ?? 0) - escapeBase) : Buffer.from(part);
   return Buffer.concat(text.split(escaped).map(bytesOf));

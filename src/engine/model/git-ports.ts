@@ -40,7 +40,7 @@ export interface Worktrees {
   /** The ignored files that were written after a time, apart from dependencies and caches. No snapshot holds them. */
   ignoredSince(id: string, time: number): Promise<IgnoredFile[]>;
   /** Has later snapshots hold some files although git ignores them. */
-  include(id: string, paths: string[]): Promise<void>;
+  include(id: string, paths: string[] | undefined): Promise<void>;
   /** The commits that agents have made in a worktree since it began on `start`, oldest first. */
   commits(id: string, start: string | undefined): Promise<AgentCommit[]>;
   /** The worktree's files go back to the pool, for another task. */
@@ -99,6 +99,8 @@ export interface Branches {
 export interface Start {
   files?: string;
   commit?: string;
+  /** The files of the snapshot that git ignores, and that later snapshots are to hold all the same. */
+  included?: string[];
 }
 
 export interface NewCommits {

@@ -36,6 +36,8 @@ export interface Runtime {
   /** The end of what a running command has printed, by its `outputId`. */
   outputOf(at: Address, outputId: string): Promise<string>;
   remove(at: Address): Promise<void>;
+  /** Resolves when OpenCode has set a folder up and is about to ask a model there, or after a moment. */
+  firstRequestIn(directory: string): Promise<void>;
   /** Ends what OpenCode keeps running for a folder, such as MCP and language servers. */
   release(directory: string): Promise<void>;
 

@@ -30,7 +30,10 @@ export interface Site {
   env: NodeJS.ProcessEnv;
 }
 
-export type AdapterCall = Exclude<keyof Runtime, 'notices' | 'serve' | 'isRunning' | 'refresh'>;
+export type AdapterCall = Exclude<
+  keyof Runtime,
+  'notices' | 'serve' | 'isRunning' | 'refresh' | 'firstRequestIn'
+>;
 
 /** A client of one running server. */
 export interface Adapter extends Pick<Runtime, AdapterCall> {

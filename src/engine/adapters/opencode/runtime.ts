@@ -31,6 +31,8 @@ import { type LifetimeOptions, Server } from './server';
 
 /** OpenCode has one thread. The next step gets it before the worker that has reported winds down. */
 const headStartMs = 120;
+/** OpenCode usually sets a folder up in less than half of this. */
+const folderSetUpMs = 500;
 
 /** A program to run in a terminal. No shell reads it. */
 export interface TerminalProgram {
@@ -51,6 +53,7 @@ const folderOf = ({ directory }: Address): string => directory;
 export class OpenCode implements Runtime {
   readonly server: Server;
   readonly notices = new Signal<Notice>();
+  private readonly askingModel = new Signal<Address>();
   private host?: RuntimeHost;
   private bridge?: Bridge;
   /** The config was changed after the running server read it. */
@@ -89,6 +92,15 @@ export class OpenCode implements Runtime {
 
   release(directory: string): Promise<void> {
     return this.instances.release(directory);
+  }
+
+  /** A server that has yet to start takes seconds, which are too many to wait. */
+  async firstRequestIn(directory: string): Promise<void> {
+    if (!this.isRunning()) return;
+    const asked = new AbortController();
+    const stop = this.askingModel.on((at) => at.directory === directory && asked.abort());
+    await sleep(folderSetUpMs, undefined, { signal: asked.signal }).catch(() => {});
+    stop();
   }
 
   serve(host: RuntimeHost): void {
@@ -256,7 +268,8 @@ export class OpenCode implements Runtime {
         return { ok: true, text: warning ?? '' };
       }
       if (message.kind === 'started') await host.actionStarted(message.at, message.action);
-      else if (!(await host.mayAskModel(message.at))) await this.endTurn(message.at);
+      else if (await host.mayAskModel(message.at)) this.askingModel.fire(message.at);
+      else await this.endTurn(message.at);
     } catch (error) {
       if (error instanceof WriteFailed) throw error;
       if (error instanceof Refusal) return { ok: false, text: error.message };

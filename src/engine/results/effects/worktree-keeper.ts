@@ -68,7 +68,7 @@ export class WorktreeKeeper {
     const isWork = ({ path }: { path: string }): boolean => !carried.byproducts.includes(path);
     const changes = merge.changes.filter(isWork);
     await writeLacking(trees, directory, changes);
-    if (omissions?.included.length) await worktrees.include(id, omissions.included);
+    await worktrees.include(id, omissions?.included);
     if (id === taskId) await this.recorder.noteFirstSnapshot(this.tasks.get(taskId));
     // The evidence compares with ordinary snapshots, which know a large file only by its fingerprint.
     const seen = await trees.versionsIn(await trees.take(directory), pathsOf(changes));
@@ -160,9 +160,8 @@ export class WorktreeKeeper {
     const before = isUpdating(worktree) ? worktree.state.carried : isMarked && round.before;
     if (!before) return worktree;
     const { base, result } = before;
-    await this.ports.worktrees.reset(worktree.id, { files: result, commit: base.commit });
-    if (worktree.omissions?.included.length)
-      await this.ports.worktrees.include(worktree.id, worktree.omissions.included);
+    const { included } = worktree.omissions ?? {};
+    await this.ports.worktrees.reset(worktree.id, { files: result, commit: base.commit, included });
     return { ...worktree, state: { kind: 'working', base } };
   }
 

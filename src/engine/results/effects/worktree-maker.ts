@@ -69,6 +69,8 @@ export class WorktreeMaker {
     const task = this.tasks.get(taskId);
     const worktree = findWorktree(task, id);
     if (!worktree) return;
+    // The copy would take the processor from OpenCode, and a model needs far longer to answer.
+    await this.ports.runtime.firstRequestIn(worktree.directory);
     const copying = this.parts.setUp.copy({ id, setup: task.setup, signal });
     const leftOut = await this.furnish(taskId, worktree, copying).catch((error: unknown) => {
       if (error instanceof WriteFailed) throw error;
@@ -91,8 +93,11 @@ export class WorktreeMaker {
     const { worktrees, clock } = this.ports;
     const { id, omissions } = worktree;
     const { setup } = this.tasks.get(task);
-    await worktrees.create(id, { files: result, commit: base.commit });
-    if (omissions?.included.length) await worktrees.include(id, omissions.included);
+    await worktrees.create(id, {
+      files: result,
+      commit: base.commit,
+      included: omissions?.included,
+    });
     const { signal } = new AbortController();
     await this.parts.setUp.complete({ id, files: result, setup, task, signal });
     return {

@@ -168,6 +168,35 @@ describe('a worktree from the pool', () => {
     }
   });
 
+  it('keeps its copy of a large untracked file for the next task, out of its history', async () => {
+    sh('head -c 21000000 /dev/zero > dump');
+    const copy = 'stat -c "%i %z" dump; git ls-files dump';
+    const before = sh(copy, await make('one'));
+    await worktrees.remove('one');
+    assert.equal(sh(copy, await make('two')), before);
+    assert.doesNotMatch(before, /dump/);
+    await worktrees.remove('two');
+    assert.equal(
+      sh('ls', await make('three', { commit: sh('git rev-parse HEAD').trim() })),
+      'a\nnode_modules\nsrc\n',
+    );
+  });
+
+  it('lacks large untracked files past the limit, and says so', async () => {
+    const original = limits.copiedBytes;
+    Object.assign(limits, { copiedBytes: 30_000_000 });
+    try {
+      sh('head -c 21000000 /dev/zero > dump; head -c 22000000 /dev/zero > larger');
+      assert.equal(sh('ls', await make('one')), 'a\ndump\nnode_modules\nsrc\n');
+      assert.deepEqual(
+        leftOut.map((each) => each.path),
+        ['larger'],
+      );
+    } finally {
+      Object.assign(limits, { copiedBytes: original });
+    }
+  });
+
   it('is one of a limited number', async () => {
     const ids = range(limits.spareWorktrees + 2).map(String);
     for (const id of ids) await make(id);

@@ -1,13 +1,16 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { chunk, sumBy } from 'lodash-es';
+import { messageOf } from '../../../base/errors';
+import type { LeftOut } from '../../../results/state/worktree';
 import { encodeNames } from '../../file-names';
 import { relocator } from '../../relocation';
 import { readJson, writeJson } from '../../system';
 import { realFolders, statsOf } from '../listing';
+import { cloneFile, makeLink } from './clone';
 import { isInInstalledPackage, repoint } from './pointers';
 import type { Original } from './survey';
-import { pacer, removeAll, stampOf } from './walk';
+import { folderStamp, pacer, stampOf } from './walk';
 
 /** The stamps of a file's original and of the file itself, and whether it holds the worktree's path. */
 type Entry = [original: string, own: string, points?: 1];
@@ -18,10 +21,10 @@ interface Stored {
   entries: [name: string, Entry][];
 }
 
-/** More copies at once than this gain nothing on Node's four file threads. */
-const copiesAtOnce = 8;
+/** With so many waiting, Node's file threads never sleep. To wake one costs as much as a small copy. */
+const copiesAtOnce = 256;
 
-/** Some of a worktree's ignored files, with the record by which the next task gets only what has changed. */
+/** Some of the files that a worktree does not get from git, with the record by which the next task gets only what has changed. */
 export class Copies {
   private readonly entries: Map<string, Entry>;
   private recordedRoot: string;
@@ -84,46 +87,34 @@ export class Copies {
     this.isChanged = true;
   }
 
-  /** Makes the recorded files those of `originals`. Returns the error of each that could not be copied. */
-  async update(
-    originals: Original[],
-    { from, isCheckedOut, signal }: Source,
-  ): Promise<Map<string, unknown>> {
-    const pace = pacer(signal);
-    const wanted = new Map(originals.map(({ name, stamp }) => [name, stamp]));
-    const isFolder = realFolders(this.root);
-    for (const [name, [original]] of [...this.entries].reverse()) {
-      const isReachable = isFolder(path.posix.dirname(name));
-      if (wanted.get(name) === original && isReachable) continue;
-      if (isReachable && !isCheckedOut(name)) removeUnlessFull(this.fileOf(name));
-      this.entries.delete(name);
-      this.isChanged = true;
-      await pace();
-    }
-
-    const failures = new Map<string, unknown>();
-    const relocate = relocator({ from, to: this.root });
-    const lacking = originals.filter(({ name, stamp }) => stamp === '/' || !this.entries.has(name));
-    const folders = new Set(['.']);
-    for (const { name, stamp, stats } of lacking) {
-      await this.makeFolder(stamp === '/' ? name : path.posix.dirname(name), folders, {
-        mode: stamp === '/' ? stats.mode | 0o700 : undefined,
-      });
-      if (stamp === '/' && !this.entries.has(name)) this.note(name, stamp, false);
-      await pace();
-    }
-    const files = lacking.filter(({ stamp }) => stamp !== '/');
+  /** Makes the recorded files those of `originals`. Returns each that could not be copied. */
+  async update(originals: Original[], source: Source): Promise<LeftOut[]> {
+    await this.removeOutdated(originals, source);
+    const pace = pacer(source.signal);
+    const relocate = relocator({ from: source.from, to: this.root });
+    const makeFolder = folderMaker(this.root, originals);
+    const failures: LeftOut[] = [];
     const copyAll = async (some: Original[]): Promise<void> => {
       for (const original of some) {
-        signal?.throwIfAborted();
-        await this.copy(original, relocate).catch((error: NodeJS.ErrnoException) => {
-          if (error.code !== 'ENOENT') failures.set(original.name, error);
-        });
-        await pace();
+        const { name, stamp } = original;
+        try {
+          makeFolder(stamp === folderStamp ? name : path.posix.dirname(name));
+          if (stamp !== folderStamp) await this.copy(original, relocate);
+          else if (!this.has(name)) this.note(name, stamp, false);
+        } catch (error) {
+          if ((error as NodeJS.ErrnoException).code !== 'ENOENT')
+            failures.push({
+              path: name,
+              why: `not all of it could be copied (${messageOf(error)})`,
+            });
+        }
+        const pause = pace();
+        if (pause) await pause;
       }
     };
+    const lacking = originals.filter(({ name, stamp }) => stamp === folderStamp || !this.has(name));
     const outcomes = await Promise.allSettled(
-      chunk(files, Math.ceil(files.length / copiesAtOnce)).map(copyAll),
+      chunk(lacking, Math.ceil(lacking.length / copiesAtOnce)).map(copyAll),
     );
     for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
     return failures;
@@ -138,21 +129,33 @@ export class Copies {
     this.isChanged = false;
   }
 
+  private async removeOutdated(
+    originals: Original[],
+    { isCheckedOut, signal }: Source,
+  ): Promise<void> {
+    if (this.entries.size === 0) return;
+    const pace = pacer(signal);
+    const wanted = new Map(originals.map(({ name, stamp }) => [name, stamp]));
+    const isFolder = realFolders(this.root);
+    const outdated = this.names.filter(
+      (name) =>
+        wanted.get(name) !== this.entries.get(name)?.[0] || !isFolder(path.posix.dirname(name)),
+    );
+    for (const name of outdated.sort().reverse()) {
+      if (isFolder(path.posix.dirname(name)) && !isCheckedOut(name))
+        removeUnlessFull(this.fileOf(name));
+      this.entries.delete(name);
+      this.isChanged = true;
+      await pace();
+    }
+  }
+
   private async copy(
     { name, file, stamp, stats, link }: Original,
     relocate: (text: string) => string,
   ): Promise<void> {
-    const target = encodeNames(this.fileOf(name));
-    const { COPYFILE_EXCL, COPYFILE_FICLONE } = fs.constants;
-    const write = async (): Promise<void> =>
-      link === undefined
-        ? fs.promises.copyFile(encodeNames(file), target, COPYFILE_EXCL | COPYFILE_FICLONE)
-        : fs.symlinkSync(encodeNames(link), target, 'junction');
-    // What is in the way may be a link, which must not be written through.
-    await write().catch(async (error: NodeJS.ErrnoException) => {
-      if (error.code !== 'EEXIST') throw error;
-      await removeAll(this.fileOf(name)).then(write);
-    });
+    if (link === undefined) await cloneFile({ file, size: stats.size }, this.fileOf(name));
+    else await makeLink(link, this.fileOf(name));
     if (link === undefined) this.date(name, stats);
     // On Windows a link to a folder holds a full path.
     const points =
@@ -167,20 +170,6 @@ export class Copies {
   private date(name: string, { mtimeMs }: Original['stats']): void {
     const time = isInInstalledPackage(name) ? mtimeMs : Math.min(mtimeMs, this.checkedOutAt - 2000);
     fs.utimesSync(encodeNames(this.fileOf(name)), time / 1000, time / 1000);
-  }
-
-  /** Anything else in a folder's place gives way, since it may be a link to the user's own files. */
-  private async makeFolder(
-    name: string,
-    made: Set<string>,
-    { mode }: { mode?: number } = {},
-  ): Promise<void> {
-    if (made.has(name)) return;
-    await this.makeFolder(path.posix.dirname(name), made);
-    const stats = statsOf(this.fileOf(name));
-    if (stats && !stats.isDirectory()) await removeAll(this.fileOf(name));
-    if (!stats?.isDirectory()) fs.mkdirSync(encodeNames(this.fileOf(name)), mode);
-    made.add(name);
   }
 
   private note(name: string, original: string, points: boolean): void {
@@ -199,6 +188,22 @@ export interface Source {
   from: string;
   isCheckedOut: (name: string) => boolean;
   signal?: AbortSignal;
+}
+
+/** Anything else in a folder's place gives way, since it may be a link to the user's own files. */
+function folderMaker(root: string, originals: Original[]): (name: string) => void {
+  const folders = originals.filter(({ stamp }) => stamp === folderStamp);
+  const modes = new Map(folders.map(({ name, stats }) => [name, stats.mode | 0o700]));
+  const made = new Set(['.']);
+  return function make(name) {
+    if (made.has(name)) return;
+    make(path.posix.dirname(name));
+    const folder = `${root}/${name}`;
+    const stats = statsOf(folder);
+    if (stats && !stats.isDirectory()) fs.unlinkSync(encodeNames(folder));
+    if (!stats?.isDirectory()) fs.mkdirSync(encodeNames(folder), modes.get(name));
+    made.add(name);
+  };
 }
 
 /** Removes a file, or a folder that holds nothing. */

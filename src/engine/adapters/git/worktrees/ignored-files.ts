@@ -3,7 +3,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { partition, sortBy } from 'lodash-es';
-import { messageOf } from '../../../base/errors';
 import { isDependencyOrCache } from '../../../model/file-kinds';
 import type { IgnoredFile, SetUpRecord } from '../../../model/git-ports';
 import type { LeftOut } from '../../../results/state/worktree';
@@ -54,10 +53,9 @@ export class IgnoredFiles {
     try {
       copies.followMove();
       const source = { from: around.original, isCheckedOut, signal };
-      for (const [name, error] of await copies.update(originals, source)) {
+      for (const { path: name, why } of await copies.update(originals, source)) {
         const root = roots.find((each) => isAtOrBelow(each, name)) ?? name;
-        if (!leftOut.some((each) => each.path === root))
-          leftOut.push({ path: root, why: `not all of it could be copied (${messageOf(error)})` });
+        if (!leftOut.some((each) => each.path === root)) leftOut.push({ path: root, why });
       }
     } finally {
       copies.save();

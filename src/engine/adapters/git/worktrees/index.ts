@@ -80,7 +80,7 @@ export class GitWorktrees implements Worktrees {
     return wholeSnapshot(id);
   }
 
-  async create(id: string, { files, commit }: Start): Promise<void> {
+  async create(id: string, { files, commit, included }: Start): Promise<void> {
     const { objects } = this.trees;
     const original = this.original();
     const tree = files && treeOf(files);
@@ -96,14 +96,13 @@ export class GitWorktrees implements Worktrees {
     if (tree) this.trees.seed(root, await checkOutTree(place, tree, objects));
     await makeOwnRepository(original, root, { commit, checksOut: !tree, index, ignored });
     turnLinksInward(root, original, contents);
-    if (tree) {
-      await commitAll(root);
-      if (!this.large) await this.snapshotOriginal();
-    }
-    await copyLarge(place, original, tree ? (this.large ?? []) : []);
+    if (tree && !this.large) await this.snapshotOriginal();
+    await copyLarge(place, this.surroundings(), tree ? (this.large ?? []) : []);
+    if (tree) await commitAll(root, untouchedLargeCopies(place));
     if (fs.existsSync(path.join(root, '.git', 'index')))
       copyIndex(path.join(root, '.git', 'index'), index);
     fs.mkdirSync(this.folderOf(id), { recursive: true });
+    await this.include(id, included);
     await this.ignoredFilesOf(id).copy('first');
   }
 
@@ -142,7 +141,8 @@ export class GitWorktrees implements Worktrees {
     place.checkedOut = new Set(contents.keys());
     turnLinksInward(cwd, this.original(), contents);
     if (start.commit) await git(['update-ref', '--no-deref', 'HEAD', start.commit], { cwd });
-    await commitAll(cwd);
+    await commitAll(cwd, untouchedLargeCopies(place));
+    await this.include(id, start.included);
     this.noteOrigin(place, start.commit, await this.ignoredInOriginal());
   }
 
@@ -194,7 +194,8 @@ export class GitWorktrees implements Worktrees {
     return this.fromFolder(await this.ignoredFilesOf(id).writtenSince(time));
   }
 
-  async include(id: string, paths: string[]): Promise<void> {
+  async include(id: string, paths: string[] = []): Promise<void> {
+    if (paths.length === 0) return;
     const options = { cwd: this.folderOf(id), input: joinWithNul(paths) };
     await git(['update-index', '--add', '--remove', '-z', '--stdin'], options);
   }

@@ -81,11 +81,22 @@ export async function mirrorCheckout(
 }
 
 /** With a clean `git status` there is nothing for a model to tidy away. No hook of the user's runs. */
-export async function commitAll(root: string): Promise<void> {
-  for (const name of await submodulesOf(root))
-    if (fs.existsSync(path.join(root, name, '.git'))) await commitAll(path.join(root, name));
+export async function commitAll(root: string, except: string[]): Promise<void> {
+  const submodules = await submodulesOf(root);
+  const isBelow = (folder: string, name: string): boolean => name.startsWith(`${folder}/`);
+  for (const folder of submodules) {
+    const inner = except.filter((name) => isBelow(folder, name));
+    if (fs.existsSync(path.join(root, folder, '.git')))
+      await commitAll(
+        path.join(root, folder),
+        inner.map((name) => path.posix.relative(folder, name)),
+      );
+  }
+  const excluded = except
+    .filter((name) => !submodules.some((folder) => isBelow(folder, name)))
+    .map((name) => `:(exclude,literal)${name}`);
   const options = { cwd: root, env: ownIdentity };
-  await git(['-c', 'core.safecrlf=false', 'add', '--all', '--sparse'], options);
+  await git(['-c', 'core.safecrlf=false', 'add', '--all', '--sparse', '--', ...excluded], options);
   if (
     !(await git(
       ['diff', '--cached', '--name-only', '--no-renames', '--ignore-submodules=none'],

@@ -22,8 +22,11 @@ export interface Facts {
   bytes?: number;
 }
 
-/** `first` are the ignored files that OpenCode reads as it starts, and `set-up` those of the set-up command. */
-export const copyGroups = ['first', 'rest', 'set-up'] as const;
+/**
+ * `first` are the ignored files that OpenCode reads as it starts, and `set-up` those of the set-up
+ * command. `large` files are not ignored, but too large to store.
+ */
+export const copyGroups = ['first', 'rest', 'set-up', 'large'] as const;
 export type CopyGroup = (typeof copyGroups)[number];
 
 /** The folder that holds one worktree and its records. It moves as a whole, between tasks and the pool. */

@@ -4,6 +4,7 @@ import { decodeNames, encodeNames } from '../../file-names';
 import { statsOf } from '../listing';
 
 const sliceMs = 8;
+export const folderStamp = '/';
 
 /**
  * Node's synchronous file calls cost a fraction of its asynchronous ones. A long run of them calls
@@ -11,10 +12,14 @@ const sliceMs = 8;
  */
 export function pacer(signal?: AbortSignal): () => Promise<void> | undefined {
   let since = performance.now();
+  let pause: Promise<void> | undefined;
+  const resume = (): void => {
+    [since, pause] = [performance.now(), undefined];
+  };
   return () =>
     performance.now() - since < sliceMs
       ? undefined
-      : nextTurn(undefined, { signal }).then(() => void (since = performance.now()));
+      : (pause ??= nextTurn(undefined, { signal }).then(resume));
 }
 
 export function childrenOf(folder: string): string[] {
@@ -42,9 +47,9 @@ export async function walk(
   }
 }
 
-/** Differs after any write to a file, or any change of its mode. All folders have the same stamp. */
+/** Differs after any write to a file, or any change of its mode. */
 export function stampOf(stats: fs.Stats): string {
-  return stats.isDirectory() ? '/' : `${stats.ino}:${stats.size}:${stats.ctimeMs}`;
+  return stats.isDirectory() ? folderStamp : `${stats.ino}:${stats.size}:${stats.ctimeMs}`;
 }
 
 export function removeAll(file: string): Promise<void> {
