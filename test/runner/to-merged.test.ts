@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import which from 'which';
-import { fixCart } from '../../dev/model/moves';
+import { cast, decision, finish, fixCart, plan, report, shell, step } from '../../dev/model/moves';
 import { sampleScript } from '../../dev/model/sample-script';
 import { until } from '../../dev/wait';
 import { standInForGitHub } from '../../dev/github';
@@ -110,6 +110,23 @@ describe('From Ready to merged, at a terminal', () => {
     await until(async () => (await m.json(['show', task])).asks.length === 0);
     await m.json(['wait', task]);
     assert.equal(sh('git status --short'), ' M src/cart.js\n');
+  });
+
+  it('deletes uncommitted lines by an early Apply only with --yes, where it cannot ask', async () => {
+    m.play(
+      cast({
+        coordinator: [plan(step('a')), finish(decision('Which currency?'))],
+        a: [shell('rm src/mine.js'), report()],
+      }),
+    );
+    sh('git reset -q --hard origin/main; echo "export const mine = [1, 2, 3];" > src/mine.js');
+    const { id: task } = await m.json(['run', 'Tidy', '--check', 'true'], 3);
+    const refused = await m.run(['apply', task]);
+    assert.match(refused.stderr, /src\/mine\.js[^]*--yes/);
+    assert.equal(sh('git status --short'), '?? src/mine.js\n');
+    await m.json(['apply', task, '--yes']);
+    assert.equal(sh('git status --short'), '');
+    await m.json(['stop', task]);
   });
 
   it("falls back on the host's compare page when gh refuses, or is not there", async () => {

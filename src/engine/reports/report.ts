@@ -17,7 +17,13 @@ import { shownStepStates, stateOf } from '../model/state';
 import type { Decision, Risk, Task } from '../model/task';
 import type { Change } from '../model/trees';
 import { closingOf } from '../results/state/rounds';
-import { applicable, candidates, findWorktree, mergeChecksOf } from '../results/state/worktrees';
+import {
+  applicable,
+  candidates,
+  findWorktree,
+  hasChangedFolder,
+  mergeChecksOf,
+} from '../results/state/worktrees';
 import { recoveryText } from '../results/views/operations';
 import { appliedVerdict, branchSection, mergeSection } from '../results/views/rechecks';
 import { earlierRoundSections, latestRoundSection } from '../results/views/rounds';
@@ -55,7 +61,9 @@ export function reportOf({ task, playbook }: TaskWithPlaybook, linking: Linking 
     runLine(task),
     ...openDecisions(task).map((decision) => question(task, decision, linking)),
     outcomeOf({ task, playbook }, linking, playbook.outcome?.(task)),
-    section('Worktrees', bullets(worktreeLines(task).map(plain))),
+    candidates(task).length > 0
+      ? section('Worktrees', bullets(worktreeLines(task).map(plain)))
+      : worktreeLines(task).map(plain).join(),
     usageLine(task),
   );
   return `${report}\n`;
@@ -191,7 +199,7 @@ function fileNotes(task: Task): string[] {
   const notes: [string, string[]][] = [
     [
       'Uncommitted work of yours that it removed, and that Undo Task brings back',
-      task.destroyed.map((change) => change.path),
+      hasChangedFolder(task) ? task.destroyed.map((change) => change.path) : [],
     ],
     ['No longer in your folder', lost],
     ['Changed by the coordinator outside any step', byCoordinator],

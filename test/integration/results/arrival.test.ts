@@ -177,6 +177,14 @@ describe('A task that is told nothing about where to work', () => {
     assert.equal(status(), ' M src/cart.js\n?? other.js\n');
   });
 
+  it('asks again if the user has switched once more before they answer', async () => {
+    const task = await runWhile('git checkout -qb other; echo 1 > other.js');
+    t.sh('git checkout -qb third');
+    await answer(task.id, 'apply');
+    await until(async () => /on third/.test((await t.rested(task.id)).inbox[0]?.why ?? ''));
+    assert.equal(status(), '?? other.js\n');
+  });
+
   it('writes no file that has unsaved text, and arrives once that is saved', async () => {
     const unsaved = [t.h.file('src/cart.js')];
     await t.h.reopen({ unsavedFiles: () => Promise.resolve(unsaved) });
@@ -263,6 +271,26 @@ describe('A task that is told nothing about where to work', () => {
         assert.match(t.read('src/cart.js'), /item\.quantity,/);
         assert.equal(t.read('src/cart.js').includes(mine), isKept);
       });
+
+    it('asks no second time about a deletion that the user has applied early', async () => {
+      t.sh('git checkout .');
+      fs.writeFileSync(t.h.file('src/discount.js'), mine);
+      const script = cast({
+        coordinator: [
+          plan(step('a')),
+          finish(decision('Which currency?')),
+          finish(),
+          finish(),
+          finish(),
+        ],
+        a: [fixCart, shell('rm src/discount.js'), report()],
+      });
+      const { id: task } = await t.run(script, usual);
+      await t.act({ kind: 'apply', task, worktree: task });
+      await answer(task, '1');
+      await t.isReady(task);
+      assert.equal(status(), ' M src/cart.js\n');
+    });
 
     it('needs no question to rewrite or move them', async () => {
       const moved = oneStep(

@@ -110,6 +110,16 @@ describe('An operation that is interrupted', () => {
     );
   });
 
+  it('rolls back no file that has unsaved text in a window', async () => {
+    const task = await threeFiles();
+    await killDuring({ kind: 'apply', task, worktree: task }, 1);
+    await t.h.open({ unsavedFiles: () => Promise.resolve([t.h.file('NOTES.md')]) });
+    assert.deepEqual(
+      [(await outcomeOf(task))?.left, t.read('NOTES.md')],
+      [['NOTES.md'], 'Fixed.\n'],
+    );
+  });
+
   it("finishes an Apply that had written every file, though the user has since edited the task's line", async () => {
     const task = await threeFiles();
     await killDuring({ kind: 'apply', task, worktree: task }, 3);

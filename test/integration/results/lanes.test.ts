@@ -232,7 +232,7 @@ describe('Steps that write', () => {
     assert.equal(status(), '?? a.js\n?? a2.js\n?? b.js\n?? b2.js\n');
   });
 
-  it('leave no conflict markers in the result of a stopped task', async () => {
+  it('leave both versions of a conflict, and no markers, in the result of a stopped task', async () => {
     const gate = gatedCommand(t.h);
     const task = await t.h.start(
       cast({
@@ -253,8 +253,12 @@ describe('Steps that write', () => {
     await until(async () => /edits of step `b` conflict/.test(await t.report(task)));
     await t.act({ kind: 'stop', task });
     await t.act({ kind: 'apply', task, worktree: task });
-    assert.match(await t.report(task), /lacks an unfinished step's edits to `name\.js`/);
-    assert.deepEqual([t.read('name.js'), t.read('b.js')], ['from a\n', '1\n']);
+    const [, setAside = ''] =
+      /step's version in `(name\.js\..+?)`/.exec(await t.report(task)) ?? [];
+    assert.deepEqual(
+      ['name.js', setAside, 'b.js'].map((file) => t.read(file)),
+      ['from a\n', 'from b\n', '1\n'],
+    );
   });
 
   it('have a merge finished that a killed runner left half done', async () => {

@@ -112,9 +112,10 @@ export class Applier {
 
   async carryOut(
     taskId: string,
-    { worktree, result, changes, conflicts, unchecked }: ApplyPlan,
+    plan: ApplyPlan,
     { unattended }: Pick<ApplyFacts, 'unattended'> = {},
   ): Promise<void> {
+    const { worktree, result, changes, conflicts, unchecked } = plan;
     const { id, state } = worktree;
     requireNoWriter(this.ports, this.tasks);
     refuseConflicts(
@@ -128,10 +129,10 @@ export class Applier {
       unattended,
       unchecked: unchecked.length > 0 ? unchecked : undefined,
       manifests: manifests.length > 0 ? manifests : undefined,
-      work:
-        state.kind === 'working'
-          ? await changesIn(this.ports.trees, { ...state.base, result })
-          : undefined,
+      ...(state.kind === 'working' && {
+        work: await changesIn(this.ports.trees, { ...state.base, result }),
+        deletes: pathsOf(await this.deletionsBy(this.tasks.get(taskId), plan)),
+      }),
     };
     await this.writer.write(taskId, { kind: 'apply', worktree: id, result, ...facts }, changes);
   }

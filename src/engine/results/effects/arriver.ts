@@ -91,19 +91,20 @@ export class Arriver {
 
   private async obstructionTo(
     task: Task,
-    { allowed }: DueArrival,
+    { allowed, branch: askedAbout }: DueArrival,
     plan: ApplyPlan,
   ): Promise<Obstruction | undefined> {
     const { checkout, directory } = this.ports;
     const { conflicts, folderMoved } = plan;
     const began = task.uncommitted?.branch;
-    if (folderMoved && began && !task.setup.startFrom && !allowed.includes('other-branch')) {
+    if (folderMoved && began && !task.setup.startFrom) {
       const { branch = 'no branch' } = await checkout.heads(directory);
       const details = [
         `The task began on ${began}, and your folder was on ${branch} when the result came.`,
       ];
       // During a rebase there is no branch, and `plan` has refused already.
-      if (branch !== began) return { hindrance: 'other-branch', details };
+      const isAgreed = allowed.includes('other-branch') && branch === askedAbout;
+      if (branch !== began && !isAgreed) return { hindrance: 'other-branch', details, branch };
     }
     if (conflicts.length > 0 && !allowed.includes('conflict')) {
       const details = conflicts.slice(0, 30).map(conflictLine);

@@ -23,7 +23,7 @@ export async function requireSettledFolder(
   if (merging)
     refuse(
       'merging-by-hand',
-      `you are merging "${merging.title}" by hand. Finish or cancel that merge first.`,
+      `you are merging "${merging.title}" by hand (task ${merging.id}). Finish or cancel that merge first.`,
     );
   const operation = await checkout.operationIn(directory);
   if (operation)

@@ -6,7 +6,7 @@ import type { Recorder } from '../../tasks/loop/recorder';
 import type { Rule } from '../../tasks/rules/transaction';
 import { filesWritten } from '../rules/applying';
 import type { FileIntent, FileOperation } from '../state/operation';
-import { requireSaved } from './folder-guards';
+import { requireSaved, unsavedAmong } from './folder-guards';
 import type { Operations, Procedure, Recovered } from './operations';
 
 /** Changes files in the user's folder, all or none. */
@@ -47,7 +47,10 @@ export class FolderWriter implements Procedure<FileOperation, void> {
 
     // The other temporary files go last, so that they still count if this is interrupted too.
     trees.tidyUp(directory, pathsOf(back.changes));
-    const obstructed = trees.obstacles(directory, back.changes);
+    const obstructed = [
+      ...trees.obstacles(directory, back.changes),
+      ...(await unsavedAmong(this.ports, pathsOf(back.changes))),
+    ];
     await this.put(back.changes.filter((change) => !obstructed.includes(change.path)));
     trees.tidyUp(directory, paths);
     return { outcome: 'rolled-back', left: [...pathsOf(back.conflicts), ...obstructed] };

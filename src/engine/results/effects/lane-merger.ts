@@ -1,9 +1,10 @@
 import path from 'node:path';
+import { uniqBy } from 'lodash-es';
 import { Queues } from '../../base/queues';
 import { evidenceOf } from '../../evidence/evidence';
 import type { IgnoredExchange } from '../../model/git-ports';
 import type { Ports } from '../../model/ports';
-import { findStep } from '../../model/queries';
+import { findStep, isOver } from '../../model/queries';
 import type { Task } from '../../model/task';
 import {
   type Change,
@@ -21,12 +22,13 @@ import type { Recorder } from '../../tasks/loop/recorder';
 import type { TaskStore } from '../../tasks/loop/store';
 import { changeLane, dropConflicting, leaveLane } from '../rules/lanes';
 import { isAbandoned, lanesToMerge } from '../state/lanes';
+import { together } from '../state/omissions';
 import { changesBetween } from '../state/result';
 import { markOf } from '../state/rounds';
 import type { Worktree, WorktreeBase } from '../state/worktree';
 import { findWorktree } from '../state/worktrees';
 import { writeLacking } from './changes';
-import { noteOmissions, together } from './omissions';
+import { noteOmissions } from './omissions';
 
 /** A lane's work since its base, set against the task's own worktree. */
 interface Offer extends Merge {
@@ -78,15 +80,24 @@ export class LaneMerger {
     const offer = await this.offerOf(taskId, id);
     const conflicts = [...open, ...(offer?.conflicts ?? [])];
     const contested = conflicts.flatMap(({ path: file }) => [file, setAsideName(file)]);
-    const isTaken =
-      conflicts.length === 0 || isAbandoned(this.tasks.get(taskId), this.worktree(taskId, id));
+    const task = this.tasks.get(taskId);
+    const isTaken = conflicts.length === 0 || isAbandoned(task, this.worktree(taskId, id));
+    // A coordinator that gives a step up wants none of it. A user who stops a task may want all.
+    const setAside = isOver(task)
+      ? ownVersions(conflicts, (file) => `${file}.unfinished-${id}`)
+      : [];
     const changes = offer?.changes.filter((change) => !contested.includes(change.path)) ?? [];
-    if (isTaken) await this.take(taskId, id, offer && { ...offer, changes });
+    if (isTaken)
+      await this.take(taskId, id, offer && { ...offer, changes: [...changes, ...setAside] });
     this.tasks.commit(taskId, (tx) => {
       const { tenant, directory } = this.worktree(taskId, id);
       if (!tenant || findStep(tx.task, tenant.step)?.status === 'running') return;
       if (!isTaken) return changeLane(tx, id, { tenant: { ...tenant, isParked: true } });
-      if (conflicts.length > 0) dropConflicting(tx, tenant.step, conflicts);
+      if (conflicts.length > 0)
+        dropConflicting(tx, tenant.step, {
+          dropped: pathsOf(conflicts),
+          setAside: pathsOf(setAside),
+        });
       leaveLane(tx, directory);
     });
   }
@@ -139,11 +150,8 @@ export class LaneMerger {
   /** The lane gets the task's files with its own work merged in, so that it has both versions of each conflict. */
   private async handBack(taskId: string, id: string, offer: Offer): Promise<void> {
     const { base, work, onto = work, changes, conflicts } = offer;
-    const setAside = conflicts.flatMap(({ path: file, kind, ours, theirs }): Change[] =>
-      kind === 'whole' && ours && theirs
-        ? [{ path: setAsideName(file), from: null, to: theirs }]
-        : [],
-    );
+    const unmarkable = conflicts.filter(({ kind, ours }) => kind === 'whole' && ours);
+    const setAside = ownVersions(unmarkable, setAsideName);
     const own = await this.ports.trees.diff(onto, work);
     const incoming = changesBetween(own, [...changes, ...setAside]).filter(isStoredChange);
     await this.giveLane(taskId, id, {
@@ -194,7 +202,7 @@ export class LaneMerger {
       for (const change of incoming)
         this.recorder.othersWrote(path.resolve(directory, change.path));
       await writeLacking(this.ports.trees, directory, incoming);
-      if (omissions?.included.length) await this.ports.worktrees.include(id, omissions.included);
+      await this.ports.worktrees.include(id, omissions?.included);
       this.tasks.commit(taskId, (tx) => changeLane(tx, id, { incoming: undefined }));
     }
   }
@@ -243,6 +251,14 @@ export async function passOnIgnored(
   );
   const except = task.worktrees.flatMap(({ omissions }) => omissions?.included ?? []);
   if (hasRun) await worktrees.passOnIgnored({ lane, task: task.id, giver, except });
+}
+
+/** The changes that write a step's own side of each conflict under another name. */
+function ownVersions(conflicts: Conflict[], nameFor: (file: string) => string): StoredChange[] {
+  return uniqBy(conflicts.toReversed(), 'path')
+    .map(({ path: file, theirs }): Change => ({ path: nameFor(file), from: null, to: theirs }))
+    .filter(isStoredChange)
+    .filter(({ to }) => to !== null);
 }
 
 function rebased({ state }: Worktree, base: WorktreeBase): Worktree['state'] {

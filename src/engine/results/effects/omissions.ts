@@ -1,7 +1,7 @@
 // A worktree may hold files that no snapshot does. A result must not depend on one without saying so.
 
 import path from 'node:path';
-import { escapeRegExp, isEqual, partition, union } from 'lodash-es';
+import { escapeRegExp, isEqual, partition } from 'lodash-es';
 import { evidenceOf } from '../../evidence/evidence';
 import { isSourceCode, isToolOutput } from '../../model/file-kinds';
 import type { IgnoredFile } from '../../model/git-ports';
@@ -9,11 +9,9 @@ import type { Ports } from '../../model/ports';
 import type { Task } from '../../model/task';
 import { isLink } from '../../model/trees';
 import type { TaskStore } from '../../tasks/loop/store';
-import type { Omissions, Worktree } from '../state/worktree';
+import { together } from '../state/omissions';
+import type { Worktree } from '../state/worktree';
 import { findWorktree } from '../state/worktrees';
-
-/** No report could name more, and more would be a build's output. */
-const mostNamed = 50;
 
 /** Takes into the result each new ignored file that a model wrote, and records what stays out of it. */
 export async function noteOmissions(
@@ -31,7 +29,7 @@ export async function noteOmissions(
   );
   const [authored, others] = partition(written, (file) => isAuthored(task, deletedNames, file));
   const included = authored.filter(({ isNew }) => isNew).map((file) => file.path);
-  if (included.length > 0) await worktrees.include(id, included);
+  await worktrees.include(id, included);
   const hasLinks = changes.some(({ to }) => isLink(to));
   const links = hasLinks ? await worktrees.outwardLinks(id, base.prepared) : [];
   const ignored = others.filter((file) => file.isNew && !isToolOutput(file.path));
@@ -47,21 +45,6 @@ export async function noteOmissions(
     if (!isEqual(omissions, worktree.omissions))
       tx.emit({ type: 'worktree-changed', worktree: { ...worktree, omissions } });
   });
-}
-
-export function together(
-  one: Omissions | undefined,
-  other: Omissions | undefined,
-): Omissions | undefined {
-  const all = (kind: keyof Omissions): string[] => union(one?.[kind], other?.[kind]);
-  const omissions = {
-    included: all('included'),
-    copies: all('copies').slice(0, mostNamed),
-    ignored: all('ignored').slice(0, mostNamed),
-    links: all('links').slice(0, mostNamed),
-    ...(all('dropped').length > 0 && { dropped: all('dropped') }),
-  };
-  return Object.values(omissions).flat().length > 0 ? omissions : undefined;
 }
 
 /** Whether a model meant to write a file, as opposed to running a tool that wrote it. */

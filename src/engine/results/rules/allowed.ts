@@ -1,13 +1,14 @@
 // What the user can do with a task's result.
 
 import { obstacle, type Obstacle } from '../../base/errors';
-import { findStep, isHalting, isHeld, isOver, survivorsOf } from '../../model/queries';
+import { findStep, isHalting, isOver, survivorsOf } from '../../model/queries';
 import type { Task } from '../../model/task';
 import { operationNames } from '../state/operation';
 import {
   applicable,
   appliedWorktree,
   hasChangedFolder,
+  isResting,
   isToReview,
   restingWorktree,
   unapplied,
@@ -55,7 +56,7 @@ export function obstacleToResult(task: Task, action: ResultAction): Obstacle | u
     );
   if (action === 'apply' && restingWorktree(task) && !isHalting(task))
     return survivorsOf(task).length > 0 ? stillRunning : undefined;
-  if (action === 'apply' && isHeld(task) && appliedWorktree(task)) return nothingWaiting;
+  if (action === 'apply' && isResting(task) && !isHalting(task)) return nothingWaiting;
   if (!isOver(task))
     return obstacle(
       'not-over',

@@ -61,11 +61,12 @@ export function filesWritten(tx: Transaction, operation: FileOperation): void {
 }
 
 function applied(tx: Transaction, operation: Extract<FileOperation, { kind: 'apply' }>): void {
-  const { result, changes, work = [], unchecked, manifests, unattended } = operation;
+  const { result, changes, work = [], deletes = [], unchecked, manifests, unattended } = operation;
   const worktree = findWorktree(tx.task, operation.worktree) ?? refuseNothingWaiting();
   const { state, appliedRounds } = worktree;
   // The task goes on from here, so only what it does next is left to apply.
   if (state.kind === 'working') {
+    if (deletes.length > 0) tx.emit({ type: 'deletions-allowed', paths: deletes });
     const { beforeApply = { base: state.base, rounds: appliedRounds.length } } = state.base;
     const marks = { appliedUpTo: markOf(tx.task), beforeApply };
     const base = { ...state.base, copied: result, prepared: result, ...marks };

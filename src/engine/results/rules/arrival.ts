@@ -87,18 +87,24 @@ export interface Obstruction {
   details: string[];
   /** The files that have unsaved text. */
   unsaved?: string[];
+  /** The branch that the folder has been switched to. */
+  branch?: string;
   /** Going ahead would not help. */
   isFinal?: boolean;
 }
 
 export function askAboutArrival(
   tx: Transaction,
-  { hindrance, details, unsaved, isFinal }: Obstruction,
+  { hindrance, details, unsaved, branch, isFinal }: Obstruction,
 ): void {
   const { arrival, phase } = tx.task;
   if (arrival?.kind !== 'due' || phase.kind !== 'ready' || arrivalDecision(tx.task)) return;
   const { question, options } = questions[hindrance];
-  if (unsaved) tx.emit({ type: 'arrival-changed', arrival: { ...arrival, unsaved } });
+  if (unsaved ?? branch) {
+    const allowed = arrival.allowed.filter((each) => each !== hindrance);
+    const asked = { ...arrival, allowed, unsaved, branch: branch ?? arrival.branch };
+    tx.emit({ type: 'arrival-changed', arrival: asked });
+  }
   const asker = { kind: 'engine', cause: 'arrival', blockers: details, hindrance } as const;
   const decision = { id: tx.newId(), asker, question, why: bullets(details) };
   tx.emit({

@@ -1,14 +1,14 @@
 // Which worktree a step runs in, and what is recorded as work moves between a lane and its task.
 
-import { sortBy, union } from 'lodash-es';
+import { sortBy } from 'lodash-es';
 import { listed } from '../../base/prose';
 import { descendants } from '../../model/graph';
 import { roleOf } from '../../model/playbook';
 import { conversationOf, findStep, isDone, queuedSteps } from '../../model/queries';
 import type { Step, Task } from '../../model/task';
-import { type Conflict, pathsOf } from '../../model/trees';
 import type { Transaction } from '../../tasks/rules/transaction';
 import { laneAt, lanesOf } from '../state/lanes';
+import { together } from '../state/omissions';
 import { isClosed, isRemoved, plannedWorktree, type Worktree } from '../state/worktree';
 import { findWorktree } from '../state/worktrees';
 
@@ -70,13 +70,16 @@ export function leaveLane(tx: Transaction, directory: string): void {
   if (lane?.tenant) changeLane(tx, lane.id, { tenant: undefined });
 }
 
-export function dropConflicting(tx: Transaction, key: string, conflicts: Conflict[]): void {
-  const { omissions = { included: [], copies: [], ignored: [], links: [] } } =
-    findWorktree(tx.task, tx.task.id) ?? {};
-  const dropped = union(omissions.dropped, pathsOf(conflicts));
-  changeLane(tx, tx.task.id, { omissions: { ...omissions, dropped } });
+/** `setAside` are the files in which the result keeps the step's own versions. */
+export function dropConflicting(
+  tx: Transaction,
+  key: string,
+  { dropped, setAside }: Record<'dropped' | 'setAside', string[]>,
+): void {
+  const { omissions } = findWorktree(tx.task, tx.task.id) ?? {};
+  changeLane(tx, tx.task.id, { omissions: together(omissions, { dropped, setAside }) });
   tx.addNews(
-    `The unfinished edits of "${key}" to ${listed(pathsOf(conflicts))} conflict with the work of other steps, and were dropped.`,
+    `The unfinished edits of "${key}" to ${listed(dropped)} conflict with the work of other steps, and were dropped.`,
     false,
   );
 }

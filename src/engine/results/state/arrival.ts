@@ -17,6 +17,8 @@ export interface DueArrival {
   rechecks: number;
   /** What the user has said to go ahead in spite of. */
   allowed: Hindrance[];
+  /** The branch that the user was asked about. Their answer holds for no other. */
+  branch?: string;
   /** The files whose unsaved text it waits for. */
   unsaved?: string[];
 }

@@ -22,6 +22,8 @@ export interface ApplyFacts {
   manifests?: string[];
   /** For a task that is not over: its changes so far. */
   work?: Change[];
+  /** For a task that is not over: the files in which the user lets it delete their uncommitted lines. */
+  deletes?: string[];
 }
 
 export interface CommitOperation {

@@ -5,6 +5,7 @@
 //            unneeded discarded applied
 
 import type { Change, Conflict, StoredChange } from '../../model/trees';
+import type { Omissions } from './omissions';
 import type { AgentCommit, Mark, Recheck } from './result';
 
 export interface Worktree {
@@ -22,20 +23,6 @@ export interface Worktree {
   tenant?: Tenant;
   /** What a merge between a lane and its task has yet to write here. */
   incoming?: StoredChange[];
-}
-
-/** The files of a worktree that git does not see, or that its result cannot hold. */
-export interface Omissions {
-  /** New ignored files that a model wrote. They are part of the result, though no commit takes them. */
-  included: string[];
-  /** Copies of the user's ignored files that a model edited. */
-  copies: string[];
-  /** Other new ignored files, apart from the output of tools. */
-  ignored: string[];
-  /** Links that lead out of the repository. */
-  links: string[];
-  /** Files in which an unfinished step's edits conflicted with those of other steps. */
-  dropped?: string[];
 }
 
 export interface Tenant {

@@ -88,14 +88,19 @@ export function isOnBranch(task: Task, { id }: Worktree): boolean {
   return currentBranch(task)?.worktree === id;
 }
 
-/** The task's own worktree, while the task rests unfinished. Its work so far can be applied, and the task can go on. */
-export function restingWorktree(task: Task): WorktreeIn<Working> | undefined {
-  const isResting =
+/** Whether the task is unfinished and waits for the user, with all its work in its own worktree. */
+export function isResting(task: Task): boolean {
+  return (
     (isHeld(task) || (isUnderway(task) && openDecisions(task).length > 0)) &&
     task.conversations.every(({ inTurn }) => !inTurn) &&
     !hasLaneWork(task) &&
-    markedFiles(task).length === 0;
-  const own = isResting ? findWorktree(task, task.id) : undefined;
+    markedFiles(task).length === 0
+  );
+}
+
+/** The task's own worktree, while the task rests with work in it. That work can be applied, and the task can go on. */
+export function restingWorktree(task: Task): WorktreeIn<Working> | undefined {
+  const own = isResting(task) ? findWorktree(task, task.id) : undefined;
   if (own?.state.kind !== 'working') return undefined;
   const { commands, edits } = task;
   const since = own.state.base.appliedUpTo ?? own.state.base.after;

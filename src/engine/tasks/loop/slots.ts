@@ -22,11 +22,12 @@ export class Slots {
     let release = (): void => {};
     const released = new Promise<void>((resolve) => (release = resolve));
     if (waiter) tasks.remark(waiter, { text: 'Queued behind other checks', warning: false });
-    await new Promise<void>((begin) => {
-      if (signal.aborted) return begin();
-      signal.addEventListener('abort', () => begin(), { once: true });
-      void limit(() => (begin(), released));
-    });
+    let begin = (): void => {};
+    const begun = new Promise<void>((resolve) => (begin = resolve));
+    signal.addEventListener('abort', begin);
+    void limit(() => (begin(), released));
+    if (!signal.aborted) await begun;
+    signal.removeEventListener('abort', begin);
     if (waiter) tasks.remark(waiter, undefined);
     try {
       return await work();
