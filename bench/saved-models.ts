@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import vm from 'node:vm';
 import type { Sandbox } from '../dev/sandbox';
 import { openCodeBinary } from '../dev/install/opencode.mjs';
-import { savedModelsFile } from '../src/engine/adapters/opencode/model-list';
+import { savedModelsFile } from '../src/engine/adapters/opencode/v1/model-list';
 import { writeJson } from '../src/engine/adapters/system';
 
 /**

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { openCodeBinary } from './install/opencode.mjs';
 import { repository, tools } from './paths.mjs';
 import { commitCopy, scratchEnvironment, scriptedConfig, seedHome } from '../src/demo/scratch';
-import { savedModelsFile } from '../src/engine/adapters/opencode/model-list';
+import { savedModelsFile } from '../src/engine/adapters/opencode/v1/model-list';
 import { writeJson } from '../src/engine/adapters/system';
 import { homeOf } from '../src/engine/api/client';
 import { cleanUpOnInterrupt } from './interrupt';

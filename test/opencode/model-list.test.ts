@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { type Harness, startHarness } from '../../dev/harness';
-import { savedModelsFile } from '../../src/engine/adapters/opencode/model-list';
+import { cast, finish, shell } from '../../dev/model/moves';
+import { savedModelsFile } from '../../src/engine/adapters/opencode/v1/model-list';
 import { readJson, writeJson } from '../../src/engine/adapters/system';
 
 const provider = (id: string) => ({
@@ -48,7 +49,10 @@ describe('the list of models that OpenCode 1 is given', () => {
         provider: { named: { whitelist: ['small'] } },
       },
     });
-    writeJson(savedModelsFile(h.sandbox.env), Object.fromEntries(ids.map((id) => [id, provider(id)])));
+    writeJson(
+      savedModelsFile(h.sandbox.env),
+      Object.fromEntries(ids.map((id) => [id, provider(id)])),
+    );
   });
   after(() => h.dispose());
 
@@ -68,6 +72,12 @@ describe('the list of models that OpenCode 1 is given', () => {
     writeJson(logins, { signed: { type: 'api', key: 'key' } });
     assert.deepEqual(await modelsWith(), [...whole('keyed'), 'named/small', ...whole('signed')]);
     fs.rmSync(logins);
+  });
+
+  it("is not passed on to an agent's shell", async () => {
+    await modelsWith();
+    await h.run(cast({ coordinator: [shell('echo "[$OPENCODE_MODELS_PATH]"'), finish()] }));
+    assert.match(h.results('coordinator')[0], /\[\]/);
   });
 
   it("is the user's own, if they name one", async () => {

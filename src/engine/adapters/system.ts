@@ -72,7 +72,7 @@ export function readJson<T>(file: string): T | undefined {
   }
 }
 
-export function writeJson(file: string, value: unknown): void {
+export function writeJson(file: string, value: unknown, { fsync = true } = {}): void {
   fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
-  writeFileAtomic.sync(file, JSON.stringify(value), { mode: 0o600 });
+  writeFileAtomic.sync(file, JSON.stringify(value), { mode: 0o600, fsync });
 }

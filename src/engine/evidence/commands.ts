@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { CommandOutcome } from '../model/evidence';
-import { programsIn } from './shell-syntax';
+import { programsIn, writersIn } from './shell-syntax';
 
 /** `look` proves and blocks nothing, `check` is plainly a test, lint, type or build run. */
 export type CommandKind = 'look' | 'check' | 'other';
@@ -73,7 +73,10 @@ export function checksIn(command: string): string[] {
 
 /** Whether it may change what a check depends on, perhaps in files that git ignores. */
 export function mayChangeThings(command: string): boolean {
-  return programsIn(command).some((program) => kindOfProgram(program) === 'other');
+  return (
+    programsIn(command).some((program) => kindOfProgram(program) === 'other') ||
+    writersIn(command).length > 0
+  );
 }
 
 function kindOfProgram(launched: string[]): CommandKind {

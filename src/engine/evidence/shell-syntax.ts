@@ -121,15 +121,20 @@ export function hasPipe(command: string): boolean {
   return maskIn(command) !== maskIn(command, { pipefail: true });
 }
 
-const writer = /^(cp|mv|ln|sed|tee|touch|patch)\s|^(echo|printf|cat)\s[^]*>/;
+const writer = /^(cp|mv|ln|sed|tee|touch|patch)\s|^(echo|printf|cat)\s[^]*>(?!&|\s*\/dev\/null)/;
 
 /** Whether a command sets out to write a file, as `cp x a.js && npm test` does. */
 export function writesByName(command: string, file: string): boolean {
   const name = path.posix.basename(file);
   if (!command.includes(name)) return false;
+  return writersIn(command).some((part) => part.includes(name));
+}
+
+/** The parts of a command whose purpose is to write a file. */
+export function writersIn(command: string): string[] {
   return partsOf(parse(command).commands)
     .map(({ pos, end }) => command.slice(pos, end))
-    .some((part) => writer.test(part) && part.includes(name));
+    .filter((part) => writer.test(part));
 }
 
 /** Takes a leading `cd x &&` and a trailing `2>&1` off, so that one check has one spelling. */

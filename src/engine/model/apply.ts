@@ -1,5 +1,5 @@
 import { produce } from 'immer';
-import { difference, union } from 'lodash-es';
+import { difference, union, unionBy } from 'lodash-es';
 import { minute } from '../base/clock';
 import { markOf } from '../results/state/rounds';
 import { plannedWorktree } from '../results/state/worktree';
@@ -308,8 +308,8 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   'destruction-changed'(task, { destroyed }) {
     task.destroyed = destroyed;
   },
-  'deletions-allowed'(task, { paths }) {
-    task.allowedDeletions = union(task.allowedDeletions, paths);
+  'deletions-allowed'(task, { files }) {
+    task.allowedDeletions = unionBy(files, task.allowedDeletions, 'path');
   },
   'head-moved'(task, { move }) {
     task.headMove = move;

@@ -3,7 +3,7 @@ import { Refusal } from '../base/errors';
 import type { Operation, Recovery } from '../results/state/operation';
 import type { Branch, Comment } from '../results/state/result';
 import type { Worktree } from '../results/state/worktree';
-import type { Alteration, Command, Edit, Waiver } from './evidence';
+import type { AllowedDeletion, Alteration, Command, Edit, Waiver } from './evidence';
 import type { Attachment, Ending, Reply, Request, Retry, ToolReply } from './runtime';
 import type {
   AskedRequest,
@@ -92,7 +92,7 @@ export type TaskEvent =
   | { type: 'snapshot-taken'; snapshot: string }
   | { type: 'uncommitted-found'; uncommitted: Uncommitted }
   | { type: 'destruction-changed'; destroyed: Change[] }
-  | { type: 'deletions-allowed'; paths: string[] }
+  | { type: 'deletions-allowed'; files: AllowedDeletion[] }
   /** Without `move`, HEAD and the branches are back where they were. */
   | { type: 'head-moved'; move?: HeadMove }
   | { type: 'ignored-deleted'; paths: string[] }

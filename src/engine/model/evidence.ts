@@ -163,4 +163,7 @@ export interface DeletedWork extends Change {
   lines: string[];
 }
 
+/** The version of a file to which the user has agreed. Those of their lines that it still has stay guarded. */
+export type AllowedDeletion = Pick<Change, 'path' | 'to'>;
+
 export type CheckName = Pick<Check, 'command' | 'folder'>;

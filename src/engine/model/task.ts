@@ -3,7 +3,7 @@ import type { Operation, Recovery } from '../results/state/operation';
 import type { Branch, Comment, CommentReply, Mark } from '../results/state/result';
 import type { Worktree, WorktreeBase } from '../results/state/worktree';
 import type { Move } from '../schedules/state/trigger';
-import type { Alteration, Check, Command, Edit, Waiver } from './evidence';
+import type { AllowedDeletion, Alteration, Check, Command, Edit, Waiver } from './evidence';
 import type { PlaybookDefinition } from './playbook-definition';
 import type {
   Answer,
@@ -71,7 +71,7 @@ export interface Task extends Wording {
   /** The changes that wiped out some of that work, until the user has decided or it is back. */
   destroyed: Change[];
   /** The files from which the user has let it delete uncommitted lines. */
-  allowedDeletions: string[];
+  allowedDeletions: AllowedDeletion[];
   /** For a task in the user's folder: what its commands did to HEAD and the branches, and which ignored files they deleted. */
   headMove?: HeadMove;
   deletedIgnored: string[];

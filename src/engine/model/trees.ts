@@ -141,3 +141,8 @@ export function hasConflictMarkers(text: string, { ours, theirs } = conflictLabe
 export function setAsideName(file: string): string {
   return `${file}.your-step`;
 }
+
+/** Where the result of a stopped task has a lane's version of a file in conflict. */
+export function unfinishedName(file: string, lane: string): string {
+  return `${file}.unfinished-${lane}`;
+}

@@ -292,6 +292,24 @@ describe('A task that is told nothing about where to work', () => {
       assert.equal(status(), ' M src/cart.js\n');
     });
 
+    it('asks again when it deletes more of a file than the user has agreed to', async () => {
+      const more = 'export const vouchers = new Map([["spring", 5]]);\n';
+      fs.appendFileSync(t.h.file('src/cart.js'), `\n// Vouchers\n${more}`);
+      const script = cast({
+        coordinator: [
+          ...[plan(step('a')), finish(decision('Which currency?'))],
+          ...[plan(step('b')), finish(), finish(), finish()],
+        ],
+        a: [fixCart, dropping, report()],
+        b: [edit('src/cart.js', more, ''), report()],
+      });
+      const { id: task } = await t.run(script, usual);
+      await t.act({ kind: 'apply', task, worktree: task });
+      await answer(task, '1');
+      const { why } = (await t.rested(task)).inbox[0];
+      assert.deepEqual([/vouchers/.test(why), /discount/.test(why)], [true, false]);
+    });
+
     it('needs no question to rewrite or move them', async () => {
       const moved = oneStep(
         fixCart,

@@ -123,6 +123,14 @@ describe('The ignored files of a task in a worktree', () => {
       assert.equal(runs(), 2);
     });
 
+    it("pass nothing of a task's to the next, when a recheck has run it again", async () => {
+      const moving = `echo {} > '${t.h.file('package-lock.json')}'`;
+      await run(write('one.js', '1\n'), shell(`echo KEY=2 > .env; echo 1 > own.csv; ${moving}`));
+      assert.equal(runs(), 2);
+      await run(shell('cat .env *.csv > seen.js; true'));
+      assert.equal(t.read('seen.js'), 'KEY=1\n');
+    });
+
     it('have it run again after a task has changed what it made', async () => {
       await run(write('one.js', '1\n'), shell('echo spoiled >> node_modules/dep/index.js'));
       await run(shell('cp node_modules/dep/index.js seen.js'));
@@ -136,4 +144,15 @@ describe('The ignored files of a task in a worktree', () => {
     await t.run(oneStep(write('two.js', '1\n')), draft);
     assert.equal(Number(t.sh('wc -l < ../runs')), 3);
   });
+
+  for (const [how, move] of [
+    ['a command', shell('echo 2 > .env')],
+    ['an edit', edit('.env', '1', '2')],
+  ] as const)
+    it(`keep the next task from reusing a run that came after ${how} to one`, async () => {
+      const draft = { checks: [`echo >> '${t.h.sandbox.root}/runs'`], workIn: undefined };
+      await t.run(oneStep(write('one.js', '1\n'), move), draft);
+      await t.run(oneStep(write('two.js', '1\n')), draft);
+      assert.equal(Number(t.sh('wc -l < ../runs')), 4);
+    });
 });

@@ -188,6 +188,29 @@ describe('Steps that write', () => {
     assert.equal(fs.existsSync(t.h.file('node_modules')), false);
   });
 
+  it('edit an ignored source file that an earlier step wrote, in a new lane', async () => {
+    t.sh('echo gen.js >> .gitignore; git add .; git commit -qm Ignore');
+    const task = await t.run(
+      cast({
+        coordinator: [
+          plan(
+            step('a'),
+            step('b'),
+            after('x', 'a', 'b'),
+            after('y', 'a', 'b'),
+            after('z', 'a', 'b'),
+          ),
+          finish(),
+        ],
+        a: [write('gen.js', 'x\n-\n-\ny\n-\n-\nz\n'), report()],
+        b: [write('b.js', '1\n'), report()],
+        worker: [({ step: key }) => shell(`sed -i s/${key}/done/ gen.js`), report()],
+      }),
+      usual,
+    );
+    assert.deepEqual([task.state, t.read('gen.js')], ['ready', 'done\n-\n-\ndone\n-\n-\ndone\n']);
+  });
+
   it("pass on only their own changes to ignored files, so that none undoes another's", async () => {
     t.sh(`echo deps/ >> .gitignore; git add .; git commit -qm Ignore
       mkdir deps; echo 1 > deps/x; echo 1 > deps/old`);
@@ -232,7 +255,7 @@ describe('Steps that write', () => {
     assert.equal(status(), '?? a.js\n?? a2.js\n?? b.js\n?? b2.js\n');
   });
 
-  it('leave both versions of a conflict, and no markers, in the result of a stopped task', async () => {
+  it("keep a stopped step's latest version of a conflict beside the other, in the result", async () => {
     const gate = gatedCommand(t.h);
     const task = await t.h.start(
       cast({
@@ -243,6 +266,7 @@ describe('Steps that write', () => {
           write('b.js', '1\n'),
           () => untilMerged('name.js'),
           report(),
+          shell('echo half settled >> name.js'),
           shell(gate.command),
         ],
       }),
@@ -255,10 +279,8 @@ describe('Steps that write', () => {
     await t.act({ kind: 'apply', task, worktree: task });
     const [, setAside = ''] =
       /step's version in `(name\.js\..+?)`/.exec(await t.report(task)) ?? [];
-    assert.deepEqual(
-      ['name.js', setAside, 'b.js'].map((file) => t.read(file)),
-      ['from a\n', 'from b\n', '1\n'],
-    );
+    assert.deepEqual([t.read('name.js'), t.read('b.js')], ['from a\n', '1\n']);
+    assert.match(t.read(setAside), /from b[^]*half settled/);
   });
 
   it('have a merge finished that a killed runner left half done', async () => {

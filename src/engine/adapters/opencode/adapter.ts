@@ -38,8 +38,6 @@ export type AdapterCall = Exclude<
 /** A client of one running server. */
 export interface Adapter extends Pick<Runtime, AdapterCall> {
   pluginLoaded(): Promise<boolean>;
-  /** The providers that the user has a login or a key for, or that their config names. */
-  providersInUse?(): Promise<string[]>;
   /** The limit on nested subagents that the server works with. */
   depth(): Promise<number>;
   /** Ends the turn that is waiting in the plugin for leave to ask the model. */

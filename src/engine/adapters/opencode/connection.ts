@@ -10,7 +10,7 @@ import { toolDefinitions } from '../../prompts/tools';
 import type { Adapter, Endpoint, Generation, Site } from './adapter';
 import { type Binary, findBinary } from './binary';
 import { bridgeFile } from './bridge';
-import { ShortModelList } from './model-list';
+import { ShortModelList } from './v1/model-list';
 import type { PluginOptions } from './plugin/bridge-client';
 import { ServerProcess } from './process';
 
@@ -56,10 +56,14 @@ async function launch(
   const { path: binary, version, generation } = found;
   log.info(`Starting OpenCode ${version} (${binary}) in ${directory}`);
   const password = randomBytes(24).toString('hex');
-  const plugin = { bridge: path.join(root, bridgeFile), tools: toolDefinitions() };
   const models = generation.needsShortModelList
     ? ShortModelList.write(root, options.env)
     : undefined;
+  const plugin = {
+    bridge: path.join(root, bridgeFile),
+    tools: toolDefinitions(),
+    hasShortModelList: models !== undefined,
+  };
   const env = {
     ...serverEnv(options.env, path.join(dist, 'plugin'), plugin),
     ...generation.env(password),
@@ -111,7 +115,7 @@ async function connect(
         "OpenCode started without Taskwright's plugin, so models could not plan or report. Check that plugins are not turned off (OPENCODE_PURE).",
       );
     }
-    if (models && !models.suffices((await adapter.providersInUse?.()) ?? [])) return undefined;
+    if (await models?.extendFor(endpoint)) return undefined;
     const catalog = await adapter.catalog();
     if (catalog.models.length === 0) {
       throw new Unavailable(

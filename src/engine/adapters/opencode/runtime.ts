@@ -94,7 +94,7 @@ export class OpenCode implements Runtime {
     return this.instances.release(directory);
   }
 
-  /** A server that has yet to start takes seconds, which are too many to wait. */
+  /** If the server has yet to start, that takes seconds, so the caller is not held up. */
   async firstRequestIn(directory: string): Promise<void> {
     if (!this.isRunning()) return;
     const asked = new AbortController();

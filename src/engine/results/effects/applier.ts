@@ -7,7 +7,7 @@ import { isOver } from '../../model/queries';
 import type { Task } from '../../model/task';
 import { type Change, type Merge, pathsOf } from '../../model/trees';
 import type { TaskStore } from '../../tasks/loop/store';
-import { deletionsBy } from '../../tasks/loop/user-work';
+import { unagreedDeletionsBy } from '../../tasks/loop/user-work';
 import { obstacleTo, requireAllowed } from '../../tasks/rules/allowed';
 import { refuseConflicts, refuseNothingWaiting } from '../rules/applying';
 import type { ApplyFacts } from '../state/operation';
@@ -101,9 +101,8 @@ export class Applier {
   }
 
   /** The user's uncommitted lines that the plan deletes, and that they have not agreed to. */
-  async deletionsBy(task: Task, { changes }: ApplyPlan): Promise<DeletedWork[]> {
-    const deletions = await deletionsBy(this.ports, task, changes);
-    return deletions.filter(({ path }) => !task.allowedDeletions.includes(path));
+  deletionsBy(task: Task, { changes }: ApplyPlan): Promise<DeletedWork[]> {
+    return unagreedDeletionsBy(this.ports, task, changes);
   }
 
   async apply(taskId: string, id: string): Promise<void> {
@@ -131,7 +130,10 @@ export class Applier {
       manifests: manifests.length > 0 ? manifests : undefined,
       ...(state.kind === 'working' && {
         work: await changesIn(this.ports.trees, { ...state.base, result }),
-        deletes: pathsOf(await this.deletionsBy(this.tasks.get(taskId), plan)),
+        deletes: (await this.deletionsBy(this.tasks.get(taskId), plan)).map(({ path, to }) => ({
+          path,
+          to,
+        })),
       }),
     };
     await this.writer.write(taskId, { kind: 'apply', worktree: id, result, ...facts }, changes);

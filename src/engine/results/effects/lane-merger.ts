@@ -1,4 +1,4 @@
-import path from 'node:path';
+import { resolve } from 'node:path';
 import { uniqBy } from 'lodash-es';
 import { Queues } from '../../base/queues';
 import { evidenceOf } from '../../evidence/evidence';
@@ -14,15 +14,16 @@ import {
   type Merge,
   pathsOf,
   setAsideName,
+  unfinishedName,
   laneLabels,
   type StoredChange,
 } from '../../model/trees';
 import { examine } from '../../tasks/loop/alterations';
 import type { Recorder } from '../../tasks/loop/recorder';
 import type { TaskStore } from '../../tasks/loop/store';
-import { changeLane, dropConflicting, leaveLane } from '../rules/lanes';
+import { changeWorktree, dropConflicting, leaveLane } from '../rules/lanes';
 import { isAbandoned, lanesToMerge } from '../state/lanes';
-import { together } from '../state/omissions';
+import { mergeOmissions } from '../state/omissions';
 import { changesBetween } from '../state/result';
 import { markOf } from '../state/rounds';
 import type { Worktree, WorktreeBase } from '../state/worktree';
@@ -35,6 +36,8 @@ interface Offer extends Merge {
   base: WorktreeBase;
   /** The snapshot of the lane. */
   work: string;
+  /** The lane's changes, before any merge. */
+  own: Change[];
   /** The snapshot of the task's worktree, if the merge needed one. */
   onto?: string;
 }
@@ -83,20 +86,23 @@ export class LaneMerger {
     const task = this.tasks.get(taskId);
     const isTaken = conflicts.length === 0 || isAbandoned(task, this.worktree(taskId, id));
     // A coordinator that gives a step up wants none of it. A user who stops a task may want all.
-    const setAside = isOver(task)
-      ? ownVersions(conflicts, (file) => `${file}.unfinished-${id}`)
-      : [];
+    const latest = conflicts.map((conflict) => {
+      const edit =
+        conflict.kind === 'lines' && offer?.own.find(({ path }) => path === conflict.path);
+      return edit ? { ...conflict, theirs: edit.to } : conflict;
+    });
+    const unfinished = isOver(task) ? ownVersions(latest, (file) => unfinishedName(file, id)) : [];
     const changes = offer?.changes.filter((change) => !contested.includes(change.path)) ?? [];
     if (isTaken)
-      await this.take(taskId, id, offer && { ...offer, changes: [...changes, ...setAside] });
+      await this.take(taskId, id, offer && { ...offer, changes: [...changes, ...unfinished] });
     this.tasks.commit(taskId, (tx) => {
       const { tenant, directory } = this.worktree(taskId, id);
       if (!tenant || findStep(tx.task, tenant.step)?.status === 'running') return;
-      if (!isTaken) return changeLane(tx, id, { tenant: { ...tenant, isParked: true } });
+      if (!isTaken) return changeWorktree(tx, id, { tenant: { ...tenant, isParked: true } });
       if (conflicts.length > 0)
         dropConflicting(tx, tenant.step, {
           dropped: pathsOf(conflicts),
-          setAside: pathsOf(setAside),
+          unfinished: pathsOf(unfinished),
         });
       leaveLane(tx, directory);
     });
@@ -118,11 +124,11 @@ export class LaneMerger {
     );
     const ours = await trees.current(task.directory, pathsOf(changes));
     if (changes.every((change) => ours.get(change.path) === change.from))
-      return { base, work, changes: changes.filter(isStoredChange), conflicts: [] };
+      return { base, work, own: changes, changes: changes.filter(isStoredChange), conflicts: [] };
     const onto = await this.snapshotOfTask(taskId);
     const around = { base: base.prepared, ours: onto };
     const merge = await trees.merge(changes, ours, { around, userRules: true, labels: laneLabels });
-    return { base, work, onto, ...merge };
+    return { base, work, own: changes, onto, ...merge };
   }
 
   /** Without an offer, the step may still have changed ignored files. */
@@ -138,11 +144,11 @@ export class LaneMerger {
       const edit = { call: tx.newId(), directory, startedAt: tx.now, carried: true } as const;
       tx.emit({ type: 'files-edited', edit: { ...edit, changes: examined.changes } });
       for (const event of examined.alterations) tx.emit(event);
-      changeLane(tx, taskId, {
+      changeWorktree(tx, taskId, {
         incoming: changes,
-        omissions: together(own.omissions, lane.omissions),
+        omissions: mergeOmissions(own.omissions, lane.omissions),
       });
-      changeLane(tx, id, { state: rebased(lane, { ...base, copied: work, prepared: work }) });
+      changeWorktree(tx, id, { state: rebased(lane, { ...base, copied: work, prepared: work }) });
     });
     await this.writeIncoming(taskId);
   }
@@ -171,7 +177,7 @@ export class LaneMerger {
     if (!base || !now)
       return this.tasks.commit(taskId, (tx) => {
         const step = this.worktree(taskId, id).tenant?.step;
-        changeLane(tx, id, { state: { kind: 'planned' }, tenant: step ? { step } : undefined });
+        changeWorktree(tx, id, { state: { kind: 'planned' }, tenant: step ? { step } : undefined });
       });
     const task = this.tasks.get(taskId);
     await passOnIgnored(this.ports, task, { lane: id, giver: 'task' });
@@ -190,7 +196,7 @@ export class LaneMerger {
     this.tasks.commit(taskId, (tx) => {
       const lane = this.worktree(taskId, id);
       const tenant = lane.tenant && { step: lane.tenant.step, conflicts };
-      changeLane(tx, id, { state: rebased(lane, base), incoming, tenant });
+      changeWorktree(tx, id, { state: rebased(lane, base), incoming, tenant });
     });
     await this.writeIncoming(taskId);
   }
@@ -199,11 +205,10 @@ export class LaneMerger {
     for (const { id, directory, incoming, omissions } of this.tasks.get(taskId).worktrees) {
       if (!incoming) continue;
       // A step that is reading here at the same time must not be given the credit.
-      for (const change of incoming)
-        this.recorder.othersWrote(path.resolve(directory, change.path));
+      for (const change of incoming) this.recorder.othersWrote(resolve(directory, change.path));
       await writeLacking(this.ports.trees, directory, incoming);
       await this.ports.worktrees.include(id, omissions?.included);
-      this.tasks.commit(taskId, (tx) => changeLane(tx, id, { incoming: undefined }));
+      this.tasks.commit(taskId, (tx) => changeWorktree(tx, id, { incoming: undefined }));
     }
   }
 

@@ -9,7 +9,7 @@ import type { Ports } from '../../model/ports';
 import type { Task } from '../../model/task';
 import { isLink } from '../../model/trees';
 import type { TaskStore } from '../../tasks/loop/store';
-import { together } from '../state/omissions';
+import { mergeOmissions } from '../state/omissions';
 import type { Worktree } from '../state/worktree';
 import { findWorktree } from '../state/worktrees';
 
@@ -36,7 +36,7 @@ export async function noteOmissions(
   tasks.commit(taskId, (tx) => {
     const worktree = findWorktree(tx.task, id);
     if (!worktree) return;
-    const omissions = together(worktree.omissions, {
+    const omissions = mergeOmissions(worktree.omissions, {
       included,
       copies: authored.filter(({ isNew }) => !isNew).map((file) => file.path),
       ignored: ignored.map((file) => file.path),

@@ -69,7 +69,7 @@ export class WorktreeMaker {
     const task = this.tasks.get(taskId);
     const worktree = findWorktree(task, id);
     if (!worktree) return;
-    // The copy would take the processor from OpenCode, and a model needs far longer to answer.
+    // Copying sooner would delay the first request. A model's answer takes longer than the wait.
     await this.ports.runtime.firstRequestIn(worktree.directory);
     const copying = this.parts.setUp.copy({ id, setup: task.setup, signal });
     const leftOut = await this.furnish(taskId, worktree, copying).catch((error: unknown) => {
@@ -107,11 +107,11 @@ export class WorktreeMaker {
   }
 
   /** Returns the snapshot of the files. An update keeps the ignored files, such as installed dependencies. */
-  private async fill(worktree: Worktree, { files, commit }: Source): Promise<string> {
+  private async fill(worktree: Worktree, { files, commit, included }: Source): Promise<string> {
     const { worktrees } = this.ports;
     const { id } = worktree;
     if (isUpdating(worktree) && files) await worktrees.reset(id, { files, commit });
-    else await worktrees.create(id, { files, commit });
+    else await worktrees.create(id, { files, commit, included });
     const snapshot = files ?? (await worktrees.snapshot(id));
     if (!snapshot) throw new Error('The worktree was removed while it was being made.');
     return snapshot;

@@ -60,10 +60,11 @@ async function unappliedBefore(
 
 /** The task's own worktree as it is now, with the work of every step that has been merged. */
 export async function laneSourceOf({ worktrees }: Ports, task: Task): Promise<Source> {
-  const { base } = findWorktree(task, task.id)?.state ?? {};
+  const { state, omissions } = findWorktree(task, task.id) ?? {};
+  const base = state?.base;
   const files = await worktrees.snapshot(task.id, base?.prepared);
   if (!files) throw new Error("The task's worktree is gone.");
-  return { files, commit: base?.commit };
+  return { files, commit: base?.commit, included: omissions?.included };
 }
 
 /** The user's folder as it is now, for a later round. */

@@ -66,7 +66,7 @@ function applied(tx: Transaction, operation: Extract<FileOperation, { kind: 'app
   const { state, appliedRounds } = worktree;
   // The task goes on from here, so only what it does next is left to apply.
   if (state.kind === 'working') {
-    if (deletes.length > 0) tx.emit({ type: 'deletions-allowed', paths: deletes });
+    if (deletes.length > 0) tx.emit({ type: 'deletions-allowed', files: deletes });
     const { beforeApply = { base: state.base, rounds: appliedRounds.length } } = state.base;
     const marks = { appliedUpTo: markOf(tx.task), beforeApply };
     const base = { ...state.base, copied: result, prepared: result, ...marks };

@@ -8,7 +8,7 @@ import { conversationOf, findStep, isDone, queuedSteps } from '../../model/queri
 import type { Step, Task } from '../../model/task';
 import type { Transaction } from '../../tasks/rules/transaction';
 import { laneAt, lanesOf } from '../state/lanes';
-import { together } from '../state/omissions';
+import { mergeOmissions } from '../state/omissions';
 import { isClosed, isRemoved, plannedWorktree, type Worktree } from '../state/worktree';
 import { findWorktree } from '../state/worktrees';
 
@@ -56,10 +56,10 @@ export function enterLane(tx: Transaction, lane: Worktree, step: Step): void {
   const entered: Worktree['tenant'] = tenant
     ? { ...tenant, isParked: undefined }
     : { step: step.key, ...(isBehind && { isBehind }) };
-  changeLane(tx, lane.id, { tenant: entered, state: isNew ? { kind: 'planned' } : state });
+  changeWorktree(tx, lane.id, { tenant: entered, state: isNew ? { kind: 'planned' } : state });
 }
 
-export function changeLane(tx: Transaction, id: string, change: Partial<Worktree>): void {
+export function changeWorktree(tx: Transaction, id: string, change: Partial<Worktree>): void {
   const lane = findWorktree(tx.task, id);
   if (lane) tx.emit({ type: 'worktree-changed', worktree: { ...lane, ...change } });
 }
@@ -67,17 +67,17 @@ export function changeLane(tx: Transaction, id: string, change: Partial<Worktree
 /** Call this when a step's work is all in the task's worktree. */
 export function leaveLane(tx: Transaction, directory: string): void {
   const lane = laneAt(tx.task, directory);
-  if (lane?.tenant) changeLane(tx, lane.id, { tenant: undefined });
+  if (lane?.tenant) changeWorktree(tx, lane.id, { tenant: undefined });
 }
 
-/** `setAside` are the files in which the result keeps the step's own versions. */
+/** `unfinished` are the files in which the result keeps the step's own versions. */
 export function dropConflicting(
   tx: Transaction,
   key: string,
-  { dropped, setAside }: Record<'dropped' | 'setAside', string[]>,
+  { dropped, unfinished }: Record<'dropped' | 'unfinished', string[]>,
 ): void {
   const { omissions } = findWorktree(tx.task, tx.task.id) ?? {};
-  changeLane(tx, tx.task.id, { omissions: together(omissions, { dropped, setAside }) });
+  changeWorktree(tx, tx.task.id, { omissions: mergeOmissions(omissions, { dropped, unfinished }) });
   tx.addNews(
     `The unfinished edits of "${key}" to ${listed(dropped)} conflict with the work of other steps, and were dropped.`,
     false,

@@ -13,13 +13,13 @@ export interface Omissions {
   /** Files in which the edits of a step that was given up conflicted with those of other steps. */
   dropped?: string[];
   /** Where the result has such a step's own versions, if the user stopped the task. */
-  setAside?: string[];
+  unfinished?: string[];
 }
 
 /** No report could name more, and more would be a build's output. */
 const mostNamed = 50;
 
-export function together(
+export function mergeOmissions(
   one: Omissions | undefined,
   other: Partial<Omissions> | undefined,
 ): Omissions | undefined {
@@ -30,7 +30,7 @@ export function together(
     ignored: all('ignored').slice(0, mostNamed),
     links: all('links').slice(0, mostNamed),
     ...(all('dropped').length > 0 && { dropped: all('dropped') }),
-    ...(all('setAside').length > 0 && { setAside: all('setAside') }),
+    ...(all('unfinished').length > 0 && { unfinished: all('unfinished') }),
   };
   return Object.values(omissions).flat().length > 0 ? omissions : undefined;
 }

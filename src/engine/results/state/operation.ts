@@ -1,6 +1,7 @@
 // An operation changes the user's folder, repository or remote. It is in the journal before any of
 // that happens, so that a runner which finds one unfinished can finish it or roll it back.
 
+import type { AllowedDeletion } from '../../model/evidence';
 import type { Change, Conflict, StoredChange, Version } from '../../model/trees';
 import type { Destination, Inclusion } from './result';
 
@@ -22,8 +23,8 @@ export interface ApplyFacts {
   manifests?: string[];
   /** For a task that is not over: its changes so far. */
   work?: Change[];
-  /** For a task that is not over: the files in which the user lets it delete their uncommitted lines. */
-  deletes?: string[];
+  /** For a task that is not over: the deletions of the user's uncommitted lines to which they agree. */
+  deletes?: AllowedDeletion[];
 }
 
 export interface CommitOperation {

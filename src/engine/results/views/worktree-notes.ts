@@ -43,7 +43,7 @@ export function branchNotes({ omissions }: Worktree): string[] {
 }
 
 function folderNotes({ omissions, state }: Worktree): string[] {
-  const { copies = [], dropped = [], setAside = [] } = omissions ?? {};
+  const { copies = [], dropped = [], unfinished = [] } = omissions ?? {};
   const uncopied = (state.base?.leftOut ?? []).slice(0, 5);
   return [
     ...(copies.length > 0
@@ -51,7 +51,7 @@ function folderNotes({ omissions, state }: Worktree): string[] {
       : []),
     ...(dropped.length > 0
       ? [
-          `An unfinished step's edits to ${named(dropped)} conflicted with those of other steps. ${setAside.length > 0 ? `The result has that step's version in ${named(setAside)}.` : 'The result lacks them.'}`,
+          `An unfinished step's edits to ${named(dropped)} conflicted with those of other steps. ${unfinished.length > 0 ? `The result has that step's version in ${named(unfinished)}.` : 'The result lacks them.'}`,
         ]
       : []),
     ...uncopied.map(

@@ -1,10 +1,14 @@
 import { cloneDeepWith, uniq } from 'lodash-es';
 import { messageOf } from '../../base/errors';
 import { Queues } from '../../base/queues';
+import { netChanges } from '../../evidence/changes';
+import { mayChangeThings } from '../../evidence/commands';
 import { evidenceOf, nameIn } from '../../evidence/evidence';
+import { posixOf } from '../../evidence/powershell';
 import { newLinesIn, verdictOf } from '../../evidence/runs';
 import type { KeptRun, Ports, UserCommandOutcome } from '../../model/ports';
 import type { Task } from '../../model/task';
+import { pathsOf } from '../../model/trees';
 import type { LiveWork } from './live';
 import type { Recorder } from './recorder';
 import { requireTrust } from './repository';
@@ -79,10 +83,13 @@ export class CheckRunner {
     );
   }
 
-  /** The outcome of an earlier run on the same files. One worktree is as good as another, and the folder is apart. */
+  /** The outcome of an earlier run on the same files, here or in a worktree that is as good as this one. */
   kept(directory: string, command: string, snapshot: string): KeptRun | undefined {
-    const run = this.ports.checkStore.result(this.keyOf(directory, command, snapshot));
-    return run && withPath(run, anyWorktree, directory);
+    const { checkStore } = this.ports;
+    const own = checkStore.result([directory, command, snapshot]);
+    if (own || directory === this.ports.directory) return own;
+    const shared = checkStore.result([anyWorktree, command, snapshot]);
+    return shared && withPath(shared, anyWorktree, directory);
   }
 
   private async runNow(
@@ -108,11 +115,11 @@ export class CheckRunner {
       ? this.parts.live.duringCheck({ task, step, command }, execute)
       : execute());
     const run = { ...outcome, durationMs: clock.now() - startedAt };
-    for (const snapshot of await witness(outcome))
-      this.keep(
-        this.keyOf(directory, command, snapshot),
-        directory === this.ports.directory ? run : withPath(run, directory, anyWorktree),
-      );
+    for (const snapshot of await witness(outcome)) {
+      if (await this.holdsElsewhere(site, snapshot))
+        this.keep([anyWorktree, command, snapshot], withPath(run, directory, anyWorktree));
+      else this.keep([directory, command, snapshot], run);
+    }
     return outcome;
   }
 
@@ -145,8 +152,15 @@ export class CheckRunner {
     return baseline?.snapshots && this.kept(directory, command, baseline.snapshots.before)?.whole;
   }
 
-  private keyOf(directory: string, command: string, snapshot: string): string[] {
-    return [directory === this.ports.directory ? directory : anyWorktree, command, snapshot];
+  /** One worktree is as good as another, unless an agent may have changed its ignored files, as by an install. */
+  private async holdsElsewhere({ directory, task }: CheckSite, snapshot: string): Promise<boolean> {
+    if (directory === this.ports.directory) return false;
+    if (!task) return true;
+    const { commands, edits } = this.tasks.get(task);
+    if (commands.some((run) => run.conversation && mayChangeThings(posixOf(run)))) return false;
+    const written = netChanges(edits).filter(({ path, to }) => to && !path.startsWith('../'));
+    const seen = await this.ports.trees.versionsIn(snapshot, pathsOf(written));
+    return written.every(({ path }) => seen.get(path));
   }
 
   /** A check that could not run, or was cut short, says nothing about the files. */

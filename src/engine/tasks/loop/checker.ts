@@ -26,7 +26,7 @@ import type { CheckRunner, CheckSite } from './check-runner';
 import { lostWork, unresolvedIn } from './lost-work';
 import type { Recorder, TaskConversation } from './recorder';
 import type { TaskStore } from './store';
-import { deletionsBy } from './user-work';
+import { unagreedDeletionsBy } from './user-work';
 
 const snapshotsCompared = 50;
 
@@ -149,10 +149,8 @@ export class Checker {
 
   private deletionsIn(task: Task): Promise<DeletedWork[]> {
     const { changes, volatile } = evidenceOf(task);
-    const suspects = changes.filter(
-      ({ path }) => !volatile.has(path) && !task.allowedDeletions.includes(path),
-    );
-    return deletionsBy(this.ports, task, suspects, { around: changes });
+    const suspects = changes.filter(({ path }) => !volatile.has(path));
+    return unagreedDeletionsBy(this.ports, task, suspects, changes);
   }
 
   private catchUp(

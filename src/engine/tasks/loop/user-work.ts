@@ -21,7 +21,7 @@ const mostSearched = 200;
  * The user's uncommitted lines that some changes delete outright. `around` are all of the task's
  * changes, in which a line may have moved, and `earlier` those that these changes build on.
  */
-export async function deletionsBy(
+async function deletionsBy(
   { trees, checkout, directory }: Ports,
   { uncommitted }: Pick<Task, 'uncommitted'>,
   changes: Change[],
@@ -62,6 +62,27 @@ export async function deletionsBy(
     const lines = deletion.lines.map((line) => Buffer.from(line, 'latin1').toString());
     return [{ path, from: restored ?? from, to, lines }];
   });
+}
+
+/** For a task in a worktree: the deletions that go beyond those to which the user has agreed. */
+export function unagreedDeletionsBy(
+  ports: Ports,
+  task: Task,
+  changes: Change[],
+  around = changes,
+): Promise<DeletedWork[]> {
+  const agreed = new Map(task.allowedDeletions.map(({ path, to }) => [path, to]));
+  const earlier = changes.flatMap((change) => {
+    const to = agreed.get(change.path);
+    return to === undefined ? [] : { ...change, to };
+  });
+  const since = changes
+    .map((change) => {
+      const from = agreed.get(change.path);
+      return from === undefined ? change : { ...change, from };
+    })
+    .filter(({ from, to }) => from !== to);
+  return deletionsBy(ports, task, since, { around, earlier });
 }
 
 /** For a task in the user's folder: records which of their work an action has wiped out, or brought back. */

@@ -169,7 +169,7 @@ function settleHarm(tx: Transaction, decision: Decision, isUndone: boolean): voi
   }
   const news = destructionSettled(destroyed, isUndone);
   tx.emit({ type: 'destruction-changed', destroyed: [] });
-  if (!isUndone) tx.emit({ type: 'deletions-allowed', paths: pathsOf(destroyed) });
+  if (!isUndone) tx.emit({ type: 'deletions-allowed', files: destroyed });
   if (!isUndone && decision.claim) judgeAgain(tx, decision, news);
   else tx.addNews(news, true);
 }

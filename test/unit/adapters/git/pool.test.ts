@@ -197,6 +197,22 @@ describe('a worktree from the pool', () => {
     }
   });
 
+  it("ignores no file that only the last task's checkout did", async () => {
+    sh('mkdir data; echo 1 > data/x.js');
+    await make('one');
+    await worktrees.remove('one');
+    sh("sed -i '/^data$/d' .gitignore");
+    assert.equal(sh('echo 2 > data/x.js; git status --short', await make('two')), ' M data/x.js\n');
+  });
+
+  it('skips no file that only the last checkout did', async () => {
+    sh('git update-index --skip-worktree a');
+    await make('one');
+    await worktrees.remove('one');
+    sh('git update-index --no-skip-worktree a');
+    assert.equal(sh('echo 2 > a; git status --short', await make('two')), ' M a\n');
+  });
+
   it('is one of a limited number', async () => {
     const ids = range(limits.spareWorktrees + 2).map(String);
     for (const id of ids) await make(id);

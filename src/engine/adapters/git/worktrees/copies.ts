@@ -121,11 +121,9 @@ export class Copies {
   }
 
   save(): void {
-    if (this.isChanged)
-      writeJson(this.record, {
-        root: this.recordedRoot,
-        entries: [...this.entries],
-      } satisfies Stored);
+    const stored: Stored = { root: this.recordedRoot, entries: [...this.entries] };
+    // To flush the record would flush every copy. One that is lost only costs a new copy.
+    if (this.isChanged) writeJson(this.record, stored, { fsync: false });
     this.isChanged = false;
   }
 

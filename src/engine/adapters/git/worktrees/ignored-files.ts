@@ -2,14 +2,14 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
-import { partition, sortBy } from 'lodash-es';
+import { difference, partition, sortBy } from 'lodash-es';
 import { isDependencyOrCache } from '../../../model/file-kinds';
 import type { IgnoredFile, SetUpRecord } from '../../../model/git-ports';
 import type { LeftOut } from '../../../results/state/worktree';
-import { foldersAbove, listIgnored } from '../listing';
+import { foldersAbove, listIgnored, realFolders } from '../listing';
 import { copyGroups, type Place } from './place';
 import { survey } from './survey';
-import { removeAll, walk } from './walk';
+import { isAtOrBelow, removeAll, walk } from './walk';
 
 /** OpenCode reads these as it starts. Without its config, a worktree would escape the project's permission rules. */
 const readFirst = /(^|\/)(\.opencode(\/|$)|(opencode\.jsonc?|\.env[^/]*|[^/]+\.md)$)/;
@@ -71,12 +71,30 @@ export class IgnoredFiles {
   }
 
   async dropSetUp(): Promise<void> {
+    const { checkedOut, facts } = this.place;
+    await this.remove((facts?.setUp?.roots ?? []).filter((root) => !checkedOut.has(root)));
+    this.place.forgetSetUp();
+  }
+
+  /**
+   * Call this before a reused worktree is checked out. It removes what was ignored in the last task's
+   * time and no longer is, since an agent's edit to such a file would be in no result.
+   */
+  async dropOutdated(ignored: string[]): Promise<void> {
     const { place } = this;
-    const { checkedOut } = place;
-    for (const root of place.facts?.setUp?.roots ?? [])
-      if (!checkedOut.has(root)) await removeAll(path.join(place.root, root));
-    fs.rmSync(place.file('set-up.json'), { force: true });
-    place.note({ setUp: undefined });
+    const { ignored: before = [], setUp } = place.facts ?? {};
+    const inCheckout = new Set(
+      [...place.checkedOut].flatMap((name) => [name, ...foldersAbove(name)]),
+    );
+    if (setUp?.roots.some((root) => inCheckout.has(root))) await this.dropSetUp();
+    const gone = difference(before, ignored, place.facts?.setUp?.roots ?? []);
+    if (gone.length === 0) return;
+    await this.remove(gone);
+    const isGone = new Set(gone);
+    for (const copies of [place.copies('first'), place.copies('rest')]) {
+      copies.forget((name) => [name, ...foldersAbove(name)].some((each) => isGone.has(each)));
+      copies.save();
+    }
   }
 
   /** From now on, each root that the set-up has touched is kept as it is, and is no longer copied. */
@@ -98,7 +116,7 @@ export class IgnoredFiles {
     for (const copies of copied)
       copies.forget((name) => roots.some((root) => isAtOrBelow(root, name)));
     for (const copies of [...copied, own]) copies.save();
-    place.note({ setUp: { ...record, roots } });
+    place.note({ setUp: { ...record, roots, isTasksOwn: place.facts?.isUsed } });
   }
 
   /** The ignored files that a task has made or changed here since `time`, apart from dependencies and caches. */
@@ -120,11 +138,14 @@ export class IgnoredFiles {
     });
   }
 
+  private async remove(roots: string[]): Promise<void> {
+    const { root } = this.place;
+    const isFolder = realFolders(root);
+    for (const name of roots)
+      if (isFolder(path.posix.dirname(name))) await removeAll(path.join(root, name));
+  }
+
   private roots(): Promise<string[]> {
     return listIgnored(this.place.root, this.around.emptyRepository);
   }
-}
-
-function isAtOrBelow(root: string, name: string): boolean {
-  return name === root || name.startsWith(`${root}/`);
 }

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { union } from 'lodash-es';
 import { limits } from '../../../base/limits';
 import type {
   CopyRequest,
@@ -139,6 +140,7 @@ export class GitWorktrees implements Worktrees {
     await writeFiles(objects, { directory: this.folderOf(id), top: cwd }, this.fromFolder(changes));
     const contents = await filesInTree(tree, objects.withLent());
     place.checkedOut = new Set(contents.keys());
+    place.note({ isUsed: true });
     turnLinksInward(cwd, this.original(), contents);
     if (start.commit) await git(['update-ref', '--no-deref', 'HEAD', start.commit], { cwd });
     await commitAll(cwd, untouchedLargeCopies(place));
@@ -231,15 +233,11 @@ export class GitWorktrees implements Worktrees {
       this.remove(id).then(() => this.pool.lend(place)),
     ]);
     fs.mkdirSync(place.root, { recursive: true });
-    const { ignored: copied = [], setUp } = place.facts ?? {};
-    this.noteOrigin(place, commit, ignored);
     makeRoomFor(place, contents);
+    await this.ignoredFilesOf(id).dropOutdated(ignored);
+    this.noteOrigin(place, commit, ignored);
     forgetExchanges(place);
-    // The copies of the last task's time are still here, until they are brought up to date.
-    const stillHere = [...copied, ...(setUp?.roots ?? [])].filter((name) =>
-      fs.existsSync(path.join(place.root, name)),
-    );
-    return { place, contents, ignored: [...new Set([...ignored, ...stillHere])] };
+    return { place, contents, ignored: union(ignored, place.facts?.setUp?.roots) };
   }
 
   private noteOrigin(place: Place, commit: string | undefined, ignored: string[]): void {

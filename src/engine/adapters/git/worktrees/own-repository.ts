@@ -3,10 +3,12 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
+import { difference, intersection } from 'lodash-es';
 import { encodeNames } from '../../file-names';
 import { namesIn } from '../../system';
 import { askGit, git, gitList, headOf, joinWithNul, ownIdentity } from '../git';
 import { submodulesOf } from '../listing';
+import { isAtOrBelow } from './walk';
 
 export interface Beginning {
   /** The commit to stand on. By default that is the user's HEAD. */
@@ -58,16 +60,17 @@ export async function mirrorCheckout(
 ): Promise<void> {
   const options = { cwd: root };
   const readTree = ['-c', 'submodule.recurse=false', 'read-tree', '--reset'];
-  const [theirs] = await Promise.all([
-    gitList(['ls-files', '-z', '-t'], { cwd: original }),
-    git([...readTree, ...(checksOut ? ['-u'] : []), 'HEAD'], options),
-  ]);
-  const skipped = theirs.filter((entry) => entry.startsWith('S')).map((entry) => entry.slice(2));
-  if (skipped.length > 0) {
-    const tracked = new Set(await gitList(['ls-files', '-z'], options));
-    const input = joinWithNul(skipped.filter((name) => tracked.has(name)));
-    await git(['update-index', '--skip-worktree', '-z', '--stdin'], { ...options, input });
-  }
+  const mark = (flag: string, names: string[]): Promise<unknown> =>
+    git(['update-index', flag, '-z', '--stdin'], { ...options, input: joinWithNul(names) });
+  const [skipped, skippedBefore] = await Promise.all([skippedIn(original), skippedIn(root)]);
+  const wantedAgain = difference(skippedBefore, skipped);
+  if (wantedAgain.length > 0) await mark('--no-skip-worktree', wantedAgain);
+  await git([...readTree, ...(checksOut ? ['-u'] : []), 'HEAD'], options);
+  if (skipped.length > 0)
+    await mark(
+      '--skip-worktree',
+      intersection(skipped, await gitList(['ls-files', '-z'], options)),
+    );
 
   for (const name of await submodulesOf(root)) {
     const [source, folder] = [path.join(original, name), path.join(root, name)];
@@ -80,12 +83,16 @@ export async function mirrorCheckout(
   }
 }
 
+async function skippedIn(cwd: string): Promise<string[]> {
+  const entries = await gitList(['ls-files', '-z', '-t'], { cwd });
+  return entries.filter((entry) => entry.startsWith('S')).map((entry) => entry.slice(2));
+}
+
 /** With a clean `git status` there is nothing for a model to tidy away. No hook of the user's runs. */
 export async function commitAll(root: string, except: string[]): Promise<void> {
   const submodules = await submodulesOf(root);
-  const isBelow = (folder: string, name: string): boolean => name.startsWith(`${folder}/`);
   for (const folder of submodules) {
-    const inner = except.filter((name) => isBelow(folder, name));
+    const inner = except.filter((name) => isAtOrBelow(folder, name));
     if (fs.existsSync(path.join(root, folder, '.git')))
       await commitAll(
         path.join(root, folder),
@@ -93,7 +100,7 @@ export async function commitAll(root: string, except: string[]): Promise<void> {
       );
   }
   const excluded = except
-    .filter((name) => !submodules.some((folder) => isBelow(folder, name)))
+    .filter((name) => !submodules.some((folder) => isAtOrBelow(folder, name)))
     .map((name) => `:(exclude,literal)${name}`);
   const options = { cwd: root, env: ownIdentity };
   await git(['-c', 'core.safecrlf=false', 'add', '--all', '--sparse', '--', ...excluded], options);

@@ -14,8 +14,13 @@ export interface Facts {
   commit?: string;
   /** The ignored files and folders of the user's checkout, when it was last filled. */
   ignored: string[];
-  /** The last run of the set-up command, and the ignored files and folders that it wrote. */
-  setUp?: SetUpRecord & { roots: string[]; isDamaged?: boolean };
+  /**
+   * The last run of the set-up command, and the ignored files and folders that it wrote. After
+   * a run in a used worktree those are the task's own, and no other task may have them.
+   */
+  setUp?: SetUpRecord & { roots: string[]; isDamaged?: boolean; isTasksOwn?: boolean };
+  /** An update has refilled it, so its ignored files may hold a task's changes. */
+  isUsed?: boolean;
   /** The untracked files that were too large to copy. */
   largeLeftOut?: LeftOut[];
   /** The size of its ignored files, once it is spare. */
@@ -72,6 +77,11 @@ export class Place {
       ...this.facts,
       ...facts,
     } satisfies Facts);
+  }
+
+  forgetSetUp(): void {
+    fs.rmSync(this.file('set-up.json'), { force: true });
+    this.note({ setUp: undefined });
   }
 
   /** How many bytes of copies it may hold, given that it holds some already. */

@@ -104,6 +104,7 @@ function timeOf({ folder }: Place): number {
 
 /** Removes all that the last task added, and each copy that it changed. The next checkout restores git's files. */
 async function clean(place: Place, signal: AbortSignal): Promise<void> {
+  if (place.facts?.setUp?.isTasksOwn) place.forgetSetUp();
   const { root, checkedOut, facts } = place;
   const groups = copyGroups.map((group) => place.copies(group));
   const intact = new Set<string>();
@@ -123,6 +124,7 @@ async function clean(place: Place, signal: AbortSignal): Promise<void> {
   const isDamaged = lost[copyGroups.indexOf('set-up')] !== 0;
   place.note({
     bytes: sumBy(groups, 'bytes'),
+    isUsed: undefined,
     setUp: facts?.setUp && { ...facts.setUp, ...(isDamaged && { isDamaged }) },
   });
   for (const copies of groups) copies.save();

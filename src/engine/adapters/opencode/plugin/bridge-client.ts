@@ -5,6 +5,7 @@ import type { Action, Address, EndedAction, ToolReply } from '../../../model/run
 import { CallOrder } from './call-order';
 
 export interface PluginOptions {
+  hasShortModelList: boolean;
   /** The file that holds the `BridgeAddress`, which would be in plain sight in the config. */
   bridge: string;
   tools: { name: string; description: string; schema: { properties?: object } }[];

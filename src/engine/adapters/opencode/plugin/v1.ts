@@ -104,6 +104,8 @@ export function server(
     ): Promise<void> {
       Object.assign(env, relocatedVariables(directory, { ...process.env, ...env }));
       for (const name of hiddenFromShells) env[name] = '';
+      // An `opencode` that the agent starts must not be given the server's short list of models.
+      if (options.hasShortModelList) env.OPENCODE_MODELS_PATH = '';
       env[ownerVariable] = sessionID;
       const action = requested.get(sessionID + callID);
       requested.delete(sessionID + callID);

@@ -7,7 +7,7 @@ import {
   type OpencodeClient,
   type PermissionRule,
 } from '@opencode-ai/sdk/v2/client';
-import { partition, union } from 'lodash-es';
+import { partition } from 'lodash-es';
 import type {
   Access,
   Address,
@@ -94,15 +94,6 @@ export class OpenCode1 implements Adapter {
           return { name, mode, edits, model: model && `${model.providerID}/${model.modelID}` };
         }),
     };
-  }
-
-  async providersInUse(): Promise<string[]> {
-    const client = this.client(this.directory);
-    const [{ provider = {} }, { connected }] = await Promise.all([
-      data(client.config.get()),
-      data(client.provider.list()),
-    ]);
-    return union(connected, Object.keys(provider));
   }
 
   async depth(): Promise<number> {

@@ -1,10 +1,11 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { difference, mapValues, sortBy } from 'lodash-es';
+import { difference, mapValues, sortBy, union } from 'lodash-es';
 import * as z from 'zod';
-import { minute } from '../../base/clock';
-import { readJson, writeJson } from '../system';
+import { minute } from '../../../base/clock';
+import { readJson, writeJson } from '../../system';
+import { authorization, type Endpoint, fetchWithin, requestMs } from '../adapter';
 
 /** A later OpenCode may stop refreshing its file, and must not be held to an old list for good. */
 const longestUnrefreshedMs = 7 * 24 * 60 * minute;
@@ -29,18 +30,19 @@ export class ShortModelList {
   private constructor(
     private readonly root: string,
     private readonly known: string[],
-    private readonly whole: string[],
+    private readonly complete: string[],
   ) {}
 
   /** Returns nothing if OpenCode has not lately saved its list, or if the user gives it another. */
   static write(root: string, env: NodeJS.ProcessEnv): ShortModelList | undefined {
-    const providers = env.OPENCODE_MODELS_PATH || env.OPENCODE_MODELS_URL ? undefined : savedIn(env);
+    const providers =
+      env.OPENCODE_MODELS_PATH || env.OPENCODE_MODELS_URL ? undefined : savedIn(env);
     if (!providers) return undefined;
-    const whole = readJson<string[]>(providersFile(root)) ?? [];
-    const list = new ShortModelList(root, Object.keys(providers), whole);
+    const complete = readJson<string[]>(providersFile(root)) ?? [];
+    const list = new ShortModelList(root, Object.keys(providers), complete);
     writeJson(
       list.file,
-      mapValues(providers, (each, id) => (whole.includes(id) ? each : withOneModel(each))),
+      mapValues(providers, (each, id) => (complete.includes(id) ? each : withOneModel(each))),
     );
     return list;
   }
@@ -49,12 +51,27 @@ export class ShortModelList {
     return path.join(this.root, 'models.json');
   }
 
-  /** If some of the providers in use lack models, the next list has them. */
-  suffices(inUse: string[]): boolean {
-    const lacking = difference(inUse, this.whole).filter((id) => this.known.includes(id));
-    if (lacking.length > 0) writeJson(providersFile(this.root), [...this.whole, ...lacking]);
-    return lacking.length === 0;
+  /** Returns whether a server with this list lacks models that it could use. The next list has them. */
+  async extendFor(server: Endpoint): Promise<boolean> {
+    const inUse = await providersInUse(server);
+    const lacking = difference(inUse, this.complete).filter((id) => this.known.includes(id));
+    if (lacking.length > 0) writeJson(providersFile(this.root), [...this.complete, ...lacking]);
+    return lacking.length > 0;
   }
+}
+
+/** The providers that the user has a login or a key for, or that their config names. */
+async function providersInUse(server: Endpoint): Promise<string[]> {
+  const get = async <T>(route: string, schema: z.ZodType<T>): Promise<T> => {
+    const headers = authorization(server);
+    const response = await fetchWithin(requestMs)(`${server.url}${route}`, { headers });
+    return schema.parse(await response.json());
+  };
+  const [{ connected }, { provider = {} }] = await Promise.all([
+    get('/provider', z.object({ connected: z.array(z.string()) })),
+    get('/config', z.object({ provider: z.record(z.string(), z.unknown()).optional() })),
+  ]);
+  return union(connected, Object.keys(provider));
 }
 
 /** Where OpenCode 1 saves the list that it downloads. */
