@@ -70,6 +70,7 @@ export class FakeRepository {
       lastSetUp: () => undefined,
       noteSetUp: () => Promise.resolve(),
       passOnIgnored: () => Promise.resolve(),
+      noLongerTracked: () => Promise.resolve([]),
       outwardLinks: () => Promise.resolve([]),
       include: () => Promise.resolve(),
       commits: () => Promise.resolve([]),

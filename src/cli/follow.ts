@@ -104,6 +104,7 @@ export function nextSteps(context: Context, task: TaskView): string[] {
     hint('See its changes:', 'diff', task.wasRevised ? ' --since-review' : ''),
     task.can.includes('revise') && hint('Ask for changes:', 'revise', ' "<what>"'),
     task.unapplied && hint('Apply them:', 'apply'),
+    task.branch?.wantsCheck && hint('Run the checks:', 'commit', ' --check'),
     task.isCommitted
       ? hint('Pull request:', 'pr')
       : task.can.includes('commit') && hint('Make a branch:', 'commit'),

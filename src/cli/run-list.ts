@@ -42,8 +42,18 @@ export async function runList(context: Context, draft: Draft, wait: boolean): Pr
   return ended ? worstOf(tasks) : exitStatus.interrupted;
 }
 
-/** Waits until each task is over or needs the user. False if Ctrl+C has paused any. */
+/** Waits until all tasks are over or need the user. False if Ctrl+C has paused any. */
 async function allRest(context: Context, ids: string[]): Promise<boolean> {
+  for (let busy = ids; busy.length > 0;) {
+    if (!(await eachRests(context, busy))) return false;
+    // The user may have answered or resumed one meanwhile.
+    const tasks = await Promise.all(ids.map((id) => context.project.task(id)));
+    busy = tasks.filter((task) => !waitsForUser(task)).map(({ id }) => id);
+  }
+  return true;
+}
+
+async function eachRests(context: Context, ids: string[]): Promise<boolean> {
   const watches = ids.map((id) => new Watch(context, id));
   // Ctrl+C reaches only the latest handler.
   const cancel = context.host.interrupts.on(() => watches.forEach((watch) => watch.interrupt()));

@@ -22,6 +22,34 @@ describe('handing over and steering, at a terminal', () => {
     assert.notEqual((await m.json(['show', tasks[0].id])).directory, m.sandbox.folder);
   });
 
+  it('waits for an item of a list that was paused and resumed meanwhile', async () => {
+    const gate = gatedCommand(m);
+    m.play(
+      cast({
+        coordinator: [plan(step('a')), finish(), finish()],
+        a: [shell(gate.command), report()],
+      }),
+    );
+    await m.json(['config', 'maxTasks', '1']);
+    try {
+      const run = m.begin(['run', '--list', '--json'], { input: '- Go first\n- Go second' });
+      await gate.begun();
+      const { id } = (await m.json(['list'])).find(({ title }) => title === 'Go second');
+      await m.json(['pause', id]);
+      await run.shows('Paused');
+      await m.json(['resume', id]);
+      gate.open();
+      const { status, stdout } = await run.ended;
+      assert.deepEqual(
+        [status, JSON.parse(stdout).map(({ state }) => state)],
+        [0, ['ready', 'ready']],
+      );
+      assert.doesNotMatch(prompts(), /has resumed it/);
+    } finally {
+      await m.json(['config', 'maxTasks', '0']);
+    }
+  });
+
   it('takes an issue and a file, shows the issue, and holds the plan for approval', async () => {
     const github = await standInForGitHub(m.sandbox);
     m.play(cast({ coordinator: [plan(step('a')), finish()], a: [report()] }));

@@ -99,9 +99,14 @@ async function commit(context: Context, view: TaskView, options: CommitOptions):
   const checks = after.branch?.checks ?? [];
   for (const check of checks) say(line(recheckLine(check)));
   if (after.setup.workIn === 'folder') say(stillInFolder);
-  say(`Push it for a pull request with: ${context.hint(`pr ${task}`)}`);
+  const hasFailed = checks.some(({ outcome }) => outcome === 'failed');
+  say(
+    hasFailed
+      ? `Have the task fix that with: ${context.hint(`revise ${task} "<what>"`)}`
+      : `Push it for a pull request with: ${context.hint(`pr ${task}`)}`,
+  );
   context.result(taskJson(after), after.branch?.name);
-  return checks.some(({ outcome }) => outcome === 'failed') ? exitStatus.failed : exitStatus.done;
+  return hasFailed ? exitStatus.failed : exitStatus.done;
 }
 
 async function makeCommit(

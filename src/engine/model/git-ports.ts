@@ -39,6 +39,8 @@ export interface Worktrees {
   outwardLinks(id: string, base: string): Promise<string[]>;
   /** The ignored files that were written after a time, apart from dependencies and caches. No snapshot holds them. */
   ignoredSince(id: string, time: number): Promise<IgnoredFile[]>;
+  /** The files and folders that were checked out, and that git has since been told to ignore and not to track. */
+  noLongerTracked(id: string): Promise<string[]>;
   /** Has later snapshots hold some files although git ignores them. */
   include(id: string, paths: string[] | undefined): Promise<void>;
   /** The commits that agents have made in a worktree since it began on `start`, oldest first. */
@@ -113,6 +115,8 @@ export interface Scratch {
   /** The counterpart of the project's folder. Paths are from here. */
   readonly directory: string;
   switchTo(commit: string): Promise<void>;
+  /** The files that the commit has at or below some paths. */
+  filesAt(paths: string[]): Promise<string[]>;
   /** The files that no commit of this repository would hold: ignored, in a submodule, or outside it. */
   uncommittable(paths: string[]): Promise<string[]>;
   /**

@@ -137,6 +137,12 @@ export function hasConflictMarkers(text: string, { ours, theirs } = conflictLabe
   return text.includes(`<<<<<<< ${ours}`) || text.includes(`>>>>>>> ${theirs}`);
 }
 
+/** Settles each block that is still marked in favour of their side. */
+export function withTheirSide(text: string, { ours, theirs }: Labels): string {
+  const block = `^<{7} ${ours}\\r?\\n[^]*?^={7}\\r?\\n([^]*?)^>{7} ${theirs}\\r?\\n?`;
+  return text.replace(new RegExp(block, 'gm'), '$1');
+}
+
 /** Where a step finds its own version of a file in conflict that can hold no markers. */
 export function setAsideName(file: string): string {
   return `${file}.your-step`;

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { unionBy } from 'lodash-es';
 import { describeDay, describeInstant } from '../base/dates';
 import { bullets, duration, listed, paragraphs } from '../base/prose';
 import { escapesIn, netChanges } from '../evidence/changes';
@@ -16,6 +17,7 @@ import {
 import { shownStepStates, stateOf } from '../model/state';
 import type { Decision, Risk, Task } from '../model/task';
 import type { Change } from '../model/trees';
+import { isUntracked } from '../results/state/omissions';
 import { closingOf } from '../results/state/rounds';
 import {
   applicable,
@@ -81,9 +83,16 @@ export function outcomeOf(
   const applied = task.worktrees.flatMap(({ purpose, appliedRounds }) =>
     purpose.step ? [] : appliedRounds.flatMap(({ work }) => work),
   );
-  const { copies = [], links = [] } = findWorktree(task, task.id)?.omissions ?? {};
-  const changes = netChanges([{ startedAt: 0, changes: [...applied, ...own] }]).filter(
-    (change) => ![...copies, ...links].includes(change.path),
+  const { omissions } = findWorktree(task, task.id) ?? {};
+  const { copies = [], links = [], included = [] } = omissions ?? {};
+  const seen = netChanges([{ startedAt: 0, changes: [...applied, ...own] }]).filter(
+    ({ path: file }) => ![...copies, ...links].includes(file) && !isUntracked(omissions, file),
+  );
+  // No snapshot around a command shows an ignored file.
+  const changes = unionBy<ListedChange>(
+    seen,
+    included.map((file) => ({ path: file, from: null })),
+    'path',
   );
   // Results that lie apart have their own checks and files, and "None" would belie those.
   const saysNone = closing && !worksApart(playbook);
@@ -282,7 +291,9 @@ export function usageText(task: Task): string {
 
 const mostFilesListed = 50;
 
-export function changeList(changes: Change[]): string {
+type ListedChange = Pick<Change, 'path' | 'from'> & Partial<Change>;
+
+export function changeList(changes: ListedChange[]): string {
   const lines = changes.slice(0, mostFilesListed).map(({ path: file, from, to }) => {
     return code(file) + (from === null ? ' (new)' : to === null ? ' (deleted)' : '');
   });

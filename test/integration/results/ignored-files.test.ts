@@ -69,6 +69,28 @@ describe('The ignored files of a task in a worktree', () => {
     assert.deepEqual([t.read('lib/a.txt'), status()], ['Mine\n', ' D notes/a.txt\n']);
   });
 
+  it('include files that the task stops tracking, which leave the branch and stay in the folder', async () => {
+    t.sh(
+      'mkdir conf; echo port=1 > conf/local.js; git add .; git commit -qm Port; echo My own notes > notes.txt',
+    );
+    const untrack = `printf 'conf/\\nnotes.txt\\n' >> .gitignore; git rm -r --cached conf notes.txt; echo port=3 > conf/local.js`;
+    const { id: task, state } = await t.run(oneStep(shell(untrack)), usual);
+    assert.deepEqual(
+      [state, t.sh('cat conf/local.js notes.txt')],
+      ['ready', 'port=3\nMy own notes\n'],
+    );
+    const report = await t.report(task);
+    assert.match(report, /stop tracking `conf`, `notes\.txt`/);
+    assert.doesNotMatch(report, /\(deleted\)|is unchanged/);
+    await t.act({ kind: 'commit', task, name: 'untrack', message: 'Untrack' });
+    assert.equal(t.sh('git diff --name-status HEAD untrack'), 'M\t.gitignore\nD\tconf/local.js\n');
+  });
+
+  it('are listed as changed files when they are in the result', async () => {
+    const { id } = await t.run(oneStep(shell('mkdir lib; echo 1 > lib/tax.js')), usual);
+    assert.match(await t.report(id), /Files changed\n\n- `lib\/tax\.js` \(new\)/);
+  });
+
   it('are named when a command edits one', async () => {
     const { id } = await t.run(oneStep(fixCart, shell('echo B=2 >> .env')), usual);
     assert.match(await t.report(id), /edited its copy of `\.env`/);

@@ -280,7 +280,7 @@ describe('Steps that write', () => {
     const [, setAside = ''] =
       /step's version in `(name\.js\..+?)`/.exec(await t.report(task)) ?? [];
     assert.deepEqual([t.read('name.js'), t.read('b.js')], ['from a\n', '1\n']);
-    assert.match(t.read(setAside), /from b[^]*half settled/);
+    assert.equal(t.read(setAside), 'from b\nhalf settled\n');
   });
 
   it('have a merge finished that a killed runner left half done', async () => {

@@ -10,6 +10,7 @@ import { withoutSecrets } from '../secrets';
 import { namesIn } from '../system';
 import {
   git,
+  gitList,
   type GitOptions,
   joinWithNul,
   nameOf,
@@ -46,6 +47,13 @@ export class ScratchCheckout implements Scratch {
     await this.git('clean', '-fdq');
     fs.mkdirSync(this.directory, { recursive: true });
     this.checkedOut = commit;
+  }
+
+  async filesAt(paths: string[]): Promise<string[]> {
+    if (paths.length === 0) return [];
+    return gitList(['--literal-pathspecs', 'ls-files', '-z', '--', ...paths], {
+      cwd: this.directory,
+    });
   }
 
   async uncommittable(paths: string[]): Promise<string[]> {

@@ -35,6 +35,8 @@ export interface CommitInput {
   incidental: string[];
   /** Ignored files that the task wrote. The checks had them, and no commit does. */
   included: string[];
+  /** Files and folders that the task has had git stop tracking. */
+  untracked: string[];
   agentCommits: AgentCommit[];
   /** The task's own branch and where that is now, if it is to be added to. */
   own?: { branch: Branch; tip: string };
@@ -219,8 +221,16 @@ export class BranchLayout {
   private async fitTo(start: string): Promise<{ start: string; parent: string; fits: Fit[] }> {
     await this.scratch.switchTo(start);
     const parent = await this.ports.trees.take(this.scratch.directory);
-    const history = this.input.history.filter(({ path }) => !this.omitted.includes(path));
-    const committed = await this.ports.trees.versionsIn(parent, pathsOf(history));
+    const untracked = await this.scratch.filesAt(this.input.untracked);
+    const changed = this.input.history.filter(({ path }) => !this.omitted.includes(path));
+    const committed = await this.ports.trees.versionsIn(parent, [
+      ...pathsOf(changed),
+      ...untracked,
+    ]);
+    const history = [
+      ...changed,
+      ...untracked.map((path): Change => ({ path, from: committed.get(path) ?? null, to: null })),
+    ];
     const { files } = await mergeHistory(this.ports.trees, history, committed);
     const latest = new Map(history.map(({ path, to }) => [path, to]));
     const fits = [...latest].map(([path, whole]): Fit => {

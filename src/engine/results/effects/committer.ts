@@ -1,3 +1,4 @@
+import { isUntracked } from '../state/omissions';
 import { Refusal, refuseField } from '../../base/errors';
 import { listed } from '../../base/prose';
 import { evidenceOf } from '../../evidence/evidence';
@@ -215,12 +216,13 @@ export class Committer implements Procedure<CommitOperation, void> {
       start,
       own,
       history: (await resultHistoryOf(this.ports, task, worktree)).filter(
-        ({ path }) => !leftBehind.includes(path),
+        ({ path }) => !leftBehind.includes(path) && !isUntracked(worktree?.omissions, path),
       ),
       uncommitted: task.uncommitted?.paths ?? [],
       baseAt: base?.at,
       checked: (step ? resultOf(step) : task.closing)?.snapshot,
       included: worktree?.omissions?.included ?? [],
+      untracked: worktree?.omissions?.untracked ?? [],
       incidental: [...leftBehind, ...setUpFiles],
       agentCommits: (worktree?.commits ?? [])
         .filter((each) => !own?.branch.agentCommits.includes(each.id))
@@ -253,7 +255,7 @@ function inclusionFor(
   if (chosen === 'none' && inseparable.length > 0)
     refuseField(
       'inclusion',
-      `The task's change cannot be told apart from your own in ${listed(inseparable)}. Commit it with your work included (--include at a terminal), or commit your work first and update the task.`,
+      `The task's change cannot be told apart from your own in ${listed(inseparable)}. Commit it with your work included (at a terminal, with \`taskwright commit --include shared\`), or commit your work first and update the task.`,
     );
   return (
     chosen ??

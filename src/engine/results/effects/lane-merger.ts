@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { uniqBy } from 'lodash-es';
+import { intersectionBy, uniqBy } from 'lodash-es';
 import { Queues } from '../../base/queues';
 import { evidenceOf } from '../../evidence/evidence';
 import type { IgnoredExchange } from '../../model/git-ports';
@@ -15,6 +15,7 @@ import {
   pathsOf,
   setAsideName,
   unfinishedName,
+  withTheirSide,
   laneLabels,
   type StoredChange,
 } from '../../model/trees';
@@ -86,12 +87,9 @@ export class LaneMerger {
     const task = this.tasks.get(taskId);
     const isTaken = conflicts.length === 0 || isAbandoned(task, this.worktree(taskId, id));
     // A coordinator that gives a step up wants none of it. A user who stops a task may want all.
-    const latest = conflicts.map((conflict) => {
-      const edit =
-        conflict.kind === 'lines' && offer?.own.find(({ path }) => path === conflict.path);
-      return edit ? { ...conflict, theirs: edit.to } : conflict;
-    });
-    const unfinished = isOver(task) ? ownVersions(latest, (file) => unfinishedName(file, id)) : [];
+    const unfinished = isOver(task)
+      ? ownVersions(await this.asLastEdited(conflicts, offer), (file) => unfinishedName(file, id))
+      : [];
     const changes = offer?.changes.filter((change) => !contested.includes(change.path)) ?? [];
     if (isTaken)
       await this.take(taskId, id, offer && { ...offer, changes: [...changes, ...unfinished] });
@@ -105,6 +103,20 @@ export class LaneMerger {
           unfinished: pathsOf(unfinished),
         });
       leaveLane(tx, directory);
+    });
+  }
+
+  /** A step may have gone on with a file since it was handed the conflict. */
+  private async asLastEdited(conflicts: Conflict[], offer: Offer | undefined): Promise<Conflict[]> {
+    const { trees } = this.ports;
+    const edits = intersectionBy(offer?.own ?? [], conflicts, 'path');
+    const contents = await trees.read(edits.map(({ to }) => to));
+    return conflicts.map((conflict) => {
+      const { to = null } = edits.find(({ path }) => path === conflict.path) ?? {};
+      const text = contents.get(to)?.toString('latin1');
+      if (conflict.kind !== 'lines' || text === undefined) return conflict;
+      const own = Buffer.from(withTheirSide(text, laneLabels), 'latin1');
+      return { ...conflict, theirs: trees.store(own, to) };
     });
   }
 

@@ -32,6 +32,7 @@ export async function noteOmissions(
   await worktrees.include(id, included);
   const hasLinks = changes.some(({ to }) => isLink(to));
   const links = hasLinks ? await worktrees.outwardLinks(id, base.prepared) : [];
+  const untracked = deletedNames.size > 0 ? await worktrees.noLongerTracked(id) : [];
   const ignored = others.filter((file) => file.isNew && !isToolOutput(file.path));
   tasks.commit(taskId, (tx) => {
     const worktree = findWorktree(tx.task, id);
@@ -41,6 +42,7 @@ export async function noteOmissions(
       copies: authored.filter(({ isNew }) => !isNew).map((file) => file.path),
       ignored: ignored.map((file) => file.path),
       links,
+      untracked,
     });
     if (!isEqual(omissions, worktree.omissions))
       tx.emit({ type: 'worktree-changed', worktree: { ...worktree, omissions } });

@@ -10,6 +10,8 @@ export interface Omissions {
   ignored: string[];
   /** Links that lead out of the repository. */
   links: string[];
+  /** Files and folders that the task has had git stop tracking. They stay in the result, and leave a branch. */
+  untracked?: string[];
   /** Files in which the edits of a step that was given up conflicted with those of other steps. */
   dropped?: string[];
   /** Where the result has such a step's own versions, if the user stopped the task. */
@@ -29,8 +31,14 @@ export function mergeOmissions(
     copies: all('copies').slice(0, mostNamed),
     ignored: all('ignored').slice(0, mostNamed),
     links: all('links').slice(0, mostNamed),
+    ...(all('untracked').length > 0 && { untracked: all('untracked') }),
     ...(all('dropped').length > 0 && { dropped: all('dropped') }),
     ...(all('unfinished').length > 0 && { unfinished: all('unfinished') }),
   };
   return Object.values(omissions).flat().length > 0 ? omissions : undefined;
+}
+
+/** Such a file seems deleted to a snapshot that was taken around a command. */
+export function isUntracked(omissions: Omissions | undefined, file: string): boolean {
+  return omissions?.untracked?.some((root) => `${file}/`.startsWith(`${root}/`)) ?? false;
 }

@@ -43,11 +43,16 @@ export function branchNotes({ omissions }: Worktree): string[] {
 }
 
 function folderNotes({ omissions, state }: Worktree): string[] {
-  const { copies = [], dropped = [], unfinished = [] } = omissions ?? {};
+  const { copies = [], untracked = [], dropped = [], unfinished = [] } = omissions ?? {};
   const uncopied = (state.base?.leftOut ?? []).slice(0, 5);
   return [
     ...(copies.length > 0
       ? [`The task edited its copy of ${named(copies)}, which git ignores. Your own is unchanged.`]
+      : []),
+    ...(untracked.length > 0
+      ? [
+          `The task had git stop tracking ${named(untracked)}, and a branch gets that change. Apply leaves such a file in your folder, with any edit of the task's. It does not change your index, so run ${code('git rm -r --cached')} on the file yourself.`,
+        ]
       : []),
     ...(dropped.length > 0
       ? [

@@ -18,6 +18,7 @@ import {
 import type { Task } from '../../model/task';
 import { restateResult } from '../../results/rules/update';
 import { activitiesIn } from '../../results/state/rounds';
+import { isUntracked } from '../../results/state/omissions';
 import { isCopying, type Worktree } from '../../results/state/worktree';
 import { findWorktree } from '../../results/state/worktrees';
 import { conclude, concludeWithoutProof } from '../rules/closing';
@@ -149,7 +150,10 @@ export class Checker {
 
   private deletionsIn(task: Task): Promise<DeletedWork[]> {
     const { changes, volatile } = evidenceOf(task);
-    const suspects = changes.filter(({ path }) => !volatile.has(path));
+    const { omissions } = findWorktree(task, task.id) ?? {};
+    const suspects = changes.filter(
+      ({ path }) => !volatile.has(path) && !isUntracked(omissions, path),
+    );
     return unagreedDeletionsBy(this.ports, task, suspects, changes);
   }
 

@@ -114,7 +114,8 @@ export function obstacleTo(task: Task, action: TaskAction): Obstacle | undefined
 }
 
 function stateInWords(task: Task): string {
-  if (arrivalDecision(task)) return 'finished, and its result waits for your answer';
+  if (arrivalDecision(task))
+    return 'finished, and its result waits for your answer. Choose "Keep it for review" to leave your folder as it is';
   if (isArriving(task) && isOver(task)) return 'finished, and its result is on its way';
   return task.phase.kind === 'prepared' ? 'not started' : task.phase.kind;
 }

@@ -6,7 +6,7 @@ import {
   isUndelivered,
   unconfirmedOperation,
 } from '../../model/queries';
-import type { Phase, Wording } from '../../model/task';
+import type { Conversation, Phase, Task, Wording } from '../../model/task';
 import * as prompts from '../../prompts/coordinator';
 import { beginArrival, endArrival } from '../../results/rules/arrival';
 import { worktreeInUpdate } from '../../results/state/rounds';
@@ -43,11 +43,24 @@ export function resume(tx: Transaction): void {
   for (const { id } of tx.task.messages.filter(isUndelivered)) {
     tx.emit({ type: 'delivery-changed', id, delivery: 'pending' });
   }
+  const coordinator = coordinatorOf(tx.task);
+  if (coordinator && isYetToBegin(tx.task, coordinator)) {
+    cancelMessages(tx, () => true);
+    const { attachments } = tx.task;
+    return tx.send(coordinator.ref, prompts.kickoff(tx, ''), { attachments, action: 'resume' });
+  }
   // The answer to an open engine decision wakes the coordinator, and an update needs no
   // coordinator.
   if (!engineDecision(tx.task) && !(worktreeInUpdate(tx.task) && tx.task.rounds.length > 0)) {
     tellCoordinator(tx, prompts.resumed(tx), { action: 'resume' });
   }
+}
+
+/** A task that was paused in the queue has nothing to be told but its goal. */
+function isYetToBegin({ steps, decisions, messages }: Task, { id, gone }: Conversation): boolean {
+  return (
+    !id && !gone && steps.length + decisions.length === 0 && !messages.some(({ said }) => said)
+  );
 }
 
 export function stop(tx: Transaction): void {

@@ -83,9 +83,7 @@ export class IgnoredFiles {
   async dropOutdated(ignored: string[]): Promise<void> {
     const { place } = this;
     const { ignored: before = [], setUp } = place.facts ?? {};
-    const inCheckout = new Set(
-      [...place.checkedOut].flatMap((name) => [name, ...foldersAbove(name)]),
-    );
+    const inCheckout = withFolders(place.checkedOut);
     if (setUp?.roots.some((root) => inCheckout.has(root))) await this.dropSetUp();
     const gone = difference(before, ignored, place.facts?.setUp?.roots ?? []);
     if (gone.length === 0) return;
@@ -122,10 +120,11 @@ export class IgnoredFiles {
   /** The ignored files that a task has made or changed here since `time`, apart from dependencies and caches. */
   async writtenSince(time: number): Promise<IgnoredFile[]> {
     const { place, around } = this;
+    const { checkedOut } = place;
     const found: [string, fs.Stats][] = [];
     await walk(place.root, await this.roots(), (name, stats) => {
       if (isDependencyOrCache(name)) return false;
-      if (!stats.isDirectory()) found.push([name, stats]);
+      if (!stats.isDirectory() && !checkedOut.has(name)) found.push([name, stats]);
       return true;
     });
     const groups = found.length > 0 ? copyGroups.map((group) => place.copies(group)) : [];
@@ -138,6 +137,11 @@ export class IgnoredFiles {
     });
   }
 
+  async onceTracked(): Promise<string[]> {
+    const inCheckout = withFolders(this.place.checkedOut);
+    return (await this.roots()).filter((root) => inCheckout.has(root));
+  }
+
   private async remove(roots: string[]): Promise<void> {
     const { root } = this.place;
     const isFolder = realFolders(root);
@@ -148,4 +152,8 @@ export class IgnoredFiles {
   private roots(): Promise<string[]> {
     return listIgnored(this.place.root, this.around.emptyRepository);
   }
+}
+
+function withFolders(files: Set<string>): Set<string> {
+  return new Set([...files].flatMap((name) => [name, ...foldersAbove(name)]));
 }

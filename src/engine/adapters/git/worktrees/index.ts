@@ -196,6 +196,11 @@ export class GitWorktrees implements Worktrees {
     return this.fromFolder(await this.ignoredFilesOf(id).writtenSince(time));
   }
 
+  async noLongerTracked(id: string): Promise<string[]> {
+    const roots = this.placeOf(id).exists ? await this.ignoredFilesOf(id).onceTracked() : [];
+    return this.fromFolder(roots.map((root) => ({ path: root }))).map((root) => root.path);
+  }
+
   async include(id: string, paths: string[] = []): Promise<void> {
     if (paths.length === 0) return;
     const options = { cwd: this.folderOf(id), input: joinWithNul(paths) };
