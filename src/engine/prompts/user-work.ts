@@ -47,7 +47,7 @@ export function deletionProblem({ path, to, lines }: DeletedWork): string {
 }
 
 export const deletionRemedy =
-  'If the goal calls for that deletion, there is nothing to supply: close as "ready" again, and the user decides. Otherwise have a step put it back, from the commit "Uncommitted work that the task began with".';
+  'If the goal calls for that deletion, change nothing and close as "ready" again: the user is then asked about it. Otherwise have a step put it back, from the commit "Uncommitted work that the task began with".';
 
 export function destructionSettled(destroyed: Change[], restored: boolean): string {
   return restored

@@ -14,7 +14,6 @@ import {
 } from '../../model/queries';
 import type { Answer, Question, Request } from '../../model/runtime';
 import type { Decision, Task } from '../../model/task';
-import { pathsOf } from '../../model/trees';
 import * as prompts from '../../prompts/coordinator';
 import { destructionSettled, headMoveSettled } from '../../prompts/user-work';
 import { decisionAnswer } from '../../prompts/worker';

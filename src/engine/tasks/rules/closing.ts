@@ -175,7 +175,7 @@ function refuseReady(
     ok: false,
     text:
       `The task is not Ready:\n${bullets(missing)}\n\n` +
-      'Supply all of this before you call taskwright_finish again. If you cannot, call it with ' +
+      'Deal with each point before you call taskwright_finish again. If you cannot, call it with ' +
       'outcome "needs-decision" and say what stands in the way.',
   };
 }

@@ -29,9 +29,9 @@ export interface Facts {
 
 /**
  * `first` are the ignored files that OpenCode reads as it starts, and `set-up` those of the set-up
- * command. `large` files are not ignored, but too large to store.
+ * command. `unstored` files are not ignored, but too large to store.
  */
-export const copyGroups = ['first', 'rest', 'set-up', 'large'] as const;
+export const copyGroups = ['first', 'rest', 'set-up', 'unstored'] as const;
 export type CopyGroup = (typeof copyGroups)[number];
 
 /** The folder that holds one worktree and its records. It moves as a whole, between tasks and the pool. */
