@@ -120,6 +120,7 @@ export class FakeRepository {
     return {
       directory,
       switchTo,
+      filesAt: () => Promise.resolve([]),
       uncommittable: () => Promise.resolve([]),
       async commit({ name, before, mark }, wanted, signal) {
         if (refs[refOf(name)] !== before) throw new Error('The branch has just been moved.');

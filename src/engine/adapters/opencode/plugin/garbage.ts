@@ -1,8 +1,9 @@
+/** A collection holds OpenCode up for a tenth of a second. */
+const foldersPerCollection = 4;
 /** By then the new folder's first request has left, and OpenCode is waiting for a model. */
-const delayMs = 500;
-const toleratedGrowth = 1.1;
+const delayMs = 300;
 
-let heapAfterCollection = 0;
+let folders = 0;
 
 /**
  * Each folder leaves garbage in OpenCode, whose runtime lets the heap double before it collects. A long
@@ -10,9 +11,5 @@ let heapAfterCollection = 0;
  */
 export function collectGarbageSoon(): void {
   const { Bun } = globalThis as { Bun?: { gc(isSynchronous: boolean): void } };
-  setTimeout(() => {
-    if (process.memoryUsage().heapUsed < heapAfterCollection * toleratedGrowth) return;
-    Bun?.gc(true);
-    heapAfterCollection = process.memoryUsage().heapUsed;
-  }, delayMs).unref();
+  if (++folders % foldersPerCollection === 0) setTimeout(() => Bun?.gc(true), delayMs).unref();
 }
