@@ -30,8 +30,6 @@ export function server(
   // The runner holds this pipe open. If it is killed, nothing else would ever stop the server.
   if (!process.stdin.listeners('end').includes(exit)) process.stdin.on('end', exit).resume();
 
-  collectGarbageSoon();
-
   const tools = options.tools.map(({ name, description, schema }) => {
     const execute = (
       args: unknown,
@@ -42,6 +40,8 @@ export function server(
 
   return Promise.resolve({
     tool: Object.fromEntries(tools),
+
+    dispose: collectGarbageSoon,
 
     config(config: { shell?: string }): Promise<void> {
       shell = dialectOf(config.shell);

@@ -45,8 +45,8 @@ interface ModelRequest {
   tools: Record<string, { input: object }>;
 }
 
-/** The hooks of OpenCode 2, made once for each folder. */
-export async function setup(context: Context): Promise<void> {
+/** The hooks of OpenCode 2, made once for each folder. Returns what to call when that is released. */
+export async function setup(context: Context): Promise<() => void> {
   const { options, location, tool, shell, session, event } = context;
   const { directory } = location;
   const bridge = new BridgeClient(options.bridge);
@@ -54,7 +54,6 @@ export async function setup(context: Context): Promise<void> {
   /** Shell calls whose process is still to come. Its hook is told the command, and not whose it is. */
   const requested = new Set<Call>();
   let dialect = dialectOf();
-  collectGarbageSoon();
 
   await tool.transform((tools) => {
     for (const { name, description } of options.tools) {
@@ -137,6 +136,7 @@ export async function setup(context: Context): Promise<void> {
     // An `opencode` command that knew our database would start the background service on it.
     for (const name of [...hiddenFromShells, 'OPENCODE_DB']) Reflect.deleteProperty(env, name);
   });
+  return collectGarbageSoon;
 }
 
 /** Background work outlives an interrupt, and wakes its conversation when it ends. */
