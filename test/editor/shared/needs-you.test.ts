@@ -77,7 +77,7 @@ describe('Needs you in the editor', () => {
     await flow.startTask('Add notes');
     await flow.rowSays('Add notes', 'Needs you');
     await window.inlineAction('bash: touch NOTES.md', 'Always Allow…');
-    assert.match(await window.answerModal('Cancel'), /touch \*.*every task in this folder/);
+    assert.match(await window.answerModal('Cancel'), /touch \*.*in this worktree only/);
     assert.equal(fs.existsSync(path.join(flow.sandbox.folder, 'NOTES.md')), false);
     await window.inlineAction('bash: touch NOTES.md', 'Allow Once');
     await window.inlineAction(/^bash: touch CHANGES/, 'Allow Once');

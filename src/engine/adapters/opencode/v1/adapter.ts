@@ -288,8 +288,9 @@ export class OpenCode1 implements Adapter {
     ]);
     const wanted = (request: (typeof permissions | typeof questions)[number]): boolean =>
       request.sessionID === id && (!entries || isStillAsked(request, entries));
+    const inWorktree = directory !== this.directory;
     return [
-      ...permissions.filter(wanted).map(permissionOf),
+      ...permissions.filter(wanted).map((each) => permissionOf(each, { inWorktree })),
       ...questions.filter(wanted).map(questionOf),
     ];
   }

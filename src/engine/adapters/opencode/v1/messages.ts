@@ -134,13 +134,14 @@ function joinTextParts({ parts }: Entry): string {
     .join('\n\n');
 }
 
-export function permissionOf({
-  id,
-  permission,
-  patterns,
-  always,
-  metadata,
-}: PermissionRequest): Request {
+/** OpenCode 1 remembers "Always" for one directory. */
+export function permissionOf(
+  { id, permission, patterns, always, metadata }: PermissionRequest,
+  { inWorktree }: { inWorktree: boolean },
+): Request {
+  const reach = inWorktree
+    ? 'in this worktree only, so another task or a parallel step asks again'
+    : 'for every task that works in this folder, until OpenCode restarts';
   const detail = [metadata.diff, metadata.command].find((value) => typeof value === 'string');
   return {
     kind: 'permission',
@@ -148,7 +149,7 @@ export function permissionOf({
     action: permission,
     targets: patterns,
     detail,
-    always: { patterns: always, reach: 'for every task in this folder, until OpenCode restarts' },
+    always: { patterns: always, reach },
   };
 }
 
