@@ -6,10 +6,11 @@ import {
   isUndelivered,
   unconfirmedOperation,
 } from '../../model/queries';
-import type { Conversation, Phase, Task, Wording } from '../../model/task';
+import type { Phase, Task, Wording } from '../../model/task';
 import * as prompts from '../../prompts/coordinator';
 import { beginArrival, endArrival } from '../../results/rules/arrival';
 import { worktreeInUpdate } from '../../results/state/rounds';
+import { findWorktree } from '../../results/state/worktrees';
 import { requireAllowed } from './allowed';
 import { planCoordinator, takeUnheardUserMessages, tellCoordinator } from './coordinator';
 import { withdrawDecisions } from './decisions';
@@ -44,7 +45,7 @@ export function resume(tx: Transaction): void {
     tx.emit({ type: 'delivery-changed', id, delivery: 'pending' });
   }
   const coordinator = coordinatorOf(tx.task);
-  if (coordinator && isYetToBegin(tx.task, coordinator)) {
+  if (coordinator && isYetToBegin(tx.task)) {
     cancelMessages(tx, () => true);
     const { attachments } = tx.task;
     return tx.send(coordinator.ref, prompts.kickoff(tx, ''), { attachments, action: 'resume' });
@@ -56,10 +57,16 @@ export function resume(tx: Transaction): void {
   }
 }
 
-/** A task that was paused in the queue has nothing to be told but its goal. */
-function isYetToBegin({ steps, decisions, messages }: Task, { id, gone }: Conversation): boolean {
+/**
+ * A task that was paused in the queue has nothing to be told but its goal. Nothing goes to OpenCode
+ * before the worktree is made, so its first message can be replaced with no risk of a repeat.
+ */
+function isYetToBegin(task: Task): boolean {
+  const { id, steps, decisions, rounds, messages } = task;
   return (
-    !id && !gone && steps.length + decisions.length === 0 && !messages.some(({ said }) => said)
+    findWorktree(task, id)?.state.kind === 'planned' &&
+    steps.length + decisions.length + rounds.length === 0 &&
+    !messages.some(({ said }) => said)
   );
 }
 
