@@ -1,3 +1,4 @@
+import { isAtOrBelow } from '../base/paths';
 import type { Check, CheckName, CheckStatus, Command, FolderState } from '../model/evidence';
 import type { Evidence } from '../model/playbook';
 import type { NamedCheck, Task } from '../model/task';
@@ -119,7 +120,7 @@ function isHistory(
 function speaksFor(project: Check, seen: Check, evidence: Evidence): boolean {
   const wider = latestRunOf(evidence.task, project);
   const last = evidence.lastRunOf(seen);
-  const covers = project.folder === '' || `${seen.folder}/`.startsWith(`${project.folder}/`);
+  const covers = project.folder === '' || isAtOrBelow(project.folder, seen.folder);
   if (!wider || !last || !covers || !hasSameRunner(last, wider)) return false;
   if ((holds(project) || project.status === 'failed') && repeatsFailure(last, wider)) return true;
   const mended = holds(project) && (project.status === 'passed' || failuresIn(last).length > 0);

@@ -77,7 +77,7 @@ export async function rootsMatching(
   const names = (await gitList([...args, ...pathspecs], { cwd: directory })).map((file) =>
     nameOf(top, path.join(directory, file)),
   );
-  const matched = new Set(names.flatMap((name) => [name, ...foldersAbove(name)]));
+  const matched = withFoldersAbove(names);
   return roots.filter((root) => matched.has(root));
 }
 
@@ -107,6 +107,10 @@ export function statsOf(file: string): fs.Stats | undefined {
 export function foldersAbove(file: string): string[] {
   const folder = path.dirname(file);
   return folder === file ? [] : [folder, ...foldersAbove(folder)];
+}
+
+export function withFoldersAbove(files: string[]): Set<string> {
+  return new Set(files.flatMap((file) => [file, ...foldersAbove(file)]));
 }
 
 /** Returns a function that tells whether a path is a folder that no link leads to, for as long as no folder moves. */

@@ -1,4 +1,5 @@
 import { union } from 'lodash-es';
+import { isAtOrBelow } from '../../base/paths';
 
 /** The files of a worktree that git does not see, or that its result cannot hold. */
 export interface Omissions {
@@ -40,5 +41,5 @@ export function mergeOmissions(
 
 /** Such a file seems deleted to a snapshot that was taken around a command. */
 export function isUntracked(omissions: Omissions | undefined, file: string): boolean {
-  return omissions?.untracked?.some((root) => `${file}/`.startsWith(`${root}/`)) ?? false;
+  return omissions?.untracked?.some((root) => isAtOrBelow(root, file)) ?? false;
 }

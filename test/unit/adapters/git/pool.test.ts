@@ -23,6 +23,8 @@ describe('a worktree from the pool', () => {
     );
   });
   afterEach(() => worktrees.pool.close());
+  const { copiedBytes } = limits;
+  afterEach(() => Object.assign(limits, { copiedBytes }));
 
   let leftOut: { path: string }[];
   const make = async (id: string, { always = [] as string[], commit = '' } = {}) => {
@@ -152,20 +154,15 @@ describe('a worktree from the pool', () => {
   });
 
   it('lacks ignored data past the limit and says so, unless it is asked for', async () => {
-    const original = limits.copiedBytes;
     Object.assign(limits, { copiedBytes: 1000 });
-    try {
-      sh('mkdir data; seq 1000 > data/big');
-      assert.equal(sh('ls', await make('one')), 'a\nnode_modules\nsrc\n');
-      assert.deepEqual(
-        leftOut.map((each) => each.path),
-        ['data'],
-      );
-      assert.equal(sh('ls data', await make('two', { always: ['data'] })), 'big\n');
-      assert.deepEqual(leftOut, []);
-    } finally {
-      Object.assign(limits, { copiedBytes: original });
-    }
+    sh('mkdir data; seq 1000 > data/big');
+    assert.equal(sh('ls', await make('one')), 'a\nnode_modules\nsrc\n');
+    assert.deepEqual(
+      leftOut.map((each) => each.path),
+      ['data'],
+    );
+    assert.equal(sh('ls data', await make('two', { always: ['data'] })), 'big\n');
+    assert.deepEqual(leftOut, []);
   });
 
   it('keeps its copy of a large untracked file for the next task, out of its history', async () => {
@@ -183,18 +180,13 @@ describe('a worktree from the pool', () => {
   });
 
   it('lacks large untracked files past the limit, and says so', async () => {
-    const original = limits.copiedBytes;
     Object.assign(limits, { copiedBytes: 30_000_000 });
-    try {
-      sh('head -c 21000000 /dev/zero > dump; head -c 22000000 /dev/zero > larger');
-      assert.equal(sh('ls', await make('one')), 'a\ndump\nnode_modules\nsrc\n');
-      assert.deepEqual(
-        leftOut.map((each) => each.path),
-        ['larger'],
-      );
-    } finally {
-      Object.assign(limits, { copiedBytes: original });
-    }
+    sh('head -c 21000000 /dev/zero > dump; head -c 22000000 /dev/zero > larger');
+    assert.equal(sh('ls', await make('one')), 'a\ndump\nnode_modules\nsrc\n');
+    assert.deepEqual(
+      leftOut.map((each) => each.path),
+      ['larger'],
+    );
   });
 
   it("ignores no file that only the last task's checkout did", async () => {

@@ -3,13 +3,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { difference, partition, sortBy } from 'lodash-es';
+import { isAtOrBelow } from '../../../base/paths';
 import { isDependencyOrCache } from '../../../model/file-kinds';
 import type { IgnoredFile, SetUpRecord } from '../../../model/git-ports';
 import type { LeftOut } from '../../../results/state/worktree';
-import { foldersAbove, listIgnored, realFolders } from '../listing';
+import { foldersAbove, listIgnored, realFolders, withFoldersAbove } from '../listing';
 import { copyGroups, type Place } from './place';
 import { survey } from './survey';
-import { isAtOrBelow, removeAll, walk } from './walk';
+import { removeAll, walk } from './walk';
 
 /** OpenCode reads these as it starts. Without its config, a worktree would escape the project's permission rules. */
 const readFirst = /(^|\/)(\.opencode(\/|$)|(opencode\.jsonc?|\.env[^/]*|[^/]+\.md)$)/;
@@ -83,8 +84,7 @@ export class IgnoredFiles {
   async dropOutdated(ignored: string[]): Promise<void> {
     const { place } = this;
     const { ignored: before = [], setUp } = place.facts ?? {};
-    const inCheckout = withFolders(place.checkedOut);
-    if (setUp?.roots.some((root) => inCheckout.has(root))) await this.dropSetUp();
+    if (setUp && this.inCheckout(setUp.roots).length > 0) await this.dropSetUp();
     const gone = difference(before, ignored, place.facts?.setUp?.roots ?? []);
     if (gone.length === 0) return;
     await this.remove(gone);
@@ -138,8 +138,13 @@ export class IgnoredFiles {
   }
 
   async onceTracked(): Promise<string[]> {
-    const inCheckout = withFolders(this.place.checkedOut);
-    return (await this.roots()).filter((root) => inCheckout.has(root));
+    return this.inCheckout(await this.roots());
+  }
+
+  /** Those of `roots` that are, or hold, a file which git has checked out. */
+  private inCheckout(roots: string[]): string[] {
+    const checkedOut = withFoldersAbove([...this.place.checkedOut]);
+    return roots.filter((root) => checkedOut.has(root));
   }
 
   private async remove(roots: string[]): Promise<void> {
@@ -152,8 +157,4 @@ export class IgnoredFiles {
   private roots(): Promise<string[]> {
     return listIgnored(this.place.root, this.around.emptyRepository);
   }
-}
-
-function withFolders(files: Set<string>): Set<string> {
-  return new Set([...files].flatMap((name) => [name, ...foldersAbove(name)]));
 }

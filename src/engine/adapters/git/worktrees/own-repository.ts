@@ -4,11 +4,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { difference, intersection } from 'lodash-es';
+import { isAtOrBelow } from '../../../base/paths';
 import { encodeNames } from '../../file-names';
 import { namesIn } from '../../system';
 import { askGit, git, gitList, headOf, joinWithNul, ownIdentity } from '../git';
 import { submodulesOf } from '../listing';
-import { isAtOrBelow } from './walk';
 
 export interface Beginning {
   /** The commit to stand on. By default that is the user's HEAD. */

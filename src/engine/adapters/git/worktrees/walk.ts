@@ -55,7 +55,3 @@ export function stampOf(stats: fs.Stats): string {
 export function removeAll(file: string): Promise<void> {
   return fs.promises.rm(encodeNames(file), { recursive: true, force: true, maxRetries: 5 });
 }
-
-export function isAtOrBelow(root: string, name: string): boolean {
-  return name === root || name.startsWith(`${root}/`);
-}
