@@ -1,6 +1,6 @@
 import type * as vscode from 'vscode';
 import type { Draft, RuleInput } from './engine/api/drafts';
-import type { StepState, TaskRow, TaskState } from './engine/api/views';
+import type { ProofKind, StepState, TaskRow, TaskState } from './engine/api/views';
 import type { Workspace } from './providers/workspace';
 
 export interface TaskSummary {
@@ -9,6 +9,8 @@ export interface TaskSummary {
   state: TaskState;
   /** Set when the user accepted the result although it was not verified. */
   acceptedWithBlockers?: true;
+  /** Set once the task is Ready. */
+  proof?: ProofKind;
 }
 
 export interface Task extends TaskSummary {
@@ -76,6 +78,12 @@ export function createApi(
   };
 }
 
-function summaryOf({ id, title, state, acceptedWithBlockers }: TaskRow): TaskSummary {
-  return { id, title, state, ...(acceptedWithBlockers && { acceptedWithBlockers }) };
+function summaryOf({ id, title, state, acceptedWithBlockers, proof }: TaskRow): TaskSummary {
+  return {
+    id,
+    title,
+    state,
+    ...(acceptedWithBlockers && { acceptedWithBlockers }),
+    ...(proof && { proof }),
+  };
 }

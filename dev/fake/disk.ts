@@ -37,10 +37,13 @@ export class FakeDisk implements Disk {
 
 export function fakeCheckStore(): CheckStore {
   const results = new Map<string, KeptRun>();
+  const accepted = new Set<string>();
   let chosen: CheckChoice | undefined;
   return {
     result: (key) => results.get(key.join()),
     keep: (key, run) => void results.set(key.join(), run),
+    isAccepted: (key) => accepted.has(key.join()),
+    accept: (key) => void accepted.add(key.join()),
     choice: () => chosen,
     remember: (choice) => void (chosen = choice),
   };

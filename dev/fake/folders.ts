@@ -27,6 +27,8 @@ export const versionIn = (snapshot?: string | null) => Number(snapshot?.split('-
 export const editsIn = (text = '') =>
   splitLines(text).filter((line) => /^(user|agent) /.test(line));
 
+const countEdits = (texts: Texts) => [...texts.values()].flatMap((text) => editsIn(text)).length;
+
 /**
  * Working folders in memory. Each edit adds a line that no other edit has, so a line can be followed
  * through every merge. A folder's version is its number of edits. The shell knows `sleep N` and `exit N`.
@@ -89,14 +91,16 @@ export class FakeFolders implements Workspace {
   }
 
   versionOf(directory = projectFolder) {
-    return [...this.textsIn(directory).values()].flatMap((text) => editsIn(text)).length;
+    return countEdits(this.textsIn(directory));
   }
 
   snapshotOf(directory = projectFolder) {
-    const texts = this.textsIn(directory);
+    return this.snapshotOfTexts(this.textsIn(directory));
+  }
+
+  snapshotOfTexts(texts: Texts) {
     const key = JSON.stringify([...texts].sort());
-    const id =
-      this.snapshotIds.get(key) ?? `files-${this.versionOf(directory)}-${this.snapshots.size}`;
+    const id = this.snapshotIds.get(key) ?? `files-${countEdits(texts)}-${this.snapshots.size}`;
     this.snapshotIds.set(key, id);
     if (!this.snapshots.has(id)) this.snapshots.set(id, new Map(texts));
     return id;

@@ -178,6 +178,12 @@ export class FakeRuntime implements Runtime {
     return Promise.resolve();
   }
 
+  offer(directory: string) {
+    return directory;
+  }
+
+  withdraw() {}
+
   release() {
     return Promise.resolve();
   }

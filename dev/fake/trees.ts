@@ -111,6 +111,11 @@ export function fakeTrees(folders: FakeFolders, objects: FakeObjects, hazards: H
     take: (directory) => Promise.resolve(folders.snapshotOf(directory)),
     current: (directory, paths) => Promise.resolve(filesOf(folders.textsIn(directory), paths)),
     diff: (from, to) => Promise.resolve(diff(from, to)),
+    withChanges(snapshot, changes) {
+      const texts = new Map(folders.textsOf(snapshot));
+      for (const change of changes) objects.put(texts, change);
+      return Promise.resolve(folders.snapshotOfTexts(texts));
+    },
     versionsIn: (snapshot, paths) => Promise.resolve(filesOf(folders.textsOf(snapshot), paths)),
     unreadableIn: () => Promise.resolve([]),
     isOlder: () => false,

@@ -41,8 +41,7 @@ export function diskWorkspace(runCommand: RunUserCommand): Workspace {
     },
     async run(command, { id, directory }, signal) {
       const run = { directory, signal, task: id, timeoutMs: 120_000 };
-      const { exit, output, results } = await runCommand(command, run);
-      return { exit, output, results };
+      return runCommand(command, run);
     },
   };
 }

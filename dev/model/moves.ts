@@ -1,7 +1,14 @@
-import { replan } from '../../src/demo/moves';
+import { finish as finishTested, replan, report } from '../../src/demo/moves';
 import type { ModelRequest, Move, Script } from '../../src/demo/scripted-model';
 
 export * from '../../src/demo/moves';
+
+export { finishTested };
+
+/** For a test whose subject is not proof. If no test shows its change, the engine starts a verifier, which `cast` plays. */
+export const finish = (more = {}) => finishTested({ untested: 'No test can show it.', ...more });
+
+export const isGoalVerifier = (key = '') => key.startsWith('try-goal');
 
 export const read = (filePath: string) => ({ tool: 'read', args: { filePath } });
 export const write = (filePath: string, content: string) => ({
@@ -29,7 +36,8 @@ export type Line = Move | Script;
  */
 export function cast(parts: Record<string, Line[]>): Script {
   return (request: ModelRequest) => {
-    const lines = parts[request.step ?? ''] ?? parts[request.role] ?? [];
+    const passes = isGoalVerifier(request.step) ? [report({ summary: 'I tried it.' })] : undefined;
+    const lines = parts[request.step ?? ''] ?? passes ?? parts[request.role] ?? [];
     const line = lines[request.replies] ?? 'I have nothing to add.';
     return typeof line === 'function' ? line(request) : line;
   };

@@ -12,7 +12,6 @@ import {
   type StepAction,
   type TaskAction,
 } from '../../src/engine/tasks/rules/allowed';
-import { skipBaseline } from '../../src/engine/tasks/rules/check-controls';
 import { pause, retryHalt, stop } from '../../src/engine/tasks/rules/controls';
 import { skipStep } from '../../src/engine/tasks/rules/steering';
 import { suiteCommand } from './checks';
@@ -31,7 +30,6 @@ const buttons = {
   edit: (actions, { id, goal, revision }) => actions.edit(id, { goal: `${goal}!` }, revision),
   delete: (actions, { id }) => actions.cleaner.delete(id, true),
   resend: (actions, { id }) => actions.refreshAndResend(id),
-  'skip-baseline': (actions, { id }) => actions.act(id, skipBaseline),
   'retry-halt': (actions, { id }) => actions.act(id, retryHalt),
 } satisfies Partial<Record<TaskAction, (actions: TaskActions, task: Task) => Promise<unknown>>>;
 
@@ -48,7 +46,6 @@ const userActions: Action[] = [
   button('delete', 1),
   button('resend', 2),
   button('retry-halt', 1),
-  button('skip-baseline', 2),
   onStep('message', 3, (actions, { id, messages }, step) =>
     actions.sendMessage(id, `Mind rule ${messages.length}.`, { step, attachments: ['shot.png'] }),
   ),
@@ -145,7 +142,6 @@ export function attendTo(sim: Sim, task: Task) {
     if (name === 'start' && task.origin?.kind === 'run' && task.phase.kind === 'prepared') continue;
     if (allowedActions(task).includes(name)) press(sim, name, task);
   }
-  if (allowedActions(task).includes('skip-baseline')) press(sim, 'skip-baseline', task);
   for (const { request } of openRequests(task)) {
     const answer = { kind: 'permission', choice: sim.pick(['once', 'reject'] as const) } as const;
     sim.click('answer', id, () =>

@@ -26,7 +26,7 @@ export function runSuite({ suite }: Sim, files: number): CommandOutcome {
   const output = `${lines.join('')}1..${tests.length}\n`;
   const reader = new ResultReader();
   reader.write(output);
-  return { exit: failing.length ? 1 : 0, output, results: reader.end() };
+  return { exit: failing.length ? 1 : 0, output, ...reader.end() };
 }
 
 export const checkInvariants: Invariant[] = [
@@ -79,17 +79,5 @@ export const checkInvariants: Invariant[] = [
         },
       };
     },
-  },
-  {
-    name: 'No step writes before the baseline is over or skipped',
-    watch: (sim) => ({
-      onEvent(event, task) {
-        if (event.type === 'baseline-changed') sim.seen.add(`a baseline ${event.baseline}`);
-        if (event.type === 'command-ran' && event.command.reused) sim.seen.add('a baseline reused');
-        const step =
-          event.type === 'step-started' && task.steps.find(({ key }) => key === event.key);
-        if (step && step.writes) assert.notEqual(task.baseline, 'wanted');
-      },
-    }),
   },
 ];

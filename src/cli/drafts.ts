@@ -34,7 +34,7 @@ export function withDraftOptions(command: HostedCommand): HostedCommand {
   return command
     .option(
       '--check <command>',
-      'a project check, run before and after the work (repeatable)',
+      'a project check, which Taskwright runs itself (repeatable)',
       collect,
     )
     .option(

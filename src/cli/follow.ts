@@ -103,6 +103,7 @@ export function nextSteps(context: Context, task: TaskView): string[] {
   const ways = [
     hint('See its changes:', 'diff', task.wasRevised ? ' --since-review' : ''),
     task.can.includes('revise') && hint('Ask for changes:', 'revise', ' "<what>"'),
+    task.can.includes('add-tests') && hint('Add tests:', 'revise', ' --add-tests'),
     task.unapplied && hint('Apply them:', 'apply'),
     task.branch?.wantsCheck && hint('Run the checks:', 'commit', ' --check'),
     task.isCommitted

@@ -1,4 +1,5 @@
 // What the user should know, or choose, before a task starts.
+import { listed } from '../engine/api/text';
 import { type Context, quoted } from './context';
 import { Exit } from './exit';
 import { line } from './task-text';
@@ -19,17 +20,22 @@ export async function chooseAgent(context: Context, task: string): Promise<strin
   return chosen || undefined;
 }
 
-/** Taskwright runs only the checks that somebody has confirmed, so the first task asks. */
+/** The first task at a terminal asks which of the proposed checks to use. With no prompt, it says which it takes. */
 export async function offerChecks(context: Context): Promise<void> {
   const { canAsk, say } = context.terminal;
-  const { checks, confirmed, required } = await context.project.checkChoices();
+  const { checks, confirmed, inUse } = await context.project.checkChoices();
   const commands = checks.map(({ command }) => command);
-  if (confirmed || commands.length === 0 || required.length > 0) return;
-  if (canAsk) await chooseChecks(context, commands, 'They run before and after each task.');
+  if (confirmed || commands.length === 0) return;
+  if (canAsk) await chooseChecks(context, commands, 'Taskwright runs them for each task.');
+  else if (inUse) say(proposedChecksText(commands));
   else
     say(
-      `No check is confirmed, so only the agents run any. To name one: --check ${quoted(line(commands[0] ?? ''))}`,
+      `This folder is not trusted, so only the agents run its checks. To have Taskwright run ${listed(commands.map(line))}, add --trust, or name a check: --check ${quoted(line(commands.at(-1) ?? ''))}`,
     );
+}
+
+export function proposedChecksText(commands: string[]): string {
+  return `Checks, from the project's own files: ${commands.map(line).join(', ')}. To choose others, use --check.`;
 }
 
 export async function chooseChecks(

@@ -28,11 +28,17 @@ export function taskJson(task: TaskView): object {
       checks: task.branch.checks,
     },
     pullRequest: task.branch?.pullRequest,
-    worktrees: task.worktrees.map(({ id, name, directory, unapplied }) => ({
+    worktrees: task.worktrees.map(({ id, name, directory, unapplied, proof }) => ({
       id,
       name,
       directory,
       unapplied,
+      proof,
+    })),
+    unneededParts: task.unneededParts.map(({ path, lines, worktree }) => ({
+      path,
+      lines,
+      worktree,
     })),
   };
 }

@@ -53,7 +53,7 @@ export function headingOf(task: TaskRow, colors: Colors): string {
 }
 
 export function rowJson(row: TaskRow): object {
-  const { id, title, state, status, acceptedWithBlockers, unapplied, schedule } = row;
+  const { id, title, state, status, proof, acceptedWithBlockers, unapplied, schedule } = row;
   const createdAt = new Date(row.createdAt).toISOString();
   const review = { toReview: row.can.includes('mark-reviewed'), size: row.size };
   return {
@@ -61,6 +61,7 @@ export function rowJson(row: TaskRow): object {
     title,
     state,
     status,
+    proof,
     createdAt,
     acceptedWithBlockers,
     unapplied,

@@ -47,7 +47,7 @@ export function checkCommands({ workspace }: Services): Commands {
   };
 }
 
-/** What is only proposed is never run, so the user is asked the first time. */
+/** The first time, the user can untick any of the proposed checks. */
 async function confirmChecks(project: ProjectApi): Promise<boolean> {
   const { checks, confirmed } = await project.checkChoices();
   const needsAsking = checks.length > 0 && (!confirmed || checks.every(({ ticked }) => !ticked));

@@ -12,7 +12,6 @@ export function controlCommands({ workspace }: Services): Commands {
   return {
     pauseTask: control('pause', 'pause'),
     resumeTask: control('resume', 'resume'),
-    skipBaseline: control('skip-baseline', 'skip-baseline'),
     retryStop: control('retry-halt', 'retry-halt'),
     requestUpdate: control('message', 'request-update'),
     refreshAndResend: control('resend', 'resend'),

@@ -2,8 +2,8 @@ import * as vscode from 'vscode';
 import { findIssue } from '../engine/api/drafts';
 import { Refusal } from '../engine/api/errors';
 import { newId } from '../engine/api/project';
-import { fence } from '../engine/api/text';
-import { askFor, invoke } from '../providers/messages';
+import { fence, listed } from '../engine/api/text';
+import { askFor, invoke, unlinked } from '../providers/messages';
 import { folderFor, openIssue } from './create-from';
 import { type Commands, onTask, type Services } from './registry';
 import { chooseWorktree } from './results';
@@ -15,10 +15,14 @@ export function createCommands({ workspace, pages }: Services): Commands {
     createTask: () => pages.form.open({ id: newId(), folder: currentFolder() }),
     async quickTask() {
       const { project } = folderFor(workspace);
+      const { checks } = await project.checkChoices();
+      const ticked = checks.flatMap(({ command, ticked }) => (ticked ? [command] : []));
       const box = {
         title: 'Quick Task',
         placeHolder: 'What should the task do?',
-        prompt: "It starts at once, with this folder's defaults.",
+        prompt: unlinked(
+          `It starts at once, with this folder's defaults.${ticked.length > 0 ? ` Its checks are: ${listed(ticked, 4)}.` : ''}`,
+        ),
       };
       let task: string | undefined;
       await askFor(box, async (goal) => {

@@ -71,6 +71,14 @@ export function reviewCommands({ workspace, pages, comments }: Services): Comman
     }),
     reviewSinceLast: onTask(workspace, 'review', (id, target) => showDiff(id, target, true)),
     requestChanges: onTask(workspace, 'revise', (id, target) => requestChanges(id, target)),
+    addTests: onTask(workspace, 'add-tests', async (task, target) => {
+      const result = await chooseResult(await workspace.task(task), target);
+      if (!result) return;
+      await withProgress(() =>
+        workspace.act({ kind: 'add-tests', task, worktree: result.worktree?.id }),
+      );
+      pages.overview.open({ task });
+    }),
     markReviewed: onTasks(workspace, 'mark-reviewed', async (ids) => {
       for (const task of ids) await workspace.act({ kind: 'mark-reviewed', task });
       if (ids.some((id) => id === lastShown) && workspace.taskRows().some(isToReview))

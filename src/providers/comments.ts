@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { Refusal, unlessGone } from '../engine/api/errors';
 import type { Comment } from '../engine/api/views';
 import { snapshotFileOf, uriOf } from './changes';
+import { PartMarks } from './part-marks';
 import type { Workspace } from './workspace';
 
 /** A comment as VS Code shows it, and hands it back to a command. */
@@ -16,6 +17,7 @@ export class ReviewComments implements vscode.Disposable {
   private readonly controller = vscode.comments.createCommentController('taskwright', 'Taskwright');
   /** By task, and then by comment. */
   private readonly threads = new Map<string, Map<string, vscode.CommentThread>>();
+  private readonly marks = new PartMarks(this.controller);
   private readonly subscription: vscode.Disposable;
 
   constructor(private readonly workspace: Workspace) {
@@ -98,7 +100,9 @@ export class ReviewComments implements vscode.Disposable {
   async follow(task: string): Promise<void> {
     const threads = this.threads.get(task) ?? new Map<string, vscode.CommentThread>();
     this.threads.set(task, threads);
-    const { comments = [] } = (await unlessGone(this.workspace.task(task))) ?? {};
+    const { comments = [], unneededParts = [] } =
+      (await unlessGone(this.workspace.task(task))) ?? {};
+    this.marks.show(this.workspace.findFolderOf(task)?.key ?? '', task, unneededParts);
     for (const [id, thread] of threads) {
       if (comments.some((each) => each.id === id)) continue;
       thread.dispose();

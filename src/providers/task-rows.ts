@@ -63,13 +63,11 @@ function taskItem({ zone }: Folder, task: TaskRow, folderName?: string): vscode.
   // A narrow side bar must still have room for "not applied", and for "Needs you".
   const progress = !task.unapplied && task.openAsks === 0 && progressOf(task);
   const size = task.size && sizeText(task.size);
-  const shown = (isToReview(task) && size) || dotted(progress, task.status);
-  const status = dotted(
-    isToReview(task) ? size : progress,
-    task.status,
-    task.schedule && zone.describe(task.createdAt),
-    folderName,
-  );
+  const measure = isToReview(task) ? size : progress;
+  // That no test shows the change comes before all else.
+  const words = task.proof === 'reviewed' ? [task.status, measure] : [measure, task.status];
+  const shown = (isToReview(task) && task.proof !== 'reviewed' && size) || dotted(...words);
+  const status = dotted(...words, task.schedule && zone.describe(task.createdAt), folderName);
   return {
     label: task.schedule ? title : fitted(title, shown),
     description: status,

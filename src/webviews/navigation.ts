@@ -36,6 +36,7 @@ export function pageAction(command: string, label: string, icon: string): PageAc
 export const buttons = {
   review: pageAction('reviewChanges', 'Review Changes', 'diff-multiple'),
   revise: pageAction('requestChanges', 'Request Changes…', 'comment-discussion'),
+  addTests: pageAction('addTests', 'Add Tests for These', 'beaker'),
   apply: pageAction('applyChanges', 'Apply…', 'git-merge'),
   commit: pageAction('commitToBranch', 'Commit to Branch…', 'git-commit'),
   pullRequest: pageAction('createPullRequest', 'Create Pull Request…', 'git-pull-request'),

@@ -11,7 +11,6 @@ const offers: [ability: Ability, action: PageAction][] = [
   ['retry-halt', pageAction('retryStop', 'Retry', 'refresh')],
   ['mark-reviewed', pageAction('markReviewed', 'Mark as Reviewed', 'check')],
   ['pause', pageAction('pauseTask', 'Pause', 'debug-pause')],
-  ['skip-baseline', pageAction('skipBaseline', 'Skip Baseline', 'debug-step-over')],
   ['stop', pageAction('stopTask', 'Stop', 'debug-stop')],
   ['message', pageAction('requestUpdate', 'Request Update', 'megaphone')],
   ['review', buttons.review],

@@ -16,6 +16,7 @@ export const resultCommands = [
   'reviewChanges',
   'reviewSinceLast',
   'requestChanges',
+  'addTests',
   'applyChanges',
   'discardChanges',
   'updateTask',
@@ -75,6 +76,10 @@ function cardOf(task: TaskView, worktree: WorktreeView | undefined): ResultCard 
     reviewable && buttons.review,
     reviewable && task.wasRevised && pageAction('reviewSinceLast', 'Since Your Review', 'history'),
     hasResult && can('revise') && buttons.revise,
+    hasResult &&
+      can('add-tests') &&
+      task.unneededParts.some((part) => part.worktree === worktree?.id) &&
+      buttons.addTests,
     applicable && can('apply') && buttons.apply,
     hasResult && can('commit') && !task.isCommitted && buttons.commit,
     unapplied && can('discard') && pageAction('discardChanges', 'Discard…', 'trash'),

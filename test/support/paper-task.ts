@@ -12,12 +12,11 @@ import { replay } from '../../src/engine/model/apply';
 import type { TaskEvent } from '../../src/engine/model/events';
 import type { Exit } from '../../src/engine/model/evidence';
 import type { PlaybookDefinition } from '../../src/engine/model/playbook-definition';
-import type { Ports } from '../../src/engine/model/ports';
+import type { CommandRun, Ports } from '../../src/engine/model/ports';
 import { coordinatorOf, openDecisions, stepOf } from '../../src/engine/model/queries';
 import type { ToolReply } from '../../src/engine/model/runtime';
 import { stateOf } from '../../src/engine/model/state';
 import type { Task } from '../../src/engine/model/task';
-import type { Trees, Version } from '../../src/engine/model/trees';
 import { playbookIn, withPlaybook } from '../../src/engine/playbooks';
 import { CheckRunner } from '../../src/engine/tasks/loop/check-runner';
 import { Checker } from '../../src/engine/tasks/loop/checker';
@@ -33,7 +32,8 @@ import { resolveDraft } from '../../src/engine/tasks/rules/drafts';
 import { reconcile } from '../../src/engine/tasks/rules/effects';
 import { answerCall, needsChecks } from '../../src/engine/tasks/rules/tools/call';
 import { decide, type Rule } from '../../src/engine/tasks/rules/transaction';
-import { optionLabelled, resultsIn } from './tasks';
+import { PaperFolders } from './paper-folders';
+import { optionLabelled, readingOf } from './tasks';
 
 type Files = Record<string, string>;
 export type Outcome = {
@@ -55,45 +55,22 @@ export class PaperTask {
   now = 1;
   files: Files = { 'a.js': 'broken' };
   trusted = true;
+  readonly warnings: string[] = [];
   /** What happens when the engine runs one of the user's checks, and those that it has run. */
   required: Outcome | ((command: string) => Outcome) = {};
   readonly ranByEngine: string[] = [];
+  /** Those that it has run in a worktree apart. While `required` answers for one, `files` are that worktree's. */
+  readonly ranApart: string[] = [];
+  /** Whether the verifier that the engine starts passes by itself. */
+  passesGoal = true;
   readonly checking = new AbortController();
   readonly recorder: Recorder;
   private readonly checker: Checker;
   private ids = 0;
   private readonly newId = () => `id${++this.ids}`;
 
-  readonly trees: Pick<
-    Trees,
-    'isOlder' | 'take' | 'diff' | 'versionsIn' | 'unreadableIn' | 'read'
-  > = {
-    isOlder: () => false,
-    take: () => Promise.resolve(JSON.stringify(Object.entries(this.files).sort())),
-    diff(...pair) {
-      const [from = {}, to = {}] = pair.map((each) =>
-        Object.fromEntries<Version>(JSON.parse(each)),
-      );
-      const changed = Object.keys({ ...from, ...to }).filter((file) => from[file] !== to[file]);
-      return Promise.resolve(
-        changed.map((file) => ({ path: file, from: from[file] ?? null, to: to[file] ?? null })),
-      );
-    },
-    versionsIn: (snapshot, paths) =>
-      Promise.resolve(
-        new Map(
-          paths.map((file) => [
-            file,
-            Object.fromEntries<Version>(JSON.parse(snapshot))[file] ?? null,
-          ]),
-        ),
-      ),
-    unreadableIn: () => Promise.resolve([]),
-    read: (versions) =>
-      Promise.resolve(
-        new Map(versions.filter((each) => each !== null).map((each) => [each, Buffer.from(each)])),
-      ),
-  };
+  private readonly folders = new PaperFolders(directory, () => this.files);
+  readonly trees = this.folders.trees;
 
   constructor(draft = {}, facts: ProjectFacts = {}, definition?: PlaybookDefinition) {
     const settings = { ...testSettings(), trusted: () => this.trusted };
@@ -113,33 +90,35 @@ export class PaperTask {
     const ports = {
       settings,
       trees: this.trees,
-      clock: { now: () => ++this.now },
+      clock: { now: () => ++this.now, after: () => () => {} },
       newId: this.newId,
-      log: { warn() {} },
+      log: { warn: (message: string) => this.warnings.push(message) },
+      directory,
+      worktrees: this.folders.worktrees,
+      runtime: { offer: (folder: string) => folder },
       readFile: (_directory: string, name: string) => this.files[name],
       checkStore: fakeCheckStore(),
-      runUserCommand: (command: string) => {
-        this.ranByEngine.push(command);
-        return this.happen(
-          typeof this.required === 'function' ? this.required(command) : this.required,
-        );
-      },
+      runUserCommand: (command: string, run: CommandRun) => this.runCheck(command, run.directory),
     } as unknown as Ports;
     const store = {
       get: () => this.task,
       find: () => this.task,
       live: () => [],
       until: () => Promise.resolve(),
+      remark() {},
       changed: new Signal(),
       commit: (_id: string, rule: Rule) => this.commit(rule),
       emit: (_id: string, ...events: TaskEvent[]) => events.forEach((event) => this.emit(event)),
     } as unknown as TaskStore;
     const unwatched: Pick<LiveWork, 'duringCheck'> = { duringCheck: (_, run) => run(() => {}) };
-    this.recorder = new Recorder(ports, store);
-    const { recorder } = this;
     const slots = new Slots(ports, store);
+    this.recorder = new Recorder(ports, store, slots);
+    const { recorder } = this;
     const runner = new CheckRunner(ports, store, { recorder, slots, live: unwatched as LiveWork });
-    const results = { noteOmissions: () => Promise.resolve() };
+    const results = {
+      noteOmissions: () => Promise.resolve(),
+      makeForTrial: this.folders.makeForTrial,
+    };
     this.checker = new Checker(ports, store, { recorder, runner, results });
     this.commit((tx) => planChecks(tx, facts));
     this.commit(start);
@@ -183,16 +162,23 @@ export class PaperTask {
   }
 
   /** Advances, and carries out what the engine does about checks unasked. */
-  async settle() {
+  async settle(): Promise<void> {
     this.advance();
     for (const { kind, id } of reconcile(withPlaybook(this.task))) {
       const { signal } = this.checking;
       if (signal.aborted) return;
-      if (kind === 'baseline') await this.checker.takeBaseline(this.task.id, signal);
       if (kind === 'check') await this.checker.checkAhead(this.task.id, signal);
       if (kind === 'verify') await this.checker.check(this.task.id, id, signal);
     }
     this.advance();
+    const verifier = this.task.steps.find(
+      ({ byEngine, status }) => byEngine && status === 'running',
+    );
+    if (!verifier || !this.passesGoal) return;
+    if (coordinatorOf(this.task)?.inTurn) this.endTurn('coordinator');
+    await this.call(verifier.key, report());
+    this.endTurn(verifier.key);
+    await this.settle();
   }
 
   place(who: string) {
@@ -290,8 +276,19 @@ export class PaperTask {
   }: Outcome) {
     Object.assign(this.files, writes);
     await meanwhile?.();
-    const results = resultsIn(output);
-    return { exit, output, results, whole: exit && !results ? output : undefined };
+    return { exit, output, ...readingOf(output) };
+  }
+
+  private async runCheck(command: string, folder: string) {
+    const outcome = () =>
+      typeof this.required === 'function' ? this.required(command) : this.required;
+    if (folder === directory) return (this.ranByEngine.push(command), this.happen(outcome()));
+    const own = this.files;
+    this.ranApart.push(command);
+    this.files = this.folders.filesIn(folder);
+    const { exit, output } = outcome();
+    this.files = own;
+    return this.happen({ exit, output });
   }
 }
 

@@ -9,7 +9,9 @@ export const reportFor = (task: Task) => reportOf(withPlaybook(task));
 export const optionLabelled = (decision: Decision | undefined, label: string) =>
   decision?.options.find((option) => option.label === label)?.id ?? '';
 
-export function resultsIn(...chunks: string[]) {
+export const resultsIn = (...chunks: string[]) => readingOf(...chunks).results;
+
+export function readingOf(...chunks: string[]) {
   const reader = new ResultReader();
   for (const chunk of chunks) reader.write(chunk);
   return reader.end();

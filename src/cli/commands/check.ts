@@ -4,7 +4,7 @@ import { type Context, quoted } from '../context';
 import { collect, type HostedCommand } from '../define';
 import { Exit, exitStatus } from '../exit';
 import { safe } from '../safe-text';
-import { chooseChecks } from '../starting';
+import { chooseChecks, proposedChecksText } from '../starting';
 import { line } from '../task-text';
 import type { Terminal } from '../terminal';
 import { settleTrust } from '../trust';
@@ -55,17 +55,19 @@ function linesOf({ resultColors }: Terminal, result: CheckResult): string[] {
   ];
 }
 
-/** What is only proposed is never run, so the user is asked the first time. */
+/** A terminal asks the first time. With no prompt, the proposed checks are run if the folder is trusted. */
 async function confirmProposed(context: Context): Promise<void> {
-  const { canAsk } = context.terminal;
-  const { checks, confirmed, required } = await context.project.checkChoices();
+  const { canAsk, say } = context.terminal;
+  const { checks, confirmed, inUse, required } = await context.project.checkChoices();
   const commands = checks.map(({ command }) => command);
-  if (confirmed || commands.length === 0 || (required.length > 0 && !canAsk)) return;
+  if (confirmed || commands.length === 0) return;
+  if (!canAsk && inUse) return say(proposedChecksText(commands));
+  if (!canAsk && required.length > 0) return;
   if (!canAsk) {
     const flags = commands.map((command) => `--check ${quoted(command)}`).join(' ');
     throw new Exit(
       'needsUser',
-      `Nobody has confirmed this project's checks, so nothing was run. It seems to have ${listed(commands)}. To run that: ${context.hint(`check ${flags}`)}`,
+      `This folder is not trusted, so nothing was run. It seems to have ${listed(commands)}. To run that, add --trust, or name it: ${context.hint(`check ${flags}`)}`,
     );
   }
   await chooseChecks(context, commands, 'They run now, and new tasks use them.');

@@ -92,14 +92,14 @@ async function doctor(context: Context): Promise<number> {
     );
   if (hasRunner && (!repository || repository.config))
     await examine('Checks', 'Correct .taskwright/config.jsonc.', async () => {
-      const { checks, confirmed, required } = await project.checkChoices();
+      const { checks, inUse, required } = await project.checkChoices();
       const commands = [
-        ...checks.filter(({ ticked }) => ticked && confirmed).map(({ command }) => command),
+        ...checks.filter(({ ticked }) => ticked && inUse).map(({ command }) => command),
         ...required,
       ];
       return (
         commands.join(', ') || {
-          warning: 'None is confirmed. Name one with --check, or choose with: taskwright check',
+          warning: 'None is in use. Name one with --check, or choose with: taskwright check',
         }
       );
     });

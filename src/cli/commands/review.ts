@@ -1,16 +1,15 @@
 import { inRange, sortBy } from 'lodash-es';
 import { Refusal, refuseWith } from '../../engine/api/errors';
-import { count, listed } from '../../engine/api/text';
+import { count, listed, placeOf } from '../../engine/api/text';
 import type { CommentDraft, TaskView } from '../../engine/api/views';
 import type { Context } from '../context';
 import type { HostedCommand } from '../define';
 import { readText } from '../drafts';
 import { Exit } from '../exit';
 import { follow } from '../follow';
+import { patchForReading } from '../patches';
 import { chooseWorktree, done, fromOption, pathIn } from '../results';
-import { spelledOut } from '../safe-text';
 import { line } from '../task-text';
-import type { Colors } from '../terminal';
 import { settleTrust } from '../trust';
 
 interface Options {
@@ -19,6 +18,7 @@ interface Options {
   before?: boolean;
   delete?: boolean;
   detach?: boolean;
+  addTests?: boolean;
 }
 
 type Where = Pick<CommentDraft, 'worktree' | 'path' | 'side' | 'lines'>;
@@ -53,6 +53,7 @@ export function defineReview(program: HostedCommand): void {
     .argument('<id>')
     .argument('[text...]', 'the note; with -, or with neither it nor comments, standard input')
     .option(...fromOption)
+    .option('--add-tests', 'ask for tests of the changed parts that no test needs')
     .option('--detach', 'do not wait for the new result')
     .examples('taskwright revise k3f "Also cover an empty cart"')
     .handleTask(revise);
@@ -81,20 +82,15 @@ export async function printDiff(
   else if (bytes.length === 0)
     say(`"${line(task.title)}" has changed no files${sinceReview ? ' since your review' : ''}.`);
   // A patch must keep every byte, so only what goes to a terminal is made harmless.
+  const parts = task.unneededParts.filter((part) => part.worktree === worktree);
   if (context.options.json)
     print(JSON.stringify({ id: task.id, patch: bytes.toString(), omitted }));
   else if (!stdout.isTTY) stdout.write(bytes);
-  else
-    print(
-      spelledOut(bytes.toString().replaceAll('\r\n', '\n')).replace(/^[-+@d].*/gm, (text) =>
-        coloured(resultColors, text),
-      ),
+  else print(patchForReading(bytes.toString(), parts, resultColors));
+  if (parts.length > 0)
+    say(
+      `No test needs ${line(listed(parts.map(placeOf)))}. To ask for tests: ${context.hint(`revise ${task.id} --add-tests`)}`,
     );
-}
-
-function coloured({ bold, cyan, green, red }: Colors, text: string): string {
-  if (/^(diff |--- |\+\+\+ |deleted )/.test(text)) return bold(text);
-  return (text.startsWith('+') ? green : text.startsWith('-') ? red : cyan)(text);
 }
 
 async function comment(
@@ -154,13 +150,17 @@ async function revise(
   words: string[],
   options: Options,
 ): Promise<number | void> {
-  refuseWith(task.refusals.revise);
+  if (options.addTests && words.length > 0)
+    throw new Exit('wrongCall', '--add-tests writes the note itself. Leave the text out.');
+  refuseWith(task.refusals[options.addTests ? 'add-tests' : 'revise']);
   const worktree = resultMeant(task, options.from);
   const unsent = task.comments.filter((each) => each.worktree === worktree).length;
-  const note =
-    words.length === 0 && unsent > 0 ? '' : await readText(context, words, 'what to change');
+  const needsNote = !options.addTests && (words.length > 0 || unsent === 0);
+  const note = needsNote ? await readText(context, words, 'what to change') : '';
   await settleTrust(context);
-  const sending = context.project.act({ kind: 'revise', task: task.id, note, worktree });
+  const sending = options.addTests
+    ? context.project.act({ kind: 'add-tests', task: task.id, worktree })
+    : context.project.act({ kind: 'revise', task: task.id, note, worktree });
   if (!options.detach) return follow(context, task.id, sending);
   await sending;
   await done(

@@ -63,6 +63,12 @@ export function relocatedVariables(
   return variables;
 }
 
+/** An agent may run a command in another worktree than its own, as on the starting files. */
+export function placeOfCommand(directory: string, cwd: string | undefined): string {
+  const real = cwd && fs.existsSync(cwd) ? fs.realpathSync(cwd) : directory;
+  return moveInto(real) ? real : directory;
+}
+
 /** A Python environment outside the checkout is not copied, so its editable installs are overruled instead. */
 function editableSources(prefix: string | undefined, relocate: (text: string) => string): string[] {
   if (!prefix || relocate(prefix) !== prefix) return [];

@@ -1,4 +1,5 @@
-import type { TestResults } from '../model/evidence';
+import { cloneDeepWith } from 'lodash-es';
+import type { Reading } from '../model/evidence';
 
 /** Output is stored and shown, and a plain `env` prints the providers' keys. The output may be JSON. */
 export function withoutSecrets(output: string, env: NodeJS.ProcessEnv): string {
@@ -11,15 +12,10 @@ export function withoutSecrets(output: string, env: NodeJS.ProcessEnv): string {
   return text;
 }
 
-export function resultsWithoutSecrets(results: TestResults, env: NodeJS.ProcessEnv): TestResults {
-  const hide = (texts: string[]): string[] =>
-    texts.length ? withoutSecrets(texts.join('\0'), env).split('\0') : [];
-  const { failing, broken, passing, details } = results;
-  return {
-    ...results,
-    failing: hide(failing),
-    broken: hide(broken),
-    passing: passing && hide(passing),
-    details: hide(details),
-  };
+export function readingWithoutSecrets(reading: Reading, env: NodeJS.ProcessEnv): Reading {
+  const hide = (value: unknown): unknown =>
+    Array.isArray(value) && value.length > 0
+      ? withoutSecrets(value.join('\0'), env).split('\0')
+      : undefined;
+  return cloneDeepWith(reading, hide) as Reading;
 }

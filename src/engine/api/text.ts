@@ -34,3 +34,4 @@ export { totalOf } from '../usage/state/usage';
 export * from '../usage/views/usage';
 export { usageCsv } from '../usage/views/csv';
 export * from './wording';
+export { placeOf } from '../model/proof';

@@ -1,6 +1,7 @@
 // What `ProjectApi` returns. All of it is plain JSON.
 
 import type { Obstacle } from '../base/errors';
+import type { ProofKind } from '../model/proof';
 import type { Attachment } from '../model/runtime';
 import type { ShownStepState, StepState, TaskState } from '../model/state';
 import type { Cleanup, Quote, Setup } from '../model/task';
@@ -9,13 +10,21 @@ import type { Ask } from '../reports/asks';
 import type { SentMessage } from '../reports/messages';
 import type { Operation, Recovery } from '../results/state/operation';
 import type { Recheck } from '../results/state/result';
-import type { BranchView, Comment, Conflict, Size, WorktreeView } from '../results/views/types';
+import type {
+  BranchView,
+  Comment,
+  Conflict,
+  Size,
+  UnneededPart,
+  WorktreeView,
+} from '../results/views/types';
 import type { ScheduleRow } from '../schedules/views/rows';
 import type { StepAction, TaskAction } from '../tasks/rules/allowed';
 import type { Ability } from '../tasks/rules/summaries';
 
 export type * from '../results/views/types';
 export { depths } from '../model/graph';
+export type { ProofKind } from '../model/proof';
 export type { Change, Version } from '../model/trees';
 export type { Catalog, PermissionRequest, Profile, Question, Todo } from '../model/runtime';
 export type { Entry, Run, RunOptions, Source } from '../schedules/state/schedule';
@@ -67,6 +76,8 @@ export interface TaskRow {
   /** `status` says that something is amiss. */
   warning: boolean;
   acceptedWithBlockers: boolean;
+  /** Once the task is Ready: whether a test shows its change, a verifier has tried it, or neither. */
+  proof?: ProofKind;
   /** The task has work in a worktree that waits to be applied. */
   unapplied: boolean;
   /** The size of a result that the user has not yet marked as reviewed. */
@@ -101,6 +112,8 @@ export interface TaskView extends TaskRow {
   /** The worktrees whose work the user can review. */
   worktrees: WorktreeView[];
   changedFiles: number;
+  /** The parts of a tested result that no test needs. They are found in the background after Ready. */
+  unneededParts: UnneededPart[];
   /** The review comments that have not been sent. */
   comments: Comment[];
   /** The user has asked for changes before, so there is an earlier result to compare with. */

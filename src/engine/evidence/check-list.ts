@@ -5,10 +5,17 @@ import type { NamedCheck, Task } from '../model/task';
 import { isProseOrImage } from './changes';
 import { type Account, assessCheck, changedSince, holds, isUsers, statusLabels } from './checks';
 import { checksIn, mayChangeThings } from './commands';
-import { checkNameOf, hasCheck, latestRunOf, sameCheck, uniqueChecks } from './evidence';
+import {
+  checkNameOf,
+  hasCheck,
+  latestRunOf,
+  sameCheck,
+  uniqueChecks,
+  wroteNothing,
+} from './evidence';
 import { leafOf } from './results/tally';
 import { posixOf } from './powershell';
-import { failuresIn, verdictOf } from './runs';
+import { failuresIn, newFailures, verdictOf } from './runs';
 
 /**
  * Every check that a closing must account for. The list comes from the project and from what was
@@ -50,7 +57,7 @@ export function checkListOf(
         ? now.skipped
         : (reasonFor(before, 'skipped') ??
           (isExpected ? undefined : reasonFor(reported, 'skipped'))),
-      knownFailure: now?.knownFailure ?? reasonFor(before, 'known'),
+      knownFailure: now?.knownFailure ?? reasonFor(before, 'known') ?? before?.excuse,
     };
   };
 
@@ -63,7 +70,7 @@ export function checkListOf(
   ]);
   const checks = names.flatMap((name) => {
     const isProjects = hasCheck(evidence.project, name);
-    if (isProjects && evidence.touched.length === 0)
+    if (isProjects && !needsProjectChecks(evidence))
       return asFound(evidence, name, folderState, accountOf(name));
     return assessCheck(evidence, name, folderState, accountOf(name));
   });
@@ -72,6 +79,10 @@ export function checkListOf(
   return checks
     .filter((check) => !isHistory(check, { evidence, checks, named: isNamed(check) }))
     .sort((a, b) => order.indexOf(a.status) - order.indexOf(b.status));
+}
+
+export function needsProjectChecks(evidence: Evidence): boolean {
+  return evidence.touched.length > 0 || wroteNothing(evidence);
 }
 
 /** A task that changed nothing needs no run of a project check, and cannot be blamed for one. */
@@ -109,9 +120,13 @@ function isHistory(
   }
   const failedOnce = evidence.runsOf(check).some((run) => verdictOf(run) === 'failed');
   if (verdict !== 'failed' && !failedOnce) return !named;
+  // A run that stopped at an old failure is settled by any run of the same tests to their end.
+  const wider = last.isIncomplete
+    ? checks.filter((each) => each !== check && (holds(each) || projects.includes(each)))
+    : projects;
   return (
     check.status !== 'cannot-run' &&
-    (projects.some((project) => speaksFor(project, check, evidence)) ||
+    (wider.some((project) => speaksFor(project, check, evidence)) ||
       (!named && wasRunApart(last, evidence)))
   );
 }
@@ -140,6 +155,8 @@ function hasSameRunner(run: Command, wider: Command): boolean {
 
 function repeatsFailure(run: Command, wider: Command): boolean {
   // Of several programs in a check that fails, nobody knows which one did.
+  if (!run.results && run.findings)
+    return newFailures(run.findings, wider.findings ?? []).length === 0;
   if (!run.results)
     return !wider.results && verdictOf(wider) === 'failed' && wider.programs?.length === 1;
   const [its, theirs] = [failuresIn(run).map(leafOf), failuresIn(wider).map(leafOf)];
@@ -193,13 +210,16 @@ export function needsRun(evidence: Evidence, name: CheckName, folderState: Folde
   // A model's later run on the same files says otherwise.
   if (verdictOf(runs.at(-1) ?? last) !== verdictOf(last)) return true;
   if (verdictOf(last) === 'passed') return false;
-  // A failure may lie in what no snapshot shows, such as a dependency that has been installed since.
+  return mayHaveChangedSince(evidence, last.startedAt);
+}
+
+/** A failure may lie in what no snapshot shows, such as a dependency that has been installed since. */
+export function mayHaveChangedSince(evidence: Evidence, time: number): boolean {
   const tinkered = evidence.commands.some(
-    (run) => run.conversation && run.startedAt > last.startedAt && mayChangeThings(posixOf(run)),
+    (run) => run.conversation && run.startedAt > time && mayChangeThings(posixOf(run)),
   );
   const answered = evidence.task.decisions.some(
-    ({ status }) =>
-      status.kind === 'settled' && status.option !== 'waive' && status.at > last.startedAt,
+    ({ status }) => status.kind === 'settled' && status.option !== 'waive' && status.at > time,
   );
   return tinkered || answered;
 }

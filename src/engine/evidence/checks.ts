@@ -1,24 +1,44 @@
 import path from 'node:path';
+import { difference, union, uniq } from 'lodash-es';
 import { listed, shorten } from '../base/prose';
 import {
   type Check,
   type CheckName,
   type CheckStatus,
   type Command,
+  type Doubt,
+  type Flake,
   type FolderState,
   noTestsRan,
   type RunSummary,
+  type TrialFiles,
+  type Waiver,
 } from '../model/evidence';
 import type { Evidence } from '../model/playbook';
 import { usersChecks } from '../model/queries';
-import type { CheckChange, NamedCheck, Task } from '../model/task';
+import type { NamedCheck, Task } from '../model/task';
 import { checkerIn, kindOf } from './commands';
-import { dialectIn, evidenceOf, hasCheck, isOutside, sameCheck, uniqueChecks } from './evidence';
+import {
+  dialectIn,
+  evidenceOf,
+  hasCheck,
+  isOutside,
+  nameIn,
+  sameCheck,
+  uniqueChecks,
+  wroteNothing,
+} from './evidence';
+import {
+  type Comparison,
+  compareWithBaseline,
+  outputFingerprint,
+  problemsIn,
+} from './known-failures';
 import { posixOf } from './powershell';
 import {
   exitText,
-  failsAsBefore,
   failuresIn,
+  mayBeCrowdedOut,
   newFailures,
   ranAndFailed,
   shrinkage,
@@ -33,6 +53,7 @@ import { maskIn, plainForm, programsIn } from './shell-syntax';
 export const statusLabels: Record<CheckStatus, string> = {
   failed: 'failed',
   [noTestsRan]: 'not passed',
+  flaky: 'flaky',
   known: 'known failure',
   accepted: 'accepted by you',
   'cannot-run': 'cannot run here',
@@ -46,6 +67,13 @@ export const statusLabels: Record<CheckStatus, string> = {
 export const historyLabels: Record<NonNullable<Check['history']>, string> = {
   'red-then-green': 'RED observed, then GREEN',
   'failed-at-start': 'already failed before the task changed anything',
+};
+
+export const trialLabels: Record<TrialFiles, string> = {
+  starting: 'on the starting files',
+  'without-change': 'without the change',
+  'with-change': 'with the change',
+  'original-tests': 'with the original tests',
 };
 
 const mostNamed = 50;
@@ -66,6 +94,14 @@ export function isUsers({ required, source }: Pick<Check, 'required' | 'source'>
 /** It has run on the files as they are, and nothing about it is left open. */
 export function holds({ status }: Check): boolean {
   return status === 'passed' || status === 'known' || status === 'accepted';
+}
+
+/** The check has passed, or fails for reasons that are not the task's or that the user will judge. */
+export function runsAsBefore(check: Check): boolean {
+  return (
+    holds(check) ||
+    (check.status !== 'stale' && (check.asBefore === true || check.doubt !== undefined))
+  );
 }
 
 /** Why a command that a model names is no check, if that is so. Naming it does no harm. */
@@ -124,12 +160,10 @@ export function assessCheck(
   const last =
     users && account.closing ? runs.findLast(({ conversation }) => !conversation) : runs.at(-1);
   const baseline = evidence.baselineOf(name);
-  const vanished = last ? vanishedTests(last, baseline, evidence.task.alterations) : [];
-  const asBefore =
-    last !== undefined &&
-    ['failed', noTestsRan].includes(verdictOf(last)) &&
-    vanished.length === 0 &&
-    failsAsBefore(last, baseline);
+  const vanished = last ? vanishedTests(last, baseline, evidence.alterations) : [];
+  const comparison = last && vanished.length === 0 ? comparisonOf(evidence, name, last) : undefined;
+  const asBefore = comparison?.kind === 'as-before';
+  const news = comparison?.kind === 'worse' ? comparison.news : [];
   const facts = {
     evidence,
     folderState,
@@ -140,6 +174,7 @@ export function assessCheck(
     baseline,
     vanished,
     asBefore,
+    news,
     account,
   };
   const [status, detail] = statusOf(facts);
@@ -147,11 +182,8 @@ export function assessCheck(
   const summary = (run: Command | undefined): RunSummary | undefined =>
     run && { run: evidence.task.commands.indexOf(run), ...summaryOf(run) };
   const unlessEmpty = (names: string[]): string[] | undefined =>
-    names.length
-      ? names
-          .slice(0, mostNamed)
-          .map((each) => each.replace(`${last?.directory ?? ''}${path.sep}`, ''))
-      : undefined;
+    names.length ? names.slice(0, mostNamed) : undefined;
+  const doubt = comparison?.kind === 'unclear' && !required ? comparison.doubt : undefined;
   return {
     command: name.command,
     folder: name.folder,
@@ -163,11 +195,42 @@ export function assessCheck(
     asBefore: asBefore || undefined,
     baseline: summary(baseline),
     latest: summary(last),
-    failing: last && unlessEmpty(failuresIn(last)),
-    newlyFailing:
-      last && baseline && unlessEmpty(newFailures(failuresIn(last), failuresIn(baseline))),
+    failing: last && unlessEmpty(union(news, failuresIn(last), last.findings)),
+    newlyFailing: unlessEmpty(news),
     vanished: unlessEmpty(vanished),
+    doubt,
+    excuse: doubt && account.knownFailure,
+    flaky: unlessEmpty(uniq(flakesOf(evidence, name).flatMap(({ tests }) => tests))),
   };
+}
+
+/** How a run that has not passed stands against its baseline, with what the task's own story rules out. */
+export function comparisonOf(
+  evidence: Evidence,
+  name: CheckName,
+  run: Command,
+): Comparison | undefined {
+  if (!['failed', noTestsRan].includes(verdictOf(run))) return undefined;
+  const { origin } = evidence.task;
+  const baseline = evidence.baselineOf(name);
+  const unclear = (doubt: Doubt): Comparison => ({ kind: 'unclear', doubt });
+  if (wroteNothing(evidence)) return unclear('nothing-changed');
+  if (!baseline) return undefined;
+  const comparison: Comparison =
+    evidence.touched.length === 0 && baseline === run
+      ? { kind: 'as-before' }
+      : compareWithBaseline(run, baseline);
+  if (comparison.kind === 'worse') return comparison;
+  const causes = origin?.kind === 'run' ? (origin.failedChecks ?? []) : [];
+  if (causes.some((text) => sameCheck(nameIn(evidence.directory, text), name)))
+    return unclear('started-the-run');
+  return baseline.trial?.isTainted && comparison.kind === 'as-before'
+    ? unclear('other-dependencies')
+    : comparison;
+}
+
+export function flakesOf({ task, directory }: Evidence, name: CheckName): Flake[] {
+  return task.flakes.filter((each) => each.directory === directory && sameCheck(each, name));
 }
 
 interface Facts {
@@ -180,6 +243,7 @@ interface Facts {
   baseline?: Command;
   vanished: string[];
   asBefore: boolean;
+  news: string[];
   account: Account;
 }
 
@@ -208,11 +272,70 @@ function statusOf(facts: Facts): Status {
     : undefined;
   // A model's failed run stands until it runs it again. The engine runs its own again unasked.
   if (users && stale) return stale;
+  const flakiness = flakinessOf(facts, last, verdict);
+  if (flakiness) return flakiness;
   if (verdict !== 'passed' || vanished.length > 0) return troubleOf(facts, last, verdict, stale);
   if (skipped) return ['skipped', skipped];
   if (isOutside(name) && !users) return ['not-run', "it ran outside the task's folder"];
   if (!last.snapshots) return ['not-run', 'it ran while Taskwright was not watching the files'];
-  return stale ?? ['passed'];
+  return stale ?? ['passed', crowdingBefore(evidence, name, last)];
+}
+
+/** The status of a check whose only new trouble is a test that both fails and passes. */
+function flakinessOf(
+  { evidence, name, baseline, news, required }: Facts,
+  last: Command,
+  verdict: Verdict,
+): Status | undefined {
+  const flakes = flakesOf(evidence, name).filter(
+    ({ at, atStart }) => atStart || evidence.changedBetween(at).length === 0,
+  );
+  const tests = flakes.flatMap((flake) => flake.tests);
+  const failing = baseline ? news : failuresIn(last);
+  const isExplained =
+    verdict === 'passed' ||
+    (failing.length > 0
+      ? difference(failing, tests).length === 0
+      : flakes.some((flake) => flake.tests.length === 0));
+  if (flakes.length === 0 || !isExplained) return undefined;
+  const fresh = flakes.filter(({ atStart }) => !atStart);
+  const names = uniq((fresh.length > 0 ? fresh : flakes).flatMap((flake) => flake.tests));
+  const what = `${listed(names, 3) || 'it'} both failed and passed on the same files`;
+  if (fresh.length === 0)
+    return verdict === 'passed' || required
+      ? undefined
+      : ['known', `${what}, and does so on the starting files too`];
+  const waiver = waiverOf(evidence, name);
+  return [waiver && difference(names, waiver.tests).length === 0 ? 'accepted' : 'flaky', what];
+}
+
+function crowdingBefore(evidence: Evidence, name: CheckName, last: Command): string | undefined {
+  const crowded = evidence
+    .runsOf(name)
+    .findLast(
+      (run) =>
+        !run.conversation &&
+        mayBeCrowdedOut(run) &&
+        evidence.changedBetween(run.startedAt, last.startedAt).length === 0,
+    );
+  return (
+    crowded &&
+    `${listed(failuresIn(crowded), 3) || 'it'} failed while another check ran beside it, and passed alone`
+  );
+}
+
+function waiverOf({ task }: Evidence, name: CheckName): Waiver | undefined {
+  return task.waivers.findLast((each) => sameCheck(each, name));
+}
+
+function isWaived(waiver: Waiver | undefined, run: Command, vanished: string[]): boolean {
+  if (!waiver || (waiver.output !== undefined && waiver.output !== outputFingerprint(run)))
+    return false;
+  const problems = [...problemsIn(run), ...vanished];
+  return (
+    newFailures(problems, waiver.tests).length === 0 &&
+    (problems.length > 0 || (waiver.tests.length === 0 && waiver.exit === run.exit))
+  );
 }
 
 /** For a check that has not simply passed: whether that is accounted for. */
@@ -223,12 +346,6 @@ function troubleOf(
   stale: Status | undefined,
 ): Status {
   const { evidence, name, required, users, baseline, vanished, account } = facts;
-  const waiver = evidence.task.waivers.findLast((each) => sameCheck(each, name));
-  const tests = [...failuresIn(last), ...vanished];
-  const covered =
-    waiver &&
-    newFailures(tests, waiver.tests).length === 0 &&
-    (tests.length > 0 || (waiver.tests.length === 0 && waiver.exit === last.exit));
   const gone = `${listed(vanished, 3)} failed on the starting files, and ${vanished.length > 1 ? 'are' : 'is'} now gone or skipped`;
   const what =
     verdict === noTestsRan
@@ -236,7 +353,7 @@ function troubleOf(
       : vanished.length
         ? gone
         : exitText(last);
-  if (covered) return ['accepted', what];
+  if (isWaived(waiverOf(evidence, name), last, vanished)) return ['accepted', what];
 
   const onceRan = baseline !== undefined && verdictOf(baseline) !== 'missing';
   if (verdict === 'missing' && !onceRan)
@@ -297,7 +414,7 @@ function describeCheckHistory(
 ): Check['history'] {
   if (status !== 'passed') return status === 'failed' && asBefore ? 'failed-at-start' : undefined;
   const earned = evidence.runsOf(name).some((red) => {
-    if (!red.snapshots || !ranAndFailed(red)) return false;
+    if (!red.snapshots || !ranAndFailed(red) || mayBeCrowdedOut(red)) return false;
     const between = evidence.changedBetween(red.startedAt, last.startedAt);
     const weakened =
       between.some(({ altersChecks }) => altersChecks) ||
@@ -306,22 +423,4 @@ function describeCheckHistory(
     return between.length > 0 && !weakened;
   });
   return earned ? 'red-then-green' : undefined;
-}
-
-/** What the task has done to the checks themselves. `checks` are compared with their baselines. */
-export function checkChangesIn(evidence: Evidence, checks: Check[]): CheckChange[] {
-  const files = evidence.task.alterations.flatMap(({ path: file, to, hunks }): CheckChange[] => {
-    const change = evidence.changes.find((each) => each.path === file);
-    if (!change || evidence.rewrittenByChecks.has(file)) return [];
-    const what = to === null ? 'deleted' : change.from === null ? 'added' : 'changed';
-    return [{ key: `${file} ${to}`, subject: file, what, hunks }];
-  });
-  const counts = checks.flatMap((check): CheckChange[] => {
-    const stands =
-      check.status === 'passed' ||
-      (check.asBefore && check.status !== 'stale' && check.status !== 'accepted');
-    const what = stands && shrinkage(check.latest?.tests, check.baseline?.tests);
-    return what ? [{ key: checkText(check), subject: checkText(check), what }] : [];
-  });
-  return [...files, ...counts];
 }

@@ -11,9 +11,13 @@ const lookers = words(
   ': true echo printf cd pwd sleep export ls cat head tail wc grep egrep rg find tree stat file which type printenv sort uniq cut nl du date whoami uname',
 );
 const gitLookers = words('status diff log show grep blame ls-files rev-parse branch');
-const checkers = words(
-  'jest vitest mocha ava tap tape pytest py.test unittest tox nox rspec phpunit ctest eslint oxlint stylelint xo standard tsc vue-tsc flake8 mypy pyright pylint golangci-lint shellcheck',
+const testRunners = words(
+  'jest vitest mocha ava uvu tap tape pytest py.test unittest tox nox rspec phpunit ctest',
 );
+const linters = words(
+  'eslint oxlint stylelint xo standard vue-tsc flake8 mypy pyright pylint golangci-lint shellcheck',
+);
+const checkers = new Set([...testRunners, ...linters, 'tsc']);
 /** Programs that check only when one of these words follows. */
 const checkingWords: Partial<Record<string, RegExp>> = {
   node: /^(--test|--check|-c)$/,
@@ -64,6 +68,27 @@ export function kindOf(command: string): CommandKind {
   return kinds.includes('check') ? 'check' : kinds.includes('other') ? 'other' : 'look';
 }
 
+/** Whether a program only reads the code, and so leaves nothing that another check needs. */
+export function isLinter(launched: string[]): boolean {
+  const program = withoutLauncher(launched);
+  return (
+    linters.has(program[0] ?? '') ||
+    /^(tsc .*--noEmit|(ruff|biome|prettier|black) |(go|deno|cargo) (vet|lint|check|clippy|fmt)\b)/.test(
+      program.join(' '),
+    )
+  );
+}
+
+export function isBuild(launched: string[]): boolean {
+  const line = withoutLauncher(launched).join(' ');
+  return !isLinter(launched) && /^(tsc|make$)|^\S+( run)? (build|compile)\b/.test(line);
+}
+
+/** For a name that `checkerIn` gives. */
+export function isTestRunner(checker: string): boolean {
+  return testRunners.has(checker) || / (--test|test|nextest)$/.test(checker);
+}
+
 /** The programs in a command that check, each as one line. */
 export function checksIn(command: string): string[] {
   return programsIn(command)
@@ -77,6 +102,12 @@ export function mayChangeThings(command: string): boolean {
     programsIn(command).some((program) => kindOfProgram(program) === 'other') ||
     writersIn(command).length > 0
   );
+}
+
+export function installsPackages(command: string): boolean {
+  const install =
+    /^(npm|pnpm|yarn|bun|pip3?|uv|poetry|pdm|bundle|composer)( \S+)? (i|ci|install|add|up|update|upgrade|sync|remove|uninstall)\b/;
+  return programsIn(command).some((program) => install.test(withoutLauncher(program).join(' ')));
 }
 
 function kindOfProgram(launched: string[]): CommandKind {
@@ -140,7 +171,7 @@ export function isTestSource(file: string): boolean {
   if (!/\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|cs|php|sh|c|cc|cpp|swift)$/.test(file)) return false;
   return (
     inTestFolder(file) ||
-    /(^|\/)((test|conftest)([_-][^/]*)?|[^/]*[._-](test|spec))\.\w+$/.test(file)
+    /(^|\/)((tests?|conftest)([_-][^/]*)?|[^/]*[._-](tests?|spec))\.\w+$/.test(file)
   );
 }
 

@@ -1,13 +1,28 @@
 import { isEqual, pickBy } from 'lodash-es';
+import { isLockFile, namesDependencies } from '../model/file-kinds';
 import { parseManifest } from './scripts';
 
-/** Whether a change to a manifest or a lock file may call for an install. Most edits of a package.json do not. */
-export function changesDependencies(file: string, before = '{}', after = '{}'): boolean {
-  if (!/(^|\/)package\.json$/.test(file)) return true;
+const dependencyTable = /^\[+[^\]\n]*(dependenc|build-system|patch|sources)/;
+const dependencyList = /^[\w-]*dependencies *= *\[[^]*?\] *$/gm;
+
+/** Whether a change to a file may call for an install. Most edits of a manifest do not. */
+export function changesDependencies(file: string, before = '', after = ''): boolean {
+  if (!namesDependencies(file)) return false;
   const [was, is] = [before, after].map((text) =>
-    pickBy(parseManifest(text), (_, key) =>
-      /dependencies$|^(workspaces|overrides|resolutions|pnpm)$/i.test(key),
-    ),
+    dependenciesIn(file, text.replaceAll('\r\n', '\n')),
   );
-  return !isEqual(was, is);
+  return isLockFile(file) || !isEqual(was, is);
+}
+
+function dependenciesIn(file: string, text: string): unknown {
+  if (/(^|\/)package\.json$/.test(file))
+    return pickBy(parseManifest(text), (_, key) =>
+      /dependencies$|^(workspaces|overrides|resolutions|pnpm)$/i.test(key),
+    );
+  if (!file.endsWith('.toml')) return text;
+  return text
+    .split(/^(?=\[)/m)
+    .flatMap((table) =>
+      dependencyTable.test(table) ? [table.trim()] : (table.match(dependencyList) ?? []),
+    );
 }

@@ -10,7 +10,7 @@ import { candidates } from '../results/state/worktrees';
 import { netChanges } from './changes';
 import { type CommandKind, isTestSource, kindOf } from './commands';
 import { posixOf } from './powershell';
-import { verdictOf } from './runs';
+import { mayBeCrowdedOut, verdictOf } from './runs';
 import { maskIn, plainForm, withoutWrapper, writesByName } from './shell-syntax';
 
 /** Every view of a task asks for this, and a task never changes in place. */
@@ -61,7 +61,7 @@ function gather(task: Task, directory: string, named: NamedCheck[]): Evidence {
   const isByproductOf = ({ command }: CheckName, file: string): boolean =>
     rewrittenByChecks.has(file) || (makers.get(file)?.has(command) ?? false);
   const runsOf = (name: CheckName): Command[] =>
-    commands.filter((run) => isEvidence(run) && hasCheck(factsOf(run).names, name));
+    commands.filter((run) => isEvidence(run) && runIsOf(run, name));
 
   const onCurrentBase = new Set(Object.values(activitiesIn(task, directory)).flat());
   const current = [...accountable, ...edits].filter((each) => onCurrentBase.has(each));
@@ -89,9 +89,23 @@ function gather(task: Task, directory: string, named: NamedCheck[]): Evidence {
       isByproductOf(checkNameOf(run), change.path),
     );
 
+  const trials = task.commands
+    .slice(task.worktrees.find(here)?.state.base?.after?.commands)
+    .filter(({ trial }) => trial?.of === directory);
+  const isTrialBaseline = (run: Command, name: CheckName): boolean =>
+    run.trial?.files === 'starting' &&
+    typeof run.exit === 'number' &&
+    isEvidence(run) &&
+    runIsOf(run, name);
+
   return {
     task,
+    directory,
     commands,
+    trials,
+    alterations: task.alterations.filter(
+      (each) => (each.directory ?? task.directory) === directory,
+    ),
     reported,
     seen: uniqueChecks(
       [...commands, ...(directory === task.directory ? failuresLeftInLanes(task) : [])]
@@ -113,10 +127,11 @@ function gather(task: Task, directory: string, named: NamedCheck[]): Evidence {
     runsOf,
     lastRunOf: (name) => runsOf(name).at(-1),
     baselineOf: (name) =>
-      runsOf(name).findLast(isBaseline) ??
+      trials.findLast((run) => isTrialBaseline(run, name) && !mayBeCrowdedOut(run)) ??
+      runsOf(name).findLast((run) => isBaseline(run) && !mayBeCrowdedOut(run)) ??
       (laneAt(task, directory) && evidenceOf(task).baselineOf(name)),
     changedBetween: (from, to = Infinity) =>
-      activities
+      sortBy(activities, 'startedAt')
         .filter(({ startedAt }) => startedAt >= from && startedAt < to)
         .flatMap(({ changes }) => changes)
         .filter((change) => !volatile.has(change.path)),
@@ -154,6 +169,29 @@ export function uniqueChecks<Name extends CheckName>(names: Name[]): Name[] {
 
 export function isOutside({ folder }: CheckName): boolean {
   return /^\.\.(\/|$)/.test(folder) || path.isAbsolute(folder);
+}
+
+export function runIsOf(run: Command, name: CheckName): boolean {
+  return hasCheck(factsOf(run).names, name);
+}
+
+/** Whether a run is the engine's, or plainly a test, lint, type or build run whose exit status counts. */
+export function isPlainCheck(run: Command): boolean {
+  return isEvidence(run) && (!run.conversation || factsOf(run).kind === 'check');
+}
+
+/** Whether the task set out to write in this folder, says that it has, and has changed no file. */
+export function wroteNothing({ task, directory, touched }: Evidence): boolean {
+  const places = [directory, ...lanesOf(task).map((lane) => lane.directory)];
+  const workers = task.conversations.filter((each) => places.includes(each.directory));
+  return (
+    touched.length + task.rounds.length === 0 &&
+    directory === task.directory &&
+    task.steps.some(
+      ({ writes, status, conversation }) =>
+        writes && status === 'completed' && workers.some(({ ref }) => ref === conversation),
+    )
+  );
 }
 
 export function checkNameOf(run: Command): CheckName {

@@ -1,8 +1,8 @@
 // What one run of a check says, and how it compares with the same check's baseline.
 
-import { diffArrays } from 'diff';
-import { escapeRegExp } from 'lodash-es';
+import { cloneDeepWith, escapeRegExp } from 'lodash-es';
 import stripAnsi from 'strip-ansi';
+import { tail } from '../base/limits';
 import { count } from '../base/prose';
 import {
   type Alteration,
@@ -10,13 +10,15 @@ import {
   type Command,
   type CommandOutcome,
   noTestsRan,
+  type Reading,
   type RunSummary,
   type TestResults,
 } from '../model/evidence';
 import { couldNotRun } from './commands';
 import { leafOf } from './results/tally';
 
-const mostNewLines = 50;
+/** The names of passing tests are kept up to this length. Past it, the counts must tell what became of a test. */
+const roomForPasses = 48_000;
 
 /** A `missing` run found no program to run, and a `cut` one was interrupted. */
 export type Verdict = 'passed' | 'failed' | typeof noTestsRan | 'missing' | 'cut';
@@ -27,12 +29,12 @@ export function verdictOf(run: CommandOutcome): Verdict {
   if (couldNotRun(run)) return 'missing';
   // A script can swallow its runner's exit status.
   if (results && (results.failed > 0 || results.broken.length > 0)) return 'failed';
-  // 1 and 5 are how runners that object to an empty run say so.
-  if (results?.passed === 0 && (exit === 0 || exit === 1 || exit === 5)) return noTestsRan;
+  // 1, 4 and 5 are how runners that object to an empty run say so.
+  if (results?.passed === 0 && [0, 1, 4, 5].includes(exit as number)) return noTestsRan;
   return exit === 0 ? 'passed' : 'failed';
 }
 
-export function ranAndFailed(run: Command): boolean {
+export function ranAndFailed(run: CommandOutcome): boolean {
   return typeof run.exit === 'number' && verdictOf(run) === 'failed';
 }
 
@@ -55,38 +57,18 @@ export function newFailures(now: string[], before: string[]): string[] {
   });
 }
 
-/** Whether a run that has not passed is no worse than the baseline, as far as its output can show. */
-export function failsAsBefore(run: CommandOutcome, baseline: CommandOutcome | undefined): boolean {
-  if (!baseline || verdictOf(run) !== verdictOf(baseline) || typeof run.exit !== 'number')
-    return false;
-  const [now, before] = [failuresIn(run), failuresIn(baseline)];
-  const unnamed = (run.results?.failed ?? 0) > (run.results?.failing.length ?? 0);
-  if (unnamed) return false;
-  if (now.length > 0) return newFailures(now, before).length === 0;
-  // It fails for something other than a test, which the baseline may never have reached.
-  return before.length === 0 && run.exit === baseline.exit && !run.results === !baseline.results;
+/** How many tests passed or failed. One stands for any number where the output does not count those that pass. */
+export function testsRunIn(results: TestResults | undefined): number {
+  return results ? (results.passed ?? 1) + results.failed : 0;
 }
 
-/**
- * What a linter or a compiler says now that it did not before, apart from numbers, which move with
- * every edit. It informs and never decides: a line of quoted source can be new beside an old fault.
- */
-export function newLinesIn(now: string, before: string): string[] | undefined {
-  const linesOf = (text: string): string[] =>
-    stripAnsi(text)
-      .split(/\r?\n/)
-      .filter((line) => /\p{L}/u.test(line));
-  const shapeOf = (line: string): string => line.replace(/[\d\s]+/g, ' ').trim();
-  const lines = linesOf(now);
-  const parts = diffArrays(linesOf(before).map(shapeOf), lines.map(shapeOf), {
-    maxEditLength: 1000,
-  });
-  return parts
-    ?.flatMap(({ added, removed, count: length }) =>
-      removed ? [] : Array<boolean>(length).fill(added),
-    )
-    .flatMap((added, index) => (added ? (lines[index]?.slice(0, 200) ?? []) : []))
-    .slice(0, mostNewLines);
+/** Whether a failure may be down to another check that ran beside it. A linter's findings never are. */
+export function mayBeCrowdedOut(run: CommandOutcome): boolean {
+  return run.wasCrowded === true && verdictOf(run) === 'failed' && !isOnlyFindings(run);
+}
+
+export function isOnlyFindings({ findings, results }: CommandOutcome): boolean {
+  return findings !== undefined && results === undefined;
 }
 
 /** The tests and test files that failed in the baseline, and that the run shows neither to fail nor to pass. */
@@ -96,8 +78,13 @@ export function vanishedTests(
   alterations: Alteration[],
 ): string[] {
   const [now, before] = [run.results, baseline?.results];
-  // A crash says nothing of single tests, and blocks by itself.
-  if (!before || (verdictOf(run) === 'failed' && !failsAsBefore(run, baseline))) return [];
+  // A crash or an early stop says nothing of single tests, and blocks by itself, as does a new failure.
+  const blocksAnyway =
+    verdictOf(run) === 'failed' &&
+    (run.isIncomplete === true ||
+      failuresIn(run).length === 0 ||
+      newFailures(failuresIn(run), failuresIn(baseline ?? run)).length > 0);
+  if (!before || blocksAnyway) return [];
   const isDeleted = (name: string): boolean =>
     alterations.some(({ path, to }) => to === null && name.includes(path));
   // A file that loads at last brings its tests with it.
@@ -147,29 +134,26 @@ export function shrinkage(now: Counts | undefined, before: Counts | undefined): 
 type Counts = Pick<TestResults, 'passed' | 'failed' | 'skipped'>;
 
 export function summaryOf(run: CommandOutcome): Omit<RunSummary, 'run'> {
-  const { exit, results, newLines } = run;
+  const { exit, results, findings } = run;
   const { passed, failed = 0, skipped = 0, broken = [] } = results ?? {};
   return {
     exit,
     tests: results && { passed, failed, skipped, broken: broken.length },
-    newLines: newLines?.length,
+    findings: findings?.length,
   };
 }
 
 /** Such as "41 passed, 2 failed", or without counts "exit 1". */
-export function summaryText({ exit, tests, newLines }: Omit<RunSummary, 'run'>): string {
-  if (!tests)
-    return (
-      exitText({ exit }) +
-      (newLines === undefined ? '' : `, with ${newLines ? 'new' : 'no new'} output`)
-    );
+export function summaryText({ exit, tests, findings }: Omit<RunSummary, 'run'>): string {
+  if (!tests) return findings ? count(findings, 'finding') : exitText({ exit });
   const { passed, failed, skipped, broken } = tests;
   const counts = [
     passed && `${passed} passed`,
     failed && `${failed} failed`,
     skipped && `${skipped} skipped`,
     broken && `${count(broken, 'file')} not loaded`,
-    exit !== 0 && !failed && !broken && exitText({ exit }),
+    findings && count(findings, 'finding'),
+    exit !== 0 && !failed && !broken && !findings && exitText({ exit }),
   ];
   return counts.filter(Boolean).join(', ') || (passed === 0 ? '0 tests' : exitText({ exit }));
 }
@@ -179,17 +163,41 @@ export function beforeAndAfter({ baseline, latest }: Check): string | undefined 
   return latest && runs.flatMap((run) => (run ? summaryText(run) : [])).join(' → ');
 }
 
-/** What a task's record keeps of a run's results. `earlier` are its runs so far. */
-export function trimmed(results: TestResults, earlier: Command[]): TestResults {
+/** Makes the paths in names relative, so that runs in two worktrees can be compared. */
+export function withRelativeNames<Run extends Reading>(run: Run, directory: string): Run {
+  const relative = (value: unknown, field?: string | number): unknown =>
+    typeof value === 'string' && field !== 'output' && field !== 'command'
+      ? value.replaceAll(`${directory}/`, '').replaceAll(`${directory}\\`, '')
+      : undefined;
+  return cloneDeepWith(run, relative) as Run;
+}
+
+/** What a task's record keeps of a run. `earlier` are the task's runs so far. */
+export function trimmed(run: CommandOutcome, earlier: Command[]): CommandOutcome {
+  const { exit, output, results, findings, errors, isIncomplete, wasCrowded, parts } = run;
+  return {
+    exit,
+    output: tail(output),
+    results: results && trimmedResults(results, earlier),
+    ...(verdictOf(run) !== 'passed' && { findings, errors, isIncomplete, wasCrowded }),
+    parts: parts?.map((part) => ({
+      ...trimmed(part, earlier),
+      command: part.command,
+      output: part.output.slice(-1000),
+    })),
+  };
+}
+
+function trimmedResults(results: TestResults, earlier: Command[]): TestResults {
   const failedBefore = new Set(earlier.flatMap((run) => run.results?.failing ?? []).map(leafOf));
-  const failing = [...results.broken, ...results.failing].map(leafOf);
   // Failures that are new come first, since theirs is the output that a model needs.
-  const explained = failing
+  const explained = [...results.broken, ...results.failing]
+    .map(leafOf)
     .sort((a, b) => Number(failedBefore.has(a)) - Number(failedBefore.has(b)))
     .slice(0, 5);
   return {
     ...results,
-    passing: results.passing?.filter((name) => failedBefore.has(name) || failing.includes(name)),
+    passing: (results.passing?.join().length ?? 0) <= roomForPasses ? results.passing : undefined,
     details: [...new Set(explained.flatMap((name) => detailOf(results, name) ?? []))],
   };
 }
@@ -207,11 +215,14 @@ export function detailOf({ details }: TestResults, name: string): string | undef
 
 /** What the runner said of these tests, or else the end of its output. */
 export function failureOutput(
-  { results, output, newLines }: CommandOutcome,
+  { results, output, findings = [], errors = [] }: CommandOutcome,
   { failing = [] }: Pick<Check, 'failing'>,
 ): string {
-  if (newLines?.length) return newLines.join('\n');
-  const blocks = results ? failing.flatMap((name) => detailOf(results, name) ?? []) : [];
+  const blocks = failing.flatMap((name) =>
+    findings.includes(name) || errors.includes(name)
+      ? name
+      : ((results && detailOf(results, name)) ?? []),
+  );
   const lines = stripAnsi(output)
     .split(/\r?\n/)
     .filter((line) => line.trim());

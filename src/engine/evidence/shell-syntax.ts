@@ -117,6 +117,44 @@ function programsInNode(node: PipelineNode): string[][] {
   }
 }
 
+/** `text` is as it was written, with its quotes. */
+export interface Word {
+  text: string;
+  value: string;
+}
+
+/** One command of a chain. It has no `words` unless it is a single program. */
+export interface Link {
+  text: string;
+  assignments: string;
+  words: Word[];
+  redirections: string;
+}
+
+/** The commands that `&&` joins. Anything else is one link. */
+export function chainOf(command: string): Link[] {
+  const statements = parse(command).commands;
+  const isChain =
+    statements.length === 1 &&
+    statements.every(
+      ({ command: node, background }) =>
+        !background && (node.type !== 'AndOr' || !node.operators.includes('||')),
+    );
+  const whole = (text: string): Link => ({ text, assignments: '', words: [], redirections: '' });
+  if (!isChain) return [whole(command)];
+  const written = (nodes: readonly { pos: number; end: number }[]): string =>
+    nodes.map(({ pos, end }) => command.slice(pos, end)).join(' ');
+  return partsOf(statements).map((node) => {
+    if (node.type !== 'Command' || !node.name) return whole(written([node]));
+    const words = [node.name, ...node.args].map((word) => ({
+      text: word.text,
+      value: word.type === 'Word' ? word.value : word.text,
+    }));
+    const assignments = written(node.prefix.filter(({ type }) => type === 'Assignment'));
+    return { text: written([node]), assignments, words, redirections: written(node.redirects) };
+  });
+}
+
 export function hasPipe(command: string): boolean {
   return maskIn(command) !== maskIn(command, { pipefail: true });
 }

@@ -62,6 +62,8 @@ function newTask(creation: Creation, at: number): Task {
     checkedAfter: 0,
     alterations: [],
     waivers: [],
+    flakes: [],
+    controls: [],
     checkEdits: [],
     destroyed: [],
     allowedDeletions: [],
@@ -71,6 +73,7 @@ function newTask(creation: Creation, at: number): Task {
     retryCounts: noRetries,
     budget: setup.budget,
     workedMs: 0,
+    elapsed: { ms: 0 },
     spans: [],
     updatedAt: at,
     cleanups: [],
@@ -99,6 +102,8 @@ function setClockBack(task: Task, ms: number): void {
       each.status.kind === 'settled' ? [each, each.status] : each,
     ),
     ...task.requests,
+    ...task.controls,
+    ...task.flakes,
     ...(task.briefing ? [task.briefing] : []),
   ];
   for (const each of stamped) each.at -= ms;
@@ -107,6 +112,7 @@ function setClockBack(task: Task, ms: number): void {
     if (span.to !== undefined) span.to -= ms;
   }
   task.wokenAt -= ms;
+  if (task.elapsed.since !== undefined) task.elapsed.since -= ms;
   if (task.planChangedAt !== undefined) task.planChangedAt -= ms;
 }
 
@@ -114,6 +120,11 @@ function leaveStep(task: Task, coordinator: Conversation): void {
   if (coordinator.step === undefined || runningStepOf(task, coordinator)) return;
   const profile = { ...profileFor(task, 'coordinator') };
   Object.assign(coordinator, { step: undefined, profile, readOnly: true });
+}
+
+/** The coordinator has more to consider than when it asked for Ready, so it must ask again. */
+function dropHeldClaim(task: Task): void {
+  delete task.heldClaim;
 }
 
 type Handler<E> = (task: Task, event: E, at: number) => void;
@@ -125,8 +136,11 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
     Object.assign(task, wording);
     task.revision += 1;
   },
-  'phase-changed'(task, { phase }) {
+  'phase-changed'(task, { phase }, at) {
+    const { ms, since = at } = task.elapsed;
     task.phase = phase;
+    task.elapsed = isOver(task) ? { ms: ms + at - since } : { ms, since };
+    dropHeldClaim(task);
     if (task.queued && !isUnderway(task)) task.queued = undefined;
   },
   'queue-changed'(task, { queued }) {
@@ -145,6 +159,7 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
     for (const step of steps) {
       task.steps.push({ ...step, status: 'pending', reminded: false, results: [] });
     }
+    dropHeldClaim(task);
     // The time until the coordinator's next routine wake counts from here.
     if (laidOut) task.wokenAt = at;
     task.planChangedAt = at;
@@ -163,7 +178,7 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   'step-reopened'(task, { key, followUp }) {
     Object.assign(stepOf(task, key), { status: 'pending', followUp, reminded: false });
   },
-  'step-started'(task, { key, conversation, shown }, at) {
+  'step-started'(task, { key, conversation, shown, triesGoal }, at) {
     const step = stepOf(task, key);
     Object.assign(step, {
       status: 'running',
@@ -171,6 +186,7 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
       followUp: undefined,
       startedAt: at,
       shown,
+      ...(Boolean(triesGoal ?? step.triesGoal) && { triesGoal }),
     });
     // A conversation that goes on in another role takes that role's agent and model.
     const profile = { ...profileFor(task, step.role) };
@@ -231,6 +247,7 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
         (earlier) => earlier.conversation === conversation.ref && earlier.delivery === 'pending',
       );
     if (conversation.kind === 'coordinator' && !conversation.inTurn) leaveStep(task, conversation);
+    if (conversation.kind === 'coordinator') dropHeldClaim(task);
     task.messages.push({ ...message, delivery: 'pending' });
     Object.assign(conversation, { inTurn: true, finished: false, steered });
   },
@@ -329,6 +346,7 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   'leftovers-ended'(task, { leftovers }) {
     task.processes = undefined;
     task.leftovers = leftovers;
+    delete task.startingFiles;
   },
   'profiles-changed'(task, { profiles }) {
     task.setup.profiles = profiles;
@@ -342,11 +360,23 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   'checks-run'(task, { after }) {
     task.checkedAfter = after;
   },
-  'alteration-seen'(task, { path, alteration }) {
+  'alteration-seen'(task, { path, directory, alteration }) {
     task.alterations = [
-      ...task.alterations.filter((each) => each.path !== path),
+      ...task.alterations.filter((each) => each.path !== path || each.directory !== directory),
       ...(alteration ? [alteration] : []),
     ];
+  },
+  'flake-seen'(task, { flake }) {
+    task.flakes.push(flake);
+  },
+  'control-judged'(task, { control }) {
+    task.controls = unionBy([control], task.controls, 'directory');
+  },
+  'starting-files-made'(task, { startingFiles }) {
+    task.startingFiles = startingFiles;
+  },
+  'claim-held'(task, { claim }) {
+    task.heldClaim = claim;
   },
   'failure-waived'(task, { waiver }) {
     task.waivers.push(waiver);

@@ -3,12 +3,14 @@ import { Refusal } from '../base/errors';
 import type { Operation, Recovery } from '../results/state/operation';
 import type { Branch, Comment } from '../results/state/result';
 import type { Worktree } from '../results/state/worktree';
-import type { AllowedDeletion, Alteration, Command, Edit, Waiver } from './evidence';
+import type { AllowedDeletion, Alteration, Command, Edit, Flake, Waiver } from './evidence';
+import type { Control } from './proof';
 import type { Attachment, Ending, Reply, Request, Retry, ToolReply } from './runtime';
 import type {
   AskedRequest,
   Briefing,
   Budget,
+  Claim,
   CleanupItem,
   Closing,
   ConversationPlan,
@@ -26,6 +28,7 @@ import type {
   Reopening,
   RetryCounts,
   Setup,
+  StartingFiles,
   Step,
   StepResult,
   StepSpec,
@@ -58,7 +61,7 @@ export type TaskEvent =
   | { type: 'step-retired'; key: string; replacedBy?: string; byUser?: true }
   | { type: 'step-rewired'; key: string; dependsOn: string[]; continues?: string }
   | { type: 'step-reopened'; key: string; followUp: NonNullable<Step['followUp']> }
-  | { type: 'step-started'; key: string; conversation: string; shown?: string[] }
+  | { type: 'step-started'; key: string; conversation: string; shown?: string[]; triesGoal?: true }
   | { type: 'step-reminded'; key: string }
   | { type: 'step-settled'; key: string; result: Omit<StepResult, 'at'> }
   | { type: 'conversation-planned'; conversation: ConversationPlan }
@@ -106,7 +109,11 @@ export type TaskEvent =
   | { type: 'baseline-changed'; baseline: NonNullable<Task['baseline']> }
   | { type: 'checks-run'; after: number }
   /** Without `alteration`, the file alters no check any more. */
-  | { type: 'alteration-seen'; path: string; alteration?: Alteration }
+  | { type: 'alteration-seen'; path: string; directory?: string; alteration?: Alteration }
+  | { type: 'flake-seen'; flake: Flake }
+  | { type: 'control-judged'; control: Control }
+  | { type: 'starting-files-made'; startingFiles: StartingFiles }
+  | { type: 'claim-held'; claim: Claim }
   | { type: 'failure-waived'; waiver: Waiver }
   | { type: 'checks-changed'; checks?: string[]; requiredChecks: string[]; by: 'user' | 'config' }
   | { type: 'set-up-configured'; worktree: NonNullable<Setup['worktree']> }

@@ -26,14 +26,50 @@ export type Dialect = 'powershell';
 
 export type Exit = number | 'timed-out' | 'interrupted' | 'denied' | 'not-started';
 
-export interface CommandOutcome {
-  exit: Exit;
-  /** Its end. */
-  output: string;
-  /** Read from the whole output, where that is a test runner's. */
+/** What was read from the whole output of a command. */
+export interface Reading {
   results?: TestResults;
-  /** For a check of the user's that failed without results, as it did in its baseline: what it did not print then. */
-  newLines?: string[];
+  /** What a linter or a compiler found, each as `file: message`. */
+  findings?: string[];
+  /** What failed outside any test, such as an unhandled rejection or a coverage threshold. */
+  errors?: string[];
+  /** If the command failed, it may have stopped there, and left other failures unseen. */
+  isIncomplete?: true;
+}
+
+export interface CommandOutcome extends Reading {
+  exit: Exit;
+  /** The end of the output. */
+  output: string;
+  /** Another check ran beside it, so a failure may come from a port or a lock that both wanted. */
+  wasCrowded?: true;
+  /** For a check that stops at its first failure: the engine ran these in its place, each to its end. */
+  parts?: (Omit<CommandOutcome, 'parts'> & { command: string })[];
+}
+
+/** A check of the user's, or a part of one, as the engine runs it. */
+export interface Invocation {
+  command: string;
+  /** Where it runs, from the working folder. */
+  folder?: string;
+  /** The command was taken from a package's script, and finds the package's programs as that would. */
+  isScripted?: true;
+}
+
+/**
+ * The files of a trial, which is a run in a worktree apart. `without-change` is the task's tests on the
+ * code that it began with, and `original-tests` is the reverse.
+ */
+export type TrialFiles = 'starting' | 'without-change' | 'with-change' | 'original-tests';
+
+export interface Trial {
+  files: TrialFiles;
+  /** The working folder that the trial is for. */
+  of: string;
+  /** Identifies the task's changes at the time. */
+  key?: string;
+  /** The worktree got its dependencies from a folder in which the task may have installed others. */
+  isTainted?: true;
 }
 
 export interface Command extends Activity, CommandOutcome {
@@ -49,6 +85,7 @@ export interface Command extends Activity, CommandOutcome {
   programs?: string[];
   /** It was not run again: an earlier run on the same files gave this result. */
   reused?: true;
+  trial?: Trial;
 }
 
 /** What a test runner's output says. */
@@ -64,10 +101,7 @@ export interface TestResults {
   failing: string[];
   /** Test files that did not load. Their tests are in no count. */
   broken: string[];
-  /**
-   * Present when the output names every test that passes: the last part of each name. A task's
-   * record keeps only those that it has seen fail.
-   */
+  /** The last part of the name of each test that passes, unless the output lacks some or they are too many to keep. */
   passing?: string[];
   /** The lines that follow a failure's heading, a block for each. */
   details: string[];
@@ -79,12 +113,33 @@ export interface Alteration {
   to: Version;
   /** A unified diff without its header. It may be cut short, or empty. */
   hunks: string;
+  /**
+   * `rows` only adds lines to a fixture. `suppression` adds a comment that silences a checker, and
+   * `workflow` is a file of CI. Without a kind, it changes the tests or how they are run.
+   */
+  kind?: 'rows' | 'suppression' | 'workflow';
+  /** For a test file: a hash of the hunks that do more than add tests. */
+  gist?: string;
+  /** The worktree of a step whose result stands apart. Absent for the task's own folder. */
+  directory?: string;
+}
+
+/** Tests that both failed and passed on the same files. With no names, the check as a whole did. */
+export interface Flake extends CheckName {
+  directory: string;
+  at: number;
+  tests: string[];
+  /** The same happened on the files that the task began with. */
+  atStart: boolean;
 }
 
 /** A failure that the user has accepted. It covers no test that begins to fail later. */
 export interface Waiver extends CheckName {
   exit: Exit;
+  /** The tests, findings and errors that were accepted. */
   tests: string[];
+  /** Identifies output that cannot be read. The waiver then covers no other, and the folder remembers it. */
+  output?: string;
 }
 
 /** Journals and JSON output spell this status and verdict as "hollow". */
@@ -98,6 +153,8 @@ export type CheckStatus =
   /** The check fails as it did on the starting files, and the coordinator has said why that may stay. */
   | 'known'
   | 'accepted'
+  /** A test of the check both failed and passed on the final files. */
+  | 'flaky'
   | 'cannot-run'
   | 'stale'
   | 'not-run'
@@ -121,22 +178,36 @@ export interface Check {
   history?: 'red-then-green' | 'failed-at-start';
   /** It has not passed, and is no worse than in its baseline. */
   asBefore?: true;
+  /** It failed in its baseline too, and this is why that cannot excuse it. */
+  doubt?: Doubt;
+  /** The reason for which a model called it a known failure, where it is none. */
+  excuse?: string;
   baseline?: RunSummary;
   latest?: RunSummary;
-  /** The tests and files that fail in the latest run. */
+  /** The tests, files and findings that fail in the latest run. */
   failing?: string[];
-  /** Those of them that did not fail in the baseline. */
+  /** What fails now and did not in the baseline, with any error outside the tests. */
   newlyFailing?: string[];
   /** Tests that failed on the starting files, and now neither fail nor pass. */
   vanished?: string[];
+  /** The tests that were seen both to fail and to pass on the same files. */
+  flaky?: string[];
 }
+
+export type Doubt =
+  | 'stops-early'
+  | 'unreadable'
+  | 'tests-did-not-run'
+  | 'other-dependencies'
+  | 'started-the-run'
+  | 'nothing-changed';
 
 export interface RunSummary {
   /** Its place in the task's commands. */
   run: number;
   exit: Exit;
   tests?: Pick<TestResults, 'passed' | 'failed' | 'skipped'> & { broken: number };
-  newLines?: number;
+  findings?: number;
 }
 
 /** What the folder looks like now, gathered so that the rules need no I/O. */

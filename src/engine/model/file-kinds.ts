@@ -14,6 +14,12 @@ export function namesDependencies(file: string): boolean {
   return manifests.test(file) || isLockFile(file);
 }
 
+export function isWorkflow(file: string): boolean {
+  return /(^|\/)(\.(github|gitea|forgejo)\/(workflows|actions)\/.+|\.(circleci|buildkite|woodpecker|ci)\/.+|\.(gitlab-ci|travis|drone|cirrus)\.yml|(azure|bitbucket)-pipelines\.ya?ml|Jenkinsfile)$/.test(
+    file,
+  );
+}
+
 /** The names of the folders that tools fill, and that nobody writes by hand. */
 export const dependencyAndCacheFolders =
   'node_modules bower_components .venv venv __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .gradle .next .nuxt .turbo .cache'.split(

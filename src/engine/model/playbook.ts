@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import type { Check, CheckName, Command, FolderState } from './evidence';
+import type { Alteration, Check, CheckName, Command, FolderState } from './evidence';
 import type { PlaybookDefinition } from './playbook-definition';
 import type { Option } from './runtime';
 import type { Setup, Step, StepSpec, Task } from './task';
@@ -105,7 +105,12 @@ export interface Evidence {
   project: CheckName[];
   /** The project's test command, where the user chose no checks. */
   expected: CheckName[];
+  /** The working folder. */
+  directory: string;
   changes: Change[];
+  alterations: Alteration[];
+  /** The runs that were made for this folder in a worktree apart, since it got its starting files. */
+  trials: Command[];
   /** Files that a check created and nothing but checks has written, such as coverage. */
   leftBehind: string[];
   /** The files that the project's checks must judge: the changes, and what any other check left behind. */
@@ -146,10 +151,20 @@ export interface TaskWithPlaybook {
   playbook: Playbook;
 }
 
+/** The engine can start one under any playbook. */
+export const verifier: Role = {
+  name: 'verifier',
+  duty: 'You verify the work of others. Trust nothing that you have not seen for yourself. Report "completed" only if it holds, and otherwise "failed" with what is wrong.',
+  writes: false,
+  conversation: 'fresh',
+  verifies: true,
+};
+
 export function roleOf(
   { roles, revision }: Playbook,
-  step: Pick<StepSpec, 'role'> | undefined,
+  step: Pick<StepSpec, 'role' | 'byEngine'> | undefined,
 ): Role | undefined {
+  if (step?.byEngine) return verifier;
   return [...roles, ...(revision ? [revision.role] : [])].find(({ name }) => name === step?.role);
 }
 

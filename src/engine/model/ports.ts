@@ -154,16 +154,14 @@ export interface CheckStore {
   /** By folder, command and snapshot. */
   result(key: string[]): KeptRun | undefined;
   keep(key: string[], run: KeptRun): void;
+  /** Whether the user has accepted a failure with this command and this output. */
+  isAccepted(key: string[]): boolean;
+  accept(key: string[]): void;
   choice(): CheckChoice | undefined;
   remember(choice: CheckChoice): void;
 }
 
-export interface UserCommandOutcome extends CommandOutcome {
-  /** All of the output, if the command failed, gave no results and printed little enough to compare. */
-  whole?: string;
-}
-
-export interface KeptRun extends UserCommandOutcome {
+export interface KeptRun extends CommandOutcome {
   durationMs: number;
 }
 
@@ -177,8 +175,17 @@ export interface CommandRun {
   directory: string;
   timeoutMs: number;
   signal: AbortSignal;
-  /** A check fails if any program in a pipe does, and in a worktree its paths to the user's folder lead there instead. */
+  /**
+   * A check runs with `CI=true`, and fails if any program in a pipe does. In a worktree its paths to the
+   * user's folder lead there instead.
+   */
   isCheck?: boolean;
+  /** The command is from a package's script, so the package's programs come first on its PATH. */
+  isScripted?: boolean;
+  /** The files may be swapped right after it, so it must leave no cache that goes by their times in seconds. */
+  isTrial?: boolean;
+  /** The command runs pytest once, which can be asked for a JUnit report. */
+  asksPytest?: boolean;
   /** The task that the command runs for. */
   task?: string;
   /** Gets the end of the command's output whenever that has grown. */
@@ -193,4 +200,4 @@ export interface Processes {
 }
 
 /** Runs a command that the user wrote. A model's command never comes here. */
-export type RunUserCommand = (command: string, run: CommandRun) => Promise<UserCommandOutcome>;
+export type RunUserCommand = (command: string, run: CommandRun) => Promise<CommandOutcome>;

@@ -2,6 +2,7 @@ import { isWork } from '../results/state/rounds';
 import type { Address, Profile } from './runtime';
 import type {
   AskedRequest,
+  CheckChange,
   Conversation,
   Decision,
   DecisionOption,
@@ -313,4 +314,15 @@ export function changeCount({ commands, edits, directory }: Task): number {
 /** Files have changed since the engine last ran the user's checks. */
 export function isUnchecked(task: Task): boolean {
   return usersChecks(task).length > 0 && changeCount(task) > task.checkedAfter;
+}
+
+/** Whether a verifier was asked about a change to the checks. */
+export function wasShown({ shown = [] }: Step, { key, gist = key }: CheckChange): boolean {
+  return shown.includes(key) || shown.includes(gist);
+}
+
+/** A key that no step has had. */
+export function freeKey(task: Task, key: string, number = 1): string {
+  const numbered = number > 1 ? `${key}-${number}` : key;
+  return findStep(task, numbered) ? freeKey(task, key, number + 1) : numbered;
 }

@@ -40,6 +40,9 @@ export interface Runtime {
   firstRequestIn(directory: string): Promise<void>;
   /** Ends what OpenCode keeps running for a folder, such as MCP and language servers. */
   release(directory: string): Promise<void>;
+  /** Returns a path to a folder of Taskwright's that agents can use as they use their temporary folder. */
+  offer(directory: string, name: string): string;
+  withdraw(address: string): void;
 
   /** The user's own conversations in this project, latest first. Both of these only read. */
   followable(): Promise<Followable[]>;

@@ -3,7 +3,8 @@ import type { Operation, Recovery } from '../results/state/operation';
 import type { Branch, Comment, CommentReply, Mark } from '../results/state/result';
 import type { Worktree, WorktreeBase } from '../results/state/worktree';
 import type { Move } from '../schedules/state/trigger';
-import type { AllowedDeletion, Alteration, Check, Command, Edit, Waiver } from './evidence';
+import type { AllowedDeletion, Alteration, Check, Command, Edit, Flake, Waiver } from './evidence';
+import type { Control, Proof } from './proof';
 import type { PlaybookDefinition } from './playbook-definition';
 import type {
   Answer,
@@ -57,14 +58,20 @@ export interface Task extends Wording {
 
   commands: Command[];
   edits: Edit[];
-  /** The project's test command, as found when the task started. The engine never runs it unconfirmed. */
+  /** The project's test command, as found when the task started. A model runs it, where the task has no project checks. */
   testCommand?: string;
-  /** The run of the project checks on the starting files. Writing steps wait while it is `wanted`. */
+  /** Only in tasks from releases that began each task with a baseline, which the user could skip. */
   baseline?: 'wanted' | 'over' | 'skipped';
   /** How many of the models' actions had changed files when the engine last began the user's checks. */
   checkedAfter: number;
   alterations: Alteration[];
   waivers: Waiver[];
+  flakes: Flake[];
+  controls: Control[];
+  /** A worktree in which a model can run its own commands on the files that the task began with. */
+  startingFiles?: StartingFiles;
+  /** The request for Ready that is judged again once the engine's own verifier has passed. */
+  heldClaim?: Claim;
   /** How the user has changed its checks since it started. */
   checkEdits: { removed: string[]; added: string[] }[];
   uncommitted?: Uncommitted;
@@ -105,6 +112,8 @@ export interface Task extends Wording {
   /** The set-up's budget and every extension of it. */
   budget: Budget;
   workedMs: number;
+  /** The time from each start to the end that followed it. `since` is a start that has none yet. */
+  elapsed: { ms: number; since?: number };
   /** Where its time went, in the order in which they began. */
   spans: Span[];
   updatedAt: number;
@@ -126,6 +135,14 @@ export type Reopening = { worktree?: string } & (
       conflicts?: Conflict[];
     }
 );
+
+export interface StartingFiles {
+  directory: string;
+  /** The path that a model is given, which leads to `directory`. */
+  address: string;
+  snapshot: string;
+  isTainted?: true;
+}
 
 export interface Process {
   pid: number;
@@ -247,6 +264,8 @@ export interface StepSpec {
   continues?: string;
   /** It runs in the coordinator's conversation. */
   byCoordinator?: true;
+  /** The engine added it, to verify a change that no test shows. */
+  byEngine?: true;
   /** The names of those that its worker is given. Without this, all. */
   attachments?: string[];
 }
@@ -259,6 +278,8 @@ export interface Step extends StepSpec {
   reminded: boolean;
   /** For a verifier that has started: the keys of the changes to the checks that it was shown. */
   shown?: string[];
+  /** For a verifier that has started: no test showed the change, so it was told to try the goal itself. */
+  triesGoal?: true;
   /** What its worker is told when it goes on. */
   followUp?: { text: string; byUser: boolean };
   /** Oldest first. The last is the step's result unless it came late. */
@@ -276,6 +297,9 @@ export interface StepResult {
   artifact?: unknown;
   /** What it changed in a worktree of its own, as a diff that may be cut short. */
   patch?: string;
+  /** Likewise: what shows that change, and what it does to the checks. */
+  proof?: Proof;
+  checkChanges?: CheckChange[];
   snapshot?: string;
   /** It arrived after the step was retired, and is only history. */
   late: boolean;
@@ -285,6 +309,8 @@ export interface StepResult {
 export interface Risk {
   item: number;
   reason: string;
+  /** The engine set it. Any other is a model's claim. */
+  byEngine?: true;
 }
 
 export interface ConversationPlan {
@@ -447,6 +473,8 @@ export interface Claim {
   /** Absent when the coordinator gave no Risk line, and empty for "none". */
   risk?: Risk[];
   next: string;
+  /** Why no test can show the change. */
+  untested?: string;
   comments?: CommentReply[];
   /** Of a run: there is nothing in it for the user to read. */
   foundNothing?: boolean;
@@ -454,6 +482,10 @@ export interface Claim {
 
 export interface Closing extends Omit<Claim, 'checks'> {
   checks: Check[];
+  /** Absent while the change lacks any, and in tasks from releases that did not ask for it. */
+  proof?: Proof;
+  /** Its writing steps completed, and no file has changed. */
+  wroteNothing?: true;
   /** How many rounds the task had had, if any. */
   round?: number;
   /** What its playbook says that a reader must not miss. */
@@ -471,6 +503,8 @@ export interface Closing extends Omit<Claim, 'checks'> {
 export interface CheckChange {
   /** Tells it from the same file or check in another state. */
   key: string;
+  /** Identifies what was weakened in a test file, whatever tests are added to it later. */
+  gist?: string;
   /** A file's path, or a check's command. */
   subject: string;
   what: string;

@@ -19,6 +19,10 @@ export interface Change {
   to: Version;
   /** The change alters what a check runs or expects, and does more than add tests. */
   altersChecks?: true;
+  /** The change is to what must be installed. */
+  altersDependencies?: true;
+  /** The change adds a test to a file of source code, as in Rust. */
+  addsInlineTests?: true;
   /** The change was made from a worktree, to a file of the user's own checkout. */
   escaped?: true;
   /** Only whether git ignores the file has changed. The file was there before, and still is. */
@@ -77,6 +81,8 @@ export interface Trees {
   /** Looks at some files alone, and keeps a copy of each, whatever its size. */
   current(directory: string, paths: string[]): Promise<Files>;
   diff(from: string, to: string): Promise<Change[]>;
+  /** The snapshot that some changes make of another. */
+  withChanges(snapshot: string, changes: Pick<Change, 'path' | 'to'>[]): Promise<string>;
   versionsIn(snapshot: string, paths: string[]): Promise<Files>;
   unreadableIn(snapshot: string): Promise<string[]>;
   /** Whether a file is there, and has not been written or moved since a time. */

@@ -1,12 +1,4 @@
-import type { Playbook, Role } from '../model/playbook';
-
-export const verifier: Role = {
-  name: 'verifier',
-  duty: 'You verify the work of others. Trust nothing that you have not seen for yourself. Report "completed" only if it holds, and otherwise "failed" with what is wrong.',
-  writes: false,
-  conversation: 'fresh',
-  verifies: true,
-};
+import { type Playbook, verifier } from '../model/playbook';
 
 export const flexible: Playbook = {
   id: 'flexible',

@@ -5,6 +5,7 @@ import { maskIn } from '../evidence/shell-syntax';
 import type { GateInput, Role } from '../model/playbook';
 import { findStep, resultOf, usersChecks } from '../model/queries';
 import type { Step, Task } from '../model/task';
+import { startingFilesOffer } from '../prompts/proof';
 import { undoOwnChanges } from '../prompts/sections';
 
 export function mustPass(command: string, input: GateInput): string[] {
@@ -47,9 +48,13 @@ export function mustChangeNothing({ evidence }: GateInput): string[] {
 /** For a check of the whole project, which may have been failing or missing for reasons that are not the task's. */
 export function mustBeNoWorse(command: string, input: GateInput): string[] {
   const { evidence, folderState } = input;
-  // The report says so, and the closing rules do not let one of the user's go.
-  if (assessCheck(evidence, evidence.resolve(command), folderState).status === 'cannot-run')
-    return [];
+  // The report says so, and the closing rules put it to the user where it matters.
+  const { status, doubt, baseline } = assessCheck(evidence, evidence.resolve(command), folderState);
+  if (status === 'cannot-run' || status === 'flaky' || doubt) return [];
+  if (status === 'failed' && !baseline && !usersChecks(input.task).includes(command))
+    return [
+      `\`${shorten(command, 200)}\` fails, and nobody knows whether it did so before the task. ${startingFilesOffer(input.task)}`,
+    ];
   return problemsWith(command, input, { knownFailure: 'It failed before.' });
 }
 

@@ -14,6 +14,7 @@ import { Halter } from '../tasks/loop/halter';
 import type { LiveWork } from '../tasks/loop/live';
 import { Observer } from '../tasks/loop/observer';
 import { Outbox } from '../tasks/loop/outbox';
+import { PartsFinder } from '../tasks/loop/proof/parts-finder';
 import { Pruner } from '../tasks/loop/pruner';
 import { Recorder } from '../tasks/loop/recorder';
 import { Slots } from '../tasks/loop/slots';
@@ -36,6 +37,7 @@ export class Engine implements TaskLoop {
   readonly driver: Driver;
   readonly scheduler: Scheduler;
   private readonly sweeper: Sweeper;
+  private readonly partsFinder: PartsFinder;
   private readonly tasks: TaskStore;
   /** Resolves once the record has caught up with what happened while no engine ran. */
   recovered: Promise<void>;
@@ -50,12 +52,12 @@ export class Engine implements TaskLoop {
     live: LiveWork,
   ) {
     const tasks = (this.tasks = stores.tasks);
-    this.recorder = new Recorder(ports, tasks);
+    this.slots = new Slots(ports, tasks);
+    this.recorder = new Recorder(ports, tasks, this.slots);
     this.observer = new Observer(ports, tasks, this.recorder, live);
     this.outbox = new Outbox(ports, tasks, this.observer, () => this.driver.isHeld);
     this.halter = new Halter(ports, tasks, this.observer, this.recorder);
     this.pruner = new Pruner(ports, tasks);
-    this.slots = new Slots(ports, tasks);
     this.checks = new CheckRunner(ports, tasks, {
       recorder: this.recorder,
       live,
@@ -65,6 +67,13 @@ export class Engine implements TaskLoop {
     this.scheduler = new Scheduler(ports, stores, this);
     const { observer, outbox, halter, recorder, results } = this;
     const checker = new Checker(ports, tasks, { recorder, runner: this.checks, results });
+    this.partsFinder = new PartsFinder({
+      ports,
+      tasks,
+      runner: this.checks,
+      worktrees: results,
+      pruner: this.pruner,
+    });
     const sweeper = (this.sweeper = new Sweeper(ports, tasks, recorder, observer));
     const parts = { observer, outbox, halter, recorder, checker, sweeper, results };
     this.driver = new Driver(ports, tasks, parts);
@@ -85,7 +94,7 @@ export class Engine implements TaskLoop {
   }
 
   /** Resolves once every operation that this interrupts has been rolled back. */
-  close(): Promise<void> {
+  async close(): Promise<void> {
     this.closed = true;
     this.unsubscribe();
     this.scheduler.close();
@@ -94,7 +103,7 @@ export class Engine implements TaskLoop {
     this.sweeper.close();
     this.pruner.close();
     this.observer.close();
-    return this.results.close();
+    await Promise.all([this.results.close(), this.partsFinder.close()]);
   }
 
   private async notice(notice: Notice): Promise<void> {

@@ -4,20 +4,24 @@ import { bullets, listed, oneLine, paragraphs } from '../base/prose';
 import { recordedFolderState } from '../evidence/check-list';
 import { assessCheck, checkLine, checkText } from '../evidence/checks';
 import { evidenceOf, latestRunOf } from '../evidence/evidence';
-import { beforeAndAfter, failureOutput, failuresIn, newFailures } from '../evidence/runs';
+import { testingOf } from '../evidence/proof/testing';
+import { beforeAndAfter, failureOutput, failuresIn, isOnlyFindings } from '../evidence/runs';
 import { type Check, type FolderState, noTestsRan } from '../model/evidence';
 import { usersChecks } from '../model/queries';
 import type { ToolReply } from '../model/runtime';
 import type { CheckChange, Task } from '../model/task';
+import { laneAt } from '../results/state/lanes';
+import { testingLine, testRule } from './proof';
 
 /** How closing would go now. */
 export interface Outlook {
   checks: Check[];
+  isTested: boolean;
   /** What Ready still needs, each with what to do about it. */
   needs: string[];
 }
 
-/** The answer of `taskwright_check`: new failures with their output, then known ones, then counts. */
+/** The answer of `taskwright_check`: new failures with their output, then known ones, counts, and whether the change is tested. */
 export function checkDigest(
   task: Task,
   directory: string,
@@ -33,36 +37,27 @@ export function checkDigest(
     const run = latestRunOf(task, check);
     const baseline = evidence.baselineOf(check);
     const open = run !== undefined && ['failed', noTestsRan, 'cannot-run'].includes(check.status);
-    const before = baseline ? failuresIn(baseline) : [];
-    return { check, run: open ? run : undefined, old: check.asBefore, before };
+    const before = baseline ? [...failuresIn(baseline), ...(baseline.findings ?? [])] : [];
+    return { check, run: open ? run : undefined, old: check.asBefore ?? check.doubt, before };
   });
-  const fresh = entries.flatMap(({ check, run, old, before }) => {
+  const fresh = entries.flatMap(({ check, run, old }) => {
     if (!run || old) return [];
-    const names = newFailures(failuresIn(run), before);
+    const names = (check.baseline ? check.newlyFailing : check.failing) ?? [];
     const heading = `${check.baseline ? 'NEW FAILURE' : 'FAILURE'} in \`${checkText(check)}\`: ${names.length ? listed(names, 8) : (check.detail ?? '')}`;
     return [[heading, ...failureOutput(run, { failing: names }).split('\n')]];
   });
   const known = entries.flatMap(({ check, run, old, before }) => {
-    const names = run ? intersection(failuresIn(run), before) : [];
+    const names = run ? intersection(check.failing, before) : [];
     if (!run || (!old && names.length === 0)) return [];
-    const heading = `Failed on the starting files too, in \`${checkText(check)}\`${check.required ? ' (required, so it must pass)' : ''}`;
-    if (names.length > 0)
-      return [
-        [`${heading}: ${listed(names, 8)}`, ...failureOutput(run, { failing: names }).split('\n')],
-      ];
-    if (run.newLines?.length)
-      return [
-        [
-          `${heading}, but these lines of its output are NEW. Mend what your change caused. Of several findings of one kind, any may be shown:`,
-          ...run.newLines,
-        ],
-      ];
-    if (run.newLines) return [[`${heading}. It printed nothing new.`]];
+    const note = check.required
+      ? ' (required, so it must pass)'
+      : check.doubt
+        ? ' (unless it is fixed, the user must decide on it)'
+        : '';
+    const what = names.length > 0 ? `: ${listed(names, 8)}` : '. Its output ends:';
+    const output = isOnlyFindings(run) ? [] : failureOutput(run, { failing: names }).split('\n');
     return [
-      [
-        `${heading}. Only its exit status can be compared. Its output ends:`,
-        ...failureOutput(run, {}).split('\n'),
-      ],
+      [`Failed on the starting files too, in \`${checkText(check)}\`${note}${what}`, ...output],
     ];
   });
   const advice = known.length
@@ -72,6 +67,9 @@ export function checkDigest(
     : [];
   const counts = checks.slice(0, 20).map(statusLine);
   if (checks.length > 20) counts.push(`and ${checks.length - 20} more checks`);
+  const testing =
+    fresh.length === 0 && !laneAt(task, directory) && testingLine(testingOf(evidence, checks));
+  if (testing) counts.push(testing);
 
   const room = limits.digestLines - counts.length - advice.length;
   const forKnown = fresh.length
@@ -80,7 +78,7 @@ export function checkDigest(
   const text = [...within(fresh, room - forKnown), ...within(known, forKnown), ...advice, ...counts]
     .map((line) => line.slice(0, 600))
     .join('\n');
-  return { text, failing: fresh.length > 0 || entries.some(({ run }) => run?.newLines?.length) };
+  return { text, failing: fresh.length > 0 || checks.some(({ status }) => status === 'flaky') };
 }
 
 /** Shares the lines out, and gives each block its first one at least. */
@@ -105,13 +103,14 @@ export function checksSection(task: Task): string {
   if (usersChecks(task).length === 0) {
     return `## Checks
 
-If files change, run ${own} yourself after the last change, bare: "| tail", "|| true" or "; echo" hides its exit status. Changes to prose and images alone need none. Run it once before you plan as well, if you expect changes: only then can a failure that was already there be told from a new one.`;
+If files change, run ${own} yourself after the last change, bare: "| tail", "|| true" or "; echo" hides its exit status. Changes to prose and images alone need none.
+
+${testRule(task)}`;
   }
   return paragraphs(
     '## Checks',
     `Taskwright itself runs these, and reads their results. Nobody needs to run them in a shell: taskwright_check runs them when the files have changed, and says what is new.\n${bullets([...checks.filter((each) => !requiredChecks.includes(each)), ...requiredChecks.map((each) => `${each} (required: it must pass, whatever it did before)`)])}`,
-    task.baseline === 'wanted' &&
-      'They are running on the starting files now. Plan without waiting for that.',
+    testRule(task),
     evidenceOf(task).expected.length > 0 &&
       `If files change, also have ${own} run after the last change.`,
   );

@@ -53,9 +53,10 @@ const closing = `## Closing
 When the goal is met, call taskwright_finish with outcome "ready", a summary, risk and next. You are told how each check stands, and what Ready still needs. Taskwright records every command, and grants Ready only if:
 - Every step is completed or retired.
 - The checks pass on the final files, old failures aside. So have formatters and generators run first, in a step.
+- If code changed, a test fails without the change and passes with it. So have the step that changes the code add that test too. Where no test can show the change, as with a refactoring, a style or a build setting, pass untested with the reason: Taskwright then starts a verifier itself.
 - No test, lint, type or build run that anyone made is left failing, whether or not you name it. If one failed the same way before the task and the goal is not to fix it, leave it, and list it with knownFailure and your reason. That costs nothing.
-- No check was weakened. A change to an existing test, a fixture, a check's script or its configuration needs a last step with role "verifier". Adding tests or assertions needs none.
-- If files changed, you pass risk: the items of that argument's list that apply, or [] for none, as with most small fixes. An item cannot be taken back, and any item, a worker's included, needs a last step with role "verifier" and writes: false that examines the finished work. If you foresee one, plan that step from the start.
+- No check was weakened. A change to an existing test, a fixture, a check's script, its configuration or a CI workflow needs a last step with role "verifier", and so does a comment that silences a linter. Adding tests, assertions or rows needs none.
+- If files changed, you pass risk: the items of that argument's list that apply, or [] for none, as with most small fixes. A change of dependencies is always item 5. An item cannot be taken back, and any item, a worker's included, needs a last step with role "verifier" and writes: false that examines the finished work. If you foresee one, plan that step from the start.
 
 If a check fails you get one correction, and a second only if the same check still fails. After that the user decides.`;
 
@@ -226,11 +227,12 @@ export function whatNow(subject: Situation): string {
   );
 }
 
-function toClose({ checks, needs }: Outlook): string {
+function toClose({ checks, isTested, needs }: Outlook): string {
   const close =
     'call taskwright_finish with outcome, summary, risk, next and a final briefing. The checks above need not be listed, except with knownFailure or skipped.';
   return paragraphs(
     checks.length > 0 && `The checks now:\n${bullets(checks.map(statusLine))}`,
+    isTested && 'A test fails without the change and passes with it.',
     needs.length > 0
       ? `Ready still needs:\n${bullets(needs)}\n\nThen ${close}`
       : `Ready needs nothing more, so run nothing again. If the goal is met, ${close}`,

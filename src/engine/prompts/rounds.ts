@@ -36,7 +36,7 @@ export function changesRequested(
     commentSection(task),
     playbook.revision?.guidance ??
       'Add steps under new keys with taskwright_plan; one is usually enough, planned as before.',
-    'Every worker is shown these comments. A comment that only asks a question needs no step.',
+    'Every worker is shown these comments. A comment that only asks a question needs no step, and one that asks for new behaviour needs a test.',
     `The task must then earn Ready again. ${replyRule} ${wholeResult}`,
   );
 }

@@ -135,12 +135,19 @@ export const toolSchemas = {
   taskwright_finish: z.object({
     outcome: z.enum(['ready', 'needs-decision']),
     summary: filledText('The summary').describe(
-      'The result, short, for someone who saw none of the work.',
+      'What changed, in a sentence or two, for someone who saw none of the work. Any detail goes in later paragraphs.',
     ),
     checks: checks
       .optional()
       .describe('Checks that you ran yourself, and any with knownFailure or skipped.'),
     risk: risk.optional(),
+    untested: z
+      .string()
+      .trim()
+      .max(2000)
+      .overwrite((reason) => (/^(n\/?a|none|no|null|-+)\.?$/i.test(reason) ? '' : reason))
+      .optional()
+      .describe('Only if code changed and no test can show that, as in a refactoring: why.'),
     next: longText('What comes next').describe('What the user should do next.'),
     comments: z
       .array(
@@ -160,7 +167,14 @@ export const toolSchemas = {
     decision: decision.optional(),
     briefing: briefing.optional(),
   }),
-  taskwright_check: z.object({}),
+  taskwright_check: z.object({
+    startingFiles: z
+      .boolean()
+      .optional()
+      .describe(
+        'True to run nothing, and get a folder with the files from before the task, where you can try a failing command of your own.',
+      ),
+  }),
   taskwright_inspect: z.object({
     key: z.string().trim().optional().describe('A step to read in full. Omit it for the plan.'),
   }),
@@ -190,10 +204,10 @@ const descriptions: Record<ToolName, string> = {
   taskwright_report: 'End your step by reporting its outcome. It is your last action.',
   taskwright_finish:
     'Close the task as "ready", or ask the user one concrete question with "needs-decision". ' +
-    'Ready is granted only on checks that were seen to pass on the final files.',
+    'Ready needs checks that pass on the final files, and a test that fails without the change.',
   taskwright_check:
     "Run the project's checks (its tests, linter and so on) on the files as they are now, and get " +
-    'the failures that are new. It takes no arguments, and reruns nothing whose files are unchanged.',
+    'the failures that are new, and whether a test shows the change. It reruns nothing whose files are unchanged.',
   taskwright_inspect: 'Read the plan with the state of every step, or one step in full.',
   taskwright_briefing: 'Tell the user where the task stands. It asks nothing and stops nothing.',
   taskwright_interrupt: 'Stop the worker of a step that you have retired, if it is still running.',

@@ -4,6 +4,7 @@ import { type Role, roleOf, type TaskWithPlaybook } from '../model/playbook';
 import { coordinatorOf, isBriefed, isDone, resultOf, stepOf, usersChecks } from '../model/queries';
 import type { Decision, Said, Step, Task } from '../model/task';
 import { type Conflict, laneLabels, setAsideName } from '../model/trees';
+import { testRule } from './proof';
 import { reviewSection } from './rounds';
 import { artifactFormat, artifactText, excerpt, goalSection } from './sections';
 import { uncommittedWarning } from './user-work';
@@ -76,6 +77,7 @@ function checksForWorker(task: Task, step: Step, role: Role | undefined): string
     engines &&
       !role?.verifies &&
       `To run the project's checks, call taskwright_check${step.writes ? ', after any edits,' : ''} instead of using the shell. It says which failures are new. These checks need no mention in your report:\n${bullets(usersChecks(task))}`,
+    step.writes && role?.worktree !== 'throwaway' && testRule(task),
     `Run any ${engines && !role?.verifies ? 'other ' : ''}test, build or linter bare (no "| tail", "|| true" or "; echo"), and name it under checks. Taskwright records every run, so hiding a failure gains nothing. Leave a failure that was there before your work, unless your step is to fix it. If it was in a run of your own, give knownFailure. Never skip, delete or loosen a test or a check to get a pass.`,
   );
 }

@@ -1,14 +1,15 @@
 import stripAnsi from 'strip-ansi';
 import { limits } from '../base/limits';
 import { bullets, count, dotted, duration, listed, paragraphs, shorten } from '../base/prose';
-import { checkText, historyLabels, statusLabels } from '../evidence/checks';
+import { checkText, historyLabels, statusLabels, trialLabels } from '../evidence/checks';
 import { latestRunOf, sameCheck } from '../evidence/evidence';
 import { beforeAndAfter, exitText, failureOutput, summaryOf, summaryText } from '../evidence/runs';
 import type { Check, CheckStatus, Command, RunSummary } from '../model/evidence';
-import { resultOf } from '../model/queries';
-import type { Task } from '../model/task';
+import { resultOf, wasShown } from '../model/queries';
+import type { CheckChange, Task } from '../model/task';
 import { closingOf } from '../results/state/rounds';
 import { code, fence, plain, quoted, section } from './markdown';
+import { sideBySide } from './side-by-side';
 
 export interface Linking {
   /** For a page that can open a run's output. Elsewhere such a link would lead nowhere. */
@@ -36,12 +37,16 @@ function checkItem(check: Check, { linked }: Linking): string {
     linked && run ? `[${text}](#output-${run.run})` : undefined;
   const notes = [
     required && 'required',
-    (latest?.tests || baseline) && beforeAndAfter(check),
+    Boolean(latest?.tests ?? latest?.findings ?? baseline) && beforeAndAfter(check),
     detail &&
       !(status === 'failed' && baseline) &&
       `${status === 'known' || status === 'skipped' ? 'reason given: ' : ''}${plain(detail)}`,
     history && historyLabels[history],
-    latest && !latest.tests && status !== 'cannot-run' && 'judged by its exit status alone',
+    latest &&
+      !latest.tests &&
+      !latest.findings &&
+      status !== 'cannot-run' &&
+      'judged by its exit status alone',
     link('output', latest),
     baseline?.run !== latest?.run && link('output before', baseline),
   ];
@@ -50,9 +55,12 @@ function checkItem(check: Check, { linked }: Linking): string {
 }
 
 function testLines({ status, failing = [], newlyFailing = [], latest }: Check): string[] {
-  if (status === 'passed' || status === 'stale') return [];
+  if (status === 'passed' || status === 'stale' || status === 'flaky') return [];
   const shown = failing.slice(0, 20);
-  const rest = (latest?.tests ? latest.tests.failed + latest.tests.broken : 0) - shown.length;
+  const rest =
+    (latest?.tests ? latest.tests.failed + latest.tests.broken : 0) +
+    (latest?.findings ?? 0) -
+    shown.length;
   return [
     ...shown.map(
       (name) => `  - ${plain(name)}${newlyFailing.includes(name) ? ' · **new failure**' : ''}`,
@@ -66,35 +74,33 @@ function testLines({ status, failing = [], newlyFailing = [], latest }: Check): 
 }
 
 /** What a reader of the first line alone must not miss. */
-export function checkVerdict({ closing, setup }: Task): string {
-  const { checks = [], checkChanges = [] } = closing ?? {};
+export function checkWarnings({ closing, setup }: Task): string[] {
+  const { checks = [], checkChanges = [], wroteNothing } = closing ?? {};
   const those = (status: CheckStatus): Check[] => checks.filter((check) => check.status === status);
   const names = (some: Check[]): string =>
     listed(
       some.map((check) => code(checkText(check))),
       3,
     );
-  const untested = checks.filter(
+  const unrun = checks.filter(
     ({ source, status }) =>
       source === 'expected' && (status === 'skipped' || status === 'cannot-run'),
   );
-  const [known, accepted, passed] = [those('known'), those('accepted'), those('passed')];
-  const sentences = [
-    ...untested.map(
+  const [known, accepted] = [those('known'), those('accepted')];
+  return [
+    wroteNothing && 'Nothing was changed, although the task planned to write.',
+    ...unrun.map(
       ({ command, detail = '' }) =>
         `The project's tests (${code(command)}) were not run: ${plain(shorten(detail, 300)).replace(/\.?$/, '.')}`,
     ),
     known.length > 0 &&
-      `${names(known)} failed before the task and still ${known.length > 1 ? 'fail' : 'fails'}${known.some(({ latest }) => latest?.newLines) ? ', with new output' : ''}.`,
+      `${names(known)} failed before the task and still ${known.length > 1 ? 'fail' : 'fails'}.`,
     accepted.length > 0 && `You accepted the failure of ${names(accepted)}.`,
-    passed.length > 0 && `${count(passed.length, 'check')} seen to pass on the final files.`,
     checkChanges.length > 0 &&
       'The task changed the checks, and a verifier found that the goal calls for it.',
-  ].filter(Boolean);
-  return [
-    ...(sentences.length ? sentences : ['No check was needed.']),
-    ...(setup.checks?.length === 0 ? ['You chose no project checks.'] : []),
-  ].join(' ');
+    checks.length === 0 && !wroteNothing && 'No check was needed.',
+    setup.checks?.length === 0 && 'You chose no project checks.',
+  ].flatMap((sentence) => sentence || []);
 }
 
 /** What the user did about the checks along the way. */
@@ -114,12 +120,9 @@ export function checkNotes({ checkEdits, baseline, origin }: Task): string {
   );
 }
 
-export function checkChangeList({ closing, steps }: Task): string {
-  const changes = closing?.checkChanges ?? [];
-  if (changes.length === 0) return '';
-  const verifier = steps.findLast(
-    ({ status, shown }) =>
-      status === 'completed' && changes.every(({ key }) => shown?.includes(key)),
+export function checkChangeList({ steps }: Task, changes: CheckChange[] = []): string {
+  const verifiers = steps.filter(
+    (step) => step.status === 'completed' && changes.some((change) => wasShown(step, change)),
   );
   const shown = changes
     .slice(0, 25)
@@ -129,11 +132,12 @@ export function checkChangeList({ closing, steps }: Task): string {
   return paragraphs(
     ...shown,
     changes.length > shown.length && `And ${changes.length - shown.length} more.`,
-    verifier &&
+    ...verifiers.map((verifier) =>
       paragraphs(
-        `The step “${plain(verifier.title)}” examined these:`,
+        `The step “${plain(verifier.title)}” examined ${verifiers.length > 1 ? 'some of ' : ''}these:`,
         quoted(resultOf(verifier)?.summary ?? ''),
       ),
+    ),
   );
 }
 
@@ -142,7 +146,12 @@ export function failingChecks(task: Task, checks: Check[], linking: Linking): st
   return paragraphs(
     ...checks.map((check) => {
       const run = latestRunOf(task, check);
-      const output = run && !check.vanished && failureOutput(run, check);
+      const before = check.baseline && task.commands[check.baseline.run];
+      const isComparison = check.doubt === 'unreadable' || check.doubt === 'stops-early';
+      if (run && before && isComparison)
+        return paragraphs(checkItem(check, linking), sideBySide(before, run));
+      const output =
+        run && !check.vanished && check.status !== 'flaky' && failureOutput(run, check);
       return paragraphs(checkItem(check, linking), output && fence(output));
     }),
   );
@@ -155,15 +164,12 @@ export function outputMarkdown(run: Command): string {
     run.results && exitText(run),
     duration(run.durationMs),
     !run.conversation && 'run by Taskwright',
+    run.trial && trialLabels[run.trial.files],
     run.reused && 'kept from an earlier run on the same files',
   );
   return paragraphs(
     `# Output of ${code(run.command)}`,
     facts,
-    section(
-      'New since the starting files',
-      run.newLines?.length ? fence(run.newLines.join('\n')) : '',
-    ),
     cut &&
       section('Failures', paragraphs(...(run.results?.details ?? []).map((block) => fence(block)))),
     cut &&

@@ -1,5 +1,6 @@
 import { dotted, duration, listed, paragraphs } from '../base/prose';
 import { changesBy } from '../evidence/changes';
+import { trialLabels } from '../evidence/checks';
 import { exitText, summaryOf, summaryText, verdictOf } from '../evidence/runs';
 import type { Command } from '../model/evidence';
 import { roleOf, type Score, type TaskWithPlaybook } from '../model/playbook';
@@ -197,6 +198,7 @@ function commandView(run: Command): CommandView {
     facts: dotted(
       run.results && summaryText(summaryOf(run)),
       exitText(run),
+      run.trial && trialLabels[run.trial.files],
       run.reused && 'kept from an earlier run',
       duration(durationMs),
       folder !== directory && `in ${folder}`,

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { unionBy } from 'lodash-es';
 import { describeDay, describeInstant } from '../base/dates';
-import { bullets, duration, listed, paragraphs } from '../base/prose';
+import { bullets, dotted, duration, listed, paragraphs } from '../base/prose';
 import { escapesIn, netChanges } from '../evidence/changes';
 import { checkLine } from '../evidence/checks';
 import { evidenceOf } from '../evidence/evidence';
@@ -18,6 +18,7 @@ import { shownStepStates, stateOf } from '../model/state';
 import type { Decision, Risk, Task } from '../model/task';
 import type { Change } from '../model/trees';
 import { isUntracked } from '../results/state/omissions';
+import { partsOf, proofKindOf, proofOf } from '../results/state/proof';
 import { closingOf } from '../results/state/rounds';
 import {
   applicable,
@@ -37,18 +38,20 @@ import {
   checkChangeList,
   checkList,
   checkNotes,
-  checkVerdict,
+  checkWarnings,
   failingChecks,
   fromTheStart,
   type Linking,
 } from './checks';
 import { code, plain, quoted, section, withCodeSpans } from './markdown';
+import { noTestShows, notProven, partsLine, proofParagraph } from './proof';
 import {
   remarkOn,
   stepLabels,
   taskStateLabels,
   withCaveat,
   withFailingCheck,
+  withNothingChanged,
   worktreeLines,
 } from './status';
 
@@ -101,12 +104,37 @@ export function outcomeOf(
   const asked = openDecisions(task).some(
     ({ id, asker }) => asker.kind === 'coordinator' && id !== task.charter?.approval,
   );
+  const proof = proofOf(task);
+  const parts = partsOf(task);
+  const [lead = '', ...details] = closing?.summary.trim().split(/\n\s*\n/) ?? [];
   return paragraphs(
+    verified &&
+      closing &&
+      paragraphs(
+        quoted(lead),
+        proofParagraph(proof, closing.checks, linking),
+        partsLine(parts),
+        section('Not proven', notProven(task, proof, closing.checks, parts)),
+      ),
     phase.kind === 'ready' &&
       !verified &&
       section('Open blockers', bullets(phase.accepted.map(withCodeSpans))),
     ...[...folderWarnings(task), ...worktreeNotes(task)].map((note) => `**Note:** ${note}`),
     mergeSection(task),
+    latestRoundSection(task),
+    !verified &&
+      closing &&
+      !asked &&
+      section("The coordinator's account, not verified", quoted(closing.summary)),
+    (changes.length > 0 || saysNone) &&
+      section('Files changed', changeList(changes) || (isFullySeen(task) ? 'None.' : 'Not known.')),
+    ...fileNotes(task),
+    leftBehind.length > 0 && `Left behind by checks: ${listed(leftBehind.map(code), 5)}`,
+    leftoverLine(task),
+    closing?.risk && (changes.length > 0 || closing.risk.length > 0) && riskLines(closing.risk),
+    section('Changes to the checks', checkChangeList(task, closing?.checkChanges)),
+    verified && details.length > 0 && section('Details', quoted(details.join('\n\n'))),
+    ofPlaybook,
     closing &&
       (saysNone || closing.checks.length > 0) &&
       section(
@@ -120,22 +148,7 @@ export function outcomeOf(
           checkNotes(task),
         ),
       ),
-    section('Changes to the checks', checkChangeList(task)),
-    latestRoundSection(task),
-    closing &&
-      !asked &&
-      section(
-        verified ? 'Result' : "The coordinator's account, not verified",
-        quoted(closing.summary),
-      ),
-    ofPlaybook,
     !verified && section('Steps', stepList(task)),
-    (changes.length > 0 || saysNone) &&
-      section('Files changed', changeList(changes) || (isFullySeen(task) ? 'None.' : 'Not known.')),
-    ...fileNotes(task),
-    leftBehind.length > 0 && `Left behind by checks: ${listed(leftBehind.map(code), 5)}`,
-    leftoverLine(task),
-    closing?.risk && (changes.length > 0 || closing.risk.length > 0) && riskLines(closing.risk),
     closing?.next.trim() && section('Next', quoted(closing.next)),
     branchSection(task),
     earlierRoundSections(task),
@@ -221,17 +234,23 @@ function fileNotes(task: Task): string[] {
 
 function verdict(task: Task): string {
   const remark = remarkOn(task);
-  const label = `**${taskStateLabels[stateOf(task)]}**`;
+  const state = stateOf(task);
+  const proof = state === 'ready' ? proofKindOf(task) : 'none';
+  const label = dotted(
+    proof === 'reviewed' && `**${noTestShows}**`,
+    `**${taskStateLabels[state]}**`,
+    proof === 'tested' && 'tested',
+  );
   if (remark && isAcceptedWithBlockers(task)) return `**${remark.text}**`;
-  if (remark && remark !== withFailingCheck && remark !== withCaveat)
-    return `${label} · ${plain(remark.text)}`;
-  if (task.phase.kind === 'prepared') return `${label} · Nothing has been started.`;
-  if (stateOf(task) !== 'ready') return label;
-  const applied = appliedVerdict(task);
-  if (applied) return `${label} · ${applied}`;
-  const checks =
-    candidates(task).length > 0 ? 'Each result has its own checks.' : checkVerdict(task);
-  return `${label} · ${checks}${applicable(task).length > 0 ? ' The work is not applied to your folder yet.' : ''}`;
+  if (remark && ![withFailingCheck, withCaveat, withNothingChanged].includes(remark))
+    return dotted(label, plain(remark.text));
+  if (task.phase.kind === 'prepared') return dotted(label, 'Nothing has been started.');
+  if (state !== 'ready') return label;
+  const sentences = [
+    ...(candidates(task).length > 0 ? ['Each result has its own checks.'] : checkWarnings(task)),
+    ...(applicable(task).length > 0 ? ['The work is not applied to your folder yet.'] : []),
+  ];
+  return dotted(label, appliedVerdict(task) ?? sentences.join(' '));
 }
 
 function runLine({ origin }: Task): string | undefined {
@@ -285,8 +304,14 @@ function usageLine(task: Task): string | undefined {
   return `---\n\n${usageText(task)}`;
 }
 
+/** The time is what has passed from Start, with waits and checks, and not only what the models took. */
 export function usageText(task: Task): string {
-  return `${usageSummary(usageOf(task.conversations))} · ${duration(task.workedMs)} of work`;
+  const { ms, since } = task.elapsed;
+  const time =
+    since === undefined
+      ? `took ${duration(ms)}`
+      : `${duration(ms + task.updatedAt - since)} so far`;
+  return dotted(usageSummary(usageOf(task.conversations)), time);
 }
 
 const mostFilesListed = 50;
@@ -302,8 +327,10 @@ export function changeList(changes: ListedChange[]): string {
 }
 
 export function riskLines(risk: Risk[]): string {
-  return (
-    paragraphs(...risk.map(({ item, reason }) => `Risk: item ${item} (${plain(reason)})`)) ||
-    'Risk: none'
+  const source = (byEngine?: true): string =>
+    byEngine ? 'set by Taskwright' : "the model's own claim";
+  const lines = risk.map(({ item, reason, byEngine }) =>
+    dotted(`Risk: item ${item} (${plain(reason)})`, source(byEngine)),
   );
+  return paragraphs(...lines) || dotted('Risk: none', source());
 }

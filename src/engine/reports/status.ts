@@ -13,7 +13,6 @@ import {
   isUndelivered,
   openDecisions,
   openRequests,
-  queuedSteps,
   survivorsOf,
   unconfirmedOperation,
   usersChecks,
@@ -23,7 +22,7 @@ import type { Task } from '../model/task';
 import type { WhenReady } from '../results/state/arrival';
 import { operationNames } from '../results/state/operation';
 import { worktreeInUpdate } from '../results/state/rounds';
-import { isCopying, type Worktree } from '../results/state/worktree';
+import type { Worktree } from '../results/state/worktree';
 import {
   applicable,
   appliedWorktree,
@@ -65,6 +64,8 @@ export interface Remark {
 }
 
 export const withFailingCheck: Remark = { text: 'Ready, with a failing check', warning: false };
+
+export const withNothingChanged: Remark = { text: 'Ready, with nothing changed', warning: true };
 
 export const withCaveat: Remark = { text: 'Ready, with a serious finding left', warning: true };
 
@@ -111,6 +112,7 @@ export function remarkOn(task: Task): Remark | undefined {
   if (phase.kind === 'ready' && task.closing?.caveats?.length) return withCaveat;
   if (phase.kind === 'ready' && task.deletedIgnored.length > 0)
     return warn('Ready, with ignored files of yours deleted');
+  if (phase.kind === 'ready' && task.closing?.wroteNothing) return withNothingChanged;
   const stillFails = task.closing?.checks.some(
     ({ status }) => status === 'known' || status === 'accepted',
   );
@@ -123,10 +125,6 @@ export function remarkOn(task: Task): Remark | undefined {
   if (task.conversations.some(({ retry }) => retry)) return warn('Provider retrying');
   if (usersChecks(task).some((check) => cannotRun(task, check)))
     return warn('A check cannot run here');
-  if (task.baseline === 'wanted' && queuedSteps(task).some(({ writes }) => writes))
-    return say(
-      task.worktrees.some(isCopying) ? 'Copying ignored files' : 'Waiting for the baseline',
-    );
   return task.steps.length === 0 && coordinatorOf(task)?.inTurn ? say('Planning') : undefined;
 }
 
@@ -140,10 +138,11 @@ function remarkOnResult(task: Task): Remark | undefined {
   return checks?.some(({ outcome }) => outcome === 'failed') ? withFailingMerge : undefined;
 }
 
-/** The baseline shows this long before the closing would. */
 function cannotRun(task: Task, check: string): boolean {
   const { command } = nameIn(task.directory, check);
-  const run = task.commands.findLast((each) => !each.conversation && each.command === command);
+  const run = task.commands.findLast(
+    (each) => !each.conversation && !each.trial && each.command === command,
+  );
   return run !== undefined && verdictOf(run) === 'missing';
 }
 

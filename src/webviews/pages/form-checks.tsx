@@ -83,7 +83,7 @@ export function ProjectChecks({
 function meaningOf(chosen: string[], required: string[], offered: boolean): string {
   const also = required.length ? ` Required, and so run as well: ${required.join(', ')}` : '';
   if (chosen.length > 0)
-    return `Taskwright runs these itself, on your machine, before and after the work. Ready needs each to pass, or to fail only as it did before.${also}`;
+    return `Taskwright runs these itself, on your machine. Ready needs each to pass, or to fail only as it did before, and a test that fails without the change.${also}`;
   if (required.length > 0)
     return `There are none, so Ready rests on the required checks: ${required.join(', ')}`;
   return `${offered ? 'None is ticked' : 'This project has none that Taskwright knows'}. Ready will mean only that a check of the model’s own choosing passed, and none that it ran was left failing.`;

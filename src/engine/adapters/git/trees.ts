@@ -8,6 +8,7 @@ import {
   type Change,
   conflictLabels,
   type Files,
+  isStored,
   isStoredChange,
   type Merge,
   type MergeOptions,
@@ -74,15 +75,12 @@ export class GitTrees implements Trees {
       .filter((name) => !names.has(name) && !unstored.includes(name))
       .sort();
     if (directory === this.directory) this.privateFiles.note(top, [...read, ...others]);
-    const json = JSON.stringify({
+    return this.idOf(id, {
       prefix: nameOf(top, directory),
       unstored: unstored.map((name) => [name, fingerprintOf(path.join(top, name))]),
       unreadable,
       written: [...this.readVersions(top, others, mostBytes)],
-    } satisfies Extras);
-    return json === JSON.stringify(noExtras)
-      ? id
-      : `${id}+${this.trees.objects.store(Buffer.from(json))}`;
+    });
   }
 
   async current(directory: string, paths: string[]): Promise<Files> {
@@ -116,6 +114,22 @@ export class GitTrees implements Trees {
         to: is?.get(name) ?? inTrees.get(name)?.to ?? null,
       }))
       .filter((change) => change.from !== change.to);
+  }
+
+  async withChanges(snapshot: string, changes: Pick<Change, 'path' | 'to'>[]): Promise<string> {
+    const { tree, ...extras } = await this.open(snapshot);
+    const wanted = new Map(changes.map(({ path: file, to }) => [fromTop(extras.prefix, file), to]));
+    const written = new Map(extras.written);
+    const inTree = [...wanted].filter(
+      ([name, to]) => isStored(to) && !written.has(name) && !outsideAnyTree.test(name),
+    );
+    const changed = await this.trees.withVersions(tree, new Map(inTree));
+    if (snapshot === wholeSnapshot(tree)) return wholeSnapshot(changed);
+    for (const [name, to] of wanted) {
+      if (!to) written.delete(name);
+      else if (written.has(name)) written.set(name, to);
+    }
+    return this.idOf(changed, { ...extras, written: [...written] });
   }
 
   async versionsIn(snapshot: string, paths: string[]): Promise<Files> {
@@ -237,6 +251,13 @@ export class GitTrees implements Trees {
     return uniq(
       [text, ...extras.values()].flatMap((each) => String(each).match(/[\da-f]{40}/g) ?? []),
     );
+  }
+
+  private idOf(tree: string, extras: Extras): string {
+    const json = JSON.stringify(extras);
+    return json === JSON.stringify(noExtras)
+      ? tree
+      : `${tree}+${this.trees.objects.store(Buffer.from(json))}`;
   }
 
   private async open(snapshot: string): Promise<Extras & { tree: string }> {

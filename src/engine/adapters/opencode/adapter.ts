@@ -32,7 +32,7 @@ export interface Site {
 
 export type AdapterCall = Exclude<
   keyof Runtime,
-  'notices' | 'serve' | 'isRunning' | 'refresh' | 'firstRequestIn'
+  'notices' | 'serve' | 'isRunning' | 'refresh' | 'firstRequestIn' | 'offer' | 'withdraw'
 >;
 
 /** A client of one running server. */

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { offerFolder, withdrawFolder } from './offers';
 import { messageOf, Refusal, Rejected, WriteFailed } from '../../base/errors';
 import { Signal } from '../../base/signal';
 import { kindOf } from '../../evidence/commands';
@@ -19,7 +20,7 @@ import type {
   ToolUse,
   TranscriptEntry,
 } from '../../model/runtime';
-import { resultsWithoutSecrets, withoutSecrets } from '../secrets';
+import { readingWithoutSecrets, withoutSecrets } from '../secrets';
 import { type Adapter, type AdapterCall, sentAsOf } from './adapter';
 import { findBinary } from './binary';
 import { Bridge, bridgeFile } from './bridge';
@@ -92,6 +93,14 @@ export class OpenCode implements Runtime {
 
   release(directory: string): Promise<void> {
     return this.instances.release(directory);
+  }
+
+  offer(directory: string, name: string): string {
+    return offerFolder(directory, name, this.options.env);
+  }
+
+  withdraw(address: string): void {
+    withdrawFolder(address);
   }
 
   /** If the server has yet to start, that takes seconds, so the caller is not held up. */
@@ -289,8 +298,7 @@ export class OpenCode implements Runtime {
         ? fs.createReadStream(outputFile, 'utf8')
         : [action.output];
     for await (const chunk of whole as AsyncIterable<string>) reader.write(chunk);
-    const results = reader.end();
-    return { ...action, results: results && resultsWithoutSecrets(results, this.options.env) };
+    return { ...action, ...readingWithoutSecrets(reader.end(), this.options.env) };
   }
 
   private async endTurn(at: Address): Promise<void> {

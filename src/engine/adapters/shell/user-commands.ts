@@ -10,8 +10,8 @@ import type { Exit } from '../../model/evidence';
 import type { Processes, RunUserCommand } from '../../model/ports';
 import type { Process } from '../../model/task';
 import { startProgram } from '../programs';
-import { moveInto, relocatedVariables, relocator } from '../relocation';
-import { resultsWithoutSecrets, withoutSecrets } from '../secrets';
+import { moveInto, relocator } from '../relocation';
+import { readingWithoutSecrets, withoutSecrets } from '../secrets';
 import {
   endMarked,
   endMarkedGently,
@@ -20,12 +20,13 @@ import {
   ownerVariable,
   topmost,
 } from '../process-marks';
+import { environmentFor } from './environment';
+import { PytestReport } from './pytest-report';
 
 // The watcher ends the whole process group when its pipe closes, which also happens if we are killed.
 const watched =
   'exec 3<&0 </dev/null; (read _ <&3; kill -s KILL 0) >/dev/null 2>&1 & "$0" "$@" 3<&-';
 
-const longestCompared = 2 ** 20;
 const outputMs = 250;
 /** Marks one run, so that a child that has left its process group ends with a run that is cut. */
 const runVariable = 'TASKWRIGHT_RUN';
@@ -46,17 +47,13 @@ export function systemProcesses(env: NodeJS.ProcessEnv): Processes {
 }
 
 export function userCommandRunner(inherited: NodeJS.ProcessEnv): RunUserCommand {
-  return (written, { directory, timeoutMs, signal, isCheck, task, onOutput }) =>
+  return (written, run) =>
     new Promise((resolve) => {
+      const { directory, timeoutMs, signal, isCheck, task, onOutput } = run;
       // A set-up command may well fetch something from the user's folder, but a check must not look there.
       const move = isCheck && moveInto(directory);
       const command = move ? relocator(move)(written) : written;
-      // The extension host has this set, and it would turn any Electron that a check starts into Node.
-      const env: NodeJS.ProcessEnv = {
-        ...inherited,
-        ...relocatedVariables(directory, inherited),
-        ELECTRON_RUN_AS_NODE: undefined,
-      };
+      const env = environmentFor(run, inherited);
       const shell = isCheck && hasPipe(command) ? shellWithPipefail(env) : [env.SHELL || '/bin/sh'];
       if (!shell)
         return resolve({
@@ -65,7 +62,8 @@ export function userCommandRunner(inherited: NodeJS.ProcessEnv): RunUserCommand 
             'A check with a pipe needs bash or zsh, or its failure would be hidden. Remove the pipe.',
         });
       const marks = { [ownerVariable]: task, [runVariable]: randomUUID() };
-      const options = { cwd: directory, env: { ...env, ...marks } };
+      const report = run.asksPytest ? new PytestReport(env) : undefined;
+      const options = { cwd: directory, env: { ...env, ...marks, ...report?.variables } };
       const child =
         process.platform === 'win32'
           ? startProgram(command, [], { ...options, shell: true })
@@ -73,8 +71,9 @@ export function userCommandRunner(inherited: NodeJS.ProcessEnv): RunUserCommand 
               ...options,
               detached: true,
             });
+      // Elsewhere the pipe belongs to the watcher, and the command reads from /dev/null.
+      if (process.platform === 'win32') child.stdin?.end();
       let output = '';
-      let head = '';
       const reader = new ResultReader();
       let cut: Exit | undefined;
       const end = (exit: Exit): void => {
@@ -90,7 +89,6 @@ export function userCommandRunner(inherited: NodeJS.ProcessEnv): RunUserCommand 
       for (const stream of [child.stdout, child.stderr]) {
         stream?.setEncoding('utf8').on('data', (chunk: string) => {
           output = tail(output + chunk);
-          if (head.length <= longestCompared) head += chunk;
           reader.write(chunk);
           showOutput();
         });
@@ -100,13 +98,11 @@ export function userCommandRunner(inherited: NodeJS.ProcessEnv): RunUserCommand 
         clearTimeout(timer);
         showOutput.cancel();
         signal.removeEventListener('abort', onAbort);
-        const results = reader.end();
-        const comparable = code && !results && head.length <= longestCompared;
+        const reading = report?.addTo(reader.end()) ?? reader.end();
         resolve({
           exit: cut ?? code ?? 'interrupted',
           output: withoutSecrets(output, env),
-          ...(results && { results: resultsWithoutSecrets(results, env) }),
-          ...(comparable && { whole: withoutSecrets(head, env) }),
+          ...readingWithoutSecrets(reading, env),
         });
       });
     });

@@ -43,6 +43,12 @@ export const resultActions = {
     beginsWork: true,
     run: ({ project }, { task, worktree }) => project.results.update(task, worktree),
   }),
+  /** Asks for tests of the `unneededParts`, and opens the task again. */
+  'add-tests': onTask({
+    input: { worktree },
+    beginsWork: true,
+    run: ({ project }, { task, worktree }) => project.results.addTests(task, worktree),
+  }),
   apply: onTask({
     input: { worktree: text },
     run: ({ project }, { task, worktree }) =>

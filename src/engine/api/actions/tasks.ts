@@ -2,7 +2,6 @@ import * as z from 'zod';
 import { withPlaybook } from '../../playbooks';
 import { overviewOf } from '../../reports/overview';
 import { begunConversation, readDocument, readOutput, readTranscript } from '../server/documents';
-import { skipBaseline } from '../../tasks/rules/check-controls';
 import { answerRequest } from '../../tasks/rules/answers';
 import * as controls from '../../tasks/rules/controls';
 import { skipStep } from '../../tasks/rules/steering';
@@ -51,7 +50,6 @@ export const taskActions = {
   stop: byRule(controls.stop),
   'retry-halt': byRule(controls.retryHalt),
   'request-update': byRule(controls.requestUpdate),
-  'skip-baseline': byRule(skipBaseline),
   'check-status': onTask({ run: ({ project }, { task }) => project.actions.checkStatus(task) }),
   resend: onTask({ run: ({ project }, { task }) => project.actions.refreshAndResend(task) }),
   /** Without `step`, the message goes to the coordinator. `attachments` are paths. */

@@ -13,8 +13,10 @@ import { isOverIn, shownStepStates, stepStates } from '../../model/state';
 import type { Task } from '../../model/task';
 import { asksOf, inboxOf } from '../../reports/asks';
 import { sentMessagesOf } from '../../reports/messages';
+import { noTestShows } from '../../reports/proof';
 import { followUpNotes } from '../../reports/report';
 import { taskStateLabels, worktreeName, worktreeStatus } from '../../reports/status';
+import { proofOf, unneededParts } from '../../results/state/proof';
 import { currentBranch } from '../../results/state/rounds';
 import { isUnapplied, wasApplied } from '../../results/state/worktree';
 import {
@@ -32,7 +34,7 @@ import { abilitiesOf, type TaskSummary } from '../../tasks/rules/summaries';
 import type { BranchView, TaskRow, TaskView } from '../views';
 
 export function taskRowOf(summary: TaskSummary): TaskRow {
-  const { id, title, createdAt, state, remark, schedule, size, branch } = summary;
+  const { id, title, createdAt, state, remark, schedule, size, branch, proof } = summary;
   const [completed, unretired, all] = summary.steps;
   const unapplied = summary.actions.includes('apply') && isOverIn(state);
   return {
@@ -41,9 +43,12 @@ export function taskRowOf(summary: TaskSummary): TaskRow {
     createdAt,
     state,
     status: dotted(
+      proof === 'reviewed' && noTestShows,
       remark?.text ?? taskStateLabels[state],
       branch ? `on ${branch}` : unapplied && 'not applied',
+      proof === 'tested' && 'tested',
     ),
+    proof: state === 'ready' ? (proof ?? 'none') : undefined,
     warning: remark?.warning ?? false,
     acceptedWithBlockers: summary.acceptedWithBlockers ?? false,
     unapplied,
@@ -95,7 +100,19 @@ export function taskViewOf(task: Task, row: TaskRow): TaskView {
         (each) => each?.id === worktree.id,
       ),
       hasResult: withResult(task).includes(worktree),
+      proof: proofOf(task, worktree).kind,
     })),
+    unneededParts: (offeredWorktrees(task).length > 0
+      ? offeredWorktrees(task)
+      : [undefined]
+    ).flatMap((worktree) =>
+      unneededParts(task, worktree).map(({ path, version, lines }) => ({
+        path,
+        version,
+        lines,
+        worktree: worktree?.id,
+      })),
+    ),
     changedFiles: evidenceOf(task).changes.length,
     comments: task.comments,
     wasRevised: task.rounds.some(({ kind }) => kind === 'changes'),

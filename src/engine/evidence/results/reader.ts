@@ -1,23 +1,24 @@
 import stripAnsi from 'strip-ansi';
-import type { TestResults } from '../../model/evidence';
-import { lineFormats } from './formats';
+import type { Reading } from '../../model/evidence';
 import { JUnitFormat } from './junit';
+import { Stream, type StreamReading } from './stream';
 import { detached, sumOf } from './tally';
 
 const longestLine = 2000;
-const failureHeading =
-  /^\s*(not ok \d|✖ |● |FAIL[: ] |ERROR: |--- FAIL|---- \S+ stdout|\d+\) )|^_{3,} .* _{3,}$/;
-/** Lines that say nothing of why a test failed. */
-const noise =
-  /node:internal|node:async_hooks|node_modules|^\s*(duration_ms|failureType|stack|type):|^[-=.⎯\s]*$|^\s*1\.\.\d+$/;
-const details = { blocks: 40, lines: 16, width: 200 };
+const mostPackages = 500;
 
-/** Reads test results from a command's output as it comes, in constant memory. */
+/** Turborepo and pnpm announce a package's script, and then begin each of its lines with the same words. */
+const announcement = /^(?:(\S+:\S+): cache (?:hit|miss|bypass)|(\S+ \S+)\$ (.*))/;
+const prefixed = /^(\S+:\S+|\S+ \S+):(?: |$)/;
+const failedPackages = /^Failed: +(\S+#.*)$/;
+
+/** Reads test results and findings from a command's output as it comes, in constant memory. */
 export class ResultReader {
-  private readonly lineFormats = lineFormats.map((make) => make());
+  private readonly main = new Stream();
+  /** By the prefix of their lines. */
+  private readonly packages = new Map<string, Stream>();
+  private readonly failed = new Set<string>();
   private readonly junit = new JUnitFormat();
-  private readonly blocks: string[][] = [];
-  private block?: string[];
   private line = '';
 
   write(chunk: string): void {
@@ -29,14 +30,22 @@ export class ResultReader {
     }
   }
 
-  /** Nothing, unless the output is that of a runner that is known. */
-  end(): TestResults | undefined {
-    // A format may hold a line back until it has seen the next.
-    this.write('\n\n');
-    const tallies = [...this.lineFormats, this.junit].flatMap((format) => format.end() ?? []);
-    return tallies.length
-      ? { ...sumOf(tallies), details: this.blocks.map((lines) => lines.join('\n')) }
-      : undefined;
+  end(): Reading {
+    this.write('\n');
+    const readings = [
+      this.main.end(),
+      ...[...this.packages].map(([name, stream]) => this.ofPackage(name, stream.end())),
+    ];
+    const tallies = readings.flatMap((each) => each.tallies).concat(this.junit.end() ?? []);
+    const [details = [], findings = [], errors = []] = (
+      ['details', 'findings', 'errors'] as const
+    ).map((field) => readings.flatMap((each) => each[field]));
+    return {
+      ...(tallies.length > 0 && { results: { ...sumOf(tallies), details } }),
+      ...(findings.length > 0 && { findings }),
+      ...(errors.length > 0 && { errors }),
+      ...(readings.some(({ isIncomplete }) => isIncomplete) && { isIncomplete: true }),
+    };
   }
 
   private extendLine(part: string): void {
@@ -52,16 +61,41 @@ export class ResultReader {
     if (this.junit.isOpen) return this.junit.write('\n');
     const line = stripAnsi(this.line).trimEnd();
     this.line = '';
-    for (const format of this.lineFormats) format.read(line);
-    this.keepDetail(line);
+    const [, ofTurbo, ofPnpm, script] = announcement.exec(line) ?? [];
+    const announced = ofTurbo ?? ofPnpm;
+    if (announced && this.packages.size < mostPackages) {
+      const stream = this.packages.get(announced) ?? new Stream();
+      this.packages.set(detached(announced), stream);
+      return stream.read(`> ${script ?? ''}`);
+    }
+    const [prefix = '', name = ''] = prefixed.exec(line) ?? [];
+    const stream = this.packages.get(name);
+    const text = stream ? line.slice(prefix.length) : line;
+    const failed =
+      stream && text === 'Failed'
+        ? [name]
+        : failedPackages.exec(line)?.[1]?.replaceAll('#', ':').split(', ');
+    for (const each of failed ?? []) if (this.packages.has(each)) this.failed.add(each);
+    (stream ?? this.main).read(text);
   }
 
-  private keepDetail(line: string): void {
-    if (failureHeading.test(line)) {
-      // Runners list their failures first and explain them last, so the earliest give way.
-      if (this.blocks.push((this.block = [])) > details.blocks) this.blocks.shift();
-    }
-    if (this.block && this.block.length < details.lines && !noise.test(line))
-      this.block.push(detached(line.slice(0, details.width)));
+  /** Two packages may have tests of one name. A package that fails without saying why could hide anything. */
+  private ofPackage(name: string, reading: StreamReading): StreamReading {
+    const { tallies, findings, errors, isIncomplete } = reading;
+    const within = (text: string): string => `${name}: ${text}`;
+    for (const { failing, broken } of tallies)
+      for (const { all } of [failing, broken])
+        all.splice(0, Infinity, ...all.map((each) => `${name} › ${each}`));
+    if (!this.failed.has(name))
+      return { ...reading, findings: [], errors: [], isIncomplete: false };
+    const saysWhy =
+      findings.length + errors.length > 0 ||
+      tallies.some(({ failed, broken }) => failed + broken.all.length > 0);
+    return {
+      ...reading,
+      findings: findings.map(within),
+      errors: [...errors, 'failed'].map(within),
+      isIncomplete: isIncomplete || !saysWhy,
+    };
   }
 }

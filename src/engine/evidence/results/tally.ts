@@ -15,6 +15,8 @@ export class Tally {
   passed? = 0;
   failed = 0;
   skipped = 0;
+  /** The runner stopped before it had run every test. */
+  isIncomplete = false;
   readonly failing = new Names(room.failing);
   readonly broken = new Names(room.failing);
   readonly passing = new Names(room.passing);
@@ -36,7 +38,7 @@ export class Tally {
   }
 }
 
-class Names {
+export class Names {
   readonly all: string[] = [];
   complete = true;
 

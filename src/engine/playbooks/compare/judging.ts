@@ -5,6 +5,7 @@ import { checkLine } from '../../evidence/checks';
 import type { Role } from '../../model/playbook';
 import { resultOf, stepOf } from '../../model/queries';
 import type { Step, Task } from '../../model/task';
+import { testingLine } from '../../prompts/proof';
 import { goalSection } from '../../prompts/sections';
 import { withCodeSpans } from '../../reports/markdown';
 import { mustCover, numbersOf } from '../gates';
@@ -90,14 +91,28 @@ function exhibits(task: Task, { key }: Step): string {
 }
 
 function attempt(task: Task, { key }: Side, name: string): string {
-  const { summary = '', checks = [], patch = '' } = resultOf(stepOf(task, key)) ?? {};
+  const {
+    summary = '',
+    checks = [],
+    patch = '',
+    proof,
+    checkChanges = [],
+  } = resultOf(stepOf(task, key)) ?? {};
+  const observed = [
+    ...checks.map(checkLine),
+    ...(proof?.kind === 'tested' ? [testingLine(proof) ?? ''] : []),
+    ...(proof?.kind === 'none' && proof.isUnproven ? ['No test fails without this change.'] : []),
+    ...checkChanges.map(
+      ({ subject, what }) => `It changes the checks themselves: ${subject} (${what})`,
+    ),
+  ];
   // An attempt cannot forge the tags that set its own words apart from what was recorded.
   const tagged = (tag: string, text: string): string =>
     `<${tag}>\n${text.replace(/<(?=\/?\s*(attempt|own-account|observed-checks|diff)\b)/gi, '‹')}\n</${tag}>`;
   return [
     `<attempt name="${name}">`,
     tagged('own-account', summary),
-    tagged('observed-checks', bullets(checks.map(checkLine)) || 'None.'),
+    tagged('observed-checks', bullets(observed) || 'None.'),
     tagged('diff', patch || 'No file was changed.'),
     '</attempt>',
   ].join('\n');

@@ -4,8 +4,11 @@ import { evidenceOf } from '../../evidence/evidence';
 import { summaryText } from '../../evidence/runs';
 import type { Score } from '../../model/playbook';
 import { findStep, isDone, resultOf, stepOf } from '../../model/queries';
-import type { Task } from '../../model/task';
+import type { ChangedPart } from '../../model/proof';
+import type { StepResult, Task } from '../../model/task';
 import { code, labelled, plain, section, table, withCodeSpans } from '../../reports/markdown';
+import { noTestShows, partsLine, showingText } from '../../reports/proof';
+import { partsOf } from '../../results/state/proof';
 import { usageOf } from '../../usage/state/usage';
 import { costText } from '../../usage/views/usage';
 import { artifactsOf } from '../gates';
@@ -59,7 +62,7 @@ function tableOf(task: Task): string {
     plain(criterion),
     ...bars.map(({ score }) => `${Math.round(score * 10) / 10} / 10`),
   ]);
-  const rows = (['Checks', 'Files', 'Cost (estimate)', 'Time'] as const).map((name) => [
+  const rows = (['Proof', 'Checks', 'Files', 'Cost (estimate)', 'Time'] as const).map((name) => [
     `**${name}**`,
     ...facts.map((each) => each?.[name] ?? 'No result yet'),
   ]);
@@ -122,6 +125,24 @@ function judged(task: Task): Round[] {
   });
 }
 
+function proofCell({ proof, checkChanges = [] }: StepResult, parts: ChangedPart[] = []): string {
+  const changes = listed(
+    checkChanges.map(({ subject }) => code(subject)),
+    5,
+  );
+  return [
+    proof?.kind === 'tested'
+      ? `**tested:** ${showingText(proof.showing)}`
+      : proof?.kind === 'none' && proof.isUnproven
+        ? `**${noTestShows}.**`
+        : 'None.',
+    partsLine(parts),
+    changes && `It changes the checks: ${changes}.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
 function factsOf(task: Task, { key }: Side): Record<string, string> | undefined {
   const step = findStep(task, key);
   const result = step && resultOf(step);
@@ -138,6 +159,7 @@ function factsOf(task: Task, { key }: Side): Record<string, string> | undefined 
       `${statusLabels[status]}: ${code(command)}${latest?.tests ? ` (${summaryText(latest)})` : ''}`,
   );
   return {
+    Proof: proofCell(result, worktree && partsOf(task, worktree)),
     Checks: checks.join('; ') || 'It named none',
     Files:
       listed(

@@ -25,7 +25,7 @@ export const resolve =
   'Address each finding below, or defer it, and give your reason either way. After any edit, run the regression test and the reproducing command again.';
 
 export const validate =
-  'Find out how this project runs its type check, lint, tests and build, and run bare any that Taskwright has not run for you. For one that the project does not have, say where you looked, and leave out a build that would overwrite tracked files. If any has a failure that is new, report "failed" with what went wrong. One that failed the same way before the task, or whose program is not installed, does not fail your step.';
+  'Find out how this project runs its type check, lint, tests and build, and run bare any that Taskwright has not run for you. For one that the project does not have, say where you looked, and leave out a build that would overwrite tracked files. If any has a failure that is new, report "failed" with what went wrong. One that failed the same way before the task, or whose program is not installed, does not fail your step. To see how a command of your own did before the task, call taskwright_check with startingFiles: true.';
 
 export const reproduceAgain =
   'After your last edit, run the command that reproduced the bug, exactly as it is. It must still pass:';

@@ -1,12 +1,11 @@
 // Makes a playbook of a repository's definition, from the gates that the built-in ones use.
 
 import { paragraphs } from '../../base/prose';
-import type { Playbook, Role } from '../../model/playbook';
+import { type Playbook, type Role, verifier } from '../../model/playbook';
 import type { PlaybookDefinition, RoleDefinition } from '../../model/playbook-definition';
 import type { Task } from '../../model/task';
 import { plain, section } from '../../reports/markdown';
 import { approvalGates, approvedAt, askForApproval, mustBeApproved } from '../approval';
-import { verifier } from '../flexible';
 import {
   artifactsOf,
   mustChangeNothing,

@@ -1,8 +1,8 @@
 // A playbook's author need not repeat its gates in prose: the models are told them from the definition.
 
+import { verifier } from '../../model/playbook';
 import { bullets, listed, paragraphs } from '../../base/prose';
 import type { PlaybookDefinition, RoleDefinition } from '../../model/playbook-definition';
-import { verifier } from '../flexible';
 
 const approvalFirst =
   'Nothing may be written until the user approves. Pass your proposal as the artifact of taskwright_plan, with no writing step, and end your turn; read-only steps may come before it. Add the writing steps once it is approved. If they ask for changes, send a new proposal.';

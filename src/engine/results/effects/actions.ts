@@ -7,6 +7,7 @@ import { Signal } from '../../base/signal';
 import type { Ports } from '../../model/ports';
 import type { Task } from '../../model/task';
 import type { Version } from '../../model/trees';
+import { addTestsNote } from '../../prompts/proof';
 import type { TaskActions } from '../../tasks/loop/actions';
 import { hasLeftFolder } from '../../tasks/loop/lost-work';
 import type { TaskStore } from '../../tasks/loop/store';
@@ -24,6 +25,7 @@ import {
 } from '../rules/review';
 import { isRecheckOver, outcomeOfRounds } from '../rules/update';
 import { isWritingFiles } from '../state/operation';
+import { unneededParts } from '../state/proof';
 import type { Place } from '../state/result';
 import { isRemoved, type Worktree } from '../state/worktree';
 import type { CommentDraft, RecheckOutcome } from '../views/types';
@@ -118,6 +120,17 @@ export class ResultActions {
         requestChanges(tx, { note, worktree, reviewed });
       });
     });
+  }
+
+  /** Opens a round that asks for a test of each changed part that none needs. */
+  addTests(id: string, meant: string | undefined): Promise<void> {
+    const task = this.require(id, 'add-tests');
+    const parts = unneededParts(task, worktreeMeant(task, meant));
+    if (parts.length === 0)
+      throw new Refusal('not-found', 'Tests need every changed part of that result.', {
+        reason: 'no-untested-parts',
+      });
+    return this.revise(id, addTestsNote(parts), meant);
   }
 
   /** OpenCode is not started for an update, since that may need no model. */

@@ -164,7 +164,7 @@ export async function changesOf(
   worktree: Worktree | undefined,
 ): Promise<Change[]> {
   const changes = await ownChangesIn(ports.trees, await resultHistoryOf(ports, task, worktree));
-  const altering = new Set(pathsOf(task.alterations));
+  const altering = new Set(pathsOf(evidenceOf(task, worktree?.directory).alterations));
   return sortBy(changes, ({ path }) => (altering.has(path) ? 0 : isTestSource(path) ? 1 : 2));
 }
 

@@ -2,11 +2,15 @@ import { intersection } from 'lodash-es';
 import stripAnsi from 'strip-ansi';
 import { messageOf, Refusal } from '../../base/errors';
 import { latestRunOf, nameIn, sameCheck } from '../../evidence/evidence';
-import { failsAsBefore, summaryOf, verdictOf } from '../../evidence/runs';
+import { partsOf } from '../../evidence/invocations/rest';
+import { compareWithBaseline, outputFingerprint } from '../../evidence/known-failures';
+import { ranAndFailed, summaryOf, verdictOf } from '../../evidence/runs';
+import type { Command, CommandOutcome } from '../../model/evidence';
 import type { Ports } from '../../model/ports';
 import { usersChecks } from '../../model/queries';
 import type { Task } from '../../model/task';
 import { pathsOf } from '../../model/trees';
+import { type Job, readerIn } from '../../tasks/loop/check-job';
 import type { CheckRunner } from '../../tasks/loop/check-runner';
 import type { TaskStore } from '../../tasks/loop/store';
 import { mergeChecked } from '../rules/applying';
@@ -69,16 +73,48 @@ export class Rechecker {
   }
 
   private async run(task: Task, directory: string, signal: AbortSignal): Promise<Recheck[]> {
-    const ran = await this.runner.runAll(usersChecks(task), directory, signal);
-    return ran.map(({ command, outcome: run }) => {
+    const rechecks: Recheck[] = [];
+    for (const command of usersChecks(task)) {
       const name = nameIn(this.ports.directory, command);
       const own = task.closing?.checks.find((check) => sameCheck(check, name));
-      const asBefore = failsAsBefore(run, own && latestRunOf(task, own));
+      const final = own && latestRunOf(task, own);
+      const run = await this.runToEnd(command, directory, signal, final);
+      if (!run) break;
+      const asBefore = final !== undefined && failsAlike(run, directory, final);
       const outcome = verdictOf(run) === 'passed' ? 'passed' : asBefore ? 'as-before' : 'failed';
       // A branch's checks go into its pull request, where no output belongs.
       const isShown = outcome === 'failed' && directory === this.ports.directory;
       const output = isShown ? stripAnsi(run.output).trimEnd().slice(-2000) : undefined;
-      return { command, outcome, output, ...summaryOf(run) };
-    });
+      rechecks.push({ command, outcome, output, ...summaryOf(run) });
+    }
+    return rechecks;
   }
+
+  /** A check that the task had to run in parts is compared in parts. */
+  private async runToEnd(
+    command: string,
+    directory: string,
+    signal: AbortSignal,
+    final: Command | undefined,
+  ): Promise<CommandOutcome | undefined> {
+    const run = async (rest?: Job['rest']): Promise<CommandOutcome | undefined> =>
+      (await this.runner.runAll([{ command, rest }], directory, signal))[0]?.outcome;
+    const whole = await run();
+    const parts =
+      whole && final?.parts && ranAndFailed(whole)
+        ? partsOf(command, readerIn(this.ports, directory))
+        : [];
+    return whole && parts.length > 0 ? run({ parts, exit: whole.exit }) : whole;
+  }
+}
+
+function failsAlike(run: CommandOutcome, directory: string, final: Command): boolean {
+  const comparison = compareWithBaseline(run, final);
+  const fingerprint = outputFingerprint({ ...run, directory });
+  return (
+    comparison.kind === 'as-before' ||
+    (comparison.kind === 'unclear' &&
+      fingerprint !== undefined &&
+      fingerprint === outputFingerprint(final))
+  );
 }

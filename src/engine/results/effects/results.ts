@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import type { Ports } from '../../model/ports';
 import type { Conflict } from '../../model/trees';
+import type { TrialRequest } from '../../tasks/loop/proof/trial-folder';
 import type { TaskStore } from '../../tasks/loop/store';
 import type { TaskLoop } from '../../tasks/loop/task-loop';
 import type { ResultEffect } from '../rules/effects';
@@ -19,6 +20,7 @@ import type { ResultParts } from './parts';
 import { Pusher } from './pusher';
 import { Rechecker } from './rechecker';
 import { SetUp } from './set-up';
+import { makeForTrial } from './trial-worktrees';
 import { Undo } from './undo';
 import { WorktreeKeeper } from './worktree-keeper';
 import { WorktreeMaker } from './worktree-maker';
@@ -105,6 +107,10 @@ export class Results implements ResultParts {
 
   noteOmissions(task: string, worktree: Worktree): Promise<void> {
     return noteOmissions(this.ports, this.tasks, task, worktree);
+  }
+
+  makeForTrial(request: TrialRequest): Promise<string> {
+    return makeForTrial(this.ports, this.setUp, this.tasks.get(request.task), request);
   }
 
   close(): Promise<void> {

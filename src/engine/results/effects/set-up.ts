@@ -76,7 +76,7 @@ export class SetUp {
       throw new Error('The set-up command runs only in a trusted workspace.');
     const leftOut = await worktrees.copyIgnored(id, { always, keepsSetUp: false, signal });
     const directory = worktrees.folderOf(id);
-    const run = await this.slots.use({ task, signal }, () =>
+    const run = await this.slots.use({ task, signal, manner: 'set-up' }, () =>
       runUserCommand(command, { directory, task, signal, timeoutMs: settings.checkTimeoutMs() }),
     );
     if (run.exit !== 0)

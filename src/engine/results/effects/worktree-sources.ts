@@ -37,7 +37,7 @@ export async function firstSourceOf(ports: Ports, tasks: TaskStore, task: Task):
     return { files, commit: uncommitted?.commit, uncommitted };
   }
   const { earlier, worktree, work, verified } = follows;
-  // What unverified work has broken must not pass for an old failure, so the baseline comes before it.
+  // What unverified work has broken must not pass for an old failure, so it is not among the starting files.
   const files = verified ? work.result : work.copied;
   return { files, commit: worktree.state.base.commit, uncommitted: earlier.uncommitted, follows };
 }

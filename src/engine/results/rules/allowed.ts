@@ -4,6 +4,7 @@ import { obstacle, type Obstacle } from '../../base/errors';
 import { findStep, isHalting, isOver, survivorsOf } from '../../model/queries';
 import type { Task } from '../../model/task';
 import { operationNames } from '../state/operation';
+import { unneededParts } from '../state/proof';
 import {
   applicable,
   appliedWorktree,
@@ -22,6 +23,7 @@ export const resultActionNames = [
   'finish-merge',
   'update',
   'revise',
+  'add-tests',
   'commit',
   'pull-request',
   'mark-reviewed',
@@ -46,6 +48,15 @@ export function obstacleToResult(task: Task, action: ResultAction): Obstacle | u
     allowed ? undefined : obstacle(reason, message);
   if (action === 'mark-reviewed')
     return unless(isToReview(task), 'not-to-review', 'The task is not waiting for a review.');
+  if (action === 'add-tests')
+    return (
+      obstacleToResult(task, 'revise') ??
+      unless(
+        [undefined, ...withResult(task)].some((each) => unneededParts(task, each).length > 0),
+        'no-untested-parts',
+        'Taskwright has found no changed part that lacks a test.',
+      )
+    );
   if (task.operation) return busyWithOperation(task);
   if (action === 'finish-merge')
     return unless(worktreeInMerge(task), 'not-merging', 'The task is not being merged by hand.');

@@ -23,7 +23,7 @@ export function reconcileResult(task: Task): ResultEffect[] {
     ...on('copy', atWork.filter(isCopying)),
     ...on(
       'rebase',
-      atWork.filter(({ state }) => state.kind === 'rebasing' && task.baseline !== 'wanted'),
+      atWork.filter(({ state }) => state.kind === 'rebasing'),
     ),
     ...on('tidy', worktreesToTidy(task)),
   ];

@@ -8,7 +8,7 @@ import type { FolderState } from '../../model/evidence';
 import {
   coordinatorOf,
   engineDecision,
-  findStep,
+  freeKey,
   isAcceptedWithBlockers,
   openDecisions,
   openRequests,
@@ -21,9 +21,9 @@ import type { Task } from '../../model/task';
 import { type Change, type Conflict, pathsOf } from '../../model/trees';
 import * as prompts from '../../prompts/rounds';
 import { requireAllowed } from '../../tasks/rules/allowed';
-import { wantBaseline } from '../../tasks/rules/check-controls';
 import { isAtRest } from '../../tasks/rules/observations';
 import { askAboutPlan } from '../../tasks/rules/plan-approval';
+import { claimedRisk } from '../../tasks/rules/risk';
 import type { Transaction } from '../../tasks/rules/transaction';
 import { markOf } from '../state/rounds';
 import {
@@ -74,7 +74,6 @@ export function startingFilesWritten(
       ? { ...worktree.state, kind: 'rebasing', base }
       : { kind: 'working', base, isCopying },
   );
-  if (isAgain && worktree.purpose.kind === 'task') wantBaseline(tx);
 }
 
 /** The unapplied work that a follow-up goes on from. Unless it is `verified`, it is not among the starting files. */
@@ -85,7 +84,7 @@ export interface EarlierWork {
   verified: boolean;
 }
 
-/** A follow-up's result has the earlier work in it. Unverified work is carried in after the baseline, and judged as its own. */
+/** A follow-up's result has the earlier work in it. Unverified work is carried in as an edit, and judged as its own. */
 export function followUpFilesWritten(
   tx: Transaction,
   worktree: Worktree,
@@ -103,8 +102,12 @@ export function followUpFilesWritten(
       ? { kind: 'working', base: { ...base, copied: work.copied, prepared: work.prepared } }
       : { kind: 'rebasing', base, carried: { base: state.base, result: work.result, byproducts } },
   );
-  for (const alteration of verified ? [] : earlier.alterations)
-    tx.emit({ type: 'alteration-seen', path: alteration.path, alteration });
+  for (const alteration of verified ? [] : evidenceOf(earlier, directory).alterations)
+    tx.emit({
+      type: 'alteration-seen',
+      path: alteration.path,
+      alteration: { ...alteration, directory: undefined },
+    });
 }
 
 /** The task's work is on the newer files. */
@@ -174,15 +177,11 @@ function closeAgain(tx: Transaction): void {
   const spoken = coordinatorOf(task)?.inTurn || task.news.some(({ urgent }) => urgent);
   if (task.phase.kind !== 'working' || spoken || engineDecision(task) || !task.closing) return;
   const { summary, next, risk } = task.closing;
-  const claim = { summary, next, risk, checks: [] };
+  const claim = { summary, next, risk: risk && claimedRisk(risk), checks: [] };
   tx.emit({
     type: 'phase-changed',
     phase: { kind: 'checking', call: tx.newId(), claim, again: true },
   });
-}
-
-function freeKey(task: Task, key: string): string {
-  return findStep(task, key) ? freeKey(task, `${key}+`) : key;
 }
 
 /** How Recheck and Apply ends without applying, if it does. The task had `roundsSeen` rounds when the user asked for it. */

@@ -59,7 +59,7 @@ export interface Working {
 
 /**
  * An update takes the task's work over to the user's newer files. An `outdated` worktree still has its
- * old files. A `rebasing` one has only the newer files, for their baseline, and the work is in `carried` alone.
+ * old files. A `rebasing` one has only the newer files, and the work is in `carried` alone.
  */
 export interface Updating {
   kind: 'outdated' | 'rebasing';

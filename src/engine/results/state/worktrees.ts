@@ -115,9 +115,10 @@ export function isVerified(task: Task, worktree: Worktree | undefined): boolean 
   if (task.phase.kind !== 'ready' || task.phase.accepted.length) return false;
   const step = findStep(task, worktree?.purpose.step);
   if (!step) return true;
-  const { outcome, checks = [] } = resultOf(step) ?? {};
+  const { outcome, proof, checks = [] } = resultOf(step) ?? {};
   return (
     outcome === 'completed' &&
+    !(proof?.kind === 'none' && proof.isUnproven) &&
     checks.some(({ status }) => status === 'passed') &&
     checks.every(({ status }) => status === 'passed' || status === 'skipped')
   );

@@ -1,11 +1,14 @@
-import { cloneDeepWith, range, uniqBy } from 'lodash-es';
+import { cloneDeepWith, pick, range, uniqBy } from 'lodash-es';
 import { bullets, paragraphs } from '../../base/prose';
+import type { ChangedPart } from '../../model/proof';
 import { findStep, resultOf } from '../../model/queries';
 import type { CheckChange, Closing, Task } from '../../model/task';
 import { checkChangeList, checkList, fromTheStart } from '../../reports/checks';
 import { quoted, section, withCodeSpans } from '../../reports/markdown';
+import { noTestShows, notProven, partsLine, proofParagraph } from '../../reports/proof';
 import { riskLines } from '../../reports/report';
-import { closingOf } from '../state/rounds';
+import { partsOf } from '../state/proof';
+import { closingOf, currentBranch } from '../state/rounds';
 import { isVerified } from '../state/worktrees';
 import { branchChecks } from './rechecks';
 import { branchNotes } from './worktree-notes';
@@ -39,17 +42,24 @@ export function pullRequestBody(
 ): string {
   const { goal, steps, phase, branch } = whole;
   const closing = closingFor(whole);
+  const commands = whole.commands.map((run) => ({
+    ...pick(run, 'command', 'step', 'conversation', 'shell'),
+  }));
   // Texts are cleaned before Markdown escapes them, while a path still looks like one.
   const clean = (value: unknown): unknown =>
     typeof value === 'string' ? withoutMentions(redact(value)) : undefined;
   const task = {
     ...whole,
-    ...(cloneDeepWith({ goal, closing, steps, phase, branch }, clean) as Partial<Task>),
+    ...(cloneDeepWith({ goal, closing, steps, phase, branch, commands }, clean) as Partial<Task>),
   };
   const worktree = whole.worktrees.find(({ id }) => id === branch?.worktree);
   const step = findStep(whole, worktree?.purpose.step);
   const ofStep = step && task.steps[whole.steps.indexOf(step)];
   const { summary = '', checks = [], risk } = (ofStep ? resultOf(ofStep) : task.closing) ?? {};
+  const proof = (ofStep ? resultOf(ofStep) : task.closing)?.proof ?? { kind: 'none' };
+  const parts = currentBranch(whole)
+    ? (cloneDeepWith(partsOf(whole, worktree), clean) as ChangedPart[])
+    : [];
   const isKnown = ({ status }: (typeof checks)[number]): boolean =>
     status === 'known' || status === 'accepted';
 
@@ -61,8 +71,14 @@ export function pullRequestBody(
     ...(worktree ? branchNotes(worktree) : []).map(
       (note) => `**Note:** ${withoutMentions(redact(note))}`,
     ),
+    proof.kind === 'reviewed' && `**${noTestShows}.**`,
     section('Goal', quoted(task.goal.slice(0, mostBodyCharacters / 4))),
     section('Summary', summary && quoted(summary.slice(0, mostBodyCharacters / 4))),
+    section(
+      `Proof: ${proof.kind}`,
+      paragraphs(proofParagraph(proof, checks), partsLine(parts)) || 'No test shows a change.',
+    ),
+    section('Not proven', notProven(task, proof, checks, parts)),
     section(
       'Checks',
       paragraphs(
@@ -77,7 +93,7 @@ export function pullRequestBody(
     risk && section('Risk', riskLines(risk)),
     section(
       'Changes to the checks',
-      step ? 'Taskwright does not look for these in a comparison.' : checkChangeList(task),
+      checkChangeList(task, (ofStep ? resultOf(ofStep) : task.closing)?.checkChanges),
     ),
   );
   return `${body.length > mostBodyCharacters ? `${body.slice(0, mostBodyCharacters)}\n\n(Cut short.)` : body}\n`;

@@ -1,5 +1,6 @@
 // What `ProjectApi` says about a task's result. All of it is plain JSON.
 
+import type { ChangedPart, ProofKind } from '../../model/proof';
 import type { Conflict, StoredChange, Version } from '../../model/trees';
 import type { Destination, Inclusion, Place, Recheck } from '../state/result';
 
@@ -22,7 +23,10 @@ export interface WorktreeView {
   applicable: boolean;
   /** The work has not been discarded, so it can be revised and committed. */
   hasResult: boolean;
+  proof: ProofKind;
 }
+
+export type UnneededPart = Omit<ChangedPart, 'isNeeded'> & { worktree?: string };
 
 /** Which of a task's changes are meant. */
 export interface Scope {

@@ -141,7 +141,11 @@ export class RunLauncher {
     const { worktrees, directory } = this.ports;
     const { checks, pruner, results } = this.parts;
     const runIn = (folder: string): Promise<RanCheck[]> =>
-      checks.runAll(usersChecks({ setup }), folder, signal);
+      checks.runAll(
+        usersChecks({ setup }).map((command) => ({ command })),
+        folder,
+        signal,
+      );
     return pruner.holdDuring(async () => {
       if (setup.workIn !== 'worktree') return runIn(directory);
       const commit = startCommitOf(setup, worktrees);

@@ -38,10 +38,10 @@ export class CheckRun {
   async run(named?: string[]): Promise<CheckResult[]> {
     const { checks: runner } = this.engine();
     if (this.abort) throw new Refusal('not-allowed', 'The checks are already running.');
-    const { checks, confirmed } = checkChoicesOf(this.ports);
+    const { checks, inUse } = checkChoicesOf(this.ports);
     const chosen = named
       ? parseFields(checksSchema, named)
-      : checks.filter(({ ticked }) => ticked && confirmed).map(({ command }) => command);
+      : checks.filter(({ ticked }) => ticked && inUse).map(({ command }) => command);
     const commands = [...new Set([...chosen, ...defaultsOf(this.ports).requiredChecks])];
     if (commands.length === 0)
       throw new Refusal(
@@ -51,8 +51,11 @@ export class CheckRun {
 
     const { signal } = (this.abort = new AbortController());
     const ran = await runner
-      .runAll(commands, this.ports.directory, signal, (command, done) =>
-        this.progressed.fire({ command, done, all: commands.length }),
+      .runAll(
+        commands.map((command) => ({ command })),
+        this.ports.directory,
+        signal,
+        (command, done) => this.progressed.fire({ command, done, all: commands.length }),
       )
       .finally(() => (this.abort = undefined));
     return ran.map(({ command, outcome }) => ({

@@ -1,18 +1,15 @@
 import { cloneDeepWith, uniq } from 'lodash-es';
 import { messageOf } from '../../base/errors';
 import { Queues } from '../../base/queues';
-import { netChanges } from '../../evidence/changes';
-import { mayChangeThings } from '../../evidence/commands';
-import { evidenceOf, nameIn } from '../../evidence/evidence';
-import { posixOf } from '../../evidence/powershell';
-import { newLinesIn, verdictOf } from '../../evidence/runs';
-import type { KeptRun, Ports, UserCommandOutcome } from '../../model/ports';
-import type { Task } from '../../model/task';
-import { pathsOf } from '../../model/trees';
+import { mayBeCrowdedOut, verdictOf } from '../../evidence/runs';
+import type { CommandOutcome } from '../../model/evidence';
+import type { KeptRun, Ports } from '../../model/ports';
+import { type Job, runJob } from './check-job';
+import { mayHaveChangedIgnored } from './ignored-changes';
 import type { LiveWork } from './live';
 import type { Recorder } from './recorder';
 import { requireTrust } from './repository';
-import type { Slots } from './slots';
+import type { Manner, Slots, Turn } from './slots';
 import type { TaskStore } from './store';
 
 /** Where a check is run, and for which task and step, if for any. */
@@ -24,11 +21,19 @@ export interface CheckSite {
 
 export interface RanCheck {
   command: string;
-  outcome: UserCommandOutcome;
+  outcome: CommandOutcome;
+}
+
+export interface RunOptions {
+  signal: AbortSignal;
+  manner?: Manner;
+  timeoutMs?: number;
+  /** For a run in a worktree apart: what the user is shown while it runs. */
+  trial?: string;
 }
 
 /** Told of a check's outcome, it returns the snapshots of the files for which that outcome holds. */
-type Witness = (outcome: UserCommandOutcome) => Promise<string[]>;
+type Witness = (outcome: CommandOutcome) => Promise<string[]>;
 
 /** Stands for a worktree's path in what is kept of a run. */
 const anyWorktree = '<worktree>';
@@ -55,72 +60,112 @@ export class CheckRunner {
 
   /** Runs checks for no task. An abort ends the wait at once, even for a turn behind a task's check. */
   async runAll(
-    commands: string[],
+    jobs: Job[],
     directory: string,
     signal: AbortSignal,
     onStart?: (command: string, index: number) => void,
   ): Promise<RanCheck[]> {
-    const cancelled = new Promise<UserCommandOutcome>((resolve) =>
+    const cancelled = new Promise<CommandOutcome>((resolve) =>
       signal.addEventListener('abort', () => resolve({ exit: 'interrupted', output: '' })),
     );
+    const runToCount = async (job: Job): Promise<CommandOutcome> => {
+      const outcome = await this.run(job, { directory }, { signal });
+      return mayBeCrowdedOut(outcome)
+        ? this.run(job, { directory }, { signal, manner: 'alone' })
+        : outcome;
+    };
     const ran: RanCheck[] = [];
-    for (const [index, command] of commands.entries()) {
+    for (const [index, job] of jobs.entries()) {
       if (signal.aborted) break;
-      onStart?.(command, index);
-      const ended = this.inTurn(directory, () =>
-        signal.aborted ? cancelled : this.run(command, { directory }, signal),
-      );
-      ran.push({ command, outcome: await Promise.race([ended, cancelled]) });
+      onStart?.(job.command, index);
+      const ended = this.inTurn(directory, () => (signal.aborted ? cancelled : runToCount(job)));
+      ran.push({ command: job.command, outcome: await Promise.race([ended, cancelled]) });
     }
     return ran;
   }
 
   /** The caller must have the folder's turn. A run for a task becomes part of that task's evidence. */
-  run(command: string, site: CheckSite, signal: AbortSignal): Promise<UserCommandOutcome> {
-    const wanted = AbortSignal.any([signal, this.lifetime.signal]);
-    return this.parts.slots.use({ task: site.task, signal: wanted }, () =>
-      this.runNow(command, site, wanted),
-    );
+  run(job: Job, site: CheckSite, options: RunOptions): Promise<CommandOutcome> {
+    return this.inSlot(site, options, async (turn) => {
+      const { directory, task } = site;
+      const witness = await (task
+        ? this.record(job.command, { ...site, task })
+        : this.watch(directory));
+      const run = await this.execute(job, site, options, turn);
+      for (const snapshot of await witness(run)) {
+        const isOwn =
+          directory === this.ports.directory ||
+          (task !== undefined &&
+            (await mayHaveChangedIgnored(this.ports, this.tasks.get(task), snapshot)));
+        if (isOwn) this.keep([directory, ...keyOf(job, snapshot)], run);
+        else this.keepForWorktrees(job, { directory, snapshot }, run);
+      }
+      return run;
+    });
   }
 
-  /** The outcome of an earlier run on the same files, here or in a worktree that is as good as this one. */
-  kept(directory: string, command: string, snapshot: string): KeptRun | undefined {
+  /** Runs a job in a worktree that nothing else uses. Nothing is recorded or kept. */
+  runApart(job: Job, site: CheckSite, options: RunOptions): Promise<KeptRun> {
+    return this.inSlot(site, options, (turn) => this.execute(job, site, options, turn));
+  }
+
+  /** The outcome of an earlier run on the same files, in this folder or in any worktree. */
+  kept(
+    job: Job,
+    { directory, snapshot }: { directory: string; snapshot: string },
+  ): KeptRun | undefined {
     const { checkStore } = this.ports;
-    const own = checkStore.result([directory, command, snapshot]);
-    if (own || directory === this.ports.directory) return own;
-    const shared = checkStore.result([anyWorktree, command, snapshot]);
-    return shared && withPath(shared, anyWorktree, directory);
+    const shared = (): KeptRun | undefined => {
+      const run = checkStore.result([anyWorktree, ...keyOf(job, snapshot)]);
+      return run && withPath(run, anyWorktree, directory);
+    };
+    return checkStore.result([directory, ...keyOf(job, snapshot)]) ?? shared();
   }
 
-  private async runNow(
-    command: string,
-    site: CheckSite,
-    signal: AbortSignal,
-  ): Promise<UserCommandOutcome> {
-    const { settings, runUserCommand, clock } = this.ports;
-    const { directory, task, step } = site;
-    requireTrust(this.ports);
-    const witness = await (task ? this.record(command, { ...site, task }) : this.watch(directory));
+  keepForWorktrees(
+    job: Job,
+    { directory, snapshot }: { directory: string; snapshot: string },
+    run: KeptRun,
+  ): void {
+    this.keep([anyWorktree, ...keyOf(job, snapshot)], withPath(run, directory, anyWorktree));
+  }
+
+  private inSlot<T>(
+    { task }: CheckSite,
+    { signal, manner = 'shared' }: RunOptions,
+    work: (turn: Turn) => Promise<T>,
+  ): Promise<T> {
+    const wanted = AbortSignal.any([signal, this.lifetime.signal]);
+    return this.parts.slots.use({ task, signal: wanted, manner }, (turn) => {
+      requireTrust(this.ports);
+      return work(turn);
+    });
+  }
+
+  private async execute(
+    job: Job,
+    { directory, task, step }: CheckSite,
+    options: RunOptions,
+    turn: Turn,
+  ): Promise<KeptRun> {
+    const { settings, clock } = this.ports;
+    const { trial, manner, timeoutMs = settings.checkTimeoutMs() } = options;
     const startedAt = clock.now();
-    const execute = (onOutput?: (output: string) => void): Promise<UserCommandOutcome> =>
-      runUserCommand(command, {
+    const start = (onOutput?: (output: string) => void): Promise<CommandOutcome> =>
+      runJob(this.ports, job, {
         directory,
-        timeoutMs: settings.checkTimeoutMs(),
-        signal,
-        isCheck: true,
+        timeoutMs,
+        signal: turn.signal,
         task,
         onOutput,
+        isTrial: trial !== undefined,
       });
     const outcome = await (task
-      ? this.parts.live.duringCheck({ task, step, command }, execute)
-      : execute());
-    const run = { ...outcome, durationMs: clock.now() - startedAt };
-    for (const snapshot of await witness(outcome)) {
-      if (await this.holdsElsewhere(site, snapshot))
-        this.keep([anyWorktree, command, snapshot], withPath(run, directory, anyWorktree));
-      else this.keep([directory, command, snapshot], run);
-    }
-    return outcome;
+      ? this.parts.live.duringCheck({ task, step, command: trial ?? job.command }, start)
+      : start());
+    // A run that was given the machine to itself counts, even if a model has begun a command meanwhile.
+    const wasCrowded = turn.wasCrowded && manner !== 'alone';
+    return { ...outcome, ...(wasCrowded && { wasCrowded }), durationMs: clock.now() - startedAt };
   }
 
   private async watch(directory: string): Promise<Witness> {
@@ -136,10 +181,8 @@ export class CheckRunner {
       folder: site.directory,
     } as const;
     await this.parts.recorder.started(site, action);
-    return async ({ whole, ...outcome }) => {
-      const before = this.outputOfBaseline(this.tasks.get(site.task), site.directory, command);
-      const newLines = whole && before ? newLinesIn(whole, before) : undefined;
-      await this.parts.recorder.ended(site, { ...action, ...outcome, newLines });
+    return async (outcome) => {
+      await this.parts.recorder.ended(site, { ...action, ...outcome });
       const { snapshots, meanwhile, changes } =
         this.tasks.get(site.task).commands.findLast(({ call }) => call === action.call) ?? {};
       const isDisturbed = meanwhile || changes?.some(({ from }) => from !== null);
@@ -147,31 +190,21 @@ export class CheckRunner {
     };
   }
 
-  private outputOfBaseline(task: Task, directory: string, command: string): string | undefined {
-    const baseline = evidenceOf(task, directory).baselineOf(nameIn(directory, command));
-    return baseline?.snapshots && this.kept(directory, command, baseline.snapshots.before)?.whole;
-  }
-
-  /** One worktree is as good as another, unless an agent may have changed its ignored files, as by an install. */
-  private async holdsElsewhere({ directory, task }: CheckSite, snapshot: string): Promise<boolean> {
-    if (directory === this.ports.directory) return false;
-    if (!task) return true;
-    const { commands, edits } = this.tasks.get(task);
-    if (commands.some((run) => run.conversation && mayChangeThings(posixOf(run)))) return false;
-    const written = netChanges(edits).filter(({ path, to }) => to && !path.startsWith('../'));
-    const seen = await this.ports.trees.versionsIn(snapshot, pathsOf(written));
-    return written.every(({ path }) => seen.get(path));
-  }
-
-  /** A check that could not run, or was cut short, says nothing about the files. */
+  /** A check that could not run, was cut short or may have been crowded out says nothing about the files. */
   private keep(key: string[], run: KeptRun): void {
-    if (typeof run.exit !== 'number' || verdictOf(run) === 'missing') return;
+    if (typeof run.exit !== 'number' || verdictOf(run) === 'missing' || mayBeCrowdedOut(run))
+      return;
     try {
       this.ports.checkStore.keep(key, run);
     } catch (error) {
       this.ports.log.warn(`Could not keep a check's result: ${messageOf(error)}`);
     }
   }
+}
+
+/** The word tells these from the results of releases that read less of the output. */
+function keyOf({ command, rest }: Job, snapshot: string): string[] {
+  return [rest ? 'parts' : 'whole', command, snapshot];
 }
 
 function withPath(run: KeptRun, from: string, to: string): KeptRun {

@@ -1,9 +1,9 @@
-import { second, sleep } from '../../base/clock';
 import { messageOf, WriteFailed } from '../../base/errors';
-import { needsRun } from '../../evidence/check-list';
-import { evidenceOf, nameIn, sameCheck } from '../../evidence/evidence';
-import { trimmed } from '../../evidence/runs';
-import type { CheckName, Command, DeletedWork, FolderState } from '../../model/evidence';
+import { needsProjectChecks, needsRun } from '../../evidence/check-list';
+import { evidenceOf, hasCheck, nameIn } from '../../evidence/evidence';
+import { hasChangedCode } from '../../evidence/proof/changed-code';
+import { isControlDue } from '../../evidence/proof/testing';
+import type { DeletedWork, FolderState } from '../../model/evidence';
 import type { Evidence } from '../../model/playbook';
 import type { Ports } from '../../model/ports';
 import {
@@ -17,14 +17,19 @@ import {
 } from '../../model/queries';
 import type { Task } from '../../model/task';
 import { restateResult } from '../../results/rules/update';
-import { activitiesIn } from '../../results/state/rounds';
 import { isUntracked } from '../../results/state/omissions';
 import { isCopying, type Worktree } from '../../results/state/worktree';
 import { findWorktree } from '../../results/state/worktrees';
 import { conclude, concludeWithoutProof } from '../rules/closing';
-import { writerIn } from '../rules/dispatch';
-import type { CheckRunner, CheckSite } from './check-runner';
+import type { Job } from './check-job';
+import type { CheckRunner, RunOptions } from './check-runner';
 import { lostWork, unresolvedIn } from './lost-work';
+import { shareAcceptedFailures } from './proof/accepted-failures';
+import { ControlRun } from './proof/control-run';
+import { Explainer, type OwnFolder } from './proof/explainer';
+import { makeStartingFiles } from './proof/starting-files';
+import type { TrialWorktrees } from './proof/trial-folder';
+import { type Site, type TrialParts, Trials } from './proof/trials';
 import type { Recorder, TaskConversation } from './recorder';
 import type { TaskStore } from './store';
 import { unagreedDeletionsBy } from './user-work';
@@ -34,12 +39,10 @@ const snapshotsCompared = 50;
 /** One check's output can make another stale, and the user can edit meanwhile. */
 const mostRounds = 3;
 
-type Site = CheckSite & { task: string };
-
 interface Parts {
   recorder: Recorder;
   runner: CheckRunner;
-  results: { noteOmissions(task: string, worktree: Worktree): Promise<void> };
+  results: TrialWorktrees & { noteOmissions(task: string, worktree: Worktree): Promise<void> };
 }
 
 /** Decides when a task's checks are run, and hands the facts of Checking to the closing rules. */
@@ -47,6 +50,7 @@ export class Checker {
   private readonly recorder: Recorder;
   private readonly runner: CheckRunner;
   private readonly results: Parts['results'];
+  private readonly trialParts: TrialParts;
 
   constructor(
     private readonly ports: Ports,
@@ -56,6 +60,7 @@ export class Checker {
     this.recorder = recorder;
     this.runner = runner;
     this.results = results;
+    this.trialParts = { ports, tasks, runner, worktrees: results };
   }
 
   /** Ends Checking. */
@@ -72,6 +77,7 @@ export class Checker {
       // Whoever goes on with the task runs them again. A run that was cut is no verdict.
       if (signal.aborted) return;
       const state = await this.folderState(site);
+      this.spareQuestions(site, state);
       const { trees } = this.ports;
       folderState = {
         ...state,
@@ -119,33 +125,20 @@ export class Checker {
     );
   }
 
-  /** Runs the project checks on the starting files, unless a result for those files is at hand. */
-  async takeBaseline(taskId: string, signal: AbortSignal): Promise<void> {
-    const site = { task: taskId, directory: this.tasks.get(taskId).directory };
-    const lacking = (): string[] => {
-      const task = this.tasks.get(taskId);
-      const evidence = evidenceOf(task);
-      const lacks = (text: string): boolean => {
-        const name = nameIn(site.directory, text);
-        const last = evidence.lastRunOf(name);
-        // Only a run that others disturbed is worth making again.
-        const isUntried = !last || !activitiesIn(task).commands.includes(last);
-        return !evidence.baselineOf(name) && (isUntried || last.meanwhile !== undefined);
-      };
-      return evidence.touched.length > 0 ? [] : (task.setup.checks ?? []).filter(lacks);
+  /** Makes the worktree in which a model can run its own commands on the starting files, unless there is one. */
+  offerStartingFiles(taskId: string): Promise<void> {
+    const { directory } = this.tasks.get(taskId);
+    const abort = new AbortController();
+    const unsubscribe = this.tasks.changed.on(() => {
+      const task = this.tasks.find(taskId);
+      if (!task || !isUnderway(task)) abort.abort();
+    });
+    const make = async (): Promise<void> => {
+      if (this.tasks.get(taskId).startingFiles || abort.signal.aborted) return;
+      const { snapshot } = await this.folderState({ task: taskId, directory });
+      await makeStartingFiles(this.trialParts, taskId, snapshot, abort.signal);
     };
-    const runAll = async (): Promise<void> => {
-      for (let round = 0; round < mostRounds && !signal.aborted && lacking().length > 0; round++) {
-        await this.untilNobodyWrites(site.directory, signal);
-        await this.runner.inTurn(site.directory, async () => {
-          for (const command of lacking())
-            if (!(await this.reuse(site, command))) await this.run(site, command, signal);
-        });
-      }
-    };
-    await this.orLog(runAll());
-    if (!signal.aborted && this.tasks.get(taskId).baseline === 'wanted')
-      this.tasks.emit(taskId, { type: 'baseline-changed', baseline: 'over' });
+    return this.orLog(this.runner.inTurn(directory, make)).finally(unsubscribe);
   }
 
   private deletionsIn(task: Task): Promise<DeletedWork[]> {
@@ -162,71 +155,77 @@ export class Checker {
     signal: AbortSignal,
     { closing }: { closing: boolean },
   ): Promise<void> {
-    const wanted = (evidence: Evidence): CheckName[] => [
-      // A task that changed nothing has no need of the project checks.
-      ...(closing && evidence.touched.length === 0 ? [] : evidence.project),
-      ...evidence.required,
-    ];
-    const due = async (): Promise<string[]> => {
-      const folderState = await this.folderState(site);
-      const evidence = evidenceOf(this.tasks.get(site.task), site.directory);
-      const names = wanted(evidence).filter((name) => needsRun(evidence, name, folderState));
-      return usersChecks(evidence.task).filter((text) =>
-        names.some((name) => sameCheck(name, nameIn(site.directory, text))),
-      );
+    const evidence = (): Evidence => evidenceOf(this.tasks.get(site.task), site.directory);
+    const wanted = (): string[] => {
+      const { task, project, required } = evidence();
+      const names = [...(closing && !needsProjectChecks(evidence()) ? [] : project), ...required];
+      return usersChecks(task).filter((text) => hasCheck(names, nameIn(site.directory, text)));
     };
-    if (wanted(evidenceOf(this.tasks.get(site.task), site.directory)).length === 0)
-      return Promise.resolve();
+    if (wanted().length === 0) return Promise.resolve();
     return this.runner.inTurn(site.directory, async () => {
       const isCopied = ({ worktrees }: Task): boolean =>
         !worktrees.some((each) => each.directory === site.directory && isCopying(each));
       await this.tasks.until(site.task, isCopied, signal);
       const after = changeCount(this.tasks.get(site.task));
       for (let round = 0; round < mostRounds && !signal.aborted; round++) {
-        const commands = await due();
-        if (commands.length === 0) break;
-        for (const command of commands) await this.run(site, command, signal);
+        const state = await this.folderState(site);
+        const due = wanted().filter((text) =>
+          needsRun(evidence(), nameIn(site.directory, text), state),
+        );
+        if (round > 0 && due.length === 0) break;
+        const trials = new Trials(this.trialParts, site, state.snapshot, signal);
+        await this.runRound(trials, { due, wanted: wanted(), closing }).finally(() =>
+          trials.close(),
+        );
       }
       if (!signal.aborted && site.directory === this.tasks.get(site.task).directory)
         this.noteRun(site.task, after);
     });
   }
 
-  private async run(site: Site, command: string, signal: AbortSignal): Promise<void> {
-    const isWanted = (): boolean => usersChecks(this.tasks.get(site.task)).includes(command);
-    if (signal.aborted || !isWanted()) return;
+  /** Runs the checks that are due, with the control run beside them, and then whatever explains their results. */
+  private async runRound(
+    trials: Trials,
+    { due, wanted, closing }: { due: string[]; wanted: string[]; closing: boolean },
+  ): Promise<void> {
+    const { site, signal } = trials;
+    const folder: OwnFolder = {
+      run: (job, manner) => this.run(job, site, { signal, manner }),
+      state: () => this.folderState(site),
+    };
+    const control = isControlDue(trials.evidence) ? new ControlRun(trials) : undefined;
+    // The plan must see the folder before a check writes in it.
+    if (control) await trials.plan().catch(() => {});
+    const runDue = async (): Promise<void> => {
+      for (const command of due) await folder.run({ command });
+    };
+    for (const ended of await Promise.allSettled([runDue(), control?.begin()]))
+      if (ended.status === 'rejected') throw ended.reason;
+
+    const repeats = closing || hasChangedCode(trials.evidence);
+    for (const command of wanted)
+      if (!signal.aborted)
+        await this.orLog(new Explainer(trials, folder, command).explain({ repeats }), signal);
+    if (signal.aborted) return;
+    const state = await folder.state();
+    this.spareQuestions(site, state);
+    await this.orLog(control?.finish(state), signal);
+  }
+
+  private spareQuestions({ task, directory }: Site, state: FolderState): void {
+    const evidence = evidenceOf(this.tasks.get(task), directory);
+    this.tasks.emit(task, ...shareAcceptedFailures(this.ports.checkStore, evidence, state));
+  }
+
+  private async run(job: Job, site: Site, options: RunOptions): Promise<void> {
+    const isWanted = (): boolean => usersChecks(this.tasks.get(site.task)).includes(job.command);
+    if (options.signal.aborted || !isWanted()) return;
     const removed = new AbortController();
     const unsubscribe = this.tasks.changed.on(({ id, events }) => {
       if (id === site.task && events.length > 0 && !isWanted()) removed.abort();
     });
-    await this.runner
-      .run(command, site, AbortSignal.any([signal, removed.signal]))
-      .finally(unsubscribe);
-  }
-
-  private async reuse(site: Site, command: string): Promise<boolean> {
-    const { trees, clock } = this.ports;
-    const { task, directory } = site;
-    const snapshot = await trees.take(directory);
-    const kept = this.runner.kept(directory, command, snapshot);
-    if (!kept) return false;
-    const { exit, output, durationMs, results } = kept;
-    const run: Command = {
-      exit,
-      output,
-      durationMs,
-      results: results && trimmed(results, []),
-      call: this.ports.newId(),
-      command,
-      directory,
-      folder: directory,
-      startedAt: clock.now(),
-      changes: [],
-      snapshots: { before: snapshot, after: snapshot },
-      reused: true,
-    };
-    this.tasks.emit(task, { type: 'command-ran', command: run });
-    return true;
+    const signal = AbortSignal.any([options.signal, removed.signal]);
+    await this.runner.run(job, site, { ...options, signal }).finally(unsubscribe);
   }
 
   /** No model reports on a step's own worktree that was merged cleanly, so its checks are run here. */
@@ -250,15 +249,10 @@ export class Checker {
     return this.recorder.folderState(this.tasks.get(task), directory, snapshotsCompared);
   }
 
-  private async untilNobodyWrites(directory: string, signal: AbortSignal): Promise<void> {
-    while (!signal.aborted && writerIn(this.tasks.live(), directory))
-      await sleep(this.ports.clock, second / 4);
-  }
-
-  private async orLog(work: Promise<void>): Promise<void> {
-    await work.catch((error: unknown) => {
+  private async orLog(work: Promise<void> | undefined, signal?: AbortSignal): Promise<void> {
+    await work?.catch((error: unknown) => {
       if (error instanceof WriteFailed) throw error;
-      this.ports.log.warn(`The checks could not be run: ${messageOf(error)}`);
+      if (!signal?.aborted) this.ports.log.warn(`The checks could not be run: ${messageOf(error)}`);
     });
   }
 }

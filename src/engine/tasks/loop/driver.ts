@@ -36,10 +36,9 @@ export interface Parts {
 const awaited: Partial<Record<Effect['kind'], Effect['kind'][]>> = {
   // A message that is on its way would start a turn behind the halt's back.
   halt: ['send'],
-  rebase: ['baseline'],
-  sweep: ['halt', 'make', 'baseline', 'check', 'verify'],
+  sweep: ['halt', 'make', 'check', 'verify'],
   'merge-lanes': ['halt'],
-  tidy: ['make', 'copy', 'rebase', 'baseline', 'check', 'verify', 'sweep'],
+  tidy: ['make', 'copy', 'rebase', 'check', 'verify', 'sweep'],
   measure: ['sweep', 'tidy'],
 };
 
@@ -195,8 +194,6 @@ export class Driver {
         return outbox.send(task, id, attempt);
       case 'answer':
         return outbox.answer(task, id, attempt);
-      case 'baseline':
-        return checker.takeBaseline(task, signal);
       case 'check':
         return checker.checkAhead(task, signal);
       case 'verify':

@@ -15,6 +15,8 @@ export interface CheckChoices {
   checks: { command: string; ticked: boolean }[];
   /** The checks come from the repository's config or from the user, and are not just proposed. */
   confirmed: boolean;
+  /** A task gets the ticked checks unless it names others. Those that are just proposed need a trusted folder. */
+  inUse: boolean;
   /** The config's own list, so that a form can tell when it has changed. */
   configured?: string[];
   /** The required checks that the repository's config adds. */
@@ -28,7 +30,7 @@ export function defaultsOf(ports: Ports): DraftSources['defaults'] {
   return {
     ...defaults,
     requiredChecks: [...defaults.requiredChecks, ...(config?.requiredChecks ?? [])],
-    checks: config?.checks ?? rememberedChecks(ports, config),
+    checks: config?.checks ?? rememberedChecks(ports, config) ?? (config && proposedChecks(ports)),
     workIn: config?.workIn,
     whenReady: config?.whenReady,
     worktree: config?.worktree,
@@ -60,11 +62,12 @@ export function sourcesOf(
 export function checkChoicesOf(ports: Ports): CheckChoices {
   const config = configOf(ports);
   const chosen = rememberedChecks(ports, config) ?? config?.checks;
-  const proposed = proposalsOf(ports).map(({ command }) => command);
+  const proposed = proposedChecks(ports) ?? [];
   const offered = [...new Set([...(chosen ?? []), ...(config?.checks ?? proposed)])];
   return {
     checks: offered.map((command) => ({ command, ticked: chosen?.includes(command) ?? true })),
     confirmed: chosen !== undefined,
+    inUse: chosen !== undefined || config !== undefined,
     configured: config?.checks,
     required: config?.requiredChecks ?? [],
   };
@@ -84,9 +87,10 @@ export function correctChoice({ checkStore }: Ports, before: Setup, after: Setup
 }
 
 export function projectFactsOf(ports: Ports, { configUnread }: Setup): ProjectFacts {
+  const config = configUnread && configOf(ports);
   return {
     testCommand: proposalsOf(ports).find(({ isTest }) => isTest)?.command,
-    config: configUnread && configOf(ports),
+    config: config && { ...config, checks: config.checks ?? proposedChecks(ports) },
   };
 }
 
@@ -96,6 +100,11 @@ function rememberedChecks(
 ): string[] | undefined {
   const choice = checkStore.choice();
   return isEqual(choice?.configured, config?.checks) ? choice?.checks : undefined;
+}
+
+function proposedChecks(ports: Ports): string[] | undefined {
+  const commands = proposalsOf(ports).map(({ command }) => command);
+  return commands.length > 0 ? commands : undefined;
 }
 
 function proposalsOf(ports: Ports): Proposal[] {

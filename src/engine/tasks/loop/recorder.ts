@@ -1,12 +1,11 @@
 import path from 'node:path';
 import { isEqual } from 'lodash-es';
 import { messageOf } from '../../base/errors';
-import { tail } from '../../base/limits';
 import { kindOf, mayChangeThings } from '../../evidence/commands';
 import { posixOf } from '../../evidence/powershell';
-import { trimmed } from '../../evidence/runs';
+import { trimmed, withRelativeNames } from '../../evidence/runs';
 import { checkersBehind } from '../../evidence/scripts';
-import type { FolderState } from '../../model/evidence';
+import type { CommandOutcome, FolderState } from '../../model/evidence';
 import { roleOf } from '../../model/playbook';
 import type { Ports } from '../../model/ports';
 import { assignedStepOf, conversationOf, principalOf, resultOf } from '../../model/queries';
@@ -15,6 +14,9 @@ import type { Task } from '../../model/task';
 import type { Change } from '../../model/trees';
 import { playbookOf } from '../../playbooks';
 import { examine } from './alterations';
+import { readerIn, withCompleteness } from './check-job';
+import { asBaseline } from './proof/models-baseline';
+import type { Slots } from './slots';
 import { changesAroundSaves, type Save } from './saves';
 import type { TaskStore } from './store';
 import { destructionBy, laterWork } from './user-work';
@@ -42,6 +44,8 @@ interface Underway extends Actor {
   /** The paths that it changed, once it has ended. */
   changed?: string[];
   ending?: Promise<void>;
+  /** For a model's check: whether another ran beside it. */
+  company?: ReturnType<Slots['watch']>;
 }
 
 /** Records each command and edit with the snapshots around it, and so what it changed. */
@@ -51,6 +55,7 @@ export class Recorder {
   constructor(
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
+    private readonly slots: Slots,
   ) {}
 
   /** The file is somebody else's change, even in the middle of a task's command. */
@@ -80,7 +85,9 @@ export class Recorder {
 
   async started(actor: Actor, action: Action): Promise<void> {
     const announced = this.entryFor(actor, action);
-    if (announced && isEqual(announced.action, action)) this.underway.delete(announced);
+    if (announced && isEqual(announced.action, action)) this.forget(announced);
+    const isModelsCheck =
+      actor.ref && action.kind === 'command' && kindOf(posixOf(action)) === 'check';
     const entry: Underway = {
       ...actor,
       step: this.currentStepOf(actor),
@@ -89,6 +96,7 @@ export class Recorder {
       others: new Set(),
       saves: new Map(),
       beside: [],
+      company: isModelsCheck ? this.slots.watch(`${actor.task} ${actor.ref}`) : undefined,
     };
     const directory = this.directoryOf(actor);
     for (const other of this.underway) {
@@ -231,9 +239,15 @@ export class Recorder {
     watched: boolean,
     endedAt = this.ports.clock.now(),
   ): Promise<void> {
+    entry.company?.end();
     return (entry.ending ??= this.record(entry, action, watched, endedAt).finally(() =>
-      this.underway.delete(entry),
+      this.forget(entry),
     ));
+  }
+
+  private forget(entry: Underway): void {
+    entry.company?.end();
+    this.underway.delete(entry);
   }
 
   private async record(
@@ -289,33 +303,42 @@ export class Recorder {
         ...destruction,
       );
     } else {
-      const { command, folder, shell, exit, results, newLines } = action;
+      const { command, folder, shell } = action;
       const snapshots = watched && before && after ? { before, after } : undefined;
       const ran = {
         command,
         folder,
         shell,
-        exit,
-        output: tail(action.output),
+        ...trimmed(ref ? this.asModelsRun(entry, action) : action, task.commands),
         durationMs: endedAt - startedAt,
         snapshots,
-        results: results && trimmed(results, task.commands),
-        newLines,
         programs:
           kindOf(posixOf(action)) === 'check'
             ? checkersBehind(posixOf(action), this.ports.readFile(folder, 'package.json'))
             : undefined,
         meanwhile: shared ? ('commands' as const) : isAlone ? undefined : ('edits' as const),
       };
+      const run = await asBaseline(this.ports, task, { ...activity, ...ran });
       this.tasks.emit(
         task.id,
-        { type: 'command-ran', command: { ...activity, ...ran } },
+        { type: 'command-ran', command: run },
         ...alterations,
         ...destruction,
       );
     }
     // After an unwatched edit, the rest of the difference may belong to actions not yet read back.
     if (before || action.kind === 'command') this.remember(task.id, directory, after);
+  }
+
+  /** Adds to a model's run what the engine notes of its own. */
+  private asModelsRun(entry: Underway, action: EndedAction & { kind: 'command' }): CommandOutcome {
+    const outcome = withCompleteness(posixOf(action), action, readerIn(this.ports, action.folder));
+    const { exit, output, results, findings, errors, isIncomplete } = outcome;
+    const run = { exit, output, results, findings, errors, isIncomplete };
+    return {
+      ...withRelativeNames(run, this.directoryOf(entry)),
+      wasCrowded: entry.company?.turn.wasCrowded || undefined,
+    };
   }
 
   /** Where the start was missed, everything since the last known snapshot is put down to the task. */
@@ -359,7 +382,7 @@ export class Recorder {
     };
   }
 
-  /** The coordinator explores while the baseline runs. A new file, or any change beside a mere look, is the check's. */
+  /** A model may explore while a check runs. A new file, or any change beside a mere look, is the check's. */
   private leavesToCheck({ task, ref, action }: Underway, { from }: Change): boolean {
     const state = this.tasks.find(task);
     if (!state || !ref || action.kind === 'edit' || action.command.includes('>')) return false;

@@ -6,6 +6,7 @@ import type { Ports } from '../../model/ports';
 import { conversationOf, isOver, nameOf, principalOf } from '../../model/queries';
 import type { Task } from '../../model/task';
 import type { Observer } from './observer';
+import { trialIds } from './proof/trial-folder';
 import type { Recorder } from './recorder';
 import type { TaskStore } from './store';
 
@@ -43,8 +44,22 @@ export class Sweeper {
       return [];
     });
     const ended = (await this.ports.processes.end(ownersOf(task))).map(({ command }) => command);
+    await this.removeTrialWorktrees(task);
     if (this.tasks.find(id))
       this.tasks.emit(id, { type: 'leftovers-ended', leftovers: [...helpers, ...new Set(ended)] });
+  }
+
+  /** Removes the worktree that models were given, and any other that a killed runner has left. */
+  private async removeTrialWorktrees(task: Task): Promise<void> {
+    const { worktrees, runtime, log } = this.ports;
+    const owners = new Set([task, ...task.worktrees].map(({ id }) => id));
+    try {
+      if (task.startingFiles) runtime.withdraw(task.startingFiles.address);
+      for (const owner of owners)
+        for (const ending of Object.values(trialIds)) await worktrees.remove(owner + ending);
+    } catch (error) {
+      log.warn(`Could not remove a worktree: ${messageOf(error)}`);
+    }
   }
 
   /** A subagent can outlive an aborted parent. A stopped task's subagents are already interrupted. */

@@ -29,6 +29,7 @@ import { mayAskModel, requireMayEdit } from '../rules/tools/guards';
 import type { Parts } from './driver';
 import { FolderWatch } from './folder-watch';
 import { sourcesOf } from './project-checks';
+import { namesUnexplainedFailure } from './proof/starting-files';
 import type { Recorder, TaskConversation } from './recorder';
 import type { TaskStore } from './store';
 
@@ -61,6 +62,8 @@ export class ToolHost implements RuntimeHost {
       const made = { id, tool, args, afterFailure, conversation: place.ref };
       const checks = needsChecks(withPlaybook(this.tasks.get(place.task)), made);
       if (checks) await this.parts.checker.checkFor(place);
+      if (this.wantsStartingFiles(place, call))
+        await this.parts.checker.offerStartingFiles(place.task);
       const seen = await this.folderStateFor(place, call, checks);
       const lane = seen.running.length === 0 && laneToMerge(this.tasks.get(place.task), made);
       const conflicts = lane ? await this.parts.results.mergeLane(place.task, lane.id) : undefined;
@@ -146,6 +149,24 @@ export class ToolHost implements RuntimeHost {
     if (unreadBy(this.tasks.get(place.task), place.ref).length > 0) refs.add(place.ref);
     for (const ref of refs)
       await this.parts.observer.look({ task: place.task, ref }).catch(() => {});
+  }
+
+  /** A model gets them when it asks, and when it is about to be refused for lack of a baseline. */
+  private wantsStartingFiles(
+    { task: id, ref }: TaskConversation,
+    { tool, args }: ToolCall,
+  ): boolean {
+    const task = this.tasks.get(id);
+    if (task.startingFiles || !isUnderway(task)) return false;
+    if (tool === 'taskwright_check')
+      return parseArguments(toolSchemas[tool], args).startingFiles === true;
+    const role = roleOf(playbookOf(task), findStep(task, conversationOf(task, ref).step));
+    const text = JSON.stringify(args ?? {});
+    const excuses =
+      tool === 'taskwright_finish'
+        ? /known_?Failure/i.test(text)
+        : tool === 'taskwright_report' && role?.verifies;
+    return Boolean(excuses) && namesUnexplainedFailure(task, text);
   }
 
   private async folderStateFor(

@@ -37,7 +37,6 @@ const offeredActions = [
   ...resultActionNames,
   'resend',
   'retry-halt',
-  'skip-baseline',
 ] as const;
 const stepActions = ['message', 'retry', 'skip'] as const;
 
@@ -100,10 +99,6 @@ export function obstacleTo(task: Task, action: TaskAction): Obstacle | undefined
             'removing-worktree',
             "This task's worktree is still being removed. Try again in a moment.",
           );
-    case 'skip-baseline':
-      return task.baseline === 'wanted' && isUnderway(task)
-        ? undefined
-        : obstacle('no-baseline-due', 'The task is not waiting for its baseline.');
     case 'change-checks':
       return unless(!isOver(task));
     case 'retry-halt':

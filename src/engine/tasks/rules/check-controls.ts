@@ -1,10 +1,11 @@
 // What the user does about a task's checks.
 
-import { difference, isEqual } from 'lodash-es';
+import { isEqual } from 'lodash-es';
 import { Refusal } from '../../base/errors';
 import { checkText, isUsers } from '../../evidence/checks';
 import { evidenceOf, hasCheck, latestRunOf, nameIn, sameCheck } from '../../evidence/evidence';
-import { failuresIn, vanishedTests } from '../../evidence/runs';
+import { waiverFor } from '../../evidence/known-failures';
+import { vanishedTests } from '../../evidence/runs';
 import type { Check, CheckName } from '../../model/evidence';
 import { engineDecision, openDecisions, usersChecks } from '../../model/queries';
 import type { RepositoryConfig } from '../../model/settings';
@@ -36,30 +37,16 @@ export function planChecks(tx: Transaction, { testCommand, config }: ProjectFact
     if (config.worktree) tx.emit({ type: 'set-up-configured', worktree: config.worktree });
   }
   if (testCommand) tx.emit({ type: 'test-command-found', command: testCommand });
-  wantBaseline(tx);
-}
-
-export function wantBaseline(tx: Transaction): void {
-  const { freeRoles, roles } = tx.playbook;
-  const writesHere = freeRoles ?? roles.some(({ writes, worktree }) => writes && !worktree);
-  if (writesHere && tx.task.setup.checks?.length && evidenceOf(tx.task).touched.length === 0)
-    tx.emit({ type: 'baseline-changed', baseline: 'wanted' });
-}
-
-export function skipBaseline(tx: Transaction): void {
-  requireAllowed(tx.task, 'skip-baseline');
-  tx.emit({ type: 'baseline-changed', baseline: 'skipped' });
 }
 
 export function waiveFailures(tx: Transaction, decision: Decision): void {
   const { checks = [] } = decision;
   for (const check of checks) {
-    const { command, folder } = check;
     const run = latestRunOf(tx.task, check);
     if (!run) continue;
-    const vanished = vanishedTests(run, evidenceOf(tx.task).baselineOf(check), tx.task.alterations);
-    const waiver = { command, folder, exit: run.exit, tests: [...failuresIn(run), ...vanished] };
-    tx.emit({ type: 'failure-waived', waiver });
+    const evidence = evidenceOf(tx.task);
+    const vanished = vanishedTests(run, evidence.baselineOf(check), evidence.alterations);
+    tx.emit({ type: 'failure-waived', waiver: waiverFor(check, run, vanished) });
   }
   judgeAgain(tx, decision, prompts.waived(checks));
 }
@@ -74,7 +61,6 @@ export function changeChecks(
   if (isEqual([checks, requiredChecks], [setup.checks, setup.requiredChecks])) return;
   tx.emit({ type: 'checks-changed', checks, requiredChecks, by: 'user' });
   if (tx.task.phase.kind === 'prepared') return;
-  if (difference(checks, setup.checks ?? []).length > 0) wantBaseline(tx);
 
   const news = prompts.checksChanged(tx.task);
   const left = usersChecks(tx.task).map((text) => nameIn(tx.task.directory, text));

@@ -2,19 +2,21 @@ import { listed, shorten } from '../../base/prose';
 import { isProseOrImage } from '../../evidence/changes';
 import { changedSince, checkText, holds, isUsers, whyNoCheck } from '../../evidence/checks';
 import { latestRunOf } from '../../evidence/evidence';
-import { failureOutput, verdictOf } from '../../evidence/runs';
-import { type Check, noTestsRan } from '../../model/evidence';
+import { hasChangedCode } from '../../evidence/proof/changed-code';
+import { failureOutput, mayBeCrowdedOut, verdictOf } from '../../evidence/runs';
+import { type Check, type Doubt, noTestsRan } from '../../model/evidence';
 import type { Evidence, GateInput } from '../../model/playbook';
 import { coordinatorOf, usersChecks } from '../../model/queries';
 import type { Claim } from '../../model/task';
+import { startingFilesOffer } from '../../prompts/proof';
 
 /** One thing that stands between a task and Ready. */
 export interface Gap {
   /**
-   * `failed` calls for a correction, `user-edit` for a rerun, `unrun` for the engine, and `decision`
-   * for the user. `missing` is anything else that the coordinator can supply.
+   * `failed` calls for a correction, `user-edit` for a rerun, `unrun` for a run of the engine's, `untried`
+   * for its verifier, and `decision` for the user. `missing` is anything else that the coordinator can supply.
    */
-  kind: 'failed' | 'user-edit' | 'unrun' | 'decision' | 'missing';
+  kind: 'failed' | 'user-edit' | 'unrun' | 'untried' | 'decision' | 'missing';
   /** What a correction would set out to fix: a check, or the verifier's objection. */
   subject?: string;
   /** The check that fails, if the user could accept that. */
@@ -29,7 +31,25 @@ export function missing(problem: string, remedy: string): Gap {
   return { kind: 'missing', problem, remedy };
 }
 
-export function checkGaps(evidence: Evidence, check: Check, all: Check[]): Gap[] {
+const doubts: Record<Doubt, string> = {
+  'stops-early':
+    'It failed before the task too, but it stops at its first failure, and the rest of it could not be run safely.',
+  unreadable:
+    'It failed before the task too, but its output does not show whether it is any worse now.',
+  'tests-did-not-run':
+    'Its tests did not run, before the task or after it, so they say nothing about the change.',
+  'other-dependencies':
+    'It fails on the starting files too, but only with the dependencies that the task has changed in your folder.',
+  'started-the-run': 'This run was started because of that check, and it still fails.',
+  'nothing-changed': 'The task planned to write, and has changed nothing.',
+};
+
+/** `untested` is the coordinator's reason why no test can show the change, if it has given one. */
+export function checkGaps(
+  evidence: Evidence,
+  check: Check,
+  { all, untested }: { all: Check[]; untested?: string },
+): Gap[] {
   const { status, detail = '' } = check;
   const subject = checkText(check);
   const says = (predicate: string): string => {
@@ -74,7 +94,7 @@ export function checkGaps(evidence: Evidence, check: Check, all: Check[]): Gap[]
       ];
     }
     case 'cannot-run':
-      if (!isUsers(check)) return [];
+      if (!isUsers(check) && !(check.source === 'expected' && hasChangedCode(evidence))) return [];
       return [
         {
           kind: 'decision',
@@ -84,6 +104,10 @@ export function checkGaps(evidence: Evidence, check: Check, all: Check[]): Gap[]
             'If dependencies are missing, have a step install them. If the command itself is wrong, close all the same: the user corrects it.',
         },
       ];
+    case 'flaky': {
+      const remedy = `It was not seen to do so on the starting files. If the task caused that, have a step make it reliable. This costs no correction. ${asks}`;
+      return [{ ...missing(says('is flaky'), remedy), failing: check }];
+    }
     case noTestsRan:
     case 'failed': {
       const problem = says(status === 'failed' ? 'failed' : 'has not passed');
@@ -98,19 +122,31 @@ export function checkGaps(evidence: Evidence, check: Check, all: Check[]): Gap[]
           },
         ];
       const last = latestRunOf(evidence.task, check);
+      if (check.doubt)
+        return [doubtGap(evidence, check, `${problem} ${doubts[check.doubt]}`, untested)];
+      if (last && mayBeCrowdedOut(last) && !check.asBefore)
+        return [
+          {
+            ...missing(problem, 'Another check ran beside it, which may be why. Run it again.'),
+            failing: check,
+          },
+        ];
       if (check.asBefore && !check.required) {
         const remedy =
           'It did so on the starting files too. If the goal is to fix this, have a step do so. Otherwise leave it, and list it with knownFailure and your reason.';
         return [{ ...missing(problem, remedy), subject, failing: check }];
       }
-      const output = isUsers(check) && last ? `\n${failureOutput(last, check)}` : '';
+      const output =
+        isUsers(check) && last
+          ? `\n${failureOutput(last, { failing: check.newlyFailing ?? check.failing })}`
+          : '';
       const outdated = last && evidence.changedBetween(last.startedAt).length > 0;
       const mend = isUsers(check)
         ? 'Have a step fix the cause.'
         : outdated
           ? 'Files have changed since, so run it again. If it still fails, have a step fix the cause.'
           : 'Have a step fix the cause, then run it again.';
-      const remedy = `It cannot be dropped or skipped.${whyNotKnown(check)} ${mend} ${asks}${output}`;
+      const remedy = `It cannot be dropped or skipped.${whyNotKnown(evidence, check)} ${mend} ${asks}${output}`;
       return [{ kind: 'failed', subject, failing: check, problem, remedy }];
     }
     case 'stale':
@@ -124,9 +160,38 @@ export function checkGaps(evidence: Evidence, check: Check, all: Check[]): Gap[]
   }
 }
 
-function whyNotKnown({ required, baseline }: Check): string {
+/** Only the user can excuse such a failure. The coordinator is told first, where fixing it may be the goal. */
+function doubtGap(
+  evidence: Evidence,
+  check: Check,
+  problem: string,
+  untested: string | undefined,
+): Gap {
+  const { doubt, excuse, status } = check;
+  const lacksTests = doubt === 'tests-did-not-run' && hasChangedCode(evidence);
+  const asksNow =
+    doubt === 'nothing-changed' || (lacksTests && (status === 'failed' || untested !== undefined));
+  const fix = lacksTests
+    ? 'Have a step make the tests run, or add the first one.'
+    : 'If the goal is to fix this, have a step do so.';
+  const remedy = `${fix} Otherwise list it with knownFailure and your reason, and the user decides.`;
+  return {
+    kind: asksNow || excuse ? 'decision' : 'missing',
+    subject: checkText(check),
+    failing: check,
+    problem,
+    remedy,
+  };
+}
+
+function whyNotKnown({ task }: Evidence, check: Check): string {
+  const { required, baseline } = check;
   if (required || baseline?.exit === 0) return '';
-  return ` Nor can it be a known failure, since it ${baseline ? 'failed in another way' : 'did not run'} on the starting files.`;
+  if (baseline)
+    return ' Nor can it be a known failure, since it failed in another way on the starting files.';
+  return isUsers(check)
+    ? ' Nor can it be a known failure, since it could not be run on the starting files.'
+    : ` It has not run on the starting files, so it is no known failure yet. ${startingFilesOffer(task)}`;
 }
 
 function unprovenGaps(evidence: Evidence, check: Check, problem: string): Gap[] {

@@ -25,6 +25,7 @@ import {
   raiseModelDecision,
   reviseClosing,
 } from './decisions';
+import { startGoalVerifier } from './goal-verifier';
 import { assessClosing } from './ready';
 import type { Transaction } from './transaction';
 
@@ -38,7 +39,8 @@ export function finish(
   folderState: FolderState,
 ): ToolReply | undefined {
   const { summary, next, risk, checks = [], comments, foundNothing } = args;
-  const claim = { summary, next, risk, checks, comments, foundNothing };
+  const untested = args.untested || undefined;
+  const claim = { summary, next, risk, checks, comments, foundNothing, untested };
   const waiting = openDecisions(tx.task).find(({ asker }) => asker.kind === 'coordinator');
   if (waiting) {
     throw new Refusal(
@@ -84,15 +86,34 @@ export function conclude(tx: Transaction, call: string, folderState: FolderState
     type: 'phase-changed',
     phase: isReady ? { kind: 'ready', accepted: [] } : { kind: 'working' },
   });
-  // The engine runs the user's checks after the steps, so the model is not asked to supply them.
-  const theirs = gaps.filter(({ kind }) => kind !== 'unrun');
+  // The engine runs the user's checks and starts its own verifier, so the model is not asked to supply them.
+  const theirs = gaps.filter(({ kind }) => kind !== 'unrun' && kind !== 'untried');
   const attempt = { earlier, claim: phase.claim };
   const reply = isReady
     ? grantReady(tx)
     : (askAboutHarm(tx, folderState, attempt) ??
+      verifyGoal(tx, gaps, phase) ??
       refuseReady(tx, theirs.length ? theirs : gaps, attempt));
   if (!phase.again) tx.emit({ type: 'call-answered', call, reply });
-  else if (!isReady && !engineDecision(tx.task)) tellCoordinator(tx, reply.text);
+  else if (!reply.ok && !engineDecision(tx.task)) tellCoordinator(tx, reply.text);
+}
+
+/** Where only a verifier is lacking for a change that no test shows, the engine starts one. */
+function verifyGoal(
+  tx: Transaction,
+  gaps: Gap[],
+  { claim, again }: { claim: Claim; again?: true },
+): ToolReply | undefined {
+  const { closing, steps } = tx.task;
+  // If its own verifier has just proved too little, starting another could go on for ever.
+  const hasJustTried = again && steps.at(-1)?.byEngine;
+  if (!closing?.untested || hasJustTried || gaps.some(({ kind }) => kind !== 'untried'))
+    return undefined;
+  startGoalVerifier(tx, claim, closing.untested);
+  return {
+    ok: true,
+    text: 'No test shows the change, so Taskwright has started a verifier. If that passes, the task is Ready. End your turn.',
+  };
 }
 
 /** The user decides about a move of their branch, and about deletions that the model was told of and has kept. */

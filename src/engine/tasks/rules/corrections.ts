@@ -7,13 +7,14 @@ import {
   latestRunOf,
   uniqueChecks,
 } from '../../evidence/evidence';
-import { verdictOf } from '../../evidence/runs';
+import { mayBeCrowdedOut, verdictOf } from '../../evidence/runs';
 import type { Check, CheckName, Command } from '../../model/evidence';
 import type { Evidence, TaskWithPlaybook } from '../../model/playbook';
 import { coordinatorOf, hasWorkLeftToRun, resultOf } from '../../model/queries';
 import type { Task } from '../../model/task';
 import type { Gap } from './check-gaps';
-import { foreseeClosing, objectionsIn } from './ready';
+import { foreseeClosing } from './ready';
+import { objectionsIn } from './verification';
 
 /** A task gets one correction, and a second only for a blocker that the first did not fix. */
 export function mayCorrect(task: Task, failures: string[]): boolean {
@@ -43,11 +44,19 @@ export function failedVerification(
   );
   const counts = (check: Check): boolean => {
     const last = latestRunOf(task, check);
-    if (check.status !== 'failed' || !last || !hasFailed(last) || last.startedAt < lastWrite)
+    if (
+      check.status !== 'failed' ||
+      !last ||
+      !hasFailed(last) ||
+      mayBeCrowdedOut(last) ||
+      last.startedAt < lastWrite
+    )
       return false;
     if (hasCheck(heldAgainst, check)) return true;
     // A worker's failing run may be a test that it wrote first, on purpose, and an old failure is no fault of the work.
-    return (!last.conversation || ranByCoordinator(last, coordinator)) && !check.asBefore;
+    return (
+      (!last.conversation || ranByCoordinator(last, coordinator)) && !check.asBefore && !check.doubt
+    );
   };
   const unnamed = unnamedChecks(evidence, coordinator).map((name) =>
     assessCheck(evidence, name, recordedFolderState(task)),

@@ -20,6 +20,7 @@ import {
 import type { Conversation, Step, Task } from '../../model/task';
 import { checkChangesSection, checkResultsSection } from '../../prompts/checks';
 import * as prompts from '../../prompts/coordinator';
+import { tryGoalSection } from '../../prompts/proof';
 import { assignment, messageToWorker } from '../../prompts/worker';
 import { enterLane, freeLaneFor, mayEnter, needsLane } from '../../results/rules/lanes';
 import { hasBusyLane, laneAt } from '../../results/state/lanes';
@@ -35,8 +36,10 @@ import {
   haltWaitingConversations,
   requestHalt,
 } from './halts';
+import { resumeHeldClaim } from './goal-verifier';
 import { foreseeClosing } from './ready';
 import { endStep, takeUnread, type Transaction } from './transaction';
+import { unexaminedAmong } from './verification';
 
 const routineWakeInterval = 5 * minute;
 const mostNudges = 2;
@@ -76,7 +79,7 @@ export function advance(tx: Transaction, capacity: Capacity): void {
     return;
   }
   dispatch(tx, capacity);
-  wakeCoordinator(tx);
+  if (!resumeHeldClaim(tx)) wakeCoordinator(tx);
 }
 
 /**
@@ -141,7 +144,7 @@ function isFreeFor(task: Task, step: Step, directory: string, busy: Conversation
   const lane = laneAt(task, directory);
   if (!lane && !step.writes) return true;
   if (!lane && directory !== task.directory) return !hasWriter(directory);
-  if (task.baseline === 'wanted' || hasWriter(task.directory)) return false;
+  if (hasWriter(task.directory)) return false;
   return lane ? mayEnter(lane, step) : !hasBusyLane(task);
 }
 
@@ -186,12 +189,15 @@ function startStep(tx: Transaction, step: Step, ref: string): void {
   const { followUp, key } = step;
   const knowsAssignment =
     step.conversation === ref && step.continues === undefined && !step.byCoordinator;
-  const checkChanges =
-    roleOf(tx.playbook, step)?.verifies && (foreseeClosing(tx).closing.checkChanges ?? []);
+  const closing = roleOf(tx.playbook, step)?.verifies && foreseeClosing(tx).closing;
+  const checkChanges = closing && unexaminedAmong(tx, closing.checkChanges ?? []);
+  const triesGoal =
+    closing && (step.byEngine ?? (closing.proof?.kind ?? 'reviewed') === 'reviewed');
   const text = paragraphs(
     knowsAssignment && followUp ? followUp.text : assignment(tx, step),
     checkChanges && checkResultsSection(tx.task),
     checkChanges && checkChangesSection(checkChanges),
+    triesGoal && tryGoalSection,
     // A pause may have come between a message and its worker.
     ...takeUnread(tx, step).map(messageToWorker),
   );
@@ -199,7 +205,8 @@ function startStep(tx: Transaction, step: Step, ref: string): void {
     type: 'step-started',
     key,
     conversation: ref,
-    shown: checkChanges?.map((change) => change.key),
+    shown: checkChanges?.flatMap((change) => [change.key, ...(change.gist ? [change.gist] : [])]),
+    triesGoal: triesGoal || undefined,
   });
   const attachments = tx.task.attachments.filter(
     ({ name }) => step.attachments?.includes(name) ?? true,

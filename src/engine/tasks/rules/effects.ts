@@ -2,13 +2,12 @@ import type { TaskWithPlaybook } from '../../model/playbook';
 import { conversationOf, covers, isOver, isUnderway } from '../../model/queries';
 import { reconcileResult, type ResultEffect } from '../../results/rules/effects';
 import { worktreeInUpdate } from '../../results/state/rounds';
-import { isCopying, type Worktree } from '../../results/state/worktree';
+import type { Worktree } from '../../results/state/worktree';
 import { awaitsChecks } from './dispatch';
 
 /** Work that the journal asks for and that has not been seen to happen. */
 export type Effect =
-  | { kind: 'send' | 'answer' | 'halt' | 'verify' | 'baseline' | 'check' | 'sweep'; id: string }
-  | ResultEffect;
+  { kind: 'send' | 'answer' | 'halt' | 'verify' | 'check' | 'sweep'; id: string } | ResultEffect;
 
 /** Lists a task's pending effects. This list drives both ordinary running and recovery after a crash. */
 export function reconcile(subject: TaskWithPlaybook): Effect[] {
@@ -37,11 +36,6 @@ export function reconcile(subject: TaskWithPlaybook): Effect[] {
       effects.push({ kind: 'answer', id: request.id });
     }
   }
-  const folderIsThere = task.worktrees.every(
-    (each) => each.purpose.kind !== 'task' || !(lacksFiles(each) || isCopying(each)),
-  );
-  if (task.baseline === 'wanted' && folderIsThere)
-    effects.push({ kind: 'baseline', id: `baseline ${task.id}` });
   if (awaitsChecks(subject)) effects.push({ kind: 'check', id: `check ${task.id}` });
   if (task.phase.kind === 'checking') effects.push({ kind: 'verify', id: task.phase.call });
   return effects;

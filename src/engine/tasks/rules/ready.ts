@@ -1,20 +1,24 @@
 import { count, listed } from '../../base/prose';
 import { escapesIn } from '../../evidence/changes';
 import { checkListOf, recordedFolderState } from '../../evidence/check-list';
-import { changedSince, checkChangesIn, realChecks } from '../../evidence/checks';
+import { checkChangesIn } from '../../evidence/check-changes';
+import { realChecks } from '../../evidence/checks';
 import { kindOf } from '../../evidence/commands';
-import { evidenceOf } from '../../evidence/evidence';
+import { evidenceOf, wroteNothing } from '../../evidence/evidence';
 import { posixOf } from '../../evidence/powershell';
 import type { FolderState } from '../../model/evidence';
-import { type GateInput, type Playbook, roleOf, type TaskWithPlaybook } from '../../model/playbook';
-import { isDone, openDecisions, resultOf } from '../../model/queries';
-import type { CheckChange, Claim, Closing, Risk, Task } from '../../model/task';
+import type { GateInput, TaskWithPlaybook } from '../../model/playbook';
+import { isDone, openDecisions } from '../../model/queries';
+import type { Claim, Closing } from '../../model/task';
 import { pathsOf } from '../../model/trees';
 import { deletionProblem, deletionRemedy } from '../../prompts/user-work';
 import { roundGaps } from '../../results/rules/round-gaps';
 import { hasBusyLane } from '../../results/state/lanes';
 import { isOnlyUpdated } from '../../results/state/rounds';
 import { checkGaps, type Gap, missing, ownCheckGaps } from './check-gaps';
+import { assessProof } from './proof';
+import { claimedRisk, finalRisk } from './risk';
+import { verificationGaps } from './verification';
 
 /** The one place that lists what keeps a task from Ready. A task with no gaps is Ready. */
 export function assessClosing(
@@ -27,7 +31,9 @@ export function assessClosing(
   const input = { task, evidence, folderState };
   const checks = checkListOf(evidence, named, folderState);
   const checkChanges = checkChangesIn(evidence, checks);
-  const risk = finalRisk(task, claim);
+  const { proof, untested, gaps: proofGaps } = assessProof(input, playbook, checks, claim);
+  const isUntested = untested !== undefined && proofGaps.length === 0;
+  const risk = finalRisk(evidence, claim, { isUntested });
   const { snapshot, lost, unreadable, deleted = [] } = folderState;
   const changedFiles = evidence.changes.length > 0;
 
@@ -48,13 +54,15 @@ export function assessClosing(
     ...(wasExamined ? [] : (playbook.closingProblems?.(input) ?? [])).map((problem) =>
       missing(problem, 'The playbook requires this.'),
     ),
-    ...checks.flatMap((check) => checkGaps(evidence, check, checks)),
+    ...checks.flatMap((check) => checkGaps(evidence, check, { all: checks, untested })),
     ...ownCheckGaps(input, checks, claim),
+    ...proofGaps,
     ...(changedFiles && !claim.risk ? [noRiskLine] : []),
     ...(wasExamined
       ? []
       : verificationGaps(input, playbook, {
           risky: changedFiles && Boolean(risk?.length),
+          isUntested,
           checkChanges,
         })),
   ];
@@ -64,6 +72,9 @@ export function assessClosing(
       checks,
       checkChanges,
       risk,
+      proof,
+      untested,
+      wroteNothing: wroteNothing(evidence) || undefined,
       snapshot,
       lost,
       unreadable,
@@ -80,7 +91,7 @@ export function foreseeClosing(subject: TaskWithPlaybook): { closing: Closing; g
   const { summary = '', next = '', risk = [] } = subject.task.closing ?? {};
   return assessClosing(
     subject,
-    { summary, next, risk, checks: [] },
+    { summary, next, risk: claimedRisk(risk), checks: [] },
     recordedFolderState(subject.task),
   );
 }
@@ -89,21 +100,6 @@ const noRiskLine = missing(
   'Files changed, and there is no Risk line.',
   'Pass risk: the items that apply, or [] for none.',
 );
-
-function finalRisk(task: Task, claim: Claim): Risk[] | undefined {
-  const fromWorkers = task.steps.flatMap(({ results }) => results.flatMap(({ risk }) => risk));
-  const current = [...(claim.risk ?? []), ...fromWorkers];
-  // Taking an item back would be a way around the verifier.
-  const takenBack = (task.closing?.risk ?? []).filter(
-    ({ item }) => !current.some((risk) => risk.item === item),
-  );
-  const all = [...current, ...takenBack];
-  if (!claim.risk && all.length === 0) return undefined;
-  return [...new Set(all.map(({ item }) => item))].sort().map((item) => {
-    const reasons = new Set(all.filter((risk) => risk.item === item).map(({ reason }) => reason));
-    return { item, reason: [...reasons].join('; ') };
-  });
-}
 
 /** The reasons to doubt the record of the task's changes. Only the user can judge these. */
 function folderGaps({ task, folderState: { lost = [] } }: GateInput): Gap[] {
@@ -161,70 +157,4 @@ function stepGaps({ task, folderState }: GateInput): Gap[] {
     );
   }
   return gaps;
-}
-
-/**
- * A verifier's "failed" stands until the task changes the files, even if its step is retired.
- * An edit of the user's may be the fix or something else, so it counts once a verifier has passed it.
- */
-function verificationGaps(
-  input: GateInput,
-  playbook: Playbook,
-  { risky, checkChanges }: { risky: boolean; checkChanges: CheckChange[] },
-): Gap[] {
-  const { task, evidence, folderState } = input;
-  const unverified = verifierGaps(input, playbook, checkChanges);
-  const isAnswered = ({ at, snapshot }: Objection): boolean =>
-    changedSince(evidence, snapshot, folderState).length > 0 &&
-    (unverified.length === 0 || evidence.changedBetween(at).length > 0);
-  const objection = objectionsIn({ task, playbook }).findLast((each) => !isAnswered(each));
-  if (!objection) return risky || checkChanges.length > 0 ? unverified : [];
-  const remedy =
-    'Retiring it does not settle that. Have a step fix the cause, then add a new verifier.';
-  return [{ kind: 'failed', subject: 'verifier', problem: objection.problem, remedy }];
-}
-
-function verifierGaps(
-  { task, evidence, folderState }: GateInput,
-  playbook: Playbook,
-  checkChanges: CheckChange[],
-): Gap[] {
-  const afterLastChange = task.steps.filter(
-    ({ role, status, startedAt = 0, shown = [] }) =>
-      roleOf(playbook, { role })?.verifies &&
-      status === 'completed' &&
-      checkChanges.every(({ key }) => shown.includes(key)) &&
-      evidence.changedBetween(startedAt).length === 0,
-  );
-  const sawFinalFiles = afterLastChange.some((step) => {
-    const snapshot = resultOf(step)?.snapshot;
-    return snapshot !== undefined && changedSince(evidence, snapshot, folderState).length === 0;
-  });
-  if (sawFinalFiles) return [];
-  const gap = missing(
-    checkChanges.length > 0
-      ? `Changes to the checks, which no verifier has examined: ${listed(
-          checkChanges.map(({ subject, what }) => `${subject} (${what})`),
-          5,
-        )}.`
-      : 'A risk was named, and no verifier has examined the final files.',
-    `Add a step with role "${playbook.roles.find(({ verifies }) => verifies)?.name ?? 'verifier'}" and writes: false that depends on the last writing step.${checkChanges.length > 0 ? ' Taskwright shows it these changes. If the goal does not call for them, have a step undo them instead.' : ''}`,
-  );
-  return [afterLastChange.length ? { ...gap, kind: 'user-edit' } : gap];
-}
-
-interface Objection {
-  at: number;
-  snapshot: string;
-  problem: string;
-}
-
-/** The problems that verifiers reported. A verifier whose provider failed gave no verdict. */
-export function objectionsIn({ task, playbook }: TaskWithPlaybook): Objection[] {
-  return task.steps.flatMap((step) => {
-    const result = roleOf(playbook, step)?.verifies ? resultOf(step) : undefined;
-    if (result?.outcome !== 'failed' || result.snapshot === undefined) return [];
-    const problem = `The ${step.role} found a problem: ${result.summary}`;
-    return [{ at: result.at, snapshot: result.snapshot, problem }];
-  });
 }

@@ -1,10 +1,12 @@
 import { max } from 'lodash-es';
 import { minute } from '../../base/clock';
 import { isAcceptedWithBlockers, openDecisions, openRequests } from '../../model/queries';
+import type { ProofKind } from '../../model/proof';
 import { isLive, isOverIn, stateOf, type TaskState } from '../../model/state';
 import type { Task } from '../../model/task';
 import type { Size } from '../../model/trees';
 import { type Remark, remarkOn } from '../../reports/status';
+import { proofKindOf } from '../../results/state/proof';
 import { currentBranch } from '../../results/state/rounds';
 import { isRemoved } from '../../results/state/worktree';
 import { isToReview, offeredWorktrees } from '../../results/state/worktrees';
@@ -26,6 +28,8 @@ export interface TaskSummary {
   /** The task has changed files, or has a worktree that the user may have edited. */
   changed?: true;
   size?: Size;
+  /** Absent for `none`. */
+  proof?: Exclude<ProofKind, 'none'>;
   /** The branch that has the task's latest result. */
   branch?: string;
   /** The schedule that started the task. */
@@ -41,6 +45,7 @@ export function summarize(task: Task): TaskSummary {
   const live = steps.filter(
     ({ status, dropped }) => status !== 'retired' || dropped === 'unfinished',
   );
+  const proof = stateOf(task) === 'ready' ? proofKindOf(task) : 'none';
   const done = live.filter(({ status }) => status === 'completed');
   return {
     id,
@@ -53,6 +58,7 @@ export function summarize(task: Task): TaskSummary {
     asks: openDecisions(task).length + openRequests(task).length || undefined,
     acceptedWithBlockers: isAcceptedWithBlockers(task) || undefined,
     changed: hasChanges(task) || undefined,
+    proof: proof === 'none' ? undefined : proof,
     size: isToReview(task) ? task.size : undefined,
     branch: currentBranch(task)?.name,
     schedule: task.origin?.kind === 'run' ? task.origin.schedule : undefined,

@@ -88,7 +88,10 @@ export class Transaction implements Situation {
     const { closing, gaps } = foreseeClosing(this);
     return {
       checks: closing.checks,
-      needs: gaps.map(({ problem, remedy }) => `${problem} ${remedy}`),
+      isTested: closing.proof?.kind === 'tested',
+      needs: gaps
+        .filter(({ kind }) => kind !== 'untried')
+        .map(({ problem, remedy }) => `${problem} ${remedy}`),
     };
   }
 

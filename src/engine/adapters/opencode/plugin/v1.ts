@@ -1,6 +1,6 @@
 import type { Action, Address } from '../../../model/runtime';
 import { endMarked, ownerVariable, serverVariable } from '../../process-marks';
-import { relocatedVariables } from '../../relocation';
+import { placeOfCommand, relocatedVariables } from '../../relocation';
 import { actionOf, dialectOf, endAction, hiddenFromShells, wentWell } from '../actions';
 import { BridgeClient, type PluginOptions } from './bridge-client';
 import { collectGarbageSoon } from './garbage';
@@ -99,10 +99,13 @@ export function server(
 
     // This comes after the permission and just before the process, so it is a command's real start.
     async 'shell.env'(
-      { sessionID = '', callID = '' }: Partial<Call>,
+      { sessionID = '', callID = '', cwd }: Partial<Call> & { cwd?: string },
       { env }: { env: Record<string, string> },
     ): Promise<void> {
-      Object.assign(env, relocatedVariables(directory, { ...process.env, ...env }));
+      Object.assign(
+        env,
+        relocatedVariables(placeOfCommand(directory, cwd), { ...process.env, ...env }),
+      );
       for (const name of hiddenFromShells) env[name] = '';
       // An `opencode` that the agent starts must not be given the server's short list of models.
       if (options.hasShortModelList) env.OPENCODE_MODELS_PATH = '';

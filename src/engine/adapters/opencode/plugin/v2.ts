@@ -1,6 +1,6 @@
 import type { Address } from '../../../model/runtime';
 import { ownerVariable } from '../../process-marks';
-import { relocatedVariables } from '../../relocation';
+import { placeOfCommand, relocatedVariables } from '../../relocation';
 import { actionOf, dialectOf, endAction, hiddenFromShells, refOf, wentWell } from '../actions';
 import { BridgeClient, type PluginOptions } from './bridge-client';
 import { collectGarbageSoon } from './garbage';
@@ -35,7 +35,9 @@ interface Context {
   tool: Hooks<{ 'execute.before': Call; 'execute.after': EndedCall }> & {
     transform(change: (tools: { add(tool: object): void }) => void): Promise<unknown>;
   };
-  shell: Hooks<{ 'create.before': { command: string; shell?: string; env: NodeJS.ProcessEnv } }>;
+  shell: Hooks<{
+    'create.before': { command: string; shell?: string; cwd?: string; env: NodeJS.ProcessEnv };
+  }>;
   session: Hooks<{ context: ModelRequest; compaction: ModelRequest }>;
   event: { subscribe(filter: { types: string[] }): AsyncIterable<{ data: Omit<Call, 'tool'> }> };
 }
@@ -127,9 +129,9 @@ export async function setup(context: Context): Promise<() => void> {
       typeof content === 'string' ? `${content}\n\n${text}` : [...content, { type: 'text', text }];
   });
 
-  await shell.hook('create.before', ({ command, shell: program, env }) => {
+  await shell.hook('create.before', ({ command, shell: program, env, cwd }) => {
     dialect = dialectOf(program);
-    Object.assign(env, relocatedVariables(directory, env));
+    Object.assign(env, relocatedVariables(placeOfCommand(directory, cwd), env));
     const askers = [...requested].filter(({ input }) => input?.command === command);
     env[ownerVariable] = [...new Set(askers.map(({ sessionID }) => sessionID))].join();
     if (askers.length === 1 && askers[0]) requested.delete(askers[0]);

@@ -18,6 +18,7 @@ import type { ToolReply } from '../../../model/runtime';
 import { stepStates } from '../../../model/state';
 import type { Conversation, Task } from '../../../model/task';
 import { checkDigest } from '../../../prompts/checks';
+import { startingFilesOffer } from '../../../prompts/proof';
 import { planOutline } from '../../../prompts/sections';
 import { type ToolArguments, type ToolName, toolNames, toolSchemas } from '../../../prompts/tools';
 import { laneAt } from '../../../results/state/lanes';
@@ -76,6 +77,7 @@ function run(
       return close(tx, caller, { id, args: said }, folderState);
     }
     case 'taskwright_check':
+      if (parseArguments(toolSchemas[name], args).startingFiles) return startingFilesReply(tx.task);
       return { ok: true, ...checkDigest(tx.task, caller.directory, folderState) };
     case 'taskwright_inspect':
       return {
@@ -90,6 +92,15 @@ function run(
     case 'taskwright_prepare':
       throw new Error('A follow-up is a task of its own, so the project answers this call.');
   }
+}
+
+function startingFilesReply(task: Task): ToolReply {
+  return task.startingFiles
+    ? { ok: true, text: startingFilesOffer(task) }
+    : {
+        ok: false,
+        text: 'No worktree could be made with the starting files. Only the user can accept that failure.',
+      };
 }
 
 function refuseAfterFailedCall(): never {
@@ -156,6 +167,7 @@ export function needsChecks(
   const closes = tool === 'taskwright_report' || tool === 'taskwright_finish';
   if (usersChecks(task).length === 0 || (!closes && tool !== 'taskwright_check')) return false;
   if (!isUnderway(task) || !toolsFor(subject, caller).some((name) => name === tool)) return false;
+  if (!closes && parseArguments(toolSchemas[tool], args).startingFiles) return false;
   // The user may apply a kept worktree, so its checks must have run.
   if (!closes || roleOf(playbook, findStep(task, caller.step))?.worktree === 'kept') return true;
   // Only a failure that the engine has seen can be offered to the user to accept.

@@ -2,13 +2,20 @@ import { union } from 'lodash-es';
 import { Refusal } from '../../../base/errors';
 import { bullets, listed } from '../../../base/prose';
 import { changesBy } from '../../../evidence/changes';
+import { checkChangesIn } from '../../../evidence/check-changes';
 import { assessNamed } from '../../../evidence/checks';
 import { evidenceOf } from '../../../evidence/evidence';
 import type { Check, FolderState } from '../../../model/evidence';
-import { type Artifact, type GateInput, type Role, roleOf } from '../../../model/playbook';
+import {
+  type Artifact,
+  type Evidence,
+  type GateInput,
+  type Role,
+  roleOf,
+} from '../../../model/playbook';
 import { assignedStepOf, ownStepOf, usersChecks } from '../../../model/queries';
 import type { ToolReply } from '../../../model/runtime';
-import type { Conversation, Step, Task } from '../../../model/task';
+import type { Conversation, Step, StepResult, Task } from '../../../model/task';
 import { undoOwnChanges } from '../../../prompts/sections';
 import type { ToolArguments } from '../../../prompts/tools';
 import { laneConflicts, messageToWorker, reportOvertaken } from '../../../prompts/worker';
@@ -16,6 +23,7 @@ import { leaveLane } from '../../../results/rules/lanes';
 import { failingIn } from '../check-gaps';
 import { takeUnheardUserMessages } from '../coordinator';
 import { questionConcernsCheck, raiseModelDecision } from '../decisions';
+import { proofOfStep } from '../proof';
 import { assessClosing } from '../ready';
 import { endStep, settleStep, takeUnread, type Transaction } from '../transaction';
 import { parseArguments } from './arguments';
@@ -87,6 +95,8 @@ export function report(
     risk,
     artifact,
     patch,
+    ...(role?.worktree === 'kept' &&
+      judgeApart(evidenceOf(task, worker.directory, checks), assessed)),
     snapshot,
     late,
   });
@@ -97,6 +107,13 @@ export function report(
     : 'Your report is recorded.';
   // The coordinator reads this reply when it is next woken, and must not end that turn.
   return { ok: true, text: step.byCoordinator ? recorded : `${recorded} End your turn.` };
+}
+
+function judgeApart(
+  evidence: Evidence,
+  checks: Check[],
+): Pick<StepResult, 'proof' | 'checkChanges'> {
+  return { proof: proofOfStep(evidence, checks), checkChanges: checkChangesIn(evidence, checks) };
 }
 
 /** What the coordinator says to close the task is also the report on the step that it is doing. */

@@ -1,0 +1,74 @@
+import { FindingReader } from './findings';
+import { lineFormats } from './formats';
+import { SignReader } from './signs';
+import { detached, type Tally } from './tally';
+
+const failureHeading =
+  /^\s*(not ok \d|✖ |● |FAIL[: ] |ERROR: |--- FAIL|---- \S+ stdout|\d+\) |=== RUN )|^_{3,} .* _{3,}$/;
+/** Lines that say nothing of why a test failed. */
+const noise =
+  /node:internal|node:async_hooks|node_modules|^\s*(duration_ms|failureType|stack|type|generatedMessage):|^[-=.⎯\s]*$|^\s*1\.\.\d+$/;
+/** pytest quotes the whole test before it says what went wrong. */
+const pytestError = /^E {2}/;
+const details = { blocks: 40, lines: 20, width: 200 };
+
+export interface StreamReading {
+  tallies: Tally[];
+  details: string[];
+  findings: string[];
+  errors: string[];
+  isIncomplete: boolean;
+}
+
+/** Reads the lines of one package of a workspace, or those of a whole command. */
+export class Stream {
+  private readonly formats = lineFormats.map((make) => make());
+  private readonly findings = new FindingReader();
+  private readonly signs = new SignReader();
+  private readonly blocks: string[][] = [];
+  private block?: string[];
+
+  read(line: string): void {
+    for (const reader of [...this.formats, this.findings, this.signs]) reader.read(line);
+    this.keepDetail(line);
+  }
+
+  end(): StreamReading {
+    // A format may hold a line back until it has seen the next.
+    for (const format of this.formats) format.read('');
+    const tallies = this.formats.flatMap((format) => format.end() ?? []);
+    const ranTests = tallies.some(({ passed = 1, failed }) => passed + failed > 0);
+    const findings = this.findings.end({ ranTests });
+    return {
+      tallies,
+      details: this.blocks.map((lines) => lines.join('\n')),
+      findings: findings.all,
+      errors: this.signs.errors.all,
+      isIncomplete:
+        this.signs.isIncomplete({ ranTests }) ||
+        !findings.complete ||
+        tallies.some(({ isIncomplete }) => isIncomplete),
+    };
+  }
+
+  private keepDetail(line: string): void {
+    const text = (): string => detached(line.slice(0, details.width));
+    // With -v, Go says why a test failed before it says that it did.
+    if (/^\s*--- (PASS|SKIP|FAIL): /.test(line) && this.block?.[0]?.startsWith('=== RUN ')) {
+      if (line.includes('FAIL')) this.block[0] = text();
+      else this.blocks.pop();
+      this.block = undefined;
+      return;
+    }
+    if (failureHeading.test(line)) {
+      // Runners list their failures first and explain them last, so the earliest give way.
+      if (this.blocks.push((this.block = [])) > details.blocks) this.blocks.shift();
+    }
+    if (!this.block || noise.test(line)) return;
+    if (this.block.length < details.lines) this.block.push(text());
+    else if (pytestError.test(line) && !pytestError.test(this.block[1] ?? '')) {
+      this.block.splice(1, 1);
+      this.block.push(text());
+    }
+  }
+}
