@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import path from 'node:path';
 
 import { repository } from './paths.mjs';
@@ -31,6 +32,8 @@ export async function harnessOver<
   const settings = {
     ...testSettings(),
     binarySetting: () => sandbox.binary,
+    // As at a terminal, where the user is asked for trust only if the folder has files of Taskwright's.
+    trustsConfig: () => fs.existsSync(path.join(sandbox.folder, '.taskwright')),
   };
   const opened: LocalProject[] = [];
 

@@ -17,7 +17,11 @@ const folders = [
   { suite: 'opencode', folder: 'test/opencode/shared', timeoutMs: 120_000 },
   { suite: 'runner', folder: 'test/runner', timeoutMs: 180_000 },
   { suite: 'editor', folder: 'test/editor', apart: true, timeoutMs: 240_000 },
-  { suite: 'integration', folder: 'test/integration', recursive: true, timeoutMs: 60_000 },
+  ...fs.readdirSync(path.join(repository, 'test/integration')).map((topic) => ({
+    suite: 'integration',
+    folder: `test/integration/${topic}`,
+    timeoutMs: 60_000,
+  })),
   { suite: 'simulation', folder: 'test/simulation', timeoutMs: 1_200_000 },
   { suite: 'unit', folder: 'test/unit', recursive: true, timeoutMs: 20_000 },
   { suite: 'host', folder: 'test/editor/host', timeoutMs: 120_000 },
@@ -100,6 +104,7 @@ function filesNamed(argument) {
 async function prepare() {
   installDependencies();
   const needs = (...names) => jobs.some(({ suite }) => names.includes(suite));
+  if (needs('integration')) (await import('../dev/install/runners.mjs')).installTestRunners();
   if (!needs('opencode', 'runner', 'host', 'editor')) return;
   installOpenCode(1);
   installOpenCode(2);

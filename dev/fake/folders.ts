@@ -12,6 +12,9 @@ export const projectFolder = '/project';
 /** The last of these does not exist until somebody writes in it. */
 export const fileNames = ['code.js', 'lib.js', 'new.js'];
 
+/** Only agents write it. */
+export const testFileName = 'code.test.js';
+
 /** Edits under different headings merge cleanly, and edits under the same one conflict. */
 export const headings = range(6).map((part) => `// Part ${part}\n`);
 
@@ -36,7 +39,7 @@ const countEdits = (texts: Texts) => [...texts.values()].flatMap((text) => edits
 export class FakeFolders implements Workspace {
   readonly commands: { command: string; exit: Exit; files: number }[] = [];
   /** How a command ends on the files of a version. */
-  outcomeOf: (command: string, files: number) => CommandOutcome = (command) => ({
+  outcomeOf: (command: string, files: number, isCrowded?: boolean) => CommandOutcome = (command) => ({
     exit: Number(/^exit (\d+)/.exec(command)?.[1] ?? 0),
     output: '',
   });
@@ -52,7 +55,7 @@ export class FakeFolders implements Workspace {
   constructor(private readonly wait: (ms: number) => Promise<void>) {}
 
   fileOf(directory: string, use?: ToolUse) {
-    return `${directory}/${fileNames.find((name) => name === use?.args?.filePath) ?? fileNames[0]}`;
+    return `${directory}/${[...fileNames, testFileName].find((name) => name === use?.args?.filePath) ?? fileNames[0]}`;
   }
 
   read(directory: string, use: ToolUse) {

@@ -6,6 +6,7 @@ import { type Clock, minute, sleep } from '../../src/engine/base/clock';
 import { Signal } from '../../src/engine/base/signal';
 import { replay } from '../../src/engine/model/apply';
 import type { TaskEvent } from '../../src/engine/model/events';
+import type { CommandOutcome } from '../../src/engine/model/evidence';
 import type { Journals } from '../../src/engine/model/ports';
 import { stateOf, type TaskState } from '../../src/engine/model/state';
 import type { Task } from '../../src/engine/model/task';
@@ -134,6 +135,7 @@ export class World {
       isDiskFull: () => disk.full,
       wait: (ms) => sleep(ownClock, ms),
     };
+    const checksRunning = new Set<unknown>();
     const log = (message: string) => alive() && this.logged.fire(message);
     const project = new Project({
       directory: projectFolder,
@@ -191,10 +193,12 @@ export class World {
       runUserCommand: (command, { directory, signal }) =>
         new Promise((resolve) => {
           const files = folders.versionOf(directory);
-          const outcome = folders.outcomeOf(command, files);
+          const outcome = folders.outcomeOf(command, files, checksRunning.size > 0);
+          const end = (how: CommandOutcome) => (checksRunning.delete(end), resolve(how));
+          checksRunning.add(end);
           folders.commands.push({ command, exit: outcome.exit, files });
-          clock.after(500, () => resolve(outcome));
-          signal.addEventListener('abort', () => resolve({ exit: 'interrupted', output: '' }));
+          clock.after(500, () => end(outcome));
+          signal.addEventListener('abort', () => end({ exit: 'interrupted', output: '' }));
         }),
       processes: { of: () => [], end: () => Promise.resolve([]) },
       settings: this.settings,

@@ -5,19 +5,19 @@ import { tools } from '../paths.mjs';
 import { run } from '../run.mjs';
 
 /** The tests judge PowerShell commands against the real thing. */
-export const installPowerShell = () => install('powershell', 'pwsh');
+export const installPowerShell = () => installFromConda('powershell', 'pwsh');
 
 /** It checks the workflow in the docs. */
-export const installActionlint = () => install('actionlint', 'actionlint');
+export const installActionlint = () => installFromConda('actionlint', 'actionlint');
 
 /** The tests open pull requests with it, on a stand-in for the host. */
-export const installGh = () => install('gh', 'gh');
+export const installGh = () => installFromConda('gh', 'gh');
 
 /** Returns the program's path: the one on PATH, or else conda-forge's. */
-function install(name, program) {
+export function installFromConda(name, program, { unlessOnPath = true } = {}) {
   const home = path.join(tools, name);
   const target = path.join(home, 'bin', program);
-  const found = which.sync(program, { nothrow: true }) ?? (fs.existsSync(target) && target);
+  const found = (unlessOnPath && which.sync(program, { nothrow: true })) || (fs.existsSync(target) && target);
   if (found) return found;
 
   const installer = ['micromamba', 'conda'].find((each) => which.sync(each, { nothrow: true }));

@@ -7,8 +7,9 @@ import type { Task } from '../../src/engine/model/task';
 import { versionIn } from '../fake/folders';
 import type { Invariant, Sim } from './parts';
 
-export const suiteCommand = 'npm test';
-const tests = ['sound', 'old', 'brittle'];
+export const suiteCommand = 'node --test';
+/** `port` fails beside another check, and `fickle` by chance. Neither says anything about the files. */
+const tests = ['sound', 'old', 'brittle', 'port', 'fickle'];
 
 export const suites: Sim['suite'][] = [
   () => [],
@@ -18,8 +19,12 @@ export const suites: Sim['suite'][] = [
   (files) => (files < 2 ? ['old'] : []),
 ];
 
-export function runSuite({ suite }: Sim, files: number): CommandOutcome {
-  const failing = suite(files);
+export function runSuite(sim: Sim, files: number, { usesPort = false, isFickle = false, isCrowded = false }): CommandOutcome {
+  const failing = [
+    ...sim.suite(files),
+    ...(usesPort && isCrowded ? ['port'] : []),
+    ...(isFickle && sim.chance(0.3) ? ['fickle'] : []),
+  ];
   const lines = tests.map(
     (name, index) => `${failing.includes(name) ? 'not ok' : 'ok'} ${index + 1} - ${name}\n`,
   );
@@ -66,7 +71,7 @@ export const checkInvariants: Invariant[] = [
           const { status } = checks.find(({ command }) => command === suiteCommand) ?? {};
           const failing = sim.suite(versionIn(snapshot));
           sim.seen.add(`Ready with its tests ${status}`);
-          if (failing.length === 0) return assert.equal(status, 'passed');
+          if (failing.length === 0) return assert.ok(['passed', 'known', 'accepted'].includes(status ?? ''));
           if (status === 'known') return assert.ok(failedBefore(task, failing));
           const accepted = task.decisions
             .filter(({ status }) => status.kind === 'settled' && status.option === 'waive')

@@ -6,6 +6,7 @@ import { summarize } from '../../src/engine/tasks/rules/summaries';
 import { versionIn } from '../fake/folders';
 import type { FakeConversation } from '../fake/server';
 import { checkInvariants } from './checks';
+import { proofInvariants } from './proof';
 import { compareInvariants } from './compare';
 import { laneInvariants } from './lanes';
 import { type Invariant, isClicking, type Sim } from './parts';
@@ -14,11 +15,12 @@ import { resultInvariants } from './result-invariants';
 import { scheduleInvariants } from './schedules';
 
 const waysToGoOn =
-  'start resume decide message edit retry skip revise comment update recheck-and-apply'.split(' ');
+  'start resume decide message edit retry skip revise add-tests comment update recheck-and-apply'.split(' ');
 
 export const invariants: Invariant[] = [
   ...scheduleInvariants,
   ...checkInvariants,
+  ...proofInvariants,
   ...playbookInvariants,
   ...compareInvariants,
   ...resultInvariants,

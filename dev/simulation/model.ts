@@ -7,7 +7,7 @@ import {
   ownStepOf,
 } from '../../src/engine/model/queries';
 import type { Task } from '../../src/engine/model/task';
-import { fileNames } from '../fake/folders';
+import { fileNames, testFileName } from '../fake/folders';
 import type { FakeServer } from '../fake/server';
 import {
   badKey,
@@ -55,11 +55,11 @@ export function randomModel(sim: Sim): FakeServer['script'] {
 
 function work(sim: Sim, { step: key, repliesThisTurn, results }: ModelRequest): Move {
   const summary = `By ${key}.`;
-  const edit = fileNames
+  const edit = [...fileNames, testFileName]
     .filter((_, index) => index === 0 || sim.chance(0.5))
     .map((name) => write(name, ''));
   if (results.at(-1)?.includes('Settle these conflicts') && (sim.calm || sim.chance(0.7)))
-    return fileNames.map((name) => write(name, ''));
+    return [...fileNames, testFileName].map((name) => write(name, ''));
   if (repliesThisTurn === 0 && sim.chance(0.3)) return edit;
   if (sim.calm) return repliesThisTurn % 4 === 3 ? 'I am done.' : report({ summary });
   return sim.pick<Move>([
@@ -113,7 +113,8 @@ function coordinate(sim: Sim, task: Task, { prompts, repliesThisTurn }: ModelReq
   // It calls any failure a known one, as often as not.
   const knownFailure = sim.pick([undefined, 'It is old.']);
   const comments = [{ comment: 1, outcome: sim.pick(['done', 'answered']), reply: 'Yes.' }];
-  const close = finish({ checks: [{ command: suiteCommand, knownFailure }], comments });
+  const untested = sim.pick([undefined, 'No test can show it.']);
+  const close = finish({ checks: [{ command: suiteCommand, knownFailure }], comments, untested });
   return task.setup.checks && sim.chance(0.7) ? close : [shell(suiteCommand), close];
 }
 

@@ -13,6 +13,7 @@ import {
   badKey,
   check,
   finish,
+  isGoalVerifier,
   plan,
   read,
   replan,
@@ -64,6 +65,7 @@ export function followPlaybook(sim: Sim, task: Task, request: ModelRequest): Mov
   if (request.repliesThisTurn > 3) return 'That is all for now.';
   if (!sim.calm && sim.chance(0.2)) return sim.pick<Move>([read('code.js'), 'Soon.', badKey]);
   if (request.role !== 'worker') return coordinate(sim, task, request);
+  if (isGoalVerifier(request.step)) return report();
   if (!sim.calm && sim.chance(0.1)) return report({ outcome: sim.pick(['failed', 'blocked']) });
   return work(sim, task, request.step);
 }

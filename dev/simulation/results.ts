@@ -71,6 +71,7 @@ export const resultMoves: Action[] = [
     sim.world.project.results.revise(id, `Mind rule ${messages.length}.`, worktree || undefined),
   ),
   button('revise', 1, commentAndSend, 'comment'),
+  button('add-tests', 2, (sim, { id }) => act(sim, { kind: 'add-tests', task: id })),
   button('discard', 1, (sim, { id }, worktree) =>
     act(sim, { kind: 'discard', task: id, worktree }),
   ),

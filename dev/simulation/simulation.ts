@@ -74,8 +74,11 @@ export class Simulation implements Sim {
     const { world } = this;
     const { server, network } = world;
     this.suite = this.pick(suites);
-    world.folders.outcomeOf = (command, files) =>
-      command === suiteCommand ? runSuite(this, files) : runCommand(command, files);
+    const quirks = { usesPort: this.chance(0.3), isFickle: this.chance(0.1) };
+    world.folders.outcomeOf = (command, files, isCrowded) =>
+      command.startsWith(suiteCommand)
+        ? runSuite(this, files, { ...quirks, isCrowded })
+        : runCommand(command, files);
     server.script = randomModel(this);
     server.latency = () => this.pick([1, 5, 20, 80]);
     server.repeatsCall = () => this.chance(this.loss);

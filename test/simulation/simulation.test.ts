@@ -6,7 +6,13 @@ import { runSeed } from '../../dev/simulation/simulation';
 const situations = [
   ...['careful', 'compare', 'debug', 'deliver', 'explore'].map((each) => `Ready under ${each}`),
   ...['accepted', 'known', 'passed'].map((each) => `Ready with its tests ${each}`),
-  ...['over', 'reused', 'skipped', 'wanted'].map((each) => `a baseline ${each}`),
+  ...['tested', 'reviewed', 'none'].map((each) => `Ready and ${each}`),
+  ...['starting', 'without-change', 'with-change'].map((each) => `a run on the ${each} files`),
+  ...['old', 'new'].map((each) => `a flaky test, ${each}`),
+  'a baseline reused',
+  'a narrowed control run',
+  'a check crowded out',
+  'the parts of a change tried',
   'a comparison judged',
   ...[
     'by apply',

@@ -408,11 +408,12 @@ function deletedScratchFile(
 }
 
 function describeCheckHistory(
-  { evidence, name, asBefore }: Facts,
+  { evidence, name, baseline }: Facts,
   last: Command,
   status: CheckStatus,
 ): Check['history'] {
-  if (status !== 'passed') return status === 'failed' && asBefore ? 'failed-at-start' : undefined;
+  const failedAlike = baseline && comparisonOf(evidence, name, last)?.kind !== 'worse';
+  if (status !== 'passed') return status === 'failed' && failedAlike ? 'failed-at-start' : undefined;
   const earned = evidence.runsOf(name).some((red) => {
     if (!red.snapshots || !ranAndFailed(red) || mayBeCrowdedOut(red)) return false;
     const between = evidence.changedBetween(red.startedAt, last.startedAt);

@@ -53,7 +53,7 @@ export function mustBeNoWorse(command: string, input: GateInput): string[] {
   if (status === 'cannot-run' || status === 'flaky' || doubt) return [];
   if (status === 'failed' && !baseline && !usersChecks(input.task).includes(command))
     return [
-      `\`${shorten(command, 200)}\` fails, and nobody knows whether it did so before the task. ${startingFilesOffer(input.task)}`,
+      `\`${shorten(command, 200)}\` fails, and has not run on the starting files. ${startingFilesOffer(input.task)}`,
     ];
   return problemsWith(command, input, { knownFailure: 'It failed before.' });
 }

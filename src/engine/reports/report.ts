@@ -108,6 +108,8 @@ export function outcomeOf(
   const parts = partsOf(task);
   const [lead = '', ...details] = closing?.summary.trim().split(/\n\s*\n/) ?? [];
   return paragraphs(
+    // After a merge by hand, the task's own proof is about other files than the user has.
+    mergeSection(task),
     verified &&
       closing &&
       paragraphs(
@@ -120,7 +122,6 @@ export function outcomeOf(
       !verified &&
       section('Open blockers', bullets(phase.accepted.map(withCodeSpans))),
     ...[...folderWarnings(task), ...worktreeNotes(task)].map((note) => `**Note:** ${note}`),
-    mergeSection(task),
     latestRoundSection(task),
     !verified &&
       closing &&

@@ -147,8 +147,8 @@ describe('Closing', () => {
     );
     assert.deepEqual([stateOf(task), task.retryCounts.corrections], ['ready', [[required]]]);
     assert.deepEqual(
-      task.commands.filter((run) => !run.conversation).map(({ exit }) => exit),
-      [1, 0],
+      task.commands.filter((run) => !run.conversation && !run.trial).map(({ exit }) => exit),
+      [1, 1, 0],
     );
     const { changes, leftBehind } = evidenceOf(task);
     assert.deepEqual(

@@ -29,7 +29,7 @@ describe('A task that is told nothing about where to work', () => {
   const status = () => t.sh('git status --short');
   const usual = { workIn: undefined, checks: [quickCheck] };
   const ranOnFiles = (id: string) =>
-    t.h.task(id).commands.filter(({ conversation }) => !conversation).length;
+    t.h.task(id).commands.filter(({ conversation, trial }) => !conversation && !trial).length;
   const answer = async (id: string, option: string) =>
     t.act({ kind: 'decide', task: id, ask: (await t.rested(id)).inbox[0].id, option });
   /** The user does `meanwhile` after the worktree is made, and before the step's first move. */
@@ -85,7 +85,7 @@ describe('A task that is told nothing about where to work', () => {
 
   it('needs no new run after a change to prose', async () => {
     const task = await runWhile('echo More. >> README.md');
-    assert.deepEqual([task.state, ranOnFiles(task.id)], ['ready', 2]);
+    assert.deepEqual([task.state, ranOnFiles(task.id)], ['ready', 1]);
     assert.equal(status(), ' M README.md\n M src/cart.js\n');
   });
 

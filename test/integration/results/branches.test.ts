@@ -52,7 +52,7 @@ describe('Committing to a branch', () => {
       const { status, branch, can } = await t.rested(task);
       assert.deepEqual(
         [status, branch?.wantsCheck, can.includes('mark-reviewed')],
-        ['Ready · on fix', true, false],
+        ['Ready · on fix · tested', true, false],
       );
       await t.act({ kind: 'check-branch', task });
       assert.match(

@@ -137,17 +137,17 @@ describe('The ignored files of a task in a worktree', () => {
     });
 
     it('keep its work, until a manifest or a lock file changes', async () => {
-      await run(write('one.js', '1\n'));
-      await run(write('two.js', '1\n'));
-      assert.deepEqual([runs(), status()], [1, '?? one.js\n?? two.js\n']);
+      await run(write('one.md', '1\n'));
+      await run(write('two.md', '1\n'));
+      assert.deepEqual([runs(), status()], [1, '?? one.md\n?? two.md\n']);
       t.sh('echo {} > package-lock.json');
-      await run(write('three.js', '1\n'));
+      await run(write('three.md', '1\n'));
       assert.equal(runs(), 2);
     });
 
     it("pass nothing of a task's to the next, when a recheck has run it again", async () => {
       const moving = `echo {} > '${t.h.file('package-lock.json')}'`;
-      await run(write('one.js', '1\n'), shell(`echo KEY=2 > .env; echo 1 > own.csv; ${moving}`));
+      await run(write('one.md', '1\n'), shell(`echo KEY=2 > .env; echo 1 > own.csv; ${moving}`));
       assert.equal(runs(), 2);
       await run(shell('cat .env *.csv > seen.js; true'));
       assert.equal(t.read('seen.js'), 'KEY=1\n');
@@ -160,21 +160,22 @@ describe('The ignored files of a task in a worktree', () => {
     });
   });
 
-  it('let the next task on the same files reuse the baseline', async () => {
-    const draft = { checks: [`echo >> '${t.h.sandbox.root}/runs'`], workIn: undefined };
-    await t.run(oneStep(write('one.js', '1\n')), draft);
-    await t.run(oneStep(write('two.js', '1\n')), draft);
-    assert.equal(Number(t.sh('wc -l < ../runs')), 3);
-  });
+  describe('and the results of checks', () => {
+    /** Whether a task whose check fails takes the last task's run on the same files for its baseline. */
+    async function reusesRunAfter(...moves: Parameters<typeof oneStep>) {
+      const draft = { checks: ['test ! -e two.md'], workIn: undefined };
+      await t.run(oneStep(write('one.md', '1\n'), ...moves), draft);
+      const { id } = await t.run(oneStep(write('two.md', '1\n')), draft);
+      return t.h.task(id).commands.some(({ reused }) => reused);
+    }
 
-  for (const [how, move] of [
-    ['a command', shell('echo 2 > .env')],
-    ['an edit', edit('.env', '1', '2')],
-  ] as const)
-    it(`keep the next task from reusing a run that came after ${how} to one`, async () => {
-      const draft = { checks: [`echo >> '${t.h.sandbox.root}/runs'`], workIn: undefined };
-      await t.run(oneStep(write('one.js', '1\n'), move), draft);
-      await t.run(oneStep(write('two.js', '1\n')), draft);
-      assert.equal(Number(t.sh('wc -l < ../runs')), 4);
-    });
+    it('let the next task on the same files reuse a run', async () => assert.ok(await reusesRunAfter()));
+
+    for (const [how, move] of [
+      ['a command', shell('echo 2 > .env')],
+      ['an edit', edit('.env', '1', '2')],
+    ] as const)
+      it(`keep the next task from reusing a run that came after ${how} to one`, async () =>
+        assert.ok(!(await reusesRunAfter(move))));
+  });
 });

@@ -35,7 +35,12 @@ describe('taskwright run', () => {
       acceptedWithBlockers: false,
       unapplied: false,
       toReview: true,
-      steps: [{ key: 'a', title: 'Step a', role: 'worker', state: 'completed' }],
+      proof: 'reviewed',
+      unneededParts: [],
+      steps: [
+        { key: 'a', title: 'Step a', role: 'worker', state: 'completed' },
+        { key: 'try-goal', title: 'Try the goal', role: 'verifier', state: 'completed' },
+      ],
       asks: [],
       attachments: [],
       messages: [],

@@ -37,8 +37,20 @@ const exceptions = {
   'pytest empty': 'hollow: exit 5',
   'pytest-quiet empty': 'hollow: exit 5',
   'pytest-junit empty': 'hollow: exit 5',
+  'pytest-skips empty': 'hollow: exit 5',
+  'pytest-silent empty': 'failed: exit 5',
+  'ava empty': 'hollow: exit 1',
+  'bun empty': 'hollow: exit 1',
+  'uvu broken': 'failed: exit 1',
+  'nextest broken': 'failed: exit 101',
+  'nextest empty': 'hollow: exit 4',
+  'nextest skipped': 'hollow: 2 skipped, exit 4',
+  'playwright broken': 'hollow: exit 1',
+  'playwright empty': 'hollow: exit 1',
+  'playwright-list broken': 'hollow: exit 1',
+  'playwright-list empty': 'hollow: exit 1',
 };
-const namesPasses = /^(node|tape|mocha|cargo|go-verbose|pytest-junit)/;
+const namesPasses = /^(node|tape|mocha|ava|bun|playwright-list|cargo|nextest|go-verbose|pytest-junit)/;
 const plainName = (name: string) =>
   leafOf(name)
     .toLowerCase()
@@ -63,7 +75,7 @@ describe("a runner's output", () => {
       if (story !== 'failing') return;
       const { failing } = run.results!;
       assert.deepEqual(failing.map(plainName).sort(), ['counts', 'rounds']);
-      if (!/junit|verbose/.test(runner))
+      if (!/junit|ava/.test(runner))
         assert.match(detailOf(run.results!, failing[0]) ?? '', /It is wrong|1 != 2|operator: fail/);
     });
   }
@@ -153,7 +165,7 @@ describe("a runner's output", () => {
         reader.write(head);
         for (; units * unit.length < 200 * 2 ** 20; units += 1000) reader.write(chunk.toString());
         reader.write(end);
-        console.log(JSON.stringify([units, reader.end().failed]));`;
+        console.log(JSON.stringify([units, reader.end().results.failed]));`;
       const flags = ['--max-old-space-size=48', '--require', './dev/typescript.mjs', '-e', script];
       const [units, failed] = JSON.parse(
         execFileSync(process.execPath, flags, { cwd: repository }).toString(),

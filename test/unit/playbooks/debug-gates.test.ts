@@ -178,7 +178,7 @@ describe("Debug's gates", () => {
     );
     assertRefused(await hand('validate', validation), /You have not run `test` yourself/);
     await paper.run('validate', 'test', { exit: 1 });
-    assertRefused(await hand('validate', validation), /must be seen to pass/);
+    assertRefused(await hand('validate', validation), /has not run on the starting files/);
     await paper.run('validate', 'test');
     await complete('validate', validation);
     await close();

@@ -3,7 +3,8 @@
 import { createHash } from 'node:crypto';
 import type { Evidence } from '../../model/playbook';
 import { usersChecks } from '../../model/queries';
-import type { Change } from '../../model/trees';
+import { type Change, pathsOf } from '../../model/trees';
+import { activitiesIn, isWork } from '../../results/state/rounds';
 import { isProseOrImage, netChanges } from '../changes';
 import { inTestFolder, isTestSource } from '../commands';
 
@@ -23,9 +24,11 @@ export function appliedWorkOf({ task, directory }: Evidence): Change[] {
 
 /** All that the task has changed in a working folder, in every round, apart from what its checks write. */
 export function resultChangesOf(evidence: Evidence): Change[] {
-  const changes = [...appliedWorkOf(evidence), ...evidence.changes];
-  return netChanges([{ startedAt: 0, changes }]).filter(
-    ({ path, escaped, untouched }) => !evidence.volatile.has(path) && !escaped && !untouched,
+  const { commands, edits } = activitiesIn(evidence.task, evidence.directory);
+  const written = new Set([...commands, ...edits].filter(isWork).flatMap(({ changes }) => pathsOf(changes)));
+  const own = evidence.changes.filter(({ path }) => written.has(path) && !evidence.volatile.has(path));
+  return netChanges([{ startedAt: 0, changes: [...appliedWorkOf(evidence), ...own] }]).filter(
+    ({ escaped, untouched }) => !escaped && !untouched,
   );
 }
 

@@ -105,7 +105,8 @@ export function ava(): LineFormat {
     const [, mark, text = ''] =
       /^ {2}([✔✘]) (?:\[fail\]: )?(.*?)(?: \([\d.]+m?s\))?$/.exec(line) ?? [];
     const [, file] = /^(\S+) exited with a non-zero exit code/.exec(text) ?? [];
-    if (mark === '✔') tally.passing.add(leafOf(text));
+    // Once a test has failed, it no longer says how many have passed.
+    if (mark === '✔' && !text.startsWith('[expected fail]')) tally.add('passed', text);
     else if (file) tally.broken.add(file);
     else if (line.startsWith('  ✘ [fail]: ') && unexplained.length < 1000) unexplained.push(text);
     isBelowRule ||= line === '  ─';
@@ -116,9 +117,8 @@ export function ava(): LineFormat {
       unexplained.splice(index, 1);
       tally.failing.add(leafOf(line.trim()));
     }
-    if (/^ {2}\d+ (tests? (passed|failed|skipped|todo)|known failures?)$/.test(line))
+    if (/^ {2}\d+ (tests? (failed|skipped|todo)|known failures?)$/.test(line))
       tally.count({
-        passed: amount(line, 'tests? passed'),
         failed: amount(line, 'tests? failed'),
         skipped: amount(line, 'tests? skipped|tests? todo|known failures?'),
       });

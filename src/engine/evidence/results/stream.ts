@@ -4,10 +4,14 @@ import { SignReader } from './signs';
 import { detached, type Tally } from './tally';
 
 const failureHeading =
-  /^\s*(not ok \d|✖ |● |FAIL[: ] |ERROR: |--- FAIL|---- \S+ stdout|\d+\) |=== RUN )|^_{3,} .* _{3,}$/;
+  /^\s*(not ok \d|✖ |● |FAIL[: ] |ERROR: |FAIL \[|--- FAIL|\(fail\) |✗ |---- \S+ stdout|\d+\) )|^_{3,} .* _{3,}$/;
+/** Bun, and Go with -v, say why a test failed before they name it. */
+const headingBelow = /^\s*(--- FAIL|\(fail\) |✗ )/;
+const opensUnheaded = /^(=== (RUN|CONT|NAME) |\d+ \| )/;
+const passHeading = /^\s*(--- PASS|\(pass\) )/;
 /** Lines that say nothing of why a test failed. */
 const noise =
-  /node:internal|node:async_hooks|node_modules|^\s*(duration_ms|failureType|stack|type|generatedMessage):|^[-=.⎯\s]*$|^\s*1\.\.\d+$/;
+  /^=== |^\d+ \| |^error: test run failed|node:internal|node:async_hooks|node_modules|^\s*(duration_ms|failureType|stack|type|generatedMessage):|^[-=.⎯\s]*$|^\s*1\.\.\d+$/;
 /** pytest quotes the whole test before it says what went wrong. */
 const pytestError = /^E {2}/;
 const details = { blocks: 40, lines: 20, width: 200 };
@@ -27,6 +31,7 @@ export class Stream {
   private readonly signs = new SignReader();
   private readonly blocks: string[][] = [];
   private block?: string[];
+  private unheaded?: string[];
 
   read(line: string): void {
     for (const reader of [...this.formats, this.findings, this.signs]) reader.read(line);
@@ -53,22 +58,21 @@ export class Stream {
 
   private keepDetail(line: string): void {
     const text = (): string => detached(line.slice(0, details.width));
-    // With -v, Go says why a test failed before it says that it did.
-    if (/^\s*--- (PASS|SKIP|FAIL): /.test(line) && this.block?.[0]?.startsWith('=== RUN ')) {
-      if (line.includes('FAIL')) this.block[0] = text();
-      else this.blocks.pop();
-      this.block = undefined;
+    if (failureHeading.test(line)) {
+      this.block = [text(), ...(headingBelow.test(line) ? (this.unheaded ?? []) : [])];
+      // Runners list their failures first and explain them last, so the earliest give way.
+      if (this.blocks.push(this.block) > details.blocks) this.blocks.shift();
+      this.unheaded = undefined;
       return;
     }
-    if (failureHeading.test(line)) {
-      // Runners list their failures first and explain them last, so the earliest give way.
-      if (this.blocks.push((this.block = [])) > details.blocks) this.blocks.shift();
-    }
-    if (!this.block || noise.test(line)) return;
-    if (this.block.length < details.lines) this.block.push(text());
-    else if (pytestError.test(line) && !pytestError.test(this.block[1] ?? '')) {
-      this.block.splice(1, 1);
-      this.block.push(text());
+    if (passHeading.test(line) || line.startsWith('=== ')) this.block = this.unheaded = undefined;
+    if (opensUnheaded.test(line)) this.unheaded = [];
+    const lines = this.unheaded ?? this.block;
+    if (!lines || noise.test(line)) return;
+    if (lines.length < details.lines) lines.push(text());
+    else if (pytestError.test(line) && !pytestError.test(lines[1] ?? '')) {
+      lines.splice(1, 1);
+      lines.push(text());
     }
   }
 }

@@ -126,6 +126,7 @@ function judged(task: Task): Round[] {
 }
 
 function proofCell({ proof, checkChanges = [] }: StepResult, parts: ChangedPart[] = []): string {
+  if (!proof) return 'Not judged';
   const changes = listed(
     checkChanges.map(({ subject }) => code(subject)),
     5,
@@ -135,7 +136,7 @@ function proofCell({ proof, checkChanges = [] }: StepResult, parts: ChangedPart[
       ? `**tested:** ${showingText(proof.showing)}`
       : proof?.kind === 'none' && proof.isUnproven
         ? `**${noTestShows}.**`
-        : 'None.',
+        : 'No code was changed.',
     partsLine(parts),
     changes && `It changes the checks: ${changes}.`,
   ]

@@ -4,6 +4,7 @@ import { inTestFolder } from '../../evidence/commands';
 import { isWorkflow } from '../../model/file-kinds';
 import type { Evidence } from '../../model/playbook';
 import type { Claim, Risk, Task } from '../../model/task';
+import { isWork } from '../../results/state/rounds';
 
 export function claimedRisk(risk: Risk[]): Risk[] {
   return risk.filter(({ byEngine }) => !byEngine);
@@ -47,7 +48,7 @@ function modelsRisk({ steps, closing }: Task, claim: Claim): Risk[] {
 /** The changed workflows, lock files and lists of dependencies. */
 function riskyFiles({ task, directory, changes, volatile }: Evidence): string[] {
   const dependencies = [...task.commands, ...task.edits]
-    .filter((activity) => activity.directory === directory)
+    .filter((activity) => activity.directory === directory && isWork(activity))
     .flatMap((activity) => activity.changes.filter(({ altersDependencies }) => altersDependencies));
   return changes
     .map(({ path }) => path)

@@ -31,7 +31,7 @@ describe("a user's command", () => {
     [
       'gives its exit status and its errors',
       'echo no >&2; exit 3',
-      { exit: 3, output: 'no\n', whole: 'no\n' },
+      { exit: 3, output: 'no\n' },
     ],
     [
       "has the providers' keys taken out of its output",

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { taskRowOf } from '../../../../src/engine/api/server/views';
 import { FakeDisk } from '../../../../dev/fake/disk';
 import { World } from '../../../../dev/fake/world';
 import {
@@ -136,7 +137,8 @@ describe('A store of format 1', () => {
 
   it('keeps the verdict of each task that was Ready in it', () => {
     const { tasks } = open(undefined).project;
-    assert.match(reportFor(tasks.get('ready0000001')), /\*\*Ready\*\* · 2 checks seen to pass/);
+    assert.match(reportFor(tasks.get('ready0000001')), /^\*\*Ready\*\*$[^]*`npm test`: it passes.*`npm run lint`: it passes/m);
+    assert.equal(taskRowOf(tasks.summary('ready0000001')!).proof, 'none');
   });
 
   it('takes a task that was prepared in it to Ready', async () => {
@@ -146,7 +148,7 @@ describe('A store of format 1', () => {
       a: [write('code.js', 'fixed'), report()],
     });
     await world.finish(world.actions.start('prepared0001'));
-    assert.match(reportFor(await world.reach('prepared0001', 'ready')), /1 check seen to pass/);
+    assert.match(reportFor(await world.reach('prepared0001', 'ready')), /`npm test`: it passes/);
   });
 
   it('takes a task that waited for a decision in it to Ready', async () => {

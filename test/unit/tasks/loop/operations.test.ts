@@ -345,7 +345,7 @@ describe('Operations on a task', () => {
       world.finish(world.actions.cleaner.delete(id, true)),
       notAllowed('not-over'),
     );
-    assert.deepEqual([world.task(id).phase.kind, conversations().length], ['working', 3]);
+    assert.deepEqual([world.task(id).phase.kind, conversations().length], ['working', 4]);
   });
 
   it('keeps a deleted task listed until its clean-up is done, and retries only what is pending', async () => {

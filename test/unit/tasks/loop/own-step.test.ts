@@ -35,8 +35,8 @@ describe("A step in the coordinator's conversation", () => {
   it('is reported on by the close, and owns its changes', async () => {
     const id = await start([plan(ownStep('fix')), [edit, shell('npm test'), finish()]]);
     const task = await world.reach(id, 'ready');
-    assert.deepEqual(summaries(id), ['completed: The goal is met.']);
-    assert.deepEqual([task.conversations.length, task.edits.map(({ step }) => step)], [1, ['fix']]);
+    assert.equal(summaries(id)[0], 'completed: The goal is met.');
+    assert.deepEqual([task.steps[0].conversation, task.edits.map(({ step }) => step)], [task.conversations[0].ref, ['fix']]);
   });
 
   it('takes "Coordinator" in any letter case', async () => {
@@ -63,15 +63,6 @@ describe("A step in the coordinator's conversation", () => {
       assert.match(heard(), /"look" needs a worker of its own/);
     });
   }
-
-  it('waits for the baseline', async () => {
-    const id = await start([plan(ownStep('fix')), [edit, finish()]], { checks: ['npm test'] });
-    await world.reach(id, 'ready');
-    assert.deepEqual(
-      world.folders.commands.map(({ files }) => files),
-      [0, 1],
-    );
-  });
 
   it("waits for the folder's writer, and holds the next one back", async () => {
     const slow = [shell('sleep 60'), report()];

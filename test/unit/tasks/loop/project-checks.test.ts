@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { World } from '../../../../dev/fake/world';
-import { cast, finish, plan, report, shell, step, write } from '../../../../dev/model/moves';
+import { cast, check, decision, finish, plan, report, shell, step, write } from '../../../../dev/model/moves';
 import { checkChoicesOf, rememberChecks } from '../../../../src/engine/tasks/loop/project-checks';
 import { remarkOn } from '../../../../src/engine/reports/status';
 
@@ -18,8 +18,8 @@ describe("a folder's checks", () => {
   };
   const choices = () => checkChoicesOf(world.project.ports);
 
-  it('are only proposed until the user confirms them, and the choice is remembered', () => {
-    assert.deepEqual([choices().confirmed, frozen().checks], [false, undefined]);
+  it('are the proposed ones in a trusted folder, until the user chooses, and the choice is remembered', () => {
+    assert.deepEqual([choices().confirmed, frozen().checks], [false, ['npm run lint', 'npm test']]);
     rememberChecks(world.project.ports, ['npm test']);
     assert.deepEqual(choices().checks, [
       { command: 'npm test', ticked: true },
@@ -28,10 +28,19 @@ describe("a folder's checks", () => {
     assert.deepEqual(frozen().checks, ['npm test']);
   });
 
-  it('are known not to run as soon as the baseline is over', async () => {
-    const script = cast({ coordinator: [plan(step('a'))], a: [shell('sleep 600')] });
+  it('are only proposed in a folder that nobody has trusted, and taken if it is trusted by the start', async () => {
+    world.settings.trustsConfig = () => false;
+    const { id, setup } = world.actions.create({ goal: 'Fix it.' });
+    assert.deepEqual([choices().inUse, setup.checks], [false, undefined]);
+    world.settings.trustsConfig = () => true;
+    await world.finish(world.actions.start(id));
+    assert.deepEqual(world.task(id).setup.checks, ['npm run lint', 'npm test']);
+  });
+
+  it('are known not to run as soon as one has been tried', async () => {
+    const script = cast({ coordinator: [plan(step('a'))], a: [check, shell('sleep 600')] });
     const id = await world.start(script, { checks: ['exit 127'] });
-    await world.until(() => world.task(id).steps[0]?.status === 'running');
+    await world.until(() => world.task(id).commands.length > 0);
     assert.equal(remarkOn(world.task(id))?.text, 'A check cannot run here');
   });
 
@@ -92,12 +101,15 @@ describe("a folder's checks", () => {
 
   it('need no new baseline for the next task on the same files', async () => {
     const script = cast({
-      coordinator: [plan(step('a')), finish()],
+      coordinator: [plan(step('a')), finish(decision('Keep `exit 1`?'))],
       a: [write('a', ''), report()],
     });
-    for (const runs of [2, 3]) {
-      await world.reach(await world.start(script, { checks: ['npm test'] }), 'ready');
-      assert.equal(world.folders.commands.length, runs);
-    }
+    const draft = { checks: ['exit 1'], workIn: 'worktree' };
+    const baselines = async () =>
+      (await world.reach(await world.start(script, draft), 'needs-decision')).commands
+        .filter(({ trial }) => trial?.files === 'starting')
+        .map(({ reused }) => reused ?? false);
+    assert.ok(!(await baselines()).includes(true));
+    assert.ok((await baselines()).includes(true));
   });
 });

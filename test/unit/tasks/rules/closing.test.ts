@@ -84,7 +84,7 @@ describe('Ready', () => {
     ],
     [
       'for a risk that the coordinator took back',
-      [work, test, () => close(risk(2))],
+      [work, test, () => close({ ...risk(2), untested: undefined })],
       {},
       /no verifier/,
     ],
@@ -117,7 +117,7 @@ describe('Ready', () => {
   for (const [behaviour, moves, claim, message] of refused) {
     it(`is refused ${behaviour}`, async () => {
       await play(moves);
-      assertRefused(await close(claim), message);
+      assertRefused(await close({ ...claim, untested: undefined }), message);
       assert.equal(t.state, 'working');
     });
   }
@@ -144,6 +144,7 @@ describe('Ready', () => {
     assert.deepEqual(t.task.closing?.risk, [
       { item: 2, reason: 'Auth' },
       { item: 4, reason: 'Locks' },
+      { item: 6, reason: 'no test shows this change', byEngine: true },
     ]);
   });
 

@@ -3,7 +3,7 @@ import { check, checks, decision, plan, report, step } from '../../../../dev/mod
 import { openDecisions } from '../../../../src/engine/model/queries';
 import { followUpNotes } from '../../../../src/engine/reports/report';
 import { remarkOn } from '../../../../src/engine/reports/status';
-import { changeChecks, skipBaseline } from '../../../../src/engine/tasks/rules/check-controls';
+import { changeChecks } from '../../../../src/engine/tasks/rules/check-controls';
 import { edit } from '../../../../src/engine/tasks/rules/controls';
 import { assertRefused, type Outcome, PaperTask } from '../../../support/paper-task';
 import { reportFor, suiteRun } from '../../../support/tasks';
@@ -18,46 +18,37 @@ const verify = (says = {}) => t.work({ spec: { role: 'verifier' }, says });
 /** A task whose project check ends one way on the starting files, and another after any change. */
 async function begin(before: Outcome, after: Outcome, draft = {}) {
   t = new PaperTask({ checks: ['npm test'], ...draft });
-  t.required = () => (t.changed.length ? after : before);
+  const isChanged = ([file, text]: string[]) => /^(s\d|new)$/.test(text) && file.endsWith('.js');
+  t.required = () => (Object.entries(t.files).some(isChanged) ? after : before);
   await t.settle();
 }
 
 describe('a project check', () => {
-  it('is run before and after, and nobody else need run anything', async () => {
+  it('is run once on the final files, and nobody else need run anything', async () => {
     await begin(red, green);
     await t.work();
     t.endTurn('coordinator');
     await t.settle();
     assert.match(
       t.heard('coordinator').at(-1) ?? '',
-      /npm test: passed \[1 passed, 1 failed → 2 passed\]\n\nReady needs nothing more/,
+      /npm test: passed \[1 passed, 1 failed → 2 passed\]\n\nA test fails without the change.*\n\nReady needs nothing more/,
     );
     await t.finish();
-    assert.deepEqual([t.state, t.ranByEngine], ['ready', ['npm test', 'npm test']]);
+    assert.deepEqual([t.state, t.ranByEngine], ['ready', ['npm test']]);
   });
 
-  it('holds the first writing step until its baseline is there or is skipped', async () => {
-    t = new PaperTask({ checks: ['npm test'] });
-    t.checking.abort();
-    await t.call('coordinator', plan(step('read', { writes: false }), step('write')));
-    const statuses = () => t.task.steps.map(({ status }) => status === 'running');
-    assert.deepEqual(
-      [statuses(), remarkOn(t.task)?.text],
-      [[true, false], 'Waiting for the baseline'],
-    );
-    t.commit(skipBaseline);
-    t.advance();
-    assert.deepEqual(statuses(), [true, true]);
+  it('holds up no step, and has not run when the first one begins to write', async () => {
+    await begin(red, green);
+    await t.call('coordinator', plan(step('write')));
+    assert.deepEqual([t.task.steps[0].status, t.ranByEngine, t.ranApart], ['running', [], []]);
   });
 
-  it('has no baseline from a run during which the files changed', async () => {
-    t = new PaperTask({ checks: ['npm test'] });
-    t.required = () =>
-      t.ranByEngine.length === 1 ? { ...red, meanwhile: () => t.userSaves('b.js') } : green;
-    await t.settle();
+  it("has no baseline from a model's run during which the files changed", async () => {
+    await begin(green, red);
+    await t.run('coordinator', 'npm test', { ...red, meanwhile: () => t.userSaves('b.js') });
     await t.work();
-    await t.finish();
-    assert.match(reportFor(t.task), /2 passed → 2 passed/);
+    assertRefused(await t.finish(known()), /`npm test` failed/);
+    assert.match(reportFor(t.task), /2 passed → 1 passed, 1 failed/);
   });
 
   it('has no baseline from a run that began in the same millisecond as the first change', async () => {
@@ -76,27 +67,21 @@ describe('a project check', () => {
     assert.match(reportFor(t.task), /2 passed → 1 passed, 1 failed/);
   });
 
-  for (const command of ['cat a.js', 'node -e 1']) {
-    it(`keeps its baseline and its by-products when the coordinator runs ${command} meanwhile`, async () => {
-      t = new PaperTask({ checks: ['npm test'] });
-      const meanwhile = () => t.run('coordinator', command, { writes: { coverage: '1' } });
-      t.required = () => (t.ranByEngine.length === 1 ? { ...red, meanwhile } : red);
-      await t.settle();
-      await t.work();
-      await t.finish(known());
-      assert.deepEqual([t.state, t.changed, t.ranByEngine.length], ['ready', ['a.js'], 2]);
-    });
-  }
-
-  it('keeps its baseline after a build that refreshed a file, which is no change of the task', async () => {
-    t = new PaperTask({ checks: ['npm run build', 'npm test'] });
-    t.files['dist.js'] = 'old';
-    t.required = (command) => (command === 'npm test' ? red : { writes: { 'dist.js': 'fresh' } });
-    await t.settle();
-    await t.work();
+  it("takes a model's run on the starting files as its baseline", async () => {
+    await begin(red, red);
+    await t.run('coordinator', 'npm test', red);
+    await t.work({ file: 'README.md' });
     await t.finish(known());
-    assert.deepEqual([t.state, t.changed], ['ready', ['a.js']]);
-    assert.match(reportFor(t.task), /Left behind by checks: `dist\.js`/);
+    assert.deepEqual([t.state, t.ranApart], ['ready', []]);
+  });
+
+  it('asks for no test of a file that only a build has refreshed', async () => {
+    t = new PaperTask({ checks: ['npm run build'] });
+    t.files['dist.js'] = 'old';
+    t.required = { writes: { 'dist.js': 'fresh' } };
+    await t.work({ file: 'README.md' });
+    await t.finish({ untested: undefined });
+    assert.deepEqual([t.state, t.task.closing?.proof], ['ready', { kind: 'none' }]);
   });
 
   it('is not started once Edit has removed it', async () => {
@@ -104,7 +89,7 @@ describe('a project check', () => {
     t.required = {
       meanwhile: () => t.commit((tx) => changeChecks(tx, { checks: ['lint'], requiredChecks: [] })),
     };
-    await t.settle();
+    await t.call('coordinator', check);
     assert.deepEqual(t.ranByEngine, ['lint']);
   });
 
@@ -117,7 +102,7 @@ describe('a project check', () => {
   it('does not hold up a task that changed nothing', async () => {
     await begin(red, red);
     await t.finish({ risk: undefined });
-    assert.deepEqual([t.state, t.ranByEngine.length], ['ready', 1]);
+    assert.deepEqual([t.state, t.ranByEngine.length], ['ready', 0]);
   });
 
   it('is said in the report to have been declined', async () => {
@@ -125,10 +110,10 @@ describe('a project check', () => {
     await t.work();
     await t.run('coordinator', 'node verify.js');
     await t.finish(checks('node verify.js'));
-    assert.match(firstLine(), /^\*\*Ready\*\* · .* You chose no project checks\.$/);
+    assert.match(firstLine(), /\*\*Ready\*\* · You chose no project checks\.$/);
   });
 
-  it('is never run by the engine if nobody confirmed it, and is on the list all the same', async () => {
+  it('is never run by the engine in a folder that nobody has trusted, and is on the list all the same', async () => {
     t = new PaperTask({}, { testCommand: 'npm test' });
     await t.work();
     await t.run('coordinator', 'npm run lint');
@@ -137,7 +122,7 @@ describe('a project check', () => {
     assert.deepEqual(t.ranByEngine, []);
     assert.match(
       firstLine(),
-      /^\*\*Ready\*\* · The project's tests \(`npm test`\) were not run: It needs a database\./,
+      /\*\*Ready\*\* · The project's tests \(`npm test`\) were not run: It needs a database\./,
     );
   });
 
@@ -155,7 +140,7 @@ describe('a known failure', () => {
     await t.work();
     assertRefused(await t.finish(), /on the starting files too.*list it with knownFailure/);
     await t.finish(known());
-    assert.match(firstLine(), /^\*\*Ready\*\* · `npm test` failed before the task and still fails/);
+    assert.match(firstLine(), /\*\*Ready\*\* · `npm test` failed before the task and still fails/);
     assert.match(reportFor(t.task), /\*\*known failure\*\* `npm test`.*It is old.*\n {2}- b\n/);
     assert.deepEqual(t.task.retryCounts.corrections, []);
     assert.equal(remarkOn(t.task)?.text, 'Ready, with a failing check');
@@ -194,7 +179,7 @@ describe('a known failure', () => {
     ['a second test of the same name fails', red, suiteRun({ pass: 'a', fail: 'b b' })],
     ['it now crashes before any test', red, { exit: 1, output: 'SyntaxError' }],
     ['it timed out both times', { exit: 'timed-out' }, { exit: 'timed-out' }],
-    ['nothing else was seen to pass', { exit: 1 }, { exit: 1 }],
+    ['its output cannot be read', { exit: 1 }, { exit: 1 }],
     ['the check is required', red, red, { requiredChecks: ['npm test'] }],
   ];
   for (const [why, before, after, draft] of refused) {
@@ -212,14 +197,6 @@ describe('a known failure', () => {
     assert.equal((await t.finish(known())).ok, true);
   });
 
-  it('is refused when the baseline was skipped', async () => {
-    t = new PaperTask({ checks: ['npm test'] });
-    t.required = red;
-    t.commit(skipBaseline);
-    await t.work();
-    assertRefused(await t.finish(known()), /`npm test` failed/);
-    assert.match(reportFor(t.task), /You skipped the run on the starting files/);
-  });
 });
 
 describe('a check that was seen', () => {
@@ -234,20 +211,22 @@ describe('a check that was seen', () => {
     assert.deepEqual([t.state, t.checks], ['ready', ['npm test: passed']]);
   });
 
-  const linted = { exit: 1, output: 'a.js:1 is too long' };
+  const linted = { exit: 1, output: 'a.js:1: is too long' };
+  const other = { exit: 1, output: 'a.js:1: is not formatted' };
   for (const [what, script, narrower, outcome, state] of [
     ['the same test', 'node --test', single, red, 'ready'],
     ['the same linter', 'eslint .', 'npx eslint a.js', linted, 'ready'],
-    ['a linter that is one of two', 'tsc && eslint .', 'npx eslint a.js', linted, 'working'],
-    ['another use of the same program', 'ruff check .', 'ruff format --check', linted, 'working'],
+    ['the same linter, with another finding', 'eslint .', 'npx eslint a.js', other, 'working'],
+    ['another use of the same program', 'ruff check .', 'ruff format --check', other, 'working'],
   ] as const) {
     it(`that fails in ${what} ${state === 'ready' ? 'is' : 'is not'} part of a known failure`, async () => {
-      await begin(outcome, outcome);
+      const whole = outcome === other ? linted : outcome;
+      await begin(whole, whole);
       t.files['package.json'] = JSON.stringify({ scripts: { test: script } });
       await t.work({ runs: { [narrower]: outcome, 'npm run build': {} } });
       const { text } = await t.finish(known());
       assert.equal(t.state, state);
-      if (state === 'working') assert.match(text, /did not run on the starting files/);
+      if (state === 'working') assert.match(text, /has not run on the starting files/);
     });
   }
 
@@ -306,7 +285,7 @@ describe('a pass in which no tests ran', () => {
       assert.equal(t.state, 'needs-decision');
       t.choose('Accept this failure');
       await t.settle();
-      assert.match(firstLine(), /^\*\*Ready\*\* · You accepted the failure of `npm test`/);
+      assert.match(firstLine(), /\*\*Ready\*\* · You accepted the failure of `npm test`/);
       assert.doesNotMatch(reportFor(t.task), /RED observed/);
     });
   }
@@ -367,7 +346,7 @@ describe('a pass in which no tests ran', () => {
   it('needs a verifier, who is shown why, when fewer tests run', async () => {
     await begin(suiteRun({ pass: 'a c', fail: 'b' }), green);
     await t.work();
-    assertRefused(await t.finish(), /Changes to the checks.*2 tests run, where 3 did/);
+    assertRefused(await t.finish({ untested: undefined }), /Changes to the checks.*2 tests run, where 3 did/);
     await verify();
     assert.match(t.heard('s2')[0], /<change of="npm test">\n2 tests run, where 3 did/);
     await t.finish();
@@ -391,7 +370,7 @@ describe('a pass in which no tests ran', () => {
     await begin(red, suiteRun({ pass: 'a b c' }));
     await t.work({ file: 'c.test.js' });
     await t.finish();
-    assert.match(reportFor(t.task), /Ready[^]*→ 3 passed · RED observed, then GREEN/);
+    assert.match(reportFor(t.task), /Ready[^]*\*\*passed\*\* `npm test` · 3 passed/);
   });
 });
 
@@ -448,7 +427,7 @@ describe('a waiver', () => {
   it('is not offered with a question about something else', async () => {
     await begin(red, red, { requiredChecks: ['ci'] });
     await t.finish(decision('Which currency?'));
-    assert.deepEqual([t.task.decisions[0].options.length, t.ranByEngine], [2, ['npm test']]);
+    assert.deepEqual([t.task.decisions[0].options.length, t.ranByEngine], [2, []]);
   });
 
   it("is not given by one of the model's own options", async () => {
@@ -519,20 +498,17 @@ describe('taskwright_check', () => {
     ]);
   });
 
-  it('shows what is new in the output of a linter that already failed, and so does the report', async () => {
+  it('shows the new finding of a linter that already failed, wherever the old ones have moved', async () => {
     const lint = (...lines: string[]) => ({ exit: 1, output: lines.join('\n') });
     await begin(
-      lint('a.js:1 unused x', 'b.js:9 too long', '2 problems'),
-      lint('a.js:2 too long', 'a.js:14 unused x', 'b.js:9 too long', '3 problems'),
+      lint('a.js:1: unused x', 'b.js:9: too long', '2 problems'),
+      lint('a.js:2: too long', 'a.js:14: unused x', 'b.js:9: too long', '3 problems'),
     );
-    assert.deepEqual((await checkAfterEdit()).slice(0, 2), [
-      'Failed on the starting files too, in `npm test`, but these lines of its output are NEW. Mend what your change caused. Of several findings of one kind, any may be shown:',
-      'a.js:2 too long',
+    assert.deepEqual((await checkAfterEdit()).slice(0, 3), [
+      'NEW FAILURE in `npm test`: a.js: too long',
+      'a.js: too long',
+      'Failed on the starting files too, in `npm test`: a.js: unused x, b.js: too long',
     ]);
-    await t.run('a', 'npm run build');
-    await t.call('a', report());
-    await t.finish(known());
-    assert.match(firstLine(), /still fails, with new output\./);
   });
 
   it('reruns nothing whose files are unchanged, nor does closing', async () => {
@@ -541,7 +517,7 @@ describe('taskwright_check', () => {
     await t.call('a', check);
     await t.call('a', report());
     await t.finish();
-    assert.deepEqual([t.state, t.ranByEngine.length], ['ready', 2]);
+    assert.deepEqual([t.state, t.ranByEngine.length], ['ready', 1]);
   });
 
   it('runs a failed check again once something has been installed', async () => {
