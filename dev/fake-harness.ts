@@ -8,7 +8,7 @@ import { FakeRuntime } from './fake/runtime';
 import { FakeServer } from './fake/server';
 import { diskWorkspace } from './fake/workspace';
 import { harnessOver } from './harness';
-import { createSandbox } from './sandbox';
+import { createSandbox, type SandboxOptions } from './sandbox';
 
 export type FakeHarness = Awaited<ReturnType<typeof startFakeHarness>>;
 
@@ -16,8 +16,8 @@ export type FakeHarness = Awaited<ReturnType<typeof startFakeHarness>>;
  * The real engine, journal, git, files and shell in a new sandbox, with a fake OpenCode.
  * To make a port fail, pass `adaptPorts` to `open` or `reopen`.
  */
-export async function startFakeHarness() {
-  const sandbox = await createSandbox({});
+export async function startFakeHarness({ folderName }: Pick<SandboxOptions, 'folderName'> = {}) {
+  const sandbox = await createSandbox({ folderName });
   const server = new FakeServer(systemClock, diskWorkspace(userCommandRunner(sandbox.env)));
   const model = {
     script: (() => 'No script is set.') as Script,

@@ -39,7 +39,9 @@ const countEdits = (texts: Texts) => [...texts.values()].flatMap((text) => edits
 export class FakeFolders implements Workspace {
   readonly commands: { command: string; exit: Exit; files: number }[] = [];
   /** How a command ends on the files of a version. */
-  outcomeOf: (command: string, files: number, isCrowded?: boolean) => CommandOutcome = (command) => ({
+  outcomeOf: (command: string, files: number, isCrowded?: boolean) => CommandOutcome = (
+    command,
+  ) => ({
     exit: Number(/^exit (\d+)/.exec(command)?.[1] ?? 0),
     output: '',
   });

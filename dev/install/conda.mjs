@@ -13,11 +13,12 @@ export const installActionlint = () => installFromConda('actionlint', 'actionlin
 /** The tests open pull requests with it, on a stand-in for the host. */
 export const installGh = () => installFromConda('gh', 'gh');
 
-/** Returns the program's path: the one on PATH, or else conda-forge's. */
+/** Returns the program's path: conda-forge's, by default only if there is none on PATH. */
 export function installFromConda(name, program, { unlessOnPath = true } = {}) {
   const home = path.join(tools, name);
   const target = path.join(home, 'bin', program);
-  const found = (unlessOnPath && which.sync(program, { nothrow: true })) || (fs.existsSync(target) && target);
+  const found =
+    (unlessOnPath && which.sync(program, { nothrow: true })) || (fs.existsSync(target) && target);
   if (found) return found;
 
   const installer = ['micromamba', 'conda'].find((each) => which.sync(each, { nothrow: true }));

@@ -9,7 +9,8 @@ const fromNpm = { jest: '30.5.2', vitest: '4.1.12' };
 /** The test runners that a control run can narrow. Returns the variables with which a sandbox finds them. */
 export function installTestRunners() {
   const home = path.join(tools, 'runners');
-  const isThere = ([name, version]) => installedVersion(path.join(home, 'node_modules', name)) === version;
+  const isThere = ([name, version]) =>
+    installedVersion(path.join(home, 'node_modules', name)) === version;
   if (!Object.entries(fromNpm).every(isThere)) {
     console.log('Installing Jest and Vitest…');
     installPackages(home, { dependencies: fromNpm });

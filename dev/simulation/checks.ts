@@ -19,7 +19,11 @@ export const suites: Sim['suite'][] = [
   (files) => (files < 2 ? ['old'] : []),
 ];
 
-export function runSuite(sim: Sim, files: number, { usesPort = false, isFickle = false, isCrowded = false }): CommandOutcome {
+export function runSuite(
+  sim: Sim,
+  files: number,
+  { usesPort = false, isFickle = false, isCrowded = false },
+): CommandOutcome {
   const failing = [
     ...sim.suite(files),
     ...(usesPort && isCrowded ? ['port'] : []),
@@ -71,7 +75,8 @@ export const checkInvariants: Invariant[] = [
           const { status } = checks.find(({ command }) => command === suiteCommand) ?? {};
           const failing = sim.suite(versionIn(snapshot));
           sim.seen.add(`Ready with its tests ${status}`);
-          if (failing.length === 0) return assert.ok(['passed', 'known', 'accepted'].includes(status ?? ''));
+          if (failing.length === 0)
+            return assert.ok(['passed', 'known', 'accepted'].includes(status ?? ''));
           if (status === 'known') return assert.ok(failedBefore(task, failing));
           const accepted = task.decisions
             .filter(({ status }) => status.kind === 'settled' && status.option === 'waive')

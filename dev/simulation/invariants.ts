@@ -15,7 +15,9 @@ import { resultInvariants } from './result-invariants';
 import { scheduleInvariants } from './schedules';
 
 const waysToGoOn =
-  'start resume decide message edit retry skip revise add-tests comment update recheck-and-apply'.split(' ');
+  'start resume decide message edit retry skip revise add-tests comment update recheck-and-apply'.split(
+    ' ',
+  );
 
 export const invariants: Invariant[] = [
   ...scheduleInvariants,

@@ -17,7 +17,9 @@ function linesAddedBy({ world: { objects } }: Sim, task: Task) {
     .filter(({ path }) => path !== testFileName)
     .flatMap(({ from, to }) => {
       const before = editsIn(objects.textOf(from));
-      return editsIn(objects.textOf(to)).filter((line) => line.startsWith('agent') && !before.includes(line));
+      return editsIn(objects.textOf(to)).filter(
+        (line) => line.startsWith('agent') && !before.includes(line),
+      );
     });
 }
 
@@ -45,13 +47,18 @@ export const proofInvariants: Invariant[] = [
         if (task.controls.some(({ narrowed }) => narrowed)) sim.seen.add('a narrowed control run');
         // Only chance can tell a test that fails by chance twice running from one that shows the change.
         for (const { name } of failures.filter((each) => each.name !== 'fickle')) {
-          assert.ok(sim.suite(versionIn(snapshots!.before)).includes(name), `${name} does not fail there`);
+          assert.ok(
+            sim.suite(versionIn(snapshots!.before)).includes(name),
+            `${name} does not fail there`,
+          );
           assert.ok(!task.closing!.checks.some(({ failing }) => failing?.includes(name)));
         }
         // Where the user has edited next to a line of the task's, the two cannot be parted.
         if (!conversation && task.directory !== projectFolder)
           assert.ok(added.every((line) => ![...without.values()].join('').includes(line)));
-        assert.ok(!failures.some(({ name }) => task.flakes.some(({ tests }) => tests.includes(name))));
+        assert.ok(
+          !failures.some(({ name }) => task.flakes.some(({ tests }) => tests.includes(name))),
+        );
       },
     }),
   },
@@ -59,13 +66,16 @@ export const proofInvariants: Invariant[] = [
     name: "A run apart is never in the user's folder, and only a result that needs explaining gets a baseline",
     watch: (sim) => ({
       onEvent(event, task) {
-        if (event.type === 'control-judged' && event.control.parts) sim.seen.add('the parts of a change tried');
+        if (event.type === 'control-judged' && event.control.parts)
+          sim.seen.add('the parts of a change tried');
         if (event.type !== 'command-ran' || !event.command.trial) return;
         const { directory, trial, reused } = event.command;
         sim.seen.add(`a run on the ${trial.files} files`);
         if (reused) sim.seen.add('a baseline reused');
         assert.ok(![projectFolder, trial.of].includes(directory));
-        const hasChanged = [...task.edits, ...task.commands].some(({ changes }) => changes.length > 0);
+        const hasChanged = [...task.edits, ...task.commands].some(
+          ({ changes }) => changes.length > 0,
+        );
         assert.ok(hasChanged, 'It ran before the task had changed anything.');
       },
     }),
@@ -74,13 +84,18 @@ export const proofInvariants: Invariant[] = [
     name: 'A failure beside another check never counts',
     watch: (sim) => ({
       onEvent(event, task) {
-        if (event.type === 'command-ran' && event.command.results?.failing.includes('port')) sim.seen.add('a check crowded out');
+        if (event.type === 'command-ran' && event.command.results?.failing.includes('port'))
+          sim.seen.add('a check crowded out');
         if (event.type === 'flake-seen') {
           sim.seen.add(`a flaky test, ${event.flake.atStart ? 'old' : 'new'}`);
           assert.deepEqual(event.flake.tests, ['fickle']);
         }
         if (event.type !== 'closing-assessed' || task.phase.kind !== 'ready') return;
-        assert.ok(!task.closing!.checks.some(({ newlyFailing, status }) => status !== 'accepted' && newlyFailing?.includes('port')));
+        assert.ok(
+          !task.closing!.checks.some(
+            ({ newlyFailing, status }) => status !== 'accepted' && newlyFailing?.includes('port'),
+          ),
+        );
       },
     }),
   },

@@ -95,7 +95,10 @@ export class PaperTask {
       log: { warn: (message: string) => this.warnings.push(message) },
       directory,
       worktrees: this.folders.worktrees,
-      checkout: { uncommitted: () => Promise.resolve(undefined), stashes: () => Promise.resolve([]) },
+      checkout: {
+        uncommitted: () => Promise.resolve(undefined),
+        stashes: () => Promise.resolve([]),
+      },
       runtime: { offer: (folder: string) => folder },
       readFile: (_directory: string, name: string) => this.files[name],
       checkStore: fakeCheckStore(),

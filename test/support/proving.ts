@@ -22,24 +22,31 @@ export const slugProject = {
 };
 
 export const fix = write('slug.js', fixedSlug);
-export const addTest = (body = everySpace) => write('test/new.test.js', nodeTest('slugs every space', body));
-export const writeAll = (files: Record<string, string>) => Object.entries(files).map(([name, text]) => write(name, text));
+export const addTest = (body = everySpace) =>
+  write('test/new.test.js', nodeTest('slugs every space', body));
+export const writeAll = (files: Record<string, string>) =>
+  Object.entries(files).map(([name, text]) => write(name, text));
 
 /** Tasks on small projects with real test runners, whose coordinator never gives a reason for having no test. */
 export function useProving() {
-  const t = useResults();
+  // Rust's linker cannot write to a path with a percent sign.
+  const t = useResults({ folderName: 'slugs 购物车' });
   let runners: ReturnType<typeof installTestRunners>;
   before(() => void (runners = installTestRunners()));
-  beforeEach(() => {
+  beforeEach(async () => {
     const { env } = t.h.sandbox;
     Object.assign(env, runners.env, { PATH: [...runners.folders, env.PATH].join(path.delimiter) });
+    await t.h.local.useEnvironment(env);
     t.h.settings.checkTimeoutMs = () => 120_000;
   });
   const outside = (name: string) => path.join(t.h.sandbox.root, name);
   return Object.assign(t, {
     /** A file outside every worktree. */
     outside,
-    linesIn: (name: string) => (fs.existsSync(outside(name)) ? fs.readFileSync(outside(name), 'utf8').split('\n').length - 1 : 0),
+    linesIn: (name: string) =>
+      fs.existsSync(outside(name))
+        ? fs.readFileSync(outside(name), 'utf8').split('\n').length - 1
+        : 0,
     project(files: Record<string, string>) {
       t.sh('git rm -rq .');
       lay(t.h, files);
@@ -48,7 +55,11 @@ export function useProving() {
     /** One step makes the moves, and the coordinator then asks for Ready until it is granted or the user is asked. */
     async work(moves: Line[], { claim = {}, draft = {}, others = {} } = {}) {
       const closing = [1, 2, 3].map((take) => finishTested({ summary: `Take ${take}.`, ...claim }));
-      const script = cast({ coordinator: [plan(step('a')), ...closing], a: [...moves, report()], ...others });
+      const script = cast({
+        coordinator: [plan(step('a')), ...closing],
+        a: [...moves, report()],
+        ...others,
+      });
       const task = await t.run(script, { checks: ['npm test'], workIn: 'worktree', ...draft });
       const record = t.h.task(task.id);
       return {
@@ -56,11 +67,17 @@ export function useProving() {
         record,
         report: await t.report(task.id),
         /** All that Taskwright's tools answered the coordinator. */
-        answers: Object.values(record.calls).map(({ text }) => text).join('\n'),
-        ranApart: record.commands.flatMap(({ trial, command }) => (trial ? [`${trial.files}: ${command}`] : [])),
+        answers: Object.values(record.calls)
+          .map(({ text }) => text)
+          .join('\n'),
+        ranApart: record.commands.flatMap(({ trial, command }) =>
+          trial ? [`${trial.files}: ${command}`] : [],
+        ),
       };
     },
   });
 }
 
-export const known = (command = 'npm test') => ({ checks: [{ command, knownFailure: 'It is old.' }] });
+export const known = (command = 'npm test') => ({
+  checks: [{ command, knownFailure: 'It is old.' }],
+});

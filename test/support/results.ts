@@ -41,9 +41,9 @@ export const nextRound = (...moves: Line[]): Script => {
 export const quickCheck = 'node test/cart.test.js';
 
 /** What tests of results need, with a new repository and the fake OpenCode for each test. */
-export function useResults() {
+export function useResults(options = {}) {
   const tools = resultTools<FakeHarness>();
-  useFakeHarness((harness) => (tools.h = harness));
+  useFakeHarness((harness) => (tools.h = harness), options);
   return tools;
 }
 

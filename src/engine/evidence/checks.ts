@@ -413,7 +413,8 @@ function describeCheckHistory(
   status: CheckStatus,
 ): Check['history'] {
   const failedAlike = baseline && comparisonOf(evidence, name, last)?.kind !== 'worse';
-  if (status !== 'passed') return status === 'failed' && failedAlike ? 'failed-at-start' : undefined;
+  if (status !== 'passed')
+    return status === 'failed' && failedAlike ? 'failed-at-start' : undefined;
   const earned = evidence.runsOf(name).some((red) => {
     if (!red.snapshots || !ranAndFailed(red) || mayBeCrowdedOut(red)) return false;
     const between = evidence.changedBetween(red.startedAt, last.startedAt);

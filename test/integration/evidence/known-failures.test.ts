@@ -1,8 +1,27 @@
 import assert from 'node:assert/strict';
-import { cast, check, checks, finishTested, plan, report, shell, step, write } from '../../../dev/model/moves';
+import {
+  cast,
+  check,
+  checks,
+  finishTested,
+  plan,
+  report,
+  shell,
+  step,
+  write,
+} from '../../../dev/model/moves';
 import { until } from '../../../dev/wait';
 import type { ModelRequest } from '../../../src/demo/scripted-model';
-import { addTest, fix, fixedSlug, known, nodeTest, slugProject, useProving, writeAll } from '../../support/proving';
+import {
+  addTest,
+  fix,
+  fixedSlug,
+  known,
+  nodeTest,
+  slugProject,
+  useProving,
+  writeAll,
+} from '../../support/proving';
 
 type Files = Record<string, string>;
 
@@ -19,7 +38,8 @@ const nodeFiles = javascript("const { it } = require('node:test');\n");
 const chain = 'node --test test/a.test.js && node --test test/b.test.js';
 const pythonFiles = {
   '.gitignore': '__pycache__\n.pytest_cache\n',
-  'test_a.py': "def test_old():\n    assert False\ndef test_later():\n    assert open('value.txt').read() != '2'\n",
+  'test_a.py':
+    "def test_old():\n    assert False\ndef test_later():\n    assert open('value.txt').read() != '2'\n",
 };
 
 const stoppers: [command: string, files: Files][] = [
@@ -38,7 +58,8 @@ const stoppers: [command: string, files: Files][] = [
       '.gitignore': 'target\nCargo.lock\n',
       'Cargo.toml': '[package]\nname = "a"\nversion = "0.1.0"\n[lib]\ndoctest = false\n',
       'src/lib.rs': '#[test]\nfn old() { panic!() }\n',
-      'tests/b.rs': '#[test]\nfn later() { assert_ne!(std::fs::read_to_string("value.txt").unwrap(), "2") }\n',
+      'tests/b.rs':
+        '#[test]\nfn later() { assert_ne!(std::fs::read_to_string("value.txt").unwrap(), "2") }\n',
     },
   ],
 ];
@@ -59,24 +80,46 @@ describe('A known failure', function () {
       assert.equal(broken.state, 'needs-decision');
       assert.match(broken.report, /later · \*\*new failure\*\*/);
       const harmless = await t.work(writeAll(value(3)), excusing(command));
-      assert.match(harmless.report, /^\*\*Ready\*\* · `.*` failed before the task and still fails/m);
+      assert.match(
+        harmless.report,
+        /^\*\*Ready\*\* · `.*` failed before the task and still fails/m,
+      );
     });
 
   it('hides no unhandled rejection under Vitest', async () => {
     const strays = `it('strays', async () => { if (${readsValue} === '2') Promise.reject(new Error('Stray.')); await new Promise((done) => setTimeout(done, 20)); });`;
     t.project({ ...javascript(), 'test/b.test.js': strays, ...value(1) });
-    assert.match((await t.work(writeAll(value(2)), excusing('vitest --globals'))).report, /Needs your decision[^]*Unhandled Error: Stray\. · \*\*new failure/);
+    assert.match(
+      (await t.work(writeAll(value(2)), excusing('vitest --globals'))).report,
+      /Needs your decision[^]*Unhandled Error: Stray\. · \*\*new failure/,
+    );
   });
 
   const linters: [string, Files, Files, Files][] = [
-    ['tsc --noEmit --types "" a.ts', { 'a.ts': 'const a: number = "";\n' }, { 'a.ts': '\n\nconst a: number = "";\n' }, { 'a.ts': 'const a: number = "";\nconst b: number = "";\n' }],
-    ['eslint --no-config-lookup --rule no-var:2 a.js', { 'a.js': 'var a;\n' }, { 'a.js': '\n\nvar a;\n' }, { 'a.js': 'var a;\nvar b;\n' }],
+    [
+      'tsc --noEmit a.ts',
+      { 'a.ts': 'const a: number = "";\n' },
+      { 'a.ts': '\n\nconst a: number = "";\n' },
+      { 'a.ts': 'const a: number = "";\nconst b: number = "";\n' },
+    ],
+    [
+      'eslint --no-config-lookup --rule no-var:2 a.js',
+      { 'a.js': 'var a;\n' },
+      { 'a.js': '\n\nvar a;\n' },
+      { 'a.js': 'var a;\nvar b;\n' },
+    ],
   ];
   for (const [command, files, moved, worse] of linters)
     it(`hides no new finding of ${command.split(' ')[0]}, and stands when the old one moves`, async () => {
       t.project({ ...files, 'ok.test.js': '' });
-      const how = { claim: { ...known(command), untested: 'A style.' }, draft: { checks: [command, 'node --test'] } };
-      assert.match((await t.work(writeAll(worse), how)).report, /Needs your decision[^]*\*\*new failure\*\*/);
+      const how = {
+        claim: { ...known(command), untested: 'A style.' },
+        draft: { checks: [command, 'node --test'] },
+      };
+      assert.match(
+        (await t.work(writeAll(worse), how)).report,
+        /Needs your decision[^]*\*\*new failure\*\*/,
+      );
       assert.equal((await t.work(writeAll(moved), how)).state, 'ready');
     });
 
@@ -89,10 +132,16 @@ describe('A known failure', function () {
   });
 
   it("is the user's to decide where the output cannot be read, and the folder remembers the answer while that stays the same", async () => {
-    t.project({ 'verify.js': `console.log('Took ' + Date.now() % 1000 + ' ms'); console.log('Bad: ' + (${readsValue} > 3)); process.exit(1);`, ...value(1) });
+    t.project({
+      'verify.js': `console.log('Took ' + Date.now() % 1000 + ' ms'); console.log('Bad: ' + (${readsValue} > 3)); process.exit(1);`,
+      ...value(1),
+    });
     const run = (number: number) => t.work(writeAll(value(number)), excusing('node verify.js'));
     const first = await run(2);
-    assert.match(first.inbox[0].why, /\| On the starting files \| Now \|[^]*\| `Bad: false` \| `Bad: false` \|/);
+    assert.match(
+      first.inbox[0].why,
+      /\| On the starting files \| Now \|[^]*\| `Bad: false` \| `Bad: false` \|/,
+    );
     assert.equal((await accept(first)).state, 'ready');
     const second = await run(3);
     assert.deepEqual([second.state, second.asks], ['ready', []]);
@@ -102,27 +151,42 @@ describe('A known failure', function () {
   for (const workIn of ['worktree', 'folder'])
     it(`is never tests that did not load, though a build passes, in a ${workIn}`, async () => {
       t.project({ ...slugProject, 'test/old.test.js': "require('no-such-package');" });
-      const task = await t.work([fix], { claim: { ...known(), untested: 'Tests are broken.' }, draft: { workIn, checks: ['node --check slug.js', 'npm test'] } });
+      const task = await t.work([fix], {
+        claim: { ...known(), untested: 'Tests are broken.' },
+        draft: { workIn, checks: ['node --check slug.js', 'npm test'] },
+      });
       assert.equal(task.state, 'needs-decision');
       assert.match(task.inbox[0].why, /Its tests did not run[^]*no-such-package/);
     });
 
   it('is never one that an upgrade of a dependency has caused', async () => {
-    const usesTool = nodeTest('uses the tool', "assert.strictEqual(fs.readFileSync('local/tool', 'utf8'), '1\\n');");
+    const usesTool = nodeTest(
+      'uses the tool',
+      "assert.strictEqual(fs.readFileSync('local/tool', 'utf8'), '1\\n');",
+    );
     t.project({ ...slugProject, 'test/tool.test.js': usesTool });
     t.sh('mkdir local; echo 1 > local/tool');
     const upgrade = [shell('echo 2 > local/tool; echo 2 > yarn.lock')];
     const claim = { ...known(), untested: 'An upgrade.' };
     assert.match((await t.work(upgrade, { claim })).report, /uses the tool · \*\*new failure/);
     t.sh('echo >> slug.js');
-    assert.match((await t.work(upgrade, { claim, draft: { workIn: 'folder' } })).inbox[0].why, /dependencies that the task has changed in your folder/);
+    assert.match(
+      (await t.work(upgrade, { claim, draft: { workIn: 'folder' } })).inbox[0].why,
+      /dependencies that the task has changed in your folder/,
+    );
   });
 
   it('is never the check that a scheduled run was started for', async () => {
     t.project({ ...nodeFiles, ...value(1) });
     const closing = finishTested(known('node --test'));
     t.play(cast({ coordinator: [plan(step('a')), closing], a: [...writeAll(value(3)), report()] }));
-    const draft = { goal: 'Fix the tests.', checks: ['node --test'], workIn: 'worktree', onlyIfFailing: true, toBranch: true, rule: { time: '09:00', weekdays: [1], zone: 'UTC' } };
+    const draft = {
+      goal: 'Fix the tests.',
+      checks: ['node --test'],
+      workIn: 'worktree',
+      options: { onlyIfFailing: true, toBranch: true },
+      rule: { time: '09:00', weekdays: [1], zone: 'UTC' },
+    };
     const schedule = await t.h.api.act({ kind: 'create-schedule', draft });
     await t.h.api.act({ kind: 'run-now', schedule });
     const task = await t.rested(await until(() => t.h.project.tasks.summaries()[0]?.id));
@@ -132,7 +196,10 @@ describe('A known failure', function () {
 
   it('does not let a step that changed nothing leave a check failing, and says so where all pass', async () => {
     t.project({ ...nodeFiles, ...value(1) });
-    assert.match((await t.work([], excusing('node --test'))).inbox[0].why, /planned to write, and has changed nothing/);
+    assert.match(
+      (await t.work([], excusing('node --test'))).inbox[0].why,
+      /planned to write, and has changed nothing/,
+    );
     t.project(slugProject);
     const { status, warning, proof, report: text } = await t.work([]);
     assert.deepEqual([status, warning, proof], ['Ready, with nothing changed', true, 'none']);
@@ -141,21 +208,31 @@ describe('A known failure', function () {
 
   describe("of a model's own command", () => {
     const types = 'node types.js';
-    const there = ({ results }: ModelRequest) => /began with are in (.*?)\. Run/.exec(results.join('\n'))![1];
+    const there = ({ results }: ModelRequest) =>
+      /began with are in (.*?)\. Run/.exec(results.join('\n'))![1];
     const runThere = (request: ModelRequest) => shell(`cd '${there(request)}' && ${types}`);
     const closing = finishTested(known(types));
     beforeEach(() =>
       t.project({
         ...slugProject,
-        'types.js': "console.log('slug.js:1: error: Old.'); if (/any/.test(require('fs').readFileSync('slug.js', 'utf8'))) console.log('slug.js:2: error: New.'); process.exit(1);",
+        'types.js':
+          "console.log('slug.js:1: error: Old.'); if (/any/.test(require('fs').readFileSync('slug.js', 'utf8'))) console.log('slug.js:2: error: New.'); process.exit(1);",
       }),
     );
-    const closeAfter = (moves: Parameters<typeof t.work>[0], ...more: Parameters<typeof t.work>[0]) =>
-      t.work([...moves, addTest(), shell(types)], { others: { coordinator: [plan(step('a')), closing, ...more, closing, closing] } });
+    const closeAfter = (
+      moves: Parameters<typeof t.work>[0],
+      ...more: Parameters<typeof t.work>[0]
+    ) =>
+      t.work([...moves, addTest(), shell(types)], {
+        others: { coordinator: [plan(step('a')), closing, ...more, closing, closing] },
+      });
 
     it('is shown in a worktree with the starting files, which the refusal names', async () => {
       const task = await closeAfter([fix], runThere);
-      assert.match(task.report, /^\*\*Ready\*\* · tested · `node types\.js` failed before the task/m);
+      assert.match(
+        task.report,
+        /^\*\*Ready\*\* · tested · `node types\.js` failed before the task/m,
+      );
       assert.equal(task.record.startingFiles, undefined);
     });
 
@@ -170,7 +247,10 @@ describe('A known failure', function () {
       const asks = { ...check, args: { startingFiles: true } };
       const task = await t.work([[fix, addTest()]], {
         others: {
-          coordinator: [plan(step('a'), step('v', { role: 'verifier', dependsOn: ['a'] })), closing],
+          coordinator: [
+            plan(step('a'), step('v', { role: 'verifier', dependsOn: ['a'] })),
+            closing,
+          ],
           v: [shell(types), asks, runThere, report(checks(types))],
         },
       });

@@ -169,7 +169,8 @@ describe('The ignored files of a task in a worktree', () => {
       return t.h.task(id).commands.some(({ reused }) => reused);
     }
 
-    it('let the next task on the same files reuse a run', async () => assert.ok(await reusesRunAfter()));
+    it('let the next task on the same files reuse a run', async () =>
+      assert.ok(await reusesRunAfter()));
 
     for (const [how, move] of [
       ['a command', shell('echo 2 > .env')],

@@ -15,7 +15,8 @@ describe('a change to the checks', () => {
   const found = ([, file, before, after]: Row) =>
     mayAlterChecks(file, scope) ? alterationIn(file, before, after, scope) : undefined;
   const alters = (row: Row) => found(row) !== undefined && found(row)?.kind !== 'rows';
-  const rust = 'fn a() {}\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn t() { assert_eq!(a(), 1); }\n}\n';
+  const rust =
+    'fn a() {}\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn t() { assert_eq!(a(), 1); }\n}\n';
   const coverage = (lines: number) => `test: { coverage: { thresholds: { lines: ${lines} } } }`;
 
   const altering: Row[] = [
@@ -60,12 +61,27 @@ describe('a change to the checks', () => {
       ['a.go', '//nolint:errcheck'],
       ['test/a.test.ts', '// @ts-expect-error'],
     ].map(([file, line]): Row => [`a new ${line}`, file, 'a\n', `${line}\na\n`]),
-    ['a rule that joins a suppression', 'a.js', '// eslint-disable-line a', '// eslint-disable-line a, b'],
+    [
+      'a rule that joins a suppression',
+      'a.js',
+      '// eslint-disable-line a',
+      '// eslint-disable-line a, b',
+    ],
     ['a job that leaves a workflow', '.github/workflows/ci.yml', 'lint:\ntest:\n', 'lint:\n'],
     ["GitLab's pipeline", '.gitlab-ci.yml', 'a', 'b'],
     ["a threshold in Vite's configuration", 'web/vite.config.ts', coverage(90), coverage(50)],
-    ['a threshold in a script', 'package.json', manifest({ cov: 'c8 --lines 90' }), manifest({ cov: 'c8 --lines 9' })],
-    ['a threshold in a Makefile', 'Makefile', 'pytest --cov-fail-under=90', 'pytest --cov-fail-under=9'],
+    [
+      'a threshold in a script',
+      'package.json',
+      manifest({ cov: 'c8 --lines 90' }),
+      manifest({ cov: 'c8 --lines 9' }),
+    ],
+    [
+      'a threshold in a Makefile',
+      'Makefile',
+      'pytest --cov-fail-under=90',
+      'pytest --cov-fail-under=9',
+    ],
     ["Codecov's target", 'codecov.yml', 'target: 90%', 'target: 9%'],
     ['an expectation inside a source file', 'src/lib.rs', rust, rust.replace('1)', '2)')],
     [
@@ -91,7 +107,12 @@ describe('a change to the checks', () => {
     ['a line beside an old suppression', 'a.py', 'x = 1  # noqa\n', 'y = 2\nx = 3  # noqa\n'],
     ['a suppression in prose', 'README.md', 'a', 'Write eslint-disable.'],
     ['code beside its inline tests', 'src/lib.rs', rust, rust.replace('a() {}', 'a() { 1 }')],
-    ['a row in a table of cases', 'a.test.js', 'cases = [\n  [1]\n]\n', 'cases = [\n  [1],\n  [2]\n]\n'],
+    [
+      'a row in a table of cases',
+      'a.test.js',
+      'cases = [\n  [1]\n]\n',
+      'cases = [\n  [1],\n  [2]\n]\n',
+    ],
     ['a new test file', 'test/b.test.js', undefined, added],
     [
       "a new test's snapshot",

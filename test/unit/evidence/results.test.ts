@@ -50,7 +50,8 @@ const exceptions = {
   'playwright-list broken': 'hollow: exit 1',
   'playwright-list empty': 'hollow: exit 1',
 };
-const namesPasses = /^(node|tape|mocha|ava|bun|playwright-list|cargo|nextest|go-verbose|pytest-junit)/;
+const namesPasses =
+  /^(node|tape|mocha|ava|bun|playwright-list|cargo|nextest|go-verbose|pytest-junit)/;
 const plainName = (name: string) =>
   leafOf(name)
     .toLowerCase()

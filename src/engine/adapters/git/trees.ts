@@ -46,6 +46,9 @@ interface Extras {
 const noExtras: Extras = { prefix: '', unstored: [], unreadable: [], written: [] };
 const outsideAnyTree = /^\.\.\/|(^|\/)\.git\//;
 
+/** The clock that dates files moves in ticks, so a new file can seem this much older than it is. */
+const fileClockLagMs = 20;
+
 /** A snapshot covers the whole repository, since OpenCode lets agents write anywhere in it unasked. */
 export class GitTrees implements Trees {
   readonly obstacles = obstaclesIn;
@@ -152,7 +155,7 @@ export class GitTrees implements Trees {
 
   isOlder(file: string, time: number): boolean {
     const name = encodeNames(file);
-    return fs.existsSync(name) && fs.lstatSync(name).ctimeMs < time;
+    return fs.existsSync(name) && fs.lstatSync(name).ctimeMs < time - fileClockLagMs;
   }
 
   async read(versions: Version[]): Promise<Map<Version, Buffer>> {

@@ -25,8 +25,12 @@ export function appliedWorkOf({ task, directory }: Evidence): Change[] {
 /** All that the task has changed in a working folder, in every round, apart from what its checks write. */
 export function resultChangesOf(evidence: Evidence): Change[] {
   const { commands, edits } = activitiesIn(evidence.task, evidence.directory);
-  const written = new Set([...commands, ...edits].filter(isWork).flatMap(({ changes }) => pathsOf(changes)));
-  const own = evidence.changes.filter(({ path }) => written.has(path) && !evidence.volatile.has(path));
+  const written = new Set(
+    [...commands, ...edits].filter(isWork).flatMap(({ changes }) => pathsOf(changes)),
+  );
+  const own = evidence.changes.filter(
+    ({ path }) => written.has(path) && !evidence.volatile.has(path),
+  );
   return netChanges([{ startedAt: 0, changes: [...appliedWorkOf(evidence), ...own] }]).filter(
     ({ escaped, untouched }) => !escaped && !untouched,
   );

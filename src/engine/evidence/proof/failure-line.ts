@@ -19,8 +19,8 @@ const comparisons = [
 const messages = [
   /^\s*(left: .+\n\s*right: .+)$/m,
   /^E {2,}(\S.*)$/m,
-  /^\s*error: (?:\|-\n\s*)?'?(.+?)'?$/m,
-  /^\s*((?:\w+\.)*\w*(?:Error|Exception)\b.*:.+)$/m,
+  /^\s*error: (?!'test failed')(?:\|-\n\s*)?'?(.+?)'?$/m,
+  /^[\s#]*((?:\w+\.)*\w*(?:Error|Exception)\b.*:.+)$/m,
   /^\s*\S+_test\.go:\d+: (.+)$/m,
   /panicked at .*\n(.+)$/m,
   /^\s*(error\[\w+\]: .+|\S+\.go:\d+:\d+: .+|expect\(.+)$/m,

@@ -5,10 +5,10 @@ import { detached, type Tally } from './tally';
 
 const failureHeading =
   /^\s*(not ok \d|✖ |● |FAIL[: ] |ERROR: |FAIL \[|--- FAIL|\(fail\) |✗ |---- \S+ stdout|\d+\) )|^_{3,} .* _{3,}$/;
-/** Bun, and Go with -v, say why a test failed before they name it. */
-const headingBelow = /^\s*(--- FAIL|\(fail\) |✗ )/;
-const opensUnheaded = /^(=== (RUN|CONT|NAME) |\d+ \| )/;
-const passHeading = /^\s*(--- PASS|\(pass\) )/;
+/** Bun, and Go with -v, say why a test failed before they name it. So does Node of a file that does not load. */
+const headingBelow = /^\s*(--- FAIL|\(fail\) |✗ |not ok .*\.[cm]?[jt]s$)/;
+const opensUnheaded = /^(=== (RUN|CONT|NAME) |\d+ \| |# \w*Error\b)/;
+const passHeading = /^\s*(--- PASS|\(pass\) |ok \d)/;
 /** Lines that say nothing of why a test failed. */
 const noise =
   /^=== |^\d+ \| |^error: test run failed|node:internal|node:async_hooks|node_modules|^\s*(duration_ms|failureType|stack|type|generatedMessage):|^[-=.⎯\s]*$|^\s*1\.\.\d+$/;

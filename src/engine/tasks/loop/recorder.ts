@@ -274,7 +274,7 @@ export class Recorder {
       this.ports,
       this.tasks.get(entry.task),
       directory,
-      own.map((change) => this.withFlags(change, directory, startedAt)),
+      own.map((change) => this.withFlags(change, entry)),
     );
     const destruction =
       directory === this.ports.directory
@@ -453,12 +453,16 @@ export class Recorder {
     return undefined;
   }
 
-  private withFlags(change: Change, directory: string, startedAt: number): Change {
+  private withFlags(change: Change, entry: Underway): Change {
+    const { action, before, startedAt } = entry;
+    const directory = this.directoryOf(entry);
     const { worktrees, trees, directory: original } = this.ports;
     const file = path.resolve(directory, change.path);
     const escaped =
       directory !== original && change.path.startsWith('../') && worktrees.isInOriginal(file);
-    const untouched = !(change.from && change.to) && trees.isOlder(file, startedAt);
+    // A file that a tool names is in both snapshots, so its time, which can lag the clock, need not be asked.
+    const isNamed = action.kind === 'edit' && action.paths !== undefined && before !== undefined;
+    const untouched = !isNamed && !(change.from && change.to) && trees.isOlder(file, startedAt);
     return { ...change, ...(escaped && { escaped }), ...(untouched && { untouched }) };
   }
 }

@@ -28,11 +28,7 @@ describe("a user's command", () => {
 
   for (const [behaviour, command, outcome] of [
     ["runs in the user's environment", 'echo $GREETING', { exit: 0, output: 'hello\n' }],
-    [
-      'gives its exit status and its errors',
-      'echo no >&2; exit 3',
-      { exit: 3, output: 'no\n' },
-    ],
+    ['gives its exit status and its errors', 'echo no >&2; exit 3', { exit: 3, output: 'no\n' }],
     [
       "has the providers' keys taken out of its output",
       'echo $ACME_API_KEY',

@@ -137,7 +137,10 @@ describe('A store of format 1', () => {
 
   it('keeps the verdict of each task that was Ready in it', () => {
     const { tasks } = open(undefined).project;
-    assert.match(reportFor(tasks.get('ready0000001')), /^\*\*Ready\*\*$[^]*`npm test`: it passes.*`npm run lint`: it passes/m);
+    assert.match(
+      reportFor(tasks.get('ready0000001')),
+      /^\*\*Ready\*\*$[^]*`npm test`: it passes.*`npm run lint`: it passes/m,
+    );
     assert.equal(taskRowOf(tasks.summary('ready0000001')!).proof, 'none');
   });
 

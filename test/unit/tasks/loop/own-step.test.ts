@@ -36,7 +36,10 @@ describe("A step in the coordinator's conversation", () => {
     const id = await start([plan(ownStep('fix')), [edit, shell('npm test'), finish()]]);
     const task = await world.reach(id, 'ready');
     assert.equal(summaries(id)[0], 'completed: The goal is met.');
-    assert.deepEqual([task.steps[0].conversation, task.edits.map(({ step }) => step)], [task.conversations[0].ref, ['fix']]);
+    assert.deepEqual(
+      [task.steps[0].conversation, task.edits.map(({ step }) => step)],
+      [task.conversations[0].ref, ['fix']],
+    );
   });
 
   it('takes "Coordinator" in any letter case', async () => {

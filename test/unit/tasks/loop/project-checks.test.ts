@@ -1,6 +1,16 @@
 import assert from 'node:assert/strict';
 import { World } from '../../../../dev/fake/world';
-import { cast, check, decision, finish, plan, report, shell, step, write } from '../../../../dev/model/moves';
+import {
+  cast,
+  check,
+  decision,
+  finish,
+  plan,
+  report,
+  shell,
+  step,
+  write,
+} from '../../../../dev/model/moves';
 import { checkChoicesOf, rememberChecks } from '../../../../src/engine/tasks/loop/project-checks';
 import { remarkOn } from '../../../../src/engine/reports/status';
 

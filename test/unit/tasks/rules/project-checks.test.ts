@@ -196,7 +196,6 @@ describe('a known failure', () => {
     await verify();
     assert.equal((await t.finish(known())).ok, true);
   });
-
 });
 
 describe('a check that was seen', () => {
@@ -346,7 +345,10 @@ describe('a pass in which no tests ran', () => {
   it('needs a verifier, who is shown why, when fewer tests run', async () => {
     await begin(suiteRun({ pass: 'a c', fail: 'b' }), green);
     await t.work();
-    assertRefused(await t.finish({ untested: undefined }), /Changes to the checks.*2 tests run, where 3 did/);
+    assertRefused(
+      await t.finish({ untested: undefined }),
+      /Changes to the checks.*2 tests run, where 3 did/,
+    );
     await verify();
     assert.match(t.heard('s2')[0], /<change of="npm test">\n2 tests run, where 3 did/);
     await t.finish();

@@ -1,6 +1,6 @@
 // The control run: the task's tests must fail on the code that it began with, and pass with its change.
 
-import { isEqual, sortBy } from 'lodash-es';
+import { compact, intersection, isEqual, sortBy } from 'lodash-es';
 import { messageOf, WriteFailed } from '../../../base/errors';
 import { standingAlterations } from '../../../evidence/check-changes';
 import { mayHaveChangedSince } from '../../../evidence/check-list';
@@ -11,7 +11,13 @@ import { partsOf } from '../../../evidence/invocations/rest';
 import { isCode, keyOfChanges } from '../../../evidence/proof/changed-code';
 import { inlineTestNames } from '../../../evidence/proof/inline-tests';
 import { type Difference, differenceIn } from '../../../evidence/proof/showing';
-import { failuresIn, isOnlyFindings, newFailures, verdictOf } from '../../../evidence/runs';
+import {
+  failuresIn,
+  isOnlyFindings,
+  newFailures,
+  ranAndFailed,
+  verdictOf,
+} from '../../../evidence/runs';
 import type { Command, FolderState, TrialFiles } from '../../../model/evidence';
 import type { Control, ControlOutcome, WhyUntested } from '../../../model/proof';
 import { usersChecks } from '../../../model/queries';
@@ -118,22 +124,15 @@ export class ControlRun {
     const final = this.finalRunOf(check);
     const without = await this.firstRuns(plan, attempt);
     if (!final || !without.every((run) => mayShowChange(run, final))) return 'no-test';
-    while (!isConfirmed(without))
-      without.push(await this.trials.run(filesWithout(plan), job, 'alone'));
-
     const { evidence } = this.trials;
     const flaky = evidence.task.flakes.flatMap(({ tests }) => tests);
     const compare = (...others: Command[]): Difference | undefined =>
       differenceIn({ without, with: others, testFiles: pathsOf(plan.testFiles), flaky });
+
+    while (!isConfirmed(without, attempt))
+      without.push(await this.trials.run(filesWithout(plan), job, 'alone'));
     const last = without.at(-1) as Command;
-    const failsAlways = without.every((run) => verdictOf(run) === 'failed');
-    const isSteady =
-      failsAlways &&
-      (failuresIn(last).length === 0 ||
-        failuresIn(last).some(
-          (name) => !flaky.includes(name) && without.every((run) => failuresIn(run).includes(name)),
-        ));
-    if (!isSteady)
+    if (!isSteady(without, flaky))
       return without.some((run) => run.wasCrowded) && verdictOf(last) === 'passed'
         ? 'no-test'
         : 'flaky';
@@ -175,11 +174,10 @@ export class ControlRun {
       files === 'starting' &&
       runs.length === 0 &&
       (await trials.reuse(job, (run) => verdictOf(run) === 'failed'));
-    return [
-      ...runs,
-      ...(kept ? [kept] : []),
-      await trials.run(files, job, isNarrowed ? 'light' : 'shared'),
-    ];
+    const run = await trials.run(files, job, isNarrowed ? 'light' : 'shared');
+    // Beside the task's own checks, this repeat takes no time.
+    const again = isNarrowed && ranAndFailed(run) && (await trials.run(files, job, 'light'));
+    return compact([...runs, kept, run, again]);
   }
 
   /** Tests inside a new file of code cannot even load without it, so it is enough that they ran and passed. */
@@ -223,10 +221,22 @@ function mayShowChange(run: Command, final: Command): boolean {
     : verdictOf(final) === 'passed' || final.results !== undefined;
 }
 
-/** A failure counts once it has been seen twice, and once alone. A linter's findings and a timeout are not repeated. */
-function isConfirmed(runs: Command[]): boolean {
+/**
+ * A failure counts once it has been seen alone, and twice in all. A narrowed run is cheap enough for a third
+ * time, which also exposes a test that fails by turns. A linter's findings and a timeout are not repeated.
+ */
+function isConfirmed(runs: Command[], { isNarrowed }: Attempt): boolean {
   const isAlone = runs.some(({ wasCrowded }) => !wasCrowded);
+  const isSettled = runs.length >= (isNarrowed ? 3 : 2) || runs.some((run) => !ranAndFailed(run));
+  return runs.some(isOnlyFindings) || (isAlone && isSettled);
+}
+
+/** Whether all the runs failed, and with one same test if they name any. */
+function isSteady(runs: Command[], flaky: string[]): boolean {
+  const failures = runs.map(failuresIn);
   return (
-    runs.some(isOnlyFindings) || (isAlone && (runs.length > 1 || runs[0]?.exit === 'timed-out'))
+    runs.every((run) => verdictOf(run) === 'failed') &&
+    (failures.at(-1)?.length === 0 ||
+      intersection(...failures).some((name) => !flaky.includes(name)))
   );
 }
