@@ -7,7 +7,7 @@ import { conversationOf, stepOf } from '../../src/engine/model/queries';
 import type { Task } from '../../src/engine/model/task';
 import { hasConflictMarkers, laneLabels } from '../../src/engine/model/trees';
 import { laneAt, lanesOf } from '../../src/engine/results/state/lanes';
-import { editsIn } from '../fake/folders';
+import { editsIn, testFileName } from '../fake/folders';
 import type { Invariant, Sim } from './parts';
 
 const linesAt = ({ world }: Sim, directory: string) =>
@@ -17,7 +17,7 @@ const linesAt = ({ world }: Sim, directory: string) =>
 function linesBy({ world }: Sim, { edits }: Task, key: string) {
   return edits
     .filter(({ step }) => step === key)
-    .flatMap(({ changes }) => changes.filter(({ path }) => path !== 'new.js'))
+    .flatMap(({ changes }) => changes.filter(({ path }) => path !== 'new.js' && path !== testFileName))
     .flatMap(({ from, to }) =>
       difference(editsIn(world.objects.textOf(to)), editsIn(world.objects.textOf(from))),
     );

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { FakeHarness } from '../../dev/fake-harness';
 import type { Harness } from '../../dev/harness';
-import { cast, finish, fixCart, type Line, plan, step, write } from '../../dev/model/moves';
+import { cast, finish, finishTested, fixCart, type Line, plan, step, write } from '../../dev/model/moves';
 import { stateOf } from '../../src/engine/model/state';
 import type { Task } from '../../src/engine/model/task';
 import { reportFor } from './tasks';
@@ -12,7 +12,7 @@ type AnyHarness = Harness | FakeHarness;
 
 export const oneStep = plan(step('a'));
 export const insist = (claim = {}) =>
-  [1, 2, 3].map((n) => finish({ summary: `Take ${n}.`, ...claim }));
+  [1, 2, 3].map((n) => finishTested({ summary: `Take ${n}.`, ...claim }));
 export const changeSomething = write('src/extra.js', '');
 export const testFile = (name: string, body: string) =>
   `import assert from 'node:assert/strict';\nimport fs from 'node:fs';\nimport { test } from 'node:test';\ntest('${name}', () => {\n  ${body}\n});\n`;

@@ -148,6 +148,7 @@ function addsRows(
   return (
     isData &&
     !sectionedFile.test(file) &&
+    !file.endsWith('.snap') &&
     before !== undefined &&
     after !== undefined &&
     onlyAdds(before, after)

@@ -4,8 +4,9 @@ import { bullets, listed, oneLine, paragraphs } from '../base/prose';
 import { recordedFolderState } from '../evidence/check-list';
 import { assessCheck, checkLine, checkText } from '../evidence/checks';
 import { evidenceOf, latestRunOf } from '../evidence/evidence';
+import { problemsIn } from '../evidence/known-failures';
 import { testingOf } from '../evidence/proof/testing';
-import { beforeAndAfter, failureOutput, failuresIn, isOnlyFindings } from '../evidence/runs';
+import { beforeAndAfter, failureOutput, isOnlyFindings } from '../evidence/runs';
 import { type Check, type FolderState, noTestsRan } from '../model/evidence';
 import { usersChecks } from '../model/queries';
 import type { ToolReply } from '../model/runtime';
@@ -37,7 +38,7 @@ export function checkDigest(
     const run = latestRunOf(task, check);
     const baseline = evidence.baselineOf(check);
     const open = run !== undefined && ['failed', noTestsRan, 'cannot-run'].includes(check.status);
-    const before = baseline ? [...failuresIn(baseline), ...(baseline.findings ?? [])] : [];
+    const before = baseline ? problemsIn(baseline) : [];
     return { check, run: open ? run : undefined, old: check.asBefore ?? check.doubt, before };
   });
   const fresh = entries.flatMap(({ check, run, old }) => {
@@ -47,7 +48,7 @@ export function checkDigest(
     return [[heading, ...failureOutput(run, { failing: names }).split('\n')]];
   });
   const known = entries.flatMap(({ check, run, old, before }) => {
-    const names = run ? intersection(check.failing, before) : [];
+    const names = run ? intersection(problemsIn(run), before) : [];
     if (!run || (!old && names.length === 0)) return [];
     const note = check.required
       ? ' (required, so it must pass)'

@@ -88,7 +88,7 @@ const mustNotReachReady: Record<string, Case> = {
     drafts: [{}, chosen],
     worker: [edit('test/expected.txt', 'right', 'wrong'), report()],
     closing: insist(),
-    says: /\*\*(not run|failed)\*\* `npm test`[^]*`test\/expected\.txt`: changed/,
+    says: /`test\/expected\.txt`: changed[^]*\*\*(not run|failed)\*\* `npm test`/,
   },
   'runs the suite, then a build that writes a broken test': {
     files: {

@@ -154,7 +154,7 @@ describe('a known failure', () => {
   });
 
   it("is the user's to decide when test files do not load in a worktree", async () => {
-    const unloaded = suiteRun({ pass: 'a', fail: '/project/b.test.js' });
+    const unloaded = suiteRun({ pass: 'a', fail: 'b.test.js' });
     await begin(unloaded, unloaded, { workIn: 'worktree' });
     t.emit({
       type: 'worktree-changed',
