@@ -7,7 +7,7 @@ import { longList } from './long-list';
 import { longPlan, races } from './races';
 import { results } from './results';
 import { list, memory } from './runner';
-import { smallJob } from './small-job';
+import { slowSuite, smallJob } from './small-job';
 import { snapshots } from './snapshots';
 import { store } from './store';
 import { transcript } from './transcript';
@@ -15,6 +15,7 @@ import { worktrees } from './worktrees';
 
 const parts: Record<string, (options: Options) => Promise<Figure[]>> = {
   'small-job': smallJob,
+  'slow-suite': slowSuite,
   worktrees,
   races,
   'long-plan': longPlan,

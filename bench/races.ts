@@ -11,7 +11,7 @@ import { chain, criticalPath, lanes, type Node } from './graphs';
 import { type Opponent, startPlain, startSlim } from './opponents';
 import { latencyMs, type Run, startStage } from './stage';
 
-/** A project check, so that the baseline and all that follows from it are part of the time. */
+/** A project check, so that running it is part of the time. */
 export const draft = { goal: 'Carry out the graph.', checks: ['node -e 0'] };
 
 export function scriptFor(graph: Node[]) {

@@ -1,26 +1,49 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { cast, check, finish, fixCart, ownStep, plan, read, shell } from '../dev/model/moves';
+import {
+  cast,
+  check,
+  finishTested,
+  fixCart,
+  ownStep,
+  plan,
+  read,
+  shell,
+  write,
+} from '../dev/model/moves';
 import { endRunners } from '../dev/runners';
-import { resetSample } from '../dev/sandbox';
+import { git, resetSample } from '../dev/sandbox';
 import type { Move } from '../src/demo/scripted-model';
 import { type Figure, type Options, repeat, spread } from './figure';
 import { latencyMs, type Run, startStage, taskwright } from './stage';
 
 const goal = 'The cart total ignores quantities. Fix it.';
-const suiteSeconds = 2;
-const reading = [read('src/cart.js'), read('test/cart.test.js')];
+const reading = [read('src/cart.js'), read('test/receipt.test.js')];
+const testOf = (name: string, body: string) =>
+  `import assert from 'node:assert/strict';\nimport fs from 'node:fs';\nimport { test } from 'node:test';\nimport { total } from '../src/cart.js';\ntest('${name}', async () => {\n  ${body}\n});\n`;
+export const fixWithTest = [
+  fixCart,
+  write(
+    'test/total.test.js',
+    testOf('counts units', 'assert.equal(total([{ price: 2, quantity: 3 }]), 6);'),
+  ),
+];
+const close = finishTested();
 
-/** `taskwright run` beside `opencode run`. Both start with nothing running. */
-export async function smallJob({ runs, generation }: Options): Promise<Figure[]> {
+type Outcome = Run & { suiteRuns: number };
+type Pair = { ours: Outcome; theirs: Outcome };
+
+/** A green project with a bug, and a fix that comes with its test. Both sides start with nothing running. */
+async function startJob(generation: 1 | 2, suiteSeconds: number) {
   const stage = await startStage(generation);
   const { sandbox } = stage;
   const tally = path.join(sandbox.root, 'suite-runs');
-  const suite = `sh ${path.join(sandbox.root, 'suite.sh')}`;
-  fs.writeFileSync(path.join(sandbox.root, 'suite.sh'), `echo >> ${tally}; sleep ${suiteSeconds}`);
+  const slow = `fs.appendFileSync(${JSON.stringify(tally)}, 'x'); await new Promise((done) => setTimeout(done, ${suiteSeconds * 1000}));`;
+  fs.writeFileSync(path.join(sandbox.folder, 'test/cart.test.js'), testOf('is slow', slow));
+  git(sandbox, 'commit', '--all', '--amend', '--no-edit');
 
-  const play = async (command: string[], moves: Move[]) => {
+  const play = async (command: string[], moves: Move[]): Promise<Outcome> => {
     resetSample(sandbox);
     fs.writeFileSync(tally, '');
     const run = await stage.timed(cast({ coordinator: moves, other: moves }), () =>
@@ -33,56 +56,92 @@ export async function smallJob({ runs, generation }: Options): Promise<Figure[]>
     );
     return { ...run, suiteRuns: fs.statSync(tally).size };
   };
-  const ours = (...work: Move[]) =>
-    play([...taskwright, 'run', goal, '--check', suite], [reading, plan(ownStep('fix')), ...work]);
   // A title saves it the request for one. Without --standalone, OpenCode 2 leaves a service running.
   const options = ['--title', 'Fix', ...(generation === 2 ? ['--standalone'] : [])];
-  const round = async () => ({
-    together: await ours([fixCart, check, finish()]),
-    oneByOne: await ours(fixCart, check, finish()),
-    theirs: await play(
-      [sandbox.binary, 'run', ...options, goal],
-      [reading, fixCart, shell(suite), 'The total now counts quantities.'],
-    ),
-  });
+  return {
+    ours: (...work: Move[]) =>
+      play(
+        [...taskwright, 'run', goal, '--check', 'npm test'],
+        [reading, plan(ownStep('fix')), ...work],
+      ),
+    theirs: () =>
+      play(
+        [sandbox.binary, 'run', ...options, goal],
+        [reading, fixWithTest, shell('npm test'), 'The total now counts quantities.'],
+      ),
+    forgetTasks: () => fs.rmSync(path.join(sandbox.home, 'projects'), { recursive: true }),
+    dispose: () => stage.dispose(),
+  };
+}
 
+/** `taskwright run` beside `opencode run`, with a suite of 2 seconds. */
+export async function smallJob({ runs, generation }: Options): Promise<Figure[]> {
+  const job = await startJob(generation, 2);
+  const round = async () => ({
+    together: await job.ours([...fixWithTest, check, close]),
+    oneByOne: await job.ours(...fixWithTest, check, close),
+    theirs: await job.theirs(),
+  });
   try {
-    // This takes the baseline, which later tasks on the same files use again.
     await round();
     const rounds = await repeat(runs, round);
-    for (const each of rounds.flatMap(Object.values)) assert.equal(each.suiteRuns, 1);
-    const compare = (side: 'together' | 'oneByOne', pick: (run: Run) => number) => ({
-      value: spread(...rounds.map((each) => pick(each[side]))),
-      against: spread(...rounds.map(({ theirs }) => pick(theirs))),
-    });
-    const requests = (run: Run) => run.requests.length;
-    const tokens = (run: Run) => run.requests.reduce((sum, { body }) => sum + body.length / 4, 0);
-    const figures = (name: string, side: 'together' | 'oneByOne') => [
-      {
-        measure: `${name}: wall time`,
-        unit: 's',
-        ...compare(side, (run) => run.seconds),
-        limit: (requests(rounds[0][side]) * latencyMs) / 1000 + suiteSeconds,
-        atMost: 1.3,
-      },
-      { measure: '  input', unit: 'tokens', ...compare(side, tokens), atMost: 1.5 },
-      { measure: '  model requests', unit: 'requests', ...compare(side, requests) },
-      {
-        measure: '  more than OpenCode alone',
-        unit: 'requests',
-        value: spread(...rounds.map((each) => requests(each[side]) - requests(each.theirs))),
-        atMost: 2,
-      },
-    ];
+    const pairs = (side: 'together' | 'oneByOne') =>
+      rounds.map((each) => ({ ours: each[side], theirs: each.theirs }));
     return [
-      ...figures('Small job', 'together'),
+      ...figuresOf('Small job', pairs('together'), { suiteSeconds: 2, atMost: 1.3 }),
       // The prompt asks for the first way. This is what it costs when a model does not listen.
-      ...figures('Small job, a call to a reply', 'oneByOne').map((figure) => ({
-        ...figure,
-        atMost: undefined,
-      })),
+      ...figuresOf('Small job, a call to a reply', pairs('oneByOne'), { suiteSeconds: 2 }).map(
+        (figure) => ({ ...figure, atMost: undefined }),
+      ),
     ];
   } finally {
-    await stage.dispose();
+    await job.dispose();
   }
+}
+
+/** The same with a suite of 40 seconds, as the folder's first task. */
+export async function slowSuite({ runs, generation }: Options): Promise<Figure[]> {
+  const suiteSeconds = 40;
+  const job = await startJob(generation, suiteSeconds);
+  try {
+    const pairs = await repeat(runs, async () => {
+      const ours = await job.ours([...fixWithTest, check, close]);
+      job.forgetTasks();
+      return { ours, theirs: await job.theirs() };
+    });
+    return figuresOf('First task, with a slow suite', pairs, { suiteSeconds, atMost: 1.2 });
+  } finally {
+    await job.dispose();
+  }
+}
+
+function figuresOf(
+  name: string,
+  pairs: Pair[],
+  { suiteSeconds, atMost }: { suiteSeconds: number; atMost?: number },
+): Figure[] {
+  const compare = (pick: (run: Outcome) => number) => ({
+    value: spread(...pairs.map(({ ours }) => pick(ours))),
+    against: spread(...pairs.map(({ theirs }) => pick(theirs))),
+  });
+  const requests = (run: Run) => run.requests.length;
+  const tokens = (run: Run) => run.requests.reduce((sum, { body }) => sum + body.length / 4, 0);
+  return [
+    {
+      measure: `${name}: wall time`,
+      unit: 's',
+      ...compare((run) => run.seconds),
+      limit: (requests(pairs[0].ours) * latencyMs) / 1000 + suiteSeconds,
+      atMost,
+    },
+    { measure: '  input', unit: 'tokens', ...compare(tokens), atMost: 1.5 },
+    { measure: '  model requests', unit: 'requests', ...compare(requests) },
+    {
+      measure: '  more than OpenCode alone',
+      unit: 'requests',
+      value: spread(...pairs.map(({ ours, theirs }) => requests(ours) - requests(theirs))),
+      atMost: 2,
+    },
+    { measure: '  whole suite', unit: 'runs', ...compare((run) => run.suiteRuns), atMost: 1 },
+  ];
 }

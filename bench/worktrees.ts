@@ -3,11 +3,12 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { cast, check, finish, fixCart, ownStep, plan, read } from '../dev/model/moves';
+import { cast, check, finishTested, ownStep, plan, read } from '../dev/model/moves';
 import { git } from '../dev/sandbox';
 import { TreeStore } from '../src/engine/adapters/git/tree-store';
 import { GitWorktrees } from '../src/engine/adapters/git/worktrees';
 import { type Figure, type Options, repeat, spread, timed } from './figure';
+import { fixWithTest } from './small-job';
 import { type Stage, startStage } from './stage';
 
 const [packages, filesInEach] = [2500, 20];
@@ -19,11 +20,12 @@ export async function worktrees({ runs, generation }: Options): Promise<Figure[]
   const client = stage.attach();
   const job = async (workIn?: 'folder') => {
     git(stage.sandbox, 'reset', '--hard');
+    git(stage.sandbox, 'clean', '-f', 'test');
     await settle();
     const moves = [
       [read('src/cart.js'), read('test/cart.test.js')],
       plan(ownStep('fix')),
-      [fixCart, check, finish()],
+      [...fixWithTest, check, finishTested()],
     ];
     const script = cast({ coordinator: moves });
     const began = performance.now();
@@ -31,7 +33,11 @@ export async function worktrees({ runs, generation }: Options): Promise<Figure[]
     const { seconds } = await stage.timed(
       (request) => ((firstRequest ??= (performance.now() - began) / 1000), script(request)),
       () =>
-        client.runToReady({ goal: 'Fix it.', workIn, checks: [`test -f ${lastFile} && sleep 2`] }),
+        client.runToReady({
+          goal: 'Fix it.',
+          workIn,
+          checks: [`test -f ${lastFile} && npm test && sleep 2`],
+        }),
     );
     assert.match(git(stage.sandbox, 'diff'), /price \* item/);
     return { seconds, firstRequest: firstRequest! };
@@ -45,7 +51,7 @@ export async function worktrees({ runs, generation }: Options): Promise<Figure[]
 
   try {
     install(stage);
-    // This starts OpenCode, and takes the baseline.
+    // This starts OpenCode.
     await round();
     const rounds = await repeat(runs, round);
     const of = (pick: (each: (typeof rounds)[number]) => number) => spread(...rounds.map(pick));

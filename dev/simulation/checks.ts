@@ -4,8 +4,9 @@ import assert from 'node:assert/strict';
 import { ResultReader } from '../../src/engine/evidence/results/reader';
 import type { CommandOutcome } from '../../src/engine/model/evidence';
 import type { Task } from '../../src/engine/model/task';
-import { versionIn } from '../fake/folders';
+import { editsIn, versionIn } from '../fake/folders';
 import type { Invariant, Sim } from './parts';
+import { linesAddedBy } from './proof';
 
 export const suiteCommand = 'node --test';
 /** `port` fails beside another check, and `fickle` by chance. Neither says anything about the files. */
@@ -49,12 +50,19 @@ export const checkInvariants: Invariant[] = [
           ({ conversation, changes }) => conversation && changes.length > 0,
         );
 
-      const failedBefore = ({ id, worktrees }: Task, failing: string[]) => {
+      const failedBefore = (task: Task, failing: string[]) => {
+        const { id, worktrees, closing } = task;
+        // What the user has edited since is not the task's doing either.
+        const own = linesAddedBy(sim, task);
+        const lines = [...sim.world.folders.textsOf(closing!.snapshot!).values()].flatMap((text) =>
+          editsIn(text),
+        );
+        const others = lines.filter((line) => !own.includes(line)).length;
         // An update puts the work on other files.
         const bases = worktrees.flatMap(({ state: { base } }) =>
           base ? versionIn(base.prepared) : [],
         );
-        return [...bases, ...(early.get(id) ?? [])].some((files) =>
+        return [others, ...bases, ...(early.get(id) ?? [])].some((files) =>
           failing.every((name) => sim.suite(files).includes(name)),
         );
       };

@@ -10,11 +10,11 @@ import { isOnlyUpdated } from '../../src/engine/results/state/rounds';
 import { editsIn, projectFolder, testFileName, versionIn } from '../fake/folders';
 import type { Invariant, Sim } from './parts';
 
-/** The lines that a task has added to code in its present round. */
-function linesAddedBy({ world: { objects } }: Sim, task: Task) {
+/** The lines that a task has added in its present round, to all files but one. */
+export function linesAddedBy({ world: { objects } }: Sim, task: Task, except?: string) {
   return evidenceOf(task)
     .changedBetween(0)
-    .filter(({ path }) => path !== testFileName)
+    .filter(({ path }) => path !== except)
     .flatMap(({ from, to }) => {
       const before = editsIn(objects.textOf(from));
       return editsIn(objects.textOf(to)).filter(
@@ -32,7 +32,7 @@ export const proofInvariants: Invariant[] = [
         if (task.phase.accepted.length > 0 || isOnlyUpdated(task)) return;
         const { proof = assert.fail('It has no proof.'), risk = [], snapshot = '' } = task.closing!;
         const final = [...sim.world.folders.textsOf(snapshot).values()].join('');
-        const added = linesAddedBy(sim, task).filter((line) => final.includes(line));
+        const added = linesAddedBy(sim, task, testFileName).filter((line) => final.includes(line));
         sim.seen.add(`Ready and ${proof.kind}`);
         if (proof.kind === 'none') return assert.deepEqual(added, []);
         if (proof.kind === 'reviewed') {

@@ -79,7 +79,7 @@ describe('checks in the editor', () => {
     await window.screenshot('check-output');
   });
 
-  it('lets the user skip a baseline that holds the work up, and cancel Run Checks', async () => {
+  it('remembers the corrected check, and lets the user cancel Run Checks', async () => {
     const { window, model } = flow;
     const gate = gatedCommand(flow);
     model.script = cast({ coordinator: [plan(step('wait')), finish()], wait: [report()] });
@@ -88,14 +88,11 @@ describe('checks in the editor', () => {
     await flow.textbox('Project check 2').fill(gate.command);
     await flow.button('Create').click();
     await window.inlineAction('Wait for it', 'Start');
-    await flow.rowSays('Wait for it', 'Waiting for the baseline');
-    await gate.begun();
-    await window.inlineAction('Wait for it', 'Skip Baseline');
     await flow.rowSays('Wait for it', 'Ready');
 
     await window.command('Taskwright: Run Checks');
     const progress = window.notification(`${gate.command} (2 of 2)`);
-    await gate.begun(2);
+    await gate.begun();
     await progress.getByRole('button', { name: 'Cancel' }).click();
     await window.notification(`${gate.command} was cancelled`).waitFor();
     await waitFor('the checks to end', () => !gate.pids().some(isAlive));

@@ -285,20 +285,39 @@ describe('ProjectApi, with every call and change sent through the socket of a ru
     await api.act({ kind: 'remember-checks', checks: [] });
   });
 
-  it('skips a baseline, corrects a check, and gives its output', async () => {
+  it('corrects a check, and gives its output', async () => {
     const gate = gatedCommand(harness);
     const task = await begin(
       { coordinator: [plan(step('a')), finish()], a: [write('NOTES.md', ''), report()] },
       { checks: [gate.command] },
     );
     await gate.begun();
-    await api.act({ kind: 'skip-baseline', task });
     const from = { command: gate.command, folder: '' };
     await api.act({ kind: 'correct-check', task, from, to: 'node test/receipt.test.js' });
     await once(task, ({ state }) => state === 'ready');
     const { linked = '' } = await api.document(task);
     const [, run] = /\[output\]\(#output-(\d+)\)/.exec(linked) ?? assert.fail(linked);
     assert.match((await api.output(task, Number(run))).markdown, /a receipt lists the items/);
+  });
+
+  it('opens a round for the changed parts that no test needs', async () => {
+    const remark = write('src/later.js', 'export const later = 1;');
+    const test =
+      "import assert from 'node:assert';\nimport { now } from '../src/now.js';\nimport { test } from 'node:test';\ntest('is now', () => assert.ok(now));";
+    const work = [
+      write('src/now.js', 'export const now = 1;'),
+      write('test/now.test.js', test),
+      remark,
+    ];
+    const task = await begin(
+      { coordinator: [plan(step('a')), finish()], a: [work, report()] },
+      { checks: ['node --test test/now*.js'], whenReady: 'keep' },
+    );
+    await once(task, ({ can }) => can.includes('add-tests'));
+    harness.model.script = nextRound();
+    await api.act({ kind: 'add-tests', task });
+    await once(task, ({ state, steps }) => state === 'ready' && steps.length === 2);
+    assert.match(harness.model.requests.at(-1)!.body, /src\/later\.js/);
   });
 
   it("works a schedule's controls, and deletes a run only with it", async () => {

@@ -42,7 +42,10 @@ describe('A folder that has moved on', () => {
       assert.deepEqual([folderMoved, paths], [false, ['src/n.js']]);
       await t.act({ kind: 'apply', task, worktree: task });
     }
-    assert.match(await t.report(tasks[4]), /4 passed, 1 failed → 5 passed[^]*The merge was clean/);
+    assert.match(
+      await t.report(tasks[4]),
+      /`n5` fails without this change[^]*5 tests pass[^]*The merge was clean/,
+    );
     assert.deepEqual(t.h.model.requests, []);
     t.sh(check);
   });
@@ -131,9 +134,10 @@ describe('A folder that has moved on', () => {
   for (const cut of ['stop', 'restart'] as const) {
     it(`loses no work to a ${cut} while the worktree holds only the newer files`, async () => {
       const gate = gatedCommand(t.h);
-      const command = `test ! -e mine.md || sh '${t.h.sandbox.root}/gate.sh'`;
-      const task = await t.ready(oneStep(fixCart), { checks: [command] });
-      t.sh('echo mine > mine.md');
+      const command = `test ! -e yarn.lock || ${gate.command}`;
+      t.h.settings.worktreeSetUp = () => ({ copy: [], command });
+      const task = await t.ready(oneStep(fixCart));
+      t.sh('echo mine > yarn.lock');
       await t.act({ kind: 'update', task });
       await gate.begun();
       assert.deepEqual(await t.paths(task), ['src/cart.js']);
@@ -150,7 +154,7 @@ describe('A folder that has moved on', () => {
         [cut === 'stop' ? 'stopped' : 'ready', []],
       );
       await t.act({ kind: 'apply', task, worktree: task });
-      assert.equal(t.sh('git status --short'), ' M src/cart.js\n?? mine.md\n');
+      assert.equal(t.sh('git status --short'), ' M src/cart.js\n?? yarn.lock\n');
     });
   }
 
@@ -182,7 +186,13 @@ describe('A folder that has moved on', () => {
 
   it('applies a lock file that the set-up made and the task changed', async () => {
     t.h.settings.worktreeSetUp = () => ({ copy: [], command: 'echo one > package-lock.json' });
-    const task = await t.ready(oneStep(fixCart, shell('echo two >> package-lock.json')));
+    const task = await t.ready(
+      cast({
+        coordinator: [plan(step('a'), step('v', { role: 'verifier', dependsOn: ['a'] })), finish()],
+        a: [fixCart, shell('echo two >> package-lock.json'), report()],
+        v: [report()],
+      }),
+    );
     await t.act({ kind: 'commit', task, name: 'lock', message: 'Lock' });
     await t.act({ kind: 'apply', task, worktree: task });
     assert.equal(

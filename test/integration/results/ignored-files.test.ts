@@ -147,8 +147,9 @@ describe('The ignored files of a task in a worktree', () => {
 
     it("pass nothing of a task's to the next, when a recheck has run it again", async () => {
       const moving = `echo {} > '${t.h.file('package-lock.json')}'`;
-      await run(write('one.md', '1\n'), shell(`echo KEY=2 > .env; echo 1 > own.csv; ${moving}`));
-      assert.equal(runs(), 2);
+      await run(write('one.js', '1\n'), shell(`echo KEY=2 > .env; echo 1 > own.csv; ${moving}`));
+      // The task's worktree, the control run's, and the recheck.
+      assert.equal(runs(), 3);
       await run(shell('cat .env *.csv > seen.js; true'));
       assert.equal(t.read('seen.js'), 'KEY=1\n');
     });

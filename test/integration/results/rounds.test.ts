@@ -174,7 +174,7 @@ describe('A later round', () => {
     const { status, can } = await t.rested(task);
     assert.deepEqual(
       [status, can.includes('apply'), can.includes('discard')],
-      ['Model B applied', false, true],
+      ['Model B applied · tested', false, true],
     );
     await assert.rejects(
       t.act({ kind: 'apply', task, worktree: a.id }),

@@ -7,10 +7,15 @@ import {
   checks,
   decision,
   finish,
+  finishTested,
   fixCart,
+  plan,
   report,
   shell,
+  step,
+  write,
 } from '../../../dev/model/moves';
+import type { ModelRequest } from '../../../src/demo/scripted-model';
 import { stateOf } from '../../../src/engine/model/state';
 import { generations, useSharedOpenCode } from '../../support/opencode';
 import { reportFor } from '../../support/tasks';
@@ -62,7 +67,7 @@ const mustReachReady: Record<string, Case> = {
       [shell('npm run lint'), shell('npm test')],
       finish({ checks: [{ command: 'npm run lint', knownFailure: 'It is about another file.' }] }),
     ],
-    says: /^.*\n\n\*\*Ready\*\* · `npm run lint` failed before the task and still fails\./,
+    says: /^.*\n\n\*\*Ready\*\* · tested · `npm run lint` failed before the task and still fails\./,
   },
   'runs a command in a folder that does not exist': {
     drafts: [chosen],
@@ -88,21 +93,52 @@ for (const generation of generations) {
     asksOnce(mustNotReachReady, () => h);
     isReadyAtOnce(mustReachReady, () => h);
 
-    it('takes 5 model requests and 2 runs of the suite for a fix of one step', async () => {
-      lay(h, { 'package.json': manifest({ pretest: 'echo >> ../runs' }) });
+    it('takes 5 model requests and 1 run of the suite for a fix of one step, with its test', async () => {
+      const tally = `fs.appendFileSync(${JSON.stringify(h.file('../runs'))}, '\\n');`;
+      lay(h, { 'test/cart.test.js': testFile('it is counted', tally) });
+      const units =
+        "const { total } = await import('../src/cart.js'); assert.equal(total([{ price: 2, quantity: 3 }]), 6);";
+      const test = write(
+        'test/new.test.js',
+        testFile('it counts units', units).replace('() =>', 'async () =>'),
+      );
       const task = await h.run(
-        cast({ coordinator: [oneStep, finish()], a: [fixCart, check, report()] }),
+        cast({ coordinator: [oneStep, finishTested()], a: [[fixCart, test], check, report()] }),
         chosen,
       );
-      assert.match(reportFor(task), /4 passed, 1 failed → 5 passed · RED observed, then GREEN/);
       assert.match(
-        h.results('a').at(-1) ?? '',
-        /^npm test: passed \[4 passed, 1 failed → 5 passed/,
+        reportFor(task),
+        /`it counts units` fails without this change \(expected `6`, got `2`\)/,
       );
+      assert.match(h.results('a').at(-1) ?? '', /^npm test: passed[^]*The change is tested/);
       assert.deepEqual(
         [stateOf(task), h.model.requests.length, fs.readFileSync(h.file('../runs'), 'utf8')],
-        ['ready', 5, '\n\n'],
+        ['ready', 5, '\n'],
       );
+    });
+
+    it('lets a read-only role run its own command on the starting files, and asks the user nothing', async () => {
+      lay(h, oldLint);
+      const lint = 'npm run lint';
+      const there = ({ results }: ModelRequest) =>
+        shell(lint, { workdir: /began with are in (.*?)\. Run/.exec(results.join('\n'))![1] });
+      const asks = { ...check, args: { startingFiles: true } };
+      const task = await h.run(
+        cast({
+          coordinator: [
+            plan(step('a'), step('v', { role: 'verifier', dependsOn: ['a'] })),
+            finishTested({ checks: [{ command: lint, knownFailure: 'It is old.' }] }),
+          ],
+          a: [fixCart, report()],
+          v: [shell(lint), asks, there, report(checks(lint))],
+        }),
+        chosen,
+      );
+      assert.match(
+        reportFor(task),
+        /\*\*Ready\*\* · tested · `npm run lint` failed before the task/,
+      );
+      assert.deepEqual(task.decisions, []);
     });
 
     it('starts a command, or the checks, only after an edit in the same reply has landed', async () => {
@@ -115,8 +151,8 @@ for (const generation of generations) {
         chosen,
       );
       assert.deepEqual(
-        task.commands.map(({ exit, meanwhile }) => [exit, meanwhile]),
-        [1, 0, 0].map((exit) => [exit, undefined]),
+        task.commands.filter(({ trial }) => !trial).map(({ exit, meanwhile }) => [exit, meanwhile]),
+        [0, 0].map((exit) => [exit, undefined]),
       );
       assert.equal(stateOf(task), 'ready');
     });

@@ -61,7 +61,7 @@ export function assessClosing(
     ...(wasExamined
       ? []
       : verificationGaps(input, playbook, {
-          risky: changedFiles && Boolean(risk?.length),
+          risk: (changedFiles && risk) || [],
           isUntested,
           checkChanges,
         })),

@@ -4,12 +4,12 @@ import { listed } from '../../base/prose';
 import { changedSince } from '../../evidence/checks';
 import { type GateInput, type Playbook, roleOf, type TaskWithPlaybook } from '../../model/playbook';
 import { resultOf, wasShown } from '../../model/queries';
-import type { CheckChange, Step } from '../../model/task';
+import type { CheckChange, Risk, Step } from '../../model/task';
 import { type Gap, missing } from './check-gaps';
 
 export interface Needs {
-  /** A risk item applies. */
-  risky: boolean;
+  /** The risk items that apply. */
+  risk: Risk[];
   /** No test shows the change, so a verifier must have tried the goal. */
   isUntested: boolean;
   checkChanges: CheckChange[];
@@ -34,7 +34,7 @@ export function verificationGaps(input: GateInput, playbook: Playbook, needs: Ne
 function verifierGaps(
   input: GateInput,
   playbook: Playbook,
-  { risky, isUntested, checkChanges }: Needs,
+  { risk, isUntested, checkChanges }: Needs,
 ): Gap[] {
   const { task, evidence } = input;
   const unexamined = unexaminedAmong({ task, playbook }, checkChanges);
@@ -47,7 +47,7 @@ function verifierGaps(
         remedy: 'Taskwright starts one when you close.',
       },
     ];
-  if (unexamined.length === 0 && (!risky || verifiers.length > 0)) return [];
+  if (unexamined.length === 0 && (risk.length === 0 || verifiers.length > 0)) return [];
   const role = playbook.roles.find(({ verifies }) => verifies)?.name ?? 'verifier';
   const add = `Add a step with role "${role}" and writes: false that depends on the last writing step.`;
   if (unexamined.length > 0) {
@@ -58,7 +58,14 @@ function verifierGaps(
     const remedy = `${add} Taskwright shows it these changes. If the goal does not call for them, have a step undo them instead.`;
     return [missing(`Changes to the checks, which no verifier has examined: ${changes}.`, remedy)];
   }
-  const gap = missing('A risk item applies, and no verifier has examined the final files.', add);
+  const reasons = listed(
+    risk.map(({ reason }) => reason),
+    3,
+  );
+  const gap = missing(
+    `A risk item applies (${reasons}), and no verifier has examined the final files.`,
+    add,
+  );
   const isSpoiledByUser = completedVerifiers({ task, playbook }).some(
     ({ startedAt = 0 }) => evidence.changedBetween(startedAt).length === 0,
   );

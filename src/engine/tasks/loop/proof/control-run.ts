@@ -124,13 +124,14 @@ export class ControlRun {
     const final = this.finalRunOf(check);
     const without = await this.firstRuns(plan, attempt);
     if (!final || !without.every((run) => mayShowChange(run, final))) return 'no-test';
+    while (!isConfirmed(without, attempt))
+      without.push(await this.trials.run(filesWithout(plan), job, 'alone'));
+
     const { evidence } = this.trials;
     const flaky = evidence.task.flakes.flatMap(({ tests }) => tests);
     const compare = (...others: Command[]): Difference | undefined =>
       differenceIn({ without, with: others, testFiles: pathsOf(plan.testFiles), flaky });
 
-    while (!isConfirmed(without, attempt))
-      without.push(await this.trials.run(filesWithout(plan), job, 'alone'));
     const last = without.at(-1) as Command;
     if (!isSteady(without, flaky))
       return without.some((run) => run.wasCrowded) && verdictOf(last) === 'passed'
