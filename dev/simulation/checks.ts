@@ -1,6 +1,7 @@
 // The simulated project's test suite, and what must hold of it whenever a task is Ready.
 
 import assert from 'node:assert/strict';
+import { evidenceOf } from '../../src/engine/evidence/evidence';
 import { ResultReader } from '../../src/engine/evidence/results/reader';
 import type { CommandOutcome } from '../../src/engine/model/evidence';
 import type { Task } from '../../src/engine/model/task';
@@ -77,7 +78,7 @@ export const checkInvariants: Invariant[] = [
           look(task);
           if (event.type !== 'phase-changed' || event.phase.kind !== 'ready') return;
           if (event.phase.accepted.length > 0 || !task.setup.checks?.length) return;
-          if (!task.edits.some(({ changes }) => changes.length > 0)) return;
+          if (evidenceOf(task).touched.length === 0) return;
 
           const { checks, snapshot } = task.closing!;
           const { status } = checks.find(({ command }) => command === suiteCommand) ?? {};

@@ -30,6 +30,7 @@ export const proofInvariants: Invariant[] = [
       onEvent(event, task) {
         if (event.type !== 'closing-assessed' || task.phase.kind !== 'ready') return;
         if (task.phase.accepted.length > 0 || isOnlyUpdated(task)) return;
+        if (task.rounds.length > 0 && evidenceOf(task).touched.length === 0) return;
         const { proof = assert.fail('It has no proof.'), risk = [], snapshot = '' } = task.closing!;
         const final = [...sim.world.folders.textsOf(snapshot).values()].join('');
         const added = linesAddedBy(sim, task, testFileName).filter((line) => final.includes(line));

@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import path from 'node:path';
 import { structuredPatch } from 'diff';
 import { difference, isEqual } from 'lodash-es';
+import { digestOf } from '../base/digest';
 import type { Alteration } from '../model/evidence';
 import { isSourceCode, isWorkflow } from '../model/file-kinds';
 import { fileRunBy, inTestFolder, isCheckName, isTestSource, scriptsRunBy } from './commands';
@@ -130,7 +130,7 @@ function gistOf(file: string, before = '', after = ''): string | undefined {
     ? undefined
     : diffHunks(before, after, 0)?.filter((lines) => lines.some(weakens));
   const text = hunks?.flatMap((lines) => lines.slice(1)).join('\n');
-  return text && createHash('sha256').update(file).update(text).digest('hex').slice(0, 20);
+  return text && digestOf(file + text);
 }
 
 function isFixture(file: string): boolean {

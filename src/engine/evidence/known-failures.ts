@@ -1,8 +1,8 @@
 // A failing check is excused only when it can be shown to have run to its end, and to be no worse than
 // on the files that the task began with.
 
-import { createHash } from 'node:crypto';
 import stripAnsi from 'strip-ansi';
+import { digestOf } from '../base/digest';
 import { limits } from '../base/limits';
 import {
   type Check,
@@ -102,7 +102,7 @@ export function outputFingerprint(
 ): string | undefined {
   if (Buffer.byteLength(run.output) >= limits.commandOutputBytes - 3) return undefined;
   const text = [run.exit, ...steadyLinesOf(run)].join('\n').replace(/(\.\w+):\d+(:\d+)?/g, '$1');
-  return createHash('sha256').update(text).digest('hex').slice(0, 20);
+  return digestOf(text);
 }
 
 /** What the user accepts by accepting a check as it is. `vanished` are the failing tests that are gone. */

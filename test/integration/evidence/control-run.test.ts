@@ -293,6 +293,23 @@ describe('The control run', () => {
       assert.equal((await t.isReady(id)).proof, 'reviewed');
     });
 
+  for (const [proof, moves] of [
+    ['tested', [fix, addTest()]],
+    ['reviewed', [fix]],
+  ] as const)
+    it(`stays ${proof}, with no step, when a round after Apply only answers`, async () => {
+      const { id, steps } = await t.work([...moves], {
+        claim: { untested: 'A style.' },
+        draft: { whenReady: 'apply' },
+      });
+      t.play(() =>
+        finishTested({ comments: [{ comment: 1, outcome: 'answered', reply: 'Yes.' }] }),
+      );
+      await t.act({ kind: 'revise', task: id, note: 'Is it safe?' });
+      const after = await t.isReady(id);
+      assert.deepEqual([after.proof, after.steps.length], [proof, steps.length]);
+    });
+
   it('judges each side of a comparison', async () => {
     const scores = [{ criterion: 1, x: 5, y: 5, observation: 'Alike.' }];
     const terms = replan({ artifact: { criteria: ['It works.'], instructions: 'Fix it.' } });

@@ -1,6 +1,6 @@
 // Which of a task's changes are code, and so need a test that fails without them.
 
-import { createHash } from 'node:crypto';
+import { digestOf } from '../../base/digest';
 import type { Evidence } from '../../model/playbook';
 import { usersChecks } from '../../model/queries';
 import { type Change, pathsOf } from '../../model/trees';
@@ -47,5 +47,5 @@ export function keyOfChanges(evidence: Evidence): string {
     changes.map(({ path, to }) => [path, to]),
     usersChecks(evidence.task),
   ]);
-  return createHash('sha256').update(text).digest('hex').slice(0, 20);
+  return digestOf(text);
 }

@@ -16,6 +16,8 @@ export interface ProofAssessment {
   proof?: Proof;
   /** The coordinator's reason, where the change rests on it. */
   untested?: string;
+  /** The result is the last round's, and so is its proof. */
+  isKept?: true;
   gaps: Gap[];
 }
 
@@ -26,10 +28,15 @@ export function assessProof(
   claim: Claim,
 ): ProofAssessment {
   const { task, evidence } = input;
-  if (isOnlyUpdated(task)) {
-    const { proof = { kind: 'none' }, untested } = task.rounds.at(-1)?.previous ?? {};
-    return { proof, untested, gaps: [] };
-  }
+  const previous = task.rounds.at(-1)?.previous;
+  // After Apply, a round may only answer a comment.
+  if (isOnlyUpdated(task) || (previous?.proof && evidence.touched.length === 0))
+    return {
+      proof: previous?.proof ?? { kind: 'none' },
+      untested: previous?.untested,
+      isKept: true,
+      gaps: [],
+    };
   const testing = testingOf(evidence, checks);
   const untested = claim.untested ?? standingReason(task);
   switch (testing.kind) {

@@ -31,7 +31,7 @@ export function assessClosing(
   const input = { task, evidence, folderState };
   const checks = checkListOf(evidence, named, folderState);
   const checkChanges = checkChangesIn(evidence, checks);
-  const { proof, untested, gaps: proofGaps } = assessProof(input, playbook, checks, claim);
+  const { proof, untested, isKept, gaps: proofGaps } = assessProof(input, playbook, checks, claim);
   const isUntested = untested !== undefined && proofGaps.length === 0;
   const risk = finalRisk(evidence, claim, { isUntested });
   const { snapshot, lost, unreadable, deleted = [] } = folderState;
@@ -62,7 +62,7 @@ export function assessClosing(
       ? []
       : verificationGaps(input, playbook, {
           risk: (changedFiles && risk) || [],
-          isUntested,
+          isUntested: isUntested && !isKept,
           checkChanges,
         })),
   ];
