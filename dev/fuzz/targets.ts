@@ -7,6 +7,8 @@ import { repository } from '../paths.mjs';
 import { decodeJournal } from '../../src/engine/adapters/store/journal';
 import { Refusal } from '../../src/engine/base/errors';
 import { checksIn, kindOf, mayChangeThings } from '../../src/engine/evidence/commands';
+import { narrowed } from '../../src/engine/evidence/invocations/narrowing';
+import { partsOf } from '../../src/engine/evidence/invocations/rest';
 import { fromPowerShell } from '../../src/engine/evidence/powershell';
 import { ResultReader } from '../../src/engine/evidence/results/reader';
 import * as shell from '../../src/engine/evidence/shell-syntax';
@@ -24,6 +26,8 @@ const commands = [
   'cat <<EOF > out.txt\n${HOME:-x} `date`\nEOF\n(make check) &',
   'Set-Location "C:\\a b"; & ".\\gradlew.bat" test; if ($?) { exit $LASTEXITCODE }',
 ];
+
+const makefile = 'JEST := jest\ncheck: lint # all\n\t@$(JEST) --bail \\\n\t-i\nlint:\n\teslint .\n';
 
 const calls = [
   { name: 'overview', args: ['abc', 'step'] },
@@ -59,13 +63,29 @@ export const targets = {
     }),
 
   output: () =>
-    fc.property(mutationsOf(textsIn('test/fixtures/runners')), fc.nat(), (output, at) => {
-      const results = resultsOf(output);
-      const place = at % (output.length + 1);
-      assert.deepEqual(resultsOf(output.slice(0, place), output.slice(place)), results);
-      const { passed = 0, failed = 0, skipped = 0 } = results ?? {};
-      for (const amount of [passed, failed, skipped])
-        assert.ok(Number.isInteger(amount) && amount >= 0, String(amount));
+    fc.property(
+      mutationsOf([...textsIn('test/fixtures/runners'), ...textsIn('test/fixtures/trouble')]),
+      fc.nat(),
+      (output, at) => {
+        const results = resultsOf(output);
+        const place = at % (output.length + 1);
+        assert.deepEqual(resultsOf(output.slice(0, place), output.slice(place)), results);
+        const { passed = 0, failed = 0, skipped = 0 } = results ?? {};
+        for (const amount of [passed, failed, skipped])
+          assert.ok(Number.isInteger(amount) && amount >= 0, String(amount));
+      },
+    ),
+
+  invocations: () =>
+    fc.property(mutationsOf(commands), mutationsOf([makefile]), (command, text) => {
+      const read = (name: string) => (name.endsWith('Makefile') ? text : undefined);
+      for (const check of [command, 'make check']) {
+        const invocations = [
+          ...narrowed(check, [{ path: 'a.test.js', text }], read),
+          ...partsOf(check, read),
+        ];
+        assert.ok(invocations.every((each) => each.command.trim() !== ''));
+      }
     }),
 
   'front-matter': () =>
