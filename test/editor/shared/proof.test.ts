@@ -11,6 +11,7 @@ const summary = 'The total now counts quantities, and a cart takes at most 99 of
 
 describe('proof in the editor', () => {
   const flow = useSharedFlow(
+    2,
     cast({
       coordinator: [plan(step('fix')), finishTested({ summary })],
       fix: [
