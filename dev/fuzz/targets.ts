@@ -8,7 +8,7 @@ import { decodeJournal } from '../../src/engine/adapters/store/journal';
 import { Refusal } from '../../src/engine/base/errors';
 import { checksIn, kindOf, mayChangeThings } from '../../src/engine/evidence/commands';
 import { narrowed } from '../../src/engine/evidence/invocations/narrowing';
-import { partsOf } from '../../src/engine/evidence/invocations/rest';
+import { partsToRun } from '../../src/engine/evidence/invocations/rest';
 import { fromPowerShell } from '../../src/engine/evidence/powershell';
 import { ResultReader } from '../../src/engine/evidence/results/reader';
 import * as shell from '../../src/engine/evidence/shell-syntax';
@@ -82,7 +82,7 @@ export const targets = {
       for (const check of [command, 'make check']) {
         const invocations = [
           ...narrowed(check, [{ path: 'a.test.js', text }], read),
-          ...partsOf(check, read),
+          ...partsToRun(check, read),
         ];
         assert.ok(invocations.every((each) => each.command.trim() !== ''));
       }

@@ -3,7 +3,16 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { FakeHarness } from '../../dev/fake-harness';
 import type { Harness } from '../../dev/harness';
-import { cast, finish, finishTested, fixCart, type Line, plan, step, write } from '../../dev/model/moves';
+import {
+  cast,
+  finish,
+  finishTested,
+  fixCart,
+  type Line,
+  plan,
+  step,
+  write,
+} from '../../dev/model/moves';
 import { stateOf } from '../../src/engine/model/state';
 import type { Task } from '../../src/engine/model/task';
 import { reportFor } from './tasks';
@@ -20,7 +29,7 @@ export const manifest = (scripts = {}) =>
   JSON.stringify({ type: 'module', scripts: { test: 'node --test', ...scripts } }, null, 2);
 export const oldLint = {
   'package.json': manifest({ lint: 'node lint.js' }),
-  'lint.js': "console.error('src/receipt.js: a line is too long');\nprocess.exit(1);\n",
+  'lint.js': "console.error('src/receipt.js:3: a line is too long');\nprocess.exit(1);\n",
 };
 export const chosen = { checks: ['npm test'] };
 

@@ -222,7 +222,7 @@ function keepsSnapshots(before: string, after: string): boolean {
 }
 
 /** Importing one more name is part of adding a test, and a comma after the last row is part of adding a row. */
-function onlyAdds(before: string, after: string): boolean {
+export function onlyAdds(before: string, after: string): boolean {
   const [was = '', is = ''] = [before, after].map((text) => text.replace(/,[^\S\n]*$/gm, ''));
   const lines = diffHunks(was.replaceAll('\r', ''), is.replaceAll('\r', ''))?.flat();
   const marked = (mark: string): string[] =>

@@ -288,7 +288,8 @@ function flakinessOf(
   verdict: Verdict,
 ): Status | undefined {
   const flakes = flakesOf(evidence, name).filter(
-    ({ at, atStart }) => atStart || evidence.changedBetween(at).length === 0,
+    ({ at, atStart, tests }) =>
+      (atStart && tests.length > 0) || evidence.changedBetween(at).length === 0,
   );
   const tests = flakes.flatMap((flake) => flake.tests);
   const failing = baseline ? news : failuresIn(last);
@@ -302,7 +303,7 @@ function flakinessOf(
   const names = uniq((fresh.length > 0 ? fresh : flakes).flatMap((flake) => flake.tests));
   const what = `${listed(names, 3) || 'it'} both failed and passed on the same files`;
   if (fresh.length === 0)
-    return verdict === 'passed' || required
+    return verdict === 'passed' || required || last.isIncomplete
       ? undefined
       : ['known', `${what}, and does so on the starting files too`];
   const waiver = waiverOf(evidence, name);

@@ -12,8 +12,8 @@ import {
   noTestsRan,
   type Waiver,
 } from '../model/evidence';
-import { isTestRunner } from './commands';
-import { failuresIn, newFailures, testsRunIn, verdictOf } from './runs';
+import { isReadRunner } from './results/formats';
+import { failuresIn, isOfLinters, newFailures, testsRunIn, verdictOf } from './runs';
 import { checkersBehind } from './scripts';
 
 /** `news` is what fails now and did not before. It is empty if the output does not say. */
@@ -48,8 +48,9 @@ function compareWhole(run: Run, baseline: CommandOutcome): Comparison {
     typeof run.exit !== 'number' ||
     (baseline.results !== undefined && !results) ||
     (results?.failed ?? 0) > (baseline.results?.failed ?? 0);
-  const namesCause =
-    now.length + findings.length > 0 || (errors.length > 0 && results !== undefined);
+  // Any program may print a warning with a place in it, and fail for another reason.
+  const causes = isOfLinters(run) ? findings : findings.filter((each) => !/warning\b/i.test(each));
+  const namesCause = now.length + causes.length > 0 || (errors.length > 0 && results !== undefined);
   if (news.length > 0 || failsOtherwise || (before.length > 0 && !namesCause && !results?.failed))
     return { kind: 'worse', news };
   if (didNotRunTests(run)) return unclear('tests-did-not-run');
@@ -66,7 +67,7 @@ function didNotRunTests(run: Run): boolean {
   if (run.results) return verdictOf(run) === noTestsRan || testsRunIn(run.results) === 0;
   // In a chain, the tests may only not have been reached.
   const { programs = [] } = run;
-  return programs.length > 0 && programs.every(isTestRunner);
+  return programs.length > 0 && programs.every(isReadRunner);
 }
 
 /** All that a run names as wrong. */

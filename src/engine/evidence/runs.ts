@@ -14,6 +14,7 @@ import {
   type RunSummary,
   type TestResults,
 } from '../model/evidence';
+import { isBuild, isLinter } from './commands';
 import { couldNotRun } from './commands';
 import { leafOf } from './results/tally';
 
@@ -32,6 +33,12 @@ export function verdictOf(run: CommandOutcome): Verdict {
   // 1, 4 and 5 are how runners that object to an empty run say so.
   if (results?.passed === 0 && [0, 1, 4, 5].includes(exit as number)) return noTestsRan;
   return exit === 0 ? 'passed' : 'failed';
+}
+
+/** Whether all that a command is known to run is linters and compilers. */
+export function isOfLinters({ programs = [] }: Pick<Command, 'programs'>): boolean {
+  const isOne = (words: string[]): boolean => isLinter(words) || isBuild(words);
+  return programs.length > 0 && programs.every((program) => isOne(program.split(' ')));
 }
 
 export function ranAndFailed(run: CommandOutcome): boolean {

@@ -16,7 +16,8 @@ const problems: Record<WhyUntested, string> = {
   flaky: 'The test that failed without the change is flaky, so it does not show it.',
   'not-in-checks':
     "A test fails without the change, but the project's checks do not run that test.",
-  silenced: 'A check went from failing to passing, but the task also changed what it checks.',
+  silenced:
+    'A check went from failing to passing, but the task also added a comment that silences it.',
   'not-seen-to-fail': 'No test was seen to fail before the change and pass after it.',
   'no-worktree': "The task's tests could not be run without the change.",
 };

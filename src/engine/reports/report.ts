@@ -18,7 +18,7 @@ import { shownStepStates, stateOf } from '../model/state';
 import type { Decision, Risk, Task } from '../model/task';
 import type { Change } from '../model/trees';
 import { isUntracked } from '../results/state/omissions';
-import { partsOf, proofKindOf, proofOf } from '../results/state/proof';
+import { changedPartsOf, proofKindOf, proofOf } from '../results/state/proof';
 import { closingOf } from '../results/state/rounds';
 import {
   applicable,
@@ -105,7 +105,7 @@ export function outcomeOf(
     ({ id, asker }) => asker.kind === 'coordinator' && id !== task.charter?.approval,
   );
   const proof = proofOf(task);
-  const parts = partsOf(task);
+  const parts = changedPartsOf(task);
   const [lead = '', ...details] = closing?.summary.trim().split(/\n\s*\n/) ?? [];
   return paragraphs(
     // After a merge by hand, the task's own proof is about other files than the user has.

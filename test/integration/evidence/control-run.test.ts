@@ -278,6 +278,31 @@ describe('The control run', () => {
     });
   });
 
+  it('takes no failure that an install has mended for one without the change', async () => {
+    t.project({ ...slugProject, 'types.js': "require('./local/tool.js');" });
+    const types = shell('node types.js');
+    const install = shell('npm install --dry-run; mkdir local; touch local/tool.js');
+    const task = await t.work([types, install, doNothing, types], {
+      claim: { checks: [{ command: 'node types.js' }] },
+    });
+    assert.equal(task.state, 'needs-decision');
+  });
+
+  it('takes no failure for proof that only a changed manifest causes', async () => {
+    const manifest = (file: string) =>
+      JSON.stringify({ scripts: { test: 'node --test' }, imports: { '#slug': file } });
+    const viaManifest = slugProject['test/old.test.js'].replace('../slug.js', '#slug');
+    t.project({
+      ...slugProject,
+      'package.json': manifest('./slug.js'),
+      'test/old.test.js': viaManifest,
+    });
+    const task = await t.work([
+      [write('moved.js', slug), write('package.json', manifest('./moved.js'))],
+    ]);
+    assert.match(task.inbox[0].why, /No test fails without the change/);
+  });
+
   for (const whenReady of ['keep', 'apply'])
     it(`is made again in a later round, with a result to ${whenReady}`, async () => {
       const { id } = await t.work([[fix, addTest()]], { draft: { whenReady } });

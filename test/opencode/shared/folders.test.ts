@@ -52,7 +52,7 @@ for (const generation of generations) {
         assert.equal(h.model.requests.length, requests);
       });
       await h.reach(id, 'ready');
-      assert.equal((await h.api.task(id)).status, 'Ready');
+      assert.match((await h.api.task(id)).status, /Ready$/);
       assert.doesNotMatch(h.results('a').join(), /Call again/);
     });
   });

@@ -62,7 +62,7 @@ const mustReachReady: Record<string, Case> = {
   'names a linter that failed before the task and fails the same way now': {
     files: oldLint,
     drafts: [{}, { checks: ['npm run lint', 'npm test'] }],
-    worker: [shell('npm run lint'), fixCart, report()],
+    worker: [shell('npm run lint'), shell('npm test'), fixCart, report()],
     closing: [
       [shell('npm run lint'), shell('npm test')],
       finish({ checks: [{ command: 'npm run lint', knownFailure: 'It is about another file.' }] }),

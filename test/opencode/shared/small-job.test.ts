@@ -41,8 +41,8 @@ for (const generation of generations) {
         ['src/cart.js'],
       );
       assert.deepEqual(
-        task.commands.map(({ exit }) => exit),
-        [1, 0],
+        task.commands.filter(({ trial }) => !trial).map(({ exit }) => exit),
+        [0],
       );
       assert.doesNotMatch((await h.api.document(task.id)).markdown, /outside any step/);
     });

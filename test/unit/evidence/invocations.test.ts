@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
 import { narrowed } from '../../../src/engine/evidence/invocations/narrowing';
-import { partsOf } from '../../../src/engine/evidence/invocations/rest';
+import { partsToRun } from '../../../src/engine/evidence/invocations/rest';
 
 const files: Record<string, string> = {
   'package.json': JSON.stringify({
@@ -62,5 +62,5 @@ describe('the rest of a check', () => {
   ];
   for (const [check, expected] of rows)
     it(`is ${expected.join(', ') || 'not run'} for ${check}`, () =>
-      assert.deepEqual(shown(partsOf(check, read)), expected));
+      assert.deepEqual(shown(partsToRun(check, read)), expected));
 });

@@ -53,6 +53,22 @@ describe('the real output of a check that already failed', () => {
       });
     });
 
+  const doubtOf = (programs: string[], output: string) => {
+    const run = { ...runOf(`exit 1\n${output}\n`), programs };
+    return compareWithBaseline(run, run);
+  };
+
+  it('is not explained by a warning, unless a linter gave it', () => {
+    const warning = 'lib/a.py:3: DeprecationWarning: It is old.';
+    assert.deepEqual(doubtOf(['python'], warning), { kind: 'unclear', doubt: 'unreadable' });
+    assert.deepEqual(doubtOf(['pylint'], warning), { kind: 'as-before' });
+  });
+
+  it('shows that no test ran only for a runner whose output is read', () => {
+    assert.deepEqual(doubtOf(['rspec'], 'Failed.'), { kind: 'unclear', doubt: 'unreadable' });
+    assert.deepEqual(doubtOf(['jest'], 'Failed.'), { kind: 'unclear', doubt: 'tests-did-not-run' });
+  });
+
   for (const file of named('subtests-'))
     it(`names the subtest that fails, in ${file}`, () =>
       assert.match(runOf(textOf(file)).results!.failing.at(-1)!, /test_sizes \(size=2\)$/));

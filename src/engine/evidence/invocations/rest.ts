@@ -30,7 +30,7 @@ export function mayHaveStopped(command: string, run: Reading, read: ReadFile): b
 }
 
 /** The commands that together run a check to its end. There are none if that is not safe, or would change nothing. */
-export function partsOf(command: string, read: ReadFile): Invocation[] {
+export function partsToRun(command: string, read: ReadFile): Invocation[] {
   const stages = workingStagesOf(command, read);
   const parts = stages.map((stage) => goingOn(withoutBail(stage)));
   // The first stage has run anyway. A later one may publish or delete, and count on the earlier ones passing.

@@ -8,8 +8,21 @@ import { activitiesIn, isWork } from '../../results/state/rounds';
 import { isProseOrImage, netChanges } from '../changes';
 import { inTestFolder, isTestSource } from '../commands';
 
+const plainlyOfTests = [
+  /(^|\/)(tests?|e2e|cypress|testdata|fixtures?|__(tests|fixtures|snapshots|mocks)__|[^/]+\.Tests?)\//,
+  /([._-]tests?|[._]spec|\.cy)\.([cm]?[jt]sx?|py|go|rs|rb|exs|dart|cc?|cpp)$|\.(snap|golden)$/,
+  /Tests?\.(java|kt|cs|swift|php)$/,
+  /(^|\/)(test_[^/]*|conftest|tests?|setupTests|test-?([uU]tils?|[hH]elpers?|[sS]etup))\.\w+$/,
+];
+
+/** Among the sources, a name such as `specs/` or `test-runner.ts` is the product's, and must not go unproven. */
 export function isTestFile(file: string): boolean {
-  return isTestSource(file) || inTestFolder(file) || /\.(snap|golden)$/.test(file);
+  const [aboveSources = '', ...below] = file.split(/(?<=^|\/)(?:src|lib|app)\//);
+  return (
+    plainlyOfTests.some((pattern) => pattern.test(file)) ||
+    inTestFolder(aboveSources) ||
+    (below.length === 0 && isTestSource(file))
+  );
 }
 
 export function isCode(file: string): boolean {

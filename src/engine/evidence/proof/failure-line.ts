@@ -37,5 +37,5 @@ export function describeFailure(run: CommandOutcome, name?: string): string | un
   const values = comparisons.map((pattern) => pattern.exec(text)?.groups).find(Boolean);
   if (values) return `expected ${value(values.expected)}, got ${value(values.actual)}`;
   const message = messages.map((pattern) => pattern.exec(text)?.[1]).find(Boolean);
-  return message && span(message.replace(/\n\s*/, ', '), 2 * longestValue);
+  return message && span(message.replace(/\n\s*/, ', ').replace(/:$/, ''), 2 * longestValue);
 }

@@ -4,7 +4,7 @@ import { intersection } from 'lodash-es';
 import type { Command, CommandOutcome } from '../../model/evidence';
 import type { Showing } from '../../model/proof';
 import { leafOf } from '../results/tally';
-import { failuresIn, testsRunIn, verdictOf } from '../runs';
+import { failuresIn, isOfLinters, testsRunIn, verdictOf } from '../runs';
 import { describeFailure } from './failure-line';
 
 const mostNamed = 5;
@@ -65,7 +65,7 @@ export function differenceIn(runs: Runs): Difference | undefined {
       : undefined;
   if (findings.length > 0) return difference('findings', findings, () => undefined);
   // A type checker that only trips over the task's own tests has not run them.
-  return last.findings ? undefined : { kind: 'check', count: 1, failures: [] };
+  return last.findings && isOfLinters(last) ? undefined : { kind: 'check', count: 1, failures: [] };
 }
 
 /** Whether a run shows that a test passed, which `failed` saw fail. */

@@ -9,7 +9,9 @@ import { candidates } from '../../results/state/worktrees';
 import { netChanges } from '../changes';
 import { mayHaveChangedSince } from '../check-list';
 import { checkText, isUsers, runsAsBefore } from '../checks';
+import { installsPackages } from '../commands';
 import { isPlainCheck, latestRunOf, runIsOf } from '../evidence';
+import { posixOf } from '../powershell';
 import { ranAndFailed } from '../runs';
 import { hasChangedCode, isCode, keyOfChanges } from './changed-code';
 import { differenceIn } from './showing';
@@ -80,7 +82,8 @@ function seenToFail(
     if (
       !cameBefore ||
       !later.some(({ path }) => isCode(path)) ||
-      later.some(({ altersChecks }) => altersChecks)
+      later.some(({ altersChecks }) => altersChecks) ||
+      hasInstalledSince(evidence, red)
     )
       continue;
     const flaky = task.flakes.flatMap(({ tests }) => tests);
@@ -92,6 +95,11 @@ function seenToFail(
     }
   }
   return undefined;
+}
+
+/** The run may have failed only for lack of a package. */
+function hasInstalledSince({ commands }: Evidence, { startedAt }: Command): boolean {
+  return commands.some((run) => run.startedAt > startedAt && installsPackages(posixOf(run)));
 }
 
 function codeBefore(evidence: Evidence, { startedAt }: Command): string[] {

@@ -23,3 +23,10 @@ export const lineFormats: (() => LineFormat)[] = [
   cargo,
   nextest,
 ];
+
+/** For a name that `checkerIn` gives. If such a runner reports no tests, it has run none. */
+export function isReadRunner(checker: string): boolean {
+  return /^(node --test|jest|vitest|mocha|ava|uvu|tape?|py\.?test|unittest|(bun|playwright|go|cargo) test|cargo nextest)$/.test(
+    checker,
+  );
+}

@@ -8,7 +8,7 @@ import type { ChangedPart } from '../../model/proof';
 import type { StepResult, Task } from '../../model/task';
 import { code, labelled, plain, section, table, withCodeSpans } from '../../reports/markdown';
 import { noTestShows, partsLine, showingText } from '../../reports/proof';
-import { partsOf } from '../../results/state/proof';
+import { changedPartsOf } from '../../results/state/proof';
 import { usageOf } from '../../usage/state/usage';
 import { costText } from '../../usage/views/usage';
 import { artifactsOf } from '../gates';
@@ -160,7 +160,7 @@ function factsOf(task: Task, { key }: Side): Record<string, string> | undefined 
       `${statusLabels[status]}: ${code(command)}${latest?.tests ? ` (${summaryText(latest)})` : ''}`,
   );
   return {
-    Proof: proofCell(result, worktree && partsOf(task, worktree)),
+    Proof: proofCell(result, worktree && changedPartsOf(task, worktree)),
     Checks: checks.join('; ') || 'It named none',
     Files:
       listed(

@@ -2,7 +2,7 @@ import { intersection } from 'lodash-es';
 import stripAnsi from 'strip-ansi';
 import { messageOf, Refusal } from '../../base/errors';
 import { latestRunOf, nameIn, sameCheck } from '../../evidence/evidence';
-import { partsOf } from '../../evidence/invocations/rest';
+import { partsToRun } from '../../evidence/invocations/rest';
 import { compareWithBaseline, outputFingerprint } from '../../evidence/known-failures';
 import { ranAndFailed, summaryOf, verdictOf } from '../../evidence/runs';
 import type { Command, CommandOutcome } from '../../model/evidence';
@@ -102,7 +102,7 @@ export class Rechecker {
     const whole = await run();
     const parts =
       whole && final?.parts && ranAndFailed(whole)
-        ? partsOf(command, readerIn(this.ports, directory))
+        ? partsToRun(command, readerIn(this.ports, directory))
         : [];
     return whole && parts.length > 0 ? run({ parts, exit: whole.exit }) : whole;
   }

@@ -23,12 +23,12 @@ export function proofKindOf(task: Task): ProofKind {
 }
 
 /** Empty until the parts have been tried, and where they cannot be. */
-export function partsOf(task: Task, worktree?: Worktree): ChangedPart[] {
+export function changedPartsOf(task: Task, worktree?: Worktree): ChangedPart[] {
   const { directory } = worktree ?? task;
   const isTested = task.phase.kind === 'ready' && proofOf(task, worktree).kind === 'tested';
   return (isTested && task.controls.find((each) => each.directory === directory)?.parts) || [];
 }
 
 export function unneededParts(task: Task, worktree?: Worktree): ChangedPart[] {
-  return partsOf(task, worktree).filter(({ isNeeded }) => isNeeded === false);
+  return changedPartsOf(task, worktree).filter(({ isNeeded }) => isNeeded === false);
 }

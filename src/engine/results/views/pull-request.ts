@@ -7,7 +7,7 @@ import { checkChangeList, checkList, fromTheStart } from '../../reports/checks';
 import { quoted, section, withCodeSpans } from '../../reports/markdown';
 import { noTestShows, notProven, partsLine, proofParagraph } from '../../reports/proof';
 import { riskLines } from '../../reports/report';
-import { partsOf } from '../state/proof';
+import { changedPartsOf } from '../state/proof';
 import { closingOf, currentBranch } from '../state/rounds';
 import { isVerified } from '../state/worktrees';
 import { branchChecks } from './rechecks';
@@ -58,7 +58,7 @@ export function pullRequestBody(
   const { summary = '', checks = [], risk } = (ofStep ? resultOf(ofStep) : task.closing) ?? {};
   const proof = (ofStep ? resultOf(ofStep) : task.closing)?.proof ?? { kind: 'none' };
   const parts = currentBranch(whole)
-    ? (cloneDeepWith(partsOf(whole, worktree), clean) as ChangedPart[])
+    ? (cloneDeepWith(changedPartsOf(whole, worktree), clean) as ChangedPart[])
     : [];
   const isKnown = ({ status }: (typeof checks)[number]): boolean =>
     status === 'known' || status === 'accepted';

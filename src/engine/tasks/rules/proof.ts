@@ -7,7 +7,7 @@ import type { Evidence, GateInput, Playbook } from '../../model/playbook';
 import type { Proof } from '../../model/proof';
 import type { Claim, Task } from '../../model/task';
 import { untestedProblem, untestedRemedy } from '../../prompts/proof';
-import { isOnlyUpdated } from '../../results/state/rounds';
+import { hasWorkedIn, isOnlyUpdated } from '../../results/state/rounds';
 import { type Gap, missing } from './check-gaps';
 import { finalVerifiers } from './verification';
 
@@ -28,9 +28,11 @@ export function assessProof(
   claim: Claim,
 ): ProofAssessment {
   const { task, evidence } = input;
-  const previous = task.rounds.at(-1)?.previous;
+  const round = task.rounds.at(-1);
+  const previous = round?.previous;
   // After Apply, a round may only answer a comment.
-  if (isOnlyUpdated(task) || (previous?.proof && evidence.touched.length === 0))
+  const onlyAnswers = round && evidence.touched.length === 0 && !hasWorkedIn(task, round);
+  if (isOnlyUpdated(task) || (onlyAnswers && previous?.proof))
     return {
       proof: previous?.proof ?? { kind: 'none' },
       untested: previous?.untested,

@@ -7,7 +7,7 @@ import { mayHaveChangedSince } from '../../../evidence/check-list';
 import { assessCheck, checkText, runsAsBefore } from '../../../evidence/checks';
 import { nameIn } from '../../../evidence/evidence';
 import { hasTestRunner, narrowed } from '../../../evidence/invocations/narrowing';
-import { partsOf } from '../../../evidence/invocations/rest';
+import { partsToRun } from '../../../evidence/invocations/rest';
 import { isCode, keyOfChanges } from '../../../evidence/proof/changed-code';
 import { inlineTestNames } from '../../../evidence/proof/inline-tests';
 import { type Difference, differenceIn } from '../../../evidence/proof/showing';
@@ -113,7 +113,7 @@ export class ControlRun {
         narrowAttempt(check, [...this.trials.preparationsFor(check), invocation]),
       ),
       ...checks.map((check) => {
-        const rest = this.finalRunOf(check)?.parts && { parts: partsOf(check, read), exit: 0 };
+        const rest = this.finalRunOf(check)?.parts && { parts: partsToRun(check, read), exit: 0 };
         return { check, job: this.trials.wholeJob(check, rest), isNarrowed: false };
       }),
     ];
@@ -138,23 +138,18 @@ export class ControlRun {
         ? 'no-test'
         : 'flaky';
 
-    // The final run shows the pass only if it was the same command, in a worktree as good as this one.
-    const isLikeFinal =
-      !isNarrowed &&
-      !plan.hasOwnSurroundings &&
-      evidence.directory !== this.trials.parts.ports.directory;
-    const runs =
-      isLikeFinal && compare(final)?.kind !== 'unloaded'
-        ? [final]
-        : [
-            await this.trials.runToCount('with-change', job, isNarrowed ? 'light' : 'shared'),
-            final,
-          ];
-    const difference = compare(...runs);
-    if (!difference && runs.length === 1) return 'no-test';
-    if (!difference) return compare(...runs.slice(0, 1)) ? 'not-in-checks' : 'fails-either-way';
+    // Only a pass in the same worktree shows that the worktree is not to blame.
+    const passing = await this.trials.runToCount(
+      'with-change',
+      job,
+      isNarrowed ? 'light' : 'shared',
+    );
+    const difference = compare(passing, final);
+    if (!difference) return compare(passing) ? 'not-in-checks' : 'fails-either-way';
+    if (difference.kind !== 'tests' && plan.rewritesManifest) return 'no-test';
     const ranTests = difference.kind === 'tests' || difference.kind === 'unloaded';
-    if (!ranTests && standingAlterations(evidence).length > 0) return 'silenced';
+    if (!ranTests && standingAlterations(evidence).some(({ kind }) => kind === 'suppression'))
+      return 'silenced';
     const run = evidence.task.commands.indexOf(last);
     return {
       kind: 'tested',
@@ -182,12 +177,18 @@ export class ControlRun {
   }
 
   /** Tests inside a new file of code cannot even load without it, so it is enough that they ran and passed. */
-  private testsOfNewCode({ testFiles }: TrialPlan): ControlOutcome | undefined {
-    for (const check of usersChecks(this.trials.evidence.task)) {
-      const passing = this.finalRunOf(check)?.results?.passing ?? [];
+  private testsOfNewCode({ testFiles, key }: TrialPlan): ControlOutcome | undefined {
+    const { task, trials } = this.trials.evidence;
+    // An old test may have the same name.
+    const without = trials.findLast(
+      ({ trial }) => trial?.key === key && trial.files !== 'with-change',
+    );
+    const passedWithout = without?.results?.passing ?? [];
+    for (const check of usersChecks(task)) {
+      const added = newFailures(this.finalRunOf(check)?.results?.passing ?? [], passedWithout);
       const files = testFiles.filter(
         ({ text, isNewCode }) =>
-          isNewCode && inlineTestNames(text).some((name) => passing.includes(name)),
+          isNewCode && inlineTestNames(text).some((name) => added.includes(name)),
       );
       const failures = files.slice(0, 5).map(({ path }) => ({ name: path }));
       if (files.length > 0)

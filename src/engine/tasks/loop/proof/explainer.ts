@@ -9,7 +9,7 @@ import { assessCheck, changedSince, comparisonOf, flakesOf } from '../../../evid
 import { nameIn } from '../../../evidence/evidence';
 import { flakyIn, needsRepeat } from '../../../evidence/flakiness';
 import { hasTestRunner } from '../../../evidence/invocations/narrowing';
-import { partsOf } from '../../../evidence/invocations/rest';
+import { partsToRun } from '../../../evidence/invocations/rest';
 import { hasChangedCode } from '../../../evidence/proof/changed-code';
 import { leafOf } from '../../../evidence/results/tally';
 import { failuresIn, mayBeCrowdedOut, verdictOf } from '../../../evidence/runs';
@@ -116,7 +116,7 @@ export class Explainer {
   }
 
   private get parts(): NonNullable<Job['rest']>['parts'] {
-    return partsOf(this.command, readerIn(this.trials.parts.ports, this.trials.site.directory));
+    return partsToRun(this.command, readerIn(this.trials.parts.ports, this.trials.site.directory));
   }
 
   /** Empty where nothing has failed, which spares a look at the folder. */

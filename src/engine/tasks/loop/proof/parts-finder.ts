@@ -16,7 +16,7 @@ import type { TrialParts } from './trials';
 /** For all of one result's runs together. */
 const timeLimit = 2 * minute;
 const mostParts = 200;
-/** One result is looked at at a time, so the next use of this id removes what a killed runner left. */
+/** One result is tried at a time. */
 const worktreeId = 'parts';
 
 interface Part extends ChangedPart {
@@ -33,6 +33,10 @@ export class PartsFinder {
   private readonly unsubscribe: Cancel;
 
   constructor(private readonly parts: TrialParts & { pruner: Pruner }) {
+    // A runner that was killed may have left it.
+    parts.ports.worktrees
+      .remove(worktreeId)
+      .catch((error: unknown) => parts.ports.log.warn(messageOf(error)));
     this.unsubscribe = parts.tasks.changed.on(({ id, events }) => {
       const task = parts.tasks.find(id);
       if (id === this.current?.task && task?.phase.kind !== 'ready') this.current.abort.abort();
@@ -82,7 +86,7 @@ export class PartsFinder {
   private async find(task: Task, control: Control, signal: AbortSignal): Promise<void> {
     const { ports, tasks } = this.parts;
     const narrowed = control.narrowed as NarrowedRun;
-    const parts = await this.partsOf(narrowed);
+    const parts = await this.hunksOf(narrowed);
     if (parts.length === 0 || parts.length > mostParts) return;
     // The control run has taken the only part out already.
     const needed =
@@ -106,7 +110,7 @@ export class PartsFinder {
     tasks.emit(task.id, { type: 'control-judged', control: { ...control, parts: found } });
   }
 
-  private async partsOf({ code }: NarrowedRun): Promise<Part[]> {
+  private async hunksOf({ code }: NarrowedRun): Promise<Part[]> {
     const { trees } = this.parts.ports;
     const contents = await trees.read(code.flatMap(({ from, to }) => [from, to]));
     return code.flatMap(({ path, from, to }) => {

@@ -47,17 +47,16 @@ export class TrialFolder {
 
   /**
    * The first time, each file is written even if it is right already. A build's cache was copied from
-   * other files, and goes by their times. Returns whether anything was written.
+   * other files, and goes by their times.
    */
-  async lay(versions: Versions): Promise<boolean> {
+  async lay(versions: Versions): Promise<void> {
     const { trees } = this.ports;
-    if (isEqual(versions, this.laid)) return false;
+    if (isEqual(versions, this.laid)) return;
     const now = await trees.current(this.directory, pathsOf(versions));
     const changes = versions
       .map(({ path, to }) => ({ path, from: now.get(path) ?? null, to }))
       .filter(({ from, to }) => from !== to || (!this.laid && to !== null));
     await trees.write(this.directory, changes.filter(isStoredChange));
     this.laid = versions;
-    return true;
   }
 }

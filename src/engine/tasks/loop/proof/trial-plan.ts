@@ -2,7 +2,7 @@
 
 import path from 'node:path';
 import { once, partition } from 'lodash-es';
-import { definesTests } from '../../../evidence/alterations';
+import { definesTests, onlyAdds } from '../../../evidence/alterations';
 import { netChanges } from '../../../evidence/changes';
 import { installsPackages } from '../../../evidence/commands';
 import type { TestFile } from '../../../evidence/invocations/narrowing';
@@ -15,7 +15,7 @@ import {
 } from '../../../evidence/proof/changed-code';
 import { haveSameCode, splitInlineTests, withTestsOf } from '../../../evidence/proof/inline-tests';
 import type { TrialFiles } from '../../../model/evidence';
-import { isSourceCode, namesDependencies } from '../../../model/file-kinds';
+import { isLockFile, isSourceCode, namesDependencies } from '../../../model/file-kinds';
 import type { Evidence } from '../../../model/playbook';
 import type { Ports } from '../../../model/ports';
 import { usersChecks } from '../../../model/queries';
@@ -37,6 +37,8 @@ export interface TrialPlan {
   code: Change[];
   /** The files that hold the task's tests. `isNewCode` marks a new file of code with tests inside it. */
   testFiles: (TestFile & { isNewCode?: true })[];
+  /** A manifest has lost or changed a line, so the old code may not even load beside it. */
+  rewritesManifest: boolean;
   /** The task may have changed the ignored files of its folder, or what must be installed there. */
   hasOwnSurroundings: boolean;
   /** The task may have changed what is installed in the user's own folder, from which a worktree is copied. */
@@ -64,7 +66,7 @@ export async function planTrials(
     applied.length > 0
       ? await undone(ports, [...applied, ...evidence.changedBetween(0)], snapshot)
       : thisRound;
-  const { code, testFiles } = await divide(ports, evidence, result);
+  const { code, ...parts } = await divide(ports, evidence, result);
   const all = [...result, ...thisRound.filter((change) => !pathsOf(result).includes(change.path))];
   const less = (taken: Change[]): Versions =>
     all.map(({ path: file, to }) => ({ path: file, to: versionBefore(taken, file, to) }));
@@ -93,7 +95,7 @@ export async function planTrials(
       return id;
     },
     code,
-    testFiles,
+    ...parts,
     hasOwnSurroundings: changesDependencies || (await mayHaveChangedIgnored(ports, task, whole)),
     taintsCopies: !own && (changesDependencies || installs),
   };
@@ -137,7 +139,7 @@ async function divide(
   { trees, readFile }: Ports,
   evidence: Evidence,
   changes: Change[],
-): Promise<Pick<TrialPlan, 'code' | 'testFiles'>> {
+): Promise<Pick<TrialPlan, 'code' | 'testFiles' | 'rewritesManifest'>> {
   const { task, directory, alterations } = evidence;
   const scope = { commands: usersChecks(task), manifest: readFile(directory, 'package.json') };
   const [settings, sources] = partition(
@@ -145,11 +147,11 @@ async function divide(
     (change) => namesDependencies(change.path) || definesTests(change.path, scope),
   );
   const tests = changes.filter((change) => isTestFile(change.path) && change.to);
-  const contents = await trees.read(
-    [...sources, ...tests]
-      .filter((change) => isSourceCode(change.path))
-      .flatMap(({ from, to }) => [from, to]),
+  const manifests = settings.filter(
+    ({ path: file }) => namesDependencies(file) && !isLockFile(file),
   );
+  const read = [...manifests, ...[...sources, ...tests].filter((each) => isSourceCode(each.path))];
+  const contents = await trees.read(read.flatMap(({ from, to }) => [from, to]));
   const textOf = (version: Version): string => contents.get(version)?.toString() ?? '';
   const testFiles: TrialPlan['testFiles'] = tests.map((change) => ({
     path: change.path,
@@ -169,5 +171,7 @@ async function divide(
     (change) =>
       namesDependencies(change.path) && !alterations.some((each) => each.path === change.path),
   );
-  return { code: code.length > 0 ? code : dependencies, testFiles };
+  const rewritesManifest =
+    code.length > 0 && manifests.some(({ from, to }) => !onlyAdds(textOf(from), textOf(to)));
+  return { code: code.length > 0 ? code : dependencies, testFiles, rewritesManifest };
 }
