@@ -264,10 +264,13 @@ describe('ProjectApi, with every call and change sent through the socket of a ru
     }
   });
 
-  it("offers the project's checks, and runs those that were confirmed with no model", async () => {
+  it("offers the project's checks, and runs those that are in use with no model", async () => {
     const { checks, confirmed } = await api.checkChoices();
     assert.deepEqual([checks, confirmed], [[{ command: 'npm test', ticked: true }], false]);
-    await assert.rejects(api.act({ kind: 'run-checks' }), { code: 'not-found' });
+    assert.deepEqual(
+      (await api.act({ kind: 'run-checks' })).map(({ command }) => command),
+      ['npm test'],
+    );
 
     const gate = gatedCommand(harness);
     const failing = 'printf "not ok 1 - it counts\\n1..1\\n"';
@@ -314,7 +317,7 @@ describe('ProjectApi, with every call and change sent through the socket of a ru
       { checks: ['node --test test/now*.js'], whenReady: 'keep' },
     );
     await once(task, ({ can }) => can.includes('add-tests'));
-    harness.model.script = nextRound();
+    harness.model.script = nextRound(shell('rm src/later.js'));
     await api.act({ kind: 'add-tests', task });
     await once(task, ({ state, steps }) => state === 'ready' && steps.length === 2);
     assert.match(harness.model.requests.at(-1)!.body, /src\/later\.js/);

@@ -70,10 +70,8 @@ for (const generation of generations) {
             tool.input_schema ?? tool.parameters ?? tool.parametersJsonSchema,
           ]),
         );
-        const { taskwright_check: takesNothing, ...others } = schemas;
-        assert.deepEqual(Object.keys(takesNothing?.properties ?? {}), []);
         assert.deepEqual(
-          Object.entries(others).flatMap(([name, schema]) => shapelessIn(schema, name)),
+          Object.entries(schemas).flatMap(([name, schema]) => shapelessIn(schema, name)),
           [],
         );
         assert.match(others.taskwright_report.properties.artifact.type, /string/i);

@@ -22,11 +22,12 @@ export interface Outlook {
   needs: string[];
 }
 
-/** The answer of `taskwright_check`: new failures with their output, then known ones, counts, and whether the change is tested. */
+/** The answer of `taskwright_check`: new failures with their output, then known ones, counts, and whether the change is tested, unless it is for a worker that only reads. */
 export function checkDigest(
   task: Task,
   directory: string,
   folderState: FolderState,
+  { forReader = false } = {},
 ): Omit<ToolReply, 'ok'> {
   const evidence = evidenceOf(task, directory);
   const checks = [...evidence.project, ...evidence.required].map((name) =>
@@ -69,7 +70,10 @@ export function checkDigest(
   const counts = checks.slice(0, 20).map(statusLine);
   if (checks.length > 20) counts.push(`and ${checks.length - 20} more checks`);
   const testing =
-    fresh.length === 0 && !laneAt(task, directory) && testingLine(testingOf(evidence, checks));
+    fresh.length === 0 &&
+    !forReader &&
+    !laneAt(task, directory) &&
+    testingLine(testingOf(evidence, checks));
   if (testing) counts.push(testing);
 
   const room = limits.digestLines - counts.length - advice.length;
@@ -123,7 +127,7 @@ export function checkResultsSection(task: Task): string | undefined {
   return paragraphs(
     "## How the project's checks stand",
     'Taskwright runs these itself. Those that it has run count as they are, so do not run them again. If one of them has not run, call taskwright_check.',
-    checkDigest(task, task.directory, recordedFolderState(task)).text,
+    checkDigest(task, task.directory, recordedFolderState(task), { forReader: true }).text,
   );
 }
 

@@ -82,7 +82,7 @@ export function tryTheGoal(summary: string, reason: string): string {
 /** For any verifier of a change that no test shows. */
 export const tryGoalSection = `## No test shows this change
 
-The checks would pass without it too, so they say nothing about the goal. Try the goal yourself: run the changed code on the goal's own examples, with a one-line script if need be. For a refactoring, compare its behaviour with that of the old code. Where nothing can be run, read the change against each thing that the goal asks. Report "completed" only if you saw that the goal is met, and say what you tried and what you saw.`;
+The checks would pass without it too, so they say nothing about the goal. Try the goal yourself: run the changed code on the goal's own examples, with a one-line script if need be. For a refactoring, compare its behaviour with that of the old code, which taskwright_check gives you with startingFiles: true. Where nothing can be run, read the change against each thing that the goal asks. Report "completed" only if you saw that the goal is met, and say what you tried and what you saw.`;
 
 export function startingFilesOffer({ startingFiles }: Task): string {
   return startingFiles

@@ -25,7 +25,7 @@ describe('Needs you in the editor', () => {
   it('answers a two-question form from a nested subagent', async () => {
     const { window, page, model } = flow;
     const main = cast({
-      coordinator: [plan(step('ask')), finish()],
+      coordinator: [plan(step('ask', { writes: false })), finish()],
       worker: [subagent('Delegate further.'), report()],
     });
     model.script = (request) => {

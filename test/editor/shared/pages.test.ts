@@ -19,7 +19,7 @@ describe('every page, with hostile text from a model', () => {
     cast({
       coordinator: [
         replan({
-          add: [step('a', { title: short, instructions: hostile })],
+          add: [step('a', { title: short, instructions: hostile, writes: false })],
           briefing: { summary: hostile },
         }),
         finish({ ...decision(`Which currency? ${short}`), summary: hostile }),

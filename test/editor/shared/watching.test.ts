@@ -151,7 +151,10 @@ describe('seeing and steering in the editor', () => {
   it('leads with the result, has one main button and a menu for the keyboard, and a timeline', async () => {
     const { window, page } = flow;
     await flow.button('Review Changes').waitFor();
-    assert.equal(await page.getByRole('heading', { level: 2 }).first().innerText(), 'Checks');
+    assert.equal(
+      await page.getByRole('heading', { level: 2 }).first().innerText(),
+      'Files changed',
+    );
     assert.equal(await page.locator('vscode-button[appearance="primary"]').count(), 1);
     const lanes = await page.getByRole('rowheader').allInnerTexts();
     assert.deepEqual(lanes.map((each) => each.trim()).sort(), [

@@ -37,7 +37,12 @@ export function isControlDue(evidence: Evidence): boolean {
     return false;
   const control = controlOf(evidence);
   if (control?.key !== keyOfChanges(evidence)) return true;
-  return control.outcome.kind === 'untested' && mayHaveChangedSince(evidence, control.at);
+  // What a verifier runs while it tries the goal is no reason to look again.
+  return (
+    control.outcome.kind === 'untested' &&
+    !task.steps.at(-1)?.byEngine &&
+    mayHaveChangedSince(evidence, control.at)
+  );
 }
 
 /** `checks` are those on the list now. */

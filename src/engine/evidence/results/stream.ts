@@ -11,7 +11,7 @@ const opensUnheaded = /^(=== (RUN|CONT|NAME) |\d+ \| |# \w*Error\b)/;
 const passHeading = /^\s*(--- PASS|\(pass\) |ok \d)/;
 /** Lines that say nothing of why a test failed. */
 const noise =
-  /^=== |^\d+ \| |^error: test run failed|node:internal|node:async_hooks|node_modules|^\s*(duration_ms|failureType|stack|type|generatedMessage):|^[-=.⎯\s]*$|^\s*1\.\.\d+$/;
+  /^=== |^\s*# Subtest: |^\d+ \| |^error: test run failed|node:internal|node:async_hooks|node_modules|^\s*(duration_ms|failureType|stack|type|generatedMessage):|^[-=.⎯\s]*$|^\s*1\.\.\d+$/;
 /** pytest quotes the whole test before it says what went wrong. */
 const pytestError = /^E {2}/;
 const details = { blocks: 40, lines: 20, width: 200 };

@@ -78,7 +78,12 @@ function run(
     }
     case 'taskwright_check':
       if (parseArguments(toolSchemas[name], args).startingFiles) return startingFilesReply(tx.task);
-      return { ok: true, ...checkDigest(tx.task, caller.directory, folderState) };
+      return {
+        ok: true,
+        ...checkDigest(tx.task, caller.directory, folderState, {
+          forReader: caller.kind === 'worker' && caller.readOnly,
+        }),
+      };
     case 'taskwright_inspect':
       return {
         ok: true,
