@@ -82,7 +82,10 @@ describe('checks in the editor', () => {
   it('remembers the corrected check, and lets the user cancel Run Checks', async () => {
     const { window, model } = flow;
     const gate = gatedCommand(flow);
-    model.script = cast({ coordinator: [plan(step('wait')), finish()], wait: [report()] });
+    model.script = cast({
+      coordinator: [plan(step('wait', { writes: false })), finish()],
+      wait: [report()],
+    });
     await flow.openForm('Wait for it');
     assert.equal(await flow.textbox('Project check 2').inputValue(), 'node --check src/cart.js');
     await flow.textbox('Project check 2').fill(gate.command);

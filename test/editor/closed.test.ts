@@ -110,7 +110,7 @@ for (const generation of mainlyOn(1)) {
       const { model, sandbox } = flow;
       const gate = gatedCommand(flow);
       model.script = cast({
-        coordinator: [plan(step('slow')), finish()],
+        coordinator: [plan(step('slow', { writes: false })), finish()],
         worker: [shell(gate.command), report()],
       });
       await flow.window.clearNotifications();

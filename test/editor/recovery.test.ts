@@ -33,7 +33,7 @@ describe('control and recovery in the editor', () => {
     const { window, model, editor } = flow;
     const gate = gatedCommand(flow);
     model.script = cast({
-      coordinator: [plan(step('slow')), finish()],
+      coordinator: [plan(step('slow', { writes: false })), finish()],
       worker: [shell(gate.command), report()],
     });
     await flow.startTask('Wait it out');

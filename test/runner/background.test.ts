@@ -116,7 +116,7 @@ for (const generation of generations) {
       assert.deepEqual([status, state, gate.pids().length], [3, 'interrupted', 1]);
       await until(() => !before.some(isAlive));
       gate.open();
-      assert.match((await m.json(['resume', id, '--wait'])).report, /1 check seen to pass/);
+      assert.match((await m.json(['resume', id, '--wait'])).report, /Taskwright ran .*: it passes/);
     });
 
     it('ends with the editor if the user wants that, but not within the grace period', async () => {

@@ -41,7 +41,8 @@ for (const generation of generations) {
       ]);
       assert.equal(status, 0, stderr);
       assert.match(stdout, /^# Fix the cart total\n\n\*\*Ready\*\*[^]*\*\*passed\*\* `npm test`/);
-      assert.match(stderr, /^Step 2, running: Count quantities in the total$[^]*^Ready$/m);
+      assert.match(stderr, /^Step 2, running: Count quantities in the total$[^]*^Ready · tested$/m);
+      assert.match(stdout, /`the total counts every unit` fails without this change/);
       assert.ok(!(stdout + stderr).includes(escape));
     });
 

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import which from 'which';
-import { finish, replan, shell } from '../../dev/model/moves';
+import { finish, replan, report, shell } from '../../dev/model/moves';
 import { git } from '../../dev/sandbox';
 import { until } from '../../dev/wait';
 import { type RunnerEvent, stampOf } from '../../src/engine/api/client';
@@ -102,14 +102,20 @@ for (const generation of generations) {
     });
 
     it('takes its unfinished tasks to Ready, in the moved worktree too', async () => {
-      m.play(({ repliesThisTurn }) => (repliesThisTurn ? finish() : shell('pwd && npm test')));
+      m.play(({ role, repliesThisTurn }) =>
+        role === 'worker' ? report() : repliesThisTurn ? finish() : shell('pwd && npm test'),
+      );
       const { directory, unapplied } = await m.json(['answer', ids.asking, 'Euros', '--wait']);
       assert.deepEqual([unapplied, directory.startsWith(m.root)], [true, true]);
-      assert.ok(m.model.requests.at(-1)?.results[0].includes(directory));
+      assert.ok(m.model.requests[1].results[0].includes(directory));
       assert.match(m.model.requests[0].prompts.join(), /Euros/);
 
-      m.play(({ repliesThisTurn }) =>
-        repliesThisTurn ? finish() : replan({ retire: [{ key: 'a' }] }),
+      m.play(({ role, repliesThisTurn }) =>
+        role === 'worker'
+          ? report()
+          : repliesThisTurn
+            ? finish()
+            : replan({ retire: [{ key: 'a' }] }),
       );
       assert.equal((await m.json(['resume', ids.working, '--wait'])).state, 'ready');
     });

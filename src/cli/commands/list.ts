@@ -41,12 +41,16 @@ export function defineList(program: HostedCommand): void {
     });
 }
 
-function cellsOf({ isForPerson, resultColors: colors }: Terminal, row: TaskRow): string[] {
+const leastStatusColumns = 35;
+const otherColumns = 70;
+
+function cellsOf({ isForPerson, resultColors: colors, stdout }: Terminal, row: TaskRow): string[] {
   const { id, title, state, createdAt, stepCounts } = row;
   const steps = `${stepCounts.completed}/${stepCounts.unretired}`;
   if (!isForPerson) return [id, state, steps, new Date(createdAt).toISOString(), line(title)];
   const zone = ownZone();
-  const status = statusOf({ ...row, status: shorten(row.status, 32) }, colors);
+  const room = Math.max(leastStatusColumns, (stdout.columns ?? 0) - otherColumns);
+  const status = statusOf({ ...row, status: shorten(row.status, room) }, colors);
   const size = row.size && sizeText(row.size);
   return [
     id,

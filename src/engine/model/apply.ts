@@ -418,7 +418,12 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
     );
   },
   'round-begun'(task, { round }) {
-    task.rounds.push({ ...round, after: markOf(task), previous: task.closing });
+    task.rounds.push({
+      ...round,
+      after: markOf(task),
+      previous: task.closing,
+      previousControls: task.controls,
+    });
     Object.assign(task, {
       size: undefined,
       leftovers: undefined,

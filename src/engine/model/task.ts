@@ -121,8 +121,8 @@ export interface Task extends Wording {
   deleted: boolean;
 }
 
-/** `previous` is the closing that made the task Ready before it. */
-export type Round = Reopening & { after: Mark; previous?: Closing };
+/** `previous` is the closing that made the task Ready before it, and `previousControls` are of that result too. */
+export type Round = Reopening & { after: Mark; previous?: Closing; previousControls?: Control[] };
 
 /** Why a task that was Ready has been opened again. */
 export type Reopening = { worktree?: string } & (

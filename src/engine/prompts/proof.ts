@@ -9,7 +9,7 @@ import type { Task } from '../model/task';
 type Untested = Extract<Testing, { kind: 'untested' }>;
 
 const problems: Record<WhyUntested, string> = {
-  'no-test': 'No test fails without the change.',
+  'no-test': 'No test fails without the change, so nothing shows that it works.',
   'passes-either-way': "The task's tests pass without the change too, so they do not show it.",
   'fails-either-way':
     "In a separate worktree, the task's tests fail both with and without the change, so they do not show it.",

@@ -39,7 +39,7 @@ function checkItem(check: Check, { linked }: Linking): string {
     required && 'required',
     Boolean(latest?.tests ?? latest?.findings ?? baseline) && beforeAndAfter(check),
     detail &&
-      !(status === 'failed' && baseline) &&
+      !(baseline && (status === 'failed' || (status === 'accepted' && !check.flaky))) &&
       `${status === 'known' || status === 'skipped' ? 'reason given: ' : ''}${plain(detail)}`,
     history && historyLabels[history],
     latest &&

@@ -63,7 +63,7 @@ function runText(check: Check): string {
   const who = isUsers(check) ? 'Taskwright ran' : 'Taskwright saw a model run';
   const passed = latest?.tests?.passed;
   const tests = passed ? `${count(passed, 'test')} ${passed > 1 ? 'pass' : 'passes'}` : 'it passes';
-  return `${who} ${code(checkText(check))}: ${status === 'known' && latest ? `${summaryText(latest)}, as before the task` : tests}.`;
+  return `${who} ${code(checkText(check))}: ${status === 'known' && latest ? `${summaryText(latest)}, with no new failure` : tests}.`;
 }
 
 export function partsLine(parts: ChangedPart[]): string | false {

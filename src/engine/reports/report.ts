@@ -116,6 +116,10 @@ export function outcomeOf(
         quoted(lead),
         proofParagraph(proof, closing.checks, linking),
         partsLine(parts),
+        closing.proof?.kind === 'none' &&
+          changes.length > 0 &&
+          !worksApart(playbook) &&
+          'No code changed, so there was no control run.',
         section('Not proven', notProven(task, proof, closing.checks, parts)),
       ),
     phase.kind === 'ready' &&

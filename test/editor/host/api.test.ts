@@ -58,6 +58,7 @@ describe('the extension in its host', () => {
       id: task.id,
       title: 'Fix the total',
       state: 'ready',
+      proof: 'tested',
     });
     assert.match(
       await api.getReport(task.id),

@@ -64,6 +64,12 @@ describe('the real output of a check that already failed', () => {
     assert.deepEqual(doubtOf(['pylint'], warning), { kind: 'as-before' });
   });
 
+  it("has no finding for a compiler's warning where the tests ran", () => {
+    const warning = 'warning: unused variable: `a`\n --> src/lib.rs:1:5\n';
+    assert.equal(runOf(textOf('ends-cargo.txt').replace('\n', `\n${warning}`)).findings, undefined);
+    assert.equal(runOf(`exit 1\n${warning}`).findings?.length, 1);
+  });
+
   it('shows that no test ran only for a runner whose output is read', () => {
     assert.deepEqual(doubtOf(['rspec'], 'Failed.'), { kind: 'unclear', doubt: 'unreadable' });
     assert.deepEqual(doubtOf(['jest'], 'Failed.'), { kind: 'unclear', doubt: 'tests-did-not-run' });

@@ -44,6 +44,7 @@ export class FindingReader {
     const text = message.replace(/\s+/g, ' ').replace(/\b(lines? )\d+( column \d+)?/g, '$1…');
     const finding = `${name.replace(/^\.\//, '')}: ${text}`;
     this.all.add(finding);
-    if (isCertain) this.certain.add(finding);
+    // A build whose tests ran has not failed for its warnings.
+    if (isCertain && !/^warning\b/.test(text)) this.certain.add(finding);
   }
 }

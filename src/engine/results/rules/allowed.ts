@@ -4,7 +4,7 @@ import { obstacle, type Obstacle } from '../../base/errors';
 import { findStep, isHalting, isOver, survivorsOf } from '../../model/queries';
 import type { Task } from '../../model/task';
 import { operationNames } from '../state/operation';
-import { unneededParts } from '../state/proof';
+import { proofKindOf, unneededParts } from '../state/proof';
 import {
   applicable,
   appliedWorktree,
@@ -54,7 +54,9 @@ export function obstacleToResult(task: Task, action: ResultAction): Obstacle | u
       unless(
         [undefined, ...withResult(task)].some((each) => unneededParts(task, each).length > 0),
         'no-untested-parts',
-        'Taskwright has found no changed part that lacks a test.',
+        proofKindOf(task) === 'tested'
+          ? 'No changed part is known to lack a test. The parts are tried in the two minutes after Ready, if the tests can be narrowed.'
+          : 'No test shows this result, so its parts were not tried. Ask for changes, and say which tests you want.',
       )
     );
   if (task.operation) return busyWithOperation(task);

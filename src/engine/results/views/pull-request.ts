@@ -7,7 +7,6 @@ import { checkChangeList, checkList, fromTheStart } from '../../reports/checks';
 import { quoted, section, withCodeSpans } from '../../reports/markdown';
 import { noTestShows, notProven, partsLine, proofParagraph } from '../../reports/proof';
 import { riskLines } from '../../reports/report';
-import { changedPartsOf } from '../state/proof';
 import { closingOf, currentBranch } from '../state/rounds';
 import { isVerified } from '../state/worktrees';
 import { branchChecks } from './rechecks';
@@ -57,9 +56,13 @@ export function pullRequestBody(
   const ofStep = step && task.steps[whole.steps.indexOf(step)];
   const { summary = '', checks = [], risk } = (ofStep ? resultOf(ofStep) : task.closing) ?? {};
   const proof = (ofStep ? resultOf(ofStep) : task.closing)?.proof ?? { kind: 'none' };
-  const parts = currentBranch(whole)
-    ? (cloneDeepWith(changedPartsOf(whole, worktree), clean) as ChangedPart[])
-    : [];
+  // The branch may lack the latest rounds.
+  const controls = whole.rounds[branch?.rounds ?? Infinity]?.previousControls ?? whole.controls;
+  const control = controls.find(({ directory }) => directory === (worktree ?? whole).directory);
+  const parts = cloneDeepWith(
+    (proof.kind === 'tested' && control?.parts) || [],
+    clean,
+  ) as ChangedPart[];
   const isKnown = ({ status }: (typeof checks)[number]): boolean =>
     status === 'known' || status === 'accepted';
 

@@ -35,7 +35,7 @@ const doubts: Record<Doubt, string> = {
   'stops-early':
     'It failed before the task too, but it stops at its first failure, and the rest of it could not be run safely.',
   unreadable:
-    'It failed before the task too, but its output does not show whether it is any worse now.',
+    'It failed before the task too, but Taskwright cannot read its output to tell whether it is any worse now.',
   'tests-did-not-run':
     'Its tests did not run, before the task or after it, so they say nothing about the change.',
   'other-dependencies':

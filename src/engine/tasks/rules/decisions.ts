@@ -152,11 +152,14 @@ const goBack: DecisionOption = {
 const waiveLabel = 'Accept this failure';
 
 function waive(checks: Check[]): DecisionOption {
+  const until = checks.every(({ doubt }) => doubt === 'unreadable' || doubt === 'stops-early')
+    ? 'for any task in this folder, while the output stays the same'
+    : 'unless more tests fail';
   return {
     id: 'waive',
     label: waiveLabel,
     effect: 'waive',
-    description: `${checks.length > 1 ? 'These checks no longer block' : 'This check no longer blocks'} Ready, unless more tests fail. The report says that you accepted it.`,
+    description: `${checks.length > 1 ? 'These checks no longer block' : 'This check no longer blocks'} Ready, ${until}. The report says that you accepted it.`,
   };
 }
 

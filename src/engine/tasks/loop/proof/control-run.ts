@@ -85,10 +85,17 @@ export class ControlRun {
       ({ path }) => isCode(path) && !pathsOf(plan.testFiles).includes(path),
     );
     if (plan.code.length === 0 && !hasSettings) return { outcome: { kind: 'no-code' } };
-    const why =
-      tellingReasons.find((each) => reasons.includes(each)) ??
-      (plan.testFiles.length > 0 && plan.code.length > 0 ? 'passes-either-way' : 'no-test');
+    const why = tellingReasons.find((each) => reasons.includes(each)) ?? this.plainReason(plan);
     return { outcome: this.testsOfNewCode(plan) ?? { kind: 'untested', why } };
+  }
+
+  private plainReason({ testFiles, code, key }: TrialPlan): WhyUntested {
+    if (testFiles.length === 0 || code.length === 0) return 'no-test';
+    // No check may run those tests at all, or they may fail either way.
+    const passed = this.trials.evidence.trials.some(
+      (run) => run.trial?.key === key && run.results && verdictOf(run) === 'passed',
+    );
+    return passed ? 'passes-either-way' : 'not-seen-to-fail';
   }
 
   /** Cheapest first. Most tests read the source, so a build is run for them only if they show nothing without it. */
