@@ -422,7 +422,7 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
       ...round,
       after: markOf(task),
       previous: task.closing,
-      previousControls: task.controls,
+      previousParts: task.controls.map(({ directory, parts }) => ({ directory, parts })),
     });
     Object.assign(task, {
       size: undefined,

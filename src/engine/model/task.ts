@@ -121,8 +121,12 @@ export interface Task extends Wording {
   deleted: boolean;
 }
 
-/** `previous` is the closing that made the task Ready before it, and `previousControls` are of that result too. */
-export type Round = Reopening & { after: Mark; previous?: Closing; previousControls?: Control[] };
+/** `previous` is the closing that made the task Ready before it, and `previousParts` are those that were tried in that result. */
+export type Round = Reopening & {
+  after: Mark;
+  previous?: Closing;
+  previousParts?: Pick<Control, 'directory' | 'parts'>[];
+};
 
 /** Why a task that was Ready has been opened again. */
 export type Reopening = { worktree?: string } & (

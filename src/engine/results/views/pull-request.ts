@@ -57,7 +57,7 @@ export function pullRequestBody(
   const { summary = '', checks = [], risk } = (ofStep ? resultOf(ofStep) : task.closing) ?? {};
   const proof = (ofStep ? resultOf(ofStep) : task.closing)?.proof ?? { kind: 'none' };
   // The branch may lack the latest rounds.
-  const controls = whole.rounds[branch?.rounds ?? Infinity]?.previousControls ?? whole.controls;
+  const controls = whole.rounds[branch?.rounds ?? Infinity]?.previousParts ?? whole.controls;
   const control = controls.find(({ directory }) => directory === (worktree ?? whole).directory);
   const parts = cloneDeepWith(
     (proof.kind === 'tested' && control?.parts) || [],
