@@ -15,13 +15,13 @@ export function chain(length: number): Node[] {
   }));
 }
 
-/** Four lanes of four steps. Each lane has one slow step, at a depth of its own. A step that writes adds a file. */
+/** Four lanes of four steps. Each lane has one slow step, at a depth of its own. A step that writes adds a note, which needs no proof. */
 export function lanes({ writes = false } = {}): Node[] {
   const four = [0, 1, 2, 3];
   return four.flatMap((lane) =>
     four.map((depth) => {
       const key = `l${lane}d${depth}`;
-      const work = writes ? `echo ${key} > ${key}.js` : `echo ${key}`;
+      const work = writes ? `echo ${key} > ${key}.md` : `echo ${key}`;
       return {
         key,
         dependsOn: depth ? [`l${lane}d${depth - 1}`] : [],

@@ -17,7 +17,9 @@ const linesAt = ({ world }: Sim, directory: string) =>
 function linesBy({ world }: Sim, { edits }: Task, key: string) {
   return edits
     .filter(({ step }) => step === key)
-    .flatMap(({ changes }) => changes.filter(({ path }) => path !== 'new.js' && path !== testFileName))
+    .flatMap(({ changes }) =>
+      changes.filter(({ path }) => path !== 'new.js' && path !== testFileName),
+    )
     .flatMap(({ from, to }) =>
       difference(editsIn(world.objects.textOf(to)), editsIn(world.objects.textOf(from))),
     );

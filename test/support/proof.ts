@@ -3,16 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { FakeHarness } from '../../dev/fake-harness';
 import type { Harness } from '../../dev/harness';
-import {
-  cast,
-  finish,
-  finishTested,
-  fixCart,
-  type Line,
-  plan,
-  step,
-  write,
-} from '../../dev/model/moves';
+import { cast, finishTested, fixCart, type Line, plan, step, write } from '../../dev/model/moves';
 import { stateOf } from '../../src/engine/model/state';
 import type { Task } from '../../src/engine/model/task';
 import { reportFor } from './tasks';

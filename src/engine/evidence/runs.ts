@@ -16,7 +16,7 @@ import {
 } from '../model/evidence';
 import { isBuild, isLinter } from './commands';
 import { couldNotRun } from './commands';
-import { leafOf } from './results/tally';
+import { leafOf, nesting } from './results/tally';
 
 /** The names of passing tests are kept up to this length. Past it, the counts must tell what became of a test. */
 const roomForPasses = 48_000;
@@ -213,11 +213,13 @@ export function detailOf({ details }: TestResults, name: string): string | undef
   const blocks = details.filter((block) =>
     block.split('\n', 4).some((line) => line.includes(leafOf(name))),
   );
-  return (
+  const headedBy = (names: string[]): string | undefined =>
     blocks.findLast(
-      (block) => block.split('\n', 1)[0]?.includes(leafOf(name)) && block.includes('\n'),
-    ) ?? blocks.at(-1)
-  );
+      (block) =>
+        names.every((each) => block.split('\n', 1)[0]?.includes(each)) && block.includes('\n'),
+    );
+  // Two suites may each have a test of that name.
+  return headedBy(name.split(nesting).slice(-2)) ?? headedBy([leafOf(name)]) ?? blocks.at(-1);
 }
 
 /** What the runner said of these tests, or else the end of its output. */

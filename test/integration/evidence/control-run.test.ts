@@ -165,7 +165,7 @@ describe('The control run', () => {
       assert.equal(task.state, 'needs-decision');
       assert.match(
         task.answers,
-        /also changed what it checks[^]*slug\.js \(a new comment silences a checker\)/,
+        /added a comment that silences it[^]*slug\.js \(a new comment silences a checker\)/,
       );
     });
   });

@@ -4,7 +4,8 @@ import {
   cast,
   checks,
   decision,
-  finish, finishTested,
+  finish,
+  finishTested,
   fixCart,
   type Line,
   plan,
@@ -147,7 +148,11 @@ describe('Closing', () => {
     );
     assert.deepEqual([stateOf(task), task.retryCounts.corrections], ['ready', [[required]]]);
     assert.deepEqual(
-      [...new Set(task.commands.filter((run) => !run.conversation && !run.trial).map(({ exit }) => exit))],
+      [
+        ...new Set(
+          task.commands.filter((run) => !run.conversation && !run.trial).map(({ exit }) => exit),
+        ),
+      ],
       [1, 0],
     );
     const { changes, leftBehind } = evidenceOf(task);

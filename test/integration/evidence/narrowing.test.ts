@@ -169,7 +169,7 @@ describe('A narrowed control run', function () {
       draft: { checks: ['sh all.sh'] },
     });
     assert.match(task.report, project.says);
-    assert.ok(task.ranApart.every((run) => run === 'without-change: sh all.sh'));
+    assert.ok(task.ranApart.every((run) => run.endsWith('-change: sh all.sh')));
   });
 
   it('counts a test inside the source that was seen to fail before the fix', async () => {

@@ -42,7 +42,7 @@ describe('the real output of a check that already failed', () => {
   for (const file of named('findings-'))
     it(`is worse with one more finding, and not when they move, in ${file}`, () => {
       const run = runOf(textOf(file));
-      const moved = runOf(textOf(file).replace(/(?<=[:(]|^ +|\[93m)\d+(?=[:,\x1b])/gm, '4$&'));
+      const moved = runOf(textOf(file).replace(/(?<=[:(]|^ +|\[93m)\d+(?=[:,\p{Cc}])/gmu, '4$&'));
       assert.notEqual(moved.output, run.output);
       assert.equal(compareWithBaseline(moved, run).kind, 'as-before');
       const [first, ...news] = run.findings!;

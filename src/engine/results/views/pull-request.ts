@@ -7,7 +7,7 @@ import { checkChangeList, checkList, fromTheStart } from '../../reports/checks';
 import { quoted, section, withCodeSpans } from '../../reports/markdown';
 import { noTestShows, notProven, partsLine, proofParagraph } from '../../reports/proof';
 import { riskLines } from '../../reports/report';
-import { closingOf, currentBranch } from '../state/rounds';
+import { closingOf } from '../state/rounds';
 import { isVerified } from '../state/worktrees';
 import { branchChecks } from './rechecks';
 import { branchNotes } from './worktree-notes';

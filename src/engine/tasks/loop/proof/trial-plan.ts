@@ -136,12 +136,16 @@ async function undone(
  * for lack of them. A change of dependencies is taken out when it is all that the task has done.
  */
 async function divide(
-  { trees, readFile }: Ports,
+  ports: Ports,
   evidence: Evidence,
   changes: Change[],
 ): Promise<Pick<TrialPlan, 'code' | 'testFiles' | 'rewritesManifest'>> {
+  const { trees } = ports;
   const { task, directory, alterations } = evidence;
-  const scope = { commands: usersChecks(task), manifest: readFile(directory, 'package.json') };
+  const scope = {
+    commands: usersChecks(task),
+    manifest: ports.readFile(directory, 'package.json'),
+  };
   const [settings, sources] = partition(
     changes.filter((change) => isCode(change.path)),
     (change) => namesDependencies(change.path) || definesTests(change.path, scope),
