@@ -69,7 +69,7 @@ describe('the main job in the editor', () => {
     await step.getByRole('button', { name: 'Reproduce the wrong total' }).click();
     await step.getByText('say which test fails').waitFor();
     await flow.button(/^Count quantities in the total\s*Completed/).click();
-    await step.getByText('exit 0').waitFor();
+    await step.getByText('exit 0 · with the change').waitFor();
   });
 
   it('has an accessible overview and report in every theme', async () => {
