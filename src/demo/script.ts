@@ -23,7 +23,8 @@ function work(samples: Sample[], request: ModelRequest): Move {
     workInRound(request) ??
     samples.map((each) => (key ? each.workers[key] : each.sealed?.(request))).find(Boolean);
   const move = moves?.[request.repliesThisTurn];
-  if (isSuite(move) && request.prompts[0]?.includes('call taskwright_check')) return check;
+  if (isSuite(move) && /call taskwright_check(?! with)/.test(request.prompts[0] ?? ''))
+    return check;
   return move ?? report({ outcome: 'failed', summary: 'The script has run out.' });
 }
 

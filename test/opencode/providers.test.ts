@@ -74,8 +74,8 @@ for (const generation of generations) {
           Object.entries(schemas).flatMap(([name, schema]) => shapelessIn(schema, name)),
           [],
         );
-        assert.match(others.taskwright_report.properties.artifact.type, /string/i);
-        assert.deepEqual(others.taskwright_finish.required, ['outcome', 'summary', 'next']);
+        assert.match(schemas.taskwright_report.properties.artifact.type, /string/i);
+        assert.deepEqual(schemas.taskwright_finish.required, ['outcome', 'summary', 'next']);
       });
     }
 

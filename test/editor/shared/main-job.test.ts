@@ -77,6 +77,7 @@ describe('the main job in the editor', () => {
     for (const theme of ['high-contrast', 'high-contrast-light', 'dark', 'light'] as const) {
       await window.setTheme(theme);
       await window.inlineAction(title, 'Open Report');
+      await flow.button('Copy Markdown').waitFor();
       await page.getByText('(expected 2550, got 1650) and passes with it').waitFor();
       await window.screenshot(`report-${theme}`);
       assert.deepEqual(await accessibilityViolations(page), [], `report, ${theme}`);

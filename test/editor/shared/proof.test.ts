@@ -40,6 +40,7 @@ describe('proof in the editor', () => {
     await flow.rowSays(title, 'tested');
     await window.clearNotifications();
     await window.contextMenu(title, 'Open Report');
+    await flow.button('Copy Markdown').waitFor();
     await page.getByText('Tests need 1 of 2 changed parts.').waitFor();
     await page.getByText('(expected 1350, got 450) and passes with it').waitFor();
     await window.screenshot('report-proof');
@@ -58,7 +59,8 @@ describe('proof in the editor', () => {
     await window.screenshot('unneeded-part');
     await mark.getByRole('button', { name: 'Add Tests for These' }).click();
     await mark.waitFor({ state: 'detached' });
-    await window.row(title).click();
+    await window.command('View: Toggle Panel Visibility');
+    await window.tab(`Report: ${title}`).click();
     await page.getByText('Tests need 2 of 2 changed parts.').waitFor({ timeout: 60_000 });
   });
 });
