@@ -10,7 +10,7 @@ import type { Invariant, Sim } from './parts';
 import { linesAddedBy } from './proof';
 
 export const suiteCommand = 'node --test';
-/** `port` fails beside another check, and `fickle` by chance. Neither says anything about the files. */
+/** `port` fails beside another check, and `fickle` by chance from some version on. Neither says anything about the files. */
 const tests = ['sound', 'old', 'brittle', 'port', 'fickle'];
 
 export const suites: Sim['suite'][] = [
@@ -24,12 +24,12 @@ export const suites: Sim['suite'][] = [
 export function runSuite(
   sim: Sim,
   files: number,
-  { usesPort = false, isFickle = false, isCrowded = false },
+  { usesPort = false, fickleFrom = Infinity, isCrowded = false },
 ): CommandOutcome {
   const failing = [
     ...sim.suite(files),
     ...(usesPort && isCrowded ? ['port'] : []),
-    ...(isFickle && sim.chance(0.3) ? ['fickle'] : []),
+    ...(files >= fickleFrom && sim.chance(0.3) ? ['fickle'] : []),
   ];
   const lines = tests.map(
     (name, index) => `${failing.includes(name) ? 'not ok' : 'ok'} ${index + 1} - ${name}\n`,

@@ -74,7 +74,10 @@ export class Simulation implements Sim {
     const { world } = this;
     const { server, network } = world;
     this.suite = this.pick(suites);
-    const quirks = { usesPort: this.chance(0.3), isFickle: this.chance(0.1) };
+    const quirks = {
+      usesPort: this.chance(0.3),
+      fickleFrom: this.pick([0, 1, ...Array<number>(8).fill(Infinity)]),
+    };
     world.folders.outcomeOf = (command, files, isCrowded) =>
       command.startsWith(suiteCommand)
         ? runSuite(this, files, { ...quirks, isCrowded })

@@ -62,7 +62,7 @@ describe('the extension in its host', () => {
     });
     assert.match(
       await api.getReport(task.id),
-      /\*\*passed\*\* `node --check src\/cart\.js` · required[^]*Risk: none/,
+      /Risk: none[^]*\*\*passed\*\* `node --check src\/cart\.js` · required/,
     );
     assert.ok(changes > 0);
   });
