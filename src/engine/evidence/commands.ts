@@ -84,11 +84,6 @@ export function isBuild(launched: string[]): boolean {
   return !isLinter(launched) && /^(tsc|make$)|^\S+( run)? (build|compile)\b/.test(line);
 }
 
-/** For a name that `checkerIn` gives. */
-export function isTestRunner(checker: string): boolean {
-  return testRunners.has(checker) || / (--test|test|nextest)$/.test(checker);
-}
-
 /** The programs in a command that check, each as one line. */
 export function checksIn(command: string): string[] {
   return programsIn(command)
