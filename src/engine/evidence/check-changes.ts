@@ -1,6 +1,6 @@
 // What a task has done to the checks themselves, which a verifier must look at.
 
-import { uniqBy } from 'lodash-es';
+import { once, uniqBy } from 'lodash-es';
 import type { Alteration, Check, Command } from '../model/evidence';
 import type { Evidence } from '../model/playbook';
 import type { CheckChange } from '../model/task';
@@ -40,8 +40,9 @@ function keepsOriginalTests(evidence: Evidence): boolean {
 
 /** `checks` are compared with their baselines. */
 export function checkChangesIn(evidence: Evidence, checks: Check[]): CheckChange[] {
+  const areRowsHarmless = once(() => keepsOriginalTests(evidence));
   const files = standingAlterations(evidence)
-    .filter(({ kind }) => kind !== 'rows' || !keepsOriginalTests(evidence))
+    .filter(({ kind }) => kind !== 'rows' || !areRowsHarmless())
     .map(({ path: file, to, hunks, kind, gist }): CheckChange => {
       const isNew = evidence.changes.some((each) => each.path === file && each.from === null);
       const how = to === null ? 'deleted' : isNew ? 'added' : 'changed';

@@ -132,9 +132,9 @@ function proofCell({ proof, checkChanges = [] }: StepResult, parts: ChangedPart[
     5,
   );
   return [
-    proof?.kind === 'tested'
+    proof.kind === 'tested'
       ? `**tested:** ${showingText(proof.showing)}`
-      : proof?.kind === 'none' && proof.isUnproven
+      : proof.kind === 'none' && proof.isUnproven
         ? `**${noTestShows}.**`
         : 'No code was changed.',
     partsLine(parts),
