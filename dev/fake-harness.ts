@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { ModelRequest, Script } from '../src/demo/scripted-model';
 import { userCommandRunner } from '../src/engine/adapters/shell/user-commands';
-import { systemClock } from '../src/engine/adapters/system';
+import { systemClock } from '../src/engine/adapters/system-clock';
 import type { Clock } from '../src/engine/base/clock';
 import { type LocalOptions, LocalProject } from '../src/engine/runner/local-project';
 import { FakeRuntime } from './fake/runtime';

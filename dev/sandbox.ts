@@ -59,6 +59,8 @@ export async function createSandbox({
   const env = {
     ...scratch,
     ...(process.env.TASKWRIGHT_SUITE && shortLivedBun),
+    // No test keeps the real machine awake.
+    DBUS_SYSTEM_BUS_ADDRESS: `unix:path=${path.join(root, 'no-bus')}`,
     PATH: [scratch.PATH, path.join(tools, 'bin')].join(path.delimiter),
     OPENCODE_CONFIG_CONTENT: JSON.stringify(sandboxConfig(modelUrl, generation, config)),
   };

@@ -14,6 +14,8 @@ export function testSettings(): Settings {
     mostChecks: () => 2,
     monthlyLimit: () => 0,
     checkTimeoutMs: () => 30_000,
+    providerSilenceMs: () => 300_000,
+    sandbox: () => ({ mode: 'required', allowWrite: [] }),
     worktreeSetUp: () => ({ copy: [], command: '' }),
     trusted: () => true,
     trustsConfig: () => true,

@@ -104,12 +104,15 @@ function filesNamed(argument) {
 async function prepare() {
   installDependencies();
   const needs = (...names) => jobs.some(({ suite }) => names.includes(suite));
+  if (needs('integration', 'opencode', 'runner', 'host', 'editor'))
+    (await import('../dev/install/bubblewrap.mjs')).installBubblewrap();
   if (needs('integration')) (await import('../dev/install/runners.mjs')).installTestRunners();
   if (!needs('opencode', 'runner', 'host', 'editor')) return;
   installOpenCode(1);
   installOpenCode(2);
   (await import('../dev/install/ripgrep.mjs')).installRipgrep();
   if (needs('opencode')) (await import('../dev/install/conda.mjs')).installPowerShell();
+  if (needs('opencode')) await (await import('../dev/install/browser.mjs')).installBrowser();
   if (needs('runner')) (await import('../dev/install/conda.mjs')).installActionlint();
   if (needs('runner', 'editor')) (await import('../dev/install/conda.mjs')).installGh();
   if (needs('editor') || (needs('host') && !options.desktop)) {

@@ -98,11 +98,12 @@ export class FakeRuntime implements Runtime {
     return this.call({ name: 'find' }, () => this.all().find((each) => each.ref === ref)?.id);
   }
 
-  send(...[to, { id, text, profile, access }]: Parameters<Runtime['send']>) {
+  send(...[to, { id, text, profile, access, isRetry }]: Parameters<Runtime['send']>) {
     return this.call({ name: 'send', id, to: to.id }, () => {
       const missing = missingFrom(catalog, profile);
       if (missing) throw new Rejected('invalid', missing);
-      void this.server.prompt(Object.assign(this.existing(to), access), { id, text, profile });
+      const message = { id, text: isRetry ? '' : text, profile };
+      void this.server.prompt(Object.assign(this.existing(to), access), message);
     });
   }
 
@@ -113,6 +114,8 @@ export class FakeRuntime implements Runtime {
       return {
         kind: 'seen',
         ending: found.turn ? undefined : found.ending,
+        setback: found.turn ? undefined : found.setback,
+        asking: found.turn?.isAsking ? { provider: 'scripted', isWritingCall: false } : undefined,
         received: found.messages.map((message) => message.id),
         read: found.messages.slice(0, found.heard).map((message) => message.id),
         replies: [...found.replies],

@@ -1,5 +1,6 @@
 import { escapeRegExp } from 'lodash-es';
 import { describeFault } from '../../src/engine/adapters/opencode/faults';
+import { setbackOf } from '../../src/engine/adapters/opencode/setbacks';
 import { type Clock, sleep } from '../../src/engine/base/clock';
 import { messageOf, Refusal, WriteFailed } from '../../src/engine/base/errors';
 import type {
@@ -12,6 +13,7 @@ import type {
   Reply,
   Request,
   RuntimeHost,
+  Setback,
   ToolReply,
   TranscriptEntry,
 } from '../../src/engine/model/runtime';
@@ -24,10 +26,13 @@ export interface FakeConversation extends Omit<ConversationSpec, 'ref'> {
   messages: { id: string; text: string; profile?: Reply['profile'] }[];
   /** How many of the messages have gone into a model request. */
   heard?: number;
+  /** How many replies there were when the model was last shown a new message. */
+  turnBegan?: number;
   replies: Reply[];
   results: string[];
   actions: PastAction[];
   ending: Ending;
+  setback?: Setback;
   turn?: Turn;
   /** The conversation takes no notice of an interrupt. */
   stubborn?: boolean;
@@ -37,6 +42,8 @@ interface Turn {
   ended(): void;
   cut: AbortController;
   command?: string;
+  /** A model request is open. */
+  isAsking?: boolean;
   /** A tool call of the model's latest reply has failed. */
   hasFailed?: boolean;
   asked?: { request: Request; answer: (answer: Answer) => void };
@@ -89,6 +96,7 @@ export class FakeServer {
     conversation.messages.push(message);
     if (conversation.turn) return;
     conversation.ending = { kind: 'cut' };
+    conversation.setback = undefined;
     await new Promise<void>((ended) => {
       conversation.turn = { ended, cut: new AbortController() };
       void this.play(conversation, conversation.turn);
@@ -129,18 +137,25 @@ export class FakeServer {
     const { id, directory, messages, replies, results } = conversation;
     const at = { id, directory };
     const during = this.within(conversation, turn);
-    let heard = 0;
-    let turnBegan = 0;
+    let { heard = 0, turnBegan = 0 } = conversation;
     for (;;) {
       await during(sleep(this.clock, this.latency()));
       if ((await during(this.hook((host) => host.mayAskModel(at)))) === false) {
         return this.end(conversation, { kind: 'aborted' });
       }
-      if (heard < messages.length) turnBegan = replies.length;
+      if (messages.slice(heard).some(({ text }) => text)) turnBegan = replies.length;
+      conversation.turnBegan = turnBegan;
       conversation.heard = heard = messages.length;
       this.listener?.hear({ kind: 'progress', at, progress: { kind: 'asking' } });
+      turn.isAsking = true;
       const move = await during(this.script(requestOf(conversation, turnBegan), conversation));
       await during(sleep(this.clock, this.latency()));
+      if (typeof move === 'object' && 'status' in move) return this.fail(conversation, move);
+      if (typeof move === 'object' && 'stream' in move) {
+        if (move.stream === 'reset') this.fail(conversation, { message: 'Connection reset' });
+        return;
+      }
+      turn.isAsking = false;
       const usage = {
         profile: messages.at(-1)?.profile ?? {},
         cost: this.costOfRequest,
@@ -153,15 +168,19 @@ export class FakeServer {
       if (typeof move === 'string') {
         if (heard === messages.length)
           return this.end(conversation, { kind: 'answered', text: move });
-      } else if ('status' in move) {
-        const cause = describeFault({ ...move, type: 'APIError' });
-        return this.end(conversation, { kind: 'failed', cause });
       } else {
         turn.hasFailed = false;
         for (const use of [move].flat())
           results.push(await during(this.use(conversation, turn, use)));
       }
     }
+  }
+
+  /** OpenCode would first try again by itself. */
+  private fail(conversation: FakeConversation, error: { status?: number; message: string }) {
+    const fault = { ...error, type: 'APIError' };
+    conversation.setback = setbackOf(fault, { provider: 'scripted', now: this.clock.now() });
+    this.end(conversation, { kind: 'failed', cause: describeFault(fault) });
   }
 
   private async use(conversation: FakeConversation, turn: Turn, { tool, args }: ToolUse) {
@@ -223,11 +242,14 @@ export class FakeServer {
       return output;
     }
     const asks = this.askedFor.some((pattern) => matches(pattern, command));
-    if (asks && !(await during(this.permit(conversation, turn, command))))
+    const answer = asks && (await during(this.permit(conversation, turn, command)));
+    if (answer && answer.kind === 'declined') return answer.message;
+    if (answer && answer.kind === 'permission' && answer.choice === 'reject')
       return 'The user refused this.';
     await during(this.hook((host) => host.actionStarted(at, begun)));
+    const launcher = await during(this.hook((host) => host.launcherFor(at.directory, [at.id])));
     turn.command = command;
-    const outcome = await during(this.workspace.run(command, at, turn.cut.signal));
+    const outcome = await during(this.workspace.run(command, at, turn.cut.signal, launcher));
     turn.command = undefined;
     turn.hasFailed ||= outcome.exit !== 0;
     return this.endAction(conversation, turn, { ...begun, ...outcome }, startedAt);
@@ -270,19 +292,21 @@ export class FakeServer {
     return warning ? `${output}\n\n${warning}` : output;
   }
 
-  private async permit(conversation: FakeConversation, turn: Turn, command: string) {
-    const request: Request = {
+  private permit(conversation: FakeConversation, turn: Turn, command: string) {
+    return this.ask(conversation, turn, {
       kind: 'permission',
       id: this.newId('per'),
       action: 'bash',
       targets: [command],
       always: { patterns: ['touch *'], reach: 'until OpenCode restarts' },
-    };
-    const given = await new Promise<Answer>((answer) => {
+    });
+  }
+
+  private ask(conversation: FakeConversation, turn: Turn, request: Request) {
+    return new Promise<Answer>((answer) => {
       turn.asked = { request, answer };
       this.changed(conversation);
     });
-    return given.kind === 'permission' && given.choice !== 'reject';
   }
 
   /** What a turn waits for never comes once the turn is over. */
@@ -325,7 +349,7 @@ function matches(pattern: string, command: string) {
 
 function requestOf(conversation: FakeConversation, turnBegan: number): ModelRequest {
   const { tools, messages, results, replies } = conversation;
-  const prompts = messages.map(({ text }) => text);
+  const prompts = messages.flatMap(({ text }) => text || []);
   const role = tools.includes('taskwright_plan')
     ? 'coordinator'
     : tools.length

@@ -4,6 +4,7 @@ import type { ToolUse } from '../../src/demo/scripted-model';
 import type { CommandOutcome } from '../../src/engine/model/evidence';
 import type { RunUserCommand } from '../../src/engine/model/ports';
 import type { Address } from '../../src/engine/model/runtime';
+import type { Launcher } from '../../src/engine/model/sandbox';
 
 /** The files and the shell that a `FakeServer`'s conversations act on. */
 export interface Workspace {
@@ -13,7 +14,12 @@ export interface Workspace {
   read(directory: string, use: ToolUse): string;
   edit(directory: string, use: ToolUse): void;
   /** `signal` aborts when the conversation's turn is cut short. */
-  run(command: string, at: Address, signal: AbortSignal): Promise<CommandOutcome>;
+  run(
+    command: string,
+    at: Address,
+    signal: AbortSignal,
+    launcher?: Launcher,
+  ): Promise<CommandOutcome>;
 }
 
 /** A file's text after a call of `edit` or `write`. */
@@ -39,8 +45,8 @@ export function diskWorkspace(runCommand: RunUserCommand): Workspace {
       fs.mkdirSync(path.dirname(fileOf(directory, use)), { recursive: true });
       fs.writeFileSync(fileOf(directory, use), text);
     },
-    async run(command, { id, directory }, signal) {
-      const run = { directory, signal, task: id, timeoutMs: 120_000 };
+    async run(command, { id, directory }, signal, launcher) {
+      const run = { directory, signal, launcher, task: id, timeoutMs: 120_000 };
       return runCommand(command, run);
     },
   };

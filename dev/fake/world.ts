@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import path from 'node:path';
 import { journalsOn } from '../../src/engine/adapters/store/journal';
 import { projectApi } from '../../src/engine/api/server/project-api';
-import { type Clock, minute, sleep } from '../../src/engine/base/clock';
+import { type Clock, minute, shortestSleepMs, sleep } from '../../src/engine/base/clock';
 import { Signal } from '../../src/engine/base/signal';
 import { replay } from '../../src/engine/model/apply';
 import type { TaskEvent } from '../../src/engine/model/events';
@@ -19,6 +19,7 @@ import { fakeCheckStore, FakeDisk } from './disk';
 import { FakeFolders, projectFolder } from './folders';
 import { FakeRepository } from './repository';
 import { type Call, FakeRuntime, type Network } from './runtime';
+import { fakeSandbox } from './sandbox';
 import { FakeServer } from './server';
 import { FakeObjects, fakeTrees, type Hazards } from './trees';
 
@@ -38,6 +39,7 @@ export class World {
   readonly logged = new Signal<string>();
   readonly reported: unknown[] = [];
   readonly checkStore = fakeCheckStore();
+  readonly sandbox = fakeSandbox();
   /** Those that the engine reads for itself, such as its config. */
   readonly files: Record<string, string> = {};
   readonly objects = new FakeObjects();
@@ -197,9 +199,13 @@ export class World {
           const end = (how: CommandOutcome) => (checksRunning.delete(end), resolve(how));
           checksRunning.add(end);
           folders.commands.push({ command, exit: outcome.exit, files });
-          clock.after(500, () => end(outcome));
+          const began = clock.now();
+          // As with a real suite, the time limits inside it run out while the machine sleeps.
+          const cut = { exit: 1, output: 'A test timed out.', hasSlept: true } as const;
+          clock.after(500, () => end(clock.now() - began > shortestSleepMs ? cut : outcome));
           signal.addEventListener('abort', () => end({ exit: 'interrupted', output: '' }));
         }),
+      sandbox: this.sandbox,
       processes: { of: () => [], end: () => Promise.resolve([]) },
       settings: this.settings,
       log: { info: log, warn: log, error: log },

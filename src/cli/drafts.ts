@@ -21,6 +21,7 @@ export interface DraftOptions {
   whenReady?: Draft['whenReady'];
   startFrom?: string;
   planFirst?: boolean;
+  unattended?: boolean;
   brief?: string;
   input?: string[];
   title?: string;
@@ -82,6 +83,11 @@ export function withDraftOptions(command: HostedCommand): HostedCommand {
     )
     .option('--plan-first', 'start no step that writes until you have approved the plan')
     .option('--no-plan-first', 'do not wait for that, whatever the brief or the schedule says')
+    .option(
+      '--unattended',
+      'deny what needs a permission, and have models answer their own questions',
+    )
+    .option('--no-unattended', 'wait for you, whatever the brief, the schedule or the config says')
     .option('--title <text>', "by default the goal's first sentence")
     .option('--notes <text>', 'background for the coordinator')
     .option('--max-cost <dollars>', 'stop and ask at this estimated cost; 0 is no limit', dollars)
@@ -119,6 +125,7 @@ export async function draftOf(
     whenReady: whenReady ?? (worktree === undefined ? base.whenReady : undefined),
     startFrom: inFolder ? undefined : (startFrom ?? base.startFrom),
     planFirst: options.planFirst ?? base.planFirst,
+    unattended: options.unattended ?? base.unattended,
     checks: options.check ?? base.checks,
     requiredChecks: brief
       ? [earlier?.requiredChecks, brief.requiredChecks, options.require].flatMap(

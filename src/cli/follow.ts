@@ -9,6 +9,7 @@ import type { Context } from './context';
 import { Exit, exitStatus } from './exit';
 import { renderMarkdown } from './markdown';
 import { type Progress, startProgress } from './progress';
+import { done } from './results';
 import { safe } from './safe-text';
 import { taskJson } from './task-json';
 import { line } from './task-text';
@@ -22,6 +23,19 @@ export async function follow(
   beginning?: Promise<void>,
 ): Promise<number> {
   return conclude(context, id, { interrupted: !(await watchToEnd(context, id, beginning)) });
+}
+
+/** For the action that opens a round. */
+export async function followOrDetach(
+  context: Context,
+  id: string,
+  opening: Promise<void>,
+  detach = false,
+): Promise<number | void> {
+  if (!detach) return follow(context, id, opening);
+  await opening;
+  await done(context, id, `It is at work again. Follow it with: ${context.hint(`wait ${id}`)}`);
+  context.warnUnlessWorkGoesOn();
 }
 
 /**
@@ -100,7 +114,9 @@ export function nextSteps(context: Context, task: TaskView): string[] {
         hint('Or cancel:', 'apply', ' --abort'),
       ].join('\n'),
     ];
+  const allow = task.can.includes('allow') && hint('Allow, go on:', 'allow');
   const ways = [
+    allow,
     hint('See its changes:', 'diff', task.wasRevised ? ' --since-review' : ''),
     task.can.includes('revise') && hint('Ask for changes:', 'revise', ' "<what>"'),
     task.can.includes('add-tests') && hint('Add tests:', 'revise', ' --add-tests'),
@@ -119,6 +135,7 @@ export function nextSteps(context: Context, task: TaskView): string[] {
       ].join('\n'),
     ];
   if (task.unapplied || task.can.includes('commit')) return [ways.filter(Boolean).join('\n')];
+  if (allow) return [allow];
   if (task.state === 'prepared') return [`Start it with: ${context.hint(`start ${task.id}`)}`];
   return wayOn(task) ? [`Go on with: ${context.hint(`resume ${task.id}`)}`] : [];
 }

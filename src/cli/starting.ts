@@ -1,5 +1,6 @@
 // What the user should know, or choose, before a task starts.
-import { listed } from '../engine/api/text';
+import { Refusal } from '../engine/api/errors';
+import { listed, sandboxText } from '../engine/api/text';
 import { type Context, quoted } from './context';
 import { Exit } from './exit';
 import { line } from './task-text';
@@ -32,6 +33,16 @@ export async function offerChecks(context: Context): Promise<void> {
     say(
       `This folder is not trusted, so only the agents run its checks. To have Taskwright run ${listed(commands.map(line))}, add --trust, or name a check: --check ${quoted(line(commands.at(-1) ?? ''))}`,
     );
+}
+
+/** Says what is unusual about the sandbox. If a required one is missing, no task is created. */
+export async function tellOfSandbox(context: Context): Promise<void> {
+  const { say, warn } = context.terminal;
+  const state = await context.project.sandbox();
+  const text = sandboxText(state);
+  if (state.kind === 'unavailable' && state.isRequired)
+    throw new Refusal('not-allowed', text, { reason: 'sandbox-required' });
+  if (text) (state.kind === 'on' ? say : warn)(line(text));
 }
 
 export function proposedChecksText(commands: string[]): string {

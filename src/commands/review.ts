@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { messageOf, Refusal, refuseWith } from '../engine/api/errors';
-import { count } from '../engine/api/text';
+import { count, oneLine } from '../engine/api/text';
 import { showChanges } from '../providers/changes';
 import type { Shown } from '../providers/comments';
 import { offer } from '../providers/messages';
@@ -78,6 +78,33 @@ export function reviewCommands({ workspace, pages, comments }: Services): Comman
         workspace.act({ kind: 'add-tests', task, worktree: result.worktree?.id }),
       );
       pages.overview.open({ task });
+    }),
+    allowAndContinue: onTask(workspace, 'allow', async (id, target) => {
+      const task = await workspace.task(id);
+      const open = task.denials.filter(({ isAllowed }) => !isAllowed);
+      const chosen = await vscode.window.showQuickPick(
+        // In a label, "$(name)" would be drawn as an icon, and hide a part of the command.
+        open.map((each) => ({
+          id: each.id,
+          label: oneLine(each.text).replaceAll('$(', '\\$('),
+          picked: true,
+        })),
+        {
+          title: `Allow and continue “${task.title}”`,
+          placeHolder: 'The task may do exactly these, and is opened again',
+          canPickMany: true,
+          ignoreFocusOut: true,
+        },
+      );
+      if (!chosen?.length) return;
+      const result =
+        task.worktrees.length > 1 ? await chooseResult(task, target) : { worktree: undefined };
+      if (!result) return;
+      const denials = chosen.map((each) => each.id);
+      await withProgress(() =>
+        workspace.act({ kind: 'allow', task: id, denials, worktree: result.worktree?.id }),
+      );
+      pages.overview.open({ task: id });
     }),
     markReviewed: onTasks(workspace, 'mark-reviewed', async (ids) => {
       for (const task of ids) await workspace.act({ kind: 'mark-reviewed', task });

@@ -14,7 +14,14 @@ export type Move =
   | string
   | ToolUse
   | ToolUse[]
-  | { status: number; message: string; code?: string; headers?: Record<string, string> };
+  | { status: number; message: string; code?: string; headers?: Record<string, string> }
+  | BrokenStream;
+
+/** A reply that never ends properly. `after` is the part that does arrive. */
+export interface BrokenStream {
+  stream: 'silent' | 'keep-alives' | 'reset';
+  after?: string | ToolUse | ToolUse[];
+}
 
 export interface ModelRequest {
   model: string;
@@ -87,15 +94,18 @@ export async function startScriptedModel(
         return;
       }
       response.writeHead(200, { 'Content-Type': 'text/event-stream' });
-      for (const chunk of chunksOf(move, request, {
+      const isBroken = typeof move === 'object' && 'stream' in move;
+      const chunks = chunksOf(isBroken ? (move.after ?? []) : move, request, {
         newCallId,
         cachedTokens: model.cachedTokens,
-      })) {
+      });
+      for (const chunk of isBroken ? chunks.slice(0, -1) : chunks) {
         response.write(
           `data: ${JSON.stringify({ id: 'scripted', model: request.model, ...chunk })}\n\n`,
         );
       }
-      response.end('data: [DONE]\n\n');
+      if (isBroken) breakOff(response, move);
+      else response.end('data: [DONE]\n\n');
     };
     respond().catch((error: unknown) => {
       response
@@ -106,6 +116,16 @@ export async function startScriptedModel(
   await once(server.listen(0, '127.0.0.1'), 'listening');
   model.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
   return model;
+}
+
+function breakOff(response: http.ServerResponse, { stream }: BrokenStream): void {
+  response.flushHeaders();
+  if (stream === 'silent') return;
+  const timer = setInterval(
+    () => (stream === 'reset' ? response.destroy() : response.write(': keep-alive\n\n')),
+    1000,
+  );
+  response.once('close', () => clearInterval(timer));
 }
 
 function readRequest(body: Body): ModelRequest {

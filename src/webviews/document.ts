@@ -99,6 +99,7 @@ function actionsFor(task: TaskView, { conversation, run }: DocumentParams): Page
     decisionOpen && pageAction('answer', 'Answer', 'question'),
     (changedFiles > 0 || unapplied || can.includes('commit')) && buttons.review,
     can.includes('revise') && buttons.revise,
+    can.includes('allow') && buttons.allow,
     can.includes('add-tests') && buttons.addTests,
     isCommitted && can.includes('pull-request') && !branch?.pullRequest && buttons.pullRequest,
     !isCommitted && can.includes('commit') && buttons.commit,

@@ -23,6 +23,7 @@ export interface FolderChoices {
   /** What the repository's config says, and what holds if nobody says anything. */
   workIn?: Setup['workIn'];
   whenReady?: Setup['whenReady'];
+  unattended?: boolean;
   usesWorktrees: boolean;
   playbooks: PlaybookChoice[];
   /** The files of its playbooks that have a mistake. */
@@ -54,6 +55,7 @@ export function choicesIn(workspace: Workspace, folder: Folder, edited?: Setup):
     defaults: defaultsIn(settingValues(uri)),
     workIn: config?.workIn,
     whenReady: config?.whenReady,
+    unattended: config?.unattended,
     usesWorktrees: workspace.machine.usesWorktrees(uri.fsPath),
     playbooks: uniqBy(all, 'id').map((playbook) => ({
       id: playbook.id,

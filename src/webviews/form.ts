@@ -186,6 +186,10 @@ function formCalls(workspace: Workspace) {
       (await workspace.folder(folder).project.canUseWorktrees()) ? undefined : needsGit,
     ),
     checkChoices: call(z.string(), (folder) => workspace.folder(folder).project.checkChoices()),
+    sandbox: call(z.string(), (folder) => workspace.folder(folder).project.sandbox()),
+    forgetWrite: call(z.object({ folder: z.string(), path: z.string() }), ({ folder, path }) =>
+      workspace.folder(folder).project.act({ kind: 'forget-write', path }),
+    ),
     checkWarnings: call(z.array(z.string()), (commands) =>
       commands.flatMap((command) => {
         const why = whyCannotFail(command.slice(0, 2000));

@@ -37,6 +37,7 @@ export const buttons = {
   review: pageAction('reviewChanges', 'Review Changes', 'diff-multiple'),
   revise: pageAction('requestChanges', 'Request Changes…', 'comment-discussion'),
   addTests: pageAction('addTests', 'Add Tests for These', 'beaker'),
+  allow: pageAction('allowAndContinue', 'Allow and Continue…', 'unlock'),
   apply: pageAction('applyChanges', 'Apply…', 'git-merge'),
   commit: pageAction('commitToBranch', 'Commit to Branch…', 'git-commit'),
   pullRequest: pageAction('createPullRequest', 'Create Pull Request…', 'git-pull-request'),

@@ -9,6 +9,7 @@ const offers: [ability: Ability, action: PageAction][] = [
   ['resend', pageAction('checkStatus', 'Check Status', 'search')],
   ['resend', pageAction('refreshAndResend', 'Refresh and Resend', 'refresh')],
   ['retry-halt', pageAction('retryStop', 'Retry', 'refresh')],
+  ['allow', buttons.allow],
   ['mark-reviewed', pageAction('markReviewed', 'Mark as Reviewed', 'check')],
   ['pause', pageAction('pauseTask', 'Pause', 'debug-pause')],
   ['stop', pageAction('stopTask', 'Stop', 'debug-stop')],

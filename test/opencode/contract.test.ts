@@ -6,7 +6,7 @@ import { startHarness } from '../../dev/harness';
 import { cast, type Line, report, shell, subagent } from '../../dev/model/moves';
 import type { Script } from '../../src/demo/scripted-model';
 import { until } from '../../dev/wait';
-import { systemClock } from '../../src/engine/adapters/system';
+import { systemClock } from '../../src/engine/adapters/system-clock';
 import { newId } from '../../src/engine/api/project';
 import { sleep } from '../../src/engine/base/clock';
 import type {

@@ -4,7 +4,7 @@ import { promisify } from 'node:util';
 import { type Harness, startHarness } from '../../dev/harness';
 import { cast, finish } from '../../dev/model/moves';
 import { until } from '../../dev/wait';
-import { systemClock } from '../../src/engine/adapters/system';
+import { systemClock } from '../../src/engine/adapters/system-clock';
 import { runsOf } from '../../src/engine/schedules/state/schedule';
 import { generations } from '../support/opencode';
 

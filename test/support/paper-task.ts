@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
+import { fakeSandbox } from '../../dev/fake/sandbox';
 import { fakeCheckStore } from '../../dev/fake/disk';
 import { finish, plan, report, step } from '../../dev/model/moves';
 import { testSettings } from '../../dev/settings';
@@ -102,6 +103,7 @@ export class PaperTask {
       runtime: { offer: (folder: string) => folder },
       readFile: (_directory: string, name: string) => this.files[name],
       checkStore: fakeCheckStore(),
+      sandbox: fakeSandbox(),
       runUserCommand: (command: string, run: CommandRun) => this.runCheck(command, run.directory),
     } as unknown as Ports;
     const store = {

@@ -9,6 +9,7 @@ import { exitStatus } from '../exit';
 import { remedyFor } from '../remedies';
 import { safe } from '../safe-text';
 import type { Terminal } from '../terminal';
+import { describeSandbox } from './sandbox';
 
 interface Finding {
   name: string;
@@ -22,7 +23,9 @@ interface Finding {
 export function defineDoctor(program: HostedCommand): void {
   program
     .command('doctor')
-    .description('check OpenCode, git, the runner and .taskwright, and say how to mend each')
+    .description(
+      'check OpenCode, git, the runner, the sandbox and .taskwright, and say how to mend each',
+    )
     .handle(doctor);
 }
 
@@ -69,8 +72,6 @@ async function doctor(context: Context): Promise<number> {
     'Runner',
     `Make ${home} writable, or set TASKWRIGHT_HOME.`,
     async () => {
-      // Only this gives up on a runner that hangs.
-      await runner.status();
       await runner.connect();
       await context.listing();
       const status = await runner.status();
@@ -102,6 +103,13 @@ async function doctor(context: Context): Promise<number> {
           warning: 'None is in use. Name one with --check, or choose with: taskwright check',
         }
       );
+    });
+  if (hasRunner && (!repository || repository.config))
+    await examine('Sandbox', 'To work without one, set sandbox to "auto" or "off".', async () => {
+      const state = await project.sandbox();
+      const text = describeSandbox(state);
+      if (state.kind === 'unavailable' && state.isRequired) throw new Error(text);
+      return state.kind === 'on' ? text : { warning: text };
     });
   if (hasRunner) await context.warnAtLimit();
   context.result(findings);

@@ -3,6 +3,7 @@
 import type { HostedCommand } from '../define';
 import type { Host } from '../host';
 import { runProgram } from '../program';
+import { defineAllow } from './allow';
 import { defineApply } from './apply';
 import { defineBranch } from './branch';
 import { defineCheck } from './check';
@@ -16,6 +17,7 @@ import { defineReading } from './read';
 import { defineReview } from './review';
 import { defineRun } from './run';
 import { defineRunner } from './runner';
+import { defineSandbox } from './sandbox';
 import { defineSchedule } from './schedule';
 import { defineSignIn } from './sign-in';
 import { defineUsage } from './usage';
@@ -24,9 +26,9 @@ export { terminalPrompts } from '../prompts';
 
 const groups = {
   'Tasks:': [defineRun, defineList, defineReading, defineControls],
-  'Results:': [defineReview, defineApply, defineBranch, defineCheck],
+  'Results:': [defineReview, defineAllow, defineApply, defineBranch, defineCheck],
   'In the background:': [defineSchedule, defineUsage, defineRunner],
-  'Setting up:': [defineDemo, defineInit, defineDoctor, defineSignIn, defineConfig],
+  'Setting up:': [defineDemo, defineInit, defineDoctor, defineSandbox, defineSignIn, defineConfig],
 };
 
 export function run(host: Host): Promise<void> {

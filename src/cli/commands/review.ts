@@ -6,7 +6,7 @@ import type { Context } from '../context';
 import type { HostedCommand } from '../define';
 import { readText } from '../drafts';
 import { Exit } from '../exit';
-import { follow } from '../follow';
+import { followOrDetach } from '../follow';
 import { patchForReading } from '../patches';
 import { chooseWorktree, done, fromOption, pathIn } from '../results';
 import { line } from '../task-text';
@@ -161,14 +161,7 @@ async function revise(
   const sending = options.addTests
     ? context.project.act({ kind: 'add-tests', task: task.id, worktree })
     : context.project.act({ kind: 'revise', task: task.id, note, worktree });
-  if (!options.detach) return follow(context, task.id, sending);
-  await sending;
-  await done(
-    context,
-    task.id,
-    `It is at work again. Follow it with: ${context.hint(`wait ${task.id}`)}`,
-  );
-  context.warnUnlessWorkGoesOn();
+  return followOrDetach(context, task.id, sending, options.detach);
 }
 
 export function resultMeant({ worktrees }: TaskView, typed?: string): string | undefined {

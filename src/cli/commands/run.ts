@@ -9,7 +9,7 @@ import { follow } from '../follow';
 import { waysOut } from '../progress';
 import { runList } from '../run-list';
 import { safe } from '../safe-text';
-import { chooseAgent, offerChecks } from '../starting';
+import { chooseAgent, offerChecks, tellOfSandbox } from '../starting';
 import { taskJson } from '../task-json';
 import { settleTrust } from '../trust';
 
@@ -53,6 +53,7 @@ export function defineRun(program: HostedCommand): void {
         quotes: issue?.quotes,
         attachments: options.attach?.map((file) => context.pathOf(file)),
       };
+      await tellOfSandbox(context);
       if (!draft.checks) await offerChecks(context);
       if (options.list) return runList(context, draft, !options.detach);
       if (options.followUp === undefined) return runTask(context, draft, !options.detach);

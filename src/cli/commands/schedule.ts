@@ -235,7 +235,7 @@ function termsText(
     model ? `${role}=${model}` : [],
   );
   const terms = {
-    Playbook: dotted(playbook, planFirst && 'plan first'),
+    Playbook: dotted(playbook, planFirst && 'plan first', setup.unattended && 'unattended'),
     Models: models.join(', '),
     'Works in': dotted(workIn, startFrom && `from ${startFrom}`),
     'When ready':

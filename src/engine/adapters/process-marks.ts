@@ -10,6 +10,8 @@ export const serverVariable = 'TASKWRIGHT_SERVER';
 export const ownerVariable = 'TASKWRIGHT_OWNER';
 /** Names the store whose runner started a process, so that the next runner can end what a killed one left. */
 export const storeVariable = 'TASKWRIGHT_STORE';
+/** Is set in the sandbox, by an argument that anyone can read. From inside, the environments of the processes outside cannot be. */
+export const sandboxVariable = 'TASKWRIGHT_SANDBOX';
 
 /** A task may be the first to start one of these, and all that the user then opens in it has the mark. */
 const sharedHosts =
@@ -42,7 +44,8 @@ export function isInsideTask(): boolean {
   if (process.platform !== 'linux')
     return fromPs(storeVariable).some(({ pid }) => pid === process.ppid);
   for (let pid = process.ppid; pid > 1; pid = parentOf(pid))
-    if (markOf(pid, storeVariable)) return true;
+    if (markOf(pid, storeVariable) || procFields(pid, 'cmdline').includes(sandboxVariable))
+      return true;
   return false;
 }
 

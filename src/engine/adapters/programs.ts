@@ -3,6 +3,8 @@
 import type { ChildProcess, SpawnOptions, SpawnSyncOptions } from 'node:child_process';
 import { once } from 'node:events';
 import { x, xSync } from 'tinyexec';
+import { AwakeTimer } from '../base/clock';
+import { systemClock } from './system-clock';
 
 /**
  * By default tinyexec puts a repository's `node_modules/.bin` first on PATH, where any package could
@@ -61,10 +63,10 @@ export async function runProgram(
     child.stdout?.destroy();
     child.stderr?.destroy();
   };
-  const timer = timeoutMs ? setTimeout(giveUp, timeoutMs) : undefined;
+  const timer = timeoutMs ? new AwakeTimer(systemClock, timeoutMs, giveUp) : undefined;
   signal?.addEventListener('abort', giveUp);
   await once(child, 'close').finally(() => {
-    clearTimeout(timer);
+    timer?.cancel();
     signal?.removeEventListener('abort', giveUp);
   });
   if (child.killed) signal?.throwIfAborted();

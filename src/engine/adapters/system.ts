@@ -2,16 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import type { Clock } from '../base/clock';
 import { Refusal } from '../base/errors';
-
-export const systemClock: Clock = {
-  now: () => Date.now(),
-  after(ms, action) {
-    const timer = setTimeout(action, ms);
-    return () => clearTimeout(timer);
-  },
-};
 
 /** How many of something this machine has the cores and the memory for. It is at least two, so that one slow job holds up no other. */
 export function machineAllows(each: { perCore: number; gigabytesEach: number }): number {

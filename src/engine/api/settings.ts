@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { Refusal } from '../base/errors';
+import { sandboxModes } from '../model/sandbox';
 import {
   type Defaults,
   settingDefaults,
@@ -7,7 +8,7 @@ import {
   type SettingValues,
 } from '../model/settings';
 import { playbooks } from '../playbooks';
-import { profilesSchema, requiredChecksSchema } from '../tasks/rules/drafts';
+import { allowWriteSchema, profilesSchema, requiredChecksSchema } from '../tasks/rules/drafts';
 
 const playbookIds = playbooks.map(({ id }) => id);
 const limit = z.number().min(0);
@@ -23,6 +24,9 @@ const schemas = {
   delegation: z.enum(['subagents', 'independent']),
   requiredChecks: requiredChecksSchema,
   checkTimeoutMinutes: z.number().positive().max(1440),
+  providerSilenceMinutes: z.number().positive().max(1440),
+  sandbox: z.enum(sandboxModes, `Choose one of: ${sandboxModes.join(', ')}.`),
+  'sandbox.allowWrite': allowWriteSchema,
   'worktree.copyFiles': z.array(z.string().trim().min(1)),
   'worktree.setUpCommand': z.string(),
   'budget.cost': limit,
@@ -36,6 +40,7 @@ const schemas = {
   maxChecks: z.int().min(0),
   whenEditorCloses: z.enum(['continue', 'pause']),
   gracePeriodSeconds: limit.max(86_400),
+  keepAwake: z.boolean(),
   'notifications.ready': z.boolean(),
   'notifications.needsYou': z.boolean(),
   notifyCommand: z.string(),

@@ -24,6 +24,7 @@ export {
   pauseReasons,
   whenSchedulesFire,
 } from '../schedules/views/schedule';
+export { sandboxText } from '../reports/sandbox';
 export { stepLabels } from '../reports/status';
 export { conflictLine, conflictText } from '../results/views/conflicts';
 export { mergeCancelledText, recoveryText } from '../results/views/operations';

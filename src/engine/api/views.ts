@@ -3,6 +3,7 @@
 import type { Obstacle } from '../base/errors';
 import type { ProofKind } from '../model/proof';
 import type { Attachment } from '../model/runtime';
+import type { SandboxState } from '../model/sandbox';
 import type { ShownStepState, StepState, TaskState } from '../model/state';
 import type { Cleanup, Quote, Setup } from '../model/task';
 import type { OpenCodeStatus } from '../project/host';
@@ -25,6 +26,7 @@ import type { Ability } from '../tasks/rules/summaries';
 export type * from '../results/views/types';
 export { depths } from '../model/graph';
 export type { ProofKind } from '../model/proof';
+export type { SandboxState } from '../model/sandbox';
 export type { Change, Version } from '../model/trees';
 export type { Catalog, PermissionRequest, Profile, Question, Todo } from '../model/runtime';
 export type { Entry, Run, RunOptions, Source } from '../schedules/state/schedule';
@@ -107,6 +109,11 @@ export interface TaskView extends TaskRow {
   steps: StepView[];
   /** Every permission, question and decision, oldest first. */
   asks: Ask[];
+  /** What was denied and assumed while the task ran unattended, oldest first. */
+  denials: { id: string; text: string; isAllowed: boolean }[];
+  assumptions: string[];
+  /** Absent for the usual sandbox. */
+  sandbox?: SandboxState;
   /** The asks that belong under Needs you. */
   inbox: Ask[];
   /** The worktrees whose work the user can review. */

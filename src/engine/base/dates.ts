@@ -23,6 +23,11 @@ export function describeInstant(at: number, zone: string, viewerZone?: string): 
   return canonicalZone === formatsIn(viewerZone).canonicalZone ? text : `${text} ${zone}`;
 }
 
+/** Such as "09:30:15", in this machine's zone. */
+export function describeTime(at: number): string {
+  return new Date(at).toTimeString().slice(0, 8);
+}
+
 export function describeDay(day: string): string {
   return new Date(day).toLocaleDateString('en', { ...dayParts, year: 'numeric', timeZone: 'UTC' });
 }

@@ -221,6 +221,7 @@ export function comparisonOf(
       ? { kind: 'as-before' }
       : compareWithBaseline(run, baseline);
   if (comparison.kind === 'worse') return comparison;
+  if (run.refusedWrites) return unclear('refused-write');
   const causes = origin?.kind === 'run' ? (origin.failedChecks ?? []) : [];
   if (causes.some((text) => sameCheck(nameIn(evidence.directory, text), name)))
     return unclear('started-the-run');

@@ -91,7 +91,7 @@ function gather(task: Task, directory: string, named: NamedCheck[]): Evidence {
 
   const trials = task.commands
     .slice(task.worktrees.find(here)?.state.base?.after?.commands)
-    .filter(({ trial }) => trial?.of === directory);
+    .filter(({ trial, isOutdated }) => trial?.of === directory && !isOutdated);
   const isTrialBaseline = (run: Command, name: CheckName): boolean =>
     run.trial?.files === 'starting' &&
     typeof run.exit === 'number' &&
@@ -242,6 +242,7 @@ function factsOf(run: Command): Facts {
 function isEvidence(run: Command): boolean {
   const { exit, conversation } = run;
   return (
+    !run.isOutdated &&
     exit !== 'denied' &&
     exit !== 'not-started' &&
     (exit !== 'interrupted' || conversation !== undefined) &&

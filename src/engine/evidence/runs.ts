@@ -187,6 +187,7 @@ export function trimmed(run: CommandOutcome, earlier: Command[]): CommandOutcome
     output: tail(output),
     results: results && trimmedResults(results, earlier),
     ...(verdictOf(run) !== 'passed' && { findings, errors, isIncomplete, wasCrowded }),
+    ...(run.refusedWrites && { refusedWrites: run.refusedWrites }),
     parts: parts?.map((part) => ({
       ...trimmed(part, earlier),
       command: part.command,

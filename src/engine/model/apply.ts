@@ -18,7 +18,7 @@ import {
 import { trackSpans } from './spans';
 import type { Conversation, RetryCounts, Task } from './task';
 
-/** A working task records something every minute, so a longer gap is sleep or a closed editor. */
+/** A working task records something every minute, so in a longer gap no runner was at work. */
 const longestWorkingGap = 2 * minute;
 
 export function apply(task: Task, commit: Commit<TaskEvent>): Task {
@@ -53,6 +53,8 @@ function newTask(creation: Creation, at: number): Task {
     halts: [],
     requests: [],
     decisions: [],
+    denials: [],
+    assumptions: [],
     news: [],
     wokenAt: at,
     updateRequested: false,
@@ -83,7 +85,7 @@ function newTask(creation: Creation, at: number): Task {
 
 function evolve(task: Task, { at, events }: Commit<TaskEvent>): void {
   const gap = Math.min(at - task.updatedAt, longestWorkingGap);
-  if (gap > 0 && isSpending(task)) task.workedMs += gap;
+  if (gap > 0 && isSpending(task) && events[0]?.type !== 'slept') task.workedMs += gap;
   if (gap < 0) setClockBack(task, 1 - gap);
   task.updatedAt = at;
   for (const event of events) {
@@ -102,6 +104,7 @@ function setClockBack(task: Task, ms: number): void {
       each.status.kind === 'settled' ? [each, each.status] : each,
     ),
     ...task.requests,
+    ...task.assumptions,
     ...task.controls,
     ...task.flakes,
     ...(task.briefing ? [task.briefing] : []),
@@ -132,6 +135,7 @@ type Handler<E> = (task: Task, event: E, at: number) => void;
 const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   created() {},
   'time-passed'() {},
+  slept() {},
   edited(task, { wording }) {
     Object.assign(task, wording);
     task.revision += 1;
@@ -218,7 +222,7 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
     conversationOf(task, ref).finished = true;
   },
   'conversation-lost'(task, { ref }) {
-    Object.assign(conversationOf(task, ref), { gone: true, inTurn: false });
+    Object.assign(conversationOf(task, ref), { gone: true, inTurn: false, wait: undefined });
   },
   'turn-ended'(task, { ref, ending }) {
     const conversation = conversationOf(task, ref);
@@ -227,17 +231,26 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
       task.newsInReply = undefined;
     }
     Object.assign(conversation, { inTurn: false, finished: false, retry: undefined, ending });
+    delete conversation.wait;
   },
   'retry-seen'(task, { ref, retry }) {
     conversationOf(task, ref).retry = retry;
+  },
+  'wait-changed'(task, { ref, wait, idleMs = 0 }) {
+    const wasSpending = isSpending(task);
+    Object.assign(conversationOf(task, ref), { wait, retry: undefined });
+    if (wasSpending && !isSpending(task)) task.workedMs = Math.max(0, task.workedMs - idleMs);
   },
   'model-replied'(task, { ref, reply: { id, ...reply } }, at) {
     const conversation = conversationOf(task, ref);
     conversation.replies[id] = { ...reply, at, step: principalOf(task, conversation).step };
     conversation.retry = undefined;
+    // A reply that broke off can be heard of after the wait for its repeat has begun.
+    if (conversation.wait?.stage !== 'held') delete conversation.wait;
   },
 
   'message-queued'(task, { message }) {
+    if (message.isRetry) return void task.messages.push({ ...message, delivery: 'pending' });
     const conversation = conversationOf(task, message.conversation);
     // Even a turn that was about to be ended may make another request, before the message arrives.
     // So may the turn of an earlier message, which is being sent again after a restart.
@@ -273,8 +286,45 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
     if (sent && 'delivery' in sent) sent.delivery = delivery;
   },
 
-  'request-seen'(task, { conversation, request, strayChanges }, at) {
-    task.requests.push({ conversation, request, strayChanges, at, status: { kind: 'open' } });
+  'request-seen'(task, { conversation, request, strayChanges, answer }, at) {
+    const asked = { conversation, request, strayChanges, at };
+    task.requests.push(
+      answer
+        ? {
+            ...asked,
+            byEngine: true,
+            status: { kind: 'answered', answer, delivery: 'pending', at },
+          }
+        : { ...asked, status: { kind: 'open' } },
+    );
+  },
+  'permission-denied'(task, { denial }) {
+    task.denials.push({ ...denial });
+  },
+  'denials-allowed'(task, { ids }) {
+    for (const denial of task.denials) if (ids.includes(denial.id)) denial.isAllowed = true;
+  },
+  'question-declined'(task, { assumption }) {
+    task.assumptions.push({ ...assumption });
+  },
+  'sandbox-noted'(task, { state }) {
+    task.sandbox = state;
+  },
+  'sandbox-configured'(task, { terms }) {
+    task.setup = { ...task.setup, sandbox: terms };
+  },
+  'writes-allowed'(task, { paths }) {
+    const { sandbox } = task.setup;
+    task.setup = {
+      ...task.setup,
+      sandbox: { ...sandbox, granted: union(sandbox?.granted, paths) },
+    };
+    const outdated = task.commands.filter(({ refusedWrites }) =>
+      refusedWrites?.some(({ needs = '' }) => paths.includes(needs)),
+    );
+    for (const run of outdated) run.isOutdated = true;
+    if (outdated.some(({ conversation }) => !conversation))
+      Object.assign(task, { checkedAfter: 0, controls: [] });
   },
   'request-closed'(task, { id, status }) {
     const asked = task.requests.find(({ request }) => request.id === id);

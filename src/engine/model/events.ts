@@ -5,7 +5,8 @@ import type { Branch, Comment } from '../results/state/result';
 import type { Worktree } from '../results/state/worktree';
 import type { AllowedDeletion, Alteration, Command, Edit, Flake, Waiver } from './evidence';
 import type { Control } from './proof';
-import type { Attachment, Ending, Reply, Request, Retry, ToolReply } from './runtime';
+import type { Answer, Attachment, Ending, Reply, Request, Retry, ToolReply } from './runtime';
+import type { SandboxState, SandboxTerms } from './sandbox';
 import type {
   AskedRequest,
   Briefing,
@@ -38,6 +39,8 @@ import type {
   Wording,
 } from './task';
 import type { Change, Conflict, Size } from './trees';
+import type { Assumption, Denial } from './unattended';
+import type { Wait } from './wait';
 
 export interface Creation extends Wording {
   id: string;
@@ -70,6 +73,8 @@ export type TaskEvent =
   | { type: 'conversation-lost'; ref: string }
   | { type: 'turn-ended'; ref: string; ending: Ending['kind'] }
   | { type: 'retry-seen'; ref: string; retry?: Retry }
+  /** `idleMs` has been counted as working time, and turns out to have been a wait. */
+  | { type: 'wait-changed'; ref: string; wait: Wait; idleMs?: number }
   | { type: 'model-replied'; ref: string; reply: Reply }
   | { type: 'message-queued'; message: Omit<Message, 'delivery'> }
   | { type: 'message-read'; id: string }
@@ -78,8 +83,21 @@ export type TaskEvent =
   | { type: 'halt-verified'; id: string; survivors: Survivor[] }
   /** `id` names a message, a halt or an answered request. */
   | { type: 'delivery-changed'; id: string; delivery: Delivery }
-  | { type: 'request-seen'; conversation: string; request: Request; strayChanges?: string[] }
+  /** With `answer`, the engine has answered it in the user's place. */
+  | {
+      type: 'request-seen';
+      conversation: string;
+      request: Request;
+      strayChanges?: string[];
+      answer?: Answer;
+    }
   | { type: 'request-closed'; id: string; status: AskedRequest['status'] }
+  | { type: 'permission-denied'; denial: Denial }
+  | { type: 'denials-allowed'; ids: string[] }
+  | { type: 'question-declined'; assumption: Assumption }
+  | { type: 'sandbox-noted'; state: SandboxState }
+  | { type: 'sandbox-configured'; terms: SandboxTerms }
+  | { type: 'writes-allowed'; paths: string[] }
   | { type: 'decision-raised'; decision: DecisionSpec }
   | { type: 'decision-closed'; id: string; status: Decision['status'] }
   | { type: 'news-added'; news: News }
@@ -130,6 +148,8 @@ export type TaskEvent =
   | { type: 'retries-counted'; retryCounts: RetryCounts }
   | { type: 'budget-extended'; budget: Budget }
   | { type: 'time-passed' }
+  /** As a commit's first event: the machine has slept since the last commit, so that time was no work. */
+  | { type: 'slept' }
   | { type: 'cleanup-begun'; items: CleanupItem[] }
   | { type: 'cleanup-advanced'; item: CleanupItem }
   | { type: 'deleted' };

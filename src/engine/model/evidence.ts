@@ -1,3 +1,4 @@
+import type { RefusedWrite } from './sandbox';
 import type { Change, Conflict, Version } from './trees';
 
 interface Activity {
@@ -15,8 +16,9 @@ interface Activity {
 }
 
 export interface Edit extends Activity {
-  /** The user's permissions did not allow it. */
+  /** The user's permissions did not allow it, or with `refusedWrites` the sandbox did not. */
   denied?: true;
+  refusedWrites?: RefusedWrite[];
   /** The engine wrote it: the task's earlier work merged onto newer files, or a step's work from its lane. */
   carried?: true;
 }
@@ -43,6 +45,7 @@ export interface CommandOutcome extends Reading {
   output: string;
   /** Another check ran beside it, so a failure may come from a port or a lock that both wanted. */
   wasCrowded?: true;
+  refusedWrites?: RefusedWrite[];
   /** For a check that stops at its first failure: the engine ran these in its place, each to its end. */
   parts?: (Omit<CommandOutcome, 'parts'> & { command: string })[];
 }
@@ -85,6 +88,8 @@ export interface Command extends Activity, CommandOutcome {
   programs?: string[];
   /** It was not run again: an earlier run on the same files gave this result. */
   reused?: true;
+  /** The user has since allowed a write that this run was refused, so it is no evidence any more. */
+  isOutdated?: true;
   trial?: Trial;
 }
 
@@ -199,6 +204,7 @@ export type Doubt =
   | 'unreadable'
   | 'tests-did-not-run'
   | 'other-dependencies'
+  | 'refused-write'
   | 'started-the-run'
   | 'nothing-changed';
 

@@ -5,6 +5,7 @@ import type { Commit, TaskEvent } from './events';
 import type { CommandOutcome } from './evidence';
 import type { Branches, Remotes, Worktrees } from './git-ports';
 import type { Attachment, Runtime } from './runtime';
+import type { Launcher, Sandbox, SandboxMode } from './sandbox';
 import type { Defaults } from './settings';
 import type { HeadMove, Heads, Process, Uncommitted } from './task';
 import type { Trees } from './trees';
@@ -29,6 +30,7 @@ export interface Ports {
   branches: Branches;
   remotes: Remotes;
   runUserCommand: RunUserCommand;
+  sandbox: Sandbox;
   processes: Processes;
   /** The text of a file, by its path from a working folder, if it is there. Refuses one over `mostBytes`. */
   readFile(directory: string, name: string, mostBytes?: number): string | undefined;
@@ -59,6 +61,9 @@ export interface Settings {
   /** In dollars. Zero is none. */
   monthlyLimit(): number;
   checkTimeoutMs(): number;
+  /** How long a provider may send nothing before its request is cut. */
+  providerSilenceMs(): number;
+  sandbox(): { mode: SandboxMode; allowWrite: string[] };
   /** The ignored files that a worktree gets whatever their size, and the command that then sets it up. */
   worktreeSetUp(): { copy: string[]; command: string };
   /** Whether anything may be run in the folder. */
@@ -173,8 +178,11 @@ export interface CheckChoice {
 
 export interface CommandRun {
   directory: string;
+  /** Time asleep does not count. */
   timeoutMs: number;
   signal: AbortSignal;
+  /** Without one, the command runs outside the sandbox. */
+  launcher: Launcher | undefined;
   /**
    * A check runs with `CI=true`, and fails if any program in a pipe does. In a worktree its paths to the
    * user's folder lead there instead.
@@ -200,4 +208,7 @@ export interface Processes {
 }
 
 /** Runs a command that the user wrote. A model's command never comes here. */
-export type RunUserCommand = (command: string, run: CommandRun) => Promise<CommandOutcome>;
+export type RunUserCommand = (
+  command: string,
+  run: CommandRun,
+) => Promise<CommandOutcome & { hasSlept?: true }>;

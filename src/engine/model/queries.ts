@@ -14,6 +14,7 @@ import type {
   Survivor,
   Task,
 } from './task';
+import type { Denial } from './unattended';
 
 export function stepOf(task: Task, key: string): Step {
   const step = findStep(task, key);
@@ -225,12 +226,22 @@ export function isUndelivered({ delivery }: { delivery: Delivery }): boolean {
   return delivery === 'pending' || delivery === 'unconfirmed';
 }
 
-/** Whether working time runs: some conversation is in a turn and not waiting for the user. */
+/** What was denied in the user's absence, and they have not allowed since. */
+export function openDenials({ denials }: Task): Denial[] {
+  return denials.filter(({ isAllowed }) => !isAllowed);
+}
+
+export function waitsForProvider({ retry, wait }: Conversation): boolean {
+  return retry !== undefined || (wait !== undefined && wait.stage !== 'answering');
+}
+
+/** Whether working time runs: some conversation is in a turn, and waits neither for the user nor for its provider. */
 export function isSpending(task: Task): boolean {
   if (!isUnderway(task) || task.queued) return false;
-  const waiting = openRequests(task).map(
-    ({ conversation }) => principalOf(task, conversationOf(task, conversation)).ref,
-  );
+  const waiting = [
+    ...openRequests(task).map(({ conversation }) => conversationOf(task, conversation)),
+    ...task.conversations.filter(waitsForProvider),
+  ].map((each) => principalOf(task, each).ref);
   return task.conversations.some(({ inTurn, ref }) => inTurn && !waiting.includes(ref));
 }
 

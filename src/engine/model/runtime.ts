@@ -1,5 +1,6 @@
 import type { Signal } from '../base/signal';
 import type { CommandOutcome, Dialect } from './evidence';
+import type { Launcher, RefusedWrite } from './sandbox';
 
 /**
  * What the engine needs from OpenCode, in the engine's words.
@@ -52,8 +53,16 @@ export interface Runtime {
 
 export interface RuntimeHost {
   callTool(call: ToolCall): Promise<ToolReply>;
-  /** Asked before each model request. "No" ends the turn. */
-  mayAskModel(at: Address): Promise<boolean>;
+  /**
+   * Asked before each model request. "No" ends the turn. `brokenOff` is given when OpenCode is about to
+   * repeat a request whose tool calls have run, without telling the model of them.
+   */
+  mayAskModel(at: Address, brokenOff?: Setback): Promise<boolean>;
+  /**
+   * Asked just before each shell command. `callers` are the conversations that it may be from.
+   * Without a launcher it runs outside the sandbox, and after a `Refusal` it does not run.
+   */
+  launcherFor(directory: string, callers: string[]): Promise<Launcher | undefined>;
   /**
    * The action waits for both of these, so the folder holds still while it is fingerprinted.
    * A command may be announced before its permission, and is then announced again after it.
@@ -86,6 +95,8 @@ export interface Prompt {
   files?: Required<Attachment>[];
   /** Replaces what the conversation may do. */
   access?: Access;
+  /** It takes up a turn that was cut short. The model is shown the text only if its own reply broke off. */
+  isRetry?: true;
 }
 
 /** A task's own copy of a file. */
@@ -153,14 +164,14 @@ export interface ToolReply {
 export type Action =
   | { kind: 'command'; call: string; command: string; folder: string; shell?: Dialect }
   /** Without `paths` it is a tool that Taskwright does not know, which may write anywhere. */
-  | { kind: 'edit'; call: string; paths?: string[]; denied?: true };
+  | { kind: 'edit'; call: string; paths?: string[]; denied?: true; refusedWrites?: RefusedWrite[] };
 
 export type EndedAction =
   (Extract<Action, { kind: 'command' }> & CommandOutcome) | Extract<Action, { kind: 'edit' }>;
 
 export type PastAction = EndedAction & { startedAt: number; endedAt: number };
 
-/** One model request and what it cost. */
+/** One model request and what it cost. A request that failed and cost nothing is none. */
 export interface Reply {
   id: string;
   profile: Profile;
@@ -177,6 +188,22 @@ export interface Retry {
   nextAt: number;
 }
 
+/** A failed request that may succeed later, with nothing changed. */
+export interface Setback {
+  /** A `limit` is a rate limit or a quota that names its `resetAt`. With `opencode`, OpenCode failed before it asked. */
+  kind: 'outage' | 'limit' | 'silence' | 'opencode';
+  provider: string;
+  cause: string;
+  resetAt?: number;
+}
+
+/** A model request is open, and no tool runs. */
+export interface Asking {
+  provider: string;
+  /** The arguments of a tool call are arriving. */
+  isWritingCall: boolean;
+}
+
 export type Observation =
   | { kind: 'gone' }
   | {
@@ -184,6 +211,9 @@ export type Observation =
       /** How the latest turn ended. Absent while it runs. */
       ending?: Ending;
       retry?: Retry;
+      /** Why it is about to retry, or why it has failed, if waiting may help. */
+      setback?: Setback;
+      asking?: Asking;
       /** The ids of the messages that it holds. */
       received: string[];
       /** Those of them that have gone into a model request. */
@@ -212,6 +242,8 @@ export interface PermissionRequest {
   targets: string[];
   /** The diff of an edit, or what else helps to judge it. */
   detail?: string;
+  /** The whole command line, if a shell command asks. */
+  command?: string;
   /** What "Always" would allow, and how far and how long that reaches. */
   always: { patterns: string[]; reach: string; stored?: true };
 }
@@ -231,7 +263,9 @@ export interface Option {
 
 export type Answer =
   | { kind: 'permission'; choice: 'once' | 'always' | 'reject' }
-  | { kind: 'question'; choices: string[][] };
+  | { kind: 'question'; choices: string[][] }
+  /** Only the engine gives this one. The model reads the message, and goes on. */
+  | { kind: 'declined'; asked: Request['kind']; message: string };
 
 export type Notice =
   | { kind: 'changed'; at: Address }

@@ -9,6 +9,9 @@ export const settingDefaults = {
   delegation: 'subagents',
   requiredChecks: [],
   checkTimeoutMinutes: 10,
+  providerSilenceMinutes: 5,
+  sandbox: 'auto',
+  'sandbox.allowWrite': [],
   'worktree.copyFiles': [],
   'worktree.setUpCommand': '',
   'budget.cost': 10,
@@ -20,6 +23,7 @@ export const settingDefaults = {
   maxChecks: 0,
   whenEditorCloses: 'continue',
   gracePeriodSeconds: 120,
+  keepAwake: true,
   'notifications.ready': true,
   'notifications.needsYou': true,
   notifyCommand: '',
@@ -33,9 +37,13 @@ export type SettingValues = Partial<Record<SettingKey, unknown>>;
 export const settingKeys = Object.keys(settingDefaults) as SettingKey[];
 
 /** What `.taskwright/config.jsonc` says. */
-export interface RepositoryConfig extends Pick<Setup, 'checks' | 'requiredChecks' | 'worktree'> {
+export interface RepositoryConfig extends Pick<
+  Setup,
+  'checks' | 'requiredChecks' | 'worktree' | 'sandbox'
+> {
   workIn?: Setup['workIn'];
   whenReady?: Setup['whenReady'];
+  unattended?: boolean;
 }
 
 /** What the user's settings say. `profiles` are those for all tasks. */

@@ -31,7 +31,7 @@ export function trackSpans(task: Task, event: TaskEvent, at: number): void {
     case 'conversation-lost':
       return followTurn(event.ref);
     case 'request-seen':
-      return set(true, 'ask', event.request.id);
+      return set(!event.answer, 'ask', event.request.id);
     case 'decision-raised':
       return set(true, 'ask', event.decision.id);
     case 'request-closed':

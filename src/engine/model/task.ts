@@ -17,7 +17,10 @@ import type {
   Retry,
   ToolReply,
 } from './runtime';
+import type { SandboxState, SandboxTerms } from './sandbox';
 import type { Change, Conflict, Size } from './trees';
+import type { Assumption, Denial } from './unattended';
+import type { Wait } from './wait';
 
 /** Everything known about a task. Only `apply` makes one. */
 export interface Task extends Wording {
@@ -46,6 +49,8 @@ export interface Task extends Wording {
   halts: Halt[];
   requests: AskedRequest[];
   decisions: Decision[];
+  denials: Denial[];
+  assumptions: Assumption[];
   /** What the coordinator has not been told yet. */
   news: News[];
   /** What was put in a tool's reply in the coordinator's turn. If that is cut, it is news again. */
@@ -56,6 +61,8 @@ export interface Task extends Wording {
   /** The replies to tool calls that changed something, so that a repeat changes nothing. */
   calls: Record<string, ToolReply>;
 
+  /** Absent for the usual sandbox, and in tasks from releases that had none. */
+  sandbox?: SandboxState;
   commands: Command[];
   edits: Edit[];
   /** The project's test command, as found when the task started. A model runs it, where the task has no project checks. */
@@ -202,7 +209,7 @@ export interface Span {
   to?: number;
 }
 
-/** Frozen at creation. Only the user's own correction changes its checks. */
+/** Frozen at creation. Only the user changes its checks and its sandbox. */
 export interface Setup {
   playbook: string;
   /** Its own copy of a repository's playbook. */
@@ -217,6 +224,9 @@ export interface Setup {
   startFrom?: string;
   /** No step writes until the user has approved the plan. */
   planFirst?: true;
+  /** The engine denies permissions and declines questions, instead of waiting for the user. */
+  unattended?: true;
+  sandbox?: SandboxTerms;
   requiredChecks: string[];
   /** The project checks. Absent when nobody chose, and empty when the user chose none. */
   checks?: string[];
@@ -339,7 +349,9 @@ export interface Conversation extends ConversationPlan {
   /** A message joined its turn, and it may not have read that yet. */
   steered?: boolean;
   ending?: Ending['kind'];
+  /** OpenCode itself is about to ask the provider again. */
   retry?: Retry;
+  wait?: Wait;
   /** `step` is the one that it, or whoever it works for, had at the time. */
   replies: Record<string, Omit<Reply, 'id'> & { at: number; step?: string }>;
   gone: boolean;
@@ -359,6 +371,8 @@ export interface Message {
   asksForUpdate?: true;
   /** It has a step's worker go on, so it is not sent once the step has been cut. */
   ofStep?: true;
+  /** It takes up a turn that the provider cut short, and says nothing new. */
+  isRetry?: true;
   /** Their names. */
   attachments?: string[];
   delivery: Delivery;
@@ -392,6 +406,8 @@ export interface AskedRequest {
   request: Request;
   conversation: string;
   strayChanges?: string[];
+  /** The engine answered it at once, because the task runs unattended. */
+  byEngine?: true;
   at: number;
   status:
     | { kind: 'open' | 'expired' | 'answered-elsewhere' }
@@ -410,6 +426,9 @@ export interface DecisionSpec {
   strayChanges?: string[];
   /** The request for Ready that led to it. */
   claim?: Claim;
+  /** The paths outside the sandbox, and the ids of the denials, that its options would allow. */
+  writes?: string[];
+  denials?: string[];
 }
 
 export type Asker =
@@ -418,7 +437,15 @@ export type Asker =
   | {
       kind: 'engine';
       cause:
-        'blockers' | 'stall' | 'fault' | 'worktree' | 'budget' | 'destroyed' | 'head' | 'arrival';
+        | 'blockers'
+        | 'stall'
+        | 'fault'
+        | 'provider'
+        | 'worktree'
+        | 'budget'
+        | 'destroyed'
+        | 'head'
+        | 'arrival';
       blockers: string[];
       /** With `arrival`: what is in the result's way. */
       hindrance?: Hindrance;
@@ -439,7 +466,11 @@ export interface DecisionOption extends Option {
     | 'approve-plan'
     | 'go-back'
     | 'go-ahead'
-    | 'keep';
+    | 'keep'
+    | 'allow-write'
+    | 'always-allow-write'
+    | 'deny-write'
+    | 'allow-denied';
 }
 
 export interface Decision extends DecisionSpec {

@@ -16,6 +16,7 @@ import { Observer } from '../tasks/loop/observer';
 import { Outbox } from '../tasks/loop/outbox';
 import { PartsFinder } from '../tasks/loop/proof/parts-finder';
 import { Pruner } from '../tasks/loop/pruner';
+import { Pulse } from '../tasks/loop/pulse';
 import { Recorder } from '../tasks/loop/recorder';
 import { Slots } from '../tasks/loop/slots';
 import type { TaskStore } from '../tasks/loop/store';
@@ -37,6 +38,7 @@ export class Engine implements TaskLoop {
   readonly driver: Driver;
   readonly scheduler: Scheduler;
   private readonly sweeper: Sweeper;
+  private readonly pulse: Pulse;
   private readonly partsFinder: PartsFinder;
   private readonly tasks: TaskStore;
   /** Resolves once the record has caught up with what happened while no engine ran. */
@@ -55,6 +57,9 @@ export class Engine implements TaskLoop {
     this.slots = new Slots(ports, tasks);
     this.recorder = new Recorder(ports, tasks, this.slots);
     this.observer = new Observer(ports, tasks, this.recorder, live);
+    this.pulse = new Pulse(ports.clock, tasks);
+    this.pulse.beaten.on(() => this.observer.silence.beat());
+    tasks.wokeAt = () => this.pulse.wokeAt;
     this.outbox = new Outbox(ports, tasks, this.observer, () => this.driver.isHeld);
     this.halter = new Halter(ports, tasks, this.observer, this.recorder);
     this.pruner = new Pruner(ports, tasks);
@@ -101,6 +106,7 @@ export class Engine implements TaskLoop {
     this.driver.close();
     this.checks.close();
     this.sweeper.close();
+    this.pulse.close();
     this.pruner.close();
     this.observer.close();
     await Promise.all([this.results.close(), this.partsFinder.close()]);

@@ -1,8 +1,11 @@
-import { second } from '../base/clock';
+import { hour, second } from '../base/clock';
 import { Refusal } from '../base/errors';
+import { limits } from '../base/limits';
 import { type Cancel, Signal } from '../base/signal';
 import { NewerFormat } from '../model/events';
 import type { Ports } from '../model/ports';
+import { openRequests } from '../model/queries';
+import type { Conversation, Task } from '../model/task';
 import { ResultActions } from '../results/effects/actions';
 import { ScheduleActions } from '../schedules/effects/actions';
 import { ScheduleStore } from '../schedules/effects/store';
@@ -72,6 +75,19 @@ export class Project {
   get isWorking(): boolean {
     const { running, tasks } = this;
     return running !== undefined && (running.scheduler.isBusy || !tasks.live().every(isAtRest));
+  }
+
+  /** Whether idle sleep would hold a task up. One that waits for the user, or for a quota days away, is not. */
+  get needsMachine(): boolean {
+    const soon = this.ports.clock.now() + limits.outageHours * hour;
+    const isDormant = (task: Task): boolean => {
+      const atWork = task.conversations.filter(({ inTurn }) => inTurn);
+      const asking = openRequests(task).map(({ conversation }) => conversation);
+      const waits = ({ ref, wait }: Conversation): boolean =>
+        asking.includes(ref) || (wait?.until ?? 0) > soon;
+      return isAtRest(task) || (atWork.length > 0 && atWork.every(waits));
+    };
+    return !this.tasks.live().every(isDormant);
   }
 
   get isWaitingForBranch(): boolean {

@@ -13,6 +13,10 @@ import type { ToolReply } from '../model/runtime';
 import type { CheckChange, Task } from '../model/task';
 import { laneAt } from '../results/state/lanes';
 import { testingLine, testRule } from './proof';
+import { writesRefused } from './sandbox';
+
+const aboutOldFailures =
+  'Fix an old failure only if the goal asks for that. Never weaken a test or a check to get past one.';
 
 /** How closing would go now. */
 export interface Outlook {
@@ -62,11 +66,11 @@ export function checkDigest(
       [`Failed on the starting files too, in \`${checkText(check)}\`${note}${what}`, ...output],
     ];
   });
-  const advice = known.length
-    ? [
-        'Fix an old failure only if the goal asks for that. Never weaken a test or a check to get past one.',
-      ]
-    : [];
+  const refusals = entries.flatMap(({ run }) => run?.refusedWrites ?? []);
+  const advice = [
+    ...(known.length > 0 ? [aboutOldFailures] : []),
+    ...(refusals.length > 0 ? writesRefused(refusals) : []),
+  ];
   const counts = checks.slice(0, 20).map(statusLine);
   if (checks.length > 20) counts.push(`and ${checks.length - 20} more checks`);
   const testing =

@@ -255,13 +255,16 @@ export function nudge(subject: Situation): string {
   return `Your turn ended, but nothing is running and the task is not closed. Continue: act, instead of saying what you will do. ${whatNow(subject)}`;
 }
 
-export function resumed(subject: Situation): string {
+export function resumed(
+  subject: Situation,
+  why = 'The task was interrupted, and the user has resumed it.',
+): string {
   const { task } = subject;
   const cut = task.steps.filter(
     (step) => step.status === 'blocked' && resultOf(step)?.outcome === 'interrupted',
   );
   return paragraphs(
-    'The task was interrupted, and the user has resumed it. The plan stands as it was.',
+    `${why} The plan stands as it was.`,
     cut.length > 0 &&
       `These steps were interrupted part-way, so their edits and commands may be half done:\n${bullets(cut.map(({ key }) => key))}`,
     whatNow(subject),

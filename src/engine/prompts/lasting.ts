@@ -6,6 +6,7 @@ import { assignedStepOf } from '../model/queries';
 import type { Conversation } from '../model/task';
 import { reviewSection } from './rounds';
 import { goalSection } from './sections';
+import { unattendedRule } from './unattended';
 import { uncommittedWarning } from './user-work';
 import { artifactRule, readOnlyRule } from './worker';
 
@@ -16,6 +17,7 @@ export function lastingFor({ task, playbook }: TaskWithPlaybook, to: Conversatio
       'You coordinate a Taskwright task. Files change only in the steps that you plan with taskwright_plan, and taskwright_inspect shows the plan. Close with taskwright_finish, which is also the way to ask the user.',
       goalSection(task),
       playbook.guidance,
+      task.setup.unattended && unattendedRule,
       reviewSection(task),
     );
   }
@@ -25,6 +27,7 @@ export function lastingFor({ task, playbook }: TaskWithPlaybook, to: Conversatio
       ? 'You coordinate a Taskwright task, and are doing one of its steps yourself. End it with taskwright_report or, if the goal is then met, with taskwright_finish.'
       : 'You work on one step of a Taskwright task. Nobody reads your messages: end the step by calling taskwright_report.',
     !step.writes && readOnlyRule,
+    task.setup.unattended && unattendedRule,
     role?.duty,
     !role?.worktree && uncommittedWarning(task),
     `<instructions>\n${step.instructions}\n</instructions>`,

@@ -47,6 +47,9 @@ export function planOutline(task: Task): string {
   );
 }
 
-/** Sent with a rejected permission. Without a message, OpenCode would end the turn instead. */
+export const afterBrokenReply =
+  'Your last reply broke off, because the connection to the provider was lost. Go on from where you were, and repeat no tool call that has a result.';
+
+/** Sent with a permission that the user has rejected. */
 export const rejection =
   'The user refused this. Do not try to achieve it another way. Go on without it if you can, and otherwise say that you are blocked by it.';

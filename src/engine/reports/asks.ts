@@ -45,7 +45,7 @@ export type Ask = {
 
 export function asksOf(task: Task): Ask[] {
   const asks = [
-    ...task.requests.map((each) => fromRequest(task, each)),
+    ...task.requests.filter(({ byEngine }) => !byEngine).map((each) => fromRequest(task, each)),
     ...task.decisions.map((each) => fromDecision(task, each)),
   ];
   return asks.sort((a, b) => a.at - b.at);
@@ -103,9 +103,9 @@ function requestStatus(status: AskedRequest['status']): Pick<Ask, 'status' | 'gi
     return { status: status.kind === 'answered-elsewhere' ? 'answered' : status.kind };
   const { answer } = status;
   const given =
-    answer.kind === 'permission'
-      ? choiceLabels[answer.choice]
-      : answer.choices.map((each) => each.join(', ')).join('; ');
+    answer.kind === 'question'
+      ? answer.choices.map((each) => each.join(', ')).join('; ')
+      : choiceLabels[answer.kind === 'permission' ? answer.choice : 'reject'];
   return { status: deliveryStatuses[status.delivery], given };
 }
 
@@ -136,7 +136,13 @@ function fromDecision(task: Task, decision: Decision): Ask {
       status.kind === 'settled'
         ? [status.label, status.note].filter(Boolean).join(': ')
         : undefined,
-    isSimple: !isApproval && !strayChanges && checks.length === 0 && fits(question + why, 300),
+    isSimple:
+      !isApproval &&
+      !decision.writes &&
+      !decision.denials &&
+      !strayChanges &&
+      checks.length === 0 &&
+      fits(question + why, 300),
   };
 }
 

@@ -45,6 +45,7 @@ import {
 } from './checks';
 import { code, plain, quoted, section, withCodeSpans } from './markdown';
 import { noTestShows, notProven, partsLine, proofParagraph } from './proof';
+import { sandboxNotes } from './sandbox';
 import {
   remarkOn,
   stepLabels,
@@ -54,6 +55,7 @@ import {
   withNothingChanged,
   worktreeLines,
 } from './status';
+import { unattendedSection } from './unattended';
 
 /** The engine writes all of this from its own records. Only the quotes are a model's. */
 export function reportOf({ task, playbook }: TaskWithPlaybook, linking: Linking = {}): string {
@@ -125,7 +127,10 @@ export function outcomeOf(
     phase.kind === 'ready' &&
       !verified &&
       section('Open blockers', bullets(phase.accepted.map(withCodeSpans))),
-    ...[...folderWarnings(task), ...worktreeNotes(task)].map((note) => `**Note:** ${note}`),
+    ...[...folderWarnings(task), ...worktreeNotes(task), ...sandboxNotes(task)].map(
+      (note) => `**Note:** ${note}`,
+    ),
+    unattendedSection(task),
     latestRoundSection(task),
     !verified &&
       closing &&

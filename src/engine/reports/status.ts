@@ -32,6 +32,7 @@ import {
   worktreeInMerge,
   worktreesToMake,
 } from '../results/state/worktrees';
+import { waitText } from './waits';
 
 export const taskStateLabels: Record<TaskState, string> = {
   prepared: 'Prepared',
@@ -122,7 +123,8 @@ export function remarkOn(task: Task): Remark | undefined {
   if (worktreeInUpdate(task) && task.rounds.length > 0) return say('Updating from your folder');
   if (worktreesToMake(task).length) return say('Setting up a worktree');
   if (isStranded(task)) return warn('Coordinator idle');
-  if (task.conversations.some(({ retry }) => retry)) return warn('Provider retrying');
+  const waiting = task.conversations.map(waitText).find(Boolean);
+  if (waiting) return say(waiting);
   if (usersChecks(task).some((check) => cannotRun(task, check)))
     return warn('A check cannot run here');
   return task.steps.length === 0 && coordinatorOf(task)?.inTurn ? say('Planning') : undefined;

@@ -43,6 +43,7 @@ const schema = keys({
   whenReady: word(...whenReadyChoices).optional(),
   startFrom: text.optional(),
   planFirst: flag.unwrap().optional(),
+  unattended: flag.unwrap().optional(),
   delegation: word('subagents', 'independent').optional(),
   profiles: z.record(z.string().toLowerCase().max(40), keys(profileSchema.shape)).optional(),
   budget: keys({ requests: limit, minutes: limit, cost: limit }).optional(),

@@ -2,9 +2,10 @@ import { findNodeAtLocation, getNodeValue, type Node } from 'jsonc-parser';
 import * as z from 'zod';
 import { parseJsonc } from '../base/jsonc';
 import { lineAt } from '../base/prose';
+import { sandboxModes } from '../model/sandbox';
 import type { RepositoryConfig } from '../model/settings';
 import { whenReadyChoices } from '../results/state/arrival';
-import { checksSchema, requiredChecksSchema } from '../tasks/rules/drafts';
+import { allowWriteSchema, checksSchema, requiredChecksSchema } from '../tasks/rules/drafts';
 import { keys, type Path, type Reading, validate, word } from './mistakes';
 
 export const configFile = '.taskwright/config.jsonc';
@@ -20,6 +21,9 @@ const schema = keys(
     $schema: z.string().optional(),
     workIn: word('folder', 'worktree').optional(),
     whenReady: word(...whenReadyChoices).optional(),
+    unattended: z.boolean('It is true or false.').optional(),
+    sandbox: word(...sandboxModes).optional(),
+    allowWrite: allowWriteSchema.optional(),
     worktree: keys({
       copyFiles: z.array(z.string().trim().min(1)).default([]),
       setUpCommand: z.string().trim().default(''),
@@ -28,13 +32,17 @@ const schema = keys(
     checks: list.pipe(checksSchema).optional(),
   },
   { worktree: ['copyFiles', 'setUpCommand'] },
-).transform(({ checks, requiredChecks, workIn, whenReady, worktree }) => ({
-  checks,
-  requiredChecks,
-  workIn,
-  whenReady,
-  worktree,
-}));
+).transform(
+  ({ checks, requiredChecks, workIn, whenReady, worktree, unattended, sandbox, allowWrite }) => ({
+    checks,
+    requiredChecks,
+    workIn,
+    whenReady,
+    worktree,
+    ...(unattended !== undefined && { unattended }),
+    ...((sandbox ?? allowWrite) && { sandbox: { mode: sandbox, allowWrite } }),
+  }),
+);
 
 export function readConfig(saved: string): Reading<RepositoryConfig> {
   const text = saved.replace(/^\uFEFF/, '');

@@ -2,14 +2,6 @@
 
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  createMessageConnection,
-  ErrorCodes,
-  type MessageConnection,
-  ResponseError,
-  SocketMessageReader,
-  SocketMessageWriter,
-} from 'vscode-jsonrpc/node';
 import { isInsideTask } from '../adapters/process-marks';
 import { readJson, realFolder } from '../adapters/system';
 import { type openRunner, storeFolder } from '../api/client';
@@ -21,11 +13,12 @@ import type {
   RunnerEvent,
   RunnerStatus,
 } from '../api/runner';
-import { minute, second } from '../base/clock';
-import { errorOf, type Failure, failureOf, Refusal } from '../base/errors';
+import { minute } from '../base/clock';
+import { failureOf, Refusal } from '../base/errors';
 import { limits } from '../base/limits';
 import { type Cancel, Signal } from '../base/signal';
 import { buildIn, keepBuild, launchRunner } from './builds';
+import { type Connection, dial, unanswered } from './connection';
 import {
   type Build,
   type CallName,
@@ -35,26 +28,12 @@ import {
   notForAgents,
   preferencesFile,
   protocolVersion,
-  reach,
   tooLarge,
 } from './protocol';
 
 export const open: typeof openRunner = (options) => new Client(options);
 
-/** A socket to one runner. */
-interface Connection {
-  rpc: MessageConnection;
-  token: string;
-  pid: number;
-  /** Without a goodbye, the runner has died. */
-  closed: Promise<Goodbye | undefined>;
-  close(): void;
-}
-
-/** The runner went away before it answered. */
-const unanswered = Symbol('unanswered');
 const mostDeaths = 3;
-const patienceMs = 20 * second;
 
 class Client implements RunnerClient {
   readonly events = new Signal<RunnerEvent>();
@@ -101,6 +80,7 @@ class Client implements RunnerClient {
       usage: remote('usage'),
       canUseWorktrees: remote('canUseWorktrees'),
       checkChoices: remote('checkChoices'),
+      sandbox: remote('sandbox'),
       openCode: remote('openCode'),
       act: remote('act'),
       subscribe: (listener) => this.subscribe(listener),
@@ -140,7 +120,7 @@ class Client implements RunnerClient {
     const connection = await dial(this.root);
     if (!connection) return undefined;
     const { rpc, token } = connection;
-    const status = await promptly(connection, () => rpc.sendRequest(messages.status, { token }));
+    const status = await connection.answerOf(() => rpc.sendRequest(messages.status, { token }));
     connection.close();
     return status === unanswered ? undefined : status;
   }
@@ -150,7 +130,8 @@ class Client implements RunnerClient {
     const connection = await dial(this.root);
     if (!connection) return false;
     const { rpc, token, closed } = connection;
-    await promptly(connection, () => rpc.sendRequest(messages.stop, { token }));
+    await connection.answerOf(() => rpc.sendRequest(messages.stop, { token }));
+    await connection.answerOf(() => closed);
     // One that was handing over has started its successor.
     if ((await closed)?.reason === 'replaced') await this.stop();
     return true;
@@ -175,8 +156,9 @@ class Client implements RunnerClient {
     if (Buffer.byteLength(JSON.stringify(call)) > limits.clientMessageBytes - 1024)
       throw new Refusal('invalid', tooLarge);
     for (let attempt = 0; ; attempt++) {
-      const { rpc, closed } = await this.connection();
-      const answer = await answerOf(() => rpc.sendRequest(messages.call, call));
+      const connection = await this.connection();
+      const { rpc, closed } = connection;
+      const answer = await connection.answerOf(() => rpc.sendRequest(messages.call, call));
       if (answer !== unanswered) return answer.value;
       const harmless = name !== 'act' && attempt === 0;
       const goodbye = await closed;
@@ -234,7 +216,7 @@ class Client implements RunnerClient {
       protocol: protocolVersion,
     } as const;
     try {
-      if ((await answerOf(() => rpc.sendRequest(messages.hello, hello))) === unanswered)
+      if ((await connection.answerOf(() => rpc.sendRequest(messages.hello, hello))) === unanswered)
         return false;
     } catch (error) {
       connection.close();
@@ -244,7 +226,9 @@ class Client implements RunnerClient {
     void closed.then((goodbye) => this.lost(goodbye));
     if (this.closed) connection.close();
     if (this.closed || this.subscribers === 0) return true;
-    return (await answerOf(() => rpc.sendRequest(messages.subscribe, {}))) !== unanswered;
+    return (
+      (await connection.answerOf(() => rpc.sendRequest(messages.subscribe, {}))) !== unanswered
+    );
   }
 
   private introduction(): Introduction {
@@ -275,52 +259,4 @@ class Client implements RunnerClient {
       giveUp(new Refusal('runner-lost', "Taskwright's runner keeps ending. Its log may say why."));
     else this.connection().catch(giveUp);
   }
-}
-
-async function dial(root: string): Promise<Connection | undefined> {
-  const reached = await reach(root);
-  if (!reached) return undefined;
-  const { socket, record } = reached;
-  const rpc = createMessageConnection(
-    new SocketMessageReader(socket),
-    new SocketMessageWriter(socket),
-  );
-  const closed = new Promise<Goodbye | undefined>((resolve) => {
-    rpc.onNotification(messages.goodbye, (goodbye) => {
-      resolve(goodbye);
-      socket.destroy();
-    });
-    socket.once('close', () => resolve(undefined));
-  });
-  void closed.then(() => rpc.dispose());
-  rpc.listen();
-  return { rpc, token: record.token, pid: record.pid, closed, close: () => void socket.destroy() };
-}
-
-async function answerOf<T>(ask: () => Promise<T>): Promise<T | typeof unanswered> {
-  try {
-    return await ask();
-  } catch (error) {
-    const cutOff: number[] = [ErrorCodes.PendingResponseRejected, ErrorCodes.MessageWriteError];
-    if (!(error instanceof ResponseError) || cutOff.includes(error.code)) return unanswered;
-    throw error.data ? errorOf(error.data as Failure) : error;
-  }
-}
-
-/** For what a runner answers at once, unless it hangs. */
-async function promptly<T>(
-  connection: Connection,
-  ask: () => Promise<T>,
-): Promise<T | typeof unanswered> {
-  let late = false;
-  const timer = setTimeout(() => {
-    late = true;
-    connection.close();
-  }, patienceMs);
-  const answer = await answerOf(ask).finally(() => clearTimeout(timer));
-  if (!late) return answer;
-  throw new Refusal(
-    'runner-lost',
-    `The runner does not answer. End its process, ${connection.pid}. Nothing that it has saved is lost by that.`,
-  );
 }

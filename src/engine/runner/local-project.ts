@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import path from 'node:path';
 import { GitBranches } from '../adapters/git/branches';
 import { gitCheckout } from '../adapters/git/checkout';
-import { askGit, isTracked, type User } from '../adapters/git/git';
+import { askGit, gitFoldersOf, isTracked, type User } from '../adapters/git/git';
 import { ObjectStore } from '../adapters/git/objects';
 import { GitRemotes } from '../adapters/git/remotes';
 import { TreeStore } from '../adapters/git/tree-store';
@@ -13,6 +13,7 @@ import { readDepth, saveDepth } from '../adapters/opencode/depth';
 import { OpenCode, type TerminalProgram } from '../adapters/opencode/runtime';
 import type { LifetimeOptions } from '../adapters/opencode/server';
 import { endMarked, storeVariable } from '../adapters/process-marks';
+import { CommandSandbox } from '../adapters/sandbox';
 import { systemProcesses, userCommandRunner } from '../adapters/shell/user-commands';
 import { attachmentsAt } from '../adapters/store/attachments';
 import { checkStoreAt } from '../adapters/store/checks';
@@ -28,9 +29,9 @@ import {
   readJson,
   realFolder,
   realPath,
-  systemClock,
   writeJson,
 } from '../adapters/system';
+import { systemClock } from '../adapters/system-clock';
 import { stampOf, storeFolder } from '../api/client';
 import { newId } from '../api/project';
 import type { Depth, OpenCodeStatus, Terminal } from '../api/views';
@@ -125,6 +126,13 @@ export class LocalProject implements ProjectHost {
       branches: new GitBranches(directory, { worktrees, objects: treeStore.objects, user }),
       remotes: new GitRemotes(directory, user),
       runUserCommand: userCommandRunner(env),
+      sandbox: new CommandSandbox({
+        directory,
+        stores: home,
+        root,
+        env,
+        gitFolders: () => gitFoldersOf(directory),
+      }),
       processes: systemProcesses(env),
       readFile,
       listFolder,

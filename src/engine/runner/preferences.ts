@@ -24,6 +24,12 @@ export class KeptPreferences {
     // A limit with a typo must not count as none.
     monthlyLimit: () => this.read('monthlyLimit'),
     checkTimeoutMs: () => this.orDefault('checkTimeoutMinutes') * minute,
+    providerSilenceMs: () => this.orDefault('providerSilenceMinutes') * minute,
+    // A mistyped "required" must not count as "auto".
+    sandbox: () => ({
+      mode: this.read('sandbox'),
+      allowWrite: this.orDefault('sandbox.allowWrite'),
+    }),
     worktreeSetUp: () => ({
       copy: this.read('worktree.copyFiles'),
       command: this.read('worktree.setUpCommand'),

@@ -3,8 +3,9 @@ import type { Socket } from 'node:net';
 import path from 'node:path';
 import { isEqual, omit } from 'lodash-es';
 import pLimit from 'p-limit';
+import { KeepAwake } from '../adapters/desktop/keep-awake';
 import { appendToLog } from '../adapters/store/log';
-import { systemClock } from '../adapters/system';
+import { systemClock } from '../adapters/system-clock';
 import { logFile, storeFolder } from '../api/client';
 import type { ProjectApi } from '../api/project';
 import type { Preferences, RunnerEvent, RunnerStatus } from '../api/runner';
@@ -44,6 +45,7 @@ export class Runner implements Host {
   private readonly preferences: KeptPreferences;
   private readonly notifier: Notifier;
   private readonly lifetime: Lifetime;
+  private readonly keepAwake: KeepAwake;
   private readonly moveRetries = new Map<string | undefined, Cancel>();
   private readonly links = new Set<ClientLink>();
   private readonly startedAt = Date.now();
@@ -86,6 +88,7 @@ export class Runner implements Host {
     preferences.take(launch.preferences);
     const around = { directory, root, preferences, log, report };
     this.notifier = new Notifier({ ...around, env: () => this.env });
+    this.keepAwake = new KeepAwake(() => this.env, log);
     this.lifetime = new Lifetime(
       systemClock,
       () => this.circumstances(),
@@ -191,6 +194,7 @@ export class Runner implements Host {
       this.local.openCode.useOtherProgram().catch((error: unknown) => this.report(error));
     if (wasTrusted && !settings.trusted())
       this.local.withdrawTrust().catch((error: unknown) => this.report(error));
+    this.reviewSoon();
   }
 
   /** Node gives back what starting took only after a while. */
@@ -276,7 +280,11 @@ export class Runner implements Host {
     this.reviewDue = true;
     setImmediate(() => {
       this.reviewDue = false;
-      if (!this.ending) this.lifetime.review();
+      if (this.ending) return;
+      this.lifetime.review();
+      this.keepAwake.set(
+        this.local.project.needsMachine && this.preferences.orDefault('keepAwake'),
+      );
     });
   }
 

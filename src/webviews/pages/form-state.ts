@@ -33,6 +33,7 @@ export interface FormState {
   /** Whether a goal that is a list makes several tasks. Absent until the user says. */
   asList?: boolean;
   planFirst?: boolean;
+  unattended?: boolean;
   /** The part of the notes that the last brief brought. */
   briefNotes?: string;
   /** What the last brief says of its inputs. Without a brief, braces are only text. */
@@ -117,6 +118,7 @@ export function initialState({ folder, initial, editing, unappliedOf }: FormMode
     ...(editing && {
       checks: setup?.checks?.map((command) => ({ command, ticked: true })),
       checksOf: folder,
+      unattended: setup?.unattended ?? false,
     }),
     revision: editing?.revision,
   };
@@ -188,6 +190,7 @@ function setupFields(
   FormState,
   | 'playbook'
   | 'planFirst'
+  | 'unattended'
   | 'workIn'
   | 'whenReady'
   | 'startFrom'
@@ -209,6 +212,7 @@ function setupFields(
   return {
     playbook,
     planFirst: setup.planFirst,
+    unattended: setup.unattended,
     workIn,
     whenReady: setup.whenReady,
     startFrom,
@@ -313,6 +317,7 @@ export function draftOf(props: FormProps): Draft {
     attachments: state.attachments,
     quotes: state.quotes,
     planFirst: state.planFirst,
+    unattended: state.unattended,
     goal,
     title,
     notes,

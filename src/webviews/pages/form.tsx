@@ -9,6 +9,7 @@ import { ProjectChecks, RequiredChecks } from './form-checks';
 import { GoalField } from './form-goal';
 import { FormOptions } from './form-options';
 import { PlaybookFields } from './form-playbook';
+import { SandboxNotice, UnattendedField } from './form-safety';
 import { RuleFields, SourceFields, WhenField } from './form-schedule';
 import {
   draftOf,
@@ -112,6 +113,7 @@ export function FormPage({ model }: { model: FormModel }): VNode {
           onChange={(planFirst) => update({ planFirst })}
         />
       )}
+      {editing?.kind !== 'task' && <UnattendedField {...props} />}
       <ProjectChecks {...props} onRead={setChecksRead} />
       {editing?.kind !== 'task' && <WhenField {...props} />}
       {trigger && <RuleFields {...props} />}
@@ -133,6 +135,7 @@ export function FormPage({ model }: { model: FormModel }): VNode {
         </details>
       )}
       <ImportedChecks {...props} />
+      {editing?.kind !== 'task' && <SandboxNotice {...props} />}
       {Object.keys(errors).length === 0 && <Problem text={failure?.message} />}
       <div class="actions">
         <Button primary disabled={isHeld} onClick={() => submit()}>

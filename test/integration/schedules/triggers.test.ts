@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { until } from '../../../dev/wait';
-import { systemClock } from '../../../src/engine/adapters/system';
+import { systemClock } from '../../../src/engine/adapters/system-clock';
 import { runsOf } from '../../../src/engine/schedules/state/schedule';
 import { edit, oneStep, useResults } from '../../support/results';
 import { invalidField } from '../../support/refusals';

@@ -1,4 +1,8 @@
-import type { Action, Address, Notice, Runtime } from '../../model/runtime';
+import { AwakeTimer } from '../../base/clock';
+import { duration } from '../../base/prose';
+import type { Action, Address, Answer, Notice, Runtime } from '../../model/runtime';
+import { rejection } from '../../prompts/sections';
+import { systemClock } from '../system-clock';
 
 export interface Endpoint {
   url: string;
@@ -42,6 +46,8 @@ export interface Adapter extends Pick<Runtime, AdapterCall> {
   depth(): Promise<number>;
   /** Ends the turn that is waiting in the plugin for leave to ask the model. */
   endTurn(at: Address): Promise<void>;
+  /** A turn in this folder has got as far as its model. */
+  noteModelRequest?(at: Address): void;
   /** The command that waits for this permission, where the plugin cannot see its real start. */
   commandBehind?(at: Address, request: string): Promise<Action | undefined>;
   /** One connection to the event stream. It begins with `reconnected`. */
@@ -56,8 +62,29 @@ export function authorization({ password }: Pick<Endpoint, 'password'>): { Autho
 export const firstRequestMs = 5 * 60_000;
 export const requestMs = 30_000;
 
+/** The limit covers the whole reply, and leaves out time asleep. */
 export function fetchWithin(ms: number): typeof fetch {
-  return (input, init) => fetch(input, { ...init, signal: AbortSignal.timeout(ms) });
+  return async (input, init) => {
+    const late = new AbortController();
+    const timer = new AwakeTimer(systemClock, ms, () =>
+      late.abort(new Error(`No reply came in ${duration(ms)}.`)),
+    );
+    try {
+      const response = await fetch(input, { ...init, signal: late.signal });
+      return new Response(response.body && (await response.arrayBuffer()), response);
+    } finally {
+      timer.cancel();
+    }
+  };
+}
+
+/** Without a message, a rejection would end the turn. */
+export function permissionReply(answer: Exclude<Answer, { kind: 'question' }>): {
+  choice: 'once' | 'always' | 'reject';
+  message?: string;
+} {
+  if (answer.kind === 'declined') return { choice: 'reject', message: answer.message };
+  return { choice: answer.choice, message: answer.choice === 'reject' ? rejection : undefined };
 }
 
 /** A model's own id may hold more slashes, so only the first one divides. */

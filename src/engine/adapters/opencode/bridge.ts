@@ -7,8 +7,12 @@ import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
 import { messageOf, WriteFailed } from '../../base/errors';
 import { limits } from '../../base/limits';
-import type { ToolReply } from '../../model/runtime';
-import { type BridgeAddress, type BridgeMessage, holdStatus } from './plugin/bridge-client';
+import {
+  type BridgeAddress,
+  type BridgeMessage,
+  type BridgeReply,
+  holdStatus,
+} from './plugin/bridge-client';
 
 export const bridgeFile = 'bridge.json';
 
@@ -37,7 +41,8 @@ const messageSchema: z.ZodType<BridgeMessage> = z.discriminatedUnion('kind', [
     args: z.unknown(),
     afterFailure: z.boolean().optional(),
   }),
-  z.object({ kind: z.literal('model'), at }),
+  z.object({ kind: z.literal('model'), at, brokenOff: z.string().max(200).optional() }),
+  z.object({ kind: z.literal('shell'), directory: z.string(), callers: z.array(at.shape.id) }),
   z.object({ kind: z.literal('started'), at, action: z.union([command, edit]) }),
   z.object({
     kind: z.literal('ended'),
@@ -73,7 +78,7 @@ export class Bridge {
 
   private constructor(
     private readonly file: string,
-    private readonly handle: (message: BridgeMessage) => Promise<ToolReply>,
+    private readonly handle: (message: BridgeMessage) => Promise<BridgeReply>,
   ) {
     // A connection that closed just as the plugin reused it would lose a command's snapshot.
     this.server.keepAliveTimeout = 0;
@@ -90,7 +95,7 @@ export class Bridge {
     return timingSafeEqual(digest(headers.authorization ?? ''), digest(`Bearer ${this.token}`));
   }
 
-  private async answer(request: http.IncomingMessage): Promise<ToolReply> {
+  private async answer(request: http.IncomingMessage): Promise<BridgeReply> {
     const chunks: Buffer[] = [];
     let size = 0;
     for await (const chunk of request as AsyncIterable<Buffer>) {

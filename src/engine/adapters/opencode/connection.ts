@@ -2,11 +2,13 @@ import { randomBytes } from 'node:crypto';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
+import { AwakeTimer } from '../../base/clock';
 import { messageOf, Unavailable } from '../../base/errors';
 import { readJsonc } from '../../base/jsonc';
 import type { Log } from '../../model/ports';
 import type { Catalog } from '../../model/runtime';
 import { toolDefinitions } from '../../prompts/tools';
+import { systemClock } from '../system-clock';
 import type { Adapter, Endpoint, Generation, Site } from './adapter';
 import { type Binary, findBinary } from './binary';
 import { bridgeFile } from './bridge';
@@ -61,6 +63,7 @@ async function launch(
     : undefined;
   const plugin = {
     bridge: path.join(root, bridgeFile),
+    shells: path.join(root, 'shells'),
     tools: toolDefinitions(),
     hasShortModelList: models !== undefined,
   };
@@ -100,10 +103,10 @@ async function connect(
   { directory, env }: ServerOptions,
 ): Promise<Connection | undefined> {
   const { binary, password } = process.launch;
-  const deadline = setTimeout(() => void process.stop(), listenMs);
+  const deadline = new AwakeTimer(systemClock, listenMs, () => void process.stop());
   try {
     const endpoint = { url: await process.ready, password };
-    clearTimeout(deadline);
+    deadline.cancel();
     const adapter = await adapterFor(generation, endpoint, {
       directory,
       binary,
@@ -125,7 +128,7 @@ async function connect(
     }
     return { process, generation, endpoint, adapter, catalog };
   } catch (error) {
-    clearTimeout(deadline);
+    deadline.cancel();
     await process.stop();
     throw error instanceof Unavailable
       ? error

@@ -16,7 +16,7 @@ import type {
   Notice,
   Runtime,
   RuntimeHost,
-  ToolReply,
+  Setback,
   ToolUse,
   TranscriptEntry,
 } from '../../model/runtime';
@@ -26,7 +26,7 @@ import { findBinary } from './binary';
 import { Bridge, bridgeFile } from './bridge';
 import { clientEnv, type Connection, requireTrust } from './connection';
 import { Instances } from './instances';
-import type { BridgeMessage } from './plugin/bridge-client';
+import type { BridgeMessage, BridgeReply } from './plugin/bridge-client';
 import { ProjectSetting } from './project-config';
 import { type LifetimeOptions, Server } from './server';
 
@@ -49,6 +49,10 @@ interface InstanceOptions {
 }
 
 const folderOf = ({ directory }: Address): string => directory;
+
+function endsInReply(entries: TranscriptEntry[]): boolean {
+  return entries.findLast(({ kind }) => kind !== 'error')?.kind === 'assistant';
+}
 
 /** The Runtime over a real OpenCode of any supported generation. */
 export class OpenCode implements Runtime {
@@ -168,7 +172,10 @@ export class OpenCode implements Runtime {
     await this.ending.get(to.id);
     // OpenCode 1 would keep the model of the conversation's last part.
     const model = message.access ? modelOf(catalog, message.profile) : message.profile.model;
-    await adapter.send(to, { ...message, profile: { ...message.profile, model } });
+    // An empty message starts a turn, and the model is not shown it. A request must not end in the model's own words.
+    const isUnseen = message.isRetry && !endsInReply(await adapter.transcript(to, 2));
+    const text = isUnseen ? '' : message.text;
+    await adapter.send(to, { ...message, text, profile: { ...message.profile, model } });
   }
 
   async answer(at: Address, request: string, answer: Answer): Promise<void> {
@@ -263,7 +270,7 @@ export class OpenCode implements Runtime {
     return call as unknown as Adapter[Name];
   }
 
-  private async handle(message: BridgeMessage): Promise<ToolReply> {
+  private async handle(message: BridgeMessage): Promise<BridgeReply> {
     const { host } = this;
     if (!host) throw new Error('Taskwright is not ready.');
     if (message.kind === 'tool') {
@@ -271,20 +278,38 @@ export class OpenCode implements Runtime {
       if (reply.ok && message.tool === 'taskwright_report') await sleep(headStartMs);
       return reply;
     }
+    // Unlike with the hooks below, a failure here must keep the command from running.
+    if (message.kind === 'shell')
+      return {
+        ok: true,
+        text: '',
+        launcher: await host.launcherFor(message.directory, message.callers),
+      };
     try {
       if (message.kind === 'ended') {
         const warning = await host.actionEnded(message.at, await this.withResults(message));
         return { ok: true, text: warning ?? '' };
       }
       if (message.kind === 'started') await host.actionStarted(message.at, message.action);
-      else if (await host.mayAskModel(message.at)) this.askingModel.fire(message.at);
-      else await this.endTurn(message.at);
+      else await this.admitRequest(host, message);
     } catch (error) {
       if (error instanceof WriteFailed) throw error;
       if (error instanceof Refusal) return { ok: false, text: error.message };
       this.options.log.warn(`A ${message.kind} hook failed: ${messageOf(error)}`);
     }
     return { ok: true, text: '' };
+  }
+
+  private async admitRequest(
+    host: RuntimeHost,
+    { at, brokenOff: provider }: Extract<BridgeMessage, { kind: 'model' }>,
+  ): Promise<void> {
+    const setback: Setback | undefined = provider
+      ? { kind: 'outage', provider, cause: 'Its reply broke off.' }
+      : undefined;
+    if (this.isRunning()) (await this.server.connection()).adapter.noteModelRequest?.(at);
+    if (await host.mayAskModel(at, setback)) this.askingModel.fire(at);
+    else await this.endTurn(at);
   }
 
   private async withResults({

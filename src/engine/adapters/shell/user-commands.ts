@@ -2,6 +2,7 @@ import type { ChildProcess } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { throttle } from 'lodash-es';
 import which from 'which';
+import { AwakeTimer } from '../../base/clock';
 import { tail } from '../../base/limits';
 import { shorten } from '../../base/prose';
 import { ResultReader } from '../../evidence/results/reader';
@@ -20,6 +21,7 @@ import {
   ownerVariable,
   topmost,
 } from '../process-marks';
+import { systemClock } from '../system-clock';
 import { environmentFor } from './environment';
 import { PytestReport } from './pytest-report';
 
@@ -49,7 +51,7 @@ export function systemProcesses(env: NodeJS.ProcessEnv): Processes {
 export function userCommandRunner(inherited: NodeJS.ProcessEnv): RunUserCommand {
   return (written, run) =>
     new Promise((resolve) => {
-      const { directory, timeoutMs, signal, isCheck, task, onOutput } = run;
+      const { directory, timeoutMs, signal, isCheck, task, onOutput, launcher } = run;
       // A set-up command may well fetch something from the user's folder, but a check must not look there.
       const move = isCheck && moveInto(directory);
       const command = move ? relocator(move)(written) : written;
@@ -63,14 +65,21 @@ export function userCommandRunner(inherited: NodeJS.ProcessEnv): RunUserCommand 
         });
       const marks = { [ownerVariable]: task, [runVariable]: randomUUID() };
       const report = run.asksPytest ? new PytestReport(env) : undefined;
-      const options = { cwd: directory, env: { ...env, ...marks, ...report?.variables } };
+      const options = {
+        cwd: directory,
+        env: { ...env, ...launcher?.env, ...marks, ...report?.variables },
+      };
       const child =
         process.platform === 'win32'
           ? startProgram(command, [], { ...options, shell: true })
-          : startProgram('/bin/sh', ['-c', watched, ...shell, '-c', command], {
-              ...options,
-              detached: true,
-            });
+          : startProgram(
+              '/bin/sh',
+              ['-c', watched, ...(launcher?.prefix ?? []), ...shell, '-c', command],
+              {
+                ...options,
+                detached: true,
+              },
+            );
       // Elsewhere the pipe belongs to the watcher, and the command reads from /dev/null.
       if (process.platform === 'win32') child.stdin?.end();
       let output = '';
@@ -83,7 +92,7 @@ export function userCommandRunner(inherited: NodeJS.ProcessEnv): RunUserCommand 
       };
       const showOutput = throttle(() => onOutput?.(withoutSecrets(output, env)), outputMs);
       const onAbort = (): void => end('interrupted');
-      const timer = setTimeout(end, timeoutMs, 'timed-out');
+      const timer = new AwakeTimer(systemClock, timeoutMs, () => end('timed-out'));
       signal.addEventListener('abort', onAbort);
       if (signal.aborted) onAbort();
       for (const stream of [child.stdout, child.stderr]) {
@@ -95,7 +104,8 @@ export function userCommandRunner(inherited: NodeJS.ProcessEnv): RunUserCommand 
       }
       child.on('error', (error) => (output += error.message));
       child.on('close', (code) => {
-        clearTimeout(timer);
+        const { hasSlept } = timer;
+        timer.cancel();
         showOutput.cancel();
         signal.removeEventListener('abort', onAbort);
         const reading = report?.addTo(reader.end()) ?? reader.end();
@@ -103,6 +113,7 @@ export function userCommandRunner(inherited: NodeJS.ProcessEnv): RunUserCommand 
           exit: cut ?? code ?? 'interrupted',
           output: withoutSecrets(output, env),
           ...readingWithoutSecrets(reading, env),
+          ...(hasSlept && { hasSlept }),
         });
       });
     });

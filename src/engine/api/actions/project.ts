@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import type { Catalog, Followable } from '../../model/runtime';
+import { forgetAllowedWrite, sandboxStateOf } from '../../tasks/loop/confinement';
 import { checkChoicesOf, rememberChecks } from '../../tasks/loop/project-checks';
+import { configOf } from '../../tasks/loop/repository';
 import { listingOf } from '../server/listing';
 import type { Depth } from '../views';
 import { everyone, onProject, query, text } from './declare';
@@ -18,6 +20,11 @@ export const projectActions = {
     run: ({ project }, { checks }) => project.checkRun.run(checks),
   }),
   'cancel-checks': onProject({ run: ({ project }) => project.checkRun.cancel() }),
+  /** Takes back a path that the user has allowed for every task. */
+  'forget-write': onProject({
+    input: { path: text },
+    run: ({ project }, { path }) => forgetAllowedWrite(project.ports, path),
+  }),
   /** Lifts the monthly limit until the month ends. */
   'lift-limit': onProject({ run: ({ project }) => project.usage.lift() }),
   /** Removes the snapshots that no task needs, and the spare worktrees. */
@@ -79,6 +86,13 @@ export const projectQueries = {
     args: none,
     openTo: everyone,
     run: ({ project }) => checkChoicesOf(project.ports),
+  }),
+  /** The sandbox that a new task would get. It is tested with a real write. Refuses if the repository's config is broken. */
+  sandbox: query({
+    args: none,
+    openTo: everyone,
+    run: ({ project: { ports } }) =>
+      sandboxStateOf(ports, configOf(ports)?.sandbox, { again: true }),
   }),
   /** OpenCode is started to answer this query. */
   openCode: query({

@@ -49,6 +49,13 @@ export const resultActions = {
     beginsWork: true,
     run: ({ project }, { task, worktree }) => project.results.addTests(task, worktree),
   }),
+  /** Allows those of an unattended task's denials, or all of them, and opens the task again. */
+  allow: onTask({
+    input: { denials: z.array(text).optional(), worktree },
+    beginsWork: true,
+    run: ({ project }, { task, denials, worktree }) =>
+      project.results.allow(task, denials, worktree),
+  }),
   apply: onTask({
     input: { worktree: text },
     run: ({ project }, { task, worktree }) =>

@@ -16,6 +16,7 @@ import { sentMessagesOf } from '../../reports/messages';
 import { noTestShows } from '../../reports/proof';
 import { followUpNotes } from '../../reports/report';
 import { taskStateLabels, worktreeName, worktreeStatus } from '../../reports/status';
+import { denialText } from '../../reports/unattended';
 import { proofOf, unneededParts } from '../../results/state/proof';
 import { currentBranch } from '../../results/state/rounds';
 import { isUnapplied, wasApplied } from '../../results/state/worktree';
@@ -87,6 +88,13 @@ export function taskViewOf(task: Task, row: TaskRow): TaskView {
     }),
     asks: asksOf(task),
     inbox: inboxOf(task),
+    denials: task.denials.map((each) => ({
+      id: each.id,
+      text: denialText(each),
+      isAllowed: each.isAllowed ?? false,
+    })),
+    assumptions: task.assumptions.map(({ question }) => question),
+    sandbox: task.sandbox,
     worktrees: offeredWorktrees(task).map((worktree) => ({
       id: worktree.id,
       name: worktreeName(task, worktree),

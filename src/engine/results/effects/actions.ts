@@ -8,12 +8,14 @@ import type { Ports } from '../../model/ports';
 import type { Task } from '../../model/task';
 import type { Version } from '../../model/trees';
 import { addTestsNote } from '../../prompts/proof';
+import { denialsAllowed } from '../../prompts/unattended';
 import type { TaskActions } from '../../tasks/loop/actions';
 import { hasLeftFolder } from '../../tasks/loop/lost-work';
 import type { TaskStore } from '../../tasks/loop/store';
 import type { TaskLoop } from '../../tasks/loop/task-loop';
 import { requireAllowed, type TaskAction } from '../../tasks/rules/allowed';
 import type { Rule } from '../../tasks/rules/transaction';
+import { allowDenials, denialsMeant } from '../../tasks/rules/unattended';
 import { discard, refuseNothingWaiting } from '../rules/applying';
 import { keepFromArriving } from '../rules/arrival';
 import {
@@ -100,9 +102,25 @@ export class ResultActions {
 
   async revise(id: string, typed: string, meant: string | undefined): Promise<void> {
     const { note } = parseFields(z.object({ note: longText('The note') }), { note: typed });
-    await this.actions.prepareToRun(id, 'revise');
+    await this.openRound(id, 'revise', { note, meant });
+  }
+
+  /** Allows what was denied while the task ran unattended, and opens a round in which to do that. */
+  async allow(id: string, ids: string[] | undefined, meant: string | undefined): Promise<void> {
+    const denials = denialsMeant(this.require(id, 'allow'), ids);
+    const also: Rule = (tx) => void allowDenials(tx, denials);
+    await this.openRound(id, 'allow', { note: denialsAllowed(denials), meant, also });
+  }
+
+  /** `also` is recorded with the round. */
+  private async openRound(
+    id: string,
+    action: 'revise' | 'allow',
+    { note, meant, also }: { note: string; meant: string | undefined; also?: Rule },
+  ): Promise<void> {
+    await this.actions.prepareToRun(id, action);
     await this.useAlone(id, async ({ maker }) => {
-      const task = this.require(id, 'revise');
+      const task = this.require(id, action);
       const found = worktreeMeant(task, meant);
       requireSomethingToSend(task, found, note);
       const reviewed = await changesOf(this.ports, task, found);
@@ -116,6 +134,8 @@ export class ResultActions {
       if (!worktree || (worktree.purpose.kind === 'task' && !isRemoved(worktree)))
         await this.engine().recorder.noteFirstSnapshot(task);
       this.tasks.commit(id, (tx) => {
+        requireAllowed(tx.task, action);
+        also?.(tx);
         if (worktree) tx.emit({ type: 'worktree-changed', worktree });
         requestChanges(tx, { note, worktree, reviewed });
       });

@@ -11,7 +11,7 @@ import { usersChecks } from '../../model/queries';
 import type { Task } from '../../model/task';
 import { pathsOf } from '../../model/trees';
 import { type Job, readerIn } from '../../tasks/loop/check-job';
-import type { CheckRunner } from '../../tasks/loop/check-runner';
+import type { CheckRunner, CheckSite } from '../../tasks/loop/check-runner';
 import type { TaskStore } from '../../tasks/loop/store';
 import { mergeChecked } from '../rules/applying';
 import type { Recheck } from '../state/result';
@@ -78,7 +78,12 @@ export class Rechecker {
       const name = nameIn(this.ports.directory, command);
       const own = task.closing?.checks.find((check) => sameCheck(check, name));
       const final = own && latestRunOf(task, own);
-      const run = await this.runToEnd(command, directory, signal, final);
+      const run = await this.runToEnd(
+        command,
+        { directory, sandbox: task.setup.sandbox },
+        signal,
+        final,
+      );
       if (!run) break;
       const asBefore = final !== undefined && failsAlike(run, directory, final);
       const outcome = verdictOf(run) === 'passed' ? 'passed' : asBefore ? 'as-before' : 'failed';
@@ -93,16 +98,16 @@ export class Rechecker {
   /** A check that the task had to run in parts is compared in parts. */
   private async runToEnd(
     command: string,
-    directory: string,
+    site: CheckSite,
     signal: AbortSignal,
     final: Command | undefined,
   ): Promise<CommandOutcome | undefined> {
     const run = async (rest?: Job['rest']): Promise<CommandOutcome | undefined> =>
-      (await this.runner.runAll([{ command, rest }], directory, signal))[0]?.outcome;
+      (await this.runner.runAll([{ command, rest }], site, signal))[0]?.outcome;
     const whole = await run();
     const parts =
       whole && final?.parts && ranAndFailed(whole)
-        ? partsToRun(command, readerIn(this.ports, directory))
+        ? partsToRun(command, readerIn(this.ports, site.directory))
         : [];
     return whole && parts.length > 0 ? run({ parts, exit: whole.exit }) : whole;
   }

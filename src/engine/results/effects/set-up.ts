@@ -1,3 +1,4 @@
+import { uniq } from 'lodash-es';
 import pLimit from 'p-limit';
 import { exitText } from '../../evidence/runs';
 import { namesDependencies } from '../../model/file-kinds';
@@ -5,8 +6,10 @@ import type { Start } from '../../model/git-ports';
 import type { Ports } from '../../model/ports';
 import type { Setup } from '../../model/task';
 import { isStoredChange } from '../../model/trees';
+import { fenceFor } from '../../tasks/loop/confinement';
 import { requireTrust, worktreeSetUpOf } from '../../tasks/loop/repository';
 import type { Slots } from '../../tasks/loop/slots';
+import { runFenced } from '../../tasks/loop/user-command';
 import type { LeftOut } from '../state/worktree';
 
 /** The id is fixed, so that its next use removes what a killed runner left. */
@@ -19,6 +22,16 @@ export interface Filled {
   setup: Setup;
   signal: AbortSignal;
   task?: string;
+}
+
+export class SetUpFailed extends Error {
+  /** `writes` are the paths that the user could allow, where the sandbox has refused the command. */
+  constructor(
+    message: string,
+    readonly writes: string[],
+  ) {
+    super(message);
+  }
 }
 
 /** Makes a worktree fit to run checks in, with copies of the user's ignored files and their set-up command. */
@@ -69,19 +82,23 @@ export class SetUp {
   }
 
   async copyAndRun({ id, files, setup, signal, task }: Filled): Promise<LeftOut[]> {
-    const { settings, worktrees, runUserCommand } = this.ports;
+    const { settings, worktrees } = this.ports;
     const { copy: always, source } = worktreeSetUpOf(this.ports, setup);
     const command = this.commandOf(setup);
     if (!settings.trusted())
       throw new Error('The set-up command runs only in a trusted workspace.');
     const leftOut = await worktrees.copyIgnored(id, { always, keepsSetUp: false, signal });
     const directory = worktrees.folderOf(id);
+    const place = { workFolders: [directory], isSetUp: true };
+    const fence = await fenceFor(this.ports, setup.sandbox, place);
+    const timeoutMs = settings.checkTimeoutMs();
     const run = await this.slots.use({ task, signal, manner: 'set-up' }, () =>
-      runUserCommand(command, { directory, task, signal, timeoutMs: settings.checkTimeoutMs() }),
+      runFenced(this.ports, command, { directory, task, signal, timeoutMs, fence }),
     );
     if (run.exit !== 0)
-      throw new Error(
+      throw new SetUpFailed(
         `The worktree's set-up command \`${command}\` failed (${exitText(run)}). It is ${source}. ${run.output.slice(-1500)}`.trim(),
+        uniq(run.refusedWrites?.flatMap(({ needs }) => needs ?? [])),
       );
     const after = (await worktrees.snapshot(id)) ?? files;
     await worktrees.noteSetUp(id, { command, before: files, after });

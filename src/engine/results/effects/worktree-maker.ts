@@ -9,7 +9,7 @@ import { followUpFilesWritten, startingFilesWritten } from '../rules/update';
 import { isUpdating, type LeftOut, type Waiting, type Worktree } from '../state/worktree';
 import { findWorktree } from '../state/worktrees';
 import { passOnIgnored } from './lane-merger';
-import type { Filled, SetUp } from './set-up';
+import { type Filled, type SetUp, SetUpFailed } from './set-up';
 import { firstSourceOf, laneSourceOf, laterSourceOf, type Source } from './worktree-sources';
 
 /** Gives worktrees their starting files. */
@@ -57,8 +57,9 @@ export class WorktreeMaker {
       });
     } catch (error) {
       if (error instanceof WriteFailed) throw error;
+      const writes = error instanceof SetUpFailed ? error.writes : [];
       if (!signal.aborted)
-        this.tasks.commit(taskId, (tx) => worktreeFailed(tx, worktree, messageOf(error)));
+        this.tasks.commit(taskId, (tx) => worktreeFailed(tx, worktree, messageOf(error), writes));
     } finally {
       this.sources.delete(taskId);
     }

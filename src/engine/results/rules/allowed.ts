@@ -1,7 +1,7 @@
 // What the user can do with a task's result.
 
 import { obstacle, type Obstacle } from '../../base/errors';
-import { findStep, isHalting, isOver, survivorsOf } from '../../model/queries';
+import { findStep, isHalting, isOver, openDenials, survivorsOf } from '../../model/queries';
 import type { Task } from '../../model/task';
 import { operationNames } from '../state/operation';
 import { proofKindOf, unneededParts } from '../state/proof';
@@ -24,6 +24,7 @@ export const resultActionNames = [
   'update',
   'revise',
   'add-tests',
+  'allow',
   'commit',
   'pull-request',
   'mark-reviewed',
@@ -59,6 +60,8 @@ export function obstacleToResult(task: Task, action: ResultAction): Obstacle | u
           : 'No test shows this result, so its parts were not tried. Ask for changes, and say which tests you want.',
       )
     );
+  if (action === 'allow' && openDenials(task).length === 0)
+    return obstacle('no-denial', 'Nothing was denied in this task that you could allow.');
   if (task.operation) return busyWithOperation(task);
   if (action === 'finish-merge')
     return unless(worktreeInMerge(task), 'not-merging', 'The task is not being merged by hand.');
@@ -75,7 +78,7 @@ export function obstacleToResult(task: Task, action: ResultAction): Obstacle | u
       'not-over',
       `The task has no result yet. Let it finish, or ${action === 'apply' ? 'pause' : 'stop'} it first.`,
     );
-  const reopens = action === 'revise' || action === 'update';
+  const reopens = action === 'revise' || action === 'update' || action === 'allow';
   if (reopens && task.phase.kind === 'stopped')
     return obstacle('stopped', 'A stopped task cannot be opened again. Create a follow-up.');
   const isRunning = isHalting(task) || survivorsOf(task).length > 0;
@@ -89,12 +92,14 @@ export function obstacleToResult(task: Task, action: ResultAction): Obstacle | u
     case 'pull-request':
       return unless(task.branch, 'no-branch', 'Commit its result to a branch first.');
     case 'revise':
+    case 'allow':
     case 'commit':
       if (isRunning) return stillRunning;
       if (task.undone && reopens)
         return obstacle('undone', 'The task has been undone. Redo it first.');
       return unless(
-        withResult(task).length > 0 || hasChangedFolder(task),
+        // A denial may be the very reason why nothing has changed.
+        action === 'allow' || withResult(task).length > 0 || hasChangedFolder(task),
         'no-changes',
         'The task has no changes.',
       );

@@ -59,7 +59,6 @@ export function requireSomethingToSend(
 
 /** Sends the unsent comments, and opens the task again. */
 export function requestChanges(tx: Transaction, { note, worktree, reviewed }: ChangeRequest): void {
-  requireAllowed(tx.task, 'revise');
   requireSomethingToSend(tx.task, worktree, note);
   const unsent = tx.task.comments.filter((each) => each.worktree === worktree?.id);
   const comments = note.trim() ? [...unsent, { id: tx.newId(), text: note.trim() }] : unsent;

@@ -143,7 +143,7 @@ export class RunLauncher {
     const runIn = (folder: string): Promise<RanCheck[]> =>
       checks.runAll(
         usersChecks({ setup }).map((command) => ({ command })),
-        folder,
+        { directory: folder, sandbox: setup.sandbox },
         signal,
       );
     return pruner.holdDuring(async () => {

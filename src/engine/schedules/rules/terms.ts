@@ -110,6 +110,7 @@ export function withConfig(
     checks: before.checks ?? config.checks,
     requiredChecks: union(before.requiredChecks, config.requiredChecks),
     worktree: config.worktree,
+    sandbox: config.sandbox,
     configUnread: undefined,
   };
   return { setup, configured: configuredPart(setup, before.requiredChecks, config) };

@@ -5,7 +5,13 @@ import { longText, parseFields } from '../../base/schemas';
 import type { CheckName } from '../../model/evidence';
 import type { Ports } from '../../model/ports';
 import { blindnessOf, unableToEdit } from '../../model/profiles';
-import { coordinatorOf, isUndelivered, openDecisions, openRequests } from '../../model/queries';
+import {
+  coordinatorOf,
+  isOver,
+  isUndelivered,
+  openDecisions,
+  openRequests,
+} from '../../model/queries';
 import type { Task } from '../../model/task';
 import { playbookOf } from '../../playbooks';
 import { unapplied } from '../../results/state/worktrees';
@@ -25,7 +31,9 @@ import { messageStep, retryStep } from '../rules/steering';
 import type { Rule } from '../rules/transaction';
 import { requireWayToDeliver } from './delivery';
 import { Cleaner } from './cleaner';
+import { allowWrites, requireSandbox } from './confinement';
 import { correctChoice, projectFactsOf } from './project-checks';
+import { configOf } from './repository';
 import { goBack, restoreDestroyed } from './restore';
 import type { TaskStore } from './store';
 import type { TaskLoop } from './task-loop';
@@ -177,7 +185,11 @@ export class TaskActions {
   async decide(id: string, decision: string, option: string, typed?: string): Promise<void> {
     const note = noteIn(typed);
     const task = this.tasks.get(id);
-    const { asker, options } = openDecisions(task).find((each) => each.id === decision) ?? {};
+    const {
+      asker,
+      options,
+      writes = [],
+    } = openDecisions(task).find((each) => each.id === decision) ?? {};
     const { effect } = options?.find((each) => each.id === option) ?? {};
     if (effect === 'restore' || effect === 'go-back') {
       requireAllowed(task, 'answer');
@@ -186,6 +198,10 @@ export class TaskActions {
         this.engine().recorder,
         task,
       );
+    }
+    if (effect === 'allow-write' || effect === 'always-allow-write') {
+      requireAllowed(task, 'answer');
+      allowWrites(this.ports, writes, { always: effect === 'always-allow-write' });
     }
     // A key that the user has just fixed is read only when OpenCode starts.
     if (asker?.kind === 'engine' && asker.cause === 'fault') await this.ports.runtime.refresh();
@@ -231,14 +247,21 @@ export class TaskActions {
   }
 
   /** Starts OpenCode first, so that a task is not marked as working when it cannot be. */
-  async prepareToRun(id: string, action: 'start' | 'resume' | 'revise'): Promise<TaskLoop> {
+  async prepareToRun(
+    id: string,
+    action: 'start' | 'resume' | 'revise' | 'allow',
+  ): Promise<TaskLoop> {
     await this.engine().recovered;
     requireAllowed(this.tasks.get(id), action);
-    if (action === 'revise' || this.tasks.get(id).phase.kind === 'prepared')
+    if (isOver(this.tasks.get(id)) || this.tasks.get(id).phase.kind === 'prepared')
       this.usage.requireRoom();
     await this.requireFolder(id);
     const { runtime } = this.ports;
     const { setup } = this.tasks.get(id);
+    await requireSandbox(
+      this.ports,
+      setup.configUnread ? configOf(this.ports)?.sandbox : setup.sandbox,
+    );
     if (action === 'start') await requireWayToDeliver(this.ports, setup);
     // The user may have just added what is missing to OpenCode's config.
     if (catalogProblem(setup, await runtime.catalog())) await runtime.refresh();

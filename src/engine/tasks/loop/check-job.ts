@@ -9,7 +9,8 @@ import { stagesOf } from '../../evidence/invocations/stages';
 import type { ReadFile } from '../../evidence/proposals';
 import { verdictOf, withRelativeNames } from '../../evidence/runs';
 import type { CommandOutcome, Exit, Invocation, TestResults } from '../../model/evidence';
-import type { CommandRun, Ports } from '../../model/ports';
+import type { Ports } from '../../model/ports';
+import { type FencedRun, runFenced } from './user-command';
 
 export interface Job {
   /** What the run is recorded as. With nothing else, this is also what is run. */
@@ -20,7 +21,7 @@ export interface Job {
   rest?: { parts: Invocation[]; exit: Exit };
 }
 
-export type Surroundings = Omit<CommandRun, 'isCheck' | 'isScripted' | 'asksPytest'>;
+export type Surroundings = Omit<FencedRun, 'isCheck' | 'isScripted' | 'asksPytest'>;
 
 export function readerIn(ports: Ports, directory: string): ReadFile {
   return (name) => ports.readFile(directory, name);
@@ -58,7 +59,7 @@ async function invoke(
   const directory = path.join(where.directory, folder);
   const read = readerIn(ports, directory);
   const asksPytest = canAskPytest(command, read);
-  const outcome = await ports.runUserCommand(command, {
+  const outcome = await runFenced(ports, command, {
     ...where,
     directory,
     isCheck: true,
@@ -93,10 +94,12 @@ function canAskPytest(command: string, read: ReadFile): boolean {
 
 function problemsOf(
   failed: CommandOutcome[],
-): Pick<CommandOutcome, 'findings' | 'errors' | 'isIncomplete'> {
+): Pick<CommandOutcome, 'findings' | 'errors' | 'isIncomplete' | 'refusedWrites'> {
   const findings = failed.flatMap((part) => part.findings ?? []);
   const errors = failed.flatMap((part) => part.errors ?? []);
+  const refusedWrites = failed.flatMap((part) => part.refusedWrites ?? []);
   return {
+    ...(refusedWrites.length > 0 && { refusedWrites }),
     ...(findings.length > 0 && { findings }),
     ...(errors.length > 0 && { errors }),
     ...(failed.some(({ isIncomplete }) => isIncomplete) && { isIncomplete: true }),

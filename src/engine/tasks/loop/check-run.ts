@@ -42,7 +42,8 @@ export class CheckRun {
     const chosen = named
       ? parseFields(checksSchema, named)
       : checks.filter(({ ticked }) => ticked && inUse).map(({ command }) => command);
-    const commands = [...new Set([...chosen, ...defaultsOf(this.ports).requiredChecks])];
+    const { requiredChecks, sandbox } = defaultsOf(this.ports);
+    const commands = [...new Set([...chosen, ...requiredChecks])];
     if (commands.length === 0)
       throw new Refusal(
         'not-found',
@@ -53,7 +54,7 @@ export class CheckRun {
     const ran = await runner
       .runAll(
         commands.map((command) => ({ command })),
-        this.ports.directory,
+        { directory: this.ports.directory, sandbox },
         signal,
         (command, done) => this.progressed.fire({ command, done, all: commands.length }),
       )

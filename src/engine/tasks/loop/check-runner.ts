@@ -4,7 +4,9 @@ import { Queues } from '../../base/queues';
 import { mayBeCrowdedOut, verdictOf } from '../../evidence/runs';
 import type { CommandOutcome } from '../../model/evidence';
 import type { KeptRun, Ports } from '../../model/ports';
+import type { SandboxTerms } from '../../model/sandbox';
 import { type Job, runJob } from './check-job';
+import { fenceFor } from './confinement';
 import { mayHaveChangedIgnored } from './ignored-changes';
 import type { LiveWork } from './live';
 import type { Recorder } from './recorder';
@@ -17,6 +19,8 @@ export interface CheckSite {
   directory: string;
   task?: string;
   step?: string;
+  /** For a run that is no task's. */
+  sandbox?: SandboxTerms;
 }
 
 export interface RanCheck {
@@ -61,7 +65,7 @@ export class CheckRunner {
   /** Runs checks for no task. An abort ends the wait at once, even for a turn behind a task's check. */
   async runAll(
     jobs: Job[],
-    directory: string,
+    site: Pick<CheckSite, 'directory' | 'sandbox'>,
     signal: AbortSignal,
     onStart?: (command: string, index: number) => void,
   ): Promise<RanCheck[]> {
@@ -69,16 +73,16 @@ export class CheckRunner {
       signal.addEventListener('abort', () => resolve({ exit: 'interrupted', output: '' })),
     );
     const runToCount = async (job: Job): Promise<CommandOutcome> => {
-      const outcome = await this.run(job, { directory }, { signal });
-      return mayBeCrowdedOut(outcome)
-        ? this.run(job, { directory }, { signal, manner: 'alone' })
-        : outcome;
+      const outcome = await this.run(job, site, { signal });
+      return mayBeCrowdedOut(outcome) ? this.run(job, site, { signal, manner: 'alone' }) : outcome;
     };
     const ran: RanCheck[] = [];
     for (const [index, job] of jobs.entries()) {
       if (signal.aborted) break;
       onStart?.(job.command, index);
-      const ended = this.inTurn(directory, () => (signal.aborted ? cancelled : runToCount(job)));
+      const ended = this.inTurn(site.directory, () =>
+        signal.aborted ? cancelled : runToCount(job),
+      );
       ran.push({ command: job.command, outcome: await Promise.race([ended, cancelled]) });
     }
     return ran;
@@ -144,16 +148,19 @@ export class CheckRunner {
 
   private async execute(
     job: Job,
-    { directory, task, step }: CheckSite,
+    { directory, task, step, sandbox }: CheckSite,
     options: RunOptions,
     turn: Turn,
   ): Promise<KeptRun> {
     const { settings, clock } = this.ports;
     const { trial, manner, timeoutMs = settings.checkTimeoutMs() } = options;
+    const terms = task ? this.tasks.get(task).setup.sandbox : sandbox;
+    const fence = await fenceFor(this.ports, terms, { workFolders: [directory] });
     const startedAt = clock.now();
     const start = (onOutput?: (output: string) => void): Promise<CommandOutcome> =>
       runJob(this.ports, job, {
         directory,
+        fence,
         timeoutMs,
         signal: turn.signal,
         task,
@@ -190,10 +197,10 @@ export class CheckRunner {
     };
   }
 
-  /** A check that could not run, was cut short or may have been crowded out says nothing about the files. */
+  /** A check that could not run, was cut short, was refused a write or may have been crowded out says nothing about the files. */
   private keep(key: string[], run: KeptRun): void {
-    if (typeof run.exit !== 'number' || verdictOf(run) === 'missing' || mayBeCrowdedOut(run))
-      return;
+    if (typeof run.exit !== 'number' || verdictOf(run) === 'missing') return;
+    if (mayBeCrowdedOut(run) || run.refusedWrites) return;
     try {
       this.ports.checkStore.keep(key, run);
     } catch (error) {

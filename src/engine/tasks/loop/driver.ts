@@ -14,6 +14,7 @@ import type { Checker } from './checker';
 import type { Halter } from './halter';
 import type { Observer } from './observer';
 import { type Attempt, attemptsIn, type Outbox } from './outbox';
+import { ProviderWaits } from './provider-waits';
 import type { TaskStore } from './store';
 import type { Sweeper } from './sweeper';
 
@@ -64,6 +65,7 @@ export class Driver {
   private state: 'held' | 'idle' | 'due' | 'closed' = 'held';
   private holds = 1;
   private readonly admission: Admission;
+  private readonly waits: ProviderWaits;
 
   constructor(
     private readonly ports: Ports,
@@ -71,6 +73,7 @@ export class Driver {
     private readonly parts: Parts,
   ) {
     this.admission = new Admission(ports, tasks);
+    this.waits = new ProviderWaits(ports, tasks, () => this.runSoon());
     this.unsubscribe = tasks.changed.on(({ events }) => {
       for (const [id, attempt] of events.flatMap(attemptsIn)) this.attempts.set(id, attempt);
       this.runSoon();
@@ -99,6 +102,7 @@ export class Driver {
     this.unsubscribe();
     this.cancelRetry?.();
     this.cancelTick?.();
+    this.waits.close();
     for (const { abort } of this.running.values()) abort.abort();
   }
 
@@ -148,6 +152,11 @@ export class Driver {
       } catch (error) {
         this.failed(error);
       }
+    }
+    try {
+      this.waits.review();
+    } catch (error) {
+      this.failed(error);
     }
     const wanted = new Set<string>();
     for (const task of this.tasks.live()) {

@@ -15,6 +15,7 @@ import type { Progress, Todo, ToolUse } from '../../model/runtime';
 import type { Conversation, Task } from '../../model/task';
 import { type Activity, describeUse, fromFolder } from '../../reports/activity';
 import { usageByStep } from '../../reports/timeline';
+import { waitText } from '../../reports/waits';
 import { totalOf } from '../../usage/state/usage';
 import type { TaskConversation } from './recorder';
 import type { TaskStore } from './store';
@@ -194,7 +195,8 @@ function activitiesOf(task: Task, seen: Seen): Activity[] {
       inTurn && !finished && (kind === 'coordinator' || findStep(task, step)?.status === 'running'),
   );
 
-  const ofConversations = atWork.map(({ ref, step, directory, retry }): Activity => {
+  const ofConversations = atWork.map((conversation): Activity => {
+    const { ref, step, directory } = conversation;
     const began = findStep(task, step)?.startedAt;
     const own = running.filter((each) => each.step === step && (each.ref ?? step) !== undefined);
     const heard = [
@@ -203,11 +205,8 @@ function activitiesOf(task: Task, seen: Seen): Activity[] {
       ...own.map((each) => each.heardAt),
     ];
     const latest = own.findLast(({ use }) => use.does === 'run') ?? own.at(-1);
-    const idle = retry
-      ? 'Waiting to ask the provider again'
-      : seen.heardAt.has(ref)
-        ? 'Thinking'
-        : 'Starting';
+    const idle = seen.heardAt.has(ref) ? 'Thinking' : 'Starting';
+    const wait = waiting.includes(ref) ? 'Waiting for you' : waitText(conversation);
     return {
       who: step === undefined ? 'coordinator' : 'step',
       step,
@@ -217,8 +216,8 @@ function activitiesOf(task: Task, seen: Seen): Activity[] {
         .map((todo) => ({ ...todo, text: shorten(todo.text, 200) })),
       soFar:
         began === undefined ? undefined : { since: began, usage: totalOf(usage.get(step) ?? []) },
-      ...(waiting.includes(ref)
-        ? { doing: 'Waiting for you', output: [] }
+      ...(wait
+        ? { doing: wait, output: [] }
         : {
             ...(latest ? doingOf(latest, directory) : { doing: idle, output: [] }),
             heardAt: roundUpTime(Math.max(...heard)),

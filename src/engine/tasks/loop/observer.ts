@@ -16,6 +16,7 @@ import { isGivenUp } from '../../results/state/worktree';
 import { adoptHelper, observe, recordReply } from '../rules/observations';
 import type { LiveWork } from './live';
 import type { Recorder, TaskConversation } from './recorder';
+import { SilenceWatch } from './silence-watch';
 import type { TaskStore } from './store';
 
 /** How long a conversation must stay idle mid-turn before the turn counts as cut. */
@@ -31,6 +32,7 @@ export class Observer {
   >();
   private readonly idleSince = new Map<string, { at: number; messages: number }>();
   private readonly timers = new Map<string, Cancel>();
+  readonly silence: SilenceWatch;
   private closed = false;
 
   constructor(
@@ -38,7 +40,9 @@ export class Observer {
     private readonly tasks: TaskStore,
     private readonly recorder: Recorder,
     private readonly live: LiveWork,
-  ) {}
+  ) {
+    this.silence = new SilenceWatch(ports, tasks, (place) => this.look(place));
+  }
 
   close(): void {
     this.closed = true;
@@ -58,6 +62,7 @@ export class Observer {
     const place = this.places.get(at.id) ?? this.amongLiveTasks(at.id);
     if (!place || !this.tasks.summary(place.task)?.live) return;
     this.live.heard(place, progress);
+    this.silence.heard(place, progress);
     if (progress.kind === 'asking' && unreadBy(this.tasks.get(place.task), place.ref).length > 0)
       this.lookSoon(place);
   }
@@ -154,18 +159,15 @@ export class Observer {
       (each) => each.conversation === ref && each.delivery === 'accepted',
     ).length;
     const idle = this.idleSince.get(ref);
-    const since = idle?.messages === delivered ? idle.at : now;
+    const since = idle?.messages === delivered ? Math.max(idle.at, this.tasks.wokeAt()) : now;
     // A slow answer can show a turn as it was about to begin, though it has finished since.
     const hadFinished =
       finishedTurn !== undefined && finishedTurn === finishedTurnOf(this.tasks.get(task), ref);
     const isLate = hadFinished || now - since >= waitMs;
     this.tasks.commit(task, (tx) => observe(tx, ref, observation, isLate));
     this.idleSince.delete(ref);
-    if (
-      observation.kind === 'seen' &&
-      observation.ending &&
-      conversationOf(this.tasks.get(task), ref).inTurn
-    ) {
+    const { inTurn, wait } = conversationOf(this.tasks.get(task), ref);
+    if (observation.kind === 'seen' && observation.ending && inTurn && wait?.stage !== 'held') {
       this.idleSince.set(ref, { at: since, messages: delivered });
       this.lookLater(place);
     }

@@ -41,6 +41,7 @@ const forbiddenInFolder = ['git clean', 'git -* clean'].flatMap((clean) =>
 export function attemptsIn(event: TaskEvent): [id: string, attempt: Attempt][] {
   if (event.type === 'message-queued') return [[event.message.id, 'new']];
   if (event.type === 'halt-requested') return [[event.halt.id, 'new']];
+  if (event.type === 'request-seen' && event.answer) return [[event.request.id, 'new']];
   if (event.type === 'request-closed' && event.status.kind === 'answered')
     return [[event.id, 'new']];
   return event.type === 'delivery-changed' && event.delivery === 'pending'
@@ -66,7 +67,7 @@ export class Outbox {
       this.tasks.get(taskId).messages.findLast((each) => each.id === id)?.delivery;
     const message = this.tasks.get(taskId).messages.findLast((each) => each.id === id);
     if (!message) return;
-    const { conversation: ref, action, text } = message;
+    const { conversation: ref, action, text, isRetry } = message;
     const mayGo = (): boolean => current() === 'pending' && this.maySend(taskId);
     const settle = (delivery: Delivery): void => {
       // A message that was cancelled on its way has still arrived.
@@ -96,6 +97,7 @@ export class Outbox {
         lasting,
         files,
         access,
+        isRetry,
       });
       settle('accepted');
       // The turn may have ended, unnoticed, while the message still counted as pending.
@@ -119,19 +121,21 @@ export class Outbox {
       if (now?.kind === 'answered' && isUndelivered(now))
         this.tasks.emit(taskId, { type: 'delivery-changed', id, delivery });
     };
-    const ref = current()?.conversation ?? '';
+    // Nobody is there to resend the engine's own answer, so it is tried until OpenCode has it.
+    const { conversation: ref = '', byEngine } = current() ?? {};
     const address = addressOf(conversationOf(this.tasks.get(taskId), ref));
     try {
       if (attempt !== 'new') await this.observer.look({ task: taskId, ref });
       const now = current()?.status;
       if (!address || now?.kind !== 'answered' || !isUndelivered(now)) return;
-      if (attempt === 'doubtful') return settle('unconfirmed');
+      if (attempt === 'doubtful' && !byEngine) return settle('unconfirmed');
       await this.ports.runtime.answer(address, id, now.answer);
       settle('accepted');
     } catch (error) {
       this.ports.log.warn(`An answer was not confirmed: ${messageOf(error)}`);
       if (error instanceof Rejected)
         this.tasks.emit(taskId, { type: 'request-closed', id, status: { kind: 'expired' } });
+      else if (byEngine) throw error;
       else settle('unconfirmed');
     }
   }

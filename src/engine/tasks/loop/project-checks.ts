@@ -34,6 +34,8 @@ export function defaultsOf(ports: Ports): DraftSources['defaults'] {
     workIn: config?.workIn,
     whenReady: config?.whenReady,
     worktree: config?.worktree,
+    unattended: config?.unattended,
+    sandbox: config?.sandbox,
     configUnread: config ? undefined : true,
   };
 }

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { isEqual } from 'lodash-es';
+import { isEqual, pick } from 'lodash-es';
 import { messageOf } from '../../base/errors';
 import { kindOf, mayChangeThings } from '../../evidence/commands';
 import { posixOf } from '../../evidence/powershell';
@@ -298,7 +298,7 @@ export class Recorder {
       for (const change of changes) this.othersWrote(path.join(directory, change.path));
       this.tasks.emit(
         task.id,
-        { type: 'files-edited', edit: { ...activity, denied: action.denied } },
+        { type: 'files-edited', edit: { ...activity, ...pick(action, 'denied', 'refusedWrites') } },
         ...alterations,
         ...destruction,
       );
@@ -333,8 +333,8 @@ export class Recorder {
   /** Adds to a model's run what the engine notes of its own. */
   private asModelsRun(entry: Underway, action: EndedAction & { kind: 'command' }): CommandOutcome {
     const outcome = withCompleteness(posixOf(action), action, readerIn(this.ports, action.folder));
-    const { exit, output, results, findings, errors, isIncomplete } = outcome;
-    const run = { exit, output, results, findings, errors, isIncomplete };
+    const { exit, output, results, findings, errors, isIncomplete, refusedWrites } = outcome;
+    const run = { exit, output, results, findings, errors, isIncomplete, refusedWrites };
     return {
       ...withRelativeNames(run, this.directoryOf(entry)),
       wasCrowded: entry.company?.turn.wasCrowded || undefined,

@@ -2,6 +2,7 @@ import { messageOf, WriteFailed } from '../../base/errors';
 import { replay } from '../../model/apply';
 import type { Commit, Creation, TaskEvent } from '../../model/events';
 import type { Ports } from '../../model/ports';
+import { isSpending } from '../../model/queries';
 import type { Task } from '../../model/task';
 import { withPlaybook } from '../../playbooks';
 import type { Remark } from '../../reports/status';
@@ -15,6 +16,8 @@ const idLength = 12;
 export class TaskStore extends JournalStore<Task, TaskEvent, TaskSummary> {
   /** If this hook throws, the task is not removed. */
   beforeRemoval: (id: string) => void = () => {};
+  /** When the machine last woke from sleep. */
+  wokeAt: () => number = () => 0;
   private liveIds = new Set<string>();
   /** By task: a status for its row that the journal does not or cannot hold. */
   private readonly remarks = new Map<string, Remark>();
@@ -95,9 +98,14 @@ export class TaskStore extends JournalStore<Task, TaskEvent, TaskSummary> {
   }
 
   commit<Result>(id: string, rule: Rule<Result>): Result {
+    const wokeAt = this.wokeAt();
     const now = this.ports.clock.now();
     const newId = (): string => id + this.ports.newId();
-    const { events, task, result } = decide(withPlaybook(this.get(id)), rule, { now, newId });
+    const awake: Rule<Result> = (tx) => {
+      if (wokeAt > tx.task.updatedAt && isSpending(tx.task)) tx.emit({ type: 'slept' });
+      return rule(tx);
+    };
+    const { events, task, result } = decide(withPlaybook(this.get(id)), awake, { now, newId });
     if (events.length) this.append(id, { at: now, events }, task);
     return result;
   }

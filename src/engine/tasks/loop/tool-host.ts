@@ -12,11 +12,14 @@ import type {
   Address,
   EndedAction,
   RuntimeHost,
+  Setback,
   ToolCall,
   ToolReply,
 } from '../../model/runtime';
+import type { Fence, Launcher } from '../../model/sandbox';
 import type { Task } from '../../model/task';
 import { playbookOf, withPlaybook } from '../../playbooks';
+import { writesRefused } from '../../prompts/sandbox';
 import { toolSchemas } from '../../prompts/tools';
 import { destructionWarning } from '../../prompts/user-work';
 import { isCopying } from '../../results/state/worktree';
@@ -26,6 +29,9 @@ import { interruptTask } from '../rules/observations';
 import { parseArguments } from '../rules/tools/arguments';
 import { answerCall, authorise, laneToMerge, needsChecks } from '../rules/tools/call';
 import { mayAskModel, requireMayEdit } from '../rules/tools/guards';
+import { waitOut } from '../rules/waits';
+import { agentFence, refusalsOfEdit, withRefusals } from './agent-fences';
+import { noteSandbox } from './confinement';
 import type { Parts } from './driver';
 import { FolderWatch } from './folder-watch';
 import { sourcesOf } from './project-checks';
@@ -76,7 +82,7 @@ export class ToolHost implements RuntimeHost {
     }
   }
 
-  async mayAskModel(at: Address): Promise<boolean> {
+  async mayAskModel(at: Address, brokenOff?: Setback): Promise<boolean> {
     const place = await this.parts.observer.locate(at);
     if (!place) return true;
     this.tasks.requireWritable(place.task);
@@ -84,9 +90,24 @@ export class ToolHost implements RuntimeHost {
       this.tasks.commit(place.task, (tx) =>
         interruptTask(tx, 'Its folder has been moved or deleted'),
       );
+    await noteSandbox(this.ports, this.tasks, place.task);
     const task = this.tasks.get(place.task);
+    const principal = principalOf(task, conversationOf(task, place.ref));
     if (task.phase.kind === 'working' && limitsReached(task).length) return false;
-    return mayAskModel(task, principalOf(task, conversationOf(task, place.ref)));
+    if (!mayAskModel(task, principal)) return false;
+    if (brokenOff)
+      this.tasks.commit(task.id, (tx) =>
+        waitOut(tx, principal.ref, brokenOff, { isRunning: true }),
+      );
+    return !brokenOff;
+  }
+
+  async launcherFor(directory: string, callers: string[]): Promise<Launcher | undefined> {
+    const places = await Promise.all(
+      callers.map((id) => this.parts.observer.locate({ id, directory })),
+    );
+    const tasks = places.flatMap((place) => (place ? this.tasks.get(place.task) : []));
+    return (await agentFence(this.ports, directory, tasks))?.launcher;
   }
 
   async actionStarted(at: Address, action: Action): Promise<void> {
@@ -97,24 +118,45 @@ export class ToolHost implements RuntimeHost {
     const { directory } = conversationOf(this.tasks.get(place.task), place.ref);
     await this.copiesLanded(place.task, directory);
     if (action.kind === 'command') await this.editsLanded(place);
-    else if (action.paths) requireMayEdit(this.tasks.get(place.task), place.ref);
+    else if (action.paths) await this.admitEdit(place, action);
     await Promise.all([
       this.parts.recorder.started(place, action),
       directory === this.ports.directory && this.watch.started(place.ref, action),
     ]);
   }
 
-  async actionEnded(at: Address, action: EndedAction): Promise<string> {
+  async actionEnded(at: Address, ended: EndedAction): Promise<string> {
     const place = await this.parts.observer.locate(at);
     if (!place) return '';
     this.tasks.requireWritable(place.task);
+    const action =
+      ended.kind === 'edit'
+        ? ended
+        : withRefusals(await this.fenceAt(place).catch(() => undefined), ended);
     const before = this.tasks.get(place.task).destroyed;
     const [warnings] = await Promise.all([
       this.watch.ended(place, action),
       this.parts.recorder.ended(place, action),
     ]);
     const destroyed = differenceBy(this.tasks.get(place.task).destroyed, before, 'path');
-    return paragraphs(destroyed.length > 0 && destructionWarning(destroyed), ...warnings);
+    return paragraphs(
+      destroyed.length > 0 && destructionWarning(destroyed),
+      action.refusedWrites && writesRefused(action.refusedWrites).join(' '),
+      ...warnings,
+    );
+  }
+
+  private async admitEdit(place: TaskConversation, edit: Action & { kind: 'edit' }): Promise<void> {
+    requireMayEdit(this.tasks.get(place.task), place.ref);
+    const refusedWrites = refusalsOfEdit(await this.fenceAt(place), edit);
+    if (refusedWrites.length === 0) return;
+    await this.parts.recorder.ended(place, { ...edit, denied: true, refusedWrites });
+    throw new Refusal('not-allowed', writesRefused(refusedWrites).join(' '));
+  }
+
+  private fenceAt({ task: id, ref }: TaskConversation): Promise<Fence | undefined> {
+    const task = this.tasks.get(id);
+    return agentFence(this.ports, conversationOf(task, ref).directory, [task]);
   }
 
   private async copiesLanded(id: string, directory: string): Promise<void> {

@@ -13,8 +13,9 @@ import {
   resultOf,
 } from '../../model/queries';
 import type { Answer, Question, Request } from '../../model/runtime';
-import type { Decision, Task } from '../../model/task';
+import type { Decision, DecisionOption, Task } from '../../model/task';
 import * as prompts from '../../prompts/coordinator';
+import { writesSettled } from '../../prompts/sandbox';
 import { destructionSettled, headMoveSettled } from '../../prompts/user-work';
 import { decisionAnswer } from '../../prompts/worker';
 import { settleArrival } from '../../results/rules/arrival';
@@ -25,6 +26,7 @@ import { close } from './controls';
 import { tellCoordinator } from './coordinator';
 import { layOutSteps } from './plan-approval';
 import { settleStep, type Transaction } from './transaction';
+import { allowDenials } from './unattended';
 
 export function answerRequest(tx: Transaction, id: string, answer: Answer): void {
   const asked = tx.task.requests.find(({ request }) => request.id === id);
@@ -139,7 +141,12 @@ export function settleDecision(tx: Transaction, id: string, optionId: string, no
       return tellCoordinator(tx, prompts.resumed(tx), { action: 'answer' });
     case 'try-again':
       tx.emit({ type: 'retries-counted', retryCounts: noRetries });
-      return tellCoordinator(tx, prompts.tryAgain(tx, blockersOf(decision)), { action: 'answer' });
+      return tellCoordinator(tx, promptToTryAgain(tx, decision), { action: 'answer' });
+    case 'allow-write':
+    case 'always-allow-write':
+    case 'deny-write':
+    case 'allow-denied':
+      return settleOffer(tx, decision, option.effect);
     case 'restore':
     case 'go-back':
     case 'leave':
@@ -156,6 +163,26 @@ export function settleDecision(tx: Transaction, id: string, optionId: string, no
         return tx.addNews(prompts.approvedAndLaidOut(tx.task, decision), false);
       return deliverChoice(tx, decision, prompts.choiceText({ label: option.label, note }), isOwn);
   }
+}
+
+function promptToTryAgain(tx: Transaction, decision: Decision): string {
+  const { asker } = decision;
+  return asker.kind === 'engine' && asker.cause === 'provider'
+    ? prompts.resumed(tx, 'The provider was down for hours, and the user has chosen to go on.')
+    : prompts.tryAgain(tx, blockersOf(decision));
+}
+
+/** What failed for lack of a permission was not the models' fault, so they get all their corrections again. */
+function settleOffer(tx: Transaction, decision: Decision, effect: DecisionOption['effect']): void {
+  const { writes = [], denials = [], claim, ...rest } = decision;
+  if (effect === 'deny-write') return judgeAgain(tx, decision, writesSettled(writes, false));
+  tx.emit({ type: 'retries-counted', retryCounts: noRetries });
+  if (effect === 'allow-denied') {
+    const allowed = tx.task.denials.filter(({ id }) => denials.includes(id));
+    return judgeAgain(tx, rest, allowDenials(tx, allowed));
+  }
+  tx.emit({ type: 'writes-allowed', paths: writes });
+  judgeAgain(tx, { ...rest, claim }, writesSettled(writes, true));
 }
 
 /** The task has removed the user's work or moved their branch, and they have had that undone or let it stand. */

@@ -46,6 +46,7 @@ export const briefSchema = z.strictObject({
   requiredChecks,
   budget,
   planFirst: draftSchema.shape.planFirst,
+  unattended: draftSchema.shape.unattended,
   /** Each input's description and default value. */
   inputs: z
     .record(

@@ -34,6 +34,7 @@ export function planChecks(tx: Transaction, { testCommand, config }: ProjectFact
       requiredChecks,
       by: 'config',
     });
+    if (config.sandbox) tx.emit({ type: 'sandbox-configured', terms: config.sandbox });
     if (config.worktree) tx.emit({ type: 'set-up-configured', worktree: config.worktree });
   }
   if (testCommand) tx.emit({ type: 'test-command-found', command: testCommand });

@@ -12,6 +12,7 @@ import type { ToolReply } from '../../model/runtime';
 import type { Claim, Closing, Conversation } from '../../model/task';
 import { spokenMeanwhile } from '../../prompts/coordinator';
 import type { ToolArguments } from '../../prompts/tools';
+import { decisionDeclined } from '../../prompts/unattended';
 import { beginArrival } from '../../results/rules/arrival';
 import { isQuiet } from '../../results/rules/review';
 import { failingIn, type Gap } from './check-gaps';
@@ -22,10 +23,10 @@ import {
   type DecisionContext,
   questionConcernsCheck,
   raiseEngineDecision,
-  raiseModelDecision,
   reviseClosing,
 } from './decisions';
 import { startGoalVerifier } from './goal-verifier';
+import { passOnQuestion } from './model-questions';
 import { assessClosing } from './ready';
 import type { Transaction } from './transaction';
 
@@ -66,7 +67,8 @@ export function finish(
   const failing = failingIn(gaps).filter(({ command }) =>
     questionConcernsCheck(tx.task, args, command),
   );
-  raiseModelDecision(tx, { kind: 'coordinator' }, summary, args.decision, failing);
+  if (!passOnQuestion(tx, { kind: 'coordinator' }, args, failing))
+    return { ok: false, text: decisionDeclined };
   tx.emit({ type: 'closing-assessed', closing });
   tx.emit({ type: 'conversation-finished', ref: coordinator.ref });
   return {

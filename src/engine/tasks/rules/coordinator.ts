@@ -11,7 +11,7 @@ import type { Transaction } from './transaction';
 export function takeUnheardUserMessages(tx: Transaction): string[] {
   const { news, messages } = tx.task;
   const { ref = '', steered } = coordinatorOf(tx.task) ?? {};
-  const sent = messages.filter(({ conversation }) => conversation === ref);
+  const sent = messages.filter(({ conversation, isRetry }) => conversation === ref && !isRetry);
   const unread = unreadBy(tx.task, ref);
   // For a message to a step, the record says exactly whether it was read.
   const mayBeUnread = (each: Message): boolean =>

@@ -16,6 +16,7 @@ import type { Asker, Claim, Decision, DecisionOption, DecisionSpec, Task } from 
 import { isStored } from '../../model/trees';
 import type { ToolArguments } from '../../prompts/tools';
 import { linesText } from '../../prompts/user-work';
+import { withOffers } from './offers';
 import { foreseeClosing } from './ready';
 import type { Transaction } from './transaction';
 
@@ -75,14 +76,15 @@ export function raiseModelDecision(
                 `${option.description ?? ''} With this answer the check still has to be settled.`.trim(),
             })),
         ];
-  raise(tx, {
+  const asked = {
     id: tx.newId(),
     asker,
     ...decision,
     options,
     why: paragraphs(why, decision.why),
     checks: failing.length ? failing : undefined,
-  });
+  };
+  raise(tx, withOffers(tx.task, asked));
 }
 
 export function raise(tx: Transaction, decision: DecisionSpec): void {
@@ -163,7 +165,7 @@ function waive(checks: Check[]): DecisionOption {
   };
 }
 
-export type DecisionContext = Pick<DecisionSpec, 'checks' | 'claim'>;
+export type DecisionContext = Pick<DecisionSpec, 'checks' | 'claim' | 'writes'>;
 
 const engineQuestions = {
   blockers: {
@@ -177,6 +179,13 @@ const engineQuestions = {
   fault: {
     question: 'The coordinator cannot work. Try again once the cause is fixed?',
     options: [tryAgain, stop],
+  },
+  provider: {
+    question: 'The provider has not come back. Try again?',
+    options: [
+      { ...tryAgain, description: 'The work goes on where it was, and waits again if need be.' },
+      stop,
+    ],
   },
   worktree: {
     question: 'The worktree could not be set up. Try again once the cause is fixed?',
@@ -217,7 +226,7 @@ export function raiseEngineDecision(
   tx: Transaction,
   cause: keyof typeof engineQuestions,
   blockers: string[],
-  { checks = [], claim }: DecisionContext = {},
+  { checks = [], claim, writes }: DecisionContext = {},
 ): void {
   if (engineDecision(tx.task)) return;
   if (cause === 'stall') reviseClosing(tx);
@@ -237,7 +246,8 @@ export function raiseEngineDecision(
   };
   if (checks.length > 0)
     Object.assign(decision, { options: options.toSpliced(1, 0, waive(checks)), checks });
-  raise(tx, decision);
+  const mayBeRefusal = cause === 'blockers' || cause === 'stall' || cause === 'worktree';
+  raise(tx, mayBeRefusal ? withOffers(tx.task, decision, writes) : decision);
   const coordinator = coordinatorOf(tx.task);
   if (coordinator?.inTurn && !ownStepOf(tx.task))
     tx.emit({ type: 'conversation-finished', ref: coordinator.ref });

@@ -40,6 +40,7 @@ import { resumeHeldClaim } from './goal-verifier';
 import { foreseeClosing } from './ready';
 import { endStep, takeUnread, type Transaction } from './transaction';
 import { unexaminedAmong } from './verification';
+import { dropNeedlessWaits } from './waits';
 
 const routineWakeInterval = 5 * minute;
 const mostNudges = 2;
@@ -64,6 +65,7 @@ export function advance(tx: Transaction, capacity: Capacity): void {
   if (capacity.isQueued !== (task.queued ?? false))
     tx.emit({ type: 'queue-changed', queued: capacity.isQueued });
   if (capacity.isQueued) return;
+  dropNeedlessWaits(tx);
   if (task.phase.kind !== 'working' || engineDecision(task) || worktreeInUpdate(task)) return;
   const reached = limitsReached(task);
   if (reached.length) {

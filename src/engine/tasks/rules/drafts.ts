@@ -7,7 +7,7 @@ import { splitList } from '../../model/list';
 import { type Playbook, worksApart } from '../../model/playbook';
 import { missingFrom, resolveProfiles, withCoordinator } from '../../model/profiles';
 import type { Catalog } from '../../model/runtime';
-import type { Defaults } from '../../model/settings';
+import type { Defaults, RepositoryConfig } from '../../model/settings';
 import type { Quote, Setup, Wording } from '../../model/task';
 import { retitled, titleFrom } from '../../model/title';
 import { whenReadyChoices } from '../../results/state/arrival';
@@ -43,6 +43,13 @@ function commandsSchema(noun: string): z.ZodType<string[], string[]> {
 export const requiredChecksSchema = commandsSchema('required check');
 export const checksSchema = commandsSchema('project check');
 
+export const allowWriteSchema = z
+  .array(
+    z.string('A path is a text in double quotes.').trim().min(1, 'A path cannot be empty.'),
+    'It takes a list, such as ["~/.local/share/my-tool"].',
+  )
+  .max(limits.allowedPaths, `At most ${limits.allowedPaths} paths can be allowed.`);
+
 export const attachmentsSchema = z
   .array(z.string('An attachment is the path of a file.').min(1, 'An attachment needs a path.'))
   .max(limits.attachments, `A task can have at most ${limits.attachments} attachments.`);
@@ -72,6 +79,7 @@ export const draftSchema = wordingSchema.extend({
     .optional(),
   budget: budgetSchema.partial().optional(),
   planFirst: z.boolean().optional(),
+  unattended: z.boolean().optional(),
   attachments: attachmentsSchema.optional(),
   quotes: z
     .array(z.object({ source: z.string().max(2000), text: longText('A quoted text') }))
@@ -85,7 +93,7 @@ export type Draft = z.input<typeof draftSchema> & { inputs?: Record<string, stri
 /** Where the fields that a draft leaves out come from. */
 export interface DraftSources {
   defaults: Defaults &
-    Partial<Pick<Setup, 'checks' | 'configUnread' | 'workIn' | 'whenReady' | 'worktree'>>;
+    Partial<Omit<RepositoryConfig, 'requiredChecks'> & Pick<Setup, 'configUnread'>>;
   /** Whether this folder's tasks work in a worktree when nobody says where. */
   usesWorktrees: boolean;
   /** Refuses an unknown id. Without an id, returns the default playbook. */
@@ -145,6 +153,8 @@ export function resolveDraft(input: unknown, sources: DraftSources): Wording & {
       ...placeOf(draft, playbook, sources),
       ...(startFrom && { startFrom }),
       ...(draft.planFirst && { planFirst: true }),
+      ...((draft.unattended ?? defaults.unattended) && { unattended: true }),
+      ...(defaults.sandbox && { sandbox: defaults.sandbox }),
       delegation: draft.delegation ?? defaults.delegation,
       requiredChecks: [...new Set([...defaults.requiredChecks, ...(draft.requiredChecks ?? [])])],
       ...(checks && { checks }),

@@ -27,6 +27,7 @@ export function reconcile(subject: TaskWithPlaybook): Effect[] {
     const to = conversationOf(task, conversation);
     const held =
       updating !== undefined ||
+      to.wait?.stage === 'held' ||
       halts.some((halt) => covers(task, halt, to)) ||
       task.worktrees.some((each) => each.directory === to.directory && lacksFiles(each));
     if (delivery === 'pending' && !held) effects.push({ kind: 'send', id });

@@ -67,8 +67,9 @@ export function cutSteps(tx: Transaction, reason: string): void {
   }
 }
 
-function isForStep({ kind }: Conversation, { ofStep }: Message): boolean {
-  return kind === 'worker' || ofStep === true;
+/** A retry belongs to the turn that is being cut, as a step's message does. */
+function isForStep({ kind }: Conversation, { ofStep, isRetry }: Message): boolean {
+  return kind === 'worker' || ofStep === true || isRetry === true;
 }
 
 export function cancelMessages(

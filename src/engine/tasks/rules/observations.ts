@@ -11,7 +11,7 @@ import {
   unreadBy,
   wasEverReached,
 } from '../../model/queries';
-import type { Ending, Observation, Reply, Request } from '../../model/runtime';
+import type { Ending, Observation, Reply, Request, Retry, Setback } from '../../model/runtime';
 import { isLive, isStranded, stateOf } from '../../model/state';
 import type { Conversation, Message, Task } from '../../model/task';
 import { reminder } from '../../prompts/worker';
@@ -27,6 +27,8 @@ import {
   requestHalt,
 } from './halts';
 import { endStep, type Transaction } from './transaction';
+import { answerForUser } from './unattended';
+import { isLeftToOpenCode, waitOut } from './waits';
 
 const mostCompactionsInARow = 3;
 const restart = 'Interrupted by restart';
@@ -55,20 +57,34 @@ export function observe(
   syncRequests(tx, ref, observation.requests, observation.ending);
 
   const conversation = conversationOf(tx.task, ref);
-  if (observation.retry?.nextAt !== conversation.retry?.nextAt) {
-    tx.emit({ type: 'retry-seen', ref, retry: observation.retry });
-  }
-  if (!observation.ending) return;
-  if (!conversation.inTurn) return noticeClearedInput(tx, ref, observation.received);
+  const { retry, setback } = observation;
   const messages = tx.task.messages.filter((each) => each.conversation === ref);
-  if (messages.some(isUndelivered)) return;
   const lacks = (message?: Message): boolean =>
     message !== undefined && !observation.received.includes(message.id);
   const accepted = messages.findLast(({ delivery }) => delivery === 'accepted');
+  const isCurrent = !messages.some(isUndelivered) && !lacks(accepted);
+  if (setback && isCurrent && waitsOutSetback(tx, conversation, setback, retry)) return;
+  if (retry?.nextAt !== conversation.retry?.nextAt) tx.emit({ type: 'retry-seen', ref, retry });
+  if (!observation.ending) return;
+  if (!conversation.inTurn) return noticeClearedInput(tx, ref, observation.received);
+  if (messages.some(isUndelivered)) return;
   const ending: Ending = lacks(accepted) ? { kind: 'cut' } : observation.ending;
   // A message that was cancelled may have left all the same.
   const isDoubtful = ending.kind === 'cut' || lacks(messages.at(-1));
   if (!isDoubtful || isLate) endTurn(tx, conversation, ending);
+}
+
+/** Without `retry`, the turn has failed. */
+function waitsOutSetback(
+  tx: Transaction,
+  conversation: Conversation,
+  setback: Setback,
+  retry: Retry | undefined,
+): boolean {
+  // To end a subagent's turn would throw its work away.
+  if (conversation.kind === 'helper') return false;
+  if (retry && isLeftToOpenCode(conversation, { retry, setback, now: tx.now })) return false;
+  return waitOut(tx, conversation.ref, setback, { isRunning: retry !== undefined });
 }
 
 /** An interrupt clears input that OpenCode had accepted and not yet shown to the model. */
@@ -136,9 +152,9 @@ function syncRequests(
   if (tx.task.phase.kind === 'ready' && inTurn && waiting.length > 0)
     haltWaitingConversations(tx, [ref]);
   for (const request of isUnderway(tx.task) ? waiting : []) {
-    if (!tx.task.requests.some((known) => known.request.id === request.id)) {
-      tx.emit({ type: 'request-seen', ...withStrayChanges(tx, { conversation: ref, request }) });
-    }
+    if (tx.task.requests.some((known) => known.request.id === request.id)) continue;
+    if (tx.task.setup.unattended) answerForUser(tx, ref, request);
+    else tx.emit({ type: 'request-seen', ...withStrayChanges(tx, { conversation: ref, request }) });
   }
 }
 
@@ -182,9 +198,15 @@ export function conversationRejected(tx: Transaction, ref: string, cause: string
   fail(tx, conversation, cause);
 }
 
-export function worktreeFailed(tx: Transaction, worktree: Worktree, cause: string): void {
+/** `writes` are the paths that the sandbox has refused its set-up command. */
+export function worktreeFailed(
+  tx: Transaction,
+  worktree: Worktree,
+  cause: string,
+  writes: string[] = [],
+): void {
   if (!isUnderway(tx.task)) return;
-  raiseEngineDecision(tx, 'worktree', [cause]);
+  raiseEngineDecision(tx, 'worktree', [cause], { writes });
   // No model was asked, so none has failed.
   const step = findStep(tx.task, worktree.purpose.step ?? worktree.tenant?.step);
   if (step?.status === 'running') endStep(tx, step, 'interrupted', cause);

@@ -10,7 +10,7 @@ import type { Outlook } from '../../prompts/checks';
 import { type Situation, stepNews } from '../../prompts/coordinator';
 import { foreseeClosing } from './ready';
 
-type MessageExtras = Pick<Message, 'action' | 'said' | 'asksForUpdate' | 'ofStep'> & {
+type MessageExtras = Pick<Message, 'action' | 'said' | 'asksForUpdate' | 'ofStep' | 'isRetry'> & {
   attachments?: Attachment[];
 };
 

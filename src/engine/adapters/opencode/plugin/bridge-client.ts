@@ -1,13 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { AwakeTimer } from '../../../base/clock';
 import type { Action, Address, EndedAction, ToolReply } from '../../../model/runtime';
+import type { Launcher } from '../../../model/sandbox';
+import { systemClock } from '../../system-clock';
 import { CallOrder } from './call-order';
 
 export interface PluginOptions {
   hasShortModelList: boolean;
   /** The file that holds the `BridgeAddress`, which would be in plain sight in the config. */
   bridge: string;
+  /** The folder for the scripts that stand in for shells. */
+  shells: string;
   tools: { name: string; description: string; schema: { properties?: object } }[];
 }
 
@@ -18,16 +23,21 @@ export interface BridgeAddress {
 
 export type BridgeMessage =
   | { kind: 'tool'; at: Address; id: string; tool: string; args: unknown; afterFailure?: boolean }
-  | { kind: 'model'; at: Address }
+  /** `brokenOff` names the provider, if the request repeats one whose tool calls have run. */
+  | { kind: 'model'; at: Address; brokenOff?: string }
+  | { kind: 'shell'; directory: string; callers: string[] }
   | { kind: 'started'; at: Address; action: Action }
   /** `outputFile` has the whole of an output that OpenCode has cut. */
   | { kind: 'ended'; at: Address; action: EndedAction; outputFile?: string };
+
+export type BridgeReply = ToolReply & { launcher?: Launcher };
 
 /** The engine cannot save. The conversation stands still, and asks again until it can. */
 export const holdStatus = 503;
 
 const holdMs = 1000;
 const retryMs = 250;
+const launcherAttempts = 8;
 /** Long enough for the first snapshot of a large folder. */
 const hookMs = 120_000;
 
@@ -71,15 +81,32 @@ export class BridgeClient {
     if (reply?.ok === false && message.action.kind === 'edit') throw new Error(reply.text);
   }
 
+  /** A command never runs without the engine's answer, since that says whether it must be confined. */
+  async launcherFor(directory: string, callers: string[]): Promise<Launcher | undefined> {
+    for (let attempt = 0; attempt < launcherAttempts; attempt++) {
+      const reply = await this.post({ kind: 'shell', directory, callers });
+      if (reply?.ok) return reply.launcher;
+      if (reply) throw new Error(reply.text);
+      await sleep(retryMs);
+    }
+    throw new Error('The command was not run, because Taskwright did not answer. Call again.');
+  }
+
   /** Returns what the model must be told with the action's result, or nothing. */
   async tellEnd(message: Extract<BridgeMessage, { kind: 'ended' }>): Promise<string> {
     const reply = await this.post(message);
     return reply?.ok ? reply.text : '';
   }
 
-  private async post(message: BridgeMessage, signal?: AbortSignal): Promise<ToolReply | undefined> {
+  private async post(
+    message: BridgeMessage,
+    signal?: AbortSignal,
+  ): Promise<BridgeReply | undefined> {
     for (;;) {
-      const reply = await this.postOnce(message, signal ?? AbortSignal.timeout(hookMs));
+      const late = new AbortController();
+      const timer = new AwakeTimer(systemClock, hookMs, () => late.abort());
+      const reply = await this.postOnce(message, signal ?? late.signal);
+      timer.cancel();
       if (reply !== 'hold') return reply;
       await sleep(holdMs, undefined, { signal });
     }
@@ -88,7 +115,7 @@ export class BridgeClient {
   private async postOnce(
     message: BridgeMessage,
     signal: AbortSignal,
-  ): Promise<ToolReply | 'hold' | undefined> {
+  ): Promise<BridgeReply | 'hold' | undefined> {
     try {
       const { url, token } = JSON.parse(await readFile(this.file, 'utf8')) as BridgeAddress;
       // OpenCode's runtime gives up on a request after six minutes unless `timeout` is off.
@@ -100,7 +127,7 @@ export class BridgeClient {
       };
       const response = await fetch(url, { ...request, body: JSON.stringify(message) });
       if (response.status === holdStatus) return 'hold';
-      return response.ok ? ((await response.json()) as ToolReply) : undefined;
+      return response.ok ? ((await response.json()) as BridgeReply) : undefined;
     } catch {
       return undefined;
     }

@@ -16,6 +16,10 @@ export class CallOrder {
     this.replies.delete(conversation);
   }
 
+  hasCalls(conversation: string): boolean {
+    return this.replies.has(conversation);
+  }
+
   begin(conversation: string, id: string): void {
     let end: Call['end'];
     const ended = new Promise<boolean>((resolve) => (end = resolve));

@@ -4,6 +4,7 @@ import { placeOfCommand, relocatedVariables } from '../../relocation';
 import { actionOf, dialectOf, endAction, hiddenFromShells, wentWell } from '../actions';
 import { BridgeClient, type PluginOptions } from './bridge-client';
 import { collectGarbageSoon } from './garbage';
+import { shellOfOpenCode1, standInFor, variablesFor } from './sandboxed-shell';
 
 interface Call {
   tool: string;
@@ -13,6 +14,15 @@ interface Call {
 
 interface Part extends Call {
   state?: { status: string };
+}
+
+interface Config {
+  shell?: string;
+  experimental?: { continue_loop_on_deny?: boolean };
+}
+
+interface Event {
+  properties?: { part?: Part; sessionID?: string; status?: { type: string } };
 }
 
 /** The hooks of OpenCode 1, made once for each folder. */
@@ -26,6 +36,8 @@ export function server(
   const requested = new Map<string, Action>();
   /** By conversation: the system text of the latest prompt that had any. */
   const lasting = new Map<string, string>();
+  /** The conversations whose next model request is OpenCode's retry of a failed one. */
+  const retrying = new Set<string>();
   let shell = dialectOf();
   // The runner holds this pipe open. If it is killed, nothing else would ever stop the server.
   if (!process.stdin.listeners('end').includes(exit)) process.stdin.on('end', exit).resume();
@@ -43,8 +55,12 @@ export function server(
 
     dispose: collectGarbageSoon,
 
-    config(config: { shell?: string }): Promise<void> {
+    config(config: Config): Promise<void> {
       shell = dialectOf(config.shell);
+      if (process.platform !== 'win32')
+        config.shell = standInFor(shellOfOpenCode1(config.shell), options.shells);
+      // One rejection also rejects a reply's other requests, and that would end the turn.
+      config.experimental = { ...config.experimental, continue_loop_on_deny: true };
       return Promise.resolve();
     },
 
@@ -76,8 +92,27 @@ export function server(
       return Promise.resolve();
     },
 
-    async 'chat.params'({ sessionID }: { sessionID: string }): Promise<void> {
-      await bridge.tell({ kind: 'model', at: at(sessionID) });
+    async 'chat.params'({
+      sessionID,
+      model,
+    }: {
+      sessionID: string;
+      model: { providerID: string };
+    }): Promise<void> {
+      const repeatsCalls = retrying.delete(sessionID) && bridge.order.hasCalls(sessionID);
+      const brokenOff = repeatsCalls ? model.providerID : undefined;
+      await bridge.tell({ kind: 'model', at: at(sessionID), brokenOff });
+    },
+
+    // OpenCode leaves a reply that ended in an error out of later requests, so the model would repeat its calls.
+    'experimental.chat.messages.transform'(
+      _input: unknown,
+      { messages }: { messages: { info: { error?: unknown }; parts: Part[] }[] },
+    ): Promise<void> {
+      for (const message of messages)
+        if (message.info.error && message.parts.some(({ state }) => state?.status === 'completed'))
+          message.info = { ...message.info, error: undefined };
+      return Promise.resolve();
     },
 
     async 'tool.execute.before'(
@@ -90,9 +125,11 @@ export function server(
       else if (action) await bridge.tell({ kind: 'started', at: at(sessionID), action });
     },
 
-    // A call that fails has no `tool.execute.after`.
-    event({ event }: { event: { properties?: { part?: Part } } }): Promise<void> {
-      const part = event.properties?.part;
+    event({ event }: { event: Event }): Promise<void> {
+      const { part, status, sessionID = '' } = event.properties ?? {};
+      if (status?.type === 'retry') retrying.add(sessionID);
+      if (status?.type === 'idle') retrying.delete(sessionID);
+      // A call that fails has no `tool.execute.after`.
       if (part?.state?.status === 'error') bridge.order.end(part.sessionID, part.callID, false);
       return Promise.resolve();
     },
@@ -113,6 +150,9 @@ export function server(
       const action = requested.get(sessionID + callID);
       requested.delete(sessionID + callID);
       if (action) await bridge.tell({ kind: 'started', at: at(sessionID), action });
+      // A terminal that the user opens in OpenCode has no conversation.
+      if (sessionID)
+        Object.assign(env, variablesFor(await bridge.launcherFor(directory, [sessionID])));
     },
 
     async 'tool.execute.after'(

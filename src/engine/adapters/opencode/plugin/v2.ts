@@ -4,6 +4,7 @@ import { placeOfCommand, relocatedVariables } from '../../relocation';
 import { actionOf, dialectOf, endAction, hiddenFromShells, refOf, wentWell } from '../actions';
 import { BridgeClient, type PluginOptions } from './bridge-client';
 import { collectGarbageSoon } from './garbage';
+import { standInFor, variablesFor } from './sandboxed-shell';
 
 interface Call {
   tool: string;
@@ -36,7 +37,7 @@ interface Context {
     transform(change: (tools: { add(tool: object): void }) => void): Promise<unknown>;
   };
   shell: Hooks<{
-    'create.before': { command: string; shell?: string; cwd?: string; env: NodeJS.ProcessEnv };
+    'create.before': { command: string; shell: string; cwd?: string; env: NodeJS.ProcessEnv };
   }>;
   session: Hooks<{ context: ModelRequest; compaction: ModelRequest }>;
   event: { subscribe(filter: { types: string[] }): AsyncIterable<{ data: Omit<Call, 'tool'> }> };
@@ -129,14 +130,20 @@ export async function setup(context: Context): Promise<() => void> {
       typeof content === 'string' ? `${content}\n\n${text}` : [...content, { type: 'text', text }];
   });
 
-  await shell.hook('create.before', ({ command, shell: program, env, cwd }) => {
+  await shell.hook('create.before', async (launch) => {
+    const { command, shell: program, env, cwd } = launch;
     dialect = dialectOf(program);
     Object.assign(env, relocatedVariables(placeOfCommand(directory, cwd), env));
     const askers = [...requested].filter(({ input }) => input?.command === command);
-    env[ownerVariable] = [...new Set(askers.map(({ sessionID }) => sessionID))].join();
+    const callers = [...new Set(askers.map(({ sessionID }) => sessionID))];
+    env[ownerVariable] = callers.join();
     if (askers.length === 1 && askers[0]) requested.delete(askers[0]);
     // An `opencode` command that knew our database would start the background service on it.
     for (const name of [...hiddenFromShells, 'OPENCODE_DB']) Reflect.deleteProperty(env, name);
+    const launcher = await bridge.launcherFor(directory, callers);
+    if (!launcher) return;
+    Object.assign(env, variablesFor(launcher));
+    launch.shell = standInFor(program, options.shells);
   });
   return collectGarbageSoon;
 }

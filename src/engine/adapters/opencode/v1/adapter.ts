@@ -22,7 +22,6 @@ import type {
   Runtime,
   TranscriptEntry,
 } from '../../../model/runtime';
-import { rejection } from '../../../prompts/sections';
 import {
   type Adapter,
   authorization,
@@ -30,29 +29,39 @@ import {
   fetchWithin,
   firstRequestMs,
   messageId,
+  permissionReply,
   requestMs,
   splitModel,
 } from '../adapter';
-import { failure, orGone, redact } from '../faults';
+import { failure, type Fault, orGone, redact, wasCutWhileLoading } from '../faults';
+import { setbackOf } from '../setbacks';
 import { noticeOf } from './events';
 import {
   actionsIn,
+  askingIn,
   endingOf,
   type Entry,
+  faultIn,
   faultOf,
   isStillAsked,
   permissionOf,
+  providerIn,
   questionOf,
   readIn,
   receivedIn,
   replyOf,
   transcriptOf,
 } from './messages';
+import { SpoiledInstances } from './spoiled-instances';
 
 export class OpenCode1 implements Adapter {
   private readonly clients = new Map<string, OpencodeClient>();
   /** A turn that fails before its first model request leaves its cause only in an event. */
-  private readonly faults = new Map<string, string>();
+  private readonly faults = new Map<string, Fault>();
+  private readonly instances = new SpoiledInstances({
+    isBusy: async (directory) => (await this.active(directory)).length > 0,
+    dispose: (directory) => this.release(directory),
+  });
 
   constructor(
     private readonly endpoint: Endpoint,
@@ -118,6 +127,7 @@ export class OpenCode1 implements Adapter {
   async send(
     ...[to, { id, text, profile, lasting, files = [], access }]: Parameters<Runtime['send']>
   ): Promise<void> {
+    await this.instances.renewIfSpoiled(to.directory);
     this.faults.delete(to.id);
     const model = profile.model === undefined ? undefined : splitModel(profile.model);
     const { session } = this.client(to.directory);
@@ -129,7 +139,7 @@ export class OpenCode1 implements Adapter {
       variant: profile.variant,
       system: lasting,
       // With the same part id, a repeat replaces the text instead of doubling it.
-      parts: [{ id: `prt_${id}`, type: 'text' as const, text }],
+      parts: text ? [{ id: `prt_${id}`, type: 'text' as const, text }] : [],
     };
     const shown = files.map(({ name: filename, file, mime }, index) => {
       const url = pathToFileURL(file).href;
@@ -160,13 +170,21 @@ export class OpenCode1 implements Adapter {
       parts.some((part) => part.type === 'tool' && part.tool === 'task'),
     );
     const children = delegates ? await data(session.children({ sessionID: at.id })) : [];
+    const earlyFault = this.faults.get(at.id);
+    const retrying = status?.type === 'retry' ? status : undefined;
+    const retry = retrying && {
+      attempt: retrying.attempt,
+      reason: redact(retrying.message),
+      nextAt: retrying.next,
+    };
+    const fault = busy ? retrying : faultIn(entries, earlyFault);
+    if (fault && wasCutWhileLoading(fault)) this.instances.noteFailure(at.directory);
     return {
       kind: 'seen',
-      ending: busy ? undefined : endingOf(entries, this.faults.get(at.id)),
-      retry:
-        status?.type === 'retry'
-          ? { attempt: status.attempt, reason: redact(status.message), nextAt: status.next }
-          : undefined,
+      ending: busy ? undefined : endingOf(entries, earlyFault),
+      retry,
+      setback: fault && setbackOf(fault, { provider: providerIn(entries), now: Date.now(), retry }),
+      asking: busy && !retry ? askingIn(entries) : undefined,
       received: receivedIn(entries),
       read: readIn(entries),
       replies: entries.flatMap(({ info }) => replyOf(info) ?? []),
@@ -178,16 +196,20 @@ export class OpenCode1 implements Adapter {
 
   async answer(at: Address, requestID: string, answer: Answer): Promise<void> {
     const { permission, question } = this.client(at.directory);
-    if (answer.kind === 'question')
+    if (answer.kind === 'question') {
       await data(question.reply({ requestID, answers: answer.choices }));
-    else
-      await data(
-        permission.reply({
-          requestID,
-          reply: answer.choice,
-          message: answer.choice === 'reject' ? rejection : undefined,
-        }),
-      );
+    } else if (answer.kind === 'declined' && answer.asked === 'question') {
+      const { questions = [] } =
+        (await data(question.list())).find(({ id }) => id === requestID) ?? {};
+      await data(question.reply({ requestID, answers: questions.map(() => [answer.message]) }));
+    } else {
+      const { choice: reply, message } = permissionReply(answer);
+      await data(permission.reply({ requestID, reply, message }));
+    }
+  }
+
+  noteModelRequest({ directory }: Address): void {
+    this.instances.noteModelRequest(directory);
   }
 
   async endTurn(at: Address): Promise<void> {
@@ -195,6 +217,7 @@ export class OpenCode1 implements Adapter {
   }
 
   async interrupt(at: Address): Promise<void> {
+    this.instances.noteAbort(at.directory);
     await this.endTurn(at);
     // An abort leaves the turn's requests listed, where a later turn would seem to be asking them.
     const { permission, question } = this.client(at.directory);
@@ -241,6 +264,7 @@ export class OpenCode1 implements Adapter {
   async release(directory: string): Promise<void> {
     await data(this.client(this.directory).instance.dispose({ directory }));
     this.clients.delete(directory);
+    this.instances.noteDisposal(directory);
   }
 
   async followable(): Promise<Followable[]> {

@@ -7,6 +7,7 @@ import type {
   ToolPart,
 } from '@opencode-ai/sdk/v2/client';
 import type {
+  Asking,
   Ending,
   PastAction,
   Reply,
@@ -16,7 +17,7 @@ import type {
 } from '../../../model/runtime';
 import { actionOf, endAction } from '../actions';
 import { sentAsOf } from '../adapter';
-import { describeFault } from '../faults';
+import { describeFault, type Fault } from '../faults';
 import { toolUseOf } from '../tool-use';
 
 export interface Entry {
@@ -24,10 +25,12 @@ export interface Entry {
   parts: Part[];
 }
 
-/** OpenCode writes user messages of its own when it compacts. Those have no text from anyone. */
+/** OpenCode writes user messages of its own when it compacts. Those have parts, and no text from anyone. */
 export function receivedIn(entries: Entry[]): string[] {
   return entries
-    .filter((entry) => entry.info.role === 'user' && joinTextParts(entry))
+    .filter(
+      (entry) => entry.info.role === 'user' && (entry.parts.length === 0 || joinTextParts(entry)),
+    )
     .map(({ info }) => sentAsOf(info.id));
 }
 
@@ -50,29 +53,61 @@ function tokensOf({ tokens: { input, output, reasoning, cache } }: AssistantMess
 }
 
 /** For a conversation that is idle. */
-export function endingOf(entries: Entry[], earlyFault: string | undefined): Ending {
-  const turn = entries.slice(entries.findLastIndex(({ info }) => info.role === 'user') + 1);
+export function endingOf(entries: Entry[], earlyFault: Fault | undefined): Ending {
+  const fault = faultIn(entries, earlyFault);
+  if (fault) return { kind: 'failed', cause: describeFault(fault) };
+  const turn = turnIn(entries);
   const last = turn.at(-1)?.info;
-  if (last?.role !== 'assistant')
-    return earlyFault ? { kind: 'failed', cause: earlyFault } : { kind: 'cut' };
+  if (last?.role !== 'assistant') return { kind: 'cut' };
   if (last.error?.name === 'MessageAbortedError') return { kind: 'aborted' };
-  if (last.error) return { kind: 'failed', cause: faultOf(last.error) };
   if (last.time.completed === undefined) return { kind: 'cut' };
   return { kind: 'answered', text: turn.map(joinTextParts).findLast(Boolean) ?? '' };
 }
 
-export function faultOf({ name, data }: NonNullable<AssistantMessage['error']>): string {
+/** Why the latest turn has failed, if it has. */
+export function faultIn(entries: Entry[], earlyFault: Fault | undefined): Fault | undefined {
+  const last = turnIn(entries).at(-1)?.info;
+  if (last?.role !== 'assistant') return earlyFault;
+  const fault = last.error && last.error.name !== 'MessageAbortedError' && faultOf(last.error);
+  // OpenCode ends the turn with this error when it may not repeat a call, which is no failure of the model's.
+  return fault && !fault.message.startsWith('The user rejected permission') ? fault : undefined;
+}
+
+export function faultOf({ name, data }: NonNullable<AssistantMessage['error']>): Fault {
   const message = typeof data.message === 'string' ? data.message : name;
-  return describeFault({
+  if (name !== 'APIError') return { type: name, message };
+  const seconds = Number(data.responseHeaders?.['retry-after']);
+  return {
     type: name,
     message,
-    status: name === 'APIError' ? data.statusCode : undefined,
-  });
+    status: data.statusCode,
+    body: data.responseBody,
+    retryAfterMs: seconds >= 0 ? seconds * 1000 : undefined,
+  };
+}
+
+export function providerIn(entries: Entry[]): string {
+  const last = entries.at(-1)?.info;
+  return (last?.role === 'user' ? last.model.providerID : last?.providerID) ?? 'the provider';
+}
+
+/** For a conversation that is busy. */
+export function askingIn(entries: Entry[]): Asking | undefined {
+  const last = entries.findLast(({ info }) => info.role === 'assistant');
+  if (last?.info.role !== 'assistant' || last.info.time.completed !== undefined) return undefined;
+  const calls = last.parts.flatMap((part) => (part.type === 'tool' ? part.state.status : []));
+  return calls.includes('running')
+    ? undefined
+    : { provider: last.info.providerID, isWritingCall: calls.includes('pending') };
+}
+
+function turnIn(entries: Entry[]): Entry[] {
+  return entries.slice(entries.findLastIndex(({ info }) => info.role === 'user') + 1);
 }
 
 export function replyOf(info: Message): Reply | undefined {
   if (info.role !== 'assistant' || info.time.completed === undefined) return undefined;
-  if (wasNeverAsked(info)) return undefined;
+  if (info.error && tokensOf(info) === 0) return undefined;
   return {
     id: info.id,
     profile: {
@@ -111,7 +146,7 @@ export function transcriptOf(entries: Entry[]): TranscriptEntry[] {
     for (const part of parts.filter((each) => each.type === 'tool'))
       transcript.push({ ...common, kind: 'tool', ...useOf(part) });
     if (info.role === 'assistant' && info.error && info.error.name !== 'MessageAbortedError') {
-      transcript.push({ ...common, kind: 'error', text: faultOf(info.error) });
+      transcript.push({ ...common, kind: 'error', text: describeFault(faultOf(info.error)) });
     }
     return transcript;
   });
@@ -149,6 +184,7 @@ export function permissionOf(
     action: permission,
     targets: patterns,
     detail,
+    command: typeof metadata.command === 'string' ? metadata.command : undefined,
     always: { patterns: always, reach },
   };
 }

@@ -21,7 +21,6 @@ import type {
   Runtime,
   TranscriptEntry,
 } from '../../../model/runtime';
-import { rejection } from '../../../prompts/sections';
 import { actionOf, refOf, sessionIdFor } from '../actions';
 import {
   type Adapter,
@@ -29,15 +28,19 @@ import {
   fetchWithin,
   firstRequestMs,
   messageId,
+  permissionReply,
   type Site,
 } from '../adapter';
 import { orGone } from '../faults';
+import { setbackOf } from '../setbacks';
 import { agentAndModelFor, Client, configured, defaultModel, isSameModel } from './client';
 import { noticesFrom } from './events';
 import { History } from './history';
 import {
   actionsIn,
+  askingIn,
   endingOf,
+  faultIn,
   inputsIn,
   readIn,
   repliesIn,
@@ -170,10 +173,17 @@ export class OpenCode2 implements Adapter {
     const busy = wasBusy || (await this.isBusy(sessionID));
     const waiting = inbox.some(({ type }) => type === 'user');
     const delegates = toolCallsIn(messages).some(({ name }) => name === 'subagent');
+    const retry = busy ? retryOf(messages) : undefined;
+    const fault = faultIn(messages);
+    // A retry stays on record while the request that it planned is open.
+    const asking = busy && (retry?.nextAt ?? 0) < Date.now() ? askingIn(messages) : undefined;
+    const provider = fault || asking ? await this.providerOf(sessionID, messages) : '';
     return {
       kind: 'seen',
       ending: busy ? undefined : waiting ? { kind: 'cut' } : endingOf(messages),
-      retry: busy ? retryOf(messages) : undefined,
+      retry,
+      setback: fault && setbackOf(fault, { provider, now: Date.now(), retry }),
+      asking: asking && { ...asking, provider },
       received: inputsIn([...messages, ...inbox]),
       read: readIn(messages),
       replies: repliesIn(messages),
@@ -195,16 +205,15 @@ export class OpenCode2 implements Adapter {
 
   answer({ id: sessionID }: Address, id: string, answer: Answer): Promise<void> {
     return this.call(async ({ permission, session }) => {
-      if (answer.kind === 'permission') {
-        const message = answer.choice === 'reject' ? rejection : undefined;
-        return permission.reply({ sessionID, requestID: id, decision: answer.choice, message });
+      const asked = { sessionID, formID: id };
+      if (answer.kind === 'question') {
+        const form = await session.form.get(asked);
+        return session.form.reply({ ...asked, answer: formAnswer(form, answer.choices) });
       }
-      const form = await session.form.get({ sessionID, formID: id });
-      return session.form.reply({
-        sessionID,
-        formID: id,
-        answer: formAnswer(form, answer.choices),
-      });
+      if (answer.kind === 'declined' && answer.asked === 'question')
+        return session.form.cancel({ ...asked, message: answer.message });
+      const { choice: decision, message } = permissionReply(answer);
+      return permission.reply({ sessionID, requestID: id, decision, message });
     });
   }
 
@@ -294,6 +303,11 @@ export class OpenCode2 implements Adapter {
 
   private session(sessionID: string): Promise<SessionInfo | undefined> {
     return orGone(this.call(({ session }) => session.get({ sessionID })));
+  }
+
+  private async providerOf(sessionID: string, messages: SessionMessageInfo[]): Promise<string> {
+    const reply = messages.findLast((message) => message.type === 'assistant');
+    return (reply ?? (await this.session(sessionID)))?.model?.providerID ?? 'the provider';
   }
 
   private async isBusy(sessionID: string): Promise<boolean> {

@@ -25,7 +25,10 @@ export async function* noticesFrom(
       const { sessionID: id, assistantMessageID } = event.data;
       const reply = replyOf({ ...requests.get(id), ...event.data, id: assistantMessageID });
       const at = { id, directory };
-      yield requests.delete(id) ? { kind: 'replied', at, reply } : { kind: 'changed', at };
+      const isReply = event.type === 'session.step.ended' || reply.tokens > 0;
+      yield requests.delete(id) && isReply
+        ? { kind: 'replied', at, reply }
+        : { kind: 'changed', at };
     }
   }
 }

@@ -8,6 +8,7 @@ import type {
   TokenUsageInfo,
 } from '@opencode/client';
 import type {
+  Asking,
   Ending,
   PastAction,
   Reply,
@@ -17,24 +18,47 @@ import type {
 } from '../../../model/runtime';
 import { actionOf, endAction } from '../actions';
 import { sentAsOf } from '../adapter';
-import { describeFault, redact } from '../faults';
+import { describeFault, type Fault, redact } from '../faults';
 import { toolUseOf } from '../tool-use';
 
 /** For a conversation that is idle. OpenCode also records a success for a turn that ran nothing. */
 export function endingOf(messages: SessionMessageInfo[]): Ending {
-  const turn = messages.slice(messages.findLastIndex(({ type }) => type === 'user') + 1);
-  const replies = turn.filter((message) => message.type === 'assistant');
+  const { replies, end } = turnIn(messages);
   const last = replies.at(-1);
-  const end = turn.slice(last ? turn.indexOf(last) : 0).find((message) => message.type === 'idle');
   if (end?.outcome === 'interrupted') return { kind: 'aborted' };
   if (end?.outcome === 'failed')
-    return { kind: 'failed', cause: faultOf(end.error ?? last?.error) };
+    return { kind: 'failed', cause: describeFault(faultOf(end.error ?? last?.error)) };
   if (!end || last?.time.completed === undefined || last.error) return { kind: 'cut' };
   return { kind: 'answered', text: replies.map(joinTextParts).findLast(Boolean) ?? '' };
 }
 
+/** Why the latest turn has failed, or why OpenCode is about to ask again. */
+export function faultIn(messages: SessionMessageInfo[]): Fault | undefined {
+  const { replies, end } = turnIn(messages);
+  const last = replies.at(-1);
+  if (!end) return last?.retry && faultOf(last.retry.error);
+  return end.outcome === 'failed' ? faultOf(end.error ?? last?.error) : undefined;
+}
+
+/** For a conversation that is busy. A reply is stored only with its first word, and no call runs before its last. */
+export function askingIn(messages: SessionMessageInfo[]): Omit<Asking, 'provider'> | undefined {
+  const calls = toolCallsIn(turnIn(messages).replies.slice(-1)).map(({ state }) => state.status);
+  return calls.includes('running') ? undefined : { isWritingCall: false };
+}
+
+function turnIn(messages: SessionMessageInfo[]): {
+  replies: SessionMessageAssistant[];
+  end?: Extract<SessionMessageInfo, { type: 'idle' }>;
+} {
+  const turn = messages.slice(messages.findLastIndex(({ type }) => type === 'user') + 1);
+  const replies = turn.filter((message) => message.type === 'assistant');
+  const last = replies.at(-1);
+  const end = turn.slice(last ? turn.indexOf(last) : 0).find((message) => message.type === 'idle');
+  return { replies, end };
+}
+
 export function retryOf(messages: SessionMessageInfo[]): Retry | undefined {
-  const retry = messages.findLast((message) => message.type === 'assistant')?.retry;
+  const retry = turnIn(messages).replies.at(-1)?.retry;
   // OpenCode numbers the attempt to come, and the port the one that failed.
   return (
     retry && { attempt: retry.attempt - 1, reason: redact(retry.error.message), nextAt: retry.at }
@@ -45,9 +69,9 @@ export function repliesIn(messages: SessionMessageInfo[]): Reply[] {
   return messages.flatMap((message) => {
     if (message.type === 'compaction' && message.status === 'completed')
       return { ...replyOf(message), compaction: true };
-    return message.type === 'assistant' && message.time.completed !== undefined
-      ? replyOf(message)
-      : [];
+    if (message.type !== 'assistant' || message.time.completed === undefined) return [];
+    const reply = replyOf(message);
+    return message.error && reply.tokens === 0 ? [] : reply;
   });
 }
 
@@ -96,9 +120,10 @@ export function actionsIn(messages: SessionMessageInfo[], directory: string): Pa
 export function transcriptOf(messages: SessionMessageInfo[]): TranscriptEntry[] {
   return messages.flatMap((message): TranscriptEntry[] => {
     const common = { id: message.id, at: message.time.created };
-    if (message.type === 'user') return [{ ...common, kind: 'user', text: message.text }];
+    if (message.type === 'user')
+      return message.text ? [{ ...common, kind: 'user', text: message.text }] : [];
     if (message.type === 'idle' && message.outcome === 'failed')
-      return [{ ...common, kind: 'error', text: faultOf(message.error) }];
+      return [{ ...common, kind: 'error', text: describeFault(faultOf(message.error)) }];
     if (message.type !== 'assistant') return [];
     const text = joinTextParts(message);
     const calls = toolCallsIn([message]).map((call): TranscriptEntry => ({
@@ -130,8 +155,10 @@ function useOf(call: SessionMessageAssistantTool): ToolUse {
   return toolUseOf({ ...seen, status, input, metadata });
 }
 
-function faultOf(error: SessionStructuredError | undefined): string {
-  return describeFault(error ?? { type: 'unknown', message: 'OpenCode gave no cause.' });
+function faultOf(error: SessionStructuredError | undefined): Fault {
+  return error
+    ? { ...error, body: error.response?.body }
+    : { type: 'unknown', message: 'OpenCode gave no cause.' };
 }
 
 function joinTextParts({ content }: SessionMessageAssistant): string {

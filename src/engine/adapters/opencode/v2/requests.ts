@@ -18,13 +18,14 @@ export function permissionOf(
 ): Request {
   const { id, action, resources, save = [], metadata } = request;
   const patches = edits.safeParse(metadata).data?.files.map(({ patch }) => patch);
+  const command = shell.safeParse(callBehind(request, calls)?.state.input).data?.command;
   return {
     kind: 'permission',
     id,
     action,
     targets: resources,
-    detail:
-      patches?.join('\n') ?? shell.safeParse(callBehind(request, calls)?.state.input).data?.command,
+    detail: patches?.join('\n') ?? command,
+    command,
     always: {
       patterns: save,
       reach: 'for every later task in this project, even after a restart',

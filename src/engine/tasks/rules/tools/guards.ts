@@ -12,7 +12,7 @@ import type { Conversation, Task } from '../../../model/task';
 
 /** Whether a conversation may make its next model request. */
 export function mayAskModel(task: Task, principal: Conversation): boolean {
-  if (principal.finished) return false;
+  if (principal.finished || principal.wait?.stage === 'held') return false;
   // The user may go on talking in a finished task's conversations.
   if (task.phase.kind === 'ready') return !task.halts.some(isUndelivered);
   if (!isUnderway(task)) return false;

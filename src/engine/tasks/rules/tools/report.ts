@@ -18,11 +18,13 @@ import type { ToolReply } from '../../../model/runtime';
 import type { Conversation, Step, StepResult, Task } from '../../../model/task';
 import { undoOwnChanges } from '../../../prompts/sections';
 import type { ToolArguments } from '../../../prompts/tools';
+import { decisionDeclined } from '../../../prompts/unattended';
 import { laneConflicts, messageToWorker, reportOvertaken } from '../../../prompts/worker';
 import { leaveLane } from '../../../results/rules/lanes';
 import { failingIn } from '../check-gaps';
 import { takeUnheardUserMessages } from '../coordinator';
 import { questionConcernsCheck, raiseModelDecision } from '../decisions';
+import { askAboutWrites, passOnQuestion } from '../model-questions';
 import { proofOfStep } from '../proof';
 import { assessClosing } from '../ready';
 import { endStep, settleStep, takeUnread, type Transaction } from '../transaction';
@@ -80,12 +82,15 @@ export function report(
   }
 
   const decision = gated ? role?.artifact?.decision?.(artifact) : undefined;
-  const outcome = decision ? 'needs-decision' : args.outcome;
-  if (outcome === 'needs-decision' && !late) {
-    const asker = { kind: 'step', key: step.key } as const;
-    const failing = decision ? [] : failingChecksIn(tx, worker, args, folderState);
-    raiseModelDecision(tx, asker, summary, decision ?? args.decision, failing);
+  const asker = { kind: 'step', key: step.key } as const;
+  // A question that the playbook has a role prepare is one that the user asked for.
+  if (decision) raiseModelDecision(tx, asker, summary, decision);
+  else if (asks && !late) {
+    const failing = failingChecksIn(tx, worker, args, folderState);
+    if (!passOnQuestion(tx, asker, args, failing)) return { ok: false, text: decisionDeclined };
   }
+  const lacksWrite = args.outcome === 'blocked' && !late && askAboutWrites(tx, asker, args);
+  const outcome = decision || lacksWrite ? 'needs-decision' : args.outcome;
   const assessed = assessNamed(task, checks, folderState, worker.directory);
   const { snapshot, patch } = folderState;
   settleStep(tx, step, {
@@ -151,7 +156,8 @@ function wasDeniedEveryEdit(task: Task, step: Step): boolean {
   const edits = task.edits.filter(
     (edit) => edit.step === step.key && edit.startedAt >= (step.startedAt ?? 0),
   );
-  if (!step.writes || !edits.some(({ denied }) => denied)) return false;
+  if (!step.writes || !edits.some(({ denied, refusedWrites }) => denied && !refusedWrites))
+    return false;
   const { volatile } = evidenceOf(task, edits[0]?.directory);
   return changesBy(task, step).every(({ path }) => volatile.has(path));
 }

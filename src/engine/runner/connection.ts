@@ -1,0 +1,107 @@
+// A client's socket to one runner.
+
+import type { Socket } from 'node:net';
+import {
+  createMessageConnection,
+  ErrorCodes,
+  type MessageConnection,
+  ResponseError,
+  SocketMessageReader,
+  SocketMessageWriter,
+} from 'vscode-jsonrpc/node';
+import { systemClock } from '../adapters/system-clock';
+import { AwakeTimer, second } from '../base/clock';
+import { errorOf, type Failure, Refusal } from '../base/errors';
+import { type Goodbye, messages, reach, type RunnerRecord } from './protocol';
+
+/** The runner went away before it answered. */
+export const unanswered = Symbol('unanswered');
+
+const patienceMs = 20 * second;
+const askEveryMs = 2 * second;
+
+/** Returns nothing if the store has no runner. */
+export async function dial(root: string): Promise<Connection | undefined> {
+  const reached = await reach(root);
+  return reached && new Connection(reached.socket, reached.record);
+}
+
+export class Connection {
+  readonly rpc: MessageConnection;
+  readonly token: string;
+  /** Without a goodbye, the runner has died, or the client has given up on it. */
+  readonly closed: Promise<Goodbye | undefined>;
+
+  constructor(
+    private readonly socket: Socket,
+    private readonly record: RunnerRecord,
+  ) {
+    this.token = record.token;
+    const rpc = (this.rpc = createMessageConnection(
+      new SocketMessageReader(socket),
+      new SocketMessageWriter(socket),
+    ));
+    this.closed = new Promise((resolve) => {
+      rpc.onNotification(messages.goodbye, (goodbye) => {
+        resolve(goodbye);
+        socket.destroy();
+      });
+      socket.once('close', () => resolve(undefined));
+    });
+    void this.closed.then(() => rpc.dispose());
+    rpc.listen();
+  }
+
+  close(): void {
+    this.socket.destroy();
+  }
+
+  /** A call may rightly take minutes, so the deadline is for a sign of life from the runner. */
+  async answerOf<T>(ask: () => Promise<T>): Promise<T | typeof unanswered> {
+    const answered = new AbortController();
+    try {
+      return await Promise.race([ask(), this.whenFrozen(answered.signal)]);
+    } catch (error) {
+      if (error instanceof Refusal) throw error;
+      const cutOff: number[] = [ErrorCodes.PendingResponseRejected, ErrorCodes.MessageWriteError];
+      if (!(error instanceof ResponseError) || cutOff.includes(error.code)) return unanswered;
+      throw error.data ? errorOf(error.data as Failure) : error;
+    } finally {
+      answered.abort();
+    }
+  }
+
+  private whenFrozen(answered: AbortSignal): Promise<never> {
+    return new Promise((_resolve, reject) => {
+      let timer: AwakeTimer | undefined;
+      const after = (ms: number, action: () => void): void => {
+        timer?.cancel();
+        if (!answered.aborted) timer = new AwakeTimer(systemClock, ms, action);
+      };
+      const askForStatus = async (): Promise<void> => {
+        after(patienceMs - askEveryMs, () => {
+          reject(this.frozen());
+          this.close();
+        });
+        await this.rpc.sendRequest(messages.status, { token: this.token });
+        askSoon();
+      };
+      const askSoon = (): void => after(askEveryMs, () => void askForStatus().catch(() => {}));
+      answered.addEventListener('abort', () => timer?.cancel());
+      askSoon();
+    });
+  }
+
+  private frozen(): Refusal {
+    const { pid } = this.record;
+    const remedy =
+      process.platform === 'win32'
+        ? `End it with "taskkill /f /pid ${pid}".`
+        : `If it was suspended, let it go on with "kill -CONT ${pid}". Otherwise end it with "kill -9 ${pid}".`;
+    return new Refusal(
+      'runner-lost',
+      `Taskwright's runner, process ${pid}, has not answered for ${patienceMs / second} seconds. ${remedy} Nothing that it has saved is lost by that. If you asked for a change, look whether it was made before you try again.`,
+      { reason: 'runner-frozen' },
+    );
+  }
+}

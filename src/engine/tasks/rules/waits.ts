@@ -1,0 +1,135 @@
+// A conversation whose provider fails for a while waits for it, and then takes its turn up again.
+
+import { hour, minute, second } from '../../base/clock';
+import { limits } from '../../base/limits';
+import { conversationOf, isUndelivered, isUnderway, runningStepOf } from '../../model/queries';
+import type { Retry, Setback } from '../../model/runtime';
+import type { Conversation, Task } from '../../model/task';
+import type { Wait } from '../../model/wait';
+import { afterBrokenReply } from '../../prompts/sections';
+import { raiseEngineDecision } from './decisions';
+import { cancelMessages, cutSteps, requestHalt } from './halts';
+import type { Transaction } from './transaction';
+
+/** The last is repeated. It leaves time for several tasks to go on within a minute of the provider's return. */
+const pausesMs = [5, 10, 20, 30].map((seconds) => seconds * second);
+/** A longer pause was named by the provider, or was spent asleep, and says nothing of how long it has been down. */
+const mostCountedMs = 5 * minute;
+const mostOpenCodeFailures = 3;
+
+/** OpenCode's own first retry comes within seconds, and costs less than a wait. */
+export function isLeftToOpenCode(
+  { wait }: Conversation,
+  { retry, setback, now }: { retry: Retry; setback: Setback; now: number },
+): boolean {
+  const isSoon = retry.nextAt - now <= minute && (setback.resetAt ?? 0) <= retry.nextAt;
+  return retry.attempt === 1 && isSoon && !wait?.failures;
+}
+
+/**
+ * Has a conversation wait, and returns false if that would be of no use. With `isRunning` its turn is
+ * ended first. `silentMs` is how long the request had been open.
+ */
+export function waitOut(
+  tx: Transaction,
+  ref: string,
+  { resetAt, ...setback }: Setback,
+  { isRunning, silentMs = 0 }: { isRunning: boolean; silentMs?: number },
+): boolean {
+  const conversation = conversationOf(tx.task, ref);
+  const { failures = 0, waitedMs = 0, stage } = conversation.wait ?? {};
+  if (stage === 'held') return true;
+  const isHopeless =
+    (setback.kind === 'opencode' && failures >= mostOpenCodeFailures) ||
+    (resetAt ?? 0) - tx.now > limits.quotaDays * 24 * hour;
+  if (isHopeless || !isStillWanted(tx.task, conversation)) return false;
+  if (waitedMs >= limits.outageHours * hour) {
+    askAboutProvider(tx, setback);
+    return true;
+  }
+  const pauseMs = setback.kind === 'opencode' ? 0 : (pausesMs[failures] ?? Math.max(...pausesMs));
+  const until = Math.max(tx.now + pauseMs, resetAt ?? 0);
+  if (isRunning) requestHalt(tx, 'engine', [ref]);
+  changeWait(tx, ref, {
+    ...setback,
+    stage: 'held',
+    until,
+    failures: failures + 1,
+    failedAt: tx.now,
+    waitedMs: waitedMs + silentMs + Math.min(until - tx.now, mostCountedMs),
+  });
+  tx.send(ref, afterBrokenReply, { isRetry: true });
+  return true;
+}
+
+/** The provider has sent nothing for `silentMs`. That time, and all until it answers, is no work. */
+export function noteSilence(
+  tx: Transaction,
+  ref: string,
+  setback: Setback,
+  { silentMs, until }: { silentMs: number; until: number },
+): void {
+  const conversation = conversationOf(tx.task, ref);
+  const { wait = { failures: 0, failedAt: tx.now, waitedMs: 0, stage: 'answering' } } =
+    conversation;
+  if (wait.stage === 'held' || !isStillWanted(tx.task, conversation)) return;
+  const silent = { ...wait, ...setback, stage: 'trying', until } as const;
+  tx.emit({ type: 'wait-changed', ref, wait: silent, idleMs: silentMs });
+}
+
+export function providerAnswers(tx: Transaction, ref: string): void {
+  const { wait } = conversationOf(tx.task, ref);
+  if (wait?.stage === 'trying') changeWait(tx, ref, { ...wait, stage: 'answering' });
+}
+
+/** Another conversation has just found the provider still down, so this one need not try before that one would. */
+export function shareWait(tx: Transaction, ref: string, { until, failures }: Wait): void {
+  const { wait } = conversationOf(tx.task, ref);
+  if (!wait || wait.until >= until) return;
+  changeWait(tx, ref, {
+    ...wait,
+    until,
+    failures: Math.max(wait.failures, failures),
+    waitedMs: wait.waitedMs + Math.min(until - wait.until, mostCountedMs),
+  });
+}
+
+export function tryProviderAgain(tx: Transaction, ref: string): void {
+  const { wait } = conversationOf(tx.task, ref);
+  if (!wait) return;
+  changeWait(tx, ref, { ...wait, stage: 'trying' });
+  // Any other message takes the turn up too.
+  const queued = tx.task.messages.filter(
+    (each) => each.conversation === ref && isUndelivered(each),
+  );
+  if (queued.length > 1) cancelMessages(tx, (to, { isRetry }) => to.ref === ref && !!isRetry);
+}
+
+/** Ends the waits whose step has been retired, or whose coordinator has nothing more to say. */
+export function dropNeedlessWaits(tx: Transaction): void {
+  for (const conversation of isUnderway(tx.task) ? tx.task.conversations : []) {
+    if (conversation.wait?.stage !== 'held' || isStillWanted(tx.task, conversation)) continue;
+    const { ref } = conversation;
+    cancelMessages(tx, (to) => to.ref === ref);
+    tx.emit({ type: 'turn-ended', ref, ending: 'answered' });
+  }
+}
+
+function isStillWanted(task: Task, conversation: Conversation): boolean {
+  const { kind, inTurn, finished } = conversation;
+  const hasWork = kind === 'coordinator' || runningStepOf(task, conversation) !== undefined;
+  return isUnderway(task) && inTurn && !finished && hasWork;
+}
+
+/** The steps are interrupted and not failed, so they go on where they were. */
+function askAboutProvider(tx: Transaction, { provider, cause }: Setback): void {
+  raiseEngineDecision(tx, 'provider', [
+    `${provider} has not worked for ${limits.outageHours} hours. ${cause}`,
+  ]);
+  cutSteps(tx, 'The provider did not come back.');
+  requestHalt(tx, 'engine');
+}
+
+function changeWait(tx: Transaction, ref: string, wait: Wait): void {
+  tx.emit({ type: 'wait-changed', ref, wait });
+}
