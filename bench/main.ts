@@ -7,6 +7,7 @@ import { longList } from './long-list';
 import { longPlan, races } from './races';
 import { results } from './results';
 import { list, memory } from './runner';
+import { sandbox } from './sandbox';
 import { slowSuite, smallJob } from './small-job';
 import { snapshots } from './snapshots';
 import { store } from './store';
@@ -20,6 +21,7 @@ const parts: Record<string, (options: Options) => Promise<Figure[]>> = {
   races,
   'long-plan': longPlan,
   'hand-offs': handOffs,
+  sandbox,
   'long-list': longList,
   list,
   memory,

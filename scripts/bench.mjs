@@ -33,6 +33,7 @@ if (
 const chosen = positionals.length ? positionals : parts;
 (await import('../dev/install/opencode.mjs')).installOpenCode(generation);
 (await import('../dev/install/ripgrep.mjs')).installRipgrep();
+(await import('../dev/install/bubblewrap.mjs')).installBubblewrap();
 if (chosen.includes('races')) (await import('../dev/install/slim.mjs')).installSlim();
 if (['activation', 'editor', 'transcript'].some((part) => chosen.includes(part))) {
   (await import('../dev/install/code-server.mjs')).installCodeServer();

@@ -16,6 +16,7 @@ import { pause, retryHalt, stop } from '../../src/engine/tasks/rules/controls';
 import { skipStep } from '../../src/engine/tasks/rules/steering';
 import { suiteCommand } from './checks';
 import { comparison } from './compare';
+import { nightFaults } from './overnight';
 import type { Action, Sim } from './parts';
 import { playbooks } from './playbooks';
 import { resultMoves } from './results';
@@ -103,7 +104,13 @@ const faults: Action[] = [
   },
 ];
 
-export const actions = [...userActions, ...resultMoves, ...faults, ...scheduleMoves];
+export const actions = [
+  ...userActions,
+  ...resultMoves,
+  ...faults,
+  ...nightFaults,
+  ...scheduleMoves,
+];
 
 export function createTask(sim: Sim, start: boolean) {
   const draft = {
@@ -113,6 +120,7 @@ export function createTask(sim: Sim, start: boolean) {
     checks: sim.pick([undefined, [suiteCommand], [suiteCommand]]),
     requiredChecks: sim.pick([[], [], ['npm run lint']]),
     planFirst: sim.chance(0.2),
+    unattended: sim.chance(0.3),
     budget: sim.pick([{}, {}, {}, { requests: 12 }, { cost: 0.2 }, { minutes: 1 }]),
   };
   sim.click('create', '', () => {

@@ -9,13 +9,14 @@ import { checkInvariants } from './checks';
 import { proofInvariants } from './proof';
 import { compareInvariants } from './compare';
 import { laneInvariants } from './lanes';
+import { nightInvariants } from './overnight';
 import { type Invariant, isClicking, type Sim } from './parts';
 import { playbookInvariants } from './playbooks';
 import { resultInvariants } from './result-invariants';
 import { scheduleInvariants } from './schedules';
 
 const waysToGoOn =
-  'start resume decide message edit retry skip revise add-tests comment update recheck-and-apply'.split(
+  'start resume decide message edit retry skip revise allow add-tests comment update recheck-and-apply'.split(
     ' ',
   );
 
@@ -27,6 +28,7 @@ export const invariants: Invariant[] = [
   ...compareInvariants,
   ...resultInvariants,
   ...laneInvariants,
+  ...nightInvariants,
   {
     name: 'Nothing goes round in circles',
     watch: ({ world }) => ({

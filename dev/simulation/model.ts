@@ -24,6 +24,7 @@ import {
 } from '../model/moves';
 import { suiteCommand } from './checks';
 import { compare } from './compare';
+import { writeOutside } from './overnight';
 import type { Sim } from './parts';
 import { followPlaybook } from './playbooks';
 
@@ -72,6 +73,7 @@ function work(sim: Sim, { step: key, repliesThisTurn, results }: ModelRequest): 
     shell('sleep 2'),
     shell('sleep 20'),
     shell('touch file'),
+    [shell(writeOutside), report({ summary, outcome: 'blocked' })],
     subagent('Help.'),
     sim.pick(['I forgot to report.', badKey, finish()]),
   ]);

@@ -72,6 +72,7 @@ export const resultMoves: Action[] = [
   ),
   button('revise', 1, commentAndSend, 'comment'),
   button('add-tests', 2, (sim, { id }) => act(sim, { kind: 'add-tests', task: id })),
+  button('allow', 1, (sim, { id }) => act(sim, { kind: 'allow', task: id })),
   button('discard', 1, (sim, { id }, worktree) =>
     act(sim, { kind: 'discard', task: id, worktree }),
   ),

@@ -4,11 +4,13 @@ import { messageOf } from '../../src/engine/base/errors';
 import { isOver } from '../../src/engine/model/queries';
 import { isLive } from '../../src/engine/model/state';
 import { allowedActions } from '../../src/engine/tasks/rules/allowed';
+import { Dice } from '../dice';
 import { World } from '../fake/world';
 import { actions, attendTo, createTask } from './actions';
 import { runSuite, suiteCommand, suites } from './checks';
 import { invariants } from './invariants';
 import { randomModel } from './model';
+import { behindProvider, writeOutside } from './overnight';
 import type { Sim, Watch } from './parts';
 import { playbookFiles, runCommand } from './playbooks';
 import { operationMoves, resultMoves, typing } from './results';
@@ -63,14 +65,14 @@ export class Simulation implements Sim {
   readonly typed = new Map<string, string>();
   private readonly watches: [name: string, watch: Watch][];
   private broken?: Error;
-  private state: number;
+  private readonly dice: Dice;
 
   constructor(
     private readonly scenario: Scenario,
     private readonly trace?: (line: string) => void,
     readonly seen = new Set<string>(),
   ) {
-    this.state = scenario.dice;
+    this.dice = new Dice(scenario.dice);
     const { world } = this;
     const { server, network } = world;
     this.suite = this.pick(suites);
@@ -81,7 +83,9 @@ export class Simulation implements Sim {
     world.folders.outcomeOf = (command, files, isCrowded) =>
       command.startsWith(suiteCommand)
         ? runSuite(this, files, { ...quirks, isCrowded })
-        : runCommand(command, files);
+        : command === writeOutside
+          ? { exit: 1, output: command.replace('save', 'refused:') }
+          : runCommand(command, files);
     server.script = randomModel(this);
     server.latency = () => this.pick([1, 5, 20, 80]);
     server.repeatsCall = () => this.chance(this.loss);
@@ -92,9 +96,12 @@ export class Simulation implements Sim {
     world.fails = () => this.chance(this.loss / 2);
     world.settings.mostWorkers = () => 3;
     world.settings.mostTasks = () => 2;
+    world.settings.providerSilenceMs = () => 40 * second;
     Object.assign(world.files, playbookFiles);
 
     this.watches = invariants.map(({ name, watch }) => [name, watch(this)]);
+    // The invariants that read the model's requests must not see those that never reached it.
+    server.script = behindProvider(this, server.script);
     world.logged.on((line) => this.note(() => `log: ${line}`));
     world.called.on((call) => {
       this.note(() => `call: ${Object.values(call).join(' ')}`);
@@ -144,11 +151,11 @@ export class Simulation implements Sim {
   }
 
   chance(probability: number) {
-    return this.random() < probability;
+    return this.dice.chance(probability);
   }
 
   pick<T>(options: readonly T[]): T {
-    return options[Math.floor(this.random() * options.length)];
+    return this.dice.pick(options);
   }
 
   /** Most results come too late for the scenario's moves, so they get moves and faults of their own. */
@@ -247,13 +254,5 @@ export class Simulation implements Sim {
 
   private note(line: () => string) {
     this.trace?.(`${new Date(this.world.clock.now()).toISOString().slice(5, 23)} ${line()}`);
-  }
-
-  /** Mulberry32. */
-  private random() {
-    this.state = (this.state + 0x6d2b79f5) | 0;
-    let bits = Math.imul(this.state ^ (this.state >>> 15), this.state | 1);
-    bits ^= bits + Math.imul(bits ^ (bits >>> 7), bits | 61);
-    return ((bits ^ (bits >>> 14)) >>> 0) / 2 ** 32;
   }
 }

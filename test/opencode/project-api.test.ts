@@ -195,6 +195,14 @@ describe('ProjectApi, with every call and change sent through the socket of a ru
     await assert.rejects(api.act({ kind: 'lift-limit' }), notAllowed('no-limit'));
   });
 
+  it('tells of the sandbox, and refuses to allow or forget what was never asked', async () => {
+    assert.deepEqual(await api.sandbox(), { kind: 'on', allowWrite: [] });
+    await assert.rejects(api.act({ kind: 'forget-write', path: '/x' }), { code: 'not-found' });
+    const task = await api.act({ kind: 'create-task', draft: { goal: 'Wait.', unattended: true } });
+    await assert.rejects(api.act({ kind: 'allow', task }), notAllowed('no-denial'));
+    await api.act({ kind: 'delete', task, withConversations: false });
+  });
+
   it('applies worktrees and discards another, which does not count as accepting blockers', async () => {
     assert.equal(await api.canUseWorktrees(), true);
     for (const kind of ['apply', 'recheck-and-apply', 'discard'] as const) {

@@ -26,6 +26,12 @@ const situations = [
     (each) => `a lane ${each}`,
   ),
   'a queued task',
+  ...['outage', 'limit', 'silence'].map((each) => `a wait for a provider: ${each}`),
+  'sleep during work',
+  'a permission denied',
+  'a denial allowed',
+  'a question declined',
+  'a write allowed',
   ...['applied', 'applied by hand', 'discarded'].map((each) => `a result ${each}`),
   ...['apply', 'undo', 'redo', 'merge-by-hand', 'cancel-merge', 'commit'].flatMap((operation) => [
     `${operation} not interrupted`,

@@ -136,16 +136,18 @@ export type Round = Reopening & {
 };
 
 /** Why a task that was Ready has been opened again. */
-export type Reopening = { worktree?: string } & (
-  | { kind: 'changes'; comments: Comment[]; reviewed: Change[] }
-  /** `before` is the worktree as the update found it. `conflicts` is absent until the merge has been made. */
-  | {
-      kind: 'update';
-      wasVerified: boolean;
-      before: { base: WorktreeBase; result: string };
-      conflicts?: Conflict[];
-    }
-);
+export type Reopening = { worktree?: string } &
+  /** With `allowed`, the user has allowed those of the task's denials, and has no comments. */
+  (
+    | { kind: 'changes'; comments: Comment[]; reviewed: Change[]; allowed?: string[] }
+    /** `before` is the worktree as the update found it. `conflicts` is absent until the merge has been made. */
+    | {
+        kind: 'update';
+        wasVerified: boolean;
+        before: { base: WorktreeBase; result: string };
+        conflicts?: Conflict[];
+      }
+  );
 
 export interface StartingFiles {
   directory: string;

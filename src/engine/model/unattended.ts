@@ -23,3 +23,12 @@ export interface Denial extends Answered {
 export interface Assumption extends Answered {
   question: string;
 }
+
+export function denialText({ action, targets, command }: Denial): string {
+  const asked = targets.join(', ');
+  if (command === undefined) return `${action}: ${asked}`;
+  // A command may also ask for a folder outside the project, and allowing that reaches further than the command.
+  return targets.every((target) => command.includes(target))
+    ? `${action}: ${command}`
+    : `${action}: ${asked}, for ${command}`;
+}

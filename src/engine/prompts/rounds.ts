@@ -25,17 +25,39 @@ export const replyRule =
 const wholeResult =
   'The summary and risk are again for the whole result, and not for this round alone.';
 
+const freshCopy =
+  "They had applied it, so your folder is a fresh copy of theirs, with the task's work in it.";
+
+const addSteps =
+  'Add steps under new keys with taskwright_plan; one is usually enough, planned as before.';
+
+export function goOnWithAllowed(
+  { playbook }: TaskWithPlaybook,
+  news: string,
+  wasApplied: boolean,
+): string {
+  return paragraphs(
+    'The user has seen the result, and the task is open again.',
+    wasApplied && freshCopy,
+    news,
+    playbook.revision?.guidance ?? addSteps,
+    `Give a worker the exact words of what is allowed. The task must then earn Ready again. ${wholeResult}`,
+  );
+}
+
+export function allowedPassedOn(key: string): string {
+  return `The user has allowed what "${key}" was denied, so that step goes on. Do not change the plan. When it has reported, close again.`;
+}
+
 export function changesRequested(
   { task, playbook }: TaskWithPlaybook,
   wasApplied: boolean,
 ): string {
   return paragraphs(
     'The user has reviewed the result and asks for changes, so the task is open again.',
-    wasApplied &&
-      "They had applied it, so your folder is a fresh copy of theirs, with the task's work in it.",
+    wasApplied && freshCopy,
     commentSection(task),
-    playbook.revision?.guidance ??
-      'Add steps under new keys with taskwright_plan; one is usually enough, planned as before.',
+    playbook.revision?.guidance ?? addSteps,
     'Every worker is shown these comments. A comment that only asks a question needs no step, and one that asks for new behaviour needs a test.',
     `The task must then earn Ready again. ${replyRule} ${wholeResult}`,
   );

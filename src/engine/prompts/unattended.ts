@@ -1,7 +1,7 @@
 // What the models are told in a task that has nobody to ask.
 
 import { bullets, paragraphs } from '../base/prose';
-import type { Denial } from '../model/unattended';
+import { type Denial, denialText } from '../model/unattended';
 
 export const nobodyIsHere = 'Nobody is here. Take the safest reading, and say which you took.';
 
@@ -18,10 +18,8 @@ export const permissionDeclined =
 
 export function denialsAllowed(denials: Denial[]): string {
   return paragraphs(
-    'These were denied while the task ran unattended. I now allow them, exactly as they are written here:',
-    bullets(
-      denials.map(({ action, targets, command }) => `${action}: ${command ?? targets.join(', ')}`),
-    ),
+    'These were denied while the task ran unattended. The user now allows them, exactly as they are written here:',
+    bullets(denials.map(denialText)),
     'Do what was left undone for lack of them.',
   );
 }

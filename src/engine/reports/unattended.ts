@@ -3,15 +3,11 @@
 import { numbered, paragraphs, shorten } from '../base/prose';
 import { findStep } from '../model/queries';
 import type { Task } from '../model/task';
-import type { Assumption, Denial } from '../model/unattended';
+import { type Assumption, denialText } from '../model/unattended';
 import { closingOf } from '../results/state/rounds';
 import { code, labelled, plain, section, withCodeSpans } from './markdown';
 
 const assumedLine = /\bAssumed:\**\s*(.+)/gi;
-
-export function denialText({ action, targets, command }: Denial): string {
-  return `${action}: ${command ?? targets.join(', ')}`;
-}
 
 export function unattendedSection(task: Task): string {
   const denials = task.denials.map(

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { TaskwrightApi } from '../../../src/api';
 import { allCommands } from '../../../src/commands';
+import { settingValues } from '../../../src/providers/settings';
 import { invalidField, notAllowed } from '../../support/refusals';
 
 describe('the extension in its host', () => {
@@ -35,6 +36,36 @@ describe('the extension in its host', () => {
       message: /taskwright\.budget\.cost/,
     });
     await configuration.update('budget.cost', undefined, true);
+  });
+
+  it('reads the mode of the sandbox and allowWrite, which VS Code keeps under one key', async () => {
+    const configuration = () => vscode.workspace.getConfiguration('taskwright');
+    const allowWrite = ['~/tool-data'];
+    for (const [user, workspace, expected] of [
+      [{}, {}, ['auto', []]],
+      [{ sandbox: 'off' }, {}, ['off', []]],
+      [{ 'sandbox.allowWrite': allowWrite }, {}, ['auto', allowWrite]],
+      [
+        { 'sandbox.mode': 'required', 'sandbox.allowWrite': allowWrite },
+        {},
+        ['required', allowWrite],
+      ],
+      [{ sandbox: 'required' }, { 'sandbox.allowWrite': allowWrite }, ['required', allowWrite]],
+    ] as const) {
+      const set = async (isOn: boolean) => {
+        for (const scope of [user, workspace])
+          for (const [key, value] of Object.entries(scope))
+            await configuration().update(key, isOn ? value : undefined, scope === user);
+      };
+      await set(true);
+      const values = settingValues(vscode.workspace.workspaceFolders![0].uri);
+      await set(false);
+      assert.deepEqual([values.sandbox, values['sandbox.allowWrite']], expected);
+    }
+    await vscode.workspace.fs.delete(
+      vscode.Uri.joinPath(vscode.workspace.workspaceFolders![0].uri, '.vscode'),
+      { recursive: true },
+    );
   });
 
   it('runs a task to Ready through the API, with a required check', async () => {

@@ -91,6 +91,9 @@ describe('The settings', () => {
       key.replace('taskwright.', ''),
       setting.default,
     ]);
-    assert.deepEqual(Object.fromEntries(declared), settingDefaults);
+    assert.deepEqual(Object.fromEntries(declared), {
+      ...settingDefaults,
+      'sandbox.mode': settingDefaults.sandbox,
+    });
   });
 });

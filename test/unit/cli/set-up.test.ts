@@ -42,6 +42,7 @@ describe('taskwright doctor', () => {
       [
         ...['OpenCode', 'git', 'Runner', 'Models'].map((name) => [name, true, undefined]),
         ['Checks', true, true],
+        ['Sandbox', true, undefined],
       ],
     );
     assertShows(
@@ -61,7 +62,7 @@ describe('taskwright doctor', () => {
     const [openCode, git, ...others] = await cli.json('doctor', 1);
     assert.deepEqual(
       [openCode.ok, git.ok, others.map(({ name }) => name)],
-      [false, false, ['Runner', 'Checks']],
+      [false, false, ['Runner', 'Checks', 'Sandbox']],
     );
     assertShows(openCode.remedy, 'opencode.ai', 'config opencode.path');
     assertShows(git.remedy, '2.38');

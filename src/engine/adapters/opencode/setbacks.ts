@@ -18,7 +18,7 @@ export function setbackOf(
   const { status, type, message } = fault;
   const cause = describeFault(fault);
   if (wasCutWhileLoading(fault)) return { kind: 'opencode', provider: 'OpenCode', cause };
-  if (status === 401) return undefined;
+  if (status === 401 || type === 'provider.no-route') return undefined;
   const isLimit = status === 429 || status === 402 || aboutLimit.test(message);
   const planned = retry && retry.nextAt - now > minute ? retry.nextAt : undefined;
   const resetAt = (isLimit ? resetTimeIn(fault, now) : undefined) ?? planned;
@@ -69,14 +69,15 @@ function instantIn(text: string, now: number): number | undefined {
   const [, day, time] =
     /(\d{4}-\d\d-\d\d)(?:T| at | )(\d\d:\d\d(?::[\d.]*\d)?(?:Z|[+-]\d\d:?\d\d)?)/.exec(said) ?? [];
   if (day) return DateTime.fromISO(`${day}T${time}`, { zone }).toMillis();
-  const [, hours, minutes = 0, half] =
-    /^s? (?:at )?(\d\d?)(?=:\d\d| ?[ap]m)(?::(\d\d))?(?::\d\d)? ?([ap]m)?/i.exec(said) ?? [];
+  const [, hours, minutes = 0, seconds = 0, half] =
+    /^s? (?:at )?(\d\d?)(?=:\d\d| ?[ap]m)(?::(\d\d))?(?::(\d\d))? ?([ap]m)?/i.exec(said) ?? [];
   if (!hours) return undefined;
-  const today = DateTime.fromMillis(now, { zone }).set({
+  const at = DateTime.fromMillis(now, { zone }).set({
     hour: half ? (Number(hours) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hours),
     minute: Number(minutes),
+    second: Number(seconds),
+    millisecond: 0,
   });
-  const at = today.startOf('minute');
   // A request that comes right at that time may still be refused, and must not wait another day.
   return (at.toMillis() < now - hour ? at.plus({ days: 1 }) : at).toMillis();
 }

@@ -60,9 +60,9 @@ function isDirectory(file: string): boolean {
 function pathsIn(line: string, sign: RegExp): string[] {
   const { index = 0, 0: words = '' } = sign.exec(line) ?? {};
   const [before, after] = [line.slice(0, index), line.slice(index + words.length)];
-  const bare =
-    /(?:^|\s)((?:\/|\.\.?\/|\.git\/)[^:]*?)(?:: | \()$/.exec(before) ?? /^: (\/.*)$/.exec(after);
   // What comes before the words may be only the program's own path, as in "/bin/zsh: read-only…".
+  const bare =
+    /^: (\/.*)$/.exec(after) ?? /(?:^|\s)((?:\/|\.\.?\/|\.git\/)[^:]*?)(?:: | \()$/.exec(before);
   return [...(bare?.slice(1) ?? []), ...quotedIn(line)];
 }
 

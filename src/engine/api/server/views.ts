@@ -11,12 +11,12 @@ import {
 } from '../../model/queries';
 import { isOverIn, shownStepStates, stepStates } from '../../model/state';
 import type { Task } from '../../model/task';
+import { denialText } from '../../model/unattended';
 import { asksOf, inboxOf } from '../../reports/asks';
 import { sentMessagesOf } from '../../reports/messages';
 import { noTestShows } from '../../reports/proof';
 import { followUpNotes } from '../../reports/report';
 import { taskStateLabels, worktreeName, worktreeStatus } from '../../reports/status';
-import { denialText } from '../../reports/unattended';
 import { proofOf, unneededParts } from '../../results/state/proof';
 import { currentBranch } from '../../results/state/rounds';
 import { isUnapplied, wasApplied } from '../../results/state/worktree';

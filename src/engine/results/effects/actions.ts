@@ -8,22 +8,23 @@ import type { Ports } from '../../model/ports';
 import type { Task } from '../../model/task';
 import type { Version } from '../../model/trees';
 import { addTestsNote } from '../../prompts/proof';
-import { denialsAllowed } from '../../prompts/unattended';
 import type { TaskActions } from '../../tasks/loop/actions';
 import { hasLeftFolder } from '../../tasks/loop/lost-work';
 import type { TaskStore } from '../../tasks/loop/store';
 import type { TaskLoop } from '../../tasks/loop/task-loop';
 import { requireAllowed, type TaskAction } from '../../tasks/rules/allowed';
-import type { Rule } from '../../tasks/rules/transaction';
-import { allowDenials, denialsMeant } from '../../tasks/rules/unattended';
+import type { Rule, Transaction } from '../../tasks/rules/transaction';
+import { denialsMeant } from '../../tasks/rules/unattended';
 import { discard, refuseNothingWaiting } from '../rules/applying';
 import { keepFromArriving } from '../rules/arrival';
 import {
+  allowAndContinue,
   deleteComment,
   markReviewed,
   putComment,
   requestChanges,
   requireSomethingToSend,
+  type ReviewedResult,
 } from '../rules/review';
 import { isRecheckOver, outcomeOfRounds } from '../rules/update';
 import { isWritingFiles } from '../state/operation';
@@ -102,27 +103,32 @@ export class ResultActions {
 
   async revise(id: string, typed: string, meant: string | undefined): Promise<void> {
     const { note } = parseFields(z.object({ note: longText('The note') }), { note: typed });
-    await this.openRound(id, 'revise', { note, meant });
+    await this.openRound(id, 'revise', meant, (task, worktree) => {
+      requireSomethingToSend(task, worktree, note);
+      return (tx, result) => requestChanges(tx, { ...result, note });
+    });
   }
 
-  /** Allows what was denied while the task ran unattended, and opens a round in which to do that. */
-  async allow(id: string, ids: string[] | undefined, meant: string | undefined): Promise<void> {
-    const denials = denialsMeant(this.require(id, 'allow'), ids);
-    const also: Rule = (tx) => void allowDenials(tx, denials);
-    await this.openRound(id, 'allow', { note: denialsAllowed(denials), meant, also });
+  /** Without `ids`, all that was denied while the task ran unattended. */
+  allow(id: string, ids: string[] | undefined, meant: string | undefined): Promise<void> {
+    return this.openRound(id, 'allow', meant, (task) => {
+      denialsMeant(task, ids);
+      return (tx, result) => allowAndContinue(tx, { ...result, ids });
+    });
   }
 
-  /** `also` is recorded with the round. */
+  /** `admit` may refuse before any worktree is made again, and returns the rule that opens the round. */
   private async openRound(
     id: string,
     action: 'revise' | 'allow',
-    { note, meant, also }: { note: string; meant: string | undefined; also?: Rule },
+    meant: string | undefined,
+    admit: (task: Task, worktree?: Worktree) => (tx: Transaction, result: ReviewedResult) => void,
   ): Promise<void> {
     await this.actions.prepareToRun(id, action);
     await this.useAlone(id, async ({ maker }) => {
       const task = this.require(id, action);
       const found = worktreeMeant(task, meant);
-      requireSomethingToSend(task, found, note);
+      const open = admit(task, found);
       const reviewed = await changesOf(this.ports, task, found);
       const worktree = found && (await this.reopened(maker, task, found));
       if (!found && (await hasLeftFolder(this.ports, reviewed)))
@@ -134,10 +140,8 @@ export class ResultActions {
       if (!worktree || (worktree.purpose.kind === 'task' && !isRemoved(worktree)))
         await this.engine().recorder.noteFirstSnapshot(task);
       this.tasks.commit(id, (tx) => {
-        requireAllowed(tx.task, action);
-        also?.(tx);
         if (worktree) tx.emit({ type: 'worktree-changed', worktree });
-        requestChanges(tx, { note, worktree, reviewed });
+        open(tx, { worktree, reviewed });
       });
     });
   }

@@ -7,9 +7,11 @@ import { profileFor } from '../../model/queries';
 import type { Reopening, Task } from '../../model/task';
 import type { Change } from '../../model/trees';
 import * as prompts from '../../prompts/rounds';
+import { goOnAfter } from '../../prompts/worker';
 import { requireAllowed } from '../../tasks/rules/allowed';
 import { tellCoordinator } from '../../tasks/rules/coordinator';
 import type { Transaction } from '../../tasks/rules/transaction';
+import { allowDenials, denialsMeant } from '../../tasks/rules/unattended';
 import type { Comment } from '../state/result';
 import { isClosed, isGivenUp, type Worktree, type WorktreeState } from '../state/worktree';
 import { candidates, isToReview } from '../state/worktrees';
@@ -37,8 +39,7 @@ export function deleteComment(tx: Transaction, id: string): void {
   tx.emit({ type: 'comment-changed', id });
 }
 
-export interface ChangeRequest {
-  note: string;
+export interface ReviewedResult {
   worktree?: Worktree;
   /** The result as it is now, and so as the user has seen it. */
   reviewed: Change[];
@@ -58,7 +59,11 @@ export function requireSomethingToSend(
 }
 
 /** Sends the unsent comments, and opens the task again. */
-export function requestChanges(tx: Transaction, { note, worktree, reviewed }: ChangeRequest): void {
+export function requestChanges(
+  tx: Transaction,
+  { note, worktree, reviewed }: ReviewedResult & { note: string },
+): void {
+  requireAllowed(tx.task, 'revise');
   requireSomethingToSend(tx.task, worktree, note);
   const unsent = tx.task.comments.filter((each) => each.worktree === worktree?.id);
   const comments = note.trim() ? [...unsent, { id: tx.newId(), text: note.trim() }] : unsent;
@@ -67,16 +72,36 @@ export function requestChanges(tx: Transaction, { note, worktree, reviewed }: Ch
 
   const key = worktree?.purpose.step;
   if (key === undefined)
-    return tellCoordinator(
-      tx,
-      prompts.changesRequested(tx, worktree !== undefined && isClosed(worktree)),
-      {
-        action: 'message',
-      },
-    );
+    return tellCoordinator(tx, prompts.changesRequested(tx, wasApplied(worktree)), {
+      action: 'message',
+    });
   const followUp = { text: prompts.reviseOwnResult(tx.task), byUser: true };
   tx.emit({ type: 'step-reopened', key, followUp });
   tx.addNews(prompts.changesPassedOn(tx.task, key), false);
+}
+
+/** Allows what was denied while the task ran unattended, and opens the task again. Unsent comments stay unsent. */
+export function allowAndContinue(
+  tx: Transaction,
+  { ids, worktree, reviewed }: ReviewedResult & { ids?: string[] },
+): void {
+  requireAllowed(tx.task, 'allow');
+  const denials = denialsMeant(tx.task, ids);
+  const news = allowDenials(tx, denials);
+  const allowed = denials.map(({ id }) => id);
+  beginRound(tx, { kind: 'changes', worktree: worktree?.id, comments: [], reviewed, allowed });
+
+  const key = worktree?.purpose.step;
+  if (key === undefined)
+    return tellCoordinator(tx, prompts.goOnWithAllowed(tx, news, wasApplied(worktree)), {
+      action: 'message',
+    });
+  tx.emit({ type: 'step-reopened', key, followUp: { text: goOnAfter(news), byUser: true } });
+  tx.addNews(prompts.allowedPassedOn(key), false);
+}
+
+function wasApplied(worktree: Worktree | undefined): boolean {
+  return worktree !== undefined && isClosed(worktree) && worktree.appliedRounds.length > 0;
 }
 
 /** Takes a task from Ready back to work, with its worktree and a fresh budget of corrections. */

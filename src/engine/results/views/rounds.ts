@@ -2,6 +2,7 @@
 
 import { listed, paragraphs } from '../../base/prose';
 import type { Round, Task } from '../../model/task';
+import { denialText } from '../../model/unattended';
 import { code, fence, quoted, section, withCodeSpans } from '../../reports/markdown';
 import type { Comment, CommentReply } from '../state/result';
 import { closingOf } from '../state/rounds';
@@ -38,6 +39,11 @@ function roundSection(task: Task, round: Round, number: number): string {
       `Round ${number + 1}: updated from your folder`,
       paragraphs(updateLine(round), account),
     );
+  if (round.allowed)
+    return section(
+      `Round ${number + 1}: after you allowed what was denied`,
+      paragraphs(allowedLine(task, round.allowed), account),
+    );
   const comments = round.comments.map((comment, index) =>
     commentBlock(
       comment,
@@ -45,6 +51,11 @@ function roundSection(task: Task, round: Round, number: number): string {
     ),
   );
   return section(`Round ${number + 1}: your review`, paragraphs(...comments, account));
+}
+
+function allowedLine({ denials }: Task, ids: string[]): string {
+  const allowed = denials.filter(({ id }) => ids.includes(id));
+  return `You allowed ${listed(allowed.map((each) => code(denialText(each))))}.`;
 }
 
 function updateLine({ conflicts }: Extract<Round, { kind: 'update' }>): string {

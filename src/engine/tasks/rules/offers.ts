@@ -8,7 +8,7 @@ import type { Check } from '../../model/evidence';
 import { openDenials } from '../../model/queries';
 import type { RefusedWrite } from '../../model/sandbox';
 import type { DecisionOption, DecisionSpec, Task } from '../../model/task';
-import { denialText } from '../../reports/unattended';
+import { denialText } from '../../model/unattended';
 
 /** The paths that a model's report or question asks for. One that is `blocked` need not name them. */
 export function writesAskedFor(

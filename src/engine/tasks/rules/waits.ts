@@ -109,9 +109,9 @@ export function tryProviderAgain(tx: Transaction, ref: string): void {
 export function dropNeedlessWaits(tx: Transaction): void {
   for (const conversation of isUnderway(tx.task) ? tx.task.conversations : []) {
     if (conversation.wait?.stage !== 'held' || isStillWanted(tx.task, conversation)) continue;
-    const { ref } = conversation;
+    const { ref, finished } = conversation;
     cancelMessages(tx, (to) => to.ref === ref);
-    tx.emit({ type: 'turn-ended', ref, ending: 'answered' });
+    tx.emit({ type: 'turn-ended', ref, ending: finished ? 'answered' : 'aborted' });
   }
 }
 
