@@ -62,6 +62,7 @@ function contract(name: string, create: () => Subject | Promise<Subject>) {
         return Promise.resolve({ ok: false, text: 'Not like that.' });
       },
       mayAskModel: () => Promise.resolve(mayAsk),
+      launcherFor: () => Promise.resolve(undefined),
       actionStarted: (_at, { kind }) => Promise.resolve(void hooks.push(`${kind} started`)),
       actionEnded: (_at, action) =>
         Promise.resolve(void hooks.push(`ended with ${'exit' in action && action.exit}`)),

@@ -165,16 +165,16 @@ function control(generation: 1 | 2) {
   });
 
   describe('Provider faults', () => {
-    it('shows a retry with its reason and its next attempt', async () => {
+    it('shows a long wait for a rate limit with its reason and its end', async () => {
       const id = await harness.start(() => ({
         status: 429,
         message: 'Slow down',
         headers: { 'Retry-After': '3600' },
       }));
-      const retry = await until(() => coordinatorOf(harness.task(id))?.retry);
-      assert.match(retry.reason, /Slow down/);
-      assert.deepEqual([retry.attempt, retry.nextAt > Date.now()], [1, true]);
-      assert.equal(row(id)?.remark?.text, 'Provider retrying');
+      const wait = await until(() => coordinatorOf(harness.task(id))?.wait);
+      assert.match(wait.reason, /Slow down/);
+      assert.deepEqual([wait.kind, wait.until > Date.now() + 3_000_000], ['limit', true]);
+      assert.match(row(id)?.remark?.text ?? '', /^Waiting for the limit at scripted to reset/);
       await harness.api.act({ kind: 'stop', task: id });
       assert.deepEqual(await active(), []);
     });

@@ -14,7 +14,7 @@ import {
   write,
 } from '../../dev/model/moves';
 import { stateOf } from '../../src/engine/model/state';
-import { generations, useOpenCode } from '../support/opencode';
+import { generations, turnSandboxOff, useOpenCode } from '../support/opencode';
 import { reportFor } from '../support/tasks';
 
 const insist = [1, 2, 3].map((n) => finish({ summary: `Take ${n}.` }));
@@ -56,7 +56,8 @@ for (const generation of generations) {
       assert.ok(reportFor(task).includes('- `../linked/rate.js`\n'));
     });
 
-    it("puts a worktree's edit of the main checkout first, and asks the user", async () => {
+    it("puts a worktree's edit of the main checkout first, and asks the user, when there is no sandbox", async () => {
+      turnSandboxOff(h);
       const task = await run([write(h.file('NOTES.md'), 'Escaped.')], { workIn: 'worktree' });
       assert.deepEqual([stateOf(task), task.decisions.length], ['needs-decision', 1]);
       assert.match(reportFor(task), /^# .*\n\n\*\*This task changed your own checkout.*NOTES\.md/);

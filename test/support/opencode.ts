@@ -3,9 +3,15 @@ import path from 'node:path';
 import { merge } from 'lodash-es';
 import { type Harness, startHarness } from '../../dev/harness';
 import { type Config, resetSample } from '../../dev/sandbox';
+import { testSettings } from '../../dev/settings';
 import { until } from '../../dev/wait';
 import { generations as supported } from '../../src/engine/adapters/opencode/generations';
 import { isUnderway } from '../../src/engine/model/queries';
+
+/** For a test in which a check or an agent stands in for the user, and so writes into the checkout. */
+export function turnSandboxOff({ settings }: Pick<Harness, 'settings'>) {
+  settings.sandbox = () => ({ mode: 'off', allowWrite: [] });
+}
 
 /** A shell command that says when it has begun, and runs until the test lets it end. */
 export function gatedCommand(harness: Pick<Harness, 'sandbox'>, name = 'gate') {
@@ -84,6 +90,7 @@ async function tidy(harness: Harness) {
   for (const kept of ['results', 'checks.json'])
     fs.rmSync(path.join(harness.local.root, kept), { recursive: true, force: true });
   resetSample(harness.sandbox);
+  harness.settings.sandbox = testSettings().sandbox;
 }
 
 /** The major versions of OpenCode that the engine supports. */

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { fixCart, shell, write } from '../../../dev/model/moves';
 import { until } from '../../../dev/wait';
-import { gatedCommand } from '../../support/opencode';
+import { gatedCommand, turnSandboxOff } from '../../support/opencode';
 import { oneStep, quickCheck, roundPrices, useResults } from '../../support/results';
 
 describe('Applying a result', () => {
@@ -83,6 +83,7 @@ describe('Applying a result', () => {
     });
 
     it('gives up on a folder that changes during every recheck', async () => {
+      turnSandboxOff(t.h);
       const moving = t.h.file('moving.js');
       t.sh(`echo "test ! -e '${moving}' || echo 1 >> '${moving}'" > ../typist.sh`);
       const task = await t.ready(oneStep(fixCart), {

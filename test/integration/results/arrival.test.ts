@@ -14,7 +14,7 @@ import {
 } from '../../../dev/model/moves';
 import { until } from '../../../dev/wait';
 import type { Script } from '../../../src/demo/scripted-model';
-import { gatedCommand } from '../../support/opencode';
+import { gatedCommand, turnSandboxOff } from '../../support/opencode';
 import {
   edit,
   nextRound,
@@ -98,6 +98,7 @@ describe('A task that is told nothing about where to work', () => {
   });
 
   it('arrives although the user keeps typing, and says what the checks have not seen', async () => {
+    turnSandboxOff(t.h);
     t.sh(`echo "echo 1 >> '$PWD/src/mine.js'" > ../typist.sh`);
     const task = await t.run(oneStep(fixCart), {
       ...usual,

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { fixCart, shell, write } from '../../../dev/model/moves';
 import { until } from '../../../dev/wait';
+import { turnSandboxOff } from '../../support/opencode';
 import { edit, oneStep, useResults } from '../../support/results';
 
 describe('The ignored files of a task in a worktree', () => {
@@ -146,6 +147,7 @@ describe('The ignored files of a task in a worktree', () => {
     });
 
     it("pass nothing of a task's to the next, when a recheck has run it again", async () => {
+      turnSandboxOff(t.h);
       const moving = `echo {} > '${t.h.file('package-lock.json')}'`;
       await run(write('one.js', '1\n'), shell(`echo KEY=2 > .env; echo 1 > own.csv; ${moving}`));
       // The task's worktree, the control run's, and the recheck.

@@ -74,9 +74,9 @@ for (const generation of generations) {
 
     it("matches the user's rules against the command as the model wrote it", async () => {
       const id = await t.ready(oneStep(shell('shred package.json'), shell('echo "$0"'), fixCart));
-      const [denied, echoed] = t.h.task(id).commands;
-      assert.deepEqual([denied.command, denied.exit], ['shred package.json', 'denied']);
-      assert.equal(echoed.output.trim(), t.h.sandbox.env.SHELL ?? which.sync('bash'));
+      const runOf = (text: string) => t.h.task(id).commands.find(({ command }) => command === text);
+      assert.equal(runOf('shred package.json')?.exit, 'denied');
+      assert.equal(runOf('echo "$0"')?.output.trim(), t.h.sandbox.env.SHELL ?? which.sync('bash'));
     });
 
     it('keeps a server for the next command, and ends it at Stop', async () => {

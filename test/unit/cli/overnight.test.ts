@@ -37,14 +37,7 @@ describe('taskwright run --unattended', () => {
         [true, 2],
       ],
     );
-    const { id } = await cli.json([
-      'schedule',
-      'create',
-      'Look.',
-      '--daily',
-      '9:00',
-      '--unattended',
-    ]);
+    const { id } = await cli.json('schedule create Look. --at 9:00 --unattended');
     assertShows((await cli.run(`schedule show ${id}`)).stdout, 'unattended');
     await cli.json(`schedule run ${id}`);
     await cli.until(
@@ -63,7 +56,6 @@ describe('Without a sandbox', () => {
   });
 
   it('"auto" goes on, and run, the report and doctor give the remedy', async () => {
-    cli.world.settings.sandbox = () => ({ mode: 'auto', allowWrite: [] });
     const { status, stdout, stderr } = await cli.run('run Look.');
     const doctor = await cli.run('doctor');
     assert.deepEqual([status, doctor.status], [0, 0]);
@@ -72,6 +64,7 @@ describe('Without a sandbox', () => {
   });
 
   it('"required" creates no task, and doctor fails', async () => {
+    await cli.run('config sandbox required');
     assert.equal((await cli.refused('run Look.', 1, 'not-allowed')).reason, 'sandbox-required');
     assert.deepEqual([await cli.json('list'), (await cli.run('doctor')).status], [[], 1]);
   });

@@ -4,7 +4,7 @@ import type { Fence } from '../../model/sandbox';
 
 export type FencedRun = Omit<CommandRun, 'launcher'> & { fence: Fence | undefined };
 
-const mostRuns = 3;
+const mostRuns = 10;
 
 /**
  * Runs a check or a set-up command in its sandbox. If it fails after the machine has slept, it is run

@@ -64,7 +64,7 @@ describe('An unattended task', () => {
       );
       await world.reach(task, 'ready');
       await world.until(() => world.project.tasks.live().length === 0);
-      await assert.rejects(world.api.act({ kind: 'allow', task, denials: ['x'] }), {
+      await assert.rejects(world.finish(world.api.act({ kind: 'allow', task, denials: ['x'] })), {
         reason: 'no-denial',
       });
       await world.finish(world.api.act({ kind: 'allow', task }));

@@ -107,7 +107,7 @@ function turnIn(entries: Entry[]): Entry[] {
 
 export function replyOf(info: Message): Reply | undefined {
   if (info.role !== 'assistant' || info.time.completed === undefined) return undefined;
-  if (info.error && tokensOf(info) === 0) return undefined;
+  if ((info.error || !info.finish) && tokensOf(info) === 0) return undefined;
   return {
     id: info.id,
     profile: {

@@ -71,7 +71,8 @@ export function repliesIn(messages: SessionMessageInfo[]): Reply[] {
       return { ...replyOf(message), compaction: true };
     if (message.type !== 'assistant' || message.time.completed === undefined) return [];
     const reply = replyOf(message);
-    return message.error && reply.tokens === 0 ? [] : reply;
+    const hasFailed = message.error ?? message.retry ?? !message.finish;
+    return hasFailed && reply.tokens === 0 ? [] : reply;
   });
 }
 
