@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { merge } from 'lodash-es';
+import { merge, pick } from 'lodash-es';
 import { type Harness, startHarness } from '../../dev/harness';
 import { type Config, resetSample } from '../../dev/sandbox';
 import { testSettings } from '../../dev/settings';
@@ -90,7 +90,7 @@ async function tidy(harness: Harness) {
   for (const kept of ['results', 'checks.json'])
     fs.rmSync(path.join(harness.local.root, kept), { recursive: true, force: true });
   resetSample(harness.sandbox);
-  harness.settings.sandbox = testSettings().sandbox;
+  Object.assign(harness.settings, pick(testSettings(), 'sandbox'));
 }
 
 /** The major versions of OpenCode that the engine supports. */
