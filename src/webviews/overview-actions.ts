@@ -52,6 +52,7 @@ export function mainActionOf(task: TaskView): PageAction | undefined {
           task.isCommitted && !branch?.pullRequest && 'createPullRequest',
           'commitToBranch',
           !branch && 'applyChanges',
+          'allowAndContinue',
           'openReport',
         ]),
   ];

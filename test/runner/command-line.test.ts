@@ -151,7 +151,7 @@ describe('The taskwright command', () => {
     const findings = await m.json(['doctor']);
     assert.deepEqual(
       findings.map(({ name }) => name),
-      ['OpenCode', 'git', 'Runner', 'Models', 'Checks'],
+      ['OpenCode', 'git', 'Runner', 'Models', 'Checks', 'Sandbox'],
     );
   });
 });

@@ -25,6 +25,7 @@ import { fence, plain, quoted, section } from './markdown';
 import { changeList, outcomeOf, riskLines, usageText } from './report';
 import { remarkOn, stepLabels, withFailingMerge } from './status';
 import { type Lane, type Meter, metersOf, timelineOf } from './timeline';
+import { waitCauses, waitText } from './waits';
 
 /** What there is to say about a task beyond its state and its plan. */
 export interface Overview {
@@ -103,7 +104,10 @@ function countsOf(task: Task, states: ShownStepState[]): string {
     const amount = states.filter((each) => each === state).length;
     return amount > 0 && `${amount} ${label.toLowerCase()}`;
   });
-  const activity = coordinatorOf(task)?.inTurn ? 'coordinator working' : 'coordinator idle';
+  const coordinator = coordinatorOf(task);
+  const activity = coordinator?.inTurn
+    ? !waitText(coordinator) && 'coordinator working'
+    : 'coordinator idle';
   return dotted(
     ...counts,
     task.phase.kind === 'working' && stateOf(task) !== 'needs-decision' && activity,
@@ -114,11 +118,6 @@ function warningsOf(task: Task): string[] {
   const unconfirmed = unconfirmedOperation(task);
   const survivors = survivorsOf(task).map(({ title }) => title);
   const processes = (task.processes ?? []).map(({ pid, command }) => `${command} (process ${pid})`);
-  const retries = task.conversations.flatMap((each) => {
-    if (!each.retry) return [];
-    const { attempt, reason, nextAt } = each.retry;
-    return `The provider failed for ${nameOf(task, each)}: ${reason}. Retry ${attempt} is at ${new Date(nextAt).toLocaleTimeString('en-GB', { timeZoneName: 'short' })}.`;
-  });
   return [
     task.recovery && recoveryText(task.recovery),
     remarkOn(task) === withFailingMerge && mergeVerdict(task),
@@ -132,7 +131,7 @@ function warningsOf(task: Task): string[] {
     !isOver(task) &&
       task.conversations.some(({ kind, gone }) => kind === 'coordinator' && gone) &&
       "OpenCode no longer has this task's earlier conversations, as after an upgrade. The work goes on with a fresh coordinator, which is given the plan and the results so far.",
-    ...retries,
+    ...waitCauses(task),
   ].flatMap((warning) => warning || []);
 }
 

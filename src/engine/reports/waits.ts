@@ -1,6 +1,7 @@
+import { uniq } from 'lodash-es';
 import { hour } from '../base/clock';
 import { describeInstant, describeTime, systemZone } from '../base/dates';
-import type { Conversation } from '../model/task';
+import type { Conversation, Task } from '../model/task';
 
 /** Says what a conversation waits for, and until when. Returns nothing if it does not wait for its provider. */
 export function waitText({ wait, retry }: Conversation): string | undefined {
@@ -17,4 +18,16 @@ export function waitText({ wait, retry }: Conversation): string | undefined {
   return kind === 'limit'
     ? `Waiting for the limit at ${provider} to reset, at ${time}`
     : `Waiting for ${provider} to come back, next try at ${time}`;
+}
+
+/** Says why a task's conversations wait for their providers. */
+export function waitCauses({ conversations }: Task): string[] {
+  const causes = conversations
+    .filter(waitText)
+    .map(({ wait, retry }) =>
+      wait
+        ? `The task goes on by itself once ${wait.provider} works again. ${wait.cause}`
+        : `The provider failed: ${retry?.reason}`,
+    );
+  return uniq(causes);
 }

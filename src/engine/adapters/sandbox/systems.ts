@@ -1,5 +1,6 @@
 // The operating systems' sandboxes.
 
+import fs from 'node:fs';
 import path from 'node:path';
 import which from 'which';
 import type { SandboxLack } from '../../model/sandbox';
@@ -44,11 +45,11 @@ function bubblewrap(program: string): SystemSandbox {
     prefix: (rules) => [
       program,
       ...['--ro-bind', '/', '/'],
-      ...rules.flatMap(({ path: file, access }) => [
-        access === 'writable' ? '--bind-try' : '--ro-bind-try',
-        file,
-        file,
-      ]),
+      ...rules.flatMap(({ path: file, access }) =>
+        fs.existsSync(file)
+          ? [access === 'writable' ? '--bind-try' : '--ro-bind-try', file, file]
+          : [],
+      ),
       ...['--dev-bind', '/dev', '/dev', '--bind', '/proc', '/proc'],
       ...droppedCapabilities.flatMap((name) => ['--cap-drop', `CAP_${name}`]),
       ...['--setenv', sandboxVariable, 'bubblewrap', '--'],
