@@ -18,6 +18,7 @@ export function fakeSandbox(lack?: SandboxLack): Sandbox {
         refusalOf,
         refusalsIn: (output) =>
           [...output.matchAll(/^refused: (.+)$/gm)].flatMap(([, file]) => refusalOf(file) ?? []),
+        mayExplain: () => false,
       });
     },
     create() {},

@@ -152,6 +152,10 @@ export class FakeServer {
       await during(sleep(this.clock, this.latency()));
       if (typeof move === 'object' && 'status' in move) return this.fail(conversation, move);
       if (typeof move === 'object' && 'stream' in move) {
+        turn.isAsking = false;
+        for (const use of typeof move.after === 'object' ? [move.after].flat() : [])
+          results.push(await during(this.use(conversation, turn, use)));
+        turn.isAsking = true;
         if (move.stream === 'reset') this.fail(conversation, { message: 'Connection reset' });
         return;
       }

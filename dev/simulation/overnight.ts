@@ -11,20 +11,25 @@ import type { Action, Invariant, Sim } from './parts';
 /** The fake sandbox refuses the file that this command's output names. */
 export const writeOutside = 'save /home/tool/state';
 
+const lateSilence = { stream: 'silent' } as const;
 const providerFaults: Record<string, Move> = {
   'an outage': { status: 503, message: 'Service Unavailable' },
   'a quota': { status: 429, message: 'Your quota is used up. It resets in 20 seconds.' },
   'a silent stream': { stream: 'keep-alives' },
+  'a stream that falls silent after its calls': lateSilence,
 };
 
 const faultsInForce = new WeakMap<Sim, { move: Move; until: number }>();
 
 /** The provider stands between OpenCode and the model. */
 export function behindProvider(sim: Sim, model: FakeServer['script']): FakeServer['script'] {
-  return (request, conversation) => {
+  return async (request, conversation) => {
     const fault = faultsInForce.get(sim);
     const isDown = fault && !sim.calm && sim.world.clock.now() < fault.until;
-    return isDown ? fault.move : model(request, conversation);
+    if (isDown && fault.move !== lateSilence) return fault.move;
+    const move = await model(request, conversation);
+    const hasCalls = typeof move === 'object' && !('status' in move);
+    return isDown && hasCalls ? { ...lateSilence, after: move } : move;
   };
 }
 
@@ -68,7 +73,8 @@ export const nightInvariants: Invariant[] = [
           const last = before.get(task.id);
           before.set(task.id, task);
           if (event.type === 'slept') seen.add('sleep during work');
-          if (!last) return;
+          // The commit that the runner died in may have reached the disk unseen.
+          if (!last || task.phase.kind === 'interrupted') return;
           const atWork = last.conversations.filter(({ inTurn }) => inTurn);
           if (event.type === 'slept' || atWork.every(({ wait }) => wait?.stage === 'held'))
             assert.ok(task.workedMs <= last.workedMs, task.id);

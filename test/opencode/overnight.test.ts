@@ -18,6 +18,7 @@ for (const generation of generations) {
     let h: Harness;
     const config = { permission: { bash: { '*': 'allow', 'touch *': 'ask' } } };
     useOpenCode({ generation, config }, (harness) => (h = harness));
+    afterEach(() => (h.settings.providerSilenceMs = () => 300_000));
     const statusOf = async (id: string) => (await h.api.task(id)).status;
 
     /** The worker's first requests get `faults`, and the script goes on from where the conversation is. */
@@ -115,24 +116,82 @@ for (const generation of generations) {
         // Like a real model, this one calls again unless it sees that the call has run.
         const hasRun = (results: string[]) => results.some((each) => !each.includes('"error"'));
         const coordinate = cast({ coordinator: [plan(readOnly), finish()] });
-        const task = await h
-          .run((request) =>
-            request.role === 'worker'
-              ? (faults.shift() ?? (hasRun(request.results) ? report() : append))
-              : coordinate(request),
-          )
-          .finally(() => (h.settings.providerSilenceMs = () => 300_000));
+        const task = await h.run((request) =>
+          request.role === 'worker'
+            ? (faults.shift() ?? (hasRun(request.results) ? report() : append))
+            : coordinate(request),
+        );
         assert.deepEqual([stateOf(task), task.steps[0].results.length], ['ready', 1]);
         assert.equal(fs.readFileSync(log, 'utf8'), 'x');
       });
 
     it('cuts a stream that falls silent, and does not end the next request in the words of the model', async () => {
       h.settings.providerSilenceMs = () => 4000;
-      const task = await h
-        .run(withFaults([{ stream: 'silent', after: 'I will now' }], [report(), report()]))
-        .finally(() => (h.settings.providerSilenceMs = () => 300_000));
+      const task = await h.run(
+        withFaults([{ stream: 'silent', after: 'I will now' }], [report(), report()]),
+      );
       assert.equal(stateOf(task), 'ready');
       assert.match(workersRequests()[1].prompts.at(-1)!, /reply broke off/);
+    });
+
+    it('goes on when replies fall silent after the calls that end their turns', async () => {
+      h.settings.providerSilenceMs = () => 4000;
+      const thenSilent = (after: Move): Move => ({ stream: 'keep-alives', after });
+      const script = cast({ coordinator: [plan(readOnly), finish()], a: [report()] });
+      const task = await h.run(async (request) => thenSilent(await script(request)));
+      assert.equal(stateOf(task), 'ready');
+      await until(() => h.project.tasks.live().length === 0);
+    });
+
+    it('keeps a message that the user sent while the stream was silent', async () => {
+      h.settings.providerSilenceMs = () => 4000;
+      const task = await h.start(withFaults([{ stream: 'keep-alives' }], [report(), report()]));
+      await until(() => workersRequests().length === 1);
+      await h.api.act({ kind: 'message', task, step: 'a', text: 'Leave the database.' });
+      await until(() => workersRequests().length > 1);
+      assert.match(workersRequests()[1].prompts.join(), /Leave the database/);
+    });
+
+    it('tells a worker what its subagent had done when that fell silent', async () => {
+      h.settings.providerSilenceMs = () => 4000;
+      const args = {
+        prompt: 'Help.',
+        description: 'help',
+        subagent_type: 'general',
+        agent: 'general',
+      };
+      const script = cast({
+        coordinator: [plan(readOnly), finish()],
+        a: [{ tool: generation === 1 ? 'task' : 'subagent', args }, report()],
+      });
+      const helper: Script = ({ results }) =>
+        results.length === 0 ? shell('echo once') : { stream: 'keep-alives' };
+      const task = await h.run(
+        (request) => (request.prompts[0].includes('Help.') ? helper : script)(request),
+        {
+          delegation: 'independent',
+        },
+      );
+      assert.equal(stateOf(task), 'ready');
+      assert.match(
+        workersRequests()[1].prompts.at(-1)!,
+        /do not have it repeated:\n- Ran echo once/,
+      );
+    });
+
+    it('allows no other command that shares a part with an allowed one', async () => {
+      const [shown, unseen] = ['src', 'test'].map((folder) => shell(`cd ${folder} && touch a.md`));
+      const { id } = await h.run(
+        cast({
+          coordinator: [plan(step('a')), finish(), plan(step('b')), finish()],
+          a: [shown, report()],
+          b: [unseen, report()],
+        }),
+        { unattended: true },
+      );
+      await h.api.act({ kind: 'allow', task: id });
+      const { denials } = await h.reach(id, 'ready', 'needs-decision');
+      assert.deepEqual([denials.length, fs.existsSync(h.file('test/a.md'))], [2, false]);
     });
 
     it('asks at once about a bad key', async () => {

@@ -27,8 +27,8 @@ export interface Runtime {
   send(to: Address, message: Prompt): Promise<void>;
   look(at: Address): Promise<Observation>;
   answer(at: Address, request: string, answer: Answer): Promise<void>;
-  /** Ends the turn, its shell commands and its queued input. Descendants may run on. */
-  interrupt(at: Address): Promise<void>;
+  /** Ends the turn, its shell commands and, unless it `keepsInput`, its queued input. Descendants may run on. */
+  interrupt(at: Address, options?: { keepsInput?: boolean }): Promise<void>;
   /** The conversations in this folder that are in a turn. */
   active(directory: string): Promise<string[]>;
   describe(at: Address): Promise<ConversationInfo | undefined>;

@@ -51,6 +51,8 @@ export interface Fence {
   refusalOf(file: string): RefusedWrite | undefined;
   /** The writes that a command's output says were refused, and that this fence does refuse. */
   refusalsIn(output: string, folder: string): RefusedWrite[];
+  /** Whether the output has an error that the sandbox could have caused, even if it names no path. */
+  mayExplain(output: string): boolean;
 }
 
 export interface FenceRequest {

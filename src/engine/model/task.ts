@@ -373,8 +373,9 @@ export interface Message {
   asksForUpdate?: true;
   /** It has a step's worker go on, so it is not sent once the step has been cut. */
   ofStep?: true;
-  /** It takes up a turn that the provider cut short, and says nothing new. */
+  /** It takes up a turn that the provider cut short. It says nothing new, unless it `tellsOfHelpers`. */
   isRetry?: true;
+  tellsOfHelpers?: true;
   /** Their names. */
   attachments?: string[];
   delivery: Delivery;
@@ -395,6 +396,8 @@ export interface Halt {
   cause: 'pause' | 'stop' | 'engine';
   /** The conversations to end, with their helpers. Absent for the whole task. */
   only?: string[];
+  /** The turn is to be taken up again, so the messages that wait for it must stay. */
+  keepsInput?: true;
   delivery: Delivery;
   survivors: Survivor[];
 }

@@ -27,7 +27,7 @@ export interface Assumption extends Answered {
 export function denialText({ action, targets, command }: Denial): string {
   const asked = targets.join(', ');
   if (command === undefined) return `${action}: ${asked}`;
-  // A command may also ask for a folder outside the project, and allowing that reaches further than the command.
+  // A command may also ask for a folder outside the project, which it need not name.
   return targets.every((target) => command.includes(target))
     ? `${action}: ${command}`
     : `${action}: ${asked}, for ${command}`;

@@ -5,6 +5,7 @@ import { roleOf, type TaskWithPlaybook } from '../model/playbook';
 import { assignedStepOf } from '../model/queries';
 import type { Conversation } from '../model/task';
 import { reviewSection } from './rounds';
+import { sandboxRule } from './sandbox';
 import { goalSection } from './sections';
 import { unattendedRule } from './unattended';
 import { uncommittedWarning } from './user-work';
@@ -27,6 +28,7 @@ export function lastingFor({ task, playbook }: TaskWithPlaybook, to: Conversatio
       ? 'You coordinate a Taskwright task, and are doing one of its steps yourself. End it with taskwright_report or, if the goal is then met, with taskwright_finish.'
       : 'You work on one step of a Taskwright task. Nobody reads your messages: end the step by calling taskwright_report.',
     !step.writes && readOnlyRule,
+    sandboxRule,
     task.setup.unattended && unattendedRule,
     role?.duty,
     !role?.worktree && uncommittedWarning(task),

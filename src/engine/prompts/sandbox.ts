@@ -4,6 +4,10 @@ import { partition, uniq } from 'lodash-es';
 import { listed } from '../base/prose';
 import type { RefusedWrite } from '../model/sandbox';
 
+const howToAsk = "run `touch` on that file's absolute path, and you are told how to ask for it.";
+
+export const sandboxRule = `A sandbox may refuse writes outside your folder. If the goal needs one and it fails, ${howToAsk}`;
+
 /** Returns lines. */
 export function writesRefused(refusals: RefusedWrite[]): string[] {
   const named = (some: RefusedWrite[]): string => listed(uniq(some.map(({ path }) => path)), 5);
@@ -17,6 +21,8 @@ export function writesRefused(refusals: RefusedWrite[]): string[] {
       'Write somewhere else if that does as well. If the task cannot do without the write, end with outcome "blocked" (the coordinator: "needs-decision") and name the path. The user is then asked to allow it.',
   ].filter((line) => line !== false);
 }
+
+export const writeMayBeRefused = `This error may come from Taskwright's sandbox. Only your working folder, the temporary folder and the caches of package managers can be written, and a file cannot be renamed from one of these to another, only copied. If the task cannot do without a write elsewhere, ${howToAsk}`;
 
 export function writesSettled(paths: string[], isAllowed: boolean): string {
   return isAllowed

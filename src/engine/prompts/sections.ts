@@ -47,9 +47,6 @@ export function planOutline(task: Task): string {
   );
 }
 
-export const afterBrokenReply =
-  'Your last reply broke off, because the connection to the provider was lost. Go on from where you were, and repeat no tool call that has a result.';
-
 /** Sent with a permission that the user has rejected. */
 export const rejection =
   'The user refused this. Do not try to achieve it another way. Go on without it if you can, and otherwise say that you are blocked by it.';

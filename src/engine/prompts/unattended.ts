@@ -7,14 +7,14 @@ export const nobodyIsHere = 'Nobody is here. Take the safest reading, and say wh
 
 const assumedLine = 'Put it in your summary, on a line that begins with "Assumed:".';
 
-export const unattendedRule = `The task runs unattended. Whatever needs a permission is denied, and nobody answers questions. Where you would ask, take the safest reading. ${assumedLine}`;
+export const unattendedRule = `The task runs unattended. Whatever needs a permission is denied, and nobody answers questions. Where you would ask, take the safest reading. Finish what you can, and say what a denial left undone. ${assumedLine}`;
 
 export const questionDeclined = `${nobodyIsHere} ${assumedLine}`;
 
 export const decisionDeclined = `Your question was not passed on. ${questionDeclined} Go on with the work. Only if no reading is safe, ask the same question again, and the task waits for the user.`;
 
 export const permissionDeclined =
-  "Denied: this needs the user's permission, and the task runs unattended. Do not try it again, and do not disguise it as another command. Reach the goal in another way that needs no permission, or go on without this and say so in your summary. The user can allow it later.";
+  "Denied: this needs the user's permission, and the task runs unattended. Do not try it again, and do not get the same effect with another command. If the goal can be met without that effect, do so. Otherwise finish the rest, and say in your summary what is left undone. The user can allow it later.";
 
 export function denialsAllowed(denials: Denial[]): string {
   return paragraphs(

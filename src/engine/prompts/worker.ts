@@ -136,7 +136,7 @@ export function decisionAnswer({ question }: Decision, choice: string): string {
 }
 
 export function goOnAfter(news: string): string {
-  return `${news}\n\nGo on with your step, and end with taskwright_report.`;
+  return `${news}\n\nGo on with your step, and end it as you were told to. Where this differs from your instructions, it counts.`;
 }
 
 export function laneConflicts(conflicts: Conflict[]): string {

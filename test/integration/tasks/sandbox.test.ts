@@ -96,6 +96,31 @@ describe('the sandbox', () => {
     assert.ok(!fs.existsSync(inHome('data')));
   });
 
+  it('leaves a step blocked for its own reason, when it has gone on after a refusal', async () => {
+    const moves = [shell(save('data')), shell('true'), report({ outcome: 'blocked' })];
+    const task = await t.h.start(cast({ coordinator: [plan(step('a')), 'I wait.'], a: moves }));
+    await t.rested(task);
+    assert.equal(t.h.task(task).steps[0].results[0].outcome, 'blocked');
+  });
+
+  it('tells the model of the sandbox when an error names no path', async () => {
+    fs.writeFileSync(inHome('notes.txt'), '');
+    const script = oneStep(shell('cd ~ && rm notes.txt'), fixCart);
+    const results: string[] = [];
+    await t.ready((request) => (results.push(...request.results), script(request)));
+    assert.match(results.join(), /may come from Taskwright's sandbox/);
+  });
+
+  it("protects a submodule's hooks in the user's folder, and the user's large files from a worktree", async () => {
+    t.sh('git init -q --bare .git/modules/vendor/lib; mkdir .git/lfs');
+    const [hook, large] = ['modules/vendor/lib/hooks/pre-commit', 'lfs/x'].map((name) =>
+      t.h.file(`.git/${name}`),
+    );
+    await t.ready(oneStep(fixCart, shell(`touch '${large}'`)));
+    await t.ready(oneStep(fixCart, shell(`touch '${hook}'`)), { workIn: 'folder' });
+    assert.deepEqual([hook, large].map(fs.existsSync), [false, false]);
+  });
+
   it('opens a single new file in the home, and never the home itself', async () => {
     const append = shell('echo x >> ~/.toolrc');
     const task = await t.h.start(
@@ -111,7 +136,7 @@ describe('the sandbox', () => {
   });
 
   it('adds allowWrite from the settings and from a trusted config, but not into what is protected, and shows it', async () => {
-    t.h.settings.sandbox = () => ({ mode: 'auto', allowWrite: ['~/mine'] });
+    t.h.settings.sandbox = () => ({ mode: 'auto', allowWrite: ['~/.npmrc', '~/mine'] });
     configure({ allowWrite: ['~/theirs', '.', t.h.local.root] });
     const intoCheckout = `touch '${t.h.file('escaped')}' '${t.h.local.root}/escaped'`;
     const task = await t.ready(
@@ -122,8 +147,9 @@ describe('the sandbox', () => {
       inHome('theirs/state'),
       t.h.file('escaped'),
       `${t.h.local.root}/escaped`,
+      inHome('.npmrc'),
     ];
-    assert.deepEqual(files.map(fs.existsSync), [true, true, false, false]);
+    assert.deepEqual(files.map(fs.existsSync), [true, true, false, false, false]);
     assert.match(
       await t.report(task),
       /`~\/mine` \(from your settings\), `~\/theirs` \(from \.taskwright/,

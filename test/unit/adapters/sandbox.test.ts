@@ -5,16 +5,19 @@ import path from 'node:path';
 import { inhibitorOn } from '../../../src/engine/adapters/desktop/keep-awake';
 import { CommandSandbox } from '../../../src/engine/adapters/sandbox';
 import { Refusals } from '../../../src/engine/adapters/sandbox/refusals';
-import { remedyForNamespaces, systemSandbox } from '../../../src/engine/adapters/sandbox/systems';
+import {
+  linuxSign,
+  remedyForNamespaces,
+  systemSandbox,
+} from '../../../src/engine/adapters/sandbox/systems';
 
 describe('A refused write', () => {
   const rules = [
     { path: '/no/work', access: 'writable' },
     { path: '/no/work/.git/config', access: 'protected' },
   ] as const;
-  const sign = /read-only file system|(device or )?resource busy/i;
   const read = (output: string) =>
-    new Refusals([...rules], '/no/home').in(output, '/no/work', sign);
+    new Refusals([...rules], '/no/home').in(output, '/no/work', linuxSign);
 
   for (const [output, file, needs] of [
     ["rm: cannot remove '/no/home/a b/c.txt': Read-only file system", 'a b/c.txt', 'a b/'],
@@ -26,6 +29,8 @@ describe('A refused write', () => {
     [`  error: "EROFS: read-only file system, mkdir '/no/home/d'"`, 'd', 'd/'],
     ["OSError: [Errno 30] Read-only file system: '/no/home/d'", 'd', 'd/'],
     ["OSError: [Errno 30] Read-only file system: '/no/home/x.db'", 'x.db', 'x.db'],
+    ["OSError: [Errno 30] Read-only file system: '/no/home/.netrc'", '.netrc', '.netrc'],
+    ["Error: ENOENT: no such file or directory, mkdir '/no/home/d'", 'd', 'd/'],
     ['main.go:9: open /no/home/d/x: read-only file system', 'd/x', 'd/'],
     ['java.io.FileNotFoundException: /no/home/d/x (Read-only file system)', 'd/x', 'd/'],
     [
@@ -45,6 +50,7 @@ describe('A refused write', () => {
 
   for (const output of [
     "rm: cannot remove '/no/work/mount': Device or resource busy",
+    "Error: ENOENT: no such file or directory, mkdir '/no/work/a/b'",
     '✔ reports a read-only file system',
     "cat: '/no/home/x': No such file or directory",
   ])

@@ -3,7 +3,7 @@
 import { DateTime } from 'luxon';
 import { hour, minute, second } from '../../base/clock';
 import type { Retry, Setback } from '../../model/runtime';
-import { describeFault, type Fault, isQuotaSpent, wasCutWhileLoading } from './faults';
+import { describeFault, type Fault, kindOfFault } from './faults';
 
 const passingType = /^provider\.(transport|timeout|internal|rate-limit)$/;
 const passingMessage =
@@ -17,13 +17,14 @@ export function setbackOf(
 ): Setback | undefined {
   const { status, type, message } = fault;
   const cause = describeFault(fault);
-  if (wasCutWhileLoading(fault)) return { kind: 'opencode', provider: 'OpenCode', cause };
-  if (status === 401 || type === 'provider.no-route') return undefined;
-  const isLimit = status === 429 || status === 402 || aboutLimit.test(message);
+  const kind = kindOfFault(fault);
+  if (kind === 'cut-while-loading') return { kind: 'opencode', provider: 'OpenCode', cause };
+  if (kind === 'key' || kind === 'no-route') return undefined;
+  const isLimit = kind === 'rate-limit' || kind === 'quota' || aboutLimit.test(message);
   const planned = retry && retry.nextAt - now > minute ? retry.nextAt : undefined;
   const resetAt = (isLimit ? resetTimeIn(fault, now) : undefined) ?? planned;
   if (resetAt !== undefined) return { kind: 'limit', provider, cause, resetAt };
-  if (isQuotaSpent(fault)) return undefined;
+  if (kind === 'quota') return undefined;
   const passes =
     status === undefined || status === 200
       ? passingType.test(type) || passingMessage.test(message)

@@ -4,9 +4,9 @@ import path from 'node:path';
 import { Refusal } from '../../base/errors';
 import type { Fence, FenceRequest, Sandbox, SandboxLack } from '../../model/sandbox';
 import { moveInto } from '../relocation';
-import { readJson, realPath, writeJson } from '../system';
+import { listFolder, readJson, realPath, writeJson } from '../system';
 import { prepareCaches, programsInCaches, tryToCreate } from './caches';
-import { Refusals } from './refusals';
+import { looksLikeFile, mayHideRefusal, Refusals } from './refusals';
 import { covers, type Places, rulesFor } from './rules';
 import { testSandbox } from './self-test';
 import { systemSandbox, type SystemSandbox } from './systems';
@@ -56,7 +56,9 @@ export class CommandSandbox implements Sandbox {
     const home = realPath(env.HOME || os.homedir());
     const temporary = env.TMPDIR || '/tmp';
     const allowed = allowWrite.map((each) => this.resolve(each, home));
-    allowed.filter((each) => !fs.existsSync(each)).forEach(tryToCreate);
+    // Only what exists can be made writable. A missing file is created once the user is asked about it.
+    for (const [index, each] of allowed.entries())
+      if (!fs.existsSync(each) && !looksLikeFile(allowWrite[index] ?? '')) tryToCreate(each);
     const checkouts = workFolders.map((folder) => this.checkoutAt(folder, home, isSetUp));
     const rules = rulesFor({
       home,
@@ -78,6 +80,7 @@ export class CommandSandbox implements Sandbox {
       },
       refusalOf: (file) => refusals.of(file),
       refusalsIn: (output, folder) => refusals.in(output, folder, system.sign),
+      mayExplain: (output) => mayHideRefusal(output, system.sign),
     };
   }
 
@@ -129,8 +132,6 @@ export class CommandSandbox implements Sandbox {
   ): Pick<Places, 'work' | 'guarded'> {
     const { git } = this;
     const { directory } = this.options;
-    const settingsIn = (gitFolder: string): string[] =>
-      ['hooks', 'config', 'config.worktree'].map((name) => path.join(gitFolder, name));
     const repository = git ? [git.own, git.common] : [];
     // A folder in a home that is kept in git must not open that whole home.
     const top = git && !covers(git.top, home) ? git.top : directory;
@@ -140,11 +141,22 @@ export class CommandSandbox implements Sandbox {
     if (fs.existsSync(own)) tryToCreate(path.join(own, 'hooks'));
     if (!worktree) return { work: [top, ...repository], guarded: repository.flatMap(settingsIn) };
     return {
-      // Git LFS keeps the worktree's large files with the user's, under the hashes of their contents.
-      work: [worktree, own, ...(git ? [path.join(git.common, 'lfs')] : [])],
+      work: [worktree, own],
       guarded: [top, ...repository, ...(isSetUp ? [] : settingsIn(own))],
     };
   }
+}
+
+/** Those of a repository, and of the submodules that it keeps. A submodule's name may have slashes. */
+function settingsIn(gitFolder: string): string[] {
+  const below = (folder: string): string[] =>
+    fs.existsSync(path.join(folder, 'HEAD'))
+      ? settingsIn(folder)
+      : listFolder(folder, '.').flatMap((name) => below(path.join(folder, name)));
+  return [
+    ...['hooks', 'config', 'config.worktree'].map((name) => path.join(gitFolder, name)),
+    ...below(path.join(gitFolder, 'modules')),
+  ];
 }
 
 /** macOS keeps each user's caches for compilers in a folder beside their temporary one. */

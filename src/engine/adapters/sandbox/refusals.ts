@@ -12,6 +12,8 @@ const mostRefusals = 10;
 /** Rust prints the path on one line, and the cause a few lines below. */
 const linesBeforeCause = 3;
 const longestLine = 2000;
+/** SQLite hides the system's error, and a rename fails between two writable places. */
+const indirectSigns = /unable to open database file|readonly database|cross-device link/i;
 
 export class Refusals {
   constructor(
@@ -53,6 +55,14 @@ export class Refusals {
   }
 }
 
+/** Whether the output has an error that may be a refusal, and gives no path to tell by. */
+export function mayHideRefusal(output: string, sign: RegExp): boolean {
+  const isVague = (line: string): boolean =>
+    sign.test(line) &&
+    !pathsIn(line.slice(0, longestLine), sign).some((name) => path.isAbsolute(name));
+  return indirectSigns.test(output) || (sign.test(output) && output.split('\n').some(isVague));
+}
+
 function isDirectory(file: string): boolean {
   return fs.existsSync(file) && fs.statSync(file).isDirectory();
 }
@@ -74,5 +84,10 @@ function quotedIn(text: string): string[] {
 
 /** Python says the same of a file and of a folder, so the name must tell. */
 function namesFolder(text: string, name: string): boolean {
-  return /\b(mkdir|directory)\b/.test(text) || (text.includes('[Errno') && !path.extname(name));
+  return /\b(mkdir|directory)\b/.test(text) || (text.includes('[Errno') && !looksLikeFile(name));
+}
+
+/** For a path that does not exist. A slash at its end makes it a folder. */
+export function looksLikeFile(name: string): boolean {
+  return /[^/]\.\w+$|(^|\/)\.[\w-]+(rc|config|history|credentials|profile|pass)$/.test(name);
 }

@@ -33,6 +33,13 @@ export function systemSandbox(
     : { cause: 'bubblewrap is not installed.', remedy: `Install it: \`${installCommand()}\`.` };
 }
 
+/**
+ * A single file that is mounted cannot be replaced or deleted, and is then said to be busy. Node's
+ * recursive mkdir reports the folder that it could not create as missing.
+ */
+export const linuxSign =
+  /read-only file system|(device or )?resource busy|no such file or directory(?=, mkdir)/i;
+
 /** With one of these, root could undo the sandbox or get around it. */
 const droppedCapabilities = ['SYS_ADMIN', 'SYS_PTRACE', 'SYS_MODULE', 'DAC_READ_SEARCH', 'MKNOD'];
 
@@ -54,8 +61,7 @@ function bubblewrap(program: string): SystemSandbox {
       ...droppedCapabilities.flatMap((name) => ['--cap-drop', `CAP_${name}`]),
       ...['--setenv', sandboxVariable, 'bubblewrap', '--'],
     ],
-    // A single file that is mounted cannot be replaced or deleted, and is then said to be busy.
-    sign: /read-only file system|(device or )?resource busy/i,
+    sign: linuxSign,
     lackOf: (said) => ({
       cause: `bubblewrap cannot run here: ${said}`,
       remedy: remedyForNamespaces((name) => readFile('/proc/sys', name)?.trim(), program),

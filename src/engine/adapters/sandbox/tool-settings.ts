@@ -1,5 +1,6 @@
-// Variables for the few tools that go wrong when only a part of the home is writable.
+// Variables for the few tools that go wrong in a sandbox.
 
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { readFile } from '../system';
@@ -9,7 +10,13 @@ export function variablesForTools(
   env: NodeJS.ProcessEnv,
 ): Record<string, string> {
   const store = pnpmStoreOf(checkout, home, env);
+  const name = createHash('sha256').update(checkout).digest('hex').slice(0, 12);
   return {
+    // A build's server keeps the sandbox that it began in, so none may serve another folder, or the user.
+    GRADLE_OPTS: `${env.GRADLE_OPTS ?? ''} -Dorg.gradle.daemon=false`.trim(),
+    MSBUILDDISABLENODEREUSE: '1',
+    UseSharedCompilation: 'false',
+    SCCACHE_SERVER_UDS: path.join(temporary, `taskwright-sccache-${name}`),
     // Chrome does not start unless it can write its crash reports.
     CHROME_CONFIG_HOME: path.join(temporary, `taskwright-chrome-${process.getuid?.()}`),
     // pnpm finds that it cannot link from its store, and would start a new one in the project.

@@ -106,9 +106,11 @@ export class HandMerger {
       ours ? { path: path + suffix, to: ours, copyOf: path } : [],
     );
     const forced = back.conflicts.map(({ path, theirs }) => ({ path, to: theirs }));
+    // The copies come first, so that the user's lines are in their folder at every moment.
     await this.writer.write(task, { kind: 'cancel-merge' }, [
+      ...changesTowards(now, copies),
       ...back.changes,
-      ...changesTowards(now, [...whole, ...forced, ...copies]),
+      ...changesTowards(now, [...whole, ...forced]),
     ]);
     return pathsOf(copies);
   }

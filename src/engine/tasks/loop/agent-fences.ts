@@ -6,6 +6,7 @@ import type { Ports } from '../../model/ports';
 import type { Action, EndedAction } from '../../model/runtime';
 import type { Fence, RefusedWrite } from '../../model/sandbox';
 import type { Task } from '../../model/task';
+import { writeMayBeRefused, writesRefused } from '../../prompts/sandbox';
 import { fenceFor } from './confinement';
 import { withRefusedWrites } from './user-command';
 
@@ -28,9 +29,19 @@ export function refusalsOfEdit(fence: Fence | undefined, action: Action): Refuse
   return files.flatMap((file) => fence?.refusalOf(file) ?? []);
 }
 
-/** A command that only shows a file may print any error that the file holds. */
 export function withRefusals(fence: Fence | undefined, action: EndedAction): EndedAction {
-  if (action.kind === 'edit') return action;
-  const onlyLooks = kindOf(action.command) === 'look' && !action.command.includes('>');
-  return onlyLooks ? action : withRefusedWrites(action, fence, action.folder);
+  return mayWrite(action) ? withRefusedWrites(action, fence, action.folder) : action;
+}
+
+/** What the model is told beside the action's result. */
+export function noteOnRefusals(fence: Fence | undefined, action: EndedAction): string {
+  if (action.refusedWrites) return writesRefused(action.refusedWrites).join(' ');
+  return mayWrite(action) && fence?.mayExplain(action.output) ? writeMayBeRefused : '';
+}
+
+/** A command that only shows a file may print any error that the file holds. */
+function mayWrite(action: EndedAction): action is EndedAction & { kind: 'command' } {
+  return (
+    action.kind === 'command' && (kindOf(action.command) !== 'look' || action.command.includes('>'))
+  );
 }

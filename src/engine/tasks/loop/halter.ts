@@ -58,7 +58,7 @@ export class Halter {
       await sleep(clock, Math.max(0, round - 1) * pauseBetweenRoundsMs);
       const interrupt = (at: Address): Promise<void> =>
         runtime
-          .interrupt(at)
+          .interrupt(at, { keepsInput: halt.keepsInput })
           .catch((error: unknown) => log.warn(`Could not interrupt: ${messageOf(error)}`));
       await Promise.all(targets.map(interrupt));
       targets = await this.running(taskId, halt);

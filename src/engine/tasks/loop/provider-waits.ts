@@ -49,6 +49,12 @@ export class ProviderWaits {
   private reviewOne(provider: string, group: Waiter[]): number {
     const now = this.ports.clock.now();
     const held = group.filter(({ wait }) => wait.stage === 'held');
+    // The clock has been set back, so the time to wait for is lost.
+    const adrift = held.find(({ wait }) => wait.failedAt > now);
+    if (adrift) {
+      this.tasks.commit(adrift.task, (tx) => tryProviderAgain(tx, adrift.ref));
+      return Infinity;
+    }
     // A quota may be one model's, so the time that it names is not shared.
     const sharing = held.filter(({ wait }) => wait.kind !== 'limit');
     const latest = maxBy(sharing, ({ wait }) => wait.until)?.wait;

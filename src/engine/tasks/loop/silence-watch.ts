@@ -2,9 +2,9 @@ import { second } from '../../base/clock';
 import { messageOf } from '../../base/errors';
 import { duration } from '../../base/prose';
 import type { Ports } from '../../model/ports';
-import { conversationOf, isUnderway, principalOf } from '../../model/queries';
+import { conversationOf, principalOf } from '../../model/queries';
 import type { Observation, Progress, Setback } from '../../model/runtime';
-import { noteSilence, providerAnswers, waitOut } from '../rules/waits';
+import { cutSilence, noteSilence, providerAnswers } from '../rules/waits';
 import { beatMs } from './pulse';
 import type { TaskConversation } from './recorder';
 import type { TaskStore } from './store';
@@ -44,7 +44,7 @@ export class SilenceWatch {
     const before = this.quiet;
     this.quiet = new Map();
     const lookEveryMs = Math.min(noticeableMs, this.ports.settings.providerSilenceMs());
-    for (const task of this.tasks.live().filter(isUnderway)) {
+    for (const task of this.tasks.live()) {
       for (const conversation of task.conversations) {
         const { inTurn, wait } = principalOf(task, conversation);
         if (!inTurn || wait?.stage === 'held' || conversation.gone) continue;
@@ -72,10 +72,11 @@ export class SilenceWatch {
       const setback: Setback = { kind: 'silence', provider: asking.provider, cause };
       const silentMs = quiet.ms;
       this.tasks.commit(place.task, (tx) => {
-        const { ref } = principalOf(tx.task, conversationOf(tx.task, place.ref));
+        const { ref, finished } = principalOf(tx.task, conversationOf(tx.task, place.ref));
         const until = clock.now() + limitMs - silentMs;
         if (!quiet.isNoted) noteSilence(tx, ref, setback, { silentMs, until });
-        if (silentMs >= limitMs) waitOut(tx, ref, setback, { isRunning: true, silentMs });
+        // A reply can fall silent after the call that ended its turn, and then has nothing more to bring.
+        if (finished || silentMs >= limitMs) cutSilence(tx, place.ref, setback, silentMs);
       });
       quiet.isNoted = true;
     } catch (error) {

@@ -30,7 +30,7 @@ import { parseArguments } from '../rules/tools/arguments';
 import { answerCall, authorise, laneToMerge, needsChecks } from '../rules/tools/call';
 import { mayAskModel, requireMayEdit } from '../rules/tools/guards';
 import { waitOut } from '../rules/waits';
-import { agentFence, refusalsOfEdit, withRefusals } from './agent-fences';
+import { agentFence, noteOnRefusals, refusalsOfEdit, withRefusals } from './agent-fences';
 import { noteSandbox } from './confinement';
 import type { Parts } from './driver';
 import { FolderWatch } from './folder-watch';
@@ -90,15 +90,16 @@ export class ToolHost implements RuntimeHost {
       this.tasks.commit(place.task, (tx) =>
         interruptTask(tx, 'Its folder has been moved or deleted'),
       );
-    await noteSandbox(this.ports, this.tasks, place.task);
+    // A setting that makes no sense refuses each command, and must not skip the guards below.
+    await noteSandbox(this.ports, this.tasks, place.task).catch((error: unknown) =>
+      this.ports.log.warn(messageOf(error)),
+    );
     const task = this.tasks.get(place.task);
     const principal = principalOf(task, conversationOf(task, place.ref));
     if (task.phase.kind === 'working' && limitsReached(task).length) return false;
     if (!mayAskModel(task, principal)) return false;
     if (brokenOff)
-      this.tasks.commit(task.id, (tx) =>
-        waitOut(tx, principal.ref, brokenOff, { isRunning: true }),
-      );
+      this.tasks.commit(task.id, (tx) => waitOut(tx, place.ref, brokenOff, { isRunning: true }));
     return !brokenOff;
   }
 
@@ -129,10 +130,9 @@ export class ToolHost implements RuntimeHost {
     const place = await this.parts.observer.locate(at);
     if (!place) return '';
     this.tasks.requireWritable(place.task);
-    const action =
-      ended.kind === 'edit'
-        ? ended
-        : withRefusals(await this.fenceAt(place).catch(() => undefined), ended);
+    const fence =
+      ended.kind === 'edit' ? undefined : await this.fenceAt(place).catch(() => undefined);
+    const action = withRefusals(fence, ended);
     const before = this.tasks.get(place.task).destroyed;
     const [warnings] = await Promise.all([
       this.watch.ended(place, action),
@@ -141,7 +141,7 @@ export class ToolHost implements RuntimeHost {
     const destroyed = differenceBy(this.tasks.get(place.task).destroyed, before, 'path');
     return paragraphs(
       destroyed.length > 0 && destructionWarning(destroyed),
-      action.refusedWrites && writesRefused(action.refusedWrites).join(' '),
+      noteOnRefusals(fence, action),
       ...warnings,
     );
   }

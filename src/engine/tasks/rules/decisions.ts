@@ -16,7 +16,7 @@ import type { Asker, Claim, Decision, DecisionOption, DecisionSpec, Task } from 
 import { isStored } from '../../model/trees';
 import type { ToolArguments } from '../../prompts/tools';
 import { linesText } from '../../prompts/user-work';
-import { withOffers } from './offers';
+import { withOffers } from './allowances';
 import { foreseeClosing } from './ready';
 import type { Transaction } from './transaction';
 

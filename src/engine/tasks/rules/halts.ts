@@ -14,6 +14,22 @@ export function requestHalt(tx: Transaction, cause: Halt['cause'], only?: string
   tx.emit({ type: 'halt-requested', halt: { id: tx.newId(), cause, only } });
 }
 
+/** Ends a turn that is to be taken up again. */
+export function suspendTurn(tx: Transaction, ref: string): void {
+  cancelRetries(tx, ref);
+  const halt = {
+    id: tx.newId(),
+    cause: 'engine',
+    only: [ref],
+    keepsInput: true,
+  } satisfies Partial<Halt>;
+  tx.emit({ type: 'halt-requested', halt });
+}
+
+export function cancelRetries(tx: Transaction, ref: string): void {
+  cancelMessages(tx, (to, { isRetry }) => to.ref === ref && isRetry === true);
+}
+
 /** The conversations that a halt names, until they are seen to have stopped. */
 export function conversationsBeingHalted({ halts }: Task): string[] {
   return halts
@@ -86,9 +102,9 @@ export function cancelMessages(
 export function endTurns(tx: Transaction, which: (conversation: Conversation) => boolean): void {
   // A message that waited behind a halt is about to start a turn, whose end must still be seen.
   const queued = isUnderway(tx.task) ? tx.task.messages.filter(isUndelivered) : [];
-  for (const { ref, inTurn } of tx.task.conversations.filter(which)) {
+  for (const { ref, inTurn, finished } of tx.task.conversations.filter(which)) {
     if (inTurn && !queued.some(({ conversation }) => conversation === ref))
-      tx.emit({ type: 'turn-ended', ref, ending: 'aborted' });
+      tx.emit({ type: 'turn-ended', ref, ending: finished ? 'answered' : 'aborted' });
   }
   for (const { request, conversation, status } of tx.task.requests) {
     const unsettled =

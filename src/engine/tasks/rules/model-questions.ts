@@ -5,7 +5,7 @@ import type { Check } from '../../model/evidence';
 import type { Asker } from '../../model/task';
 import type { ToolArguments } from '../../prompts/tools';
 import { raise, raiseModelDecision } from './decisions';
-import { questionAboutWrites, writesAskedFor } from './offers';
+import { questionAboutWrites, writesAskedFor } from './allowances';
 import type { Transaction } from './transaction';
 import { declineDecision } from './unattended';
 

@@ -81,7 +81,7 @@ function waitsOutSetback(
   setback: Setback,
   retry: Retry | undefined,
 ): boolean {
-  // To end a subagent's turn would throw its work away.
+  // OpenCode repeats a subagent's request by itself, and tells its caller if that fails too.
   if (conversation.kind === 'helper') return false;
   if (retry && isLeftToOpenCode(conversation, { retry, setback, now: tx.now })) return false;
   return waitOut(tx, conversation.ref, setback, { isRunning: retry !== undefined });

@@ -10,7 +10,10 @@ import type { Outlook } from '../../prompts/checks';
 import { type Situation, stepNews } from '../../prompts/coordinator';
 import { foreseeClosing } from './ready';
 
-type MessageExtras = Pick<Message, 'action' | 'said' | 'asksForUpdate' | 'ofStep' | 'isRetry'> & {
+type MessageExtras = Pick<
+  Message,
+  'action' | 'said' | 'asksForUpdate' | 'ofStep' | 'isRetry' | 'tellsOfHelpers'
+> & {
   attachments?: Attachment[];
 };
 

@@ -1,6 +1,5 @@
 // In an unattended task the engine answers in the user's place. It allows nothing that the user has not.
 
-import { isEqual } from 'lodash-es';
 import { Refusal } from '../../base/errors';
 import { oneLine } from '../../base/prose';
 import { assignedStepOf, conversationOf, openDenials, principalOf } from '../../model/queries';
@@ -24,12 +23,11 @@ export function answerForUser(tx: Transaction, conversation: string, request: Re
       tx.emit({ type: 'question-declined', assumption: { ...common, question: text } });
     return answer({ kind: 'declined', message: prompts.questionDeclined, asked: 'question' });
   }
-  if (isAllowed(task, request)) return answer({ kind: 'permission', choice: 'once' });
+  const earlier = task.denials.filter((each) => isAbout(each, request));
+  if (earlier.some(({ isAllowed }) => isAllowed))
+    return answer({ kind: 'permission', choice: 'once' });
   const { action, targets, command } = request;
-  const isKnown = openDenials(task).some(
-    (each) => each.action === action && isEqual(each.targets, targets),
-  );
-  if (!isKnown)
+  if (earlier.length === 0)
     tx.emit({ type: 'permission-denied', denial: { ...common, action, targets, command } });
   answer({ kind: 'declined', message: prompts.permissionDeclined, asked: 'permission' });
 }
@@ -65,11 +63,12 @@ export function allowDenials(tx: Transaction, denials: Denial[]): string {
   return prompts.denialsAllowed(denials);
 }
 
-function isAllowed({ denials }: Task, { action, targets }: PermissionRequest): boolean {
-  const allowed = denials.filter((each) => each.isAllowed && each.action === action);
+/** A target is only a part of a command, and may do something else after another `cd`. */
+function isAbout(denial: Denial, { action, targets, command }: PermissionRequest): boolean {
   return (
-    allowed.length > 0 &&
-    targets.every((target) => allowed.some((each) => each.targets.includes(target)))
+    denial.action === action &&
+    denial.command === command &&
+    targets.every((target) => denial.targets.includes(target))
   );
 }
 

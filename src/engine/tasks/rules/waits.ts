@@ -2,19 +2,30 @@
 
 import { hour, minute, second } from '../../base/clock';
 import { limits } from '../../base/limits';
-import { conversationOf, isUndelivered, isUnderway, runningStepOf } from '../../model/queries';
+import {
+  conversationOf,
+  isUndelivered,
+  isUnderway,
+  principalOf,
+  runningStepOf,
+} from '../../model/queries';
 import type { Retry, Setback } from '../../model/runtime';
 import type { Conversation, Task } from '../../model/task';
 import type { Wait } from '../../model/wait';
-import { afterBrokenReply } from '../../prompts/sections';
+import { afterBrokenReply, afterCutHelpers } from '../../prompts/waits';
 import { raiseEngineDecision } from './decisions';
-import { cancelMessages, cutSteps, requestHalt } from './halts';
+import {
+  cancelMessages,
+  cancelRetries,
+  conversationsBeingHalted,
+  cutSteps,
+  requestHalt,
+  suspendTurn,
+} from './halts';
 import type { Transaction } from './transaction';
 
 /** The last is repeated. It leaves time for several tasks to go on within a minute of the provider's return. */
 const pausesMs = [5, 10, 20, 30].map((seconds) => seconds * second);
-/** A longer pause was named by the provider, or was spent asleep, and says nothing of how long it has been down. */
-const mostCountedMs = 5 * minute;
 const mostOpenCodeFailures = 3;
 
 /** OpenCode's own first retry comes within seconds, and costs less than a wait. */
@@ -28,15 +39,17 @@ export function isLeftToOpenCode(
 
 /**
  * Has a conversation wait, and returns false if that would be of no use. With `isRunning` its turn is
- * ended first. `silentMs` is how long the request had been open.
+ * ended first. `silentMs` is how long the request had been open. A subagent cannot be taken up by
+ * itself, so whoever it works for waits, and is then told what it had done.
  */
 export function waitOut(
   tx: Transaction,
-  ref: string,
+  asker: string,
   { resetAt, ...setback }: Setback,
   { isRunning, silentMs = 0 }: { isRunning: boolean; silentMs?: number },
 ): boolean {
-  const conversation = conversationOf(tx.task, ref);
+  const conversation = principalOf(tx.task, conversationOf(tx.task, asker));
+  const { ref } = conversation;
   const { failures = 0, waitedMs = 0, stage } = conversation.wait ?? {};
   if (stage === 'held') return true;
   const isHopeless =
@@ -49,16 +62,20 @@ export function waitOut(
   }
   const pauseMs = setback.kind === 'opencode' ? 0 : (pausesMs[failures] ?? Math.max(...pausesMs));
   const until = Math.max(tx.now + pauseMs, resetAt ?? 0);
-  if (isRunning) requestHalt(tx, 'engine', [ref]);
+  if (isRunning) suspendTurn(tx, ref);
+  // The first reset that a provider names says nothing of how long it has been down.
+  const countedMs = resetAt !== undefined && failures === 0 ? 0 : until - tx.now;
   changeWait(tx, ref, {
     ...setback,
     stage: 'held',
     until,
     failures: failures + 1,
     failedAt: tx.now,
-    waitedMs: waitedMs + silentMs + Math.min(until - tx.now, mostCountedMs),
+    waitedMs: waitedMs + silentMs + countedMs,
   });
-  tx.send(ref, afterBrokenReply, { isRetry: true });
+  if (asker !== ref)
+    tx.send(ref, afterCutHelpers(tx.task, conversation), { isRetry: true, tellsOfHelpers: true });
+  else tx.send(ref, afterBrokenReply, { isRetry: true });
   return true;
 }
 
@@ -77,6 +94,18 @@ export function noteSilence(
   tx.emit({ type: 'wait-changed', ref, wait: silent, idleMs: silentMs });
 }
 
+/** Ends a request that has been silent for too long. It is repeated only if its answer is still wanted. */
+export function cutSilence(
+  tx: Transaction,
+  asker: string,
+  setback: Setback,
+  silentMs: number,
+): void {
+  if (waitOut(tx, asker, setback, { isRunning: true, silentMs })) return;
+  const { ref, inTurn } = principalOf(tx.task, conversationOf(tx.task, asker));
+  if (inTurn && !conversationsBeingHalted(tx.task).includes(ref)) suspendTurn(tx, ref);
+}
+
 export function providerAnswers(tx: Transaction, ref: string): void {
   const { wait } = conversationOf(tx.task, ref);
   if (wait?.stage === 'trying') changeWait(tx, ref, { ...wait, stage: 'answering' });
@@ -90,7 +119,7 @@ export function shareWait(tx: Transaction, ref: string, { until, failures }: Wai
     ...wait,
     until,
     failures: Math.max(wait.failures, failures),
-    waitedMs: wait.waitedMs + Math.min(until - wait.until, mostCountedMs),
+    waitedMs: wait.waitedMs + until - Math.max(wait.until, tx.now),
   });
 }
 
@@ -102,7 +131,8 @@ export function tryProviderAgain(tx: Transaction, ref: string): void {
   const queued = tx.task.messages.filter(
     (each) => each.conversation === ref && isUndelivered(each),
   );
-  if (queued.length > 1) cancelMessages(tx, (to, { isRetry }) => to.ref === ref && !!isRetry);
+  if (queued.length > 1 && !queued.some(({ tellsOfHelpers }) => tellsOfHelpers))
+    cancelRetries(tx, ref);
 }
 
 /** Ends the waits whose step has been retired, or whose coordinator has nothing more to say. */

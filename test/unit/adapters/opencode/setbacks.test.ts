@@ -9,6 +9,10 @@ const read = (fault: object) =>
 describe("A provider's failure", () => {
   for (const fault of [
     { status: 503, message: 'Service Unavailable' },
+    { status: 503, message: 'No healthy upstream behind the load balancer' },
+    { status: 502, message: 'The billing service did not answer' },
+    { status: 429, message: 'Resource has been exhausted (e.g. check quota).' },
+    { status: 429, message: 'Quota exceeded for requests per minute.' },
     { status: 529, message: 'Overloaded' },
     { status: 429, message: 'Too Many Requests' },
     { message: 'Unable to connect. Is the computer able to access the url?' },
@@ -18,6 +22,7 @@ describe("A provider's failure", () => {
 
   for (const fault of [
     { status: 401, message: 'Bad key. Rate limit: try again in 5 minutes.' },
+    { status: 403, message: 'Invalid API key. Limit reached, try again in 5 minutes.' },
     { status: 400, message: "This model's maximum context length is 200000 tokens." },
     { status: 404, message: 'The model is unavailable.' },
     { status: 402, message: 'Insufficient credits.' },

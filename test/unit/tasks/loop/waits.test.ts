@@ -117,6 +117,13 @@ describe('A task whose provider fails', () => {
     await world.reach(id, 'ready');
   });
 
+  it('asks after some hours too if the provider names one reset after another', async () => {
+    fault = { status: 429, message: 'Try again in 1 hour.' };
+    const id = await start('worker');
+    await world.clock.pass(9 * hour);
+    assert.equal(stateOf(world.task(id)), 'needs-decision');
+  });
+
   it('does not take a night of sleep for hours of outage', async () => {
     fault = unavailable;
     const id = await start('worker');

@@ -169,7 +169,8 @@ function configOver(theirs: Repository | undefined): string {
     `[extensions] objectFormat = ${theirs.objectFormat}`,
     `[include] path = ${quoted(theirs.common, 'config')}`,
     `[include] path = ${quoted(theirs.own, 'config.worktree')}`,
-    `[lfs] storage = ${quoted(theirs.common, 'lfs')}`,
+    // Git LFS finds the user's large files through the alternates, and must not add to them or prune them.
+    '[lfs] storage = lfs',
   ];
   return [
     ...(inherited ?? []),

@@ -33,7 +33,7 @@ import {
   requestMs,
   splitModel,
 } from '../adapter';
-import { failure, type Fault, orGone, redact, wasCutWhileLoading } from '../faults';
+import { failure, type Fault, kindOfFault, orGone, redact } from '../faults';
 import { setbackOf } from '../setbacks';
 import { noticeOf } from './events';
 import {
@@ -178,7 +178,8 @@ export class OpenCode1 implements Adapter {
       nextAt: retrying.next,
     };
     const fault = busy ? retrying : faultIn(entries, earlyFault);
-    if (fault && wasCutWhileLoading(fault)) this.instances.noteFailure(at.directory);
+    if (fault && kindOfFault(fault) === 'cut-while-loading')
+      this.instances.noteFailure(at.directory);
     return {
       kind: 'seen',
       ending: busy ? undefined : endingOf(entries, earlyFault),

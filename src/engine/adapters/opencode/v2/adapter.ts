@@ -221,11 +221,12 @@ export class OpenCode2 implements Adapter {
     await this.call(({ session }) => session.interrupt({ sessionID }));
   }
 
-  async interrupt(at: Address): Promise<void> {
+  async interrupt(at: Address, { keepsInput = false } = {}): Promise<void> {
     const sessionID = at.id;
     await orGone(
       this.call(async ({ session }) => {
         await session.interrupt({ sessionID });
+        if (keepsInput) return;
         // Input that waits would run with the next prompt.
         for (const { id: inboxID } of await session.inbox.list({ sessionID }))
           await session.inbox.cancel({ sessionID, inboxID });

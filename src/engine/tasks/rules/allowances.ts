@@ -1,7 +1,7 @@
 // What a decision offers to allow: writes that the sandbox refused, and permissions denied in an unattended task.
 
 import path from 'node:path';
-import { difference, uniq } from 'lodash-es';
+import { difference, maxBy, uniq } from 'lodash-es';
 import { listed, shorten } from '../../base/prose';
 import { latestRunOf } from '../../evidence/evidence';
 import type { Check } from '../../model/evidence';
@@ -10,19 +10,21 @@ import type { RefusedWrite } from '../../model/sandbox';
 import type { DecisionOption, DecisionSpec, Task } from '../../model/task';
 import { denialText } from '../../model/unattended';
 
-/** The paths that a model's report or question asks for. One that is `blocked` need not name them. */
+/** The paths that a model's report or question asks for. One that `isBlocked` right after a refusal need not name it. */
 export function writesAskedFor(
   task: Task,
   { step, words, isBlocked }: { step?: string; words: string; isBlocked: boolean },
 ): string[] {
-  const refusals = [...task.commands, ...task.edits]
-    .filter((each) => step === undefined || each.step === step)
-    .flatMap(({ refusedWrites = [] }) => refusedWrites);
+  const actions = [...task.commands, ...task.edits].filter(
+    (each) => step === undefined || each.step === step,
+  );
+  const refusals = actions.flatMap(({ refusedWrites = [] }) => refusedWrites);
   const named = refusals.filter(({ path: file, needs = file }) =>
     [file, needs].some((each) => words.includes(`/${path.basename(each)}`)),
   );
-  const meansAll = isBlocked || /sandbox|read-only file/i.test(words);
-  return undecided(task, named.length === 0 && meansAll ? refusals : named);
+  if (named.length > 0) return undecided(task, named);
+  if (/sandbox|read-only file/i.test(words)) return undecided(task, refusals);
+  return isBlocked ? undecided(task, maxBy(actions, 'startedAt')?.refusedWrites ?? []) : [];
 }
 
 export function writesNeededBy(task: Task, checks: Check[]): string[] {
