@@ -35,7 +35,7 @@ export async function offerChecks(context: Context): Promise<void> {
     );
 }
 
-/** Says what is unusual about the sandbox. If a required one is missing, no task is created. */
+/** Says what is unusual about the sandbox. If a required one is missing, it refuses. */
 export async function tellOfSandbox(context: Context): Promise<void> {
   const { say, warn } = context.terminal;
   const state = await context.project.sandbox();

@@ -26,6 +26,6 @@ export async function settleTrust(context: Context): Promise<void> {
     );
   else
     warn(
-      'The commands in .taskwright/ are left out, because this folder is not trusted. Add --trust to run them.',
+      'The commands and settings in .taskwright/ are left out, because this folder is not trusted. Add --trust to use them.',
     );
 }

@@ -5,6 +5,8 @@ import type { Context } from './context';
 import { Exit } from './exit';
 
 const burstMs = 30;
+/** A frozen runner sends no changes, and only a call finds that out. */
+const longestQuietMs = 60_000;
 
 /** A task's views, one for each burst of changes. */
 export class Watch {
@@ -46,7 +48,10 @@ export class Watch {
 
   /** Rejects on Ctrl+C, and when the runner is lost for good. */
   async next(): Promise<TaskView> {
-    if (!this.changed) await once(this.events, 'wake');
+    if (!this.changed) {
+      const cancel = this.context.host.clock.after(longestQuietMs, () => this.wake());
+      await once(this.events, 'wake').finally(cancel);
+    }
     await new Promise<void>((resolve) => this.context.host.clock.after(burstMs, resolve));
     if (this.failure) throw this.failure.error;
     this.changed = false;

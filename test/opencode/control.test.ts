@@ -174,7 +174,10 @@ function control(generation: 1 | 2) {
       const wait = await until(() => coordinatorOf(harness.task(id))?.wait);
       assert.match(wait.reason, /Slow down/);
       assert.deepEqual([wait.kind, wait.until > Date.now() + 3_000_000], ['limit', true]);
-      assert.match(row(id)?.remark?.text ?? '', /^Waiting for the limit at scripted to reset/);
+      assert.match(
+        row(id)?.remark?.text ?? '',
+        /^Waiting until .+ for the limit at scripted to reset/,
+      );
       await harness.api.act({ kind: 'stop', task: id });
       assert.deepEqual(await active(), []);
     });

@@ -96,7 +96,7 @@ for (const generation of generations) {
           withFaults([{ status: 429, code: 'insufficient_quota', ...error }]),
         );
         await until(async () =>
-          /^Waiting for the limit at scripted to reset/.test(await statusOf(id)),
+          /^Waiting until .+ for the limit at scripted to reset/.test(await statusOf(id)),
         );
         const { until: resetAt } = h.task(id).conversations[1].wait!;
         const delay = 'headers' in error ? 7_200_000 : 8000;

@@ -4,7 +4,7 @@ import { type Context, quoted } from '../context';
 import { collect, type HostedCommand } from '../define';
 import { Exit, exitStatus } from '../exit';
 import { safe } from '../safe-text';
-import { chooseChecks, proposedChecksText } from '../starting';
+import { chooseChecks, proposedChecksText, tellOfSandbox } from '../starting';
 import { line } from '../task-text';
 import type { Terminal } from '../terminal';
 import { settleTrust } from '../trust';
@@ -22,6 +22,7 @@ async function check(context: Context, { check: checks }: { check?: string[] }):
   const { colors, say } = context.terminal;
   const { project } = context;
   await settleTrust(context);
+  await tellOfSandbox(context);
   if (!checks) await confirmProposed(context);
   project.subscribe((change) => {
     if (change.kind !== 'check-progress') return;
@@ -52,6 +53,10 @@ function linesOf({ resultColors }: Terminal, result: CheckResult): string[] {
   return [
     `${mark} ${line(checkLine(result))}`,
     ...result.failing.map((name) => `    ${line(name)}`),
+    ...(result.verdict === 'passed' ? [] : result.refusedWrites).map(
+      (path) =>
+        `    The sandbox refused a write to ${line(path)}. The setting sandbox.allowWrite can allow that, outside git's and Taskwright's own files.`,
+    ),
   ];
 }
 

@@ -17,6 +17,7 @@ export function defineReading(program: HostedCommand): void {
       const text = paragraphs(
         headingOf(task, colors),
         task.recovery && line(recoveryText(task.recovery)),
+        ...task.waitCauses.map(line),
         task.goal.trim() !== task.title && safe(task.goal),
         task.steps.map((step) => `  ${stepLine(step, colors)}`).join('\n'),
         task.attachments.length > 0 &&
@@ -28,6 +29,11 @@ export function defineReading(program: HostedCommand): void {
         task.branch?.pullRequest && `Pull request: ${line(task.branch.pullRequest)}`,
         task.comments
           .map(({ place, text }) => line(`Unsent, on ${place?.path}:${place?.lines[0]}: ${text}`))
+          .join('\n'),
+        task.denials
+          .flatMap(({ text, isAllowed }, index) =>
+            isAllowed ? [] : line(`Denied ${index + 1}: ${text}`),
+          )
           .join('\n'),
         ...nextSteps(context, task),
       );

@@ -3,19 +3,27 @@ import type { SandboxState } from '../../engine/api/views';
 import type { Context } from '../context';
 import type { HostedCommand } from '../define';
 import { safe } from '../safe-text';
+import { line } from '../task-text';
 
 export function defineSandbox(program: HostedCommand): void {
   program
     .command('sandbox')
     .description("test the sandbox, and show where this folder's tasks may write")
     .option('--forget <path>', 'take back a path that you have always allowed')
-    .examples('taskwright sandbox', 'taskwright sandbox --forget ~/.local/share/my-tool')
+    .examples(
+      'taskwright sandbox',
+      'taskwright sandbox --forget ~/.local/share/my-tool',
+      'taskwright config sandbox required',
+      `taskwright config sandbox.allowWrite '["~/.local/share/my-tool"]'`,
+    )
     .handleQuery(sandbox);
 }
 
 async function sandbox(context: Context, { forget }: { forget?: string }): Promise<void> {
-  if (forget !== undefined)
+  if (forget !== undefined) {
     await context.project.act({ kind: 'forget-write', path: context.pathOf(forget) });
+    context.terminal.say(`${line(forget)} is no longer always allowed.`);
+  }
   const state = await context.project.sandbox();
   context.result(state, safe(describeSandbox(state)));
 }

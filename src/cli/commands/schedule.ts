@@ -27,6 +27,7 @@ import {
   withTriggerNegations,
   withTriggerOptions,
 } from '../triggers';
+import { tellOfSandbox } from '../starting';
 import { settleTrust } from '../trust';
 
 interface TermOptions extends DraftOptions, TriggerOptions {
@@ -79,6 +80,7 @@ function defineTerms(schedule: HostedCommand): void {
     .handle(async (context, words: string[], options: TermOptions) => {
       const rule = ruleOf(options);
       await settleTrust(context);
+      await tellOfSandbox(context);
       const draft = {
         ...(await draftOf(context, words, options)),
         rule,

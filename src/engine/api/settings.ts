@@ -10,6 +10,11 @@ import {
 import { playbooks } from '../playbooks';
 import { allowWriteSchema, profilesSchema, requiredChecksSchema } from '../tasks/rules/drafts';
 
+const minutesOfADay = z
+  .number('It is a number of minutes, above 0 and up to 1,440.')
+  .positive()
+  .max(1440);
+
 const playbookIds = playbooks.map(({ id }) => id);
 const limit = z.number().min(0);
 
@@ -23,8 +28,8 @@ const schemas = {
   ),
   delegation: z.enum(['subagents', 'independent']),
   requiredChecks: requiredChecksSchema,
-  checkTimeoutMinutes: z.number().positive().max(1440),
-  providerSilenceMinutes: z.number().positive().max(1440),
+  checkTimeoutMinutes: minutesOfADay,
+  providerSilenceMinutes: minutesOfADay,
   sandbox: z.enum(sandboxModes, `Choose one of: ${sandboxModes.join(', ')}.`),
   'sandbox.allowWrite': allowWriteSchema,
   'worktree.copyFiles': z.array(z.string().trim().min(1)),

@@ -112,6 +112,8 @@ export interface TaskView extends TaskRow {
   /** What was denied and assumed while the task ran unattended, oldest first. */
   denials: { id: string; text: string; isAllowed: boolean }[];
   assumptions: string[];
+  /** Why it waits for a provider. */
+  waitCauses: string[];
   /** Absent for the usual sandbox. */
   sandbox?: SandboxState;
   /** The asks that belong under Needs you. */

@@ -51,6 +51,7 @@ import {
   stepLabels,
   taskStateLabels,
   withCaveat,
+  withDenials,
   withFailingCheck,
   withNothingChanged,
   worktreeLines,
@@ -252,7 +253,7 @@ function verdict(task: Task): string {
     proof === 'tested' && 'tested',
   );
   if (remark && isAcceptedWithBlockers(task)) return `**${remark.text}**`;
-  if (remark && ![withFailingCheck, withCaveat, withNothingChanged].includes(remark))
+  if (remark && ![withFailingCheck, withCaveat, withDenials, withNothingChanged].includes(remark))
     return dotted(label, plain(remark.text));
   if (task.phase.kind === 'prepared') return dotted(label, 'Nothing has been started.');
   if (state !== 'ready') return label;

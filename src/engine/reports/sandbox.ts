@@ -27,9 +27,10 @@ export function sandboxText(state: SandboxState): string {
 
 /** For a report, as Markdown. */
 export function sandboxNotes({ sandbox, commands, edits }: Task): string[] {
+  const allowed = sandbox?.kind === 'on' ? sandbox.allowWrite.map(({ path }) => path) : [];
   const refused = uniq(
     [...commands, ...edits].flatMap(({ refusedWrites = [] }) =>
-      refusedWrites.map(({ path }) => path),
+      refusedWrites.flatMap(({ path, needs = '' }) => (allowed.includes(needs) ? [] : path)),
     ),
   );
   return [

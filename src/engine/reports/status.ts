@@ -12,6 +12,7 @@ import {
   isOver,
   isUndelivered,
   openDecisions,
+  openDenials,
   openRequests,
   survivorsOf,
   unconfirmedOperation,
@@ -64,6 +65,7 @@ export interface Remark {
   warning: boolean;
 }
 
+export const withDenials: Remark = { text: 'Ready, with something denied', warning: true };
 export const withFailingCheck: Remark = { text: 'Ready, with a failing check', warning: false };
 
 export const withNothingChanged: Remark = { text: 'Ready, with nothing changed', warning: true };
@@ -113,6 +115,7 @@ export function remarkOn(task: Task): Remark | undefined {
   if (phase.kind === 'ready' && task.closing?.caveats?.length) return withCaveat;
   if (phase.kind === 'ready' && task.deletedIgnored.length > 0)
     return warn('Ready, with ignored files of yours deleted');
+  if (phase.kind === 'ready' && openDenials(task).length > 0) return withDenials;
   if (phase.kind === 'ready' && task.closing?.wroteNothing) return withNothingChanged;
   const stillFails = task.closing?.checks.some(
     ({ status }) => status === 'known' || status === 'accepted',

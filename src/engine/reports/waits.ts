@@ -16,7 +16,7 @@ export function waitText({ wait, retry }: Conversation): string | undefined {
       ? `Waiting for ${provider} to answer, until ${time}`
       : `Waiting for ${provider}, trying now`;
   return kind === 'limit'
-    ? `Waiting for the limit at ${provider} to reset, at ${time}`
+    ? `Waiting until ${time} for the limit at ${provider} to reset`
     : `Waiting for ${provider} to come back, next try at ${time}`;
 }
 

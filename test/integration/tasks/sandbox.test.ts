@@ -38,8 +38,12 @@ describe('the sandbox', () => {
   });
 
   it('confines the checks that the user runs with no task', async () => {
-    const [{ verdict }] = await t.h.api.act({ kind: 'run-checks', checks: [save('data')] });
+    const [{ verdict, refusedWrites }] = await t.h.api.act({
+      kind: 'run-checks',
+      checks: [save('data')],
+    });
     assert.deepEqual([verdict, fs.existsSync(inHome('data'))], ['failed', false]);
+    assert.deepEqual(refusedWrites, [inHome('data')]);
   });
 
   it('never excuses a check that fails for a refused write, and runs it again once the user allows that', async () => {
@@ -49,13 +53,16 @@ describe('the sandbox', () => {
     const task = await t.h.start(script, { workIn: 'worktree', checks: [check] });
     const { ids, why } = await decisionOf(task);
     assert.deepEqual(ids.slice(-3), ['allow-write', 'always-allow-write', 'other']);
-    assert.match(why, /sandbox has refused it a write/);
+    assert.match(why, /sandbox refused it a write to \S+data\./);
     await choose(task, 'always-allow-write');
     await t.isReady(task);
     assert.deepEqual(
       t.h.task(task).closing?.checks.map(({ status }) => status),
       ['passed'],
     );
+
+    assert.match(await t.report(task), /data\/` \(always allowed by you\)/);
+    assert.doesNotMatch(await t.report(task), /refused/);
 
     await t.h.reopen();
     await t.ready(oneStep(fixCart), { checks: [check] });
@@ -136,7 +143,10 @@ describe('the sandbox', () => {
   });
 
   it('adds allowWrite from the settings and from a trusted config, but not into what is protected, and shows it', async () => {
-    t.h.settings.sandbox = () => ({ mode: 'auto', allowWrite: ['~/.npmrc', '~/mine'] });
+    t.h.settings.sandbox = () => ({
+      mode: 'auto',
+      allowWrite: ['/proc/no/such', '~/.npmrc', '~/mine'],
+    });
     configure({ allowWrite: ['~/theirs', '.', t.h.local.root] });
     const intoCheckout = `touch '${t.h.file('escaped')}' '${t.h.local.root}/escaped'`;
     const task = await t.ready(

@@ -13,6 +13,11 @@ describe('taskwright run --unattended', () => {
     assert.equal(status, 0);
     assertShows(stdout, 'While nobody was here', '1.', 'touch a', '2.', 'touch b');
     assertShows(stderr, `taskwright allow ${id}`);
+    assertShows(
+      (await cli.run(`show ${id}`)).stdout,
+      'with something denied',
+      'Denied 2: bash: touch b',
+    );
 
     assertShows(
       (await cli.run(`allow ${id} 3`)).stderr,

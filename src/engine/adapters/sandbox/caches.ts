@@ -76,10 +76,17 @@ export function programsInCaches(home: string, env: NodeJS.ProcessEnv): string[]
   ];
 }
 
+/** Node's own recursive mkdir never returns for a path in /proc. */
+export function createFolder(folder: string): void {
+  if (fs.existsSync(folder)) return;
+  createFolder(path.dirname(folder));
+  fs.mkdirSync(folder);
+}
+
 /** What cannot be created here could not be written outside the sandbox either. */
 export function tryToCreate(folder: string): void {
   try {
-    fs.mkdirSync(folder, { recursive: true });
+    createFolder(folder);
   } catch {
     // The command that needs it says so.
   }

@@ -5,7 +5,7 @@ import { Refusal } from '../../base/errors';
 import type { Fence, FenceRequest, Sandbox, SandboxLack } from '../../model/sandbox';
 import { moveInto } from '../relocation';
 import { listFolder, readJson, realPath, writeJson } from '../system';
-import { prepareCaches, programsInCaches, tryToCreate } from './caches';
+import { createFolder, prepareCaches, programsInCaches, tryToCreate } from './caches';
 import { looksLikeFile, mayHideRefusal, Refusals } from './refusals';
 import { covers, type Places, rulesFor } from './rules';
 import { testSandbox } from './self-test';
@@ -86,7 +86,7 @@ export class CommandSandbox implements Sandbox {
 
   create(paths: string[]): void {
     for (const each of paths.filter((one) => !fs.existsSync(one))) {
-      if (each.endsWith(path.sep)) fs.mkdirSync(each, { recursive: true });
+      if (each.endsWith(path.sep)) createFolder(each);
       else fs.writeFileSync(each, '', { flag: 'a' });
     }
   }

@@ -17,6 +17,7 @@ import { sentMessagesOf } from '../../reports/messages';
 import { noTestShows } from '../../reports/proof';
 import { followUpNotes } from '../../reports/report';
 import { taskStateLabels, worktreeName, worktreeStatus } from '../../reports/status';
+import { waitCauses } from '../../reports/waits';
 import { proofOf, unneededParts } from '../../results/state/proof';
 import { currentBranch } from '../../results/state/rounds';
 import { isUnapplied, wasApplied } from '../../results/state/worktree';
@@ -94,6 +95,7 @@ export function taskViewOf(task: Task, row: TaskRow): TaskView {
       isAllowed: each.isAllowed ?? false,
     })),
     assumptions: task.assumptions.map(({ question }) => question),
+    waitCauses: waitCauses(task),
     sandbox: task.sandbox,
     worktrees: offeredWorktrees(task).map((worktree) => ({
       id: worktree.id,

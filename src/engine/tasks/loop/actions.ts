@@ -31,7 +31,7 @@ import { messageStep, retryStep } from '../rules/steering';
 import type { Rule } from '../rules/transaction';
 import { requireWayToDeliver } from './delivery';
 import { Cleaner } from './cleaner';
-import { allowWrites, requireSandbox } from './confinement';
+import { allowWrites, noteSandbox, requireSandbox } from './confinement';
 import { correctChoice, projectFactsOf } from './project-checks';
 import { configOf } from './repository';
 import { goBack, restoreDestroyed } from './restore';
@@ -206,6 +206,7 @@ export class TaskActions {
     // A key that the user has just fixed is read only when OpenCode starts.
     if (asker?.kind === 'engine' && asker.cause === 'fault') await this.ports.runtime.refresh();
     await this.act(id, (tx) => settleDecision(tx, decision, option, note));
+    if (writes.length > 0) await noteSandbox(this.ports, this.tasks, id);
   }
 
   /** Asks OpenCode what it has received, and confirms that. Sends nothing. */

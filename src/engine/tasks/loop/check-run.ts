@@ -21,6 +21,8 @@ export interface CheckResult {
   /** Such as "41 passed, 2 failed". */
   summary: string;
   failing: string[];
+  /** The paths that the sandbox kept it from writing. */
+  refusedWrites: string[];
   /** The end of the check's output. */
   output: string;
 }
@@ -64,6 +66,7 @@ export class CheckRun {
       verdict: verdictOf(outcome),
       summary: summaryText(summaryOf(outcome)),
       failing: failuresIn(outcome),
+      refusedWrites: (outcome.refusedWrites ?? []).map(({ path }) => path),
       output: stripAnsi(outcome.output),
     }));
   }

@@ -40,8 +40,7 @@ const doubts: Record<Doubt, string> = {
     'Its tests did not run, before the task or after it, so they say nothing about the change.',
   'other-dependencies':
     'It fails on the starting files too, but only with the dependencies that the task has changed in your folder.',
-  'refused-write':
-    'It fails on the starting files too, but the sandbox has refused it a write, so it may pass outside the sandbox.',
+  'refused-write': 'It fails on the starting files too, but may pass outside the sandbox.',
   'started-the-run': 'This run was started because of that check, and it still fails.',
   'nothing-changed': 'The task planned to write, and has changed nothing.',
 };
@@ -112,7 +111,11 @@ export function checkGaps(
     }
     case noTestsRan:
     case 'failed': {
-      const problem = says(status === 'failed' ? 'failed' : 'has not passed');
+      const last = latestRunOf(evidence.task, check);
+      const refused = (last?.refusedWrites ?? []).map(({ path }) => path);
+      const problem =
+        says(status === 'failed' ? 'failed' : 'has not passed') +
+        (refused.length > 0 ? ` The sandbox refused it a write to ${listed(refused, 3)}.` : '');
       if (check.vanished)
         return [
           {
@@ -123,7 +126,6 @@ export function checkGaps(
               'Have a step restore that and make it pass. If the goal calls for it to go, close all the same: the user decides.',
           },
         ];
-      const last = latestRunOf(evidence.task, check);
       if (check.doubt)
         return [doubtGap(evidence, check, `${problem} ${doubts[check.doubt]}`, untested)];
       if (last && mayBeCrowdedOut(last) && !check.asBefore)

@@ -137,7 +137,10 @@ describe('A task whose provider fails', () => {
     fault = { status: 429, message: 'Your quota is used up. It resets in 2 days.' };
     const id = await start('worker', { budget: { minutes: 1 } });
     await world.clock.pass(minute);
-    assert.match(await statusOf(id), /^Waiting for the limit at scripted to reset, at \w+, Jan \d/);
+    assert.match(
+      await statusOf(id),
+      /^Waiting until \w+, Jan \d.* for the limit at scripted to reset/,
+    );
     assert.equal(world.project.needsMachine, false);
     fault = undefined;
     world.clock.sleep(48 * hour - 10 * minute);
