@@ -1,7 +1,7 @@
 import { messageStatus, paragraphs, recoveryText, shorten } from '../../engine/api/text';
 import type { HostedCommand } from '../define';
 import { follow, nextSteps, reportText } from '../follow';
-import { safe } from '../safe-text';
+import { safe, spelledOut } from '../safe-text';
 import { taskJson } from '../task-json';
 import { headingOf, line, rowJson, stepLine } from '../task-text';
 
@@ -32,7 +32,7 @@ export function defineReading(program: HostedCommand): void {
           .join('\n'),
         task.denials
           .flatMap(({ text, isAllowed }, index) =>
-            isAllowed ? [] : line(`Denied ${index + 1}: ${text}`),
+            isAllowed ? [] : `Denied ${index + 1}: ${spelledOut(text)}`,
           )
           .join('\n'),
         ...nextSteps(context, task),

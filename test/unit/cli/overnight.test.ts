@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { finish, shell } from '../../../dev/model/moves';
+import { Refusal } from '../../../src/engine/base/errors';
 import { assertShows, useCli } from '../../support/cli';
 
 describe('taskwright run --unattended', () => {
@@ -72,5 +73,21 @@ describe('Without a sandbox', () => {
     await cli.run('config sandbox required');
     assert.equal((await cli.refused('run Look.', 1, 'not-allowed')).reason, 'sandbox-required');
     assert.deepEqual([await cli.json('list'), (await cli.run('doctor')).status], [[], 1]);
+  });
+});
+
+describe('taskwright wait', () => {
+  const cli = useCli();
+
+  it('does not wait for ever on a runner that has frozen', async () => {
+    cli.play(() => new Promise(() => {}));
+    const { id } = await cli.json('run Look. --detach');
+    const waiting = cli.begin(`wait ${id}`);
+    await waiting.shows('Planning');
+    await cli.world.clock.pass(5000);
+    cli.installation.api.task = () => Promise.reject(new Refusal('runner-lost', 'It is frozen.'));
+    const { status, stderr } = await waiting.end();
+    assert.equal(status, 1);
+    assertShows(stderr, 'It is frozen.');
   });
 });
