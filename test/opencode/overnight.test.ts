@@ -6,6 +6,7 @@ import type { Harness } from '../../dev/harness';
 import { badKey, cast, finish, plan, replan, report, shell, step } from '../../dev/model/moves';
 import { until } from '../../dev/wait';
 import type { Move, Script } from '../../src/demo/scripted-model';
+import { savedModelsFile } from '../../src/engine/adapters/opencode/v1/model-list';
 import { stateOf } from '../../src/engine/model/state';
 import { nobodyIsHere } from '../../src/engine/prompts/unattended';
 import { gatedCommand, generations, useOpenCode } from '../support/opencode';
@@ -200,6 +201,9 @@ for (const generation of generations) {
     });
 
     it('resumes wherever an early Pause landed, while another task works', async () => {
+      // With its whole list of models, OpenCode 1 takes long enough over a folder for a Pause to land there.
+      fs.rmSync(savedModelsFile(h.sandbox.env), { force: true });
+      await h.local.openCode.server.stop();
       const gate = gatedCommand(h);
       const script = cast({ coordinator: [plan(readOnly), finish()], a: [report()] });
       const other = cast({ coordinator: [plan(step('busy'))], busy: [shell(gate.command)] });
@@ -214,7 +218,7 @@ for (const generation of generations) {
       };
       await h.start(play, { goal: 'Keep busy.' });
       await gate.begun();
-      for (const delayMs of [0, 15, 40, 80, 160]) {
+      for (const delayMs of [0, 40, 160, 500]) {
         // The model answers only after the Pause, so that the task cannot be over by then.
         let resumed = () => {};
         const held = new Promise<void>((resolve) => (resumed = resolve));
