@@ -137,9 +137,15 @@ for (const generation of generations) {
 
     it('goes on when replies fall silent after the calls that end their turns', async () => {
       h.settings.providerSilenceMs = () => 4000;
-      const thenSilent = (after: Move): Move => ({ stream: 'keep-alives', after });
-      const script = cast({ coordinator: [plan(readOnly), finish()], a: [report()] });
-      const task = await h.run(async (request) => thenSilent(await script(request)));
+      // OpenCode 2 runs no call of such a reply, and asks again.
+      const sent = new Set<string>();
+      const task = await h.run(({ role, results }) => {
+        const hasPlanned = results.join().includes('plan is accepted');
+        const after = role === 'worker' ? report() : hasPlanned ? finish() : plan(readOnly);
+        return sent.has(after.tool)
+          ? after
+          : (sent.add(after.tool), { stream: 'keep-alives', after });
+      });
       assert.equal(stateOf(task), 'ready');
       await until(() => h.project.tasks.live().length === 0);
     });
