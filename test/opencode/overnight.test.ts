@@ -139,14 +139,15 @@ for (const generation of generations) {
       h.settings.providerSilenceMs = () => 4000;
       // OpenCode 2 runs no call of such a reply, and asks again.
       const sent = new Set<string>();
-      const task = await h.run(({ role, results }) => {
+      const id = await h.start(({ role, results }) => {
         const hasPlanned = results.join().includes('plan is accepted');
         const after = role === 'worker' ? report() : hasPlanned ? finish() : plan(readOnly);
         return sent.has(after.tool)
           ? after
           : (sent.add(after.tool), { stream: 'keep-alives', after });
       });
-      assert.equal(stateOf(task), 'ready');
+      for (const count of [2, 3]) await until(() => sent.size >= count);
+      assert.equal(stateOf(await h.reach(id, 'ready', 'needs-decision')), 'ready');
       await until(() => h.project.tasks.live().length === 0);
     });
 
