@@ -30,7 +30,11 @@ export async function attempt(model: string, { draft, files = {}, findings }: Ca
     home: root,
     dist: path.join(repository, 'dist'),
     env: contestants?.env ?? process.env,
-    settings: { ...testSettings(), binarySetting: () => '' },
+    settings: {
+      ...testSettings(),
+      binarySetting: () => '',
+      sandbox: () => ({ mode: 'auto', allowWrite: [] }),
+    },
     log: { info: () => {}, warn: () => {}, error: () => {} },
     report: console.error,
   });
