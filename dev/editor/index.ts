@@ -43,6 +43,7 @@ export async function startEditor(sandbox: Sandbox, options: EditorOptions = {})
   const { open = sandbox.folder, settings, workspaceTrust, vsix = ownVsix } = options;
   const target = Array.isArray(open) ? await writeWorkspace(sandbox, open) : open;
   const profile = sandboxProfile(sandbox, {
+    'taskwright.sandbox.mode': 'required',
     'workbench.reduceMotion': 'on',
     'editor.cursorBlinking': 'solid',
     // Otherwise opening a .js file has a whole core analyse the project.

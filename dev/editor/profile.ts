@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { tools } from '../paths.mjs';
 import type { Sandbox } from '../sandbox';
 import { endProcess } from './processes';
 
@@ -52,6 +53,11 @@ export class Profile {
 /** A profile that lives and dies with a sandbox, and uses its OpenCode. */
 export function sandboxProfile(sandbox: Sandbox, settings: Settings = {}) {
   const profile = new Profile(path.join(sandbox.root, 'editor'));
+  // The editor takes its PATH from a login shell, and /etc/profile would drop the tests' own tools.
+  fs.writeFileSync(
+    path.join(sandbox.env.HOME, '.profile'),
+    `PATH="$PATH:${path.join(tools, 'bin')}"\n`,
+  );
   profile.updateSettings({
     ...quietSettings,
     'json.schemaDownload.enable': false,

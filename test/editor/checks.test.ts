@@ -74,7 +74,11 @@ describe('checks in the editor', () => {
       await page.getByText('You changed the check').waitFor();
       await window.screenshot(`checks ${action}`);
       await page.getByRole('link', { name: 'output before' }).first().click();
-      await page.getByText('not ok 4 - the total counts every unit').waitFor();
+      // Until the output's page has opened, the overview has the same text folded away.
+      await page
+        .getByText('not ok 4 - the total counts every unit')
+        .locator('visible=true')
+        .waitFor();
     }
     await window.screenshot('check-output');
   });

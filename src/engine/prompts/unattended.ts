@@ -7,7 +7,7 @@ export const nobodyIsHere = 'Nobody is here. Take the safest reading, and say wh
 
 const assumedLine = 'Put it in your summary, on a line that begins with "Assumed:".';
 
-export const unattendedRule = `The task runs unattended. Whatever needs a permission is denied, and nobody answers questions. Where you would ask, take the safest reading. Finish what you can, and say what a denial left undone. ${assumedLine}`;
+export const unattendedRule = `The task runs unattended. Whatever needs a permission is denied, and nobody answers questions. Where you would ask, take the safest reading. ${assumedLine} Finish what you can, and say what a denial left undone.`;
 
 export const questionDeclined = `${nobodyIsHere} ${assumedLine}`;
 

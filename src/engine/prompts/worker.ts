@@ -136,7 +136,7 @@ export function decisionAnswer({ question }: Decision, choice: string): string {
 }
 
 export function goOnAfter(news: string): string {
-  return `${news}\n\nGo on with your step, and end it as you were told to. Where this differs from your instructions, it counts.`;
+  return `${news}\n\nWhere that differs from your instructions, follow it. Go on with your step, and end it as you were told to.`;
 }
 
 export function laneConflicts(conflicts: Conflict[]): string {
