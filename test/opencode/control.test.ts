@@ -172,7 +172,7 @@ function control(generation: 1 | 2) {
         headers: { 'Retry-After': '3600' },
       }));
       const wait = await until(() => coordinatorOf(harness.task(id))?.wait);
-      assert.match(wait.reason, /Slow down/);
+      assert.match(wait.cause, /Slow down/);
       assert.deepEqual([wait.kind, wait.until > Date.now() + 3_000_000], ['limit', true]);
       assert.match(
         row(id)?.remark?.text ?? '',
