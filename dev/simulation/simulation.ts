@@ -33,17 +33,27 @@ const scenarios = fc.record({
 
 type Scenario = typeof scenarios extends fc.Arbitrary<infer Value> ? Value : never;
 
-/** Says what went wrong with a seed, if anything. `trace` hears its story, shortened by `shrink`. */
+interface SeedOptions {
+  /** Hears the seed's story, which `shrink` shortens. */
+  trace?: (line: string) => void;
+  shrink?: boolean;
+  seen?: Set<string>;
+  /** Sets the scene for a situation that chance seldom brings about. */
+  prepare?: (world: World) => void;
+}
+
+/** Says what went wrong with a seed, if anything. */
 export async function runSeed(
   seed: number,
-  {
-    trace,
-    shrink = false,
-    seen,
-  }: { trace?: (line: string) => void; shrink?: boolean; seen?: Set<string> } = {},
+  { trace, shrink = false, seen, prepare }: SeedOptions = {},
 ) {
+  const simulate = (scenario: Scenario, listener?: SeedOptions['trace']) => {
+    const simulation = new Simulation(scenario, listener, seen);
+    prepare?.(simulation.world);
+    return simulation.run();
+  };
   const property = fc.asyncProperty(scenarios, (scenario) =>
-    new Simulation(scenario, shrink ? undefined : trace, seen).run(),
+    simulate(scenario, shrink ? undefined : trace),
   );
   const result = await fc.check(property, {
     seed,
@@ -52,7 +62,7 @@ export async function runSeed(
     endOnFailure: !shrink,
   });
   if (!result.counterexample) return undefined;
-  if (shrink) await new Simulation(result.counterexample[0], trace).run().catch(() => {});
+  if (shrink) await simulate(result.counterexample[0], trace).catch(() => {});
   return messageOf(result.errorInstance);
 }
 

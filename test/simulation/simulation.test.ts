@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { difference } from 'lodash-es';
+import { fileNames, projectFolder } from '../../dev/fake/folders';
 import { runSeed } from '../../dev/simulation/simulation';
 
 /** The seeds must reach each of these, or the invariants about it would hold without being tried. */
@@ -47,6 +48,10 @@ describe('The engine under random plans, actions and faults', () => {
       const failure = await runSeed(seed, { seen });
       assert.ok(!failure, `${failure}\nSee it with: npm run simulate -- --seed ${seed}`);
     }
+    const leaveUnsaved = ({ folders }) =>
+      fileNames.forEach((name) => folders.unsaved.add(`${projectFolder}/${name}`));
+    for (let seed = 1; seed <= 60; seed++)
+      assert.equal(await runSeed(seed, { seen, prepare: leaveUnsaved }), undefined);
     assert.deepEqual(difference(situations, [...seen]), []);
   });
 });
