@@ -54,7 +54,7 @@ export class Profile {
 export function sandboxProfile(sandbox: Sandbox, settings: Settings = {}) {
   const profile = new Profile(path.join(sandbox.root, 'editor'));
   // The editor takes its PATH from a login shell, and /etc/profile would drop the tests' own tools.
-  fs.writeFileSync(
+  fs.appendFileSync(
     path.join(sandbox.env.HOME, '.profile'),
     `PATH="$PATH:${path.join(tools, 'bin')}"\n`,
   );
