@@ -8,7 +8,6 @@ import {
   coordinatorOf,
   findStep,
   isOver,
-  nameOf,
   profileFor,
   resultOf,
   survivorsOf,
