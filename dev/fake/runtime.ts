@@ -98,11 +98,11 @@ export class FakeRuntime implements Runtime {
     return this.call({ name: 'find' }, () => this.all().find((each) => each.ref === ref)?.id);
   }
 
-  send(...[to, { id, text, profile, access, isRetry }]: Parameters<Runtime['send']>) {
+  send(...[to, { id, text, profile, access, isFiller }]: Parameters<Runtime['send']>) {
     return this.call({ name: 'send', id, to: to.id }, () => {
       const missing = missingFrom(catalog, profile);
       if (missing) throw new Rejected('invalid', missing);
-      const message = { id, text: isRetry ? '' : text, profile };
+      const message = { id, text: isFiller ? '' : text, profile };
       void this.server.prompt(Object.assign(this.existing(to), access), message);
     });
   }

@@ -160,8 +160,8 @@ for (const generation of generations) {
       assert.match(workersRequests()[1].prompts.join(), /Leave the database/);
     });
 
-    it('tells a worker what its subagent had done when that fell silent', async () => {
-      h.settings.providerSilenceMs = () => 4000;
+    /** The worker's subagent runs one command, and its next requests get `faults`. */
+    const delegate = (faults: Move[]) => {
       const args = {
         prompt: 'Help.',
         description: 'help',
@@ -173,18 +173,41 @@ for (const generation of generations) {
         a: [{ tool: generation === 1 ? 'task' : 'subagent', args }, report()],
       });
       const helper: Script = ({ results }) =>
-        results.length === 0 ? shell('echo once') : { stream: 'keep-alives' };
-      const task = await h.run(
+        results.length === 0 ? shell('echo once') : (faults.shift() ?? 'I have helped.');
+      return h.start(
         (request) => (request.prompts[0].includes('Help.') ? helper : script)(request),
-        {
-          delegation: 'independent',
-        },
+        { delegation: 'independent' },
       );
-      assert.equal(stateOf(task), 'ready');
-      assert.match(
-        workersRequests()[1].prompts.at(-1)!,
-        /do not have it repeated:\n- Ran echo once/,
-      );
+    };
+
+    for (const [what, fault] of Object.entries<Move>({
+      'fell silent': { stream: 'keep-alives' },
+      'met a quota': {
+        status: 429,
+        code: 'insufficient_quota',
+        message: 'You exceeded your quota. It resets in 1 second.',
+        headers: { 'Retry-After': '1' },
+      },
+    }))
+      it(`tells a worker what its subagent had done when that ${what}`, async () => {
+        h.settings.providerSilenceMs = () => 4000;
+        const task = await h.reach(
+          await delegate(Array(20).fill(fault)),
+          'ready',
+          'needs-decision',
+        );
+        assert.deepEqual([stateOf(task), workersRequests().length], ['ready', 2]);
+        assert.match(
+          workersRequests()[1].prompts.at(-1)!,
+          /do not have it repeated:\n- Ran echo once/,
+        );
+      });
+
+    it('lets a subagent go on by itself after a short outage, and says meanwhile what it waits for', async () => {
+      const id = await delegate([unavailable, unavailable]);
+      await until(async () => /^Waiting for the provider, next try/.test(await statusOf(id)));
+      assert.equal(stateOf(await h.reach(id, 'ready', 'needs-decision')), 'ready');
+      assert.match(h.results('a')[0], /I have helped/);
     });
 
     it('allows no other command that shares a part with an allowed one', async () => {

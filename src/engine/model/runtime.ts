@@ -95,8 +95,8 @@ export interface Prompt {
   files?: Required<Attachment>[];
   /** Replaces what the conversation may do. */
   access?: Access;
-  /** It takes up a turn that was cut short. The model is shown the text only if its own reply broke off. */
-  isRetry?: true;
+  /** The message only starts a turn. The model is shown the text only if its own reply broke off. */
+  isFiller?: true;
 }
 
 /** A task's own copy of a file. */

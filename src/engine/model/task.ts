@@ -373,9 +373,10 @@ export interface Message {
   asksForUpdate?: true;
   /** It has a step's worker go on, so it is not sent once the step has been cut. */
   ofStep?: true;
-  /** It takes up a turn that the provider cut short. It says nothing new, unless it `tellsOfHelpers`. */
+  /** The message takes up a turn that the provider cut short. */
   isRetry?: true;
-  tellsOfHelpers?: true;
+  /** The message says nothing new, so any other message can stand in for it. */
+  isFiller?: true;
   /** Their names. */
   attachments?: string[];
   delivery: Delivery;

@@ -173,7 +173,7 @@ export class OpenCode implements Runtime {
     // OpenCode 1 would keep the model of the conversation's last part.
     const model = message.access ? modelOf(catalog, message.profile) : message.profile.model;
     // An empty message starts a turn, and the model is not shown it. A request must not end in the model's own words.
-    const isUnseen = message.isRetry && !endsInReply(await adapter.transcript(to, 2));
+    const isUnseen = message.isFiller && !endsInReply(await adapter.transcript(to, 2));
     const text = isUnseen ? '' : message.text;
     await adapter.send(to, { ...message, text, profile: { ...message.profile, model } });
   }

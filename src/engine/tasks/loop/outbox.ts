@@ -67,7 +67,7 @@ export class Outbox {
       this.tasks.get(taskId).messages.findLast((each) => each.id === id)?.delivery;
     const message = this.tasks.get(taskId).messages.findLast((each) => each.id === id);
     if (!message) return;
-    const { conversation: ref, action, text, isRetry, tellsOfHelpers } = message;
+    const { conversation: ref, action, text, isFiller } = message;
     const mayGo = (): boolean => current() === 'pending' && this.maySend(taskId);
     const settle = (delivery: Delivery): void => {
       // A message that was cancelled on its way has still arrived.
@@ -97,7 +97,7 @@ export class Outbox {
         lasting,
         files,
         access,
-        isRetry: tellsOfHelpers ? undefined : isRetry,
+        isFiller,
       });
       settle('accepted');
       // The turn may have ended, unnoticed, while the message still counted as pending.

@@ -38,6 +38,7 @@ import { sourcesOf } from './project-checks';
 import { namesUnexplainedFailure } from './proof/starting-files';
 import type { Recorder, TaskConversation } from './recorder';
 import type { TaskStore } from './store';
+import { type FailedRequest, SubagentWatch } from './subagent-watch';
 
 /** A report holds up the next step, so it compares fewer snapshots than closing does. */
 const snapshotsCompared = 5;
@@ -45,6 +46,7 @@ const snapshotsCompared = 5;
 /** Answers what the plugin asks from inside OpenCode. */
 export class ToolHost implements RuntimeHost {
   private readonly watch: FolderWatch;
+  private readonly subagents: SubagentWatch;
 
   constructor(
     private readonly ports: Ports,
@@ -54,6 +56,9 @@ export class ToolHost implements RuntimeHost {
     private readonly recovered: () => Promise<void>,
   ) {
     this.watch = new FolderWatch(ports, tasks);
+    this.subagents = new SubagentWatch((place) =>
+      parts.observer.look(place).catch(() => undefined),
+    );
   }
 
   async callTool(call: ToolCall): Promise<ToolReply> {
@@ -95,12 +100,18 @@ export class ToolHost implements RuntimeHost {
       this.ports.log.warn(messageOf(error)),
     );
     const task = this.tasks.get(place.task);
-    const principal = principalOf(task, conversationOf(task, place.ref));
+    const conversation = conversationOf(task, place.ref);
+    const principal = principalOf(task, conversation);
     if (task.phase.kind === 'working' && limitsReached(task).length) return false;
     if (!mayAskModel(task, principal)) return false;
-    if (brokenOff)
-      this.tasks.commit(task.id, (tx) => waitOut(tx, place.ref, brokenOff, { isRunning: true }));
-    return !brokenOff;
+    const waits = ({ asker, setback }: FailedRequest): boolean =>
+      this.tasks.commit(task.id, (tx) => waitOut(tx, asker, setback, { isRunning: true }));
+    if (brokenOff) {
+      waits({ asker: place.ref, setback: brokenOff });
+      return false;
+    }
+    const failed = await this.subagents.failureBefore(task.id, conversation);
+    return !(failed && waits(failed));
   }
 
   async launcherFor(directory: string, callers: string[]): Promise<Launcher | undefined> {

@@ -6,6 +6,7 @@ import {
   isUnderway,
   openRequests,
 } from '../../model/queries';
+import type { Ending } from '../../model/runtime';
 import type { Conversation, Halt, Message, Phase, Survivor, Task } from '../../model/task';
 import { endStep, type Transaction } from './transaction';
 
@@ -16,7 +17,7 @@ export function requestHalt(tx: Transaction, cause: Halt['cause'], only?: string
 
 /** Ends a turn that is to be taken up again. */
 export function suspendTurn(tx: Transaction, ref: string): void {
-  cancelRetries(tx, ref);
+  cancelMessages(tx, (to, { isRetry }) => to.ref === ref && isRetry === true);
   const halt = {
     id: tx.newId(),
     cause: 'engine',
@@ -24,10 +25,6 @@ export function suspendTurn(tx: Transaction, ref: string): void {
     keepsInput: true,
   } satisfies Partial<Halt>;
   tx.emit({ type: 'halt-requested', halt });
-}
-
-export function cancelRetries(tx: Transaction, ref: string): void {
-  cancelMessages(tx, (to, { isRetry }) => to.ref === ref && isRetry === true);
 }
 
 /** The conversations that a halt names, until they are seen to have stopped. */
@@ -99,12 +96,21 @@ export function cancelMessages(
   }
 }
 
+/** A conversation that has had its say has answered, however its turn was ended. */
+export function recordTurnEnd(
+  tx: Transaction,
+  { ref, finished }: Conversation,
+  ending: Ending['kind'],
+): void {
+  tx.emit({ type: 'turn-ended', ref, ending: finished ? 'answered' : ending });
+}
+
 export function endTurns(tx: Transaction, which: (conversation: Conversation) => boolean): void {
   // A message that waited behind a halt is about to start a turn, whose end must still be seen.
   const queued = isUnderway(tx.task) ? tx.task.messages.filter(isUndelivered) : [];
-  for (const { ref, inTurn, finished } of tx.task.conversations.filter(which)) {
-    if (inTurn && !queued.some(({ conversation }) => conversation === ref))
-      tx.emit({ type: 'turn-ended', ref, ending: finished ? 'answered' : 'aborted' });
+  for (const each of tx.task.conversations.filter(which)) {
+    if (each.inTurn && !queued.some(({ conversation }) => conversation === each.ref))
+      recordTurnEnd(tx, each, 'aborted');
   }
   for (const { request, conversation, status } of tx.task.requests) {
     const unsettled =

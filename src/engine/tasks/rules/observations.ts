@@ -24,6 +24,7 @@ import {
   enterPhase,
   haltVerified,
   haltWaitingConversations,
+  recordTurnEnd,
   requestHalt,
 } from './halts';
 import { endStep, type Transaction } from './transaction';
@@ -81,7 +82,7 @@ function waitsOutSetback(
   setback: Setback,
   retry: Retry | undefined,
 ): boolean {
-  // OpenCode repeats a subagent's request by itself, and tells its caller if that fails too.
+  // OpenCode repeats a subagent's request by itself. If that fails too, its caller's next request waits.
   if (conversation.kind === 'helper') return false;
   if (retry && isLeftToOpenCode(conversation, { retry, setback, now: tx.now })) return false;
   return waitOut(tx, conversation.ref, setback, { isRunning: retry !== undefined });
@@ -160,7 +161,7 @@ function syncRequests(
 
 function endTurn(tx: Transaction, conversation: Conversation, ending: Ending): void {
   const { ref, finished } = conversation;
-  tx.emit({ type: 'turn-ended', ref, ending: finished ? 'answered' : ending.kind });
+  recordTurnEnd(tx, conversation, ending.kind);
   if (finished || !isUnderway(tx.task)) return;
   // A conversation's subagents can outlive an abort, with nobody left to read their results.
   const delegated = tx.task.conversations.some(

@@ -12,7 +12,7 @@ import { foreseeClosing } from './ready';
 
 type MessageExtras = Pick<
   Message,
-  'action' | 'said' | 'asksForUpdate' | 'ofStep' | 'isRetry' | 'tellsOfHelpers'
+  'action' | 'said' | 'asksForUpdate' | 'ofStep' | 'isRetry' | 'isFiller'
 > & {
   attachments?: Attachment[];
 };

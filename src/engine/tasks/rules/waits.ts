@@ -16,9 +16,9 @@ import { afterBrokenReply, afterCutHelpers } from '../../prompts/waits';
 import { raiseEngineDecision } from './decisions';
 import {
   cancelMessages,
-  cancelRetries,
   conversationsBeingHalted,
   cutSteps,
+  recordTurnEnd,
   requestHalt,
   suspendTurn,
 } from './halts';
@@ -73,9 +73,8 @@ export function waitOut(
     failedAt: tx.now,
     waitedMs: waitedMs + silentMs + countedMs,
   });
-  if (asker !== ref)
-    tx.send(ref, afterCutHelpers(tx.task, conversation), { isRetry: true, tellsOfHelpers: true });
-  else tx.send(ref, afterBrokenReply, { isRetry: true });
+  if (asker === ref) tx.send(ref, afterBrokenReply, { isRetry: true, isFiller: true });
+  else tx.send(ref, afterCutHelpers(tx.task, conversation), { isRetry: true });
   return true;
 }
 
@@ -127,21 +126,19 @@ export function tryProviderAgain(tx: Transaction, ref: string): void {
   const { wait } = conversationOf(tx.task, ref);
   if (!wait) return;
   changeWait(tx, ref, { ...wait, stage: 'trying' });
-  // Any other message takes the turn up too.
   const queued = tx.task.messages.filter(
     (each) => each.conversation === ref && isUndelivered(each),
   );
-  if (queued.length > 1 && !queued.some(({ tellsOfHelpers }) => tellsOfHelpers))
-    cancelRetries(tx, ref);
+  if (queued.some(({ isFiller }) => !isFiller))
+    cancelMessages(tx, (to, { isFiller }) => to.ref === ref && isFiller === true);
 }
 
 /** Ends the waits whose step has been retired, or whose coordinator has nothing more to say. */
 export function dropNeedlessWaits(tx: Transaction): void {
   for (const conversation of isUnderway(tx.task) ? tx.task.conversations : []) {
     if (conversation.wait?.stage !== 'held' || isStillWanted(tx.task, conversation)) continue;
-    const { ref, finished } = conversation;
-    cancelMessages(tx, (to) => to.ref === ref);
-    tx.emit({ type: 'turn-ended', ref, ending: finished ? 'answered' : 'aborted' });
+    cancelMessages(tx, (to) => to.ref === conversation.ref);
+    recordTurnEnd(tx, conversation, 'aborted');
   }
 }
 

@@ -9,6 +9,7 @@ import {
   report,
   shell,
   step,
+  subagent,
 } from '../../../../dev/model/moves';
 import type { Move } from '../../../../src/demo/scripted-model';
 import { hour, minute, second } from '../../../../src/engine/base/clock';
@@ -64,6 +65,25 @@ describe('A task whose provider fails', () => {
       assert.ok(task.workedMs < second, String(task.workedMs));
       assert.equal(spent(task).requests, 3);
     });
+
+  it('waits when a subagent meets the outage, and then tells its caller what is done', async () => {
+    const prompts: string[] = [];
+    const script = cast({
+      coordinator: [plan(readOnly), finish()],
+      a: [subagent('Go.'), report()],
+    });
+    const id = await world.start((request) => {
+      if (request.role === 'other')
+        return request.results.length ? unavailable : shell('echo once');
+      if (request.role === 'worker') prompts.push(request.prompts.at(-1)!);
+      return script(request);
+    });
+    await world.clock.pass(3 * second);
+    assert.match(await statusOf(id), /^Waiting for scripted to come back/);
+    await world.reach(id, 'ready');
+    assert.equal(prompts.length, 2);
+    assert.match(prompts[1], /do not have it repeated:\n- Ran echo once/);
+  });
 
   it('shares its pauses with the other tasks, and they do not all return at once', async () => {
     fault = unavailable;
