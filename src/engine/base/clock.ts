@@ -1,3 +1,4 @@
+import { duration } from './prose';
 import type { Cancel } from './signal';
 
 export interface Clock {
@@ -51,5 +52,22 @@ export class AwakeTimer {
       if (this.leftMs > 0) this.beat();
       else this.action();
     });
+  }
+}
+
+/** Gives `work` a signal that is aborted once the machine has been awake for `ms`. */
+export async function withinAwakeTime<T>(
+  clock: Clock,
+  ms: number,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const late = new AbortController();
+  const timer = new AwakeTimer(clock, ms, () =>
+    late.abort(new Error(`No reply came in ${duration(ms)}.`)),
+  );
+  try {
+    return await work(late.signal);
+  } finally {
+    timer.cancel();
   }
 }

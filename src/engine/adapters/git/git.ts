@@ -140,10 +140,14 @@ export function nameOf(folder: string, file: string): string {
   return path.relative(folder, file).replaceAll(path.sep, '/');
 }
 
-/** The top of a folder's checkout, its own git folder, and the one that its linked worktrees share. */
-export async function gitFoldersOf(
-  directory: string,
-): Promise<Record<'top' | 'own' | 'common', string> | undefined> {
+/** The top of a checkout, its own git folder, and the one that its linked worktrees share. */
+export interface GitFolders {
+  top: string;
+  own: string;
+  common: string;
+}
+
+export async function gitFoldersOf(directory: string): Promise<GitFolders | undefined> {
   const top = repositoryOf(directory);
   const folders = ['--path-format=absolute', '--git-dir', '--git-common-dir'];
   const [own, common] = (top && (await askGit(['rev-parse', ...folders], top)))?.split('\n') ?? [];

@@ -1,5 +1,4 @@
-import { AwakeTimer } from '../../base/clock';
-import { duration } from '../../base/prose';
+import { withinAwakeTime } from '../../base/clock';
 import type { Action, Address, Answer, Notice, Runtime } from '../../model/runtime';
 import { rejection } from '../../prompts/sections';
 import { systemClock } from '../system-clock';
@@ -64,18 +63,11 @@ export const requestMs = 30_000;
 
 /** The limit covers the whole reply, and leaves out time asleep. */
 export function fetchWithin(ms: number): typeof fetch {
-  return async (input, init) => {
-    const late = new AbortController();
-    const timer = new AwakeTimer(systemClock, ms, () =>
-      late.abort(new Error(`No reply came in ${duration(ms)}.`)),
-    );
-    try {
-      const response = await fetch(input, { ...init, signal: late.signal });
+  return (input, init) =>
+    withinAwakeTime(systemClock, ms, async (signal) => {
+      const response = await fetch(input, { ...init, signal });
       return new Response(response.body && (await response.arrayBuffer()), response);
-    } finally {
-      timer.cancel();
-    }
-  };
+    });
 }
 
 /** Without a message, a rejection would end the turn. */

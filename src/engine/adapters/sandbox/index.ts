@@ -3,6 +3,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { Refusal } from '../../base/errors';
 import type { Fence, FenceRequest, Sandbox, SandboxLack } from '../../model/sandbox';
+import type { GitFolders } from '../git/git';
 import { moveInto } from '../relocation';
 import { listFolder, readJson, realPath, writeJson } from '../system';
 import { createFolder, prepareCaches, programsInCaches, tryToCreate } from './caches';
@@ -11,13 +12,6 @@ import { covers, type Places, rulesFor } from './rules';
 import { testSandbox } from './self-test';
 import { systemSandbox, type SystemSandbox } from './systems';
 import { variablesForTools } from './tool-settings';
-
-/** Where git keeps a checkout. For a linked worktree, `own` and `common` differ and lie outside it. */
-export interface GitFolders {
-  top: string;
-  own: string;
-  common: string;
-}
 
 export interface SandboxOptions {
   /** The user's folder. */

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { AwakeTimer } from '../../../base/clock';
+import { withinAwakeTime } from '../../../base/clock';
 import type { Action, Address, EndedAction, ToolReply } from '../../../model/runtime';
 import type { Launcher } from '../../../model/sandbox';
 import { systemClock } from '../../system-clock';
@@ -103,10 +103,9 @@ export class BridgeClient {
     signal?: AbortSignal,
   ): Promise<BridgeReply | undefined> {
     for (;;) {
-      const late = new AbortController();
-      const timer = new AwakeTimer(systemClock, hookMs, () => late.abort());
-      const reply = await this.postOnce(message, signal ?? late.signal);
-      timer.cancel();
+      const reply = await withinAwakeTime(systemClock, hookMs, (late) =>
+        this.postOnce(message, signal ?? late),
+      );
       if (reply !== 'hold') return reply;
       await sleep(holdMs, undefined, { signal });
     }

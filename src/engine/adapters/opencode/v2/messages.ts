@@ -26,8 +26,8 @@ export function endingOf(messages: SessionMessageInfo[]): Ending {
   const { replies, end } = turnIn(messages);
   const last = replies.at(-1);
   if (end?.outcome === 'interrupted') return { kind: 'aborted' };
-  if (end?.outcome === 'failed')
-    return { kind: 'failed', cause: describeFault(faultOf(end.error ?? last?.error)) };
+  const fault = end && faultIn(messages);
+  if (fault) return { kind: 'failed', cause: describeFault(fault) };
   if (!end || last?.time.completed === undefined || last.error) return { kind: 'cut' };
   return { kind: 'answered', text: replies.map(joinTextParts).findLast(Boolean) ?? '' };
 }
