@@ -46,16 +46,7 @@ import {
 import { code, plain, quoted, section, withCodeSpans } from './markdown';
 import { noTestShows, notProven, partsLine, proofParagraph } from './proof';
 import { sandboxNotes } from './sandbox';
-import {
-  remarkOn,
-  stepLabels,
-  taskStateLabels,
-  withCaveat,
-  withDenials,
-  withFailingCheck,
-  withNothingChanged,
-  worktreeLines,
-} from './status';
+import { remarkOn, stepLabels, taskStateLabels, worktreeLines } from './status';
 import { unattendedSection } from './unattended';
 
 /** The engine writes all of this from its own records. Only the quotes are a model's. */
@@ -253,8 +244,7 @@ function verdict(task: Task): string {
     proof === 'tested' && 'tested',
   );
   if (remark && isAcceptedWithBlockers(task)) return `**${remark.text}**`;
-  if (remark && ![withFailingCheck, withCaveat, withDenials, withNothingChanged].includes(remark))
-    return dotted(label, plain(remark.text));
+  if (remark && !remark.isExplained) return dotted(label, plain(remark.text));
   if (task.phase.kind === 'prepared') return dotted(label, 'Nothing has been started.');
   if (state !== 'ready') return label;
   const sentences = [

@@ -63,14 +63,9 @@ export const stepLabels: Record<ShownStepState, string> = {
 export interface Remark {
   text: string;
   warning: boolean;
+  /** The report says the same in full sentences, so its headline leaves the remark out. */
+  isExplained?: true;
 }
-
-export const withDenials: Remark = { text: 'Ready, with something denied', warning: true };
-export const withFailingCheck: Remark = { text: 'Ready, with a failing check', warning: false };
-
-export const withNothingChanged: Remark = { text: 'Ready, with nothing changed', warning: true };
-
-export const withCaveat: Remark = { text: 'Ready, with a serious finding left', warning: true };
 
 export const withFailingMerge: Remark = {
   text: 'Merged by hand, and a check fails',
@@ -87,6 +82,7 @@ const arriving: Record<WhenReady, string> = {
 export function remarkOn(task: Task): Remark | undefined {
   const warn = (text: string): Remark => ({ text, warning: true });
   const say = (text: string): Remark => ({ text, warning: false });
+  const explained = (remark: Remark): Remark => ({ ...remark, isExplained: true });
   const { phase } = task;
   const unconfirmed = unconfirmedOperation(task);
   if (task.deleted) return warn('Deleted, clean-up pending');
@@ -112,15 +108,18 @@ export function remarkOn(task: Task): Remark | undefined {
   if (wasDiscarded(task)) return say('Changes discarded');
   const taken = isOver(task) && findStep(task, appliedWorktree(task)?.purpose.step);
   if (taken && applicable(task).length === 0) return say(`${taken.title} applied`);
-  if (phase.kind === 'ready' && task.closing?.caveats?.length) return withCaveat;
+  if (phase.kind === 'ready' && task.closing?.caveats?.length)
+    return explained(warn('Ready, with a serious finding left'));
   if (phase.kind === 'ready' && task.deletedIgnored.length > 0)
     return warn('Ready, with ignored files of yours deleted');
-  if (phase.kind === 'ready' && openDenials(task).length > 0) return withDenials;
-  if (phase.kind === 'ready' && task.closing?.wroteNothing) return withNothingChanged;
+  if (phase.kind === 'ready' && openDenials(task).length > 0)
+    return explained(warn('Ready, with something denied'));
+  if (phase.kind === 'ready' && task.closing?.wroteNothing)
+    return explained(warn('Ready, with nothing changed'));
   const stillFails = task.closing?.checks.some(
     ({ status }) => status === 'known' || status === 'accepted',
   );
-  if (phase.kind === 'ready' && stillFails) return withFailingCheck;
+  if (phase.kind === 'ready' && stillFails) return explained(say('Ready, with a failing check'));
   if (phase.kind !== 'working' || stateOf(task) === 'needs-decision') return undefined;
   if (openRequests(task).length || openDecisions(task).length) return warn('Needs you');
   if (worktreeInUpdate(task) && task.rounds.length > 0) return say('Updating from your folder');

@@ -196,6 +196,7 @@ describe("Debug's gates", () => {
     assert.deepEqual(remarkOn(paper.task), {
       text: 'Ready, with a serious finding left',
       warning: true,
+      isExplained: true,
     });
     const text = reportFor(paper.task);
     assert.match(
