@@ -1,5 +1,5 @@
 // What the user should know, or choose, before a task starts.
-import { Refusal } from '../engine/api/errors';
+import { refuseWithoutSandbox } from '../engine/api/errors';
 import { listed, sandboxText } from '../engine/api/text';
 import { type Context, quoted } from './context';
 import { Exit } from './exit';
@@ -39,9 +39,8 @@ export async function offerChecks(context: Context): Promise<void> {
 export async function tellOfSandbox(context: Context): Promise<void> {
   const { say, warn } = context.terminal;
   const state = await context.project.sandbox();
+  refuseWithoutSandbox(state);
   const text = sandboxText(state);
-  if (state.kind === 'unavailable' && state.isRequired)
-    throw new Refusal('not-allowed', text, { reason: 'sandbox-required' });
   if (text) (state.kind === 'on' ? say : warn)(line(text));
 }
 

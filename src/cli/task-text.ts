@@ -1,8 +1,8 @@
 // A task as lines at a terminal, and its row as the JSON that programs may rely on.
 
 import { dotted, oneLine, stepLabels } from '../engine/api/text';
-import type { ShownStepState, StepView, TaskRow } from '../engine/api/views';
-import { safe } from './safe-text';
+import type { ShownStepState, StepView, TaskRow, TaskView } from '../engine/api/views';
+import { safe, spelledOut } from './safe-text';
 import type { Colors } from './terminal';
 
 type Tone = 'dim' | 'cyan' | 'green' | 'red' | 'yellow';
@@ -68,4 +68,11 @@ export function rowJson(row: TaskRow): object {
     schedule,
     ...review,
   };
+}
+
+/** A denial keeps the number that the report gives it, also once others have been allowed. */
+export function numberedOpenDenials({ denials }: TaskView): { number: number; text: string }[] {
+  return denials.flatMap(({ text, isAllowed }, index) =>
+    isAllowed ? [] : { number: index + 1, text: spelledOut(text) },
+  );
 }

@@ -7,6 +7,7 @@ import { Exit } from '../exit';
 import { followOrDetach } from '../follow';
 import { chooseWorktree, fromOption } from '../results';
 import { spelledOut } from '../safe-text';
+import { numberedOpenDenials } from '../task-text';
 import { settleTrust } from '../trust';
 
 export function defineAllow(program: HostedCommand): void {
@@ -48,15 +49,14 @@ async function allow(
   return followOrDetach(context, task.id, sending, detach);
 }
 
-function denialsNamed({ denials }: TaskView, typed: string[]): TaskView['denials'] {
+function denialsNamed(task: TaskView, typed: string[]): TaskView['denials'] {
+  const { denials } = task;
   const numbers = new Set(typed.flatMap((each) => each.split(/[\s,]+/)).filter(Boolean));
   if (numbers.size === 0) return denials.filter(({ isAllowed }) => !isAllowed);
   return [...numbers].map((number) => {
     const denial = denials[Number(number) - 1];
     if (denial && !denial.isAllowed) return denial;
-    const open = denials.flatMap(({ text, isAllowed }, index) =>
-      isAllowed ? [] : `${index + 1} (${spelledOut(text)})`,
-    );
+    const open = numberedOpenDenials(task).map((each) => `${each.number} (${each.text})`);
     throw new Exit(
       'wrongCall',
       `Nothing was allowed, because "${number}" is not one of the task's open denials. They are: ${open.join(', ')}.`,

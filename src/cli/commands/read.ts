@@ -1,9 +1,9 @@
 import { messageStatus, paragraphs, recoveryText, shorten } from '../../engine/api/text';
 import type { HostedCommand } from '../define';
 import { follow, nextSteps, reportText } from '../follow';
-import { safe, spelledOut } from '../safe-text';
+import { safe } from '../safe-text';
 import { taskJson } from '../task-json';
-import { headingOf, line, rowJson, stepLine } from '../task-text';
+import { headingOf, line, numberedOpenDenials, rowJson, stepLine } from '../task-text';
 
 export function defineReading(program: HostedCommand): void {
   program
@@ -30,10 +30,8 @@ export function defineReading(program: HostedCommand): void {
         task.comments
           .map(({ place, text }) => line(`Unsent, on ${place?.path}:${place?.lines[0]}: ${text}`))
           .join('\n'),
-        task.denials
-          .flatMap(({ text, isAllowed }, index) =>
-            isAllowed ? [] : `Denied ${index + 1}: ${spelledOut(text)}`,
-          )
+        numberedOpenDenials(task)
+          .map(({ number, text }) => `Denied ${number}: ${text}`)
           .join('\n'),
         ...nextSteps(context, task),
       );

@@ -12,6 +12,7 @@ export {
   refuseWith,
   type UnavailableCause,
 } from '../base/errors';
+export { refuseWithoutSandbox } from '../reports/sandbox';
 
 /** A task in a listing can be deleted, or turn out to be damaged, before a view reads it. */
 export function unlessGone<T>(reading: Promise<T>): Promise<T | undefined> {

@@ -231,6 +231,13 @@ export function openDenials({ denials }: Task): Denial[] {
   return denials.filter(({ isAllowed }) => !isAllowed);
 }
 
+/** The paths outside the sandbox that the user was asked about, and did not allow. */
+export function declinedWrites({ decisions }: Task): string[] {
+  return decisions.flatMap(({ writes = [], status }) =>
+    status.kind === 'settled' && status.option === 'deny-write' ? writes : [],
+  );
+}
+
 export function waitsForProvider({ retry, wait }: Conversation): boolean {
   return retry !== undefined || (wait !== undefined && wait.stage !== 'answering');
 }

@@ -1,5 +1,7 @@
-import { uniq } from 'lodash-es';
+import { difference, uniq } from 'lodash-es';
+import { Refusal } from '../base/errors';
 import { listed } from '../base/prose';
+import { declinedWrites } from '../model/queries';
 import type { AllowedPath, SandboxState } from '../model/sandbox';
 import type { Task } from '../model/task';
 import { code, withCodeSpans } from './markdown';
@@ -25,9 +27,16 @@ export function sandboxText(state: SandboxState): string {
   return `${consequence} ${state.cause} ${state.remedy}`;
 }
 
+export function refuseWithoutSandbox(state: SandboxState): void {
+  if (state.kind === 'unavailable' && state.isRequired)
+    throw new Refusal('not-allowed', sandboxText(state), { reason: 'sandbox-required' });
+}
+
 /** For a report, as Markdown. */
-export function sandboxNotes({ sandbox, commands, edits }: Task): string[] {
+export function sandboxNotes(task: Task): string[] {
+  const { sandbox, commands, edits } = task;
   const allowed = sandbox?.kind === 'on' ? sandbox.allowWrite.map(({ path }) => path) : [];
+  const declined = difference(declinedWrites(task), allowed);
   const refused = uniq(
     [...commands, ...edits].flatMap(({ refusedWrites = [] }) =>
       refusedWrites.flatMap(({ path, needs = '' }) => (allowed.includes(needs) ? [] : path)),
@@ -36,6 +45,7 @@ export function sandboxNotes({ sandbox, commands, edits }: Task): string[] {
   return [
     ...(sandbox ? [withCodeSpans(pastText(sandbox))] : []),
     refused.length > 0 && `The sandbox refused writes to ${listed(refused.map(code), 5)}.`,
+    declined.length > 0 && `You did not allow writes to ${listed(declined.map(code), 5)}.`,
   ].flatMap((note) => note || []);
 }
 

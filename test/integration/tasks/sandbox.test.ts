@@ -101,6 +101,7 @@ describe('the sandbox', () => {
     );
     assert.equal(decisions.filter(({ options }) => options[0].id === 'allow-write').length, 1);
     assert.ok(!fs.existsSync(inHome('data')));
+    assert.match((await t.h.api.document(task)).markdown, /You did not allow writes to `.+data\/`/);
   });
 
   it('leaves a step blocked for its own reason, when it has gone on after a refusal', async () => {

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { Catalog, Followable } from '../../model/runtime';
-import { forgetAllowedWrite, sandboxStateOf } from '../../tasks/loop/confinement';
+import { forgetAllowedWrite } from '../../tasks/loop/allowed-writes';
+import { sandboxStateOf } from '../../tasks/loop/confinement';
 import { checkChoicesOf, rememberChecks } from '../../tasks/loop/project-checks';
 import { configOf } from '../../tasks/loop/repository';
 import { listingOf } from '../server/listing';

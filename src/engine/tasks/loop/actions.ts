@@ -30,8 +30,9 @@ import {
 import { messageStep, retryStep } from '../rules/steering';
 import type { Rule } from '../rules/transaction';
 import { requireWayToDeliver } from './delivery';
+import { allowWrites } from './allowed-writes';
 import { Cleaner } from './cleaner';
-import { allowWrites, noteSandbox, requireSandbox } from './confinement';
+import { noteSandbox, requireSandbox } from './confinement';
 import { correctChoice, projectFactsOf } from './project-checks';
 import { configOf } from './repository';
 import { goBack, restoreDestroyed } from './restore';

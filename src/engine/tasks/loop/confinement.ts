@@ -1,9 +1,6 @@
 // Decides which sandbox a command gets, from the user's settings and its task's terms.
 
-import path from 'node:path';
-import { isEqual, map, partition, union, uniqBy } from 'lodash-es';
-import { Refusal } from '../../base/errors';
-import { limits } from '../../base/limits';
+import { isEqual, map, uniqBy } from 'lodash-es';
 import type { Ports } from '../../model/ports';
 import type {
   AllowedPath,
@@ -12,7 +9,7 @@ import type {
   SandboxState,
   SandboxTerms,
 } from '../../model/sandbox';
-import { sandboxText } from '../../reports/sandbox';
+import { refuseWithoutSandbox } from '../../reports/sandbox';
 import type { TaskStore } from './store';
 
 /** With `again`, a sandbox that was missing is looked for once more. */
@@ -40,7 +37,7 @@ export async function sandboxStateOf(
 
 /** Tests the sandbox before work begins, and refuses if one is required and there is none. */
 export async function requireSandbox(ports: Ports, terms: SandboxTerms | undefined): Promise<void> {
-  refuseIfLacking(await sandboxStateOf(ports, terms, { again: true }));
+  refuseWithoutSandbox(await sandboxStateOf(ports, terms, { again: true }));
 }
 
 /** Returns nothing where commands run without a sandbox. */
@@ -50,7 +47,7 @@ export async function fenceFor(
   place: Omit<FenceRequest, 'allowWrite'>,
 ): Promise<Fence | undefined> {
   const state = await sandboxStateOf(ports, terms);
-  refuseIfLacking(state);
+  refuseWithoutSandbox(state);
   if (state.kind !== 'on') return undefined;
   return ports.sandbox.fence({ ...place, allowWrite: map(state.allowWrite, 'path') });
 }
@@ -61,35 +58,4 @@ export async function noteSandbox(ports: Ports, tasks: TaskStore, id: string): P
   const { sandbox: noted = { kind: 'on', allowWrite: [] }, commands } = tasks.get(id);
   const hasRunWithout = noted.kind !== 'on' && commands.length > 0;
   if (!hasRunWithout && !isEqual(state, noted)) tasks.emit(id, { type: 'sandbox-noted', state });
-}
-
-/** Makes ready what the user has just allowed for a task, and with `always` keeps it for every task. */
-export function allowWrites(
-  { sandbox }: Ports,
-  paths: string[],
-  { always }: { always: boolean },
-): void {
-  const kept = union(sandbox.alwaysAllowed(), always ? paths : []);
-  if (kept.length > limits.allowedPaths)
-    throw new Refusal(
-      'invalid',
-      `At most ${limits.allowedPaths} paths can be always allowed. Take one back with "taskwright sandbox --forget", or allow this one for the task.`,
-    );
-  sandbox.create(paths);
-  if (always) sandbox.keepAlwaysAllowed(kept);
-}
-
-export function forgetAllowedWrite({ sandbox }: Ports, typed: string): void {
-  const [named, others] = partition(
-    sandbox.alwaysAllowed(),
-    (each) => path.relative(each, typed) === '',
-  );
-  if (named.length === 0)
-    throw new Refusal('not-found', `${typed} is not among the paths that you have always allowed.`);
-  sandbox.keepAlwaysAllowed(others);
-}
-
-function refuseIfLacking(state: SandboxState): void {
-  if (state.kind === 'unavailable' && state.isRequired)
-    throw new Refusal('not-allowed', sandboxText(state), { reason: 'sandbox-required' });
 }

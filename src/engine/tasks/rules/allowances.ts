@@ -5,7 +5,7 @@ import { difference, maxBy, uniq } from 'lodash-es';
 import { listed, shorten } from '../../base/prose';
 import { latestRunOf } from '../../evidence/evidence';
 import type { Check } from '../../model/evidence';
-import { openDenials } from '../../model/queries';
+import { declinedWrites, openDenials } from '../../model/queries';
 import type { RefusedWrite } from '../../model/sandbox';
 import type { DecisionOption, DecisionSpec, Task } from '../../model/task';
 import { denialText } from '../../model/unattended';
@@ -35,12 +35,9 @@ export function writesNeededBy(task: Task, checks: Check[]): string[] {
 }
 
 /** The user is asked about a path only until they have allowed it or said no. */
-function undecided({ decisions, setup }: Task, refusals: RefusedWrite[]): string[] {
-  const declined = decisions.flatMap(({ writes = [], status }) =>
-    status.kind === 'settled' && status.option === 'deny-write' ? writes : [],
-  );
+function undecided(task: Task, refusals: RefusedWrite[]): string[] {
   const needed = uniq(refusals.flatMap(({ needs }) => needs ?? []));
-  return difference(needed, declined, setup.sandbox?.granted ?? []);
+  return difference(needed, declinedWrites(task), task.setup.sandbox?.granted ?? []);
 }
 
 export function questionAboutWrites(
