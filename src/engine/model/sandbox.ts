@@ -55,6 +55,13 @@ export interface Fence {
   mayExplain(output: string): boolean;
 }
 
+/** The top of a checkout, its own git folder, and the one that its linked worktrees share. */
+export interface GitFolders {
+  top: string;
+  own: string;
+  common: string;
+}
+
 export interface FenceRequest {
   /** The user's folder or worktrees. Each is writable from the top of its checkout. */
   workFolders: string[];

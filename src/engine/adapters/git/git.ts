@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import type { GitFolders } from '../../model/sandbox';
 import { decodeNames, encodeNames } from '../file-names';
 import { runProgram, runProgramNow } from '../programs';
 
@@ -138,13 +139,6 @@ export function headOf(cwd: string): Promise<string | undefined> {
 /** A file's path from a folder, as git writes it. */
 export function nameOf(folder: string, file: string): string {
   return path.relative(folder, file).replaceAll(path.sep, '/');
-}
-
-/** The top of a checkout, its own git folder, and the one that its linked worktrees share. */
-export interface GitFolders {
-  top: string;
-  own: string;
-  common: string;
 }
 
 export async function gitFoldersOf(directory: string): Promise<GitFolders | undefined> {
