@@ -46,10 +46,6 @@ export const resultInvariants: Invariant[] = [
               excused.add(line);
         },
         afterStep() {
-          // What is typed at a conflict is part of how it was settled, which Undo takes back.
-          for (const text of sim.world.folders.textsIn().values())
-            for (const [lines] of text.matchAll(/^(user \d+\n)+(?=<{7} )/gm))
-              for (const line of editsIn(lines)) excused.add(line);
           const kept = new Set([...linesInFolder(sim), ...excused]);
           assert.deepEqual(
             [...sim.typed].filter(([line]) => !kept.has(line)),

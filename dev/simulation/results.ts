@@ -48,7 +48,11 @@ export const typing: Action = {
   weight: 2,
   run(sim) {
     const file = sim.pick(fileNames);
-    sim.typed.set(sim.world.folders.userEdits(file, sim.pick([...headings.keys()])), file);
+    const { folders } = sim.world;
+    const line = folders.userEdits(file, sim.pick([...headings.keys()]));
+    // What is typed at a conflict is part of how it was settled, which Undo takes back.
+    const atConflict = new RegExp(`^${line}(user \\d+\n)*<{7} `, 'm');
+    if (!atConflict.test(folders.textsIn().get(file)!)) sim.typed.set(line, file);
   },
 };
 

@@ -210,7 +210,7 @@ export class PaperTask {
       if (needsChecks(withPlaybook(this.task), call)) await this.checker.checkFor(this.place(who));
       const folderState = await this.recorder
         .folderState(this.task, directory, 5)
-        .catch(() => ({ snapshot: '', differences: {}, running: [] }));
+        .catch(() => ({ snapshot: '', differences: {}, running: [], unrecorded: [] }));
       const reply = this.commit((tx) => answerCall(tx, call, folderState));
       if (!reply) await this.checker.check(this.task.id, call.id, this.checking.signal);
       await this.settle();

@@ -194,7 +194,7 @@ export function recordedFolderState({ snapshot = '', commands }: Task): FolderSt
     if (snapshots?.after === snapshot && !meanwhile)
       differences[snapshots.before] = changes.map(({ path }) => path);
   }
-  return { snapshot, differences, running: [] };
+  return { snapshot, differences, running: [], unrecorded: [] };
 }
 
 /** Whether the engine's latest run of one of the user's checks can no longer stand. */

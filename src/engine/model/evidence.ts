@@ -222,6 +222,8 @@ export interface FolderState {
   /** For earlier snapshots, the paths that differ now. */
   differences: Record<string, string[]>;
   running: { conversation: string; command: string }[];
+  /** What the task's commands and edits that have not ended have changed so far. The record does not hold it yet. */
+  unrecorded: Change[];
   /** Only when closing: the files whose change by the task is no longer there, and those that cannot be read. */
   lost?: string[];
   unreadable?: string[];

@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import {
   cast,
   check,
   checks,
   finishTested,
+  type Line,
   plan,
   report,
   shell,
@@ -85,6 +87,50 @@ describe('A known failure', function () {
         /^\*\*Ready\*\* · `.*` failed before the task and still fails/m,
       );
     });
+
+  describe('when one step has the checks run while another writes', () => {
+    const signal = (name: string) => `touch '${t.outside(name)}'`;
+    const waitFor = (name: string) => `until [ -e '${t.outside(name)}' ]; do sleep 0.05; done`;
+    async function assertNewFailure(writer: Line[], checkAfter: string) {
+      const hold = `${signal('begun')}; ${waitFor('written')}`;
+      t.project({
+        ...nodeFiles,
+        ...value(1),
+        'test/c.test.js': `require('child_process').execSync(${JSON.stringify(hold)});`,
+      });
+      const { claim, draft } = excusing('node --test');
+      const closing = [1, 2, 3].map((take) => finishTested({ summary: `Take ${take}.`, ...claim }));
+      const task = await t.work([write('README.md', 'Read me.'), ...writer], {
+        draft,
+        others: {
+          coordinator: [plan(step('a'), step('v', { role: 'verifier' })), ...closing],
+          v: [
+            () => until(() => fs.existsSync(t.outside(checkAfter))).then(() => check),
+            shell(signal('checked')),
+            report(),
+          ],
+        },
+      });
+      assert.equal(task.state, 'needs-decision');
+      assert.match(task.report, /later · \*\*new failure\*\*/);
+    }
+
+    it('is not found in a change that was made during the check', () =>
+      assertNewFailure(
+        [
+          shell(`${signal('ready')}; ${waitFor('begun')}`),
+          ...writeAll(value(2)),
+          shell(`${signal('written')}; ${waitFor('checked')}`),
+        ],
+        'ready',
+      ));
+
+    it('is not found in a change by a command that has not ended', () =>
+      assertNewFailure(
+        [shell(`printf 2 > value.txt; ${signal('written')}; ${waitFor('checked')}`)],
+        'written',
+      ));
+  });
 
   it('hides no unhandled rejection under Vitest', async () => {
     const strays = `it('strays', async () => { if (${readsValue} === '2') Promise.reject(new Error('Stray.')); await new Promise((done) => setTimeout(done, 20)); });`;

@@ -135,8 +135,8 @@ export class Checker {
     });
     const make = async (): Promise<void> => {
       if (this.tasks.get(taskId).startingFiles || abort.signal.aborted) return;
-      const { snapshot } = await this.folderState({ task: taskId, directory });
-      await makeStartingFiles(this.trialParts, taskId, snapshot, abort.signal);
+      const state = await this.folderState({ task: taskId, directory });
+      await makeStartingFiles(this.trialParts, taskId, state, abort.signal);
     };
     return this.orLog(this.runner.inTurn(directory, make)).finally(unsubscribe);
   }
@@ -173,7 +173,7 @@ export class Checker {
           needsRun(evidence(), nameIn(site.directory, text), state),
         );
         if (round > 0 && due.length === 0) break;
-        const trials = new Trials(this.trialParts, site, state.snapshot, signal);
+        const trials = new Trials(this.trialParts, site, state, signal);
         await this.runRound(trials, { due, wanted: wanted(), closing }).finally(() =>
           trials.close(),
         );

@@ -189,6 +189,7 @@ export class Recorder {
   async folderState(task: Task, directory: string, depth: number): Promise<FolderState> {
     const { trees } = this.ports;
     const snapshot = await this.snapshot(task, directory);
+    const unrecorded = await this.unrecordedChanges(task.id, directory, snapshot);
     const ranOn = task.commands
       .filter(
         (run) =>
@@ -202,7 +203,19 @@ export class Recorder {
     for (const earlier of [...new Set(ranOn.reverse())].slice(0, depth).concat(verifiedOn)) {
       differences[earlier] = (await trees.diff(earlier, snapshot)).map((change) => change.path);
     }
-    return { snapshot, differences, running: this.running(task.id, directory) };
+    return { snapshot, differences, running: this.running(task.id, directory), unrecorded };
+  }
+
+  private async unrecordedChanges(task: string, directory: string, now: string): Promise<Change[]> {
+    const entries = [...this.underway].filter(
+      (each) =>
+        each.task === task && each.ref && each.before && this.directoryOf(each) === directory,
+    );
+    const changes = entries.map(async (entry) => {
+      const { own } = await this.changesBy(entry, now, true);
+      return own.map((change) => this.withFlags(change, entry));
+    });
+    return (await Promise.all(changes)).flat();
   }
 
   private recordedCalls({ task, ref }: Actor): string[] {

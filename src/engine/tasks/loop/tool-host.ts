@@ -238,6 +238,7 @@ export class ToolHost implements RuntimeHost {
       snapshot: '',
       differences: {},
       running: this.parts.recorder.running(id, directory),
+      unrecorded: [],
     });
     const looks = checked || mayNameChecks || role?.verifies || role?.artifact || worktree;
     if (!looks && tool !== 'taskwright_finish') return withoutSnapshot();

@@ -4,6 +4,7 @@ import { kindOf } from '../../../evidence/commands';
 import { checkNameOf, evidenceOf } from '../../../evidence/evidence';
 import { posixOf } from '../../../evidence/powershell';
 import { ranAndFailed } from '../../../evidence/runs';
+import type { FolderState } from '../../../model/evidence';
 import type { Task } from '../../../model/task';
 import { TrialFolder, trialIds } from './trial-folder';
 import { planTrials } from './trial-plan';
@@ -36,11 +37,11 @@ export function namesUnexplainedFailure(task: Task, text: string): boolean {
 export async function makeStartingFiles(
   { ports, tasks, worktrees }: TrialParts,
   id: string,
-  snapshot: string,
+  state: FolderState,
   signal: AbortSignal,
 ): Promise<void> {
   const task = tasks.get(id);
-  const plan = await planTrials(ports, evidenceOf(task), snapshot);
+  const plan = await planTrials(ports, evidenceOf(task), state);
   const request = {
     id: id + trialIds.forModels,
     task: id,

@@ -14,7 +14,7 @@ import {
   keyOfChanges,
 } from '../../../evidence/proof/changed-code';
 import { haveSameCode, splitInlineTests, withTestsOf } from '../../../evidence/proof/inline-tests';
-import type { TrialFiles } from '../../../model/evidence';
+import type { FolderState, TrialFiles } from '../../../model/evidence';
 import { isLockFile, isSourceCode, namesDependencies } from '../../../model/file-kinds';
 import type { Evidence } from '../../../model/playbook';
 import type { Ports } from '../../../model/ports';
@@ -45,11 +45,11 @@ export interface TrialPlan {
   taintsCopies: boolean;
 }
 
-/** `snapshot` is of the working folder as it is now. */
+/** The plan is for the files of `snapshot`, even if the working folder has changed since. */
 export async function planTrials(
   ports: Ports,
   evidence: Evidence,
-  snapshot: string,
+  { snapshot, unrecorded }: FolderState,
 ): Promise<TrialPlan> {
   const { trees, worktrees } = ports;
   const { task, directory, leftBehind } = evidence;
@@ -58,14 +58,15 @@ export async function planTrials(
     ? worktrees.snapshot(own.id, own.state.base?.prepared)
     : worktrees.snapshotOriginal());
   if (!whole) throw new Error("The task's worktree is gone.");
+  // This look must come after `whole`, to find every later change that `whole` holds.
+  const later = await trees.diff(snapshot, await trees.take(directory));
   const byproducts = leftBehind.map((file) => ({ path: file, to: null }));
 
   const applied = appliedWorkOf(evidence);
-  const thisRound = await undone(ports, evidence.changedBetween(0), snapshot);
+  const history = [...evidence.changedBetween(0), ...unrecorded];
+  const thisRound = await undone(ports, history, snapshot);
   const result =
-    applied.length > 0
-      ? await undone(ports, [...applied, ...evidence.changedBetween(0)], snapshot)
-      : thisRound;
+    applied.length > 0 ? await undone(ports, [...applied, ...history], snapshot) : thisRound;
   const { code, ...parts } = await divide(ports, evidence, result);
   const all = [...result, ...thisRound.filter((change) => !pathsOf(result).includes(change.path))];
   const less = (taken: Change[]): Versions =>
@@ -86,7 +87,7 @@ export async function planTrials(
   );
   return {
     key: keyOfChanges(evidence),
-    source: await trees.withChanges(whole, byproducts),
+    source: await trees.withChanges(whole, [...reversed(later), ...byproducts]),
     versions,
     snapshotOf(files) {
       const id =

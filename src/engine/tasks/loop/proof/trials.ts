@@ -4,7 +4,7 @@ import { evidenceOf } from '../../../evidence/evidence';
 import { preparesForOthers } from '../../../evidence/invocations/narrowing';
 import { mayBeCrowdedOut, trimmed } from '../../../evidence/runs';
 import { checkersBehind } from '../../../evidence/scripts';
-import type { Command, Invocation, TrialFiles } from '../../../model/evidence';
+import type { Command, FolderState, Invocation, TrialFiles } from '../../../model/evidence';
 import type { Evidence } from '../../../model/playbook';
 import type { KeptRun, Ports } from '../../../model/ports';
 import { usersChecks } from '../../../model/queries';
@@ -27,14 +27,14 @@ export interface TrialParts {
 
 /** Runs checks on other versions of a task's files, in worktrees that are made on need. The task's own files stay as they are. */
 export class Trials {
-  readonly plan = once(() => planTrials(this.parts.ports, this.evidence, this.snapshot));
+  readonly plan = once(() => planTrials(this.parts.ports, this.evidence, this.state));
   private readonly folders = new Map<string, Promise<TrialFolder>>();
 
-  /** `snapshot` is of the working folder as it is now. */
+  /** `state` is of the working folder before its checks are run. */
   constructor(
     readonly parts: TrialParts,
     readonly site: Site,
-    private readonly snapshot: string,
+    private readonly state: FolderState,
     readonly signal: AbortSignal,
   ) {}
 
