@@ -225,9 +225,8 @@ export function comparisonOf(
   const causes = origin?.kind === 'run' ? (origin.failedChecks ?? []) : [];
   if (causes.some((text) => sameCheck(nameIn(evidence.directory, text), name)))
     return unclear('started-the-run');
-  return baseline.trial?.isTainted && comparison.kind === 'as-before'
-    ? unclear('other-dependencies')
-    : comparison;
+  const doubt = baseline.trial?.doubt;
+  return doubt && comparison.kind === 'as-before' ? unclear(doubt) : comparison;
 }
 
 export function flakesOf({ task, directory }: Evidence, name: CheckName): Flake[] {

@@ -71,9 +71,15 @@ export interface Trial {
   of: string;
   /** Identifies the task's changes at the time. */
   key?: string;
-  /** The worktree got its dependencies from a folder in which the task may have installed others. */
-  isTainted?: true;
+  doubt?: BaselineDoubt;
 }
+
+/**
+ * Why a failure on the starting files may be the task's doing all the same. The worktree got its
+ * dependencies from a folder in which the task may have installed others, or it lacks edits of somebody
+ * else's that could not be separated from the task's.
+ */
+export type BaselineDoubt = 'other-dependencies' | 'overlapping-edits';
 
 export interface Command extends Activity, CommandOutcome {
   command: string;
@@ -203,7 +209,7 @@ export type Doubt =
   | 'stops-early'
   | 'unreadable'
   | 'tests-did-not-run'
-  | 'other-dependencies'
+  | BaselineDoubt
   | 'refused-write'
   | 'started-the-run'
   | 'nothing-changed';

@@ -3,7 +3,16 @@ import type { Operation, Recovery } from '../results/state/operation';
 import type { Branch, Comment, CommentReply, Mark } from '../results/state/result';
 import type { Worktree, WorktreeBase } from '../results/state/worktree';
 import type { Move } from '../schedules/state/trigger';
-import type { AllowedDeletion, Alteration, Check, Command, Edit, Flake, Waiver } from './evidence';
+import type {
+  AllowedDeletion,
+  Alteration,
+  BaselineDoubt,
+  Check,
+  Command,
+  Edit,
+  Flake,
+  Waiver,
+} from './evidence';
 import type { Control, Proof } from './proof';
 import type { PlaybookDefinition } from './playbook-definition';
 import type {
@@ -154,7 +163,7 @@ export interface StartingFiles {
   /** The path that a model is given, which leads to `directory`. */
   address: string;
   snapshot: string;
-  isTainted?: true;
+  doubt?: BaselineDoubt;
 }
 
 export interface Process {

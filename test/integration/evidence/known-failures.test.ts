@@ -14,6 +14,7 @@ import {
 } from '../../../dev/model/moves';
 import { until } from '../../../dev/wait';
 import type { ModelRequest } from '../../../src/demo/scripted-model';
+import { lay } from '../../support/proof';
 import {
   addTest,
   fix,
@@ -220,6 +221,22 @@ describe('A known failure', function () {
       (await t.work(upgrade, { claim, draft: { workIn: 'folder' } })).inbox[0].why,
       /dependencies that the task has changed in your folder/,
     );
+  });
+
+  it("is never one that comes from leaving out the user's edit with the task's", async () => {
+    t.project({ ...slugProject, 'limits.js': 'exports.most = 1;\n' });
+    const needsBoth = "assert.deepEqual(require('../limits.js'), { most: 1, least: 0 });";
+    const userEdits = () => {
+      t.sh('echo "exports.least = 0;" >> limits.js');
+      lay(t.h, { 'test/limits.test.js': nodeTest('has limits', needsBoth) });
+      return report();
+    };
+    const task = await t.work([write('limits.js', 'exports.most = 2;\n'), userEdits], {
+      claim: { ...known(), untested: 'A limit.' },
+      draft: { workIn: 'folder' },
+    });
+    assert.equal(task.state, 'needs-decision');
+    assert.match(task.inbox[0].why, /lack other edits that could not be separated/);
   });
 
   it('is never the check that a scheduled run was started for', async () => {

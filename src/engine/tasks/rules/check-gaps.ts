@@ -40,6 +40,8 @@ const doubts: Record<Doubt, string> = {
     'Its tests did not run, before the task or after it, so they say nothing about the change.',
   'other-dependencies':
     'It fails on the starting files too, but only with the dependencies that the task has changed in your folder.',
+  'overlapping-edits':
+    "It fails on the starting files too, but those lack other edits that could not be separated from the task's own.",
   'refused-write': 'It fails on the starting files too, but may pass outside the sandbox.',
   'started-the-run': 'This run was started because of that check, and it still fails.',
   'nothing-changed': 'The task planned to write, and has changed nothing.',

@@ -146,6 +146,19 @@ describe('a known failure', () => {
     assert.equal(remarkOn(t.task)?.text, 'Ready, with a failing check');
   });
 
+  it('is in doubt if its baseline was taken during an install in the same folder', async () => {
+    await begin(red, red);
+    await t.call('coordinator', plan(step('a')));
+    await (
+      await t.beginEdit('a', 'README.md')
+    )('Read me.');
+    await t.run('a', 'npm install left-pad', { meanwhile: () => t.call('a', check) });
+    await t.call('a', report());
+    t.endTurn('a');
+    await t.finish(known());
+    assert.equal(t.task.closing?.checks[0].doubt, 'other-dependencies');
+  });
+
   it('is not hinted at when another test fails in the place of the old one', async () => {
     await begin(red, suiteRun({ pass: 'b', fail: 'a' }));
     await t.work();

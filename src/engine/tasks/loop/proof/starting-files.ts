@@ -7,7 +7,7 @@ import { ranAndFailed } from '../../../evidence/runs';
 import type { FolderState } from '../../../model/evidence';
 import type { Task } from '../../../model/task';
 import { TrialFolder, trialIds } from './trial-folder';
-import { planTrials } from './trial-plan';
+import { baselineDoubtOf, planTrials } from './trial-plan';
 import type { TrialParts } from './trials';
 
 /** Whether a model's text names a command of its own that fails, and that nobody has run on the starting files. */
@@ -55,7 +55,7 @@ export async function makeStartingFiles(
     directory,
     address: ports.runtime.offer(directory, id),
     snapshot: await ports.trees.take(directory),
-    ...(plan.taintsCopies && { isTainted: true as const }),
+    doubt: baselineDoubtOf(plan, plan.taintsCopies),
   };
   tasks.emit(id, { type: 'starting-files-made', startingFiles });
 }

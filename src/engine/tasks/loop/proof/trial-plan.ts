@@ -14,7 +14,7 @@ import {
   keyOfChanges,
 } from '../../../evidence/proof/changed-code';
 import { haveSameCode, splitInlineTests, withTestsOf } from '../../../evidence/proof/inline-tests';
-import type { FolderState, TrialFiles } from '../../../model/evidence';
+import type { BaselineDoubt, FolderState, TrialFiles } from '../../../model/evidence';
 import { isLockFile, isSourceCode, namesDependencies } from '../../../model/file-kinds';
 import type { Evidence } from '../../../model/playbook';
 import type { Ports } from '../../../model/ports';
@@ -43,13 +43,15 @@ export interface TrialPlan {
   hasOwnSurroundings: boolean;
   /** The task may have changed what is installed in the user's own folder, from which a worktree is copied. */
   taintsCopies: boolean;
+  /** Somebody else has edited the task's own lines or those next to them, so the starting files lack that edit too. */
+  dropsOthersEdits: boolean;
 }
 
 /** The plan is for the files of `snapshot`, even if the working folder has changed since. */
 export async function planTrials(
   ports: Ports,
   evidence: Evidence,
-  { snapshot, unrecorded }: FolderState,
+  { snapshot, unrecorded, running }: FolderState,
 ): Promise<TrialPlan> {
   const { trees, worktrees } = ports;
   const { task, directory, leftBehind } = evidence;
@@ -64,9 +66,11 @@ export async function planTrials(
 
   const applied = appliedWorkOf(evidence);
   const history = [...evidence.changedBetween(0), ...unrecorded];
-  const thisRound = await undone(ports, history, snapshot);
+  const { changes: thisRound, dropsOthersEdits } = await undone(ports, history, snapshot);
   const result =
-    applied.length > 0 ? await undone(ports, [...applied, ...history], snapshot) : thisRound;
+    applied.length > 0
+      ? (await undone(ports, [...applied, ...history], snapshot)).changes
+      : thisRound;
   const { code, ...parts } = await divide(ports, evidence, result);
   const all = [...result, ...thisRound.filter((change) => !pathsOf(result).includes(change.path))];
   const less = (taken: Change[]): Versions =>
@@ -82,7 +86,7 @@ export async function planTrials(
   const changesDependencies = evidence
     .changedBetween(0)
     .some(({ altersDependencies }) => altersDependencies);
-  const installs = evidence.commands.some(
+  const installs = [...evidence.commands, ...running].some(
     (run) => run.conversation && installsPackages(posixOf(run)),
   );
   return {
@@ -99,7 +103,14 @@ export async function planTrials(
     ...parts,
     hasOwnSurroundings: changesDependencies || (await mayHaveChangedIgnored(ports, task, whole)),
     taintsCopies: !own && (changesDependencies || installs),
+    dropsOthersEdits,
   };
+}
+
+/** `isTainted` says that the worktree's dependencies may be those that the task has installed. */
+export function baselineDoubtOf(plan: TrialPlan, isTainted = false): BaselineDoubt | undefined {
+  if (isTainted) return 'other-dependencies';
+  return plan.dropsOthersEdits ? 'overlapping-edits' : undefined;
 }
 
 function versionBefore(changes: Change[], file: string, otherwise: Version): Version {
@@ -112,7 +123,7 @@ async function undone(
   { trees, worktrees, directory }: Ports,
   changes: Change[],
   snapshot: string,
-): Promise<Change[]> {
+): Promise<{ changes: Change[]; dropsOthersEdits: boolean }> {
   const history = changes.filter(
     (change) =>
       !change.untouched &&
@@ -122,14 +133,15 @@ async function undone(
   const net = netChanges([{ startedAt: 0, changes: history }]);
   const now = await trees.versionsIn(snapshot, pathsOf(net));
   const kept = history.filter((change) => now.has(change.path));
-  const { files } = await mergeHistory(trees, reversed(kept), now);
-  return net
+  const { files, conflicts } = await mergeHistory(trees, reversed(kept), now);
+  const separated = net
     .map(({ path: file, from }) => ({
       path: file,
       from: files.has(file) ? (files.get(file) ?? null) : from,
       to: now.get(file) ?? null,
     }))
     .filter((change) => change.from !== change.to && isStoredChange(change));
+  return { changes: separated, dropsOthersEdits: conflicts.length > 0 };
 }
 
 /**

@@ -14,7 +14,7 @@ import { worktreeSetUpOf } from '../repository';
 import type { Manner } from '../slots';
 import type { TaskStore } from '../store';
 import { TrialFolder, trialIds, type TrialWorktrees } from './trial-folder';
-import { planTrials, type TrialPlan } from './trial-plan';
+import { baselineDoubtOf, planTrials, type TrialPlan } from './trial-plan';
 
 export type Site = CheckSite & { task: string };
 
@@ -153,6 +153,7 @@ export class Trials {
     const { task, step, directory: of } = this.site;
     const plan = await this.plan();
     const snapshot = await plan.snapshotOf(files);
+    const doubt = files === 'starting' ? baselineDoubtOf(plan, isTainted) : undefined;
     const ran: Command = {
       ...trimmed(run, tasks.get(task).commands),
       ...{ command, directory, step, reused, call: ports.newId(), folder: directory, changes: [] },
@@ -160,7 +161,7 @@ export class Trials {
       durationMs: run.durationMs,
       snapshots: { before: snapshot, after: snapshot },
       programs: checkersBehind(command, ports.readFile(of, 'package.json')),
-      trial: { files, of, key: plan.key, ...(isTainted && { isTainted }) },
+      trial: { files, of, key: plan.key, doubt },
     };
     tasks.emit(task, { type: 'command-ran', command: ran });
     return tasks.get(task).commands.at(-1) ?? ran;
