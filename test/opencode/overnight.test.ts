@@ -173,7 +173,7 @@ for (const generation of generations) {
         a: [{ tool: generation === 1 ? 'task' : 'subagent', args }, report()],
       });
       const helper: Script = ({ results }) =>
-        results.length === 0 ? shell('echo once') : (faults.shift() ?? 'I have helped.');
+        results.length === 0 ? shell('node -p 1') : (faults.shift() ?? 'I have helped.');
       return h.start(
         (request) => (request.prompts[0].includes('Help.') ? helper : script)(request),
         { delegation: 'independent' },
@@ -199,7 +199,7 @@ for (const generation of generations) {
         assert.deepEqual([stateOf(task), workersRequests().length], ['ready', 2]);
         assert.match(
           workersRequests()[1].prompts.at(-1)!,
-          /do not have it repeated:\n- Ran echo once/,
+          /do not have it repeated:\n- Ran node -p 1/,
         );
       });
 

@@ -1,8 +1,11 @@
 // What a model is told when its turn is taken up after a provider's failure.
 
 import { bullets, paragraphs, shorten } from '../base/prose';
+import { mayChangeThings } from '../evidence/commands';
+import { posixOf } from '../evidence/powershell';
 import { principalOf } from '../model/queries';
 import type { Conversation, Task } from '../model/task';
+import { pathsOf } from '../model/trees';
 
 export const afterBrokenReply =
   'Your last reply broke off, because the connection to the provider was lost. Go on from where you were, and repeat no tool call that has a result.';
@@ -14,19 +17,36 @@ export function afterCutHelpers(task: Task, principal: Conversation): string {
   const helpers = task.conversations
     .filter((each) => each.kind === 'helper' && principalOf(task, each).ref === principal.ref)
     .map(({ ref }) => ref);
-  const byHelper = ({ conversation = '' }: { conversation?: string }): boolean =>
-    helpers.includes(conversation);
-  const done = [
-    ...task.edits
-      .filter(byHelper)
-      .flatMap(({ changes }) => changes.map(({ path }) => `Edited ${path}`)),
-    ...task.commands
-      .filter(byHelper)
-      .map(({ command, exit }) => `Ran ${shorten(command, 300)} (exit ${exit})`),
-  ];
+  const { edited, ran } = workOf(task, helpers);
+  const done = [...latestOf(edited, 'files'), ...latestOf(ran, 'commands')];
   return paragraphs(
-    'Your subagent was stopped, because the connection to the provider was lost. Go on from where it was.',
+    'Your subagent was stopped, because its provider stopped answering. Go on from where it was.',
     done.length > 0 &&
-      `Your subagents have already done this. It stands, so do not have it repeated:\n${bullets(done.slice(-mostListed))}`,
+      `Your subagents have already done this. It stands, so do not have it repeated:\n${bullets(done)}`,
   );
+}
+
+/** A line for each thing that some conversations did, and that may do harm if it is done twice. */
+export function workOf(task: Task, conversations: string[]): { edited: string[]; ran: string[] } {
+  const isTheirs = ({ conversation = '' }: { conversation?: string }): boolean =>
+    conversations.includes(conversation);
+  const files = pathsOf(task.edits.filter(isTheirs).flatMap(({ changes }) => changes));
+  return {
+    edited: files.map((file) => `Edited ${file}`),
+    ran: task.commands
+      .filter((run) => isTheirs(run) && (run.changes.length > 0 || mayChangeThings(posixOf(run))))
+      .filter(({ exit }) => exit !== 'denied' && exit !== 'not-started')
+      .map(({ command, exit }) => {
+        const ending =
+          typeof exit === 'number' ? `exit ${exit}` : 'cut short, so it may be half done';
+        return `Ran ${shorten(command, 300)} (${ending})`;
+      }),
+  };
+}
+
+function latestOf(lines: string[], what: string): string[] {
+  const omitted = lines.length - mostListed;
+  return omitted > 0
+    ? [`Earlier ${what} that are not listed: ${omitted}`, ...lines.slice(omitted)]
+    : lines;
 }

@@ -29,9 +29,10 @@ export class SubagentWatch {
     let failure: FailedRequest | undefined;
     for (const [asker] of [...this.callers].filter(([, caller]) => caller === ref)) {
       const seen = await this.look({ task, ref: asker });
-      if (seen?.kind === 'seen' && !seen.ending) continue;
+      // A look that failed is made again before the caller's next request.
+      if (!seen || (seen.kind === 'seen' && !seen.ending)) continue;
       this.callers.delete(asker);
-      if (seen?.kind === 'seen' && seen.setback) failure = { asker, setback: seen.setback };
+      if (seen.kind === 'seen' && seen.setback) failure = { asker, setback: seen.setback };
     }
     return failure;
   }

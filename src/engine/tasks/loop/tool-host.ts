@@ -57,7 +57,11 @@ export class ToolHost implements RuntimeHost {
   ) {
     this.watch = new FolderWatch(ports, tasks);
     this.subagents = new SubagentWatch((place) =>
-      parts.observer.look(place).catch(() => undefined),
+      parts.observer
+        .look(place)
+        .catch(
+          (error: unknown) => void ports.log.warn(`Could not read a subagent: ${messageOf(error)}`),
+        ),
     );
   }
 

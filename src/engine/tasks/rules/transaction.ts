@@ -52,22 +52,24 @@ export class Transaction implements Situation {
     this.task = apply(this.task, { at: this.now, events: [event] });
   }
 
-  /** Queues a message, with the attachments that the conversation does not have yet. */
+  /** Queues a message, with the attachments that the conversation lacks and the news of a cancelled retry. */
   send(
     conversation: string,
     text: string,
     { attachments = [], ...more }: MessageExtras = {},
   ): void {
-    const given = this.task.messages.flatMap((each) =>
-      each.conversation === conversation && each.delivery !== 'cancelled'
-        ? (each.attachments ?? [])
-        : [],
-    );
+    const earlier = this.task.messages.filter((each) => each.conversation === conversation);
+    const standing = earlier.filter(({ delivery }) => delivery !== 'cancelled');
+    const given = standing.flatMap((each) => each.attachments ?? []);
+    const retryNews =
+      [...earlier, { text, ...more }].findLast((each) => each.isRetry && !each.isFiller)?.text ??
+      '';
+    const isSaid = [...standing, { text }].some((each) => each.text.includes(retryNews));
     const news = attachments.filter(({ name }) => !given.includes(name));
     const message = {
       id: this.newId(),
       conversation,
-      text: paragraphs(text, attachmentsSection(news)),
+      text: paragraphs(text, !isSaid && retryNews, attachmentsSection(news)),
       ...more,
       ...(news.length > 0 && { attachments: news.map(({ name }) => name) }),
     };

@@ -1,5 +1,6 @@
 // A conversation whose provider fails for a while waits for it, and then takes its turn up again.
 
+import { takeRightWhile } from 'lodash-es';
 import { hour, minute, second } from '../../base/clock';
 import { limits } from '../../base/limits';
 import {
@@ -12,7 +13,7 @@ import {
 import type { Retry, Setback } from '../../model/runtime';
 import type { Conversation, Task } from '../../model/task';
 import type { Wait } from '../../model/wait';
-import { afterBrokenReply, afterCutHelpers } from '../../prompts/waits';
+import { afterBrokenReply, afterCutHelpers, workOf } from '../../prompts/waits';
 import { raiseEngineDecision } from './decisions';
 import {
   cancelMessages,
@@ -27,6 +28,7 @@ import type { Transaction } from './transaction';
 /** The last is repeated. It leaves time for several tasks to go on within a minute of the provider's return. */
 const pausesMs = [5, 10, 20, 30].map((seconds) => seconds * second);
 const mostOpenCodeFailures = 3;
+const mostHelperFailures = 3;
 
 /** OpenCode's own first retry comes within seconds, and costs less than a wait. */
 export function isLeftToOpenCode(
@@ -39,8 +41,8 @@ export function isLeftToOpenCode(
 
 /**
  * Has a conversation wait, and returns false if that would be of no use. With `isRunning` its turn is
- * ended first. `silentMs` is how long the request had been open. A subagent cannot be taken up by
- * itself, so whoever it works for waits, and is then told what it had done.
+ * ended first. `silentMs` is how long the request had been open. Taskwright cannot resume a
+ * subagent, so whoever it works for waits, and is then told what it had done.
  */
 export function waitOut(
   tx: Transaction,
@@ -54,9 +56,16 @@ export function waitOut(
   if (stage === 'held') return true;
   const isHopeless =
     (setback.kind === 'opencode' && failures >= mostOpenCodeFailures) ||
+    (asker !== ref && silentMs === 0 && keepsFailingHelpers(tx.task, ref, asker)) ||
     (resetAt ?? 0) - tx.now > limits.quotaDays * 24 * hour;
   if (isHopeless || !isStillWanted(tx.task, conversation)) return false;
+  const sendRetry = (): void =>
+    asker === ref
+      ? tx.send(ref, afterBrokenReply, { isRetry: true, isFiller: true })
+      : tx.send(ref, afterCutHelpers(tx.task, conversation), { isRetry: true });
   if (waitedMs >= limits.outageHours * hour) {
+    // The question cancels the retry, and the conversation's next message says what it had to say.
+    sendRetry();
     askAboutProvider(tx, setback);
     return true;
   }
@@ -73,9 +82,20 @@ export function waitOut(
     failedAt: tx.now,
     waitedMs: waitedMs + silentMs + countedMs,
   });
-  if (asker === ref) tx.send(ref, afterBrokenReply, { isRetry: true, isFiller: true });
-  else tx.send(ref, afterCutHelpers(tx.task, conversation), { isRetry: true });
+  sendRetry();
   return true;
+}
+
+/**
+ * A caller whose own model answers would pay for one new subagent after another. So after a few, it is
+ * left to see the error and go another way, provided that the subagent has done nothing to repeat.
+ * A silent subagent has no error to show.
+ */
+function keepsFailingHelpers(task: Task, caller: string, helper: string): boolean {
+  const sent = task.messages.filter(({ conversation }) => conversation === caller);
+  const failures = takeRightWhile(sent, 'isRetry').filter(({ isFiller }) => !isFiller);
+  const { edited, ran } = workOf(task, [helper]);
+  return failures.length >= mostHelperFailures && edited.length + ran.length === 0;
 }
 
 /** The provider has sent nothing for `silentMs`. That time, and all until it answers, is no work. */

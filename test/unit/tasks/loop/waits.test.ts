@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { range } from 'lodash-es';
 import { World } from '../../../../dev/fake/world';
 import {
   badKey,
@@ -66,23 +67,73 @@ describe('A task whose provider fails', () => {
       assert.equal(spent(task).requests, 3);
     });
 
-  it('waits when a subagent meets the outage, and then tells its caller what is done', async () => {
-    const prompts: string[] = [];
-    const script = cast({
-      coordinator: [plan(readOnly), finish()],
-      a: [subagent('Go.'), report()],
+  describe('under a subagent', () => {
+    let prompts: string[];
+    /** Each subagent makes the moves, and then meets the fault. */
+    function startDelegating(
+      moves: Move[],
+      { times = 1, afterPlan = [] as Move[], fault = unavailable as Move } = {},
+    ) {
+      prompts = [];
+      const script = cast({
+        coordinator: [plan(readOnly), ...afterPlan, finish()],
+        a: [...range(times).map((each) => subagent(`Do part ${each}.`)), report()],
+      });
+      return world.start((request) => {
+        if (request.role === 'other') return moves[request.results.length] ?? fault;
+        if (request.role === 'worker') prompts.push(request.prompts.at(-1)!);
+        return script(request);
+      });
+    }
+
+    it('waits, and then tells the caller what is done', async () => {
+      const id = await startDelegating([shell('node once.js')]);
+      await world.clock.pass(3 * second);
+      assert.match(await statusOf(id), /^Waiting for scripted to come back/);
+      await world.reach(id, 'ready');
+      assert.equal(prompts.length, 2);
+      assert.match(prompts[1], /do not have it repeated:\n- Ran node once\.js/);
     });
-    const id = await world.start((request) => {
-      if (request.role === 'other')
-        return request.results.length ? unavailable : shell('echo once');
-      if (request.role === 'worker') prompts.push(request.prompts.at(-1)!);
-      return script(request);
+
+    it('tells the caller also after a pause during the wait, and only once', async () => {
+      const afterPlan = [replan({ retry: [{ key: 'a' }] })];
+      const id = await startDelegating([shell('node once.js')], { afterPlan });
+      await world.clock.pass(3 * second);
+      await act({ kind: 'pause', task: id });
+      await world.reach(id, 'paused');
+      await act({ kind: 'resume', task: id });
+      await world.reach(id, 'ready');
+      assert.match(prompts[1], /do not have it repeated:\n- Ran node once\.js/);
+      const sent = world.task(id).messages.filter(({ delivery }) => delivery === 'accepted');
+      assert.equal(sent.filter(({ text }) => text.includes('once.js')).length, 1);
     });
-    await world.clock.pass(3 * second);
-    assert.match(await statusOf(id), /^Waiting for scripted to come back/);
-    await world.reach(id, 'ready');
-    assert.equal(prompts.length, 2);
-    assert.match(prompts[1], /do not have it repeated:\n- Ran echo once/);
+
+    it('lists no command that only looks, and says how many it leaves out', async () => {
+      const moves = range(32).flatMap((each) => [
+        shell(`echo ${each} >> /tmp/log`),
+        shell(`ls ${each}`),
+      ]);
+      await world.reach(await startDelegating(moves), 'ready');
+      assert.match(prompts[1], /:\n- Earlier commands that are not listed: 2\n- Ran echo 2 >>/);
+      assert.doesNotMatch(prompts[1], /Ran ls/);
+    });
+
+    it('fails no step for subagents that keep falling silent', async () => {
+      const id = await startDelegating([], { times: 5, fault: { stream: 'keep-alives' } });
+      await world.clock.pass(hour);
+      assert.equal(stateOf(world.task(id)), 'ready');
+      assert.equal(world.task(id).steps[0].status, 'completed');
+    });
+
+    for (const [moves, waits] of [
+      [[], 3],
+      [[shell('node once.js')], 5],
+    ] as [Move[], number][])
+      it(`waits ${waits} times for five subagents that fail after ${moves.length} commands`, async () => {
+        const id = await startDelegating(moves, { times: 5 });
+        await world.reach(id, 'ready');
+        assert.equal(world.task(id).messages.filter(({ isRetry }) => isRetry).length, waits);
+      });
   });
 
   it('shares its pauses with the other tasks, and they do not all return at once', async () => {
