@@ -1,3 +1,4 @@
+import { setbackOf } from '../../src/engine/adapters/opencode/setbacks';
 import { type Clock, sleep } from '../../src/engine/base/clock';
 import { Rejected, Unavailable } from '../../src/engine/base/errors';
 import { Signal } from '../../src/engine/base/signal';
@@ -114,7 +115,9 @@ export class FakeRuntime implements Runtime {
       return {
         kind: 'seen',
         ending: found.turn ? undefined : found.ending,
-        setback: found.turn ? undefined : found.setback,
+        setback: found.turn
+          ? undefined
+          : found.fault && setbackOf(found.fault, { provider: 'scripted', now: this.clock.now() }),
         asking: found.turn?.isAsking ? { provider: 'scripted', isWritingCall: false } : undefined,
         received: found.messages.map((message) => message.id),
         read: found.messages.slice(0, found.heard).map((message) => message.id),

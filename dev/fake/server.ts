@@ -1,6 +1,5 @@
 import { escapeRegExp } from 'lodash-es';
-import { describeFault } from '../../src/engine/adapters/opencode/faults';
-import { setbackOf } from '../../src/engine/adapters/opencode/setbacks';
+import { describeFault, type Fault } from '../../src/engine/adapters/opencode/faults';
 import { type Clock, sleep } from '../../src/engine/base/clock';
 import { messageOf, Refusal, WriteFailed } from '../../src/engine/base/errors';
 import type {
@@ -13,7 +12,6 @@ import type {
   Reply,
   Request,
   RuntimeHost,
-  Setback,
   ToolReply,
   TranscriptEntry,
 } from '../../src/engine/model/runtime';
@@ -32,7 +30,7 @@ export interface FakeConversation extends Omit<ConversationSpec, 'ref'> {
   results: string[];
   actions: PastAction[];
   ending: Ending;
-  setback?: Setback;
+  fault?: Fault;
   turn?: Turn;
   /** The conversation takes no notice of an interrupt. */
   stubborn?: boolean;
@@ -96,7 +94,7 @@ export class FakeServer {
     conversation.messages.push(message);
     if (conversation.turn) return;
     conversation.ending = { kind: 'cut' };
-    conversation.setback = undefined;
+    conversation.fault = undefined;
     await new Promise<void>((ended) => {
       conversation.turn = { ended, cut: new AbortController() };
       void this.play(conversation, conversation.turn);
@@ -183,7 +181,7 @@ export class FakeServer {
   /** OpenCode would first try again by itself. */
   private fail(conversation: FakeConversation, error: { status?: number; message: string }) {
     const fault = { ...error, type: 'APIError' };
-    conversation.setback = setbackOf(fault, { provider: 'scripted', now: this.clock.now() });
+    conversation.fault = fault;
     this.end(conversation, { kind: 'failed', cause: describeFault(fault) });
   }
 

@@ -203,7 +203,9 @@ export class World {
           // As with a real suite, the time limits inside it run out while the machine sleeps.
           const cut = { exit: 1, output: 'A test timed out.', hasSlept: true } as const;
           clock.after(500, () => end(clock.now() - began > shortestSleepMs ? cut : outcome));
-          signal.addEventListener('abort', () => end({ exit: 'interrupted', output: '' }));
+          const interrupt = () => end({ exit: 'interrupted', output: '' });
+          signal.addEventListener('abort', interrupt);
+          if (signal.aborted) interrupt();
         }),
       sandbox: this.sandbox,
       processes: { of: () => [], end: () => Promise.resolve([]) },
