@@ -225,8 +225,9 @@ export function comparisonOf(
   const causes = origin?.kind === 'run' ? (origin.failedChecks ?? []) : [];
   if (causes.some((text) => sameCheck(nameIn(evidence.directory, text), name)))
     return unclear('started-the-run');
-  const doubt = baseline.trial?.doubt;
-  return doubt && comparison.kind === 'as-before' ? unclear(doubt) : comparison;
+  if (comparison.kind !== 'as-before') return comparison;
+  if (baseline.trial?.isTainted) return unclear('other-dependencies');
+  return baseline.trial?.lacksEditsIn ? unclear('overlapping-edits') : comparison;
 }
 
 export function flakesOf({ task, directory }: Evidence, name: CheckName): Flake[] {

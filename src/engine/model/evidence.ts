@@ -65,21 +65,21 @@ export interface Invocation {
  */
 export type TrialFiles = 'starting' | 'without-change' | 'with-change' | 'original-tests';
 
-export interface Trial {
+export interface Trial extends BaselineDoubts {
   files: TrialFiles;
   /** The working folder that the trial is for. */
   of: string;
   /** Identifies the task's changes at the time. */
   key?: string;
-  doubt?: BaselineDoubt;
 }
 
-/**
- * Why a failure on the starting files may be the task's doing all the same. The worktree got its
- * dependencies from a folder in which the task may have installed others, or it lacks edits of somebody
- * else's that could not be separated from the task's.
- */
-export type BaselineDoubt = 'other-dependencies' | 'overlapping-edits';
+/** The reasons why a failure on the starting files may be the task's doing all the same. */
+export interface BaselineDoubts {
+  /** The worktree got its dependencies from a folder in which the task may have installed others. */
+  isTainted?: true;
+  /** The files that lack somebody else's edit, because it could not be separated from the task's. */
+  lacksEditsIn?: string[];
+}
 
 export interface Command extends Activity, CommandOutcome {
   command: string;
@@ -209,7 +209,8 @@ export type Doubt =
   | 'stops-early'
   | 'unreadable'
   | 'tests-did-not-run'
-  | BaselineDoubt
+  | 'other-dependencies'
+  | 'overlapping-edits'
   | 'refused-write'
   | 'started-the-run'
   | 'nothing-changed';

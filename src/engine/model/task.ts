@@ -6,7 +6,7 @@ import type { Move } from '../schedules/state/trigger';
 import type {
   AllowedDeletion,
   Alteration,
-  BaselineDoubt,
+  BaselineDoubts,
   Check,
   Command,
   Edit,
@@ -158,12 +158,11 @@ export type Reopening = { worktree?: string } &
       }
   );
 
-export interface StartingFiles {
+export interface StartingFiles extends BaselineDoubts {
   directory: string;
   /** The path that a model is given, which leads to `directory`. */
   address: string;
   snapshot: string;
-  doubt?: BaselineDoubt;
 }
 
 export interface Process {

@@ -76,6 +76,7 @@ export class Engine implements TaskLoop {
       ports,
       tasks,
       runner: this.checks,
+      recorder,
       worktrees: results,
       pruner: this.pruner,
     });

@@ -14,7 +14,6 @@ import {
 } from '../../../dev/model/moves';
 import { until } from '../../../dev/wait';
 import type { ModelRequest } from '../../../src/demo/scripted-model';
-import { lay } from '../../support/proof';
 import {
   addTest,
   fix,
@@ -223,20 +222,45 @@ describe('A known failure', function () {
     );
   });
 
-  it("is never one that comes from leaving out the user's edit with the task's", async () => {
-    t.project({ ...slugProject, 'limits.js': 'exports.most = 1;\n' });
-    const needsBoth = "assert.deepEqual(require('../limits.js'), { most: 1, least: 0 });";
-    const userEdits = () => {
-      t.sh('echo "exports.least = 0;" >> limits.js');
-      lay(t.h, { 'test/limits.test.js': nodeTest('has limits', needsBoth) });
+  describe("where the user edits next to the task's change", () => {
+    const inFolder = { claim: { ...known(), untested: 'A limit.' }, draft: { workIn: 'folder' } };
+    const userAdds = (line: string, file: string) => () => {
+      t.sh(`echo '${line}' >> ${file}`);
       return report();
     };
-    const task = await t.work([write('limits.js', 'exports.most = 2;\n'), userEdits], {
-      claim: { ...known(), untested: 'A limit.' },
-      draft: { workIn: 'folder' },
+
+    for (const earlier of [[], [check]])
+      it(`is for the user to judge, after ${earlier.length} earlier baselines`, async () => {
+        const needsBoth = "assert.deepEqual(require('../limits.js'), { most: 1, least: 0 });";
+        t.project({
+          ...slugProject,
+          'limits.js': 'exports.most = 1;\n',
+          'test/limits.test.js': nodeTest('has limits', needsBoth),
+        });
+        const change = write('limits.js', 'exports.most = 2;\n');
+        const moves = [change, ...earlier, userAdds('exports.least = 0;', 'limits.js')];
+        const task = await t.work(moves, inFolder);
+        assert.equal(task.state, 'needs-decision');
+        assert.match(
+          task.inbox[0].why,
+          /Somebody else edited limits\.js next to the task's change/,
+        );
+      });
+
+    it('stands if that is in prose, or if a file is only too large to compare', async () => {
+      t.project({
+        ...nodeFiles,
+        ...value(1),
+        'package.json': slugProject['package.json'],
+        'CHANGELOG.md': '- One\n',
+      });
+      const moves = [
+        write('CHANGELOG.md', '- One\n- Two\n'),
+        shell('head -c 22000000 /dev/zero > data.bin'),
+        userAdds('- Three', 'CHANGELOG.md'),
+      ];
+      assert.equal((await t.work(moves, inFolder)).state, 'ready');
     });
-    assert.equal(task.state, 'needs-decision');
-    assert.match(task.inbox[0].why, /lack other edits that could not be separated/);
   });
 
   it('is never the check that a scheduled run was started for', async () => {

@@ -60,7 +60,7 @@ export class Checker {
     this.recorder = recorder;
     this.runner = runner;
     this.results = results;
-    this.trialParts = { ports, tasks, runner, worktrees: results };
+    this.trialParts = { ports, tasks, runner, recorder, worktrees: results };
   }
 
   /** Ends Checking. */

@@ -31,7 +31,7 @@ export function missing(problem: string, remedy: string): Gap {
   return { kind: 'missing', problem, remedy };
 }
 
-const doubts: Record<Doubt, string> = {
+const doubts: Record<Exclude<Doubt, 'overlapping-edits'>, string> = {
   'stops-early':
     'It failed before the task too, but it stops at its first failure, and the rest of it could not be run safely.',
   unreadable:
@@ -40,12 +40,16 @@ const doubts: Record<Doubt, string> = {
     'Its tests did not run, before the task or after it, so they say nothing about the change.',
   'other-dependencies':
     'It fails on the starting files too, but only with the dependencies that the task has changed in your folder.',
-  'overlapping-edits':
-    "It fails on the starting files too, but those lack other edits that could not be separated from the task's own.",
   'refused-write': 'It fails on the starting files too, but may pass outside the sandbox.',
   'started-the-run': 'This run was started because of that check, and it still fails.',
   'nothing-changed': 'The task planned to write, and has changed nothing.',
 };
+
+function describeDoubt(evidence: Evidence, check: Check, doubt: Doubt): string {
+  if (doubt !== 'overlapping-edits') return doubts[doubt];
+  const files = listed(evidence.baselineOf(check)?.trial?.lacksEditsIn ?? [], 3);
+  return `Somebody else edited ${files} next to the task's change. The check also fails with both edits left out, which does not show that the task is not the cause.`;
+}
 
 /** `untested` is the coordinator's reason why no test can show the change, if it has given one. */
 export function checkGaps(
@@ -129,7 +133,14 @@ export function checkGaps(
           },
         ];
       if (check.doubt)
-        return [doubtGap(evidence, check, `${problem} ${doubts[check.doubt]}`, untested)];
+        return [
+          doubtGap(
+            evidence,
+            check,
+            `${problem} ${describeDoubt(evidence, check, check.doubt)}`,
+            untested,
+          ),
+        ];
       if (last && mayBeCrowdedOut(last) && !check.asBefore)
         return [
           {

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { once } from 'lodash-es';
 import { check, checks, decision, plan, report, step } from '../../../../dev/model/moves';
 import { openDecisions } from '../../../../src/engine/model/queries';
 import { followUpNotes } from '../../../../src/engine/reports/report';
@@ -146,13 +147,22 @@ describe('a known failure', () => {
     assert.equal(remarkOn(t.task)?.text, 'Ready, with a failing check');
   });
 
-  it('is in doubt if its baseline was taken during an install in the same folder', async () => {
+  it('is in doubt if an install in the same folder began during the check, and has not ended', async () => {
     await begin(red, red);
     await t.call('coordinator', plan(step('a')));
     await (
       await t.beginEdit('a', 'README.md')
     )('Read me.');
-    await t.run('a', 'npm install left-pad', { meanwhile: () => t.call('a', check) });
+    const install = {
+      kind: 'command',
+      call: 'i',
+      command: 'npm i pad',
+      folder: '/project',
+    } as const;
+    const beginInstall = once(() => t.recorder.started(t.place('a'), install));
+    t.required = { ...red, meanwhile: beginInstall };
+    await t.call('a', check);
+    await t.recorder.ended(t.place('a'), { ...install, exit: 0, output: '' });
     await t.call('a', report());
     t.endTurn('a');
     await t.finish(known());

@@ -1,7 +1,7 @@
 // Finds out what a check's result means, where it needs explaining: with a baseline, by running it again,
 // or by running the part of it that it never reached.
 
-import { partition } from 'lodash-es';
+import { isEqual, partition } from 'lodash-es';
 import { minute } from '../../../base/clock';
 import { standingAlterations } from '../../../evidence/check-changes';
 import { mayHaveChangedSince } from '../../../evidence/check-list';
@@ -88,8 +88,11 @@ export class Explainer {
     const isShared = trials.site.directory === trials.parts.ports.directory;
     if (baseline && (!job.rest || baseline.parts)) {
       if (!isShared || !this.last || verdictOf(this.last) === 'passed') return;
-      const snapshot = await (await trials.plan()).snapshotOf('starting');
-      if (baseline.snapshots?.before === snapshot || !baseline.trial) return;
+      const plan = await trials.plan();
+      const isCurrent =
+        baseline.snapshots?.before === (await plan.snapshotOf('starting')) &&
+        isEqual(baseline.trial?.lacksEditsIn, plan.lacksEditsIn);
+      if (isCurrent || !baseline.trial) return;
     }
     const [crowded] = await trials.earlier('starting', job);
     if (!(await trials.reuse(job)))

@@ -15,7 +15,7 @@ export async function asBaseline(
   run: Command,
 ): Promise<Command> {
   if (!startingFiles || !run.snapshots || run.changes.length > 0) return run;
-  const { directory, address, snapshot, doubt } = startingFiles;
+  const { directory, address, snapshot, ...doubts } = startingFiles;
   const { command, cd = '.' } = plainForm(run.command, run.shell);
   const folder = path.resolve(run.folder, cd);
   const top = [directory, address].find((each) => isAtOrBelow(posix(each), posix(folder)));
@@ -29,7 +29,7 @@ export async function asBaseline(
     command,
     directory,
     folder: path.join(directory, path.relative(top, folder)),
-    trial: { files: 'starting', of, doubt },
+    trial: { files: 'starting', of, ...doubts },
   };
 }
 

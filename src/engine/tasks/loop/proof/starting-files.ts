@@ -7,8 +7,8 @@ import { ranAndFailed } from '../../../evidence/runs';
 import type { FolderState } from '../../../model/evidence';
 import type { Task } from '../../../model/task';
 import { TrialFolder, trialIds } from './trial-folder';
-import { baselineDoubtOf, planTrials } from './trial-plan';
-import type { TrialParts } from './trials';
+import { planTrials } from './trial-plan';
+import { taintsCopies, type TrialParts } from './trials';
 
 /** Whether a model's text names a command of its own that fails, and that nobody has run on the starting files. */
 export function namesUnexplainedFailure(task: Task, text: string): boolean {
@@ -35,11 +35,12 @@ export function namesUnexplainedFailure(task: Task, text: string): boolean {
 
 /** The worktree stays until the task is over. */
 export async function makeStartingFiles(
-  { ports, tasks, worktrees }: TrialParts,
+  parts: TrialParts,
   id: string,
   state: FolderState,
   signal: AbortSignal,
 ): Promise<void> {
+  const { ports, tasks, worktrees } = parts;
   const task = tasks.get(id);
   const plan = await planTrials(ports, evidenceOf(task), state);
   const request = {
@@ -55,7 +56,8 @@ export async function makeStartingFiles(
     directory,
     address: ports.runtime.offer(directory, id),
     snapshot: await ports.trees.take(directory),
-    doubt: baselineDoubtOf(plan, plan.taintsCopies),
+    isTainted: taintsCopies(parts, id, task.directory) || undefined,
+    lacksEditsIn: plan.lacksEditsIn,
   };
   tasks.emit(id, { type: 'starting-files-made', startingFiles });
 }

@@ -3,10 +3,8 @@
 import path from 'node:path';
 import { once, partition } from 'lodash-es';
 import { definesTests, onlyAdds } from '../../../evidence/alterations';
-import { netChanges } from '../../../evidence/changes';
-import { installsPackages } from '../../../evidence/commands';
+import { isProseOrImage, netChanges } from '../../../evidence/changes';
 import type { TestFile } from '../../../evidence/invocations/narrowing';
-import { posixOf } from '../../../evidence/powershell';
 import {
   appliedWorkOf,
   isCode,
@@ -14,7 +12,7 @@ import {
   keyOfChanges,
 } from '../../../evidence/proof/changed-code';
 import { haveSameCode, splitInlineTests, withTestsOf } from '../../../evidence/proof/inline-tests';
-import type { BaselineDoubt, FolderState, TrialFiles } from '../../../model/evidence';
+import type { BaselineDoubts, FolderState, TrialFiles } from '../../../model/evidence';
 import { isLockFile, isSourceCode, namesDependencies } from '../../../model/file-kinds';
 import type { Evidence } from '../../../model/playbook';
 import type { Ports } from '../../../model/ports';
@@ -41,17 +39,14 @@ export interface TrialPlan {
   rewritesManifest: boolean;
   /** The task may have changed the ignored files of its folder, or what must be installed there. */
   hasOwnSurroundings: boolean;
-  /** The task may have changed what is installed in the user's own folder, from which a worktree is copied. */
-  taintsCopies: boolean;
-  /** Somebody else has edited the task's own lines or those next to them, so the starting files lack that edit too. */
-  dropsOthersEdits: boolean;
+  lacksEditsIn: BaselineDoubts['lacksEditsIn'];
 }
 
 /** The plan is for the files of `snapshot`, even if the working folder has changed since. */
 export async function planTrials(
   ports: Ports,
   evidence: Evidence,
-  { snapshot, unrecorded, running }: FolderState,
+  { snapshot, unrecorded }: FolderState,
 ): Promise<TrialPlan> {
   const { trees, worktrees } = ports;
   const { task, directory, leftBehind } = evidence;
@@ -66,7 +61,7 @@ export async function planTrials(
 
   const applied = appliedWorkOf(evidence);
   const history = [...evidence.changedBetween(0), ...unrecorded];
-  const { changes: thisRound, dropsOthersEdits } = await undone(ports, history, snapshot);
+  const { changes: thisRound, entangled } = await undone(ports, history, snapshot);
   const result =
     applied.length > 0
       ? (await undone(ports, [...applied, ...history], snapshot)).changes
@@ -86,9 +81,7 @@ export async function planTrials(
   const changesDependencies = evidence
     .changedBetween(0)
     .some(({ altersDependencies }) => altersDependencies);
-  const installs = [...evidence.commands, ...running].some(
-    (run) => run.conversation && installsPackages(posixOf(run)),
-  );
+  const lacking = entangled.filter((file) => !isProseOrImage(file));
   return {
     key: keyOfChanges(evidence),
     source: await trees.withChanges(whole, [...reversed(later), ...byproducts]),
@@ -102,15 +95,8 @@ export async function planTrials(
     code,
     ...parts,
     hasOwnSurroundings: changesDependencies || (await mayHaveChangedIgnored(ports, task, whole)),
-    taintsCopies: !own && (changesDependencies || installs),
-    dropsOthersEdits,
+    lacksEditsIn: lacking.length > 0 ? lacking : undefined,
   };
-}
-
-/** `isTainted` says that the worktree's dependencies may be those that the task has installed. */
-export function baselineDoubtOf(plan: TrialPlan, isTainted = false): BaselineDoubt | undefined {
-  if (isTainted) return 'other-dependencies';
-  return plan.dropsOthersEdits ? 'overlapping-edits' : undefined;
 }
 
 function versionBefore(changes: Change[], file: string, otherwise: Version): Version {
@@ -118,12 +104,15 @@ function versionBefore(changes: Change[], file: string, otherwise: Version): Ver
   return change ? change.from : otherwise;
 }
 
-/** Each file as it is now, from what it would be without a history of changes. The user's own edits are in both. */
+/**
+ * Each file as it is now, from what it would be without a history of changes. The user's own edits are in
+ * both, except in the `entangled` files, where they cannot be separated from the history.
+ */
 async function undone(
   { trees, worktrees, directory }: Ports,
   changes: Change[],
   snapshot: string,
-): Promise<{ changes: Change[]; dropsOthersEdits: boolean }> {
+): Promise<{ changes: Change[]; entangled: string[] }> {
   const history = changes.filter(
     (change) =>
       !change.untouched &&
@@ -133,7 +122,7 @@ async function undone(
   const net = netChanges([{ startedAt: 0, changes: history }]);
   const now = await trees.versionsIn(snapshot, pathsOf(net));
   const kept = history.filter((change) => now.has(change.path));
-  const { files, conflicts } = await mergeHistory(trees, reversed(kept), now);
+  const { files } = await mergeHistory(trees, reversed(kept), now);
   const separated = net
     .map(({ path: file, from }) => ({
       path: file,
@@ -141,7 +130,7 @@ async function undone(
       to: now.get(file) ?? null,
     }))
     .filter((change) => change.from !== change.to && isStoredChange(change));
-  return { changes: separated, dropsOthersEdits: conflicts.length > 0 };
+  return { changes: separated, entangled: pathsOf(separated).filter((file) => !files.has(file)) };
 }
 
 /**

@@ -1,7 +1,9 @@
 import { once } from 'lodash-es';
 import { trialLabels } from '../../../evidence/checks';
+import { installsPackages } from '../../../evidence/commands';
 import { evidenceOf } from '../../../evidence/evidence';
 import { preparesForOthers } from '../../../evidence/invocations/narrowing';
+import { posixOf } from '../../../evidence/powershell';
 import { mayBeCrowdedOut, trimmed } from '../../../evidence/runs';
 import { checkersBehind } from '../../../evidence/scripts';
 import type { Command, FolderState, Invocation, TrialFiles } from '../../../model/evidence';
@@ -10,11 +12,12 @@ import type { KeptRun, Ports } from '../../../model/ports';
 import { usersChecks } from '../../../model/queries';
 import { type Job, readerIn } from '../check-job';
 import type { CheckRunner, CheckSite } from '../check-runner';
+import type { Recorder } from '../recorder';
 import { worktreeSetUpOf } from '../repository';
 import type { Manner } from '../slots';
 import type { TaskStore } from '../store';
 import { TrialFolder, trialIds, type TrialWorktrees } from './trial-folder';
-import { baselineDoubtOf, planTrials, type TrialPlan } from './trial-plan';
+import { planTrials, type TrialPlan } from './trial-plan';
 
 export type Site = CheckSite & { task: string };
 
@@ -22,7 +25,29 @@ export interface TrialParts {
   ports: Ports;
   tasks: TaskStore;
   runner: CheckRunner;
+  recorder: Pick<Recorder, 'running'>;
   worktrees: TrialWorktrees;
+}
+
+/**
+ * Whether the task may have changed what is installed in the user's own folder, from which a worktree
+ * is copied. Ask after the copy is made. A set-up command installs the right dependencies again.
+ */
+export function taintsCopies(
+  { ports, tasks, recorder }: TrialParts,
+  id: string,
+  directory: string,
+): boolean {
+  const task = tasks.get(id);
+  if (directory !== ports.directory || worktreeSetUpOf(ports, task.setup).command.trim())
+    return false;
+  const evidence = evidenceOf(task, directory);
+  return (
+    evidence.changedBetween(0).some(({ altersDependencies }) => altersDependencies) ||
+    [...evidence.commands, ...recorder.running(id, directory)].some(
+      (run) => run.conversation && installsPackages(posixOf(run)),
+    )
+  );
 }
 
 /** Runs checks on other versions of a task's files, in worktrees that are made on need. The task's own files stay as they are. */
@@ -86,18 +111,17 @@ export class Trials {
 
   /** Throws if no worktree can be made, or when the signal aborts. */
   async run(files: TrialFiles, job: Job, manner: Manner = 'shared'): Promise<Command> {
-    const { runner, ports } = this.parts;
+    const { runner } = this.parts;
     const { signal } = this;
     const plan = await this.plan();
     const { directory } = await this.lay(plan, files);
+    const isTainted = taintsCopies(this.parts, this.site.task, this.site.directory);
     const site = { ...this.site, directory };
     const trial = `${job.command} (${trialLabels[files]})`;
     for (const each of job.rest ? (job.invocations?.slice(0, -1) ?? []) : [])
       await runner.runApart(each, site, { signal, manner, trial });
     const run = await runner.runApart(job, site, { signal, manner, trial });
     signal.throwIfAborted();
-    const hasSetUp = worktreeSetUpOf(ports, this.evidence.task.setup).command.trim() !== '';
-    const isTainted = files === 'starting' && plan.taintsCopies && !hasSetUp;
     if (files === 'starting' && !isTainted)
       runner.keepForWorktrees(job, { directory, snapshot: await plan.snapshotOf(files) }, run);
     return this.record(files, job, run, { directory, isTainted });
@@ -153,7 +177,7 @@ export class Trials {
     const { task, step, directory: of } = this.site;
     const plan = await this.plan();
     const snapshot = await plan.snapshotOf(files);
-    const doubt = files === 'starting' ? baselineDoubtOf(plan, isTainted) : undefined;
+    const doubts = { isTainted: isTainted || undefined, lacksEditsIn: plan.lacksEditsIn };
     const ran: Command = {
       ...trimmed(run, tasks.get(task).commands),
       ...{ command, directory, step, reused, call: ports.newId(), folder: directory, changes: [] },
@@ -161,7 +185,7 @@ export class Trials {
       durationMs: run.durationMs,
       snapshots: { before: snapshot, after: snapshot },
       programs: checkersBehind(command, ports.readFile(of, 'package.json')),
-      trial: { files, of, key: plan.key, doubt },
+      trial: { files, of, key: plan.key, ...(files === 'starting' && doubts) },
     };
     tasks.emit(task, { type: 'command-ran', command: ran });
     return tasks.get(task).commands.at(-1) ?? ran;
