@@ -72,7 +72,7 @@ describe('A task whose provider fails', () => {
     /** Each subagent makes the moves, and then meets the fault. */
     function startDelegating(
       moves: Move[],
-      { times = 1, afterPlan = [] as Move[], fault = unavailable as Move } = {},
+      { times = 1, afterPlan = [] as Move[], fault = unavailable } = {},
     ) {
       prompts = [];
       const script = cast({
