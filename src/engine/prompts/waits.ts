@@ -17,31 +17,38 @@ export function afterCutHelpers(task: Task, principal: Conversation): string {
   const helpers = task.conversations
     .filter((each) => each.kind === 'helper' && principalOf(task, each).ref === principal.ref)
     .map(({ ref }) => ref);
-  const { edited, ran } = workOf(task, helpers);
-  const done = [...latestOf(edited, 'files'), ...latestOf(ran, 'commands')];
+  const done = describeWorkOf(task, helpers);
   return paragraphs(
-    'Your subagent was stopped, because its provider stopped answering. Go on from where it was.',
-    done.length > 0 &&
-      `Your subagents have already done this. It stands, so do not have it repeated:\n${bullets(done)}`,
+    'Your subagent was stopped, because its provider stopped answering. Give the rest of its work to a subagent. If that fails too, do the rest yourself.',
+    done.length > 0
+      ? `Your subagents have already done this. It stands, so do not have it repeated:\n${bullets(done)}`
+      : 'Your subagents have changed nothing so far, so nothing can be done twice.',
   );
 }
 
 /** A line for each thing that some conversations did, and that may do harm if it is done twice. */
-export function workOf(task: Task, conversations: string[]): { edited: string[]; ran: string[] } {
+export function describeWorkOf(task: Task, conversations: string[]): string[] {
   const isTheirs = ({ conversation = '' }: { conversation?: string }): boolean =>
     conversations.includes(conversation);
-  const files = pathsOf(task.edits.filter(isTheirs).flatMap(({ changes }) => changes));
-  return {
-    edited: files.map((file) => `Edited ${file}`),
-    ran: task.commands
-      .filter((run) => isTheirs(run) && (run.changes.length > 0 || mayChangeThings(posixOf(run))))
-      .filter(({ exit }) => exit !== 'denied' && exit !== 'not-started')
-      .map(({ command, exit }) => {
-        const ending =
-          typeof exit === 'number' ? `exit ${exit}` : 'cut short, so it may be half done';
-        return `Ran ${shorten(command, 300)} (${ending})`;
-      }),
-  };
+  const edits = task.edits.filter((edit) => isTheirs(edit) && !edit.denied);
+  const edited = pathsOf(edits.flatMap(({ changes }) => changes)).map((file) => `Edited ${file}`);
+  const ran = task.commands
+    .filter((run) => isTheirs(run) && (run.changes.length > 0 || mayChangeThings(posixOf(run))))
+    .filter(({ exit }) => exit !== 'denied' && exit !== 'not-started')
+    .map(({ command, exit }) => {
+      const ending =
+        typeof exit === 'number' ? `exit ${exit}` : 'cut short, so it may be half done';
+      return `Ran ${shorten(command, 300)} (${ending})`;
+    });
+  // The call of an MCP tool is recorded as an edit.
+  const others = edits.filter(({ changes }) => changes.length === 0).length;
+  return [
+    ...latestOf(edited, 'files'),
+    ...latestOf(ran, 'commands'),
+    ...(others > 0
+      ? [`Other tool calls, which changed no file but may have acted elsewhere: ${others}`]
+      : []),
+  ];
 }
 
 function latestOf(lines: string[], what: string): string[] {

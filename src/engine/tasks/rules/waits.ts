@@ -13,7 +13,7 @@ import {
 import type { Retry, Setback } from '../../model/runtime';
 import type { Conversation, Task } from '../../model/task';
 import type { Wait } from '../../model/wait';
-import { afterBrokenReply, afterCutHelpers, workOf } from '../../prompts/waits';
+import { afterBrokenReply, afterCutHelpers, describeWorkOf } from '../../prompts/waits';
 import { raiseEngineDecision } from './decisions';
 import {
   cancelMessages,
@@ -94,8 +94,7 @@ export function waitOut(
 function keepsFailingHelpers(task: Task, caller: string, helper: string): boolean {
   const sent = task.messages.filter(({ conversation }) => conversation === caller);
   const failures = takeRightWhile(sent, 'isRetry').filter(({ isFiller }) => !isFiller);
-  const { edited, ran } = workOf(task, [helper]);
-  return failures.length >= mostHelperFailures && edited.length + ran.length === 0;
+  return failures.length >= mostHelperFailures && describeWorkOf(task, [helper]).length === 0;
 }
 
 /** The provider has sent nothing for `silentMs`. That time, and all until it answers, is no work. */

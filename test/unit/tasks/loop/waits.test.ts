@@ -16,6 +16,7 @@ import type { Move } from '../../../../src/demo/scripted-model';
 import { hour, minute, second } from '../../../../src/engine/base/clock';
 import { openDecisions } from '../../../../src/engine/model/queries';
 import { stateOf } from '../../../../src/engine/model/state';
+import { describeWorkOf } from '../../../../src/engine/prompts/waits';
 import { spent } from '../../../../src/engine/usage/state/usage';
 
 const unavailable = { status: 503, message: 'Service Unavailable' };
@@ -95,6 +96,11 @@ describe('A task whose provider fails', () => {
       assert.match(prompts[1], /do not have it repeated:\n- Ran node once\.js/);
     });
 
+    it('says so if nothing is done yet', async () => {
+      await world.reach(await startDelegating([shell('ls')]), 'ready');
+      assert.match(prompts[1], /Your subagents have changed nothing so far/);
+    });
+
     it('tells the caller also after a pause during the wait, and only once', async () => {
       const afterPlan = [replan({ retry: [{ key: 'a' }] })];
       const id = await startDelegating([shell('node once.js')], { afterPlan });
@@ -116,6 +122,20 @@ describe('A task whose provider fails', () => {
       await world.reach(await startDelegating(moves), 'ready');
       assert.match(prompts[1], /:\n- Earlier commands that are not listed: 2\n- Ran echo 2 >>/);
       assert.doesNotMatch(prompts[1], /Ran ls/);
+    });
+
+    it('lists each file once, and what may have acted, but nothing that was denied', () => {
+      const by = { conversation: 'helper', changes: [] };
+      const edit = { ...by, changes: [{ path: 'a.js' }] };
+      const task: any = {
+        edits: [edit, edit, by, { ...by, denied: true }],
+        commands: ['denied', 'interrupted'].map((exit) => ({ ...by, command: 'node a.js', exit })),
+      };
+      assert.deepEqual(describeWorkOf(task, ['helper']), [
+        'Edited a.js',
+        'Ran node a.js (cut short, so it may be half done)',
+        'Other tool calls, which changed no file but may have acted elsewhere: 1',
+      ]);
     });
 
     it('fails no step for subagents that keep falling silent', async () => {
