@@ -106,7 +106,11 @@ async function prepare() {
   const needs = (...names) => jobs.some(({ suite }) => names.includes(suite));
   if (needs('integration', 'opencode', 'runner', 'host', 'editor'))
     (await import('../dev/install/bubblewrap.mjs')).installBubblewrap();
-  if (needs('integration')) (await import('../dev/install/runners.mjs')).installTestRunners();
+  if (needs('integration')) {
+    const { fillGoCache, installTestRunners } = await import('../dev/install/runners.mjs');
+    installTestRunners();
+    fillGoCache();
+  }
   if (!needs('opencode', 'runner', 'host', 'editor')) return;
   installOpenCode(1);
   installOpenCode(2);
