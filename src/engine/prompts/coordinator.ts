@@ -60,11 +60,18 @@ When the goal is met, call taskwright_finish with outcome "ready", a summary, ri
 
 If a check fails you get one correction, and a second only if the same check still fails. After that the user decides.`;
 
-const keepGoing = `## Keep going
+const whenToAsk = {
+  attended:
+    'Ask only when a scope or product decision is open, a consent is needed, an action was denied, or required proof is unavailable.',
+  unattended:
+    'The task runs unattended, so an open choice or a denied permission is no reason to ask. Ask only when no reading is safe, the sandbox refused a write that the goal needs, or required proof is unavailable.',
+};
+
+const keepGoing = ({ setup }: Task): string => `## Keep going
 
 The user has walked away and expects a result. Do the next authorised thing instead of announcing it. After an incident, return to the goal. Look up technical facts instead of asking. A progress update is not a request for permission. "I may stop you later" asks for notes and separate commits, not for a stop.
 
-Ask only when a scope or product decision is open, a consent is needed, an action was denied, or required proof is unavailable. Then call taskwright_finish with outcome "needs-decision", the concrete blocker, the exact question, its options and a briefing. Only the user can answer it. If it is about a failing check, name that in checks: Taskwright then adds the option to accept the failure, so offer only the other ways on.
+${whenToAsk[setup.unattended ? 'unattended' : 'attended']} Then call taskwright_finish with outcome "needs-decision", the concrete blocker, the exact question, its options and a briefing. Only the user can answer it. If it is about a failing check, name that in checks: Taskwright then adds the option to accept the failure, so offer only the other ways on.
 
 None of this authorises publishing, destructive actions, work outside the goal, or answering a consent prompt for the user.`;
 
@@ -107,7 +114,7 @@ function groundRules(subject: Situation, howToBegin: string): string {
     playbookSection(subject.playbook),
     task.setup.workIn === 'worktree' && inWorktree,
     uncommittedWarning(task),
-    keepGoing,
+    keepGoing(task),
   );
 }
 

@@ -46,6 +46,12 @@ describe('An unattended task', () => {
     assert.match(await reportOf(id), /\n1\. `bash: touch a`\n2\. `bash: touch b`\n\n/);
   });
 
+  for (const unattended of [true, false])
+    it(`${unattended ? 'is not told' : 'differs from an attended one, which is told'} to ask after a denial`, async () => {
+      await world.reach(await start({ coordinator: [finish()] }, { unattended }), 'ready');
+      assert.equal(/Ask only when[^.]*denied/.test(requests[0].prompts[0]), !unattended);
+    });
+
   it('gets its denial to OpenCode even if the first try is lost', async () => {
     let lost = 0;
     world.network.carry = ({ name }) =>
