@@ -3,6 +3,8 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
+import path from 'node:path';
+import which from 'which';
 import {
   cast,
   decision,
@@ -193,6 +195,16 @@ describe('The taskwright command in a new folder', () => {
     assert.equal((await m.json(['run', 'Look'], 3)).error.code, 'needs-user');
     await assert.rejects(m.client().project.act({ kind: 'start', task }), { code: 'untrusted' });
     assert.deepEqual(m.model.requests, []);
+  });
+
+  it("finds bubblewrap on the user's PATH when the runner's has none, but never on an agent's", async () => {
+    const bin = path.join(m.sandbox.root, 'bin');
+    fs.mkdirSync(bin);
+    fs.symlinkSync(which.sync('git'), path.join(bin, 'git'));
+    const window = m.client({ kind: 'window', env: { ...m.env, PATH: bin } });
+    assert.equal((await window.project.sandbox()).kind, 'unavailable');
+    assert.equal((await m.client({ kind: 'agent' }).project.sandbox()).kind, 'unavailable');
+    assert.equal((await m.json(['sandbox'])).kind, 'on');
   });
 
   it('has doctor name a remedy for each thing that is missing', async () => {

@@ -131,6 +131,7 @@ export class LocalProject implements ProjectHost {
         stores: home,
         root,
         env,
+        callersPath: () => options.callersEnv?.()?.PATH,
         gitFolders: () => gitFoldersOf(directory),
       }),
       processes: systemProcesses(env),

@@ -87,7 +87,7 @@ describe('A missing sandbox', () => {
 
 describe('On macOS and Windows', () => {
   it('Seatbelt gets the rules in their order, and no path becomes part of its profile', () => {
-    const seatbelt = systemSandbox('darwin', {});
+    const seatbelt = systemSandbox('darwin', '');
     assert.ok('prefix' in seatbelt);
     const odd = '/tmp/a") (allow default) ("';
     const [program, , profile, ...rest] = seatbelt.prefix([

@@ -20,6 +20,8 @@ export interface SandboxOptions {
   root: string;
   /** What commands get. It is read each time, since a client can replace it. */
   env: NodeJS.ProcessEnv;
+  /** The PATH of the client that is asking, which may be newer than that of `env`. */
+  callersPath?(): string | undefined;
   gitFolders(): Promise<GitFolders | undefined>;
   platform?: NodeJS.Platform;
 }
@@ -95,7 +97,8 @@ export class CommandSandbox implements Sandbox {
   private system(): Promise<SystemSandbox | SandboxLack> {
     const test = async (): Promise<SystemSandbox | SandboxLack> => {
       const { platform = process.platform, env, root } = this.options;
-      const system = systemSandbox(platform, env);
+      const folders = [env.PATH, this.options.callersPath?.()].filter(Boolean);
+      const system = systemSandbox(platform, folders.join(path.delimiter));
       return 'cause' in system ? system : ((await testSandbox(system, root)) ?? system);
     };
     return (this.tested ??= test().catch((error: unknown) => {

@@ -19,7 +19,7 @@ export interface SystemSandbox {
 
 export function systemSandbox(
   platform: NodeJS.Platform,
-  env: NodeJS.ProcessEnv,
+  searchPath: string,
 ): SystemSandbox | SandboxLack {
   if (platform === 'darwin') return seatbelt;
   if (platform !== 'linux')
@@ -27,7 +27,7 @@ export function systemSandbox(
       cause: `Taskwright has no sandbox for ${platform === 'win32' ? 'Windows' : platform}.`,
       remedy: 'To have one, work in WSL 2 or in a Linux virtual machine.',
     };
-  const program = which.sync('bwrap', { path: env.PATH, nothrow: true });
+  const program = which.sync('bwrap', { path: searchPath, nothrow: true });
   return program
     ? bubblewrap(program)
     : { cause: 'bubblewrap is not installed.', remedy: `Install it: \`${installCommand()}\`.` };
