@@ -14,7 +14,7 @@ export const questionDeclined = `${nobodyIsHere} ${assumedLine}`;
 export const decisionDeclined = `Your question was not passed on. ${questionDeclined} Go on with the work. Only if no reading is safe, ask the same question again, and the task waits for the user.`;
 
 export const permissionDeclined =
-  "Denied: this needs the user's permission, and the task runs unattended. Do not try it again, and do not get the same effect with another command. If the goal can be met without that effect, do so. Otherwise finish the rest, and say in your summary what is left undone. The user can allow it later.";
+  "Denied: this needs the user's permission, and the task runs unattended. Do not try it again, and do not get the same effect with another command. If the goal can be met without that effect, do so. Otherwise finish the rest, close as you would have, and say in your summary what is left undone. Taskwright then offers the user Allow and Continue.";
 
 export function denialsAllowed(denials: Denial[]): string {
   return paragraphs(

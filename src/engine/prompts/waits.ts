@@ -19,7 +19,7 @@ export function afterCutHelpers(task: Task, principal: Conversation): string {
     .map(({ ref }) => ref);
   const done = describeWorkOf(task, helpers);
   return paragraphs(
-    'Your subagent was stopped, because its provider stopped answering. Give the rest of its work to a subagent. If that fails too, do the rest yourself.',
+    'Your subagent was stopped, because its provider stopped answering. Give the rest of its work to a subagent. If this has now happened twice, do the rest yourself instead.',
     done.length > 0
       ? `Your subagents have already done this. It stands, so do not have it repeated:\n${bullets(done)}`
       : 'Your subagents have changed nothing so far, so nothing can be done twice.',
