@@ -55,7 +55,7 @@ export interface LocalOptions
   settings: Ports['settings'] & Pick<LifetimeOptions, 'binarySetting'>;
   /** Asked before each write to a journal. It throws if another process has taken the store. */
   guard?: () => void;
-  /** Commits and pushes are made with the identity and the keys of the client that asks for them, or else with the agents' environment. */
+  /** Commits and pushes are made with the identity and the keys of the client that asks for them, or else with the agents' environment. bubblewrap is also looked for on that client's PATH. */
   callersEnv?: () => NodeJS.ProcessEnv | undefined;
   /** Lets a test replace or wrap any of the ports. */
   adaptPorts?: (ports: Ports) => Ports;
