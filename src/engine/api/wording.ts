@@ -1,6 +1,6 @@
 // Sentences about the API's data that the editor, the terminal and notifications all use.
 
-import { count, duration, listed, shorten } from '../base/prose';
+import { count, duration, listed, sentences, shorten } from '../base/prose';
 import { noTestsRan } from '../model/evidence';
 import { installText } from '../results/views/worktree-notes';
 import { scheduleAnnouncementText } from '../schedules/views/announcements';
@@ -169,10 +169,8 @@ export function runnerFacts(status: RunnerStatus, afterLogin: boolean): [string,
 export function setUpText(files: { file: string; isNew: boolean }[]): string {
   const written = files.filter(({ isNew }) => isNew).length;
   const kept = files.filter(({ isNew }) => !isNew).map(({ file }) => file);
-  return [
+  return sentences(
     written > 0 && `Wrote ${count(written, 'file')} in .taskwright. Commit it to share it.`,
     kept.length > 0 && `Left as it was: ${listed(kept)}.`,
-  ]
-    .filter(Boolean)
-    .join(' ');
+  );
 }

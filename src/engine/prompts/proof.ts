@@ -1,6 +1,6 @@
 // What the models are told about showing a change with a test.
 
-import { bullets, listed, paragraphs } from '../base/prose';
+import { bullets, listed, paragraphs, sentences } from '../base/prose';
 import type { Testing } from '../evidence/proof/testing';
 import { type ChangedPart, placeOf, type WhyUntested } from '../model/proof';
 import { usersChecks } from '../model/queries';
@@ -40,7 +40,7 @@ const remedies: Record<WhyUntested, string> = {
 
 /** For the user and the model alike. */
 export function untestedProblem({ why, detail }: Untested): string {
-  return [problems[why], detail].filter(Boolean).join(' ');
+  return sentences(problems[why], detail);
 }
 
 export function untestedRemedy({ why }: Untested, { steps }: Task): string {

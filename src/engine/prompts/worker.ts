@@ -1,4 +1,4 @@
-import { bullets, paragraphs } from '../base/prose';
+import { bullets, paragraphs, sentences } from '../base/prose';
 import { checkLine } from '../evidence/checks';
 import { type Role, roleOf, type TaskWithPlaybook } from '../model/playbook';
 import { coordinatorOf, isBriefed, isDone, resultOf, stepOf, usersChecks } from '../model/queries';
@@ -9,12 +9,14 @@ import { reviewSection } from './rounds';
 import { artifactFormat, artifactText, excerpt, goalSection } from './sections';
 import { uncommittedWarning } from './user-work';
 
-const inOneReply = ({ writes }: Step): string =>
-  writes
-    ? 'Your last edits, their check and that call can go in one reply: they run in order, and if one fails the call is held back. '
-    : '';
+const inOneReply =
+  'Your last edits, their check and that call can go in one reply: they run in order, and if one fails the call is held back.';
 
-function reporting(step: Step): string {
+function reporting({ writes }: Step): string {
+  const conduct = sentences(
+    writes && inOneReply,
+    'Do the work instead of announcing it. Stay within your step. Do not publish, push, or do anything destructive unless your instructions say so.',
+  );
   return `## Reporting
 
 Nobody reads your messages. When you are done, call taskwright_report as your last action:
@@ -23,7 +25,7 @@ Nobody reads your messages. When you are done, call taskwright_report as your la
 - "failed" when you tried and could not do it, or "blocked" when something outside the step prevents it, such as a denied action. Say exactly what.
 - "needs-decision" only for a choice of scope or product that is the user's to make. Pass the question and its options. Look up technical facts yourself.
 
-${inOneReply(step)}Do the work instead of announcing it. Stay within your step. Do not publish, push, or do anything destructive unless your instructions say so.`;
+${conduct}`;
 }
 
 export const readOnlyRule =
@@ -56,9 +58,14 @@ function ownAssignment(task: Task, step: Step, role: Role | undefined): string {
     role?.duty,
     resultsFor(task, step),
     role?.context?.(task, step),
-    isLast
-      ? `It is the last step, so end it with taskwright_finish, which counts as its report. ${inOneReply(step)}If the step fails, or more steps are needed, such as a verifier for a risk, end it with taskwright_report instead.`
-      : `End it with taskwright_report, whose summary is all that later workers will know. ${inOneReply(step)}`.trim(),
+    sentences(
+      isLast
+        ? 'It is the last step, so end it with taskwright_finish, which counts as its report.'
+        : 'End it with taskwright_report, whose summary is all that later workers will know.',
+      step.writes && inOneReply,
+      isLast &&
+        'If the step fails, or more steps are needed, such as a verifier for a risk, end it with taskwright_report instead.',
+    ),
     artifactRule(role),
     step.followUp?.text,
   );

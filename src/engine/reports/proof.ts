@@ -1,7 +1,7 @@
 // What shows a result, and what does not, for a reviewer.
 
 import { uniq } from 'lodash-es';
-import { bullets, count, listed, paragraphs, shorten } from '../base/prose';
+import { bullets, count, listed, paragraphs, sentences, shorten } from '../base/prose';
 import { checkText, isUsers } from '../evidence/checks';
 import { kindOf } from '../evidence/commands';
 import { posixOf } from '../evidence/powershell';
@@ -19,15 +19,13 @@ const mostShown = 3;
 
 /** How the change is shown, and then how the checks ended on the final files. */
 export function proofParagraph(proof: Proof, checks: Check[], linking: Linking = {}): string {
-  return [
+  return sentences(
     proof.kind === 'tested' && showingText(proof.showing, linking),
     ...checks
       .filter(({ status }) => status === 'passed' || status === 'known')
       .slice(0, 5)
       .map(runText),
-  ]
-    .filter(Boolean)
-    .join(' ');
+  );
 }
 
 export function showingText(

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { unionBy } from 'lodash-es';
 import { describeDay, describeInstant } from '../base/dates';
-import { bullets, dotted, duration, listed, paragraphs } from '../base/prose';
+import { bullets, dotted, duration, listed, paragraphs, sentences } from '../base/prose';
 import { escapesIn, netChanges } from '../evidence/changes';
 import { checkLine } from '../evidence/checks';
 import { evidenceOf } from '../evidence/evidence';
@@ -260,13 +260,11 @@ function runLine({ origin }: Task): string | undefined {
   const when = due ? describeInstant(due.at, due.zone) : day && describeDay(day);
   const [from, to] = [move?.from, move?.to].map((commit) => code(commit?.slice(0, 7) ?? ''));
   const which = when ? `The scheduled run for ${plain(when)}.` : 'A manual run of a schedule.';
-  return [
+  return sentences(
     move ? `The run for the move of ${code(move.branch)} from ${from} to ${to}.` : which,
     failedChecks && `It was started because ${listed(failedChecks.map(code))} did not pass.`,
     ...notices.map(plain),
-  ]
-    .filter(Boolean)
-    .join(' ');
+  );
 }
 
 function question(

@@ -1,4 +1,4 @@
-import { bullets, duration, listed, paragraphs } from '../../base/prose';
+import { bullets, duration, listed, paragraphs, sentences } from '../../base/prose';
 import { statusLabels } from '../../evidence/checks';
 import { evidenceOf } from '../../evidence/evidence';
 import { summaryText } from '../../evidence/runs';
@@ -131,7 +131,7 @@ function proofCell({ proof, checkChanges = [] }: StepResult, parts: ChangedPart[
     checkChanges.map(({ subject }) => code(subject)),
     5,
   );
-  return [
+  return sentences(
     proof.kind === 'tested'
       ? `**tested:** ${showingText(proof.showing)}`
       : proof.kind === 'none' && proof.isUnproven
@@ -139,9 +139,7 @@ function proofCell({ proof, checkChanges = [] }: StepResult, parts: ChangedPart[
         : 'No code was changed.',
     partsLine(parts),
     changes && `It changes the checks: ${changes}.`,
-  ]
-    .filter(Boolean)
-    .join(' ');
+  );
 }
 
 function factsOf(task: Task, { key }: Side): Record<string, string> | undefined {
