@@ -40,13 +40,13 @@ export function showingText(
   const names = listed(shown.map(({ name }) => code(name))) + (more > 0 ? ` and ${more} more` : '');
   switch (kind) {
     case 'tests':
-      return [
+      return sentences(
         ...shown.map(
           ({ name, failure }) =>
             `${code(name)} fails ${without}${how(failure)} and passes with it.`,
         ),
-        ...(more > 0 ? [`So ${more > 1 ? 'do' : 'does'} ${count(more, 'more test')}.`] : []),
-      ].join(' ');
+        more > 0 && `So ${more > 1 ? 'do' : 'does'} ${count(more, 'more test')}.`,
+      );
     case 'unloaded':
       return `The tests in ${names} do not load ${without}${how(shown[0]?.failure)}, and pass with it.`;
     case 'findings':

@@ -247,11 +247,11 @@ function verdict(task: Task): string {
   if (remark && !remark.isExplained) return dotted(label, plain(remark.text));
   if (task.phase.kind === 'prepared') return dotted(label, 'Nothing has been started.');
   if (state !== 'ready') return label;
-  const sentences = [
+  const notes = sentences(
     ...(candidates(task).length > 0 ? ['Each result has its own checks.'] : checkWarnings(task)),
-    ...(applicable(task).length > 0 ? ['The work is not applied to your folder yet.'] : []),
-  ];
-  return dotted(label, appliedVerdict(task) ?? sentences.join(' '));
+    applicable(task).length > 0 && 'The work is not applied to your folder yet.',
+  );
+  return dotted(label, appliedVerdict(task) ?? notes);
 }
 
 function runLine({ origin }: Task): string | undefined {

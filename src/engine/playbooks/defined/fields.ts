@@ -2,7 +2,7 @@
 
 import { lowerCase, upperFirst } from 'lodash-es';
 import * as z from 'zod';
-import { paragraphs } from '../../base/prose';
+import { paragraphs, sentences } from '../../base/prose';
 import { commandText, filledText, shortText } from '../../base/schemas';
 import type { FieldDefinition, Gates } from '../../model/playbook-definition';
 import { code, labelled, withCodeSpans } from '../../reports/markdown';
@@ -12,8 +12,8 @@ export type Fields = Record<string, string | string[] | undefined>;
 export function schemaOf(fields: FieldDefinition[]): z.ZodType<Fields> {
   const entries = fields.map((field) => {
     const { name, type, description, optional } = field;
-    const words = [description, type === 'command' && 'Exactly as you ran it.'].filter(Boolean);
-    const described = words.length > 0 ? valueOf(field).describe(words.join(' ')) : valueOf(field);
+    const text = sentences(description, type === 'command' && 'Exactly as you ran it.');
+    const described = text ? valueOf(field).describe(text) : valueOf(field);
     return [name, optional ? described.optional() : described] as const;
   });
   return z.object(Object.fromEntries(entries));
