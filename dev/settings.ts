@@ -17,6 +17,7 @@ export function testSettings(): Settings {
     providerSilenceMs: () => 300_000,
     sandbox: () => ({ mode: 'required', allowWrite: [] }),
     worktreeSetUp: () => ({ copy: [], command: '' }),
+    allowedAuthors: () => [],
     trusted: () => true,
     trustsConfig: () => true,
   };

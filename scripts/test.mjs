@@ -106,6 +106,11 @@ async function prepare() {
   const needs = (...names) => jobs.some(({ suite }) => names.includes(suite));
   if (needs('integration', 'opencode', 'runner', 'host', 'editor'))
     (await import('../dev/install/bubblewrap.mjs')).installBubblewrap();
+  if (needs('integration', 'runner', 'editor')) {
+    const { installGh, installGlab } = await import('../dev/install/conda.mjs');
+    installGh();
+    installGlab();
+  }
   if (needs('integration')) {
     const { fillGoCache, installTestRunners } = await import('../dev/install/runners.mjs');
     installTestRunners();
@@ -118,7 +123,6 @@ async function prepare() {
   if (needs('opencode')) (await import('../dev/install/conda.mjs')).installPowerShell();
   if (needs('opencode')) await (await import('../dev/install/browser.mjs')).installBrowser();
   if (needs('runner')) (await import('../dev/install/conda.mjs')).installActionlint();
-  if (needs('runner', 'editor')) (await import('../dev/install/conda.mjs')).installGh();
   if (needs('editor') || (needs('host') && !options.desktop)) {
     (await import('../dev/install/code-server.mjs')).installCodeServer();
     await (await import('../dev/install/browser.mjs')).installBrowser();

@@ -1,9 +1,16 @@
 import { range } from 'lodash-es';
 import pLimit from 'p-limit';
 import { Refusal } from '../../src/engine/base/errors';
-import type { Branches, Remotes, Scratch, Worktrees } from '../../src/engine/model/git-ports';
+import type {
+  Branches,
+  Remotes,
+  Scratch,
+  Start,
+  Worktrees,
+} from '../../src/engine/model/git-ports';
 import type { Checkout, GitOperation } from '../../src/engine/model/ports';
 import { type FakeFolders, firstTexts, projectFolder, type Texts } from './folders';
+import { FakeHost } from './host';
 import type { FakeObjects, Hazards } from './trees';
 
 /** The user's repository and its remote. They outlive a runner. */
@@ -16,6 +23,7 @@ export class FakeRepository {
   readonly marks = new Map<string, string>();
   /** By branch: its tip on the remote. */
   readonly pushed = new Map<string, string>();
+  readonly host = new FakeHost(this.pushed);
   operation?: GitOperation;
 
   constructor(
@@ -30,6 +38,7 @@ export class FakeRepository {
       worktrees: this.worktrees(hazards),
       branches: this.branches(hazards),
       remotes: this.remotes(hazards),
+      codeHost: this.host.port(hazards),
     };
   }
 
@@ -50,15 +59,17 @@ export class FakeRepository {
 
   private worktrees(hazards: Hazards): Worktrees {
     const { folders, refs } = this;
-    const fill = async (id: string, { files = folders.snapshotOf() }) => {
+    const fill = async (id: string, { files, commit = '' }: Start) => {
       await Promise.resolve(hazards.beforeChange());
-      folders.fill(folderOf(id), folders.textsOf(files));
+      const made = files ? undefined : this.commits.get(commit)?.texts;
+      folders.fill(folderOf(id), made ?? folders.textsOf(files ?? folders.snapshotOf()));
     };
     return {
       hasGit: () => true,
       isUsual: () => true,
       isInOriginal: (file) => file.startsWith(`${projectFolder}/`),
       folderOf,
+      fromTop: (file) => file,
       snapshotOriginal: () => Promise.resolve(folders.snapshotOf()),
       commitOf: (name) =>
         /^c\d+$/.test(name)
@@ -91,6 +102,16 @@ export class FakeRepository {
       problemWithName: (name) => Promise.resolve(refs[refOf(name)] && 'That name is taken.'),
       checkoutOf: () => Promise.resolve(undefined),
       contains: (tip, commit) => Promise.resolve(contains(tip, commit)),
+      mergeBase(base, tip) {
+        let common = tip;
+        while (commits.has(common) && !contains(base, common)) common = commits.get(common)!.parent;
+        return Promise.resolve(common);
+      },
+      move(name, _from, to) {
+        hazards.beforeChange();
+        refs[refOf(name)] = to;
+        return Promise.resolve();
+      },
       commitsBetween(from, to) {
         const lines = range(Number(to.slice(1)), Number(from.slice(1)), -1).map(
           (n) => `c${n} Work`,
@@ -152,17 +173,19 @@ export class FakeRepository {
           commits: [],
           program: 'gh',
         }),
-      fetch: () => Promise.resolve(),
+      fetch: (name) =>
+        Promise.resolve(
+          this.pushed.get(name.replace('origin/', '')) ?? this.refs['refs/heads/main'],
+        ),
       push: async (branch, tip) => {
         await hazards.wait(100);
         if (hazards.fails()) throw new Refusal('not-allowed', 'The remote has refused the push.');
         hazards.beforeChange();
         this.pushed.set(branch, tip);
       },
-      async propose(branch) {
-        await hazards.wait(100);
-        return `https://host.example/shop/pull/${branch}`;
-      },
+      leaksIn: () => Promise.resolve([]),
+      secretsIn: () => Promise.resolve([]),
+      templateAt: () => Promise.resolve(undefined),
       redact: (text) => text,
     };
   }

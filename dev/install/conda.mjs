@@ -10,8 +10,10 @@ export const installPowerShell = () => installFromConda('powershell', 'pwsh');
 /** It checks the workflow in the docs. */
 export const installActionlint = () => installFromConda('actionlint', 'actionlint');
 
-/** The tests open pull requests with it, on a stand-in for the host. */
+/** The tests open and follow pull requests with these two, on stand-ins for the hosts. */
 export const installGh = () => installFromConda('gh', 'gh');
+
+export const installGlab = () => installFromConda('glab', 'glab');
 
 /** Returns the program's path: conda-forge's, by default only if there is none on PATH. */
 export function installFromConda(name, program, { unlessOnPath = true } = {}) {

@@ -9,7 +9,8 @@ import {
   quietSettings,
   sandboxProfile,
 } from '../../dev/editor/profile';
-import { addOrigin, standInForGitHub } from '../../dev/github';
+import { addOrigin } from '../../dev/hosts/forge';
+import { standInForGitHub } from '../../dev/hosts/github';
 import { sampleScript } from '../../dev/model/sample-script';
 import { startScriptedModel } from '../../src/demo/scripted-model';
 import { cleanUpOnInterrupt } from '../../dev/interrupt';

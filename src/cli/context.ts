@@ -140,6 +140,11 @@ export class Context {
     return this.project.task(this.choose('task', typed, (await this.listing()).tasks));
   }
 
+  async taskIds(typed: string[]): Promise<string[]> {
+    const { tasks } = await this.listing();
+    return typed.map((each) => this.choose('task', each, tasks));
+  }
+
   /** If a runner died in an operation, this starts the one that puts it right, and throws how it ended. */
   async explainLoss(task: string, error: unknown): Promise<never> {
     if (failureOf(error).reason !== 'runner-died') throw error;

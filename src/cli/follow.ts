@@ -115,6 +115,15 @@ export function nextSteps(context: Context, task: TaskView): string[] {
       ].join('\n'),
     ];
   const allow = task.can.includes('allow') && hint('Allow, go on:', 'allow');
+  const branchHint = (): string | false => {
+    const { can, isCommitted, branch, pullRequest } = task;
+    if (can.includes('push'))
+      return isCommitted && !branch?.isUnpushed
+        ? hint('Its state:', 'sync')
+        : hint('Push it:', 'pr');
+    if (!isCommitted) return can.includes('commit') && hint('Make a branch:', 'commit');
+    return !pullRequest && hint('Pull request:', 'pr');
+  };
   const ways = [
     allow,
     hint('See its changes:', 'diff', task.wasRevised ? ' --since-review' : ''),
@@ -122,9 +131,7 @@ export function nextSteps(context: Context, task: TaskView): string[] {
     task.can.includes('add-tests') && hint('Add tests:', 'revise', ' --add-tests'),
     task.unapplied && hint('Apply them:', 'apply'),
     task.branch?.wantsCheck && hint('Run the checks:', 'commit', ' --check'),
-    task.isCommitted
-      ? hint('Pull request:', 'pr')
-      : task.can.includes('commit') && hint('Make a branch:', 'commit'),
+    branchHint(),
   ];
   if (wayOn(task) && task.can.includes('apply'))
     return [

@@ -17,3 +17,7 @@ export function safe(text: string): string {
 export function spelledOut(text: string): string {
   return text.replace(unseen, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
+
+export function indented(text: string): string {
+  return safe(text).replace(/^/gm, '    ');
+}

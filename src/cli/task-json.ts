@@ -1,3 +1,4 @@
+import { pick } from 'lodash-es';
 import type { TaskView } from '../engine/api/views';
 import { askJson, openAsks } from './asks';
 import { rowJson } from './task-text';
@@ -30,8 +31,20 @@ export function taskJson(task: TaskView): object {
       name: task.branch.name,
       unchecked: task.branch.unchecked,
       checks: task.branch.checks,
+      unpushed: task.branch.isUnpushed,
     },
     pullRequest: task.branch?.pullRequest,
+    onHost: task.pullRequest && {
+      ...pick(task.pullRequest, 'state', 'status', 'notes', 'moves'),
+      followed: task.pullRequest.isFollowed,
+      failing: task.pullRequest.failing.map(({ name, url }) => ({ name, url })),
+      comments: task.pullRequest.comments.map((each) => pick(each, 'author', 'excerpt', 'url')),
+    },
+    landing: task.landing && {
+      landed: task.landing.isLanded,
+      message: task.landing.text,
+      ...pick(task.landing, 'cause', 'clashesWith', 'excerpt'),
+    },
     worktrees: task.worktrees.map(({ id, name, directory, unapplied, proof }) => ({
       id,
       name,

@@ -9,7 +9,8 @@ export function branchCommands({ workspace, pages }: Services): Commands {
     commitToBranch: onTask(workspace, 'commit', async (id, target) => {
       const task = await workspace.taskAllowing(id, 'commit');
       const result = await chooseResult(task, target);
-      if (result) pages.commit.open({ task: id, worktree: result.worktree?.id });
+      if (result)
+        pages.commit.open({ task: id, worktree: result.worktree?.id, thenPush: target.thenPush });
     }),
 
     checkBranch: onTask(workspace, 'pull-request', async (task) => {
@@ -21,11 +22,6 @@ export function branchCommands({ workspace, pages }: Services): Commands {
       if (checks.some(({ outcome }) => outcome === 'failed'))
         void vscode.window.showWarningMessage(message);
       else inform(message);
-    }),
-
-    createPullRequest: onTask(workspace, 'pull-request', async (task) => {
-      await workspace.taskAllowing(task, 'pull-request');
-      pages.pull.open({ task });
     }),
   };
 }

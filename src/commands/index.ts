@@ -8,8 +8,10 @@ import { createFromCommands } from './create-from';
 import { defaultsCommands } from './defaults';
 import { deleteCommands } from './delete';
 import { inboxCommands } from './inbox';
+import { landCommands } from './land';
 import type { Commands, Services } from './registry';
 import { mergeCommands } from './merge';
+import { pullRequestCommands } from './pull-request';
 import { repositoryCommands } from './repository';
 import { reviewCommands } from './review';
 import { runnerCommands } from './runner';
@@ -30,7 +32,9 @@ const groups = [
   defaultsCommands,
   deleteCommands,
   inboxCommands,
+  landCommands,
   mergeCommands,
+  pullRequestCommands,
   repositoryCommands,
   reviewCommands,
   runnerCommands,

@@ -25,6 +25,7 @@ function nextStep(news: Announcement): [button: string, command: string, target:
       return ['Answer', 'taskwright.answer', { task: news.task, ask: news.ask }];
     case 'interrupted':
     case 'branch-failed':
+    case 'pull-request':
       return ['Open Overview', 'taskwright.openOverview', { task: news.task }];
     case 'start-failed':
     case 'schedule-paused':
@@ -105,6 +106,8 @@ export class Notifications implements vscode.Disposable {
         return task?.state === 'interrupted';
       case 'branch-failed':
         return task !== undefined && isToReview(task);
+      case 'pull-request':
+        return news === this.news.find((each) => each.kind === news.kind && each.task === task?.id);
       case 'start-failed':
         return schedule?.failure !== undefined;
       case 'schedule-paused':

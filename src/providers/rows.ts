@@ -5,6 +5,8 @@ import { type Look, taskLooks, toneColors, warningLook } from './icons';
 
 /** What a command acts on. Rows, pages and other extensions all pass this shape. */
 export interface Target {
+  /** The commit is asked for on the way to a push. */
+  thenPush?: boolean;
   task?: string;
   step?: string;
   schedule?: string;

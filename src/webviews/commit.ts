@@ -6,7 +6,11 @@ import type { Workspace } from '../providers/workspace';
 import type { Page, PageContext } from './panels';
 import { callsWith } from './protocol';
 
-const params = z.object({ task: z.string(), worktree: z.string().optional() });
+const params = z.object({
+  task: z.string(),
+  worktree: z.string().optional(),
+  thenPush: z.boolean().optional(),
+});
 export type CommitParams = z.infer<typeof params>;
 
 export interface CommitModel {
@@ -51,16 +55,17 @@ function commitCalls(workspace: Workspace) {
     name: z.string(),
     message: z.string(),
     inclusion: z.enum(['none', 'shared', 'all']).optional(),
+    keepsCommits: z.boolean(),
     check: z.boolean(),
   });
   return {
     // It takes a checkout, so the page asks for it once and not with every change.
     propose: call(
-      z.string().optional(),
-      async (name, { params: { task, worktree } }): Promise<CommitProposal> => {
+      z.object({ name: z.string().optional(), keepsCommits: z.boolean().optional() }),
+      async (wanted, { params: { task, worktree } }): Promise<CommitProposal> => {
         const preview = await workspace
           .folderOf(task)
-          .project.previewCommit(task, { worktree, name });
+          .project.previewCommit(task, { worktree, ...wanted });
         const { setup } = await workspace.task(task);
         const choices = preview.choices.map(({ inclusion, files, needsMessage, unchecked }) => {
           const [label, detail] = inclusionText(inclusion, preview);
@@ -78,11 +83,12 @@ function commitCalls(workspace: Workspace) {
       },
     ),
     commit: call(request, async ({ check, ...wanted }, page) => {
-      const { task } = page.params;
-      await workspace.act({ kind: 'commit', ...page.params, ...wanted });
+      const { task, worktree, thenPush } = page.params;
+      await workspace.act({ kind: 'commit', task, worktree, ...wanted });
       page.close();
       await invoke('openOverview', { task });
       if (check) await invoke('checkBranch', { task });
+      if (thenPush) await invoke('createPullRequest', { task });
     }),
   };
 }

@@ -41,6 +41,7 @@ export const buttons = {
   apply: pageAction('applyChanges', 'Apply…', 'git-merge'),
   commit: pageAction('commitToBranch', 'Commit to Branch…', 'git-commit'),
   pullRequest: pageAction('createPullRequest', 'Create Pull Request…', 'git-pull-request'),
+  push: pageAction('pushBranch', 'Push…', 'repo-push'),
   followUp: pageAction('createFollowUp', 'Create Follow-up', 'add'),
 };
 

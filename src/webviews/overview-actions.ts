@@ -1,7 +1,8 @@
 // What the overview offers for a task: one main button, and the rest in a menu.
 import type { Ability, TaskView } from '../engine/api/views';
+import { branchCard } from './branch-card';
 import { buttons, type PageAction, pageAction } from './navigation';
-import { branchCard, resultCards } from './result-cards';
+import { resultCards } from './result-cards';
 
 const offers: [ability: Ability, action: PageAction][] = [
   ['start', pageAction('startTask', 'Start', 'play')],
@@ -9,6 +10,7 @@ const offers: [ability: Ability, action: PageAction][] = [
   ['resend', pageAction('checkStatus', 'Check Status', 'search')],
   ['resend', pageAction('refreshAndResend', 'Refresh and Resend', 'refresh')],
   ['retry-halt', pageAction('retryStop', 'Retry', 'refresh')],
+  ['cancel-landing', pageAction('cancelLanding', 'Cancel Landing', 'close')],
   ['allow', buttons.allow],
   ['mark-reviewed', pageAction('markReviewed', 'Mark as Reviewed', 'check')],
   ['pause', pageAction('pauseTask', 'Pause', 'debug-pause')],
@@ -47,10 +49,12 @@ export function mainActionOf(task: TaskView): PageAction | undefined {
       ? []
       : [
           'pauseTask',
+          'cancelLanding',
           task.comments.length > 0 && 'requestChanges',
           can.includes('mark-reviewed') && size?.files !== 0 && 'reviewChanges',
+          (branch?.isUnpushed || branch?.isBehind) && 'pushBranch',
           task.isCommitted && !branch?.pullRequest && 'createPullRequest',
-          'commitToBranch',
+          !branch?.pullRequest && 'commitToBranch',
           !branch && 'applyChanges',
           'allowAndContinue',
           'openReport',

@@ -16,6 +16,7 @@ import { invoke } from '../providers/messages';
 import { lookOf } from '../providers/rows';
 import type { Workspace } from '../providers/workspace';
 import { answerCalls, type ShownAsk, shownAsk } from './answer';
+import { branchCard, type BranchCard } from './branch-card';
 import { type Html, toHtml } from './html';
 import { messagingCalls, type Recipient, recipientsOf } from './messaging';
 import { type PageAction, runOffered } from './navigation';
@@ -24,8 +25,6 @@ import type { Page, PageContext } from './panels';
 import { callsWith } from './protocol';
 import {
   type Attention,
-  branchCard,
-  type BranchCard,
   fitOf,
   type ResultCard,
   resultCards,

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import { pushCaveats } from '../engine/api/text';
+import { noPageText, paragraphs, pushCaveats, withoutComments } from '../engine/api/text';
 import type { PullRequestOutcome, PullRequestPreview } from '../engine/api/views';
-import { inform, unlinked } from '../providers/messages';
+import { inform, invoke, unlinked } from '../providers/messages';
 import type { Workspace } from '../providers/workspace';
 import { type Html, toHtml } from './html';
 import { follow } from './navigation';
@@ -17,6 +17,8 @@ export interface PullModel {
   preview: Omit<PullRequestPreview, 'body'>;
   caveats: string[];
   body: Html;
+  /** The task's latest round must be committed first. */
+  needsCommit: boolean;
 }
 
 const call = callsWith<PageContext<PullParams>>();
@@ -30,11 +32,13 @@ export function pullPage(workspace: Workspace): Page<PullParams, PullModel, Pull
     key: ({ task }) => task,
     async model({ task }) {
       const preview = await workspace.folderOf(task).project.previewPullRequest(task);
+      const { can } = await workspace.task(task);
       return {
+        needsCommit: preview.isBehind && can.includes('commit'),
         title: `Pull Request: ${preview.branch}`,
         preview,
         caveats: pushCaveats(preview),
-        body: toHtml(preview.body, workspace.folderOf(task).status.directory, 2),
+        body: toHtml(withoutComments(preview.body), workspace.folderOf(task).status.directory, 2),
       };
     },
     watch: ({ task }, refresh) => workspace.watch(task, refresh),
@@ -43,12 +47,23 @@ export function pullPage(workspace: Workspace): Page<PullParams, PullModel, Pull
 }
 
 function pullCalls(workspace: Workspace) {
+  const flag = z.boolean().optional();
+  const options = { base: z.string().optional(), isDraft: flag, follows: flag, allowsLeaks: flag };
   return {
-    push: call(z.object({ tip: z.string(), title: z.string() }), async (request, page) => {
-      const outcome = await workspace.act({ kind: 'pull-request', ...page.params, ...request });
+    commitFirst: call(z.undefined(), async (_, page) => {
+      const { task } = page.params;
+      const worktree = (await workspace.task(task)).branch?.worktree;
       page.close();
-      await announce(outcome);
+      await invoke('commitToBranch', { task, worktree, thenPush: true });
     }),
+    push: call(
+      z.object({ tip: z.string(), title: z.string(), ...options }),
+      async (request, page) => {
+        const outcome = await workspace.act({ kind: 'pull-request', ...page.params, ...request });
+        page.close();
+        await announce(outcome);
+      },
+    ),
     openFile: call(z.string(), (file, { params: { task } }) => follow(workspace, task, file)),
   };
 }
@@ -57,15 +72,19 @@ async function announce(outcome: PullRequestOutcome): Promise<void> {
   const open = (address: string): unknown => vscode.commands.executeCommand('vscode.open', address);
   if (outcome.kind !== 'pushed') {
     const { kind, address } = outcome;
-    const message = unlinked(`The pull request is ${kind}: ${address}`);
+    const message = unlinked(
+      kind === 'unchanged'
+        ? `There was nothing to push to ${address}`
+        : `The pull request is ${kind}: ${address}`,
+    );
     if (await vscode.window.showInformationMessage(message, 'Open')) await open(address);
     return;
   }
-  const { body, comparePage, why } = outcome;
+  const { body, comparePage, repository, why } = outcome;
   await vscode.env.clipboard.writeText(body);
   const next = comparePage
     ? 'Paste its body, which is on your clipboard.'
-    : 'That remote is a folder, so it has no pull requests. The body is on your clipboard.';
-  inform(`The branch is pushed. ${why ? `${why} ` : ''}${next}`);
+    : `${noPageText(repository)} The body is on your clipboard.`;
+  inform(paragraphs(`The branch is pushed. ${next}`, why));
   if (comparePage) await open(comparePage);
 }

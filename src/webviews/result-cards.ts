@@ -1,15 +1,8 @@
 // A task's results as the overview offers them, each with what can be done next.
 
-import {
-  conflictText,
-  count,
-  dotted,
-  recheckLine,
-  sizeText,
-  stillInFolder,
-  uncheckedText,
-} from '../engine/api/text';
+import { conflictText, count, dotted, sizeText } from '../engine/api/text';
 import type { Ability, ApplyPreview, Conflict, TaskView, WorktreeView } from '../engine/api/views';
+import { hostMoveCommands } from './branch-card';
 import { buttons, type PageAction, pageAction } from './navigation';
 
 export const resultCommands = [
@@ -27,6 +20,7 @@ export const resultCommands = [
   'commitToBranch',
   'checkBranch',
   'createPullRequest',
+  ...Object.values(hostMoveCommands),
 ];
 
 export interface ResultCard {
@@ -39,6 +33,8 @@ export interface ResultCard {
   isWaiting: boolean;
   /** While the user merges it by hand. */
   merging?: Attention;
+  /** Why a landing has left it out. */
+  leftOut?: Attention;
 }
 
 /** Something about a result that the user should deal with, and the ways to. */
@@ -47,13 +43,8 @@ export interface Attention {
   isTemporary?: true;
   text: string;
   files: { path: string; why: string }[];
-  actions: PageAction[];
-}
-
-export interface BranchCard {
-  name: string;
-  lines: string[];
-  pullRequest?: string;
+  /** Lines of a file, or of a check's output. */
+  excerpt?: string;
   actions: PageAction[];
 }
 
@@ -95,6 +86,18 @@ function cardOf(task: TaskView, worktree: WorktreeView | undefined): ResultCard 
     actions: actions.filter((each) => each !== false),
     isWaiting: applicable && can('apply'),
     merging: task.merging && applicable ? mergingOf(task.merging) : undefined,
+    leftOut: applicable ? leftOutOf(task) : undefined,
+  };
+}
+
+function leftOutOf({ landing, can }: TaskView): Attention | undefined {
+  if (!landing || landing.isLanded) return undefined;
+  const canFix = landing.cause !== 'refused' && can.includes('update');
+  return {
+    text: `The landing left it out. ${landing.text}`,
+    files: [],
+    excerpt: landing.excerpt,
+    actions: canFix ? [pageAction('updateTask', 'Update and Fix', 'sync')] : [],
   };
 }
 
@@ -130,25 +133,4 @@ export function fitOf({ conflicts, folderMoved, canUpdate }: ApplyPreview): Atte
 
 function filesOf(conflicts: Conflict[]): Attention['files'] {
   return conflicts.map((each) => ({ path: each.path, why: conflictText(each) }));
-}
-
-export function branchCard({ branch, can, setup }: TaskView): BranchCard | undefined {
-  if (!branch) return undefined;
-  const { name, isBehind, unchecked, checks, wantsCheck, pullRequest } = branch;
-  const lines = [
-    isBehind && 'Taskwright has not added the latest round to it.',
-    setup.workIn === 'folder' && !pullRequest && stillInFolder,
-    unchecked.length > 0 && !checks && uncheckedText(unchecked),
-    ...(checks ?? []).map((check) => `On its own files: ${recheckLine(check)}`),
-  ];
-  const actions = [
-    pullRequest ? { ...buttons.pullRequest, label: 'Push…' } : buttons.pullRequest,
-    ...(wantsCheck ? [pageAction('checkBranch', 'Run the Checks on It', 'beaker')] : []),
-  ];
-  return {
-    name,
-    pullRequest,
-    lines: lines.filter((line) => line !== false),
-    actions: can.includes('pull-request') ? actions : [],
-  };
 }

@@ -6,7 +6,7 @@ import { cast, finish, fixCart, plan, report, shell, step } from '../../dev/mode
 import { repository } from '../../dev/paths.mjs';
 import { openRunner } from '../../src/engine/api/client';
 import { give, useFlow } from '../support/flow';
-import { standInForGitHub } from '../../dev/github';
+import { standInForGitHub } from '../../dev/hosts/github';
 import { dist } from '../support/terminal';
 
 const picture = fs.readFileSync(path.join(repository, 'media', 'icon.png'), 'base64');

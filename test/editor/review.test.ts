@@ -7,7 +7,7 @@ import { fixCart, write } from '../../dev/model/moves';
 import { sampleScript } from '../../dev/model/sample-script';
 import type { Sandbox } from '../../dev/sandbox';
 import { useFlow } from '../support/flow';
-import { standInForGitHub } from '../../dev/github';
+import { standInForGitHub } from '../../dev/hosts/github';
 import { gatedCommand } from '../support/opencode';
 import { oneStep, roundPrices, shellIn } from '../support/results';
 import { terminalIn } from '../support/terminal';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { standInForGitHub } from '../../dev/github';
+import { standInForGitHub } from '../../dev/hosts/github';
 import { cast, finish, plan, report, shell, step } from '../../dev/model/moves';
 import { waitFor } from '../../dev/wait';
 import { gatedCommand } from '../support/opencode';

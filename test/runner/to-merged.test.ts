@@ -5,7 +5,7 @@ import which from 'which';
 import { cast, decision, finish, fixCart, plan, report, shell, step } from '../../dev/model/moves';
 import { sampleScript } from '../../dev/model/sample-script';
 import { until } from '../../dev/wait';
-import { standInForGitHub } from '../../dev/github';
+import { standInForGitHub } from '../../dev/hosts/github';
 import { assertShows } from '../support/cli';
 import { oneStep, roundPrices, shellIn } from '../support/results';
 import { useMachine } from '../support/terminal';

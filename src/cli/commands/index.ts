@@ -12,7 +12,9 @@ import { defineControls } from './control';
 import { defineDemo } from './demo';
 import { defineDoctor } from './doctor';
 import { defineInit } from './init';
+import { defineLand } from './land';
 import { defineList } from './list';
+import { definePullRequest } from './pull-request';
 import { defineReading } from './read';
 import { defineReview } from './review';
 import { defineRun } from './run';
@@ -26,7 +28,15 @@ export { terminalPrompts } from '../prompts';
 
 const groups = {
   'Tasks:': [defineRun, defineList, defineReading, defineControls],
-  'Results:': [defineReview, defineAllow, defineApply, defineBranch, defineCheck],
+  'Results:': [
+    defineReview,
+    defineAllow,
+    defineApply,
+    defineLand,
+    defineBranch,
+    definePullRequest,
+    defineCheck,
+  ],
   'In the background:': [defineSchedule, defineUsage, defineRunner],
   'Setting up:': [defineDemo, defineInit, defineDoctor, defineSandbox, defineSignIn, defineConfig],
 };

@@ -51,6 +51,8 @@ export function defineRunner(program: HostedCommand): void {
       context.result({ stopped });
       sayDone(stopped ? 'The runner has stopped.' : 'No runner was running.');
       if (status?.working) warn('Its tasks were interrupted, and wait for resume.');
+      if (status?.followedPullRequests)
+        context.terminal.warn('No pull request is followed until it runs again.');
       if (status?.activeSchedules)
         warn('Schedules do not fire until you next use Taskwright in this folder.');
     });

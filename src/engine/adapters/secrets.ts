@@ -3,13 +3,18 @@ import type { Reading } from '../model/evidence';
 
 /** Output is stored and shown, and a plain `env` prints the providers' keys. The output may be JSON. */
 export function withoutSecrets(output: string, env: NodeJS.ProcessEnv): string {
-  let text = output.replace(/(?:\b|(?<=\\[nrt]))sk-(?=[\w-]*\d)[\w-]{20,}/g, '[hidden]');
-  for (const [name, value = ''] of Object.entries(env)) {
-    const isSecret = /(KEY|TOKEN|SECRET|PASSWORD|_PAT)$/i.test(name) && value.length >= 8;
-    const spellings = isSecret ? [value, JSON.stringify(value).slice(1, -1)] : [];
-    for (const spelling of spellings) text = text.replaceAll(spelling, '[hidden]');
-  }
-  return text;
+  return secretsIn(output, env).reduce((text, each) => text.replaceAll(each, '[hidden]'), output);
+}
+
+/** The user's own keys that a text holds, longest first, since one may begin with another. */
+export function secretsIn(text: string, env: NodeJS.ProcessEnv): string[] {
+  const ofProviders = text.match(/(?:\b|(?<=\\[nrt]))sk-(?=[\w-]*\d)[\w-]{20,}/g) ?? [];
+  const ofVariables = Object.entries(env).flatMap(([name, value = '']) =>
+    /(KEY|TOKEN|SECRET|PASSWORD|_PAT)$/i.test(name) && value.length >= 8
+      ? [value, JSON.stringify(value).slice(1, -1)].filter((each) => text.includes(each))
+      : [],
+  );
+  return [...new Set([...ofProviders, ...ofVariables])].sort((a, b) => b.length - a.length);
 }
 
 export function readingWithoutSecrets(reading: Reading, env: NodeJS.ProcessEnv): Reading {

@@ -40,4 +40,5 @@ export type TaskAnnouncement = { task: string; title: string } & (
   | { kind: 'ready'; inWorktree: boolean }
   | { kind: 'needs-you'; ask: string; question: string }
   | { kind: 'interrupted'; reason: string }
+  | { kind: 'pull-request'; address: string; news: string }
 );

@@ -74,6 +74,7 @@ export interface RunnerStatus {
   terminals: number;
   working: boolean;
   activeSchedules: number;
+  followedPullRequests: number;
   openCode: OpenCodeStatus['kind'];
   /** The version that replaces this runner once it is idle. */
   successor?: string;

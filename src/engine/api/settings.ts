@@ -34,6 +34,7 @@ const schemas = {
   'sandbox.allowWrite': allowWriteSchema,
   'worktree.copyFiles': z.array(z.string().trim().min(1)),
   'worktree.setUpCommand': z.string(),
+  'follow.allowedAuthors': z.array(z.string().trim().min(1)),
   'budget.cost': limit,
   'budget.requests': limit,
   'budget.minutes': limit,

@@ -27,6 +27,9 @@ export {
 export { sandboxText } from '../reports/sandbox';
 export { stepLabels } from '../reports/status';
 export { conflictLine, conflictText } from '../results/views/conflicts';
+export { withoutComments } from '../results/views/body-blocks';
+export { leakLine } from '../results/views/following';
+export { hostMoves } from '../results/state/pull-request';
 export { mergeCancelledText, recoveryText } from '../results/views/operations';
 export { recheckLine } from '../results/views/rechecks';
 export { whenReadyChoices } from '../results/state/arrival';

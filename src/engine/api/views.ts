@@ -15,6 +15,8 @@ import type {
   BranchView,
   Comment,
   Conflict,
+  LandingView,
+  PullRequestView,
   Size,
   UnneededPart,
   WorktreeView,
@@ -75,6 +77,8 @@ export interface TaskRow {
   state: TaskState;
   /** The state in words, or a remark that matters more. */
   status: string;
+  /** The stage that a landing of the task's result has reached. */
+  progress?: string;
   /** `status` says that something is amiss. */
   warning: boolean;
   acceptedWithBlockers: boolean;
@@ -136,6 +140,9 @@ export interface TaskView extends TaskRow {
   /** How the last operation ended, if it was interrupted. */
   recovery?: Recovery;
   branch?: BranchView;
+  pullRequest?: PullRequestView;
+  /** What became of the result in its latest landing. */
+  landing?: LandingView;
   /** The task has a branch, and that has its latest round. */
   isCommitted: boolean;
   coordinator?: string;

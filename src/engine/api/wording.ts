@@ -1,5 +1,6 @@
 // Sentences about the API's data that the editor, the terminal and notifications all use.
 
+import { limits } from '../base/limits';
 import { count, duration, listed, sentences, shorten } from '../base/prose';
 import { noTestsRan } from '../model/evidence';
 import { installText } from '../results/views/worktree-notes';
@@ -11,6 +12,7 @@ import type {
   ApplyPreview,
   CheckResult,
   CommitPreview,
+  HostMove,
   Inclusion,
   PullRequestPreview,
   SentMessage,
@@ -22,6 +24,24 @@ import type {
 export const stillInFolder =
   'The changes are also still in your folder, so stage them (git add) before you switch to the branch or merge it.';
 
+export const followingMeans = `When a check fails, a reviewer with write access asks for changes or the base conflicts, the task makes a round by itself. Once that is Ready, it pushes to this branch and replies on the pull request. It never merges, and stops after ${limits.followedRounds} rounds.`;
+
+export const hostMoveLabels: Record<HostMove, string> = {
+  update: 'Update the Branch',
+  checks: 'Fix the Checks',
+  review: 'Address the Review',
+  comments: 'Address All Comments',
+};
+
+export const leakWarning = 'The branch seems to hold a secret:';
+
+/** Why no link leads to a new pull request. */
+export function noPageText(repository: string | undefined): string {
+  return repository
+    ? `Taskwright does not know what kind of host ${repository.split('/')[0]} is, so open the pull request there yourself.`
+    : 'That remote is a folder, so it has no pull requests.';
+}
+
 export function announcementText(news: Announcement): string {
   const { title } = news;
   switch (news.kind) {
@@ -31,6 +51,8 @@ export function announcementText(news: Announcement): string {
       return `“${title}” needs you: ${shorten(news.question, 160)}`;
     case 'interrupted':
       return `“${title}” waits for Resume: ${shorten(news.reason, 160)}`;
+    case 'pull-request':
+      return `“${title}”: ${shorten(news.news, 200)}`;
     case 'limit-near':
     case 'limit-reached':
       return limitText(news.limit);
@@ -143,8 +165,7 @@ export function pushCaveats({ olderCommits, isBehind, remote }: PullRequestPrevi
   return [
     olderCommits > 0 &&
       `The first ${olderCommits === 1 ? 'commit is' : `${olderCommits} commits are`} your own, which ${remote} does not have yet. The branch rests on that, so it is pushed too.`,
-    isBehind &&
-      "Taskwright has not added the task's latest round to the branch. Commit that first, unless you have done so yourself.",
+    isBehind && "The task's latest round is not on the branch yet.",
   ].filter((line) => line !== false);
 }
 
@@ -159,6 +180,7 @@ export function runnerFacts(status: RunnerStatus, afterLogin: boolean): [string,
     ['Version', successor ? `${version}, until it is quiet and ${successor} takes over` : version],
     ['Clients', `${count(windows, 'window')}, ${count(terminals, 'terminal')}`],
     ['OpenCode', status.openCode],
+    ['Pull requests', `${status.followedPullRequests} followed`],
     [
       'Schedules',
       `${status.activeSchedules} active; the login service is ${afterLogin ? '' : 'not '}installed`,

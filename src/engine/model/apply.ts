@@ -480,6 +480,7 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
       recovery: undefined,
       retryCounts: noRetries,
     });
+    delete task.landingStatus;
   },
   'update-merged'(task, { conflicts }) {
     const round = task.rounds.at(-1);
@@ -487,6 +488,15 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   },
   'branch-changed'(task, { branch }) {
     task.branch = branch;
+  },
+  'pull-request-changed'(task, { pullRequest }) {
+    task.pullRequest = pullRequest;
+  },
+  'landing-changed'(task, { landing }) {
+    task.landing = landing;
+  },
+  'landing-status-changed'(task, { status }) {
+    task.landingStatus = status;
   },
   'operation-begun'(task, { operation }) {
     Object.assign(task, { operation, recovery: undefined });

@@ -1,6 +1,8 @@
 import type { Arrival } from '../results/state/arrival';
 import { Refusal } from '../base/errors';
+import type { Landing, LandingStatus } from '../results/state/landing';
 import type { Operation, Recovery } from '../results/state/operation';
+import type { PullRequest } from '../results/state/pull-request';
 import type { Branch, Comment } from '../results/state/result';
 import type { Worktree } from '../results/state/worktree';
 import type { AllowedDeletion, Alteration, Command, Edit, Flake, Waiver } from './evidence';
@@ -143,6 +145,11 @@ export type TaskEvent =
   | { type: 'round-begun'; round: Reopening }
   | { type: 'update-merged'; conflicts: Conflict[] }
   | { type: 'branch-changed'; branch: Branch }
+  /** `news` is what the user is notified of. */
+  | { type: 'pull-request-changed'; pullRequest: PullRequest; news?: string }
+  /** Without `landing`, it is over. */
+  | { type: 'landing-changed'; landing?: Landing }
+  | { type: 'landing-status-changed'; status?: LandingStatus }
   | { type: 'operation-begun'; operation: Operation }
   | { type: 'operation-ended'; recovery?: Recovery }
   | { type: 'retries-counted'; retryCounts: RetryCounts }

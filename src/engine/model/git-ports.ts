@@ -1,6 +1,6 @@
 // The ports to the user's own repository: its worktrees, its branches and its remotes.
 
-import type { AgentCommit, Destination, Conventions } from '../results/state/result';
+import type { AgentCommit, Conventions, Destination, Leak } from '../results/state/result';
 import type { LeftOut } from '../results/state/worktree';
 import type { StoredChange } from './trees';
 
@@ -12,6 +12,8 @@ export interface Worktrees {
   /** Returns `undefined` if the user's repository has no such commit. */
   commitOf(revision: string): string | undefined;
   folderOf(id: string): string;
+  /** A path from the top of the repository, as a path from the project's folder. */
+  fromTop(file: string): string;
   /** Whether a full path lies in the user's own checkout. */
   isInOriginal(file: string): boolean;
   /** Takes a snapshot of the user's checkout that a worktree can be filled from. */
@@ -86,6 +88,10 @@ export interface Branches {
   /** The folder that has the branch checked out, if any. */
   checkoutOf(name: string): Promise<string | undefined>;
   contains(tip: string, commit: string): Promise<boolean>;
+  /** The latest commit that `base` has in common with any of `tips`. */
+  mergeBase(base: string, ...tips: string[]): Promise<string>;
+  /** Fails unless the branch is at `from`. Without `from` it must not exist. */
+  move(name: string, from: string | undefined, to: string): Promise<void>;
   /** The commits that `to` has and `from` lacks, latest first, unless the repository has lost either. */
   commitsBetween(from: string, to: string): Promise<NewCommits | undefined>;
   /** Lends a checkout of a commit that is nobody else's, to one caller at a time. */
@@ -147,15 +153,25 @@ export interface NewCommit {
   merges?: string;
 }
 
+/** `began` is the branch that the task began on. One that the user has `chosen` must exist. */
+export interface BaseChoice {
+  began?: string;
+  chosen?: string;
+}
+
 export interface Remotes {
-  /** Only reads what the repository knows. `base` is the branch that the work is meant for, if that is known. */
-  destinationOf(branch: string, base: string | undefined): Promise<Destination>;
-  /** Moves one remote-tracking branch, such as origin/main, and nothing else. */
-  fetch(branch: string): Promise<void>;
+  /** Only reads what the repository knows. */
+  destinationOf(branch: string, base: BaseChoice): Promise<Destination>;
+  /** Moves one remote-tracking branch, such as origin/main, and nothing else. Returns its commit. */
+  fetch(branch: string): Promise<string>;
   /** Never by force. */
   push(branch: string, tip: string, to: Destination, signal: AbortSignal): Promise<void>;
-  /** Returns the pull request's address. Rejects with what the host's program said. */
-  propose(branch: string, to: Destination, text: { title: string; body: string }): Promise<string>;
-  /** For text that leaves the machine: without secrets, and with no path of this machine's. */
+  /** The secrets in what a push of the branch would send. */
+  leaksIn(branch: string, to: Destination): Promise<Leak[]>;
+  /** The keys in a text that a scanner knows by their form. */
+  secretsIn(text: string): Promise<string[]>;
+  /** The repository's template for a pull request's body, as a commit has it. */
+  templateAt(commit: string, to: Destination): Promise<string | undefined>;
+  /** For text that leaves the machine: without the user's own keys, and with no path of this machine's. */
   redact(text: string, folders: string[]): string;
 }

@@ -1,7 +1,7 @@
 // An issue on GitHub, as the start of a task.
 import { limits } from '../base/limits';
 import { paragraphs, shorten } from '../base/prose';
-import type { Quote } from './task';
+import type { Quote, Task } from './task';
 
 export interface Issue {
   url: string;
@@ -35,6 +35,15 @@ export function issueDraft({ url, title, body, comments }: Issue): {
     title: shorten(title, limits.titleLength),
     quotes: [quoteOf(url, whole)],
   };
+}
+
+/** The issue that a task was made from. A schedule's run must not close it each time. */
+export function closedIssueOf({ quotes, origin }: Task): Quote | undefined {
+  return origin ? undefined : quotes.find(({ source }) => findIssue(source) === source);
+}
+
+export function isUsersGoal({ origin }: Task): boolean {
+  return !(origin?.kind === 'follow-up' && origin.byModel);
 }
 
 /** Past the limit, the middle is left out: the start says what it is about, and the end how it stands. */

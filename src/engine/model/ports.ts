@@ -1,6 +1,7 @@
 import type { Clock } from '../base/clock';
 import type { ScheduleEvent } from '../schedules/state/schedule';
 import type { UsageEvent } from '../usage/state/usage';
+import type { CodeHost } from './code-host';
 import type { Commit, TaskEvent } from './events';
 import type { CommandOutcome } from './evidence';
 import type { Branches, Remotes, Worktrees } from './git-ports';
@@ -29,6 +30,7 @@ export interface Ports {
   worktrees: Worktrees;
   branches: Branches;
   remotes: Remotes;
+  codeHost: CodeHost;
   runUserCommand: RunUserCommand;
   sandbox: Sandbox;
   processes: Processes;
@@ -66,6 +68,8 @@ export interface Settings {
   sandbox(): { mode: SandboxMode; allowWrite: string[] };
   /** The ignored files that a worktree gets whatever their size, and the command that then sets it up. */
   worktreeSetUp(): { copy: string[]; command: string };
+  /** The people and bots whose comments on a pull request start a round, although they have no write access. */
+  allowedAuthors(): string[];
   /** Whether anything may be run in the folder. */
   trusted(): boolean;
   /** Whether the user has also vouched for the commands in its `.taskwright`. */

@@ -14,6 +14,7 @@ export const settingDefaults = {
   'sandbox.allowWrite': [],
   'worktree.copyFiles': [],
   'worktree.setUpCommand': '',
+  'follow.allowedAuthors': [],
   'budget.cost': 10,
   'budget.requests': 1000,
   'budget.minutes': 120,

@@ -1,3 +1,4 @@
+import { isLanding } from '../results/state/landing';
 import { hasLaneWork } from '../results/state/lanes';
 import { isUnmeasured, mergeChecksOf, worktreesToTidy } from '../results/state/worktrees';
 import {
@@ -105,6 +106,8 @@ export function isLive(task: Task): boolean {
     (isArriving(task) && hasArrivalWork(task)) ||
     isUnmeasured(task) ||
     task.operation !== undefined ||
+    task.landing !== undefined ||
+    isLanding(task) ||
     mergeChecksOf(task) === 'due' ||
     (task.processes !== undefined && (isOver(task) || task.processes.length > 0)) ||
     task.conversations.some(({ inTurn }) => inTurn)

@@ -1,5 +1,7 @@
 import type { Arrival, Hindrance, WhenReady } from '../results/state/arrival';
+import type { Landing, LandingStatus } from '../results/state/landing';
 import type { Operation, Recovery } from '../results/state/operation';
+import type { PullRequest } from '../results/state/pull-request';
 import type { Branch, Comment, CommentReply, Mark } from '../results/state/result';
 import type { Worktree, WorktreeBase } from '../results/state/worktree';
 import type { Move } from '../schedules/state/trigger';
@@ -119,6 +121,10 @@ export interface Task extends Wording {
   /** Those that have not been sent yet. */
   comments: Comment[];
   branch?: Branch;
+  pullRequest?: PullRequest;
+  /** The landing that this task is the first of, while that is under way. */
+  landing?: Landing;
+  landingStatus?: LandingStatus;
   /** What is being done to the user's folder or repository. A task has one such operation at a time. */
   operation?: Operation;
   /** How the last operation ended, if it was interrupted. */
@@ -145,7 +151,13 @@ export type Round = Reopening & {
 };
 
 /** Why a task that was Ready has been opened again. */
-export type Reopening = { worktree?: string } &
+export type Reopening = {
+  worktree?: string;
+  /** The branch that the round's work lies on, in place of the user's folder. */
+  onto?: string;
+  /** Present if the round deals with the task's pull request. While that is followed, the round is pushed at Ready. */
+  forHost?: true;
+} &
   /** With `allowed`, the user has allowed those of the task's denials, and has no comments. */
   (
     | { kind: 'changes'; comments: Comment[]; reviewed: Change[]; allowed?: string[] }
@@ -255,7 +267,8 @@ export interface Budget {
 }
 
 export type Origin =
-  | { kind: 'follow-up'; task: string; title: string; worktree?: string }
+  | /** With `byModel`, the earlier task's coordinator wrote the goal. */
+    { kind: 'follow-up'; task: string; title: string; worktree?: string; byModel?: true }
   | ({
       kind: 'run';
       schedule: string;
@@ -524,6 +537,8 @@ export interface Claim {
   next: string;
   /** Why no test can show the change. */
   untested?: string;
+  /** For the commit that takes this round's changes. */
+  subject?: string;
   comments?: CommentReply[];
   /** Of a run: there is nothing in it for the user to read. */
   foundNothing?: boolean;

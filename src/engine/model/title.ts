@@ -11,16 +11,19 @@ const lastClauseEnd = /^((?:[^("`]|\([^()]*\)|"[^"]*"|`[^`]*`)+)[,;:] /;
 /** Far more than a title holds. The search for a sentence's end is quadratic in a run of dots. */
 const searched = 2000;
 
-/** The first sentence of a goal, short enough for a row. */
-export function titleFrom(goal: string): string {
+export function firstSentenceOf(goal: string): string {
   const lines = goal.split(/[\r\n]+/).map((each) => oneLine(each).replace(listOrHeadingMark, ''));
   const line = (lines.find(Boolean) ?? oneLine(goal)).slice(0, searched);
   const end = sentenceEnd.exec(line);
   const sentence = end ? line.slice(0, end.index + end[0].length) : line;
-  const whole = sentence.replace(/(?<=[^.])[.。]$/, '');
+  return sentence.replace(/(?<=[^.])[.。]$/, '');
+}
+
+/** The first sentence of a goal, short enough for a row. */
+export function titleFrom(goal: string): string {
+  const whole = firstSentenceOf(goal);
   const title = shorten(whole, limits.titleLength);
   const clause = title === whole ? undefined : lastClauseEnd.exec(title)?.[1];
-  // It becomes a commit's subject too, where half a clause reads badly.
   return clause && clause.length > title.length * 0.6 ? `${clause}…` : title;
 }
 

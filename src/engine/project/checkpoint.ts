@@ -9,7 +9,7 @@ import type { TaskSummary } from '../tasks/rules/summaries';
  * Summaries are worked out by this program's rules, so they are trusted only by the build that
  * made them. Raise this when a summary's shape or meaning changes; journals are not affected.
  */
-const summaryVersion = 5;
+const summaryVersion = 6;
 
 const envelope = z.object({
   format: z.number(),
@@ -29,6 +29,12 @@ export function readCheckpoint(slot: CheckpointSlot): Checkpoint {
     stored?.summaries === summaryVersion ? (stored.ledgers ?? {}) : {}
   ) as Partial<Checkpoint>;
   return { tasks: tasks ?? {}, schedules: schedules ?? {} };
+}
+
+/** Whether a stored checkpoint has a task that follows a pull request. It spares a reading of every journal. */
+export function followsIn(stored: unknown): boolean {
+  const { tasks = {} } = (envelope.safeParse(stored).data?.ledgers ?? {}) as Partial<Checkpoint>;
+  return Object.values(tasks).some(([, { pullRequest }]) => pullRequest?.watch === 'followed');
 }
 
 export function writeCheckpoint(slot: CheckpointSlot, checkpoint: Checkpoint): void {

@@ -7,6 +7,7 @@ import type { Notice } from '../model/runtime';
 import { Results } from '../results/effects/results';
 import type { Stores } from '../schedules/effects/run-launcher';
 import { Scheduler } from '../schedules/effects/scheduler';
+import type { TaskActions } from '../tasks/loop/actions';
 import { CheckRunner } from '../tasks/loop/check-runner';
 import { Checker } from '../tasks/loop/checker';
 import { Driver } from '../tasks/loop/driver';
@@ -50,7 +51,7 @@ export class Engine implements TaskLoop {
 
   constructor(
     private readonly ports: Ports,
-    stores: Stores,
+    stores: Stores & { actions: TaskActions },
     live: LiveWork,
   ) {
     const tasks = (this.tasks = stores.tasks);
@@ -68,7 +69,7 @@ export class Engine implements TaskLoop {
       live,
       slots: this.slots,
     });
-    this.results = new Results(ports, tasks, this);
+    this.results = new Results(ports, tasks, this, stores.actions);
     this.scheduler = new Scheduler(ports, stores, this);
     const { observer, outbox, halter, recorder, results } = this;
     const checker = new Checker(ports, tasks, { recorder, runner: this.checks, results });
@@ -96,7 +97,11 @@ export class Engine implements TaskLoop {
     this.putRight = Promise.all(
       tried.map((each) => Promise.race([each, sleep(ports.clock, 30 * second)])),
     );
-    void Promise.all([this.recovered, ...tried]).then(() => this.closed || this.scheduler.begin());
+    void Promise.all([this.recovered, ...tried]).then(() => {
+      if (this.closed) return;
+      this.scheduler.begin();
+      results.watcher.begin();
+    });
   }
 
   /** Resolves once every operation that this interrupts has been rolled back. */

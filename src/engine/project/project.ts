@@ -7,6 +7,7 @@ import type { Ports } from '../model/ports';
 import { openRequests } from '../model/queries';
 import type { Conversation, Task } from '../model/task';
 import { ResultActions } from '../results/effects/actions';
+import { LandingActions } from '../results/effects/landing/actions';
 import { ScheduleActions } from '../schedules/effects/actions';
 import { ScheduleStore } from '../schedules/effects/store';
 import { TaskActions } from '../tasks/loop/actions';
@@ -24,6 +25,7 @@ export class Project {
   readonly tasks: TaskStore;
   readonly actions: TaskActions;
   readonly results: ResultActions;
+  readonly landings: LandingActions;
   readonly schedules: ScheduleStore;
   readonly scheduleActions: ScheduleActions;
   readonly checkRun: CheckRun;
@@ -47,6 +49,7 @@ export class Project {
     this.goals = new GoalSearch(ports, [this.tasks, this.schedules]);
     this.actions = new TaskActions(ports, this.tasks, this.usage, () => this.engine);
     this.results = new ResultActions(ports, this.tasks, () => this.engine, this.actions);
+    this.landings = new LandingActions(ports, this.tasks, () => this.engine);
     this.checkRun = new CheckRun(ports, () => this.engine);
     this.scheduleActions = new ScheduleActions(ports, this, () => this.engine);
     for (const store of [this.tasks, this.schedules])
@@ -74,7 +77,9 @@ export class Project {
   /** Whether closing now would cut something short. */
   get isWorking(): boolean {
     const { running, tasks } = this;
-    return running !== undefined && (running.scheduler.isBusy || !tasks.live().every(isAtRest));
+    if (!running) return false;
+    const isBusy = running.scheduler.isBusy || running.results.watcher.isLooking;
+    return isBusy || !tasks.live().every(isAtRest);
   }
 
   /** Whether idle sleep would hold a task up. One that waits for the user, or for a quota days away, is not. */
@@ -97,6 +102,11 @@ export class Project {
   get activeSchedules(): number {
     const summaries = this.running ? this.schedules.summaries() : [];
     return summaries.filter(({ phase }) => phase === 'active').length;
+  }
+
+  get followedPullRequests(): number {
+    const summaries = this.running ? this.tasks.summaries() : [];
+    return summaries.filter(({ pullRequest }) => pullRequest?.watch === 'followed').length;
   }
 
   /** The caller must be the store's only writer. */

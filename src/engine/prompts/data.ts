@@ -1,4 +1,5 @@
 const tags = [
+  'comment',
   'failed-check',
   'followed-conversations',
   'message',

@@ -137,6 +137,11 @@ export const toolSchemas = {
     summary: filledText('The summary').describe(
       'What changed, in a sentence or two, for someone who saw none of the work. Any detail goes in later paragraphs.',
     ),
+    subject: longText('The subject')
+      .optional()
+      .describe(
+        'If files changed: a commit subject under 72 characters, as "fix: count quantities in the total". Its type is fix, feat, docs, refactor, perf, test or chore.',
+      ),
     checks: checks
       .optional()
       .describe('Checks that you ran yourself, and any with knownFailure or skipped.'),

@@ -28,6 +28,7 @@ import {
   mergeChecksOf,
 } from '../results/state/worktrees';
 import { recoveryText } from '../results/views/operations';
+import { landingSection } from '../results/views/landing';
 import { appliedVerdict, branchSection, mergeSection } from '../results/views/rechecks';
 import { earlierRoundSections, latestRoundSection } from '../results/views/rounds';
 import { worktreeNotes } from '../results/views/worktree-notes';
@@ -104,6 +105,7 @@ export function outcomeOf(
   return paragraphs(
     // After a merge by hand, the task's own proof is about other files than the user has.
     mergeSection(task),
+    landingSection(task),
     verified &&
       closing &&
       paragraphs(

@@ -22,17 +22,20 @@ import { isStranded, type ShownStepState, stateOf, type TaskState } from '../mod
 import type { Task } from '../model/task';
 import type { WhenReady } from '../results/state/arrival';
 import { operationNames } from '../results/state/operation';
+import { arrivesAt, openPullRequestOf, pullRequestOf } from '../results/state/pull-request';
 import { worktreeInUpdate } from '../results/state/rounds';
 import type { Worktree } from '../results/state/worktree';
 import {
   applicable,
   appliedWorktree,
+  isToReview,
   mergeChecksOf,
   offeredWorktrees,
   wasDiscarded,
   worktreeInMerge,
   worktreesToMake,
 } from '../results/state/worktrees';
+import { leftOutRemark } from '../results/views/landing';
 import { waitText } from './waits';
 
 export const taskStateLabels: Record<TaskState, string> = {
@@ -65,6 +68,8 @@ export interface Remark {
   warning: boolean;
   /** The report says the same in full sentences, so its headline leaves the remark out. */
   isExplained?: true;
+  /** What the engine is doing for the task now. */
+  progress?: string;
 }
 
 export const withFailingMerge: Remark = {
@@ -78,6 +83,12 @@ const arriving: Record<WhenReady, string> = {
   branch: 'Committing its result',
   'pull-request': 'Opening a pull request',
 };
+
+function arrivalText(task: Task): string {
+  const destination = arrivesAt(task);
+  const isPushing = destination === 'pull-request' && openPullRequestOf(task);
+  return isPushing ? 'Pushing to its pull request' : arriving[destination];
+}
 
 export function remarkOn(task: Task): Remark | undefined {
   const warn = (text: string): Remark => ({ text, warning: true });
@@ -93,11 +104,11 @@ export function remarkOn(task: Task): Remark | undefined {
   if (phase.kind === 'interrupted') return warn(phase.reason);
   const ofResult = remarkOnResult(task);
   if (ofResult) return ofResult;
-  if (isArriving(task))
-    return arrivalDecision(task) ? undefined : say(arriving[task.setup.whenReady ?? 'keep']);
+  if (isArriving(task)) return arrivalDecision(task) ? undefined : say(arrivalText(task));
   if (task.queued) return say('Queued behind other tasks');
   if (worktreeInMerge(task)) return warn('Merging by hand');
-  if (task.undone) return say('Undone');
+  if (pullRequestOf(task)?.hold && isOver(task)) return warn('Following is held up');
+  if (task.undone && isOver(task)) return say('Undone');
   if (task.destroyed.length > 0 && phase.kind === 'stopped' && task.setup.workIn === 'folder')
     return warn('Stopped, with work of yours removed');
   if (isAcceptedWithBlockers(task)) return warn('Accepted with open blockers');
@@ -122,7 +133,8 @@ export function remarkOn(task: Task): Remark | undefined {
   if (phase.kind === 'ready' && stillFails) return explained(say('Ready, with a failing check'));
   if (phase.kind !== 'working' || stateOf(task) === 'needs-decision') return undefined;
   if (openRequests(task).length || openDecisions(task).length) return warn('Needs you');
-  if (worktreeInUpdate(task) && task.rounds.length > 0) return say('Updating from your folder');
+  if (worktreeInUpdate(task) && task.rounds.length > 0)
+    return say(`Updating from ${task.rounds.at(-1)?.onto ?? 'your folder'}`);
   if (worktreesToMake(task).length) return say('Setting up a worktree');
   if (isStranded(task)) return warn('Coordinator idle');
   const waiting = task.conversations.map(waitText).find(Boolean);
@@ -133,9 +145,12 @@ export function remarkOn(task: Task): Remark | undefined {
 }
 
 function remarkOnResult(task: Task): Remark | undefined {
-  const { operation, recovery } = task;
+  const { operation, recovery, landingStatus } = task;
   const checks = mergeChecksOf(task);
   if (operation) return { text: `${operationNames[operation.kind]} under way`, warning: false };
+  if (landingStatus?.kind === 'waiting') return { text: 'Landing', warning: false };
+  if (landingStatus?.kind === 'left-out' && isToReview(task))
+    return { text: leftOutRemark(landingStatus), warning: true, isExplained: true };
   if (recovery && recovery.outcome !== 'finished')
     return { text: `${operationNames[recovery.operation]} was interrupted`, warning: true };
   if (checks === 'due') return { text: 'Checking your merge', warning: false };

@@ -5,6 +5,7 @@ export interface Circumstances {
   clients: number;
   /** Exiting would cut something short. */
   working: boolean;
+  /** A schedule is active, or a pull request is followed. */
   scheduled: boolean;
   /** Set when the user wants work to end with the last client. */
   graceMs?: number;

@@ -3,12 +3,13 @@ import { createHash } from 'node:crypto';
 import path from 'node:path';
 import { GitBranches } from '../adapters/git/branches';
 import { gitCheckout } from '../adapters/git/checkout';
-import { askGit, gitFoldersOf, isTracked, type User } from '../adapters/git/git';
+import { askGit, environmentOf, gitFoldersOf, isTracked, type User } from '../adapters/git/git';
 import { ObjectStore } from '../adapters/git/objects';
 import { GitRemotes } from '../adapters/git/remotes';
 import { TreeStore } from '../adapters/git/tree-store';
 import { GitTrees } from '../adapters/git/trees';
 import { GitWorktrees, worktreesLeftBehind } from '../adapters/git/worktrees';
+import { CodeHosts } from '../adapters/hosts';
 import { readDepth, saveDepth } from '../adapters/opencode/depth';
 import { OpenCode, type TerminalProgram } from '../adapters/opencode/runtime';
 import type { LifetimeOptions } from '../adapters/opencode/server';
@@ -125,6 +126,7 @@ export class LocalProject implements ProjectHost {
       worktrees,
       branches: new GitBranches(directory, { worktrees, objects: treeStore.objects, user }),
       remotes: new GitRemotes(directory, user),
+      codeHost: new CodeHosts(() => ({ ...user(), directory, env: environmentOf(user()) })),
       runUserCommand: userCommandRunner(env),
       sandbox: new CommandSandbox({
         directory,

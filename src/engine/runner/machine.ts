@@ -20,6 +20,7 @@ import { readJson } from '../adapters/system';
 import { loadBundle, type openMachine } from '../api/client';
 import type { Machine } from '../api/runner';
 import { messageOf } from '../base/errors';
+import { followsIn } from '../project/checkpoint';
 import { replaySchedule } from '../schedules/state/schedule';
 import {
   buildIn,
@@ -107,7 +108,7 @@ function lastingNode(): string[] {
   return [...(process.platform === 'win32' ? [] : orAnother), nodeProgram()];
 }
 
-/** The store's folder, if it has a schedule that may fire with no window. */
+/** The store's folder, if it has a schedule that may fire with no window, or follows a pull request. */
 function scheduledFolderOf(root: string): string[] {
   const kept = readJson<Kept>(path.join(root, preferencesFile));
   if (!kept || kept.trust === 'untrusted' || kept.settings?.whenEditorCloses === 'pause') return [];
@@ -120,5 +121,8 @@ function scheduledFolderOf(root: string): string[] {
       return false;
     }
   };
-  return [...schedules.list().keys()].some(isActive) ? [kept.directory] : [];
+  const isNeeded =
+    [...schedules.list().keys()].some(isActive) ||
+    followsIn(readJson(path.join(root, 'checkpoint.json')));
+  return isNeeded ? [kept.directory] : [];
 }

@@ -34,6 +34,7 @@ export class KeptPreferences {
       copy: this.read('worktree.copyFiles'),
       command: this.read('worktree.setUpCommand'),
     }),
+    allowedAuthors: () => this.orDefault('follow.allowedAuthors'),
     trusted: () => this.kept.trust !== 'untrusted',
     trustsConfig: () => this.kept.trust === 'trusted',
     defaults: () => defaultsIn(this.kept.settings ?? {}),

@@ -213,6 +213,7 @@ export class Runner implements Host {
       terminals: this.clients('terminal').length,
       working: this.isWorking,
       activeSchedules: this.local.project.activeSchedules,
+      followedPullRequests: this.local.project.followedPullRequests,
       openCode: this.local.openCodeStatus.kind,
       successor: this.successor?.version,
     };
@@ -296,7 +297,7 @@ export class Runner implements Host {
     return {
       clients: this.clients().length,
       working: this.isWorking,
-      scheduled: local.project.activeSchedules > 0 && !pauses,
+      scheduled: local.project.activeSchedules + local.project.followedPullRequests > 0 && !pauses,
       graceMs: pauses ? preferences.orDefault('gracePeriodSeconds') * second : undefined,
       displaced: !this.claim.isHeld,
       outdated: this.successor !== undefined,

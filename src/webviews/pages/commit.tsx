@@ -12,6 +12,7 @@ interface Typed {
   name?: string;
   message?: string;
   inclusion?: Inclusion;
+  keepsCommits?: boolean;
   check?: boolean;
 }
 
@@ -20,8 +21,10 @@ export function CommitPage({ model }: { model: CommitModel }): VNode {
   const [typed, update] = useDraft<Typed>(() => ({}));
   const [proposal, setProposal] = useState<CommitProposal>();
   const propose = (name?: string): void =>
-    void reading.call('propose', name).then((next) => next && setProposal(next));
-  useEffect(() => propose(typed.name), []);
+    void reading
+      .call('propose', { name, keepsCommits: typed.keepsCommits })
+      .then((next) => next && setProposal(next));
+  useEffect(() => propose(typed.name), [typed.keepsCommits]);
   return (
     <div class="form">
       <h1>Commit to Branch</h1>
@@ -51,6 +54,7 @@ function CommitForm(props: {
     name = proposal.name,
     message = proposal.message,
     inclusion = proposal.inclusion,
+    keepsCommits = false,
     check = true,
   } = typed;
   const { choices, exists, canCheck } = proposal;
@@ -72,7 +76,7 @@ function CommitForm(props: {
         onChange={(text) => update({ name: text })}
         onBlur={() => exists && !addsToOwn && onNamed(name)}
       />
-      {(chosen?.needsMessage !== false || proposal.agentCommits.length === 0) && (
+      {(chosen?.needsMessage !== false || !keepsCommits) && (
         <TextField
           label="Message"
           rows={6}
@@ -82,18 +86,25 @@ function CommitForm(props: {
         />
       )}
       {proposal.agentCommits.length > 0 && (
+        <Tick
+          kind="checkbox"
+          group="keep"
+          label={`Keep the ${count(proposal.agentCommits.length, 'commit')} that the agents made`}
+          description="A commit with a line that the review does not show is folded into the next."
+          checked={keepsCommits}
+          onChange={(ticked) => update({ keepsCommits: ticked })}
+        />
+      )}
+      {keepsCommits && (
         <>
           <p class="hint">
-            The agents' own commits are kept.{' '}
             {chosen?.needsMessage === false
-              ? 'They hold the whole change.'
-              : 'The message above is for what they left out.'}
+              ? 'These commits hold the whole change.'
+              : 'The message above is for what these commits leave out.'}
           </p>
-          <ul>
-            {proposal.agentCommits.map((subject, index) => (
-              <li key={index}>{subject}</li>
-            ))}
-          </ul>
+          {proposal.agentCommits.map((text, index) => (
+            <pre key={index}>{text}</pre>
+          ))}
         </>
       )}
       {proposal.caveats.map((caveat) => (
@@ -152,6 +163,7 @@ function CommitForm(props: {
               name,
               message,
               inclusion,
+              keepsCommits,
               check: check && canCheck && !!chosen?.unchecked,
             })
           }

@@ -71,7 +71,7 @@ export function OverviewPage({ model }: { model: OverviewModel }): VNode {
       {model.results.map((card) => (
         <Result key={card.worktree} card={card} isOnly={model.results.length === 1} call={call} />
       ))}
-      {model.branch && <Branch card={model.branch} />}
+      {model.branch && <Branch card={model.branch} call={call} />}
       {model.isOver && result}
 
       <Goal {...props} />

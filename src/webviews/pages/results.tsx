@@ -1,7 +1,8 @@
 import type { ComponentProps, VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { OverviewCalls } from '../overview';
-import type { Attention, BranchCard, ResultCard } from '../result-cards';
+import type { BranchCard } from '../branch-card';
+import type { Attention, ResultCard } from '../result-cards';
 import { ActionButtons, Link, Notice } from './content';
 import { Icon } from './controls';
 import { type Host, useHost } from './host';
@@ -19,7 +20,7 @@ export function Result({
   isOnly: boolean;
   call: Call;
 }): VNode {
-  const { worktree, name, status, actions, isWaiting, merging } = card;
+  const { worktree, name, status, actions, isWaiting, merging, leftOut } = card;
   const reading = useHost<OverviewCalls>();
   const [fit, setFit] = useState<Attention>();
   useEffect(() => {
@@ -36,7 +37,7 @@ export function Result({
   }, [card]);
   const run = (command: string, file?: string): unknown =>
     call('onResult', { command, worktree, file });
-  const attention = merging ?? fit;
+  const attention = merging ?? leftOut ?? fit;
   return (
     <div class="card" role="group" aria-label={name}>
       <div class="list-row">
@@ -62,15 +63,17 @@ export function Result({
               </li>
             ))}
           </ul>
-          <Buttons actions={attention.actions} leads={merging !== undefined} onRun={run} />
+          {attention.excerpt && <pre tabIndex={0}>{attention.excerpt}</pre>}
+          <Buttons actions={attention.actions} leads={attention !== fit} onRun={run} />
         </Notice>
       )}
     </div>
   );
 }
 
-export function Branch({ card }: { card: BranchCard }): VNode {
-  const { name, lines, pullRequest } = card;
+export function Branch({ card, call }: { card: BranchCard; call: Call }): VNode {
+  const { name, lines, pullRequest, moves } = card;
+  const { failing = [], comments = [] } = pullRequest ?? {};
   return (
     <div class="card" role="group" aria-label="Branch">
       <p>
@@ -78,15 +81,29 @@ export function Branch({ card }: { card: BranchCard }): VNode {
         {pullRequest && (
           <>
             {' '}
-            · <a href={pullRequest}>Pull request {pullRequest.split('/').at(-1)}</a>
+            · <a href={pullRequest.address}>
+              Pull request {pullRequest.address.split('/').at(-1)}
+            </a>{' '}
+            · {pullRequest.status}
           </>
         )}
       </p>
+      {failing.map(({ id, name: check, url }) => (
+        <p key={id}>
+          <Icon name="error" /> {url ? <a href={url}>{check}</a> : check} failed.
+        </p>
+      ))}
+      {comments.map(({ id, author, excerpt, url }) => (
+        <p key={id}>
+          <Icon name="comment" /> {url ? <a href={url}>{author}</a> : author}: {excerpt}
+        </p>
+      ))}
       {lines.map((line) => (
         <p key={line} class="hint">
           {line}
         </p>
       ))}
+      <Buttons actions={moves} onRun={(command) => call('onResult', { command })} />
     </div>
   );
 }

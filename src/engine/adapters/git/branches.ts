@@ -77,6 +77,17 @@ export class GitBranches implements Branches {
     return (await this.ask('merge-base', '--is-ancestor', commit, tip)) !== undefined;
   }
 
+  async mergeBase(base: string, ...tips: string[]): Promise<string> {
+    return (await git(['merge-base', base, ...tips], { cwd: this.directory })).trim();
+  }
+
+  async move(name: string, from: string | undefined, to: string): Promise<void> {
+    const reason = ['--create-reflog', '-m', 'taskwright: follow the pull request'];
+    await git(['update-ref', ...reason, `refs/heads/${name}`, to, from ?? ''], {
+      cwd: this.directory,
+    });
+  }
+
   async commitsBetween(from: string, to: string): Promise<NewCommits | undefined> {
     const range = [`${from}..${to}`, '--'];
     const all = await this.ask('rev-list', '--count', ...range);

@@ -2,12 +2,14 @@ import * as z from 'zod';
 import type { Change, Version } from '../../model/trees';
 import type { Project } from '../../project/project';
 import { changesOf, contentOf, sinceReview, worktreeMeant } from '../../results/effects/changes';
+import { hostMoves } from '../../results/state/pull-request';
 import type { Patch, Scope } from '../../results/views/types';
-import { everyone, onTask, query, text } from './declare';
+import { everyone, onProject, onTask, query, text } from './declare';
 
 /** A task with only one result needs no worktree to be named. */
 const worktree = text.optional();
 const version = text.regex(/^\d+:[\da-f]+$/).transform((each) => each as NonNullable<Version>);
+const flag = z.boolean().optional();
 const scope = z.object({ worktree, sinceReview: z.boolean().optional() }).optional();
 
 export const resultActions = {
@@ -68,6 +70,13 @@ export const resultActions = {
     run: ({ project }, { task, worktree }) => project.results.recheckAndApply(task, worktree),
   }),
   'cancel-recheck': onTask({ run: ({ project }, { task }) => project.results.cancelRecheck(task) }),
+  /** Checks several results together, and takes those that pass into the folder or onto one branch. */
+  land: onProject({
+    input: { tasks: z.array(text), branch: text.optional() },
+    beginsWork: true,
+    run: ({ project }, { tasks, branch }) => project.landings.land(tasks, branch),
+  }),
+  'cancel-landing': onTask({ run: ({ project }, { task }) => project.landings.cancel(task) }),
   discard: onTask({
     input: { worktree: text },
     run: ({ project }, { task, worktree }) => project.results.discard(task, worktree),
@@ -109,6 +118,7 @@ export const resultActions = {
       name: text,
       message: text,
       inclusion: z.enum(['none', 'shared', 'all']).optional(),
+      keepsCommits: flag,
     },
     run: ({ project }, { task, ...request }) =>
       project.results.use(task, ({ committer }) => committer.commit(task, request)),
@@ -119,9 +129,29 @@ export const resultActions = {
   }),
   /** Pushes, if the branch is still at the `tip` that was previewed. */
   'pull-request': onTask({
-    input: { tip: text, title: text },
-    run: ({ project }, { task, ...request }) =>
-      project.results.use(task, ({ pusher }) => pusher.push(task, request)),
+    input: {
+      tip: text,
+      title: text,
+      base: text.optional(),
+      isDraft: flag,
+      follows: flag,
+      allowsLeaks: flag,
+    },
+    beginsWork: true,
+    run: ({ project }, { task, tip, ...options }) => project.results.push(task, tip, options),
+  }),
+  /** Gives or withdraws the consent to push to the task's branch, and to reply on its pull request. */
+  follow: onTask({
+    input: { follows: z.boolean() },
+    beginsWork: true,
+    run: ({ project }, { task, follows }) => project.results.follow(task, follows),
+  }),
+  /** Reads the pull request, and acts once: as `move` says, or else as following would. */
+  sync: onTask({
+    input: { move: z.enum(hostMoves).optional() },
+    beginsWork: true,
+    run: ({ project }, { task, move }) =>
+      project.results.use(task, ({ follower }) => follower.sync(task, move)),
   }),
 };
 
@@ -156,14 +186,18 @@ export const resultQueries = {
   }),
   /** The preview is for the task's own branch if it has one, unless `name` is another. */
   previewCommit: query({
-    args: z.tuple([text, z.object({ worktree, name: text.optional() }).optional()]),
+    args: z.tuple([
+      text,
+      z.object({ worktree, name: text.optional(), keepsCommits: flag }).optional(),
+    ]),
     run: ({ project }, task, request?) =>
       project.results.use(task, ({ committer }) => committer.preview(task, request ?? {})),
   }),
   previewPullRequest: query({
-    args: z.tuple([text]),
+    args: z.tuple([text, text.optional()]),
     openTo: everyone,
-    run: ({ project }, task) => project.results.use(task, ({ pusher }) => pusher.preview(task)),
+    run: ({ project }, task, base?) =>
+      project.results.use(task, ({ pusher }) => pusher.preview(task, base)),
   }),
   /** What `undo` would do to the folder, or `redo` for a task that was undone. It refuses as they would. */
   previewUndo: query({

@@ -39,6 +39,10 @@ function ofTask(task: Task, event: TaskEvent): Announcement[] {
       .filter(({ id, status }) => id === asked.id && status === 'open')
       .map(({ id, headline }) => ({ kind: 'needs-you', ...about, ask: id, question: headline }));
   }
+  if (event.type === 'pull-request-changed' && event.news)
+    return [
+      { kind: 'pull-request', ...about, address: event.pullRequest.address, news: event.news },
+    ];
   if (event.type === 'phase-changed' && event.phase.kind === 'interrupted')
     return [{ kind: 'interrupted', ...about, reason: event.phase.reason }];
   const isReadyNow =

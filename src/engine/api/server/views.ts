@@ -5,6 +5,7 @@ import { evidenceOf } from '../../evidence/evidence';
 import {
   addressOf,
   coordinatorOf,
+  isArriving,
   uncleanedWorkers,
   unconfirmedOperation,
   usersChecks,
@@ -18,7 +19,9 @@ import { noTestShows } from '../../reports/proof';
 import { followUpNotes } from '../../reports/report';
 import { taskStateLabels, worktreeName, worktreeStatus } from '../../reports/status';
 import { waitCauses } from '../../reports/waits';
+import { obstacleToRound } from '../../results/rules/following';
 import { proofOf, unneededParts } from '../../results/state/proof';
+import { isUnpushed, offeredMoves } from '../../results/state/pull-request';
 import { currentBranch } from '../../results/state/rounds';
 import { isUnapplied, wasApplied } from '../../results/state/worktree';
 import {
@@ -30,13 +33,25 @@ import {
   withResult,
   worktreeInMerge,
 } from '../../results/state/worktrees';
+import { pullRequestViewOf } from '../../results/views/following';
+import { landingViewOf } from '../../results/views/landing';
 import { allowedStepActions, refusalsOf } from '../../tasks/rules/allowed';
 import { isAtRest } from '../../tasks/rules/observations';
 import { abilitiesOf, type TaskSummary } from '../../tasks/rules/summaries';
-import type { BranchView, TaskRow, TaskView } from '../views';
+import type { BranchView, LandingView, PullRequestView, TaskRow, TaskView } from '../views';
 
 export function taskRowOf(summary: TaskSummary): TaskRow {
-  const { id, title, createdAt, state, remark, schedule, size, branch, proof } = summary;
+  const {
+    id,
+    title,
+    createdAt,
+    state,
+    remark,
+    schedule,
+    size,
+    proof,
+    branch = summary.landedOn,
+  } = summary;
   const [completed, unretired, all] = summary.steps;
   const unapplied = summary.actions.includes('apply') && isOverIn(state);
   return {
@@ -47,9 +62,13 @@ export function taskRowOf(summary: TaskSummary): TaskRow {
     status: dotted(
       proof === 'reviewed' && noTestShows,
       remark?.text ?? taskStateLabels[state],
+      remark?.progress,
       branch ? `on ${branch}` : unapplied && 'not applied',
+      summary.isUnpushed && 'not pushed',
+      summary.pullRequest?.status,
       proof === 'tested' && 'tested',
     ),
+    progress: remark?.progress,
     proof: state === 'ready' ? (proof ?? 'none') : undefined,
     warning: remark?.warning ?? false,
     acceptedWithBlockers: summary.acceptedWithBlockers ?? false,
@@ -131,6 +150,8 @@ export function taskViewOf(task: Task, row: TaskRow): TaskView {
     operation: task.operation?.kind,
     recovery: task.recovery,
     branch: branchViewOf(task),
+    pullRequest: followedViewOf(task),
+    landing: landingOf(task),
     isCommitted: currentBranch(task) !== undefined,
     coordinator: coordinatorOf(task)?.ref,
     conversations: task.conversations.filter(addressOf).map(({ ref }) => ref),
@@ -145,7 +166,19 @@ export function taskViewOf(task: Task, row: TaskRow): TaskView {
 
 function branchViewOf(task: Task): BranchView | undefined {
   if (!task.branch) return undefined;
-  const { name, unchecked, checks, pullRequest } = task.branch;
+  const { name, worktree, unchecked, checks, pullRequest } = task.branch;
   const wantsCheck = unchecked.length > 0 && !checks && usersChecks(task).length > 0;
-  return { name, unchecked, checks, pullRequest, wantsCheck, isBehind: !currentBranch(task) };
+  const lags = { isBehind: !currentBranch(task), isUnpushed: isUnpushed(task) };
+  return { name, worktree, unchecked, checks, pullRequest, wantsCheck, ...lags };
+}
+
+function landingOf({ landingStatus: status }: Task): LandingView | undefined {
+  return status && status.kind !== 'waiting' ? landingViewOf(status) : undefined;
+}
+
+function followedViewOf(task: Task): PullRequestView | undefined {
+  const view = pullRequestViewOf(task);
+  return (
+    view && { ...view, moves: obstacleToRound(task) || isArriving(task) ? [] : offeredMoves(task) }
+  );
 }

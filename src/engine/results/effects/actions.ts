@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { Refusal } from '../../base/errors';
-import { limits } from '../../base/limits';
-import { count, listed } from '../../base/prose';
+import { listed } from '../../base/prose';
 import { filledText, longText, parseFields } from '../../base/schemas';
 import { Signal } from '../../base/signal';
 import type { Ports } from '../../model/ports';
@@ -17,6 +16,7 @@ import type { Rule, Transaction } from '../../tasks/rules/transaction';
 import { denialsMeant } from '../../tasks/rules/unattended';
 import { discard, refuseNothingWaiting } from '../rules/applying';
 import { keepFromArriving } from '../rules/arrival';
+import { follow } from '../rules/following';
 import {
   allowAndContinue,
   deleteComment,
@@ -31,9 +31,15 @@ import { isWritingFiles } from '../state/operation';
 import { unneededParts } from '../state/proof';
 import type { Place } from '../state/result';
 import { isRemoved, type Worktree } from '../state/worktree';
-import type { CommentDraft, RecheckOutcome } from '../views/types';
-import { changesIn, changesOf, contentOf, workIn, worktreeMeant } from './changes';
+import type {
+  CommentDraft,
+  PullRequestOptions,
+  PullRequestOutcome,
+  RecheckOutcome,
+} from '../views/types';
+import { changesIn, changesOf, workIn, worktreeMeant } from './changes';
 import { requireSettledFolder } from './folder-guards';
+import { placeIn } from './places';
 import type { Results } from './results';
 import type { WorktreeMaker } from './worktree-maker';
 
@@ -85,6 +91,18 @@ export class ResultActions {
     await this.engine().driver.tried(id);
   }
 
+  push(id: string, tip: string, options: PullRequestOptions): Promise<PullRequestOutcome> {
+    return this.use(id, async ({ pusher, follower }) => {
+      const outcome = await pusher.pushShown(id, tip, options);
+      if (outcome.kind === 'updated' || outcome.kind === 'unchanged') await follower.afterPush(id);
+      return outcome;
+    });
+  }
+
+  follow(id: string, follows: boolean): void {
+    this.commit(id, (tx) => follow(tx, follows));
+  }
+
   /** A draft with the id of an unsent comment replaces that comment. Returns the id. */
   async comment(taskId: string, draft: CommentDraft): Promise<string> {
     const task = this.tasks.get(taskId);
@@ -125,12 +143,13 @@ export class ResultActions {
     admit: (task: Task, worktree?: Worktree) => (tx: Transaction, result: ReviewedResult) => void,
   ): Promise<void> {
     await this.actions.prepareToRun(id, action);
-    await this.useAlone(id, async ({ maker }) => {
+    await this.useAlone(id, async ({ maker, follower }) => {
       const task = this.require(id, action);
       const found = worktreeMeant(task, meant);
       const open = admit(task, found);
       const reviewed = await changesOf(this.ports, task, found);
-      const worktree = found && (await this.reopened(maker, task, found));
+      const footing = await follower.footingForUsersRound(id, found);
+      const worktree = footing ? found : found && (await this.reopened(maker, task, found));
       if (!found && (await hasLeftFolder(this.ports, reviewed)))
         throw new Refusal(
           'not-allowed',
@@ -141,7 +160,7 @@ export class ResultActions {
         await this.engine().recorder.noteFirstSnapshot(task);
       this.tasks.commit(id, (tx) => {
         if (worktree) tx.emit({ type: 'worktree-changed', worktree });
-        open(tx, { worktree, reviewed });
+        open(tx, { worktree, reviewed, footing });
       });
     });
   }
@@ -160,8 +179,13 @@ export class ResultActions {
   /** OpenCode is not started for an update, since that may need no model. */
   update(id: string, meant: string | undefined): Promise<void> {
     return this.useAlone(id, async (results) => {
-      const worktree = worktreeMeant(this.require(id, 'update'), meant) ?? refuseNothingWaiting();
-      await results.keeper.beginUpdate(id, await results.applier.plan(id, worktree.id));
+      const task = this.require(id, 'update');
+      const worktree = worktreeMeant(task, meant) ?? refuseNothingWaiting();
+      // A result that a landing has left off its branch must fit with what that branch has.
+      const name = task.landingStatus?.kind === 'left-out' && task.landingStatus.branch;
+      const commit = name && (await this.ports.branches.tipOf(name));
+      const onto = name && commit ? { name, commit } : undefined;
+      await results.keeper.beginUpdate(id, await results.applier.plan(id, worktree.id), { onto });
     });
   }
 
@@ -249,23 +273,7 @@ export class ResultActions {
   ): Promise<Place> {
     const { path, side = 'after', lines } = draft;
     const version = draft.version ?? (await this.versionOf(task, worktree, { path, side }));
-    const all = (await contentOf(this.ports.trees, version)).toString().split(/\r?\n/);
-    const [first, last] = lines;
-    // An editor shows a line after the last line break, and offers to comment on that too.
-    const written = all.length - (all.at(-1) === '' ? 1 : 0);
-    if (!(first >= 1 && first <= last && last <= all.length))
-      throw new Refusal(
-        'invalid',
-        `${path} has ${count(written, 'line')}, so no comment was made.`,
-      );
-    const quoted = all.slice(first - 1, Math.min(last, first - 1 + limits.commentedLines));
-    return {
-      path,
-      side,
-      version,
-      lines,
-      code: quoted.map((line) => line.slice(0, 500)).join('\n'),
-    };
+    return placeIn(this.ports.trees, { path, side, version, lines });
   }
 
   private async versionOf(

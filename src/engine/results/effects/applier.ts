@@ -21,7 +21,7 @@ import {
 } from '../state/worktree';
 import { applicable, restingWorktree } from '../state/worktrees';
 import type { ApplyPreview } from '../views/types';
-import { changesIn, ignoredWork, mergeWork, workIn } from './changes';
+import { changesIn, ignoredWork, mergeIntoFolder, workIn } from './changes';
 import { requireNoWriter, requireSettledFolder } from './folder-guards';
 import type { FolderWriter } from './folder-writer';
 
@@ -48,7 +48,7 @@ export class Applier {
   ) {}
 
   async plan(taskId: string, id: string): Promise<ApplyPlan> {
-    const { trees, worktrees, directory } = this.ports;
+    const { trees, worktrees } = this.ports;
     const task = this.tasks.get(taskId);
     requireAllowed(task, 'apply');
     const worktree =
@@ -63,10 +63,7 @@ export class Applier {
       requireSettledFolder(this.ports, this.tasks),
     ]);
     const result = work?.result ?? checked ?? refuseNothingWaiting();
-    const { changes, conflicts } = await mergeWork(trees, base, result, folder);
-    const contested = new Set(pathsOf(conflicts));
-    for (const path of trees.obstacles(directory, changes).filter((each) => !contested.has(each)))
-      conflicts.push({ path, kind: 'in-the-way', base: null, ours: null, theirs: null });
+    const { changes, conflicts } = await mergeIntoFolder(this.ports, base, result, folder);
     // A follow-up's checks have seen the earlier task's work, which the folder may have been given since.
     const folderMoved = folder !== base.copied && startingWorkOf(base)?.result !== folder;
     const bearsOnChecks = (change: Change): boolean => !isProseOrImage(change.path);
@@ -96,7 +93,7 @@ export class Applier {
       goesOn: !isOver(task),
       ignored: isOver(task) ? await ignoredWork(this.ports, id, worktree.state.base) : [],
       deletes: pathsOf(await this.deletionsBy(task, plan)),
-      manifests: await this.changedManifests(changes),
+      manifests: await changedManifests(this.ports, changes),
     };
   }
 
@@ -123,7 +120,7 @@ export class Applier {
       (files) =>
         `Nothing was applied. Your folder and the task conflict in ${files}. ${state.kind === 'working' ? 'Let the task finish, or stop it and resolve that by hand.' : 'Let the task resolve that, or resolve it by hand.'}`,
     );
-    const manifests = await this.changedManifests(changes);
+    const manifests = await changedManifests(this.ports, changes);
     const facts: ApplyFacts = {
       unattended,
       unchecked: unchecked.length > 0 ? unchecked : undefined,
@@ -158,15 +155,15 @@ export class Applier {
       changes,
     );
   }
+}
 
-  /** The manifests and lock files in which dependencies change. */
-  private async changedManifests(changes: Change[]): Promise<string[]> {
-    const suspects = changes.filter(({ path }) => namesDependencies(path));
-    const contents = await this.ports.trees.read(suspects.flatMap(({ from, to }) => [from, to]));
-    return pathsOf(
-      suspects.filter(({ path, from, to }) =>
-        changesDependencies(path, contents.get(from)?.toString(), contents.get(to)?.toString()),
-      ),
-    );
-  }
+/** The manifests and lock files in which dependencies change. */
+export async function changedManifests({ trees }: Ports, changes: Change[]): Promise<string[]> {
+  const suspects = changes.filter(({ path }) => namesDependencies(path));
+  const contents = await trees.read(suspects.flatMap(({ from, to }) => [from, to]));
+  return pathsOf(
+    suspects.filter(({ path, from, to }) =>
+      changesDependencies(path, contents.get(from)?.toString(), contents.get(to)?.toString()),
+    ),
+  );
 }

@@ -17,6 +17,7 @@ import {
 } from '../rules/arrival';
 import { isRecheckOver } from '../rules/update';
 import type { DueArrival } from '../state/arrival';
+import { arrivesAt } from '../state/pull-request';
 import { needsUser } from '../state/result';
 import { currentBranch } from '../state/rounds';
 import { applicable, isTidied, isVerified } from '../state/worktrees';
@@ -29,7 +30,7 @@ import type { ResultParts } from './parts';
 const mostRechecks = 2;
 
 /** These pass by themselves. */
-const passingReasons = ['file-changed', 'task-writing', 'operation-unfinished'];
+const passingReasons = ['file-changed', 'task-writing', 'operation-unfinished', 'landing'];
 
 /** Takes a result where `whenReady` says. A call makes one move, and the loop calls until the result has arrived. */
 export class Arriver {
@@ -45,7 +46,7 @@ export class Arriver {
     if (signal.aborted || task?.arrival?.kind !== 'due') return;
     try {
       if (task.arrival.unsaved) await this.lookWhetherSaved(id, task.arrival.unsaved);
-      else if (task.setup.whenReady === 'apply') await this.apply(id, signal);
+      else if (arrivesAt(task) === 'apply') await this.apply(id, signal);
       else await this.publish(task);
     } catch (error) {
       if (error instanceof WriteFailed) throw error;
@@ -85,7 +86,7 @@ export class Arriver {
       await applier.carryOut(id, plan, { unattended: true });
       return false;
     }
-    await keeper.beginUpdate(id, plan, countRecheck);
+    await keeper.beginUpdate(id, plan, { also: countRecheck });
     return true;
   }
 
@@ -120,11 +121,14 @@ export class Arriver {
 
   /** Only verified work goes to a branch or a remote unseen. */
   private async publish(task: Task): Promise<void> {
-    const { id, setup } = task;
+    const { id } = task;
     const hasResult = applicable(task).some(({ state }) => state.files > 0);
-    if (hasResult && isVerified(task, undefined)) {
+    if (hasResult && isVerified(task, undefined) && arrivesAt(task) !== 'keep') {
       if (!currentBranch(task)) await this.commit(task);
-      if (setup.whenReady === 'pull-request') await this.push(id);
+      if (arrivesAt(task) === 'pull-request') {
+        if (!(await this.parts.follower.clearWayForPush(id))) return;
+        await this.push(id);
+      }
     }
     this.tasks.commit(id, endArrival);
   }
@@ -136,18 +140,29 @@ export class Arriver {
     const { name, message, exists } = await committer.propose(id);
     // Every run of a schedule would otherwise propose the same name.
     const own = origin?.kind === 'run' && !exists ? `${name}-${id.slice(-6)}` : name;
-    await committer.commit(id, { name: own, message, inclusion: 'none', unattended: true });
+    const worktree = task.branch?.worktree;
+    await committer.commit(id, {
+      worktree,
+      name: own,
+      message,
+      inclusion: 'none',
+      unattended: true,
+    });
   }
 
   private async push(id: string): Promise<void> {
     const { pusher } = this.parts;
-    const { tip, title, olderCommits, remote } = await pusher.preview(id);
-    if (olderCommits > 0 || tip !== this.tasks.get(id).branch?.tip)
+    const preview = await pusher.preview(id);
+    const { title, olderCommits, remote, commits, existing } = preview;
+    const { branch } = this.tasks.get(id);
+    const hasUsers = preview.tip !== branch?.tip || (branch.hasUsersCommits && commits.length > 1);
+    if (olderCommits > 0 || hasUsers)
       throw new Error(
         `The branch is made, but not pushed, because it has ${olderCommits > 0 ? count(olderCommits, 'commit') : 'commits'} of yours that ${remote} lacks. Push those first, or create the pull request yourself.`,
       );
-    const outcome = await pusher.push(id, { tip, title });
-    if (outcome.kind !== 'pushed') return;
+    const follows = existing ? undefined : true;
+    const outcome = await pusher.push(id, preview, { title, follows });
+    if (outcome.kind !== 'pushed') return this.parts.follower.afterPush(id);
     const page = outcome.comparePage ? ` You can open it at ${outcome.comparePage}` : '';
     throw new Error(
       `The branch is pushed, but no pull request was opened. ${outcome.why ?? 'That needs gh or glab, and a remote on their host.'}${page}`,

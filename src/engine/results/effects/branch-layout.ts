@@ -84,7 +84,7 @@ export class BranchLayout {
   }
 
   get inseparable(): string[] {
-    return inseparableIn(this.fits);
+    return this.fits.filter(({ alone }) => alone === undefined).map(({ path }) => path);
   }
 
   get otherUncommitted(): string[] {
@@ -105,7 +105,7 @@ export class BranchLayout {
     return isSame ? inclusion : undefined;
   }
 
-  /** The task has been updated in a way that needs newer commits of the user's on its branch. */
+  /** The task has been updated to newer commits, which its branch must take in. */
   get merges(): boolean {
     const { own } = this.input;
     return own !== undefined && own.branch.start !== this.start;
@@ -142,7 +142,7 @@ export class BranchLayout {
     return [...merge.changes, ...replaced.filter(isStoredChange)];
   }
 
-  /** The agents' commits, as far as they fit, and then one with the rest. */
+  /** The agents' commits, as far as they fit and hold only lines that the review showed, and then one with the rest. */
   async commits(inclusion: Inclusion, message: string): Promise<LaidOutCommit[]> {
     const additions = await this.additions(inclusion);
     const files: Files = new Map(additions.map(({ path, from }) => [path, from]));
@@ -150,7 +150,7 @@ export class BranchLayout {
     let folded: string[] = [];
     for (const commit of this.input.agentCommits) {
       const changes = this.merges ? undefined : await this.replay(commit, files);
-      if (!changes?.length) {
+      if (!changes?.length || !(await this.areReviewed(changes, additions))) {
         folded.push(commit.message);
         continue;
       }
@@ -169,6 +169,16 @@ export class BranchLayout {
       });
     else if (last) last.message = paragraphs(last.message, ...folded);
     return commits;
+  }
+
+  /** The files in which the branch would lose a change that somebody else pushed to it. */
+  async undone(inclusion: Inclusion): Promise<string[]> {
+    const { trees } = this.ports;
+    const { theirs = [] } = this.input.own?.branch ?? {};
+    if (theirs.length === 0) return [];
+    const after = await trees.withChanges(this.parent, await this.additions(inclusion));
+    const again = await mergeHistory(trees, theirs, await trees.versionsIn(after, pathsOf(theirs)));
+    return pathsOf(again.changes);
   }
 
   /** Whether anything is left for a commit of the user's own wording. */
@@ -194,18 +204,10 @@ export class BranchLayout {
     const paths = pathsOf(history);
     this.omitted = uniq([...pathsOf(unstored), ...(await this.scratch.uncommittable(paths))]);
 
-    let fitting = await this.fitTo(this.start);
-    // Newer commits come in only if they are needed, and go on from the branch's own start.
-    if (
-      own &&
-      inseparableIn(fitting.fits).length > 0 &&
-      (await branches.contains(start, this.start))
-    ) {
-      const onNewer = await this.fitTo(start);
-      if (inseparableIn(onNewer.fits).length < inseparableIn(fitting.fits).length)
-        fitting = onNewer;
-    }
-    ({ start: this.start, parent: this.parent, fits: this.fits } = fitting);
+    // The checks saw the work on the commit that the task last began on, so the branch must have that.
+    const isNewer = own && !(await branches.contains(own.tip, start));
+    const base = isNewer ? start : this.start;
+    ({ start: this.start, parent: this.parent, fits: this.fits } = await this.fitTo(base));
     if (own && this.merges && own.tip !== own.branch.tip)
       refuseClash(own.branch, 'the newer commits that the task now rests on');
 
@@ -255,6 +257,19 @@ export class BranchLayout {
     return merge.conflicts.length > 0 ? undefined : merge.changes;
   }
 
+  /** Whether each line that some changes leave is on one side of the diff that was reviewed. */
+  private async areReviewed(changes: Change[], reviewed: Change[]): Promise<boolean> {
+    const contents = await this.ports.trees.read(
+      [...changes, ...reviewed].flatMap(({ from, to }) => [from, to]),
+    );
+    const linesOf = (version: Version = null): string[] =>
+      contents.get(version)?.toString('latin1').split('\n') ?? [];
+    return changes.every(({ path, to }) => {
+      const whole = reviewed.find((each) => each.path === path);
+      return difference(linesOf(to), linesOf(whole?.from), linesOf(whole?.to)).length === 0;
+    });
+  }
+
   private async differences(snapshot: string, pending: Change[]): Promise<string[]> {
     const { checked, incidental, included } = this.input;
     if (!checked) return [];
@@ -267,10 +282,6 @@ export class BranchLayout {
     const excluded = new Set(await this.scratch.uncommittable(changes.map(({ path }) => path)));
     return changes.filter((change) => !excluded.has(change.path) && isStoredChange(change));
   }
-}
-
-function inseparableIn(fits: Fit[]): string[] {
-  return fits.filter(({ alone }) => alone === undefined).map(({ path }) => path);
 }
 
 function refuseClash({ name }: Branch, subject: string): never {

@@ -5,7 +5,8 @@ import type { Ports } from '../../model/ports';
 import type { Task } from '../../model/task';
 import { requireTrust } from '../../tasks/loop/repository';
 import { requireAllowed } from '../../tasks/rules/allowed';
-import type { Branch } from '../state/result';
+import { openPullRequestOf } from '../state/pull-request';
+import type { Branch, Destination } from '../state/result';
 
 /** `tip` is where the branch is now. The user may have added to it. */
 export async function branchOf(ports: Ports, task: Task): Promise<{ branch: Branch; tip: string }> {
@@ -21,7 +22,14 @@ export async function branchOf(ports: Ports, task: Task): Promise<{ branch: Bran
   );
 }
 
-/** Takes secrets and this machine's paths out of a text that may be published. */
-export function redact({ remotes }: Ports, { directory, worktrees }: Task, text: string): string {
-  return remotes.redact(text, [directory, ...worktrees.map((each) => each.directory)]);
+/** A branch that has a pull request goes where that is. */
+export function destinationOf(
+  { remotes }: Ports,
+  task: Task,
+  { name }: Branch,
+  chosen?: string,
+): Promise<Destination> {
+  const { baseRemote, seen } = openPullRequestOf(task) ?? {};
+  const began = seen && baseRemote ? `${baseRemote}/${seen.base}` : task.uncommitted?.branch;
+  return remotes.destinationOf(name, { began, chosen });
 }

@@ -19,6 +19,7 @@ import {
   type Version,
 } from '../../model/trees';
 import { ownChangesIn } from '../../tasks/loop/merge-history';
+import { isUntracked } from '../state/omissions';
 import { changesBetween } from '../state/result';
 import {
   isGivenUp,
@@ -80,6 +81,20 @@ export async function mergeWork(
   return isTaken
     ? mergeOnto(trees, { copied: includes.result, prepared: includes.result, result }, onto)
     : mergeAll();
+}
+
+/** Like `mergeWork`, where a file that git ignores in the user's folder may be in the way. */
+export async function mergeIntoFolder(
+  { trees, directory }: Ports,
+  base: WorktreeBase,
+  result: string,
+  onto: string,
+): Promise<Merge> {
+  const { changes, conflicts } = await mergeWork(trees, base, result, onto);
+  const contested = new Set(pathsOf(conflicts));
+  for (const path of trees.obstacles(directory, changes).filter((each) => !contested.has(each)))
+    conflicts.push({ path, kind: 'in-the-way', base: null, ours: null, theirs: null });
+  return { changes, conflicts };
 }
 
 async function mergeOnto(trees: Trees, work: Work, onto: string): Promise<Merge> {
@@ -155,6 +170,18 @@ export async function resultHistoryOf(
     ...before,
     ...(work ? await changesIn(ports.trees, work) : evidenceOf(task, directory).changes),
   ];
+}
+
+/** The part of `resultHistoryOf` that a commit gets, without what only a check wrote. */
+export async function committedHistoryOf(
+  ports: Ports,
+  task: Task,
+  worktree: Worktree | undefined,
+): Promise<Change[]> {
+  const { leftBehind } = evidenceOf(task, worktree?.directory);
+  return (await resultHistoryOf(ports, task, worktree)).filter(
+    ({ path }) => !leftBehind.includes(path) && !isUntracked(worktree?.omissions, path),
+  );
 }
 
 /** A task's changes in the order in which to review them: changes to the checks, other tests, and then the rest. */

@@ -1,4 +1,3 @@
-import { isUntracked } from '../state/omissions';
 import { Refusal, refuseField } from '../../base/errors';
 import { listed } from '../../base/prose';
 import { evidenceOf } from '../../evidence/evidence';
@@ -12,15 +11,15 @@ import { requireAllowed } from '../../tasks/rules/allowed';
 import type { Rule } from '../../tasks/rules/transaction';
 import { markReviewed } from '../rules/review';
 import type { CommitOperation } from '../state/operation';
-import type { Branch, Inclusion } from '../state/result';
+import type { AgentCommit, Branch, Inclusion } from '../state/result';
 import type { Worktree } from '../state/worktree';
 import { isVerified, mergeChecksOf } from '../state/worktrees';
 import { proposeCommit } from '../views/commit';
-import { withoutMentions } from '../views/pull-request';
+import { inert } from '../views/inert-text';
 import type { CommitPreview, CommitRequest } from '../views/types';
-import { redact } from './branch';
 import { BranchLayout, type CommitInput } from './branch-layout';
-import { beforeSetUp, resultHistoryOf, worktreeMeant } from './changes';
+import { forOutside } from './censor';
+import { beforeSetUp, committedHistoryOf, worktreeMeant } from './changes';
 import type { Operations, Procedure, Recovered } from './operations';
 import type { WorktreeKeeper } from './worktree-keeper';
 
@@ -36,11 +35,15 @@ export class Committer implements Procedure<CommitOperation, void> {
   /** For the task's own branch if it has one, unless `name` is another. */
   async preview(
     id: string,
-    { worktree: meant, name }: Partial<CommitRequest>,
+    { worktree: meant, name, keepsCommits }: Partial<CommitRequest>,
   ): Promise<CommitPreview> {
     const { branches } = this.ports;
     this.requireAllowed(id);
-    const { task, worktree, input } = await this.gather(id, meant, name);
+    const { task, worktree, input, agentCommits } = await this.gather(id, {
+      worktree: meant,
+      name,
+      keepsCommits,
+    });
     const { own } = input;
     const proposal = await this.proposalFor(task, input);
     return branches.toCommitIn(own?.branch.start ?? input.start, async (scratch) => {
@@ -68,7 +71,7 @@ export class Committer implements Procedure<CommitOperation, void> {
         merges,
         wasMergedByHand: mergeChecksOf(task) !== undefined,
         verified: isVerified(task, worktree),
-        agentCommits: input.agentCommits.map(({ message }) => message.split('\n', 1)[0] ?? ''),
+        agentCommits: agentCommits.map(({ message }) => message),
         inclusion: layout.inclusion,
         shared,
         inseparable,
@@ -82,7 +85,9 @@ export class Committer implements Procedure<CommitOperation, void> {
   /** The name and the message that `preview` gives, without the checkout that it needs for the rest. */
   async propose(id: string): Promise<Pick<CommitPreview, 'name' | 'message' | 'exists'>> {
     this.requireAllowed(id);
-    const { task, input } = await this.gather(id, undefined, undefined);
+    const { task, input } = await this.gather(id, {
+      worktree: this.tasks.get(id).branch?.worktree,
+    });
     return this.proposalFor(task, input);
   }
 
@@ -90,7 +95,7 @@ export class Committer implements Procedure<CommitOperation, void> {
     id: string,
     request: CommitRequest & Pick<CommitOperation, 'unattended'>,
   ): Promise<void> {
-    const { worktree, inclusion, unattended } = request;
+    const { worktree, inclusion, keepsCommits, unattended } = request;
     const name = request.name.trim();
     const message = request.message.replaceAll('\r\n', '\n').replaceAll('\0', '').trim();
     if (!name) refuseField('name', 'Give the branch a name.');
@@ -104,6 +109,7 @@ export class Committer implements Procedure<CommitOperation, void> {
       before,
       message,
       inclusion,
+      keepsCommits,
       unattended,
     };
     await this.operations.perform(id, { kind: 'commit', ...operation }, this);
@@ -115,7 +121,7 @@ export class Committer implements Procedure<CommitOperation, void> {
     signal: AbortSignal,
   ): Promise<{ record: Rule; result: void }> {
     const { name, message, unattended } = operation;
-    const { task, worktree, input } = await this.gather(id, operation.worktree, name);
+    const { task, worktree, input, agentCommits } = await this.gather(id, operation);
     const { own } = input;
     await this.requireFree(name, own !== undefined);
     const branch = await this.ports.branches.toCommitIn(
@@ -135,6 +141,7 @@ export class Committer implements Procedure<CommitOperation, void> {
             'conflict',
             `Nothing was committed, because "${name}" has just been moved. Try again.`,
           );
+        if (unattended) refuseToUndo(await layout.undone(inclusion));
         const { tip, isAltered } = await scratch.commit(updateOf(operation), commits, signal);
         return {
           name,
@@ -146,10 +153,14 @@ export class Committer implements Procedure<CommitOperation, void> {
           baseAt: input.baseAt,
           agentCommits: [
             ...(own?.branch.agentCommits ?? []),
-            ...input.agentCommits.map((each) => each.id),
+            ...agentCommits.map((each) => each.id),
           ],
           rounds: task.rounds.length,
           unchecked: await (isAltered ? layout.uncheckedAt(tip) : layout.unchecked(inclusion)),
+          title: own ? own.branch.title : message.split('\n', 1)[0],
+          pushed: own?.branch.pushed,
+          hasUsersCommits: own && own.tip !== own.branch.tip ? true : own?.branch.hasUsersCommits,
+          theirs: unattended && own?.branch.theirs,
           pullRequest: own?.branch.pullRequest,
         };
       },
@@ -176,7 +187,8 @@ export class Committer implements Procedure<CommitOperation, void> {
       await this.ports.branches.conventions(),
       own?.branch,
     );
-    return { name, message: redact(this.ports, task, message), exists: own !== undefined };
+    const cleaned = await forOutside(this.ports, task, (censor) => censor.redact(message));
+    return { name, message: cleaned, exists: own !== undefined };
   }
 
   private requireAllowed(id: string): void {
@@ -186,9 +198,8 @@ export class Committer implements Procedure<CommitOperation, void> {
 
   private async gather(
     id: string,
-    meant: string | undefined,
-    name: string | undefined,
-  ): Promise<{ task: Task; worktree?: Worktree; input: CommitInput }> {
+    { worktree: meant, name, keepsCommits }: Partial<CommitRequest>,
+  ): Promise<{ task: Task; worktree?: Worktree; input: CommitInput; agentCommits: AgentCommit[] }> {
     const { worktrees, branches } = this.ports;
     const task = this.tasks.get(id);
     const found = worktreeMeant(task, meant);
@@ -212,26 +223,28 @@ export class Committer implements Procedure<CommitOperation, void> {
     const { leftBehind } = evidenceOf(task, worktree?.directory);
     const setUpFiles = base ? (await beforeSetUp(this.ports.trees, base)).keys() : [];
     const step = findStep(task, worktree?.purpose.step);
+    const fresh = (worktree?.commits ?? []).filter(
+      (each) => !own?.branch.agentCommits.includes(each.id),
+    );
+    const agentCommits =
+      fresh.length > 0
+        ? await forOutside(this.ports, task, (censor) =>
+            fresh.map((each) => ({ ...each, message: inert(censor.redact(each.message)) })),
+          )
+        : [];
     const input = {
       start,
       own,
-      history: (await resultHistoryOf(this.ports, task, worktree)).filter(
-        ({ path }) => !leftBehind.includes(path) && !isUntracked(worktree?.omissions, path),
-      ),
+      history: await committedHistoryOf(this.ports, task, worktree),
       uncommitted: task.uncommitted?.paths ?? [],
       baseAt: base?.at,
       checked: (step ? resultOf(step) : task.closing)?.snapshot,
       included: worktree?.omissions?.included ?? [],
       untracked: worktree?.omissions?.untracked ?? [],
       incidental: [...leftBehind, ...setUpFiles],
-      agentCommits: (worktree?.commits ?? [])
-        .filter((each) => !own?.branch.agentCommits.includes(each.id))
-        .map((each) => ({
-          ...each,
-          message: withoutMentions(redact(this.ports, task, each.message)),
-        })),
+      agentCommits: keepsCommits ? agentCommits : [],
     };
-    return { task, worktree, input };
+    return { task, worktree, input, agentCommits };
   }
 
   private async requireFree(name: string, isOwn: boolean): Promise<void> {
@@ -242,6 +255,15 @@ export class Committer implements Procedure<CommitOperation, void> {
       : !isOwn && (await branches.problemWithName(name));
     if (problem) refuseField('name', problem, checkout ? 'checked-out' : undefined);
   }
+}
+
+function refuseToUndo(paths: string[]): void {
+  if (paths.length > 0)
+    throw new Refusal(
+      'conflict',
+      `Nothing was committed, because the round takes back part of somebody else's commit, in ${listed(paths)}. Review the changes, and commit and push them yourself if that is right.`,
+      { reason: 'undoes-commit', paths },
+    );
 }
 
 function updateOf({ id, name, before }: CommitOperation): BranchUpdate {

@@ -7,7 +7,7 @@ import { compareWithBaseline, outputFingerprint } from '../../evidence/known-fai
 import { ranAndFailed, summaryOf, verdictOf } from '../../evidence/runs';
 import type { Command, CommandOutcome } from '../../model/evidence';
 import type { Ports } from '../../model/ports';
-import { usersChecks } from '../../model/queries';
+import { findStep, resultOf, usersChecks } from '../../model/queries';
 import type { Task } from '../../model/task';
 import { pathsOf } from '../../model/trees';
 import { type Job, readerIn } from '../../tasks/loop/check-job';
@@ -15,6 +15,7 @@ import type { CheckRunner, CheckSite } from '../../tasks/loop/check-runner';
 import type { TaskStore } from '../../tasks/loop/store';
 import { mergeChecked } from '../rules/applying';
 import type { Recheck } from '../state/result';
+import type { Worktree } from '../state/worktree';
 import { appliedWorktree } from '../state/worktrees';
 import { branchOf } from './branch';
 import type { SetUp } from './set-up';
@@ -75,15 +76,9 @@ export class Rechecker {
   private async run(task: Task, directory: string, signal: AbortSignal): Promise<Recheck[]> {
     const rechecks: Recheck[] = [];
     for (const command of usersChecks(task)) {
-      const name = nameIn(this.ports.directory, command);
-      const own = task.closing?.checks.find((check) => sameCheck(check, name));
-      const final = own && latestRunOf(task, own);
-      const run = await this.runToEnd(
-        command,
-        { directory, sandbox: task.setup.sandbox },
-        signal,
-        final,
-      );
+      const final = finalRunOf(task, command);
+      const site = { directory, sandbox: task.setup.sandbox };
+      const run = await runToEnd(this.ports, this.runner, { command, site, signal, final });
       if (!run) break;
       const asBefore = final !== undefined && failsAlike(run, directory, final);
       const outcome = verdictOf(run) === 'passed' ? 'passed' : asBefore ? 'as-before' : 'failed';
@@ -94,26 +89,44 @@ export class Rechecker {
     }
     return rechecks;
   }
-
-  /** A check that the task had to run in parts is compared in parts. */
-  private async runToEnd(
-    command: string,
-    site: CheckSite,
-    signal: AbortSignal,
-    final: Command | undefined,
-  ): Promise<CommandOutcome | undefined> {
-    const run = async (rest?: Job['rest']): Promise<CommandOutcome | undefined> =>
-      (await this.runner.runAll([{ command, rest }], site, signal))[0]?.outcome;
-    const whole = await run();
-    const parts =
-      whole && final?.parts && ranAndFailed(whole)
-        ? partsToRun(command, readerIn(this.ports, site.directory))
-        : [];
-    return whole && parts.length > 0 ? run({ parts, exit: whole.exit }) : whole;
-  }
 }
 
-function failsAlike(run: CommandOutcome, directory: string, final: Command): boolean {
+/** The run by which a check was judged on a task's own final files. */
+export function finalRunOf(task: Task, command: string, worktree?: Worktree): Command | undefined {
+  const step = findStep(task, worktree?.purpose.step);
+  const name = nameIn(task.directory, command);
+  const own = (step ? resultOf(step) : task.closing)?.checks.find((check) =>
+    sameCheck(check, name),
+  );
+  return own && latestRunOf(task, own);
+}
+
+/** A check that the task had to run in parts, as `final` shows, is compared in parts. */
+export async function runToEnd(
+  ports: Ports,
+  runner: CheckRunner,
+  {
+    command,
+    site,
+    signal,
+    final,
+  }: { command: string; site: CheckSite; signal: AbortSignal; final?: Command },
+): Promise<CommandOutcome | undefined> {
+  const run = async (rest?: Job['rest']): Promise<CommandOutcome | undefined> =>
+    (await runner.runAll([{ command, rest }], site, signal))[0]?.outcome;
+  const whole = await run();
+  const parts =
+    whole && final?.parts && ranAndFailed(whole)
+      ? partsToRun(command, readerIn(ports, site.directory))
+      : [];
+  return whole && parts.length > 0 ? run({ parts, exit: whole.exit }) : whole;
+}
+
+export function failsAlike(
+  run: CommandOutcome,
+  directory: string,
+  final: CommandOutcome & Pick<Command, 'directory'>,
+): boolean {
   const comparison = compareWithBaseline(run, final);
   const fingerprint = outputFingerprint({ ...run, directory });
   return (

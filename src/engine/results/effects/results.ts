@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import type { Ports } from '../../model/ports';
 import type { Conflict } from '../../model/trees';
+import type { TaskActions } from '../../tasks/loop/actions';
 import type { TrialRequest } from '../../tasks/loop/proof/trial-folder';
 import type { TaskStore } from '../../tasks/loop/store';
 import type { TaskLoop } from '../../tasks/loop/task-loop';
@@ -9,15 +10,20 @@ import type { Operation } from '../state/operation';
 import type { Worktree } from '../state/worktree';
 import { Applier } from './applier';
 import { Arriver } from './arriver';
+import { CommitFiles } from './commit-files';
 import { Committer } from './committer';
 import { FolderWriter } from './folder-writer';
 import { HandMerger } from './hand-merger';
 import { IncludedWork } from './included-work';
+import { Lander } from './landing/lander';
 import { LaneMerger } from './lane-merger';
 import { noteOmissions } from './omissions';
 import { Operations, type Procedure } from './operations';
 import type { ResultParts } from './parts';
-import { Pusher } from './pusher';
+import { CatchUp } from './pull-requests/catch-up';
+import { Follower } from './pull-requests/follower';
+import { Pusher } from './pull-requests/pusher';
+import { PullRequestWatcher } from './pull-requests/watcher';
 import { Rechecker } from './rechecker';
 import { SetUp } from './set-up';
 import { makeForTrial } from './trial-worktrees';
@@ -36,6 +42,9 @@ export class Results implements ResultParts {
   readonly undo: Undo;
   readonly committer: Committer;
   readonly pusher: Pusher;
+  readonly follower: Follower;
+  readonly watcher: PullRequestWatcher;
+  readonly lander: Lander;
   readonly rechecker: Rechecker;
   private readonly lanes: LaneMerger;
   private readonly arriver: Arriver;
@@ -49,8 +58,11 @@ export class Results implements ResultParts {
   constructor(
     private readonly ports: Ports,
     private readonly tasks: TaskStore,
-    { recorder, checks, slots }: Pick<TaskLoop, 'recorder' | 'checks' | 'slots'>,
+    loop: TaskLoop,
+    actions: Pick<TaskActions, 'prepareToRun'>,
   ) {
+    const { recorder, checks, slots } = loop;
+    const commitFiles = new CommitFiles(ports);
     this.operations = new Operations(ports, tasks);
     this.writer = new FolderWriter(ports, this.operations, recorder);
     this.setUp = new SetUp(ports, slots);
@@ -63,6 +75,15 @@ export class Results implements ResultParts {
     this.undo = new Undo(ports, tasks, this.writer, this.included);
     this.committer = new Committer(ports, tasks, this.operations, this.keeper);
     this.pusher = new Pusher(ports, tasks, this.operations);
+    this.follower = new Follower(ports, tasks, {
+      loop,
+      catchUp: new CatchUp(ports, commitFiles),
+      alone: this.turns.folder,
+      prepareToRun: (task) => actions.prepareToRun(task, 'pull-request'),
+    });
+    this.watcher = new PullRequestWatcher(ports, tasks, this.follower);
+    const { setUp, writer, turns } = this;
+    this.lander = new Lander(ports, tasks, { runner: checks, setUp, writer, commitFiles, turns });
     this.rechecker = new Rechecker(ports, tasks, checks, this.setUp);
     this.arriver = new Arriver(ports, tasks, this);
   }
@@ -77,6 +98,8 @@ export class Results implements ResultParts {
         return this.lanes.settle(task);
       case 'arrive':
         return this.arriver.advance(task, signal);
+      case 'land':
+        return this.lander.advance(task, signal);
       case 'rebase':
         return this.keeper.rebase(task, effect.worktree);
       case 'tidy':
@@ -115,6 +138,8 @@ export class Results implements ResultParts {
 
   close(): Promise<void> {
     this.lifetime.abort();
+    this.watcher.close();
+    this.ports.codeHost.close();
     return this.operations.close();
   }
 

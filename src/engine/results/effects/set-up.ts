@@ -13,7 +13,7 @@ import { runFenced } from '../../tasks/loop/user-command';
 import type { LeftOut } from '../state/worktree';
 
 /** The id is fixed, so that its next use removes what a killed runner left. */
-const apartId = 'check';
+export const apartId = 'check';
 
 /** A worktree that has just been given the snapshot `files`. */
 export interface Filled {

@@ -36,7 +36,11 @@ export class WorktreeKeeper {
   ) {}
 
   /** Opens the round that merges the user's newer files into a result. `also` is recorded with it. */
-  async beginUpdate(id: string, plan: ApplyPlan, also?: Rule): Promise<void> {
+  async beginUpdate(
+    id: string,
+    plan: ApplyPlan,
+    { also, onto }: { also?: Rule; onto?: { name: string; commit: string } } = {},
+  ): Promise<void> {
     requireTrust(this.ports);
     if (needsUser(plan.conflicts))
       refuseConflicts(
@@ -49,7 +53,7 @@ export class WorktreeKeeper {
     const base = { ...state.base, ignored: await ignoredWork(this.ports, worktreeId, state.base) };
     const worktree = await this.withCommits(plan.worktree);
     this.tasks.commit(id, (tx) => {
-      beginUpdate(tx, worktree, base, plan.result);
+      beginUpdate(tx, worktree, base, plan.result, onto);
       also?.(tx);
     });
   }
@@ -62,9 +66,10 @@ export class WorktreeKeeper {
       id,
       directory,
       omissions,
-      state: { base, carried },
+      state: { base, carried, marked },
     } = worktree;
-    const merge = await mergeWork(trees, carried.base, carried.result, base.prepared);
+    const merge = await mergeWork(trees, carried.base, (marked ?? carried).result, base.prepared);
+    const conflicts = [...(marked?.conflicts ?? []), ...merge.conflicts];
     const isWork = ({ path }: { path: string }): boolean => !carried.byproducts.includes(path);
     const changes = merge.changes.filter(isWork);
     await writeLacking(trees, directory, changes);
@@ -77,7 +82,7 @@ export class WorktreeKeeper {
       return isStored(version) ? change : { ...change, to: version };
     });
     this.tasks.commit(taskId, (tx) =>
-      workRebased(tx, worktree, { changes: edits, conflicts: merge.conflicts.filter(isWork) }),
+      workRebased(tx, worktree, { changes: edits, conflicts: conflicts.filter(isWork) }),
     );
   }
 

@@ -10,7 +10,13 @@ import { isUpdating, type LeftOut, type Waiting, type Worktree } from '../state/
 import { findWorktree } from '../state/worktrees';
 import { passOnIgnored } from './lane-merger';
 import { type Filled, type SetUp, SetUpFailed } from './set-up';
-import { firstSourceOf, laneSourceOf, laterSourceOf, type Source } from './worktree-sources';
+import {
+  commitSourceOf,
+  firstSourceOf,
+  laneSourceOf,
+  laterSourceOf,
+  type Source,
+} from './worktree-sources';
 
 /** Gives worktrees their starting files. */
 export class WorktreeMaker {
@@ -131,7 +137,10 @@ export class WorktreeMaker {
     return leftOut.length > 0 ? leftOut : undefined;
   }
 
-  private sourceOf(task: Task, { purpose }: Worktree): Promise<Source> {
+  private sourceOf(task: Task, worktree: Worktree): Promise<Source> {
+    const { purpose } = worktree;
+    const onto = isUpdating(worktree) && worktree.state.onto;
+    if (onto) return Promise.resolve(commitSourceOf(task, onto));
     if (purpose.kind !== 'lane' && task.rounds.length > 0) return laterSourceOf(this.ports, task);
     if (purpose.kind === 'lane') return laneSourceOf(this.ports, task);
     const own = task.worktrees.find(({ state }) => state.base)?.state.base;

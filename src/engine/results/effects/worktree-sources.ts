@@ -67,6 +67,11 @@ export async function laneSourceOf({ worktrees }: Ports, task: Task): Promise<So
   return { files, commit: base?.commit, included: omissions?.included };
 }
 
+/** For a round whose work lies on a branch. None of the user's uncommitted work is among its files. */
+export function commitSourceOf({ uncommitted }: Task, commit: string): Source {
+  return { commit, uncommitted: { commit, branch: uncommitted?.branch, paths: [] } };
+}
+
 /** The user's folder as it is now, for a later round. */
 export async function laterSourceOf(
   { worktrees, checkout, directory }: Ports,

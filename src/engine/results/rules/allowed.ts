@@ -3,6 +3,7 @@
 import { obstacle, type Obstacle } from '../../base/errors';
 import { findStep, isHalting, isOver, openDenials, survivorsOf } from '../../model/queries';
 import type { Task } from '../../model/task';
+import { isLanding } from '../state/landing';
 import { operationNames } from '../state/operation';
 import { proofKindOf, unneededParts } from '../state/proof';
 import {
@@ -27,6 +28,8 @@ export const resultActionNames = [
   'allow',
   'commit',
   'pull-request',
+  'sync',
+  'cancel-landing',
   'mark-reviewed',
   'undo',
   'redo',
@@ -39,6 +42,10 @@ export function isResultAction(action: string): action is ResultAction {
 }
 
 export const stillRunning = obstacle('still-running', 'Some of its work may still be running.');
+export const beingLanded = obstacle(
+  'landing',
+  'Its result is being landed. Wait for that, or cancel it.',
+);
 const nothingWaiting = obstacle(
   'nothing-to-apply',
   'The task has no changes waiting to be applied.',
@@ -49,6 +56,10 @@ export function obstacleToResult(task: Task, action: ResultAction): Obstacle | u
     allowed ? undefined : obstacle(reason, message);
   if (action === 'mark-reviewed')
     return unless(isToReview(task), 'not-to-review', 'The task is not waiting for a review.');
+  if (action === 'cancel-landing')
+    return unless(isLanding(task), 'not-landing', 'The task is not being landed.');
+  if (action === 'sync')
+    return unless(task.branch?.pullRequest, 'no-pull-request', 'The task has no pull request.');
   if (action === 'add-tests')
     return (
       obstacleToResult(task, 'revise') ??
@@ -63,6 +74,7 @@ export function obstacleToResult(task: Task, action: ResultAction): Obstacle | u
   if (action === 'allow' && openDenials(task).length === 0)
     return obstacle('no-denial', 'Nothing was denied in this task that you could allow.');
   if (task.operation) return busyWithOperation(task);
+  if (isLanding(task)) return beingLanded;
   if (action === 'finish-merge')
     return unless(worktreeInMerge(task), 'not-merging', 'The task is not being merged by hand.');
   if (worktreeInMerge(task))

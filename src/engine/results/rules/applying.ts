@@ -34,6 +34,9 @@ export function moveWorktree(tx: Transaction, worktree: Worktree, state: Worktre
 
 export function beginOperation(tx: Transaction, operation: Operation): void {
   refuseWith(busyWithOperation(tx.task));
+  const { landing } = tx.task;
+  if (operation.kind === 'land' && (!landing || landing.isCancelled))
+    throw new Refusal('conflict', 'The landing was cancelled.');
   yieldToUser(tx);
   tx.emit({ type: 'operation-begun', operation });
 }
@@ -41,10 +44,16 @@ export function beginOperation(tx: Transaction, operation: Operation): void {
 /** Records an operation whose files have all been written. */
 export function filesWritten(tx: Transaction, operation: FileOperation): void {
   const { changes } = operation;
+  const { landing } = tx.task;
   const merging = worktreeInMerge(tx.task);
   switch (operation.kind) {
     case 'apply':
       return applied(tx, operation);
+    case 'land':
+      return (
+        landing &&
+        tx.emit({ type: 'landing-changed', landing: { ...landing, fates: operation.fates } })
+      );
     case 'merge-by-hand':
       return beginHandMerge(tx, operation);
     case 'take-side':
@@ -89,7 +98,8 @@ export function markApplied(
 ): void {
   if (!unattended) markReviewed(tx);
   endArrival(tx);
-  const { worktrees, undone } = tx.task;
+  const { worktrees, undone, landingStatus } = tx.task;
+  if (landingStatus?.kind === 'left-out') tx.emit({ type: 'landing-status-changed' });
   for (const worktree of worktrees) {
     const { state } = worktree;
     if (worktree.id === id)

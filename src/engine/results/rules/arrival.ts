@@ -3,11 +3,13 @@ import { arrivalDecision } from '../../model/queries';
 import type { Decision, DecisionOption, Task } from '../../model/task';
 import type { Transaction } from '../../tasks/rules/transaction';
 import type { Arrival, Hindrance } from '../state/arrival';
+import { arrivesAt } from '../state/pull-request';
 
 /** Call this when a task becomes Ready. After a recheck, the arrival that asked for it goes on. */
 export function beginArrival(tx: Transaction): void {
-  const { setup, arrival } = tx.task;
-  if ((setup.whenReady ?? 'keep') === 'keep' || (arrival && arrival.kind !== 'over')) return;
+  const { arrival, rounds } = tx.task;
+  const isKept = arrival?.kind === 'kept' && !rounds.at(-1)?.forHost;
+  if (arrivesAt(tx.task) === 'keep' || arrival?.kind === 'due' || isKept) return;
   tx.emit({ type: 'arrival-changed', arrival: { kind: 'due', rechecks: 0, allowed: [] } });
 }
 

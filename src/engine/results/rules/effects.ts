@@ -11,7 +11,7 @@ type OnWorktree = 'make' | 'copy' | 'rebase' | 'tidy';
 export type ResultEffect =
   | { kind: OnWorktree; id: string; worktree: Worktree }
   | { kind: 'operate'; id: string; operation: Operation }
-  | { kind: 'measure' | 'check-merge' | 'merge-lanes' | 'arrive'; id: string };
+  | { kind: 'measure' | 'check-merge' | 'merge-lanes' | 'arrive' | 'land'; id: string };
 
 /** The part of `reconcile` that is about a task's worktrees and its result. */
 export function reconcileResult(task: Task): ResultEffect[] {
@@ -27,10 +27,13 @@ export function reconcileResult(task: Task): ResultEffect[] {
     ),
     ...on('tidy', worktreesToTidy(task)),
   ];
-  const { id, operation } = task;
+  const { id, operation, landing } = task;
   if (operation) effects.push({ kind: 'operate', id: operation.id, operation });
   if (hasLaneWork(task)) effects.push({ kind: 'merge-lanes', id: `merge-lanes ${id}` });
   if (hasArrivalWork(task)) effects.push({ kind: 'arrive', id: `arrive ${id}` });
+  // Cancelling gives the effect another id, which ends the checks that are running.
+  if (landing)
+    effects.push({ kind: 'land', id: `${landing.isCancelled ? 'cancel' : 'land'} ${landing.id}` });
   if (isUnmeasured(task)) effects.push({ kind: 'measure', id: `measure ${id}` });
   if (mergeChecksOf(task) === 'due') effects.push({ kind: 'check-merge', id: `check-merge ${id}` });
   return effects;

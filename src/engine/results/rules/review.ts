@@ -12,8 +12,15 @@ import { requireAllowed } from '../../tasks/rules/allowed';
 import { tellCoordinator } from '../../tasks/rules/coordinator';
 import type { Transaction } from '../../tasks/rules/transaction';
 import { allowDenials, denialsMeant } from '../../tasks/rules/unattended';
-import type { Comment } from '../state/result';
-import { isClosed, isGivenUp, type Worktree, type WorktreeState } from '../state/worktree';
+import type { Branch, Comment } from '../state/result';
+import {
+  isClosed,
+  isGivenUp,
+  type Updating,
+  type Worktree,
+  type WorktreeIn,
+  type WorktreeState,
+} from '../state/worktree';
 import { candidates, isToReview } from '../state/worktrees';
 import { yieldToUser } from './arrival';
 
@@ -43,6 +50,16 @@ export interface ReviewedResult {
   worktree?: Worktree;
   /** The result as it is now, and so as the user has seen it. */
   reviewed: Change[];
+  footing?: Footing;
+}
+
+/** How a round's work is put on a branch, in place of the user's folder. */
+export interface Footing {
+  /** The name of the branch, for people and models. */
+  name: string;
+  worktree: WorktreeIn<Updating>;
+  /** The task's own branch, once it has taken in what others have pushed. */
+  branch?: Branch;
 }
 
 export function requireSomethingToSend(
@@ -61,20 +78,34 @@ export function requireSomethingToSend(
 /** Sends the unsent comments, and opens the task again. */
 export function requestChanges(
   tx: Transaction,
-  { note, worktree, reviewed }: ReviewedResult & { note: string },
+  { note, ...result }: ReviewedResult & { note: string },
 ): void {
+  const { worktree } = result;
   requireAllowed(tx.task, 'revise');
   requireSomethingToSend(tx.task, worktree, note);
   const unsent = tx.task.comments.filter((each) => each.worktree === worktree?.id);
   const comments = note.trim() ? [...unsent, { id: tx.newId(), text: note.trim() }] : unsent;
   for (const { id } of unsent) tx.emit({ type: 'comment-changed', id });
-  beginRound(tx, { kind: 'changes', worktree: worktree?.id, comments, reviewed });
+  sendComments(tx, { comments }, result);
+}
+
+/** Opens a round that must reply to each comment. */
+export function sendComments(
+  tx: Transaction,
+  round: { comments: Comment[]; forHost?: true },
+  { worktree, reviewed, footing }: ReviewedResult,
+): void {
+  beginRound(tx, { kind: 'changes', worktree: worktree?.id, reviewed, ...round }, footing);
 
   const key = worktree?.purpose.step;
+  // No click is behind a round that following opens, so its message is sent again without one.
+  const about = round.forHost ? {} : ({ action: 'message' } as const);
   if (key === undefined)
-    return tellCoordinator(tx, prompts.changesRequested(tx, wasApplied(worktree)), {
-      action: 'message',
-    });
+    return tellCoordinator(
+      tx,
+      prompts.changesRequested(tx, !footing && wasApplied(worktree)),
+      about,
+    );
   const followUp = { text: prompts.reviseOwnResult(tx.task), byUser: true };
   tx.emit({ type: 'step-reopened', key, followUp });
   tx.addNews(prompts.changesPassedOn(tx.task, key), false);
@@ -83,19 +114,27 @@ export function requestChanges(
 /** Allows what was denied while the task ran unattended, and opens the task again. Unsent comments stay unsent. */
 export function allowAndContinue(
   tx: Transaction,
-  { ids, worktree, reviewed }: ReviewedResult & { ids?: string[] },
+  { ids, worktree, reviewed, footing }: ReviewedResult & { ids?: string[] },
 ): void {
   requireAllowed(tx.task, 'allow');
   const denials = denialsMeant(tx.task, ids);
   const news = allowDenials(tx, denials);
   const allowed = denials.map(({ id }) => id);
-  beginRound(tx, { kind: 'changes', worktree: worktree?.id, comments: [], reviewed, allowed });
+  beginRound(
+    tx,
+    { kind: 'changes', worktree: worktree?.id, comments: [], reviewed, allowed },
+    footing,
+  );
 
   const key = worktree?.purpose.step;
   if (key === undefined)
-    return tellCoordinator(tx, prompts.goOnWithAllowed(tx, news, wasApplied(worktree)), {
-      action: 'message',
-    });
+    return tellCoordinator(
+      tx,
+      prompts.goOnWithAllowed(tx, news, !footing && wasApplied(worktree)),
+      {
+        action: 'message',
+      },
+    );
   tx.emit({ type: 'step-reopened', key, followUp: { text: goOnAfter(news), byUser: true } });
   tx.addNews(prompts.allowedPassedOn(key), false);
 }
@@ -105,9 +144,9 @@ function wasApplied(worktree: Worktree | undefined): boolean {
 }
 
 /** Takes a task from Ready back to work, with its worktree and a fresh budget of corrections. */
-export function beginRound(tx: Transaction, round: Reopening): void {
+export function beginRound(tx: Transaction, round: Reopening, footing?: Footing): void {
   yieldToUser(tx);
-  tx.emit({ type: 'round-begun', round });
+  tx.emit({ type: 'round-begun', round: footing ? { ...round, onto: footing.name } : round });
   tx.beginWork();
   for (const worktree of tx.task.worktrees) {
     // The coordinator needs its own folder too.
@@ -117,6 +156,8 @@ export function beginRound(tx: Transaction, round: Reopening): void {
       base && !isGivenUp(worktree) ? { kind: 'working', base } : { kind: 'planned' };
     tx.emit({ type: 'worktree-changed', worktree: { ...worktree, state } });
   }
+  if (footing) tx.emit({ type: 'worktree-changed', worktree: footing.worktree });
+  if (footing?.branch) tx.emit({ type: 'branch-changed', branch: footing.branch });
 
   const { profiles } = tx.task.setup;
   const reviser = tx.playbook.revision?.role;

@@ -1,5 +1,6 @@
 // Brings a finished task's worktree up to date with the user's folder, and has it earn Ready again.
 
+import { pick } from 'lodash-es';
 import { limits } from '../../base/limits';
 import { listed, shorten } from '../../base/prose';
 import { assessNamed } from '../../evidence/checks';
@@ -40,21 +41,40 @@ import {
 import { findWorktree, hasPassedRecheck } from '../state/worktrees';
 import type { RecheckOutcome } from '../views/types';
 import { moveWorktree } from './applying';
-import { beginRound } from './review';
+import { adoptFailedCheck } from './landing';
+import { beginRound, type Footing } from './review';
 
-/** `result` is a snapshot of the worktree as it is now. */
+/** `result` is a snapshot of the worktree as it is now. With `onto`, the newer files are a branch's. */
 export function beginUpdate(
   tx: Transaction,
   worktree: Worktree,
   base: WorktreeBase,
   result: string,
+  onto?: { name: string; commit: string },
 ): void {
   requireAllowed(tx.task, 'update');
+  adoptFailedCheck(tx);
   const byproducts = evidenceOf(tx.task, worktree.directory).leftBehind;
   const wasVerified = !isAcceptedWithBlockers(tx.task);
-  beginRound(tx, { kind: 'update', worktree: worktree.id, before: { base, result }, wasVerified });
-  moveWorktree(tx, worktree, { kind: 'outdated', base, carried: { base, result, byproducts } });
-  tx.addNews(prompts.updating, false);
+  beginRound(tx, {
+    kind: 'update',
+    worktree: worktree.id,
+    before: { base, result },
+    wasVerified,
+    onto: onto?.name,
+  });
+  const carried = { base, result, byproducts };
+  moveWorktree(tx, worktree, { kind: 'outdated', base, carried, onto: onto?.commit });
+  tx.addNews(prompts.updating(tx.task), false);
+}
+
+/** The same for an update that a pull request calls for. */
+export function beginUpdateOn(tx: Transaction, footing: Footing): void {
+  const { id, state } = footing.worktree;
+  const before = pick(state.carried, 'base', 'result');
+  const wasVerified = !isAcceptedWithBlockers(tx.task);
+  beginRound(tx, { kind: 'update', worktree: id, before, wasVerified, forHost: true }, footing);
+  tx.addNews(prompts.updating(tx.task), false);
 }
 
 /** A worktree has been given its starting files. The task's work on earlier files is now history. */
@@ -124,12 +144,12 @@ export function workRebased(
   const edit = { call: tx.newId(), directory, startedAt: tx.now, changes, carried: true } as const;
   tx.emit({ type: 'files-edited', edit });
   moveWorktree(tx, worktree, { kind: 'working', base });
-  if (tx.task.rounds.length === 0) return;
+  if (tx.task.rounds.at(-1)?.kind !== 'update') return;
   tx.emit({ type: 'update-merged', conflicts });
   tx.addNews(prompts.updated(tx, conflicts), false);
   if (conflicts.length === 0) return closeAgain(tx);
 
-  const instructions = prompts.settleConflicts(conflicts);
+  const instructions = prompts.settleConflicts(tx.task, conflicts);
   if (step !== undefined) {
     const text = `${instructions}\n\nEnd with taskwright_report.`;
     return tx.emit({ type: 'step-reopened', key: step, followUp: { text, byUser: false } });

@@ -3,6 +3,7 @@
 
 import type { AllowedDeletion } from '../../model/evidence';
 import type { Change, Conflict, StoredChange, Version } from '../../model/trees';
+import type { Fate } from './landing';
 import type { Destination, Inclusion } from './result';
 
 export type Operation = FileOperation | CommitOperation | PushOperation;
@@ -13,6 +14,7 @@ export type FileOperation = FileIntent & { id: string; changes: StoredChange[] }
 export type FileIntent =
   | ({ kind: 'apply'; worktree: string; result: string } & ApplyFacts)
   | { kind: 'merge-by-hand'; worktree: string; result: string; conflicts: Conflict[] }
+  | { kind: 'land'; fates: Fate[] }
   | { kind: 'take-side'; path: string; version: Version }
   | { kind: 'cancel-merge' | 'undo' | 'redo' };
 
@@ -36,6 +38,7 @@ export interface CommitOperation {
   before?: string;
   message: string;
   inclusion?: Inclusion;
+  keepsCommits?: boolean;
   /** The result is arriving by itself, so it still waits for the user's review. */
   unattended?: true;
 }
@@ -49,6 +52,9 @@ export interface PushOperation {
   /** The pull request to open, unless the branch has one already. */
   title: string;
   body: string;
+  isDraft?: boolean;
+  /** The user gives or withdraws their consent to following. */
+  follows?: boolean;
 }
 
 /** What became of an operation that was interrupted. */
@@ -67,6 +73,7 @@ export function isWritingFiles({ operation }: { operation?: Operation }): boolea
 
 export const operationNames: Record<Operation['kind'], string> = {
   apply: 'Apply',
+  land: 'Land',
   'merge-by-hand': 'Resolve by Hand',
   'take-side': 'Taking one side of a conflict',
   'cancel-merge': 'Cancel Merge',

@@ -10,7 +10,16 @@ export interface Comment {
   place?: Place;
   /** The worktree whose result the comment is about. */
   worktree?: string;
+  /** Present if the text is from a pull request, and so is not the user's. */
+  host?: HostSource;
 }
+
+/** A failed check with its log, or what people wrote in one thread. `keys` are the host's ids of those. */
+export type HostSource = { keys: string[]; url?: string } & (
+  | { kind: 'check'; name: string }
+  /** `path` is for a thread on lines that the branch no longer has. */
+  | { kind: 'review'; authors: string[]; thread?: string; path?: string }
+);
 
 export interface Place {
   path: string;
@@ -71,6 +80,14 @@ export interface Branch {
   unchecked: string[];
   /** The user's checks on `tip` itself, if they asked for that. */
   checks?: Recheck[];
+  /** The subject of the user's first commit to the branch. */
+  title?: string;
+  /** The last `tip` that reached the remote. */
+  pushed?: string;
+  /** The user has added commits of their own since the last push. */
+  hasUsersCommits?: true;
+  /** What other people's commits on the pull request did. No round may take that back unseen. */
+  theirs?: Change[];
   pullRequest?: string;
 }
 
@@ -111,11 +128,25 @@ export interface Destination {
   remote: string;
   /** Without credentials. */
   url: string;
+  /** The branch that the pull request goes into, and the remote that has it. */
   base?: string;
+  baseRemote?: string;
+  /** Where the pull request is opened, such as "github.com/owner/name". Absent for a remote that is a folder. */
+  repository?: string;
+  /** The path of the repository that is pushed to, if that is another. */
+  fork?: string;
   /** The commits that the remote does not have yet, oldest first. */
   commits: { id: string; subject: string }[];
   /** The host's own program, if it is installed. */
   program?: 'gh' | 'glab';
-  /** Where a browser can open the pull request. Absent for a remote that is a folder. */
+  /** Where a browser can open the pull request. Absent for a host of unknown kind. */
   comparePage?: string;
+}
+
+/** A secret that a push would send. `text` is its line, with the secret hidden. */
+export interface Leak {
+  path: string;
+  line: number;
+  kind: string;
+  text: string;
 }

@@ -65,6 +65,10 @@ export interface Updating {
   kind: 'outdated' | 'rebasing';
   base: WorktreeBase;
   carried: { base: WorktreeBase; result: string; byproducts: string[] };
+  /** The commit whose files are the newer ones, in place of the user's folder. */
+  onto?: string;
+  /** The work to carry in place of `carried.result`. It has conflict markers already, so it is never put back. */
+  marked?: { result: string; conflicts: Conflict[] };
 }
 
 /** The task is over, and the user has not decided on its work. `files` counts the changed files. */

@@ -14,7 +14,9 @@ import {
 } from '../../model/queries';
 import type { Task } from '../../model/task';
 import type { Change } from '../../model/trees';
+import { landedBranchOf } from './landing';
 import { hasLaneWork, laneAt, spareLanes } from './lanes';
+import { hasEnded } from './pull-request';
 import { currentBranch, isOnlyUpdated, isWork, markedFiles } from './rounds';
 import {
   type Applied,
@@ -74,7 +76,7 @@ export function worktreesToTidy(task: Task): Worktree[] {
     if (isRemoved(each) || each.tenant) return false;
     if (!quiet || hasLaneWork(task))
       return each.purpose.kind === 'lane' && (isClosed(each) || spareLanes(task).includes(each));
-    return !isUnapplied(each) || (each.state.kind === 'waiting' && isOnBranch(task, each));
+    return !isUnapplied(each) || (each.state.kind === 'waiting' && isPutAway(task, each));
   };
   return task.worktrees.filter(isDue);
 }
@@ -86,6 +88,13 @@ export function isTidied({ worktrees }: Task): boolean {
 
 export function isOnBranch(task: Task, { id }: Worktree): boolean {
   return currentBranch(task)?.worktree === id;
+}
+
+/** Whether a worktree's work needs no decision of the user's: a branch has it, or its pull request has ended. */
+export function isPutAway(task: Task, worktree: Worktree): boolean {
+  const round = task.rounds.at(-1);
+  const isMoot = hasEnded(task) && round?.forHost && round.worktree === worktree.id;
+  return isOnBranch(task, worktree) || landedBranchOf(task) !== undefined || Boolean(isMoot);
 }
 
 /** Whether the task is unfinished and waits for the user, with all its work in its own worktree. */

@@ -2,35 +2,29 @@
 
 import { countBy, deburr, lowerFirst, maxBy, upperFirst } from 'lodash-es';
 import stripAnsi from 'strip-ansi';
-import { oneLine, paragraphs, shorten } from '../../base/prose';
+import { oneLine, paragraphs } from '../../base/prose';
 import { isProseOrImage } from '../../evidence/changes';
 import { isTestSource } from '../../evidence/commands';
 import { evidenceOf } from '../../evidence/evidence';
 import type { Task } from '../../model/task';
 import type { Branch, Conventions } from '../state/result';
-import { withoutMentions } from './pull-request';
+import { inert } from './inert-text';
+import { conventional, type Subject, subjectOf } from './subject';
 
-const conventional =
-  /^(feat|fix|docs|test|refactor|perf|chore|build|ci|style|revert)(\([^)]*\))?!?: /i;
 /** As in "parser: handle tabs". */
 const scoped = /^[\w./-]+: /;
 /** As in "[Fix] handle tabs". */
 const tagged = /^\[[^\]]+\]:? /;
-const longestSubject = 72;
 const longestName = 40;
 
-/** The kinds of change, each with the words in a title that suggest it. The first match counts. */
-const kinds: [kind: string, words: RegExp, branchFolders: string[]][] = [
-  [
-    'fix',
-    /\b(fix\w*|bug|crash\w*|wrong|broken|error|fail\w*|incorrect\w*)\b/i,
-    ['fix', 'bugfix', 'bug'],
-  ],
-  ['docs', /\b(docs?|document\w*|readme)\b/i, ['docs', 'doc']],
-  ['refactor', /\b(refactor\w*|rename|simplify|clean)\b/i, ['refactor']],
-  ['chore', /\b(upgrade|bump|dependenc\w+)\b/i, ['chore']],
-  ['feat', /^/, ['feat', 'feature']],
-];
+/** By kind of change: what people call the folder of such branches. */
+const branchFolders: Record<string, string[] | undefined> = {
+  fix: ['fix', 'bugfix', 'bug'],
+  docs: ['docs', 'doc'],
+  refactor: ['refactor'],
+  chore: ['chore'],
+  feat: ['feat', 'feature'],
+};
 
 /** `own` is the task's own branch, if a later round is being added to it. */
 export function proposeCommit(
@@ -38,18 +32,8 @@ export function proposeCommit(
   conventions: Conventions,
   own?: Branch,
 ): { name: string; message: string } {
-  const [kind = '', , folders = []] =
-    kinds.find(([, words]) => words.test(task.setup.playbook === 'debug' ? 'fix' : task.title)) ??
-    [];
-  const comments = task.rounds
-    .slice(own?.rounds)
-    .flatMap((round) => (round.kind === 'changes' ? round.comments : []));
-  const later = comments.length > 0 ? 'Address the review' : 'Bring up to date';
-  const subject = styleSubject(own ? later : task.title.replace(/…$/, ''), {
-    kind,
-    scope: scopeOf(task),
-    conventions,
-  });
+  const subject = subjectOf(task, own);
+  const folders = branchFolders[subject.kind] ?? [subject.kind];
   const replies = task.closing?.comments?.filter(({ outcome }) => outcome === 'done') ?? [];
   const account = own
     ? replies.map(({ reply }) => `- ${oneLine(reply)}`).join('\n')
@@ -60,21 +44,22 @@ export function proposeCommit(
   return {
     name: own?.name ?? proposeBranchName(task, folders, conventions),
     message: paragraphs(
-      subject,
-      wantsBody && account && wrapLines(withoutMentions(stripAnsi(account).trim())),
+      styleSubject(subject, scopeOf(task), conventions),
+      wantsBody && account && wrapLines(inert(stripAnsi(account).trim())),
     ),
   };
 }
 
 function styleSubject(
-  title: string,
-  { kind, scope, conventions }: { kind: string; scope?: string; conventions: Conventions },
+  { kind, marks = '', words: title }: Subject,
+  scope: string | undefined,
+  conventions: Conventions,
 ): string {
   const subjects = conventions.commits.map(({ subject }) => subject);
   const mostly = (holds: (subject: string) => boolean): boolean =>
     fractionOf(subjects, holds) > 0.5;
-  const prefix = prefixFor(subjects, { kind, scope });
-  if (conventional.test(title) || tagged.test(title)) return title;
+  const prefix = prefixFor(subjects, { kind, marks, scope });
+  if (tagged.test(title)) return title;
   // "fix: fix the total" says it twice.
   const words = (
     /^\W?fix\W+$/i.test(prefix) ? title.replace(/^fix(es)? (the )?/i, '') : title
@@ -86,14 +71,15 @@ function styleSubject(
   const cased = /^\S+\p{Lu}|^\S*[_.(/]/u.test(words)
     ? words
     : (isLower ? lowerFirst : upperFirst)(words);
-  return (
-    shorten(prefix + cased, longestSubject) + (mostly((each) => each.endsWith('.')) ? '.' : '')
-  );
+  return prefix + cased + (mostly((each) => each.endsWith('.')) ? '.' : '');
 }
 
-function prefixFor(subjects: string[], { kind, scope }: { kind: string; scope?: string }): string {
+function prefixFor(
+  subjects: string[],
+  { kind, marks, scope }: { kind: string; marks: string; scope?: string },
+): string {
   const mostly = (form: RegExp): boolean => fractionOf(subjects, (each) => form.test(each)) > 0.5;
-  if (mostly(conventional)) return `${kind}: `;
+  if (mostly(conventional)) return `${kind}${marks}: `;
   if (mostly(scoped) && scope) return `${scope}: `;
   if (!mostly(tagged)) return '';
   const meaning = new RegExp(`^\\[(${kind}${kind === 'feat' ? '|new|add' : ''})`, 'i');
@@ -123,7 +109,7 @@ function proposeBranchName(task: Task, kindFolders: string[], { branches }: Conv
     (name) => name.split('/')[0],
   );
   const isByKind = Object.keys(folders).some((name) =>
-    kinds.some(([, , known]) => known.includes(name)),
+    Object.values(branchFolders).flat().includes(name),
   );
   const usual = maxBy(Object.keys(folders), (name) => folders[name]);
   const byKind = kindFolders.find((name) => name in folders) ?? kindFolders[0];

@@ -1,5 +1,6 @@
 import { cloneDeepWith, pick, range, uniqBy } from 'lodash-es';
-import { bullets, paragraphs } from '../../base/prose';
+import { bullets, count, oneLine, paragraphs, sentences } from '../../base/prose';
+import { closedIssueOf, isUsersGoal } from '../../model/issue';
 import type { ChangedPart } from '../../model/proof';
 import { findStep, resultOf } from '../../model/queries';
 import type { CheckChange, Closing, Task } from '../../model/task';
@@ -7,76 +8,96 @@ import { checkChangeList, checkList, fromTheStart } from '../../reports/checks';
 import { quoted, section, withCodeSpans } from '../../reports/markdown';
 import { noTestShows, notProven, partsLine, proofParagraph } from '../../reports/proof';
 import { riskLines } from '../../reports/report';
+import type { OwedReply } from '../state/pull-request';
+import type { Comment } from '../state/result';
 import { closingOf } from '../state/rounds';
-import { isVerified } from '../state/worktrees';
+import type { Worktree } from '../state/worktree';
+import { findWorktree, isVerified } from '../state/worktrees';
+import { block, type Blocks } from './body-blocks';
+import { inert, withoutCommands, withoutMentions } from './inert-text';
 import { branchChecks } from './rechecks';
-import { branchNotes } from './worktree-notes';
 
-/** GitHub takes 65,536 characters. */
-const mostBodyCharacters = 60_000;
-/** The word joiner, which is invisible and allows no line break. */
-const joiner = '\u2060';
+/** GitHub takes 65,536 characters. The goal, the summary and the template each get a part of that, and the proof three. */
+const partOfBody = 10_000;
+const closingWords =
+  /\b(?:clos(?:e[sd]?)|fix(?:e[sd])?|resolve[sd]?):? +(?:[\w.-]+\/[\w./-]+)?#\d+/gi;
+const summaryHeading = /^#+ +(summary|description|overview|what)\b.*\n(\s*<!--[^]*?-->)?/im;
 
-/**
- * A text that mentions nobody, refers to no issue and closes none, even where a host copies it into a
- * commit. It reads the same.
- */
-export function withoutMentions(text: string): string {
-  return text
-    .replace(
-      /(?<![a-z\d])@(?=[\w-])|#(?=\d|x[\da-f])|&(?=commat;|num;)|\bGH-(?=\d)/gi,
-      `$&${joiner}`,
-    )
-    .replace(
-      /\b(clos|fix|resolv|implement)(\w*[\s:*_]+(issues?\s+)?[<[(]?http)/gi,
-      `$1${joiner}$2`,
-    );
+/** What a text must lose before it leaves the machine. */
+export interface Censor {
+  redact(text: string): string;
+  /** Whether a file is one of the user's or the task's that the branch does not have. */
+  isPrivate(file: string): boolean;
 }
 
-/** `anonymous` takes out secrets and local paths. `tip` is where the branch is now. */
+/** `tip` is where the branch is now. */
 export function pullRequestBody(
-  whole: Task,
-  redact: (text: string) => string,
-  tip: string,
+  task: Task,
+  censor: Censor,
+  { tip, template = '' }: { tip: string; template?: string },
 ): string {
-  const { goal, steps, phase, branch } = whole;
-  const closing = closingFor(whole);
-  const commands = whole.commands.map((run) => ({
-    ...pick(run, 'command', 'step', 'conversation', 'shell'),
-  }));
-  // Texts are cleaned before Markdown escapes them, while a path still looks like one.
-  const clean = (value: unknown): unknown =>
-    typeof value === 'string' ? withoutMentions(redact(value)) : undefined;
-  const task = {
-    ...whole,
-    ...(cloneDeepWith({ goal, closing, steps, phase, branch, commands }, clean) as Partial<Task>),
-  };
-  const worktree = whole.worktrees.find(({ id }) => id === branch?.worktree);
-  const step = findStep(whole, worktree?.purpose.step);
-  const ofStep = step && task.steps[whole.steps.indexOf(step)];
-  const { summary = '', checks = [], risk } = (ofStep ? resultOf(ofStep) : task.closing) ?? {};
-  const proof = (ofStep ? resultOf(ofStep) : task.closing)?.proof ?? { kind: 'none' };
+  const { notes, proof } = proofBlocks(task, censor, tip);
+  const goal = (isUsersGoal(task) ? withoutMentions : inert)(censor.redact(task.goal));
+  const summary = inert(censor.redact(accountOf(task)?.summary ?? ''));
+  const issue = closedIssueOf(task)?.source;
+  // A goal may be cut short or escaped where it is quoted, so what it closes is said again.
+  const closes = [...(goal.match(closingWords) ?? []), ...(issue ? [`Closes ${issue}`] : [])];
+  const account = paragraphs(
+    section('Goal', quoted(goal.slice(0, partOfBody))),
+    section('Summary', summary && quoted(summary.slice(0, partOfBody))),
+    ...new Set(closes),
+  );
+  const filled = withAccount(
+    template.replaceAll('\r\n', '\n').slice(0, partOfBody).trim(),
+    account,
+  );
+  return `${paragraphs(block('notes', notes), filled, block('proof', proof))}\n`;
+}
+
+/** The goal and the summary go where a template asks for a description, and else above it. */
+function withAccount(template: string, account: string): string {
+  const heading = summaryHeading.exec(template);
+  if (!heading) return paragraphs(account, template);
+  const end = heading.index + heading[0].length;
+  const lowered = account.replace(/^## (.+)$/gm, '**$1**');
+  return paragraphs(template.slice(0, end).trimEnd(), lowered, template.slice(end).trim());
+}
+
+export function proofBlocks(whole: Task, censor: Censor, tip: string): Blocks {
+  const { steps, phase, branch } = whole;
+  const commands = whole.commands.map((run) =>
+    pick(run, 'command', 'step', 'conversation', 'shell'),
+  );
+  const worktree = findWorktree(whole, branch?.worktree);
   // The branch may lack the latest rounds.
   const controls = whole.rounds[branch?.rounds ?? Infinity]?.previousParts ?? whole.controls;
-  const control = controls.find(({ directory }) => directory === (worktree ?? whole).directory);
-  const parts = cloneDeepWith(
-    (proof.kind === 'tested' && control?.parts) || [],
-    clean,
-  ) as ChangedPart[];
+  const tried = controls.find(
+    ({ directory }) => directory === (worktree ?? whole).directory,
+  )?.parts;
+  // Texts are cleaned before Markdown escapes them, while a path still looks like one.
+  const cleaned = <Value>(value: Value): Value =>
+    cloneDeepWith(value, (each) =>
+      typeof each === 'string' ? inert(censor.redact(each)) : undefined,
+    ) as Value;
+  const task = { ...whole, ...(cleaned({ steps, phase, commands }) as Partial<Task>) };
+  const account = accountOf(whole);
+  const { checks = [], risk, proof = { kind: 'none' } } = cleaned(account) ?? {};
+  const checkChanges = account?.checkChanges?.filter(({ subject }) => !censor.isPrivate(subject));
+  const parts: ChangedPart[] = cleaned((proof.kind === 'tested' && tried) || []);
   const isKnown = ({ status }: (typeof checks)[number]): boolean =>
     status === 'known' || status === 'accepted';
+  const [unchecked = [], rechecks] = [branch?.unchecked, cleaned(branch?.checks)];
+  const named = unchecked.filter((file) => !censor.isPrivate(file));
 
-  const body = paragraphs(
+  const notes = paragraphs(
     !isVerified(whole, worktree) && '**This work is not verified.**',
     task.phase.kind === 'ready' &&
       section('Open blockers', bullets(task.phase.accepted.map(withCodeSpans))),
-    ...(task.closing?.caveats ?? []).map((caveat) => `**Note:** ${withCodeSpans(caveat)}`),
-    ...(worktree ? branchNotes(worktree) : []).map(
-      (note) => `**Note:** ${withoutMentions(redact(note))}`,
-    ),
+    ...cleaned(closingFor(whole)?.caveats ?? []).map((each) => `**Note:** ${withCodeSpans(each)}`),
+    omissionNote(worktree),
     proof.kind === 'reviewed' && `**${noTestShows}.**`,
-    section('Goal', quoted(task.goal.slice(0, mostBodyCharacters / 4))),
-    section('Summary', summary && quoted(summary.slice(0, mostBodyCharacters / 4))),
+  );
+  const shown = paragraphs(
     section(
       `Proof: ${proof.kind}`,
       paragraphs(proofParagraph(proof, checks), partsLine(parts)) || 'No test shows a change.',
@@ -87,19 +108,58 @@ export function pullRequestBody(
       paragraphs(
         checkList(checks.filter((check) => !isKnown(check))) ||
           (checks.length === 0 && 'None was run.'),
-        task.branch && branchChecks(task.branch),
-        whole.branch?.tip !== tip &&
-          'The branch has later commits, which Taskwright has not checked.',
+        named.length < unchecked.length &&
+          `The checks ran with ${count(unchecked.length - named.length, 'local file')} that the branch does not have.`,
+        branchChecks({ unchecked: cleaned(named), checks: rechecks }),
+        branch?.tip !== tip && 'The branch has later commits, which Taskwright has not checked.',
       ),
     ),
     section('Known failures', checkList(checks.filter(isKnown))),
     risk && section('Risk', riskLines(risk)),
-    section(
-      'Changes to the checks',
-      checkChangeList(task, (ofStep ? resultOf(ofStep) : task.closing)?.checkChanges),
-    ),
+    section('Changes to the checks', checkChangeList(task, cleaned(checkChanges))),
   );
-  return `${body.length > mostBodyCharacters ? `${body.slice(0, mostBodyCharacters)}\n\n(Cut short.)` : body}\n`;
+  return { notes: cutShort(notes, partOfBody / 4), proof: cutShort(shown, 3 * partOfBody) };
+}
+
+function cutShort(text: string, most: number): string {
+  return text.length > most ? `${text.slice(0, most)}\n\n(Cut short.)` : text;
+}
+
+function omissionNote(worktree: Worktree | undefined): string | false {
+  const { included = [], ignored = [], links = [] } = worktree?.omissions ?? {};
+  const files = included.length + ignored.length + links.length;
+  return (
+    files > 0 &&
+    `**Note:** The task also made ${count(files, 'file')} that git ignores or cannot hold. The checks ran with that, and the branch lacks it.`
+  );
+}
+
+/** The mark by which Taskwright knows its own reply to one of a round's comments. */
+export function replyMark(comment: string): string {
+  return `<!-- taskwright:reply ${comment} -->`;
+}
+
+/** One line that begins with Taskwright's own words, since bots look for a command at the start of a line. */
+export function replyText({ outcome, reply }: OwedReply, censor: Censor, tip: string): string {
+  const verdicts = {
+    done: `Taskwright changed this in ${tip.slice(0, 7)}:`,
+    answered: 'Taskwright answers:',
+    declined: 'Taskwright left this as it is:',
+  };
+  return `${verdicts[outcome]} ${withoutCommands(inert(oneLine(censor.redact(reply))))}`;
+}
+
+/** A reply that has no thread to stand in links to what it answers. */
+export function replyMarkdown({ id, host }: Comment, text: string): string {
+  const { url = '', thread } = host?.kind === 'review' ? host : {};
+  const link = !thread && /^https?:\/\/[\w./#:-]+$/.test(url) && `(In reply to ${url})`;
+  return paragraphs(sentences(withCodeSpans(text), link), replyMark(id));
+}
+
+/** What the branch's result says of itself: the report of its step, if it has a worktree of its own. */
+function accountOf(task: Task): Omit<Closing, 'next'> | undefined {
+  const step = findStep(task, findWorktree(task, task.branch?.worktree)?.purpose.step);
+  return step ? resultOf(step) : closingFor(task);
 }
 
 /** The closing of the branch's last round. Earlier changes to the checks are added, since Apply resets them. */

@@ -5,8 +5,10 @@ import { summaryText } from '../../evidence/runs';
 import type { Task } from '../../model/task';
 import { code, fence, plain, section } from '../../reports/markdown';
 import type { Branch, Recheck } from '../state/result';
+import { isUnpushed } from '../state/pull-request';
 import { currentBranch } from '../state/rounds';
 import { appliedWorktree, mergeChecksOf } from '../state/worktrees';
+import { pullRequestSection } from './following';
 
 export function branchSection(task: Task): string {
   const { branch } = task;
@@ -15,14 +17,15 @@ export function branchSection(task: Task): string {
     'Branch',
     paragraphs(
       `Committed to ${code(branch.name)}${currentBranch(task) ? '' : ', before the latest round'}.`,
+      isUnpushed(task) && 'Its latest commit is not pushed.',
       branchChecks(branch),
-      branch.pullRequest && `Pull request: <${branch.pullRequest}>`,
+      pullRequestSection(task),
     ),
   );
 }
 
 /** Says nothing if the branch holds exactly the files that were checked. */
-export function branchChecks({ unchecked, checks }: Branch): string {
+export function branchChecks({ unchecked, checks }: Pick<Branch, 'unchecked' | 'checks'>): string {
   return paragraphs(
     unchecked.length > 0 &&
       `The branch's files are not the ones that the task checked. They differ in ${listed(unchecked.map(code), 5)}.`,

@@ -1,9 +1,10 @@
 // A task's later rounds and its branch, for the report.
 
 import { listed, paragraphs } from '../../base/prose';
+import { placeOf } from '../../model/proof';
 import type { Round, Task } from '../../model/task';
 import { denialText } from '../../model/unattended';
-import { code, fence, quoted, section, withCodeSpans } from '../../reports/markdown';
+import { code, fence, plain, quoted, section, withCodeSpans } from '../../reports/markdown';
 import type { Comment, CommentReply } from '../state/result';
 import { closingOf } from '../state/rounds';
 
@@ -36,7 +37,7 @@ function roundSection(task: Task, round: Round, number: number): string {
     isPast && closing && closing.summary !== round.previous?.summary && quoted(closing.summary);
   if (round.kind === 'update')
     return section(
-      `Round ${number + 1}: updated from your folder`,
+      `Round ${number + 1}: updated from ${round.onto ? plain(round.onto) : 'your folder'}`,
       paragraphs(updateLine(round), account),
     );
   if (round.allowed)
@@ -50,7 +51,8 @@ function roundSection(task: Task, round: Round, number: number): string {
       closing?.comments?.find((each) => each.comment === index + 1),
     ),
   );
-  return section(`Round ${number + 1}: your review`, paragraphs(...comments, account));
+  const cause = round.forHost ? 'for the pull request' : 'your review';
+  return section(`Round ${number + 1}: ${cause}`, paragraphs(...comments, account));
 }
 
 function allowedLine({ denials }: Task, ids: string[]): string {
@@ -65,17 +67,21 @@ function updateLine({ conflicts }: Extract<Round, { kind: 'update' }>): string {
     : 'The merge was clean, so only the checks had to run again.';
 }
 
-function commentBlock({ text, place }: Comment, reply: CommentReply | undefined): string {
-  const [first, last] = place?.lines ?? [];
-  const where = place
-    ? `On ${code(`${place.path}:${first}${last === first ? '' : `-${last}`}`)}`
-    : 'Your note';
+function commentBlock(comment: Comment, reply: CommentReply | undefined): string {
+  const { text, place, host } = comment;
   return paragraphs(
-    `**${where}**`,
+    `**${headingOf(comment)}**`,
     place && fence(place.code.split('\n').slice(0, 6).join('\n')),
-    quoted(text),
+    host?.kind === 'check' ? fence(text.split('\n').slice(-15).join('\n')) : quoted(text),
     reply
       ? `**${outcomes[reply.outcome]}**, says the coordinator: ${withCodeSpans(reply.reply)}`
       : 'It has no reply yet.',
   );
+}
+
+function headingOf({ place, host }: Comment): string {
+  if (host?.kind === 'check') return `The check ${code(host.name)} failed`;
+  const where = place ? placeOf(place) : host?.path;
+  if (!host) return where ? `On ${code(where)}` : 'Your note';
+  return `From ${plain(listed(host.authors))}${where ? `, on ${code(where)}` : ''}`;
 }

@@ -2,10 +2,13 @@
 
 import type { ChangedPart, ProofKind } from '../../model/proof';
 import type { Conflict, StoredChange, Version } from '../../model/trees';
-import type { Destination, Inclusion, Place, Recheck } from '../state/result';
+import type { Clash } from '../state/landing';
+import type { HostMove, Sighting } from '../state/pull-request';
+import type { Destination, Inclusion, Leak, Place, Recheck } from '../state/result';
 
 export type { Conflict, Size } from '../../model/trees';
-export type { Comment, Inclusion, Recheck } from '../state/result';
+export type { HostMove } from '../state/pull-request';
+export type { Comment, Inclusion, Leak, Recheck } from '../state/result';
 
 export interface WorktreeView {
   id: string;
@@ -91,6 +94,8 @@ export interface CommitRequest {
   message: string;
   /** Required when the preview has no `inclusion`. */
   inclusion?: Inclusion;
+  /** The agents' own commits are kept, in place of one commit with the whole change. */
+  keepsCommits?: boolean;
 }
 
 export interface CommitPreview {
@@ -105,7 +110,7 @@ export interface CommitPreview {
   /** The user has merged the result into their folder by hand. */
   wasMergedByHand: boolean;
   verified: boolean;
-  /** The subjects of the commits that agents made. These commits are kept. */
+  /** The messages of the commits that agents made, which `keepsCommits` would keep. */
   agentCommits: string[];
   /** The task's files that also hold uncommitted work of the user's. */
   shared: string[];
@@ -125,13 +130,47 @@ export interface CommitPreview {
 
 export interface BranchView {
   name: string;
+  /** The worktree whose result the branch has. */
+  worktree?: string;
   /** The task has had a round since the last commit to the branch. */
   isBehind: boolean;
   unchecked: string[];
   /** The branch has files that no check has seen, and the task has checks to run on them. */
   wantsCheck: boolean;
   checks?: Recheck[];
+  /** The branch has a commit that has not been pushed since an earlier one was. */
+  isUnpushed: boolean;
   pullRequest?: string;
+}
+
+export interface PullRequestView {
+  address: string;
+  /** Absent until the host has been asked. */
+  state?: Sighting['state'];
+  /** The state in a few words, such as "checks failing". */
+  status: string;
+  isFollowed: boolean;
+  /** Following needs the user before it can go on. `notes` say why. */
+  isHeld: boolean;
+  /** What has happened on the host, and what Taskwright does about it, in full sentences. */
+  notes: string[];
+  failing: Sighting['failing'];
+  comments: Sighting['comments'];
+  /** What the user can have the task do now. */
+  moves: HostMove[];
+}
+
+/** With `round`, the task has been opened again. */
+export type SyncOutcome = 'round' | 'nothing';
+
+export interface PullRequestOptions {
+  title: string;
+  base?: string;
+  isDraft?: boolean;
+  /** Gives or withdraws the consent to following. Without it, that stays as it is. */
+  follows?: boolean;
+  /** The user has seen the preview's `leaks`, and says that none of them is a secret. */
+  allowsLeaks?: boolean;
 }
 
 export interface PullRequestPreview extends Destination {
@@ -140,8 +179,15 @@ export interface PullRequestPreview extends Destination {
   /** How many of the first `commits` are not the task's, but the user's own unpushed ones. */
   olderCommits: number;
   isBehind: boolean;
-  /** The address of the branch's pull request, if it has one. A push updates it. */
+  /** The address of the branch's open pull request, if it has one. A push updates it. */
   existing?: string;
+  isFollowed: boolean;
+  /** Why the task could not follow its pull request, if so. */
+  cannotFollow?: string;
+  /** The push is refused while there are any. */
+  leaks: Leak[];
+  /** What will be posted after the push, in reply to people's comments. */
+  replies: string[];
   title: string;
   /** Markdown. */
   body: string;
@@ -149,5 +195,24 @@ export interface PullRequestPreview extends Destination {
 
 /** With `pushed`, the user must open the pull request, and `why` is what `gh` or `glab` said. */
 export type PullRequestOutcome =
-  | { kind: 'created' | 'updated'; address: string }
-  | { kind: 'pushed'; body: string; comparePage?: string; why?: string };
+  | { kind: 'created' | 'updated' | 'unchanged'; address: string }
+  | { kind: 'pushed'; body: string; repository?: string; comparePage?: string; why?: string };
+
+export interface LandingView {
+  isLanded: boolean;
+  /** Why the result was left out. After a `conflict` or a `check`, an update has the task fix itself. */
+  cause?: Clash['kind'] | 'cancelled';
+  /** What happened, in full sentences. */
+  text: string;
+  /** What makes the checks say less than they seem to. `text` has these too. */
+  caveats: string[];
+  /** The ids of the tasks that the result clashes with. */
+  clashesWith: string[];
+  /** The lines in conflict, or what the failing test printed. */
+  excerpt?: string;
+  /** The checks on all that landed together. */
+  checks: Recheck[];
+}
+
+/** In the order in which the tasks were given. */
+export type LandingOutcome = (LandingView & { task: string; title: string })[];

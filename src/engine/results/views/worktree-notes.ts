@@ -29,8 +29,8 @@ export function installText(manifests: string): string {
   return `The task changed dependencies in ${manifests}, so your folder needs an install.`;
 }
 
-/** What a branch lacks, although the checks had it. A pull request says this too. */
-export function branchNotes({ omissions }: Worktree): string[] {
+/** What a branch lacks, although the checks had it. */
+function branchNotes({ omissions }: Worktree): string[] {
   const { included = [], ignored = [], links = [] } = omissions ?? {};
   return [
     included.length > 0 &&

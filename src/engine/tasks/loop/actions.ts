@@ -251,7 +251,7 @@ export class TaskActions {
   /** Starts OpenCode first, so that a task is not marked as working when it cannot be. */
   async prepareToRun(
     id: string,
-    action: 'start' | 'resume' | 'revise' | 'allow',
+    action: 'start' | 'resume' | 'revise' | 'allow' | 'pull-request',
   ): Promise<TaskLoop> {
     await this.engine().recovered;
     requireAllowed(this.tasks.get(id), action);

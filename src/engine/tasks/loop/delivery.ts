@@ -14,6 +14,6 @@ export async function requireWayToDeliver(ports: Ports, { whenReady }: Setup): P
   if (whenReady === 'branch') return;
   const { branch } = await ports.checkout.heads(ports.directory);
   await ports.remotes
-    .destinationOf('HEAD', branch)
+    .destinationOf('HEAD', { began: branch })
     .catch((error: unknown) => refuse(messageOf(error)));
 }

@@ -281,7 +281,7 @@ export class ToolHost implements RuntimeHost {
       ...resolveDraft(draft, sourcesOf(this.ports, pick(origin.setup, 'workIn', 'whenReady'))),
       // The id comes from the goal, so that a repeated call prepares only one task.
       id: createHash('sha256').update(origin.id).update(draft.goal).digest('hex').slice(0, 12),
-      origin: { kind: 'follow-up', task: origin.id, title: origin.title },
+      origin: { kind: 'follow-up', task: origin.id, title: origin.title, byModel: true },
     });
     return {
       ok: true,

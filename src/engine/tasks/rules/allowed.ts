@@ -17,14 +17,16 @@ import {
 import { isStranded } from '../../model/state';
 import type { Step, Task } from '../../model/task';
 import {
+  beingLanded,
   busyWithOperation,
   isResultAction,
   obstacleToResult,
   resultActionNames,
   stillRunning,
 } from '../../results/rules/allowed';
+import { isLanding } from '../../results/state/landing';
 import { isRemoved } from '../../results/state/worktree';
-import { isOnBranch, unapplied } from '../../results/state/worktrees';
+import { isPutAway, unapplied } from '../../results/state/worktrees';
 
 const offeredActions = [
   'start',
@@ -85,11 +87,12 @@ export function obstacleTo(task: Task, action: TaskAction): Obstacle | undefined
         : unless(!isOver(task));
     case 'delete':
       if (halting || hasSurvivors) return stillRunning;
+      if (isLanding(task)) return beingLanded;
       if (!isOver(task))
         return kind === 'prepared'
           ? undefined
           : obstacle('not-over', 'Stop the task before deleting it.');
-      if (unapplied(task).some((each) => each.state.kind === 'merging' || !isOnBranch(task, each)))
+      if (unapplied(task).some((each) => each.state.kind === 'merging' || !isPutAway(task, each)))
         return obstacle('unapplied', 'Its worktree has changes. Apply or discard them first.');
       if (isArriving(task))
         return obstacle('arriving', 'Its result is still on its way, or waits for your answer.');

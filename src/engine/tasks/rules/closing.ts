@@ -41,7 +41,8 @@ export function finish(
 ): ToolReply | undefined {
   const { summary, next, risk, checks = [], comments, foundNothing } = args;
   const untested = args.untested || undefined;
-  const claim = { summary, next, risk, checks, comments, foundNothing, untested };
+  const subject = args.subject?.trim().split('\n', 1)[0] || undefined;
+  const claim = { summary, next, risk, checks, comments, foundNothing, untested, subject };
   const waiting = openDecisions(tx.task).find(({ asker }) => asker.kind === 'coordinator');
   if (waiting) {
     throw new Refusal(

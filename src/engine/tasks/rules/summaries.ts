@@ -6,10 +6,13 @@ import { isLive, isOverIn, stateOf, type TaskState } from '../../model/state';
 import type { Task } from '../../model/task';
 import type { Size } from '../../model/trees';
 import { type Remark, remarkOn } from '../../reports/status';
+import { landedBranchOf } from '../../results/state/landing';
 import { proofKindOf } from '../../results/state/proof';
+import { hasEnded, isFollowed, isUnpushed, pullRequestOf } from '../../results/state/pull-request';
 import { currentBranch } from '../../results/state/rounds';
 import { isRemoved } from '../../results/state/worktree';
 import { isToReview, offeredWorktrees } from '../../results/state/worktrees';
+import { pullRequestStatus } from '../../results/views/following';
 import { allowedActions, type TaskAction } from './allowed';
 
 /** All that a task's row needs. Keep it small: `workspaceState` holds a thousand of these. */
@@ -32,6 +35,12 @@ export interface TaskSummary {
   proof?: Exclude<ProofKind, 'none'>;
   /** The branch that has the task's latest result. */
   branch?: string;
+  /** The branch that a landing has put the result on. */
+  landedOn?: string;
+  /** The branch has a commit that is not pushed, after an earlier one was. */
+  isUnpushed?: true;
+  /** Without `watch` the host is not asked: the pull request has ended, or an earlier release opened it. */
+  pullRequest?: { status: string; isOpen: boolean; watch?: 'followed' | 'shown' };
   /** The schedule that started the task. */
   schedule?: string;
   /** The midnight in UTC after the task's last model request. */
@@ -61,10 +70,22 @@ export function summarize(task: Task): TaskSummary {
     proof: proof === 'none' ? undefined : proof,
     size: isToReview(task) ? task.size : undefined,
     branch: currentBranch(task)?.name,
+    landedOn: landedBranchOf(task),
+    isUnpushed: isUnpushed(task) || undefined,
+    pullRequest: pullRequestSummary(task),
     schedule: task.origin?.kind === 'run' ? task.origin.schedule : undefined,
     usedBefore: usedBefore(task),
     live: isLive(task) || undefined,
   };
+}
+
+function pullRequestSummary(task: Task): TaskSummary['pullRequest'] {
+  const pullRequest = pullRequestOf(task);
+  if (!pullRequest) return undefined;
+  const isOpen = !hasEnded(task);
+  const isWatched = isOpen && pullRequest === task.pullRequest;
+  const watch = isFollowed(task) ? 'followed' : isWatched ? 'shown' : undefined;
+  return { status: pullRequestStatus(pullRequest), isOpen, watch };
 }
 
 function usedBefore({ conversations }: Task): number | undefined {
@@ -84,9 +105,20 @@ function hasChanges(task: Task): boolean {
 }
 
 /** What a client may offer for a task: the actions that it allows, and what there is to look at. */
-export type Ability = TaskAction | 'view' | 'read' | 'review' | 'brief' | 'follow-up' | 'clean-up';
+export type Ability =
+  | TaskAction
+  | 'push'
+  | 'follow'
+  | 'unfollow'
+  | 'view'
+  | 'read'
+  | 'review'
+  | 'brief'
+  | 'follow-up'
+  | 'clean-up';
 
-export function abilitiesOf({ state, actions, asks, changed, schedule }: TaskSummary): Ability[] {
+export function abilitiesOf(summary: TaskSummary): Ability[] {
+  const { state, actions, asks, changed, schedule, pullRequest } = summary;
   const over = isOverIn(state);
   const looking: Ability[] = ['view'];
   if (state !== 'prepared') looking.push('read');
@@ -95,6 +127,8 @@ export function abilitiesOf({ state, actions, asks, changed, schedule }: TaskSum
 
   // A run is deleted with its schedule, or by falling out of its history.
   const acting: Ability[] = actions.filter((action) => !schedule || action !== 'delete');
+  if (pullRequest?.isOpen && actions.includes('pull-request')) acting.push('push');
+  if (pullRequest?.isOpen) acting.push(pullRequest.watch === 'followed' ? 'unfollow' : 'follow');
   if (asks) acting.push('answer');
   if (over) acting.push('follow-up');
   if (over && actions.includes('delete')) acting.push('clean-up');

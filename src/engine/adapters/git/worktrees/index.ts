@@ -69,6 +69,10 @@ export class GitWorktrees implements Worktrees {
     return path.join(this.placeOf(id).root, path.relative(this.original(), this.directory));
   }
 
+  fromTop(file: string): string {
+    return nameOf(this.directory, path.join(this.original(), file));
+  }
+
   isInOriginal(file: string): boolean {
     return isWithin(this.original(), file) && !isWithin(this.store, file);
   }

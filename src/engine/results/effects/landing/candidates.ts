@@ -1,0 +1,132 @@
+// A result as a landing sees it: how to merge it, and which tests are its own.
+
+import { uniq } from 'lodash-es';
+import { Refusal } from '../../../base/errors';
+import { listed } from '../../../base/prose';
+import { isTestSource } from '../../../evidence/commands';
+import { addedLines } from '../../../evidence/deletions';
+import { leafOf } from '../../../evidence/results/tally';
+import type { Ports } from '../../../model/ports';
+import { usersChecks } from '../../../model/queries';
+import type { Task } from '../../../model/task';
+import {
+  type Change,
+  isStoredChange,
+  type Merge,
+  pathsOf,
+  type StoredChange,
+} from '../../../model/trees';
+import { mergeHistory } from '../../../tasks/loop/merge-history';
+import { unagreedDeletionsBy } from '../../../tasks/loop/user-work';
+import { refuseNothingWaiting } from '../../rules/applying';
+import { proofOf } from '../../state/proof';
+import type { Worktree } from '../../state/worktree';
+import { applicable, isVerified } from '../../state/worktrees';
+import { changesIn, committedHistoryOf, mergeIntoFolder, workIn, worktreeMeant } from '../changes';
+import { finalRunOf } from '../rechecker';
+
+export interface Candidate {
+  task: Task;
+  worktree?: Worktree;
+  /** The snapshot of its worktree, for a landing in the folder. */
+  result?: string;
+  changes: Change[];
+  /** The last part of the name of each test that it added, or that shows its change. */
+  ownTests: string[];
+  mergeOnto(snapshot: string): Promise<Merge>;
+}
+
+/** A candidate merged onto those before it. `files` is the snapshot after it. */
+export interface Layer {
+  candidate: Candidate;
+  changes: StoredChange[];
+  files: string;
+}
+
+export async function candidateForFolder(ports: Ports, task: Task): Promise<Candidate> {
+  const { trees } = ports;
+  const worktree = applicable(task)[0] ?? refuseNothingWaiting();
+  const work = (await workIn(ports, worktree)) ?? refuseNothingWaiting();
+  const changes = await changesIn(trees, work);
+  // A result that earned Ready has been asked about its deletions already.
+  const deleted = isVerified(task, worktree) ? [] : await unagreedDeletionsBy(ports, task, changes);
+  if (deleted.length > 0)
+    throw new Refusal(
+      'not-allowed',
+      `It deletes uncommitted lines of yours in ${listed(pathsOf(deleted))}. Apply it by itself, which asks you about that.`,
+    );
+  return {
+    task,
+    worktree,
+    result: work.result,
+    changes,
+    ownTests: await ownTestsOf(ports, task, worktree, changes),
+    mergeOnto: (snapshot) => mergeIntoFolder(ports, worktree.state.base, work.result, snapshot),
+  };
+}
+
+/** `uncommittable` picks out the files that no commit would hold. */
+export async function candidateForBranch(
+  ports: Ports,
+  task: Task,
+  uncommittable: (paths: string[]) => Promise<string[]>,
+): Promise<Candidate> {
+  const { trees } = ports;
+  const worktree = worktreeMeant(task, undefined);
+  const whole = await committedHistoryOf(ports, task, worktree);
+  const unstored = pathsOf(whole.filter((change) => !isStoredChange(change)));
+  const omitted = [...unstored, ...(await uncommittable(pathsOf(whole)))];
+  const changes = whole.filter(({ path }) => !omitted.includes(path));
+  return {
+    task,
+    worktree,
+    changes,
+    ownTests: await ownTestsOf(ports, task, worktree, changes),
+    mergeOnto: async (snapshot) =>
+      mergeHistory(trees, changes, await trees.versionsIn(snapshot, pathsOf(changes))),
+  };
+}
+
+/** Only a test that the user's checks ran can be expected of them again. */
+async function ownTestsOf(
+  { trees }: Ports,
+  task: Task,
+  worktree: Worktree | undefined,
+  changes: Change[],
+): Promise<string[]> {
+  const tests = changes.filter(({ path }) => isTestSource(path));
+  const contents = await trees.read(tests.flatMap(({ from, to }) => [from, to]));
+  const added = tests
+    .flatMap(({ from, to }) =>
+      addedLines(String(contents.get(from) ?? ''), String(contents.get(to) ?? '')),
+    )
+    .join('\n');
+  const isAdded = (name: string): boolean =>
+    ["'", '"', '`'].some((quote) => added.includes(quote + name + quote)) ||
+    added.includes(` ${name}(`);
+  const passing = usersChecks(task).flatMap(
+    (check) => finalRunOf(task, check, worktree)?.results?.passing ?? [],
+  );
+  const proof = proofOf(task, worktree);
+  const showing = proof.kind === 'tested' ? proof.showing : undefined;
+  const shown =
+    showing?.kind === 'tests' && usersChecks(task).includes(showing.check) ? showing.failures : [];
+  return uniq([...passing.filter(isAdded), ...shown.map(({ name }) => leafOf(name))]);
+}
+
+/** Merges candidates in order. One that conflicts is set aside, with the layers that it met. */
+export async function stack(
+  { trees }: Ports,
+  { start, below }: { start: string; below: Layer[] },
+  candidates: Candidate[],
+): Promise<{ layers: Layer[]; misfits: Map<Candidate, Layer[]> }> {
+  const layers = [...below];
+  const misfits = new Map<Candidate, Layer[]>();
+  for (const candidate of candidates) {
+    const onto = layers.at(-1)?.files ?? start;
+    const { changes, conflicts } = await candidate.mergeOnto(onto);
+    if (conflicts.length > 0) misfits.set(candidate, [...layers]);
+    else layers.push({ candidate, changes, files: await trees.withChanges(onto, changes) });
+  }
+  return { layers, misfits };
+}

@@ -1,0 +1,129 @@
+// What a host's report means for a task: what the user is shown, and what a round is given.
+
+import { groupBy, sortBy } from 'lodash-es';
+import { limits } from '../../base/limits';
+import { paragraphs, shorten } from '../../base/prose';
+import type { HostComment, HostReport } from '../../model/code-host';
+import type { Task } from '../../model/task';
+import { handledKeys, type Sighting } from '../state/pull-request';
+import type { HostSource } from '../state/result';
+import { replyMark } from '../views/pull-request';
+
+const mostShown = 20;
+
+/** A round's comment, before its lines have been read. */
+export interface HostDraft {
+  text: string;
+  host: HostSource;
+  place?: HostComment['place'];
+}
+
+/** `allowed` are the names of those who may ask for changes without write access. */
+export function sightingOf(
+  task: Task,
+  report: HostReport,
+  { allowed, failingOnBase }: { allowed: string[]; failingOnBase: string[] },
+): Sighting {
+  const { checks, comments: _, ...facts } = report;
+  const has = (status: string): boolean => checks.some((each) => each.status === status);
+  const failing = checks
+    .filter(({ status }) => status === 'failed')
+    .map(({ id, name, url }) => ({
+      id,
+      name: shorten(name, 200),
+      url: webAddress(url),
+      failsOnBase: failingOnBase.includes(name) || undefined,
+    }));
+  const comments = newComments(task, report).map((each) => ({
+    id: each.id,
+    author: each.author,
+    excerpt: shorten(each.text, 200),
+    url: webAddress(each.url),
+    asks: asks(each, allowed) || undefined,
+  }));
+  return {
+    ...facts,
+    checks: has('failed')
+      ? 'failing'
+      : has('running')
+        ? 'running'
+        : has('passed')
+          ? 'passed'
+          : undefined,
+    // Those that call for a round come first, since the limit must not hide them.
+    failing: sortBy(failing, ({ failsOnBase }) => Boolean(failsOnBase)).slice(0, limits.checks),
+    comments: sortBy(comments.reverse(), (each) => !each.asks).slice(0, mostShown),
+  };
+}
+
+/** One draft for each thread that has something new. With `fromAnyone`, the user has let everyone in. */
+export function reviewDrafts(
+  task: Task,
+  report: HostReport,
+  { allowed, fromAnyone }: { allowed: string[]; fromAnyone: boolean },
+): HostDraft[] {
+  const wanted = newComments(task, report).filter((each) => fromAnyone || asks(each, allowed));
+  const threadOf = ({ thread, id }: HostComment): string => thread ?? id;
+  const threads = groupBy(report.comments, threadOf);
+  return Object.entries(groupBy(wanted, threadOf)).map(([key, news]) => {
+    const whole = threads[key] ?? [];
+    // What a stranger adds after the last request is no part of it.
+    const upToNews = whole.slice(0, whole.findLastIndex((each) => news.includes(each)) + 1);
+    const { thread, place, url } = news.at(-1) ?? {};
+    return {
+      text: threadText(upToNews),
+      place,
+      host: {
+        kind: 'review',
+        keys: (fromAnyone ? news : upToNews).map(({ id }) => id),
+        authors: [...new Set(news.map(({ author }) => author))],
+        url: webAddress(url),
+        thread,
+      },
+    };
+  });
+}
+
+/** Whether the host has Taskwright's reply to one of a round's comments. */
+export function hasReply({ comments }: HostReport, comment: string): boolean {
+  return comments.some(({ isOwn, text }) => isOwn && text.includes(replyMark(comment)));
+}
+
+function newComments(task: Task, { comments }: HostReport): HostComment[] {
+  const handled = handledKeys(task);
+  return comments.filter(
+    (each) => each.kind !== 'resolved' && !isReply(each) && !handled.has(each.id),
+  );
+}
+
+/** Anyone's Taskwright counts, or two of them could answer each other. */
+function isReply({ text }: HostComment): boolean {
+  return /^Taskwright [^]*<!-- taskwright:reply \w+ -->\s*$/.test(text);
+}
+
+function asks({ kind, standing, author }: HostComment, allowed: string[]): boolean {
+  const plain = (name: string): string => name.replace(/^@|\[bot\]$/g, '').toLowerCase();
+  return (
+    kind === 'request' && (standing === 'writer' || allowed.map(plain).includes(plain(author)))
+  );
+}
+
+const standings = { writer: '', other: ' (not known to have write access)', bot: ' (a bot)' };
+
+/** Past the limit, the start is left out, since a thread ends with what is asked now. */
+function threadText(comments: HostComment[]): string {
+  const text = paragraphs(
+    ...comments.map((each) =>
+      isReply(each)
+        ? each.text.replace(/\s*<!--[^]*$/, '')
+        : `${each.author}${standings[each.standing]} wrote:\n${each.text.replaceAll('\r\n', '\n').trim()}`,
+    ),
+  );
+  const most = limits.hostCommentCharacters;
+  return text.length > most ? `[… cut short …]\n${text.slice(-most)}` : text;
+}
+
+/** Whoever posts a check chooses its link. */
+function webAddress(url: string | undefined): string | undefined {
+  return url && /^https?:\/\/[^\s<>]{1,500}$/.test(url) ? url : undefined;
+}

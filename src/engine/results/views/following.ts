@@ -1,0 +1,131 @@
+// A pull request's state in words.
+
+import { bullets, count, listed, paragraphs } from '../../base/prose';
+import type { Task } from '../../model/task';
+import { plain, section } from '../../reports/markdown';
+import {
+  handledKeys,
+  isFollowed,
+  isUnpushed,
+  offeredMoves,
+  type PullRequest,
+  pullRequestOf,
+  type Sighting,
+} from '../state/pull-request';
+import type { Leak } from '../state/result';
+import type { PullRequestView } from './types';
+
+export function leakLine({ path, line, kind, text }: Leak): string {
+  return `${path}:${line} (${kind}): ${text}`;
+}
+
+/** What a row says. The most pressing fact comes first. */
+export function pullRequestStatus({ seen }: PullRequest): string {
+  if (!seen) return 'pull request open';
+  if (seen.state !== 'open') return seen.state;
+  if (seen.conflicts) return 'conflicts with its base';
+  if (seen.checks === 'failing') return 'checks failing';
+  if (seen.review === 'changes-requested' || seen.comments.some(({ asks }) => asks))
+    return 'changes asked for';
+  if (seen.checks === 'running') return 'checks running';
+  if (seen.review === 'approved') return 'approved';
+  return seen.isDraft ? 'draft' : seen.checks === 'passed' ? 'checks passed' : 'pull request open';
+}
+
+export function pullRequestViewOf(task: Task): Omit<PullRequestView, 'moves'> | undefined {
+  const pullRequest = pullRequestOf(task);
+  if (!pullRequest) return undefined;
+  const { address, seen, trouble, hold } = pullRequest;
+  const handled = handledKeys(task);
+  const isOpen = seen?.state === 'open';
+  const notes = [
+    ...(seen ? sightingNotes(task, seen) : []),
+    hold && `Following is held up. ${hold}`,
+    trouble && `The last try to reach the host failed. ${trouble}`,
+  ];
+  return {
+    address,
+    state: seen?.state,
+    status: pullRequestStatus(pullRequest),
+    isFollowed: isFollowed(task),
+    isHeld: hold !== undefined,
+    notes: notes.filter((note) => typeof note === 'string'),
+    failing: isOpen ? seen.failing : [],
+    comments: isOpen ? seen.comments.filter(({ id }) => !handled.has(id)) : [],
+  };
+}
+
+function sightingNotes(task: Task, seen: Sighting): (string | false)[] {
+  if (seen.state === 'merged') return [`The pull request was merged into ${seen.base}.`];
+  if (seen.state === 'closed') return ['The pull request was closed, and was not merged.'];
+  const handled = handledKeys(task);
+  const names = (failing: Sighting['failing']): string =>
+    listed(
+      failing.map(({ name }) => name),
+      5,
+    );
+  const onBase = seen.failing.filter(({ failsOnBase }) => failsOnBase);
+  const tried = seen.failing.filter(({ id }) => handled.has(id));
+  const others = seen.comments.filter(({ id, asks }) => !asks && !handled.has(id)).length;
+  const isAtRest =
+    task.phase.kind === 'ready' && !isUnpushed(task) && task.branch?.rounds === task.rounds.length;
+  return [
+    seen.conflicts && `The branch conflicts with ${seen.base}.`,
+    onBase.length > 0 &&
+      `${names(onBase)} ${onBase.length > 1 ? 'fail' : 'fails'} on ${seen.base} too, so no round is started for that.`,
+    tried.length > 0 &&
+      isAtRest &&
+      `A round has looked at ${names(tried)}, and pushed no fix. Its reply is in the report.`,
+    others > 0 &&
+      `${count(others, 'comment')} will start no round. Only a request in a review does, from someone with write access or in the setting follow.allowedAuthors.`,
+    seen.head !== (task.branch?.pushed ?? seen.head) &&
+      'Somebody has pushed to the branch. The task takes that in before its next round.',
+  ];
+}
+
+export function pullRequestSection(task: Task): string {
+  const view = pullRequestViewOf(task);
+  if (!view) return '';
+  const { address, status, notes, failing, comments } = view;
+  const following = view.isFollowed
+    ? 'The task follows it.'
+    : offeredMoves(task).length > 0 &&
+      'The task does not follow it, so it does nothing about this unless you ask.';
+  return section(
+    'Pull request',
+    paragraphs(
+      `<${address}>: ${status}.`,
+      following,
+      ...notes.map(plain),
+      bullets([
+        ...failing.map(({ name }) => `**Failed** ${plain(name)}`),
+        ...comments.map(({ author, excerpt }) => `**${plain(author)}:** ${plain(excerpt)}`),
+      ]),
+    ),
+  );
+}
+
+/** What a user who has walked away would want to hear of a change. */
+export function pullRequestNews(
+  before: PullRequest | undefined,
+  now: PullRequest,
+): string | undefined {
+  const was = before?.address === now.address ? before : undefined;
+  if (now.hold && now.hold !== was?.hold) return `Following is held up. ${now.hold}`;
+  const { state, review, failing = [] } = now.seen ?? {};
+  if (state && state !== 'open')
+    return was && was.seen?.state !== state ? `Its pull request was ${state}.` : undefined;
+  if (review === 'approved' && was?.seen?.review !== review) return 'Its pull request is approved.';
+  const isNew = ({ id }: { id: string }): boolean =>
+    ![...(was?.seen?.failing ?? []), ...(was?.seen?.comments ?? [])].some((each) => each.id === id);
+  const isLeftToUser = now.followedSince === undefined;
+  if (failing.some((each) => isNew(each) && (isLeftToUser || each.failsOnBase)))
+    return failing.every(({ failsOnBase }) => failsOnBase)
+      ? 'A check fails on its pull request, and on the base too.'
+      : 'A check fails on its pull request.';
+  if (isLeftToUser && now.seen?.comments.some((each) => each.asks && isNew(each)))
+    return 'A reviewer asks for changes.';
+  return isLeftToUser && now.seen?.conflicts && !was?.seen?.conflicts
+    ? 'Its pull request conflicts with its base.'
+    : undefined;
+}
