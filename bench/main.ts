@@ -3,6 +3,7 @@ import { activation, editor } from './editor';
 import { type Figure, type Options, type Spread, spread } from './figure';
 import { handOffs } from './hand-offs';
 import { idle } from './idle';
+import { landing } from './landing';
 import { longList } from './long-list';
 import { longPlan, races } from './races';
 import { results } from './results';
@@ -28,6 +29,7 @@ const parts: Record<string, (options: Options) => Promise<Figure[]>> = {
   store,
   snapshots,
   results,
+  landing,
   activation,
   editor,
   transcript,

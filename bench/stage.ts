@@ -53,14 +53,14 @@ export async function startStage(generation: 1 | 2, options = { latencyMs }) {
     },
 
     /** A client of the folder's real runner, which stays for as long as this is open. */
-    attach() {
+    attach(settings = {}) {
       const client = openRunner({
         kind: 'terminal',
         dist,
         folder,
         home,
         env,
-        preferences: () => ({ settings: { 'budget.cost': 0 } }),
+        preferences: () => ({ settings: { 'budget.cost': 0, ...settings } }),
       });
       const { project } = client;
       return {

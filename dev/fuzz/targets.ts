@@ -6,15 +6,18 @@ import fc from 'fast-check';
 import { repository } from '../paths.mjs';
 import { decodeJournal } from '../../src/engine/adapters/store/journal';
 import { Refusal } from '../../src/engine/base/errors';
+import { limits } from '../../src/engine/base/limits';
 import { checksIn, kindOf, mayChangeThings } from '../../src/engine/evidence/commands';
 import { narrowed } from '../../src/engine/evidence/invocations/narrowing';
 import { partsToRun } from '../../src/engine/evidence/invocations/rest';
+import { failingPartOf } from '../../src/engine/evidence/job-log';
 import { fromPowerShell } from '../../src/engine/evidence/powershell';
 import { ResultReader } from '../../src/engine/evidence/results/reader';
 import * as shell from '../../src/engine/evidence/shell-syntax';
 import { splitList } from '../../src/engine/model/list';
 import { readBrief } from '../../src/engine/repository/brief';
 import { readPlaybook } from '../../src/engine/repository/playbook';
+import { valueHider } from '../../src/engine/results/views/variables';
 import { parseCall } from '../../src/engine/runner/calls';
 import { mutationsOf } from './mutations';
 
@@ -43,7 +46,23 @@ const calls = [
   },
 ].map((call) => JSON.stringify(call));
 
+const jobLogs = [
+  '2027-01-04T10:00:00.1Z ##[group]Run npm test\r\nnot ok 1\n##[error]Process completed\n',
+  'section_start:1:step_script\r\x1b[0K$ make\n10%\r100%\nError: no\nsection_start:2:cleanup_x\n',
+];
+
 export const targets = {
+  'job log': () =>
+    fc.property(mutationsOf(jobLogs), (log) => {
+      assert.ok(failingPartOf(log).length <= limits.logCharacters);
+    }),
+
+  variables: () =>
+    fc.property(mutationsOf(commands), (typed) => {
+      const command = `API_PASS=made-up-value ${typed}`;
+      assert.doesNotMatch(valueHider([command])(command), /made-up-value/);
+    }),
+
   shell: () =>
     fc.property(mutationsOf(commands), (typed) => {
       for (const command of [typed, fromPowerShell(typed)]) {

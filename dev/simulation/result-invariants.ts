@@ -7,8 +7,10 @@ import { stateOf } from '../../src/engine/model/state';
 import type { Task } from '../../src/engine/model/task';
 import type { Version } from '../../src/engine/model/trees';
 import type { FileOperation, Operation } from '../../src/engine/results/state/operation';
+import { arrivesAt } from '../../src/engine/results/state/pull-request';
 import { findWorktree, worktreeInMerge } from '../../src/engine/results/state/worktrees';
 import { editsIn } from '../fake/folders';
+import { followingInvariants } from './following';
 import { type Invariant, isClicking, type Sim } from './parts';
 import { operationMoves } from './results';
 
@@ -17,6 +19,7 @@ const linesInFolder = ({ world }: Sim) =>
   [...world.folders.textsIn().values()].flatMap((text) => editsIn(text));
 
 export const resultInvariants: Invariant[] = [
+  ...followingInvariants,
   {
     name: "No line of the user's is ever lost",
     watch(sim) {
@@ -126,8 +129,9 @@ export const resultInvariants: Invariant[] = [
             };
             const isArrival =
               isArriving(task) &&
-              (asked[task.setup.whenReady!] as string[]).includes(event.operation.kind);
+              (asked[arrivesAt(task)] as string[]).includes(event.operation.kind);
             if (isArrival) sim.seen.add(`an arrival by ${event.operation.kind}`);
+            else if (event.operation.kind === 'land') assert.ok(task.landing);
             else assert.ok(isClicking(sim, task.id, ...operationMoves.map(({ name }) => name)));
             intents.add(task.id);
           }
@@ -144,6 +148,8 @@ export const resultInvariants: Invariant[] = [
           sim.seen.add(`a result ${state.kind}${was === 'merging' ? ' by hand' : ''}`);
           if (state.kind === 'discarded')
             assert.ok(isClicking(sim, task.id, 'discard', 'delete'), id);
+          else if (task.landingStatus?.kind === 'landed' && !intents.has(task.id))
+            sim.seen.add('a result landed');
           else assert.ok(intents.has(task.id) || isClicking(sim, task.id, 'finish-merge'), id);
         },
       };
@@ -163,7 +169,7 @@ export const resultInvariants: Invariant[] = [
           if (event.type === 'round-begun' && task.arrival?.kind === 'due')
             sim.seen.add('an arrival with a recheck');
           const isUsers = [...sim.clicks].some((click) => click.task === task.id);
-          if (task.setup.whenReady !== 'apply' || stateOf(task) !== 'ready' || isUsers) return;
+          if (arrivesAt(task) !== 'apply' || stateOf(task) !== 'ready' || isUsers) return;
           if (event.type === 'phase-changed') assert.equal(task.arrival?.kind, 'kept');
           if (event.type === 'arrival-changed' && event.arrival.kind === 'over')
             assert.deepEqual(
@@ -201,6 +207,8 @@ function isRecorded(task: Task, operation: FileOperation) {
       const { state, appliedRounds } = findWorktree(task, operation.worktree)!;
       return state.kind === 'applied' || isEqual(appliedRounds.at(-1)?.applied, operation.changes);
     }
+    case 'land':
+      return task.landing?.fates !== undefined;
     case 'merge-by-hand':
       return worktreeInMerge(task) !== undefined;
     case 'undo':

@@ -6,6 +6,7 @@ import { conflictLabels } from '../../src/engine/model/trees';
 import { worktreeInMerge } from '../../src/engine/results/state/worktrees';
 import { allowedActions, type TaskAction } from '../../src/engine/tasks/rules/allowed';
 import { fileNames, headings, projectFolder } from '../fake/folders';
+import { onTheHost } from './following';
 import type { Action, Sim } from './parts';
 
 type Press = (sim: Sim, task: Task, worktree: string) => unknown;
@@ -39,8 +40,23 @@ export const operationMoves = [
   ),
   button('pull-request', 1, async (sim, { id }) => {
     const { tip } = await sim.world.api.previewPullRequest(id);
-    await act(sim, { kind: 'pull-request', task: id, tip, title: 'Fix it' });
+    await act(sim, {
+      kind: 'pull-request',
+      task: id,
+      tip,
+      title: 'Fix it',
+      follows: sim.chance(0.8),
+    });
   }),
+  button(
+    'apply',
+    1,
+    (sim, { id }) => {
+      const others = sim.tasks().filter((each) => allowedActions(each).includes('apply'));
+      return sim.world.api.act({ kind: 'land', tasks: [id, ...others.map((each) => each.id)] });
+    },
+    'land',
+  ),
 ];
 
 export const typing: Action = {
@@ -71,6 +87,8 @@ export const resultMoves: Action[] = [
   ...operationMoves,
   typing,
   typingUnsaved,
+  onTheHost,
+  button('cancel-landing', 1, (sim, { id }) => act(sim, { kind: 'cancel-landing', task: id })),
   button('revise', 3, (sim, { id, messages }, worktree) =>
     sim.world.project.results.revise(id, `Mind rule ${messages.length}.`, worktree || undefined),
   ),

@@ -13,6 +13,7 @@ import { randomModel } from './model';
 import { behindProvider, writeOutside } from './overnight';
 import type { Sim, Watch } from './parts';
 import { playbookFiles, runCommand } from './playbooks';
+import { onTheHost } from './following';
 import { operationMoves, resultMoves, typing } from './results';
 import { createSchedule } from './schedules';
 
@@ -175,6 +176,7 @@ export class Simulation implements Sim {
       const allowed = this.tasks().flatMap(allowedActions);
       const offered = operationMoves.filter((move) => allowed.includes(move.offered));
       if (this.chance(0.6)) typing.run(this);
+      if (this.chance(0.3)) onTheHost.run(this);
       this.loss = this.pick([0, 0, 0.4]);
       if (this.chance(0.4))
         world.doom = { writesLeft: this.pick([0, 1, 2, 3]), share: this.pick([0, 0.5, 1]) };

@@ -172,7 +172,7 @@ describe('from Ready to merged in the editor', () => {
     await flow.button('Push and Create').click();
     await page.getByRole('link', { name: 'Pull request 7' }).waitFor();
     await look('branch');
-    assert.equal(github.created[0].title, 'Count quantities');
+    assert.equal(github.pulls[0].title, 'Count quantities');
     assert.match(
       github.inOrigin('show fix-cart-total:src/cart.js'),
       /Each line counts[^]*Math.round\(item.price\) \* item.quantity/,

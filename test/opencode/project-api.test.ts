@@ -263,6 +263,15 @@ describe('ProjectApi, with every call and change sent through the socket of a ru
       code: 'conflict',
     });
     assert.equal((await api.act({ kind: 'pull-request', task, tip, title })).kind, 'pushed');
+    await assert.rejects(api.act({ kind: 'sync', task }), { reason: 'no-pull-request' });
+    await assert.rejects(api.act({ kind: 'follow', task, follows: true }), {
+      reason: 'no-pull-request',
+    });
+    await assert.rejects(api.act({ kind: 'cancel-landing', task }), { reason: 'not-landing' });
+    await assert.rejects(
+      api.act({ kind: 'land', tasks: [task], branch: name }),
+      invalidField('branch'),
+    );
     assert.equal(sh(`git -C ../bare.git show ${name}:a.md; echo Mine. > a.md`), 'Two.\n');
     for (const kind of ['cancel-merge', 'finish-merge'] as const) {
       await api.act({ kind: 'merge-by-hand', task, worktree: task });

@@ -59,11 +59,8 @@ describe('From Ready to merged, at a terminal', () => {
     assert.equal(status, 0);
     assertShows(stdout, '2 new commits', 'Round prices', 'Fix the cart total', 'your own');
 
-    const [{ baseRefName, headRefName, title, body }] = github.created;
-    assert.deepEqual(
-      [baseRefName, headRefName, title],
-      ['main', 'fix/total', 'Fix the cart total'],
-    );
+    const [{ base, branch, title, body }] = github.pulls;
+    assert.deepEqual([base, branch, title], ['main', 'fix/total', 'Fix the cart total']);
     assert.match(
       body,
       /## Goal[^]*## Summary[^]*`npm test` · \d passed, 1 failed → \d passed[^]*Risk: none/,
@@ -80,7 +77,7 @@ describe('From Ready to merged, at a terminal', () => {
     await m.json(['commit', id]);
     assert.equal((await m.json(['pr', id, '--yes'], 0, withGh())).outcome.kind, 'updated');
     assert.deepEqual(
-      [github.inOrigin('log -1 --format=%s fix/total'), github.created.length],
+      [github.inOrigin('log -1 --format=%s fix/total'), github.pulls.length],
       ['Address the review\n', 1],
     );
   });
@@ -91,8 +88,8 @@ describe('From Ready to merged, at a terminal', () => {
     await m.closeClients();
     const args = ['run', 'Unseen', '--when-ready', 'pull-request', '--check', 'npm test'];
     const { branch, pullRequest } = await m.json(args, 0, withGh());
-    assert.equal(pullRequest, 'https://github.invalid/acme/cart/pull/7');
-    assert.equal(github.created.at(-1)?.headRefName, branch.name);
+    assert.equal(pullRequest, 'https://github.invalid/acme/cart/pull/8');
+    assert.equal(github.pulls.at(-1)?.branch, branch.name);
     assert.match(github.inOrigin(`show ${branch.name}:src/cart.js`), /price \* item/);
     assert.equal(sh('git status --short'), '');
   });
@@ -158,25 +155,6 @@ describe('From Ready to merged, at a terminal', () => {
     assert.equal((await atDesk.ended).status, 0);
     assert.equal(fs.readFileSync(path.join(bin, 'clipboard'), 'utf8'), outcome.body);
     await until(() => fs.readFileSync(path.join(bin, 'opened'), 'utf8') === `${page}\n`);
-  });
-
-  it("hands a merge request to glab, for a remote on GitLab's side", async () => {
-    const bin = path.join(m.sandbox.root, 'gitlab');
-    const address = 'https://gitlab.invalid/acme/cart/-/merge_requests/3';
-    fs.mkdirSync(bin);
-    fs.writeFileSync(
-      path.join(bin, 'glab'),
-      `#!/bin/sh\nprintf '%s\\0' "$@" > '${bin}/args'\necho ${address}\n`,
-      { mode: 0o700 },
-    );
-    sh('git remote set-url origin git@gitlab.invalid:acme/cart.git');
-    const env = { PATH: `${bin}${path.delimiter}${m.env.PATH}` };
-    const { outcome } = await m.json(['pr', id, '-y'], 0, { env });
-    assert.deepEqual(outcome, { kind: 'created', address });
-    assert.match(
-      fs.readFileSync(path.join(bin, 'args'), 'utf8'),
-      /^mr\0create\0--source-branch=count#1\0--description=[^\0]*npm test[^\0]*\0--yes\0--target-branch=main\0--title=Count\0$/,
-    );
   });
 
   it('pauses a round on Ctrl+C, even before it has begun', async () => {

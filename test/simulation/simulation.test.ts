@@ -33,11 +33,14 @@ const situations = [
   'a denial allowed',
   'a question declined',
   'a write allowed',
-  ...['applied', 'applied by hand', 'discarded'].map((each) => `a result ${each}`),
+  ...['applied', 'applied by hand', 'discarded', 'landed'].map((each) => `a result ${each}`),
   ...['apply', 'undo', 'redo', 'merge-by-hand', 'cancel-merge', 'commit'].flatMap((operation) => [
     `${operation} not interrupted`,
     `${operation} rolled-back`,
   ]),
+  ...['a round for a check', 'a round for a review', 'a reply on a pull request'],
+  ...['merged', 'closed'].map((each) => `a pull request ${each}`),
+  'land rolled-back',
   ...['apply', 'undo', 'push'].map((operation) => `${operation} finished`),
 ];
 

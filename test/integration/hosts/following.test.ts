@@ -329,7 +329,7 @@ describe('Following a pull request', () => {
   it('pushes no fix that has not earned Ready', async () => {
     const { task } = await t.opened();
     const before = t.forge.tipOf('fix');
-    fails(edit('src/cart.js', ' * item.quantity, 0', ', 0'));
+    fails(edit('src/cart.js', 'item.quantity, 0', 'item.quantity, 1'));
     assert.deepEqual(
       [(await t.sync(task)).state, t.forge.tipOf('fix')],
       ['needs-decision', before],
@@ -383,7 +383,7 @@ describe('Following a pull request', () => {
   });
 
   it('stops at the limit of rounds until it is followed again, and counts them against the budget', async () => {
-    const { task } = await t.opened({ draft: { budget: { requests: 4 + limits.followedRounds } } });
+    const { task } = await t.opened({ draft: { budget: { requests: 6 + limits.followedRounds } } });
     for (let round = 0; round < limits.followedRounds; round++) {
       fails();
       assert.equal((await t.sync(task)).outcome, 'round');
@@ -416,16 +416,18 @@ describe('Following a pull request', () => {
   it('does not reply twice when the runner is killed just after a reply has left', async () => {
     const { task, pull } = await t.opened();
     const thread = t.forge.comment(pull, 'writer', 'src/cart.js:14', 'Say buyer.');
+    let isKilled = false;
     await t.h.reopen({
       adaptPorts(ports: Ports) {
         const reply = ports.codeHost.reply.bind(ports.codeHost);
-        ports.codeHost.reply = (...args) => reply(...args).then(() => (t.h.crash(), never));
+        ports.codeHost.reply = (...args) =>
+          reply(...args).then(() => (t.h.crash(), (isKilled = true), never));
         return ports;
       },
     });
     t.play(meetsComments([sayBuyer]));
     await t.act({ kind: 'sync', task });
-    await until(() => thread.notes.length === 2);
+    await until(() => isKilled);
     await t.h.open();
     await t.rested(task);
     await t.sync(task);

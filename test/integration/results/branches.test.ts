@@ -150,7 +150,7 @@ describe('Committing to a branch', () => {
     assert.match(t.sh('git show fix:src/cart.js'), /Gives a new[^]*buyer pays[^]*item.quantity, 0/);
   });
 
-  it("keeps the agents' commits with their messages, even after Apply and a git gc", async () => {
+  it("can keep the agents' commits with their messages, even after Apply and a git gc", async () => {
     t.sh('echo mine > mine.md');
     const task = await t.ready(
       oneStep(
@@ -165,7 +165,7 @@ describe('Committing to a branch', () => {
     await t.rested(task);
     t.sh('git reflog expire --expire=now --all; git gc -q --prune=now');
     await t.h.api.act({ kind: 'clean-up-storage' });
-    await commit(task);
+    await commit(task, { keepsCommits: true });
     assert.equal(
       log(),
       'Fix the total\nLATER.md\nAdd notes\nNOTES.md\nCount quantities\nsrc/cart.js\n',

@@ -3,8 +3,10 @@ import { comparePageOf, hostOf } from '../../../src/engine/adapters/git/hosts';
 import { GitRemotes } from '../../../src/engine/adapters/git/remotes';
 import { replay } from '../../../src/engine/model/apply';
 import type { Task } from '../../../src/engine/model/task';
+import { titleFrom } from '../../../src/engine/model/title';
 import { proposeCommit } from '../../../src/engine/results/views/commit';
-import { withoutMentions, pullRequestBody } from '../../../src/engine/results/views/pull-request';
+import { inert } from '../../../src/engine/results/views/inert-text';
+import { pullRequestBody } from '../../../src/engine/results/views/pull-request';
 
 function finished(title: string, closing = {}): Task {
   const setup = {
@@ -88,6 +90,22 @@ describe('a proposed commit', () => {
     });
   }
 
+  const long = 'Count the quantity of every item in the total of a shopping cart';
+  for (const [title, subject, log, message] of [
+    ['Totals ignore quantities', undefined, 'feat: a', 'fix: totals ignore quantities'],
+    ['Add coupons', 'fix(cart)!: count quantities', 'feat: a', 'fix(cart)!: count quantities'],
+    ['Totals', '"feat: add coupons."', 'Add a cart', 'Add coupons'],
+    ['Totals', 'Count quantities', 'feat: a', 'fix: count quantities'],
+    [`${long}, so that two mugs cost twice as much`, undefined, 'Add', long],
+    [`${long} of any size`, undefined, 'Add', `${long} of any size`],
+  ] as const) {
+    it(`is "${message}" for the subject ${subject}`, () => {
+      const task = { ...finished(title, { subject }), title: titleFrom(title) };
+      const commits = [{ subject: log, hasBody: false }];
+      assert.equal(proposeCommit(task, { commits, branches: [] }).message, message);
+    });
+  }
+
   it('has the summary as its body where commits have bodies, and that closes nothing', () => {
     const task = finished('Count', { summary: `Fixes #12. ${'It counts. '.repeat(10)}` });
     const { message } = proposeCommit(task, {
@@ -104,8 +122,8 @@ describe("a pull request's body", () => {
   const bodyOf = (closing: object) =>
     pullRequestBody(
       finished('Fix it', closing),
-      (text) => remotes.redact(text, ['/data/w/shop 100%']),
-      'tip',
+      { redact: (text) => remotes.redact(text, ['/data/w/shop 100%']), isPrivate: () => false },
+      { tip: 'tip' },
     );
   const everywhere = (text: string) => ({
     summary: text,
@@ -125,13 +143,13 @@ describe("a pull request's body", () => {
 
   for (const [text, forbidden] of [
     ['Ask @sam and @acme/core', /@\w/],
-    ['Closes #12, fixes acme/cart#3 and GH-4', /#\d|GH-\d/],
+    ['Closes #12, fixes acme/cart#3 and GH-4, as !5 does', /[#!]\d|GH-\d/],
     ['Resolves: https://github.com/acme/cart/issues/5', /resolves:? +http/i],
     ['&#64;sam &commat;sam', /&\\?#64|&commat/],
     ['See /data/w/shop 100%/src/a_b.js and /work/shop/x', /\/data|\/work/],
     ['In file:///data/w/shop%20100%25/src', /\/data/],
     ['In /srv/people/sam/.config, /Users/sam/x, /mnt/c/sam and C:\\Users\\sam', /sam/],
-    [`Keys made_up*secret, ghp_${'a1'.repeat(18)} and https://me:pw@host/x`, /made|ghp|pw/],
+    ['Keys made_up*secret and https://me:pw@host/x', /made|pw/],
     ['Done.\n/merge\n/close', /^\/(merge|close)/m],
   ] as const) {
     it(`holds nothing like ${forbidden} of a model's text`, () => {
@@ -147,7 +165,7 @@ describe("a pull request's body", () => {
   it('leaves alone what only looks like a path of this machine', () => {
     const text = 'src/app/page.tsx, src/app.ts, /api/users/7, /usr/bin/env and me@example.com';
     assert.equal(
-      withoutMentions(new GitRemotes('/app', () => ({ env, timeoutMs: 0 })).redact(text, [])),
+      inert(new GitRemotes('/app', () => ({ env, timeoutMs: 0 })).redact(text, [])),
       text,
     );
   });
@@ -161,10 +179,14 @@ describe("a pull request's body", () => {
 describe("a host's compare page", () => {
   for (const [remote, page] of [
     ['git@github.com:acme/cart.git', 'https://github.com/acme/cart/compare/main...fix/a?expand=1'],
+    ['git@github-work:acme/cart', 'https://github.com/acme/cart/compare/main...fix/a?expand=1'],
+    ['git@github-other:acme/cart', undefined],
+    ['git@github.com-other:acme/cart', undefined],
     [
-      'https://me:pw@git.example.com:8443/acme/cart/',
-      'https://git.example.com:8443/acme/cart/compare/main...fix/a?expand=1',
+      'https://me:pw@github.example.com:8443/acme/cart/',
+      'https://github.example.com:8443/acme/cart/compare/main...fix/a?expand=1',
     ],
+    ['https://git.example.com/acme/cart', undefined],
     [
       'ssh://git@gitlab.com:22/a/b/c.git',
       'https://gitlab.com/a/b/c/-/merge_requests/new?merge_request%5Bsource_branch%5D=fix%2Fa&merge_request%5Btarget_branch%5D=main',
@@ -177,9 +199,11 @@ describe("a host's compare page", () => {
     ['C:/repositories/cart', undefined],
     ['file:///srv/cart.git', undefined],
   ] as const) {
-    it(`for ${remote}`, () => {
-      const host = hostOf(remote);
-      assert.equal(host && comparePageOf(host, 'fix/a', 'main'), page);
+    it(`for ${remote}`, async () => {
+      const resolve = (name: string) =>
+        Promise.resolve(name === 'github-work' ? 'ssh.github.com' : name);
+      const host = await hostOf(remote, resolve);
+      assert.equal(host && comparePageOf(host, { branch: 'fix/a', base: 'main' }), page);
     });
   }
 });

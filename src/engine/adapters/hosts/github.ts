@@ -1,5 +1,6 @@
 import { get } from 'lodash-es';
 import * as z from 'zod';
+import { messageOf } from '../../base/errors';
 import type { HostCheck, HostReport, Proposal } from '../../model/code-host';
 import type { Destination } from '../../results/state/result';
 import {
@@ -70,7 +71,12 @@ export class GitHub implements Dialect {
   }
 
   logOf({ project }: Target, job: string): Promise<string> {
-    return this.gh.get(`repos/${project}/actions/jobs/${job}/logs`);
+    const path = `repos/${project}/actions/jobs/${job}/logs`;
+    // Newer versions of gh print a log with colours only with this option, which older ones refuse.
+    return this.gh.get(path, '--allow-escape-sequences').catch((error: unknown) => {
+      if (!messageOf(error).includes('unknown flag')) throw error;
+      return this.gh.get(path);
+    });
   }
 
   async reply(target: Target, thread: string | undefined, body: string): Promise<void> {

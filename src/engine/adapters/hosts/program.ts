@@ -55,7 +55,10 @@ export class HostProgram {
     variables: object,
   ): Promise<{ data: Record<string, unknown>; complaints: string }> {
     const options = ['--method=POST', '--header=Content-Type: application/json', '--input=-'];
-    const body = await this.request(['graphql', ...options], JSON.stringify({ query, variables }));
+    const { body } = await this.request(
+      ['graphql', ...options],
+      JSON.stringify({ query, variables }),
+    );
     const { data, errors } = this.parse(graphqlReply, jsonIn(body));
     const complaints = errors.map(({ message }) => message).join(' ');
     return data ? { data, complaints } : this.fail(complaints);
@@ -66,8 +69,10 @@ export class HostProgram {
     return complaints ? this.fail(complaints) : this.parse(schema, data);
   }
 
-  get(path: string, ...options: string[]): Promise<string> {
-    return this.request([path, ...options]);
+  async get(path: string, ...options: string[]): Promise<string> {
+    const { body, complaint } = await this.request([path, ...options]);
+    if (complaint) throw new Error(`${this.name} failed: ${this.tidy(complaint)}`);
+    return body;
   }
 
   parse<T>(schema: z.ZodType<T>, reply: unknown): T {
@@ -105,14 +110,19 @@ export class HostProgram {
     return (text || 'Nothing').replace(/(?<![.!?…])$/, '.');
   }
 
-  private async request(args: string[], input?: string): Promise<string> {
+  /** A program may fail although the host has answered, as it does when a query has errors. */
+  private async request(
+    args: string[],
+    input?: string,
+  ): Promise<{ body: string; complaint?: string }> {
     this.requireRoom();
     const command = ['api', `--hostname=${this.hostname}`, '--include', ...args];
-    const { stdout, stderr } = await this.run(command, input);
+    const { status, stdout, stderr } = await this.run(command, input);
     const response = responseIn(stdout);
     if (!response) throw new Error(`${this.name} failed: ${this.tidy(stderr)}`);
     this.waitUntil = endOfWait(response);
-    if (response.status < 300) return response.body;
+    if (response.status < 300)
+      return { body: response.body, complaint: status === 0 ? undefined : stderr };
     this.requireRoom();
     return this.fail(stderr || `HTTP ${response.status}`);
   }

@@ -1,6 +1,6 @@
 // What a host's report means for a task: what the user is shown, and what a round is given.
 
-import { groupBy, sortBy } from 'lodash-es';
+import { groupBy, intersection, sortBy, uniq } from 'lodash-es';
 import { limits } from '../../base/limits';
 import { paragraphs, shorten } from '../../base/prose';
 import type { HostComment, HostReport } from '../../model/code-host';
@@ -65,8 +65,9 @@ export function reviewDrafts(
   const wanted = newComments(task, report).filter((each) => fromAnyone || asks(each, allowed));
   const threadOf = ({ thread, id }: HostComment): string => thread ?? id;
   const threads = groupBy(report.comments, threadOf);
-  return Object.entries(groupBy(wanted, threadOf)).map(([key, news]) => {
+  return uniq(wanted.map(threadOf)).map((key) => {
     const whole = threads[key] ?? [];
+    const news = intersection(whole, wanted);
     // What a stranger adds after the last request is no part of it.
     const upToNews = whole.slice(0, whole.findLastIndex((each) => news.includes(each)) + 1);
     const { thread, place, url } = news.at(-1) ?? {};
@@ -76,7 +77,7 @@ export function reviewDrafts(
       host: {
         kind: 'review',
         keys: (fromAnyone ? news : upToNews).map(({ id }) => id),
-        authors: [...new Set(news.map(({ author }) => author))],
+        authors: uniq(news.map(({ author }) => author)),
         url: webAddress(url),
         thread,
       },

@@ -76,6 +76,7 @@ export class CatchUp {
       start,
       tip: head,
       pushed: head,
+      rounds: isAhead ? (openPullRequestOf(task)?.pushedRounds ?? 0) : branch.rounds,
       changes: await trees.diff(await filesOf(start), onHost),
       theirs: [...(branch.theirs ?? []), ...theirs],
       inclusion: 'none',
