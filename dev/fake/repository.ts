@@ -61,8 +61,8 @@ export class FakeRepository {
     const { folders, refs } = this;
     const fill = async (id: string, { files, commit = '' }: Start) => {
       await Promise.resolve(hazards.beforeChange());
-      const made = files ? undefined : this.commits.get(commit)?.texts;
-      folders.fill(folderOf(id), made ?? folders.textsOf(files ?? folders.snapshotOf()));
+      const committed = this.commits.get(commit)?.texts ?? firstTexts();
+      folders.fill(folderOf(id), files ? folders.textsOf(files) : committed);
     };
     return {
       hasGit: () => true,

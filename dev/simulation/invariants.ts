@@ -176,7 +176,11 @@ export const invariants: Invariant[] = [
       };
       return {
         afterStep: note,
-        onEvent: note,
+        onEvent(event, task) {
+          note();
+          // To follow a pull request is to agree to the rounds that it calls for.
+          if (event.type === 'round-begun' && event.round.forHost) told.set(task.id, server.life);
+        },
         onCall({ name, id }) {
           if (name === 'send') assert.equal(told.get(taskIdIn(id)), server.life, id);
         },

@@ -7,7 +7,7 @@ import { stateOf } from '../../src/engine/model/state';
 import type { Task } from '../../src/engine/model/task';
 import type { Version } from '../../src/engine/model/trees';
 import type { FileOperation, Operation } from '../../src/engine/results/state/operation';
-import { arrivesAt } from '../../src/engine/results/state/pull-request';
+import { arrivesAt } from '../../src/engine/results/state/following';
 import { findWorktree, worktreeInMerge } from '../../src/engine/results/state/worktrees';
 import { editsIn } from '../fake/folders';
 import { followingInvariants } from './following';

@@ -43,6 +43,7 @@ export function actionsOf(task: TaskView): PageAction[] {
 /** What the user most likely wants next. Nothing while a question or a merge, with its own buttons, comes first. */
 export function mainActionOf(task: TaskView): PageAction | undefined {
   const { can, size, branch, merging, openAsks } = task;
+  const isLanded = task.landing?.isLanded === true;
   const wanted = [
     ...['startTask', 'resumeTask', 'checkStatus', 'retryStop'],
     ...(openAsks > 0 || merging
@@ -54,8 +55,8 @@ export function mainActionOf(task: TaskView): PageAction | undefined {
           can.includes('mark-reviewed') && size?.files !== 0 && 'reviewChanges',
           (branch?.isUnpushed || branch?.isBehind) && 'pushBranch',
           task.isCommitted && !branch?.pullRequest && 'createPullRequest',
-          !branch?.pullRequest && 'commitToBranch',
-          !branch && 'applyChanges',
+          !isLanded && !branch?.pullRequest && 'commitToBranch',
+          !isLanded && !branch && 'applyChanges',
           'allowAndContinue',
           'openReport',
         ]),

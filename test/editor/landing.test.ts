@@ -64,6 +64,7 @@ describe('landing results and following a pull request in the editor', () => {
     const { window } = flow;
     for (const name of ['one', 'two', 'three'])
       await result(`Write ${name}`, oneStep(write(`${name}.md`, `${name}\n`)));
+    await flow.rowSays('Write three', '1 file');
     await window.clearNotifications();
     await window.row('Write one').click();
     await window.row('Write three').click({ modifiers: ['Control'] });
@@ -101,7 +102,7 @@ describe('landing results and following a pull request in the editor', () => {
     await flow.act('Refresh Pull Request');
     await flow.button('Fix the Checks').waitFor();
     await flow.button('Address the Review').waitFor();
-    await flow.rowSays(title, 'checks failing');
+    await flow.rowSays(title, 'Checks failing');
     await flow.inspect('pull-request-state');
 
     flow.model.script = meetsComments([edit('src/cart.js', 'customer pays', 'buyer pays')]);
@@ -124,7 +125,7 @@ describe('landing results and following a pull request in the editor', () => {
 
     pull.state = 'merged';
     await flow.act('Refresh Pull Request');
-    await flow.rowSays(title, 'merged');
+    await flow.rowSays(title, 'Merged');
     await window.screenshot('merged');
     await window.row('To review').waitFor({ state: 'detached' });
   });

@@ -66,7 +66,7 @@ describe('handing over and steering, at a terminal', () => {
     assert.equal(JSON.parse((await m.run(args)).stdout).error.code, 'not-found');
     const { status, stdout, stderr } = await m
       .run(args, { env: github.env(m.env.PATH) })
-      .finally(github.close);
+      .finally(() => github.close());
     assert.equal(status, 3, stderr);
     assert.match(
       stderr,

@@ -28,7 +28,8 @@ import {
   mergeChecksOf,
 } from '../results/state/worktrees';
 import { recoveryText } from '../results/views/operations';
-import { landingSection } from '../results/views/landing';
+import { pullRequestSection } from '../results/views/following';
+import { landedSection, leftOutSection } from '../results/views/landing';
 import { appliedVerdict, branchSection, mergeSection } from '../results/views/rechecks';
 import { earlierRoundSections, latestRoundSection } from '../results/views/rounds';
 import { worktreeNotes } from '../results/views/worktree-notes';
@@ -60,7 +61,11 @@ export function reportOf({ task, playbook }: TaskWithPlaybook, linking: Linking 
     ...(playbook.caveats?.(task) ?? []).map((caveat) => `**Note:** ${withCodeSpans(caveat)}`),
     runLine(task),
     ...openDecisions(task).map((decision) => question(task, decision, linking)),
-    outcomeOf({ task, playbook }, linking, playbook.outcome?.(task)),
+    outcomeOf(
+      { task, playbook },
+      linking,
+      paragraphs(playbook.outcome?.(task), leftOutSection(task), pullRequestSection(task)),
+    ),
     candidates(task).length > 0
       ? section('Worktrees', bullets(worktreeLines(task).map(plain)))
       : worktreeLines(task).map(plain).join(),
@@ -73,7 +78,7 @@ export function reportOf({ task, playbook }: TaskWithPlaybook, linking: Linking 
 export function outcomeOf(
   { task, playbook }: TaskWithPlaybook,
   linking: Linking,
-  ofPlaybook?: string,
+  onlyInReport?: string,
 ): string {
   const { phase } = task;
   const closing = closingOf(task);
@@ -105,7 +110,6 @@ export function outcomeOf(
   return paragraphs(
     // After a merge by hand, the task's own proof is about other files than the user has.
     mergeSection(task),
-    landingSection(task),
     verified &&
       closing &&
       paragraphs(
@@ -138,7 +142,7 @@ export function outcomeOf(
     closing?.risk && (changes.length > 0 || closing.risk.length > 0) && riskLines(closing.risk),
     section('Changes to the checks', checkChangeList(task, closing?.checkChanges)),
     verified && details.length > 0 && section('Details', quoted(details.join('\n\n'))),
-    ofPlaybook,
+    onlyInReport,
     closing &&
       (saysNone || closing.checks.length > 0) &&
       section(
@@ -154,6 +158,7 @@ export function outcomeOf(
       ),
     !verified && section('Steps', stepList(task)),
     closing?.next.trim() && section('Next', quoted(closing.next)),
+    landedSection(task),
     branchSection(task),
     earlierRoundSections(task),
   );

@@ -22,7 +22,7 @@ import { isStranded, type ShownStepState, stateOf, type TaskState } from '../mod
 import type { Task } from '../model/task';
 import type { WhenReady } from '../results/state/arrival';
 import { operationNames } from '../results/state/operation';
-import { arrivesAt, openPullRequestOf, pullRequestOf } from '../results/state/pull-request';
+import { arrivesAt, openPullRequestOf, pullRequestOf } from '../results/state/following';
 import { worktreeInUpdate } from '../results/state/rounds';
 import type { Worktree } from '../results/state/worktree';
 import {

@@ -18,7 +18,7 @@ for (const host of hostNames) {
     it('fixes a failed check from its log, pushes once that is Ready, and is done when it is merged', async () => {
       const { task, pull } = await t.opened();
       t.forge.run('fix', 'lint', 'running');
-      assert.match((await t.sync(task)).status, /checks running/);
+      assert.match((await t.sync(task)).status, /checks running/i);
 
       const before = t.forge.tipOf('fix');
       t.forge.run('main', 'lint', 'passed');
@@ -43,13 +43,13 @@ for (const host of hostNames) {
       const approved = await t.sync(task);
       assert.deepEqual(
         [approved.status, approved.can.includes('mark-reviewed')],
-        ['Ready · on fix · approved · tested', true],
+        ['Approved · on fix · tested', true],
       );
       pull.state = 'merged';
       const { status, can, worktrees, pullRequest } = await t.sync(task);
       assert.deepEqual(
         [status, can.includes('mark-reviewed'), can.includes('delete'), pullRequest?.isFollowed],
-        ['Ready · on fix · merged · tested', false, true, false],
+        ['Merged · on fix · tested', false, true, false],
       );
       assert.equal(fs.existsSync(worktrees[0].directory), false);
     });
@@ -62,7 +62,7 @@ for (const host of hostNames) {
       t.forge.run('fix', 'lint', 'failed');
       const { outcome, status, pullRequest } = await t.sync(task);
       assert.deepEqual([outcome, pullRequest?.moves, t.h.task(task).rounds], ['nothing', [], []]);
-      assert.match(status, /checks failing/);
+      assert.match(status, /checks failing/i);
       assert.match(await t.report(task), /lint fails on main too/);
     });
 

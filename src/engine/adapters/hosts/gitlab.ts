@@ -114,7 +114,7 @@ export class GitLab implements Dialect {
       { project: target.project, iid: String(target.number) },
       z.object({ project: z.object({ mergeRequest }) }),
     );
-    return reply.project.mergeRequest as T;
+    return reply.project.mergeRequest;
   }
 
   private async reportFrom(

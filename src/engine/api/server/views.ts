@@ -1,5 +1,6 @@
 // Turns the engine's records into what `ProjectApi` returns.
 
+import { upperFirst } from 'lodash-es';
 import { dotted } from '../../base/prose';
 import { evidenceOf } from '../../evidence/evidence';
 import {
@@ -21,7 +22,7 @@ import { taskStateLabels, worktreeName, worktreeStatus } from '../../reports/sta
 import { waitCauses } from '../../reports/waits';
 import { obstacleToRound } from '../../results/rules/following';
 import { proofOf, unneededParts } from '../../results/state/proof';
-import { isUnpushed, offeredMoves } from '../../results/state/pull-request';
+import { isUnpushed, offeredMoves } from '../../results/state/following';
 import { currentBranch } from '../../results/state/rounds';
 import { isUnapplied, wasApplied } from '../../results/state/worktree';
 import {
@@ -50,9 +51,12 @@ export function taskRowOf(summary: TaskSummary): TaskRow {
     schedule,
     size,
     proof,
+    pullRequest,
     branch = summary.landedOn,
   } = summary;
   const [completed, unretired, all] = summary.steps;
+  // A narrow row has room for one state, and by now the pull request's is the news.
+  const onHost = state === 'ready' && !remark ? pullRequest : undefined;
   const unapplied = summary.actions.includes('apply') && isOverIn(state);
   return {
     id,
@@ -61,16 +65,16 @@ export function taskRowOf(summary: TaskSummary): TaskRow {
     state,
     status: dotted(
       proof === 'reviewed' && noTestShows,
-      remark?.text ?? taskStateLabels[state],
+      onHost ? upperFirst(onHost.status) : (remark?.text ?? taskStateLabels[state]),
       remark?.progress,
-      branch ? `on ${branch}` : unapplied && 'not applied',
       summary.isUnpushed && 'not pushed',
-      summary.pullRequest?.status,
+      branch ? `on ${branch}` : unapplied && 'not applied',
+      !onHost && pullRequest?.status,
       proof === 'tested' && 'tested',
     ),
     progress: remark?.progress,
     proof: state === 'ready' ? (proof ?? 'none') : undefined,
-    warning: remark?.warning ?? false,
+    warning: remark?.warning ?? onHost?.isBlocked ?? false,
     acceptedWithBlockers: summary.acceptedWithBlockers ?? false,
     unapplied,
     size,

@@ -17,7 +17,7 @@ import {
 } from '../rules/arrival';
 import { isRecheckOver } from '../rules/update';
 import type { DueArrival } from '../state/arrival';
-import { arrivesAt } from '../state/pull-request';
+import { arrivesAt } from '../state/following';
 import { needsUser } from '../state/result';
 import { currentBranch } from '../state/rounds';
 import { applicable, isTidied, isVerified } from '../state/worktrees';

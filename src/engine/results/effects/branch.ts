@@ -5,7 +5,7 @@ import type { Ports } from '../../model/ports';
 import type { Task } from '../../model/task';
 import { requireTrust } from '../../tasks/loop/repository';
 import { requireAllowed } from '../../tasks/rules/allowed';
-import { openPullRequestOf } from '../state/pull-request';
+import { openPullRequestOf } from '../state/following';
 import type { Branch, Destination } from '../state/result';
 
 /** `tip` is where the branch is now. The user may have added to it. */

@@ -3,7 +3,7 @@ import { arrivalDecision } from '../../model/queries';
 import type { Decision, DecisionOption, Task } from '../../model/task';
 import type { Transaction } from '../../tasks/rules/transaction';
 import type { Arrival, Hindrance } from '../state/arrival';
-import { arrivesAt } from '../state/pull-request';
+import { arrivesAt } from '../state/following';
 
 /** Call this when a task becomes Ready. After a recheck, the arrival that asked for it goes on. */
 export function beginArrival(tx: Transaction): void {

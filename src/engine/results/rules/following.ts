@@ -9,15 +9,8 @@ import { obstacleTo, requireAllowed } from '../../tasks/rules/allowed';
 import { close } from '../../tasks/rules/controls';
 import type { Transaction } from '../../tasks/rules/transaction';
 import type { PushOperation } from '../state/operation';
-import {
-  hasEnded,
-  isFollowed,
-  isPublished,
-  openPullRequestOf,
-  type PullRequest,
-  pullRequestOf,
-  type Sighting,
-} from '../state/pull-request';
+import { hasEnded, isFollowed, isPublished, openPullRequestOf, pullRequestOf } from '../state/following';
+import type { PullRequest, Sighting } from '../state/pull-request';
 import { currentBranch } from '../state/rounds';
 import { pullRequestNews } from '../views/following';
 import { endArrival } from './arrival';

@@ -5,7 +5,8 @@ import { limits } from '../../base/limits';
 import { paragraphs, shorten } from '../../base/prose';
 import type { HostComment, HostReport } from '../../model/code-host';
 import type { Task } from '../../model/task';
-import { handledKeys, type Sighting } from '../state/pull-request';
+import { handledKeys } from '../state/following';
+import type { Sighting } from '../state/pull-request';
 import type { HostSource } from '../state/result';
 import { replyMark } from '../views/pull-request';
 

@@ -1,7 +1,6 @@
 // A landing checks several results together, and takes those that pass. Two journals cannot be
 // written as one, so the first task's journal holds the landing, and the others follow from that.
 
-import type { Task } from '../../model/task';
 import type { Applied } from './worktree';
 import type { Recheck } from './result';
 
@@ -65,10 +64,14 @@ export interface Rivals {
   isOneOf?: true;
 }
 
-export function isLanding({ landingStatus }: Task): boolean {
+interface Member {
+  landingStatus?: LandingStatus;
+}
+
+export function isLanding({ landingStatus }: Member): boolean {
   return landingStatus?.kind === 'waiting';
 }
 
-export function landedBranchOf({ landingStatus }: Task): string | undefined {
+export function landedBranchOf({ landingStatus }: Member): string | undefined {
   return landingStatus?.kind === 'landed' ? landingStatus.branch : undefined;
 }

@@ -16,7 +16,7 @@ import type { Task } from '../../model/task';
 import type { Change } from '../../model/trees';
 import { landedBranchOf } from './landing';
 import { hasLaneWork, laneAt, spareLanes } from './lanes';
-import { hasEnded } from './pull-request';
+import { hasEnded } from './following';
 import { currentBranch, isOnlyUpdated, isWork, markedFiles } from './rounds';
 import {
   type Applied,

@@ -3,15 +3,8 @@
 import { bullets, count, listed, paragraphs } from '../../base/prose';
 import type { Task } from '../../model/task';
 import { plain, section } from '../../reports/markdown';
-import {
-  handledKeys,
-  isFollowed,
-  isUnpushed,
-  offeredMoves,
-  type PullRequest,
-  pullRequestOf,
-  type Sighting,
-} from '../state/pull-request';
+import { handledKeys, isFollowed, isUnpushed, offeredMoves, pullRequestOf } from '../state/following';
+import type { PullRequest, Sighting } from '../state/pull-request';
 import type { Leak } from '../state/result';
 import type { PullRequestView } from './types';
 
@@ -19,14 +12,21 @@ export function leakLine({ path, line, kind, text }: Leak): string {
   return `${path}:${line} (${kind}): ${text}`;
 }
 
-/** What a row says. The most pressing fact comes first. */
-export function pullRequestStatus({ seen }: PullRequest): string {
-  if (!seen) return 'pull request open';
-  if (seen.state !== 'open') return seen.state;
+/** What keeps an open pull request from being merged. The most pressing fact comes first. */
+export function obstacleTo({ seen }: PullRequest): string | undefined {
+  if (seen?.state !== 'open') return undefined;
   if (seen.conflicts) return 'conflicts with its base';
   if (seen.checks === 'failing') return 'checks failing';
-  if (seen.review === 'changes-requested' || seen.comments.some(({ asks }) => asks))
-    return 'changes asked for';
+  const isAsked = seen.review === 'changes-requested' || seen.comments.some(({ asks }) => asks);
+  return isAsked ? 'changes asked for' : undefined;
+}
+
+export function pullRequestStatus(pullRequest: PullRequest): string {
+  const { seen } = pullRequest;
+  if (!seen) return 'pull request open';
+  if (seen.state !== 'open') return seen.state;
+  const obstacle = obstacleTo(pullRequest);
+  if (obstacle) return obstacle;
   if (seen.checks === 'running') return 'checks running';
   if (seen.review === 'approved') return 'approved';
   return seen.isDraft ? 'draft' : seen.checks === 'passed' ? 'checks passed' : 'pull request open';

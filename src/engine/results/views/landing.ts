@@ -72,15 +72,14 @@ export function leftOutRemark({ clash }: LeftOut): string {
   return `Left out of a landing${causes[clash.kind]}`;
 }
 
-export function landingSection({ landingStatus: status }: Task): string {
-  if (!status || status.kind === 'waiting') return '';
-  const { isLanded, text, excerpt, checks } = landingViewOf(status);
-  return section(
-    isLanded ? 'Landed' : 'Left out of a landing',
-    paragraphs(
-      withCodeSpans(text),
-      ...checks.map((check) => withCodeSpans(recheckLine(check))),
-      excerpt && fence(excerpt),
-    ),
-  );
+export function landedSection({ landingStatus: status }: Task): string {
+  if (status?.kind !== 'landed') return '';
+  const lines = [landedText(status), ...status.checks.map(recheckLine)];
+  return section('Landed', paragraphs(...lines.map(withCodeSpans)));
+}
+
+export function leftOutSection({ landingStatus: status }: Task): string {
+  if (status?.kind !== 'left-out') return '';
+  const { text, excerpt } = landingViewOf(status);
+  return section('Left out of a landing', paragraphs(withCodeSpans(text), excerpt && fence(excerpt)));
 }

@@ -8,7 +8,7 @@ import { checkChangeList, checkList, fromTheStart } from '../../reports/checks';
 import { quoted, section, withCodeSpans } from '../../reports/markdown';
 import { noTestShows, notProven, partsLine, proofParagraph } from '../../reports/proof';
 import { riskLines } from '../../reports/report';
-import type { OwedReply } from '../state/pull-request';
+import type { OwedReply } from '../state/following';
 import type { Comment } from '../state/result';
 import { closingOf } from '../state/rounds';
 import type { Worktree } from '../state/worktree';

@@ -5,10 +5,9 @@ import { summaryText } from '../../evidence/runs';
 import type { Task } from '../../model/task';
 import { code, fence, plain, section } from '../../reports/markdown';
 import type { Branch, Recheck } from '../state/result';
-import { isUnpushed } from '../state/pull-request';
+import { isUnpushed } from '../state/following';
 import { currentBranch } from '../state/rounds';
 import { appliedWorktree, mergeChecksOf } from '../state/worktrees';
-import { pullRequestSection } from './following';
 
 export function branchSection(task: Task): string {
   const { branch } = task;
@@ -19,7 +18,6 @@ export function branchSection(task: Task): string {
       `Committed to ${code(branch.name)}${currentBranch(task) ? '' : ', before the latest round'}.`,
       isUnpushed(task) && 'Its latest commit is not pushed.',
       branchChecks(branch),
-      pullRequestSection(task),
     ),
   );
 }

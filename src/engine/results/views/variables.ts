@@ -9,7 +9,7 @@ const soundsSecret = /pass|pwd|key|token|secret|auth|cred|dsn/i;
 const assignments = [
   // set "NAME=a b", and docker run -e 'NAME=a b'
   new RegExp(
-    String.raw`(?<=\b(?:set|env|export|-e|--env) +(?<quote>["']))(?<name>${name})=(?<value>.+?)(?=\k<quote>)`,
+    String.raw`(?<=(?<![\w-])(?:set|env|export|-e|--env) +(?<quote>["']))(?<name>${name})=(?<value>.+?)(?=\k<quote>)`,
     'g',
   ),
   new RegExp(String.raw`\$(?:env:)?(?<name>${name}) *= *(?<value>${word})`, 'gi'),

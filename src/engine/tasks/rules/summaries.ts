@@ -8,11 +8,11 @@ import type { Size } from '../../model/trees';
 import { type Remark, remarkOn } from '../../reports/status';
 import { landedBranchOf } from '../../results/state/landing';
 import { proofKindOf } from '../../results/state/proof';
-import { hasEnded, isFollowed, isUnpushed, pullRequestOf } from '../../results/state/pull-request';
+import { hasEnded, isFollowed, isUnpushed, pullRequestOf } from '../../results/state/following';
 import { currentBranch } from '../../results/state/rounds';
 import { isRemoved } from '../../results/state/worktree';
 import { isToReview, offeredWorktrees } from '../../results/state/worktrees';
-import { pullRequestStatus } from '../../results/views/following';
+import { obstacleTo, pullRequestStatus } from '../../results/views/following';
 import { allowedActions, type TaskAction } from './allowed';
 
 /** All that a task's row needs. Keep it small: `workspaceState` holds a thousand of these. */
@@ -40,7 +40,7 @@ export interface TaskSummary {
   /** The branch has a commit that is not pushed, after an earlier one was. */
   isUnpushed?: true;
   /** Without `watch` the host is not asked: the pull request has ended, or an earlier release opened it. */
-  pullRequest?: { status: string; isOpen: boolean; watch?: 'followed' | 'shown' };
+  pullRequest?: { status: string; isOpen: boolean; isBlocked?: true; watch?: 'followed' | 'shown' };
   /** The schedule that started the task. */
   schedule?: string;
   /** The midnight in UTC after the task's last model request. */
@@ -85,7 +85,8 @@ function pullRequestSummary(task: Task): TaskSummary['pullRequest'] {
   const isOpen = !hasEnded(task);
   const isWatched = isOpen && pullRequest === task.pullRequest;
   const watch = isFollowed(task) ? 'followed' : isWatched ? 'shown' : undefined;
-  return { status: pullRequestStatus(pullRequest), isOpen, watch };
+  const isBlocked = obstacleTo(pullRequest) ? true : undefined;
+  return { status: pullRequestStatus(pullRequest), isOpen, isBlocked, watch };
 }
 
 function usedBefore({ conversations }: Task): number | undefined {

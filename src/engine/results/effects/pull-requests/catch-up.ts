@@ -8,7 +8,7 @@ import type { Task } from '../../../model/task';
 import { type Conflict, type Merge, pathsOf } from '../../../model/trees';
 import { refuseConflicts } from '../../rules/applying';
 import type { Footing } from '../../rules/review';
-import { isUnpushed, openPullRequestOf } from '../../state/pull-request';
+import { isUnpushed, openPullRequestOf } from '../../state/following';
 import { type Branch, needsUser } from '../../state/result';
 import type { Updating, Worktree } from '../../state/worktree';
 import { findWorktree } from '../../state/worktrees';

@@ -18,15 +18,8 @@ import {
 import { sightingOf } from '../../rules/host-news';
 import { type Footing, sendComments } from '../../rules/review';
 import { beginUpdateOn } from '../../rules/update';
-import {
-  hasEnded,
-  type HostMove,
-  isPublished,
-  isUnpushed,
-  offeredMoves,
-  openPullRequestOf,
-  pullRequestOf,
-} from '../../state/pull-request';
+import { hasEnded, isPublished, isUnpushed, offeredMoves, openPullRequestOf, pullRequestOf } from '../../state/following';
+import type { HostMove } from '../../state/pull-request';
 import type { Worktree } from '../../state/worktree';
 import type { SyncOutcome } from '../../views/types';
 import type { CatchUp, Fetched } from './catch-up';

@@ -6,13 +6,7 @@ import type { Ports } from '../../../model/ports';
 import type { TaskStore } from '../../../tasks/loop/store';
 import { notePullRequest } from '../../rules/following';
 import { hasReply } from '../../rules/host-news';
-import {
-  isFollowed,
-  isPublished,
-  openPullRequestOf,
-  owedReplies,
-  pullRequestOf,
-} from '../../state/pull-request';
+import { isFollowed, isPublished, openPullRequestOf, owedReplies, pullRequestOf } from '../../state/following';
 import { withBlocks } from '../../views/body-blocks';
 import { proofBlocks, replyMarkdown, replyText } from '../../views/pull-request';
 import { forOutside } from '../censor';

@@ -7,7 +7,7 @@ import type { TaskStore } from '../../../tasks/loop/store';
 import type { Rule } from '../../../tasks/rules/transaction';
 import { obstacleToFollowing, pushed } from '../../rules/following';
 import type { PushOperation } from '../../state/operation';
-import { isFollowed, openPullRequestOf, owedReplies } from '../../state/pull-request';
+import { isFollowed, openPullRequestOf, owedReplies } from '../../state/following';
 import { leakLine } from '../../views/following';
 import { withoutMentions } from '../../views/inert-text';
 import { pullRequestBody, replyText } from '../../views/pull-request';

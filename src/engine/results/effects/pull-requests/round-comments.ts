@@ -7,7 +7,8 @@ import type { HostCheck, HostReport } from '../../../model/code-host';
 import type { Ports } from '../../../model/ports';
 import type { Task } from '../../../model/task';
 import { type HostDraft, reviewDrafts } from '../../rules/host-news';
-import { handledKeys, type HostMove, type PullRequest } from '../../state/pull-request';
+import { handledKeys } from '../../state/following';
+import type { HostMove, PullRequest } from '../../state/pull-request';
 import type { Comment } from '../../state/result';
 import { placeIn } from '../places';
 
