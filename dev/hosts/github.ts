@@ -181,7 +181,7 @@ function rollupOf({ jobs }: Forge, commit: string) {
       name,
       conclusion: conclusions[status],
       detailsUrl: `${site}/actions/runs/1/job/${id}`,
-      checkSuite: { workflowRun: { workflow: { name: 'CI' } } },
+      checkSuite: { workflowRun: { event: 'pull_request', workflow: { name: 'CI' } } },
     }));
   return contexts.length > 0
     ? { __typename: 'StatusCheckRollup', id: `S${commit}`, contexts }

@@ -189,6 +189,8 @@ export interface Uncommitted {
   /** The one that was checked out. */
   branch?: string;
   paths: string[];
+  /** Those that the task saw in earlier rounds, if it has since moved to a branch's files. */
+  absent?: string[];
 }
 
 /** Where HEAD is. It has no `branch` when it is detached, and no `commit` in a new repository. */

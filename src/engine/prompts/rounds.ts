@@ -57,7 +57,7 @@ function isForHost({ rounds }: Task): boolean {
 }
 
 export const replyRule =
-  'Pass comments to taskwright_finish, one for each: {"comment": its number, "outcome": "done", "answered" or "declined", "reply": one sentence for the user}.';
+  'Pass comments to taskwright_finish, one for each: {"comment": its number, "outcome": "done", "answered" or "declined", "reply": one sentence}.';
 
 const wholeResult =
   'The summary and risk are again for the whole result, and not for this round alone. Only the subject is for this round.';
@@ -100,7 +100,7 @@ export function changesRequested(
     'Every worker is shown these comments. A comment that only asks a question needs no step, and one that asks for new behaviour needs a test.',
     `The task must then earn Ready again. ${replyRule} ${wholeResult}`,
     isForHost(task) &&
-      'A reply to a review is posted on the pull request, so write it for the reviewer.',
+      'A reply to a review is posted on the pull request, so write it for the reviewer. A reply about a check goes only to the user: say so if you could not run that check.',
   );
 }
 

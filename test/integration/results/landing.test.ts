@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { cast, finishTested, plan, report, step, write } from '../../../dev/model/moves';
+import { cast, finishTested, plan, report, shell, step, write } from '../../../dev/model/moves';
 import { until } from '../../../dev/wait';
 import type { Ports } from '../../../src/engine/model/ports';
 import { invalidField } from '../../support/refusals';
@@ -53,6 +53,34 @@ describe('Landing', () => {
       `git rm -q test/cart.test.js; echo 'export const rate = 1;' > src/rate.js; git add .; git commit -qm Rate`,
     );
     await t.h.reopen({ adaptPorts: counting });
+  });
+
+  it('runs the check that proved a result which has none of the user', async () => {
+    const proved = (title: string, moves: object[]) =>
+      t.ready(
+        cast({
+          coordinator: [plan(step('a')), finishTested({ checks: [{ command: check }] })],
+          a: [...moves, shell(check), report()] as never,
+        }),
+        { goal: title, checks: [] },
+      );
+    const tasks = [await proved('A', feature('a', { needsRate: true })), await proved('B', setRate(2))];
+    assert.deepEqual(
+      (await land(tasks)).map(({ cause }) => cause),
+      [undefined, 'check'],
+    );
+  });
+
+  it("excuses a later result's own check if the folder fails it alike", async () => {
+    const tasks = [
+      await result('A', feature('a')),
+      await result('B', feature('b'), { checks: [check, 'test ! -e src/broken.js'] }),
+    ];
+    t.sh('touch src/broken.js');
+    assert.deepEqual(
+      (await land(tasks)).map(({ isLanded }) => isLanded),
+      [true, true],
+    );
   });
 
   it('runs the checks once for results that agree, shows its progress, and lets each be undone alone', async () => {

@@ -83,7 +83,7 @@ describe('a proposed commit', () => {
   ] as const) {
     it(`is "${message}" on ${name}, where the log has "${subjects[0]}"`, () => {
       const commits = subjects.map((subject) => ({ subject, hasBody: false }));
-      assert.deepEqual(proposeCommit(finished(title), { commits, branches: [...branches] }), {
+      assert.deepEqual(proposeCommit(finished(title), { commits, branches: [...branches] }, String), {
         name,
         message,
       });
@@ -102,16 +102,25 @@ describe('a proposed commit', () => {
     it(`is "${message}" for the subject ${subject}`, () => {
       const task = { ...finished(title, { subject }), title: titleFrom(title) };
       const commits = [{ subject: log, hasBody: false }];
-      assert.equal(proposeCommit(task, { commits, branches: [] }).message, message);
+      assert.equal(proposeCommit(task, { commits, branches: [] }, String).message, message);
     });
   }
+
+  it('loses a secret before anything else changes its characters', () => {
+    const task = finished('Use Winter#2024 in CI', { summary: 'It logs in with Winter#2024.' });
+    const redact = (text: string) => text.replaceAll('Winter#2024', '[hidden]');
+    assert.deepEqual(proposeCommit(task, { commits: [], branches: [] }, redact), {
+      name: 'use-hidden-in-ci',
+      message: 'Use [hidden] in CI\n\nIt logs in with [hidden].',
+    });
+  });
 
   it('has the summary as its body where commits have bodies, and that closes nothing', () => {
     const task = finished('Count', { summary: `Fixes #12. ${'It counts. '.repeat(10)}` });
     const { message } = proposeCommit(task, {
       commits: [{ subject: 'Add', hasBody: true }],
       branches: [],
-    });
+    }, String);
     assert.match(message, /^Count\n\nFixes #\u206012\. .{50,62}\n.+$/);
   });
 });

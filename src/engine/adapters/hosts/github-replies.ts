@@ -1,5 +1,6 @@
 // What Taskwright asks GitHub about a pull request, and what it makes of the answer.
 
+import { intersection, sortBy, uniqBy } from 'lodash-es';
 import * as z from 'zod';
 import { paragraphs } from '../../base/prose';
 import type { HostCheck, HostComment } from '../../model/code-host';
@@ -40,7 +41,7 @@ const check = z.discriminatedUnion('__typename', [
     title: z.string().nullable(),
     summary: z.string().nullable(),
     checkSuite: z.object({
-      workflowRun: z.object({ workflow: z.object({ name: z.string() }) }).nullable(),
+      workflowRun: z.object({ event: z.string(), workflow: z.object({ name: z.string() }) }).nullable(),
     }),
   }),
   z.object({
@@ -77,7 +78,7 @@ export const checks: List<z.infer<typeof check>> = {
   fields: (after) => `contexts(first: 100, after: ${after}) {
     ${pageInfo} nodes { __typename
       ... on CheckRun { id databaseId name conclusion detailsUrl title summary
-        checkSuite { workflowRun { workflow { name } } } }
+        checkSuite { workflowRun { event workflow { name } } } }
       ... on StatusContext { id context state targetUrl description } } }`,
   node: check,
 };
@@ -118,7 +119,18 @@ const statuses: Record<string, HostCheck['status'] | undefined> = {
   EXPECTED: 'running',
 };
 
-export function checkFrom(node: z.infer<typeof check>): HostCheck {
+/** A commit also lists the runs that a later run of the same workflow has replaced. */
+export function checksFrom(nodes: z.infer<typeof check>[]): HostCheck[] {
+  const newestFirst = sortBy(nodes, (node) =>
+    node.__typename === 'CheckRun' ? -(node.databaseId ?? 0) : 0,
+  );
+  const current = uniqBy(newestFirst, (node) =>
+    node.__typename === 'CheckRun' ? JSON.stringify([node.name, node.checkSuite]) : node.context,
+  );
+  return intersection(nodes, current).map(checkFrom);
+}
+
+function checkFrom(node: z.infer<typeof check>): HostCheck {
   if (node.__typename === 'StatusContext') {
     const { id, context: name, state, targetUrl, description } = node;
     const status = statuses[state] ?? 'other';

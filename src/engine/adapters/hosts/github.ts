@@ -144,7 +144,7 @@ export class GitHub implements Dialect {
   private async checksIn(rollup: z.infer<typeof replies.rollup> | undefined): Promise<HostCheck[]> {
     if (!rollup) return [];
     const owner = { id: rollup.id, type: 'StatusCheckRollup' };
-    return (await this.whole(rollup.contexts, replies.checks, owner)).map(replies.checkFrom);
+    return replies.checksFrom(await this.whole(rollup.contexts, replies.checks, owner));
   }
 
   private whole<Node>(

@@ -105,16 +105,27 @@ export function checkFrom(node: z.infer<typeof job>, origin: string, project: st
 
 const writers = ['Developer', 'Maintainer', 'Owner'];
 
-/** An internal note is left out, since a reply to it could make it known. */
+/** A review is no note of its own, so the last plain comment of one who asks for changes stands for it. */
 export function commentsFrom(
+  discussions: z.infer<typeof discussion>[],
+  { requesters, ...around }: { user?: string; head: string; requesters: string[] },
+): HostComment[] {
+  const comments = discussions.flatMap((each) => commentsIn(each, around));
+  const reviews = requesters.map((name) =>
+    comments.findLast(({ author, kind }) => author === name && kind === 'remark'),
+  );
+  return comments.map((each) => (reviews.includes(each) ? { ...each, kind: 'request' } : each));
+}
+
+/** An internal note is left out, since a reply to it could make it known. */
+function commentsIn(
   { replyId, resolvable, resolved, notes }: z.infer<typeof discussion>,
-  around: { user?: string; head: string; requesters: string[] },
+  around: { user?: string; head: string },
 ): HostComment[] {
   return notes.nodes
     .filter(({ system, internal }) => !system && !internal)
     .map(({ id, body, url, author, position, maxAccessLevelOfAuthor }): HostComment => {
       const name = author?.username ?? 'ghost';
-      const asks = resolvable || around.requesters.includes(name);
       const isWriter = writers.includes(maxAccessLevelOfAuthor ?? '');
       const line = position?.diffRefs.headSha === around.head ? position.newLine : null;
       return {
@@ -125,7 +136,7 @@ export function commentsFrom(
         author: name,
         isOwn: name === around.user,
         standing: author?.bot ? 'bot' : isWriter ? 'writer' : 'other',
-        kind: resolved ? 'resolved' : asks ? 'request' : 'remark',
+        kind: resolved ? 'resolved' : resolvable ? 'request' : 'remark',
         place: position
           ? { path: position.filePath, lines: line === null ? undefined : [line, line] }
           : undefined,

@@ -142,9 +142,7 @@ export class GitLab implements Dialect {
       conflicts: found.conflicts,
       review: requesters.length > 0 ? 'changes-requested' : isApproved ? 'approved' : undefined,
       checks: found.headPipeline ? await this.checksIn(found.headPipeline) : [],
-      comments: discussions.flatMap((each) =>
-        replies.commentsFrom(each, { user, head, requesters }),
-      ),
+      comments: replies.commentsFrom(discussions, { user, head, requesters }),
     };
   }
 

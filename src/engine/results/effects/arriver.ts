@@ -125,12 +125,17 @@ export class Arriver {
     const hasResult = applicable(task).some(({ state }) => state.files > 0);
     if (hasResult && isVerified(task, undefined) && arrivesAt(task) !== 'keep') {
       if (!currentBranch(task)) await this.commit(task);
-      if (arrivesAt(task) === 'pull-request') {
+      if (this.mayPush(id)) {
         if (!(await this.parts.follower.clearWayForPush(id))) return;
         await this.push(id);
       }
     }
     this.tasks.commit(id, endArrival);
+  }
+
+  /** The user may stop following at any moment. */
+  private mayPush(id: string): boolean {
+    return arrivesAt(this.tasks.get(id)) === 'pull-request';
   }
 
   private async commit(task: Task): Promise<void> {
@@ -153,14 +158,15 @@ export class Arriver {
   private async push(id: string): Promise<void> {
     const { pusher } = this.parts;
     const preview = await pusher.preview(id);
-    const { title, olderCommits, remote, commits, existing } = preview;
+    if (!this.mayPush(id)) return;
+    const { title, olderCommits, remote, commits, isFollowed } = preview;
     const { branch } = this.tasks.get(id);
     const hasUsers = preview.tip !== branch?.tip || (branch.hasUsersCommits && commits.length > 1);
     if (olderCommits > 0 || hasUsers)
       throw new Error(
         `The branch is made, but not pushed, because it has ${olderCommits > 0 ? count(olderCommits, 'commit') : 'commits'} of yours that ${remote} lacks. Push those first, or create the pull request yourself.`,
       );
-    const follows = existing ? undefined : true;
+    const follows = isFollowed ? undefined : true;
     const outcome = await pusher.push(id, preview, { title, follows });
     if (outcome.kind !== 'pushed') return this.parts.follower.afterPush(id);
     const page = outcome.comparePage ? ` You can open it at ${outcome.comparePage}` : '';

@@ -7,6 +7,8 @@ import { requireTrust } from '../../tasks/loop/repository';
 import { requireAllowed } from '../../tasks/rules/allowed';
 import { openPullRequestOf } from '../state/following';
 import type { Branch, Destination } from '../state/result';
+import { proposeCommit } from '../views/commit';
+import { forOutside } from './censor';
 
 /** `tip` is where the branch is now. The user may have added to it. */
 export async function branchOf(ports: Ports, task: Task): Promise<{ branch: Branch; tip: string }> {
@@ -20,6 +22,21 @@ export async function branchOf(ports: Ports, task: Task): Promise<{ branch: Bran
     `The branch "${branch?.name}" is gone. Commit to a branch again.`,
     { reason: 'branch-gone' },
   );
+}
+
+/** A name and a message that hold nothing private. `own` is the branch that a later round is added to. */
+export async function proposalFor(
+  ports: Ports,
+  task: Task,
+  own?: Branch,
+): Promise<{ name: string; message: string }> {
+  const conventions = await ports.branches.conventions();
+  return forOutside(ports, task, (censor) => proposeCommit(task, conventions, censor.redact, own));
+}
+
+/** What a branch's reflog says of an operation, by which that can be taken back. */
+export function reflogMark({ id }: { id: string }): string {
+  return `taskwright ${id}`;
 }
 
 /** A branch that has a pull request goes where that is. */

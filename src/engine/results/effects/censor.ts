@@ -5,7 +5,7 @@ import type { Ports } from '../../model/ports';
 import { usersChecks } from '../../model/queries';
 import type { Task } from '../../model/task';
 import { pathsOf } from '../../model/trees';
-import type { Censor } from '../views/pull-request';
+import type { Censor } from '../views/types';
 import { valueHider } from '../views/variables';
 
 /**
@@ -46,7 +46,7 @@ async function privateFilesOf({ checkout, directory }: Ports, task: Task): Promi
   const omitted = worktrees.flatMap(({ omissions }) => Object.values({ ...omissions }).flat());
   // Before the first commit, all that the task changed is about to be on the branch.
   const own = pathsOf(branch?.changes ?? [...edits, ...commands].flatMap(({ changes }) => changes));
-  const local = difference(union(uncommitted?.paths, branch?.unchecked), own);
+  const local = difference(union(uncommitted?.paths, uncommitted?.absent, branch?.unchecked), own);
   const suspects = union(local, omitted, deletedIgnored);
   const known = await checkout.committed(directory, branch?.tip ?? uncommitted?.commit, suspects);
   return new Set(difference(suspects, [...known.keys()], pathsOf(branch?.changes ?? [])));

@@ -14,10 +14,10 @@ import type { CommitOperation } from '../state/operation';
 import type { AgentCommit, Branch, Inclusion } from '../state/result';
 import type { Worktree } from '../state/worktree';
 import { isVerified, mergeChecksOf } from '../state/worktrees';
-import { proposeCommit } from '../views/commit';
 import { inert } from '../views/inert-text';
 import type { CommitPreview, CommitRequest } from '../views/types';
 import { BranchLayout, type CommitInput } from './branch-layout';
+import { proposalFor, reflogMark } from './branch';
 import { forOutside } from './censor';
 import { beforeSetUp, committedHistoryOf, worktreeMeant } from './changes';
 import type { Operations, Procedure, Recovered } from './operations';
@@ -182,13 +182,7 @@ export class Committer implements Procedure<CommitOperation, void> {
     task: Task,
     { own }: CommitInput,
   ): Promise<Pick<CommitPreview, 'name' | 'message' | 'exists'>> {
-    const { name, message } = proposeCommit(
-      task,
-      await this.ports.branches.conventions(),
-      own?.branch,
-    );
-    const cleaned = await forOutside(this.ports, task, (censor) => censor.redact(message));
-    return { name, message: cleaned, exists: own !== undefined };
+    return { ...(await proposalFor(this.ports, task, own?.branch)), exists: own !== undefined };
   }
 
   private requireAllowed(id: string): void {
@@ -267,7 +261,7 @@ function refuseToUndo(paths: string[]): void {
 }
 
 function updateOf({ id, name, before }: CommitOperation): BranchUpdate {
-  return { name, before, mark: `taskwright ${id}` };
+  return { name, before, mark: reflogMark({ id }) };
 }
 
 function inclusionFor(

@@ -1,6 +1,6 @@
 // What a worktree is made from.
 
-import { difference } from 'lodash-es';
+import { difference, union } from 'lodash-es';
 import type { Start } from '../../model/git-ports';
 import type { Ports } from '../../model/ports';
 import type { Task, Uncommitted } from '../../model/task';
@@ -69,7 +69,8 @@ export async function laneSourceOf({ worktrees }: Ports, task: Task): Promise<So
 
 /** For a round whose work lies on a branch. None of the user's uncommitted work is among its files. */
 export function commitSourceOf({ uncommitted }: Task, commit: string): Source {
-  return { commit, uncommitted: { commit, branch: uncommitted?.branch, paths: [] } };
+  const absent = union(uncommitted?.paths, uncommitted?.absent);
+  return { commit, uncommitted: { commit, branch: uncommitted?.branch, paths: [], absent } };
 }
 
 /** The user's folder as it is now, for a later round. */

@@ -9,11 +9,18 @@ import { obstacleTo, requireAllowed } from '../../tasks/rules/allowed';
 import { close } from '../../tasks/rules/controls';
 import type { Transaction } from '../../tasks/rules/transaction';
 import type { PushOperation } from '../state/operation';
-import { hasEnded, isFollowed, isPublished, openPullRequestOf, pullRequestOf } from '../state/following';
+import {
+  hasEnded,
+  isFollowed,
+  isPublished,
+  openPullRequestOf,
+  owedReplies,
+  pullRequestOf,
+} from '../state/following';
 import type { PullRequest, Sighting } from '../state/pull-request';
 import { currentBranch } from '../state/rounds';
-import { pullRequestNews } from '../views/following';
 import { endArrival } from './arrival';
+import { pullRequestNews } from './host-news';
 import { markReviewed } from './review';
 
 /** Records nothing if nothing is new, so that a quiet pull request does not fill the journal. */
@@ -48,7 +55,9 @@ export function pushed(
   // What the host said of the earlier commit does not hold for this one.
   const fresh = seen &&
     seen.head !== tip && { ...seen, head: tip, conflicts: false, checks: undefined, failing: [] };
+  const isNew = address !== branch.pullRequest;
   notePullRequest(tx, {
+    ...(isNew && { replied: owedReplies(tx.task, Infinity).map(({ comment }) => comment.id) }),
     baseRemote,
     pushedRounds: branch.rounds,
     seen: fresh || seen,

@@ -5,10 +5,9 @@ import { limits } from '../../base/limits';
 import { paragraphs, shorten } from '../../base/prose';
 import type { HostComment, HostReport } from '../../model/code-host';
 import type { Task } from '../../model/task';
-import { handledKeys } from '../state/following';
-import type { Sighting } from '../state/pull-request';
+import { handledKeys, pullRequestOf } from '../state/following';
+import { looksLikeReply, type PullRequest, replyMark, type Sighting } from '../state/pull-request';
 import type { HostSource } from '../state/result';
-import { replyMark } from '../views/pull-request';
 
 const mostShown = 20;
 
@@ -27,6 +26,10 @@ export function sightingOf(
 ): Sighting {
   const { checks, comments: _, ...facts } = report;
   const has = (status: string): boolean => checks.some((each) => each.status === status);
+  const wasOnBase = (id: string): boolean =>
+    pullRequestOf(task)?.seen?.failing.some(
+      (each) => each.id === id && (each.failsOnBase ?? each.isFixedOnBase),
+    ) ?? false;
   const failing = checks
     .filter(({ status }) => status === 'failed')
     .map(({ id, name, url }) => ({
@@ -34,6 +37,7 @@ export function sightingOf(
       name: shorten(name, 200),
       url: webAddress(url),
       failsOnBase: failingOnBase.includes(name) || undefined,
+      isFixedOnBase: (wasOnBase(id) && !failingOnBase.includes(name)) || undefined,
     }));
   const comments = newComments(task, report).map((each) => ({
     id: each.id,
@@ -55,6 +59,31 @@ export function sightingOf(
     failing: sortBy(failing, ({ failsOnBase }) => Boolean(failsOnBase)).slice(0, limits.checks),
     comments: sortBy(comments.reverse(), (each) => !each.asks).slice(0, mostShown),
   };
+}
+
+/** What a user who has walked away would want to hear of a change. */
+export function pullRequestNews(
+  before: PullRequest | undefined,
+  now: PullRequest,
+): string | undefined {
+  const was = before?.address === now.address ? before : undefined;
+  if (now.hold && now.hold !== was?.hold) return `Following is held up. ${now.hold}`;
+  const { state, review, failing = [] } = now.seen ?? {};
+  if (state && state !== 'open')
+    return was && was.seen?.state !== state ? `Its pull request was ${state}.` : undefined;
+  if (review === 'approved' && was?.seen?.review !== review) return 'Its pull request is approved.';
+  const isNew = ({ id }: { id: string }): boolean =>
+    ![...(was?.seen?.failing ?? []), ...(was?.seen?.comments ?? [])].some((each) => each.id === id);
+  const isLeftToUser = now.followedSince === undefined;
+  if (failing.some((each) => isNew(each) && (isLeftToUser || each.failsOnBase)))
+    return failing.every(({ failsOnBase }) => failsOnBase)
+      ? 'A check fails on its pull request, and on the base too.'
+      : 'A check fails on its pull request.';
+  if (isLeftToUser && now.seen?.comments.some((each) => each.asks && isNew(each)))
+    return 'A reviewer asks for changes.';
+  return isLeftToUser && now.seen?.conflicts && !was?.seen?.conflicts
+    ? 'Its pull request conflicts with its base.'
+    : undefined;
 }
 
 /** One draft for each thread that has something new. With `fromAnyone`, the user has let everyone in. */
@@ -94,35 +123,38 @@ export function hasReply({ comments }: HostReport, comment: string): boolean {
 function newComments(task: Task, { comments }: HostReport): HostComment[] {
   const handled = handledKeys(task);
   return comments.filter(
-    (each) => each.kind !== 'resolved' && !isReply(each) && !handled.has(each.id),
+    (each) => each.kind !== 'resolved' && !isOwnReply(each) && !handled.has(each.id),
   );
 }
 
-/** Anyone's Taskwright counts, or two of them could answer each other. */
-function isReply({ text }: HostComment): boolean {
-  return /^Taskwright [^]*<!-- taskwright:reply \w+ -->\s*$/.test(text);
+function isOwnReply({ isOwn, text }: HostComment): boolean {
+  return isOwn && looksLikeReply(text);
 }
 
-function asks({ kind, standing, author }: HostComment, allowed: string[]): boolean {
+/** A reply from anyone's Taskwright asks for nothing, or two of them could answer each other. */
+function asks({ kind, standing, author, text }: HostComment, allowed: string[]): boolean {
   const plain = (name: string): string => name.replace(/^@|\[bot\]$/g, '').toLowerCase();
   return (
-    kind === 'request' && (standing === 'writer' || allowed.map(plain).includes(plain(author)))
+    kind === 'request' && !looksLikeReply(text) && (standing === 'writer' || allowed.map(plain).includes(plain(author)))
   );
 }
 
 const standings = { writer: '', other: ' (not known to have write access)', bot: ' (a bot)' };
 
-/** Past the limit, the start is left out, since a thread ends with what is asked now. */
+/**
+ * Each line is quoted, so that no comment can pass for another author's. Past the limit, the start
+ * is left out, since a thread ends with what is asked now.
+ */
 function threadText(comments: HostComment[]): string {
   const text = paragraphs(
     ...comments.map((each) =>
-      isReply(each)
+      isOwnReply(each)
         ? each.text.replace(/\s*<!--[^]*$/, '')
-        : `${each.author}${standings[each.standing]} wrote:\n${each.text.replaceAll('\r\n', '\n').trim()}`,
+        : `${each.author}${standings[each.standing]} wrote:\n${each.text.replaceAll('\r\n', '\n').trim().replace(/^/gm, '> ')}`,
     ),
   );
   const most = limits.hostCommentCharacters;
-  return text.length > most ? `[… cut short …]\n${text.slice(-most)}` : text;
+  return text.length > most ? `[… cut short …] ${text.slice(-most)}` : text;
 }
 
 /** Whoever posts a check chooses its link. */

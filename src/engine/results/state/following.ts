@@ -30,7 +30,9 @@ export function isFollowed(task: Task): boolean {
 /** Where the task's latest round goes at Ready. Work that lies on a branch is never applied unasked. */
 export function arrivesAt(task: Task): WhenReady {
   const { whenReady = 'keep' } = task.setup;
-  if (task.rounds.at(-1)?.forHost) return isFollowed(task) ? 'pull-request' : 'keep';
+  // Once there is a pull request, only following is consent to push.
+  if (task.rounds.at(-1)?.forHost || (whenReady === 'pull-request' && task.pullRequest))
+    return isFollowed(task) ? 'pull-request' : 'keep';
   return whenReady === 'apply' && task.rounds.some(({ onto }) => onto) ? 'keep' : whenReady;
 }
 
@@ -59,9 +61,13 @@ export function offeredMoves(task: Task): HostMove[] {
   if (!seen) return [];
   const handled = handledKeys(task);
   const comments = seen.comments.filter(({ id }) => !handled.has(id));
+  const failing = seen.failing.filter(({ id }) => !handled.has(id));
   const isOffered: Record<HostMove, boolean> = {
-    update: seen.conflicts || (isUnpushed(task) && seen.head !== task.branch?.pushed),
-    checks: seen.failing.some(({ id, failsOnBase }) => !failsOnBase && !handled.has(id)),
+    update:
+      seen.conflicts ||
+      failing.some(({ isFixedOnBase }) => isFixedOnBase) ||
+      (isUnpushed(task) && seen.head !== task.branch?.pushed),
+    checks: failing.some(({ failsOnBase }) => !failsOnBase),
     review: comments.some(({ asks }) => asks),
     comments: comments.some(({ asks }) => !asks),
   };
@@ -74,7 +80,8 @@ export interface OwedReply extends Omit<CommentReply, 'comment'> {
 
 /** The replies to people on the host that are not there yet, for the task's first `rounds` rounds. */
 export function owedReplies(task: Task, rounds: number): OwedReply[] {
-  const { replied = [] } = pullRequestOf(task) ?? {};
+  const replied = openPullRequestOf(task)?.replied;
+  if (!replied) return [];
   return task.rounds.slice(0, rounds).flatMap((round, index) => {
     const replies = closingOf(task, index + 1)?.comments ?? [];
     return (round.kind === 'changes' ? round.comments : []).flatMap((comment, place) => {

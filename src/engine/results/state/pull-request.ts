@@ -11,7 +11,7 @@ export interface PullRequest {
   seen?: Sighting;
   /** How many rounds the last push covered. Only those may be replied to on the host. */
   pushedRounds: number;
-  /** The ids of the rounds' comments whose replies are on the host. */
+  /** The ids of the rounds' comments whose replies are on the host, or belong to an earlier pull request. */
   replied: string[];
   /** A digest of the proof that was last written into the body. */
   described?: string;
@@ -24,7 +24,8 @@ export interface PullRequest {
 /** As much of the host's report as the user is shown. */
 export interface Sighting extends Omit<HostReport, 'checks' | 'comments'> {
   checks?: 'running' | 'failing' | 'passed';
-  failing: { id: string; name: string; url?: string; failsOnBase?: true }[];
+  /** With `isFixedOnBase`, the base failed the check too, and no longer does. */
+  failing: { id: string; name: string; url?: string; failsOnBase?: true; isFixedOnBase?: true }[];
   /** The latest comments that no round has dealt with. One that `asks` would start a round. */
   comments: { id: string; author: string; excerpt: string; url?: string; asks?: true }[];
 }
@@ -33,6 +34,16 @@ export interface Sighting extends Omit<HostReport, 'checks' | 'comments'> {
 export const hostMoves = ['update', 'checks', 'review', 'comments'] as const;
 
 export type HostMove = (typeof hostMoves)[number];
+
+/** The mark by which Taskwright knows its own reply to one of a round's comments. */
+export function replyMark(comment: string): string {
+  return `<!-- taskwright:reply ${comment} -->`;
+}
+
+/** Anyone can write such a text, so it proves nothing about its author. */
+export function looksLikeReply(text: string): boolean {
+  return new RegExp(String.raw`^Taskwright [^]*${replyMark(String.raw`\w+`)}\s*$`).test(text);
+}
 
 export function parseAddress(
   address: string,

@@ -10,6 +10,7 @@ import type { Task } from '../../model/task';
 import type { Branch, Conventions } from '../state/result';
 import { inert } from './inert-text';
 import { conventional, type Subject, subjectOf } from './subject';
+import type { Censor } from './types';
 
 /** As in "parser: handle tabs". */
 const scoped = /^[\w./-]+: /;
@@ -30,9 +31,10 @@ const branchFolders: Record<string, string[] | undefined> = {
 export function proposeCommit(
   task: Task,
   conventions: Conventions,
+  redact: Censor['redact'],
   own?: Branch,
 ): { name: string; message: string } {
-  const subject = subjectOf(task, own);
+  const subject = subjectOf(task, redact, own);
   const folders = branchFolders[subject.kind] ?? [subject.kind];
   const replies = task.closing?.comments?.filter(({ outcome }) => outcome === 'done') ?? [];
   const account = own
@@ -42,10 +44,10 @@ export function proposeCommit(
     conventions.commits.length === 0 ||
     fractionOf(conventions.commits, ({ hasBody }) => hasBody) >= 0.25;
   return {
-    name: own?.name ?? proposeBranchName(task, folders, conventions),
+    name: own?.name ?? proposeBranchName({ ...task, title: redact(task.title) }, folders, conventions),
     message: paragraphs(
       styleSubject(subject, scopeOf(task), conventions),
-      wantsBody && account && wrapLines(inert(stripAnsi(account).trim())),
+      wantsBody && account && wrapLines(inert(redact(stripAnsi(account).trim()))),
     ),
   };
 }

@@ -3,7 +3,13 @@
 import { bullets, count, listed, paragraphs } from '../../base/prose';
 import type { Task } from '../../model/task';
 import { plain, section } from '../../reports/markdown';
-import { handledKeys, isFollowed, isUnpushed, offeredMoves, pullRequestOf } from '../state/following';
+import {
+  handledKeys,
+  isFollowed,
+  isUnpushed,
+  offeredMoves,
+  pullRequestOf,
+} from '../state/following';
 import type { PullRequest, Sighting } from '../state/pull-request';
 import type { Leak } from '../state/result';
 import type { PullRequestView } from './types';
@@ -13,7 +19,7 @@ export function leakLine({ path, line, kind, text }: Leak): string {
 }
 
 /** What keeps an open pull request from being merged. The most pressing fact comes first. */
-export function obstacleTo({ seen }: PullRequest): string | undefined {
+export function blockerOf({ seen }: PullRequest): string | undefined {
   if (seen?.state !== 'open') return undefined;
   if (seen.conflicts) return 'conflicts with its base';
   if (seen.checks === 'failing') return 'checks failing';
@@ -25,7 +31,7 @@ export function pullRequestStatus(pullRequest: PullRequest): string {
   const { seen } = pullRequest;
   if (!seen) return 'pull request open';
   if (seen.state !== 'open') return seen.state;
-  const obstacle = obstacleTo(pullRequest);
+  const obstacle = blockerOf(pullRequest);
   if (obstacle) return obstacle;
   if (seen.checks === 'running') return 'checks running';
   if (seen.review === 'approved') return 'approved';
@@ -103,29 +109,4 @@ export function pullRequestSection(task: Task): string {
       ]),
     ),
   );
-}
-
-/** What a user who has walked away would want to hear of a change. */
-export function pullRequestNews(
-  before: PullRequest | undefined,
-  now: PullRequest,
-): string | undefined {
-  const was = before?.address === now.address ? before : undefined;
-  if (now.hold && now.hold !== was?.hold) return `Following is held up. ${now.hold}`;
-  const { state, review, failing = [] } = now.seen ?? {};
-  if (state && state !== 'open')
-    return was && was.seen?.state !== state ? `Its pull request was ${state}.` : undefined;
-  if (review === 'approved' && was?.seen?.review !== review) return 'Its pull request is approved.';
-  const isNew = ({ id }: { id: string }): boolean =>
-    ![...(was?.seen?.failing ?? []), ...(was?.seen?.comments ?? [])].some((each) => each.id === id);
-  const isLeftToUser = now.followedSince === undefined;
-  if (failing.some((each) => isNew(each) && (isLeftToUser || each.failsOnBase)))
-    return failing.every(({ failsOnBase }) => failsOnBase)
-      ? 'A check fails on its pull request, and on the base too.'
-      : 'A check fails on its pull request.';
-  if (isLeftToUser && now.seen?.comments.some((each) => each.asks && isNew(each)))
-    return 'A reviewer asks for changes.';
-  return isLeftToUser && now.seen?.conflicts && !was?.seen?.conflicts
-    ? 'Its pull request conflicts with its base.'
-    : undefined;
 }

@@ -38,7 +38,7 @@ function landedText(status: Landed): string {
 function caveatsOf({ checks, isAltered }: Landed): string[] {
   return [
     checks.length === 0 &&
-      'No check has seen the merged files, because none of the tasks has a check of yours.',
+      'No check has seen the merged files, because none of the tasks has one.',
     isAltered === true && 'A commit hook changed files after the checks had run.',
   ].filter((caveat) => caveat !== false);
 }
@@ -81,5 +81,8 @@ export function landedSection({ landingStatus: status }: Task): string {
 export function leftOutSection({ landingStatus: status }: Task): string {
   if (status?.kind !== 'left-out') return '';
   const { text, excerpt } = landingViewOf(status);
-  return section('Left out of a landing', paragraphs(withCodeSpans(text), excerpt && fence(excerpt)));
+  return section(
+    'Left out of a landing',
+    paragraphs(withCodeSpans(text), excerpt && fence(excerpt)),
+  );
 }

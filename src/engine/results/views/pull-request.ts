@@ -1,5 +1,5 @@
 import { cloneDeepWith, pick, range, uniqBy } from 'lodash-es';
-import { bullets, count, oneLine, paragraphs, sentences } from '../../base/prose';
+import { bullets, count, paragraphs } from '../../base/prose';
 import { closedIssueOf, isUsersGoal } from '../../model/issue';
 import type { ChangedPart } from '../../model/proof';
 import { findStep, resultOf } from '../../model/queries';
@@ -8,27 +8,19 @@ import { checkChangeList, checkList, fromTheStart } from '../../reports/checks';
 import { quoted, section, withCodeSpans } from '../../reports/markdown';
 import { noTestShows, notProven, partsLine, proofParagraph } from '../../reports/proof';
 import { riskLines } from '../../reports/report';
-import type { OwedReply } from '../state/following';
-import type { Comment } from '../state/result';
 import { closingOf } from '../state/rounds';
 import type { Worktree } from '../state/worktree';
 import { findWorktree, isVerified } from '../state/worktrees';
 import { block, type Blocks } from './body-blocks';
-import { inert, withoutCommands, withoutMentions } from './inert-text';
+import { inert, withoutMentions } from './inert-text';
 import { branchChecks } from './rechecks';
+import type { Censor } from './types';
 
 /** GitHub takes 65,536 characters. The goal, the summary and the template each get a part of that, and the proof three. */
 const partOfBody = 10_000;
 const closingWords =
   /\b(?:clos(?:e[sd]?)|fix(?:e[sd])?|resolve[sd]?):? +(?:[\w.-]+\/[\w./-]+)?#\d+/gi;
 const summaryHeading = /^#+ +(summary|description|overview|what)\b.*\n(\s*<!--[^]*?-->)?/im;
-
-/** What a text must lose before it leaves the machine. */
-export interface Censor {
-  redact(text: string): string;
-  /** Whether a file is one of the user's or the task's that the branch does not have. */
-  isPrivate(file: string): boolean;
-}
 
 /** `tip` is where the branch is now. */
 export function pullRequestBody(
@@ -132,28 +124,6 @@ function omissionNote(worktree: Worktree | undefined): string | false {
     files > 0 &&
     `**Note:** The task also made ${count(files, 'file')} that git ignores or cannot hold. The checks ran with that, and the branch lacks it.`
   );
-}
-
-/** The mark by which Taskwright knows its own reply to one of a round's comments. */
-export function replyMark(comment: string): string {
-  return `<!-- taskwright:reply ${comment} -->`;
-}
-
-/** One line that begins with Taskwright's own words, since bots look for a command at the start of a line. */
-export function replyText({ outcome, reply }: OwedReply, censor: Censor, tip: string): string {
-  const verdicts = {
-    done: `Taskwright changed this in ${tip.slice(0, 7)}:`,
-    answered: 'Taskwright answers:',
-    declined: 'Taskwright left this as it is:',
-  };
-  return `${verdicts[outcome]} ${withoutCommands(inert(oneLine(censor.redact(reply))))}`;
-}
-
-/** A reply that has no thread to stand in links to what it answers. */
-export function replyMarkdown({ id, host }: Comment, text: string): string {
-  const { url = '', thread } = host?.kind === 'review' ? host : {};
-  const link = !thread && /^https?:\/\/[\w./#:-]+$/.test(url) && `(In reply to ${url})`;
-  return paragraphs(sentences(withCodeSpans(text), link), replyMark(id));
 }
 
 /** What the branch's result says of itself: the report of its step, if it has a worktree of its own. */

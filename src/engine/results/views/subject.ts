@@ -10,6 +10,7 @@ import { firstSentenceOf, titleFrom } from '../../model/title';
 import type { Branch } from '../state/result';
 import { closingOf } from '../state/rounds';
 import { inert } from './inert-text';
+import type { Censor } from './types';
 
 export const conventional =
   /^(feat|fix|docs|test|refactor|perf|chore|build|ci|style|revert)(\([^)]*\))?(!?): /i;
@@ -36,7 +37,7 @@ const kindsByWords: [kind: string, words: RegExp][] = [
 ];
 
 /** The coordinator's subject, or else one from the title. `own` is the branch that a later round is added to. */
-export function subjectOf(task: Task, own?: Branch): Subject {
+export function subjectOf(task: Task, redact: Censor['redact'], own?: Branch): Subject {
   const given = task.rounds
     .map((_, index) => index + 1)
     .filter((round) => !own || round > own.rounds);
@@ -44,7 +45,7 @@ export function subjectOf(task: Task, own?: Branch): Subject {
     (round) => closingOf(task, round)?.subject ?? [],
   );
   const [ofModel] = subjects.filter((each) => !own || each !== closingOf(task, 0)?.subject);
-  const text = ofModel ? inert(unquoted(ofModel)) : own ? laterText(task, own) : titleText(task);
+  const text = ofModel ? inert(redact(unquoted(ofModel))) : own ? laterText(task, own) : titleText(task, redact);
   const [prefix = '', kind, scope = '', breaks = ''] = conventional.exec(text) ?? [];
   return {
     kind: kind?.toLowerCase() ?? kindOf(task, text),
@@ -71,12 +72,12 @@ function laterText({ rounds }: Task, own: Branch): string {
 }
 
 /** A title that was cut to fit a row is taken whole from where it came. */
-function titleText(task: Task): string {
+function titleText(task: Task, redact: Censor['redact']): string {
   const { title, goal } = task;
   const issue = closedIssueOf(task);
   const source = issue?.text.split('\n', 1)[0];
-  if (source?.startsWith(title.replace(/…$/, ''))) return inert(source);
-  const text = title === titleFrom(goal) ? firstSentenceOf(goal) : title.replace(/…$/, '');
+  if (source?.startsWith(title.replace(/…$/, ''))) return inert(redact(source));
+  const text = redact(title === titleFrom(goal) ? firstSentenceOf(goal) : title.replace(/…$/, ''));
   return isUsersGoal(task) ? text : inert(text);
 }
 

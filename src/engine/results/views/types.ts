@@ -216,3 +216,10 @@ export interface LandingView {
 
 /** In the order in which the tasks were given. */
 export type LandingOutcome = (LandingView & { task: string; title: string })[];
+
+/** What a text must lose before it leaves the machine. */
+export interface Censor {
+  redact: (text: string) => string;
+  /** Whether a file is one of the user's or the task's that the branch does not have. */
+  isPrivate(file: string): boolean;
+}

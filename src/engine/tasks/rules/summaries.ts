@@ -12,7 +12,7 @@ import { hasEnded, isFollowed, isUnpushed, pullRequestOf } from '../../results/s
 import { currentBranch } from '../../results/state/rounds';
 import { isRemoved } from '../../results/state/worktree';
 import { isToReview, offeredWorktrees } from '../../results/state/worktrees';
-import { obstacleTo, pullRequestStatus } from '../../results/views/following';
+import { blockerOf, pullRequestStatus } from '../../results/views/following';
 import { allowedActions, type TaskAction } from './allowed';
 
 /** All that a task's row needs. Keep it small: `workspaceState` holds a thousand of these. */
@@ -85,7 +85,7 @@ function pullRequestSummary(task: Task): TaskSummary['pullRequest'] {
   const isOpen = !hasEnded(task);
   const isWatched = isOpen && pullRequest === task.pullRequest;
   const watch = isFollowed(task) ? 'followed' : isWatched ? 'shown' : undefined;
-  const isBlocked = obstacleTo(pullRequest) ? true : undefined;
+  const isBlocked = blockerOf(pullRequest) ? true : undefined;
   return { status: pullRequestStatus(pullRequest), isOpen, isBlocked, watch };
 }
 

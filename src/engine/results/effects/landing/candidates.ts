@@ -31,6 +31,8 @@ export interface Candidate {
   /** The snapshot of its worktree, for a landing in the folder. */
   result?: string;
   changes: Change[];
+  /** The user's checks, or else the one that proved the change. */
+  checks: string[];
   /** The last part of the name of each test that it added, or that shows its change. */
   ownTests: string[];
   mergeOnto(snapshot: string): Promise<Merge>;
@@ -60,7 +62,7 @@ export async function candidateForFolder(ports: Ports, task: Task): Promise<Cand
     worktree,
     result: work.result,
     changes,
-    ownTests: await ownTestsOf(ports, task, worktree, changes),
+    ...(await testsOf(ports, task, worktree, changes)),
     mergeOnto: (snapshot) => mergeIntoFolder(ports, worktree.state.base, work.result, snapshot),
   };
 }
@@ -81,19 +83,24 @@ export async function candidateForBranch(
     task,
     worktree,
     changes,
-    ownTests: await ownTestsOf(ports, task, worktree, changes),
+    ...(await testsOf(ports, task, worktree, changes)),
     mergeOnto: async (snapshot) =>
       mergeHistory(trees, changes, await trees.versionsIn(snapshot, pathsOf(changes))),
   };
 }
 
-/** Only a test that the user's checks ran can be expected of them again. */
-async function ownTestsOf(
+/** Only a test that the checks ran can be expected of them again. */
+async function testsOf(
   { trees }: Ports,
   task: Task,
   worktree: Worktree | undefined,
   changes: Change[],
-): Promise<string[]> {
+): Promise<Pick<Candidate, 'checks' | 'ownTests'>> {
+  const proof = proofOf(task, worktree);
+  const showing = proof.kind === 'tested' ? proof.showing : undefined;
+  // A check in another folder has a name that is no command, and so no run by that name.
+  const proving = showing && finalRunOf(task, showing.check, worktree) ? [showing.check] : [];
+  const checks = usersChecks(task).length > 0 ? usersChecks(task) : proving;
   const tests = changes.filter(({ path }) => isTestSource(path));
   const contents = await trees.read(tests.flatMap(({ from, to }) => [from, to]));
   const added = tests
@@ -104,14 +111,13 @@ async function ownTestsOf(
   const isAdded = (name: string): boolean =>
     ["'", '"', '`'].some((quote) => added.includes(quote + name + quote)) ||
     added.includes(` ${name}(`);
-  const passing = usersChecks(task).flatMap(
+  const passing = checks.flatMap(
     (check) => finalRunOf(task, check, worktree)?.results?.passing ?? [],
   );
-  const proof = proofOf(task, worktree);
-  const showing = proof.kind === 'tested' ? proof.showing : undefined;
   const shown =
-    showing?.kind === 'tests' && usersChecks(task).includes(showing.check) ? showing.failures : [];
-  return uniq([...passing.filter(isAdded), ...shown.map(({ name }) => leafOf(name))]);
+    showing?.kind === 'tests' && checks.includes(showing.check) ? showing.failures : [];
+  const ownTests = uniq([...passing.filter(isAdded), ...shown.map(({ name }) => leafOf(name))]);
+  return { checks, ownTests };
 }
 
 /** Merges candidates in order. One that conflicts is set aside, with the layers that it met. */

@@ -7,7 +7,6 @@ import { isTestSource } from '../../../evidence/commands';
 import type { CommandOutcome } from '../../../model/evidence';
 import { namesDependencies } from '../../../model/file-kinds';
 import type { Ports } from '../../../model/ports';
-import { usersChecks } from '../../../model/queries';
 import type { Task } from '../../../model/task';
 import { pathsOf } from '../../../model/trees';
 import { readerIn } from '../../../tasks/loop/check-job';
@@ -60,7 +59,7 @@ export class Judge {
   /** The checks are those of all the results. */
   async verdictOn(layers: Layer[]): Promise<Verdict> {
     const members = layers.map(({ candidate }) => candidate);
-    const commands = uniq(members.flatMap(({ task }) => usersChecks(task)));
+    const commands = uniq(members.flatMap(({ checks }) => checks));
     const runs = new Map<string, CommandOutcome>();
     try {
       await this.runLacking(layers, commands, (command, run) => {
@@ -148,7 +147,7 @@ export class Judge {
     directory: string,
   ): Promise<CommandOutcome> {
     const { signal, lead } = this.site;
-    const owner = members.find(({ task }) => usersChecks(task).includes(command));
+    const owner = members.find(({ checks }) => checks.includes(command));
     const final = owner && finalRunOf(owner.task, command, owner.worktree);
     const site = { directory, sandbox: (owner?.task ?? lead).setup.sandbox };
     this.site.onRun(command, layers.length);
@@ -185,7 +184,7 @@ export class Judge {
     if (verdictOf(run) === 'passed') return true;
     const failing = failuresIn(run).map(leafOf);
     if (members.some(({ ownTests }) => intersection(ownTests, failing).length > 0)) return false;
-    const owners = members.filter(({ task }) => usersChecks(task).includes(command));
+    const owners = members.filter(({ checks }) => checks.includes(command));
     const isAsAlone = owners.every(({ task, worktree }) => {
       const final = finalRunOf(task, command, worktree);
       return final !== undefined && failsAlike(run, this.directory, final);
@@ -237,7 +236,7 @@ export class Judge {
       const proof = proofOf(member.task, member.worktree);
       const shownBy =
         proof.kind === 'tested' && runs.has(proof.showing.check) && proof.showing.check;
-      const command = shownBy || (usersChecks(member.task)[0] ?? '');
+      const command = shownBy || (member.checks[0] ?? '');
       const tests =
         passing && read.length > 0 ? member.ownTests.filter((name) => !passing.includes(name)) : [];
       if (tests.length > 0) return { command, tests, isUnrun: true, excerpt: '' };

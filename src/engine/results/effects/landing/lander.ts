@@ -10,9 +10,8 @@ import type { TaskStore } from '../../../tasks/loop/store';
 import { changeLanding, joinLanding, leaveLanding } from '../../rules/landing';
 import type { Clash, Fate, Landed, Landing } from '../../state/landing';
 import { isTidied } from '../../state/worktrees';
-import { proposeCommit } from '../../views/commit';
 import { changedManifests } from '../applier';
-import { forOutside } from '../censor';
+import { proposalFor, reflogMark } from '../branch';
 import type { CommitFiles } from '../commit-files';
 import { requireNoWriter, requireSettledFolder } from '../folder-guards';
 import type { FolderWriter } from '../folder-writer';
@@ -181,7 +180,7 @@ export class Lander {
         : await branches.toCommitIn(commit, (scratch) => {
             attempt.signal.throwIfAborted();
             return scratch.commit(
-              { name, before, mark: markOf(attempt.landing) },
+              { name, before, mark: reflogMark(attempt.landing) },
               commits,
               attempt.signal,
             );
@@ -199,16 +198,12 @@ export class Lander {
     candidate: { task },
     changes,
   }: Layer): Promise<Pick<Layer, 'changes'> & { message: string }> {
-    const { message } = proposeCommit(task, await this.ports.branches.conventions());
-    return {
-      changes,
-      message: await forOutside(this.ports, task, (censor) => censor.redact(message)),
-    };
+    return { changes, message: (await proposalFor(this.ports, task)).message };
   }
 
   private async takeBackBranch(landing: Landing): Promise<void> {
     if (landing.branch)
-      await this.ports.branches.takeBack({ ...landing.branch, mark: markOf(landing) });
+      await this.ports.branches.takeBack({ ...landing.branch, mark: reflogMark(landing) });
   }
 
   private async gather(
@@ -244,10 +239,6 @@ export class Lander {
     for (const id of signal.aborted ? [] : landing.tasks)
       this.tasks.remark(id, { text: 'Landing', warning: false, progress });
   }
-}
-
-function markOf({ id }: Landing): string {
-  return `taskwright ${id}`;
 }
 
 function landed({ layers, checks }: Sifted): Landed {

@@ -29,7 +29,11 @@ export async function sift(
     const verdict = await judge.verdictOn(layers);
     const found =
       verdict.failure && (await firstFailing(judge, layers, good.length, verdict.failure));
-    if (found?.index === 0 && (await judge.learnBaseline(layers, found.failure.command))) continue;
+    // A check that no earlier result has brought along may fail without any of them.
+    const isUntried =
+      found &&
+      !layers.slice(0, found.index).some(({ candidate }) => candidate.checks.includes(found.failure.command));
+    if (isUntried && (await judge.learnBaseline(layers, found.failure.command))) continue;
 
     const bad = found && layers[found.index]?.candidate;
     // A result that conflicts only with a bad one, or after it, gets another try.

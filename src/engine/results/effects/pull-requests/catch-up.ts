@@ -37,6 +37,12 @@ export class CatchUp {
     return { head, base: { name, tip: await remotes.fetch(name) } };
   }
 
+  /** Whether somebody has added commits to the remote's branch, or taken some off it. */
+  async hasMoved({ tip, pushed = tip }: Branch, { head }: Fetched): Promise<boolean> {
+    const { branches } = this.ports;
+    return !(await branches.contains(tip, head)) || !(await branches.contains(head, pushed));
+  }
+
   /**
    * Moves the local branch to the remote's, which is safe to repeat. The caller must begin a round
    * on what this returns. With `toBase`, that round also merges the base's newer commits.

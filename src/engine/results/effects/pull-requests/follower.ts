@@ -1,6 +1,6 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import { messageOf, Refusal, refuseWith, WriteFailed } from '../../../base/errors';
-import type { HostReport } from '../../../model/code-host';
+import type { HostCheck, HostReport } from '../../../model/code-host';
 import type { Ports } from '../../../model/ports';
 import type { Task } from '../../../model/task';
 import { requireTrust } from '../../../tasks/loop/repository';
@@ -18,13 +18,20 @@ import {
 import { sightingOf } from '../../rules/host-news';
 import { type Footing, sendComments } from '../../rules/review';
 import { beginUpdateOn } from '../../rules/update';
-import { hasEnded, isPublished, isUnpushed, offeredMoves, openPullRequestOf, pullRequestOf } from '../../state/following';
+import {
+  hasEnded,
+  isPublished,
+  isUnpushed,
+  offeredMoves,
+  openPullRequestOf,
+  pullRequestOf,
+} from '../../state/following';
 import type { HostMove } from '../../state/pull-request';
 import type { Worktree } from '../../state/worktree';
 import type { SyncOutcome } from '../../views/types';
 import type { CatchUp, Fetched } from './catch-up';
-import { describe, postReplies } from './publisher';
-import { commentsFrom, draftsFor } from './round-comments';
+import { postReplies, updateBody } from './publisher';
+import { draftsFor, roundComments } from './round-comments';
 
 export interface FollowerParts {
   loop: Pick<TaskLoop, 'driver' | 'pruner'>;
@@ -46,21 +53,19 @@ export class Follower {
     private readonly parts: FollowerParts,
   ) {}
 
-  /** Looks at all of them with one query. Returns whether every one could be read. */
+  /** Looks at all of them with one query. Returns whether any could be read. */
   lookOver(ids: string[]): Promise<boolean> {
     return this.inTurn(async () => {
-      let isWhole = true;
-      for (const [id, report] of await this.look(ids)) {
+      const reports = await this.look(ids);
+      for (const [id, report] of reports) {
         try {
           await this.followOnce(id, await this.takeIn(id, report));
         } catch (error) {
           if (error instanceof WriteFailed) throw error;
           this.ports.log.warn(`A pull request could not be followed. ${messageOf(error)}`);
         }
-        const task = this.tasks.find(id);
-        isWhole &&= !task || !pullRequestOf(task)?.trouble;
       }
-      return isWhole;
+      return reports.some(([, report]) => !(report instanceof Error));
     });
   }
 
@@ -100,7 +105,7 @@ export class Follower {
       if (hasEnded(task)) return false;
       if (!branch || !isUnpushed(task)) return true;
       const fetched = await this.parts.catchUp.fetch(task, branch);
-      if (await this.ports.branches.contains(branch.tip, fetched.head)) return true;
+      if (!(await this.parts.catchUp.hasMoved(branch, fetched))) return true;
       await this.update(id, fetched, false);
       return false;
     });
@@ -117,8 +122,7 @@ export class Follower {
       branch && worktree && branch.worktree === worktree.id && openPullRequestOf(task);
     if (!applies || !isPublished(task)) return undefined;
     const fetched = await this.parts.catchUp.fetch(task, branch).catch(() => undefined);
-    if (!fetched || (await this.ports.branches.contains(branch.tip, fetched.head)))
-      return undefined;
+    if (!fetched || !(await this.parts.catchUp.hasMoved(branch, fetched))) return undefined;
     return this.parts.catchUp.footing(task, branch, fetched);
   }
 
@@ -160,7 +164,7 @@ export class Follower {
       noteTrouble(error);
       throw new Refusal('not-allowed', messageOf(error), { reason: 'host-failed' });
     }
-    const posts = [postReplies, describe];
+    const posts = [postReplies, updateBody];
     let failure: unknown;
     for (const post of posts)
       await post(this.ports, this.tasks, id, report).catch((error: unknown) => (failure ??= error));
@@ -168,14 +172,13 @@ export class Follower {
     return report;
   }
 
-  /** The base is asked about only when a check has newly failed. */
+  /** The base is asked about only when a check has newly failed, or is known to fail there. */
   private async failingOnBase(task: Task, { checks, base, state }: HostReport): Promise<string[]> {
     const { address = '', seen } = pullRequestOf(task) ?? {};
     const failed = state === 'open' ? checks.filter(({ status }) => status === 'failed') : [];
-    const known = failed.map(({ id }) => seen?.failing.find((each) => each.id === id));
-    return known.every((each) => each !== undefined)
-      ? failed.filter((_, index) => known[index]?.failsOnBase).map(({ name }) => name)
-      : this.ports.codeHost.failingOn(address, base);
+    const isOwn = ({ id }: HostCheck): boolean =>
+      seen?.failing.some((each) => each.id === id && !each.failsOnBase) ?? false;
+    return failed.every(isOwn) ? [] : this.ports.codeHost.failingOn(address, base);
   }
 
   /** What stands in the way is recorded, for the user to see. */
@@ -207,18 +210,18 @@ export class Follower {
     // A host takes a moment to notice a push, and its report is about the commit before.
     if (fetched.head !== report.head) return 'nothing';
     if (moves.includes('update')) {
-      const hasDiverged = isUnpushed(task) && !(await branches.contains(branch.tip, fetched.head));
-      if (!hasDiverged && (await branches.contains(fetched.head, fetched.base.tip)))
-        return 'nothing';
-      await this.update(id, fetched, !hasDiverged);
-      return 'round';
+      const hasDiverged = isUnpushed(task) && (await this.parts.catchUp.hasMoved(branch, fetched));
+      if (hasDiverged || !(await branches.contains(fetched.head, fetched.base.tip))) {
+        await this.update(id, fetched, !hasDiverged);
+        return 'round';
+      }
     }
     const drafts = await draftsFor(this.ports, task, pullRequest, { report, moves });
     if (drafts.length === 0) return 'nothing';
     await this.parts.prepareToRun(id);
     await this.onFooting(id, fetched, false, async (footing) => {
       const { worktree, branch: caughtUp } = footing;
-      const comments = await commentsFrom(this.ports, task, drafts, worktree.state.carried.result);
+      const comments = await roundComments(this.ports, task, drafts, worktree.state.carried.result);
       const result = { worktree, reviewed: caughtUp?.changes ?? [], footing };
       this.commitRound(task, (tx) => sendComments(tx, { comments, forHost: true }, result));
     });

@@ -6,9 +6,16 @@ import type { Ports } from '../../../model/ports';
 import type { TaskStore } from '../../../tasks/loop/store';
 import { notePullRequest } from '../../rules/following';
 import { hasReply } from '../../rules/host-news';
-import { isFollowed, isPublished, openPullRequestOf, owedReplies, pullRequestOf } from '../../state/following';
+import {
+  isFollowed,
+  isPublished,
+  openPullRequestOf,
+  owedReplies,
+  pullRequestOf,
+} from '../../state/following';
 import { withBlocks } from '../../views/body-blocks';
-import { proofBlocks, replyMarkdown, replyText } from '../../views/pull-request';
+import { proofBlocks } from '../../views/pull-request';
+import { replyMarkdown, replyText } from '../../views/replies';
 import { forOutside } from '../censor';
 
 /** A reply that the host refuses holds up no other. The first such error is thrown at the end. */
@@ -43,7 +50,7 @@ export async function postReplies(
 }
 
 /** Without following, the body is written only for a push that the user made. */
-export async function describe(
+export async function updateBody(
   ports: Ports,
   tasks: TaskStore,
   id: string,

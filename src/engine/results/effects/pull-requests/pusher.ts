@@ -10,7 +10,8 @@ import type { PushOperation } from '../../state/operation';
 import { isFollowed, openPullRequestOf, owedReplies } from '../../state/following';
 import { leakLine } from '../../views/following';
 import { withoutMentions } from '../../views/inert-text';
-import { pullRequestBody, replyText } from '../../views/pull-request';
+import { pullRequestBody } from '../../views/pull-request';
+import { replyText } from '../../views/replies';
 import type { PullRequestOptions, PullRequestOutcome, PullRequestPreview } from '../../views/types';
 import { branchOf, destinationOf } from '../branch';
 import { forOutside } from '../censor';
@@ -68,7 +69,26 @@ export class Pusher implements Procedure<PushOperation, PullRequestOutcome> {
       );
     if (options.follows && preview.cannotFollow)
       refuseField('follows', `Nothing was pushed. ${preview.cannotFollow}`, 'cannot-follow');
+    if (preview.existing) await this.requireNothingUndone(id, preview);
     return this.push(id, preview, options);
+  }
+
+  /** Git itself refuses to overwrite a commit, but not to bring back one that somebody has dropped. */
+  private async requireNothingUndone(
+    id: string,
+    { remote, branch, tip }: PullRequestPreview,
+  ): Promise<void> {
+    const { remotes, branches } = this.ports;
+    const { pushed: last = tip } = this.tasks.get(id).branch ?? {};
+    if (last === tip || !(await branches.contains(tip, last))) return;
+    // If the remote cannot be reached, the push says so.
+    const head = await remotes.fetch(`${remote}/${branch}`).catch(() => last);
+    if (head !== last && (await branches.contains(last, head)))
+      throw new Refusal(
+        'conflict',
+        `Nothing was pushed. Somebody has taken commits off "${branch}" on ${remote}, and the push would bring them back. Update the branch first.`,
+        { reason: 'undoes-commit' },
+      );
   }
 
   async push(

@@ -50,7 +50,7 @@ async function logOf({ codeHost }: Ports, address: string, check?: HostCheck): P
 }
 
 /** `files` is a snapshot of the commit that the comments' lines count in. */
-export async function commentsFrom(
+export async function roundComments(
   ports: Ports,
   task: Task,
   drafts: HostDraft[],

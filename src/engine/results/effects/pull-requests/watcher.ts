@@ -56,14 +56,14 @@ export class PullRequestWatcher {
     const { settings, log, clock } = this.ports;
     this.isLooking = true;
     this.hasNews = false;
-    const isWhole =
+    const isReached =
       settings.trusted() &&
       (await this.follower.lookOver(this.watched).catch((error: unknown) => {
         log.warn(`The pull requests could not be looked at. ${messageOf(error)}`);
         return false;
       }));
-    const longest = isWhole ? longestWait : longestAfterFailure;
-    this.waitMs = isWhole && this.hasNews ? shortestWait : Math.min(2 * this.waitMs, longest);
+    const longest = isReached ? longestWait : longestAfterFailure;
+    this.waitMs = isReached && this.hasNews ? shortestWait : Math.min(2 * this.waitMs, longest);
     // The runner asks whether it is still needed after each timer.
     this.cancelLook = clock.after(0, () => {
       this.isLooking = false;
