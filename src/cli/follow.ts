@@ -126,6 +126,7 @@ export function nextSteps(context: Context, task: TaskView): string[] {
   };
   const ways = [
     allow,
+    task.landing?.canFix && hint('Have it fixed:', 'update'),
     hint('See its changes:', 'diff', task.wasRevised ? ' --since-review' : ''),
     task.can.includes('revise') && hint('Ask for changes:', 'revise', ' "<what>"'),
     task.can.includes('add-tests') && hint('Add tests:', 'revise', ' --add-tests'),
@@ -141,7 +142,9 @@ export function nextSteps(context: Context, task: TaskView): string[] {
         hint('Apply them:', 'apply'),
       ].join('\n'),
     ];
-  if (task.unapplied || task.can.includes('commit')) return [ways.filter(Boolean).join('\n')];
+  const leftOut = task.landing?.isLanded === false ? [line(task.landing.text)] : [];
+  if (task.unapplied || task.can.includes('commit'))
+    return [...leftOut, ways.filter(Boolean).join('\n')];
   if (allow) return [allow];
   if (task.state === 'prepared') return [`Start it with: ${context.hint(`start ${task.id}`)}`];
   return wayOn(task) ? [`Go on with: ${context.hint(`resume ${task.id}`)}`] : [];

@@ -104,10 +104,9 @@ async function tell(outcome: LandingOutcome, branch: string | undefined): Promis
   const others =
     leftOut.length > 1 ? ` To review marks the ${count(leftOut.length - 1, 'other')}.` : '';
   const message = unlinked(`${summary} “${first.title}” was left out. ${first.text}${others}`);
-  const canFix = first.cause !== 'refused';
   const choice = await vscode.window.showWarningMessage(
     message,
-    ...(canFix ? [{ title: 'Update and Fix', command: 'updateTask' }] : []),
+    ...(first.canFix ? [{ title: 'Update and Fix', command: 'updateTask' }] : []),
     { title: 'Open Overview', command: 'openOverview' },
   );
   if (choice) await invoke(choice.command, { task: first.task });

@@ -92,7 +92,7 @@ function cardOf(task: TaskView, worktree: WorktreeView | undefined): ResultCard 
 
 function leftOutOf({ landing, can }: TaskView): Attention | undefined {
   if (!landing || landing.isLanded) return undefined;
-  const canFix = landing.cause !== 'refused' && can.includes('update');
+  const canFix = landing.canFix && can.includes('update');
   return {
     text: `The landing left it out. ${landing.text}`,
     files: [],

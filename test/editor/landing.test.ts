@@ -47,7 +47,7 @@ describe('landing results and following a pull request in the editor', () => {
     await window.clearNotifications();
 
     await window.row('Note the tax').click();
-    await page.getByText('<<<<<<< Before it').first().waitFor();
+    await page.getByText('<<<<<<< Without this result').first().waitFor();
     await flow.inspect('left-out');
     const both = write('NOTES.md', 'Prices are in cents.\nTax is included.\n');
     flow.model.script = (request) =>

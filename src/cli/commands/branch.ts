@@ -127,7 +127,10 @@ async function makeCommit(
     options.message?.join('\n\n') ??
     (needsMessage ? await settleMessage(context, preview.message, asks) : preview.message);
   const kept = options.keepCommits ? preview.agentCommits : [];
-  for (const text of kept) say(`Keeping an agent's commit:\n${colors.dim(indented(text))}`);
+  for (const text of kept)
+    say(
+      `An agent's commit, which is kept if the review showed all its lines:\n${colors.dim(indented(text))}`,
+    );
   if (!needsMessage && options.message && kept.length > 0)
     warn("The agents' commits hold the whole change, so your message is not used.");
   const { interrupts } = context.host;

@@ -97,9 +97,9 @@ function tell(context: Context, outcome: LandingOutcome, branch: string | undefi
           `${colors.red('✗')} ${heading(each)}`,
           indented(each.text),
           ...(each.excerpt ? [colors.dim(indented(indented(each.excerpt)))] : []),
-          ...(each.cause === 'refused'
-            ? []
-            : [indented(`Have it fix itself with: ${context.hint(`update ${each.task}`)}`)]),
+          ...(each.canFix
+            ? [indented(`Have it fix itself with: ${context.hint(`update ${each.task}`)}`)]
+            : []),
         ].join('\n'),
   );
   const json = {

@@ -85,13 +85,15 @@ async function openPullRequest(
   if (!branch)
     throw new Exit(
       'wrongCall',
-      `It has no branch yet. Make one with: ${context.hint(`commit ${task}`)}`,
+      view.landing?.branch
+        ? `It landed on ${line(view.landing.branch)}, which belongs to no single task. Push that with git, or give the task a branch of its own with: ${context.hint(`commit ${task}`)}`
+        : `It has no branch yet. Make one with: ${context.hint(`commit ${task}`)}`,
     );
   const isOpen = can.includes('follow') || can.includes('unfollow');
-  if (isOpen && (base !== undefined || options.draft))
+  if (isOpen && (base ?? options.title ?? options.draft) !== undefined)
     throw new Exit(
       'wrongCall',
-      '--base and --draft are for a new pull request. Change this one on its host.',
+      '--title, --base and --draft are for a new pull request. Change this one on its host.',
     );
   // Withdrawing consent must push nothing, and must work in the middle of a round.
   if (isOpen && !dryRun && (follows === false || (follows && !can.includes('pull-request')))) {
@@ -143,7 +145,8 @@ async function openPullRequest(
   const json = { ...taskJson(after), outcome };
   if (outcome.kind === 'pushed') {
     context.result(json, await handOver(context, outcome));
-    if (follows) warn('The task cannot follow a pull request that it has not opened itself.');
+    if (follows)
+      warn('The task follows nothing yet. That needs gh or glab: once it works, run this again.');
     return;
   }
   context.result(json, outcome.address);
@@ -190,7 +193,7 @@ function describe(
   );
   if (replies.length > 0) say('These replies are then posted there:');
   for (const reply of replies) say(`  ${line(reply)}`);
-  if (options.follow && !preview.cannotFollow) say(followingMeans);
+  if (options.follow && preview.program && !preview.cannotFollow) say(followingMeans);
   pushCaveats(preview).forEach(warn);
   // Without either option the push is refused, and the refusal lists them.
   if (leaks.length > 0 && (options.dryRun ?? options.allowSecrets))
@@ -227,7 +230,8 @@ async function sync(context: Context, view: TaskView, options: { do?: HostMove }
     context.terminal.say('There was nothing of that kind to do.');
   for (const advice of adviceFor(context, task)) context.terminal.say(`\n${advice}`);
   if (task.pullRequest?.state !== 'open') return exitStatus.done;
-  return task.pullRequest.isHeld ? exitStatus.needsUser : exitStatusOf(task);
+  const { isHeld, isUnfixed } = task.pullRequest;
+  return isHeld || isUnfixed ? exitStatus.needsUser : exitStatusOf(task);
 }
 
 function stateText({ pullRequest }: TaskView): string {

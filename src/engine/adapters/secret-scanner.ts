@@ -34,9 +34,12 @@ export async function scanForSecrets(content: string, name = 'text'): Promise<Fo
     source: { content, filePath: name, ext, contentType: 'text' },
     options: { config, noPhysicFilePath: true },
   });
-  return messages.map(({ ruleId, range: [at, end] }) => ({
-    kind: ruleId.replace(/^.*-rule-/, ''),
-    text: content.slice(at, end),
-    at,
-  }));
+  return messages.map(({ ruleId, range: [from, to], data }) => {
+    // The range of an AWS key has the key's length, but begins at its variable's name.
+    const [text = content.slice(from, to)] = Object.values({ ...data }).filter(
+      (value): value is string =>
+        typeof value === 'string' && value.length === to - from && content.includes(value, from),
+    );
+    return { kind: ruleId.replace(/^.*-rule-/, ''), text, at: content.indexOf(text, from) };
+  });
 }

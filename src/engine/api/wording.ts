@@ -164,7 +164,7 @@ export function uncheckedText(files: string[]): string {
 export function pushCaveats({ olderCommits, isBehind, remote }: PullRequestPreview): string[] {
   return [
     olderCommits > 0 &&
-      `The first ${olderCommits === 1 ? 'commit is' : `${olderCommits} commits are`} your own, which ${remote} does not have yet. The branch rests on that, so it is pushed too.`,
+      `The branch rests on ${count(olderCommits, 'commit')} of your own that ${remote} does not have yet, so that is pushed too.`,
     isBehind && "The task's latest round is not on the branch yet.",
   ].filter((line) => line !== false);
 }

@@ -497,6 +497,8 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   },
   'landing-status-changed'(task, { status }) {
     task.landingStatus = status;
+    if (status?.kind === 'landed' && status.branch)
+      task.landingBranches = [...(task.landingBranches ?? []), status.branch];
   },
   'operation-begun'(task, { operation }) {
     Object.assign(task, { operation, recovery: undefined });

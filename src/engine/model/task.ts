@@ -125,6 +125,8 @@ export interface Task extends Wording {
   /** The landing that this task is the first of, while that is under way. */
   landing?: Landing;
   landingStatus?: LandingStatus;
+  /** Each branch that a landing has ever put a result of the task on. */
+  landingBranches?: string[];
   /** What is being done to the user's folder or repository. A task has one such operation at a time. */
   operation?: Operation;
   /** How the last operation ended, if it was interrupted. */

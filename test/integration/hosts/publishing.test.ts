@@ -15,7 +15,7 @@ import {
 import { issueDraft } from '../../../src/engine/model/issue';
 import { hostNames, useHost } from '../../support/hosts';
 import { invalidField } from '../../support/refusals';
-import { edit, oneStep, quickCheck } from '../../support/results';
+import { edit, nextRound, oneStep, quickCheck } from '../../support/results';
 
 const key = `ghp_${'a1B2c3'.repeat(6)}`;
 const closingWith = (more: object, ...moves: object[]) =>
@@ -117,15 +117,15 @@ describe('What leaves the machine', () => {
   });
 
   it("has no value that a command line gives a variable, and names no file of the user's", async () => {
-    t.sh('echo private > notes.txt; echo private > diary');
+    t.sh('mkdir own; echo private > own/notes.txt; echo private > diary');
     const command = `API_PASS='open sesame' MODE=x9 ${quickCheck}`;
-    const summary = `I ran ${command}. The password is open sesame, as notes.txt says.`;
+    const summary = `I ran ${command}. The password is open sesame, as notes.txt says. Or try DB_PW=unrun1 make.`;
     await t.opened({ script: closingWith({ summary, ...checks(command) }, shell(command)) });
     assert.match(
       t.forge.pulls[0].body,
       /`API_PASS=… MODE=… node test\/cart.test.js`[^]*2 local files/,
     );
-    assert.doesNotMatch(everything(), /sesame|x9|notes\.txt|diary/);
+    assert.doesNotMatch(everything(), /sesame|unrun1|x9|notes\.txt|diary/);
   });
 
   it('stops at a key in the diff and shows its line, until the user says that it is none', async () => {
@@ -139,6 +139,38 @@ describe('What leaves the machine', () => {
     });
     assert.equal(t.forge.inOrigin('branch --list fix'), '');
     assert.equal((await t.push(task, { allowsLeaks: true })).kind, 'created');
+  });
+
+  for (const when of ['before', 'after'])
+    it(`replaces its unpushed commit with a key ${when} the pull request is open`, async () => {
+      const secret = 'q7Rt2Lm9Xz4Vb8Np'.repeat(3).slice(0, 40);
+      const leak = write('aws.txt', `aws_secret_access_key = ${secret}\n`);
+      const revised = async (task: string, ...moves: object[]) => {
+        t.play(nextRound(...(moves as never[])));
+        await t.act({ kind: 'revise', task, note: 'Change it.' });
+        await t.isReady(task);
+        await t.commit(task);
+      };
+      const task = await t.ready(when === 'before' ? oneStep(fixCart, leak) : oneStep(fixCart));
+      await t.commit(task, { name: 'fix' });
+      if (when === 'after') await t.push(task).then(() => revised(task, leak));
+      await assert.rejects(t.push(task), { message: /aws_secret_access_key = \[hidden\]\n/ });
+      await revised(task, write('aws.txt', 'It is in the vault.\n'));
+      await t.push(task);
+      assert.deepEqual(
+        [t.forge.inOrigin('log --format=%s main..fix'), t.forge.pulls.length],
+        [`${when === 'after' ? 'Address the review\n' : ''}Fix the cart total\n`, 1],
+      );
+      const history = t.forge.inOrigin('log -p main..fix');
+      assert.match(history, /vault[^]*quantity/);
+      assert.doesNotMatch(history, /q7Rt/);
+    });
+
+  it('opens no second pull request for a branch that has been merged', async () => {
+    const { task, pull } = await t.opened();
+    pull.state = 'merged';
+    await t.sync(task);
+    await assert.rejects(t.push(task), { reason: 'pull-request-ended' });
   });
 
   it('stops at a key in an earlier commit or in a message, and not at one that the remote has', async () => {

@@ -56,15 +56,22 @@ describe('Landing', () => {
   });
 
   it('runs the check that proved a result which has none of the user', async () => {
-    const proved = (title: string, moves: object[]) =>
+    const proved = (title: string, [code, test]: object[]) =>
       t.ready(
         cast({
-          coordinator: [plan(step('a')), finishTested({ checks: [{ command: check }] })],
-          a: [...moves, shell(check), report()] as never,
+          coordinator: [
+            plan(step('a')),
+            shell(check),
+            finishTested({ checks: [{ command: check }] }),
+          ],
+          a: [test, shell(check), code, shell(check), report()] as never,
         }),
         { goal: title, checks: [] },
       );
-    const tasks = [await proved('A', feature('a', { needsRate: true })), await proved('B', setRate(2))];
+    const tasks = [
+      await proved('A', feature('a', { needsRate: true })),
+      await proved('B', setRate(2)),
+    ];
     assert.deepEqual(
       (await land(tasks)).map(({ cause }) => cause),
       [undefined, 'check'],
@@ -168,9 +175,27 @@ describe('Landing', () => {
     );
     assert.match(
       outcome[3].excerpt!,
-      /^NOTES.md:\n<{7} Before it\nNext\n={7}\nLast\n>{7} This result$/,
+      /^NOTES.md:\n<{7} Without this result\nNext\n={7}\nLast\n>{7} This result$/,
     );
     assert.equal(t.read('NOTES.md'), 'Next\n');
+  });
+
+  it('does not call a result landed that has left the folder, and still adds to its branch', async () => {
+    const [a, b] = [await result('A', feature('a')), await result('B', feature('b'))];
+    await land([a], 'both');
+    await land([a]);
+    assert.equal((await land([a]))[0].isLanded, true);
+    t.sh('git stash -uq');
+    assert.match((await land([a]))[0].text, /no longer has all of it/);
+    await land([b], 'both');
+    assert.equal(t.sh('git log --format=%s HEAD..both'), 'B\nA\n');
+  });
+
+  it('says so if a result for a branch rests on uncommitted work', async () => {
+    t.sh(`echo 'export const rate = 5;' > src/rate.js`);
+    const [{ text, canFix }] = await land([await result('Rate', setRate(6))], 'rates');
+    assert.match(text, /uncommitted work of yours in src\/rate.js/);
+    assert.equal(canFix, false);
   });
 
   it("leaves out a result that switches off another's tests", async () => {
@@ -182,6 +207,7 @@ describe('Landing', () => {
     const [, { isLanded, clashesWith, text }] = await land([a, narrow]);
     assert.deepEqual([isLanded, clashesWith], [false, [a]]);
     assert.match(text, /no longer runs `a works`/);
+    assert.match((await land([narrow]))[0].text, /no longer runs `a works`/);
   });
 
   it("does not blame a result for a failure of the folder's own, and names the folder where they clash", async () => {
@@ -195,7 +221,10 @@ describe('Landing', () => {
       [b.isLanded, b.checks.map(({ outcome }) => outcome), a.isLanded],
       [true, ['as-before'], false],
     );
-    assert.match(a.text, /clashes with your own changes: .* in `a works`/);
+    assert.match(
+      a.text,
+      /clashes with what you have changed or landed since it began: .* in `a works`/,
+    );
   });
 
   it('checks again if the folder changes meanwhile', async () => {

@@ -83,10 +83,13 @@ describe('a proposed commit', () => {
   ] as const) {
     it(`is "${message}" on ${name}, where the log has "${subjects[0]}"`, () => {
       const commits = subjects.map((subject) => ({ subject, hasBody: false }));
-      assert.deepEqual(proposeCommit(finished(title), { commits, branches: [...branches] }, String), {
-        name,
-        message,
-      });
+      assert.deepEqual(
+        proposeCommit(finished(title), { commits, branches: [...branches] }, String),
+        {
+          name,
+          message,
+        },
+      );
     });
   }
 
@@ -117,10 +120,14 @@ describe('a proposed commit', () => {
 
   it('has the summary as its body where commits have bodies, and that closes nothing', () => {
     const task = finished('Count', { summary: `Fixes #12. ${'It counts. '.repeat(10)}` });
-    const { message } = proposeCommit(task, {
-      commits: [{ subject: 'Add', hasBody: true }],
-      branches: [],
-    }, String);
+    const { message } = proposeCommit(
+      task,
+      {
+        commits: [{ subject: 'Add', hasBody: true }],
+        branches: [],
+      },
+      String,
+    );
     assert.match(message, /^Count\n\nFixes #\u206012\. .{50,62}\n.+$/);
   });
 });

@@ -42,6 +42,9 @@ describe('Inert text', () => {
     );
   });
 
+  it('skips no check', () =>
+    assert.doesNotMatch(inert('[skip ci] [CI SKIP] [no ci]\nskip-checks: true'), /\[\w|skip-c/));
+
   it("keeps its references if it is the user's", () => {
     assert.deepEqual(withoutMentions(text).match(/[@#!%&$/]\w/g), ['#1', '!2', '%3', '&4', '$5']);
   });

@@ -41,7 +41,9 @@ const check = z.discriminatedUnion('__typename', [
     title: z.string().nullable(),
     summary: z.string().nullable(),
     checkSuite: z.object({
-      workflowRun: z.object({ event: z.string(), workflow: z.object({ name: z.string() }) }).nullable(),
+      workflowRun: z
+        .object({ event: z.string(), workflow: z.object({ name: z.string() }) })
+        .nullable(),
     }),
   }),
   z.object({

@@ -84,7 +84,10 @@ export class HostProgram {
   }
 
   fail(complaint: string): never {
-    throw new Error(`${this.hostname} answered: ${this.tidy(complaint)}`);
+    const remedy = /\b401\b/.test(complaint)
+      ? ` Sign in with: ${this.name} auth login --hostname ${this.hostname}`
+      : '';
+    throw new Error(`${this.hostname} answered: ${this.tidy(complaint)}${remedy}`);
   }
 
   async run(

@@ -35,7 +35,7 @@ import {
   worktreeInMerge,
 } from '../../results/state/worktrees';
 import { pullRequestViewOf } from '../../results/views/following';
-import { landingViewOf } from '../../results/views/landing';
+import { landingOf } from '../../results/views/landing';
 import { allowedStepActions, refusalsOf } from '../../tasks/rules/allowed';
 import { isAtRest } from '../../tasks/rules/observations';
 import { abilitiesOf, type TaskSummary } from '../../tasks/rules/summaries';
@@ -174,10 +174,6 @@ function branchViewOf(task: Task): BranchView | undefined {
   const wantsCheck = unchecked.length > 0 && !checks && usersChecks(task).length > 0;
   const lags = { isBehind: !currentBranch(task), isUnpushed: isUnpushed(task) };
   return { name, worktree, unchecked, checks, pullRequest, wantsCheck, ...lags };
-}
-
-function landingOf({ landingStatus: status }: Task): LandingView | undefined {
-  return status && status.kind !== 'waiting' ? landingViewOf(status) : undefined;
 }
 
 function followedViewOf(task: Task): PullRequestView | undefined {

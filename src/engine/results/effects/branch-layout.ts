@@ -38,8 +38,8 @@ export interface CommitInput {
   /** Files and folders that the task has had git stop tracking. */
   untracked: string[];
   agentCommits: AgentCommit[];
-  /** The task's own branch and where that is now, if it is to be added to. */
-  own?: { branch: Branch; tip: string };
+  /** The task's own branch and the commit to go on from. The branch is there, or else at `replaces`. */
+  own?: { branch: Branch; tip: string; replaces?: string };
 }
 
 /** One of the task's files, against the commit that the branch starts from. */

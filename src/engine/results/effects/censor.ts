@@ -24,10 +24,11 @@ export async function forOutside<Text>(
   const scanned = [...texts].join('\n');
   const secrets = await ports.remotes.secretsIn(scanned);
 
-  const hideValues = valueHider(commandLinesOf(task));
+  const hideValues = valueHider(commandLinesOf(task), scanned);
   const folders = [task.directory, ...task.worktrees.map(({ directory }) => directory)];
   // A name such as "notes" is also a word.
-  const named = [...files].filter((file) => /[./]/.test(file) && scanned.includes(file));
+  const alone = difference([...files].map(nameOf), pathsOf(task.branch?.changes ?? []).map(nameOf));
+  const named = [...files, ...alone].filter((file) => /[./]/.test(file) && scanned.includes(file));
   const names = new RegExp(
     String.raw`(?<![\w.-])(${named.map(escapeRegExp).join('|')})(?![\w-]|\.\w)`,
     'g',
@@ -50,6 +51,10 @@ async function privateFilesOf({ checkout, directory }: Ports, task: Task): Promi
   const suspects = union(local, omitted, deletedIgnored);
   const known = await checkout.committed(directory, branch?.tip ?? uncommitted?.commit, suspects);
   return new Set(difference(suspects, [...known.keys()], pathsOf(branch?.changes ?? [])));
+}
+
+function nameOf(file: string): string {
+  return file.slice(file.lastIndexOf('/') + 1);
 }
 
 function commandLinesOf(task: Task): string[] {

@@ -20,6 +20,8 @@ import { BranchLayout, type CommitInput } from './branch-layout';
 import { proposalFor, reflogMark } from './branch';
 import { forOutside } from './censor';
 import { beforeSetUp, committedHistoryOf, worktreeMeant } from './changes';
+import type { CommitFiles } from './commit-files';
+import { ownBranchOf } from './own-branch';
 import type { Operations, Procedure, Recovered } from './operations';
 import type { WorktreeKeeper } from './worktree-keeper';
 
@@ -30,6 +32,7 @@ export class Committer implements Procedure<CommitOperation, void> {
     private readonly tasks: TaskStore,
     private readonly operations: Operations,
     private readonly keeper: WorktreeKeeper,
+    private readonly commitFiles: CommitFiles,
   ) {}
 
   /** For the task's own branch if it has one, unless `name` is another. */
@@ -136,7 +139,7 @@ export class Committer implements Procedure<CommitOperation, void> {
             `Nothing was committed: ${own ? `"${name}"` : 'the commit that the task began on'} has all of the task's changes already.`,
             { reason: 'nothing-to-commit' },
           );
-        if (own && own.tip !== operation.before)
+        if (own && (own.replaces ?? own.tip) !== operation.before)
           throw new Refusal(
             'conflict',
             `Nothing was committed, because "${name}" has just been moved. Try again.`,
@@ -182,7 +185,9 @@ export class Committer implements Procedure<CommitOperation, void> {
     task: Task,
     { own }: CommitInput,
   ): Promise<Pick<CommitPreview, 'name' | 'message' | 'exists'>> {
-    return { ...(await proposalFor(this.ports, task, own?.branch)), exists: own !== undefined };
+    const isFirst = !own || own.tip === own.branch.start;
+    const { name, message } = await proposalFor(this.ports, task, isFirst ? undefined : own.branch);
+    return { name: own?.branch.name ?? name, message, exists: own !== undefined };
   }
 
   private requireAllowed(id: string): void {
@@ -194,7 +199,7 @@ export class Committer implements Procedure<CommitOperation, void> {
     id: string,
     { worktree: meant, name, keepsCommits }: Partial<CommitRequest>,
   ): Promise<{ task: Task; worktree?: Worktree; input: CommitInput; agentCommits: AgentCommit[] }> {
-    const { worktrees, branches } = this.ports;
+    const { worktrees } = this.ports;
     const task = this.tasks.get(id);
     const found = worktreeMeant(task, meant);
     const worktree = found && (await this.keeper.withCommits(found));
@@ -210,10 +215,7 @@ export class Committer implements Procedure<CommitOperation, void> {
     const { branch } = task;
     const isOwn =
       branch && branch.worktree === worktree?.id && (name ?? branch.name) === branch.name;
-    const tip = isOwn ? await branches.tipOf(branch.name) : undefined;
-    // A branch that was deleted and made anew by somebody else is no longer the task's.
-    const own =
-      branch && tip && (await branches.contains(tip, branch.tip)) ? { branch, tip } : undefined;
+    const own = isOwn ? await ownBranchOf(this.ports, this.commitFiles, task, branch) : undefined;
     const { leftBehind } = evidenceOf(task, worktree?.directory);
     const setUpFiles = base ? (await beforeSetUp(this.ports.trees, base)).keys() : [];
     const step = findStep(task, worktree?.purpose.step);

@@ -73,7 +73,7 @@ export class Results implements ResultParts {
     this.applier = new Applier(ports, tasks, this.writer);
     this.handMerger = new HandMerger(ports, tasks, this.writer);
     this.undo = new Undo(ports, tasks, this.writer, this.included);
-    this.committer = new Committer(ports, tasks, this.operations, this.keeper);
+    this.committer = new Committer(ports, tasks, this.operations, this.keeper, commitFiles);
     this.pusher = new Pusher(ports, tasks, this.operations);
     this.follower = new Follower(ports, tasks, {
       loop,

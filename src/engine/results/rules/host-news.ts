@@ -135,7 +135,9 @@ function isOwnReply({ isOwn, text }: HostComment): boolean {
 function asks({ kind, standing, author, text }: HostComment, allowed: string[]): boolean {
   const plain = (name: string): string => name.replace(/^@|\[bot\]$/g, '').toLowerCase();
   return (
-    kind === 'request' && !looksLikeReply(text) && (standing === 'writer' || allowed.map(plain).includes(plain(author)))
+    kind === 'request' &&
+    !looksLikeReply(text) &&
+    (standing === 'writer' || allowed.map(plain).includes(plain(author)))
   );
 }
 

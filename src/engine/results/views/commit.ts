@@ -44,7 +44,7 @@ export function proposeCommit(
     conventions.commits.length === 0 ||
     fractionOf(conventions.commits, ({ hasBody }) => hasBody) >= 0.25;
   return {
-    name: own?.name ?? proposeBranchName({ ...task, title: redact(task.title) }, folders, conventions),
+    name: proposeBranchName({ ...task, title: redact(task.title) }, folders, conventions),
     message: paragraphs(
       styleSubject(subject, scopeOf(task), conventions),
       wantsBody && account && wrapLines(inert(redact(stripAnsi(account).trim()))),

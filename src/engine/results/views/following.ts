@@ -6,7 +6,7 @@ import { plain, section } from '../../reports/markdown';
 import {
   handledKeys,
   isFollowed,
-  isUnpushed,
+  isPublished,
   offeredMoves,
   pullRequestOf,
 } from '../state/following';
@@ -55,14 +55,26 @@ export function pullRequestViewOf(task: Task): Omit<PullRequestView, 'moves'> | 
     status: pullRequestStatus(pullRequest),
     isFollowed: isFollowed(task),
     isHeld: hold !== undefined,
+    isUnfixed: isOpen && unfixedChecksOf(task).length > 0,
     notes: notes.filter((note) => typeof note === 'string'),
     failing: isOpen ? seen.failing : [],
     comments: isOpen ? seen.comments.filter(({ id }) => !handled.has(id)) : [],
   };
 }
 
+function unfixedChecksOf(task: Task): Sighting['failing'] {
+  const handled = handledKeys(task);
+  const { failing = [] } = pullRequestOf(task)?.seen ?? {};
+  const isAtRest = task.phase.kind === 'ready' && isPublished(task);
+  return isAtRest ? failing.filter(({ id }) => handled.has(id)) : [];
+}
+
 function sightingNotes(task: Task, seen: Sighting): (string | false)[] {
-  if (seen.state === 'merged') return [`The pull request was merged into ${seen.base}.`];
+  if (seen.state === 'merged')
+    return [
+      `The pull request was merged into ${seen.base}.`,
+      !isPublished(task) && "The task's latest round was not pushed, so the merge lacks it.",
+    ];
   if (seen.state === 'closed') return ['The pull request was closed, and was not merged.'];
   const handled = handledKeys(task);
   const names = (failing: Sighting['failing']): string =>
@@ -71,21 +83,18 @@ function sightingNotes(task: Task, seen: Sighting): (string | false)[] {
       5,
     );
   const onBase = seen.failing.filter(({ failsOnBase }) => failsOnBase);
-  const tried = seen.failing.filter(({ id }) => handled.has(id));
+  const unfixed = unfixedChecksOf(task);
   const others = seen.comments.filter(({ id, asks }) => !asks && !handled.has(id)).length;
-  const isAtRest =
-    task.phase.kind === 'ready' && !isUnpushed(task) && task.branch?.rounds === task.rounds.length;
   return [
     seen.conflicts && `The branch conflicts with ${seen.base}.`,
     onBase.length > 0 &&
       `${names(onBase)} ${onBase.length > 1 ? 'fail' : 'fails'} on ${seen.base} too, so no round is started for that.`,
-    tried.length > 0 &&
-      isAtRest &&
-      `A round has looked at ${names(tried)}, and pushed no fix. Its reply is in the report.`,
+    unfixed.length > 0 &&
+      `A round has looked at ${names(unfixed)}, and pushed no fix. Its reply is in the report.`,
     others > 0 &&
       `${count(others, 'comment')} will start no round. Only a request in a review does, from someone with write access or in the setting follow.allowedAuthors.`,
     seen.head !== (task.branch?.pushed ?? seen.head) &&
-      'Somebody has pushed to the branch. The task takes that in before its next round.',
+      'The branch has changed on the host. The task takes that in before its next round.',
   ];
 }
 

@@ -7,10 +7,17 @@ import type { Clash, Landed, LeftOut, Rivals } from '../state/landing';
 import { recheckLine } from './rechecks';
 import type { LandingView } from './types';
 
+export function landingOf({ landingStatus: status, phase }: Task): LandingView | undefined {
+  if (!status || status.kind === 'waiting') return undefined;
+  const isClash = status.kind === 'left-out' && status.clash.kind !== 'refused';
+  return { ...landingViewOf(status), canFix: isClash && phase.kind === 'ready' };
+}
+
 export function landingViewOf(status: Landed | LeftOut): LandingView {
   if (status.kind === 'landed')
     return {
       isLanded: true,
+      branch: status.branch,
       text: landedText(status),
       caveats: caveatsOf(status),
       clashesWith: [],
@@ -37,8 +44,7 @@ function landedText(status: Landed): string {
 
 function caveatsOf({ checks, isAltered }: Landed): string[] {
   return [
-    checks.length === 0 &&
-      'No check has seen the merged files, because none of the tasks has one.',
+    checks.length === 0 && 'No check has seen the merged files, because none of the tasks has one.',
     isAltered === true && 'A commit hook changed files after the checks had run.',
   ].filter((caveat) => caveat !== false);
 }
@@ -62,7 +68,10 @@ function clashText(clash: Clash): string {
 }
 
 function rivalsText({ tasks, start, isOneOf }: Rivals): string {
-  const names = [...tasks.map(({ title }) => `“${title}”`), ...(start ? ['your own changes'] : [])];
+  const names = [
+    ...tasks.map(({ title }) => `“${title}”`),
+    ...(start ? ['what you have changed or landed since it began'] : []),
+  ];
   return `${isOneOf ? 'one of ' : ''}${listed(names, 5)}`;
 }
 

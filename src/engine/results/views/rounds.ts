@@ -64,7 +64,7 @@ function updateLine({ conflicts }: Extract<Round, { kind: 'update' }>): string {
   if (!conflicts) return 'The merge has not been made.';
   return conflicts.length > 0
     ? `The merge had conflicts in ${listed(conflicts.map(({ path }) => code(path)))}, for a step to settle.`
-    : 'The merge was clean, so only the checks had to run again.';
+    : 'The merge was clean, and the checks ran again.';
 }
 
 function commentBlock(comment: Comment, reply: CommentReply | undefined): string {

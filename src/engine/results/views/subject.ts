@@ -45,7 +45,11 @@ export function subjectOf(task: Task, redact: Censor['redact'], own?: Branch): S
     (round) => closingOf(task, round)?.subject ?? [],
   );
   const [ofModel] = subjects.filter((each) => !own || each !== closingOf(task, 0)?.subject);
-  const text = ofModel ? inert(redact(unquoted(ofModel))) : own ? laterText(task, own) : titleText(task, redact);
+  const text = ofModel
+    ? inert(redact(unquoted(ofModel)))
+    : own
+      ? laterText(task, own)
+      : titleText(task, redact);
   const [prefix = '', kind, scope = '', breaks = ''] = conventional.exec(text) ?? [];
   return {
     kind: kind?.toLowerCase() ?? kindOf(task, text),

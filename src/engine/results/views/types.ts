@@ -152,6 +152,8 @@ export interface PullRequestView {
   isFollowed: boolean;
   /** Following needs the user before it can go on. `notes` say why. */
   isHeld: boolean;
+  /** A check still fails after the round that it had. */
+  isUnfixed: boolean;
   /** What has happened on the host, and what Taskwright does about it, in full sentences. */
   notes: string[];
   failing: Sighting['failing'];
@@ -200,8 +202,12 @@ export type PullRequestOutcome =
 
 export interface LandingView {
   isLanded: boolean;
-  /** Why the result was left out. After a `conflict` or a `check`, an update has the task fix itself. */
+  /** The branch that has it, if it landed on one. */
+  branch?: string;
+  /** Why the result was left out. */
   cause?: Clash['kind'] | 'cancelled';
+  /** An update would have the task fix itself. */
+  canFix?: boolean;
   /** What happened, in full sentences. */
   text: string;
   /** What makes the checks say less than they seem to. `text` has these too. */

@@ -20,16 +20,20 @@ const assignments = [
   ),
 ];
 
-/** Returns a function that takes the values that `commands` assign out of any text. */
-export function valueHider(commands: string[]): (text: string) => string {
-  const found = [...new Set(commands)].flatMap((command) =>
-    assignments.flatMap((pattern) =>
-      [...command.matchAll(pattern)].map(({ groups: { name = '', value = '' } = {} }) => ({
-        name,
-        value,
-      })),
-    ),
-  );
+interface Assignment {
+  name: string;
+  value: string;
+}
+
+/**
+ * Returns a function that takes the values that `commands` assign out of any text. `prose` may quote
+ * other commands, whose variables are known by their capitals.
+ */
+export function valueHider(commands: string[], prose = ''): (text: string) => string {
+  const found = [
+    ...[...new Set(commands)].flatMap(assignmentsIn),
+    ...assignmentsIn(prose).filter(({ name }) => /^[A-Z][A-Z\d_]+$/.test(name)),
+  ];
   if (found.length === 0) return (text) => text;
   const anyOf = (texts: string[]): string =>
     [...new Set(texts)]
@@ -52,8 +56,17 @@ export function valueHider(commands: string[]): (text: string) => string {
   };
 }
 
+function assignmentsIn(text: string): Assignment[] {
+  return assignments.flatMap((pattern) =>
+    [...text.matchAll(pattern)].map(({ groups: { name = '', value = '' } = {} }) => ({
+      name,
+      value,
+    })),
+  );
+}
+
 /** A value such as "1" or "production" is an ordinary word where it stands without its name. */
-function mayBeSecret({ name, value }: { name: string; value: string }): boolean {
+function mayBeSecret({ name, value }: Assignment): boolean {
   const looksRandom = /^(?=.*\d)(?=.*\p{L})[^\s/\\]{8,}$/u.test(value);
   return (
     looksRandom || (soundsSecret.test(name) && value.length >= 4 && !/^(true|false)$/i.test(value))

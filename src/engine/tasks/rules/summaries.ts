@@ -37,6 +37,7 @@ export interface TaskSummary {
   branch?: string;
   /** The branch that a landing has put the result on. */
   landedOn?: string;
+  landingBranches?: string[];
   /** The branch has a commit that is not pushed, after an earlier one was. */
   isUnpushed?: true;
   /** Without `watch` the host is not asked: the pull request has ended, or an earlier release opened it. */
@@ -71,6 +72,7 @@ export function summarize(task: Task): TaskSummary {
     size: isToReview(task) ? task.size : undefined,
     branch: currentBranch(task)?.name,
     landedOn: landedBranchOf(task),
+    landingBranches: task.landingBranches,
     isUnpushed: isUnpushed(task) || undefined,
     pullRequest: pullRequestSummary(task),
     schedule: task.origin?.kind === 'run' ? task.origin.schedule : undefined,

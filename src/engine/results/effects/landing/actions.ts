@@ -3,14 +3,16 @@ import { Refusal, refuseField } from '../../../base/errors';
 import { limits } from '../../../base/limits';
 import type { Ports } from '../../../model/ports';
 import type { Task } from '../../../model/task';
+import { pathsOf } from '../../../model/trees';
+import { mergeHistory } from '../../../tasks/loop/merge-history';
 import { requireTrust } from '../../../tasks/loop/repository';
 import type { TaskStore } from '../../../tasks/loop/store';
 import type { TaskLoop } from '../../../tasks/loop/task-loop';
 import { requireAllowed } from '../../../tasks/rules/allowed';
 import { cancelLanding, joinLanding, obstacleToLanding } from '../../rules/landing';
 import { landedBranchOf, type Landing } from '../../state/landing';
-import { applicable, hasChangedFolder } from '../../state/worktrees';
-import { landingViewOf } from '../../views/landing';
+import { applicable, appliedChanges, hasChangedFolder } from '../../state/worktrees';
+import { landingOf, landingViewOf } from '../../views/landing';
 import type { LandingOutcome, LandingView } from '../../views/types';
 import { requireSettledFolder } from '../folder-guards';
 import type { Results } from '../results';
@@ -43,7 +45,13 @@ export class LandingActions {
     const branch = branchName === undefined ? undefined : await this.branchNamed(branchName.trim());
     if (!branch) await requireSettledFolder(this.ports, this.tasks);
 
-    const unfit = new Map(ids.map((id) => [id, unfitness(this.tasks.get(id), branch)]));
+    const withdrawn = branch ? [] : await this.withdrawnAmong(ids);
+    const unfit = new Map(
+      ids.map((id) => [
+        id,
+        withdrawn.includes(id) ? notThere : unfitness(this.tasks.get(id), branch),
+      ]),
+    );
     const members = ids.filter((id) => !unfit.get(id));
     const [lead] = members;
     if (lead) {
@@ -62,9 +70,8 @@ export class LandingActions {
         );
     }
     const outcome = ids.map((id) => {
-      const { title, landingStatus: status } = this.tasks.get(id);
-      const decided = status && status.kind !== 'waiting' ? landingViewOf(status) : undefined;
-      return { task: id, title, ...(unfit.get(id) ?? decided ?? cancelled) };
+      const task = this.tasks.get(id);
+      return { task: id, title: task.title, ...(unfit.get(id) ?? landingOf(task) ?? cancelled) };
     });
     for (const id of members) await driver.tried(id);
     return outcome;
@@ -80,6 +87,24 @@ export class LandingActions {
     await this.tasks.until(lead, ({ landing }) => !landing, closed);
   }
 
+  /** The results that were applied, and that the user has since undone, stashed or deleted. */
+  private async withdrawnAmong(ids: string[]): Promise<string[]> {
+    const { trees, worktrees } = this.ports;
+    const applied = ids.map((id) => this.tasks.get(id)).filter(isApplied);
+    const now = applied.length > 0 ? await worktrees.snapshotOriginal() : '';
+    const withdrawn: string[] = [];
+    for (const task of applied) {
+      const history = appliedChanges(task);
+      const again = await mergeHistory(
+        trees,
+        history,
+        await trees.versionsIn(now, pathsOf(history)),
+      );
+      if (task.undone ?? again.changes.length > 0) withdrawn.push(task.id);
+    }
+    return withdrawn;
+  }
+
   /** A branch that an earlier landing made is added to. No other is touched. */
   private async branchNamed(name: string): Promise<Landing['branch']> {
     const { branches, worktrees } = this.ports;
@@ -89,7 +114,9 @@ export class LandingActions {
         'branch',
         'A branch needs a commit to start from, and this repository has none yet.',
       );
-    const isOwn = this.tasks.summaries().some(({ landedOn }) => landedOn === name);
+    const isOwn = this.tasks
+      .summaries()
+      .some(({ landingBranches }) => landingBranches?.includes(name));
     const before = isOwn ? await branches.tipOf(name) : undefined;
     const checkout = before && (await branches.checkoutOf(name));
     const problem = checkout
@@ -107,13 +134,14 @@ const cancelled: LandingView = {
   text: 'The landing was cancelled.',
 };
 
+const notThere = refused(
+  'It was applied earlier, and your folder no longer has all of it. Redo it if you undid it, or land it on a branch.',
+);
+
 function unfitness(task: Task, branch: Landing['branch']): LandingView | undefined {
   const isThere = branch
     ? branch.before !== undefined && landedBranchOf(task) === branch.name
-    : task.phase.kind === 'ready' &&
-      hasChangedFolder(task) &&
-      !task.undone &&
-      applicable(task).length === 0;
+    : isApplied(task);
   if (isThere)
     return {
       ...unchecked,
@@ -121,7 +149,13 @@ function unfitness(task: Task, branch: Landing['branch']): LandingView | undefin
       text: `It is ${branch ? 'on the branch' : 'in your folder'} already.`,
     };
   const found = obstacleToLanding(task, branch !== undefined);
-  return (
-    found && landingViewOf({ kind: 'left-out', clash: { kind: 'refused', message: found.message } })
-  );
+  return found && refused(found.message);
+}
+
+function isApplied(task: Task): boolean {
+  return task.phase.kind === 'ready' && hasChangedFolder(task) && applicable(task).length === 0;
+}
+
+function refused(message: string): LandingView {
+  return landingViewOf({ kind: 'left-out', clash: { kind: 'refused', message } });
 }

@@ -48,7 +48,7 @@ async function markedLinesOf({ trees }: Ports, conflicts: Conflict[]): Promise<s
     theirs = null,
   } = conflicts.find(({ kind }) => kind === 'lines') ?? {};
   if (!path) return undefined;
-  const labels = { ours: 'Before it', theirs: 'This result' };
+  const labels = { ours: 'Without this result', theirs: 'This result' };
   const { changes } = await trees.merge(
     [{ path, from: base, to: theirs }],
     new Map([[path, ours]]),

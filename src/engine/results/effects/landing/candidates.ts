@@ -91,7 +91,7 @@ export async function candidateForBranch(
 
 /** Only a test that the checks ran can be expected of them again. */
 async function testsOf(
-  { trees }: Ports,
+  ports: Ports,
   task: Task,
   worktree: Worktree | undefined,
   changes: Change[],
@@ -101,6 +101,20 @@ async function testsOf(
   // A check in another folder has a name that is no command, and so no run by that name.
   const proving = showing && finalRunOf(task, showing.check, worktree) ? [showing.check] : [];
   const checks = usersChecks(task).length > 0 ? usersChecks(task) : proving;
+  const isAdded = await testsAddedBy(ports, changes);
+  const passing = checks.flatMap(
+    (check) => finalRunOf(task, check, worktree)?.results?.passing ?? [],
+  );
+  const shown = showing?.kind === 'tests' && checks.includes(showing.check) ? showing.failures : [];
+  const ownTests = uniq([...passing.filter(isAdded), ...shown.map(({ name }) => leafOf(name))]);
+  return { checks, ownTests };
+}
+
+/** Returns a function that says whether some changes add a test of a given name. */
+export async function testsAddedBy(
+  { trees }: Ports,
+  changes: Change[],
+): Promise<(name: string) => boolean> {
   const tests = changes.filter(({ path }) => isTestSource(path));
   const contents = await trees.read(tests.flatMap(({ from, to }) => [from, to]));
   const added = tests
@@ -108,16 +122,9 @@ async function testsOf(
       addedLines(String(contents.get(from) ?? ''), String(contents.get(to) ?? '')),
     )
     .join('\n');
-  const isAdded = (name: string): boolean =>
+  return (name) =>
     ["'", '"', '`'].some((quote) => added.includes(quote + name + quote)) ||
     added.includes(` ${name}(`);
-  const passing = checks.flatMap(
-    (check) => finalRunOf(task, check, worktree)?.results?.passing ?? [],
-  );
-  const shown =
-    showing?.kind === 'tests' && checks.includes(showing.check) ? showing.failures : [];
-  const ownTests = uniq([...passing.filter(isAdded), ...shown.map(({ name }) => leafOf(name))]);
-  return { checks, ownTests };
 }
 
 /** Merges candidates in order. One that conflicts is set aside, with the layers that it met. */

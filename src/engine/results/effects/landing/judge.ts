@@ -1,4 +1,4 @@
-import { intersection, uniq } from 'lodash-es';
+import { difference, intersection, uniq } from 'lodash-es';
 import { narrowed } from '../../../evidence/invocations/narrowing';
 import { problemsIn } from '../../../evidence/known-failures';
 import { leafOf } from '../../../evidence/results/tally';
@@ -16,7 +16,7 @@ import type { Recheck } from '../../state/result';
 import { isGivenUp } from '../../state/worktree';
 import { failsAlike, finalRunOf, runToEnd } from '../rechecker';
 import { apartId, type SetUp, SetUpFailed } from '../set-up';
-import type { Candidate, Layer } from './candidates';
+import { type Candidate, type Layer, testsAddedBy } from './candidates';
 
 export interface Failure {
   /** Empty if the worktree's set-up command failed. */
@@ -80,7 +80,7 @@ export class Judge {
         ...summaryOf(run),
       });
     }
-    const failure = await this.lostTests(layers, runs);
+    const failure = (await this.lostTests(layers, runs)) ?? (await this.lostOfStart(layers, runs));
     return failure ? { failure } : { checks };
   }
 
@@ -247,6 +247,27 @@ export class Judge {
       const alone = shownBy && isInDoubt ? await this.runOnly(layers, command, files) : undefined;
       if (alone && verdictOf(alone) !== 'passed' && !this.isAcceptable([member], command, alone))
         return { ...this.failureOf([member], command, alone), tests: member.ownTests };
+    }
+    return undefined;
+  }
+
+  /** Likewise for tests that came into the starting files after a result had changed the checks. */
+  private async lostOfStart(
+    layers: Layer[],
+    runs: Map<string, CommandOutcome>,
+  ): Promise<Failure | undefined> {
+    for (const { task, worktree } of layers.map(({ candidate }) => candidate)) {
+      const began = task.closing?.checkChanges?.length && worktree?.state.base?.copied;
+      const since = began ? await this.ports.trees.diff(began, this.site.start) : [];
+      if (!pathsOf(since).some(isTestSource)) continue;
+      const isNew = await testsAddedBy(this.ports, since);
+      for (const [command, { results }] of runs) {
+        if (!results?.passing) continue;
+        await this.learnBaseline(layers, command);
+        const before = this.baselines.get(command)?.results?.passing ?? [];
+        const tests = difference(before.filter(isNew), results.passing);
+        if (tests.length > 0) return { command, tests, isUnrun: true, excerpt: '' };
+      }
     }
     return undefined;
   }

@@ -1,6 +1,7 @@
+import { intersection } from 'lodash-es';
 import type { LimitFunction } from 'p-limit';
 import { failureOf, isRefusal, messageOf, Refusal, WriteFailed } from '../../../base/errors';
-import { count } from '../../../base/prose';
+import { count, listed } from '../../../base/prose';
 import { isProseOrImage, netChanges } from '../../../evidence/changes';
 import type { Ports } from '../../../model/ports';
 import type { Task } from '../../../model/task';
@@ -173,7 +174,7 @@ export class Lander {
     );
     const sifted = await this.sift(attempt, await this.parts.commitFiles.of(commit), commit);
     const commits = await Promise.all(sifted.layers.map((layer) => this.commitOf(layer)));
-    this.showProgress(attempt, 'Committing');
+    if (commits.length > 0) this.showProgress(attempt, 'Committing');
     const { isAltered } =
       commits.length === 0
         ? { isAltered: false }
@@ -188,7 +189,11 @@ export class Lander {
     attempt.signal.throwIfAborted();
     const status = { ...landed(sifted), branch: name, ...(isAltered && { isAltered }) };
     const fates = [
-      ...leftOutFates(attempt, sifted, (before ?? commits.length > 0) ? name : undefined),
+      ...leftOutFates(
+        attempt,
+        withUncommittedNamed(sifted),
+        (before ?? commits.length > 0) ? name : undefined,
+      ),
       ...sifted.layers.map(({ candidate }) => ({ task: candidate.task.id, status })),
     ];
     this.tasks.commit(attempt.lead, (tx) => changeLanding(tx, { fates }));
@@ -229,7 +234,7 @@ export class Lander {
     const onRun = (command: string, results: number): void =>
       this.showProgress(
         attempt,
-        `Running ${command} with ${results === all ? count(all, 'result') : `${results} of ${all} results`}`,
+        `Running ${command} with ${results === all ? count(all, 'result') : `${results || 'none'} of ${count(all, 'result')}`}`,
       );
     const site = { start, commit, lead: this.tasks.get(lead), signal, onRun };
     return sift(this.ports, new Judge(this.ports, this.parts, site), start, candidates);
@@ -243,6 +248,17 @@ export class Lander {
 
 function landed({ layers, checks }: Sifted): Landed {
   return { kind: 'landed', others: layers.length - 1, checks };
+}
+
+/** An update takes a result onto the folder's files, so it cannot help one that needs what no commit has. */
+function withUncommittedNamed(sifted: Sifted): Sifted {
+  const clashes = [...sifted.clashes].map(([candidate, clash]): [Candidate, Clash] => {
+    const ofStart = clash.kind === 'conflict' && clash.rivals.start ? clash.paths : [];
+    const shared = intersection(ofStart, candidate.task.uncommitted?.paths);
+    const message = `It rests on uncommitted work of yours in ${listed(shared, 5)}. Commit that first.`;
+    return [candidate, shared.length > 0 ? { kind: 'refused', message } : clash];
+  });
+  return { ...sifted, clashes: new Map(clashes) };
 }
 
 function leftOutFates({ refused }: Attempt, { clashes }: Sifted, branch?: string): Fate[] {

@@ -32,7 +32,9 @@ export async function sift(
     // A check that no earlier result has brought along may fail without any of them.
     const isUntried =
       found &&
-      !layers.slice(0, found.index).some(({ candidate }) => candidate.checks.includes(found.failure.command));
+      !layers
+        .slice(0, found.index)
+        .some(({ candidate }) => candidate.checks.includes(found.failure.command));
     if (isUntried && (await judge.learnBaseline(layers, found.failure.command))) continue;
 
     const bad = found && layers[found.index]?.candidate;

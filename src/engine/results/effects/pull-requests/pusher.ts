@@ -7,7 +7,7 @@ import type { TaskStore } from '../../../tasks/loop/store';
 import type { Rule } from '../../../tasks/rules/transaction';
 import { obstacleToFollowing, pushed } from '../../rules/following';
 import type { PushOperation } from '../../state/operation';
-import { isFollowed, openPullRequestOf, owedReplies } from '../../state/following';
+import { isFollowed, openPullRequestOf, owedReplies, pullRequestOf } from '../../state/following';
 import { leakLine } from '../../views/following';
 import { withoutMentions } from '../../views/inert-text';
 import { pullRequestBody } from '../../views/pull-request';
@@ -41,7 +41,7 @@ export class Pusher implements Procedure<PushOperation, PullRequestOutcome> {
       ...destination,
       branch: branch.name,
       tip,
-      olderCommits: older,
+      olderCommits: await this.countUnder(branch.start, destination.commits.slice(0, older)),
       isBehind: branch.rounds < task.rounds.length,
       existing: openPullRequestOf(task)?.address,
       isFollowed: isFollowed(task),
@@ -55,6 +55,14 @@ export class Pusher implements Procedure<PushOperation, PullRequestOutcome> {
     };
   }
 
+  /** After an update, the task's earlier commits lie among the user's. */
+  private async countUnder(start: string, commits: { id: string }[]): Promise<number> {
+    const { branches } = this.ports;
+    let under = 0;
+    for (const { id } of commits) if (await branches.contains(start, id)) under++;
+    return under;
+  }
+
   /** `tip` is the commit that the user was shown. */
   async pushShown(
     id: string,
@@ -66,6 +74,15 @@ export class Pusher implements Procedure<PushOperation, PullRequestOutcome> {
       throw new Refusal(
         'conflict',
         `Nothing was pushed, because "${preview.branch}" has changed since you looked at it.`,
+      );
+    const task = this.tasks.get(id);
+    if (pullRequestOf(task)?.seen?.state === 'merged' && tip === task.branch?.pushed)
+      throw new Refusal(
+        'not-allowed',
+        'Its pull request has been merged, and the branch has nothing new.',
+        {
+          reason: 'pull-request-ended',
+        },
       );
     if (options.follows && preview.cannotFollow)
       refuseField('follows', `Nothing was pushed. ${preview.cannotFollow}`, 'cannot-follow');
@@ -111,7 +128,7 @@ export class Pusher implements Procedure<PushOperation, PullRequestOutcome> {
         paragraphs(
           'Nothing was pushed, because the branch seems to hold a secret.',
           bullets(leaks.map(leakLine)),
-          'Ask the task to take it out, and then commit to a new branch, since this one keeps it in its history.',
+          "If it is in the task's work, ask the task to take it out. Its next commit then takes the place of its unpushed ones. If the branch has commits of yours, commit to a new one.",
         ),
         { reason: 'secret-found', paths: leaks.map(({ path }) => path) },
       );
