@@ -39,7 +39,7 @@ import { landingOf } from '../../results/views/landing';
 import { allowedStepActions, refusalsOf } from '../../tasks/rules/allowed';
 import { isAtRest } from '../../tasks/rules/observations';
 import { abilitiesOf, type TaskSummary } from '../../tasks/rules/summaries';
-import type { BranchView, LandingView, PullRequestView, TaskRow, TaskView } from '../views';
+import type { BranchView, PullRequestView, TaskRow, TaskView } from '../views';
 
 export function taskRowOf(summary: TaskSummary): TaskRow {
   const {
