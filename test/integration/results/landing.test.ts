@@ -132,6 +132,7 @@ describe('Landing', () => {
       'It clashes with “A”: together, `node --test` fails, in `a works`.',
     );
     assert.match(outcome[2].excerpt!, /test\/a\.test\.js/);
+    assert.doesNotMatch(outcome[2].excerpt!, /file:\/\/|worktrees/);
     assert.doesNotMatch(status(), /rate/);
     const { warning, can } = await t.rested(tasks[2]);
     assert.deepEqual([warning, can.includes('mark-reviewed')], [true, true]);

@@ -9,6 +9,7 @@ import { namesDependencies } from '../../../model/file-kinds';
 import type { Ports } from '../../../model/ports';
 import type { Task } from '../../../model/task';
 import { pathsOf } from '../../../model/trees';
+import { fromFolder } from '../../../reports/activity';
 import { readerIn } from '../../../tasks/loop/check-job';
 import type { CheckRunner } from '../../../tasks/loop/check-runner';
 import { proofOf } from '../../state/proof';
@@ -214,9 +215,7 @@ export class Judge {
       finals.every((final) => problemsIn(final).includes(name));
     const news = problemsIn(run).filter((name) => !isOld(name));
     const tests = (news.length > 0 ? news : problemsIn(run)).slice(0, 20);
-    const excerpt = failureOutput(run, { failing: tests })
-      .replaceAll(`file://${this.directory}/`, '')
-      .replaceAll(`${this.directory}/`, '');
+    const excerpt = fromFolder(failureOutput(run, { failing: tests }), this.directory);
     return { command, tests, excerpt };
   }
 
