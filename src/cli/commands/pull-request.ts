@@ -90,11 +90,13 @@ async function openPullRequest(
         : `It has no branch yet. Make one with: ${context.hint(`commit ${task}`)}`,
     );
   const isOpen = can.includes('follow') || can.includes('unfollow');
-  if (isOpen && (base ?? options.title ?? options.draft) !== undefined)
+  if (isOpen && (base !== undefined || options.draft))
     throw new Exit(
       'wrongCall',
-      '--title, --base and --draft are for a new pull request. Change this one on its host.',
+      '--base and --draft are for a new pull request. Change this one on its host.',
     );
+  if (isOpen && options.title !== undefined)
+    warn('The pull request keeps its title. Change that on its host.');
   // Withdrawing consent must push nothing, and must work in the middle of a round.
   if (isOpen && !dryRun && (follows === false || (follows && !can.includes('pull-request')))) {
     await project.act({ kind: 'follow', task, follows });
