@@ -106,7 +106,7 @@ describe('The main job', () => {
       .filter(({ origin }) => origin);
     assert.deepEqual(
       followUps.map((task) => [task.goal, stateOf(task), task.origin, task.conversations]),
-      [['Add discounts.', 'prepared', { kind: 'follow-up', task: id, title }, []]],
+      [['Add discounts.', 'prepared', { kind: 'follow-up', task: id, title, byModel: true }, []]],
     );
   });
 
