@@ -1,9 +1,10 @@
 import { cloneDeepWith } from 'lodash-es';
+import { hiding } from '../base/prose';
 import type { Reading } from '../model/evidence';
 
 /** Output is stored and shown, and a plain `env` prints the providers' keys. The output may be JSON. */
 export function withoutSecrets(output: string, env: NodeJS.ProcessEnv): string {
-  return secretsIn(output, env).reduce((text, each) => text.replaceAll(each, '[hidden]'), output);
+  return hiding(secretsIn(output, env), output);
 }
 
 /** The user's own keys that a text holds, longest first, since one may begin with another. */

@@ -92,3 +92,8 @@ export function dotted(...parts: (string | false | undefined)[]): string {
 export function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split(/\r\n?|\n/).length;
 }
+
+/** Takes each secret out of a text, in the order given. */
+export function hiding(secrets: string[], text: string): string {
+  return secrets.reduce((rest, secret) => rest.replaceAll(secret, '[hidden]'), text);
+}

@@ -2,7 +2,7 @@
 
 import { maxBy, uniqBy } from 'lodash-es';
 import { limits } from '../../base/limits';
-import { lineAt, shorten } from '../../base/prose';
+import { hiding, lineAt, shorten } from '../../base/prose';
 import type { Leak } from '../../results/state/result';
 import { type FoundSecret, scanForSecrets } from '../secret-scanner';
 import { secretsIn } from '../secrets';
@@ -78,10 +78,10 @@ async function isIn(cwd: string, commits: string[], { text }: FoundSecret): Prom
 
 /** The line is shown with every secret in it hidden. */
 function leakOf(path: string, content: string, secret: FoundSecret, all: FoundSecret[]): Leak {
-  const hide = (part: string): string =>
-    all.reduce((text, each) => text.replaceAll(each.text, '[hidden]'), part);
-  const before = hide(content.slice(0, secret.at)).split('\n').at(-1) ?? '';
-  const after = hide(content.slice(secret.at + secret.text.length)).split('\n', 1)[0] ?? '';
+  const secrets = all.map((each) => each.text);
+  const before = hiding(secrets, content.slice(0, secret.at)).split('\n').at(-1) ?? '';
+  const after =
+    hiding(secrets, content.slice(secret.at + secret.text.length)).split('\n', 1)[0] ?? '';
   const text = shorten(`${before.slice(-80)}[hidden]${after}`, 160);
   return { path, line: lineAt(content, secret.at), kind: secret.kind, text };
 }

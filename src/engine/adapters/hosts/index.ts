@@ -57,7 +57,8 @@ export class CodeHosts implements CodeHost {
   async editBody(address: string, edit: (body: string) => string): Promise<void> {
     const { dialect, target } = this.locate(address);
     const body = await dialect.bodyOf(target);
-    if (edit(body) !== body) await dialect.setBody(target, edit(body));
+    const edited = edit(body);
+    if (edited !== body) await dialect.setBody(target, edited);
   }
 
   close(): void {

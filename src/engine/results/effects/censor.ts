@@ -1,6 +1,7 @@
 // Every text that goes into a commit or to a host passes through here.
 
 import { difference, escapeRegExp, union } from 'lodash-es';
+import { hiding } from '../../base/prose';
 import type { Ports } from '../../model/ports';
 import { usersChecks } from '../../model/queries';
 import type { Task } from '../../model/task';
@@ -34,8 +35,7 @@ export async function forOutside<Text>(
     'g',
   );
   const redact = (text: string): string => {
-    const hidden = secrets.reduce((rest, secret) => rest.replaceAll(secret, '[hidden]'), text);
-    const local = ports.remotes.redact(hideValues(hidden), folders);
+    const local = ports.remotes.redact(hideValues(hiding(secrets, text)), folders);
     return named.length > 0 ? local.replace(names, '[a local file]') : local;
   };
   return write({ isPrivate, redact });

@@ -98,9 +98,10 @@ export class Judge {
   runOnly(layers: Layer[], command: string, files: string[]): Promise<CommandOutcome | undefined> {
     return this.inWorktree(layers, async (directory) => {
       const read = readerIn(this.ports, directory);
-      const tests = files.flatMap((path) =>
-        read(path) === undefined ? [] : { path, text: read(path) ?? '' },
-      );
+      const tests = files.flatMap((path) => {
+        const text = read(path);
+        return text === undefined ? [] : { path, text };
+      });
       const invocations = narrowed(command, tests, read).slice(0, 1);
       if (invocations.length === 0) return undefined;
       const site = { directory, sandbox: this.site.lead.setup.sandbox };
@@ -117,13 +118,13 @@ export class Judge {
     goesOn: (command: string, run: CommandOutcome) => boolean,
   ): Promise<void> {
     const members = layers.map(({ candidate }) => candidate);
-    const lacking = [];
+    let isLacking = false;
     for (const command of commands) {
       const known = this.known(layers, command);
-      if (!known) lacking.push(command);
+      if (!known) isLacking = true;
       else if (!goesOn(command, known)) return;
     }
-    if (lacking.length === 0) return;
+    if (!isLacking) return;
     await this.inWorktree(layers, async (directory) => {
       // A check may need what an earlier one has built.
       for (const command of commands)

@@ -2,6 +2,7 @@
 
 import { messageOf } from '../../../base/errors';
 import { limits } from '../../../base/limits';
+import { hiding } from '../../../base/prose';
 import { failingPartOf } from '../../../evidence/job-log';
 import type { HostCheck, HostReport } from '../../../model/code-host';
 import type { Ports } from '../../../model/ports';
@@ -70,7 +71,7 @@ export async function roundComments(
     const secrets = await remotes.secretsIn(text);
     comments.push({
       id: task.id + ports.newId(),
-      text: secrets.reduce((rest, secret) => rest.replaceAll(secret, '[hidden]'), text),
+      text: hiding(secrets, text),
       place,
       worktree: task.branch?.worktree,
       host: host.kind === 'review' && !place ? { ...host, path } : host,
