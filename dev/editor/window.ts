@@ -50,7 +50,9 @@ export class EditorWindow {
         await this.page.locator('.command-center-center').click({ timeout: 3_000 });
         await this.quickInput().fill(`>${label}`, { timeout: 3_000 });
         // Enter could run a "similar command" instead.
-        await this.quickPickItem(label).first().click({ timeout: 3_000 });
+        const item = this.quickPickItem(label).first();
+        await item.waitFor({ timeout: 3_000 });
+        await dispatchNow(item, 'click');
       } catch (error) {
         // A palette that has opened too late covers the button that the next attempt needs.
         if (await this.quickInput().isVisible()) await this.page.keyboard.press('Escape');
@@ -189,7 +191,7 @@ export class EditorWindow {
       try {
         await entry.hover({ timeout: 5_000 });
         // A page that takes the focus closes the menu, and a click under way would be lost unnoticed.
-        await entry.dispatchEvent('keydown', { keyCode: enterKey }, { timeout: 2_000 });
+        await dispatchNow(entry, 'enter');
       } catch (error) {
         await this.page.keyboard.press('Escape');
         throw error;
@@ -201,12 +203,14 @@ export class EditorWindow {
   async startComment(line: Locator) {
     const glyph = this.page.locator('.comment-range-glyph.line-hover').last();
     // The glyph follows the pointer only once the editor has been told which lines take comments.
-    await retry('the comment box', async () => {
+    await retry('the comment glyph', async () => {
       await this.page.mouse.move(0, 0);
       await line.hover({ position: { x: 20, y: 5 }, timeout: 3_000 });
-      await glyph.click({ force: true, timeout: 2_000 });
-      await this.page.locator('.comment-form').waitFor({ timeout: 3_000 });
+      await glyph.waitFor({ timeout: 2_000 });
     });
+    // Each click asks the extension host for a box, however late that answers.
+    await glyph.click({ force: true });
+    await this.page.locator('.comment-form').waitFor();
   }
 
   modal() {
@@ -314,15 +318,43 @@ function whole(label: Label) {
   return new RegExp(`^${label.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}$`);
 }
 
+/**
+ * Ends a retried attempt with an event that must not be sent twice. It has no time limit, so a
+ * failure always means that the element had gone and got nothing.
+ */
+async function dispatchNow(target: Locator, kind: 'click' | 'enter') {
+  const wasSent = await target.evaluateAll(
+    ([element], { kind, keyCode }) => {
+      const init = { bubbles: true, cancelable: true, composed: true };
+      element?.dispatchEvent(
+        kind === 'click'
+          ? new MouseEvent('click', init)
+          : new KeyboardEvent('keydown', { ...init, keyCode }),
+      );
+      return element !== undefined;
+    },
+    { kind, keyCode: enterKey },
+  );
+  if (!wasSent) throw new errors.TimeoutError(`${target} had gone.`);
+}
+
+/**
+ * Repeats an attempt until it does not time out. A step that timed out may still take effect, so
+ * each step that has a time limit must be safe to repeat.
+ */
 async function retry(what: string, attempt: () => Promise<void>) {
-  await waitFor(what, () =>
-    attempt().then(
-      () => true,
-      (error: unknown) => {
-        if (error instanceof errors.TimeoutError) return false;
-        throw error;
-      },
-    ),
+  let lastFailure = '';
+  await waitFor(
+    () => `${what}. The last attempt ended with: ${lastFailure}`,
+    () =>
+      attempt().then(
+        () => true,
+        (error: unknown) => {
+          if (!(error instanceof errors.TimeoutError)) throw error;
+          lastFailure = error.message;
+          return false;
+        },
+      ),
   );
 }
 
