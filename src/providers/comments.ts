@@ -17,6 +17,8 @@ export class ReviewComments implements vscode.Disposable {
   private readonly controller = vscode.comments.createCommentController('taskwright', 'Taskwright');
   /** By task, and then by comment. */
   private readonly threads = new Map<string, Map<string, vscode.CommentThread>>();
+  /** By task, whether VS Code was last told that its diffs take comments. */
+  private readonly offered = new Map<string, boolean>();
   private readonly marks = new PartMarks(this.controller);
   private readonly subscription: vscode.Disposable;
 
@@ -25,16 +27,7 @@ export class ReviewComments implements vscode.Disposable {
       prompt: 'Comment for the task',
       placeHolder: 'What should change here?',
     };
-    this.controller.commentingRangeProvider = {
-      provideCommentingRanges: async ({ uri, lineCount }) => {
-        const task = snapshotFileOf(uri)?.review?.task;
-        if (task === undefined) return [];
-        await workspace.caughtUp();
-        await this.follow(task);
-        const isOpenToThem = workspace.findFolderOf(task)?.tasks.get(task)?.can.includes('revise');
-        return isOpenToThem ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [];
-      },
-    };
+    this.offerLines();
     this.subscription = workspace.onDidChange((change) => {
       const tasks =
         change.kind === 'listing'
@@ -44,6 +37,8 @@ export class ReviewComments implements vscode.Disposable {
             : [];
       for (const task of tasks.filter((each) => this.threads.has(each)))
         this.follow(task).catch(() => {});
+      if ([...this.offered].some(([task, was]) => was !== this.takesComments(task)))
+        this.offerLines();
     });
   }
 
@@ -112,6 +107,25 @@ export class ReviewComments implements vscode.Disposable {
       const shown = threads.get(comment.id)?.comments[0] as Shown | undefined;
       if (shown?.source.text !== comment.text) this.draw(task, comment);
     }
+  }
+
+  /** VS Code asks which lines take comments when a diff opens, and again only if it is given a provider. */
+  private offerLines(): void {
+    this.offered.clear();
+    this.controller.commentingRangeProvider = {
+      provideCommentingRanges: async ({ uri, lineCount }) => {
+        const task = snapshotFileOf(uri)?.review?.task;
+        if (task === undefined) return [];
+        await this.workspace.caughtUp();
+        await this.follow(task);
+        this.offered.set(task, this.takesComments(task));
+        return this.takesComments(task) ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [];
+      },
+    };
+  }
+
+  private takesComments(task: string): boolean {
+    return this.workspace.findFolderOf(task)?.tasks.get(task)?.can.includes('revise') ?? false;
   }
 
   private draw(task: string, source: Comment, mode = vscode.CommentMode.Preview): void {

@@ -127,6 +127,22 @@ describe('from Ready to merged in the editor', () => {
     assert.equal(sh('git status --short'), '');
   });
 
+  it('takes comments in a diff that was opened while the task could take none', async () => {
+    const { window } = flow;
+    await flow.button('Resolve by Hand').click();
+    await editors().locator('.merge-editor').getByText('Your folder').first().waitFor();
+    await window.contextMenu(title, 'Review Changes');
+    await window.tab(/^Changes: /).waitFor();
+    // The other side's editor is reused from the last diff, with the lines that it was offered then.
+    const before = editors().locator('.editor.original .view-line', { hasText: 'items.reduce' });
+    await before.waitFor();
+    await window.contextMenu(title, 'Cancel Merge…');
+    await window.answerModal('Restore My Files');
+    await window.startComment(before);
+    await window.page.keyboard.press('Escape');
+    await window.tab(/^Changes: /).click({ button: 'middle' });
+  });
+
   it('restores everything on cancel when auto-save is writing the merge editor’s file', async () => {
     const { window } = flow;
     await window.command('File: Toggle Auto Save');
