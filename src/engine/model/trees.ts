@@ -137,6 +137,8 @@ export function isLink(version: Version): boolean {
 export type Labels = Record<'ours' | 'theirs', string>;
 
 export const conflictLabels: Labels = { ours: 'Your folder', theirs: 'The task' };
+/** For the step that settles an update. To a model, "your folder" is its own worktree. */
+export const updateLabels: Labels = { ours: 'The user', theirs: 'The task' };
 export const laneLabels: Labels = { ours: 'Other steps', theirs: 'Your step' };
 
 export function hasConflictMarkers(text: string, { ours, theirs } = conflictLabels): boolean {

@@ -3,7 +3,7 @@
 import { bullets, listed, paragraphs, sentences } from '../base/prose';
 import type { TaskWithPlaybook } from '../model/playbook';
 import type { Task } from '../model/task';
-import { type Conflict, conflictLabels, pathsOf } from '../model/trees';
+import { type Conflict, pathsOf, updateLabels } from '../model/trees';
 import type { Comment, HostSource, Place } from '../results/state/result';
 import { openComments } from '../results/state/rounds';
 import { dataBlock } from './data';
@@ -153,7 +153,7 @@ export function updated({ playbook }: TaskWithPlaybook, conflicts: Conflict[]): 
 
 export function settleConflicts({ rounds }: Task, conflicts: Conflict[]): string {
   const onto = rounds.at(-1)?.onto;
-  const { ours, theirs } = conflictLabels;
+  const { ours, theirs } = updateLabels;
   return paragraphs(
     `${onto ? `The user's branch ${onto} got new commits` : 'The user changed their own files'} after this task's work was done, and the two have now been merged in your folder. Settle these conflicts:`,
     bullets(conflicts.map((each) => `${each.path}: ${whatClashes(each)}`)),

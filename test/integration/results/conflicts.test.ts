@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
 import { cast, finish, fixCart, plan, report, shell, step, write } from '../../../dev/model/moves';
 import { sampleScript } from '../../../dev/model/sample-script';
 import { until } from '../../../dev/wait';
@@ -100,6 +102,21 @@ describe('A folder that has moved on', () => {
       t.read('src/cart.js') + t.read('NOTES.md'),
       /Math.round\(item.price\) \* item.quantity, 0[^]*Fixed/,
     );
+  });
+
+  it("names the user's side of a conflict alike in the file and to the step that settles it", async () => {
+    const task = await t.ready(oneStep(fixCart, write('NOTES.md', 'Theirs.\n')));
+    t.sh('echo Mine. > NOTES.md');
+    let marked = '';
+    t.play(({ role, repliesThisTurn }) => {
+      if (role !== 'worker') return finish();
+      marked ||= fs.readFileSync(path.join(t.h.task(task).directory, 'NOTES.md'), 'utf8');
+      return [write('NOTES.md', 'Both.\n'), report()][repliesThisTurn];
+    });
+    await t.act({ kind: 'update', task });
+    await t.isReady(task);
+    assert.equal(marked, '<<<<<<< The user\nMine.\n=======\nTheirs.\n>>>>>>> The task\n');
+    assert.match(t.h.model.requests[0].prompts[0], /"<<<<<<< The user" are the user's/);
   });
 
   it('is not Ready while conflict markers stand, though no check reads that file', async () => {

@@ -10,12 +10,15 @@ import type { Ports } from '../../model/ports';
 import type { Task } from '../../model/task';
 import {
   type Change,
+  conflictLabels,
   type Files,
   isStored,
   isStoredChange,
+  type Labels,
   type Merge,
   pathsOf,
   type Trees,
+  updateLabels,
   type Version,
 } from '../../model/trees';
 import { ownChangesIn } from '../../tasks/loop/merge-history';
@@ -70,16 +73,18 @@ export async function mergeWork(
   base: WorktreeBase,
   result: string,
   onto: string,
+  labels = updateLabels,
 ): Promise<Merge> {
   const { includes } = base;
-  const mergeAll = once(() => mergeOnto(trees, { ...base, result }, onto));
+  const merge = (work: Work): Promise<Merge> => mergeOnto(trees, work, onto, labels);
+  const mergeAll = once(() => merge({ ...base, result }));
   if (!includes) return mergeAll();
   // After an update, the rest would also hold the user's own edits from before that update.
   if (!startingWorkOf(base) && (await mergeAll()).conflicts.length === 0) return mergeAll();
-  const earlier = await mergeOnto(trees, includes, onto);
+  const earlier = await merge(includes);
   const isTaken = earlier.conflicts.length + earlier.changes.length === 0;
   return isTaken
-    ? mergeOnto(trees, { copied: includes.result, prepared: includes.result, result }, onto)
+    ? merge({ copied: includes.result, prepared: includes.result, result })
     : mergeAll();
 }
 
@@ -90,14 +95,14 @@ export async function mergeIntoFolder(
   result: string,
   onto: string,
 ): Promise<Merge> {
-  const { changes, conflicts } = await mergeWork(trees, base, result, onto);
+  const { changes, conflicts } = await mergeWork(trees, base, result, onto, conflictLabels);
   const contested = new Set(pathsOf(conflicts));
   for (const path of trees.obstacles(directory, changes).filter((each) => !contested.has(each)))
     conflicts.push({ path, kind: 'in-the-way', base: null, ours: null, theirs: null });
   return { changes, conflicts };
 }
 
-async function mergeOnto(trees: Trees, work: Work, onto: string): Promise<Merge> {
+async function mergeOnto(trees: Trees, work: Work, onto: string, labels: Labels): Promise<Merge> {
   const [changes, unprepared] = await Promise.all([
     trees.diff(work.prepared, work.result),
     beforeSetUp(trees, work),
@@ -108,7 +113,8 @@ async function mergeOnto(trees: Trees, work: Work, onto: string): Promise<Merge>
     const from = unprepared.get(change.path);
     return from !== undefined && from === ours.get(change.path) ? { ...change, from } : change;
   });
-  return trees.merge(whole, ours, { around: { base: work.copied, ours: onto }, userRules: true });
+  const around = { base: work.copied, ours: onto };
+  return trees.merge(whole, ours, { around, userRules: true, labels });
 }
 
 /** The files that a worktree's set-up wrote, as they were before. */

@@ -7,6 +7,7 @@ import {
   hasConflictMarkers,
   pathsOf,
   type Trees,
+  updateLabels,
   type Version,
 } from '../../model/trees';
 import { markedFiles } from '../../results/state/rounds';
@@ -40,7 +41,9 @@ async function lackedBy(trees: Trees, snapshot: string, changes: Change[]): Prom
 /** The files in which an update's conflict markers still stand. */
 export function unresolvedIn(ports: Ports, task: Task): string[] {
   return markedFiles(task)
-    .filter(({ directory, path }) => hasConflictMarkers(ports.readFile(directory, path) ?? ''))
+    .filter(({ directory, path }) =>
+      hasConflictMarkers(ports.readFile(directory, path) ?? '', updateLabels),
+    )
     .map(({ path }) => path);
 }
 

@@ -5,7 +5,7 @@ import { memoize } from 'lodash-es';
 import { Refusal } from '../../../base/errors';
 import type { Ports } from '../../../model/ports';
 import type { Task } from '../../../model/task';
-import { type Conflict, type Merge, pathsOf } from '../../../model/trees';
+import { type Conflict, type Merge, pathsOf, updateLabels } from '../../../model/trees';
 import { refuseConflicts } from '../../rules/applying';
 import type { Footing } from '../../rules/review';
 import { isUnpushed, openPullRequestOf } from '../../state/following';
@@ -62,7 +62,8 @@ export class CatchUp {
     const unpushed = isAhead
       ? await trees.diff(await filesOf(known), await filesOf(branch.tip))
       : [];
-    const merge = await trees.merge(unpushed, await trees.versionsIn(onHost, pathsOf(unpushed)));
+    const hostsVersions = await trees.versionsIn(onHost, pathsOf(unpushed));
+    const merge = await trees.merge(unpushed, hostsVersions, { labels: updateLabels });
     const starting = { copied: files, prepared: files, commit: from, at: clock.now() };
     const state: Updating = {
       kind: 'outdated',
