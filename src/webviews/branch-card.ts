@@ -35,10 +35,9 @@ export interface BranchCard {
 
 export function branchCard({ branch, pullRequest, can, setup }: TaskView): BranchCard | undefined {
   if (!branch) return undefined;
-  const { name, isBehind, isUnpushed, unchecked, checks, wantsCheck } = branch;
-  const isOpen = can.includes('follow') || can.includes('unfollow');
+  const { name, needsCommit, isUnpushed, unchecked, checks, wantsCheck } = branch;
   const lines = [
-    isBehind && can.includes('commit') && 'Taskwright has not added the latest round to it.',
+    needsCommit && 'Taskwright has not added the latest round to it.',
     isUnpushed && 'Its latest commit is not pushed.',
     setup.workIn === 'folder' && !pullRequest && stillInFolder,
     unchecked.length > 0 && !checks && uncheckedText(unchecked),
@@ -47,7 +46,8 @@ export function branchCard({ branch, pullRequest, can, setup }: TaskView): Branc
   ];
   const canPush = can.includes('pull-request');
   const actions = [
-    canPush && (isOpen ? buttons.push : pullRequest?.state !== 'merged' && buttons.pullRequest),
+    canPush &&
+      (pullRequest?.isOpen ? buttons.push : pullRequest?.state !== 'merged' && buttons.pullRequest),
     canPush && wantsCheck && pageAction('checkBranch', 'Run the Checks on It', 'beaker'),
     can.includes('sync') && pageAction('refreshPullRequest', 'Refresh Pull Request', 'refresh'),
     (can.includes('follow') || pullRequest?.isHeld === true) &&

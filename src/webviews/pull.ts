@@ -32,9 +32,9 @@ export function pullPage(workspace: Workspace): Page<PullParams, PullModel, Pull
     key: ({ task }) => task,
     async model({ task }) {
       const preview = await workspace.folderOf(task).project.previewPullRequest(task);
-      const { can } = await workspace.task(task);
+      const { branch } = await workspace.task(task);
       return {
-        needsCommit: preview.isBehind && can.includes('commit'),
+        needsCommit: branch?.needsCommit ?? false,
         title: `Pull Request: ${preview.branch}`,
         preview,
         caveats: pushCaveats(preview),

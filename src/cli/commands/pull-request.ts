@@ -89,7 +89,7 @@ async function openPullRequest(
         ? `It landed on ${line(view.landing.branch)}, which belongs to no single task. Push that with git, or give the task a branch of its own with: ${context.hint(`commit ${task}`)}`
         : `It has no branch yet. Make one with: ${context.hint(`commit ${task}`)}`,
     );
-  const isOpen = can.includes('follow') || can.includes('unfollow');
+  const isOpen = view.pullRequest?.isOpen;
   if (isOpen && (base !== undefined || options.draft))
     throw new Exit(
       'wrongCall',
@@ -108,7 +108,7 @@ async function openPullRequest(
   }
   refuseWith(view.refusals['pull-request']);
   await settleTrust(context);
-  if (branch.isBehind && can.includes('commit') && !dryRun) {
+  if (branch.needsCommit && !dryRun) {
     say(`The task's latest round is not on ${line(branch.name)} yet.`);
     if (!yes) await confirm(context, 'Commit it, and then push?');
     await commitResult(context, view, { yes, from: view.branch?.worktree });

@@ -138,7 +138,8 @@ describe('Committing to a branch', () => {
       nextRound(edit('src/cart.js', 'customer pays', 'buyer pays'), write('NOTES.md', 'New.\n')),
     );
     await t.act({ kind: 'revise', task, note: 'Say buyer.' });
-    assert.equal((await t.isReady(task)).branch?.isBehind, true);
+    const { isBehind, needsCommit } = (await t.isReady(task)).branch!;
+    assert.deepEqual([isBehind, needsCommit], [true, true]);
     await assert.rejects(commit(task), invalidField('name', 'checked-out'));
     t.sh('git checkout -q main');
     const { name, message } = await t.h.api.previewCommit(task);

@@ -36,7 +36,7 @@ import {
 } from '../../results/state/worktrees';
 import { pullRequestViewOf } from '../../results/views/following';
 import { landingOf } from '../../results/views/landing';
-import { allowedStepActions, refusalsOf } from '../../tasks/rules/allowed';
+import { allowedStepActions, obstacleTo, refusalsOf } from '../../tasks/rules/allowed';
 import { isAtRest } from '../../tasks/rules/observations';
 import { abilitiesOf, type TaskSummary } from '../../tasks/rules/summaries';
 import type { BranchView, PullRequestView, TaskRow, TaskView } from '../views';
@@ -172,7 +172,9 @@ function branchViewOf(task: Task): BranchView | undefined {
   if (!task.branch) return undefined;
   const { name, worktree, unchecked, checks, pullRequest } = task.branch;
   const wantsCheck = unchecked.length > 0 && !checks && usersChecks(task).length > 0;
-  const lags = { isBehind: !currentBranch(task), isUnpushed: isUnpushed(task) };
+  const isBehind = !currentBranch(task);
+  const needsCommit = isBehind && !obstacleTo(task, 'commit');
+  const lags = { isBehind, needsCommit, isUnpushed: isUnpushed(task) };
   return { name, worktree, unchecked, checks, pullRequest, wantsCheck, ...lags };
 }
 

@@ -13,7 +13,7 @@ import {
   type StoredChange,
   type Version,
 } from '../../model/trees';
-import { mergeHistory } from '../../tasks/loop/merge-history';
+import { mergeHistory, mergeHistoryOnto } from '../../tasks/loop/merge-history';
 import { type AgentCommit, type Branch, changesBetween, type Inclusion } from '../state/result';
 
 /** `isUsers` marks the commit whose message the user writes. */
@@ -177,7 +177,7 @@ export class BranchLayout {
     const { theirs = [] } = this.input.own?.branch ?? {};
     if (theirs.length === 0) return [];
     const after = await trees.withChanges(this.parent, await this.additions(inclusion));
-    const again = await mergeHistory(trees, theirs, await trees.versionsIn(after, pathsOf(theirs)));
+    const again = await mergeHistoryOnto(trees, theirs, after);
     return pathsOf(again.changes);
   }
 

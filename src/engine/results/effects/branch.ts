@@ -6,7 +6,7 @@ import type { Task } from '../../model/task';
 import { requireTrust } from '../../tasks/loop/repository';
 import { requireAllowed } from '../../tasks/rules/allowed';
 import { openPullRequestOf } from '../state/following';
-import type { Branch, Destination } from '../state/result';
+import type { Branch, Conventions, Destination } from '../state/result';
 import { proposeCommit } from '../views/commit';
 import { forOutside } from './censor';
 
@@ -25,12 +25,12 @@ export async function branchOf(ports: Ports, task: Task): Promise<{ branch: Bran
 }
 
 /** A name and a message that hold nothing private. `own` is the branch that a later round is added to. */
-export async function proposalFor(
+export function proposalFor(
   ports: Ports,
   task: Task,
+  conventions: Conventions,
   own?: Branch,
 ): Promise<{ name: string; message: string }> {
-  const conventions = await ports.branches.conventions();
   return forOutside(ports, task, (censor) => proposeCommit(task, conventions, censor.redact, own));
 }
 

@@ -186,7 +186,9 @@ export class Committer implements Procedure<CommitOperation, void> {
     { own }: CommitInput,
   ): Promise<Pick<CommitPreview, 'name' | 'message' | 'exists'>> {
     const isFirst = !own || own.tip === own.branch.start;
-    const { name, message } = await proposalFor(this.ports, task, isFirst ? undefined : own.branch);
+    const conventions = await this.ports.branches.conventions();
+    const addedTo = isFirst ? undefined : own.branch;
+    const { name, message } = await proposalFor(this.ports, task, conventions, addedTo);
     return { name: own?.branch.name ?? name, message, exists: own !== undefined };
   }
 

@@ -5,6 +5,7 @@ import type { Task } from '../../model/task';
 import { plain, section } from '../../reports/markdown';
 import {
   handledKeys,
+  hasEnded,
   isFollowed,
   isPublished,
   offeredMoves,
@@ -43,7 +44,8 @@ export function pullRequestViewOf(task: Task): Omit<PullRequestView, 'moves'> | 
   if (!pullRequest) return undefined;
   const { address, seen, trouble, hold } = pullRequest;
   const handled = handledKeys(task);
-  const isOpen = seen?.state === 'open';
+  const isOpen = !hasEnded(task);
+  const { failing = [], comments = [] } = (isOpen && seen) || {};
   const notes = [
     ...(seen ? sightingNotes(task, seen) : []),
     hold && `Following is held up. ${hold}`,
@@ -52,13 +54,14 @@ export function pullRequestViewOf(task: Task): Omit<PullRequestView, 'moves'> | 
   return {
     address,
     state: seen?.state,
+    isOpen,
     status: pullRequestStatus(pullRequest),
     isFollowed: isFollowed(task),
     isHeld: hold !== undefined,
     isUnfixed: isOpen && unfixedChecksOf(task).length > 0,
     notes: notes.filter((note) => typeof note === 'string'),
-    failing: isOpen ? seen.failing : [],
-    comments: isOpen ? seen.comments.filter(({ id }) => !handled.has(id)) : [],
+    failing,
+    comments: comments.filter(({ id }) => !handled.has(id)),
   };
 }
 

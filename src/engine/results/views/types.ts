@@ -134,6 +134,8 @@ export interface BranchView {
   worktree?: string;
   /** The task has had a round since the last commit to the branch. */
   isBehind: boolean;
+  /** That round can be committed now, and should be before a push. */
+  needsCommit: boolean;
   unchecked: string[];
   /** The branch has files that no check has seen, and the task has checks to run on them. */
   wantsCheck: boolean;
@@ -147,6 +149,8 @@ export interface PullRequestView {
   address: string;
   /** Absent until the host has been asked. */
   state?: Sighting['state'];
+  /** It is not known to be merged or closed. */
+  isOpen: boolean;
   /** The state in a few words, such as "checks failing". */
   status: string;
   isFollowed: boolean;

@@ -7,6 +7,7 @@ import {
   isStoredChange,
   type Merge,
   type MergeOptions,
+  pathsOf,
   reversed,
   type Trees,
   type Version,
@@ -52,6 +53,14 @@ export async function mergeHistory(
     .filter((change) => change.from !== change.to)
     .filter(isStoredChange);
   return { changes, files, conflicts: [...conflicts.values()] };
+}
+
+export async function mergeHistoryOnto(
+  trees: Trees,
+  history: Change[],
+  snapshot: string,
+): Promise<MergedHistory> {
+  return mergeHistory(trees, history, await trees.versionsIn(snapshot, pathsOf(history)));
 }
 
 /** Each change from the version that it began with, leaving out what the user did in between. */

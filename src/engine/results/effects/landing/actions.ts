@@ -3,8 +3,7 @@ import { Refusal, refuseField } from '../../../base/errors';
 import { limits } from '../../../base/limits';
 import type { Ports } from '../../../model/ports';
 import type { Task } from '../../../model/task';
-import { pathsOf } from '../../../model/trees';
-import { mergeHistory } from '../../../tasks/loop/merge-history';
+import { mergeHistoryOnto } from '../../../tasks/loop/merge-history';
 import { requireTrust } from '../../../tasks/loop/repository';
 import type { TaskStore } from '../../../tasks/loop/store';
 import type { TaskLoop } from '../../../tasks/loop/task-loop';
@@ -94,12 +93,7 @@ export class LandingActions {
     const now = applied.length > 0 ? await worktrees.snapshotOriginal() : '';
     const withdrawn: string[] = [];
     for (const task of applied) {
-      const history = appliedChanges(task);
-      const again = await mergeHistory(
-        trees,
-        history,
-        await trees.versionsIn(now, pathsOf(history)),
-      );
+      const again = await mergeHistoryOnto(trees, appliedChanges(task), now);
       if (task.undone ?? again.changes.length > 0) withdrawn.push(task.id);
     }
     return withdrawn;

@@ -16,7 +16,7 @@ import {
   pathsOf,
   type StoredChange,
 } from '../../../model/trees';
-import { mergeHistory } from '../../../tasks/loop/merge-history';
+import { mergeHistoryOnto } from '../../../tasks/loop/merge-history';
 import { unagreedDeletionsBy } from '../../../tasks/loop/user-work';
 import { refuseNothingWaiting } from '../../rules/applying';
 import { proofOf } from '../../state/proof';
@@ -84,8 +84,7 @@ export async function candidateForBranch(
     worktree,
     changes,
     ...(await testsOf(ports, task, worktree, changes)),
-    mergeOnto: async (snapshot) =>
-      mergeHistory(trees, changes, await trees.versionsIn(snapshot, pathsOf(changes))),
+    mergeOnto: (snapshot) => mergeHistoryOnto(trees, changes, snapshot),
   };
 }
 

@@ -173,7 +173,7 @@ export class Lander {
       ),
     );
     const sifted = await this.sift(attempt, await this.parts.commitFiles.of(commit), commit);
-    const commits = await Promise.all(sifted.layers.map((layer) => this.commitOf(layer)));
+    const commits = await this.commitsOf(sifted.layers);
     if (commits.length > 0) this.showProgress(attempt, 'Committing');
     const { isAltered } =
       commits.length === 0
@@ -199,11 +199,16 @@ export class Lander {
     this.tasks.commit(attempt.lead, (tx) => changeLanding(tx, { fates }));
   }
 
-  private async commitOf({
-    candidate: { task },
-    changes,
-  }: Layer): Promise<Pick<Layer, 'changes'> & { message: string }> {
-    return { changes, message: (await proposalFor(this.ports, task)).message };
+  private async commitsOf(
+    layers: Layer[],
+  ): Promise<(Pick<Layer, 'changes'> & { message: string })[]> {
+    const conventions = await this.ports.branches.conventions();
+    return Promise.all(
+      layers.map(async ({ candidate: { task }, changes }) => {
+        const { message } = await proposalFor(this.ports, task, conventions);
+        return { changes, message };
+      }),
+    );
   }
 
   private async takeBackBranch(landing: Landing): Promise<void> {
