@@ -52,7 +52,7 @@ export class EditorWindow {
         // Enter could run a "similar command" instead.
         const item = this.quickPickItem(label).first();
         await item.waitFor({ timeout: 3_000 });
-        await dispatchNow(item, 'click');
+        await dispatchNow(item, 'click', label);
       } catch (error) {
         // A palette that has opened too late covers the button that the next attempt needs.
         if (await this.quickInput().isVisible()) await this.page.keyboard.press('Escape');
@@ -203,13 +203,14 @@ export class EditorWindow {
   async startComment(line: Locator) {
     const glyph = this.page.locator('.comment-range-glyph.line-hover').last();
     // The glyph follows the pointer only once the editor has been told which lines take comments.
-    await retry('the comment glyph', async () => {
+    const { x, y, width, height } = await retry('the comment glyph', async () => {
       await this.page.mouse.move(0, 0);
       await line.hover({ position: { x: 20, y: 5 }, timeout: 3_000 });
-      await glyph.waitFor({ timeout: 2_000 });
+      return glyph.boundingBox({ timeout: 2_000 });
     });
-    // Each click asks the extension host for a box, however late that answers.
-    await glyph.click({ force: true });
+    // The click is not retried, since each one opens a box, however late. It goes to the glyph's
+    // place, which takes it also if the editor has redrawn the gutter since.
+    await this.page.mouse.click(x + width / 2, y + height / 2);
     await this.page.locator('.comment-form').waitFor();
   }
 
@@ -319,43 +320,45 @@ function whole(label: Label) {
 }
 
 /**
- * Ends a retried attempt with an event that must not be sent twice. It has no time limit, so a
- * failure always means that the element had gone and got nothing.
+ * Sends an event that must not be sent twice, and so has no time limit. Throws, with nothing sent,
+ * if the element has gone, or if its list has reused it for something without this text.
  */
-async function dispatchNow(target: Locator, kind: 'click' | 'enter') {
+async function dispatchNow(target: Locator, kind: 'click' | 'enter', text = '') {
   const wasSent = await target.evaluateAll(
-    ([element], { kind, keyCode }) => {
+    ([element], { kind, text, keyCode }) => {
+      if (!element?.checkVisibility() || !element.textContent?.includes(text)) return false;
       const init = { bubbles: true, cancelable: true, composed: true };
-      element?.dispatchEvent(
+      element.dispatchEvent(
         kind === 'click'
           ? new MouseEvent('click', init)
           : new KeyboardEvent('keydown', { ...init, keyCode }),
       );
-      return element !== undefined;
+      return true;
     },
-    { kind, keyCode: enterKey },
+    { kind, text, keyCode: enterKey },
   );
   if (!wasSent) throw new errors.TimeoutError(`${target} had gone.`);
 }
 
 /**
- * Repeats an attempt until it does not time out. A step that timed out may still take effect, so
- * each step that has a time limit must be safe to repeat.
+ * Repeats an attempt while it times out or returns null. A step that timed out may still take
+ * effect, so each step that has a time limit must be safe to repeat.
  */
-async function retry(what: string, attempt: () => Promise<void>) {
+async function retry<T>(what: string, attempt: () => Promise<T | null>) {
   let lastFailure = '';
-  await waitFor(
+  const outcome = await waitFor(
     () => `${what}. The last attempt ended with: ${lastFailure}`,
     () =>
       attempt().then(
-        () => true,
+        (value) => (value === null ? undefined : { value }),
         (error: unknown) => {
           if (!(error instanceof errors.TimeoutError)) throw error;
           lastFailure = error.message;
-          return false;
+          return undefined;
         },
       ),
   );
+  return outcome!.value;
 }
 
 /** One line for each element of a webview that breaks an axe rule. Compare the result with []. */

@@ -133,7 +133,7 @@ describe('from Ready to merged in the editor', () => {
     await editors().locator('.merge-editor').getByText('Your folder').first().waitFor();
     await window.contextMenu(title, 'Review Changes');
     await window.tab(/^Changes: /).waitFor();
-    // The other side's editor is reused from the last diff, with the lines that it was offered then.
+    // VS Code reuses the modified side's editor with its earlier lines, so only the original side tells.
     const before = editors().locator('.editor.original .view-line', { hasText: 'items.reduce' });
     await before.waitFor();
     await window.contextMenu(title, 'Cancel Merge…');
