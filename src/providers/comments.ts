@@ -17,8 +17,8 @@ export class ReviewComments implements vscode.Disposable {
   private readonly controller = vscode.comments.createCommentController('taskwright', 'Taskwright');
   /** By task, and then by comment. */
   private readonly threads = new Map<string, Map<string, vscode.CommentThread>>();
-  /** By task, whether VS Code was last told that its diffs take comments. */
-  private readonly offered = new Map<string, boolean>();
+  /** The tasks whose diffs VS Code has been told take no comments. */
+  private readonly withheld = new Set<string>();
   private readonly marks = new PartMarks(this.controller);
   private readonly subscription: vscode.Disposable;
 
@@ -37,8 +37,7 @@ export class ReviewComments implements vscode.Disposable {
             : [];
       for (const task of tasks.filter((each) => this.threads.has(each)))
         this.follow(task).catch(() => {});
-      if ([...this.offered].some(([task, was]) => was !== this.takesComments(task)))
-        this.offerLines();
+      this.offerWithheldLines();
     });
   }
 
@@ -109,19 +108,30 @@ export class ReviewComments implements vscode.Disposable {
     }
   }
 
-  /** VS Code asks which lines take comments when a diff opens, and again only if it is given a provider. */
   private offerLines(): void {
-    this.offered.clear();
     this.controller.commentingRangeProvider = {
       provideCommentingRanges: async ({ uri, lineCount }) => {
         const task = snapshotFileOf(uri)?.review?.task;
         if (task === undefined) return [];
         await this.workspace.caughtUp();
         await this.follow(task);
-        this.offered.set(task, this.takesComments(task));
-        return this.takesComments(task) ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [];
+        if (this.takesComments(task)) return [new vscode.Range(0, 0, lineCount - 1, 0)];
+        this.withheld.add(task);
+        return [];
       },
     };
+  }
+
+  /**
+   * Setting the provider makes VS Code ask again about the open diffs. It also redraws every comment
+   * box in the window, so this is done only when a diff gains by it.
+   */
+  private offerWithheldLines(): void {
+    const ready = [...this.withheld].filter((task) => this.takesComments(task));
+    for (const task of ready) this.withheld.delete(task);
+    const hasOpenDiff = (task: string): boolean =>
+      vscode.workspace.textDocuments.some(({ uri }) => snapshotFileOf(uri)?.review?.task === task);
+    if (ready.some(hasOpenDiff)) this.offerLines();
   }
 
   private takesComments(task: string): boolean {
