@@ -136,6 +136,7 @@ export function isLink(version: Version): boolean {
 /** What the conflict markers call each side. */
 export type Labels = Record<'ours' | 'theirs', string>;
 
+/** For conflicts that the user settles in their folder. */
 export const conflictLabels: Labels = { ours: 'Your folder', theirs: 'The task' };
 /** For the step that settles an update. To a model, "your folder" is its own worktree. */
 export const updateLabels: Labels = { ours: 'The user', theirs: 'The task' };

@@ -18,7 +18,6 @@ import {
   type Merge,
   pathsOf,
   type Trees,
-  updateLabels,
   type Version,
 } from '../../model/trees';
 import { ownChangesIn } from '../../tasks/loop/merge-history';
@@ -73,7 +72,7 @@ export async function mergeWork(
   base: WorktreeBase,
   result: string,
   onto: string,
-  labels = updateLabels,
+  labels: Labels,
 ): Promise<Merge> {
   const { includes } = base;
   const merge = (work: Work): Promise<Merge> => mergeOnto(trees, work, onto, labels);

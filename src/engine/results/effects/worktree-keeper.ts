@@ -3,7 +3,7 @@ import { messageOf } from '../../base/errors';
 import { limits } from '../../base/limits';
 import type { Ports } from '../../model/ports';
 import type { Task } from '../../model/task';
-import { type Change, isStored, pathsOf } from '../../model/trees';
+import { type Change, isStored, pathsOf, updateLabels } from '../../model/trees';
 import { hasLeftFolder, unresolvedIn } from '../../tasks/loop/lost-work';
 import { ownChangesIn } from '../../tasks/loop/merge-history';
 import type { Recorder } from '../../tasks/loop/recorder';
@@ -68,7 +68,8 @@ export class WorktreeKeeper {
       omissions,
       state: { base, carried, marked },
     } = worktree;
-    const merge = await mergeWork(trees, carried.base, (marked ?? carried).result, base.prepared);
+    const { result } = marked ?? carried;
+    const merge = await mergeWork(trees, carried.base, result, base.prepared, updateLabels);
     const conflicts = [...(marked?.conflicts ?? []), ...merge.conflicts];
     const isWork = ({ path }: { path: string }): boolean => !carried.byproducts.includes(path);
     const changes = merge.changes.filter(isWork);

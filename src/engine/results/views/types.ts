@@ -134,7 +134,7 @@ export interface BranchView {
   worktree?: string;
   /** The task has had a round since the last commit to the branch. */
   isBehind: boolean;
-  /** That round can be committed now, and should be before a push. */
+  /** The latest round is not on the branch, and can be committed now. */
   needsCommit: boolean;
   unchecked: string[];
   /** The branch has files that no check has seen, and the task has checks to run on them. */
@@ -149,7 +149,7 @@ export interface PullRequestView {
   address: string;
   /** Absent until the host has been asked. */
   state?: Sighting['state'];
-  /** It is not known to be merged or closed. */
+  /** The pull request is not known to be merged or closed. */
   isOpen: boolean;
   /** The state in a few words, such as "checks failing". */
   status: string;

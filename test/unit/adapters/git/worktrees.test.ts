@@ -4,7 +4,7 @@ import { uniqBy } from 'lodash-es';
 import { TreeStore } from '../../../../src/engine/adapters/git/tree-store';
 import { GitTrees } from '../../../../src/engine/adapters/git/trees';
 import { GitWorktrees } from '../../../../src/engine/adapters/git/worktrees';
-import type { StoredChange } from '../../../../src/engine/model/trees';
+import { conflictLabels, type StoredChange } from '../../../../src/engine/model/trees';
 import { mergeWork } from '../../../../src/engine/results/effects/changes';
 import { useScratchFolder } from '../../../support/scratch-folder';
 
@@ -38,6 +38,7 @@ describe('a worktree', () => {
       { copied, prepared, at: 0 },
       result,
       await worktrees.snapshotOriginal(),
+      conflictLabels,
     );
     const obstacles = trees.obstacles(folder, merged.changes).map((path) => ({ path }));
     return { ...merged, conflicts: uniqBy([...merged.conflicts, ...obstacles], 'path') };

@@ -73,7 +73,13 @@ export class CatchUp {
     };
     const onBase =
       state.onto === base.tip && from !== base.tip
-        ? await mergeWork(trees, starting, state.carried.result, await filesOf(base.tip))
+        ? await mergeWork(
+            trees,
+            starting,
+            state.carried.result,
+            await filesOf(base.tip),
+            updateLabels,
+          )
         : merge;
     refuseUnsettleable(onBase.conflicts);
 
