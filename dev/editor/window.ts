@@ -337,7 +337,7 @@ async function dispatchNow(target: Locator, kind: 'click' | 'enter', text = '') 
     },
     { kind, text, keyCode: enterKey },
   );
-  if (!wasSent) throw new errors.TimeoutError(`${target} had gone.`);
+  if (!wasSent) throw new errors.TimeoutError(`${target.toString()} had gone.`);
 }
 
 /**
@@ -358,7 +358,7 @@ async function retry<T>(what: string, attempt: () => Promise<T | null>) {
         },
       ),
   );
-  return outcome!.value;
+  return outcome.value;
 }
 
 /** One line for each element of a webview that breaks an axe rule. Compare the result with []. */
