@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { cast, finish, fixCart, plan, report, step, write } from '../../../dev/model/moves';
+import { cast, finish, fixCart, plan, report, shell, step, write } from '../../../dev/model/moves';
 import { sampleScript } from '../../../dev/model/sample-script';
 import { until } from '../../../dev/wait';
 import { limits } from '../../../src/engine/base/limits';
@@ -335,6 +335,56 @@ describe('Following a pull request', () => {
     );
   });
 
+  const takingBack = {
+    'beside an edit of its own': edit('src/cart.js', 'Gives a new', 'Returns one new'),
+    'by deleting the file': shell('rm README.md'),
+  };
+  for (const [how, move] of Object.entries(takingBack))
+    it(`pushes no round that takes a person's change back ${how}, also after a round of the user's`, async () => {
+      const { task } = await t.opened();
+      t.forge.push('fix', 'sed -i s/Returns/Gives/ src/cart.js; echo More >> README.md', 'Reword');
+      t.play(nextRound(write('NOTES.md', 'New.\n')));
+      await t.act({ kind: 'revise', task, note: 'Add notes.' });
+      await t.isReady(task);
+      await t.commit(task);
+      await t.push(task);
+      const before = t.forge.tipOf('fix');
+      fails(move);
+      const { asks } = await t.sync(task);
+      assert.match(JSON.stringify(asks), /takes back part of somebody else's commit/);
+      assert.equal(t.forge.tipOf('fix'), before);
+    });
+
+  it("carries none of the user's unpushed commits onto a branch that somebody has pushed to", async () => {
+    const { task } = await t.opened();
+    t.sh('echo private > PRIVATE.md; git add .; git commit -qm Private');
+    t.play(() => finish());
+    await t.act({ kind: 'update', task });
+    await t.isReady(task);
+    await t.commit(task);
+    const theirs = t.forge.push('fix', 'echo x > THEIRS.md', 'Theirs');
+    await assert.rejects(t.sync(task, 'update'), { reason: 'unpushed-commits' });
+    assert.equal(t.forge.tipOf('fix'), theirs);
+
+    t.sh('git push -q origin main');
+    await t.sync(task, 'update');
+    assert.notEqual(t.forge.tipOf('fix'), theirs);
+    assert.equal(t.forge.inOrigin('diff --name-only main fix'), 'THEIRS.md\nsrc/cart.js\n');
+  });
+
+  it('pushes no round while the host cannot say whether the pull request is open', async () => {
+    const { task } = await t.opened();
+    const before = t.forge.tipOf('fix');
+    fails(() => ((t.forge.intercept = () => ({ status: 502, body: '' })), sayBuyer));
+    const { state, inbox } = await t.sync(task);
+    assert.deepEqual([state, t.forge.tipOf('fix')], ['needs-decision', before]);
+
+    t.forge.intercept = () => undefined;
+    await t.act({ kind: 'decide', task, ask: inbox[0].id, option: 'try-again' });
+    await t.isReady(task);
+    assert.match(t.forge.inOrigin('show fix:src/cart.js'), /buyer pays/);
+  });
+
   it('pushes no fix that has not earned Ready', async () => {
     const { task } = await t.opened();
     const before = t.forge.tipOf('fix');
@@ -401,6 +451,34 @@ describe('Following a pull request', () => {
     await assert.rejects(t.push(task), { reason: 'undoes-commit' });
     await t.sync(task, 'update');
     assert.equal(t.forge.inOrigin(`diff --name-only ${kept} fix`), 'NOTES.md\n');
+  });
+
+  it("brings back no dropped commit of the user's own that the preview did not show", async () => {
+    const { task } = await t.opened();
+    const kept = t.forge.tipOf('fix');
+    t.sh('git switch -q fix; git commit -q --allow-empty -m Oops; git switch -q main');
+    await t.push(task);
+    t.forge.inOrigin(`update-ref refs/heads/fix ${kept}`);
+    await assert.rejects(t.push(task), { reason: 'undoes-commit', message: /Rebase/ });
+    assert.equal(t.forge.tipOf('fix'), kept);
+  });
+
+  it('brings back no dropped commit after a fetch or a close, and an update takes the drop in', async () => {
+    const { task, pull } = await t.opened();
+    const kept = t.forge.tipOf('fix');
+    fails(write('DROPPED.md', 'Private.\n'));
+    await t.sync(task);
+    t.forge.inOrigin(`update-ref refs/heads/fix ${kept}`);
+    pull.state = 'closed';
+    await t.sync(task);
+    await assert.rejects(t.push(task), { reason: 'undoes-commit', message: /a new branch/ });
+    pull.state = 'open';
+    await t.sync(task);
+    await assert.rejects(t.push(task), { reason: 'undoes-commit', message: /Update the branch/ });
+
+    t.play(() => finish());
+    assert.equal((await t.sync(task, 'update')).outcome, 'round');
+    assert.deepEqual([t.forge.tipOf('fix'), t.sh('git rev-parse fix').trim()], [kept, kept]);
   });
 
   it('starts nothing for a run that a later one has replaced', async () => {

@@ -13,8 +13,9 @@ import {
   type StoredChange,
   type Version,
 } from '../../model/trees';
-import { mergeHistory, mergeHistoryOnto } from '../../tasks/loop/merge-history';
+import { mergeHistory } from '../../tasks/loop/merge-history';
 import { type AgentCommit, type Branch, changesBetween, type Inclusion } from '../state/result';
+import { lostFrom } from './lost-changes';
 
 /** `isUsers` marks the commit whose message the user writes. */
 type LaidOutCommit = NewCommit & { isUsers?: true };
@@ -177,8 +178,7 @@ export class BranchLayout {
     const { theirs = [] } = this.input.own?.branch ?? {};
     if (theirs.length === 0) return [];
     const after = await trees.withChanges(this.parent, await this.additions(inclusion));
-    const again = await mergeHistoryOnto(trees, theirs, after);
-    return pathsOf(again.changes);
+    return lostFrom(trees, after, theirs);
   }
 
   /** Whether anything is left for a commit of the user's own wording. */

@@ -144,7 +144,8 @@ export class Committer implements Procedure<CommitOperation, void> {
             'conflict',
             `Nothing was committed, because "${name}" has just been moved. Try again.`,
           );
-        if (unattended) refuseToUndo(await layout.undone(inclusion));
+        const undone = await layout.undone(inclusion);
+        if (unattended) refuseToUndo(undone);
         const { tip, isAltered } = await scratch.commit(updateOf(operation), commits, signal);
         return {
           name,
@@ -163,7 +164,7 @@ export class Committer implements Procedure<CommitOperation, void> {
           title: own ? own.branch.title : message.split('\n', 1)[0],
           pushed: own?.branch.pushed,
           hasUsersCommits: own && own.tip !== own.branch.tip ? true : own?.branch.hasUsersCommits,
-          theirs: unattended && own?.branch.theirs,
+          theirs: own?.branch.theirs?.filter(({ path }) => !undone.includes(path)),
           pullRequest: own?.branch.pullRequest,
         };
       },

@@ -54,7 +54,7 @@ export class CatchUp {
     const worktree = findWorktree(task, branch.worktree) as Worktree;
     const known = branch.pushed ?? branch.tip;
     const isAhead = isUnpushed(task) && !(await branches.contains(head, branch.tip));
-    const local = await this.requireMovable(branch, head, isAhead);
+    const local = await this.requireMovable(branch, fetched, isAhead);
 
     const start = await branches.mergeBase(base.tip, head);
     const from = isAhead ? await branches.mergeBase(base.tip, head, branch.tip) : start;
@@ -116,8 +116,8 @@ export class CatchUp {
 
   /** Returns the local branch's tip. Only a commit of Taskwright's own is ever left behind, to be made again. */
   private async requireMovable(
-    { name, tip, hasUsersCommits }: Branch,
-    head: string,
+    { name, start, tip, pushed = tip, hasUsersCommits }: Branch,
+    { head, base }: Fetched,
     isAhead: boolean,
   ): Promise<string | undefined> {
     const { branches } = this.ports;
@@ -134,6 +134,15 @@ export class CatchUp {
       throw new Refusal(
         'not-allowed',
         `"${name}" has commits of yours that are not pushed. Push those first.`,
+        { reason: 'unpushed-commits' },
+      );
+    // What is not pushed is made again as the task's own work, and must hold nothing else.
+    const isStartPublic = async (): Promise<boolean> =>
+      (await branches.contains(pushed, start)) || branches.contains(base.tip, start);
+    if (isAhead && !(await isStartPublic()))
+      throw new Refusal(
+        'not-allowed',
+        `"${name}" rests on commits of yours that ${base.name} lacks. Push those there first.`,
         { reason: 'unpushed-commits' },
       );
     return local;

@@ -94,12 +94,14 @@ export class Follower {
     });
   }
 
-  /** Returns false if the pull request has ended, or if a round must first take in somebody's commits. */
+  /**
+   * Returns false if the pull request has ended, or if a round must first take in somebody's commits.
+   * Refuses if the host cannot say whether it is still open.
+   */
   clearWayForPush(id: string): Promise<boolean> {
     return this.inTurn(async () => {
       if (!openPullRequestOf(this.tasks.get(id))) return true;
-      // If the host cannot be reached, git says so next.
-      await this.lookAt(id).catch(() => undefined);
+      await this.lookAt(id);
       const task = this.tasks.get(id);
       const { branch } = task;
       if (hasEnded(task)) return false;
@@ -210,9 +212,9 @@ export class Follower {
     // A host takes a moment to notice a push, and its report is about the commit before.
     if (fetched.head !== report.head) return 'nothing';
     if (moves.includes('update')) {
-      const hasDiverged = isUnpushed(task) && (await this.parts.catchUp.hasMoved(branch, fetched));
-      if (hasDiverged || !(await branches.contains(fetched.head, fetched.base.tip))) {
-        await this.update(id, fetched, !hasDiverged);
+      const hasMoved = await this.parts.catchUp.hasMoved(branch, fetched);
+      if (hasMoved || !(await branches.contains(fetched.head, fetched.base.tip))) {
+        await this.update(id, fetched, !(hasMoved && isUnpushed(task)));
         return 'round';
       }
     }

@@ -1,4 +1,4 @@
-import { pick } from 'lodash-es';
+import { differenceBy, pick } from 'lodash-es';
 import { messageOf, Refusal, refuseField } from '../../../base/errors';
 import { bullets, oneLine, paragraphs } from '../../../base/prose';
 import type { Ports } from '../../../model/ports';
@@ -41,6 +41,7 @@ export class Pusher implements Procedure<PushOperation, PullRequestOutcome> {
       ...destination,
       branch: branch.name,
       tip,
+      // After an update, the task's earlier commits lie among the user's.
       olderCommits: await this.countUnder(branch.start, destination.commits.slice(0, older)),
       isBehind: branch.rounds < task.rounds.length,
       existing: openPullRequestOf(task)?.address,
@@ -55,7 +56,7 @@ export class Pusher implements Procedure<PushOperation, PullRequestOutcome> {
     };
   }
 
-  /** After an update, the task's earlier commits lie among the user's. */
+  /** How many of some commits another commit contains. */
   private async countUnder(start: string, commits: { id: string }[]): Promise<number> {
     const { branches } = this.ports;
     let under = 0;
@@ -86,26 +87,33 @@ export class Pusher implements Procedure<PushOperation, PullRequestOutcome> {
       );
     if (options.follows && preview.cannotFollow)
       refuseField('follows', `Nothing was pushed. ${preview.cannotFollow}`, 'cannot-follow');
-    if (preview.existing) await this.requireNothingUndone(id, preview);
     return this.push(id, preview, options);
   }
 
   /** Git itself refuses to overwrite a commit, but not to bring back one that somebody has dropped. */
-  private async requireNothingUndone(
-    id: string,
-    { remote, branch, tip }: PullRequestPreview,
-  ): Promise<void> {
-    const { remotes, branches } = this.ports;
-    const { pushed: last = tip } = this.tasks.get(id).branch ?? {};
-    if (last === tip || !(await branches.contains(tip, last))) return;
-    // If the remote cannot be reached, the push says so.
-    const head = await remotes.fetch(`${remote}/${branch}`).catch(() => last);
-    if (head !== last && (await branches.contains(last, head)))
-      throw new Refusal(
-        'conflict',
-        `Nothing was pushed. Somebody has taken commits off "${branch}" on ${remote}, and the push would bring them back. Update the branch first.`,
-        { reason: 'undoes-commit' },
-      );
+  private async requireNothingUndone(id: string, shown: PullRequestPreview): Promise<void> {
+    const { remotes } = this.ports;
+    const { remote, baseRemote = remote, base, tip, existing, commits } = shown;
+    const task = this.tasks.get(id);
+    const { branch } = task;
+    if (!branch?.pushed || (existing && tip === branch.pushed && commits.length === 0)) return;
+    // A branch that the remote has lost is pushed anew. If the remote cannot be reached, the push says so.
+    if (!(await remotes.fetch(`${remote}/${branch.name}`).catch(() => false))) return;
+    const chosen = base && `${baseRemote}/${base}`;
+    const outgoing = (await destinationOf(this.ports, task, branch, chosen)).commits;
+    const areAllShown = differenceBy(outgoing, commits, 'id').length === 0;
+    if (areAllShown && (await this.countUnder(branch.pushed, outgoing)) === 0) return;
+    const remedy =
+      tip !== branch.tip || branch.hasUsersCommits
+        ? `Rebase the commits that you want to keep onto ${remote}/${branch.name}, and push them with git.`
+        : existing
+          ? 'Update the branch first.'
+          : "To send the task's whole result again, commit it to a new branch.";
+    throw new Refusal(
+      'conflict',
+      `Nothing was pushed. Somebody has taken commits off "${branch.name}" on ${remote}, and the push would bring them back. ${remedy}`,
+      { reason: 'undoes-commit' },
+    );
   }
 
   async push(
@@ -132,6 +140,7 @@ export class Pusher implements Procedure<PushOperation, PullRequestOutcome> {
         ),
         { reason: 'secret-found', paths: leaks.map(({ path }) => path) },
       );
+    await this.requireNothingUndone(id, preview);
     const to = pick(
       preview,
       'remote',
