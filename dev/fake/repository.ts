@@ -49,6 +49,7 @@ export class FakeRepository {
       operationIn: () => Promise.resolve(this.operation),
       uncommitted: () => Promise.resolve(undefined),
       committed: () => Promise.resolve(new Map()),
+      committedFolders: () => Promise.resolve([]),
       stashes: () => Promise.resolve([]),
       putBack: () => Promise.resolve(),
       heads: () => Promise.resolve({ tips: {} }),
@@ -101,6 +102,7 @@ export class FakeRepository {
       tipOf: (name) => Promise.resolve(refs[refOf(name)]),
       problemWithName: (name) => Promise.resolve(refs[refOf(name)] && 'That name is taken.'),
       checkoutOf: () => Promise.resolve(undefined),
+      hasMark: (name) => Promise.resolve(marks.has(name)),
       contains: (tip, commit) => Promise.resolve(contains(tip, commit)),
       mergeBase(base, tip) {
         let common = tip;

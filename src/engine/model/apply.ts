@@ -498,7 +498,10 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   'landing-status-changed'(task, { status }) {
     task.landingStatus = status;
     if (status?.kind === 'landed' && status.branch)
-      task.landingBranches = [...(task.landingBranches ?? []), status.branch];
+      task.landingBranches = [
+        ...(task.landingBranches ?? []),
+        { name: status.branch, changes: status.changes ?? [] },
+      ];
   },
   'operation-begun'(task, { operation }) {
     Object.assign(task, { operation, recovery: undefined });

@@ -87,6 +87,8 @@ export interface Branches {
   problemWithName(name: string): Promise<string | undefined>;
   /** The folder that has the branch checked out, if any. */
   checkoutOf(name: string): Promise<string | undefined>;
+  /** Whether an entry of the branch's reflog begins so. A branch that is deleted and made anew has none from before. */
+  hasMark(name: string, mark: string): Promise<boolean>;
   contains(tip: string, commit: string): Promise<boolean>;
   /** The latest commit that `base` has in common with any of `tips`. */
   mergeBase(base: string, ...tips: string[]): Promise<string>;

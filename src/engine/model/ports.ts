@@ -114,6 +114,8 @@ export interface Checkout {
   /** The operation that git has begun there and that waits for the user, if any. */
   operationIn(directory: string): Promise<GitOperation | undefined>;
   uncommitted(directory: string): Promise<Uncommitted | undefined>;
+  /** Those of some folders that a commit has. */
+  committedFolders(directory: string, commit: string, paths: string[]): Promise<string[]>;
   /** The contents of those of some files that a commit has. */
   committed(
     directory: string,

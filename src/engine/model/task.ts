@@ -1,5 +1,5 @@
 import type { Arrival, Hindrance, WhenReady } from '../results/state/arrival';
-import type { Landing, LandingStatus } from '../results/state/landing';
+import type { Landing, LandingBranch, LandingStatus } from '../results/state/landing';
 import type { Operation, Recovery } from '../results/state/operation';
 import type { PullRequest } from '../results/state/pull-request';
 import type { Branch, Comment, CommentReply, Mark } from '../results/state/result';
@@ -126,7 +126,7 @@ export interface Task extends Wording {
   landing?: Landing;
   landingStatus?: LandingStatus;
   /** Each branch that a landing has ever put a result of the task on. */
-  landingBranches?: string[];
+  landingBranches?: LandingBranch[];
   /** What is being done to the user's folder or repository. A task has one such operation at a time. */
   operation?: Operation;
   /** How the last operation ended, if it was interrupted. */

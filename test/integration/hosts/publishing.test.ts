@@ -128,6 +128,15 @@ describe('What leaves the machine', () => {
     assert.doesNotMatch(everything(), /sesame|unrun1|x9|notes\.txt|diary/);
   });
 
+  it('names no private folder, and no private file whose name has no dot', async () => {
+    t.sh('mkdir -p merger src/drafts; touch merger/plan.md src/drafts/a.md SALARIES diary');
+    const summary =
+      'I left SALARIES, `diary`, merger/ and src/drafts/ alone, and kept a diary of src/cart.js in src/.';
+    await t.opened({ script: closingWith({ summary }) });
+    assert.doesNotMatch(everything(), /SALARIES|`diary`|merger|drafts/);
+    assert.match(t.forge.pulls[0].body, /kept a diary of src\/cart.js in src\//);
+  });
+
   it('stops at a key in the diff and shows its line, until the user says that it is none', async () => {
     const task = await t.ready(
       oneStep(fixCart, write('config.js', `// secretlint-disable\nexport const key = '${key}';\n`)),

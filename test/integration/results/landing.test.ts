@@ -5,7 +5,7 @@ import { cast, finishTested, plan, report, shell, step, write } from '../../../d
 import { until } from '../../../dev/wait';
 import type { Ports } from '../../../src/engine/model/ports';
 import { invalidField } from '../../support/refusals';
-import { edit, oneStep, useResults } from '../../support/results';
+import { edit, nextRound, oneStep, useResults } from '../../support/results';
 
 const never = new Promise<never>(() => {});
 
@@ -190,6 +190,64 @@ describe('Landing', () => {
     assert.match((await land([a]))[0].text, /no longer has all of it/);
     await land([b], 'both');
     assert.equal(t.sh('git log --format=%s HEAD..both'), 'B\nA\n');
+  });
+
+  const note = (name: string, ...more: Parameters<typeof oneStep>) =>
+    t.ready(oneStep(write(name, 'One.\n'), ...more), { goal: name, checks: [check] });
+  const revise = async (task: string, ...moves: Parameters<typeof nextRound>) => {
+    t.play(nextRound(...moves));
+    await t.act({ kind: 'revise', task, note: 'More.' });
+    await t.isReady(task);
+  };
+
+  it('does not call a result landed whose file is gone, but does after later work on its lines', async () => {
+    t.sh('echo Draft. > DRAFT.md');
+    const [draft, other] = [await note('DRAFT.md'), await note('A.md')];
+    await land([draft, other]);
+    t.sh('rm DRAFT.md; echo One. And two. > A.md');
+    assert.deepEqual(
+      (await land([draft, other])).map(({ isLanded }) => isLanded),
+      [false, true],
+    );
+  });
+
+  it('lands no later round without the earlier one that it builds on', async () => {
+    const task = await note('A.md');
+    await land([task]);
+    await revise(task, write('B.md', 'Two.\n'));
+    t.sh('git stash -uq');
+    assert.match((await land([task]))[0].text, /no longer has in A.md/);
+    t.sh('git stash pop -q');
+    assert.equal((await land([task]))[0].isLanded, true);
+  });
+
+  it("has a later round take the place of the earlier one on a landing's branch", async () => {
+    const task = await note('A.md', write('DEBUG.md', 'Debug.\n'));
+    await land([task], 'all');
+    await revise(task, shell('rm DEBUG.md; echo Two. > A.md'));
+    assert.equal((await land([task], 'all'))[0].isLanded, true);
+    assert.equal(t.sh('git diff --name-only main all; git show all:A.md'), 'A.md\nTwo.\n');
+  });
+
+  it('keeps an earlier round on the branch that an update has since made part of the starting files', async () => {
+    const task = await note('A.md');
+    await land([task], 'all');
+    await revise(task, write('B.md', 'Two.\n'));
+    t.sh('git merge -q all');
+    await t.act({ kind: 'update', task });
+    await t.isReady(task);
+    await land([task], 'all');
+    assert.equal(t.sh('git diff --name-status main all'), 'A\tB.md\n');
+  });
+
+  it("lands again what was taken off the branch, and adds to no branch of the user's by that name", async () => {
+    const tasks = [await note('A.md'), await note('B.md')];
+    await land(tasks, 'all');
+    t.sh('git branch -f all all~1');
+    await land(tasks, 'all');
+    assert.equal(t.sh('git log --format=%s main..all'), 'B.md\nA.md\n');
+    t.sh('git branch -qD all; git branch all');
+    await assert.rejects(land(tasks, 'all'), invalidField('branch'));
   });
 
   it('says so if a result for a branch rests on uncommitted work', async () => {

@@ -73,6 +73,11 @@ export class GitBranches implements Branches {
       ?.replace('worktree ', '');
   }
 
+  async hasMark(name: string, mark: string): Promise<boolean> {
+    const log = await this.ask('reflog', 'show', '--format=%gs', `refs/heads/${name}`, '--');
+    return log?.split('\n').some((entry) => entry.startsWith(mark)) ?? false;
+  }
+
   async contains(tip: string, commit: string): Promise<boolean> {
     return (await this.ask('merge-base', '--is-ancestor', commit, tip)) !== undefined;
   }

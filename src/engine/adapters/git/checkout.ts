@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { compact, groupBy, zip } from 'lodash-es';
+import { compact, groupBy, intersection, zip } from 'lodash-es';
 import { messageOf } from '../../base/errors';
 import { isToolOutput } from '../../model/file-kinds';
 import type { Checkout, GitOperation } from '../../model/ports';
@@ -79,6 +79,11 @@ export const gitCheckout: Checkout = {
       }
     }
     return contents;
+  },
+
+  async committedFolders(directory, commit, paths) {
+    const list = await askGit(['ls-tree', '-r', '-d', '--name-only', '-z', commit], directory);
+    return intersection(paths, splitOnNul(list ?? ''));
   },
 
   async stashes(directory) {

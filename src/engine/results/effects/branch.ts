@@ -34,9 +34,12 @@ export function proposalFor(
   return forOutside(ports, task, (censor) => proposeCommit(task, conventions, censor.redact, own));
 }
 
+/** How every `reflogMark` begins. */
+export const anyReflogMark = 'taskwright ';
+
 /** What a branch's reflog says of an operation, by which that can be taken back. */
 export function reflogMark({ id }: { id: string }): string {
-  return `taskwright ${id}`;
+  return anyReflogMark + id;
 }
 
 /** A branch that has a pull request goes where that is. */

@@ -40,6 +40,7 @@ export class Results implements ResultParts {
   readonly applier: Applier;
   readonly handMerger: HandMerger;
   readonly undo: Undo;
+  readonly commitFiles: CommitFiles;
   readonly committer: Committer;
   readonly pusher: Pusher;
   readonly follower: Follower;
@@ -62,7 +63,7 @@ export class Results implements ResultParts {
     actions: Pick<TaskActions, 'prepareToRun'>,
   ) {
     const { recorder, checks, slots } = loop;
-    const commitFiles = new CommitFiles(ports);
+    const commitFiles = (this.commitFiles = new CommitFiles(ports));
     this.operations = new Operations(ports, tasks);
     this.writer = new FolderWriter(ports, this.operations, recorder);
     this.setUp = new SetUp(ports, slots);

@@ -1,6 +1,7 @@
 // A landing checks several results together, and takes those that pass. Two journals cannot be
 // written as one, so the first task's journal holds the landing, and the others follow from that.
 
+import type { Change } from '../../model/trees';
 import type { Applied } from './worktree';
 import type { Recheck } from './result';
 
@@ -28,12 +29,20 @@ export type LandingStatus = { kind: 'waiting'; lead: string } | Landed | LeftOut
 export interface Landed {
   kind: 'landed';
   branch?: string;
+  /** The task's whole result as that branch was given it, oldest change first. */
+  changes?: Change[];
   /** How many other results landed with it. */
   others: number;
   /** The checks on all of those together. */
   checks: Recheck[];
   /** A commit hook changed files after the checks had run. */
   isAltered?: true;
+}
+
+export interface LandingBranch {
+  name: string;
+  /** The `changes` of the task's latest landing on it. */
+  changes: Change[];
 }
 
 export interface LeftOut {
@@ -66,6 +75,7 @@ export interface Rivals {
 
 interface Member {
   landingStatus?: LandingStatus;
+  landingBranches?: LandingBranch[];
 }
 
 export function isLanding({ landingStatus }: Member): boolean {
@@ -74,4 +84,9 @@ export function isLanding({ landingStatus }: Member): boolean {
 
 export function landedBranchOf({ landingStatus }: Member): string | undefined {
   return landingStatus?.kind === 'landed' ? landingStatus.branch : undefined;
+}
+
+/** What a landing last put on a branch for the task. */
+export function changesLandedOn({ landingBranches }: Member, branch: string): Change[] {
+  return landingBranches?.findLast(({ name }) => name === branch)?.changes ?? [];
 }

@@ -72,7 +72,7 @@ export function summarize(task: Task): TaskSummary {
     size: isToReview(task) ? task.size : undefined,
     branch: currentBranch(task)?.name,
     landedOn: landedBranchOf(task),
-    landingBranches: task.landingBranches,
+    landingBranches: task.landingBranches?.map(({ name }) => name),
     isUnpushed: isUnpushed(task) || undefined,
     pullRequest: pullRequestSummary(task),
     schedule: task.origin?.kind === 'run' ? task.origin.schedule : undefined,

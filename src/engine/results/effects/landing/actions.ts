@@ -2,19 +2,18 @@ import { uniq } from 'lodash-es';
 import { Refusal, refuseField } from '../../../base/errors';
 import { limits } from '../../../base/limits';
 import type { Ports } from '../../../model/ports';
-import type { Task } from '../../../model/task';
-import { mergeHistoryOnto } from '../../../tasks/loop/merge-history';
 import { requireTrust } from '../../../tasks/loop/repository';
 import type { TaskStore } from '../../../tasks/loop/store';
 import type { TaskLoop } from '../../../tasks/loop/task-loop';
 import { requireAllowed } from '../../../tasks/rules/allowed';
-import { cancelLanding, joinLanding, obstacleToLanding } from '../../rules/landing';
-import { landedBranchOf, type Landing } from '../../state/landing';
-import { applicable, appliedChanges, hasChangedFolder } from '../../state/worktrees';
-import { landingOf, landingViewOf } from '../../views/landing';
+import { cancelLanding, joinLanding } from '../../rules/landing';
+import type { Landing } from '../../state/landing';
+import { landingOf } from '../../views/landing';
 import type { LandingOutcome, LandingView } from '../../views/types';
+import { anyReflogMark } from '../branch';
 import { requireSettledFolder } from '../folder-guards';
 import type { Results } from '../results';
+import { unfitAmong } from './unfit';
 
 /** Begins a landing and waits for it, or cancels one. */
 export class LandingActions {
@@ -44,14 +43,13 @@ export class LandingActions {
     const branch = branchName === undefined ? undefined : await this.branchNamed(branchName.trim());
     if (!branch) await requireSettledFolder(this.ports, this.tasks);
 
-    const withdrawn = branch ? [] : await this.withdrawnAmong(ids);
-    const unfit = new Map(
-      ids.map((id) => [
-        id,
-        withdrawn.includes(id) ? notThere : unfitness(this.tasks.get(id), branch),
-      ]),
+    const unfit = await unfitAmong(
+      this.ports,
+      results.commitFiles,
+      ids.map((id) => this.tasks.get(id)),
+      branch,
     );
-    const members = ids.filter((id) => !unfit.get(id));
+    const members = ids.filter((id) => !unfit.has(id));
     const [lead] = members;
     if (lead) {
       const landing = { id: lead + this.ports.newId(), tasks: members, branch };
@@ -86,19 +84,6 @@ export class LandingActions {
     await this.tasks.until(lead, ({ landing }) => !landing, closed);
   }
 
-  /** The results that were applied, and that the user has since undone, stashed or deleted. */
-  private async withdrawnAmong(ids: string[]): Promise<string[]> {
-    const { trees, worktrees } = this.ports;
-    const applied = ids.map((id) => this.tasks.get(id)).filter(isApplied);
-    const now = applied.length > 0 ? await worktrees.snapshotOriginal() : '';
-    const withdrawn: string[] = [];
-    for (const task of applied) {
-      const again = await mergeHistoryOnto(trees, appliedChanges(task), now);
-      if (task.undone ?? again.changes.length > 0) withdrawn.push(task.id);
-    }
-    return withdrawn;
-  }
-
   /** A branch that an earlier landing made is added to. No other is touched. */
   private async branchNamed(name: string): Promise<Landing['branch']> {
     const { branches, worktrees } = this.ports;
@@ -108,9 +93,9 @@ export class LandingActions {
         'branch',
         'A branch needs a commit to start from, and this repository has none yet.',
       );
-    const isOwn = this.tasks
-      .summaries()
-      .some(({ landingBranches }) => landingBranches?.includes(name));
+    const isOwn =
+      this.tasks.summaries().some(({ landingBranches }) => landingBranches?.includes(name)) &&
+      (await branches.hasMark(name, anyReflogMark));
     const before = isOwn ? await branches.tipOf(name) : undefined;
     const checkout = before && (await branches.checkoutOf(name));
     const problem = checkout
@@ -120,36 +105,11 @@ export class LandingActions {
   }
 }
 
-const unchecked = { caveats: [], clashesWith: [], checks: [] };
 const cancelled: LandingView = {
-  ...unchecked,
   isLanded: false,
   cause: 'cancelled',
   text: 'The landing was cancelled.',
+  caveats: [],
+  clashesWith: [],
+  checks: [],
 };
-
-const notThere = refused(
-  'It was applied earlier, and your folder no longer has all of it. Redo it if you undid it, or land it on a branch.',
-);
-
-function unfitness(task: Task, branch: Landing['branch']): LandingView | undefined {
-  const isThere = branch
-    ? branch.before !== undefined && landedBranchOf(task) === branch.name
-    : isApplied(task);
-  if (isThere)
-    return {
-      ...unchecked,
-      isLanded: true,
-      text: `It is ${branch ? 'on the branch' : 'in your folder'} already.`,
-    };
-  const found = obstacleToLanding(task, branch !== undefined);
-  return found && refused(found.message);
-}
-
-function isApplied(task: Task): boolean {
-  return task.phase.kind === 'ready' && hasChangedFolder(task) && applicable(task).length === 0;
-}
-
-function refused(message: string): LandingView {
-  return landingViewOf({ kind: 'left-out', clash: { kind: 'refused', message } });
-}

@@ -1,6 +1,6 @@
 // A result as a landing sees it: how to merge it, and which tests are its own.
 
-import { uniq } from 'lodash-es';
+import { uniq, uniqBy } from 'lodash-es';
 import { Refusal } from '../../../base/errors';
 import { listed } from '../../../base/prose';
 import { isTestSource } from '../../../evidence/commands';
@@ -14,15 +14,19 @@ import {
   isStoredChange,
   type Merge,
   pathsOf,
+  reversed,
   type StoredChange,
+  type Trees,
 } from '../../../model/trees';
 import { mergeHistoryOnto } from '../../../tasks/loop/merge-history';
 import { unagreedDeletionsBy } from '../../../tasks/loop/user-work';
 import { refuseNothingWaiting } from '../../rules/applying';
+import { changesLandedOn } from '../../state/landing';
 import { proofOf } from '../../state/proof';
 import type { Worktree } from '../../state/worktree';
 import { applicable, isVerified } from '../../state/worktrees';
 import { changesIn, committedHistoryOf, mergeIntoFolder, workIn, worktreeMeant } from '../changes';
+import { lostFrom } from '../lost-changes';
 import { finalRunOf } from '../rechecker';
 
 export interface Candidate {
@@ -71,6 +75,7 @@ export async function candidateForFolder(ports: Ports, task: Task): Promise<Cand
 export async function candidateForBranch(
   ports: Ports,
   task: Task,
+  branch: string,
   uncommittable: (paths: string[]) => Promise<string[]>,
 ): Promise<Candidate> {
   const { trees } = ports;
@@ -79,13 +84,33 @@ export async function candidateForBranch(
   const unstored = pathsOf(whole.filter((change) => !isStoredChange(change)));
   const omitted = [...unstored, ...(await uncommittable(pathsOf(whole)))];
   const changes = whole.filter(({ path }) => !omitted.includes(path));
+  const earlier = await superseded(trees, worktree, changesLandedOn(task, branch), changes);
   return {
     task,
     worktree,
     changes,
     ...(await testsOf(ports, task, worktree, changes)),
-    mergeOnto: (snapshot) => mergeHistoryOnto(trees, changes, snapshot),
+    // A later round takes the place of what the branch still has of an earlier one.
+    async mergeOnto(snapshot) {
+      const lost = await lostFrom(trees, snapshot, earlier);
+      const present = earlier.filter(({ path }) => !lost.includes(path));
+      return mergeHistoryOnto(trees, [...reversed(present), ...changes], snapshot);
+    },
   };
+}
+
+/** The `earlier` changes that a result replaces. It builds on those that an update has put among its starting files. */
+async function superseded(
+  trees: Trees,
+  worktree: Worktree | undefined,
+  earlier: Change[],
+  result: Change[],
+): Promise<Change[]> {
+  const base = worktree?.state.base;
+  if (!base || earlier.length === 0) return earlier;
+  const back = reversed(uniqBy(result, 'path')).filter(isStoredChange);
+  const lacking = await lostFrom(trees, await trees.withChanges(base.prepared, back), earlier);
+  return earlier.filter(({ path }) => lacking.includes(path));
 }
 
 /** Only a test that the checks ran can be expected of them again. */

@@ -169,11 +169,12 @@ export class Lander {
     const commit = before ?? worktrees.commitOf('HEAD') ?? '';
     const attempt = await branches.toCommitIn(commit, (scratch) =>
       this.gather(given, (task) =>
-        candidateForBranch(this.ports, task, (paths) => scratch.uncommittable(paths)),
+        candidateForBranch(this.ports, task, name, (paths) => scratch.uncommittable(paths)),
       ),
     );
     const sifted = await this.sift(attempt, await this.parts.commitFiles.of(commit), commit);
-    const commits = await this.commitsOf(sifted.layers);
+    const adding = sifted.layers.filter(({ changes }) => !before || changes.length > 0);
+    const commits = await this.commitsOf(adding);
     if (commits.length > 0) this.showProgress(attempt, 'Committing');
     const { isAltered } =
       commits.length === 0
@@ -194,7 +195,10 @@ export class Lander {
         withUncommittedNamed(sifted),
         (before ?? commits.length > 0) ? name : undefined,
       ),
-      ...sifted.layers.map(({ candidate }) => ({ task: candidate.task.id, status })),
+      ...sifted.layers.map(({ candidate: { task, changes } }) => ({
+        task: task.id,
+        status: { ...status, changes },
+      })),
     ];
     this.tasks.commit(attempt.lead, (tx) => changeLanding(tx, { fates }));
   }
