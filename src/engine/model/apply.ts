@@ -497,10 +497,10 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   },
   'landing-status-changed'(task, { status }) {
     task.landingStatus = status;
-    if (status?.kind === 'landed' && status.branch)
+    if (status?.kind === 'landed' && status.branch && status.onBranch)
       task.landingBranches = [
         ...(task.landingBranches ?? []),
-        { name: status.branch, changes: status.changes ?? [] },
+        { name: status.branch, ...status.onBranch },
       ];
   },
   'operation-begun'(task, { operation }) {

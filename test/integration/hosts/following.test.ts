@@ -372,6 +372,18 @@ describe('Following a pull request', () => {
     assert.equal(t.forge.inOrigin('diff --name-only main fix'), 'THEIRS.md\nsrc/cart.js\n');
   });
 
+  it("does not take the base's changes for a person's, once somebody has merged the base", async () => {
+    const { task } = await t.opened();
+    t.forge.push('main', 'echo one > BASE.md', 'Base');
+    t.forge.push('fix', 'git merge -q --no-commit --no-ff origin/main', 'Merge main');
+    fails(sayBuyer);
+    await t.sync(task);
+    t.forge.push('main', 'echo two > BASE.md', 'Base again');
+    t.play(() => finish());
+    assert.equal((await t.sync(task, 'update')).state, 'ready');
+    assert.equal(t.forge.inOrigin('show fix:BASE.md'), 'two\n');
+  });
+
   it('pushes no round while the host cannot say whether the pull request is open', async () => {
     const { task } = await t.opened();
     const before = t.forge.tipOf('fix');

@@ -233,11 +233,26 @@ describe('Landing', () => {
     const task = await note('A.md');
     await land([task], 'all');
     await revise(task, write('B.md', 'Two.\n'));
-    t.sh('git merge -q all');
+    t.sh('git merge -q all; git mv A.md MOVED.md; git commit -qm Move');
     await t.act({ kind: 'update', task });
     await t.isReady(task);
     await land([task], 'all');
-    assert.equal(t.sh('git diff --name-status main all'), 'A\tB.md\n');
+    assert.equal(t.sh('git diff --name-status main~1 all'), 'A\tB.md\n');
+  });
+
+  it('changes nothing when it is repeated for results of which one rewrites the other', async () => {
+    const first = await note('A.md');
+    await land([first]);
+    const tasks = [first, await note('B.md', shell('rm A.md'))];
+    for (const branch of [undefined, 'all']) {
+      await land(tasks, branch);
+      const before = t.sh('git status --short; git branch -v');
+      assert.deepEqual(
+        (await land(tasks, branch)).map(({ isLanded }) => isLanded),
+        [true, true],
+      );
+      assert.equal(t.sh('git status --short; git branch -v'), before);
+    }
   });
 
   it("lands again what was taken off the branch, and adds to no branch of the user's by that name", async () => {

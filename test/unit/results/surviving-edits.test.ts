@@ -18,6 +18,21 @@ describe("Somebody's edit, after a later one on the same lines", () => {
       false,
     ],
     ['is lost with one of its two parts', 'a\n-\nb\n', 'x\n-\ny\n', 'x z\n-\nb\n', false],
+    [
+      'survives the loss of its word elsewhere',
+      'f(x)\n-\n!y\n',
+      'f(!x)\n-\n!y\n',
+      'f(!x, z)\n-\ny\n',
+      true,
+    ],
+    [
+      'is lost although its word is added elsewhere',
+      'i < n\n-\n',
+      'i <= n\n-\n',
+      'i < m\n-\nx = 1\n',
+      false,
+    ],
+    ['is lost when the old order is back', 'f(a, b)\n', 'f(b, a)\n', 'f(a, b)\ng()\n', false],
   ] as const;
   for (const [name, before, after, now, expected] of cases)
     it(name, () => assert.equal(editsSurvive(before, after, now), expected));

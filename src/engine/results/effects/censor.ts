@@ -56,7 +56,7 @@ async function privateNamesIn(
   const own = ownFilesOf(task);
   const alone = difference([...files].map(nameOf), pathsOf(branch?.changes ?? []).map(nameOf));
   const folders = difference(uniq([...files].flatMap(foldersOf)), own.flatMap(foldersOf)).filter(
-    (folder) => text.includes(`${folder}/`),
+    (folder) => !folder.startsWith('..') && text.includes(`${folder}/`),
   );
   const commit = branch?.tip ?? uncommitted?.commit;
   const known =

@@ -29,8 +29,7 @@ export type LandingStatus = { kind: 'waiting'; lead: string } | Landed | LeftOut
 export interface Landed {
   kind: 'landed';
   branch?: string;
-  /** The task's whole result as that branch was given it, oldest change first. */
-  changes?: Change[];
+  onBranch?: Omit<LandingBranch, 'name'>;
   /** How many other results landed with it. */
   others: number;
   /** The checks on all of those together. */
@@ -41,7 +40,9 @@ export interface Landed {
 
 export interface LandingBranch {
   name: string;
-  /** The `changes` of the task's latest landing on it. */
+  /** Where the landing left the branch. */
+  tip: string;
+  /** The task's whole result at that time, oldest change first. */
   changes: Change[];
 }
 
@@ -86,7 +87,7 @@ export function landedBranchOf({ landingStatus }: Member): string | undefined {
   return landingStatus?.kind === 'landed' ? landingStatus.branch : undefined;
 }
 
-/** What a landing last put on a branch for the task. */
-export function changesLandedOn({ landingBranches }: Member, branch: string): Change[] {
-  return landingBranches?.findLast(({ name }) => name === branch)?.changes ?? [];
+/** The task's latest landing on a branch. */
+export function landingOn({ landingBranches }: Member, branch: string): LandingBranch | undefined {
+  return landingBranches?.findLast(({ name }) => name === branch);
 }

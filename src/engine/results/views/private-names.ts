@@ -9,7 +9,7 @@ export function nameHider(names: string[]): (text: string) => string {
 }
 
 function patternFor(name: string): string {
-  if (name.endsWith('/')) return String.raw`${escapeRegExp(name)}(?:[\w./-]*[\w/])?`;
-  // A name such as "notes" is also a word, and is taken for a file's only in a code span.
-  return /^[A-Z]?[a-z]+$/.test(name) ? `(?<=\`)${name}(?=\`)` : escapeRegExp(name);
+  if (name.endsWith('/')) return String.raw`(?<![\w-]/)${escapeRegExp(name)}(?:[\w./-]*[\w/])?`;
+  // A name such as "notes" or "1" is also a word, and is taken for a file's only in a code span.
+  return /^([A-Z]?[a-z]+|\d+|[^.]{1,2})$/.test(name) ? `(?<=\`)${name}(?=\`)` : escapeRegExp(name);
 }

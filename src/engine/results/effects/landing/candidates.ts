@@ -16,12 +16,11 @@ import {
   pathsOf,
   reversed,
   type StoredChange,
-  type Trees,
 } from '../../../model/trees';
 import { mergeHistoryOnto } from '../../../tasks/loop/merge-history';
 import { unagreedDeletionsBy } from '../../../tasks/loop/user-work';
 import { refuseNothingWaiting } from '../../rules/applying';
-import { changesLandedOn } from '../../state/landing';
+import { type LandingBranch, landingOn } from '../../state/landing';
 import { proofOf } from '../../state/proof';
 import type { Worktree } from '../../state/worktree';
 import { applicable, isVerified } from '../../state/worktrees';
@@ -84,7 +83,7 @@ export async function candidateForBranch(
   const unstored = pathsOf(whole.filter((change) => !isStoredChange(change)));
   const omitted = [...unstored, ...(await uncommittable(pathsOf(whole)))];
   const changes = whole.filter(({ path }) => !omitted.includes(path));
-  const earlier = await superseded(trees, worktree, changesLandedOn(task, branch), changes);
+  const earlier = await superseded(ports, worktree, landingOn(task, branch), changes);
   return {
     task,
     worktree,
@@ -99,15 +98,17 @@ export async function candidateForBranch(
   };
 }
 
-/** The `earlier` changes that a result replaces. It builds on those that an update has put among its starting files. */
+/** The changes of an earlier landing that a result replaces. It builds on those that an update has put among its starting files. */
 async function superseded(
-  trees: Trees,
+  { trees, branches }: Ports,
   worktree: Worktree | undefined,
-  earlier: Change[],
+  landed: LandingBranch | undefined,
   result: Change[],
 ): Promise<Change[]> {
   const base = worktree?.state.base;
-  if (!base || earlier.length === 0) return earlier;
+  if (!base || !landed) return landed?.changes ?? [];
+  const { tip, changes: earlier } = landed;
+  if (base.commit && (await branches.contains(base.commit, tip))) return [];
   const back = reversed(uniqBy(result, 'path')).filter(isStoredChange);
   const lacking = await lostFrom(trees, await trees.withChanges(base.prepared, back), earlier);
   return earlier.filter(({ path }) => lacking.includes(path));

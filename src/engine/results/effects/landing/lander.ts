@@ -176,9 +176,9 @@ export class Lander {
     const adding = sifted.layers.filter(({ changes }) => !before || changes.length > 0);
     const commits = await this.commitsOf(adding);
     if (commits.length > 0) this.showProgress(attempt, 'Committing');
-    const { isAltered } =
+    const { tip, isAltered } =
       commits.length === 0
-        ? { isAltered: false }
+        ? { tip: commit, isAltered: false }
         : await branches.toCommitIn(commit, (scratch) => {
             attempt.signal.throwIfAborted();
             return scratch.commit(
@@ -197,7 +197,7 @@ export class Lander {
       ),
       ...sifted.layers.map(({ candidate: { task, changes } }) => ({
         task: task.id,
-        status: { ...status, changes },
+        status: { ...status, onBranch: { tip, changes } },
       })),
     ];
     this.tasks.commit(attempt.lead, (tx) => changeLanding(tx, { fates }));

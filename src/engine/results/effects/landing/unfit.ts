@@ -4,9 +4,9 @@ import { difference, once } from 'lodash-es';
 import { listed } from '../../../base/prose';
 import type { Ports } from '../../../model/ports';
 import type { Task } from '../../../model/task';
-import type { Trees } from '../../../model/trees';
+import { pathsOf } from '../../../model/trees';
 import { obstacleToLanding } from '../../rules/landing';
-import { changesLandedOn, landedBranchOf, type Landing } from '../../state/landing';
+import { landedBranchOf, type Landing, landingOn } from '../../state/landing';
 import { applicable, appliedChanges, hasChangedFolder } from '../../state/worktrees';
 import { landingViewOf } from '../../views/landing';
 import type { LandingView } from '../../views/types';
@@ -15,59 +15,66 @@ import { lostFrom } from '../lost-changes';
 
 /** Returns the outcome of each such task, by its id. */
 export async function unfitAmong(
-  { trees, worktrees }: Ports,
+  ports: Ports,
   commitFiles: CommitFiles,
   tasks: Task[],
   branch: Landing['branch'],
 ): Promise<Map<string, LandingView>> {
   const files = once(() =>
-    branch?.before ? commitFiles.of(branch.before) : worktrees.snapshotOriginal(),
+    branch?.before ? commitFiles.of(branch.before) : ports.worktrees.snapshotOriginal(),
   );
   const unfit = new Map<string, LandingView>();
-  for (const task of tasks) {
+  const rewritten: string[] = [];
+  for (const task of tasks.toReversed()) {
     const found = obstacleToLanding(task, branch !== undefined);
     const standing = await (branch
-      ? standingOnBranch(trees, task, branch, files)
-      : standingInFolder(trees, task, files));
+      ? standingOnBranch(ports, task, branch, files)
+      : standingInFolder(ports, task, rewritten, files));
+    if (standing?.isLanded) rewritten.push(...pathsOf(appliedChanges(task)));
     const outcome = standing ?? (found && refused(found.message));
     if (outcome) unfit.set(task.id, outcome);
   }
   return unfit;
 }
 
-/** A result that has been taken off the branch lands again. */
+/** A result whose commit has been taken off the branch lands again. */
 async function standingOnBranch(
-  trees: Trees,
+  { trees, branches }: Ports,
   task: Task,
   { name, before }: NonNullable<Landing['branch']>,
   files: () => Promise<string>,
 ): Promise<LandingView | undefined> {
-  if (before === undefined || landedBranchOf(task) !== name) return undefined;
-  const lost = await lostFrom(trees, await files(), changesLandedOn(task, name));
-  return lost.length === 0 ? alreadyThere('on the branch') : undefined;
+  const landed = landingOn(task, name);
+  if (before === undefined || !landed || landedBranchOf(task) !== name) return undefined;
+  const isThere =
+    (await branches.contains(before, landed.tip)) ||
+    (await lostFrom(trees, await files(), landed.changes)).length === 0;
+  return isThere ? alreadyThere('on the branch') : undefined;
 }
 
-/** The user may have undone, stashed or deleted what was applied. */
+/** The user may have undone, stashed or deleted what was applied. Later results have changed the `rewritten` files. */
 async function standingInFolder(
-  trees: Trees,
+  { trees }: Ports,
   task: Task,
+  rewritten: string[],
   files: () => Promise<string>,
 ): Promise<LandingView | undefined> {
-  const [waiting] = applicable(task);
   if (task.phase.kind !== 'ready' || !hasChangedFolder(task)) return undefined;
   const lostIn = (snapshot: string): Promise<string[]> =>
     lostFrom(trees, snapshot, appliedChanges(task));
+  const lost = difference(await lostIn(await files()), rewritten);
+  const [waiting] = applicable(task);
   if (!waiting)
-    return task.undone || (await lostIn(await files())).length > 0
+    return task.undone || lost.length > 0
       ? refused(
           'It was applied earlier, and your folder no longer has all of it. Redo it if you undid it, or land it on a branch.',
         )
       : alreadyThere('in your folder');
   // A later round has not counted on what was gone before it began.
-  const lost = difference(await lostIn(await files()), await lostIn(waiting.state.base.copied));
-  return lost.length > 0
+  const missed = difference(lost, await lostIn(waiting.state.base.copied));
+  return missed.length > 0
     ? refused(
-        `Its latest round builds on an earlier one, which your folder no longer has in ${listed(lost, 5)}. Bring that back, or land it on a branch.`,
+        `Its latest round builds on an earlier one, which your folder no longer has in ${listed(missed, 5)}. If you meant that, apply it by itself.`,
       )
     : undefined;
 }

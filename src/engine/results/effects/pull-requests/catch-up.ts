@@ -5,7 +5,13 @@ import { memoize } from 'lodash-es';
 import { Refusal } from '../../../base/errors';
 import type { Ports } from '../../../model/ports';
 import type { Task } from '../../../model/task';
-import { type Conflict, type Merge, pathsOf, updateLabels } from '../../../model/trees';
+import {
+  type Change,
+  type Conflict,
+  type Merge,
+  pathsOf,
+  updateLabels,
+} from '../../../model/trees';
 import { refuseConflicts } from '../../rules/applying';
 import type { Footing } from '../../rules/review';
 import { isUnpushed, openPullRequestOf } from '../../state/following';
@@ -15,6 +21,7 @@ import { findWorktree } from '../../state/worktrees';
 import { destinationOf } from '../branch';
 import { mergeWork } from '../changes';
 import type { CommitFiles } from '../commit-files';
+import { lostFrom } from '../lost-changes';
 
 /** A pull request's two branches, as the remote has them. */
 export interface Fetched {
@@ -83,15 +90,16 @@ export class CatchUp {
         : merge;
     refuseUnsettleable(onBase.conflicts);
 
-    const theirs = head === known ? [] : await trees.diff(await filesOf(known), onHost);
+    const changes = await trees.diff(await filesOf(start), onHost);
+    const pushedSince = head === known ? [] : await trees.diff(await filesOf(known), onHost);
     const caughtUp: Branch = {
       ...branch,
       start,
       tip: head,
       pushed: head,
       rounds: isAhead ? (openPullRequestOf(task)?.pushedRounds ?? 0) : branch.rounds,
-      changes: await trees.diff(await filesOf(start), onHost),
-      theirs: [...(branch.theirs ?? []), ...theirs],
+      changes,
+      theirs: await this.othersChanges(branch, pushedSince, { changes, files: onHost }),
       inclusion: 'none',
       unchecked: [],
       checks: undefined,
@@ -99,6 +107,20 @@ export class CatchUp {
     if (local !== head) await branches.move(branch.name, local, head);
     const name = toBase && !isAhead ? base.name : branch.name;
     return { name, branch: caughtUp, worktree: { ...withOnlyUndo(worktree), state } };
+  }
+
+  /** Leaves out what people have replaced themselves, and the files that only a merge of the base has changed. */
+  private async othersChanges(
+    { theirs = [], changes: before }: Branch,
+    pushedSince: Change[],
+    now: { changes: Change[]; files: string },
+  ): Promise<Change[]> {
+    const replaced = await lostFrom(this.ports.trees, now.files, theirs);
+    const ofBranch = new Set(pathsOf([...before, ...now.changes]));
+    return [
+      ...theirs.filter(({ path }) => !replaced.includes(path)),
+      ...pushedSince.filter(({ path }) => ofBranch.has(path)),
+    ];
   }
 
   private async carry(
@@ -142,7 +164,7 @@ export class CatchUp {
     if (isAhead && !(await isStartPublic()))
       throw new Refusal(
         'not-allowed',
-        `"${name}" rests on commits of yours that ${base.name} lacks. Push those there first.`,
+        `"${name}" rests on commits of yours that ${base.name} lacks. Push those first if they may be public. Otherwise update the task from a checkout without them, and commit it to a new branch.`,
         { reason: 'unpushed-commits' },
       );
     return local;
