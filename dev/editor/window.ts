@@ -48,6 +48,8 @@ export class EditorWindow {
       try {
         await this.focusTitleBar();
         await this.page.locator('.command-center-center').click({ timeout: 3_000 });
+        // If the pointer stayed there, the button's tooltip would later cover the tabs.
+        await this.page.mouse.move(0, 0);
         await this.quickInput().fill(`>${label}`, { timeout: 3_000 });
         // Enter could run a "similar command" instead.
         const item = this.quickPickItem(label).first();
