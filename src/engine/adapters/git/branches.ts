@@ -74,8 +74,7 @@ export class GitBranches implements Branches {
   }
 
   async hasMark(name: string, mark: string): Promise<boolean> {
-    const log = await this.ask('reflog', 'show', '--format=%gs', `refs/heads/${name}`, '--');
-    return log?.split('\n').some((entry) => entry.startsWith(mark)) ?? false;
+    return (await this.reflogOf(name)).some(({ action }) => action.startsWith(mark));
   }
 
   async contains(tip: string, commit: string): Promise<boolean> {
@@ -124,15 +123,23 @@ export class GitBranches implements Branches {
     return this.inTurn(async () => {
       // A killed runner has left its checkout on the branch.
       await this.parts.worktrees.remove(checkoutId);
-      const log =
-        (await this.ask('reflog', 'show', '--format=%H %gs', ref, '--'))?.split('\n') ?? [];
-      const [tip = '', ...action] = log[0]?.split(' ') ?? [];
-      if (tip === before || !log.some((entry) => entry.includes(mark))) return true;
-      if (!action.join(' ').startsWith(mark) || (await this.checkoutOf(name))) return false;
+      const log = await this.reflogOf(name);
+      const { tip = '', action = '' } = log[0] ?? {};
+      if (tip === before || !log.some((entry) => entry.action.includes(mark))) return true;
+      if (!action.startsWith(mark) || (await this.checkoutOf(name))) return false;
       await git(['update-ref', ...(before ? [ref, before] : ['-d', ref]), tip], {
         cwd: this.directory,
       });
       return true;
+    });
+  }
+
+  /** The latest entry comes first. */
+  private async reflogOf(name: string): Promise<{ tip: string; action: string }[]> {
+    const log = await this.ask('reflog', 'show', '--format=%H %gs', `refs/heads/${name}`, '--');
+    return (log?.split('\n') ?? []).map((entry) => {
+      const [tip = '', ...words] = entry.split(' ');
+      return { tip, action: words.join(' ') };
     });
   }
 

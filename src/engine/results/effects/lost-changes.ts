@@ -9,6 +9,7 @@ export async function lostFrom(
   snapshot: string,
   history: Change[],
 ): Promise<string[]> {
+  if (history.length === 0) return [];
   const { changes, conflicts } = await mergeHistoryOnto(trees, history, snapshot);
   const text = await readForComparing(
     trees,

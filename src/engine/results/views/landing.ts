@@ -7,6 +7,13 @@ import type { Clash, Landed, LeftOut, Rivals } from '../state/landing';
 import { recheckLine } from './rechecks';
 import type { LandingView } from './types';
 
+/** The outcome of a task that no landing has checked. */
+export function uncheckedOutcome(
+  outcome: Pick<LandingView, 'isLanded' | 'cause' | 'text'>,
+): LandingView {
+  return { caveats: [], clashesWith: [], checks: [], ...outcome };
+}
+
 export function landingOf({ landingStatus: status, phase }: Task): LandingView | undefined {
   if (!status || status.kind === 'waiting') return undefined;
   const isClash = status.kind === 'left-out' && status.clash.kind !== 'refused';

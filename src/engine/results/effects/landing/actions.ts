@@ -8,8 +8,8 @@ import type { TaskLoop } from '../../../tasks/loop/task-loop';
 import { requireAllowed } from '../../../tasks/rules/allowed';
 import { cancelLanding, joinLanding } from '../../rules/landing';
 import type { Landing } from '../../state/landing';
-import { landingOf } from '../../views/landing';
-import type { LandingOutcome, LandingView } from '../../views/types';
+import { landingOf, uncheckedOutcome } from '../../views/landing';
+import type { LandingOutcome } from '../../views/types';
 import { anyReflogMark } from '../branch';
 import { requireSettledFolder } from '../folder-guards';
 import type { Results } from '../results';
@@ -105,11 +105,8 @@ export class LandingActions {
   }
 }
 
-const cancelled: LandingView = {
+const cancelled = uncheckedOutcome({
   isLanded: false,
   cause: 'cancelled',
   text: 'The landing was cancelled.',
-  caveats: [],
-  clashesWith: [],
-  checks: [],
-};
+});

@@ -8,7 +8,7 @@ import { pathsOf } from '../../../model/trees';
 import { obstacleToLanding } from '../../rules/landing';
 import { landedBranchOf, type Landing, landingOn } from '../../state/landing';
 import { applicable, appliedChanges, hasChangedFolder } from '../../state/worktrees';
-import { landingViewOf } from '../../views/landing';
+import { landingViewOf, uncheckedOutcome } from '../../views/landing';
 import type { LandingView } from '../../views/types';
 import type { CommitFiles } from '../commit-files';
 import { lostFrom } from '../lost-changes';
@@ -84,6 +84,5 @@ function refused(message: string): LandingView {
 }
 
 function alreadyThere(where: string): LandingView {
-  const text = `It is ${where} already.`;
-  return { isLanded: true, text, caveats: [], clashesWith: [], checks: [] };
+  return uncheckedOutcome({ isLanded: true, text: `It is ${where} already.` });
 }
