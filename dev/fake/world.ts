@@ -175,6 +175,7 @@ export class World {
         removeSpareWorktrees: () => Promise.resolve(),
         prune: () => Promise.resolve(),
       },
+      readUsersText: (_directory, name) => this.files[name],
       readFile: (directory, name) => this.files[name] ?? folders.textsIn(directory).get(name),
       unsavedFiles: () => Promise.resolve([...folders.unsaved]),
       listFolder: (_directory, folder) =>

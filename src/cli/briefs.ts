@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Brief, BriefInput, RepositoryBrief } from '../engine/api/drafts';
 import { Refusal } from '../engine/api/errors';
+import { decodeText } from '../engine/api/text';
 import type { Context } from './context';
 import { Exit } from './exit';
 import { line } from './task-text';
@@ -52,7 +53,7 @@ async function exportedIn(file: string, name: string): Promise<Brief> {
       'invalid',
       `${name} is over ${limits.briefFileBytes / 2 ** 20} MB, so it was not read.`,
     );
-  const [brief, ...others] = parseBriefs(new TextDecoder().decode(fs.readFileSync(file)), name);
+  const [brief, ...others] = parseBriefs(decodeText(fs.readFileSync(file), name), name);
   if (brief && others.length === 0) return brief;
   throw new Exit('wrongCall', `${name} must hold exactly one brief.`);
 }

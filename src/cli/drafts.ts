@@ -3,7 +3,7 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { isUndefined, omitBy } from 'lodash-es';
 import type { Draft } from '../engine/api/drafts';
-import { whenReadyChoices } from '../engine/api/text';
+import { decodeText, whenReadyChoices, withoutMargin } from '../engine/api/text';
 import { briefNamed, inputValues } from './briefs';
 import type { Context } from './context';
 import { collect, type HostedCommand, wholeNumber } from './define';
@@ -172,7 +172,7 @@ export async function readText(
     if (size > maxInputBytes)
       throw new Exit('wrongCall', `Standard input is over 1 MB, which is too long for ${noun}.`);
   }
-  return new TextDecoder().decode(Buffer.concat(chunks)).replaceAll('\r\n', '\n').trim();
+  return withoutMargin(decodeText(Buffer.concat(chunks), 'Standard input'));
 }
 
 function profilesOf(options: DraftOptions, saved: Draft['profiles'] = {}): Draft['profiles'] {

@@ -21,7 +21,7 @@ import { type Answer, ScriptedPrompts } from './scripted-prompts';
 type Words = string | readonly string[];
 
 interface Call {
-  input?: string;
+  input?: string | Buffer;
   env?: NodeJS.ProcessEnv;
   /** Makes all three streams a terminal, as `answers` does too. */
   tty?: boolean;
@@ -131,7 +131,7 @@ function createCli() {
     /** Decides how each command ends. By default `exit N` fails and the others pass. */
     onCommand: (outcomeOf: World['folders']['outcomeOf']) => (world.folders.outcomeOf = outcomeOf),
     commandsRun: () => world.folders.commands.map(({ command }) => command),
-    write(name: string, text: string) {
+    write(name: string, text: string | Buffer) {
       fs.mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
       fs.writeFileSync(path.join(folder, name), text);
     },

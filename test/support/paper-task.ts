@@ -101,6 +101,7 @@ export class PaperTask {
         stashes: () => Promise.resolve([]),
       },
       runtime: { offer: (folder: string) => folder },
+      readUsersText: (_directory: string, name: string) => this.files[name],
       readFile: (_directory: string, name: string) => this.files[name],
       checkStore: fakeCheckStore(),
       sandbox: fakeSandbox(),

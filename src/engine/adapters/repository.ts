@@ -8,7 +8,7 @@ import { readRepository } from '../repository';
 import { briefFileFor, briefText, readBrief } from '../repository/brief';
 import { configFile } from '../repository/config';
 import { firstConfig } from '../repository/first-config';
-import { listFolder, namesIn, readFile } from './system';
+import { listFolder, namesIn, readFile, readUsersText } from './system';
 
 /** `examples` is the folder with the playbooks and briefs that Taskwright ships. */
 export function repositoryFolder(directory: string, examples: string): RepositoryFolder {
@@ -26,7 +26,7 @@ export function repositoryFolder(directory: string, examples: string): Repositor
       readRepository({
         namesIn: (name) => listFolder(directory, name),
         read: (file, mostBytes) => {
-          const saved = readFile(directory, file, mostBytes);
+          const saved = readUsersText(directory, file, mostBytes);
           return unsaved[file]?.slice(0, mostBytes) ?? saved;
         },
       }),

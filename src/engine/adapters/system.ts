@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { decodeText } from '../base/decoding';
 import { Refusal } from '../base/errors';
 
 /** How many of something this machine has the cores and the memory for. It is at least two, so that one slow job holds up no other. */
@@ -31,17 +32,30 @@ export function firstExisting(folders: string[]): string {
   return folders.find((folder) => fs.existsSync(folder)) ?? folders.at(-1) ?? '';
 }
 
-export function readFile(
+export function readFile(directory: string, name: string): string | undefined {
+  const file = path.join(directory, name);
+  return sizeOfFile(file) === undefined
+    ? undefined
+    : new TextDecoder().decode(fs.readFileSync(file));
+}
+
+/** For a file that a user wrote for Taskwright. Refuses one that is not UTF-8, or is over `mostBytes`. */
+export function readUsersText(
   directory: string,
   name: string,
-  mostBytes = Infinity,
+  mostBytes: number,
 ): string | undefined {
   const file = path.join(directory, name);
-  const stats = fs.existsSync(file) ? fs.statSync(file) : undefined;
-  if (!stats?.isFile()) return undefined;
-  if (stats.size > mostBytes)
+  const size = sizeOfFile(file);
+  if (size === undefined) return undefined;
+  if (size > mostBytes)
     throw new Refusal('invalid', `${name} is over ${mostBytes / 1024} KB, so it was not read.`);
-  return new TextDecoder().decode(fs.readFileSync(file));
+  return decodeText(fs.readFileSync(file), name);
+}
+
+function sizeOfFile(file: string): number | undefined {
+  const stats = fs.existsSync(file) ? fs.statSync(file) : undefined;
+  return stats?.isFile() ? stats.size : undefined;
 }
 
 /** None, if the folder is not there. */

@@ -1,5 +1,6 @@
 // The engine's pure formatting functions, so that every client uses the same words.
 
+export { decodeText } from '../base/decoding';
 export { describeInstant, systemZone } from '../base/dates';
 export {
   byteSize,
@@ -11,6 +12,7 @@ export {
   oneLine,
   paragraphs,
   shorten,
+  withoutMargin,
 } from '../base/prose';
 export { activityText, isSilent, soFarText } from '../reports/activity';
 export { alwaysLabel, alwaysMeans } from '../reports/permissions';

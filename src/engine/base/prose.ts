@@ -29,6 +29,18 @@ export function shorten(text: string, most: number): string {
   return `${head.slice(0, space > most / 2 ? space : most - 1).join('')}…`;
 }
 
+/** Takes off the indentation that all lines share, and the blank lines around them. */
+export function withoutMargin(text: string, margin = /^\s*/): string {
+  const lines = text.trimEnd().split(/\r\n?|\n/);
+  const marginOf = (line: string): number => margin.exec(line)?.[0].length ?? 0;
+  const filled = lines.filter((line) => marginOf(line) < line.length);
+  const shared = filled.reduce((least, line) => Math.min(least, marginOf(line)), Infinity);
+  return lines
+    .slice(lines.indexOf(filled[0] ?? ''))
+    .map((line) => line.slice(shared))
+    .join('\n');
+}
+
 export function count(amount: number, noun: string): string {
   numbers ??= new Intl.NumberFormat('en');
   return `${numbers.format(amount)} ${noun}${amount === 1 ? '' : 's'}`;

@@ -1,5 +1,7 @@
 // A goal that is a list of goals.
 import { sumBy } from 'lodash-es';
+import { withoutMargin } from '../base/prose';
+import { tablesIn } from './list-table';
 
 export interface GoalList {
   goals: string[];
@@ -9,8 +11,12 @@ export interface GoalList {
   done: number;
   /** It is marked as a list and has little else, so it is hardly one goal with several parts. */
   isPlainlyList: boolean;
+  /** The text has both a table and a list, and either could be meant. */
+  isAmbiguous?: true;
 }
 
+/** A mail quotes with ">", which is no part of the text. */
+const quotedMargin = /^[\s>]*/;
 const itemStart =
   /^(\s*)(?:(?:[-*+–]|\(?\d{1,3}[.)])(?:\s+|$)|[•‣◦·]\s*|\d{1,3}、|(?=\[[ xX]?\]\s))/;
 const box = /^\[([ xX]?)\](?:\s+|$)/;
@@ -27,14 +33,17 @@ interface Item {
 
 /** Without any mark of a list, each paragraph is an item, or each line if there is only one. */
 export function splitList(typed: string): GoalList {
-  const text = typed.replace(/\r\n?/g, '\n').replace(/^\uFEFF/, '');
-  const { items, around } = itemsIn(text.split('\n'));
-  if (items.length === 0) {
+  const text = withoutMargin(typed.replace(/^\uFEFF/, ''), quotedMargin);
+  const marked = itemsIn(text.split('\n'));
+  const { items: rows, around } = tablesIn(marked.around);
+  if (rows.length > 0 && marked.items.length > 0)
+    return { goals: [], context: '', done: 0, isPlainlyList: false, isAmbiguous: true };
+  if (around.length === marked.around.length && marked.items.length === 0) {
     const parts = text.trim().split(/\n\s*\n/.test(text.trim()) ? /\n\s*\n/ : '\n');
     const goals = parts.map((part) => part.trim()).filter(Boolean);
     return { goals, context: '', done: 0, isPlainlyList: false };
   }
-  const written = items.map(({ lines }) => lines.join('\n').trim());
+  const written = [...rows, ...marked.items.map(({ lines }) => lines.join('\n').trim())];
 
   return {
     goals: written.flatMap((item) => (isDone(item) ? [] : item.replace(box, '').trim() || [])),

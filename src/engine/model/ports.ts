@@ -34,8 +34,10 @@ export interface Ports {
   runUserCommand: RunUserCommand;
   sandbox: Sandbox;
   processes: Processes;
-  /** The text of a file, by its path from a working folder, if it is there. Refuses one over `mostBytes`. */
-  readFile(directory: string, name: string, mostBytes?: number): string | undefined;
+  /** The text of a file, by its path from a working folder, if it is there. */
+  readFile(directory: string, name: string): string | undefined;
+  /** The same for a file that a user wrote for Taskwright. Refuses one that is not UTF-8, or is over `mostBytes`. */
+  readUsersText(directory: string, name: string, mostBytes: number): string | undefined;
   /** The names in a folder below a working folder. None, if it is not there. */
   listFolder(directory: string, name: string): string[];
   /** Asks the editor's windows which files have unsaved text, and returns their real paths. */

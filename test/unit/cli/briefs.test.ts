@@ -32,6 +32,23 @@ describe("Briefs and a team's files at the command line", () => {
     assertShows((await cli.refused('run --brief bad', 1, 'invalid')).message, ...mistake);
   });
 
+  for (const encoding of ['utf16le', 'latin1'] as const)
+    it(`are refused by name, and not garbled, when they are saved as ${encoding}`, async () => {
+      const files = {
+        '.taskwright/config.jsonc': '{ "checks": ["test café"] }',
+        '.taskwright/briefs/cafe.md': 'Fix the café.',
+        '.taskwright/playbooks/cafe.md': '---\nroles:\n  maker:\n---\nFor the café.',
+        'briefs.json': '{ "briefs": [{ "name": "Café", "goal": "Fix it" }] }',
+      };
+      for (const [name, text] of Object.entries(files))
+        cli.write(name, Buffer.from(text, encoding));
+      const { stdout } = await cli.run('--trust doctor');
+      for (const name of Object.keys(files).slice(0, 3))
+        assert.match(stdout, new RegExp(`${name}.*not UTF-8`));
+      const { reason } = await cli.refused('run --brief briefs.json', 1, 'invalid');
+      assert.equal(reason, 'not-utf-8');
+    });
+
   it('need their inputs, as options or at a prompt', async () => {
     await setUpTeam();
     for (const [inputs, ...named] of [

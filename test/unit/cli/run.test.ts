@@ -188,6 +188,37 @@ describe('taskwright run', () => {
   });
 
   describe('--list', () => {
+    const detached = async (input: string | Buffer) =>
+      (await cli.json('run --list --detach', 0, { input })).map(({ goal }) => goal);
+
+    it('makes a task of each item, however far all are indented', async () => {
+      assert.deepEqual(await detached('\n    - Fix it\r\n    - Test it\r\n'), [
+        'Fix it',
+        'Test it',
+      ]);
+      assert.deepEqual(await detached('\t1. Zoë\n\t2. Tax\nAdd tests.'), ['Zoë', 'Tax']);
+    });
+
+    it('makes no task of a list that is not UTF-8, or that has both a table and items', async () => {
+      const list = '- Fix the café\n- Test it\n';
+      const saved = [
+        Buffer.from(`\uFEFF${list}`, 'utf16le'),
+        Buffer.from('- One\n- Two\n', 'utf16le'),
+        Buffer.from(list, 'latin1'),
+      ];
+      for (const input of saved) {
+        const { reason, message } = await cli.refused('run --list', 1, 'invalid', { input });
+        assert.equal(reason, 'not-utf-8');
+        assertShows(message, 'UTF-16', 'Windows-1252');
+      }
+      const input = '| Bug |\n|---|\n| Total |\n\n- Tax';
+      assert.equal(
+        (await cli.refused('run --list', 2, 'invalid', { input })).reason,
+        'ambiguous-list',
+      );
+      assert.deepEqual(await cli.json('list'), []);
+    });
+
     const input = '- [ ] Read the log\r\n- [x] Old\r\n- [ ] Pick a currency\r\n';
 
     it('runs a task for each open item in a worktree, and exits 3 when one needs the user', async () => {

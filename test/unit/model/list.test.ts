@@ -11,6 +11,10 @@ describe('A goal that is a list', () => {
     'bare boxes': '[ ] Fix the total\n[ ] Round the tax',
     'bullets from a word processor': '•\tFix the total\n•Round the tax',
     'all of it indented': '    - Fix the total\n    - Round the tax',
+    'the margin of a quoted mail': '> - Fix the total\n>\n> - Round the tax',
+    'a table': '| Bug |\n|---|\n| Fix the total |\n| Round the tax |',
+    'an indented table with empty cells':
+      '  Bug | Owner\r\n  :-- | --:\r\n  Fix the total | \r\n  | | |\r\n  Round the tax | \r\n',
     'a stray space': '- Fix the total\n - Round the tax',
     'an empty last item': '- Fix the total\n- Round the tax\n- ',
   };
@@ -18,6 +22,40 @@ describe('A goal that is a list', () => {
     it(`is split when written with ${name}`, () => {
       assert.deepEqual(splitList(text), { goals: two, context: '', done: 0, isPlainlyList: true });
     });
+
+  it("leads each row of a table with its phrase, and names the row's other cells", () => {
+    const table = [
+      '# Bugs',
+      '| ID | Done | Bug | Expected |',
+      '|----|------|-----|----------|',
+      '| B-1 | [ ] | The total is wrong | `a \\| b` is 3<br>in cents |',
+      '| B-2 | [x] | The tax is wrong | |',
+      '| B-3 | [ ] | The name is cut | |',
+      'Add tests to all.',
+    ];
+    assert.deepEqual(splitList(table.join('\n')), {
+      goals: [
+        'The total is wrong\n\nID: B-1\nExpected: `a | b` is 3\nin cents',
+        'The name is cut\n\nID: B-3',
+      ],
+      context: '# Bugs\nAdd tests to all.',
+      done: 1,
+      isPlainlyList: false,
+    });
+  });
+
+  it('makes no task of a table with no rows, and keeps a table under an item in that item', () => {
+    assert.deepEqual(splitList('| Bug |\n|---|').goals, []);
+    assert.deepEqual(splitList('- Total\n  | a |\n  |---|\n  | 1 |\n- Tax').goals, [
+      'Total\n| a |\n|---|\n| 1 |',
+      'Tax',
+    ]);
+  });
+
+  it('does not guess between a table and a list', () => {
+    const { goals, isAmbiguous } = splitList('| Bug |\n|---|\n| Total |\n\n- Keep the API');
+    assert.deepEqual([goals, isAmbiguous], [[], true]);
+  });
 
   it('leaves out what is ticked, and keeps a heading as context', () => {
     assert.deepEqual(

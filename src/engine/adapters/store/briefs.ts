@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { type Briefs, parseBriefs, serializeBriefs } from '../../api/briefs';
+import { decodeText } from '../../base/decoding';
 import { messageOf, Refusal } from '../../base/errors';
 import { limits } from '../../base/limits';
 import { shorten } from '../../base/prose';
@@ -23,7 +24,7 @@ export class BriefLibrary implements Briefs {
   list(): Brief[] {
     if (!fs.existsSync(this.file)) return [];
     try {
-      return parseBriefs(new TextDecoder().decode(fs.readFileSync(this.file)), libraryFile);
+      return parseBriefs(decodeText(fs.readFileSync(this.file), libraryFile), libraryFile);
     } catch (error) {
       throw new Refusal(
         'unreadable',

@@ -65,6 +65,6 @@ function filesOf(ports: Ports): Files | undefined {
   if (!settings.trusted() || !settings.trustsConfig()) return undefined;
   return {
     namesIn: (folder) => ports.listFolder(directory, folder),
-    read: (file, mostBytes) => ports.readFile(directory, file, mostBytes),
+    read: (file, mostBytes) => ports.readUsersText(directory, file, mostBytes),
   };
 }

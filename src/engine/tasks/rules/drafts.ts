@@ -116,7 +116,13 @@ export function attachmentsAndQuotesIn(input: unknown): { attachments: string[];
 /** Splits a draft whose goal is a list into one draft for each item. */
 export function draftsOfList(input: unknown): Draft[] {
   const draft = parseFields(draftSchema, withInputs(input));
-  const { goals, context } = splitList(draft.goal);
+  const { goals, context, isAmbiguous } = splitList(draft.goal);
+  if (isAmbiguous)
+    refuseField(
+      'goal',
+      'The text has both a table and a list, so it is not clear which holds the tasks. Keep one as the goal, and give the other as notes.',
+      'ambiguous-list',
+    );
   if (goals.length === 0)
     refuseField('goal', 'The list has no item that is still to do.', 'empty-list');
   if (goals.length > limits.listedTasks)
