@@ -122,7 +122,12 @@ async function prepare() {
   (await import('../dev/install/ripgrep.mjs')).installRipgrep();
   if (needs('opencode')) (await import('../dev/install/conda.mjs')).installPowerShell();
   if (needs('opencode')) await (await import('../dev/install/browser.mjs')).installBrowser();
-  if (needs('runner')) (await import('../dev/install/conda.mjs')).installActionlint();
+  if (needs('runner')) {
+    const { installActionlint, installShell } = await import('../dev/install/conda.mjs');
+    installActionlint();
+    installShell('zsh');
+    installShell('fish');
+  }
   if (needs('editor') || (needs('host') && !options.desktop)) {
     (await import('../dev/install/code-server.mjs')).installCodeServer();
     await (await import('../dev/install/browser.mjs')).installBrowser();

@@ -7,6 +7,10 @@ export interface TaskSummary {
   id: string;
   title: string;
   state: TaskState;
+  /** Whether the task waits for the user: for an answer, for Resume, or for a merge by hand. */
+  needsYou: boolean;
+  /** The URI of the task's workspace folder, as text. */
+  folder: string;
   /** Set when the user accepted the result although it was not verified. */
   acceptedWithBlockers?: true;
   /** Set once the task is Ready. */
@@ -47,7 +51,7 @@ export function createApi(
     await listed();
     const task = await workspace.task(id);
     return {
-      ...summaryOf(task),
+      ...summaryOf(task, workspace),
       steps: task.steps.map(({ key, title, state }) => ({ key, title, state })),
     };
   };
@@ -68,7 +72,7 @@ export function createApi(
       return workspace
         .taskRows()
         .sort((a, b) => a.createdAt - b.createdAt)
-        .map(summaryOf);
+        .map((row) => summaryOf(row, workspace));
     },
     previewSchedule,
     onDidChange: (listener) =>
@@ -78,11 +82,14 @@ export function createApi(
   };
 }
 
-function summaryOf({ id, title, state, acceptedWithBlockers, proof }: TaskRow): TaskSummary {
+function summaryOf(row: TaskRow, workspace: Workspace): TaskSummary {
+  const { id, title, state, needsYou, acceptedWithBlockers, proof } = row;
   return {
     id,
     title,
     state,
+    needsYou,
+    folder: workspace.folderOf(id).key,
     ...(acceptedWithBlockers && { acceptedWithBlockers }),
     ...(proof && { proof }),
   };

@@ -15,6 +15,9 @@ export const installGh = () => installFromConda('gh', 'gh');
 
 export const installGlab = () => installFromConda('glab', 'glab');
 
+/** The tests complete a command line in each of these. */
+export const installShell = (/** @type {'zsh' | 'fish'} */ shell) => installFromConda(shell, shell);
+
 /** Returns the program's path: conda-forge's, by default only if there is none on PATH. */
 export function installFromConda(name, program, { unlessOnPath = true } = {}) {
   const home = path.join(tools, name);

@@ -2,10 +2,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import {
   folderAtTerminal,
+  type AllProjects,
   type Machine,
   type Preferences,
   type RunnerClient,
-  stampOf,
   storeFolder,
 } from '../engine/api/client';
 import { failureOf, Refusal } from '../engine/api/errors';
@@ -14,7 +14,9 @@ import { limitText, listed, recoveryText } from '../engine/api/text';
 import type { Listing, TaskView } from '../engine/api/views';
 import { Exit } from './exit';
 import type { Host } from './host';
+import { folderWith, type Subject } from './locate';
 import type { Prompts } from './prompts';
+import { safe } from './safe-text';
 import { type Terminal, terminalOn } from './terminal';
 
 /** The options that every command takes. */
@@ -35,19 +37,36 @@ export class Context {
   readonly preferences: Preferences;
   /** The folder goes when the command ends, so there is nothing to suggest for later. */
   isScratch = false;
+  /** It must be set before the runner is first used. */
+  clientKind: 'terminal' | 'mcp' = 'terminal';
+  /** Whether the user has been told, or has said, that the folder is not trusted. */
+  knowsOfDistrust = false;
+  /** The start of the id that has led to another folder than the shell's. */
+  private readonly ledBy?: string;
   private client?: RunnerClient;
 
   constructor(
     readonly host: Host,
     readonly options: GlobalOptions,
+    subject?: Subject,
   ) {
     const folder = this.pathOf(options.C ?? '.');
     if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory())
       throw new Exit('wrongCall', `${folder} is not a folder.`);
-    this.directory = folderAtTerminal(host.installation, folder);
+    const here = folderAtTerminal(host.installation, folder);
+    this.directory = (subject && folderWith(host, here, subject)) ?? here;
+    if (this.directory !== here) this.ledBy = subject?.typed[0];
     this.root = storeFolder(host.installation.home, this.directory);
     this.terminal = terminalOn(host, host.installation.env);
     this.preferences = options.trust ? { trust: 'trusted' } : {};
+    if (this.ledBy === undefined) return;
+    this.runner.requireUser();
+    if (options.trust && options.C !== undefined)
+      throw new Exit(
+        'wrongCall',
+        `Nothing was trusted, because that id belongs to ${this.directory} and -C names another folder.`,
+      );
+    this.terminal.say(this.terminal.colors.dim(`In ${safe(this.directory)}`));
   }
 
   get runner(): RunnerClient {
@@ -55,7 +74,7 @@ export class Context {
     const { host, directory: folder, preferences } = this;
     this.client = host.openRunner({
       ...host.installation,
-      kind: 'terminal',
+      kind: this.clientKind,
       folder,
       preferences: () => preferences,
     });
@@ -74,6 +93,12 @@ export class Context {
 
   get machine(): Machine {
     return this.host.openMachine(this.host.installation);
+  }
+
+  /** Refuses in a task's shell, which may read only the tasks of its own folder. */
+  get allProjects(): AllProjects {
+    this.runner.requireUser();
+    return this.host.openAllProjects(this.host.installation);
   }
 
   get prompts(): Prompts {
@@ -117,7 +142,9 @@ export class Context {
 
   /** A command for the user to run next, on the same folder. */
   hint(words: string): string {
-    const { C: folder } = this.options;
+    const { ledBy, directory, options } = this;
+    const namesId = ledBy !== undefined && words.includes(` ${ledBy}`);
+    const folder = ledBy === undefined ? options.C : namesId ? undefined : directory;
     return `taskwright ${folder === undefined ? '' : `-C ${quoted(folder)} `}${words}`;
   }
 
@@ -158,16 +185,6 @@ export class Context {
     return this.choose('schedule', typed, (await this.listing()).schedules);
   }
 
-  /** Says where else to look, if a folder above this one has tasks. */
-  elsewhere(): string {
-    for (let at = this.directory; at !== path.dirname(at);) {
-      at = path.dirname(at);
-      if (stampOf(storeFolder(this.host.installation.home, at)))
-        return ` There are some in ${at}: add -C ${quoted(at)}`;
-    }
-    return '';
-  }
-
   async close(): Promise<void> {
     await this.client?.project.close();
   }
@@ -182,11 +199,10 @@ export class Context {
       const all = listed(matches.map(({ id, title }) => `${id} (${title})`));
       throw new Exit('wrongCall', `"${typed}" begins more than one id: ${all}.`);
     }
-    const list = this.hint(noun === 'task' ? 'list' : 'schedule list');
-    const advice = this.elsewhere() || ` See them with: ${list}`;
+    const list = noun === 'task' ? 'taskwright list --all' : this.hint('schedule list');
     throw new Refusal(
       'not-found',
-      `No ${noun} in this folder has an id that begins with "${typed}".${advice}`,
+      `No ${noun} has an id that begins with "${typed}". See them with: ${list}`,
     );
   }
 }

@@ -3,6 +3,7 @@ import type { TaskView } from '../engine/api/views';
 import { Context, type GlobalOptions } from './context';
 import { exitStatus } from './exit';
 import type { Host } from './host';
+import type { Subject } from './locate';
 
 /** Takes a command's arguments and then its options. Returns the exit status, unless that is 0. */
 type Handler<Args extends unknown[]> = (
@@ -26,7 +27,7 @@ export class HostedCommand extends Command {
   /** Sets the handler of a command that only reads, and that a task's shell may therefore give too. */
   handleQuery<Args extends unknown[]>(handler: Handler<Args>): this {
     return this.action(async (...args) => {
-      const context = new Context(this.host, this.optsWithGlobals<GlobalOptions>());
+      const context = new Context(this.host, this.optsWithGlobals<GlobalOptions>(), this.subject());
       try {
         this.host.setExitStatus((await handler(context, ...(args as Args))) ?? exitStatus.done);
       } finally {
@@ -55,17 +56,34 @@ export class HostedCommand extends Command {
     });
   }
 
+  /** What the command's `<id>` names. */
+  get kindOfId(): Subject['kind'] {
+    return this.parent?.name() === 'schedule' ? 'schedules' : 'tasks';
+  }
+
   examples(...lines: string[]): this {
     return this.addHelpText(
       'after',
       `\nExamples:\n${lines.map((line) => `  $ ${line}`).join('\n')}`,
     );
   }
+
+  /** The ids that were typed, which decide the folder. */
+  private subject(): Subject {
+    const ids = [
+      ...this.registeredArguments.map((argument, index): unknown =>
+        argument.name() === 'id' ? this.processedArgs[index] : [],
+      ),
+      this.getOptionValue('followUp') ?? [],
+    ];
+    const typed = (ids.flat() as string[]).map((id) => id.trim().toLowerCase());
+    return { kind: this.kindOfId, typed };
+  }
 }
 
 /** For an option that may be given more than once. */
-export function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
+export function collect(value: string, earlier?: string[] | false): string[] {
+  return [...(earlier || []), value];
 }
 
 export function attachOption(): Option {

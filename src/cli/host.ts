@@ -1,5 +1,11 @@
 import type { Readable, Writable } from 'node:stream';
-import type { Clock, Installation, openMachine, openRunner } from '../engine/api/client';
+import type {
+  Clock,
+  Installation,
+  openAllProjects,
+  openMachine,
+  openRunner,
+} from '../engine/api/client';
 import type { Interrupts } from './interrupts';
 import type { Prompts } from './prompts';
 
@@ -29,4 +35,5 @@ export interface Host extends Streams {
   setExitStatus(status: number): void;
   openRunner: typeof openRunner;
   openMachine: typeof openMachine;
+  openAllProjects: typeof openAllProjects;
 }

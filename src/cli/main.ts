@@ -1,6 +1,6 @@
 // The `taskwright` command. No other file of the command line uses `process`.
 
-import { homeOf, loadBundle, openMachine, openRunner } from '../engine/api/client';
+import { homeOf, loadBundle, openAllProjects, openMachine, openRunner } from '../engine/api/client';
 import type * as commands from './commands';
 import { defineList, listNames } from './commands/list';
 import { exitStatus } from './exit';
@@ -30,6 +30,7 @@ const host: Host = {
   setExitStatus: (status) => void (process.exitCode = status),
   openRunner,
   openMachine,
+  openAllProjects,
 };
 
 process.on('SIGINT', () => host.interrupts.fire());

@@ -6,7 +6,7 @@ import type { Context } from './context';
 import { Exit, exitStatus } from './exit';
 import { exitStatusOf, nextSteps, waitsForUser } from './follow';
 import { waysOut } from './progress';
-import { chooseAgent } from './starting';
+import { chooseAgent, withdrawnIfRefused } from './starting';
 import { table } from './tables';
 import { taskJson } from './task-json';
 import { headingOf, line, statusOf } from './task-text';
@@ -24,8 +24,7 @@ export async function runList(context: Context, draft: Draft, wait: boolean): Pr
     throw new Exit('interrupted', 'Nothing was created.');
 
   const ids = await project.act({ kind: 'create-tasks', draft });
-  const agent = await chooseAgent(context, ids[0] ?? '');
-  for (const task of ids) await project.act({ kind: 'start', task, agent });
+  await withdrawnIfRefused(context, ids, startAll(context, ids));
   if (wait) say(waysOut(context, 'the work'));
   else context.warnUnlessWorkGoesOn();
   const ended = !wait || (await allRest(context, ids));
@@ -40,6 +39,11 @@ export async function runList(context: Context, draft: Draft, wait: boolean): Pr
   for (const task of tasks.filter((each) => exitStatusOf(each) === exitStatus.needsUser))
     say(`\n${[headingOf(task, colors), ...nextSteps(context, task)].join('\n')}`);
   return ended ? worstOf(tasks) : exitStatus.interrupted;
+}
+
+async function startAll(context: Context, ids: string[]): Promise<void> {
+  const agent = await chooseAgent(context, ids[0] ?? '');
+  for (const task of ids) await context.project.act({ kind: 'start', task, agent });
 }
 
 /** Waits until all tasks are over or need the user. False if Ctrl+C has paused any. */

@@ -1,9 +1,10 @@
 // What the user should know, or choose, before a task starts.
-import { refuseWithoutSandbox } from '../engine/api/errors';
+import { failureOf, refuseWithoutSandbox } from '../engine/api/errors';
 import { listed, sandboxText } from '../engine/api/text';
 import { type Context, quoted } from './context';
 import { Exit } from './exit';
 import { line } from './task-text';
+import { warnOfDistrust } from './trust';
 
 /** Another agent, if the task's own could not edit and the user wants one. */
 export async function chooseAgent(context: Context, task: string): Promise<string | undefined> {
@@ -11,7 +12,7 @@ export async function chooseAgent(context: Context, task: string): Promise<strin
   const { warning, imageWarning, agents } = await context.project.previewStart(task);
   if (imageWarning) warn(imageWarning);
   if (imageWarning && canAsk && !(await context.prompts.confirm('Start anyway?')))
-    throw new Exit('interrupted', 'It was not started. Choose another model with --model.');
+    throw new Exit('interrupted', 'The task was not started. Choose another model with --model.');
   if (!warning) return undefined;
   if (!canAsk) return void warn(warning);
   const chosen = await context.prompts.select(line(warning), [
@@ -19,6 +20,23 @@ export async function chooseAgent(context: Context, task: string): Promise<strin
     { value: '', label: 'Start anyway', hint: 'fine for a question or a review' },
   ]);
   return chosen || undefined;
+}
+
+/** If `starting` fails before any of the new tasks has begun, they are deleted, so that a refused `run` leaves none behind. */
+export async function withdrawnIfRefused<T>(
+  { project }: Context,
+  ids: string[],
+  starting: Promise<T>,
+): Promise<T> {
+  try {
+    return await starting;
+  } catch (error) {
+    if (failureOf(error).code === 'runner-lost') throw error;
+    const tasks = await Promise.all(ids.map((id) => project.task(id)));
+    if (tasks.every(({ state }) => state === 'prepared'))
+      for (const task of ids) await project.act({ kind: 'delete', task, withConversations: false });
+    throw error;
+  }
 }
 
 /** The first task at a terminal asks which of the proposed checks to use. With no prompt, it says which it takes. */
@@ -30,7 +48,8 @@ export async function offerChecks(context: Context): Promise<void> {
   if (canAsk) await chooseChecks(context, commands, 'Taskwright runs them for each task.');
   else if (inUse) say(proposedChecksText(commands));
   else
-    say(
+    warnOfDistrust(
+      context,
       `This folder is not trusted, so only the agents run its checks. To have Taskwright run ${listed(commands.map(line))}, add --trust, or name a check: --check ${quoted(line(commands.at(-1) ?? ''))}`,
     );
 }

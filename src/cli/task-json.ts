@@ -6,7 +6,7 @@ import { rowJson } from './task-text';
 /** A task as `--json` prints it. Programs rely on these fields. */
 export function taskJson(task: TaskView): object {
   return {
-    ...rowJson(task),
+    ...rowJson(task, task.folder),
     goal: task.goal,
     playbook: task.setup.playbook,
     workIn: task.setup.workIn,

@@ -1,9 +1,10 @@
 // A task as lines at a terminal, and its row as the JSON that programs may rely on.
 
+import type { ProjectFacts } from '../engine/api/client';
 import { dotted, oneLine, stepLabels } from '../engine/api/text';
 import type { ShownStepState, StepView, TaskRow, TaskView } from '../engine/api/views';
 import { safe, spelledOut } from './safe-text';
-import type { Colors } from './terminal';
+import type { Colors, Terminal } from './terminal';
 
 type Tone = 'dim' | 'cyan' | 'green' | 'red' | 'yellow';
 
@@ -52,7 +53,12 @@ export function headingOf(task: TaskRow, colors: Colors): string {
   return dotted(colors.bold(line(task.title)), statusOf(task, colors), colors.dim(task.id));
 }
 
-export function rowJson(row: TaskRow): object {
+export function folderHeading({ resultColors: colors }: Terminal, project: ProjectFacts): string {
+  const note = project.isMissing ? colors.yellow(' (this folder has been moved or deleted)') : '';
+  return colors.bold(line(project.directory)) + note;
+}
+
+export function rowJson(row: TaskRow, folder: string): object {
   const { id, title, state, status, proof, acceptedWithBlockers, unapplied, schedule } = row;
   const createdAt = new Date(row.createdAt).toISOString();
   const review = { toReview: row.can.includes('mark-reviewed'), size: row.size };
@@ -61,6 +67,8 @@ export function rowJson(row: TaskRow): object {
     title,
     state,
     status,
+    needsYou: row.needsYou,
+    folder,
     proof,
     createdAt,
     acceptedWithBlockers,

@@ -9,10 +9,11 @@ import { safe } from './safe-text';
  * The repository's commands need their word, and so does a folder that an editor holds untrusted.
  */
 export async function settleTrust(context: Context): Promise<void> {
-  const { canAsk, warn } = context.terminal;
+  const { canAsk } = context.terminal;
   const trust = context.preferences.trust ?? context.runner.keptPreferences().trust;
   const hasConfig = fs.existsSync(path.join(context.directory, '.taskwright'));
-  if (trust === 'trusted' || (trust === undefined && !hasConfig)) return;
+  if (trust === 'trusted' || (trust === undefined && (!hasConfig || context.knowsOfDistrust)))
+    return;
 
   const why = hasConfig
     ? 'The commands in its .taskwright folder will run on your machine.'
@@ -25,7 +26,14 @@ export async function settleTrust(context: Context): Promise<void> {
       'Nothing was started, because this folder is not trusted. If you trust it, add --trust.',
     );
   else
-    warn(
+    warnOfDistrust(
+      context,
       'The commands and settings in .taskwright/ are left out, because this folder is not trusted. Add --trust to use them.',
     );
+}
+
+/** One warning is enough for a command, however many things the lack of trust affects. */
+export function warnOfDistrust(context: Context, message: string): void {
+  if (!context.knowsOfDistrust) context.terminal.warn(message);
+  context.knowsOfDistrust = true;
 }

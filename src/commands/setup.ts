@@ -1,6 +1,12 @@
 import * as vscode from 'vscode';
 import { Refusal } from '../engine/api/errors';
-import { count, byteSize as size, paragraphs } from '../engine/api/text';
+import {
+  count,
+  byteSize as size,
+  paragraphs,
+  spareStorageText,
+  storageText,
+} from '../engine/api/text';
 import type { Folder } from '../providers/folder';
 import { confirm, inform, remediesFor, withNotification } from '../providers/messages';
 import type { Target } from '../providers/rows';
@@ -36,16 +42,12 @@ export function setupCommands({ workspace }: Services): Commands {
     }),
     restartOpenCode: onFolder(workspace, restart),
     cleanUpStorage: onFolder(workspace, async ({ name, project }) => {
-      const { tasks, snapshots, worktrees, spareWorktrees, unneeded } = await withNotification(
-        'Measuring storage…',
-        () => project.storage(),
-      );
-      const used = `${name} uses ${size(tasks)} for tasks, ${size(snapshots)} for snapshots and ${size(worktrees)} for worktrees. Deleting tasks and discarding their worktrees frees more.`;
-      const spare = unneeded + spareWorktrees;
+      const usage = await withNotification('Measuring storage…', () => project.storage());
+      const used = storageText(name, usage);
+      const spare = usage.unneeded + usage.spareWorktrees;
       if (spare === 0) return inform(`There is nothing to clean up. ${used}`);
       const question = `Remove ${size(spare)} that no task needs?`;
-      const parts = `That is ${size(unneeded)} of snapshots, and ${size(spareWorktrees)} of spare worktrees, which only let the next task start sooner.`;
-      if (!(await confirm(question, paragraphs(parts, used), 'Clean Up'))) return;
+      if (!(await confirm(question, paragraphs(spareStorageText(usage), used), 'Clean Up'))) return;
       await project.act({ kind: 'clean-up-storage' });
       inform(`Taskwright freed ${size(spare)}.`);
     }),

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { count, listed, paragraphs } from '../engine/api/text';
+import { count, listed, paragraphs, undoCaveats } from '../engine/api/text';
 import { showChanges } from '../providers/changes';
 import { withoutIcons } from '../providers/messages';
 import { type Commands, onTask, type Services } from './registry';
@@ -18,19 +18,14 @@ export function undoCommands({ workspace }: Services): Commands {
         ({ changes }) => changes.map(({ path }) => path),
       );
       if (!preview) return;
-      const { changes, left, uncertain } = preview;
+      const { changes, uncertain } = preview;
       await showChanges(folder, `${verb}: ${title}`, changes);
       const files = listed(changes.map(({ path }) => path));
       const detail = `${count(changes.length, 'file')} will change as shown: ${files}. ${uncertain.length > 0 ? 'What you saved in the editor stays' : 'Your own edits stay'}. ${afterwards}`;
-      const warning =
-        left.length > 0 && `These stay as they are, since no copy was kept: ${listed(left)}.`;
-      const doubt =
-        uncertain.length > 0 &&
-        `Uncertain: ${listed(uncertain)}. These changed while a command of the task's ran, and Taskwright cannot tell whether that command or another program wrote them.`;
       const choice = await vscode.window.showWarningMessage(
         `${verb} “${title}”?`,
-        { modal: true, detail: paragraphs(detail, doubt, warning) },
-        ...(doubt ? [verb, keepSome] : [verb]),
+        { modal: true, detail: paragraphs(detail, ...undoCaveats(preview)) },
+        ...(uncertain.length > 0 ? [verb, keepSome] : [verb]),
       );
       const keep = choice === keepSome ? await chooseKept(uncertain) : choice && [];
       if (keep)

@@ -266,8 +266,11 @@ function formCalls(workspace: Workspace) {
       z.object({ draft: z.unknown(), revision: z.number() }),
       async ({ draft, revision }, page) => {
         const { id, editing } = page.params;
-        const subject = editing === 'schedule' ? { schedule: id } : { task: id };
-        await workspace.act({ kind: 'edit', ...subject, draft, revision });
+        await workspace.act(
+          editing === 'schedule'
+            ? { kind: 'edit', schedule: id, draft, revision }
+            : { kind: 'edit', task: id, draft, revision },
+        );
         page.close();
       },
     ),

@@ -7,7 +7,7 @@ import type { Script } from '../../src/demo/scripted-model';
 import { findMarked, storeVariable } from '../../src/engine/adapters/process-marks';
 import type { RunnerEvent } from '../../src/engine/api/client';
 import { storeMark } from '../../src/engine/runner/local-project';
-import { notForAgents } from '../../src/engine/runner/protocol';
+import { notFor } from '../../src/engine/runner/protocol';
 import { assertShows } from '../support/cli';
 import { gatedCommand, generations, isAlive } from '../support/opencode';
 import { taskOnce, useMachine } from '../support/terminal';
@@ -171,7 +171,7 @@ for (const generation of generations) {
       await m.json(['run', 'Try to answer.']);
 
       const results = m.model.requests.at(-1)!.results;
-      for (const result of results.slice(0, 3)) assertShows(result, notForAgents);
+      for (const result of results.slice(0, 3)) assertShows(result, notFor.agent);
       assert.match(results[3], new RegExp(`${id}\\s+needs-decision`));
       assert.doesNotMatch(results[3], /Escape/);
       await taskOnce(m.client(), id, ({ state }) => state === 'needs-decision');

@@ -14,6 +14,7 @@ import { exitStatus } from '../../src/cli/exit';
 import type { Host } from '../../src/cli/host';
 import { Interrupts } from '../../src/cli/interrupts';
 import type { ModelRequest, Script } from '../../src/demo/scripted-model';
+import { open as openAllProjects } from '../../src/engine/runner/all-projects';
 import { FakeInstallation } from './fake-installation';
 import { type Answer, ScriptedPrompts } from './scripted-prompts';
 
@@ -80,6 +81,7 @@ function createCli() {
       setExitStatus: (given) => (status = given),
       openRunner: (options) => installation.openRunner(options),
       openMachine: () => installation.machine,
+      openAllProjects,
     };
     void run(host).then(() => (hasEnded = true));
     return {

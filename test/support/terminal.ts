@@ -22,6 +22,8 @@ export const dist = path.join(repository, 'dist');
 
 interface Call {
   input?: string;
+  /** By default the sample's folder. */
+  cwd?: string;
   env?: NodeJS.ProcessEnv;
   /** The command's own words, in place of this checkout's. */
   program?: string[];
@@ -44,7 +46,10 @@ export function terminalIn(sandbox: Sandbox) {
       '/dev/null',
     ];
     const [program, ...rest] = call.tty ? inTty : words;
-    const child = spawn(program, rest, { cwd: sandbox.folder, env: { ...env, ...call.env } });
+    const child = spawn(program, rest, {
+      cwd: call.cwd ?? sandbox.folder,
+      env: { ...env, ...call.env },
+    });
     const output = { stdout: '', stderr: '' };
     for (const name of ['stdout', 'stderr'] as const)
       child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));

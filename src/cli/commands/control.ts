@@ -1,6 +1,6 @@
 import { Refusal, refuseWith } from '../../engine/api/errors';
 import type { OnTask } from '../../engine/api/project';
-import { listed, paragraphs } from '../../engine/api/text';
+import { paragraphs } from '../../engine/api/text';
 import type { Ask, TaskView } from '../../engine/api/views';
 import { howToAnswer, openAsks, promptedAnswer, typedAnswer, typedCorrection } from '../asks';
 import type { Context } from '../context';
@@ -8,6 +8,7 @@ import { attachOption, type HostedCommand } from '../define';
 import { readText } from '../drafts';
 import { Exit, exitStatus } from '../exit';
 import { follow, wayOn } from '../follow';
+import { stepHelp, stepMeant } from '../steps';
 import { taskJson } from '../task-json';
 import { headingOf } from '../task-text';
 import { settleTrust } from '../trust';
@@ -22,7 +23,6 @@ interface MessageOptions {
   attach?: string[];
 }
 
-const stepHelp = 'a step, by its key or its place in the plan';
 const waitOption = ['--wait', 'then follow it, as run does'] as const;
 
 export function defineControls(program: HostedCommand): void {
@@ -76,6 +76,15 @@ export function defineControls(program: HostedCommand): void {
         attachments: options.attach?.map((file) => context.pathOf(file)),
       });
     });
+
+  onTask('request-update', "ask a task's coordinator how the work stands").handleTask(
+    (context, { id: task }) => perform(context, { kind: 'request-update', task }),
+  );
+
+  onTask(
+    'check-status',
+    'look whether OpenCode has what is unconfirmed; nothing is sent',
+  ).handleTask((context, { id: task }) => perform(context, { kind: 'check-status', task }));
 
   onTask('retry', 'have a step that failed, is blocked or was interrupted go on')
     .argument('<step>', stepHelp)
@@ -145,20 +154,6 @@ async function answer(
   const noted =
     action.kind === 'decide' ? { ...action, note: options.note ?? action.note } : action;
   return perform(context, noted, options.wait);
-}
-
-function stepMeant({ steps }: TaskView, typed: string): string {
-  const word = typed.trim();
-  const step = steps.find(({ key }) => key === word) ?? steps[Number(word) - 1];
-  if (step) return step.key;
-  const all = listed(
-    steps.map(({ key }, index) => `${index + 1} (${key})`),
-    30,
-  );
-  throw new Exit(
-    'wrongCall',
-    `The task has no step "${typed}". ${all ? `It has ${all}.` : 'It has none yet.'}`,
-  );
 }
 
 function asksMeant(task: TaskView, typed = ''): [Ask, ...Ask[]] {

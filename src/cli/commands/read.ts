@@ -46,7 +46,10 @@ export function defineReading(program: HostedCommand): void {
     .handleQuery(async (context, id: string) => {
       const task = await context.task(id);
       const { markdown } = await context.project.document(task.id);
-      context.result({ ...rowJson(task), report: markdown }, reportText(context, markdown));
+      context.result(
+        { ...rowJson(task, task.folder), report: markdown },
+        reportText(context, markdown),
+      );
     });
 
   program

@@ -9,7 +9,7 @@ import { follow } from '../follow';
 import { waysOut } from '../progress';
 import { runList } from '../run-list';
 import { safe } from '../safe-text';
-import { chooseAgent, offerChecks, tellOfSandbox } from '../starting';
+import { chooseAgent, offerChecks, tellOfSandbox, withdrawnIfRefused } from '../starting';
 import { taskJson } from '../task-json';
 import { settleTrust } from '../trust';
 
@@ -64,12 +64,8 @@ export function defineRun(program: HostedCommand): void {
         ...(draft.attachments ?? []),
       ];
       const notes = paragraphs(followUpNotes, draft.notes);
-      const id = await context.project.act({
-        kind: 'create-task',
-        draft: { ...draft, notes, quotes, attachments },
-        follows: { task, title },
-      });
-      return startTask(context, id, !options.detach);
+      const followUp = { ...draft, notes, quotes, attachments };
+      return runTask(context, followUp, !options.detach, { task, title });
     });
 }
 
@@ -77,9 +73,10 @@ export async function runTask(
   context: Context,
   draft: Draft,
   wait: boolean,
+  follows?: { task: string; title: string },
 ): Promise<number | void> {
-  const id = await context.project.act({ kind: 'create-task', draft });
-  return startTask(context, id, wait);
+  const id = await context.project.act({ kind: 'create-task', draft, follows });
+  return withdrawnIfRefused(context, [id], startTask(context, id, wait));
 }
 
 export async function startTask(
@@ -90,11 +87,7 @@ export async function startTask(
   const { canRedraw, colors, say } = context.terminal;
   const { project } = context;
   say(colors.dim(`Starting ${task}…`));
-  const agent = await chooseAgent(context, task).catch(async (error: unknown) => {
-    if ((await project.task(task)).state === 'prepared')
-      say(`The task is saved. Once the cause is fixed: ${context.hint(`start ${task} --wait`)}`);
-    throw error;
-  });
+  const agent = await chooseAgent(context, task);
   const starting = project.act({ kind: 'start', task, agent });
   if (wait && !canRedraw) say(waysOut(context));
   if (wait) return follow(context, task, starting);

@@ -1,7 +1,5 @@
-import { once } from 'node:events';
-import { startProgram } from '../../engine/adapters/programs';
 import type { HostedCommand } from '../define';
-import { exitStatus } from '../exit';
+import { runOpenCode } from '../opencode-terminal';
 import { settleTrust } from '../trust';
 
 export function defineSignIn(program: HostedCommand): void {
@@ -11,18 +9,8 @@ export function defineSignIn(program: HostedCommand): void {
     .handle(async (context) => {
       await settleTrust(context);
       const { project } = context;
-      const { binary, args, env, directory } = await project.act({ kind: 'sign-in' });
-      const variables = Object.entries(env).map(
-        ([name, value]) => [name, value ?? undefined] as const,
-      );
-      const child = startProgram(binary, args, {
-        cwd: directory,
-        env: { ...context.host.installation.env, ...Object.fromEntries(variables) },
-        stdio: context.host.childStdio,
-        windowsHide: false,
-      });
-      await once(child, 'exit');
+      const status = await runOpenCode(context, await project.act({ kind: 'sign-in' }));
       await project.act({ kind: 'refresh-opencode' });
-      return child.exitCode === 0 ? exitStatus.done : exitStatus.failed;
+      return status;
     });
 }

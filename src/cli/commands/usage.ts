@@ -85,7 +85,11 @@ async function usage(context: Context, options: UsageOptions): Promise<void> {
 }
 
 /** A cost of which nothing is known is null, and never 0. */
-function withUnknownCosts(this: { unpriced?: number }, key: string, value: unknown): unknown {
+export function withUnknownCosts(
+  this: { unpriced?: number },
+  key: string,
+  value: unknown,
+): unknown {
   return key === 'cost' && value === 0 && this.unpriced ? null : value;
 }
 

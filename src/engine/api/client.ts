@@ -5,22 +5,26 @@ import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import os from 'node:os';
 import path from 'node:path';
+import type { AllProjects } from './all-projects';
 import type { ProjectChange } from './project';
 import type { ClientOptions, Installation, Machine, RunnerClient } from './runner';
 import type { Activity, Listing, ProjectStatus, ScheduleRow, TaskRow } from './views';
 
-export { type Clock, minute, second } from '../base/clock';
+export { type Clock, hour, minute, second } from '../base/clock';
 export {
   settingDefaults,
   type SettingKey,
   settingKeys,
   type SettingValues,
 } from '../model/settings';
+export type * from './all-projects';
 export type * from './runner';
+export * from './waiting';
 
-/** Two files in a folder's store. `runnerFile` exists while a runner does, or after a kill. */
+/** Files in a folder's store. `runnerFile` exists while a runner does, or after a kill. */
 export const runnerFile = 'runner.json';
 export const logFile = 'runner.log';
+export const checkpointFile = 'checkpoint.json';
 
 export function homeOf(env: NodeJS.ProcessEnv): string {
   const data = env.XDG_DATA_HOME || path.join(env.HOME || os.homedir(), '.local', 'share');
@@ -41,15 +45,30 @@ export function storeFolder(home: string, directory: string): string {
   return path.join(home, 'projects', key);
 }
 
+/** The stores of all folders in which a runner has run. */
+export function storesIn(home: string): string[] {
+  const folder = path.join(home, 'projects');
+  return namesIn(folder)
+    .map((name) => path.join(folder, name))
+    .filter((root) => fs.existsSync(path.join(root, 'tasks')));
+}
+
+export function idsIn(root: string, kind: 'tasks' | 'schedules'): string[] {
+  return namesIn(path.join(root, kind)).flatMap(
+    (name) => /^(\w{12})\.journal$/.exec(name)?.[1] ?? [],
+  );
+}
+
 /** Changes whenever a store's journals do, and is empty if it has none. */
 export function stampOf(root: string): string {
-  const journals = ['tasks', 'schedules']
-    .map((name) => path.join(root, name))
-    .filter((folder) => fs.existsSync(folder))
-    .flatMap((folder) => fs.readdirSync(folder).map((name) => path.join(folder, name)))
-    .filter((file) => /\w{12}\.journal$/.test(file))
+  const journals = (['tasks', 'schedules'] as const)
+    .flatMap((kind) => idsIn(root, kind).map((id) => path.join(root, kind, `${id}.journal`)))
     .map((file) => `${file} ${fs.statSync(file, { throwIfNoEntry: false })?.size}`);
   return journals.length ? createHash('sha256').update(journals.join()).digest('hex') : '';
+}
+
+function namesIn(folder: string): string[] {
+  return fs.existsSync(folder) ? fs.readdirSync(folder) : [];
 }
 
 /** Starts no runner. Throws if the folder does not exist. */
@@ -61,6 +80,11 @@ export function openMachine(installation: Installation): Machine {
   return loadBundle<{ open: typeof openMachine }>(installation.dist, 'machine').open(installation);
 }
 
+export function openAllProjects(installation: Installation): AllProjects {
+  type Bundle = { open: typeof openAllProjects };
+  return loadBundle<Bundle>(installation.dist, 'all-projects').open(installation);
+}
+
 /** Loads a separate bundle, so that its code costs nothing until it is needed. */
 export function loadBundle<Exports>(dist: string, name: string): Exports {
   const file = path.join(dist, `${name}.js`);
@@ -68,7 +92,13 @@ export function loadBundle<Exports>(dist: string, name: string): Exports {
 }
 
 /** The values that most rows have. `workspaceState` holds a thousand rows, so it omits these. */
-const usual = { warning: false, acceptedWithBlockers: false, unapplied: false, openAsks: 0 };
+const usual = {
+  needsYou: false,
+  warning: false,
+  acceptedWithBlockers: false,
+  unapplied: false,
+  openAsks: 0,
+};
 
 export function packListing(listing: Listing): unknown {
   const isUsual = ([name, value]: [string, unknown]): boolean =>

@@ -26,7 +26,8 @@ export interface Installation {
 }
 
 export interface ClientOptions extends Installation {
-  kind: 'window' | 'terminal';
+  /** An `mcp` client may only read and hand over goals, and its preferences are ignored. */
+  kind: 'window' | 'terminal' | 'mcp';
   folder: string;
   /** The client sends these on attaching, after a change, and with each action. */
   preferences(): Preferences;

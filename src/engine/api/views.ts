@@ -42,7 +42,7 @@ export type { Ask } from '../reports/asks';
 export type { SentMessage } from '../reports/messages';
 export type { Bar, Lane, Meter } from '../reports/timeline';
 export type { ToolLine, TranscriptLine } from '../reports/transcript';
-export type { CommandView, Overview, StepDetails } from '../reports/overview';
+export type { CommandView, Overview, RunView, StepDetails } from '../reports/overview';
 export type { ScheduleAction } from '../schedules/rules/allowed';
 export type { StepAction } from '../tasks/rules/allowed';
 export type { Ability } from '../tasks/rules/summaries';
@@ -79,6 +79,8 @@ export interface TaskRow {
   status: string;
   /** The stage that a landing of the task's result has reached. */
   progress?: string;
+  /** The task cannot go on until the user answers, resumes or settles something. A result to review does not count. */
+  needsYou: boolean;
   /** `status` says that something is amiss. */
   warning: boolean;
   acceptedWithBlockers: boolean;
@@ -98,6 +100,8 @@ export interface TaskRow {
 }
 
 export interface TaskView extends TaskRow {
+  /** The real path of the user's folder. */
+  folder: string;
   goal: string;
   notes: string;
   /** The revision to pass back with an edit. */
@@ -155,6 +159,8 @@ export interface TaskView extends TaskRow {
   followUpNotes: string;
   /** What each action that is not allowed would be refused with, to say so before asking to confirm. */
   refusals: Partial<Record<TaskAction, Obstacle>>;
+  /** An MCP client has asked for the task to start, and OpenCode is not up yet. */
+  isStarting: boolean;
   /** Nothing more happens to the task until the user acts. */
   atRest: boolean;
 }

@@ -1,22 +1,27 @@
 // Sentences about the API's data that the editor, the terminal and notifications all use.
 
 import { limits } from '../base/limits';
-import { count, duration, listed, sentences, shorten } from '../base/prose';
+import { byteSize, count, duration, listed, sentences, shorten } from '../base/prose';
 import { noTestsRan } from '../model/evidence';
+import type { StorageUsage } from '../model/ports';
 import { installText } from '../results/views/worktree-notes';
 import { scheduleAnnouncementText } from '../schedules/views/announcements';
 import { limitText } from '../usage/views/usage';
+import type { AwayTask } from './all-projects';
 import type { Announcement } from './project';
 import type { RunnerStatus } from './runner';
 import type {
   ApplyPreview,
   CheckResult,
+  CleanupItem,
   CommitPreview,
   HostMove,
   Inclusion,
   PullRequestPreview,
   SentMessage,
   Size,
+  TaskView,
+  UndoPreview,
   WorktreeView,
 } from './views';
 
@@ -196,3 +201,46 @@ export function setUpText(files: { file: string; isNew: boolean }[]): string {
     kept.length > 0 && `Left as it was: ${listed(kept)}.`,
   );
 }
+
+/** What the user should know before they undo or redo a task. */
+export function undoCaveats({ left, uncertain }: UndoPreview): string[] {
+  return [
+    uncertain.length > 0 &&
+      `Uncertain: ${listed(uncertain)}. These changed while a command of the task's ran, and Taskwright cannot tell whether that command or another program wrote them.`,
+    left.length > 0 && `These stay as they are, since no copy was kept: ${listed(left)}.`,
+  ].filter((line) => line !== false);
+}
+
+export function deletionText(tasks: TaskView[]): string {
+  const steps = count(tasks.flatMap((task) => task.steps).length, 'step');
+  const what =
+    tasks.length > 1
+      ? `Their goals, ${steps}, recorded commands and reports`
+      : `Its goal, ${steps}, recorded commands and report`;
+  return `${what} are removed. Changes to your files stay.`;
+}
+
+export const conversationsKept =
+  "The coordinator's conversation stays, and so does any that was reused, was moved, has conversations of its own or cannot be proven to be this task's.";
+
+export function cleanupText(items: CleanupItem[]): string {
+  const counted = (outcome: CleanupItem['outcome']): number =>
+    items.filter((item) => item.outcome === outcome).length;
+  return `Worker conversations: ${counted('removed')} removed, ${counted('kept')} kept, ${counted('pending')} pending.`;
+}
+
+export function storageText(folder: string, { tasks, snapshots, worktrees }: StorageUsage): string {
+  return `${folder} uses ${byteSize(tasks)} for tasks, ${byteSize(snapshots)} for snapshots and ${byteSize(worktrees)} for worktrees. Deleting tasks and discarding their worktrees frees more.`;
+}
+
+export function spareStorageText({ unneeded, spareWorktrees }: StorageUsage): string {
+  return `No task needs ${byteSize(unneeded)} of snapshots, or ${byteSize(spareWorktrees)} of spare worktrees, which only let the next task start sooner.`;
+}
+
+/** The sections of While You Were Away, in their order. */
+export const awaySections: Record<AwayTask['section'], string> = {
+  'needs-you': 'Needs you',
+  ready: 'Ready to review',
+  landed: 'Landed',
+  working: 'Still working',
+};

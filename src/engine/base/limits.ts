@@ -44,6 +44,8 @@ export const limits = {
   spareWorktrees: 6,
   spareWorktreeBytes: 10 * 1024 ** 3,
   spareWorktreeDays: 7,
+  awayDays: 30,
+  handedOverTasks: 20,
   digestLines: 60,
   briefFileBytes: 100 * 1024 * 1024,
 } as const;

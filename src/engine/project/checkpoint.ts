@@ -9,7 +9,7 @@ import type { TaskSummary } from '../tasks/rules/summaries';
  * Summaries are worked out by this program's rules, so they are trusted only by the build that
  * made them. Raise this when a summary's shape or meaning changes; journals are not affected.
  */
-const summaryVersion = 6;
+const summaryVersion = 7;
 
 const envelope = z.object({
   format: z.number(),
@@ -22,7 +22,7 @@ interface Checkpoint {
   schedules: Rows<ScheduleSummary>;
 }
 
-export function readCheckpoint(slot: CheckpointSlot): Checkpoint {
+export function readCheckpoint(slot: Pick<CheckpointSlot, 'get'>): Checkpoint {
   const stored = envelope.safeParse(slot.get()).data;
   if (stored && stored.format > formatVersion) throw new NewerFormat(stored.format);
   const { tasks, schedules } = (

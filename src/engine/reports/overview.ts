@@ -1,3 +1,4 @@
+import { uniqBy } from 'lodash-es';
 import { dotted, duration, listed, paragraphs } from '../base/prose';
 import { changesBy } from '../evidence/changes';
 import { trialLabels } from '../evidence/checks';
@@ -64,6 +65,12 @@ export interface CommandView {
   passed: boolean;
   facts: string;
   output: string;
+}
+
+export interface RunView extends Omit<CommandView, 'output'> {
+  /** The number by which its output is asked for. */
+  number: number;
+  isLatestOfCheck: boolean;
 }
 
 export function overviewOf(subject: TaskWithPlaybook, selected?: string): Overview {
@@ -184,6 +191,19 @@ function detailsOf({ task, playbook }: TaskWithPlaybook, step: Step): StepDetail
     commands: task.commands.filter((command) => command.step === step.key).map(commandView),
     hasConversation: step.conversation !== undefined,
   };
+}
+
+/** Every command that ran for the task, oldest first. */
+export function runsOf(task: Task): RunView[] {
+  const atClosing = task.closing?.checks.map(({ latest }) => latest?.run) ?? [];
+  const ofChecks = task.commands.filter(
+    ({ conversation, trial }, number) => (!conversation && !trial) || atClosing.includes(number),
+  );
+  const latest = uniqBy(ofChecks.toReversed(), ({ folder, command }) => `${folder} ${command}`);
+  return task.commands.map((run, number) => {
+    const { output, ...view } = commandView(run);
+    return { ...view, number, isLatestOfCheck: latest.includes(run) };
+  });
 }
 
 function commandView(run: Command): CommandView {

@@ -8,8 +8,11 @@ import { posixOf } from '../evidence/powershell';
 import { summaryText } from '../evidence/runs';
 import type { Check } from '../model/evidence';
 import { type ChangedPart, placeOf, type Proof, type Showing } from '../model/proof';
-import { findStep, resultOf } from '../model/queries';
+import { findStep, isAcceptedWithBlockers, resultOf } from '../model/queries';
 import type { Task } from '../model/task';
+import { proofOf } from '../results/state/proof';
+import { closingOf } from '../results/state/rounds';
+import { candidates } from '../results/state/worktrees';
 import type { Linking } from './checks';
 import { code, plain, quoted, withCodeSpans } from './markdown';
 
@@ -25,6 +28,23 @@ export function proofParagraph(proof: Proof, checks: Check[], linking: Linking =
       .filter(({ status }) => status === 'passed' || status === 'known')
       .slice(0, 5)
       .map(runText),
+  );
+}
+
+/** The proof of a Ready task in a few sentences, for a list of many tasks. */
+export function proofSummary(task: Task): string {
+  if (task.phase.kind !== 'ready') return '';
+  if (isAcceptedWithBlockers(task))
+    return 'You accepted it with open blockers, so it is not proven.';
+  if (candidates(task).length > 0) return 'It has several results, and each has its own checks.';
+  const proof = proofOf(task);
+  return sentences(
+    proof.kind === 'reviewed' && `${noTestShows}, so a fresh verifier tried the goal.`,
+    proof.kind === 'none' &&
+      (proof.isUnproven
+        ? `${noTestShows}, and no verifier has tried it.`
+        : 'It has no proof from a test or a verifier.'),
+    proofParagraph(proof, closingOf(task)?.checks ?? []),
   );
 }
 

@@ -59,6 +59,7 @@ export function reportOf({ task, playbook }: TaskWithPlaybook, linking: Linking 
     verdict(task),
     task.recovery && `**Note:** ${plain(recoveryText(task.recovery))}`,
     ...(playbook.caveats?.(task) ?? []).map((caveat) => `**Note:** ${withCodeSpans(caveat)}`),
+    handOverLine(task),
     runLine(task),
     ...openDecisions(task).map((decision) => question(task, decision, linking)),
     outcomeOf(
@@ -259,6 +260,13 @@ function verdict(task: Task): string {
     applicable(task).length > 0 && 'The work is not applied to your folder yet.',
   );
   return dotted(label, appliedVerdict(task) ?? notes);
+}
+
+function handOverLine({ origin }: Task): string | false {
+  return (
+    origin?.kind === 'mcp' &&
+    `Another agent wrote this goal, and handed it over through MCP${origin.client ? ` from ${code(origin.client)}` : ''}.`
+  );
 }
 
 function runLine({ origin }: Task): string | undefined {

@@ -17,6 +17,7 @@ export const helloSchema: z.ZodType<Hello> = z.object({
   protocol: z.int(),
   build: z.object({ version: text.regex(/^\d[\w.+-]*$/), builtAt: z.int() }),
   kind: z.enum(['window', 'terminal', 'agent']),
+  isMcp: z.literal(true).optional(),
   env: z.record(text, text),
   preferences: preferencesSchema,
   formerStorage: text.optional(),

@@ -11,7 +11,7 @@ import { type Failure, failureOf, Refusal } from '../base/errors';
 import type { Cancel } from '../base/signal';
 import { helloSchema, parse, parseCall, preferencesSchema, rowOf } from './calls';
 import { Line } from './line';
-import { type Call, type Goodbye, type Hello, messages, notForAgents } from './protocol';
+import { type Call, type Goodbye, type Hello, messages, notFor, outsiderOf } from './protocol';
 
 /** What a client can have of its runner. */
 export interface Host {
@@ -55,13 +55,17 @@ export class ClientLink {
     this.answer(messages.call, async (message) => ({ value: await this.call(parseCall(message)) }));
     this.answer(messages.subscribe, () => this.subscribe());
     rpc.onNotification(messages.prefer, (message) => {
-      if (this.admitted().kind !== 'agent') host.prefer(parse(preferencesSchema, message));
+      if (!outsiderOf(this.admitted())) host.prefer(parse(preferencesSchema, message));
     });
     rpc.listen();
   }
 
   get isListening(): boolean {
     return !this.line.socket.destroyed && !this.line.isBehind;
+  }
+
+  get isUser(): boolean {
+    return this.client !== undefined && !outsiderOf(this.client);
   }
 
   tell(event: RunnerEvent): void {
@@ -98,9 +102,10 @@ export class ClientLink {
   private async call(call: Call): Promise<unknown> {
     const client = this.admitted();
     const row = rowOf(call);
-    if (client.kind === 'agent' && !row.openTo?.includes(client.kind))
-      throw new Refusal('not-allowed', notForAgents);
-    if (client.kind !== 'agent' && call.preferences) this.host.prefer(call.preferences);
+    const outsider = outsiderOf(client);
+    if (outsider && !row.openTo?.includes(outsider))
+      throw new Refusal('not-allowed', notFor[outsider]);
+    if (!outsider && call.preferences) this.host.prefer(call.preferences);
     const recheck =
       row === resultActions['recheck-and-apply'] && (call.args[0] as { task: string });
     if (recheck) this.rechecks.add(recheck);

@@ -25,7 +25,7 @@ import {
   type Goodbye,
   type Introduction,
   messages,
-  notForAgents,
+  notFor,
   preferencesFile,
   protocolVersion,
   tooLarge,
@@ -54,7 +54,7 @@ class Client implements RunnerClient {
     this.directory = realFolder(options.folder);
     this.root = storeFolder(options.home, this.directory);
     this.build = buildIn(options.dist);
-    this.isAgent = options.kind === 'terminal' && isInsideTask();
+    this.isAgent = options.kind !== 'window' && isInsideTask();
     const remote =
       <Name extends CallName>(name: Name) =>
       (...args: unknown[]) =>
@@ -64,6 +64,7 @@ class Client implements RunnerClient {
       task: remote('task'),
       overview: remote('overview'),
       document: remote('document'),
+      runs: remote('runs'),
       output: remote('output'),
       changes: remote('changes'),
       patch: remote('patch'),
@@ -97,7 +98,7 @@ class Client implements RunnerClient {
   }
 
   requireUser(): void {
-    if (this.isAgent) throw new Refusal('not-allowed', notForAgents);
+    if (this.isAgent) throw new Refusal('not-allowed', notFor.agent);
   }
 
   async connect(): Promise<void> {
@@ -196,7 +197,13 @@ class Client implements RunnerClient {
         await sleep(50 * round);
       } else if (mayStart) {
         this.requireUser();
-        await launchRunner(build, { ...this.introduction(), directory, home: options.home });
+        const isGoBetween = options.kind === 'mcp';
+        await launchRunner(build, {
+          ...this.introduction(),
+          directory,
+          home: options.home,
+          isGoBetween,
+        });
       } else return undefined;
     }
     throw new Refusal('runner-lost', "Taskwright's runner does not answer. Its log may say why.");
@@ -207,11 +214,12 @@ class Client implements RunnerClient {
     rpc.onNotification(messages.change, (change) => this.changes.fire(change));
     rpc.onNotification(messages.event, (event) => this.events.fire(event));
     rpc.onRequest(messages.unsaved, () => this.options.unsavedFiles?.() ?? []);
-    const kind = this.isAgent ? 'agent' : this.options.kind;
+    const { kind } = this.options;
     const hello = {
       ...this.introduction(),
       token,
-      kind,
+      kind: this.isAgent ? 'agent' : kind === 'window' ? kind : 'terminal',
+      isMcp: kind === 'mcp' || undefined,
       build: this.build,
       protocol: protocolVersion,
     } as const;

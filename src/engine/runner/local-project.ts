@@ -34,7 +34,7 @@ import {
   writeJson,
 } from '../adapters/system';
 import { systemClock } from '../adapters/system-clock';
-import { stampOf, storeFolder } from '../api/client';
+import { checkpointFile, stampOf, storeFolder } from '../api/client';
 import { newId } from '../api/project';
 import type { Depth, OpenCodeStatus, Terminal } from '../api/views';
 import { messageOf } from '../base/errors';
@@ -110,7 +110,7 @@ export class LocalProject implements ProjectHost {
       settings,
       newId,
       journals: journalsOn(diskAt(root, guard)),
-      checkpoint: checkpointAt(path.join(root, 'checkpoint.json'), options.log),
+      checkpoint: checkpointAt(path.join(root, checkpointFile), options.log),
       runtime: this.openCode,
       trees,
       bindToCaller: (work) => AsyncResource.bind(work),

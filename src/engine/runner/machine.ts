@@ -17,7 +17,7 @@ import { BriefLibrary } from '../adapters/store/briefs';
 import { diskAt } from '../adapters/store/disk';
 import { journalsOn } from '../adapters/store/journal';
 import { readJson } from '../adapters/system';
-import { loadBundle, type openMachine } from '../api/client';
+import { checkpointFile, loadBundle, type openMachine, storesIn } from '../api/client';
 import type { Machine } from '../api/runner';
 import { messageOf } from '../base/errors';
 import { followsIn } from '../project/checkpoint';
@@ -29,7 +29,6 @@ import {
   keepBuild,
   launchRunner,
   nodeProgram,
-  pathsIn,
 } from './builds';
 import { type Kept, preferencesFile } from './protocol';
 
@@ -86,7 +85,7 @@ export const open: typeof openMachine = (installation) => {
       keepBuild(installation, build);
       if (!isInstalled(home)) return machine.uninstallLoginService().then(() => []);
       const outcomes = [];
-      for (const folder of pathsIn(home, 'projects').flatMap(scheduledFolderOf)) {
+      for (const folder of storesIn(home).flatMap(scheduledFolderOf)) {
         const launch = { directory: folder, home, env, preferences: {} };
         const problem = await launchRunner(build, launch).then(() => undefined, messageOf);
         outcomes.push({ folder, problem });
@@ -123,6 +122,6 @@ function scheduledFolderOf(root: string): string[] {
   };
   const isNeeded =
     [...schedules.list().keys()].some(isActive) ||
-    followsIn(readJson(path.join(root, 'checkpoint.json')));
+    followsIn(readJson(path.join(root, checkpointFile)));
   return isNeeded ? [kept.directory] : [];
 }

@@ -5,7 +5,7 @@ import { json } from 'node:stream/consumers';
 import v8 from 'node:v8';
 import { storeFolder } from '../api/client';
 import { messageOf } from '../base/errors';
-import { buildIn } from './builds';
+import { buildIn, launchRunner } from './builds';
 import { Claim } from './claim';
 import type { Launch } from './protocol';
 import { Runner } from './runner';
@@ -15,7 +15,8 @@ import { Runner } from './runner';
 v8.setFlagsFromString('--heap-growing-percent=30');
 
 async function run(): Promise<void> {
-  const launch = (await json(process.stdin)) as Launch;
+  const { isGoBetween, ...launch } = (await json(process.stdin)) as Launch;
+  if (isGoBetween) return launchRunner(buildIn(__dirname), launch);
   const root = storeFolder(launch.home, launch.directory);
   fs.mkdirSync(root, { recursive: true, mode: 0o700 });
   const claim = await Claim.take(root, buildIn(__dirname));

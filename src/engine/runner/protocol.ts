@@ -6,6 +6,7 @@ import net from 'node:net';
 import path from 'node:path';
 import { NotificationType, RequestType } from 'vscode-jsonrpc/node';
 import { readJson } from '../adapters/system';
+import type { Outsider } from '../api/actions/declare';
 import { runnerFile } from '../api/client';
 import type { ProjectApi, ProjectChange } from '../api/project';
 import type { Preferences, RunnerEvent, RunnerStatus } from '../api/runner';
@@ -25,7 +26,7 @@ export interface RunnerRecord {
 
 export const preferencesFile = 'preferences.json';
 
-/** What that holds. The store's name is a hash, so this is the way back to its folder. */
+/** The content of `preferencesFile`. A store's name is a hash, so `directory` is the way back to its folder. */
 export type Kept = Preferences & { directory: string };
 
 export interface Build {
@@ -44,6 +45,8 @@ export interface Introduction {
 export interface Launch extends Introduction {
   directory: string;
   home: string;
+  /** The process only starts the real runner, and exits. An MCP client may kill every descendant of its server, and the runner must not be one. */
+  isGoBetween?: boolean;
 }
 
 export interface Hello extends Introduction {
@@ -52,6 +55,13 @@ export interface Hello extends Introduction {
   build: Build;
   /** An `agent` is a terminal that a task started. It may only read. */
   kind: 'window' | 'terminal' | 'agent';
+  /** The terminal is an MCP server. This is no `kind`, since an earlier runner must be able to read the message. */
+  isMcp?: true;
+}
+
+/** Returns undefined for a client that is the user. */
+export function outsiderOf({ kind, isMcp }: Hello): Outsider | undefined {
+  return kind === 'agent' ? kind : isMcp && 'mcp';
 }
 
 export type CallName = Exclude<keyof ProjectApi, 'subscribe' | 'close'>;
@@ -83,8 +93,11 @@ export const messages = {
 
 export const tooLarge = `A message to the runner can have at most ${limits.clientMessageBytes / 2 ** 20} MB, so nothing was done.`;
 
-export const notForAgents =
-  'Nothing was done. This shell was started by a Taskwright task, and only the user may start, answer, accept or change anything. If you are an agent: put your question in taskwright_report or taskwright_finish, with the outcome needs-decision. If you are the user: use a terminal that no task started.';
+export const notFor: Record<Outsider, string> = {
+  mcp: 'Nothing was done. An MCP client can only hand over goals and read tasks. The rest is for the user.',
+  agent:
+    'Nothing was done. This shell was started by a Taskwright task, and only the user may start, answer, accept or change anything. If you are an agent: put your question in taskwright_report or taskwright_finish, with the outcome needs-decision. If you are the user: use a terminal that no task started.',
+};
 
 /** The record can outlive its runner, so only a socket that answers counts. */
 export async function reach(

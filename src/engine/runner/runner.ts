@@ -29,6 +29,7 @@ import {
   type CallName,
   type Hello,
   type Launch,
+  outsiderOf,
   protocolVersion,
 } from './protocol';
 
@@ -154,14 +155,14 @@ export class Runner implements Host {
         'incompatible',
         `An earlier Taskwright (${build.version}) is still working in this folder, and gives way once it is quiet. Wait, or stop its runner.`,
       );
-    if (hello.kind === 'agent') return;
+    if (outsiderOf(hello)) return;
     this.prefer(hello.preferences);
     await this.moveIn(hello.formerStorage);
   }
 
   admitted(link: ClientLink): void {
     this.hasServed = true;
-    if (link.client?.kind === 'agent' || !link.isListening) return;
+    if (!link.isUser || !link.isListening) return;
     for (const event of this.untold.splice(0)) link.tell(event);
     const announcements = link.client?.kind === 'window' ? this.notifier.takeMissed() : [];
     if (announcements.length > 0) link.tell({ kind: 'missed', announcements });
@@ -271,7 +272,7 @@ export class Runner implements Host {
   private report(error: unknown): void {
     this.log.error(messageOf(error));
     const event: RunnerEvent = { kind: 'problem', failure: failureOf(error) };
-    const listeners = [...this.clients('window'), ...this.clients('terminal')];
+    const listeners = this.clients().filter(({ isUser }) => isUser);
     for (const link of listeners) link.tell(event);
     if (listeners.length === 0)
       this.untold = [...this.untold.filter((each) => !isEqual(each, event)).slice(-4), event];

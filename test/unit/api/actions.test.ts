@@ -20,10 +20,10 @@ describe('The table of actions and queries', () => {
     );
   });
 
-  it('lets an MCP client create tasks and start one, and do nothing else', () => {
+  it('lets an MCP client hand over a goal, and do nothing else', () => {
     assert.deepEqual(
       actionsWhere(({ openTo }) => openTo?.includes('mcp')),
-      ['project create-task', 'project create-tasks', 'task start'],
+      ['project hand-over'],
     );
   });
 

@@ -67,13 +67,6 @@ describe('Any call of taskwright', () => {
     await cli.refused(['show', ' '], 2, 'invalid');
   });
 
-  it('points from a subfolder to the folder that has tasks', async () => {
-    cli.write('src/cart.js', '');
-    fs.mkdirSync(`${cli.installation.store}/tasks`, { recursive: true });
-    fs.writeFileSync(`${cli.installation.store}/tasks/abc000000001.journal`, '');
-    assertShows((await cli.run('-C src list')).stderr, '-C ', cli.folder);
-  });
-
   it('repeats -C in the commands that it suggests', async () => {
     cli.play({ coordinator: [finish()] });
     const { stdout, stderr } = await cli.run('-C ../project run Look --detach');

@@ -111,19 +111,35 @@ describe('taskwright run', () => {
     assert.equal((await cli.json(`answer ${id} accept --wait`, 4)).acceptedWithBlockers, true);
   });
 
-  it('keeps a task that cannot start, and names the remedy and the command that starts it', async () => {
+  it('leaves no task behind when it is refused, and names the remedy', async () => {
     cli.play({ coordinator: [finish()] });
     cli.world.server.startFailure = 'Port 4096 is taken.';
     const { status, stdout, stderr } = await cli.run('run Later --json');
-    const [{ id, state }] = await cli.json('list');
-    assert.deepEqual(
-      [status, JSON.parse(stdout).error.code, state],
-      [1, 'failed-to-start', 'prepared'],
-    );
-    assertShows(stderr, `taskwright start ${id}`, 'Port 4096', 'taskwright runner log');
+    assert.deepEqual([status, JSON.parse(stdout).error.code], [1, 'failed-to-start']);
+    assertShows(stderr, 'Port 4096', 'taskwright runner log');
+    cli.world.server.startFailure = undefined;
+    for (const more of ['', ' --detach', ' --list'])
+      await cli.refused(`run --model scripted/typo${more}`, 2, 'invalid', { input: '- A\n- B' });
+    assert.deepEqual(await cli.json('list'), []);
+  });
+
+  it('keeps a task that was only created when start is refused', async () => {
+    cli.play({ coordinator: [finish()] });
+    const id = await cli.installation.api.act({ kind: 'create-task', draft: { goal: 'Later' } });
+    await cli.json('runner start');
+    cli.world.server.startFailure = 'Port 4096 is taken.';
+    await cli.refused(`start ${id}`, 1, 'failed-to-start');
     cli.world.server.startFailure = undefined;
     assert.equal((await cli.json(`start ${id} --wait`)).state, 'ready');
     await cli.refused(`start ${id}`, 1, 'not-allowed');
+  });
+
+  it('says once that the folder is not trusted', async () => {
+    cli.play({ coordinator: [finish()] });
+    cli.write('package.json', '{ "scripts": { "test": "node --test" } }');
+    cli.write('.taskwright/config.jsonc', '{}');
+    const { stderr } = await cli.run('run Look --detach');
+    assert.equal(stderr.match(/not trusted/g)?.length, 1, stderr);
   });
 
   it('fails when its runner is lost for good', async () => {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { withPlaybook } from '../../playbooks';
-import { overviewOf } from '../../reports/overview';
+import { overviewOf, runsOf } from '../../reports/overview';
 import { begunConversation, readDocument, readOutput, readTranscript } from '../server/documents';
 import { answerRequest } from '../../tasks/rules/answers';
 import * as controls from '../../tasks/rules/controls';
@@ -22,7 +22,6 @@ export const taskActions = {
       id: chosenId,
       follows: z.object({ task: text, title: text, worktree: text.optional() }).optional(),
     },
-    openTo: ['mcp'],
     run: ({ project, catalogIfRunning: catalog }, { draft, id, follows }) => {
       const origin = follows && ({ kind: 'follow-up', ...follows } as const);
       return project.actions.create(draft, { id, origin, catalog }).id;
@@ -31,14 +30,31 @@ export const taskActions = {
   /** The draft's goal is a list, and each item becomes a task in a worktree. All are made, or none. */
   'create-tasks': onProject({
     input: { draft: z.unknown(), id: chosenId },
-    openTo: ['mcp'],
     run: ({ project, catalogIfRunning: catalog }, { draft, id }) =>
       project.actions.createFromList(draft, { id, catalog }).map((task) => task.id),
+  }),
+  /**
+   * Another agent's goal. It has no field for a command, a file or a place, so the task gets the
+   * folder's checks and its result waits for review. It keeps the runner's environment, since MCP
+   * clients pass on only a few variables.
+   */
+  'hand-over': onProject({
+    input: {
+      id: chosenId,
+      goal: text,
+      title: text.optional(),
+      notes: text.optional(),
+      playbook: text.optional(),
+      start: z.boolean().optional(),
+      client: text.optional(),
+    },
+    openTo: ['mcp'],
+    run: ({ project, catalogIfRunning: catalog }, { id, start, client, ...draft }) =>
+      project.actions.handOver(draft, { id, start, client, catalog }),
   }),
   /** `agent` replaces the agents that `previewStart` warns of. */
   start: onTask({
     input: { agent: text.optional() },
-    openTo: ['mcp'],
     beginsWork: true,
     run: ({ project }, { task, agent }) => project.actions.start(task, { agent }),
   }),
@@ -117,9 +133,10 @@ export const taskQueries = {
   task: query({
     args: z.tuple([text]),
     openTo: everyone,
-    run: ({ project: { tasks } }, id) => {
+    run: ({ project: { tasks, actions, ports } }, id) => {
       const task = tasks.get(id);
-      return taskViewOf(task, taskRowOf(tasks.shown(summarize(task))));
+      const around = { folder: ports.directory, isStarting: actions.isStarting(id) };
+      return taskViewOf(task, { ...taskRowOf(tasks.shown(summarize(task))), ...around });
     },
   }),
   /** With a step's key, the overview has that step's details too. */
@@ -140,6 +157,11 @@ export const taskQueries = {
     openTo: everyone,
     run: ({ project }, task, conversation, latest?) =>
       readTranscript(project, task, conversation, latest),
+  }),
+  runs: query({
+    args: z.tuple([text]),
+    openTo: everyone,
+    run: ({ project }, task) => runsOf(project.tasks.get(task)),
   }),
   /** The output of one of a task's commands, by the number in a link of its report. */
   output: query({

@@ -46,10 +46,14 @@ export async function readTranscript(
   return transcriptOf(project.tasks.get(id), conversation, entries);
 }
 
-export function readOutput({ commands }: Task, index: number): MarkdownDocument {
+export function readOutput({ commands }: Task, index: number): MarkdownDocument & { text: string } {
   const run = commands[index];
   if (!run) throw new Refusal('not-found', 'This task has no such command.');
-  return { title: `Output: ${shorten(run.command, 40)}`, markdown: outputMarkdown(run) };
+  return {
+    title: `Output: ${shorten(run.command, 40)}`,
+    markdown: outputMarkdown(run),
+    text: run.output,
+  };
 }
 
 export function begunConversation(

@@ -74,6 +74,7 @@ export function taskRowOf(summary: TaskSummary): TaskRow {
     ),
     progress: remark?.progress,
     proof: state === 'ready' ? (proof ?? 'none') : undefined,
+    needsYou: summary.needsYou ?? false,
     warning: remark?.warning ?? onHost?.isBlocked ?? false,
     acceptedWithBlockers: summary.acceptedWithBlockers ?? false,
     unapplied,
@@ -86,7 +87,10 @@ export function taskRowOf(summary: TaskSummary): TaskRow {
   };
 }
 
-export function taskViewOf(task: Task, row: TaskRow): TaskView {
+export function taskViewOf(
+  task: Task,
+  row: TaskRow & Pick<TaskView, 'folder' | 'isStarting'>,
+): TaskView {
   const { goal, notes, revision, setup, origin, directory, cleanups, quotes, attachments } = task;
   const states = stepStates(task);
   const shownStates = shownStepStates(task);

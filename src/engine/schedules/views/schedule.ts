@@ -2,7 +2,7 @@ import { minute } from '../../base/clock';
 import { describeDay, describeInstant } from '../../base/dates';
 import { limits } from '../../base/limits';
 import { count, dotted } from '../../base/prose';
-import type { Entry, RunOptions, Span } from '../state/schedule';
+import type { Entry, RunOptions, ScheduleSummary, Span } from '../state/schedule';
 
 /** Like `describeInstant`, with the year if the time is far off. */
 export function describeComing(
@@ -81,6 +81,13 @@ export const pauseReasons = {
   failures: `${limits.failedRuns} runs in a row failed`,
   'last-run': 'its one run is over',
 };
+
+/** Why a schedule starts no more runs until the user acts, if that is so. */
+export function stallOf({ pausedBy, failure, watchProblem }: ScheduleSummary): string | undefined {
+  if (pausedBy === 'failures') return `It has paused itself, since ${pauseReasons.failures}.`;
+  if (failure) return `Its run could not start. ${failure.message}`;
+  return watchProblem && `Its branch cannot be watched. ${watchProblem}`;
+}
 
 export const whenSchedulesFire =
   'Schedules fire with the editor closed too. After a restart of the machine they wait for you to open the folder, unless you use Run Schedules After Login.';

@@ -23,6 +23,7 @@ import {
   attachmentsSchema,
   catalogProblem,
   checksSchema,
+  type Draft,
   draftSchema,
   parseWording,
   requireInCatalog,
@@ -58,6 +59,7 @@ interface StartOptions {
 export class TaskActions {
   readonly cleaner: Cleaner;
   private readonly maker: TaskMaker;
+  private readonly handingOver = new Set<string>();
 
   constructor(
     private readonly ports: Ports,
@@ -77,6 +79,29 @@ export class TaskActions {
   createFromList(draft: unknown, options: CreationOptions = {}): Task[] {
     this.engine();
     return this.maker.several(draft, options);
+  }
+
+  /** Creates a task for an MCP client. One that cannot be started as asked is not kept. */
+  async handOver(
+    draft: Pick<Draft, 'goal' | 'title' | 'notes' | 'playbook'>,
+    { start, client, ...options }: CreationOptions & { start?: boolean; client?: string },
+  ): Promise<void> {
+    this.engine();
+    const { id } = this.maker.forClient(draft, client, options);
+    if (!start) return;
+    this.handingOver.add(id);
+    try {
+      await this.start(id);
+    } catch (error) {
+      if (this.tasks.find(id)?.phase.kind === 'prepared') this.tasks.remove(id);
+      throw error;
+    } finally {
+      this.handingOver.delete(id);
+    }
+  }
+
+  isStarting(id: string): boolean {
+    return this.handingOver.has(id) && this.tasks.get(id).phase.kind === 'prepared';
   }
 
   async previewStart(id: string): Promise<StartPreview> {

@@ -1,11 +1,16 @@
 import { createHash } from 'node:crypto';
+import { Refusal } from '../../base/errors';
+import { limits } from '../../base/limits';
+import { shorten } from '../../base/prose';
 import { worksApart } from '../../model/playbook';
 import type { Ports } from '../../model/ports';
 import type { Catalog } from '../../model/runtime';
+import { isOverIn } from '../../model/state';
 import type { Origin, Task } from '../../model/task';
 import { applicable } from '../../results/state/worktrees';
-import { attachmentsAndQuotesIn, draftsOfList, resolveDraft } from '../rules/drafts';
+import { attachmentsAndQuotesIn, type Draft, draftsOfList, resolveDraft } from '../rules/drafts';
 import { sourcesOf } from './project-checks';
+import { playbookFinder } from './repository';
 import { requirePossible } from './starting-point';
 import type { TaskStore } from './store';
 
@@ -29,13 +34,39 @@ export class TaskMaker {
 
   /** Makes a task for each item of the goal. None is made unless all can be. */
   several(list: unknown, { id = this.ports.newId(), catalog }: CreationOptions): Task[] {
-    const { findPlaybook } = sourcesOf(this.ports, {});
     const creators = draftsOfList(list).map((draft, index) => {
-      const workIn = worksApart(findPlaybook(draft.playbook)) ? undefined : 'worktree';
       const own = createHash('sha256').update(`${id} ${index}`).digest('hex').slice(0, 12);
-      return this.prepare({ ...draft, workIn }, { id: own, catalog });
+      return this.prepare(this.inWorktree(draft), { id: own, catalog });
     });
     return creators.map((make) => make());
+  }
+
+  /** Makes the task of an MCP client. Whatever the defaults say, its result waits for the user's review. */
+  forClient(draft: Draft, client: string | undefined, options: CreationOptions): Task {
+    const { ports, tasks } = this;
+    if (!ports.worktrees.hasGit())
+      throw new Refusal(
+        'not-allowed',
+        'No task was created. Its result must wait for review in a git worktree, and this folder is not in a git repository.',
+        { reason: 'needs-git' },
+      );
+    const open = tasks
+      .summaries()
+      .filter(({ handedOver, state }) => handedOver && !isOverIn(state));
+    if (open.length >= limits.handedOverTasks)
+      throw new Refusal(
+        'not-allowed',
+        `No task was created, because this folder already has ${open.length} unfinished tasks from MCP clients, which is the limit.`,
+        { reason: 'too-many-tasks' },
+      );
+    const origin = { kind: 'mcp', client: client && shorten(client, 60) } as const;
+    return this.one({ ...this.inWorktree(draft), whenReady: 'keep' }, { ...options, origin });
+  }
+
+  /** A playbook that works apart makes worktrees of its own. */
+  private inWorktree(draft: Draft): Draft {
+    const playbook = playbookFinder(this.ports)(draft.playbook);
+    return { ...draft, workIn: worksApart(playbook) ? undefined : 'worktree' };
   }
 
   private prepare(draft: unknown, options: CreationOptions): () => Task {

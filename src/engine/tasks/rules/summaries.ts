@@ -1,17 +1,31 @@
 import { max } from 'lodash-es';
 import { minute } from '../../base/clock';
-import { isAcceptedWithBlockers, openDecisions, openRequests } from '../../model/queries';
+import {
+  isAcceptedWithBlockers,
+  isHeld,
+  isOver,
+  openDecisions,
+  openRequests,
+  survivorsOf,
+  unconfirmedOperation,
+} from '../../model/queries';
 import type { ProofKind } from '../../model/proof';
-import { isLive, isOverIn, stateOf, type TaskState } from '../../model/state';
+import { isLive, isOverIn, isStranded, stateOf, type TaskState } from '../../model/state';
 import type { Task } from '../../model/task';
 import type { Size } from '../../model/trees';
 import { type Remark, remarkOn } from '../../reports/status';
 import { landedBranchOf } from '../../results/state/landing';
 import { proofKindOf } from '../../results/state/proof';
-import { hasEnded, isFollowed, isUnpushed, pullRequestOf } from '../../results/state/following';
+import {
+  hasEnded,
+  isFollowed,
+  isUnpushed,
+  openPullRequestOf,
+  pullRequestOf,
+} from '../../results/state/following';
 import { currentBranch } from '../../results/state/rounds';
 import { isRemoved } from '../../results/state/worktree';
-import { isToReview, offeredWorktrees } from '../../results/state/worktrees';
+import { isToReview, offeredWorktrees, worktreeInMerge } from '../../results/state/worktrees';
 import { blockerOf, pullRequestStatus } from '../../results/views/following';
 import { allowedActions, type TaskAction } from './allowed';
 
@@ -27,6 +41,7 @@ export interface TaskSummary {
   /** What to say in place of the state's name. */
   remark?: Remark;
   asks?: number;
+  needsYou?: true;
   acceptedWithBlockers?: true;
   /** The task has changed files, or has a worktree that the user may have edited. */
   changed?: true;
@@ -44,6 +59,8 @@ export interface TaskSummary {
   pullRequest?: { status: string; isOpen: boolean; isBlocked?: true; watch?: 'followed' | 'shown' };
   /** The schedule that started the task. */
   schedule?: string;
+  /** An MCP client created the task. */
+  handedOver?: true;
   /** The midnight in UTC after the task's last model request. */
   usedBefore?: number;
   /** The engine has work to do for the task, so its journal is loaded at start. */
@@ -66,6 +83,7 @@ export function summarize(task: Task): TaskSummary {
     actions: allowedActions(task),
     remark: remarkOn(task),
     asks: openDecisions(task).length + openRequests(task).length || undefined,
+    needsYou: needsUser(task) || undefined,
     acceptedWithBlockers: isAcceptedWithBlockers(task) || undefined,
     changed: hasChanges(task) || undefined,
     proof: proof === 'none' ? undefined : proof,
@@ -76,9 +94,22 @@ export function summarize(task: Task): TaskSummary {
     isUnpushed: isUnpushed(task) || undefined,
     pullRequest: pullRequestSummary(task),
     schedule: task.origin?.kind === 'run' ? task.origin.schedule : undefined,
+    handedOver: task.origin?.kind === 'mcp' || undefined,
     usedBefore: usedBefore(task),
     live: isLive(task) || undefined,
   };
+}
+
+function needsUser(task: Task): boolean {
+  return (
+    openDecisions(task).length + openRequests(task).length > 0 ||
+    isHeld(task) ||
+    isStranded(task) ||
+    unconfirmedOperation(task) !== undefined ||
+    survivorsOf(task).length > 0 ||
+    worktreeInMerge(task) !== undefined ||
+    (isOver(task) && openPullRequestOf(task)?.hold !== undefined)
+  );
 }
 
 function pullRequestSummary(task: Task): TaskSummary['pullRequest'] {

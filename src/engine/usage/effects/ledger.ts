@@ -7,6 +7,7 @@ import type { Task } from '../../model/task';
 import { dayAt } from '../../schedules/state/calendar';
 import type { TaskStore } from '../../tasks/loop/store';
 import {
+  ledgerJournal as journal,
   type LimitNote,
   totalOf,
   type UsageEvent,
@@ -20,7 +21,6 @@ import {
   type UsageReport,
 } from '../views/usage';
 
-const journal = 'ledger';
 const warningShare = 0.8;
 
 /** What the ledger's journal says. */

@@ -30,6 +30,8 @@ export type UsageEvent =
   /** A note holds for its month, as long as the limit stays the same. */
   | { type: 'limit-noted'; month: string; limit: number; note: LimitNote };
 
+export const ledgerJournal = 'ledger';
+
 export type LimitNote = 'near' | 'reached' | 'lifted';
 
 export function usageOf(conversations: Conversation[]): Usage {

@@ -1,0 +1,123 @@
+import { InvalidArgumentError } from 'commander';
+import { type AwayProject, type AwayTask, hour, minute } from '../../engine/api/client';
+import {
+  awaySections,
+  costText,
+  describeInstant,
+  dotted,
+  paragraphs,
+  sizeText,
+  systemZone,
+  usageSummary,
+} from '../../engine/api/text';
+import type { Usage } from '../../engine/api/views';
+import type { Context } from '../context';
+import type { HostedCommand } from '../define';
+import { renderMarkdown } from '../markdown';
+import { indented } from '../safe-text';
+import { aligned } from '../tables';
+import { folderHeading, headingOf, line, rowJson } from '../task-text';
+import { withUnknownCosts } from './usage';
+
+const units = { m: minute, h: hour, d: 24 * hour };
+
+export function defineAway(program: HostedCommand): void {
+  program
+    .command('away')
+    .description('what is Ready, needs you, has landed and has cost, in every folder')
+    .option('--since <age>', 'such as 90m, 12h or 3d; by default, since you last looked', ageOf)
+    .examples('taskwright away', 'taskwright away --since 7d')
+    .handleQuery(away);
+}
+
+function ageOf(typed: string): number {
+  const [, amount, unit] =
+    /^(\d{1,4}(?:\.\d+)?) ?(m(?=$|in)|h|d)[a-z]*$/.exec(typed.trim().toLowerCase()) ?? [];
+  if (!unit) throw new InvalidArgumentError('Give an age such as 90m, 12h or 3d.');
+  return Number(amount) * units[unit as keyof typeof units];
+}
+
+async function away(context: Context, { since: age }: { since?: number }): Promise<void> {
+  const { allProjects, host, terminal } = context;
+  const now = host.clock.now();
+  const since = age === undefined ? allProjects.noteVisit(now) : now - age;
+  const { projects, usage } = await allProjects.whileAway(since);
+  for (const { directory, problem } of projects)
+    if (problem) terminal.warn(`${directory}: ${problem}`);
+
+  const zone = systemZone();
+  const text = paragraphs(
+    `${terminal.resultColors.bold(`Since ${describeInstant(since, zone, zone)}`)}\n${usageSummary(usage)}`,
+    ...projects.map((project) => projectText(context, project)),
+    projects.length === 0 && 'Nothing has happened, and nothing waits for you.',
+  );
+  context.result(jsonOf(since, projects, usage), text);
+}
+
+function projectText(context: Context, project: AwayProject): string {
+  const colors = context.terminal.resultColors;
+  const sections = Object.entries(awaySections).map(([section, title]) => {
+    const entries = [
+      ...project.tasks
+        .filter((task) => task.section === section)
+        .map((task) => taskText(context, task, project)),
+      ...(section === 'needs-you' ? project.stalled : []).map(
+        ({ id, title: name, reason }) =>
+          `${dotted(colors.bold(line(name)), 'Schedule', colors.dim(id))}\n${indented(`${line(reason)}\nSee it: taskwright schedule show ${id}`)}`,
+      ),
+    ];
+    return entries.length > 0 && `${title}\n${entries.join('\n').replace(/^/gm, '  ')}`;
+  });
+  const cost = project.usage.requests > 0 && colors.dim(costText(project.usage));
+  const toLand = project.tasks.filter(({ section, unapplied }) => section === 'ready' && unapplied);
+  const ids = toLand.toReversed().map(({ id }) => id);
+  return paragraphs(
+    dotted(folderHeading(context.terminal, project), cost),
+    ...sections,
+    ids.length > 1 && !project.isMissing && `Land them together: taskwright land ${ids.join(' ')}`,
+  );
+}
+
+function taskText({ terminal }: Context, task: AwayTask, { isMissing }: AwayProject): string {
+  const { resultColors: colors, stdout } = terminal;
+  const { size, usage, detail } = task;
+  const facts = dotted(size && sizeText(size), usage.requests > 0 && costText(usage));
+  const ways = isMissing ? [] : waysOn(task);
+  const body = [
+    renderMarkdown(detail, colors, stdout.columns && stdout.columns - 4),
+    aligned(ways.map(([purpose, command]) => [purpose, `taskwright ${command} ${task.id}`])),
+  ].filter(Boolean);
+  const heading = dotted(headingOf(task, colors), facts && colors.dim(facts));
+  return [heading, ...body.map((part) => part.replace(/^/gm, '  '))].join('\n');
+}
+
+function waysOn({ section, can, unapplied }: AwayTask): [purpose: string, command: string][] {
+  if (section === 'needs-you') {
+    if (can.includes('resume')) return [['Go on:', 'resume']];
+    return can.includes('answer') ? [['Answer:', 'answer']] : [['See why:', 'show']];
+  }
+  if (!can.includes('mark-reviewed')) return [];
+  const review: [string, string] = ['Review:', can.includes('review') ? 'diff' : 'report'];
+  return unapplied ? [review, ['Land:', 'land']] : [review];
+}
+
+function jsonOf(since: number, projects: AwayProject[], usage: Usage): unknown {
+  const tasksIn = (section: AwayTask['section']): object[] =>
+    projects.flatMap(({ tasks, directory }) =>
+      tasks
+        .filter((task) => task.section === section)
+        .map((task) => ({ ...rowJson(task, directory), detail: task.detail, usage: task.usage })),
+    );
+  const json = {
+    since: new Date(since).toISOString(),
+    needsYou: tasksIn('needs-you'),
+    ready: tasksIn('ready'),
+    landed: tasksIn('landed'),
+    working: tasksIn('working'),
+    schedules: projects.flatMap(({ stalled, directory: folder }) =>
+      stalled.map((each) => ({ ...each, folder })),
+    ),
+    usage,
+  };
+  return JSON.parse(JSON.stringify(json, withUnknownCosts));
+}

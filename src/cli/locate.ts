@@ -1,0 +1,52 @@
+// Which folder a typed id belongs to.
+
+import fs from 'node:fs';
+import { uniq } from 'lodash-es';
+import { idsIn, storeFolder } from '../engine/api/client';
+import { Refusal } from '../engine/api/errors';
+import { listed } from '../engine/api/text';
+import { Exit } from './exit';
+import type { Host } from './host';
+
+export interface Subject {
+  kind: 'tasks' | 'schedules';
+  /** The starts of ids, in lower case. */
+  typed: string[];
+}
+
+/** A shorter start could be a slip, and must not stop a task in a folder that the user is not thinking of. */
+const leastElsewhere = 3;
+
+/** An id of `here` wins over the same start in another folder. Returns undefined if no folder has the ids. */
+export function folderWith(host: Host, here: string, { kind, typed }: Subject): string | undefined {
+  if (typed.length === 0) return undefined;
+  const own = idsIn(storeFolder(host.installation.home, here), kind);
+  const [folder, ...others] = uniq(
+    typed.flatMap((start) => {
+      if (own.some((id) => id.startsWith(start))) return here;
+      return start.length < leastElsewhere ? [] : (folderElsewhere(host, kind, start) ?? []);
+    }),
+  );
+  if (folder && others.length > 0)
+    throw new Exit(
+      'wrongCall',
+      `Those ids belong to different folders: ${listed([folder, ...others])}. Give one folder's at a time.`,
+    );
+  return folder;
+}
+
+function folderElsewhere(host: Host, kind: Subject['kind'], start: string): string | undefined {
+  const found = host.openAllProjects(host.installation).find(kind, start);
+  if (found.length > 1) {
+    const all = listed(found.map(({ id, directory }) => `${id} (in ${directory})`));
+    throw new Exit('wrongCall', `"${start}" begins more than one id: ${all}.`);
+  }
+  const [only] = found;
+  if (only && !fs.existsSync(only.directory))
+    throw new Refusal(
+      'not-found',
+      `${only.id} belongs to ${only.directory}, and that folder has been moved or deleted. Put it back to use its tasks.`,
+      { reason: 'folder-missing' },
+    );
+  return only?.directory;
+}

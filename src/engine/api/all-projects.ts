@@ -1,0 +1,53 @@
+// Every folder that has tasks, as a client sees them. They are read from the stores, so no runner is started.
+
+import type { Usage } from '../usage/state/usage';
+import type { TaskRow } from './views';
+
+export interface AllProjects {
+  /** The folders that have tasks. Those that need the user come first, and so do such tasks in each. */
+  list(): Promise<ProjectRows[]>;
+  schedules(): { id: string; title: string; status: string; directory: string }[];
+  /** The tasks or schedules whose id has this start, each with its folder. */
+  find(kind: 'tasks' | 'schedules', start: string): { id: string; directory: string }[];
+  /** Records that the user has come back, and returns when they left. A look soon after another belongs to the same visit. */
+  noteVisit(now: number): number;
+  /** What waits now, and what has happened after `since`. */
+  whileAway(since: number): Promise<AwayReport>;
+}
+
+export interface ProjectFacts {
+  /** The folder's real path. */
+  directory: string;
+  /** The folder has been moved or deleted, so nothing can be done with its tasks. */
+  isMissing: boolean;
+  /** Says why some of its tasks, or all, could not be read. */
+  problem?: string;
+}
+
+export interface ProjectRows extends ProjectFacts {
+  tasks: TaskRow[];
+}
+
+export interface AwayReport {
+  since: number;
+  /** Only the folders that have something to tell. */
+  projects: AwayProject[];
+  usage: Usage;
+}
+
+export interface AwayProject extends ProjectFacts {
+  tasks: AwayTask[];
+  /** The schedules that start no more runs until the user acts. */
+  stalled: { id: string; title: string; reason: string }[];
+  usage: Usage;
+}
+
+export interface AwayTask extends TaskRow {
+  section: 'needs-you' | 'ready' | 'landed' | 'working';
+  /** Markdown: what it waits for, how it is proven, or where it has landed. */
+  detail: string;
+  /** The ids of its open questions. */
+  asks: string[];
+  /** What it has cost in this time. */
+  usage: Usage;
+}

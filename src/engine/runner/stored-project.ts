@@ -1,0 +1,136 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { diskAt } from '../adapters/store/disk';
+import { journalsOn } from '../adapters/store/journal';
+import { readJson } from '../adapters/system';
+import type { AwayProject, ProjectRows } from '../api/all-projects';
+import { checkpointFile } from '../api/client';
+import { newId } from '../api/project';
+import { awayViewOf } from '../api/server/away';
+import { taskRowOf } from '../api/server/views';
+import { isWaiting, waitingFirst } from '../api/waiting';
+import { systemZone } from '../base/dates';
+import { messageOf } from '../base/errors';
+import { count } from '../base/prose';
+import { replay } from '../model/apply';
+import type { TaskEvent } from '../model/events';
+import type { Ports } from '../model/ports';
+import type { Task } from '../model/task';
+import { withPlaybook } from '../playbooks';
+import { readCheckpoint } from '../project/checkpoint';
+import { dayAt } from '../schedules/state/calendar';
+import {
+  replaySchedule,
+  type ScheduleSummary,
+  summarizeSchedule,
+} from '../schedules/state/schedule';
+import { stallOf } from '../schedules/views/schedule';
+import { JournalStore } from '../tasks/loop/journal-store';
+import { serverLost } from '../tasks/rules/observations';
+import { summarize, type TaskSummary } from '../tasks/rules/summaries';
+import { decide } from '../tasks/rules/transaction';
+import { ledgerJournal, totalOf, type Usage } from '../usage/state/usage';
+import { reach } from './protocol';
+
+/** A folder's store, read from outside its runner. Nothing is written, so a runner may be at work on it. */
+export class StoredProject {
+  private readonly journals: Ports['journals'];
+  private readonly tasks: JournalStore<Task, TaskEvent, TaskSummary>;
+
+  constructor(
+    private readonly root: string,
+    readonly directory: string,
+  ) {
+    this.journals = journalsOn(
+      diskAt(root, () => {
+        throw new Error('Only its runner may write to a store.');
+      }),
+    );
+    const kind = { noun: 'task', replay, summarize };
+    this.tasks = new JournalStore(this.journals.tasks, kind, () => false);
+  }
+
+  async rows(): Promise<ProjectRows> {
+    const facts = { directory: this.directory, isMissing: !fs.existsSync(this.directory) };
+    try {
+      const tasks = (await this.summaries()).map(taskRowOf).sort(waitingFirst);
+      const { size } = this.tasks.unreadable;
+      const problem = size > 0 ? `${count(size, 'task')} cannot be read.` : undefined;
+      return { ...facts, tasks, problem };
+    } catch (error) {
+      return { ...facts, tasks: [], problem: messageOf(error) };
+    }
+  }
+
+  async whileAway(since: number): Promise<AwayProject> {
+    const { tasks: rows, ...facts } = await this.rows();
+    try {
+      const views = rows
+        .filter((row) => isWaiting(row) || row.can.includes('stop') || this.changedAt(row) > since)
+        .map((row) => awayViewOf(row, this.journals.tasks.read(row.id).commits, since));
+      return {
+        ...facts,
+        tasks: views.flatMap(({ task }) => task ?? []),
+        stalled: this.stalled(),
+        usage: totalOf([...views.map(({ usage }) => usage), ...this.usageOfDeleted(since)]),
+      };
+    } catch (error) {
+      const problem = facts.problem ?? messageOf(error);
+      return { ...facts, problem, tasks: [], stalled: [], usage: totalOf([]) };
+    }
+  }
+
+  schedules(): ScheduleSummary[] {
+    const kind = { noun: 'schedule', replay: replaySchedule, summarize: summarizeSchedule };
+    const schedules = new JournalStore(this.journals.schedules, kind, () => false);
+    schedules.load(this.checkpoint().schedules);
+    return schedules.summaries();
+  }
+
+  private checkpoint(): ReturnType<typeof readCheckpoint> {
+    return readCheckpoint({ get: () => readJson(path.join(this.root, checkpointFile)) });
+  }
+
+  private async summaries(): Promise<TaskSummary[]> {
+    this.tasks.load({ ...this.tasks.checkpoint(), ...this.checkpoint().tasks });
+    const summaries = this.tasks.summaries();
+    if (!summaries.some(({ live }) => live) || (await this.hasRunner())) return summaries;
+    return summaries.map((each) => (each.live ? this.withoutRunner(each) : each));
+  }
+
+  private async hasRunner(): Promise<boolean> {
+    const reached = await reach(this.root);
+    reached?.socket.destroy();
+    return reached !== undefined;
+  }
+
+  /** A runner that was killed could not record that its work was cut. The next one will, by the same rule. */
+  private withoutRunner(summary: TaskSummary): TaskSummary {
+    const task = this.tasks.find(summary.id);
+    if (!task) return summary;
+    return summarize(decide(withPlaybook(task), serverLost, { now: Date.now(), newId }).task);
+  }
+
+  private changedAt({ id }: { id: string }): number {
+    const file = path.join(this.root, this.journals.tasks.fileOf(id));
+    return fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  }
+
+  private stalled(): AwayProject['stalled'] {
+    return this.schedules().flatMap((summary) => {
+      const reason = stallOf(summary);
+      return reason ? { id: summary.id, title: summary.title, reason } : [];
+    });
+  }
+
+  /** The ledger knows only days, so all of the first day counts. */
+  private usageOfDeleted(since: number): Usage[] {
+    const { usage } = this.journals;
+    const commits = usage.list().has(ledgerJournal) ? usage.read(ledgerJournal).commits : [];
+    const firstDay = dayAt(systemZone(), since);
+    return commits
+      .flatMap(({ at, events }) => (at > since ? events : []))
+      .flatMap((event) => (event.type === 'task-deleted' ? event.lines : []))
+      .filter(({ day }) => day >= firstDay);
+  }
+}
