@@ -7,7 +7,7 @@ import { landing } from './landing';
 import { longList } from './long-list';
 import { longPlan, races } from './races';
 import { results } from './results';
-import { list, memory } from './runner';
+import { list, listAll, memory } from './runner';
 import { sandbox } from './sandbox';
 import { slowSuite, smallJob } from './small-job';
 import { snapshots } from './snapshots';
@@ -25,6 +25,7 @@ const parts: Record<string, (options: Options) => Promise<Figure[]>> = {
   sandbox,
   'long-list': longList,
   list,
+  'list-all': listAll,
   memory,
   store,
   snapshots,

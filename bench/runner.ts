@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { cast, finish, plan, report, shell, step } from '../dev/model/moves';
 import { storeFolder } from '../src/engine/api/client';
@@ -14,11 +16,7 @@ export async function list({ runs, generation }: Options): Promise<Figure[]> {
     const listing = [...taskwright, 'list'];
     await project.list();
     assert.equal((await stage.command(listing)).match(/with a long title/g)?.length, 1000);
-    const ms = async (command: string[]) => {
-      const began = performance.now();
-      await stage.command(command);
-      return performance.now() - began;
-    };
+    const ms = (command: string[]) => msOf(() => stage.command(command));
     const pairs = await repeat(4 * runs, async () => ({
       ours: await ms(listing),
       node: await ms([process.execPath, '-e', '0']),
@@ -36,6 +34,50 @@ export async function list({ runs, generation }: Options): Promise<Figure[]> {
     await project.close();
     await stage.dispose();
   }
+}
+
+/** `list` has a warm runner, which is its best case. The other folders have none. */
+export async function listAll({ runs, generation }: Options): Promise<Figure[]> {
+  const stage = await startStage(generation);
+  const { home, folder, root } = stage.sandbox;
+  const others = Array.from({ length: 19 }, (_, index) => path.join(root, `project-${index}`));
+  for (const each of [folder, ...others]) {
+    fs.mkdirSync(each, { recursive: true });
+    await storeTasks(storeFolder(home, each), 50);
+    for (const verb of ['start', 'stop'])
+      await stage.command([...taskwright, '-C', each, 'runner', verb]);
+  }
+  const { project } = stage.attach();
+  try {
+    const [one, all] = [
+      [...taskwright, 'list'],
+      [...taskwright, 'list', '--all'],
+    ];
+    await project.list();
+    assert.equal((await stage.command(all)).match(/with a long title/g)?.length, 1000);
+    const pairs = await repeat(4 * runs, async () => ({
+      all: await msOf(() => stage.command(all)),
+      one: await msOf(() => stage.command(one)),
+    }));
+    return [
+      {
+        measure: 'list --all with 20 folders of 50 tasks, against list in one',
+        unit: 'ms',
+        value: spread(...pairs.map((pair) => pair.all)),
+        against: spread(...pairs.map((pair) => pair.one)),
+        atMost: 2,
+      },
+    ];
+  } finally {
+    await project.close();
+    await stage.dispose();
+  }
+}
+
+async function msOf(work: () => Promise<unknown>) {
+  const began = performance.now();
+  await work();
+  return performance.now() - began;
 }
 
 /** One real runner, and tasks of one step each. */

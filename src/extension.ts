@@ -6,8 +6,11 @@ import { loadBundle } from './engine/api/client';
 import type * as featuresBundle from './features';
 import { Attention } from './providers/attention';
 import { registerSnapshotFiles } from './providers/changes';
+import { Errands } from './providers/errands';
+import { OtherProjects } from './providers/other-projects';
 import { registerQuickFixes } from './providers/quick-fixes';
 import { TaskTree } from './providers/task-tree';
+import { followOpenCode } from './providers/walkthrough';
 import { Workspace } from './providers/workspace';
 
 interface Manifest {
@@ -17,13 +20,17 @@ interface Manifest {
 
 export function activate(context: vscode.ExtensionContext): TaskwrightApi {
   const workspace = new Workspace(context);
-  const tree = new TaskTree(workspace);
+  const tree = new TaskTree(workspace, context.workspaceState);
+  const otherProjects = new OtherProjects(workspace);
+  const errands = new Errands(workspace, context.globalStorageUri.fsPath);
   let loaded: featuresBundle.Features | undefined;
   const features = (): featuresBundle.Features =>
     (loaded ??= loadBundle<typeof featuresBundle>(workspace.installation.dist, 'features').load({
       context,
       workspace,
       tree,
+      otherProjects,
+      errands,
     }));
 
   const { activationEvents, contributes } = context.extension.packageJSON as Manifest;
@@ -33,6 +40,9 @@ export function activate(context: vscode.ExtensionContext): TaskwrightApi {
   context.subscriptions.push(
     workspace,
     tree,
+    otherProjects,
+    errands,
+    followOpenCode(workspace),
     new Attention(workspace, context.globalState),
     workspace.onDidChange(({ kind }) => void (kind === 'repository' && features().diagnose())),
     registerQuickFixes(),

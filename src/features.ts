@@ -2,12 +2,11 @@
 
 import type * as vscode from 'vscode';
 import { allCommands } from './commands';
-import { runCommand } from './commands/registry';
+import { runCommand, type Services } from './commands/registry';
 import { previewSchedule } from './engine/api/drafts';
 import { ReviewComments } from './providers/comments';
+import type { OtherProjects } from './providers/other-projects';
 import { RepositoryDiagnostics } from './providers/repositories';
-import type { TaskTree } from './providers/task-tree';
-import type { Workspace } from './providers/workspace';
 import { closeTabsOfDeleted, createPages } from './webviews';
 
 export interface Features {
@@ -19,20 +18,17 @@ export interface Features {
   previewSchedule: typeof previewSchedule;
 }
 
-export function load({
-  context,
-  workspace,
-  tree,
-}: {
+interface Activated extends Pick<Services, 'workspace' | 'tree' | 'errands'> {
   context: vscode.ExtensionContext;
-  workspace: Workspace;
-  tree: TaskTree;
-}): Features {
-  const pages = createPages(context.extensionUri, workspace);
+  otherProjects: OtherProjects;
+}
+
+export function load({ context, workspace, tree, errands, otherProjects }: Activated): Features {
+  const pages = createPages(context.extensionUri, { workspace, errands, otherProjects });
   const comments = new ReviewComments(workspace);
   const diagnostics = new RepositoryDiagnostics(workspace);
   context.subscriptions.push(comments, diagnostics, closeTabsOfDeleted(pages, workspace));
-  const commands = allCommands({ workspace, pages, tree, comments });
+  const commands = allCommands({ workspace, pages, tree, comments, errands });
   return {
     async run(command, args) {
       // These are the way out when a runner hangs.

@@ -29,14 +29,18 @@ export async function launchBrowser(profile: Profile, timezoneId?: string) {
     ],
   });
   context.setDefaultTimeout(30_000);
-  const lagMs = Number(process.env.TASKWRIGHT_LAG_MS);
-  // Everything that the extension says then arrives late, as it does on a busy machine.
-  if (lagMs > 0)
-    await context.addInitScript(`{
-      const listen = WebSocket.prototype.addEventListener;
-      WebSocket.prototype.addEventListener = function (type, hear) {
-        listen.call(this, type, type === 'message' ? (event) => setTimeout(hear, ${lagMs}, event) : hear);
+  // With `lagMs`, everything that the extension says arrives late, as it does over a slow connection.
+  await context.addInitScript(`{
+    window.lagMs = ${Number(process.env.TASKWRIGHT_LAG_MS) || 0};
+    const listen = WebSocket.prototype.addEventListener;
+    WebSocket.prototype.addEventListener = function (type, hear, options) {
+      let last = Promise.resolve();
+      const late = (event) => {
+        const due = window.lagMs > 0 && new Promise((resolve) => setTimeout(resolve, window.lagMs));
+        last = last.then(() => due).then(() => hear(event)).catch(reportError);
       };
-    }`);
+      listen.call(this, type, type === 'message' ? late : hear, options);
+    };
+  }`);
   return { context, close: cleanUpOnInterrupt(() => context.close()) };
 }

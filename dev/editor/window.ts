@@ -21,9 +21,6 @@ export type Theme = keyof typeof themes;
 
 /** One VS Code window, driven as a user would. Methods that return a locator do not wait. */
 export class EditorWindow {
-  /** What was last done to a row, until something else is done that may ask for a task. */
-  private onRow?: () => Promise<void>;
-
   constructor(
     readonly page: Page,
     private readonly profile: Profile,
@@ -41,7 +38,6 @@ export class EditorWindow {
 
   /** Runs a command by its label in the palette, such as "Taskwright: Create Task". */
   async command(label: string) {
-    this.onRow = undefined;
     // The palette lists what exists as it opens, and the extension may still be loading.
     // It also closes when a page that has just loaded takes the focus.
     await retry(`the command "${label}"`, async () => {
@@ -140,35 +136,14 @@ export class EditorWindow {
     });
   }
 
-  async inlineAction(label: Label, action: string) {
-    await this.doOnRow(() => this.pressInline(label, action));
-  }
-
   /** Chooses from the context menu of a tree row, or of any element. */
   async contextMenu(target: Label | Locator, item: Label) {
     const element =
       typeof target === 'string' || target instanceof RegExp ? this.row(target) : target;
-    await this.doOnRow(() => this.chooseFromMenu(element, item));
+    await this.chooseFromMenu(element, item);
   }
 
-  /**
-   * VS Code forgets the rows for a moment when it redraws a tree, and a command then has to ask which
-   * one was meant. This does it once more in that case, while the test goes on waiting for its effect.
-   */
-  private async doOnRow(act: () => Promise<void>) {
-    this.onRow = act;
-    await act();
-    const question = this.page.getByPlaceholder(/^Choose a (task|schedule|request)$/);
-    const repeat = async () => {
-      await question.waitFor({ timeout: 5_000 });
-      if (this.onRow !== act) return;
-      await question.press('Escape');
-      await act();
-    };
-    repeat().catch(() => {});
-  }
-
-  private async pressInline(label: Label, action: string) {
+  async inlineAction(label: Label, action: string) {
     const row = this.row(label);
     const button = row.getByRole('button', { name: action, exact: true });
     // A live row can move from under the pointer, which hides its actions.
@@ -282,6 +257,13 @@ export class EditorWindow {
     const { name, className } = themes[theme];
     this.profile.updateSettings({ 'workbench.colorTheme': name });
     await this.page.locator(`.monaco-workbench.${className}`).waitFor();
+  }
+
+  /** Has all that the extension says arrive this much later. */
+  async withLag(lagMs: number, work: () => Promise<void>) {
+    const before = await this.page.evaluate<number>('window.lagMs');
+    await this.page.evaluate(`window.lagMs = ${lagMs}`);
+    await work().finally(() => this.page.evaluate(`window.lagMs = ${before}`));
   }
 
   /** Narrows the window until the visible page is this wide. */

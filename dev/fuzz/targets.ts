@@ -15,6 +15,7 @@ import { fromPowerShell } from '../../src/engine/evidence/powershell';
 import { ResultReader } from '../../src/engine/evidence/results/reader';
 import * as shell from '../../src/engine/evidence/shell-syntax';
 import { splitList } from '../../src/engine/model/list';
+import { rolesByPlaybook } from '../../src/engine/repository';
 import { readBrief } from '../../src/engine/repository/brief';
 import { readPlaybook } from '../../src/engine/repository/playbook';
 import { valueHider } from '../../src/engine/results/views/variables';
@@ -111,7 +112,7 @@ export const targets = {
     fc.property(mutationsOf(textsIn('examples/team')), (text) => {
       const lines = text.split(/\r\n?|\n/).length;
       for (const { value, mistakes = [] } of [
-        readBrief('.taskwright/briefs/a.md', text, ['flexible']),
+        readBrief('.taskwright/briefs/a.md', text, rolesByPlaybook([])),
         readPlaybook('.taskwright/playbooks/a.md', text),
       ]) {
         assert.notEqual(value === undefined, mistakes.length === 0);

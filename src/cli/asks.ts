@@ -1,5 +1,6 @@
 // Permissions, questions and decisions: in words, from typed arguments, and at a prompt.
 
+import { Refusal } from '../engine/api/errors';
 import type { OnTask } from '../engine/api/project';
 import { alwaysLabel, alwaysMeans, oneLine, paragraphs, shorten } from '../engine/api/text';
 import type { Ask, Question, TaskView } from '../engine/api/views';
@@ -203,17 +204,25 @@ export async function promptedAnswer(
   do value = await prompts.select(message, [...choicesOf(ask), ...corrections]);
   while (!(await isMeant(value)));
   const from = correctable[corrections.findIndex((each) => each.value === value)];
-  if (ask.kind === 'decision' && ask.options.find(({ id }) => id === value)?.needsWords)
-    return {
-      kind: 'decide',
-      task,
-      ask: ask.id,
-      option: value,
-      note: await prompts.text('What do you want instead?'),
-    };
+  const note = await missingWords(context, ask, value, prompts);
+  if (note) return { kind: 'decide', task, ask: ask.id, option: value, note };
   if (!from) return chosen(task, ask, value);
   const typed = from.folder ? `cd ${from.folder} && ${from.command}` : from.command;
   return { kind: 'correct-check', task, from, to: await prompts.text('The command', safe(typed)) };
+}
+
+/** Asks for the user's own words, if the option means nothing without them. */
+export async function missingWords(
+  context: Context,
+  ask: Ask,
+  option: string,
+  prompts?: Prompts,
+): Promise<string | undefined> {
+  const chosen = ask.kind === 'decision' && ask.options.find(({ id }) => id === option);
+  if (!chosen || !chosen.needsWords) return undefined;
+  const note = `Nothing was sent. "${chosen.label}" needs your own words: add --note "<what you want>".`;
+  if (!context.terminal.canAsk) throw new Refusal('invalid', note, { fields: { note } });
+  return (prompts ?? context.prompts).text('What do you want instead?');
 }
 
 async function promptFor(question: Question, prompts: Prompts): Promise<string[]> {

@@ -2,7 +2,7 @@
 
 import path from 'node:path';
 import { Refusal } from '../engine/api/errors';
-import { listed } from '../engine/api/text';
+import { dotted, listed } from '../engine/api/text';
 import type { WorktreeView } from '../engine/api/views';
 import type { Context } from './context';
 import { Exit } from './exit';
@@ -21,7 +21,11 @@ export function chooseWorktree(offered: WorktreeView[], typed?: string): Worktre
     ({ id, step }) => typed === undefined || step === typed || id === typed,
   );
   if (meant.length === 1 || offered.length === 0) return meant[0];
-  const all = listed(offered.map(({ id, step, name }) => `${step ?? id} (${name})`));
+  const all = listed(
+    offered.map(
+      ({ id, step, name, standing }) => `${step ?? id} (${dotted(name, standing?.verdict)})`,
+    ),
+  );
   throw new Exit('wrongCall', `Choose a worktree with --from: ${all}.`);
 }
 

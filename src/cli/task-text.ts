@@ -1,7 +1,7 @@
 // A task as lines at a terminal, and its row as the JSON that programs may rely on.
 
 import type { ProjectFacts } from '../engine/api/client';
-import { dotted, oneLine, stepLabels } from '../engine/api/text';
+import { describeRunTime, dotted, oneLine, stepLabels, systemZone } from '../engine/api/text';
 import type { ShownStepState, StepView, TaskRow, TaskView } from '../engine/api/views';
 import { safe, spelledOut } from './safe-text';
 import type { Colors, Terminal } from './terminal';
@@ -49,8 +49,13 @@ export function statusOf({ state, status, warning }: TaskRow, colors: Colors): s
   return colors[warning ? 'yellow' : (tones[state] ?? 'dim')](line(status));
 }
 
+/** A schedule's runs all have its title, so each is named by its time too. */
+export function titleOf({ title, run }: TaskRow): string {
+  return line(run ? `${title} (${describeRunTime(run, systemZone())})` : title);
+}
+
 export function headingOf(task: TaskRow, colors: Colors): string {
-  return dotted(colors.bold(line(task.title)), statusOf(task, colors), colors.dim(task.id));
+  return dotted(colors.bold(titleOf(task)), statusOf(task, colors), colors.dim(task.id));
 }
 
 export function folderHeading({ resultColors: colors }: Terminal, project: ProjectFacts): string {

@@ -8,16 +8,19 @@ import { pickTaskOrSchedule } from './pickers';
 import { type Commands, onTask, type Services } from './registry';
 
 export function browseCommands({ workspace, pages, tree }: Services): Commands {
+  /** A step is chosen in the tree, which keeps the keyboard so that the next one can be. */
+  function openOverview(task: string, step?: string): void {
+    tree.follow(task);
+    pages.overview.open({ task, step }, step !== undefined);
+  }
+
   return {
     async goToTask(target) {
       const { task, schedule } = target.task ? target : await pickTaskOrSchedule(workspace);
-      if (task) pages.overview.open({ task });
+      if (task) openOverview(task);
       else if (schedule) pages.form.open({ id: schedule, editing: 'schedule' });
     },
-    // A step is chosen in the tree, which keeps the keyboard so that the next one can be.
-    openOverview: onTask(workspace, 'view', (task, { step }) =>
-      pages.overview.open({ task, step }, step !== undefined),
-    ),
+    openOverview: onTask(workspace, 'view', (task, { step }) => openOverview(task, step)),
     openReport: onTask(workspace, 'read', async (task, { run }) => {
       pages.document.open({ task, run });
       await vscode.commands.executeCommand('setContext', 'taskwright.reportOpened', true);

@@ -24,11 +24,12 @@ export function folderFor(
 export async function openIssue(
   { workspace, pages }: Pick<Services, 'workspace' | 'pages'>,
   address: string,
+  folder = folderFor(workspace),
 ): Promise<void> {
   const issue = await withNotification('Reading the issue…', () =>
     workspace.machine.readIssue(address),
   );
-  pages.form.open({ id: newId(), folder: folderFor(workspace).key, ...issueDraft(issue) });
+  pages.form.open({ id: newId(), folder: folder.key, ...issueDraft(issue) });
 }
 
 export function createFromCommands(services: Services): Commands {

@@ -1,10 +1,8 @@
 import * as vscode from 'vscode';
-import { findIssue } from '../engine/api/drafts';
 import { Refusal } from '../engine/api/errors';
 import { newId } from '../engine/api/project';
-import { fence, listed } from '../engine/api/text';
-import { askFor, invoke, unlinked } from '../providers/messages';
-import { folderFor, openIssue } from './create-from';
+import { fence } from '../engine/api/text';
+import { folderFor } from './create-from';
 import { type Commands, onTask, type Services } from './registry';
 import { chooseWorktree } from './results';
 
@@ -13,27 +11,6 @@ export function createCommands({ workspace, pages }: Services): Commands {
 
   return {
     createTask: () => pages.form.open({ id: newId(), folder: currentFolder() }),
-    async quickTask() {
-      const { project } = folderFor(workspace);
-      const { checks } = await project.checkChoices();
-      const ticked = checks.flatMap(({ command, ticked }) => (ticked ? [command] : []));
-      const box = {
-        title: 'Quick Task',
-        placeHolder: 'What should the task do?',
-        prompt: unlinked(
-          `It starts at once, with this folder's defaults.${ticked.length > 0 ? ` Its checks are: ${listed(ticked, 4)}.` : ''}`,
-        ),
-      };
-      let task: string | undefined;
-      await askFor(box, async (goal) => {
-        const isIssue = /^\S+$/.test(goal.trim()) && findIssue(goal);
-        if (isIssue) await openIssue({ workspace, pages }, goal);
-        else task = await project.act({ kind: 'create-task', draft: { goal } });
-      });
-      if (!task) return;
-      await invoke('clearFilter');
-      await invoke('startTask', { task });
-    },
     createTaskFromSelection() {
       const editor = vscode.window.activeTextEditor;
       if (!editor || editor.selection.isEmpty)

@@ -30,11 +30,34 @@ export function inboxCommands({ workspace, pages }: Services): Commands {
         target: { task: entry.task, ask: entry.ask.id },
       }));
     if (items.length === 0) throw new Refusal('not-allowed', 'Nothing needs you.');
-    return (
-      items.length === 1 && !consent
-        ? items[0]
-        : await vscode.window.showQuickPick(items, { placeHolder: 'Choose a request' })
-    )?.target;
+    if (items.length === 1 && !consent) return items[0]?.target;
+    const picked = await whileOpen(
+      items.map(({ target }) => target),
+      (closed) => vscode.window.showQuickPick(items, { placeHolder: 'Choose a request' }, closed),
+    );
+    return picked?.target;
+  }
+
+  /** Cancels the token once all the questions are closed, as when another window has answered them. */
+  async function whileOpen<T>(
+    asks: { ask: string }[],
+    work: (closed: vscode.CancellationToken) => Thenable<T>,
+  ): Promise<T> {
+    const source = new vscode.CancellationTokenSource();
+    const look = async (): Promise<void> => {
+      const open = (await inboxEntries(workspace)).filter(({ ask }) => ask.status === 'open');
+      if (!asks.some(({ ask }) => open.some((entry) => entry.ask.id === ask))) source.cancel();
+    };
+    const watching = workspace.onDidChange((change) => {
+      if (change.kind === 'listing' || (change.kind === 'task' && change.parts.row))
+        look().catch(() => {});
+    });
+    try {
+      return await work(source.token);
+    } finally {
+      watching.dispose();
+      source.dispose();
+    }
   }
 
   const permit =
@@ -69,13 +92,17 @@ export function inboxCommands({ workspace, pages }: Services): Commands {
         chosen && (await workspace.task(chosen.task)).asks.find(({ id }) => id === chosen.ask);
       if (!chosen) return;
       if (ask?.kind !== 'decision' || !ask.isSimple) return pages.answer.open(chosen);
-      const picked = await pickOption(ask);
-      if (!picked) return;
-      const { option, withNote } = picked;
-      const send = (note?: string): Promise<void> =>
-        workspace.act({ kind: 'decide', ...chosen, option: option.id, note });
-      const placeHolder = option.needsWords ? 'What do you want instead?' : 'A note to go with it';
-      await (withNote ? askFor({ title: option.label, placeHolder }, send) : send());
+      await whileOpen([chosen], async (closed) => {
+        const picked = await pickOption(ask, closed);
+        if (!picked) return;
+        const { option, withNote } = picked;
+        const send = (note?: string): Promise<void> =>
+          workspace.act({ kind: 'decide', ...chosen, option: option.id, note });
+        const placeHolder = option.needsWords
+          ? 'What do you want instead?'
+          : 'A note to go with it';
+        await (withNote ? askFor({ title: option.label, placeHolder }, send, closed) : send());
+      });
     },
     allowOnce: permit('once'),
     allowAlways: permit('always'),
@@ -86,7 +113,10 @@ export function inboxCommands({ workspace, pages }: Services): Commands {
 type Decision = Extract<Ask, { kind: 'decision' }>;
 type Picked = { option: Decision['options'][number]; withNote: boolean };
 
-function pickOption({ headline, why, options }: Decision): Promise<Picked | undefined> {
+function pickOption(
+  { headline, why, options }: Decision,
+  closed: vscode.CancellationToken,
+): Promise<Picked | undefined> {
   const picker = vscode.window.createQuickPick<vscode.QuickPickItem & Pick<Picked, 'option'>>();
   const noteButton = { iconPath: new vscode.ThemeIcon('comment'), tooltip: 'Choose with a Note' };
   Object.assign(picker, {
@@ -106,6 +136,7 @@ function pickOption({ headline, why, options }: Decision): Promise<Picked | unde
     });
     picker.onDidTriggerItemButton(({ item }) => resolve({ option: item.option, withNote: true }));
     picker.onDidHide(() => resolve(undefined));
+    closed.onCancellationRequested(() => resolve(undefined));
     picker.show();
   }).finally(() => picker.dispose());
 }

@@ -11,7 +11,9 @@ import { inboxCommands } from './inbox';
 import { landCommands } from './land';
 import type { Commands, Services } from './registry';
 import { mergeCommands } from './merge';
+import { otherProjectCommands } from './other-projects';
 import { pullRequestCommands } from './pull-request';
+import { quickTaskCommands } from './quick-task';
 import { repositoryCommands } from './repository';
 import { reviewCommands } from './review';
 import { runnerCommands } from './runner';
@@ -34,7 +36,9 @@ const groups = [
   inboxCommands,
   landCommands,
   mergeCommands,
+  otherProjectCommands,
   pullRequestCommands,
+  quickTaskCommands,
   repositoryCommands,
   reviewCommands,
   runnerCommands,

@@ -3,16 +3,15 @@ import { messageOf } from '../engine/api/errors';
 import type { Folder } from '../providers/folder';
 import { inform, unlinked } from '../providers/messages';
 import { saveSetting } from '../providers/saved-defaults';
-import { settingValues } from '../providers/settings';
+import { openCodePathOf } from '../providers/settings';
 import type { Workspace } from '../providers/workspace';
 
 /** Takes only a path at which a supported OpenCode answers. */
 export function chooseOpenCode({ machine }: Workspace, { uri }: Folder): void {
-  const current = settingValues(uri)['opencode.path'];
   const box = Object.assign(vscode.window.createInputBox(), {
     title: 'Path to OpenCode',
     prompt: `The program, on ${vscode.env.remoteName ? 'the remote' : 'this'} machine. Leave it empty to look in the usual places.`,
-    value: typeof current === 'string' ? current : '',
+    value: openCodePathOf(uri),
     buttons: [{ iconPath: new vscode.ThemeIcon('folder-opened'), tooltip: 'Browse…' }],
     ignoreFocusOut: true,
   });

@@ -66,7 +66,7 @@ function taskItems(workspace: Workspace, ability: Ability): Item[] {
       description: dotted(
         row.status,
         progressOf(row),
-        row.schedule && `run of ${workspace.zone.describe(row.createdAt)}`,
+        row.run && `run of ${workspace.zone.describeRun(row.run)}`,
       ),
       iconPath: new vscode.ThemeIcon(lookOf(row).icon),
     }));

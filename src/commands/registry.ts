@@ -6,6 +6,7 @@ import type { Target } from '../providers/rows';
 import type { TaskTree } from '../providers/task-tree';
 import { snapshotFileOf } from '../providers/changes';
 import type { ReviewComments } from '../providers/comments';
+import type { Errands } from '../providers/errands';
 import type { Folder } from '../providers/folder';
 import type { Workspace } from '../providers/workspace';
 import type { Pages } from '../webviews';
@@ -16,6 +17,7 @@ export interface Services {
   pages: Pages;
   tree: TaskTree;
   comments: ReviewComments;
+  errands: Errands;
 }
 
 /** By id, without `taskwright.`. From the palette a command gets an empty target. */

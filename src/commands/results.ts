@@ -1,12 +1,13 @@
 // What the commands that take a result further have in common.
 
 import { setTimeout as sleep } from 'node:timers/promises';
+import { sortBy } from 'lodash-es';
 import * as vscode from 'vscode';
 import { Refusal } from '../engine/api/errors';
-import { listed } from '../engine/api/text';
+import { dotted, listed } from '../engine/api/text';
 import type { TaskView, WorktreeView } from '../engine/api/views';
 import type { Folder } from '../providers/folder';
-import { confirm, pickOne } from '../providers/messages';
+import { confirm, withoutIcons } from '../providers/messages';
 import type { Target } from '../providers/rows';
 
 export function subject(task: TaskView, worktree: WorktreeView | undefined): string {
@@ -24,7 +25,13 @@ export async function chooseWorktree(
     return named;
   }
   if (offered.length < 2) return offered[0];
-  return pickOne(offered, 'Whose changes?', ({ name, status }) => [name, status]);
+  const items = sortBy(offered, ({ standing }) => !standing?.isWinner).map((worktree) => ({
+    worktree,
+    label: withoutIcons(worktree.name),
+    description: withoutIcons(worktree.standing?.verdict ?? ''),
+    detail: withoutIcons(dotted(worktree.standing?.checks, worktree.status)),
+  }));
+  return (await vscode.window.showQuickPick(items, { placeHolder: 'Whose changes?' }))?.worktree;
 }
 
 /** The result to go on with. Nothing, if the user cancels. One in their own folder has no worktree. */

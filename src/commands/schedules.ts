@@ -1,5 +1,5 @@
 import { refuseWith } from '../engine/api/errors';
-import { count } from '../engine/api/text';
+import { bullets, count, describeEntry, paragraphs } from '../engine/api/text';
 import type { ScheduleAction, ScheduleView } from '../engine/api/views';
 import { confirm, inform } from '../providers/messages';
 import { scheduleStatus } from '../providers/schedule-rows';
@@ -52,8 +52,15 @@ export function scheduleCommands({ workspace, pages }: Services): Commands {
     deleteSchedule: on('delete', async (schedule) => {
       const runs = schedule.history.filter(({ kind }) => kind === 'run');
       const detail = `Its history and the reports of ${count(runs.length, 'run')} are removed. ${schedule.pending ? interruptsRun : 'Changes to your files stay.'}`;
-      if (await confirm(`Delete the schedule “${schedule.title}”?`, detail, 'Delete'))
-        await workspace.act({ kind: 'delete', schedule: schedule.id });
+      const { id, title, rule, unappliedRuns: unapplied } = schedule;
+      const names = unapplied.map((run) => describeEntry(run, rule.zone, workspace.zone.name).when);
+      const loss =
+        unapplied.length > 0 &&
+        `The changes of ${count(unapplied.length, 'run')} are not applied, and would be discarded for good:\n${bullets(names)}`;
+      const button = loss ? 'Discard Them and Delete' : 'Delete';
+      const discard = unapplied.map(({ task }) => task);
+      if (await confirm(`Delete the schedule “${title}”?`, paragraphs(loss, detail), button))
+        await workspace.act({ kind: 'delete', schedule: id, discard });
     }),
   };
 }

@@ -10,7 +10,9 @@ import {
 import type { Folder } from '../providers/folder';
 import { confirm, inform, remediesFor, withNotification } from '../providers/messages';
 import type { Target } from '../providers/rows';
+import { openCodePathOf } from '../providers/settings';
 import { runInTerminal } from '../providers/terminals';
+import { tickOpenCode } from '../providers/walkthrough';
 import { chooseOpenCode } from './opencode-path';
 import { type Commands, onFolder, type Services } from './registry';
 
@@ -24,6 +26,22 @@ export function setupCommands({ workspace }: Services): Commands {
     await project.openCode('catalog');
   }
 
+  /** A server that is at work cannot be restarted, and says nothing about the path that is set now. */
+  async function check({ project, uri }: Folder): Promise<void> {
+    try {
+      const { models } = await withNotification('Starting OpenCode…', async () => {
+        const isFresh = await project.act({ kind: 'refresh-opencode' });
+        if (!isFresh) await workspace.machine.findOpenCode(openCodePathOf(uri));
+        return project.openCode('catalog');
+      });
+      tickOpenCode(true);
+      inform(`OpenCode works, and has ${count(models.length, 'model')}.`);
+    } catch (error) {
+      tickOpenCode(false);
+      throw error;
+    }
+  }
+
   return {
     showLog: () => workspace.log.show(),
     installOpenCode: () => vscode.env.openExternal(vscode.Uri.parse('https://opencode.ai/docs/')),
@@ -33,13 +51,7 @@ export function setupCommands({ workspace }: Services): Commands {
         'workbench.action.openWalkthrough',
         'taskwright.taskwright#start',
       ),
-    checkOpenCode: onFolder(workspace, async ({ project }) => {
-      const { models } = await withNotification('Starting OpenCode…', () =>
-        project.act({ kind: 'refresh-opencode' }).then(() => project.openCode('catalog')),
-      );
-      await vscode.commands.executeCommand('setContext', 'taskwright.openCodeWorks', true);
-      inform(`OpenCode works, and has ${count(models.length, 'model')}.`);
-    }),
+    checkOpenCode: onFolder(workspace, check),
     restartOpenCode: onFolder(workspace, restart),
     cleanUpStorage: onFolder(workspace, async ({ name, project }) => {
       const usage = await withNotification('Measuring storage…', () => project.storage());

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { blindModelsMean } from '../engine/api/text';
 import type { StartPreview } from '../engine/api/views';
 import { confirm } from '../providers/messages';
 import { type Commands, onTasks, type Services, withProgress } from './registry';
@@ -7,8 +8,9 @@ interface Choice {
   agent?: string;
 }
 
-export function startCommands({ workspace }: Services): Commands {
+export function startCommands({ workspace, tree }: Services): Commands {
   async function start(ids: string[]): Promise<void> {
+    if (ids.length === 1) ids.forEach((task) => tree.follow(task));
     /** By warning, so that tasks that were made together ask once. Nothing means "do not start". */
     const choices = new Map<string, Choice | undefined>();
     for (const task of ids) {
@@ -32,8 +34,7 @@ async function choose({
   imageWarning,
   agents,
 }: StartPreview): Promise<Choice | undefined> {
-  const unseen =
-    'Such a model is only told that there is an image. To use another, create the task again and choose one under Options.';
+  const unseen = `${blindModelsMean} To use another, create the task again and choose one under Options.`;
   if (imageWarning && !(await confirm(imageWarning, unseen, 'Start Anyway'))) return undefined;
   if (!warning) return {};
   const detail = 'That is fine for a question or a review. To change files it needs another agent.';

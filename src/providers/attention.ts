@@ -3,10 +3,11 @@ import * as vscode from 'vscode';
 import { messageOf } from '../engine/api/errors';
 import type { Announcement } from '../engine/api/project';
 import { count } from '../engine/api/text';
-import type { OpenCodeStatus, TaskRow } from '../engine/api/views';
+import type { TaskRow } from '../engine/api/views';
 import { inboxEntries, type InboxEntry, InboxView } from './inbox';
 import { Notifications, sayOnceThatWorkGoesOn } from './notifications';
 import { menuWordsOf } from './schedule-rows';
+import { setStatus, statusItem, warningBackground } from './status-bar';
 import type { Workspace } from './workspace';
 
 const settleMs = 50;
@@ -30,7 +31,7 @@ export class Attention implements vscode.Disposable {
     private readonly workspace: Workspace,
     memory: vscode.Memento,
   ) {
-    this.waiting.backgroundColor = new vscode.ThemeColor('statusBarItem.warningBackground');
+    this.waiting.backgroundColor = warningBackground;
     this.notifications = new Notifications(workspace);
     this.subscriptions = [
       this.notifications,
@@ -40,7 +41,6 @@ export class Attention implements vscode.Disposable {
       workspace.onDidChange((change) => {
         if (change.kind === 'task' && change.row?.state === 'working')
           sayOnceThatWorkGoesOn(memory);
-        if (change.kind === 'status') tickWalkthrough(change.status.openCode);
         if (change.kind === 'announcement') this.notifications.announce([change.announcement]);
         if (change.kind === 'missed') void this.catchUp(change.announcements);
         const isRoutine =
@@ -95,27 +95,4 @@ export class Attention implements vscode.Disposable {
       void vscode.commands.executeCommand('setContext', 'taskwright.can', abilities);
     this.abilities = abilities;
   }
-}
-
-/** VS Code ticks a step when its context is set, and never takes that back by itself. */
-function tickWalkthrough({ kind }: OpenCodeStatus): void {
-  const { executeCommand } = vscode.commands;
-  if (kind !== 'running' && kind !== 'unavailable') return;
-  void executeCommand('setContext', 'taskwright.openCodeWorks', kind === 'running');
-  if (kind === 'unavailable')
-    void executeCommand('welcome.markStepIncomplete', 'taskwright.taskwright#start#opencode');
-}
-
-function statusItem(id: string, name: string, command: string): vscode.StatusBarItem {
-  const item = vscode.window.createStatusBarItem(
-    `taskwright.${id}`,
-    vscode.StatusBarAlignment.Left,
-  );
-  return Object.assign(item, { name, tooltip: name, command });
-}
-
-function setStatus(item: vscode.StatusBarItem, amount: number, text: string): void {
-  item.text = text;
-  if (amount > 0) item.show();
-  else item.hide();
 }

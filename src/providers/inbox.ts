@@ -1,9 +1,9 @@
-import { uniqBy } from 'lodash-es';
+import { groupBy } from 'lodash-es';
 import * as vscode from 'vscode';
 import { unlessGone } from '../engine/api/errors';
 import { count, dotted, shorten } from '../engine/api/text';
 import type { Ask } from '../engine/api/views';
-import { RowItems } from './row-items';
+import { RowView } from './row-view';
 import { type Row, themeIcon } from './rows';
 import type { Workspace } from './workspace';
 
@@ -30,47 +30,34 @@ const icons: Record<Ask['kind'], string> = {
 };
 
 /** The Needs you view: everything that any task is waiting for the user to answer. */
-export class InboxView implements vscode.TreeDataProvider<Row>, vscode.Disposable {
-  private readonly changes = new vscode.EventEmitter<undefined>();
-  readonly onDidChangeTreeData = this.changes.event;
-  private readonly view = vscode.window.createTreeView('taskwright.inbox', {
-    treeDataProvider: this,
+export class InboxView implements vscode.Disposable {
+  /** A question needs all of a row, so its task is named in the row above. */
+  private readonly rows = new RowView('taskwright.inbox', {
+    topRows: () => Object.values(groupBy(this.entries, ({ task }) => `=${task}`)).map(taskHeading),
   });
-  private readonly items = new RowItems('taskwright.inbox');
   private entries: InboxEntry[] = [];
 
   dispose(): void {
-    this.view.dispose();
-    this.changes.dispose();
-    this.items.dispose();
+    this.rows.dispose();
   }
 
   show(entries: InboxEntry[]): void {
     if (JSON.stringify(entries) === JSON.stringify(this.entries)) return;
     this.entries = entries;
     const value = entries.filter(({ ask }) => ask.status === 'open').length;
-    this.view.badge = { value, tooltip: `${count(value, 'answer')} needed` };
-    this.changes.fire(undefined);
-  }
-
-  getTreeItem(row: Row): vscode.TreeItem {
-    return this.items.of(row);
-  }
-
-  /** A question needs all of a row, so its task is named in the row above. */
-  getChildren(parent?: Row): Row[] {
-    if (parent) return this.entries.filter(({ task }) => task === parent.task).map(askRow);
-    return uniqBy(this.entries, 'task').map(taskHeading);
+    this.rows.view.badge = { value, tooltip: `${count(value, 'answer')} needed` };
+    this.rows.redraw();
   }
 }
 
-function taskHeading({ task, title }: InboxEntry): Row {
+function taskHeading(entries: InboxEntry[]): Row {
+  const { task = '', title } = entries[0] ?? {};
   const item: vscode.TreeItem = {
     label: title,
     accessibilityInformation: { label: `Needs you: ${title}` },
     collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
   };
-  return { id: task, task, item: () => item };
+  return { id: task, task, item: () => item, children: () => Promise.resolve(entries.map(askRow)) };
 }
 
 function askRow({ task, title, ask }: InboxEntry): Row {

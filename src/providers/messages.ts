@@ -20,7 +20,10 @@ export const causes: Record<UnavailableCause, { title: string; remedies: Remedy[
     title: 'Unsupported OpenCode version',
     remedies: [install, choosePath, tryAgain],
   },
-  'failed-to-start': { title: 'OpenCode failed to start', remedies: [showLog, tryAgain] },
+  'failed-to-start': {
+    title: 'OpenCode failed to start',
+    remedies: [showLog, choosePath, tryAgain],
+  },
   'plugin-not-loaded': { title: 'The plugin did not load', remedies: [showLog, tryAgain] },
   'no-model': {
     title: 'No model is configured',
@@ -107,12 +110,13 @@ export async function pickOne<T>(
 export async function askFor(
   box: vscode.InputBoxOptions,
   use: (text: string) => unknown,
+  cancel?: vscode.CancellationToken,
 ): Promise<void> {
-  const value = await vscode.window.showInputBox({ ...box, ignoreFocusOut: true });
+  const value = await vscode.window.showInputBox({ ...box, ignoreFocusOut: true }, cancel);
   try {
     if (value !== undefined) await use(value);
   } catch (error) {
-    await askFor({ ...box, value, prompt: unlinked(failureOf(error).message) }, use);
+    await askFor({ ...box, value, prompt: unlinked(failureOf(error).message) }, use, cancel);
   }
 }
 

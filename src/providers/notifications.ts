@@ -39,6 +39,7 @@ function nextStep(news: Announcement): [button: string, command: string, target:
 }
 
 const followCommand = '_taskwright.followNews';
+const awayLink = ' · [Summary](command:taskwright.showAway)';
 
 /** All that is new and still true, in one notification. */
 export class Notifications implements vscode.Disposable {
@@ -78,7 +79,7 @@ export class Notifications implements vscode.Disposable {
     const text = isOne ? announcementText(latest) : summaryOf(this.news);
     const away = this.wasAway ? `While you were away${isOne ? '.' : ','} ` : '';
     const stop = /[.?!…]$/.test(text) ? '' : '.';
-    const message = `${away}${unlinked(text)}${stop} [${isOne ? nextStep(latest)[0] : 'Show'}](command:${followCommand})`;
+    const message = `${away}${unlinked(text)}${stop} [${isOne ? nextStep(latest)[0] : 'Show'}](command:${followCommand})${this.wasAway ? awayLink : ''}`;
     this.toast ??= new Toast(() => this.forget());
     if (message !== this.said) this.toast.say(message);
     this.said = message;

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { Look } from './icons';
 import { causes } from './messages';
 import { type Row, themeIcon } from './rows';
-import { settingValues } from './settings';
+import { openCodePathOf } from './settings';
 import type { Folder } from './folder';
 import type { Workspace } from './workspace';
 
@@ -61,13 +61,10 @@ function problemsOf({ status, tasks, schedules, loading, uri }: Folder): Problem
         detail: 'Tasks can be created and read, but not started.',
       });
   } else if (openCode.kind === 'unavailable' && openCode.code !== 'untrusted') {
-    const named = openCode.code === 'not-installed' && settingValues(uri)['opencode.path'];
+    const named = openCode.code === 'not-installed' && openCodePathOf(uri).trim();
     problems.push({
       code: openCode.code,
-      title:
-        typeof named === 'string' && named.trim()
-          ? `No OpenCode at ${named}`
-          : causes[openCode.code].title,
+      title: named ? `No OpenCode at ${named}` : causes[openCode.code].title,
       detail: openCode.message,
     });
   } else if (openCode.kind === 'starting') {

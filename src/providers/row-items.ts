@@ -37,6 +37,10 @@ export class RowItems implements vscode.Disposable {
     return children ?? [];
   }
 
+  isFetching(row: string): boolean {
+    return this.fetches.has(row);
+  }
+
   of(row: Row): vscode.TreeItem {
     this.fetches.delete(row.id);
     const { command, ...item } = row.item();

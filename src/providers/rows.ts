@@ -18,6 +18,8 @@ export interface Target {
   /** One of a task's commands, by its number. */
   run?: number;
   folder?: string;
+  /** The real path of a folder that this window may not have. */
+  directory?: string;
   /** The tasks of all selected rows, where there are several. */
   tasks?: string[];
   /** What is selected in the Explorer. */
@@ -33,6 +35,9 @@ export interface Row extends Target {
   /** For one that must be read first. */
   tooltip?: () => Promise<string | undefined>;
   children?: () => Promise<Row[]>;
+  parent?: Row;
+  /** It is a run in its schedule's history. */
+  isRun?: boolean;
   /** Its item changes with time, and not only with its task. */
   isLive?: boolean;
 }

@@ -7,6 +7,7 @@ import {
   listed,
   pauseReasons,
   shorten,
+  waitsForLimit,
   whenSchedulesFire,
 } from '../engine/api/text';
 import type { Entry, Run, ScheduleRow, ScheduleView } from '../engine/api/views';
@@ -48,7 +49,8 @@ export function scheduleStatus(folder: Folder, schedule: ScheduleRow): ScheduleS
     tone: paused ? 'neutral' : 'active',
   };
   const doing = options.onlyIfFailing && !run && !paused ? 'Checking first' : 'Run queued';
-  return { text: dotted(paused, pending && doing, next), look, rank: 2 };
+  const text = dotted(paused, pending && doing, next, schedule.whyLater && 'at most once a day');
+  return { text, look: schedule.isHeld && !paused ? warningLook : look, rank: 2 };
 }
 
 /** The words that menus test a schedule's row for, and that the palette tests all schedules for. */
@@ -56,7 +58,11 @@ export function menuWordsOf({ can, runCan }: ScheduleRow): string[] {
   return [...['open', ...can].map((action) => `schedule-${action}`), ...runCan];
 }
 
-function nextTime({ zone }: Folder, { phase, rule, nextAt }: ScheduleRow): string | undefined {
+function nextTime(
+  { zone }: Folder,
+  { phase, rule, nextAt, isHeld }: ScheduleRow,
+): string | undefined {
+  if (isHeld) return waitsForLimit;
   if (rule.kind === 'branch' && phase !== 'stopped') return `when ${rule.branch} moves`;
   if (nextAt === undefined) return undefined;
   if (nextAt > Date.now()) return `next ${zone.describe(nextAt, rule.zone)}`;
@@ -98,17 +104,18 @@ export function scheduleRow(folder: Folder, row: ScheduleRow, folderName?: strin
 
 /** Repeats the next time, for which a narrow side bar has no room beside the title. */
 function termsRow(folder: Folder, schedule: ScheduleRow): Row {
-  const { id, rule, when, options } = schedule;
+  const { id, rule, when, options, whyLater } = schedule;
   const next = nextTime(folder, schedule);
   return {
     id: `terms ${id}`,
     item: () => ({
       label: next ? next.replace(/^./, (first) => first.toUpperCase()) : 'Goal and time',
       description: dotted(
+        whyLater,
         rule.kind === 'branch' && next ? rule.fetch && 'fetched' : when,
         describeOptions(options),
       ),
-      tooltip: 'Show the goal and the time',
+      tooltip: whyLater ?? 'Show the goal and the time',
       iconPath: themeIcon({ icon: 'info', tone: 'neutral' }),
       command: { command: 'taskwright.openSchedule', title: 'Open', arguments: [{ schedule: id }] },
     }),
@@ -128,6 +135,7 @@ function tooltipOf(folder: Folder, schedule: ScheduleView): string {
         5,
       )}`,
     scheduleStatus(folder, schedule).text,
+    schedule.whyLater,
     watchProblem,
     failure && `${failure.message}\nIt tries again ${retry ?? ''}.`,
     phase !== 'stopped' && whenSchedulesFire,
@@ -190,6 +198,7 @@ function runRow(folder: Folder, schedule: ScheduleView, run: Run, label: string)
   );
   return {
     ...row,
+    isRun: true,
     item: () => ({
       ...row.item(),
       label,

@@ -34,6 +34,11 @@ function sandboxValues(configuration: vscode.WorkspaceConfiguration): SettingVal
   };
 }
 
+export function openCodePathOf(folder: vscode.Uri): string {
+  const value = settingValues(folder)['opencode.path'];
+  return typeof value === 'string' ? value : '';
+}
+
 export function preferencesFor(folder: vscode.Uri): Preferences {
   return {
     settings: settingValues(folder),

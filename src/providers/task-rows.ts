@@ -3,6 +3,7 @@ import { unlessGone } from '../engine/api/errors';
 import {
   activityText,
   dotted,
+  isOverIn,
   isSilent,
   sizeText,
   soFarText,
@@ -25,6 +26,8 @@ export function taskRow(
     item: () => taskItem(folder, folder.tasks.get(id) ?? task, folderName),
     async children() {
       const { steps = [] } = (await unlessGone(folder.project.task(id))) ?? {};
+      if (steps.length === 0)
+        return [{ id: `${rowId} none`, item: () => ({ label: '', description: 'No steps yet' }) }];
       return steps.map((step) => ({
         id: `${rowId} ${step.key}`,
         task: id,
@@ -58,7 +61,7 @@ export function reviewGroup(rows: Row[], all: number): Row {
 function taskItem({ zone }: Folder, task: TaskRow, folderName?: string): vscode.TreeItem {
   const { id, stepCounts } = task;
   // A schedule's runs all have its title.
-  const title = task.schedule ? `${task.title} (${zone.describeDate(task.createdAt)})` : task.title;
+  const title = task.run ? `${task.title} (${zone.describeRun(task.run)})` : task.title;
   const { None, Collapsed } = vscode.TreeItemCollapsibleState;
   // A narrow side bar must still have room for "not applied", and for "Needs you".
   const progress = !task.unapplied && task.openAsks === 0 && progressOf(task);
@@ -67,14 +70,15 @@ function taskItem({ zone }: Folder, task: TaskRow, folderName?: string): vscode.
   // That no test shows the change comes before all else.
   const words = task.proof === 'reviewed' ? [task.status, measure] : [measure, task.status];
   const shown = (isToReview(task) && task.proof !== 'reviewed' && size) || dotted(...words);
-  const status = dotted(...words, task.schedule && zone.describe(task.createdAt), folderName);
+  const status = dotted(...words, folderName);
   return {
     label: task.schedule ? title : fitted(title, shown),
     description: status,
     accessibilityInformation: { label: `${title}, ${status}` },
     tooltip: `${title}\n${status}`,
     iconPath: themeIcon(lookOf(task)),
-    collapsibleState: stepCounts.all ? Collapsed : None,
+    // VS Code would expand a row by itself that gains its first children later.
+    collapsibleState: stepCounts.all || !isOverIn(task.state) ? Collapsed : None,
     contextValue: ` task ${task.can.join(' ')} `,
     command: {
       command: 'taskwright.openOverview',
@@ -103,6 +107,7 @@ function stepItem(task: string, step: StepView, live: Activity | undefined): vsc
       title,
       dotted(stepLabels[state], step.role, !step.writes && 'read-only'),
       ...(activity ? [dotted(activityText(activity, now), soFarText(activity, now))] : []),
+      ...(step.whyNoRetry ? [step.whyNoRetry] : []),
     ].join('\n'),
     iconPath: themeIcon(activity && isSilent(activity, now) ? warningLook : stepLooks[state]),
     contextValue: ` step ${abilities.join(' ')} `,

@@ -3,9 +3,11 @@ import * as vscode from 'vscode';
 import { minute } from '../engine/api/client';
 import type { TaskChange } from '../engine/api/project';
 import type { TaskRow } from '../engine/api/views';
+import { Expansion } from './expansion';
 import { LiveRows } from './live-rows';
+import { showError } from './messages';
 import { problemRows } from './problem-rows';
-import { RowItems } from './row-items';
+import { type RowSource, RowView } from './row-view';
 import { byUrgency, isToReview, rankOf, type Row } from './rows';
 import { scheduleRow, scheduleStatus } from './schedule-rows';
 import { reviewGroup, taskRow } from './task-rows';
@@ -29,39 +31,46 @@ interface Listed {
 }
 
 /** Tasks, schedules and their steps. Rows have stable ids, so selection and expansion survive a refresh. */
-export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
-  private readonly changes = new vscode.EventEmitter<Row | undefined>();
-  readonly onDidChangeTreeData = this.changes.event;
-  private readonly view: vscode.TreeView<Row>;
+export class TaskTree implements vscode.Disposable {
+  private readonly rows: RowView;
+  private readonly expansion: Expansion;
   private readonly subscriptions: vscode.Disposable[];
   /** The top rows, so that a change refreshes one row unless it moves. */
   private shown = new Map<string, Listed>();
-  private readonly items = new RowItems('taskwright.tasks');
   private readonly liveRows = new LiveRows(
-    (row) => this.changes.fire(row),
+    (row) => this.rows.redraw(row),
     (task) => this.workspace.findFolderOf(task)?.tasks.get(task)?.can.includes('pause') ?? false,
   );
-  private group?: Row;
   /** The selected task has moved, and is to be kept in sight. */
   private moved?: string;
   private timer?: NodeJS.Timeout;
   private room = page;
   private words: string[] = [];
+  /** For each word of the filter: the tasks and schedules whose goal has it. */
+  private inGoals = new Map<string, Set<string>>();
 
-  constructor(private readonly workspace: Workspace) {
-    this.view = vscode.window.createTreeView('taskwright.tasks', {
-      treeDataProvider: this,
+  constructor(
+    private readonly workspace: Workspace,
+    state: vscode.Memento,
+  ) {
+    const source: RowSource = {
+      topRows: () => this.topRows(),
+      adapt: (row, item) => {
+        this.liveRows.drawn(row, item);
+        return this.expansion.adapt(row, item);
+      },
+    };
+    this.rows = new RowView('taskwright.tasks', source, {
       showCollapseAll: true,
       canSelectMany: true,
     });
+    this.expansion = new Expansion(this.rows, workspace, state);
     this.subscriptions = [
-      this.view,
-      this.changes,
-      this.items,
+      this.rows,
       this.liveRows,
       workspace.onDidChange((change) => {
-        if (change.kind === 'task') this.follow(change);
-        else if (!unseen.includes(change.kind)) this.changes.fire(undefined);
+        if (change.kind === 'task') this.update(change);
+        else if (!unseen.includes(change.kind)) this.redraw();
       }),
     ];
   }
@@ -78,74 +87,65 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
   set filter(text: string) {
     if (text === this.filter) return;
     this.words = text.toLowerCase().split(/\s+/).filter(Boolean);
-    this.view.description = this.filter && `matching “${this.filter}”`;
+    this.rows.view.description = this.filter && `matching “${this.filter}”`;
     void vscode.commands.executeCommand('setContext', 'taskwright.filtered', this.words.length > 0);
-    this.changes.fire(undefined);
+    this.redraw();
   }
 
   showMore(): void {
     this.room *= 4;
-    this.changes.fire(undefined);
+    this.redraw();
   }
 
-  getTreeItem(row: Row): vscode.TreeItem {
-    const item = this.items.of(row);
-    this.liveRows.drawn(row, item);
-    return item;
+  /** Shows the steps of the task that the user has turned to. */
+  follow(task: string): void {
+    this.expansion.follow(task, this.shown.get(task)?.row);
   }
 
-  /** Only top rows and those under To review are ever revealed. */
-  getParent({ id }: Row): Row | undefined {
-    return this.shown.get(id)?.rank === toReview ? this.group : undefined;
+  private redraw(): void {
+    if (this.words.length === 0) return this.rows.redraw();
+    this.searchGoals().then(() => this.rows.redraw(), showError);
   }
 
-  async resolveTreeItem(item: vscode.TreeItem, row: Row): Promise<vscode.TreeItem> {
-    return { ...item, tooltip: item.tooltip ?? (await row.tooltip?.()) };
-  }
-
-  getChildren(parent?: Row): Row[] | Promise<Row[]> {
-    if (parent) return this.items.childrenOf(parent);
-    this.redrawWhenPassed(Date.now());
-    return this.words.length === 0
-      ? this.topRows(this.listed())
-      : this.matching().then((listed) => this.topRows(listed));
-  }
-
-  private listed(): Listed[] {
-    return this.workspace.folders.flatMap((folder) => this.listedIn(folder));
-  }
-
-  private async matching(): Promise<Listed[]> {
+  private async searchGoals(): Promise<void> {
     const { words, workspace } = this;
     const folders = workspace.folders.filter(({ tasks, schedules }) => tasks.size + schedules.size);
-    const inGoals = await Promise.all(
+    const found = await Promise.all(
       words.map(async (word) => {
-        const found = await Promise.all(folders.map(({ project }) => project.goalsWith(word)));
-        return new Set(found.flat());
+        const ids = await Promise.all(folders.map(({ project }) => project.goalsWith(word)));
+        return [word, new Set(ids.flat())] as const;
       }),
     );
-    return this.listed().filter(({ text, row }) =>
-      words.every(
-        (word, index) =>
-          text.toLowerCase().includes(word) || inGoals[index]?.has(row.schedule ?? row.task ?? ''),
-      ),
+    if (words === this.words) this.inGoals = new Map(found);
+  }
+
+  private matches({ text, row }: Listed): boolean {
+    return this.words.every(
+      (word) =>
+        text.toLowerCase().includes(word) ||
+        this.inGoals.get(word)?.has(row.schedule ?? row.task ?? ''),
     );
   }
 
-  private topRows(unsorted: Listed[]): Row[] {
-    const listed = unsorted.sort(byUrgency);
+  private topRows(): Row[] {
+    this.redrawWhenPassed(Date.now());
+    const listed = this.workspace.folders
+      .flatMap((folder) => this.listedIn(folder))
+      .filter((each) => this.matches(each))
+      .sort(byUrgency);
     const [due, others] = partition(listed, ({ rank }) => rank === toReview);
     const [grouped, shown] = [due.slice(0, this.room), others.slice(0, this.room)];
     this.shown = new Map([...grouped, ...shown].map((each) => [each.row.id, each]));
     const hidden = listed.length - this.shown.size;
-    this.group = reviewGroup(
+    const group = reviewGroup(
       grouped.map(({ row }) => row),
       due.length,
     );
+    for (const { row } of grouped) row.parent = group;
     setTimeout(() => this.revealMoved());
     return [
       ...problemRows(this.workspace),
-      ...(due.length > 0 ? [this.group] : []),
+      ...(due.length > 0 ? [group] : []),
       ...shown.map(({ row }) => row),
       ...(hidden ? [moreRow(hidden)] : []),
     ];
@@ -154,8 +154,7 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
   private revealMoved(): void {
     const row = this.shown.get(this.moved ?? '')?.row;
     this.moved = undefined;
-    // It fails if the row has moved again meanwhile, which reveals it again.
-    if (row && this.view.visible) this.view.reveal(row).then(undefined, () => {});
+    if (row) this.rows.reveal(row);
   }
 
   /** No runner tells of a paused schedule's time passing. Timers stand still in sleep, so the clock is read each minute. */
@@ -166,7 +165,7 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
       .flatMap(({ phase, nextAt = 0 }) => (phase === 'paused' && nextAt > drawnAt ? nextAt : []));
     if (times.length === 0) return;
     const wait = Math.min(...times) - Date.now();
-    if (wait <= 0) this.changes.fire(undefined);
+    if (wait <= 0) this.redraw();
     else this.timer = setTimeout(() => this.redrawWhenPassed(drawnAt), Math.min(wait, minute));
   }
 
@@ -199,7 +198,7 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
     ];
   }
 
-  private follow({ id, row: task, parts }: TaskChange): void {
+  private update({ id, row: task, parts }: TaskChange): void {
     if (!parts.row && !parts.steps) return;
     const folder = this.workspace.findFolderOf(id);
     const schedule = folder?.schedules.get(task?.schedule ?? '');
@@ -208,9 +207,10 @@ export class TaskTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
     const isInTwoPlaces =
       schedule && (this.shown.has(`review ${id}`) || (task && isToReview(task)));
     const staysInPlace = shown && shown.rank === rank && this.words.length === 0 && !isInTwoPlaces;
-    const [selected, ...more] = this.view.selection;
+    const [selected, ...more] = this.rows.view.selection;
     if (shown?.rank !== rank && selected?.id === id && more.length === 0) this.moved = id;
-    this.changes.fire(staysInPlace ? shown.row : undefined);
+    if (staysInPlace) this.rows.redraw(shown.row);
+    else this.redraw();
   }
 }
 

@@ -1,7 +1,8 @@
 // The user's own time zone. In a remote window the extension runs on another machine, and only a page knows it.
 
 import * as vscode from 'vscode';
-import { describeComing, systemZone } from '../engine/api/text';
+import { describeComing, describeRunTime, systemZone } from '../engine/api/text';
+import type { RunTime } from '../engine/api/views';
 
 const key = 'viewerZone';
 
@@ -23,13 +24,8 @@ export class ViewerZone {
     this.changed();
   }
 
-  /** Such as "Mar 14". */
-  describeDate(at: number): string {
-    return new Date(at).toLocaleDateString('en', {
-      month: 'short',
-      day: 'numeric',
-      timeZone: this.name,
-    });
+  describeRun(time: RunTime): string {
+    return describeRunTime(time, this.name);
   }
 
   /** By the clock of `zone`, or else of the user. */

@@ -3,10 +3,12 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import {
+  type AllProjects,
   homeOf,
   type Installation,
   type Machine,
   minute,
+  openAllProjects,
   openMachine,
   type RunnerEvent,
 } from '../engine/api/client';
@@ -43,6 +45,7 @@ export class Workspace implements vscode.Disposable {
   private readonly subscriptions: vscode.Disposable[];
   private lastReport = { message: '', at: 0 };
   private loadedMachine?: Machine;
+  private loadedProjects?: AllProjects;
   private channel?: vscode.LogOutputChannel;
 
   /** Fires once the folders' listings have taken the change in. */
@@ -84,6 +87,11 @@ export class Workspace implements vscode.Disposable {
     return (this.loadedMachine ??= openMachine(this.installation));
   }
 
+  /** Its code is loaded on first use. */
+  get allProjects(): AllProjects {
+    return (this.loadedProjects ??= openAllProjects(this.installation));
+  }
+
   get briefs(): Briefs {
     return this.machine.briefs;
   }
@@ -107,6 +115,11 @@ export class Workspace implements vscode.Disposable {
         ? 'No folder is open. A task works in a folder, so open one first.'
         : 'That folder is no longer open.',
     );
+  }
+
+  /** `directory` is a real path. */
+  folderAt(directory: string): Folder | undefined {
+    return this.folders.find(({ status }) => status.directory === directory);
   }
 
   taskRows(): TaskRow[] {

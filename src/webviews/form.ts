@@ -59,6 +59,7 @@ export interface FormModel {
 export interface TriggerPreview {
   when: string;
   next: string[];
+  note?: string;
 }
 
 const call = callsWith<PageContext<FormParams>>();
@@ -222,8 +223,8 @@ function formCalls(workspace: Workspace) {
     ),
     previewTrigger: call(z.unknown(), async (typed, { params }): Promise<TriggerPreview> => {
       const past = params.editing === 'schedule' ? await workspace.schedule(params.id) : undefined;
-      const { rule, when, next } = previewTrigger(typed, Date.now(), past);
-      return { when, next: describeRuns(next, rule.zone, workspace.zone.name) };
+      const { rule, when, next, note } = previewTrigger(typed, Date.now(), past);
+      return { when, note, next: describeRuns(next, rule.zone, workspace.zone.name) };
     }),
     pickZone: call(z.undefined(), pickZone),
     pickSources: call(

@@ -15,8 +15,9 @@ const { escapeHtml } = renderer.utils;
 renderer.renderer.rules.code_inline = (tokens, index, _options, env) => {
   const text = tokens[index]?.content ?? '';
   const code = `<code>${escapeHtml(text)}</code>`;
+  const directory = env?.directory as string | undefined;
   const linkable =
-    tokens[index - 1]?.type !== 'link_open' && findFile(String(env?.directory), text);
+    directory && tokens[index - 1]?.type !== 'link_open' && findFile(directory, text);
   return linkable ? `<a href="#" data-file="${escapeHtml(text)}">${code}</a>` : code;
 };
 
@@ -30,8 +31,8 @@ renderer.renderer.rules.link_open = (tokens, index) => {
   return `<a href="#" data-file="${escapeHtml(renderer.normalizeLinkText(href))}">`;
 };
 
-/** `level` is that of the heading which the Markdown sits under. */
-export function toHtml(markdown: string, directory: string, level = 1): Html {
+/** `level` is that of the heading which the Markdown sits under. Without `directory`, no file's name is a link. */
+export function toHtml(markdown: string, directory?: string, level = 1): Html {
   const env = { directory };
   const tokens = renderer.parse(markdown, env);
   for (const token of tokens.filter(({ type }) => type.startsWith('heading_'))) {

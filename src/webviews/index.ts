@@ -1,6 +1,7 @@
 import type * as vscode from 'vscode';
 import type { Workspace } from '../providers/workspace';
 import { answerPage, type AnswerParams } from './answer';
+import { awayPage, type AwayParams, type AwayParts } from './away';
 import { commitPage, type CommitParams } from './commit';
 import { defaultsPage, type DefaultsParams } from './defaults';
 import { documentPage, type DocumentParams } from './document';
@@ -13,6 +14,7 @@ import { usagePage, type UsageParams } from './usage';
 
 export type Pages = {
   answer: Panels<AnswerParams>;
+  away: Panels<AwayParams>;
   commit: Panels<CommitParams>;
   defaults: Panels<DefaultsParams>;
   document: Panels<DocumentParams>;
@@ -23,10 +25,12 @@ export type Pages = {
   usage: Panels<UsageParams>;
 };
 
-export function createPages(extensionUri: vscode.Uri, workspace: Workspace): Pages {
+export function createPages(extensionUri: vscode.Uri, parts: AwayParts): Pages {
+  const { workspace } = parts;
   const host = { extensionUri, zone: workspace.zone };
   return {
     answer: new Panels<AnswerParams>(host, answerPage(workspace)),
+    away: new Panels(host, awayPage(parts)),
     commit: new Panels(host, commitPage(workspace)),
     defaults: new Panels(host, defaultsPage(workspace)),
     document: new Panels(host, documentPage(workspace)),

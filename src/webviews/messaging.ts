@@ -1,5 +1,8 @@
+import * as vscode from 'vscode';
 import * as z from 'zod';
+import { blindModelsMean } from '../engine/api/text';
 import type { TaskView } from '../engine/api/views';
+import { unlinked } from '../providers/messages';
 import type { Workspace } from '../providers/workspace';
 import { attachingCalls, discardPasted } from './attaching';
 import type { PageContext } from './panels';
@@ -32,7 +35,9 @@ export function messagingCalls(workspace: Workspace) {
   return {
     ...attachingCalls<Pick<Context, 'params'>>(({ params }) => workspace.folderOf(params.task)),
     send: call(message, async (written, { params: { task } }) => {
-      await workspace.act({ kind: 'message', task, ...written });
+      const { imageWarning } = await workspace.act({ kind: 'message', task, ...written });
+      if (imageWarning)
+        void vscode.window.showWarningMessage(unlinked(`${imageWarning} ${blindModelsMean}`));
       await discardPasted(written.attachments);
       return true;
     }),

@@ -42,6 +42,7 @@ export interface StepNode {
   look: Look;
   dependsOn: string[];
   can: StepAction[];
+  whyNoRetry?: string;
 }
 
 export type SelectedStep = Omit<StepDetails, 'result'> & { result: Html };
@@ -181,8 +182,9 @@ function modelOf(workspace: Workspace, task: TaskView, overview: Overview): Over
     menu: actionsOf(task).filter(({ command }) => command !== main?.command),
     results: resultCards(task),
     branch: branchCard(task),
-    steps: task.steps.map(({ key, title, dependsOn, can, shownState: state }) => ({
+    steps: task.steps.map(({ key, title, dependsOn, can, whyNoRetry, shownState: state }) => ({
       can,
+      whyNoRetry,
       key,
       title,
       dependsOn,

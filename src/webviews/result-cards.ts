@@ -62,7 +62,7 @@ function cardOf(task: TaskView, worktree: WorktreeView | undefined): ResultCard 
     unapplied = false,
   } = worktree ?? {};
   const unsent = task.comments.filter((each) => each.worktree === worktree?.id).length;
-  const size = task.worktrees.length < 2 && task.size && sizeText(task.size);
+  const size = task.worktrees.length < 2 && task.size && sizeText({ ...task.size, of: undefined });
   const actions = [
     reviewable && buttons.review,
     reviewable && task.wasRevised && pageAction('reviewSinceLast', 'Since Your Review', 'history'),
@@ -79,6 +79,7 @@ function cardOf(task: TaskView, worktree: WorktreeView | undefined): ResultCard 
     worktree: worktree?.id,
     name: worktree?.name ?? 'Its changes',
     status: dotted(
+      worktree?.standing?.verdict,
       worktree?.status ?? 'in your folder',
       size && size.split(' · ')[0],
       unsent > 0 && `${count(unsent, 'comment')} not sent`,

@@ -52,7 +52,7 @@ export function usagePage(workspace: Workspace): Page<UsageParams, UsageModel, U
         ],
         total: totalOf(lines),
         groups: Object.fromEntries(
-          usageGroupings.map((by) => [by, groupUsage(lines, by)]),
+          usageGroupings.map((by) => [by, groupUsage(lines, by, workspace.zone.name)]),
         ) as UsageModel['groups'],
       };
     },

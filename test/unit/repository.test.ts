@@ -57,6 +57,19 @@ describe("A repository's .taskwright folder", () => {
     });
   }
 
+  it("marks a brief's profile for a role that its playbook lacks, with the nearest role", () => {
+    const mistakesWith = (playbook: string, name: string) =>
+      read({
+        'playbooks/make.md': role('instructions: Make it.'),
+        'briefs/a.md': front(`playbook: ${playbook}`, 'profiles:', `  ${name}:`, '    model: a/b'),
+      }).mistakes.map(({ line, message }) => [line, /mean "(.*)"/.exec(message)?.[1]]);
+    assert.deepEqual(mistakesWith('make', 'makr'), [[4, 'maker']]);
+    assert.deepEqual(mistakesWith('compare', 'modela'), [[4, 'model-a']]);
+    for (const name of ['maker', 'coordinator', 'worker'])
+      assert.deepEqual(mistakesWith('make', name), []);
+    assert.deepEqual(mistakesWith('flexible', 'tester'), []);
+  });
+
   // prettier-ignore
   const mistakes: [file: string, text: string, expected: RegExp][] = [
     ['config.jsonc', '{\n"requiredCheks": []}', /line 2: "requiredCheks" is not known here. Did you mean "requiredChecks"\?$/],

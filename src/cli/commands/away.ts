@@ -62,8 +62,8 @@ function projectText(context: Context, project: AwayProject): string {
         .filter((task) => task.section === section)
         .map((task) => taskText(context, task, project)),
       ...(section === 'needs-you' ? project.stalled : []).map(
-        ({ id, title: name, reason }) =>
-          `${dotted(colors.bold(line(name)), 'Schedule', colors.dim(id))}\n${indented(`${line(reason)}\nSee it: taskwright schedule show ${id}`)}`,
+        ({ id, title: name, detail }) =>
+          `${dotted(colors.bold(line(name)), 'Schedule', colors.dim(id))}\n${indented(`${renderMarkdown(detail, colors)}\nSee it: taskwright schedule show ${id}`)}`,
       ),
     ];
     return entries.length > 0 && `${title}\n${entries.join('\n').replace(/^/gm, '  ')}`;

@@ -1,8 +1,15 @@
 import { Refusal, refuseWith } from '../../engine/api/errors';
 import type { OnTask } from '../../engine/api/project';
-import { paragraphs } from '../../engine/api/text';
+import { blindModelsMean, paragraphs } from '../../engine/api/text';
 import type { Ask, TaskView } from '../../engine/api/views';
-import { howToAnswer, openAsks, promptedAnswer, typedAnswer, typedCorrection } from '../asks';
+import {
+  howToAnswer,
+  missingWords,
+  openAsks,
+  promptedAnswer,
+  typedAnswer,
+  typedCorrection,
+} from '../asks';
 import type { Context } from '../context';
 import { attachOption, type HostedCommand } from '../define';
 import { readText } from '../drafts';
@@ -67,14 +74,18 @@ export function defineControls(program: HostedCommand): void {
     )
     .handleTask(async (context, task, words: string[], options: MessageOptions) => {
       const step = options.step === undefined ? undefined : stepMeant(task, options.step);
-      const text = await readText(context, words, 'a message');
-      return perform(context, {
+      const attachments = options.attach?.map((file) => context.pathOf(file));
+      const isOnlyFiles = attachments && words.length === 0 && context.terminal.stdin.isTTY;
+      const text = isOnlyFiles ? '' : await readText(context, words, 'a message');
+      const sent = await context.project.act({
         kind: 'message',
         task: task.id,
         text,
         step,
-        attachments: options.attach?.map((file) => context.pathOf(file)),
+        attachments,
       });
+      if (sent.imageWarning) context.terminal.warn(`${sent.imageWarning} ${blindModelsMean}`);
+      await tellState(context, task.id);
     });
 
   onTask('request-update', "ask a task's coordinator how the work stands").handleTask(
@@ -151,9 +162,9 @@ async function answer(
     : await promptedAnswer(context, task.id, ask);
   if (options.note && action.kind !== 'decide')
     throw new Exit('wrongCall', 'Only a decision takes a note, so nothing was sent.');
-  const noted =
-    action.kind === 'decide' ? { ...action, note: options.note ?? action.note } : action;
-  return perform(context, noted, options.wait);
+  if (action.kind !== 'decide') return perform(context, action, options.wait);
+  const note = options.note ?? action.note ?? (await missingWords(context, ask, action.option));
+  return perform(context, { ...action, note }, options.wait);
 }
 
 function asksMeant(task: TaskView, typed = ''): [Ask, ...Ask[]] {
@@ -167,11 +178,15 @@ function asksMeant(task: TaskView, typed = ''): [Ask, ...Ask[]] {
 }
 
 async function perform(context: Context, action: OnTask, wait = false): Promise<number | void> {
-  const { colors, sayDone } = context.terminal;
   const acting = context.project.act(action).then(() => {});
   if (wait) return follow(context, action.task, acting);
   await acting;
-  const task = await context.project.task(action.task);
+  await tellState(context, action.task);
+}
+
+async function tellState(context: Context, id: string): Promise<void> {
+  const { colors, sayDone } = context.terminal;
+  const task = await context.project.task(id);
   context.result(taskJson(task));
   sayDone(headingOf(task, colors));
 }

@@ -4,7 +4,7 @@ import type { TaskRow } from '../../engine/api/views';
 import type { Context } from '../context';
 import type { HostedCommand } from '../define';
 import { table, titledTable } from '../tables';
-import { folderHeading, line, rowJson, statusOf } from '../task-text';
+import { folderHeading, line, rowJson, statusOf, titleOf } from '../task-text';
 import type { Terminal } from '../terminal';
 
 const [name, alias] = ['list', 'ls'] as const;
@@ -100,7 +100,7 @@ function cellsOf({ isForPerson, resultColors: colors, stdout }: Terminal, row: T
     status,
     steps,
     colors.dim(describeInstant(createdAt, zone, zone)),
-    line(title) + (size ? colors.dim(` · to review: ${size}`) : ''),
+    titleOf(row) + (size ? colors.dim(` · to review: ${size}`) : ''),
   ];
 }
 

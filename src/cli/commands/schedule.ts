@@ -10,6 +10,7 @@ import {
   pauseReasons,
   shorten,
   systemZone,
+  waitsForLimit,
 } from '../../engine/api/text';
 import type { Entry, ScheduleRow, ScheduleView, Source } from '../../engine/api/views';
 import type { Context } from '../context';
@@ -45,7 +46,6 @@ const controls = [
   ['check-run', 'check-run', 'read what OpenCode has of its pending run, and send nothing'],
   ['end-run', 'end-run', 'stop its pending run, and let it carry on'],
   ['stop', 'stop', 'end it and its run for good'],
-  ['delete', 'delete', 'remove one that is paused or stopped, with its runs'],
 ] as const;
 
 export function defineSchedule(program: HostedCommand): void {
@@ -198,16 +198,29 @@ function defineControls(schedule: HostedCommand): void {
       .description(description)
       .argument(...idArgument)
       .handle(async (context, typed: string) => {
-        const { say, sayDone } = context.terminal;
+        const { say } = context.terminal;
         const id = await context.scheduleId(typed);
         if (kind === 'start' || kind === 'run-now') await settleTrust(context);
         await context.project.act({ kind, schedule: id });
         if (kind === 'run-now' && (await hasJustPassed(context, id)))
           say('The checks passed, so no agent was started.');
-        if (kind !== 'delete') return conclude(context, id);
-        context.result({ id });
-        sayDone('The schedule is deleted.');
+        return conclude(context, id);
       });
+
+  schedule
+    .command('delete')
+    .description('remove one that is paused or stopped, with its runs')
+    .argument(...idArgument)
+    .option('--discard', 'also throw away the changes of runs that you have not applied')
+    .handle(async (context, typed: string, options: { discard?: boolean }) => {
+      const { id, unappliedRuns } = await context.project.schedule(await context.scheduleId(typed));
+      const discard = options.discard ? unappliedRuns.map(({ task }) => task) : [];
+      if (unappliedRuns.length > discard.length)
+        context.terminal.say('To throw away the changes of its unapplied runs, add --discard.');
+      await context.project.act({ kind: 'delete', schedule: id, discard });
+      context.result({ id });
+      context.terminal.sayDone('The schedule is deleted.');
+    });
 }
 
 async function hasJustPassed({ project }: Context, id: string): Promise<boolean> {
@@ -262,11 +275,13 @@ function summaryOf(row: ScheduleRow): string {
     pausedBy ? `paused, since ${pauseReasons[pausedBy]}` : phase,
     line(when),
     describeOptions(options),
-    next && `next ${next}`,
+    next && (row.isHeld ? next : `next ${next}`),
+    row.whyLater,
   );
 }
 
-function nextOf({ phase, nextAt, rule }: ScheduleRow): string | undefined {
+function nextOf({ phase, nextAt, rule, isHeld }: ScheduleRow): string | undefined {
+  if (phase === 'active' && isHeld) return waitsForLimit;
   return phase === 'active' && nextAt ? describeComing(nextAt, rule.zone, systemZone()) : undefined;
 }
 
@@ -274,7 +289,19 @@ function jsonOf(row: ScheduleRow): object {
   const { id, title, phase, pausedBy, rule, when, options, nextAt, pending } = row;
   const next = phase === 'active' && nextAt ? iso(nextAt) : undefined;
   const failure = row.failure?.message ?? row.watchProblem;
-  return { id, title, state: phase, pausedBy, rule, when, options, next, pending, failure };
+  return {
+    id,
+    title,
+    state: phase,
+    pausedBy,
+    rule,
+    when,
+    options,
+    next,
+    waitsForLimit: row.isHeld,
+    pending,
+    failure,
+  };
 }
 
 function iso(at: number): string {

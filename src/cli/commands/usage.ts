@@ -6,7 +6,7 @@ import {
   groupUsage,
   limitText,
   paragraphs,
-  shorten,
+  systemZone,
   totalOf,
   usageCsv,
   type UsageGrouping,
@@ -69,7 +69,7 @@ async function usage(context: Context, options: UsageOptions): Promise<void> {
     );
 
   const total = totalOf(lines);
-  const groups = usageGroupings.map((by) => [by, groupUsage(lines, by)] as const);
+  const groups = usageGroupings.map((by) => [by, groupUsage(lines, by, zone)] as const);
   const heading = `${resultColors.bold(month ? describeMonth(month) : 'All time')} (${zone})\n${usageSummary(total)}`;
   const text = options.by
     ? tableOf(context, lines, options.by)
@@ -95,7 +95,7 @@ export function withUnknownCosts(
 
 function tableOf(context: Context, lines: UsageLine[], by: UsageGrouping): string {
   const { isForPerson, resultColors } = context.terminal;
-  const groups = groupUsage(lines, by);
+  const groups = groupUsage(lines, by, systemZone());
   const measure = chartMeasure(totalOf(lines));
   const most = Math.max(...groups.map((group) => group[measure]));
   const number = (value: number): string =>
@@ -103,7 +103,7 @@ function tableOf(context: Context, lines: UsageLine[], by: UsageGrouping): strin
   const hasChart = by === 'day' && isForPerson;
   const rows = groups.map((group) => [
     ...(group.key === group.name ? [] : [group.key]),
-    shorten(line(group.name), 40) + (group.deleted ? ' (deleted)' : ''),
+    line(group.name) + (group.deleted ? ' (deleted)' : ''),
     costText(group),
     number(group.tokens),
     number(group.requests),

@@ -2,9 +2,10 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
+import { pickBy } from 'lodash-es';
 import type { RepositoryFolder } from '../api/runner';
 import { Refusal } from '../base/errors';
-import { readRepository } from '../repository';
+import { readRepository, rolesByPlaybook } from '../repository';
 import { briefFileFor, briefText, readBrief } from '../repository/brief';
 import { configFile } from '../repository/config';
 import { firstConfig } from '../repository/first-config';
@@ -44,11 +45,17 @@ export function repositoryFolder(directory: string, examples: string): Repositor
       ].map(({ file, text }) => ({ file, isNew: create(file, text) }));
     },
 
-    saveBrief(brief, { replace = false } = {}) {
-      const { briefs } = folder.read();
+    saveBrief(wanted, { replace = false } = {}) {
+      const { briefs, playbooks } = folder.read();
+      // A form or a task may hold profiles for roles that this playbook does not have.
+      const roles = rolesByPlaybook(playbooks).get(wanted.playbook ?? '');
+      const brief = roles
+        ? { ...wanted, profiles: pickBy(wanted.profiles, (_, role) => roles.includes(role)) }
+        : wanted;
       const namesake = briefs.find(({ name }) => name.toLowerCase() === brief.name.toLowerCase());
       const [file, text] = [namesake?.file ?? briefFileFor(brief.name), briefText(brief)];
-      const [mistake] = readBrief(file, text, [brief.playbook ?? '']).mistakes ?? [];
+      const [mistake] =
+        readBrief(file, text, new Map([[brief.playbook ?? '', roles]])).mistakes ?? [];
       if (mistake) throw new Refusal('invalid', `The brief was not saved. ${mistake.message}`);
       return { file, isSaved: create(file, text, replace) };
     },

@@ -37,8 +37,8 @@ export interface AwayReport {
 
 export interface AwayProject extends ProjectFacts {
   tasks: AwayTask[];
-  /** The schedules that start no more runs until the user acts. */
-  stalled: { id: string; title: string; reason: string }[];
+  /** The schedules that start no more runs until the user acts. `detail` says why, in Markdown. */
+  stalled: { id: string; title: string; detail: string }[];
   usage: Usage;
 }
 
@@ -46,8 +46,6 @@ export interface AwayTask extends TaskRow {
   section: 'needs-you' | 'ready' | 'landed' | 'working';
   /** Markdown: what it waits for, how it is proven, or where it has landed. */
   detail: string;
-  /** The ids of its open questions. */
-  asks: string[];
   /** What it has cost in this time. */
   usage: Usage;
 }

@@ -1,8 +1,9 @@
 // The engine's pure formatting functions, so that every client uses the same words.
 
 export { decodeText } from '../base/decoding';
-export { describeInstant, systemZone } from '../base/dates';
+export { describeInstant, describeRunTime, systemZone } from '../base/dates';
 export {
+  bullets,
   byteSize,
   count,
   dotted,
@@ -24,6 +25,7 @@ export {
   describeRuns,
   describeOptions,
   pauseReasons,
+  waitsForLimit,
   whenSchedulesFire,
 } from '../schedules/views/schedule';
 export { sandboxText } from '../reports/sandbox';

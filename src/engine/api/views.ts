@@ -1,5 +1,6 @@
 // What `ProjectApi` returns. All of it is plain JSON.
 
+import type { RunTime } from '../base/dates';
 import type { Obstacle } from '../base/errors';
 import type { ProofKind } from '../model/proof';
 import type { Attachment } from '../model/runtime';
@@ -26,6 +27,7 @@ import type { StepAction, TaskAction } from '../tasks/rules/allowed';
 import type { Ability } from '../tasks/rules/summaries';
 
 export type * from '../results/views/types';
+export type { RunTime } from '../base/dates';
 export { depths } from '../model/graph';
 export type { ProofKind } from '../model/proof';
 export type { SandboxState } from '../model/sandbox';
@@ -94,6 +96,8 @@ export interface TaskRow {
   openAsks: number;
   /** The schedule that started the task. */
   schedule?: string;
+  /** When a schedule's run was due. */
+  run?: RunTime;
   /** The task is over, and the runner still has work to do for it, such as a commit. */
   isFinishing?: true;
   can: Ability[];
@@ -174,6 +178,8 @@ export interface StepView {
   state: StepState;
   shownState: ShownStepState;
   can: StepAction[];
+  /** Why a step that is stuck cannot be retried now. */
+  whyNoRetry?: string;
   conversation?: string;
 }
 

@@ -1,7 +1,7 @@
 // Sentences about the API's data that the editor, the terminal and notifications all use.
 
 import { limits } from '../base/limits';
-import { byteSize, count, duration, listed, sentences, shorten } from '../base/prose';
+import { byteSize, count, dotted, duration, listed, sentences, shorten } from '../base/prose';
 import { noTestsRan } from '../model/evidence';
 import type { StorageUsage } from '../model/ports';
 import { installText } from '../results/views/worktree-notes';
@@ -37,6 +37,8 @@ export const hostMoveLabels: Record<HostMove, string> = {
   review: 'Address the Review',
   comments: 'Address All Comments',
 };
+
+export const blindModelsMean = 'Such a model is only told that there is an image.';
 
 export const leakWarning = 'The branch seems to hold a secret:';
 
@@ -120,9 +122,9 @@ export function messageStatus({ by, to, status }: SentMessage): string {
 }
 
 /** Such as "+12 −3 · 2 files". */
-export function sizeText({ files, added, removed }: Size): string | undefined {
-  if (!files) return files === 0 ? 'no changes' : undefined;
-  return `+${added} −${removed} · ${count(files, 'file')}`;
+export function sizeText({ files, added, removed, of }: Size): string | undefined {
+  if (files === undefined) return of;
+  return dotted(of, files ? `+${added} −${removed} · ${count(files, 'file')}` : 'no changes');
 }
 
 export function inclusionText(

@@ -31,3 +31,10 @@ export function describeTime(at: number): string {
 export function describeDay(day: string): string {
   return new Date(day).toLocaleDateString('en', { ...dayParts, year: 'numeric', timeZone: 'UTC' });
 }
+
+/** What a schedule's run is known by: its day if it is that day's only one, or else when it was due. */
+export type RunTime = { day: string } | { at: number; zone: string };
+
+export function describeRunTime(time: RunTime, viewerZone?: string): string {
+  return 'day' in time ? describeDay(time.day) : describeInstant(time.at, time.zone, viewerZone);
+}

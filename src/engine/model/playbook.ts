@@ -35,6 +35,8 @@ export interface Playbook {
   /** Markdown for the overview and the report. */
   outcome?(task: Task): string;
   scores?(task: Task): Score[];
+  /** How the result of this step compares with the task's other results. */
+  standing?(task: Task, step: string): Standing | undefined;
   /** What a reader of the result must not miss. Backticks mark code. */
   caveats?(task: Task): string[];
 }
@@ -171,4 +173,12 @@ export function roleOf(
 /** Its results are those of steps with worktrees of their own. */
 export function worksApart({ roles }: Playbook): boolean {
   return roles.some(({ worktree }) => worktree === 'kept');
+}
+
+export interface Standing {
+  isWinner: boolean;
+  /** Its model and the verdict on it, as plain text. */
+  verdict: string;
+  /** Its proof and its checks, as plain text. */
+  checks: string;
 }

@@ -1,3 +1,4 @@
+import { type RunTime, systemZone } from '../base/dates';
 import { isWork } from '../results/state/rounds';
 import type { Address, Profile } from './runtime';
 import type {
@@ -149,6 +150,13 @@ export function profileFor(task: Task, role: string): Profile {
   return (Object.hasOwn(profiles, role) ? profiles[role] : profiles.worker) ?? {};
 }
 
+/** Undefined unless a schedule started the task. An earlier release did not note when a manual run was asked for. */
+export function runTimeOf({ origin, createdAt }: Task): RunTime | undefined {
+  if (origin?.kind !== 'run') return undefined;
+  const { due, day, asked = { at: createdAt, zone: systemZone() } } = origin;
+  return due ?? (day === undefined ? asked : { day });
+}
+
 export function openDecisions(task: Task): Decision[] {
   return task.decisions.filter(({ status }) => status.kind === 'open');
 }
@@ -171,7 +179,7 @@ export function optionsOf({ options, asker }: Decision): DecisionOption[] {
 
 /** Whether choosing it is refused without the user's own words. */
 export function requiresWords({ id }: DecisionOption): boolean {
-  return id === noneOfThese.id || id === 'change-plan';
+  return [noneOfThese.id, 'change-plan', 'decline'].includes(id);
 }
 
 /** While the engine itself waits for the user, nothing new starts. */

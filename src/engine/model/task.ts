@@ -282,6 +282,8 @@ export type Origin =
       day?: string;
       /** Given where its day does not tell it from other runs. */
       due?: { at: number; zone: string };
+      /** When the user asked for a manual run. */
+      asked?: { at: number; zone: string };
       move?: Move;
       /** The checks whose failure it was started for. */
       failedChecks?: string[];
@@ -417,6 +419,8 @@ export interface Said {
   text: string;
   step?: string;
   at: number;
+  /** Says which model cannot read an image that came with it. */
+  imageWarning?: string;
 }
 
 export interface Halt {

@@ -65,6 +65,8 @@ export interface MergeOptions {
 }
 
 export interface Size {
+  /** Which of several results was measured, such as "Model B won". */
+  of?: string;
   /** Absent if the files could not be counted. */
   files?: number;
   added: number;

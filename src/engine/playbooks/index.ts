@@ -1,8 +1,9 @@
 import { refuseField } from '../base/errors';
 import { shorten } from '../base/prose';
-import type { Playbook, TaskWithPlaybook } from '../model/playbook';
+import type { Playbook, Standing, TaskWithPlaybook } from '../model/playbook';
 import type { PlaybookDefinition } from '../model/playbook-definition';
 import type { Setup, Task } from '../model/task';
+import type { Worktree } from '../results/state/worktree';
 import { compare } from './compare';
 import { debug } from './debug';
 import { playbookFrom } from './defined';
@@ -37,4 +38,9 @@ export function playbookOf({ setup }: Task): Playbook {
 
 export function withPlaybook(task: Task): TaskWithPlaybook {
   return { task, playbook: playbookOf(task) };
+}
+
+/** Undefined unless the worktree holds one of several results that were compared. */
+export function standingOf(task: Task, { purpose: { step } }: Worktree): Standing | undefined {
+  return step === undefined ? undefined : playbookOf(task).standing?.(task, step);
 }

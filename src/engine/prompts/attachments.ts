@@ -26,6 +26,11 @@ export function attachmentsSection(attachments: Attachment[]): string | false {
   );
 }
 
+/** Stands in for the text of a message that has none. The user is shown it too. */
+export function onlyAttachments(attachments: Attachment[]): string {
+  return `(No text. Attached: ${attachments.map(({ name }) => name).join(', ')})`;
+}
+
 export function quotesSection(quotes: Quote[]): string | false {
   return (
     quotes.length > 0 &&

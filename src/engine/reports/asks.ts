@@ -34,7 +34,7 @@ export type Ask = {
   | { kind: 'question'; questions: Question[] }
   | {
       kind: 'decision';
-      /** With `needsWords`, an option says little without the user's own words. */
+      /** With `needsWords`, an option is refused without the user's own words. */
       options: (DecisionOption & { needsWords: boolean })[];
       /** The user's own checks that it is about, which they can correct instead of answering. */
       correctable: CheckName[];
@@ -113,7 +113,7 @@ function fromDecision(task: Task, decision: Decision): Ask {
   const { id, at, asker, question, why, status, checks = [], strayChanges } = decision;
   const options = optionsOf(decision).map((option) => ({
     ...option,
-    needsWords: requiresWords(option) || option.id === 'decline',
+    needsWords: requiresWords(option),
   }));
   const isApproval = options.some((option) => option.id.startsWith('approve'));
   const ref =

@@ -18,6 +18,8 @@ import { code, plain, quoted, withCodeSpans } from './markdown';
 
 export const noTestShows = 'No test shows this change';
 
+export const noCodeChanged = 'No code changed, so there was no control run.';
+
 const mostShown = 3;
 
 /** How the change is shown, and then how the checks ended on the final files. */
@@ -40,10 +42,8 @@ export function proofSummary(task: Task): string {
   const proof = proofOf(task);
   return sentences(
     proof.kind === 'reviewed' && `${noTestShows}, so a fresh verifier tried the goal.`,
-    proof.kind === 'none' &&
-      (proof.isUnproven
-        ? `${noTestShows}, and no verifier has tried it.`
-        : 'It has no proof from a test or a verifier.'),
+    proof.kind === 'none' && proof.isUnproven && `${noTestShows}, and no verifier has tried it.`,
+    task.closing?.proof?.kind === 'none' && !task.closing.proof.isUnproven && noCodeChanged,
     proofParagraph(proof, closingOf(task)?.checks ?? []),
   );
 }

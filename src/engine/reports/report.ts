@@ -46,7 +46,7 @@ import {
   type Linking,
 } from './checks';
 import { code, plain, quoted, section, withCodeSpans } from './markdown';
-import { noTestShows, notProven, partsLine, proofParagraph } from './proof';
+import { noCodeChanged, noTestShows, notProven, partsLine, proofParagraph } from './proof';
 import { sandboxNotes } from './sandbox';
 import { remarkOn, stepLabels, taskStateLabels, worktreeLines } from './status';
 import { unattendedSection } from './unattended';
@@ -120,7 +120,7 @@ export function outcomeOf(
         closing.proof?.kind === 'none' &&
           changes.length > 0 &&
           !worksApart(playbook) &&
-          'No code changed, so there was no control run.',
+          noCodeChanged,
         section('Not proven', notProven(task, proof, closing.checks, parts)),
       ),
     phase.kind === 'ready' &&

@@ -50,11 +50,13 @@ const schema = keys({
   playbook: text.toLowerCase().optional(),
 });
 
-/** `playbooks` are the ids that it may name. */
+/** By the id of each playbook that a brief may name: its roles, or undefined if any name may be one. */
+export type RolesByPlaybook = Map<string, string[] | undefined>;
+
 export function readBrief(
   file: string,
   saved: string,
-  playbooks: string[],
+  playbooks: RolesByPlaybook,
 ): Reading<RepositoryBrief> {
   const { value: markdown, mistakes: faults } = readMarkdown(file, saved);
   if (!markdown) return { mistakes: faults };
@@ -66,7 +68,11 @@ export function readBrief(
   return mistakes.length > 0 ? { mistakes } : { value: brief };
 }
 
-function mistakesIn(brief: RepositoryBrief, source: Markdown, playbooks: string[]): Mistake[] {
+function mistakesIn(
+  brief: RepositoryBrief,
+  source: Markdown,
+  playbooks: RolesByPlaybook,
+): Mistake[] {
   const { file, goal, playbook } = brief;
   const used = inputsOf(brief);
   const goalFault = draftSchema.shape.goal.safeParse(goal).error?.issues[0]?.message;
@@ -81,6 +87,16 @@ function mistakesIn(brief: RepositoryBrief, source: Markdown, playbooks: string[
       ),
     ),
   );
+  const roles = playbooks.get(playbook ?? '');
+  const strangeRoles = Object.keys(brief.profiles ?? {}).flatMap((role) =>
+    !roles || roles.includes(role)
+      ? []
+      : mistakeAt(
+          source,
+          ['profiles', role],
+          `The playbook "${playbook}" has no role "${role}". ${suggestion(role, roles)}`,
+        ),
+  );
   const unused = Object.keys(brief.inputs ?? {})
     .filter((each) => !used.includes(each.toLowerCase()))
     .map((each) =>
@@ -94,15 +110,16 @@ function mistakesIn(brief: RepositoryBrief, source: Markdown, playbooks: string[
     ...(goalFault
       ? [{ file, line: source.bodyLine, message: `The body is the goal. ${goalFault}` }]
       : []),
-    ...(playbook && !playbooks.includes(playbook)
+    ...(playbook && !playbooks.has(playbook)
       ? [
           mistakeAt(
             source,
             ['playbook'],
-            `There is no playbook "${playbook}". ${suggestion(playbook, playbooks)}`,
+            `There is no playbook "${playbook}". ${suggestion(playbook, [...playbooks.keys()])}`,
           ),
         ]
       : []),
+    ...strangeRoles,
     ...inCommands,
     ...unused,
   ];

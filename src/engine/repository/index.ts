@@ -4,8 +4,8 @@ import { messageOf, Refusal } from '../base/errors';
 import { limits } from '../base/limits';
 import type { PlaybookDefinition } from '../model/playbook-definition';
 import type { RepositoryConfig } from '../model/settings';
-import { playbooks as builtIn } from '../playbooks';
-import { briefFolder, readBrief, type RepositoryBrief } from './brief';
+import { playbookIn, playbooks as builtIn } from '../playbooks';
+import { briefFolder, readBrief, type RepositoryBrief, type RolesByPlaybook } from './brief';
 import { configFile, readConfig } from './config';
 import { type Mistake, mistakeText, type Reading } from './mistakes';
 import { playbookFolder, playbookIdOf, readPlaybook } from './playbook';
@@ -29,22 +29,37 @@ export function readRepository(files: Files): Repository {
   const config = configIn(files);
   const playbooks = readAll(files, playbookFolder, readPlaybook, ({ id }) => id);
   // A playbook's own mistake is not repeated in each brief that names it.
-  const ids = [...builtIn.map(({ id }) => id), ...playbookIdsIn(files)];
+  const definitions = playbooks.flatMap(({ value }) => value ?? []);
+  const roles: RolesByPlaybook = new Map([
+    ...playbookIdsIn(files).map((id) => [id, undefined] as const),
+    ...rolesByPlaybook(definitions),
+  ]);
   const briefs = readAll(
     files,
     briefFolder,
-    (file, text) => readBrief(file, text, ids),
+    (file, text) => readBrief(file, text, roles),
     ({ name }) => name,
   );
   return {
     config: config.value,
     briefs: briefs.flatMap(({ value }) => value ?? []),
-    playbooks: playbooks.flatMap(({ value }) => value ?? []),
+    playbooks: definitions,
     mistakes: [
       ...[config, ...playbooks, ...briefs].flatMap(({ mistakes = [] }) => mistakes),
       ...straysIn(files),
     ],
   };
+}
+
+/** `worker` stands in for every role that has no profile of its own. */
+export function rolesByPlaybook(definitions: PlaybookDefinition[]): RolesByPlaybook {
+  const own = definitions.map((definition) => playbookIn({ playbook: definition.id, definition }));
+  return new Map(
+    [...builtIn, ...own].map(({ id, roles, freeRoles, revision }) => {
+      const names = [...roles, ...(revision?.role ? [revision.role] : [])].map(({ name }) => name);
+      return [id, freeRoles ? undefined : [...new Set(['coordinator', ...names, 'worker'])]];
+    }),
+  );
 }
 
 /** Refuses one with a mistake, since going on without it would drop its checks. */

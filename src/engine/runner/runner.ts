@@ -191,6 +191,7 @@ export class Runner implements Host {
     const wasTrusted = settings.trusted();
     const pathBefore = this.preferences.orDefault('opencode.path');
     this.preferences.take(preferences);
+    this.local.project.usage.review();
     // What was found at the old path, or was not, says nothing about the new one.
     if (this.preferences.orDefault('opencode.path') !== pathBefore)
       this.local.openCode.useOtherProgram().catch((error: unknown) => this.report(error));

@@ -6,8 +6,9 @@ import { readJson } from '../adapters/system';
 import type { AwayProject, ProjectRows } from '../api/all-projects';
 import { checkpointFile } from '../api/client';
 import { newId } from '../api/project';
-import { awayViewOf } from '../api/server/away';
+import { type AwayView, awayViewOf } from '../api/server/away';
 import { taskRowOf } from '../api/server/views';
+import type { TaskRow } from '../api/views';
 import { isWaiting, waitingFirst } from '../api/waiting';
 import { systemZone } from '../base/dates';
 import { messageOf } from '../base/errors';
@@ -18,6 +19,7 @@ import type { Ports } from '../model/ports';
 import type { Task } from '../model/task';
 import { withPlaybook } from '../playbooks';
 import { readCheckpoint } from '../project/checkpoint';
+import { plain } from '../reports/markdown';
 import { dayAt } from '../schedules/state/calendar';
 import {
   replaySchedule,
@@ -36,6 +38,8 @@ import { reach } from './protocol';
 export class StoredProject {
   private readonly journals: Ports['journals'];
   private readonly tasks: JournalStore<Task, TaskEvent, TaskSummary>;
+  /** By task, so that a page which stays open reads a journal again only when it has changed. */
+  private readonly awayViews = new Map<string, { stamp: string; view: AwayView }>();
 
   constructor(
     private readonly root: string,
@@ -67,7 +71,7 @@ export class StoredProject {
     try {
       const views = rows
         .filter((row) => isWaiting(row) || row.can.includes('stop') || this.changedAt(row) > since)
-        .map((row) => awayViewOf(row, this.journals.tasks.read(row.id).commits, since));
+        .map((row) => this.awayViewOf(row, since));
       return {
         ...facts,
         tasks: views.flatMap(({ task }) => task ?? []),
@@ -85,6 +89,15 @@ export class StoredProject {
     const schedules = new JournalStore(this.journals.schedules, kind, () => false);
     schedules.load(this.checkpoint().schedules);
     return schedules.summaries();
+  }
+
+  private awayViewOf(row: TaskRow, since: number): AwayView {
+    const stamp = JSON.stringify([row, since, this.changedAt(row)]);
+    const kept = this.awayViews.get(row.id);
+    if (kept?.stamp === stamp) return kept.view;
+    const view = awayViewOf(row, this.journals.tasks.read(row.id).commits, since);
+    this.awayViews.set(row.id, { stamp, view });
+    return view;
   }
 
   private checkpoint(): ReturnType<typeof readCheckpoint> {
@@ -119,7 +132,7 @@ export class StoredProject {
   private stalled(): AwayProject['stalled'] {
     return this.schedules().flatMap((summary) => {
       const reason = stallOf(summary);
-      return reason ? { id: summary.id, title: summary.title, reason } : [];
+      return reason ? { id: summary.id, title: summary.title, detail: plain(reason) } : [];
     });
   }
 

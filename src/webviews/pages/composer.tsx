@@ -85,6 +85,11 @@ export function Messages({ messages }: { messages: SentMessage[] }): VNode {
             {message.deliveredAt && ` at ${new Date(message.deliveredAt).toLocaleTimeString()}`}
             {message.attachments.length > 0 && ` · with ${message.attachments.join(', ')}`}
           </p>
+          {message.imageWarning && (
+            <p class="tone-attention">
+              <Icon name="warning" /> {message.imageWarning}
+            </p>
+          )}
         </div>
       ))}
     </div>

@@ -10,14 +10,14 @@ export function Markdown({
   onFile,
 }: {
   content: Html;
-  onFile: (file: string) => unknown;
+  onFile?: (file: string) => unknown;
 }): VNode {
   const onClick = (event: MouseEvent): void => {
     const file = (event.target as Element).closest('a')?.dataset.file;
     if (file === undefined) return;
     event.preventDefault();
     event.stopPropagation();
-    onFile(file);
+    onFile?.(file);
   };
   return (
     <div class="markdown" onClick={onClick} dangerouslySetInnerHTML={{ __html: content.html }} />

@@ -132,7 +132,7 @@ export function RuleFields(props: FormProps): VNode {
   );
 }
 
-function Preview({ when, next }: TriggerPreview): VNode {
+function Preview({ when, next, note }: TriggerPreview): VNode {
   return (
     <>
       <p>
@@ -145,6 +145,7 @@ function Preview({ when, next }: TriggerPreview): VNode {
           ))}
         </ul>
       )}
+      {note && <p>{note}</p>}
     </>
   );
 }

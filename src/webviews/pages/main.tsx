@@ -9,8 +9,10 @@ import '../../../media/styles/overview.css';
 import '../../../media/styles/timeline.css';
 import '../../../media/styles/transcript.css';
 import '../../../media/styles/usage.css';
+import '../../../media/styles/away.css';
 import { type FunctionComponent, render } from 'preact';
 import { AnswerPage } from './answer';
+import { AwayPage } from './away';
 import { CommitPage } from './commit';
 import { Problem } from './controls';
 import { DefaultsPage } from './defaults';
@@ -24,6 +26,7 @@ import { UsagePage } from './usage';
 
 const pages: Record<string, FunctionComponent<{ model: never }>> = {
   answer: AnswerPage,
+  away: AwayPage,
   commit: CommitPage,
   defaults: DefaultsPage,
   document: DocumentPage,

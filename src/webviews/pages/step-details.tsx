@@ -41,6 +41,7 @@ export function StepCard({
         {self && <Status look={self.look}>{self.label}</Status>}{' '}
         <span class="hint">· {step.facts}</span>
       </p>
+      {self?.whyNoRetry && <p class="hint">{self.whyNoRetry}</p>}
       {links(
         'Depends on',
         steps.filter(({ key }) => self?.dependsOn.includes(key)),

@@ -62,6 +62,8 @@ describe('playbooks in the editor', () => {
     await flow.window.row(/Approve this change request/).click({ timeout: 90_000 });
     await flow.window.answerPage();
     await flow.page.getByRole('radio', { name: 'Ask for changes' }).check();
+    await flow.button('Send Answer').click();
+    await flow.page.getByRole('alert').getByText('Say what you want instead.').waitFor();
     await flow.textbox('What do you want instead?').fill('Mind the cents.');
     await flow.button('Send Answer').click();
     await flow.page.getByText('You chose: Ask for changes: Mind the cents.').waitFor();
@@ -75,28 +77,35 @@ describe('playbooks in the editor', () => {
     const { page, window } = flow;
     await fill('Compare totals', 'Compare two models');
     assert.equal(await page.getByRole('combobox', { name: 'Work in' }).count(), 0);
-    await flow.pickModel('Model A', 'scripted/m1');
     await flow.pickModel('Model B', 'scripted/m1');
+    await flow.pickModel('Model A', 'scripted/m1');
     await page.getByRole('alert').getByText('must differ').waitFor();
-    await flow.pickModel('Model B', 'scripted/m2');
+    await flow.pickModel('Model A', 'scripted/m2');
     await page.getByText('may favour its own work').waitFor();
     await window.screenshot('Compare form');
     await start('Compare totals');
     await look('Compare totals', 'did better, in both orders');
     assert.equal(await page.getByRole('meter', { name: /^Model/ }).count(), 4);
-    await flow.rowSays('Compare totals', '· 1 file');
+    await flow.rowSays('Compare totals', 'Model B won · +1 −1 · 1 file');
+    assert.equal(await page.getByText('In both orders: Both diffs are a few lines.').count(), 1);
 
     assert.doesNotMatch(cart(), /price \* item/);
-    await flow.button('Actions for Model A').click();
-    await page.getByRole('menuitem', { name: 'Apply…' }).click();
+    await window.contextMenu('Compare totals', 'Apply Changes…');
+    await window
+      .quickPickItem('Model B')
+      .and(window.page.locator('.focused'))
+      .filter({ hasText: /won in both orders · scripted\/m1.*npm test: passed/ })
+      .waitFor();
+    await window.screenshot('Compare choice');
+    await window.pick('Model B');
     assert.match(await window.answerModal('Apply'), /1 file will change/);
     await waitFor('the fix in the folder', () => cart().includes('price * item'));
-    await flow.rowSays('Compare totals', 'Model A applied');
+    await flow.rowSays('Compare totals', 'Model B applied');
     await window
-      .notification('Model A applied')
-      .getByRole('button', { name: 'Discard Model B…' })
+      .notification('Model B applied')
+      .getByRole('button', { name: 'Discard Model A…' })
       .click();
     await window.answerModal('Discard');
-    await page.getByText('Model B: discarded').waitFor();
+    await page.getByText(/Model A: lost in both orders.*discarded/).waitFor();
   });
 });

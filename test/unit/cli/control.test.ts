@@ -5,6 +5,17 @@ import { assertShows, useCli } from '../../support/cli';
 describe('Controlling a task from the command line', () => {
   const cli = useCli();
 
+  it('says why a failed step cannot be retried while the task has an open question', async () => {
+    cli.play({
+      coordinator: [plan(step('a')), shell('sleep 5'), shell('sleep 5'), finish()],
+      a: [report({ outcome: 'failed' })],
+    });
+    const { id } = await cli.json('run Try it --max-requests 3', 3);
+    const [{ state, can, whyNoRetry }] = (await cli.installation.api.task(id)).steps;
+    assert.deepEqual([state, can], ['failed', []]);
+    assert.match(whyNoRetry!, /retried or skipped.*open question/);
+  });
+
   it('pauses on Ctrl+C and exits 130, steers and resumes, and exits 4 for a stopped task', async () => {
     cli.play(() => shell('sleep 600'));
     const running = cli.begin('run Take long', { tty: true });

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { finish, shell } from '../../../dev/model/moves';
+import { finish, plan, report, shell, step, write } from '../../../dev/model/moves';
 import { assertShows, useCli } from '../../support/cli';
 
 describe('taskwright schedule', () => {
@@ -142,5 +142,17 @@ describe('taskwright schedule', () => {
     assert.deepEqual(await followed(), ['ses_mine']);
     await cli.json(`schedule edit ${id} --no-follow`);
     assert.deepEqual(await followed(), []);
+  });
+
+  it('deletes one with unapplied runs only with --discard, and otherwise names them', async () => {
+    cli.play({ coordinator: [plan(step('a')), finish()], a: [write('code.js', ''), report()] });
+    const { id } = await cli.json('schedule create Tidy --at 9:00 --worktree --check lint');
+    const { pending } = await cli.json(`schedule run ${id}`);
+    await cli.json(`wait ${pending}`);
+    const { reason, message } = await cli.refused(`schedule delete ${id}`, 1, 'not-allowed');
+    assert.deepEqual([reason, message.includes(pending)], ['unapplied', true]);
+    assert.equal((await cli.json(`show ${pending}`)).unapplied, true);
+    await cli.json(`schedule delete ${id} --discard`);
+    assert.deepEqual([await cli.json('schedule list'), await cli.json('list')], [[], []]);
   });
 });

@@ -109,14 +109,14 @@ describe("Deliver's gates", () => {
   it('refuse a writing step until the user approves, whatever else was said', async () => {
     paper.commit((tx) => sendMessage(tx, 'Approved, go ahead.'));
     assertRefused(await coordinate(build), /has not approved a change request/);
-    paper.choose('Ask for changes');
+    paper.choose('Ask for changes', { note: 'Use cents.' });
     assertRefused(await coordinate(build), /has not approved a change request/);
     assertRefused(await paper.finish(), /the user spoke/);
     assertRefused(await paper.finish(), /has not approved a change request/);
   });
 
   it("take no approval from a question of the model's own", async () => {
-    paper.choose('Ask for changes');
+    paper.choose('Ask for changes', { note: 'Use cents.' });
     await paper.finish({
       ...decision('Approve this change request?', ['Approve', 'No']),
       briefing: { summary: 'Asked.' },
@@ -134,8 +134,15 @@ describe("Deliver's gates", () => {
     assertRefused(await coordinate(build), /has not approved a change request/);
   });
 
+  it('take no request for changes without words, which would cost a round for nothing', () => {
+    assert.throws(() => paper.choose('Ask for changes'), {
+      fields: { note: 'Say what you want instead.' },
+    });
+    assert.equal(openDecisions(paper.task).length, 1);
+  });
+
   it('ask again for the same request after it was turned down', async () => {
-    paper.choose('Ask for changes');
+    paper.choose('Ask for changes', { note: 'Use cents.' });
     await coordinate(replan({ artifact }));
     paper.choose('Approve');
     assert.ok((await coordinate(build)).ok);

@@ -72,6 +72,23 @@ describe('a comparison', () => {
     assertRefused(await judge('judge-1', 'X', 11, 3), /10/);
   });
 
+  it('names the winner by both orders, and labels observations that differ', async () => {
+    await contest();
+    const say = (who: string, verdict: string, x: number, observation: string) =>
+      end(who, { artifact: { verdict, scores: [{ criterion: 1, x, y: 10 - x, observation }] } });
+    const winners = () =>
+      ['model-a', 'model-b'].map((key) => compare.standing!(paper.task, key)!.isWinner);
+    await say('judge-1', 'Y', 2, 'Y is whole.');
+    assert.deepEqual(winners(), [false, false]);
+    await say('judge-2', 'X', 8, 'Y is cut short.');
+    assert.deepEqual(winners(), [false, true]);
+    assert.ok(
+      compare.outcome!(paper.task).includes(
+        '- With Model A shown first: Model B is whole.\n- With Model B shown first: Model A is cut short.',
+      ),
+    );
+  });
+
   it('does not let a judge read the plan', async () => {
     await contest();
     assert.equal((await paper.call('judge-1', { tool: 'taskwright_inspect', args: {} })).ok, false);

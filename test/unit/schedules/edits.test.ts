@@ -6,7 +6,8 @@ import { scheduleRowOf } from '../../../src/engine/schedules/views/rows';
 import { Daily } from '../../support/daily';
 
 const utc = (rule: object) => ({ rule: { zone: 'UTC', ...rule } });
-const rowOf = ({ schedule }: Daily) => scheduleRowOf(summarizeSchedule(schedule), undefined);
+const rowOf = ({ schedule, world }: Daily) =>
+  scheduleRowOf(summarizeSchedule(schedule), undefined, (at) => world.project.usage.holdsAt(at));
 
 describe("A schedule's edit", () => {
   it('counts from when it was made', async () => {
@@ -15,6 +16,43 @@ describe("A schedule's edit", () => {
     daily.edit(utc({ time: '16:24' }));
     await daily.press('start');
     assert.deepEqual([daily.history, rowOf(daily).nextAt], [[], Date.parse('2030-01-02T16:24Z')]);
+  });
+
+  it('says why a later hour of a day that has run is passed over', async () => {
+    const daily = await new Daily().press('start');
+    await daily.at('01-01T09:00');
+    assert.equal(rowOf(daily).whyLater, undefined);
+    const later = utc({ time: '17:00' });
+    daily.edit(later);
+    const { nextAt, whyLater } = rowOf(daily);
+    assert.equal(nextAt, Date.parse('2030-01-02T17:00Z'));
+    assert.match(whyLater!, /once a day.*Jan 1/);
+    assert.equal(
+      previewTrigger(later.rule, daily.world.clock.now(), daily.schedule).note,
+      whyLater,
+    );
+    await daily.at('01-02T17:00');
+    assert.equal(rowOf(daily).whyLater, undefined);
+  });
+
+  it('keeps the run of a single time that the monthly limit holds', async () => {
+    const daily = await new Daily().press('runNow');
+    const { world } = daily;
+    world.settings.monthlyLimit = () => 0.0001;
+    const once = await new Daily(utc({ date: '2030-01-01', time: '8:00' }), world).press('start');
+    await once.at('01-01T08:30');
+    assert.deepEqual([rowOf(once).isHeld, rowOf(daily).isHeld, once.history], [true, true, []]);
+    once.edit({ goal: 'Review the branches.' });
+    assert.throws(() => once.edit(utc({ date: '2030-01-01', time: '7:00' })), {
+      reason: 'never-due',
+    });
+
+    await once.at('01-01T10:00');
+    daily.edit(utc({ time: '9:00', dayOfMonth: 1, kind: 'monthly' }));
+    assert.equal(rowOf(daily).isHeld, undefined, 'A new month has a new limit.');
+    world.project.usage.lift();
+    await once.at('01-01T10:05');
+    assert.deepEqual([once.history, once.lastRun.goal], [['08:00 ready'], 'Review the branches.']);
   });
 
   it('makes no earlier day due or missed', async () => {

@@ -44,7 +44,7 @@ describe("A folder's usage", () => {
       table('task')
         .map(({ name, deleted }) => `${name} ${deleted}`)
         .sort(),
-      ['Gone true', 'Kept undefined', 'Nightly true'],
+      ['Gone true', 'Kept undefined', 'Nightly (Wed, Jan 16, 00:00 UTC) true'],
     );
     assert.deepEqual(
       table('schedule').map(({ name, requests }) => [name, requests]),

@@ -34,9 +34,11 @@ export const scheduleActions = {
   'end-run': onSchedule({
     run: ({ project }, { schedule }) => project.scheduleActions.endRun(schedule),
   }),
-  /** Returns an empty list, because deleting a task returns a list of conversations. */
+  /** `discard` names the runs whose changes may go too. Returns an empty list, because deleting a task returns a list. */
   delete: onSchedule({
-    run: ({ project }, { schedule }) => project.scheduleActions.delete(schedule).then(() => []),
+    input: { discard: z.array(text).optional() },
+    run: ({ project }, { schedule, discard }) =>
+      project.scheduleActions.delete(schedule, discard).then(() => []),
   }),
 };
 
@@ -46,7 +48,8 @@ export const scheduleQueries = {
     openTo: everyone,
     run: (host, id) => {
       const schedule = host.project.schedules.get(id);
-      return scheduleViewOf(schedule, scheduleRow(host, summarizeSchedule(schedule)));
+      const row = scheduleRow(host, summarizeSchedule(schedule));
+      return scheduleViewOf(schedule, row, host.project.scheduleActions.unappliedRuns(id));
     },
   }),
 };

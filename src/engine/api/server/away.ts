@@ -17,28 +17,29 @@ import type { AwayTask } from '../all-projects';
 import type { TaskRow } from '../views';
 import { waitsToBeApplied } from '../waiting';
 
-/** `row` is the task as it is now. A task with nothing to tell may still have cost something. */
-export function awayViewOf(
-  row: TaskRow,
-  commits: Commit<TaskEvent>[],
-  since: number,
-): { task?: AwayTask; usage: Usage } {
+/** A task with nothing to tell may still have cost something. */
+export interface AwayView {
+  task?: AwayTask;
+  usage: Usage;
+}
+
+/** `row` is the task as it is now. */
+export function awayViewOf(row: TaskRow, commits: Commit<TaskEvent>[], since: number): AwayView {
   const firstNew = commits.findIndex(({ at }) => at > since);
   const task = replay(commits);
   const before =
     firstNew < 0 ? task : firstNew > 0 ? replay(commits.slice(0, firstNew)) : undefined;
   const usage = usageSince(task, since);
-  const view = (section: AwayTask['section'], detail: string, asks: string[] = []): AwayTask => ({
+  const view = (section: AwayTask['section'], detail: string): AwayTask => ({
     ...row,
-    ...{ section, detail, asks, usage },
+    ...{ section, detail, usage },
   });
 
   if (row.needsYou) {
     const asks = row.openAsks > 0 ? inboxOf(task).filter(({ status }) => status === 'open') : [];
     const questions = asks.map(({ headline }) => plain(shorten(headline, 500)));
     const hold = pullRequestOf(task)?.hold;
-    const ids = asks.map(({ id }) => id);
-    return { usage, task: view('needs-you', paragraphs(...questions, hold && plain(hold)), ids) };
+    return { usage, task: view('needs-you', paragraphs(...questions, hold && plain(hold))) };
   }
   const reached = differenceBy(placesOf(task), before ? placesOf(before) : [], 'version');
   const isNewlyReady = row.can.includes('mark-reviewed') && !isSameResult(task, before);

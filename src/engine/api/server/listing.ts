@@ -16,6 +16,10 @@ export function subscribe(host: ProjectHost, send: (change: ProjectChange) => vo
     for (const [task, activities] of live.shown) send({ kind: 'live', task, activities });
   };
   const sendStatus = (): void => send({ kind: 'status', status: statusOf(host) });
+  const sendSchedule = ({ id }: { id: string }): void => {
+    const summary = schedules.summary(id);
+    send({ kind: 'schedule', id, row: summary && scheduleRow(host, summary) });
+  };
 
   const subscriptions = [
     reloaded.on(sendListing),
@@ -39,11 +43,8 @@ export function subscribe(host: ProjectHost, send: (change: ProjectChange) => vo
         },
       });
     }),
-    schedules.changed.on(({ id }) => {
-      const summary = schedules.summary(id);
-      const row = summary && scheduleRow(host, summary);
-      send({ kind: 'schedule', id, row });
-    }),
+    schedules.changed.on(sendSchedule),
+    host.project.usage.holdChanged.on(() => schedules.summaries().forEach(sendSchedule)),
     onAnnouncement(host.project, (announcement) => send({ kind: 'announcement', announcement })),
   ];
   sendListing();
@@ -73,5 +74,6 @@ function statusOf({ project, root, openCodeStatus }: ProjectHost): ProjectStatus
 }
 
 export function scheduleRow({ project }: ProjectHost, summary: ScheduleSummary): ScheduleRow {
-  return scheduleRowOf(summary, project.tasks.summary(summary.pending ?? ''));
+  const run = project.tasks.summary(summary.pending ?? '');
+  return scheduleRowOf(summary, run, (at) => project.usage.holdsAt(at));
 }

@@ -14,6 +14,7 @@ import {
 import { isOverIn, shownStepStates, stepStates } from '../../model/state';
 import type { Task } from '../../model/task';
 import { denialText } from '../../model/unattended';
+import { standingOf } from '../../playbooks';
 import { asksOf, inboxOf } from '../../reports/asks';
 import { sentMessagesOf } from '../../reports/messages';
 import { noTestShows } from '../../reports/proof';
@@ -36,7 +37,7 @@ import {
 } from '../../results/state/worktrees';
 import { pullRequestViewOf } from '../../results/views/following';
 import { landingOf } from '../../results/views/landing';
-import { allowedStepActions, obstacleTo, refusalsOf } from '../../tasks/rules/allowed';
+import { allowedStepActions, obstacleTo, refusalsOf, whyNoRetry } from '../../tasks/rules/allowed';
 import { isAtRest } from '../../tasks/rules/observations';
 import { abilitiesOf, type TaskSummary } from '../../tasks/rules/summaries';
 import type { BranchView, PullRequestView, TaskRow, TaskView } from '../views';
@@ -82,6 +83,7 @@ export function taskRowOf(summary: TaskSummary): TaskRow {
     stepCounts: { completed, unretired, all },
     openAsks: summary.asks ?? 0,
     schedule,
+    run: summary.run,
     isFinishing: isOverIn(state) ? summary.live : undefined,
     can: abilitiesOf(summary),
   };
@@ -112,6 +114,7 @@ export function taskViewOf(
         state: states.get(key) ?? 'waiting',
         shownState: shownStates.get(key) ?? 'waiting',
         can: allowedStepActions(task, step),
+        whyNoRetry: whyNoRetry(task, step),
       };
     }),
     asks: asksOf(task),
@@ -138,6 +141,7 @@ export function taskViewOf(
       ),
       hasResult: withResult(task).includes(worktree),
       proof: proofOf(task, worktree).kind,
+      standing: standingOf(task, worktree),
     })),
     unneededParts: (offeredWorktrees(task).length > 0
       ? offeredWorktrees(task)

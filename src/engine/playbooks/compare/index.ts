@@ -6,7 +6,7 @@ import { undoOwnChanges } from '../../prompts/sections';
 import { contest, contestants, rounds, sides } from './contest';
 import { judge } from './judging';
 import { guidance } from './prompts';
-import { comparisonOf, hasFailed, scoresOf } from './verdict';
+import { comparisonOf, hasFailed, scoresOf, standingOf } from './verdict';
 
 export const compare: Playbook = {
   id: 'compare',
@@ -54,6 +54,7 @@ export const compare: Playbook = {
   },
   outcome: comparisonOf,
   scores: scoresOf,
+  standing: standingOf,
 };
 
 function meddling(step: Step, was: Step | undefined, task: Task): string | undefined {

@@ -1,8 +1,8 @@
-import { bullets, duration, listed, paragraphs, sentences } from '../../base/prose';
+import { bullets, dotted, duration, listed, paragraphs, sentences } from '../../base/prose';
 import { statusLabels } from '../../evidence/checks';
 import { evidenceOf } from '../../evidence/evidence';
 import { summaryText } from '../../evidence/runs';
-import type { Score } from '../../model/playbook';
+import type { Score, Standing } from '../../model/playbook';
 import { findStep, isDone, resultOf, stepOf } from '../../model/queries';
 import type { ChangedPart } from '../../model/proof';
 import type { StepResult, Task } from '../../model/task';
@@ -20,13 +20,7 @@ type Round = (typeof rounds)[number] & Judgement;
 export function comparisonOf(task: Task): string {
   const { criteria } = termsOf(task);
   const observations = criteria.map((criterion, index) =>
-    labelled(
-      plain(criterion),
-      judged(task).flatMap((round) => {
-        const found = round.scores.find((each) => each.criterion === index + 1);
-        return found ? withCodeSpans(withNames(found.observation, round)) : [];
-      }),
-    ),
+    labelled(plain(criterion), observationsOn(task, index + 1)),
   );
   const failures = sides
     .filter(({ key }) => hasFailed(task, key))
@@ -47,6 +41,17 @@ export function comparisonOf(task: Task): string {
     section("The judge's observations", paragraphs(...observations)),
     judged(task).length === 0 && section('Criteria', bullets(criteria.map(plain))),
   );
+}
+
+/** Each is named by its order of judging. Two that say the same are one. */
+function observationsOn(task: Task, criterion: number): string[] {
+  const said = judged(task).flatMap((round) => {
+    const found = round.scores.find((each) => each.criterion === criterion);
+    return found ? { round, text: withCodeSpans(withNames(found.observation, round)) } : [];
+  });
+  const [first, second] = said;
+  if (first && first.text === second?.text) return [`In both orders: ${first.text}`];
+  return said.map(({ round, text }) => `With ${round.x.name} shown first: ${text}`);
 }
 
 /** The judge knew them only by their places. */
@@ -94,13 +99,41 @@ export function hasFailed(task: Task, key: string): boolean {
   return outcome === 'failed' || outcome === 'blocked';
 }
 
+export function standingOf(task: Task, key: string): Standing | undefined {
+  const side = sides.find((each) => each.key === key);
+  const step = findStep(task, key);
+  if (!side || !step) return undefined;
+  const [first, second] = verdictsOf(task);
+  const agreed = first === second ? first : undefined;
+  const outcome =
+    typeof agreed === 'object'
+      ? `${agreed === side ? 'won' : 'lost'} in both orders`
+      : agreed === 'equivalent'
+        ? 'judged equivalent'
+        : 'no clear verdict';
+  const { proof, checks = [] } = resultOf(step) ?? {};
+  return {
+    isWinner: agreed === side,
+    verdict: dotted(hasFailed(task, key) ? 'failed' : outcome, modelOf(task, side)),
+    checks: dotted(
+      proof?.kind === 'tested' && 'tested',
+      proof?.kind === 'none' && proof.isUnproven && noTestShows,
+      ...checks.map(({ command, status }) => `${command}: ${statusLabels[status]}`),
+    ),
+  };
+}
+
+function verdictsOf(task: Task): (Side | 'equivalent' | 'inconclusive')[] {
+  return judged(task).map(({ verdict, x, y }) =>
+    verdict === 'X' ? x : verdict === 'Y' ? y : verdict,
+  );
+}
+
 function verdictOf(task: Task): string {
   const failed = sides.filter(({ key }) => hasFailed(task, key)).map(({ name }) => name);
   if (failed.length)
     return `**Inconclusive.** ${failed.join(' and ')} failed, so nothing was judged.`;
-  const [first, second] = judged(task).map(({ verdict, x, y }) =>
-    verdict === 'X' ? x : verdict === 'Y' ? y : verdict,
-  );
+  const [first, second] = verdictsOf(task);
   if (!first || !second) {
     const over = task.charter && task.steps.every(isDone);
     return over ? '**Inconclusive.** It was not judged in both orders.' : '';

@@ -31,6 +31,7 @@ import {
   type Worktree,
   type WorktreeBase,
 } from '../state/worktree';
+import { standingOf } from '../../playbooks';
 import { applicable, appliedWorktree, offeredWorktrees, withResult } from '../state/worktrees';
 
 /** Without `id`, returns the worktree that the user would mean. A task that works in their folder has none. */
@@ -218,7 +219,8 @@ export function sinceReview(
 
 /** Of several results, the first stands for all. */
 export function firstResult(task: Task): Worktree | undefined {
-  return applicable(task)[0] ?? withResult(task)[0];
+  const results: Worktree[] = applicable(task).length > 0 ? applicable(task) : withResult(task);
+  return results.find((each) => standingOf(task, each)?.isWinner) ?? results[0];
 }
 
 export async function contentOf(trees: Trees, version: Version): Promise<Buffer> {

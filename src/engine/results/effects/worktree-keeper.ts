@@ -4,6 +4,8 @@ import { limits } from '../../base/limits';
 import type { Ports } from '../../model/ports';
 import type { Task } from '../../model/task';
 import { type Change, isStored, pathsOf, updateLabels } from '../../model/trees';
+import { standingOf } from '../../playbooks';
+import { worktreeName } from '../../reports/status';
 import { hasLeftFolder, unresolvedIn } from '../../tasks/loop/lost-work';
 import { ownChangesIn } from '../../tasks/loop/merge-history';
 import type { Recorder } from '../../tasks/loop/recorder';
@@ -122,12 +124,16 @@ export class WorktreeKeeper {
 
   async measure(taskId: string): Promise<void> {
     const task = this.tasks.get(taskId);
-    const size = await changesOf(this.ports, task, firstResult(task))
+    const result = firstResult(task);
+    const lines = await changesOf(this.ports, task, result)
       .then((changes) => this.ports.trees.sizeOf(changes))
       .catch((error: unknown) => {
         this.ports.log.warn(`A result could not be measured: ${messageOf(error)}`);
         return { added: 0, removed: 0 };
       });
+    const standing = result && standingOf(task, result);
+    const of = standing && `${worktreeName(task, result)}${standing.isWinner ? ' won' : ''}`;
+    const size = { ...lines, ...(of && { of }) };
     const now = this.tasks.find(taskId);
     if (now && isUnmeasured(now) && now.rounds.length === task.rounds.length)
       this.tasks.emit(taskId, { type: 'size-measured', size });

@@ -1,5 +1,6 @@
 // What `ProjectApi` says about a task's result. All of it is plain JSON.
 
+import type { Standing } from '../../model/playbook';
 import type { ChangedPart, ProofKind } from '../../model/proof';
 import type { Conflict, StoredChange, Version } from '../../model/trees';
 import type { Clash } from '../state/landing';
@@ -27,6 +28,8 @@ export interface WorktreeView {
   /** The work has not been discarded, so it can be revised and committed. */
   hasResult: boolean;
   proof: ProofKind;
+  /** Present for one of several results that were compared. */
+  standing?: Standing;
 }
 
 export type UnneededPart = Omit<ChangedPart, 'isNeeded'> & { worktree?: string };

@@ -1,8 +1,13 @@
+import { isEqual } from 'lodash-es';
 import { Refusal } from '../../base/errors';
+import { listed } from '../../base/prose';
+import { evidenceOf } from '../../evidence/evidence';
 import type { Ports } from '../../model/ports';
-import { isHeld, isOver, isUnderway } from '../../model/queries';
+import { isArriving, isHeld, isOver, isUnderway } from '../../model/queries';
 import type { Catalog } from '../../model/runtime';
 import type { Task } from '../../model/task';
+import type { ResultActions } from '../../results/effects/actions';
+import { unapplied } from '../../results/state/worktrees';
 import { keepFromArriving } from '../../results/rules/arrival';
 import type { TaskActions } from '../../tasks/loop/actions';
 import { sourcesOf } from '../../tasks/loop/project-checks';
@@ -17,12 +22,16 @@ import { parseTerms } from '../rules/terms';
 import {
   isTriggered,
   openRuns,
+  owedRuleOf,
   pendingRun,
+  type Run,
   runsOf,
   type Schedule,
   type ScheduleEvent,
+  summarizeSchedule,
   type Terms,
 } from '../state/schedule';
+import { describeEntry } from '../views/schedule';
 import { requireWatchable } from './branch-watcher';
 import type { Stores } from './run-launcher';
 import type { Scheduler } from './scheduler';
@@ -31,7 +40,7 @@ import type { Scheduler } from './scheduler';
 export class ScheduleActions {
   constructor(
     private readonly ports: Ports,
-    private readonly stores: Stores & { actions: TaskActions },
+    private readonly stores: Stores & { actions: TaskActions; results: ResultActions },
     /** Throws unless the engine is running. */
     private readonly engine: () => TaskLoop & { scheduler: Scheduler },
   ) {}
@@ -57,7 +66,9 @@ export class ScheduleActions {
         'The schedule was edited elsewhere after you opened it, so nothing was saved. Your text is still here.',
       );
     }
-    const { terms, watching } = this.termsOf(draft, catalog, this.stores.schedules.get(id));
+    const earlier = this.stores.schedules.get(id);
+    const { terms, watching } = this.termsOf(draft, catalog, earlier);
+    const isStillDue = isEqual(terms.rule, owedRuleOf(summarizeSchedule(earlier))) || undefined;
     // A due run that could not start is made again, since the edit may be what it was waiting for.
     const { launcher } = this.engine().scheduler;
     const run = pendingRun(this.stores.schedules.get(id));
@@ -65,7 +76,7 @@ export class ScheduleActions {
       launcher.cancel(id);
       if (this.stores.tasks.summary(run.task)) this.stores.tasks.remove(run.task);
     }
-    this.stores.schedules.emit(id, { type: 'edited', terms }, ...watching);
+    this.stores.schedules.emit(id, { type: 'edited', terms, isStillDue }, ...watching);
   }
 
   /** Also resumes a run that was paused with it, or cut by a restart. */
@@ -135,17 +146,48 @@ export class ScheduleActions {
     await this.waitForHalts(run ? this.end(id, run.task) : []);
   }
 
-  /** Deletes a schedule with its runs. Refuses if any run could not be deleted on its own. */
-  async delete(id: string): Promise<void> {
+  /** The runs that have changes in a worktree, which are neither applied nor on a branch. */
+  unappliedRuns(id: string): Run[] {
     const { schedules, tasks } = this.stores;
+    return runsOf(schedules.get(id)).filter((run) => {
+      const task = tasks.summary(run.task)?.actions.includes('delete')
+        ? undefined
+        : tasks.find(run.task);
+      if (!task) return false;
+      return isOver(task) && !isArriving(task)
+        ? obstacleTo(task, 'delete')?.reason === 'unapplied'
+        : task.setup.workIn === 'worktree' && evidenceOf(task).changes.length > 0;
+    });
+  }
+
+  /** Deletes a schedule with its runs. Refuses if a run has unapplied changes and is not in `discard`. */
+  async delete(id: string, discard: string[] = []): Promise<void> {
+    const { schedules, tasks, results } = this.stores;
     await this.engine().recovered;
-    for (const { task } of openRuns(this.allowed(id, 'delete'))) this.end(id, task);
+    this.requireNothingLost(id, discard);
+    for (const { task } of openRuns(schedules.get(id))) this.end(id, task);
     // A run that has just ended may still be giving its worktree back.
     await this.waitForHalts(runsOf(schedules.get(id)).map(({ task }) => task));
+    for (const { task } of this.requireNothingLost(id, discard))
+      for (const worktree of unapplied(tasks.get(task))) await results.discard(task, worktree.id);
     const runs = runsOf(this.allowed(id, 'delete')).flatMap(({ task }) => tasks.find(task) ?? []);
     for (const run of runs) requireAllowed(run, 'delete');
     for (const run of runs) tasks.remove(run.id);
     schedules.remove(id);
+  }
+
+  /** Returns the unapplied runs, all of which the user has agreed to discard. */
+  private requireNothingLost(id: string, discard: string[]): Run[] {
+    const { title, rule } = this.allowed(id, 'delete');
+    const runs = this.unappliedRuns(id);
+    const others = runs.filter(({ task }) => !discard.includes(task));
+    if (others.length === 0) return runs;
+    const names = others.map((run) => `${describeEntry(run, rule.zone).when} (${run.task})`);
+    throw new Refusal(
+      'not-allowed',
+      `The schedule "${title}" was not deleted. Apply or discard the changes of these runs first: ${listed(names)}.`,
+      { reason: 'unapplied' },
+    );
   }
 
   /** Ends a run. Returns the id of its task if that has work to interrupt. */
@@ -176,6 +218,7 @@ export class ScheduleActions {
       ...sourcesOf(ports, { earlier: earlier?.setup }),
       config: configOf(ports),
       earlier,
+      owed: earlier && owedRuleOf(summarizeSchedule(earlier)),
     };
     const terms = parseTerms(draft, from, ports.clock.now());
     const { rule } = terms;

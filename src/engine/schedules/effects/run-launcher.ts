@@ -175,6 +175,7 @@ export class RunLauncher {
       schedule: schedule.id,
       day,
       due: dueAt === undefined ? undefined : { at: dueAt, zone: schedule.rule.zone },
+      asked: day === undefined ? { at: run.at, zone: schedule.rule.zone } : undefined,
       move,
       failedChecks: failures.length > 0 ? failures.map(({ command }) => command) : undefined,
       ...followed,

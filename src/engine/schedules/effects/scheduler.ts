@@ -44,6 +44,7 @@ export class Scheduler {
     this.subscriptions = [
       this.launcher.settled.on(() => this.runSoon()),
       schedules.changed.on(() => this.runSoon()),
+      stores.usage.holdChanged.on(() => this.runSoon()),
       tasks.changed.on(
         ({ id, summaryChanged }) => summaryChanged && tasks.summary(id)?.schedule && this.runSoon(),
       ),
@@ -88,6 +89,7 @@ export class Scheduler {
         waits.push(minute);
       }
     };
+    this.stores.usage.review();
     attempt(() => this.watcher.look(clock.now()));
     for (const { id, phase, openRuns } of this.schedules.summaries())
       if (phase === 'active' || openRuns > 0) attempt(() => this.advance(id, clock.now()));

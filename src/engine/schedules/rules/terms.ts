@@ -36,7 +36,7 @@ const schema = z.object({
 /** For an edit, `earlier` has the terms before it. */
 export function parseTerms(
   typedDraft: unknown,
-  from: DraftSources & { config?: RepositoryConfig; earlier?: Terms },
+  from: DraftSources & { config?: RepositoryConfig; earlier?: Terms; owed?: Trigger },
   now: number,
 ): Terms {
   const own = ownChecks(typedDraft, from.earlier?.configured);
@@ -48,7 +48,7 @@ export function parseTerms(
       'A schedule takes no attachments or quoted text. Name the files in its goal, so that each run reads them as they are then.',
     );
   const { rule: typed, options, sources } = parseFields(schema, draft);
-  const rule = triggerWithFuture(typed, now);
+  const rule = triggerWithFuture(typed, now, from.owed);
   const lacking = leastRoom - roomFor(resolved);
   if (sources.length > 0 && lacking > 0) {
     refuseField(
@@ -136,9 +136,10 @@ function requireOptionsFit({ options, setup }: Terms, playbook: Playbook): void 
     );
 }
 
-export function triggerWithFuture(input: unknown, now: number): Trigger {
+/** An edit may keep the rule that is `owed`, although its time has passed. */
+export function triggerWithFuture(input: unknown, now: number, owed?: Trigger): Trigger {
   const rule = parseTrigger(input, now);
-  if (hasNoTimeLeft({ rule, since: now }))
+  if (hasNoTimeLeft({ rule, since: now }) && !isEqual(rule, owed))
     refuseField('date', 'That time has passed, so it would never run.', 'never-due');
   return rule;
 }

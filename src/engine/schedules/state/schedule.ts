@@ -99,7 +99,8 @@ export type ScheduleEvent =
   | { type: 'created'; id: string; terms: Terms }
   /** Takes the place of a journal that had grown long. */
   | { type: 'restated'; schedule: Schedule }
-  | { type: 'edited'; terms: Terms }
+  /** With `isStillDue`, a single time that has passed keeps its run. */
+  | { type: 'edited'; terms: Terms; isStillDue?: true }
   /** The folder has been trusted since the terms were set. */
   | ({ type: 'config-read' } & Pick<Terms, 'setup' | 'configured'>)
   | { type: 'phase-changed'; phase: Schedule['phase']; by?: Schedule['pausedBy'] }
@@ -160,7 +161,7 @@ function evolve(schedule: Schedule, event: ScheduleEvent, at: number): void {
     case 'edited':
       Object.assign(schedule, withStoredDefaults(event.terms), {
         revision: schedule.revision + 1,
-        since: at,
+        since: event.isStillDue ? schedule.since : at,
         tip: undefined,
         watchProblem: undefined,
         pausedBy: undefined,
@@ -260,7 +261,18 @@ export function* unhandled({ rule, since, handled }: Progress): Generator<Occurr
   if (rule.kind === 'branch') return;
   // Both tests are needed: an edit can move a day's time later, or the zone to the next date.
   for (const each of occurrencesAfter(rule, Math.max(since, handled?.at ?? 0)))
-    if (!handled || each.timed || handled.timed || each.day > handled.day) yield each;
+    if (!hasHadItsTurn(each, handled)) yield each;
+}
+
+/** The day whose time is still to come by the rule, and is passed over because that day has been handled. */
+export function passedDayOf({ rule, since, handled }: Progress): string | undefined {
+  if (rule.kind === 'branch' || !handled) return undefined;
+  const [first] = firstOf(occurrencesAfter(rule, Math.max(since, handled.at)), 1);
+  return first && hasHadItsTurn(first, handled) ? first.day : undefined;
+}
+
+function hasHadItsTurn({ day, timed }: Occurrence, handled: Occurrence | undefined): boolean {
+  return handled !== undefined && !timed && !handled.timed && day <= handled.day;
 }
 
 /** The one calculation behind the form's preview, the row and the timer. */
@@ -272,4 +284,10 @@ export function nextTimes(schedule: Progress & Pick<Schedule, 'phase'>, count: n
 /** Whether a schedule's rule names no more times, as after its only run. */
 export function hasNoTimeLeft(progress: Progress): boolean {
   return progress.rule.kind !== 'branch' && unhandled(progress).next().done === true;
+}
+
+/** The rule of a schedule whose single run has yet to be made or to end, even if its time has passed. */
+export function owedRuleOf(summary: Progress & { pending?: string }): Trigger | undefined {
+  const isOwed = summary.rule.kind === 'once' && (summary.pending ?? !hasNoTimeLeft(summary));
+  return isOwed ? summary.rule : undefined;
 }

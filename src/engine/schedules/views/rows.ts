@@ -7,10 +7,14 @@ import { retryDelay } from '../rules/triggers';
 import {
   type Entry,
   nextTimes,
+  owedRuleOf,
+  type Run,
   type Schedule,
   type ScheduleSummary,
   type Terms,
 } from '../state/schedule';
+import type { Trigger } from '../state/trigger';
+import { whyDayIsPassed } from './schedule';
 import { describeTrigger } from './triggers';
 
 export interface ScheduleRow extends Pick<
@@ -24,6 +28,10 @@ export interface ScheduleRow extends Pick<
   when: string;
   /** When the schedule is next due, which may be in the past. Absent if no time is left. */
   nextAt?: number;
+  /** Says why `nextAt` is later than the rule alone would have it. */
+  whyLater?: string;
+  /** The folder's monthly limit keeps its next run from starting. */
+  isHeld?: true;
   /** The id of the pending run's task, which may not exist yet. */
   pending?: string;
   /** Why the pending run has not been able to start. */
@@ -37,10 +45,21 @@ export interface ScheduleView extends ScheduleRow, Terms, Pick<Schedule, 'handle
   revision: number;
   /** Oldest first. */
   history: Entry[];
+  /** Its rule, while its single run is still to be made. */
+  owed?: Trigger;
+  /** The runs whose changes would be lost with the schedule. */
+  unappliedRuns: Run[];
   refusals: Partial<Record<ScheduleAction, Obstacle>>;
 }
 
-export function scheduleRowOf(summary: ScheduleSummary, run: TaskSummary | undefined): ScheduleRow {
+/** `limitHoldsAt` says whether the monthly limit would keep a run from starting at a time. */
+export function scheduleRowOf(
+  summary: ScheduleSummary,
+  run: TaskSummary | undefined,
+  limitHoldsAt: (at: number) => boolean,
+): ScheduleRow {
+  const [nextAt] = nextTimes(summary, 1);
+  const hasTimeLeft = nextAt !== undefined || summary.rule.kind === 'branch';
   const { id, title, createdAt, phase, pausedBy, rule, options, pending, failure, watchProblem } =
     summary;
   return {
@@ -53,14 +72,20 @@ export function scheduleRowOf(summary: ScheduleSummary, run: TaskSummary | undef
     when: describeTrigger(rule),
     options,
     pending,
-    nextAt: nextTimes(summary, 1)[0],
+    nextAt,
+    whyLater: nextAt === undefined ? undefined : whyDayIsPassed(summary),
+    isHeld: (phase !== 'stopped' && hasTimeLeft && limitHoldsAt(nextAt ?? 0)) || undefined,
     watchProblem,
     failure: failure && { message: failure.message, retryAt: failure.at + retryDelay(failure) },
     ...scheduleAbilitiesOf(summary, run),
   };
 }
 
-export function scheduleViewOf(schedule: Schedule, row: ScheduleRow): ScheduleView {
+export function scheduleViewOf(
+  schedule: Schedule,
+  row: ScheduleRow,
+  unappliedRuns: Run[],
+): ScheduleView {
   const { goal, notes, sources, setup, revision, history, handled } = schedule;
   return {
     ...row,
@@ -71,6 +96,8 @@ export function scheduleViewOf(schedule: Schedule, row: ScheduleRow): ScheduleVi
     revision,
     history,
     handled,
+    unappliedRuns,
+    owed: owedRuleOf({ ...schedule, pending: row.pending }),
     refusals: scheduleRefusalsOf(schedule),
   };
 }

@@ -1,8 +1,15 @@
 import { minute } from '../../base/clock';
-import { describeDay, describeInstant } from '../../base/dates';
+import { describeDay, describeInstant, describeRunTime } from '../../base/dates';
 import { limits } from '../../base/limits';
 import { count, dotted } from '../../base/prose';
-import type { Entry, RunOptions, ScheduleSummary, Span } from '../state/schedule';
+import {
+  type Entry,
+  passedDayOf,
+  type Progress,
+  type RunOptions,
+  type ScheduleSummary,
+  type Span,
+} from '../state/schedule';
 
 /** Like `describeInstant`, with the year if the time is far off. */
 export function describeComing(
@@ -42,7 +49,8 @@ export function describeEntry(entry: Entry, zone: string, viewerZone?: string): 
   switch (entry.kind) {
     case 'run': {
       const { day, dueAt, at, branchProblem: why } = entry;
-      return { when: day && !dueAt ? describeDay(day) : instant(dueAt ?? at), why };
+      const time = day && !dueAt ? { day } : { at: dueAt ?? at, zone };
+      return { when: describeRunTime(time, viewerZone), why };
     }
     case 'passed':
       return {
@@ -88,6 +96,14 @@ export function stallOf({ pausedBy, failure, watchProblem }: ScheduleSummary): s
   if (failure) return `Its run could not start. ${failure.message}`;
   return watchProblem && `Its branch cannot be watched. ${watchProblem}`;
 }
+
+/** Says why a day that its rule names is passed over, as after an edit that moves the time later. */
+export function whyDayIsPassed(progress: Progress): string | undefined {
+  const day = passedDayOf(progress);
+  return day && `It runs at most once a day, and ${describeDay(day)} has had its turn.`;
+}
+
+export const waitsForLimit = 'waits for the monthly limit';
 
 export const whenSchedulesFire =
   'Schedules fire with the editor closed too. After a restart of the machine they wait for you to open the folder, unless you use Run Schedules After Login.';

@@ -4,16 +4,20 @@ import { listed } from '../../base/prose';
 import { longText, parseFields } from '../../base/schemas';
 import type { CheckName } from '../../model/evidence';
 import type { Ports } from '../../model/ports';
-import { blindnessOf, unableToEdit } from '../../model/profiles';
+import { blindnessOf, type Profiles, unableToEdit } from '../../model/profiles';
 import {
   coordinatorOf,
+  findStep,
   isOver,
   isUndelivered,
   openDecisions,
   openRequests,
+  profileFor,
 } from '../../model/queries';
-import type { Task } from '../../model/task';
+import type { Attachment } from '../../model/runtime';
+import type { Said, Task } from '../../model/task';
 import { playbookOf } from '../../playbooks';
+import { onlyAttachments } from '../../prompts/attachments';
 import { unapplied } from '../../results/state/worktrees';
 import { requireAllowed } from '../rules/allowed';
 import { settleDecision } from '../rules/answers';
@@ -110,8 +114,7 @@ export class TaskActions {
     const task = this.tasks.get(id);
     const [role, agent] =
       unableToEdit(catalog, task.setup.profiles, playbookOf(task).roles)[0] ?? [];
-    const hasImages = task.attachments.some(({ mime }) => mime?.startsWith('image/'));
-    const blindness = hasImages && blindnessOf(catalog, task.setup.profiles);
+    const blindness = task.attachments.some(isImage) && blindnessOf(catalog, task.setup.profiles);
     return {
       imageWarning: blindness ? `The task has an image attached, and ${blindness}.` : undefined,
       warning:
@@ -170,18 +173,29 @@ export class TaskActions {
     id: string,
     typed: string,
     { step, attachments: files = [] }: { step?: string; attachments?: string[] } = {},
-  ): Promise<void> {
-    const text = parseFields(longText('A message').regex(/\S/, 'Write a message first.'), typed);
+  ): Promise<Pick<Said, 'imageWarning'>> {
     const paths = parseFields(attachmentsSchema, files);
+    const hasContent = (words: string): boolean => words.trim() !== '' || paths.length > 0;
+    parseFields(longText('A message').refine(hasContent, 'Write a message first.'), typed);
     await this.engine().recovered;
-    const known = this.tasks.get(id).attachments;
-    const attachments = this.ports.attachments.copy(id, paths, known);
-    const added = difference(attachments, known);
+    // The catalog is read first, since nothing may come between copying the files and recording them.
+    const catalog =
+      paths.length > 0 ? await this.ports.runtime.catalog().catch(() => undefined) : undefined;
+    const task = this.tasks.get(id);
+    const attachments = this.ports.attachments.copy(id, paths, task.attachments);
+    const added = difference(attachments, task.attachments);
+    const text = typed.trim() ? typed : onlyAttachments(attachments);
+    const blindness =
+      catalog && attachments.some(isImage) && blindnessOf(catalog, readersOf(task, step));
+    const warning = blindness && {
+      imageWarning: `The message has an image attached, and ${blindness}.`,
+    };
     await this.commit(id, (tx) => {
       if (added.length > 0) tx.emit({ type: 'attachments-added', attachments: added });
-      if (step === undefined) controls.sendMessage(tx, text);
-      else messageStep(tx, step, { text, attachments });
+      if (step === undefined) controls.sendMessage(tx, text, { ...warning });
+      else messageStep(tx, step, { text, attachments, ...warning });
     });
+    return { ...warning };
   }
 
   async retryStep(id: string, step: string, typed?: string): Promise<void> {
@@ -347,6 +361,18 @@ export class TaskActions {
       );
     }
   }
+}
+
+function isImage({ mime }: Attachment): boolean {
+  return mime?.startsWith('image/') ?? false;
+}
+
+/** What the coordinator is given goes on to the later steps. */
+function readersOf(task: Task, key: string | undefined): Profiles {
+  const step = findStep(task, key);
+  if (!step) return task.setup.profiles;
+  const role = step.byCoordinator ? 'coordinator' : step.role;
+  return { [role]: profileFor(task, role) };
 }
 
 function noteIn(typed = ''): string | undefined {

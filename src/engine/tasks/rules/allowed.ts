@@ -79,7 +79,7 @@ export function obstacleTo(task: Task, action: TaskAction): Obstacle | undefined
       if (!coordinatorOf(task))
         return obstacle('no-coordinator', 'The task has no coordinator yet.');
       return engineDecision(task)
-        ? obstacle('decision-open', 'Answer its open decision first.')
+        ? obstacle('decision-open', "Answer the task's open question first.")
         : unless(isUnderway(task));
     case 'edit':
       return task.origin?.kind === 'run'
@@ -148,6 +148,13 @@ export function obstacleToStep(task: Task, step: Step, action: StepAction): Obst
 
 export function allowedStepActions(task: Task, step: Step): StepAction[] {
   return isDone(step) ? [] : stepActions.filter((action) => !obstacleToStep(task, step, action));
+}
+
+export function whyNoRetry(task: Task, step: Step): string | undefined {
+  const found = isStuck(step) && !isOver(task) && obstacleToStep(task, step, 'retry');
+  if (!found) return undefined;
+  const what = obstacleToStep(task, step, 'skip') ? 'retried or skipped' : 'retried';
+  return `This step cannot be ${what} yet. ${found.message}`;
 }
 
 /** A schedule's run is deleted with the schedule or with its old history, never on its own. */

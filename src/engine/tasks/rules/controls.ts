@@ -6,7 +6,7 @@ import {
   isUndelivered,
   unconfirmedOperation,
 } from '../../model/queries';
-import type { Phase, Task, Wording } from '../../model/task';
+import type { Phase, Said, Task, Wording } from '../../model/task';
 import * as prompts from '../../prompts/coordinator';
 import { beginArrival, endArrival } from '../../results/rules/arrival';
 import { worktreeInUpdate } from '../../results/state/rounds';
@@ -104,10 +104,14 @@ export function resend(tx: Transaction): void {
   if (operation) tx.emit({ type: 'delivery-changed', id: operation.id, delivery: 'pending' });
 }
 
-export function sendMessage(tx: Transaction, text: string): void {
+export function sendMessage(
+  tx: Transaction,
+  text: string,
+  more: Pick<Said, 'imageWarning'> = {},
+): void {
   requireAllowed(tx.task, 'message');
   tx.noteProgress();
-  const said = { by: 'user', text, at: tx.now } as const;
+  const said = { by: 'user', text, at: tx.now, ...more } as const;
   tellCoordinator(tx, prompts.userMessage(text), { action: 'message', said });
   reopen(tx);
 }

@@ -17,11 +17,11 @@ import type { Transaction } from './transaction';
 export function messageStep(
   tx: Transaction,
   key: string,
-  { text, attachments }: { text: string; attachments: Attachment[] },
+  message: Pick<Said, 'text' | 'imageWarning'> & { attachments: Attachment[] },
 ): void {
   const step = stepFor(tx.task, key, 'message');
-  tellWorker(tx, step, { by: 'user', text, attachments });
-  if (!step.byCoordinator) tx.addUsersNews(news.stepMessaged(key, text));
+  tellWorker(tx, step, { by: 'user', ...message });
+  if (!step.byCoordinator) tx.addUsersNews(news.stepMessaged(key, message.text));
   reopen(tx);
 }
 
@@ -29,10 +29,10 @@ export function messageStep(
 export function tellWorker(
   tx: Transaction,
   { key: step, conversation = '' }: Step,
-  { by, text, attachments }: Pick<Said, 'by' | 'text'> & { attachments?: Attachment[] },
+  { attachments, ...words }: Omit<Said, 'step' | 'at'> & { attachments?: Attachment[] },
 ): void {
-  const said = { by, text, step, at: tx.now };
-  const action = by === 'user' ? 'message' : undefined;
+  const said = { ...words, step, at: tx.now };
+  const action = said.by === 'user' ? 'message' : undefined;
   tx.send(conversation, messageToWorker(said), { said, action, attachments });
 }
 

@@ -1,11 +1,13 @@
 import { max } from 'lodash-es';
 import { minute } from '../../base/clock';
+import type { RunTime } from '../../base/dates';
 import {
   isAcceptedWithBlockers,
   isHeld,
   isOver,
   openDecisions,
   openRequests,
+  runTimeOf,
   survivorsOf,
   unconfirmedOperation,
 } from '../../model/queries';
@@ -59,6 +61,7 @@ export interface TaskSummary {
   pullRequest?: { status: string; isOpen: boolean; isBlocked?: true; watch?: 'followed' | 'shown' };
   /** The schedule that started the task. */
   schedule?: string;
+  run?: RunTime;
   /** An MCP client created the task. */
   handedOver?: true;
   /** The midnight in UTC after the task's last model request. */
@@ -94,6 +97,7 @@ export function summarize(task: Task): TaskSummary {
     isUnpushed: isUnpushed(task) || undefined,
     pullRequest: pullRequestSummary(task),
     schedule: task.origin?.kind === 'run' ? task.origin.schedule : undefined,
+    run: runTimeOf(task),
     handedOver: task.origin?.kind === 'mcp' || undefined,
     usedBefore: usedBefore(task),
     live: isLive(task) || undefined,

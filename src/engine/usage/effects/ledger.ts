@@ -3,6 +3,7 @@ import { systemZone } from '../../base/dates';
 import { messageOf, Refusal } from '../../base/errors';
 import { Signal } from '../../base/signal';
 import type { Ports } from '../../model/ports';
+import { runTimeOf } from '../../model/queries';
 import type { Task } from '../../model/task';
 import { dayAt } from '../../schedules/state/calendar';
 import type { TaskStore } from '../../tasks/loop/store';
@@ -34,6 +35,9 @@ interface LedgerState {
 export class UsageLedger {
   /** Fires once a month when the limit is near and once when it is reached, for each limit. */
   readonly warned = new Signal<LimitAnnouncement>();
+  /** Fires when the limit begins or ceases to hold work back. */
+  readonly holdChanged = new Signal();
+  private wasAtLimit = false;
   private readonly zone = systemZone();
   private readonly linesByTask = new Map<string, UsageLine[]>();
   private stored?: LedgerState;
@@ -51,6 +55,7 @@ export class UsageLedger {
       const hasSpent = events.some(({ type }) => type === 'model-replied');
       if (hasSpent || summaryChanged) this.linesByTask.delete(id);
       if (hasSpent) this.warnIfDue();
+      if (hasSpent) this.review();
     });
   }
 
@@ -68,6 +73,18 @@ export class UsageLedger {
     }
   }
 
+  /** Whether the limit would keep something from starting at that time. A new month has a new limit. */
+  holdsAt(at: number): boolean {
+    return dayAt(this.zone, at).slice(0, 7) <= this.month && this.isAtLimit;
+  }
+
+  /** Call it when the limit or the month may have changed. */
+  review(): void {
+    const { isAtLimit, wasAtLimit } = this;
+    this.wasAtLimit = isAtLimit;
+    if (isAtLimit !== wasAtLimit) this.holdChanged.fire();
+  }
+
   requireRoom(): void {
     const limit = this.limit();
     if (limit?.state === 'reached')
@@ -79,6 +96,7 @@ export class UsageLedger {
     if (!limit)
       throw new Refusal('not-allowed', 'This folder has no monthly limit.', { reason: 'no-limit' });
     if (limit.state !== 'lifted') this.note(limit.dollars, 'lifted');
+    this.review();
   }
 
   private get month(): string {
@@ -132,7 +150,9 @@ export class UsageLedger {
     return lines;
   }
 
-  private linesIn({ id, title, origin, conversations }: Task): UsageLine[] {
+  private linesIn(task: Task): UsageLine[] {
+    const { id, title, origin, conversations } = task;
+    const run = runTimeOf(task);
     const schedule =
       origin?.kind === 'run'
         ? { id: origin.schedule, title: this.scheduleTitle(origin.schedule) ?? title }
@@ -147,7 +167,7 @@ export class UsageLedger {
     const groups = groupBy(requests, ({ day, model }) => `${day} ${model}`);
     return Object.values(groups).map((group) => {
       const { day, model } = group[0] as (typeof requests)[number];
-      return { day, model, task: id, title, schedule, ...totalOf(group) };
+      return { day, model, task: id, title, schedule, ...(run && { run }), ...totalOf(group) };
     });
   }
 

@@ -1,6 +1,7 @@
 // What model requests have cost.
 
 import { minute } from '../../base/clock';
+import type { RunTime } from '../../base/dates';
 import type { Budget, Conversation, Task } from '../../model/task';
 
 export interface Usage {
@@ -21,6 +22,7 @@ export interface UsageLine extends Usage {
   task: string;
   title: string;
   schedule?: { id: string; title: string };
+  run?: RunTime;
   deleted?: true;
 }
 

@@ -1,0 +1,10 @@
+import type { Commands, Services } from './registry';
+
+export function otherProjectCommands({ workspace, pages, errands }: Services): Commands {
+  return {
+    showAway: () => pages.away.open({ left: workspace.allProjects.noteVisit(Date.now()) }),
+    openProject: ({ directory, task }) =>
+      directory &&
+      errands.run({ directory, command: task ? 'openOverview' : 'tasks.focus', target: { task } }),
+  };
+}
