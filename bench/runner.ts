@@ -55,19 +55,24 @@ export async function listAll({ runs, generation }: Options): Promise<Figure[]> 
     ];
     await project.list();
     assert.equal((await stage.command(all)).match(/with a long title/g)?.length, 1000);
-    const pairs = await repeat(4 * runs, async () => ({
-      all: await msOf(() => stage.command(all)),
-      one: await msOf(() => stage.command(one)),
-    }));
-    return [
-      {
-        measure: 'list --all with 20 folders of 50 tasks, against list in one',
+    const figure = async (measure: string): Promise<Figure> => {
+      const pairs = await repeat(4 * runs, async () => ({
+        all: await msOf(() => stage.command(all)),
+        one: await msOf(() => stage.command(one)),
+      }));
+      const [value, against] = [pairs.map((pair) => pair.all), pairs.map((pair) => pair.one)];
+      return {
+        measure,
         unit: 'ms',
-        value: spread(...pairs.map((pair) => pair.all)),
-        against: spread(...pairs.map((pair) => pair.one)),
+        value: spread(...value),
+        against: spread(...against),
         atMost: 2,
-      },
-    ];
+      };
+    };
+    const quiet = await figure('list --all with 20 folders of 50 tasks, against list in one');
+    // As while a task is at work.
+    await storeTasks(storeFolder(home, others[0]), 1);
+    return [quiet, await figure('The same with a journal that is ahead of its checkpoint')];
   } finally {
     await project.close();
     await stage.dispose();

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { readJson } from '../src/engine/adapters/system';
 import { runnerFile } from '../src/engine/api/client';
 import { pathsIn } from '../src/engine/runner/builds';
-import type { RunnerRecord } from '../src/engine/runner/protocol';
+import type { RunnerRecord } from '../src/engine/runner/store-files';
 import { endProcess, isRunning } from './editor/processes';
 
 /** The ids of the runners that are running from a home. */

@@ -22,6 +22,7 @@ const runtime = [
       client: 'src/engine/runner/client.ts',
       machine: 'src/engine/runner/machine.ts',
       'all-projects': 'src/engine/runner/all-projects.ts',
+      'stored-project': 'src/engine/runner/stored-project.ts',
       commands: 'src/cli/commands/index.ts',
       mcp: 'src/cli/mcp/server.ts',
     },

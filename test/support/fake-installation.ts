@@ -19,7 +19,7 @@ import { projectApi } from '../../src/engine/api/server/project-api';
 import type { Terminal } from '../../src/engine/api/views';
 import { Signal } from '../../src/engine/base/signal';
 import { KeptPreferences } from '../../src/engine/runner/preferences';
-import { preferencesFile } from '../../src/engine/runner/protocol';
+import { preferencesFile } from '../../src/engine/runner/store-files';
 
 /** Stands in for a folder's runner and for the machine around it. The engine is the world's. */
 export class FakeInstallation {

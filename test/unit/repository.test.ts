@@ -60,9 +60,14 @@ describe("A repository's .taskwright folder", () => {
   it("marks a brief's profile for a role that its playbook lacks, with the nearest role", () => {
     const mistakesWith = (playbook: string, name: string) =>
       read({
-        'playbooks/make.md': role('instructions: Make it.'),
+        'playbooks/make.md': front(
+          'roles:',
+          '  maker:',
+          '    instructions: Make it.',
+          '    writes: true',
+        ),
         'briefs/a.md': front(`playbook: ${playbook}`, 'profiles:', `  ${name}:`, '    model: a/b'),
-      }).mistakes.map(({ line, message }) => [line, /mean "(.*)"/.exec(message)?.[1]]);
+      }).mistakes.map(({ line, message }) => [line, /mean "(.*)"/.exec(message)?.[1] ?? message]);
     assert.deepEqual(mistakesWith('make', 'makr'), [[4, 'maker']]);
     assert.deepEqual(mistakesWith('compare', 'modela'), [[4, 'model-a']]);
     for (const name of ['maker', 'coordinator', 'worker'])

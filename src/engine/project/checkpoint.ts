@@ -1,4 +1,3 @@
-import * as z from 'zod';
 import { formatVersion, NewerFormat } from '../model/events';
 import type { CheckpointSlot } from '../model/ports';
 import type { ScheduleSummary } from '../schedules/state/schedule';
@@ -11,11 +10,11 @@ import type { TaskSummary } from '../tasks/rules/summaries';
  */
 const summaryVersion = 7;
 
-const envelope = z.object({
-  format: z.number(),
-  summaries: z.number().optional(),
-  ledgers: z.unknown().optional(),
-});
+interface Envelope {
+  format?: number;
+  summaries?: number;
+  ledgers?: Partial<Checkpoint>;
+}
 
 interface Checkpoint {
   tasks: Rows<TaskSummary>;
@@ -23,17 +22,15 @@ interface Checkpoint {
 }
 
 export function readCheckpoint(slot: Pick<CheckpointSlot, 'get'>): Checkpoint {
-  const stored = envelope.safeParse(slot.get()).data;
-  if (stored && stored.format > formatVersion) throw new NewerFormat(stored.format);
-  const { tasks, schedules } = (
-    stored?.summaries === summaryVersion ? (stored.ledgers ?? {}) : {}
-  ) as Partial<Checkpoint>;
+  const { format = 0, summaries, ledgers } = Object(slot.get()) as Envelope;
+  if (format > formatVersion) throw new NewerFormat(format);
+  const { tasks, schedules } = (summaries === summaryVersion && ledgers) || {};
   return { tasks: tasks ?? {}, schedules: schedules ?? {} };
 }
 
 /** Whether a stored checkpoint has a task that follows a pull request. It spares a reading of every journal. */
 export function followsIn(stored: unknown): boolean {
-  const { tasks = {} } = (envelope.safeParse(stored).data?.ledgers ?? {}) as Partial<Checkpoint>;
+  const { tasks = {} } = (Object(stored) as Envelope).ledgers ?? {};
   return Object.values(tasks).some(([, { pullRequest }]) => pullRequest?.watch === 'followed');
 }
 

@@ -3,17 +3,23 @@
 import path from 'node:path';
 import { orderBy } from 'lodash-es';
 import { readJson, writeJson } from '../adapters/system';
-import type { ProjectFacts } from '../api/all-projects';
-import { idsIn, type openAllProjects, storesIn } from '../api/client';
+import type { ProjectFacts, ProjectRows } from '../api/all-projects';
+import { idsIn, loadBundle, type openAllProjects, storesIn } from '../api/client';
 import type { TaskRow } from '../api/views';
 import { isWaiting } from '../api/waiting';
 import { hour } from '../base/clock';
 import { limits } from '../base/limits';
 import { totalOf } from '../usage/state/usage';
-import { type Kept, preferencesFile } from './protocol';
-import { StoredProject } from './stored-project';
+import { checkpointedTasks, projectRowsOf } from './checkpointed';
+import { type Kept, preferencesFile } from './store-files';
+import type * as stored from './stored-project';
 
 const day = 24 * hour;
+
+interface Store {
+  root: string;
+  directory: string;
+}
 
 /** `visit.json`: when the user last looked at what had happened, and from when that look told. */
 interface Visit {
@@ -21,42 +27,45 @@ interface Visit {
   since: number;
 }
 
-export const open: typeof openAllProjects = ({ home }) => {
+export const open: typeof openAllProjects = ({ home, dist }) => {
   /** By store. Each remembers the journals that it has read, for a window that asks again. */
-  const known = new Map<string, StoredProject>();
+  const readers = new Map<string, stored.StoredProject>();
 
-  function projects(): StoredProject[] {
-    return storesIn(home).flatMap((root) => {
-      const directory = folderOf(root);
-      if (!directory) return [];
-      const project = known.get(root) ?? new StoredProject(root, directory);
-      known.set(root, project);
-      return project;
-    });
+  function readerOf({ root, directory }: Store): stored.StoredProject {
+    const { StoredProject } = loadBundle<typeof stored>(dist, 'stored-project');
+    const reader = readers.get(root) ?? new StoredProject(root, directory);
+    readers.set(root, reader);
+    return reader;
+  }
+
+  async function rowsOf(store: Store): Promise<ProjectRows> {
+    // The reader meets the same error, and reports it.
+    const summaries = await checkpointedTasks(store.root).catch(() => undefined);
+    return summaries ? projectRowsOf(store.directory, summaries) : readerOf(store).rows();
   }
 
   return {
     async list() {
-      const all = await Promise.all(projects().map((project) => project.rows()));
+      const all = await Promise.all(storesWithFolder(home).map(rowsOf));
       return mostUrgentFirst(all.filter(({ tasks, problem }) => tasks.length > 0 || problem));
     },
 
     schedules: () =>
-      projects().flatMap((project) =>
-        project.schedules().map(({ id, title, phase }) => ({
-          id,
-          title,
-          status: phase,
-          directory: project.directory,
-        })),
+      storesWithFolder(home).flatMap((store) =>
+        readerOf(store)
+          .schedules()
+          .map(({ id, title, phase }) => ({
+            id,
+            title,
+            status: phase,
+            directory: store.directory,
+          })),
       ),
 
     find: (kind, start) =>
-      storesIn(home).flatMap((root) => {
-        const ids = idsIn(root, kind).filter((id) => id.startsWith(start));
-        const directory = ids.length > 0 && folderOf(root);
-        return directory ? ids.map((id) => ({ id, directory })) : [];
-      }),
+      storesWithFolder(home).flatMap(({ root, directory }) =>
+        idsIn(root, kind).flatMap((id) => (id.startsWith(start) ? { id, directory } : [])),
+      ),
 
     noteVisit(now) {
       const file = path.join(home, 'visit.json');
@@ -68,7 +77,9 @@ export const open: typeof openAllProjects = ({ home }) => {
     },
 
     async whileAway(since) {
-      const all = await Promise.all(projects().map((project) => project.whileAway(since)));
+      const all = await Promise.all(
+        storesWithFolder(home).map((store) => readerOf(store).whileAway(since)),
+      );
       const telling = all.filter(
         ({ tasks, stalled, usage, problem }) =>
           tasks.length + stalled.length + usage.requests > 0 || problem,
@@ -79,8 +90,11 @@ export const open: typeof openAllProjects = ({ home }) => {
   };
 };
 
-function folderOf(root: string): string | undefined {
-  return readJson<Kept>(path.join(root, preferencesFile))?.directory;
+function storesWithFolder(home: string): Store[] {
+  return storesIn(home).flatMap((root) => {
+    const directory = readJson<Kept>(path.join(root, preferencesFile))?.directory;
+    return directory ? { root, directory } : [];
+  });
 }
 
 function mostUrgentFirst<Project extends ProjectFacts & { tasks: TaskRow[] }>(

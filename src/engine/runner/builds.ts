@@ -13,7 +13,8 @@ import { namesIn, readFile, readJson, realPath } from '../adapters/system';
 import { runnerFile } from '../api/client';
 import type { Installation } from '../api/runner';
 import { Refusal } from '../base/errors';
-import type { Build, Launch, RunnerRecord } from './protocol';
+import type { Launch } from './protocol';
+import type { Build, RunnerRecord } from './store-files';
 
 const mostBuilds = 4;
 

@@ -8,7 +8,7 @@ import { withFileLock } from '../adapters/store/file-lock';
 import { readJson, writeJson } from '../adapters/system';
 import { runnerFile } from '../api/client';
 import { Refusal } from '../base/errors';
-import { type Build, reach, type RunnerRecord } from './protocol';
+import { type Build, reach, type RunnerRecord } from './store-files';
 
 /** macOS takes no longer path for a socket. */
 const longestSocket = 103;

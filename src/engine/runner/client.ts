@@ -20,16 +20,15 @@ import { type Cancel, Signal } from '../base/signal';
 import { buildIn, keepBuild, launchRunner } from './builds';
 import { type Connection, dial, unanswered } from './connection';
 import {
-  type Build,
   type CallName,
   type Goodbye,
   type Introduction,
   messages,
   notFor,
-  preferencesFile,
   protocolVersion,
   tooLarge,
 } from './protocol';
+import { type Build, preferencesFile } from './store-files';
 
 export const open: typeof openRunner = (options) => new Client(options);
 

@@ -12,7 +12,8 @@ import {
 import { systemClock } from '../adapters/system-clock';
 import { AwakeTimer, second } from '../base/clock';
 import { errorOf, type Failure, Refusal } from '../base/errors';
-import { type Goodbye, messages, reach, type RunnerRecord } from './protocol';
+import { type Goodbye, messages } from './protocol';
+import { reach, type RunnerRecord } from './store-files';
 
 /** The runner went away before it answered. */
 export const unanswered = Symbol('unanswered');

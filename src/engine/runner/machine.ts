@@ -30,7 +30,7 @@ import {
   launchRunner,
   nodeProgram,
 } from './builds';
-import { type Kept, preferencesFile } from './protocol';
+import { type Kept, preferencesFile } from './store-files';
 
 export const open: typeof openMachine = (installation) => {
   const { dist, home, env } = installation;

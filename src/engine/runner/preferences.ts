@@ -6,7 +6,7 @@ import { minute } from '../base/clock';
 import { messageOf } from '../base/errors';
 import type { SettingKey } from '../model/settings';
 import type { LocalOptions } from './local-project';
-import { type Kept, preferencesFile } from './protocol';
+import { type Kept, preferencesFile } from './store-files';
 
 /** The settings and the trust that a client last gave, which outlive the runner. */
 export class KeptPreferences {

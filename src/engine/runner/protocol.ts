@@ -1,38 +1,16 @@
 // What a client and a runner say to each other, in JSON-RPC. Every release must be able to send and
 // read `hello`, `status`, `stop` and `goodbye`, so those only ever gain fields.
 
-import { once } from 'node:events';
-import net from 'node:net';
-import path from 'node:path';
 import { NotificationType, RequestType } from 'vscode-jsonrpc/node';
-import { readJson } from '../adapters/system';
 import type { Outsider } from '../api/actions/declare';
-import { runnerFile } from '../api/client';
 import type { ProjectApi, ProjectChange } from '../api/project';
 import type { Preferences, RunnerEvent, RunnerStatus } from '../api/runner';
 import type { Failure } from '../base/errors';
 import { limits } from '../base/limits';
+import type { Build } from './store-files';
 
 /** Raise it when a client of an earlier release would misread `ProjectApi`. */
 export const protocolVersion = 1;
-
-/** `runner.json`, by which clients find a runner. Only the user can read it. */
-export interface RunnerRecord {
-  pid: number;
-  socket: string;
-  token: string;
-  build: Build;
-}
-
-export const preferencesFile = 'preferences.json';
-
-/** The content of `preferencesFile`. A store's name is a hash, so `directory` is the way back to its folder. */
-export type Kept = Preferences & { directory: string };
-
-export interface Build {
-  version: string;
-  builtAt: number;
-}
 
 /** What a runner needs to know before it does anything. */
 export interface Introduction {
@@ -98,16 +76,3 @@ export const notFor: Record<Outsider, string> = {
   agent:
     'Nothing was done. This shell was started by a Taskwright task, and only the user may start, answer, accept or change anything. If you are an agent: put your question in taskwright_report or taskwright_finish, with the outcome needs-decision. If you are the user: use a terminal that no task started.',
 };
-
-/** The record can outlive its runner, so only a socket that answers counts. */
-export async function reach(
-  root: string,
-): Promise<{ socket: net.Socket; record: RunnerRecord } | undefined> {
-  const record = readJson<RunnerRecord>(path.join(root, runnerFile));
-  if (!record) return undefined;
-  const socket = net.connect(record.socket).on('error', () => {});
-  return once(socket, 'connect').then(
-    () => ({ socket, record }),
-    () => undefined,
-  );
-}

@@ -24,7 +24,6 @@ import { LocalProject } from './local-project';
 import { Notifier } from './notifier';
 import { KeptPreferences } from './preferences';
 import {
-  type Build,
   type Call,
   type CallName,
   type Hello,
@@ -32,6 +31,7 @@ import {
   outsiderOf,
   protocolVersion,
 } from './protocol';
+import type { Build } from './store-files';
 
 const mostIdleBytes = 75e6;
 /** For a call that this runner leaves to the next. */

@@ -1,15 +1,14 @@
+// The entry point of a bundle of its own, since loading the code that reads journals takes longer than `list` does.
+
 import fs from 'node:fs';
 import path from 'node:path';
 import { diskAt } from '../adapters/store/disk';
 import { journalsOn } from '../adapters/store/journal';
-import { readJson } from '../adapters/system';
 import type { AwayProject, ProjectRows } from '../api/all-projects';
-import { checkpointFile } from '../api/client';
 import { newId } from '../api/project';
 import { type AwayView, awayViewOf } from '../api/server/away';
-import { taskRowOf } from '../api/server/views';
 import type { TaskRow } from '../api/views';
-import { isWaiting, waitingFirst } from '../api/waiting';
+import { isWaiting } from '../api/waiting';
 import { systemZone } from '../base/dates';
 import { messageOf } from '../base/errors';
 import { count } from '../base/prose';
@@ -18,7 +17,6 @@ import type { TaskEvent } from '../model/events';
 import type { Ports } from '../model/ports';
 import type { Task } from '../model/task';
 import { withPlaybook } from '../playbooks';
-import { readCheckpoint } from '../project/checkpoint';
 import { plain } from '../reports/markdown';
 import { dayAt } from '../schedules/state/calendar';
 import {
@@ -32,7 +30,8 @@ import { serverLost } from '../tasks/rules/observations';
 import { summarize, type TaskSummary } from '../tasks/rules/summaries';
 import { decide } from '../tasks/rules/transaction';
 import { ledgerJournal, totalOf, type Usage } from '../usage/state/usage';
-import { reach } from './protocol';
+import { checkpointIn, projectRowsOf } from './checkpointed';
+import { hasRunner } from './store-files';
 
 /** A folder's store, read from outside its runner. Nothing is written, so a runner may be at work on it. */
 export class StoredProject {
@@ -43,7 +42,7 @@ export class StoredProject {
 
   constructor(
     private readonly root: string,
-    readonly directory: string,
+    private readonly directory: string,
   ) {
     this.journals = journalsOn(
       diskAt(root, () => {
@@ -55,14 +54,12 @@ export class StoredProject {
   }
 
   async rows(): Promise<ProjectRows> {
-    const facts = { directory: this.directory, isMissing: !fs.existsSync(this.directory) };
     try {
-      const tasks = (await this.summaries()).map(taskRowOf).sort(waitingFirst);
+      const rows = projectRowsOf(this.directory, await this.summaries());
       const { size } = this.tasks.unreadable;
-      const problem = size > 0 ? `${count(size, 'task')} cannot be read.` : undefined;
-      return { ...facts, tasks, problem };
+      return size > 0 ? { ...rows, problem: `${count(size, 'task')} cannot be read.` } : rows;
     } catch (error) {
-      return { ...facts, tasks: [], problem: messageOf(error) };
+      return { ...projectRowsOf(this.directory, []), problem: messageOf(error) };
     }
   }
 
@@ -87,7 +84,7 @@ export class StoredProject {
   schedules(): ScheduleSummary[] {
     const kind = { noun: 'schedule', replay: replaySchedule, summarize: summarizeSchedule };
     const schedules = new JournalStore(this.journals.schedules, kind, () => false);
-    schedules.load(this.checkpoint().schedules);
+    schedules.load(checkpointIn(this.root).schedules);
     return schedules.summaries();
   }
 
@@ -100,21 +97,11 @@ export class StoredProject {
     return view;
   }
 
-  private checkpoint(): ReturnType<typeof readCheckpoint> {
-    return readCheckpoint({ get: () => readJson(path.join(this.root, checkpointFile)) });
-  }
-
   private async summaries(): Promise<TaskSummary[]> {
-    this.tasks.load({ ...this.tasks.checkpoint(), ...this.checkpoint().tasks });
+    this.tasks.load({ ...this.tasks.checkpoint(), ...checkpointIn(this.root).tasks });
     const summaries = this.tasks.summaries();
-    if (!summaries.some(({ live }) => live) || (await this.hasRunner())) return summaries;
+    if (!summaries.some(({ live }) => live) || (await hasRunner(this.root))) return summaries;
     return summaries.map((each) => (each.live ? this.withoutRunner(each) : each));
-  }
-
-  private async hasRunner(): Promise<boolean> {
-    const reached = await reach(this.root);
-    reached?.socket.destroy();
-    return reached !== undefined;
   }
 
   /** A runner that was killed could not record that its work was cut. The next one will, by the same rule. */

@@ -13,7 +13,7 @@ describe('Controlling a task from the command line', () => {
     const { id } = await cli.json('run Try it --max-requests 3', 3);
     const [{ state, can, whyNoRetry }] = (await cli.installation.api.task(id)).steps;
     assert.deepEqual([state, can], ['failed', []]);
-    assert.match(whyNoRetry!, /retried or skipped.*open question/);
+    assert.match(whyNoRetry, /retried or skipped.*open question/);
   });
 
   it('pauses on Ctrl+C and exits 130, steers and resumes, and exits 4 for a stopped task', async () => {
