@@ -40,6 +40,7 @@ export default defineConfig(
           allowedNames: [
             'answerCalls',
             'attachingCalls',
+            'awayCalls',
             'commitCalls',
             'defaultsCalls',
             'documentCalls',

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { cast, finish, plan, report, shell, step } from '../dev/model/moves';
+import { until } from '../dev/wait';
 import { storeFolder } from '../src/engine/api/client';
 import { type Figure, type Options, repeat, spread } from './figure';
 import { startStage, taskwright } from './stage';
@@ -70,9 +71,13 @@ export async function listAll({ runs, generation }: Options): Promise<Figure[]> 
       };
     };
     const quiet = await figure('list --all with 20 folders of 50 tasks, against list in one');
-    // As while a task is at work.
-    await storeTasks(storeFolder(home, others[0]), 1);
-    return [quiet, await figure('The same with a journal that is ahead of its checkpoint')];
+    const pauses = [shell('sleep 2'), shell('sleep 600')];
+    stage.model.script = cast({ coordinator: [plan(step('work'))], worker: pauses });
+    await stage.command([...taskwright, 'run', 'Work.', '--detach']);
+    await until(() =>
+      stage.model.requests.some(({ role, replies }) => role === 'worker' && replies),
+    );
+    return [quiet, await figure('The same while a task is at work')];
   } finally {
     await project.close();
     await stage.dispose();

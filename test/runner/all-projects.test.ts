@@ -166,7 +166,7 @@ describe('Tasks in several folders', () => {
 
   describe('whose folder has gone, or whose journal is damaged', () => {
     it('do not keep the others from being listed', async () => {
-      await m.json(['runner', 'stop'], 0, inShop());
+      for (const call of [{}, inShop()]) await m.json(['runner', 'stop'], 0, call);
       fs.renameSync(shop, `${shop}-moved`);
       fs.appendFileSync(path.join(m.root, 'tasks', `${kept}.journal`), 'damage\n');
       const { stdout, stderr, status } = await m.run(['list', '--all'], away());

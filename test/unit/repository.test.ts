@@ -63,7 +63,7 @@ describe("A repository's .taskwright folder", () => {
         'playbooks/make.md': front(
           'roles:',
           '  maker:',
-          '    instructions: Make it.',
+          '    guidance: Make it.',
           '    writes: true',
         ),
         'briefs/a.md': front(`playbook: ${playbook}`, 'profiles:', `  ${name}:`, '    model: a/b'),

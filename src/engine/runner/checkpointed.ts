@@ -9,23 +9,29 @@ import { taskRowOf } from '../api/server/views';
 import { waitingFirst } from '../api/waiting';
 import { readCheckpoint } from '../project/checkpoint';
 import type { TaskSummary } from '../tasks/rules/summaries';
+import { isMarkedBehind } from './checkpoint-file';
 import { hasRunner } from './store-files';
 
 export function checkpointIn(root: string): ReturnType<typeof readCheckpoint> {
   return readCheckpoint({ get: () => readJson(path.join(root, checkpointFile)) });
 }
 
-/** Undefined if a journal is ahead of the checkpoint, or a task was at work when its runner died. */
+/** Undefined if the checkpoint may be out of date, or a task was at work when its runner died. */
 export async function checkpointedTasks(root: string): Promise<TaskSummary[] | undefined> {
+  const isMarked = isMarkedBehind(root);
   const { tasks } = checkpointIn(root);
   const summaries: TaskSummary[] = [];
+  let hasGrown = false;
   for (const id of idsIn(root, 'tasks')) {
     const [length, summary] = tasks[id] ?? [];
+    if (!summary) return undefined;
     const file = path.join(root, 'tasks', `${id}.journal`);
-    if (!summary || length !== fs.statSync(file, { throwIfNoEntry: false })?.size) return undefined;
+    hasGrown ||= length !== fs.statSync(file, { throwIfNoEntry: false })?.size;
     summaries.push(summary);
   }
-  return summaries.some(({ live }) => live) && !(await hasRunner(root)) ? undefined : summaries;
+  if (hasGrown && isMarked) return undefined;
+  const needsRunner = hasGrown || summaries.some(({ live }) => live);
+  return needsRunner && !(await hasRunner(root)) ? undefined : summaries;
 }
 
 export function projectRowsOf(directory: string, summaries: TaskSummary[]): ProjectRows {

@@ -27,14 +27,12 @@ import {
   firstExisting,
   listFolder,
   readFile,
-  readJson,
   readUsersText,
   realFolder,
   realPath,
-  writeJson,
 } from '../adapters/system';
 import { systemClock } from '../adapters/system-clock';
-import { checkpointFile, stampOf, storeFolder } from '../api/client';
+import { stampOf, storeFolder } from '../api/client';
 import { newId } from '../api/project';
 import type { Depth, OpenCodeStatus, Terminal } from '../api/views';
 import { messageOf } from '../base/errors';
@@ -45,6 +43,7 @@ import type { Catalog } from '../model/runtime';
 import type { ProjectHost } from '../project/host';
 import { Project } from '../project/project';
 import { interruptTask, isAtRest } from '../tasks/rules/observations';
+import { CheckpointFile } from './checkpoint-file';
 
 export interface LocalOptions
   extends
@@ -102,6 +101,7 @@ export class LocalProject implements ProjectHost {
       mostInstances: () => 1 + settings.mostTasks() + settings.mostWorkers(),
       isBusy: (place) => place === directory || this.holds.size > 0 || this.worksIn(place),
     });
+    const checkpoint = new CheckpointFile(root, options.log);
     const ports: Ports = {
       clock: systemClock,
       unsavedFiles: () => Promise.resolve([]),
@@ -110,7 +110,7 @@ export class LocalProject implements ProjectHost {
       settings,
       newId,
       journals: journalsOn(diskAt(root, guard)),
-      checkpoint: checkpointAt(path.join(root, checkpointFile), options.log),
+      checkpoint,
       runtime: this.openCode,
       trees,
       bindToCaller: (work) => AsyncResource.bind(work),
@@ -145,6 +145,9 @@ export class LocalProject implements ProjectHost {
       attachments: attachmentsAt(root, directory),
     };
     this.project = new Project(options.adaptPorts?.(ports) ?? ports);
+    this.project.tasks.changed.on(
+      ({ summaryChanged }) => summaryChanged && checkpoint.markBehind(),
+    );
     void this.pool.tidy();
     const left = worktreesLeftBehind(directory, realPath(home));
     if (left.length > 0)
@@ -285,17 +288,4 @@ export const gitRepairs: GitRepairs = {
 
 export function storeMark(root: string): string {
   return createHash('sha256').update(realPath(root)).digest('hex').slice(0, 16);
-}
-
-function checkpointAt(file: string, log: Ports['log']): Ports['checkpoint'] {
-  return {
-    get: () => readJson(file),
-    set(value) {
-      try {
-        writeJson(file, value);
-      } catch (error) {
-        log.warn(`The checkpoint was not saved, so the next start is slower. ${messageOf(error)}`);
-      }
-    },
-  };
 }
