@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { findZone } from '../engine/api/drafts';
 import { messageOf } from '../engine/api/errors';
 import type { ViewerZone } from '../providers/viewer-zone';
-import { type Calls, replyTo, type ToPage } from './protocol';
+import { type Calls, callsWith, replyTo, type ToPage } from './protocol';
 import { shell } from './shell';
 
 export interface PageContext<Params> {
@@ -49,6 +49,14 @@ export interface PageHost {
 const ready = z.object({ readyIn: z.string().max(100) });
 /** What every later one says: the key of what the page showed, and whether the user has typed there. */
 const later = z.object({ subject: z.string(), typed: z.boolean().optional() });
+
+/** The calls that every page has. */
+const commonCalls = {
+  manageTrust: callsWith<unknown>()(z.undefined(), async () => {
+    await vscode.commands.executeCommand('workbench.trust.manage');
+  }),
+};
+export type CommonCalls = typeof commonCalls;
 
 const refreshMs = 80;
 const untitled = 'Taskwright';
@@ -145,17 +153,21 @@ export class Panels<Params> {
       },
       async refresh() {
         const turn = ++latest;
-        const { params } = context;
+        const about = {
+          subject,
+          params: context.params,
+          isRestricted: !vscode.workspace.isTrusted,
+        };
         try {
-          const model = await page.model(params);
+          const model = await page.model(about.params);
           if (turn !== latest || !open) return;
           panel.title = model.title;
           isTitled = true;
-          post({ kind: 'model', subject, params, model });
+          post({ kind: 'model', ...about, model });
         } catch (error) {
           if (turn !== latest || !open) return;
           if (!isTitled) panel.title = untitled;
-          post({ kind: 'broken', subject, params, message: messageOf(error) });
+          post({ kind: 'broken', ...about, message: messageOf(error) });
         }
       },
     };
@@ -169,7 +181,7 @@ export class Panels<Params> {
       // A click on what the tab showed a moment ago must not act on what it shows now.
       if (from?.subject !== subject) return;
       if (from.typed) this.previews.delete(panel);
-      else post(await replyTo(page.calls, message, context));
+      else post(await replyTo({ ...commonCalls, ...page.calls }, message, context));
     };
     const refreshSoon = throttle(() => void (panel.visible && context.refresh()), refreshMs, {
       leading: false,
@@ -187,6 +199,7 @@ export class Panels<Params> {
         push: (patch) => post({ kind: 'patch', subject, params: context.params, patch }),
       }),
       panel.onDidChangeViewState(refreshSoon),
+      vscode.workspace.onDidGrantWorkspaceTrust(refreshSoon),
       panel.webview.onDidReceiveMessage(receive),
       panel.onDidDispose(release),
     ];

@@ -13,6 +13,8 @@ export type Calls<Context> = Record<string, Call<unknown, unknown, Context>>;
 interface About {
   subject: string;
   params: unknown;
+  /** The window is in Restricted Mode. */
+  isRestricted?: boolean;
 }
 
 export type ToPage =

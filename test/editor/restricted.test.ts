@@ -42,6 +42,7 @@ describe('every page in Restricted Mode, with tasks from a terminal', () => {
       const asked = flow.model.requests.length;
       await open();
       await flow.page.getByText(shows).first().waitFor();
+      await flow.button('Manage Trust').waitFor();
       await flow.inspect(`restricted-${name}`);
       await flow.window.command('View: Close All Editors');
       assert.equal(flow.model.requests.length, asked);

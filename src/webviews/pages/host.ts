@@ -18,10 +18,13 @@ let lastId = 0;
 let subject: string | undefined;
 
 /** What the page has to draw. */
-export type Shown = { subject: string; isNew: boolean } & ({ model: object } | { problem: string });
+export type Shown = { subject: string; isNew: boolean; isRestricted: boolean } & (
+  { model: object } | { problem: string }
+);
 
 export function connect(show: (shown: Shown) => void): void {
   let model: object | undefined;
+  let isRestricted = false;
   window.addEventListener('message', ({ data, origin }: MessageEvent<ToPage>) => {
     if (origin !== window.origin) return;
     if (data.kind === 'reply') return waiting.get(data.id)?.(data);
@@ -29,16 +32,18 @@ export function connect(show: (shown: Shown) => void): void {
     if (data.kind === 'patch') {
       if (!model || isNew) return;
       model = { ...model, ...data.patch };
-      return show({ subject: data.subject, isNew, model });
+      return show({ subject: data.subject, isNew, isRestricted, model });
     }
     // After a reload, the saved draft is the first subject's.
     const keepsDraft = !isNew || subject === undefined;
     editor.setState({ ...(keepsDraft && editor.getState()), params: data.params });
     subject = data.subject;
     model = data.kind === 'model' ? (data.model as object) : undefined;
+    isRestricted = data.isRestricted ?? false;
     show({
       subject,
       isNew,
+      isRestricted,
       ...(data.kind === 'broken' ? { problem: data.message } : { model: data.model as object }),
     });
   });

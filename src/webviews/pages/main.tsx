@@ -21,6 +21,7 @@ import { FormPage } from './form';
 import { connect } from './host';
 import { OverviewPage } from './overview';
 import { PullPage } from './pull';
+import { Restricted } from './restricted';
 import { TranscriptPage } from './transcript';
 import { UsagePage } from './usage';
 
@@ -51,14 +52,17 @@ if (root && Page) {
       requestAnimationFrame(() => setTimeout(() => performance.mark('drawn')));
     }
     render(
-      'model' in shown ? (
-        <Page key={shown.subject} model={shown.model as never} />
-      ) : (
-        <>
-          <h1>This page cannot be shown</h1>
-          <Problem text={shown.problem} />
-        </>
-      ),
+      <>
+        {shown.isRestricted && <Restricted />}
+        {'model' in shown ? (
+          <Page key={shown.subject} model={shown.model as never} />
+        ) : (
+          <>
+            <h1>This page cannot be shown</h1>
+            <Problem text={shown.problem} />
+          </>
+        )}
+      </>,
       root,
     );
   });
