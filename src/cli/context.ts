@@ -60,7 +60,6 @@ export class Context {
     this.terminal = terminalOn(host, host.installation.env);
     this.preferences = options.trust ? { trust: 'trusted' } : {};
     if (this.ledBy === undefined) return;
-    this.runner.requireUser();
     if (options.trust && options.C !== undefined)
       throw new Exit(
         'wrongCall',

@@ -2,12 +2,12 @@ import path from 'node:path';
 import { throttle } from 'lodash-es';
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import { type AwayProject, type AwayTask, hour, second } from '../engine/api/client';
+import { type AwayMove, type AwayProject, type AwayTask, hour, second } from '../engine/api/client';
 import { awaySections, costText, dotted, sizeText, usageSummary } from '../engine/api/text';
 import { type Errand, errandCommands, type Errands } from '../providers/errands';
 import { type Look, warningLook } from '../providers/icons';
 import type { OtherProjects } from '../providers/other-projects';
-import { isToReview, lookOf } from '../providers/rows';
+import { lookOf } from '../providers/rows';
 import type { Workspace } from '../providers/workspace';
 import { type Html, toHtml } from './html';
 import type { Page, PageContext } from './panels';
@@ -132,7 +132,7 @@ function sectionsOf(projects: AwayProject[], workspace: Workspace): AwayModel['s
 }
 
 function entryOf(task: AwayTask, project: AwayProject, workspace: Workspace): AwayEntry {
-  const { id, status, run, size, usage, can, section, unapplied } = task;
+  const { id, status, run, size, usage, can, moves } = task;
   const { directory, isMissing } = project;
   const isHere = workspace.folderAt(directory) !== undefined;
   const title = run ? `${task.title} (${workspace.zone.describeRun(run)})` : task.title;
@@ -146,12 +146,15 @@ function entryOf(task: AwayTask, project: AwayProject, workspace: Workspace): Aw
     name: `${label.replace('…', '')}: ${title}`,
     errand: errand(command),
   });
-  const actions = [
-    section === 'needs-you' &&
-      (can.includes('answer') ? action('Answer', 'answer') : action('Open', 'openOverview')),
-    isToReview(task) && action('Review', can.includes('review') ? 'reviewChanges' : 'openOverview'),
-    section === 'ready' && unapplied && action('Land…', 'land'),
-  ];
+  const actionFor = (move: AwayMove): AwayAction => {
+    if (move === 'answer') return action('Answer', 'answer');
+    if (move === 'land') return action('Land…', 'land');
+    const hasDiff = move === 'review' && can.includes('review');
+    return action(
+      move === 'review' ? 'Review' : 'Open',
+      hasDiff ? 'reviewChanges' : 'openOverview',
+    );
+  };
   return {
     id: `${directory} ${id}`,
     title,
@@ -164,7 +167,7 @@ function entryOf(task: AwayTask, project: AwayProject, workspace: Workspace): Aw
     ),
     detail: toHtml(task.detail),
     open: isMissing ? undefined : errand('openOverview'),
-    actions: isMissing ? [] : actions.filter((each) => each !== false),
+    actions: isMissing ? [] : moves.map(actionFor),
   };
 }
 
@@ -188,7 +191,7 @@ function stalledEntries({ directory, stalled, isMissing }: AwayProject): AwayEnt
 }
 
 function landingAll({ directory, tasks: all, isMissing }: AwayProject): AwayAction[] {
-  const tasks = all.filter(({ section, unapplied }) => section === 'ready' && unapplied);
+  const tasks = all.filter(({ moves }) => moves.includes('land'));
   if (tasks.length < 2 || isMissing) return [];
   const label = `Land All ${tasks.length} in ${path.basename(directory)}…`;
   const target = { tasks: tasks.map(({ id }) => id) };

@@ -135,10 +135,21 @@ describe('Tasks in several folders', () => {
     assert.equal(fs.readdirSync(path.join(m.sandbox.home, 'projects')).length, 2);
   });
 
+  it('count as landed, and no longer as waiting, once they are on a branch', async () => {
+    m.model.script = sampleScript;
+    const { id } = await m.json(['run', 'Fix it again', '--when-ready', 'branch']);
+    const { landed, ready } = await m.json(['away', '--since', '1h']);
+    assertShows(landed.find((task) => task.id === id).detail, 'Committed to');
+    assert.ok(!ready.some((task) => task.id === id));
+  });
+
   it("are hidden from a task's shell", async () => {
     const inTask = away({ env: { TASKWRIGHT_STORE: 'some' } });
-    for (const words of [['list', '--all'], ['away'], ['show', kept]])
-      assert.equal((await m.json(words, 1, inTask)).error.code, 'not-allowed');
+    const codeOf = async (...words: string[]) => (await m.json(words, 1, inTask)).error.code;
+    assert.deepEqual(
+      [await codeOf('list', '--all'), await codeOf('away'), await codeOf('show', kept)],
+      ['not-allowed', 'not-allowed', 'not-found'],
+    );
   });
 
   it('show a permission as needing the user, and a killed runner as an interruption', async () => {

@@ -53,7 +53,8 @@ describe("taskwright mcp, with the SDK's client", () => {
   it('creates a task without starting it, and says that the folder is not trusted', async () => {
     m.play(sampleScript);
     const { call, waitFor, pid } = await connect();
-    const { id, state, warning } = await call('create_task', { goal });
+    const { id, state, warning, needsYou } = await call('create_task', { goal });
+    assert.ok(needsYou);
     assert.deepEqual([state, (await waitFor(id)).state], ['prepared', 'prepared']);
     assert.deepEqual(m.model.requests, []);
     assertShows(warning, '--trust');
@@ -122,6 +123,9 @@ describe("taskwright mcp, with the SDK's client", () => {
     ] as const;
     for (const action of forUser)
       await assert.rejects(project.act(action as never), { code: 'not-allowed', message: /MCP/ });
+    await assert.rejects(project.act({ kind: 'hand-over', id: task, goal, start: true }), {
+      code: 'conflict',
+    });
     assert.equal(m.client().keptPreferences().trust, 'trusted');
     assert.equal((await m.json(['mcp', '--trust'], 2)).error.code, 'invalid');
     await m.json(['stop', task]);

@@ -1,5 +1,11 @@
 import { InvalidArgumentError } from 'commander';
-import { type AwayProject, type AwayTask, hour, minute } from '../../engine/api/client';
+import {
+  type AwayMove,
+  type AwayProject,
+  type AwayTask,
+  hour,
+  minute,
+} from '../../engine/api/client';
 import {
   awaySections,
   costText,
@@ -69,7 +75,7 @@ function projectText(context: Context, project: AwayProject): string {
     return entries.length > 0 && `${title}\n${entries.join('\n').replace(/^/gm, '  ')}`;
   });
   const cost = project.usage.requests > 0 && colors.dim(costText(project.usage));
-  const toLand = project.tasks.filter(({ section, unapplied }) => section === 'ready' && unapplied);
+  const toLand = project.tasks.filter(({ moves }) => moves.includes('land'));
   const ids = toLand.toReversed().map(({ id }) => id);
   return paragraphs(
     dotted(folderHeading(context.terminal, project), cost),
@@ -82,7 +88,7 @@ function taskText({ terminal }: Context, task: AwayTask, { isMissing }: AwayProj
   const { resultColors: colors, stdout } = terminal;
   const { size, usage, detail } = task;
   const facts = dotted(size && sizeText(size), usage.requests > 0 && costText(usage));
-  const ways = isMissing ? [] : waysOn(task);
+  const ways = isMissing ? [] : task.moves.map((move) => wayOn(move, task));
   const body = [
     renderMarkdown(detail, colors, stdout.columns && stdout.columns - 4),
     aligned(ways.map(([purpose, command]) => [purpose, `taskwright ${command} ${task.id}`])),
@@ -91,14 +97,16 @@ function taskText({ terminal }: Context, task: AwayTask, { isMissing }: AwayProj
   return [heading, ...body.map((part) => part.replace(/^/gm, '  '))].join('\n');
 }
 
-function waysOn({ section, can, unapplied }: AwayTask): [purpose: string, command: string][] {
-  if (section === 'needs-you') {
-    if (can.includes('resume')) return [['Go on:', 'resume']];
-    return can.includes('answer') ? [['Answer:', 'answer']] : [['See why:', 'show']];
-  }
-  if (!can.includes('mark-reviewed')) return [];
-  const review: [string, string] = ['Review:', can.includes('review') ? 'diff' : 'report'];
-  return unapplied ? [review, ['Land:', 'land']] : [review];
+function wayOn(move: AwayMove, { can }: AwayTask): [purpose: string, command: string] {
+  const ways: Record<AwayMove, [string, string]> = {
+    start: ['Start:', 'start'],
+    resume: ['Go on:', 'resume'],
+    answer: ['Answer:', 'answer'],
+    show: ['See why:', 'show'],
+    review: ['Review:', can.includes('review') ? 'diff' : 'report'],
+    land: ['Land:', 'land'],
+  };
+  return ways[move];
 }
 
 function jsonOf(since: number, projects: AwayProject[], usage: Usage): unknown {

@@ -23,13 +23,15 @@ export async function serve(context: Context): Promise<void> {
 
 function newServer(context: Context): McpServer {
   const server = new McpServer({ name: 'taskwright', version }, { instructions });
+  const lateFailures: Call['lateFailures'] = new Map();
   const answering =
-    <Input>(tool: (call: Call, input: Input) => Promise<Record<string, unknown>>) =>
+    <Input extends object>(tool: (call: Call, input: Input) => Promise<Record<string, unknown>>) =>
     (input: Input, { mcpReq }: ServerContext): Promise<CallToolResult> => {
       const progressToken = mcpReq._meta?.progressToken;
       let progress = 0;
       const call: Call = {
         context,
+        lateFailures,
         client: server.server.getClientVersion()?.name,
         signal: mcpReq.signal,
         report(message) {
@@ -38,7 +40,10 @@ function newServer(context: Context): McpServer {
           mcpReq.notify({ method: 'notifications/progress', params }).catch(() => {});
         },
       };
-      return tool(call, input).then(resultOf, errorResultOf);
+      const id = 'id' in input ? String(input.id) : '';
+      return tool(call, input).then(resultOf, (error: unknown) =>
+        errorResultOf(lateFailures.get(id) ?? error),
+      );
     };
 
   server.registerTool('create_task', tools.create_task, answering(createTask));

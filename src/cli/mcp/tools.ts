@@ -15,6 +15,8 @@ export interface Call {
   context: Context;
   /** The name that the MCP client gives itself. */
   client?: string;
+  /** By id: why a task could not start after `create_task` had returned. The runner has not kept it. */
+  lateFailures: Map<string, unknown>;
   /** The client has cancelled the call, or has gone. */
   signal: AbortSignal;
   /** Sends a progress notification, if the client has asked for those. */
@@ -23,10 +25,14 @@ export interface Call {
 
 type Result = Promise<Record<string, unknown>>;
 
-export async function createTask({ context, client }: Call, input: InputOf<'create_task'>): Result {
+export async function createTask(
+  { context, client, lateFailures }: Call,
+  input: InputOf<'create_task'>,
+): Result {
   const { project, host } = context;
   const id = newId();
   const handing = project.act({ ...input, kind: 'hand-over', id, client });
+  handing.catch((error: unknown) => lateFailures.set(id, error));
   // OpenCode's first start can take longer than a client waits.
   await new Promise((resolve, reject) => {
     const cancel = host.clock.after(longestWaitSeconds * second, () => resolve(undefined));

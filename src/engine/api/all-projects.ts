@@ -7,7 +7,7 @@ export interface AllProjects {
   /** The folders that have tasks. Those that need the user come first, and so do such tasks in each. */
   list(): Promise<ProjectRows[]>;
   schedules(): { id: string; title: string; status: string; directory: string }[];
-  /** The tasks or schedules whose id has this start, each with its folder. */
+  /** The tasks or schedules whose id has this start, each with its folder. A task's shell finds none. */
   find(kind: 'tasks' | 'schedules', start: string): { id: string; directory: string }[];
   /** Records that the user has come back, and returns when they left. A look soon after another belongs to the same visit. */
   noteVisit(now: number): number;
@@ -42,10 +42,15 @@ export interface AwayProject extends ProjectFacts {
   usage: Usage;
 }
 
+/** `show` is for a need that only the whole task explains. */
+export type AwayMove = 'start' | 'resume' | 'answer' | 'show' | 'review' | 'land';
+
 export interface AwayTask extends TaskRow {
   section: 'needs-you' | 'ready' | 'landed' | 'working';
   /** Markdown: what it waits for, how it is proven, or where it has landed. */
   detail: string;
+  /** What the user can do about it now, the likeliest first. */
+  moves: AwayMove[];
   /** What it has cost in this time. */
   usage: Usage;
 }

@@ -90,6 +90,8 @@ export interface TaskRow {
   proof?: ProofKind;
   /** The task has work in a worktree that waits to be applied. */
   unapplied: boolean;
+  /** A branch has its latest result. */
+  isOnBranch?: true;
   /** The size of a result that the user has not yet marked as reviewed. */
   size?: Size;
   stepCounts: { completed: number; unretired: number; all: number };

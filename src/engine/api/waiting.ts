@@ -2,11 +2,11 @@
 
 import type { TaskRow } from './views';
 
-export function waitsToBeApplied({ can, unapplied }: TaskRow): boolean {
-  return unapplied && can.includes('mark-reviewed');
+export function waitsToBeApplied({ can, unapplied, isOnBranch }: TaskRow): boolean {
+  return unapplied && !isOnBranch && can.includes('mark-reviewed');
 }
 
-/** A result that is already in the user's folder does not count, even if it is not marked as reviewed. */
+/** A result that is already in the user's folder or on a branch does not count, even if it is not marked as reviewed. */
 export function isWaiting(row: TaskRow): boolean {
   return row.needsYou || waitsToBeApplied(row);
 }

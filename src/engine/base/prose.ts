@@ -30,9 +30,9 @@ export function shorten(text: string, most: number): string {
 }
 
 /** Takes off the indentation that all lines share, and the blank lines around them. */
-export function withoutMargin(text: string, margin = /^\s*/): string {
+export function withoutMargin(text: string): string {
   const lines = text.trimEnd().split(/\r\n?|\n/);
-  const marginOf = (line: string): number => margin.exec(line)?.[0].length ?? 0;
+  const marginOf = (line: string): number => line.length - line.trimStart().length;
   const filled = lines.filter((line) => marginOf(line) < line.length);
   const shared = filled.reduce((least, line) => Math.min(least, marginOf(line)), Infinity);
   return lines

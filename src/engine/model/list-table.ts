@@ -3,25 +3,42 @@ import { maxBy, sumBy } from 'lodash-es';
 
 const delimiterCell = /^:?-+:?$/;
 const tick = /^\[([ xX]?)\]$/;
+/** The headings of a column that says what to do, the likeliest first. */
+const taskHeadings = [/^(title|summary)$/i, /^(bug|task|issue|problem|to-? ?do|description)s?$/i];
 
-/** Takes every table out of the lines. Each row is worded as an item: its main cell, and then the others by name. */
-export function tablesIn(lines: string[]): { items: string[]; around: string[] } {
-  const items: string[] = [];
-  const around: string[] = [];
+export const fenceMark = /^\s*(```|~~~)/;
+
+export interface Tables {
+  /** Each row, worded as an item: its main cell, and then the others by name. */
+  items: string[];
+  around: string[];
+  /** A column says what to do, so the rows are hardly just data. */
+  holdsTasks: boolean;
+}
+
+/** Takes every table that is not in a code block out of the lines. */
+export function tablesIn(lines: string[]): Tables {
+  const tables: Tables = { items: [], around: [], holdsTasks: false };
+  let inFence = false;
   for (let index = 0; index < lines.length; index++) {
     const [line = '', next = ''] = lines.slice(index, index + 2);
-    if (!line.includes('|') || !isDelimiterRow(next)) {
-      around.push(line);
+    if (fenceMark.test(line)) inFence = !inFence;
+    if (inFence || !line.includes('|') || !isDelimiterRow(next)) {
+      tables.around.push(line);
       continue;
     }
+    const rowStart = /^\s*\|/.test(line) ? /^\s*\|/ : /\|/;
     const rows: string[][] = [];
-    for (index += 1; lines[index + 1]?.includes('|'); index++)
+    for (index += 1; rowStart.test(lines[index + 1] ?? ''); index++)
       rows.push(cellsOf(lines[index + 1] ?? ''));
     const headings = cellsOf(line);
-    const main = mainColumn(headings, rows);
-    items.push(...rows.map((cells) => itemOf(cells, headings, main)));
+    const ofTasks = taskColumn(headings, rows);
+    const lengthOf = (column: number): number => sumBy(rows, (cells) => cells[column]?.length ?? 0);
+    const main = ofTasks ?? maxBy([...headings.keys()], lengthOf) ?? 0;
+    tables.items.push(...rows.map((cells) => itemOf(cells, headings, main)));
+    tables.holdsTasks ||= ofTasks !== undefined;
   }
-  return { items, around };
+  return tables;
 }
 
 function isDelimiterRow(line: string): boolean {
@@ -41,16 +58,15 @@ function cellsOf(line: string): string[] {
     );
 }
 
-/** A task's title comes from its first line, so that is the first column of phrases, and not an id or a state. */
-function mainColumn(headings: string[], rows: string[][]): number {
+/** A task's title comes from this column: one that is headed so and holds words, or else the first of phrases. */
+function taskColumn(headings: string[], rows: string[][]): number | undefined {
   const columns = [...headings.keys()];
   const wordsIn = (column: number): number =>
-    sumBy(rows, (cells) => cells[column]?.match(/\p{L}+/gu)?.length ?? 0);
-  return (
-    columns.find((column) => wordsIn(column) > 2 * rows.length) ??
-    maxBy(columns, (column) => sumBy(rows, (cells) => cells[column]?.length ?? 0)) ??
-    0
+    sumBy(rows, (cells) => cells[column]?.match(/\p{L}+(?![\p{L}-]*\d)/gu)?.length ?? 0);
+  const headed = taskHeadings.flatMap((pattern) =>
+    columns.filter((column) => pattern.test(headings[column] ?? '') && wordsIn(column) > 0),
   );
+  return headed[0] ?? columns.find((column) => wordsIn(column) > 2 * rows.length);
 }
 
 function itemOf(cells: string[], headings: string[], main: number): string {

@@ -1,7 +1,7 @@
 // A goal that is a list of goals.
 import { sumBy } from 'lodash-es';
 import { withoutMargin } from '../base/prose';
-import { tablesIn } from './list-table';
+import { fenceMark, tablesIn } from './list-table';
 
 export interface GoalList {
   goals: string[];
@@ -11,17 +11,14 @@ export interface GoalList {
   done: number;
   /** It is marked as a list and has little else, so it is hardly one goal with several parts. */
   isPlainlyList: boolean;
-  /** The text has both a table and a list, and either could be meant. */
+  /** The text has both a table of tasks and a list, and either could be meant. */
   isAmbiguous?: true;
 }
 
-/** A mail quotes with ">", which is no part of the text. */
-const quotedMargin = /^[\s>]*/;
 const itemStart =
   /^(\s*)(?:(?:[-*+–]|\(?\d{1,3}[.)])(?:\s+|$)|[•‣◦·]\s*|\d{1,3}、|(?=\[[ xX]?\]\s))/;
 const box = /^\[([ xX]?)\](?:\s+|$)/;
 const openInnerBox = /\n\s*(?:[-*+]|\d{1,3}[.)])?\s*\[ ?\]\s/;
-const fenceMark = /^\s*(```|~~~)/;
 const heading = /^#{1,6}\s/;
 const rule = /^\s*([-*_])(\s*\1){2,}\s*$/;
 
@@ -33,17 +30,21 @@ interface Item {
 
 /** Without any mark of a list, each paragraph is an item, or each line if there is only one. */
 export function splitList(typed: string): GoalList {
-  const text = withoutMargin(typed.replace(/^\uFEFF/, ''), quotedMargin);
+  const text = unquoted(withoutMargin(typed.replace(/^\uFEFF/, '')));
   const marked = itemsIn(text.split('\n'));
-  const { items: rows, around } = tablesIn(marked.around);
-  if (rows.length > 0 && marked.items.length > 0)
+  const tables = tablesIn(marked.around);
+  if (tables.holdsTasks && marked.items.length > 0)
     return { goals: [], context: '', done: 0, isPlainlyList: false, isAmbiguous: true };
-  if (around.length === marked.around.length && marked.items.length === 0) {
+  // A table of mere data is the list only if nothing else could be.
+  const hasTable = tables.around.length < marked.around.length && marked.items.length === 0;
+  const isTable = hasTable && (tables.holdsTasks || tables.around.every(isLayout));
+  const { around } = isTable ? tables : marked;
+  if (!isTable && marked.items.length === 0) {
     const parts = text.trim().split(/\n\s*\n/.test(text.trim()) ? /\n\s*\n/ : '\n');
     const goals = parts.map((part) => part.trim()).filter(Boolean);
     return { goals, context: '', done: 0, isPlainlyList: false };
   }
-  const written = [...rows, ...marked.items.map(({ lines }) => lines.join('\n').trim())];
+  const written = isTable ? tables.items : marked.items.map(({ lines }) => lines.join('\n').trim());
 
   return {
     goals: written.flatMap((item) => (isDone(item) ? [] : item.replace(box, '').trim() || [])),
@@ -52,8 +53,22 @@ export function splitList(typed: string): GoalList {
       .replace(/\n{3,}/g, '\n\n')
       .trim(),
     done: sumBy(written, (item) => Number(isDone(item))),
-    isPlainlyList: around.every((line) => !line.trim() || heading.test(line) || rule.test(line)),
+    isPlainlyList: around.every(isLayout),
   };
+}
+
+function isLayout(line: string): boolean {
+  return !line.trim() || heading.test(line) || rule.test(line);
+}
+
+/** A mail quotes with ">". That is taken off where all the text, or all the list, is quoted. */
+function unquoted(text: string): string {
+  const lines = text.split('\n');
+  const bare = lines.map((line) => line.replace(/^(?:\s*>)+ ?/, ''));
+  const hasList = (some: string[]): boolean =>
+    some.some((line) => itemStart.test(line) || line.trimStart().startsWith('|'));
+  const isAllQuoted = lines.every((line, index) => line !== bare[index] || !line.trim());
+  return isAllQuoted || (hasList(bare) && !hasList(lines)) ? bare.join('\n') : text;
 }
 
 /** Ticked or struck through, with nothing left open under it. */

@@ -273,8 +273,8 @@ export interface Budget {
 export type Origin =
   | /** With `byModel`, the earlier task's coordinator wrote the goal. */
     { kind: 'follow-up'; task: string; title: string; worktree?: string; byModel?: true }
-    /** Another agent handed the goal over. `client` is the name that its program gave itself. */
-  | { kind: 'mcp'; client?: string }
+    /** Another agent handed the goal over. `client` is the name that its program gave itself. Unless it `starts` the task, that is left to the user. */
+  | { kind: 'mcp'; client?: string; starts?: boolean }
   | ({
       kind: 'run';
       schedule: string;

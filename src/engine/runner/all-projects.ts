@@ -2,6 +2,7 @@
 
 import path from 'node:path';
 import { orderBy } from 'lodash-es';
+import { isInsideTask } from '../adapters/process-marks';
 import { readJson, writeJson } from '../adapters/system';
 import type { ProjectFacts, ProjectRows } from '../api/all-projects';
 import { idsIn, loadBundle, type openAllProjects, storesIn } from '../api/client';
@@ -63,7 +64,7 @@ export const open: typeof openAllProjects = ({ home, dist }) => {
       ),
 
     find: (kind, start) =>
-      storesWithFolder(home).flatMap(({ root, directory }) =>
+      (isInsideTask() ? [] : storesWithFolder(home)).flatMap(({ root, directory }) =>
         idsIn(root, kind).flatMap((id) => (id.startsWith(start) ? { id, directory } : [])),
       ),
 

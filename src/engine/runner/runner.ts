@@ -169,14 +169,15 @@ export class Runner implements Host {
     this.reviewSoon();
   }
 
-  async call(call: Call, { env, kind }: Hello): Promise<unknown> {
+  async call(call: Call, hello: Hello): Promise<unknown> {
+    const { env } = hello;
     if (this.ending && this.ending !== 'stopped') return never;
     const takesEnv = rowOf(call).beginsWork && !this.isWorking && !isSameEnvironment(env, this.env);
     return this.counted(async () => {
       if (takesEnv && (await this.local.useEnvironment(env))) this.env = env;
       const api = this.api as Record<CallName, (...args: unknown[]) => unknown>;
-      // An agent's shell must not choose a program that the runner starts outside the sandbox.
-      const caller: { env?: NodeJS.ProcessEnv } = kind === 'agent' ? {} : { env };
+      // Only the user may choose a program that the runner starts outside the sandbox.
+      const caller: { env?: NodeJS.ProcessEnv } = outsiderOf(hello) ? {} : { env };
       try {
         return await this.caller.run(caller, () => api[call.name](...call.args));
       } finally {

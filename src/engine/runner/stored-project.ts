@@ -98,7 +98,7 @@ export class StoredProject {
   }
 
   private async summaries(): Promise<TaskSummary[]> {
-    this.tasks.load({ ...this.tasks.checkpoint(), ...checkpointIn(this.root).tasks });
+    this.tasks.load({ ...checkpointIn(this.root).tasks, ...this.tasks.checkpoint() });
     const summaries = this.tasks.summaries();
     if (!summaries.some(({ live }) => live) || (await hasRunner(this.root))) return summaries;
     return summaries.map((each) => (each.live ? this.withoutRunner(each) : each));

@@ -52,6 +52,34 @@ describe('A goal that is a list', () => {
     ]);
   });
 
+  it('takes a table of data, or one in a code block, as part of the text around it', () => {
+    const data = '| a | b |\n|---|---|\n| 1 | 2 |';
+    assert.deepEqual(splitList(`Print this:\n${data}\n\nTax`).goals, [
+      `Print this:\n${data}`,
+      'Tax',
+    ]);
+    for (const table of [data, '```\n| Bug |\n|---|\n| Total |\n```']) {
+      const { goals, context } = splitList(`${table}\n\n- Total\n- Tax`);
+      assert.deepEqual([goals, context], [['Total', 'Tax'], table]);
+    }
+  });
+
+  it('prefers a column that is headed as a title, and ends a table where its rows do', () => {
+    const { goals, context } = splitList(
+      '| Bug | Steps | Title |\n|-|-|-|\n| B-1 | Open the cart twice | Total |\nRun a | b after each.',
+    );
+    assert.deepEqual(
+      [goals, context],
+      [['Total\n\nBug: B-1\nSteps: Open the cart twice'], 'Run a | b after each.'],
+    );
+  });
+
+  it('finds a list that a mail quotes, and keeps a quotation under an item', () => {
+    const { goals, context } = splitList('On Monday you wrote:\n> - Total\n> - Tax');
+    assert.deepEqual([goals, context], [['Total', 'Tax'], 'On Monday you wrote:']);
+    assert.deepEqual(splitList('- Total\n  > - said\n- Tax').goals, ['Total\n> - said', 'Tax']);
+  });
+
   it('does not guess between a table and a list', () => {
     const { goals, isAmbiguous } = splitList('| Bug |\n|---|\n| Total |\n\n- Keep the API');
     assert.deepEqual([goals, isAmbiguous], [[], true]);

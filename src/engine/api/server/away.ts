@@ -13,7 +13,7 @@ import { pullRequestOf } from '../../results/state/following';
 import { landedBranchOf } from '../../results/state/landing';
 import { appliedChanges, hasChangedFolder } from '../../results/state/worktrees';
 import { totalOf, type Usage, usageOfReply } from '../../usage/state/usage';
-import type { AwayTask } from '../all-projects';
+import type { AwayMove, AwayTask } from '../all-projects';
 import type { TaskRow } from '../views';
 import { waitsToBeApplied } from '../waiting';
 
@@ -32,7 +32,7 @@ export function awayViewOf(row: TaskRow, commits: Commit<TaskEvent>[], since: nu
   const usage = usageSince(task, since);
   const view = (section: AwayTask['section'], detail: string): AwayTask => ({
     ...row,
-    ...{ section, detail, usage },
+    ...{ section, detail, usage, moves: movesFor(row) },
   });
 
   if (row.needsYou) {
@@ -50,6 +50,15 @@ export function awayViewOf(row: TaskRow, commits: Commit<TaskEvent>[], since: nu
   }
   const isAtWork = row.state === 'working' || row.state === 'checking';
   return { usage, task: isAtWork ? view('working', '') : undefined };
+}
+
+/** A task on hold takes no answer until it is resumed. */
+function movesFor(row: TaskRow): AwayMove[] {
+  const { needsYou, can } = row;
+  if (needsYou)
+    return [(['resume', 'answer', 'start'] as const).find((each) => can.includes(each)) ?? 'show'];
+  if (waitsToBeApplied(row)) return ['review', 'land'];
+  return can.includes('mark-reviewed') ? ['review'] : [];
 }
 
 function usageSince({ conversations }: Task, since: number): Usage {

@@ -79,6 +79,7 @@ export function taskRowOf(summary: TaskSummary): TaskRow {
     warning: remark?.warning ?? onHost?.isBlocked ?? false,
     acceptedWithBlockers: summary.acceptedWithBlockers ?? false,
     unapplied,
+    isOnBranch: branch === undefined ? undefined : true,
     size,
     stepCounts: { completed, unretired, all },
     openAsks: summary.asks ?? 0,

@@ -168,11 +168,16 @@ export class ScheduleActions {
     for (const { task } of openRuns(schedules.get(id))) this.end(id, task);
     // A run that has just ended may still be giving its worktree back.
     await this.waitForHalts(runsOf(schedules.get(id)).map(({ task }) => task));
-    for (const { task } of this.requireNothingLost(id, discard))
+    const discarded = this.requireNothingLost(id, discard).map(({ task }) => task);
+    const runs = (): Task[] =>
+      runsOf(this.allowed(id, 'delete')).flatMap(({ task }) => tasks.find(task) ?? []);
+    // No work is thrown away unless every run can go.
+    for (const run of runs())
+      requireAllowed(run, discarded.includes(run.id) ? 'discard' : 'delete');
+    for (const task of discarded)
       for (const worktree of unapplied(tasks.get(task))) await results.discard(task, worktree.id);
-    const runs = runsOf(this.allowed(id, 'delete')).flatMap(({ task }) => tasks.find(task) ?? []);
-    for (const run of runs) requireAllowed(run, 'delete');
-    for (const run of runs) tasks.remove(run.id);
+    for (const run of runs()) requireAllowed(run, 'delete');
+    for (const run of runs()) tasks.remove(run.id);
     schedules.remove(id);
   }
 

@@ -88,11 +88,11 @@ export class TaskActions {
   /** Creates a task for an MCP client. One that cannot be started as asked is not kept. */
   async handOver(
     draft: Pick<Draft, 'goal' | 'title' | 'notes' | 'playbook'>,
-    { start, client, ...options }: CreationOptions & { start?: boolean; client?: string },
+    options: CreationOptions & { start?: boolean; client?: string },
   ): Promise<void> {
     this.engine();
-    const { id } = this.maker.forClient(draft, client, options);
-    if (!start) return;
+    const { id } = this.maker.forClient(draft, options);
+    if (!options.start) return;
     this.handingOver.add(id);
     try {
       await this.start(id);

@@ -42,8 +42,13 @@ export class TaskMaker {
   }
 
   /** Makes the task of an MCP client. Whatever the defaults say, its result waits for the user's review. */
-  forClient(draft: Draft, client: string | undefined, options: CreationOptions): Task {
+  forClient(
+    draft: Draft,
+    { client, start, ...options }: CreationOptions & { client?: string; start?: boolean },
+  ): Task {
     const { ports, tasks } = this;
+    if (tasks.summary(options.id ?? ''))
+      throw new Refusal('conflict', 'A task has that id already.');
     if (!ports.worktrees.hasGit())
       throw new Refusal(
         'not-allowed',
@@ -59,7 +64,7 @@ export class TaskMaker {
         `No task was created, because this folder already has ${open.length} unfinished tasks from MCP clients, which is the limit.`,
         { reason: 'too-many-tasks' },
       );
-    const origin = { kind: 'mcp', client: client && shorten(client, 60) } as const;
+    const origin = { kind: 'mcp', client: client && shorten(client, 60), starts: start } as const;
     return this.one({ ...this.inWorktree(draft), whenReady: 'keep' }, { ...options, origin });
   }
 

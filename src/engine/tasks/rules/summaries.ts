@@ -105,7 +105,9 @@ export function summarize(task: Task): TaskSummary {
 }
 
 function needsUser(task: Task): boolean {
+  const { origin, phase } = task;
   return (
+    (phase.kind === 'prepared' && origin?.kind === 'mcp' && !origin.starts) ||
     openDecisions(task).length + openRequests(task).length > 0 ||
     isHeld(task) ||
     isStranded(task) ||
