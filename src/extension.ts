@@ -10,7 +10,7 @@ import { Errands } from './providers/errands';
 import { OtherProjects } from './providers/other-projects';
 import { registerQuickFixes } from './providers/quick-fixes';
 import { TaskTree } from './providers/task-tree';
-import { followOpenCode } from './providers/walkthrough';
+import { followWalkthrough } from './providers/walkthrough';
 import { Workspace } from './providers/workspace';
 
 interface Manifest {
@@ -42,7 +42,7 @@ export function activate(context: vscode.ExtensionContext): TaskwrightApi {
     tree,
     otherProjects,
     errands,
-    followOpenCode(workspace),
+    followWalkthrough(workspace),
     new Attention(workspace, context.globalState),
     workspace.onDidChange(({ kind }) => void (kind === 'repository' && features().diagnose())),
     registerQuickFixes(),

@@ -14,7 +14,7 @@ import { limitText, listed, recoveryText } from '../engine/api/text';
 import type { Listing, TaskView } from '../engine/api/views';
 import { Exit } from './exit';
 import type { Host } from './host';
-import { folderWith, type Subject } from './locate';
+import { folderWith, projectAround, type Subject } from './locate';
 import type { Prompts } from './prompts';
 import { safe } from './safe-text';
 import { type Terminal, terminalOn } from './terminal';
@@ -53,13 +53,14 @@ export class Context {
     const folder = this.pathOf(options.C ?? '.');
     if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory())
       throw new Exit('wrongCall', `${folder} is not a folder.`);
-    const here = folderAtTerminal(host.installation, folder);
+    const named = folderAtTerminal(host.installation, folder);
+    const here = options.C === undefined ? projectAround(host, named) : named;
     this.directory = (subject && folderWith(host, here, subject)) ?? here;
     if (this.directory !== here) this.ledBy = subject?.typed[0];
     this.root = storeFolder(host.installation.home, this.directory);
     this.terminal = terminalOn(host, host.installation.env);
     this.preferences = options.trust ? { trust: 'trusted' } : {};
-    if (this.ledBy === undefined) return;
+    if (this.directory === named) return;
     if (options.trust && options.C !== undefined)
       throw new Exit(
         'wrongCall',

@@ -1,6 +1,7 @@
-// Which folder a typed id belongs to.
+// Which folder a command acts on, by the shell's folder or by a typed id.
 
 import fs from 'node:fs';
+import path from 'node:path';
 import { uniq } from 'lodash-es';
 import { idsIn, storeFolder } from '../engine/api/client';
 import { Refusal } from '../engine/api/errors';
@@ -12,6 +13,17 @@ export interface Subject {
   kind: 'tasks' | 'schedules';
   /** The starts of ids, in lower case. */
   typed: string[];
+}
+
+/** The nearest folder of the same repository that has tasks or a config, so that its required checks hold in its subfolders too. */
+export function projectAround({ installation }: Host, here: string): string {
+  let nearest: string | undefined;
+  for (let folder = here; folder !== path.dirname(folder); folder = path.dirname(folder)) {
+    const marks = [storeFolder(installation.home, folder), path.join(folder, '.taskwright')];
+    if (nearest === undefined && marks.some((mark) => fs.existsSync(mark))) nearest = folder;
+    if (nearest === here || fs.existsSync(path.join(folder, '.git'))) return nearest ?? here;
+  }
+  return here;
 }
 
 /** A shorter start could be a slip, and must not stop a task in a folder that the user is not thinking of. */
@@ -45,7 +57,7 @@ function folderElsewhere(host: Host, kind: Subject['kind'], start: string): stri
   if (only && !fs.existsSync(only.directory))
     throw new Refusal(
       'not-found',
-      `${only.id} belongs to ${only.directory}, and that folder has been moved or deleted. Put it back to use its tasks.`,
+      `${only.id} belongs to ${only.directory}, and that folder has been moved or deleted. Put it back to use its tasks, or delete ${storeFolder(host.installation.home, only.directory)} to be rid of them.`,
       { reason: 'folder-missing' },
     );
   return only?.directory;

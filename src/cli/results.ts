@@ -1,5 +1,6 @@
 // What the commands that take a result further have in common.
 
+import fs from 'node:fs';
 import path from 'node:path';
 import { Refusal } from '../engine/api/errors';
 import { dotted, listed } from '../engine/api/text';
@@ -41,7 +42,11 @@ export async function done(context: Context, task: string, message: string): Pro
   context.terminal.sayDone(safe(message));
 }
 
-/** A file that the user typed, as the engine names it. */
-export function pathIn({ directory }: Context, file: string): string {
-  return path.relative(directory, path.resolve(directory, file)).replaceAll(path.sep, '/');
+/** A file that the user typed, as the engine names it. It is looked for in the shell's folder first, if that is inside the project. */
+export function pathIn({ directory, host }: Context, file: string): string {
+  const near = path.resolve(fs.realpathSync.native(host.cwd), file);
+  const isNear = near.startsWith(directory + path.sep) && fs.existsSync(near);
+  return path
+    .relative(directory, isNear ? near : path.resolve(directory, file))
+    .replaceAll(path.sep, '/');
 }

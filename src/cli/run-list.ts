@@ -1,8 +1,9 @@
 // `run --list`: a task for each item, followed together.
+import fs from 'node:fs';
 import type { Draft } from '../engine/api/drafts';
 import { count, shorten } from '../engine/api/text';
 import type { TaskView } from '../engine/api/views';
-import type { Context } from './context';
+import { type Context, quoted } from './context';
 import { Exit, exitStatus } from './exit';
 import { exitStatusOf, nextSteps, waitsForUser } from './follow';
 import { waysOut } from './progress';
@@ -15,6 +16,11 @@ import { Watch } from './watch';
 export async function runList(context: Context, draft: Draft, wait: boolean): Promise<number> {
   const { canAsk, colors, resultColors, say } = context.terminal;
   const { project } = context;
+  if (!draft.goal.includes('\n') && fs.existsSync(context.pathOf(draft.goal)))
+    throw new Exit(
+      'wrongCall',
+      `That is a file's name. To read the list from it: ${context.hint(`run --list < ${quoted(draft.goal)}`)}`,
+    );
   const { splitList } = await import('../engine/api/drafts');
   const { goals, done } = splitList(draft.goal);
   for (const [index, goal] of goals.entries()) say(`${index + 1}. ${shorten(line(goal), 76)}`);

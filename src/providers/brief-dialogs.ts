@@ -12,7 +12,7 @@ import {
   serializeBriefs,
 } from '../engine/api/drafts';
 import { Refusal } from '../engine/api/errors';
-import { count, decodeText, shorten } from '../engine/api/text';
+import { count, notUtf8, shorten } from '../engine/api/text';
 import type { Folder } from './folder';
 import { confirm, inform, withoutIcons } from './messages';
 import { repositoryOf } from './repositories';
@@ -115,7 +115,10 @@ export async function importBriefs(library: Briefs): Promise<void> {
       'invalid',
       `${name} is over ${limits.briefFileBytes / 2 ** 20} MB, so it was not read.`,
     );
-  const briefs = parseBriefs(decodeText(await workspace.fs.readFile(uri), name), name);
+  // VS Code also reads UTF-16 and the user's own encoding, and replaces what it cannot read.
+  const text = await workspace.decode(await workspace.fs.readFile(uri));
+  if (text.includes('\uFFFD')) throw notUtf8(name);
+  const briefs = parseBriefs(text, name);
   const added = await library.import(briefs);
   const known = briefs.length - added.length;
   inform(`Imported ${count(added.length, 'brief')}.${known ? ` You already had ${known}.` : ''}`);

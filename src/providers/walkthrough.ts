@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import type { TaskRow } from '../engine/api/views';
 import { openCodePathOf } from './settings';
 import type { Workspace } from './workspace';
 
@@ -10,8 +11,14 @@ export function tickOpenCode(works: boolean): void {
   void executeCommand(mark, 'taskwright.taskwright#start#opencode');
 }
 
-/** Keeps the walkthrough's first step true to OpenCode's state, and to the path that is set. */
-export function followOpenCode(workspace: Workspace): vscode.Disposable {
+/** Keeps the walkthrough's ticks true to the tasks, to OpenCode's state, and to the path that is set. */
+export function followWalkthrough(workspace: Workspace): vscode.Disposable {
+  const reached = new Set<string>();
+  function reach(key: string, isReached: (row: TaskRow) => boolean): void {
+    if (reached.has(key) || !workspace.taskRows().some(isReached)) return;
+    reached.add(key);
+    void vscode.commands.executeCommand('setContext', key, true);
+  }
   let latest = 0;
   async function tryPaths(): Promise<void> {
     const turn = ++latest;
@@ -22,6 +29,8 @@ export function followOpenCode(workspace: Workspace): vscode.Disposable {
   }
   return vscode.Disposable.from(
     workspace.onDidChange((change) => {
+      reach('taskwright.hasTask', () => true);
+      reach('taskwright.hasStartedTask', ({ state }) => state !== 'prepared');
       const kind = change.kind === 'status' && change.status.openCode.kind;
       if (kind === 'running' || kind === 'unavailable') tickOpenCode(kind === 'running');
     }),

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { throttle } from 'lodash-es';
+import { countBy, throttle } from 'lodash-es';
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import { type AwayMove, type AwayProject, type AwayTask, hour, second } from '../engine/api/client';
@@ -65,10 +65,11 @@ export function awayPage(parts: AwayParts): Page<AwayParams, AwayModel, AwayCall
     async model({ left, hours }) {
       // A whole hour stays the same from one refresh to the next, so what was read can be kept.
       const since = hours ? (Math.floor(Date.now() / hour) - hours) * hour : left;
-      const { projects, usage } = await workspace.allProjects.whileAway(since);
+      const { projects: all, usage } = await workspace.allProjects.whileAway(since);
+      const projects = named(all);
       const spenders = projects
         .filter((project) => project.usage.requests > 0)
-        .map((project) => `${path.basename(project.directory)}: ${costText(project.usage)}`);
+        .map((project) => `${project.name}: ${costText(project.usage)}`);
       return {
         title: 'While You Were Away',
         period: String(hours ?? ''),
@@ -116,7 +117,18 @@ function awayCalls({ errands }: AwayParts) {
   };
 }
 
-function sectionsOf(projects: AwayProject[], workspace: Workspace): AwayModel['sections'] {
+type NamedProject = AwayProject & { name: string };
+
+/** Folders of the same name go by their whole paths. */
+function named(projects: AwayProject[]): NamedProject[] {
+  const counts = countBy(projects, ({ directory }) => path.basename(directory));
+  return projects.map((project) => {
+    const name = path.basename(project.directory);
+    return { ...project, name: counts[name] === 1 ? name : project.directory };
+  });
+}
+
+function sectionsOf(projects: NamedProject[], workspace: Workspace): AwayModel['sections'] {
   return Object.entries(awaySections)
     .map(([section, title]) => ({
       title,
@@ -131,9 +143,9 @@ function sectionsOf(projects: AwayProject[], workspace: Workspace): AwayModel['s
     .filter(({ entries }) => entries.length > 0);
 }
 
-function entryOf(task: AwayTask, project: AwayProject, workspace: Workspace): AwayEntry {
+function entryOf(task: AwayTask, project: NamedProject, workspace: Workspace): AwayEntry {
   const { id, status, run, size, usage, can, moves } = task;
-  const { directory, isMissing } = project;
+  const { directory } = project;
   const isHere = workspace.folderAt(directory) !== undefined;
   const title = run ? `${task.title} (${workspace.zone.describeRun(run)})` : task.title;
   const errand = (command: Errand['command']): Errand => ({
@@ -161,39 +173,33 @@ function entryOf(task: AwayTask, project: AwayProject, workspace: Workspace): Aw
     look: lookOf(task),
     status,
     facts: dotted(
-      placeText(project, isHere),
+      isHere ? project.name : `${project.name}, in another window`,
       size && sizeText(size),
       usage.requests > 0 && costText(usage),
     ),
     detail: toHtml(task.detail),
-    open: isMissing ? undefined : errand('openOverview'),
-    actions: isMissing ? [] : moves.map(actionFor),
+    open: errand('openOverview'),
+    actions: moves.map(actionFor),
   };
 }
 
-function placeText({ directory, isMissing }: AwayProject, isHere: boolean): string {
-  const name = path.basename(directory);
-  if (isMissing) return `${name}, which has been moved or deleted`;
-  return isHere ? name : `${name}, in another window`;
-}
-
-function stalledEntries({ directory, stalled, isMissing }: AwayProject): AwayEntry[] {
+function stalledEntries({ directory, name, stalled }: NamedProject): AwayEntry[] {
   return stalled.map(({ id, title, detail }) => ({
     id: `${directory} ${id}`,
     title,
     look: warningLook,
     status: 'Schedule',
-    facts: path.basename(directory),
+    facts: name,
     detail: toHtml(detail),
-    open: isMissing ? undefined : { directory, command: 'openSchedule', target: { schedule: id } },
+    open: { directory, command: 'openSchedule', target: { schedule: id } },
     actions: [],
   }));
 }
 
-function landingAll({ directory, tasks: all, isMissing }: AwayProject): AwayAction[] {
+function landingAll({ directory, name, tasks: all }: NamedProject): AwayAction[] {
   const tasks = all.filter(({ moves }) => moves.includes('land'));
-  if (tasks.length < 2 || isMissing) return [];
-  const label = `Land All ${tasks.length} in ${path.basename(directory)}…`;
+  if (tasks.length < 2) return [];
+  const label = `Land All ${tasks.length} in ${name}…`;
   const target = { tasks: tasks.map(({ id }) => id) };
   return [{ label, name: label, errand: { directory, command: 'land', target } }];
 }

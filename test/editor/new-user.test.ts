@@ -32,6 +32,10 @@ describe('a new user with OpenCode 2 and two folders that are not trusted yet', 
     },
   });
 
+  const walkthroughStep = (id: string) =>
+    flow.window.page.locator(`.getting-started-step[data-step-id$="#${id}"]`);
+  const tick = (id: string) => walkthroughStep(id).locator('.complete');
+
   it("can create a task, and runs nothing that the folder's settings name", async () => {
     const { window, page } = flow;
     await window.sidebar().getByText('This workspace is not trusted').waitFor();
@@ -60,15 +64,21 @@ describe('a new user with OpenCode 2 and two folders that are not trusted yet', 
     await window.page.getByText('You trust this workspace').first().waitFor();
     await window.page.locator('.workspace-trust-editor').press('Escape');
     await window.command('Taskwright: Get Started');
+    await tick('create').waitFor();
+    assert.equal(await tick('start').count(), 0);
+    await walkthroughStep('opencode').getByText('Connect OpenCode').click();
     await window.page.getByRole('button', { name: 'Check OpenCode' }).click();
     await window.pick('handbook');
     await window.notification('OpenCode works, and has 3 models.').waitFor({ timeout: 90_000 });
+    await tick('opencode').waitFor();
     await window.screenshot('walkthrough');
   });
 
   it('runs the task in the folder that it was made for', async () => {
     await flow.window.inlineAction('Write notes', 'Start');
     await flow.rowSays('Write notes', 'Ready');
+    await flow.window.command('Taskwright: Get Started');
+    await tick('start').waitFor();
     assert.deepEqual(
       [other('NOTES.md'), path.join(flow.sandbox.folder, 'NOTES.md'), other('ran')].map((file) =>
         fs.existsSync(file),

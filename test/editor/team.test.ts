@@ -20,6 +20,8 @@ describe("a team's files and usage in the editor, from a browser in New York", (
     await window.command('Taskwright: Set Up This Repository');
     await window.pick('Write the config and two examples');
     await window.notification('Wrote 5 files').waitFor();
+    // VS Code misses a change to a file that it is still opening.
+    await window.page.locator('.view-line', { hasText: '"checks"' }).waitFor();
     await window.command('Problems: Focus on Problems View');
     fs.writeFileSync(
       file('.taskwright/briefs/tidy.md'),

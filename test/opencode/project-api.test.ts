@@ -20,7 +20,12 @@ import { until } from '../../dev/wait';
 import { repository } from '../../dev/paths.mjs';
 import { actions } from '../../src/engine/api/actions';
 import { ListingCopy, openRunner } from '../../src/engine/api/client';
-import type { Announcement, ProjectApi, ProjectChange } from '../../src/engine/api/project';
+import {
+  type Announcement,
+  newId,
+  type ProjectApi,
+  type ProjectChange,
+} from '../../src/engine/api/project';
 import type { TaskView } from '../../src/engine/api/views';
 import { overJson } from '../support/json-client';
 import { gatedCommand } from '../support/opencode';
@@ -318,6 +323,14 @@ describe('ProjectApi, with every call and change sent through the socket of a ru
     const { linked = '' } = await api.document(task);
     const [, run] = /\[output\]\(#output-(\d+)\)/.exec(linked) ?? assert.fail(linked);
     assert.match((await api.output(task, Number(run))).markdown, /a receipt lists the items/);
+    assert.equal((await api.runs(task))[Number(run)].isLatestOfCheck, true);
+  });
+
+  it("keeps another agent's goal for the user to start", async () => {
+    const id = newId();
+    await api.act({ kind: 'hand-over', id, goal: 'Wait for me.' });
+    const { state, needsYou } = await api.task(id);
+    assert.deepEqual([state, needsYou], ['prepared', true]);
   });
 
   it('opens a round for the changed parts that no test needs', async () => {

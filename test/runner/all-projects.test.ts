@@ -135,6 +135,31 @@ describe('Tasks in several folders', () => {
     assert.equal(fs.readdirSync(path.join(m.sandbox.home, 'projects')).length, 2);
   });
 
+  it("are those of the repository's folder in its subfolders, unless -C names one", async () => {
+    const inSource = { cwd: path.join(shop, 'src') };
+    const { stdout, stderr } = await m.run(['list'], inSource);
+    assertShows(stdout, applied, asking);
+    assertShows(stderr, `In ${shop}`);
+    assert.deepEqual(await m.json(['-C', '.', 'list'], 0, inSource), []);
+    const inner = path.join(shop, 'src', 'vendored');
+    fs.mkdirSync(path.join(inner, '.git'), { recursive: true });
+    assert.deepEqual(await m.json(['list'], 0, { cwd: inner }), []);
+    fs.rmSync(inner, { recursive: true });
+  });
+
+  it('count as landed when another result has brought the same change', async () => {
+    m.model.script = cast({
+      coordinator: [plan(step('a')), finish()],
+      a: [write('SAME.md', 'Same.'), report()],
+    });
+    const ids: string[] = [];
+    for (const goal of ['Write it', 'Write it too'])
+      ids.push((await m.json(['run', goal, '--worktree'])).id);
+    await m.json(['land', ...ids]);
+    const { landed } = await m.json(['away', '--since', '1h']);
+    assert.equal(landed.filter(({ id }) => ids.includes(id)).length, 2);
+  });
+
   it('count as landed, and no longer as waiting, once they are on a branch', async () => {
     m.model.script = sampleScript;
     const { id } = await m.json(['run', 'Fix it again', '--when-ready', 'branch']);
@@ -158,7 +183,9 @@ describe('Tasks in several folders', () => {
       a: [shell('echo first words'), shell('touch a'), write('a.md', 'A'), report()],
     });
     const { id } = await m.json(['run', 'Touch it', '--detach']);
-    const followed = await m.run(['log', id, '--follow'], away());
+    const followed = await m.run(['log', id, '1', '--follow'], away());
+    assertShows(followed.stdout, 'echo first');
+    assert.equal((await m.run(['log', id, '--follow'], away())).status, 3);
     assert.equal(followed.status, 3, followed.stderr);
     assertShows(followed.stderr, `taskwright answer ${id} `);
     assertShows((await m.run(['log', id, '1'])).stdout, 'echo first', '    first words', 'touch a');
@@ -184,6 +211,9 @@ describe('Tasks in several folders', () => {
       assert.deepEqual([status, stdout.includes(asking), stdout.includes(kept)], [0, true, false]);
       assertShows(stderr, m.sandbox.folder, '1 task cannot be read');
       assert.equal((await m.json(['show', asking], 1, away())).error.reason, 'folder-missing');
+      const rows = await m.json(['list', '--all'], 0, away());
+      assert.equal(rows.find(({ id }) => id === asking).needsYou, false);
+      assert.ok(!JSON.stringify(await m.json(['away'], 0, away())).includes(asking));
     });
   });
 });

@@ -45,6 +45,7 @@ describe("A repository's .taskwright folder", () => {
         /(?<=playbook: |after: \[?|workIn"?: "?|type: |seenToPass: |^ {2}(?=auditor))\w+/gm,
         (id) => id.toUpperCase(),
       ),
+    'every line indented': (text) => text.replace(/^(?=.)/gm, '  '),
     'blank lines and spaces around the dashes': (text) => text.replace(/^---$/gm, '\n--- '),
   };
   for (const [name, vary] of Object.entries(variants)) {

@@ -66,7 +66,7 @@ function projectText(context: Context, project: AwayProject): string {
     const entries = [
       ...project.tasks
         .filter((task) => task.section === section)
-        .map((task) => taskText(context, task, project)),
+        .map((task) => taskText(context, task)),
       ...(section === 'needs-you' ? project.stalled : []).map(
         ({ id, title: name, detail }) =>
           `${dotted(colors.bold(line(name)), 'Schedule', colors.dim(id))}\n${indented(`${renderMarkdown(detail, colors)}\nSee it: taskwright schedule show ${id}`)}`,
@@ -80,15 +80,16 @@ function projectText(context: Context, project: AwayProject): string {
   return paragraphs(
     dotted(folderHeading(context.terminal, project), cost),
     ...sections,
-    ids.length > 1 && !project.isMissing && `Land them together: taskwright land ${ids.join(' ')}`,
+    !sections.some(Boolean) && colors.dim('Nothing here has landed or waits for you.'),
+    ids.length > 1 && `Land them together: taskwright land ${ids.join(' ')}`,
   );
 }
 
-function taskText({ terminal }: Context, task: AwayTask, { isMissing }: AwayProject): string {
+function taskText({ terminal }: Context, task: AwayTask): string {
   const { resultColors: colors, stdout } = terminal;
   const { size, usage, detail } = task;
   const facts = dotted(size && sizeText(size), usage.requests > 0 && costText(usage));
-  const ways = isMissing ? [] : task.moves.map((move) => wayOn(move, task));
+  const ways = task.moves.map((move) => wayOn(move, task));
   const body = [
     renderMarkdown(detail, colors, stdout.columns && stdout.columns - 4),
     aligned(ways.map(([purpose, command]) => [purpose, `taskwright ${command} ${task.id}`])),

@@ -45,6 +45,8 @@ async function edit(
   words: string[],
   options: Options,
 ): Promise<void> {
+  if (task.refusals.edit && task.can.includes('revise'))
+    context.terminal.say(`To ask for changes to its result: ${context.hint(`revise ${task.id}`)}`);
   refuseWith(task.refusals.edit);
   const save = async (goal: string): Promise<void> => {
     const { title = task.title, notes = task.notes, check, require: required } = options;

@@ -34,7 +34,9 @@ async function land(context: Context, typed: string[], { all, branch }: Options)
   const tasks = all ? await waitingForReview(context, branch) : await context.taskIds(typed);
   if (tasks.length === 0) {
     context.result({ landed: [], leftOut: [] });
-    context.terminal.say('No result waits to be landed.');
+    context.terminal.say(
+      'No result in this folder waits to be landed. For all folders: taskwright away',
+    );
     return exitStatus.done;
   }
   await settleTrust(context);

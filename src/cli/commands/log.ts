@@ -43,8 +43,9 @@ async function log(
   typedStep: string | undefined,
   options: Options,
 ): Promise<number | void> {
-  const task = await context.task(id);
   const typed = typedStep ?? options.step;
+  const found = await context.task(id);
+  const task = options.follow && typed !== undefined ? await planned(context, found) : found;
   const step = typed === undefined ? undefined : stepMeant(task, typed);
   const printer = new TranscriptPrinter(context.terminal, options);
   const followed = options.follow ? await follow(context, task, step, printer) : task;
@@ -67,6 +68,19 @@ async function log(
   if (isOverIn(followed.state)) return exitStatusOf(followed);
   for (const advice of nextSteps(context, followed)) context.terminal.say(`\n${advice}`);
   return exitStatus.needsUser;
+}
+
+/** Waits until the task has steps, or will get none without the user. */
+async function planned(context: Context, { id }: TaskView): Promise<TaskView> {
+  const watch = new Watch(context, id);
+  try {
+    for (;;) {
+      const task = await watch.next();
+      if (task.steps.length > 0 || waitsForUser(task)) return task;
+    }
+  } finally {
+    watch.close();
+  }
 }
 
 /** Prints what is new until the work rests, and returns the task as it is then. Ctrl+C leaves the task running. */

@@ -1,10 +1,8 @@
-import { difference } from 'lodash-es';
-import { refuseWith } from '../../engine/api/errors';
-import { count, listed, undoCaveats } from '../../engine/api/text';
+import { failureOf, Refusal, refuseWith } from '../../engine/api/errors';
+import { count, undoCaveats } from '../../engine/api/text';
 import type { TaskView, UndoPreview } from '../../engine/api/views';
-import type { Context } from '../context';
+import { type Context, quoted } from '../context';
 import { collect, type HostedCommand } from '../define';
-import { Exit } from '../exit';
 import { confirm, done, pathIn, yesOption } from '../results';
 import { line } from '../task-text';
 
@@ -39,19 +37,20 @@ async function takeBack(
 ): Promise<void> {
   const { project, terminal } = context;
   refuseWith(refusals[kind]);
-  const preview = await project.previewUndo(task);
   const keep = options.keep?.map((file) => pathIn(context, file)) ?? [];
-  const paths = preview.changes.map(({ path }) => path);
-  const strange = difference(keep, paths);
-  if (strange.length > 0)
-    throw new Exit(
-      'wrongCall',
-      `Nothing was changed, because --keep names ${listed(strange)}, which undo would not change. It changes: ${listed(paths)}.`,
-    );
-  const changes = preview.changes.filter(({ path }) => !keep.includes(path));
-  const uncertain = difference(preview.uncertain, keep);
+  const preview = await project.previewUndo(task, keep).catch((error: unknown) => {
+    const { reason, message, paths = [] } = failureOf(error);
+    if (kind === 'redo' || reason !== 'edited-since') throw error;
+    const keeping = [...keep, ...paths].map((file) => `--keep ${quoted(file)}`).join(' ');
+    const way = context.hint(`undo ${task} ${keeping}`);
+    throw new Refusal('merge-conflict', `${message} To undo only the other files: ${way}`, {
+      reason,
+      paths,
+    });
+  });
+  const { changes, uncertain } = preview;
   for (const change of changes) terminal.say(`  ${verbFor(change)} ${line(change.path)}`);
-  undoCaveats({ ...preview, uncertain }).forEach(terminal.warn);
+  undoCaveats(preview).forEach(terminal.warn);
   if (uncertain.length > 0 && !options.yes)
     terminal.say('To leave one as it is, add --keep <file>.');
   if (!options.yes) await confirm(context, `${kind === 'undo' ? 'Undo' : 'Redo'} "${title}"?`);

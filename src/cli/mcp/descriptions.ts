@@ -27,7 +27,9 @@ export const tools = {
       playbook: z
         .string()
         .optional()
-        .describe('Leave it out, unless the user names one, such as "debug" or "explore".'),
+        .describe(
+          'Leave it out, unless the user names one, such as "debug" or "explore". Only the user can start "compare".',
+        ),
       start: z.boolean().optional().describe('Whether to start now. The default is false.'),
     }),
     annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: false },
@@ -44,7 +46,8 @@ export const tools = {
 
   get_task: {
     title: 'Get a task',
-    description: "Returns a task's state, its steps, and any question that it has for the user.",
+    description:
+      "Returns a task's state, its steps, and any question that it has for the user. needsYou means that it waits for the user, and unapplied that it has a result which is not in the user's files.",
     inputSchema: z.object({ id }),
     annotations: reads,
   },
@@ -59,7 +62,7 @@ export const tools = {
 
   wait_for_task: {
     title: 'Wait for a task',
-    description: `Waits until a task is over or needs the user, for up to ${longestWaitSeconds} seconds. Tasks often take many minutes, so call it again while done is false. A task that is over comes with its report.`,
+    description: `Waits until a task is over or needs the user, for up to ${longestWaitSeconds} seconds. Tasks often take many minutes, so call it again while done is false. Once done is true, follow the advice in next. A task that is over comes with its report.`,
     inputSchema: z.object({
       id,
       timeout_seconds: z.number().min(0).optional().describe('To return sooner.'),

@@ -116,7 +116,7 @@ function adviceFor(task: TaskView): string {
     `${what} in their editor, or with "taskwright ${command} ${task.id}". Do not run that for them.`;
   if (!isDone(task)) return 'The task is at work. Call wait_for_task.';
   if (openAsks(task).length > 0)
-    return tell('Put the question in asks to the user. Only they can answer it,', 'answer');
+    return `${tell('Put the question in asks to the user. Only they can answer it,', 'answer')} Once they have, call wait_for_task again.`;
   if (task.state === 'prepared')
     return tell('The task has not started. The user can start it', 'start');
   if (!isOverIn(task.state)) return tell('The task is on hold. The user can see why', 'show');

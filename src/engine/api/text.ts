@@ -1,6 +1,6 @@
 // The engine's pure formatting functions, so that every client uses the same words.
 
-export { decodeText } from '../base/decoding';
+export { decodeText, notUtf8 } from '../base/decoding';
 export { describeInstant, describeRunTime, systemZone } from '../base/dates';
 export {
   bullets,

@@ -219,7 +219,8 @@ export function deletionText(tasks: TaskView[]): string {
     tasks.length > 1
       ? `Their goals, ${steps}, recorded commands and reports`
       : `Its goal, ${steps}, recorded commands and report`;
-  return `${what} are removed. Changes to your files stay.`;
+  const isUndone = tasks.some(({ can }) => can.includes('redo'));
+  return `${what} are removed. Your files stay as they are${isUndone ? ', and work that you have undone can no longer be brought back' : ''}.`;
 }
 
 export const conversationsKept =

@@ -9,7 +9,11 @@ export function decodeText(bytes: Uint8Array, name: string): string {
   } catch {
     // Refused below.
   }
-  throw new Refusal(
+  throw notUtf8(name);
+}
+
+export function notUtf8(name: string): Refusal {
+  return new Refusal(
     'invalid',
     `${name} is not UTF-8 text. It may be saved as UTF-16, which PowerShell's > writes, or as Windows-1252. Save it as UTF-8, and try again.`,
     { reason: 'not-utf-8' },

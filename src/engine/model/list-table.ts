@@ -5,6 +5,8 @@ const delimiterCell = /^:?-+:?$/;
 const tick = /^\[([ xX]?)\]$/;
 /** The headings of a column that says what to do, the likeliest first. */
 const taskHeadings = [/^(title|summary)$/i, /^(bug|task|issue|problem|to-? ?do|description)s?$/i];
+const stateHeading = /^(status|state|done|fixed)\??$/i;
+const doneWord = /^(done|fixed|closed|resolved|yes|x|✅|✔\uFE0F?|✓)$/iu;
 
 export const fenceMark = /^\s*(```|~~~)/;
 
@@ -14,6 +16,16 @@ export interface Tables {
   around: string[];
   /** A column says what to do, so the rows are hardly just data. */
   holdsTasks: boolean;
+}
+
+/** Rewrites cells that were copied from a spreadsheet, with their headings, as a Markdown table. */
+export function withTabsAsTable(text: string): string {
+  const [headings = [], ...rows] = text.split('\n').map((line) => line.split('\t'));
+  const isHeaded = headings.some((cell) => taskHeadings.some((each) => each.test(cell.trim())));
+  if (headings.length < 2 || !isHeaded) return text;
+  return [headings, headings.map(() => '-'), ...rows]
+    .map((cells) => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`)
+    .join('\n');
 }
 
 /** Takes every table that is not in a code block out of the lines. */
@@ -76,5 +88,8 @@ function itemOf(cells: string[], headings: string[], main: number): string {
     return headings[column] ? `${headings[column]}: ${cell}` : cell;
   });
   const text = [cells[main] ?? '', details.join('\n')].filter(Boolean).join('\n\n');
-  return box ? `${box} ${text}` : text;
+  const isDone = cells.some(
+    (cell, column) => stateHeading.test(headings[column] ?? '') && doneWord.test(cell),
+  );
+  return isDone || box ? `${isDone ? '[x]' : box} ${text}` : text;
 }

@@ -265,7 +265,7 @@ function verdict(task: Task): string {
 function handOverLine({ origin }: Task): string | false {
   return (
     origin?.kind === 'mcp' &&
-    `Another agent wrote this goal, and handed it over through MCP${origin.client ? ` from ${code(origin.client)}` : ''}.`
+    `This task was handed over through MCP${origin.client ? `, by ${code(origin.client)}` : ''}. An agent wrote its goal.`
   );
 }
 

@@ -3,7 +3,7 @@
 import { isMap, isNode, isScalar, isSeq, parseDocument } from 'yaml';
 import * as z from 'zod';
 import { messageOf } from '../base/errors';
-import { lineAt } from '../base/prose';
+import { lineAt, withoutMargin } from '../base/prose';
 import { isMapping, type Path, type Reading, type Source } from './mistakes';
 
 export interface Markdown extends Source {
@@ -13,14 +13,14 @@ export interface Markdown extends Source {
 
 export function readMarkdown(file: string, saved: string): Reading<Markdown> {
   const text = saved.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
-  const [opening] = /^\s*---[ \t]*(\n|$)/.exec(text) ?? [];
+  const [opening, margin = ''] = /^(?:\s*\n)?([ \t]*)---[ \t]*(?:\n|$)/.exec(text) ?? [];
   if (opening === undefined)
     return { value: { file, data: {}, lineOf: () => 1, body: text.trim(), bodyLine: 1 } };
   const start = opening.length;
   const mistake = (offset: number, message: string): Reading<never> => ({
     mistakes: [{ file, line: lineAt(text, start + offset), message }],
   });
-  const closing = /^---[ \t]*$/m.exec(text.slice(start));
+  const closing = new RegExp(`^(${margin})?---[ \\t]*$`, 'm').exec(text.slice(start));
   if (!closing) return mistake(-1, 'The front matter has no closing line of three dashes.');
 
   // Every value is read as text, so that 1.10 and "no" stay as they were typed.
@@ -35,7 +35,7 @@ export function readMarkdown(file: string, saved: string): Reading<Markdown> {
         file,
         data: withoutBlanks(document.toJS() ?? {}),
         lineOf: (path) => lineAt(text, start + offsetOf(document.contents, path)),
-        body: text.slice(end).trim(),
+        body: withoutMargin(text.slice(end)).trim(),
         bodyLine: lineAt(text, end),
       },
     };

@@ -35,6 +35,9 @@ export async function checkpointedTasks(root: string): Promise<TaskSummary[] | u
 }
 
 export function projectRowsOf(directory: string, summaries: TaskSummary[]): ProjectRows {
-  const tasks = summaries.map(taskRowOf).sort(waitingFirst);
-  return { directory, isMissing: !fs.existsSync(directory), tasks };
+  const isMissing = !fs.existsSync(directory);
+  const rows = summaries.map(taskRowOf);
+  // Nothing can be done for a task whose folder has gone, so it must not call for the user for ever.
+  const tasks = isMissing ? rows.map((row) => ({ ...row, needsYou: false })) : rows;
+  return { directory, isMissing, tasks: tasks.sort(waitingFirst) };
 }

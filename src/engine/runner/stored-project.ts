@@ -71,8 +71,8 @@ export class StoredProject {
         .map((row) => this.awayViewOf(row, since));
       return {
         ...facts,
-        tasks: views.flatMap(({ task }) => task ?? []),
-        stalled: this.stalled(),
+        tasks: facts.isMissing ? [] : views.flatMap(({ task }) => task ?? []),
+        stalled: facts.isMissing ? [] : this.stalled(),
         usage: totalOf([...views.map(({ usage }) => usage), ...this.usageOfDeleted(since)]),
       };
     } catch (error) {

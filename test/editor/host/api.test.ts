@@ -75,7 +75,14 @@ describe('the extension in its host', () => {
       goal: 'Fix the total. Quickly.',
       requiredChecks: ['node --check src/cart.js'],
     });
-    assert.deepEqual(task, { id: task.id, title: 'Fix the total', state: 'prepared', steps: [] });
+    assert.deepEqual(task, {
+      id: task.id,
+      title: 'Fix the total',
+      state: 'prepared',
+      needsYou: false,
+      folder: vscode.workspace.workspaceFolders![0].uri.toString(),
+      steps: [],
+    });
     await api.startTask(task.id);
     while (['working', 'checking'].includes((await api.getTask(task.id)).state)) await sleep(50);
     subscription.dispose();

@@ -123,6 +123,10 @@ describe('defaults and briefs in the editor', () => {
     const { window, page } = flow;
     const text =
       '\uFEFF// Ours\r\n{"briefs": [{"name": "Café", "goal": "Go.", "requiredChecks": ["make all"],}]}';
+    fs.writeFileSync(file('old.json'), text.slice(1), 'latin1');
+    await window.command('Taskwright: Import Briefs…');
+    await window.quickPickItem('old.json').click();
+    await window.notification('old.json is not UTF-8').waitFor();
     fs.writeFileSync(file('team.json'), text, 'utf16le');
     await window.command('Taskwright: Import Briefs…');
     await window.quickPickItem('team.json').click();

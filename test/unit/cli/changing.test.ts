@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import { projectFolder } from '../../../dev/fake/folders';
 import { finish, plan, report, shell, step, write } from '../../../dev/model/moves';
 import { assertShows, useCli } from '../../support/cli';
 
@@ -82,6 +83,16 @@ describe('taskwright undo, redo and delete', () => {
     await cli.refused(`undo ${id} --keep lb.js --yes`, 2, 'invalid');
     await cli.json(`undo ${id} --keep ./lib.js --yes`);
     assert.deepEqual(texts(), [before[0], other]);
+  });
+
+  it('undo the other files when the user has edited the same lines of one', async () => {
+    const { folders } = cli.world;
+    folders.fill(projectFolder, new Map([...folders.textsIn(), ['lib.js', 'mine']]));
+    const { message } = await cli.refused(`undo ${id} --yes`, 1, 'merge-conflict');
+    assertShows(message, `undo ${id} --keep lib.js`);
+    await cli.json(`undo ${id} --keep lib.js --yes`);
+    assert.deepEqual(texts(), [before[0], 'mine']);
+    assertShows((await cli.run(`delete ${id}`)).stderr, 'no longer be brought back');
   });
 
   it('delete a task only once confirmed, and leave its changes', async () => {

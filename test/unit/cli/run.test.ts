@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import path from 'node:path';
 import { decision, finish, plan, report, shell, step, write } from '../../../dev/model/moves';
 import { Refusal } from '../../../src/engine/api/errors';
@@ -232,6 +233,8 @@ describe('taskwright run', () => {
         (await cli.refused('run --list', 2, 'invalid', { input })).reason,
         'ambiguous-list',
       );
+      fs.writeFileSync(`${cli.folder}/bugs.md`, list);
+      assertShows((await cli.refused('run --list bugs.md', 2, 'invalid')).message, '< bugs.md');
       assert.deepEqual(await cli.json('list'), []);
     });
 

@@ -15,6 +15,7 @@ describe('A goal that is a list', () => {
     'a table': '| Bug |\n|---|\n| Fix the total |\n| Round the tax |',
     'an indented table with empty cells':
       '  Bug | Owner\r\n  :-- | --:\r\n  Fix the total | \r\n  | | |\r\n  Round the tax | \r\n',
+    "a spreadsheet's cells": 'Bug\tOwner\r\nFix the total\t\r\nRound the tax\t\r\n',
     'a stray space': '- Fix the total\n - Round the tax',
     'an empty last item': '- Fix the total\n- Round the tax\n- ',
   };
@@ -78,6 +79,13 @@ describe('A goal that is a list', () => {
     const { goals, context } = splitList('On Monday you wrote:\n> - Total\n> - Tax');
     assert.deepEqual([goals, context], [['Total', 'Tax'], 'On Monday you wrote:']);
     assert.deepEqual(splitList('- Total\n  > - said\n- Tax').goals, ['Total\n> - said', 'Tax']);
+  });
+
+  it('leaves out a row whose status is done', () => {
+    const { goals, done } = splitList(
+      '| Bug | Status |\n|-|-|\n| Old | Done |\n| Older | ✅ |\n| New | Not done |',
+    );
+    assert.deepEqual([goals, done], [['New\n\nStatus: Not done'], 2]);
   });
 
   it('does not guess between a table and a list', () => {

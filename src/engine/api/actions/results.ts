@@ -201,9 +201,10 @@ export const resultQueries = {
   }),
   /** What `undo` would do to the folder, or `redo` for a task that was undone. It refuses as they would. */
   previewUndo: query({
-    args: z.tuple([text]),
+    args: z.tuple([text, z.array(text).optional()]),
     openTo: everyone,
-    run: ({ project }, task) => project.results.use(task, ({ undo }) => undo.preview(task)),
+    run: ({ project }, task, keep?) =>
+      project.results.use(task, ({ undo }) => undo.preview(task, keep)),
   }),
 };
 

@@ -11,7 +11,7 @@ import { code, plain } from '../../reports/markdown';
 import { proofSummary } from '../../reports/proof';
 import { pullRequestOf } from '../../results/state/following';
 import { landedBranchOf } from '../../results/state/landing';
-import { appliedChanges, hasChangedFolder } from '../../results/state/worktrees';
+import { appliedChanges, appliedWorktree, hasChangedFolder } from '../../results/state/worktrees';
 import { totalOf, type Usage, usageOfReply } from '../../usage/state/usage';
 import type { AwayMove, AwayTask } from '../all-projects';
 import type { TaskRow } from '../views';
@@ -77,7 +77,7 @@ function placesOf(task: Task): { text: string; version: string }[] {
   const isMadeInFolder = setup.workIn === 'folder' && stateOf(task) === 'ready';
   const applied = appliedChanges(task).length;
   return [
-    !undone && applied > 0 && { text: 'Applied to your folder.', version: `applied ${applied}` },
+    appliedWorktree(task) && { text: 'Applied to your folder.', version: `applied ${applied}` },
     !undone &&
       isMadeInFolder &&
       hasChangedFolder(task) && { text: 'Made in your folder.', version: `made ${rounds.length}` },

@@ -1,5 +1,5 @@
 import { difference, intersection, sortBy, uniqBy } from 'lodash-es';
-import { Refusal } from '../../base/errors';
+import { Refusal, refuseField } from '../../base/errors';
 import { listed } from '../../base/prose';
 import { uncertainFiles } from '../../evidence/changes';
 import { changeHistoryOf } from '../../evidence/evidence';
@@ -36,7 +36,7 @@ export class Undo {
   /** The files in `kept` stay as they are. */
   async undo(id: string, kind: 'undo' | 'redo', kept: string[] = []): Promise<void> {
     requireAllowed(this.tasks.get(id), kind);
-    const changes = (await this.preview(id)).changes.filter(({ path }) => !kept.includes(path));
+    const { changes } = await this.preview(id, kept);
     if (changes.length === 0)
       throw new Refusal('not-allowed', 'Nothing was changed, since you keep every file.', {
         reason: 'nothing-to-undo',
@@ -48,7 +48,7 @@ export class Undo {
   }
 
   /** Changes nothing, and refuses as `undo` would. */
-  async preview(id: string): Promise<UndoPreview> {
+  async preview(id: string, kept: string[] = []): Promise<UndoPreview> {
     const { trees, directory } = this.ports;
     const task = this.tasks.get(id);
     requireAllowed(task, task.undone ? 'redo' : 'undo');
@@ -66,13 +66,15 @@ export class Undo {
     const { changes, conflicts } = await mergeHistory(trees, reversed(history), now, {
       around: await this.snapshotsForRenames(task, history, now),
     });
+    const isKept = ({ path }: { path: string }): boolean => kept.includes(path);
     refuseConflicts(
       'edited-since',
-      conflicts,
+      conflicts.filter((conflict) => !isKept(conflict)),
       (files) =>
-        `Nothing was changed. The same lines have been edited since in: ${files}. Settle those by hand, with Review Changes.`,
+        `Nothing was changed. The same lines have been edited since in: ${files}. Settle those by hand.`,
     );
-    if (changes.length === 0)
+    const reached = pathsOf([...changes, ...conflicts]);
+    if (reached.length === 0)
       throw new Refusal(
         'not-allowed',
         left.size > 0
@@ -80,11 +82,18 @@ export class Undo {
           : 'Your folder has none of the changes that would be taken back.',
         { reason: 'nothing-to-undo', paths: [...left] },
       );
+    const strange = difference(kept, reached);
+    if (strange.length > 0)
+      refuseField(
+        'keep',
+        `Nothing was changed, because undo would not change ${listed(strange)}, which you want to keep. It changes: ${listed(reached.sort())}.`,
+      );
+    const taken = changes.filter((change) => !isKept(change));
     const uncertain = intersection(
-      pathsOf(changes),
+      pathsOf(taken),
       own.length > 0 ? uncertainFiles(task) : [],
     ).sort();
-    return { changes: sortBy(changes, 'path'), left: [...left].sort(), uncertain };
+    return { changes: sortBy(taken, 'path'), left: [...left].sort(), uncertain };
   }
 
   /** A committed file only seems new when a task widens a sparse checkout. */
