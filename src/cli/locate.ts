@@ -1,6 +1,7 @@
 // Which folder a command acts on, by the shell's folder or by a typed id.
 
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { uniq } from 'lodash-es';
 import { idsIn, storeFolder } from '../engine/api/client';
@@ -15,10 +16,14 @@ export interface Subject {
   typed: string[];
 }
 
-/** The nearest folder of the same repository that has tasks or a config, so that its required checks hold in its subfolders too. */
+/**
+ * The nearest folder of the same repository that has a store or a config, so that its required checks
+ * hold in its subfolders too. The user's home is never that, even if git keeps its dotfiles.
+ */
 export function projectAround({ installation }: Host, here: string): string {
   let nearest: string | undefined;
   for (let folder = here; folder !== path.dirname(folder); folder = path.dirname(folder)) {
+    if (folder === (installation.env.HOME || os.homedir())) break;
     const marks = [storeFolder(installation.home, folder), path.join(folder, '.taskwright')];
     if (nearest === undefined && marks.some((mark) => fs.existsSync(mark))) nearest = folder;
     if (nearest === here || fs.existsSync(path.join(folder, '.git'))) return nearest ?? here;

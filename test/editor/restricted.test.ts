@@ -1,12 +1,14 @@
 import assert from 'node:assert/strict';
+import { standInForGitHub } from '../../dev/hosts/github';
 import { cast, decision, finish } from '../../dev/model/moves';
 import { sampleScript } from '../../dev/model/sample-script';
 import { useFlow } from '../support/flow';
 import { terminalIn } from '../support/terminal';
 
-const [fixed, asking] = ['Fix the cart total', 'Price it'];
+const [fixed, branched, asking] = ['Fix the cart total', 'Count quantities', 'Price it'];
 
 describe('every page in Restricted Mode, with tasks from a terminal', () => {
+  let github: Awaited<ReturnType<typeof standInForGitHub>>;
   const flow = useFlow(
     (request) =>
       request.prompts[0]?.includes(asking)
@@ -16,13 +18,16 @@ describe('every page in Restricted Mode, with tasks from a terminal', () => {
       workspaceTrust: true,
       settings: { 'security.workspace.trust.startupPrompt': 'never' },
       async prepare(sandbox) {
+        github = await standInForGitHub(sandbox);
         const terminal = terminalIn(sandbox);
         await terminal.json(['run', fixed, '--check', 'npm test', '--worktree']);
+        await terminal.json(['run', branched, '--check', 'npm test', '--when-ready', 'branch']);
         await terminal.json(['run', asking], 3);
         return {};
       },
     },
   );
+  after(() => github.close());
   const command = (name: string) => () => flow.window.command(`Taskwright: ${name}`);
   const menu = (name: string) => () => flow.window.contextMenu(fixed, name);
   const pages: Record<string, [open: () => Promise<void>, shows: string | RegExp]> = {
@@ -30,6 +35,10 @@ describe('every page in Restricted Mode, with tasks from a terminal', () => {
     report: [menu('Open Report'), 'Files changed'],
     transcript: [menu('Open Conversation'), 'trusted'],
     commit: [menu('Commit to Branch…'), /trusted|Branch/],
+    'pull-request': [
+      () => flow.window.contextMenu(branched, 'Create Pull Request…'),
+      /trusted|Push/,
+    ],
     answer: [() => flow.window.row('Which currency?').click(), 'Euros'],
     away: [command('While You Were Away'), 'Which currency?'],
     usage: [command('Show Usage'), 'By task'],

@@ -141,6 +141,7 @@ describe('Tasks in several folders', () => {
     assertShows(stdout, applied, asking);
     assertShows(stderr, `In ${shop}`);
     assert.deepEqual(await m.json(['-C', '.', 'list'], 0, inSource), []);
+    assert.deepEqual(await m.json(['list'], 0, { ...inSource, env: { HOME: shop } }), []);
     const inner = path.join(shop, 'src', 'vendored');
     fs.mkdirSync(path.join(inner, '.git'), { recursive: true });
     assert.deepEqual(await m.json(['list'], 0, { cwd: inner }), []);

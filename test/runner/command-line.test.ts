@@ -135,17 +135,18 @@ describe('The taskwright command', () => {
     }
   });
 
-  it('keeps a task from standard input until OpenCode is found, and runs it on the chosen model', async () => {
+  it('leaves no task while OpenCode is not found, and then runs one from standard input on the chosen model', async () => {
     m.play(cast({ coordinator: [finish()] }));
     await m.json(['config', 'opencode.path', '/nowhere/opencode']);
     const call = { input: 'Later', env: { OTHER: '1' } };
-    const { error } = await m.json(['run', '--model', 'scripted/m2'], 1, call);
+    const [words, before] = [['run', '--model', 'scripted/m2'], await m.json(['list'])];
+    const { error } = await m.json(words, 1, call);
     assert.equal(error.code, 'not-installed');
     assertShows(error.message, '/nowhere/opencode');
 
     await m.json(['config', 'opencode.path', '']);
-    const [{ id }] = await m.json(['list']);
-    const { goal, state } = await m.json(['start', id, '--wait']);
+    assert.deepEqual(await m.json(['list']), before);
+    const { goal, state } = await m.json(words, 0, call);
     assert.deepEqual([goal, state, m.model.requests[0].model], ['Later', 'ready', 'm2']);
   });
 

@@ -1,5 +1,6 @@
 // A goal that is a list of goals.
 import { sumBy } from 'lodash-es';
+import stripAnsi from 'strip-ansi';
 import { withoutMargin } from '../base/prose';
 import { fenceMark, tablesIn, withTabsAsTable } from './list-table';
 
@@ -30,7 +31,7 @@ interface Item {
 
 /** Without any mark of a list, each paragraph is an item, or each line if there is only one. */
 export function splitList(typed: string): GoalList {
-  const text = withTabsAsTable(unquoted(withoutMargin(typed.replace(/^\uFEFF/, ''))));
+  const text = withTabsAsTable(unquoted(withoutMargin(stripAnsi(typed).replace(/^\uFEFF/, ''))));
   const marked = itemsIn(text.split('\n'));
   const tables = tablesIn(marked.around);
   if (tables.holdsTasks && marked.items.length > 0)

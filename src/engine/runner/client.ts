@@ -217,7 +217,7 @@ class Client implements RunnerClient {
     const hello = {
       ...this.introduction(),
       token,
-      kind: this.isAgent ? 'agent' : kind === 'window' ? kind : 'terminal',
+      kind: this.isAgent ? 'agent' : kind === 'mcp' ? 'terminal' : kind,
       isMcp: kind === 'mcp' || undefined,
       build: this.build,
       protocol: protocolVersion,

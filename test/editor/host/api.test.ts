@@ -97,6 +97,8 @@ describe('the extension in its host', () => {
       title: 'Fix the total',
       state: 'ready',
       proof: 'tested',
+      needsYou: false,
+      folder: task.folder,
     });
     assert.match(
       await api.getReport(task.id),

@@ -75,7 +75,7 @@ describe('A folder and its store', () => {
       const { local } = h;
       await (await h.open({ folder })).close();
       h.local = local;
-      assert.ok(h.log.at(-1)?.endsWith(`take the files from ${directory}.`));
+      assert.ok(h.log.at(-1)?.includes(`take the files from ${directory} `));
     });
     await h.api.act({ kind: 'apply', task: id, worktree: id });
     execSync('npm test', { cwd: h.sandbox.folder, env: h.sandbox.env });

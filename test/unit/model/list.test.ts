@@ -16,6 +16,7 @@ describe('A goal that is a list', () => {
     'an indented table with empty cells':
       '  Bug | Owner\r\n  :-- | --:\r\n  Fix the total | \r\n  | | |\r\n  Round the tax | \r\n',
     "a spreadsheet's cells": 'Bug\tOwner\r\nFix the total\t\r\nRound the tax\t\r\n',
+    "a terminal's colours": '\x1b[31m- Fix the total\x1b[0m\n- Round the tax',
     'a stray space': '- Fix the total\n - Round the tax',
     'an empty last item': '- Fix the total\n- Round the tax\n- ',
   };
