@@ -1,6 +1,6 @@
 // Permissions, questions and decisions: in words, from typed arguments, and at a prompt.
 
-import { Refusal } from '../engine/api/errors';
+import { refuseField } from '../engine/api/errors';
 import type { OnTask } from '../engine/api/project';
 import { alwaysLabel, alwaysMeans, oneLine, paragraphs, shorten } from '../engine/api/text';
 import type { Ask, Question, TaskView } from '../engine/api/views';
@@ -221,7 +221,7 @@ export async function missingWords(
   const chosen = ask.kind === 'decision' && ask.options.find(({ id }) => id === option);
   if (!chosen || !chosen.needsWords) return undefined;
   const note = `Nothing was sent. "${chosen.label}" needs your own words: add --note "<what you want>".`;
-  if (!context.terminal.canAsk) throw new Refusal('invalid', note, { fields: { note } });
+  if (!context.terminal.canAsk) refuseField('note', note);
   return (prompts ?? context.prompts).text('What do you want instead?');
 }
 

@@ -16,6 +16,10 @@ export interface Subject {
   typed: string[];
 }
 
+export function hasConfig(folder: string): boolean {
+  return fs.existsSync(path.join(folder, '.taskwright'));
+}
+
 /**
  * The nearest folder of the same repository that has a store or a config, so that its required checks
  * hold in its subfolders too. The user's home is never that, even if git keeps its dotfiles.
@@ -24,8 +28,8 @@ export function projectAround({ installation }: Host, here: string): string {
   let nearest: string | undefined;
   for (let folder = here; folder !== path.dirname(folder); folder = path.dirname(folder)) {
     if (folder === (installation.env.HOME || os.homedir())) break;
-    const marks = [storeFolder(installation.home, folder), path.join(folder, '.taskwright')];
-    if (nearest === undefined && marks.some((mark) => fs.existsSync(mark))) nearest = folder;
+    if (!nearest && (fs.existsSync(storeFolder(installation.home, folder)) || hasConfig(folder)))
+      nearest = folder;
     if (nearest === here || fs.existsSync(path.join(folder, '.git'))) return nearest ?? here;
   }
   return here;

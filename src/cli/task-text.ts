@@ -1,7 +1,7 @@
 // A task as lines at a terminal, and its row as the JSON that programs may rely on.
 
 import type { ProjectFacts } from '../engine/api/client';
-import { describeRunTime, dotted, oneLine, stepLabels, systemZone } from '../engine/api/text';
+import { dotted, oneLine, stepLabels, systemZone, titleWithRun } from '../engine/api/text';
 import type { ShownStepState, StepView, TaskRow, TaskView } from '../engine/api/views';
 import { safe, spelledOut } from './safe-text';
 import type { Colors, Terminal } from './terminal';
@@ -49,9 +49,9 @@ export function statusOf({ state, status, warning }: TaskRow, colors: Colors): s
   return colors[warning ? 'yellow' : (tones[state] ?? 'dim')](line(status));
 }
 
-/** A schedule's runs all have its title, so each is named by its time too. */
-export function titleOf({ title, run }: TaskRow): string {
-  return line(run ? `${title} (${describeRunTime(run, systemZone())})` : title);
+export function titleOf(row: TaskRow): string {
+  // Finding the zone is slow, and only a run needs it.
+  return line(titleWithRun(row, row.run && systemZone()));
 }
 
 export function headingOf(task: TaskRow, colors: Colors): string {

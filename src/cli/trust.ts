@@ -1,7 +1,6 @@
-import fs from 'node:fs';
-import path from 'node:path';
 import type { Context } from './context';
 import { Exit } from './exit';
+import { hasConfig } from './locate';
 import { safe } from './safe-text';
 
 /**
@@ -11,11 +10,11 @@ import { safe } from './safe-text';
 export async function settleTrust(context: Context): Promise<void> {
   const { canAsk } = context.terminal;
   const trust = context.preferences.trust ?? context.runner.keptPreferences().trust;
-  const hasConfig = fs.existsSync(path.join(context.directory, '.taskwright'));
-  if (trust === 'trusted' || (trust === undefined && (!hasConfig || context.knowsOfDistrust)))
+  const isConfigured = hasConfig(context.directory);
+  if (trust === 'trusted' || (trust === undefined && (!isConfigured || context.knowsOfDistrust)))
     return;
 
-  const why = hasConfig
+  const why = isConfigured
     ? 'The commands in its .taskwright folder will run on your machine.'
     : 'Your editor does not. OpenCode loads plugins from it.';
   if (canAsk && (await context.prompts.confirm(`Do you trust ${safe(context.directory)}? ${why}`)))

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { Refusal } from '../engine/api/errors';
-import { conflictText, count, dotted, listed } from '../engine/api/text';
+import { conflictText, count, describeRunTime, dotted, listed } from '../engine/api/text';
 import type { Ability, Conflict, ScheduleAction } from '../engine/api/views';
 import { pickOne, withoutIcons } from '../providers/messages';
 import { byUrgency, lookOf, progressOf, rankOf, type Target } from '../providers/rows';
@@ -66,7 +66,7 @@ function taskItems(workspace: Workspace, ability: Ability): Item[] {
       description: dotted(
         row.status,
         progressOf(row),
-        row.run && `run of ${workspace.zone.describeRun(row.run)}`,
+        row.run && `run of ${describeRunTime(row.run, workspace.zone.name)}`,
       ),
       iconPath: new vscode.ThemeIcon(lookOf(row).icon),
     }));

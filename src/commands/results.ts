@@ -7,7 +7,7 @@ import { Refusal } from '../engine/api/errors';
 import { dotted, listed } from '../engine/api/text';
 import type { TaskView, WorktreeView } from '../engine/api/views';
 import type { Folder } from '../providers/folder';
-import { confirm, withoutIcons } from '../providers/messages';
+import { confirm, pickOne, withoutIcons } from '../providers/messages';
 import type { Target } from '../providers/rows';
 
 export function subject(task: TaskView, worktree: WorktreeView | undefined): string {
@@ -25,13 +25,12 @@ export async function chooseWorktree(
     return named;
   }
   if (offered.length < 2) return offered[0];
-  const items = sortBy(offered, ({ standing }) => !standing?.isWinner).map((worktree) => ({
-    worktree,
-    label: withoutIcons(worktree.name),
-    description: withoutIcons(worktree.standing?.verdict ?? ''),
-    detail: withoutIcons(dotted(worktree.standing?.checks, worktree.status)),
-  }));
-  return (await vscode.window.showQuickPick(items, { placeHolder: 'Whose changes?' }))?.worktree;
+  const winnerFirst = sortBy(offered, ({ standing }) => !standing?.isWinner);
+  return pickOne(winnerFirst, 'Whose changes?', ({ name, standing, status }) => [
+    name,
+    withoutIcons(standing?.verdict ?? ''),
+    withoutIcons(dotted(standing?.checks, status)),
+  ]);
 }
 
 /** The result to go on with. Nothing, if the user cancels. One in their own folder has no worktree. */

@@ -97,11 +97,11 @@ export async function withNotification<T>(
 export async function pickOne<T>(
   choices: T[],
   placeHolder: string,
-  describe: (choice: T) => [label: string, description: string],
+  describe: (choice: T) => [label: string, description: string, detail?: string],
 ): Promise<T | undefined> {
   const items = choices.map((choice) => {
-    const [label, description] = describe(choice);
-    return { choice, label: withoutIcons(label), description };
+    const [label, description, detail] = describe(choice);
+    return { choice, label: withoutIcons(label), description, detail };
   });
   return (await vscode.window.showQuickPick(items, { placeHolder }))?.choice;
 }

@@ -8,6 +8,7 @@ import {
   sizeText,
   soFarText,
   stepLabels,
+  titleWithRun,
 } from '../engine/api/text';
 import type { Activity, StepView, TaskRow } from '../engine/api/views';
 import { stepLooks, warningLook } from './icons';
@@ -60,8 +61,7 @@ export function reviewGroup(rows: Row[], all: number): Row {
 
 function taskItem({ zone }: Folder, task: TaskRow, folderName?: string): vscode.TreeItem {
   const { id, stepCounts } = task;
-  // A schedule's runs all have its title.
-  const title = task.run ? `${task.title} (${zone.describeRun(task.run)})` : task.title;
+  const title = titleWithRun(task, zone.name);
   const { None, Collapsed } = vscode.TreeItemCollapsibleState;
   // A narrow side bar must still have room for "not applied", and for "Needs you".
   const progress = !task.unapplied && task.openAsks === 0 && progressOf(task);

@@ -1,8 +1,7 @@
 // The user's own time zone. In a remote window the extension runs on another machine, and only a page knows it.
 
 import * as vscode from 'vscode';
-import { describeComing, describeRunTime, systemZone } from '../engine/api/text';
-import type { RunTime } from '../engine/api/views';
+import { describeComing, systemZone } from '../engine/api/text';
 
 const key = 'viewerZone';
 
@@ -22,10 +21,6 @@ export class ViewerZone {
     if (zone === this.memory.get(key)) return;
     void this.memory.update(key, zone);
     this.changed();
-  }
-
-  describeRun(time: RunTime): string {
-    return describeRunTime(time, this.name);
   }
 
   /** By the clock of `zone`, or else of the user. */

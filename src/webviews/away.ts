@@ -3,7 +3,14 @@ import { countBy, throttle } from 'lodash-es';
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import { type AwayMove, type AwayProject, type AwayTask, hour, second } from '../engine/api/client';
-import { awaySections, costText, dotted, sizeText, usageSummary } from '../engine/api/text';
+import {
+  awaySections,
+  costText,
+  dotted,
+  sizeText,
+  titleWithRun,
+  usageSummary,
+} from '../engine/api/text';
 import { type Errand, errandCommands, type Errands } from '../providers/errands';
 import { type Look, warningLook } from '../providers/icons';
 import type { OtherProjects } from '../providers/other-projects';
@@ -35,8 +42,7 @@ export interface AwayEntry {
   status: string;
   facts: string;
   detail: Html;
-  /** Absent where the folder has gone. */
-  open?: Errand;
+  open: Errand;
   actions: AwayAction[];
 }
 
@@ -144,10 +150,10 @@ function sectionsOf(projects: NamedProject[], workspace: Workspace): AwayModel['
 }
 
 function entryOf(task: AwayTask, project: NamedProject, workspace: Workspace): AwayEntry {
-  const { id, status, run, size, usage, can, moves } = task;
+  const { id, status, size, usage, can, moves } = task;
   const { directory } = project;
   const isHere = workspace.folderAt(directory) !== undefined;
-  const title = run ? `${task.title} (${workspace.zone.describeRun(run)})` : task.title;
+  const title = titleWithRun(task, workspace.zone.name);
   const errand = (command: Errand['command']): Errand => ({
     directory,
     command,

@@ -1,11 +1,10 @@
-import fs from 'node:fs';
-import path from 'node:path';
 import type { Repository } from '../../engine/api/drafts';
 import { failureOf } from '../../engine/api/errors';
 import { count, listed } from '../../engine/api/text';
 import type { Context } from '../context';
 import type { HostedCommand } from '../define';
 import { exitStatus } from '../exit';
+import { hasConfig } from '../locate';
 import { remedyFor } from '../remedies';
 import { safe } from '../safe-text';
 import type { Terminal } from '../terminal';
@@ -85,7 +84,7 @@ async function doctor(context: Context): Promise<number> {
       return `OpenCode starts, and has ${count(models.length, 'model')}. ${loginNote ?? ''}`.trim();
     });
   const repository = context.isTrusted ? machine.repository(context.directory).read() : undefined;
-  if (fs.existsSync(path.join(context.directory, '.taskwright')))
+  if (hasConfig(context.directory))
     await examine('Team', 'Correct each of these. The other files still load.', async () =>
       repository
         ? teamFilesText(repository)

@@ -1,5 +1,3 @@
-import fs from 'node:fs';
-import path from 'node:path';
 import { second, waitingFirst } from '../../engine/api/client';
 import { newId } from '../../engine/api/project';
 import { dotted, isOverIn, listed } from '../../engine/api/text';
@@ -7,6 +5,7 @@ import type { TaskView } from '../../engine/api/views';
 import { askJson, openAsks } from '../asks';
 import type { Context } from '../context';
 import { waitsForUser } from '../follow';
+import { hasConfig } from '../locate';
 import { rowJson } from '../task-text';
 import { Watch } from '../watch';
 import { type InputOf, longestWaitSeconds } from './descriptions';
@@ -44,8 +43,7 @@ export async function createTask(
 async function trustWarning(context: Context): Promise<string | undefined> {
   if (context.isTrusted) return undefined;
   const { checks, inUse } = await context.project.checkChoices();
-  const hasConfig = fs.existsSync(path.join(context.directory, '.taskwright'));
-  if (!hasConfig && (inUse || checks.length === 0)) return undefined;
+  if (!hasConfig(context.directory) && (inUse || checks.length === 0)) return undefined;
   return "The user has not trusted this folder, so Taskwright reads no config from it and does not run the project's checks itself. Tell the user to run this once, for later tasks: taskwright doctor --trust";
 }
 
@@ -81,7 +79,9 @@ export async function waitForTask(call: Call, input: InputOf<'wait_for_task'>): 
     for (let said = ''; ;) {
       const task = await watch.next();
       const done = isDone(task);
-      if (progressOf(task) !== said) call.report((said = progressOf(task)));
+      const progress = progressOf(task);
+      if (progress !== said) call.report(progress);
+      said = progress;
       if (!done && !isLate) continue;
       const report = done && isOverIn(task.state) && (await context.project.document(task.id));
       return { done, ...viewOf(task), ...(report && { report: report.markdown }) };

@@ -29,7 +29,6 @@ export interface ProjectRows extends ProjectFacts {
 }
 
 export interface AwayReport {
-  since: number;
   /** Only the folders that have something to tell. */
   projects: AwayProject[];
   usage: Usage;

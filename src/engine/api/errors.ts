@@ -9,6 +9,7 @@ export {
   isRefusal,
   messageOf,
   Refusal,
+  refuseField,
   refuseWith,
   type UnavailableCause,
 } from '../base/errors';

@@ -1,7 +1,7 @@
 // The engine's pure formatting functions, so that every client uses the same words.
 
 export { decodeText, notUtf8 } from '../base/decoding';
-export { describeInstant, describeRunTime, systemZone } from '../base/dates';
+export { describeInstant, describeRunTime, systemZone, titleWithRun } from '../base/dates';
 export {
   bullets,
   byteSize,

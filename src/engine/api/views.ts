@@ -27,7 +27,6 @@ import type { StepAction, TaskAction } from '../tasks/rules/allowed';
 import type { Ability } from '../tasks/rules/summaries';
 
 export type * from '../results/views/types';
-export type { RunTime } from '../base/dates';
 export { depths } from '../model/graph';
 export type { ProofKind } from '../model/proof';
 export type { SandboxState } from '../model/sandbox';

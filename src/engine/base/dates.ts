@@ -38,3 +38,11 @@ export type RunTime = { day: string } | { at: number; zone: string };
 export function describeRunTime(time: RunTime, viewerZone?: string): string {
   return 'day' in time ? describeDay(time.day) : describeInstant(time.at, time.zone, viewerZone);
 }
+
+/** A schedule's runs all have its title, so each is named by its time too. */
+export function titleWithRun(
+  { title, run }: { title: string; run?: RunTime },
+  viewerZone?: string,
+): string {
+  return run ? `${title} (${describeRunTime(run, viewerZone)})` : title;
+}

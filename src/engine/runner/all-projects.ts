@@ -86,7 +86,7 @@ export const open: typeof openAllProjects = ({ home, dist }) => {
           tasks.length + stalled.length + usage.requests > 0 || problem,
       );
       const usage = totalOf(all.map((each) => each.usage));
-      return { since, projects: mostUrgentFirst(telling), usage };
+      return { projects: mostUrgentFirst(telling), usage };
     },
   };
 };

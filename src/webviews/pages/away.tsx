@@ -44,7 +44,9 @@ function Entry({ entry, call }: { entry: AwayEntry; call: Call }): VNode {
   const { title, look, status, facts, detail, open, actions } = entry;
   return (
     <div class="card">
-      <h3>{open ? <Link onClick={() => call('run', open)}>{title}</Link> : title}</h3>
+      <h3>
+        <Link onClick={() => call('run', open)}>{title}</Link>
+      </h3>
       <p>
         <Status look={look}>{status}</Status> <span class="hint">· {facts}</span>
       </p>

@@ -32,7 +32,10 @@ export function awayViewOf(row: TaskRow, commits: Commit<TaskEvent>[], since: nu
   const usage = usageSince(task, since);
   const view = (section: AwayTask['section'], detail: string): AwayTask => ({
     ...row,
-    ...{ section, detail, usage, moves: movesFor(row) },
+    section,
+    detail,
+    usage,
+    moves: movesFor(row),
   });
 
   if (row.needsYou) {

@@ -217,9 +217,10 @@ export function sinceReview(
   );
 }
 
-/** Of several results, the first stands for all. */
+/** Of several results, the winner stands for all, or else the first. */
 export function firstResult(task: Task): Worktree | undefined {
-  const results: Worktree[] = applicable(task).length > 0 ? applicable(task) : withResult(task);
+  const offered = applicable(task);
+  const results: Worktree[] = offered.length > 0 ? offered : withResult(task);
   return results.find((each) => standingOf(task, each)?.isWinner) ?? results[0];
 }
 

@@ -85,7 +85,7 @@ export function summarize(task: Task): TaskSummary {
     steps: [done.length, live.length, steps.length],
     actions: allowedActions(task),
     remark: remarkOn(task),
-    asks: openDecisions(task).length + openRequests(task).length || undefined,
+    asks: openAskCount(task) || undefined,
     needsYou: needsUser(task) || undefined,
     acceptedWithBlockers: isAcceptedWithBlockers(task) || undefined,
     changed: hasChanges(task) || undefined,
@@ -104,11 +104,15 @@ export function summarize(task: Task): TaskSummary {
   };
 }
 
+function openAskCount(task: Task): number {
+  return openDecisions(task).length + openRequests(task).length;
+}
+
 function needsUser(task: Task): boolean {
   const { origin, phase } = task;
   return (
     (phase.kind === 'prepared' && origin?.kind === 'mcp' && !origin.starts) ||
-    openDecisions(task).length + openRequests(task).length > 0 ||
+    openAskCount(task) > 0 ||
     isHeld(task) ||
     isStranded(task) ||
     unconfirmedOperation(task) !== undefined ||

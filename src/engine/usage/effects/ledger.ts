@@ -54,8 +54,9 @@ export class UsageLedger {
     tasks.changed.on(({ id, events, summaryChanged }) => {
       const hasSpent = events.some(({ type }) => type === 'model-replied');
       if (hasSpent || summaryChanged) this.linesByTask.delete(id);
-      if (hasSpent) this.warnIfDue();
-      if (hasSpent) this.review();
+      if (!hasSpent) return;
+      this.warnIfDue();
+      this.review();
     });
   }
 

@@ -1,5 +1,5 @@
 import { groupBy, orderBy } from 'lodash-es';
-import { describeRunTime } from '../../base/dates';
+import { titleWithRun } from '../../base/dates';
 import { count, dollars, dotted } from '../../base/prose';
 import type { Budget } from '../../model/task';
 import { totalOf, type Usage, type UsageLine } from '../state/usage';
@@ -20,11 +20,9 @@ export function groupUsage(
   by: UsageGrouping,
   viewerZone?: string,
 ): UsageGroup[] {
-  // A schedule's runs all have its title.
-  const nameOf = ({ title, run }: UsageLine): string =>
-    run ? `${title} (${describeRunTime(run, viewerZone)})` : title;
   const named = lines.flatMap((line) => {
-    if (by === 'task') return { key: line.task, name: nameOf(line), deleted: line.deleted, line };
+    if (by === 'task')
+      return { key: line.task, name: titleWithRun(line, viewerZone), deleted: line.deleted, line };
     if (by !== 'schedule') return { key: line[by], name: line[by], line };
     return line.schedule ? { key: line.schedule.id, name: line.schedule.title, line } : [];
   });
