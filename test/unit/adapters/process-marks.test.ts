@@ -8,13 +8,14 @@ describe('a marked process', () => {
   for (const platform of new Set([process.platform, 'darwin'] as const)) {
     it(`is found by its environment and not by its words, as on ${platform}`, async () => {
       const mark = randomUUID();
-      const wait = ['-e', 'setTimeout(() => {}, 60000)'];
+      const wait = ['-e', 'console.log(); setTimeout(() => {}, 60000)'];
       const children = [
         spawn(process.execPath, wait, { env: { MARK: mark } }),
         spawn(process.execPath, [...wait, `MARK=${mark}`], { env: { MARK: 'another' } }),
       ];
       try {
-        await Promise.all(children.map((child) => once(child, 'spawn')));
+        // At "spawn", the system may not show the new program's environment yet.
+        await Promise.all(children.map(({ stdout }) => once(stdout, 'data')));
         assert.deepEqual(findMarked('MARK', [mark], platform), [
           {
             pid: children[0].pid,
