@@ -2,6 +2,8 @@
 import { maxBy, sumBy } from 'lodash-es';
 
 const delimiterCell = /^:?-+:?$/;
+/** A spreadsheet quotes a cell that has line breaks. */
+const quotedCell = /(?<=^|\t)"((?:[^"\t]|"")*)"(?=\t|$)/gm;
 const tick = /^\[([ xX]?)\]$/;
 /** The headings of a column that says what to do, the likeliest first. */
 const taskHeadings = [/^(title|summary)$/i, /^(bug|task|issue|problem|to-? ?do|description)s?$/i];
@@ -20,8 +22,17 @@ export interface Tables {
 
 /** Rewrites cells that were copied from a spreadsheet, with their headings, as a Markdown table. */
 export function withTabsAsTable(text: string): string {
-  const [headings = [], ...rows] = text.split('\n').map((line) => line.split('\t'));
-  const isHeaded = headings.some((cell) => taskHeadings.some((each) => each.test(cell.trim())));
+  const [headings = [], ...rows] = text
+    .replace(quotedCell, (cell, inner: string) =>
+      inner.includes('\n') ? inner.replaceAll('""', '"').replaceAll('\n', '<br>') : cell,
+    )
+    .split('\n')
+    .flatMap((line) => (line.trim() ? [line.split('\t')] : []));
+  // Above single words, "Bug" is no heading. It says what kind of work the first row is.
+  const isHeaded = headings.some(
+    (cell, column) =>
+      taskHeadings.some((each) => each.test(cell.trim())) && wordsIn(rows, column) > rows.length,
+  );
   if (headings.length < 2 || !isHeaded) return text;
   return [headings, headings.map(() => '-'), ...rows]
     .map((cells) => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`)
@@ -73,18 +84,26 @@ function cellsOf(line: string): string[] {
 /** A task's title comes from this column: one that is headed so and holds words, or else the first of phrases. */
 function taskColumn(headings: string[], rows: string[][]): number | undefined {
   const columns = [...headings.keys()];
-  const wordsIn = (column: number): number =>
-    sumBy(rows, (cells) => cells[column]?.match(/\p{L}+(?![\p{L}-]*\d)/gu)?.length ?? 0);
   const headed = taskHeadings.flatMap((pattern) =>
-    columns.filter((column) => pattern.test(headings[column] ?? '') && wordsIn(column) > 0),
+    columns.filter((column) => pattern.test(headings[column] ?? '') && wordsIn(rows, column) > 0),
   );
-  return headed[0] ?? columns.find((column) => wordsIn(column) > 2 * rows.length);
+  return headed[0] ?? columns.find((column) => wordsIn(rows, column) > 2 * rows.length);
+}
+
+/** An id such as B-12 has no word. */
+function wordsIn(rows: string[][], column: number): number {
+  return sumBy(rows, (cells) => cells[column]?.match(/\p{L}+(?![\p{L}-]*\d)/gu)?.length ?? 0);
 }
 
 function itemOf(cells: string[], headings: string[], main: number): string {
-  const box = cells.find((cell) => tick.test(cell));
+  // Under a heading such as "Reproduced", a tick does not say that the row is done.
+  const boxColumn = headings.findIndex(
+    (name, column) =>
+      tick.test(cells[column] ?? '') && (stateHeading.test(name) || !/\p{L}/u.test(name)),
+  );
+  const box = cells[boxColumn];
   const details = cells.flatMap((cell, column) => {
-    if (column === main || cell === box || !cell) return [];
+    if (column === main || column === boxColumn || !cell) return [];
     return headings[column] ? `${headings[column]}: ${cell}` : cell;
   });
   const text = [cells[main] ?? '', details.join('\n')].filter(Boolean).join('\n\n');

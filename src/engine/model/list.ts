@@ -12,7 +12,7 @@ export interface GoalList {
   done: number;
   /** It is marked as a list and has little else, so it is hardly one goal with several parts. */
   isPlainlyList: boolean;
-  /** The text has both a table of tasks and a list, and either could be meant. */
+  /** The tasks could be a table's rows, or the items or lines around it. */
   isAmbiguous?: true;
 }
 
@@ -29,22 +29,19 @@ interface Item {
   margin: number;
 }
 
-/** Without any mark of a list, each paragraph is an item, or each line if there is only one. */
 export function splitList(typed: string): GoalList {
   const text = withTabsAsTable(unquoted(withoutMargin(stripAnsi(typed).replace(/^\uFEFF/, ''))));
   const marked = itemsIn(text.split('\n'));
   const tables = tablesIn(marked.around);
-  if (tables.holdsTasks && marked.items.length > 0)
+  const isMarked = marked.items.length > 0;
+  const isTable = !isMarked && tables.around.length < marked.around.length;
+  if (!isTable && !isMarked)
+    return { goals: unmarkedItems(text), context: '', done: 0, isPlainlyList: false };
+  // A table that may be mere data is the list only if the text around it could not be one.
+  const prose = tables.around.filter((line) => !isLayout(line));
+  if (tables.holdsTasks ? isMarked : isTable && prose.length > 1)
     return { goals: [], context: '', done: 0, isPlainlyList: false, isAmbiguous: true };
-  // A table of mere data is the list only if nothing else could be.
-  const hasTable = tables.around.length < marked.around.length && marked.items.length === 0;
-  const isTable = hasTable && (tables.holdsTasks || tables.around.every(isLayout));
   const { around } = isTable ? tables : marked;
-  if (!isTable && marked.items.length === 0) {
-    const parts = text.trim().split(/\n\s*\n/.test(text.trim()) ? /\n\s*\n/ : '\n');
-    const goals = parts.map((part) => part.trim()).filter(Boolean);
-    return { goals, context: '', done: 0, isPlainlyList: false };
-  }
   const written = isTable ? tables.items : marked.items.map(({ lines }) => lines.join('\n').trim());
 
   return {
@@ -56,6 +53,12 @@ export function splitList(typed: string): GoalList {
     done: sumBy(written, (item) => Number(isDone(item))),
     isPlainlyList: around.every(isLayout),
   };
+}
+
+/** Without any mark of a list, each paragraph is an item, or each line if there is only one. */
+function unmarkedItems(text: string): string[] {
+  const parts = text.trim().split(/\n\s*\n/.test(text.trim()) ? /\n\s*\n/ : '\n');
+  return parts.map((part) => part.trim()).filter(Boolean);
 }
 
 function isLayout(line: string): boolean {

@@ -54,12 +54,8 @@ describe('A goal that is a list', () => {
     ]);
   });
 
-  it('takes a table of data, or one in a code block, as part of the text around it', () => {
+  it('takes a table of data, or one in a code block, as notes for the list beside it', () => {
     const data = '| a | b |\n|---|---|\n| 1 | 2 |';
-    assert.deepEqual(splitList(`Print this:\n${data}\n\nTax`).goals, [
-      `Print this:\n${data}`,
-      'Tax',
-    ]);
     for (const table of [data, '```\n| Bug |\n|---|\n| Total |\n```']) {
       const { goals, context } = splitList(`${table}\n\n- Total\n- Tax`);
       assert.deepEqual([goals, context], [['Total', 'Tax'], table]);
@@ -90,8 +86,37 @@ describe('A goal that is a list', () => {
   });
 
   it('does not guess between a table and a list', () => {
-    const { goals, isAmbiguous } = splitList('| Bug |\n|---|\n| Total |\n\n- Keep the API');
-    assert.deepEqual([goals, isAmbiguous], [[], true]);
+    for (const text of [
+      '| Bug |\n|---|\n| Total |\n\n- Keep the API',
+      'Print this:\n| a | b |\n|---|---|\n| 1 | 2 |\n\nRound the tax',
+    ]) {
+      const { goals, isAmbiguous } = splitList(text);
+      assert.deepEqual([goals, isAmbiguous], [[], true]);
+    }
+  });
+
+  it('takes the rows of a table under one line of introduction, whatever its headings', () => {
+    for (const gap of ['\n', '\n\n'])
+      for (const bug of ['Login broken', '合計が間違っている']) {
+        const { goals, context } = splitList(`Bugs:${gap}| # | What |\n|-|-|\n| 1 | ${bug} |`);
+        assert.deepEqual([goals, context], [[`${bug}\n\n#: 1`], 'Bugs:']);
+      }
+  });
+
+  it("takes a cell as the row's tick only under a heading of state, or none", () => {
+    const { goals, done } = splitList(
+      '| | Bug | Reproduced | Expected |\n|-|-|-|-|\n| | Total | [x] | [] |\n| [x] | Tax | | |',
+    );
+    assert.deepEqual([goals, done], [['Total\n\nReproduced: [x]\nExpected: []'], 1]);
+  });
+
+  it("loses no row of a spreadsheet's cells without headings, and keeps a cell's lines together", () => {
+    const rows = ['Bug\tThe total is wrong', 'Feature\tRound the tax'];
+    assert.deepEqual(splitList(`${rows.join('\n')}\n`).goals, rows);
+    assert.deepEqual(
+      splitList('Bug\tSteps\r\nThe total\t"1. Add\r\n2. ""Pay"" now"\r\n"Tax" is off\t"No"').goals,
+      ['The total\n\nSteps: 1. Add\n2. "Pay" now', '"Tax" is off\n\nSteps: "No"'],
+    );
   });
 
   it('leaves out what is ticked, and keeps a heading as context', () => {

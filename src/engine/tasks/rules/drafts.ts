@@ -120,7 +120,7 @@ export function draftsOfList(input: unknown): Draft[] {
   if (isAmbiguous)
     refuseField(
       'goal',
-      'The text has both a table and a list, so it is not clear which holds the tasks. Keep one as the goal, and give the other as notes.',
+      'It is not clear whether the tasks are the rows of the table or the text around it. Keep one as the goal, and give the other as notes.',
       'ambiguous-list',
     );
   if (goals.length === 0)
