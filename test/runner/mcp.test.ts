@@ -142,6 +142,8 @@ describe("taskwright mcp, with the SDK's client", () => {
       { goal, playbook: 'debgu' },
     ];
     for (const input of wrong) assert.ok((await call('create_task', input)).isError);
+    const comparing = await call('create_task', { goal, playbook: 'compare', start: true });
+    assert.equal(comparing.error.code, 'not-allowed');
     assert.equal((await call('get_task', { id: 'zzzzzz' })).error.code, 'not-found');
 
     const inTask = await connect({ env: { TASKWRIGHT_STORE: 'some' } });

@@ -55,6 +55,12 @@ export class TaskMaker {
         'No task was created. Its result must wait for review in a git worktree, and this folder is not in a git repository.',
         { reason: 'needs-git' },
       );
+    // The coordinator of such a playbook runs in the user's own folder.
+    if (worksApart(playbookFinder(ports)(draft.playbook)))
+      throw new Refusal(
+        'not-allowed',
+        'No task was created. Only the user can start that playbook, because it does not work in a single worktree.',
+      );
     const open = tasks
       .summaries()
       .filter(({ handedOver, state }) => handedOver && !isOverIn(state));
@@ -65,7 +71,7 @@ export class TaskMaker {
         { reason: 'too-many-tasks' },
       );
     const origin = { kind: 'mcp', client: client && shorten(client, 60), starts: start } as const;
-    return this.one({ ...this.inWorktree(draft), whenReady: 'keep' }, { ...options, origin });
+    return this.one({ ...draft, workIn: 'worktree', whenReady: 'keep' }, { ...options, origin });
   }
 
   /** A playbook that works apart makes worktrees of its own. */
