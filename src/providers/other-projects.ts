@@ -3,15 +3,16 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import {
   checkpointFile,
-  isWaiting,
   minute,
-  type ProjectRows,
   second,
+  type StalledSchedule,
   storesIn,
+  type WaitingProject,
 } from '../engine/api/client';
 import { messageOf } from '../engine/api/errors';
 import { count, dotted, sizeText } from '../engine/api/text';
 import type { TaskRow } from '../engine/api/views';
+import { warningLook } from './icons';
 import { RowView } from './row-view';
 import { fitted, lookOf, type Row, type Target, themeIcon } from './rows';
 import { setStatus, statusItem, warningBackground } from './status-bar';
@@ -33,7 +34,7 @@ export class OtherProjects implements vscode.Disposable {
     `${viewId}.focus`,
   );
   private readonly timer = setInterval(() => void this.look(), lookEveryMs);
-  private projects: ProjectRows[] = [];
+  private projects: WaitingProject[] = [];
   private stamp = '';
 
   constructor(private readonly workspace: Workspace) {}
@@ -49,13 +50,8 @@ export class OtherProjects implements vscode.Disposable {
       const stamp = this.stampNow();
       if (stamp === this.stamp) return;
       this.stamp = stamp;
-      const all = stamp ? await workspace.allProjects.list() : [];
-      this.show(
-        all
-          .filter(({ directory, isMissing }) => !isMissing && !workspace.folderAt(directory))
-          .map((project) => ({ ...project, tasks: project.tasks.filter(isWaiting) }))
-          .filter(({ tasks }) => tasks.length > 0),
-      );
+      const all = stamp ? await workspace.allProjects.waiting() : [];
+      this.show(all.filter(({ directory }) => !workspace.folderAt(directory)));
       this.changes.fire();
     } catch (error) {
       workspace.log.warn(`The other projects could not be read. ${messageOf(error)}`);
@@ -72,31 +68,31 @@ export class OtherProjects implements vscode.Disposable {
     return times.length > 0 ? [Math.floor(Date.now() / minute), ...times].join() : '';
   }
 
-  private show(projects: ProjectRows[]): void {
+  private show(projects: WaitingProject[]): void {
     if (JSON.stringify(projects) === JSON.stringify(this.projects)) return;
     this.projects = projects;
     const tasks = projects.flatMap((project) => project.tasks);
-    const text = `$(folder) ${tasks.length} waiting in ${count(projects.length, 'other project')}`;
-    setStatus(this.status, tasks.length, text);
-    this.status.backgroundColor = tasks.some(({ needsYou }) => needsYou)
-      ? warningBackground
-      : undefined;
-    void vscode.commands.executeCommand(
-      'setContext',
-      'taskwright.waitsElsewhere',
-      tasks.length > 0,
-    );
+    const stalled = projects.flatMap((project) => project.stalled);
+    const total = tasks.length + stalled.length;
+    const text = `$(folder) ${total} waiting in ${count(projects.length, 'other project')}`;
+    setStatus(this.status, total, text);
+    this.status.backgroundColor =
+      stalled.length > 0 || tasks.some(({ needsYou }) => needsYou) ? warningBackground : undefined;
+    void vscode.commands.executeCommand('setContext', 'taskwright.waitsElsewhere', total > 0);
     this.rows.redraw();
   }
 }
 
-function folderRow({ directory, tasks }: ProjectRows): Row {
+function folderRow({ directory, tasks, stalled }: WaitingProject): Row {
   const hidden = tasks.length - mostRowsOfFolder;
   const more: Row = {
     id: `more ${directory}`,
     item: () => ({ label: `${hidden} more`, command: opening({ directory }) }),
   };
-  const shown = tasks.slice(0, mostRowsOfFolder).map((task) => taskRow(directory, task));
+  const shown = [
+    ...stalled.map((schedule) => scheduleRow(directory, schedule)),
+    ...tasks.slice(0, mostRowsOfFolder).map((task) => taskRow(directory, task)),
+  ];
   return {
     id: directory,
     item: () => ({
@@ -123,6 +119,21 @@ function taskRow(directory: string, task: TaskRow): Row {
       tooltip: `${title}\n${task.status}\nClick to open it in its project's window.`,
       iconPath: themeIcon(lookOf(task)),
       command: opening({ directory, task: id }),
+    }),
+  };
+}
+
+function scheduleRow(directory: string, { id, title }: StalledSchedule): Row {
+  const status = 'Schedule needs you';
+  return {
+    id: `${directory} ${id}`,
+    item: () => ({
+      label: fitted(title, status, 14),
+      description: status,
+      accessibilityInformation: { label: `${title}, ${status}, in ${path.basename(directory)}` },
+      tooltip: `${title}\nThis schedule cannot start its runs.\nClick to open it in its project's window.`,
+      iconPath: themeIcon(warningLook),
+      command: opening({ directory, schedule: id }),
     }),
   };
 }

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { EditorWindow } from '../../dev/editor/window';
 import { cast, decision, finish, plan, report, step, write } from '../../dev/model/moves';
 import { sampleScript } from '../../dev/model/sample-script';
-import { sample } from '../../dev/sandbox';
+import { git, sample } from '../../dev/sandbox';
 import { commitCopy } from '../../src/demo/scratch';
 import { useFlow } from '../support/flow';
 import { terminalIn } from '../support/terminal';
@@ -76,5 +76,27 @@ describe('tasks in two projects, of which the editor has one open', () => {
     flow.editor.windows.push(other);
     await other.ready();
     await other.webview().getByRole('heading', { name: 'Fix the cart total' }).waitFor();
+    await other.page.close();
+  });
+
+  it('shows and counts a schedule of the other project that cannot go on, and opens it', async () => {
+    const { sandbox, window, editor } = flow;
+    const schedule = (...words: string[]) =>
+      terminalIn(sandbox).json(['-C', shop(), 'schedule', ...words]);
+    git({ ...sandbox, folder: shop() }, 'branch', 'release');
+    const { id } = await schedule('create', 'Read the news', '--branch', 'release');
+    git({ ...sandbox, folder: shop() }, 'branch', '-D', 'release');
+    await schedule('start', id);
+    await statusBar().getByText('2 waiting in 1 other project').waitFor({ timeout: 90_000 });
+    await flow.rowSays('Read the news', 'Schedule needs you');
+    await window.screenshot('other-projects-schedule');
+
+    const opening = window.page.context().waitForEvent('page');
+    await window.row('Read the news').click();
+    const other = new EditorWindow(await opening, editor.profile);
+    editor.windows.push(other);
+    await other.ready();
+    await other.webview().getByRole('heading', { name: 'Edit Schedule' }).waitFor();
+    assert.equal(await other.webview().getByLabel('Title').inputValue(), 'Read the news');
   });
 });

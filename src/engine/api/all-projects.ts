@@ -7,6 +7,8 @@ export interface AllProjects {
   /** The folders that have tasks. Those that need the user come first, and so do such tasks in each. */
   list(): Promise<ProjectRows[]>;
   schedules(): { id: string; title: string; status: string; directory: string }[];
+  /** The folders in which something waits for the user, each with only that. */
+  waiting(): Promise<WaitingProject[]>;
   /** The tasks or schedules whose id has this start, each with its folder. A task's shell finds none. */
   find(kind: 'tasks' | 'schedules', start: string): { id: string; directory: string }[];
   /** Records that the user has come back, and returns when they left. A look soon after another belongs to the same visit. */
@@ -28,6 +30,18 @@ export interface ProjectRows extends ProjectFacts {
   tasks: TaskRow[];
 }
 
+/** A schedule that starts no more runs until the user acts. */
+export interface StalledSchedule {
+  id: string;
+  title: string;
+  /** Says why, in Markdown. */
+  detail: string;
+}
+
+export interface WaitingProject extends ProjectRows {
+  stalled: StalledSchedule[];
+}
+
 export interface AwayReport {
   /** Only the folders that have something to tell. */
   projects: AwayProject[];
@@ -36,8 +50,7 @@ export interface AwayReport {
 
 export interface AwayProject extends ProjectFacts {
   tasks: AwayTask[];
-  /** The schedules that start no more runs until the user acts. `detail` says why, in Markdown. */
-  stalled: { id: string; title: string; detail: string }[];
+  stalled: StalledSchedule[];
   usage: Usage;
 }
 

@@ -4,11 +4,12 @@ import path from 'node:path';
 import { orderBy } from 'lodash-es';
 import { isInsideTask } from '../adapters/process-marks';
 import { readJson, writeJson } from '../adapters/system';
-import type { ProjectFacts, ProjectRows } from '../api/all-projects';
+import type { ProjectFacts, ProjectRows, WaitingProject } from '../api/all-projects';
 import { idsIn, loadBundle, type openAllProjects, storesIn } from '../api/client';
 import type { TaskRow } from '../api/views';
 import { isWaiting } from '../api/waiting';
 import { hour } from '../base/clock';
+import { messageOf } from '../base/errors';
 import { limits } from '../base/limits';
 import { totalOf } from '../usage/state/usage';
 import { checkpointedTasks, projectRowsOf } from './checkpointed';
@@ -45,10 +46,30 @@ export const open: typeof openAllProjects = ({ home, dist }) => {
     return summaries ? projectRowsOf(store.directory, summaries) : readerOf(store).rows();
   }
 
+  async function waitingIn(store: Store): Promise<WaitingProject> {
+    const { tasks, ...facts } = await rowsOf(store);
+    const hasSchedules = idsIn(store.root, 'schedules').length > 0;
+    const project = { ...facts, tasks: tasks.filter(isWaiting), stalled: [] };
+    try {
+      return hasSchedules ? { ...project, stalled: readerOf(store).stalled() } : project;
+    } catch (error) {
+      return { ...project, problem: messageOf(error) };
+    }
+  }
+
   return {
     async list() {
       const all = await Promise.all(storesWithFolder(home).map(rowsOf));
       return mostUrgentFirst(all.filter(({ tasks, problem }) => tasks.length > 0 || problem));
+    },
+
+    async waiting() {
+      const all = await Promise.all(storesWithFolder(home).map(waitingIn));
+      return mostUrgentFirst(
+        all.filter(
+          ({ isMissing, tasks, stalled }) => !isMissing && tasks.length + stalled.length > 0,
+        ),
+      );
     },
 
     schedules: () =>

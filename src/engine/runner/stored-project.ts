@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { diskAt } from '../adapters/store/disk';
 import { journalsOn } from '../adapters/store/journal';
-import type { AwayProject, ProjectRows } from '../api/all-projects';
+import type { AwayProject, ProjectRows, StalledSchedule } from '../api/all-projects';
 import { newId } from '../api/project';
 import { type AwayView, awayViewOf } from '../api/server/away';
 import type { TaskRow } from '../api/views';
@@ -88,6 +88,13 @@ export class StoredProject {
     return schedules.summaries();
   }
 
+  stalled(): StalledSchedule[] {
+    return this.schedules().flatMap((summary) => {
+      const reason = stallOf(summary);
+      return reason ? { id: summary.id, title: summary.title, detail: plain(reason) } : [];
+    });
+  }
+
   private awayViewOf(row: TaskRow, since: number): AwayView {
     const stamp = JSON.stringify([row, since, this.changedAt(row)]);
     const kept = this.awayViews.get(row.id);
@@ -114,13 +121,6 @@ export class StoredProject {
   private changedAt({ id }: { id: string }): number {
     const file = path.join(this.root, this.journals.tasks.fileOf(id));
     return fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  }
-
-  private stalled(): AwayProject['stalled'] {
-    return this.schedules().flatMap((summary) => {
-      const reason = stallOf(summary);
-      return reason ? { id: summary.id, title: summary.title, detail: plain(reason) } : [];
-    });
   }
 
   /** The ledger knows only days, so all of the first day counts. */
