@@ -20,17 +20,24 @@ export function hasConfig(folder: string): boolean {
   return fs.existsSync(path.join(folder, '.taskwright'));
 }
 
+const manifests = ['package.json', 'pyproject.toml', 'Cargo.toml', 'go.mod', 'Makefile'];
+
 /**
- * The nearest folder of the same repository that has a store or a config, so that its required checks
- * hold in its subfolders too. The user's home is never that, even if git keeps its dotfiles.
+ * The nearest folder of the same repository that has tasks or a config, so that its required checks
+ * hold in its subfolders too. The user's home is never that, even if git keeps its dotfiles. Nothing
+ * above a package is either, since a command such as `npm test` would mean something else there.
  */
 export function projectAround({ installation }: Host, here: string): string {
+  const storeOf = (folder: string): string => storeFolder(installation.home, folder);
+  if (fs.existsSync(storeOf(here))) return here;
   let nearest: string | undefined;
   for (let folder = here; folder !== path.dirname(folder); folder = path.dirname(folder)) {
     if (folder === (installation.env.HOME || os.homedir())) break;
-    if (!nearest && (fs.existsSync(storeFolder(installation.home, folder)) || hasConfig(folder)))
+    const has = (name: string): boolean => fs.existsSync(path.join(folder, name));
+    if (!nearest && (hasConfig(folder) || idsIn(storeOf(folder), 'tasks').length > 0))
       nearest = folder;
-    if (nearest === here || fs.existsSync(path.join(folder, '.git'))) return nearest ?? here;
+    if (!nearest && manifests.some(has)) break;
+    if (has('.git')) return nearest ?? here;
   }
   return here;
 }

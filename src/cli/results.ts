@@ -42,11 +42,12 @@ export async function done(context: Context, task: string, message: string): Pro
   context.terminal.sayDone(safe(message));
 }
 
-/** A file that the user typed, as the engine names it. It is looked for in the shell's folder first, if that is inside the project. */
+/** A file that the user typed, as the engine names it. It may be typed from the top of the project, or from the shell's folder inside it. */
 export function pathIn({ directory, host }: Context, file: string): string {
   const near = path.resolve(fs.realpathSync.native(host.cwd), file);
   const isNear = near.startsWith(directory + path.sep) && fs.existsSync(near);
-  return path
-    .relative(directory, isNear ? near : path.resolve(directory, file))
-    .replaceAll(path.sep, '/');
+  const fromTop = path.resolve(directory, file);
+  if (isNear && near !== fromTop && fs.existsSync(fromTop))
+    throw new Exit('wrongCall', `"${file}" could be ${near} or ${fromTop}. Give one of those.`);
+  return path.relative(directory, isNear ? near : fromTop).replaceAll(path.sep, '/');
 }

@@ -22,9 +22,9 @@ export async function chooseAgent(context: Context, task: string): Promise<strin
   return chosen || undefined;
 }
 
-/** If `starting` fails before any of the new tasks has begun, they are deleted, so that a refused `run` leaves none behind. */
+/** If `starting` fails, the new tasks that have not begun are deleted, so that a refused `run` leaves none behind. */
 export async function withdrawnIfRefused<T>(
-  { project }: Context,
+  { project, terminal }: Context,
   ids: string[],
   starting: Promise<T>,
 ): Promise<T> {
@@ -33,8 +33,14 @@ export async function withdrawnIfRefused<T>(
   } catch (error) {
     if (failureOf(error).code === 'runner-lost') throw error;
     const tasks = await Promise.all(ids.map((id) => project.task(id)));
-    if (tasks.every(({ state }) => state === 'prepared'))
-      for (const task of ids) await project.act({ kind: 'delete', task, withConversations: false });
+    const unstarted = tasks.filter(({ state }) => state === 'prepared');
+    for (const { id: task } of unstarted)
+      await project.act({ kind: 'delete', task, withConversations: false });
+    const started = ids.length - unstarted.length;
+    if (started > 0 && started < ids.length)
+      terminal.warn(
+        `${started} of the ${ids.length} tasks started. No task was kept for ${listed(unstarted.map(({ title }) => `"${line(title)}"`))}.`,
+      );
     throw error;
   }
 }

@@ -148,6 +148,16 @@ describe('Tasks in several folders', () => {
     fs.rmSync(inner, { recursive: true });
   });
 
+  it('are not those of the repository in a package of its own, whose checks run there', async () => {
+    const cwd = path.join(shop, 'web');
+    fs.mkdirSync(cwd);
+    fs.writeFileSync(path.join(cwd, 'package.json'), '{"scripts":{"test":"exit 1"}}');
+    assert.deepEqual(await m.json(['list'], 0, { cwd }), []);
+    const { stdout, stderr } = await m.run(['check', '--check', 'npm test'], { cwd });
+    assertShows(stdout + stderr, '> exit 1');
+    fs.rmSync(cwd, { recursive: true });
+  });
+
   it('count as landed when another result has brought the same change', async () => {
     m.model.script = cast({
       coordinator: [plan(step('a')), finish()],

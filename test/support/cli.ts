@@ -23,6 +23,8 @@ type Words = string | readonly string[];
 
 interface Call {
   input?: string | Buffer;
+  /** By default the project's folder. */
+  cwd?: string;
   env?: NodeJS.ProcessEnv;
   /** Makes all three streams a terminal, as `answers` does too. */
   tty?: boolean;
@@ -69,7 +71,7 @@ function createCli() {
     let hasEnded = false;
     const host: Host = {
       args: split(words),
-      cwd: folder,
+      cwd: call.cwd ?? folder,
       installation: { dist: path.join(repository, 'dist'), home, env: call.env ?? {} },
       stdin: Object.assign(Readable.from([Buffer.from(call.input ?? '')]), { isTTY }),
       stdout,

@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { failureOf, Refusal, refuseWith } from '../../engine/api/errors';
 import { count, undoCaveats } from '../../engine/api/text';
 import type { TaskView, UndoPreview } from '../../engine/api/views';
@@ -41,7 +42,11 @@ async function takeBack(
   const preview = await project.previewUndo(task, keep).catch((error: unknown) => {
     const { reason, message, paths = [] } = failureOf(error);
     if (kind === 'redo' || reason !== 'edited-since') throw error;
-    const keeping = [...keep, ...paths].map((file) => `--keep ${quoted(file)}`).join(' ');
+    // From a subfolder, a name could mean two files.
+    const top = context.pathOf('.') === context.directory ? '' : context.directory;
+    const keeping = [...keep, ...paths]
+      .map((file) => `--keep ${quoted(path.join(top, file))}`)
+      .join(' ');
     const way = context.hint(`undo ${task} ${keeping}`);
     throw new Refusal('merge-conflict', `${message} To undo only the other files: ${way}`, {
       reason,

@@ -95,6 +95,20 @@ describe('taskwright undo, redo and delete', () => {
     assertShows((await cli.run(`delete ${id}`)).stderr, 'no longer be brought back');
   });
 
+  it('do not guess which of two files is to be kept, and suggest a name that is clear', async () => {
+    const { folders } = cli.world;
+    const inside = { cwd: `${cli.folder}/sub` };
+    fs.mkdirSync(inside.cwd);
+    for (const folder of [cli.folder, inside.cwd]) fs.writeFileSync(`${folder}/lib.js`, 'mine');
+    folders.fill(projectFolder, new Map([...folders.textsIn(), ['lib.js', 'mine']]));
+    const undo = `-C ${cli.folder} undo ${id} --yes`;
+    const unclear = await cli.refused(`${undo} --keep lib.js`, 2, 'invalid', inside);
+    assertShows(unclear.message, `${inside.cwd}/lib.js`);
+    const { message } = await cli.refused(undo, 1, 'merge-conflict', inside);
+    await cli.json(`${undo} ${/--keep \S+/.exec(message)![0]}`, 0, inside);
+    assert.deepEqual(texts(), [before[0], 'mine']);
+  });
+
   it('delete a task only once confirmed, and leave its changes', async () => {
     const applied = texts();
     await cli.refused(`delete ${id}`, 3, 'needs-user');

@@ -124,6 +124,20 @@ describe('taskwright run', () => {
     assert.deepEqual(await cli.json('list'), []);
   });
 
+  it('keeps only the started tasks of a list that is refused halfway, and names the others', async () => {
+    cli.play({ coordinator: [finish()] });
+    const { api } = cli.installation;
+    const act = api.act.bind(api);
+    let starts = 0;
+    api.act = (action) =>
+      action.kind === 'start' && ++starts > 1
+        ? Promise.reject(new Refusal('not-allowed', 'No more.'))
+        : act(action);
+    const { status, stderr } = await cli.run('run --list', { input: '- One\n- Two\n- Three' });
+    assertShows(stderr, '1 of the 3 tasks started', '"Two", "Three"', 'No more.');
+    assert.deepEqual([status, (await cli.json('list')).map(({ title }) => title)], [1, ['One']]);
+  });
+
   it('keeps a task that was only created when start is refused', async () => {
     cli.play({ coordinator: [finish()] });
     const id = await cli.installation.api.act({ kind: 'create-task', draft: { goal: 'Later' } });
