@@ -97,6 +97,7 @@ describe('tasks in two projects, of which the editor has one open', () => {
     editor.windows.push(other);
     await other.ready();
     await other.webview().getByRole('heading', { name: 'Edit Schedule' }).waitFor();
-    assert.equal(await other.webview().getByLabel('Title').inputValue(), 'Read the news');
+    const title = other.webview().getByRole('textbox', { name: 'Title', exact: true });
+    assert.equal(await title.inputValue(), 'Read the news');
   });
 });
