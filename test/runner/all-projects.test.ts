@@ -171,6 +171,18 @@ describe('Tasks in several folders', () => {
     assert.equal(landed.filter(({ id }) => ids.includes(id)).length, 2);
   });
 
+  it("have a step's log followed to the end of its report", async () => {
+    m.model.script = cast({
+      coordinator: [plan(step('a')), finish()],
+      a: [shell('sleep 2'), report()],
+    });
+    const { id } = await m.json(['run', 'Rest a little', '--detach']);
+    const { stdout } = await m.run(['log', id, '1', '--follow']);
+    await m.json(['wait', id]);
+    assert.doesNotMatch(stdout, /still running/);
+    assertShows(stdout, 'sleep 2', 'Report');
+  });
+
   it('count as landed, and no longer as waiting, once they are on a branch', async () => {
     m.model.script = sampleScript;
     const { id } = await m.json(['run', 'Fix it again', '--when-ready', 'branch']);

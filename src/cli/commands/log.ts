@@ -96,8 +96,11 @@ async function follow(
   try {
     for (;;) {
       const task = await watch.next();
-      if (waitsForUser(task) || hasStepEnded(task, step)) return task;
       const ref = conversationOf(task, step);
+      // A step ends inside its report, before OpenCode has recorded the end of that call.
+      const hasEnded =
+        hasStepEnded(task, step) && !(ref && (await read(ref, 1)).some(isRunningTool));
+      if (waitsForUser(task) || hasEnded) return task;
       if (!ref || context.options.json) continue;
       const recent = await read(ref, recentMessages);
       printer.print(printer.continuesWith(recent) ? recent : await read(ref), { isFinal: false });
@@ -105,6 +108,10 @@ async function follow(
   } finally {
     watch.close();
   }
+}
+
+function isRunningTool(line: TranscriptLine): boolean {
+  return line.kind === 'tool' && line.status === 'running';
 }
 
 function conversationOf(task: TaskView, step: string | undefined): string | undefined {
