@@ -24,7 +24,7 @@ export async function runList(context: Context, draft: Draft, wait: boolean): Pr
   const { splitList } = await import('../engine/api/drafts');
   const { goals, done } = splitList(draft.goal);
   for (const [index, goal] of goals.entries()) say(`${index + 1}. ${shorten(line(goal), 76)}`);
-  if (done > 0) say(colors.dim(`Left out: ${count(done, 'ticked item')}.`));
+  if (done > 0) say(colors.dim(`Left out: ${count(done, 'finished item')}.`));
   const question = `Start ${count(goals.length, 'task')}, each in its own worktree?`;
   if (canAsk && goals.length > 0 && !(await context.prompts.confirm(question, true)))
     throw new Exit('interrupted', 'Nothing was created.');

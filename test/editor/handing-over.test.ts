@@ -114,7 +114,7 @@ describe('handing work over in the editor', () => {
     await window.row('Look around').hover();
     await window.sidebar().getByRole('button', { name: 'Create Task' }).first().click();
     await goal().fill(`- [x] Done before\n${bugs.map((bug) => `- [ ] ${bug}`).join('\n')}`);
-    await page.getByText('Left out: 1 ticked item').waitFor();
+    await page.getByText('Left out: 1 finished item').waitFor();
     assert.deepEqual(
       await page
         .getByRole('list', { name: 'Tasks from the list' })

@@ -1,5 +1,6 @@
 // The rows of a Markdown table, as the items of a list.
-import { maxBy, sumBy } from 'lodash-es';
+import { maxBy, partition, sumBy } from 'lodash-es';
+import { fenceMark, saysClosed } from './list-sections';
 
 const delimiterCell = /^:?-+:?$/;
 /** A spreadsheet quotes a cell that has line breaks. */
@@ -8,9 +9,7 @@ const tick = /^\[([ xX]?)\]$/;
 /** The headings of a column that says what to do, the likeliest first. */
 const taskHeadings = [/^(title|summary)$/i, /^(bug|task|issue|problem|to-? ?do|description)s?$/i];
 const stateHeading = /^(status|state|done|fixed)\??$/i;
-const doneWord = /^(done|fixed|closed|resolved|yes|x|✅|✔\uFE0F?|✓)$/iu;
-
-export const fenceMark = /^\s*(```|~~~)/;
+const doneMark = /^(yes|x|✅|✔\uFE0F?|✓)$/iu;
 
 export interface Tables {
   /** Each row, worded as an item: its main cell, and then the others by name. */
@@ -31,7 +30,8 @@ export function withTabsAsTable(text: string): string {
   // Above single words, "Bug" is no heading. It says what kind of work the first row is.
   const isHeaded = headings.some(
     (cell, column) =>
-      taskHeadings.some((each) => each.test(cell.trim())) && wordsIn(rows, column) > rows.length,
+      /^status$/i.test(cell.trim()) ||
+      (taskHeadings.some((each) => each.test(cell.trim())) && wordsIn(rows, column) > rows.length),
   );
   if (headings.length < 2 || !isHeaded) return text;
   return [headings, headings.map(() => '-'), ...rows]
@@ -39,29 +39,53 @@ export function withTabsAsTable(text: string): string {
     .join('\n');
 }
 
-/** Takes every table that is not in a code block out of the lines. */
+/** Takes the tables that are not in a code block out of the lines. Beside a table of tasks, one of data stays. */
 export function tablesIn(lines: string[]): Tables {
-  const tables: Tables = { items: [], around: [], holdsTasks: false };
+  const blocks = blocksOf(lines);
+  const holdsTasks = blocks.some((block) => block.holdsTasks);
+  const [taken, left] = partition(
+    blocks,
+    (block) => block.items && block.holdsTasks === holdsTasks,
+  );
+  return {
+    items: taken.flatMap(({ items = [] }) => items),
+    around: left.flatMap((block) => block.lines),
+    holdsTasks,
+  };
+}
+
+/** A table, or one line that is not in a table. */
+interface Block {
+  lines: string[];
+  items?: string[];
+  holdsTasks?: boolean;
+}
+
+function blocksOf(lines: string[]): Block[] {
+  const blocks: Block[] = [];
   let inFence = false;
   for (let index = 0; index < lines.length; index++) {
     const [line = '', next = ''] = lines.slice(index, index + 2);
     if (fenceMark.test(line)) inFence = !inFence;
     if (inFence || !line.includes('|') || !isDelimiterRow(next)) {
-      tables.around.push(line);
+      blocks.push({ lines: [line] });
       continue;
     }
     const rowStart = /^\s*\|/.test(line) ? /^\s*\|/ : /\|/;
-    const rows: string[][] = [];
-    for (index += 1; rowStart.test(lines[index + 1] ?? ''); index++)
-      rows.push(cellsOf(lines[index + 1] ?? ''));
-    const headings = cellsOf(line);
-    const ofTasks = taskColumn(headings, rows);
-    const lengthOf = (column: number): number => sumBy(rows, (cells) => cells[column]?.length ?? 0);
-    const main = ofTasks ?? maxBy([...headings.keys()], lengthOf) ?? 0;
-    tables.items.push(...rows.map((cells) => itemOf(cells, headings, main)));
-    tables.holdsTasks ||= ofTasks !== undefined;
+    const start = index++;
+    while (rowStart.test(lines[index + 1] ?? '')) index++;
+    blocks.push(tableOf(lines.slice(start, index + 1)));
   }
-  return tables;
+  return blocks;
+}
+
+function tableOf(lines: string[]): Block {
+  const [headings = [], , ...rows] = lines.map(cellsOf);
+  const ofTasks = taskColumn(headings, rows);
+  const lengthOf = (column: number): number => sumBy(rows, (cells) => cells[column]?.length ?? 0);
+  const main = ofTasks ?? maxBy([...headings.keys()], lengthOf) ?? 0;
+  const items = rows.map((cells) => itemOf(cells, headings, main));
+  return { lines, items, holdsTasks: ofTasks !== undefined };
 }
 
 function isDelimiterRow(line: string): boolean {
@@ -108,7 +132,8 @@ function itemOf(cells: string[], headings: string[], main: number): string {
   });
   const text = [cells[main] ?? '', details.join('\n')].filter(Boolean).join('\n\n');
   const isDone = cells.some(
-    (cell, column) => stateHeading.test(headings[column] ?? '') && doneWord.test(cell),
+    (cell, column) =>
+      stateHeading.test(headings[column] ?? '') && (doneMark.test(cell) || saysClosed(cell)),
   );
   return isDone || box ? `${isDone ? '[x]' : box} ${text}` : text;
 }

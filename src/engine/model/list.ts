@@ -1,58 +1,116 @@
 // A goal that is a list of goals.
-import { sumBy } from 'lodash-es';
+import { countBy, partition, range, sumBy } from 'lodash-es';
 import stripAnsi from 'strip-ansi';
 import { withoutMargin } from '../base/prose';
-import { fenceMark, tablesIn, withTabsAsTable } from './list-table';
+import {
+  bodyOf,
+  fenceMark,
+  headingMark,
+  type Section,
+  sectionsOf,
+  withoutHidden,
+} from './list-sections';
+import { tablesIn, withTabsAsTable } from './list-table';
 
 export interface GoalList {
   goals: string[];
   /** What stands around the items, which each task gets as notes. */
   context: string;
-  /** How many items were ticked off, and so left out. */
+  /** How many items were marked as done, and so left out. */
   done: number;
   /** It is marked as a list and has little else, so it is hardly one goal with several parts. */
   isPlainlyList: boolean;
-  /** The tasks could be a table's rows, or the items or lines around it. */
-  isAmbiguous?: true;
+  /** What could hold the tasks as well as the other text could. There are then no goals. */
+  ambiguity?: 'table' | 'headings';
 }
 
 const itemStart =
-  /^(\s*)(?:(?:[-*+–]|\(?\d{1,3}[.)])(?:\s+|$)|[•‣◦·]\s*|\d{1,3}、|(?=\[[ xX]?\]\s))/;
+  /^(\s*)(?:(?:[-*+–]|\(?\d{1,3}[.)])(?:\s+|$)|[•‣◦·●○▪■]\s*|\d{1,3}、|(?=\[[ xX]?\]\s))/;
 const box = /^\[([ xX]?)\](?:\s+|$)/;
 const openInnerBox = /\n\s*(?:[-*+]|\d{1,3}[.)])?\s*\[ ?\]\s/;
-const heading = /^#{1,6}\s/;
 const rule = /^\s*([-*_])(\s*\1){2,}\s*$/;
 
 interface Item {
   lines: string[];
   /** Where its text begins, and so how far what belongs to it is indented. */
   margin: number;
+  isNumberOne: boolean;
 }
 
 export function splitList(typed: string): GoalList {
-  const text = withTabsAsTable(unquoted(withoutMargin(stripAnsi(typed).replace(/^\uFEFF/, ''))));
-  const marked = itemsIn(text.split('\n'));
-  const tables = tablesIn(marked.around);
-  const isMarked = marked.items.length > 0;
-  const isTable = !isMarked && tables.around.length < marked.around.length;
-  if (!isTable && !isMarked)
-    return { goals: unmarkedItems(text), context: '', done: 0, isPlainlyList: false };
+  const bare = withoutHidden(unquoted(withoutMargin(stripAnsi(typed).replace(/^\uFEFF/, ''))));
+  const [closed, open] = partition(sectionsOf(withTabsAsTable(bare)), 'isClosed');
+  const list = listIn(open);
+  const { goals, done } = listIn(closed);
+  return { ...list, done: list.done + goals.length + done };
+}
+
+function listIn(sections: Section[]): GoalList {
+  const parts = sections.map(({ title, lines }) => ({ title, ...itemsIn(lines) }));
+  const groups = parts.filter(({ items }) => items.length > 0);
+  const outside = parts.flatMap(({ around }) => around);
+  const tables = tablesIn(outside);
+  if (groups.length > 0) {
+    if (tables.holdsTasks) return ambiguous('table');
+    // Numbers that start again under each heading may be the steps to see a bug.
+    if (groups.filter(({ items }) => items[0]?.isNumberOne).length > 1)
+      return ambiguous('headings');
+    const written = groups.flatMap(({ title, items }) =>
+      items.map(({ lines }) => {
+        const text = lines.join('\n').trim();
+        const namesGroup = title && groups.length > 1 && text.replace(box, '');
+        return namesGroup ? `${text}\n\nListed under: ${title}` : text;
+      }),
+    );
+    return listOf(written, outside);
+  }
+  if (tables.around.length === outside.length) return unmarkedList(sections);
   // A table that may be mere data is the list only if the text around it could not be one.
   const prose = tables.around.filter((line) => !isLayout(line));
-  if (tables.holdsTasks ? isMarked : isTable && prose.length > 1)
-    return { goals: [], context: '', done: 0, isPlainlyList: false, isAmbiguous: true };
-  const { around } = isTable ? tables : marked;
-  const written = isTable ? tables.items : marked.items.map(({ lines }) => lines.join('\n').trim());
+  return tables.holdsTasks || prose.length < 2
+    ? listOf(tables.items, tables.around)
+    : ambiguous('table');
+}
 
+function ambiguous(ambiguity: GoalList['ambiguity']): GoalList {
+  return { goals: [], context: '', done: 0, isPlainlyList: false, ambiguity };
+}
+
+function listOf(written: string[], around: string[]): GoalList {
   return {
     goals: written.flatMap((item) => (isDone(item) ? [] : item.replace(box, '').trim() || [])),
-    context: around
-      .join('\n')
-      .replace(/\n{3,}/g, '\n\n')
-      .trim(),
+    context: tidied(around),
     done: sumBy(written, (item) => Number(isDone(item))),
     isPlainlyList: around.every(isLayout),
   };
+}
+
+/** The highest headings of which there are several are a task each. A single one only heads the list. */
+function unmarkedList(sections: Section[]): GoalList {
+  const list = { done: 0, isPlainlyList: false };
+  const counts = countBy(sections, 'level');
+  const level = range(1, 7).find((each) => (counts[each] ?? 0) > 1);
+  if (level === undefined) {
+    const headings = sections.filter((each) => each.level > 0).map(({ lines }) => lines[0] ?? '');
+    const goals = unmarkedItems(sections.map(bodyOf).join('\n\n'));
+    return { ...list, goals, context: tidied(headings) };
+  }
+  const around: string[] = [];
+  const tasks: string[][] = [];
+  let current = around;
+  for (const section of sections) {
+    if (section.level < level) current = around;
+    if (section.level === level) tasks.push((current = [section.title ?? '', '', bodyOf(section)]));
+    else current.push('', ...section.lines);
+  }
+  return { ...list, goals: tasks.map(tidied), context: tidied(around) };
+}
+
+function tidied(lines: string[]): string {
+  return lines
+    .join('\n')
+    .replace(/\n{3,}/g, '\n\n')
+    .trim();
 }
 
 /** Without any mark of a list, each paragraph is an item, or each line if there is only one. */
@@ -62,7 +120,7 @@ function unmarkedItems(text: string): string[] {
 }
 
 function isLayout(line: string): boolean {
-  return !line.trim() || heading.test(line) || rule.test(line);
+  return !line.trim() || headingMark.test(line) || rule.test(line);
 }
 
 /** A mail quotes with ">". That is taken off where all the text, or all the list, is quoted. */
@@ -95,14 +153,17 @@ function itemsIn(lines: string[]): { items: Item[]; around: string[] } {
     // One stray space does not make an item part of the one above.
     if (mark !== undefined && indent <= outermost + 1) {
       outermost = Math.min(outermost, indent);
-      current = { lines: [line.slice(mark.length)], margin: mark.length };
+      current = {
+        lines: [line.slice(mark.length)],
+        margin: mark.length,
+        isNumberOne: /^\D*1\D/.test(mark),
+      };
       items.push(current);
       continue;
     }
     // A new sentence below a list of single lines is about all of them.
     const closesList = index === lastItem + 1 && /^\p{Lu}/u.test(line) && items.every(isOneLine);
-    const standsApart =
-      heading.test(line) || rule.test(line) || !lines[index - 1]?.trim() || closesList;
+    const standsApart = rule.test(line) || !lines[index - 1]?.trim() || closesList;
     const isFence = fenceMark.test(line);
     if (!inFence && !isFence && line.trim() && indent <= outermost && standsApart)
       current = undefined;

@@ -84,7 +84,7 @@ function ListPreview(props: FormProps): VNode | null {
   const { goals, done, context } = list;
   const splits = isSplit(props);
   const remarks = dotted(
-    done > 0 && `Left out: ${count(done, 'ticked item')}`,
+    done > 0 && `Left out: ${count(done, 'finished item')}`,
     context && 'The text around the list goes to every task, as notes',
   );
   return (

@@ -270,7 +270,7 @@ describe('taskwright run', () => {
       assertShows(
         stderr,
         '1. Read the log\n2. Pick a currency\n',
-        '1 ticked',
+        '1 finished',
         'Which currency?',
         '3  ',
         `taskwright answer ${pick.id}`,

@@ -17,6 +17,9 @@ describe('A goal that is a list', () => {
       '  Bug | Owner\r\n  :-- | --:\r\n  Fix the total | \r\n  | | |\r\n  Round the tax | \r\n',
     "a spreadsheet's cells": 'Bug\tOwner\r\nFix the total\t\r\nRound the tax\t\r\n',
     "a terminal's colours": '\x1b[31m- Fix the total\x1b[0m\n- Round the tax',
+    'round bullets': '● Fix the total\n● Round the tax',
+    'front matter': '---\ntags:\n  - work\n  - shop\n---\n\n- Fix the total\n- Round the tax',
+    'an item in a comment': '- Fix the total\n<!-- Not yet:\n- Drop it\n-->\n- Round the tax',
     'a stray space': '- Fix the total\n - Round the tax',
     'an empty last item': '- Fix the total\n- Round the tax\n- ',
   };
@@ -80,9 +83,56 @@ describe('A goal that is a list', () => {
 
   it('leaves out a row whose status is done', () => {
     const { goals, done } = splitList(
-      '| Bug | Status |\n|-|-|\n| Old | Done |\n| Older | ✅ |\n| New | Not done |',
+      '| Bug | Status |\n|-|-|\n| Old | Done |\n| Older | ✅ |\n| A | ✅ Done |\n| B | **Completed** |\n| New | Not done |',
     );
-    assert.deepEqual([goals, done], [['New\n\nStatus: Not done'], 2]);
+    assert.deepEqual([goals, done], [['New\n\nStatus: Not done'], 4]);
+  });
+
+  it('knows copied cells by a Status heading, and takes a legend as notes', () => {
+    const cells = 'Key\tName\tStatus\n1\tThe total is wrong\tOpen\n2\tThe tax is wrong\tDone';
+    assert.deepEqual(splitList(cells).goals, ['The total is wrong\n\nKey: 1\nStatus: Open']);
+    const legend = '| Priority | Meaning |\n|-|-|\n| P1 | Now |';
+    const { goals, context } = splitList(`| Bug |\n|-|\n| Total |\n\n${legend}`);
+    assert.deepEqual([goals, context], [['Total'], legend]);
+  });
+
+  it('keeps a comment that is in an item or in code', () => {
+    const goals = ['Remove <!-- this -->', 'Print\n```\n<!-- that -->\n```'];
+    assert.deepEqual(splitList(`- ${goals.join('\n- ')}`).goals, goals);
+  });
+
+  it('leaves out the sections that are done or given up, and tells each item its own heading', () => {
+    const { goals, context, done } = splitList(
+      "# Bugs\n## Cart\n- Total\n## ✅ Done\n- Header\n### May\n- Footer\n## Shop\n- Tax\n- [x] Name\n## Won't do\n- Drop it",
+    );
+    assert.deepEqual(
+      [goals, context, done],
+      [['Total\n\nListed under: Cart', 'Tax\n\nListed under: Shop'], '# Bugs\n## Cart\n## Shop', 4],
+    );
+  });
+
+  it('makes a task of each headed text, and none of a heading above plain lines', () => {
+    for (const top of ['# Bugs', '# Bugs\n\nFrom May.', 'From May.']) {
+      const { goals, context } = splitList(
+        `${top}\n\n## Total\n\nIt is low.\n\n### Seen\nTwice.\n## Name\n## Login\nIt hangs.`,
+      );
+      assert.deepEqual(
+        [goals, context],
+        [['Total\n\nIt is low.\n\n### Seen\nTwice.', 'Name', 'Login\n\nIt hangs.'], top],
+      );
+    }
+    assert.deepEqual(splitList('## Total\n### Steps\nAdd.\n## Tax\n### Steps\nPay.').goals, [
+      'Total\n\n### Steps\nAdd.',
+      'Tax\n\n### Steps\nPay.',
+    ]);
+    const { goals, context } = splitList('# To do\n\nFix the total\nRound the tax\n');
+    assert.deepEqual([goals, context], [two, '# To do']);
+  });
+
+  it('does not guess between headings and the numbers that start again under each', () => {
+    const { goals, ambiguity } = splitList('## Total\n1. Add\n2. Look\n\n## Login\n1. Open');
+    assert.deepEqual([goals, ambiguity], [[], 'headings']);
+    assert.equal(splitList('## Cart\n1. Total\n## Shop\n2. Tax').goals.length, 2);
   });
 
   it('does not guess between a table and a list', () => {
@@ -90,8 +140,8 @@ describe('A goal that is a list', () => {
       '| Bug |\n|---|\n| Total |\n\n- Keep the API',
       'Print this:\n| a | b |\n|---|---|\n| 1 | 2 |\n\nRound the tax',
     ]) {
-      const { goals, isAmbiguous } = splitList(text);
-      assert.deepEqual([goals, isAmbiguous], [[], true]);
+      const { goals, ambiguity } = splitList(text);
+      assert.deepEqual([goals, ambiguity], [[], 'table']);
     }
   });
 

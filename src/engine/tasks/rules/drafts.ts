@@ -113,16 +113,18 @@ export function attachmentsAndQuotesIn(input: unknown): { attachments: string[];
   return { attachments, quotes };
 }
 
+const ambiguityTexts = {
+  table:
+    'It is not clear whether the tasks are the rows of the table or the text around it. Keep one as the goal, and give the other as notes.',
+  headings:
+    'It is not clear whether the tasks are the headings or the numbered items under them. Mark each task with "-", and indent what belongs to it.',
+};
+
 /** Splits a draft whose goal is a list into one draft for each item. */
 export function draftsOfList(input: unknown): Draft[] {
   const draft = parseFields(draftSchema, withInputs(input));
-  const { goals, context, isAmbiguous } = splitList(draft.goal);
-  if (isAmbiguous)
-    refuseField(
-      'goal',
-      'It is not clear whether the tasks are the rows of the table or the text around it. Keep one as the goal, and give the other as notes.',
-      'ambiguous-list',
-    );
+  const { goals, context, ambiguity } = splitList(draft.goal);
+  if (ambiguity) refuseField('goal', ambiguityTexts[ambiguity], 'ambiguous-list');
   if (goals.length === 0)
     refuseField('goal', 'The list has no item that is still to do.', 'empty-list');
   if (goals.length > limits.listedTasks)
