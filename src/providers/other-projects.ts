@@ -12,7 +12,7 @@ import {
 import { messageOf } from '../engine/api/errors';
 import { count, dotted, sizeText } from '../engine/api/text';
 import type { TaskRow } from '../engine/api/views';
-import { warningLook } from './icons';
+import { type Look, warningLook } from './icons';
 import { RowView } from './row-view';
 import { fitted, lookOf, type Row, type Target, themeIcon } from './rows';
 import { setStatus, statusItem, warningBackground } from './status-bar';
@@ -109,31 +109,50 @@ function folderRow({ directory, tasks, stalled }: WaitingProject): Row {
 
 function taskRow(directory: string, task: TaskRow): Row {
   const { id, title, needsYou, size } = task;
-  const status = needsYou ? task.status : dotted('To review', size && sizeText(size));
-  return {
-    id: `${directory} ${id}`,
-    item: () => ({
-      label: fitted(title, needsYou ? status : 'To review', 14),
-      description: status,
-      accessibilityInformation: { label: `${title}, ${status}, in ${path.basename(directory)}` },
-      tooltip: `${title}\n${task.status}\nClick to open it in its project's window.`,
-      iconPath: themeIcon(lookOf(task)),
-      command: opening({ directory, task: id }),
-    }),
-  };
+  return waitingRow(directory, id, {
+    title,
+    status: needsYou ? task.status : 'To review',
+    extra: !needsYou && size && sizeText(size),
+    explanation: task.status,
+    look: lookOf(task),
+    target: { task: id },
+  });
 }
 
 function scheduleRow(directory: string, { id, title }: StalledSchedule): Row {
-  const status = 'Schedule needs you';
+  return waitingRow(directory, id, {
+    title,
+    status: 'Schedule needs you',
+    explanation: 'This schedule cannot start its runs.',
+    look: warningLook,
+    target: { schedule: id },
+  });
+}
+
+interface Waiting {
+  title: string;
+  /** A long title is cut so that this stays in sight, though `extra` may not. */
+  status: string;
+  extra?: string | false;
+  explanation: string;
+  look: Look;
+  target: Target;
+}
+
+function waitingRow(directory: string, id: string, waiting: Waiting): Row {
+  const { title, status, extra, explanation, look, target } = waiting;
+  const description = dotted(status, extra);
   return {
     id: `${directory} ${id}`,
     item: () => ({
       label: fitted(title, status, 14),
-      description: status,
-      accessibilityInformation: { label: `${title}, ${status}, in ${path.basename(directory)}` },
-      tooltip: `${title}\nThis schedule cannot start its runs.\nClick to open it in its project's window.`,
-      iconPath: themeIcon(warningLook),
-      command: opening({ directory, schedule: id }),
+      description,
+      accessibilityInformation: {
+        label: `${title}, ${description}, in ${path.basename(directory)}`,
+      },
+      tooltip: `${title}\n${explanation}\nClick to open it in its project's window.`,
+      iconPath: themeIcon(look),
+      command: opening({ directory, ...target }),
     }),
   };
 }

@@ -17,6 +17,15 @@ describe('tasks in two projects, of which the editor has one open', () => {
   const section = (name: string) => flow.page.getByRole('region', { name });
   const statusBar = () => flow.window.page.locator('.statusbar');
 
+  async function windowOpenedBy(link: { click(): Promise<void> }) {
+    const opening = flow.window.page.context().waitForEvent('page');
+    await link.click();
+    const other = new EditorWindow(await opening, flow.editor.profile);
+    flow.editor.windows.push(other);
+    await other.ready();
+    return other;
+  }
+
   it('shows what waits elsewhere, and counts it in the status bar', async () => {
     await commitCopy(sample, shop(), flow.sandbox.env);
     await run(shop(), 0, 'Fix the cart total', '--check', 'npm test', '--worktree');
@@ -54,12 +63,7 @@ describe('tasks in two projects, of which the editor has one open', () => {
   });
 
   it("opens a question in its own project's window, and drops it once it is answered", async () => {
-    const { window, editor } = flow;
-    const opening = window.page.context().waitForEvent('page');
-    await flow.button('Answer: Price the shop').click();
-    const other = new EditorWindow(await opening, editor.profile);
-    editor.windows.push(other);
-    await other.ready();
+    const other = await windowOpenedBy(flow.button('Answer: Price the shop'));
     await other.answerPage();
     flow.model.script = () => finish();
     await other.webview().getByRole('radio', { name: 'Euros' }).check();
@@ -70,17 +74,13 @@ describe('tasks in two projects, of which the editor has one open', () => {
   });
 
   it('opens a task of the other project with a click on its row', async () => {
-    const opening = flow.window.page.context().waitForEvent('page');
-    await flow.window.row('Fix the cart total').click();
-    const other = new EditorWindow(await opening, flow.editor.profile);
-    flow.editor.windows.push(other);
-    await other.ready();
+    const other = await windowOpenedBy(flow.window.row('Fix the cart total'));
     await other.webview().getByRole('heading', { name: 'Fix the cart total' }).waitFor();
     await other.page.close();
   });
 
   it('shows and counts a schedule of the other project that cannot go on, and opens it', async () => {
-    const { sandbox, window, editor } = flow;
+    const { sandbox, window } = flow;
     const schedule = (...words: string[]) =>
       terminalIn(sandbox).json(['-C', shop(), 'schedule', ...words]);
     git({ ...sandbox, folder: shop() }, 'branch', 'release');
@@ -91,11 +91,7 @@ describe('tasks in two projects, of which the editor has one open', () => {
     await flow.rowSays('Read the news', 'Schedule needs you');
     await window.screenshot('other-projects-schedule');
 
-    const opening = window.page.context().waitForEvent('page');
-    await window.row('Read the news').click();
-    const other = new EditorWindow(await opening, editor.profile);
-    editor.windows.push(other);
-    await other.ready();
+    const other = await windowOpenedBy(window.row('Read the news'));
     await other.webview().getByRole('heading', { name: 'Edit Schedule' }).waitFor();
     const title = other.webview().getByRole('textbox', { name: 'Title', exact: true });
     assert.equal(await title.inputValue(), 'Read the news');

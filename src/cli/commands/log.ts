@@ -96,11 +96,12 @@ async function follow(
   try {
     for (;;) {
       const task = await watch.next();
+      if (waitsForUser(task)) return task;
       const ref = conversationOf(task, step);
       // A step ends inside its report, before OpenCode has recorded the end of that call.
       const hasEnded =
         hasStepEnded(task, step) && !(ref && (await read(ref, 1)).some(isRunningTool));
-      if (waitsForUser(task) || hasEnded) return task;
+      if (hasEnded) return task;
       if (!ref || context.options.json) continue;
       const recent = await read(ref, recentMessages);
       printer.print(printer.continuesWith(recent) ? recent : await read(ref), { isFinal: false });

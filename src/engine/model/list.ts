@@ -2,14 +2,8 @@
 import { countBy, partition, range, sumBy } from 'lodash-es';
 import stripAnsi from 'strip-ansi';
 import { withoutMargin } from '../base/prose';
-import {
-  bodyOf,
-  fenceMark,
-  headingMark,
-  type Section,
-  sectionsOf,
-  withoutHidden,
-} from './list-sections';
+import { itemsIn, itemStart, rule } from './list-items';
+import { bodyOf, headingMark, type Section, sectionsOf, withoutHidden } from './list-sections';
 import { tablesIn, withTabsAsTable } from './list-table';
 
 export interface GoalList {
@@ -24,18 +18,8 @@ export interface GoalList {
   ambiguity?: 'table' | 'headings';
 }
 
-const itemStart =
-  /^(\s*)(?:(?:[-*+–]|\(?\d{1,3}[.)])(?:\s+|$)|[•‣◦·●○▪■]\s*|\d{1,3}、|(?=\[[ xX]?\]\s))/;
 const box = /^\[([ xX]?)\](?:\s+|$)/;
 const openInnerBox = /\n\s*(?:[-*+]|\d{1,3}[.)])?\s*\[ ?\]\s/;
-const rule = /^\s*([-*_])(\s*\1){2,}\s*$/;
-
-interface Item {
-  lines: string[];
-  /** Where its text begins, and so how far what belongs to it is indented. */
-  margin: number;
-  isNumberOne: boolean;
-}
 
 export function splitList(typed: string): GoalList {
   const bare = withoutHidden(unquoted(withoutMargin(stripAnsi(typed).replace(/^\uFEFF/, ''))));
@@ -100,8 +84,10 @@ function unmarkedList(sections: Section[]): GoalList {
   let current = around;
   for (const section of sections) {
     if (section.level < level) current = around;
-    if (section.level === level) tasks.push((current = [section.title ?? '', '', bodyOf(section)]));
-    else current.push('', ...section.lines);
+    if (section.level === level) {
+      current = [section.title ?? '', '', bodyOf(section)];
+      tasks.push(current);
+    } else current.push('', ...section.lines);
   }
   return { ...list, goals: tasks.map(tidied), context: tidied(around) };
 }
@@ -138,42 +124,4 @@ function isDone(item: string): boolean {
   const isTicked = /x/i.test(box.exec(item)?.[1] ?? '');
   const isStruck = /^~~[^~\n]+~~ *(\n|$)/.test(item.replace(box, ''));
   return (isTicked || isStruck) && !openInnerBox.test(item);
-}
-
-function itemsIn(lines: string[]): { items: Item[]; around: string[] } {
-  const items: Item[] = [];
-  const around: string[] = [];
-  let current: Item | undefined;
-  let outermost = Infinity;
-  let inFence = false;
-  const lastItem = lines.findLastIndex((line) => itemStart.test(line));
-  for (const [index, line] of lines.entries()) {
-    const indent = /^\s*/.exec(line.replaceAll('\t', '    '))?.[0].length ?? 0;
-    const [mark] = (!inFence && !rule.test(line) && itemStart.exec(line)) || [];
-    // One stray space does not make an item part of the one above.
-    if (mark !== undefined && indent <= outermost + 1) {
-      outermost = Math.min(outermost, indent);
-      current = {
-        lines: [line.slice(mark.length)],
-        margin: mark.length,
-        isNumberOne: /^\D*1\D/.test(mark),
-      };
-      items.push(current);
-      continue;
-    }
-    // A new sentence below a list of single lines is about all of them.
-    const closesList = index === lastItem + 1 && /^\p{Lu}/u.test(line) && items.every(isOneLine);
-    const standsApart = rule.test(line) || !lines[index - 1]?.trim() || closesList;
-    const isFence = fenceMark.test(line);
-    if (!inFence && !isFence && line.trim() && indent <= outermost && standsApart)
-      current = undefined;
-    if (isFence) inFence = !inFence;
-    if (current) current.lines.push(line.replace(new RegExp(`^\\s{0,${current.margin}}`), ''));
-    else around.push(line);
-  }
-  return { items, around };
-}
-
-function isOneLine({ lines }: Item): boolean {
-  return !lines.join('\n').trim().includes('\n');
 }
