@@ -5,6 +5,8 @@ export const headingMark = /^(#{1,6})\s+/;
 
 const frontMatter = /^---\n[\w-]+:[^]*?\n---(?:\n|$)/;
 const codeOrComment = /^ *(```|~~~)[^]*?^ *\1|^<!--(?:(?!<!--)[^])*?-->/gm;
+/** As in 80% or 3/5, but not in a date with its year. */
+const share = /(?<![\d/])(\d+)(?: ?%|\/(\d+)(?![\d/]))/;
 const closedWords =
   /^(done|fixed|closed|resolved|completed?|finished|cancell?ed|(wont|willnot)(do|fix))$/i;
 
@@ -27,7 +29,9 @@ export function withoutHidden(text: string): string {
 
 /** Whether a heading or a status says that no work is left, however it is decorated. */
 export function saysClosed(label: string): boolean {
-  return closedWords.test(label.replace(/\P{L}/gu, ''));
+  const [, part, whole = '100'] = share.exec(label) ?? [];
+  const isPartial = part !== undefined && part !== whole;
+  return !isPartial && closedWords.test(label.replace(/\P{L}/gu, ''));
 }
 
 export function sectionsOf(text: string): Section[] {

@@ -88,6 +88,19 @@ describe('A goal that is a list', () => {
     assert.deepEqual([goals, done], [['New\n\nStatus: Not done'], 4]);
   });
 
+  it('keeps what is only partly done', () => {
+    for (const label of ['50% done', 'Complete: 80%', '3/5 done', 'Done (3/5)']) {
+      assert.equal(
+        splitList(`| Bug | Status |\n|-|-|\n| Total | ${label} |`).goals.length,
+        1,
+        label,
+      );
+      assert.deepEqual(splitList(`## ${label}\n- Total`).goals, ['Total']);
+    }
+    for (const label of ['Done (3)', '2. Done', 'Done 1/2/2030', '100% done', 'Done (5/5)'])
+      assert.deepEqual(splitList(`## ${label}\n- Total`).goals, [], label);
+  });
+
   it('knows copied cells by a Status heading, and takes a legend as notes', () => {
     const cells = 'Key\tName\tStatus\n1\tThe total is wrong\tOpen\n2\tThe tax is wrong\tDone';
     assert.deepEqual(splitList(cells).goals, ['The total is wrong\n\nKey: 1\nStatus: Open']);
