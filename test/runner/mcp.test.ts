@@ -10,6 +10,7 @@ import { git } from '../../dev/sandbox';
 import type { ModelRequest } from '../../src/demo/scripted-model';
 import { assertShows } from '../support/cli';
 import { generations } from '../support/opencode';
+import { holdOpenCode } from '../support/slow-opencode';
 import { dist, taskOnce, useMachine } from '../support/terminal';
 
 const server = [process.execPath, path.join(dist, 'cli.js'), 'mcp'];
@@ -129,6 +130,28 @@ describe("taskwright mcp, with the SDK's client", () => {
     assert.equal(m.client().keptPreferences().trust, 'trusted');
     assert.equal((await m.json(['mcp', '--trust'], 2)).error.code, 'invalid');
     await m.json(['stop', task]);
+  });
+
+  it('leaves a task to the user when its runner is killed before it has started', async () => {
+    m.play(sampleScript);
+    const start = await holdOpenCode(m);
+    const { call } = await connect();
+    const creating = call('create_task', { goal, title: 'Cut short', start: true });
+    await start.begun();
+    const listed = async (...flags: string[]) =>
+      (await m.json(['list', ...flags])).find(({ title }) => title === 'Cut short');
+    const { id, needsYou } = await listed();
+    const waited = await call('wait_for_task', { id, timeout_seconds: 1 });
+    assert.deepEqual([needsYou, waited.done], [false, false]);
+
+    process.kill(m.runners()[0], 'SIGKILL');
+    assert.equal((await creating).error.code, 'runner-lost');
+    start.open();
+    assert.equal((await listed('--all')).needsYou, true);
+    const left = await call('wait_for_task', { id });
+    assert.deepEqual([left.done, left.state, left.needsYou], [true, 'prepared', true]);
+    await m.json(['start', id]);
+    assert.equal((await m.json(['wait', id])).state, 'ready');
   });
 
   it('makes no task of a call with a command, a mistake, or from a task of its own', async () => {

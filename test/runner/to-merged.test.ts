@@ -8,6 +8,7 @@ import { until } from '../../dev/wait';
 import { standInForGitHub } from '../../dev/hosts/github';
 import { assertShows } from '../support/cli';
 import { oneStep, roundPrices, shellIn } from '../support/results';
+import { holdOpenCode } from '../support/slow-opencode';
 import { useMachine } from '../support/terminal';
 
 describe('From Ready to merged, at a terminal', () => {
@@ -158,23 +159,13 @@ describe('From Ready to merged, at a terminal', () => {
   });
 
   it('pauses a round on Ctrl+C, even before it has begun', async () => {
-    // OpenCode has to start before the task can reopen, and this one waits until it is let go.
-    const [slow, begun, go] = ['slow', 'begun', 'go'].map((each) =>
-      path.join(m.sandbox.root, each),
-    );
-    fs.writeFileSync(
-      slow,
-      `#!/bin/sh\ntouch '${begun}'\nuntil [ -e '${go}' ]; do sleep 0.1; done\nexec '${m.sandbox.binary}' "$@"\n`,
-      { mode: 0o700 },
-    );
-    await m.closeClients();
-    await m.run(['config', 'opencode.path', slow]);
-    await m.run(['runner', 'stop']);
+    // OpenCode has to start before the task can reopen.
+    const start = await holdOpenCode(m);
     const revising = m.begin(['revise', id, 'Shorter']);
-    await until(() => fs.existsSync(begun));
+    await start.begun();
     revising.child.kill('SIGINT');
     await revising.shows('Pausing');
-    fs.writeFileSync(go, '');
+    start.open();
     assert.equal((await revising.ended).status, 130);
     assert.equal((await m.json(['show', id])).state, 'paused');
   });

@@ -78,7 +78,7 @@ export async function waitForTask(call: Call, input: InputOf<'wait_for_task'>): 
     watch = new Watch(context, (await context.task(input.id)).id);
     for (let said = ''; ;) {
       const task = await watch.next();
-      const done = isDone(task);
+      const done = waitsForUser(task);
       const progress = progressOf(task);
       if (progress !== said) call.report(progress);
       said = progress;
@@ -90,10 +90,6 @@ export async function waitForTask(call: Call, input: InputOf<'wait_for_task'>): 
     cancel();
     watch?.close();
   }
-}
-
-function isDone(task: TaskView): boolean {
-  return waitsForUser(task) && !task.isStarting;
 }
 
 function progressOf({ status, stepCounts: { completed, unretired }, steps }: TaskView): string {
@@ -114,7 +110,7 @@ function viewOf(task: TaskView): Record<string, unknown> {
 function adviceFor(task: TaskView): string {
   const tell = (what: string, command: string): string =>
     `${what} in their editor, or with "taskwright ${command} ${task.id}". Do not run that for them.`;
-  if (!isDone(task)) return 'The task is at work. Call wait_for_task.';
+  if (!waitsForUser(task)) return 'The task is at work. Call wait_for_task.';
   if (openAsks(task).length > 0)
     return `${tell('Put the question in asks to the user. Only they can answer it,', 'answer')} Once they have, call wait_for_task again.`;
   if (task.state === 'prepared')

@@ -164,8 +164,6 @@ export interface TaskView extends TaskRow {
   followUpNotes: string;
   /** What each action that is not allowed would be refused with, to say so before asking to confirm. */
   refusals: Partial<Record<TaskAction, Obstacle>>;
-  /** An MCP client has asked for the task to start, and OpenCode is not up yet. */
-  isStarting: boolean;
   /** Nothing more happens to the task until the user acts. */
   atRest: boolean;
 }

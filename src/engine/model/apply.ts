@@ -136,6 +136,9 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
   created() {},
   'time-passed'() {},
   slept() {},
+  'start-cut'({ origin }) {
+    if (origin?.kind === 'mcp') origin.starts = false;
+  },
   edited(task, { wording }) {
     Object.assign(task, wording);
     task.revision += 1;

@@ -207,6 +207,11 @@ export function isUnderway(task: Task): boolean {
   return task.phase.kind === 'working' || task.phase.kind === 'checking';
 }
 
+/** An MCP client has asked for the task to start, and OpenCode is not up yet. */
+export function isStartingForClient({ phase, origin }: Task): boolean {
+  return phase.kind === 'prepared' && origin?.kind === 'mcp' && origin.starts === true;
+}
+
 /** It waits for Resume. */
 export function isHeld({ phase }: Task): boolean {
   return phase.kind === 'paused' || phase.kind === 'interrupted';

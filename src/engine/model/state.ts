@@ -8,6 +8,7 @@ import {
   hasWorkLeftToRun,
   isArriving,
   isOver,
+  isStartingForClient,
   isUndelivered,
   isUnderway,
   openDecisions,
@@ -100,6 +101,7 @@ export function hasArrivalWork(task: Task): boolean {
 export function isLive(task: Task): boolean {
   return (
     isUnderway(task) ||
+    isStartingForClient(task) ||
     task.halts.some(isUndelivered) ||
     worktreesToTidy(task).length > 0 ||
     hasLaneWork(task) ||

@@ -273,7 +273,7 @@ export interface Budget {
 export type Origin =
   | /** With `byModel`, the earlier task's coordinator wrote the goal. */
     { kind: 'follow-up'; task: string; title: string; worktree?: string; byModel?: true }
-    /** Another agent handed the goal over. `client` is the name that its program gave itself. Unless it `starts` the task, that is left to the user. */
+    /** Another agent handed the goal over. `client` is the name that its program gave itself. Unless it `starts` the task, that is left to the user, as it is once a start has been cut short. */
   | { kind: 'mcp'; client?: string; starts?: boolean }
   | ({
       kind: 'run';

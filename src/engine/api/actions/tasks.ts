@@ -133,10 +133,10 @@ export const taskQueries = {
   task: query({
     args: z.tuple([text]),
     openTo: everyone,
-    run: ({ project: { tasks, actions, ports } }, id) => {
+    run: ({ project: { tasks, ports } }, id) => {
       const task = tasks.get(id);
-      const around = { folder: ports.directory, isStarting: actions.isStarting(id) };
-      return taskViewOf(task, { ...taskRowOf(tasks.shown(summarize(task))), ...around });
+      const row = taskRowOf(tasks.shown(summarize(task)));
+      return taskViewOf(task, { ...row, folder: ports.directory });
     },
   }),
   /** With a step's key, the overview has that step's details too. */

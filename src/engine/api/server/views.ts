@@ -90,10 +90,7 @@ export function taskRowOf(summary: TaskSummary): TaskRow {
   };
 }
 
-export function taskViewOf(
-  task: Task,
-  row: TaskRow & Pick<TaskView, 'folder' | 'isStarting'>,
-): TaskView {
+export function taskViewOf(task: Task, row: TaskRow & Pick<TaskView, 'folder'>): TaskView {
   const { goal, notes, revision, setup, origin, directory, cleanups, quotes, attachments } = task;
   const states = stepStates(task);
   const shownStates = shownStepStates(task);

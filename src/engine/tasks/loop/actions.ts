@@ -63,7 +63,6 @@ interface StartOptions {
 export class TaskActions {
   readonly cleaner: Cleaner;
   private readonly maker: TaskMaker;
-  private readonly handingOver = new Set<string>();
 
   constructor(
     private readonly ports: Ports,
@@ -93,19 +92,12 @@ export class TaskActions {
     this.engine();
     const { id } = this.maker.forClient(draft, options);
     if (!options.start) return;
-    this.handingOver.add(id);
     try {
       await this.start(id);
     } catch (error) {
       if (this.tasks.find(id)?.phase.kind === 'prepared') this.tasks.remove(id);
       throw error;
-    } finally {
-      this.handingOver.delete(id);
     }
-  }
-
-  isStarting(id: string): boolean {
-    return this.handingOver.has(id) && this.tasks.get(id).phase.kind === 'prepared';
   }
 
   async previewStart(id: string): Promise<StartPreview> {

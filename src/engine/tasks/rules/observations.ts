@@ -4,6 +4,7 @@ import {
   findStep,
   hasWorkLeftToRun,
   isHeld,
+  isStartingForClient,
   isUndelivered,
   isUnderway,
   principalOf,
@@ -254,6 +255,7 @@ export function isAtRest(task: Task): boolean {
 
 /** The server is gone, and with it every turn, request and survivor. */
 export function serverLost(tx: Transaction): void {
+  if (isStartingForClient(tx.task)) tx.emit({ type: 'start-cut' });
   if (isUnderway(tx.task) && !isIdleUntilDecision(tx.task)) {
     enterPhase(tx, { kind: 'interrupted', reason: restart });
     cutSteps(tx, `${restart}.`);
