@@ -157,7 +157,7 @@ export type TaskEvent =
   | { type: 'time-passed' }
   /** As a commit's first event: the machine has slept since the last commit, so that time was no work. */
   | { type: 'slept' }
-  /** The runner or OpenCode ended while the task was starting for an MCP client. */
+  /** The runner ended while the task was starting for an MCP client. */
   | { type: 'start-cut' }
   | { type: 'cleanup-begun'; items: CleanupItem[] }
   | { type: 'cleanup-advanced'; item: CleanupItem }

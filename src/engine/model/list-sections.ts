@@ -6,9 +6,11 @@ export const headingMark = /^(#{1,6})\s+/;
 const frontMatter = /^---\n[\w-]+:[^]*?\n---(?:\n|$)/;
 const codeOrComment = /^ *(```|~~~)[^]*?^ *\1|^<!--(?:(?!<!--)[^])*?-->/gm;
 /** As in 80% or 3/5, but not in a date with its year. */
-const share = /(?<![\d/])(\d+)(?: ?%|\/(\d+)(?![\d/]))/;
-const closedWords =
-  /^(done|fixed|closed|resolved|completed?|finished|cancell?ed|(wont|willnot)(do|fix))$/i;
+const share = /(?<![\d/])(\d+(?:\.\d+)?) ?(?:%|\/ ?(\d{1,3})(?![\d/]))/;
+const doubtMark = /\?|~~|\[ ?\]|☐/;
+const crossMark = /[❌✗✘]/;
+const doneWords = /^(done|fixed|resolved|completed?|finished)$/i;
+const droppedWords = /^(closed|cancell?ed|(wont|willnot)(do|fix))$/i;
 
 export interface Section {
   /** The text before the first heading has none, and its level is 0. */
@@ -27,11 +29,12 @@ export function withoutHidden(text: string): string {
     .replace(codeOrComment, (found, fence?: string) => (fence ? found : ''));
 }
 
-/** Whether a heading or a status says that no work is left, however it is decorated. */
+/** Whether a heading or a status says that no work is left. A mark that could take that back keeps it open. */
 export function saysClosed(label: string): boolean {
   const [, part, whole = '100'] = share.exec(label) ?? [];
-  const isPartial = part !== undefined && part !== whole;
-  return !isPartial && closedWords.test(label.replace(/\P{L}/gu, ''));
+  if (Number(part) < Number(whole) || doubtMark.test(label)) return false;
+  const words = label.replace(/\[x\]|\P{L}/giu, '');
+  return droppedWords.test(words) || (doneWords.test(words) && !crossMark.test(label));
 }
 
 export function sectionsOf(text: string): Section[] {

@@ -24,7 +24,7 @@ import type { TaskStore } from '../tasks/loop/store';
 import { Sweeper } from '../tasks/loop/sweeper';
 import type { TaskLoop } from '../tasks/loop/task-loop';
 import { ToolHost } from '../tasks/loop/tool-host';
-import { serverLost } from '../tasks/rules/observations';
+import { runnerLost, serverLost } from '../tasks/rules/observations';
 
 /** The moving parts of a project. */
 export class Engine implements TaskLoop {
@@ -88,7 +88,7 @@ export class Engine implements TaskLoop {
     this.unsubscribe = ports.runtime.notices.on((notice) => {
       this.notice(notice).catch((error: unknown) => this.failed(error));
     });
-    this.recovered = this.persist(() => this.markServerLost()).then(() => this.driver.begin());
+    this.recovered = this.recordLoss(runnerLost).then(() => this.driver.begin());
     const interrupted = tasks
       .live()
       .filter(({ operation }) => operation && operation.kind !== 'push');
@@ -123,14 +123,16 @@ export class Engine implements TaskLoop {
     if (notice.kind !== 'server-lost') return this.observer.notice(notice);
     // Until the loss is on record, its tasks look as if they could go on, on a new server.
     this.driver.hold();
-    const recorded = this.persist(() => this.markServerLost());
+    const recorded = this.recordLoss(serverLost);
     this.recovered = Promise.all([this.recovered, recorded]).then(() => this.driver.begin());
     await this.recovered;
     await this.recorder.abandon();
   }
 
-  private markServerLost(): void {
-    for (const { id } of this.tasks.live()) this.tasks.commit(id, serverLost);
+  private recordLoss(loss: typeof serverLost): Promise<void> {
+    return this.persist(() => {
+      for (const { id } of this.tasks.live()) this.tasks.commit(id, loss);
+    });
   }
 
   /** A task that cannot be read now is looked at again on the next tick. */

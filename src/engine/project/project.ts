@@ -14,7 +14,7 @@ import { TaskActions } from '../tasks/loop/actions';
 import { CheckRun } from '../tasks/loop/check-run';
 import { LiveWork } from '../tasks/loop/live';
 import { TaskStore } from '../tasks/loop/store';
-import { isAtRest, serverLost } from '../tasks/rules/observations';
+import { isAtRest, runnerLost } from '../tasks/rules/observations';
 import { UsageLedger } from '../usage/effects/ledger';
 import { readCheckpoint, writeCheckpoint } from './checkpoint';
 import { Engine } from './engine';
@@ -124,7 +124,7 @@ export class Project {
     this.live.close();
     await Promise.all([closed, stopServer()]);
     if (!running) return;
-    for (const { id } of this.tasks.live()) this.tasks.commit(id, serverLost);
+    for (const { id } of this.tasks.live()) this.tasks.commit(id, runnerLost);
     this.save();
     await running.pruner.pruneIfDue();
   }
@@ -139,7 +139,7 @@ export class Project {
         this.tasks.load();
         this.schedules.load();
         for (const { id } of this.tasks.live())
-          if (!known.has(id)) this.tasks.commit(id, serverLost);
+          if (!known.has(id)) this.tasks.commit(id, runnerLost);
       });
       this.running?.scheduler.begin();
       this.saveSoon();

@@ -26,7 +26,7 @@ import {
 } from '../schedules/state/schedule';
 import { stallOf } from '../schedules/views/schedule';
 import { JournalStore } from '../tasks/loop/journal-store';
-import { serverLost } from '../tasks/rules/observations';
+import { runnerLost } from '../tasks/rules/observations';
 import { summarize, type TaskSummary } from '../tasks/rules/summaries';
 import { decide } from '../tasks/rules/transaction';
 import { ledgerJournal, totalOf, type Usage } from '../usage/state/usage';
@@ -115,7 +115,7 @@ export class StoredProject {
   private withoutRunner(summary: TaskSummary): TaskSummary {
     const task = this.tasks.find(summary.id);
     if (!task) return summary;
-    return summarize(decide(withPlaybook(task), serverLost, { now: Date.now(), newId }).task);
+    return summarize(decide(withPlaybook(task), runnerLost, { now: Date.now(), newId }).task);
   }
 
   private changedAt({ id }: { id: string }): number {

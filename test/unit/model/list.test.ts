@@ -88,8 +88,10 @@ describe('A goal that is a list', () => {
     assert.deepEqual([goals, done], [['New\n\nStatus: Not done'], 4]);
   });
 
-  it('keeps what is only partly done', () => {
-    for (const label of ['50% done', 'Complete: 80%', '3/5 done', 'Done (3/5)']) {
+  it('keeps what is only partly done, or may not be done', () => {
+    const partial = ['50% done', 'Complete: 80%', '99.5% done', '3/5 done', 'Done (3 / 5)'];
+    const doubted = ['Fixed?', '~~Done~~', '[ ] Done', '☐ Done', '❌ Fixed'];
+    for (const label of [...partial, ...doubted]) {
       assert.equal(
         splitList(`| Bug | Status |\n|-|-|\n| Total | ${label} |`).goals.length,
         1,
@@ -97,7 +99,9 @@ describe('A goal that is a list', () => {
       );
       assert.deepEqual(splitList(`## ${label}\n- Total`).goals, ['Total']);
     }
-    for (const label of ['Done (3)', '2. Done', 'Done 1/2/2030', '100% done', 'Done (5/5)'])
+    const dated = ['Done 1/2/2030', 'Done 14/3', 'Done 03/2030'];
+    const whole = ['100% done', 'Done 100.0%', 'Done (5/5)'];
+    for (const label of ['Done (3)', '2. Done', '[x] Done', "❌ Won't fix", ...dated, ...whole])
       assert.deepEqual(splitList(`## ${label}\n- Total`).goals, [], label);
   });
 

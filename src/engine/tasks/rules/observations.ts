@@ -253,9 +253,14 @@ export function isAtRest(task: Task): boolean {
   return !isLive(task) || isHeld(task) || isStranded(task) || isIdleUntilDecision(task);
 }
 
+/** The runner is gone, and with it its server and any start that it had in hand. */
+export function runnerLost(tx: Transaction): void {
+  if (isStartingForClient(tx.task)) tx.emit({ type: 'start-cut' });
+  serverLost(tx);
+}
+
 /** The server is gone, and with it every turn, request and survivor. */
 export function serverLost(tx: Transaction): void {
-  if (isStartingForClient(tx.task)) tx.emit({ type: 'start-cut' });
   if (isUnderway(tx.task) && !isIdleUntilDecision(tx.task)) {
     enterPhase(tx, { kind: 'interrupted', reason: restart });
     cutSteps(tx, `${restart}.`);
