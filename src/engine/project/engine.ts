@@ -25,6 +25,7 @@ import { Sweeper } from '../tasks/loop/sweeper';
 import type { TaskLoop } from '../tasks/loop/task-loop';
 import { ToolHost } from '../tasks/loop/tool-host';
 import { runnerLost, serverLost } from '../tasks/rules/observations';
+import type { Rule } from '../tasks/rules/transaction';
 
 /** The moving parts of a project. */
 export class Engine implements TaskLoop {
@@ -129,7 +130,7 @@ export class Engine implements TaskLoop {
     await this.recorder.abandon();
   }
 
-  private recordLoss(loss: typeof serverLost): Promise<void> {
+  private recordLoss(loss: Rule): Promise<void> {
     return this.persist(() => {
       for (const { id } of this.tasks.live()) this.tasks.commit(id, loss);
     });
