@@ -1,22 +1,16 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { until } from '../../dev/wait';
+import { gatedCommand } from './opencode';
 import type { Machine } from './terminal';
 
 /** Makes OpenCode's next start wait until `open` is called. */
 export async function holdOpenCode(m: Machine) {
-  const folder = fs.mkdtempSync(path.join(m.sandbox.root, 'slow-'));
-  const [slow, begun, go] = ['opencode', 'begun', 'go'].map((each) => path.join(folder, each));
-  fs.writeFileSync(
-    slow,
-    `#!/bin/sh\ntouch '${begun}'\nuntil [ -e '${go}' ]; do sleep 0.1; done\nexec '${m.sandbox.binary}' "$@"\n`,
-    { mode: 0o700 },
-  );
+  const gate = gatedCommand(m, 'opencode-start');
+  const slow = path.join(m.sandbox.root, 'slow-opencode');
+  const script = `#!/bin/sh\n${gate.command}\nexec '${m.sandbox.binary}' "$@"\n`;
+  fs.writeFileSync(slow, script, { mode: 0o700 });
   await m.closeClients();
   await m.run(['config', 'opencode.path', slow]);
   await m.run(['runner', 'stop']);
-  return {
-    begun: () => until(() => fs.existsSync(begun)),
-    open: () => fs.writeFileSync(go, ''),
-  };
+  return gate;
 }
