@@ -47,8 +47,16 @@ async function measureAt(files: number, runs: number): Promise<Figure[]> {
       const status = await timed(() => git('status'));
       const first = await timed(() => taker.take(folder));
       const later = await timed(() => taker.take(folder));
+      const [since, edited] = [
+        await taker.take(folder),
+        path.join(folder, 'package-0/part-0/file-0.js'),
+      ];
+      const original = fs.readFileSync(edited);
+      fs.appendFileSync(edited, '// Edited.\n');
+      const afterEdit = await timed(() => taker.take(folder, [edited], since));
+      fs.writeFileSync(edited, original);
       const size = parseInt(execFileSync('du', ['-sk', store]).toString()) / 1000;
-      return { status, first, later, size };
+      return { status, first, later, afterEdit, size };
     });
     const of = (name: keyof (typeof samples)[0]) => spread(...samples.map((each) => each[name]));
     const at = `${files.toLocaleString('en')} files`;
@@ -58,9 +66,21 @@ async function measureAt(files: number, runs: number): Promise<Figure[]> {
         unit: 'ms',
         value: of('first'),
         against: of('status'),
-        atMost: 10,
+        atMost: 3,
       },
-      { measure: `Later snapshot of ${at}`, unit: 'ms', value: of('later') },
+      {
+        measure: `Snapshot of ${at} after an edit, against git status`,
+        unit: 'ms',
+        value: of('afterEdit'),
+        against: of('status'),
+        atMost: 0.25,
+      },
+      {
+        measure: `Snapshot of ${at} after a command, against git status`,
+        unit: 'ms',
+        value: of('later'),
+        against: of('status'),
+      },
       { measure: `Store for ${at}, on disk`, unit: 'MB', value: of('size'), atMost: 50 },
     ];
   } finally {

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { relative } from 'node:path';
 import { union, zip } from 'lodash-es';
 import { Refusal } from '../../src/engine/base/errors';
 import { mergeLines, splitLines } from '../../src/engine/base/line-edits';
@@ -108,7 +109,14 @@ export function fakeTrees(folders: FakeFolders, objects: FakeObjects, hazards: H
   }
 
   return {
-    take: (directory) => Promise.resolve(folders.snapshotOf(directory)),
+    take(directory, written = [], since) {
+      if (since === undefined) return Promise.resolve(folders.snapshotOf(directory));
+      const texts = new Map(folders.textsOf(since));
+      const paths = written.map((file) => relative(directory, file));
+      for (const [path, to] of filesOf(folders.textsIn(directory), paths))
+        objects.put(texts, { path, to });
+      return Promise.resolve(folders.snapshotOfTexts(texts));
+    },
     current: (directory, paths) => Promise.resolve(filesOf(folders.textsIn(directory), paths)),
     diff: (from, to) => Promise.resolve(diff(from, to)),
     withChanges(snapshot, changes) {

@@ -20,7 +20,7 @@ export const installShell = (/** @type {'zsh' | 'fish'} */ shell) => installFrom
 
 /** Returns the program's path: conda-forge's, by default only if there is none on PATH. */
 export function installFromConda(name, program, { unlessOnPath = true } = {}) {
-  const home = path.join(tools, name);
+  const home = path.join(tools, name.replace('=', '-'));
   const target = path.join(home, 'bin', program);
   const found =
     (unlessOnPath && which.sync(program, { nothrow: true })) || (fs.existsSync(target) && target);

@@ -77,9 +77,10 @@ export interface Size {
 export interface Trees {
   /**
    * Takes a snapshot of every file in the folder's repository that git does not ignore, and of the
-   * `written` files, which are full paths, wherever they are.
+   * `written` files, which are full paths, wherever they are. `since` is a snapshot after which only
+   * the `written` files can have changed, and spares the search for others.
    */
-  take(directory: string, written?: string[]): Promise<string>;
+  take(directory: string, written?: string[], since?: string): Promise<string>;
   /** Looks at some files alone, and keeps a copy of each, whatever its size. */
   current(directory: string, paths: string[]): Promise<Files>;
   diff(from: string, to: string): Promise<Change[]>;

@@ -66,11 +66,11 @@ export class GitBranches implements Branches {
   }
 
   async checkoutOf(name: string): Promise<string | undefined> {
-    const records = (await this.ask('worktree', 'list', '--porcelain', '-z'))?.split('\0\0') ?? [];
-    return records
-      .map((record) => record.split('\0'))
-      .find((fields) => fields.includes(`branch refs/heads/${name}`))?.[0]
-      ?.replace('worktree ', '');
+    const ref = `refs/heads/${name}`;
+    // The pattern also matches the branches below a folder of this name.
+    const rows = await this.ask('for-each-ref', '--format=%(refname) %(worktreepath)%00', ref);
+    const row = rows?.split(/\0\n?/).find((each) => each.startsWith(`${ref} `));
+    return row?.slice(ref.length + 1) || undefined;
   }
 
   async hasMark(name: string, mark: string): Promise<boolean> {

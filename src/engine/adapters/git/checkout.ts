@@ -7,6 +7,7 @@ import type { Checkout, GitOperation } from '../../model/ports';
 import type { Heads } from '../../model/task';
 import type { Files } from '../../model/trees';
 import { askGit, git, headOf, nameOf, repositoryOf, splitOnNul } from './git';
+import { requireGit } from './installed';
 import { listIgnored } from './listing';
 import { readObjects } from './objects';
 import { partsOf, versionsInTree } from './versions';
@@ -31,10 +32,13 @@ export const gitCheckout: Checkout = {
   async problemWith(directory) {
     if (!fs.existsSync(directory))
       return `The folder ${directory} has been moved or deleted. Put it back, and try again.`;
-    const failure = await git(['rev-parse', '--git-dir'], { cwd: directory }).then(
-      () => '',
-      messageOf,
-    );
+    const problemOf = (attempt: Promise<unknown>): Promise<string> =>
+      attempt.then(() => '', messageOf);
+    const [unfit, failure] = await Promise.all([
+      problemOf(requireGit()),
+      problemOf(git(['rev-parse', '--git-dir'], { cwd: directory })),
+    ]);
+    if (unfit) return unfit;
     const remedy = /git config --global --add safe\.directory .*/.exec(failure)?.[0];
     return (
       remedy &&

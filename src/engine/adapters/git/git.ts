@@ -23,6 +23,12 @@ export interface User {
 /** A hook or a terminal that started the editor may have left these pointing at some repository. */
 const redirections = /^GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|COMMON_DIR|PREFIX)$/;
 
+/** A worktree lies deeper than the user's folder, so on Windows its paths can pass the limit of 260 characters. */
+const settings = ['-c', 'core.fsmonitor=false', '-c', 'core.longpaths=true'];
+
+/** Keeps git from fetching an object that a partial clone lacks. Git 2.45 added the first variable. */
+export const offline = { GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: '' };
+
 /** For commits that are Taskwright's own plumbing, and that no branch will hold. */
 export const ownIdentity = {
   GIT_AUTHOR_NAME: 'Taskwright',
@@ -46,6 +52,11 @@ export class GitFailed extends Error {
   get outsideRepository(): boolean {
     return this.message.includes('not a git repository');
   }
+
+  /** Whether git gave up because it was kept `offline`. */
+  get lacksObject(): boolean {
+    return this.message.includes('from promisor remote');
+  }
 }
 
 function gitEnvironment(): NodeJS.ProcessEnv {
@@ -67,17 +78,13 @@ export async function gitBytes(args: string[], options: GitOptions): Promise<Buf
     const command = args.find((each) => /^[a-z-]{3,}$/.test(each)) ?? '';
     throw new GitFailed(`git ${command} failed: ${cause}`, status, output);
   };
-  const { status, timedOut, stdout, stderr } = await runProgram(
-    'git',
-    ['-c', 'core.fsmonitor=false', ...args],
-    {
-      cwd,
-      env,
-      input: typeof input === 'string' ? encodeNames(input) : input,
-      signal,
-      timeoutMs: user?.timeoutMs,
-    },
-  ).catch((error: unknown) => {
+  const { status, timedOut, stdout, stderr } = await runProgram('git', [...settings, ...args], {
+    cwd,
+    env,
+    input: typeof input === 'string' ? encodeNames(input) : input,
+    signal,
+    timeoutMs: user?.timeoutMs,
+  }).catch((error: unknown) => {
     signal?.throwIfAborted();
     const { code, message } = error as NodeJS.ErrnoException;
     return fail(code === 'ENOENT' ? `git is not installed, or ${cwd} is gone.` : message, code);
@@ -112,7 +119,7 @@ export function splitOnNul(output: string): string[] {
 /** `askGit` for a caller that cannot wait. */
 export function askGitNow(args: string[], cwd: string): string | undefined {
   try {
-    return runProgramNow('git', args, { cwd, env: gitEnvironment() }).trim();
+    return runProgramNow('git', [...settings, ...args], { cwd, env: gitEnvironment() }).trim();
   } catch {
     return undefined;
   }

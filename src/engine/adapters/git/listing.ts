@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { dependencyAndCacheFolders } from '../../model/file-kinds';
 import { encodeNames } from '../file-names';
-import { GitFailed, gitList, nameOf, repositoryOf } from './git';
+import { git, GitFailed, gitList, joinWithNul, nameOf, offline, repositoryOf } from './git';
 import { modes } from './versions';
 
 /** Without git there may be no .gitignore either, and these would bury the real changes. */
@@ -17,11 +17,17 @@ const dependenciesAndCaches = dependencyAndCacheFolders.map((name) => `--exclude
 export async function listFiles(
   directory: string,
   emptyRepository: string,
-): Promise<Map<string, { isTracked: boolean }>> {
-  const args = ['ls-files', '-z', '--stage', '--others', '--exclude-standard', '-t'];
-  const inRepository = await gitList(args, { cwd: directory }).catch((error: unknown) => {
+): Promise<{ all: Set<string>; untracked: Set<string> }> {
+  const [tracked, others] = [['--stage'], ['--others', '--exclude-standard']];
+  const args = ['ls-files', '-z', '-t', ...tracked, ...others];
+  const list = (flags: string[], env = {}): Promise<string[]> =>
+    gitList(['ls-files', '-z', '-t', ...flags], { cwd: directory, env: { ...offline, ...env } });
+  const inRepository = await list([...tracked, ...others]).catch(async (error: unknown) => {
     if (error instanceof GitFailed && error.outsideRepository) return [];
-    throw error;
+    if (!(error instanceof GitFailed && error.lacksObject)) throw error;
+    // The index names a .gitignore that a partial clone has not fetched, so that one is passed over.
+    const withoutIndex = { GIT_INDEX_FILE: path.join(emptyRepository, 'none') };
+    return [...(await list(others, withoutIndex)), ...(await list(tracked))];
   });
   // A folder that its repository ignores as a whole is treated like one without a repository.
   const standalone = {
@@ -31,20 +37,38 @@ export async function listFiles(
   const entries = inRepository.length
     ? inRepository
     : await gitList([...args, ...dependenciesAndCaches], standalone);
-  const files = new Map<string, { isTracked: boolean }>();
+  const [all, untracked] = [new Set<string>(), new Set<string>()];
   const nested: string[] = [];
   for (const entry of entries) {
-    const name = entry.startsWith('?') ? entry.slice(2) : entry.slice(entry.indexOf('\t') + 1);
-    if (name.endsWith('/') || entry.startsWith('160000 ', 2)) nested.push(name.replace(/\/$/, ''));
-    else files.set(name, { isTracked: !entry.startsWith('?') });
+    const isUntracked = entry.startsWith('?');
+    const name = entry.slice(isUntracked ? 2 : entry.indexOf('\t') + 1);
+    if (name.endsWith('/') || entry.startsWith('160000 ', 2)) {
+      nested.push(name.replace(/\/$/, ''));
+      continue;
+    }
+    all.add(name);
+    if (isUntracked) untracked.add(name);
+    else if (untracked.size > 0) untracked.delete(name);
   }
   for (const name of nested) {
     const folder = path.join(directory, name);
     if (!fs.existsSync(path.join(folder, '.git'))) continue;
-    for (const [inner, facts] of await listFiles(folder, emptyRepository))
-      files.set(`${name}/${inner}`, facts);
+    const inner = await listFiles(folder, emptyRepository);
+    for (const file of inner.all) all.add(`${name}/${file}`);
+    for (const file of inner.untracked) untracked.add(`${name}/${file}`);
   }
-  return files;
+  return { all, untracked };
+}
+
+/** Whether git ignores one of some untracked files, or cannot tell. */
+export async function mayIgnoreAny(cwd: string, files: string[]): Promise<boolean> {
+  if (files.length === 0) return false;
+  const input = joinWithNul(files.map((file) => `./${file}`));
+  const noneIsIgnored = 1;
+  return git(['check-ignore', '--no-index', '-z', '--stdin'], { cwd, input }).then(
+    () => true,
+    (error: unknown) => !(error instanceof GitFailed && error.status === noneIsIgnored),
+  );
 }
 
 /** The ignored files and folders of a checkout and its submodules, without those that lie in another. */

@@ -1,10 +1,6 @@
 // The one merge. Apply, an update, Undo and a commit all come down to git's merge of three trees.
 
-import { randomUUID } from 'node:crypto';
-import fs from 'node:fs';
-import path from 'node:path';
 import { groupBy, partition } from 'lodash-es';
-import { Refusal } from '../../base/errors';
 import { mergeLines, withLineEndingsOf } from '../../base/line-edits';
 import {
   type Change,
@@ -15,10 +11,10 @@ import {
   type Merge,
   type StoredVersion,
 } from '../../model/trees';
-import { encodeNames } from '../file-names';
-import { git, GitFailed, splitOnNul } from './git';
+import { mergeCommits, type MergedCommits, type Pair } from './merge-commits';
 import type { MergeRules } from './merge-rules';
 import type { ObjectStore } from './objects';
+import { treeWith } from './tree-editing';
 import type { TreeStore } from './tree-store';
 import { modes, partsOf, versionFrom } from './versions';
 
@@ -31,8 +27,6 @@ interface Terms {
   rules?: MergeRules;
   labels: Labels;
 }
-
-const usageError = 129;
 
 /** Paths here are names in a tree, and `around` holds trees. */
 export async function mergeChanges(
@@ -108,22 +102,22 @@ async function mergeTrees(
   const { objects } = store;
   const versionsOn = (side: Side): Files => new Map(files.map((file) => [file.path, file[side]]));
   const [base, ours, theirs] = await Promise.all([
-    store.withVersions(around?.base, versionsOn('base')),
-    store.withVersions(around?.ours, new Map([...ourFiles].filter(([, each]) => isStored(each)))),
-    store.withVersions(around?.base, versionsOn('theirs')),
+    treeWith(objects, around?.base, versionsOn('base')),
+    treeWith(objects, around?.ours, new Map([...ourFiles].filter(([, each]) => isStored(each)))),
+    treeWith(objects, around?.base, versionsOn('theirs')),
   ]);
-  // Git merges only commits, and labels each conflict with their ids.
+  // Git merges only commits.
   const ancestor = objects.storeCommit(base, 'Base');
   const commits = {
     ours: objects.storeCommit(ours, 'Ours', ancestor),
     theirs: objects.storeCommit(theirs, 'Theirs', ancestor),
   };
-  const [tree = '', ...entries] = splitOnNul(
-    await runMergeTree(objects, commits, rules?.union ?? []),
+  const merge = await mergeCommits(objects, commits, rules?.union ?? []);
+  const changes = new Map(
+    (await store.diff(ours, merge.tree)).map((change) => [change.path, change]),
   );
-  const changes = new Map((await store.diff(ours, tree)).map((change) => [change.path, change]));
 
-  const clashes = clashesIn(entries);
+  const clashes = clashesIn(merge);
   const marked = clashes.map(({ path }) => changes.get(path)?.to ?? null);
   const textOf = await readTexts(objects, [
     ...marked,
@@ -142,7 +136,7 @@ async function mergeTrees(
       continue;
     }
     const merged = mergeLines(baseText, ourText, theirText);
-    const text = merged ?? relabel(textOf(like) ?? '', commits, labels);
+    const text = merged ?? relabel(textOf(like) ?? '', merge.names, labels);
     const from = changes.has(clash.path) ? (changes.get(clash.path)?.from ?? null) : clash.ours;
     changes.set(clash.path, { path: clash.path, from, to: storeText(objects, text, like) });
     if (merged === undefined) conflicts.push({ ...clash, kind: 'lines' });
@@ -150,39 +144,10 @@ async function mergeTrees(
   return { changes: [...changes.values()].filter(({ from, to }) => from !== to), conflicts };
 }
 
-async function runMergeTree(
-  objects: ObjectStore,
-  { ours, theirs }: Record<'ours' | 'theirs', string>,
-  union: string[],
-): Promise<string> {
-  const attributes = path.join(objects.repository, `attributes-${randomUUID()}`);
-  const patternOf = (name: string): string =>
-    JSON.stringify(`/${name.replace(/[\\*?[]/g, '\\$&')}`);
-  fs.writeFileSync(
-    attributes,
-    encodeNames(union.map((name) => `${patternOf(name)} merge=union\n`).join('')),
-  );
-  const args = ['merge-tree', '--write-tree', '--no-messages', '-z', ours, theirs];
-  try {
-    return await git(['-c', `core.attributesFile=${attributes}`, ...args], objects.withLent());
-  } catch (error) {
-    if (error instanceof GitFailed && error.status === usageError)
-      throw new Refusal('not-allowed', 'Nothing was changed. Merging needs git 2.38 or later.', {
-        reason: 'old-git',
-      });
-    // Status 1 with a tree means that there are conflicts.
-    if (error instanceof GitFailed && error.status === 1 && error.output) return error.output;
-    throw error;
-  } finally {
-    fs.rmSync(attributes);
-  }
-}
-
-/** Reads git's entries for the files that it could not merge: "mode hash stage", a tab and a name. */
-function clashesIn(entries: string[]): Sides[] {
-  // Git names a file that a folder has displaced after the commit that it came from.
-  const byName = groupBy(entries, (entry) =>
-    entry.slice(entry.indexOf('\t') + 1).replace(/~[\da-f]{40}$/, ''),
+function clashesIn({ unmerged, names }: MergedCommits): Sides[] {
+  const displaced = new RegExp(`~(${names.ours}|${names.theirs})$`);
+  const byName = groupBy(unmerged, (entry) =>
+    entry.slice(entry.indexOf('\t') + 1).replace(displaced, ''),
   );
   return Object.entries(byName).map(([path, stages]) => {
     const clash: Sides = { path, base: null, ours: null, theirs: null };
@@ -192,12 +157,8 @@ function clashesIn(entries: string[]): Sides[] {
   });
 }
 
-function relabel(
-  text: string,
-  { ours, theirs }: Record<'ours' | 'theirs', string>,
-  labels: Labels,
-): string {
-  const label = (commit: string): RegExp => new RegExp(`(?<=^[<>]{7,} )${commit}.*`, 'gm');
+function relabel(text: string, { ours, theirs }: Pair, labels: Labels): string {
+  const label = (name: string): RegExp => new RegExp(`(?<=^[<>]{7,} )${name}.*`, 'gm');
   return text.replace(label(ours), labels.ours).replace(label(theirs), labels.theirs);
 }
 

@@ -5,11 +5,13 @@ import { deflateSync, inflateSync } from 'node:zlib';
 import { uniq } from 'lodash-es';
 import writeFileAtomic from 'write-file-atomic';
 import type { StoredVersion } from '../../model/trees';
+import { namesIn, readFile } from '../system';
 import { git, gitBytes, type GitOptions } from './git';
 
 /**
- * The private repository's objects. It holds every tree itself, and may lack a blob that one of the
- * user's repositories has lent. All that it holds is loose, one file an object.
+ * The private repository's objects, named by SHA-1. It holds every tree itself, and may lack a blob
+ * that one of the user's repositories has lent. Its objects are loose, one to a file, except for
+ * the folders of a large project's first commit.
  */
 export class ObjectStore {
   private created?: Promise<void>;
@@ -32,7 +34,7 @@ export class ObjectStore {
     const config = {
       GIT_CONFIG_NOSYSTEM: '1',
       GIT_CONFIG_GLOBAL: path.join(this.repository, 'no-config'),
-      GIT_CONFIG_PARAMETERS: "'core.longpaths=true'",
+      GIT_CONFIG_PARAMETERS: '',
       GIT_CONFIG_COUNT: '0',
     };
     return { cwd: this.repository, env: { GIT_DIR: this.repository, ...config, ...env } };
@@ -63,6 +65,28 @@ export class ObjectStore {
       input: lines(lent),
     });
     await git(['unpack-objects', '-q'], { ...this.own(), input: pack });
+  }
+
+  /**
+   * Copies the folders of a lent commit into one pack, which is ten times as quick as a file for
+   * each. Later commits share most of their folders with the first, so there is only ever one pack.
+   */
+  async keepFoldersOf(commit: string): Promise<void> {
+    const packs = path.join(this.repository, 'objects', 'pack');
+    if (namesIn(packs).some((name) => name.endsWith('.idx'))) return;
+    const list = ['rev-list', '--objects', '--no-object-names', '--filter=blob:none'];
+    const input = await gitBytes([...list, `${commit}^{tree}`], this.withLent());
+    await git(['pack-objects', '--quiet', '--window=0', path.join(packs, 'pack')], {
+      ...this.withLent(),
+      input,
+    });
+  }
+
+  /** The sizes of some blobs, in their order. A blob that no lender has at hand gives NaN. */
+  async sizesOf(hashes: string[]): Promise<number[]> {
+    const args = ['cat-file', '--buffer', '--batch-check=%(objectsize)'];
+    const output = await git(args, { ...this.withLent(), input: lines(hashes) });
+    return output.split('\n').map(Number);
   }
 
   /** Writes a loose object as git does, since a process for each file would be too slow. */
@@ -108,15 +132,20 @@ export class ObjectStore {
     await this.ready();
     const listing = await git(
       ['rev-list', '--objects', '--no-object-names', '--missing=allow-any', '--stdin'],
-      { ...this.own(), input: lines(roots.filter((hash) => fs.existsSync(this.fileOf(hash)))) },
+      { ...this.own(), input: lines(await this.present(roots, this.own())) },
     );
     const needed = new Set(listing.split('\n').map((hash) => this.fileOf(hash)));
     const objects = path.join(this.repository, 'objects');
     const names = await fs.promises.readdir(objects, { recursive: true });
     return names
-      .filter((name) => /^[\da-f]{2}[\\/]/.test(name))
+      .filter((name) => /^[\da-f]{2}[\\/][\da-f]{38}(\.new)?$|tmp_obj_/.test(name))
       .map((name) => path.join(objects, name))
       .filter((file) => !needed.has(file));
+  }
+
+  dropIndexes(): void {
+    for (const name of namesIn(this.repository).filter((each) => each.includes('index-')))
+      fs.rmSync(path.join(this.repository, name));
   }
 
   /** Git takes several times as long over a loose object, which it opens and maps more than once. */
@@ -144,11 +173,18 @@ export class ObjectStore {
   private async create(): Promise<void> {
     const attributes = path.join(this.repository, 'info', 'attributes');
     fs.mkdirSync(this.lent, { recursive: true });
-    if (fs.existsSync(attributes)) return;
+    if (fs.existsSync(attributes)) return this.switchToSha1();
     fs.mkdirSync(path.dirname(attributes), { recursive: true });
-    await git(['init', '--bare', '--quiet', '--template='], this.own());
+    await git(['init', '--bare', '--quiet', '--template=', '--object-format=sha1'], this.own());
     // This file outranks every .gitattributes, so bytes are stored as they are.
     fs.writeFileSync(attributes, '* -text -eol -filter -ident -working-tree-encoding\n');
+  }
+
+  /** A store of format 2 took the user's default hash. The files that it holds under SHA-256 names stay readable. */
+  private async switchToSha1(): Promise<void> {
+    if (!readFile(this.repository, 'config')?.includes('sha256')) return;
+    this.dropIndexes();
+    await git(['config', '--unset', 'extensions.objectFormat'], this.own());
   }
 }
 

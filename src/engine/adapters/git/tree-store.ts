@@ -1,12 +1,13 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
-import type { Change, Files, StoredChange } from '../../model/trees';
+import type { Change, StoredChange } from '../../model/trees';
 import { borrowIndex, lenderAt } from './borrowing';
 import { git, gitBytes, gitList, joinWithNul } from './git';
 import { type FileKind, fileKinds, listFiles } from './listing';
 import { ObjectStore } from './objects';
+import { treeWith } from './tree-editing';
 import { parseRawDiff, partsOf } from './versions';
 
 /** In the place of a commit, this marks an index that owes nothing to the folder's own repository. */
@@ -27,6 +28,14 @@ export interface Tree {
   /** Files that count and are not in the tree. */
   large: string[];
   unreadable: string[];
+}
+
+interface Comparison {
+  /** The tree that the index was last written as, if that is known. */
+  last?: Tree;
+  /** The files in the index, and those of them that may have changed. */
+  before: Set<string>;
+  touched: Set<string>;
 }
 
 interface Selection {
@@ -78,30 +87,15 @@ export class TreeStore {
     return changes;
   }
 
-  /** A tree with some files in other versions. Without `tree`, it has only those. */
-  async withVersions(tree: string | undefined, versions: Files): Promise<string> {
-    if (tree && versions.size === 0) return tree;
-    const index = path.join(this.repository, `scratch-${randomUUID()}`);
-    const env = { GIT_INDEX_FILE: index };
-    const entries = [...versions].map(([file, each]) => {
-      const { mode, hash } = each ? partsOf(each) : { mode: '0', hash: '0'.repeat(40) };
-      return `${mode} ${hash}\t${file}\0`;
-    });
-    try {
-      if (tree) await git(['read-tree', tree], this.objects.withLent(env));
-      const options = this.objects.own(env);
-      await git(['update-index', '-z', '--index-info'], { ...options, input: entries.join('') });
-      return (await git(['write-tree', '--missing-ok'], options)).trim();
-    } finally {
-      fs.rmSync(index, { force: true });
-    }
-  }
-
   /** Git's own account of two trees that hold only the changed files, so modes, renames and binaries carry. */
   async compare(changes: Change[], form: string[]): Promise<Buffer> {
     if (changes.length === 0) return Buffer.alloc(0);
     const treeOf = (side: 'from' | 'to'): Promise<string> =>
-      this.withVersions(undefined, new Map(changes.map((change) => [change.path, change[side]])));
+      treeWith(
+        this.objects,
+        undefined,
+        new Map(changes.map((change) => [change.path, change[side]])),
+      );
     const sides = await Promise.all([treeOf('from'), treeOf('to')]);
     return gitBytes(
       ['diff-tree', '-r', ...form, '--find-renames', ...sides],
@@ -116,8 +110,7 @@ export class TreeStore {
       if (files.length === 0) return;
       // An index may name an object that is about to go.
       this.indexes.clear();
-      for (const name of fs.readdirSync(this.repository).filter((each) => each.includes('index-')))
-        fs.rmSync(path.join(this.repository, name));
+      this.objects.dropIndexes();
       for (const file of files) await fs.promises.rm(file, { force: true });
     };
     const done = Promise.resolve(this.pruning).then(work);
@@ -163,27 +156,34 @@ export class TreeStore {
     };
     // Only the runner takes trees, so a lock here was left by one that was killed.
     if (!index.last) fs.rmSync(`${file}.lock`, { force: true });
-    const restarted = await this.borrow(directory, {
-      file,
-      mostBytes: allTracked ? Infinity : mostBytes,
-    });
-    const last = restarted ? undefined : index.last;
-    index.last = undefined;
-
-    const [listed, kept, touched, before] = await Promise.all([
+    const setOf = async (args: string[]): Promise<Set<string>> =>
+      new Set(await gitList(args, options));
+    const compareWithIndex = async (): Promise<Comparison> => {
+      const { last: known } = index;
+      index.last = undefined;
+      const fresh = await this.borrow(directory, file, allTracked ? Infinity : mostBytes);
+      const last = fresh ? undefined : known;
+      const [touched, before] = await Promise.all([
+        setOf(['diff-files', '-z', '--name-only']),
+        fresh ?? last?.names ?? setOf(['ls-files', '-z']),
+      ]);
+      return { last, touched, before };
+    };
+    const comparing = compareWithIndex();
+    const [{ last, touched, before }, { all: names, untracked }, kept] = await Promise.all([
+      comparing,
       listFiles(directory, this.repository),
       keeping ? gitList(['ls-tree', '-r', '-z', '--name-only', keeping], this.objects.own()) : [],
-      gitList(['diff-files', '-z', '--name-only'], options).then((names) => new Set(names)),
-      last?.names ?? gitList(['ls-files', '-z'], options).then((names) => new Set(names)),
-    ]);
-    const names = new Set([...listed.keys(), ...kept]);
+      // The next attempt must not begin while this one still writes the index.
+    ]).finally(() => comparing);
+    for (const name of kept) names.add(name);
     for (const name of without) names.delete(name);
     const kindOf = fileKinds(directory, mostBytes);
     const found: Record<FileKind, string[]> = { plain: [], absent: [], large: [], unreadable: [] };
     for (const name of names) {
       if (before.has(name) && !touched.has(name)) continue;
       const seen = kindOf(name);
-      const kind = seen === 'large' && allTracked && listed.get(name)?.isTracked ? 'plain' : seen;
+      const kind = seen === 'large' && allTracked && !untracked.has(name) ? 'plain' : seen;
       found[kind].push(name);
       if (kind !== 'plain') names.delete(name);
     }
@@ -199,28 +199,37 @@ export class TreeStore {
     return (index.last = { id, names, read, large, unreadable });
   }
 
-  /** Starts an index afresh whenever HEAD moves, since what only the old one held may be collected. Returns whether it did so. */
+  /** Starts an index afresh whenever HEAD moves, since what only the old one held may be collected. If it did, returns the names in the new index. */
   private async borrow(
     directory: string,
-    target: { file: string; mostBytes: number },
-  ): Promise<boolean> {
-    const { file } = target;
+    file: string,
+    mostBytes: number,
+  ): Promise<Set<string> | undefined> {
     const note = `${file}.head`;
     const noted = fs.existsSync(note) ? fs.readFileSync(note, 'utf8') : undefined;
-    if (noted === seeded) return false;
+    if (noted === seeded) return undefined;
     const lender = await lenderAt(directory);
     const head = lender?.head ?? '';
-    if (noted === head) return false;
+    if (noted === head) return undefined;
     for (const each of [note, file]) fs.rmSync(each, { force: true });
+    let names = new Set<string>();
     if (lender) {
-      this.objects.addLender(lender.objects);
-      await borrowIndex(directory, lender, { ...target, file: `${file}.new` })
-        .then(() => fs.renameSync(`${file}.new`, file))
+      const { objects } = this;
+      objects.addLender(lender.objects);
+      try {
+        const borrowed = await borrowIndex(directory, lender, {
+          file: `${file}.new`,
+          mostBytes,
+          objects,
+        });
+        fs.renameSync(`${file}.new`, file);
+        names = borrowed;
+      } catch {
         // Without the borrowed index the files are read, which only takes longer.
-        .catch(() => {});
+      }
     }
     fs.writeFileSync(note, head);
-    return true;
+    return names;
   }
 }
 

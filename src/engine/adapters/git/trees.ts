@@ -21,10 +21,11 @@ import {
 } from '../../model/trees';
 import { encodeNames } from '../file-names';
 import { nameOf, repositoryOf } from './git';
-import { fileEntries } from './listing';
+import { fileEntries, mayIgnoreAny } from './listing';
 import { mergeChanges } from './merge';
 import { mergeRulesIn } from './merge-rules';
 import { PrivateFiles } from './private-files';
+import { treeWith } from './tree-editing';
 import { numbered, type TreeStore } from './tree-store';
 import { fingerprintOf, modes, partsOf, versionsInTree } from './versions';
 import { obstaclesIn, requireUnchanged, tidyUp, wasCutShort, writeFiles } from './writing';
@@ -45,6 +46,10 @@ interface Extras {
 
 const noExtras: Extras = { prefix: '', unstored: [], unreadable: [], written: [] };
 const outsideAnyTree = /^\.\.\/|(^|\/)\.git\//;
+
+/** Past this many files, reading them all again takes longer than a scan. */
+const mostRefreshed = 100;
+const changesWhatCounts = /(^|\/)\.git(ignore$|modules$|\/)|^\.\.\//;
 
 /** The clock that dates files moves in ticks, so a new file can seem this much older than it is. */
 const fileClockLagMs = 20;
@@ -69,7 +74,13 @@ export class GitTrees implements Trees {
     this.privateFiles = new PrivateFiles(trees);
   }
 
-  async take(directory: string, written: string[] = []): Promise<string> {
+  async take(directory: string, written: string[] = [], since?: string): Promise<string> {
+    return (
+      (since && (await this.refresh(since, directory, written))) ?? this.scan(directory, written)
+    );
+  }
+
+  private async scan(directory: string, written: string[]): Promise<string> {
     const top = topOf(directory);
     const mostBytes = limits.storedFileBytes;
     const { id, names, read, large, unreadable } = await this.trees.take(top, { mostBytes });
@@ -83,6 +94,32 @@ export class GitTrees implements Trees {
       unstored: unstored.map((name) => [name, fingerprintOf(path.join(top, name))]),
       unreadable,
       written: [...this.readVersions(top, others, mostBytes)],
+    });
+  }
+
+  /** Looks at the written files alone. Returns nothing where only a scan can tell whether a file counts, or its mode. */
+  private async refresh(
+    snapshot: string,
+    directory: string,
+    written: string[],
+  ): Promise<string | undefined> {
+    const { tree, ...extras } = await this.open(snapshot);
+    const top = topOf(directory);
+    const names = uniq(written.map((file) => nameOf(top, file))).sort();
+    const needsScan = (name: string): boolean =>
+      changesWhatCounts.test(name) || extras.unstored.some(([each]) => each === name);
+    if (names.length > mostRefreshed || names.some(needsScan)) return undefined;
+    const before = await versionsInTree(tree, names, this.trees.objects.own());
+    const now = [...this.readVersions(top, names, limits.storedFileBytes)];
+    const changed = now.filter(([name, version]) => version !== (before.get(name) ?? null));
+    const isPlain = (version?: Version): boolean => version?.startsWith(`${modes.plain}:`) ?? true;
+    if (!changed.every(([name, version]) => isPlain(version) && isPlain(before.get(name))))
+      return undefined;
+    const added = changed.flatMap(([name]) => (before.has(name) ? [] : name));
+    if (await mayIgnoreAny(top, added)) return undefined;
+    return this.idOf(await treeWith(this.trees.objects, tree, new Map(changed)), {
+      ...extras,
+      written: now.filter(([, version]) => !version),
     });
   }
 
@@ -126,7 +163,7 @@ export class GitTrees implements Trees {
     const inTree = [...wanted].filter(
       ([name, to]) => isStored(to) && !written.has(name) && !outsideAnyTree.test(name),
     );
-    const changed = await this.trees.withVersions(tree, new Map(inTree));
+    const changed = await treeWith(this.trees.objects, tree, new Map(inTree));
     if (snapshot === wholeSnapshot(tree)) return wholeSnapshot(changed);
     for (const [name, to] of wanted) {
       if (!to) written.delete(name);

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { isEqual, pick } from 'lodash-es';
 import { messageOf } from '../../base/errors';
-import { kindOf, mayChangeThings } from '../../evidence/commands';
+import { kindOf } from '../../evidence/commands';
 import { posixOf } from '../../evidence/powershell';
 import { trimmed, withRelativeNames } from '../../evidence/runs';
 import { checkersBehind } from '../../evidence/scripts';
@@ -16,9 +16,11 @@ import { playbookOf } from '../../playbooks';
 import { examine } from './alterations';
 import { readerIn, withCompleteness } from './check-job';
 import { asBaseline } from './proof/models-baseline';
+import { Scans } from './scans';
 import type { Slots } from './slots';
 import { changesAroundSaves, type Save } from './saves';
 import type { TaskStore } from './store';
+import { type Actor, mayWriteAnywhere, namesItsFiles, type Underway } from './underway';
 import { destructionBy, laterWork } from './user-work';
 
 /** A conversation within its task. */
@@ -27,30 +29,10 @@ export interface TaskConversation {
   ref: string;
 }
 
-/** Who acts: a conversation, or without `ref` the engine itself, perhaps in a step's worktree. */
-export type Actor = { task: string; ref?: string; step?: string; directory?: string };
-
-interface Underway extends Actor {
-  action: Action;
-  startedAt: number;
-  before?: string;
-  unseen?: string;
-  /** Files that someone else is known to have written meanwhile, as full paths. */
-  others: Set<string>;
-  /** The user's saves meanwhile, by the file's path. */
-  saves: Map<string, Save[]>;
-  /** What others did in the same folder meanwhile. */
-  beside: Underway[];
-  /** The paths that it changed, once it has ended. */
-  changed?: string[];
-  ending?: Promise<void>;
-  /** For a model's check: whether another ran beside it. */
-  company?: ReturnType<Slots['watch']>;
-}
-
 /** Records each command and edit with the snapshots around it, and so what it changed. */
 export class Recorder {
   private readonly underway = new Set<Underway>();
+  private readonly scans = new Scans();
 
   constructor(
     private readonly ports: Ports,
@@ -66,6 +48,7 @@ export class Recorder {
   /** Keeps a file's version before or after a save in the editor, for the commands that are running. */
   async userSaves(file: string, moment: keyof Save): Promise<void> {
     const { trees, worktrees } = this.ports;
+    this.scans.doubt(file);
     for (const entry of [...this.underway]) {
       const directory = this.directoryOf(entry);
       const isHere =
@@ -73,7 +56,7 @@ export class Recorder {
           ? worktrees.isInOriginal(file)
           : file.startsWith(directory + path.sep);
       entry.others.add(file);
-      if (!isHere || (entry.action.kind === 'edit' && entry.action.paths)) continue;
+      if (!isHere || namesItsFiles(entry)) continue;
       const name = path.relative(directory, file).replaceAll(path.sep, '/');
       const version = (await trees.current(directory, [name])).get(name) ?? null;
       const saves = entry.saves.get(name) ?? [];
@@ -110,7 +93,7 @@ export class Recorder {
     }
     const alone = ![...this.underway].some((other) => other.task === actor.task);
     this.underway.add(entry);
-    entry.before = await this.snapshotFor(entry);
+    entry.before = await this.snapshotFor(entry, 'before');
     const task = this.tasks.get(actor.task);
     if (alone && directory === this.ports.directory && entry.before !== task.snapshot)
       this.tasks.emit(task.id, ...(await laterWork(this.ports, task)));
@@ -162,8 +145,7 @@ export class Recorder {
 
   isEditing({ task, ref }: TaskConversation): boolean {
     return [...this.underway].some(
-      (each) =>
-        each.task === task && each.ref === ref && each.action.kind === 'edit' && each.action.paths,
+      (each) => each.task === task && each.ref === ref && namesItsFiles(each),
     );
   }
 
@@ -275,7 +257,7 @@ export class Recorder {
       action.kind === 'edit'
         ? action.denied
         : action.exit === 'denied' || action.exit === 'not-started';
-    const after = neverRan ? undefined : await this.snapshotFor(entry);
+    const after = neverRan ? undefined : await this.snapshotFor(entry, 'after');
     const { own, all, isAlone } = await this.changesBy(entry, after, watched);
     const shared = entry.beside.some(
       (other) =>
@@ -439,7 +421,7 @@ export class Recorder {
   }
 
   /** A file that one of the task's tools writes counts from then on, wherever it is. */
-  private snapshot(task: Task, directory: string): Promise<string> {
+  private snapshot(task: Task, directory: string, since?: string): Promise<string> {
     const done = task.edits
       .filter((edit) => edit.directory === directory)
       .flatMap(({ changes }) => changes.map((change) => change.path));
@@ -449,15 +431,33 @@ export class Recorder {
     return this.ports.trees.take(
       directory,
       [...done, ...begun].map((file) => path.resolve(directory, file)),
+      since,
     );
   }
 
-  private snapshotFor(entry: Underway): Promise<string | undefined> {
-    return this.snapshot(this.tasks.get(entry.task), this.directoryOf(entry)).catch(
-      (error: unknown) => {
-        entry.unseen = messageOf(error);
-        return this.warn(error);
-      },
+  private snapshotFor(entry: Underway, moment: 'before' | 'after'): Promise<string | undefined> {
+    const [task, directory] = [this.tasks.get(entry.task), this.directoryOf(entry)];
+    // The engine's own checks are evidence of what was really there, so they always get a scan.
+    const mayReuse = entry.ref && (moment === 'before' || (namesItsFiles(entry) && entry.before));
+    const earlier = mayReuse ? this.scans.of(task, directory) : undefined;
+    const take = (since?: string): Promise<string> => this.snapshot(task, directory, since);
+    const snapshot = earlier?.then(take, () => take()) ?? take();
+    if (moment === 'before' && !namesItsFiles(entry)) this.scans.doubt(directory);
+    else if (!earlier && this.isQuietAround(entry)) this.scans.note(task, directory, snapshot);
+    return snapshot.catch((error: unknown) => {
+      entry.unseen = messageOf(error);
+      return this.warn(error);
+    });
+  }
+
+  /** Whether an action is in a worktree where nothing else is writing files that it does not name. */
+  private isQuietAround(entry: Underway): boolean {
+    const directory = this.directoryOf(entry);
+    return (
+      directory !== this.ports.directory &&
+      [...this.underway].every(
+        (other) => other === entry || namesItsFiles(other) || this.directoryOf(other) !== directory,
+      )
     );
   }
 
@@ -467,21 +467,15 @@ export class Recorder {
   }
 
   private withFlags(change: Change, entry: Underway): Change {
-    const { action, before, startedAt } = entry;
+    const { before, startedAt } = entry;
     const directory = this.directoryOf(entry);
     const { worktrees, trees, directory: original } = this.ports;
     const file = path.resolve(directory, change.path);
     const escaped =
       directory !== original && change.path.startsWith('../') && worktrees.isInOriginal(file);
     // A file that a tool names is in both snapshots, so its time, which can lag the clock, need not be asked.
-    const isNamed = action.kind === 'edit' && action.paths !== undefined && before !== undefined;
+    const isNamed = namesItsFiles(entry) && before !== undefined;
     const untouched = !isNamed && !(change.from && change.to) && trees.isOlder(file, startedAt);
     return { ...change, ...(escaped && { escaped }), ...(untouched && { untouched }) };
   }
-}
-
-function mayWriteAnywhere({ ref, action }: Underway): boolean {
-  return (
-    ref !== undefined && (action.kind === 'edit' ? !action.paths : mayChangeThings(posixOf(action)))
-  );
 }

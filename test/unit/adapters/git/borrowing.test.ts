@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import path from 'node:path';
 import { TreeStore } from '../../../../src/engine/adapters/git/tree-store';
 import { GitTrees } from '../../../../src/engine/adapters/git/trees';
@@ -66,6 +67,43 @@ describe("a snapshot that builds on the user's repository", () => {
       const before = await take();
       sh(loss);
       assert.deepEqual([await take(), await textIn(before, 'a')], [before, 'mine\n']);
+    });
+  }
+
+  it("keeps a large project's folders in one pack, which outlasts its repository and a prune", async () => {
+    sh(
+      `for n in $(seq 50); do mkdir d$n; (cd d$n; touch -t 200001010000 $(seq 40) $n.txt); done; ${commit}`,
+    );
+    const before = await take();
+    assert.match(sh('git count-objects -v', store()), /in-pack: 52\n/);
+    sh('echo new > d7/new; git add .; git commit -m y; rm -rf .git');
+    const after = await take();
+    await new TreeStore(store()).prune(() => Promise.resolve([before, after]));
+    const changes = await snapshots.diff(before, after);
+    assert.deepEqual(
+      changes.map((change) => change.path),
+      ['d7/new'],
+    );
+    assert.equal(await snapshots.withChanges(before, changes), after);
+  });
+
+  for (const [kind, filter] of [
+    ['blobless', 'blob:none'],
+    ['treeless', 'tree:0'],
+  ]) {
+    it(`fetches nothing into a sparse, ${kind} clone`, async () => {
+      const [origin, calls] = ['origin', 'calls'].map((name) => path.join(scratch.root, name));
+      sh(`mkdir far; for name in 1 2 .gitignore .gitattributes; do echo "# $name" > far/$name; done
+        ${commit}; git config uploadpack.allowFilter true; cp -a . '${origin}'; rm -rf .git .gitignore *
+        git clone --sparse --filter=${filter} 'file://${origin}' .; git sparse-checkout set src
+        git config remote.origin.uploadpack "echo >> '${calls}'; git-upload-pack"
+        mkdir far; echo mine > far/mine`);
+      const snapshot = await take();
+      assert.deepEqual(
+        [fs.existsSync(calls), await textIn(snapshot, 'src/b'), await textIn(snapshot, 'far/mine')],
+        [false, '1\n', 'mine\n'],
+      );
+      assert.equal(storedBlobs(), 1);
     });
   }
 });

@@ -278,7 +278,7 @@ describe('a worktree', () => {
   for (const flag of ['--no-sparse-index', '--sparse-index']) {
     it(`is as sparse as the checkout, with ${flag}`, async () => {
       sh(
-        `mkdir other; echo 1 > other/c; ${commit}; git sparse-checkout set ${flag} src; echo 2 > a`,
+        `mkdir other; echo 1 > other/c; ${commit}; git sparse-checkout init --cone ${flag}; git sparse-checkout set src; echo 2 > a`,
       );
       const { there } = await make();
       assert.equal(

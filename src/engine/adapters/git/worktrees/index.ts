@@ -17,6 +17,7 @@ import { namesIn } from '../../system';
 import { agentCommitsIn } from '../agent-commits';
 import { askGit, askGitNow, git, joinWithNul, nameOf, repositoryOf } from '../git';
 import { listIgnored, rootsMatching } from '../listing';
+import { treeWith } from '../tree-editing';
 import type { TreeStore } from '../tree-store';
 import { treeOf, usesWorktrees, wholeSnapshot } from '../trees';
 import { writeFiles } from '../writing';
@@ -186,7 +187,7 @@ export class GitWorktrees implements Worktrees {
     const tree = await this.treeIn(place, base && treeOf(base));
     const links = base ? await outwardLinks(this.trees, treeOf(base), tree) : [];
     const restored = new Map(links.map((link) => [link.path, link.from]));
-    return wholeSnapshot(await this.trees.withVersions(tree, restored));
+    return wholeSnapshot(await treeWith(this.trees.objects, tree, restored));
   }
 
   async outwardLinks(id: string, base: string): Promise<string[]> {

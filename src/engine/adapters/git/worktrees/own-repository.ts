@@ -176,6 +176,7 @@ function configOver(theirs: Repository | undefined): string {
     ...(inherited ?? []),
     `[core] repositoryFormatVersion = ${theirs ? 1 : 0}`,
     ...['bare', 'splitIndex', 'fsmonitor', 'untrackedCache'].map((key) => `[core] ${key} = false`),
+    '[core] longpaths = true',
     '[index] sparse = false',
     '[gc] auto = 0',
     '[maintenance] auto = false\n',
