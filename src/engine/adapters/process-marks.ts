@@ -3,6 +3,7 @@
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runProgramNow } from './programs';
+import { isSharedProgram } from './shared-programs';
 
 /** Holds a random mark in the environment of the OpenCode server, and so of all that it starts. */
 export const serverVariable = 'TASKWRIGHT_SERVER';
@@ -12,10 +13,6 @@ export const ownerVariable = 'TASKWRIGHT_OWNER';
 export const storeVariable = 'TASKWRIGHT_STORE';
 /** Is set in the sandbox, by an argument that anyone can read. From inside, the environments of the processes outside cannot be. */
 export const sandboxVariable = 'TASKWRIGHT_SANDBOX';
-
-/** A task may be the first to start one of these, and all that the user then opens in it has the mark. */
-const sharedHosts =
-  /^(\S*\/)?(tmux|screen|ssh:|ssh-agent|gpg-agent|code|firefox|chrome|chromium|msedge)([\s:-]|$)/i;
 
 export interface Marked {
   pid: number;
@@ -50,31 +47,34 @@ export function isInsideTask(): boolean {
 }
 
 /** Searches again after each round, since a process may have forked meanwhile. */
-export function endMarked(variable: string, marks: string[]): void {
+export function endMarked(variable: string, marks: string[], platform = process.platform): void {
   for (let round = 0; round < 5; round++)
-    if (signal(variable, marks, 'SIGKILL').length === 0) return;
+    if (signal(endable(variable, marks, platform), 'SIGKILL').length === 0) return;
 }
 
 /** Gives the processes two seconds to clean up first, and returns the ones that were running. */
-export async function endMarkedGently(variable: string, marks: string[]): Promise<Marked[]> {
-  const found = signal(variable, marks, 'SIGTERM');
+export async function endMarkedGently(
+  variable: string,
+  marks: string[],
+  platform = process.platform,
+): Promise<Marked[]> {
+  const running = (): Marked[] => endable(variable, marks, platform);
+  const found = signal(running(), 'SIGTERM');
   if (found.length === 0) return found;
-  for (let waits = 0; waits < 20 && endable(variable, marks).length > 0; waits++) await sleep(100);
-  endMarked(variable, marks);
+  for (let waits = 0; waits < 20 && running().length > 0; waits++) await sleep(100);
+  endMarked(variable, marks, platform);
   return found;
 }
 
-function signal(variable: string, marks: string[], name: NodeJS.Signals): Marked[] {
-  const found = endable(variable, marks);
-  for (const { pid } of found) orGone(() => process.kill(pid, name));
-  return found;
+function signal(processes: Marked[], name: NodeJS.Signals): Marked[] {
+  for (const { pid } of processes) orGone(() => process.kill(pid, name));
+  return processes;
 }
 
-function endable(variable: string, marks: string[]): Marked[] {
-  const found = findMarked(variable, marks);
+function endable(variable: string, marks: string[], platform: NodeJS.Platform): Marked[] {
+  const found = findMarked(variable, marks, platform);
   const isShared = ({ command, parent }: Marked): boolean =>
-    (sharedHosts.test(command) && !command.includes('headless')) ||
-    found.some((each) => each.pid === parent && isShared(each));
+    isSharedProgram(command) || found.some((each) => each.pid === parent && isShared(each));
   return found.filter((each) => !isShared(each));
 }
 
