@@ -60,7 +60,7 @@ for (const generation of generations) {
 
       const news = { kind: 'ready', task, title, inWorktree: false };
       assert.deepEqual(processes(), []);
-      assert.equal(linesOf('desktop').at(-1), 'Ready: &#60;b&#62;Fix&#60;/b&#62; $(touch x)');
+      assert.equal(linesOf('desktop').at(-1), 'Ready: &lt;b&gt;Fix&lt;/b&gt; $(touch x)');
       assert.deepEqual(
         linesOf('events').map((line) => JSON.parse(line)),
         [{ ...news, folder: m.sandbox.folder, message: `Ready: ${title}` }],

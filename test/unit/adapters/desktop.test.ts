@@ -57,6 +57,15 @@ describe('A notification', () => {
     );
   });
 
+  it('has only named entities on Linux, and no backslash that notify-send would take for an escape', () => {
+    const text = String.raw`R&D <b>&amp;</b> "C:\new\101" it's`;
+    assert.deepEqual(desktopProgram(text, text, 'linux').args.slice(-3), [
+      '--',
+      text,
+      String.raw`R&amp;D &lt;b&gt;&amp;amp;&lt;/b&gt; "C:\\new\\101" it's`,
+    ]);
+  });
+
   it("says why the user's command failed, and need not be read by it", async () => {
     const where = { cwd: os.tmpdir(), env: process.env };
     await runNotifyCommand('true', 'x'.repeat(1e6), where);

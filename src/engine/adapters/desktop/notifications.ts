@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
+import { escape } from 'lodash-es';
 import { shorten } from '../../base/prose';
 import { startProgram } from '../programs';
 
@@ -33,8 +34,9 @@ export function desktopProgram(title: string, body: string, platform = process.p
     ];
     return { command: 'osascript', args: [...script.flatMap((line) => ['-e', line]), title, body] };
   }
-  // Its body is markup, in which a backslash begins an escape.
-  const plain = body.replace(/[&<>\\]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+  // The body is markup, and GNOME knows only the named entities. Before that, notify-send itself
+  // reads a backslash as the start of an escape. Neither happens to the title.
+  const plain = body.replace(/[&<>]/g, escape).replaceAll('\\', '\\\\');
   return { command: 'notify-send', args: ['--app-name=Taskwright', '--', title, plain] };
 }
 
