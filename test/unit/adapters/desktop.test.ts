@@ -4,11 +4,14 @@ import os from 'node:os';
 import path from 'node:path';
 import sax from 'sax';
 import { contributes } from '../../../package.json';
+import { batchFile } from '../../../src/engine/adapters/desktop/batch-file';
+import { writeLauncher } from '../../../src/engine/adapters/desktop/command-line';
 import { loginService } from '../../../src/engine/adapters/desktop/login-service';
 import {
   desktopProgram,
   runNotifyCommand,
 } from '../../../src/engine/adapters/desktop/notifications';
+import { runProgram } from '../../../src/engine/adapters/programs';
 import { appendToLog } from '../../../src/engine/adapters/store/log';
 import { settingDefaults } from '../../../src/engine/model/settings';
 
@@ -23,6 +26,48 @@ function textsIn(xml: string) {
   parser.write(xml).close();
   return texts;
 }
+
+describe('A batch file', () => {
+  const USERPROFILE = String.raw`C:\Users\Zoë`;
+  const linesFor = (...words: string[]) =>
+    batchFile({ comment: '', words, variables: {}, tail: '%*' }, { USERPROFILE })
+      .trim()
+      .split('\r\n');
+  const isAscii = (line: string) => Buffer.byteLength(line) === line.length;
+
+  it("is all ASCII whatever the user's name, and doubles each percent sign", () => {
+    const lines = linesFor(String.raw`D:\100%\node.exe`, String.raw`c:\users\Zoë\%OS%\cli.js`);
+    assert.equal(lines.at(-1), String.raw`"D:\100%%\node.exe" "%USERPROFILE%\%%OS%%\cli.js" %*`);
+    assert.ok(lines.every((line) => isAscii(line) && !line.includes('chcp')));
+  });
+
+  it('is read as UTF-8 from before any other path that is not ASCII, and puts the code page back', () => {
+    const lines = linesFor(String.raw`C:\Users\Zoë2\node.exe`);
+    const change = lines.findIndex((line) => line.startsWith('chcp 65001'));
+    assert.ok(change > 0 && lines.slice(0, change + 1).every(isAscii));
+    assert.match(lines.at(-1)!, /^chcp %\w+% .* & "C:\\Users\\Zoë2\\node.exe" %\*$/);
+  });
+});
+
+describe("The command's launcher", () => {
+  for (const place of ['Zoë', '购物车'])
+    it(`passes on arguments, input and exit status on this system, for a script below ${place}`, async () => {
+      const root = fs.mkdtempSync(path.join(os.tmpdir(), 'taskwright-'));
+      const env = {
+        ...process.env,
+        HOME: path.join(root, 'Zoë'),
+        USERPROFILE: path.join(root, 'Zoë'),
+      };
+      const script = path.join(root, place, `100% R&D's %OS%!`, 'cli.cjs');
+      fs.mkdirSync(path.dirname(script), { recursive: true });
+      const echo = 'console.log(process.argv[2], String(require("fs").readFileSync(0)))';
+      fs.writeFileSync(script, `${echo}; process.exitCode = 3`);
+      const { file } = await writeLauncher(process.execPath, script, env);
+      const { status, stdout } = await runProgram(file, ['a b'], { env, input: 'piped' });
+      fs.rmSync(root, { recursive: true });
+      assert.deepEqual([status, String(stdout).trim()], [3, 'a b piped']);
+    });
+});
 
 describe('The login service', () => {
   const command = { words: ['/bin/node', awkward], env: { TASKWRIGHT_HOME: '/R&D' } };

@@ -3,6 +3,7 @@ import os from 'node:os';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { Refusal } from '../../base/errors';
+import { batchFile } from './batch-file';
 
 const signature = 'Written by Taskwright: Install Command Line.';
 
@@ -28,7 +29,15 @@ export async function writeLauncher(
 
   const quoted = (word: string): string => `'${word.replaceAll("'", String.raw`'\''`)}'`;
   const content = windows
-    ? `@echo off\r\nrem ${signature}\r\nsetlocal\r\nset ELECTRON_RUN_AS_NODE=1\r\n"${node}" "${script}" %*\r\n`
+    ? batchFile(
+        {
+          comment: signature,
+          words: [node, script],
+          variables: { ELECTRON_RUN_AS_NODE: '1' },
+          tail: '%*',
+        },
+        env,
+      )
     : // An editor's own Node goes with its next update.
       `#!/bin/sh\n# ${signature}\nnode=${quoted(node)}\n[ -x "$node" ] || node=node\nELECTRON_RUN_AS_NODE=1 exec "$node" ${quoted(script)} "$@"\n`;
   fs.mkdirSync(path.dirname(file), { recursive: true });
