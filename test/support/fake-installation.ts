@@ -67,6 +67,7 @@ export class FakeInstallation {
       openInBrowser: unexpected,
       copy: unexpected,
       hasLoginService: () => this.loginService !== undefined,
+      lastLoginStart: () => undefined,
       installLoginService: () => Promise.resolve((this.loginService = '/taskwright.service')),
       uninstallLoginService: () => {
         const wasInstalled = this.machine.hasLoginService();

@@ -5,25 +5,21 @@ import type { Context } from '../context';
 import type { HostedCommand } from '../define';
 import { exitStatus } from '../exit';
 import { hasConfig } from '../locate';
+import { judgeLoginStart, type Verdict } from '../login-finding';
 import { remedyFor } from '../remedies';
 import { safe } from '../safe-text';
 import type { Terminal } from '../terminal';
 import { describeSandbox } from './sandbox';
 
-interface Finding {
+interface Finding extends Verdict {
   name: string;
-  ok: boolean;
-  /** The thing works, but the user would probably want it otherwise. */
-  warning?: true;
-  detail: string;
-  remedy?: string;
 }
 
 export function defineDoctor(program: HostedCommand): void {
   program
     .command('doctor')
     .description(
-      'check OpenCode, git, the runner, the sandbox and .taskwright, and say how to mend each',
+      'check OpenCode, git, the runner, the sandbox, the login service and .taskwright, and say how to mend each',
     )
     .handle(doctor);
 }
@@ -31,6 +27,10 @@ export function defineDoctor(program: HostedCommand): void {
 async function doctor(context: Context): Promise<number> {
   const { machine, runner, project } = context;
   const findings: Finding[] = [];
+  function record(finding: Finding): void {
+    findings.push(finding);
+    if (!context.options.json) context.terminal.print(describeFinding(context.terminal, finding));
+  }
   async function examine(
     name: string,
     remedy: string,
@@ -46,8 +46,7 @@ async function doctor(context: Context): Promise<number> {
         return { name, ok: false, detail: message, remedy: remedyFor(code) ?? remedy };
       },
     );
-    findings.push(finding);
-    if (!context.options.json) context.terminal.print(describeFinding(context.terminal, finding));
+    record(finding);
     return finding.ok;
   }
 
@@ -110,6 +109,8 @@ async function doctor(context: Context): Promise<number> {
       if (state.kind === 'unavailable' && state.isRequired) throw new Error(text);
       return state.kind === 'on' ? text : { warning: text };
     });
+  const loginStart = machine.lastLoginStart();
+  if (loginStart) record({ name: 'At login', ...judgeLoginStart(loginStart) });
   if (hasRunner) await context.warnAtLimit();
   context.result(findings);
   return findings.every(({ ok }) => ok) ? exitStatus.done : exitStatus.failed;

@@ -93,6 +93,23 @@ export interface RepositoryFolder {
   ): { file: string; isSaved: boolean };
 }
 
+/** What came of starting a folder's runner for its schedules. */
+export interface ScheduledStart {
+  folder: string;
+  problem?: string;
+  /** The program that the system's privacy rules kept out of the folder. */
+  deniedTo?: string;
+}
+
+/** What the login service did when it last started. */
+export type LoginStart =
+  /** It has not started since it was installed, or since the machine started. */
+  | { kind: 'not-yet' | 'missed' }
+  /** An earlier release wrote the service, and it keeps no log. */
+  | { kind: 'outdated' }
+  | { kind: 'failed'; at: number; log: string; output: string }
+  | { kind: 'ran'; at: number; folders: ScheduledStart[] };
+
 /** What a client can do without a runner. */
 export interface Machine {
   readonly briefs: Briefs;
@@ -113,11 +130,13 @@ export interface Machine {
   copy(text: string): Promise<boolean>;
   /** Whether a service starts the runners that have active schedules after each login. */
   hasLoginService(): boolean;
+  /** Returns nothing if there is no login service. */
+  lastLoginStart(): LoginStart | undefined;
   /** Returns the service's file. */
   installLoginService(): Promise<string>;
   /** Returns whether the service was installed. */
   uninstallLoginService(): Promise<boolean>;
   /** Does the login service's work. Returns each folder, with the problem if its runner failed. */
-  startScheduled(): Promise<{ folder: string; problem?: string }[]>;
+  startScheduled(): Promise<ScheduledStart[]>;
   installCommandLine(): Promise<{ file: string; onPath: boolean }>;
 }

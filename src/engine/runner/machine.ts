@@ -6,6 +6,7 @@ import writeFileAtomic from 'write-file-atomic';
 import { usesWorktrees } from '../adapters/git/trees';
 import type * as Desktop from '../adapters/desktop/browser-and-clipboard';
 import { writeLauncher } from '../adapters/desktop/command-line';
+import { lastLoginStart, outputFiles } from '../adapters/desktop/login-output';
 import { loginService } from '../adapters/desktop/login-service';
 import { git } from '../adapters/git/git';
 import { readIssue } from '../adapters/git/issues';
@@ -16,9 +17,9 @@ import { repositoryFolder } from '../adapters/repository';
 import { BriefLibrary } from '../adapters/store/briefs';
 import { diskAt } from '../adapters/store/disk';
 import { journalsOn } from '../adapters/store/journal';
-import { readJson } from '../adapters/system';
+import { readFile, readJson } from '../adapters/system';
 import { checkpointFile, loadBundle, type openMachine, storesIn } from '../api/client';
-import type { Machine } from '../api/runner';
+import type { Machine, ScheduledStart } from '../api/runner';
 import { messageOf } from '../base/errors';
 import { followsIn } from '../project/checkpoint';
 import { replaySchedule } from '../schedules/state/schedule';
@@ -37,6 +38,25 @@ export const open: typeof openMachine = (installation) => {
   const build = buildIn(dist);
   const service = loginService(home, env);
   const desktop = (): typeof Desktop => loadBundle(dist, 'desktop/index');
+
+  const serviceCommand = (): string | undefined => {
+    const { dir, base } = path.parse((service.script ?? service).file);
+    return readFile(dir, base);
+  };
+
+  async function startRunner(folder: string): Promise<ScheduledStart> {
+    try {
+      // A runner starts even where it may read nothing, and each of its runs would then fail.
+      await fs.promises.readdir(folder);
+      await launchRunner(build, { directory: folder, home, env, preferences: {} });
+      return { folder };
+    } catch (error) {
+      // The privacy rules of macOS give this code. A file's own permissions give EACCES.
+      const isDenied =
+        process.platform === 'darwin' && (error as NodeJS.ErrnoException).code === 'EPERM';
+      return { folder, problem: messageOf(error), ...(isDenied && { deniedTo: process.execPath }) };
+    }
+  }
 
   const machine: Machine = {
     briefs: new BriefLibrary(home),
@@ -61,15 +81,25 @@ export const open: typeof openMachine = (installation) => {
 
     hasLoginService: () => fs.existsSync(service.file),
 
+    lastLoginStart() {
+      if (!machine.hasLoginService()) return undefined;
+      return serviceCommand()?.includes(outputFiles.log)
+        ? lastLoginStart(home, fs.statSync(service.file).mtimeMs)
+        : { kind: 'outdated' };
+    },
+
     async installLoginService() {
       keepBuild(installation, build);
-      const content = service.content({
-        words: [...lastingNode(), commandLineIn(home), 'runner', 'start', '--scheduled'],
+      const command = {
+        node: nodeProgram(),
+        args: [commandLineIn(home), 'runner', 'start', '--scheduled', '--json'],
         // No other variable is written down, since any of them could hold a secret.
         env: { PATH: env.PATH ?? '', TASKWRIGHT_HOME: home, ELECTRON_RUN_AS_NODE: '1' },
-      });
+      };
       fs.mkdirSync(path.dirname(service.file), { recursive: true });
-      await writeFileAtomic(service.file, content);
+      if (service.script)
+        await writeFileAtomic(service.script.file, service.script.content(command));
+      await writeFileAtomic(service.file, service.content(command));
       await service.enable();
       return service.file;
     },
@@ -78,6 +108,7 @@ export const open: typeof openMachine = (installation) => {
       if (!machine.hasLoginService()) return false;
       await service.disable();
       fs.rmSync(service.file);
+      if (service.script) fs.rmSync(service.script.file, { force: true });
       return true;
     },
 
@@ -85,11 +116,8 @@ export const open: typeof openMachine = (installation) => {
       keepBuild(installation, build);
       if (!isInstalled(home)) return machine.uninstallLoginService().then(() => []);
       const outcomes = [];
-      for (const folder of storesIn(home).flatMap(scheduledFolderOf)) {
-        const launch = { directory: folder, home, env, preferences: {} };
-        const problem = await launchRunner(build, launch).then(() => undefined, messageOf);
-        outcomes.push({ folder, problem });
-      }
+      for (const folder of storesIn(home).flatMap(scheduledFolderOf))
+        outcomes.push(await startRunner(folder));
       return outcomes;
     },
 
@@ -100,12 +128,6 @@ export const open: typeof openMachine = (installation) => {
   };
   return machine;
 };
-
-/** This Node may go with an update of the editor or of a version manager. Then the one on PATH does. */
-function lastingNode(): string[] {
-  const orAnother = ['/bin/sh', '-c', '[ -x "$0" ] && exec "$0" "$@"; exec node "$@"'];
-  return [...(process.platform === 'win32' ? [] : orAnother), nodeProgram()];
-}
 
 /** The store's folder, if it has a schedule that may fire with no window, or follows a pull request. */
 function scheduledFolderOf(root: string): string[] {

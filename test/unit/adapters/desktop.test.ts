@@ -70,13 +70,19 @@ describe("The command's launcher", () => {
 });
 
 describe('The login service', () => {
-  const command = { words: ['/bin/node', awkward], env: { TASKWRIGHT_HOME: '/R&D' } };
+  const command = { node: '/bin/node', args: [awkward], env: { TASKWRIGHT_HOME: '/R&D' } };
 
   it('is a well-formed launchd agent that keeps each word whole', () => {
     const service = loginService('/home', { HOME: '/Users/me' }, 'darwin');
     const texts = textsIn(String(service.content(command)));
     assert.equal(path.dirname(service.file), '/Users/me/Library/LaunchAgents');
-    for (const text of [awkward, '/R&D', 'RunAtLoad', 'AbandonProcessGroup'])
+    for (const text of [
+      awkward,
+      '/R&D',
+      path.join('/home', 'login.log'),
+      'RunAtLoad',
+      'AbandonProcessGroup',
+    ])
       assert.ok(texts.includes(text), text);
   });
 
@@ -84,7 +90,25 @@ describe('The login service', () => {
     const service = loginService('/home', { USERDOMAIN: 'PC', USERNAME: 'me' }, 'win32');
     const texts = textsIn(new TextDecoder('utf-16le').decode(service.content(command) as Buffer));
     assert.ok(texts.includes('PC\\me'));
-    assert.ok(texts.some((text) => text.includes('set "TASKWRIGHT_HOME=/R&D"&& "/bin/node"')));
+  });
+
+  it('runs at the usual priority on Windows, in no window, from a batch file that keeps a log', () => {
+    const service = loginService('/R&D', {}, 'win32');
+    const task = new TextDecoder('utf-16le').decode(service.content(command) as Buffer);
+    const valueOf = (tag: string) => textsIn(new RegExp(`<${tag}>.*</${tag}>`).exec(task)![0])[0];
+    assert.deepEqual(
+      [valueOf('Priority'), path.win32.basename(valueOf('Command')), valueOf('WorkingDirectory')],
+      ['4', 'conhost.exe', '/R&D'],
+    );
+    const script = service.script!;
+    assert.equal(valueOf('Arguments'), `--headless cmd.exe /d /c .\\${path.basename(script.file)}`);
+    assert.deepEqual(
+      script
+        .content({ ...command, args: ['100%'] })
+        .split('\r\n')
+        .slice(-3),
+      ['set "TASKWRIGHT_HOME=/R&D"', '"/bin/node" "100%%" >login.json 2>login.log', ''],
+    );
   });
 });
 

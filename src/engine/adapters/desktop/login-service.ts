@@ -5,16 +5,22 @@ import os from 'node:os';
 import path from 'node:path';
 import { escape as xml } from 'lodash-es';
 import { runProgram } from '../programs';
+import { batchFile } from './batch-file';
+import { outputFiles } from './login-output';
 
 export interface LoginCommand {
-  /** The program and its arguments. No shell reads them. */
-  words: string[];
+  node: string;
+  /** Each reaches Node as it is. */
+  args: string[];
   env: Record<string, string>;
 }
 
 interface Service {
+  /** What the system reads. */
   file: string;
   content(command: LoginCommand): string | Buffer;
+  /** A second file that holds the command, where the first cannot. */
+  script?: { file: string; content(command: LoginCommand): string };
   enable(): Promise<unknown>;
   disable(): Promise<unknown>;
 }
@@ -27,19 +33,33 @@ export function loginService(
   platform = process.platform,
 ): Service {
   const user = env.HOME || os.homedir();
-  if (platform === 'darwin') return launchd(path.join(user, 'Library', 'LaunchAgents'));
+  if (platform === 'darwin') return launchd(home, path.join(user, 'Library', 'LaunchAgents'));
   if (platform === 'win32') return taskScheduler(home, env);
-  return systemd(path.join(env.XDG_CONFIG_HOME || path.join(user, '.config'), 'systemd', 'user'));
+  return systemd(
+    home,
+    path.join(env.XDG_CONFIG_HOME || path.join(user, '.config'), 'systemd', 'user'),
+  );
 }
 
-function systemd(folder: string): Service {
+/**
+ * Runs the command through sh, which keeps what it prints even if Node cannot start. This Node may go
+ * with an update of the editor or of a version manager, and then the one on PATH takes its place.
+ */
+function shellWords(home: string, { node, args }: LoginCommand): string[] {
+  const script =
+    'exec >"$1" 2>"$2"; node=$3; shift 3; [ -x "$node" ] || node=node; exec "$node" "$@"';
+  const outputs = [outputFiles.result, outputFiles.log].map((name) => path.join(home, name));
+  return ['/bin/sh', '-c', script, 'taskwright', ...outputs, node, ...args];
+}
+
+function systemd(home: string, folder: string): Service {
   const file = path.join(folder, 'taskwright.service');
   // This is all that `systemctl --user enable` does, and it needs no running session.
   const link = path.join(folder, 'default.target.wants', 'taskwright.service');
   const quoted = (word: string): string => JSON.stringify(word).replaceAll('%', '%%');
   return {
     file,
-    content: ({ words, env }) =>
+    content: (command) =>
       [
         '[Unit]',
         `Description=${description}`,
@@ -48,8 +68,10 @@ function systemd(folder: string): Service {
         'Type=oneshot',
         '# The runners outlive the command, and would be ended with the service.',
         'RemainAfterExit=yes',
-        ...Object.entries(env).map(([name, value]) => `Environment=${quoted(`${name}=${value}`)}`),
-        `ExecStart=:${words.map(quoted).join(' ')}`,
+        ...Object.entries(command.env).map(
+          ([name, value]) => `Environment=${quoted(`${name}=${value}`)}`,
+        ),
+        `ExecStart=:${shellWords(home, command).map(quoted).join(' ')}`,
         '',
         '[Install]',
         'WantedBy=default.target',
@@ -65,17 +87,17 @@ function systemd(folder: string): Service {
 }
 
 /** launchd reads its folder at each login, so the file is all that it takes. */
-function launchd(folder: string): Service {
+function launchd(home: string, folder: string): Service {
   const string = (text: string): string => `<string>${xml(text)}</string>`;
   return {
     file: path.join(folder, 'taskwright.schedules.plist'),
-    content: ({ words, env }) => `<?xml version="1.0" encoding="UTF-8"?>
+    content: (command) => `<?xml version="1.0" encoding="UTF-8"?>
 <plist version="1.0">
 <dict>
   <key>Label</key>${string('taskwright.schedules')}
-  <key>ProgramArguments</key><array>${words.map(string).join('')}</array>
+  <key>ProgramArguments</key><array>${shellWords(home, command).map(string).join('')}</array>
   <key>EnvironmentVariables</key>
-  <dict>${Object.entries(env)
+  <dict>${Object.entries(command.env)
     .map(([name, value]) => `<key>${name}</key>${string(value)}`)
     .join('')}</dict>
   <key>RunAtLoad</key><true/>
@@ -88,7 +110,14 @@ function launchd(folder: string): Service {
   };
 }
 
-function taskScheduler(home: string, { USERDOMAIN, USERNAME }: NodeJS.ProcessEnv): Service {
+/**
+ * Priority 4 is the lowest at which the processor, the disk and memory all treat the runners as
+ * usual. conhost gives cmd.exe a console with no window. It also rewrites the quotes in its
+ * arguments, so the command is in a batch file whose name needs none.
+ */
+function taskScheduler(home: string, user: NodeJS.ProcessEnv): Service {
+  const { USERDOMAIN, USERNAME } = user;
+  const script = 'login-task.cmd';
   const file = path.join(home, 'login-task.xml');
   const schtasks = async (...args: string[]): Promise<void> => {
     const { status, stderr } = await runProgram('schtasks', [...args, '/tn', 'Taskwright', '/f']);
@@ -96,10 +125,21 @@ function taskScheduler(home: string, { USERDOMAIN, USERNAME }: NodeJS.ProcessEnv
   };
   return {
     file,
-    content({ words, env: { PATH, ...env } }) {
-      // A task has no environment of its own, and is given the user's PATH.
-      const settings = Object.entries(env).map(([name, value]) => `set "${name}=${value}"&& `);
-      const line = `/d /s /c "${settings.join('')}${words.map((word) => `"${word}"`).join(' ')}"`;
+    script: {
+      file: path.join(home, script),
+      // A task is given the user's own PATH.
+      content: ({ node, args, env: { PATH, ...variables } }) =>
+        batchFile(
+          {
+            comment: description,
+            words: [node, ...args],
+            variables,
+            tail: `>${outputFiles.result} 2>${outputFiles.log}`,
+          },
+          user,
+        ),
+    },
+    content() {
       const task = `\uFEFF<?xml version="1.0" encoding="UTF-16"?>
 <Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
   <RegistrationInfo><Description>${xml(description)}</Description></RegistrationInfo>
@@ -108,8 +148,15 @@ function taskScheduler(home: string, { USERDOMAIN, USERNAME }: NodeJS.ProcessEnv
     <DisallowStartIfOnBatteries>false</DisallowStartIfOnBatteries>
     <StopIfGoingOnBatteries>false</StopIfGoingOnBatteries>
     <ExecutionTimeLimit>PT0S</ExecutionTimeLimit>
+    <Priority>4</Priority>
   </Settings>
-  <Actions><Exec><Command>cmd.exe</Command><Arguments>${xml(line)}</Arguments></Exec></Actions>
+  <Actions>
+    <Exec>
+      <Command>%SystemRoot%\\System32\\conhost.exe</Command>
+      <Arguments>--headless cmd.exe /d /c .\\${script}</Arguments>
+      <WorkingDirectory>${xml(home)}</WorkingDirectory>
+    </Exec>
+  </Actions>
 </Task>
 `;
       return Buffer.from(task, 'utf16le');
