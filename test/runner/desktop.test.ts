@@ -32,6 +32,7 @@ describe('The bundled browser and clipboard libraries, with stand-ins for a Linu
       cwd: root,
       env: { PATH: at('bin'), ...env },
       encoding: 'utf8',
+      timeout: 15_000,
     }).trim();
   }
 
@@ -51,6 +52,17 @@ describe('The bundled browser and clipboard libraries, with stand-ins for a Linu
       assert.equal(call('copy', text, env), 'true');
       assert.equal(await got(), `${args}\n${text}`);
     });
+
+  it('return although wl-copy stays behind to serve the clipboard', () => {
+    // The real one forks, and its child keeps the standard error that it was given.
+    const stay = `while [ -d '${root}' ]; do /bin/sleep 0.05; done`;
+    fs.writeFileSync(
+      at('bin/wl-copy'),
+      `#!/bin/sh\n/bin/cat >/dev/null\n(${stay}) >/dev/null &\n`,
+      { mode: 0o700 },
+    );
+    assert.equal(call('copy', text, { WAYLAND_DISPLAY: 'stand-in' }), 'true');
+  });
 
   it('do without both on a machine that has no desktop', () => {
     assert.deepEqual([call('openInBrowser', address), call('copy', text)], ['undefined', 'false']);

@@ -153,9 +153,32 @@ describe('From Ready to merged, at a terminal', () => {
     fs.writeFileSync(path.join(bin, 'opened'), '');
     const atDesk = m.begin(['pr', id, '-y'], { env: { PATH: bin }, tty: true });
     await atDesk.shows(page);
-    assert.equal((await atDesk.ended).status, 0);
+    const { status, stdout } = await atDesk.ended;
+    assert.deepEqual([status, stdout.includes('## Goal')], [0, false]);
     assert.equal(fs.readFileSync(path.join(bin, 'clipboard'), 'utf8'), outcome.body);
     await until(() => fs.readFileSync(path.join(bin, 'opened'), 'utf8') === `${page}\n`);
+  });
+
+  it('prints the page and the body where there is no browser or clipboard, or neither works', async () => {
+    const { outcome } = await m.json(['pr', id, '-y'], 0, withGh());
+    const bin = path.join(m.sandbox.root, 'no desktop');
+    fs.mkdirSync(bin);
+    for (const name of ['git', 'script', 'stty'])
+      fs.symlinkSync(which.sync(name), path.join(bin, name));
+    const printsBoth = async (env = {}) => {
+      const { status, stdout } = await m.run(['pr', id, '-y'], {
+        env: { PATH: bin, ...env },
+        tty: true,
+      });
+      assert.equal(status, 0, stdout);
+      assertShows(stdout.replaceAll('\r', ''), outcome.comparePage, outcome.body.trim());
+    };
+    await printsBoth();
+    await printsBoth({ BROWSER: path.join(bin, 'removed browser'), WAYLAND_DISPLAY: 'stand-in' });
+    for (const name of ['xdg-open', 'xsel', 'wl-copy'])
+      fs.writeFileSync(path.join(bin, name), '#!/bin/sh\nexit 1\n', { mode: 0o700 });
+    await printsBoth();
+    await printsBoth({ WAYLAND_DISPLAY: 'stand-in' });
   });
 
   it('pauses a round on Ctrl+C, even before it has begun', async () => {
