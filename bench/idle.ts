@@ -5,7 +5,7 @@ import { runnersIn } from '../dev/runners';
 import { until } from '../dev/wait';
 import { findMarked, storeVariable } from '../src/engine/adapters/process-marks';
 import { storeFolder } from '../src/engine/api/client';
-import { storeMark } from '../src/engine/runner/local-project';
+import { storeMark } from '../src/engine/runner/store-files';
 import { type Figure, type Options, spread } from './figure';
 import { startStage } from './stage';
 

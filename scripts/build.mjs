@@ -23,6 +23,7 @@ const runtime = [
       machine: 'src/engine/runner/machine.ts',
       'all-projects': 'src/engine/runner/all-projects.ts',
       'stored-project': 'src/engine/runner/stored-project.ts',
+      'snap-homes': 'src/engine/runner/snap-homes.ts',
       commands: 'src/cli/commands/index.ts',
       mcp: 'src/cli/mcp/server.ts',
     },

@@ -18,7 +18,7 @@ import { findMarked, storeVariable } from '../../src/engine/adapters/process-mar
 import { storeFolder } from '../../src/engine/api/client';
 import { minute, second } from '../../src/engine/base/clock';
 import { duration } from '../../src/engine/base/prose';
-import { storeMark } from '../../src/engine/runner/local-project';
+import { storeMark } from '../../src/engine/runner/store-files';
 import { Night } from './night';
 
 interface Options {

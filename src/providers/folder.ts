@@ -43,6 +43,8 @@ export interface FolderHost {
   installation: Installation;
   state: vscode.Memento;
   formerStorage: string;
+  /** Resolves once the stores that can be brought into the home are there. */
+  storesInPlace: Promise<void>;
   zone: ViewerZone;
   changed(change: ProjectChange): void;
   heard(event: RunnerEvent): void;
@@ -83,7 +85,8 @@ export class Folder extends ListingCopy implements vscode.Disposable {
     if (saved) this.follow({ kind: 'listing', listing: unpackListing(saved.listing) });
     this.status = { ...this.status, directory, openCode: { kind: 'stopped' } };
     // Looking at the disk can wait until activation is over.
-    this.caughtUp = new Promise((resolve) => setTimeout(resolve))
+    this.caughtUp = host.storesInPlace
+      .then(() => new Promise((resolve) => setTimeout(resolve)))
       .then(() => this.catchUp(saved?.stamp ?? ''))
       .catch(host.report);
   }

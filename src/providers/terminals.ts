@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { snapCorrections } from '../engine/api/client';
 import type { ProjectApi } from '../engine/api/project';
 import type { Terminal } from '../engine/api/views';
 
@@ -21,7 +22,8 @@ async function run(name: string, { directory, binary, args, env }: Terminal): Pr
     cwd: directory,
     shellPath: binary,
     shellArgs: args,
-    env,
+    // OpenCode must look for its login and its conversations where the runner's server does.
+    env: { ...snapCorrections(process.env), ...env },
     // A restored terminal would have its environment, with the server's password, saved to disk.
     isTransient: true,
     location: vscode.TerminalLocation.Editor,

@@ -11,6 +11,8 @@ import {
   openAllProjects,
   openMachine,
   type RunnerEvent,
+  snapCorrections,
+  undoSnap,
 } from '../engine/api/client';
 import type { Briefs } from '../engine/api/drafts';
 import { failureOf, messageOf, Refusal, refuseWith } from '../engine/api/errors';
@@ -25,6 +27,7 @@ import type { Activity, ScheduleView, TaskRow, TaskView } from '../engine/api/vi
 import { realPathOf, Folder } from './folder';
 import { showError } from './messages';
 import { watchRepositories } from './repository-watcher';
+import { SnapMove } from './snap-move';
 import { ViewerZone } from './viewer-zone';
 
 export type WorkspaceChange =
@@ -43,6 +46,7 @@ export class Workspace implements vscode.Disposable {
   private readonly open = new Map<string, Folder>();
   private readonly changes = new vscode.EventEmitter<WorkspaceChange>();
   private readonly subscriptions: vscode.Disposable[];
+  private readonly snapMove: SnapMove;
   private lastReport = { message: '', at: 0 };
   private loadedMachine?: Machine;
   private loadedProjects?: AllProjects;
@@ -52,12 +56,25 @@ export class Workspace implements vscode.Disposable {
   readonly onDidChange = this.changes.event;
 
   constructor(private readonly context: vscode.ExtensionContext) {
-    const { env } = process;
-    this.installation = { dist: context.asAbsolutePath('dist'), home: homeOf(env), env };
+    // Other extensions share the process's variables, and may add to them later, as direnv's does.
+    const isInSnap = Object.keys(snapCorrections(process.env)).length > 0;
+    const usersEnv = (): NodeJS.ProcessEnv =>
+      isInSnap ? undoSnap({ ...process.env }) : process.env;
+    this.installation = {
+      dist: context.asAbsolutePath('dist'),
+      home: homeOf(usersEnv()),
+      get env() {
+        return usersEnv();
+      },
+    };
+    this.snapMove = new SnapMove(this.installation, this.report, () => {
+      for (const { runner } of this.folders) runner.connect().catch(this.report);
+    });
     this.zone = new ViewerZone(context.globalState, () => this.changes.fire({ kind: 'zone' }));
     this.followFolders();
     const sendPreferences = (): void => this.folders.forEach((each) => each.sendPreferences());
     this.subscriptions = [
+      this.snapMove,
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.followFolders()),
       vscode.workspace.onDidChangeConfiguration((change) => {
         if (change.affectsConfiguration('taskwright')) sendPreferences();
@@ -215,6 +232,7 @@ export class Workspace implements vscode.Disposable {
       installation: this.installation,
       state: this.context.workspaceState,
       formerStorage: this.context.globalStorageUri.fsPath,
+      storesInPlace: this.snapMove.tried,
       zone: this.zone,
       changed: (change) => this.changes.fire(change),
       heard: (event) => this.hear(event),

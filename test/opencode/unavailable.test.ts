@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { type Harness, startHarness } from '../../dev/harness';
-import { storeMark } from '../../src/engine/runner/local-project';
+import { storeMark } from '../../src/engine/runner/store-files';
 import { findMarked, storeVariable } from '../../src/engine/adapters/process-marks';
 
 describe('Starting a task when OpenCode cannot run it', () => {

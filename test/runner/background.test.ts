@@ -6,7 +6,7 @@ import { until } from '../../dev/wait';
 import type { Script } from '../../src/demo/scripted-model';
 import { findMarked, storeVariable } from '../../src/engine/adapters/process-marks';
 import type { RunnerEvent } from '../../src/engine/api/client';
-import { storeMark } from '../../src/engine/runner/local-project';
+import { storeMark } from '../../src/engine/runner/store-files';
 import { notFor } from '../../src/engine/runner/protocol';
 import { assertShows } from '../support/cli';
 import { gatedCommand, generations, isAlive } from '../support/opencode';

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { cast, finish } from '../../dev/model/moves';
 import { until, waitFor } from '../../dev/wait';
 import { findMarked, storeVariable } from '../../src/engine/adapters/process-marks';
-import { storeMark } from '../../src/engine/runner/local-project';
+import { storeMark } from '../../src/engine/runner/store-files';
 import { generations, isAlive } from '../support/opencode';
 import { shellIn } from '../support/results';
 import { type Machine, startMachine } from '../support/terminal';

@@ -75,6 +75,7 @@ export class FakeInstallation {
         return Promise.resolve(wasInstalled);
       },
       startScheduled: unexpected,
+      leaveSnap: unexpected,
       installCommandLine: unexpected,
     };
   }

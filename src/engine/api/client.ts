@@ -5,9 +5,11 @@ import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import os from 'node:os';
 import path from 'node:path';
+import type { Failure } from '../base/errors';
 import type { AllProjects } from './all-projects';
 import type { ProjectChange } from './project';
 import type { ClientOptions, Installation, Machine, RunnerClient } from './runner';
+import { editorSnaps } from './snap';
 import type { Activity, Listing, ProjectStatus, ScheduleRow, TaskRow } from './views';
 
 export { type Clock, hour, minute, second } from '../base/clock';
@@ -19,6 +21,7 @@ export {
 } from '../model/settings';
 export type * from './all-projects';
 export type * from './runner';
+export { snapCorrections, undoSnap } from './snap';
 export * from './waiting';
 
 /** Files in a folder's store. `runnerFile` exists while a runner does, or after a kill. */
@@ -29,6 +32,42 @@ export const checkpointFile = 'checkpoint.json';
 export function homeOf(env: NodeJS.ProcessEnv): string {
   const data = env.XDG_DATA_HOME || path.join(env.HOME || os.homedir(), '.local', 'share');
   return path.resolve(env.TASKWRIGHT_HOME || path.join(data, 'taskwright'));
+}
+
+/** A home that an earlier release had in one revision of an editor's snap. */
+export interface SnapHome {
+  /** The snap's folder, which has a folder for each revision. */
+  snap: string;
+  revision: string;
+  folder: string;
+}
+
+/** They are looked for on the disk, since a terminal outside the editor has none of the snap's variables. */
+export function snapHomes({ home, env }: Installation): SnapHome[] {
+  // A home that the user has chosen was never in a snap.
+  if (home !== homeOf({ ...env, TASKWRIGHT_HOME: undefined })) return [];
+  const snaps = path.join(env.HOME || os.homedir(), 'snap');
+  const foldersIn = (folder: string, names: RegExp): string[] =>
+    fs.existsSync(`${folder}/.`) ? namesIn(folder).filter((name) => names.test(name)) : [];
+  return foldersIn(snaps, editorSnaps)
+    .map((name) => path.join(snaps, name))
+    .flatMap((snap) =>
+      foldersIn(snap, /^x?\d+$/).map((revision) => {
+        const folder = path.join(snap, revision, '.local', 'share', 'taskwright');
+        return { snap, revision, folder };
+      }),
+    )
+    .filter(({ folder }) => fs.existsSync(folder) && !isSameFolder(folder, home));
+}
+
+/** A user may have joined the two homes with a link. */
+function isSameFolder(one: string, other: string): boolean {
+  return fs.existsSync(other) && fs.realpathSync(one) === fs.realpathSync(other);
+}
+
+/** Brings in what an earlier release stored in an editor's snap. Returns what the user must be told. */
+export async function leaveSnap(installation: Installation): Promise<Failure[]> {
+  return snapHomes(installation).length > 0 ? openMachine(installation).leaveSnap() : [];
 }
 
 /** The real path of the folder that a command acts on. */

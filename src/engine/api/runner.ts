@@ -138,5 +138,7 @@ export interface Machine {
   uninstallLoginService(): Promise<boolean>;
   /** Does the login service's work. Returns each folder, with the problem if its runner failed. */
   startScheduled(): Promise<ScheduledStart[]>;
+  /** Does the work of `leaveSnap`. A failure with the reason `runner-busy` is worth another try. */
+  leaveSnap(): Promise<Failure[]>;
   installCommandLine(): Promise<{ file: string; onPath: boolean }>;
 }

@@ -18,7 +18,7 @@ import { failureOf, Refusal } from '../base/errors';
 import { limits } from '../base/limits';
 import { type Cancel, Signal } from '../base/signal';
 import { buildIn, keepBuild, launchRunner } from './builds';
-import { type Connection, dial, unanswered } from './connection';
+import { type Connection, dial, statusOfRunner, stopRunner, unanswered } from './connection';
 import {
   type CallName,
   type Goodbye,
@@ -116,25 +116,13 @@ class Client implements RunnerClient {
     return readJson<Preferences>(path.join(this.root, preferencesFile)) ?? {};
   }
 
-  async status(): Promise<RunnerStatus | undefined> {
-    const connection = await dial(this.root);
-    if (!connection) return undefined;
-    const { rpc, token } = connection;
-    const status = await connection.answerOf(() => rpc.sendRequest(messages.status, { token }));
-    connection.close();
-    return status === unanswered ? undefined : status;
+  status(): Promise<RunnerStatus | undefined> {
+    return statusOfRunner(this.root);
   }
 
   async stop(): Promise<boolean> {
     this.requireUser();
-    const connection = await dial(this.root);
-    if (!connection) return false;
-    const { rpc, token, closed } = connection;
-    await connection.answerOf(() => rpc.sendRequest(messages.stop, { token }));
-    await connection.answerOf(() => closed);
-    // One that was handing over has started its successor.
-    if ((await closed)?.reason === 'replaced') await this.stop();
-    return true;
+    return stopRunner(this.root);
   }
 
   private subscribe(listener: (change: ProjectChange) => void): Cancel {

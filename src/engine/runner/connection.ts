@@ -10,6 +10,7 @@ import {
   SocketMessageWriter,
 } from 'vscode-jsonrpc/node';
 import { systemClock } from '../adapters/system-clock';
+import type { RunnerStatus } from '../api/runner';
 import { AwakeTimer, second } from '../base/clock';
 import { errorOf, type Failure, Refusal } from '../base/errors';
 import { type Goodbye, messages } from './protocol';
@@ -25,6 +26,28 @@ const askEveryMs = 2 * second;
 export async function dial(root: string): Promise<Connection | undefined> {
   const reached = await reach(root);
   return reached && new Connection(reached.socket, reached.record);
+}
+
+/** Returns nothing if the store has no runner. */
+export async function statusOfRunner(root: string): Promise<RunnerStatus | undefined> {
+  const connection = await dial(root);
+  if (!connection) return undefined;
+  const { rpc, token } = connection;
+  const status = await connection.answerOf(() => rpc.sendRequest(messages.status, { token }));
+  connection.close();
+  return status === unanswered ? undefined : status;
+}
+
+/** Waits for the store's runner to end, and returns whether there was one. */
+export async function stopRunner(root: string): Promise<boolean> {
+  const connection = await dial(root);
+  if (!connection) return false;
+  const { rpc, token, closed } = connection;
+  await connection.answerOf(() => rpc.sendRequest(messages.stop, { token }));
+  await connection.answerOf(() => closed);
+  // One that was handing over has started its successor.
+  if ((await closed)?.reason === 'replaced') await stopRunner(root);
+  return true;
 }
 
 export class Connection {

@@ -1,10 +1,8 @@
 import { AsyncResource } from 'node:async_hooks';
-import { createHash } from 'node:crypto';
 import path from 'node:path';
 import { GitBranches } from '../adapters/git/branches';
 import { gitCheckout } from '../adapters/git/checkout';
-import { askGit, environmentOf, gitFoldersOf, isTracked, type User } from '../adapters/git/git';
-import { ObjectStore } from '../adapters/git/objects';
+import { environmentOf, gitFoldersOf, isTracked, type User } from '../adapters/git/git';
 import { GitRemotes } from '../adapters/git/remotes';
 import { TreeStore } from '../adapters/git/tree-store';
 import { GitTrees } from '../adapters/git/trees';
@@ -21,7 +19,7 @@ import { checkStoreAt } from '../adapters/store/checks';
 import { diskAt } from '../adapters/store/disk';
 import { claimEditorStore } from '../adapters/store/editor-storage';
 import { journalsOn } from '../adapters/store/journal';
-import { type GitRepairs, moveStore, pendingMoves } from '../adapters/store/move';
+import { moveStore, pendingMoves } from '../adapters/store/move';
 import { storageAt } from '../adapters/store/storage';
 import {
   firstExisting,
@@ -44,6 +42,8 @@ import type { ProjectHost } from '../project/host';
 import { Project } from '../project/project';
 import { interruptTask, isAtRest } from '../tasks/rules/observations';
 import { CheckpointFile } from './checkpoint-file';
+import { gitRepairs } from './git-repairs';
+import { storeMark } from './store-files';
 
 export interface LocalOptions
   extends
@@ -279,13 +279,4 @@ export class LocalProject implements ProjectHost {
       .some(({ conversations }) => conversations.some(({ inTurn }) => inTurn));
     return working || this.holds.size > 0;
   }
-}
-
-export const gitRepairs: GitRepairs = {
-  openSnapshots: (folder) => new ObjectStore(folder).ready(),
-  relinkWorktree: (folder) => askGit(['worktree', 'repair'], folder),
-};
-
-export function storeMark(root: string): string {
-  return createHash('sha256').update(realPath(root)).digest('hex').slice(0, 16);
 }

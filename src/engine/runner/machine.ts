@@ -5,7 +5,11 @@ import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { usesWorktrees } from '../adapters/git/trees';
 import type * as Desktop from '../adapters/desktop/browser-and-clipboard';
-import { writeLauncher } from '../adapters/desktop/command-line';
+import {
+  launchersMatching,
+  writeLauncher,
+  writeLauncherAt,
+} from '../adapters/desktop/command-line';
 import { lastLoginStart, outputFiles } from '../adapters/desktop/login-output';
 import { loginService } from '../adapters/desktop/login-service';
 import { git } from '../adapters/git/git';
@@ -18,8 +22,9 @@ import { BriefLibrary } from '../adapters/store/briefs';
 import { diskAt } from '../adapters/store/disk';
 import { journalsOn } from '../adapters/store/journal';
 import { readFile, readJson } from '../adapters/system';
-import { checkpointFile, loadBundle, type openMachine, storesIn } from '../api/client';
+import { checkpointFile, loadBundle, type openMachine, snapHomes, storesIn } from '../api/client';
 import type { Machine, ScheduledStart } from '../api/runner';
+import { inSnapHome } from '../api/snap';
 import { messageOf } from '../base/errors';
 import { followsIn } from '../project/checkpoint';
 import { replaySchedule } from '../schedules/state/schedule';
@@ -31,6 +36,7 @@ import {
   launchRunner,
   nodeProgram,
 } from './builds';
+import type * as SnapHomes from './snap-homes';
 import { type Kept, preferencesFile } from './store-files';
 
 export const open: typeof openMachine = (installation) => {
@@ -121,6 +127,21 @@ export const open: typeof openMachine = (installation) => {
       return outcomes;
     },
 
+    async leaveSnap() {
+      if (isInsideTask()) return [];
+      const homes = snapHomes(installation);
+      keepBuild(installation, build);
+      // Both would go on running an earlier release, until snapd removes its revision.
+      if (inSnapHome.test(serviceCommand() ?? '')) await machine.installLoginService();
+      for (const file of launchersMatching(inSnapHome, env))
+        await writeLauncherAt(file, nodeProgram(), commandLineIn(home), env);
+      const { emptySnapHomes } = loadBundle<typeof SnapHomes>(dist, 'snap-homes');
+      const { touched, problems } = await emptySnapHomes(homes, home);
+      // Only a runner can tell whether a task that has arrived follows a pull request.
+      for (const folder of touched.flatMap(windowlessFolderOf)) await startRunner(folder);
+      return problems;
+    },
+
     installCommandLine() {
       keepBuild(installation, build);
       return writeLauncher(nodeProgram(), commandLineIn(home), env);
@@ -129,10 +150,15 @@ export const open: typeof openMachine = (installation) => {
   return machine;
 };
 
+/** The store's folder, if the user lets work go on there with no window. */
+function windowlessFolderOf(root: string): string[] {
+  const kept = readJson<Kept>(path.join(root, preferencesFile));
+  const isAllowed = kept?.trust !== 'untrusted' && kept?.settings?.whenEditorCloses !== 'pause';
+  return kept && isAllowed ? [kept.directory] : [];
+}
+
 /** The store's folder, if it has a schedule that may fire with no window, or follows a pull request. */
 function scheduledFolderOf(root: string): string[] {
-  const kept = readJson<Kept>(path.join(root, preferencesFile));
-  if (!kept || kept.trust === 'untrusted' || kept.settings?.whenEditorCloses === 'pause') return [];
   const { schedules } = journalsOn(diskAt(root, () => {}));
   const isActive = (id: string): boolean => {
     try {
@@ -145,5 +171,5 @@ function scheduledFolderOf(root: string): string[] {
   const isNeeded =
     [...schedules.list().keys()].some(isActive) ||
     followsIn(readJson(path.join(root, checkpointFile)));
-  return isNeeded ? [kept.directory] : [];
+  return isNeeded ? windowlessFolderOf(root) : [];
 }

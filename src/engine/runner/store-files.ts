@@ -1,9 +1,10 @@
 // The files in a store by which clients find its folder and its runner.
 
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import net from 'node:net';
 import path from 'node:path';
-import { readJson } from '../adapters/system';
+import { readJson, realPath } from '../adapters/system';
 import { runnerFile } from '../api/client';
 import type { Preferences } from '../api/runner';
 
@@ -23,6 +24,11 @@ export type Kept = Preferences & { directory: string };
 export interface Build {
   version: string;
   builtAt: number;
+}
+
+/** The value of `storeVariable` in all that the store's runner starts. */
+export function storeMark(root: string): string {
+  return createHash('sha256').update(realPath(root)).digest('hex').slice(0, 16);
 }
 
 export async function hasRunner(root: string): Promise<boolean> {

@@ -9,7 +9,7 @@ import { claimEditorStore } from '../../../../src/engine/adapters/store/editor-s
 import { moveStore, pendingMoves } from '../../../../src/engine/adapters/store/move';
 import { storageAt } from '../../../../src/engine/adapters/store/storage';
 import { stampOf, storeFolder } from '../../../../src/engine/api/client';
-import { gitRepairs } from '../../../../src/engine/runner/local-project';
+import { gitRepairs } from '../../../../src/engine/runner/git-repairs';
 import { contentsOf, thaw } from '../../../support/frozen-store';
 
 describe("A store that release 0.1.0 left in an editor's storage", () => {
