@@ -8,6 +8,8 @@ const impure = (what, ...selectors) =>
     message: `Rules and state are pure, so they use no ${what}.`,
   }));
 
+const useRenaming = 'Use adapters/renaming.ts, which waits for a file that Windows holds.';
+
 export default defineConfig(
   { ignores: ['dist', '.tools'] },
   js.configs.recommended,
@@ -84,6 +86,27 @@ export default defineConfig(
         'error',
         ...['setTimeout', 'setInterval', 'setImmediate', 'queueMicrotask'],
         ...['crypto', 'fetch', 'process', 'console'],
+      ],
+    },
+  },
+  {
+    files: ['src/**'],
+    ignores: ['src/engine/adapters/renaming.ts'],
+    rules: {
+      'no-restricted-properties': [
+        'error',
+        { property: 'renameSync', message: useRenaming },
+        // `fs.promises.rename` has no plain object to name, so the other owners of a `rename` are listed.
+        { property: 'rename', allowObjects: ['library'], message: useRenaming },
+      ],
+      'no-restricted-imports': [
+        'error',
+        { name: 'write-file-atomic', message: useRenaming },
+        ...['fs', 'fs/promises', 'node:fs', 'node:fs/promises'].map((name) => ({
+          name,
+          importNames: ['rename', 'renameSync'],
+          message: useRenaming,
+        })),
       ],
     },
   },

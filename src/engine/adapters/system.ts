@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { decodeText } from '../base/decoding';
 import { Refusal } from '../base/errors';
+import { replaceFileNow } from './renaming';
 
 /** How many of something this machine has the cores and the memory for. It is at least two, so that one slow job holds up no other. */
 export function machineAllows(each: { perCore: number; gigabytesEach: number }): number {
@@ -79,5 +79,5 @@ export function readJson<T>(file: string): T | undefined {
 
 export function writeJson(file: string, value: unknown, { fsync = true } = {}): void {
   fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
-  writeFileAtomic.sync(file, JSON.stringify(value), { mode: 0o600, fsync });
+  replaceFileNow(file, JSON.stringify(value), { mode: 0o600, fsync });
 }

@@ -9,6 +9,7 @@ import { messageOf, Refusal } from '../../base/errors';
 import { listed } from '../../base/prose';
 import { type Change, pathsOf, type StoredChange } from '../../model/trees';
 import { decodeNames, encodeNames } from '../file-names';
+import { renameNow, unlinkNow } from '../renaming';
 import { fileEntries, foldersAbove, realFolders, statsOf } from './listing';
 import type { ObjectStore } from './objects';
 import type { Permissions } from './private-files';
@@ -45,12 +46,12 @@ export async function writeFiles(
   // Removals come first, since a new file or folder may take the name of what is removed.
   for (const { file, staged, replaces } of sortBy(steps, ({ staged }) => staged !== undefined)) {
     if (!staged) {
-      if (replaces && !replaces.isDirectory()) fs.unlinkSync(encodeNames(file));
+      if (replaces && !replaces.isDirectory()) unlinkNow(encodeNames(file));
       continue;
     }
     if (!replaces) makeFolder(path.dirname(file), place);
     if (replaces?.isDirectory()) removeEmptyFolders(file);
-    fs.renameSync(encodeNames(staged), encodeNames(file));
+    renameNow(encodeNames(staged), encodeNames(file));
   }
   const emptied = steps.flatMap(({ file, staged, replaces }) =>
     replaces && !staged ? path.dirname(file) : [],
@@ -99,7 +100,7 @@ export function obstaclesIn(directory: string, changes: Change[]): string[] {
 }
 
 export function tidyUp(directory: string, paths: string[]): void {
-  for (const staged of stagedFor(directory, paths)) fs.unlinkSync(encodeNames(staged));
+  for (const staged of stagedFor(directory, paths)) unlinkNow(encodeNames(staged));
 }
 
 export function wasCutShort(directory: string, paths: string[]): boolean {

@@ -3,10 +3,10 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import type { AddressInfo } from 'node:net';
-import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
 import { messageOf, WriteFailed } from '../../base/errors';
 import { limits } from '../../base/limits';
+import { replaceFile } from '../renaming';
 import {
   type BridgeAddress,
   type BridgeMessage,
@@ -72,7 +72,7 @@ export class Bridge {
     await once(bridge.server.listen(0, '127.0.0.1'), 'listening');
     const { port } = bridge.server.address() as AddressInfo;
     const address: BridgeAddress = { url: `http://127.0.0.1:${port}`, token: bridge.token };
-    await writeFileAtomic(file, JSON.stringify(address), { mode: 0o600 });
+    await replaceFile(file, JSON.stringify(address), { mode: 0o600 });
     return bridge;
   }
 

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
 import { readJsonc, withValue } from '../../base/jsonc';
+import { replaceFileNow } from '../renaming';
 
 /** A later file outranks an earlier one. */
 const configFiles = [
@@ -47,7 +47,7 @@ export class ProjectSetting {
     for (const { file, mark, text } of targets) {
       const changed = withValue(text, this.key, value);
       if (saysNothing.test(changed.replace(/\s/g, '')) && !isTracked(file)) fs.rmSync(file);
-      else writeFileAtomic.sync(file, mark + changed);
+      else replaceFileNow(file, mark + changed);
     }
     return targets.map(({ file }) => file);
   }

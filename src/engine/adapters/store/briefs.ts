@@ -1,6 +1,5 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { type Briefs, parseBriefs, serializeBriefs } from '../../api/briefs';
 import { decodeText } from '../../base/decoding';
 import { messageOf, Refusal } from '../../base/errors';
@@ -9,6 +8,7 @@ import { shorten } from '../../base/prose';
 import { parseFields } from '../../base/schemas';
 import { Signal } from '../../base/signal';
 import { type Brief, briefName } from '../../tasks/rules/briefs';
+import { rename, replaceFile } from '../renaming';
 import { withFileLock } from './file-lock';
 
 const libraryFile = 'briefs.json';
@@ -98,7 +98,7 @@ export class BriefLibrary implements Briefs {
 
   async reset(): Promise<string> {
     const copy = path.join(this.folder, `briefs-${Date.now()}.json`);
-    await withFileLock(this.file, () => fs.promises.rename(this.file, copy));
+    await withFileLock(this.file, () => rename(this.file, copy));
     this.changed.fire();
     return copy;
   }
@@ -113,7 +113,7 @@ export class BriefLibrary implements Briefs {
           `At most ${limits.briefs} briefs can be kept, so nothing was saved. Remove some under Edit Defaults.`,
         );
       }
-      await writeFileAtomic(this.file, serializeBriefs(briefs));
+      await replaceFile(this.file, serializeBriefs(briefs));
     });
     this.changed.fire();
   }

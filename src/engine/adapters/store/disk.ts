@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
+import { replaceFileNow } from '../renaming';
 
 /** Paths are relative to the project's store. */
 export interface Disk {
@@ -39,7 +39,7 @@ export function diskAt(root: string, guard: () => void): Disk {
     },
     replace(file, data) {
       guard();
-      writeFileAtomic.sync(path.join(root, file), data, { mode: 0o600 });
+      replaceFileNow(path.join(root, file), data, { mode: 0o600 });
     },
     remove(file) {
       guard();

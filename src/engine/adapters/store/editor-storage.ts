@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
+import { replaceFile } from '../renaming';
 import { readFile, readJson } from '../system';
 import { withFileLock } from './file-lock';
 
@@ -23,7 +23,7 @@ export function claimEditorStore(root: string): Promise<boolean> {
     if (window && (await isListening({ path: window }))) return false;
     const server = readJson<{ port: number }>(path.join(root, 'server.json'));
     if (server && (await isListening({ host: '127.0.0.1', port: server.port }))) return false;
-    await writeFileAtomic(file, 'taskwright journal 2\n');
+    await replaceFile(file, 'taskwright journal 2\n');
     return true;
   });
 }

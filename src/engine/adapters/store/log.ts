@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { renameNow } from '../renaming';
 
 const mostBytes = 1024 * 1024;
 const olderFiles = 2;
@@ -14,8 +15,12 @@ export function appendToLog(file: string, level: string, message: string): void 
 }
 
 function rotate(file: string): void {
-  for (let age = olderFiles; age > 0; age--) {
-    const newer = age === 1 ? file : `${file}.${age - 1}`;
-    if (fs.existsSync(newer)) fs.renameSync(newer, `${file}.${age}`);
+  try {
+    for (let age = olderFiles; age > 0; age--) {
+      const newer = age === 1 ? file : `${file}.${age - 1}`;
+      if (fs.existsSync(newer)) renameNow(newer, `${file}.${age}`, 0);
+    }
+  } catch {
+    // On Windows a viewer may hold a log open for hours. No line waits for that, and the next one tries again.
   }
 }

@@ -3,10 +3,10 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { replay } from '../../model/apply';
 import type { Commit, TaskEvent } from '../../model/events';
 import { isOver } from '../../model/queries';
+import { rename, renameNow, replaceFileNow } from '../renaming';
 import { namesIn, readJson, realPath, writeJson } from '../system';
 import { diskAt } from './disk';
 import { signpost } from './editor-storage';
@@ -90,12 +90,12 @@ async function moveWhole(from: string, to: string): Promise<void> {
   await fs.promises.rm(arriving, { recursive: true, force: true });
   await fs.promises.mkdir(path.dirname(to), { recursive: true, mode: 0o700 });
   try {
-    await fs.promises.rename(from, to);
+    await rename(from, to);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'EXDEV') throw error;
     const faithfully = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true };
     await fs.promises.cp(from, arriving, faithfully);
-    await fs.promises.rename(arriving, to);
+    await rename(arriving, to);
   }
 }
 
@@ -116,10 +116,10 @@ function moveJournals(from: string, to: string, folder: string): string[] {
     const data =
       (folder === 'tasks' && relocated(from, to, path.basename(name, '.journal'))) ||
       fs.readFileSync(source);
-    if (!fs.existsSync(target)) writeFileAtomic.sync(target, data, { mode: 0o600 });
+    if (!fs.existsSync(target)) replaceFileNow(target, data, { mode: 0o600 });
     // A copied editor profile has the same ids.
     else if (!fs.readFileSync(target).subarray(0, data.length).equals(data)) {
-      fs.renameSync(source, `${source}.kept`);
+      renameNow(source, `${source}.kept`);
       return `${source}.kept`;
     }
     fs.rmSync(source);

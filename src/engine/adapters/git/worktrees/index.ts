@@ -13,6 +13,7 @@ import type {
 import type { AgentCommit } from '../../../results/state/result';
 import type { LeftOut } from '../../../results/state/worktree';
 import { originFile } from '../../relocation';
+import { renameNow } from '../../renaming';
 import { namesIn } from '../../system';
 import { agentCommitsIn } from '../agent-commits';
 import { askGit, askGitNow, git, joinWithNul, nameOf, repositoryOf } from '../git';
@@ -119,13 +120,13 @@ export class GitWorktrees implements Worktrees {
     const { root } = place;
     // Git links only a folder that is empty.
     const [aside, index] = [place.file('aside'), place.file('git-index')];
-    fs.renameSync(root, aside);
+    renameNow(root, aside);
     await git(['worktree', 'add', '--detach', '--no-checkout', root, commit], { cwd: original });
     const link = fs.readFileSync(path.join(root, '.git'), 'utf8');
     const ownIndex = path.resolve(root, link.replace('gitdir:', '').trim(), 'index');
     fs.writeFileSync(path.join(aside, '.git'), link);
     await removeAll(root);
-    fs.renameSync(aside, root);
+    renameNow(aside, root);
 
     if (fs.existsSync(index)) copyIndex(index, ownIndex);
     await mirrorCheckout(original, root, true);

@@ -6,6 +6,7 @@ import pLimit from 'p-limit';
 import { minute } from '../../../base/clock';
 import { limits } from '../../../base/limits';
 import { encodeNames } from '../../file-names';
+import { renameNow } from '../../renaming';
 import { namesIn } from '../../system';
 import { removeUnlessFull } from './copies';
 import { copyGroups, Place } from './place';
@@ -30,7 +31,7 @@ export class Pool {
     if (!isAtHand()) await this.inTurn(() => (isAtHand() ? undefined : this.cleanNext()));
     const [spare] = this.placesAt('clean');
     fs.mkdirSync(path.dirname(place.folder), { recursive: true, mode: 0o700 });
-    if (spare) fs.renameSync(spare.folder, place.folder);
+    if (spare) renameNow(spare.folder, place.folder);
   }
 
   /** The worktree is gone from its place when this returns. It is cleaned or deleted in the background. */
@@ -85,7 +86,7 @@ export class Pool {
 
   private move({ folder }: Place, stage: Stage): void {
     fs.mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    fs.renameSync(folder, path.join(this.folder, `${stage}_${Date.now()}_${randomUUID()}`));
+    renameNow(folder, path.join(this.folder, `${stage}_${Date.now()}_${randomUUID()}`));
   }
 
   /** Latest first. */
