@@ -59,7 +59,9 @@ function compile(name, addon, feature) {
   }
   if (!fs.existsSync(log)) {
     console.log(`Compiling ${name} for code-server's ${feature}…`);
-    const { stdout, stderr } = spawnSync('npm', ['rebuild', name, '--ignore-scripts=false'], {
+    // npm 12 needs the second flag, and takes no list of names here. Only the named package is built.
+    const flags = ['--ignore-scripts=false', '--dangerously-allow-all-scripts'];
+    const { stdout, stderr } = spawnSync('npm', ['rebuild', name, ...flags], {
       cwd: vscode,
       // Optimising would take longer than it ever saves.
       env: { ...process.env, JOBS: 'max', CXXFLAGS: '-O0' },
