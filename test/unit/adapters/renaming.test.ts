@@ -115,21 +115,21 @@ describe('Renaming and replacing a file', () => {
     assert.throws(() => replaceFileNow(at('gone/file'), 'new'), { code: 'ENOENT' });
   });
 
-  it('follows a link, and keeps the mode unless another is given', function () {
-    if (platform === 'win32') this.skip();
-    const mode = () => fs.statSync(at('file')).mode & 0o777;
-    fs.chmodSync(at('file'), 0o766);
-    fs.symlinkSync('file', at('link'));
-    replaceFileNow(at('link'), 'new');
-    assert.deepEqual([contents(), mode()], [{ file: 'new', link: 'new' }, 0o766]);
-    replaceFileNow(at('file'), 'secret', { mode: 0o600 });
-    assert.equal(mode(), 0o600);
-  });
+  if (platform !== 'win32')
+    it('follows a link, and keeps the mode unless another is given', () => {
+      const mode = () => fs.statSync(at('file')).mode & 0o777;
+      fs.chmodSync(at('file'), 0o766);
+      fs.symlinkSync('file', at('link'));
+      replaceFileNow(at('link'), 'new');
+      assert.deepEqual([contents(), mode()], [{ file: 'new', link: 'new' }, 0o766]);
+      replaceFileNow(at('file'), 'secret', { mode: 0o600 });
+      assert.equal(mode(), 0o600);
+    });
 
-  it('renames to a name that is not UTF-8', function () {
-    if (platform !== 'linux') this.skip();
-    const name = Buffer.from(at('caf\xe9'), 'latin1');
-    renameNow(Buffer.from(at('file')), name);
-    assert.equal(fs.readFileSync(name, 'utf8'), 'old');
-  });
+  if (platform === 'linux')
+    it('renames to a name that is not UTF-8', () => {
+      const name = Buffer.from(at('caf\xe9'), 'latin1');
+      renameNow(Buffer.from(at('file')), name);
+      assert.equal(fs.readFileSync(name, 'utf8'), 'old');
+    });
 });
