@@ -111,6 +111,11 @@ async function prepare() {
     installGh();
     installGlab();
   }
+  if (
+    needs('opencode') ||
+    chosenFiles.has(path.join(repository, 'test/unit/adapters/shell/windows.test.ts'))
+  )
+    (await import('../dev/install/conda.mjs')).installPowerShell();
   if (needs('integration')) {
     const { fillGoCache, installTestRunners } = await import('../dev/install/runners.mjs');
     installTestRunners();
@@ -120,7 +125,6 @@ async function prepare() {
   installOpenCode(1);
   installOpenCode(2);
   (await import('../dev/install/ripgrep.mjs')).installRipgrep();
-  if (needs('opencode')) (await import('../dev/install/conda.mjs')).installPowerShell();
   if (needs('opencode')) await (await import('../dev/install/browser.mjs')).installBrowser();
   if (needs('runner')) {
     const { installActionlint, installShell } = await import('../dev/install/conda.mjs');

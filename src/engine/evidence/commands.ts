@@ -125,9 +125,14 @@ function kindOfProgram(launched: string[]): CommandKind {
 }
 
 function withoutLauncher(program: string[]): string[] {
-  const [prefix] = launcher.exec(program.join(' ')) ?? [];
-  if (prefix) return withoutLauncher(program.slice(prefix.split(' ').length - 1));
-  return program.map((word, index) => (index === 0 ? path.posix.basename(word) : word));
+  const named = program.map((word, index) => (index === 0 ? programName(word) : word));
+  const [prefix] = launcher.exec(named.join(' ')) ?? [];
+  return prefix ? withoutLauncher(named.slice(prefix.split(' ').length - 1)) : named;
+}
+
+/** Without its folder, and without the ending that it has on Windows. */
+export function programName(word: string): string {
+  return path.posix.basename(word).replace(/\.(exe|cmd|bat)$/i, '');
 }
 
 /** The scripts or targets that a package manager or `make` may be asked for. */
@@ -141,7 +146,7 @@ export function scriptsRunBy(launched: string[]): string[] {
 
 /** The project's own file that a program runs, as `lint.js` in `node lint.js src`. */
 export function fileRunBy([name = '', ...rest]: string[]): string | undefined {
-  const interpreted = interpreters.test(path.posix.basename(name));
+  const interpreted = interpreters.test(programName(name));
   if (interpreted && rest.some((word) => /^(-[cemp]|--(check|test|eval))$/.test(word)))
     return undefined;
   const file = interpreted
@@ -185,7 +190,7 @@ const notThere = [
   /code: 'MODULE_NOT_FOUND',\s+requireStack: \[\]/,
   /^Could not find '|Could not read package\.json|could not find `Cargo\.toml`|: directory not found$/m,
   /^ERROR: (file or directory )?not found: |^No files matching the pattern/m,
-  /is not recognized as (an internal or external command|the name of a cmdlet)/,
+  /is not recognized as (an internal or external command|(the|a) name of a cmdlet)/,
 ];
 
 /** 126 and 127 are the shell's own statuses for a command that it could not run. */

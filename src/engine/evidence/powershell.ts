@@ -5,7 +5,7 @@ import type { Dialect } from '../model/evidence';
 
 const unknown = 'if unknown; then :; fi';
 const token =
-  /#.*|\d?>>?(?:&\d)?|&&|\|\||[;\n|&(){}]|(?:'(?:[^']|'')*'|"(?:[^"`]|`[^]|"")*"|`[^]|[^\s;|&(){}>'"`])+|\S/g;
+  /<#[^]*?#>|#.*|--%[^\n|]*|\d?>>?(?:&\d)?|&&|\|\||[;\n|&(){}]|(?:'(?:[^']|'')*'|"(?:[^"`]|`[^]|"")*"|`[^]|[^\s;|&(){}>'"`])+|\S/g;
 const assignment = /^\s*\$(?:env:)?\w+\s*=\s*(?:'[^']*'|"[^"$]*"|\d+|\$\w+)\s*(?=[;\n])/i;
 /** Runs its body only after a success, and otherwise leaves the failure as the exit status. */
 const onSuccess = /[;\n]\s*if\s*\(\s*\$\?\s*\)\s*\{([^{};\n]*)\}(?!\s*else)/gi;
@@ -21,6 +21,15 @@ export function isPowerShell(program: string): boolean {
   return /(^|[\\/])(pwsh|powershell)(\.exe)?$/i.test(program);
 }
 
+export interface Token {
+  text: string;
+  at: number;
+}
+
+export function tokensOf(script: string): Token[] {
+  return [...script.matchAll(token)].map(({ 0: text, index: at }) => ({ text, at }));
+}
+
 export function posixOf({ command, shell }: { command: string; shell?: Dialect }): string {
   return shell ? fromPowerShell(command) : command;
 }
@@ -31,8 +40,9 @@ export function fromPowerShell(script: string): string {
   const tokens = script.replace(onSuccess, ' && $1').match(token) ?? [];
   const words: string[] = [];
   let program: string | undefined;
-  for (const each of tokens.filter((text) => !text.startsWith('#'))) {
-    if (/^[(){}'"`]$/.test(each) || (program === undefined && each.startsWith('$'))) return unknown;
+  for (const each of tokens.filter((text) => !/^<?#/.test(text))) {
+    if (/^([(){}'"`]$|--%)/.test(each) || (program === undefined && each.startsWith('$')))
+      return unknown;
     if (each === '&' && program === undefined) continue;
     if (/^(&&?|\|\|?|;|\n)$/.test(each)) {
       words.push(each);

@@ -76,11 +76,18 @@ function maskInNode(node: PipelineNode, pipefail: boolean): string | undefined {
 }
 
 function nameOf(command: Command): string | undefined {
-  return command.name?.value;
+  return command.name && valueOf(command.name);
 }
 
 function wordsOf(command: Command): string[] {
-  return command.args.map((word) => (word.type === 'Word' ? word.value : word.text));
+  return command.args.map(valueOf);
+}
+
+/** A backslash before a letter escapes nothing, so a word such as `tests\unit` is a path on Windows. */
+function valueOf(word: Command['args'][number]): string {
+  if (word.type !== 'Word') return word.text;
+  const isWindowsPath = /^[\w.:@-]+(\\\.?[\w@][\w.@-]*|\\\.\.)+\\?$/.test(word.text);
+  return isWindowsPath ? word.text.replaceAll('\\', '/') : word.value;
 }
 
 /** The script that `bash -c`, `pwsh -c` or `eval` would run, also behind `env` or `timeout`. */
@@ -148,7 +155,7 @@ export function chainOf(command: string): Link[] {
     if (node.type !== 'Command' || !node.name) return whole(written([node]));
     const words = [node.name, ...node.args].map((word) => ({
       text: word.text,
-      value: word.type === 'Word' ? word.value : word.text,
+      value: valueOf(word),
     }));
     const assignments = written(node.prefix.filter(({ type }) => type === 'Assignment'));
     return { text: written([node]), assignments, words, redirections: written(node.redirects) };
@@ -156,7 +163,21 @@ export function chainOf(command: string): Link[] {
 }
 
 export function hasPipe(command: string): boolean {
-  return maskIn(command) !== maskIn(command, { pipefail: true });
+  return partsOf(parse(command).commands).some(holdsPipe);
+}
+
+function holdsPipe(node: PipelineNode): boolean {
+  switch (node.type) {
+    case 'Pipeline':
+      return node.commands.length > 1 || node.commands.some(holdsPipe);
+    case 'Redirected':
+      return holdsPipe(node.command);
+    case 'Subshell':
+    case 'BraceGroup':
+      return partsOf(node.body.commands).some(holdsPipe);
+    default:
+      return false;
+  }
 }
 
 const writer = /^(cp|mv|ln|sed|tee|touch|patch)\s|^(echo|printf|cat)\s[^]*>(?!&|\s*\/dev\/null)/;

@@ -10,6 +10,7 @@ const files: Record<string, string> = {
       test: 'eslint . && jest --bail',
       loop: 'npm run loop',
       ship: 'npm publish',
+      windows: 'set MODE=test&& node --test',
     },
   }),
   'web/package.json': JSON.stringify({ scripts: { test: 'vitest run' } }),
@@ -40,6 +41,18 @@ describe('a check that is narrowed', () => {
     ['node --test | tee log', 'a.test.js', []],
     ['node --test', 'test/fixtures/a.js', []],
     ['node --test', 'test/$(touch x).test.js', []],
+    ['npx jest', 'a&whoami&.test.js', []],
+    ['npx jest', 'a\u201D;whoami;\u201C.test.js', []],
+    ['node --test', '@a.test.js', ['node --test "@a.test.js"']],
+    ['cd .\\web && npm.cmd test', 'web/a.test.ts', ['web: vitest run --bail=0 a.test.ts']],
+    [
+      '.venv\\Scripts\\pytest.exe tests\\unit',
+      'tests/unit/test_a.py',
+      [
+        '.venv\\Scripts\\pytest.exe --maxfail=0 --continue-on-collection-errors tests/unit/test_a.py',
+      ],
+    ],
+    ['npm run windows', 'a.test.js', ['set MODE=test&& node --test a.test.js']],
   ];
   for (const [check, file, expected] of rows)
     it(`is ${expected[0] ?? 'none'} for ${check} and ${file}`, () =>

@@ -5,6 +5,7 @@ import { limits } from '../../base/limits';
 import { isPowerShell } from '../../evidence/powershell';
 import type { Dialect } from '../../model/evidence';
 import type { Action, EndedAction } from '../../model/runtime';
+import { agentsShellOnWindows } from '../agents-shell';
 import { withoutSecrets } from '../secrets';
 import { realPath } from '../system';
 
@@ -93,9 +94,12 @@ export function wentWell(action: EndedAction): boolean {
   return action.kind === 'edit' ? !action.denied : action.exit === 0;
 }
 
-/** Without a configured shell OpenCode takes the user's, and on Windows PowerShell. */
+/** Without a configured shell OpenCode takes the user's. */
 export function dialectOf(configured?: string): Dialect | undefined {
-  const shell = configured || process.env.SHELL || (process.platform === 'win32' ? 'pwsh' : 'sh');
+  const shell =
+    process.platform === 'win32'
+      ? agentsShellOnWindows(process.env, configured)
+      : configured || process.env.SHELL || 'sh';
   return isPowerShell(shell) ? 'powershell' : undefined;
 }
 

@@ -1,12 +1,10 @@
 import type { ChildProcess } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { throttle } from 'lodash-es';
-import which from 'which';
 import { AwakeTimer } from '../../base/clock';
 import { tail } from '../../base/limits';
 import { shorten } from '../../base/prose';
 import { ResultReader } from '../../evidence/results/reader';
-import { hasPipe } from '../../evidence/shell-syntax';
 import type { Exit } from '../../model/evidence';
 import type { Processes, RunUserCommand } from '../../model/ports';
 import type { Process } from '../../model/task';
@@ -23,11 +21,8 @@ import {
 } from '../process-marks';
 import { systemClock } from '../system-clock';
 import { environmentFor } from './environment';
+import { launchOnUnix, launchOnWindows } from './launch';
 import { PytestReport } from './pytest-report';
-
-// The watcher ends the whole process group when its pipe closes, which also happens if we are killed.
-const watched =
-  'exec 3<&0 </dev/null; (read _ <&3; kill -s KILL 0) >/dev/null 2>&1 & "$0" "$@" 3<&-';
 
 const outputMs = 250;
 /** Marks one run, so that a child that has left its process group ends with a run that is cut. */
@@ -48,7 +43,11 @@ export function systemProcesses(env: NodeJS.ProcessEnv): Processes {
   };
 }
 
-export function userCommandRunner(inherited: NodeJS.ProcessEnv): RunUserCommand {
+export function userCommandRunner(
+  inherited: NodeJS.ProcessEnv,
+  platform = process.platform,
+): RunUserCommand {
+  const isWindows = platform === 'win32';
   return (written, run) =>
     new Promise((resolve) => {
       const { directory, timeoutMs, signal, isCheck, task, onOutput, launcher } = run;
@@ -56,32 +55,22 @@ export function userCommandRunner(inherited: NodeJS.ProcessEnv): RunUserCommand 
       const move = isCheck && moveInto(directory);
       const command = move ? relocator(move)(written) : written;
       const env = environmentFor(run, inherited);
-      const shell = isCheck && hasPipe(command) ? shellWithPipefail(env) : [env.SHELL || '/bin/sh'];
-      if (!shell)
+      const launch = (isWindows ? launchOnWindows : launchOnUnix)(command, run, env);
+      if (!launch)
         return resolve({
           exit: 126,
-          output:
-            'A check with a pipe needs bash or zsh, or its failure would be hidden. Remove the pipe.',
+          output: `A check with a pipe needs ${isWindows ? 'PowerShell or bash' : 'bash or zsh'}, or its failure would be hidden. Remove the pipe.`,
         });
       const marks = { [ownerVariable]: task, [runVariable]: randomUUID() };
       const report = run.asksPytest ? new PytestReport(env) : undefined;
-      const options = {
+      const child = startProgram(launch.program, launch.args, {
         cwd: directory,
-        env: { ...env, ...launcher?.env, ...marks, ...report?.variables },
-      };
-      const child =
-        process.platform === 'win32'
-          ? startProgram(command, [], { ...options, shell: true })
-          : startProgram(
-              '/bin/sh',
-              ['-c', watched, ...(launcher?.prefix ?? []), ...shell, '-c', command],
-              {
-                ...options,
-                detached: true,
-              },
-            );
+        env: { ...env, ...launcher?.env, ...launch.variables, ...marks, ...report?.variables },
+        // On Windows it would leave the job that ends it with the runner, and its children would open consoles.
+        detached: !isWindows,
+      });
       // Elsewhere the pipe belongs to the watcher, and the command reads from /dev/null.
-      if (process.platform === 'win32') child.stdin?.end();
+      if (isWindows) child.stdin?.end();
       let output = '';
       const reader = new ResultReader();
       let cut: Exit | undefined;
@@ -119,16 +108,8 @@ export function userCommandRunner(inherited: NodeJS.ProcessEnv): RunUserCommand 
     });
 }
 
-/** Not every `sh` has that option, and Windows' own shell has nothing like it. */
-function shellWithPipefail(env: NodeJS.ProcessEnv): string[] | undefined {
-  if (process.platform === 'win32') return undefined;
-  const shell = /\/(bash|zsh|ksh)$/.test(env.SHELL ?? '')
-    ? env.SHELL
-    : which.sync('bash', { path: env.PATH, nothrow: true });
-  return shell ? [shell, '-o', 'pipefail'] : undefined;
-}
-
 function kill(child: ChildProcess): void {
+  // Windows ends the job with PowerShell. `/t` is for a machine whose policy has allowed no job.
   if (process.platform === 'win32')
     startProgram('taskkill', ['/pid', String(child.pid), '/t', '/f']);
   else child.stdin?.destroy();

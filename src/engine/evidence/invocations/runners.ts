@@ -1,7 +1,6 @@
 // Which program in a stage runs the tests, and how it is made to go on after a failure.
 
-import path from 'node:path';
-import { isLinter } from '../commands';
+import { isLinter, programName } from '../commands';
 import type { Word } from '../shell-syntax';
 import { type Stage, valuesOf, withWords } from './stages';
 
@@ -50,7 +49,7 @@ export function runnerIn(stage: { words: Word[] }): RunnerCall | undefined {
   const values = valuesOf(stage);
   if (isLinter(values)) return undefined;
   for (const [index, value] of values.entries()) {
-    const program = path.posix.basename(value).replace(/\.([cm]?js|exe|cmd)$/, '');
+    const program = programName(value).replace(/\.[cm]?js$/, '');
     const line = [program, ...values.slice(index + 1)].join(' ');
     for (const [name, { call }] of Object.entries(runners)) {
       const [found] = call.exec(line) ?? [];
@@ -66,13 +65,14 @@ export function runnerIn(stage: { words: Word[] }): RunnerCall | undefined {
   return undefined;
 }
 
-/** Double quotes mean the same to every shell, for a text without the few characters that this refuses. */
+/** Double quotes mean the same to every shell, for a text that `canBeQuoted` accepts. */
 export function wordOf(value: string): Word {
-  return { value, text: /^[\w./@+=:,-]+$/.test(value) ? value : `"${value}"` };
+  return { value, text: /^(?!@)[\w./@+=:-]+$/.test(value) ? value : `"${value}"` };
 }
 
+/** PowerShell ends a string at a curly quote too, and hands a word to a .cmd file without its quotes. */
 export function canBeQuoted(value: string): boolean {
-  return !/["$`\\%!\n]/.test(value);
+  return !/["$`\\%!\n&|<>^\u201C-\u201E]/.test(value);
 }
 
 /** Adds options after a runner's own, and before those that it passes on. */

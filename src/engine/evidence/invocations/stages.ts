@@ -40,7 +40,11 @@ export function withWords(stage: Stage, words: Word[]): Stage {
 export function invocationOf(...stages: [...Stage[], Stage]): Invocation {
   const { folder, preamble } = stages.at(-1) as Stage;
   return {
-    command: [...preamble, ...stages.map(({ text }) => text)].join(' && '),
+    // cmd.exe would make a space before `&&` part of the value that `set` gives.
+    command: [...preamble, ...stages.map(({ text }) => text)].reduce(
+      (line, next, index) =>
+        line + (/^set \w+=/.test(preamble[index - 1] ?? '') ? '&& ' : ' && ') + next,
+    ),
     ...(folder !== '.' && { folder }),
     ...(stages.some(({ isScripted }) => isScripted) && { isScripted: true }),
   };
@@ -89,7 +93,7 @@ function isPlainlyCheck(link: Link): boolean {
 function scriptsOf({ words, redirections }: Link, read: ReadFile): string[] | undefined {
   const [manager = '', ...rest] = words
     .filter(({ value }) => !/^(-s|--silent)$/.test(value))
-    .map(({ text }) => text);
+    .map(({ text }, index) => (index === 0 ? text.replace(/\.(cmd|exe)$/i, '') : text));
   if (redirections || !/^(npm|pnpm|yarn|bun|npm-run-all|run-[sp])$/.test(manager)) return undefined;
   const { scripts = {} } = parseManifest(read('package.json')) ?? {};
   const linesOf = (name: string, args: string[] = []): string[] =>

@@ -51,6 +51,7 @@ describe("a user's command", () => {
 
   it('fails as a check when any part of its pipe does, even where the shell is sh', async () => {
     assert.equal((await run('(exit 3) | tail -5', { isCheck: true })).exit, 3);
+    assert.equal((await run('echo a; { (exit 3) | tail -5; }', { isCheck: true })).exit, 3);
     assert.equal((await run('(exit 3) | tail -5')).exit, 0);
   });
 
