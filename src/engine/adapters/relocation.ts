@@ -16,21 +16,40 @@ export const originFile = 'origin';
 
 /** Returns a function that rewrites the paths in a text. */
 export function relocator({ from, to }: Move): (text: string) => string {
+  const windows = /^([a-z]:|\\)\\/i.test(from);
   const spellingsOf = (folder: string): string[] => [
     folder,
     JSON.stringify(folder).slice(1, -1),
-    pathToFileURL(folder).pathname,
+    // Git, Python and most tools from Unix write `C:/app`, and Git Bash writes `/c/app`.
+    ...(windows ? [withSlashes(folder), withSlashes(folder).replace(/^(\w):/, asMount)] : []),
+    pathToFileURL(folder, { windows }).pathname,
   ];
-  const [before, after] = [spellingsOf(from), spellingsOf(to)];
+  // Windows ignores case, and VS Code writes the drive's letter small.
+  const folded = (text: string): string => (windows ? text.toLowerCase() : text);
+  const [before, after] = [spellingsOf(from).map(folded), spellingsOf(to)];
   // Taskwright's home may lie inside the checkout, and a path into the worktree is right already.
-  const choices = [to, ...before].map((each) => each.replace(/[^\w/]/g, '\\$&'));
+  // One path may begin with the other, so the longer is tried first.
+  const choices = [...after, ...before]
+    .sort((a, b) => b.length - a.length)
+    .map((each) => each.replace(/[^\w/]/g, '\\$&'));
   // After `://` comes the name of a host, which may be that of a short path such as /app.
-  const pattern = new RegExp(`(?<![\\w.-]|:/)(${choices.join('|')})(?![\\w.@+~-])`, 'g');
+  const source = `(?<![\\w.-]|:/)(${choices.join('|')})(?![\\w.@+~-])`;
+  const pattern = new RegExp(source, windows ? 'gi' : 'g');
   return (text) =>
     text.replace(pattern, (found: string, _path, at: number) => {
-      const isAddress = text.startsWith('file://', at - 'file://'.length) && found !== to;
-      return (isAddress ? after.at(-1) : after[before.indexOf(found)]) ?? found;
+      const spelling = before.indexOf(folded(found));
+      if (spelling < 0) return found;
+      const isAddress = text.startsWith('file://', at - 'file://'.length) && found.startsWith('/');
+      return after.at(isAddress ? -1 : spelling) ?? found;
     });
+}
+
+function withSlashes(folder: string): string {
+  return folder.replaceAll('\\', '/');
+}
+
+function asMount(_drive: string, letter: string): string {
+  return `/${letter.toLowerCase()}`;
 }
 
 /** The move into the worktree that a folder is part of, if it is part of one. */

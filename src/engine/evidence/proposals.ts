@@ -70,7 +70,9 @@ function fromPyproject(read: ReadFile): Proposal[] {
   const text = read('pyproject.toml');
   if (text === undefined) return [];
   const manager = ['uv', 'poetry', 'pdm'].find((name) => read(`${name}.lock`) !== undefined);
-  const venv = read('.venv/bin/activate') === undefined ? '' : '.venv/bin/';
+  const venv =
+    ['.venv/bin/', '.venv/Scripts/'].find((folder) => read(`${folder}activate`) !== undefined) ??
+    '';
   const configures = (tool: string): boolean =>
     new RegExp(String.raw`^\[tool\.${tool}\b`, 'm').test(text);
   const commands = [

@@ -55,6 +55,11 @@ describe('the checks that are proposed', () => {
       ['.venv/bin/pytest'],
     ],
     [
+      'Python with a venv on Windows',
+      { 'pyproject.toml': 'test = ["pytest"]', '.venv/Scripts/activate': '' },
+      ['.venv/Scripts/pytest'],
+    ],
+    [
       'a Cargo workspace',
       { 'Cargo.toml': '[workspace]' },
       ['cargo test --workspace --no-fail-fast'],

@@ -123,6 +123,34 @@ describe('a worktree from the pool', () => {
     }
   });
 
+  it('has its own interpreter in the launchers of a Windows environment, also when it is reused', async () => {
+    const scripts = (root: string) => path.join(root, '.venv', 'Scripts');
+    const python = (root: string) => path.join(scripts(root), 'python.exe');
+    const original = python(scratch.folder);
+    const byPip = (line: string) => `MZ\0#!${line}\r\nPK\x03\x04`;
+    const byUv = (stored: string) => `MZ\0${stored}\0PK\x03\x04__main__.py#!${original}\nimport a`;
+    const launchers = {
+      pip: byPip(original),
+      quoted: byPip(`"${original}" -I`),
+      uv: byUv(original),
+    };
+    fs.mkdirSync(scripts(scratch.folder), { recursive: true });
+    for (const [name, bytes] of Object.entries(launchers))
+      fs.writeFileSync(path.join(scripts(scratch.folder), `${name}.exe`), bytes);
+    const beside = `${'.'.padEnd(Buffer.byteLength(original) - 'python.exe'.length, '\\')}python.exe`;
+    for (const id of ['one', 'two']) {
+      const there = await make(id);
+      const read = (name: string) =>
+        fs.readFileSync(path.join(scripts(there), `${name}.exe`), 'utf8');
+      assert.deepEqual(Object.keys(launchers).map(read), [
+        byPip(`"${python(there)}"`),
+        byPip(`"${python(there)}" -I`),
+        byUv(beside),
+      ]);
+      await worktrees.remove(id);
+    }
+  });
+
   it('gives a check its own activated environment, and its own code where that lies elsewhere', async () => {
     sh(
       'mkdir -p ../conda/lib/python3/site-packages; echo "$PWD/src" > ../conda/lib/python3/site-packages/app.pth',

@@ -3,6 +3,7 @@
 import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs';
 import { encodeNames } from '../../file-names';
+import { isLauncher, repointLauncher } from './launchers';
 
 const longestSearched = 2 ** 20;
 
@@ -27,15 +28,19 @@ export function repoint(
   const isLink = stats.isSymbolicLink();
   if (!isLink && (!stats.isFile() || stats.size > longestSearched)) return false;
   const bytes = isLink ? fs.readlinkSync(file, 'buffer') : fs.readFileSync(file);
-  if (bytes.includes(0) || !isUtf8(bytes)) return false;
-  const text = relocate(bytes.toString());
-  if (text === bytes.toString()) return false;
+  const isText = !bytes.includes(0) && isUtf8(bytes);
+  if (!isText && !isLauncher(name)) return false;
+  const moved = isText ? Buffer.from(relocate(bytes.toString())) : repointLauncher(bytes, relocate);
+  if (moved.equals(bytes)) return false;
   if (isTrial) return true;
 
   // The file may be read-only, or share its content with a package manager's store.
   fs.unlinkSync(file);
-  if (isLink) fs.symlinkSync(text, file, 'junction');
-  else fs.writeFileSync(file, withSafeInterpreter(text, root), { mode: stats.mode });
+  if (isLink) fs.symlinkSync(moved.toString(), file, 'junction');
+  else
+    fs.writeFileSync(file, isText ? withSafeInterpreter(moved.toString(), root) : moved, {
+      mode: stats.mode,
+    });
   fs.lutimesSync(file, stats.atime, stats.mtime);
   return true;
 }
