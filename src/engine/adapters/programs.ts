@@ -9,11 +9,14 @@ import { systemClock } from './system-clock';
 /**
  * By default tinyexec puts a repository's `node_modules/.bin` first on PATH, where any package could
  * stand in for git, and lays `env` over our own variables, which may be another client's keys.
+ *
+ * The runner has no console, so Windows would open one for each program that it starts. `windowsHide`
+ * gives the program a hidden one, which its children share, unless it is detached or inherits a stream.
  */
 const exactly = <Options extends SpawnOptions | SpawnSyncOptions>(
   nodeOptions: Options,
 ): { nodeOptions: Options; nodePath: false; inheritEnv: boolean } => ({
-  nodeOptions,
+  nodeOptions: { ...nodeOptions, windowsHide: nodeOptions.windowsHide ?? true },
   nodePath: false,
   inheritEnv: !nodeOptions.env,
 });

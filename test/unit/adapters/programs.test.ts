@@ -1,7 +1,10 @@
 import assert from 'node:assert/strict';
+import childProcess, { type SpawnOptions } from 'node:child_process';
 import fs from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
 import os from 'node:os';
 import path from 'node:path';
+import { mock } from 'node:test';
 import { runProgram, runProgramNow } from '../../../src/engine/adapters/programs';
 
 describe('Running a program', () => {
@@ -50,6 +53,25 @@ describe('Running a program', () => {
     stop.abort(reason);
     await assert.rejects(running, reason);
     await assert.rejects(runProgram('taskwright-absent', [], { signal: stop.signal }), reason);
+  });
+
+  it('opens no console on Windows, unless the caller wants one', async () => {
+    const spies = [mock.method(childProcess, 'spawn'), mock.method(childProcess, 'spawnSync')];
+    syncBuiltinESMExports();
+    try {
+      for (const options of [{}, { windowsHide: undefined }, { windowsHide: false }]) {
+        await node('', options);
+        runProgramNow(process.execPath, ['-e', ''], options);
+      }
+      for (const spy of spies)
+        assert.deepEqual(
+          spy.mock.calls.map((call) => (call.arguments[2] as SpawnOptions).windowsHide),
+          [true, true, false],
+        );
+    } finally {
+      mock.restoreAll();
+      syncBuiltinESMExports();
+    }
   });
 
   it('rejects when the program cannot be started', async () => {
