@@ -1,5 +1,8 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import fs from 'node:fs';
+import http from 'node:http';
+import type { AddressInfo } from 'node:net';
 import path from 'node:path';
 import { until } from '../../../dev/wait';
 import { systemClock } from '../../../src/engine/adapters/system-clock';
@@ -82,6 +85,99 @@ describe('A schedule on a real repository', () => {
     fs.rmSync(theirs, { recursive: true });
     await minutesPass(() => schedule(id).watchProblem);
     assert.match(schedule(id).watchProblem!, /git fetch failed/);
+  });
+
+  describe('that fetches from a remote', () => {
+    let theirs: string;
+    let id: string;
+    const commit = (subject: string) =>
+      t.sh(`git commit -q --allow-empty -m ${subject}; git rev-parse HEAD`, theirs).trim();
+    const watched = () => t.sh('git rev-parse origin/main').trim();
+    const usersOwn = () =>
+      t.sh(`git for-each-ref | grep -v 'origin/main$'; git status --short --branch --no-ahead-behind
+        git diff; git diff --cached; git stash list; cat .git/FETCH_HEAD .git/config mine.txt`);
+
+    beforeEach(async () => {
+      theirs = path.join(path.dirname(t.h.sandbox.folder), 'theirs');
+      t.sh(`${fixByHand}; git commit -qam Fix; git clone -q . ${theirs}; git -C ${theirs} branch old
+        git remote add origin ${theirs}; git fetch -q origin; git branch -q -u origin/main
+        git commit -q --allow-empty -m Unpushed; git tag mine; git branch draft
+        echo stashed >> README.md; git stash -q; echo staged >> README.md; git add README.md
+        echo edited >> README.md; echo mine > mine.txt`);
+      id = await create({
+        rule: { branch: 'origin/main', fetch: true, zone: 'UTC' },
+        options: { onlyIfFailing: true },
+      });
+    });
+    const start = () => t.h.api.act({ kind: 'start', schedule: id });
+
+    it("follows new and rewritten commits, and moves nothing else of the user's", async () => {
+      t.sh(`git config --add remote.origin.fetch '+refs/heads/main:refs/heads/draft'`);
+      const before = usersOwn();
+      await start();
+      t.sh('git branch -qD old; git branch new; git tag theirs', theirs);
+      const first = commit('First');
+      await minutesPass(() => schedule(id).tip === first);
+      t.sh('git reset -q HEAD^', theirs);
+      const rewritten = commit('Rewritten');
+      await minutesPass(() => schedule(id).tip === rewritten);
+      assert.deepEqual([watched(), usersOwn()], [rewritten, before]);
+    });
+
+    for (const [what, away, back] of [
+      ['the remote', 'mv .git away', 'mv away .git'],
+      ['its branch', 'git branch -m main away', 'git branch -m away main'],
+    ])
+      it(`says so while ${what} is gone, and goes on once it is back`, async () => {
+        const [before, known] = [usersOwn(), watched()];
+        t.sh(away, theirs);
+        await start();
+        await minutesPass(() => schedule(id).watchProblem);
+        assert.deepEqual([watched(), usersOwn(), schedule(id).history], [known, before, []]);
+        t.sh(back, theirs);
+        const tip = commit('Later');
+        await minutesPass(() => schedule(id).tip === tip && !schedule(id).watchProblem);
+      });
+
+    describe('that wants a password', () => {
+      const password = 'correct-horse-battery';
+      let server: http.Server;
+      const address = () => `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;
+
+      // Git can fetch from a server that only hands out a repository's files.
+      beforeEach(async () => {
+        server = http.createServer(({ url = '', headers }, response) => {
+          const file = path.join(theirs, '.git', url.split('?')[0]);
+          if (headers.authorization !== `Basic ${btoa(`me:${password}`)}`)
+            response.writeHead(401, { 'WWW-Authenticate': 'Basic realm="git"' }).end();
+          else if (fs.existsSync(file)) response.end(fs.readFileSync(file));
+          else response.writeHead(404).end();
+        });
+        await once(server.listen(0, '127.0.0.1'), 'listening');
+        t.sh(`git remote set-url origin ${address()}`);
+      });
+      afterEach(() => server.close().closeAllConnections());
+
+      it("says so at once, and fetches once the user's git has the password", async () => {
+        const tip = commit('Later');
+        t.sh('git update-server-info', theirs);
+        await start();
+        await minutesPass(() => schedule(id).watchProblem);
+        assert.match(schedule(id).watchProblem!, /terminal prompts disabled/);
+        t.sh(`git config credential.helper '!echo username=me; echo password=${password}; :'`);
+        await minutesPass(() => schedule(id).tip === tip && !schedule(id).watchProblem);
+      });
+    });
+
+    it("keeps the user's tags although their git prunes tags", async () => {
+      t.sh('git config fetch.prune true; git config fetch.pruneTags true');
+      const before = usersOwn();
+      t.sh('git tag theirs', theirs);
+      const tip = commit('Later');
+      await start();
+      await minutesPass(() => schedule(id).tip === tip);
+      assert.equal(usersOwn(), before);
+    });
   });
 
   it('fetches nothing unless it is told to', async () => {
