@@ -34,8 +34,11 @@ jobs:
         if: ${{ !cancelled() }}
         run: |
           npm pack
-          npm install --global opencode-ai ./taskwright-*.tgz
+          npm install --global --allow-scripts=opencode-ai opencode-ai ./taskwright-*.tgz
           taskwright demo
+      - name: The main job, through the installed command
+        if: ${{ !cancelled() }}
+        run: node scripts/main-job.mjs
       - name: The API in desktop VS Code
         if: ${{ !cancelled() }}
         run: ${{ runner.os == 'Linux' && 'xvfb-run --auto-servernum' || '' }} npm run test:desktop

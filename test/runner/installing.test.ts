@@ -57,11 +57,16 @@ describe('The command line, installed outside the checkout', function () {
     return call;
   }
 
-  it('runs the main job from npm pack, and the demo with no account', async () => {
+  it('runs the main job from npm pack, as the platforms workflow does too, and the demo with no account', async () => {
     const source = freshSource();
     await npm(source, 'pack', '--pack-destination', m.sandbox.root);
     const tarball = fs.readdirSync(m.sandbox.root).find((name) => name.endsWith('.tgz'))!;
     const call = await installAndRun(source, path.join(m.sandbox.root, tarball));
+
+    const PATH = [path.dirname(call.program[0]), m.env.PATH].join(path.delimiter);
+    const script = path.join(repository, 'scripts', 'main-job.mjs');
+    const job = await m.run([], { program: [process.execPath, script], env: { PATH } });
+    assert.equal(job.status, 0, job.stdout + job.stderr);
 
     const TMPDIR = fs.mkdtempSync(path.join(m.sandbox.root, 'tmp'));
     m.play(() => 'The demo brings its own model.');
