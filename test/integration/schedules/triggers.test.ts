@@ -167,6 +167,15 @@ describe('A schedule on a real repository', () => {
         t.sh(`git config credential.helper '!echo username=me; echo password=${password}; :'`);
         await minutesPass(() => schedule(id).tip === tip && !schedule(id).watchProblem);
       });
+
+      it('opens no dialog for it', async () => {
+        const asked = path.join(theirs, 'asked');
+        t.sh(`printf '#!/bin/sh\\ntouch ${asked}' > ${theirs}/ask; chmod +x ${theirs}/ask
+          git config core.askPass ${theirs}/ask`);
+        await start();
+        await minutesPass(() => schedule(id).watchProblem);
+        assert.equal(fs.existsSync(asked), false);
+      });
     });
 
     it("keeps the user's tags although their git prunes tags", async () => {
