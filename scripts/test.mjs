@@ -129,6 +129,7 @@ async function prepare() {
   if (needs('runner')) {
     const { installActionlint, installShell } = await import('../dev/install/conda.mjs');
     installActionlint();
+    (await import('../dev/install/npm.mjs')).installNewestNpm();
     installShell('zsh');
     installShell('fish');
   }

@@ -6,6 +6,7 @@ import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { sampleScript } from '../../dev/model/sample-script';
 import { installActionlint } from '../../dev/install/conda.mjs';
+import { installNewestNpm } from '../../dev/install/npm.mjs';
 import { repository } from '../../dev/paths.mjs';
 import { useMachine } from '../support/terminal';
 
@@ -39,9 +40,10 @@ describe('The command line, installed outside the checkout', function () {
     return source;
   }
 
-  async function installAndRun(source: string, spec: string) {
-    const prefix = path.join(m.sandbox.root, 'prefix');
-    await npm(m.sandbox.root, 'install', '--global', '--prefix', prefix, spec);
+  const globalPrefix = () => path.join(m.sandbox.root, 'prefix');
+
+  async function runInstalled(source: string) {
+    const prefix = globalPrefix();
     fs.rmSync(source, { recursive: true });
     const call = { program: [path.join(prefix, 'bin', 'taskwright')] };
     m.play(sampleScript);
@@ -61,7 +63,8 @@ describe('The command line, installed outside the checkout', function () {
     const source = freshSource();
     await npm(source, 'pack', '--pack-destination', m.sandbox.root);
     const tarball = fs.readdirSync(m.sandbox.root).find((name) => name.endsWith('.tgz'))!;
-    const call = await installAndRun(source, path.join(m.sandbox.root, tarball));
+    await npm(m.sandbox.root, 'install', '--global', '--prefix', globalPrefix(), `./${tarball}`);
+    const call = await runInstalled(source);
 
     const PATH = [path.dirname(call.program[0]), m.env.PATH].join(path.delimiter);
     const script = path.join(repository, 'scripts', 'main-job.mjs');
@@ -84,9 +87,19 @@ describe('The command line, installed outside the checkout', function () {
     );
   });
 
-  it('runs the main job from a git URL', async () => {
+  it("runs the main job from a git URL, installed by npm 12 as the docs' workflow does it", async () => {
     const source = freshSource();
-    await installAndRun(source, `git+${pathToFileURL(source).href}`);
+    const docs = fs.readFileSync(path.join(repository, 'docs', 'cli.md'), 'utf8');
+    const [install] = /npm install .*TASKWRIGHT_URL.*/.exec(docs)!;
+    const env = {
+      ...npmEnv,
+      PATH: [installNewestNpm(), process.env.PATH].join(path.delimiter),
+      npm_config_prefix: globalPrefix(),
+      TASKWRIGHT_URL: pathToFileURL(source).href,
+    };
+    await promisify(execFile)('sh', ['-c', install], { cwd: m.sandbox.root, env });
+    execFileSync(path.join(globalPrefix(), 'bin', 'opencode'), ['--version'], { env: m.env });
+    await runInstalled(source);
   });
 
   it('has a workflow for other platforms that actionlint accepts', () => {
