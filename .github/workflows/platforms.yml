@@ -28,8 +28,16 @@ jobs:
         with:
           node-version: 20
       - run: npm ci --include=dev --ignore-scripts
-      - name: The unit suite
-        run: npm test -- unit
+      # The other tests set their scenes with GNU's tools, so they run on Linux alone.
+      - name: The adapters that differ on this system
+        run: |
+          case "$RUNNER_OS" in
+            Windows) files='shell/windows.test.ts' ;;
+            *) files='shell/user-commands.test.ts process-marks.test.ts sandbox.test.ts' ;;
+          esac
+          for file in $files desktop.test.ts renaming.test.ts; do
+            npm test -- "test/unit/adapters/$file"
+          done
       - name: The command line, installed from its package
         if: ${{ !cancelled() }}
         run: |

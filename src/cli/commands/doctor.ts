@@ -58,13 +58,7 @@ async function doctor(context: Context): Promise<number> {
       return `${found.version}, at ${found.path}`;
     },
   );
-  await examine('git', 'Install git 2.38 or later: https://git-scm.com/downloads', async () => {
-    const version = await machine.gitVersion().catch(() => '');
-    if (version.localeCompare('2.38', 'en', { numeric: true }) >= 0) return version;
-    throw new Error(
-      version ? `${version} is too old to apply a task's work.` : 'It is not on PATH.',
-    );
-  });
+  await examine('git', 'Get it from https://git-scm.com/downloads', () => machine.gitVersion());
   const { home } = context.host.installation;
   const hasRunner = await examine(
     'Runner',

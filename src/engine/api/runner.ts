@@ -121,7 +121,7 @@ export interface Machine {
   folderMeant(directory: string): string;
   /** Refuses with the reason why OpenCode cannot be used. `setting` is `opencode.path`. */
   findOpenCode(setting: string): Promise<{ path: string; version: string; major: number }>;
-  /** Refuses if git is missing. */
+  /** Refuses if git is missing or too old. */
   gitVersion(): Promise<string>;
   /** Reads an issue with `gh`, or refuses with the reason. */
   readIssue(address: string): Promise<Issue>;

@@ -7,8 +7,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import which from 'which';
-import writeFileAtomic from 'write-file-atomic';
 import { runProgramNow, startProgram } from '../adapters/programs';
+import { renameNow, replaceFileNow } from '../adapters/renaming';
 import { namesIn, readFile, readJson, realPath } from '../adapters/system';
 import { runnerFile } from '../api/client';
 import type { Installation } from '../api/runner';
@@ -43,7 +43,7 @@ export function keepBuild({ dist, home }: Installation, build: Build): void {
   const note = path.join(home, 'installations', createHash('sha256').update(dist).digest('hex'));
   if (!fs.existsSync(note)) {
     fs.mkdirSync(path.dirname(note), { recursive: true, mode: 0o700 });
-    writeFileAtomic.sync(note, dist);
+    replaceFileNow(note, dist);
   }
   if (!fs.existsSync(copy) && fs.existsSync(dist)) copyBuild(dist, copy, home);
   pointAtNewest(home);
@@ -54,7 +54,7 @@ function copyBuild(dist: string, copy: string, home: string): void {
   fs.cpSync(dist, arriving, { recursive: true, filter: (file) => !file.endsWith('.map') });
   fs.mkdirSync(path.dirname(copy), { recursive: true });
   try {
-    fs.renameSync(arriving, copy);
+    renameNow(arriving, copy);
   } catch (error) {
     fs.rmSync(arriving, { recursive: true });
     // Another client was quicker.
@@ -70,7 +70,7 @@ function pointAtNewest(home: string): void {
   if (!newest) return;
   const entry = `require(${JSON.stringify(path.join(folderOfBuild(home, newest), 'cli.js'))});\n`;
   const file = commandLineIn(home);
-  if (readFile(home, path.basename(file)) !== entry) writeFileAtomic.sync(file, entry);
+  if (readFile(home, path.basename(file)) !== entry) replaceFileNow(file, entry);
 }
 
 function removeOldBuilds(home: string): void {

@@ -2,7 +2,6 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { usesWorktrees } from '../adapters/git/trees';
 import type * as Desktop from '../adapters/desktop/browser-and-clipboard';
 import {
@@ -12,7 +11,7 @@ import {
 } from '../adapters/desktop/command-line';
 import { lastLoginStart, outputFiles } from '../adapters/desktop/login-output';
 import { loginService } from '../adapters/desktop/login-service';
-import { git } from '../adapters/git/git';
+import { requireGit } from '../adapters/git/installed';
 import { readIssue } from '../adapters/git/issues';
 import { findBinary } from '../adapters/opencode/binary';
 import { isInsideTask } from '../adapters/process-marks';
@@ -21,6 +20,7 @@ import { repositoryFolder } from '../adapters/repository';
 import { BriefLibrary } from '../adapters/store/briefs';
 import { diskAt } from '../adapters/store/disk';
 import { journalsOn } from '../adapters/store/journal';
+import { replaceFile } from '../adapters/renaming';
 import { readFile, readJson } from '../adapters/system';
 import { checkpointFile, loadBundle, type openMachine, snapHomes, storesIn } from '../api/client';
 import type { Machine, ScheduledStart } from '../api/runner';
@@ -79,7 +79,7 @@ export const open: typeof openMachine = (installation) => {
       return { ...found, major: generation.major };
     },
 
-    gitVersion: async () => /\d\S*/.exec(await git(['--version'], { cwd: dist }))?.[0] ?? '',
+    gitVersion: requireGit,
 
     readIssue: (address) => readIssue(address, env),
     openInBrowser: (address) => desktop().openInBrowser(address),
@@ -103,9 +103,8 @@ export const open: typeof openMachine = (installation) => {
         env: { PATH: env.PATH ?? '', TASKWRIGHT_HOME: home, ELECTRON_RUN_AS_NODE: '1' },
       };
       fs.mkdirSync(path.dirname(service.file), { recursive: true });
-      if (service.script)
-        await writeFileAtomic(service.script.file, service.script.content(command));
-      await writeFileAtomic(service.file, service.content(command));
+      if (service.script) await replaceFile(service.script.file, service.script.content(command));
+      await replaceFile(service.file, service.content(command));
       await service.enable();
       return service.file;
     },

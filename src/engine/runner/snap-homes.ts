@@ -8,6 +8,7 @@ import { BriefLibrary } from '../adapters/store/briefs';
 import { withFileLock } from '../adapters/store/file-lock';
 import { moveOutOfSnap, type SnapStore } from '../adapters/store/snap-move';
 import { changedAt, type Latest } from '../adapters/store/snap-revisions';
+import { renameNow } from '../adapters/renaming';
 import { readJson, realPath } from '../adapters/system';
 import { runnerFile, type SnapHome, storesIn } from '../api/client';
 import type { RunnerStatus } from '../api/runner';
@@ -138,5 +139,5 @@ function withoutRunners<T>([root, ...others]: string[], work: () => Promise<T>):
 /** Keeps all but the copies of the program, under a name that no release looks for. */
 function retire({ folder }: SnapHome): void {
   fs.rmSync(path.join(folder, 'builds'), { recursive: true, force: true });
-  fs.renameSync(folder, `${folder}-moved-${Date.now()}`);
+  renameNow(folder, `${folder}-moved-${Date.now()}`);
 }

@@ -58,14 +58,14 @@ describe('taskwright doctor', () => {
   it('exits 1 with a remedy for a missing OpenCode and for a git that is too old', async () => {
     const { machine } = cli.installation;
     machine.findOpenCode = () => Promise.reject(new Unavailable('not-installed', 'Not found.'));
-    machine.gitVersion = () => Promise.resolve('2.9.5');
+    machine.gitVersion = () => Promise.reject(new Error('Too old.'));
     const [openCode, git, ...others] = await cli.json('doctor', 1);
     assert.deepEqual(
       [openCode.ok, git.ok, others.map(({ name }) => name)],
       [false, false, ['Runner', 'Checks', 'Sandbox']],
     );
     assertShows(openCode.remedy, 'opencode.ai', 'config opencode.path');
-    assertShows(git.remedy, '2.38');
+    assertShows(git.remedy, 'git-scm.com');
   });
 });
 

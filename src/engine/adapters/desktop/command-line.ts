@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { Refusal } from '../../base/errors';
+import { replaceFile } from '../renaming';
 import { readFile } from '../system';
 import { batchFile } from './batch-file';
 
@@ -67,5 +67,5 @@ export async function writeLauncherAt(
     : // An editor's own Node goes with its next update.
       `#!/bin/sh\n# ${signature}\nnode=${quoted(node)}\n[ -x "$node" ] || node=node\nELECTRON_RUN_AS_NODE=1 exec "$node" ${quoted(script)} "$@"\n`;
   fs.mkdirSync(path.dirname(file), { recursive: true });
-  await writeFileAtomic(file, content, { mode: 0o755 });
+  await replaceFile(file, content, { mode: 0o755 });
 }

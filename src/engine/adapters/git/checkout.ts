@@ -38,7 +38,7 @@ export const gitCheckout: Checkout = {
       problemOf(requireGit()),
       problemOf(git(['rev-parse', '--git-dir'], { cwd: directory })),
     ]);
-    if (unfit) return unfit;
+    if (unfit) return `${unfit} Get it from https://git-scm.com/downloads, and try again.`;
     const remedy = /git config --global --add safe\.directory .*/.exec(failure)?.[0];
     return (
       remedy &&

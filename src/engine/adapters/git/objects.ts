@@ -3,8 +3,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { deflateSync, inflateSync } from 'node:zlib';
 import { uniq } from 'lodash-es';
-import writeFileAtomic from 'write-file-atomic';
 import type { StoredVersion } from '../../model/trees';
+import { renameNow, replaceFileNow } from '../renaming';
 import { namesIn, readFile } from '../system';
 import { git, gitBytes, type GitOptions } from './git';
 
@@ -52,7 +52,7 @@ export class ObjectStore {
     if (known.includes(JSON.stringify(objects))) return;
     // A worktree lends only for as long as it exists.
     const present = known.filter((line) => line && fs.existsSync(JSON.parse(line) as string));
-    writeFileAtomic.sync(file, lines([...present, JSON.stringify(objects)]));
+    replaceFileNow(file, lines([...present, JSON.stringify(objects)]));
   }
 
   /** Copies the objects that are only lent, so that the user's `git gc` cannot take them. */
@@ -99,7 +99,7 @@ export class ObjectStore {
       `${file}.new`,
       deflateSync(Buffer.concat([headerOf(content, type), content]), { level: 1 }),
     );
-    fs.renameSync(`${file}.new`, file);
+    renameNow(`${file}.new`, file);
     return hash;
   }
 

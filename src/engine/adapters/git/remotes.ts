@@ -50,7 +50,14 @@ export class GitRemotes implements Remotes {
     const source = ref.replace(`refs/remotes/${remote}/`, 'refs/heads/');
     const only = ['--no-tags', '--no-write-fetch-head', '--no-auto-gc', '--recurse-submodules=no'];
     const args = ['fetch', '--quiet', '--refmap=', ...only, '--', remote, `+${source}:${ref}`];
-    await git(args, { cwd: this.directory, user: this.user() }).catch((error: unknown) => {
+    const user = this.user();
+    // Nobody waits for a fetch, so it opens no dialog. A program in GIT_ASKPASS often knows the password without one.
+    const env = {
+      GIT_ASKPASS: user.env.GIT_ASKPASS ?? '',
+      SSH_ASKPASS_REQUIRE: user.env.SSH_ASKPASS_REQUIRE ?? 'never',
+      GCM_INTERACTIVE: 'never',
+    };
+    await git(args, { cwd: this.directory, user, env }).catch((error: unknown) => {
       throw new Refusal('not-allowed', this.hideSecrets(messageOf(error)));
     });
     return (await git(['rev-parse', '--verify', ref], { cwd: this.directory })).trim();

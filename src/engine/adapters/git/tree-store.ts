@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Change, StoredChange } from '../../model/trees';
+import { renameNow } from '../renaming';
 import { borrowIndex, lenderAt } from './borrowing';
 import { git, gitBytes, gitList, joinWithNul } from './git';
 import { type FileKind, fileKinds, listFiles } from './listing';
@@ -222,7 +223,7 @@ export class TreeStore {
           mostBytes,
           objects,
         });
-        fs.renameSync(`${file}.new`, file);
+        renameNow(`${file}.new`, file);
         names = borrowed;
       } catch {
         // Without the borrowed index the files are read, which only takes longer.

@@ -4,11 +4,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { escapeRegExp, isEqual, isPlainObject, mergeWith, sortBy, unionWith } from 'lodash-es';
-import writeFileAtomic from 'write-file-atomic';
 import { replay } from '../../model/apply';
 import type { Commit, TaskEvent } from '../../model/events';
 import { isOver } from '../../model/queries';
 import { ledgerJournal } from '../../usage/state/usage';
+import { renameNow, replaceFileNow } from '../renaming';
 import { namesIn, readJson, realPath, writeJson } from '../system';
 import { diskAt } from './disk';
 import { encodeCommit, journalsOn } from './journal';
@@ -82,7 +82,7 @@ export async function moveOutOfSnap(
 function retire(store: string): void {
   const moved = fs.mkdtempSync(path.join(store, 'moved-'));
   for (const name of ['schedules', 'tasks'].filter((each) => namesIn(store).includes(each)))
-    fs.renameSync(path.join(store, name), path.join(moved, name));
+    renameNow(path.join(store, name), path.join(moved, name));
 }
 
 /** Rewrites the store's path in JSON. It may be that of any revision, even one that snapd has removed. */
@@ -158,5 +158,5 @@ function withFreshConversations(commits: Commit<TaskEvent>[]): Commit<TaskEvent>
 
 function writeJournal(file: string, commits: Commit<unknown>[]): void {
   const lines = commits.map((commit, index) => encodeCommit(commit, index === 0));
-  writeFileAtomic.sync(file, Buffer.concat(lines), { mode: 0o600 });
+  replaceFileNow(file, Buffer.concat(lines), { mode: 0o600 });
 }

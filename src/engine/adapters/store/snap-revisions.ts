@@ -3,6 +3,7 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
+import { rename } from '../renaming';
 import { namesIn } from '../system';
 
 /** A store or a home in the latest revision, and when snapd began to copy it there. */
@@ -39,7 +40,7 @@ export async function catchUpWith(
       if (ours > copiedAt) await setAside(to);
       await fs.promises.rm(to, { recursive: true, force: true });
       await fs.promises.mkdir(path.dirname(to), { recursive: true, mode: 0o700 });
-      await fs.promises.rename(from, to);
+      await rename(from, to);
     }
 }
 
