@@ -9,7 +9,7 @@ import { longPlan, races } from './races';
 import { results } from './results';
 import { list, listAll, memory } from './runner';
 import { sandbox } from './sandbox';
-import { slowSuite, smallJob } from './small-job';
+import { debugJob, slowSuite, smallJob } from './small-job';
 import { snapshots } from './snapshots';
 import { store } from './store';
 import { transcript } from './transcript';
@@ -18,6 +18,7 @@ import { worktrees } from './worktrees';
 const parts: Record<string, (options: Options) => Promise<Figure[]>> = {
   'small-job': smallJob,
   'slow-suite': slowSuite,
+  debug: debugJob,
   worktrees,
   races,
   'long-plan': longPlan,

@@ -81,6 +81,7 @@ function work(sim: Sim, { step: key, repliesThisTurn, results }: ModelRequest): 
 
 function coordinate(sim: Sim, task: Task, { prompts, repliesThisTurn }: ModelRequest): Move {
   if (repliesThisTurn > 5) return 'That is all for now.';
+  if (task.steps.length === 0 && !repliesThisTurn && sim.chance(0.2)) return write('code.js', '');
   if (task.steps.length === 0 || (prompts.at(-1)?.includes('asks for changes') && !repliesThisTurn))
     return plan(...newSteps(sim, task));
   const open = task.steps.filter((each) => !isDone(each));

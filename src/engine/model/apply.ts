@@ -162,13 +162,11 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
     task.worktrees[index < 0 ? task.worktrees.length : index] = worktree;
   },
 
-  'steps-added'(task, { steps, laidOut }, at) {
+  'steps-added'(task, { steps }, at) {
     for (const step of steps) {
       task.steps.push({ ...step, status: 'pending', reminded: false, results: [] });
     }
     dropHeldClaim(task);
-    // The time until the coordinator's next routine wake counts from here.
-    if (laidOut) task.wokenAt = at;
     task.planChangedAt = at;
   },
   'step-retired'(task, { key, replacedBy, byUser }, at) {

@@ -61,8 +61,7 @@ export type TaskEvent =
   | { type: 'queue-changed'; queued: boolean }
   | { type: 'charter-set'; charter: NonNullable<Task['charter']> }
   | { type: 'worktree-changed'; worktree: Worktree }
-  /** `laidOut` is for a playbook's fixed steps, which no coordinator planned. */
-  | { type: 'steps-added'; steps: StepSpec[]; laidOut?: true }
+  | { type: 'steps-added'; steps: StepSpec[] }
   | { type: 'step-retired'; key: string; replacedBy?: string; byUser?: true }
   | { type: 'step-rewired'; key: string; dependsOn: string[]; continues?: string }
   | { type: 'step-reopened'; key: string; followUp: NonNullable<Step['followUp']> }

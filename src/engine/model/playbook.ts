@@ -1,6 +1,8 @@
+import { isEqual } from 'lodash-es';
 import type * as z from 'zod';
 import type { Alteration, Check, CheckName, Command, FolderState } from './evidence';
 import type { PlaybookDefinition } from './playbook-definition';
+import { awaitsPlanApproval, profileFor } from './queries';
 import type { Option } from './runtime';
 import type { Setup, Step, StepSpec, Task } from './task';
 import type { Change } from './trees';
@@ -17,7 +19,7 @@ export interface Playbook {
   /** What it was made from, if it is a repository's. */
   definition?: PlaybookDefinition;
   roles: Role[];
-  /** Whether the coordinator may make up roles of its own. */
+  /** Whether the coordinator may make up roles of its own, and do a writing step itself. */
   freeRoles?: true;
   /** For the coordinator. */
   guidance?: string;
@@ -57,6 +59,8 @@ export interface Role<Value = unknown> {
   conversation?: 'fresh' | { continues: string };
   /** It is the independent look at the final files that a risk calls for. */
   verifies?: true;
+  /** The role looks for checks that the task lacks, so it is told what the project's files suggest. */
+  surveysChecks?: true;
   /** It works in a worktree of its own, which is then thrown away or kept for the user. */
   worktree?: 'throwaway' | 'kept';
   /** It is told nothing but its instructions and `context`, and cannot read the plan. */
@@ -161,6 +165,15 @@ export const verifier: Role = {
   conversation: 'fresh',
   verifies: true,
 };
+
+/** Whether the coordinator may edit with no plan. It leaves that to workers if the user chose another agent or model for them. */
+export function doesSmallJobs({ task, playbook }: TaskWithPlaybook): boolean {
+  return (
+    playbook.freeRoles === true &&
+    !awaitsPlanApproval(task) &&
+    isEqual(profileFor(task, 'worker'), profileFor(task, 'coordinator'))
+  );
+}
 
 export function roleOf(
   { roles, revision }: Playbook,

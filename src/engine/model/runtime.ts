@@ -58,6 +58,8 @@ export interface RuntimeHost {
    * repeat a request whose tool calls have run, without telling the model of them.
    */
   mayAskModel(at: Address, brokenOff?: Setback): Promise<boolean>;
+  /** Asked when OpenCode summarises a conversation. The text goes with each request from then on. */
+  lastingText(at: Address): Promise<string | undefined>;
   /**
    * Asked just before each shell command. `callers` are the conversations that it may be from.
    * Without a launcher it runs outside the sandbox, and after a `Refusal` it does not run.
@@ -89,8 +91,6 @@ export interface Prompt {
   id: string;
   text: string;
   profile: Profile;
-  /** Goes with every model request from here on, where compaction does not reach. */
-  lasting?: string;
   /** The model is shown these beside the text. */
   files?: Required<Attachment>[];
   /** Replaces what the conversation may do. */
@@ -113,6 +113,8 @@ export interface Access {
   /** The Taskwright tools that it is shown. */
   tools: string[];
   readOnly: boolean;
+  /** OpenCode's own tools that would only lengthen each request. */
+  without?: ('todowrite' | 'question')[];
   /** Patterns of shell commands that it may not run. */
   forbidden?: string[];
 }

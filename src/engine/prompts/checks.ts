@@ -110,15 +110,12 @@ export function checksSection(task: Task): string {
   const { checks = [], requiredChecks } = task.setup;
   const own = task.testCommand ? `\`${task.testCommand}\`` : 'a check (tests, a build or a linter)';
   if (usersChecks(task).length === 0) {
-    return `## Checks
-
-If files change, run ${own} yourself after the last change, bare: "| tail", "|| true" or "; echo" hides its exit status. Changes to prose and images alone need none.
+    return `If files change, run ${own} yourself after the last change, bare: "| tail", "|| true" or "; echo" hides its exit status. Never weaken a check. Changes to prose and images alone need none.
 
 ${testRule(task)}`;
   }
   return paragraphs(
-    '## Checks',
-    `Taskwright itself runs these, and reads their results. Nobody needs to run them in a shell: taskwright_check runs them when the files have changed, and says what is new.\n${bullets([...checks.filter((each) => !requiredChecks.includes(each)), ...requiredChecks.map((each) => `${each} (required: it must pass, whatever it did before)`)])}`,
+    `These checks must pass, old failures aside. Run them with taskwright_check, not in the shell, and never weaken one:\n${bullets([...checks.filter((each) => !requiredChecks.includes(each)), ...requiredChecks.map((each) => `${each} (required: it must pass, whatever it did before)`)])}`,
     testRule(task),
     evidenceOf(task).expected.length > 0 &&
       `If files change, also have ${own} run after the last change.`,

@@ -1,8 +1,7 @@
-import { isEqual } from 'lodash-es';
-import { bullets, count, listed, paragraphs } from '../base/prose';
+import { bullets, count, listed, paragraphs, sentences } from '../base/prose';
 import { checkLine, checkText } from '../evidence/checks';
 import type { Check } from '../model/evidence';
-import type { Playbook, TaskWithPlaybook } from '../model/playbook';
+import { doesSmallJobs, type Playbook, type TaskWithPlaybook } from '../model/playbook';
 import {
   approvalOf,
   awaitsPlanApproval,
@@ -14,69 +13,52 @@ import {
   openDecisions,
   ownStepOf,
   planDecision,
-  profileFor,
   resultOf,
   usersChecks,
 } from '../model/queries';
 import type { Decision, Said, Step, Task } from '../model/task';
 import { checksSection, type Outlook, statusLine } from './checks';
 import { quietRule } from './run';
+import { sandboxRule } from './sandbox';
 import { artifactFormat, artifactText, excerpt, goalSection, planOutline } from './sections';
+import { unattendedRule } from './unattended';
 import { uncommittedWarning } from './user-work';
+import { inOneReply } from './worker';
 
 export interface Situation extends TaskWithPlaybook {
   outlook(): Outlook;
 }
 
-const doItYourself =
-  'A job that one worker would do is one step with continues: "coordinator". You then do it yourself, here, and get the edit tools for it. Plan it at once, beside your first reads. Give a larger job to workers, and add a briefing for the user.';
-
-const leaveItToWorkers =
-  'The user chose another model for workers, so leave every step to them. A small job is one step. Add a briefing for the user.';
-
-function firstPlan({ task, playbook }: TaskWithPlaybook): string {
-  const alike = isEqual(profileFor(task, 'worker'), profileFor(task, 'coordinator'));
-  const who = alike ? doItYourself : leaveItToWorkers;
-  return `Call taskwright_plan once, with all the steps that you can foresee. ${playbook.freeRoles ? who : 'Add a briefing for the user.'}`;
+function firstPlan(subject: TaskWithPlaybook): string {
+  const plan = 'taskwright_plan once, with all the steps that you foresee';
+  if (doesSmallJobs(subject))
+    return `If one person would do the job in one sitting, do it yourself, with no plan. Otherwise call ${plan}.`;
+  return `Do not edit files yourself. Unless reading answers the goal, call ${plan}. A small job is one step.`;
 }
 
-function planning(howToBegin: string): string {
-  return `## Planning
+const aboutSteps =
+  'Taskwright runs independent steps in parallel, so give each its own files. It wakes you when you are needed: do not poll, or start subagents for steps.';
 
-Files change only in steps. ${howToBegin} A worker sees only the goal, its instructions and the summaries of the steps that it depends on.
-
-An accepted plan ends your turn, and Taskwright starts the steps: do not wait, poll, or start subagents for them. Independent steps run in parallel. You are woken when a step fails or is blocked, when a checkpoint settles, when the user speaks, and when nothing is left to run. A question that you can answer by reading needs no plan.`;
+function closing(subject: TaskWithPlaybook): string {
+  return sentences(
+    'When the goal is met, call taskwright_finish.',
+    doesSmallJobs(subject) && inOneReply,
+    'A risk, or a change to an existing test or check other than adding to it, needs a last step with role "verifier".',
+  );
 }
 
-const closing = `## Closing
-
-When the goal is met, call taskwright_finish with outcome "ready", a summary, risk and next. You are told how each check stands, and what Ready still needs. Taskwright records every command, and grants Ready only if:
-- Every step is completed or retired.
-- The checks pass on the final files, old failures aside. So have formatters and generators run first, in a step.
-- If code changed, a test fails without the change and passes with it. So have the step that changes the code add that test too. Where no test can show the change, as with a refactoring, a style or a build setting, pass untested with the reason: Taskwright then starts a verifier itself.
-- No test, lint, type or build run that anyone made is left failing, whether or not you name it. If one failed the same way before the task and the goal is not to fix it, leave it, and list it with knownFailure and your reason. That costs nothing.
-- No check was weakened. A change to an existing test, a fixture, a check's script, its configuration or a CI workflow needs a last step with role "verifier", and so does a comment that silences a linter. Adding tests, assertions or rows needs none.
-- If files changed, you pass risk: the items of that argument's list that apply, or [] for none, as with most small fixes. A change of dependencies is always item 5. An item cannot be taken back, and any item, a worker's included, needs a last step with role "verifier" and writes: false that examines the finished work. If you foresee one, plan that step from the start.
-
-If a check fails you get one correction, and a second only if the same check still fails. After that the user decides.`;
-
-const whenToAsk = {
-  attended:
-    'Ask only when a scope or product decision is open, a consent is needed, an action was denied, or required proof is unavailable.',
-  unattended:
-    'The task runs unattended, so an open choice or a denied permission is no reason to ask. Ask only when no reading is safe, the sandbox refused a write that the goal needs, or required proof is unavailable.',
-};
-
-const keepGoing = ({ setup }: Task): string => `## Keep going
-
-The user has walked away and expects a result. Do the next authorised thing instead of announcing it. After an incident, return to the goal. Look up technical facts instead of asking. A progress update is not a request for permission. "I may stop you later" asks for notes and separate commits, not for a stop.
-
-${whenToAsk[setup.unattended ? 'unattended' : 'attended']} Then call taskwright_finish with outcome "needs-decision", the concrete blocker, the exact question, its options and a briefing. Only the user can answer it. If it is about a failing check, name that in checks: Taskwright then adds the option to accept the failure, so offer only the other ways on.
-
-None of this authorises publishing, destructive actions, work outside the goal, or answering a consent prompt for the user.`;
+function keepGoing({ setup }: Task): string {
+  const whenToAsk = setup.unattended
+    ? 'if no reading is safe, the sandbox refuses a write that the goal needs, or proof is unavailable'
+    : 'about scope, consent, a denied action or unavailable proof';
+  return sentences(
+    `The user has walked away, so act instead of announcing. Ask them only ${whenToAsk}, with taskwright_finish. Do not publish, destroy anything or go beyond the goal.`,
+    setup.unattended && unattendedRule,
+  );
+}
 
 const inWorktree =
-  "Your folder is a separate worktree with a copy of the user's files. Taskwright takes its changes to them afterwards. Work only there, and make no branches or stashes. Its last commit may hold the user's uncommitted work: delete none of that unless the goal calls for it. Steps that write and do not depend on each other run in parallel, each in its own copy, and Taskwright merges them: give each its own files where you can, and name files by relative paths.";
+  "Your folder is a copy of the user's. Work only there, by relative paths, and make no branches or stashes.";
 
 const planFirst =
   'The user wants to see the plan first. Call taskwright_plan as usual: Taskwright shows them the steps, and starts none that writes until they approve. Do not ask for that approval yourself.';
@@ -103,16 +85,19 @@ export function lateKickoff(subject: Situation, message: string): string {
 function groundRules(subject: Situation, howToBegin: string): string {
   const { task } = subject;
   return paragraphs(
-    'You are the coordinator of a Taskwright task. You plan the goal below as steps, and close the result.',
+    'You are the coordinator of a Taskwright task.',
     goalSection(task),
     task.origin?.kind === 'run' && task.origin.text,
     quietRule(task),
-    planning(howToBegin),
+    `${howToBegin} ${aboutSteps}`,
     awaitsPlanApproval(task) && planFirst,
-    closing,
     checksSection(task),
+    closing(subject),
     playbookSection(subject.playbook),
-    task.setup.workIn === 'worktree' && inWorktree,
+    sentences(
+      task.setup.workIn === 'worktree' && inWorktree,
+      doesSmallJobs(subject) && sandboxRule,
+    ),
     uncommittedWarning(task),
     keepGoing(task),
   );
@@ -167,7 +152,7 @@ export function planAccepted(subject: Situation): string {
   return paragraphs(
     accepted,
     hasWorkLeftToRun(task) && !ownStepOf(task)
-      ? 'Steps start by themselves. End your turn now; you are woken when you are needed.'
+      ? 'Steps start by themselves. Deal with any message that you have not answered, and then end your turn. You are woken when you are needed.'
       : whatNow(subject),
   );
 }
@@ -215,28 +200,28 @@ export function whatNow(subject: Situation): string {
     return `These steps cannot go on by themselves: ${listed(stuck, 40)}. With taskwright_plan, retry each (its worker goes on, with your note), or retire it and add a replacement. If only the user can unblock one, ask with taskwright_finish.`;
   }
   if (asking.length) {
-    return 'A question is waiting for the user, and only they can answer it. Call taskwright_briefing to say where things stand, then end your turn.';
+    return 'A question is waiting for the user, and only they can answer it. End your turn.';
   }
   if (awaitsPlanApproval(task) && planDecision(task)?.status.kind === 'settled')
     return `The user has not approved the plan, so no step that writes will start. Change it as they say with taskwright_plan: retire the steps that no longer fit, and add others under new keys. They are then asked again. If they have not said what to change, ask them with taskwright_finish.\n\nThe plan now:\n${planOutline(task)}`;
   if (hasWorkLeftToRun(task)) {
-    return 'Other steps are still under way. Change the plan if this news calls for it, call taskwright_briefing, and end your turn.';
+    return 'Other steps are still under way. Change the plan if this news calls for it, and end your turn.';
   }
   if (approvalOf(task)?.granted === false)
     return 'The user has turned down your request. Send a new one that meets what they said, as the artifact of taskwright_plan. If they have not said what to change, ask them first.';
   if (task.steps.length === 0)
-    return 'There is no plan yet. Call taskwright_plan, or taskwright_finish if the goal needs no worker.';
+    return `There is no plan yet. ${firstPlan(subject)} If nothing needs to change, call taskwright_finish.`;
   const outcome = playbook.outcome?.(task);
   return paragraphs(
     outcome && `<taskwright-record>\n${outcome}\n</taskwright-record>`,
-    'Nothing is left to run. If the goal is not met yet, add steps.',
+    `Nothing is left to run. If the goal is not met yet, ${doesSmallJobs(subject) ? 'make a small change yourself, or ' : ''}add steps.`,
     toClose(subject.outlook()),
   );
 }
 
 function toClose({ checks, isTested, needs }: Outlook): string {
   const close =
-    'call taskwright_finish with outcome, summary, risk, next and a final briefing. The checks above need not be listed, except with knownFailure or skipped.';
+    'call taskwright_finish with outcome, summary, risk and next. The checks above need not be listed, except with knownFailure or skipped.';
   return paragraphs(
     checks.length > 0 && `The checks now:\n${bullets(checks.map(statusLine))}`,
     isTested && 'A test fails without the change and passes with it.',

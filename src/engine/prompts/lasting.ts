@@ -1,7 +1,8 @@
-// Compaction replaces a conversation's first message with a summary. This is what must outlast it.
+// OpenCode replaces a long conversation's first messages with a summary. This says again what the
+// model must not lose. It is sent only from then on, so until then nothing is said twice.
 
 import { paragraphs } from '../base/prose';
-import { roleOf, type TaskWithPlaybook } from '../model/playbook';
+import { doesSmallJobs, roleOf, type TaskWithPlaybook } from '../model/playbook';
 import { assignedStepOf } from '../model/queries';
 import type { Conversation } from '../model/task';
 import { reviewSection } from './rounds';
@@ -11,14 +12,23 @@ import { unattendedRule } from './unattended';
 import { uncommittedWarning } from './user-work';
 import { artifactRule, readOnlyRule } from './worker';
 
-export function lastingFor({ task, playbook }: TaskWithPlaybook, to: Conversation): string {
+export function lastingFor(subject: TaskWithPlaybook, to: Conversation): string {
+  return paragraphs(
+    'This is how your work stood when the conversation was summarised. A later message outranks it.',
+    standingOf(subject, to),
+  );
+}
+
+function standingOf(subject: TaskWithPlaybook, to: Conversation): string {
+  const { task, playbook } = subject;
   const step = assignedStepOf(task, to);
   if (!step) {
     return paragraphs(
-      'You coordinate a Taskwright task. Files change only in the steps that you plan with taskwright_plan, and taskwright_inspect shows the plan. Close with taskwright_finish, which is also the way to ask the user.',
+      `You coordinate a Taskwright task. ${doesSmallJobs(subject) ? 'Make a small change yourself, and plan larger work' : 'Files change only in the steps that you plan'} with taskwright_plan. taskwright_inspect shows the plan. Close with taskwright_finish, which is also the way to ask the user.`,
       goalSection(task),
       playbook.guidance,
       task.setup.unattended && unattendedRule,
+      uncommittedWarning(task),
       reviewSection(task),
     );
   }

@@ -66,9 +66,9 @@ export function testingLine(testing: Testing): string | undefined {
 export function testRule(task: Task): string {
   const how =
     usersChecks(task).length > 0
-      ? 'Taskwright runs your tests on the old code itself, so write them together with the change. Only where tests live inside source files, as in Rust, write the test first and see it fail.'
+      ? 'Taskwright runs them on the old code for you. Only a test inside a source file, as in Rust, must you see fail first.'
       : 'Write the test first, run it bare and see it fail, and only then change the code.';
-  return `A change to code needs a test that fails without it and passes with it. Turn each example in the goal into such a test, beside the project's others, unless a test that fails now covers it. ${how}`;
+  return `Changed code needs a test that fails without the change. Unless one fails already, add the goal's examples to the project's tests. ${how}`;
 }
 
 export function tryTheGoal(summary: string, reason: string): string {

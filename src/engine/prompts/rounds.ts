@@ -1,7 +1,7 @@
 // What the models are told when a task that was Ready is opened again.
 
 import { bullets, listed, paragraphs, sentences } from '../base/prose';
-import type { TaskWithPlaybook } from '../model/playbook';
+import { doesSmallJobs, type TaskWithPlaybook } from '../model/playbook';
 import type { Task } from '../model/task';
 import { type Conflict, pathsOf, updateLabels } from '../model/trees';
 import type { Comment, HostSource, Place } from '../results/state/result';
@@ -60,16 +60,23 @@ export const replyRule =
   'Pass comments to taskwright_finish, one for each: {"comment": its number, "outcome": "done", "answered" or "declined", "reply": one sentence}.';
 
 const wholeResult =
-  'The summary and risk are again for the whole result, and not for this round alone. Only the subject is for this round.';
+  'In taskwright_finish, summary and risk describe the whole result again, while subject names only the commit for what you change now.';
 
 const freshCopy =
   "They had applied it, so your folder is a fresh copy of theirs, with the task's work in it.";
 
-const addSteps =
-  'Add steps under new keys with taskwright_plan; one is usually enough, planned as before.';
+function howToGoOn(subject: TaskWithPlaybook): string {
+  const plan = 'steps under new keys with taskwright_plan';
+  return (
+    subject.playbook.revision?.guidance ??
+    (doesSmallJobs(subject)
+      ? `Make a small change yourself. For more, add ${plan}.`
+      : `Add ${plan}. One is usually enough.`)
+  );
+}
 
 export function goOnWithAllowed(
-  { playbook }: TaskWithPlaybook,
+  subject: TaskWithPlaybook,
   news: string,
   wasApplied: boolean,
 ): string {
@@ -77,7 +84,7 @@ export function goOnWithAllowed(
     'The user has seen the result, and the task is open again.',
     wasApplied && freshCopy,
     news,
-    playbook.revision?.guidance ?? addSteps,
+    howToGoOn(subject),
     `Give a worker the exact words of what is allowed. The task must then earn Ready again. ${wholeResult}`,
   );
 }
@@ -86,17 +93,15 @@ export function allowedPassedOn(key: string): string {
   return `The user has allowed what "${key}" was denied, so that step goes on. Do not change the plan. When it has reported, close again.`;
 }
 
-export function changesRequested(
-  { task, playbook }: TaskWithPlaybook,
-  wasApplied: boolean,
-): string {
+export function changesRequested(subject: TaskWithPlaybook, wasApplied: boolean): string {
+  const { task } = subject;
   return paragraphs(
     isForHost(task)
       ? "The task's pull request asks for changes, so the task is open again."
       : 'The user has reviewed the result and asks for changes, so the task is open again.',
     wasApplied && freshCopy,
     commentSection(task),
-    playbook.revision?.guidance ?? addSteps,
+    howToGoOn(subject),
     'Every worker is shown these comments. A comment that only asks a question needs no step, and one that asks for new behaviour needs a test.',
     `The task must then earn Ready again. ${replyRule} ${wholeResult}`,
     isForHost(task) &&
@@ -146,7 +151,7 @@ export function updated({ playbook }: TaskWithPlaybook, conflicts: Conflict[]): 
     30,
   );
   return paragraphs(
-    `The merge left conflicts in ${files}, and Taskwright has a step settle them. Then close again. ${wholeResult}`,
+    `The merge left conflicts in ${files}, and Taskwright has added a step to resolve them. Close again once that step has reported. ${wholeResult}`,
     playbook.revision?.guidance,
   );
 }

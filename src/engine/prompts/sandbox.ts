@@ -6,7 +6,8 @@ import type { RefusedWrite } from '../model/sandbox';
 
 const howToAsk = "run `touch` on that file's absolute path, and you are told how to ask for it.";
 
-export const sandboxRule = `A sandbox may refuse writes outside your folder. If the goal needs one and it fails, ${howToAsk}`;
+export const sandboxRule =
+  'If a write that you need outside your folder fails, `touch` that path to learn how to ask for it.';
 
 /** Returns lines. */
 export function writesRefused(refusals: RefusedWrite[]): string[] {

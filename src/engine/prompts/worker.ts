@@ -2,28 +2,31 @@ import { bullets, paragraphs, sentences } from '../base/prose';
 import { checkLine } from '../evidence/checks';
 import { type Role, roleOf, type TaskWithPlaybook } from '../model/playbook';
 import { coordinatorOf, isBriefed, isDone, resultOf, stepOf, usersChecks } from '../model/queries';
-import type { Decision, Said, Step, Task } from '../model/task';
+import type { Conversation, Decision, Said, Step, Task } from '../model/task';
 import { type Conflict, laneLabels, setAsideName } from '../model/trees';
 import { testRule } from './proof';
 import { reviewSection } from './rounds';
+import { sandboxRule } from './sandbox';
 import { artifactFormat, artifactText, excerpt, goalSection } from './sections';
+import { unattendedRule } from './unattended';
 import { uncommittedWarning } from './user-work';
 
-const inOneReply =
+export const inOneReply =
   'Your last edits, their check and that call can go in one reply: they run in order, and if one fails the call is held back.';
 
-function reporting({ writes }: Step): string {
+function reporting({ writes }: Step, { setup }: Task): string {
   const conduct = sentences(
-    writes && inOneReply,
-    'Do the work instead of announcing it. Stay within your step. Do not publish, push, or do anything destructive unless your instructions say so.',
+    'Do the work instead of announcing it. Stay within your step. Do not publish, push, or destroy anything unless your instructions say so.',
+    sandboxRule,
+    setup.unattended && unattendedRule,
   );
   return `## Reporting
 
-Nobody reads your messages. When you are done, call taskwright_report as your last action:
+Nobody reads your messages. End with taskwright_report.${writes ? ` ${inOneReply}` : ''}
 
-- "completed" when the step is done. The summary is all that later steps will know, so name the files and the findings.
-- "failed" when you tried and could not do it, or "blocked" when something outside the step prevents it, such as a denied action. Say exactly what.
-- "needs-decision" only for a choice of scope or product that is the user's to make. Pass the question and its options. Look up technical facts yourself.
+- "completed": the summary is all that later steps will know, so name the files and the findings.
+- "failed" if you tried and could not do it, or "blocked" if something outside the step prevents it, such as a denied action. Say exactly what.
+- "needs-decision" only for a choice of scope or product that is the user's to make.
 
 ${conduct}`;
 }
@@ -42,7 +45,7 @@ export function assignment({ task, playbook }: TaskWithPlaybook, step: Step): st
     !role?.sealed && reviewSection(task),
     !role?.worktree && uncommittedWarning(task),
     checksForWorker(task, step, role),
-    reporting(step),
+    reporting(step, task),
     artifactRule(role),
     step.followUp?.text,
   );
@@ -54,7 +57,7 @@ function ownAssignment(task: Task, step: Step, role: Role | undefined): string {
   return paragraphs(
     `Your step is "${step.key}" (${step.title}), and it starts now. Do it yourself.`,
     `<instructions>\n${step.instructions}\n</instructions>`,
-    step.writes ? 'You have the edit tools until it ends.' : readOnlyRule,
+    !step.writes && readOnlyRule,
     role?.duty,
     resultsFor(task, step),
     role?.context?.(task, step),
@@ -117,8 +120,24 @@ function placeInTask(task: Task, step: Step, duty: string | undefined): string {
   );
 }
 
-export const reminder =
-  'Your turn ended without a report, so your step is not done. Finish the work if any is left, then call taskwright_report. If you end without it again, the step fails.';
+/** The instructions of a step that the coordinator opened by editing. The user sees them too. */
+export const ownWork = 'The coordinator makes this change itself, with no worker.';
+
+export const ownStepQueued =
+  'Nothing was changed yet, because other tasks are using the folder or all the workers. You are told when to make your edits.';
+
+export function editOutsideStep({ kind }: Conversation): string {
+  const remedy =
+    kind === 'coordinator' ? ' Add one with taskwright_plan, if none covers this.' : '';
+  return `Permission denied: files change only in a step that writes.${remedy}`;
+}
+
+export function reminder({ byCoordinator }: Step): string {
+  const end = byCoordinator
+    ? 'taskwright_finish if the goal is met, and otherwise taskwright_report'
+    : 'taskwright_report';
+  return `Your turn ended without a report, so your step is not done. Finish the work if any is left, then call ${end}. If you end without it again, the step fails.`;
+}
 
 export function messageToWorker({ by, text }: Said): string {
   return `A message from the ${by}, about your step:\n\n${text}\n\nWhere it differs from your instructions, follow it. Go on with your step, and end with taskwright_report.`;

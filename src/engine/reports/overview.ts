@@ -76,15 +76,17 @@ export interface RunView extends Omit<CommandView, 'output'> {
 export function overviewOf(subject: TaskWithPlaybook, selected?: string): Overview {
   const { task, playbook } = subject;
   const step = findStep(task, selected);
+  // At Ready the report says where things stand.
+  const briefing = task.phase.kind === 'ready' ? undefined : task.briefing;
   return {
     counts: countsOf(task, [...shownStepStates(task).values()]),
     warnings: [
       ...(playbook.caveats?.(task) ?? []).map((each) => each.replaceAll('`', '')),
       ...warningsOf(task),
     ],
-    briefing: task.briefing && {
-      ...task.briefing,
-      outdated: (task.planChangedAt ?? 0) > task.briefing.at,
+    briefing: briefing && {
+      ...briefing,
+      outdated: (task.planChangedAt ?? 0) > briefing.at,
     },
     updateRequested: task.updateRequested && !isOver(task),
     withoutSteps: withoutSteps(task),

@@ -105,7 +105,7 @@ describe("Debug's gates", () => {
   it('refuse a fix while the reproduction fails, or whose test was never red', async () => {
     await stages.diagnosed();
     await edit('implement');
-    assertRefused(await hand('implement', {}), /Give regressionTest, or noTestBecause/);
+    assertRefused(await hand('implement', {}), /No test has been seen to fail/);
     assertRefused(
       await hand('implement', { noTestBecause: 'It is a colour.' }),
       /must be seen to pass.*repro/,

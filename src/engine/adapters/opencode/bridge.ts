@@ -42,6 +42,7 @@ const messageSchema: z.ZodType<BridgeMessage> = z.discriminatedUnion('kind', [
     afterFailure: z.boolean().optional(),
   }),
   z.object({ kind: z.literal('model'), at, brokenOff: z.string().max(200).optional() }),
+  z.object({ kind: z.literal('summarised'), at }),
   z.object({ kind: z.literal('shell'), directory: z.string(), callers: z.array(at.shape.id) }),
   z.object({ kind: z.literal('started'), at, action: z.union([command, edit]) }),
   z.object({

@@ -286,6 +286,8 @@ export class OpenCode implements Runtime {
         launcher: await host.launcherFor(message.directory, message.callers),
       };
     try {
+      if (message.kind === 'summarised')
+        return { ok: true, text: await this.restate(host, message.at) };
       if (message.kind === 'ended') {
         const warning = await host.actionEnded(message.at, await this.withResults(message));
         return { ok: true, text: warning ?? '' };
@@ -298,6 +300,12 @@ export class OpenCode implements Runtime {
       this.options.log.warn(`A ${message.kind} hook failed: ${messageOf(error)}`);
     }
     return { ok: true, text: '' };
+  }
+
+  private async restate(host: RuntimeHost, at: Address): Promise<string> {
+    const text = (await host.lastingText(at)) ?? '';
+    if (text) await (await this.server.connection()).adapter.keepInstructions?.(at, text);
+    return text;
   }
 
   private async admitRequest(

@@ -2,7 +2,10 @@ import * as z from 'zod';
 import * as prompts from './prompts';
 import { paragraphs } from '../../base/prose';
 import { commandText, shortText } from '../../base/schemas';
+import { assessCheck } from '../../evidence/checks';
+import { testingOf } from '../../evidence/proof/testing';
 import type { GateInput, Role } from '../../model/playbook';
+import { usersChecks } from '../../model/queries';
 import type { Task } from '../../model/task';
 import { code, labelled, withCodeSpans } from '../../reports/markdown';
 import { artifactsOf, mustFail, mustFailThenPass, mustPass } from '../gates';
@@ -45,34 +48,49 @@ export function reproductionProblems(input: GateInput): string[] {
   return reproduction ? mustPass(reproduction, input) : [];
 }
 
-const fix = z
-  .object({
-    regressionTest: commandText.optional().describe('The command that runs your test.'),
-    noTestBecause: shortText.optional().describe('Only if there can be no regression test.'),
-  })
-  .refine(
-    ({ regressionTest, noTestBecause }) => regressionTest ?? noTestBecause,
-    'Give regressionTest, or noTestBecause.',
+const fix = z.object({
+  regressionTest: commandText.optional().describe('Only a command that you saw fail, then pass.'),
+  noTestBecause: shortText.optional().describe('Only if there can be no regression test.'),
+});
+
+/** The control run saw a test fail without the fix, so the implementer need not have seen that too. */
+function isShownByControlRun({ evidence, folderState }: GateInput): boolean {
+  const checks = [...evidence.project, ...evidence.required].map((name) =>
+    assessCheck(evidence, name, folderState),
   );
+  return testingOf(evidence, checks).kind === 'tested';
+}
+
+function testProblems(
+  { regressionTest, noTestBecause }: z.output<typeof fix>,
+  input: GateInput,
+): string[] {
+  if (regressionTest) return mustFailThenPass(regressionTest, implementer.name, input);
+  return noTestBecause || isShownByControlRun(input) ? [] : [prompts.showWithTest];
+}
 
 export const implementer: Role<z.output<typeof fix>> = {
   name: 'implementer',
-  duty: prompts.implement,
+  duty: prompts.implementerDuty,
   writes: true,
   after: [diagnostician.name],
-  context: (task) => `The reproducing command is: ${reproductionOf(task) ?? ''}`,
+  context: (task) =>
+    paragraphs(
+      prompts.implement(usersChecks(task).length > 0),
+      `The reproducing command is: ${reproductionOf(task) ?? ''}`,
+    ),
   artifact: {
     schema: fix,
-    problems: ({ regressionTest }, input) => [
-      ...new Set([
-        ...reproductionProblems(input),
-        ...(regressionTest ? mustFailThenPass(regressionTest, implementer.name, input) : []),
-      ]),
+    problems: (value, input) => [
+      ...new Set([...reproductionProblems(input), ...testProblems(value, input)]),
     ],
     checks: ({ regressionTest }) => (regressionTest ? [regressionTest] : []),
-    render: ({ regressionTest, noTestBecause = '' }) =>
-      regressionTest
-        ? `**Regression test:** ${code(regressionTest)}, which Taskwright saw fail and then pass.`
-        : `**No regression test:** ${withCodeSpans(noTestBecause)}`,
+    render({ regressionTest, noTestBecause }) {
+      if (regressionTest)
+        return `**Regression test:** ${code(regressionTest)}, which Taskwright saw fail and then pass.`;
+      return noTestBecause
+        ? `**No regression test:** ${withCodeSpans(noTestBecause)}`
+        : '**Regression test:** Taskwright saw a test fail without the fix, and pass with it.';
+    },
   },
 };

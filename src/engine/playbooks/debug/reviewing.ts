@@ -140,12 +140,8 @@ const kinds = { typeCheck: 'Type check', lint: 'Lint', tests: 'Tests', build: 'B
 
 const run = z
   .object({
-    command: commandText.optional().describe('Exactly as you ran it.'),
-    notConfigured: shortText
-      .optional()
-      .describe(
-        'If the project has none: where you looked. Or that it is not installed, or why it is unsafe to run.',
-      ),
+    command: commandText.optional(),
+    notConfigured: shortText.optional().describe('Why it was not run.'),
   })
   .refine(
     ({ command, notConfigured }) => command ?? notConfigured,
@@ -164,6 +160,7 @@ export const validator: Role<Validation> = {
   writes: false,
   conversation: 'fresh',
   verifies: true,
+  surveysChecks: true,
   after: [resolver.name],
   artifact: {
     schema: validation,

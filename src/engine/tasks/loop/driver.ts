@@ -7,7 +7,7 @@ import type { Conflict } from '../../model/trees';
 import { withPlaybook } from '../../playbooks';
 import type { ResultEffect } from '../../results/rules/effects';
 import type { Worktree } from '../../results/state/worktree';
-import { advance, busyWorkers } from '../rules/dispatch';
+import { advance, busyWorkers, type Workforce } from '../rules/dispatch';
 import { type Effect, reconcile } from '../rules/effects';
 import { Admission } from './admission';
 import type { Checker } from './checker';
@@ -141,10 +141,8 @@ export class Driver {
     this.admission.review();
     for (const { id } of this.tasks.live()) {
       try {
-        const others = this.tasks.live().filter((task) => task.id !== id);
         const capacity = {
-          mostWorkers: this.ports.settings.mostWorkers(),
-          otherWorkers: others.flatMap(busyWorkers),
+          ...workforceFor(id, this.ports, this.tasks),
           isQueued: this.admission.isQueued(this.tasks.get(id)),
           worktreeFolder: (worktree: string) => this.ports.worktrees.folderOf(worktree),
         };
@@ -243,4 +241,9 @@ export class Driver {
     if (isSpending(this.tasks.get(id))) this.tasks.emit(id, { type: 'time-passed' });
     await this.parts.observer.lookOver(id);
   }
+}
+
+export function workforceFor(id: string, { settings }: Ports, tasks: TaskStore): Workforce {
+  const others = tasks.live().filter((task) => task.id !== id);
+  return { mostWorkers: settings.mostWorkers(), otherWorkers: others.flatMap(busyWorkers) };
 }

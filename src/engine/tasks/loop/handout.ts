@@ -3,6 +3,7 @@ import path from 'node:path';
 import { uniq } from 'lodash-es';
 import { limits } from '../../base/limits';
 import { evidenceOf } from '../../evidence/evidence';
+import { proposeChecks } from '../../evidence/proposals';
 import { ancestors } from '../../model/graph';
 import { roleOf, type TaskWithPlaybook } from '../../model/playbook';
 import type { Ports } from '../../model/ports';
@@ -47,7 +48,14 @@ export async function handoutFor(
   for (const file of await readTextFiles(ports, task, named)) {
     if (ifFitting(file.text) !== undefined) handout.files.push(file);
   }
-  return handout;
+  return role.surveysChecks ? { ...handout, survey: surveyOf(ports, task) } : handout;
+}
+
+function surveyOf(ports: Ports, { directory }: Task): Handout['survey'] {
+  return {
+    names: ports.listFolder(directory, '.').filter((name) => name !== '.git'),
+    checks: proposeChecks((name) => ports.readFile(directory, name)).map(({ command }) => command),
+  };
 }
 
 /** Returns a filter that lets texts through while they fit. No text gets more than half. */

@@ -1,6 +1,7 @@
 import { messageOf, Rejected, Unavailable } from '../../base/errors';
 import { paragraphs } from '../../base/prose';
 import type { TaskEvent } from '../../model/events';
+import { type Role, roleOf } from '../../model/playbook';
 import type { Ports } from '../../model/ports';
 import {
   addressOf,
@@ -15,7 +16,6 @@ import type { Conversation, Delivery, Message, Task } from '../../model/task';
 import { withPlaybook } from '../../playbooks';
 import { isShown } from '../../prompts/attachments';
 import { handoutText } from '../../prompts/handout';
-import { lastingFor } from '../../prompts/lasting';
 import { conversationGone, conversationRejected, interruptTask } from '../rules/observations';
 import { toolsFor } from '../rules/tools/call';
 import { handoutFor } from './handout';
@@ -82,19 +82,19 @@ export class Outbox {
       if (!address || !mayGo()) return;
       const subject = withPlaybook(this.tasks.get(taskId));
       const to = conversationOf(subject.task, ref);
-      const lasting = lastingFor(subject, to);
       const files = subject.task.attachments
         .filter(({ name }) => message.attachments?.includes(name))
         .filter(isShown);
-      const hasHadOwnStep =
+      // A coordinator of format 2 was opened without the edit tools. For any other, this changes nothing.
+      const { steps, rounds } = subject.task;
+      const mayLackTools =
         to.kind === 'coordinator' &&
-        subject.task.steps.some(({ conversation }) => conversation === ref);
-      const access = hasHadOwnStep ? this.accessOf(subject.task, to) : undefined;
+        (rounds.length > 0 || steps.some(({ conversation }) => conversation === ref));
+      const access = mayLackTools ? this.accessOf(subject.task, to) : undefined;
       await this.ports.runtime.send(address, {
         id,
         text: paragraphs(text, handout),
         profile: to.profile,
-        lasting,
         files,
         access,
         isFiller,
@@ -196,10 +196,15 @@ export class Outbox {
     return { id, directory };
   }
 
+  /** This stays the same for a conversation's life, since other tools would void the provider's cache. */
   private accessOf(task: Task, conversation: Conversation): Access {
+    const subject = withPlaybook(task);
+    const role = roleOf(subject.playbook, findStep(task, conversation.step));
+    const isCoordinator = conversation.kind === 'coordinator';
     return {
-      tools: toolsFor(withPlaybook(task), conversation),
-      readOnly: !mayEdit(task, conversation),
+      tools: toolsFor(subject, conversation),
+      readOnly: !(isCoordinator && subject.playbook.freeRoles) && !mayEdit(task, conversation),
+      without: needlessTools(conversation, role),
       forbidden:
         conversation.directory === this.ports.directory ? forbiddenInFolder : forbiddenInWorktrees,
     };
@@ -218,6 +223,12 @@ export class Outbox {
     }
     return error instanceof Unavailable || error instanceof Rejected;
   }
+}
+
+/** A coordinator has its plan for a to-do list, and asks by closing. A role that only reads has a single duty. */
+function needlessTools({ kind }: Conversation, role: Role | undefined): Access['without'] {
+  if (kind === 'coordinator') return ['todowrite', 'question'];
+  return role?.writes === false ? ['todowrite'] : [];
 }
 
 function titleOf(task: Task, conversation: Conversation): string {

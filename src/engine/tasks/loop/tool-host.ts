@@ -19,6 +19,7 @@ import type {
 import type { Fence, Launcher } from '../../model/sandbox';
 import type { Task } from '../../model/task';
 import { playbookOf, withPlaybook } from '../../playbooks';
+import { lastingFor } from '../../prompts/lasting';
 import { writesRefused } from '../../prompts/sandbox';
 import { toolSchemas } from '../../prompts/tools';
 import { destructionWarning } from '../../prompts/user-work';
@@ -26,13 +27,14 @@ import { isCopying } from '../../results/state/worktree';
 import { limitsReached } from '../rules/budget';
 import { resolveDraft } from '../rules/drafts';
 import { interruptTask } from '../rules/observations';
+import { admitEdit } from '../rules/own-work';
 import { parseArguments } from '../rules/tools/arguments';
 import { answerCall, authorise, laneToMerge, needsChecks } from '../rules/tools/call';
-import { mayAskModel, requireMayEdit } from '../rules/tools/guards';
+import { mayAskModel } from '../rules/tools/guards';
 import { waitOut } from '../rules/waits';
 import { agentFence, noteOnRefusals, refusalsOfEdit, withRefusals } from './agent-fences';
 import { noteSandbox } from './confinement';
-import type { Parts } from './driver';
+import { type Parts, workforceFor } from './driver';
 import { FolderWatch } from './folder-watch';
 import { sourcesOf } from './project-checks';
 import { namesUnexplainedFailure } from './proof/starting-files';
@@ -118,6 +120,14 @@ export class ToolHost implements RuntimeHost {
     return !(failed && waits(failed));
   }
 
+  async lastingText(at: Address): Promise<string | undefined> {
+    const place = await this.parts.observer.locate(at);
+    if (!place) return undefined;
+    const subject = withPlaybook(this.tasks.get(place.task));
+    const conversation = conversationOf(subject.task, place.ref);
+    return conversation.kind === 'helper' ? undefined : lastingFor(subject, conversation);
+  }
+
   async launcherFor(directory: string, callers: string[]): Promise<Launcher | undefined> {
     const places = await Promise.all(
       callers.map((id) => this.parts.observer.locate({ id, directory })),
@@ -162,7 +172,9 @@ export class ToolHost implements RuntimeHost {
   }
 
   private async admitEdit(place: TaskConversation, edit: Action & { kind: 'edit' }): Promise<void> {
-    requireMayEdit(this.tasks.get(place.task), place.ref);
+    const workforce = workforceFor(place.task, this.ports, this.tasks);
+    const refusal = this.tasks.commit(place.task, (tx) => admitEdit(tx, place.ref, workforce));
+    if (refusal) throw new Refusal('not-allowed', refusal);
     const refusedWrites = refusalsOfEdit(await this.fenceAt(place), edit);
     if (refusedWrites.length === 0) return;
     await this.parts.recorder.ended(place, { ...edit, denied: true, refusedWrites });

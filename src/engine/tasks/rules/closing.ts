@@ -200,7 +200,8 @@ function refuseReady(
     text:
       `The task is not Ready:\n${bullets(missing)}\n\n` +
       'Deal with each point before you call taskwright_finish again. If you cannot, call it with ' +
-      'outcome "needs-decision" and say what stands in the way.',
+      'outcome "needs-decision" and say what stands in the way. Name a failing check in checks, ' +
+      'and Taskwright adds the option to accept its failure.',
   };
 }
 

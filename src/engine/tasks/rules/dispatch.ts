@@ -1,4 +1,3 @@
-import { minute } from '../../base/clock';
 import { paragraphs } from '../../base/prose';
 import { roleOf, type TaskWithPlaybook } from '../../model/playbook';
 import {
@@ -7,7 +6,6 @@ import {
   engineDecision,
   findStep,
   hasWorkLeftToRun,
-  isBriefed,
   isDone,
   isHaltingAll,
   isUnchecked,
@@ -42,13 +40,15 @@ import { endStep, takeUnread, type Transaction } from './transaction';
 import { unexaminedAmong } from './verification';
 import { dropNeedlessWaits } from './waits';
 
-const routineWakeInterval = 5 * minute;
 const mostNudges = 2;
 
 /** The workers that the project's other tasks leave free for this task. */
-export interface Capacity {
+export interface Workforce {
   mostWorkers: number;
   otherWorkers: Conversation[];
+}
+
+export interface Capacity extends Workforce {
   /** Other tasks have all the places for work in a worktree. */
   isQueued: boolean;
   worktreeFolder(id: string): string;
@@ -139,6 +139,12 @@ function dispatch(tx: Transaction, capacity: Capacity): void {
   }
 }
 
+/** Whether a step can start now in the task's own folder. */
+export function hasRoomFor(task: Task, step: Step, workforce: Workforce): boolean {
+  const busy = [...workforce.otherWorkers, ...busyWorkers(task)];
+  return busy.length < workforce.mostWorkers && isFreeFor(task, step, task.directory, busy);
+}
+
 /** Lanes are merged into the task's own worktree, so nobody writes there while they work. */
 function isFreeFor(task: Task, step: Step, directory: string, busy: Conversation[]): boolean {
   const hasWriter = (place: string): boolean =>
@@ -227,9 +233,8 @@ function wakeCoordinator(tx: Transaction): void {
   const workLeft = hasWorkLeftToRun(task);
   const waitsForUser = openDecisions(task).length > 0;
   if (task.news.length) {
-    const isTime = isBriefed(task, coordinator) && tx.now - task.wokenAt >= routineWakeInterval;
-    const routineIsDue = workLeft ? isTime : !waitsForUser;
-    if (routineIsDue || task.news.some(({ urgent }) => urgent))
+    // News of steps that went well waits until the coordinator has something to do.
+    if ((!workLeft && !waitsForUser) || task.news.some(({ urgent }) => urgent))
       tellCoordinator(tx, prompts.whatNow(tx));
     return;
   }

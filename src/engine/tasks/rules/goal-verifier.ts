@@ -27,7 +27,7 @@ export function startGoalVerifier(tx: Transaction, claim: Claim, reason: string)
     checkpoint: false,
     byEngine: true as const,
   };
-  tx.emit({ type: 'steps-added', steps: [step], laidOut: true });
+  tx.emit({ type: 'steps-added', steps: [step] });
   tx.emit({ type: 'claim-held', claim });
   const coordinator = coordinatorOf(tx.task);
   if (coordinator?.inTurn) tx.emit({ type: 'conversation-finished', ref: coordinator.ref });

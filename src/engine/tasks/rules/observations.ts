@@ -180,7 +180,7 @@ function endTurn(tx: Transaction, conversation: Conversation, ending: Ending): v
     endStep(tx, step, 'failed', `The worker ended twice without reporting. ${lastWords}`);
   } else {
     tx.emit({ type: 'step-reminded', key: step.key });
-    tx.send(ref, reminder, { ofStep: true });
+    tx.send(ref, reminder(step), { ofStep: true });
   }
 }
 

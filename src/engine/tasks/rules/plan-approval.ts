@@ -23,7 +23,7 @@ const options: DecisionOption[] = [
 export function layOutSteps(tx: Transaction): boolean {
   const steps = tx.playbook.fixedSteps?.(tx.task) ?? [];
   if (steps.length === 0) return false;
-  tx.emit({ type: 'steps-added', steps, laidOut: true });
+  tx.emit({ type: 'steps-added', steps });
   askAboutPlan(tx);
   return true;
 }

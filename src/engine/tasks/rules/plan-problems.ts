@@ -56,7 +56,7 @@ export function roleProblems({ task, playbook }: TaskWithPlaybook): string[] {
     .flatMap((step) => {
       const role = roleOf(playbook, step);
       const isEarly = role === playbook.revision?.role && task.rounds.length === 0;
-      if (step.byCoordinator && needsOwnWorker(step, role))
+      if (step.byCoordinator && (needsOwnWorker(step, role) || (step.writes && !freeRoles)))
         return `The ${step.role} "${step.key}" needs a worker of its own: omit continues.`;
       if (role && !isEarly)
         return [...conductProblems(task, step, role), ...orderProblems(task, step, role)];

@@ -114,8 +114,9 @@ export class Transaction implements Situation {
 export function settleStep(tx: Transaction, step: Step, result: Omit<StepResult, 'at'>): void {
   tx.emit({ type: 'step-settled', key: step.key, result });
   if (result.late || result.outcome === 'interrupted') return;
-  const askedItself = step.byCoordinator && result.outcome === 'needs-decision';
-  const urgent = !askedItself && (step.checkpoint || result.outcome !== 'completed');
+  // A question is for the user, so the coordinator hears of it with the answer.
+  const asks = result.outcome === 'needs-decision';
+  const urgent = !asks && (step.checkpoint || result.outcome !== 'completed');
   tx.addNews(stepNews(stepOf(tx.task, step.key)), urgent);
   tx.noteProgress();
 }

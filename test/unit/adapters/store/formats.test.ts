@@ -62,6 +62,8 @@ describe('A store', () => {
         for (const { state, task } of expected) {
           assert.equal(tasks.summary(task.id)?.state, state);
           const found = tasks.get(task.id);
+          // This time is not stored, and only dates what a coordinator is shown to be doing.
+          task.wokenAt &&= found.wokenAt;
           assert.deepEqual(shapedLike(task, format < 3 ? inFormat2(found) : found), task);
           assert.match(reportFor(tasks.get(task.id)), /^# Fix the/);
         }

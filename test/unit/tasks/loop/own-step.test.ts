@@ -42,6 +42,72 @@ describe("A step in the coordinator's conversation", () => {
     );
   });
 
+  describe('that nobody planned', () => {
+    const work = [edit, shell('npm test'), finish()];
+    const stepsOf = (id: string) =>
+      world
+        .task(id)
+        .steps.filter((each) => each.byCoordinator)
+        .map(({ key, status }) => [key, status]);
+
+    it('begins with the first edit, so that a small job takes one request', async () => {
+      const id = await start([[edit, ...work]]);
+      const { edits, messages, steps, title } = await world.reach(id, 'ready');
+      assert.deepEqual(stepsOf(id), [['work', 'completed']]);
+      assert.deepEqual(
+        [
+          edits.map((each) => each.step),
+          messages.filter(({ ofStep }) => !ofStep).length,
+          steps[0].title,
+        ],
+        [['work', 'work'], 1, title],
+      );
+    });
+
+    it('can follow the steps of workers', async () => {
+      const id = await start([plan(step('a')), work]);
+      await world.reach(id, 'ready');
+      assert.deepEqual(stepsOf(id).at(-1), ['work', 'completed']);
+    });
+
+    for (const [when, draft] of [
+      ['the user wants to see the plan first', { planFirst: true }],
+      [
+        'the user chose another model for workers',
+        { profiles: { worker: { model: 'scripted/m2' } } },
+      ],
+    ] as const) {
+      it(`is refused if ${when}`, async () => {
+        const id = await start([edit, finish()], draft);
+        await world.reach(id, 'ready');
+        assert.deepEqual([stepsOf(id), world.folders.versionOf()], [[], 0]);
+        assert.match(heard(), /files change only in a step/);
+      });
+    }
+
+    it("waits while another task writes in the user's folder", async () => {
+      const script = cast({ coordinator: [edit, work] });
+      const slow = cast({ coordinator: [edit, shell('sleep 60'), shell('npm test'), finish()] });
+      const either = (request) => (request.prompts[0].includes('Slow') ? slow : script)(request);
+      const first = await world.start(either, { goal: 'Slow', workIn: 'folder' });
+      await inCommand();
+      const second = await world.start(either, { workIn: 'folder' });
+      const { steps, edits } = await world.reach(second, 'ready');
+      assert.ok(steps[0].startedAt! >= world.task(first).steps[0].results[0].at);
+      assert.equal(edits.flatMap(({ changes }) => changes).length, 1);
+    });
+
+    it('counts as a correction after a failed check', async () => {
+      const attempt = [edit, finish()];
+      const id = await start(Array(6).fill(attempt), {
+        checks: ['exit 1'],
+        requiredChecks: ['exit 1'],
+      });
+      await world.reach(id, 'needs-decision');
+      assert.equal(stepsOf(id).length, 3);
+    });
+  });
+
   it('takes "Coordinator" in any letter case', async () => {
     const id = await start([plan(step('fix', { continues: 'Coordinator' })), finish()]);
     assert.equal((await world.reach(id, 'ready')).conversations.length, 1);
@@ -106,7 +172,7 @@ describe("A step in the coordinator's conversation", () => {
     assert.deepEqual(summaries(id), ['completed: Late.']);
   });
 
-  it('is cut by a pause, and has no edit tools until it is retried', async () => {
+  it('is cut by a pause, and cannot edit until it is retried', async () => {
     const id = await start([
       plan(ownStep('fix')),
       shell('sleep 600'),

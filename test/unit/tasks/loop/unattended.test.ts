@@ -49,7 +49,7 @@ describe('An unattended task', () => {
   for (const unattended of [true, false])
     it(`${unattended ? 'is not told' : 'differs from an attended one, which is told'} to ask after a denial`, async () => {
       await world.reach(await start({ coordinator: [finish()] }, { unattended }), 'ready');
-      assert.equal(/Ask only when[^.]*denied/.test(requests[0].prompts[0]), !unattended);
+      assert.equal(/Ask them only[^.]*denied/.test(requests[0].prompts[0]), !unattended);
     });
 
   it('gets its denial to OpenCode even if the first try is lost', async () => {

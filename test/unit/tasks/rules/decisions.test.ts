@@ -150,22 +150,20 @@ describe('the coordinator', () => {
   }
   beforeEach(() => void (t = new PaperTask()));
 
-  it('hears of completed steps in one batch, after five minutes', async () => {
+  it('is not woken for steps that went well or wait for the user, and hears of them later', async () => {
     await planReaders();
-    for (const key of ['a', 'b']) await t.call(key, report());
-    t.now += 4 * minute;
+    await t.call('a', report());
+    await t.call('b', report(decision('Which currency?')));
+    t.now += 30 * minute;
     t.advance();
     assert.deepEqual(wakes(), []);
-    t.now += minute;
-    t.advance();
-    assert.equal(wakes().length, 1);
-    assert.match(wakes().join(), /"a": completed[^]*"b": completed[^]*taskwright_briefing/);
+    await t.call('c', report({ outcome: 'failed' }));
+    assert.match(wakes().join(), /"a": completed[^]*"b": waits for the user[^]*"c": failed/);
   });
 
   for (const [when, spec, keys, says] of [
     ['a step fails', {}, ['a'], { outcome: 'failed' }],
     ['a step is blocked', {}, ['a'], { outcome: 'blocked' }],
-    ['a step waits for the user', {}, ['a'], decision('Which currency?')],
     ['a checkpoint settles', { checkpoint: true }, ['a'], {}],
     ['nothing is left to run', {}, ['a', 'b', 'c'], {}],
   ] as const) {

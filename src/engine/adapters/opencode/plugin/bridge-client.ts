@@ -25,6 +25,7 @@ export type BridgeMessage =
   | { kind: 'tool'; at: Address; id: string; tool: string; args: unknown; afterFailure?: boolean }
   /** `brokenOff` names the provider, if the request repeats one whose tool calls have run. */
   | { kind: 'model'; at: Address; brokenOff?: string }
+  | { kind: 'summarised'; at: Address }
   | { kind: 'shell'; directory: string; callers: string[] }
   | { kind: 'started'; at: Address; action: Action }
   /** `outputFile` has the whole of an output that OpenCode has cut. */
@@ -37,7 +38,7 @@ export const holdStatus = 503;
 
 const holdMs = 1000;
 const retryMs = 250;
-const launcherAttempts = 8;
+const attempts = 8;
 /** Long enough for the first snapshot of a large folder. */
 const hookMs = 120_000;
 
@@ -66,36 +67,46 @@ export class BridgeClient {
     }
   }
 
-  /** If this is lost the work goes on, and the engine reads it back from the transcript. */
+  /**
+   * An edit is never made without the engine's answer, since that says whether its author may write
+   * now. If anything else is lost the work goes on, and the engine reads it back from the transcript.
+   */
   async tell(message: Extract<BridgeMessage, { kind: 'model' | 'started' }>): Promise<void> {
-    const post = (): Promise<ToolReply | undefined> => this.post(message);
     const { id } = message.at;
     if (message.kind === 'model') {
       this.order.nextReply(id);
-      return void (await post());
+      return void (await this.post(message));
     }
+    const isGated = message.action.kind === 'edit' && message.action.paths !== undefined;
+    const post = (): Promise<unknown> => (isGated ? this.insist(message) : this.post(message));
     const told = (this.starts.get(id) ?? Promise.resolve()).then(post);
-    this.starts.set(id, told);
-    const reply = await told;
-    if (this.starts.get(id) === told) this.starts.delete(id);
-    if (reply?.ok === false && message.action.kind === 'edit') throw new Error(reply.text);
+    const ended = told.catch(() => {});
+    this.starts.set(id, ended);
+    await ended;
+    if (this.starts.get(id) === ended) this.starts.delete(id);
+    await told;
   }
 
   /** A command never runs without the engine's answer, since that says whether it must be confined. */
   async launcherFor(directory: string, callers: string[]): Promise<Launcher | undefined> {
-    for (let attempt = 0; attempt < launcherAttempts; attempt++) {
-      const reply = await this.post({ kind: 'shell', directory, callers });
-      if (reply?.ok) return reply.launcher;
+    return (await this.insist({ kind: 'shell', directory, callers })).launcher;
+  }
+
+  /** Returns what the model must be told with an action's result or after a summary, or nothing. */
+  async ask(message: Extract<BridgeMessage, { kind: 'ended' | 'summarised' }>): Promise<string> {
+    const reply = await this.post(message);
+    return reply?.ok ? reply.text : '';
+  }
+
+  /** Throws unless the engine agrees. */
+  private async insist(message: BridgeMessage): Promise<BridgeReply> {
+    for (let attempt = 0; attempt < attempts; attempt++) {
+      const reply = await this.post(message);
+      if (reply?.ok) return reply;
       if (reply) throw new Error(reply.text);
       await sleep(retryMs);
     }
-    throw new Error('The command was not run, because Taskwright did not answer. Call again.');
-  }
-
-  /** Returns what the model must be told with the action's result, or nothing. */
-  async tellEnd(message: Extract<BridgeMessage, { kind: 'ended' }>): Promise<string> {
-    const reply = await this.post(message);
-    return reply?.ok ? reply.text : '';
+    throw new Error('Nothing was done, because Taskwright did not answer. Call again.');
   }
 
   private async post(

@@ -13,6 +13,7 @@ interface Call {
 }
 
 interface Part extends Call {
+  type: string;
   state?: { status: string };
 }
 
@@ -25,6 +26,14 @@ interface Event {
   properties?: { part?: Part; sessionID?: string; status?: { type: string } };
 }
 
+interface Message {
+  info: { id: string; sessionID: string; error?: unknown };
+  parts: Part[];
+}
+
+/** By conversation: the system text that goes with its latest summary. It outlasts a folder's instance. */
+const lasting = new Map<string, { summary: string; text: string }>();
+
 /** The hooks of OpenCode 1, made once for each folder. */
 export function server(
   { directory }: { directory: string },
@@ -34,8 +43,6 @@ export function server(
   const at = (id: string): Address => ({ id, directory });
   /** Commands that may still be waiting for a permission. */
   const requested = new Map<string, Action>();
-  /** By conversation: the system text of the latest prompt that had any. */
-  const lasting = new Map<string, string>();
   /** The conversations whose next model request is OpenCode's retry of a failed one. */
   const retrying = new Set<string>();
   let shell = dialectOf();
@@ -74,21 +81,12 @@ export function server(
       return Promise.resolve();
     },
 
-    'chat.message'(
-      { sessionID }: { sessionID: string },
-      { message }: { message: { system?: string } },
-    ): Promise<void> {
-      if (message.system) lasting.set(sessionID, message.system);
-      return Promise.resolve();
-    },
-
-    // After a compaction OpenCode goes on with a prompt of its own, which has no system text.
     'experimental.chat.system.transform'(
       { sessionID = '' }: { sessionID?: string },
       { system }: { system: string[] },
     ): Promise<void> {
-      const text = lasting.get(sessionID);
-      if (text && !system.some((part) => part.includes(text))) system.push(text);
+      const text = lasting.get(sessionID)?.text;
+      if (text) system.push(text);
       return Promise.resolve();
     },
 
@@ -104,15 +102,20 @@ export function server(
       await bridge.tell({ kind: 'model', at: at(sessionID), brokenOff });
     },
 
-    // OpenCode leaves a reply that ended in an error out of later requests, so the model would repeat its calls.
-    'experimental.chat.messages.transform'(
+    async 'experimental.chat.messages.transform'(
       _input: unknown,
-      { messages }: { messages: { info: { error?: unknown }; parts: Part[] }[] },
+      { messages }: { messages: Message[] },
     ): Promise<void> {
+      // OpenCode leaves a reply that ended in an error out of later requests, so the model would repeat its calls.
       for (const message of messages)
         if (message.info.error && message.parts.some(({ state }) => state?.status === 'completed'))
           message.info = { ...message.info, error: undefined };
-      return Promise.resolve();
+      const summary = messages.find(({ parts }) => parts.some(({ type }) => type === 'compaction'));
+      if (!summary) return;
+      const { id, sessionID } = summary.info;
+      if (lasting.get(sessionID)?.summary === id) return;
+      const text = await bridge.ask({ kind: 'summarised', at: at(sessionID) });
+      if (text) lasting.set(sessionID, { summary: id, text });
     },
 
     async 'tool.execute.before'(
@@ -162,7 +165,7 @@ export function server(
       const begun = actionOf(tool, callID, args, directory, shell);
       if (!begun) return bridge.order.end(sessionID, callID, tool !== 'invalid');
       const action = endAction(begun, { exit: result?.metadata?.exit, output: result?.output });
-      const warning = await bridge.tellEnd({
+      const warning = await bridge.ask({
         kind: 'ended',
         at: at(sessionID),
         action,

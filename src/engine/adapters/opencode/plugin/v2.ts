@@ -83,7 +83,10 @@ export async function setup(context: Context): Promise<() => void> {
       else if (tools[name]) tools[name].input = schema;
     }
   };
-  await session.hook('compaction', showTools);
+  await session.hook('compaction', async (request) => {
+    showTools(request);
+    await bridge.ask({ kind: 'summarised', at: at(request.sessionID) });
+  });
   await session.hook('context', async (request) => {
     showTools(request);
     for (const call of requested) if (call.sessionID === request.sessionID) requested.delete(call);
@@ -117,7 +120,7 @@ export async function setup(context: Context): Promise<() => void> {
     const outputFile = result?.metadata?.truncated
       ? /full output saved to (.+)\]\s*$/.exec(output.slice(-5000))?.[1]
       : undefined;
-    const text = await bridge.tellEnd({
+    const text = await bridge.ask({
       kind: 'ended',
       at: at(call.sessionID),
       action,

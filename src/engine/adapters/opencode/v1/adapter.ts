@@ -125,7 +125,7 @@ export class OpenCode1 implements Adapter {
   }
 
   async send(
-    ...[to, { id, text, profile, lasting, files = [], access }]: Parameters<Runtime['send']>
+    ...[to, { id, text, profile, files = [], access }]: Parameters<Runtime['send']>
   ): Promise<void> {
     await this.instances.renewIfSpoiled(to.directory);
     this.faults.delete(to.id);
@@ -137,7 +137,6 @@ export class OpenCode1 implements Adapter {
       agent: profile.agent,
       model: model && { providerID: model.provider, modelID: model.id },
       variant: profile.variant,
-      system: lasting,
       // With the same part id, a repeat replaces the text instead of doubling it.
       parts: text ? [{ id: `prt_${id}`, type: 'text' as const, text }] : [],
     };
@@ -338,7 +337,7 @@ export class OpenCode1 implements Adapter {
 }
 
 /** A session's rules outrank the user's, so the only ones that allow are for our own tools. */
-function rulesOf({ tools, readOnly, forbidden = [] }: Access): PermissionRule[] {
+function rulesOf({ tools, readOnly, without = [], forbidden = [] }: Access): PermissionRule[] {
   const rule = (permission: string, action: 'allow' | 'deny', pattern = '*'): PermissionRule => ({
     permission,
     pattern,
@@ -348,6 +347,7 @@ function rulesOf({ tools, readOnly, forbidden = [] }: Access): PermissionRule[] 
     rule('taskwright_*', 'deny'),
     ...tools.map((tool) => rule(tool, 'allow')),
     ...(readOnly ? [rule('edit', 'deny')] : []),
+    ...without.map((tool) => rule(tool, 'deny')),
     ...forbidden.map((pattern) => rule('bash', 'deny', pattern)),
   ];
 }

@@ -141,25 +141,23 @@ export class OpenCode2 implements Adapter {
   }
 
   async send(
-    ...[to, { id, text, profile, lasting, files, access }]: Parameters<Runtime['send']>
+    ...[to, { id, text, profile, files, access }]: Parameters<Runtime['send']>
   ): Promise<void> {
     const sessionID = to.id;
     await Promise.all([
       !this.prepared.delete(sessionID) && this.useProfile(to, profile),
       access &&
         this.call(({ session }) => session.update({ sessionID, permissions: rulesOf(access) })),
-      lasting &&
-        this.call(({ experimental }) =>
-          experimental.session.instructions.entry.put({
-            sessionID,
-            key: 'taskwright',
-            value: lasting,
-          }),
-        ),
     ]);
     const shown = files?.map(({ name, file }) => ({ name, uri: pathToFileURL(file).href }));
     await this.call(({ session }) =>
       session.prompt({ sessionID, id: messageId(id), text, files: shown }),
+    );
+  }
+
+  async keepInstructions({ id: sessionID }: Address, value: string): Promise<void> {
+    await this.call(({ experimental }) =>
+      experimental.session.instructions.entry.put({ sessionID, key: 'taskwright', value }),
     );
   }
 
@@ -330,8 +328,13 @@ export class OpenCode2 implements Adapter {
 }
 
 /** A session's rules outrank the user's, so the only ones that allow are for our own tools. */
-function rulesOf({ tools, readOnly, forbidden = [] }: Access): SessionUpdateInput['permissions'] {
-  const denied = ['taskwright_*', 'opencode_*', ...(readOnly ? ['edit'] : [])];
+function rulesOf({
+  tools,
+  readOnly,
+  without = [],
+  forbidden = [],
+}: Access): SessionUpdateInput['permissions'] {
+  const denied = ['taskwright_*', 'opencode_*', ...without, ...(readOnly ? ['edit'] : [])];
   return [
     ...denied.map((action) => ({ action, resource: '*', effect: 'deny' as const })),
     ...forbidden.map((resource) => ({ action: 'shell', resource, effect: 'deny' as const })),

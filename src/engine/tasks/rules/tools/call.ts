@@ -138,6 +138,11 @@ export function authorise(subject: TaskWithPlaybook, caller: Conversation, tool:
     );
   }
   if (name === 'taskwright_inspect') return name;
+  if (name === 'taskwright_report' && caller.kind === 'coordinator' && !runningStepOf(task, caller))
+    throw new Refusal(
+      'not-allowed',
+      'You have no step of your own to report on. To close the task, call taskwright_finish.',
+    );
   if (!isUnderway(task))
     throw new Refusal(
       'not-allowed',
@@ -202,12 +207,9 @@ export function toolsFor(
   if (kind === 'helper') return [];
   if (roleOf(playbook, findStep(task, step))?.sealed) return ['taskwright_report'];
   if (kind === 'worker') return workersTools;
-  const withheld = [
-    !runningStepOf(task, conversation) && 'taskwright_report',
-    // A run would prepare the same follow-up every day.
-    task.origin?.kind === 'run' && 'taskwright_prepare',
-  ];
-  return toolNames.filter((name) => !withheld.includes(name));
+  // A run would prepare the same follow-up every day.
+  const isRun = task.origin?.kind === 'run';
+  return toolNames.filter((name) => !isRun || name !== 'taskwright_prepare');
 }
 
 function interruptStep(tx: Transaction, key: string): ToolReply {

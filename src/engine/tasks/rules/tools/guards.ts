@@ -1,13 +1,5 @@
-// What the plugin's hooks ask before a model request or an edit.
-import { Refusal } from '../../../base/errors';
-import {
-  assignedStepOf,
-  conversationOf,
-  engineDecision,
-  isUndelivered,
-  isUnderway,
-  mayEdit,
-} from '../../../model/queries';
+// What the plugin asks before a model request.
+import { assignedStepOf, engineDecision, isUndelivered, isUnderway } from '../../../model/queries';
 import type { Conversation, Task } from '../../../model/task';
 
 /** Whether a conversation may make its next model request. */
@@ -19,10 +11,4 @@ export function mayAskModel(task: Task, principal: Conversation): boolean {
   const asker = engineDecision(task)?.asker;
   if (asker?.kind !== 'engine') return true;
   return asker.cause !== 'budget' && assignedStepOf(task, principal) !== undefined;
-}
-
-/** OpenCode takes the edit tools away with the next message, and a turn can outlast its step. */
-export function requireMayEdit(task: Task, ref: string): void {
-  if (!mayEdit(task, conversationOf(task, ref)))
-    throw new Refusal('not-allowed', 'Permission denied: files change only in a step that writes.');
 }

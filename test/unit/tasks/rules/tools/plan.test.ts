@@ -74,7 +74,7 @@ describe('a plan', () => {
   it('keeps each role to its own tools, and a worker to its own instructions', async () => {
     assertRefused(await t.call('a', plan(step('x'))), /not yours/);
     assertRefused(await t.call('a', finish()), /not yours/);
-    assertRefused(await t.call('coordinator', report()), /not yours/);
+    assertRefused(await t.call('coordinator', report()), /no step of your own/);
     const inspect = { tool: 'taskwright_inspect', args: { key: 'b' } };
     assert.match((await t.call('coordinator', inspect)).text, /Do b\./);
     assert.doesNotMatch((await t.call('a', inspect)).text, /Do b\./);
