@@ -140,7 +140,7 @@ export async function debugJob({ runs, generation }: Options): Promise<Figure[]>
       shell(reproduction),
       report({ artifact: { reproduction, cause, rejected: [] } }),
     ],
-    implement: [[...fixWithTest, check, shell(reproduction)], report({ artifact: {} })],
+    implement: [[...fixWithTest, check, shell(reproduction), report({ artifact: {} })]],
     standards: review,
     request: review,
     validate: [report({ artifact: validation })],

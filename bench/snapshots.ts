@@ -59,6 +59,8 @@ async function measureAt(files: number, runs: number): Promise<Figure[]> {
       return { status, first, later, afterEdit, size };
     });
     const of = (name: keyof (typeof samples)[0]) => spread(...samples.map((each) => each[name]));
+    // In a smaller project, starting git's processes is most of the time.
+    const hasTargets = files === 100_000;
     const at = `${files.toLocaleString('en')} files`;
     return [
       {
@@ -66,14 +68,14 @@ async function measureAt(files: number, runs: number): Promise<Figure[]> {
         unit: 'ms',
         value: of('first'),
         against: of('status'),
-        atMost: 3,
+        atMost: hasTargets ? 3 : undefined,
       },
       {
         measure: `Snapshot of ${at} after an edit, against git status`,
         unit: 'ms',
         value: of('afterEdit'),
         against: of('status'),
-        atMost: 0.25,
+        atMost: hasTargets ? 0.25 : undefined,
       },
       {
         measure: `Snapshot of ${at} after a command, against git status`,

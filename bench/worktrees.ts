@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { cast, check, finishTested, ownStep, plan, read } from '../dev/model/moves';
+import { cast, check, finishTested, read } from '../dev/model/moves';
 import { git } from '../dev/sandbox';
 import { TreeStore } from '../src/engine/adapters/git/tree-store';
 import { GitWorktrees } from '../src/engine/adapters/git/worktrees';
@@ -24,7 +24,6 @@ export async function worktrees({ runs, generation }: Options): Promise<Figure[]
     await settle();
     const moves = [
       [read('src/cart.js'), read('test/cart.test.js')],
-      plan(ownStep('fix')),
       [...fixWithTest, check, finishTested()],
     ];
     const script = cast({ coordinator: moves });

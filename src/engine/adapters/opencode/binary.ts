@@ -1,9 +1,11 @@
+import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import which from 'which';
 import { messageOf, Unavailable } from '../../base/errors';
 import { bullets, shorten } from '../../base/prose';
 import { runProgram } from '../programs';
+import { readJson, realPath, writeJson } from '../system';
 import type { Generation } from './adapter';
 import { generations } from './generations';
 
@@ -13,9 +15,17 @@ export interface Binary {
   generation: Generation;
 }
 
-export async function findBinary(setting: string, env: NodeJS.ProcessEnv): Promise<Binary> {
+/** OpenCode's own program is far larger. A smaller file is a script, which may start any version. */
+const smallestProgram = 20 * 2 ** 20;
+
+/** With `store`, the version is remembered there, since OpenCode takes half a second to print it. */
+export async function findBinary(
+  setting: string,
+  env: NodeJS.ProcessEnv,
+  store?: string,
+): Promise<Binary> {
   const file = await locate(setting, env);
-  const printed = await printVersion(file, env);
+  const printed = await (store ? rememberedVersion(file, env, store) : printVersion(file, env));
   const [version, major, minor] = /(\d+)\.(\d+)\.\d+\S*/.exec(printed) ?? [];
   const generation = generations.find(
     (each) => each.major === Number(major) && Number(minor) >= each.oldestMinor,
@@ -68,6 +78,25 @@ function usualFolders(home: string, env: NodeJS.ProcessEnv): string[] {
     ...inHome('AppData/Roaming/npm', 'scoop/shims'),
     path.join(env.ProgramData ?? 'C:\\ProgramData', 'chocolatey', 'bin'),
   ];
+}
+
+async function rememberedVersion(
+  file: string,
+  env: NodeJS.ProcessEnv,
+  store: string,
+): Promise<string> {
+  const program = realPath(file);
+  const { size, ino, mtimeMs, ctimeMs } = fs.statSync(program);
+  // A version manager's shim may be a link to the manager's own large program.
+  if (size < smallestProgram || !path.basename(program).includes('opencode'))
+    return printVersion(file, env);
+  const record = path.join(store, 'opencode-version.json');
+  const identity = [program, size, ino, mtimeMs, ctimeMs].join();
+  const known = readJson<{ identity: string; printed: string }>(record);
+  if (known?.identity === identity) return known.printed;
+  const printed = await printVersion(file, env);
+  writeJson(record, { identity, printed }, { fsync: false });
+  return printed;
 }
 
 async function printVersion(file: string, env: NodeJS.ProcessEnv): Promise<string> {

@@ -46,7 +46,11 @@ export async function launchServer(
   signal: AbortSignal,
 ): Promise<Connection> {
   requireTrust(options);
-  return launch(await findBinary(options.binarySetting(), options.env), options, signal);
+  return launch(
+    await findBinary(options.binarySetting(), options.env, options.root),
+    options,
+    signal,
+  );
 }
 
 async function launch(
