@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
+import { useEffect, useMemo, useRef } from 'preact/hooks';
 import type { Activity } from '../../engine/api/views';
 import type { StepNode } from '../overview';
 import { Status } from './content';
@@ -27,8 +27,8 @@ const moves: Record<string, number> = {
 /** The plan as a dependency graph. It is one tab stop, and the arrow keys move within it. */
 export function Graph({ steps, live, selected, onSelect }: Props): VNode {
   const frame = useRef<HTMLDivElement>(null);
-  const { width, height, places } = layOut(steps, 4);
-  const byKey = new Map(steps.map((step) => [step.key, step]));
+  const { width, height, places } = useMemo(() => layOut(steps, 4), [steps]);
+  const byKey = useMemo(() => new Map(steps.map((step) => [step.key, step])), [steps]);
   const [first] = places.keys();
 
   useEffect(() => {
@@ -41,9 +41,9 @@ export function Graph({ steps, live, selected, onSelect }: Props): VNode {
     const move = moves[event.key];
     if (move === undefined) return;
     event.preventDefault();
-    const buttons = [...(frame.current?.querySelectorAll('button') ?? [])];
-    const index = buttons.indexOf(event.target as HTMLButtonElement) + move;
-    buttons[Math.max(0, Math.min(buttons.length - 1, index))]?.focus();
+    const all = [...(frame.current?.querySelectorAll('button') ?? [])];
+    const index = all.indexOf(event.target as HTMLButtonElement) + move;
+    all[Math.max(0, Math.min(all.length - 1, index))]?.focus();
   };
 
   const edges = (wanted: (from: string, to: string) => boolean): VNode[] =>
@@ -57,6 +57,43 @@ export function Graph({ steps, live, selected, onSelect }: Props): VNode {
         );
       }),
     );
+
+  const button = (key: string, { isTabStop = false } = {}): VNode | undefined => {
+    const [step, place] = [byKey.get(key), places.get(key)];
+    if (!step || !place) return undefined;
+    const activity = step.state === 'running' && live.find((each) => each.step === key);
+    return (
+      <button
+        key={key}
+        type="button"
+        class={`step tone-${step.look.tone} ${step.state}`}
+        style={{
+          left: `${place.x}px`,
+          top: `${place.y}px`,
+          width: `${node.width}px`,
+          height: `${node.height}px`,
+        }}
+        title={step.title}
+        aria-pressed={isTabStop && key === selected}
+        tabIndex={isTabStop ? 0 : -1}
+        onClick={() => onSelect(key)}
+      >
+        <span class="step-title">{step.title}</span>
+        {activity ? (
+          <Doing activity={activity} room={16} />
+        ) : (
+          <Status look={step.look}>{step.label}</Status>
+        )}
+      </button>
+    );
+  };
+
+  // Preact passes over a node that it has drawn before, so a selection redraws only two steps.
+  const buttons = useMemo(
+    () => new Map([...places.keys()].map((key) => [key, button(key)])),
+    [steps, live],
+  );
+  const allEdges = useMemo(() => <g>{edges(() => true)}</g>, [steps]);
 
   return (
     <div
@@ -80,39 +117,12 @@ export function Graph({ steps, live, selected, onSelect }: Props): VNode {
           >
             <polygon points="0,0 8,4 0,8" />
           </marker>
-          <g>{edges((from, to) => from !== selected && to !== selected)}</g>
+          {allEdges}
           <g class="selected">{edges((from, to) => from === selected || to === selected)}</g>
         </svg>
-        {[...places].map(([key, { x, y }]) => {
-          const step = byKey.get(key);
-          const activity = step?.state === 'running' && live.find((each) => each.step === key);
-          return (
-            step && (
-              <button
-                key={key}
-                type="button"
-                class={`step tone-${step.look.tone} ${step.state}`}
-                style={{
-                  left: `${x}px`,
-                  top: `${y}px`,
-                  width: `${node.width}px`,
-                  height: `${node.height}px`,
-                }}
-                title={step.title}
-                aria-pressed={key === selected}
-                tabIndex={key === (selected ?? first) ? 0 : -1}
-                onClick={() => onSelect(key)}
-              >
-                <span class="step-title">{step.title}</span>
-                {activity ? (
-                  <Doing activity={activity} room={16} />
-                ) : (
-                  <Status look={step.look}>{step.label}</Status>
-                )}
-              </button>
-            )
-          );
-        })}
+        {[...buttons].map(([key, plain]) =>
+          key === (selected ?? first) ? button(key, { isTabStop: true }) : plain,
+        )}
       </div>
     </div>
   );

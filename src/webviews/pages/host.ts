@@ -38,16 +38,27 @@ export function connect(show: (shown: Shown) => void): void {
     const keepsDraft = !isNew || subject === undefined;
     editor.setState({ ...(keepsDraft && editor.getState()), params: data.params });
     subject = data.subject;
-    model = data.kind === 'model' ? (data.model as object) : undefined;
+    model = data.kind === 'model' ? keepingUnchanged(data.model as object, model) : undefined;
     isRestricted = data.isRestricted ?? false;
     show({
       subject,
       isNew,
       isRestricted,
-      ...(data.kind === 'broken' ? { problem: data.message } : { model: data.model as object }),
+      ...(data.kind === 'broken' ? { problem: data.message } : { model: model as object }),
     });
   });
   editor.postMessage({ readyIn: systemZone() });
+}
+
+/** A part that has not changed keeps its identity, so that a page can skip drawing it again. */
+function keepingUnchanged(next: object, before: object = {}): object {
+  const earlier = new Map<string, unknown>(Object.entries(before));
+  return Object.fromEntries(
+    Object.entries(next).map(([name, value]: [string, unknown]) => [
+      name,
+      JSON.stringify(value) === JSON.stringify(earlier.get(name)) ? earlier.get(name) : value,
+    ]),
+  );
 }
 
 /** As a function, it is given the draft as it is by then, for a change that comes after a wait. */

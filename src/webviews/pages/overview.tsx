@@ -1,4 +1,5 @@
 import { Fragment, type VNode } from 'preact';
+import { useMemo } from 'preact/hooks';
 import type { Cleanup } from '../../engine/api/views';
 import type { OverviewCalls, OverviewModel } from '../overview';
 import { AskCard } from './answer';
@@ -28,6 +29,7 @@ export function OverviewPage({ model }: { model: OverviewModel }): VNode {
   const { call, failure } = useHost<OverviewCalls>();
   const props = { model, call };
   const { main, answers: answered } = model;
+  const timeline = useMemo(() => <Timeline lanes={model.timeline} />, [model.timeline]);
   const result = model.result && (
     <>
       {!model.isOver && <h2>Latest result</h2>}
@@ -86,7 +88,7 @@ export function OverviewPage({ model }: { model: OverviewModel }): VNode {
       {model.timeline.length > 0 && (
         <>
           <h2>Timeline</h2>
-          <Timeline lanes={model.timeline} />
+          {timeline}
           <Budget meters={model.budget} />
         </>
       )}
