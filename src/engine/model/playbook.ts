@@ -175,6 +175,11 @@ export function doesSmallJobs({ task, playbook }: TaskWithPlaybook): boolean {
   );
 }
 
+/** The coordinator may invent roles, so a step that judges the work of others is known by its role's name. */
+export function isNamedAsReviewer({ role }: Pick<StepSpec, 'role'>): boolean {
+  return /verif|(?<!p)review/.test(role);
+}
+
 export function roleOf(
   { roles, revision }: Playbook,
   step: Pick<StepSpec, 'role' | 'byEngine'> | undefined,

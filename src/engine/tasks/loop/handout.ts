@@ -5,7 +5,7 @@ import { limits } from '../../base/limits';
 import { evidenceOf } from '../../evidence/evidence';
 import { proposeChecks } from '../../evidence/proposals';
 import { ancestors } from '../../model/graph';
-import { roleOf, type TaskWithPlaybook } from '../../model/playbook';
+import { isNamedAsReviewer, roleOf, type TaskWithPlaybook } from '../../model/playbook';
 import type { Ports } from '../../model/ports';
 import { addressOf, findStep, resultOf } from '../../model/queries';
 import type { Conversation, Step, Task } from '../../model/task';
@@ -13,7 +13,7 @@ import type { Change } from '../../model/trees';
 import type { Handout } from '../../prompts/handout';
 
 /**
- * Gathers the diff and files for the first message to a worker whose role has a duty. The journal
+ * Gathers the diff and files for the first message to a worker that has a duty or reviews. The journal
  * does not keep them. To respect the user's rules for reading, a handout has only the files that
  * OpenCode has let the same agent read, their diffs, and the diffs of files that a model created.
  */
@@ -24,7 +24,8 @@ export async function handoutFor(
 ): Promise<Handout | undefined> {
   const step = findStep(task, to.step);
   const role = roleOf(playbook, step);
-  if (!step || !role?.duty || role.sealed || to.directory !== task.directory) return undefined;
+  if (!step || role?.sealed || to.directory !== task.directory) return undefined;
+  if (!role?.duty && !isNamedAsReviewer(step)) return undefined;
 
   const read = await filesRead(ports, task, to);
   const edited = new Set(task.edits.flatMap(({ changes }) => changes.map((change) => change.path)));
@@ -34,7 +35,7 @@ export async function handoutFor(
     .slice(0, limits.handoutFiles);
   const said = JSON.stringify([
     step.instructions,
-    role.context?.(task, step),
+    role?.context?.(task, step),
     earlierResults(task, step),
   ]);
   const named = read.filter((file) => said.includes(file)).slice(0, limits.handoutFiles);
@@ -48,7 +49,7 @@ export async function handoutFor(
   for (const file of await readTextFiles(ports, task, named)) {
     if (ifFitting(file.text) !== undefined) handout.files.push(file);
   }
-  return role.surveysChecks ? { ...handout, survey: surveyOf(ports, task) } : handout;
+  return role?.surveysChecks ? { ...handout, survey: surveyOf(ports, task) } : handout;
 }
 
 function surveyOf(ports: Ports, { directory }: Task): Handout['survey'] {

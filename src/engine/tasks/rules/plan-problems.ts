@@ -1,7 +1,7 @@
 // What can be wrong with a plan, whoever has changed it.
 import { listed } from '../../base/prose';
 import { ancestors, findCycle } from '../../model/graph';
-import { type Role, roleOf, type TaskWithPlaybook } from '../../model/playbook';
+import { isNamedAsReviewer, type Role, roleOf, type TaskWithPlaybook } from '../../model/playbook';
 import { findStep, stepOf } from '../../model/queries';
 import type { Step, Task } from '../../model/task';
 
@@ -65,13 +65,10 @@ export function roleProblems({ task, playbook }: TaskWithPlaybook): string[] {
     });
 }
 
-/** The coordinator may invent roles, so a reviewing step is also recognised by its role's name. */
 function needsOwnWorker(step: Step, role: Role | undefined): boolean {
   const { verifies, conversation, worktree, sealed } = role ?? {};
   return (
-    Boolean(verifies ?? worktree ?? sealed) ||
-    conversation === 'fresh' ||
-    /verif|(?<!p)review/.test(step.role)
+    Boolean(verifies ?? worktree ?? sealed) || conversation === 'fresh' || isNamedAsReviewer(step)
   );
 }
 
