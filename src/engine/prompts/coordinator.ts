@@ -37,11 +37,11 @@ function firstPlan(subject: TaskWithPlaybook): string {
 }
 
 const aboutSteps =
-  'Taskwright runs independent steps in parallel, so give each its own files. It wakes you when you are needed: do not poll, or start subagents for steps.';
+  'Taskwright runs independent steps in parallel, so give each its own files, named by relative paths. It wakes you when you are needed: do not poll, or start subagents for steps.';
 
 function closing(subject: TaskWithPlaybook): string {
   return sentences(
-    'When the goal is met, call taskwright_finish.',
+    'When the goal is met, call taskwright_finish, with untested if no test can show the change.',
     doesSmallJobs(subject) && inOneReply,
     'A risk, or a change to an existing test or check other than adding to it, needs a last step with role "verifier".',
   );
@@ -58,7 +58,7 @@ function keepGoing({ setup }: Task): string {
 }
 
 const inWorktree =
-  "Your folder is a copy of the user's. Work only there, by relative paths, and make no branches or stashes.";
+  "Your folder is a copy of the user's. Work only there, and make no branches or stashes.";
 
 const planFirst =
   'The user wants to see the plan first. Call taskwright_plan as usual: Taskwright shows them the steps, and starts none that writes until they approve. Do not ask for that approval yourself.';
@@ -221,7 +221,7 @@ export function whatNow(subject: Situation): string {
 
 function toClose({ checks, isTested, needs }: Outlook): string {
   const close =
-    'call taskwright_finish with outcome, summary, risk and next. The checks above need not be listed, except with knownFailure or skipped.';
+    'call taskwright_finish with outcome, summary, subject, risk and next. The checks above need not be listed, except with knownFailure or skipped.';
   return paragraphs(
     checks.length > 0 && `The checks now:\n${bullets(checks.map(statusLine))}`,
     isTested && 'A test fails without the change and passes with it.',

@@ -86,7 +86,7 @@ The checks would pass without it too, so they say nothing about the goal. Try th
 
 export function startingFilesOffer({ startingFiles }: Task): string {
   return startingFiles
-    ? `The files that the task began with are in ${startingFiles.address}. Run the same command there, with that as the shell tool's workdir, and change nothing there. If it fails in the same way, it is a known failure.`
+    ? `The files that the task began with are in ${startingFiles.address}. To run a command on them, give that as the shell tool's workdir. Change nothing there. A check that fails there in the same way is a known failure.`
     : 'To see whether it failed before the task, call taskwright_check with startingFiles: true.';
 }
 

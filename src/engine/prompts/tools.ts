@@ -141,7 +141,12 @@ export const toolSchemas = {
     decision: decision.optional(),
     briefing: briefing.optional(),
   }),
-  taskwright_check: z.object({ startingFiles: z.boolean().optional() }),
+  taskwright_check: z.object({
+    startingFiles: z
+      .boolean()
+      .optional()
+      .describe('Run nothing, and get a folder with the old code.'),
+  }),
   taskwright_inspect: z.object({ key: z.string().trim().optional() }),
   taskwright_briefing: briefing,
   taskwright_interrupt: z.object({ key }),

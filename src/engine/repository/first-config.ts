@@ -7,7 +7,7 @@ export function firstConfig(read: ReadFile): string {
     `[${items.map((item) => JSON.stringify(item)).join(', ')}]`;
   const checks = proposeChecks(read).map(({ command }) => command);
   return `{
-  // Taskwright runs these before and after a task's work.
+  // Taskwright runs these after a task's work.
   // Each must pass, or fail only as it did before.
   ${checks.length > 0 ? `"checks": ${list(checks)},` : '// "checks": ["make test"],'}
 

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import type { FakeHarness } from '../../../dev/fake-harness';
+import { cast, check, fixCart, report, shell } from '../../../dev/model/moves';
 import { sampleScript } from '../../../dev/model/sample-script';
 import { judgement } from '../../../dev/model/samples/compare';
 import type { ModelRequest } from '../../../src/demo/scripted-model';
@@ -40,13 +41,32 @@ describe('A playbook', () => {
     assert.equal(task.phase.kind, 'ready');
     assert.match(
       outcomeOf(task),
-      /saw fail and then pass[^]*\*\*deferred\*\*[^]*Tests: `npm test`/,
+      /saw a test fail without the fix[^]*\*\*deferred\*\*[^]*Tests: `npm test`/,
     );
     const conversations = task.steps.map(({ conversation }) => conversation);
     assert.equal(stepOf(task, 'resolve').conversation, stepOf(task, 'implement').conversation);
     assert.equal(new Set(conversations).size, 5);
     assert.equal(status(), ' M src/cart.js\n?? test/quantity.test.js\n');
   });
+
+  for (const [what, fix, artifact, isTaken] of [
+    ['with an empty artifact', [fixCart], {}, true],
+    ["that names the project's check", [fixCart], { regressionTest: 'npm test' }, true],
+    ['but not if the code is unchanged', [], {}, false],
+  ] as const) {
+    it(`takes the control run as the red test of a fix in Debug, ${what}`, async () => {
+      const implement = [[...fix, check], report({ artifact }), report({ outcome: 'failed' })];
+      const diagnosis = { reproduction: 'npm test', cause: 'No quantity.', rejected: [] };
+      const script = cast({
+        diagnose: [shell('npm test'), report({ artifact: diagnosis })],
+        implement,
+      });
+      const id = await harness.start(script, { playbook: 'debug', checks: ['npm test'] });
+      const step = () => stepOf(harness.task(id), 'implement');
+      await until(() => step().results.length > 0);
+      assert.equal(step().status, isTaken ? 'completed' : 'failed');
+    });
+  }
 
   it("explores: a prototype is thrown away, and only the user's answer decides", async () => {
     const { id, worktrees, commands } = await harness.run(sampleScript, { playbook: 'explore' });

@@ -1,7 +1,17 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import type { Harness } from '../../../dev/harness';
-import { read, report, shell, write } from '../../../dev/model/moves';
+import {
+  cast,
+  finish,
+  fixCart,
+  plan,
+  read,
+  report,
+  shell,
+  step,
+  write,
+} from '../../../dev/model/moves';
 import { debug } from '../../../dev/model/samples/debug';
 import { scriptOf } from '../../../src/demo/script';
 import { limits } from '../../../src/engine/base/limits';
@@ -56,9 +66,28 @@ for (const generation of generations) {
         );
         assert.equal(promptOf(key).match(/<\/shown-diff>/g)?.length, 1);
       }
+      assert.match(
+        promptOf('validate'),
+        /At its top are: .*package\.json[^]*manifests are: npm test\./,
+      );
       assert.match(promptOf('validate'), /checks stand[^]*npm test: passed/);
       assert.ok(h.model.requests.every(({ body }) => !body.includes('The first secret')));
       assert.doesNotMatch(JSON.stringify(task.messages), /<shown-diff>|<shown-file /);
+    });
+
+    it('has the diff for whoever verifies or reviews in Flexible, and no long file beside it', async () => {
+      fs.appendFileSync(h.file('src/cart.js'), '// A long comment.\n'.repeat(500));
+      const looks = (role: string) => step(role, { role, writes: false, dependsOn: ['a'] });
+      const script = cast({
+        coordinator: [plan(step('a'), ...['verifier', 'reviewer', 'reader'].map(looks)), finish()],
+        a: [read('src/cart.js'), fixCart, report({ summary: 'It was in src/cart.js.' })],
+        worker: [report()],
+      });
+      await h.run(script, { checks: ['npm test'] });
+      assert.deepEqual(
+        ['verifier', 'reviewer', 'reader'].map((key) => promptOf(key).match(/<shown-\w+/g)),
+        [['<shown-diff'], ['<shown-diff'], null],
+      );
     });
   });
 }

@@ -31,10 +31,11 @@ for (const generation of generations) {
       h.run(cast({ coordinator, worker: [report()] }), { checks: ['npm test'], ...draft });
     const offered = (tool: string) => h.model.requests.map(({ tools }) => tools.includes(tool));
 
-    it('takes two requests, with its edit, check, report and close in one reply', async () => {
-      const task = await run([plan(ownStep('fix')), [fixCart, check, report(), finish()]]);
+    it('takes one request, with its edit, check, report and close in one reply', async () => {
+      const task = await run([[fixCart, check, report(), finish()]]);
       assert.equal(task.phase.kind, 'ready');
-      assert.deepEqual(offered('edit'), [false, true]);
+      assert.deepEqual(offered('edit'), [true]);
+      assert.deepEqual([offered('todowrite'), offered('question')], [[false], [false]]);
       assert.equal(task.conversations.length, 1);
       assert.deepEqual(
         changesBy(task, task.steps[0]).map(({ path }) => path),
@@ -47,20 +48,21 @@ for (const generation of generations) {
       assert.doesNotMatch((await h.api.document(task.id)).markdown, /outside any step/);
     });
 
-    it('has the edit tools only while its step runs, and never more than the user allows', async () => {
+    it('edits nothing while another step is open, and never more than the user allows', async () => {
       const readme = fs.readFileSync(h.file('README.md'), 'utf8');
-      const task = await run([
-        plan(ownStep('fix')),
+      const coordinator = [
+        plan(step('a')),
+        write('early.js', ''),
+        replan({ retire: [{ key: 'a' }] }),
         write('README.md', 'Mine.'),
-        [fixCart, report()],
-        write('late.js', ''),
-        finish(),
-      ]);
+        [fixCart, finish()],
+      ];
+      const script = cast({ coordinator, a: [report({ outcome: 'failed' })] });
+      const task = await h.run(script, { checks: ['npm test'] });
       assert.equal(task.phase.kind, 'ready');
-      assert.deepEqual(offered('edit'), [false, true, true, false, false]);
-      assert.deepEqual(offered('taskwright_report'), [false, true, true, false, false]);
+      assert.match(h.results('coordinator')[1], /files change only in a step that writes/);
       assert.equal(fs.readFileSync(h.file('README.md'), 'utf8'), readme);
-      assert.ok(!fs.existsSync(h.file('late.js')));
+      assert.ok(!fs.existsSync(h.file('early.js')));
     });
 
     it('edits nothing in the rest of a turn that has retired its step', async () => {
@@ -93,7 +95,7 @@ for (const generation of generations) {
         h.model.requests.map(({ model }) => model),
         ['m1', 'm2', 'm1'],
       );
-      assert.match(h.model.requests[0].prompts[0], /chose another model for workers/);
+      assert.match(h.model.requests[0].prompts[0], /Do not edit files yourself/);
     });
 
     const failures: Record<string, Move & object> = {

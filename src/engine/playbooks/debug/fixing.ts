@@ -49,7 +49,9 @@ export function reproductionProblems(input: GateInput): string[] {
 }
 
 const fix = z.object({
-  regressionTest: commandText.optional().describe('Only a command that you saw fail, then pass.'),
+  regressionTest: commandText
+    .optional()
+    .describe('Only if you ran your test in the shell: that command.'),
   noTestBecause: shortText.optional().describe('Only if there can be no regression test.'),
 });
 
@@ -65,8 +67,9 @@ function testProblems(
   { regressionTest, noTestBecause }: z.output<typeof fix>,
   input: GateInput,
 ): string[] {
+  if (isShownByControlRun(input)) return regressionTest ? mustPass(regressionTest, input) : [];
   if (regressionTest) return mustFailThenPass(regressionTest, implementer.name, input);
-  return noTestBecause || isShownByControlRun(input) ? [] : [prompts.showWithTest];
+  return noTestBecause ? [] : [prompts.showWithTest];
 }
 
 export const implementer: Role<z.output<typeof fix>> = {
@@ -86,11 +89,10 @@ export const implementer: Role<z.output<typeof fix>> = {
     ],
     checks: ({ regressionTest }) => (regressionTest ? [regressionTest] : []),
     render({ regressionTest, noTestBecause }) {
-      if (regressionTest)
-        return `**Regression test:** ${code(regressionTest)}, which Taskwright saw fail and then pass.`;
-      return noTestBecause
-        ? `**No regression test:** ${withCodeSpans(noTestBecause)}`
-        : '**Regression test:** Taskwright saw a test fail without the fix, and pass with it.';
+      if (!regressionTest && noTestBecause)
+        return `**No regression test:** ${withCodeSpans(noTestBecause)}`;
+      const command = regressionTest ? `${code(regressionTest)}. ` : '';
+      return `**Regression test:** ${command}Taskwright saw a test fail without the fix, and pass with it.`;
     },
   },
 };

@@ -13,7 +13,7 @@ export const diagnose =
 
 export function implement(hasChecks: boolean): string {
   return hasChecks
-    ? 'Add a regression test, and fix the cause with the smallest change that does so. Then call taskwright_check, which also tries your test on the old code, and run the reproducing command exactly as before. If there can be no test, say why.'
+    ? 'Add a regression test, and fix the cause with the smallest change that does so. Then call taskwright_check, which also tries your test on the old code, and run the reproducing command exactly as before. Your artifact can then be {}. If there can be no test, say why.'
     : 'First add a regression test, run it bare and see it fail. Then fix the cause with the smallest change that does so. Then run the same test command and the reproducing command exactly as before: both must pass. If there can be no test, say why.';
 }
 
@@ -23,7 +23,7 @@ export const showWithTest =
   'No test has been seen to fail without the fix. Call taskwright_check, and do as it says. If you saw a test fail and then pass in your shell, give its command as regressionTest. If there can be no test, give noTestBecause.';
 
 const review =
-  'Judge from the diff and files that you are shown, and read more only where they leave a doubt. Taskwright runs the checks, so do not run them. Report only what you can point to. Findings do not fail your step: report "completed", with an empty list if there are none.';
+  'Judge from the diff and files that you are shown, and read more only where they leave a doubt. Another role looks after the checks. Report only what you can point to. Findings do not fail your step: report "completed", with an empty list if there are none.';
 
 export const reviewStandards = `Review the change against this project's own standards: its conventions, clarity, error handling and tests. Somebody else checks whether it does what was asked. ${review}`;
 

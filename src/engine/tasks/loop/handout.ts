@@ -12,6 +12,9 @@ import type { Conversation, Step, Task } from '../../model/task';
 import type { Change } from '../../model/trees';
 import type { Handout } from '../../prompts/handout';
 
+/** A reviewer seldom needs more of a long file than its diff, and pays for it in every request. */
+const longestBesideDiff = 8000;
+
 /**
  * Gathers the diff and files for the first message to a worker that has a duty or reviews. The journal
  * does not keep them. To respect the user's rules for reading, a handout has only the files that
@@ -47,6 +50,10 @@ export async function handoutFor(
     handout.changes.push({ path: change.path, diff });
   }
   for (const file of await readTextFiles(ports, task, named)) {
+    const hasDiff = handout.changes.some(
+      ({ path: changed, diff }) => changed === file.path && diff,
+    );
+    if (hasDiff && !step.writes && file.text.length > longestBesideDiff) continue;
     if (ifFitting(file.text) !== undefined) handout.files.push(file);
   }
   return role?.surveysChecks ? { ...handout, survey: surveyOf(ports, task) } : handout;

@@ -29,6 +29,8 @@ export function admitEdit(tx: Transaction, ref: string, workforce: Workforce): s
     coordinator.kind === 'coordinator' &&
     coordinator.inTurn &&
     !coordinator.finished &&
+    // A turn that has had a step must end first, so that the coordinator hears what became of it.
+    coordinator.step === undefined &&
     task.phase.kind === 'working' &&
     task.steps.every(isDone) &&
     // Work that the user has skipped must not come back without a plan that they can see.
