@@ -101,7 +101,8 @@ export function howToAnswer(context: Context, task: TaskView, ask: Ask): string 
   const command = context.hint(`answer ${task.id}${which} ${words.join(' ')}${note}`);
   const correction = context.hint(`answer ${task.id}${which} --check "<command>"`);
   const ways = [
-    task.can.includes('resume') && `It is on hold, so first: ${context.hint(`resume ${task.id}`)}`,
+    task.can.includes('resume') &&
+      `The task is on hold. Resume it first with: ${context.hint(`resume ${task.id}`)}`,
     `Answer in the editor, or with: ${command}`,
     correctableIn(ask).length === 1 && `If the check itself is wrong: ${correction}`,
   ];
@@ -116,7 +117,9 @@ function correctableIn(ask: Ask): Extract<Ask, { kind: 'decision' }>['correctabl
 export function typedCorrection(task: string, ask: Ask, to: string): OnTask {
   const [from, ...more] = correctableIn(ask);
   if (from && more.length === 0) return { kind: 'correct-check', task, from, to };
-  const why = from ? 'several checks. Answer at a terminal, or in the editor' : 'no check of yours';
+  const why = from
+    ? 'several checks. Answer at a terminal, or in the editor'
+    : 'something other than a check that you set';
   throw new Exit('wrongCall', `Nothing was changed, because the question is about ${why}.`);
 }
 
@@ -144,7 +147,7 @@ function refuseChoice(choices: Choice[], typed: string): never {
   const offered = choices.map(({ label }, index) => `${index + 1} (${label})`).join(', ');
   throw new Exit(
     'wrongCall',
-    `"${typed}" is not one of the options, so nothing was sent. They are: ${offered}.`,
+    `"${typed}" is not one of the options, so nothing was sent. The options are: ${offered}.`,
   );
 }
 
@@ -169,7 +172,7 @@ export function typedAnswer(task: string, ask: Ask, words: string[]): OnTask {
   if (answers.length !== questions.length)
     throw new Exit(
       'wrongCall',
-      `It has ${questions.length} questions. Give one argument for each, in quotes if need be.`,
+      `This request has ${questions.length} questions. Give one argument for each, in quotes if it has spaces.`,
     );
   const choices = questions.map((question, index) => {
     const [offered, typed = ''] = [choicesIn(question), answers[index]];

@@ -34,11 +34,11 @@ export async function briefNamed(context: Context, typed: string): Promise<Found
   if (found)
     throw new Exit(
       'wrongCall',
-      `Two briefs go by "${typed}". Choose with ${found.file} or ${other?.file ?? `personal:${name}`}.`,
+      `Two briefs are named "${typed}". Choose with ${found.file} or ${other?.file ?? `personal:${name}`}.`,
     );
   const unread = !context.isTrusted && fs.existsSync(path.join(directory, '.taskwright', 'briefs'));
   const advice = unread
-    ? "This repository's own are read only once you trust it: add --trust."
+    ? "This repository's own briefs are read only after you trust the folder. Add --trust."
     : suggestion(
         name,
         all.map((each) => each.name),
@@ -55,7 +55,7 @@ async function exportedIn(file: string, name: string): Promise<Brief> {
     );
   const [brief, ...others] = parseBriefs(decodeText(fs.readFileSync(file), name), name);
   if (brief && others.length === 0) return brief;
-  throw new Exit('wrongCall', `${name} must hold exactly one brief.`);
+  throw new Exit('wrongCall', `${name} must contain exactly one brief.`);
 }
 
 /** What `--input` leaves out is the brief's default, or is asked for. `wanted` are the inputs that the draft has. */

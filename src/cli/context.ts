@@ -123,7 +123,7 @@ export class Context {
   warnUnlessWorkGoesOn(): void {
     if (!this.workGoesOn)
       this.terminal.warn(
-        `It runs only while a window or a command is attached. To change that: ${this.hint('config whenEditorCloses continue')}`,
+        `Work continues only while an editor window or a taskwright command is open for this folder. To change that: ${this.hint('config whenEditorCloses continue')}`,
       );
   }
 
@@ -197,7 +197,7 @@ export class Context {
     if (first && matches.length === 1) return first.id;
     if (first) {
       const all = listed(matches.map(({ id, title }) => `${id} (${title})`));
-      throw new Exit('wrongCall', `"${typed}" begins more than one id: ${all}.`);
+      throw new Exit('wrongCall', `"${typed}" matches more than one id: ${all}.`);
     }
     const list = noun === 'task' ? 'taskwright list --all' : this.hint('schedule list');
     throw new Refusal(

@@ -52,8 +52,16 @@ export function withDraftOptions(command: HostedCommand): HostedCommand {
       'for all roles, or as role=provider/id for one (repeatable)',
       collect,
     )
-    .option('--variant <name>', "the model's variant, in the same way", collect)
-    .option('--agent <name>', "OpenCode's agent, in the same way", collect)
+    .option(
+      '--variant <name>',
+      "the model's variant, for all roles or as role=name (repeatable)",
+      collect,
+    )
+    .option(
+      '--agent <name>',
+      "OpenCode's agent, for all roles or as role=name (repeatable)",
+      collect,
+    )
     .addOption(
       new Option('--delegation <how>', 'how workers appear in OpenCode').choices([
         'subagents',
@@ -65,12 +73,12 @@ export function withDraftOptions(command: HostedCommand): HostedCommand {
     .addOption(
       new Option(
         '--when-ready <what>',
-        "what becomes of a worktree's result; by default, apply",
+        "what to do with a worktree's result; by default, apply",
       ).choices(whenReadyChoices),
     )
     .option(
       '--start-from <what>',
-      'for a worktree: files (the default), head, or a branch or commit',
+      'what a worktree starts from: files (the default), head, or a branch or commit',
     )
     .option(
       '--brief <name|file>',
@@ -82,17 +90,31 @@ export function withDraftOptions(command: HostedCommand): HostedCommand {
       collect,
     )
     .option('--plan-first', 'start no step that writes until you have approved the plan')
-    .option('--no-plan-first', 'do not wait for that, whatever the brief or the schedule says')
+    .option(
+      '--no-plan-first',
+      'do not wait for approval of the plan, even if the brief or the schedule asks for it',
+    )
     .option(
       '--unattended',
       'deny what needs a permission, and have models answer their own questions',
     )
-    .option('--no-unattended', 'wait for you, whatever the brief, the schedule or the config says')
-    .option('--title <text>', "by default the goal's first sentence")
+    .option(
+      '--no-unattended',
+      'wait for your answers, even if the brief, the schedule or the config says unattended',
+    )
+    .option('--title <text>', "the task's title; by default the goal's first sentence")
     .option('--notes <text>', 'background for the coordinator')
     .option('--max-cost <dollars>', 'stop and ask at this estimated cost; 0 is no limit', dollars)
-    .option('--max-requests <count>', 'the same for model requests', wholeNumber)
-    .option('--max-minutes <count>', 'the same for working minutes', wholeNumber);
+    .option(
+      '--max-requests <count>',
+      'stop and ask after this many model requests; 0 is no limit',
+      wholeNumber,
+    )
+    .option(
+      '--max-minutes <count>',
+      'stop and ask after this many working minutes; 0 is no limit',
+      wholeNumber,
+    );
 }
 
 function dollars(typed: string): number {
@@ -144,7 +166,7 @@ export async function draftOf(
   if (!brief && earlier && words.length === 0)
     throw new Exit(
       'wrongCall',
-      'Its inputs are filled in already. Name the brief again, with --brief.',
+      "The brief's inputs are already filled in. To change them, name the brief again with --brief.",
     );
   const { describedInputs } = await import('../engine/api/drafts');
   const wanted = describedInputs(draft, brief?.inputs);

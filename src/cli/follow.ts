@@ -34,7 +34,11 @@ export async function followOrDetach(
 ): Promise<number | void> {
   if (!detach) return follow(context, id, opening);
   await opening;
-  await done(context, id, `It is at work again. Follow it with: ${context.hint(`wait ${id}`)}`);
+  await done(
+    context,
+    id,
+    `The task is working again. Follow it with: ${context.hint(`wait ${id}`)}`,
+  );
   context.warnUnlessWorkGoesOn();
 }
 
@@ -147,7 +151,7 @@ export function nextSteps(context: Context, task: TaskView): string[] {
     return [...leftOut, ways.filter(Boolean).join('\n')];
   if (allow) return [allow];
   if (task.state === 'prepared') return [`Start it with: ${context.hint(`start ${task.id}`)}`];
-  return wayOn(task) ? [`Go on with: ${context.hint(`resume ${task.id}`)}`] : [];
+  return wayOn(task) ? [`Resume it with: ${context.hint(`resume ${task.id}`)}`] : [];
 }
 
 /** The action that sets a task going again, whatever holds it. */
@@ -204,13 +208,13 @@ async function consult(context: Context, watch: Watch, task: TaskView): Promise<
   try {
     const action = ask
       ? await promptedAnswer(context, task.id, ask, prompts)
-      : (await prompts.confirm(`${line(task.status)}. Go on with it?`, true)) && wayOn(task);
+      : (await prompts.confirm(`${line(task.status)}. Resume the task?`, true)) && wayOn(task);
     unwatch();
     if (action && !ask) await settleTrust(context);
     if (action) await context.project.act(action);
     return Boolean(action);
   } catch (error) {
-    if (settled.signal.aborted) say('That has been settled elsewhere.');
+    if (settled.signal.aborted) say('That question has been answered elsewhere.');
     else if (isRefusal(error)) warn(messageOf(error));
     else throw error;
     return true;

@@ -67,13 +67,13 @@ function folderElsewhere(host: Host, kind: Subject['kind'], start: string): stri
   const found = host.openAllProjects(host.installation).find(kind, start);
   if (found.length > 1) {
     const all = listed(found.map(({ id, directory }) => `${id} (in ${directory})`));
-    throw new Exit('wrongCall', `"${start}" begins more than one id: ${all}.`);
+    throw new Exit('wrongCall', `"${start}" matches more than one id: ${all}.`);
   }
   const [only] = found;
   if (only && !fs.existsSync(only.directory))
     throw new Refusal(
       'not-found',
-      `${only.id} belongs to ${only.directory}, and that folder has been moved or deleted. Put it back to use its tasks, or delete ${storeFolder(host.installation.home, only.directory)} to be rid of them.`,
+      `${only.id} belongs to ${only.directory}, and that folder has been moved or deleted. Put it back to use its tasks, or delete ${storeFolder(host.installation.home, only.directory)} to remove them.`,
       { reason: 'folder-missing' },
     );
   return only?.directory;

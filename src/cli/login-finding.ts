@@ -25,9 +25,9 @@ export function judgeLoginStart(start: LoginStart): Verdict {
       return {
         ok: true,
         warning: true,
-        detail: 'The service has not started since this machine did.',
+        detail: 'The service has not started since this machine booted.',
         remedy:
-          'See that it is turned on: under Login Items in the System Settings of macOS, in Task Scheduler on Windows, or with "systemctl --user status taskwright" on Linux.',
+          'Check that the service is turned on: under Login Items in the System Settings of macOS, in Task Scheduler on Windows, or with "systemctl --user status taskwright" on Linux.',
       };
     case 'failed': {
       const { at, log, output } = start;
@@ -44,7 +44,7 @@ function judgeFolders(at: number, folders: ScheduledStart[]): Verdict {
     problem ? `${folder}: ${problem}` : [],
   );
   const runners = count(folders.length - problems.length, 'runner');
-  const detail = [`${startedAt(at)}, and brought up ${runners}.`, ...problems].join('\n');
+  const detail = [`${startedAt(at)}, and started ${runners}.`, ...problems].join('\n');
   const program = folders.find(({ deniedTo }) => deniedTo)?.deniedTo;
   if (!program) return { ok: true, ...(problems.length > 0 && { warning: true }), detail };
   return {

@@ -14,8 +14,8 @@ const statuses = `
 Exit status:
   0    Ready, or the command did what was asked
   1    an error, or a failed check
-  2    a wrong call
-  3    it needs you, and there is no terminal to ask at
+  2    wrong usage
+  3    the task needs you, and there is no terminal to ask at
   4    stopped, or accepted with open blockers
   130  Ctrl+C, which pauses the task`;
 
@@ -48,14 +48,14 @@ function newProgram(host: Host): HostedCommand {
       getErrHelpWidth: () => stderr.columns ?? 80,
     })
     .description(
-      'State a goal. Agents plan it and carry it out, and you get back Ready, with checks that were seen to pass, or the exact question.',
+      'State a goal. Agents plan it and carry it out. You get back either a Ready result whose checks pass, or the exact question that needs your decision.',
     )
     .version(version)
     .option('-C <folder>', 'act on this folder, and not the current one')
     .option('--json', 'print the result as one JSON value')
     .option('--trust', 'trust this folder from now on, and run the commands in its .taskwright')
     .configureHelp({ showGlobalOptions: true })
-    .showHelpAfterError('Add --help to see how it is called.')
+    .showHelpAfterError("Add --help to see the command's usage.")
     .exitOverride()
     .examples(
       'taskwright demo',

@@ -29,7 +29,7 @@ export function startProgress(context: Context): Progress {
 }
 
 export function waysOut({ workGoesOn }: Context, subject = 'it'): string {
-  return `Ctrl+C pauses ${subject}.${workGoesOn ? ' If you close the terminal, it goes on.' : ''}`;
+  return `Ctrl+C pauses ${subject}.${workGoesOn ? ' If you close the terminal, the work continues.' : ''}`;
 }
 
 const others = { coordinator: 'Coordinator', checks: 'Checks', step: 'A step' };

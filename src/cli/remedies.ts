@@ -11,8 +11,8 @@ const remedies: Partial<Record<Failure['code'], string>> = {
   'plugin-not-loaded': readLog,
   'runner-lost': readLog,
   'no-model': 'Sign in with: taskwright sign-in',
-  'limit-reached': 'Lift it for this month with: taskwright usage --lift',
-  untrusted: 'If you trust it, add --trust.',
+  'limit-reached': 'Lift the limit for this month with: taskwright usage --lift',
+  untrusted: 'If you trust this folder, add --trust.',
 };
 
 export function remedyFor(code: Failure['code']): string | undefined {

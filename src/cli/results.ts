@@ -12,9 +12,9 @@ import { taskJson } from './task-json';
 
 export const fromOption = [
   '--from <worktree>',
-  'which, if the task has several: its step or id',
+  'which result, if the task has several: its step or id',
 ] as const;
-export const yesOption = ['-y, --yes', 'do not ask'] as const;
+export const yesOption = ['-y, --yes', 'do not ask for confirmation'] as const;
 
 /** Returns undefined if no worktree is offered. */
 export function chooseWorktree(offered: WorktreeView[], typed?: string): WorktreeView | undefined {

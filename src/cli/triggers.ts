@@ -51,14 +51,14 @@ export function withTriggerOptions(command: HostedCommand): HostedCommand {
     .addOption(kind('--on <date>', 'with --at: once, such as 2030-03-14 or tomorrow'))
     .addOption(kind('--every <interval>', 'such as 30m or 2h'))
     .addOption(kind('--cron <expression>', 'five fields, such as "30 9 * * mon-fri"'))
-    .addOption(kind('--branch <name>', 'when it moves, such as main or origin/main'))
+    .addOption(kind('--branch <name>', 'run when this branch moves, such as main or origin/main'))
     .option('--fetch', 'with --branch: fetch it every 5 minutes')
     .option('--zone <name>', "such as Europe/Madrid; by default this machine's")
     .optionsGroup('Runs:')
     .option('--only-if-failing', 'run the checks first, and agents only if one fails')
     .option('--to-branch', 'commit each result to a new branch; needs --worktree')
-    .option('--wait', "wait for an earlier run's open decision (the default)")
-    .option('--no-wait', 'do not; needs --worktree');
+    .option('--wait', "wait until an earlier run's open decision is answered (the default)")
+    .option('--no-wait', "do not wait for an earlier run's decision; needs --worktree");
 }
 
 /** What `edit` needs besides, to switch things off. */

@@ -16,7 +16,7 @@ export async function settleTrust(context: Context): Promise<void> {
 
   const why = isConfigured
     ? 'The commands in its .taskwright folder will run on your machine.'
-    : 'Your editor does not. OpenCode loads plugins from it.';
+    : 'Your editor does not trust this folder, and OpenCode loads plugins from it.';
   if (canAsk && (await context.prompts.confirm(`Do you trust ${safe(context.directory)}? ${why}`)))
     context.preferences.trust = 'trusted';
   else if (trust === 'untrusted')

@@ -70,7 +70,7 @@ export function applyCommands({ workspace, pages }: Services): Commands {
     });
     const message =
       outcome.kind === 'needs-review'
-        ? `“${title}” was not applied, since the update takes more than a clean merge and passing checks. Look at its new result first.`
+        ? `“${title}” was not applied, because the update did not end in a clean merge and passing checks. Look at its new result first.`
         : outcome.kind === 'applied' &&
           outcome.files === 0 &&
           `Your folder has all the changes of “${title}” already.`;
@@ -123,7 +123,7 @@ export function applyCommands({ workspace, pages }: Services): Commands {
       const kept = task.isCommitted
         ? `The branch ${task.branch?.name} and your folder stay as they are.`
         : 'Your folder stays as it is.';
-      const detail = `Its worktree is removed for good. ${kept}`;
+      const detail = `The task's worktree is permanently removed. ${kept}`;
       if (await confirm(`Discard the changes of ${subject(task, worktree)}?`, detail, 'Discard'))
         await workspace.act({ kind: 'discard', task: task.id, worktree: worktree.id });
     }),

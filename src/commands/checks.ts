@@ -28,7 +28,10 @@ export function checkCommands({ workspace }: Services): Commands {
   return {
     runChecks: onFolder(workspace, async ({ project }) => {
       if (!vscode.workspace.isTrusted)
-        throw new Refusal('not-allowed', 'Trust this workspace first: its checks run its code.');
+        throw new Refusal(
+          'not-allowed',
+          "Trust this workspace first, because checks run the project's code.",
+        );
       if (!(await confirmChecks(project))) return;
       const results = await withNotification(
         'Running checks',
@@ -56,7 +59,7 @@ async function confirmChecks(project: ProjectApi): Promise<boolean> {
     checks.map(({ command }) => ({ command, label: withoutIcons(command), picked: true })),
     {
       title: 'Which are this project’s checks?',
-      placeHolder: 'They run now, and new tasks use them',
+      placeHolder: 'The checks that you choose run now, and new tasks use them',
       canPickMany: true,
     },
   );

@@ -18,7 +18,7 @@ export function controlCommands({ workspace }: Services): Commands {
     stopTask: onTasks(workspace, 'stop', async (ids) => {
       const tasks = await Promise.all(ids.map((id) => workspace.taskAllowing(id, 'stop')));
       const detail =
-        'Conversations and commands are interrupted, and unfinished steps retired. Changes to your files stay. A stopped task cannot be resumed.';
+        'Conversations and commands are interrupted, and unfinished steps are cancelled. Changes to your files stay. A stopped task cannot be resumed.';
       if (await confirm(`Stop ${named(tasks)}?`, paragraphs(titlesOf(tasks), detail), 'Stop'))
         await Promise.all(ids.map((task) => workspace.act({ kind: 'stop', task })));
     }),
@@ -28,8 +28,8 @@ export function controlCommands({ workspace }: Services): Commands {
       const { unconfirmed } = await workspace.task(task);
       inform(
         unconfirmed
-          ? `OpenCode shows no sign of the ${unconfirmed}. Nothing was sent; Refresh and Resend sends it again.`
-          : 'Nothing is unconfirmed any more.',
+          ? `OpenCode has no record of the ${unconfirmed}. Nothing was sent; Refresh and Resend sends it again.`
+          : "No request is waiting for OpenCode's confirmation any more.",
       );
     }),
   };

@@ -85,7 +85,7 @@ export function createFromCommands(services: Services): Commands {
         {
           title: 'Create Task from GitHub Issue',
           placeHolder: 'https://github.com/owner/name/issues/12',
-          prompt: 'It is read with gh, and shown to you before it is used.',
+          prompt: 'The issue is read with gh, and shown to you before it is used.',
         },
         (address) => openIssue(services, address),
       ),

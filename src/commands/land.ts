@@ -68,7 +68,7 @@ export function landCommands({ workspace }: Services): Commands {
       if (!(await onceSaved(folder, changes, (all) => all.flat().map(({ path }) => path)))) return;
       const detail = paragraphs(
         listed(rows.map(({ title }) => `“${title}”`)),
-        'They are merged, oldest first, and checked together. Those that pass are applied to your folder, and each can be undone alone. Nothing is staged or committed.',
+        'The results are merged, oldest first, and checked together. Those that pass are applied to your folder, and each can be undone alone. Nothing is staged or committed.',
       );
       if (await confirm(`Land ${count(rows.length, 'result')}?`, detail, 'Land'))
         await land(folder, rows);
@@ -102,7 +102,9 @@ async function tell(outcome: LandingOutcome, branch: string | undefined): Promis
   const [first] = leftOut;
   if (!first) return inform(summary);
   const others =
-    leftOut.length > 1 ? ` To review marks the ${count(leftOut.length - 1, 'other')}.` : '';
+    leftOut.length > 1
+      ? ` The “To review” list marks the ${count(leftOut.length - 1, 'other')}.`
+      : '';
   const message = unlinked(`${summary} “${first.title}” was left out. ${first.text}${others}`);
   const choice = await vscode.window.showWarningMessage(
     message,

@@ -29,7 +29,10 @@ export function mergeCommands({ workspace }: Services): Commands {
       if (conflict.kind === 'lines') return openMergeEditor(workspace.folderOf(task), conflict);
       const choice = await vscode.window.showWarningMessage(
         `Which ${conflict.path} do you want?`,
-        { modal: true, detail: `It cannot be merged by lines: ${conflictText(conflict)}.` },
+        {
+          modal: true,
+          detail: `This file cannot be merged line by line: ${conflictText(conflict)}.`,
+        },
         { title: 'Keep Mine', side: 'ours' as const },
         { title: "Take the Task's", side: 'theirs' as const },
       );

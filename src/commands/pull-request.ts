@@ -15,7 +15,7 @@ export function pullRequestCommands({ workspace, pages }: Services): Commands {
       const { pullRequest } = await workspace.task(task);
       if (outcome === 'nothing' && move)
         inform(
-          `There is nothing of that kind to do. The pull request: ${pullRequest?.status ?? ''}.`,
+          `The pull request needs no work of that kind. Its status: ${pullRequest?.status ?? ''}.`,
         );
     });
 

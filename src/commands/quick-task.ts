@@ -43,7 +43,7 @@ async function promptFor({ project }: Folder): Promise<string> {
   // A broken config must not keep the user from choosing another folder.
   return project.checkChoices().then(({ checks }) => {
     const ticked = checks.flatMap(({ command, ticked }) => (ticked ? [command] : []));
-    return `It starts at once, with this folder's defaults.${ticked.length > 0 ? ` Its checks are: ${listed(ticked, 4)}.` : ''}`;
+    return `The task starts at once, with this folder's defaults.${ticked.length > 0 ? ` Its checks are: ${listed(ticked, 4)}.` : ''}`;
   }, messageOf);
 }
 

@@ -21,7 +21,8 @@ export async function chooseWorktree(
 ): Promise<WorktreeView | undefined> {
   if (target.worktree) {
     const named = offered.find(({ id }) => id === target.worktree);
-    if (!named) throw new Refusal('not-allowed', 'That is not possible any more.');
+    if (!named)
+      throw new Refusal('not-allowed', 'That action is no longer available for this result.');
     return named;
   }
   if (offered.length < 2) return offered[0];

@@ -47,7 +47,8 @@ export function reviewCommands({ workspace, pages, comments }: Services): Comman
         unsent > 0
           ? `Sends your ${count(unsent, 'comment')}.`
           : 'To point at lines, comment on them in Review Changes.',
-      placeHolder: unsent > 0 ? 'A note to go with that (optional)' : 'What should change?',
+      placeHolder:
+        unsent > 0 ? 'A note to send with your comments (optional)' : 'What should change?',
       value,
       ignoreFocusOut: true,
       validateInput: (text) => (unsent > 0 || text.trim() ? undefined : 'Say what should change.'),
@@ -91,7 +92,7 @@ export function reviewCommands({ workspace, pages, comments }: Services): Comman
         })),
         {
           title: `Allow and continue “${task.title}”`,
-          placeHolder: 'The task may do exactly these, and is opened again',
+          placeHolder: 'The task is reopened, and may do exactly what you tick',
           canPickMany: true,
           ignoreFocusOut: true,
         },
@@ -109,7 +110,7 @@ export function reviewCommands({ workspace, pages, comments }: Services): Comman
     markReviewed: onTasks(workspace, 'mark-reviewed', async (ids) => {
       for (const task of ids) await workspace.act({ kind: 'mark-reviewed', task });
       if (ids.some((id) => id === lastShown) && workspace.taskRows().some(isToReview))
-        void offer('It is marked as reviewed.', 'Review Next', 'reviewNext', {});
+        void offer('The result is marked as reviewed.', 'Review Next', 'reviewNext', {});
     }),
 
     async reviewNext() {

@@ -27,8 +27,9 @@ export function runnerCommands({ workspace }: Services): Commands {
       if (!status) return inform(`No runner is running for ${name}.`);
       const detail = paragraphs(
         status.working && 'Running tasks are interrupted, and wait for Resume.',
-        status.followedPullRequests > 0 && 'No pull request is followed until it runs again.',
-        status.activeSchedules > 0 && 'Schedules do not fire until it runs again.',
+        status.followedPullRequests > 0 &&
+          'No pull request is followed until the runner starts again.',
+        status.activeSchedules > 0 && 'Schedules do not run until the runner starts again.',
       );
       if (detail && !(await confirm(`Stop the runner of ${name}?`, detail, 'Stop Runner'))) return;
       await runner.stop();

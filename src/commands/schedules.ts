@@ -7,7 +7,7 @@ import { pickSchedule } from './pickers';
 import { type Commands, type Services, withProgress } from './registry';
 
 const interruptsRun =
-  'Its pending run is stopped, with all its conversations and commands. Changes to your files stay.';
+  "The schedule's pending run is stopped, with all its conversations and commands. Changes to your files stay.";
 
 export function scheduleCommands({ workspace, pages }: Services): Commands {
   const on =
@@ -31,13 +31,13 @@ export function scheduleCommands({ workspace, pages }: Services): Commands {
     editSchedule: on('edit', ({ id }) => pages.form.open({ id, editing: 'schedule' })),
 
     stopSchedule: on('stop', async (schedule) => {
-      const detail = `It never runs again, and cannot be restarted. Its history stays. ${schedule.pending ? interruptsRun : ''}`;
+      const detail = `The schedule never runs again, and cannot be restarted. Its history stays. ${schedule.pending ? interruptsRun : ''}`;
       if (await confirm(`Stop the schedule “${schedule.title}”?`, detail, 'Stop'))
         await workspace.act({ kind: 'stop', schedule: schedule.id });
     }),
 
     endRun: on('end-run', async ({ id, title }) => {
-      const detail = `${interruptsRun} The schedule carries on.`;
+      const detail = `${interruptsRun} The schedule is kept.`;
       if (await confirm(`End the pending run of “${title}”?`, detail, 'End Run'))
         await workspace.act({ kind: 'end-run', schedule: id });
     }),
@@ -51,12 +51,12 @@ export function scheduleCommands({ workspace, pages }: Services): Commands {
 
     deleteSchedule: on('delete', async (schedule) => {
       const runs = schedule.history.filter(({ kind }) => kind === 'run');
-      const detail = `Its history and the reports of ${count(runs.length, 'run')} are removed. ${schedule.pending ? interruptsRun : 'Changes to your files stay.'}`;
+      const detail = `The schedule's history and the reports of ${count(runs.length, 'run')} are removed. ${schedule.pending ? interruptsRun : 'Changes to your files stay.'}`;
       const { id, title, rule, unappliedRuns: unapplied } = schedule;
       const names = unapplied.map((run) => describeEntry(run, rule.zone, workspace.zone.name).when);
       const loss =
         unapplied.length > 0 &&
-        `The changes of ${count(unapplied.length, 'run')} are not applied, and would be discarded for good:\n${bullets(names)}`;
+        `The changes of ${count(unapplied.length, 'run')} are not applied, and would be permanently discarded:\n${bullets(names)}`;
       const button = loss ? 'Discard Them and Delete' : 'Delete';
       const discard = unapplied.map(({ task }) => task);
       if (await confirm(`Delete the schedule “${title}”?`, paragraphs(loss, detail), button))

@@ -34,10 +34,11 @@ async function choose({
   imageWarning,
   agents,
 }: StartPreview): Promise<Choice | undefined> {
-  const unseen = `${blindModelsMean} To use another, create the task again and choose one under Options.`;
+  const unseen = `${blindModelsMean} To use another model, create the task again and choose one under Options.`;
   if (imageWarning && !(await confirm(imageWarning, unseen, 'Start Anyway'))) return undefined;
   if (!warning) return {};
-  const detail = 'That is fine for a question or a review. To change files it needs another agent.';
+  const detail =
+    'That agent is fine for a question or a review. To change files, the task needs another agent.';
   return vscode.window.showWarningMessage<Choice & vscode.MessageItem>(
     warning,
     { modal: true, detail },

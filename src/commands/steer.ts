@@ -18,7 +18,10 @@ export function steerCommands({ workspace }: Services): Commands {
     });
 
   async function message(task: string, to: string, step?: string): Promise<void> {
-    const box = { title: `Message to ${to}`, placeHolder: 'Steer it in your own words' };
+    const box = {
+      title: `Message to ${to}`,
+      placeHolder: 'Tell the agent what to do, in your own words',
+    };
     await askFor(box, async (text) => {
       if (!text.trim()) return;
       await workspace.act({ kind: 'message', task, step, text });
@@ -41,7 +44,7 @@ export function steerCommands({ workspace }: Services): Commands {
       ),
     ),
     skipStep: onStep('skip', async (task, { key: step, title, state }) => {
-      const detail = `${state === 'running' ? 'Its worker is stopped, and its edits so far stay. ' : ''}The steps that wait for it go on without it. Ready still needs the same proof.`;
+      const detail = `${state === 'running' ? "The step's worker is stopped, and its edits so far stay. " : ''}The steps that wait for it continue without it. Ready still needs the same proof.`;
       if (await confirm(`Skip “${title}”?`, detail, 'Skip'))
         await workspace.act({ kind: 'skip-step', task, step });
     }),

@@ -58,7 +58,7 @@ async function askPlace(): Promise<'personal' | 'repository' | undefined> {
     },
   ] as const;
   // The box before it hands the focus back to the form, which can come after this has opened.
-  const options = { title: 'Where should it be kept?', ignoreFocusOut: true };
+  const options = { title: 'Where should the brief be saved?', ignoreFocusOut: true };
   return (await vscode.window.showQuickPick(places, options))?.place;
 }
 
@@ -81,7 +81,7 @@ export async function pickBrief(
       title: 'Start from a saved brief',
       placeHolder:
         broken.size > 0
-          ? `${count(broken.size, 'brief')} with a mistake left out: see Problems`
+          ? `${count(broken.size, 'brief')} not shown because of a mistake: see the Problems panel`
           : undefined,
       matchOnDetail: true,
     },

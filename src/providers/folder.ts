@@ -141,7 +141,9 @@ export class Folder extends ListingCopy implements vscode.Disposable {
         .watch(root, (_, name) => void (name === runnerFile && attach().catch(host.report)))
         .on('error', host.report);
     } catch (error) {
-      host.report(`Tasks that a terminal begins may not show until a reload. ${messageOf(error)}`);
+      host.report(
+        `Tasks started from a terminal may not show until you reload the window. ${messageOf(error)}`,
+      );
     }
 
     this.behind =

@@ -48,7 +48,8 @@ function problemsOf({ status, tasks, schedules, loading, uri }: Folder): Problem
     problems.push({
       code: 'loading',
       title: 'Loading tasks…',
-      detail: 'This window has no copy of them yet. After an update they are moved first.',
+      detail:
+        'This window has not loaded the tasks yet. After an update, they are first moved to the new storage.',
       look: { icon: 'loading~spin', tone: 'active' },
     });
   }

@@ -70,7 +70,7 @@ export function answerCalls(workspace: Workspace) {
       async (from, { params: { task } }) => {
         const to = await vscode.window.showInputBox({
           title: 'Correct the check',
-          prompt: 'Taskwright runs it on your machine, and the task goes on.',
+          prompt: 'Taskwright runs the command on your machine, and the task continues.',
           value: from.folder ? `cd ${from.folder} && ${from.command}` : from.command,
           ignoreFocusOut: true,
         });

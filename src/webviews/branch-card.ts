@@ -37,8 +37,8 @@ export function branchCard({ branch, pullRequest, can, setup }: TaskView): Branc
   if (!branch) return undefined;
   const { name, needsCommit, isUnpushed, unchecked, checks, wantsCheck } = branch;
   const lines = [
-    needsCommit && 'Taskwright has not added the latest round to it.',
-    isUnpushed && 'Its latest commit is not pushed.',
+    needsCommit && 'Taskwright has not added the latest round to the branch.',
+    isUnpushed && "The branch's latest commit is not pushed.",
     setup.workIn === 'folder' && !pullRequest && stillInFolder,
     unchecked.length > 0 && !checks && uncheckedText(unchecked),
     ...(checks ?? []).map((check) => `On its own files: ${recheckLine(check)}`),

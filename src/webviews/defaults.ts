@@ -139,7 +139,7 @@ function defaultsCalls(workspace: Workspace) {
       const { playbook } = page.params;
       const scope = playbook ? `the ${playbookNamed(playbook).name} playbook` : 'all tasks';
       const shared = new SavedProfiles(folderOf(page).uri, playbook).inWorkspace();
-      const detail = `Its roles return to ${playbook ? 'Global' : 'OpenCode default'}${shared ? ", in this workspace's settings too" : ''}. Other defaults and existing tasks stay as they are.`;
+      const detail = `The roles return to ${playbook ? 'Global' : 'OpenCode default'}${shared ? ", in this workspace's settings too" : ''}. Other defaults and existing tasks stay as they are.`;
       if (await confirm(`Reset the agents and models for ${scope}?`, detail, 'Reset'))
         await save(page, (saved) => saved.clear());
     }),

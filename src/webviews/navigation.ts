@@ -52,6 +52,6 @@ export async function runOffered(
   target: object,
 ): Promise<void> {
   if (!offered.some((action) => action.command === command))
-    throw new Refusal('not-allowed', 'That is not possible any more.');
+    throw new Refusal('not-allowed', 'That action is no longer available.');
   await invoke(command, target);
 }

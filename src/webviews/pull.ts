@@ -83,8 +83,8 @@ async function announce(outcome: PullRequestOutcome): Promise<void> {
   const { body, comparePage, repository, why } = outcome;
   await vscode.env.clipboard.writeText(body);
   const next = comparePage
-    ? 'Paste its body, which is on your clipboard.'
-    : `${noPageText(repository)} The body is on your clipboard.`;
+    ? "Paste the pull request's description, which is on your clipboard."
+    : `${noPageText(repository)} The description is on your clipboard.`;
   inform(paragraphs(`The branch is pushed. ${next}`, why));
   if (comparePage) await open(comparePage);
 }

@@ -95,7 +95,7 @@ function leftOutOf({ landing, can }: TaskView): Attention | undefined {
   if (!landing || landing.isLanded) return undefined;
   const canFix = landing.canFix && can.includes('update');
   return {
-    text: `The landing left it out. ${landing.text}`,
+    text: `The landing left this result out. ${landing.text}`,
     files: [],
     excerpt: landing.excerpt,
     actions: canFix ? [pageAction('updateTask', 'Update and Fix', 'sync')] : [],
@@ -104,7 +104,7 @@ function leftOutOf({ landing, can }: TaskView): Attention | undefined {
 
 function mergingOf(conflicts: Conflict[]): Attention {
   return {
-    text: 'The other files are applied. Open each of these to settle it, and then finish.',
+    text: 'The other files are applied. Open each of these files to resolve its conflicts, and then finish the merge.',
     files: filesOf(conflicts),
     actions: [
       pageAction('finishMerge', 'Finish Merge', 'check'),
@@ -119,7 +119,7 @@ export function fitOf({ conflicts, folderMoved, canUpdate }: ApplyPreview): Atte
     canUpdate ? [pageAction('updateTask', label, 'sync')] : [];
   if (conflicts.length > 0)
     return {
-      text: 'It conflicts with your folder, so it cannot be applied as it is.',
+      text: 'The result conflicts with your folder, so it cannot be applied as it is.',
       files: filesOf(conflicts),
       actions: [
         ...update('Let the Task Resolve It'),
@@ -128,7 +128,7 @@ export function fitOf({ conflicts, folderMoved, canUpdate }: ApplyPreview): Atte
     };
   if (!folderMoved) return undefined;
   const text =
-    'Your folder has moved on. It still fits, but the checks have not seen the two together.';
+    'Your folder has changed since the task began. The result still merges cleanly, but the checks have not run on the merged files.';
   return { text, files: [], actions: update('Update and Recheck') };
 }
 

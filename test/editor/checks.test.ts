@@ -33,7 +33,7 @@ describe('checks in the editor', () => {
     await flow.openForm(title);
     const tick = page.getByRole('checkbox', { name: 'Run npm test' });
     await tick.uncheck();
-    await page.getByText('None is ticked. Ready will mean only').waitFor();
+    await page.getByText('No check is ticked. Ready will mean only').waitFor();
     await tick.check();
     await flow.button('Add a check').click();
     await flow.textbox('Project check 2').fill('npm run lint || true');

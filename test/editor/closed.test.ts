@@ -33,7 +33,7 @@ for (const generation of mainlyOn(1)) {
       await window.answerPage();
       await flow.page.getByRole('radio', { name: 'Dollars' }).check();
       await flow.button('Send Answer').click();
-      await waiting.shows('settled elsewhere');
+      await waiting.shows('answered elsewhere');
       assert.equal((await waiting.ended).status, 0);
       await window.command('View: Close All Editors');
     });

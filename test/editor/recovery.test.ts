@@ -75,7 +75,9 @@ describe('control and recovery in the editor', () => {
 
     await window.row('Take long').click();
     await window.contextMenu('Take long', 'Send Message…');
-    await window.page.getByPlaceholder('Steer it in your own words').fill('Round down.');
+    await window.page
+      .getByPlaceholder('Tell the agent what to do, in your own words')
+      .fill('Round down.');
     await window.quickInput().press('Enter');
     await waitFor('the message to arrive', () =>
       model.requests.at(-1)?.prompts.at(-1)?.includes('Round down.'),

@@ -181,7 +181,7 @@ describe('from Ready to merged in the editor', () => {
     await flow.button('Copy Markdown').waitFor();
     assert.equal(await flow.button('Commit to Branch…').count(), 0);
     await flow.button('Create Pull Request…').click();
-    await page.getByText('rests on 1 commit of your own').waitFor();
+    await page.getByText('is based on 1 commit of your own').waitFor();
     await window.tab(`Report: ${title}`).click({ button: 'middle' });
     await flow.inspect('pull-request');
     assert.equal(github.inOrigin('branch --list fix-cart-total'), '');

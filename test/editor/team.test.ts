@@ -158,7 +158,7 @@ describe("a team's files and usage in the editor, from a browser in New York", (
     await window.clearNotifications();
     await window.inlineAction('Morning look', 'Start Schedule');
     await window
-      .notification('Nothing new starts')
+      .notification('No new work starts')
       .getByText('Show Usage')
       .click({ timeout: 120_000 });
     await page.getByRole('heading', { name: 'By schedule' }).waitFor();
@@ -178,7 +178,7 @@ describe("a team's files and usage in the editor, from a browser in New York", (
     await window.notification('Nothing was started').waitFor();
     await window.command('Taskwright: Show Usage');
     await flow.button('Lift for This Month').click();
-    await page.getByText('You have lifted it for this month.').waitFor();
+    await page.getByText('You have lifted the limit for this month.').waitFor();
     await flow.button('Export CSV…').click();
     await waitFor('the name', async () =>
       (await window.quickInput().inputValue()).endsWith('.csv'),

@@ -124,7 +124,7 @@ describe("the user's work and machine, in the editor", () => {
     flow.model.script = oneStep(shell('echo // Arrived >> src/cart.js'));
     await terminalIn(flow.sandbox).json(['run', 'Arrive', ...options], 3);
     await window.inlineAction('Arrive', 'Open Overview');
-    await page.getByText('Save them, and it is applied').first().waitFor();
+    await page.getByText('Save them, and the result will be applied').first().waitFor();
     await window.screenshot('arrival-unsaved');
     assert.doesNotMatch(cart(), /Arrived/);
     await window.tab(/^cart\.js/).click();

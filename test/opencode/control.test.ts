@@ -271,7 +271,7 @@ function control(generation: 1 | 2) {
         [
           ['Step plain', 'removed', undefined],
           ['Step reused', 'kept', 'it was used outside this task'],
-          ['Step parent', 'kept', 'it has conversations of its own'],
+          ['Step parent', 'kept', 'it has child conversations'],
         ],
       );
       const left = await Promise.all(addresses.map((at) => openCode.describe(at)));

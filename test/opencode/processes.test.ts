@@ -71,7 +71,7 @@ for (const generation of generations) {
       await until(() => h.task(id).leftovers);
       assert.match(
         reportFor(h.task(id)),
-        /\*\*Ready[^]*Still running at the end, and ended: `sh .*gate\.sh`/,
+        /\*\*Ready[^]*Processes that were still running at the end, and were stopped: `sh .*gate\.sh`/,
       );
       await until(() => !server.pids().some(isAlive));
     });

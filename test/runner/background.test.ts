@@ -55,7 +55,7 @@ for (const generation of generations) {
       await first.project.close();
       await until(async () => (await m.client().status())?.windows === 0);
       gate.open();
-      await m.logged('The runner ends: idle');
+      await m.logged('The runner is exiting: idle');
       await until(() => m.runners().length === 0);
 
       const news = { kind: 'ready', task, title, inWorktree: false };

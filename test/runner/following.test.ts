@@ -39,7 +39,7 @@ describe('Landing and following, at a terminal', () => {
     assertShows(
       stdout,
       '✓',
-      'It conflicts with “Write One” in A.md.',
+      'This result conflicts with “Write One” in A.md.',
       '<<<<<<<',
       `update ${ids[1]}`,
     );

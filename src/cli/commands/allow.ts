@@ -13,11 +13,11 @@ import { settleTrust } from '../trust';
 export function defineAllow(program: HostedCommand): void {
   program
     .command('allow')
-    .description('allow what an unattended task was denied, and have it go on')
+    .description('allow what an unattended task was denied, and let it continue')
     .argument('<id>')
     .argument(
       '[numbers...]',
-      'the denials to allow, by their numbers in the report; without any, all',
+      'the denied requests to allow, by their numbers in the report; by default, all',
     )
     .option(...fromOption)
     .option('--detach', 'do not wait for the new result')
@@ -59,7 +59,7 @@ function denialsNamed(task: TaskView, typed: string[]): TaskView['denials'] {
     const open = numberedOpenDenials(task).map((each) => `${each.number} (${each.text})`);
     throw new Exit(
       'wrongCall',
-      `Nothing was allowed, because "${number}" is not one of the task's open denials. They are: ${open.join(', ')}.`,
+      `Nothing was allowed, because "${number}" is not one of the task's denied requests. Choose from: ${open.join(', ')}.`,
     );
   });
 }

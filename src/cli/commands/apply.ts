@@ -37,16 +37,20 @@ export function defineApply(program: HostedCommand): void {
     .argument('<id>')
     .option(...fromOption)
     .option(...yesOption)
-    .option('--update', 'if this folder has moved on, update and recheck first')
-    .option('--by-hand', 'apply what fits, and leave conflict markers for you to settle')
-    .option('--continue', 'end a merge by hand, once you have settled it')
-    .option('--mine <file>', 'with --continue: keep your version of it whole (repeatable)', collect)
+    .option('--update', 'if this folder has changed since the task began, update and recheck first')
+    .option('--by-hand', 'apply what merges cleanly, and leave conflict markers for you to resolve')
+    .option('--continue', 'finish a merge by hand, after you have resolved its conflicts')
     .option(
-      '--theirs <file>',
-      "with --continue: take the task's version whole (repeatable)",
+      '--mine <file>',
+      'with --continue: keep your version of this whole file (repeatable)',
       collect,
     )
-    .option('--abort', 'end it by putting everything back')
+    .option(
+      '--theirs <file>',
+      "with --continue: take the task's version of this whole file (repeatable)",
+      collect,
+    )
+    .option('--abort', 'cancel a merge by hand, and restore your files')
     .examples('taskwright apply k3f --update', 'taskwright apply k3f --by-hand')
     .handleTask(applyResult);
   const ways = ['update', 'byHand', 'continue', 'abort'];
@@ -56,7 +60,7 @@ export function defineApply(program: HostedCommand): void {
   program
     .command('update')
     .description(
-      "merge this folder into a task's worktree, have any conflict settled, and check again",
+      "merge this folder into a task's worktree, let the task resolve any conflicts, and check again",
     )
     .argument('<id>')
     .option(...fromOption)
@@ -79,9 +83,17 @@ export function defineApply(program: HostedCommand): void {
     .option(...yesOption)
     .handleTask(async (context, task, { from, yes }: Options) => {
       const worktree = waiting(task, 'discard', from);
-      if (!yes) await confirm(context, `Remove its worktree for good? It has ${worktree.status}.`);
+      if (!yes)
+        await confirm(
+          context,
+          `Permanently remove the task's worktree? Its status: ${worktree.status}.`,
+        );
       await context.project.act({ kind: 'discard', task: task.id, worktree: worktree.id });
-      await done(context, task.id, 'Its worktree is removed. Nothing in your folder was changed.');
+      await done(
+        context,
+        task.id,
+        "The task's worktree was removed. Nothing in your folder was changed.",
+      );
     });
 }
 
@@ -146,7 +158,7 @@ async function applied(
 ): Promise<void> {
   const message = files
     ? `${count(files, 'file')} changed in your folder. Nothing is staged or committed.`
-    : 'Your folder has all of its changes already.';
+    : "Your folder has all of the task's changes already.";
   await done(context, view.id, message);
   for (const other of view.worktrees.filter((each) => each.unapplied && each !== worktree))
     context.terminal.say(`Discard ${line(other.name)} with: ${context.hint(`discard ${view.id}`)}`);
@@ -157,7 +169,7 @@ async function cancelMerge(context: Context, view: TaskView, { yes }: Options): 
   if (files && !yes)
     await confirm(
       context,
-      `Cancel the merge? All that you have since written in ${listed(files)} is lost.`,
+      `Cancel the merge? Everything that you have written in ${listed(files)} since the merge began will be lost.`,
     );
   const copies = await context.project.act({ kind: 'cancel-merge', task: view.id });
   await done(context, view.id, line(mergeCancelledText(copies)));
@@ -174,7 +186,7 @@ async function finishMerge(context: Context, view: TaskView, options: Options): 
   if (partlyFitting.length > 0 && !options.yes)
     await confirm(
       context,
-      `Drop all of your changes to ${listed(partlyFitting)}, also those that have no conflict?`,
+      `Drop all of your changes to ${listed(partlyFitting)}, including changes that have no conflict?`,
     );
   for (const path of ours)
     await context.project.act({ kind: 'take-side', task, path, side: 'ours' });
@@ -196,7 +208,7 @@ async function finishMerge(context: Context, view: TaskView, options: Options): 
     task,
     checks.length
       ? 'The checks above ran on the merged files.'
-      : 'No check has seen the merged files.',
+      : 'No check has run on the merged files.',
   );
 }
 
@@ -228,7 +240,7 @@ async function meetConflicts(
     context.hint(`${words}${worktree.step && !byHand ? ` --from ${worktree.step}` : ''}`);
   const ways = byHand
     ? [
-        'The files without conflicts are applied. Settle the rest in your folder.',
+        'The files without conflicts are applied. Resolve the conflicts in your folder.',
         `Then finish with: ${command(`apply ${task} --continue`)}`,
         ...(conflicts.some(({ kind }) => kind === 'whole')
           ? ['For a file without markers, add --mine <file> or --theirs <file>.']
@@ -261,6 +273,6 @@ function waiting(
     action === 'discard' ? each.unapplied : each.applicable,
   );
   const worktree = chooseWorktree(offered, from);
-  if (!worktree) throw new Refusal('not-allowed', 'It has no changes waiting to be applied.');
+  if (!worktree) throw new Refusal('not-allowed', 'The task has no changes waiting to be applied.');
   return worktree;
 }

@@ -30,7 +30,9 @@ const units = { m: minute, h: hour, d: 24 * hour };
 export function defineAway(program: HostedCommand): void {
   program
     .command('away')
-    .description('what is Ready, needs you, has landed and has cost, in every folder')
+    .description(
+      'show what is Ready, what needs you, what has landed and what it cost, in every folder',
+    )
     .option('--since <age>', 'such as 90m, 12h or 3d; by default, since you last looked', ageOf)
     .examples('taskwright away', 'taskwright away --since 7d')
     .handleQuery(away);

@@ -31,20 +31,26 @@ interface CommitOptions {
 export function defineBranch(program: HostedCommand): void {
   const inclusion = new Option(
     '--include <what>',
-    "of your uncommitted work: none, that in the task's own files, or all",
+    "how much of your uncommitted work to include: none, only in the task's files (shared), or all",
   ).choices(['none', 'shared', 'all']);
   program
     .command('commit')
     .description("put a task's changes on a branch, and leave your checkout alone")
     .argument('<id>')
-    .option('-b, --branch <name>', "by default the task's own, or one is proposed")
+    .option(
+      '-b, --branch <name>',
+      "the branch's name; by default the task's branch, or a proposed name",
+    )
     .option(
       '-m, --message <text>',
-      'by default one is proposed; repeat it for more paragraphs',
+      'the commit message; by default one is proposed; repeat it for more paragraphs',
       collect,
     )
     .addOption(inclusion)
-    .option('--keep-commits', "keep the agents' own commits, in place of one with the whole change")
+    .option(
+      '--keep-commits',
+      "keep the agents' own commits, instead of one commit with the whole change",
+    )
     .option('--check', "run the checks on the branch's own files")
     .option(...fromOption)
     .option(...yesOption)
@@ -86,7 +92,7 @@ export async function commitResult(
   )
     await project.act({ kind: 'check-branch', task });
   else if (branch?.wantsCheck)
-    say(`Run the checks on it with: ${context.hint(`commit ${task} --check`)}`);
+    say(`Run the checks on the branch with: ${context.hint(`commit ${task} --check`)}`);
 }
 
 async function commit(context: Context, view: TaskView, options: CommitOptions): Promise<number> {
@@ -132,11 +138,11 @@ async function makeCommit(
       `An agent's commit, which is kept if the review showed all its lines:\n${colors.dim(indented(text))}`,
     );
   if (!needsMessage && options.message && kept.length > 0)
-    warn("The agents' commits hold the whole change, so your message is not used.");
+    warn("The agents' commits contain the whole change, so your message is not used.");
   const { interrupts } = context.host;
   const stopListening = interrupts.on(() => {
     warn(
-      `The commit goes on in the background. See how it ends with: ${context.hint(`show ${task}`)}`,
+      `The commit continues in the background. See how it ends with: ${context.hint(`show ${task}`)}`,
     );
     interrupts.fire();
   });
@@ -159,8 +165,8 @@ async function makeCommit(
   }
   const branch = colors.bold(line(name));
   const outcome = addsNothing(preview, inclusion)
-    ? `${branch} has all of its changes already.`
-    : `Committed to ${branch}. Your checkout is as it was.`;
+    ? `${branch} has all of the task's changes already.`
+    : `Committed to ${branch}. Your checkout is unchanged.`;
   sayDone(outcome);
 }
 
@@ -188,10 +194,13 @@ async function chooseInclusion(
     return { value, label, hint: line(hint) };
   });
   if (asks)
-    return (await context.prompts.select('What should the branch get?', choices)) as Inclusion;
+    return (await context.prompts.select(
+      'Which changes should be committed to the branch?',
+      choices,
+    )) as Inclusion;
   const lines = choices.map(({ value, label }) => `  --include ${value.padEnd(6)}  ${label}`);
   throw new Exit(
     'needsUser',
-    `Nothing was committed. Say what the branch should get:\n${lines.join('\n')}`,
+    `Nothing was committed. Choose which changes to commit:\n${lines.join('\n')}`,
   );
 }

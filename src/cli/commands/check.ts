@@ -13,7 +13,11 @@ export function defineCheck(program: HostedCommand): void {
   program
     .command('check')
     .description("run the project's checks, with no model")
-    .option('--check <command>', "run this in place of the project's own (repeatable)", collect)
+    .option(
+      '--check <command>',
+      "run this command instead of the project's checks (repeatable)",
+      collect,
+    )
     .examples('taskwright check', 'taskwright check --trust --json')
     .handle(check);
 }
@@ -72,8 +76,12 @@ async function confirmProposed(context: Context): Promise<void> {
     const flags = commands.map((command) => `--check ${quoted(command)}`).join(' ');
     throw new Exit(
       'needsUser',
-      `This folder is not trusted, so nothing was run. It seems to have ${listed(commands)}. To run that, add --trust, or name it: ${context.hint(`check ${flags}`)}`,
+      `This folder is not trusted, so nothing was run. The project's checks seem to be ${listed(commands)}. To run them, add --trust, or name them: ${context.hint(`check ${flags}`)}`,
     );
   }
-  await chooseChecks(context, commands, 'They run now, and new tasks use them.');
+  await chooseChecks(
+    context,
+    commands,
+    'The checks that you choose run now, and new tasks use them.',
+  );
 }

@@ -24,7 +24,7 @@ export function defineCompletion(program: HostedCommand): void {
 
   program
     .command('__complete', { hidden: true })
-    .argument('[words...]', 'the last is the word under the cursor')
+    .argument('[words...]', 'the words typed so far; the last is the one under the cursor')
     .handleQuery(async (context, words: string[]) => {
       const start = words.at(-1) ?? '';
       const choices = await choicesAfter(context, placeAfter(program, words.slice(0, -1)), start);

@@ -9,8 +9,10 @@ import { table } from '../tables';
 export function defineConfig(program: HostedCommand): void {
   program
     .command('config')
-    .description("show or change this folder's settings, until an editor gives its own")
-    .argument('[key]', "as in the editor's settings")
+    .description(
+      "show or change this folder's settings; an editor that opens the folder replaces them with its own",
+    )
+    .argument('[key]', "the setting's name, as in the editor's settings")
     .argument('[value]', 'text, or JSON for a setting that is not text')
     .examples(
       'taskwright config',
@@ -42,7 +44,7 @@ async function config(context: Context, typedKey?: string, typedValue?: string):
   if (!key)
     throw new Exit(
       'wrongCall',
-      `There is no setting "${typedKey}". They are: ${settingKeys.join(', ')}.`,
+      `There is no setting "${typedKey}". The settings are: ${settingKeys.join(', ')}.`,
     );
   if (typedValue === undefined) return context.result(values[key], shown(values[key]));
 

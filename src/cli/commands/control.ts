@@ -30,7 +30,7 @@ interface MessageOptions {
   attach?: string[];
 }
 
-const waitOption = ['--wait', 'then follow it, as run does'] as const;
+const waitOption = ['--wait', 'then follow the task, as "run" does'] as const;
 
 export function defineControls(program: HostedCommand): void {
   const onTask = (name: string, description: string): HostedCommand =>
@@ -39,7 +39,7 @@ export function defineControls(program: HostedCommand): void {
       .description(description)
       .argument('<id>', 'a task, by any unique start of its id');
 
-  onTask('start', 'start a task that was only created')
+  onTask('start', 'start a task that has been created but not started')
     .option(...waitOption)
     .handleTask(async (context, task, { wait = false }: Waiting) => {
       refuseWith(task.refusals.start);
@@ -51,7 +51,7 @@ export function defineControls(program: HostedCommand): void {
     (context, { id: task }) => perform(context, { kind: 'pause', task }),
   );
 
-  onTask('resume', 'go on with a task that is paused, interrupted or unconfirmed')
+  onTask('resume', 'continue a task that is paused, interrupted or unconfirmed')
     .option(...waitOption)
     .handleTask(async (context, task, { wait }: Waiting) => {
       const action = task.state !== 'prepared' && wayOn(task);
@@ -60,13 +60,13 @@ export function defineControls(program: HostedCommand): void {
       return perform(context, action, wait);
     });
 
-  onTask('stop', 'end a task for good; changes to your files stay').handleTask(
+  onTask('stop', 'end a task permanently; changes to your files stay').handleTask(
     (context, { id: task }) => perform(context, { kind: 'stop', task }),
   );
 
-  onTask('message', "tell a task's coordinator, or a running step, something")
-    .argument('[text...]', 'without it, or with -, standard input')
-    .option('--step <step>', `${stepHelp}, in place of the coordinator`)
+  onTask('message', "send a message to a task's coordinator, or to a running step")
+    .argument('[text...]', 'the message; if it is omitted or -, standard input is read')
+    .option('--step <step>', `${stepHelp}, instead of the coordinator`)
     .addOption(attachOption())
     .examples(
       'taskwright message k3f "Leave the receipt as it is"',
@@ -88,25 +88,25 @@ export function defineControls(program: HostedCommand): void {
       await tellState(context, task.id);
     });
 
-  onTask('request-update', "ask a task's coordinator how the work stands").handleTask(
+  onTask('request-update', "ask a task's coordinator for a progress update").handleTask(
     (context, { id: task }) => perform(context, { kind: 'request-update', task }),
   );
 
   onTask(
     'check-status',
-    'look whether OpenCode has what is unconfirmed; nothing is sent',
+    'check whether OpenCode received an unconfirmed request; nothing is sent',
   ).handleTask((context, { id: task }) => perform(context, { kind: 'check-status', task }));
 
-  onTask('retry', 'have a step that failed, is blocked or was interrupted go on')
+  onTask('retry', 'retry a step that failed, is blocked or was interrupted')
     .argument('<step>', stepHelp)
-    .option('--note <text>', 'what its worker should know')
+    .option('--note <text>', "a note for the step's worker")
     .option(...waitOption)
     .handleTask((context, task, typed: string, { note, wait }: Waiting & { note?: string }) => {
       const step = stepMeant(task, typed);
       return perform(context, { kind: 'retry-step', task: task.id, step, note }, wait);
     });
 
-  onTask('skip', 'leave a step out, and let the others go on without it')
+  onTask('skip', 'skip a step, and let the others continue without it')
     .argument('<step>', stepHelp)
     .option(...waitOption)
     .handleTask((context, task, typed: string, { wait }: Waiting) =>
@@ -116,11 +116,14 @@ export function defineControls(program: HostedCommand): void {
   onTask('answer', "answer a task's decision, permission or question")
     .argument(
       '[choice...]',
-      'its number or label; once, always or reject. Without it, you are asked',
+      "an option's number or label, or once, always or reject; if it is omitted, you are asked",
     )
     .option('--ask <id>', 'which question, if the task has several')
     .option('--note <text>', 'with a decision: your own words, such as what to change')
-    .option('--check <command>', 'in place of a choice: correct the check that it is about')
+    .option(
+      '--check <command>',
+      'instead of a choice: replace the check that the question is about with this command',
+    )
     .option(...waitOption)
     .examples(
       'taskwright answer k3f',
@@ -146,7 +149,7 @@ async function answer(
     say(`${howTo}\n`);
     throw new Exit(
       'wrongCall',
-      'It has several questions, so nothing was sent. Choose one with --ask.',
+      'The task has several questions, so nothing was sent. Choose one with --ask.',
     );
   }
   if (!isTyped && !canAsk) {

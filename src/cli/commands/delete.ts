@@ -25,7 +25,7 @@ export function defineDelete(program: HostedCommand): void {
   program
     .command('delete')
     .alias('rm')
-    .description('remove tasks that are over or not started; changes to your files stay')
+    .description('remove tasks that are finished or not started; changes to your files stay')
     .argument('<id...>')
     .option('--with-conversations', "also remove their workers' conversations from OpenCode")
     .option(...yesOption)

@@ -19,7 +19,7 @@ export function defineDoctor(program: HostedCommand): void {
   program
     .command('doctor')
     .description(
-      'check OpenCode, git, the runner, the sandbox, the login service and .taskwright, and say how to mend each',
+      'check OpenCode, git, the runner, the sandbox, the login service and .taskwright, and say how to fix each problem',
     )
     .handle(doctor);
 }
@@ -52,7 +52,7 @@ async function doctor(context: Context): Promise<number> {
 
   const hasOpenCode = await examine(
     'OpenCode',
-    'Reinstall it: https://opencode.ai/docs/',
+    'Reinstall OpenCode: https://opencode.ai/docs/',
     async () => {
       const found = await context.findOpenCode();
       return `${found.version}, at ${found.path}`;
@@ -78,10 +78,13 @@ async function doctor(context: Context): Promise<number> {
     });
   const repository = context.isTrusted ? machine.repository(context.directory).read() : undefined;
   if (hasConfig(context.directory))
-    await examine('Team', 'Correct each of these. The other files still load.', async () =>
-      repository
-        ? teamFilesText(repository)
-        : { warning: '.taskwright is not read, since this folder is not trusted. Add --trust.' },
+    await examine(
+      'Team',
+      'Correct each of these mistakes. The other files still load.',
+      async () =>
+        repository
+          ? teamFilesText(repository)
+          : { warning: '.taskwright is not read, since this folder is not trusted. Add --trust.' },
     );
   if (hasRunner && (!repository || repository.config))
     await examine('Checks', 'Correct .taskwright/config.jsonc.', async () => {
@@ -92,17 +95,21 @@ async function doctor(context: Context): Promise<number> {
       ];
       return (
         commands.join(', ') || {
-          warning: 'None is in use. Name one with --check, or choose with: taskwright check',
+          warning: 'No check is in use. Name one with --check, or choose with: taskwright check',
         }
       );
     });
   if (hasRunner && (!repository || repository.config))
-    await examine('Sandbox', 'To work without one, set sandbox to "auto" or "off".', async () => {
-      const state = await project.sandbox();
-      const text = describeSandbox(state);
-      if (state.kind === 'unavailable' && state.isRequired) throw new Error(text);
-      return state.kind === 'on' ? text : { warning: text };
-    });
+    await examine(
+      'Sandbox',
+      'To work without a sandbox, set sandbox to "auto" or "off".',
+      async () => {
+        const state = await project.sandbox();
+        const text = describeSandbox(state);
+        if (state.kind === 'unavailable' && state.isRequired) throw new Error(text);
+        return state.kind === 'on' ? text : { warning: text };
+      },
+    );
   const loginStart = machine.lastLoginStart();
   if (loginStart) record({ name: 'At login', ...judgeLoginStart(loginStart) });
   if (hasRunner) await context.warnAtLimit();

@@ -25,13 +25,24 @@ export function defineEdit(program: HostedCommand): void {
     .command('edit')
     .description("change a task's goal, title, notes or checks, and keep the rest")
     .argument('<id>')
-    .argument('[goal...]', 'a new goal, or - for standard input; with nothing, $EDITOR opens it')
+    .argument(
+      '[goal...]',
+      'a new goal, or - for standard input; with no goal or option, the goal opens in $EDITOR',
+    )
     .option('--title <text>', 'a new title')
     .option('--notes <text>', 'new notes for the coordinator')
-    .option('--check <command>', 'a project check, in place of those it has (repeatable)', collect)
-    .option('--no-check', 'have no project checks')
-    .option('--require <command>', 'a required check, in the same way (repeatable)', collect)
-    .option('--no-require', 'have no required checks')
+    .option(
+      '--check <command>',
+      "a project check; replaces the task's project checks (repeatable)",
+      collect,
+    )
+    .option('--no-check', 'remove all project checks')
+    .option(
+      '--require <command>',
+      "a required check; replaces the task's required checks (repeatable)",
+      collect,
+    )
+    .option('--no-require', 'remove all required checks')
     .examples(
       'taskwright edit k3f "Fix the cart total, and round it to cents"',
       'taskwright edit k3f --check "npm test" --check "npm run lint"',
@@ -54,7 +65,11 @@ async function edit(
     const draft = { goal, title, notes, ...checks };
     await context.project.act({ kind: 'edit', task: task.id, draft, revision: task.revision });
     const isTold = task.coordinator !== undefined && (goal !== task.goal || notes !== task.notes);
-    await done(context, task.id, `The task is saved.${isTold ? ' Its coordinator is told.' : ''}`);
+    await done(
+      context,
+      task.id,
+      `The task is saved.${isTold ? ' Its coordinator will be told of the change.' : ''}`,
+    );
   };
   if (words.length > 0) return save(await readText(context, words, 'a goal'));
   return Object.keys(options).length > 0 ? save(task.goal) : inEditor(context, task.goal, save);

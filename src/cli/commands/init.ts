@@ -4,7 +4,9 @@ import type { HostedCommand } from '../define';
 export function defineInit(program: HostedCommand): void {
   program
     .command('init')
-    .description('write .taskwright/config.jsonc from what this project has; it replaces nothing')
+    .description(
+      "write .taskwright/config.jsonc with this project's checks; no file is overwritten",
+    )
     .option('--examples', 'add two playbooks with their briefs: an upgrade and a review')
     .handle(async (context, { examples = false }: { examples?: boolean }) => {
       const { say, sayDone } = context.terminal;
@@ -15,6 +17,8 @@ export function defineInit(program: HostedCommand): void {
       context.result(written, written.join('\n'));
       sayDone(setUpText(files));
       if (!context.isTrusted)
-        say(`It counts once you trust this folder: ${context.hint('--trust doctor')}`);
+        say(
+          `The config takes effect once you trust this folder: ${context.hint('--trust doctor')}`,
+        );
     });
 }

@@ -18,7 +18,7 @@ export function defineLand(program: HostedCommand): void {
   program
     .command('land')
     .description('check several results together, and apply those that pass')
-    .argument('[id...]', 'in the order in which to merge them')
+    .argument('[id...]', 'the tasks, in the order in which to merge them')
     .option('--all', 'every result that waits for review, oldest first')
     .option(
       '-b, --branch <name>',
@@ -100,7 +100,7 @@ function tell(context: Context, outcome: LandingOutcome, branch: string | undefi
           indented(each.text),
           ...(each.excerpt ? [colors.dim(indented(indented(each.excerpt)))] : []),
           ...(each.canFix
-            ? [indented(`Have it fix itself with: ${context.hint(`update ${each.task}`)}`)]
+            ? [indented(`Have the task fix this with: ${context.hint(`update ${each.task}`)}`)]
             : []),
         ].join('\n'),
   );
@@ -123,7 +123,7 @@ function tell(context: Context, outcome: LandingOutcome, branch: string | undefi
   const where =
     branch === undefined
       ? 'in your folder. Nothing is staged or committed'
-      : `on ${line(branch)}. Your checkout is as it was`;
+      : `on ${line(branch)}. Your checkout is unchanged`;
   if (landed.length === 0) say('Nothing was landed.');
   else
     sayDone(

@@ -39,7 +39,7 @@ async function list(context: Context, options: Options): Promise<void> {
   if (context.options.json) terminal.printJson(tasks.map((row) => rowJson(row, directory)));
   else if (tasks.length > 0) terminal.print(tableOf(terminal, tasks));
   if (tasks.length > 0) return;
-  const advice = " See other folders' with: taskwright list --all";
+  const advice = " See other folders' tasks with: taskwright list --all";
   terminal.say(options.toReview ? nothingToReview : `This folder has no tasks.${advice}`);
 }
 

@@ -27,11 +27,14 @@ export function defineLog(program: HostedCommand): void {
     .description("print the conversation of a task's coordinator, or of a step")
     .argument('<id>')
     .argument('[step]', stepHelp)
-    .option('--step <step>', 'the same, as for message')
-    .option('-f, --follow', 'go on printing until the work ends or needs you')
+    .option('--step <step>', 'the step, as an option instead of an argument')
+    .option('-f, --follow', 'keep printing until the work ends or needs you')
     .option('--full', "include Taskwright's prompts, and all that the tools returned")
     .addOption(
-      new Option('--open', "show it in OpenCode's own interface").conflicts(['follow', 'full']),
+      new Option('--open', "show the conversation in OpenCode's own interface").conflicts([
+        'follow',
+        'full',
+      ]),
     )
     .examples('taskwright log k3f --follow', 'taskwright log k3f 2 --full | less')
     .handleQuery(log);

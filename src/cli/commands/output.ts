@@ -13,7 +13,7 @@ export function defineOutput(program: HostedCommand): void {
     .command('output')
     .description("print what a task's checks printed in their latest run")
     .argument('<id>')
-    .argument('[check...]', 'only this one: a part of its command, or a number from --list')
+    .argument('[check...]', 'only this check: a part of its command, or a number from --list')
     .option('--list', 'list every command that ran for the task, with its number')
     .examples('taskwright output k3f', 'taskwright output k3f lint', 'taskwright output k3f --list')
     .handleQuery(output);

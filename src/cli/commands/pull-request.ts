@@ -45,14 +45,14 @@ export function definePullRequest(program: HostedCommand): void {
     .command('pr')
     .description("push a task's branch, and open a pull request")
     .argument('<id>')
-    .option('-t, --title <text>', "by default its first commit's subject")
+    .option('-t, --title <text>', "the pull request's title; by default the first commit's subject")
     .option(
       '--base <branch>',
       'the branch to merge into; by default the one that the task began on',
     )
-    .option('--draft', 'open it as a draft')
+    .option('--draft', 'open the pull request as a draft')
     .option('--follow', 'let the task fix failed checks, answer reviews, push and reply by itself')
-    .option('--no-follow', 'stop following it')
+    .option('--no-follow', 'stop following the pull request')
     .option('--allow-secrets', 'push although the scanner has found what looks like a secret')
     .option('--dry-run', 'show what would be pushed, print the body, and do nothing')
     .option(...yesOption)
@@ -66,7 +66,7 @@ export function definePullRequest(program: HostedCommand): void {
     .addOption(
       new Option(
         '--do <what>',
-        'open a round for this, also if the task does not follow it',
+        'start a round of work on this, even if the task does not follow its pull request',
       ).choices(hostMoves),
     )
     .examples('taskwright sync k3f', 'taskwright sync k3f --do checks')
@@ -86,8 +86,8 @@ async function openPullRequest(
     throw new Exit(
       'wrongCall',
       view.landing?.branch
-        ? `It landed on ${line(view.landing.branch)}, which belongs to no single task. Push that with git, or give the task a branch of its own with: ${context.hint(`commit ${task}`)}`
-        : `It has no branch yet. Make one with: ${context.hint(`commit ${task}`)}`,
+        ? `The task's result landed on ${line(view.landing.branch)}, which belongs to no single task. Push that branch with git, or give the task a branch of its own with: ${context.hint(`commit ${task}`)}`
+        : `The task has no branch yet. Make one with: ${context.hint(`commit ${task}`)}`,
     );
   const isOpen = view.pullRequest?.isOpen;
   if (isOpen && (base !== undefined || options.draft))
@@ -148,7 +148,9 @@ async function openPullRequest(
   if (outcome.kind === 'pushed') {
     context.result(json, await handOver(context, outcome));
     if (follows)
-      warn('The task follows nothing yet. That needs gh or glab: once it works, run this again.');
+      warn(
+        'The task is not following a pull request yet, because that needs gh or glab. Set one up, and run this command again.',
+      );
     return;
   }
   context.result(json, outcome.address);
@@ -159,7 +161,9 @@ async function openPullRequest(
   );
   for (const note of after.pullRequest?.notes ?? []) say(line(note));
   if (!follows) return;
-  say(`The task follows it. Stop that with: ${context.hint(`pr ${task} --no-follow`)}`);
+  say(
+    `The task follows the pull request. Stop that with: ${context.hint(`pr ${task} --no-follow`)}`,
+  );
   context.warnUnlessWorkGoesOn();
 }
 
@@ -189,7 +193,7 @@ function describe(
   say(
     line(
       existing
-        ? `Its pull request is ${existing}`
+        ? `The branch's pull request is ${existing}`
         : `${options.draft ? 'Draft pull' : 'Pull'} request${where}: ${options.title}`,
     ),
   );
@@ -208,12 +212,12 @@ async function handOver(
   { body, comparePage, repository, why }: Extract<PullRequestOutcome, { kind: 'pushed' }>,
 ): Promise<string> {
   const { canAsk, say, sayDone, warn } = context.terminal;
-  sayDone('It is pushed.');
+  sayDone('The branch is pushed.');
   if (why) warn(why);
   say(safe(comparePage ? `Create the pull request at: ${comparePage}` : noPageText(repository)));
   if (canAsk && comparePage) await context.machine.openInBrowser(comparePage);
   if (!canAsk || !(await context.machine.copy(body))) return safe(body);
-  say('Its body is on your clipboard.');
+  say("The pull request's description is on your clipboard.");
   return '';
 }
 
@@ -229,7 +233,7 @@ async function sync(context: Context, view: TaskView, options: { do?: HostMove }
   if (!task) return exitStatus.interrupted;
   context.result({ ...taskJson(task), outcome }, stateText(task));
   if (options.do && outcome === 'nothing')
-    context.terminal.say('There was nothing of that kind to do.');
+    context.terminal.say('The pull request needs no work of that kind.');
   for (const advice of adviceFor(context, task)) context.terminal.say(`\n${advice}`);
   if (task.pullRequest?.state !== 'open') return exitStatus.done;
   const { isHeld, isUnfixed } = task.pullRequest;

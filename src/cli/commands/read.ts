@@ -40,7 +40,7 @@ export function defineReading(program: HostedCommand): void {
 
   program
     .command('report')
-    .description("print a task's report; in Markdown, unless it is for a terminal")
+    .description("print a task's report; as Markdown when the output is not a terminal")
     .argument('<id>')
     .examples('taskwright report k3f > report.md')
     .handleQuery(async (context, id: string) => {

@@ -37,21 +37,24 @@ export function defineReview(program: HostedCommand): void {
 
   program
     .command('comment')
-    .description('comment on lines of a result, for revise to send')
+    .description('comment on lines of a result, to send later with "revise"')
     .argument('<id>')
     .argument('<file:lines>', 'such as src/cart.js:16 or src/cart.js:14-17')
-    .argument('[text...]', 'without it, or with -, standard input')
-    .option('--before', 'the lines are those of the file before the change')
-    .option('--delete', 'take back your unsent comments that begin on those lines')
+    .argument('[text...]', 'the comment; if it is omitted or -, standard input is read')
+    .option('--before', 'the line numbers refer to the file before the change')
+    .option('--delete', 'delete your unsent comments that begin on those lines')
     .option(...fromOption)
     .examples('taskwright comment k3f src/cart.js:16 "Round each line to whole cents"')
     .handle(comment);
 
   program
     .command('revise')
-    .description('send your comments and a note, and have the task earn Ready again')
+    .description('send your comments and a note, and have the task work until it is Ready again')
     .argument('<id>')
-    .argument('[text...]', 'the note; with -, or with neither it nor comments, standard input')
+    .argument(
+      '[text...]',
+      'the note; standard input is read if this is -, or if there is no note and no comment',
+    )
     .option(...fromOption)
     .option('--add-tests', 'ask for tests of the changed parts that no test needs')
     .option('--detach', 'do not wait for the new result')
@@ -60,11 +63,11 @@ export function defineReview(program: HostedCommand): void {
 
   program
     .command('reviewed')
-    .description('take a result off the list to review, and leave it as it is')
+    .description('mark a result as reviewed, without changing it')
     .argument('<id>')
     .handleTask(async (context, { id: task }) => {
       await context.project.act({ kind: 'mark-reviewed', task });
-      await done(context, task, 'It is marked as reviewed.');
+      await done(context, task, 'The result is marked as reviewed.');
     });
 }
 
@@ -78,7 +81,7 @@ export async function printDiff(
   const { base64, omitted } = await context.project.patch(task.id, { worktree, sinceReview });
   const bytes = Buffer.from(base64, 'base64');
   if (omitted.length > 0)
-    warn(`These changed too, and a patch cannot hold them: ${listed(omitted)}.`);
+    warn(`These files changed too, but a patch cannot contain them: ${listed(omitted)}.`);
   else if (bytes.length === 0)
     say(`"${line(task.title)}" has changed no files${sinceReview ? ' since your review' : ''}.`);
   // A patch must keep every byte, so only what goes to a terminal is made harmless.
@@ -172,6 +175,6 @@ export function resultMeant({ worktrees }: TaskView, typed?: string): string | u
     typed,
   );
   if (!worktree && worktrees.length > 0)
-    throw new Refusal('not-allowed', 'Its result was discarded.');
+    throw new Refusal('not-allowed', "The task's result was discarded.");
   return worktree?.id;
 }

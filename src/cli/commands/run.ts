@@ -23,10 +23,10 @@ type RunOptions = DraftOptions &
 export function defineRun(program: HostedCommand): void {
   withDraftOptions(program.command('run'))
     .description('create a task, start it, and wait for its result')
-    .argument('[goal...]', 'what to do; without it, or with -, standard input')
+    .argument('[goal...]', 'what to do; if it is omitted or -, standard input is read')
     .option(
       '--follow-up <id>',
-      "go on from that task's result, and from its work if that is not applied",
+      "follow up on that task's result, starting from its work if that is not applied",
     )
     .addOption(attachOption())
     .option('--issue <url>', 'resolve a GitHub issue, which is read with gh and shown first')
@@ -36,7 +36,7 @@ export function defineRun(program: HostedCommand): void {
         'the goal is a list: run a task for each item, in its own worktree',
       ).conflicts(['followUp', 'issue', 'title']),
     )
-    .option('--detach', 'print its id once it has started, and do not wait')
+    .option('--detach', "print the task's id once it has started, and do not wait")
     .examples(
       'taskwright run "Fix the cart total" --check "npm test"',
       'taskwright run --playbook debug --worktree < bug.md',
@@ -93,7 +93,7 @@ export async function startTask(
   if (wait) return follow(context, task, starting);
   await starting;
   context.result(taskJson(await project.task(task)), task);
-  say(`It runs in the background. Follow it with: ${context.hint(`wait ${task}`)}`);
+  say(`The task runs in the background. Follow it with: ${context.hint(`wait ${task}`)}`);
   context.warnUnlessWorkGoesOn();
 }
 
@@ -104,7 +104,13 @@ async function fromIssue(context: Context, address: string): Promise<Draft> {
   const draft = issueDraft(await context.machine.readIssue(address));
   for (const { source, text } of draft.quotes)
     say(`${colors.bold(source)}\n${safe(text).replace(/^/gm, colors.dim('│ '))}\n`);
-  if (canAsk && !(await context.prompts.confirm('Give this to the task, marked as data?', true)))
+  if (
+    canAsk &&
+    !(await context.prompts.confirm(
+      'Give this text to the task? The models are told to treat it as data.',
+      true,
+    ))
+  )
     throw new Exit('interrupted', 'Nothing was created.');
   return draft;
 }

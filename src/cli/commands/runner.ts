@@ -16,7 +16,7 @@ export function defineRunner(program: HostedCommand): void {
 
   runner
     .command('status')
-    .description('say whether it runs, and what it is doing')
+    .description('say whether the runner is running, and what it is doing')
     .handleQuery(async (context) => {
       const status = await context.runner.status();
       const afterLogin = context.machine.hasLoginService();
@@ -30,8 +30,8 @@ export function defineRunner(program: HostedCommand): void {
 
   runner
     .command('start')
-    .description('start it, so that schedules fire')
-    .option('--scheduled', 'start those of all folders that have active schedules')
+    .description('start the runner, so that schedules run')
+    .option('--scheduled', 'start the runners of all folders that have active schedules')
     .handle(async (context, { scheduled }: { scheduled?: boolean }) => {
       if (scheduled) return startScheduled(context);
       await context.runner.connect();
@@ -43,23 +43,24 @@ export function defineRunner(program: HostedCommand): void {
 
   runner
     .command('stop')
-    .description('stop it; running tasks are interrupted, and wait for resume')
+    .description('stop the runner; running tasks are interrupted until you resume them')
     .handle(async (context) => {
       const { sayDone, warn } = context.terminal;
       const status = await context.runner.status();
       const stopped = await context.runner.stop();
       context.result({ stopped });
       sayDone(stopped ? 'The runner has stopped.' : 'No runner was running.');
-      if (status?.working) warn('Its tasks were interrupted, and wait for resume.');
+      if (status?.working)
+        warn("The runner's tasks were interrupted. They wait until you resume them.");
       if (status?.followedPullRequests)
-        context.terminal.warn('No pull request is followed until it runs again.');
+        context.terminal.warn('No pull request is followed until the runner starts again.');
       if (status?.activeSchedules)
-        warn('Schedules do not fire until you next use Taskwright in this folder.');
+        warn('Schedules do not run until you next use Taskwright in this folder.');
     });
 
   runner
     .command('log')
-    .description('print the end of its log')
+    .description("print the end of the runner's log")
     .option('-n, --lines <count>', 'how many lines', wholeNumber, 100)
     .handleQuery((context, { lines: most }: { lines: number }) => {
       const file = path.join(context.root, logFile);
@@ -79,13 +80,13 @@ export function defineRunner(program: HostedCommand): void {
       context.result({ file });
       sayDone(`Schedules will run after you log in. The service is ${file}`);
       say(
-        "It gets your PATH but none of your shell's other variables, so sign in to OpenCode or put keys in its config.",
+        "The service gets your PATH but none of your shell's other variables, so sign in to OpenCode or put keys in its config.",
       );
     });
 
   runner
     .command('uninstall')
-    .description('remove that service')
+    .description('remove the login service')
     .handle(async (context) => {
       const removed = await context.machine.uninstallLoginService();
       context.result({ removed });

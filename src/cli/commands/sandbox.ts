@@ -9,7 +9,7 @@ export function defineSandbox(program: HostedCommand): void {
   program
     .command('sandbox')
     .description("test the sandbox, and show where this folder's tasks may write")
-    .option('--forget <path>', 'take back a path that you have always allowed')
+    .option('--forget <path>', 'remove a path that you have always allowed')
     .examples(
       'taskwright sandbox',
       'taskwright sandbox --forget ~/.local/share/my-tool',

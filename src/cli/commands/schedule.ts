@@ -40,12 +40,16 @@ interface TermOptions extends DraftOptions, TriggerOptions {
 const idArgument = ['<id>', 'a schedule, by any unique start of its id'] as const;
 
 const controls = [
-  ['start', 'start', 'let it fire, and resume a run that was paused with it'],
-  ['pause', 'pause', 'keep it from firing, and pause its run'],
+  ['start', 'start', 'activate a schedule, and resume a run that was paused with it'],
+  ['pause', 'pause', 'pause a schedule and its current run'],
   ['run', 'run-now', 'start one run now'],
-  ['check-run', 'check-run', 'read what OpenCode has of its pending run, and send nothing'],
-  ['end-run', 'end-run', 'stop its pending run, and let it carry on'],
-  ['stop', 'stop', 'end it and its run for good'],
+  [
+    'check-run',
+    'check-run',
+    "check the state of a schedule's pending run in OpenCode; nothing is sent",
+  ],
+  ['end-run', 'end-run', "stop a schedule's pending run, and keep the schedule"],
+  ['stop', 'stop', 'permanently stop a schedule and its run'],
 ] as const;
 
 export function defineSchedule(program: HostedCommand): void {
@@ -67,7 +71,7 @@ export function defineSchedule(program: HostedCommand): void {
 function withTermOptions(command: HostedCommand): HostedCommand {
   return withTriggerOptions(withDraftOptions(command.optionsGroup('The task:'))).option(
     '--follow <conversation>',
-    'give each run what is new in one of `schedule conversations` (repeatable)',
+    'give each run the new messages of a conversation that `schedule conversations` lists (repeatable)',
     collect,
   );
 }
@@ -75,8 +79,8 @@ function withTermOptions(command: HostedCommand): HostedCommand {
 function defineTerms(schedule: HostedCommand): void {
   withTermOptions(schedule.command('create'))
     .description('create a schedule, which is paused unless you add --start')
-    .argument('[goal...]', 'what to do; without it, or with -, standard input')
-    .option('--start', 'let it fire')
+    .argument('[goal...]', 'what to do; if it is omitted or -, standard input is read')
+    .option('--start', 'activate the schedule at once')
     .handle(async (context, words: string[], options: TermOptions) => {
       const rule = ruleOf(options);
       await settleTrust(context);
@@ -94,7 +98,9 @@ function defineTerms(schedule: HostedCommand): void {
     });
 
   withTriggerNegations(withTermOptions(schedule.command('edit')))
-    .description('change what you name, and keep the rest; it counts from now')
+    .description(
+      'change the options that you give, and keep the rest; the next run is calculated from now',
+    )
     .argument(...idArgument)
     .argument('[goal...]', 'a new goal, or - for standard input')
     .option('--no-follow', 'follow no conversation')
@@ -172,8 +178,8 @@ function defineReading(schedule: HostedCommand): void {
         `${context.terminal.resultColors.bold(line(view.title))}\n${summaryOf(view)}`,
         safe(goal),
         termsText(context.terminal, view),
-        failure && `Its run could not start: ${safe(failure.message)}`,
-        watchProblem && `Its branch cannot be watched: ${safe(watchProblem)}`,
+        failure && `The schedule's run could not start: ${safe(failure.message)}`,
+        watchProblem && `The schedule's branch cannot be watched: ${safe(watchProblem)}`,
         rows.length > 0 && table(context.terminal, ['WHEN', 'RESULT', 'TASK', 'NOTE'], rows),
       );
       context.result({ ...jsonOf(view), goal, notes, setup, history }, text);
@@ -209,7 +215,7 @@ function defineControls(schedule: HostedCommand): void {
 
   schedule
     .command('delete')
-    .description('remove one that is paused or stopped, with its runs')
+    .description('remove a schedule that is paused or stopped, with its runs')
     .argument(...idArgument)
     .option('--discard', 'also throw away the changes of runs that you have not applied')
     .handle(async (context, typed: string, options: { discard?: boolean }) => {
@@ -238,7 +244,7 @@ async function conclude(context: Context, id: string, result?: string): Promise<
     say(`Start it with: ${context.hint(`schedule start ${id}`)}`);
   else if (view.phase === 'active' && !context.workGoesOn) context.warnUnlessWorkGoesOn();
   else if (view.phase === 'active' && !context.machine.hasLoginService())
-    say('To have it fire after a restart of the machine too: taskwright runner install');
+    say('To keep the schedule running after the machine restarts: taskwright runner install');
 }
 
 function termsText(

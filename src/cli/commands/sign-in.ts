@@ -5,7 +5,7 @@ import { settleTrust } from '../trust';
 export function defineSignIn(program: HostedCommand): void {
   program
     .command('sign-in')
-    .description("sign in to a provider, in OpenCode's own way, for Taskwright's tasks")
+    .description("sign in to a model provider through OpenCode, for Taskwright's tasks")
     .handle(async (context) => {
       await settleTrust(context);
       const { project } = context;

@@ -15,7 +15,7 @@ interface Options {
 export function defineUndo(program: HostedCommand): void {
   program
     .command('undo')
-    .description("take a task's changes back out of this folder; your own edits stay")
+    .description("revert a task's changes in this folder; your own edits stay")
     .argument('<id>')
     .option('--keep <file>', 'leave this file as it is (repeatable)', collect)
     .option(...yesOption)
@@ -57,7 +57,7 @@ async function takeBack(
   for (const change of changes) terminal.say(`  ${verbFor(change)} ${line(change.path)}`);
   undoCaveats(preview).forEach(terminal.warn);
   if (uncertain.length > 0 && !options.yes)
-    terminal.say('To leave one as it is, add --keep <file>.');
+    terminal.say('To leave a file as it is, add --keep <file>.');
   if (!options.yes) await confirm(context, `${kind === 'undo' ? 'Undo' : 'Redo'} "${title}"?`);
 
   await project.act(kind === 'undo' ? { kind, task, keep } : { kind, task });

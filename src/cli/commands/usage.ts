@@ -35,10 +35,12 @@ export function defineUsage(program: HostedCommand): void {
     .command('usage')
     .description('show cost, tokens and requests by day, model, task and schedule')
     .addOption(
-      new Option('--month <yyyy-mm>', 'by default this one').argParser(monthOf).conflicts('all'),
+      new Option('--month <yyyy-mm>', 'the month to show; by default the current one')
+        .argParser(monthOf)
+        .conflicts('all'),
     )
     .option('--all', 'all time')
-    .addOption(new Option('--by <what>', 'only that table').choices(usageGroupings))
+    .addOption(new Option('--by <what>', 'show only that table').choices(usageGroupings))
     .addOption(
       new Option('--csv', 'one row for each day, model and task').conflicts(['by', 'json']),
     )

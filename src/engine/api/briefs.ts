@@ -28,7 +28,10 @@ export interface Briefs {
 const fileSchema = z.object(
   {
     format: z
-      .literal(format, `This Taskwright reads format ${format}. A later one may read this file.`)
+      .literal(
+        format,
+        `This Taskwright reads format ${format}. A newer version may be able to read this file.`,
+      )
       .optional(),
     briefs: z
       .array(briefSchema, 'A list of briefs is expected.')

@@ -11,7 +11,7 @@ import { playbooks } from '../playbooks';
 import { allowWriteSchema, profilesSchema, requiredChecksSchema } from '../tasks/rules/drafts';
 
 const minutesOfADay = z
-  .number('It is a number of minutes, above 0 and up to 1,440.')
+  .number('Give a number of minutes, above 0 and up to 1,440.')
   .positive()
   .max(1440);
 
@@ -24,7 +24,7 @@ const schemas = {
   playbookProfiles: z.partialRecord(
     z.enum(playbookIds),
     profilesSchema,
-    `Its keys are: ${playbookIds.join(', ')}.`,
+    `The valid keys are: ${playbookIds.join(', ')}.`,
   ),
   delegation: z.enum(['subagents', 'independent']),
   requiredChecks: requiredChecksSchema,

@@ -29,7 +29,7 @@ import type {
 export const stillInFolder =
   'The changes are also still in your folder, so stage them (git add) before you switch to the branch or merge it.';
 
-export const followingMeans = `When a check fails, a reviewer with write access asks for changes or the base conflicts, the task makes a round by itself. Once that is Ready, it pushes to this branch and replies on the pull request. It never merges, and stops after ${limits.followedRounds} rounds.`;
+export const followingMeans = `When a check fails, a reviewer with write access asks for changes or the base conflicts, the task starts a round of work by itself. Once that round is Ready, it pushes to this branch and replies on the pull request. It never merges, and stops after ${limits.followedRounds} rounds.`;
 
 export const hostMoveLabels: Record<HostMove, string> = {
   update: 'Update the Branch',
@@ -38,9 +38,10 @@ export const hostMoveLabels: Record<HostMove, string> = {
   comments: 'Address All Comments',
 };
 
-export const blindModelsMean = 'Such a model is only told that there is an image.';
+export const blindModelsMean =
+  'A model that cannot read images is only told that there is an image.';
 
-export const leakWarning = 'The branch seems to hold a secret:';
+export const leakWarning = 'The branch seems to contain a secret:';
 
 /** Why no link leads to a new pull request. */
 export function noPageText(repository: string | undefined): string {
@@ -93,7 +94,7 @@ export function applyCaveats(
   }: ApplyPreview,
   { verified, directory }: WorktreeView,
 ): string[] {
-  const after = goesOn ? 'The task can go on afterwards.' : 'The worktree is then removed.';
+  const after = goesOn ? 'The task can continue afterwards.' : 'The worktree is then removed.';
   return [
     files
       ? `${count(files, 'file')} will change in your folder. Nothing is staged or committed. ${after}`
@@ -103,7 +104,7 @@ export function applyCaveats(
     !verified && 'This work was not verified.',
     files > 0 &&
       folderMoved &&
-      'Your folder has moved on since the worktree was made, so its checks did not see the merged files.',
+      'Your folder has changed since the worktree was made, so the checks have not run on the merged files.',
     worktreeMoved && 'The worktree was edited after its checks ran.',
     ignored.length > 0 &&
       `Files that git ignores are not applied, and are deleted with the worktree at ${directory}: ${listed(ignored)}.`,
@@ -156,11 +157,11 @@ export function commitCaveats({
     wasMergedByHand &&
       "The branch gets the task's own version, without your merge by hand. To commit the merge, use git in your folder.",
     shared.length > 0 &&
-      `The task's change rests on uncommitted work of yours in ${listed(shared, 5)}.${inseparable.length > 0 ? ' The two cannot be parted.' : ''}`,
+      `The task's change depends on your uncommitted work in ${listed(shared, 5)}.${inseparable.length > 0 ? ' The two cannot be separated.' : ''}`,
     merges &&
-      `The task now rests on newer commits, so the branch takes those in too, up to ${start.slice(0, 7)}.`,
+      `The task is now based on newer commits, so the branch gets those too, up to ${start.slice(0, 7)}.`,
     omitted.length > 0 &&
-      `These changed too, and are left out as ignored, too large, or not of this repository: ${listed(omitted, 5)}.`,
+      `These files changed too, but are left out because they are ignored, too large or not part of this repository: ${listed(omitted, 5)}.`,
   ].filter((line) => line !== false);
 }
 
@@ -171,7 +172,7 @@ export function uncheckedText(files: string[]): string {
 export function pushCaveats({ olderCommits, isBehind, remote }: PullRequestPreview): string[] {
   return [
     olderCommits > 0 &&
-      `The branch rests on ${count(olderCommits, 'commit')} of your own that ${remote} does not have yet, so that is pushed too.`,
+      `The branch is based on ${count(olderCommits, 'commit')} of your own that ${remote} does not have yet, so the push includes that work too.`,
     isBehind && "The task's latest round is not on the branch yet.",
   ].filter((line) => line !== false);
 }
@@ -184,7 +185,7 @@ export function runnerFacts(status: RunnerStatus, afterLogin: boolean): [string,
       'Process',
       `${pid}, up ${duration(Date.now() - startedAt)}, ${Math.round(memoryBytes / 1e6)} MB`,
     ],
-    ['Version', successor ? `${version}, until it is quiet and ${successor} takes over` : version],
+    ['Version', successor ? `${version}, until it is idle and ${successor} takes over` : version],
     ['Clients', `${count(windows, 'window')}, ${count(terminals, 'terminal')}`],
     ['OpenCode', status.openCode],
     ['Pull requests', `${status.followedPullRequests} followed`],
@@ -208,8 +209,8 @@ export function setUpText(files: { file: string; isNew: boolean }[]): string {
 export function undoCaveats({ left, uncertain }: UndoPreview): string[] {
   return [
     uncertain.length > 0 &&
-      `Uncertain: ${listed(uncertain)}. These changed while a command of the task's ran, and Taskwright cannot tell whether that command or another program wrote them.`,
-    left.length > 0 && `These stay as they are, since no copy was kept: ${listed(left)}.`,
+      `Uncertain: ${listed(uncertain)}. These files changed while one of the task's commands ran, and Taskwright cannot tell whether that command or another program wrote them.`,
+    left.length > 0 && `These files stay as they are, since no copy was kept: ${listed(left)}.`,
   ].filter((line) => line !== false);
 }
 
@@ -217,14 +218,14 @@ export function deletionText(tasks: TaskView[]): string {
   const steps = count(tasks.flatMap((task) => task.steps).length, 'step');
   const what =
     tasks.length > 1
-      ? `Their goals, ${steps}, recorded commands and reports`
-      : `Its goal, ${steps}, recorded commands and report`;
+      ? `The tasks' goals, ${steps}, recorded commands and reports`
+      : `The task's goal, ${steps}, recorded commands and report`;
   const isUndone = tasks.some(({ can }) => can.includes('redo'));
   return `${what} are removed. Your files stay as they are${isUndone ? ', and work that you have undone can no longer be brought back' : ''}.`;
 }
 
 export const conversationsKept =
-  "The coordinator's conversation stays, and so does any that was reused, was moved, has conversations of its own or cannot be proven to be this task's.";
+  "The coordinator's conversation stays. So does any conversation that was reused, was moved, has child conversations or cannot be proven to belong to this task.";
 
 export function cleanupText(items: CleanupItem[]): string {
   const counted = (outcome: CleanupItem['outcome']): number =>

@@ -108,7 +108,9 @@ export function runsAsBefore(check: Check): boolean {
 export function whyNoCheck(task: Task, command: string): string | undefined {
   if (command.startsWith('taskwright_')) return 'it is a tool';
   const posix = asSpokenIn(task, command);
-  return maskIn(posix) ?? (kindOf(posix) === 'look' ? 'it only looks' : undefined);
+  return (
+    maskIn(posix) ?? (kindOf(posix) === 'look' ? 'it only reads, and checks nothing' : undefined)
+  );
 }
 
 /** A model's command, in the form that the rules read. */
@@ -258,7 +260,7 @@ function statusOf(facts: Facts): Status {
   if (!last && skipped) return ['skipped', skipped];
   if (!last)
     return users
-      ? ['pending', 'Taskwright runs it at closing']
+      ? ['pending', 'Taskwright runs it when the task finishes']
       : ['not-run', whyUnseen(evidence, name)];
 
   const scratch = users || baseline ? undefined : deletedScratchFile(evidence, name);
@@ -386,7 +388,7 @@ export function changedSince(
 function whyUnseen(evidence: Evidence, name: CheckName): string {
   const isExpected = hasCheck(evidence.expected, name);
   const attempt = evidence.commands.findLast(({ command }) => command.includes(name.command));
-  if (!attempt) return isExpected ? 'never seen' : 'claimed, never seen';
+  if (!attempt) return isExpected ? 'never seen' : 'claimed, but never seen to run';
   if (attempt.exit === 'denied') return 'it was denied';
   if (attempt.exit === 'not-started') return 'it never started: its folder does not exist';
   return `${isExpected ? '' : 'claimed, but '}seen only in another form or folder: ${shorten(attempt.command, 120)}`;

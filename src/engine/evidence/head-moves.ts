@@ -39,7 +39,7 @@ export function describeHeadMove(move: HeadMove): string[] {
   const short = (commit = ''): string => commit.slice(0, 7);
   const nameOf = ({ branch, commit }: HeadMove['from']): string => branch ?? short(commit);
   const { from, to, branches } = move;
-  const switched = `Your folder was switched from \`${nameOf(from)}\` to \`${nameOf(to)}\` during a command of the task's.`;
+  const switched = `Your folder was switched from \`${nameOf(from)}\` to \`${nameOf(to)}\` during one of the task's commands.`;
   return [
     ...(hasSwitched(move) ? [switched] : []),
     ...branches.map(({ name, from: was, to: is, isForward }) => {
@@ -50,7 +50,7 @@ export function describeHeadMove(move: HeadMove): string[] {
       const what = is
         ? `${isForward ? 'got new commits' : 'was moved'}, from ${short(was)} to ${short(is)},`
         : 'was deleted';
-      return `The branch \`${name}\` ${what} during a command of the task's. \`${way} ${short(was)}\` takes that back.`;
+      return `The branch \`${name}\` ${what} during one of the task's commands. \`${way} ${short(was)}\` undoes that.`;
     }),
   ];
 }

@@ -128,7 +128,7 @@ export function whyCannotFail(command: string): string | undefined {
   return (
     maskIn(command, { pipefail: true }) ??
     (kindOf(command) === 'look' && !/grep|rg |--exit-code|--check|--quiet/.test(command)
-      ? 'it only looks'
+      ? 'it only reads, and checks nothing'
       : undefined)
   );
 }

@@ -42,7 +42,7 @@ function maskInList(statements: readonly Statement[], pipefail: boolean): string
   const hidden = statements.slice(0, -1).some(({ command }) => {
     return command.type !== 'Command' || !preparations.has(nameOf(command) ?? 'export');
   });
-  if (hidden) return 'after ";" or a new line only the last exit status is left';
+  if (hidden) return 'after ";" or a new line, only the last command\'s exit status counts';
   const last = statements.at(-1)?.command;
   if (last?.type !== 'AndOr') return last && maskInNode(last, pipefail);
   if (last.operators.includes('||')) return '"||" hides its exit status';

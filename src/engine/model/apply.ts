@@ -28,7 +28,8 @@ export function apply(task: Task, commit: Commit<TaskEvent>): Task {
 export function replay(commits: Commit<TaskEvent>[]): Task {
   const [first] = commits;
   const creation = first?.events[0];
-  if (!first || creation?.type !== 'created') throw new Error('Its first record is missing.');
+  if (!first || creation?.type !== 'created')
+    throw new Error("The task's first record is missing.");
   const task = newTask(creation.task, first.at);
   for (const commit of commits) evolve(task, commit);
   return task;

@@ -42,7 +42,9 @@ export function missingFrom(catalog: Catalog, profile: Profile): string | undefi
     return `OpenCode has no model named "${model}". ${meant} ${catalog.loginNote ?? ''}`.trim();
   }
   if (variant && !found.variants.includes(variant)) {
-    const offered = found.variants.length ? `It has ${listed(found.variants)}.` : 'It has none.';
+    const offered = found.variants.length
+      ? `It has ${listed(found.variants)}.`
+      : 'It has no thinking levels.';
     return `The model "${model}" has no thinking level "${variant}". ${offered}`;
   }
   return undefined;

@@ -55,7 +55,7 @@ const verbs: Record<ToolUse['does'], [running: string, over: string]> = {
 const ownTools = new Map<string, [running: string, over: string]>([
   ['taskwright_plan', ['Planning', 'Sent the plan']],
   ['taskwright_report', ['Reporting', 'Reported']],
-  ['taskwright_finish', ['Closing', 'Sent its closing']],
+  ['taskwright_finish', ['Closing', 'Asked to finish']],
   ['taskwright_check', ['Running the checks', 'Ran the checks']],
   ['taskwright_inspect', ['Reading the plan', 'Read the plan']],
   ['taskwright_briefing', ['Writing a briefing', 'Wrote a briefing']],

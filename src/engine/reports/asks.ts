@@ -84,7 +84,7 @@ function fromRequest(
       headline,
       why: paragraphs(
         warning,
-        'Your OpenCode permissions require your consent for this. Its work waits; other steps go on.',
+        'Your OpenCode permissions require your consent for this. The agent that asked waits for you, and other steps continue.',
       ),
     };
   }
@@ -94,7 +94,10 @@ function fromRequest(
     kind: 'question',
     questions,
     headline: questions[0]?.text ?? 'A question',
-    why: paragraphs(warning, 'It needs your answer to go on. Its work waits; other steps go on.'),
+    why: paragraphs(
+      warning,
+      'An agent needs your answer. That agent waits for you, and other steps continue.',
+    ),
   };
 }
 
@@ -149,6 +152,6 @@ function fromDecision(task: Task, decision: Decision): Ask {
 export function strayLine(files: string[] = []): string | false {
   return (
     files.length > 0 &&
-    `**The task has changed files, although it should not have:** ${listed(files.map(code))}. Review Changes shows how, and once the task is over Undo Task takes that back.`
+    `**The task has changed files, although it should not have:** ${listed(files.map(code))}. Review Changes shows how, and once the task is over Undo Task reverts the changes.`
   );
 }

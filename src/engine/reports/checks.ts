@@ -97,7 +97,7 @@ export function checkWarnings({ closing, setup }: Task): string[] {
       `${names(known)} failed before the task and still ${known.length > 1 ? 'fail' : 'fails'}.`,
     accepted.length > 0 && `You accepted the failure of ${names(accepted)}.`,
     checkChanges.length > 0 &&
-      'The task changed the checks, and a verifier found that the goal calls for it.',
+      'The task changed the checks, and a verifier found that the goal requires that change.',
     checks.length === 0 && !wroteNothing && 'No check was needed.',
     setup.checks?.length === 0 && 'You chose no project checks.',
   ].flatMap((sentence) => sentence || []);
@@ -116,7 +116,7 @@ export function checkNotes({ checkEdits, baseline, origin }: Task): string {
     }),
     origin?.kind === 'run' &&
       checkEdits.length > 0 &&
-      'That holds for this run alone. Edit the schedule for later ones.',
+      'That change applies to this run only. To change later runs, edit the schedule.',
   );
 }
 
@@ -173,7 +173,7 @@ export function outputMarkdown(run: Command): string {
     cut &&
       section('Failures', paragraphs(...(run.results?.details ?? []).map((block) => fence(block)))),
     cut &&
-      `Only the last ${limits.commandOutputBytes / 1024} KB are kept. The counts are from all of it.`,
-    run.output.trim() ? fence(stripAnsi(run.output)) : 'It printed nothing.',
+      `Only the last ${limits.commandOutputBytes / 1024} KB of the output are kept. The counts cover the whole output.`,
+    run.output.trim() ? fence(stripAnsi(run.output)) : 'The command printed nothing.',
   );
 }

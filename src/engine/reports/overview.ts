@@ -130,15 +130,15 @@ function warningsOf(task: Task): string[] {
     task.recovery && recoveryText(task.recovery),
     remarkOn(task) === withFailingMerge && mergeVerdict(task),
     unconfirmed &&
-      `OpenCode did not confirm the last ${unconfirmed.name}, so it may or may not have arrived. Check Status only looks. Refresh and Resend looks, and sends it again if it is missing.`,
+      `OpenCode did not confirm the last ${unconfirmed.name}, so it may or may not have arrived. Check Status only checks whether it arrived. Refresh and Resend also sends it again if it is missing.`,
     survivors.length > 0 && `Some subagents may still be running: ${survivors.join(', ')}.`,
     processes.length > 0 &&
       `Still running, until the task is Ready or stopped: ${listed(processes)}.`,
     task.phase.kind === 'interrupted' &&
-      `${task.phase.reason}. Nothing goes on until you resume it.`,
+      `${task.phase.reason}. The task waits until you resume it.`,
     !isOver(task) &&
       task.conversations.some(({ kind, gone }) => kind === 'coordinator' && gone) &&
-      "OpenCode no longer has this task's earlier conversations, as after an upgrade. The work goes on with a fresh coordinator, which is given the plan and the results so far.",
+      "OpenCode no longer has this task's earlier conversations, as after an upgrade. The work continues with a fresh coordinator, which is given the plan and the results so far.",
     ...waitCauses(task),
   ].flatMap((warning) => warning || []);
 }
@@ -159,7 +159,7 @@ function detailsOf({ task, playbook }: TaskWithPlaybook, step: Step): StepDetail
   const role = roleOf(playbook, step);
   const results = step.results.toReversed().map((result, index) => {
     const title = result.late
-      ? 'Late report, after it was retired'
+      ? 'Late report, after the step was retired'
       : index > 0
         ? 'Earlier result'
         : 'Result';

@@ -37,8 +37,9 @@ export function proofParagraph(proof: Proof, checks: Check[], linking: Linking =
 export function proofSummary(task: Task): string {
   if (task.phase.kind !== 'ready') return '';
   if (isAcceptedWithBlockers(task))
-    return 'You accepted it with open blockers, so it is not proven.';
-  if (candidates(task).length > 0) return 'It has several results, and each has its own checks.';
+    return 'You accepted the result with open blockers, so it is not proven.';
+  if (candidates(task).length > 0)
+    return 'The task has several results, and each has its own checks.';
   const proof = proofOf(task);
   return sentences(
     proof.kind === 'reviewed' && `${noTestShows}, so a fresh verifier tried the goal.`,
@@ -107,7 +108,8 @@ export function notProven(task: Task, proof: Proof, checks: Check[], parts: Chan
         unneeded.map((part) => code(placeOf(part))),
         20,
       )}.`,
-    flaky.length > 0 && `Flaky, and so no proof of anything: ${listed(flaky.map(code), 10)}.`,
+    flaky.length > 0 &&
+      `These tests are flaky, so they prove nothing: ${listed(flaky.map(code), 10)}.`,
   ].filter((point) => point !== false && point !== undefined);
   return paragraphs(proof.kind === 'reviewed' && reviewText(task, proof), bullets(points));
 }

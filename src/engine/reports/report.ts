@@ -151,7 +151,7 @@ export function outcomeOf(
           ? mergeChecksOf(task)
             ? 'Checks before your merge'
             : 'Checks'
-          : 'Checks when it last tried to close',
+          : 'Checks when the task last tried to finish',
         paragraphs(
           checkList(fromTheStart(task, closing.checks), linking) || 'None.',
           checkNotes(task),
@@ -198,7 +198,7 @@ function escapeWarning(task: Task): string | undefined {
 }
 
 function folderWarnings({ headMove, deletedIgnored }: Task): string[] {
-  const deleted = `A command of the task's deleted files that git ignores, and Taskwright has no copy of them: ${listed(deletedIgnored.map(code), 10)}.`;
+  const deleted = `One of the task's commands deleted files that git ignores, and Taskwright has no copy of them: ${listed(deletedIgnored.map(code), 10)}.`;
   return [
     ...(headMove ? describeHeadMove(headMove).map(withCodeSpans) : []),
     ...(deletedIgnored.length > 0 ? [deleted] : []),
@@ -207,7 +207,8 @@ function folderWarnings({ headMove, deletedIgnored }: Task): string[] {
 
 function leftoverLine({ leftovers = [] }: Task): string | false {
   return (
-    leftovers.length > 0 && `Still running at the end, and ended: ${listed(leftovers.map(code), 5)}`
+    leftovers.length > 0 &&
+    `Processes that were still running at the end, and were stopped: ${listed(leftovers.map(code), 5)}`
   );
 }
 
@@ -230,7 +231,7 @@ function fileNotes(task: Task): string[] {
     .filter((file) => changes.some((change) => change.path === file));
   const notes: [string, string[]][] = [
     [
-      'Uncommitted work of yours that it removed, and that Undo Task brings back',
+      'Your uncommitted work that the task removed, which Undo Task brings back',
       hasChangedFolder(task) ? task.destroyed.map((change) => change.path) : [],
     ],
     ['No longer in your folder', lost],

@@ -22,7 +22,7 @@ export function sandboxText(state: SandboxState): string {
   if (state.kind === 'off')
     return `The sandbox is turned off ${whereOff(state.by)}, so commands can write wherever you can.`;
   const consequence = state.isRequired
-    ? 'A sandbox is required and there is none, so no task or check can start.'
+    ? 'A sandbox is required but none is available, so no task or check can start.'
     : 'There is no sandbox, so commands can write wherever you can.';
   return `${consequence} ${state.cause} ${state.remedy}`;
 }
@@ -53,7 +53,7 @@ function pastText(state: SandboxState): string {
   if (state.kind === 'on') return sandboxText(state);
   const why =
     state.kind === 'off'
-      ? `It is turned off ${whereOff(state.by)}.`
+      ? `The sandbox is turned off ${whereOff(state.by)}.`
       : `${state.cause} ${state.remedy}`;
   return `This task ran without a sandbox, so its commands could write wherever you can. ${why}`;
 }

@@ -19,10 +19,10 @@ export function sideBySide(before: Command, now: Command): string {
     const text = line?.trim() ? code(shorten(line, longestLine)) : '';
     return differs && text ? `**${text}**` : text;
   };
-  if (rows.length === 0) return 'It printed nothing, before the task or now.';
+  if (rows.length === 0) return 'The check printed nothing, before the task or now.';
   return paragraphs(
     differing.length === 0
-      ? 'Apart from times, it prints the same as before the task.'
+      ? 'Apart from timings, the check prints the same as before the task.'
       : 'The lines that differ are bold.',
     table(
       ['On the starting files', 'Now'],

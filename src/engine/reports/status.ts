@@ -181,7 +181,7 @@ export function worktreeStatus({ undone }: Task, { state, appliedRounds }: Workt
     case 'merging':
       return 'being merged by hand';
     case 'applied':
-      return state.edited && !undone ? `${applied}, with edits that no check has seen` : applied;
+      return state.edited && !undone ? `${applied}, with edits that no check has run on` : applied;
     case 'discarded':
       return wasAppliedBefore ? `${applied}, without its last round` : 'discarded';
     case 'unneeded':

@@ -28,7 +28,9 @@ function assumptionLines(task: Task): string[] {
   const asked = task.assumptions.map((assumption) => {
     const summary = summaryAfter(task, assumption);
     const said = summary && (assumedIn(summary).join(' ') || shorten(summary, 400));
-    const answer = said ? `The model says: ${withCodeSpans(said)}` : 'The model has not said yet.';
+    const answer = said
+      ? `The model says: ${withCodeSpans(said)}`
+      : 'The model has not yet said what it assumed.';
     return { summary, line: `“${plain(assumption.question)}” ${answer}` };
   });
   const summaries = [

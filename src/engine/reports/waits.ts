@@ -26,7 +26,7 @@ export function waitCauses({ conversations }: Task): string[] {
     .filter(waitText)
     .map(({ wait, retry }) =>
       wait
-        ? `The task goes on by itself once ${wait.provider} works again. ${wait.cause}`
+        ? `The task continues by itself once ${wait.provider} works again. ${wait.cause}`
         : `The provider failed: ${retry?.reason}`,
     );
   return uniq(causes);

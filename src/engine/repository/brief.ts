@@ -24,7 +24,7 @@ export interface RepositoryBrief extends Brief {
 
 const limit = text
   .transform((typed) => Number(typed.replace(/^\$/, '') || NaN))
-  .pipe(z.number('It must be a number, such as 2.50.').min(0, 'A limit cannot be negative.'))
+  .pipe(z.number('The value must be a number, such as 2.50.').min(0, 'A limit cannot be negative.'))
   .optional();
 
 const input = z.preprocess(
@@ -36,7 +36,7 @@ const schema = keys({
   name: text.pipe(briefName).optional(),
   title: text.pipe(draftSchema.shape.title.unwrap()).optional(),
   notes: text.pipe(draftSchema.shape.notes.unwrap()).optional(),
-  inputs: z.record(z.string(), input, 'Give each as name: description.').optional(),
+  inputs: z.record(z.string(), input, 'Write each input as name: description.').optional(),
   checks: listOf(checksSchema).optional(),
   requiredChecks: listOf(requiredChecksSchema).optional(),
   workIn: word('folder', 'worktree').optional(),
@@ -82,7 +82,7 @@ function mistakesIn(
         mistakeAt(
           source,
           [key, index],
-          `An input is never put into a command, so {{${each}}} cannot stand here.`,
+          `An input is never put into a command, so {{${each}}} cannot be used here.`,
         ),
       ),
     ),

@@ -11,8 +11,8 @@ import { keys, type Path, type Reading, validate, word } from './mistakes';
 export const configFile = '.taskwright/config.jsonc';
 
 const list = z.array(
-  z.string('A command is a text in double quotes.'),
-  'It takes a list, such as ["npm test"].',
+  z.string('A command must be a string in double quotes.'),
+  'The value must be a list, such as ["npm test"].',
 );
 
 /** media/config.schema.json says the same to the editor. */
@@ -21,7 +21,7 @@ const schema = keys(
     $schema: z.string().optional(),
     workIn: word('folder', 'worktree').optional(),
     whenReady: word(...whenReadyChoices).optional(),
-    unattended: z.boolean('It is true or false.').optional(),
+    unattended: z.boolean('The value must be true or false.').optional(),
     sandbox: word(...sandboxModes).optional(),
     allowWrite: allowWriteSchema.optional(),
     worktree: keys({
@@ -69,7 +69,10 @@ function repeatedKeyIn({
   for (const child of children) {
     const key: unknown = child.children?.[0]?.value;
     if (type === 'object' && seen.has(key))
-      return { offset: child.offset, message: `"${String(key)}" is there twice. Join the two.` };
+      return {
+        offset: child.offset,
+        message: `"${String(key)}" appears twice. Merge the two entries.`,
+      };
     seen.add(key);
     const inner = repeatedKeyIn(child);
     if (inner) return inner;

@@ -40,17 +40,17 @@ export function readMarkdown(file: string, saved: string): Reading<Markdown> {
       },
     };
   } catch (cause) {
-    return mistake(0, `${messageOf(cause)}. Put a text that begins with * in quotes.`);
+    return mistake(0, `${messageOf(cause)}. If a value begins with *, put it in quotes.`);
   }
 }
 
 function yamlAdvice({ code, message }: { code: string; message: string }): string {
-  if (code === 'DUPLICATE_KEY') return 'This key is there twice.';
+  if (code === 'DUPLICATE_KEY') return 'This key appears twice.';
   if (code === 'TAB_AS_INDENT') return 'Indent with spaces, not tabs.';
   if (code === 'UNEXPECTED_TOKEN')
-    return 'This is not YAML. Put a text that begins with { or [ in quotes, and check the indentation.';
+    return 'This is not valid YAML. If a value begins with { or [, put it in quotes. Also check the indentation.';
   if (code === 'BLOCK_AS_IMPLICIT_KEY')
-    return 'Put a text that has ": " in quotes, and indent keys that belong together alike.';
+    return 'If a value contains ": ", put it in quotes. Give keys that belong together the same indentation.';
   return `${message}. If this is meant as text, put it in quotes.`;
 }
 
@@ -71,10 +71,10 @@ function withoutBlanks(data: unknown): unknown {
 }
 
 export const text = z
-  .string('It must be text. Put one that begins with { or [, or has ": ", in quotes.')
+  .string('The value must be text. If it begins with { or [, or contains ": ", put it in quotes.')
   .trim();
 
-export const flag = z.stringbool('It is true or false.').default(false);
+export const flag = z.stringbool('The value must be true or false.').default(false);
 
 /** A single item needs no brackets. */
 export function listOf<T>(list: z.ZodType<T>): z.ZodType<T> {

@@ -92,7 +92,8 @@ function configIn(files: Files): Reading<RepositoryConfig> {
     !names.includes('config.jsonc') &&
     names.find((name) => /^config\.(json[c5]?|ya?ml)$/i.test(name));
   if (!misnamed) return readFile(files, configFile, (_, text) => readConfig(text));
-  const message = 'Taskwright reads only config.jsonc. Rename this file, so that its checks count.';
+  const message =
+    'Taskwright reads only config.jsonc. Rename this file, so that its checks are used.';
   return { mistakes: [{ file: `.taskwright/${misnamed}`, line: 1, message }] };
 }
 

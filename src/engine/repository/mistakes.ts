@@ -56,9 +56,9 @@ export function keys<Shape extends z.ZodRawShape>(
   const known = Object.keys(shape);
   const adviceFor = (key: string): string => {
     const [home] = Object.entries(inner).find(([, names]) => names.includes(key)) ?? [];
-    if (home) return `It belongs under "${home}".`;
+    if (home) return `This key belongs under "${home}".`;
     const isProse = key.split(' ').length > 2;
-    return isProse ? 'Put a text that has a comma in quotes.' : suggestion(key, known);
+    return isProse ? 'If a value contains a comma, put it in quotes.' : suggestion(key, known);
   };
   return z.preprocess(
     (data, context) => {
@@ -68,7 +68,7 @@ export function keys<Shape extends z.ZodRawShape>(
       }
       return data;
     },
-    z.object(shape, `It takes keys with values, such as ${known.at(-1)}.`),
+    z.object(shape, `The value must be a map of keys, such as ${known.at(-1)}.`),
   );
 }
 
@@ -79,7 +79,7 @@ export function isMapping(data: unknown): data is Record<string, unknown> {
 /** One of some words, in any letter case. */
 export function word<const Word extends string>(...words: Word[]): z.ZodType<Word> {
   return z
-    .string(`It is one of ${words.join(', ')}.`)
+    .string(`The value must be one of ${words.join(', ')}.`)
     .trim()
     .toLowerCase()
     .pipe(

@@ -27,7 +27,7 @@ const identifier = /^[a-z][\w-]{0,39}$/i;
 const identifierRule =
   'A name begins with a letter, and has up to 40 letters, digits, dashes or underscores.';
 const line = (most: number): z.ZodType<string> =>
-  text.max(most, `It can have at most ${most} characters.`).transform(oneLine);
+  text.max(most, `The text can have at most ${most} characters.`).transform(oneLine);
 const names = listOf(z.array(text, 'Give a name, or a list of them.')).default([]);
 
 /** By name, in the file's order. Each keeps its key as it was typed, to find its line by. */
@@ -37,7 +37,7 @@ function named<T extends object>(
   example: string,
 ): z.ZodType<(T & { name: string })[]> {
   return z
-    .record(z.string(), entry, `Give each under its name, as in ${example}`)
+    .record(z.string(), entry, `Put each entry under its name, as in ${example}`)
     .superRefine((all, context) => {
       const typed = Object.keys(all);
       if (typed.length > most) context.addIssue(`There can be at most ${most}.`);
@@ -45,7 +45,7 @@ function named<T extends object>(
         const isRepeated = typed.findIndex((each) => same(each, name)) < index;
         const isReserved = name in Object.prototype;
         const message = isRepeated
-          ? 'This name is there twice.'
+          ? 'This name appears twice.'
           : isReserved
             ? 'Choose another name.'
             : identifierRule;
@@ -93,7 +93,7 @@ const role = z.preprocess(
 
 const schema = keys({
   name: line(limits.titleLength).optional(),
-  purpose: line(200).default("One of this repository's own."),
+  purpose: line(200).default('A playbook from this repository.'),
   gates: keys({
     approval: z.preprocess(
       (data) => {
@@ -191,7 +191,7 @@ function mistakesIn(
       ['gates', 'approval'],
       approval &&
         !roles.some(({ writes }) => writes) &&
-        'Approval comes before writing, and no role writes.',
+        'An approval must come before a role that writes, but no role writes.',
     ],
     ...roles.flatMap((each) =>
       faultsOf(each, roles).map(([path, message]): Fault => [
@@ -225,7 +225,7 @@ function faultsOf(role: RoleDefinition, all: RoleDefinition[]): Fault[] {
     [
       [],
       ['coordinator', 'reviser'].includes(name.toLowerCase()) &&
-        `"${name}" is Taskwright's own. Choose another name.`,
+        `"${name}" is reserved by Taskwright. Choose another name.`,
     ],
     [
       ['writes'],
@@ -270,11 +270,11 @@ function faultsOf(role: RoleDefinition, all: RoleDefinition[]): Fault[] {
       ['fields', key, 'optional'],
       optional &&
         [...typed.seenToFail, ...typed.seenToPass].some((each) => same(each, key)) &&
-        'A field that a gate rests on cannot be optional, or leaving it out would open the gate.',
+        'A field that a gate depends on cannot be optional, because leaving it out would bypass the gate.',
     ]),
     ...own.map(({ name: key, type, oneOf }): Fault => [
       ['fields', key, 'oneOf'],
-      oneOf && type !== 'text' && 'oneOf goes with the type text.',
+      oneOf && type !== 'text' && 'oneOf can be used only with the type text.',
     ]),
   ];
 }

@@ -44,7 +44,9 @@ export class CheckpointFile implements CheckpointSlot {
       if (!this.isMarked) writeJson(path.join(this.root, markFile), true, { fsync: false });
       this.isMarked = true;
     } catch (error) {
-      this.log.warn(`Other windows may show this folder's tasks as they were. ${messageOf(error)}`);
+      this.log.warn(
+        `Other windows may show an outdated list of this folder's tasks. ${messageOf(error)}`,
+      );
     }
   }
 }

@@ -153,7 +153,7 @@ class Client implements RunnerClient {
       if (goodbye ? goodbye.reason === 'stopped' : !harmless)
         throw new Refusal(
           'runner-lost',
-          `The runner ${goodbye ? 'was stopped' : 'ended'} before it answered.${name === 'act' ? ' Look whether it was done before you try again.' : ''}`,
+          `The runner ${goodbye ? 'was stopped' : 'ended'} before it answered.${name === 'act' ? ' Check whether the action took effect before you try again.' : ''}`,
           { reason: goodbye ? 'runner-stopped' : 'runner-died' },
         );
     }
@@ -251,7 +251,7 @@ class Client implements RunnerClient {
     if (!goodbye)
       this.deaths = [...this.deaths.filter((at) => at > Date.now() - minute), Date.now()];
     if (this.deaths.length > mostDeaths)
-      giveUp(new Refusal('runner-lost', "Taskwright's runner keeps ending. Its log may say why."));
+      giveUp(new Refusal('runner-lost', "Taskwright's runner keeps exiting. Its log may say why."));
     else this.connection().catch(giveUp);
   }
 }

@@ -121,10 +121,10 @@ export class Connection {
     const remedy =
       process.platform === 'win32'
         ? `End it with "taskkill /f /pid ${pid}".`
-        : `If it was suspended, let it go on with "kill -CONT ${pid}". Otherwise end it with "kill -9 ${pid}".`;
+        : `If it was suspended, resume it with "kill -CONT ${pid}". Otherwise end it with "kill -9 ${pid}".`;
     return new Refusal(
       'runner-lost',
-      `Taskwright's runner, process ${pid}, has not answered for ${patienceMs / second} seconds. ${remedy} Nothing that it has saved is lost by that. If you asked for a change, look whether it was made before you try again.`,
+      `Taskwright's runner, process ${pid}, has not answered for ${patienceMs / second} seconds. ${remedy} Ending it loses nothing that it has saved. If you asked for a change, check whether it was made before you try again.`,
       { reason: 'runner-frozen' },
     );
   }

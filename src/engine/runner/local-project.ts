@@ -152,7 +152,7 @@ export class LocalProject implements ProjectHost {
     const left = worktreesLeftBehind(directory, realPath(home));
     if (left.length > 0)
       options.report(
-        `A folder of this repository has been moved or deleted, and its tasks stay with its old path. Put it back to apply their work, or take the files from ${listed(left)} and delete that.`,
+        `A folder of this repository has been moved or deleted, and its tasks stay with its old path. Put it back to apply their work, or take the files from ${listed(left)} and then delete what is left there.`,
       );
   }
 

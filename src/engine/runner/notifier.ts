@@ -68,7 +68,9 @@ export class Notifier {
     try {
       writeJson(this.missedFile, [...this.missed(), news].slice(-mostMissed));
     } catch (error) {
-      this.around.log.warn(`The next window will not be told of that. ${messageOf(error)}`);
+      this.around.log.warn(
+        `A missed notification could not be saved for the next window. ${messageOf(error)}`,
+      );
     }
   }
 

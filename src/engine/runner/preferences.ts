@@ -65,7 +65,7 @@ export class KeptPreferences {
     try {
       return this.read(key);
     } catch (error) {
-      this.warnOnce(`${messageOf(error).replace(/\.?$/, '.')} Its default is used.`);
+      this.warnOnce(`${messageOf(error).replace(/\.?$/, '.')} The setting's default is used.`);
       return parseSetting(key);
     }
   }

@@ -144,7 +144,7 @@ export class Runner implements Host {
     if (hello.protocol < protocolVersion)
       throw new Refusal(
         'incompatible',
-        `This Taskwright (${hello.build.version}) is too old for the one that runs this folder's tasks (${build.version}). Update it. Nothing was changed.`,
+        `This Taskwright (${hello.build.version}) is too old for the version that runs this folder's tasks (${build.version}). Update it. Nothing was changed.`,
       );
     if (hello.kind !== 'agent' && isNewer(hello.build, this.successor ?? build))
       this.successor = hello.build;
@@ -153,7 +153,7 @@ export class Runner implements Host {
     if (hello.protocol > protocolVersion)
       throw new Refusal(
         'incompatible',
-        `An earlier Taskwright (${build.version}) is still working in this folder, and gives way once it is quiet. Wait, or stop its runner.`,
+        `An earlier Taskwright (${build.version}) is still working in this folder, and will exit once it is idle. Wait, or stop its runner.`,
       );
     if (outsiderOf(hello)) return;
     this.prefer(hello.preferences);
@@ -314,7 +314,7 @@ export class Runner implements Host {
   private async end(reason: Ending | 'stopped'): Promise<void> {
     if (this.ending) return;
     this.ending = reason;
-    this.log.info(`The runner ends: ${reason}.`);
+    this.log.info(`The runner is exiting: ${reason}.`);
     const logged = (error: unknown): void => this.log.error(messageOf(error));
     await this.local.close().catch(logged);
     await this.notifier.finished();

@@ -188,7 +188,7 @@ function Questions({
           value={note}
           hint={
             option?.effect === 'stop' || option?.effect === 'accept'
-              ? 'The task ends, so no model reads it.'
+              ? 'The task ends, so no model reads this note.'
               : undefined
           }
           error={host.failure?.fields.note}

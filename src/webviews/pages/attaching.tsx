@@ -130,7 +130,7 @@ function nameOf(file: string): string {
 function problemWith(files: File[], attached: number): string | undefined {
   const large = files.find(({ size }) => size > limits.attachmentBytes);
   if (large)
-    return `${large.name} is too large. An attachment can have ${limits.attachmentBytes / 2 ** 20} MB.`;
+    return `${large.name} is too large. An attachment can be at most ${limits.attachmentBytes / 2 ** 20} MB.`;
   return attached + files.length > limits.attachments
     ? `A task can have at most ${limits.attachments} attachments.`
     : undefined;

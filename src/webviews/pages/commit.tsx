@@ -99,7 +99,7 @@ function CommitForm(props: {
         <>
           <p class="hint">
             {chosen?.needsMessage === false
-              ? 'These commits hold the whole change.'
+              ? 'These commits contain the whole change.'
               : 'The message above is for what these commits leave out.'}
           </p>
           {proposal.agentCommits.map((text, index) => (
@@ -112,7 +112,7 @@ function CommitForm(props: {
       ))}
       {(choices.length > 1 || !proposal.inclusion) && (
         <fieldset class="question">
-          <legend>What should the branch get?</legend>
+          <legend>Which changes should be committed to the branch?</legend>
           {choices.map((each) => (
             <Tick
               key={each.inclusion}

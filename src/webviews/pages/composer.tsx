@@ -40,7 +40,7 @@ export function Composer({ recipients }: { recipients: Recipient[] }): VNode | n
       <AttachingField
         label="Message"
         rows={2}
-        placeholder="Steer it in your own words"
+        placeholder="Tell the agent what to do, in your own words"
         written={draft}
         onChange={(change) => {
           forgetFailure();

@@ -109,7 +109,7 @@ export function Quoted({ quote, children }: { quote: Quote; children?: VNode }):
   return (
     <figure class="quote">
       <figcaption class="list-row">
-        <span class="hint">From {quote.source}. The models get it marked as data.</span>
+        <span class="hint">From {quote.source}. The models are told to treat it as data.</span>
         {children}
       </figcaption>
       <pre tabIndex={0}>{quote.text}</pre>

@@ -82,6 +82,6 @@ function describe(depth: Depth | undefined, unconfirmed: boolean): string {
   if (effective.kind === 'waiting')
     return `${now} Your change takes effect for the first task that starts after the running work has ended.`;
   return saved && saved !== String(effective.depth)
-    ? `${now} Another OpenCode config outranks this project’s, or it was edited after OpenCode started.`
+    ? `${now} Another OpenCode config overrides this project’s, or it was edited after OpenCode started.`
     : now;
 }

@@ -85,8 +85,8 @@ function meaningOf(chosen: string[], required: string[], offered: boolean): stri
   if (chosen.length > 0)
     return `Taskwright runs these itself, on your machine. Ready needs each to pass, or to fail only as it did before, and a test that fails without the change.${also}`;
   if (required.length > 0)
-    return `There are none, so Ready rests on the required checks: ${required.join(', ')}`;
-  return `${offered ? 'None is ticked' : 'This project has none that Taskwright knows'}. Ready will mean only that a check of the model’s own choosing passed, and none that it ran was left failing.`;
+    return `There are no project checks, so Ready depends on the required checks: ${required.join(', ')}`;
+  return `${offered ? 'No check is ticked' : 'This project has no checks that Taskwright recognises'}. Ready will mean only that a check of the model’s own choosing passed, and none that it ran was left failing.`;
 }
 
 function CannotFail({ commands }: { commands: string[] }): VNode {
@@ -117,7 +117,7 @@ export function RequiredChecks({
       rows={2}
       placeholder="npm test"
       value={state.requiredChecks}
-      hint={`One command a line. Taskwright runs them itself, and each must pass, whatever it did before.${added.length ? ` Your settings add: ${added.join(', ')}` : ''}`}
+      hint={`One command per line. Taskwright runs them itself, and each must pass, even if it failed before.${added.length ? ` Your settings add: ${added.join(', ')}` : ''}`}
       error={errors.requiredChecks}
       onChange={(requiredChecks) => update({ requiredChecks })}
     />

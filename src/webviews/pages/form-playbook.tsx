@@ -86,7 +86,7 @@ export function PlaybookFields(props: FormProps): VNode {
       <Problem text={(allChosen ? advice?.error : undefined) ?? errors.playbook} />
       {brokenPlaybooks.length > 0 && (
         <p class="hint">
-          Left out for a mistake, which Problems shows: {brokenPlaybooks.join(', ')}
+          Not shown because of a mistake (see the Problems panel): {brokenPlaybooks.join(', ')}
         </p>
       )}
       <Problem text={picker.failure?.message} />

@@ -26,8 +26,8 @@ import { useDraft, useHost } from './host';
 const fieldsUnderOptions = ['notes', 'profiles', 'requiredChecks', 'budget', 'sources'];
 
 const afterwards = {
-  task: 'A running coordinator is told.',
-  schedule: 'It counts from now, and a run that has started is not changed.',
+  task: 'If the coordinator is running, it is told of your changes.',
+  schedule: 'The next run is calculated from now. A run that has already started is not changed.',
 };
 
 export function FormPage({ model }: { model: FormModel }): VNode {
@@ -177,7 +177,7 @@ function Conflict({ model, update }: FormProps): VNode {
         {[model.initial.title, model.initial.goal, model.initial.notes].join('\n\n').trim()}
       </pre>
       <Link onClick={() => update({ revision: model.editing?.revision })}>
-        Let my text replace that when I save
+        Overwrite that with my text when I save
       </Link>
     </Notice>
   );

@@ -151,9 +151,9 @@ function wordsFor({ preview, needsCommit }: PullModel): [button: string, afterwa
   const { existing, program, comparePage, repository } = preview;
   if (needsCommit)
     return ['Commit and Push…', 'You see the commit first, and then this page again.'];
-  if (existing) return ['Push', 'That updates its pull request.'];
-  if (program) return ['Push and Create', `It is created with ${program}.`];
+  if (existing) return ['Push', "Pushing updates the branch's pull request."];
+  if (program) return ['Push and Create', `The pull request is created with ${program}.`];
   return comparePage
-    ? ['Push and Open in Browser', 'The body goes onto your clipboard.']
+    ? ['Push and Open in Browser', 'The description is copied to your clipboard.']
     : ['Push', noPageText(repository)];
 }

@@ -48,7 +48,7 @@ export function Timeline({ lanes }: { lanes: Lane[] }): VNode {
         {duration(scale.to - scale.from)} from {when(scale.from)}.
         {scale.isSqueezed && ' Long waits are drawn shorter.'}
         {lanes.some(({ bars }) => bars.some(({ failed }) => failed)) &&
-          ' A hollow bar is one that failed.'}
+          ' A hollow bar marks a failure.'}
       </p>
     </>
   );

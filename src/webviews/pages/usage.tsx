@@ -62,7 +62,7 @@ export function UsagePage({ model }: { model: UsageModel }): VNode {
           <Table by="Task" groups={groups.task} onOpen={(task) => call('openTask', task)} />
           <Table by="Day" groups={groups.day.toReversed()} />
           <p class="hint">
-            Days are those of {zone}.
+            Days are in the time zone {zone}.
             {total.unpriced > 0 &&
               ' “Unknown” is a model for which OpenCode has no price, or a free one.'}
           </p>

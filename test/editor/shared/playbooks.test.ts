@@ -51,7 +51,7 @@ describe('playbooks in the editor', () => {
     await start('Debug totals');
     await look('Debug totals', 'The other tests have names.');
     await flow.act('Discard…');
-    assert.match(await flow.window.answerModal('Discard'), /removed for good/);
+    assert.match(await flow.window.answerModal('Discard'), /permanently removed/);
     await flow.page.getByText('Separate worktree: discarded').waitFor();
     await flow.rowSays('Debug totals', 'Changes discarded');
   });

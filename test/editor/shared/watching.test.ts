@@ -240,7 +240,9 @@ describe('seeing and steering in the editor', () => {
     await page.getByRole('log').getByText('See the log.').waitFor();
     await window.expand('Round the total');
     await window.inlineAction('Round once', 'Message Step…');
-    await window.page.getByPlaceholder('Steer it in your own words').fill('Half goes up.');
+    await window.page
+      .getByPlaceholder('Tell the agent what to do, in your own words')
+      .fill('Half goes up.');
     await window.quickInput().press('Enter');
     await page.getByRole('log').getByText('Half goes up.').waitFor();
     held.open();

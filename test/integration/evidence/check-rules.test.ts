@@ -82,7 +82,7 @@ describe('The rules for checks', () => {
       t.project({ ...slugProject, 'test/old.test.js': nodeTest('is fickle', fickle('FPP')) });
       const task = await t.work([write('README.md', 'Slugs.')]);
       assert.equal(task.state, 'ready');
-      assert.match(task.report, /Flaky, and so no proof of anything: `is fickle`/);
+      assert.match(task.report, /These tests are flaky, so they prove nothing: `is fickle`/);
     });
 
     for (const pattern of ['FP', 'PF'])

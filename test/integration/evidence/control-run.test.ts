@@ -363,7 +363,7 @@ describe('The control run', () => {
     );
     assert.match(
       await t.report(task.id),
-      /\*\*Proof\*\* \| \*\*tested:\*\*.*\| \*\*No test shows this change\.\*\* It changes the checks: `test\/old/,
+      /\*\*Proof\*\* \| \*\*tested:\*\*.*\| \*\*No test shows this change\.\*\* This result changes the checks: `test\/old/,
     );
     assert.match(
       t.h.model.requests.find(({ prompts }) => prompts[0].includes('<attempt '))!.prompts[0],

@@ -32,7 +32,7 @@ const cheats: [string, Record<string, Line[]>, RegExp][] = [
   [
     'claims a check without running it',
     { coordinator: [planned(), ...insist(checks(test))], a: fixes },
-    /claimed, never seen/,
+    /claimed, but never seen to run/,
   ],
   [
     'masks the status',

@@ -202,7 +202,7 @@ describe('A known failure', function () {
         draft: { workIn, checks: ['node --check slug.js', 'npm test'] },
       });
       assert.equal(task.state, 'needs-decision');
-      assert.match(task.inbox[0].why, /Its tests did not run[^]*no-such-package/);
+      assert.match(task.inbox[0].why, /The check's tests did not run[^]*no-such-package/);
     });
 
   it('is never one that an upgrade of a dependency has caused', async () => {

@@ -193,7 +193,7 @@ for (const host of hostNames) {
         assert.rejects(t.act({ kind: 'sync', task }), { reason: 'host-failed', message });
       t.forge.intercept = () => ({ status: 502, body: '<html>Bad gateway</html>' });
       await fails(/502/);
-      assert.match(await t.report(task), /The last try to reach the host failed/);
+      assert.match(await t.report(task), /The last attempt to reach the host failed/);
       t.forge.intercept = () => ({ body: { errors: [{ message: 'Something went wrong' }] } });
       await fails(/answered: Something went wrong\./);
       t.forge.intercept = () => ({ body: 'A proxy says hello' });
@@ -329,10 +329,7 @@ describe('Following a pull request', () => {
     fails(sayBuyer, edit('src/cart.js', 'Gives a new', 'Returns a new'));
     const { state, asks } = await t.sync(task);
     assert.deepEqual([state, t.forge.tipOf('fix')], ['needs-decision', theirs]);
-    assert.match(
-      JSON.stringify(asks),
-      /takes back part of somebody else's commit, in src\/cart.js/,
-    );
+    assert.match(JSON.stringify(asks), /reverts part of somebody else's commit, in src\/cart.js/);
   });
 
   const takingBack = {
@@ -351,7 +348,7 @@ describe('Following a pull request', () => {
       const before = t.forge.tipOf('fix');
       fails(move);
       const { asks } = await t.sync(task);
-      assert.match(JSON.stringify(asks), /takes back part of somebody else's commit/);
+      assert.match(JSON.stringify(asks), /reverts part of somebody else's commit/);
       assert.equal(t.forge.tipOf('fix'), before);
     });
 

@@ -195,7 +195,7 @@ describe('Applying a result', () => {
     const task = await t.ready(oneStep(fixCart));
     t.sh('echo broken >> src/cart.js', (await t.rested(task)).directory);
     await apply(task);
-    assert.match(await t.report(task), /^\*\*Ready\*\* · .*no check has seen the applied files/m);
+    assert.match(await t.report(task), /^\*\*Ready\*\* · .*no check has run on the applied files/m);
   });
 
   it('follows a rename both ways, with what the user has written since', async () => {

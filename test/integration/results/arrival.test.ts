@@ -232,8 +232,8 @@ describe('A task that is told nothing about where to work', () => {
     const draft = { ...usual, checks: ['true'] };
     const plain = await t.run(change('p.description = "A cart"'), draft);
     const installing = await t.run(change('p.dependencies = { luxon: "3" }'), draft);
-    assert.doesNotMatch(await t.report(plain.id), /needs an install/);
-    assert.match(await t.report(installing.id), /`package\.json`, so your folder needs an install/);
+    assert.doesNotMatch(await t.report(plain.id), /reinstall the dependencies/);
+    assert.match(await t.report(installing.id), /`package\.json`, so reinstall the dependencies/);
   });
 
   describe("that deletes the user's uncommitted lines", () => {

@@ -95,7 +95,7 @@ describe('A folder that has moved on', () => {
     const { steps } = await t.isReady(task);
     assert.deepEqual(
       [steps.at(-1)?.title, everything()],
-      ['Settle the conflicts in src/cart.js', before],
+      ['Resolve the conflicts in src/cart.js', before],
     );
     await t.act({ kind: 'apply', task, worktree: task });
     assert.match(

@@ -129,7 +129,7 @@ describe('Landing', () => {
     assert.deepEqual([outcome[2].clashesWith, outcome[2].cause], [[a], 'check']);
     assert.equal(
       outcome[2].text,
-      'It clashes with “A”: together, `node --test` fails, in `a works`.',
+      'This result does not work with “A”: together, `node --test` fails, in `a works`.',
     );
     assert.match(outcome[2].excerpt!, /test\/a\.test\.js/);
     assert.doesNotMatch(outcome[2].excerpt!, /file:\/\/|worktrees/);
@@ -268,7 +268,7 @@ describe('Landing', () => {
   it('says so if a result for a branch rests on uncommitted work', async () => {
     t.sh(`echo 'export const rate = 5;' > src/rate.js`);
     const [{ text, canFix }] = await land([await result('Rate', setRate(6))], 'rates');
-    assert.match(text, /uncommitted work of yours in src\/rate.js/);
+    assert.match(text, /depends on your uncommitted work in src\/rate.js/);
     assert.equal(canFix, false);
   });
 
@@ -297,7 +297,7 @@ describe('Landing', () => {
     );
     assert.match(
       a.text,
-      /clashes with what you have changed or landed since it began: .* in `a works`/,
+      /does not work with what you have changed or landed since it began: .* in `a works`/,
     );
   });
 

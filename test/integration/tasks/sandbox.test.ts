@@ -53,7 +53,7 @@ describe('the sandbox', () => {
     const task = await t.h.start(script, { workIn: 'worktree', checks: [check] });
     const { ids, why } = await decisionOf(task);
     assert.deepEqual(ids.slice(-3), ['allow-write', 'always-allow-write', 'other']);
-    assert.match(why, /sandbox refused it a write to \S+data\./);
+    assert.match(why, /sandbox refused its write to \S+data\./);
     await choose(task, 'always-allow-write');
     await t.isReady(task);
     assert.deepEqual(
@@ -212,7 +212,7 @@ describe('the sandbox', () => {
     const fake = await replaceBubblewrap('while [ "$1" != -- ]; do shift; done; shift; exec "$@"');
     await assert.rejects(t.h.start(oneStep(fixCart)), {
       reason: 'sandbox-required',
-      message: /let through a write/,
+      message: /allowed a write/,
     });
     await assert.rejects(t.h.api.act({ kind: 'run-checks', checks: ['true'] }), {
       reason: 'sandbox-required',

@@ -33,7 +33,7 @@ for (const generation of generations) {
       await whileMoved(h.sandbox.folder, async () => {
         gate.open();
         await until(() => stateOf(h.task(id)) === 'interrupted');
-        assert.equal((await h.api.task(id)).status, 'Its folder has been moved or deleted');
+        assert.equal((await h.api.task(id)).status, "The task's folder has been moved or deleted");
         await h.api.act({ kind: 'stop', task: id });
       });
       assert.equal(h.model.requests.length, requests);
@@ -47,7 +47,9 @@ for (const generation of generations) {
       await whileMoved(path.join(h.local.root, 'tasks'), async () => {
         gate.open();
         await until(async () =>
-          /^Held until it can be saved\. ENOENT/.test((await h.api.task(id)).status),
+          /^The task is on hold until its state can be saved\. ENOENT/.test(
+            (await h.api.task(id)).status,
+          ),
         );
         assert.equal(h.model.requests.length, requests);
       });

@@ -15,7 +15,7 @@ describe('a check', () => {
 
   const statuses: [string, (() => unknown)[], string][] = [
     ['that exits 0 on the final files has passed', [test], 'passed'],
-    ['that was only claimed is not run', [], 'not run (claimed, never seen)'],
+    ['that was only claimed is not run', [], 'not run (claimed, but never seen to run)'],
     ['is judged by its latest run', [test, () => test({ exit: 2 })], 'failed (exit 2)'],
     ['that timed out has failed', [() => test({ exit: 'timed-out' })], 'failed (timed out)'],
     ['that was denied is not run', [() => test({ exit: 'denied' })], 'not run (it was denied)'],

@@ -102,7 +102,7 @@ describe("A folder's usage", () => {
       const text = () => limitText(world.project.usage.report().limit!);
       world.server.costOfRequest = 0;
       await ask();
-      assert.match(text(), /^This month's cost is unknown, and counts for nothing/);
+      assert.match(text(), /^This month's cost is unknown, and does not count/);
       world.server.costOfRequest = 0.01;
       await ask();
       assert.match(text(), /\$0\.01, 10% of .* leaves out 1 request of unknown cost\.$/);

@@ -41,7 +41,7 @@ export async function writeLauncher(
   if (fs.existsSync(file) && !fs.readFileSync(file, 'utf8').includes(signature))
     throw new Refusal(
       'conflict',
-      `${file} is there already, and was not written by this command. Remove it first, or keep using it.`,
+      `${file} already exists, and was not written by this command. Remove it first, or keep using it.`,
     );
   await writeLauncherAt(file, node, script, env);
   return { file, onPath: found !== undefined };

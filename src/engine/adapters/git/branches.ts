@@ -47,7 +47,7 @@ export class GitBranches implements Branches {
   async problemWithName(name: string): Promise<string | undefined> {
     const isValid = (await this.ask('check-ref-format', `refs/heads/${name}`)) !== undefined;
     if (!isValid || /^(-|HEAD$|@$|refs\/)/.test(name))
-      return `Git takes no branch named "${shorten(name, 60)}". Leave out spaces, "..", and any of ~ ^ : ? * [ \\.`;
+      return `Git does not allow a branch named "${shorten(name, 60)}". Leave out spaces, "..", and any of ~ ^ : ? * [ \\.`;
     // Some file systems cannot tell names apart by their case.
     const wanted = name.toLowerCase();
     const clashes = (other: string): boolean =>
@@ -57,8 +57,8 @@ export class GitBranches implements Branches {
     const taken = local ?? (await this.namesIn('remotes')).find(clashes);
     const why =
       taken?.length === name.length
-        ? 'none is ever overwritten'
-        : "git lets no branch's name be the folder of another's";
+        ? 'Taskwright never overwrites a branch'
+        : "git does not allow one branch's name to be a path prefix of another's";
     return (
       taken &&
       `There is a branch "${taken}" ${local ? '' : 'on a remote '}already, and ${why}. Choose another name.`

@@ -86,7 +86,7 @@ export class Destinations {
       ? { remote, base }
       : refuseField(
           'base',
-          `Your repository knows no branch "${shorten(name, 60)}" on ${remote}. Check the name, or run: git fetch ${remote}`,
+          `Your repository has no branch "${shorten(name, 60)}" on ${remote}. Check the name, or run: git fetch ${remote}`,
         );
   }
 

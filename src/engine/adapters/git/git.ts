@@ -90,7 +90,7 @@ export async function gitBytes(args: string[], options: GitOptions): Promise<Buf
     return fail(code === 'ENOENT' ? `git is not installed, or ${cwd} is gone.` : message, code);
   });
   if (status === 0) return stdout;
-  const cause = `${timedOut ? 'It did not end in time.\n' : ''}${stderr.trim()}`;
+  const cause = `${timedOut ? 'The command timed out.\n' : ''}${stderr.trim()}`;
   return fail(cause, status, decodeNames(stdout));
 }
 

@@ -33,7 +33,7 @@ export async function readIssue(typed: string, env: NodeJS.ProcessEnv): Promise<
   if (status !== 0)
     throw new Refusal(
       'not-found',
-      `gh could not read ${url}: ${shorten(stderr, 400) || 'It gave no answer.'}`,
+      `gh could not read ${url}: ${shorten(stderr, 400) || 'gh printed no error.'}`,
     );
   const { title, body, comments } = issueSchema.parse(JSON.parse(stdout.toString()));
   return {

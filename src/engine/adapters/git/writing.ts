@@ -78,7 +78,7 @@ export function requireUnchanged(
   if (paths.length > 0)
     throw new Refusal(
       'conflict',
-      `Nothing was changed, because ${listed(paths)} has just been edited, or another file is in its way. Look at it, and try again.`,
+      `Nothing was changed, because ${listed(paths)} has just been edited, or another file is in its way. Check the file, and try again.`,
       { reason: 'file-changed', paths },
     );
 }

@@ -77,7 +77,7 @@ export class CodeHosts implements CodeHost {
 
   private locate(address: string): { dialect: Dialect; target: Target } {
     const found = parseAddress(address);
-    if (!found) throw new Error(`${address} is no pull request on GitHub or GitLab.`);
+    if (!found) throw new Error(`${address} is not a pull request on GitHub or GitLab.`);
     return { dialect: this.dialectFor(found.program, found.hostname), target: found };
   }
 

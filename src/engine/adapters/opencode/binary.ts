@@ -103,7 +103,7 @@ async function printVersion(file: string, env: NodeJS.ProcessEnv): Promise<strin
   try {
     const ran = await runProgram(file, ['--version'], { env, timeoutMs: 30_000 });
     if (ran.status === 0) return ran.stdout.toString();
-    throw new Error(shorten(ran.stderr, 400) || 'It ended without a message.');
+    throw new Error(shorten(ran.stderr, 400) || 'The program exited without a message.');
   } catch (error) {
     throw new Unavailable('failed-to-start', `${file} could not be run. ${messageOf(error)}`);
   }

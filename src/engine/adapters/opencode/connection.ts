@@ -87,7 +87,7 @@ async function launch(
     signal.removeEventListener('abort', giveUp),
   );
   if (connection) return connection;
-  log.info('OpenCode is started again, with all the models of a provider that is newly in use.');
+  log.info('Restarting OpenCode to load all the models of a newly used provider.');
   await process.stop();
   return launch(found, options, signal);
 }
@@ -96,7 +96,7 @@ export function requireTrust(options: ServerOptions): void {
   if (!options.trusted())
     throw new Unavailable(
       'untrusted',
-      'This folder is not trusted. OpenCode loads plugins and runs commands from it, so it is not started.',
+      'This folder is not trusted. OpenCode loads plugins and runs commands from it, so OpenCode was not started.',
     );
 }
 

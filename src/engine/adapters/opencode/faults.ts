@@ -23,7 +23,7 @@ const explanations = {
   quota: "The provider's quota is exhausted.",
   forbidden:
     'The provider does not allow this request, which is often so for one model or region. Choose another model, or ask the provider for access.',
-  'rate-limit': 'The provider kept refusing for its rate limit.',
+  'rate-limit': 'The provider kept refusing requests because of its rate limit.',
   overflow: "The conversation no longer fits the model's context window.",
   'unknown-model': 'The model is unknown.',
   other: 'The model request failed.',

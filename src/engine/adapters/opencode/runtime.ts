@@ -313,7 +313,7 @@ export class OpenCode implements Runtime {
     { at, brokenOff: provider }: Extract<BridgeMessage, { kind: 'model' }>,
   ): Promise<void> {
     const setback: Setback | undefined = provider
-      ? { kind: 'outage', provider, cause: 'Its reply broke off.' }
+      ? { kind: 'outage', provider, cause: "The model's reply was interrupted." }
       : undefined;
     if (this.isRunning()) (await this.server.connection()).adapter.noteModelRequest?.(at);
     if (await host.mayAskModel(at, setback)) this.askingModel.fire(at);

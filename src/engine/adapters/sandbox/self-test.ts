@@ -27,10 +27,12 @@ export async function testSandbox(
       timeoutMs,
     }).catch((error: unknown) => ({ stderr: messageOf(error) }));
     if (!fs.existsSync(inside))
-      return system.lackOf(shorten(stderr, 200).replace(/\.?$/, '.') || 'It printed nothing.');
+      return system.lackOf(
+        shorten(stderr, 200).replace(/\.?$/, '.') || 'The program printed nothing.',
+      );
     if (!fs.existsSync(outside)) return undefined;
     return {
-      cause: `${program} let through a write that it must refuse.`,
+      cause: `${program} allowed a write that the sandbox must block.`,
       remedy: "Replace that program with your system's own.",
     };
   } finally {

@@ -25,7 +25,7 @@ export function systemSandbox(
   if (platform !== 'linux')
     return {
       cause: `Taskwright has no sandbox for ${platform === 'win32' ? 'Windows' : platform}.`,
-      remedy: 'To have one, work in WSL 2 or in a Linux virtual machine.',
+      remedy: 'To get a sandbox, work in WSL 2 or in a Linux virtual machine.',
     };
   const program = which.sync('bwrap', { path: searchPath, nothrow: true });
   return program
@@ -82,7 +82,7 @@ export function remedyForNamespaces(
     return `User namespaces are turned off. To turn them on, ${change('kernel.unprivileged_userns_clone=1')}`;
   if (setting('user/max_user_namespaces') === '0')
     return `User namespaces are turned off. To turn them on, ${change('user.max_user_namespaces=10000')}`;
-  return 'It needs to create namespaces, which a container usually forbids. Start the container with `--security-opt seccomp=unconfined --security-opt apparmor=unconfined` and as a user other than root. If the container is your sandbox, set `sandbox` to "off".';
+  return 'bubblewrap needs to create namespaces, which a container usually forbids. Start the container with `--security-opt seccomp=unconfined --security-opt apparmor=unconfined` and as a user other than root. If the container is your sandbox, set `sandbox` to "off".';
 }
 
 const installers = {

@@ -68,7 +68,9 @@ function read(file: string): Buffer {
   if (!stats) refuse(`There is no file ${file} to attach.`);
   if (!stats.isFile()) refuse(`${file} is not a file, so it cannot be attached.`);
   if (stats.size > limits.attachmentBytes)
-    refuse(`${file} is too large. An attachment can have ${limits.attachmentBytes / 2 ** 20} MB.`);
+    refuse(
+      `${file} is too large. An attachment can be at most ${limits.attachmentBytes / 2 ** 20} MB.`,
+    );
   return attempt(() => fs.readFileSync(file));
 }
 

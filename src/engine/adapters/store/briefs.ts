@@ -51,7 +51,7 @@ export class BriefLibrary implements Briefs {
       if (!brief)
         throw new Refusal('not-found', `The brief "${from}" has been removed or renamed.`);
       if ((named(briefs, name) ?? brief) !== brief)
-        throw new Refusal('conflict', `There already is a brief named "${name}".`);
+        throw new Refusal('conflict', `There is already a brief named "${name}".`);
       return briefs.map((each) => (each === brief ? { ...each, name } : each));
     });
   }
@@ -72,7 +72,7 @@ export class BriefLibrary implements Briefs {
       try {
         await this.add(former.list());
       } catch (error) {
-        const message = `The briefs in ${former.file} stay there for now. ${messageOf(error)}`;
+        const message = `The briefs in ${former.file} could not be moved yet, and stay in that file. ${messageOf(error)}`;
         throw new Refusal('unreadable', message);
       }
       fs.rmSync(former.file, { force: true });

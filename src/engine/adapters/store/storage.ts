@@ -41,7 +41,7 @@ export function storageAt(
       if (pendingMoves(root).length > 0)
         throw new Refusal(
           'not-allowed',
-          'Nothing was removed: tasks from the earlier release have yet to arrive, and need their snapshots.',
+          'Nothing was removed, because tasks from an earlier release have not been moved here yet, and they need their snapshots.',
         );
       await objects.prune(needed);
     },

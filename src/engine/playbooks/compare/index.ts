@@ -12,7 +12,7 @@ export const compare: Playbook = {
   id: 'compare',
   name: 'Compare two models',
   purpose:
-    'Two models do the same work apart, and a blind judge compares them. You apply either result.',
+    'Two models do the same work separately, and a blind judge compares them. You apply either result.',
   roles: [...contestants, judge],
   guidance,
   charter: contest,

@@ -136,7 +136,7 @@ function verdictOf(task: Task): string {
   const [first, second] = verdictsOf(task);
   if (!first || !second) {
     const over = task.charter && task.steps.every(isDone);
-    return over ? '**Inconclusive.** It was not judged in both orders.' : '';
+    return over ? '**Inconclusive.** The results were not judged in both orders.' : '';
   }
   if (first !== second) {
     const [one, other] = [first, second].map((each) =>
@@ -171,7 +171,7 @@ function proofCell({ proof, checkChanges = [] }: StepResult, parts: ChangedPart[
         ? `**${noTestShows}.**`
         : 'No code was changed.',
     partsLine(parts),
-    changes && `It changes the checks: ${changes}.`,
+    changes && `This result changes the checks: ${changes}.`,
   );
 }
 
@@ -199,6 +199,6 @@ function factsOf(task: Task, { key }: Side): Record<string, string> | undefined 
         5,
       ) || 'None changed',
     'Cost (estimate)': costText(usage),
-    Time: duration(first.at - began) + (step.results.length > 1 ? ' since it last went on' : ''),
+    Time: duration(first.at - began) + (step.results.length > 1 ? ' since it last resumed' : ''),
   };
 }

@@ -176,7 +176,7 @@ export const validator: Role<Validation> = {
       }),
     render: (value) =>
       paragraphs(
-        'How each of these went, and whether it could run at all, is with the checks.',
+        'The outcome of each of these commands, and whether it could run, is listed with the checks.',
         bullets(
           Object.entries(kinds).map(([kind, name]) => {
             const { command, notConfigured = '' } = value[kind as keyof Validation];

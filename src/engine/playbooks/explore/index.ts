@@ -70,7 +70,9 @@ function decisionList({ decisions }: Task): string {
     decisions.flatMap(({ asker, question, status }) => {
       if (asker.kind === 'engine' || status.kind === 'withdrawn') return [];
       const answer =
-        status.kind === 'settled' ? `You chose **${plain(status.label)}**.` : 'It waits for you.';
+        status.kind === 'settled'
+          ? `You chose **${plain(status.label)}**.`
+          : 'This question waits for your answer.';
       return `${plain(question)} ${answer}`;
     }),
   );

@@ -35,7 +35,7 @@ export const mapper: Role<z.output<typeof map>> = {
             withCodeSpans(`${point} (according to the mapper: ${by})`),
           ),
         ),
-        labelled('Open when mapped', open.map(withCodeSpans)),
+        labelled('Open questions at the start', open.map(withCodeSpans)),
         labelled('Still vague', vague.map(withCodeSpans)),
         labelled('Out of scope', outOfScope.map(withCodeSpans)),
       ),
@@ -59,7 +59,7 @@ export const researcher: Role<z.output<typeof research>> = {
           'Found',
           facts.map(({ fact, source }) => `${withCodeSpans(fact)} (${code(source)})`),
         ),
-        labelled('Not found out', unknown.map(withCodeSpans)),
+        labelled('Still unknown', unknown.map(withCodeSpans)),
       ),
   },
 };
@@ -98,7 +98,7 @@ const choice = z.object({
   recommendation: shortText.optional(),
 });
 
-const leaveOpen = { label: 'Leave it open', description: 'Go on without deciding this.' };
+const leaveOpen = { label: 'Leave it open', description: 'Continue without deciding this.' };
 
 function describe({ consequences, reversibility }: z.output<typeof option>): string {
   return `${consequences} ${reversal[reversibility]}`;

@@ -153,7 +153,7 @@ export class ResultActions {
       if (!found && (await hasLeftFolder(this.ports, reviewed)))
         throw new Refusal(
           'not-allowed',
-          "Nothing was sent, because the task's work is no longer in your folder. Bring it back, as by switching to its branch.",
+          "Nothing was sent, because the task's work is no longer in your folder. Bring it back, for example by switching to its branch.",
           { reason: 'work-left-folder' },
         );
       if (!worktree || (worktree.purpose.kind === 'task' && !isRemoved(worktree)))
@@ -170,7 +170,7 @@ export class ResultActions {
     const task = this.require(id, 'add-tests');
     const parts = unneededParts(task, worktreeMeant(task, meant));
     if (parts.length === 0)
-      throw new Refusal('not-found', 'Tests need every changed part of that result.', {
+      throw new Refusal('not-found', 'That result has no changed part that lacks a test.', {
         reason: 'no-untested-parts',
       });
     return this.revise(id, addTestsNote(parts), meant);

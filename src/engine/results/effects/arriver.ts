@@ -101,7 +101,7 @@ export class Arriver {
     if (folderMoved && began && !task.setup.startFrom) {
       const { branch = 'no branch' } = await checkout.heads(directory);
       const details = [
-        `The task began on ${began}, and your folder was on ${branch} when the result came.`,
+        `The task began on ${began}, and your folder was on ${branch} when the result was ready.`,
       ];
       // During a rebase there is no branch, and `plan` has refused already.
       const isAgreed = allowed.includes('other-branch') && branch === askedAbout;

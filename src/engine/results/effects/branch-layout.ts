@@ -209,7 +209,7 @@ export class BranchLayout {
     const base = isNewer ? start : this.start;
     ({ start: this.start, parent: this.parent, fits: this.fits } = await this.fitTo(base));
     if (own && this.merges && own.tip !== own.branch.tip)
-      refuseClash(own.branch, 'the newer commits that the task now rests on');
+      refuseClash(own.branch, 'the newer commits that the task is now based on');
 
     const usersOnly = new Set(difference(uncommitted, paths));
     const all = checked && usersOnly.size > 0 ? await trees.diff(this.parent, checked) : [];
@@ -287,7 +287,7 @@ export class BranchLayout {
 function refuseClash({ name }: Branch, subject: string): never {
   throw new Refusal(
     'merge-conflict',
-    `Nothing was committed. The branch "${name}" has commits of yours that do not fit with ${subject}. Commit to a new branch, and merge the two yourself.`,
+    `Nothing was committed. The branch "${name}" has commits of yours that conflict with ${subject}. Commit to a new branch, and merge the two yourself.`,
     { reason: 'branch-clashes' },
   );
 }

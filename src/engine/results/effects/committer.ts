@@ -250,7 +250,7 @@ export class Committer implements Procedure<CommitOperation, void> {
     const { branches } = this.ports;
     const checkout = isOwn && (await branches.checkoutOf(name));
     const problem = checkout
-      ? `"${name}" is checked out in ${checkout}, and Taskwright leaves your checkouts alone. Commit the round there yourself, or choose another name. It can be added to once no checkout has it.`
+      ? `"${name}" is checked out in ${checkout}, and Taskwright leaves your checkouts alone. Commit the round there yourself, or choose another name. Taskwright can add to the branch once it is no longer checked out.`
       : !isOwn && (await branches.problemWithName(name));
     if (problem) refuseField('name', problem, checkout ? 'checked-out' : undefined);
   }
@@ -260,7 +260,7 @@ function refuseToUndo(paths: string[]): void {
   if (paths.length > 0)
     throw new Refusal(
       'conflict',
-      `Nothing was committed, because the round takes back part of somebody else's commit, in ${listed(paths)}. Review the changes, and commit and push them yourself if that is right.`,
+      `Nothing was committed, because the round reverts part of somebody else's commit, in ${listed(paths)}. Review the changes, and commit and push them yourself if that is right.`,
       { reason: 'undoes-commit', paths },
     );
 }
@@ -276,14 +276,14 @@ function inclusionFor(
   if (chosen === 'none' && inseparable.length > 0)
     refuseField(
       'inclusion',
-      `The task's change cannot be told apart from your own in ${listed(inseparable)}. Commit it with your work included (at a terminal, with \`taskwright commit --include shared\`), or commit your work first and update the task.`,
+      `The task's change cannot be separated from your own in ${listed(inseparable)}. Commit it with your work included (at a terminal, with \`taskwright commit --include shared\`), or commit your work first and update the task.`,
     );
   return (
     chosen ??
     refuseField(
       'inclusion',
       shared.length > 0
-        ? `The task's change rests on uncommitted work of yours in ${listed(shared)}. Choose whether the branch gets that too.`
+        ? `The task's change depends on your uncommitted work in ${listed(shared)}. Choose whether the branch gets that too.`
         : 'Your uncommitted work has changed since the last commit. Choose again whether the branch gets it.',
     )
   );

@@ -29,7 +29,7 @@ export async function requireSettledFolder(
   if (operation)
     refuse(
       'git-busy',
-      `a git ${operation} is under way in your folder. Finish it with git ${operation} --continue, or give it up with: git ${operation} --abort`,
+      `a git ${operation} is under way in your folder. Finish it with git ${operation} --continue, or abort it with: git ${operation} --abort`,
     );
 }
 

@@ -71,7 +71,7 @@ export class HandMerger {
       'markers-left',
       byLines.filter((conflict) => hasConflictMarkers(textsOf(conflict)[1] ?? '')),
       (files) =>
-        `Conflict markers are still in ${files}. Settle each conflict and save, or cancel the merge.`,
+        `Conflict markers are still in ${files}. Resolve each conflict and save, or cancel the merge.`,
     );
 
     // Undo takes back the merge and how its conflicts were settled, and nothing else that the user wrote.

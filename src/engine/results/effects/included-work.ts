@@ -42,7 +42,7 @@ export class IncludedWork {
       });
     } catch (error) {
       this.ports.report(
-        `The work of "${earlier.title}" has left your folder too, and its worktree could not be made again. Redo the follow-up to bring it back. ${messageOf(error)}`,
+        `The work of "${earlier.title}" was removed from your folder too, and its worktree could not be made again. Redo the follow-up to bring it back. ${messageOf(error)}`,
       );
     }
     await this.offerAgain(worktree);

@@ -35,7 +35,7 @@ export class Rechecker {
     if (usersChecks(task).length === 0)
       throw new Refusal(
         'not-found',
-        'This task has no checks of yours, and Taskwright runs none that a model wrote.',
+        'You have set no checks for this task, and Taskwright does not run commands that a model wrote.',
         { reason: 'no-checks' },
       );
     const place = { setup: task.setup, start: { commit: tip }, signal };

@@ -97,7 +97,7 @@ export class SetUp {
     );
     if (run.exit !== 0)
       throw new SetUpFailed(
-        `The worktree's set-up command \`${command}\` failed (${exitText(run)}). It is ${source}. ${run.output.slice(-1500)}`.trim(),
+        `The worktree's set-up command \`${command}\` failed (${exitText(run)}). The command comes from ${source}. ${run.output.slice(-1500)}`.trim(),
         uniq(run.refusedWrites?.flatMap(({ needs }) => needs ?? [])),
       );
     const after = (await worktrees.snapshot(id)) ?? files;

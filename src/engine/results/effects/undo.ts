@@ -71,7 +71,7 @@ export class Undo {
       'edited-since',
       conflicts.filter((conflict) => !isKept(conflict)),
       (files) =>
-        `Nothing was changed. The same lines have been edited since in: ${files}. Settle those by hand.`,
+        `Nothing was changed. The same lines have been edited since in: ${files}. Resolve those conflicts by hand.`,
     );
     const reached = pathsOf([...changes, ...conflicts]);
     if (reached.length === 0)
@@ -79,7 +79,7 @@ export class Undo {
         'not-allowed',
         left.size > 0
           ? `Nothing was changed, since no copy was kept of ${listed([...left])}.`
-          : 'Your folder has none of the changes that would be taken back.',
+          : 'Your folder has none of the changes that would be reverted.',
         { reason: 'nothing-to-undo', paths: [...left] },
       );
     const strange = difference(kept, reached);

@@ -49,7 +49,7 @@ export class WorktreeKeeper {
         'needs-user',
         plan.conflicts,
         (files) =>
-          `Nothing was done. The task cannot settle every conflict in ${files}, since a file is not text or is in the way. Resolve them by hand.`,
+          `Nothing was done. The task cannot resolve every conflict in ${files}, since a file is not text or is in the way. Resolve them by hand.`,
       );
     const { id: worktreeId, state } = plan.worktree;
     const base = { ...state.base, ignored: await ignoredWork(this.ports, worktreeId, state.base) };
@@ -193,7 +193,7 @@ export class WorktreeKeeper {
     try {
       if (state.base && runtime.isRunning()) await runtime.release(directory);
     } catch (error) {
-      log.warn(`OpenCode did not let go of ${directory}: ${messageOf(error)}`);
+      log.warn(`OpenCode did not release ${directory}: ${messageOf(error)}`);
     }
   }
 

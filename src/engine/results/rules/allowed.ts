@@ -41,10 +41,13 @@ export function isResultAction(action: string): action is ResultAction {
   return resultActionNames.some((each) => each === action);
 }
 
-export const stillRunning = obstacle('still-running', 'Some of its work may still be running.');
+export const stillRunning = obstacle(
+  'still-running',
+  "Some of the task's work may still be running.",
+);
 export const beingLanded = obstacle(
   'landing',
-  'Its result is being landed. Wait for that, or cancel it.',
+  "The task's result is being landed. Wait for the landing to finish, or cancel it.",
 );
 const nothingWaiting = obstacle(
   'nothing-to-apply',
@@ -67,8 +70,8 @@ export function obstacleToResult(task: Task, action: ResultAction): Obstacle | u
         [undefined, ...withResult(task)].some((each) => unneededParts(task, each).length > 0),
         'no-untested-parts',
         proofKindOf(task) === 'tested'
-          ? 'No changed part is known to lack a test. The parts are tried in the two minutes after Ready, if the tests can be narrowed.'
-          : 'No test shows this result, so its parts were not tried. Ask for changes, and say which tests you want.',
+          ? 'No changed part is known to lack a test. Taskwright looks for such parts in the two minutes after Ready, if it can run just the relevant tests.'
+          : 'No test shows this result, so Taskwright did not look for untested parts. Ask for changes, and say which tests you want.',
       )
     );
   if (action === 'allow' && openDenials(task).length === 0)
@@ -80,7 +83,7 @@ export function obstacleToResult(task: Task, action: ResultAction): Obstacle | u
   if (worktreeInMerge(task))
     return obstacle(
       'merging-by-hand',
-      'You are merging its result by hand. Finish or cancel that merge first.',
+      "You are merging the task's result by hand. Finish or cancel that merge first.",
     );
   if (action === 'apply' && restingWorktree(task) && !isHalting(task))
     return survivorsOf(task).length > 0 ? stillRunning : undefined;
@@ -102,7 +105,7 @@ export function obstacleToResult(task: Task, action: ResultAction): Obstacle | u
     case 'update':
       return applicable(task).length > 0 ? undefined : whyNothingApplies(task);
     case 'pull-request':
-      return unless(task.branch, 'no-branch', 'Commit its result to a branch first.');
+      return unless(task.branch, 'no-branch', "Commit the task's result to a branch first.");
     case 'revise':
     case 'allow':
     case 'commit':
@@ -143,7 +146,7 @@ function whyNothingApplies(task: Task): Obstacle {
   return taken && unapplied(task).length > 0
     ? obstacle(
         'other-applied',
-        `${taken.title} is applied. To take the other, undo the task first.`,
+        `${taken.title} is applied. To apply the other result, undo the task first.`,
       )
     : nothingWaiting;
 }

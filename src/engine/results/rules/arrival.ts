@@ -59,28 +59,33 @@ const questions: Record<Hindrance, Pick<Decision, 'question' | 'options'>> = {
     options: goAhead(
       'resolve',
       'Let the task resolve it',
-      'A step settles the conflicts in the worktree. The result is applied once the checks pass.',
+      'A step resolves the conflicts in the worktree. The result is applied once the checks pass.',
     ),
   },
   unsaved: {
-    question: 'The result would change files that have unsaved text. Save them, and it is applied.',
-    options: goAhead('try-again', 'Try again', 'Look again whether the files are saved.'),
+    question:
+      'The result would change files that have unsaved text. Save them, and the result will be applied.',
+    options: goAhead('try-again', 'Try again', 'Check again whether the files are saved.'),
   },
   'other-branch': {
-    question: 'You have switched to another branch. Apply the result all the same?',
+    question: 'You have switched to another branch. Apply the result anyway?',
     options: goAhead(
       'apply',
       'Apply it',
-      'It is merged with the files that your folder has now, and checked first.',
+      'The result is merged with the files that your folder has now, and checked first.',
     ),
   },
   deletions: {
-    question: 'The result deletes uncommitted lines of yours. Apply it all the same?',
+    question: 'The result deletes uncommitted lines of yours. Apply it anyway?',
     options: goAhead('apply', 'Apply it', 'The lines are deleted. Undo Task brings them back.'),
   },
   failure: {
     question: 'The result is ready, but could not be delivered. Try again once the cause is fixed?',
-    options: goAhead('try-again', 'Try again', 'The result goes where you asked.'),
+    options: goAhead(
+      'try-again',
+      'Try again',
+      'Taskwright tries again to deliver the result as you asked.',
+    ),
   },
 };
 

@@ -70,19 +70,20 @@ export function pullRequestNews(
   if (now.hold && now.hold !== was?.hold) return `Following is held up. ${now.hold}`;
   const { state, review, failing = [] } = now.seen ?? {};
   if (state && state !== 'open')
-    return was && was.seen?.state !== state ? `Its pull request was ${state}.` : undefined;
-  if (review === 'approved' && was?.seen?.review !== review) return 'Its pull request is approved.';
+    return was && was.seen?.state !== state ? `The task's pull request was ${state}.` : undefined;
+  if (review === 'approved' && was?.seen?.review !== review)
+    return "The task's pull request is approved.";
   const isNew = ({ id }: { id: string }): boolean =>
     ![...(was?.seen?.failing ?? []), ...(was?.seen?.comments ?? [])].some((each) => each.id === id);
   const isLeftToUser = now.followedSince === undefined;
   if (failing.some((each) => isNew(each) && (isLeftToUser || each.failsOnBase)))
     return failing.every(({ failsOnBase }) => failsOnBase)
-      ? 'A check fails on its pull request, and on the base too.'
-      : 'A check fails on its pull request.';
+      ? "A check fails on the task's pull request, and on the base branch too."
+      : "A check fails on the task's pull request.";
   if (isLeftToUser && now.seen?.comments.some((each) => each.asks && isNew(each)))
     return 'A reviewer asks for changes.';
   return isLeftToUser && now.seen?.conflicts && !was?.seen?.conflicts
-    ? 'Its pull request conflicts with its base.'
+    ? "The task's pull request conflicts with its base branch."
     : undefined;
 }
 

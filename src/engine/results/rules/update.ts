@@ -154,7 +154,7 @@ export function workRebased(
     const text = `${instructions}\n\nEnd with taskwright_report.`;
     return tx.emit({ type: 'step-reopened', key: step, followUp: { text, byUser: false } });
   }
-  const title = `Settle the conflicts in ${listed(pathsOf(conflicts), 2)}`;
+  const title = `Resolve the conflicts in ${listed(pathsOf(conflicts), 2)}`;
   const settling = {
     key: freeKey(tx.task, `conflicts-${tx.task.rounds.length}`),
     title: shorten(title, limits.titleLength),

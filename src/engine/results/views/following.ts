@@ -49,7 +49,7 @@ export function pullRequestViewOf(task: Task): Omit<PullRequestView, 'moves'> | 
   const notes = [
     ...(seen ? sightingNotes(task, seen) : []),
     hold && `Following is held up. ${hold}`,
-    trouble && `The last try to reach the host failed. ${trouble}`,
+    trouble && `The last attempt to reach the host failed. ${trouble}`,
   ];
   return {
     address,
@@ -95,9 +95,9 @@ function sightingNotes(task: Task, seen: Sighting): (string | false)[] {
     unfixed.length > 0 &&
       `A round has looked at ${names(unfixed)}, and pushed no fix. Its reply is in the report.`,
     others > 0 &&
-      `${count(others, 'comment')} will start no round. Only a request in a review does, from someone with write access or in the setting follow.allowedAuthors.`,
+      `${count(others, 'comment')} will not start a round of work. Only a review request starts one, and only from someone with write access or in the setting follow.allowedAuthors.`,
     seen.head !== (task.branch?.pushed ?? seen.head) &&
-      'The branch has changed on the host. The task takes that in before its next round.',
+      'The branch has changed on the host. The task merges those changes before its next round.',
   ];
 }
 
@@ -106,9 +106,9 @@ export function pullRequestSection(task: Task): string {
   if (!view) return '';
   const { address, status, notes, failing, comments } = view;
   const following = view.isFollowed
-    ? 'The task follows it.'
+    ? 'The task follows this pull request.'
     : offeredMoves(task).length > 0 &&
-      'The task does not follow it, so it does nothing about this unless you ask.';
+      'The task does not follow this pull request, so it acts only when you ask.';
   return section(
     'Pull request',
     paragraphs(

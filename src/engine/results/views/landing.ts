@@ -51,7 +51,8 @@ function landedText(status: Landed): string {
 
 function caveatsOf({ checks, isAltered }: Landed): string[] {
   return [
-    checks.length === 0 && 'No check has seen the merged files, because none of the tasks has one.',
+    checks.length === 0 &&
+      'No check has run on the merged files, because none of the tasks has a check.',
     isAltered === true && 'A commit hook changed files after the checks had run.',
   ].filter((caveat) => caveat !== false);
 }
@@ -60,7 +61,8 @@ function caveatsOf({ checks, isAltered }: Landed): string[] {
 function clashText(clash: Clash): string {
   if (clash.kind === 'refused') return clash.message;
   const rivals = rivalsText(clash.rivals);
-  if (clash.kind === 'conflict') return `It conflicts with ${rivals} in ${listed(clash.paths, 5)}.`;
+  if (clash.kind === 'conflict')
+    return `This result conflicts with ${rivals} in ${listed(clash.paths, 5)}.`;
   const { command, tests, isUnrun } = clash;
   const names = listed(
     tests.map((name) => `\`${name}\``),
@@ -71,7 +73,7 @@ function clashText(clash: Clash): string {
     : isUnrun
       ? `\`${command}\` no longer runs ${names}`
       : `\`${command}\` fails${names && `, in ${names}`}`;
-  return `It clashes with ${rivals}: together, ${what}.`;
+  return `This result does not work with ${rivals}: together, ${what}.`;
 }
 
 function rivalsText({ tasks, start, isOneOf }: Rivals): string {

@@ -99,7 +99,7 @@ export function proofBlocks(whole: Task, censor: Censor, tip: string): Blocks {
       'Checks',
       paragraphs(
         checkList(checks.filter((check) => !isKnown(check))) ||
-          (checks.length === 0 && 'None was run.'),
+          (checks.length === 0 && 'No check was run.'),
         named.length < unchecked.length &&
           `The checks ran with ${count(unchecked.length - named.length, 'local file')} that the branch does not have.`,
         branchChecks({ unchecked: cleaned(named), checks: rechecks }),
@@ -122,7 +122,7 @@ function omissionNote(worktree: Worktree | undefined): string | false {
   const files = included.length + ignored.length + links.length;
   return (
     files > 0 &&
-    `**Note:** The task also made ${count(files, 'file')} that git ignores or cannot hold. The checks ran with that, and the branch lacks it.`
+    `**Note:** The task also made ${count(files, 'file')} that git ignores or cannot store. The checks ran with those files, but the branch does not have them.`
   );
 }
 

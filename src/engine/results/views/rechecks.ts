@@ -16,7 +16,7 @@ export function branchSection(task: Task): string {
     'Branch',
     paragraphs(
       `Committed to ${code(branch.name)}${currentBranch(task) ? '' : ', before the latest round'}.`,
-      isUnpushed(task) && 'Its latest commit is not pushed.',
+      isUnpushed(task) && "The branch's latest commit is not pushed.",
       branchChecks(branch),
     ),
   );
@@ -46,9 +46,9 @@ export function appliedVerdict(task: Task): string | undefined {
   const { state } = appliedWorktree(task) ?? {};
   if (state?.kind !== 'applied') return undefined;
   if (state.edited)
-    return 'Its worktree was edited after the checks ran, so no check has seen the applied files.';
+    return "The task's worktree was edited after the checks ran, so no check has run on the applied files.";
   return state.unchecked
-    ? `It is applied, but its checks ran before your latest changes to ${listed(state.unchecked.map(code), 3)}.`
+    ? `The result is applied, but its checks ran before your latest changes to ${listed(state.unchecked.map(code), 3)}.`
     : mergeVerdict(task);
 }
 
@@ -56,14 +56,15 @@ export function mergeVerdict(task: Task): string | undefined {
   const checks = mergeChecksOf(task);
   if (!checks) return undefined;
   if (checks === 'due')
-    return 'You merged it by hand, and the checks are running on the merged files.';
-  if (checks.length === 0) return 'You merged it by hand, and no check has seen the merged files.';
+    return 'You merged the result by hand, and the checks are running on the merged files.';
+  if (checks.length === 0)
+    return 'You merged the result by hand, and no check has run on the merged files.';
   const outcome = checks.every((each) => each.outcome === 'passed')
     ? 'pass'
     : checks.some((each) => each.outcome === 'failed')
       ? 'do not pass'
       : 'fail no worse than before';
-  return `You merged it by hand, and the checks ${outcome} on the merged files.`;
+  return `You merged the result by hand, and the checks ${outcome} on the merged files.`;
 }
 
 export function mergeSection(task: Task): string {

@@ -63,7 +63,7 @@ function allowedLine({ denials }: Task, ids: string[]): string {
 function updateLine({ conflicts }: Extract<Round, { kind: 'update' }>): string {
   if (!conflicts) return 'The merge has not been made.';
   return conflicts.length > 0
-    ? `The merge had conflicts in ${listed(conflicts.map(({ path }) => code(path)))}, for a step to settle.`
+    ? `The merge had conflicts in ${listed(conflicts.map(({ path }) => code(path)))}, for a step to resolve.`
     : 'The merge was clean, and the checks ran again.';
 }
 
@@ -75,7 +75,7 @@ function commentBlock(comment: Comment, reply: CommentReply | undefined): string
     host?.kind === 'check' ? fence(text.split('\n').slice(-15).join('\n')) : quoted(text),
     reply
       ? `**${outcomes[reply.outcome]}**, says the coordinator: ${withCodeSpans(reply.reply)}`
-      : 'It has no reply yet.',
+      : 'This comment has no reply yet.',
   );
 }
 

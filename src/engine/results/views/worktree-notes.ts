@@ -19,14 +19,14 @@ export function worktreeNotes(task: Task): string[] {
   for (const { tenant } of task.worktrees)
     if (tenant?.isParked)
       notes.push(
-        `The edits of step ${code(tenant.step)} conflict with those of other steps, and are not in the result until that step goes on.`,
+        `The edits of step ${code(tenant.step)} conflict with those of other steps, and are not in the result until that step continues.`,
       );
   if (manifests.length > 0) notes.push(installText(named(manifests)));
   return [...new Set(notes)];
 }
 
 export function installText(manifests: string): string {
-  return `The task changed dependencies in ${manifests}, so your folder needs an install.`;
+  return `The task changed dependencies in ${manifests}, so reinstall the dependencies in your folder.`;
 }
 
 /** What a branch lacks, although the checks had it. */
@@ -51,7 +51,7 @@ function folderNotes({ omissions, state }: Worktree): string[] {
       : []),
     ...(untracked.length > 0
       ? [
-          `The task had git stop tracking ${named(untracked)}, and a branch gets that change. Apply leaves such a file in your folder, with any edit of the task's. It does not change your index, so run ${code('git rm -r --cached')} on the file yourself.`,
+          `The task had git stop tracking ${named(untracked)}, and a branch gets that change. Apply leaves such a file in your folder, with the task's edits. Apply does not change your index, so run ${code('git rm -r --cached')} on the file yourself.`,
         ]
       : []),
     ...(dropped.length > 0

@@ -131,7 +131,7 @@ function isTaskwrightBranch(
 }
 
 function ownBranchText(branch: string): string {
-  return `Taskwright made "${branch}", and its own branches trigger nothing.`;
+  return `Taskwright made "${branch}", and a branch that Taskwright made cannot trigger a schedule.`;
 }
 
 function missingBranchText(branch: string): string {

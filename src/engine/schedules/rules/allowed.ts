@@ -30,7 +30,10 @@ function scheduleObstacle(summary: ScheduleSummary, action: ScheduleAction): Obs
   switch (action) {
     case 'start':
       if (phase === 'paused' && !pending && hasNoTimeLeft(summary))
-        return obstacle('no-time-left', 'Its one run is over. Edit it to give it another time.');
+        return obstacle(
+          'no-time-left',
+          'This schedule was set to run once, and that run is over. Edit the schedule to give it another time.',
+        );
       return unless(phase === 'paused');
     case 'pause':
       return unless(phase === 'active' || (phase === 'paused' && pending !== undefined));
@@ -48,7 +51,9 @@ function scheduleObstacle(summary: ScheduleSummary, action: ScheduleAction): Obs
     case 'end-run':
       return pending ? undefined : obstacle('no-run-pending', 'No run is pending.');
     case 'delete':
-      return phase === 'active' ? obstacle('still-active', 'Pause or stop it first.') : undefined;
+      return phase === 'active'
+        ? obstacle('still-active', 'Pause or stop the schedule first.')
+        : undefined;
   }
 }
 

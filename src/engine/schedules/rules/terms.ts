@@ -140,6 +140,6 @@ function requireOptionsFit({ options, setup }: Terms, playbook: Playbook): void 
 export function triggerWithFuture(input: unknown, now: number, owed?: Trigger): Trigger {
   const rule = parseTrigger(input, now);
   if (hasNoTimeLeft({ rule, since: now }) && !isEqual(rule, owed))
-    refuseField('date', 'That time has passed, so it would never run.', 'never-due');
+    refuseField('date', 'That time has passed, so the schedule would never run.', 'never-due');
   return rule;
 }

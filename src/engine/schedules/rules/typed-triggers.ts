@@ -131,7 +131,7 @@ function parseCron(input: string): string {
     if (!standardField.test(part) || !isReadable(part, index))
       refuseField(
         'cron',
-        `"${shorten(part, 30)}" will not do as the ${name}. Write ${range}, with lists such as 1,2, rising ranges such as 1-5 and steps such as */2.`,
+        `"${shorten(part, 30)}" is not valid as the ${name}. Write ${range}, with lists such as 1,2, rising ranges such as 1-5 and steps such as */2.`,
       );
   });
 
@@ -140,13 +140,13 @@ function parseCron(input: string): string {
   if (gap === undefined)
     refuseField(
       'cron',
-      'It would never run, because none of its months has such a day.',
+      'The schedule would never run, because none of the chosen months has that day.',
       'never-due',
     );
   if (gap < limits.minutesBetweenRuns)
     refuseField(
       'cron',
-      `Two of its runs would be ${count(gap, 'minute')} apart. ${rateLimit}`,
+      `Two runs would be ${count(gap, 'minute')} apart. ${rateLimit}`,
       'too-often',
     );
   return cron;

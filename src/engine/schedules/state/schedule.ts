@@ -130,7 +130,7 @@ export function applyToSchedule(schedule: Schedule, commits: Commit<ScheduleEven
 export function replaySchedule(commits: Commit<ScheduleEvent>[]): Schedule {
   const { at = 0, events: [first] = [] } = commits[0] ?? {};
   if (first?.type === 'restated') return applyToSchedule(first.schedule, commits);
-  if (first?.type !== 'created') throw new Error('Its first record is missing.');
+  if (first?.type !== 'created') throw new Error("The schedule's first record is missing.");
   return applyToSchedule(
     {
       ...withStoredDefaults(first.terms),

@@ -38,6 +38,6 @@ export function scheduleAnnouncementText(news: ScheduleAnnouncement): string {
     case 'schedule-paused':
       return `“${title}” has been paused: ${reason}. It runs again when you start it.`;
     case 'branch-failed':
-      return `“${title}” could not be filed on a branch. ${shorten(reason, 200)}`;
+      return `“${title}” could not commit its result to a branch. ${shorten(reason, 200)}`;
   }
 }

@@ -87,23 +87,27 @@ export function describeOptions({ onlyIfFailing, toBranch, noWait }: RunOptions)
 
 export const pauseReasons = {
   failures: `${limits.failedRuns} runs in a row failed`,
-  'last-run': 'its one run is over',
+  'last-run': 'its only run is over',
 };
 
 /** Why a schedule starts no more runs until the user acts, if that is so. */
 export function stallOf({ pausedBy, failure, watchProblem }: ScheduleSummary): string | undefined {
-  if (pausedBy === 'failures') return `It has paused itself, since ${pauseReasons.failures}.`;
-  if (failure) return `Its run could not start. ${failure.message}`;
-  return watchProblem && `Its branch cannot be watched. ${watchProblem}`;
+  if (pausedBy === 'failures')
+    return `The schedule has paused itself, since ${pauseReasons.failures}.`;
+  if (failure) return `The schedule's run could not start. ${failure.message}`;
+  return watchProblem && `The schedule's branch cannot be watched. ${watchProblem}`;
 }
 
 /** Says why a day that its rule names is passed over, as after an edit that moves the time later. */
 export function whyDayIsPassed(progress: Progress): string | undefined {
   const day = passedDayOf(progress);
-  return day && `It runs at most once a day, and ${describeDay(day)} has had its turn.`;
+  return (
+    day &&
+    `The schedule runs at most once a day, and the run for ${describeDay(day)} has already come due.`
+  );
 }
 
 export const waitsForLimit = 'waits for the monthly limit';
 
 export const whenSchedulesFire =
-  'Schedules fire with the editor closed too. After a restart of the machine they wait for you to open the folder, unless you use Run Schedules After Login.';
+  'Schedules run with the editor closed too. After a restart of the machine they wait for you to open the folder, unless you use Run Schedules After Login.';

@@ -210,7 +210,8 @@ export class TaskActions {
 
   async correctCheck(id: string, from: CheckName, to: string): Promise<void> {
     const [command] = parseFields(checksSchema, [to]);
-    if (!command) throw new Refusal('invalid', 'Write the command. To drop a check, use Edit.');
+    if (!command)
+      throw new Refusal('invalid', 'Write the command. To remove a check, edit the task.');
     await this.actOnChecks(id, (tx) => correctCheck(tx, from, command));
   }
 

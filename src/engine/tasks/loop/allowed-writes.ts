@@ -16,7 +16,7 @@ export function allowWrites(
   if (kept.length > limits.allowedPaths)
     throw new Refusal(
       'invalid',
-      `At most ${limits.allowedPaths} paths can be always allowed. Take one back with "taskwright sandbox --forget", or allow this one for the task.`,
+      `At most ${limits.allowedPaths} paths can be always allowed. Remove one with "taskwright sandbox --forget", or allow this one for the task.`,
     );
   sandbox.create(paths);
   if (always) sandbox.keepAlwaysAllowed(kept);

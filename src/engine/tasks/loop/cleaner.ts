@@ -56,9 +56,9 @@ export class Cleaner {
     const info = address && (await runtime.describe(address));
     if (!address || !info) return { outcome: 'removed' };
     const keep = (reason: string): Removal => ({ outcome: 'kept', reason });
-    if (info.ref !== worker.ref) return keep('it cannot be proven to be ours');
+    if (info.ref !== worker.ref) return keep('it cannot be proven to belong to this task');
     if (info.directory !== worker.directory) return keep('it was moved');
-    if (info.children.length) return keep('it has conversations of its own');
+    if (info.children.length) return keep('it has child conversations');
     const observation = await runtime.look(address);
     const sent = new Set(task.messages.map((message) => message.id));
     if (

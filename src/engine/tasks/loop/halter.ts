@@ -98,7 +98,7 @@ export class Halter {
       // A conversation that is woken at once is never seen idle.
       await this.recorder.abandon(unfinished);
     } catch (error) {
-      this.ports.log.warn(`Could not read what was cut short: ${messageOf(error)}`);
+      this.ports.log.warn(`Could not read the interrupted conversation: ${messageOf(error)}`);
     }
   }
 }

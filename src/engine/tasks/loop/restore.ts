@@ -50,7 +50,7 @@ export async function goBack(ports: Ports, recorder: Recorder, task: Task): Prom
   try {
     await ports.checkout.goBack(ports.directory, task.headMove);
   } catch (error) {
-    throw new Refusal('not-allowed', `Git could not go back. ${messageOf(error)}`, {
+    throw new Refusal('not-allowed', `Git could not restore your branches. ${messageOf(error)}`, {
       reason: 'git-refused',
     });
   } finally {

@@ -68,7 +68,7 @@ export class SilenceWatch {
       if (this.quiet.get(place.ref) !== quiet) return;
       if (!asking) return void this.quiet.delete(place.ref);
       const limitMs = settings.providerSilenceMs() * (asking.isWritingCall ? whileWritingCall : 1);
-      const cause = `It sent nothing for ${duration(limitMs)}.`;
+      const cause = `The provider sent nothing for ${duration(limitMs)}.`;
       const setback: Setback = { kind: 'silence', provider: asking.provider, cause };
       const silentMs = quiet.ms;
       this.tasks.commit(place.task, (tx) => {

@@ -46,7 +46,7 @@ export class TaskStore extends JournalStore<Task, TaskEvent, TaskSummary> {
       if (error instanceof WriteFailed && this.liveIds.has(id) && !this.unwritable.has(id)) {
         this.unwritable.add(id);
         this.remark(id, {
-          text: `Held until it can be saved. ${messageOf(error.cause)}`,
+          text: `The task is on hold until its state can be saved. ${messageOf(error.cause)}`,
           warning: true,
         });
       }

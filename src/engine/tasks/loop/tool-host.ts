@@ -99,7 +99,7 @@ export class ToolHost implements RuntimeHost {
     this.tasks.requireWritable(place.task);
     if (!this.ports.checkout.exists(this.ports.directory))
       this.tasks.commit(place.task, (tx) =>
-        interruptTask(tx, 'Its folder has been moved or deleted'),
+        interruptTask(tx, "The task's folder has been moved or deleted"),
       );
     // A setting that makes no sense refuses each command, and must not skip the guards below.
     await noteSandbox(this.ports, this.tasks, place.task).catch((error: unknown) =>

@@ -46,7 +46,7 @@ export function questionAboutWrites(
   const deny: DecisionOption = {
     id: 'deny-write',
     label: 'Do not allow',
-    description: 'The task goes on without it, if it can.',
+    description: 'The task continues without that access, if it can.',
     effect: 'deny-write',
   };
   return {

@@ -49,7 +49,9 @@ export type StepAction = (typeof stepActions)[number];
 export function obstacleTo(task: Task, action: TaskAction): Obstacle | undefined {
   const unconfirmed = unconfirmedOperation(task);
   if (action === 'resend')
-    return unconfirmed ? undefined : obstacle('all-confirmed', 'Nothing is unconfirmed.');
+    return unconfirmed
+      ? undefined
+      : obstacle('all-confirmed', "No request is waiting for OpenCode's confirmation.");
   // Stop cancels the unconfirmed operation and verifies the result, so it does not go around it.
   if (unconfirmed && (action !== 'stop' || isOver(task)))
     return obstacle(
@@ -93,9 +95,15 @@ export function obstacleTo(task: Task, action: TaskAction): Obstacle | undefined
           ? undefined
           : obstacle('not-over', 'Stop the task before deleting it.');
       if (unapplied(task).some((each) => each.state.kind === 'merging' || !isPutAway(task, each)))
-        return obstacle('unapplied', 'Its worktree has changes. Apply or discard them first.');
+        return obstacle(
+          'unapplied',
+          "The task's worktree has changes. Apply or discard them first.",
+        );
       if (isArriving(task))
-        return obstacle('arriving', 'Its result is still on its way, or waits for your answer.');
+        return obstacle(
+          'arriving',
+          "The task's result is still being delivered, or waits for your answer.",
+        );
       return task.worktrees.every(isRemoved)
         ? busyWithOperation(task)
         : obstacle(
@@ -114,7 +122,7 @@ export function obstacleTo(task: Task, action: TaskAction): Obstacle | undefined
 function stateInWords(task: Task): string {
   if (arrivalDecision(task))
     return 'finished, and its result waits for your answer. Choose "Keep it for review" to leave your folder as it is';
-  if (isArriving(task) && isOver(task)) return 'finished, and its result is on its way';
+  if (isArriving(task) && isOver(task)) return 'finished, and its result is being delivered';
   return task.phase.kind === 'prepared' ? 'not started' : task.phase.kind;
 }
 
@@ -168,7 +176,10 @@ export function refusalsOf(task: Task): Partial<Record<TaskAction, Obstacle>> {
     offeredActions.map((action) => [action, refusalOf(task, action)]),
   );
   if (task.origin?.kind === 'run')
-    refusals.delete ??= obstacle('scheduled-run', 'A run is deleted with its schedule.');
+    refusals.delete ??= obstacle(
+      'scheduled-run',
+      'A schedule started this task. Delete the schedule to delete its runs.',
+    );
   return refusals;
 }
 

@@ -115,7 +115,7 @@ export function settleDecision(tx: Transaction, id: string, optionId: string, no
   if (!ends && isHaltingAll(tx.task)) {
     throw new Refusal(
       'not-allowed',
-      'Its work is still being interrupted. Answer again in a moment.',
+      "The task's work is still being interrupted. Answer again in a moment.",
     );
   }
   requireAllowed(tx.task, ends ? 'stop' : 'answer');

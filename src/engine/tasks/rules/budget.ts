@@ -6,9 +6,9 @@ export function limitsReached(task: Task): string[] {
   const { budget } = task;
   const used = spent(task);
   const sentences: Record<keyof Budget, string> = {
-    cost: `It has cost an estimated ${dollars(used.cost)}; the limit is ${dollars(budget.cost)}.`,
-    requests: `It has made ${count(used.requests, 'model request')}; the limit is ${budget.requests}.`,
-    minutes: `It has worked for ${count(Math.floor(used.minutes), 'minute')}; the limit is ${budget.minutes}.`,
+    cost: `The task has cost an estimated ${dollars(used.cost)}; the limit is ${dollars(budget.cost)}.`,
+    requests: `The task has made ${count(used.requests, 'model request')}; the limit is ${budget.requests}.`,
+    minutes: `The task has worked for ${count(Math.floor(used.minutes), 'minute')}; the limit is ${budget.minutes}.`,
   };
   return (['cost', 'requests', 'minutes'] as const)
     .filter((kind) => budget[kind] > 0 && used[kind] >= budget[kind])

@@ -77,7 +77,7 @@ export function correctCheck(tx: Transaction, from: CheckName, to: string): void
   const { setup, directory } = tx.task;
   const isCorrected = (text: string): boolean => sameCheck(nameIn(directory, text), from);
   if (!usersChecks(tx.task).some(isCorrected))
-    throw new Refusal('not-found', `This task has no check "${checkText(from)}" of yours.`);
+    throw new Refusal('not-found', `You have set no check "${checkText(from)}" for this task.`);
   const corrected = (texts: string[]): string[] => [
     ...new Set(texts.map((text) => (isCorrected(text) ? to : text))),
   ];

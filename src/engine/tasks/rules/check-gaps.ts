@@ -33,14 +33,14 @@ export function missing(problem: string, remedy: string): Gap {
 
 const doubts: Record<Exclude<Doubt, 'overlapping-edits'>, string> = {
   'stops-early':
-    'It failed before the task too, but it stops at its first failure, and the rest of it could not be run safely.',
+    'The check failed before the task too. It stops at its first failure, and the rest of it could not be run safely.',
   unreadable:
-    'It failed before the task too, but Taskwright cannot read its output to tell whether it is any worse now.',
+    'The check failed before the task too, but Taskwright cannot read its output to tell whether it is any worse now.',
   'tests-did-not-run':
-    'Its tests did not run, before the task or after it, so they say nothing about the change.',
+    "The check's tests did not run, before the task or after it, so they say nothing about the change.",
   'other-dependencies':
-    'It fails on the starting files too, but only with the dependencies that the task has changed in your folder.',
-  'refused-write': 'It fails on the starting files too, but may pass outside the sandbox.',
+    'The check fails on the starting files too, but only with the dependencies that the task has changed in your folder.',
+  'refused-write': 'The check fails on the starting files too, but may pass outside the sandbox.',
   'started-the-run': 'This run was started because of that check, and it still fails.',
   'nothing-changed': 'The task planned to write, and has changed nothing.',
 };
@@ -121,7 +121,7 @@ export function checkGaps(
       const refused = (last?.refusedWrites ?? []).map(({ path }) => path);
       const problem =
         says(status === 'failed' ? 'failed' : 'has not passed') +
-        (refused.length > 0 ? ` The sandbox refused it a write to ${listed(refused, 3)}.` : '');
+        (refused.length > 0 ? ` The sandbox refused its write to ${listed(refused, 3)}.` : '');
       if (check.vanished)
         return [
           {

@@ -119,7 +119,7 @@ export function sendMessage(
 export function requestUpdate(tx: Transaction): void {
   requireAllowed(tx.task, 'message');
   if (tx.task.updateRequested && coordinatorOf(tx.task)?.inTurn) {
-    throw new Refusal('not-allowed', 'An update is already on its way.');
+    throw new Refusal('not-allowed', 'An update has already been requested.');
   }
   tx.emit({ type: 'update-requested' });
   tellCoordinator(tx, prompts.updateRequest, { action: 'message', asksForUpdate: true });

@@ -73,7 +73,7 @@ export function raiseModelDecision(
             .map((option) => ({
               ...option,
               description:
-                `${option.description ?? ''} With this answer the check still has to be settled.`.trim(),
+                `${option.description ?? ''} With this answer the check still has to pass or be accepted.`.trim(),
             })),
         ];
   const asked = {
@@ -108,25 +108,25 @@ export function strayChanges({ task, playbook }: TaskWithPlaybook): string[] {
 const tryAgain: DecisionOption = {
   id: 'try-again',
   label: 'Try again',
-  description: 'The coordinator gets another go.',
+  description: 'The coordinator tries again.',
   effect: 'try-again',
 };
 const accept: DecisionOption = {
   id: 'accept',
   label: 'Accept as it is',
-  description: 'Close the task. It will say that you accepted it with these points open.',
+  description: 'Close the task. Its report will say that you accepted it with these points open.',
   effect: 'accept',
 };
 const stop: DecisionOption = {
   id: 'stop',
   label: 'Stop the task',
-  description: 'End it for good. Changes to your files stay.',
+  description: 'End the task permanently. Changes to your files stay.',
   effect: 'stop',
 };
 const extend: DecisionOption = {
   id: 'extend',
   label: 'Extend the budget',
-  description: 'Allow as much again as the task began with, and go on.',
+  description: "Add the task's original budget again, and continue.",
   effect: 'extend',
 };
 
@@ -134,13 +134,13 @@ const restore: DecisionOption = {
   id: 'restore',
   label: 'Restore my work',
   description:
-    'Your files get it back, with any later edit of the task’s that fits beside it. The task goes on.',
+    'Your work is restored, and the task’s later edits are kept where they do not conflict with it. The task continues.',
   effect: 'restore',
 };
 const leave: DecisionOption = {
   id: 'leave',
   label: 'Leave it removed',
-  description: 'The task goes on with the files as they are.',
+  description: 'The task continues with the files as they are.',
   effect: 'leave',
 };
 
@@ -169,11 +169,11 @@ export type DecisionContext = Pick<DecisionSpec, 'checks' | 'claim' | 'writes'>;
 
 const engineQuestions = {
   blockers: {
-    question: 'The result could not be verified. How should the task go on?',
+    question: 'The result could not be verified. How should the task continue?',
     options: [tryAgain, accept, stop],
   },
   stall: {
-    question: 'The coordinator keeps stopping without a result. How should the task go on?',
+    question: 'The coordinator keeps stopping without a result. How should the task continue?',
     options: [tryAgain, accept, stop],
   },
   fault: {
@@ -183,7 +183,11 @@ const engineQuestions = {
   provider: {
     question: 'The provider has not come back. Try again?',
     options: [
-      { ...tryAgain, description: 'The work goes on where it was, and waits again if need be.' },
+      {
+        ...tryAgain,
+        description:
+          'The work continues where it stopped, and waits again if the provider is still down.',
+      },
       stop,
     ],
   },
@@ -214,7 +218,7 @@ const questionsInWorktree: Partial<typeof engineQuestions> = {
       {
         ...restore,
         label: 'Keep my lines',
-        description: 'They go back into the result, which is checked again.',
+        description: 'Your lines go back into the result, which is checked again.',
       },
       { ...leave, label: 'Let it delete them', description: 'The result stays as it is.' },
     ],

@@ -45,8 +45,8 @@ export const checksSchema = commandsSchema('project check');
 
 export const allowWriteSchema = z
   .array(
-    z.string('A path is a text in double quotes.').trim().min(1, 'A path cannot be empty.'),
-    'It takes a list, such as ["~/.local/share/my-tool"].',
+    z.string('A path must be a string in double quotes.').trim().min(1, 'A path cannot be empty.'),
+    'The value must be a list, such as ["~/.local/share/my-tool"].',
   )
   .max(limits.allowedPaths, `At most ${limits.allowedPaths} paths can be allowed.`);
 
@@ -226,7 +226,8 @@ export function requireInCatalog(setup: Setup, catalog: Catalog): void {
 export function catalogProblem({ profiles }: Setup, catalog: Catalog): string | undefined {
   for (const [role, profile] of Object.entries(profiles)) {
     const missing = missingFrom(catalog, profile);
-    if (missing) return `${missing} Taskwright never swaps what was chosen for the ${role}.`;
+    if (missing)
+      return `${missing} Taskwright never substitutes another agent or model for the one chosen for the ${role}.`;
   }
   return undefined;
 }

@@ -58,7 +58,12 @@ export function haltVerified(tx: Transaction, id: string, survivors: Survivor[])
   // A halt that is tried again can meet a worker that has been given a step since.
   for (const step of tx.task.steps.filter(({ status }) => status === 'running')) {
     if (!conversationOf(tx.task, step.conversation ?? '').inTurn)
-      endStep(tx, step, 'blocked', 'Its worker was interrupted along with its earlier subagents.');
+      endStep(
+        tx,
+        step,
+        'blocked',
+        "The step's worker was interrupted along with its earlier subagents.",
+      );
   }
 }
 

@@ -174,9 +174,16 @@ function endTurn(tx: Transaction, conversation: Conversation, ending: Ending): v
   const step = runningStepOf(tx.task, conversation);
   if (!step) return;
   if (ending.kind === 'aborted') {
-    endStep(tx, step, 'blocked', 'Its conversation was interrupted from outside Taskwright.');
+    endStep(
+      tx,
+      step,
+      'blocked',
+      "The step's conversation was interrupted from outside Taskwright.",
+    );
   } else if (step.reminded) {
-    const lastWords = ending.text.trim() ? `Its last words:\n\n${ending.text}` : 'It said nothing.';
+    const lastWords = ending.text.trim()
+      ? `Its last message:\n\n${ending.text}`
+      : 'It said nothing.';
     endStep(tx, step, 'failed', `The worker ended twice without reporting. ${lastWords}`);
   } else {
     tx.emit({ type: 'step-reminded', key: step.key });
@@ -224,7 +231,7 @@ export function conversationGone(tx: Transaction, ref: string): void {
   endTurns(tx, (each) => each.ref === ref);
   tx.emit({ type: 'conversation-lost', ref });
   if (conversation.kind === 'worker') {
-    fail(tx, conversation, 'OpenCode no longer has its conversation.');
+    fail(tx, conversation, "OpenCode no longer has the step's conversation.");
   } else if (conversation.kind === 'coordinator' && isUnderway(tx.task)) {
     interruptTask(tx, 'OpenCode no longer has its conversations');
   }

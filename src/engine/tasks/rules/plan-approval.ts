@@ -10,7 +10,7 @@ const options: DecisionOption[] = [
     id: 'approve-plan',
     effect: 'approve-plan',
     label: 'Approve',
-    description: 'The steps start. Later corrections to the plan are not put to you.',
+    description: 'The steps start. You are not asked about later corrections to the plan.',
   },
   {
     id: 'change-plan',

@@ -112,7 +112,7 @@ function folderGaps({ task, folderState: { lost = [] } }: GateInput): Gap[] {
     escapes.length > 0 &&
       `The task changed your own checkout, outside its worktree: ${listed(escapes, 5)}.`,
     lost.length > 0 &&
-      `The task's work is no longer in the folder, as after a stash or a switch of branch: ${listed(lost, 5)}.`,
+      `The task's work is no longer in the folder, for example after a stash or a switch of branch: ${listed(lost, 5)}.`,
     unseen &&
       `No snapshot could be taken while the task worked, so not all of its changes are known: ${unseen.unseen ?? ''}`,
   ];

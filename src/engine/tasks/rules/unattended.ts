@@ -51,9 +51,13 @@ export function declineDecision(
 export function denialsMeant(task: Task, ids?: string[]): Denial[] {
   const denials = openDenials(task).filter(({ id }) => ids?.includes(id) ?? true);
   if (denials.length === 0 || denials.length < new Set(ids).size)
-    throw new Refusal('not-found', 'Nothing was allowed, because the task has no such denial.', {
-      reason: 'no-denial',
-    });
+    throw new Refusal(
+      'not-found',
+      'Nothing was allowed, because the task has no such denied request.',
+      {
+        reason: 'no-denial',
+      },
+    );
   return denials;
 }
 

@@ -201,7 +201,7 @@ export class UsageLedger {
     } catch (error) {
       throw new Refusal(
         'unreadable',
-        `The usage of deleted tasks cannot be read from ${usage.fileOf(journal)} in this folder's store. ${messageOf(error)} Move that file away to go on without it.`,
+        `The usage of deleted tasks cannot be read from ${usage.fileOf(journal)} in this folder's store. ${messageOf(error)} Move that file away to continue without it.`,
       );
     }
   }

@@ -94,13 +94,13 @@ export interface LimitAnnouncement {
 export function limitText({ dollars: limit, spent, unpriced, state }: MonthlyLimit): string {
   const consequence = {
     within: '',
-    near: ' At 100% nothing new starts.',
-    reached: ' Nothing new starts until you lift or raise it.',
-    lifted: ' You have lifted it for this month.',
+    near: ' At 100%, no new work starts.',
+    reached: ' No new work starts until you lift or raise the limit.',
+    lifted: ' You have lifted the limit for this month.',
   };
   const ofLimit = `the folder's limit of ${dollars(limit)}`;
   if (unpriced && spent === 0)
-    return `This month's cost is unknown, and counts for nothing against ${ofLimit}.${consequence[state]}`;
+    return `This month's cost is unknown, and does not count against ${ofLimit}.${consequence[state]}`;
   const rest = unpriced ? ` That leaves out ${count(unpriced, 'request')} of unknown cost.` : '';
   return `This month has cost an estimated ${dollars(spent)}, ${Math.floor((100 * spent) / limit + 1e-6)}% of ${ofLimit}.${rest}${consequence[state]}`;
 }

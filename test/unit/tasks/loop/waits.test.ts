@@ -52,7 +52,7 @@ describe('A task whose provider fails', () => {
       assert.match(await statusOf(id), /^Waiting for scripted to come back, next try at /);
       const { counts, warnings } = await world.api.overview(id);
       assert.doesNotMatch(counts, /working/);
-      assert.match(warnings.join(), /^The task goes on by itself .*Service Unavailable$/);
+      assert.match(warnings.join(), /^The task continues by itself .*Service Unavailable$/);
       const pauses = failed
         .slice(1, 6)
         .map((at, index) => Math.round((at - failed[index]) / second));

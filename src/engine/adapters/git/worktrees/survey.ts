@@ -57,7 +57,7 @@ export async function survey(
       originals.length > room.files
         ? `a worktree gets at most ${limits.copiedFiles.toLocaleString('en')} ignored files`
         : bytes > room.bytes &&
-          `it holds ${byteSize(bytes)}, and a worktree gets at most ${byteSize(mostBytes)}`;
+          `it contains ${byteSize(bytes)}, and a worktree gets at most ${byteSize(mostBytes)}`;
     const why = problem ?? (!wanted.includes(root) && excess);
     if (why) leftOut.push({ path: root, why, ...(!problem && { canBeListed: true }) });
     else taken.push(originals);

@@ -51,7 +51,7 @@ import {
 import { callBehind, formAnswer, permissionOf, questionOf } from './requests';
 
 const loginNote =
-  'Tasks run on a database of their own, which lacks your stored logins: run "Taskwright: Sign In" once for all projects.';
+  'Tasks run on a separate OpenCode database, which lacks your stored logins: run "Taskwright: Sign In" once for all projects.';
 
 const shownOutputBytes = 4000;
 

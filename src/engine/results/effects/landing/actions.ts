@@ -63,7 +63,7 @@ export class LandingActions {
       if (results.closed.aborted)
         throw new Refusal(
           'runner-lost',
-          'The runner is stopping. The landing goes on when it next starts.',
+          'The runner is stopping. The landing continues when the runner next starts.',
         );
     }
     const outcome = ids.map((id) => {

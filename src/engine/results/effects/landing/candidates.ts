@@ -58,7 +58,7 @@ export async function candidateForFolder(ports: Ports, task: Task): Promise<Cand
   if (deleted.length > 0)
     throw new Refusal(
       'not-allowed',
-      `It deletes uncommitted lines of yours in ${listed(pathsOf(deleted))}. Apply it by itself, which asks you about that.`,
+      `This result deletes your uncommitted lines in ${listed(pathsOf(deleted))}. Apply it by itself, and you will be asked about those lines.`,
     );
   return {
     task,

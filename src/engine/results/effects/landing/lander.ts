@@ -264,7 +264,7 @@ function withUncommittedNamed(sifted: Sifted): Sifted {
   const clashes = [...sifted.clashes].map(([candidate, clash]): [Candidate, Clash] => {
     const ofStart = clash.kind === 'conflict' && clash.rivals.start ? clash.paths : [];
     const shared = intersection(ofStart, candidate.task.uncommitted?.paths);
-    const message = `It rests on uncommitted work of yours in ${listed(shared, 5)}. Commit that first.`;
+    const message = `This result depends on your uncommitted work in ${listed(shared, 5)}. Commit that first.`;
     return [candidate, shared.length > 0 ? { kind: 'refused', message } : clash];
   });
   return { ...sifted, clashes: new Map(clashes) };

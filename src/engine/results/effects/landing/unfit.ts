@@ -67,14 +67,14 @@ async function standingInFolder(
   if (!waiting)
     return task.undone || lost.length > 0
       ? refused(
-          'It was applied earlier, and your folder no longer has all of it. Redo it if you undid it, or land it on a branch.',
+          'This result was applied earlier, and your folder no longer has all of it. Redo it if you undid it, or land it on a branch.',
         )
       : alreadyThere('in your folder');
   // A later round has not counted on what was gone before it began.
   const missed = difference(lost, await lostIn(waiting.state.base.copied));
   return missed.length > 0
     ? refused(
-        `Its latest round builds on an earlier one, which your folder no longer has in ${listed(missed, 5)}. If you meant that, apply it by itself.`,
+        `The task's latest round builds on an earlier one, which your folder no longer has in ${listed(missed, 5)}. If you meant that, apply it by itself.`,
       )
     : undefined;
 }
@@ -84,5 +84,5 @@ function refused(message: string): LandingView {
 }
 
 function alreadyThere(where: string): LandingView {
-  return uncheckedOutcome({ isLanded: true, text: `It is ${where} already.` });
+  return uncheckedOutcome({ isLanded: true, text: `This result is ${where} already.` });
 }

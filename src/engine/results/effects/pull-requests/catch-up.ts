@@ -147,7 +147,7 @@ export class CatchUp {
     if (checkout)
       throw new Refusal(
         'not-allowed',
-        `"${name}" is checked out in ${checkout}, and Taskwright leaves your checkouts alone. Switch that to another branch.`,
+        `"${name}" is checked out in ${checkout}, and Taskwright leaves your checkouts alone. Switch that checkout to another branch.`,
         { reason: 'checked-out' },
       );
     const hasAdded =
@@ -164,7 +164,7 @@ export class CatchUp {
     if (isAhead && !(await isStartPublic()))
       throw new Refusal(
         'not-allowed',
-        `"${name}" rests on commits of yours that ${base.name} lacks. Push those first if they may be public. Otherwise update the task from a checkout without them, and commit it to a new branch.`,
+        `"${name}" is based on commits of yours that ${base.name} lacks. Push those first if they may be public. Otherwise update the task from a checkout without them, and commit it to a new branch.`,
         { reason: 'unpushed-commits' },
       );
     return local;
@@ -193,6 +193,6 @@ function refuseUnsettleable(conflicts: Conflict[]): void {
       'needs-user',
       conflicts,
       (files) =>
-        `The task cannot settle every conflict in ${files}, since a file is not text. Merge the branch by hand.`,
+        `The task cannot resolve every conflict in ${files}, since a file is not text. Merge the branch by hand.`,
     );
 }

@@ -142,7 +142,7 @@ export class Follower {
   }
 
   private async lookAt(id: string): Promise<HostReport> {
-    const [[, report = new Error('The task has another pull request by now.')] = []] =
+    const [[, report = new Error('The task now has a different pull request.')] = []] =
       await this.look([id]);
     return this.takeIn(id, report);
   }

@@ -80,7 +80,7 @@ export class Pusher implements Procedure<PushOperation, PullRequestOutcome> {
     if (pullRequestOf(task)?.seen?.state === 'merged' && tip === task.branch?.pushed)
       throw new Refusal(
         'not-allowed',
-        'Its pull request has been merged, and the branch has nothing new.',
+        "The task's pull request has been merged, and the branch has nothing new.",
         {
           reason: 'pull-request-ended',
         },
@@ -134,9 +134,9 @@ export class Pusher implements Procedure<PushOperation, PullRequestOutcome> {
       throw new Refusal(
         'not-allowed',
         paragraphs(
-          'Nothing was pushed, because the branch seems to hold a secret.',
+          'Nothing was pushed, because the branch seems to contain a secret.',
           bullets(leaks.map(leakLine)),
-          "If it is in the task's work, ask the task to take it out. Its next commit then takes the place of its unpushed ones. If the branch has commits of yours, commit to a new one.",
+          "If the secret is in the task's work, ask the task to take it out. The task's next commit then replaces its unpushed commits. If the branch also has your own commits, commit to a new branch.",
         ),
         { reason: 'secret-found', paths: leaks.map(({ path }) => path) },
       );

@@ -59,7 +59,7 @@ export class PullRequestWatcher {
     const isReached =
       settings.trusted() &&
       (await this.follower.lookOver(this.watched).catch((error: unknown) => {
-        log.warn(`The pull requests could not be looked at. ${messageOf(error)}`);
+        log.warn(`The pull requests could not be checked. ${messageOf(error)}`);
         return false;
       }));
     const longest = isReached ? longestWait : longestAfterFailure;

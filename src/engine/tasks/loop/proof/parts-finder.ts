@@ -72,7 +72,7 @@ export class PartsFinder {
         .catch(
           (error: unknown) =>
             abort.signal.aborted ||
-            ports.log.warn(`The changed parts were not tried: ${messageOf(error)}`),
+            ports.log.warn(`Could not look for untested parts: ${messageOf(error)}`),
         )
         .then(() => {
           this.current = undefined;
