@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { repository } from '../paths.mjs';
+import { scriptFor } from '../../src/engine/adapters/shell/powershell-script';
 import { decodeJournal } from '../../src/engine/adapters/store/journal';
 import { Refusal } from '../../src/engine/base/errors';
 import { limits } from '../../src/engine/base/limits';
@@ -82,6 +83,11 @@ export const targets = {
       }
     }),
 
+  powershell: () =>
+    fc.property(mutationsOf(commands), (typed) => {
+      assert.match(scriptFor(typed), /\nexit 1$/);
+    }),
+
   output: () =>
     fc.property(
       mutationsOf([...textsIn('test/fixtures/runners'), ...textsIn('test/fixtures/trouble')]),
@@ -122,7 +128,7 @@ export const targets = {
     }),
 
   journal() {
-    const journals = [1, 2].flatMap((format) => textsIn(`test/fixtures/format-${format}/tasks`));
+    const journals = [1, 2, 3].flatMap((format) => textsIn(`test/fixtures/format-${format}/tasks`));
     const written = new Set(
       journals.flatMap((text) =>
         decodeJournal(Buffer.from(text)).commits.map((each) => JSON.stringify(each)),

@@ -530,3 +530,5 @@ const handlers: { [E in TaskEvent as E['type']]: Handler<E> } = {
     task.deleted = true;
   },
 };
+
+export const eventTypes = Object.keys(handlers);

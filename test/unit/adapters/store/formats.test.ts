@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { difference } from 'lodash-es';
 import { taskRowOf } from '../../../../src/engine/api/server/views';
 import { FakeDisk } from '../../../../dev/fake/disk';
 import { World } from '../../../../dev/fake/world';
@@ -16,6 +17,7 @@ import {
 } from '../../../../dev/model/moves';
 import { decodeJournal, journalsOn } from '../../../../src/engine/adapters/store/journal';
 import { minute } from '../../../../src/engine/base/clock';
+import { eventTypes } from '../../../../src/engine/model/apply';
 import { formatVersion } from '../../../../src/engine/model/events';
 import { openDecisions } from '../../../../src/engine/model/queries';
 import type { Task } from '../../../../src/engine/model/task';
@@ -62,14 +64,23 @@ describe('A store', () => {
         for (const { state, task } of expected) {
           assert.equal(tasks.summary(task.id)?.state, state);
           const found = tasks.get(task.id);
-          // This time is not stored, and only dates what a coordinator is shown to be doing.
-          task.wokenAt &&= found.wokenAt;
           assert.deepEqual(shapedLike(task, format < 3 ? inFormat2(found) : found), task);
           assert.match(reportFor(tasks.get(task.id)), /^# Fix the/);
         }
       });
     }
   }
+});
+
+describe("The frozen store of today's format", () => {
+  it('has every kind of event that a task can store', () => {
+    const { read, list } = frozenStore(formatVersion);
+    const frozen = list('tasks')
+      .flatMap((name) => decodeJournal(read('tasks', name)).commits)
+      .flatMap(({ events }) => events.map(({ type }) => type));
+    // Only format 2 wrote the one exception.
+    assert.deepEqual(difference(eventTypes, frozen), ['baseline-changed']);
+  });
 });
 
 describe('A store of format 2', () => {
