@@ -150,7 +150,8 @@ export class Folder extends ListingCopy implements vscode.Disposable {
       stampOf(root) !== savedStamp ||
       stampOf(storeFolder(host.formerStorage, this.status.directory)) !== '' ||
       [...tasks.values()].some(
-        ({ state, isFinishing }) => state === 'working' || state === 'checking' || isFinishing,
+        ({ state, isFinishing, isFollowing }) =>
+          state === 'working' || state === 'checking' || (isFinishing ?? isFollowing),
       ) ||
       [...schedules.values()].some(({ phase }) => phase === 'active');
     if (!this.behind) return attach();

@@ -3,6 +3,7 @@ import { waitFor } from '../../dev/editor';
 import { standInForGitHub } from '../../dev/hosts/github';
 import { cast, finish, fixCart, plan, report, step, write } from '../../dev/model/moves';
 import { sampleScript } from '../../dev/model/sample-script';
+import { runnersIn } from '../../dev/runners';
 import { useFlow } from '../support/flow';
 import { meetsComments } from '../support/hosts';
 import { edit, nextRound, oneStep, quickCheck, shellIn } from '../support/results';
@@ -113,6 +114,14 @@ describe('landing results and following a pull request in the editor', () => {
 
     flow.model.script = nextRound(write('NOTES.md', 'More.\n'));
     await json('wait', id);
+    // With no tab open and its rows current, only the pull request makes the window start a runner.
+    await window.command('View: Close All Editors');
+    await window.command('Taskwright: Stop Runner…');
+    await window.answerModal('Stop Runner');
+    await waitFor('the runner to stop', () => runnersIn(flow.sandbox.home).length === 0);
+    await window.reload();
+    await waitFor('a runner', () => runnersIn(flow.sandbox.home).length > 0);
+    await window.row(title).click();
     await json('revise', id, 'Add notes');
     await window.clearNotifications();
     await flow.act('Push…');

@@ -10,7 +10,7 @@ export function defineConfig(program: HostedCommand): void {
   program
     .command('config')
     .description(
-      "show or change this folder's settings; an editor that opens the folder replaces them with its own",
+      "show or change this folder's settings; a setting that you change in the editor wins",
     )
     .argument('[key]', "the setting's name, as in the editor's settings")
     .argument('[value]', 'text, or JSON for a setting that is not text')
@@ -50,7 +50,7 @@ async function config(context: Context, typedKey?: string, typedValue?: string):
 
   context.runner.requireUser();
   const value = await valueOf(key, typedValue);
-  context.preferences.settings = { [key]: value };
+  context.preferences.settings = context.preferences.configured = { [key]: value };
   await context.runner.connect();
   context.result(value);
   context.terminal.sayDone(`${key} is ${shown(value) || 'empty'} in this folder.`);

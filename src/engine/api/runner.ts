@@ -13,6 +13,8 @@ import type { OpenCodeStatus } from './views';
 /** The preferences that a runner keeps for its clients. An omitted field keeps its value. */
 export interface Preferences {
   settings?: SettingValues;
+  /** What `taskwright config` has set. An editor's setting replaces one only if it is not the default. */
+  configured?: SettingValues;
   /** Until a client has set this, the user's own commands run and the repository's do not. */
   trust?: 'trusted' | 'untrusted';
 }

@@ -101,6 +101,8 @@ export interface TaskRow {
   run?: RunTime;
   /** The task is over, and the runner still has work to do for it, such as a commit. */
   isFinishing?: true;
+  /** The task follows its pull request, which takes a runner. */
+  isFollowing?: true;
   can: Ability[];
 }
 

@@ -9,6 +9,7 @@ import type { Call, CallName, Hello } from './protocol';
 
 export const preferencesSchema: z.ZodType<Preferences> = z.object({
   settings: z.record(text, z.unknown()).optional(),
+  configured: z.record(text, z.unknown()).optional(),
   trust: z.enum(['trusted', 'untrusted']).optional(),
 });
 

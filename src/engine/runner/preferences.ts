@@ -1,10 +1,11 @@
 import path from 'node:path';
+import { isEqual } from 'lodash-es';
 import { machineAllows, readJson, writeJson } from '../adapters/system';
 import type { Preferences } from '../api/runner';
 import { defaultsIn, parseSetting, type Setting } from '../api/settings';
 import { minute } from '../base/clock';
 import { messageOf } from '../base/errors';
-import type { SettingKey } from '../model/settings';
+import { settingDefaults, type SettingKey, settingKeys } from '../model/settings';
 import type { LocalOptions } from './local-project';
 import { type Kept, preferencesFile } from './store-files';
 
@@ -50,8 +51,13 @@ export class KeptPreferences {
   }
 
   /** They hold from now on even if they cannot be saved. */
-  take({ settings, trust = this.kept.trust }: Preferences): void {
-    this.kept = { ...this.kept, settings: { ...this.kept.settings, ...settings }, trust };
+  take({ settings = {}, configured: added, trust = this.kept.trust }: Preferences): void {
+    const configured = { ...this.kept.configured, ...added };
+    const merged = { ...this.kept.settings, ...settings };
+    for (const key of settingKeys)
+      if (key in configured && isEqual(settings[key], settingDefaults[key]))
+        merged[key] = configured[key];
+    this.kept = { ...this.kept, settings: merged, configured, trust };
     try {
       if (JSON.stringify(this.kept) !== JSON.stringify(readJson(this.file)))
         writeJson(this.file, this.kept);

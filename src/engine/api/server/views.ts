@@ -86,6 +86,7 @@ export function taskRowOf(summary: TaskSummary): TaskRow {
     schedule,
     run: summary.run,
     isFinishing: isOverIn(state) ? summary.live : undefined,
+    isFollowing: summary.pullRequest?.watch === 'followed' || undefined,
     can: abilitiesOf(summary),
   };
 }
