@@ -41,6 +41,7 @@ function standingOf(subject: TaskWithPlaybook, to: Conversation): string {
     sandboxRule,
     task.setup.unattended && unattendedRule,
     role?.duty,
+    role?.context?.(task, step),
     !role?.worktree && uncommittedWarning(task),
     `<instructions>\n${step.instructions}\n</instructions>`,
     !role?.sealed && paragraphs('The goal of the whole task:', goalSection(task)),

@@ -88,7 +88,8 @@ export const toolSchemas = {
     rewire: z
       .array(z.strictObject({ key, dependsOn: keys }))
       .max(limits.steps)
-      .optional(),
+      .optional()
+      .describe('Replaces all dependencies of a waiting step.'),
     retry: z
       .array(z.strictObject({ key, note: longText('A note').optional() }))
       .max(limits.steps)

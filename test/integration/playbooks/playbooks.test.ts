@@ -41,7 +41,7 @@ describe('A playbook', () => {
     assert.equal(task.phase.kind, 'ready');
     assert.match(
       outcomeOf(task),
-      /saw a test fail without the fix[^]*\*\*deferred\*\*[^]*Tests: `npm test`/,
+      /Regression test:\*\* `node test\/quantity[^]*\*\*deferred\*\*[^]*Tests: `npm test`/,
     );
     const conversations = task.steps.map(({ conversation }) => conversation);
     assert.equal(stepOf(task, 'resolve').conversation, stepOf(task, 'implement').conversation);

@@ -16,7 +16,7 @@ const neverWrite =
 export const editTools = new Set(['edit', 'multiedit', 'write', 'patch', 'apply_patch']);
 const denial =
   /^(The user (has specified a rule|rejected)|Permission denied|Cannot use \w+ to modify|No tool named|Model tried to call unavailable tool)/;
-const patchedFile = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$/gm;
+const patchedFile = /^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$/gm;
 
 /** What one of OpenCode's tool calls can do to the folder, if anything. */
 export function actionOf(

@@ -45,9 +45,9 @@ export interface Adapter extends Pick<Runtime, AdapterCall> {
   depth(): Promise<number>;
   /** Ends the turn that is waiting in the plugin for leave to ask the model. */
   endTurn(at: Address): Promise<void>;
-  /** A turn in this folder has got as far as its model. */
   /** For an OpenCode that can store system text for a conversation. Otherwise the plugin adds it. */
   keepInstructions?(at: Address, text: string): Promise<void>;
+  /** A turn in this folder has got as far as its model. */
   noteModelRequest?(at: Address): void;
   /** The command that waits for this permission, where the plugin cannot see its real start. */
   commandBehind?(at: Address, request: string): Promise<Action | undefined>;

@@ -298,6 +298,8 @@ export class OpenCode implements Runtime {
       if (error instanceof WriteFailed) throw error;
       if (error instanceof Refusal) return { ok: false, text: error.message };
       this.options.log.warn(`A ${message.kind} hook failed: ${messageOf(error)}`);
+      // Only the engine knows whether an edit's author may write now.
+      if (message.kind === 'started' && message.action.kind === 'edit') throw error;
     }
     return { ok: true, text: '' };
   }

@@ -55,8 +55,8 @@ const fix = z.object({
   noTestBecause: shortText.optional().describe('Only if there can be no regression test.'),
 });
 
-/** The control run saw a test fail without the fix, so the implementer need not have seen that too. */
-function isShownByControlRun({ evidence, folderState }: GateInput): boolean {
+/** Whether Taskwright has its proof already, so that the implementer need not see a test fail too. */
+function isTested({ evidence, folderState }: GateInput): boolean {
   const checks = [...evidence.project, ...evidence.required].map((name) =>
     assessCheck(evidence, name, folderState),
   );
@@ -67,7 +67,7 @@ function testProblems(
   { regressionTest, noTestBecause }: z.output<typeof fix>,
   input: GateInput,
 ): string[] {
-  if (isShownByControlRun(input)) return regressionTest ? mustPass(regressionTest, input) : [];
+  if (isTested(input)) return regressionTest ? mustPass(regressionTest, input) : [];
   if (regressionTest) return mustFailThenPass(regressionTest, implementer.name, input);
   return noTestBecause ? [] : [prompts.showWithTest];
 }
@@ -89,10 +89,9 @@ export const implementer: Role<z.output<typeof fix>> = {
     ],
     checks: ({ regressionTest }) => (regressionTest ? [regressionTest] : []),
     render({ regressionTest, noTestBecause }) {
-      if (!regressionTest && noTestBecause)
-        return `**No regression test:** ${withCodeSpans(noTestBecause)}`;
-      const command = regressionTest ? `${code(regressionTest)}. ` : '';
-      return `**Regression test:** ${command}Taskwright saw a test fail without the fix, and pass with it.`;
+      if (regressionTest) return `**Regression test:** ${code(regressionTest)}`;
+      // Without either, the report's proof names the test.
+      return noTestBecause ? `**No regression test:** ${withCodeSpans(noTestBecause)}` : '';
     },
   },
 };

@@ -437,8 +437,8 @@ export class Recorder {
 
   private snapshotFor(entry: Underway, moment: 'before' | 'after'): Promise<string | undefined> {
     const [task, directory] = [this.tasks.get(entry.task), this.directoryOf(entry)];
-    // The engine's own checks are evidence of what was really there, so they always get a scan.
-    const mayReuse = entry.ref && (moment === 'before' || (namesItsFiles(entry) && entry.before));
+    // A command always gets a scan. Otherwise a file that a background process had written would count as its output.
+    const mayReuse = namesItsFiles(entry) && entry.ref && (moment === 'before' || entry.before);
     const earlier = mayReuse ? this.scans.of(task, directory) : undefined;
     const take = (since?: string): Promise<string> => this.snapshot(task, directory, since);
     const snapshot = earlier?.then(take, () => take()) ?? take();

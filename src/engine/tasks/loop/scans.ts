@@ -8,8 +8,8 @@ interface Scan extends Pick<Task, 'worktrees'> {
 }
 
 /**
- * Remembers the last full scan of each worktree, for as long as only edit tools can have written
- * there since. Those tools name their files, so the next snapshot need not look at any other.
+ * Remembers the last full scan of each worktree, until a command or the engine writes there. An edit
+ * is credited only with the files that it names, so its snapshots need not look at any other.
  */
 export class Scans {
   private readonly latest = new LRUCache<string, Scan>({ max: 100 });

@@ -172,13 +172,14 @@ export class ToolHost implements RuntimeHost {
   }
 
   private async admitEdit(place: TaskConversation, edit: Action & { kind: 'edit' }): Promise<void> {
+    const refusedWrites = refusalsOfEdit(await this.fenceAt(place), edit);
+    if (refusedWrites.length > 0) {
+      await this.parts.recorder.ended(place, { ...edit, denied: true, refusedWrites });
+      throw new Refusal('not-allowed', writesRefused(refusedWrites).join(' '));
+    }
     const workforce = workforceFor(place.task, this.ports, this.tasks);
     const refusal = this.tasks.commit(place.task, (tx) => admitEdit(tx, place.ref, workforce));
     if (refusal) throw new Refusal('not-allowed', refusal);
-    const refusedWrites = refusalsOfEdit(await this.fenceAt(place), edit);
-    if (refusedWrites.length === 0) return;
-    await this.parts.recorder.ended(place, { ...edit, denied: true, refusedWrites });
-    throw new Refusal('not-allowed', writesRefused(refusedWrites).join(' '));
   }
 
   private fenceAt({ task: id, ref }: TaskConversation): Promise<Fence | undefined> {

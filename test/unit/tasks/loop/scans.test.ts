@@ -7,7 +7,7 @@ describe('The snapshots around an edit', () => {
   async function scansFor(workIn: string, ...moves: Line[]) {
     const world = new World().open();
     const { trees } = world.project.ports;
-    const { take } = trees;
+    const take = trees.take.bind(trees);
     const scans: boolean[] = [];
     let isCounting = false;
     trees.take = (directory, written, since) => {
@@ -26,11 +26,11 @@ describe('The snapshots around an edit', () => {
   }
   const edit = write('code.js', '');
 
-  it('scan nothing in a worktree, where only the end of a command is followed by a scan', async () => {
+  it('scan nothing in a worktree, while those around a command do', async () => {
     assert.deepEqual(await scansFor('worktree', edit, shell('ls'), edit), [
       false,
       false,
-      false,
+      true,
       true,
       false,
       false,
