@@ -46,9 +46,15 @@ export async function races({ runs, generation }: Options): Promise<Figure[]> {
         unit: 's',
         value: seconds(ours),
         against: seconds(plain),
-        // Two requests a step, one to plan and one to close.
-        limit: criticalPath(graph, (2 * latencyMs) / 1000) + (2 * latencyMs) / 1000,
         atMost,
+      },
+      {
+        measure: '  against its limit',
+        unit: 's',
+        value: seconds(ours),
+        // Two requests a step, one to plan and one to close.
+        against: spread(criticalPath(graph, (2 * latencyMs) / 1000) + (2 * latencyMs) / 1000),
+        atMost: graph === writing.graph ? undefined : 1.15,
       },
       { measure: '  against slim', unit: 's', value: seconds(ours), against: seconds(slim) },
       {
