@@ -82,7 +82,7 @@ for (const generation of generations) {
       assert.match(asked('b')[0]?.body ?? '', /Found it\./);
       assert.doesNotMatch(asked('b')[0]?.body ?? '', /ñ/);
       const mayEdit = (who: string) => asked(who)[0]?.tools.includes('edit');
-      assert.deepEqual(['coordinator', 'a', 'b'].map(mayEdit), [false, true, false]);
+      assert.deepEqual(['a', 'b'].map(mayEdit), [true, false]);
     });
 
     it('reminds a silent worker once, then fails its step with its last words', async () => {

@@ -132,7 +132,7 @@ for (const generation of generations) {
         withFaults([{ stream: 'silent', after: 'I will now' }], [report(), report()]),
       );
       assert.equal(stateOf(task), 'ready');
-      assert.match(workersRequests()[1].prompts.at(-1)!, /reply was interrupted/);
+      assert.match(workersRequests()[1].prompts.at(-1)!, /reply broke off/);
     });
 
     it('goes on when replies fall silent after the calls that end their turns', async () => {

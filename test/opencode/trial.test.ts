@@ -28,7 +28,7 @@ describe('npm run trial', () => {
     const known = { checks: [{ command: 'npm test', knownFailure: 'It needs a licence.' }] };
     harness.model.script = (request) => {
       const [prompt] = request.prompts;
-      if (!prompt.includes('Taskwright itself runs these') || prompt.includes('playbook'))
+      if (!prompt.includes('These checks must pass') || prompt.includes('playbook'))
         return sampleScript(request);
       const moves = [plan(ownStep('fix')), [fixCart, finish()], finish(known)];
       return moves[request.replies];

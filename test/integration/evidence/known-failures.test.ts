@@ -296,7 +296,7 @@ describe('A known failure', function () {
   describe("of a model's own command", () => {
     const types = 'node types.js';
     const there = ({ results }: ModelRequest) =>
-      /began with are in (.*?)\. Run/.exec(results.join('\n'))![1];
+      /began with are in (.*?)\. To run/.exec(results.join('\n'))![1];
     const runThere = (request: ModelRequest) => shell(`cd '${there(request)}' && ${types}`);
     const closing = finishTested(known(types));
     beforeEach(() =>

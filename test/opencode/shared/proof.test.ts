@@ -121,7 +121,7 @@ for (const generation of generations) {
       lay(h, oldLint);
       const lint = 'npm run lint';
       const there = ({ results }: ModelRequest) =>
-        shell(lint, { workdir: /began with are in (.*?)\. Run/.exec(results.join('\n'))![1] });
+        shell(lint, { workdir: /began with are in (.*?)\. To run/.exec(results.join('\n'))![1] });
       const asks = { ...check, args: { startingFiles: true } };
       const task = await h.run(
         cast({
