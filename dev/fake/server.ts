@@ -263,16 +263,18 @@ export class FakeServer {
     const startedAt = this.clock.now();
     const paths = [this.workspace.fileOf(at.directory, use)];
     const action: EndedAction = { kind: 'edit', call, paths };
-    const refusal = await this.within(
+    const answer = await this.within(
       conversation,
       turn,
     )(
       this.hook<unknown>(
-        (host) => host.actionStarted(at, action),
+        (host) => host.actionStarted(at, action).then(() => 'allowed'),
         (error) => error,
       ),
     );
-    if (refusal instanceof Refusal) throw refusal;
+    if (answer instanceof Refusal) throw answer;
+    // As in the plugin, no edit is made without the engine's leave.
+    if (answer !== 'allowed') throw new Refusal('not-allowed', 'Taskwright did not answer.');
     this.workspace.edit(at.directory, use);
     return this.endAction(conversation, turn, action, startedAt);
   }

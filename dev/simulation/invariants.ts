@@ -188,6 +188,20 @@ export const invariants: Invariant[] = [
     },
   },
   {
+    name: 'An edit tool changes files only in a step that writes',
+    watch: () => ({
+      onEvent(event, task) {
+        if (
+          event.type !== 'files-edited' ||
+          !event.edit.conversation ||
+          event.edit.changes.length === 0
+        )
+          return;
+        assert.ok(task.steps.some(({ key, writes }) => writes && key === event.edit.step));
+      },
+    }),
+  },
+  {
     name: 'One writing step runs in a folder at a time',
     watch: (sim) => ({
       onEvent(event) {
@@ -202,9 +216,16 @@ export const invariants: Invariant[] = [
         assert.deepEqual(folders, [...new Set(folders)]);
       },
       afterStep() {
+        // A coordinator always has the edit tools, and is a writer only from the start of its step.
+        const isWriter = ({ ref, readOnly, tools }: FakeConversation) =>
+          tools.includes('taskwright_plan')
+            ? sim
+                .tasks()
+                .some((task) => coordinatorOf(task)?.ref === ref && !coordinatorOf(task)?.readOnly)
+            : ref && !readOnly;
         const writers = sim.world.server
           .busy()
-          .filter((each) => each.ref && !each.readOnly && each.turn?.command);
+          .filter((each) => each.turn?.command && isWriter(each));
         const folders = new Set(writers.map(({ directory }) => directory));
         assert.equal(folders.size, writers.length, writers.map(({ id }) => id).join(' and '));
       },

@@ -16,6 +16,7 @@ import {
   step,
   write,
 } from '../../../dev/model/moves';
+import { until } from '../../../dev/wait';
 import { evidenceOf } from '../../../src/engine/evidence/evidence';
 import { stateOf } from '../../../src/engine/model/state';
 import { useFakeHarness } from '../../support/fake-harness';
@@ -106,7 +107,7 @@ describe('Closing', () => {
   });
 
   it('does not let a model settle a decision', async () => {
-    const task = await h.run(
+    const { id } = await h.run(
       cast({
         coordinator: [
           planned(),
@@ -117,6 +118,9 @@ describe('Closing', () => {
         a: [report(decision('Which currency?'))],
       }),
     );
+    await h.actions.sendMessage(id, 'How is it going?');
+    await until(() => h.results('coordinator').length >= 3);
+    const task = await h.reach(id, 'needs-decision');
     assert.match(
       h.results('coordinator').join(),
       /waits for the user's decision[^]*The user has not answered/,
