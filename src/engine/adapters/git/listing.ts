@@ -19,7 +19,6 @@ export async function listFiles(
   emptyRepository: string,
 ): Promise<{ all: Set<string>; untracked: Set<string> }> {
   const [tracked, others] = [['--stage'], ['--others', '--exclude-standard']];
-  const args = ['ls-files', '-z', '-t', ...tracked, ...others];
   const list = (flags: string[], env = {}): Promise<string[]> =>
     gitList(['ls-files', '-z', '-t', ...flags], { cwd: directory, env: { ...offline, ...env } });
   const inRepository = await list([...tracked, ...others]).catch(async (error: unknown) => {
@@ -30,13 +29,10 @@ export async function listFiles(
     return [...(await list(others, withoutIndex)), ...(await list(tracked))];
   });
   // A folder that its repository ignores as a whole is treated like one without a repository.
-  const standalone = {
-    env: { GIT_DIR: emptyRepository, GIT_WORK_TREE: directory },
-    cwd: directory,
-  };
+  const standalone = { GIT_DIR: emptyRepository, GIT_WORK_TREE: directory };
   const entries = inRepository.length
     ? inRepository
-    : await gitList([...args, ...dependenciesAndCaches], standalone);
+    : await list([...tracked, ...others, ...dependenciesAndCaches], standalone);
   const [all, untracked] = [new Set<string>(), new Set<string>()];
   const nested: string[] = [];
   for (const entry of entries) {

@@ -5,7 +5,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import type { Change, StoredChange } from '../../model/trees';
 import { renameNow } from '../renaming';
 import { borrowIndex, lenderAt } from './borrowing';
-import { git, gitBytes, gitList, joinWithNul } from './git';
+import { git, gitBytes, gitList, type GitOptions, joinWithNul } from './git';
 import { type FileKind, fileKinds, listFiles } from './listing';
 import { ObjectStore } from './objects';
 import { treeWith } from './tree-editing';
@@ -157,20 +157,7 @@ export class TreeStore {
     };
     // Only the runner takes trees, so a lock here was left by one that was killed.
     if (!index.last) fs.rmSync(`${file}.lock`, { force: true });
-    const setOf = async (args: string[]): Promise<Set<string>> =>
-      new Set(await gitList(args, options));
-    const compareWithIndex = async (): Promise<Comparison> => {
-      const { last: known } = index;
-      index.last = undefined;
-      const fresh = await this.borrow(directory, file, allTracked ? Infinity : mostBytes);
-      const last = fresh ? undefined : known;
-      const [touched, before] = await Promise.all([
-        setOf(['diff-files', '-z', '--name-only']),
-        fresh ?? last?.names ?? setOf(['ls-files', '-z']),
-      ]);
-      return { last, touched, before };
-    };
-    const comparing = compareWithIndex();
+    const comparing = this.compareWithIndex(index, options, allTracked ? Infinity : mostBytes);
     const [{ last, touched, before }, { all: names, untracked }, kept] = await Promise.all([
       comparing,
       listFiles(directory, this.repository),
@@ -198,6 +185,25 @@ export class TreeStore {
     const id = same ? last.id : (await git(['write-tree', '--missing-ok'], options)).trim();
     const { plain: read, large, unreadable } = found;
     return (index.last = { id, names, read, large, unreadable });
+  }
+
+  /** Leaves the index without a `last` tree, since it may be about to change. */
+  private async compareWithIndex(
+    index: Index,
+    options: GitOptions,
+    mostBytes: number,
+  ): Promise<Comparison> {
+    const setOf = async (args: string[]): Promise<Set<string>> =>
+      new Set(await gitList(args, options));
+    const { last: known } = index;
+    index.last = undefined;
+    const fresh = await this.borrow(options.cwd, index.file, mostBytes);
+    const last = fresh ? undefined : known;
+    const [touched, before] = await Promise.all([
+      setOf(['diff-files', '-z', '--name-only']),
+      fresh ?? last?.names ?? setOf(['ls-files', '-z']),
+    ]);
+    return { last, touched, before };
   }
 
   /** Starts an index afresh whenever HEAD moves, since what only the old one held may be collected. If it did, returns the names in the new index. */
